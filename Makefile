@@ -1,0 +1,122 @@
+# make          builds build/weft, and never installs anything
+# make demo     installs missing packages, builds, and opens a sample
+# make test     installs missing packages, builds, and runs every test
+# make bench    prints speed and memory, as ratios
+# make lint     runs clang-format, clang-tidy and shellcheck
+# make format   rewrites the sources in the project's layout
+# make docs     rewrites the pages that are made from the program's tables
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+SANITIZE ?=
+WERROR ?=
+JOBS := $(shell nproc 2>/dev/null || echo 2)
+
+LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 snappy libpcre2-8 inih libseccomp
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wcast-qual \
+	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition $(WERROR)
+INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+
+# pkg-config is asked only once a recipe needs it, since `make test` may first have to install it.
+once = $(eval $1 := $$(shell pkg-config $2 2>/dev/null))$($1)
+LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,--cflags $(LIBRARIES))
+LIBRARY_LIBS = $(call once,LIBRARY_LIBS,--libs $(LIBRARIES))
+LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude \
+	$(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_CFLAGS)))
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(INSTRUMENT) -pthread $(CFLAGS) $(LDFLAGS)
+
+find = $(sort $(shell find $1 -name '$2'))
+objects = $(patsubst %.c,$(BUILD)/%.o,$1)
+FRONT_SOURCES := $(call find,src/cli ui,*.c)
+CORE_SOURCES := $(filter-out $(FRONT_SOURCES),$(call find,src,*.c))
+BUILDER_SOURCES := $(wildcard tests/builder/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+TOOL_SOURCES := $(wildcard tests/tools/*.c)
+SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES)
+HEADERS := $(call find,include src ui tests,*.h)
+SCRIPTS := .ci/run .deps/ensure tests/run $(call find,tests,*.sh)
+THEMES := $(sort $(wildcard themes/*.ini))
+TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
+
+.PHONY: all demo test test-programs bench lint format docs clean have-build-packages
+.DELETE_ON_ERROR:
+MAKEFLAGS += --no-print-directory
+
+all: $(BUILD)/weft
+
+demo:
+	@.deps/ensure --install build
+	@$(MAKE) -j$(JOBS) all
+	$(BUILD)/weft samples/pool8
+
+test:
+	@.deps/ensure --install build test
+	@$(MAKE) -j$(JOBS) test-programs
+	@tests/run $(BUILD) $(ONLY)
+
+test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(TOOLS)
+
+bench:
+	@.deps/ensure --install build test bench
+	@$(MAKE) -j$(JOBS) $(BUILD)/weft $(TOOLS)
+	@tests/bench/bench.sh $(BUILD)
+
+lint:
+	@.deps/ensure --install build test lint
+	@clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	shellcheck --external-sources $(SCRIPTS)
+	@$(MAKE) -j$(JOBS) $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES))
+
+format:
+	@clang-format -i $(SOURCES) $(HEADERS)
+
+docs: $(BUILD)/weft
+	tests/cli/checks_page.sh $(BUILD)/weft >docs/checks.md
+
+clean:
+	rm -rf $(BUILD)
+
+have-build-packages:
+	@CC='$(CC)' .deps/ensure build
+
+$(BUILD)/%.o: %.c | have-build-packages
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(COMPILE) -c -o $@ $<
+
+$(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy
+	@mkdir -p $(@D)
+	@echo "  TIDY  $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+# Each theme becomes a string in the binary.
+$(BUILD)/themes.c: $(THEMES)
+	@mkdir -p $(@D)
+	@{ echo '#include "theme_files.h"'; echo 'const struct theme_file theme_files[] = {'; \
+	for theme in $^; do \
+		echo "{ \"$$(basename $$theme .ini)\","; \
+		sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $$theme; echo '},'; \
+	done; echo '{ 0, 0 } };'; } >$@
+
+$(BUILD)/themes.o: $(BUILD)/themes.c | have-build-packages
+	@$(COMPILE) -Iui -c -o $@ $<
+
+$(BUILD)/libweft.a: $(call objects,$(CORE_SOURCES))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/weft: $(call objects,$(FRONT_SOURCES)) $(BUILD)/themes.o $(BUILD)/libweft.a
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+$(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES) $(BUILDER_SOURCES)) $(BUILD)/libweft.a
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell pkg-config --libs cmocka) $(LDLIBS)
+
+$(TOOLS): $(BUILD)/%: $(BUILD)/tests/tools/%.o $(call objects,$(BUILDER_SOURCES)) $(BUILD)/libweft.a
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(SOURCES))

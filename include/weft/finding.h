@@ -1,0 +1,78 @@
+/* The table of checks, and what they find. */
+#ifndef WEFT_FINDING_H
+#define WEFT_FINDING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/memory.h"
+#include "weft/place.h"
+
+/* In the order in which findings are listed. */
+enum severity {
+    SEVERITY_ERROR,   /* the data breaks a rule of its format, or contradicts itself */
+    SEVERITY_WARNING, /* the data is legal but will mislead */
+    SEVERITY_NOTE,    /* looks odd and is normal */
+    SEVERITY_COUNT,
+};
+
+enum check {
+#define CHECK(name, ...) CHECK_##name,
+#include "weft/checks.def"
+#undef CHECK
+    CHECK_COUNT,
+};
+
+struct check_entry {
+    const char *id;
+    enum severity severity; /* its worst */
+    const char *meaning;
+    const char *causes;
+    const char *upstream; /* part of DynamoRIO's message for the same fault, or NULL */
+};
+
+const struct check_entry *check_entry(enum check check);
+
+/* True for the checks that say that data is lost or suspect. */
+bool check_is_damage(enum check check);
+
+const char *severity_name(enum severity severity);
+
+struct finding {
+    enum check check;
+    enum severity severity;
+    struct place place;
+    struct place other;    /* what it contradicts, or nowhere */
+    uint64_t count;        /* itself and its repeats */
+    uint64_t consequences; /* other findings that only follow from it */
+    char *message;
+};
+
+/* Zeroed, it is empty. It owns the messages. */
+struct findings {
+    struct finding *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* A finding of the check's own severity, with no message yet. */
+struct finding finding_at(enum check check, struct place place);
+
+void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* Counts a finding under the first of its check and severity from index `from` on, if there is one.
+ * Else it adds it. This is what keeps a million faults from filling memory. */
+void findings_fold(struct findings *findings, size_t from, struct finding finding,
+                   const char *format, ...) PRINTF_LIKE(4, 5);
+
+void findings_copy(struct findings *to, const struct findings *from);
+void findings_truncate(struct findings *findings, size_t count);
+void findings_clear(struct findings *findings);
+
+/* By severity, time, tid and record. The first violation is then the first item. */
+void findings_sort(struct findings *findings);
+
+size_t findings_with_severity(const struct findings *findings, enum severity severity);
+
+#endif

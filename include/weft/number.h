@@ -1,0 +1,67 @@
+/* Counts, ordinals and times are 64-bit, and each has a value that means "not known". */
+#ifndef WEFT_NUMBER_H
+#define WEFT_NUMBER_H
+
+#include <stdint.h>
+
+#define UNKNOWN UINT64_MAX  /* a count, an ordinal or a time */
+#define NO_ID ((int64_t)-1) /* a thread, a process or a cpu */
+
+static inline uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t greater(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* For sorting an array of ids. */
+static inline int compare_ids(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Arithmetic on figures from a trace stops at the ends of the range, and never lands on UNKNOWN. */
+static inline uint64_t capped_sum(uint64_t a, uint64_t b)
+{
+    uint64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? UNKNOWN - 1 : lesser(sum, UNKNOWN - 1);
+}
+
+static inline uint64_t capped_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UNKNOWN - 1 : lesser(product, UNKNOWN - 1);
+}
+
+static inline uint64_t capped_difference(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+/* The share `part / whole` of a value. */
+static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole)
+{
+    if (part >= whole)
+        return value;
+    return (uint64_t)((long double)value * (long double)part / (long double)whole);
+}
+
+/* An unsigned little-endian integer of up to eight bytes. */
+static inline uint64_t little_endian(const unsigned char *bytes, unsigned size)
+{
+    uint64_t value = 0;
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    __builtin_memcpy(&value, bytes, size);
+#else
+    while (size > 0)
+        value = value << 8 | bytes[--size];
+#endif
+    return value;
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* Pages of memory under one budget.
+ *
+ * Past the budget, the pages used least go to a temporary file that has no name, and come back on
+ * demand. If that file cannot be written they stay in memory: a full disk never changes an answer.
+ * Tables (table.h) are the only users of pages. */
+#ifndef WEFT_PAGER_H
+#define WEFT_PAGER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PAGE_BYTES = 32 * 1024
+};
+
+struct pager;
+struct page;
+
+struct pager *pager_new(uint64_t budget_bytes);
+void pager_free(struct pager *pager); /* after all its tables */
+uint64_t pager_budget(const struct pager *pager);
+
+void pager_lock(struct pager *pager);
+void pager_unlock(struct pager *pager);
+
+/* The rest needs the lock. */
+struct page *page_new(void);
+void page_free(struct pager *pager, struct page *page);
+
+/* A page's bytes, valid until the next call. It grows to hold `size`, so a short table is cheap. */
+unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);
+
+#endif

@@ -1,0 +1,29 @@
+/* File names. Every `char *` result is the caller's to free. */
+#ifndef WEFT_PATH_H
+#define WEFT_PATH_H
+
+#include <stdbool.h>
+
+#include "weft/error.h"
+
+struct names {
+    char **items;
+    size_t count;
+    size_t capacity;
+};
+
+char *path_join(const char *directory, const char *name);
+
+/* The directory that holds a path, spelled as simply as the path allows. */
+char *path_parent(const char *path);
+
+/* The part after the last slash, within `path` itself. */
+const char *path_name(const char *path);
+
+bool path_is_directory(const char *path);
+
+/* A directory's entries, sorted as bytes. On failure there is nothing to clear. */
+bool path_list(const char *directory, struct names *names, struct error *error);
+void names_clear(struct names *names);
+
+#endif

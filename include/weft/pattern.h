@@ -1,0 +1,24 @@
+/* Regular expressions with named groups, through PCRE2. A pattern belongs to one thread. */
+#ifndef WEFT_PATTERN_H
+#define WEFT_PATTERN_H
+
+#include "weft/error.h"
+#include "weft/text.h"
+
+enum pattern_option {
+    PATTERN_ANY_CASE = 1 << 0,
+    PATTERN_SPACED = 1 << 1, /* blanks in the expression are only layout */
+};
+
+struct pattern;
+
+struct pattern *pattern_new(const char *expression, unsigned options, struct error *error);
+void pattern_free(struct pattern *pattern);
+
+/* The subject must last for as long as its groups are asked for. */
+bool pattern_match(struct pattern *pattern, const char *subject);
+
+/* False if the latest match has no such group, or did not use it. */
+bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text);
+
+#endif

@@ -1,0 +1,56 @@
+/* Figures as people read and type them, and text made safe to show. Nothing here uses the locale.
+ */
+#ifndef WEFT_TEXT_H
+#define WEFT_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "weft/memory.h"
+
+/* Short strings are returned by value, for use in place: printf("%s", text_count(n).text). */
+struct word {
+    char text[64];
+};
+
+struct sentence {
+    char text[512];
+};
+
+struct word text_word(const char *format, ...) PRINTF_LIKE(1, 2);
+struct sentence text_sentence(const char *format, ...) PRINTF_LIKE(1, 2);
+void text_append(struct sentence *sentence, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Each of these writes an unknown value as "?". */
+struct word text_count(uint64_t count);                     /* 216,801 */
+struct word text_counted(uint64_t count, const char *noun); /* 1 thread, 11 threads */
+struct word text_short_count(uint64_t count, int width);    /* 39.4M, when the digits do not fit */
+struct word text_id(int64_t id);
+struct word text_thread(int64_t tid);               /* T162 */
+struct word text_duration(uint64_t ns);             /* three digits: 412 ms */
+struct word text_offset(uint64_t ns, int decimals); /* +2.164000 s */
+
+/* "1.5ms", "2 s"; and "64M", "1GiB", "4096". False unless the whole text is one such figure. */
+bool text_parse_duration(const char *text, uint64_t *ns);
+bool text_parse_size(const char *text, uint64_t *bytes);
+
+/* Digits, which commas may group. */
+bool text_parse_count(const char *text, uint64_t *count);
+
+#define TEXT_INVALID UINT32_MAX
+
+/* Decodes one UTF-8 character and steps over it. A byte that starts none is TEXT_INVALID. */
+uint32_t text_next_character(const char **cursor);
+
+/* False for what could move a terminal's cursor or reorder its text. */
+bool text_is_printable(uint32_t character);
+
+/* Writes text with each byte of what is not printable as \xNN. */
+void text_write_escaped(FILE *file, const char *text);
+
+/* The text as one shell word. The caller frees it. */
+char *text_shell_word(const char *text);
+
+#endif

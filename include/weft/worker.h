@@ -1,0 +1,27 @@
+/* Background threads, and how they tell the main thread that there is news. */
+#ifndef WEFT_WORKER_H
+#define WEFT_WORKER_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define NO_WAKE_FD (-1)
+
+/* Starts a thread with asynchronous signals blocked, so that only the main thread gets them. */
+pthread_t worker_start(void *(*run)(void *argument), void *argument);
+
+/* False if the thread has not ended in that time. */
+bool worker_join_within(pthread_t thread, unsigned timeout_ms);
+
+/* A time from now, for the timed waits of pthreads. */
+struct timespec worker_deadline(unsigned timeout_ms);
+
+/* Writes a byte to a non-blocking pipe, unless it is NO_WAKE_FD. Safe in a signal handler. */
+void worker_wake(int fd);
+
+unsigned worker_usable_cpus(void);
+uint64_t worker_monotonic_ms(void);
+
+#endif

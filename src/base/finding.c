@@ -1,0 +1,110 @@
+#include "weft/finding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct check_entry checks[] = {
+#define CHECK(name, ...) [CHECK_##name] = { __VA_ARGS__ },
+#include "weft/checks.def"
+#undef CHECK
+};
+
+const struct check_entry *check_entry(enum check check)
+{
+    return &checks[check];
+}
+
+bool check_is_damage(enum check check)
+{
+    return check == CHECK_UNREADABLE_FILE || check == CHECK_CUT_FILE || check == CHECK_MEMBER_CRC ||
+           check == CHECK_BAD_RECORD;
+}
+
+const char *severity_name(enum severity severity)
+{
+    static const char *const names[] = { "error", "warning", "note" };
+    return names[severity];
+}
+
+struct finding finding_at(enum check check, struct place place)
+{
+    return (struct finding){
+        .check = check,
+        .severity = checks[check].severity,
+        .place = place,
+        .other = place_nowhere(),
+        .count = 1,
+    };
+}
+
+void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    finding.message = memory_vprintf(format, arguments);
+    va_end(arguments);
+    VECTOR_PUSH(findings, finding);
+}
+
+void findings_fold(struct findings *findings, size_t from, struct finding finding,
+                   const char *format, ...)
+{
+    for (size_t i = from; i < findings->count; i++) {
+        struct finding *first = &findings->items[i];
+        if (first->check == finding.check && first->severity == finding.severity) {
+            first->count += finding.count;
+            return;
+        }
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    finding.message = memory_vprintf(format, arguments);
+    va_end(arguments);
+    VECTOR_PUSH(findings, finding);
+}
+
+void findings_copy(struct findings *to, const struct findings *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        findings_add(to, from->items[i], "%s", from->items[i].message);
+}
+
+void findings_truncate(struct findings *findings, size_t count)
+{
+    while (findings->count > count)
+        free(findings->items[--findings->count].message);
+}
+
+void findings_clear(struct findings *findings)
+{
+    findings_truncate(findings, 0);
+    free(findings->items);
+    *findings = (struct findings){ 0 };
+}
+
+static int by_precedence(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+    ORDER_BY(a->severity, b->severity);
+    /* What has no time concerns a whole file, and comes first. */
+    ORDER_BY(a->place.time + 1, b->place.time + 1);
+    ORDER_BY(a->place.tid, b->place.tid);
+    ORDER_BY(a->place.record, b->place.record);
+    ORDER_BY(a->check, b->check);
+    ORDER_BY(a->place.stream, b->place.stream);
+    return strcmp(a->message, b->message);
+}
+
+void findings_sort(struct findings *findings)
+{
+    VECTOR_SORT(findings, by_precedence);
+}
+
+size_t findings_with_severity(const struct findings *findings, enum severity severity)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < findings->count; i++)
+        count += findings->items[i].severity == severity;
+    return count;
+}

@@ -1,0 +1,60 @@
+#include "weft/map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/memory.h"
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static uint32_t *slot_for(const struct map *map, uint64_t key)
+{
+    size_t mask = map->slot_count - 1;
+    size_t slot = (size_t)(((key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & mask;
+    while (map->slots[slot] && map->keys[map->slots[slot] - 1] != key)
+        slot = (slot + 1) & mask;
+    return &map->slots[slot];
+}
+
+static void grow(struct map *map)
+{
+    free(map->slots);
+    map->slot_count = map->slot_count ? map->slot_count * 2 : 4;
+    map->slots = memory_zeroed(map->slot_count, sizeof *map->slots);
+    map->keys = memory_resize(map->keys, map->slot_count / 2, sizeof *map->keys);
+    map->values = memory_resize(map->values, map->slot_count / 2, map->value_size);
+    for (size_t i = 0; i < map->count; i++)
+        *slot_for(map, map->keys[i]) = (uint32_t)i + 1;
+}
+
+void *map_value(const struct map *map, size_t index)
+{
+    return map->values + index * map->value_size;
+}
+
+void *map_find(const struct map *map, uint64_t key)
+{
+    uint32_t found = map->count ? *slot_for(map, key) : 0;
+    return found ? map_value(map, found - 1) : NULL;
+}
+
+void *map_obtain(struct map *map, uint64_t key, bool *added)
+{
+    void *value = map_find(map, key);
+    if (added)
+        *added = !value;
+    if (value)
+        return value;
+    if (map->count >= map->slot_count / 2)
+        grow(map);
+    map->keys[map->count] = key;
+    *slot_for(map, key) = (uint32_t)map->count + 1;
+    return memset(map_value(map, map->count++), 0, map->value_size);
+}
+
+void map_clear(struct map *map)
+{
+    free(map->keys);
+    free(map->values);
+    free(map->slots);
+    *map = (struct map){ .value_size = map->value_size };
+}

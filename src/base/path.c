@@ -1,0 +1,63 @@
+#include "weft/path.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+char *path_join(const char *directory, const char *name)
+{
+    size_t length = strlen(directory);
+    return memory_printf("%s%s%s", directory, length && directory[length - 1] == '/' ? "" : "/",
+                         name);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_parent(const char *path)
+{
+    const char *name = path_name(path);
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return path_join(path, "..");
+    if (name == path)
+        return memory_string(".");
+    return memory_printf("%.*s", name - path > 1 ? (int)(name - path - 1) : 1, path);
+}
+
+bool path_is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static int by_bytes(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool path_list(const char *directory, struct names *names, struct error *error)
+{
+    *names = (struct names){ 0 };
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return error_system(error, directory);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            VECTOR_PUSH(names, memory_string(entry->d_name));
+    }
+    closedir(listing);
+    VECTOR_SORT(names, by_bytes);
+    return true;
+}
+
+void names_clear(struct names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+    *names = (struct names){ 0 };
+}

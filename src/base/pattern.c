@@ -1,0 +1,55 @@
+#include "weft/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdlib.h>
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+};
+
+struct pattern *pattern_new(const char *expression, unsigned options, struct error *error)
+{
+    int failure;
+    PCRE2_SIZE offset;
+    uint32_t flags = (options & PATTERN_ANY_CASE ? PCRE2_CASELESS : 0) |
+                     (options & PATTERN_SPACED ? PCRE2_EXTENDED : 0);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, flags, &failure,
+                                     &offset, NULL);
+    if (!code) {
+        PCRE2_UCHAR cause[256];
+        pcre2_get_error_message(failure, cause, sizeof cause);
+        error_set(error, "pattern \"%s\", at character %zu: %s", expression, offset + 1,
+                  (const char *)cause);
+        return NULL;
+    }
+    struct pattern *pattern = memory_zeroed(1, sizeof *pattern);
+    pattern->code = code;
+    pattern->match = pcre2_match_data_create_from_pattern(code, NULL);
+    if (!pattern->match)
+        memory_fail("out of memory");
+    return pattern;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (!pattern)
+        return;
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
+    free(pattern);
+}
+
+bool pattern_match(struct pattern *pattern, const char *subject)
+{
+    return pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
+                       pattern->match, NULL) > 0;
+}
+
+bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text)
+{
+    PCRE2_SIZE size = sizeof text->text;
+    return pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text->text,
+                                       &size) == 0;
+}

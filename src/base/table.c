@@ -1,0 +1,123 @@
+#include "weft/table.h"
+
+#include <assert.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/memory.h"
+#include "weft/number.h"
+
+struct table {
+    struct pager *pager;
+    size_t row_size;
+    size_t rows_per_page;
+    _Atomic uint64_t count;
+    VECTOR(struct page *) pages; /* under the pager's lock */
+};
+
+struct table *table_new(struct pager *pager, size_t row_size)
+{
+    assert(row_size > 0 && row_size <= TABLE_MAX_ROW_BYTES);
+    struct table *table = memory_zeroed(1, sizeof *table);
+    table->pager = pager;
+    table->row_size = row_size;
+    table->rows_per_page = PAGE_BYTES / row_size;
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    if (!table)
+        return;
+    table_truncate(table, 0);
+    free(table->pages.items);
+    free(table);
+}
+
+struct pager *table_pager(const struct table *table)
+{
+    return table->pager;
+}
+
+size_t table_row_size(const struct table *table)
+{
+    return table->row_size;
+}
+
+uint64_t table_count(const struct table *table)
+{
+    return table ? table->count : 0;
+}
+
+/* The bytes of up to `*count` rows from `first`; `*count` becomes as many as share its page. */
+static unsigned char *locate(const struct table *table, uint64_t first, size_t *count, bool writing)
+{
+    size_t within = (size_t)(first % table->rows_per_page);
+    size_t page = (size_t)(first / table->rows_per_page);
+    *count = (size_t)lesser(*count, table->rows_per_page - within);
+    /* Only a first page starts small: a table that has filled one will fill more. */
+    size_t size = page == 0 ? (within + *count) * table->row_size : PAGE_BYTES;
+    return page_bytes(table->pager, table->pages.items[page], size, writing) +
+           within * table->row_size;
+}
+
+void table_read(const struct table *table, uint64_t first, size_t count, void *rows)
+{
+    assert(first <= table->count && count <= table->count - first);
+    unsigned char *out = rows;
+    pager_lock(table->pager);
+    for (size_t done = 0, step; done < count; done += step) {
+        step = count - done;
+        const unsigned char *bytes = locate(table, first + done, &step, false);
+        memcpy(out + done * table->row_size, bytes, step * table->row_size);
+    }
+    pager_unlock(table->pager);
+}
+
+void table_write(struct table *table, uint64_t first, size_t count, const void *rows)
+{
+    assert(first <= table->count);
+    const unsigned char *in = rows;
+    pager_lock(table->pager);
+    while ((uint64_t)table->pages.count * table->rows_per_page < first + count)
+        VECTOR_PUSH(&table->pages, page_new());
+    for (size_t done = 0, step; done < count; done += step) {
+        step = count - done;
+        unsigned char *bytes = locate(table, first + done, &step, true);
+        memcpy(bytes, in + done * table->row_size, step * table->row_size);
+    }
+    if (first + count > table->count)
+        atomic_store_explicit(&table->count, first + count, memory_order_release);
+    pager_unlock(table->pager);
+}
+
+void table_append(struct table *table, const void *row)
+{
+    table_write(table, table->count, 1, row);
+}
+
+void table_truncate(struct table *table, uint64_t count)
+{
+    pager_lock(table->pager);
+    table->count = lesser(count, table->count);
+    while (table->pages.count > (table->count + table->rows_per_page - 1) / table->rows_per_page)
+        page_free(table->pager, table->pages.items[--table->pages.count]);
+    pager_unlock(table->pager);
+}
+
+uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
+                      bool (*is_before)(const void *row, const void *key), const void *key)
+{
+    alignas(max_align_t) unsigned char row[TABLE_MAX_ROW_BYTES];
+    while (first < end) {
+        uint64_t middle = first + (end - first) / 2;
+        table_read(table, middle, 1, row);
+        if (is_before(row, key))
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}

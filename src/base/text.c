@@ -1,0 +1,263 @@
+#include "weft/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "weft/number.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+struct unit {
+    const char *name;
+    uint64_t factor;
+};
+
+struct word text_word(const char *format, ...)
+{
+    struct word word;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(word.text, sizeof word.text, format, arguments);
+    va_end(arguments);
+    return word;
+}
+
+struct sentence text_sentence(const char *format, ...)
+{
+    struct sentence sentence;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence.text, sizeof sentence.text, format, arguments);
+    va_end(arguments);
+    return sentence;
+}
+
+void text_append(struct sentence *sentence, const char *format, ...)
+{
+    size_t used = strlen(sentence->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence->text + used, sizeof sentence->text - used, format, arguments);
+    va_end(arguments);
+}
+
+struct word text_count(uint64_t count)
+{
+    if (count == UNKNOWN)
+        return text_word("?");
+    struct word digits = text_word("%" PRIu64, count);
+    struct word grouped;
+    char *out = grouped.text;
+    size_t length = strlen(digits.text);
+    for (size_t i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits.text[i];
+    }
+    *out = '\0';
+    return grouped;
+}
+
+struct word text_counted(uint64_t count, const char *noun)
+{
+    size_t length = strlen(noun);
+    if (count == 1)
+        return text_word("1 %s", noun);
+    if (noun[length - 1] == 'y')
+        return text_word("%s %.*sies", text_count(count).text, (int)length - 1, noun);
+    return text_word("%s %s%s", text_count(count).text, noun, noun[length - 1] == 'h' ? "es" : "s");
+}
+
+static struct word three_digits(double value, const char *unit)
+{
+    int decimals = 0;
+    if (value < 99.95)
+        decimals = value < 9.995 ? 2 : 1;
+    return text_word("%.*f%s", decimals, value, unit);
+}
+
+struct word text_short_count(uint64_t count, int width)
+{
+    static const char *const prefixes[] = { "k", "M", "G", "T", "P", "E" };
+    struct word full = text_count(count);
+    if ((int)strlen(full.text) <= width || count < 1000 || count == UNKNOWN)
+        return full;
+    double value = (double)count / 1000;
+    size_t prefix = 0;
+    for (; value >= 999.5 && prefix + 1 < LENGTH(prefixes); prefix++)
+        value /= 1000;
+    return three_digits(value, prefixes[prefix]);
+}
+
+struct word text_id(int64_t id)
+{
+    return id == NO_ID ? text_word("?") : text_word("%" PRId64, id);
+}
+
+struct word text_thread(int64_t tid)
+{
+    return text_word("T%s", text_id(tid).text);
+}
+
+struct word text_duration(uint64_t ns)
+{
+    if (ns == UNKNOWN)
+        return text_word("?");
+    if (ns == 0)
+        return text_word("0 s");
+    if (ns < 1000)
+        return text_word("%" PRIu64 " ns", ns);
+    if (ns < 999500 && ns % 1000 == 0)
+        return text_word("%" PRIu64 " us", ns / 1000);
+    if (ns < 999500)
+        return three_digits((double)ns / 1e3, " us");
+    if (ns < 999500000)
+        return three_digits((double)ns / 1e6, " ms");
+    return three_digits((double)ns / 1e9, " s");
+}
+
+struct word text_offset(uint64_t ns, int decimals)
+{
+    if (ns == UNKNOWN)
+        return text_word("?");
+    struct word fraction = text_word(".%09" PRIu64, ns % NS_PER_SECOND);
+    return text_word("+%" PRIu64 "%.*s s", ns / NS_PER_SECOND, decimals ? decimals + 1 : 0,
+                     fraction.text);
+}
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+static bool take_digits(const char **cursor, uint64_t *value)
+{
+    const char *text = *cursor;
+    if (!is_digit(*text))
+        return false;
+    for (*value = 0; is_digit(*text); text++) {
+        if (__builtin_mul_overflow(*value, 10, value) ||
+            __builtin_add_overflow(*value, *text - '0', value))
+            return false;
+        /* Only before three digits, so that a decimal comma is refused rather than misread. */
+        if (text[1] == ',' && strspn(text + 2, "0123456789") == 3)
+            text++;
+    }
+    *cursor = text;
+    return *value != UNKNOWN;
+}
+
+static bool parse_with_unit(const char *text, const struct unit *units, size_t unit_count,
+                            uint64_t *value)
+{
+    uint64_t whole = 0;
+    if (!(text[0] == '.' && is_digit(text[1])) && !take_digits(&text, &whole))
+        return false;
+    const char *fraction = *text == '.' ? ++text : "";
+    text += strspn(text, "0123456789");
+    text += strspn(text, " ");
+    for (size_t i = 0; i < unit_count; i++) {
+        if (strcasecmp(text, units[i].name) != 0)
+            continue;
+        uint64_t numerator = 0;
+        uint64_t denominator = 1;
+        for (; is_digit(*fraction) && denominator < NS_PER_SECOND; fraction++) {
+            numerator = numerator * 10 + (uint64_t)(*fraction - '0');
+            denominator *= 10;
+        }
+        *value = capped_sum(capped_product(whole, units[i].factor),
+                            share_of(units[i].factor, numerator, denominator));
+        return true;
+    }
+    return false;
+}
+
+bool text_parse_duration(const char *text, uint64_t *ns)
+{
+    static const struct unit units[] = {
+        { "ns", 1 },       { "us", 1000 },         { "\xc2\xb5s", 1000 },
+        { "ms", 1000000 }, { "s", NS_PER_SECOND }, { "min", 60 * NS_PER_SECOND },
+    };
+    *ns = 0;
+    return strcmp(text, "0") == 0 || parse_with_unit(text, units, LENGTH(units), ns);
+}
+
+bool text_parse_size(const char *text, uint64_t *bytes)
+{
+    static const struct unit units[] = {
+        { "", 1 },         { "k", 1 << 10 },   { "kb", 1 << 10 },  { "kib", 1 << 10 },
+        { "m", 1 << 20 },  { "mb", 1 << 20 },  { "mib", 1 << 20 }, { "g", 1 << 30 },
+        { "gb", 1 << 30 }, { "gib", 1 << 30 },
+    };
+    return parse_with_unit(text, units, LENGTH(units), bytes);
+}
+
+bool text_parse_count(const char *text, uint64_t *count)
+{
+    return take_digits(&text, count) && *text == '\0';
+}
+
+uint32_t text_next_character(const char **cursor)
+{
+    static const uint32_t smallest[] = { 0, 0x80, 0x800, 0x10000 };
+    const unsigned char *bytes = (const unsigned char *)(*cursor)++;
+    if (bytes[0] < 0x80)
+        return bytes[0];
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
+        return TEXT_INVALID;
+    unsigned more = 1U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    uint32_t character = bytes[0] & (0x3fU >> more);
+    for (unsigned i = 1; i <= more; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return TEXT_INVALID;
+        character = character << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = character >= 0xd800 && character <= 0xdfff;
+    if (character < smallest[more] || character > 0x10ffff || surrogate)
+        return TEXT_INVALID;
+    *cursor += more;
+    return character;
+}
+
+bool text_is_printable(uint32_t character)
+{
+    bool control = character < 0x20 || (character >= 0x7f && character < 0xa0);
+    bool directional = (character >= 0x2028 && character <= 0x202e) ||
+                       (character >= 0x2066 && character <= 0x2069);
+    return !control && !directional && character != TEXT_INVALID;
+}
+
+void text_write_escaped(FILE *file, const char *text)
+{
+    const char *unwritten = text;
+    while (*text) {
+        const char *start = text;
+        if (text_is_printable(text_next_character(&text)))
+            continue;
+        fwrite(unwritten, 1, (size_t)(start - unwritten), file);
+        for (; start < text; start++)
+            fprintf(file, "\\x%02x", (unsigned char)*start);
+        unwritten = text;
+    }
+    fputs(unwritten, file);
+}
+
+char *text_shell_word(const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+./:@%,";
+    if (*text && text[strspn(text, plain)] == '\0')
+        return memory_string(text);
+    char *word = memory_zeroed(strlen(text) + 1, 4);
+    char *out = word;
+    *out++ = '\'';
+    for (; *text; text++) {
+        if (*text == '\'')
+            out = stpcpy(out, "'\\'");
+        *out++ = *text;
+    }
+    *out = '\'';
+    return word;
+}

@@ -1,0 +1,68 @@
+#include "weft/worker.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "weft/memory.h"
+
+pthread_t worker_start(void *(*run)(void *argument), void *argument)
+{
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < LENGTH(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_t thread;
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int failure = pthread_create(&thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure)
+        memory_fail("cannot start a thread; try a smaller --jobs");
+    return thread;
+}
+
+struct timespec worker_deadline(unsigned timeout_ms)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    int64_t ns = deadline.tv_nsec + (int64_t)timeout_ms * 1000000;
+    deadline.tv_sec += (time_t)(ns / 1000000000);
+    deadline.tv_nsec = (long)(ns % 1000000000);
+    return deadline;
+}
+
+bool worker_join_within(pthread_t thread, unsigned timeout_ms)
+{
+    struct timespec deadline = worker_deadline(timeout_ms);
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+void worker_wake(int fd)
+{
+    int saved = errno;
+    /* A full pipe is no failure: its reader has been woken already. */
+    while (fd != NO_WAKE_FD && write(fd, "", 1) < 0 && errno == EINTR)
+        continue;
+    errno = saved;
+}
+
+unsigned worker_usable_cpus(void)
+{
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 0 ? (unsigned)count : 1;
+}
+
+uint64_t worker_monotonic_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
