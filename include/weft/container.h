@@ -1,0 +1,46 @@
+/* How a file is packed, found from its first bytes and never from its name.
+ *
+ * A container is a list of members that can be read independently: a zip has one for each entry of
+ * its directory, and every other file has exactly one. */
+#ifndef WEFT_CONTAINER_H
+#define WEFT_CONTAINER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/error.h"
+
+enum packing {
+    PACKING_PLAIN,
+    PACKING_DEFLATE,
+    PACKING_GZIP,
+    PACKING_ZSTD,
+    PACKING_LZ4,
+    PACKING_SNAPPY,
+    PACKING_UNSUPPORTED, /* a zip member that is encrypted, or packed by another method */
+};
+
+struct member {
+    uint64_t offset; /* of its packed bytes in the file */
+    uint64_t packed_size;
+    uint32_t crc;
+    bool has_crc;
+    bool cut; /* the file ends inside it */
+    enum packing packing;
+    char name[28]; /* the start of its name in a zip; else empty */
+};
+
+struct container {
+    char *path;
+    const char *name; /* "zip", "gzip", "plain" and so on */
+    uint64_t size;
+    bool is_zip;
+    bool recovered; /* a zip without a usable directory, listed from its local headers */
+    VECTOR(struct member) members;
+};
+
+/* Holds no descriptor afterwards. On failure there is nothing to close. */
+bool container_open(struct container *container, const char *path, struct error *error);
+void container_close(struct container *container);
+
+#endif

@@ -1,0 +1,50 @@
+/* The unpacked bytes of one member of a container, in order. A source belongs to one thread. */
+#ifndef WEFT_SOURCE_H
+#define WEFT_SOURCE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "weft/container.h"
+
+/* Anything but SOURCE_OPEN latches. */
+enum source_state {
+    SOURCE_OPEN,
+    SOURCE_ENDED,
+    SOURCE_CUT,        /* the file stops early; what came before is good */
+    SOURCE_CORRUPT,    /* bad packed data or a wrong checksum; what came before is suspect */
+    SOURCE_UNREADABLE, /* the system refused, or weft does not know the packing */
+};
+
+struct source;
+struct bookmark;
+
+/* Never NULL: a failure to open shows in the state. */
+struct source *source_open(const struct container *container, size_t member);
+void source_close(struct source *source);
+
+/* Fills the buffer. A short count means that the state has changed. */
+size_t source_read(struct source *source, void *buffer, size_t size);
+
+enum source_state source_state(const struct source *source);
+
+/* Why it is cut, corrupt or unreadable, with the byte of the file at which that showed. */
+const char *source_problem(const struct source *source);
+
+/* How many packed bytes it has used. */
+uint64_t source_progress(const struct source *source);
+
+/* A point to come back to, released with free(). NULL where the packing cannot be resumed. */
+struct bookmark *source_bookmark(const struct source *source);
+struct source *source_resume(const struct container *container, const struct bookmark *bookmark);
+
+/* An upper bound on the size of a bookmark. */
+enum {
+    BOOKMARK_BYTES = 96 * 1024
+};
+
+/* Reads the start of a member. `problem`, unless NULL, is set if damage made the count short. */
+size_t source_peek(const struct container *container, size_t member, void *buffer, size_t size,
+                   struct error *problem);
+
+#endif

@@ -1,0 +1,51 @@
+/* What a source shares with the code that unpacks for it. Private to src/io. */
+#ifndef WEFT_IO_CODEC_H
+#define WEFT_IO_CODEC_H
+
+#include "weft/source.h"
+#include "weft/text.h"
+
+enum {
+    INPUT_BYTES = 96 * 1024 /* holds the largest snappy frame */
+};
+
+struct source {
+    const struct codec *codec;
+    void *unpacker; /* the codec's own state */
+    struct member member;
+    size_t member_index;
+    int file;
+    enum source_state state;
+    struct sentence problem;
+    uint64_t fetched;    /* packed bytes read from the file */
+    size_t fetch_size;   /* starts small, so that a look at a file's head reads little */
+    unsigned char *next; /* the packed bytes that are read and not yet used */
+    size_t available;
+    unsigned char input[INPUT_BYTES];
+};
+
+struct codec {
+    size_t state_size;
+    void (*start)(struct source *source);
+
+    /* Unpacks some bytes, possibly none. It either makes progress or changes the state. */
+    size_t (*unpack)(struct source *source, unsigned char *out, size_t size);
+
+    /* Only for a state that owns memory, which therefore cannot be copied into a bookmark. */
+    void (*finish)(struct source *source);
+};
+
+extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, codec_lz4,
+    codec_snappy;
+
+/* Reads until `size` packed bytes are available. False if the member ends before that. */
+bool source_fetch(struct source *source, size_t size);
+void source_consume(struct source *source, size_t size);
+
+/* The ways to stop. The first one counts. */
+void source_end(struct source *source);
+void source_end_with_crc(struct source *source, uint32_t crc);
+void source_cut(struct source *source);
+void source_corrupt(struct source *source, const char *cause);
+
+#endif

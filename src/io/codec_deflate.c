@@ -1,0 +1,148 @@
+/* Zip members and gzip files, through ISA-L. Its state holds its own history and no pointer that
+ * outlives a call, so a copy of it is a bookmark. */
+#include <isa-l/igzip_lib.h>
+#include <string.h>
+
+#include "codec.h"
+#include "weft/number.h"
+
+_Static_assert(sizeof(struct inflate_state) + 64 <= BOOKMARK_BYTES, "bookmarks have grown");
+
+enum gzip_flag {
+    GZIP_HEADER_CRC = 0x02,
+    GZIP_EXTRA = 0x04,
+    GZIP_NAME = 0x08,
+    GZIP_COMMENT = 0x10,
+};
+
+struct gzip {
+    struct inflate_state inflater;
+    bool inside_member;
+    bool past_first_member;
+};
+
+static size_t inflate_some(struct source *source, struct inflate_state *inflater,
+                           unsigned char *out, size_t size)
+{
+    bool has_input = source_fetch(source, 1);
+    inflater->next_in = source->next;
+    inflater->avail_in = (uint32_t)source->available;
+    inflater->next_out = out;
+    inflater->avail_out = (uint32_t)lesser(size, UINT32_MAX);
+    int status = isal_inflate(inflater);
+    source_consume(source, source->available - inflater->avail_in);
+
+    size_t produced = (size_t)lesser((uint64_t)(inflater->next_out - out), size);
+    if (status == ISAL_INCORRECT_CHECKSUM)
+        source_corrupt(source, "the data does not match its gzip CRC");
+    else if (status != ISAL_DECOMP_OK)
+        source_corrupt(source, "the deflate data is invalid");
+    else if (!has_input && produced == 0 && inflater->block_state != ISAL_BLOCK_FINISH)
+        source_cut(source);
+    return produced;
+}
+
+static void start_deflate(struct source *source)
+{
+    struct inflate_state *inflater = source->unpacker;
+    isal_inflate_init(inflater);
+    inflater->crc_flag = ISAL_GZIP_NO_HDR; /* computes the CRC, and expects no trailer */
+}
+
+static size_t unpack_deflate(struct source *source, unsigned char *out, size_t size)
+{
+    struct inflate_state *inflater = source->unpacker;
+    size_t produced = inflate_some(source, inflater, out, size);
+    if (inflater->block_state == ISAL_BLOCK_FINISH)
+        source_end_with_crc(source, inflater->crc);
+    /* All of the member is there, so a deflate stream that wants more has gone astray. */
+    if (source->state == SOURCE_CUT && !source->member.cut &&
+        source->fetched == source->member.packed_size) {
+        source->state = SOURCE_OPEN;
+        source_corrupt(source, "the deflate data has no end");
+    }
+    return produced;
+}
+
+static bool skip_bytes(struct source *source, size_t size)
+{
+    if (!source_fetch(source, size))
+        return false;
+    source_consume(source, size);
+    return true;
+}
+
+static bool skip_string(struct source *source)
+{
+    while (source_fetch(source, 1)) {
+        source_consume(source, 1);
+        if (source->next[-1] == '\0')
+            return true;
+    }
+    return false;
+}
+
+/* ISA-L can skip a header itself, but not one whose optional fields span two reads. */
+static bool skip_gzip_header(struct source *source)
+{
+    if (!source_fetch(source, 10))
+        return false;
+    unsigned flags = source->next[3];
+    source_consume(source, 10);
+    if (flags & GZIP_EXTRA && !(source_fetch(source, 2) &&
+                                skip_bytes(source, 2 + (size_t)little_endian(source->next, 2))))
+        return false;
+    return (!(flags & GZIP_NAME) || skip_string(source)) &&
+           (!(flags & GZIP_COMMENT) || skip_string(source)) &&
+           (!(flags & GZIP_HEADER_CRC) || skip_bytes(source, 2));
+}
+
+static void begin_gzip_member(struct source *source, struct gzip *gzip)
+{
+    /* Tape and block tools pad a file with zeros, which gzip ignores too. */
+    while (gzip->past_first_member && source_fetch(source, 1) && *source->next == 0)
+        source_consume(source, 1);
+    if (!source_fetch(source, 1))
+        source_end(source);
+    else if (memcmp(source->next, "\x1f\x8b\x08", (size_t)lesser(source->available, 3)) != 0)
+        source_corrupt(source, "there is something other than a gzip member");
+    else if (!skip_gzip_header(source))
+        source_cut(source);
+    isal_inflate_init(&gzip->inflater);
+    gzip->inflater.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    gzip->inside_member = true;
+}
+
+static void start_gzip(struct source *source)
+{
+    struct gzip *gzip = source->unpacker;
+    gzip->inside_member = false;
+    gzip->past_first_member = false;
+}
+
+static size_t unpack_gzip(struct source *source, unsigned char *out, size_t size)
+{
+    struct gzip *gzip = source->unpacker;
+    if (!gzip->inside_member) {
+        begin_gzip_member(source, gzip);
+        return 0;
+    }
+    size_t produced = inflate_some(source, &gzip->inflater, out, size);
+    if (gzip->inflater.block_state == ISAL_BLOCK_FINISH) {
+        gzip->inside_member = false;
+        gzip->past_first_member = true;
+    }
+    return produced;
+}
+
+const struct codec codec_deflate = {
+    .state_size = sizeof(struct inflate_state),
+    .start = start_deflate,
+    .unpack = unpack_deflate,
+};
+
+const struct codec codec_gzip = {
+    .state_size = sizeof(struct gzip),
+    .start = start_gzip,
+    .unpack = unpack_gzip,
+};

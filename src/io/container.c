@@ -1,0 +1,79 @@
+#include "weft/container.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "zip.h"
+
+#define MAGIC(bytes) bytes, sizeof(bytes) - 1
+
+static const struct signature {
+    const char *name;
+    const char *magic;
+    size_t magic_size;
+    enum packing packing;
+} signatures[] = {
+    { "zip", MAGIC("PK\3\4"), PACKING_DEFLATE },
+    { "zip", MAGIC("PK\5\6"), PACKING_DEFLATE },
+    { "gzip", MAGIC("\x1f\x8b\x08"), PACKING_GZIP },
+    { "zstd", MAGIC("\x28\xb5\x2f\xfd"), PACKING_ZSTD },
+    { "zstd", MAGIC("\x50\x2a\x4d\x18"), PACKING_ZSTD }, /* pzstd opens with a skippable frame */
+    { "lz4", MAGIC("\x04\x22\x4d\x18"), PACKING_LZ4 },
+    { "snappy", MAGIC("\xff\x06\0\0sNaPpY"), PACKING_SNAPPY },
+    { "xz", MAGIC("\xfd\x37zXZ"), PACKING_UNSUPPORTED },
+    { "bzip2", MAGIC("BZh9"), PACKING_UNSUPPORTED },
+    { "plain", MAGIC(""), PACKING_PLAIN },
+};
+
+static bool list_members(struct container *container, int file, const char *path,
+                         struct error *error)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return error_system(error, path);
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, "%s: not a regular file; weft needs one that it can seek in", path);
+    char head[16] = { 0 };
+    if (pread(file, head, sizeof head, 0) < 0)
+        return error_system(error, path);
+
+    const struct signature *signature = signatures;
+    while (memcmp(head, signature->magic, signature->magic_size) != 0)
+        signature++;
+    if (signature->packing == PACKING_UNSUPPORTED)
+        return error_set(error, "%s: packed with %s, which weft does not read; unpack it first",
+                         path, signature->name);
+
+    container->path = memory_string(path);
+    container->name = signature->name;
+    container->size = (uint64_t)status.st_size;
+    container->is_zip = signature->packing == PACKING_DEFLATE;
+    struct member whole = { .packed_size = container->size, .packing = signature->packing };
+    if (!container->is_zip)
+        VECTOR_PUSH(&container->members, whole);
+    else if (head[2] == '\3') /* the other signature ends a zip that has no member */
+        zip_list(container, file);
+    return true;
+}
+
+bool container_open(struct container *container, const char *path, struct error *error)
+{
+    *container = (struct container){ 0 };
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return error_system(error, path);
+    bool listed = list_members(container, file, path, error);
+    close(file);
+    return listed;
+}
+
+void container_close(struct container *container)
+{
+    free(container->path);
+    free(container->members.items);
+    *container = (struct container){ 0 };
+}

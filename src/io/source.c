@@ -1,0 +1,172 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "codec.h"
+#include "weft/number.h"
+
+struct bookmark {
+    size_t member;
+    uint64_t progress;
+    unsigned char unpacker[];
+};
+
+static const struct codec *const codecs[] = {
+    [PACKING_PLAIN] = &codec_plain,       [PACKING_DEFLATE] = &codec_deflate,
+    [PACKING_GZIP] = &codec_gzip,         [PACKING_ZSTD] = &codec_zstd,
+    [PACKING_LZ4] = &codec_lz4,           [PACKING_SNAPPY] = &codec_snappy,
+    [PACKING_UNSUPPORTED] = &codec_plain,
+};
+
+static void stop(struct source *source, enum source_state state, struct sentence problem)
+{
+    if (source->state != SOURCE_OPEN)
+        return;
+    source->state = state;
+    source->problem = problem;
+}
+
+void source_end(struct source *source)
+{
+    stop(source, SOURCE_ENDED, text_sentence("%s", ""));
+}
+
+void source_end_with_crc(struct source *source, uint32_t crc)
+{
+    if (source->member.has_crc && crc != source->member.crc)
+        stop(source, SOURCE_CORRUPT,
+             text_sentence("the data's CRC is %08x, but the zip says %08x", crc,
+                           source->member.crc));
+    source_end(source);
+}
+
+void source_cut(struct source *source)
+{
+    stop(source, SOURCE_CUT,
+         text_sentence("the data is cut short at byte %s",
+                       text_count(source->member.offset + source->fetched).text));
+}
+
+void source_corrupt(struct source *source, const char *cause)
+{
+    stop(source, SOURCE_CORRUPT,
+         text_sentence("%s, before byte %s", cause,
+                       text_count(source->member.offset + source_progress(source) + 1).text));
+}
+
+bool source_fetch(struct source *source, size_t size)
+{
+    while (source->available < size) {
+        memmove(source->input, source->next, source->available);
+        source->next = source->input;
+        size_t wanted = (size_t)lesser(lesser(source->fetch_size, INPUT_BYTES - source->available),
+                                       source->member.packed_size - source->fetched);
+        ssize_t got = pread(source->file, source->input + source->available, wanted,
+                            (off_t)(source->member.offset + source->fetched));
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
+        if (got <= 0)
+            return false;
+        source->available += (size_t)got;
+        source->fetched += (size_t)got;
+        source->fetch_size = (size_t)lesser(source->fetch_size * 2, INPUT_BYTES);
+    }
+    return true;
+}
+
+void source_consume(struct source *source, size_t size)
+{
+    source->next += size;
+    source->available -= size;
+}
+
+struct source *source_open(const struct container *container, size_t member)
+{
+    /* Not zeroed: most sources only peek, and never touch most of their buffers. */
+    struct source *source = memory_resize(NULL, 1, sizeof *source);
+    memset(source, 0, offsetof(struct source, input));
+    source->member = container->members.items[member];
+    source->member_index = member;
+    source->codec = codecs[source->member.packing];
+    source->unpacker = memory_resize(NULL, 1, source->codec->state_size);
+    source->next = source->input;
+    source->fetch_size = 4096;
+    source->file = open(container->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (source->file < 0)
+        stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
+    if (source->member.packing == PACKING_UNSUPPORTED)
+        stop(source, SOURCE_UNREADABLE,
+             text_sentence("the zip member is encrypted, or neither stored nor deflated"));
+    source->codec->start(source);
+    return source;
+}
+
+void source_close(struct source *source)
+{
+    if (!source)
+        return;
+    if (source->codec->finish)
+        source->codec->finish(source);
+    if (source->file >= 0)
+        close(source->file);
+    free(source->unpacker);
+    free(source);
+}
+
+size_t source_read(struct source *source, void *buffer, size_t size)
+{
+    size_t done = 0;
+    while (done < size && source->state == SOURCE_OPEN)
+        done += source->codec->unpack(source, (unsigned char *)buffer + done, size - done);
+    return done;
+}
+
+enum source_state source_state(const struct source *source)
+{
+    return source->state;
+}
+
+const char *source_problem(const struct source *source)
+{
+    return source->problem.text;
+}
+
+uint64_t source_progress(const struct source *source)
+{
+    return source->fetched - source->available;
+}
+
+struct bookmark *source_bookmark(const struct source *source)
+{
+    if (source->codec->finish || source->state != SOURCE_OPEN)
+        return NULL;
+    struct bookmark *bookmark =
+        memory_resize(NULL, 1, sizeof *bookmark + source->codec->state_size);
+    bookmark->member = source->member_index;
+    bookmark->progress = source_progress(source);
+    memcpy(bookmark->unpacker, source->unpacker, source->codec->state_size);
+    return bookmark;
+}
+
+struct source *source_resume(const struct container *container, const struct bookmark *bookmark)
+{
+    struct source *source = source_open(container, bookmark->member);
+    source->fetched = bookmark->progress;
+    memcpy(source->unpacker, bookmark->unpacker, source->codec->state_size);
+    return source;
+}
+
+size_t source_peek(const struct container *container, size_t member, void *buffer, size_t size,
+                   struct error *problem)
+{
+    struct source *source = source_open(container, member);
+    size_t got = source_read(source, buffer, size);
+    if (problem)
+        error_set(problem, "%s", got < size ? source_problem(source) : "");
+    source_close(source);
+    return got;
+}

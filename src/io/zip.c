@@ -1,0 +1,109 @@
+/* minizip reads the directory and finds where each member's bytes are. It never unpacks them:
+ * it cannot resume inside a member, and its inflater is half as fast as ours. */
+#include "zip.h"
+
+#include <minizip/unzip.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "weft/number.h"
+
+enum {
+    FLAG_ENCRYPTED = 0x1,
+    FLAG_SIZES_FOLLOW = 0x8,
+    METHOD_STORED = 0,
+    METHOD_DEFLATED = 8,
+};
+
+static enum packing packing_of(uint64_t method, uint64_t flags)
+{
+    if (flags & FLAG_ENCRYPTED || (method != METHOD_STORED && method != METHOD_DEFLATED))
+        return PACKING_UNSUPPORTED;
+    return method == METHOD_STORED ? PACKING_PLAIN : PACKING_DEFLATE;
+}
+
+static void add_member(struct container *container, struct member member)
+{
+    uint64_t room = capped_difference(container->size, member.offset);
+    if (member.packed_size > room) {
+        member.packed_size = room;
+        member.cut = true;
+    }
+    VECTOR_PUSH(&container->members, member);
+}
+
+static bool add_current_member(struct container *container, unzFile zip)
+{
+    unz_file_info64 info;
+    struct member member = { .has_crc = true };
+    if (unzGetCurrentFileInfo64(zip, &info, member.name, sizeof member.name - 1, NULL, 0, NULL,
+                                0) != UNZ_OK)
+        return false;
+    member.packed_size = info.compressed_size;
+    member.crc = (uint32_t)info.crc;
+    member.packing = packing_of(info.compression_method, info.flag);
+    if (member.packing != PACKING_UNSUPPORTED) {
+        /* With a damaged local header the offset stays 0, and the member reads as corrupt. */
+        if (unzOpenCurrentFile2(zip, NULL, NULL, 1) == UNZ_OK)
+            member.offset = unzGetCurrentFileZStreamPos64(zip);
+        unzCloseCurrentFile(zip);
+    }
+    add_member(container, member);
+    return true;
+}
+
+static bool list_directory(struct container *container)
+{
+    unzFile zip = unzOpen64(container->path);
+    if (!zip)
+        return false;
+    unz_global_info64 directory;
+    int status = unzGetGlobalInfo64(zip, &directory);
+    if (status == UNZ_OK)
+        status = directory.number_entry > 0 ? unzGoToFirstFile(zip) : UNZ_END_OF_LIST_OF_FILE;
+    while (status == UNZ_OK && add_current_member(container, zip))
+        status = unzGoToNextFile(zip);
+    unzClose(zip);
+    /* At exactly 65,535 entries minizip stops counting, and reads on until it fails. */
+    return status == UNZ_END_OF_LIST_OF_FILE ||
+           (container->members.count > 0 && container->members.count >= directory.number_entry);
+}
+
+/* A local header, which the name, an extra field and the data follow:
+ *
+ *     0 "PK\3\4"   6 flags   8 method   14 CRC   18 packed size   26 name size   28 extra size
+ */
+static void list_local_headers(struct container *container, int file)
+{
+    unsigned char header[30];
+    uint64_t offset = 0;
+    while (pread(file, header, sizeof header, (off_t)offset) == (ssize_t)sizeof header &&
+           memcmp(header, "PK\3\4", 4) == 0) {
+        uint64_t flags = little_endian(header + 6, 2);
+        uint64_t name_size = little_endian(header + 26, 2);
+        struct member member = {
+            .offset = offset + sizeof header + name_size + little_endian(header + 28, 2),
+            .packed_size = little_endian(header + 18, 4),
+            .crc = (uint32_t)little_endian(header + 14, 4),
+            .packing = packing_of(little_endian(header + 8, 2), flags),
+        };
+        if (pread(file, member.name, (size_t)lesser(name_size, sizeof member.name - 1),
+                  (off_t)(offset + sizeof header)) < 0)
+            return;
+        /* A writer fills in the sizes when it closes a member. Without them, take all the rest. */
+        member.has_crc = !(flags & FLAG_SIZES_FOLLOW) && member.packed_size > 0;
+        if (!member.has_crc || member.packed_size == UINT32_MAX)
+            member.packed_size = UNKNOWN;
+        add_member(container, member);
+        offset = lesser(capped_sum(member.offset, member.packed_size), container->size);
+    }
+}
+
+void zip_list(struct container *container, int file)
+{
+    if (list_directory(container))
+        return;
+    container->members.count = 0;
+    container->recovered = true;
+    list_local_headers(container, file);
+}
