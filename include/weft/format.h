@@ -1,0 +1,71 @@
+/* What a format provides. Adding one means a folder under src/formats and a row in its registry. */
+#ifndef WEFT_FORMAT_H
+#define WEFT_FORMAT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "weft/claim.h"
+#include "weft/index.h"
+#include "weft/record.h"
+#include "weft/trace.h"
+
+enum opening {
+    OPENING_DONE,
+    OPENING_NOT_MINE, /* the trace is untouched, and the next format is asked */
+    OPENING_FAILED,   /* the error says why */
+};
+
+/* A line of the counts that `weft info` prints. */
+struct counter {
+    const char *key;
+    const char *label;
+};
+
+/* Reads the records of one stream, on one thread. */
+struct reader;
+
+struct format {
+    enum opening (*open)(struct trace *trace, const char *path, struct error *error);
+    void (*close)(struct trace *trace);
+
+    /* Called once for each part, on any worker, in any order, while other parts are under way. */
+    void (*scan)(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
+
+    /* Sets `reasons[check]` for each check of the scan that does not apply to this trace. */
+    void (*list_skipped)(const struct trace *trace, const char **reasons);
+
+    const struct counter *counters;
+    size_t counter_count;
+
+    /* Corrects the totals that are not sums over the streams. May be NULL. */
+    void (*correct_totals)(const struct trace *trace, uint64_t *counts);
+
+    struct reader *(*reader_open)(const struct trace *trace, uint32_t stream, uint64_t memory);
+    void (*reader_close)(struct reader *reader);
+
+    /* Makes the goal the next record. False if `cancel`, which may be NULL, was set meanwhile. */
+    bool (*reader_seek)(struct reader *reader, struct goal goal, const atomic_bool *cancel);
+    bool (*reader_next)(struct reader *reader, struct record *record);
+
+    /* The number of the latest record that the reader has passed. */
+    uint64_t (*reader_tell)(const struct reader *reader);
+
+    /* The first damage that the reader has met, or NULL. */
+    const char *(*reader_problem)(const struct reader *reader);
+
+    const char *(*record_type)(const struct record *record);
+    struct sentence (*record_text)(const struct trace *trace, uint32_t stream,
+                                   const struct record *record);
+
+    /* These two may be NULL if no slice has a system call and no trace a schedule file. */
+    struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
+    void (*read_claim)(const char *path, struct claim *claim);
+};
+
+/* Says what a file that no format wants is, as far as that can be told. */
+void format_explain_refusal(const char *path, struct error *error);
+
+extern const struct format format_drmemtrace, format_schedule_file;
+
+#endif

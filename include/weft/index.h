@@ -1,0 +1,52 @@
+/* What the one pass over a trace leaves behind: for each stream its slices, counts and findings.
+ *
+ * A format's scan fills it and a survey reads it, at the same time if need be. Each stream has one
+ * writer at a time, who adds its slices in order. */
+#ifndef WEFT_INDEX_H
+#define WEFT_INDEX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/finding.h"
+#include "weft/slice.h"
+
+enum {
+    MAX_COUNTERS = 32
+};
+
+struct summary {
+    uint64_t records;
+    uint64_t instructions;
+    uint64_t slice_count;
+    bool done;
+    bool damaged;  /* some of its records are lost or suspect */
+    bool doubtful; /* its times or cpus are wrong somewhere, so nothing is compared with them */
+    bool mixed;    /* it holds more than one thread */
+    uint64_t counts[MAX_COUNTERS]; /* by the format's counters, once it is done */
+};
+
+struct index;
+
+struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes);
+void index_free(struct index *index);
+struct pager *index_pager(const struct index *index);
+
+void index_add_slice(struct index *index, const struct slice *slice);
+
+/* Makes the slices added so far visible, with the stream's summary and findings as they are now. */
+void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
+                   const struct findings *findings);
+
+/* Reports progress. False means that the scan should stop. */
+bool index_advance(struct index *index, uint64_t bytes);
+void index_cancel(struct index *index);
+
+/* 100 is left to the caller, who knows when all is done. */
+unsigned index_percent(const struct index *index);
+
+/* Returns the stream's slices, of which `summary->slice_count` are visible. */
+const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
+                               struct findings *findings);
+
+#endif

@@ -1,0 +1,82 @@
+/* What one path opens: its streams and what their first bytes tell.
+ *
+ * Opening reads a bounded amount of each file and keeps no descriptor. Afterwards a trace does not
+ * change, and any thread may use it. */
+#ifndef WEFT_TRACE_H
+#define WEFT_TRACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/claim.h"
+#include "weft/clock.h"
+#include "weft/error.h"
+#include "weft/finding.h"
+#include "weft/text.h"
+
+enum {
+    MAX_STREAMS = 100000
+};
+
+/* What each stream of a trace holds. */
+enum sharding {
+    BY_THREAD, /* one thread, or in old files several */
+    BY_CORE,   /* what a simulated core ran */
+    BY_LIST,   /* schedule entries */
+};
+
+struct stream {
+    const char *path;
+    int64_t id;  /* the tid, the core's number or the list's cpu */
+    int64_t tid; /* these four as of its first records */
+    int64_t pid;
+    int64_t cpu;
+    uint64_t time;
+    uint64_t bytes;
+    uint32_t parts; /* that can be scanned independently; at least one */
+    void *detail;   /* the format's own */
+};
+
+/* A line of `weft info`. */
+struct fact {
+    const char *key;
+    struct sentence text;
+    uint64_t number; /* the value for JSON, or UNKNOWN to use the text */
+};
+
+struct stray {
+    char *name;
+    char *reason;
+};
+
+struct trace {
+    const struct format *format;
+    const char *format_name;
+    char *path; /* the file, or the directory that holds the streams */
+    bool whole; /* false for one stream out of a directory that may have others */
+    enum sharding sharding;
+    struct clock clock;
+    uint64_t chunk_instructions; /* or 0 */
+    bool expects_modulo_starts;  /* so old that a replay repairs its schedule file */
+    VECTOR(struct stream) streams;
+    VECTOR(struct fact) facts;
+    VECTOR(struct stray) strays;
+    struct findings findings;
+    char *claim_paths[CLAIM_KINDS];
+    char *source_path; /* for a replay or a schedule file, where its trace is likely to be */
+    void *detail;      /* the format's own */
+};
+
+struct trace *trace_open(const char *path, struct error *error);
+void trace_close(struct trace *trace);
+
+/* Replaces a trace's schedule files with those of another, before anything else uses it. */
+void trace_adopt_claims(struct trace *trace, const struct trace *donor);
+
+/* "T162", "core3", "cpu3"; empty for the only list of a serial schedule. */
+struct word trace_stream_name(const struct trace *trace, uint32_t stream);
+
+/* "3", or "4099 (node 1, cpu 3)". */
+struct word trace_cpu_name(int64_t cpu);
+
+#endif

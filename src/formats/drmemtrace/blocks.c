@@ -1,0 +1,67 @@
+#include "blocks.h"
+
+#include <stdlib.h>
+
+void blocks_open(struct blocks *blocks, const struct shard *shard, struct source *source,
+                 unsigned invalid_entries)
+{
+    *blocks = (struct blocks){
+        .source = source,
+        .entry_bytes = shard->entry_bytes,
+        .invalid_entries = invalid_entries,
+        .bytes = memory_resize(NULL, BLOCK_BYTES, 1),
+    };
+}
+
+void blocks_close(struct blocks *blocks)
+{
+    source_close(blocks->source);
+    free(blocks->bytes);
+    *blocks = (struct blocks){ 0 };
+}
+
+bool blocks_next(struct blocks *blocks)
+{
+    blocks->size = 0;
+    if (blocks->invalid_entries > MAX_INVALID_ENTRIES ||
+        source_state(blocks->source) != SOURCE_OPEN)
+        return false;
+    size_t size = source_read(blocks->source, blocks->bytes, BLOCK_BYTES);
+    blocks->spare_bytes = size % blocks->entry_bytes;
+    blocks->size = size - blocks->spare_bytes;
+    return blocks->size > 0;
+}
+
+/* Garbage is more often bad packing than a bad writer, and only a checksum can tell. It comes at
+ * the end, which in a zip is at most a chunk away; other files are given as much. */
+static void read_on_to_checksum(struct blocks *blocks)
+{
+    enum {
+        MOST_BLOCKS = 2048
+    };
+    for (int i = 0; i < MOST_BLOCKS && source_state(blocks->source) == SOURCE_OPEN; i++)
+        source_read(blocks->source, blocks->bytes, BLOCK_BYTES);
+}
+
+struct ending blocks_ending(struct blocks *blocks)
+{
+    bool garbage = blocks->invalid_entries > MAX_INVALID_ENTRIES;
+    if (blocks->invalid_entries > 0)
+        read_on_to_checksum(blocks);
+    enum source_state state = source_state(blocks->source);
+    struct sentence problem = text_sentence("%s", source_problem(blocks->source));
+
+    if (state == SOURCE_CORRUPT)
+        return (struct ending){ ENDING_CORRUPT, problem };
+    if (garbage)
+        return (struct ending){ ENDING_GARBAGE, text_sentence("the data stops being records") };
+    if (state == SOURCE_CUT)
+        return (struct ending){ ENDING_CUT, problem };
+    if (state == SOURCE_UNREADABLE)
+        return (struct ending){ ENDING_UNREADABLE, problem };
+    if (blocks->spare_bytes > 0)
+        return (struct ending){ ENDING_CUT,
+                                text_sentence("the data is cut short, %s into a record",
+                                              text_counted(blocks->spare_bytes, "byte").text) };
+    return (struct ending){ ENDING_WHOLE, problem };
+}

@@ -1,0 +1,47 @@
+/* The entries of one part of a shard, a block at a time, up to its end or to the first damage.
+ * The scan and the readers both read through this, so they stop at the same entry. */
+#ifndef WEFT_DRMEMTRACE_BLOCKS_H
+#define WEFT_DRMEMTRACE_BLOCKS_H
+
+#include "shard.h"
+#include "weft/source.h"
+
+/* How a part ended. */
+struct ending {
+    enum {
+        ENDING_WHOLE,
+        ENDING_CUT,     /* what was read is good */
+        ENDING_CORRUPT, /* what was read is suspect */
+        ENDING_GARBAGE, /* it unpacks well, but stops being entries */
+        ENDING_UNREADABLE,
+    } kind;
+    struct sentence cause;
+};
+
+struct blocks {
+    struct source *source;
+    unsigned entry_bytes;
+    unsigned invalid_entries;
+    size_t spare_bytes; /* of an entry that was cut */
+    unsigned char *bytes;
+    size_t size; /* of the current block; whole entries only */
+};
+
+/* Takes over the source. `invalid_entries` is how many the part has had so far. */
+void blocks_open(struct blocks *blocks, const struct shard *shard, struct source *source,
+                 unsigned invalid_entries);
+void blocks_close(struct blocks *blocks);
+
+/* False at the end of the part. */
+bool blocks_next(struct blocks *blocks);
+
+/* Counts an invalid entry. False if it is one too many, and the part ends before it. */
+static inline bool blocks_tolerate_invalid(struct blocks *blocks)
+{
+    return ++blocks->invalid_entries <= MAX_INVALID_ENTRIES;
+}
+
+/* Once blocks_next has returned false. */
+struct ending blocks_ending(struct blocks *blocks);
+
+#endif

@@ -1,0 +1,201 @@
+#include "describe.h"
+
+#include <inttypes.h>
+#include <seccomp.h>
+#include <stdlib.h>
+
+#include "decoder.h"
+
+enum notation {
+    NO_VALUE,
+    DECIMAL,
+    HEX,
+    SYSCALL,
+};
+
+static const struct marker_words {
+    const char *words;
+    enum notation notation;
+} markers[MARKER_KIND_COUNT] = {
+    [MARKER_KERNEL_EVENT] = { "kernel xfer to a handler from", HEX },
+    [MARKER_KERNEL_XFER] = { "syscall xfer from", HEX },
+    [MARKER_TIMESTAMP] = { "timestamp", DECIMAL },
+    [MARKER_FUNC_ID] = { "function", DECIMAL },
+    [MARKER_FUNC_RETADDR] = { "function return address", HEX },
+    [MARKER_FUNC_ARG] = { "function argument", HEX },
+    [MARKER_FUNC_RETVAL] = { "function return value", HEX },
+    [MARKER_FILETYPE] = { "filetype", HEX },
+    [MARKER_CACHE_LINE_SIZE] = { "cache line size", DECIMAL },
+    [MARKER_INSTRUCTION_COUNT] = { "instruction count", DECIMAL },
+    [MARKER_VERSION] = { "version", DECIMAL },
+    [MARKER_RSEQ_ABORT] = { "rseq abort from", HEX },
+    [MARKER_WINDOW_ID] = { "window", DECIMAL },
+    [MARKER_PHYSICAL_ADDRESS] = { "physical address", HEX },
+    [MARKER_NO_PHYSICAL_ADDRESS] = { "no physical address for", HEX },
+    [MARKER_VIRTUAL_ADDRESS] = { "virtual address", HEX },
+    [MARKER_PAGE_SIZE] = { "page size", DECIMAL },
+    [MARKER_CHUNK_INSTR_COUNT] = { "chunk instruction count", DECIMAL },
+    [MARKER_CHUNK_FOOTER] = { "chunk footer", DECIMAL },
+    [MARKER_FILTER_ENDPOINT] = { "filter endpoint", NO_VALUE },
+    [MARKER_RSEQ_ENTRY] = { "rseq entry with end at", HEX },
+    [MARKER_SYSCALL] = { "system call", SYSCALL },
+    [MARKER_MAYBE_BLOCKING] = { "maybe-blocking system call", NO_VALUE },
+    [MARKER_SYSCALL_TRACE_START] = { "trace start for system call", SYSCALL },
+    [MARKER_SYSCALL_TRACE_END] = { "trace end for system call", SYSCALL },
+    [MARKER_SYSCALL_FAILED] = { "system call failed with errno", DECIMAL },
+    [MARKER_DIRECT_SWITCH] = { "direct switch to thread", DECIMAL },
+    [MARKER_CORE_WAIT] = { "wait for another core", NO_VALUE },
+    [MARKER_CORE_IDLE] = { "core is idle", NO_VALUE },
+    [MARKER_SWITCH_START] = { "trace start for context switch type", DECIMAL },
+    [MARKER_SWITCH_END] = { "trace end for context switch type", DECIMAL },
+    [MARKER_VECTOR_LENGTH] = { "vector length in bytes", DECIMAL },
+    [MARKER_SYSCALL_UNSCHEDULE] = { "thread going unscheduled", NO_VALUE },
+    [MARKER_SYSCALL_SCHEDULE] = { "re-schedule thread", DECIMAL },
+    [MARKER_SYSCALL_TIMEOUT] = { "syscall timeout in microseconds", DECIMAL },
+    [MARKER_SIGNAL_NUMBER] = { "signal", DECIMAL },
+    [MARKER_UNCOMPLETED] = { "uncompleted instruction, encoding", HEX },
+    [MARKER_HARDWARE_EVENT] = { "hardware xfer from", HEX },
+    [MARKER_HARDWARE_RETURN] = { "hardware context return", HEX },
+    [MARKER_SKIPPED_MEMREF] = { "skipped memref", HEX },
+};
+
+/* What follows an instruction's address, or the word "prefetch". */
+static const char *const variants[TYPE_COUNT] = {
+    [3] = "read L1",
+    [4] = "read L2",
+    [5] = "read L3",
+    [6] = "non-temporal",
+    [7] = "read",
+    [8] = "write",
+    [9] = "code",
+    [TYPE_DIRECT_JUMP] = "jump",
+    [TYPE_INDIRECT_JUMP] = "indirect jump",
+    [TYPE_CONDITIONAL_JUMP] = "conditional jump",
+    [TYPE_DIRECT_CALL] = "call",
+    [TYPE_INDIRECT_CALL] = "indirect call",
+    [TYPE_RETURN] = "return",
+    [27] = "by hardware",
+    [TYPE_SYSENTER] = "sysenter",
+    [32] = "read L1 non-temporal",
+    [33] = "read L2 non-temporal",
+    [34] = "read L3 non-temporal",
+    [35] = "code L1",
+    [36] = "code L1 non-temporal",
+    [37] = "code L2",
+    [38] = "code L2 non-temporal",
+    [39] = "code L3",
+    [40] = "code L3 non-temporal",
+    [41] = "write L1",
+    [42] = "write L1 non-temporal",
+    [43] = "write L2",
+    [44] = "write L2 non-temporal",
+    [45] = "write L3",
+    [46] = "write L3 non-temporal",
+    [TYPE_TAKEN_JUMP] = "conditional jump (taken)",
+    [TYPE_UNTAKEN_JUMP] = "conditional jump (untaken)",
+};
+
+/* Empty if it has none. libseccomp is used only for its tables, which cover every architecture. */
+static struct word syscall_name(const struct shard *shard, uint64_t number)
+{
+    static const struct {
+        uint64_t file_type;
+        uint32_t architecture;
+    } tables[] = {
+        { FILE_X86_64, SCMP_ARCH_X86_64 },
+        { FILE_X86_32, SCMP_ARCH_X86 },
+        { FILE_AARCH64, SCMP_ARCH_AARCH64 },
+        { FILE_ARM32, SCMP_ARCH_ARM },
+    };
+    char *name = NULL;
+    for (size_t i = 0; i < LENGTH(tables) && !name && number <= INT32_MAX; i++) {
+        if (shard_has(shard, tables[i].file_type))
+            name = seccomp_syscall_resolve_num_arch(tables[i].architecture, (int)number);
+    }
+    struct word word = text_word("%s", name ? name : "");
+    free(name);
+    return word;
+}
+
+struct word describe_syscall(const struct trace *trace, uint32_t stream, uint32_t number)
+{
+    struct word name = syscall_name(shard_of(trace, stream), number);
+    return *name.text ? name : text_word("system call %" PRIu32, number);
+}
+
+const char *describe_type(const struct record *record)
+{
+    switch (record->type) {
+    case TYPE_READ:
+        return "read";
+    case TYPE_WRITE:
+        return "write";
+    case TYPE_INSTR_FLUSH:
+        return "iflush";
+    case TYPE_DATA_FLUSH:
+        return "dflush";
+    case TYPE_NO_FETCH:
+        return "non-fetched";
+    case TYPE_MARKER:
+        return "marker";
+    case TYPE_THREAD_EXIT:
+        return "exit";
+    case TYPE_INVALID:
+        return "invalid";
+    default:
+        return record->class == RECORD_INSTRUCTION ? "ifetch" : "prefetch";
+    }
+}
+
+static struct sentence describe_marker(const struct shard *shard, const struct record *record)
+{
+    uint64_t value = record->value;
+    uint64_t first_syscall_id = UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);
+    struct marker_words marker = { 0 };
+    if (record->size < MARKER_KIND_COUNT)
+        marker = markers[record->size];
+    if (record->size == MARKER_FUNC_ID && value >= first_syscall_id) {
+        marker = (struct marker_words){ "function for system call", SYSCALL };
+        value -= first_syscall_id;
+    }
+    if (record->size == MARKER_CPU_ID && id_from_value(value) == NO_ID)
+        return text_sentence("cpu unknown");
+    if (record->size == MARKER_CPU_ID)
+        return text_sentence("cpu %s", trace_cpu_name(id_from_value(value)).text);
+    if (!marker.words)
+        return text_sentence("marker of kind %" PRIu64 ", value %" PRIu64, record->size, value);
+
+    struct sentence text = text_sentence("%s", marker.words);
+    if (marker.notation == HEX)
+        text_append(&text, " 0x%" PRIx64, value);
+    else if (marker.notation != NO_VALUE)
+        text_append(&text, " %" PRId64, (int64_t)value);
+    if (marker.notation == SYSCALL) {
+        struct word name = syscall_name(shard, value);
+        text_append(&text, "%s%s", *name.text ? "  " : "", name.text);
+    }
+    return text;
+}
+
+struct sentence describe_record(const struct trace *trace, uint32_t stream,
+                                const struct record *record)
+{
+    if (record->type == TYPE_MARKER)
+        return describe_marker(shard_of(trace, stream), record);
+    if (record->type == TYPE_THREAD_EXIT)
+        return text_sentence("thread exit");
+    if (record->type == TYPE_INVALID)
+        return text_sentence("invalid record of type %" PRIu64 ", value 0x%" PRIx64, record->size,
+                             record->value);
+
+    struct sentence text =
+        text_sentence("%s %" PRIu64 " byte%s @ 0x%" PRIx64, describe_type(record), record->size,
+                      record->size == 1 ? "" : "s", record->address);
+    if (record->class == RECORD_DATA)
+        text_append(&text, " by PC 0x%" PRIx64, record->value);
+    if (variants[record->type])
+        text_append(&text, "  %s", variants[record->type]);
+    if (record->class == RECORD_INSTRUCTION && record->value != 0)
+        text_append(&text, " to 0x%" PRIx64, record->value);
+    return text;
+}

@@ -1,0 +1,238 @@
+#include "directory.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shard.h"
+#include "weft/path.h"
+
+/* Side files that the converter writes, or that users copy in from raw/. */
+static const char *const companions[] = {
+    "modules.log", "funclist.log", "encodings.bin", "*.textproto", "aux", "kernel.raw",
+};
+
+/* Names never decide what is a shard. They only tell a broken shard from a stray. */
+static const char *const shard_names[] = {
+    "[!.]*.trace",     "[!.]*.trace.zip", "[!.]*.trace.gz", "[!.]*.trace.lz4",
+    "[!.]*.trace.zst", "[!.]*.trace.sz",  "[!.]*.trace.xz", "[!.]*.memtrace*",
+};
+
+static const char *const claim_names[CLAIM_KINDS] = {
+    [CLAIM_BY_CPU] = "cpu_schedule.bin*",
+    [CLAIM_SERIAL] = "serial_schedule.bin*",
+};
+
+static const char window_name[] = "window.[0-9]*";
+static const char raw_name[] = "*.raw*";
+
+static bool matches(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, 0) == 0;
+}
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (matches(name, patterns[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The path of the first entry that matches, or NULL. `count` is how many do. */
+static char *find_entry(const char *directory, const char *pattern, size_t *count)
+{
+    struct names names;
+    struct error ignored;
+    char *first = NULL;
+    *count = 0;
+    if (!path_list(directory, &names, &ignored))
+        return NULL;
+    for (size_t i = 0; i < names.count; i++) {
+        if (matches(names.items[i], pattern) && (*count)++ == 0)
+            first = path_join(directory, names.items[i]);
+    }
+    names_clear(&names);
+    return first;
+}
+
+/* The directory of one recorded process, given that or its raw/, its trace/ or a window in them. */
+static char *run_directory(const char *directory)
+{
+    char *outer = matches(path_name(directory), window_name) ? path_parent(directory)
+                                                             : memory_string(directory);
+    const char *name = path_name(outer);
+    if (strcmp(name, "raw") != 0 && strcmp(name, "trace") != 0)
+        return outer;
+    char *run = path_parent(outer);
+    free(outer);
+    return run;
+}
+
+static enum opening refuse_raw(const char *path, const char *directory, struct error *error)
+{
+    char *run = run_directory(directory);
+    char *word = text_shell_word(run);
+    error_set(error,
+              "%s: a raw recording, not yet converted. With the traced binaries still in place, "
+              "run: drrun -t drmemtrace -indir %s -tool basic_counts",
+              path, word);
+    free(word);
+    free(run);
+    return OPENING_FAILED;
+}
+
+static bool has_raw_files(const char *run)
+{
+    size_t count;
+    char *raw = path_join(run, "raw");
+    char *window = find_entry(raw, window_name, &count);
+    free(find_entry(window ? window : raw, raw_name, &count));
+    free(window);
+    free(raw);
+    return count > 0;
+}
+
+/* Goes from what the user named to the directory that should hold the shards. */
+static void descend(struct trace *trace)
+{
+    char *run = strcmp(path_name(trace->path), "raw") == 0 ? path_parent(trace->path)
+                                                           : memory_string(trace->path);
+    char *converted = path_join(run, "trace");
+    free(run);
+    if (path_is_directory(converted)) {
+        free(trace->path);
+        trace->path = converted;
+    } else {
+        free(converted);
+    }
+
+    size_t windows;
+    char *window = find_entry(trace->path, window_name, &windows);
+    if (!window || !path_is_directory(window)) {
+        free(window);
+        return;
+    }
+    if (windows > 1)
+        findings_add(&trace->findings, finding_at(CHECK_OTHER_WINDOWS, place_nowhere()),
+                     "this is %s, the first of %zu windows in %s; name another to open it",
+                     path_name(window), windows, trace->path);
+    free(trace->path);
+    trace->path = window;
+}
+
+static void add_stray(struct trace *trace, const char *name, const char *reason)
+{
+    VECTOR_PUSH(&trace->strays, (struct stray){ memory_string(name), memory_string(reason) });
+    findings_fold(&trace->findings, 0, finding_at(CHECK_STRAY_FILE, place_nowhere()),
+                  "skipped %s: %s", name, reason);
+}
+
+static bool add_claim(struct trace *trace, const char *name, const char *path)
+{
+    for (size_t kind = 0; kind < CLAIM_KINDS; kind++) {
+        if (!matches(name, claim_names[kind]))
+            continue;
+        if (trace->claim_paths[kind])
+            add_stray(trace, name, "a second schedule file of its kind");
+        else
+            trace->claim_paths[kind] = memory_string(path);
+        return true;
+    }
+    return false;
+}
+
+static enum probe add_file(struct trace *trace, const char *name, const char *path)
+{
+    struct shard *shard = NULL;
+    struct error error;
+    enum probe probe = shard_probe(path, &shard, &error);
+    if (probe == PROBE_SHARD) {
+        VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
+    } else if (probe == PROBE_RAW) {
+        add_stray(trace, name, "a raw recording");
+    } else if (matches_any(name, shard_names, LENGTH(shard_names))) {
+        if (probe == PROBE_FOREIGN)
+            format_explain_refusal(path, &error);
+        findings_add(&trace->findings, finding_at(CHECK_UNREADABLE_FILE, place_nowhere()), "%s",
+                     error.message);
+    } else {
+        add_stray(trace, name,
+                  probe == PROBE_BROKEN ? error.message + strlen(path) + 2 : "not a shard");
+    }
+    return probe;
+}
+
+static enum opening refuse_directory(const struct trace *trace, const char *path, bool saw_raw,
+                                     struct error *error)
+{
+    for (size_t i = 0; i < trace->findings.count; i++) {
+        if (trace->findings.items[i].check == CHECK_UNREADABLE_FILE) {
+            error_set(error, "%s", trace->findings.items[i].message);
+            return OPENING_FAILED;
+        }
+    }
+    char *run = run_directory(trace->path);
+    saw_raw = saw_raw || has_raw_files(run);
+    free(run);
+    if (saw_raw)
+        return refuse_raw(path, trace->path, error);
+
+    size_t count;
+    char *inner = find_entry(trace->path, "drmemtrace.*.dir", &count);
+    if (inner)
+        error_set(error, "%s: holds %s; name one, such as %s", path,
+                  text_counted(count, "recording").text, inner);
+    else
+        error_set(error, "%s: the directory holds no trace files", trace->path);
+    free(inner);
+    return OPENING_FAILED;
+}
+
+static enum opening open_directory(struct trace *trace, const char *path, struct error *error)
+{
+    struct names names;
+    descend(trace);
+    if (!path_list(trace->path, &names, error))
+        return OPENING_FAILED;
+    bool saw_raw = false;
+    for (size_t i = 0; i < names.count && trace->streams.count <= MAX_STREAMS; i++) {
+        const char *name = names.items[i];
+        if (matches_any(name, companions, LENGTH(companions)))
+            continue;
+        char *file = path_join(trace->path, name);
+        if (path_is_directory(file))
+            add_stray(trace, name, "a directory");
+        else if (!add_claim(trace, name, file))
+            saw_raw |= add_file(trace, name, file) == PROBE_RAW;
+        free(file);
+    }
+    names_clear(&names);
+    trace->whole = true;
+    if (trace->streams.count > MAX_STREAMS) {
+        error_set(error, "%s: more than %s shards, which is weft's limit", trace->path,
+                  text_count(MAX_STREAMS).text);
+        return OPENING_FAILED;
+    }
+    return trace->streams.count > 0 ? OPENING_DONE : refuse_directory(trace, path, saw_raw, error);
+}
+
+enum opening directory_open(struct trace *trace, const char *path, struct error *error)
+{
+    if (path_is_directory(path))
+        return open_directory(trace, path, error);
+    struct shard *shard = NULL;
+    enum probe probe = shard_probe(path, &shard, error);
+    if (probe == PROBE_SHARD) {
+        VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
+        return OPENING_DONE;
+    }
+    if (probe == PROBE_RAW || (probe == PROBE_FOREIGN && matches(path, "*.raw.zlib"))) {
+        char *directory = path_parent(path);
+        refuse_raw(path, directory, error);
+        free(directory);
+        return OPENING_FAILED;
+    }
+    return probe == PROBE_FOREIGN ? OPENING_NOT_MINE : OPENING_FAILED;
+}

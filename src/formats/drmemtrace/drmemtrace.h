@@ -1,0 +1,11 @@
+/* What the shards of one drmemtrace share. */
+#ifndef WEFT_DRMEMTRACE_DRMEMTRACE_H
+#define WEFT_DRMEMTRACE_DRMEMTRACE_H
+
+#include "pc_set.h"
+#include "weft/trace.h"
+
+/* Moves a finished shard's instruction addresses into the trace's. Any thread may call it. */
+void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs);
+
+#endif

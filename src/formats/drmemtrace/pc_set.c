@@ -1,0 +1,48 @@
+#include "pc_set.h"
+
+#include "weft/number.h"
+
+enum {
+    MAX_PAGES = 32768 /* 128 MiB of code that ran, in 16 MiB of bitmaps */
+};
+
+uint64_t *pc_set_page(struct pc_set *set, uint64_t pc)
+{
+    set->pages.value_size = PC_PAGE_WORDS * sizeof(uint64_t);
+    if (set->pages.count == MAX_PAGES && !map_find(&set->pages, pc >> PC_PAGE_SHIFT)) {
+        set->overflowed = true;
+        return map_value(&set->pages, 0);
+    }
+    return map_obtain(&set->pages, pc >> PC_PAGE_SHIFT, NULL);
+}
+
+void pc_set_move(struct pc_set *to, struct pc_set *from)
+{
+    to->overflowed |= from->overflowed;
+    for (size_t i = 0; i < from->pages.count && !to->overflowed; i++) {
+        const uint64_t *page = map_value(&from->pages, i);
+        uint64_t *merged = pc_set_page(to, from->pages.keys[i] << PC_PAGE_SHIFT);
+        for (size_t word = 0; word < PC_PAGE_WORDS; word++)
+            merged[word] |= page[word];
+    }
+    pc_set_clear(from);
+}
+
+uint64_t pc_set_count(const struct pc_set *set)
+{
+    if (set->overflowed)
+        return UNKNOWN;
+    uint64_t count = 0;
+    for (size_t i = 0; i < set->pages.count; i++) {
+        const uint64_t *page = map_value(&set->pages, i);
+        for (size_t word = 0; word < PC_PAGE_WORDS; word++)
+            count += (uint64_t)__builtin_popcountll(page[word]);
+    }
+    return count;
+}
+
+void pc_set_clear(struct pc_set *set)
+{
+    map_clear(&set->pages);
+    set->overflowed = false;
+}

@@ -1,0 +1,199 @@
+/* A seek starts from the nearest of three points before its goal: where the reader stands, a
+ * checkpoint, or the start of a chunk. The scan supplies the ordinals at which chunks start. Where
+ * it has not been yet, a chunk's own RECORD_ORDINAL marker does, as in DynamoRIO. */
+#include "reader.h"
+
+#include <stdlib.h>
+
+#include "blocks.h"
+#include "checkpoints.h"
+#include "stitcher.h"
+
+struct reader {
+    const struct shard *shard;
+    struct decoder decoder;
+    uint32_t part;
+    struct blocks blocks;
+    size_t offset; /* of the next entry in the block */
+    bool ended;
+    struct record ahead; /* the goal of the latest seek, read and not yet delivered */
+    bool has_ahead;
+    struct checkpoints checkpoints;
+    struct error problem;
+};
+
+static void stand_at(struct reader *reader, const struct checkpoint *point)
+{
+    const struct container *container = &reader->shard->container;
+    blocks_close(&reader->blocks);
+    blocks_open(&reader->blocks, reader->shard,
+                point->bookmark ? source_resume(container, point->bookmark)
+                                : source_open(container, point->part),
+                point->invalid_entries);
+    reader->decoder = point->decoder;
+    reader->part = point->part;
+    reader->offset = 0;
+    reader->ended = false;
+}
+
+struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->shard = shard_of(trace, stream);
+    reader->checkpoints.most = (size_t)(memory / BOOKMARK_BYTES);
+    stand_at(reader, &(struct checkpoint){ .decoder = decoder_start(reader->shard) });
+    return reader;
+}
+
+void shard_reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    blocks_close(&reader->blocks);
+    checkpoints_clear(&reader->checkpoints);
+    free(reader);
+}
+
+uint64_t shard_reader_tell(const struct reader *reader)
+{
+    return reader->decoder.record;
+}
+
+const char *shard_reader_problem(const struct reader *reader)
+{
+    return *reader->problem.message ? reader->problem.message : NULL;
+}
+
+static void leave_checkpoint(struct reader *reader)
+{
+    if (!checkpoints_want(&reader->checkpoints, reader->decoder.record))
+        return;
+    struct checkpoint checkpoint = {
+        .decoder = reader->decoder,
+        .part = reader->part,
+        .invalid_entries = reader->blocks.invalid_entries,
+        .bookmark = source_bookmark(reader->blocks.source),
+    };
+    if (checkpoint.bookmark)
+        checkpoints_add(&reader->checkpoints, checkpoint);
+}
+
+static void leave_part(struct reader *reader)
+{
+    struct ending ending = blocks_ending(&reader->blocks);
+    if (ending.kind != ENDING_WHOLE && !*reader->problem.message)
+        error_set(&reader->problem, "%s: %s, after record %s",
+                  shard_part_name(reader->shard, reader->part).text, ending.cause.text,
+                  text_count(reader->decoder.record).text);
+    struct checkpoint next = { .decoder = reader->decoder, .part = reader->part + 1 };
+    reader->ended = next.part == reader->shard->container.members.count;
+    if (reader->ended)
+        return;
+    if (ending.kind != ENDING_WHOLE)
+        decoder_lose_track(&next.decoder, reader->shard, next.part);
+    stand_at(reader, &next);
+}
+
+static bool next_block(struct reader *reader)
+{
+    reader->offset = 0;
+    while (!reader->ended) {
+        leave_checkpoint(reader);
+        if (blocks_next(&reader->blocks))
+            return true;
+        leave_part(reader);
+    }
+    return false;
+}
+
+/* False when the block is used up. */
+static bool next_in_block(struct reader *reader, struct record *record)
+{
+    struct blocks *blocks = &reader->blocks;
+    while (reader->offset < blocks->size) {
+        struct raw raw = raw_load(blocks->bytes + reader->offset, blocks->entry_bytes);
+        if (!raw_is_valid(raw, blocks->entry_bytes) && !blocks_tolerate_invalid(blocks)) {
+            reader->offset = blocks->size;
+            return false;
+        }
+        bool visible = decoder_take(&reader->decoder, raw, record);
+        if (!decoder_has_more(&reader->decoder))
+            reader->offset += blocks->entry_bytes;
+        if (visible)
+            return true;
+    }
+    return false;
+}
+
+bool shard_reader_next(struct reader *reader, struct record *record)
+{
+    if (reader->has_ahead) {
+        *record = reader->ahead;
+        reader->has_ahead = false;
+        return true;
+    }
+    while (!next_in_block(reader, record)) {
+        if (!next_block(reader))
+            return false;
+    }
+    return true;
+}
+
+static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
+{
+    if (stitcher_part_start(shard->stitcher, part, decoder))
+        return true;
+    /* A core's chunk does not say which thread it continues. */
+    if (shard_has(shard, FILE_CORE_SHARDED) || shard->chunk_instructions == 0)
+        return false;
+    unsigned char bytes[WIDE_ENTRY_BYTES];
+    if (source_peek(&shard->container, part, bytes, shard->entry_bytes, NULL) < shard->entry_bytes)
+        return false;
+    struct raw raw = raw_load(bytes, shard->entry_bytes);
+    struct record hidden;
+    *decoder = decoder_start(shard);
+    decoder_lose_track(decoder, shard, part);
+    decoder_take(decoder, raw, &hidden);
+    return raw_is_marker(raw, MARKER_RECORD_ORDINAL);
+}
+
+static struct checkpoint last_part_before(const struct shard *shard, struct goal goal)
+{
+    struct checkpoint best = { .decoder = decoder_start(shard) };
+    for (uint32_t end = (uint32_t)shard->container.members.count; end - best.part > 1;) {
+        struct checkpoint middle = { .part = best.part + (end - best.part) / 2 };
+        /* After damage, ordinals are known only once the part's first entry is read. */
+        if (find_part_start(shard, middle.part, &middle.decoder) && !middle.decoder.lost &&
+            decoder_is_before(&middle.decoder, goal))
+            best = middle;
+        else
+            end = middle.part;
+    }
+    return best;
+}
+
+static void stand_before(struct reader *reader, struct goal goal)
+{
+    struct checkpoint best = last_part_before(reader->shard, goal);
+    const struct checkpoint *checkpoint = checkpoints_before(&reader->checkpoints, goal);
+    if (checkpoint && checkpoint->decoder.record > best.decoder.record)
+        best = *checkpoint;
+    if (!decoder_is_before(&reader->decoder, goal) || reader->decoder.record < best.decoder.record)
+        stand_at(reader, &best);
+}
+
+bool shard_reader_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel)
+{
+    reader->has_ahead = false;
+    stand_before(reader, goal);
+    do {
+        while (next_in_block(reader, &reader->ahead)) {
+            reader->has_ahead = record_ordinal(&reader->ahead, goal.unit) >= goal.ordinal;
+            if (reader->has_ahead)
+                return true;
+        }
+        if (cancel && *cancel)
+            return false;
+    } while (next_block(reader));
+    return true;
+}

@@ -1,0 +1,230 @@
+#include "stitcher.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "drmemtrace.h"
+#include "inspector.h"
+#include "tally.h"
+
+struct part {
+    struct table *backlog;
+    struct ending *ending; /* once it is skimmed, until it is followed to its end */
+    struct decoder start;
+};
+
+/* The state machine. It exists only while its shard is being scanned. */
+struct follower {
+    struct decoder decoder;
+    struct slicer slicer;
+    struct inspector inspector;
+    struct tally tally;
+};
+
+struct stitcher {
+    pthread_mutex_t lock;
+    struct part *parts;
+    uint32_t part_count;
+    _Atomic uint32_t current; /* parts up to this one have their `start` */
+    struct follower *follower;
+};
+
+struct stitcher *stitcher_new(const struct shard *shard)
+{
+    struct stitcher *stitcher = memory_zeroed(1, sizeof *stitcher);
+    pthread_mutex_init(&stitcher->lock, NULL);
+    stitcher->part_count = (uint32_t)shard->container.members.count;
+    stitcher->parts = memory_zeroed(stitcher->part_count, sizeof *stitcher->parts);
+    stitcher->parts[0].start = decoder_start(shard);
+    return stitcher;
+}
+
+static struct follower *follower_new(const struct trace *trace, uint32_t stream,
+                                     struct index *index)
+{
+    struct follower *follower = memory_zeroed(1, sizeof *follower);
+    follower->decoder = decoder_start(shard_of(trace, stream));
+    slicer_start(&follower->slicer, trace, stream, index);
+    inspector_start(&follower->inspector, &follower->slicer);
+    return follower;
+}
+
+static void follower_free(struct follower *follower)
+{
+    if (!follower)
+        return;
+    slicer_clear(&follower->slicer);
+    inspector_clear(&follower->inspector);
+    pc_set_clear(&follower->tally.pcs);
+    free(follower);
+}
+
+void stitcher_free(struct stitcher *stitcher)
+{
+    if (!stitcher)
+        return;
+    for (uint32_t i = 0; i < stitcher->part_count; i++) {
+        table_free(stitcher->parts[i].backlog);
+        free(stitcher->parts[i].ending);
+    }
+    follower_free(stitcher->follower);
+    pthread_mutex_destroy(&stitcher->lock);
+    free(stitcher->parts);
+    free(stitcher);
+}
+
+bool stitcher_part_start(const struct stitcher *stitcher, uint32_t part, struct decoder *decoder)
+{
+    if (part > stitcher->current)
+        return false;
+    *decoder = stitcher->parts[part].start;
+    return true;
+}
+
+static void follow_stretch(struct follower *follower, const struct stretch *stretch)
+{
+    struct decoder *decoder = &follower->decoder;
+    uint64_t instructions = (uint64_t)stretch->fetched + stretch->non_fetched;
+    uint64_t records = instructions + stretch->loads + stretch->stores + stretch->prefetches;
+    tally_stretch(&follower->tally, stretch);
+    if (records == 0)
+        return;
+    slicer_plain(&follower->slicer, decoder, stretch->fetched, stretch->non_fetched);
+    decoder->record += records;
+    decoder->instruction += stretch->fetched;
+    if (instructions > 0)
+        decoder_note_instruction(decoder, stretch->last_instruction);
+    inspector_plain(&follower->inspector, decoder, stretch->fetched);
+}
+
+static void follow(struct follower *follower, const struct event *event)
+{
+    follow_stretch(follower, &event->before);
+    if (event->repeats == 0)
+        return;
+    inspector_entry(&follower->inspector, event->raw);
+    do {
+        struct record record;
+        if (!decoder_take(&follower->decoder, event->raw, &record)) {
+            slicer_hidden(&follower->slicer, event->raw);
+            continue;
+        }
+        tally_record(&follower->tally, &record, event->repeats);
+        slicer_record(&follower->slicer, &record);
+        inspector_record(&follower->inspector, &record);
+    } while (decoder_has_more(&follower->decoder));
+    follower->decoder.record += event->repeats - 1;
+}
+
+static void follow_backlog(struct follower *follower, struct part *part)
+{
+    for (uint64_t i = 0; i < table_count(part->backlog); i++) {
+        struct event event = event_at(part->backlog, i);
+        follow(follower, &event);
+    }
+    table_free(part->backlog);
+    part->backlog = NULL;
+}
+
+static void publish(const struct follower *follower, bool done)
+{
+    const struct slicer *slicer = &follower->slicer;
+    struct summary summary = {
+        .records = follower->decoder.record,
+        .instructions = follower->decoder.instruction,
+        .done = done,
+        .damaged = follower->inspector.damaged,
+        .doubtful = follower->inspector.doubtful,
+        .mixed = slicer_is_mixed(slicer),
+    };
+    if (done)
+        tally_finish(&follower->tally, slicer->shard, summary.counts);
+    index_publish(slicer->index, slicer->stream, &summary, &follower->inspector.findings);
+}
+
+static void deliver(struct stitcher *stitcher, uint32_t number, const struct skim *skim)
+{
+    struct follower *follower = stitcher->follower;
+    struct part *part = &stitcher->parts[number];
+    if (number != stitcher->current) {
+        if (!part->backlog)
+            part->backlog = table_new(index_pager(follower->slicer.index), sizeof(struct event));
+        table_write(part->backlog, table_count(part->backlog), skim->events.count,
+                    skim->events.items);
+        return;
+    }
+    follow_backlog(follower, part);
+    for (size_t i = 0; i < skim->events.count; i++)
+        follow(follower, &skim->events.items[i]);
+    publish(follower, false);
+}
+
+static void finish_shard(struct stitcher *stitcher, const struct trace *trace)
+{
+    struct follower *follower = stitcher->follower;
+    inspector_end_shard(&follower->inspector, &follower->decoder);
+    slicer_close(&follower->slicer);
+    publish(follower, true);
+    drmemtrace_add_pcs(trace, &follower->tally.pcs);
+    follower_free(follower);
+    stitcher->follower = NULL;
+}
+
+/* Follows every part that is skimmed and has no unfinished part before it. */
+static void catch_up(struct stitcher *stitcher, const struct trace *trace)
+{
+    struct follower *follower = stitcher->follower;
+    for (struct part *part; (part = &stitcher->parts[stitcher->current])->ending;) {
+        uint32_t next = stitcher->current + 1;
+        follow_backlog(follower, part);
+        inspector_end_part(&follower->inspector, &follower->decoder, next - 1, part->ending);
+        bool damaged = part->ending->kind != ENDING_WHOLE;
+        free(part->ending);
+        part->ending = NULL;
+        if (next == stitcher->part_count) {
+            finish_shard(stitcher, trace);
+            return;
+        }
+        if (damaged) {
+            slicer_close(&follower->slicer);
+            decoder_lose_track(&follower->decoder, follower->slicer.shard, next);
+        }
+        stitcher->parts[next].start = follower->decoder;
+        stitcher->current = next;
+    }
+}
+
+void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
+{
+    const struct shard *shard = shard_of(trace, stream);
+    struct stitcher *stitcher = shard->stitcher;
+    pthread_mutex_lock(&stitcher->lock);
+    if (!stitcher->follower)
+        stitcher->follower = follower_new(trace, stream, index);
+    pthread_mutex_unlock(&stitcher->lock);
+
+    struct skim skim = { 0 };
+    struct blocks blocks;
+    blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
+    bool wanted = true;
+    for (uint64_t reported = 0; wanted && blocks_next(&blocks);) {
+        skim_block(&skim, &blocks);
+        pthread_mutex_lock(&stitcher->lock);
+        deliver(stitcher, part, &skim);
+        pthread_mutex_unlock(&stitcher->lock);
+        wanted = index_advance(index, source_progress(blocks.source) - reported);
+        reported = source_progress(blocks.source);
+    }
+    if (wanted) {
+        struct ending *ending = memory_zeroed(1, sizeof *ending);
+        *ending = blocks_ending(&blocks);
+        pthread_mutex_lock(&stitcher->lock);
+        pc_set_move(&stitcher->follower->tally.pcs, &skim.pcs);
+        stitcher->parts[part].ending = ending;
+        catch_up(stitcher, trace);
+        pthread_mutex_unlock(&stitcher->lock);
+    }
+    blocks_close(&blocks);
+    skim_clear(&skim);
+}

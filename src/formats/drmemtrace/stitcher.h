@@ -1,0 +1,21 @@
+/* Joins the parts of a shard, which workers skim in any order, back into one sequence.
+ *
+ * Events of the first unfinished part are followed at once. Those of later parts wait in tables.
+ * So one state machine sees all of a shard's events in order, and no result depends on the number
+ * of workers or on where chunks end. */
+#ifndef WEFT_DRMEMTRACE_STITCHER_H
+#define WEFT_DRMEMTRACE_STITCHER_H
+
+#include "decoder.h"
+#include "weft/index.h"
+
+struct stitcher *stitcher_new(const struct shard *shard);
+void stitcher_free(struct stitcher *stitcher);
+
+/* The format's `scan`. */
+void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
+
+/* The decoder at the start of a part, if the scan has come that far. Any thread may ask. */
+bool stitcher_part_start(const struct stitcher *stitcher, uint32_t part, struct decoder *decoder);
+
+#endif

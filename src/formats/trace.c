@@ -1,0 +1,90 @@
+/* The registry of formats, and what traces of all formats share. */
+#include "weft/trace.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "weft/format.h"
+
+/* Asked in this order, so a format with a weak signature comes late. */
+static const struct format *const formats[] = {
+    &format_drmemtrace,
+    &format_schedule_file,
+};
+
+struct trace *trace_open(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        error_system(error, path);
+        return NULL;
+    }
+    struct trace *trace = memory_zeroed(1, sizeof *trace);
+    trace->path = memory_string(path);
+    for (size_t end = strlen(path); end > 1 && trace->path[end - 1] == '/'; end--)
+        trace->path[end - 1] = '\0';
+
+    char *tidy_path = memory_string(trace->path);
+    enum opening opening = OPENING_NOT_MINE;
+    for (size_t i = 0; i < LENGTH(formats) && opening == OPENING_NOT_MINE; i++) {
+        trace->format = formats[i];
+        opening = formats[i]->open(trace, tidy_path, error);
+    }
+    free(tidy_path);
+    if (opening == OPENING_DONE)
+        return trace;
+    if (opening == OPENING_NOT_MINE)
+        format_explain_refusal(path, error);
+    trace_close(trace);
+    return NULL;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (!trace)
+        return;
+    trace->format->close(trace);
+    for (size_t i = 0; i < trace->strays.count; i++) {
+        free(trace->strays.items[i].name);
+        free(trace->strays.items[i].reason);
+    }
+    for (size_t kind = 0; kind < CLAIM_KINDS; kind++)
+        free(trace->claim_paths[kind]);
+    findings_clear(&trace->findings);
+    free(trace->strays.items);
+    free(trace->facts.items);
+    free(trace->streams.items);
+    free(trace->source_path);
+    free(trace->path);
+    free(trace);
+}
+
+void trace_adopt_claims(struct trace *trace, const struct trace *donor)
+{
+    for (size_t kind = 0; kind < CLAIM_KINDS; kind++) {
+        free(trace->claim_paths[kind]);
+        trace->claim_paths[kind] =
+            donor->claim_paths[kind] ? memory_string(donor->claim_paths[kind]) : NULL;
+    }
+}
+
+struct word trace_stream_name(const struct trace *trace, uint32_t stream)
+{
+    int64_t id = trace->streams.items[stream].id;
+    if (trace->sharding == BY_THREAD)
+        return text_thread(id);
+    if (trace->sharding == BY_CORE)
+        return text_word("core%" PRId64, id);
+    return id == NO_ID ? text_word("%s", "") : text_word("cpu%" PRId64, id);
+}
+
+struct word trace_cpu_name(int64_t cpu)
+{
+    /* Linux on x86 reports the NUMA node above the low twelve bits. */
+    if (cpu < 4096)
+        return text_id(cpu);
+    return text_word("%" PRId64 " (node %" PRId64 ", cpu %" PRId64 ")", cpu, cpu / 4096,
+                     cpu % 4096);
+}
