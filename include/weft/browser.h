@@ -1,0 +1,37 @@
+/* Reads records in the background, so that a screen never waits for a file.
+ *
+ * Only the latest request counts: a new one cancels the one before. */
+#ifndef WEFT_BROWSER_H
+#define WEFT_BROWSER_H
+
+#include "weft/record.h"
+#include "weft/trace.h"
+
+enum {
+    EXCERPT_RECORDS = 2048
+};
+
+/* The records around a goal, or the last of a stream that ends before it. */
+struct excerpt {
+    uint32_t stream;
+    struct goal goal;
+    bool reaches_end;
+    size_t count;
+    struct record records[EXCERPT_RECORDS];
+};
+
+struct browser;
+
+/* A byte is written to `wake_fd` for each excerpt. `memory` is for checkpoints. */
+struct browser *browser_new(const struct trace *trace, uint64_t memory, int wake_fd);
+void browser_free(struct browser *browser);
+
+void browser_request(struct browser *browser, uint32_t stream, struct goal goal);
+
+/* The answer to the latest request, once, or NULL. The caller frees it. */
+struct excerpt *browser_take(struct browser *browser);
+
+/* The index of the first record that reaches a goal, or `count`. */
+size_t excerpt_find(const struct excerpt *excerpt, struct goal goal);
+
+#endif

@@ -1,0 +1,19 @@
+/* Gathers a trace's findings: those of the scan, and those that need all of its streams. */
+#ifndef WEFT_CHECK_H
+#define WEFT_CHECK_H
+
+#include "weft/diff.h"
+
+struct report {
+    struct findings findings;         /* sorted: the first violation is first */
+    const char *skipped[CHECK_COUNT]; /* why a check does not apply, or NULL */
+};
+
+/* On a partial survey, only what the scan has found so far. */
+void check_run(struct recording recording, struct report *report);
+void report_clear(struct report *report);
+
+/* How many of the findings, from the first, are errors or warnings. */
+size_t report_violations(const struct report *report);
+
+#endif

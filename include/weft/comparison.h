@@ -1,0 +1,53 @@
+/* From the paths that a user names to two schedules of one recording, and their diff. */
+#ifndef WEFT_COMPARISON_H
+#define WEFT_COMPARISON_H
+
+#include "weft/diff.h"
+#include "weft/subject.h"
+
+/* Which account, and of which trace. */
+struct side_source {
+    enum account account;
+    const struct trace *trace;
+    enum claim_kind claim;
+};
+
+/* What to compare. Opening one reads only headers. */
+struct pairing {
+    const struct trace *recording; /* gives the clock, the records and the causes */
+    struct side_source sides[SIDE_COUNT];
+    struct trace *owned[3];
+};
+
+/* `b` and `trace_path` may be NULL. On failure there is nothing to close. */
+bool pairing_open(struct pairing *pairing, const char *a, const char *b, const char *trace_path,
+                  struct error *error);
+
+/* A trace against itself: its markers and its cpu_schedule, or a replay's markers and its cores. */
+bool pairing_within(struct pairing *pairing, const struct trace *trace, struct error *error);
+void pairing_close(struct pairing *pairing);
+
+/* The file or directory that a side comes from. */
+const char *pairing_side_path(const struct pairing *pairing, enum side side);
+
+/* The thread-sharded trace behind a replay or a schedule file: at `path` or, if that is NULL,
+ * beside it. Finding none beside it is no error, and leaves `*recording` NULL. */
+bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
+                    struct error *error);
+
+struct comparison {
+    struct diff *diff;
+    struct schedule *owned[SIDE_COUNT];
+    struct findings damage; /* in either side, which may be why they differ */
+
+    /* What a replay of the recording's cpu_schedule, or of the one compared, would deliver. */
+    uint64_t predicted_foreign_markers; /* UNKNOWN without such a file */
+    uint64_t predicted_by_cause[CAUSE_COUNT];
+};
+
+/* Scans whatever else the sides need. The recording's survey must be complete. */
+struct comparison *comparison_run(const struct pairing *pairing, struct recording recording,
+                                  const struct workspace *workspace, struct error *error);
+void comparison_free(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,37 @@
+/* The terminal interface. It lives in ui/, and this is all that the rest of weft knows of it. */
+#ifndef WEFT_EXPLORER_H
+#define WEFT_EXPLORER_H
+
+#include "weft/comparison.h"
+#include "weft/position.h"
+
+enum color_choice {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER,
+};
+
+struct explorer_options {
+    const struct trace *trace;
+    const struct pairing *pairing; /* to open in diff mode, or NULL */
+    const struct position *at;     /* or NULL */
+    bool first_violation;
+    const char *theme; /* or NULL */
+    enum color_choice color;
+};
+
+struct explorer_result {
+    bool failed;    /* the error says why */
+    bool abandoned; /* background work is still running: exit without freeing what it uses */
+};
+
+struct explorer_result explorer_run(const struct explorer_options *options,
+                                    const struct workspace *workspace, struct error *error);
+
+/* False, with the names of the themes in the error, if there is none of this name. */
+bool explorer_has_theme(const char *name, struct error *error);
+
+/* Hands the terminal back, if the explorer has it. Safe on any thread, and in a signal handler. */
+void explorer_restore_terminal(void);
+
+#endif

@@ -1,0 +1,69 @@
+/* What a timeline draws: for each lane, spans of time that do not overlap.
+ *
+ * One column costs a binary search and a few rows, however many spans fall into it. Time that no
+ * span covers is unknown, which is not the same as idle. */
+#ifndef WEFT_LANES_H
+#define WEFT_LANES_H
+
+#include "weft/schedule.h"
+
+/* Where spans overlap, the later kind wins. */
+enum span_kind {
+    SPAN_WAITING,  /* the thread ran no instruction between two timestamps */
+    SPAN_EXPECTED, /* by a schedule file, where the scan has not been yet */
+    SPAN_RUNNING,
+    SPAN_DIVERGENT,
+    SPAN_FOREIGN,
+};
+
+struct span {
+    int64_t lane;
+    uint64_t start, end;
+    int64_t tid;
+    uint64_t slice; /* a row of the survey, or UNKNOWN */
+    enum span_kind kind;
+};
+
+TABLE_OF(span)
+
+enum lane_subject {
+    LANES_OF_CPUS,
+    LANES_OF_CORES,
+    LANES_OF_THREADS, /* when no cpu is known */
+};
+
+struct lane {
+    int64_t id;
+    uint64_t first, end; /* its spans */
+};
+
+struct lanes {
+    enum lane_subject subject;
+    struct table *spans;
+    VECTOR(struct lane) list; /* by id */
+    uint64_t start_time, end_time;
+};
+
+/* Spans may be added in any order, and may overlap, until lanes_finish. */
+struct lanes *lanes_new(enum lane_subject subject, struct pager *pager);
+void lanes_add(struct lanes *lanes, struct span span);
+void lanes_finish(struct lanes *lanes);
+void lanes_free(struct lanes *lanes);
+
+/* A survey's slices. `expected`, which may be NULL, fills in for what is not scanned yet. */
+struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule *expected);
+
+/* The lane in which a slice is drawn. */
+int64_t lanes_lane_of(const struct lanes *lanes, const struct survey *survey,
+                      const struct slice *slice);
+
+const struct lane *lanes_find(const struct lanes *lanes, int64_t id);
+
+/* The span that best stands for [from, to). False if none touches it. */
+bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
+                  struct span *span);
+
+/* The span at a time or, failing that, the closest. */
+struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time);
+
+#endif

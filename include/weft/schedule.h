@@ -1,0 +1,109 @@
+/* One account of which thread ran where.
+ *
+ * Accounts of one trace have no clock in common, but they share each thread's instruction ordinals.
+ * A schedule is therefore a list of runs by thread and ordinal, and a thread's runs never overlap.
+ */
+#ifndef WEFT_SCHEDULE_H
+#define WEFT_SCHEDULE_H
+
+#include "weft/claim.h"
+#include "weft/survey.h"
+
+enum account {
+    ACCOUNT_MARKERS,
+    ACCOUNT_CLAIM,
+    ACCOUNT_REPLAY,
+};
+
+enum run_flag {
+    RUN_RETURN = 1 << 0,    /* its thread comes back to a cpu that no other has used meanwhile */
+    RUN_TIED = 1 << 1,      /* it starts at the same timestamp as another run on its cpu */
+    RUN_REPEATS = 1 << 2,   /* it has iterations of a rep instruction */
+    RUN_DUPLICATE = 1 << 3, /* its entry repeats the one before it, so a replay skips it */
+};
+
+/* One thread on one cpu, until it leaves or another thread is seen there. It may be empty. */
+struct run {
+    int64_t tid;
+    int64_t cpu;
+    uint64_t start;  /* the thread's instructions before it */
+    uint64_t length; /* UNKNOWN for a thread's last, without the trace */
+    uint64_t time;
+    uint64_t order;    /* ranks the runs of one cpu; for an entry, its number */
+    uint64_t slice;    /* its first row in the survey that it was made from, or UNKNOWN */
+    int64_t filed_cpu; /* markers only: where a file that drops returns leaves the thread */
+    uint32_t flags;
+};
+
+TABLE_OF(run)
+
+/* A CPU_ID marker that reached the stream of another cpu. */
+struct foreign {
+    int64_t tid;
+    uint64_t ordinal; /* the thread's instructions before it */
+    int64_t marker_cpu;
+    int64_t stream_cpu;
+    uint64_t time;
+    uint64_t slice; /* the same marker in the recording, or UNKNOWN */
+};
+
+TABLE_OF(foreign)
+
+struct core_mapping {
+    int64_t core;
+    int64_t cpu;
+};
+
+struct schedule {
+    enum account account;
+    const char *name;   /* "markers", "cpu_schedule", "replay" */
+    struct table *runs; /* by tid, start and time */
+    bool modulo_starts; /* a claim whose starts are known to have wrapped */
+
+    /* A replay only. */
+    bool as_traced;
+    struct table *foreign;
+    struct table *repeated; /* runs of instructions that an earlier run had delivered */
+    VECTOR(struct core_mapping) mapping;
+};
+
+struct schedule *schedule_new(enum account account, const char *name, struct pager *pager);
+void schedule_free(struct schedule *schedule);
+
+/* Instruction n ran on the cpu of the last CPU_ID marker before it. */
+struct schedule *schedule_from_markers(const struct survey *survey);
+
+/* Instruction n belongs to its thread's entry with the greatest start below n, the latest of
+ * equals. The survey, which may be NULL, tells where threads end. */
+struct schedule *schedule_from_claim(const struct claim *claim, const struct survey *survey);
+
+/* Instruction n ran on the stream that delivered it. The recording, which may be the replay
+ * itself, tells which instructions each turn holds. */
+struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording);
+
+/* The account that a trace gives of itself: its markers, its cores' turns, or its entries. */
+struct schedule *schedule_of(const struct survey *survey);
+
+/* The foreign markers that DynamoRIO's replay of a cpu_schedule would deliver. */
+struct table *schedule_predict_foreign(const struct schedule *claimed, const struct survey *survey);
+
+/* Finds the entries whose start is stored modulo the chunk size, and repairs them if asked.
+ * Returns how many there are, and sets `first` to the marker of the earliest. */
+uint64_t claim_unwrap(struct claim *claim, const struct survey *survey, bool repair,
+                      struct place *first);
+
+/* The run that holds a thread's n-th instruction. False if there is none. */
+bool schedule_find(const struct schedule *schedule, int64_t tid, uint64_t ordinal, struct run *run);
+
+/* The row of the first run at or after a thread's start. */
+uint64_t schedule_seek(const struct schedule *schedule, int64_t tid, uint64_t start);
+
+/* For a schedule made from a survey: the row of the run that holds a slice. */
+uint64_t schedule_run_of_slice(const struct schedule *schedule, uint64_t slice);
+
+/* A copy of the runs, by cpu and in the order in which each cpu ran them. */
+struct table *schedule_by_cpu(const struct schedule *schedule);
+
+int run_compare(const void *left, const void *right);
+
+#endif

@@ -1,0 +1,58 @@
+/* Keeps an explorer supplied, from a thread of its own.
+ *
+ * While the scan runs, the session publishes ever fuller analyses, each finished and immutable, and
+ * writes a byte to a pipe. The main thread takes them when it likes, and never waits. */
+#ifndef WEFT_SESSION_H
+#define WEFT_SESSION_H
+
+#include "weft/check.h"
+#include "weft/comparison.h"
+#include "weft/lanes.h"
+
+enum {
+    ANALYSIS_GAPS = 10000
+};
+
+struct analysis {
+    struct survey *survey;
+    struct schedule *markers; /* NULL while the survey is partial, and for a schedule file */
+    struct report report;
+    struct lanes *lanes;
+    struct table *gaps; /* the longest */
+};
+
+/* A comparison and its lanes, or else why there is none. */
+struct contrast {
+    struct comparison *comparison;
+    struct diff_lanes *lanes;
+    struct error error;
+};
+
+struct progress {
+    const struct trace *trace; /* being scanned, or NULL */
+    unsigned percent;
+};
+
+struct session;
+
+/* The trace and the workspace must outlive the session. Its first analysis is ready at once. */
+struct session *session_start(const struct trace *trace, const struct workspace *workspace,
+                              int wake_fd);
+
+/* False if its thread is deep in a computation: the session is then abandoned, with all that it
+ * uses, and the caller should exit without freeing those. */
+bool session_stop(struct session *session);
+
+/* The newest analysis. The one that the previous call returned is valid only if it is the same. */
+const struct analysis *session_analysis(struct session *session);
+
+/* Asks for a comparison, once the scan is done. Only the first call counts. */
+void session_compare(struct session *session, const struct pairing *pairing);
+
+/* NULL until it is ready. It belongs to the complete analysis, so take that afterwards. */
+const struct contrast *session_contrast(struct session *session);
+
+struct progress session_progress(struct session *session);
+void session_prefer(struct session *session, uint32_t stream);
+
+#endif

@@ -1,0 +1,41 @@
+/* An open trace with its scan, and the resources that all traces of one run of weft share. */
+#ifndef WEFT_SUBJECT_H
+#define WEFT_SUBJECT_H
+
+#include "weft/scan.h"
+#include "weft/survey.h"
+
+#define DEFAULT_MEMORY_BYTES (UINT64_C(256) << 20)
+#define LEAST_MEMORY_BYTES (UINT64_C(16) << 20)
+
+struct workspace {
+    unsigned jobs;
+    uint64_t memory_bytes;
+    struct pager *pager;
+
+    /* Called a few times a second while a caller waits for a scan. False gives up. May be NULL. */
+    bool (*on_progress)(void *context, const struct trace *trace, unsigned percent);
+    void *context;
+};
+
+/* `jobs` may be 0, for one on each cpu. Fewer are used if the memory cannot feed them. */
+struct workspace workspace_open(unsigned jobs, uint64_t memory_bytes);
+void workspace_close(struct workspace *workspace);
+
+/* The share of the memory that readers may use for their checkpoints. */
+uint64_t workspace_reader_bytes(const struct workspace *workspace);
+
+struct subject {
+    const struct trace *trace;
+    struct scan *scan;
+    struct survey *survey; /* at first, of nothing but the headers */
+};
+
+/* The trace must outlive the subject. Closing accepts one that is zeroed. */
+struct subject subject_open(const struct trace *trace, const struct workspace *workspace);
+void subject_close(struct subject *subject);
+
+/* Scans the trace and takes its complete survey. False if `on_progress` gave up. */
+bool subject_complete(struct subject *subject, const struct workspace *workspace);
+
+#endif

@@ -1,0 +1,91 @@
+/* A snapshot of an index, arranged by thread.
+ *
+ * It may be taken while the scan runs, and is then partial. It never changes, so any thread may
+ * read it. It must not outlive its trace or its index. */
+#ifndef WEFT_SURVEY_H
+#define WEFT_SURVEY_H
+
+#include "weft/index.h"
+#include "weft/trace.h"
+
+struct thread {
+    int64_t tid;
+    int64_t pid;
+    uint32_t stream;     /* where it starts */
+    uint64_t first, end; /* its rows among the survey's slices */
+    uint64_t instructions;
+    uint64_t markers;
+    uint64_t migrations;
+    uint64_t cpu_count;
+    uint64_t start_time, end_time;
+    bool done;     /* all its streams are scanned */
+    bool doubtful; /* see struct summary */
+};
+
+struct surveyed_stream {
+    struct summary summary;
+    const struct table *slices; /* in the order of their records */
+    bool has_work;
+    int64_t cpu; /* that a core stands for */
+};
+
+struct survey {
+    const struct trace *trace;
+    bool complete;
+    struct table *slices;            /* by thread, then in the thread's own order */
+    VECTOR(struct thread) threads;   /* by tid */
+    VECTOR(int64_t) recorded_cpus;   /* that markers name, ascending */
+    struct surveyed_stream *streams; /* as in the trace */
+    struct findings findings;        /* from opening and scanning */
+
+    uint64_t records;
+    uint64_t instructions;
+    uint64_t counts[MAX_COUNTERS];
+    uint64_t start_time, end_time; /* UNKNOWN without timestamps */
+    bool damaged;
+    bool cpus_are_cores; /* a simulator wrote its own core numbers into the markers */
+};
+
+struct survey *survey_take(const struct trace *trace, struct index *index);
+void survey_free(struct survey *survey);
+
+const struct thread *survey_thread(const struct survey *survey, int64_t tid);
+
+/* Where a slice ran: on its stream's cpu if streams are cores, else on its marker's. */
+int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice);
+
+/* Sets `cpus[stream]` to the cpu that each core of a replay stands for: the k-th smallest that
+ * `recording` names. False if that cannot be, and the cores stand for their own numbers. */
+bool survey_map_cores(const struct survey *replay, const struct survey *recording, int64_t *cpus);
+
+/* These return a row of `slices`, or UNKNOWN. */
+uint64_t survey_find_place(const struct survey *survey, const struct place *place);
+uint64_t survey_find_instruction(const struct survey *survey, const struct thread *thread,
+                                 uint64_t own_ordinal);
+uint64_t survey_find_time(const struct survey *survey, const struct thread *thread, uint64_t time);
+
+/* The place of a thread's own n-th instruction, or of its last if it has fewer. */
+struct place survey_instruction_place(const struct survey *survey, const struct thread *thread,
+                                      uint64_t own_ordinal);
+
+/* Nanoseconds since the trace's first timestamp. */
+uint64_t survey_offset_ns(const struct survey *survey, uint64_t time);
+
+struct share {
+    int64_t cpu;
+    uint64_t instructions;
+};
+
+struct shares {
+    struct share *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* A thread's instructions on each known cpu, by cpu. The caller frees `items`. */
+struct shares survey_shares(const struct survey *survey, const struct thread *thread);
+
+/* A, B, ... Z, Aa, Ab, ...: a capital always starts a label, so a row of them can be read. */
+struct word survey_label(const struct survey *survey, const struct thread *thread);
+
+#endif

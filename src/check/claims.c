@@ -1,0 +1,244 @@
+#include "claims.h"
+
+#include "entries.h"
+
+enum {
+    MOST_ROSTER_FINDINGS = 100 /* past that, more threads are only counted */
+};
+
+struct audit {
+    struct recording recording;
+    struct report *report;
+    struct claim *claims[CLAIM_KINDS]; /* NULL unless it can be compared */
+    struct map excused;                /* tids */
+};
+
+static void skip_kind(struct report *report, enum claim_kind kind, const char *reason)
+{
+    static const enum check by_cpu[] = { CHECK_CPU_COUNT, CHECK_CPU_ENTRY, CHECK_MISFILED_ENTRY,
+                                         CHECK_LOST_RETURN };
+    static const enum check serial[] = { CHECK_SERIAL_COUNT, CHECK_SERIAL_ENTRY };
+    for (size_t i = 0; i < (kind == CLAIM_BY_CPU ? LENGTH(by_cpu) : LENGTH(serial)); i++)
+        report->skipped[kind == CLAIM_BY_CPU ? by_cpu[i] : serial[i]] = reason;
+}
+
+static const char *why_not_compared(const struct trace *trace)
+{
+    if (trace->sharding == BY_CORE)
+        return "the schedule files beside core files do not describe them";
+    if (trace->sharding == BY_LIST)
+        return "no trace was found for this schedule file; name one with --trace";
+    return trace->whole ? NULL : "only one shard was opened";
+}
+
+static bool has_misfiled_entries(const struct claim *claim, const struct survey *survey,
+                                 struct findings *findings)
+{
+    size_t before = findings->count;
+    for (uint64_t i = 0; i < table_count(claim->entries) && claim->kind == CLAIM_BY_CPU; i++) {
+        struct entry entry = entry_at(claim->entries, i);
+        if (entry.cpu == entry.list)
+            continue;
+        const struct thread *thread = survey_thread(survey, entry.tid);
+        struct place place =
+            thread ? survey_instruction_place(survey, thread, entry.start) : place_nowhere();
+        place.tid = entry.tid;
+        findings_fold(
+            findings, before, finding_at(CHECK_MISFILED_ENTRY, place),
+            "%s: entry %s of cpu %s puts %s on cpu %s, so a replay runs it on the wrong one",
+            claim->name, text_count(entry.number).text, text_id(entry.list).text,
+            text_thread(entry.tid).text, text_id(entry.cpu).text);
+    }
+    return findings->count > before;
+}
+
+static void load(struct audit *audit, enum claim_kind kind)
+{
+    const struct survey *survey = audit->recording.survey;
+    struct findings *findings = &audit->report->findings;
+    const char *reason = why_not_compared(survey->trace);
+    struct claim *claim =
+        reason ? NULL : claim_load(survey->trace, kind, table_pager(survey->slices));
+    if (!claim) {
+        reason = reason ? reason : "there is no such schedule file";
+    } else if (claim->damage.count > 0) {
+        findings_copy(findings, &claim->damage);
+        reason = "the schedule file is damaged";
+    } else if (table_count(claim->entries) == 0) {
+        findings_fold(findings, 0, finding_at(CHECK_EMPTY_SCHEDULE, place_nowhere()),
+                      "%s is empty, as the converter leaves it unless it writes zip shards",
+                      claim->name);
+        reason = "the schedule file is empty";
+    } else if (has_misfiled_entries(claim, survey, findings)) {
+        reason = "the schedule file has misfiled entries";
+    }
+    if (reason) {
+        skip_kind(audit->report, kind, reason);
+        claim_free(claim);
+    } else {
+        audit->claims[kind] = claim;
+    }
+}
+
+static struct finding *unreadable_shard(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].check == CHECK_UNREADABLE_FILE)
+            return &findings->items[i];
+    }
+    return NULL;
+}
+
+static size_t fold_start(const struct audit *audit)
+{
+    return audit->excused.count > MOST_ROSTER_FINDINGS ? 0 : audit->report->findings.count;
+}
+
+static void report_missing_shard(struct audit *audit, const struct claim *claim,
+                                 const struct entry *entry)
+{
+    struct findings *findings = &audit->report->findings;
+    struct finding *cause = unreadable_shard(findings);
+    if (cause) {
+        cause->consequences++;
+        return;
+    }
+    uint64_t time = clock_time(&audit->recording.survey->trace->clock, entry->timestamp, UNKNOWN);
+    struct place place = { NO_STREAM, entry->tid, entry->cpu, UNKNOWN, UNKNOWN, time };
+    findings_fold(findings, fold_start(audit), finding_at(CHECK_MISSING_SHARD, place),
+                  "%s has no file, but %s puts it on cpu %s; a replay would run another thread in "
+                  "its place",
+                  text_thread(entry->tid).text, claim->name, text_id(entry->cpu).text);
+}
+
+/* Compares the threads that the files name with those that the trace has. */
+static void check_roster(struct audit *audit)
+{
+    const struct survey *survey = audit->recording.survey;
+    struct map named = { .value_size = 1 };
+    /* The serial file first: it names each thread at its earliest. */
+    for (size_t kind = CLAIM_KINDS; kind-- > 0;) {
+        const struct claim *claim = audit->claims[kind];
+        for (uint64_t i = 0; claim && i < table_count(claim->entries); i++) {
+            struct entry entry = entry_at(claim->entries, i);
+            bool added;
+            map_obtain(&named, (uint64_t)entry.tid, &added);
+            if (added && !survey_thread(survey, entry.tid)) {
+                map_obtain(&audit->excused, (uint64_t)entry.tid, NULL);
+                report_missing_shard(audit, claim, &entry);
+            }
+        }
+    }
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        const struct thread *thread = &survey->threads.items[i];
+        bool unnamed = thread->markers > 0 && !map_find(&named, (uint64_t)thread->tid);
+        if (unnamed || thread->doubtful)
+            map_obtain(&audit->excused, (uint64_t)thread->tid, NULL);
+        if (unnamed)
+            findings_fold(
+                &audit->report->findings, fold_start(audit),
+                finding_at(CHECK_UNSCHEDULED_THREAD, survey_instruction_place(survey, thread, 0)),
+                "%s is in no schedule file, so a replay as traced would never run it",
+                text_thread(thread->tid).text);
+    }
+    map_clear(&named);
+}
+
+static void repair_wrapped_starts(struct audit *audit, struct claim *claim)
+{
+    const struct survey *survey = audit->recording.survey;
+    struct finding finding = finding_at(CHECK_MODULO_CHUNK, place_nowhere());
+    finding.count = claim_unwrap(claim, survey, true, &finding.place);
+    uint64_t chunk = survey->trace->chunk_instructions;
+    if (finding.count > 0)
+        findings_add(&audit->report->findings, finding,
+                     "%s stores its starts modulo the chunk size of %s: %s's instruction %s is "
+                     "written as %s",
+                     claim->name, text_count(chunk).text, text_thread(finding.place.tid).text,
+                     text_count(finding.place.instruction).text,
+                     text_count(finding.place.instruction % chunk).text);
+}
+
+/* One thread's lost returns. */
+struct losses {
+    struct divergence first;
+    uint64_t count;
+    uint64_t instructions;
+};
+
+static void report_losses(struct audit *audit, const struct losses *losses)
+{
+    const struct divergence *first = &losses->first;
+    struct run marked;
+    schedule_find(audit->recording.markers, first->tid, first->instruction, &marked);
+    struct slice marker = slice_at(audit->recording.survey->slices, marked.slice);
+    struct slice departure =
+        slice_at(audit->recording.survey->slices,
+                 run_at(audit->recording.markers->runs,
+                        schedule_run_of_slice(audit->recording.markers, marked.slice - 1))
+                     .slice);
+    struct finding finding = finding_at(CHECK_LOST_RETURN, slice_place(&marker));
+    finding.other = slice_place(&departure);
+    finding.count = losses->count;
+    struct sentence in_all = { "" };
+    if (losses->count > 1)
+        in_all = text_sentence(", and %s in all its lost returns",
+                               text_count(losses->instructions).text);
+    findings_add(
+        &audit->report->findings, finding,
+        "%s returns to cpu %s, but cpu_schedule has no entry for it: %s will replay on cpu %s%s",
+        text_thread(first->tid).text, text_id(first->cpus[SIDE_A]).text,
+        text_counted(first->length, "instruction").text, text_id(first->cpus[SIDE_B]).text,
+        in_all.text);
+}
+
+static void check_lost_returns(struct audit *audit)
+{
+    struct schedule *claimed =
+        schedule_from_claim(audit->claims[CLAIM_BY_CPU], audit->recording.survey);
+    struct diff *diff = diff_schedules(audit->recording, audit->recording.markers, claimed);
+    struct map by_thread = { .value_size = sizeof(struct losses) };
+    for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
+        struct divergence divergence = divergence_at(diff->divergences, i);
+        if (divergence.cause != CAUSE_LOST_RETURN ||
+            map_find(&audit->excused, (uint64_t)divergence.tid))
+            continue;
+        struct losses *losses = map_obtain(&by_thread, (uint64_t)divergence.tid, NULL);
+        if (losses->count++ == 0)
+            losses->first = divergence;
+        losses->instructions += divergence.length;
+    }
+    for (size_t i = 0; i < by_thread.count; i++)
+        report_losses(audit, map_value(&by_thread, i));
+    map_clear(&by_thread);
+    diff_free(diff);
+    schedule_free(claimed);
+}
+
+void check_claims(struct recording recording, struct report *report)
+{
+    static const enum check for_either[] = { CHECK_MISSING_SHARD, CHECK_UNSCHEDULED_THREAD,
+                                             CHECK_TIE_ORDER, CHECK_MODULO_CHUNK };
+    struct audit audit = { .recording = recording, .report = report, .excused.value_size = 1 };
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
+        load(&audit, kind);
+    if (!audit.claims[CLAIM_BY_CPU] && !audit.claims[CLAIM_SERIAL]) {
+        for (size_t i = 0; i < LENGTH(for_either); i++)
+            report->skipped[for_either[i]] = report->skipped[CHECK_SERIAL_COUNT];
+        return;
+    }
+    check_roster(&audit);
+    if (audit.excused.count > 0)
+        report->skipped[CHECK_TIE_ORDER] = "some threads are missing or have faults of their own";
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++) {
+        if (!audit.claims[kind])
+            continue;
+        repair_wrapped_starts(&audit, audit.claims[kind]);
+        check_entries(audit.claims[kind], recording.survey, &audit.excused, &report->findings);
+    }
+    if (audit.claims[CLAIM_BY_CPU])
+        check_lost_returns(&audit);
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
+        claim_free(audit.claims[kind]);
+    map_clear(&audit.excused);
+}

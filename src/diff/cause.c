@@ -1,0 +1,81 @@
+#include "cause.h"
+
+/* Whether one of the thread's runs that start at an ordinal is on a cpu; and at a time, if given.
+ */
+static bool markers_start_run(const struct schedule *markers, int64_t tid, uint64_t start,
+                              int64_t cpu, uint64_t time)
+{
+    for (uint64_t i = schedule_seek(markers, tid, start); i < table_count(markers->runs); i++) {
+        struct run run = run_at(markers->runs, i);
+        if (run.tid != tid || run.start != start)
+            break;
+        if (run.cpu == cpu && (time == UNKNOWN || run.time == time))
+            return true;
+    }
+    return false;
+}
+
+bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
+{
+    bool a_replays = diff->sides[SIDE_A]->account == ACCOUNT_REPLAY;
+    if (piece->to - piece->from != 1 ||
+        a_replays == (diff->sides[SIDE_B]->account == ACCOUNT_REPLAY))
+        return false;
+    const struct run *replayed = piece->runs[a_replays ? SIDE_A : SIDE_B];
+    return replayed->start == piece->from && markers_start_run(diff->recording.markers, piece->tid,
+                                                               piece->to, replayed->cpu, UNKNOWN);
+}
+
+static bool is_lost_return(const struct run *marked, int64_t other_cpu)
+{
+    return marked->flags & RUN_RETURN && marked->filed_cpu == other_cpu;
+}
+
+enum cause cause_of_placement(const struct diff *diff, const struct piece *piece)
+{
+    const struct schedule *markers = diff->recording.markers;
+    struct run marked;
+    if (piece_is_shifted(diff, piece))
+        return CAUSE_BOUNDARY_SHIFT;
+    if (!schedule_find(markers, piece->tid, piece->to, &marked))
+        return CAUSE_UNKNOWN;
+
+    enum side astray = piece->runs[SIDE_B]->cpu != marked.cpu ? SIDE_B : SIDE_A;
+    const struct schedule *schedule = diff->sides[astray];
+    int64_t cpu = piece->runs[astray]->cpu;
+    if (schedule->modulo_starts)
+        return CAUSE_MODULO_CHUNK;
+    /* A simulator that makes its own schedule, or another recording, owes the markers nothing. */
+    if (schedule->account == ACCOUNT_MARKERS ||
+        (schedule->account == ACCOUNT_REPLAY && !schedule->as_traced))
+        return CAUSE_UNKNOWN;
+    if (is_lost_return(&marked, cpu))
+        return CAUSE_LOST_RETURN;
+    if (marked.flags & RUN_TIED ||
+        markers_start_run(markers, piece->tid, marked.start, cpu, marked.time))
+        return CAUSE_TIE_ORDER;
+    return CAUSE_UNKNOWN;
+}
+
+enum cause diff_cause_of_foreign(struct recording recording, const struct foreign *foreign)
+{
+    const struct schedule *markers = recording.markers;
+    const struct thread *thread = survey_thread(recording.survey, foreign->tid);
+    if (!thread || foreign->slice == UNKNOWN)
+        return CAUSE_UNKNOWN;
+    if (thread->instructions == 0)
+        return CAUSE_EMPTY_THREAD;
+
+    struct run marked = run_at(markers->runs, schedule_run_of_slice(markers, foreign->slice));
+    if (is_lost_return(&marked, foreign->stream_cpu))
+        return CAUSE_LOST_RETURN;
+    if (markers_start_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu, UNKNOWN)) {
+        if (marked.length > 0)
+            return marked.start == foreign->ordinal ? CAUSE_TIE_ORDER : CAUSE_BOUNDARY_SHIFT;
+        return marked.flags & RUN_REPEATS ? CAUSE_INSIDE_INSTRUCTION : CAUSE_EMPTY_RUN;
+    }
+    if (foreign->ordinal == 0 &&
+        markers_start_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
+        return CAUSE_START_OF_ONE;
+    return marked.flags & RUN_TIED ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
+}

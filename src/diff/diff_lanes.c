@@ -1,0 +1,112 @@
+/* Each side's runs are drawn at the times when the recording ran the same instructions. Equal work
+ * thus lines up exactly, and only what is displaced stands out. */
+#include <stdlib.h>
+
+#include "weft/diff.h"
+
+static uint64_t time_within(const struct slice *slice, uint64_t ordinal)
+{
+    if (slice->end_time == UNKNOWN || slice->end_time < slice->time)
+        return slice->time;
+    return slice->time +
+           share_of(slice->end_time - slice->time, ordinal - slice->start, slice->length);
+}
+
+/* Adds a span, like `span`, for each slice that holds some of its thread's instructions (from, to].
+ */
+static void add_range(struct lanes *lanes, const struct survey *survey, struct span span,
+                      uint64_t from, uint64_t to)
+{
+    const struct thread *thread = survey_thread(survey, span.tid);
+    if (!thread || from >= lesser(to, thread->instructions))
+        return;
+    for (span.slice = survey_find_instruction(survey, thread, from + 1); span.slice < thread->end;
+         span.slice++) {
+        struct slice slice = slice_at(survey->slices, span.slice);
+        if (slice.start >= to)
+            break;
+        span.start = time_within(&slice, greater(from, slice.start));
+        span.end = time_within(&slice, to);
+        if (slice.length > 0)
+            lanes_add(lanes, span);
+    }
+}
+
+static struct lanes *lanes_of_work(const struct survey *survey, const struct schedule *schedule)
+{
+    struct lanes *lanes = lanes_new(LANES_OF_CPUS, table_pager(survey->slices));
+    /* Drawn as it is, the benign shift would put a sliver of every migration in the wrong lane. */
+    uint64_t shift = schedule->as_traced ? 1 : 0;
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        struct span span = { .lane = run.cpu, .tid = run.tid, .kind = SPAN_RUNNING };
+        if (run.length > 0)
+            add_range(lanes, survey, span, run.start > 0 ? run.start + shift : 0,
+                      capped_sum(capped_sum(run.start, run.length), shift));
+    }
+    lanes_finish(lanes);
+    return lanes;
+}
+
+static struct lanes *lanes_of_marks(const struct diff *diff, enum side side)
+{
+    const struct survey *survey = diff->recording.survey;
+    struct lanes *lanes = lanes_new(LANES_OF_CPUS, table_pager(survey->slices));
+    for (uint64_t i = 0; i < diff->real_count; i++) {
+        struct divergence divergence = divergence_at(diff->divergences, i);
+        struct span span = {
+            .lane = divergence.cpus[side],
+            .start = divergence.place.time,
+            .tid = divergence.tid,
+            .slice = UNKNOWN,
+            .kind = divergence.kind == DIVERGENCE_FOREIGN_MARKER ? SPAN_FOREIGN : SPAN_DIVERGENT,
+        };
+        if (span.kind == SPAN_DIVERGENT)
+            add_range(lanes, survey, span, divergence.instruction - 1,
+                      divergence.instruction - 1 + divergence.length);
+        else if (divergence.side == side)
+            lanes_add(lanes, span);
+    }
+    lanes_finish(lanes);
+    return lanes;
+}
+
+static void list_cpus(struct diff_lanes *lanes)
+{
+    const struct lanes *all[] = { lanes->work[SIDE_A], lanes->work[SIDE_B], lanes->marks[SIDE_A],
+                                  lanes->marks[SIDE_B] };
+    for (size_t set = 0; set < LENGTH(all); set++) {
+        for (size_t i = 0; i < all[set]->list.count; i++) {
+            int64_t cpu = all[set]->list.items[i].id;
+            size_t first = 0;
+            while (!lanes_find(all[first], cpu))
+                first++;
+            if (first == set)
+                VECTOR_PUSH(&lanes->cpus, cpu);
+        }
+    }
+    VECTOR_SORT(&lanes->cpus, compare_ids);
+}
+
+struct diff_lanes *diff_lanes_new(const struct diff *diff)
+{
+    struct diff_lanes *lanes = memory_zeroed(1, sizeof *lanes);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        lanes->work[side] = lanes_of_work(diff->recording.survey, diff->sides[side]);
+        lanes->marks[side] = lanes_of_marks(diff, side);
+    }
+    list_cpus(lanes);
+    return lanes;
+}
+
+void diff_lanes_free(struct diff_lanes *lanes)
+{
+    if (!lanes)
+        return;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        lanes_free(lanes->work[side]);
+        lanes_free(lanes->marks[side]);
+    }
+    free(lanes->cpus.items);
+    free(lanes);
+}

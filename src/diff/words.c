@@ -1,0 +1,99 @@
+/* Divergences in words. */
+#include "weft/diff.h"
+
+static const struct {
+    const char *id;
+    const char *explanation;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_LOST_RETURN] = { "lost-return",
+                            "cpu_schedule has no entry for a thread's return to a cpu that no "
+                            "other "
+                            "thread used meanwhile, so the thread stays where it had moved to." },
+    [CAUSE_EMPTY_RUN] = { "empty-run",
+                          "The thread ran no instruction on that cpu before it moved on. A replay "
+                          "drops such a run, and gives its markers to the next." },
+    [CAUSE_EMPTY_THREAD] = { "empty-thread", "The thread has no instruction, so all its markers go "
+                                             "to one stream." },
+    [CAUSE_START_OF_ONE] = { "start-of-one",
+                             "A segment that starts at instruction 1 does not wait for the one "
+                             "before it, and can take the thread's header." },
+    [CAUSE_INSIDE_INSTRUCTION] = { "inside-instruction",
+                                   "The thread moved between iterations of a rep instruction, and "
+                                   "a "
+                                   "replay switches only between instructions." },
+    [CAUSE_TIE_ORDER] = { "tie-order",
+                          "Entries share a timestamp, so their order is a matter of sorting." },
+    [CAUSE_MODULO_CHUNK] = { "modulo-chunk",
+                             "The schedule file stores its starts modulo the chunk size." },
+    [CAUSE_BOUNDARY_SHIFT] = { "boundary-shift",
+                               "DynamoRIO's replay switches one instruction early, and the markers "
+                               "after that instruction go along with it." },
+    [CAUSE_UNKNOWN] = { "unknown", "None of the known causes fits." },
+};
+
+const char *cause_id(enum cause cause)
+{
+    return causes[cause].id;
+}
+
+const char *cause_explanation(enum cause cause)
+{
+    return causes[cause].explanation;
+}
+
+const char *divergence_kind_id(enum divergence_kind kind)
+{
+    static const char *const ids[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_FOREIGN_MARKER] = "foreign-marker",
+        [DIVERGENCE_PLACEMENT] = "placement",
+        [DIVERGENCE_ORDER] = "order",
+        [DIVERGENCE_MISSING] = "missing",
+        [DIVERGENCE_EXTRA] = "extra",
+    };
+    return ids[kind];
+}
+
+/* "the markers", "cpu_schedule"; or "A" and "B" where both sides are of one kind. */
+static struct word side_name(const struct diff *diff, enum side side)
+{
+    const struct schedule *schedule = diff->sides[side];
+    if (diff->sides[SIDE_A]->name == diff->sides[SIDE_B]->name)
+        return text_word("%s", side == SIDE_A ? "A" : "B");
+    return text_word("%s%s", schedule->account == ACCOUNT_CLAIM ? "" : "the ", schedule->name);
+}
+
+struct sentence divergence_message(const struct diff *diff, const struct divergence *divergence)
+{
+    struct word thread = text_thread(divergence->tid);
+    struct word first = text_count(divergence->instruction);
+    struct word length = text_counted(divergence->length, "instruction");
+    struct word cpus[SIDE_COUNT] = { text_id(divergence->cpus[SIDE_A]),
+                                     text_id(divergence->cpus[SIDE_B]) };
+    struct word names[SIDE_COUNT] = { side_name(diff, SIDE_A), side_name(diff, SIDE_B) };
+    enum side side = divergence->kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B;
+
+    switch (divergence->kind) {
+    case DIVERGENCE_FOREIGN_MARKER:
+        side = divergence->side;
+        return text_sentence(
+            "%s's marker for cpu %s, after instruction %s, is delivered on cpu %s in %s",
+            thread.text, cpus[!side].text, first.text, cpus[side].text, names[side].text);
+    case DIVERGENCE_PLACEMENT:
+        return text_sentence("%s runs %s from %s on cpu %s in %s, but on cpu %s in %s", thread.text,
+                             length.text, first.text, cpus[SIDE_A].text, names[SIDE_A].text,
+                             cpus[SIDE_B].text, names[SIDE_B].text);
+    case DIVERGENCE_ORDER:
+        return text_sentence("cpu %s runs %s from %s after %s from %s in %s, but before it in %s",
+                             cpus[SIDE_A].text, thread.text, first.text,
+                             text_thread(divergence->overtaken_tid).text,
+                             text_count(divergence->overtaken_instruction).text, names[SIDE_A].text,
+                             names[SIDE_B].text);
+    default:
+        if (divergence->repeated)
+            return text_sentence("%s runs %s from %s a second time in %s, on cpu %s", thread.text,
+                                 length.text, first.text, names[side].text, cpus[side].text);
+        return text_sentence("%s runs %s from %s on cpu %s in %s, and nowhere in %s", thread.text,
+                             length.text, first.text, cpus[side].text, names[side].text,
+                             names[!side].text);
+    }
+}

@@ -1,0 +1,230 @@
+#include "weft/lanes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_OPEN_SPANS = 8,
+    MOST_SAMPLES = 8,
+};
+
+struct lanes *lanes_new(enum lane_subject subject, struct pager *pager)
+{
+    struct lanes *lanes = memory_zeroed(1, sizeof *lanes);
+    lanes->subject = subject;
+    lanes->spans = table_new(pager, sizeof(struct span));
+    lanes->start_time = UNKNOWN;
+    return lanes;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+    if (!lanes)
+        return;
+    table_free(lanes->spans);
+    free(lanes->list.items);
+    free(lanes);
+}
+
+void lanes_add(struct lanes *lanes, struct span span)
+{
+    if (span.lane == NO_ID || span.start >= UNKNOWN - 1)
+        return;
+    lanes->start_time = lesser(lanes->start_time, span.start);
+    lanes->end_time = greater(lanes->end_time, span.start);
+    /* What has no known end, or no duration, still happened: it gets one tick. */
+    if (span.end == UNKNOWN || span.end <= span.start)
+        span.end = span.start + 1;
+    table_append(lanes->spans, &span);
+}
+
+static int by_lane_and_start(const void *left, const void *right)
+{
+    const struct span *a = left;
+    const struct span *b = right;
+    ORDER_BY(a->lane, b->lane);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(b->end, a->end);
+    ORDER_BY(a->slice, b->slice);
+    ORDER_BY(a->kind, b->kind);
+    return 0;
+}
+
+/* Timestamps are samples, so a preempted thread's span lies under those that ran meanwhile. The
+ * sweep shows the one that started last, and the one beneath again when that ends. */
+struct sweep {
+    struct lanes *lanes;
+    struct span open[MOST_OPEN_SPANS]; /* by start */
+    size_t open_count;
+    uint64_t now;
+};
+
+static void close_span(struct sweep *sweep, size_t index)
+{
+    sweep->open_count--;
+    memmove(&sweep->open[index], &sweep->open[index + 1],
+            (sweep->open_count - index) * sizeof(struct span));
+}
+
+static void show(struct lanes *lanes, const struct span *span)
+{
+    uint64_t row = table_count(lanes->spans);
+    if (lanes->list.count == 0 || lanes->list.items[lanes->list.count - 1].id != span->lane)
+        VECTOR_PUSH(&lanes->list, (struct lane){ span->lane, row, row });
+    lanes->list.items[lanes->list.count - 1].end++;
+    table_append(lanes->spans, span);
+}
+
+static void sweep_until(struct sweep *sweep, uint64_t time)
+{
+    while (sweep->open_count > 0 && sweep->now < time) {
+        struct span top = sweep->open[0];
+        for (size_t i = 1; i < sweep->open_count; i++)
+            top = sweep->open[i].kind >= top.kind ? sweep->open[i] : top;
+        top.start = sweep->now;
+        top.end = sweep->now = lesser(top.end, time);
+        show(sweep->lanes, &top);
+        for (size_t i = sweep->open_count; i-- > 0;) {
+            if (sweep->open[i].end <= sweep->now)
+                close_span(sweep, i);
+        }
+    }
+    sweep->now = time;
+}
+
+void lanes_finish(struct lanes *lanes)
+{
+    struct table *added = lanes->spans;
+    table_sort(added, by_lane_and_start);
+    lanes->spans = table_new(table_pager(added), sizeof(struct span));
+    struct sweep sweep = { .lanes = lanes };
+    for (uint64_t i = 0; i < table_count(added); i++) {
+        struct span span = span_at(added, i);
+        if (sweep.open_count > 0 && sweep.open[0].lane != span.lane)
+            sweep_until(&sweep, UNKNOWN);
+        sweep_until(&sweep, span.start);
+        if (sweep.open_count == MOST_OPEN_SPANS)
+            close_span(&sweep, 0);
+        sweep.open[sweep.open_count++] = span;
+    }
+    sweep_until(&sweep, UNKNOWN);
+    table_free(added);
+}
+
+int64_t lanes_lane_of(const struct lanes *lanes, const struct survey *survey,
+                      const struct slice *slice)
+{
+    if (lanes->subject == LANES_OF_CORES)
+        return survey->trace->streams.items[slice->stream].id;
+    return lanes->subject == LANES_OF_THREADS ? slice->tid : slice->cpu;
+}
+
+static void add_expected(struct lanes *lanes, const struct survey *survey,
+                         const struct schedule *expected)
+{
+    struct run next = { .tid = NO_ID };
+    for (uint64_t i = table_count(expected->runs); i-- > 0;) {
+        struct run run = run_at(expected->runs, i);
+        const struct thread *thread = survey_thread(survey, run.tid);
+        struct span span = {
+            .lane = lanes->subject == LANES_OF_THREADS ? run.tid : run.cpu,
+            .start = run.time,
+            .end = next.tid == run.tid ? next.time : UNKNOWN,
+            .tid = run.tid,
+            .slice = UNKNOWN,
+            .kind = SPAN_EXPECTED,
+        };
+        next = run;
+        if (!thread || thread->done)
+            continue;
+        if (thread->end_time != UNKNOWN && span.start < thread->end_time) {
+            if (span.end <= thread->end_time)
+                continue;
+            span.start = thread->end_time;
+        }
+        lanes_add(lanes, span);
+    }
+}
+
+struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule *expected)
+{
+    enum lane_subject subject = survey->recorded_cpus.count > 0 ? LANES_OF_CPUS : LANES_OF_THREADS;
+    struct lanes *lanes = lanes_new(survey->trace->sharding == BY_CORE ? LANES_OF_CORES : subject,
+                                    table_pager(survey->slices));
+    for (uint64_t row = 0; row < table_count(survey->slices); row++) {
+        struct slice slice = slice_at(survey->slices, row);
+        bool ran = slice.length > 0 || slice.flags & SLICE_REPEATS;
+        lanes_add(lanes, (struct span){
+                             .lane = lanes_lane_of(lanes, survey, &slice),
+                             .start = slice.time,
+                             .end = slice.end_time,
+                             .tid = slice.tid,
+                             .slice = row,
+                             .kind = ran ? SPAN_RUNNING : SPAN_WAITING,
+                         });
+    }
+    for (uint32_t i = 0; i < survey->trace->streams.count; i++) {
+        /* Before the scan reaches a stream, its header already places it once. */
+        const struct stream *stream = &survey->trace->streams.items[i];
+        struct slice head = { .tid = stream->tid, .cpu = stream->cpu, .stream = i };
+        if (survey->streams[i].summary.slice_count == 0)
+            lanes_add(lanes, (struct span){ lanes_lane_of(lanes, survey, &head), stream->time,
+                                            UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED });
+    }
+    if (expected)
+        add_expected(lanes, survey, expected);
+    lanes_finish(lanes);
+    return lanes;
+}
+
+static int id_against_lane(const void *id, const void *lane)
+{
+    ORDER_BY(*(const int64_t *)id, ((const struct lane *)lane)->id);
+    return 0;
+}
+
+const struct lane *lanes_find(const struct lanes *lanes, int64_t id)
+{
+    if (lanes->list.count == 0)
+        return NULL;
+    return bsearch(&id, lanes->list.items, lanes->list.count, sizeof(struct lane), id_against_lane);
+}
+
+static bool ends_by(const void *row, const void *time)
+{
+    return ((const struct span *)row)->end <= *(const uint64_t *)time;
+}
+
+static bool starts_before(const void *row, const void *time)
+{
+    return ((const struct span *)row)->start < *(const uint64_t *)time;
+}
+
+bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
+                  struct span *span)
+{
+    uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
+    uint64_t count = table_search(lanes->spans, first, lane->end, starts_before, &to) - first;
+    uint64_t samples = lesser(count, MOST_SAMPLES);
+    uint64_t longest = 0;
+    for (uint64_t i = 0; i < samples; i++) {
+        struct span sample = span_at(lanes->spans, first + i * count / samples);
+        uint64_t overlap = lesser(sample.end, to) - greater(sample.start, from);
+        if (i == 0 || sample.kind > span->kind ||
+            (sample.kind == span->kind && overlap > longest)) {
+            *span = sample;
+            longest = overlap;
+        }
+    }
+    return count > 0;
+}
+
+struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time)
+{
+    uint64_t after = table_search(lanes->spans, lane->first, lane->end - 1, ends_by, &time);
+    struct span next = span_at(lanes->spans, after);
+    if (after == lane->first || next.start <= time)
+        return next;
+    struct span previous = span_at(lanes->spans, after - 1);
+    return time - previous.end < next.start - time ? previous : next;
+}

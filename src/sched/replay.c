@@ -1,0 +1,365 @@
+/* The schedule that a replay's core files give.
+ *
+ * A core file says which thread took each turn and for how many instructions, but not which of the
+ * thread's instructions those were. Each core's turns are in order, so a thread's story is a merge
+ * of one queue per core. The next turn is the head whose CPU_ID markers fall where the recording
+ * has its next ones. If none does, work is missing or repeated, and a timestamp finds the footing
+ * again. Turns without markers can only be taken in the order of their cores' clocks. */
+#include <stdlib.h>
+
+#include "weft/schedule.h"
+
+struct turn {
+    uint64_t first, end; /* rows of the replay's survey */
+    uint64_t length;
+    uint64_t markers;
+    uint64_t first_marker_offset, last_marker_offset; /* in instructions from its start */
+    uint64_t first_marker_time;
+    uint64_t time;
+    uint64_t record;
+    uint32_t stream;
+    uint32_t flags;
+};
+
+TABLE_OF(turn)
+
+struct landmark {
+    uint64_t ordinal;
+    uint64_t time;
+    uint64_t slice;
+};
+
+TABLE_OF(landmark)
+
+struct queue {
+    struct turn head;
+    uint64_t next, end; /* the turns behind it */
+};
+
+struct aligner {
+    const struct survey *replay;
+    const struct survey *recording;
+    struct schedule *schedule;
+    const int64_t *cpus; /* by stream */
+
+    /* For the thread at hand. */
+    int64_t tid;
+    struct table *turns;
+    struct table *landmarks; /* its markers in the recording */
+    VECTOR(struct queue) queues;
+    uint64_t total; /* its instructions in the recording, or UNKNOWN */
+    uint64_t ordinal;
+    uint64_t landmark;
+};
+
+static int by_core(const void *left, const void *right)
+{
+    const struct turn *a = left;
+    const struct turn *b = right;
+    ORDER_BY(a->stream, b->stream);
+    ORDER_BY(a->record, b->record);
+    return 0;
+}
+
+static struct turn read_turn(const struct survey *replay, uint64_t first, uint64_t end)
+{
+    struct turn turn = { .first = first };
+    for (turn.end = first; turn.end < end; turn.end++) {
+        struct slice slice = slice_at(replay->slices, turn.end);
+        if (turn.end == first) {
+            turn.time = slice.time;
+            turn.record = slice.record;
+            turn.stream = slice.stream;
+        } else if (slice.flags & SLICE_TURN) {
+            break;
+        }
+        if (slice.flags & SLICE_MARKER) {
+            if (turn.markers++ == 0) {
+                turn.first_marker_offset = turn.length;
+                turn.first_marker_time = slice.time;
+            }
+            turn.last_marker_offset = turn.length;
+        }
+        turn.length += slice.length;
+        turn.flags |= slice.flags;
+    }
+    return turn;
+}
+
+static void list_turns(struct aligner *aligner, const struct thread *thread)
+{
+    table_truncate(aligner->turns, 0);
+    for (struct turn turn = { .end = thread->first }; turn.end < thread->end;) {
+        turn = read_turn(aligner->replay, turn.end, thread->end);
+        table_append(aligner->turns, &turn);
+    }
+}
+
+static void list_landmarks(struct aligner *aligner)
+{
+    const struct thread *thread = survey_thread(aligner->recording, aligner->tid);
+    table_truncate(aligner->landmarks, 0);
+    aligner->total = thread ? thread->instructions : UNKNOWN;
+    for (uint64_t row = thread ? thread->first : 0; thread && row < thread->end; row++) {
+        struct slice slice = slice_at(aligner->recording->slices, row);
+        struct landmark landmark = { slice.start, slice.time, row };
+        if (slice.flags & SLICE_MARKER)
+            table_append(aligner->landmarks, &landmark);
+    }
+}
+
+static void form_queues(struct aligner *aligner)
+{
+    table_sort(aligner->turns, by_core);
+    aligner->queues.count = 0;
+    for (uint64_t i = 0; i < table_count(aligner->turns); i++) {
+        struct turn turn = turn_at(aligner->turns, i);
+        size_t count = aligner->queues.count;
+        if (count > 0 && aligner->queues.items[count - 1].head.stream == turn.stream)
+            aligner->queues.items[count - 1].end++;
+        else
+            VECTOR_PUSH(&aligner->queues, (struct queue){ turn, i + 1, i + 1 });
+    }
+}
+
+static uint64_t landmark_ordinal(const struct aligner *aligner, uint64_t index)
+{
+    return index < table_count(aligner->landmarks) ? landmark_at(aligner->landmarks, index).ordinal
+                                                   : UNKNOWN;
+}
+
+enum fit {
+    FIT_NONE,
+    FIT_BLANK, /* it has no marker, and the recording has none there either */
+    FIT_ORDINALS,
+    FIT_TIMESTAMP,
+};
+
+static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, uint64_t start,
+                       uint64_t landmark)
+{
+    uint64_t end = start + turn->length;
+    uint64_t following = landmark_ordinal(aligner, landmark + turn->markers);
+    bool ends_well = turn->flags & SLICE_THREAD_EXIT ? end == aligner->total && following == UNKNOWN
+                                                     : end <= aligner->total && end <= following;
+    if (!ends_well || (turn->flags & SLICE_THREAD_START && start > 0))
+        return FIT_NONE;
+    if (turn->markers == 0)
+        return FIT_BLANK;
+    if (landmark_ordinal(aligner, landmark) != start + turn->first_marker_offset ||
+        landmark_ordinal(aligner, landmark + turn->markers - 1) != start + turn->last_marker_offset)
+        return FIT_NONE;
+    return landmark_at(aligner->landmarks, landmark).time == turn->first_marker_time ? FIT_TIMESTAMP
+                                                                                     : FIT_ORDINALS;
+}
+
+static bool is_earlier(const struct turn *a, const struct turn *b)
+{
+    if ((a->flags ^ b->flags) & SLICE_THREAD_START)
+        return a->flags & SLICE_THREAD_START;
+    if ((a->flags ^ b->flags) & SLICE_THREAD_EXIT)
+        return b->flags & SLICE_THREAD_EXIT;
+    return a->time < b->time;
+}
+
+static struct queue *choose_queue(struct aligner *aligner, enum fit *best_fit)
+{
+    struct queue *best = NULL;
+    for (size_t i = 0; i < aligner->queues.count; i++) {
+        struct queue *queue = &aligner->queues.items[i];
+        enum fit fit = fit_of(aligner, &queue->head, aligner->ordinal, aligner->landmark);
+        if (!best || fit > *best_fit ||
+            (fit == *best_fit && is_earlier(&queue->head, &best->head))) {
+            best = queue;
+            *best_fit = fit;
+        }
+    }
+    return best;
+}
+
+static bool is_before_time(const void *row, const void *time)
+{
+    return ((const struct landmark *)row)->time < *(const uint64_t *)time;
+}
+
+static bool is_before_ordinal(const void *row, const void *ordinal)
+{
+    return ((const struct landmark *)row)->ordinal < *(const uint64_t *)ordinal;
+}
+
+/* Moves to where the recording has a turn's first timestamp. False if it has none. */
+static bool find_by_timestamp(struct aligner *aligner, const struct turn *turn)
+{
+    uint64_t count = turn->markers > 0 ? table_count(aligner->landmarks) : 0;
+    uint64_t found = UNKNOWN;
+    for (uint64_t i =
+             table_search(aligner->landmarks, 0, count, is_before_time, &turn->first_marker_time);
+         i < count; i++) {
+        struct landmark landmark = landmark_at(aligner->landmarks, i);
+        if (landmark.time != turn->first_marker_time)
+            break;
+        if (landmark.ordinal < turn->first_marker_offset)
+            continue;
+        bool fits =
+            fit_of(aligner, turn, landmark.ordinal - turn->first_marker_offset, i) != FIT_NONE;
+        /* A simulator's own clock can hit a recorded timestamp by chance, so it has to fit too. */
+        if (fits || (found == UNKNOWN && !aligner->replay->cpus_are_cores))
+            found = i;
+        if (fits && i >= aligner->landmark)
+            break;
+    }
+    if (found == UNKNOWN)
+        return false;
+    aligner->landmark = found;
+    aligner->ordinal = landmark_ordinal(aligner, found) - turn->first_marker_offset;
+    return true;
+}
+
+static void find_footing(struct aligner *aligner, const struct turn *turn)
+{
+    if (find_by_timestamp(aligner, turn))
+        return;
+    if (turn->flags & SLICE_THREAD_START)
+        aligner->ordinal = 0;
+    else if (turn->flags & SLICE_THREAD_EXIT && aligner->total != UNKNOWN)
+        aligner->ordinal =
+            greater(aligner->ordinal, capped_difference(aligner->total, turn->length));
+    uint64_t first_marker = aligner->ordinal + turn->first_marker_offset;
+    aligner->landmark = table_search(aligner->landmarks, 0, table_count(aligner->landmarks),
+                                     is_before_ordinal, &first_marker);
+}
+
+static void note_foreign_markers(struct aligner *aligner, const struct turn *turn)
+{
+    struct foreign foreign = {
+        .tid = aligner->tid,
+        .ordinal = aligner->ordinal,
+        .stream_cpu = aligner->cpus[turn->stream],
+    };
+    for (uint64_t row = turn->first, landmark = aligner->landmark; row < turn->end; row++) {
+        struct slice slice = slice_at(aligner->replay->slices, row);
+        if (slice.flags & SLICE_MARKER && slice.cpu != NO_ID && slice.cpu != foreign.stream_cpu) {
+            foreign.marker_cpu = slice.cpu;
+            foreign.time = slice.time;
+            foreign.slice = aligner->replay == aligner->recording ? row : UNKNOWN;
+            if (landmark_ordinal(aligner, landmark) == foreign.ordinal)
+                foreign.slice = landmark_at(aligner->landmarks, landmark).slice;
+            table_append(aligner->schedule->foreign, &foreign);
+        }
+        landmark += (slice.flags & SLICE_MARKER) != 0;
+        foreign.ordinal += slice.length;
+    }
+}
+
+static void place_turn(struct aligner *aligner, const struct turn *turn)
+{
+    struct run run = {
+        .tid = aligner->tid,
+        .cpu = aligner->cpus[turn->stream],
+        .start = aligner->ordinal,
+        .length = turn->length,
+        .time = turn->time,
+        .order = turn->record,
+        .slice = turn->first,
+        .filed_cpu = NO_ID,
+    };
+    table_append(aligner->schedule->runs, &run);
+    note_foreign_markers(aligner, turn);
+    aligner->ordinal += turn->length;
+    aligner->landmark += turn->markers;
+}
+
+static void align_thread(struct aligner *aligner, const struct thread *thread)
+{
+    aligner->tid = thread->tid;
+    aligner->ordinal = aligner->landmark = 0;
+    list_turns(aligner, thread);
+    if (aligner->replay == aligner->recording) {
+        /* With nothing to compare with, the survey's order by time stands. */
+        for (uint64_t i = 0; i < table_count(aligner->turns); i++) {
+            struct turn turn = turn_at(aligner->turns, i);
+            place_turn(aligner, &turn);
+        }
+        return;
+    }
+    list_landmarks(aligner);
+    form_queues(aligner);
+    enum fit fit = FIT_NONE;
+    for (struct queue *queue; (queue = choose_queue(aligner, &fit));) {
+        if (fit == FIT_NONE || (fit == FIT_ORDINALS && !aligner->replay->cpus_are_cores))
+            find_footing(aligner, &queue->head);
+        place_turn(aligner, &queue->head);
+        if (queue->next < queue->end)
+            queue->head = turn_at(aligner->turns, queue->next++);
+        else
+            *queue = aligner->queues.items[--aligner->queues.count];
+    }
+}
+
+static int by_extent(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->length > 0, b->length > 0);
+    return run_compare(a, b);
+}
+
+/* Moves whatever was delivered before out of each run, so that runs do not overlap. */
+static void separate_repeats(struct schedule *schedule)
+{
+    table_sort(schedule->runs, by_extent);
+    int64_t tid = NO_ID;
+    uint64_t covered = 0;
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        covered = run.tid == tid ? covered : 0;
+        tid = run.tid;
+        uint64_t end = greater(covered, run.start + run.length);
+        if (run.start < covered) {
+            struct run repeat = run;
+            repeat.length = lesser(run.length, covered - run.start);
+            if (repeat.length > 0)
+                table_append(schedule->repeated, &repeat);
+            run.start = covered;
+            run.length = end - covered;
+            table_write(schedule->runs, i, 1, &run);
+        }
+        covered = end;
+    }
+    table_sort(schedule->runs, by_extent);
+}
+
+struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording)
+{
+    const struct trace *trace = replay->trace;
+    struct pager *pager = table_pager(replay->slices);
+    struct schedule *schedule = schedule_new(ACCOUNT_REPLAY, "replay", pager);
+    schedule->foreign = table_new(pager, sizeof(struct foreign));
+    schedule->repeated = table_new(pager, sizeof(struct run));
+
+    int64_t *cpus = memory_zeroed(trace->streams.count, sizeof *cpus);
+    schedule->as_traced = survey_map_cores(replay, recording, cpus);
+    for (size_t i = 0; i < trace->streams.count; i++)
+        VECTOR_PUSH(&schedule->mapping,
+                    (struct core_mapping){ trace->streams.items[i].id, cpus[i] });
+
+    struct aligner aligner = {
+        .replay = replay,
+        .recording = recording,
+        .schedule = schedule,
+        .cpus = cpus,
+        .turns = table_new(pager, sizeof(struct turn)),
+        .landmarks = table_new(pager, sizeof(struct landmark)),
+    };
+    for (size_t i = 0; i < replay->threads.count; i++)
+        align_thread(&aligner, &replay->threads.items[i]);
+    if (replay != recording)
+        separate_repeats(schedule);
+    table_free(aligner.turns);
+    table_free(aligner.landmarks);
+    free(aligner.queues.items);
+    free(cpus);
+    return schedule;
+}

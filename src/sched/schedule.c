@@ -1,0 +1,102 @@
+#include "weft/schedule.h"
+
+#include <stdlib.h>
+
+struct schedule *schedule_new(enum account account, const char *name, struct pager *pager)
+{
+    struct schedule *schedule = memory_zeroed(1, sizeof *schedule);
+    schedule->account = account;
+    schedule->name = name;
+    schedule->runs = table_new(pager, sizeof(struct run));
+    return schedule;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    if (!schedule)
+        return;
+    table_free(schedule->runs);
+    table_free(schedule->foreign);
+    table_free(schedule->repeated);
+    free(schedule->mapping.items);
+    free(schedule);
+}
+
+struct schedule *schedule_of(const struct survey *survey)
+{
+    const struct trace *trace = survey->trace;
+    if (trace->sharding == BY_THREAD)
+        return schedule_from_markers(survey);
+    if (trace->sharding == BY_CORE)
+        return schedule_from_replay(survey, survey);
+    enum claim_kind kind = trace->claim_paths[CLAIM_BY_CPU] ? CLAIM_BY_CPU : CLAIM_SERIAL;
+    struct claim *claim = claim_load(trace, kind, table_pager(survey->slices));
+    struct schedule *schedule = schedule_from_claim(claim, NULL);
+    claim_free(claim);
+    return schedule;
+}
+
+int run_compare(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->time, b->time);
+    ORDER_BY(a->cpu, b->cpu);
+    ORDER_BY(a->order, b->order);
+    return 0;
+}
+
+static bool starts_before(const void *row, const void *key)
+{
+    const struct run *run = row;
+    const struct run *wanted = key;
+    return run->tid != wanted->tid ? run->tid < wanted->tid : run->start < wanted->start;
+}
+
+uint64_t schedule_seek(const struct schedule *schedule, int64_t tid, uint64_t start)
+{
+    struct run wanted = { .tid = tid, .start = start };
+    return table_search(schedule->runs, 0, table_count(schedule->runs), starts_before, &wanted);
+}
+
+bool schedule_find(const struct schedule *schedule, int64_t tid, uint64_t ordinal, struct run *run)
+{
+    uint64_t after = schedule_seek(schedule, tid, ordinal);
+    if (after == 0)
+        return false;
+    *run = run_at(schedule->runs, after - 1);
+    return run->tid == tid && ordinal - run->start <= run->length;
+}
+
+static bool starts_by_slice(const void *row, const void *slice)
+{
+    return ((const struct run *)row)->slice <= *(const uint64_t *)slice;
+}
+
+uint64_t schedule_run_of_slice(const struct schedule *schedule, uint64_t slice)
+{
+    return table_search(schedule->runs, 0, table_count(schedule->runs), starts_by_slice, &slice) -
+           1;
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->cpu, b->cpu);
+    ORDER_BY(a->order, b->order);
+    return run_compare(a, b);
+}
+
+struct table *schedule_by_cpu(const struct schedule *schedule)
+{
+    struct table *runs = table_new(table_pager(schedule->runs), sizeof(struct run));
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        table_append(runs, &run);
+    }
+    table_sort(runs, by_cpu);
+    return runs;
+}

@@ -1,0 +1,169 @@
+#include "weft/comparison.h"
+
+#include <stdlib.h>
+
+struct builder {
+    struct comparison *comparison;
+    struct recording recording;
+    const struct workspace *workspace;
+    struct error *error;
+};
+
+static void note_damage(struct comparison *comparison, const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        if (check_is_damage(finding->check))
+            findings_add(&comparison->damage, *finding, "%s", finding->message);
+    }
+}
+
+/* NULL if there is no such file, or it has no entries; `damage` may then say why. */
+static struct schedule *load_claimed(const struct survey *survey, const struct trace *trace,
+                                     enum claim_kind kind, struct findings *damage)
+{
+    struct claim *claim = claim_load(trace, kind, table_pager(survey->slices));
+    struct schedule *schedule = NULL;
+    if (claim)
+        findings_copy(damage, &claim->damage);
+    if (claim && table_count(claim->entries) > 0) {
+        struct place ignored;
+        bool repair = survey->trace->expects_modulo_starts;
+        bool wrapped = claim_unwrap(claim, survey, repair, &ignored) > 0;
+        schedule = schedule_from_claim(claim, survey);
+        schedule->modulo_starts = wrapped && !repair;
+    }
+    claim_free(claim);
+    return schedule;
+}
+
+static struct schedule *schedule_of_claim(struct builder *builder, const struct side_source *source)
+{
+    struct findings *damage = &builder->comparison->damage;
+    size_t before = damage->count;
+    struct schedule *schedule =
+        load_claimed(builder->recording.survey, source->trace, source->claim, damage);
+    if (!schedule && damage->count > before)
+        error_set(builder->error, "%s", damage->items[before].message);
+    else if (!schedule)
+        error_set(builder->error,
+                  "%s: the schedule is empty, as the converter leaves it unless it writes zip "
+                  "shards, so there is nothing to compare",
+                  source->trace->claim_paths[source->claim]);
+    return schedule;
+}
+
+static struct schedule *schedule_of_other_trace(struct builder *builder,
+                                                const struct side_source *source)
+{
+    struct subject subject = subject_open(source->trace, builder->workspace);
+    struct schedule *schedule = NULL;
+    if (subject_complete(&subject, builder->workspace)) {
+        note_damage(builder->comparison, &subject.survey->findings);
+        schedule = source->account == ACCOUNT_REPLAY
+                       ? schedule_from_replay(subject.survey, builder->recording.survey)
+                       : schedule_from_markers(subject.survey);
+    } else {
+        error_set(builder->error, "%s: reading was cancelled", source->trace->path);
+    }
+    subject_close(&subject);
+    return schedule;
+}
+
+/* Tids recur from run to run, so an account with the recording's clock must share a time too. */
+static bool is_account_of(const struct schedule *schedule, const struct survey *survey)
+{
+    bool has_own_clock = schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        const struct thread *thread = survey_thread(survey, run.tid);
+        if (thread && (has_own_clock || thread->start_time == UNKNOWN ||
+                       (run.time >= thread->start_time && run.time <= thread->end_time)))
+            return true;
+    }
+    return false;
+}
+
+static const struct schedule *build_side(struct builder *builder, const struct pairing *pairing,
+                                         enum side side)
+{
+    const struct side_source *source = &pairing->sides[side];
+    const struct survey *survey = builder->recording.survey;
+    struct schedule **owned = &builder->comparison->owned[side];
+    if (source->account == ACCOUNT_CLAIM)
+        *owned = schedule_of_claim(builder, source);
+    else if (source->trace != survey->trace)
+        *owned = schedule_of_other_trace(builder, source);
+    else if (source->account == ACCOUNT_REPLAY)
+        *owned = schedule_from_replay(survey, survey);
+    else
+        return builder->recording.markers;
+
+    if (!*owned || source->trace == survey->trace || is_account_of(*owned, survey))
+        return *owned;
+    error_set(builder->error,
+              "%s and %s come from different runs: they have no thread in common, so their "
+              "instructions cannot be lined up",
+              survey->trace->path, pairing_side_path(pairing, side));
+    return NULL;
+}
+
+static void predict(struct comparison *comparison, const struct pairing *pairing)
+{
+    const struct diff *diff = comparison->diff;
+    const struct survey *survey = diff->recording.survey;
+    const struct schedule *claimed = NULL;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (pairing->sides[side].account == ACCOUNT_CLAIM &&
+            pairing->sides[side].claim == CLAIM_BY_CPU)
+            claimed = diff->sides[side];
+    }
+    struct findings damage = { 0 };
+    struct schedule *own =
+        claimed ? NULL : load_claimed(survey, survey->trace, CLAIM_BY_CPU, &damage);
+    claimed = claimed ? claimed : own;
+
+    comparison->predicted_foreign_markers = UNKNOWN;
+    if (claimed && damage.count == 0) {
+        struct table *predicted = schedule_predict_foreign(claimed, survey);
+        comparison->predicted_foreign_markers = table_count(predicted);
+        for (uint64_t i = 0; i < table_count(predicted); i++) {
+            struct foreign foreign = foreign_at(predicted, i);
+            comparison
+                ->predicted_by_cause[claimed->modulo_starts
+                                         ? CAUSE_MODULO_CHUNK
+                                         : diff_cause_of_foreign(diff->recording, &foreign)]++;
+        }
+        table_free(predicted);
+    }
+    schedule_free(own);
+    findings_clear(&damage);
+}
+
+struct comparison *comparison_run(const struct pairing *pairing, struct recording recording,
+                                  const struct workspace *workspace, struct error *error)
+{
+    struct comparison *comparison = memory_zeroed(1, sizeof *comparison);
+    struct builder builder = { comparison, recording, workspace, error };
+    note_damage(comparison, &recording.survey->findings);
+    const struct schedule *a = build_side(&builder, pairing, SIDE_A);
+    const struct schedule *b = a ? build_side(&builder, pairing, SIDE_B) : NULL;
+    if (!b) {
+        comparison_free(comparison);
+        return NULL;
+    }
+    comparison->diff = diff_schedules(recording, a, b);
+    predict(comparison, pairing);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    if (!comparison)
+        return;
+    diff_free(comparison->diff);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        schedule_free(comparison->owned[side]);
+    findings_clear(&comparison->damage);
+    free(comparison);
+}

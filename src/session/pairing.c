@@ -1,0 +1,103 @@
+#include <string.h>
+
+#include "weft/comparison.h"
+
+static struct side_source own_account(const struct trace *trace)
+{
+    if (trace->sharding == BY_LIST)
+        return (struct side_source){ ACCOUNT_CLAIM, trace,
+                                     trace->claim_paths[CLAIM_BY_CPU] ? CLAIM_BY_CPU
+                                                                      : CLAIM_SERIAL };
+    return (struct side_source){ .account =
+                                     trace->sharding == BY_CORE ? ACCOUNT_REPLAY : ACCOUNT_MARKERS,
+                                 .trace = trace };
+}
+
+bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
+                    struct error *error)
+{
+    const char *candidate = path ? path : derived->source_path;
+    *recording = candidate ? trace_open(candidate, error) : NULL;
+    if (*recording && (*recording)->sharding != BY_THREAD) {
+        error_set(error, "%s: --trace needs a recorded trace, and this is a %s", candidate,
+                  (*recording)->format_name);
+        trace_close(*recording);
+        *recording = NULL;
+    }
+    return *recording || !path;
+}
+
+bool pairing_within(struct pairing *pairing, const struct trace *trace, struct error *error)
+{
+    pairing->recording = trace;
+    pairing->sides[SIDE_A] = (struct side_source){ .account = ACCOUNT_MARKERS, .trace = trace };
+    pairing->sides[SIDE_B] = own_account(trace);
+    if (trace->sharding == BY_CORE)
+        return true;
+    if (trace->sharding == BY_LIST)
+        return error_set(error,
+                         "%s: a schedule file is compared with its trace; name that with --trace",
+                         trace->path);
+    pairing->sides[SIDE_B] = (struct side_source){ ACCOUNT_CLAIM, trace, CLAIM_BY_CPU };
+    if (trace->claim_paths[CLAIM_BY_CPU])
+        return true;
+    return error_set(
+        error, "%s: %s, so there is nothing to compare its markers with; name a replay too",
+        trace->path, trace->whole ? "there is no cpu_schedule" : "one shard has no cpu_schedule");
+}
+
+static const struct trace *first_with(const struct pairing *pairing, enum sharding sharding)
+{
+    for (size_t i = 0; i < LENGTH(pairing->owned); i++) {
+        if (pairing->owned[i] && pairing->owned[i]->sharding == sharding)
+            return pairing->owned[i];
+    }
+    return NULL;
+}
+
+static bool choose_sides(struct pairing *pairing, const char *trace_path, struct error *error)
+{
+    struct trace *a = pairing->owned[SIDE_A];
+    struct trace *b = pairing->owned[SIDE_B];
+    struct trace **behind = &pairing->owned[SIDE_COUNT];
+    if (!first_with(pairing, BY_THREAD) && !find_recording(a, trace_path, behind, error))
+        return false;
+    if (!first_with(pairing, BY_THREAD) && b)
+        find_recording(b, NULL, behind, error);
+
+    const struct trace *recording = first_with(pairing, BY_THREAD);
+    recording = recording ? recording : first_with(pairing, BY_CORE);
+    if (!recording || (!b && recording == a))
+        return pairing_within(pairing, a, error);
+    pairing->recording = recording;
+    pairing->sides[SIDE_A] = own_account(b ? a : recording);
+    pairing->sides[SIDE_B] = own_account(b ? b : a);
+    return true;
+}
+
+bool pairing_open(struct pairing *pairing, const char *a, const char *b, const char *trace_path,
+                  struct error *error)
+{
+    *pairing = (struct pairing){ 0 };
+    pairing->owned[SIDE_A] = trace_open(a, error);
+    if (pairing->owned[SIDE_A] && b)
+        pairing->owned[SIDE_B] = trace_open(b, error);
+    if (pairing->owned[b ? SIDE_B : SIDE_A] && choose_sides(pairing, trace_path, error))
+        return true;
+    pairing_close(pairing);
+    return false;
+}
+
+void pairing_close(struct pairing *pairing)
+{
+    for (size_t i = 0; i < LENGTH(pairing->owned); i++)
+        trace_close(pairing->owned[i]);
+    memset(pairing, 0, sizeof *pairing);
+}
+
+const char *pairing_side_path(const struct pairing *pairing, enum side side)
+{
+    const struct side_source *source = &pairing->sides[side];
+    return source->account == ACCOUNT_CLAIM ? source->trace->claim_paths[source->claim]
+                                            : source->trace->path;
+}

@@ -1,0 +1,184 @@
+#include "weft/browser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/format.h"
+#include "weft/worker.h"
+
+enum {
+    READERS = 4 /* kept open with their checkpoints, for the streams visited last */
+};
+
+struct open_reader {
+    uint32_t stream;
+    struct reader *reader;
+};
+
+struct browser {
+    const struct trace *trace;
+    uint64_t memory;
+    int wake_fd;
+    pthread_t thread;
+    struct open_reader readers[READERS]; /* the latest first */
+    atomic_bool superseded;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t requested;
+    uint32_t stream; /* of the request that waits, or NO_STREAM */
+    struct goal goal;
+    struct excerpt *answer;
+    bool closing;
+};
+
+static struct reader *reader_for(struct browser *browser, uint32_t stream)
+{
+    const struct format *format = browser->trace->format;
+    size_t slot = 0;
+    while (slot + 1 < READERS && browser->readers[slot].stream != stream)
+        slot++;
+    struct open_reader found = browser->readers[slot];
+    if (found.stream != stream) {
+        format->reader_close(found.reader);
+        found.stream = stream;
+        found.reader = format->reader_open(browser->trace, stream, browser->memory / READERS);
+    }
+    memmove(&browser->readers[1], &browser->readers[0], slot * sizeof found);
+    browser->readers[0] = found;
+    return found.reader;
+}
+
+size_t excerpt_find(const struct excerpt *excerpt, struct goal goal)
+{
+    size_t index = 0;
+    while (index < excerpt->count &&
+           record_ordinal(&excerpt->records[index], goal.unit) < goal.ordinal)
+        index++;
+    return index;
+}
+
+/* Reads from `lead` ordinals before the goal, dropping the oldest records until it is central. */
+static bool read_around(struct browser *browser, struct excerpt *excerpt, uint64_t lead)
+{
+    enum {
+        STEP = EXCERPT_RECORDS / 4
+    };
+    const struct format *format = browser->trace->format;
+    struct reader *reader = reader_for(browser, excerpt->stream);
+    struct goal start = { excerpt->goal.unit, capped_difference(excerpt->goal.ordinal, lead) };
+    if (!format->reader_seek(reader, start, &browser->superseded))
+        return false;
+    while (!browser->superseded) {
+        if (excerpt->count == EXCERPT_RECORDS) {
+            if (excerpt_find(excerpt, excerpt->goal) < EXCERPT_RECORDS - STEP)
+                return true;
+            excerpt->count -= STEP;
+            memmove(excerpt->records, excerpt->records + STEP,
+                    excerpt->count * sizeof(struct record));
+        }
+        excerpt->reaches_end = !format->reader_next(reader, &excerpt->records[excerpt->count]);
+        if (excerpt->reaches_end)
+            return true;
+        excerpt->count++;
+    }
+    return false;
+}
+
+static struct excerpt *read_excerpt(struct browser *browser, uint32_t stream, struct goal goal)
+{
+    struct excerpt *excerpt = memory_zeroed(1, sizeof *excerpt);
+    excerpt->stream = stream;
+    excerpt->goal = goal;
+    bool wanted = read_around(browser, excerpt, EXCERPT_RECORDS / 2);
+    if (wanted && excerpt->count == 0) {
+        /* The stream ends well before the goal. The reader now knows where. */
+        const struct format *format = browser->trace->format;
+        excerpt->goal =
+            (struct goal){ GOAL_RECORD, format->reader_tell(reader_for(browser, stream)) };
+        wanted = read_around(browser, excerpt, EXCERPT_RECORDS / 2);
+        excerpt->goal = goal;
+    }
+    if (wanted)
+        return excerpt;
+    free(excerpt);
+    return NULL;
+}
+
+static void *serve(void *argument)
+{
+    struct browser *browser = argument;
+    pthread_mutex_lock(&browser->lock);
+    while (!browser->closing) {
+        uint32_t stream = browser->stream;
+        struct goal goal = browser->goal;
+        if (stream == NO_STREAM) {
+            pthread_cond_wait(&browser->requested, &browser->lock);
+            continue;
+        }
+        browser->stream = NO_STREAM;
+        browser->superseded = false;
+        pthread_mutex_unlock(&browser->lock);
+        struct excerpt *excerpt = read_excerpt(browser, stream, goal);
+        pthread_mutex_lock(&browser->lock);
+        if (browser->superseded) {
+            free(excerpt);
+        } else {
+            browser->answer = excerpt;
+            worker_wake(browser->wake_fd);
+        }
+    }
+    pthread_mutex_unlock(&browser->lock);
+    return NULL;
+}
+
+struct browser *browser_new(const struct trace *trace, uint64_t memory, int wake_fd)
+{
+    struct browser *browser = memory_zeroed(1, sizeof *browser);
+    browser->trace = trace;
+    browser->memory = memory;
+    browser->wake_fd = wake_fd;
+    browser->stream = NO_STREAM;
+    for (size_t i = 0; i < READERS; i++)
+        browser->readers[i].stream = NO_STREAM;
+    pthread_mutex_init(&browser->lock, NULL);
+    pthread_cond_init(&browser->requested, NULL);
+    browser->thread = worker_start(serve, browser);
+    return browser;
+}
+
+void browser_request(struct browser *browser, uint32_t stream, struct goal goal)
+{
+    pthread_mutex_lock(&browser->lock);
+    browser->stream = stream;
+    browser->goal = goal;
+    browser->superseded = true;
+    free(browser->answer);
+    browser->answer = NULL;
+    pthread_cond_signal(&browser->requested);
+    pthread_mutex_unlock(&browser->lock);
+}
+
+struct excerpt *browser_take(struct browser *browser)
+{
+    pthread_mutex_lock(&browser->lock);
+    struct excerpt *answer = browser->answer;
+    browser->answer = NULL;
+    pthread_mutex_unlock(&browser->lock);
+    return answer;
+}
+
+void browser_free(struct browser *browser)
+{
+    if (!browser)
+        return;
+    pthread_mutex_lock(&browser->lock);
+    browser->closing = true;
+    pthread_mutex_unlock(&browser->lock);
+    browser_request(browser, NO_STREAM, (struct goal){ 0 });
+    pthread_join(browser->thread, NULL);
+    for (size_t i = 0; i < READERS; i++)
+        browser->trace->format->reader_close(browser->readers[i].reader);
+    pthread_cond_destroy(&browser->requested);
+    pthread_mutex_destroy(&browser->lock);
+    free(browser);
+}

@@ -1,0 +1,97 @@
+#include "weft/index.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct stream_index {
+    struct table *slices;
+    struct summary summary;
+    struct findings findings;
+};
+
+struct index {
+    pthread_mutex_t lock; /* guards the summaries and findings */
+    struct pager *pager;
+    struct stream_index *streams;
+    size_t stream_count;
+    uint64_t total_bytes;
+    _Atomic uint64_t scanned_bytes;
+    atomic_bool cancelled;
+};
+
+struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes)
+{
+    struct index *index = memory_zeroed(1, sizeof *index);
+    pthread_mutex_init(&index->lock, NULL);
+    index->pager = pager;
+    index->streams = memory_zeroed(stream_count, sizeof *index->streams);
+    index->stream_count = stream_count;
+    index->total_bytes = total_bytes;
+    for (size_t i = 0; i < stream_count; i++)
+        index->streams[i].slices = table_new(pager, sizeof(struct slice));
+    return index;
+}
+
+void index_free(struct index *index)
+{
+    if (!index)
+        return;
+    for (size_t i = 0; i < index->stream_count; i++) {
+        table_free(index->streams[i].slices);
+        findings_clear(&index->streams[i].findings);
+    }
+    pthread_mutex_destroy(&index->lock);
+    free(index->streams);
+    free(index);
+}
+
+struct pager *index_pager(const struct index *index)
+{
+    return index->pager;
+}
+
+void index_add_slice(struct index *index, const struct slice *slice)
+{
+    table_append(index->streams[slice->stream].slices, slice);
+}
+
+void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
+                   const struct findings *findings)
+{
+    struct stream_index *published = &index->streams[stream];
+    pthread_mutex_lock(&index->lock);
+    published->summary = *summary;
+    published->summary.slice_count = table_count(published->slices);
+    findings_truncate(&published->findings, 0);
+    findings_copy(&published->findings, findings);
+    pthread_mutex_unlock(&index->lock);
+}
+
+bool index_advance(struct index *index, uint64_t bytes)
+{
+    index->scanned_bytes += bytes;
+    return !index->cancelled;
+}
+
+void index_cancel(struct index *index)
+{
+    index->cancelled = true;
+}
+
+unsigned index_percent(const struct index *index)
+{
+    return (unsigned)lesser(share_of(100, index->scanned_bytes, greater(index->total_bytes, 1)),
+                            99);
+}
+
+const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
+                               struct findings *findings)
+{
+    const struct stream_index *published = &index->streams[stream];
+    pthread_mutex_lock(&index->lock);
+    *summary = published->summary;
+    findings_copy(findings, &published->findings);
+    pthread_mutex_unlock(&index->lock);
+    return published->slices;
+}

@@ -1,0 +1,246 @@
+/* Building a survey. survey_query.c answers questions about one. */
+#include "weft/survey.h"
+
+#include <stdlib.h>
+
+#include "survey_order.h"
+#include "weft/format.h"
+#include "weft/map.h"
+
+static int by_tid(const void *left, const void *right)
+{
+    const struct thread *a = left;
+    const struct thread *b = right;
+    ORDER_BY(a->tid, b->tid);
+    return 0;
+}
+
+static void note_time(uint64_t *start, uint64_t *end, uint64_t time)
+{
+    if (time == UNKNOWN)
+        return;
+    *start = lesser(*start, time);
+    *end = *end == UNKNOWN ? time : greater(*end, time);
+}
+
+static void add_to_totals(struct survey *survey, const struct summary *summary)
+{
+    survey->complete &= summary->done;
+    survey->damaged |= summary->damaged;
+    survey->records = capped_sum(survey->records, summary->records);
+    survey->instructions = capped_sum(survey->instructions, summary->instructions);
+    for (size_t i = 0; i < survey->trace->format->counter_count; i++)
+        survey->counts[i] += summary->counts[i];
+}
+
+static void read_stream(struct survey *survey, struct index *index, uint32_t number,
+                        struct map *cpus)
+{
+    const struct stream *stream = &survey->trace->streams.items[number];
+    struct surveyed_stream *surveyed = &survey->streams[number];
+    surveyed->slices = index_read(index, number, &surveyed->summary, &survey->findings);
+    surveyed->cpu = NO_ID;
+    add_to_totals(survey, &surveyed->summary);
+    note_time(&survey->start_time, &survey->end_time, stream->time);
+    if (stream->cpu != NO_ID)
+        map_obtain(cpus, (uint64_t)stream->cpu, NULL);
+
+    for (uint64_t i = 0; i < surveyed->summary.slice_count; i++) {
+        struct slice slice = slice_at(surveyed->slices, i);
+        if (slice.tid == NO_ID)
+            continue;
+        if (slice.flags & SLICE_MARKER && slice.cpu != NO_ID) {
+            map_obtain(cpus, (uint64_t)slice.cpu, NULL);
+            survey->cpus_are_cores &= slice.cpu == stream->id;
+        }
+        surveyed->has_work = true;
+        table_append(survey->slices, &slice);
+    }
+}
+
+static void read_streams(struct survey *survey, struct index *index)
+{
+    const struct trace *trace = survey->trace;
+    /* Taken by tid, a thread-sharded trace's slices need no sorting. */
+    VECTOR(struct thread) order = { 0 };
+    for (uint32_t i = 0; i < trace->streams.count; i++)
+        VECTOR_PUSH(&order, (struct thread){ .tid = trace->streams.items[i].id, .stream = i });
+    VECTOR_SORT(&order, by_tid);
+
+    struct map cpus = { .value_size = 1 };
+    for (size_t i = 0; i < order.count; i++)
+        read_stream(survey, index, order.items[i].stream, &cpus);
+    for (size_t i = 0; i < cpus.count; i++)
+        VECTOR_PUSH(&survey->recorded_cpus, (int64_t)cpus.keys[i]);
+    VECTOR_SORT(&survey->recorded_cpus, compare_ids);
+    map_clear(&cpus);
+    free(order.items);
+}
+
+bool survey_map_cores(const struct survey *replay, const struct survey *recording, int64_t *cpus)
+{
+    const struct trace *trace = replay->trace;
+    size_t known = recording->recorded_cpus.count;
+    bool as_traced = !replay->cpus_are_cores && recording->trace->whole;
+    for (size_t i = 0; i < trace->streams.count; i++)
+        as_traced &= !replay->streams[i].has_work || (size_t)trace->streams.items[i].id < known;
+    for (size_t i = 0; i < trace->streams.count; i++) {
+        int64_t core = trace->streams.items[i].id;
+        cpus[i] = core;
+        if (as_traced)
+            cpus[i] = (size_t)core < known ? recording->recorded_cpus.items[core] : NO_ID;
+    }
+    return as_traced;
+}
+
+static void map_own_cores(struct survey *survey)
+{
+    size_t count = survey->trace->streams.count;
+    int64_t *cpus = memory_zeroed(count, sizeof *cpus);
+    survey_map_cores(survey, survey, cpus);
+    for (size_t i = 0; i < count; i++)
+        survey->streams[i].cpu = cpus[i];
+    free(cpus);
+}
+
+static struct thread new_thread(const struct survey *survey, int64_t tid, uint32_t stream,
+                                uint64_t first)
+{
+    const struct stream *head = &survey->trace->streams.items[stream];
+    bool is_own_stream = survey->trace->sharding == BY_THREAD;
+    return (struct thread){
+        .tid = tid,
+        .pid = head->tid == tid ? head->pid : NO_ID,
+        .stream = stream,
+        .first = first,
+        .end = first,
+        .instructions = survey->trace->sharding == BY_LIST ? UNKNOWN : 0,
+        .start_time = UNKNOWN,
+        .end_time = UNKNOWN,
+        .done = is_own_stream ? survey->streams[stream].summary.done : survey->complete,
+    };
+}
+
+/* The thread's own instructions before a slice. Its stream's count also covers holes. */
+static uint64_t own_start(const struct survey *survey, const struct thread *thread,
+                          const struct slice *slice)
+{
+    enum sharding sharding = survey->trace->sharding;
+    bool is_own_stream = sharding == BY_THREAD && slice->stream == thread->stream &&
+                         !survey->streams[slice->stream].summary.mixed;
+    return sharding == BY_LIST || is_own_stream ? slice->instruction : thread->instructions;
+}
+
+static void add_slice(struct survey *survey, struct thread *thread, struct slice *slice,
+                      const struct slice *previous)
+{
+    slice->start = own_start(survey, thread, slice);
+    if (previous && !(slice->flags & SLICE_MARKER))
+        slice->cpu = previous->cpu;
+    int64_t cpu = survey_cpu_of(survey, slice);
+    int64_t cpu_before = previous ? survey_cpu_of(survey, previous) : NO_ID;
+    if (cpu != cpu_before && cpu != NO_ID && cpu_before != NO_ID) {
+        slice->flags |= SLICE_MIGRATION;
+        thread->migrations++;
+    }
+    if (slice->length != UNKNOWN)
+        thread->instructions = slice->start + slice->length;
+    thread->markers += (slice->flags & SLICE_MARKER) != 0;
+    thread->doubtful |= survey->streams[slice->stream].summary.doubtful ||
+                        (survey->trace->sharding == BY_THREAD && slice->stream != thread->stream);
+    thread->end++;
+    note_time(&thread->start_time, &thread->end_time, slice->time);
+    note_time(&survey->start_time, &survey->end_time, slice->time);
+}
+
+/* Completes the slices of the thread that starts at a row. */
+static struct thread follow_thread(struct survey *survey, uint64_t first)
+{
+    struct slice slice = slice_at(survey->slices, first);
+    struct slice previous;
+    struct thread thread = new_thread(survey, slice.tid, slice.stream, first);
+    struct map cpus = { .value_size = 1 };
+    for (bool more = true; more;) {
+        uint64_t row = thread.end;
+        struct slice next = { .tid = NO_ID };
+        if (row + 1 < table_count(survey->slices))
+            next = slice_at(survey->slices, row + 1);
+        more = next.tid == thread.tid;
+        /* A simulator's cores each keep their own time. */
+        bool same_clock = !survey->cpus_are_cores || !(next.flags & SLICE_TURN);
+        slice.end_time = more && same_clock ? next.time : UNKNOWN;
+        add_slice(survey, &thread, &slice, row > first ? &previous : NULL);
+        if (survey_cpu_of(survey, &slice) != NO_ID)
+            map_obtain(&cpus, (uint64_t)survey_cpu_of(survey, &slice), NULL);
+        table_write(survey->slices, row, 1, &slice);
+        previous = slice;
+        slice = next;
+    }
+    thread.cpu_count = cpus.count;
+    map_clear(&cpus);
+    return thread;
+}
+
+/* Before the scan reaches a stream, its header already names a thread. */
+static void add_unscanned_threads(struct survey *survey)
+{
+    struct map known = { .value_size = 1 };
+    for (size_t i = 0; i < survey->threads.count; i++)
+        map_obtain(&known, (uint64_t)survey->threads.items[i].tid, NULL);
+    for (uint32_t i = 0; i < survey->trace->streams.count; i++) {
+        const struct stream *stream = &survey->trace->streams.items[i];
+        bool added = false;
+        if (stream->tid != NO_ID)
+            map_obtain(&known, (uint64_t)stream->tid, &added);
+        if (!added)
+            continue;
+        struct thread thread = new_thread(survey, stream->tid, i, 0);
+        thread.start_time = thread.end_time = stream->time;
+        thread.doubtful = survey->streams[i].summary.doubtful;
+        VECTOR_PUSH(&survey->threads, thread);
+    }
+    VECTOR_SORT(&survey->threads, by_tid);
+    map_clear(&known);
+}
+
+struct survey *survey_take(const struct trace *trace, struct index *index)
+{
+    struct survey *survey = memory_zeroed(1, sizeof *survey);
+    survey->trace = trace;
+    survey->complete = true;
+    survey->cpus_are_cores = trace->sharding == BY_CORE;
+    survey->start_time = survey->end_time = UNKNOWN;
+    survey->slices = table_new(index_pager(index), sizeof(struct slice));
+    survey->streams = memory_zeroed(trace->streams.count, sizeof *survey->streams);
+    findings_copy(&survey->findings, &trace->findings);
+    survey->damaged = findings_with_severity(&trace->findings, SEVERITY_ERROR) > 0;
+
+    read_streams(survey, index);
+    if (trace->sharding == BY_CORE)
+        map_own_cores(survey);
+    table_sort(survey->slices, slice_compare_by_thread);
+    for (uint64_t row = 0; row < table_count(survey->slices);) {
+        struct thread thread = follow_thread(survey, row);
+        VECTOR_PUSH(&survey->threads, thread);
+        row = thread.end;
+    }
+    add_unscanned_threads(survey);
+
+    if (trace->sharding == BY_LIST)
+        survey->instructions = UNKNOWN;
+    if (survey->complete && trace->format->correct_totals)
+        trace->format->correct_totals(trace, survey->counts);
+    return survey;
+}
+
+void survey_free(struct survey *survey)
+{
+    if (!survey)
+        return;
+    table_free(survey->slices);
+    findings_clear(&survey->findings);
+    free(survey->threads.items);
+    free(survey->recorded_cpus.items);
+    free(survey->streams);
+    free(survey);
+}

@@ -1,0 +1,142 @@
+#include <stdlib.h>
+
+#include "survey_order.h"
+#include "weft/map.h"
+#include "weft/survey.h"
+
+static int tid_against_thread(const void *tid, const void *thread)
+{
+    ORDER_BY(*(const int64_t *)tid, ((const struct thread *)thread)->tid);
+    return 0;
+}
+
+const struct thread *survey_thread(const struct survey *survey, int64_t tid)
+{
+    if (survey->threads.count == 0)
+        return NULL;
+    return bsearch(&tid, survey->threads.items, survey->threads.count, sizeof(struct thread),
+                   tid_against_thread);
+}
+
+int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice)
+{
+    return survey->trace->sharding == BY_CORE ? survey->streams[slice->stream].cpu : slice->cpu;
+}
+
+static bool starts_by_place(const void *row, const void *key)
+{
+    const struct slice *slice = row;
+    const struct place *place = key;
+    return place->record != UNKNOWN ? slice->record <= place->record
+                                    : slice->instruction < place->instruction;
+}
+
+static bool precedes_slice(const void *row, const void *slice)
+{
+    return slice_compare_by_thread(row, slice) < 0;
+}
+
+uint64_t survey_find_place(const struct survey *survey, const struct place *place)
+{
+    if (place->stream == NO_STREAM)
+        return UNKNOWN;
+    const struct surveyed_stream *surveyed = &survey->streams[place->stream];
+    uint64_t count = surveyed->summary.slice_count;
+    uint64_t after = table_search(surveyed->slices, 0, count, starts_by_place, place);
+    /* Where the last slice so far ends is not known. */
+    if (after == 0 || (after == count && !surveyed->summary.done))
+        return UNKNOWN;
+    struct slice slice = slice_at(surveyed->slices, after - 1);
+    if (slice.tid == NO_ID)
+        return UNKNOWN;
+    return table_search(survey->slices, 0, table_count(survey->slices), precedes_slice, &slice);
+}
+
+static uint64_t last_of_those(const struct survey *survey, const struct thread *thread,
+                              bool (*is_before)(const void *row, const void *key), uint64_t key)
+{
+    if (thread->first == thread->end)
+        return UNKNOWN;
+    uint64_t after = table_search(survey->slices, thread->first, thread->end, is_before, &key);
+    return greater(after, thread->first + 1) - 1;
+}
+
+static bool starts_below(const void *row, const void *ordinal)
+{
+    return ((const struct slice *)row)->start < *(const uint64_t *)ordinal;
+}
+
+uint64_t survey_find_instruction(const struct survey *survey, const struct thread *thread,
+                                 uint64_t own_ordinal)
+{
+    return last_of_those(survey, thread, starts_below, lesser(own_ordinal, thread->instructions));
+}
+
+static bool starts_by_time(const void *row, const void *time)
+{
+    uint64_t own = ((const struct slice *)row)->time;
+    return own == UNKNOWN || own <= *(const uint64_t *)time;
+}
+
+uint64_t survey_find_time(const struct survey *survey, const struct thread *thread, uint64_t time)
+{
+    return last_of_those(survey, thread, starts_by_time, time);
+}
+
+struct place survey_instruction_place(const struct survey *survey, const struct thread *thread,
+                                      uint64_t own_ordinal)
+{
+    uint64_t row = survey_find_instruction(survey, thread, own_ordinal);
+    if (row == UNKNOWN)
+        return (struct place){ thread->stream, thread->tid, NO_ID, 1, 0, thread->start_time };
+    struct slice slice = slice_at(survey->slices, row);
+    struct place place = slice_place(&slice);
+    uint64_t within = lesser(capped_difference(own_ordinal, slice.start), slice.length);
+    if (within > 0 && slice.length != UNKNOWN) {
+        place.record = UNKNOWN;
+        place.instruction += within;
+    }
+    return place;
+}
+
+uint64_t survey_offset_ns(const struct survey *survey, uint64_t time)
+{
+    return clock_elapsed_ns(&survey->trace->clock, survey->start_time, time);
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+    ORDER_BY(((const struct share *)left)->cpu, ((const struct share *)right)->cpu);
+    return 0;
+}
+
+struct shares survey_shares(const struct survey *survey, const struct thread *thread)
+{
+    struct map totals = { .value_size = sizeof(uint64_t) };
+    for (uint64_t row = thread->first; row < thread->end; row++) {
+        struct slice slice = slice_at(survey->slices, row);
+        int64_t cpu = survey_cpu_of(survey, &slice);
+        if (cpu != NO_ID && slice.length > 0 && slice.length != UNKNOWN)
+            *(uint64_t *)map_obtain(&totals, (uint64_t)cpu, NULL) += slice.length;
+    }
+    struct shares shares = { 0 };
+    for (size_t i = 0; i < totals.count; i++)
+        VECTOR_PUSH(&shares,
+                    (struct share){ (int64_t)totals.keys[i], *(uint64_t *)map_value(&totals, i) });
+    VECTOR_SORT(&shares, by_cpu);
+    map_clear(&totals);
+    return shares;
+}
+
+struct word survey_label(const struct survey *survey, const struct thread *thread)
+{
+    char reversed[16];
+    size_t length = 0;
+    for (size_t rest = (size_t)(thread - survey->threads.items) + 1; rest > 0;
+         rest = (rest - 1) / 26)
+        reversed[length++] = (char)((rest - 1) % 26);
+    struct word label = { "" };
+    for (size_t i = 0; i < length; i++)
+        label.text[i] = (char)((i == 0 ? 'A' : 'a') + reversed[length - 1 - i]);
+    return label;
+}
