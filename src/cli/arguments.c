@@ -1,0 +1,238 @@
+/* The table of options, and the parser and the help that are made from it. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+struct option_entry {
+    const char *name;
+    const char *value; /* its name in the help, or NULL for a flag */
+    const char *help;
+    const char *expected; /* what a bad value should have been */
+    char letter;
+};
+
+static const struct option_entry options[OPTION_KINDS] = {
+    [OPTION_AT] = { "at", "POS", "start there: T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, 50%",
+                    NULL, 0 },
+    [OPTION_FIRST_VIOLATION] = { "first-violation", NULL, "start at the first violation", NULL, 0 },
+    [OPTION_COUNT] = { "count", "COUNT", "print at most this many", "a number", 'n' },
+    [OPTION_THREAD] = { "thread", "TID", "only this thread", "a thread id, such as 165", 0 },
+    [OPTION_CPU] = { "cpu", "N", "only this cpu", "a cpu's number", 0 },
+    [OPTION_MIN] = { "min", "DURATION", "all gaps at least this long",
+                     "a duration with a unit, such as 500us or 1.5ms", 0 },
+    [OPTION_FAIL_ON] = { "fail-on", "SEVERITY",
+                         "exit with 1 from this severity up (default: error)",
+                         "error, warning or note", 0 },
+    [OPTION_LIST] = { "list", NULL, "list the checks instead", NULL, 0 },
+    [OPTION_TRACE] = { "trace", "DIR",
+                       "the trace behind a schedule file or replay, if not beside it", NULL, 0 },
+    [OPTION_JSON] = { "json", NULL, "print JSON", NULL, 0 },
+    [OPTION_JOBS] = { "jobs", "N", "read with this many threads (default: one a cpu)",
+                      "a number from 1", 'j' },
+    [OPTION_MEMORY] = { "memory", "SIZE", "keep to this much memory (default: 256M)",
+                        "a size of at least 16M", 0 },
+    [OPTION_NO_CACHE] = { "no-cache", NULL, "leave nothing on disk", NULL, 0 },
+    [OPTION_COLOR] = { "color", "WHEN", "auto, always or never", "auto, always or never", 0 },
+    [OPTION_THEME] = { "theme", "NAME", "the explorer's colours: dark, light or mono", NULL, 0 },
+    [OPTION_HELP] = { "help", NULL, "print this help", NULL, 'h' },
+    [OPTION_VERSION] = { "version", NULL, "print the version", NULL, 0 },
+};
+
+enum {
+    FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
+};
+
+static bool parse_id(const char *text, const char *prefix, int64_t *id)
+{
+    uint64_t value = 0;
+    if (strncasecmp(text, prefix, strlen(prefix)) == 0)
+        text += strlen(prefix);
+    bool valid = text_parse_count(text, &value) && value <= INT64_MAX;
+    *id = (int64_t)value;
+    return valid;
+}
+
+static bool parse_choice(const char *text, const char *const *choices, unsigned count,
+                         unsigned *chosen)
+{
+    for (*chosen = 0; *chosen < count; ++*chosen) {
+        if (strcmp(text, choices[*chosen]) == 0)
+            return true;
+    }
+    *chosen = 0;
+    return false;
+}
+
+static bool parse_value(struct invocation *invocation, enum option_id option, const char *text,
+                        struct error *error)
+{
+    static const char *const severities[] = { "error", "warning", "note" };
+    static const char *const colors[] = { "auto", "always", "never" };
+    uint64_t number = 0;
+    unsigned choice;
+    bool valid;
+    switch (option) {
+    case OPTION_AT:
+        return position_parse(text, &invocation->at, error);
+    case OPTION_THEME:
+        invocation->theme = text;
+        return explorer_has_theme(text, error);
+    case OPTION_TRACE:
+        invocation->trace_path = text;
+        return true;
+    case OPTION_COUNT:
+        return text_parse_count(text, &invocation->count);
+    case OPTION_THREAD:
+        return parse_id(text, "T", &invocation->tid);
+    case OPTION_CPU:
+        return parse_id(text, "cpu", &invocation->cpu);
+    case OPTION_MIN:
+        return text_parse_duration(text, &invocation->min_ns);
+    case OPTION_MEMORY:
+        return text_parse_size(text, &invocation->memory_bytes) &&
+               invocation->memory_bytes >= LEAST_MEMORY_BYTES;
+    case OPTION_JOBS:
+        valid = text_parse_count(text, &number) && number > 0;
+        invocation->jobs = (unsigned)lesser(number, UINT16_MAX);
+        return valid;
+    case OPTION_FAIL_ON:
+        valid = parse_choice(text, severities, LENGTH(severities), &choice);
+        invocation->fail_on = (enum severity)choice;
+        return valid;
+    case OPTION_COLOR:
+        valid = parse_choice(text, colors, LENGTH(colors), &choice);
+        invocation->color = (enum color_choice)choice;
+        return valid;
+    default:
+        return true;
+    }
+}
+
+static enum option_id option_for(int code)
+{
+    for (enum option_id option = 0; option < OPTION_KINDS; option++) {
+        if (code == FIRST_LONG_CODE + (int)option || (code != 0 && code == options[option].letter))
+            return option;
+    }
+    return OPTION_KINDS;
+}
+
+static bool parse_options(int argc, char **argv, struct invocation *invocation, struct error *error)
+{
+    struct option long_options[OPTION_KINDS + 1] = { 0 };
+    struct sentence letters = { ":" };
+    for (int i = 0; i < OPTION_KINDS; i++) {
+        long_options[i] =
+            (struct option){ options[i].name, options[i].value ? required_argument : no_argument,
+                             NULL, FIRST_LONG_CODE + i };
+        if (options[i].letter)
+            text_append(&letters, "%c%s", options[i].letter, options[i].value ? ":" : "");
+    }
+    for (int code; (code = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
+        enum option_id option = option_for(code == ':' || code == '?' ? optopt : code);
+        if (option == OPTION_KINDS && optopt != 0)
+            return error_set(error, "there is no option -%c; see weft --help", optopt);
+        if (option == OPTION_KINDS)
+            return error_set(error, "there is no option %s; see weft --help", argv[optind - 1]);
+        const struct option_entry *entry = &options[option];
+        if (code == ':' || code == '?')
+            return error_set(error, "--%s %s", entry->name,
+                             entry->value ? "needs a value" : "takes no value");
+        invocation->given |= OPTION_BIT(option);
+        if (parse_value(invocation, option, optarg, error))
+            continue;
+        if (entry->expected)
+            error_set(error, "--%s: \"%s\" is not %s", entry->name, optarg, entry->expected);
+        return false;
+    }
+    return true;
+}
+
+static struct word command_title(const struct command *command)
+{
+    return text_word("weft%s%s", *command->name ? " " : "", command->name);
+}
+
+static bool check_usage(const struct invocation *invocation, struct error *error)
+{
+    const struct command *command = invocation->command;
+    for (enum option_id option = 0; option < OPTION_KINDS; option++) {
+        if (given(invocation, option) &&
+            !((command->options | COMMON_OPTIONS) & OPTION_BIT(option)))
+            return error_set(error, "`%s` has no option --%s; see %s --help",
+                             command_title(command).text, options[option].name,
+                             command_title(command).text);
+    }
+    if (given(invocation, OPTION_AT) && given(invocation, OPTION_FIRST_VIOLATION))
+        return error_set(error, "--at and --first-violation both say where to start; give one");
+    if (invocation->path_count == 0 && !given(invocation, OPTION_LIST))
+        return error_set(error, "which trace? usage: %s %s; see weft --help",
+                         command_title(command).text, command->operands);
+    return true;
+}
+
+bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error)
+{
+    *invocation = (struct invocation){ .command = commands[0],
+                                       .count = UNKNOWN,
+                                       .memory_bytes = DEFAULT_MEMORY_BYTES };
+    if (!parse_options(argc, argv, invocation, error))
+        return false;
+    int next = optind;
+    for (size_t i = 1; i < command_count && next == optind && next < argc; i++) {
+        if (strcmp(argv[next], commands[i]->name) == 0) {
+            invocation->command = commands[i];
+            next++;
+        }
+    }
+    if (given(invocation, OPTION_HELP) || given(invocation, OPTION_VERSION))
+        return true;
+    const struct command *command = invocation->command;
+    if ((size_t)(argc - next) > command->most_paths && !*command->name)
+        return error_set(
+            error, "\"%s\" is not a command, and the explorer opens one path; see weft --help",
+            argv[next]);
+    if ((size_t)(argc - next) > command->most_paths)
+        return error_set(error, "too many paths, from \"%s\" on; usage: weft %s %s",
+                         argv[next + (int)command->most_paths], command->name, command->operands);
+    while (next < argc)
+        invocation->paths[invocation->path_count++] = argv[next++];
+    return check_usage(invocation, error);
+}
+
+static void write_options(unsigned chosen, const char *heading, FILE *file)
+{
+    if (chosen)
+        fprintf(file, "\n%s:\n", heading);
+    for (enum option_id option = 0; option < OPTION_KINDS; option++) {
+        const struct option_entry *entry = &options[option];
+        struct word letter = text_word("-%c, ", entry->letter);
+        struct word form = text_word("%s--%s %s", entry->letter ? letter.text : "", entry->name,
+                                     entry->value ? entry->value : "");
+        if (chosen & OPTION_BIT(option))
+            fprintf(file, "  %-19s %s\n", form.text, entry->help);
+    }
+}
+
+void arguments_write_help(const struct command *command, FILE *file)
+{
+    if (*command->name) {
+        fprintf(file, "usage: weft %s %s\n\nPrints %s.\n", command->name, command->operands,
+                command->summary);
+    } else {
+        fputs("weft explores DynamoRIO traces, their schedules and their replays.\n\nusage:\n",
+              file);
+        for (size_t i = 0; i < command_count; i++)
+            fprintf(file, "  %-19s %s\n",
+                    text_word("%s %s", command_title(commands[i]).text, commands[i]->operands).text,
+                    commands[i]->summary);
+    }
+    write_options(command->options, *command->name ? "Options" : "Options of the explorer", file);
+    write_options(COMMON_OPTIONS, "Options of every command", file);
+    fprintf(file,
+            "\nExample:\n  %s\n\nExit status: 0 for clean or equal, 1 for an error or a difference "
+            "found, 2 for trouble.\n",
+            command->example);
+}

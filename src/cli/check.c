@@ -1,0 +1,200 @@
+#include <stdlib.h>
+
+#include "output.h"
+#include "weft/check.h"
+
+static enum style style_of(enum severity severity)
+{
+    static const enum style styles[] = { STYLE_ERROR, STYLE_WARNING, STYLE_NOTE };
+    return styles[severity];
+}
+
+static void list_as_json(void)
+{
+    struct json json = output_json();
+    json_begin_array(&json, "checks");
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        const struct check_entry *entry = check_entry(check);
+        json_begin_object(&json, NULL);
+        json_string(&json, "check", entry->id);
+        json_string(&json, "severity", severity_name(entry->severity));
+        json_string(&json, "meaning", entry->meaning);
+        json_string(&json, "causes", entry->causes);
+        json_string(&json, "dynamorio_message", entry->upstream);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}
+
+static void list_as_text(const struct invocation *invocation)
+{
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        const struct check_entry *entry = check_entry(check);
+        output_text(invocation, STYLE_HEADING, "%s", entry->id);
+        output_text(invocation, style_of(entry->severity), "  %s", severity_name(entry->severity));
+        output_newline();
+        output_line("    %s", entry->meaning);
+        output_line("    Usual causes: %s", entry->causes);
+        if (entry->upstream)
+            output_line("    DynamoRIO says: \"%s\"", entry->upstream);
+    }
+}
+
+static void write_json_finding(struct json *json, const struct survey *survey,
+                               const struct finding *finding)
+{
+    struct word other = position_text(survey->trace, &finding->other);
+    json_begin_object(json, NULL);
+    json_string(json, "check", check_entry(finding->check)->id);
+    json_string(json, "severity", severity_name(finding->severity));
+    json_string(json, "message", finding->message);
+    json_id(json, "tid", finding->place.tid);
+    json_id(json, "cpu", finding->place.cpu);
+    json_count(json, "instruction", finding->place.instruction);
+    output_json_place(json, survey, &finding->place);
+    json_string(json, "other_position", *other.text ? other.text : NULL);
+    json_count(json, "count", finding->count);
+    json_count(json, "consequences", finding->consequences);
+    json_end_object(json);
+}
+
+static void write_json(const struct survey *survey, const struct report *report, size_t shown)
+{
+    struct json json = output_json();
+    json_string(&json, "path", survey->trace->path);
+    json_count(&json, "errors", findings_with_severity(&report->findings, SEVERITY_ERROR));
+    json_count(&json, "warnings", findings_with_severity(&report->findings, SEVERITY_WARNING));
+    json_begin_array(&json, "findings");
+    for (size_t i = 0; i < shown; i++)
+        write_json_finding(&json, survey, &report->findings.items[i]);
+    json_end_array(&json);
+    json_begin_array(&json, "skipped");
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (!report->skipped[check])
+            continue;
+        json_begin_object(&json, NULL);
+        json_string(&json, "check", check_entry(check)->id);
+        json_string(&json, "reason", report->skipped[check]);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}
+
+static void write_finding(const struct invocation *invocation, const struct survey *survey,
+                          const struct finding *finding)
+{
+    const struct place *place = &finding->place;
+    struct word position = position_text(survey->trace, place);
+    struct word other = position_text(survey->trace, &finding->other);
+    struct sentence details = { "" };
+    if (*position.text)
+        text_append(&details, "  at %s", position.text);
+    if (place->instruction != UNKNOWN)
+        text_append(&details, ", instruction %s", text_count(place->instruction).text);
+    if (place->time != UNKNOWN)
+        text_append(&details, "%s %s", *details.text ? "," : "  at",
+                    output_time(survey, place->time).text);
+    if (*other.text)
+        text_append(&details, "; compare %s", other.text);
+    if (finding->count > 1)
+        text_append(&details, "  (the first of %s)", text_count(finding->count).text);
+    if (finding->consequences > 0)
+        text_append(&details, "  (with %s)",
+                    text_counted(finding->consequences, "consequence").text);
+
+    output_text(invocation, style_of(finding->severity), "%s", severity_name(finding->severity));
+    output_text(invocation, STYLE_HEADING, " %s", check_entry(finding->check)->id);
+    output_line("%s", details.text);
+    output_line("    %s", finding->message);
+}
+
+/* One line for each reason, with all the checks that it rules out. */
+static void write_skipped(const struct invocation *invocation, const struct report *report)
+{
+    bool written[CHECK_COUNT] = { false };
+    for (enum check first = 0; first < CHECK_COUNT; first++) {
+        if (!report->skipped[first] || written[first])
+            continue;
+        output_text(invocation, STYLE_PLAIN, "skipped");
+        for (enum check check = first; check < CHECK_COUNT; check++) {
+            written[check] |= report->skipped[check] == report->skipped[first];
+            if (report->skipped[check] == report->skipped[first])
+                output_text(invocation, STYLE_PLAIN, "%s %s", check == first ? "" : ",",
+                            check_entry(check)->id);
+        }
+        output_line(": %s", report->skipped[first]);
+    }
+}
+
+static void write_text(const struct invocation *invocation, const struct survey *survey,
+                       const struct report *report, size_t shown)
+{
+    for (size_t i = 0; i < shown; i++)
+        write_finding(invocation, survey, &report->findings.items[i]);
+    write_skipped(invocation, report);
+    output_text(
+        invocation, report_violations(report) == 0 ? STYLE_GOOD : STYLE_HEADING, "%s: %s, %s in %s",
+        survey->trace->path,
+        text_counted(findings_with_severity(&report->findings, SEVERITY_ERROR), "error").text,
+        text_counted(findings_with_severity(&report->findings, SEVERITY_WARNING), "warning").text,
+        text_counted(survey->records, "record").text);
+    output_newline();
+}
+
+static enum status check_trace(const struct invocation *invocation, const struct trace *trace)
+{
+    struct subject subject = subject_open(trace, &invocation->workspace);
+    subject_complete(&subject, &invocation->workspace);
+    struct schedule *markers =
+        trace->sharding == BY_THREAD ? schedule_from_markers(subject.survey) : NULL;
+    struct report report;
+    check_run((struct recording){ subject.survey, markers }, &report);
+
+    size_t shown = (size_t)lesser(report.findings.count, invocation->count);
+    if (given(invocation, OPTION_JSON))
+        write_json(subject.survey, &report, shown);
+    else
+        write_text(invocation, subject.survey, &report, shown);
+    bool failed =
+        report.findings.count > 0 && report.findings.items[0].severity <= invocation->fail_on;
+    report_clear(&report);
+    schedule_free(markers);
+    subject_close(&subject);
+    return failed ? STATUS_FOUND : STATUS_CLEAN;
+}
+
+static enum status run(struct invocation *invocation, struct error *error)
+{
+    if (given(invocation, OPTION_LIST)) {
+        if (given(invocation, OPTION_JSON))
+            list_as_json();
+        else
+            list_as_text(invocation);
+        return STATUS_CLEAN;
+    }
+    struct trace *trace = trace_open(invocation->paths[0], error);
+    struct trace *recording = NULL;
+    enum status status = STATUS_TROUBLE;
+    if (trace && (trace->sharding != BY_LIST ||
+                  find_recording(trace, invocation->trace_path, &recording, error))) {
+        /* A schedule file is checked against its trace, in place of that trace's own. */
+        if (recording)
+            trace_adopt_claims(recording, trace);
+        status = check_trace(invocation, recording ? recording : trace);
+    }
+    trace_close(recording);
+    trace_close(trace);
+    return status;
+}
+
+const struct command command_check = {
+    .name = "check",
+    .operands = "PATH",
+    .summary = "every finding, the first violation first",
+    .example = "weft check samples/late-thread",
+    .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_COUNT),
+    .most_paths = 1,
+    .run = run,
+};

@@ -1,0 +1,101 @@
+/* What the commands share. Private to src/cli. */
+#ifndef WEFT_CLI_CLI_H
+#define WEFT_CLI_CLI_H
+
+#include "weft/explorer.h"
+#include "weft/json.h"
+#include "weft/subject.h"
+
+enum status {
+    STATUS_CLEAN = 0,
+    STATUS_FOUND = 1, /* an error, or a difference */
+    STATUS_TROUBLE = 2,
+};
+
+enum option_id {
+    OPTION_AT,
+    OPTION_FIRST_VIOLATION,
+    OPTION_COUNT,
+    OPTION_THREAD,
+    OPTION_CPU,
+    OPTION_MIN,
+    OPTION_FAIL_ON,
+    OPTION_LIST,
+    OPTION_TRACE,
+    OPTION_JSON,
+    OPTION_JOBS,
+    OPTION_MEMORY,
+    OPTION_NO_CACHE,
+    OPTION_COLOR,
+    OPTION_THEME,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_KINDS,
+};
+
+#define OPTION_BIT(option) (1U << (option))
+#define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
+
+struct invocation {
+    const struct command *command;
+    const char *paths[2];
+    size_t path_count;
+    unsigned given; /* a bit for each option */
+
+    struct position at;
+    uint64_t count;
+    int64_t tid;
+    int64_t cpu;
+    uint64_t min_ns;
+    enum severity fail_on;
+    const char *trace_path;
+    unsigned jobs;
+    uint64_t memory_bytes;
+    enum color_choice color;
+    const char *theme;
+
+    struct workspace workspace;
+};
+
+static inline bool given(const struct invocation *invocation, enum option_id option)
+{
+    return (invocation->given & OPTION_BIT(option)) != 0;
+}
+
+struct command {
+    const char *name; /* empty for the explorer */
+    const char *operands;
+    const char *summary;
+    const char *example;
+    unsigned options; /* besides the common ones */
+    size_t most_paths;
+
+    /* On STATUS_TROUBLE the error says why. */
+    enum status (*run)(struct invocation *invocation, struct error *error);
+};
+
+/* The explorer comes first. */
+extern const struct command *const commands[];
+extern const size_t command_count;
+
+extern const struct command command_explore, command_diff, command_info, command_check,
+    command_view, command_sched, command_gaps;
+
+bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
+void arguments_write_help(const struct command *command, FILE *file);
+
+/* True if a person is at the other end of both input and output, and JSON is not wanted. */
+bool is_interactive(const struct invocation *invocation);
+enum status explore(const struct invocation *invocation, struct explorer_options options,
+                    struct error *error);
+
+/* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */
+enum status with_survey(struct invocation *invocation, struct error *error,
+                        enum status (*use)(const struct invocation *invocation,
+                                           const struct survey *survey, struct error *error));
+
+/* False if the survey lacks the thread that --thread names. */
+bool check_thread_option(const struct invocation *invocation, const struct survey *survey,
+                         struct error *error);
+
+#endif

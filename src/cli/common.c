@@ -1,0 +1,52 @@
+/* Steps that several commands take. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "output.h"
+
+bool is_interactive(const struct invocation *invocation)
+{
+    return !given(invocation, OPTION_JSON) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
+enum status explore(const struct invocation *invocation, struct explorer_options options,
+                    struct error *error)
+{
+    options.at = given(invocation, OPTION_AT) ? &invocation->at : NULL;
+    options.first_violation = given(invocation, OPTION_FIRST_VIOLATION);
+    options.theme = invocation->theme;
+    options.color = invocation->color;
+    struct explorer_result result = explorer_run(&options, &invocation->workspace, error);
+    enum status status = result.failed ? STATUS_TROUBLE : STATUS_CLEAN;
+    if (!result.abandoned)
+        return status;
+    if (result.failed)
+        output_complaint("%s", error->message);
+    _exit((int)status);
+}
+
+enum status with_survey(struct invocation *invocation, struct error *error,
+                        enum status (*use)(const struct invocation *invocation,
+                                           const struct survey *survey, struct error *error))
+{
+    struct trace *trace = trace_open(invocation->paths[0], error);
+    if (!trace)
+        return STATUS_TROUBLE;
+    struct subject subject = subject_open(trace, &invocation->workspace);
+    subject_complete(&subject, &invocation->workspace);
+    enum status status = use(invocation, subject.survey, error);
+    if (status != STATUS_TROUBLE)
+        output_damage(&subject.survey->findings);
+    subject_close(&subject);
+    trace_close(trace);
+    return status;
+}
+
+bool check_thread_option(const struct invocation *invocation, const struct survey *survey,
+                         struct error *error)
+{
+    if (!given(invocation, OPTION_THREAD) || survey_thread(survey, invocation->tid))
+        return true;
+    return error_set(error, "%s: there is no thread %" PRId64, survey->trace->path,
+                     invocation->tid);
+}

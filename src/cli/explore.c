@@ -1,0 +1,29 @@
+#include "cli.h"
+
+static enum status run(struct invocation *invocation, struct error *error)
+{
+    if (!is_interactive(invocation)) {
+        /* Print what the screen would have opened on. */
+        if (given(invocation, OPTION_FIRST_VIOLATION)) {
+            invocation->count = 1;
+            return command_check.run(invocation, error);
+        }
+        return command_info.run(invocation, error);
+    }
+    struct trace *trace = trace_open(invocation->paths[0], error);
+    if (!trace)
+        return STATUS_TROUBLE;
+    enum status status = explore(invocation, (struct explorer_options){ .trace = trace }, error);
+    trace_close(trace);
+    return status;
+}
+
+const struct command command_explore = {
+    .name = "",
+    .operands = "PATH",
+    .summary = "the explorer; without a terminal, the same as info",
+    .example = "weft samples/pool8 --first-violation",
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION),
+    .most_paths = 1,
+    .run = run,
+};

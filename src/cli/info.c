@@ -1,0 +1,275 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "output.h"
+#include "weft/format.h"
+#include "weft/gaps.h"
+#include "weft/map.h"
+#include "weft/path.h"
+
+struct cpu_use {
+    int64_t cpu;
+    uint64_t switches; /* from one thread to another */
+    uint64_t instructions;
+    uint64_t threads;
+};
+
+struct overview {
+    const struct survey *survey;
+    VECTOR(struct cpu_use) cpus;
+    uint64_t switches;
+    struct clock_quality clock;
+};
+
+static void count_cpu_use(struct overview *overview)
+{
+    struct schedule *schedule = schedule_of(overview->survey);
+    struct table *runs = schedule_by_cpu(schedule);
+    struct map threads = { .value_size = 1 };
+    struct run before = { .cpu = NO_ID };
+    for (uint64_t i = 0; i < table_count(runs); i++) {
+        struct run run = run_at(runs, i);
+        if (run.cpu == NO_ID)
+            continue;
+        if (run.cpu != before.cpu) {
+            VECTOR_PUSH(&overview->cpus, (struct cpu_use){ .cpu = run.cpu });
+            map_clear(&threads);
+        }
+        struct cpu_use *use = &overview->cpus.items[overview->cpus.count - 1];
+        map_obtain(&threads, (uint64_t)run.tid, NULL);
+        use->threads = threads.count;
+        use->switches += run.cpu == before.cpu && run.tid != before.tid;
+        use->instructions =
+            overview->survey->instructions == UNKNOWN ? UNKNOWN : use->instructions + run.length;
+        before = run;
+    }
+    overview->switches = overview->cpus.count > 0 ? 0 : UNKNOWN;
+    for (size_t i = 0; i < overview->cpus.count; i++)
+        overview->switches += overview->cpus.items[i].switches;
+    map_clear(&threads);
+    table_free(runs);
+    schedule_free(schedule);
+}
+
+static void write_json_counts(struct json *json, const struct trace *trace, const uint64_t *counts)
+{
+    json_begin_object(json, "counts");
+    for (size_t i = 0; i < trace->format->counter_count; i++)
+        json_count(json, trace->format->counters[i].key, counts[i]);
+    json_end_object(json);
+}
+
+static void write_json_thread(struct json *json, const struct survey *survey,
+                              const struct thread *thread)
+{
+    const struct clock *clock = &survey->trace->clock;
+    json_begin_object(json, NULL);
+    json_id(json, "tid", thread->tid);
+    json_id(json, "pid", thread->pid);
+    json_string(json, "name", NULL);
+    json_string(json, "label", survey_label(survey, thread).text);
+    json_count(json, "instructions", thread->instructions);
+    if (thread->instructions == UNKNOWN) {
+        json_string(json, "instructions_by_cpu", NULL);
+    } else {
+        struct shares shares = survey_shares(survey, thread);
+        json_begin_object(json, "instructions_by_cpu");
+        for (size_t i = 0; i < shares.count; i++)
+            json_count(json, text_id(shares.items[i].cpu).text, shares.items[i].instructions);
+        json_end_object(json);
+        free(shares.items);
+    }
+    json_count(json, "run_ns", UNKNOWN); /* timestamps are samples, and do not show preemption */
+    json_count(json, "migrations", thread->cpu_count > 0 ? thread->migrations : UNKNOWN);
+    json_timestamp(json, "first_timestamp", clock_timestamp(clock, thread->start_time));
+    json_timestamp(json, "last_timestamp", clock_timestamp(clock, thread->end_time));
+    json_end_object(json);
+}
+
+static void write_json_stream(struct json *json, const struct survey *survey, uint32_t index)
+{
+    const struct trace *trace = survey->trace;
+    const struct summary *summary = &survey->streams[index].summary;
+    json_begin_object(json, NULL);
+    json_string(json, "name", trace_stream_name(trace, index).text);
+    json_string(json, "file", path_name(trace->streams.items[index].path));
+    json_id(json, "cpu", survey->streams[index].cpu);
+    json_count(json, "records", summary->records);
+    json_count(json, "instructions", summary->instructions);
+    json_bool(json, "damaged", summary->damaged);
+    write_json_counts(json, trace, summary->counts);
+    json_end_object(json);
+}
+
+static void write_json_lists(struct json *json, const struct overview *overview)
+{
+    const struct survey *survey = overview->survey;
+    const struct trace *trace = survey->trace;
+    json_begin_array(json, "cpus");
+    for (size_t i = 0; i < overview->cpus.count; i++) {
+        const struct cpu_use *use = &overview->cpus.items[i];
+        json_begin_object(json, NULL);
+        json_id(json, "cpu", use->cpu);
+        json_count(json, "switches", use->switches);
+        json_count(json, "threads", use->threads);
+        json_count(json, "instructions", use->instructions);
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_begin_array(json, "threads");
+    for (size_t i = 0; i < survey->threads.count; i++)
+        write_json_thread(json, survey, &survey->threads.items[i]);
+    json_end_array(json);
+    json_begin_array(json, "streams");
+    for (uint32_t i = 0; i < trace->streams.count; i++)
+        write_json_stream(json, survey, i);
+    json_end_array(json);
+    json_begin_array(json, "stray_files");
+    for (size_t i = 0; i < trace->strays.count; i++) {
+        json_begin_object(json, NULL);
+        json_string(json, "file", trace->strays.items[i].name);
+        json_string(json, "reason", trace->strays.items[i].reason);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_json(const struct overview *overview)
+{
+    const struct survey *survey = overview->survey;
+    const struct trace *trace = survey->trace;
+    struct json json = output_json();
+    json_string(&json, "path", trace->path);
+    json_string(&json, "format", trace->format_name);
+    for (size_t i = 0; i < trace->facts.count; i++) {
+        const struct fact *fact = &trace->facts.items[i];
+        if (fact->number == UNKNOWN)
+            json_string(&json, fact->key, fact->text.text);
+        else
+            json_count(&json, fact->key, fact->number);
+    }
+    json_bool(&json, "damaged", survey->damaged);
+    json_count(&json, "records", survey->records);
+    json_count(&json, "instructions", survey->instructions);
+    json_count(&json, "switches", overview->switches);
+    json_count(&json, "lost_events", UNKNOWN);
+    json_count(&json, "clock_step_ns", overview->clock.step_ns);
+    json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, survey->start_time));
+    json_count(&json, "duration_ns", survey_offset_ns(survey, survey->end_time));
+    json_begin_array(&json, "not_counted");
+    json_end_array(&json);
+    write_json_counts(&json, trace, survey->counts);
+    write_json_lists(&json, overview);
+    json_end_object(&json);
+}
+
+static void write_field(const char *key, const char *value)
+{
+    struct word label = text_word("%s", key);
+    for (char *underscore; (underscore = strchr(label.text, '_'));)
+        *underscore = ' ';
+    output_line("  %-14s %s", label.text, value);
+}
+
+static void write_summary(const struct invocation *invocation, const struct overview *overview)
+{
+    const struct survey *survey = overview->survey;
+    const struct trace *trace = survey->trace;
+    output_heading(invocation, "%s", trace->path);
+    write_field("format", trace->format_name);
+    for (size_t i = 0; i < trace->facts.count; i++)
+        write_field(trace->facts.items[i].key, trace->facts.items[i].text.text);
+    write_field("threads", text_count(survey->threads.count).text);
+    write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
+    write_field("records", text_count(survey->records).text);
+    write_field("instructions", text_count(survey->instructions).text);
+    write_field("switches", text_count(overview->switches).text);
+    write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
+    write_field("clock step", text_duration(overview->clock.step_ns).text);
+    if (survey->damaged)
+        write_field("damaged", "yes: these figures cover what is readable");
+    for (size_t i = 0; i < trace->findings.count; i++) {
+        if (trace->findings.items[i].check == CHECK_OTHER_WINDOWS)
+            write_field("note", trace->findings.items[i].message);
+    }
+    for (size_t i = 0; i < trace->strays.count; i++)
+        output_line("  %-14s %s: %s", "skipped", trace->strays.items[i].name,
+                    trace->strays.items[i].reason);
+}
+
+static void write_threads(const struct invocation *invocation, const struct survey *survey)
+{
+    output_newline();
+    output_heading(invocation, "  %-5s %10s %15s %5s %11s %14s %14s", "label", "tid",
+                   "instructions", "cpus", "migrations", "from", "to");
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        const struct thread *thread = &survey->threads.items[i];
+        bool placed = thread->cpu_count > 0;
+        output_line("  %-5s %10s %15s %5s %11s %14s %14s", survey_label(survey, thread).text,
+                    text_id(thread->tid).text, text_count(thread->instructions).text,
+                    text_count(placed ? thread->cpu_count : UNKNOWN).text,
+                    text_count(placed ? thread->migrations : UNKNOWN).text,
+                    output_time(survey, thread->start_time).text,
+                    output_time(survey, thread->end_time).text);
+    }
+}
+
+static void write_cpus(const struct invocation *invocation, const struct overview *overview)
+{
+    if (overview->cpus.count == 0)
+        return;
+    output_newline();
+    output_heading(invocation, "  %15s %9s %8s  %s", "instructions", "switches", "threads", "cpu");
+    for (size_t i = 0; i < overview->cpus.count; i++) {
+        const struct cpu_use *use = &overview->cpus.items[i];
+        output_line("  %15s %9s %8s  %s", text_count(use->instructions).text,
+                    text_count(use->switches).text, text_count(use->threads).text,
+                    trace_cpu_name(use->cpu).text);
+    }
+}
+
+static void write_counts(const struct invocation *invocation, const struct survey *survey)
+{
+    const struct format *format = survey->trace->format;
+    if (format->counter_count == 0)
+        return;
+    output_newline();
+    output_heading(invocation, "  %15s  %s", "count", "of (those that are 0 are left out)");
+    for (size_t i = 0; i < format->counter_count; i++) {
+        if (survey->counts[i] != 0)
+            output_line("  %15s  %s", text_count(survey->counts[i]).text,
+                        format->counters[i].label);
+    }
+}
+
+static enum status report(const struct invocation *invocation, const struct survey *survey,
+                          struct error *error)
+{
+    (void)error;
+    struct overview overview = { .survey = survey, .clock = gaps_clock_quality(survey) };
+    count_cpu_use(&overview);
+    if (given(invocation, OPTION_JSON)) {
+        write_json(&overview);
+    } else {
+        write_summary(invocation, &overview);
+        write_threads(invocation, survey);
+        write_cpus(invocation, &overview);
+        write_counts(invocation, survey);
+    }
+    free(overview.cpus.items);
+    return STATUS_CLEAN;
+}
+
+static enum status run(struct invocation *invocation, struct error *error)
+{
+    return with_survey(invocation, error, report);
+}
+
+const struct command command_info = {
+    .name = "info",
+    .operands = "PATH",
+    .summary = "what a trace is: its threads, cpus and counts",
+    .example = "weft info samples/pool8",
+    .most_paths = 1,
+    .run = run,
+};

@@ -1,0 +1,44 @@
+/* Text and JSON on standard output, and messages on standard error. Private to src/cli.
+ *
+ * All text goes through here, so nothing from a trace or a file name can reach a terminal as a
+ * control sequence. */
+#ifndef WEFT_CLI_OUTPUT_H
+#define WEFT_CLI_OUTPUT_H
+
+#include "cli.h"
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_HEADING,
+    STYLE_ERROR,
+    STYLE_WARNING,
+    STYLE_NOTE,
+    STYLE_GOOD,
+};
+
+/* Part of a line, a whole line, and an empty one. */
+void output_text(const struct invocation *invocation, enum style style, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
+void output_heading(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
+void output_newline(void);
+
+/* "weft: ..." on standard error. */
+void output_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Says which parts of a trace could not be read, so that partial figures never pass for whole. */
+void output_damage(const struct findings *findings);
+
+/* A workspace's `on_progress`: a bar on standard error, if that is a terminal. */
+bool output_progress(void *context, const struct trace *trace, unsigned percent);
+
+/* Begins a document, in which each item of a list has a line. */
+struct json output_json(void);
+
+/* The keys `position`, `record`, `timestamp` and `offset_ns`. */
+void output_json_place(struct json *json, const struct survey *survey, const struct place *place);
+
+/* "+2.164000 s". */
+struct word output_time(const struct survey *survey, uint64_t time);
+
+#endif

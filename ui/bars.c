@@ -1,0 +1,162 @@
+/* The header above the panes, and the status and the key bar beneath them. */
+#include <string.h>
+
+#include "actions.h"
+#include "cursor.h"
+#include "frame.h"
+#include "panes/pane.h"
+
+enum {
+    PROGRESS_CELLS = 10
+};
+
+/* The last two parts of a path, which tell traces apart well enough. */
+static const char *short_path(const char *path)
+{
+    const char *parts[2] = { path, path };
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        parts[0] = parts[1];
+        parts[1] = slash + 1;
+    }
+    return parts[0];
+}
+
+static struct sentence progress_text(const char *verb, unsigned percent)
+{
+    struct sentence text = text_sentence("%s %u%% ", verb, percent);
+    for (unsigned cell = 0; cell < PROGRESS_CELLS; cell++)
+        text_append(&text, "%s", cell < percent * PROGRESS_CELLS / 100 ? "█" : "░");
+    return text;
+}
+
+struct verdict {
+    struct sentence text;
+    enum role role;
+};
+
+static struct verdict check_verdict(struct explorer *explorer)
+{
+    const struct findings *findings = &explorer->analysis->report.findings;
+    size_t errors = findings_with_severity(findings, SEVERITY_ERROR);
+    size_t warnings = findings_with_severity(findings, SEVERITY_WARNING);
+    struct verdict verdict = { .role = explorer->survey->complete ? ROLE_GOOD : ROLE_NOTE };
+    if (errors > 0 || warnings > 0)
+        verdict.role = errors > 0 ? ROLE_ERROR : ROLE_WARNING;
+    /* "0 errors" beside a scan that has barely begun would read as a clean trace. */
+    if (explorer->survey->complete || errors > 0 || warnings > 0)
+        text_append(&verdict.text, "%s  %s  ", text_counted(errors, "error").text,
+                    text_counted(warnings, "warning").text);
+    if (explorer->survey->complete)
+        text_append(&verdict.text, "checked");
+    else
+        text_append(&verdict.text, "%s",
+                    progress_text("checking",
+                                  (unsigned)lesser(session_progress(explorer->session).percent, 99))
+                        .text);
+    return verdict;
+}
+
+static struct verdict diff_verdict(struct explorer *explorer)
+{
+    const struct diff *diff = explorer->diff;
+    if (!diff) {
+        struct progress progress = session_progress(explorer->session);
+        bool is_reading = progress.trace && progress.percent < 100;
+        return (struct verdict){ is_reading ? progress_text("reading", progress.percent)
+                                            : text_sentence("comparing"),
+                                 ROLE_NOTE };
+    }
+    struct verdict verdict = { .role = diff_is_equal(diff) ? ROLE_GOOD : ROLE_ERROR };
+    text_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
+    if (diff->foreign_markers != UNKNOWN)
+        text_append(&verdict.text, "%s  ",
+                    text_counted(diff->foreign_markers, "foreign marker").text);
+    text_append(&verdict.text, "%s", diff_is_equal(diff) ? "equal" : "different");
+    return verdict;
+}
+
+/* Adds a figure if there is room for it whole. */
+static int draw_figure(const struct canvas *row, int x, bool is_first, const char *figure)
+{
+    if (x + canvas_measure(figure) + 3 > row->area.width)
+        return x;
+    return canvas_text(row, x, 0, ROLE_FAINT, "%s%s", is_first ? "   " : " · ", figure);
+}
+
+static void draw_subject(const struct explorer *explorer, const struct canvas *row)
+{
+    const struct survey *survey = explorer->survey;
+    int x = canvas_text(row, 0, 0, ROLE_BAR, " weft ");
+    if (explorer->mode == MODE_DIFF) {
+        canvas_text(row, x + 1, 0, ROLE_TITLE, "A %s  B %s",
+                    short_path(pairing_side_path(explorer->pairing, SIDE_A)),
+                    short_path(pairing_side_path(explorer->pairing, SIDE_B)));
+        return;
+    }
+    x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%s", short_path(explorer->trace->path));
+    x = draw_figure(row, x, true, text_counted(survey->threads.count, "thread").text);
+    const struct lanes *lanes = explorer->analysis->lanes;
+    if (lanes->subject != LANES_OF_THREADS)
+        x = draw_figure(
+            row, x, false,
+            text_counted(lanes->list.count, lanes->subject == LANES_OF_CORES ? "core" : "cpu")
+                .text);
+    if (!survey->complete)
+        return;
+    if (survey->instructions != UNKNOWN)
+        x = draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
+    if (survey->end_time != UNKNOWN)
+        draw_figure(row, x, false, text_duration(survey_offset_ns(survey, survey->end_time)).text);
+}
+
+void header_draw(struct explorer *explorer, const struct canvas *row)
+{
+    struct verdict verdict =
+        explorer->mode == MODE_DIFF ? diff_verdict(explorer) : check_verdict(explorer);
+    int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
+    struct canvas left = canvas_part(row, (struct rectangle){ 0, 0, verdict_x - 2, 1 });
+    draw_subject(explorer, &left);
+    canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
+}
+
+static struct sentence cursor_text(const struct explorer *explorer)
+{
+    const struct place *place = &explorer->cursor.place;
+    struct sentence text = text_sentence("%s", position_text(explorer->trace, place).text);
+    if (place->stream == NO_STREAM)
+        return text;
+    if (place->tid != NO_ID && place->tid != explorer->trace->streams.items[place->stream].id)
+        text_append(&text, " · %s", text_thread(place->tid).text);
+    if (place->instruction != UNKNOWN)
+        text_append(&text, " · instruction %s", text_count(place->instruction).text);
+    if (place->cpu != NO_ID)
+        text_append(&text, " · cpu %s", trace_cpu_name(place->cpu).text);
+    if (place->time != UNKNOWN)
+        text_append(&text, " · %s", time_text(explorer, place->time).text);
+    return text;
+}
+
+void status_draw(const struct explorer *explorer, const struct canvas *rows)
+{
+    const struct message *message = &explorer->message;
+    int y = 0;
+    if (*message->text.text) {
+        bool has_lead = *message->lead.text != '\0';
+        int x = has_lead ? canvas_text(rows, 1, 0, message->role, "%s  ", message->lead.text) : 1;
+        y = canvas_paragraph(rows, x, 0, has_lead ? ROLE_TEXT : message->role, message->text.text);
+    }
+    canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
+}
+
+void key_bar_draw(const struct explorer *explorer, const struct canvas *row)
+{
+    int x = 1;
+    for (size_t i = 0; i < action_count; i++) {
+        const char *hint = action_hint(explorer, &actions[i]);
+        struct word key = text_word("%.*s", (int)strcspn(actions[i].keys, " "), actions[i].keys);
+        if (!hint || x + canvas_measure(key.text) + 1 + canvas_measure(hint) > row->area.width)
+            continue;
+        x = canvas_text(row, x, 0, ROLE_KEY, "%s", key.text);
+        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%s", hint) + 2;
+    }
+}

@@ -1,0 +1,170 @@
+#include "canvas.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <langinfo.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "weft/text.h"
+
+enum {
+    MOST_CELLS = 16 /* for one character: four bytes, each escaped */
+};
+
+static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░";
+static const wchar_t twins[] = L"-|+++++++++.^v>~#-";
+
+/* One character of text as the terminal will show it. */
+struct shown {
+    wchar_t characters[MOST_CELLS + 1];
+    int width;
+};
+
+static struct shown next_shown(const char **text)
+{
+    const char *start = *text;
+    uint32_t character = text_next_character(text);
+    struct shown shown = { { (wchar_t)character }, 1 };
+    if (character >= ' ' && character < 0x7f)
+        return shown;
+    bool is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    if (text_is_printable(character)) {
+        const wchar_t *glyph = wcschr(glyphs, (wchar_t)character);
+        if (is_utf8)
+            shown.width = wcwidth((wchar_t)character);
+        else if (glyph)
+            shown.characters[0] = twins[glyph - glyphs];
+        if (is_utf8 ? shown.width >= 0 : glyph != NULL)
+            return shown;
+    }
+    for (shown.width = 0; start < *text; start++, shown.width += 4)
+        swprintf(shown.characters + shown.width, 5, L"\\x%02x", (unsigned char)*start);
+    return shown;
+}
+
+int canvas_measure(const char *text)
+{
+    int width = 0;
+    while (*text)
+        width += next_shown(&text).width;
+    return width;
+}
+
+void canvas_use_theme(const struct theme *theme)
+{
+    for (int role = 0; role < ROLE_COUNT && has_colors(); role++)
+        init_pair((short)(role + 1), (short)theme->styles[role].foreground,
+                  (short)theme->styles[role].background);
+}
+
+static void use_role(const struct canvas *canvas, enum role role)
+{
+    if (canvas->highlight != ROLE_TEXT &&
+        (role < ROLE_FIRST_THREAD || canvas->theme->thread_colours == 1))
+        role = canvas->highlight;
+    const struct style *style = &canvas->theme->styles[role];
+    attr_t attributes = (style->attributes & ATTRIBUTE_BOLD ? A_BOLD : 0) |
+                        (style->attributes & ATTRIBUTE_DIM ? A_DIM : 0) |
+                        (style->attributes & ATTRIBUTE_REVERSE ? A_REVERSE : 0) |
+                        (style->attributes & ATTRIBUTE_UNDERLINE ? A_UNDERLINE : 0);
+    bool has_colour = style->foreground != DEFAULT_COLOUR || style->background != DEFAULT_COLOUR;
+    (wattr_set)(stdscr, attributes, (short)(has_colour ? role + 1 : 0), NULL);
+}
+
+struct canvas canvas_begin(const struct theme *theme)
+{
+    werase(stdscr);
+    return (struct canvas){ .theme = theme, .area = { 0, 0, COLS, LINES } };
+}
+
+void canvas_end(void)
+{
+    wnoutrefresh(stdscr);
+    doupdate();
+}
+
+static int fit(int size, int offset, int room)
+{
+    if (offset < 0 || offset >= room || size < 0)
+        return 0;
+    return size < room - offset ? size : room - offset;
+}
+
+struct canvas canvas_part(const struct canvas *canvas, struct rectangle part)
+{
+    struct canvas inner = *canvas;
+    inner.area = (struct rectangle){
+        canvas->area.x + part.x,
+        canvas->area.y + part.y,
+        fit(part.width, part.x, canvas->area.width),
+        fit(part.height, part.y, canvas->area.height),
+    };
+    return inner;
+}
+
+struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight)
+{
+    struct canvas row = canvas_part(canvas, (struct rectangle){ 0, y, canvas->area.width, 1 });
+    row.highlight = highlight;
+    if (highlight != ROLE_TEXT)
+        canvas_text(&row, 0, 0, highlight, "%*s", row.area.width, "");
+    return row;
+}
+
+static int put(const struct canvas *canvas, int x, int y, const char *text, const char *end)
+{
+    const struct rectangle *area = &canvas->area;
+    while (text < end && x < area->width) {
+        struct shown shown = next_shown(&text);
+        bool is_cut = x + shown.width > area->width ||
+                      (x + shown.width == area->width && text + strspn(text, " ") < end);
+        if (is_cut) {
+            const char *ellipsis = "…";
+            shown = next_shown(&ellipsis);
+            text = end;
+        }
+        if (x >= 0 && y >= 0 && y < area->height)
+            mvwaddnwstr(stdscr, area->y + y, area->x + x, shown.characters, -1);
+        x += shown.width;
+    }
+    return x;
+}
+
+int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = memory_vprintf(format, arguments);
+    va_end(arguments);
+    use_role(canvas, role);
+    x = put(canvas, x, y, text, text + strlen(text));
+    free(text);
+    return x;
+}
+
+/* Where a line that starts at `text` ends: at a blank if there is one, and never before a start. */
+static const char *line_end(const char *text, int room)
+{
+    const char *blank = NULL;
+    for (const char *at = text; *at;) {
+        const char *character = at;
+        blank = *at == ' ' && at > text ? at : blank;
+        room -= next_shown(&at).width;
+        if (room < 0 && character > text)
+            return blank ? blank : character;
+    }
+    return text + strlen(text);
+}
+
+int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, const char *text)
+{
+    use_role(canvas, role);
+    do {
+        const char *end = line_end(text, canvas->area.width - x);
+        put(canvas, x, y++, text, end);
+        text = end + strspn(end, " ");
+    } while (*text);
+    return y;
+}

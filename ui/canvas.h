@@ -1,0 +1,43 @@
+/* Drawing into a rectangle of the screen. Nothing is drawn outside it.
+ *
+ * Text is UTF-8. Outside a UTF-8 locale each of our glyphs has an ASCII twin, and whatever could be
+ * a control sequence is shown as an escape, so text from a trace can be passed as it is. */
+#ifndef WEFT_UI_CANVAS_H
+#define WEFT_UI_CANVAS_H
+
+#include "theme.h"
+
+struct rectangle {
+    int x, y;
+    int width, height;
+};
+
+struct canvas {
+    const struct theme *theme;
+    struct rectangle area;
+    enum role highlight; /* unless ROLE_TEXT, it replaces every role but a thread's */
+};
+
+void canvas_use_theme(const struct theme *theme);
+
+/* A frame: the whole screen, empty, and then shown. */
+struct canvas canvas_begin(const struct theme *theme);
+void canvas_end(void);
+
+/* Relative to the canvas, and cut to fit in it. */
+struct canvas canvas_part(const struct canvas *canvas, struct rectangle part);
+
+/* One row; unless the role is ROLE_TEXT, filled and highlighted with it. */
+struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight);
+
+/* Returns the column after the text. Text that is cut ends in an ellipsis. */
+int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const char *format, ...)
+    PRINTF_LIKE(5, 6);
+
+/* Breaks text at blanks over the rows from `y`, which may be above the canvas. Returns the next. */
+int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, const char *text);
+
+/* In cells. */
+int canvas_measure(const char *text);
+
+#endif

@@ -1,0 +1,145 @@
+#include "cursor.h"
+
+#include "timeline.h"
+
+enum {
+    MARGIN = EXCERPT_RECORDS / 8 /* this near an excerpt's edge, the next is read ahead */
+};
+
+const struct thread *cursor_thread(const struct explorer *explorer)
+{
+    return survey_thread(explorer->survey, explorer->cursor.place.tid);
+}
+
+size_t cursor_excerpt_index(const struct explorer *explorer)
+{
+    const struct excerpt *excerpt = explorer->excerpt;
+    const struct place *place = &explorer->cursor.place;
+    if (!excerpt || excerpt->stream != place->stream || excerpt->count == 0)
+        return SIZE_MAX;
+    struct goal goal = position_goal(place);
+    size_t index = excerpt_find(excerpt, goal);
+    if (index == excerpt->count)
+        return excerpt->reaches_end ? index - 1 : SIZE_MAX;
+    /* The first record may be past the goal, unless it is the stream's first or the answer. */
+    bool is_answer = excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
+    bool is_exact = excerpt->records[0].number == (goal.unit == GOAL_RECORD ? goal.ordinal : 1);
+    return index > 0 || is_exact || is_answer ? index : SIZE_MAX;
+}
+
+static void read_ahead(struct explorer *explorer, size_t index)
+{
+    const struct excerpt *excerpt = explorer->excerpt;
+    const struct place *place = &explorer->cursor.place;
+    struct goal goal = position_goal(place);
+    if (place->stream == NO_STREAM)
+        return;
+    bool is_answer = excerpt && excerpt->stream == place->stream &&
+                     excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
+    bool has_room = index != SIZE_MAX && (index >= MARGIN || excerpt->records[0].number == 1) &&
+                    (index + MARGIN < excerpt->count || excerpt->reaches_end);
+    struct goal coming = position_goal(&explorer->requested);
+    bool is_coming =
+        explorer->requested.stream == place->stream && coming.unit == goal.unit &&
+        greater(coming.ordinal, goal.ordinal) - lesser(coming.ordinal, goal.ordinal) < MARGIN;
+    if (is_answer || has_room || is_coming)
+        return;
+    explorer->requested = *place;
+    browser_request(explorer->browser, place->stream, goal);
+    session_prefer(explorer->session, place->stream);
+}
+
+static void learn_from_excerpt(struct explorer *explorer, size_t index)
+{
+    struct place *place = &explorer->cursor.place;
+    const struct record *records = explorer->excerpt->records;
+    place->record = records[index].number;
+    place->instruction = records[index].instruction;
+    place->tid = records[index].tid;
+    for (size_t i = index + 1; i-- > 0;) {
+        if (records[i].timestamp != UNKNOWN && records[i].tid == place->tid) {
+            place->time = clock_time(&explorer->trace->clock, records[i].timestamp, place->time);
+            break;
+        }
+    }
+}
+
+static void learn_from_survey(struct explorer *explorer)
+{
+    struct cursor *cursor = &explorer->cursor;
+    cursor->slice = survey_find_place(explorer->survey, &cursor->place);
+    if (cursor->slice == UNKNOWN)
+        return;
+    struct slice slice = slice_at(explorer->survey->slices, cursor->slice);
+    cursor->place.tid = slice.tid;
+    cursor->place.cpu = slice.cpu;
+    cursor->place.time = slice.time;
+}
+
+static void complete_place(struct explorer *explorer)
+{
+    size_t index = cursor_excerpt_index(explorer);
+    if (index != SIZE_MAX)
+        learn_from_excerpt(explorer, index);
+    learn_from_survey(explorer);
+    read_ahead(explorer, index);
+}
+
+void cursor_go(struct explorer *explorer, struct place place)
+{
+    explorer->wish = WISH_NONE;
+    explorer->message = (struct message){ 0 };
+    explorer->cursor.place = place;
+    complete_place(explorer);
+    timeline_follow(explorer);
+}
+
+void cursor_refresh(struct explorer *explorer)
+{
+    const struct cursor before = explorer->cursor;
+    complete_place(explorer);
+    if (explorer->cursor.place.time != before.place.time ||
+        (before.slice == UNKNOWN && explorer->cursor.slice != UNKNOWN))
+        timeline_follow(explorer);
+}
+
+void cursor_go_to_slice(struct explorer *explorer, uint64_t row)
+{
+    struct slice slice = slice_at(explorer->survey->slices, row);
+    cursor_go(explorer, slice_place(&slice));
+}
+
+void cursor_go_to_thread(struct explorer *explorer, const struct thread *thread, uint64_t time)
+{
+    uint64_t row = survey_find_time(explorer->survey, thread, time);
+    if (row == UNKNOWN)
+        cursor_go(explorer, survey_instruction_place(explorer->survey, thread, 0));
+    else
+        cursor_go_to_slice(explorer, row);
+    /* Staying at the same time lets one step through the threads without drifting. */
+    if (time >= thread->start_time && time <= thread->end_time) {
+        explorer->cursor.time = time;
+        timeline_reveal_cursor(explorer);
+    }
+}
+
+uint64_t cursor_own_instruction(const struct explorer *explorer)
+{
+    const struct cursor *cursor = &explorer->cursor;
+    if (cursor->slice == UNKNOWN)
+        return UNKNOWN;
+    struct slice slice = slice_at(explorer->survey->slices, cursor->slice);
+    return slice.start +
+           greater(capped_difference(cursor->place.instruction, slice.instruction), 1);
+}
+
+bool cursor_is_at(const struct explorer *explorer, const struct place *place)
+{
+    const struct place *own = &explorer->cursor.place;
+    if (place->stream != own->stream)
+        return false;
+    if (place->stream == NO_STREAM)
+        return place->tid == own->tid && place->time == own->time;
+    return place->record != UNKNOWN ? place->record == own->record
+                                    : place->instruction == own->instruction;
+}

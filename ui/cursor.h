@@ -1,0 +1,31 @@
+/* The one cursor that all panes follow.
+ *
+ * It may be sent to a place that is known only in part. The survey and the browser fill in the rest
+ * as they get there, and until then the panes show what they have. */
+#ifndef WEFT_UI_CURSOR_H
+#define WEFT_UI_CURSOR_H
+
+#include "state.h"
+
+/* A place with no stream moves only the timeline. */
+void cursor_go(struct explorer *explorer, struct place place);
+void cursor_go_to_slice(struct explorer *explorer, uint64_t row);
+
+/* To where a thread is at a time, or comes closest to it. */
+void cursor_go_to_thread(struct explorer *explorer, const struct thread *thread, uint64_t time);
+
+/* After a new analysis or excerpt. */
+void cursor_refresh(struct explorer *explorer);
+
+const struct thread *cursor_thread(const struct explorer *explorer);
+
+/* The cursor's index in the excerpt, or SIZE_MAX while its records are on their way. */
+size_t cursor_excerpt_index(const struct explorer *explorer);
+
+/* The thread's own ordinal of the instruction that the cursor is at, or that follows its marker.
+ * UNKNOWN until the scan has been there. */
+uint64_t cursor_own_instruction(const struct explorer *explorer);
+
+bool cursor_is_at(const struct explorer *explorer, const struct place *place);
+
+#endif

@@ -1,0 +1,15 @@
+/* Draws the whole screen. */
+#ifndef WEFT_UI_FRAME_H
+#define WEFT_UI_FRAME_H
+
+#include "state.h"
+
+void frame_draw(struct explorer *explorer);
+
+/* The parts of a frame that are not panes. */
+void header_draw(struct explorer *explorer, const struct canvas *row);
+void status_draw(const struct explorer *explorer, const struct canvas *rows);
+void key_bar_draw(const struct explorer *explorer, const struct canvas *row);
+void help_draw(struct explorer *explorer, const struct canvas *canvas);
+
+#endif

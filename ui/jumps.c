@@ -1,0 +1,176 @@
+#include "jumps.h"
+
+#include <inttypes.h>
+
+#include "cursor.h"
+
+void jump_to_finding(struct explorer *explorer, size_t index)
+{
+    const struct report *report = &explorer->analysis->report;
+    const struct finding *finding = &report->findings.items[index];
+    cursor_go(explorer, finding->place);
+    explorer->scrolls[MODE_EXPLORE][SLOT_VERDICTS].selected = index;
+
+    struct word lead = text_word("note");
+    if (finding->severity != SEVERITY_NOTE) {
+        explorer->violation = index;
+        lead = text_word("▲ %zu/%zu%s", index + 1, report_violations(report),
+                         explorer->survey->complete ? "" : " provisional");
+    }
+    struct sentence text = text_sentence("%s", finding->message);
+    if (finding->count > 1)
+        text_append(&text, " (the first of %s)", text_count(finding->count).text);
+    tell(explorer, severity_role(finding->severity), lead.text, text);
+}
+
+void jump_by_violation(struct explorer *explorer, int step)
+{
+    size_t count = report_violations(&explorer->analysis->report);
+    bool is_first = explorer->violation >= count;
+    if (count > 0) {
+        size_t before_first = step > 0 ? count - 1 : 0;
+        size_t from = is_first ? before_first : explorer->violation;
+        jump_to_finding(explorer, (from + count + (size_t)step) % count);
+        if (explorer->focus != SLOT_VERDICTS)
+            focus_on(explorer, SLOT_RECORDS);
+    } else if (explorer->survey->complete) {
+        tell(explorer, ROLE_GOOD, "",
+             text_sentence("No violation: every check that applies has passed."));
+    } else {
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence(
+                 "No violation so far. The cursor will go to the first once all is checked."));
+    }
+    if (is_first && !explorer->survey->complete)
+        explorer->wish = WISH_FIRST_VIOLATION;
+}
+
+void jump_to_other_place(struct explorer *explorer)
+{
+    const struct findings *findings = &explorer->analysis->report.findings;
+    size_t index = (size_t)explorer->scrolls[MODE_EXPLORE][SLOT_VERDICTS].selected;
+    if (index >= findings->count || findings->items[index].other.stream == NO_STREAM) {
+        tell(explorer, ROLE_NOTE, "", text_sentence("The selected finding names no other record."));
+    } else if (cursor_is_at(explorer, &findings->items[index].other)) {
+        jump_to_finding(explorer, index);
+    } else {
+        cursor_go(explorer, findings->items[index].other);
+        tell(explorer, ROLE_NOTE, "compare", text_sentence("%s", findings->items[index].message));
+    }
+}
+
+void jump_to_divergence(struct explorer *explorer, uint64_t index)
+{
+    const struct diff *diff = explorer->diff;
+    struct divergence stop = divergence_at(diff->stops, index);
+    cursor_go(explorer, stop.place);
+    explorer->scrolls[MODE_DIFF][SLOT_EVENTS].selected = index;
+
+    enum side side = stop.kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B;
+    explorer->cursor.side = stop.kind == DIVERGENCE_FOREIGN_MARKER ? stop.side : side;
+    explorer->cursor.lane = stop.cpus[explorer->cursor.side];
+    struct sentence text = divergence_message(diff, &stop);
+    if (stop.count > 1)
+        text_append(&text, " (%s; the first of %s)", cause_id(stop.cause),
+                    text_count(stop.count).text);
+    else
+        text_append(&text, " (%s)", cause_id(stop.cause));
+    tell(explorer, ROLE_ERROR,
+         text_word("▲ %" PRIu64 "/%" PRIu64, index + 1, table_count(diff->stops)).text, text);
+}
+
+static bool is_before_time(const void *row, const void *time)
+{
+    return ((const struct divergence *)row)->place.time < *(const uint64_t *)time;
+}
+
+void jump_by_divergence(struct explorer *explorer, int step)
+{
+    const struct diff *diff = explorer->diff;
+    uint64_t count = diff ? table_count(diff->stops) : 0;
+    if (count == 0) {
+        tell(explorer, diff ? ROLE_GOOD : ROLE_NOTE, "",
+             text_sentence("%s", diff ? "No divergence: the schedules are equal."
+                                      : "The comparison is not ready yet."));
+        return;
+    }
+    /* From the selected one if the cursor is still on it, else from the cursor's time. */
+    uint64_t from = explorer->scrolls[MODE_DIFF][SLOT_EVENTS].selected;
+    struct divergence selected = divergence_at(diff->stops, from);
+    if (!cursor_is_at(explorer, &selected.place))
+        from = table_search(diff->stops, 0, count, is_before_time, &explorer->cursor.time) -
+               (step > 0);
+    uint64_t next = from + (uint64_t)step;
+    if (next < count)
+        jump_to_divergence(explorer, next);
+    else
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence("No %s divergence.", step > 0 ? "later" : "earlier"));
+}
+
+void jump_by_migration(struct explorer *explorer, int step)
+{
+    const struct survey *survey = explorer->survey;
+    const struct thread *thread = cursor_thread(explorer);
+    uint64_t row = explorer->cursor.slice;
+    if (!thread || row == UNKNOWN) {
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence("The cursor is not on a thread that has been read."));
+        return;
+    }
+    /* From inside a slice, the migration that began it is the previous one. */
+    struct slice slice = slice_at(survey->slices, row);
+    row += step < 0 && explorer->cursor.place.record > slice_place(&slice).record;
+    for (row += (uint64_t)step; thread->migrations > 0 && row > thread->first && row < thread->end;
+         row += (uint64_t)step) {
+        slice = slice_at(survey->slices, row);
+        if (!(slice.flags & SLICE_MIGRATION))
+            continue;
+        struct slice before = slice_at(survey->slices, row - 1);
+        cursor_go_to_slice(explorer, row);
+        tell(explorer, ROLE_TEXT, "",
+             text_sentence(
+                 "%s moves from cpu %s to cpu %s after instruction %s.",
+                 text_thread(thread->tid).text, trace_cpu_name(survey_cpu_of(survey, &before)).text,
+                 trace_cpu_name(survey_cpu_of(survey, &slice)).text, text_count(slice.start).text));
+        return;
+    }
+    tell(explorer, ROLE_NOTE, "",
+         text_sentence("%s has no %s migration%s.", text_thread(thread->tid).text,
+                       step > 0 ? "later" : "earlier", thread->done ? "" : " so far"));
+}
+
+static bool grant_position(struct explorer *explorer, struct error *error)
+{
+    struct place place;
+    enum resolution resolution =
+        position_resolve(explorer->options->at, explorer->survey, &place, error);
+    if (resolution == POSITION_FOUND) {
+        cursor_go(explorer, place);
+        /* An ordinal is taken on trust at first, and looked at again once its stream is read. */
+        if (!explorer->survey->streams[place.stream].summary.done)
+            explorer->wish = WISH_POSITION;
+    } else if (resolution == POSITION_NEEDS_SCAN) {
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence("The cursor will go to the position once the trace is read."));
+    }
+    return resolution != POSITION_ABSENT;
+}
+
+bool jump_grant_wish(struct explorer *explorer, struct error *error)
+{
+    if (explorer->wish == WISH_POSITION)
+        return grant_position(explorer, error);
+    if (explorer->wish == WISH_FIRST_VIOLATION) {
+        explorer->wish = WISH_NONE;
+        explorer->violation = SIZE_MAX;
+        jump_by_violation(explorer, 1);
+    } else if (explorer->wish == WISH_FIRST_DIVERGENCE && explorer->diff) {
+        explorer->wish = WISH_NONE;
+        if (diff_is_equal(explorer->diff))
+            jump_by_divergence(explorer, 1);
+        else
+            jump_to_divergence(explorer, 0);
+    }
+    return true;
+}

@@ -1,0 +1,70 @@
+/*  Wide:  ┌ 1 ────┬ 2 ──────────┐     Narrow:  ┌ 2 ──────────┐
+ *         ├ 3 ────┴─┬ 4 ─┬ 5 ───┤              ├ 1 3 4 5 6 ──┤
+ *         ├ 6 ──────┴────┴──────┤              └─────────────┘
+ *         └─────────────────────┘
+ */
+#include "layout.h"
+
+#include "panes/pane.h"
+#include "timeline.h"
+
+static int between(int least, int wanted, int most)
+{
+    int fitted = wanted < most ? wanted : most;
+    return fitted > least ? fitted : least;
+}
+
+static int rows_for(uint64_t count)
+{
+    return (int)lesser(count, 1000);
+}
+
+static struct layout narrow(const struct explorer *explorer, int width, int height)
+{
+    struct layout layout = { .has_tabs = true };
+    int inner = height - 3;
+    int lanes = between(2, rows_for(timeline_row_count(explorer)) + 1, (inner + 1) / 2);
+    layout.boxes[SLOT_TIMELINE] = (struct rectangle){ 0, 0, width, lanes + 2 };
+    layout.boxes[explorer->tab] = (struct rectangle){ 0, lanes + 1, width, height - lanes - 1 };
+    return layout;
+}
+
+static struct layout wide(const struct explorer *explorer, int width, int height)
+{
+    bool is_diff = explorer->mode == MODE_DIFF;
+    int inner = height - 4;
+    int verdicts =
+        between(1, is_diff ? 5 : rows_for(explorer->analysis->report.findings.count), inner / 5);
+    int wanted = rows_for(greater(timeline_row_count(explorer),
+                                  lesser(explorer->survey->threads.count, 24))) +
+                 1;
+    int top = between(3, wanted, (inner - verdicts) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
+    int middle = inner - verdicts - top;
+
+    int thread = thread_label_width(explorer) + tid_width(explorer);
+    int threads = thread + 26;
+    int events =
+        between(thread + (is_diff ? 44 : 28), width * (is_diff ? 30 : 24) / 100, thread + 60);
+    int markers = between(time_width(explorer) + 17, width / 5, time_width(explorer) + 34);
+
+    struct layout layout = { 0 };
+    layout.boxes[SLOT_THREADS] = (struct rectangle){ 0, 0, threads + 1, top + 2 };
+    layout.boxes[SLOT_TIMELINE] = (struct rectangle){ threads, 0, width - threads, top + 2 };
+    layout.boxes[SLOT_EVENTS] = (struct rectangle){ 0, top + 1, events + 1, middle + 2 };
+    layout.boxes[SLOT_MARKERS] = (struct rectangle){ events, top + 1, markers + 1, middle + 2 };
+    layout.boxes[SLOT_RECORDS] =
+        (struct rectangle){ events + markers, top + 1, width - events - markers, middle + 2 };
+    layout.boxes[SLOT_VERDICTS] = (struct rectangle){ 0, top + middle + 2, width, verdicts + 2 };
+    return layout;
+}
+
+struct layout layout_panes(const struct explorer *explorer, int width, int height)
+{
+    if (explorer->maximised) {
+        struct layout layout = { 0 };
+        layout.boxes[explorer->focus] = (struct rectangle){ 0, 0, width, height };
+        return layout;
+    }
+    return width >= SIDE_BY_SIDE_WIDTH && height >= 14 ? wide(explorer, width, height)
+                                                       : narrow(explorer, width, height);
+}

@@ -1,0 +1,20 @@
+/* Where each pane goes. */
+#ifndef WEFT_UI_LAYOUT_H
+#define WEFT_UI_LAYOUT_H
+
+#include "state.h"
+
+enum {
+    LEAST_WIDTH = 40,
+    LEAST_HEIGHT = 12,
+    SIDE_BY_SIDE_WIDTH = 120,
+};
+
+struct layout {
+    struct rectangle boxes[SLOT_COUNT]; /* with borders, which neighbours share; empty if hidden */
+    bool has_tabs;                      /* the visible slot under the timeline stands for five */
+};
+
+struct layout layout_panes(const struct explorer *explorer, int width, int height);
+
+#endif

@@ -1,0 +1,93 @@
+/* What each side of a diff says of the cursor's instruction, and why they differ there. */
+#include "../cursor.h"
+#include "pane.h"
+
+static struct sentence account_text(const struct explorer *explorer,
+                                    const struct schedule *schedule)
+{
+    int64_t tid = explorer->cursor.place.tid;
+    uint64_t ordinal = cursor_own_instruction(explorer);
+    struct run run;
+    if (ordinal == UNKNOWN)
+        return text_sentence("the cursor is on no thread");
+    ordinal = lesser(ordinal, cursor_thread(explorer)->instructions);
+    if (!schedule_find(schedule, tid, ordinal, &run))
+        return text_sentence("no run holds this place of %s", text_thread(tid).text);
+    return text_sentence("instruction %s is on cpu %s, in %s's run from %s to %s",
+                         text_count(ordinal).text, trace_cpu_name(run.cpu).text,
+                         text_thread(tid).text, text_count(run.start + 1).text,
+                         text_count(run.start + run.length).text);
+}
+
+static struct sentence mapping_text(const struct schedule *schedule)
+{
+    struct sentence text =
+        text_sentence("%s, so stream=cpu is", schedule->as_traced ? "as traced" : "not as traced");
+    for (size_t i = 0; i < schedule->mapping.count; i++)
+        text_append(&text, " %s=%s", text_id(schedule->mapping.items[i].core).text,
+                    text_id(schedule->mapping.items[i].cpu).text);
+    return text;
+}
+
+static int draw_entry(const struct canvas *canvas, int y, enum role role, const char *label,
+                      const char *text)
+{
+    canvas_text(canvas, 1, y, role, "%s", label);
+    return canvas_paragraph(canvas, 20, y, ROLE_TEXT, text);
+}
+
+static int draw_entries(struct explorer *explorer, const struct canvas *canvas, int y)
+{
+    const struct diff *diff = explorer->diff;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        y = draw_entry(canvas, y, ROLE_TITLE,
+                       text_word("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
+                       account_text(explorer, diff->sides[side]).text);
+    uint64_t selected = scroll_of(explorer, SLOT_EVENTS)->selected;
+    if (selected < table_count(diff->stops)) {
+        struct divergence stop = divergence_at(diff->stops, selected);
+        if (cursor_is_at(explorer, &stop.place))
+            y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
+                           cause_explanation(stop.cause));
+    }
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (diff->sides[side]->mapping.count > 0)
+            y = draw_entry(canvas, y, ROLE_FAINT, side == SIDE_A ? "A's streams" : "B's streams",
+                           mapping_text(diff->sides[side]).text);
+    }
+    const struct comparison *comparison = explorer->contrast->comparison;
+    if (comparison->predicted_foreign_markers != UNKNOWN)
+        y = draw_entry(
+            canvas, y, ROLE_FAINT, "predicted",
+            text_sentence(
+                "%s in a replay of cpu_schedule",
+                text_counted(comparison->predicted_foreign_markers, "foreign marker").text)
+                .text);
+    for (size_t i = 0; i < comparison->damage.count; i++)
+        y = draw_entry(canvas, y, ROLE_ERROR, "damaged", comparison->damage.items[i].message);
+    return y;
+}
+
+static void draw(struct explorer *explorer, const struct canvas *canvas)
+{
+    struct scroll *scroll = scroll_of(explorer, SLOT_VERDICTS);
+    scroll->height = canvas->area.height;
+    if (!explorer->diff) {
+        canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
+                         "The comparison starts once both sides are read.");
+        return;
+    }
+    struct canvas nowhere = *canvas;
+    nowhere.area.height = 0;
+    int rows = draw_entries(explorer, &nowhere, 0);
+    scroll->top = lesser(scroll->top, capped_difference((uint64_t)rows, (uint64_t)scroll->height));
+    draw_entries(explorer, canvas, -(int)scroll->top);
+}
+
+static void move(struct explorer *explorer, struct motion motion)
+{
+    struct scroll *scroll = scroll_of(explorer, SLOT_VERDICTS);
+    scroll->top = motion_target(motion, scroll->top, UNKNOWN);
+}
+
+const struct pane pane_accounts = { .name = "Accounts", .draw = draw, .move = move };

@@ -1,0 +1,94 @@
+#include "../jumps.h"
+#include "pane.h"
+
+enum {
+    WHAT_WIDTH = 14,
+    CPUS_WIDTH = 9,
+    CAUSE_WIDTH = 19,
+};
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return explorer->diff ? table_count(explorer->diff->stops) : 0;
+}
+
+static struct place place_of(const struct explorer *explorer, uint64_t index)
+{
+    return divergence_at(explorer->diff->stops, index).place;
+}
+
+static int time_column(const struct explorer *explorer)
+{
+    return thread_label_width(explorer) + tid_width(explorer) + WHAT_WIDTH + CPUS_WIDTH +
+           CAUSE_WIDTH + 6;
+}
+
+static bool has_room_for_time(const struct explorer *explorer, const struct canvas *row)
+{
+    return time_column(explorer) + time_width(explorer) <= row->area.width;
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s  %-*s %-*s cause",
+                tid_width(explorer), "tid", WHAT_WIDTH, "what", CPUS_WIDTH, "cpu A, B");
+    if (has_room_for_time(explorer, row))
+        canvas_text(row, time_column(explorer), 0, ROLE_HEADING, "%*s", time_width(explorer),
+                    "time");
+}
+
+static struct word what(const struct divergence *stop)
+{
+    static const char *const words[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_FOREIGN_MARKER] = "foreign",
+        [DIVERGENCE_PLACEMENT] = "moved",
+        [DIVERGENCE_ORDER] = "early",
+        [DIVERGENCE_MISSING] = "missing",
+        [DIVERGENCE_EXTRA] = "extra",
+    };
+    if (stop->kind == DIVERGENCE_FOREIGN_MARKER && stop->count == 1)
+        return text_word("foreign marker");
+    uint64_t amount = stop->kind == DIVERGENCE_FOREIGN_MARKER ? stop->count : stop->length;
+    return text_word("%s %s", text_short_count(amount, 6).text, words[stop->kind]);
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    struct divergence stop = divergence_at(explorer->diff->stops, index);
+    struct word cpus =
+        text_word("%s, %s", text_id(stop.cpus[SIDE_A]).text, text_id(stop.cpus[SIDE_B]).text);
+    int x = draw_thread_label(explorer, row, 1, stop.tid);
+    x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer), text_id(stop.tid).text);
+    x = canvas_text(row, x + 2, 0,
+                    stop.kind == DIVERGENCE_FOREIGN_MARKER ? ROLE_WARNING : ROLE_ERROR, "%-*s",
+                    WHAT_WIDTH, what(&stop).text);
+    canvas_text(row, x + 1, 0, ROLE_TEXT, "%-*s %s", CPUS_WIDTH, cpus.text, cause_id(stop.cause));
+    if (has_room_for_time(explorer, row))
+        canvas_text(row, time_column(explorer), 0, ROLE_FAINT, "%*s", time_width(explorer),
+                    time_text(explorer, stop.place.time).text);
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    return explorer->diff ? "None: the schedules are equal."
+                          : "The comparison starts once both sides are read.";
+}
+
+static struct sentence detail(const struct explorer *explorer)
+{
+    uint64_t benign =
+        explorer->diff ? table_count(explorer->diff->divergences) - explorer->diff->real_count : 0;
+    return benign > 0 ? text_sentence("%s benign folded away", text_count(benign).text)
+                      : text_sentence("%s", "");
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = jump_to_divergence,
+    .when_empty = when_empty,
+    .place_of = place_of,
+};
+
+const struct pane pane_divergences = { .name = "Divergences", .detail = detail, .list = &list };

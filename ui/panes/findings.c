@@ -1,0 +1,57 @@
+#include "../jumps.h"
+#include "pane.h"
+
+static const struct findings *findings_of(const struct explorer *explorer)
+{
+    return &explorer->analysis->report.findings;
+}
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return findings_of(explorer)->count;
+}
+
+static struct place place_of(const struct explorer *explorer, uint64_t index)
+{
+    return findings_of(explorer)->items[index].place;
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    const struct finding *finding = &findings_of(explorer)->items[index];
+    int x = canvas_text(row, 1, 0, severity_role(finding->severity), "%-7s",
+                        severity_name(finding->severity));
+    x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%-16s", check_entry(finding->check)->id);
+    if (row->area.width >= 140)
+        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%-16s",
+                        position_text(explorer->trace, &finding->place).text);
+    if (finding->count > 1)
+        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%sx", text_count(finding->count).text);
+    canvas_text(row, x + 1, 0, ROLE_TEXT, "%s", finding->message);
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    jump_to_finding(explorer, (size_t)index);
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    return explorer->survey->complete ? "None: every check that applies has passed."
+                                      : "None so far, but the trace is not all checked.";
+}
+
+static struct sentence detail(const struct explorer *explorer)
+{
+    return text_sentence("%s", explorer->survey->complete ? "" : "provisional");
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .place_of = place_of,
+};
+
+const struct pane pane_findings = { .name = "Findings", .detail = detail, .list = &list };

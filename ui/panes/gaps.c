@@ -1,0 +1,99 @@
+#include "weft/gaps.h"
+
+#include "../cursor.h"
+#include "pane.h"
+
+enum {
+    DURATION_WIDTH = 7,
+    REASON_WIDTH = 16,
+};
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return table_count(explorer->analysis->gaps);
+}
+
+static struct place place_of(const struct explorer *explorer, uint64_t index)
+{
+    return gap_at(explorer->analysis->gaps, index).place;
+}
+
+static int reason_column(const struct explorer *explorer)
+{
+    return DURATION_WIDTH + thread_label_width(explorer) + tid_width(explorer) + 6;
+}
+
+static bool has_room_for_time(const struct explorer *explorer, const struct canvas *row)
+{
+    return reason_column(explorer) + REASON_WIDTH + time_width(explorer) < row->area.width;
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    int x = canvas_text(row, 1, 0, ROLE_HEADING, "%*s %*s  %-*s", DURATION_WIDTH, "gap",
+                        thread_label_width(explorer) + tid_width(explorer) + 2, "tid", REASON_WIDTH,
+                        "reason");
+    if (has_room_for_time(explorer, row))
+        canvas_text(row, x, 0, ROLE_HEADING, "%*s", time_width(explorer), "from");
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    struct gap gap = gap_at(explorer->analysis->gaps, index);
+    struct word reason = gap_reason_text(explorer->trace, &gap);
+    enum role role = gap.reason == GAP_UNKNOWN ? ROLE_FAINT : ROLE_TEXT;
+    int x = canvas_text(row, 1, 0, ROLE_TEXT, "%*s", DURATION_WIDTH,
+                        text_duration(gap.duration_ns).text);
+    x = draw_thread_label(explorer, row, x + 2, gap.place.tid);
+    canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer), text_id(gap.place.tid).text);
+    x = reason_column(explorer);
+    if (!has_room_for_time(explorer, row)) {
+        canvas_text(row, x, 0, role, "%s", reason.text);
+        return;
+    }
+    struct canvas field = canvas_part(row, (struct rectangle){ x, 0, REASON_WIDTH - 1, 1 });
+    canvas_text(&field, 0, 0, role, "%s", reason.text);
+    canvas_text(row, x + REASON_WIDTH, 0, ROLE_FAINT, "%*s", time_width(explorer),
+                time_text(explorer, gap.place.time).text);
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    struct gap gap = gap_at(explorer->analysis->gaps, index);
+    cursor_go(explorer, gap.place);
+    tell(explorer, ROLE_TEXT, "",
+         text_sentence(
+             "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
+             text_thread(gap.place.tid).text, text_duration(gap.duration_ns).text,
+             time_text(explorer, gap.place.time).text,
+             text_counted(gap.instructions, "instruction").text,
+             gap_reason_text(explorer->trace, &gap).text, gap.blocking ? ", which may block" : ""));
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    if (explorer->trace->sharding == BY_LIST)
+        return "A schedule file leaves out most timestamps, so it shows no gaps.";
+    return explorer->survey->complete ? "No thread has two different timestamps."
+                                      : "None found so far.";
+}
+
+static struct sentence detail(const struct explorer *explorer)
+{
+    if (!explorer->survey->complete)
+        return text_sentence("so far");
+    if (count(explorer) == ANALYSIS_GAPS)
+        return text_sentence("the longest %s", text_count(ANALYSIS_GAPS).text);
+    return text_sentence("%s", "");
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .place_of = place_of,
+};
+
+const struct pane pane_gaps = { .name = "Gaps", .detail = detail, .list = &list };

@@ -1,0 +1,104 @@
+/* The CPU_ID markers of the cursor's thread. A row is a slice, and nearly every slice has one. */
+#include "../cursor.h"
+#include "pane.h"
+
+static uint64_t count(const struct explorer *explorer)
+{
+    const struct thread *thread = cursor_thread(explorer);
+    return thread ? thread->end - thread->first : 0;
+}
+
+static uint64_t cursor_row(const struct explorer *explorer)
+{
+    uint64_t slice = explorer->cursor.slice;
+    return slice == UNKNOWN ? UNKNOWN : slice - cursor_thread(explorer)->first;
+}
+
+static int cpu_width(const struct explorer *explorer)
+{
+    const struct survey *survey = explorer->survey;
+    size_t cpus = survey->recorded_cpus.count;
+    int digits = cpus > 0 ? canvas_measure(text_id(survey->recorded_cpus.items[cpus - 1]).text) : 1;
+    return canvas_measure("cpu  → ") + 2 * digits;
+}
+
+static int ordinal_column(const struct explorer *explorer)
+{
+    return time_width(explorer) + cpu_width(explorer) + 5;
+}
+
+static int ordinal_width(const struct explorer *explorer, const struct canvas *row)
+{
+    int room = row->area.width - ordinal_column(explorer) - 1;
+    return room < 14 ? room : 14;
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    canvas_text(row, 1, 0, ROLE_HEADING, "%*s  marker", time_width(explorer), "time");
+    if (ordinal_width(explorer, row) >= 6)
+        canvas_text(row, ordinal_column(explorer), 0, ROLE_HEADING, "%*s",
+                    ordinal_width(explorer, row), "instr");
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    const struct survey *survey = explorer->survey;
+    uint64_t first = cursor_thread(explorer)->first;
+    struct slice slice = slice_at(survey->slices, first + index);
+    int64_t before = index > 0 ? slice_at(survey->slices, first + index - 1).cpu : NO_ID;
+    struct place place = slice_place(&slice);
+
+    enum role mark = mark_at(explorer, &place);
+    bool has_marker = slice.flags & SLICE_MARKER;
+    if (has_marker && slice.cpu != NO_ID && slice.cpu != survey_cpu_of(survey, &slice) &&
+        explorer->trace->whole && survey->complete)
+        mark = ROLE_ERROR; /* foreign, in a replay that is opened alone */
+    if (mark != ROLE_TEXT)
+        canvas_text(row, 0, 0, mark, "▲");
+    int x = canvas_text(row, 1, 0, ROLE_FAINT, "%*s", time_width(explorer),
+                        time_text(explorer, slice.time).text) +
+            2;
+    if (!has_marker)
+        canvas_text(row, x, 0, ROLE_FAINT, "%s", slice.flags & SLICE_TURN ? "(resumes)" : "(none)");
+    else if (before != slice.cpu && before != NO_ID)
+        canvas_text(row, x, 0, ROLE_RECORD_CPU, "cpu %s → %s", text_id(before).text,
+                    text_id(slice.cpu).text);
+    else
+        canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(slice.cpu).text);
+    int width = ordinal_width(explorer, row);
+    if (width >= 6)
+        canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width,
+                    text_short_count(slice.start, width).text);
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    cursor_go_to_slice(explorer, cursor_thread(explorer)->first + index);
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    const struct thread *thread = cursor_thread(explorer);
+    return thread && !thread->done ? "This thread has not been read yet."
+                                   : "The cursor is on no thread.";
+}
+
+static struct sentence detail(const struct explorer *explorer)
+{
+    const struct thread *thread = cursor_thread(explorer);
+    return thread ? text_sentence("%s", text_thread(thread->tid).text) : text_sentence("%s", "");
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .cursor_row = cursor_row,
+};
+
+const struct pane pane_markers = {
+    .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &list
+};

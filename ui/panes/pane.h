@@ -1,0 +1,80 @@
+/* A pane draws the rows that fit and moves the cursor. Adding one means a file and a row in pane.c.
+ */
+#ifndef WEFT_UI_PANES_PANE_H
+#define WEFT_UI_PANES_PANE_H
+
+#include "../state.h"
+
+enum {
+    MOST_MARKED_FINDINGS = 1000 /* a frame looks no further down the list */
+};
+
+/* A move by rows, or to a row, which may be past the last. */
+struct motion {
+    enum {
+        MOTION_BY,
+        MOTION_TO,
+        MOTION_TO_PERCENT,
+    } kind;
+    int64_t amount;
+};
+
+/* The row that a motion leads to, out of `count`, which is not 0. */
+uint64_t motion_target(struct motion motion, uint64_t from, uint64_t count);
+
+/* Most panes are a table of rows, and leave scrolling and selection to list.c. */
+struct list {
+    uint64_t (*count)(const struct explorer *explorer);
+    void (*draw_heading)(const struct explorer *explorer, const struct canvas *row); /* or NULL */
+    void (*draw_row)(const struct explorer *explorer, const struct canvas *row, uint64_t index);
+    void (*select)(struct explorer *explorer, uint64_t index);
+    const char *(*when_empty)(const struct explorer *explorer);
+
+    /* One of the two: a list either always has a row for the cursor (or UNKNOWN), and scrolls to
+     * it, or keeps its own selection, and lights it up while the cursor is there. */
+    uint64_t (*cursor_row)(const struct explorer *explorer);
+    struct place (*place_of)(const struct explorer *explorer, uint64_t index);
+};
+
+struct pane {
+    const char *name;
+    const char *tab_name; /* if the name is too long for a tab; else NULL */
+    struct sentence (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
+
+    /* Either a list, or both functions. */
+    const struct list *list;
+    void (*draw)(struct explorer *explorer, const struct canvas *canvas);
+    void (*move)(struct explorer *explorer, struct motion motion);
+};
+
+extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
+    pane_findings, pane_divergences, pane_accounts;
+
+const struct pane *pane_in(const struct explorer *explorer, enum slot slot);
+void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);
+void pane_move(struct explorer *explorer, enum slot slot, struct motion motion);
+
+void list_draw(struct explorer *explorer, enum slot slot, const struct list *list,
+               const struct canvas *canvas);
+void list_move(struct explorer *explorer, enum slot slot, const struct list *list,
+               struct motion motion);
+
+/* Scrolls as little as shows a row, or centres it after a jump. */
+void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count);
+
+enum role selection_role(const struct explorer *explorer, enum slot slot);
+
+/* A thread's label in its colour, padded to the widest label. Returns the column after it. */
+int draw_thread_label(const struct explorer *explorer, const struct canvas *row, int x,
+                      int64_t tid);
+int thread_label_width(const struct explorer *explorer);
+int tid_width(const struct explorer *explorer);
+
+/* "+2.164000 s", and the width of the longest. */
+struct word time_text(const struct explorer *explorer, uint64_t time);
+int time_width(const struct explorer *explorer);
+
+/* The role of a finding or a foreign marker at a record, or ROLE_TEXT. */
+enum role mark_at(const struct explorer *explorer, const struct place *place);
+
+#endif

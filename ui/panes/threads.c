@@ -1,0 +1,77 @@
+#include "../cursor.h"
+#include "pane.h"
+
+enum {
+    INSTRUCTIONS_WIDTH = 9,
+    CPUS_WIDTH = 4,
+    MOVES_WIDTH = 5,
+};
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return explorer->survey->threads.count;
+}
+
+static uint64_t cursor_row(const struct explorer *explorer)
+{
+    const struct thread *thread = cursor_thread(explorer);
+    return thread ? (uint64_t)(thread - explorer->survey->threads.items) : UNKNOWN;
+}
+
+static bool has_room_for_times(const struct explorer *explorer, const struct canvas *row, int x)
+{
+    return x + 2 * (time_width(explorer) + 2) <= row->area.width;
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    int x = canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s %*s  %*s %*s",
+                        tid_width(explorer), "tid", INSTRUCTIONS_WIDTH, "instrs", CPUS_WIDTH,
+                        "cpus", MOVES_WIDTH, "moves");
+    if (has_room_for_times(explorer, row, x))
+        canvas_text(row, x, 0, ROLE_HEADING, "  %*s  %*s", time_width(explorer), "from",
+                    time_width(explorer), "to");
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    const struct thread *thread = &explorer->survey->threads.items[index];
+    bool is_read = thread->done || thread->end > thread->first;
+    bool is_placed = thread->cpu_count > 0;
+    enum role role = thread->done ? ROLE_TEXT : ROLE_FAINT;
+    int x = draw_thread_label(explorer, row, 1, thread->tid);
+    x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
+                    text_id(thread->tid).text);
+    /* A plus marks a count that is still growing. */
+    x = canvas_text(
+        row, x + 1, 0, role, "%*s%c %*s %*s", INSTRUCTIONS_WIDTH,
+        text_short_count(is_read ? thread->instructions : UNKNOWN, INSTRUCTIONS_WIDTH).text,
+        is_read && !thread->done ? '+' : ' ', CPUS_WIDTH,
+        text_short_count(is_placed ? thread->cpu_count : UNKNOWN, CPUS_WIDTH).text, MOVES_WIDTH,
+        text_short_count(is_placed ? thread->migrations : UNKNOWN, MOVES_WIDTH).text);
+    if (has_room_for_times(explorer, row, x))
+        canvas_text(row, x, 0, role, "  %*s  %*s", time_width(explorer),
+                    time_text(explorer, thread->start_time).text, time_width(explorer),
+                    time_text(explorer, thread->done ? thread->end_time : UNKNOWN).text);
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    cursor_go_to_thread(explorer, &explorer->survey->threads.items[index], explorer->cursor.time);
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    return explorer->survey->complete ? "There are no threads." : "None found so far.";
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .cursor_row = cursor_row,
+};
+
+const struct pane pane_threads = { .name = "Threads", .list = &list };

@@ -1,0 +1,132 @@
+/* All that the explorer remembers between keys. It belongs to the main thread.
+ *
+ * Panes never call each other. They read this, and move the one cursor through cursor.h. */
+#ifndef WEFT_UI_STATE_H
+#define WEFT_UI_STATE_H
+
+#include "canvas.h"
+#include "weft/browser.h"
+#include "weft/explorer.h"
+#include "weft/session.h"
+
+/* A place on the screen, numbered as its key is. The mode decides which pane is in it. */
+enum slot {
+    SLOT_THREADS,
+    SLOT_TIMELINE,
+    SLOT_EVENTS, /* gaps, or divergences */
+    SLOT_MARKERS,
+    SLOT_RECORDS,
+    SLOT_VERDICTS, /* findings, or accounts */
+    SLOT_COUNT,
+};
+
+enum mode {
+    MODE_EXPLORE,
+    MODE_DIFF,
+    MODE_COUNT,
+};
+
+struct cursor {
+    struct place place;
+    uint64_t slice; /* its row in the survey, or UNKNOWN */
+    uint64_t time;  /* on the timeline; it may lie between two timestamps */
+    int64_t lane;
+    enum side side;
+};
+
+struct scroll {
+    uint64_t top;
+    uint64_t selected;
+    int height; /* in rows, as of the last frame */
+};
+
+struct zoom {
+    uint64_t start;
+    uint64_t ticks_per_column; /* 0 shows the whole trace */
+    int columns;               /* as of the last frame */
+};
+
+/* A jump that has to wait for the scan. Moving the cursor calls it off. */
+enum wish {
+    WISH_NONE,
+    WISH_POSITION,
+    WISH_FIRST_VIOLATION,
+    WISH_FIRST_DIVERGENCE,
+};
+
+struct message {
+    enum role role;
+    struct word lead; /* "▲ 1/3" */
+    struct sentence text;
+};
+
+/* Digits name panes too, so they act at once, and are undone if they turn out to be a count. */
+struct digits {
+    uint64_t value;
+    unsigned length;
+    uint64_t typed_ms;
+    enum slot focus_before;
+    enum slot tab_before;
+    struct zoom zoom_before;
+};
+
+struct explorer {
+    const struct explorer_options *options;
+    const struct trace *trace;
+    struct theme theme;
+    struct session *session;
+    const struct analysis *analysis;
+    const struct survey *survey;
+
+    const struct pairing *pairing; /* once a comparison is asked for */
+    struct pairing own_pairing;
+    const struct contrast *contrast;
+    const struct diff *diff; /* once it is ready */
+
+    struct browser *browser;
+    struct excerpt *excerpt;
+    struct place requested; /* the excerpt on its way; its stream is NO_STREAM if there is none */
+
+    struct cursor cursor;
+    enum wish wish;
+    size_t violation; /* the one that `v` showed last, or SIZE_MAX */
+
+    enum mode mode;
+    enum slot focus;
+    enum slot tab; /* shown under the timeline on a narrow screen */
+    bool maximised;
+    bool shows_help;
+    struct scroll scrolls[MODE_COUNT][SLOT_COUNT];
+    struct scroll help_scroll;
+    struct zoom zoom;
+    struct digits digits;
+    struct message message;
+    bool quitting;
+};
+
+static inline struct scroll *scroll_of(struct explorer *explorer, enum slot slot)
+{
+    return &explorer->scrolls[explorer->mode][slot];
+}
+
+static inline void focus_on(struct explorer *explorer, enum slot slot)
+{
+    explorer->focus = slot;
+    if (slot != SLOT_TIMELINE)
+        explorer->tab = slot;
+}
+
+/* Shows a message until the cursor next moves. */
+static inline void tell(struct explorer *explorer, enum role role, const char *lead,
+                        struct sentence text)
+{
+    explorer->message = (struct message){ role, text_word("%s", lead), text };
+}
+
+static inline enum role severity_role(enum severity severity)
+{
+    static const enum role roles[] = { ROLE_ERROR, ROLE_WARNING, ROLE_NOTE };
+    return roles[severity];
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* Drawing names a role, and the theme says how the role looks. */
+#ifndef WEFT_UI_THEME_H
+#define WEFT_UI_THEME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "weft/error.h"
+
+enum {
+    MOST_THREAD_COLOURS = 16,
+    DEFAULT_COLOUR = -1,
+};
+
+enum role {
+    ROLE_TEXT,
+    ROLE_FAINT,
+    ROLE_HEADING,
+    ROLE_BORDER,
+    ROLE_TITLE,
+    ROLE_TITLE_FOCUSED,
+    ROLE_SELECTION,
+    ROLE_SELECTION_LINKED, /* the cursor's row in a pane that lacks the focus */
+    ROLE_BAR,
+    ROLE_KEY,
+    ROLE_GOOD,
+    ROLE_ERROR,
+    ROLE_WARNING,
+    ROLE_NOTE,
+    ROLE_CURSOR,
+    ROLE_CURSOR_CELL,
+    ROLE_DIVERGENT,
+    ROLE_RECORD_DATA,
+    ROLE_RECORD_TIMESTAMP,
+    ROLE_RECORD_CPU,
+    ROLE_RECORD_EVENT,
+    ROLE_FIRST_THREAD,
+    ROLE_COUNT = ROLE_FIRST_THREAD + MOST_THREAD_COLOURS,
+};
+
+enum attribute {
+    ATTRIBUTE_BOLD = 1 << 0,
+    ATTRIBUTE_DIM = 1 << 1,
+    ATTRIBUTE_REVERSE = 1 << 2,
+    ATTRIBUTE_UNDERLINE = 1 << 3,
+};
+
+struct style {
+    int foreground;
+    int background;
+    unsigned attributes;
+};
+
+struct theme {
+    struct style styles[ROLE_COUNT];
+    size_t thread_colours;
+};
+
+/* For a terminal with so many colours. */
+bool theme_load(struct theme *theme, const char *name, int colours, struct error *error);
+
+/* "light" if the terminal says that its background is, else "dark". */
+const char *theme_default_name(void);
+
+static inline enum role theme_thread_role(const struct theme *theme, size_t thread_index)
+{
+    return (enum role)(ROLE_FIRST_THREAD + thread_index % theme->thread_colours);
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* The files of themes/, which the Makefile turns into strings. */
+#ifndef WEFT_UI_THEME_FILES_H
+#define WEFT_UI_THEME_FILES_H
+
+struct theme_file {
+    const char *name;
+    const char *text;
+};
+
+/* Ends with a null name. */
+extern const struct theme_file theme_files[];
+
+#endif

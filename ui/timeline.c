@@ -1,0 +1,179 @@
+#include "timeline.h"
+
+#include "cursor.h"
+
+static const struct diff_lanes *paired_lanes(const struct explorer *explorer)
+{
+    return explorer->mode == MODE_DIFF && explorer->diff ? explorer->contrast->lanes : NULL;
+}
+
+size_t timeline_row_count(const struct explorer *explorer)
+{
+    const struct diff_lanes *paired = paired_lanes(explorer);
+    return paired ? paired->cpus.count * SIDE_COUNT : explorer->analysis->lanes->list.count;
+}
+
+struct timeline_row timeline_row(const struct explorer *explorer, size_t index)
+{
+    const struct diff_lanes *paired = paired_lanes(explorer);
+    const struct lanes *own = explorer->analysis->lanes;
+    if (!paired)
+        return (struct timeline_row){ own->list.items[index].id, SIDE_A, own, NULL };
+    enum side side = (enum side)(index % SIDE_COUNT);
+    return (struct timeline_row){ paired->cpus.items[index / SIDE_COUNT], side, paired->work[side],
+                                  paired->marks[side] };
+}
+
+size_t timeline_cursor_row(const struct explorer *explorer)
+{
+    for (size_t i = 0; i < timeline_row_count(explorer); i++) {
+        struct timeline_row row = timeline_row(explorer, i);
+        if (row.lane == explorer->cursor.lane && (!row.marks || row.side == explorer->cursor.side))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+uint64_t timeline_origin(const struct explorer *explorer)
+{
+    uint64_t origin = explorer->survey->start_time;
+    return origin == UNKNOWN ? 0 : origin;
+}
+
+/* In ticks, from the first timestamp through the last. */
+static uint64_t duration(const struct explorer *explorer)
+{
+    uint64_t end = explorer->survey->end_time;
+    end = greater(end == UNKNOWN ? 0 : end, explorer->analysis->lanes->end_time);
+    return capped_difference(end, timeline_origin(explorer)) + 1;
+}
+
+static uint64_t columns_of(const struct explorer *explorer)
+{
+    return (uint64_t)(explorer->zoom.columns > 0 ? explorer->zoom.columns : 1);
+}
+
+static uint64_t widest_scale(const struct explorer *explorer)
+{
+    return (duration(explorer) - 1) / columns_of(explorer) + 1;
+}
+
+struct zoom timeline_window(const struct explorer *explorer)
+{
+    struct zoom window = explorer->zoom;
+    uint64_t origin = timeline_origin(explorer);
+    if (window.ticks_per_column == 0 || window.ticks_per_column > widest_scale(explorer))
+        window.ticks_per_column = widest_scale(explorer);
+    uint64_t slack = capped_difference(
+        duration(explorer), capped_product(window.ticks_per_column, columns_of(explorer)));
+    window.start = origin + lesser(capped_difference(window.start, origin), slack);
+    return window;
+}
+
+void timeline_reveal_cursor(struct explorer *explorer)
+{
+    struct zoom window = timeline_window(explorer);
+    uint64_t time = explorer->cursor.time;
+    uint64_t span = capped_product(window.ticks_per_column, columns_of(explorer));
+    if (time != UNKNOWN && (time < window.start || time - window.start >= span))
+        explorer->zoom.start = capped_difference(time, span / 2);
+}
+
+static int64_t lane_of_cursor(const struct explorer *explorer)
+{
+    const struct cursor *cursor = &explorer->cursor;
+    struct slice slice = { .tid = cursor->place.tid,
+                           .cpu = cursor->place.cpu,
+                           .stream = cursor->place.stream };
+    struct run run;
+    if (paired_lanes(explorer)) {
+        const struct schedule *side = explorer->diff->sides[cursor->side];
+        bool found = side->account != ACCOUNT_MARKERS &&
+                     schedule_find(side, slice.tid, cursor_own_instruction(explorer), &run);
+        return found ? run.cpu : slice.cpu;
+    }
+    if (slice.stream == NO_STREAM && explorer->analysis->lanes->subject == LANES_OF_CORES)
+        return NO_ID;
+    return lanes_lane_of(explorer->analysis->lanes, explorer->survey, &slice);
+}
+
+void timeline_follow(struct explorer *explorer)
+{
+    struct cursor *cursor = &explorer->cursor;
+    if (cursor->place.time != UNKNOWN)
+        cursor->time = cursor->place.time;
+    cursor->lane = lane_of_cursor(explorer);
+    timeline_reveal_cursor(explorer);
+}
+
+void timeline_zoom(struct explorer *explorer, int64_t steps_in)
+{
+    struct zoom window = timeline_window(explorer);
+    uint64_t time = explorer->cursor.time == UNKNOWN ? window.start : explorer->cursor.time;
+    uint64_t column = lesser(capped_difference(time, window.start) / window.ticks_per_column,
+                             columns_of(explorer) - 1);
+    uint64_t scale = window.ticks_per_column;
+    for (; steps_in > 0 && scale > 1; steps_in--)
+        scale = (scale + 1) / 2;
+    for (; steps_in < 0 && scale < widest_scale(explorer); steps_in++)
+        scale = capped_product(scale, 2);
+    explorer->zoom.ticks_per_column = scale < widest_scale(explorer) ? scale : 0;
+    explorer->zoom.start = capped_difference(time, capped_product(column, scale));
+}
+
+/* Puts the cursor at a time in a row, and the other panes on what ran there or nearest to it. */
+static void point_at(struct explorer *explorer, size_t index, uint64_t time)
+{
+    struct timeline_row row = timeline_row(explorer, index);
+    struct zoom zoom = explorer->zoom;
+    struct zoom window = timeline_window(explorer);
+    const struct lane *lane = lanes_find(row.work, row.lane);
+    if (lane) {
+        /* What the column shows, so that the cursor picks what the eye does. */
+        uint64_t column = time - capped_difference(time, window.start) % window.ticks_per_column;
+        struct span span;
+        if (!lanes_sample(row.work, lane, column, capped_sum(column, window.ticks_per_column),
+                          &span))
+            span = lanes_nearest(row.work, lane, time);
+        const struct thread *thread = survey_thread(explorer->survey, span.tid);
+        if (span.slice != UNKNOWN)
+            cursor_go_to_slice(explorer, span.slice);
+        else if (thread)
+            cursor_go_to_thread(explorer, thread, time);
+    }
+    explorer->zoom = zoom;
+    explorer->cursor.time = time;
+    explorer->cursor.lane = row.lane;
+    explorer->cursor.side = row.side;
+    timeline_reveal_cursor(explorer);
+}
+
+static uint64_t shifted(uint64_t time, int64_t columns, uint64_t scale)
+{
+    uint64_t ticks = capped_product((uint64_t)(columns < 0 ? -columns : columns), scale);
+    return columns < 0 ? capped_difference(time, ticks) : capped_sum(time, ticks);
+}
+
+static uint64_t within_trace(const struct explorer *explorer, uint64_t time)
+{
+    uint64_t origin = timeline_origin(explorer);
+    return origin + lesser(capped_difference(time, origin), duration(explorer) - 1);
+}
+
+void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan)
+{
+    struct zoom window = timeline_window(explorer);
+    size_t row = timeline_cursor_row(explorer);
+    uint64_t time = explorer->cursor.time == UNKNOWN ? window.start : explorer->cursor.time;
+    if (pan)
+        explorer->zoom.start = shifted(window.start, columns, window.ticks_per_column);
+    if (timeline_row_count(explorer) > 0)
+        point_at(explorer, row == SIZE_MAX ? 0 : row,
+                 within_trace(explorer, shifted(time, columns, window.ticks_per_column)));
+}
+
+void timeline_select_row(struct explorer *explorer, size_t index)
+{
+    point_at(explorer, index,
+             within_trace(explorer, explorer->cursor.time == UNKNOWN ? 0 : explorer->cursor.time));
+}

@@ -1,0 +1,36 @@
+/* The timeline's rows and its window on time, and moving in both. panes/cores.c draws it. */
+#ifndef WEFT_UI_TIMELINE_H
+#define WEFT_UI_TIMELINE_H
+
+#include "state.h"
+
+/* In diff mode each cpu has two rows. */
+struct timeline_row {
+    int64_t lane;
+    enum side side;
+    const struct lanes *work;
+    const struct lanes *marks; /* or NULL */
+};
+
+size_t timeline_row_count(const struct explorer *explorer);
+struct timeline_row timeline_row(const struct explorer *explorer, size_t index);
+
+/* SIZE_MAX if the cursor is in no lane. */
+size_t timeline_cursor_row(const struct explorer *explorer);
+
+/* The zoom with its start and scale worked out, and kept within the trace. */
+struct zoom timeline_window(const struct explorer *explorer);
+uint64_t timeline_origin(const struct explorer *explorer);
+
+/* Brings the cursor's time and lane to its place, and into view. */
+void timeline_follow(struct explorer *explorer);
+void timeline_reveal_cursor(struct explorer *explorer);
+
+/* Each step halves or doubles the time that a column covers. */
+void timeline_zoom(struct explorer *explorer, int64_t steps_in);
+
+/* Moves the cursor by columns; to pan, the window moves with it. */
+void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan);
+void timeline_select_row(struct explorer *explorer, size_t index);
+
+#endif
