@@ -44,7 +44,7 @@ static struct layout wide(const struct explorer *explorer, int width, int height
     int thread = thread_label_width(explorer) + tid_width(explorer);
     int threads = thread + 26;
     int events =
-        between(thread + (is_diff ? 44 : 28), width * (is_diff ? 30 : 24) / 100, thread + 60);
+        between(thread + (is_diff ? 45 : 28), width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = between(time_width(explorer) + 17, width / 5, time_width(explorer) + 34);
 
     struct layout layout = { 0 };

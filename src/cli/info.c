@@ -159,6 +159,10 @@ static void write_json(const struct overview *overview)
     json_begin_array(&json, "not_counted");
     json_end_array(&json);
     write_json_counts(&json, trace, survey->counts);
+    json_begin_object(&json, "counter_labels");
+    for (size_t i = 0; i < trace->format->counter_count; i++)
+        json_string(&json, trace->format->counters[i].key, trace->format->counters[i].label);
+    json_end_object(&json);
     write_json_lists(&json, overview);
     json_end_object(&json);
 }

@@ -31,6 +31,13 @@ static bool is_lost_return(const struct run *marked, int64_t other_cpu)
     return marked->flags & RUN_RETURN && marked->filed_cpu == other_cpu;
 }
 
+/* With another thread on its cpu, or with an empty run of its own on the other. */
+static bool is_tied(const struct schedule *markers, const struct run *marked, int64_t other_cpu)
+{
+    return marked->flags & RUN_TIED ||
+           markers_start_run(markers, marked->tid, marked->start, other_cpu, marked->time);
+}
+
 enum cause cause_of_placement(const struct diff *diff, const struct piece *piece)
 {
     const struct schedule *markers = diff->recording.markers;
@@ -51,10 +58,7 @@ enum cause cause_of_placement(const struct diff *diff, const struct piece *piece
         return CAUSE_UNKNOWN;
     if (is_lost_return(&marked, cpu))
         return CAUSE_LOST_RETURN;
-    if (marked.flags & RUN_TIED ||
-        markers_start_run(markers, piece->tid, marked.start, cpu, marked.time))
-        return CAUSE_TIE_ORDER;
-    return CAUSE_UNKNOWN;
+    return is_tied(markers, &marked, cpu) ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
 }
 
 enum cause diff_cause_of_foreign(struct recording recording, const struct foreign *foreign)
@@ -77,5 +81,5 @@ enum cause diff_cause_of_foreign(struct recording recording, const struct foreig
     if (foreign->ordinal == 0 &&
         markers_start_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
         return CAUSE_START_OF_ONE;
-    return marked.flags & RUN_TIED ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
+    return is_tied(markers, &marked, foreign->stream_cpu) ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
 }

@@ -64,9 +64,15 @@ static bool list_directory(struct container *container)
     while (status == UNZ_OK && add_current_member(container, zip))
         status = unzGoToNextFile(zip);
     unzClose(zip);
+    /* minizip takes a cut end record for one full of zeros, which leads to no member at all. */
+    bool leads_to_data = false;
+    for (size_t i = 0; i < container->members.count; i++) {
+        const struct member *member = &container->members.items[i];
+        leads_to_data |= member->offset > 0 || member->packing == PACKING_UNSUPPORTED;
+    }
     /* At exactly 65,535 entries minizip stops counting, and reads on until it fails. */
-    return status == UNZ_END_OF_LIST_OF_FILE ||
-           (container->members.count > 0 && container->members.count >= directory.number_entry);
+    return leads_to_data && (status == UNZ_END_OF_LIST_OF_FILE ||
+                             container->members.count >= directory.number_entry);
 }
 
 /* A local header, which the name, an extra field and the data follow:

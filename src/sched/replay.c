@@ -13,7 +13,7 @@ struct turn {
     uint64_t first, end; /* rows of the replay's survey */
     uint64_t length;
     uint64_t markers;
-    uint64_t first_marker_offset, last_marker_offset; /* in instructions from its start */
+    uint64_t first_marker_offset; /* in instructions from its start */
     uint64_t first_marker_time;
     uint64_t time;
     uint64_t record;
@@ -26,6 +26,7 @@ TABLE_OF(turn)
 struct landmark {
     uint64_t ordinal;
     uint64_t time;
+    int64_t cpu;
     uint64_t slice;
 };
 
@@ -73,12 +74,9 @@ static struct turn read_turn(const struct survey *replay, uint64_t first, uint64
         } else if (slice.flags & SLICE_TURN) {
             break;
         }
-        if (slice.flags & SLICE_MARKER) {
-            if (turn.markers++ == 0) {
-                turn.first_marker_offset = turn.length;
-                turn.first_marker_time = slice.time;
-            }
-            turn.last_marker_offset = turn.length;
+        if (slice.flags & SLICE_MARKER && turn.markers++ == 0) {
+            turn.first_marker_offset = turn.length;
+            turn.first_marker_time = slice.time;
         }
         turn.length += slice.length;
         turn.flags |= slice.flags;
@@ -102,7 +100,7 @@ static void list_landmarks(struct aligner *aligner)
     aligner->total = thread ? thread->instructions : UNKNOWN;
     for (uint64_t row = thread ? thread->first : 0; thread && row < thread->end; row++) {
         struct slice slice = slice_at(aligner->recording->slices, row);
-        struct landmark landmark = { slice.start, slice.time, row };
+        struct landmark landmark = { slice.start, slice.time, slice.cpu, row };
         if (slice.flags & SLICE_MARKER)
             table_append(aligner->landmarks, &landmark);
     }
@@ -132,7 +130,7 @@ enum fit {
     FIT_NONE,
     FIT_BLANK, /* it has no marker, and the recording has none there either */
     FIT_ORDINALS,
-    FIT_TIMESTAMP,
+    FIT_EXACT, /* in timestamps and cpus too */
 };
 
 static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, uint64_t start,
@@ -144,13 +142,19 @@ static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, u
                                                      : end <= aligner->total && end <= following;
     if (!ends_well || (turn->flags & SLICE_THREAD_START && start > 0))
         return FIT_NONE;
-    if (turn->markers == 0)
-        return FIT_BLANK;
-    if (landmark_ordinal(aligner, landmark) != start + turn->first_marker_offset ||
-        landmark_ordinal(aligner, landmark + turn->markers - 1) != start + turn->last_marker_offset)
-        return FIT_NONE;
-    return landmark_at(aligner->landmarks, landmark).time == turn->first_marker_time ? FIT_TIMESTAMP
-                                                                                     : FIT_ORDINALS;
+    enum fit fit = turn->markers == 0 ? FIT_BLANK : FIT_EXACT;
+    for (uint64_t row = turn->first; row < turn->end; row++) {
+        struct slice slice = slice_at(aligner->replay->slices, row);
+        if (slice.flags & SLICE_MARKER) {
+            if (landmark_ordinal(aligner, landmark) != start)
+                return FIT_NONE;
+            struct landmark recorded = landmark_at(aligner->landmarks, landmark++);
+            if (recorded.time != slice.time || recorded.cpu != slice.cpu)
+                fit = FIT_ORDINALS;
+        }
+        start += slice.length;
+    }
+    return fit;
 }
 
 static bool is_earlier(const struct turn *a, const struct turn *b)

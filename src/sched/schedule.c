@@ -42,6 +42,7 @@ int run_compare(const void *left, const void *right)
     const struct run *b = right;
     ORDER_BY(a->tid, b->tid);
     ORDER_BY(a->start, b->start);
+    ORDER_BY(a->slice, b->slice);
     ORDER_BY(a->time, b->time);
     ORDER_BY(a->cpu, b->cpu);
     ORDER_BY(a->order, b->order);

@@ -19,6 +19,13 @@ static struct sentence account_text(const struct explorer *explorer,
                          text_count(run.start + run.length).text);
 }
 
+static struct sentence marker_text(const struct divergence *foreign, enum side side)
+{
+    return text_sentence(side == foreign->side ? "this marker is delivered on the stream of cpu %s"
+                                               : "this marker was recorded on cpu %s",
+                         trace_cpu_name(foreign->cpus[side]).text);
+}
+
 static struct sentence mapping_text(const struct schedule *schedule)
 {
     struct sentence text =
@@ -39,17 +46,21 @@ static int draw_entry(const struct canvas *canvas, int y, enum role role, const 
 static int draw_entries(struct explorer *explorer, const struct canvas *canvas, int y)
 {
     const struct diff *diff = explorer->diff;
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
-        y = draw_entry(canvas, y, ROLE_TITLE,
-                       text_word("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
-                       account_text(explorer, diff->sides[side]).text);
     uint64_t selected = scroll_of(explorer, SLOT_EVENTS)->selected;
-    if (selected < table_count(diff->stops)) {
-        struct divergence stop = divergence_at(diff->stops, selected);
-        if (cursor_is_at(explorer, &stop.place))
-            y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
-                           cause_explanation(stop.cause));
-    }
+    struct divergence stop = { 0 };
+    if (selected < table_count(diff->stops))
+        stop = divergence_at(diff->stops, selected);
+    bool at_stop = stop.count > 0 && cursor_is_at(explorer, &stop.place);
+    bool at_marker = at_stop && stop.kind == DIVERGENCE_FOREIGN_MARKER;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        y = draw_entry(
+            canvas, y, ROLE_TITLE,
+            text_word("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
+            (at_marker ? marker_text(&stop, side) : account_text(explorer, diff->sides[side]))
+                .text);
+    if (at_stop)
+        y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
+                       cause_explanation(stop.cause));
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (diff->sides[side]->mapping.count > 0)
             y = draw_entry(canvas, y, ROLE_FAINT, side == SIDE_A ? "A's streams" : "B's streams",

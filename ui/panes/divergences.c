@@ -2,7 +2,7 @@
 #include "pane.h"
 
 enum {
-    WHAT_WIDTH = 14,
+    WHAT_WIDTH = 15,
     CPUS_WIDTH = 9,
     CAUSE_WIDTH = 19,
 };

@@ -55,7 +55,7 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
     enum role mark = mark_of(explorer, record);
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
-    int x = canvas_text(row, 1, 0, ROLE_FAINT, "%*s %*s", columns.record,
+    int x = canvas_text(row, 2, 0, ROLE_FAINT, "%*s %*s", columns.record,
                         text_count(record->number).text, columns.instruction,
                         text_count(record->instruction).text);
     if (columns.tid) {
@@ -90,7 +90,7 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
         return;
     }
     struct columns columns = columns_for(explorer);
-    canvas_text(canvas, 1, 0, ROLE_HEADING, "%*s %*s", columns.record, "record",
+    canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s %*s", columns.record, "record",
                 columns.instruction, "instr");
 
     /* Rows are counted as if no record were missing, so that `top` outlasts an excerpt. */

@@ -90,16 +90,18 @@ static void find_track(struct decoder *decoder, uint64_t records_before_part)
 
 static bool take_marker(struct decoder *decoder, struct raw raw, struct record *record)
 {
-    bool is_copy = decoder->hiding && decoder->chunked && decoder->tid == decoder->hiding_tid;
+    /* A core that never saw a chunk size shows the copies, as in DynamoRIO, but they say nothing.
+     */
+    bool is_copy = decoder->hiding && decoder->tid == decoder->hiding_tid;
     switch (raw.size) {
     case MARKER_TIMESTAMP:
-        record->class = RECORD_TIMESTAMP;
+        record->class = is_copy ? RECORD_EVENT : RECORD_TIMESTAMP;
         record->timestamp = raw.value;
-        return !is_copy;
+        return !is_copy || !decoder->chunked;
     case MARKER_CPU_ID:
-        record->class = RECORD_CPU;
+        record->class = is_copy ? RECORD_EVENT : RECORD_CPU;
         decoder->hiding &= !is_copy;
-        return !is_copy;
+        return !is_copy || !decoder->chunked;
     case MARKER_RECORD_ORDINAL:
         if (decoder->lost)
             find_track(decoder, raw.value);

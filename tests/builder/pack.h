@@ -1,0 +1,40 @@
+/* Writes bytes in any container that weft reads, with each format's own library. */
+#ifndef WEFT_TESTS_PACK_H
+#define WEFT_TESTS_PACK_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "weft/memory.h"
+
+struct bytes {
+    unsigned char *items;
+    size_t count;
+    size_t capacity;
+};
+
+void bytes_add(struct bytes *bytes, const void *data, size_t size);
+void bytes_add_number(struct bytes *bytes, unsigned long long value, unsigned size);
+struct bytes bytes_of_file(const char *path);
+void bytes_to_file(const char *path, const void *data, size_t size);
+
+/* "zip", "zip64", "stored" (a zip too), "gzip", "zstd", "lz4", "snappy" and "plain". */
+extern const char *const packings[8];
+bool packing_is_zip(const char *packing);
+
+/* Each piece becomes a zip member, a gzip member or a frame. */
+struct pack *pack_open(const char *path, const char *packing);
+void pack_add(struct pack *pack, const char *name, const struct bytes *piece);
+void pack_close(struct pack *pack);
+
+/* The builder runs on input that tests control, so whatever fails ends the program. */
+static inline void builder_require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "builder: %s\n", what);
+    abort();
+}
+
+#endif

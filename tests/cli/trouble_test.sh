@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# Bad input, damaged input and bad usage.
+
+test_what_is_no_trace_is_refused_by_every_command() {
+    : >empty
+    seq 1000 >text
+    gzip -c text >packed
+    head -c 5000 /dev/zero >zeros
+    head -c 20 samples/pool8/trace/*162* >stub.zip
+    printf '\xfd7zXZ\0' >other.xz
+    mkdir bare
+    mkfifo pipe
+    for command in info check view sched gaps diff; do
+        refused "absent: No such file or directory" "$command" absent
+        refused "empty: the file is empty" "$command" empty
+        refused "text: not a trace" "$command" text
+        refused "packed: not a trace" "$command" packed
+        refused "zeros: not a trace" "$command" zeros
+        refused "stub.zip: the zip is cut short" "$command" stub.zip
+        refused "other.xz: packed with xz" "$command" other.xz
+        refused "bare: the directory holds no trace files" "$command" bare
+        refused "pipe: not a regular file" "$command" pipe
+        refused "/dev/zero: not a regular file" "$command" /dev/zero
+    done
+}
+
+test_a_raw_recording_gets_the_command_that_converts_it() {
+    mkdir -p "my run/raw"
+    printf '\7\0\0\0\0\0\0\xc4' | gzip >"my run/raw/drmemtrace.app.1.2.raw.gz"
+    for path in "my run" "my run/raw" "my run/raw/drmemtrace.app.1.2.raw.gz"; do
+        refused "drrun -t drmemtrace -indir 'my run'" info "$path"
+    done
+    mkdir "my run/trace"
+    refused "not yet converted" info "my run"
+}
+
+test_a_directory_of_recordings_says_which_to_name() {
+    mkdir -p runs/drmemtrace.app.1.2.dir runs/drmemtrace.app.3.4.dir
+    refused "holds 2 recordings; name one, such as runs/drmemtrace.app.1.2.dir" info runs
+}
+
+test_stray_files_are_listed_and_skipped() {
+    copy_sample pool8 trace
+    echo "what I tried" >trace/notes.txt
+    echo "resource fork" >trace/._drmemtrace.pool.00162.2495.trace.zip
+    touch trace/modules.log
+    mkdir trace/old
+    mkfifo trace/pipe
+    expect 0 info trace --json
+    json '[.instructions, .damaged, [.stray_files[].file]]' \
+        '[216801,false,["._drmemtrace.pool.00162.2495.trace.zip","notes.txt","old","pipe"]]'
+    expect 0 check trace --json
+    json '[.findings[] | [.check, .count]]' '[["lost-return",1],["stray-file",4]]'
+}
+
+test_a_file_name_cannot_reach_the_terminal() {
+    copy_sample pool8 trace
+    echo x >trace/$'\033]0;owned\a\xff"\n.txt'
+    expect 0 info trace
+    has out '\x1b]0;owned\x07\xff"\x0a.txt'
+    expect 0 info trace --json
+    lacks out $'\033'
+    json '.stray_files | length' 1
+    refused 'no\x1b[2J' info $'no\033[2J'
+}
+
+test_a_cut_shard_costs_only_its_own_tail() {
+    copy_sample pool8 trace
+    truncate -s 7000 trace/*165*
+    expect 1 check trace --json
+    json '[.findings[] | [.check, .tid]]' '[["cut-file",165],["lost-return",162]]'
+    last=$(jq '.findings[0].record' out)
+    expect 0 info trace --json
+    has err "drmemtrace.pool.00165.9211.trace.zip" "cut short at byte 7,000"
+    json '[.damaged, .threads[0].instructions]' '[true,28335]'
+    weft view samples/pool8 --thread 165 -n "$last" >whole
+    expect 0 view trace --thread 165
+    cmp out whole
+    has err "cut short"
+}
+
+test_an_unreadable_shard_is_an_error_not_a_stray() {
+    copy_sample pool8 trace
+    : >trace/drmemtrace.pool.00165.9211.trace.zip
+    expect 1 check trace --json
+    json '.findings[0] | [.check, .consequences]' '["unreadable-file",1]'
+    json .errors 1
+}
+
+test_a_damaged_schedule_file_spares_the_trace() {
+    copy_sample pool8 trace
+    truncate -s 900 trace/serial_schedule.bin.gz
+    echo "not a schedule at all, but longer than one entry" >trace/cpu_schedule.bin.zip
+    expect 1 check trace --json
+    json '[.findings[].check]' '["unreadable-file","cut-file"]'
+    refused "does not hold a cpu_schedule" diff trace
+    expect 0 info trace
+}
+
+test_a_diff_that_cannot_be_made_says_why() {
+    mktrace bare "thread 7 at 1 0 run 3 exit"
+    mktrace again "thread 7 at 900 0 run 3 exit"
+    cp samples/pool8/trace/cpu_schedule.bin.zip lone
+    refused "there is no cpu_schedule" diff bare
+    refused "come from different runs" diff samples/pool8 samples/late-thread/replay
+    refused "come from different runs" diff bare again
+    refused "name that with --trace" diff lone
+    refused "--trace needs a recorded trace" diff lone --trace samples/pool8/replay
+}
+
+test_bad_usage_is_one_line() {
+    refused "which trace?"
+    refused "there is no option --frobnicate" info samples/pool8 --frobnicate
+    refused "has no option --cpu" info samples/pool8 --cpu 1
+    refused "--at needs a value" view samples/pool8 --at
+    refused '"12" is not a duration' gaps samples/pool8 --min 12
+    refused '"0" is not a number from 1' info samples/pool8 --jobs 0
+    refused "at least 16M" info samples/pool8 --memory 1k
+    refused "there are dark, light, mono" samples/pool8 --theme pink
+    refused '"chekc" is not a command' chekc samples/pool8
+    refused "too many paths" info samples/pool8 samples/pool8
+    refused "is not a position" view samples/pool8 --at there
+    refused "T165 has only 18,872 instructions" view samples/pool8 --at T165:i99999
+    refused "there is no thread 5" view samples/pool8 --thread 5
+}
+
+test_output_that_cannot_be_written() {
+    status=0
+    weft view samples/pool8 >/dev/full 2>err || status=$?
+    same "$status" 2
+    has err "standard output: No space left on device"
+    { env --default-signal=PIPE weft view samples/pool8 2>err || true; } | head -n 1 >/dev/null
+    same "$(cat err)" ""
+}
+
+test_nothing_is_written_beside_a_trace() {
+    copy_sample pool8 trace
+    state() { find trace -printf '%p %s %T@\n' | sort; }
+    before=$(state)
+    for command in info check view sched gaps diff; do
+        weft "$command" trace >/dev/null || [ $? -eq 1 ]
+    done
+    same "$(state)" "$before"
+}
+
+test_make_names_what_is_missing_and_installs_nothing() {
+    mkdir empty
+    status=0
+    PKG_CONFIG_LIBDIR=$PWD/empty PKG_CONFIG_PATH='' env -u MAKEFLAGS \
+        make -C "$ROOT" BUILD="$PWD/build" >out 2>&1 || status=$?
+    same "$status" 2
+    has out "weft needs:" "libminizip-dev"
+    lacks out "Installing"
+}

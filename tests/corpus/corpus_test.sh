@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# weft against the answers of DynamoRIO's own tools, on the reference corpus.
+
+cases_with() {
+    find "$CORPUS" -name "$1" -printf '%h\n' | sort
+}
+
+# basic_counts' blocks as JSON: {"Total": {"data loads": 5, ...}, "T162": ..., "core2": ...}.
+read_basic_counts() {
+    jq -Rn 'reduce inputs as $line ({};
+        if $line | test("^(Total|Thread|Core) .*counts:") then
+            .block = ($line | sub(" counts:"; "") | sub("Thread "; "T") | sub("Core "; "core"))
+        elif $line | test("^Window") then .block = null
+        elif .block and ($line | test("^ +[0-9]")) then
+            ($line | capture("^ +(?<n>[0-9]+) (total )?(?<label>.*)")) as $found
+            | .[.block][$found.label] = ($found.n | tonumber)
+        else . end) | del(.block)' "$1"
+}
+
+test_counts_equal_basic_counts() {
+    for case in $(cases_with basic_counts.txt); do
+        expect 0 info "$case" --json
+        read_basic_counts "$case/basic_counts.txt" >theirs
+        # Where one file has several windows, its own block covers only the first.
+        only_total=$(grep -c '^Window' "$case/basic_counts.txt" || true)
+        jq -c --slurpfile theirs theirs --argjson only_total "$only_total" '
+            .counter_labels as $labels
+            | def labelled: with_entries(.key |= $labels[.]);
+            ({Total: ((.counts | labelled) + {threads: (.threads | length)})}
+             + (.streams | map({key: .name, value: (.counts | labelled)}) | from_entries)) as $ours
+            | [$theirs[0] | to_entries[] | .key as $block | select($block == "Total" or $only_total == 0)
+               | .value | to_entries[] | select($block == "Total" or .key != "threads")
+               | [$block, .key, .value, $ours[$block][.key]]]
+            | [length > 20, map(select(.[2] != .[3]))]' out >verdict
+        same "$case $(cat verdict)" "$case [true,[]]"
+    done
+}
+
+test_ordinals_equal_view() {
+    for case in $(cases_with view-T165.txt.gz); do
+        # A long encoding spills onto a second line with the same ordinals.
+        gzip -dc "$case/view-T165.txt.gz" | awk '$2 ~ /^[0-9]+:$/ && !seen[$1]++ {
+            sub(/^0x0*/, "0x", $8); print $1, $2 + 0, ($7 == "@" ? $4 " " $5 " " $8 : "") }' >theirs
+        weft view "$case" --thread 165 | awk '{ print $1, $2, ($7 == "@" ? $4 " " $5 " " $8 : "") }' >ours
+        [ -s theirs ]
+        cmp ours theirs
+    done
+}
+
+test_every_container_gives_the_same_records() {
+    weft view "$CORPUS/containers/zip" >zip
+    [ -s zip ]
+    for container in gzip lz4 none zstd; do
+        weft view "$CORPUS/containers/$container" | cmp - zip
+    done
+}
+
+test_threads_ran_where_the_facts_say() {
+    for case in $(cases_with facts.json); do
+        jq -e '.threads' "$case/facts.json" >theirs || continue
+        expect 0 info "$case" --json
+        jq -e --slurpfile theirs theirs '(.threads | map({key: (.tid | tostring), value: .}) | from_entries) as $ours
+            | $theirs[0] | to_entries | all(.key as $tid | .value | to_entries | all(.value == $ours[$tid][.key]))' \
+            out >/dev/null || fail "$case"
+    done
+}
+
+test_diffs_find_what_the_facts_say() {
+    for case in $(cases_with facts.json); do
+        theirs=$(jq -ce '.markers_vs_cpu_schedule | values | [.displaced_instructions, .ranges]' "$case/facts.json") || continue
+        weft diff "$case" --json >out || true
+        json '[.displaced_instructions, (.divergences | map({tid, instruction, length, cpu_a, cpu_b}))]' "$theirs"
+
+        theirs=$(jq -ce '.replay | values | [.foreign_markers, .foreign_markers,
+            (.markers | map([.tid, .marker_cpu, .stream_cpu, .timestamp]) | sort)]' "$case/facts.json") || continue
+        expect 1 diff "$case/trace" "$case/replay" --json
+        json '[.foreign_markers, .predicted_foreign_markers,
+            (.divergences | map(select(.kind == "foreign-marker") | [.tid, .cpu_a, .cpu_b, .timestamp]) | sort)]' "$theirs"
+        json '.divergences | any(.cause == "unknown")' false
+    done
+    expect 1 diff "$CORPUS/public/threadsig" --json
+    json '[.displaced_instructions, .predicted_foreign_markers]' '[91731,223]'
+}
+
+test_no_healthy_case_has_an_error() {
+    for case in "$CORPUS"/{bench,coarse-clock,filtered,numa,pool8,pool8/dynamic-a-cores} "$CORPUS"/containers/* \
+        "$CORPUS"/public/*/ "$CORPUS"/{pool8,numa,public/threadsig}/replay "$CORPUS"/windows-split/trace/window.0002; do
+        expect 0 check "$case"
+    done
+}
+
+first_finding() {
+    expect 1 check "$CORPUS/$1" --json
+    json '.findings[0] | [.check, .tid, .record]' "$2"
+}
+
+test_the_first_finding_is_the_planted_fault() {
+    first_finding faults/cpu-schedule-wrong-start '["cpu-entry",163,24803]'
+    has out "entry 3 of cpu 2" "18,468" "18,505"
+    first_finding faults/cut-file '["cut-file",165,3062]'
+    first_finding faults/missing-thread '["missing-shard",165,null]'
+    first_finding faults/no-thread-exit '["has-exit",165,4824]'
+    first_finding faults/no-timestamp-before-cpu '["cpu-without-timestamp",166,4585]'
+    first_finding faults/serial-schedule-entry-gone '["serial-count",165,3731]'
+    has out "entry 33 is missing"
+    first_finding faults/time-backwards '["time-order",165,2220]'
+    for warning in tie-order:tie-order starts-modulo-chunk:modulo-chunk; do
+        expect 0 check "$CORPUS/faults/${warning%:*}" --json
+        json ".findings | any(.check == \"${warning#*:}\")" true
+    done
+}

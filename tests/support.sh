@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# What the shell tests share. Each runs under `set -e`, in an empty directory.
+
+export LC_ALL=C.UTF-8 TZ=UTC HOME=$PWD TERM=xterm-256color PATH=$BUILD:$PATH
+unset NO_COLOR COLORFGBG LINES COLUMNS TMUX XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME
+# A sanitizer's report must not pass for weft's own status 1.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
+ln -s "$ROOT/samples" samples
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# expect STATUS ARGUMENT...: runs weft, and leaves what it printed in `out` and `err`.
+expect() {
+    local wanted=$1 status=0
+    shift
+    timeout 300 weft "$@" >out 2>err || status=$?
+    [ "$status" -eq "$wanted" ] || fail "weft $*: status $status, not $wanted: $(cat err)"
+}
+
+# has FILE TEXT..., and lacks FILE TEXT
+has() {
+    local file=$1 text
+    shift
+    for text; do
+        grep -qF -e "$text" "$file" || fail "no \"$text\" in:"$'\n'"$(cat "$file")"
+    done
+}
+
+lacks() {
+    if grep -qF -e "$2" "$1"; then
+        fail "\"$2\" should not be in:"$'\n'"$(cat "$1")"
+    fi
+}
+
+same() {
+    [ "$1" = "$2" ] || fail "got: $1"$'\n'"not: $2"
+}
+
+# json FILTER EXPECTED: of the latest output.
+json() {
+    same "$(jq -c "$1" out)" "$2"
+}
+
+# refused TEXT ARGUMENT...: status 2, no output, and one line that has the text.
+refused() {
+    local text=$1
+    shift
+    expect 2 "$@"
+    has err "weft: " "$text"
+    same "$(wc -l <err) $(wc -c <out)" "1 0"
+}
+
+# A writable copy of a sample's trace.
+copy_sample() {
+    cp -R "samples/$1/trace" "$2"
+    chmod -R u+w "$2"
+}

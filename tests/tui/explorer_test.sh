@@ -1,0 +1,232 @@
+# shellcheck shell=bash
+# shellcheck source=tests/tui/tmux.sh
+. "$ROOT/tests/tui/tmux.sh"
+
+test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
+    start 200x60 "weft samples/pool8"
+    sees "216,801 instructions" "0 errors  1 warning  checked" "6 Findings" "cpu 7"
+    on_one_row "1 Threads" "2 Cores"
+    on_one_row "3 Gaps.*4 CPU_ID markers" "5 Records"
+    press v
+    sees "▲ 1/1  T162 returns to cpu 3, but cpu_schedule has no entry for it: 603 instructions" \
+        "▲ 30,436 22,416  cpu 3" "▲ +9.584947 s  cpu 4 → 3"
+    press o
+    sees "T162:r30400"
+    press q
+    ends 0
+}
+
+test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
+    start 80x24 "weft samples/late-thread --first-violation"
+    sees "T201 has no instructions" "thread exit" "2 Cores" "cpu 3"
+    on_one_row "1 Threads.*5 Records" "6 Findings"
+    press 1
+    sees "25,808"
+    sees_no "thread exit"
+    press Tab Tab
+    sees "reason"
+    press 6
+    sees "thread-has-instr"
+    press z
+    sees_no "2 Cores"
+    press Escape
+    sees "2 Cores"
+}
+
+test_every_pane_moves_the_one_cursor() {
+    start 140x40 "weft samples/pool8"
+    sees "checked"
+    press j j
+    sees "CPU_ID markers · T165" "Records · T165" "T165:r7 "
+    press ']'
+    sees "T165 moves from cpu 6 to cpu 7 after instruction 1,612"
+    press 4 G
+    sees "T165:r21493 " "thread exit"
+    press 3 j j j
+    sees "Records · T162" "Likely reason: futex, which may block"
+    press 6 Enter
+    sees "T162:r30436 "
+    press j
+    sees "T162:r30437 " "instruction 22,417"
+    press 2 j
+    sees "Records · T164"
+}
+
+test_records_scroll_by_rows_pages_and_counts() {
+    start 100x30 "weft samples/pool8 --at T165:i7"
+    sees "T165:r14 " "indirect call to 0x4129f0"
+    press 2 5 j
+    sees "T165:r39 "
+    press 9 k
+    sees "T165:r30 "
+    press G
+    sees "T165:r21495 " "thread exit"
+    press 5 0 0 0 G
+    sees "T165:r5000 " "5,001"
+    press 5 0 %
+    sees "T165:r10748 "
+    press g NPage
+    sees_no "version 7"
+    press PPage
+    sees "T165:r1 " "version 7"
+}
+
+test_the_timeline_zooms_and_pans() {
+    start 80x24 "weft samples/pool8 --at T162:r30436"
+    sees "checked" "1 column = 199 ms"
+    press +
+    sees "1 column = 99.7 ms"
+    press 2 w w
+    sees "1 column = 24.9 ms"
+    press d d d d d d
+    sees "11.0 s"
+    sees_no "9.0 s"
+    press s
+    sees "1 column = 49.9 ms"
+    press 0
+    sees "1 column = 199 ms"
+}
+
+test_diff_mode_opens_at_the_first_real_divergence() {
+    start 200x60 "weft diff samples/pool8/trace samples/pool8/replay"
+    sees "10 foreign markers" "▲ 1/11  T162's marker for cpu 3" "41 benign folded away" "cpu 4 A" \
+        "this marker is delivered on the stream of cpu 4" "stream=cpu is 0=0"
+    press ']' ']'
+    sees "▲ 3/11  T162 runs 602 instructions from 22,417" "T162:r30437 "
+    has colours $'\033[48;5;160mA' # the displaced work, highlighted
+    press '['
+    sees "▲ 2/11"
+    press G ']'
+    sees "No later divergence."
+    press D
+    sees "3 Gaps" "1 warning"
+}
+
+test_d_compares_the_markers_with_cpu_schedule() {
+    start 80x24 "weft samples/pool8"
+    sees "weft"
+    press D
+    sees "603 displaced" "603 moved" "lost-return"
+}
+
+test_d_without_a_schedule_says_why_and_stays() {
+    mktrace trace "thread 7 at 1 0 run 3 exit"
+    start 80x24 "weft trace"
+    sees "checked"
+    press D
+    sees "there is no cpu_schedule" "3 Gaps"
+    press v
+    sees "No violation"
+}
+
+test_without_cpus_lanes_are_threads_and_the_pane_says_why() {
+    mktrace trace "thread 7 at 100 -1 run 3 at 200 -1 exit thread 8 at 150 -1 run 3 at 300 -1 exit schedules"
+    start 80x24 "weft trace"
+    sees "lanes are threads: every CPU_ID is -1" "0 errors  0 warnings"
+    on_one_row T8 BBBB
+}
+
+test_replays_and_schedule_files_open() {
+    start 140x40 "weft samples/pool8/replay; weft samples/pool8/trace/cpu_schedule.bin.zip"
+    sees "checked" "core 7" "Records · core6"
+    press q
+    sees "schedule file" "onto cpu 6 after instruction 0"
+    press q
+    ends 0
+}
+
+test_help_is_made_from_the_keys() {
+    start 80x24 "weft samples/pool8"
+    sees "? help"
+    press '?'
+    sees "Help" "the first violation, then the next"
+    press G
+    sees "no traced thread is known to be there"
+    press q
+    sees "2 Cores"
+}
+
+test_a_resize_keeps_the_cursor_in_view() {
+    start 200x60 "weft samples/pool8 --first-violation"
+    sees "▲ 30,436"
+    for size in 80x24 30x8 1x1 41x12 130x15 200x60; do
+        mux resize-window -x "${size%x*}" -y "${size#*x}"
+        case $size in
+        30x8) sees "The window is too small" ;;
+        1x1) ;;
+        *) sees "▲ 30,436" ;;
+        esac
+    done
+    await on_one_row "1 Threads" "2 Cores"
+}
+
+# Four billion records, in a file that takes no time to make.
+make_endless_trace() {
+    mktrace plain "pack plain thread 7 at 100 0 i 11 ebfe"
+    tail -c 12 plain/* >body
+    for _ in $(seq 20); do cat body body >twice && mv twice body; done
+    gzip <body >member
+    for _ in $(seq 12); do cat member member >twice && mv twice member; done
+    mktrace endless "thread 8 at 200 1 run 9 at 900 1 exit listed 0 7 100 0 0 listed 1 8 200 1 0 listed 5 7 500 5 99"
+    gzip -c plain/* | cat - member >endless/drmemtrace.app.7.trace.gz
+}
+
+test_the_first_screen_needs_no_scan_and_keys_answer_meanwhile() {
+    make_endless_trace
+    start 120x30 "weft endless --jobs 1"
+    sees "2 threads" "checking" "cpu 5" "version 7"
+    lacks screen "0 errors"
+    press j
+    sees "Records · T8" "timestamp 200"
+    press v
+    sees "No violation so far"
+    press k 5 G # a jump that would take many seconds, which the next key calls off
+    sees "Reading"
+    press g
+    sees "T7:r1 " "checking"
+    press q
+    ends 0
+}
+
+test_bad_input_leaves_the_terminal_alone() {
+    start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/pool8 samples/late-thread; TERM=dumb weft samples/pool8"
+    sees "there is no thread 5" "come from different runs" "cannot draw on a terminal"
+    ends 2
+}
+
+test_signals_restore_the_terminal() {
+    for ending in INT:130 TERM:143; do
+        start 80x24 "(trap : INT; weft samples/pool8)"
+        sees "checked"
+        read -r child _ <"/proc/$(weft_pid)/task/$(weft_pid)/children" || true
+        kill "-${ending%:*}" "$child"
+        ends "${ending#*:}"
+        mux rename-session "done-${ending%:*}"
+    done
+}
+
+test_suspend_and_resume() {
+    start 80x24 "weft samples/pool8"
+    sees "checked"
+    press C-z
+    ends 148
+    press fg Enter
+    sees "2 Cores"
+    press v
+    sees "603"
+}
+
+test_ascii_and_no_colour_are_whole_schemes() {
+    start 120x30 "LC_ALL=C NO_COLOR=1 weft diff samples/pool8"
+    sees "603 displaced" "^ 1/1" "+ 1 Threads"
+    if LC_ALL=C grep -q '[^ -~]' screen; then fail "not ASCII: $(cat screen)"; fi
+    lacks colours "38;5"
+    has colours "7mAA" # reverse video marks the divergence
+}
+
+test_a_file_name_is_shown_as_text() {
+    copy_sample pool8 trace
+    echo x >trace/$'\033[2Jnote'
+    start 140x40 "weft trace --theme light"
+    sees 'skipped \x1b[2Jnote' "checked"
+}

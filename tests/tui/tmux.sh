@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Drives the real program in tmux. A test waits for what it expects, never for a fixed time.
+
+socket=$(mktemp -u "${TMPDIR:-/tmp}/weft-tmux-XXXXXX")
+mux() {
+    tmux -u -S "$socket" -f tmux.conf "$@"
+}
+trap 'mux kill-server 2>/dev/null; rm -f "$socket"' EXIT
+printf '%s\n' 'set -g status off' 'set -g default-terminal screen-256color' 'set -s escape-time 0' >tmux.conf
+
+# start COLUMNSxROWS COMMAND: in a shell that stays, so that what the command leaves can be seen.
+start() {
+    mux new-session -d -x "${1%x*}" -y "${1#*x}" "PS1='$ ' bash --norc --noprofile"
+    mux send-keys "stty -g >modes; $2; echo \"status=\$?\"; stty -g | cmp - modes && echo modes-'kept'" Enter
+}
+
+press() {
+    mux send-keys "$@"
+}
+
+# await COMMAND...: until it succeeds on the file `screen`, or on `colours`, which has the escapes.
+await() {
+    for _ in $(seq 600); do
+        mux capture-pane -p >screen
+        mux capture-pane -p -e >colours
+        if ("$@") 2>/dev/null; then return; fi
+        sleep 0.05
+    done
+    "$@"
+}
+
+sees() {
+    await has screen "$@"
+}
+
+sees_no() {
+    await lacks screen "$1"
+}
+
+# ends STATUS: and the terminal is as it was.
+ends() {
+    sees "status=$1" modes-kept
+    same "$(mux display -p '#{alternate_on}#{cursor_flag}')" 01
+}
+
+weft_pid() {
+    read -r child _ <"/proc/$(mux display -p '#{pane_pid}')/task/$(mux display -p '#{pane_pid}')/children" || true
+    echo "$child"
+}
+
+on_one_row() {
+    grep -q "$1.*$2" screen || fail "no row has both \"$1\" and \"$2\":"$'\n'"$(cat screen)"
+}

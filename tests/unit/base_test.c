@@ -1,0 +1,120 @@
+#include <stdio.h>
+
+#include "support.h"
+#include "weft/json.h"
+#include "weft/map.h"
+#include "weft/path.h"
+
+TEST(figures_read_well)
+{
+    assert_string_equal(text_count(216801).text, "216,801");
+    assert_string_equal(text_count(UNKNOWN).text, "?");
+    assert_string_equal(text_counted(1, "thread").text, "1 thread");
+    assert_string_equal(text_counted(2, "entry").text, "2 entries");
+    assert_string_equal(text_short_count(39398231, 6).text, "39.4M");
+    assert_string_equal(text_short_count(999999, 6).text, "1.00M");
+    assert_string_equal(text_duration(412000000).text, "412 ms");
+    assert_string_equal(text_duration(999999999).text, "1.00 s");
+    assert_string_equal(text_duration(7000).text, "7 us");
+    assert_string_equal(text_offset(2164000000, 3).text, "+2.164 s");
+    assert_string_equal(text_offset(2164000000, 0).text, "+2 s");
+}
+
+TEST(typed_figures_are_read_or_refused)
+{
+    uint64_t value;
+    assert_true(text_parse_duration("1.5ms", &value) && value == 1500000);
+    assert_true(text_parse_duration(".25 s", &value) && value == 250000000);
+    assert_true(text_parse_duration("10\xc2\xb5s", &value) && value == 10000);
+    assert_true(text_parse_size("1.5GiB", &value) && value == UINT64_C(3) << 29);
+    assert_true(text_parse_count("22,416", &value) && value == 22416);
+    assert_false(text_parse_duration("15", &value));
+    assert_false(text_parse_duration("1,5ms", &value));
+    assert_false(text_parse_count("-1", &value));
+    assert_false(text_parse_count("99999999999999999999", &value));
+}
+
+TEST(control_bytes_stay_text)
+{
+    static const char hostile[] = "a\033[2J\xff\xc2\x9b\"\\\xc3\xa9\xe2\x80\xae";
+    char *written = NULL;
+    size_t size;
+    FILE *file = open_memstream(&written, &size);
+    struct json json = { .file = file };
+    text_write_escaped(file, hostile);
+    json_begin_array(&json, NULL);
+    json_string(&json, NULL, hostile);
+    json_count(&json, NULL, UNKNOWN);
+    json_timestamp(&json, NULL, 13442673243331719);
+    json_end_array(&json);
+    fclose(file);
+    assert_string_equal(
+        written,
+        "a\\x1b[2J\\xff\\xc2\\x9b\"\\\xc3\xa9\\xe2\\x80\\xae"
+        "[\"a\\u001b[2J\\ufffd\\u009b\\\"\\\\\xc3\xa9\\u202e\", null, \"13442673243331719\"]\n");
+    free(written);
+}
+
+static void assert_and_free(char *text, const char *expected)
+{
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+TEST(paths_and_shell_words)
+{
+    assert_and_free(text_shell_word("run.dir/raw"), "run.dir/raw");
+    assert_and_free(text_shell_word("it's $(here)"), "'it'\\''s $(here)'");
+    assert_and_free(path_parent("a/b"), "a");
+    assert_and_free(path_parent("/a"), "/");
+    assert_and_free(path_parent("a"), ".");
+    assert_and_free(path_parent("."), "./..");
+}
+
+TEST(a_map_keeps_every_key)
+{
+    struct map map = { .value_size = sizeof(uint64_t) };
+    for (uint64_t i = 0; i < 5000; i++)
+        *(uint64_t *)map_obtain(&map, i << 40, NULL) = i;
+    for (uint64_t i = 0; i < 5000; i++)
+        assert_int_equal(*(uint64_t *)map_find(&map, i << 40), i);
+    assert_null(map_find(&map, 1));
+    assert_int_equal(map.count, 5000);
+    map_clear(&map);
+}
+
+static bool is_below(const void *row, const void *key)
+{
+    return compare_ids(row, key) < 0;
+}
+
+TEST(a_table_larger_than_its_memory_sorts_like_an_array)
+{
+    /* The last needs two rounds of merging, at 1,024 rows a stretch. */
+    static const size_t sizes[] = { 0, 1, 1024, 1025, 70000 };
+    struct random random = { 1 };
+    for (size_t round = 0; round < LENGTH(sizes); round++) {
+        struct pager *pager = pager_new(PAGE_BYTES);
+        struct table *table = table_new(pager, sizeof(int64_t));
+        size_t count = sizes[round];
+        int64_t *expected = memory_zeroed(count, sizeof *expected);
+        int64_t *found = memory_zeroed(count, sizeof *found);
+        for (size_t i = 0; i < count; i++)
+            expected[i] = (int64_t)random_below(&random, 50000);
+        table_write(table, 0, count, expected);
+        table_sort(table, compare_ids);
+        memory_sort(expected, count, sizeof *expected, compare_ids);
+        table_read(table, 0, count, found);
+        assert_memory_equal(found, expected, count * sizeof *found);
+
+        int64_t key = 25000;
+        size_t below = 0;
+        while (below < count && expected[below] < key)
+            below++;
+        assert_int_equal(table_search(table, 0, count, is_below, &key), below);
+        free(expected);
+        free(found);
+        table_free(table);
+        pager_free(pager);
+    }
+}

@@ -1,0 +1,141 @@
+/* The unit tests' main, and their helpers. An argument is a pattern for the tests to run. */
+#include "support.h"
+
+#include <ftw.h>
+#include <stdio.h>
+
+static VECTOR(struct CMUnitTest) tests;
+static VECTOR(char *) scratch_paths;
+static char *scratch;
+
+struct enrolled {
+    void (*run)(void);
+};
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    const char *parent = getenv("TMPDIR");
+    scratch = memory_printf("%s/weft-test-XXXXXX", parent ? parent : "/tmp");
+    return mkdtemp(scratch) ? 0 : -1;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    while (scratch_paths.count > 0)
+        free(scratch_paths.items[--scratch_paths.count]);
+    int failure = nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    free(scratch);
+    return failure;
+}
+
+static void run_enrolled(void **state)
+{
+    const struct enrolled *enrolled = *state;
+    enrolled->run();
+}
+
+void test_enrol(const char *name, void (*run)(void))
+{
+    struct enrolled *enrolled = memory_zeroed(1, sizeof *enrolled);
+    enrolled->run = run;
+    VECTOR_PUSH(&tests, (struct CMUnitTest){ name, run_enrolled, set_up, tear_down, enrolled });
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return _cmocka_run_group_tests("unit", tests.items, tests.count, NULL, NULL) != 0;
+}
+
+const char *scratch_path(void)
+{
+    char *path = memory_printf("%s/%zu", scratch, scratch_paths.count);
+    VECTOR_PUSH(&scratch_paths, path);
+    return path;
+}
+
+const char *write_plan(const struct plan *plan)
+{
+    const char *directory = scratch_path();
+    plan_write(plan, directory);
+    return directory;
+}
+
+const char *write_script(const char *script)
+{
+    struct plan plan = script_plan(script);
+    const char *directory = write_plan(&plan);
+    plan_clear(&plan);
+    return directory;
+}
+
+struct opened *open_unscanned(const char *path, unsigned jobs)
+{
+    struct error error;
+    struct trace *trace = trace_open(path, &error);
+    builder_require(trace, error.message);
+    struct opened *opened = memory_zeroed(1, sizeof *opened);
+    opened->workspace = (struct workspace){ .jobs = jobs,
+                                            .memory_bytes = LEAST_MEMORY_BYTES,
+                                            .pager = pager_new(UINT64_C(3) * PAGE_BYTES) };
+    opened->trace = trace;
+    opened->subject = subject_open(trace, &opened->workspace);
+    opened->survey = opened->subject.survey;
+    return opened;
+}
+
+void scan_opened(struct opened *opened)
+{
+    assert_true(subject_complete(&opened->subject, &opened->workspace));
+    opened->survey = opened->subject.survey;
+    if (opened->trace->sharding != BY_LIST)
+        opened->markers = schedule_from_markers(opened->survey);
+    check_run((struct recording){ opened->survey, opened->markers }, &opened->report);
+}
+
+struct opened *open_checked(const char *path)
+{
+    struct opened *opened = open_unscanned(path, 2);
+    scan_opened(opened);
+    return opened;
+}
+
+void close_opened(struct opened *opened)
+{
+    report_clear(&opened->report);
+    schedule_free(opened->markers);
+    subject_close(&opened->subject);
+    trace_close(opened->trace);
+    workspace_close(&opened->workspace);
+    free(opened);
+}
+
+struct sentence finding_ids(const struct opened *opened)
+{
+    struct sentence ids = { "" };
+    for (size_t i = 0; i < opened->report.findings.count; i++)
+        text_append(&ids, "%s%s", i > 0 ? " " : "",
+                    check_entry(opened->report.findings.items[i].check)->id);
+    return ids;
+}
+
+uint64_t count_named(const struct survey *survey, const char *key)
+{
+    const struct format *format = survey->trace->format;
+    size_t index = 0;
+    while (index < format->counter_count && strcmp(format->counters[index].key, key) != 0)
+        index++;
+    builder_require(index < format->counter_count, key);
+    return survey->counts[index];
+}

@@ -1,0 +1,66 @@
+/* What the unit tests share. */
+#ifndef WEFT_TESTS_SUPPORT_H
+#define WEFT_TESTS_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "../builder/pack.h"
+#include "../builder/script.h"
+#include "../builder/writer.h"
+#include "weft/check.h"
+#include "weft/comparison.h"
+#include "weft/format.h"
+
+/* Defines a test, which registers itself before main runs. */
+#define TEST(name)                                              \
+    static void name(void);                                     \
+    __attribute__((constructor)) static void enrol_##name(void) \
+    {                                                           \
+        test_enrol(#name, name);                                \
+    }                                                           \
+    static void name(void)
+
+void test_enrol(const char *name, void (*run)(void));
+
+/* A new name in the test's own directory, valid until the test ends. */
+const char *scratch_path(void);
+
+/* Each writes a new directory. */
+const char *write_plan(const struct plan *plan);
+const char *write_script(const char *script);
+
+/* A trace, scanned and checked. Its tables are paged hard, so that every test covers that. */
+struct opened {
+    struct workspace workspace;
+    struct trace *trace;
+    struct subject subject;
+    const struct survey *survey;
+    struct schedule *markers;
+    struct report report;
+};
+
+struct opened *open_unscanned(const char *path, unsigned jobs);
+void scan_opened(struct opened *opened);
+struct opened *open_checked(const char *path);
+void close_opened(struct opened *opened);
+
+/* The ids of the findings, in order and with blanks between. */
+struct sentence finding_ids(const struct opened *opened);
+
+/* A count of `weft info`, by its key. */
+uint64_t count_named(const struct survey *survey, const char *key);
+
+#define assert_contains(text, part)                          \
+    do {                                                     \
+        if (!strstr((text), (part)))                         \
+            fail_msg("\"%s\" lacks \"%s\"", (text), (part)); \
+    } while (0)
+
+#endif
