@@ -40,6 +40,8 @@ static struct verdict check_verdict(struct explorer *explorer)
     size_t errors = findings_with_severity(findings, SEVERITY_ERROR);
     size_t warnings = findings_with_severity(findings, SEVERITY_WARNING);
     struct verdict verdict = { .role = explorer->survey->complete ? ROLE_GOOD : ROLE_NOTE };
+    if (explorer->trace->sharding == BY_LIST && errors == 0)
+        return (struct verdict){ text_sentence("not checked against a trace"), ROLE_NOTE };
     if (errors > 0 || warnings > 0)
         verdict.role = errors > 0 ? ROLE_ERROR : ROLE_WARNING;
     /* "0 errors" beside a scan that has barely begun would read as a clean trace. */
@@ -68,10 +70,19 @@ static struct verdict diff_verdict(struct explorer *explorer)
     }
     struct verdict verdict = { .role = diff_is_equal(diff) ? ROLE_GOOD : ROLE_ERROR };
     text_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
+    for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
+        if (diff->instructions[kind] > 0)
+            text_append(&verdict.text, "%s %s  ", text_count(diff->instructions[kind]).text,
+                        divergence_kind_id(kind));
+    }
     if (diff->foreign_markers != UNKNOWN)
         text_append(&verdict.text, "%s  ",
                     text_counted(diff->foreign_markers, "foreign marker").text);
     text_append(&verdict.text, "%s", diff_is_equal(diff) ? "equal" : "different");
+    if (explorer->contrast->comparison->damage.count > 0) {
+        text_append(&verdict.text, ", damaged");
+        verdict.role = ROLE_ERROR;
+    }
     return verdict;
 }
 
@@ -127,8 +138,19 @@ static struct sentence cursor_text(const struct explorer *explorer)
         return text;
     if (place->tid != NO_ID && place->tid != explorer->trace->streams.items[place->stream].id)
         text_append(&text, " · %s", text_thread(place->tid).text);
-    if (place->instruction != UNKNOWN)
-        text_append(&text, " · instruction %s", text_count(place->instruction).text);
+    /* A core counts the instructions of all its threads. */
+    uint64_t instruction = place->instruction;
+    if (explorer->trace->sharding == BY_CORE) {
+        struct slice slice = { .start = UNKNOWN };
+        if (explorer->cursor.slice != UNKNOWN)
+            slice = slice_at(explorer->survey->slices, explorer->cursor.slice);
+        instruction = slice.start != UNKNOWN && instruction != UNKNOWN && explorer->trace->whole &&
+                              explorer->survey->complete
+                          ? slice.start + (instruction - slice.instruction)
+                          : UNKNOWN;
+    }
+    if (instruction != UNKNOWN)
+        text_append(&text, " · instruction %s", text_count(instruction).text);
     if (place->cpu != NO_ID)
         text_append(&text, " · cpu %s", trace_cpu_name(place->cpu).text);
     if (place->time != UNKNOWN)
@@ -136,15 +158,28 @@ static struct sentence cursor_text(const struct explorer *explorer)
     return text;
 }
 
+/* Returns the rows that it takes, or would. */
+static int draw_message(const struct message *message, const struct canvas *rows)
+{
+    if (!*message->text.text)
+        return 0;
+    bool has_lead = *message->lead.text != '\0';
+    int x = has_lead ? canvas_text(rows, 1, 0, message->role, "%s  ", message->lead.text) : 1;
+    return canvas_paragraph(rows, x, 0, has_lead ? ROLE_TEXT : message->role, message->text.text);
+}
+
+int status_height(const struct explorer *explorer, const struct canvas *screen)
+{
+    struct canvas nowhere = canvas_for_measuring(screen);
+    int wanted = draw_message(&explorer->message, &nowhere);
+    return (int)greater(2, lesser((uint64_t)wanted, (uint64_t)screen->area.height / 6));
+}
+
 void status_draw(const struct explorer *explorer, const struct canvas *rows)
 {
-    const struct message *message = &explorer->message;
-    int y = 0;
-    if (*message->text.text) {
-        bool has_lead = *message->lead.text != '\0';
-        int x = has_lead ? canvas_text(rows, 1, 0, message->role, "%s  ", message->lead.text) : 1;
-        y = canvas_paragraph(rows, x, 0, has_lead ? ROLE_TEXT : message->role, message->text.text);
-    }
+    int y = draw_message(&explorer->message, rows);
+    if (y > rows->area.height)
+        canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
     canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
 }
 

@@ -104,6 +104,11 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part)
     return inner;
 }
 
+struct canvas canvas_for_measuring(const struct canvas *canvas)
+{
+    return canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 0 });
+}
+
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight)
 {
     struct canvas row = canvas_part(canvas, (struct rectangle){ 0, y, canvas->area.width, 1 });

@@ -27,6 +27,9 @@ void canvas_end(void);
 /* Relative to the canvas, and cut to fit in it. */
 struct canvas canvas_part(const struct canvas *canvas, struct rectangle part);
 
+/* As wide, but nothing is drawn on it. What drawing returns tells how much room it takes. */
+struct canvas canvas_for_measuring(const struct canvas *canvas);
+
 /* One row; unless the role is ROLE_TEXT, filled and highlighted with it. */
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight);
 

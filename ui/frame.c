@@ -3,10 +3,6 @@
 #include "layout.h"
 #include "panes/pane.h"
 
-enum {
-    STATUS_ROWS = 2
-};
-
 enum arm {
     ARM_LEFT = 1,
     ARM_RIGHT = 2,
@@ -59,10 +55,11 @@ static int draw_title(const struct explorer *explorer, const struct canvas *row,
                       enum slot slot, bool as_tab)
 {
     const struct pane *pane = pane_in(explorer, slot);
-    const char *name = as_tab && pane->tab_name ? pane->tab_name : pane->name;
-    x = canvas_text(row, x, 0, slot == explorer->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
-                    (int)slot + 1, name);
     struct sentence detail = pane->detail ? pane->detail(explorer) : text_sentence("%s", "");
+    bool is_tight =
+        as_tab || canvas_measure(pane->name) + canvas_measure(detail.text) + 8 > row->area.width;
+    x = canvas_text(row, x, 0, slot == explorer->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
+                    (int)slot + 1, is_tight && pane->tab_name ? pane->tab_name : pane->name);
     /* Among tabs, only a thread's or a stream's name has room. */
     if (*detail.text && (!as_tab || canvas_measure(detail.text) <= 10))
         x = canvas_text(row, x, 0, ROLE_FAINT, "%s· %s ", slot == explorer->focus ? " " : "",
@@ -126,7 +123,7 @@ void frame_draw(struct explorer *explorer)
         canvas_end();
         return;
     }
-    int status_rows = explorer->shows_help ? 0 : STATUS_ROWS;
+    int status_rows = explorer->shows_help ? 0 : status_height(explorer, &screen);
     struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
     struct canvas body =
         canvas_part(&screen, (struct rectangle){ 0, 1, width, height - 2 - status_rows });

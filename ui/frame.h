@@ -8,6 +8,7 @@ void frame_draw(struct explorer *explorer);
 
 /* The parts of a frame that are not panes. */
 void header_draw(struct explorer *explorer, const struct canvas *row);
+int status_height(const struct explorer *explorer, const struct canvas *screen);
 void status_draw(const struct explorer *explorer, const struct canvas *rows);
 void key_bar_draw(const struct explorer *explorer, const struct canvas *row);
 void help_draw(struct explorer *explorer, const struct canvas *canvas);

@@ -52,8 +52,7 @@ static int draw_contents(const struct canvas *canvas, int top)
 void help_draw(struct explorer *explorer, const struct canvas *canvas)
 {
     struct scroll *scroll = &explorer->help_scroll;
-    struct canvas nowhere = *canvas;
-    nowhere.area.height = 0;
+    struct canvas nowhere = canvas_for_measuring(canvas);
     scroll->height = canvas->area.height;
     scroll->top = lesser(scroll->top, capped_difference((uint64_t)draw_contents(&nowhere, 0),
                                                         (uint64_t)scroll->height));

@@ -20,6 +20,8 @@ void jump_to_finding(struct explorer *explorer, size_t index)
     struct sentence text = text_sentence("%s", finding->message);
     if (finding->count > 1)
         text_append(&text, " (the first of %s)", text_count(finding->count).text);
+    if (finding->consequences > 0)
+        text_append(&text, " (with %s)", text_counted(finding->consequences, "consequence").text);
     tell(explorer, severity_role(finding->severity), lead.text, text);
 }
 
@@ -33,6 +35,10 @@ void jump_by_violation(struct explorer *explorer, int step)
         jump_to_finding(explorer, (from + count + (size_t)step) % count);
         if (explorer->focus != SLOT_VERDICTS)
             focus_on(explorer, SLOT_RECORDS);
+    } else if (explorer->trace->sharding == BY_LIST) {
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence("A schedule file is checked against its trace: open that, or add "
+                           "--first-violation."));
     } else if (explorer->survey->complete) {
         tell(explorer, ROLE_GOOD, "",
              text_sentence("No violation: every check that applies has passed."));

@@ -33,8 +33,8 @@ static struct layout wide(const struct explorer *explorer, int width, int height
 {
     bool is_diff = explorer->mode == MODE_DIFF;
     int inner = height - 4;
-    int verdicts =
-        between(1, is_diff ? 5 : rows_for(explorer->analysis->report.findings.count), inner / 5);
+    int verdicts = between(1, is_diff ? 5 : rows_for(explorer->analysis->report.findings.count),
+                           between(1, inner / 5, 5));
     int wanted = rows_for(greater(timeline_row_count(explorer),
                                   lesser(explorer->survey->threads.count, 24))) +
                  1;

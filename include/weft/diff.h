@@ -64,9 +64,11 @@ struct diff {
     struct table *stops;       /* the real ones, with a run of like foreign markers as one */
     uint64_t real_count;
     uint64_t displaced_instructions;
-    uint64_t benign_instructions;     /* of those */
-    uint64_t uncompared_instructions; /* whose cpu one side does not know */
-    uint64_t foreign_markers;         /* UNKNOWN unless a side is a replay */
+    uint64_t benign_instructions; /* of those */
+    uint64_t
+        uncompared_instructions; /* whose cpu one side does not know, or whose tid is not unique */
+    uint64_t instructions[DIVERGENCE_KINDS]; /* that each kind of divergence covers */
+    uint64_t foreign_markers;                /* UNKNOWN unless a side is a replay */
     uint64_t by_cause[DIVERGENCE_KINDS][CAUSE_COUNT];
 };
 

@@ -33,7 +33,10 @@ struct check_entry {
 
 const struct check_entry *check_entry(enum check check);
 
-/* True for the checks that say that data is lost or suspect. */
+/* CHECK_COUNT if there is none with this id. */
+enum check check_with_id(const char *id);
+
+/* True for the checks that say that data is lost, suspect or there twice. */
 bool check_is_damage(enum check check);
 
 const char *severity_name(enum severity severity);
@@ -46,6 +49,7 @@ struct finding {
     uint64_t count;        /* itself and its repeats */
     uint64_t consequences; /* other findings that only follow from it */
     char *message;
+    char contradicts[128]; /* the other record or schedule entry, in words; or empty */
 };
 
 /* Zeroed, it is empty. It owns the messages. */
@@ -57,6 +61,9 @@ struct findings {
 
 /* A finding of the check's own severity, with no message yet. */
 struct finding finding_at(enum check check, struct place place);
+
+void finding_contradicts(struct finding *finding, struct place other, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -22,7 +22,7 @@ void *map_find(const struct map *map, uint64_t key);
 __attribute__((returns_nonnull)) void *map_obtain(struct map *map, uint64_t key, bool *added);
 
 /* The value of keys[index]. */
-void *map_value(const struct map *map, size_t index);
+__attribute__((returns_nonnull)) void *map_value(const struct map *map, size_t index);
 
 /* Frees everything and leaves the map empty and usable. */
 void map_clear(struct map *map);

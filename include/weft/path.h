@@ -21,6 +21,7 @@ char *path_parent(const char *path);
 const char *path_name(const char *path);
 
 bool path_is_directory(const char *path);
+bool path_is_link(const char *path);
 
 /* A directory's entries, sorted as bytes. On failure there is nothing to clear. */
 bool path_list(const char *directory, struct names *names, struct error *error);

@@ -43,6 +43,9 @@ enum {
     BOOKMARK_BYTES = 96 * 1024
 };
 
+/* Reads a member to its end. */
+bool source_is_corrupt(const struct container *container, size_t member);
+
 /* Reads the start of a member. `problem`, unless NULL, is set if damage made the count short. */
 size_t source_peek(const struct container *container, size_t member, void *buffer, size_t size,
                    struct error *problem);

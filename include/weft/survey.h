@@ -11,15 +11,17 @@
 struct thread {
     int64_t tid;
     int64_t pid;
-    uint32_t stream;     /* where it starts */
+
     uint64_t first, end; /* its rows among the survey's slices */
     uint64_t instructions;
     uint64_t markers;
     uint64_t migrations;
     uint64_t cpu_count;
     uint64_t start_time, end_time;
-    bool done;     /* all its streams are scanned */
-    bool doubtful; /* see struct summary */
+    uint32_t stream; /* where it starts */
+    bool done;       /* all its streams are scanned */
+    bool ambiguous;  /* two files have its tid */
+    bool doubtful;   /* see struct summary */
 };
 
 struct surveyed_stream {

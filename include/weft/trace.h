@@ -58,10 +58,12 @@ struct trace {
     struct clock clock;
     uint64_t chunk_instructions; /* or 0 */
     bool expects_modulo_starts;  /* so old that a replay repairs its schedule file */
+    bool expects_schedules;      /* its converter fills the schedule files */
     VECTOR(struct stream) streams;
     VECTOR(struct fact) facts;
     VECTOR(struct stray) strays;
     struct findings findings;
+    const char *declined[CHECK_COUNT]; /* why the user wants no such check; set before the scan */
     char *claim_paths[CLAIM_KINDS];
     char *source_path; /* for a replay or a schedule file, where its trace is likely to be */
     void *detail;      /* the format's own */

@@ -1,5 +1,6 @@
 #include "weft/finding.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +15,18 @@ const struct check_entry *check_entry(enum check check)
     return &checks[check];
 }
 
+enum check check_with_id(const char *id)
+{
+    enum check check = 0;
+    while (check < CHECK_COUNT && strcmp(checks[check].id, id) != 0)
+        check++;
+    return check;
+}
+
 bool check_is_damage(enum check check)
 {
     return check == CHECK_UNREADABLE_FILE || check == CHECK_CUT_FILE || check == CHECK_MEMBER_CRC ||
-           check == CHECK_BAD_RECORD;
+           check == CHECK_BAD_RECORD || check == CHECK_DUPLICATE_TID;
 }
 
 const char *severity_name(enum severity severity)
@@ -35,6 +44,15 @@ struct finding finding_at(enum check check, struct place place)
         .other = place_nowhere(),
         .count = 1,
     };
+}
+
+void finding_contradicts(struct finding *finding, struct place other, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(finding->contradicts, sizeof finding->contradicts, format, arguments);
+    va_end(arguments);
+    finding->other = other;
 }
 
 void findings_add(struct findings *findings, struct finding finding, const char *format, ...)

@@ -15,6 +15,20 @@ static void check_clock(const struct survey *survey, struct report *report)
                      (unsigned)share_of(100, quality.ties, quality.gaps));
 }
 
+static void drop_declined(const struct trace *trace, struct report *report)
+{
+    struct findings all = report->findings;
+    report->findings = (struct findings){ 0 };
+    for (size_t i = 0; i < all.count; i++) {
+        if (!trace->declined[all.items[i].check])
+            findings_add(&report->findings, all.items[i], "%s", all.items[i].message);
+    }
+    findings_clear(&all);
+    for (enum check check = 0; check < CHECK_COUNT; check++)
+        report->skipped[check] =
+            trace->declined[check] ? trace->declined[check] : report->skipped[check];
+}
+
 void check_run(struct recording recording, struct report *report)
 {
     const struct survey *survey = recording.survey;
@@ -25,6 +39,7 @@ void check_run(struct recording recording, struct report *report)
         check_clock(survey, report);
         check_claims(recording, report);
     }
+    drop_declined(survey->trace, report);
     findings_sort(&report->findings);
 }
 

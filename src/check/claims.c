@@ -52,28 +52,41 @@ static bool has_misfiled_entries(const struct claim *claim, const struct survey 
     return findings->count > before;
 }
 
+static void report_empty(const struct claim *claim, const struct trace *trace,
+                         struct findings *findings)
+{
+    struct finding finding = finding_at(CHECK_EMPTY_SCHEDULE, place_nowhere());
+    finding.severity = trace->expects_schedules ? SEVERITY_WARNING : SEVERITY_NOTE;
+    findings_fold(findings, 0, finding, "%s is empty, %s", claim->name,
+                  trace->expects_schedules
+                      ? "although the converter fills it for zip shards"
+                      : "as the converter leaves it unless it writes zip shards");
+}
+
 static void load(struct audit *audit, enum claim_kind kind)
 {
     const struct survey *survey = audit->recording.survey;
     struct findings *findings = &audit->report->findings;
     const char *reason = why_not_compared(survey->trace);
+    bool is_misfiled = false;
     struct claim *claim =
         reason ? NULL : claim_load(survey->trace, kind, table_pager(survey->slices));
     if (!claim) {
-        reason = reason ? reason : "there is no such schedule file";
+        reason = reason ? reason : "no such schedule file was opened";
     } else if (claim->damage.count > 0) {
         findings_copy(findings, &claim->damage);
         reason = "the schedule file is damaged";
     } else if (table_count(claim->entries) == 0) {
-        findings_fold(findings, 0, finding_at(CHECK_EMPTY_SCHEDULE, place_nowhere()),
-                      "%s is empty, as the converter leaves it unless it writes zip shards",
-                      claim->name);
+        report_empty(claim, survey->trace, findings);
         reason = "the schedule file is empty";
     } else if (has_misfiled_entries(claim, survey, findings)) {
         reason = "the schedule file has misfiled entries";
+        is_misfiled = true;
     }
     if (reason) {
         skip_kind(audit->report, kind, reason);
+        if (is_misfiled)
+            audit->report->skipped[CHECK_MISFILED_ENTRY] = NULL;
         claim_free(claim);
     } else {
         audit->claims[kind] = claim;
@@ -134,7 +147,7 @@ static void check_roster(struct audit *audit)
         bool unnamed = thread->markers > 0 && !map_find(&named, (uint64_t)thread->tid);
         if (unnamed || thread->doubtful)
             map_obtain(&audit->excused, (uint64_t)thread->tid, NULL);
-        if (unnamed)
+        if (unnamed && !thread->doubtful)
             findings_fold(
                 &audit->report->findings, fold_start(audit),
                 finding_at(CHECK_UNSCHEDULED_THREAD, survey_instruction_place(survey, thread, 0)),
@@ -159,6 +172,28 @@ static void repair_wrapped_starts(struct audit *audit, struct claim *claim)
                      text_count(finding.place.instruction % chunk).text);
 }
 
+/* A thread that has lost or gained instructions has every later start off. If the last finding is
+ * such a start, it goes under the fault that shows the loss. */
+static void blame_lost_instructions(struct findings *findings)
+{
+    const struct finding *last = &findings->items[findings->count - 1];
+    for (struct finding *cause = findings->items;
+         cause < last && (last->check == CHECK_CPU_ENTRY || last->check == CHECK_SERIAL_ENTRY);
+         cause++) {
+        bool shows_loss =
+            cause->check == CHECK_PC_CONTINUITY || cause->check == CHECK_BRANCH_TARGET ||
+            cause->check == CHECK_DIRECT_TARGET || cause->check == CHECK_MARKER_AFTER_SYSCALL ||
+            cause->check == CHECK_TOO_MANY_DATA;
+        if (shows_loss && cause->severity == SEVERITY_ERROR &&
+            cause->place.tid == last->place.tid &&
+            cause->place.instruction <= last->place.instruction + 1) {
+            cause->consequences += last->count;
+            findings_truncate(findings, findings->count - 1);
+            return;
+        }
+    }
+}
+
 /* One thread's lost returns. */
 struct losses {
     struct divergence first;
@@ -178,7 +213,10 @@ static void report_losses(struct audit *audit, const struct losses *losses)
                         schedule_run_of_slice(audit->recording.markers, marked.slice - 1))
                      .slice);
     struct finding finding = finding_at(CHECK_LOST_RETURN, slice_place(&marker));
-    finding.other = slice_place(&departure);
+    finding_contradicts(&finding, slice_place(&departure),
+                        "cpu_schedule keeps %s on cpu %s, where it went after instruction %s",
+                        text_thread(first->tid).text, text_id(first->cpus[SIDE_B]).text,
+                        text_count(departure.start).text);
     finding.count = losses->count;
     struct sentence in_all = { "" };
     if (losses->count > 1)
@@ -234,7 +272,10 @@ void check_claims(struct recording recording, struct report *report)
         if (!audit.claims[kind])
             continue;
         repair_wrapped_starts(&audit, audit.claims[kind]);
+        size_t before = report->findings.count;
         check_entries(audit.claims[kind], recording.survey, &audit.excused, &report->findings);
+        if (report->findings.count > before)
+            blame_lost_instructions(&report->findings);
     }
     if (audit.claims[CLAIM_BY_CPU])
         check_lost_returns(&audit);

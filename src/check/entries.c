@@ -357,6 +357,9 @@ static void report(const struct lists *lists, const struct verdict *verdict,
     } else {
         return;
     }
+    if (culprit != missing && culprit != &verdict->reordered)
+        finding_contradicts(&finding, place_nowhere(), "%s %s: %s", lists->claim->name,
+                            entry_name(lists, culprit).text, entry_text(&culprit->entry).text);
     finding.count = greater(culprit->count, greater(unfounded->count, missing->count));
     findings_add(findings, finding, "%s: %s %s", lists->claim->name,
                  entry_name(lists, culprit).text, text.text);

@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -25,6 +26,9 @@ static const struct option_entry options[OPTION_KINDS] = {
     [OPTION_FAIL_ON] = { "fail-on", "SEVERITY",
                          "exit with 1 from this severity up (default: error)",
                          "error, warning or note", 0 },
+    [OPTION_SKIP] = { "skip", "CHECKS",
+                      "turn off these checks, with commas between; `windows` is a set of them",
+                      NULL, 0 },
     [OPTION_LIST] = { "list", NULL, "list the checks instead", NULL, 0 },
     [OPTION_TRACE] = { "trace", "DIR",
                        "the trace behind a schedule file or replay, if not beside it", NULL, 0 },
@@ -65,6 +69,31 @@ static bool parse_choice(const char *text, const char *const *choices, unsigned 
     return false;
 }
 
+/* DynamoRIO's checker leaves these out on Windows, and no bit of a trace names its system. */
+static const char unix_only_checks[] =
+    "rseq-abort-then-event,rseq-exit,rseq-signal,rseq-rollback,xfer-value,event-continuity,"
+    "signal-return,context-kind,ktrace-balanced,switch-balanced,syscall-stamp,marker-after-syscall";
+
+static bool parse_checks(const char *text, const char **declined, struct error *error)
+{
+    bool windows = false;
+    const char *lists[] = { text, unix_only_checks };
+    for (size_t i = 0; i < (windows ? 2U : 1U); i++) {
+        for (const char *rest = lists[i]; *rest; rest += strspn(rest, ", ")) {
+            struct word id = text_word("%.*s", (int)strcspn(rest, ", "), rest);
+            rest += strcspn(rest, ", ");
+            if (strcmp(id.text, "windows") == 0)
+                windows = true;
+            else if (check_with_id(id.text) == CHECK_COUNT)
+                return error_set(error, "--skip: there is no check \"%s\"; see weft check --list",
+                                 id.text);
+            else
+                declined[check_with_id(id.text)] = "--skip turned it off";
+        }
+    }
+    return true;
+}
+
 static bool parse_value(struct invocation *invocation, enum option_id option, const char *text,
                         struct error *error)
 {
@@ -76,6 +105,8 @@ static bool parse_value(struct invocation *invocation, enum option_id option, co
     switch (option) {
     case OPTION_AT:
         return position_parse(text, &invocation->at, error);
+    case OPTION_SKIP:
+        return parse_checks(text, invocation->declined, error);
     case OPTION_THEME:
         invocation->theme = text;
         return explorer_has_theme(text, error);
@@ -181,7 +212,12 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
     if (!parse_options(argc, argv, invocation, error))
         return false;
     int next = optind;
-    for (size_t i = 1; i < command_count && next == optind && next < argc; i++) {
+    if (next < argc && strcmp(argv[next], "help") == 0 && access("help", F_OK) != 0) {
+        invocation->given |= OPTION_BIT(OPTION_HELP);
+        next++;
+    }
+    int first = next;
+    for (size_t i = 1; i < command_count && next == first && next < argc; i++) {
         if (strcmp(argv[next], commands[i]->name) == 0) {
             invocation->command = commands[i];
             next++;

@@ -54,6 +54,7 @@ static void write_json_finding(struct json *json, const struct survey *survey,
     json_count(json, "instruction", finding->place.instruction);
     output_json_place(json, survey, &finding->place);
     json_string(json, "other_position", *other.text ? other.text : NULL);
+    json_string(json, "contradicts", *finding->contradicts ? finding->contradicts : NULL);
     json_count(json, "count", finding->count);
     json_count(json, "consequences", finding->consequences);
     json_end_object(json);
@@ -87,7 +88,6 @@ static void write_finding(const struct invocation *invocation, const struct surv
 {
     const struct place *place = &finding->place;
     struct word position = position_text(survey->trace, place);
-    struct word other = position_text(survey->trace, &finding->other);
     struct sentence details = { "" };
     if (*position.text)
         text_append(&details, "  at %s", position.text);
@@ -96,8 +96,7 @@ static void write_finding(const struct invocation *invocation, const struct surv
     if (place->time != UNKNOWN)
         text_append(&details, "%s %s", *details.text ? "," : "  at",
                     output_time(survey, place->time).text);
-    if (*other.text)
-        text_append(&details, "; compare %s", other.text);
+
     if (finding->count > 1)
         text_append(&details, "  (the first of %s)", text_count(finding->count).text);
     if (finding->consequences > 0)
@@ -108,23 +107,31 @@ static void write_finding(const struct invocation *invocation, const struct surv
     output_text(invocation, STYLE_HEADING, " %s", check_entry(finding->check)->id);
     output_line("%s", details.text);
     output_line("    %s", finding->message);
+    if (*finding->contradicts)
+        output_line("    compare %s", finding->contradicts);
 }
 
-/* One line for each reason, with all the checks that it rules out. */
-static void write_skipped(const struct invocation *invocation, const struct report *report)
+/* One line for each reason, with the checks that it rules out, or their number. */
+static void write_skipped(const struct report *report)
 {
+    enum {
+        MOST_NAMED = 3
+    };
     bool written[CHECK_COUNT] = { false };
     for (enum check first = 0; first < CHECK_COUNT; first++) {
-        if (!report->skipped[first] || written[first])
-            continue;
-        output_text(invocation, STYLE_PLAIN, "skipped");
-        for (enum check check = first; check < CHECK_COUNT; check++) {
-            written[check] |= report->skipped[check] == report->skipped[first];
-            if (report->skipped[check] == report->skipped[first])
-                output_text(invocation, STYLE_PLAIN, "%s %s", check == first ? "" : ",",
-                            check_entry(check)->id);
+        struct sentence names = { "" };
+        uint64_t count = 0;
+        for (enum check check = first; check < CHECK_COUNT && report->skipped[first]; check++) {
+            if (written[check] || report->skipped[check] != report->skipped[first])
+                continue;
+            written[check] = true;
+            if (count++ < MOST_NAMED)
+                text_append(&names, "%s%s", count > 1 ? ", " : "", check_entry(check)->id);
         }
-        output_line(": %s", report->skipped[first]);
+        if (count > MOST_NAMED)
+            text_append(&names, " and %s more", text_count(count - MOST_NAMED).text);
+        if (count > 0)
+            output_line("skipped %s: %s", names.text, report->skipped[first]);
     }
 }
 
@@ -133,7 +140,7 @@ static void write_text(const struct invocation *invocation, const struct survey 
 {
     for (size_t i = 0; i < shown; i++)
         write_finding(invocation, survey, &report->findings.items[i]);
-    write_skipped(invocation, report);
+    write_skipped(report);
     output_text(
         invocation, report_violations(report) == 0 ? STYLE_GOOD : STYLE_HEADING, "%s: %s, %s in %s",
         survey->trace->path,
@@ -174,17 +181,8 @@ static enum status run(struct invocation *invocation, struct error *error)
             list_as_text(invocation);
         return STATUS_CLEAN;
     }
-    struct trace *trace = trace_open(invocation->paths[0], error);
-    struct trace *recording = NULL;
-    enum status status = STATUS_TROUBLE;
-    if (trace && (trace->sharding != BY_LIST ||
-                  find_recording(trace, invocation->trace_path, &recording, error))) {
-        /* A schedule file is checked against its trace, in place of that trace's own. */
-        if (recording)
-            trace_adopt_claims(recording, trace);
-        status = check_trace(invocation, recording ? recording : trace);
-    }
-    trace_close(recording);
+    struct trace *trace = open_for_checking(invocation, true, error);
+    enum status status = trace ? check_trace(invocation, trace) : STATUS_TROUBLE;
     trace_close(trace);
     return status;
 }
@@ -194,7 +192,8 @@ const struct command command_check = {
     .operands = "PATH",
     .summary = "every finding, the first violation first",
     .example = "weft check samples/late-thread",
-    .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_COUNT),
+    .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_LIST) |
+               OPTION_BIT(OPTION_COUNT),
     .most_paths = 1,
     .run = run,
 };

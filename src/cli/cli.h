@@ -20,6 +20,7 @@ enum option_id {
     OPTION_CPU,
     OPTION_MIN,
     OPTION_FAIL_ON,
+    OPTION_SKIP,
     OPTION_LIST,
     OPTION_TRACE,
     OPTION_JSON,
@@ -48,6 +49,7 @@ struct invocation {
     int64_t cpu;
     uint64_t min_ns;
     enum severity fail_on;
+    const char *declined[CHECK_COUNT]; /* as in a trace */
     const char *trace_path;
     unsigned jobs;
     uint64_t memory_bytes;
@@ -88,6 +90,12 @@ void arguments_write_help(const struct command *command, FILE *file);
 bool is_interactive(const struct invocation *invocation);
 enum status explore(const struct invocation *invocation, struct explorer_options options,
                     struct error *error);
+
+/* The trace to check for the invocation's path, without the checks that --skip names. For a
+ * schedule file that is the trace behind it, if one is found, with that file in place of its own.
+ */
+struct trace *open_for_checking(const struct invocation *invocation, bool seeks_recording,
+                                struct error *error);
 
 /* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */
 enum status with_survey(struct invocation *invocation, struct error *error,

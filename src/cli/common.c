@@ -1,5 +1,6 @@
 /* Steps that several commands take. */
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "output.h"
@@ -23,6 +24,25 @@ enum status explore(const struct invocation *invocation, struct explorer_options
     if (result.failed)
         output_complaint("%s", error->message);
     _exit((int)status);
+}
+
+struct trace *open_for_checking(const struct invocation *invocation, bool seeks_recording,
+                                struct error *error)
+{
+    struct trace *trace = trace_open(invocation->paths[0], error);
+    if (trace && trace->sharding == BY_LIST && seeks_recording) {
+        struct trace *recording = NULL;
+        bool is_trouble = !find_recording(trace, invocation->trace_path, &recording, error);
+        if (recording)
+            trace_adopt_claims(recording, trace);
+        if (recording || is_trouble) {
+            trace_close(trace);
+            trace = recording;
+        }
+    }
+    if (trace)
+        memcpy(trace->declined, invocation->declined, sizeof trace->declined);
+    return trace;
 }
 
 enum status with_survey(struct invocation *invocation, struct error *error,

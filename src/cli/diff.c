@@ -51,6 +51,9 @@ static void write_json(const struct invocation *invocation, const struct pairing
     json_count(&json, "displaced_instructions", diff->displaced_instructions);
     json_count(&json, "benign_instructions", diff->benign_instructions);
     json_count(&json, "uncompared_instructions", diff->uncompared_instructions);
+    json_count(&json, "missing_instructions", diff->instructions[DIVERGENCE_MISSING]);
+    json_count(&json, "extra_instructions", diff->instructions[DIVERGENCE_EXTRA]);
+    json_count(&json, "reordered_instructions", diff->instructions[DIVERGENCE_ORDER]);
     json_count(&json, "foreign_markers", diff->foreign_markers);
     json_count(&json, "predicted_foreign_markers", comparison->predicted_foreign_markers);
     json_begin_array(&json, "divergences");
@@ -94,8 +97,9 @@ static struct sentence by_cause(const uint64_t *counts)
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
-    output_text(invocation, diff_is_equal(diff) ? STYLE_GOOD : STYLE_WARNING, "The schedules %s.",
-                diff_is_equal(diff) ? "are equal" : "differ");
+    output_text(invocation, diff_is_equal(diff) ? STYLE_GOOD : STYLE_WARNING, "The schedules %s%s.",
+                diff_is_equal(diff) ? "are equal" : "differ",
+                comparison->damage.count > 0 ? ", as far as they can be read" : "");
     output_newline();
     struct sentence benign = { "" };
     if (diff->benign_instructions > 0)
@@ -103,8 +107,18 @@ static void write_totals(const struct invocation *invocation, const struct compa
                                text_count(diff->benign_instructions).text);
     output_line("  %s%s", text_counted(diff->displaced_instructions, "displaced instruction").text,
                 benign.text);
+    static const char *const totals[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_ORDER] = "that B runs ahead of their turn",
+        [DIVERGENCE_MISSING] = "missing from B",
+        [DIVERGENCE_EXTRA] = "extra in B",
+    };
+    for (enum divergence_kind kind = DIVERGENCE_ORDER; kind < DIVERGENCE_KINDS; kind++) {
+        if (diff->instructions[kind] > 0)
+            output_line("  %s %s", text_counted(diff->instructions[kind], "instruction").text,
+                        totals[kind]);
+    }
     if (diff->uncompared_instructions > 0)
-        output_line("  %s not compared, since a side does not know their cpu",
+        output_line("  %s not compared: their cpu is unknown, or two files have their tid",
                     text_counted(diff->uncompared_instructions, "instruction").text);
     if (diff->foreign_markers != UNKNOWN)
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,

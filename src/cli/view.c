@@ -117,7 +117,14 @@ static enum status run(struct invocation *invocation, struct error *error)
         output_damage(&trace->findings);
     subject_close(&viewer.subject);
     trace_close(trace);
-    return viewed ? STATUS_CLEAN : STATUS_TROUBLE;
+    if (!viewed)
+        return STATUS_TROUBLE;
+    bool no_match =
+        given(invocation, OPTION_THREAD) && viewer.printed == 0 && invocation->count > 0;
+    if (no_match)
+        output_complaint("no record from that position on is %s's",
+                         text_thread(invocation->tid).text);
+    return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 
 const struct command command_view = {

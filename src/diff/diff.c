@@ -67,6 +67,7 @@ static void record(struct diff *diff, struct divergence *divergence)
             survey_instruction_place(diff->recording.survey, thread, divergence->instruction);
     divergence->place.tid = divergence->tid;
     diff->real_count += !divergence->benign;
+    diff->instructions[divergence->kind] += divergence->length;
     diff->by_cause[divergence->kind][divergence->cause]++;
     table_append(diff->divergences, divergence);
 }
@@ -105,6 +106,12 @@ static void note_agreement(struct sweep *sweep, const struct piece *piece)
         table_append(sweep->agreed, &agreed);
 }
 
+static bool is_ambiguous(const struct diff *diff, int64_t tid)
+{
+    const struct thread *thread = survey_thread(diff->recording.survey, tid);
+    return thread && thread->ambiguous;
+}
+
 static void compare_piece(struct sweep *sweep, const struct piece *piece)
 {
     struct diff *diff = sweep->diff;
@@ -114,11 +121,12 @@ static void compare_piece(struct sweep *sweep, const struct piece *piece)
         divergence_of(DIVERGENCE_PLACEMENT, piece->tid, piece->from, piece->to);
     divergence.cpus[SIDE_A] = a ? a->cpu : NO_ID;
     divergence.cpus[SIDE_B] = b ? b->cpu : NO_ID;
-    if (!a || !b) {
-        divergence.kind = a ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA;
-    } else if (a->cpu == NO_ID || b->cpu == NO_ID) {
+    if (is_ambiguous(diff, piece->tid) || (a && b && (a->cpu == NO_ID || b->cpu == NO_ID))) {
         diff->uncompared_instructions += divergence.length;
         return;
+    }
+    if (!a || !b) {
+        divergence.kind = a ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA;
     } else if (a->cpu == b->cpu) {
         note_agreement(sweep, piece);
         return;

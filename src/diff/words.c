@@ -1,4 +1,6 @@
 /* Divergences in words. */
+#include <string.h>
+
 #include "weft/diff.h"
 
 static const struct {
@@ -62,7 +64,7 @@ static struct word side_name(const struct diff *diff, enum side side)
     return text_word("%s%s", schedule->account == ACCOUNT_CLAIM ? "" : "the ", schedule->name);
 }
 
-struct sentence divergence_message(const struct diff *diff, const struct divergence *divergence)
+static struct sentence statement(const struct diff *diff, const struct divergence *divergence)
 {
     struct word thread = text_thread(divergence->tid);
     struct word first = text_count(divergence->instruction);
@@ -96,4 +98,32 @@ struct sentence divergence_message(const struct diff *diff, const struct diverge
                              length.text, first.text, cpus[side].text, names[side].text,
                              names[!side].text);
     }
+}
+
+/* What is known of a divergence that has none of the named causes. */
+static const char *hint(const struct diff *diff, const struct divergence *divergence)
+{
+    const char *serial = claim_name(CLAIM_SERIAL);
+    if (!survey_thread(diff->recording.survey, divergence->tid))
+        return "; the trace has no file for it";
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct schedule *schedule = diff->sides[side];
+        if (divergence->kind == DIVERGENCE_PLACEMENT && strcmp(schedule->name, serial) == 0)
+            return "; serial_schedule shows a move only if another thread came between";
+        bool has_stream =
+            schedule->mapping.count == 0 || divergence->cpus[side] != NO_ID || divergence->repeated;
+        for (size_t i = 0; i < schedule->mapping.count; i++)
+            has_stream |= schedule->mapping.items[i].cpu == divergence->cpus[!side];
+        if (!has_stream && schedule->as_traced)
+            return ", which has no file for that cpu";
+    }
+    return "";
+}
+
+struct sentence divergence_message(const struct diff *diff, const struct divergence *divergence)
+{
+    struct sentence message = statement(diff, divergence);
+    if (divergence->cause == CAUSE_UNKNOWN)
+        text_append(&message, "%s", hint(diff, divergence));
+    return message;
 }

@@ -170,3 +170,13 @@ size_t source_peek(const struct container *container, size_t member, void *buffe
     source_close(source);
     return got;
 }
+
+bool source_is_corrupt(const struct container *container, size_t member)
+{
+    struct source *source = source_open(container, member);
+    for (unsigned char block[16384]; source->state == SOURCE_OPEN;)
+        source_read(source, block, sizeof block);
+    bool is_corrupt = source->state == SOURCE_CORRUPT;
+    source_close(source);
+    return is_corrupt;
+}

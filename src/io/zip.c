@@ -11,6 +11,7 @@
 enum {
     FLAG_ENCRYPTED = 0x1,
     FLAG_SIZES_FOLLOW = 0x8,
+    DESCRIPTOR_BYTES = 16,
     METHOD_STORED = 0,
     METHOD_DEFLATED = 8,
 };
@@ -75,6 +76,30 @@ static bool list_directory(struct container *container)
                              container->members.count >= directory.number_entry);
 }
 
+/* A writer that cannot seek puts a member's CRC and sizes after its data instead:
+ *
+ *     0 "PK\7\10"   4 CRC   8 packed size   12 size
+ *
+ * Finds the one that stands as far from the member's start as it says. */
+static bool find_descriptor(int file, struct member *member)
+{
+    unsigned char block[65536];
+    for (uint64_t offset = member->offset;; offset += sizeof block - DESCRIPTOR_BYTES) {
+        ssize_t size = pread(file, block, sizeof block, (off_t)offset);
+        for (ssize_t at = 0; at + DESCRIPTOR_BYTES <= size; at++) {
+            uint64_t distance = offset + (uint64_t)at - member->offset;
+            if (memcmp(block + at, "PK\7\10", 4) == 0 &&
+                little_endian(block + at + 8, 4) == distance) {
+                member->packed_size = distance;
+                member->crc = (uint32_t)little_endian(block + at + 4, 4);
+                return true;
+            }
+        }
+        if (size < (ssize_t)sizeof block)
+            return false;
+    }
+}
+
 /* A local header, which the name, an extra field and the data follow:
  *
  *     0 "PK\3\4"   6 flags   8 method   14 CRC   18 packed size   26 name size   28 extra size
@@ -97,11 +122,13 @@ static void list_local_headers(struct container *container, int file)
                   (off_t)(offset + sizeof header)) < 0)
             return;
         /* A writer fills in the sizes when it closes a member. Without them, take all the rest. */
-        member.has_crc = !(flags & FLAG_SIZES_FOLLOW) && member.packed_size > 0;
+        member.has_crc =
+            flags & FLAG_SIZES_FOLLOW ? find_descriptor(file, &member) : member.packed_size > 0;
         if (!member.has_crc || member.packed_size == UINT32_MAX)
             member.packed_size = UNKNOWN;
         add_member(container, member);
         offset = lesser(capped_sum(member.offset, member.packed_size), container->size);
+        offset += flags & FLAG_SIZES_FOLLOW ? DESCRIPTOR_BYTES : 0;
     }
 }
 

@@ -71,8 +71,10 @@ static void predict_thread(const struct schedule *claimed, const struct survey *
 struct table *schedule_predict_foreign(const struct schedule *claimed, const struct survey *survey)
 {
     struct table *predicted = table_new(table_pager(claimed->runs), sizeof(struct foreign));
-    for (size_t i = 0; i < survey->threads.count; i++)
-        predict_thread(claimed, survey, &survey->threads.items[i], predicted);
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        if (!survey->threads.items[i].ambiguous)
+            predict_thread(claimed, survey, &survey->threads.items[i], predicted);
+    }
     return predicted;
 }
 

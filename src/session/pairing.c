@@ -69,6 +69,10 @@ static bool choose_sides(struct pairing *pairing, const char *trace_path, struct
     recording = recording ? recording : first_with(pairing, BY_CORE);
     if (!recording || (!b && recording == a))
         return pairing_within(pairing, a, error);
+    if (!recording->whole && recording->sharding == BY_THREAD && b && (a->whole || b->whole))
+        return error_set(error,
+                         "%s: one shard lacks the other threads of a schedule; name its directory",
+                         recording->path);
     pairing->recording = recording;
     pairing->sides[SIDE_A] = own_account(b ? a : recording);
     pairing->sides[SIDE_B] = own_account(b ? b : a);
@@ -82,7 +86,8 @@ bool pairing_open(struct pairing *pairing, const char *a, const char *b, const c
     pairing->owned[SIDE_A] = trace_open(a, error);
     if (pairing->owned[SIDE_A] && b)
         pairing->owned[SIDE_B] = trace_open(b, error);
-    if (pairing->owned[b ? SIDE_B : SIDE_A] && choose_sides(pairing, trace_path, error))
+    if (pairing->owned[SIDE_A] && (!b || pairing->owned[SIDE_B]) &&
+        choose_sides(pairing, trace_path, error))
         return true;
     pairing_close(pairing);
     return false;

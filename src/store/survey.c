@@ -146,8 +146,8 @@ static void add_slice(struct survey *survey, struct thread *thread, struct slice
     if (slice->length != UNKNOWN)
         thread->instructions = slice->start + slice->length;
     thread->markers += (slice->flags & SLICE_MARKER) != 0;
-    thread->doubtful |= survey->streams[slice->stream].summary.doubtful ||
-                        (survey->trace->sharding == BY_THREAD && slice->stream != thread->stream);
+    thread->ambiguous |= survey->trace->sharding == BY_THREAD && slice->stream != thread->stream;
+    thread->doubtful |= survey->streams[slice->stream].summary.doubtful || thread->ambiguous;
     thread->end++;
     note_time(&thread->start_time, &thread->end_time, slice->time);
     note_time(&survey->start_time, &survey->end_time, slice->time);

@@ -76,7 +76,7 @@ struct plan plan_random(uint64_t seed, uint64_t tick)
     struct program *program = program_new(&world.random, 12);
     size_t threads = 1 + (size_t)random_below(&world.random, LENGTH(actors));
     world.cpu_count = 1 + random_below(&world.random, 4);
-    plan.shape.chunk_instructions = 1 + random_below(&world.random, 300);
+    plan.shape.chunk_instructions = 1 + random_below(&world.random, seed % 3 ? 1000 : 50);
     for (size_t i = 0; i < threads; i++) {
         actors[i] = (struct actor){ .cpu = NO_ID };
         items_header(plan_add_shard(&plan, 100 + (int64_t)i), &plan.shape, 100 + (int64_t)i);
@@ -224,7 +224,7 @@ char *plan_shard_path(const struct plan *plan, const char *directory, size_t sha
 {
     const char *suffix = packing_is_zip(plan->shape.packing) ? ".zip" : "";
     const char *name = plan->shape.file_type & FILE_CORE_SHARDED ? "core" : "app";
-    return memory_printf("%s/drmemtrace.%s.%06" PRId64 ".trace%s", directory, name,
+    return memory_printf("%s/drmemtrace.%s.%06" PRId64 ".0.trace%s", directory, name,
                          plan->shards.items[shard].id, suffix);
 }
 

@@ -30,7 +30,7 @@ test_a_run_its_trace_a_window_and_a_shard_all_open() {
     has out "the first of 2 windows"
     expect 0 info run/trace/window.0001 --json
     json .instructions 5
-    cp run/trace/window.0000/*8.trace.zip "any name"
+    cp run/trace/window.0000/*8.0.trace.zip "any name"
     expect 0 info "any name" --json
     json '[.threads[].tid, .instructions]' '[8,4]'
 }

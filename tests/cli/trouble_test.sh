@@ -108,6 +108,39 @@ test_a_diff_that_cannot_be_made_says_why() {
     refused "--trace needs a recorded trace" diff lone --trace samples/pool8/replay
 }
 
+test_an_emptied_schedule_file_beside_zips_is_not_normal() {
+    copy_sample pool8 trace
+    : >trace/cpu_schedule.bin.zip
+    expect 1 check trace --json
+    json '[.findings[].check]' '["cut-file"]'
+}
+
+test_a_diff_totals_what_is_missing() {
+    cp -R samples/pool8/replay replay
+    rm -f replay/*000002*
+    expect 1 diff samples/pool8 replay
+    has out "32,000 instructions missing from B" "which has no file for that cpu"
+    refused "one shard lacks the other threads" diff samples/pool8/trace/*162* replay
+}
+
+test_a_shard_that_is_there_twice_is_left_out_of_a_diff() {
+    copy_sample pool8 trace
+    cp trace/*165* trace/copy
+    expect 1 diff trace --json
+    json '[.displaced_instructions, .uncompared_instructions, .damaged]' '[603,37744,true]'
+    has err "both hold T165"
+}
+
+test_checks_can_be_turned_off() {
+    mktrace trace "thread 7 at 1 0 run 2 m 0 0 pc 0x2000 run 3 m 45 1 run 1 exit"
+    expect 1 check trace --skip windows --json
+    json '[[.findings[].check], (.skipped[] | select(.check == "xfer-value").reason)]' \
+        '[["no-raw-marker"],"--skip turned it off"]'
+    expect 0 check trace --skip xfer-value,no-raw-marker
+    expect 0 check samples/pool8 --skip lost-return --fail-on warning
+    refused 'there is no check "time"' check trace --skip time
+}
+
 test_bad_usage_is_one_line() {
     refused "which trace?"
     refused "there is no option --frobnicate" info samples/pool8 --frobnicate

@@ -92,12 +92,18 @@ test_no_healthy_case_has_an_error() {
 first_finding() {
     expect 1 check "$CORPUS/$1" --json
     json '.findings[0] | [.check, .tid, .record]' "$2"
+    json .errors 1
 }
 
 test_the_first_finding_is_the_planted_fault() {
     first_finding faults/cpu-schedule-wrong-start '["cpu-entry",163,24803]'
     has out "entry 3 of cpu 2" "18,468" "18,505"
     first_finding faults/cut-file '["cut-file",165,3062]'
+    first_finding faults/flipped-bit '["member-crc",166,1559]'
+    has out "chunk.00000001" "the good data ends at record 1,235"
+    first_finding faults/no-syscall-marker '["blocking-after-syscall",166,4452]'
+    first_finding faults/pc-jump '["pc-continuity",166,1706]'
+    first_finding faults/wrong-branch-target '["branch-target",167,4589]'
     first_finding faults/missing-thread '["missing-shard",165,null]'
     first_finding faults/no-thread-exit '["has-exit",165,4824]'
     first_finding faults/no-timestamp-before-cpu '["cpu-without-timestamp",166,4585]'
@@ -108,4 +114,10 @@ test_the_first_finding_is_the_planted_fault() {
         expect 0 check "$CORPUS/faults/${warning%:*}" --json
         json ".findings | any(.check == \"${warning#*:}\")" true
     done
+}
+
+test_the_recorder_s_own_faults_are_found_where_dynamorio_finds_them() {
+    expect 1 check "$CORPUS/windows" --json
+    json '.findings | any([.check, .tid, .record] == ["pc-continuity", 149, 19554])' true
+    first_finding windows-split/trace/window.0000 '["time-order",141,13643]'
 }

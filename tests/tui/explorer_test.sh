@@ -10,6 +10,7 @@ test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
     press v
     sees "▲ 1/1  T162 returns to cpu 3, but cpu_schedule has no entry for it: 603 instructions" \
         "▲ 30,436 22,416  cpu 3" "▲ +9.584947 s  cpu 4 → 3"
+    has screen "compare cpu_schedule keeps T162 on cpu 4"
     press o
     sees "T162:r30400"
     press q
@@ -31,6 +32,16 @@ test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
     sees_no "2 Cores"
     press Escape
     sees "2 Cores"
+}
+
+test_one_key_shows_a_finding_and_what_it_contradicts() {
+    mktrace trace "thread 7 at 500 0 run 5000 at 100 0 run 2 exit"
+    start 80x24 "weft trace"
+    sees "1 error"
+    press v
+    sees "T7 goes back in time by 400 us" "compare record 6: timestamp 500" "5,008  5,000  timestamp 100"
+    press 6
+    sees "Timestamp does not increase monotonically"
 }
 
 test_every_pane_moves_the_one_cursor() {
@@ -130,7 +141,7 @@ test_replays_and_schedule_files_open() {
     start 140x40 "weft samples/pool8/replay; weft samples/pool8/trace/cpu_schedule.bin.zip"
     sees "checked" "core 7" "Records · core6"
     press q
-    sees "schedule file" "onto cpu 6 after instruction 0"
+    sees "not checked against a trace" "onto cpu 6 after instruction 0"
     press q
     ends 0
 }

@@ -20,7 +20,7 @@ press() {
 
 # await COMMAND...: until it succeeds on the file `screen`, or on `colours`, which has the escapes.
 await() {
-    for _ in $(seq 600); do
+    for _ in $(seq "${WEFT_TEST_POLLS:-600}"); do
         mux capture-pane -p >screen
         mux capture-pane -p -e >colours
         if ("$@") 2>/dev/null; then return; fi

@@ -36,7 +36,7 @@ TEST(typed_figures_are_read_or_refused)
 
 TEST(control_bytes_stay_text)
 {
-    static const char hostile[] = "a\033[2J\xff\xc2\x9b\"\\\xc3\xa9\xe2\x80\xae";
+    static const char hostile[] = "a\033[2J\xff\xc2\x9b\"\\\xc3\xa9\xe2\x80\xa8";
     char *written = NULL;
     size_t size;
     FILE *file = open_memstream(&written, &size);
@@ -50,8 +50,8 @@ TEST(control_bytes_stay_text)
     fclose(file);
     assert_string_equal(
         written,
-        "a\\x1b[2J\\xff\\xc2\\x9b\"\\\xc3\xa9\\xe2\\x80\\xae"
-        "[\"a\\u001b[2J\\ufffd\\u009b\\\"\\\\\xc3\xa9\\u202e\", null, \"13442673243331719\"]\n");
+        "a\\x1b[2J\\xff\\xc2\\x9b\"\\\xc3\xa9\\xe2\\x80\\xa8"
+        "[\"a\\u001b[2J\\ufffd\\u009b\\\"\\\\\xc3\xa9\\u2028\", null, \"13442673243331719\"]\n");
     free(written);
 }
 

@@ -88,8 +88,7 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
                          "The comparison starts once both sides are read.");
         return;
     }
-    struct canvas nowhere = *canvas;
-    nowhere.area.height = 0;
+    struct canvas nowhere = canvas_for_measuring(canvas);
     int rows = draw_entries(explorer, &nowhere, 0);
     scroll->top = lesser(scroll->top, capped_difference((uint64_t)rows, (uint64_t)scroll->height));
     draw_entries(explorer, canvas, -(int)scroll->top);

@@ -240,6 +240,14 @@ static void move(struct explorer *explorer, struct motion motion)
                             (size_t)motion_target(motion, row == SIZE_MAX ? 0 : row, count));
 }
 
+static bool has_markers(const struct survey *survey)
+{
+    size_t i = 0;
+    while (i < survey->threads.count && survey->threads.items[i].markers == 0)
+        i++;
+    return i < survey->threads.count;
+}
+
 static struct sentence detail(const struct explorer *explorer)
 {
     static const char *const sources[] = {
@@ -250,7 +258,9 @@ static struct sentence detail(const struct explorer *explorer)
         text = text_sentence("A %s, B %s", explorer->diff->sides[SIDE_A]->name,
                              explorer->diff->sides[SIDE_B]->name);
     else if (explorer->analysis->lanes->subject == LANES_OF_THREADS)
-        text = text_sentence("lanes are threads: every CPU_ID is -1%s",
+        text = text_sentence("lanes are threads: %s%s",
+                             has_markers(explorer->survey) ? "every CPU_ID is -1"
+                                                           : "there is no CPU_ID",
                              explorer->survey->complete ? "" : " so far");
     uint64_t column_ns = capped_product(timeline_window(explorer).ticks_per_column,
                                         explorer->trace->clock.ns_per_tick);

@@ -35,8 +35,30 @@ static void select_row(struct explorer *explorer, uint64_t index)
     jump_to_finding(explorer, (size_t)index);
 }
 
+static int draw_field(const struct canvas *canvas, int y, const char *label, const char *text)
+{
+    if (!text || !*text)
+        return y;
+    canvas_text(canvas, 1, y, ROLE_FAINT, "%s", label);
+    return canvas_paragraph(canvas, 13, y, ROLE_TEXT, text);
+}
+
+static void draw_details(const struct explorer *explorer, const struct canvas *canvas,
+                         uint64_t index)
+{
+    const struct finding *finding = &findings_of(explorer)->items[index];
+    const struct check_entry *entry = check_entry(finding->check);
+    int y = draw_field(canvas, 0, "found", finding->message);
+    y = draw_field(canvas, y, "compare", finding->contradicts);
+    y = draw_field(canvas, y, "the check", entry->meaning);
+    y = draw_field(canvas, y, "usually", entry->causes);
+    draw_field(canvas, y, "DynamoRIO", entry->upstream);
+}
+
 static const char *when_empty(const struct explorer *explorer)
 {
+    if (explorer->trace->sharding == BY_LIST)
+        return "This file is not checked against a trace.";
     return explorer->survey->complete ? "None: every check that applies has passed."
                                       : "None so far, but the trace is not all checked.";
 }
@@ -49,6 +71,7 @@ static struct sentence detail(const struct explorer *explorer)
 static const struct list list = {
     .count = count,
     .draw_row = draw_row,
+    .draw_details = draw_details,
     .select = select_row,
     .when_empty = when_empty,
     .place_of = place_of,

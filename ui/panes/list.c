@@ -38,6 +38,9 @@ void list_draw(struct explorer *explorer, enum slot slot, const struct list *lis
     uint64_t count = list->count(explorer);
     int first_y = list->draw_heading && canvas->area.height > 1 ? 1 : 0;
     scroll->height = canvas->area.height - first_y;
+    bool has_details = list->draw_details && scroll->height >= 6;
+    if (has_details)
+        scroll->height = (int)lesser(count, (uint64_t)scroll->height / 2);
     if (count == 0) {
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT, list->when_empty(explorer));
         return;
@@ -48,6 +51,12 @@ void list_draw(struct explorer *explorer, enum slot slot, const struct list *lis
     }
     update_selection(explorer, list, scroll, count);
     scroll_reveal(scroll, scroll->selected, count);
+    if (has_details) {
+        struct canvas details =
+            canvas_part(canvas, (struct rectangle){ 0, first_y + scroll->height + 1,
+                                                    canvas->area.width, canvas->area.height });
+        list->draw_details(explorer, &details, scroll->selected);
+    }
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < count; y++) {
         uint64_t index = scroll->top + (uint64_t)y;
         bool is_selected = index == scroll->selected;

@@ -27,6 +27,10 @@ struct list {
     uint64_t (*count)(const struct explorer *explorer);
     void (*draw_heading)(const struct explorer *explorer, const struct canvas *row); /* or NULL */
     void (*draw_row)(const struct explorer *explorer, const struct canvas *row, uint64_t index);
+
+    /* More on the selected row, beneath the rows if there is room. May be NULL. */
+    void (*draw_details)(const struct explorer *explorer, const struct canvas *canvas,
+                         uint64_t index);
     void (*select)(struct explorer *explorer, uint64_t index);
     const char *(*when_empty)(const struct explorer *explorer);
 

@@ -3,6 +3,10 @@
 #include "pane.h"
 #include "weft/format.h"
 
+enum {
+    LEAST_TEXT_WIDTH = 34 /* with less, the instruction column gives way */
+};
+
 struct columns {
     int record, instruction; /* widths */
     bool tid;
@@ -14,7 +18,7 @@ static const enum role roles[] = {
     [RECORD_EVENT] = ROLE_RECORD_EVENT,         [RECORD_INVALID] = ROLE_ERROR,
 };
 
-static struct columns columns_for(const struct explorer *explorer)
+static struct columns columns_for(const struct explorer *explorer, int width)
 {
     const struct excerpt *excerpt = explorer->excerpt;
     struct columns columns = { .tid = explorer->trace->sharding != BY_THREAD ||
@@ -25,6 +29,8 @@ static struct columns columns_for(const struct explorer *explorer)
     columns.record = (int)greater(
         (uint64_t)canvas_measure(text_count(excerpt->records[excerpt->count - 1].number).text), 6);
     columns.instruction = (int)greater((uint64_t)canvas_measure(text_count(instruction).text), 6);
+    if (width - columns.record - columns.instruction < LEAST_TEXT_WIDTH)
+        columns.instruction = 0;
     return columns;
 }
 
@@ -55,8 +61,10 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
     enum role mark = mark_of(explorer, record);
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
-    int x = canvas_text(row, 2, 0, ROLE_FAINT, "%*s %*s", columns.record,
-                        text_count(record->number).text, columns.instruction,
+    int x =
+        canvas_text(row, 2, 0, ROLE_FAINT, "%*s", columns.record, text_count(record->number).text);
+    if (columns.instruction > 0)
+        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
                         text_count(record->instruction).text);
     if (columns.tid) {
         struct word tid = text_id(record->tid);
@@ -79,6 +87,35 @@ static const char *why_empty(const struct explorer *explorer)
                                                    : "No record of this stream can be read.";
 }
 
+/* What the selected finding contradicts, while the cursor is on that finding; or NULL. */
+static const char *contradicted(const struct explorer *explorer)
+{
+    const struct findings *findings = &explorer->analysis->report.findings;
+    uint64_t selected = explorer->scrolls[MODE_EXPLORE][SLOT_VERDICTS].selected;
+    const struct finding *finding = selected < findings->count ? &findings->items[selected] : NULL;
+    return finding && *finding->contradicts && cursor_is_at(explorer, &finding->place)
+               ? finding->contradicts
+               : NULL;
+}
+
+/* In the heading's place, so that both sides of a finding are in view however far apart they are.
+ * Returns the rows that it takes. */
+static int draw_heading(const struct explorer *explorer, const struct canvas *canvas,
+                        struct columns columns)
+{
+    const char *other = explorer->mode == MODE_EXPLORE ? contradicted(explorer) : NULL;
+    if (other && canvas->area.height > 3) {
+        struct canvas rows = canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 2 });
+        return canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "compare "), 0,
+                                ROLE_NOTE, other) > 1
+                   ? 2
+                   : 1;
+    }
+    canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s %*s", columns.record, "record",
+                columns.instruction, columns.instruction > 0 ? "instr" : "");
+    return 1;
+}
+
 static void draw(struct explorer *explorer, const struct canvas *canvas)
 {
     const struct excerpt *excerpt = explorer->excerpt;
@@ -89,9 +126,9 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT, why_empty(explorer));
         return;
     }
-    struct columns columns = columns_for(explorer);
-    canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s %*s", columns.record, "record",
-                columns.instruction, "instr");
+    struct columns columns = columns_for(explorer, canvas->area.width);
+    int first_y = draw_heading(explorer, canvas, columns);
+    scroll->height = canvas->area.height - first_y;
 
     /* Rows are counted as if no record were missing, so that `top` outlasts an excerpt. */
     uint64_t cursor_row = excerpt->records[index].number - 1;
@@ -100,7 +137,7 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
     size_t first = (size_t)capped_difference(index, cursor_row - scroll->top);
     for (size_t i = first; i < excerpt->count && (int)(i - first) < scroll->height; i++) {
         struct canvas row =
-            canvas_row(canvas, (int)(i - first) + 1,
+            canvas_row(canvas, (int)(i - first) + first_y,
                        i == index ? selection_role(explorer, SLOT_RECORDS) : ROLE_TEXT);
         draw_record(explorer, &row, &excerpt->records[i], columns);
     }

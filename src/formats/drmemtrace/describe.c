@@ -150,7 +150,7 @@ const char *describe_type(const struct record *record)
 static struct sentence describe_marker(const struct shard *shard, const struct record *record)
 {
     uint64_t value = record->value;
-    uint64_t first_syscall_id = UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);
+    uint64_t first_syscall_id = shard_first_syscall_function(shard);
     struct marker_words marker = { 0 };
     if (record->size < MARKER_KIND_COUNT)
         marker = markers[record->size];

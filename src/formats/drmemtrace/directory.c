@@ -6,6 +6,7 @@
 
 #include "shard.h"
 #include "weft/path.h"
+#include "weft/pattern.h"
 
 /* Side files that the converter writes, or that users copy in from raw/. */
 static const char *const companions[] = {
@@ -143,25 +144,62 @@ static bool add_claim(struct trace *trace, const char *name, const char *path)
     return false;
 }
 
-static enum probe add_file(struct trace *trace, const char *name, const char *path)
+/* The tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
+static int64_t tid_in_name(const char *name)
+{
+    struct error ignored;
+    struct sentence digits;
+    uint64_t tid = UNKNOWN;
+    struct pattern *pattern = pattern_new("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0, &ignored);
+    if (pattern && pattern_match(pattern, name) && pattern_group(pattern, "tid", &digits))
+        text_parse_count(digits.text, &tid);
+    pattern_free(pattern);
+    return tid <= INT64_MAX ? (int64_t)tid : NO_ID;
+}
+
+/* A file that is named like a shard and did not open as one. */
+static void add_broken_shard(struct trace *trace, const char *path)
+{
+    int64_t tid = tid_in_name(path);
+    struct shard *shard = tid != NO_ID && trace->streams.count > 0
+                              ? shard_salvage(path, tid, shard_of(trace, 0))
+                              : NULL;
+    struct error error;
+    if (shard) {
+        VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
+        return;
+    }
+    if (shard_probe(path, &shard, &error) == PROBE_FOREIGN)
+        format_explain_refusal(path, &error);
+    shard_free(shard);
+    struct place place = place_nowhere();
+    place.tid = tid;
+    findings_add(&trace->findings, finding_at(CHECK_UNREADABLE_FILE, place), "%s", error.message);
+}
+
+static enum probe add_file(struct trace *trace, const char *name, const char *path,
+                           struct names *broken)
 {
     struct shard *shard = NULL;
     struct error error;
     enum probe probe = shard_probe(path, &shard, &error);
-    if (probe == PROBE_SHARD) {
+    if (probe == PROBE_SHARD)
         VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
-    } else if (probe == PROBE_RAW) {
+    else if (probe == PROBE_RAW)
         add_stray(trace, name, "a raw recording");
-    } else if (matches_any(name, shard_names, LENGTH(shard_names))) {
-        if (probe == PROBE_FOREIGN)
-            format_explain_refusal(path, &error);
-        findings_add(&trace->findings, finding_at(CHECK_UNREADABLE_FILE, place_nowhere()), "%s",
-                     error.message);
-    } else {
+    else if (matches_any(name, shard_names, LENGTH(shard_names)))
+        VECTOR_PUSH(broken, memory_string(path));
+    else
         add_stray(trace, name,
                   probe == PROBE_BROKEN ? error.message + strlen(path) + 2 : "not a shard");
-    }
     return probe;
+}
+
+static int by_path(const void *left, const void *right)
+{
+    const struct shard *a = ((const struct stream *)left)->detail;
+    const struct shard *b = ((const struct stream *)right)->detail;
+    return strcmp(a->container.path, b->container.path);
 }
 
 static enum opening refuse_directory(const struct trace *trace, const char *path, bool saw_raw,
@@ -196,6 +234,7 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
     descend(trace);
     if (!path_list(trace->path, &names, error))
         return OPENING_FAILED;
+    struct names broken = { 0 };
     bool saw_raw = false;
     for (size_t i = 0; i < names.count && trace->streams.count <= MAX_STREAMS; i++) {
         const char *name = names.items[i];
@@ -205,9 +244,13 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
         if (path_is_directory(file))
             add_stray(trace, name, "a directory");
         else if (!add_claim(trace, name, file))
-            saw_raw |= add_file(trace, name, file) == PROBE_RAW;
+            saw_raw |= add_file(trace, name, file, &broken) == PROBE_RAW;
         free(file);
     }
+    for (size_t i = 0; i < broken.count; i++)
+        add_broken_shard(trace, broken.items[i]);
+    VECTOR_SORT(&trace->streams, by_path);
+    names_clear(&broken);
     names_clear(&names);
     trace->whole = true;
     if (trace->streams.count > MAX_STREAMS) {

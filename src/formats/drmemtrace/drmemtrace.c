@@ -1,6 +1,6 @@
 /* DynamoRIO's offline traces, as a format.
  *
- *     directory ─> shard ─> blocks ─┬─> skim ─> stitcher ─> tally, slicer, inspector   the scan
+ *     directory ─> shard ─> blocks ─┬─> skim ─> stitcher ─> tally, slicer, checks/     the scan
  *                                   └─> reader ─> describe                             records
  */
 #include "drmemtrace.h"
@@ -168,7 +168,8 @@ static void adopt_as_replay(struct trace *trace)
         trace->claim_paths[kind] = NULL;
     }
     char *directory = trace->whole ? memory_string(trace->path) : path_parent(trace->path);
-    trace->source_path = path_parent(directory);
+    trace->source_path =
+        path_is_link(directory) ? path_join(directory, "..") : path_parent(directory);
     free(directory);
 }
 
@@ -185,6 +186,7 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     trace->format_name = trace->sharding == BY_CORE ? "drmemtrace-cores" : "drmemtrace";
     trace->clock = clock_of(trace);
     trace->chunk_instructions = first->chunk_instructions;
+    trace->expects_schedules = first->container.is_zip;
     trace->expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
     for (uint32_t i = 0; i < trace->streams.count; i++)
         describe_stream(trace, i);

@@ -3,10 +3,12 @@
 #include "weft/number.h"
 
 enum {
+    PC_PAGE_SHIFT = 12,
+    PC_PAGE_WORDS = (1 << PC_PAGE_SHIFT) / 64,
     MAX_PAGES = 32768 /* 128 MiB of code that ran, in 16 MiB of bitmaps */
 };
 
-uint64_t *pc_set_page(struct pc_set *set, uint64_t pc)
+static uint64_t *page_of(struct pc_set *set, uint64_t pc)
 {
     set->pages.value_size = PC_PAGE_WORDS * sizeof(uint64_t);
     if (set->pages.count == MAX_PAGES && !map_find(&set->pages, pc >> PC_PAGE_SHIFT)) {
@@ -16,12 +18,17 @@ uint64_t *pc_set_page(struct pc_set *set, uint64_t pc)
     return map_obtain(&set->pages, pc >> PC_PAGE_SHIFT, NULL);
 }
 
+void pc_set_add(struct pc_set *set, uint64_t pc)
+{
+    page_of(set, pc)[pc / 64 % PC_PAGE_WORDS] |= UINT64_C(1) << pc % 64;
+}
+
 void pc_set_move(struct pc_set *to, struct pc_set *from)
 {
     to->overflowed |= from->overflowed;
     for (size_t i = 0; i < from->pages.count && !to->overflowed; i++) {
         const uint64_t *page = map_value(&from->pages, i);
-        uint64_t *merged = pc_set_page(to, from->pages.keys[i] << PC_PAGE_SHIFT);
+        uint64_t *merged = page_of(to, from->pages.keys[i] << PC_PAGE_SHIFT);
         for (size_t word = 0; word < PC_PAGE_WORDS; word++)
             merged[word] |= page[word];
     }

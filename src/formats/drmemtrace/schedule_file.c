@@ -163,6 +163,10 @@ void schedule_file_read_claim(const char *path, struct claim *claim)
         return;
     }
     report_lost_directory(&container, &claim->damage);
+    /* Even an empty list takes some bytes once it is packed. */
+    if (container.size == 0 && strcmp(strrchr(path, '.') ? strrchr(path, '.') : "", ".bin") != 0)
+        findings_add(&claim->damage, finding_at(CHECK_CUT_FILE, place_nowhere()),
+                     "%s: the file is cut to 0 bytes", path_name(path));
     for (size_t member = 0; member < container.members.count; member++) {
         struct reader *reader = open_list(&container, member);
         for (struct entry entry; next_entry(reader, &entry);)
@@ -282,7 +286,7 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
 static void list_skipped(const struct trace *trace, const char **reasons)
 {
     (void)trace;
-    for (enum check check = CHECK_HAS_EXIT; check <= CHECK_COARSE_CLOCK; check++)
+    for (enum check check = CHECK_ONE_TID; check < CHECK_SERIAL_COUNT; check++)
         reasons[check] = "a schedule file holds no records of threads";
 }
 

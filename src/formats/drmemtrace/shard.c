@@ -94,8 +94,26 @@ enum probe shard_probe(const char *path, struct shard **shard, struct error *err
     return probe;
 }
 
+struct shard *shard_salvage(const char *path, int64_t tid, const struct shard *sibling)
+{
+    struct shard *shard = memory_zeroed(1, sizeof *shard);
+    struct error ignored;
+    *shard = *sibling;
+    shard->tid = tid;
+    shard->cpu = NO_ID;
+    shard->timestamp = UNKNOWN;
+    if (container_open(&shard->container, path, &ignored) && shard->container.members.count > 1 &&
+        strncmp(shard->container.members.items[1].name, "chunk.", strlen("chunk.")) == 0 &&
+        source_is_corrupt(&shard->container, 0))
+        return shard;
+    shard_free(shard);
+    return NULL;
+}
+
 void shard_free(struct shard *shard)
 {
+    if (!shard)
+        return;
     stitcher_free(shard->stitcher);
     container_close(&shard->container);
     free(shard);

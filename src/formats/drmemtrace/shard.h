@@ -28,6 +28,11 @@ enum probe {
 
 /* Sets `*shard` on PROBE_SHARD, and the error on PROBE_BROKEN. */
 enum probe shard_probe(const char *path, struct shard **shard, struct error *error);
+
+/* A zip of chunks whose header is destroyed, taken to be like a sibling. NULL if it is no such zip.
+ */
+struct shard *shard_salvage(const char *path, int64_t tid, const struct shard *sibling);
+
 void shard_free(struct shard *shard);
 
 static inline struct shard *shard_of(const struct trace *trace, uint32_t stream)
@@ -45,6 +50,12 @@ static inline uint64_t shard_timestamp(const struct shard *shard, uint64_t value
 {
     bool stand_in = shard_has(shard, FILE_CORE_SHARDED) && value == UINT32_MAX;
     return stand_in ? UNKNOWN : value;
+}
+
+/* From this id on, a function marker stands for a system call. */
+static inline uint64_t shard_first_syscall_function(const struct shard *shard)
+{
+    return UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);
 }
 
 /* "NAME", or "NAME, member chunk.0003" in a zip. */

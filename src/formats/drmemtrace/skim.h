@@ -1,14 +1,26 @@
 /* The hot loop of the scan.
  *
- * Nearly all entries are plain instructions and data, whose meaning needs no earlier state. A skim
- * only counts those, and lists the rest as events. It can therefore start at any chunk, on any
- * worker, and leave all that depends on order to the stitcher. */
+ * Nearly every entry is an instruction that follows from the one before it, or data that its
+ * instruction calls for. A skim verifies and counts those, and lists all the rest as events:
+ * markers, the records right after them, and whatever looks wrong. It never judges. So it can start
+ * at any chunk, on any worker, and leave all that depends on earlier state to the stitcher.
+ *
+ * What must hold: had the inspector seen a record that the skim left out, it would have found
+ * nothing, and ended up in the state that the stretch describes. */
 #ifndef WEFT_DRMEMTRACE_SKIM_H
 #define WEFT_DRMEMTRACE_SKIM_H
 
 #include "blocks.h"
+#include "codebook.h"
 #include "pc_set.h"
 #include "weft/table.h"
+
+/* An instruction, with what the entries before it said of it. */
+struct annotated {
+    struct raw raw;
+    struct facts facts;
+    uint64_t target; /* by its BRANCH_TARGET marker, or 0 */
+};
 
 /* The plain records between two events. */
 struct stretch {
@@ -18,24 +30,52 @@ struct stretch {
     uint16_t stores;
     uint16_t prefetches;
     uint16_t encodings;
-    struct raw last_instruction; /* if there was one */
+    uint16_t returns;                  /* from calls that were made before it */
+    uint16_t late_reads, late_writes;  /* after its last instruction */
+    struct annotated last_instruction; /* if it has any */
 };
 
 struct event {
     struct stretch before;
-    struct raw raw;
-    uint32_t repeats; /* of `raw`: 0 where a block ends, many for a core that idles */
+    enum event_kind {
+        EVENT_NONE, /* where a block ends */
+        EVENT_ENTRY,
+        EVENT_OPEN_CALL, /* a call of the stretch has not returned; the value is where it will */
+    } kind;
+    uint32_t repeats; /* more than 1 only for a core that idles */
+    struct annotated entry;
 };
 
 TABLE_OF(event)
 
-/* Zeroed, it is ready for the start of a part. */
-struct skim {
-    VECTOR(struct event) events; /* of the latest block */
-    struct pc_set pcs;
-    bool in_encoding;
+/* What the loop expects of the next records. */
+struct expectation {
+    uint64_t pc;
+    int32_t accesses[2]; /* reads and writes still to come; huge if unknown */
+    unsigned watched_instructions;
+    bool watches_next_record;
+    bool knows_instruction;
 };
 
+struct skim {
+    const struct shard *shard;
+    VECTOR(struct event) events; /* of the latest block */
+    struct pc_set pcs;
+
+    struct isa_decoder *decoder;
+    struct codebook book;
+    struct stretch stretch;
+    struct expectation expected;
+    struct annotated previous;
+    uint64_t *open_calls; /* of the stretch */
+    size_t open_call_count;
+    uint64_t branch_target;
+    uint64_t rseq_start, rseq_end; /* while inside a restartable sequence, the end is not 0 */
+    uint8_t encoding[MAX_INSTRUCTION_BYTES];
+    size_t encoding_size;
+};
+
+void skim_start(struct skim *skim, const struct shard *shard);
 void skim_block(struct skim *skim, struct blocks *blocks);
 void skim_clear(struct skim *skim);
 

@@ -209,6 +209,15 @@ void slicer_record(struct slicer *slicer, const struct record *record)
     }
 }
 
+void slicer_garbled(struct slicer *slicer, const struct record *record)
+{
+    bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
+    int64_t tid =
+        is_core(slicer) || slicer->slice.tid != NO_ID ? slicer->slice.tid : slicer->shard->tid;
+    ensure_open(slicer, tid, record->number, record->instruction - fetched);
+    slicer->slice.length = record->instruction - slicer->slice.instruction;
+}
+
 struct place slicer_place(const struct slicer *slicer, uint64_t record, uint64_t instruction)
 {
     struct place place = slice_place(&slicer->slice);

@@ -34,6 +34,9 @@ void slicer_plain(struct slicer *slicer, const struct decoder *decoder, uint64_t
 void slicer_hidden(struct slicer *slicer, struct raw raw);
 void slicer_record(struct slicer *slicer, const struct record *record);
 
+/* A record of corrupt data. It is counted, and nothing that it says is believed. */
+void slicer_garbled(struct slicer *slicer, const struct record *record);
+
 /* At the end of the shard, and before a hole in it. */
 void slicer_close(struct slicer *slicer);
 

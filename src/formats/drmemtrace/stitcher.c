@@ -18,8 +18,10 @@ struct part {
 struct follower {
     struct decoder decoder;
     struct slicer slicer;
-    struct inspector inspector;
+    struct inspector *inspector;
     struct tally tally;
+    bool is_suspect; /* the part at hand failed its checksum */
+    bool is_astray;  /* and has shown it, so its threads, times and cpus are not believed */
 };
 
 struct stitcher {
@@ -46,7 +48,7 @@ static struct follower *follower_new(const struct trace *trace, uint32_t stream,
     struct follower *follower = memory_zeroed(1, sizeof *follower);
     follower->decoder = decoder_start(shard_of(trace, stream));
     slicer_start(&follower->slicer, trace, stream, index);
-    inspector_start(&follower->inspector, &follower->slicer);
+    follower->inspector = inspector_new(trace, &follower->slicer);
     return follower;
 }
 
@@ -55,7 +57,7 @@ static void follower_free(struct follower *follower)
     if (!follower)
         return;
     slicer_clear(&follower->slicer);
-    inspector_clear(&follower->inspector);
+    inspector_free(follower->inspector);
     pc_set_clear(&follower->tally.pcs);
     free(follower);
 }
@@ -90,30 +92,62 @@ static void follow_stretch(struct follower *follower, const struct stretch *stre
     tally_stretch(&follower->tally, stretch);
     if (records == 0)
         return;
-    slicer_plain(&follower->slicer, decoder, stretch->fetched, stretch->non_fetched);
+    struct decoder before = *decoder;
+    before.tid = follower->is_astray ? follower->slicer.slice.tid : before.tid;
+    slicer_plain(&follower->slicer, &before, stretch->fetched, stretch->non_fetched);
     decoder->record += records;
     decoder->instruction += stretch->fetched;
     if (instructions > 0)
-        decoder_note_instruction(decoder, stretch->last_instruction);
-    inspector_plain(&follower->inspector, decoder, stretch->fetched);
+        decoder_note_instruction(decoder, stretch->last_instruction.raw);
+    if (!follower->is_astray)
+        inspector_stretch(follower->inspector, decoder, stretch);
+}
+
+/* One wild value in corrupt data would add a thread, a cpu or a century to the timeline. */
+static bool is_wild(const struct follower *follower, struct raw raw)
+{
+    const struct slicer *slicer = &follower->slicer;
+    uint64_t latest = clock_timestamp(slicer->clock, slicer->latest_time);
+    if (raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT)
+        return (int64_t)raw.value != slicer->shard->tid;
+    if (raw_is_marker(raw, MARKER_TIMESTAMP))
+        return latest != UNKNOWN &&
+               greater(raw.value, latest) - lesser(raw.value, latest) > UINT32_MAX;
+    return raw_is_marker(raw, MARKER_CPU_ID) && id_from_value(raw.value) != NO_ID &&
+           raw.value > UINT16_MAX;
+}
+
+static void follow_entry(struct follower *follower, const struct event *event)
+{
+    struct record record;
+    if (!decoder_take(&follower->decoder, event->entry.raw, &record)) {
+        if (follower->is_astray)
+            return;
+        slicer_hidden(&follower->slicer, event->entry.raw);
+        inspector_hidden(follower->inspector, &follower->decoder, event->entry.raw);
+        return;
+    }
+    tally_record(&follower->tally, &record, event->repeats);
+    if (follower->is_astray) {
+        slicer_garbled(&follower->slicer, &record);
+        return;
+    }
+    slicer_record(&follower->slicer, &record);
+    inspector_record(follower->inspector, &record, &event->entry);
 }
 
 static void follow(struct follower *follower, const struct event *event)
 {
     follow_stretch(follower, &event->before);
-    if (event->repeats == 0)
+    if (event->kind == EVENT_OPEN_CALL)
+        inspector_open_call(follower->inspector, event->entry.raw.value);
+    if (event->kind != EVENT_ENTRY)
         return;
-    inspector_entry(&follower->inspector, event->raw);
-    do {
-        struct record record;
-        if (!decoder_take(&follower->decoder, event->raw, &record)) {
-            slicer_hidden(&follower->slicer, event->raw);
-            continue;
-        }
-        tally_record(&follower->tally, &record, event->repeats);
-        slicer_record(&follower->slicer, &record);
-        inspector_record(&follower->inspector, &record);
-    } while (decoder_has_more(&follower->decoder));
+    follower->is_astray |= follower->is_suspect && (inspector_has_doubts(follower->inspector) ||
+                                                    is_wild(follower, event->entry.raw));
+    do
+        follow_entry(follower, event);
+    while (decoder_has_more(&follower->decoder));
     follower->decoder.record += event->repeats - 1;
 }
 
@@ -134,27 +168,27 @@ static void publish(const struct follower *follower, bool done)
         .records = follower->decoder.record,
         .instructions = follower->decoder.instruction,
         .done = done,
-        .damaged = follower->inspector.damaged,
-        .doubtful = follower->inspector.doubtful,
+
         .mixed = slicer_is_mixed(slicer),
     };
     if (done)
         tally_finish(&follower->tally, slicer->shard, summary.counts);
-    index_publish(slicer->index, slicer->stream, &summary, &follower->inspector.findings);
+    const struct findings *findings = inspector_results(follower->inspector, &summary);
+    index_publish(slicer->index, slicer->stream, &summary, findings);
 }
 
 static void deliver(struct stitcher *stitcher, uint32_t number, const struct skim *skim)
 {
     struct follower *follower = stitcher->follower;
     struct part *part = &stitcher->parts[number];
-    if (number != stitcher->current) {
+    /* A zip member is short enough to wait for its checksum. */
+    if (number != stitcher->current || follower->slicer.shard->container.is_zip) {
         if (!part->backlog)
             part->backlog = table_new(index_pager(follower->slicer.index), sizeof(struct event));
         table_write(part->backlog, table_count(part->backlog), skim->events.count,
                     skim->events.items);
         return;
     }
-    follow_backlog(follower, part);
     for (size_t i = 0; i < skim->events.count; i++)
         follow(follower, &skim->events.items[i]);
     publish(follower, false);
@@ -163,7 +197,7 @@ static void deliver(struct stitcher *stitcher, uint32_t number, const struct ski
 static void finish_shard(struct stitcher *stitcher, const struct trace *trace)
 {
     struct follower *follower = stitcher->follower;
-    inspector_end_shard(&follower->inspector, &follower->decoder);
+    inspector_end_shard(follower->inspector, &follower->decoder);
     slicer_close(&follower->slicer);
     publish(follower, true);
     drmemtrace_add_pcs(trace, &follower->tally.pcs);
@@ -177,8 +211,10 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
     struct follower *follower = stitcher->follower;
     for (struct part *part; (part = &stitcher->parts[stitcher->current])->ending;) {
         uint32_t next = stitcher->current + 1;
+        follower->is_suspect = part->ending->kind == ENDING_CORRUPT;
         follow_backlog(follower, part);
-        inspector_end_part(&follower->inspector, &follower->decoder, next - 1, part->ending);
+        follower->is_suspect = follower->is_astray = false;
+        inspector_end_part(follower->inspector, &follower->decoder, part->ending);
         bool damaged = part->ending->kind != ENDING_WHOLE;
         free(part->ending);
         part->ending = NULL;
@@ -192,6 +228,7 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
         }
         stitcher->parts[next].start = follower->decoder;
         stitcher->current = next;
+        publish(follower, false);
     }
 }
 
@@ -204,7 +241,8 @@ void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, st
         stitcher->follower = follower_new(trace, stream, index);
     pthread_mutex_unlock(&stitcher->lock);
 
-    struct skim skim = { 0 };
+    struct skim skim;
+    skim_start(&skim, shard);
     struct blocks blocks;
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     bool wanted = true;

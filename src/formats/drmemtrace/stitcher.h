@@ -1,6 +1,7 @@
 /* Joins the parts of a shard, which workers skim in any order, back into one sequence.
  *
- * Events of the first unfinished part are followed at once. Those of later parts wait in tables.
+ * A zip member's events wait in a table until it has ended, with its checksum known, and until the
+ * members before it have been followed. Any other file is one part, and is followed as it is read.
  * So one state machine sees all of a shard's events in order, and no result depends on the number
  * of workers or on where chunks end. */
 #ifndef WEFT_DRMEMTRACE_STITCHER_H

@@ -99,7 +99,11 @@ void tally_record(struct tally *tally, const struct record *record, uint64_t rep
         count_instructions(tally, 0, 1);
     } else if (record->class == RECORD_INSTRUCTION) {
         count_instructions(tally, 1, 0);
-        pc_page_add(pc_set_page(&tally->pcs, record->address), record->address);
+        pc_set_add(&tally->pcs, record->address);
+    } else if (record->type == TYPE_READ || record->type == TYPE_WRITE) {
+        tally->counts[record->type == TYPE_READ ? COUNT_LOADS : COUNT_STORES]++;
+    } else if (type_in(record->type, TYPES_PREFETCH)) {
+        tally->counts[COUNT_PREFETCHES]++;
     } else if (record->type == TYPE_INSTR_FLUSH) {
         tally->counts[COUNT_ICACHE_FLUSHES]++;
     } else if (record->type == TYPE_DATA_FLUSH) {

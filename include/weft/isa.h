@@ -1,0 +1,54 @@
+/* What an instruction's bytes say about it, for any architecture on any host.
+ *
+ * The facts are those that checks rely on, so each is stated only when it is certain. */
+#ifndef WEFT_ISA_H
+#define WEFT_ISA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum isa {
+    ISA_NONE,
+    ISA_X86_64,
+    ISA_X86_32,
+    ISA_AARCH64,
+    ISA_ARM32,
+    ISA_REGDEPS, /* DynamoRIO's synthetic one, which has only registers and categories */
+};
+
+enum fact_flag {
+    FACT_DECODED = 1 << 0, /* without this, no other flag means anything by its absence */
+    FACT_SYSCALL = 1 << 1,
+    FACT_DIRECT_BRANCH = 1 << 2,
+    FACT_HALT = 1 << 3,
+    FACT_ENABLES_INTERRUPTS = 1 << 4,
+    FACT_MALFORMED = 1 << 5, /* regdeps only, whose every encoding is known */
+};
+
+enum {
+    MAX_INSTRUCTION_BYTES = 16,
+    ANY_ACCESSES = UINT8_MAX,
+};
+
+struct facts {
+    int32_t displacement; /* of a direct branch's target from its own start */
+    uint8_t flags;
+    uint8_t reads, writes; /* as DynamoRIO counts them, or ANY_ACCESSES */
+};
+
+static inline struct facts facts_unknown(void)
+{
+    return (struct facts){ .reads = ANY_ACCESSES, .writes = ANY_ACCESSES };
+}
+
+/* It belongs to one thread. */
+struct isa_decoder;
+
+struct isa_decoder *isa_open(enum isa isa);
+void isa_close(struct isa_decoder *decoder);
+
+/* The bytes must be exactly one instruction, or nothing is known. */
+struct facts isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                        size_t size);
+
+#endif

@@ -1,0 +1,63 @@
+#include "codebook.h"
+
+#include <stdlib.h>
+
+#include "weft/memory.h"
+
+enum {
+    FIRST_SHIFT = 64 - 8,
+    LAST_SHIFT = 64 - 20, /* half a million instructions, in 24 MiB */
+};
+
+static size_t slot_count(unsigned shift)
+{
+    return (size_t)(UINT64_MAX >> shift) + 1;
+}
+
+static struct codebook with_shift(unsigned shift)
+{
+    return (struct codebook){ .slots = memory_zeroed(slot_count(shift), sizeof(struct code)),
+                              .shift = shift };
+}
+
+struct codebook codebook_new(void)
+{
+    return with_shift(FIRST_SHIFT);
+}
+
+void codebook_clear(struct codebook *book)
+{
+    free(book->slots);
+}
+
+static void make_room(struct codebook *book)
+{
+    bool is_full = book->shift == LAST_SHIFT;
+    struct codebook larger = with_shift(is_full ? FIRST_SHIFT : book->shift - 1);
+    larger.has_forgotten = book->has_forgotten || is_full;
+    for (size_t i = 0; i < slot_count(book->shift) && !is_full; i++) {
+        if (book->slots[i].size != 0) {
+            *codebook_slot(&larger, book->slots[i].pc) = book->slots[i];
+            larger.count++;
+        }
+    }
+    codebook_clear(book);
+    *book = larger;
+}
+
+struct code *codebook_obtain(struct codebook *book, uint64_t pc, uint16_t size)
+{
+    struct code *code = codebook_slot(book, pc);
+    if (code->size == size)
+        return code;
+    if (code->size == 0 && book->count >= slot_count(book->shift) / 2) {
+        make_room(book);
+        code = codebook_slot(book, pc);
+    }
+    /* An instruction of another size is another instruction. */
+    book->count += code->size == 0;
+    *code = (struct code){ pc, facts_unknown(), size };
+    if (book->has_forgotten)
+        code->facts.flags = CODE_ENCODED;
+    return code;
+}

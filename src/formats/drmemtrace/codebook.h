@@ -1,0 +1,48 @@
+/* What is known of the instruction at each PC. A part of a shard brings its own encodings, so each
+ * skim has its own book, and decodes an instruction once: when its encoding goes by.
+ *
+ * It grows with the code that a part runs. Past a size that real programs do not reach, it starts
+ * afresh, and what it has forgotten is from then on unknown instead of missing. */
+#ifndef WEFT_DRMEMTRACE_CODEBOOK_H
+#define WEFT_DRMEMTRACE_CODEBOOK_H
+
+#include <stdbool.h>
+
+#include "weft/isa.h"
+
+/* More bits of `facts.flags`. */
+enum code_flag {
+    CODE_ENCODED = 1 << 6,
+    CODE_COUNTED = 1 << 7, /* among the unique instructions */
+};
+
+struct code {
+    uint64_t pc;
+    struct facts facts;
+    uint16_t size; /* of the instruction; 0 in a slot that is free */
+};
+
+struct codebook {
+    struct code *slots;
+    unsigned shift; /* from a hash to a slot */
+    size_t count;
+    bool has_forgotten;
+};
+
+struct codebook codebook_new(void);
+void codebook_clear(struct codebook *book);
+
+/* The PC's slot, or the free one where it would go. */
+static inline struct code *codebook_slot(const struct codebook *book, uint64_t pc)
+{
+    size_t mask = (size_t)(UINT64_MAX >> book->shift);
+    size_t slot = (size_t)(pc * UINT64_C(0x9e3779b97f4a7c15) >> book->shift);
+    while (book->slots[slot].pc != pc && book->slots[slot].size != 0)
+        slot = (slot + 1) & mask;
+    return &book->slots[slot];
+}
+
+/* The PC's entry; a new one has nothing known. It is valid until the next call. */
+struct code *codebook_obtain(struct codebook *book, uint64_t pc, uint16_t size);
+
+#endif

@@ -1,0 +1,135 @@
+/* AArch64, ARM and Thumb, through capstone. */
+#include <capstone/capstone.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "decoders.h"
+#include "weft/memory.h"
+
+struct arm_decoder {
+    bool is_64_bit;
+    csh handle;
+    cs_insn *instruction;
+};
+
+struct arm_decoder *arm_open(bool is_64_bit)
+{
+    /* Version 4 fills its tables on first use, without a lock. */
+    static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+    struct arm_decoder *decoder = memory_zeroed(1, sizeof *decoder);
+    decoder->is_64_bit = is_64_bit;
+    pthread_mutex_lock(&opening);
+    if (cs_open(is_64_bit ? CS_ARCH_ARM64 : CS_ARCH_ARM, CS_MODE_ARM, &decoder->handle) ==
+            CS_ERR_OK &&
+        cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK)
+        decoder->instruction = cs_malloc(decoder->handle);
+    pthread_mutex_unlock(&opening);
+    if (!decoder->instruction)
+        memory_fail("cannot start capstone's ARM decoder");
+    return decoder;
+}
+
+void arm_close(struct arm_decoder *decoder)
+{
+    cs_free(decoder->instruction, 1);
+    cs_close(&decoder->handle);
+    free(decoder);
+}
+
+static const cs_insn *disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                  size_t size)
+{
+    bool decoded = cs_disasm_iter(decoder->handle, &bytes, &size, &pc, decoder->instruction);
+    return decoded && size == 0 ? decoder->instruction : NULL;
+}
+
+static bool starts_with_any(const char *mnemonic, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++) {
+        if (strncmp(mnemonic, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A pair is one access to DynamoRIO. Exclusive, atomic, vector and cache operations stay unknown.
+ */
+static void count_aarch64_accesses(const cs_insn *instruction, struct facts *facts)
+{
+    static const char *const loads[] = { "ldr", "ldur", "ldp", "ldnp", "ldar", NULL };
+    static const char *const stores[] = { "str", "stur", "stp", "stnp", "stlr", NULL };
+    static const char *const others[] = { "ld",   "st",  "prf", "dc",  "ic",  "at", "sys",
+                                          "tlbi", "cas", "swp", "cpy", "set", NULL };
+    const char *mnemonic = instruction->mnemonic;
+    bool is_vector = strchr("zp", instruction->op_str[0]) != NULL && instruction->op_str[0] != '\0';
+    bool is_load = starts_with_any(mnemonic, loads);
+    bool is_store = starts_with_any(mnemonic, stores);
+    if (is_vector || (!is_load && !is_store &&
+                      (starts_with_any(mnemonic, others) || strchr(instruction->op_str, '['))))
+        return;
+    facts->reads = is_load;
+    facts->writes = is_store;
+}
+
+static struct facts aarch64_facts(const cs_insn *instruction)
+{
+    const cs_arm64 *detail = &instruction->detail->arm64;
+    struct facts facts = facts_unknown();
+    facts.flags = FACT_DECODED;
+    switch (instruction->id) {
+    case ARM64_INS_SVC:
+        facts.flags |= FACT_SYSCALL;
+        break;
+    case ARM64_INS_B:
+    case ARM64_INS_BL:
+    case ARM64_INS_CBZ:
+    case ARM64_INS_CBNZ:
+    case ARM64_INS_TBZ:
+    case ARM64_INS_TBNZ:
+        facts.flags |= FACT_DIRECT_BRANCH;
+        facts.displacement =
+            (int32_t)((uint64_t)detail->operands[detail->op_count - 1].imm - instruction->address);
+        break;
+    default:
+        break;
+    }
+    count_aarch64_accesses(instruction, &facts);
+    return facts;
+}
+
+/* Any instruction may be predicated by an earlier one, so accesses stay unknown. */
+static struct facts arm32_facts(const cs_insn *instruction)
+{
+    struct facts facts = facts_unknown();
+    if (!instruction)
+        return facts;
+    const cs_arm *detail = &instruction->detail->arm;
+    unsigned id = instruction->id;
+    facts.flags = id == ARM_INS_SVC ? FACT_DECODED | FACT_SYSCALL : FACT_DECODED;
+    bool is_branch = id == ARM_INS_B || id == ARM_INS_BL || id == ARM_INS_BLX ||
+                     id == ARM_INS_CBZ || id == ARM_INS_CBNZ;
+    if (is_branch && detail->operands[detail->op_count - 1].type == ARM_OP_IMM) {
+        facts.flags |= FACT_DIRECT_BRANCH;
+        facts.displacement = (int32_t)((uint32_t)detail->operands[detail->op_count - 1].imm -
+                                       (uint32_t)instruction->address);
+    }
+    return facts;
+}
+
+struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes, size_t size)
+{
+    if (decoder->is_64_bit) {
+        const cs_insn *instruction = disassemble(decoder, pc, bytes, size);
+        return instruction ? aarch64_facts(instruction) : facts_unknown();
+    }
+    /* A trace does not say whether code is ARM or Thumb. If it could be both, nothing is certain.
+     */
+    cs_option(decoder->handle, CS_OPT_MODE, CS_MODE_THUMB);
+    struct facts thumb = arm32_facts(disassemble(decoder, pc & ~UINT64_C(1), bytes, size));
+    cs_option(decoder->handle, CS_OPT_MODE, CS_MODE_ARM);
+    if (pc % 4 != 0 || size != 4)
+        return thumb;
+    bool could_be_thumb = bytes[1] >= 0xe8; /* how a 32-bit Thumb instruction starts */
+    return could_be_thumb ? facts_unknown() : arm32_facts(disassemble(decoder, pc, bytes, size));
+}

@@ -1,0 +1,18 @@
+/* One decoder for each family. Private to src/isa. */
+#ifndef WEFT_ISA_DECODERS_H
+#define WEFT_ISA_DECODERS_H
+
+#include <stdbool.h>
+
+#include "weft/isa.h"
+
+struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size);
+
+struct arm_decoder;
+
+struct arm_decoder *arm_open(bool is_64_bit);
+void arm_close(struct arm_decoder *decoder);
+struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                        size_t size);
+
+#endif

@@ -1,0 +1,59 @@
+#include <stdlib.h>
+
+#include "decoders.h"
+#include "weft/memory.h"
+#include "weft/number.h"
+
+struct isa_decoder {
+    enum isa isa;
+    struct arm_decoder *arm;
+};
+
+struct isa_decoder *isa_open(enum isa isa)
+{
+    struct isa_decoder *decoder = memory_zeroed(1, sizeof *decoder);
+    decoder->isa = isa;
+    if (isa == ISA_AARCH64 || isa == ISA_ARM32)
+        decoder->arm = arm_open(isa == ISA_AARCH64);
+    return decoder;
+}
+
+void isa_close(struct isa_decoder *decoder)
+{
+    if (decoder && decoder->arm)
+        arm_close(decoder->arm);
+    free(decoder);
+}
+
+/* A 4-byte header; then, if there are registers, an operand size and a byte each; padded to 4.
+ *
+ *     | categories, 22 bits | flags, 2 | sources, 4 | destinations, 4 |
+ */
+static struct facts regdeps_decode(const uint8_t *bytes, size_t size)
+{
+    enum {
+        MOST_REGISTERS = 8,
+        LOADS = 0x2 << 10,
+        STORES = 0x4 << 10,
+    };
+    struct facts facts = facts_unknown();
+    uint64_t header = size >= 4 ? little_endian(bytes, 4) : 0;
+    uint64_t registers = (header & 0xf) + (header >> 4 & 0xf);
+    if (registers > MOST_REGISTERS || size != (registers > 0 ? (registers + 8) / 4 * 4 : 4)) {
+        facts.flags = FACT_MALFORMED;
+        return facts;
+    }
+    /* No opcode is kept, so it is not FACT_DECODED: a system call looks like anything else. */
+    facts.reads = header & LOADS ? ANY_ACCESSES : 0;
+    facts.writes = header & STORES ? ANY_ACCESSES : 0;
+    return facts;
+}
+
+struct facts isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes, size_t size)
+{
+    if (decoder->arm)
+        return arm_decode(decoder->arm, pc, bytes, size);
+    if (decoder->isa == ISA_X86_64 || decoder->isa == ISA_X86_32)
+        return x86_decode(decoder->isa == ISA_X86_64, bytes, size);
+    return decoder->isa == ISA_REGDEPS ? regdeps_decode(bytes, size) : facts_unknown();
+}

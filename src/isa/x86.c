@@ -1,0 +1,132 @@
+/* x86, through Zydis, which knows all of AVX-512. */
+#include <Zydis/Zydis.h>
+
+#include "decoders.h"
+
+/* Zydis and DynamoRIO model the memory operands of these alike. They differ, or the number depends
+ * on the data, for string, masked, gathering, state-saving and system instructions. */
+static bool has_plain_accesses(const ZydisDecodedInstruction *instruction)
+{
+    if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && instruction->raw.evex.aaa != 0)
+        return false;
+    if (instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+        return false;
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_LEA:
+    case ZYDIS_MNEMONIC_LEAVE:
+        return true;
+    case ZYDIS_MNEMONIC_MASKMOVDQU:
+    case ZYDIS_MNEMONIC_VMASKMOVDQU:
+    case ZYDIS_MNEMONIC_MASKMOVQ:
+    case ZYDIS_MNEMONIC_VMASKMOVPS:
+    case ZYDIS_MNEMONIC_VMASKMOVPD:
+    case ZYDIS_MNEMONIC_VPMASKMOVD:
+    case ZYDIS_MNEMONIC_VPMASKMOVQ:
+    case ZYDIS_MNEMONIC_FXSAVE:
+    case ZYDIS_MNEMONIC_FXSAVE64:
+    case ZYDIS_MNEMONIC_FXRSTOR:
+    case ZYDIS_MNEMONIC_FXRSTOR64:
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_IRETQ:
+        return false;
+    default:
+        break;
+    }
+    switch (instruction->meta.category) {
+    case ZYDIS_CATEGORY_AVX:
+    case ZYDIS_CATEGORY_AVX2:
+    case ZYDIS_CATEGORY_AVX512:
+    case ZYDIS_CATEGORY_BINARY:
+    case ZYDIS_CATEGORY_BITBYTE:
+    case ZYDIS_CATEGORY_BMI1:
+    case ZYDIS_CATEGORY_BMI2:
+    case ZYDIS_CATEGORY_BROADCAST:
+    case ZYDIS_CATEGORY_CALL:
+    case ZYDIS_CATEGORY_COND_BR:
+    case ZYDIS_CATEGORY_CONVERT:
+    case ZYDIS_CATEGORY_DATAXFER:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_LOGICAL_FP:
+    case ZYDIS_CATEGORY_POP:
+    case ZYDIS_CATEGORY_PUSH:
+    case ZYDIS_CATEGORY_RET:
+    case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_SSE:
+    case ZYDIS_CATEGORY_UNCOND_BR:
+    case ZYDIS_CATEGORY_VFMA:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void count_accesses(const ZydisDecodedInstruction *instruction,
+                           const ZydisDecodedOperand *operands, struct facts *facts)
+{
+    unsigned reads = 0;
+    unsigned writes = 0;
+    bool has_memory = false;
+    bool is_certain = true;
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        const ZydisDecodedOperand *operand = &operands[i];
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+            operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+            continue;
+        has_memory = true;
+        is_certain &=
+            operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
+            !(operand->actions & (ZYDIS_OPERAND_ACTION_CONDREAD | ZYDIS_OPERAND_ACTION_CONDWRITE));
+        reads += (operand->actions & ZYDIS_OPERAND_ACTION_READ) != 0;
+        writes += (operand->actions & ZYDIS_OPERAND_ACTION_WRITE) != 0;
+    }
+    bool is_bare_nop = instruction->mnemonic == ZYDIS_MNEMONIC_NOP && !has_memory;
+    if (is_bare_nop || (is_certain && has_plain_accesses(instruction))) {
+        facts->reads = (uint8_t)reads;
+        facts->writes = (uint8_t)writes;
+    }
+}
+
+static unsigned flags_of(const ZydisDecodedInstruction *instruction)
+{
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
+        return FACT_DECODED | FACT_SYSCALL;
+    case ZYDIS_MNEMONIC_INT:
+        /* Other systems have other gates, and no bit of a trace names its system. */
+        return instruction->raw.imm[0].value.u == 0x80 ? FACT_DECODED | FACT_SYSCALL : 0;
+    case ZYDIS_MNEMONIC_HLT:
+        return FACT_DECODED | FACT_HALT;
+    case ZYDIS_MNEMONIC_STI:
+        return FACT_DECODED | FACT_ENABLES_INTERRUPTS;
+    default:
+        if (instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
+            return 0;
+        return instruction->raw.imm[0].is_relative ? FACT_DECODED | FACT_DIRECT_BRANCH
+                                                   : FACT_DECODED;
+    }
+}
+
+struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size)
+{
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    struct facts facts = facts_unknown();
+    ZydisDecoderInit(&decoder,
+                     is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+                     is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction, operands)) ||
+        instruction.length != size)
+        return facts;
+    int64_t displacement = instruction.raw.imm[0].value.s + (int64_t)size;
+    facts.flags = (uint8_t)flags_of(&instruction);
+    if (facts.flags & FACT_DIRECT_BRANCH && displacement > INT32_MAX)
+        return facts_unknown();
+    if (facts.flags & FACT_DIRECT_BRANCH)
+        facts.displacement = (int32_t)displacement;
+    count_accesses(&instruction, operands, &facts);
+    return facts;
+}
