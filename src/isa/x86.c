@@ -15,6 +15,8 @@ static bool has_plain_accesses(const ZydisDecodedInstruction *instruction)
     case ZYDIS_MNEMONIC_LEA:
     case ZYDIS_MNEMONIC_LEAVE:
         return true;
+    case ZYDIS_MNEMONIC_BSF:
+    case ZYDIS_MNEMONIC_BSR:
     case ZYDIS_MNEMONIC_MASKMOVDQU:
     case ZYDIS_MNEMONIC_VMASKMOVDQU:
     case ZYDIS_MNEMONIC_MASKMOVQ:
@@ -52,6 +54,7 @@ static bool has_plain_accesses(const ZydisDecodedInstruction *instruction)
     case ZYDIS_CATEGORY_PUSH:
     case ZYDIS_CATEGORY_RET:
     case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_SEMAPHORE:
     case ZYDIS_CATEGORY_SHIFT:
     case ZYDIS_CATEGORY_SSE:
     case ZYDIS_CATEGORY_UNCOND_BR:
@@ -75,11 +78,14 @@ static void count_accesses(const ZydisDecodedInstruction *instruction,
             operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
             continue;
         has_memory = true;
-        is_certain &=
-            operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
-            !(operand->actions & (ZYDIS_OPERAND_ACTION_CONDREAD | ZYDIS_OPERAND_ACTION_CONDWRITE));
-        reads += (operand->actions & ZYDIS_OPERAND_ACTION_READ) != 0;
-        writes += (operand->actions & ZYDIS_OPERAND_ACTION_WRITE) != 0;
+        /* A compare-and-exchange is recorded with its write, whether or not the values matched. */
+        unsigned actions = instruction->meta.category == ZYDIS_CATEGORY_SEMAPHORE
+                               ? ZYDIS_OPERAND_ACTION_READWRITE
+                               : operand->actions;
+        is_certain &= operand->mem.type == ZYDIS_MEMOP_TYPE_MEM &&
+                      !(actions & (ZYDIS_OPERAND_ACTION_CONDREAD | ZYDIS_OPERAND_ACTION_CONDWRITE));
+        reads += (actions & ZYDIS_OPERAND_ACTION_READ) != 0;
+        writes += (actions & ZYDIS_OPERAND_ACTION_WRITE) != 0;
     }
     bool is_bare_nop = instruction->mnemonic == ZYDIS_MNEMONIC_NOP && !has_memory;
     if (is_bare_nop || (is_certain && has_plain_accesses(instruction))) {

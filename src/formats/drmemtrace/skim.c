@@ -162,12 +162,12 @@ static bool is_odd(const struct skim *skim, const struct annotated *instruction)
 /* True while every instruction matters, because it is in a restartable sequence or leaves one. */
 static bool follow_rseq(struct skim *skim, struct raw raw)
 {
-    if (skim->rseq_end == 0)
+    if (!skim->in_rseq)
         return false;
     skim->rseq_start = skim->rseq_start ? skim->rseq_start : raw.value;
     if (raw.type != TYPE_NO_FETCH && (raw.value + raw.size == skim->rseq_end ||
                                       raw.value < skim->rseq_start || raw.value >= skim->rseq_end))
-        skim->rseq_end = 0;
+        skim->in_rseq = false;
     return true;
 }
 
@@ -247,6 +247,7 @@ static void skim_other(struct skim *skim, struct raw raw)
     if (raw_is_marker(raw, MARKER_RSEQ_ENTRY)) {
         skim->rseq_start = 0;
         skim->rseq_end = raw.value;
+        skim->in_rseq = true;
     }
 }
 
@@ -342,7 +343,7 @@ static inline bool is_at_ease(const struct skim *skim)
 {
     const struct expectation *expected = &skim->expected;
     return expected->watched_instructions == 0 && !expected->watches_next_record &&
-           expected->knows_instruction && skim->encoding_size == 0 && skim->rseq_end == 0;
+           expected->knows_instruction && skim->encoding_size == 0 && !skim->in_rseq;
 }
 
 static inline __attribute__((always_inline)) void

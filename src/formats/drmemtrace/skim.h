@@ -70,7 +70,8 @@ struct skim {
     uint64_t *open_calls; /* of the stretch */
     size_t open_call_count;
     uint64_t branch_target;
-    uint64_t rseq_start, rseq_end; /* while inside a restartable sequence, the end is not 0 */
+    uint64_t rseq_start, rseq_end;
+    bool in_rseq;
     uint8_t encoding[MAX_INSTRUCTION_BYTES];
     size_t encoding_size;
 };

@@ -46,6 +46,8 @@ static const struct rule {
              CHECK_EXIT_AFTER_ZERO, CHECK_TOO_FEW_DATA, CHECK_TOO_MANY_DATA) },
     { "instructions are not filtered", .without = FILE_INSTRUCTIONS_FILTERED,
       CHECKS(CHECK_HAS_ICOUNT, CHECK_NO_STRAY_TARGET) },
+    { "branches have targets once the warm-up is over", .with = FILE_BIMODAL,
+      CHECKS(CHECK_NO_STRAY_TARGET) },
     { "data is filtered or left out", .with = FILE_DFILTERED | FILE_INSTRUCTION_ONLY,
       CHECKS(CHECK_TOO_FEW_DATA, CHECK_TOO_MANY_DATA) },
     { "any ARM instruction may be predicated", .with = FILE_ARM32,
