@@ -59,7 +59,7 @@ test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(TOOLS)
 
 bench:
 	@.deps/ensure --install build test bench
-	@$(MAKE) -j$(JOBS) $(BUILD)/weft $(TOOLS)
+	@$(MAKE) -j$(JOBS) test-programs
 	@tests/bench/bench.sh $(BUILD)
 
 lint:

@@ -142,7 +142,7 @@ static const struct example {
       T "m 13 0x2000 m 0 0x2000 at 11 0 m 0 0x2000 pc 0x3000" X },
     { "rseq-exit", 6, T "m 24 0x1006 run 2 i 10 4801d8" X,
       T "m 24 0x1008 run 3 i 48 7410 pc 0x1017" X },
-    { "rseq-exit", 102, T "run 98 m 24 0 run 9" X, T "run 98 m 24 0x1066 run 9" X },
+    { "rseq-exit", 101, T "run 98 m 24 0 run 9" X, T "run 98 m 24 0x1066 run 9" X },
     { "rseq-signal", 7, T "m 24 0x1010 run 5 m 0 0x1007" HANDLER "exit",
       T "m 24 0x1007 run 5 m 0 0x1007" HANDLER "exit" },
     { "rseq-rollback", 5, T "m 24 0x1005 run 3 m 13 0x2000 m 0 0x2000" HANDLER "exit",
