@@ -43,9 +43,10 @@ static struct layout wide(const struct explorer *explorer, int width, int height
 
     int thread = thread_label_width(explorer) + tid_width(explorer);
     int threads = thread + 26;
-    int events =
-        between(thread + (is_diff ? 45 : 28), width * (is_diff ? 30 : 24) / 100, thread + 60);
-    int markers = between(time_width(explorer) + 17, width / 5, time_width(explorer) + 34);
+    int events = between(thread + (is_diff ? 42 + between(3, 2 * cpu_width(explorer) - 3, 9) : 28),
+                         width * (is_diff ? 30 : 24) / 100, thread + 60);
+    int markers = between(time_width(explorer) + 2 * cpu_width(explorer) + 15, width / 5,
+                          time_width(explorer) + 38);
 
     struct layout layout = { 0 };
     layout.boxes[SLOT_THREADS] = (struct rectangle){ 0, 0, threads + 1, top + 2 };

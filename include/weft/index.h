@@ -44,6 +44,7 @@ void index_cancel(struct index *index);
 
 /* 100 is left to the caller, who knows when all is done. */
 unsigned index_percent(const struct index *index);
+uint64_t index_scanned_bytes(const struct index *index);
 
 /* Returns the stream's slices, of which `summary->slice_count` are visible. */
 const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,

@@ -30,6 +30,10 @@ struct pager {
     bool file_failed;
     uint64_t slot_count;
     VECTOR(uint64_t) free_slots;
+
+    /* Full-size buffers are used again and never freed. Given back to malloc, they would pile up in
+     * each thread's arena, and the process would hold the budget several times over. */
+    VECTOR(unsigned char *) spare_buffers;
 };
 
 struct pager *pager_new(uint64_t budget_bytes)
@@ -49,6 +53,9 @@ void pager_free(struct pager *pager)
     if (pager->file >= 0)
         close(pager->file);
     pthread_mutex_destroy(&pager->lock);
+    while (pager->spare_buffers.count > 0)
+        free(pager->spare_buffers.items[--pager->spare_buffers.count]);
+    free(pager->spare_buffers.items);
     free(pager->free_slots.items);
     free(pager);
 }
@@ -103,7 +110,10 @@ static void drop_bytes(struct pager *pager, struct page *page)
 {
     TAILQ_REMOVE(&pager->resident, page, queue);
     pager->resident_bytes -= page->size;
-    free(page->bytes);
+    if (page->size == PAGE_BYTES)
+        VECTOR_PUSH(&pager->spare_buffers, page->bytes);
+    else
+        free(page->bytes);
     page->bytes = NULL;
 }
 
@@ -124,9 +134,16 @@ static void make_room(struct pager *pager)
     }
 }
 
+static unsigned char *new_buffer(struct pager *pager, size_t size)
+{
+    if (size == PAGE_BYTES && pager->spare_buffers.count > 0)
+        return pager->spare_buffers.items[--pager->spare_buffers.count];
+    return memory_resize(NULL, size, 1);
+}
+
 static void read_in(struct pager *pager, struct page *page)
 {
-    page->bytes = memory_resize(NULL, page->size, 1);
+    page->bytes = new_buffer(pager, page->size);
     if (page->size > 0 && pread(pager->file, page->bytes, page->size,
                                 (off_t)(page->slot * PAGE_BYTES)) != (ssize_t)page->size)
         memory_fail("cannot read back the temporary file that holds the index");
@@ -137,7 +154,9 @@ static void read_in(struct pager *pager, struct page *page)
 static void enlarge(struct pager *pager, struct page *page, size_t size)
 {
     uint32_t enlarged = (uint32_t)lesser(greater(size, (uint64_t)page->size * 2), PAGE_BYTES);
-    page->bytes = memory_resize(page->bytes, enlarged, 1);
+    unsigned char *bytes = memcpy(new_buffer(pager, enlarged), page->bytes, page->size);
+    free(page->bytes);
+    page->bytes = bytes;
     memset(page->bytes + page->size, 0, enlarged - page->size);
     pager->resident_bytes += enlarged - page->size;
     page->size = enlarged;

@@ -69,8 +69,8 @@ static struct sentence statement(const struct diff *diff, const struct divergenc
     struct word thread = text_thread(divergence->tid);
     struct word first = text_count(divergence->instruction);
     struct word length = text_counted(divergence->length, "instruction");
-    struct word cpus[SIDE_COUNT] = { text_id(divergence->cpus[SIDE_A]),
-                                     text_id(divergence->cpus[SIDE_B]) };
+    struct word cpus[SIDE_COUNT] = { trace_cpu_name(divergence->cpus[SIDE_A]),
+                                     trace_cpu_name(divergence->cpus[SIDE_B]) };
     struct word names[SIDE_COUNT] = { side_name(diff, SIDE_A), side_name(diff, SIDE_B) };
     enum side side = divergence->kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B;
 

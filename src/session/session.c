@@ -9,8 +9,8 @@
 enum {
     TICK_MS = 50,
     REFRESH_MS = 250,
-    REFRESH_COST_SHARE = 10, /* partial analyses take at most a tenth of one cpu */
-    PATIENCE_MS = 250,       /* how long quitting waits for the session's thread */
+    REFRESH_COST_SHARE = 5, /* partial analyses take at most a fifth of one cpu */
+    PATIENCE_MS = 250,      /* how long quitting waits for the session's thread */
 };
 
 struct session {
@@ -88,6 +88,24 @@ static struct schedule *load_expected(const struct session *session, const struc
     return expected;
 }
 
+/* When the latest partial analysis was made, and what it took. */
+struct pace {
+    uint64_t at_ms;
+    uint64_t cost_ms;
+    uint64_t bytes; /* scanned by then */
+};
+
+/* An analysis costs in proportion to what has been scanned, and holds up the final one. */
+static bool is_due(const struct pace *latest, const struct index *index)
+{
+    uint64_t waited_ms = worker_monotonic_ms() - latest->at_ms;
+    uint64_t expected_ms =
+        capped_product(latest->cost_ms, index_scanned_bytes(index)) / greater(latest->bytes, 1);
+    return latest->at_ms == 0 ||
+           (waited_ms >= REFRESH_MS &&
+            (waited_ms >= expected_ms * REFRESH_COST_SHARE || latest->bytes == 0));
+}
+
 /* Returns the complete analysis, or NULL if the session stops first. */
 static const struct analysis *follow_scan(struct session *session)
 {
@@ -100,17 +118,17 @@ static const struct analysis *follow_scan(struct session *session)
     /* A survey may turn out complete before the workers are seen to end. It is then the last. */
     struct analysis *analysis = NULL;
     bool complete = false;
-    for (uint64_t due_ms = 0;
+    for (struct pace latest = { 0 };
          !complete && report_progress(session, session->trace, index_percent(index));) {
         bool scanned = scan_wait(session->scan, TICK_MS);
-        uint64_t start_ms = worker_monotonic_ms();
-        if (!scanned && start_ms < due_ms)
+        if (!scanned && !is_due(&latest, index))
             continue;
+        report_progress(session, session->trace, index_percent(index));
+        latest = (struct pace){ worker_monotonic_ms(), 0, index_scanned_bytes(index) };
         analysis = analyse(session, expected);
         complete = analysis->survey->complete;
         publish(session, analysis);
-        due_ms =
-            start_ms + greater(REFRESH_MS, (worker_monotonic_ms() - start_ms) * REFRESH_COST_SHARE);
+        latest.cost_ms = worker_monotonic_ms() - latest.at_ms;
     }
     schedule_free(expected);
     return complete ? analysis : NULL;

@@ -85,6 +85,11 @@ unsigned index_percent(const struct index *index)
                             99);
 }
 
+uint64_t index_scanned_bytes(const struct index *index)
+{
+    return index->scanned_bytes;
+}
+
 const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
                                struct findings *findings)
 {

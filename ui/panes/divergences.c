@@ -3,7 +3,6 @@
 
 enum {
     WHAT_WIDTH = 15,
-    CPUS_WIDTH = 9,
     CAUSE_WIDTH = 19,
 };
 
@@ -17,9 +16,14 @@ static struct place place_of(const struct explorer *explorer, uint64_t index)
     return divergence_at(explorer->diff->stops, index).place;
 }
 
+static int cpus_width(const struct explorer *explorer)
+{
+    return (int)greater((uint64_t)cpu_width(explorer) * 2 + 3, sizeof "cpu A, B");
+}
+
 static int time_column(const struct explorer *explorer)
 {
-    return thread_label_width(explorer) + tid_width(explorer) + WHAT_WIDTH + CPUS_WIDTH +
+    return thread_label_width(explorer) + tid_width(explorer) + WHAT_WIDTH + cpus_width(explorer) +
            CAUSE_WIDTH + 6;
 }
 
@@ -31,7 +35,7 @@ static bool has_room_for_time(const struct explorer *explorer, const struct canv
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
     canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s  %-*s %-*s cause",
-                tid_width(explorer), "tid", WHAT_WIDTH, "what", CPUS_WIDTH, "cpu A, B");
+                tid_width(explorer), "tid", WHAT_WIDTH, "what", cpus_width(explorer), "cpu A, B");
     if (has_room_for_time(explorer, row))
         canvas_text(row, time_column(explorer), 0, ROLE_HEADING, "%*s", time_width(explorer),
                     "time");
@@ -62,7 +66,8 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     x = canvas_text(row, x + 2, 0,
                     stop.kind == DIVERGENCE_FOREIGN_MARKER ? ROLE_WARNING : ROLE_ERROR, "%-*s",
                     WHAT_WIDTH, what(&stop).text);
-    canvas_text(row, x + 1, 0, ROLE_TEXT, "%-*s %s", CPUS_WIDTH, cpus.text, cause_id(stop.cause));
+    canvas_text(row, x + 1, 0, ROLE_TEXT, "%-*s %s", cpus_width(explorer), cpus.text,
+                cause_id(stop.cause));
     if (has_room_for_time(explorer, row))
         canvas_text(row, time_column(explorer), 0, ROLE_FAINT, "%*s", time_width(explorer),
                     time_text(explorer, stop.place.time).text);

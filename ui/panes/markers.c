@@ -14,17 +14,9 @@ static uint64_t cursor_row(const struct explorer *explorer)
     return slice == UNKNOWN ? UNKNOWN : slice - cursor_thread(explorer)->first;
 }
 
-static int cpu_width(const struct explorer *explorer)
-{
-    const struct survey *survey = explorer->survey;
-    size_t cpus = survey->recorded_cpus.count;
-    int digits = cpus > 0 ? canvas_measure(text_id(survey->recorded_cpus.items[cpus - 1]).text) : 1;
-    return canvas_measure("cpu  → ") + 2 * digits;
-}
-
 static int ordinal_column(const struct explorer *explorer)
 {
-    return time_width(explorer) + cpu_width(explorer) + 5;
+    return time_width(explorer) + canvas_measure("cpu  → ") + 2 * cpu_width(explorer) + 5;
 }
 
 static int ordinal_width(const struct explorer *explorer, const struct canvas *row)

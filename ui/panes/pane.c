@@ -66,6 +66,13 @@ int tid_width(const struct explorer *explorer)
     return (int)greater(last ? strlen(text_id(last->tid).text) : 0, strlen("tid"));
 }
 
+int cpu_width(const struct explorer *explorer)
+{
+    const struct survey *survey = explorer->survey;
+    size_t count = survey->recorded_cpus.count;
+    return count > 0 ? (int)strlen(text_id(survey->recorded_cpus.items[count - 1]).text) : 1;
+}
+
 int draw_thread_label(const struct explorer *explorer, const struct canvas *row, int x, int64_t tid)
 {
     const struct survey *survey = explorer->survey;

@@ -73,6 +73,7 @@ int draw_thread_label(const struct explorer *explorer, const struct canvas *row,
                       int64_t tid);
 int thread_label_width(const struct explorer *explorer);
 int tid_width(const struct explorer *explorer);
+int cpu_width(const struct explorer *explorer);
 
 /* "+2.164000 s", and the width of the longest. */
 struct word time_text(const struct explorer *explorer, uint64_t time);

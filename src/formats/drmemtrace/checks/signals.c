@@ -35,8 +35,7 @@ void signals_check_instruction(struct inspector *inspector, const struct execute
     const struct flow *flow = inspector->flow;
     const struct record *record = &instruction->record;
     const struct context *left = &flow->left;
-    if (flow->in_rseq && record->type != TYPE_NO_FETCH &&
-        is_outside_rseq(flow, record->address) &&
+    if (flow->in_rseq && record->type != TYPE_NO_FETCH && is_outside_rseq(flow, record->address) &&
         record->address + record->size != flow->rseq_entry.value && !previous_is_branch(flow))
         fault(inspector, CHECK_RSEQ_EXIT, &flow->rseq_entry,
               "leaves a restartable sequence for 0x%" PRIx64 " with no branch, commit or abort",
