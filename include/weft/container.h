@@ -25,7 +25,8 @@ struct member {
     uint64_t packed_size;
     uint32_t crc;
     bool has_crc;
-    bool cut; /* the file ends inside it */
+    bool cut;     /* the file ends inside it */
+    bool missing; /* the zip should have it, and has not */
     enum packing packing;
     char name[28]; /* the start of its name in a zip; else empty */
 };
@@ -41,6 +42,9 @@ struct container {
 
 /* Holds no descriptor afterwards. On failure there is nothing to close. */
 bool container_open(struct container *container, const char *path, struct error *error);
+/* Puts an empty member before the others, to stand for one that the zip should have. */
+void container_prepend_missing(struct container *container, const char *name);
+
 void container_close(struct container *container);
 
 #endif

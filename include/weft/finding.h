@@ -39,6 +39,9 @@ enum check check_with_id(const char *id);
 /* True for the checks that say that data is lost, suspect or there twice. */
 bool check_is_damage(enum check check);
 
+/* True for the checks that fail where a stretch of a thread's records is gone. */
+bool check_shows_loss(enum check check);
+
 const char *severity_name(enum severity severity);
 
 struct finding {
@@ -48,6 +51,7 @@ struct finding {
     struct place other;    /* what it contradicts, or nowhere */
     uint64_t count;        /* itself and its repeats */
     uint64_t consequences; /* other findings that only follow from it */
+    uint64_t not_before;   /* the time of its thread's earlier findings, which a setback hides */
     char *message;
     char contradicts[128]; /* the other record or schedule entry, in words; or empty */
 };

@@ -29,6 +29,24 @@ bool check_is_damage(enum check check)
            check == CHECK_BAD_RECORD || check == CHECK_DUPLICATE_TID;
 }
 
+bool check_shows_loss(enum check check)
+{
+    switch (check) {
+    case CHECK_PC_CONTINUITY:
+    case CHECK_BRANCH_TARGET:
+    case CHECK_DIRECT_TARGET:
+    case CHECK_MARKER_AFTER_SYSCALL:
+    case CHECK_TOO_FEW_DATA:
+    case CHECK_TOO_MANY_DATA:
+    case CHECK_FUNC_SPLITS_INSTR:
+    case CHECK_CHUNK_SIZE:
+    case CHECK_RECORD_ORDINAL:
+        return true;
+    default:
+        return false;
+    }
+}
+
 const char *severity_name(enum severity severity)
 {
     static const char *const names[] = { "error", "warning", "note" };
@@ -106,7 +124,7 @@ static int by_precedence(const void *left, const void *right)
     const struct finding *b = right;
     ORDER_BY(a->severity, b->severity);
     /* What has no time concerns a whole file, and comes first. */
-    ORDER_BY(a->place.time + 1, b->place.time + 1);
+    ORDER_BY(greater(a->place.time, a->not_before) + 1, greater(b->place.time, b->not_before) + 1);
     ORDER_BY(a->place.tid, b->place.tid);
     ORDER_BY(a->place.record, b->place.record);
     ORDER_BY(a->check, b->check);

@@ -128,15 +128,21 @@ static void report_missing_shard(struct audit *audit, const struct claim *claim,
 static void check_roster(struct audit *audit)
 {
     const struct survey *survey = audit->recording.survey;
-    struct map named = { .value_size = 1 };
-    /* The serial file first: it names each thread at its earliest. */
-    for (size_t kind = CLAIM_KINDS; kind-- > 0;) {
+    struct map named = { .value_size = sizeof(unsigned) }; /* a bit for each file that does */
+    unsigned all_files = 0;
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
+        all_files |= audit->claims[kind] ? 1U << kind : 0;
+    /* The serial file comes last, and names each thread at its earliest. */
+
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++) {
         const struct claim *claim = audit->claims[kind];
         for (uint64_t i = 0; claim && i < table_count(claim->entries); i++) {
             struct entry entry = entry_at(claim->entries, i);
-            bool added;
-            map_obtain(&named, (uint64_t)entry.tid, &added);
-            if (added && !survey_thread(survey, entry.tid)) {
+            unsigned *files = map_obtain(&named, (uint64_t)entry.tid, NULL);
+            bool is_news = !(*files & 1U << kind);
+            *files |= 1U << kind;
+            /* A thread that only one of two files knows is that file's mistake. */
+            if (is_news && *files == all_files && !survey_thread(survey, entry.tid)) {
                 map_obtain(&audit->excused, (uint64_t)entry.tid, NULL);
                 report_missing_shard(audit, claim, &entry);
             }
@@ -172,21 +178,17 @@ static void repair_wrapped_starts(struct audit *audit, struct claim *claim)
                      text_count(finding.place.instruction % chunk).text);
 }
 
-/* A thread that has lost or gained instructions has every later start off. If the last finding is
- * such a start, it goes under the fault that shows the loss. */
-static void blame_lost_instructions(struct findings *findings)
+/* A thread that has lost records may have lost markers, and has every later start off. If the last
+ * finding comes no earlier than a fault that shows such a loss, it goes under that fault. */
+static void blame_lost_records(struct findings *findings)
 {
     const struct finding *last = &findings->items[findings->count - 1];
-    for (struct finding *cause = findings->items;
-         cause < last && (last->check == CHECK_CPU_ENTRY || last->check == CHECK_SERIAL_ENTRY);
+    for (struct finding *cause = findings->items; cause < last && last->severity == SEVERITY_ERROR;
          cause++) {
-        bool shows_loss =
-            cause->check == CHECK_PC_CONTINUITY || cause->check == CHECK_BRANCH_TARGET ||
-            cause->check == CHECK_DIRECT_TARGET || cause->check == CHECK_MARKER_AFTER_SYSCALL ||
-            cause->check == CHECK_TOO_MANY_DATA;
-        if (shows_loss && cause->severity == SEVERITY_ERROR &&
-            cause->place.tid == last->place.tid &&
-            cause->place.instruction <= last->place.instruction + 1) {
+        bool is_no_later = cause->place.instruction <= last->place.instruction + 1 ||
+                           cause->place.time <= last->place.time;
+        if (check_shows_loss(cause->check) && cause->severity == SEVERITY_ERROR &&
+            cause->place.tid == last->place.tid && is_no_later) {
             cause->consequences += last->count;
             findings_truncate(findings, findings->count - 1);
             return;
@@ -275,7 +277,7 @@ void check_claims(struct recording recording, struct report *report)
         size_t before = report->findings.count;
         check_entries(audit.claims[kind], recording.survey, &audit.excused, &report->findings);
         if (report->findings.count > before)
-            blame_lost_instructions(&report->findings);
+            blame_lost_records(&report->findings);
     }
     if (audit.claims[CLAIM_BY_CPU])
         check_lost_returns(&audit);

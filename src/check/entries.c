@@ -323,13 +323,15 @@ static void report(const struct lists *lists, const struct verdict *verdict,
     if (unfounded->count > 0 && missing->count > 0)
         text = lone_difference(&unfounded->entry, &missing->entry);
 
+    /* An entry out of its place also seems to be missing from where it belongs. */
+    bool misses_first = unfounded->count > 0 ? missing->entry.timestamp < unfounded->entry.timestamp
+                                             : verdict->misplaced.count == 0;
     const struct earliest *culprit;
     struct finding finding;
     if (*text.text) {
         culprit = unfounded;
         finding = finding_at(wrong_entry, marker_place(lists, &missing->entry));
-    } else if (missing->count > 0 &&
-               (unfounded->count == 0 || missing->entry.timestamp < unfounded->entry.timestamp)) {
+    } else if (missing->count > 0 && misses_first) {
         culprit = missing;
         finding = finding_at(wrong_count, marker_place(lists, &missing->entry));
         text = text_sentence("is missing: the markers have %s", entry_text(&missing->entry).text);

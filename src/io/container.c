@@ -1,6 +1,7 @@
 #include "weft/container.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,6 +29,18 @@ static const struct signature {
     { "plain", MAGIC(""), PACKING_PLAIN },
 };
 
+/* A zip whose first bytes are damaged is still known by its last record. */
+static bool ends_like_zip(int file, off_t size)
+{
+    enum {
+        END_RECORD_BYTES = 22
+    };
+    char end[END_RECORD_BYTES];
+    return size > END_RECORD_BYTES &&
+           pread(file, end, sizeof end, size - END_RECORD_BYTES) == END_RECORD_BYTES &&
+           memcmp(end, "PK\5\6\0\0\0\0", 8) == 0;
+}
+
 static bool list_members(struct container *container, int file, const char *path,
                          struct error *error)
 {
@@ -43,6 +56,8 @@ static bool list_members(struct container *container, int file, const char *path
     const struct signature *signature = signatures;
     while (memcmp(head, signature->magic, signature->magic_size) != 0)
         signature++;
+    if (signature->packing == PACKING_PLAIN && ends_like_zip(file, status.st_size))
+        signature = signatures;
     if (signature->packing == PACKING_UNSUPPORTED)
         return error_set(error, "%s: packed with %s, which weft does not read; unpack it first",
                          path, signature->name);
@@ -54,7 +69,7 @@ static bool list_members(struct container *container, int file, const char *path
     struct member whole = { .packed_size = container->size, .packing = signature->packing };
     if (!container->is_zip)
         VECTOR_PUSH(&container->members, whole);
-    else if (head[2] == '\3') /* the other signature ends a zip that has no member */
+    else if (signature == signatures) /* the other signature ends a zip that has no member */
         zip_list(container, file);
     return true;
 }
@@ -69,6 +84,16 @@ bool container_open(struct container *container, const char *path, struct error 
     bool listed = list_members(container, file, path, error);
     close(file);
     return listed;
+}
+
+void container_prepend_missing(struct container *container, const char *name)
+{
+    struct member member = { .packing = PACKING_PLAIN, .missing = true };
+    snprintf(member.name, sizeof member.name, "%s", name);
+    VECTOR_PUSH(&container->members, member);
+    struct member *members = container->members.items;
+    memmove(members + 1, members, (container->members.count - 1) * sizeof member);
+    members[0] = member;
 }
 
 void container_close(struct container *container)

@@ -96,6 +96,9 @@ struct source *source_open(const struct container *container, size_t member)
     source->next = source->input;
     source->fetch_size = 4096;
     source->file = open(container->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (source->member.missing)
+        stop(source, SOURCE_CUT, text_sentence("it is missing from the zip"));
+
     if (source->file < 0)
         stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
     if (source->member.packing == PACKING_UNSUPPORTED)

@@ -45,7 +45,8 @@ static const struct example {
     { "duplicate-tid", 0, T X "file 8 header 7 at 50 0" X, T X "file 8 header 8 at 50 0" X },
 
     { "one-tid", 3, T "raw 22 4 8 run 1 raw 22 4 7" X,
-      T "turn 8 at 11 0 run 1 raw 23 4 8 turn 7 pc 0x1002" X },
+      "pack gzip " T "turn 8 at 11 0 run 1 raw 23 4 8 turn 7 pc 0x1002" X },
+
     { "one-tid", 4, T "run 2 raw 23 4 8 footer", T X },
     { "has-exit", 2, T "footer", CORE "footer" },
     { "thread-has-instr", 0, "thread 7 at 10 0 exit", FILTERED "thread 7 at 10 0 m 11 0 exit" },
@@ -356,6 +357,33 @@ TEST(repeats_and_consequences_fold_and_other_faults_do_not)
                               "listed 0 7 10 0 0 listed 1 7 20 1 5 serial 7 10 0 0",
                             "pc-continuity");
     assert_int_equal(finding.consequences, 1);
+    /* A lost buffer takes its marker with it, which the schedule files still have. */
+    first_finding(T "pc 0x2000" X "listed 0 7 10 0 0 listed 1 7 20 1 5 serial 7 10 0 0",
+                  "pc-continuity");
+    /* It takes encodings too. */
+    first_finding(T "pc 0x2000 run 3 raw 10 1 0x2003 pc 0x2004" X, "pc-continuity");
+    /* A signal's wrong PC is not held against its return, nor a stranger's against the thread. */
+    first_finding(T "m 0 0x1234" HANDLER "m 1 0x2002 pc 0x1002" X, "event-continuity");
+    first_finding(T "raw 22 4 8 pc 0x2000 run 3 raw 22 4 7 pc 0x1002" X, "one-tid");
+}
+
+TEST(a_zip_of_chunks_is_never_taken_for_an_interleaved_file)
+{
+    first_finding(T "turn 8 at 11 0 run 1 turn 7 pc 0x1002" X, "one-tid");
+}
+
+TEST(a_wrong_entry_is_not_taken_for_a_missing_one)
+{
+#define TWO \
+    "thread 7 at 10 0 run 2 at 30 0" X "thread 8 at 20 1" X "listed 0 7 10 0 0 listed 1 8 20 1 0 "
+    first_finding(TWO "serial 7 10 0 0 serial 999 20 1 0 serial 7 30 0 2", "serial-entry");
+    first_finding(TWO "serial 8 20 1 0 serial 7 10 0 0 serial 7 30 0 2", "serial-entry");
+}
+
+TEST(a_setback_does_not_come_before_its_threads_earlier_faults)
+{
+    first_finding("thread 7 at 5000 0 run 2 m 45 1 run 5 at 10 0" X, "no-raw-marker time-order");
+    first_finding(T "at -1 0 run 2 at 20 0" X, "time-order");
 }
 
 TEST(findings_are_ordered_by_severity_then_time)

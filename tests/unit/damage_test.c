@@ -3,6 +3,7 @@
 
 #include "support.h"
 #include "weft/container.h"
+#include "weft/source.h"
 
 static void remove_item(struct items *items, size_t index)
 {
@@ -232,6 +233,75 @@ TEST(a_bad_chunk_is_skipped_and_the_rest_keeps_its_numbers)
         assert_int_equal(opened->survey->end_time, member == 2 ? 15 : 20);
         close_opened(opened);
     }
+}
+
+/* Packs the first thread's chunks anew: a digit for each, and after it "-" to drop its footer. */
+static const char *repack(const char *order)
+{
+    const char *directory = write_script(two_stored);
+    const char *repacked = scratch_path();
+    char *path = memory_printf("%s/drmemtrace.app.000007.0.trace.zip", directory);
+    struct container container;
+    struct error error;
+    assert_true(container_open(&container, path, &error));
+    struct pack *pack = pack_open(repacked, "zip");
+    for (const char *digit = order; *digit; digit += 1 + (digit[1] == '-')) {
+        unsigned char data[4096];
+        size_t member = (size_t)(*digit - '0');
+        struct bytes chunk = { data, source_peek(&container, member, data, sizeof data, NULL), 0 };
+        chunk.count -= digit[1] == '-' ? WIDE_ENTRY_BYTES : 0;
+        pack_add(pack, container.members.items[member].name, &chunk);
+    }
+    pack_close(pack);
+    assert_int_equal(rename(repacked, path), 0);
+    container_close(&container);
+    free(path);
+    return directory;
+}
+
+TEST(chunks_out_of_place_are_one_finding_and_the_rest_is_read)
+{
+    static const struct {
+        const char *order;
+        const char *finding;
+        uint64_t instruction; /* at which it is reported */
+        uint64_t last_instruction;
+    } cases[] = {
+        { "1234", "cut-file", 0, 490 },         { "234", "cut-file", 0, 490 },
+        { "0234", "chunk-order", 100, 390 },    { "0134", "chunk-order", 200, 390 },
+        { "0124", "record-ordinal", 300, 390 }, { "02134", "chunk-order", 100, 490 },
+        { "01324", "chunk-order", 200, 490 },   { "012234", "chunk-order", 300, 590 },
+        { "01-234", "cut-file", 200, 490 },
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct opened *opened = open_checked(repack(cases[i].order));
+        struct record last = { 0 };
+        if (strcmp(finding_ids(opened).text, cases[i].finding) != 0)
+            fail_msg("%s gives %s", cases[i].order, finding_ids(opened).text);
+        assert_int_equal(opened->report.findings.items[0].place.tid, 7);
+        assert_int_equal(opened->report.findings.items[0].place.instruction, cases[i].instruction);
+        read_through(opened, 0, &last);
+        assert_int_equal(last.type, TYPE_THREAD_EXIT);
+        assert_int_equal(last.instruction, cases[i].last_instruction);
+        close_opened(opened);
+    }
+}
+
+TEST(a_zip_with_a_wrong_first_byte_keeps_its_later_chunks)
+{
+    const char *directory = write_script(two_stored);
+    char *path = memory_printf("%s/drmemtrace.app.000007.0.trace.zip", directory);
+    struct bytes file = bytes_of_file(path);
+    file.items[0] = 'X';
+    bytes_to_file(path, file.items, file.count);
+    struct opened *opened = open_checked(directory);
+    struct record last = { 0 };
+    assert_string_equal(finding_ids(opened).text, "member-crc");
+    read_through(opened, 0, &last);
+    assert_int_equal(last.instruction, 490);
+    close_opened(opened);
+    free(file.items);
+    free(path);
 }
 
 TEST(no_damage_crashes_and_the_scan_and_the_reader_agree_on_what_is_left)

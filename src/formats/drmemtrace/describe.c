@@ -74,7 +74,7 @@ static const char *const variants[TYPE_COUNT] = {
     [TYPE_DIRECT_CALL] = "call",
     [TYPE_INDIRECT_CALL] = "indirect call",
     [TYPE_RETURN] = "return",
-    [27] = "by hardware",
+
     [TYPE_SYSENTER] = "sysenter",
     [32] = "read L1 non-temporal",
     [33] = "read L2 non-temporal",

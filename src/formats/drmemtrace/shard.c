@@ -94,6 +94,25 @@ enum probe shard_probe(const char *path, struct shard **shard, struct error *err
     return probe;
 }
 
+/* Chunks that are not there at all get empty stand-ins, so that the others keep their numbers. */
+static bool lacks_first_chunk(struct container *zip)
+{
+    enum {
+        MOST_MISSING = 1000
+    };
+    static const char prefix[] = "chunk.";
+    if (zip->members.count == 0 || strncmp(zip->members.items[0].name, prefix, strlen(prefix)) != 0)
+        return false;
+    const char *digits = zip->members.items[0].name + strlen(prefix);
+    int width = (int)strlen(digits);
+    uint64_t first = strtoull(digits, NULL, 10);
+    if (first == 0 || first > MOST_MISSING)
+        return zip->members.count > 1 && source_is_corrupt(zip, 0);
+    while (first-- > 0)
+        container_prepend_missing(zip, text_word("%s%0*" PRIu64, prefix, width, first).text);
+    return true;
+}
+
 struct shard *shard_salvage(const char *path, int64_t tid, const struct shard *sibling)
 {
     struct shard *shard = memory_zeroed(1, sizeof *shard);
@@ -102,9 +121,7 @@ struct shard *shard_salvage(const char *path, int64_t tid, const struct shard *s
     shard->tid = tid;
     shard->cpu = NO_ID;
     shard->timestamp = UNKNOWN;
-    if (container_open(&shard->container, path, &ignored) && shard->container.members.count > 1 &&
-        strncmp(shard->container.members.items[1].name, "chunk.", strlen("chunk.")) == 0 &&
-        source_is_corrupt(&shard->container, 0))
+    if (container_open(&shard->container, path, &ignored) && lacks_first_chunk(&shard->container))
         return shard;
     shard_free(shard);
     return NULL;

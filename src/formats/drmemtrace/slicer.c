@@ -178,7 +178,9 @@ static void take_syscall(struct slicer *slicer, const struct record *record, uin
 static void take_window(struct slicer *slicer, const struct record *record)
 {
     struct thread_state *state = state_of(slicer, record->tid);
-    if (state->window != UNKNOWN && state->window != record->value)
+    /* A thread begins in window 0, but a core may meet it in any. */
+    uint64_t before = state->window == UNKNOWN && !is_core(slicer) ? 0 : state->window;
+    if (before != UNKNOWN && before != record->value)
         slicer->slice.flags |= SLICE_NEW_WINDOW;
     state->window = record->value;
 }

@@ -1,20 +1,13 @@
 /* Parts and shards that do not end as they should. */
 #include "inspection.h"
 
-/* What was found in data that failed its checksum says nothing about the trace. */
-static void withdraw_findings_of_part(struct inspector *inspector, struct finding *cause)
-{
-    findings_truncate(&inspector->findings, inspector->findings_before_part);
-    findings_truncate(&inspector->unproven, 0);
-    inspector->episode.is_open = false;
-    cause->consequences = inspector->faults_in_part;
-}
-
 static struct sentence locate_corruption(const struct inspector *inspector, struct place *place)
 {
     uint64_t good = inspector->records_before_part;
     struct sentence text =
         text_sentence("its records up to %s are suspect", text_count(place->record).text);
+    if (place->record == 0)
+        text = text_sentence("none of its records can be read");
     if (good > 0)
         text = text_sentence("the good data ends at record %s, and those up to %s are suspect",
                              text_count(good).text, text_count(place->record).text);
@@ -45,7 +38,9 @@ static void report(struct inspector *inspector, const struct decoder *decoder, u
         text_sentence("the good data ends at record %s", text_count(decoder->record).text);
     if (ending->kind == ENDING_CORRUPT || ending->kind == ENDING_GARBAGE) {
         extent = locate_corruption(inspector, &finding.place);
-        withdraw_findings_of_part(inspector, &finding);
+        /* What was found in data that failed its checksum says nothing about the trace. */
+        finding.consequences = faults_withdraw_part(inspector);
+        inspector->header_is_lost |= part == 0;
     }
     if (!shard_has(inspector->shard, FILE_CORE_SHARDED) && !slicer_is_mixed(inspector->slicer))
         finding.place.tid = inspector->shard->tid;
@@ -60,6 +55,7 @@ static struct sentence why_incomplete(const struct inspector *inspector)
     const struct container *container = &inspector->shard->container;
     bool is_last = inspector->part + 1 == container->members.count;
     bool ends_chunk = raw_is_marker(inspector->last_entry, MARKER_CHUNK_FOOTER);
+
     if (is_last && container->recovered)
         return text_sentence("the zip is cut short at byte %s, and has no directory",
                              text_count(container->size).text);

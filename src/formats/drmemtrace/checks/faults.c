@@ -28,6 +28,12 @@ static bool stands_alone(enum check check)
     }
 }
 
+static bool relies_on_header(enum check check)
+{
+    return check == CHECK_CHUNK_SIZE ||
+           (stands_alone(check) && check != CHECK_TIME_ORDER && check != CHECK_HAS_EXIT);
+}
+
 /* Healthy traces of some tools never satisfy these, so they hold only a shard that once does. */
 static bool needs_proof(enum check check)
 {
@@ -38,9 +44,14 @@ static bool needs_proof(enum check check)
 static bool follows_from_episode(const struct inspector *inspector, const struct finding *finding)
 {
     const struct episode *episode = &inspector->episode;
-    return episode->is_open && !stands_alone(finding->check) &&
-           finding->place.instruction <= episode->instruction + 1 &&
-           inspector->findings.items[episode->finding].severity <= finding->severity;
+    if (!episode->is_open || stands_alone(finding->check))
+        return false;
+    const struct finding *cause = &inspector->findings.items[episode->finding];
+    /* Lost records take with them the encodings that the rest of their chunk relies on. */
+    bool lost_its_encoding = finding->check == CHECK_MISSING_ENCODING &&
+                             episode->part == inspector->part && check_shows_loss(cause->check);
+    return (finding->place.instruction <= episode->instruction + 1 || lost_its_encoding) &&
+           cause->severity <= finding->severity;
 }
 
 static size_t index_of_like(const struct findings *findings, const struct finding *finding)
@@ -50,6 +61,17 @@ static size_t index_of_like(const struct findings *findings, const struct findin
                                        findings->items[index].severity != finding->severity))
         index++;
     return index;
+}
+
+static uint64_t latest_time_in_thread(const struct findings *findings, int64_t tid)
+{
+    uint64_t latest = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct place *place = &findings->items[i].place;
+        if (place->tid == tid && place->time != UNKNOWN)
+            latest = greater(latest, place->time);
+    }
+    return latest;
 }
 
 static void name_other_record(const struct inspector *inspector, const struct record *other,
@@ -65,7 +87,8 @@ static PRINTF_LIKE(4, 0) void raise_fault(struct inspector *inspector, struct fi
                                           const struct record *other, const char *format,
                                           va_list arguments)
 {
-    if (inspector->skipped[finding.check])
+    if (inspector->skipped[finding.check] ||
+        (inspector->header_is_lost && relies_on_header(finding.check)))
         return;
     if (inspector->faults_in_part++ == 0)
         inspector->first_fault_in_part = finding.place;
@@ -85,6 +108,7 @@ static PRINTF_LIKE(4, 0) void raise_fault(struct inspector *inspector, struct fi
     }
     if (other && is_some(other))
         name_other_record(inspector, other, &finding);
+    finding.not_before = latest_time_in_thread(findings, finding.place.tid);
     char *text = memory_vprintf(format, arguments);
     struct word subject = finding.place.tid == NO_ID
                               ? trace_stream_name(inspector->trace, finding.place.stream)
@@ -121,6 +145,14 @@ bool blame_earlier_fault(struct inspector *inspector)
         return false;
     cause->consequences++;
     return true;
+}
+
+uint64_t faults_withdraw_part(struct inspector *inspector)
+{
+    findings_truncate(&inspector->findings, inspector->findings_before_part);
+    findings_truncate(&inspector->unproven, 0);
+    inspector->episode.is_open = false;
+    return inspector->faults_in_part;
 }
 
 void faults_end_shard(struct inspector *inspector)

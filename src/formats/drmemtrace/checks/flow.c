@@ -149,7 +149,7 @@ void flow_check_instruction(struct inspector *inspector, const struct executed *
         check_branch(inspector, instruction);
 }
 
-void flow_check_event(struct inspector *inspector, const struct record *event)
+bool flow_check_event(struct inspector *inspector, const struct record *event)
 {
     const struct flow *flow = inspector->flow;
     const struct executed *from = &flow->in_context;
@@ -159,11 +159,14 @@ void flow_check_event(struct inspector *inspector, const struct record *event)
     bool stays = event->value == from->record.address ||
                  (event->value == flow->left.event.value &&
                   from->record.address == flow->left.interrupted.record.address);
-    if (type_in(from->record.type, TYPES_FETCHED) && !flow->follows_rseq_abort && !stays &&
-        event->value != 0 && !is_explained(inspector, from, event->value, &expected))
+    bool is_sound = !type_in(from->record.type, TYPES_FETCHED) || flow->follows_rseq_abort ||
+                    stays || event->value == 0 ||
+                    is_explained(inspector, from, event->value, &expected);
+    if (!is_sound)
         fault(inspector, CHECK_EVENT_CONTINUITY, &from->record,
               "is interrupted at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64
               " %s to 0x%" PRIx64,
               event->value, from->record.address, expected.because, expected.pc);
     flow_check_kernel_exit(inspector, event->value);
+    return is_sound;
 }

@@ -102,12 +102,15 @@ struct inspector {
     bool has_foreign_tid;
 
     uint32_t part;
+    struct place part_start;
     uint64_t records_before_part;
     uint64_t next_chunk;
     uint64_t ordinal_error; /* by how much RECORD_ORDINAL markers are known to be off */
     uint64_t chunk_error;   /* likewise, the instructions at the ends of chunks */
     struct raw last_entry;
     bool end_is_lost;
+    bool header_is_lost;
+    bool part_starts_amiss; /* its RECORD_ORDINAL does not follow from the part before */
 
     struct findings findings;
     struct episode episode;
@@ -157,6 +160,9 @@ void fault_with_severity(struct inspector *inspector, enum check check, enum sev
 
 /* Counts a fault under one that this chunk or the one before had, if any. */
 bool blame_earlier_fault(struct inspector *inspector);
+
+/* Takes back what this part has shown so far, and returns how many faults that was. */
+uint64_t faults_withdraw_part(struct inspector *inspector);
 void faults_end_shard(struct inspector *inspector);
 
 /* rules.c */
@@ -176,7 +182,7 @@ void structure_check_ordinal(struct inspector *inspector, const struct decoder *
 bool structure_check_exits(struct inspector *inspector);
 
 void flow_check_instruction(struct inspector *inspector, const struct executed *instruction);
-void flow_check_event(struct inspector *inspector, const struct record *event);
+bool flow_check_event(struct inspector *inspector, const struct record *event); /* true if sound */
 void flow_check_kernel_exit(struct inspector *inspector, uint64_t pc);
 
 void data_check_instruction(struct inspector *inspector, const struct executed *instruction);

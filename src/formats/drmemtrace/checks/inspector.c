@@ -58,8 +58,12 @@ void inspector_list_skipped(const struct trace *trace, const char **reasons)
 static bool is_interleaved(const struct inspector *inspector, int64_t tid)
 {
     const struct inspected_thread *thread = map_find(&inspector->threads, (uint64_t)tid);
-    return inspector->shard->version <= 2 ||
-           (inspector->trace->streams.count == 1 && thread && thread->is_announced);
+    const struct shard *shard = inspector->shard;
+    /* None of them wrote chunks, or a schedule file. */
+    bool is_modern = (shard->container.is_zip && shard->chunk_instructions > 0) ||
+                     inspector->trace->claim_paths[CLAIM_SERIAL] ||
+                     inspector->trace->streams.count > 1;
+    return shard->version <= 2 || (!is_modern && thread && thread->is_announced);
 }
 
 static void follow_thread(struct inspector *inspector, int64_t tid)
@@ -167,6 +171,8 @@ void inspector_hidden(struct inspector *inspector, const struct decoder *decoder
             map_obtain(&inspector->threads, (uint64_t)decoder->tid, NULL);
         thread->is_announced = true;
         choose_thread(inspector, inspector->tid); /* the map may have moved */
+    } else if (raw.type == TYPE_THREAD && inspector->has_foreign_tid) {
+        flow_clear(inspector->flow); /* the stranger's code leads nowhere */
     } else if (raw.type == TYPE_THREAD && shard_has(inspector->shard, FILE_CORE_SHARDED)) {
         /* Even the same thread may have run elsewhere meanwhile. */
         flow_clear(inspector->flow);

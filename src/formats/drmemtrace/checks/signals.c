@@ -71,11 +71,14 @@ static void enter_handler(struct inspector *inspector, const struct record *even
     if (flow->in_rseq && event->size == MARKER_KERNEL_EVENT && !previous_is_branch(flow))
         fault(inspector, CHECK_RSEQ_SIGNAL, &flow->rseq_entry,
               "takes a signal inside a restartable sequence, with no abort marker");
-    flow_check_event(inspector, event);
+    struct context context = { *event, flow->in_context };
+    if (!flow_check_event(inspector, event))
+        context.event.value = 0; /* so that the return is not held to a wrong PC */
+
     if (flow->contexts.count == MOST_CONTEXTS)
         memmove(flow->contexts.items, flow->contexts.items + 1,
                 --flow->contexts.count * sizeof *flow->contexts.items);
-    VECTOR_PUSH(&flow->contexts, (struct context){ *event, flow->in_context });
+    VECTOR_PUSH(&flow->contexts, context);
     flow->in_context = (struct executed){ 0 };
     calls_push(inspector, 0);
 }

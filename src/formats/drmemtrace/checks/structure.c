@@ -9,7 +9,10 @@ enum {
 static void check_time_order(struct inspector *inspector, const struct record *stamp)
 {
     struct inspected_thread *thread = inspector->thread;
-    uint64_t now = inspector->place.time;
+    /* All ones means "none" only on a core. The timeline leaves it out everywhere. */
+    bool is_last_of_all =
+        stamp->value == UNKNOWN && !shard_has(inspector->shard, FILE_CORE_SHARDED);
+    uint64_t now = is_last_of_all ? UNKNOWN - 1 : inspector->place.time;
     if (is_some(&thread->stamp) && now < thread->stamp_time) {
         uint64_t setback_ns = clock_elapsed_ns(&inspector->trace->clock, now, thread->stamp_time);
         fault_with_severity(inspector, CHECK_TIME_ORDER,
@@ -86,21 +89,41 @@ void structure_check_ordinal(struct inspector *inspector, const struct decoder *
     /* Once a count is off, all later ones are off by as much, and that is no news. */
     uint64_t error = claimed - decoder->record;
     /* A core that began idle shows its chunks' copies, which the writer does not count. */
-    bool is_comparable = !inspector->end_is_lost && inspector->shard->chunk_instructions > 0;
-    if (error != inspector->ordinal_error && is_comparable && !blame_earlier_fault(inspector)) {
-        inspector->place = slicer_place(inspector->slicer, decoder->record, decoder->instruction);
+    bool is_comparable = !inspector->damaged && inspector->shard->chunk_instructions > 0;
+    inspector->part_starts_amiss = error != inspector->ordinal_error && is_comparable;
+    inspector->part_start = slicer_place(inspector->slicer, decoder->record, decoder->instruction);
+    if (inspector->part_starts_amiss && !blame_earlier_fault(inspector)) {
+        inspector->place = inspector->part_start;
         fault(inspector, CHECK_RECORD_ORDINAL, NULL,
               "has %s before chunk %" PRIu32 ", but that chunk's RECORD_ORDINAL says %s",
               text_counted(decoder->record, "record").text, inspector->part,
               text_count(claimed).text);
     }
+    /* The chunk's first instruction need not follow from the last before it, either. */
+    if (inspector->part_starts_amiss)
+        inspector->episode.instruction = decoder->instruction;
     inspector->ordinal_error = error;
+}
+
+/* Both ends of the chunk say that it is out of place, and that explains whatever failed in it. */
+static void report_stray_chunk(struct inspector *inspector, const struct record *footer)
+{
+    struct place end = inspector->place;
+    faults_withdraw_part(inspector);
+    inspector->place = inspector->part_start;
+    fault(inspector, CHECK_CHUNK_ORDER, footer,
+          "goes on with chunk %" PRIu64 " where chunk %" PRIu64 " should come", footer->value,
+          inspector->next_chunk);
+    inspector->place = end;
+    inspector->doubtful = true;
 }
 
 static void check_chunk(struct inspector *inspector, const struct record *footer)
 {
     uint64_t quota = inspector->shard->chunk_instructions;
-    if (footer->value != inspector->next_chunk && !blame_earlier_fault(inspector))
+    if (footer->value != inspector->next_chunk && inspector->part_starts_amiss)
+        report_stray_chunk(inspector, footer);
+    else if (footer->value != inspector->next_chunk && !blame_earlier_fault(inspector))
         fault(inspector, CHECK_CHUNK_ORDER, NULL,
               "ends chunk %" PRIu64 " where chunk %" PRIu64 " should end", footer->value,
               inspector->next_chunk);
