@@ -40,7 +40,7 @@ static struct verdict check_verdict(struct explorer *explorer)
     size_t errors = findings_with_severity(findings, SEVERITY_ERROR);
     size_t warnings = findings_with_severity(findings, SEVERITY_WARNING);
     struct verdict verdict = { .role = explorer->survey->complete ? ROLE_GOOD : ROLE_NOTE };
-    if (explorer->trace->sharding == BY_LIST && errors == 0)
+    if (trace_is_listing(explorer->trace) && errors == 0)
         return (struct verdict){ text_sentence("not checked against a trace"), ROLE_NOTE };
     if (errors > 0 || warnings > 0)
         verdict.role = errors > 0 ? ROLE_ERROR : ROLE_WARNING;
@@ -61,6 +61,8 @@ static struct verdict check_verdict(struct explorer *explorer)
 static struct verdict diff_verdict(struct explorer *explorer)
 {
     const struct diff *diff = explorer->diff;
+    if (shows_pairs(explorer))
+        return (struct verdict){ text_sentence("different runs"), ROLE_NOTE };
     if (!diff) {
         struct progress progress = session_progress(explorer->session);
         bool is_reading = progress.trace && progress.percent < 100;

@@ -44,6 +44,10 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
     explorer->survey = explorer->analysis->survey;
     go_to_start(explorer);
     focus_on(explorer, options->at ? SLOT_RECORDS : SLOT_THREADS);
+    if (options->driver) {
+        explorer->pairing = options->driver;
+        session_compare(explorer->session, options->driver);
+    }
     if (options->pairing)
         actions_enter_diff_mode(explorer);
     if (options->at || options->first_violation)
@@ -54,15 +58,20 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
 static bool take_contrast(struct explorer *explorer, const struct contrast *contrast,
                           struct error *error)
 {
-    if (contrast->comparison && !explorer->diff) {
+    if (contrast->comparison && !explorer->contrast) {
         explorer->contrast = contrast;
         explorer->diff = contrast->comparison->diff;
         timeline_follow(explorer);
-    } else if (!contrast->comparison && explorer->mode == MODE_DIFF) {
+        if (shows_pairs(explorer)) {
+            focus_on(explorer, SLOT_VERDICTS);
+            explorer->maximised = true;
+        }
+    } else if (!contrast->comparison &&
+               (explorer->mode == MODE_DIFF || explorer->options->driver)) {
         *error = contrast->error;
         explorer->mode = MODE_EXPLORE;
         tell(explorer, ROLE_WARNING, "no diff", text_sentence("%.500s", error->message));
-        return !explorer->options->pairing;
+        return !explorer->options->pairing && !explorer->options->driver;
     }
     return true;
 }

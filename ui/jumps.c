@@ -35,7 +35,7 @@ void jump_by_violation(struct explorer *explorer, int step)
         jump_to_finding(explorer, (from + count + (size_t)step) % count);
         if (explorer->focus != SLOT_VERDICTS)
             focus_on(explorer, SLOT_RECORDS);
-    } else if (explorer->trace->sharding == BY_LIST) {
+    } else if (trace_is_listing(explorer->trace)) {
         tell(explorer, ROLE_NOTE, "",
              text_sentence("A schedule file is checked against its trace: open that, or add "
                            "--first-violation."));
@@ -75,6 +75,10 @@ void jump_to_divergence(struct explorer *explorer, uint64_t index)
     enum side side = stop.kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B;
     explorer->cursor.side = stop.kind == DIVERGENCE_FOREIGN_MARKER ? stop.side : side;
     explorer->cursor.lane = stop.cpus[explorer->cursor.side];
+    uint64_t run = diff_aligned_row(explorer->contrast->alignment, explorer->cursor.lane, stop.tid,
+                                    stop.instruction);
+    if (run != UNKNOWN)
+        explorer->scrolls[MODE_DIFF][SLOT_MARKERS].selected = run;
     struct sentence text = divergence_message(diff, &stop);
     if (stop.count > 1)
         text_append(&text, " (%s; the first of %s)", cause_id(stop.cause),
@@ -94,6 +98,11 @@ void jump_by_divergence(struct explorer *explorer, int step)
 {
     const struct diff *diff = explorer->diff;
     uint64_t count = diff ? table_count(diff->stops) : 0;
+    if (shows_pairs(explorer)) {
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence("Different runs have no instructions to line up."));
+        return;
+    }
     if (count == 0) {
         tell(explorer, diff ? ROLE_GOOD : ROLE_NOTE, "",
              text_sentence("%s", diff ? "No divergence: the schedules are equal."
@@ -103,7 +112,7 @@ void jump_by_divergence(struct explorer *explorer, int step)
     /* From the selected one if the cursor is still on it, else from the cursor's time. */
     uint64_t from = explorer->scrolls[MODE_DIFF][SLOT_EVENTS].selected;
     struct divergence selected = divergence_at(diff->stops, from);
-    if (!cursor_is_at(explorer, &selected.place))
+    if (selected.place.stream != NO_STREAM && !cursor_is_at(explorer, &selected.place))
         from = table_search(diff->stops, 0, count, is_before_time, &explorer->cursor.time) -
                (step > 0);
     uint64_t next = from + (uint64_t)step;

@@ -33,8 +33,8 @@ static struct layout wide(const struct explorer *explorer, int width, int height
 {
     bool is_diff = explorer->mode == MODE_DIFF;
     int inner = height - 4;
-    int verdicts = between(1, is_diff ? 5 : rows_for(explorer->analysis->report.findings.count),
-                           between(1, inner / 5, 5));
+    int verdicts = between(1, is_diff ? 6 : rows_for(explorer->analysis->report.findings.count),
+                           between(1, inner / 5, is_diff ? 6 : 5));
     int wanted = rows_for(greater(timeline_row_count(explorer),
                                   lesser(explorer->survey->threads.count, 24))) +
                  1;
@@ -42,7 +42,7 @@ static struct layout wide(const struct explorer *explorer, int width, int height
     int middle = inner - verdicts - top;
 
     int thread = thread_label_width(explorer) + tid_width(explorer);
-    int threads = thread + 26;
+    int threads = is_diff ? between(33, thread + 18, 60) : thread + 26;
     int events = between(thread + (is_diff ? 42 + between(3, 2 * cpu_width(explorer) - 3, 9) : 28),
                          width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = between(time_width(explorer) + 2 * cpu_width(explorer) + 15, width / 5,

@@ -11,10 +11,12 @@
 
 /* A place on the screen, numbered as its key is. The mode decides which pane is in it. */
 enum slot {
-    SLOT_THREADS,
+    SLOT_THREADS, /* or a diff's summary */
+
     SLOT_TIMELINE,
-    SLOT_EVENTS, /* gaps, or divergences */
-    SLOT_MARKERS,
+    SLOT_EVENTS,  /* gaps, or divergences */
+    SLOT_MARKERS, /* or both sides' runs */
+
     SLOT_RECORDS,
     SLOT_VERDICTS, /* findings, or accounts */
     SLOT_COUNT,
@@ -107,6 +109,18 @@ struct explorer {
 static inline struct scroll *scroll_of(struct explorer *explorer, enum slot slot)
 {
     return &explorer->scrolls[explorer->mode][slot];
+}
+
+/* Two different runs have no diff. */
+static inline bool shows_pairs(const struct explorer *explorer)
+{
+    return explorer->mode == MODE_DIFF && explorer->contrast && !explorer->diff;
+}
+
+/* The schedule that the Cores pane shows in place of the trace's own, or NULL. */
+static inline const struct schedule *driving_schedule(const struct explorer *explorer)
+{
+    return explorer->options->driver && explorer->diff ? explorer->diff->sides[SIDE_B] : NULL;
 }
 
 static inline void focus_on(struct explorer *explorer, enum slot slot)

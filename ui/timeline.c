@@ -7,16 +7,22 @@ static const struct diff_lanes *paired_lanes(const struct explorer *explorer)
     return explorer->mode == MODE_DIFF && explorer->diff ? explorer->contrast->lanes : NULL;
 }
 
+const struct lanes *timeline_lanes(const struct explorer *explorer)
+{
+    return driving_schedule(explorer) ? explorer->contrast->lanes->work[SIDE_B]
+                                      : explorer->analysis->lanes;
+}
+
 size_t timeline_row_count(const struct explorer *explorer)
 {
     const struct diff_lanes *paired = paired_lanes(explorer);
-    return paired ? paired->cpus.count * SIDE_COUNT : explorer->analysis->lanes->list.count;
+    return paired ? paired->cpus.count * SIDE_COUNT : timeline_lanes(explorer)->list.count;
 }
 
 struct timeline_row timeline_row(const struct explorer *explorer, size_t index)
 {
     const struct diff_lanes *paired = paired_lanes(explorer);
-    const struct lanes *own = explorer->analysis->lanes;
+    const struct lanes *own = timeline_lanes(explorer);
     if (!paired)
         return (struct timeline_row){ own->list.items[index].id, SIDE_A, own, NULL };
     enum side side = (enum side)(index % SIDE_COUNT);
@@ -86,8 +92,9 @@ static int64_t lane_of_cursor(const struct explorer *explorer)
                            .cpu = cursor->place.cpu,
                            .stream = cursor->place.stream };
     struct run run;
-    if (paired_lanes(explorer)) {
-        const struct schedule *side = explorer->diff->sides[cursor->side];
+    if (paired_lanes(explorer) || driving_schedule(explorer)) {
+        const struct schedule *side =
+            explorer->diff->sides[paired_lanes(explorer) ? cursor->side : SIDE_B];
         bool found = side->account != ACCOUNT_MARKERS &&
                      schedule_find(side, slice.tid, cursor_own_instruction(explorer), &run);
         return found ? run.cpu : slice.cpu;

@@ -2,7 +2,7 @@
 #ifndef WEFT_COMPARISON_H
 #define WEFT_COMPARISON_H
 
-#include "weft/diff.h"
+#include "weft/pairs.h"
 #include "weft/subject.h"
 
 /* Which account, and of which trace. */
@@ -19,9 +19,18 @@ struct pairing {
     struct trace *owned[3];
 };
 
-/* `b` and `trace_path` may be NULL. On failure there is nothing to close. */
-bool pairing_open(struct pairing *pairing, const char *a, const char *b, const char *trace_path,
+/* What the user has said besides the paths. Either may be NULL. */
+struct pairing_hints {
+    const char *trace_path;
+    const char *pattern;
+};
+
+/* `b` may be NULL. On failure there is nothing to close. */
+bool pairing_open(struct pairing *pairing, const char *a, const char *b, struct pairing_hints hints,
                   struct error *error);
+
+/* A recording's markers against another account of it, which the pairing then owns. */
+struct pairing pairing_over(const struct trace *recording, struct trace *derived);
 
 /* A trace against itself: its markers and its cpu_schedule, or a replay's markers and its cores. */
 bool pairing_within(struct pairing *pairing, const struct trace *trace, struct error *error);
@@ -36,9 +45,13 @@ bool find_recording(const struct trace *derived, const char *path, struct trace 
                     struct error *error);
 
 struct comparison {
-    struct diff *diff;
+    struct diff *diff; /* NULL for two different runs, which have only `pairs` */
+    struct pairs pairs;
+    struct subtotals subtotals;
     struct schedule *owned[SIDE_COUNT];
-    struct findings damage; /* in either side, which may be why they differ */
+    struct schedule *owned_claimed;
+    uint64_t unread_lines[SIDE_COUNT]; /* UNKNOWN unless the side is a log */
+    struct findings damage;            /* in either side, which may be why they differ */
 
     /* What a replay of the recording's cpu_schedule, or of the one compared, would deliver. */
     uint64_t predicted_foreign_markers; /* UNKNOWN without such a file */

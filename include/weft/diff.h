@@ -27,6 +27,16 @@ enum cause {
     CAUSE_COUNT,
 };
 
+/* Whose doing a divergence is. */
+enum fault {
+    FAULT_UNKNOWN,
+    FAULT_SCHEDULE_FILE, /* it departs from the markers, and a replay follows it */
+    FAULT_REPLAY_RULES,  /* DynamoRIO replays even a right file that way */
+    FAULT_REPLAYER,      /* it departs from DynamoRIO's replay of the file too */
+    FAULT_NOBODY,        /* a simulator chose its own schedule */
+    FAULT_COUNT,
+};
+
 enum side {
     SIDE_A,
     SIDE_B,
@@ -36,6 +46,7 @@ enum side {
 struct divergence {
     enum divergence_kind kind;
     enum cause cause;
+    enum fault fault;
     bool benign;
     bool repeated;  /* missing or extra because one side ran it twice */
     enum side side; /* that delivered a foreign marker */
@@ -46,6 +57,7 @@ struct divergence {
     int64_t overtaken_tid; /* for another order: the work that A runs first */
     uint64_t overtaken_instruction;
     struct place place; /* in the recording */
+    uint64_t line;      /* of the log that tells of a foreign marker, or 0 */
     uint64_t count;     /* among the stops: how many like it are folded here */
 };
 
@@ -55,6 +67,7 @@ TABLE_OF(divergence)
 struct recording {
     const struct survey *survey;
     const struct schedule *markers;
+    const struct schedule *claimed; /* by its cpu_schedule, or NULL */
 };
 
 struct diff {
@@ -75,6 +88,9 @@ struct diff {
 /* The recording and the schedules must outlive the result. */
 struct diff *diff_schedules(struct recording recording, const struct schedule *a,
                             const struct schedule *b);
+
+/* Only what a schedule lacks of the recording, or has twice. It needs no cpus in the markers. */
+struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
 
 static inline bool diff_is_equal(const struct diff *diff)
@@ -84,6 +100,65 @@ static inline bool diff_is_equal(const struct diff *diff)
 
 enum cause diff_cause_of_foreign(struct recording recording, const struct foreign *foreign);
 
+/* Where each account puts an instruction or a marker; NO_ID for one that does not say. */
+struct accounts {
+    int64_t markers;
+    int64_t schedule_file;
+    int64_t predicted; /* for DynamoRIO's replay of that file */
+    int64_t replay;
+};
+
+struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t ordinal);
+struct accounts diff_accounts_of(const struct diff *diff, const struct divergence *divergence);
+
+/* "markers: cpu 3, cpu_schedule: cpu 4, ...", or empty if fewer than two say anything. */
+struct sentence accounts_text(struct accounts accounts);
+
+/* A row of both sides' runs in two columns, cpu by cpu. Rows in both are folded equal stretches. */
+struct aligned {
+    int64_t cpu;
+    int64_t tid; /* and the start, of its first piece */
+    uint64_t start;
+    uint64_t length;
+    uint64_t pieces;
+    bool in[SIDE_COUNT];
+};
+
+TABLE_OF(aligned)
+
+struct table *diff_alignment(const struct diff *diff);
+
+/* The unfolded row of a cpu that holds an instruction, or else the cpu's first; or UNKNOWN. */
+uint64_t diff_aligned_row(const struct table *alignment, int64_t cpu, int64_t tid,
+                          uint64_t ordinal);
+
+enum grouping {
+    GROUP_BY_CAUSE,
+    GROUP_BY_THREAD,
+    GROUP_BY_CPU,
+    GROUPING_COUNT,
+};
+
+/* The real divergences of one cause, thread or cpu. One between two cpus counts for both. */
+struct subtotal {
+    enum grouping grouping;
+    int64_t id;
+    uint64_t divergences;
+    uint64_t instructions;
+    uint64_t first_stop; /* its row, or UNKNOWN for a thread with none */
+};
+
+struct subtotals {
+    struct subtotal *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* By grouping and id, with every thread of the recording. The caller frees `items`. */
+struct subtotals diff_subtotals(const struct diff *diff);
+
+const char *fault_id(enum fault fault);
+const char *fault_explanation(enum fault fault);
 const char *divergence_kind_id(enum divergence_kind kind);
 const char *cause_id(enum cause cause);
 const char *cause_explanation(enum cause cause);

@@ -6,7 +6,9 @@
 #include <stdbool.h>
 
 #include "weft/claim.h"
+#include "weft/container.h"
 #include "weft/index.h"
+#include "weft/journal.h"
 #include "weft/record.h"
 #include "weft/trace.h"
 
@@ -61,11 +63,23 @@ struct format {
     /* These two may be NULL if no slice has a system call and no trace a schedule file. */
     struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
     void (*read_claim)(const char *path, struct claim *claim);
+
+    /* Only for a format whose sharding is BY_OUTPUT. */
+    void (*read_journal)(const struct trace *trace, struct journal *journal);
 };
 
 /* Says what a file that no format wants is, as far as that can be told. */
 void format_explain_refusal(const char *path, struct error *error);
 
-extern const struct format format_drmemtrace, format_schedule_file;
+/* Fills in what all files that list a schedule have in common. */
+void format_begin_derived(struct trace *trace, const struct container *container,
+                          enum sharding sharding, const char *name);
+
+/* Their `list_skipped`. */
+void format_skip_record_checks(const struct trace *trace, const char **reasons);
+
+bool format_is_text(const struct container *container);
+
+extern const struct format format_drmemtrace, format_record_file, format_schedule_file, format_log;
 
 #endif

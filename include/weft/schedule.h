@@ -7,6 +7,7 @@
 #define WEFT_SCHEDULE_H
 
 #include "weft/claim.h"
+#include "weft/journal.h"
 #include "weft/survey.h"
 
 enum account {
@@ -16,10 +17,11 @@ enum account {
 };
 
 enum run_flag {
-    RUN_RETURN = 1 << 0,    /* its thread comes back to a cpu that no other has used meanwhile */
-    RUN_TIED = 1 << 1,      /* it starts at the same timestamp as another run on its cpu */
-    RUN_REPEATS = 1 << 2,   /* it has iterations of a rep instruction */
-    RUN_DUPLICATE = 1 << 3, /* its entry repeats the one before it, so a replay skips it */
+    RUN_RETURN = 1 << 0,     /* its thread comes back to a cpu that no other has used meanwhile */
+    RUN_TIED = 1 << 1,       /* it starts at the same timestamp as another run on its cpu */
+    RUN_REPEATS = 1 << 2,    /* it has iterations of a rep instruction */
+    RUN_DUPLICATE = 1 << 3,  /* its entry repeats the one before it, so a replay skips it */
+    RUN_OPEN_ENDED = 1 << 4, /* a log gives only its start */
 };
 
 /* One thread on one cpu, until it leaves or another thread is seen there. It may be empty. */
@@ -45,6 +47,7 @@ struct foreign {
     int64_t stream_cpu;
     uint64_t time;
     uint64_t slice; /* the same marker in the recording, or UNKNOWN */
+    uint64_t line;  /* of the log that tells of it, or 0 */
 };
 
 TABLE_OF(foreign)
@@ -62,6 +65,8 @@ struct schedule {
 
     /* A replay only. */
     bool as_traced;
+    bool is_partial;    /* work that it lacks may have run all the same */
+    bool tells_markers; /* so `foreign` means something */
     struct table *foreign;
     struct table *repeated; /* runs of instructions that an earlier run had delivered */
     VECTOR(struct core_mapping) mapping;
@@ -80,6 +85,21 @@ struct schedule *schedule_from_claim(const struct claim *claim, const struct sur
 /* Instruction n ran on the stream that delivered it. The recording, which may be the replay
  * itself, tells which instructions each turn holds. */
 struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording);
+
+/* The recording turns input ordinals into tids and tells where threads end. It may be the survey of
+ * the journal itself, which does neither. */
+struct schedule *schedule_from_journal(const struct journal *journal,
+                                       const struct survey *recording);
+
+/* NO_ID if the step names none, or an input that the recording lacks. */
+int64_t step_thread(const struct step *step, const struct survey *recording);
+
+/* Moves whatever a replay delivered before out of each run, so that runs do not overlap. */
+void schedule_separate_repeats(struct schedule *schedule);
+
+/* The cpu whose stream delivers an instruction in DynamoRIO's replay of a cpu_schedule, or NO_ID.
+ */
+int64_t schedule_delivers_on(const struct schedule *claimed, int64_t tid, uint64_t ordinal);
 
 /* The account that a trace gives of itself: its markers, its cores' turns, or its entries. */
 struct schedule *schedule_of(const struct survey *survey);

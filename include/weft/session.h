@@ -25,6 +25,7 @@ struct analysis {
 struct contrast {
     struct comparison *comparison;
     struct diff_lanes *lanes;
+    struct table *alignment;
     struct error error;
 };
 

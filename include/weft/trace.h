@@ -23,6 +23,7 @@ enum sharding {
     BY_THREAD, /* one thread, or in old files several */
     BY_CORE,   /* what a simulated core ran */
     BY_LIST,   /* schedule entries */
+    BY_OUTPUT, /* the steps of a journal */
 };
 
 struct stream {
@@ -65,11 +66,20 @@ struct trace {
     struct findings findings;
     const char *declined[CHECK_COUNT]; /* why the user wants no such check; set before the scan */
     char *claim_paths[CLAIM_KINDS];
-    char *source_path; /* for a replay or a schedule file, where its trace is likely to be */
-    void *detail;      /* the format's own */
+    char *source_path;     /* for a replay or a schedule file, where its trace is likely to be */
+    const char *pattern;   /* for the lines of a log, or NULL; not owned */
+    struct trace *journal; /* to be checked against this recording, or NULL */
+    void *detail;          /* the format's own */
 };
 
+/* True if it only lists who ran where, and holds no records of threads. */
+static inline bool trace_is_listing(const struct trace *trace)
+{
+    return trace->sharding == BY_LIST || trace->sharding == BY_OUTPUT;
+}
+
 struct trace *trace_open(const char *path, struct error *error);
+struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error);
 void trace_close(struct trace *trace);
 
 /* Replaces a trace's schedule files with those of another, before anything else uses it. */

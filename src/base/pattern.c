@@ -47,6 +47,12 @@ bool pattern_match(struct pattern *pattern, const char *subject)
                        pattern->match, NULL) > 0;
 }
 
+bool pattern_has_group(const struct pattern *pattern, const char *name)
+{
+    return pcre2_substring_number_from_name(pattern->code, (PCRE2_SPTR)name) !=
+           PCRE2_ERROR_NOSUBSTRING;
+}
+
 bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text)
 {
     PCRE2_SIZE size = sizeof text->text;

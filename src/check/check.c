@@ -1,6 +1,7 @@
 #include "weft/check.h"
 
 #include "claims.h"
+#include "journal.h"
 #include "weft/format.h"
 #include "weft/gaps.h"
 
@@ -38,6 +39,7 @@ void check_run(struct recording recording, struct report *report)
     if (survey->complete) {
         check_clock(survey, report);
         check_claims(recording, report);
+        check_journal(recording, report);
     }
     drop_declined(survey->trace, report);
     findings_sort(&report->findings);

@@ -31,7 +31,10 @@ static const struct option_entry options[OPTION_KINDS] = {
                       NULL, 0 },
     [OPTION_LIST] = { "list", NULL, "list the checks instead", NULL, 0 },
     [OPTION_TRACE] = { "trace", "DIR",
-                       "the trace behind a schedule file or replay, if not beside it", NULL, 0 },
+                       "the trace behind a schedule, replay or log, if not beside it", NULL, 0 },
+    [OPTION_PATTERN] = { "pattern", "REGEX",
+                         "a log's lines, with groups output, cpu, tid, instruction, time", NULL,
+                         0 },
     [OPTION_JSON] = { "json", NULL, "print JSON", NULL, 0 },
     [OPTION_JOBS] = { "jobs", "N", "read with this many threads (default: one a cpu)",
                       "a number from 1", 'j' },
@@ -112,6 +115,9 @@ static bool parse_value(struct invocation *invocation, enum option_id option, co
         return explorer_has_theme(text, error);
     case OPTION_TRACE:
         invocation->trace_path = text;
+        return true;
+    case OPTION_PATTERN:
+        invocation->pattern = text;
         return true;
     case OPTION_COUNT:
         return text_parse_count(text, &invocation->count);

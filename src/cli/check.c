@@ -157,7 +157,7 @@ static enum status check_trace(const struct invocation *invocation, const struct
     struct schedule *markers =
         trace->sharding == BY_THREAD ? schedule_from_markers(subject.survey) : NULL;
     struct report report;
-    check_run((struct recording){ subject.survey, markers }, &report);
+    check_run((struct recording){ subject.survey, markers, NULL }, &report);
 
     size_t shown = (size_t)lesser(report.findings.count, invocation->count);
     if (given(invocation, OPTION_JSON))

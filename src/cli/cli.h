@@ -23,6 +23,8 @@ enum option_id {
     OPTION_SKIP,
     OPTION_LIST,
     OPTION_TRACE,
+    OPTION_PATTERN,
+
     OPTION_JSON,
     OPTION_JOBS,
     OPTION_MEMORY,
@@ -51,6 +53,7 @@ struct invocation {
     enum severity fail_on;
     const char *declined[CHECK_COUNT]; /* as in a trace */
     const char *trace_path;
+    const char *pattern;
     unsigned jobs;
     uint64_t memory_bytes;
     enum color_choice color;
@@ -92,8 +95,8 @@ enum status explore(const struct invocation *invocation, struct explorer_options
                     struct error *error);
 
 /* The trace to check for the invocation's path, without the checks that --skip names. For a
- * schedule file that is the trace behind it, if one is found, with that file in place of its own.
- */
+ * schedule file that is the trace behind it, if one is found, with that file in place of its own;
+ * and likewise for a journal. */
 struct trace *open_for_checking(const struct invocation *invocation, bool seeks_recording,
                                 struct error *error);
 

@@ -29,13 +29,16 @@ enum status explore(const struct invocation *invocation, struct explorer_options
 struct trace *open_for_checking(const struct invocation *invocation, bool seeks_recording,
                                 struct error *error)
 {
-    struct trace *trace = trace_open(invocation->paths[0], error);
-    if (trace && trace->sharding == BY_LIST && seeks_recording) {
+    struct trace *trace = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    if (trace && trace_is_listing(trace) && seeks_recording) {
         struct trace *recording = NULL;
         bool is_trouble = !find_recording(trace, invocation->trace_path, &recording, error);
-        if (recording)
-            trace_adopt_claims(recording, trace);
-        if (recording || is_trouble) {
+        if (recording && trace->sharding == BY_OUTPUT) {
+            recording->journal = trace;
+            trace = recording;
+        } else if (recording || is_trouble) {
+            if (recording)
+                trace_adopt_claims(recording, trace);
             trace_close(trace);
             trace = recording;
         }
@@ -49,7 +52,7 @@ enum status with_survey(struct invocation *invocation, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error))
 {
-    struct trace *trace = trace_open(invocation->paths[0], error);
+    struct trace *trace = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
     if (!trace)
         return STATUS_TROUBLE;
     struct subject subject = subject_open(trace, &invocation->workspace);

@@ -10,6 +10,7 @@ static void write_json_divergence(struct json *json, const struct diff *diff,
     json_begin_object(json, NULL);
     json_string(json, "kind", divergence_kind_id(divergence->kind));
     json_string(json, "cause", cause_id(divergence->cause));
+    json_string(json, "fault", fault_id(divergence->fault));
     json_bool(json, "benign", divergence->benign);
     json_string(json, "message", divergence_message(diff, divergence).text);
     json_id(json, "tid", divergence->tid);
@@ -18,15 +19,48 @@ static void write_json_divergence(struct json *json, const struct diff *diff,
     json_id(json, "cpu_a", divergence->cpus[SIDE_A]);
     json_id(json, "cpu_b", divergence->cpus[SIDE_B]);
     output_json_place(json, diff->recording.survey, &divergence->place);
+    struct accounts accounts = diff_accounts_of(diff, divergence);
+    json_begin_object(json, "accounts");
+    json_id(json, "markers", accounts.markers);
+    json_id(json, "schedule_file", accounts.schedule_file);
+    json_id(json, "predicted", accounts.predicted);
+    json_id(json, "replay", accounts.replay);
+    json_end_object(json);
     json_end_object(json);
 }
 
-static void write_json_side(struct json *json, const char *key, const char *path,
-                            const struct schedule *schedule)
+static void write_json_subtotals(struct json *json, const struct subtotals *subtotals)
 {
-    json_begin_object(json, key);
-    json_string(json, "path", path);
+    static const char *const keys[GROUPING_COUNT][2] = { { "by_cause", "cause" },
+                                                         { "by_thread", "tid" },
+                                                         { "by_cpu", "cpu" } };
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        json_begin_array(json, keys[grouping][0]);
+        for (size_t i = 0; i < subtotals->count; i++) {
+            const struct subtotal *subtotal = &subtotals->items[i];
+            if (subtotal->grouping != grouping || subtotal->divergences == 0)
+                continue;
+            json_begin_object(json, NULL);
+            if (grouping == GROUP_BY_CAUSE)
+                json_string(json, keys[grouping][1], cause_id((enum cause)subtotal->id));
+            else
+                json_id(json, keys[grouping][1], subtotal->id);
+            json_count(json, "divergences", subtotal->divergences);
+            json_count(json, "instructions", subtotal->instructions);
+            json_end_object(json);
+        }
+        json_end_array(json);
+    }
+}
+
+static void write_json_side(struct json *json, const struct pairing *pairing,
+                            const struct comparison *comparison, enum side side)
+{
+    const struct schedule *schedule = comparison->diff->sides[side];
+    json_begin_object(json, side == SIDE_A ? "a" : "b");
+    json_string(json, "path", pairing_side_path(pairing, side));
     json_string(json, "account", schedule->name);
+    json_count(json, "unread_lines", comparison->unread_lines[side]);
     json_begin_array(json, "mapping");
     for (size_t i = 0; i < schedule->mapping.count; i++) {
         json_begin_object(json, NULL);
@@ -45,8 +79,9 @@ static void write_json(const struct invocation *invocation, const struct pairing
     struct json json = output_json();
     json_bool(&json, "equal", diff_is_equal(diff));
     json_string(&json, "trace", pairing->recording->path);
-    write_json_side(&json, "a", pairing_side_path(pairing, SIDE_A), diff->sides[SIDE_A]);
-    write_json_side(&json, "b", pairing_side_path(pairing, SIDE_B), diff->sides[SIDE_B]);
+    json_bool(&json, "same_run", true);
+    write_json_side(&json, pairing, comparison, SIDE_A);
+    write_json_side(&json, pairing, comparison, SIDE_B);
     json_bool(&json, "damaged", comparison->damage.count > 0);
     json_count(&json, "displaced_instructions", diff->displaced_instructions);
     json_count(&json, "benign_instructions", diff->benign_instructions);
@@ -56,6 +91,7 @@ static void write_json(const struct invocation *invocation, const struct pairing
     json_count(&json, "reordered_instructions", diff->instructions[DIVERGENCE_ORDER]);
     json_count(&json, "foreign_markers", diff->foreign_markers);
     json_count(&json, "predicted_foreign_markers", comparison->predicted_foreign_markers);
+    write_json_subtotals(&json, &comparison->subtotals);
     json_begin_array(&json, "divergences");
     for (uint64_t i = 0; i < lesser(table_count(diff->divergences), invocation->count); i++) {
         struct divergence divergence = divergence_at(diff->divergences, i);
@@ -66,11 +102,14 @@ static void write_json(const struct invocation *invocation, const struct pairing
 }
 
 static void write_side(const struct invocation *invocation, const struct pairing *pairing,
-                       const struct diff *diff, enum side side)
+                       const struct comparison *comparison, enum side side)
 {
-    const struct schedule *schedule = diff->sides[side];
+    const struct schedule *schedule = comparison->diff->sides[side];
+    uint64_t unread = comparison->unread_lines[side];
     output_text(invocation, STYLE_HEADING, "%c", side == SIDE_A ? 'A' : 'B');
     output_line("  %s: %s", pairing_side_path(pairing, side), schedule->name);
+    if (unread != UNKNOWN && unread > 0)
+        output_line("   %s not understood, and skipped", text_counted(unread, "line").text);
     if (schedule->mapping.count == 0)
         return;
     output_text(invocation, STYLE_PLAIN, "   %s, so stream=cpu is",
@@ -118,8 +157,9 @@ static void write_totals(const struct invocation *invocation, const struct compa
                         totals[kind]);
     }
     if (diff->uncompared_instructions > 0)
-        output_line("  %s not compared: their cpu is unknown, or two files have their tid",
-                    text_counted(diff->uncompared_instructions, "instruction").text);
+        output_line(
+            "  %s not compared: a side does not say where they ran, or two files have their tid",
+            text_counted(diff->uncompared_instructions, "instruction").text);
     if (diff->foreign_markers != UNKNOWN)
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
                     by_cause(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
@@ -136,6 +176,7 @@ static void write_stops(const struct invocation *invocation, const struct diff *
     uint64_t shown =
         lesser(total, given(invocation, OPTION_COUNT) ? invocation->count : DEFAULT_COUNT);
     bool explained[CAUSE_COUNT] = { false };
+    bool blamed[FAULT_COUNT] = { false };
     output_newline();
     for (uint64_t i = 0; i < shown; i++) {
         struct divergence stop = divergence_at(diff->stops, i);
@@ -150,7 +191,13 @@ static void write_stops(const struct invocation *invocation, const struct diff *
                         text_count(stop.count).text);
         output_newline();
         output_line("    %s", divergence_message(diff, &stop).text);
-        explained[stop.cause] = true;
+        struct sentence accounts = accounts_text(diff_accounts_of(diff, &stop));
+        bool has_culprit = stop.fault != FAULT_UNKNOWN && stop.fault != FAULT_NOBODY;
+        if (has_culprit)
+            output_line("    %s%sat fault: %s", accounts.text, *accounts.text ? "; " : "",
+                        fault_id(stop.fault));
+        explained[stop.cause] = stop.fault != FAULT_NOBODY || explained[stop.cause];
+        blamed[stop.fault] = true;
     }
     if (shown < total)
         output_line("and %s more; -n COUNT or --json lists them", text_count(total - shown).text);
@@ -159,13 +206,17 @@ static void write_stops(const struct invocation *invocation, const struct diff *
         if (explained[cause])
             output_line("%s: %s", cause_id(cause), cause_explanation(cause));
     }
+    for (enum fault fault = FAULT_UNKNOWN + 1; fault < FAULT_COUNT; fault++) {
+        if (blamed[fault])
+            output_line("at fault, %s: %s", fault_id(fault), fault_explanation(fault));
+    }
 }
 
 static void write_text(const struct invocation *invocation, const struct pairing *pairing,
                        const struct comparison *comparison)
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
-        write_side(invocation, pairing, comparison->diff, side);
+        write_side(invocation, pairing, comparison, side);
     output_newline();
     write_totals(invocation, comparison);
     if (!diff_is_equal(comparison->diff))
@@ -178,16 +229,19 @@ static enum status report(const struct invocation *invocation, const struct pair
     struct subject subject = subject_open(pairing->recording, &invocation->workspace);
     subject_complete(&subject, &invocation->workspace);
     struct schedule *markers = schedule_from_markers(subject.survey);
-    struct comparison *comparison = comparison_run(
-        pairing, (struct recording){ subject.survey, markers }, &invocation->workspace, error);
+    struct comparison *comparison =
+        comparison_run(pairing, (struct recording){ subject.survey, markers, NULL },
+                       &invocation->workspace, error);
     enum status status = STATUS_TROUBLE;
     if (comparison) {
-        if (given(invocation, OPTION_JSON))
+        if (!comparison->diff)
+            output_pairs(invocation, pairing, comparison);
+        else if (given(invocation, OPTION_JSON))
             write_json(invocation, pairing, comparison);
         else
             write_text(invocation, pairing, comparison);
         output_damage(&comparison->damage);
-        status = diff_is_equal(comparison->diff) ? STATUS_CLEAN : STATUS_FOUND;
+        status = comparison->diff && diff_is_equal(comparison->diff) ? STATUS_CLEAN : STATUS_FOUND;
     }
     comparison_free(comparison);
     schedule_free(markers);
@@ -198,8 +252,8 @@ static enum status report(const struct invocation *invocation, const struct pair
 static enum status run(struct invocation *invocation, struct error *error)
 {
     struct pairing pairing;
-    if (!pairing_open(&pairing, invocation->paths[0], invocation->paths[1], invocation->trace_path,
-                      error))
+    struct pairing_hints hints = { invocation->trace_path, invocation->pattern };
+    if (!pairing_open(&pairing, invocation->paths[0], invocation->paths[1], hints, error))
         return STATUS_TROUBLE;
     struct explorer_options options = { .trace = pairing.recording, .pairing = &pairing };
     enum status status = is_interactive(invocation) ? explore(invocation, options, error)

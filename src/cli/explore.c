@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli.h"
 
 static enum status run(struct invocation *invocation, struct error *error)
@@ -10,13 +12,29 @@ static enum status run(struct invocation *invocation, struct error *error)
         }
         return command_info.run(invocation, error);
     }
-    /* A schedule file shows its own entries, unless the options ask for its trace. */
-    bool seeks_recording =
-        given(invocation, OPTION_TRACE) || given(invocation, OPTION_FIRST_VIOLATION);
-    struct trace *trace = open_for_checking(invocation, seeks_recording, error);
-    if (!trace)
+    struct trace *named = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    if (!named)
         return STATUS_TROUBLE;
-    enum status status = explore(invocation, (struct explorer_options){ .trace = trace }, error);
+    /* Other files show their own records unless asked, but a journal says little on its own. */
+    bool seeks_recording = given(invocation, OPTION_TRACE) ||
+                           given(invocation, OPTION_FIRST_VIOLATION) ||
+                           named->sharding == BY_OUTPUT;
+    struct trace *trace = NULL;
+    if (named->sharding == BY_CORE && given(invocation, OPTION_TRACE))
+        find_recording(named, invocation->trace_path, &trace, error);
+    else
+        trace = open_for_checking(invocation, seeks_recording, error);
+    if (!trace) {
+        trace_close(named);
+        return STATUS_TROUBLE;
+    }
+    memcpy(trace->declined, invocation->declined, sizeof trace->declined);
+    struct pairing driver = pairing_over(trace, named);
+    struct explorer_options options = { .trace = trace,
+                                        .driver =
+                                            trace->sharding != named->sharding ? &driver : NULL };
+    enum status status = explore(invocation, options, error);
+    pairing_close(&driver);
     trace_close(trace);
     return status;
 }

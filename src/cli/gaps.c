@@ -47,7 +47,7 @@ static void write_text(const struct invocation *invocation, const struct survey 
 static enum status report(const struct invocation *invocation, const struct survey *survey,
                           struct error *error)
 {
-    if (survey->trace->sharding == BY_LIST) {
+    if (trace_is_listing(survey->trace)) {
         error_set(
             error,
             "%s: a schedule file leaves out most timestamps, so it shows no gaps; name its trace",

@@ -38,6 +38,10 @@ struct json output_json(void);
 /* The keys `position`, `record`, `timestamp` and `offset_ns`. */
 void output_json_place(struct json *json, const struct survey *survey, const struct place *place);
 
+/* What `weft diff` prints for two different runs. */
+void output_pairs(const struct invocation *invocation, const struct pairing *pairing,
+                  const struct comparison *comparison);
+
 /* "+2.164000 s". */
 struct word output_time(const struct survey *survey, uint64_t time);
 

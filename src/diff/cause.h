@@ -2,18 +2,17 @@
 #ifndef WEFT_DIFF_CAUSE_H
 #define WEFT_DIFF_CAUSE_H
 
-#include "weft/diff.h"
-
-/* A thread's instructions (from, to], which lie within one run of each side that has them. */
-struct piece {
-    int64_t tid;
-    uint64_t from, to;
-    const struct run *runs[SIDE_COUNT]; /* NULL for a side that lacks them */
-};
+#include "pieces.h"
 
 /* True for the one instruction that DynamoRIO's replay takes along early at a switch. */
 bool piece_is_shifted(const struct diff *diff, const struct piece *piece);
 
 enum cause cause_of_placement(const struct diff *diff, const struct piece *piece);
+
+/* Sets the fault, and takes back a cause that cannot be the replayer's. */
+void verdict_judge(const struct diff *diff, struct divergence *divergence);
+
+/* The last instruction after `from` that is sure to get the same verdict as the first. */
+uint64_t verdict_holds_until(const struct diff *diff, int64_t tid, uint64_t from);
 
 #endif

@@ -1,20 +1,10 @@
-/* Both schedules list their runs by thread and ordinal, so one pass over the two cuts every thread
- * into pieces that each side puts on one cpu. Where the cpus differ, a piece is displaced. Where
- * they agree, the pieces of each cpu are then compared for their order. */
+/* Where the two sides put a piece on different cpus, it is displaced. Where they agree, the pieces
+ * of each cpu are then compared for their order. */
 #include "weft/diff.h"
 
 #include <stdlib.h>
 
 #include "cause.h"
-
-/* Steps through the runs of one side that hold instructions. */
-struct walker {
-    const struct table *runs;
-    uint64_t next;
-    struct run run;
-    uint64_t at; /* how far into the thread the run is used up */
-    bool ended;
-};
 
 /* A piece that both sides put on one cpu. */
 struct agreed {
@@ -29,19 +19,9 @@ TABLE_OF(agreed)
 
 struct sweep {
     struct diff *diff;
-    struct table *agreed;
+    struct table *agreed;   /* NULL if cpus are not compared */
     struct divergence open; /* may yet grow; there is none while its length is 0 */
 };
-
-static void walker_advance(struct walker *walker)
-{
-    do {
-        walker->ended = walker->next == table_count(walker->runs);
-        if (!walker->ended)
-            walker->run = run_at(walker->runs, walker->next++);
-    } while (!walker->ended && (walker->run.length == 0 || walker->run.length == UNKNOWN));
-    walker->at = walker->run.start;
-}
 
 static struct divergence divergence_of(enum divergence_kind kind, int64_t tid, uint64_t from,
                                        uint64_t to)
@@ -62,7 +42,7 @@ static struct divergence divergence_of(enum divergence_kind kind, int64_t tid, u
 static void record(struct diff *diff, struct divergence *divergence)
 {
     const struct thread *thread = survey_thread(diff->recording.survey, divergence->tid);
-    if (thread && divergence->place.stream == NO_STREAM)
+    if (thread && divergence->place.stream == NO_STREAM && divergence->instruction != UNKNOWN)
         divergence->place =
             survey_instruction_place(diff->recording.survey, thread, divergence->instruction);
     divergence->place.tid = divergence->tid;
@@ -77,8 +57,8 @@ static void extend_or_open(struct sweep *sweep, const struct divergence *next)
     struct divergence *open = &sweep->open;
     if (open->length > 0 && open->tid == next->tid &&
         open->instruction + open->length == next->instruction && open->kind == next->kind &&
-        open->cause == next->cause && !open->benign && open->cpus[SIDE_A] == next->cpus[SIDE_A] &&
-        open->cpus[SIDE_B] == next->cpus[SIDE_B]) {
+        open->cause == next->cause && open->fault == next->fault && !open->benign &&
+        open->cpus[SIDE_A] == next->cpus[SIDE_A] && open->cpus[SIDE_B] == next->cpus[SIDE_B]) {
         open->length += next->length;
         return;
     }
@@ -106,14 +86,26 @@ static void note_agreement(struct sweep *sweep, const struct piece *piece)
         table_append(sweep->agreed, &agreed);
 }
 
-static bool is_ambiguous(const struct diff *diff, int64_t tid)
+/* The schedule file may change its mind within a piece, and the verdict with it. */
+static void judge_in_parts(struct sweep *sweep, const struct divergence *whole)
 {
-    const struct thread *thread = survey_thread(diff->recording.survey, tid);
-    return thread && thread->ambiguous;
+    uint64_t end = whole->instruction - 1 + whole->length;
+    for (uint64_t from = whole->instruction - 1; from < end;) {
+        struct divergence part = *whole;
+        uint64_t to = whole->kind == DIVERGENCE_PLACEMENT
+                          ? lesser(verdict_holds_until(sweep->diff, whole->tid, from), end)
+                          : end;
+        part.instruction = from + 1;
+        part.length = to - from;
+        verdict_judge(sweep->diff, &part);
+        extend_or_open(sweep, &part);
+        from = to;
+    }
 }
 
-static void compare_piece(struct sweep *sweep, const struct piece *piece)
+static void compare_piece(const struct piece *piece, void *context)
 {
+    struct sweep *sweep = context;
     struct diff *diff = sweep->diff;
     const struct run *a = piece->runs[SIDE_A];
     const struct run *b = piece->runs[SIDE_B];
@@ -121,7 +113,7 @@ static void compare_piece(struct sweep *sweep, const struct piece *piece)
         divergence_of(DIVERGENCE_PLACEMENT, piece->tid, piece->from, piece->to);
     divergence.cpus[SIDE_A] = a ? a->cpu : NO_ID;
     divergence.cpus[SIDE_B] = b ? b->cpu : NO_ID;
-    if (is_ambiguous(diff, piece->tid) || (a && b && (a->cpu == NO_ID || b->cpu == NO_ID))) {
+    if (!piece_is_comparable(diff, piece) || (a && b && !sweep->agreed)) {
         diff->uncompared_instructions += divergence.length;
         return;
     }
@@ -136,53 +128,7 @@ static void compare_piece(struct sweep *sweep, const struct piece *piece)
         diff->displaced_instructions += divergence.length;
         diff->benign_instructions += divergence.benign ? divergence.length : 0;
     }
-    extend_or_open(sweep, &divergence);
-}
-
-static int compare_walkers(const struct walker *a, const struct walker *b)
-{
-    ORDER_BY(a->ended, b->ended);
-    ORDER_BY(a->run.tid, b->run.tid);
-    ORDER_BY(a->at, b->at);
-    return 0;
-}
-
-static struct piece next_piece(const struct walker *walkers)
-{
-    int lead = compare_walkers(&walkers[SIDE_A], &walkers[SIDE_B]);
-    const struct walker *first = &walkers[lead <= 0 ? SIDE_A : SIDE_B];
-    struct piece piece = { .tid = first->run.tid, .from = first->at, .to = UNKNOWN };
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        const struct walker *walker = &walkers[side];
-        if (walker->ended || walker->run.tid != piece.tid)
-            continue;
-        if (walker->at == piece.from)
-            piece.runs[side] = &walker->run;
-        piece.to = lesser(piece.to,
-                          piece.runs[side] ? walker->run.start + walker->run.length : walker->at);
-    }
-    return piece;
-}
-
-static void compare_placement(struct sweep *sweep)
-{
-    struct walker walkers[SIDE_COUNT];
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        walkers[side] = (struct walker){ .runs = sweep->diff->sides[side]->runs };
-        walker_advance(&walkers[side]);
-    }
-    while (!walkers[SIDE_A].ended || !walkers[SIDE_B].ended) {
-        struct piece piece = next_piece(walkers);
-        compare_piece(sweep, &piece);
-        for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-            struct walker *walker = &walkers[side];
-            if (piece.runs[side] &&
-                (walker->at = piece.to) == walker->run.start + walker->run.length)
-                walker_advance(walker);
-        }
-    }
-    if (sweep->open.length > 0)
-        record(sweep->diff, &sweep->open);
+    judge_in_parts(sweep, &divergence);
 }
 
 static int by_order_in_a(const void *left, const void *right)
@@ -199,6 +145,10 @@ static int by_order_in_a(const void *left, const void *right)
 static void compare_order(struct diff *diff, struct table *pieces)
 {
     bool modulo = diff->sides[SIDE_A]->modulo_starts || diff->sides[SIDE_B]->modulo_starts;
+    bool follows_markers = true;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        follows_markers &=
+            diff->sides[side]->account != ACCOUNT_REPLAY || diff->sides[side]->as_traced;
     table_sort(pieces, by_order_in_a);
     struct agreed before = { .cpu = NO_ID };
     for (uint64_t i = 0; i < table_count(pieces); i++) {
@@ -209,8 +159,9 @@ static void compare_order(struct diff *diff, struct table *pieces)
             divergence.cpus[SIDE_A] = divergence.cpus[SIDE_B] = now.cpu;
             divergence.overtaken_tid = before.tid;
             divergence.overtaken_instruction = before.from + 1;
-            if (modulo || now.tied || before.tied)
+            if (follows_markers && (modulo || now.tied || before.tied))
                 divergence.cause = modulo ? CAUSE_MODULO_CHUNK : CAUSE_TIE_ORDER;
+            verdict_judge(diff, &divergence);
             record(diff, &divergence);
         }
         before = now;
@@ -229,15 +180,18 @@ static void add_foreign_marker(struct diff *diff, enum side side, const struct f
         struct slice slice = slice_at(diff->recording.survey->slices, foreign->slice);
         divergence.place = slice_place(&slice);
     }
+    divergence.line = foreign->line;
+    verdict_judge(diff, &divergence);
+
     record(diff, &divergence);
 }
 
 static void add_faults_of_replay(struct diff *diff, enum side side)
 {
     const struct schedule *replay = diff->sides[side];
-    if (diff->foreign_markers == UNKNOWN)
-        diff->foreign_markers = 0;
-    diff->foreign_markers += table_count(replay->foreign);
+    if (replay->tells_markers)
+        diff->foreign_markers = table_count(replay->foreign) +
+                                (diff->foreign_markers == UNKNOWN ? 0 : diff->foreign_markers);
     for (uint64_t i = 0; i < table_count(replay->foreign); i++) {
         struct foreign foreign = foreign_at(replay->foreign, i);
         add_foreign_marker(diff, side, &foreign);
@@ -249,6 +203,7 @@ static void add_faults_of_replay(struct diff *diff, enum side side)
                           run.start, run.start + run.length);
         divergence.cpus[side] = run.cpu;
         divergence.repeated = true;
+        verdict_judge(diff, &divergence);
         record(diff, &divergence);
     }
 }
@@ -262,6 +217,7 @@ static int by_thread(const void *left, const void *right)
     ORDER_BY(a->place.record, b->place.record);
     ORDER_BY(a->kind, b->kind);
     ORDER_BY(a->side, b->side);
+    ORDER_BY(a->line, b->line);
     return 0;
 }
 
@@ -277,7 +233,8 @@ static int by_time(const void *left, const void *right)
 static bool folds_into(const struct divergence *marker, const struct divergence *first,
                        uint64_t reach)
 {
-    return first->count > 0 && marker->tid == first->tid && marker->cause == first->cause &&
+    return first->count > 0 && marker->tid == first->tid && marker->tid != NO_ID &&
+           marker->fault == first->fault && marker->cause == first->cause &&
            marker->side == first->side && marker->instruction <= reach &&
            marker->cpus[SIDE_A] == first->cpus[SIDE_A] &&
            marker->cpus[SIDE_B] == first->cpus[SIDE_B];
@@ -313,8 +270,8 @@ static void list_stops(struct diff *diff)
     table_sort(diff->divergences, by_time);
 }
 
-struct diff *diff_schedules(struct recording recording, const struct schedule *a,
-                            const struct schedule *b)
+static struct diff *compare(struct recording recording, const struct schedule *a,
+                            const struct schedule *b, bool by_cpu)
 {
     struct pager *pager = table_pager(a->runs);
     struct diff *diff = memory_zeroed(1, sizeof *diff);
@@ -325,9 +282,13 @@ struct diff *diff_schedules(struct recording recording, const struct schedule *a
     diff->stops = table_new(pager, sizeof(struct divergence));
     diff->foreign_markers = UNKNOWN;
 
-    struct sweep sweep = { .diff = diff, .agreed = table_new(pager, sizeof(struct agreed)) };
-    compare_placement(&sweep);
-    compare_order(diff, sweep.agreed);
+    struct sweep sweep = { .diff = diff,
+                           .agreed = by_cpu ? table_new(pager, sizeof(struct agreed)) : NULL };
+    pieces_visit(diff, compare_piece, &sweep);
+    if (sweep.open.length > 0)
+        record(diff, &sweep.open);
+    if (by_cpu)
+        compare_order(diff, sweep.agreed);
     table_free(sweep.agreed);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (diff->sides[side]->account == ACCOUNT_REPLAY)
@@ -335,6 +296,17 @@ struct diff *diff_schedules(struct recording recording, const struct schedule *a
     }
     list_stops(diff);
     return diff;
+}
+
+struct diff *diff_schedules(struct recording recording, const struct schedule *a,
+                            const struct schedule *b)
+{
+    return compare(recording, a, b, true);
+}
+
+struct diff *diff_coverage(struct recording recording, const struct schedule *schedule)
+{
+    return compare(recording, recording.markers, schedule, false);
 }
 
 void diff_free(struct diff *diff)

@@ -33,6 +33,45 @@ static const struct {
     [CAUSE_UNKNOWN] = { "unknown", "None of the known causes fits." },
 };
 
+static const struct {
+    const char *id;
+    const char *explanation;
+} faults[FAULT_COUNT] = {
+    [FAULT_UNKNOWN] = { "unknown", "These accounts do not tell which side is at fault." },
+    [FAULT_SCHEDULE_FILE] = { "schedule-file", "The schedule file departs from the markers, and a "
+                                               "faithful replay follows the file." },
+    [FAULT_REPLAY_RULES] = { "replay-rules",
+                             "The schedule file is right, and this is how DynamoRIO replays it." },
+    [FAULT_REPLAYER] = { "replayer", "The replay departs from what DynamoRIO would make of "
+                                     "cpu_schedule, too." },
+    [FAULT_NOBODY] = { "nobody", "A simulator that makes its own schedule is free to differ." },
+};
+
+const char *fault_id(enum fault fault)
+{
+    return faults[fault].id;
+}
+
+const char *fault_explanation(enum fault fault)
+{
+    return faults[fault].explanation;
+}
+
+struct sentence accounts_text(struct accounts accounts)
+{
+    static const char *const names[] = { "markers", "cpu_schedule", "predicted replay", "replay" };
+    const int64_t cpus[] = { accounts.markers, accounts.schedule_file, accounts.predicted,
+                             accounts.replay };
+    struct sentence text = { "" };
+    size_t known = 0;
+    for (size_t i = 0; i < LENGTH(cpus); i++) {
+        if (cpus[i] != NO_ID)
+            text_append(&text, "%s%s: cpu %s", known++ > 0 ? ", " : "", names[i],
+                        text_id(cpus[i]).text);
+    }
+    return known >= 2 ? text : text_sentence("%s", "");
+}
+
 const char *cause_id(enum cause cause)
 {
     return causes[cause].id;
@@ -77,6 +116,11 @@ static struct sentence statement(const struct diff *diff, const struct divergenc
     switch (divergence->kind) {
     case DIVERGENCE_FOREIGN_MARKER:
         side = divergence->side;
+        if (divergence->instruction == UNKNOWN || divergence->tid == NO_ID)
+            return text_sentence("a marker for cpu %s is delivered on cpu %s in %s, line %s",
+                                 cpus[!side].text, cpus[side].text, names[side].text,
+                                 text_count(divergence->line).text);
+
         return text_sentence(
             "%s's marker for cpu %s, after instruction %s, is delivered on cpu %s in %s",
             thread.text, cpus[!side].text, first.text, cpus[side].text, names[side].text);
@@ -104,6 +148,8 @@ static struct sentence statement(const struct diff *diff, const struct divergenc
 static const char *hint(const struct diff *diff, const struct divergence *divergence)
 {
     const char *serial = claim_name(CLAIM_SERIAL);
+    if (divergence->tid == NO_ID)
+        return ", which does not say whose it is";
     if (!survey_thread(diff->recording.survey, divergence->tid))
         return "; the trace has no file for it";
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {

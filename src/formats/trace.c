@@ -11,10 +11,17 @@
 /* Asked in this order, so a format with a weak signature comes late. */
 static const struct format *const formats[] = {
     &format_drmemtrace,
+    &format_record_file,
     &format_schedule_file,
+    &format_log,
 };
 
 struct trace *trace_open(const char *path, struct error *error)
+{
+    return trace_open_with_pattern(path, NULL, error);
+}
+
+struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0) {
@@ -23,6 +30,7 @@ struct trace *trace_open(const char *path, struct error *error)
     }
     struct trace *trace = memory_zeroed(1, sizeof *trace);
     trace->path = memory_string(path);
+    trace->pattern = pattern;
     for (size_t end = strlen(path); end > 1 && trace->path[end - 1] == '/'; end--)
         trace->path[end - 1] = '\0';
 
@@ -41,10 +49,11 @@ struct trace *trace_open(const char *path, struct error *error)
     return NULL;
 }
 
-void trace_close(struct trace *trace)
+static void close_one(struct trace *trace)
 {
     if (!trace)
         return;
+
     trace->format->close(trace);
     for (size_t i = 0; i < trace->strays.count; i++) {
         free(trace->strays.items[i].name);
@@ -61,6 +70,12 @@ void trace_close(struct trace *trace)
     free(trace);
 }
 
+void trace_close(struct trace *trace)
+{
+    close_one(trace ? trace->journal : NULL);
+    close_one(trace);
+}
+
 void trace_adopt_claims(struct trace *trace, const struct trace *donor)
 {
     for (size_t kind = 0; kind < CLAIM_KINDS; kind++) {
@@ -75,9 +90,9 @@ struct word trace_stream_name(const struct trace *trace, uint32_t stream)
     int64_t id = trace->streams.items[stream].id;
     if (trace->sharding == BY_THREAD)
         return text_thread(id);
-    if (trace->sharding == BY_CORE)
-        return text_word("core%" PRId64, id);
-    return id == NO_ID ? text_word("%s", "") : text_word("cpu%" PRId64, id);
+    if (id == NO_ID && trace_is_listing(trace))
+        return text_word("%s", "");
+    return text_word("%s%" PRId64, trace->sharding == BY_LIST ? "cpu" : "core", id);
 }
 
 struct word trace_cpu_name(int64_t cpu)

@@ -47,6 +47,17 @@ struct schedule *schedule_from_claim(const struct claim *claim, const struct sur
     return schedule;
 }
 
+/* A segment begins with instruction `start`, which by the markers is the last of the one before. */
+int64_t schedule_delivers_on(const struct schedule *claimed, int64_t tid, uint64_t ordinal)
+{
+    for (uint64_t i = schedule_seek(claimed, tid, capped_sum(ordinal, 1)); i-- > 0;) {
+        struct run run = run_at(claimed->runs, i);
+        if (run.tid != tid || !(run.flags & RUN_DUPLICATE))
+            return run.tid == tid ? run.cpu : NO_ID;
+    }
+    return NO_ID;
+}
+
 /* A segment delivers all that follows instruction `start`, markers included, and of the segments
  * with one start only the last is kept. So a marker goes to the last entry that is not after it. */
 static void predict_thread(const struct schedule *claimed, const struct survey *survey,
@@ -62,7 +73,7 @@ static void predict_thread(const struct schedule *claimed, const struct survey *
                 break;
             cpu = run.flags & RUN_DUPLICATE ? cpu : run.cpu;
         }
-        struct foreign foreign = { slice.tid, slice.start, slice.cpu, cpu, slice.time, row };
+        struct foreign foreign = { slice.tid, slice.start, slice.cpu, cpu, slice.time, row, 0 };
         if (slice.flags & SLICE_MARKER && slice.cpu != NO_ID && cpu != NO_ID && cpu != slice.cpu)
             table_append(predicted, &foreign);
     }

@@ -300,48 +300,12 @@ static void align_thread(struct aligner *aligner, const struct thread *thread)
     }
 }
 
-static int by_extent(const void *left, const void *right)
-{
-    const struct run *a = left;
-    const struct run *b = right;
-    ORDER_BY(a->tid, b->tid);
-    ORDER_BY(a->start, b->start);
-    ORDER_BY(a->length > 0, b->length > 0);
-    return run_compare(a, b);
-}
-
-/* Moves whatever was delivered before out of each run, so that runs do not overlap. */
-static void separate_repeats(struct schedule *schedule)
-{
-    table_sort(schedule->runs, by_extent);
-    int64_t tid = NO_ID;
-    uint64_t covered = 0;
-    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
-        struct run run = run_at(schedule->runs, i);
-        covered = run.tid == tid ? covered : 0;
-        tid = run.tid;
-        uint64_t end = greater(covered, run.start + run.length);
-        if (run.start < covered) {
-            struct run repeat = run;
-            repeat.length = lesser(run.length, covered - run.start);
-            if (repeat.length > 0)
-                table_append(schedule->repeated, &repeat);
-            run.start = covered;
-            run.length = end - covered;
-            table_write(schedule->runs, i, 1, &run);
-        }
-        covered = end;
-    }
-    table_sort(schedule->runs, by_extent);
-}
-
 struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording)
 {
     const struct trace *trace = replay->trace;
     struct pager *pager = table_pager(replay->slices);
     struct schedule *schedule = schedule_new(ACCOUNT_REPLAY, "replay", pager);
-    schedule->foreign = table_new(pager, sizeof(struct foreign));
-    schedule->repeated = table_new(pager, sizeof(struct run));
+    schedule->tells_markers = true;
 
     int64_t *cpus = memory_zeroed(trace->streams.count, sizeof *cpus);
     schedule->as_traced = survey_map_cores(replay, recording, cpus);
@@ -360,7 +324,7 @@ struct schedule *schedule_from_replay(const struct survey *replay, const struct 
     for (size_t i = 0; i < replay->threads.count; i++)
         align_thread(&aligner, &replay->threads.items[i]);
     if (replay != recording)
-        separate_repeats(schedule);
+        schedule_separate_repeats(schedule);
     table_free(aligner.turns);
     table_free(aligner.landmarks);
     free(aligner.queues.items);

@@ -8,6 +8,10 @@ struct schedule *schedule_new(enum account account, const char *name, struct pag
     schedule->account = account;
     schedule->name = name;
     schedule->runs = table_new(pager, sizeof(struct run));
+    if (account == ACCOUNT_REPLAY) {
+        schedule->foreign = table_new(pager, sizeof(struct foreign));
+        schedule->repeated = table_new(pager, sizeof(struct run));
+    }
     return schedule;
 }
 
@@ -29,6 +33,12 @@ struct schedule *schedule_of(const struct survey *survey)
         return schedule_from_markers(survey);
     if (trace->sharding == BY_CORE)
         return schedule_from_replay(survey, survey);
+    if (trace->sharding == BY_OUTPUT) {
+        struct journal *journal = journal_load(trace, table_pager(survey->slices));
+        struct schedule *schedule = schedule_from_journal(journal, survey);
+        journal_free(journal);
+        return schedule;
+    }
     enum claim_kind kind = trace->claim_paths[CLAIM_BY_CPU] ? CLAIM_BY_CPU : CLAIM_SERIAL;
     struct claim *claim = claim_load(trace, kind, table_pager(survey->slices));
     struct schedule *schedule = schedule_from_claim(claim, NULL);
@@ -100,4 +110,38 @@ struct table *schedule_by_cpu(const struct schedule *schedule)
     }
     table_sort(runs, by_cpu);
     return runs;
+}
+
+static int by_extent(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->length > 0, b->length > 0);
+    return run_compare(a, b);
+}
+
+void schedule_separate_repeats(struct schedule *schedule)
+{
+    table_sort(schedule->runs, by_extent);
+    int64_t tid = NO_ID;
+    uint64_t covered = 0;
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        covered = run.tid == tid ? covered : 0;
+        tid = run.tid;
+        uint64_t end = greater(covered, run.start + run.length);
+        if (run.start < covered) {
+            struct run repeat = run;
+            repeat.length = lesser(run.length, covered - run.start);
+            if (repeat.length > 0)
+                table_append(schedule->repeated, &repeat);
+            run.start = covered;
+            run.length = end - covered;
+            table_write(schedule->runs, i, 1, &run);
+        }
+        covered = end;
+    }
+    table_sort(schedule->runs, by_extent);
 }

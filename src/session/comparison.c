@@ -53,6 +53,39 @@ static struct schedule *schedule_of_claim(struct builder *builder, const struct 
     return schedule;
 }
 
+/* Tids recur from run to run, so an account with the recording's clock must share a time too. */
+static bool is_account_of(const struct schedule *schedule, const struct survey *survey,
+                          bool is_journal)
+{
+    bool has_own_clock =
+        is_journal || (schedule->account == ACCOUNT_REPLAY && !schedule->as_traced);
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        const struct thread *thread = survey_thread(survey, run.tid);
+        if (thread && (has_own_clock || thread->start_time == UNKNOWN ||
+                       (run.time >= thread->start_time && run.time <= thread->end_time)))
+            return true;
+    }
+    return is_journal && table_count(schedule->runs) == 0;
+}
+
+static struct schedule *schedule_of_journal(struct builder *builder, const struct trace *trace,
+                                            enum side side)
+{
+    struct journal *journal = journal_load(trace, builder->workspace->pager);
+    struct schedule *schedule = schedule_from_journal(journal, builder->recording.survey);
+    uint64_t *unread = &builder->comparison->unread_lines[side];
+    *unread = journal->is_authority ? UNKNOWN : 0;
+    for (size_t i = 0; i < journal->findings.count; i++) {
+        if (journal->findings.items[i].check == CHECK_UNREAD_LINES)
+            *unread = journal->findings.items[i].count;
+    }
+    if (trace != builder->recording.survey->trace)
+        note_damage(builder->comparison, &journal->findings);
+    journal_free(journal);
+    return schedule;
+}
+
 static struct schedule *schedule_of_other_trace(struct builder *builder,
                                                 const struct side_source *source)
 {
@@ -63,25 +96,16 @@ static struct schedule *schedule_of_other_trace(struct builder *builder,
         schedule = source->account == ACCOUNT_REPLAY
                        ? schedule_from_replay(subject.survey, builder->recording.survey)
                        : schedule_from_markers(subject.survey);
+        if (source->account == ACCOUNT_MARKERS &&
+            !is_account_of(schedule, builder->recording.survey, false))
+            builder->comparison->pairs =
+                pairs_of(builder->recording, (struct recording){ subject.survey, schedule, NULL });
+
     } else {
         error_set(builder->error, "%s: reading was cancelled", source->trace->path);
     }
     subject_close(&subject);
     return schedule;
-}
-
-/* Tids recur from run to run, so an account with the recording's clock must share a time too. */
-static bool is_account_of(const struct schedule *schedule, const struct survey *survey)
-{
-    bool has_own_clock = schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
-    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
-        struct run run = run_at(schedule->runs, i);
-        const struct thread *thread = survey_thread(survey, run.tid);
-        if (thread && (has_own_clock || thread->start_time == UNKNOWN ||
-                       (run.time >= thread->start_time && run.time <= thread->end_time)))
-            return true;
-    }
-    return false;
 }
 
 static const struct schedule *build_side(struct builder *builder, const struct pairing *pairing,
@@ -90,8 +114,12 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     const struct side_source *source = &pairing->sides[side];
     const struct survey *survey = builder->recording.survey;
     struct schedule **owned = &builder->comparison->owned[side];
+    bool is_journal = source->trace->sharding == BY_OUTPUT;
     if (source->account == ACCOUNT_CLAIM)
         *owned = schedule_of_claim(builder, source);
+    else if (is_journal)
+        *owned = schedule_of_journal(builder, source->trace, side);
+
     else if (source->trace != survey->trace)
         *owned = schedule_of_other_trace(builder, source);
     else if (source->account == ACCOUNT_REPLAY)
@@ -99,7 +127,8 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     else
         return builder->recording.markers;
 
-    if (!*owned || source->trace == survey->trace || is_account_of(*owned, survey))
+    if (!*owned || source->trace == survey->trace || builder->comparison->pairs.count > 0 ||
+        is_account_of(*owned, survey, is_journal))
         return *owned;
     error_set(builder->error,
               "%s and %s come from different runs: they have no thread in common, so their "
@@ -108,36 +137,37 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     return NULL;
 }
 
-static void predict(struct comparison *comparison, const struct pairing *pairing)
+/* The cpu_schedule that is compared, or else the recording's own if that is sound. */
+static const struct schedule *choose_claimed(struct comparison *comparison,
+                                             const struct pairing *pairing,
+                                             const struct survey *survey)
 {
-    const struct diff *diff = comparison->diff;
-    const struct survey *survey = diff->recording.survey;
-    const struct schedule *claimed = NULL;
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+    for (enum side side = SIDE_COUNT; side-- > 0;) {
         if (pairing->sides[side].account == ACCOUNT_CLAIM &&
             pairing->sides[side].claim == CLAIM_BY_CPU)
-            claimed = diff->sides[side];
+            return comparison->owned[side];
     }
+    if (survey->trace->sharding != BY_THREAD)
+        return NULL;
     struct findings damage = { 0 };
-    struct schedule *own =
-        claimed ? NULL : load_claimed(survey, survey->trace, CLAIM_BY_CPU, &damage);
-    claimed = claimed ? claimed : own;
-
-    comparison->predicted_foreign_markers = UNKNOWN;
-    if (claimed && damage.count == 0) {
-        struct table *predicted = schedule_predict_foreign(claimed, survey);
-        comparison->predicted_foreign_markers = table_count(predicted);
-        for (uint64_t i = 0; i < table_count(predicted); i++) {
-            struct foreign foreign = foreign_at(predicted, i);
-            comparison
-                ->predicted_by_cause[claimed->modulo_starts
-                                         ? CAUSE_MODULO_CHUNK
-                                         : diff_cause_of_foreign(diff->recording, &foreign)]++;
-        }
-        table_free(predicted);
-    }
-    schedule_free(own);
+    comparison->owned_claimed = load_claimed(survey, survey->trace, CLAIM_BY_CPU, &damage);
+    bool is_sound = damage.count == 0;
     findings_clear(&damage);
+    return is_sound ? comparison->owned_claimed : NULL;
+}
+
+static void predict(struct comparison *comparison, struct recording recording)
+{
+    struct table *predicted = schedule_predict_foreign(recording.claimed, recording.survey);
+    comparison->predicted_foreign_markers = table_count(predicted);
+    for (uint64_t i = 0; i < table_count(predicted); i++) {
+        struct foreign foreign = foreign_at(predicted, i);
+        enum cause cause = recording.claimed->modulo_starts
+                               ? CAUSE_MODULO_CHUNK
+                               : diff_cause_of_foreign(recording, &foreign);
+        comparison->predicted_by_cause[cause]++;
+    }
+    table_free(predicted);
 }
 
 struct comparison *comparison_run(const struct pairing *pairing, struct recording recording,
@@ -145,6 +175,8 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
 {
     struct comparison *comparison = memory_zeroed(1, sizeof *comparison);
     struct builder builder = { comparison, recording, workspace, error };
+    comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
+    comparison->predicted_foreign_markers = UNKNOWN;
     note_damage(comparison, &recording.survey->findings);
     const struct schedule *a = build_side(&builder, pairing, SIDE_A);
     const struct schedule *b = a ? build_side(&builder, pairing, SIDE_B) : NULL;
@@ -152,8 +184,13 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
         comparison_free(comparison);
         return NULL;
     }
+    if (comparison->pairs.count > 0)
+        return comparison;
+    recording.claimed = choose_claimed(comparison, pairing, recording.survey);
     comparison->diff = diff_schedules(recording, a, b);
-    predict(comparison, pairing);
+    comparison->subtotals = diff_subtotals(comparison->diff);
+    if (recording.claimed)
+        predict(comparison, recording);
     return comparison;
 }
 
@@ -164,6 +201,9 @@ void comparison_free(struct comparison *comparison)
     diff_free(comparison->diff);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         schedule_free(comparison->owned[side]);
+    schedule_free(comparison->owned_claimed);
+    free(comparison->pairs.items);
+    free(comparison->subtotals.items);
     findings_clear(&comparison->damage);
     free(comparison);
 }

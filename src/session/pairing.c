@@ -8,8 +8,8 @@ static struct side_source own_account(const struct trace *trace)
         return (struct side_source){ ACCOUNT_CLAIM, trace,
                                      trace->claim_paths[CLAIM_BY_CPU] ? CLAIM_BY_CPU
                                                                       : CLAIM_SERIAL };
-    return (struct side_source){ .account =
-                                     trace->sharding == BY_CORE ? ACCOUNT_REPLAY : ACCOUNT_MARKERS,
+    return (struct side_source){ .account = trace->sharding == BY_THREAD ? ACCOUNT_MARKERS
+                                                                         : ACCOUNT_REPLAY,
                                  .trace = trace };
 }
 
@@ -34,10 +34,10 @@ bool pairing_within(struct pairing *pairing, const struct trace *trace, struct e
     pairing->sides[SIDE_B] = own_account(trace);
     if (trace->sharding == BY_CORE)
         return true;
-    if (trace->sharding == BY_LIST)
-        return error_set(error,
-                         "%s: a schedule file is compared with its trace; name that with --trace",
-                         trace->path);
+    if (trace_is_listing(trace))
+        return error_set(error, "%s: a %s is compared with its trace; name that with --trace",
+                         trace->path,
+                         trace->sharding == BY_LIST ? "schedule file" : "simulator's journal");
     pairing->sides[SIDE_B] = (struct side_source){ ACCOUNT_CLAIM, trace, CLAIM_BY_CPU };
     if (trace->claim_paths[CLAIM_BY_CPU])
         return true;
@@ -67,6 +67,8 @@ static bool choose_sides(struct pairing *pairing, const char *trace_path, struct
 
     const struct trace *recording = first_with(pairing, BY_THREAD);
     recording = recording ? recording : first_with(pairing, BY_CORE);
+    if (!recording && b && a->sharding == BY_OUTPUT && b->sharding == BY_OUTPUT)
+        recording = a;
     if (!recording || (!b && recording == a))
         return pairing_within(pairing, a, error);
     if (!recording->whole && recording->sharding == BY_THREAD && b && (a->whole || b->whole))
@@ -79,18 +81,24 @@ static bool choose_sides(struct pairing *pairing, const char *trace_path, struct
     return true;
 }
 
-bool pairing_open(struct pairing *pairing, const char *a, const char *b, const char *trace_path,
+bool pairing_open(struct pairing *pairing, const char *a, const char *b, struct pairing_hints hints,
                   struct error *error)
 {
     *pairing = (struct pairing){ 0 };
-    pairing->owned[SIDE_A] = trace_open(a, error);
+    pairing->owned[SIDE_A] = trace_open_with_pattern(a, hints.pattern, error);
     if (pairing->owned[SIDE_A] && b)
-        pairing->owned[SIDE_B] = trace_open(b, error);
+        pairing->owned[SIDE_B] = trace_open_with_pattern(b, hints.pattern, error);
     if (pairing->owned[SIDE_A] && (!b || pairing->owned[SIDE_B]) &&
-        choose_sides(pairing, trace_path, error))
+        choose_sides(pairing, hints.trace_path, error))
         return true;
     pairing_close(pairing);
     return false;
+}
+
+struct pairing pairing_over(const struct trace *recording, struct trace *derived)
+{
+    return (
+        struct pairing){ recording, { own_account(recording), own_account(derived) }, { derived } };
 }
 
 void pairing_close(struct pairing *pairing)

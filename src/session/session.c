@@ -38,7 +38,7 @@ static struct analysis *analyse(struct session *session, const struct schedule *
     analysis->survey = survey;
     if (survey->complete && session->trace->sharding != BY_LIST)
         analysis->markers = schedule_from_markers(survey);
-    check_run((struct recording){ survey, analysis->markers }, &analysis->report);
+    check_run((struct recording){ survey, analysis->markers, NULL }, &analysis->report);
     analysis->lanes = lanes_of_survey(survey, survey->complete ? NULL : expected);
     analysis->gaps = gaps_longest(survey, 0, ANALYSIS_GAPS);
     return analysis;
@@ -154,11 +154,13 @@ static void *run(void *argument)
         return NULL;
 
     struct contrast *contrast = &session->contrast;
-    struct recording recording = { analysis->survey, analysis->markers };
+    struct recording recording = { analysis->survey, analysis->markers, NULL };
     contrast->comparison =
         comparison_run(pairing, recording, &session->workspace, &contrast->error);
-    if (contrast->comparison)
+    if (contrast->comparison && contrast->comparison->diff) {
         contrast->lanes = diff_lanes_new(contrast->comparison->diff);
+        contrast->alignment = diff_alignment(contrast->comparison->diff);
+    }
     pthread_mutex_lock(&session->lock);
     session->contrast_ready = true;
     session->progress.trace = NULL;
@@ -194,6 +196,7 @@ bool session_stop(struct session *session)
     if (!worker_join_within(session->thread, PATIENCE_MS))
         return false;
 
+    table_free(session->contrast.alignment);
     diff_lanes_free(session->contrast.lanes);
     comparison_free(session->contrast.comparison);
     analysis_free(session->fresh);

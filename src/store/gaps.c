@@ -53,7 +53,7 @@ static void visit_thread(const struct survey *survey, const struct thread *threa
 static void visit_gaps(const struct survey *survey, gap_visitor *visit, void *context)
 {
     /* A schedule file leaves most timestamps out. */
-    for (size_t i = 0; i < survey->threads.count && survey->trace->sharding != BY_LIST; i++)
+    for (size_t i = 0; i < survey->threads.count && !trace_is_listing(survey->trace); i++)
         visit_thread(survey, &survey->threads.items[i], visit, context);
 }
 

@@ -136,6 +136,7 @@ static uint32_t stream_named(const struct position *position, const struct trace
         [BY_THREAD] = SCOPE_THREAD,
         [BY_CORE] = SCOPE_CORE,
         [BY_LIST] = SCOPE_CPU,
+        [BY_OUTPUT] = SCOPE_CORE,
     };
     if (position->scope == SCOPE_TRACE)
         return trace->streams.count == 1 ? 0 : NO_STREAM;

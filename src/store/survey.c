@@ -114,7 +114,7 @@ static struct thread new_thread(const struct survey *survey, int64_t tid, uint32
         .stream = stream,
         .first = first,
         .end = first,
-        .instructions = survey->trace->sharding == BY_LIST ? UNKNOWN : 0,
+        .instructions = trace_is_listing(survey->trace) ? UNKNOWN : 0,
         .start_time = UNKNOWN,
         .end_time = UNKNOWN,
         .done = is_own_stream ? survey->streams[stream].summary.done : survey->complete,
@@ -128,7 +128,8 @@ static uint64_t own_start(const struct survey *survey, const struct thread *thre
     enum sharding sharding = survey->trace->sharding;
     bool is_own_stream = sharding == BY_THREAD && slice->stream == thread->stream &&
                          !survey->streams[slice->stream].summary.mixed;
-    return sharding == BY_LIST || is_own_stream ? slice->instruction : thread->instructions;
+    return trace_is_listing(survey->trace) || is_own_stream ? slice->instruction
+                                                            : thread->instructions;
 }
 
 static void add_slice(struct survey *survey, struct thread *thread, struct slice *slice,
@@ -226,7 +227,7 @@ struct survey *survey_take(const struct trace *trace, struct index *index)
     }
     add_unscanned_threads(survey);
 
-    if (trace->sharding == BY_LIST)
+    if (trace_is_listing(trace))
         survey->instructions = UNKNOWN;
     if (survey->complete && trace->format->correct_totals)
         trace->format->correct_totals(trace, survey->counts);

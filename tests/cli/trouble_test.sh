@@ -99,11 +99,9 @@ test_a_damaged_schedule_file_spares_the_trace() {
 
 test_a_diff_that_cannot_be_made_says_why() {
     mktrace bare "thread 7 at 1 0 run 3 exit"
-    mktrace again "thread 7 at 900 0 run 3 exit"
     cp samples/pool8/trace/cpu_schedule.bin.zip lone
     refused "there is no cpu_schedule" diff bare
     refused "come from different runs" diff samples/pool8 samples/late-thread/replay
-    refused "come from different runs" diff bare again
     refused "name that with --trace" diff lone
     refused "--trace needs a recorded trace" diff lone --trace samples/pool8/replay
 }

@@ -82,6 +82,21 @@ test_diffs_find_what_the_facts_say() {
     json '[.displaced_instructions, .predicted_foreign_markers]' '[91731,223]'
 }
 
+test_a_simulators_accounts_agree_with_each_other() {
+    local kinds='.divergences | map(.kind) | unique' a=$CORPUS/pool8/dynamic-a
+    expect 1 diff "$a.zip" "$CORPUS/pool8/dynamic-b.zip" --json
+    json "$kinds" '["order"]'
+    expect 1 diff "$a.zip" "$CORPUS/pool8/dynamic-c.zip" --json
+    json "$kinds" '["order","placement"]'
+    for other in "$a-cores" "$a-launcher.log"; do
+        expect 0 diff "$a.zip" "$other" --json
+        json '[.displaced_instructions, .uncompared_instructions]' '[0,0]'
+    done
+    expect 0 check "$a.zip"
+    expect 1 diff "$CORPUS/late-thread/markers.log" --json
+    json .foreign_markers 9
+}
+
 test_no_healthy_case_has_an_error() {
     for case in "$CORPUS"/{bench,coarse-clock,filtered,numa,pool8,pool8/dynamic-a-cores} "$CORPUS"/containers/* \
         "$CORPUS"/public/*/ "$CORPUS"/{pool8,numa,public/threadsig}/replay "$CORPUS"/windows-split/trace/window.0002; do

@@ -2,12 +2,14 @@
  *
  *     mktrace DIR SCRIPT [REPLAY_DIR]            see builder/script.h
  *     mktrace --large DIR THREADS INSTRUCTIONS   so many for each thread, with schedule files
+ *     mktrace --runs FILE RUNS SEED              a -record_file of random runs
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "../builder/pack.h"
 #include "../builder/script.h"
+#include "../builder/segments.h"
 #include "../builder/writer.h"
 
 enum {
@@ -87,8 +89,31 @@ static void write_large(const char *directory, size_t threads, uint64_t instruct
     free(markers.items);
 }
 
+static void write_runs(const char *path, uint64_t runs, uint64_t seed)
+{
+    enum {
+        INPUTS = 64
+    };
+    struct random random = { seed };
+    struct segments segments = { 0 };
+    uint64_t done[INPUTS] = { 0 };
+    for (uint64_t i = 0; i < runs; i++) {
+        int input = (int)random_below(&random, INPUTS);
+        uint64_t start = done[input] + 1;
+        done[input] += 1 + random_below(&random, 2000);
+        segments_add(&segments, (struct segment){ (unsigned)random_below(&random, CPUS),
+                                                  SEGMENT_RUN, input, start, done[input] + 1 });
+    }
+    segments_write(&segments, path);
+}
+
 int main(int argc, char **argv)
 {
+    if (argc == 5 && strcmp(argv[1], "--runs") == 0) {
+        write_runs(argv[2], strtoull(argv[3], NULL, 10), strtoull(argv[4], NULL, 10));
+        return 0;
+    }
+
     bool large = argc == 5 && strcmp(argv[1], "--large") == 0;
     builder_require(large || argc == 3 || argc == 4, "usage: see the top of tests/tools/mktrace.c");
     if (large)

@@ -200,7 +200,7 @@ test_the_first_screen_needs_no_scan_and_keys_answer_meanwhile() {
 }
 
 test_bad_input_leaves_the_terminal_alone() {
-    start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/pool8 samples/late-thread; TERM=dumb weft samples/pool8"
+    start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/pool8 samples/late-thread/replay; TERM=dumb weft samples/pool8"
     sees "there is no thread 5" "come from different runs" "cannot draw on a terminal"
     ends 2
 }
@@ -229,10 +229,34 @@ test_suspend_and_resume() {
 
 test_ascii_and_no_colour_are_whole_schemes() {
     start 120x30 "LC_ALL=C NO_COLOR=1 weft diff samples/pool8"
-    sees "603 displaced" "^ 1/1" "+ 1 Threads"
+    sees "603 displaced" "^ 1/1" "+ 1 Summary"
     if LC_ALL=C grep -q '[^ -~]' screen; then fail "not ASCII: $(cat screen)"; fi
     lacks colours "38;5"
     has colours "7mAA" # reverse video marks the divergence
+}
+
+test_diff_mode_aligns_the_runs_and_gives_a_verdict() {
+    start 150x42 "weft diff samples/pool8/trace samples/pool8/replay"
+    sees "▲ 1/" "replay-rules"
+    press ']' ']'
+    sees "3 < A 602" "> A 602" "= 12 runs" "schedule-file: " "predicted replay: cpu 4"
+    press 1 j
+    sees "is delivered on cpu 5" "(empty-run)"
+}
+
+test_different_runs_open_as_pairs() {
+    start 100x24 "weft diff samples/pool8 samples/late-thread"
+    sees "different runs" "6 Pairs" "28,335"
+}
+
+test_another_account_drives_the_cores_pane() {
+    mktrace trace "thread 7 at 10 -1 run 10 at 30 -1 run 10 at 50 -1 exit"
+    printf '%s\n' "core 3 runs 7 from 1" "core 6 runs 7 from 11" >log
+    echo 'core (?<cpu>\d+) runs (?<tid>\d+) from (?<instruction>\d+)' >pattern
+    start 100x24 "weft log --pattern \"\$(cat pattern)\"; weft samples/pool8/replay --trace samples/pool8/trace"
+    sees "log, on the trace's clock" "cpu 3 A" "cpu 6"
+    press q
+    sees "replay, on the trace's clock"
 }
 
 test_a_file_name_is_shown_as_text() {

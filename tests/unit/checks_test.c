@@ -245,7 +245,10 @@ static const struct example {
 
 /* These need damage to a file or a directory. damage_test.c and the shell tests have them. */
 static const enum check tested_elsewhere[] = { CHECK_UNREADABLE_FILE, CHECK_MEMBER_CRC,
-                                               CHECK_STRAY_FILE, CHECK_OTHER_WINDOWS };
+                                               CHECK_STRAY_FILE,      CHECK_OTHER_WINDOWS,
+                                               CHECK_UNKNOWN_INPUT,   CHECK_STOP_PAST_END,
+                                               CHECK_NEVER_RUNS,      CHECK_RUNS_TWICE,
+                                               CHECK_UNREAD_LINES };
 
 /* Each example is tried with chunks that end everywhere, and with none. */
 static const char *const chunkings[] = { "", "chunk 1 ", "chunk 2 ", "chunk 3 ", "pack gzip " };

@@ -17,9 +17,10 @@ static struct compared compare(const char *a, const char *b)
 {
     struct compared compared = { 0 };
     struct error error;
-    builder_require(pairing_open(&compared.pairing, a, b, NULL, &error), error.message);
+    builder_require(pairing_open(&compared.pairing, a, b, (struct pairing_hints){ 0 }, &error),
+                    error.message);
     compared.opened = open_checked(compared.pairing.recording->path);
-    struct recording recording = { compared.opened->survey, compared.opened->markers };
+    struct recording recording = { compared.opened->survey, compared.opened->markers, NULL };
     compared.comparison =
         comparison_run(&compared.pairing, recording, &compared.opened->workspace, &error);
     builder_require(compared.comparison, error.message);

@@ -101,7 +101,7 @@ void scan_opened(struct opened *opened)
     opened->survey = opened->subject.survey;
     if (opened->trace->sharding != BY_LIST)
         opened->markers = schedule_from_markers(opened->survey);
-    check_run((struct recording){ opened->survey, opened->markers }, &opened->report);
+    check_run((struct recording){ opened->survey, opened->markers, NULL }, &opened->report);
 }
 
 struct opened *open_checked(const char *path)

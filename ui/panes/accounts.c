@@ -58,7 +58,17 @@ static int draw_entries(struct explorer *explorer, const struct canvas *canvas, 
             text_word("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
             (at_marker ? marker_text(&stop, side) : account_text(explorer, diff->sides[side]))
                 .text);
-    if (at_stop)
+    struct sentence accounts =
+        accounts_text(at_stop ? diff_accounts_of(diff, &stop)
+                              : diff_accounts_at(diff, explorer->cursor.place.tid,
+                                                 cursor_own_instruction(explorer)));
+    if (*accounts.text)
+        y = draw_entry(canvas, y, ROLE_TITLE, "all accounts", accounts.text);
+    if (at_stop && stop.fault != FAULT_UNKNOWN)
+        y = draw_entry(
+            canvas, y, ROLE_ERROR, "at fault",
+            text_sentence("%s: %s", fault_id(stop.fault), fault_explanation(stop.fault)).text);
+    if (at_stop && stop.fault != FAULT_NOBODY)
         y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
                        cause_explanation(stop.cause));
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {

@@ -177,7 +177,7 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
     struct canvas lane =
         canvas_part(canvas, (struct rectangle){ chart->label_width, 0, chart->window.columns, 1 });
     draw_lane(chart, &lane, &row, has_cursor);
-    if (!row.marks)
+    if (!row.marks && !driving_schedule(explorer))
         draw_findings(chart, &lane, &row, has_cursor);
 }
 
@@ -251,12 +251,17 @@ static bool has_markers(const struct survey *survey)
 static struct sentence detail(const struct explorer *explorer)
 {
     static const char *const sources[] = {
-        [BY_THREAD] = "markers", [BY_CORE] = "replay", [BY_LIST] = "schedule file"
+        [BY_THREAD] = "markers",
+        [BY_CORE] = "replay",
+        [BY_LIST] = "schedule file",
+        [BY_OUTPUT] = "journal",
     };
     struct sentence text = text_sentence("%s", sources[explorer->trace->sharding]);
     if (is_paired(explorer))
         text = text_sentence("A %s, B %s", explorer->diff->sides[SIDE_A]->name,
                              explorer->diff->sides[SIDE_B]->name);
+    else if (driving_schedule(explorer))
+        text = text_sentence("%s, on the trace's clock", driving_schedule(explorer)->name);
     else if (explorer->analysis->lanes->subject == LANES_OF_THREADS)
         text = text_sentence("lanes are threads: %s%s",
                              has_markers(explorer->survey) ? "every CPU_ID is -1"

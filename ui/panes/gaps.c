@@ -72,8 +72,8 @@ static void select_row(struct explorer *explorer, uint64_t index)
 
 static const char *when_empty(const struct explorer *explorer)
 {
-    if (explorer->trace->sharding == BY_LIST)
-        return "A schedule file leaves out most timestamps, so it shows no gaps.";
+    if (trace_is_listing(explorer->trace))
+        return "A list of runs leaves out most timestamps, so it shows no gaps.";
     return explorer->survey->complete ? "No thread has two different timestamps."
                                       : "None found so far.";
 }

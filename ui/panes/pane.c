@@ -6,12 +6,14 @@
 static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
     [MODE_EXPLORE] = { &pane_threads, &pane_cores, &pane_gaps, &pane_markers, &pane_records,
                        &pane_findings },
-    [MODE_DIFF] = { &pane_threads, &pane_cores, &pane_divergences, &pane_markers, &pane_records,
+    [MODE_DIFF] = { &pane_summary, &pane_cores, &pane_divergences, &pane_runs, &pane_records,
                     &pane_accounts },
 };
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
 {
+    if (shows_pairs(explorer))
+        return slot == SLOT_VERDICTS ? &pane_pairs : panes[MODE_EXPLORE][slot];
     return panes[explorer->mode][slot];
 }
 

@@ -52,7 +52,7 @@ struct pane {
 };
 
 extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
-    pane_findings, pane_divergences, pane_accounts;
+    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs;
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot);
 void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);

@@ -10,23 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../entries.h"
 #include "layout.h"
 #include "weft/path.h"
 #include "weft/source.h"
 
 enum {
-    ENTRY_BYTES = 32,
-    ENTRIES_TO_JUDGE = 64,
-};
-
-/* Reads one list. */
-struct reader {
-    const struct container *container;
-    size_t member;
-    struct source *source;
-    uint64_t number; /* of the latest entry */
-    enum check fault;
-    struct error problem;
+    ENTRIES_TO_JUDGE = 64
 };
 
 /* The cpu that a member is named for, or NO_ID. `is_number` may be NULL. */
@@ -50,69 +40,15 @@ static struct entry parse_entry(const unsigned char *bytes)
     };
 }
 
-static struct reader *open_list(const struct container *container, size_t member)
-{
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->container = container;
-    reader->member = member;
-    reader->source = source_open(container, member);
-    return reader;
-}
-
-static void close_list(struct reader *reader)
-{
-    if (reader)
-        source_close(reader->source);
-    free(reader);
-}
-
-static void note_problem(struct reader *reader, size_t spare_bytes)
-{
-    enum source_state state = source_state(reader->source);
-    if (state == SOURCE_ENDED && spare_bytes == 0)
-        return;
-    const struct container *container = reader->container;
-    reader->fault = state == SOURCE_CORRUPT ? CHECK_MEMBER_CRC : CHECK_CUT_FILE;
-    if (state == SOURCE_UNREADABLE)
-        reader->fault = CHECK_UNREADABLE_FILE;
-    error_set(&reader->problem, "%s%s%s: %s, after entry %s", path_name(container->path),
-              container->is_zip ? ", member " : "", container->members.items[reader->member].name,
-              state == SOURCE_ENDED ? "the data is cut short" : source_problem(reader->source),
-              text_count(reader->number).text);
-}
-
 static bool next_entry(struct reader *reader, struct entry *entry)
 {
     unsigned char bytes[ENTRY_BYTES];
-    size_t size = source_read(reader->source, bytes, sizeof bytes);
-    if (size < sizeof bytes) {
-        note_problem(reader, size);
+    if (!entries_next(reader, bytes))
         return false;
-    }
     *entry = parse_entry(bytes);
-    entry->list = list_of(&reader->container->members.items[reader->member], NULL);
-    entry->number = ++reader->number;
+    entry->list = list_of(entries_member(reader), NULL);
+    entry->number = entries_tell(reader);
     return true;
-}
-
-static const char *list_problem(const struct reader *reader)
-{
-    return *reader->problem.message ? reader->problem.message : NULL;
-}
-
-static void report_problem(const struct reader *reader, struct findings *findings)
-{
-    if (list_problem(reader))
-        findings_fold(findings, 0, finding_at(reader->fault, place_nowhere()), "%s",
-                      list_problem(reader));
-}
-
-static void report_lost_directory(const struct container *container, struct findings *findings)
-{
-    if (container->recovered)
-        findings_add(findings, finding_at(CHECK_CUT_FILE, place_nowhere()),
-                     "%s: the zip is cut short at byte %s, and has no directory",
-                     path_name(container->path), text_count(container->size).text);
 }
 
 /* The format has no signature, so a list is known by what its first entries could be. */
@@ -162,17 +98,17 @@ void schedule_file_read_claim(const char *path, struct claim *claim)
         container_close(&container);
         return;
     }
-    report_lost_directory(&container, &claim->damage);
+    entries_report_lost_directory(&container, &claim->damage);
     /* Even an empty list takes some bytes once it is packed. */
     if (container.size == 0 && strcmp(strrchr(path, '.') ? strrchr(path, '.') : "", ".bin") != 0)
         findings_add(&claim->damage, finding_at(CHECK_CUT_FILE, place_nowhere()),
                      "%s: the file is cut to 0 bytes", path_name(path));
     for (size_t member = 0; member < container.members.count; member++) {
-        struct reader *reader = open_list(&container, member);
+        struct reader *reader = entries_open(&container, member);
         for (struct entry entry; next_entry(reader, &entry);)
             table_append(claim->entries, &entry);
-        report_problem(reader, &claim->damage);
-        close_list(reader);
+        entries_report_problem(reader, &claim->damage);
+        entries_close(reader);
     }
     container_close(&container);
 }
@@ -199,20 +135,16 @@ static int by_cpu(const void *left, const void *right)
 
 static struct stream describe_list(const struct container *container, size_t member)
 {
-    struct reader *reader = open_list(container, member);
+    struct reader *reader = entries_open(container, member);
     struct entry first = { .tid = NO_ID, .cpu = NO_ID, .timestamp = UNKNOWN };
     next_entry(reader, &first);
-    close_list(reader);
-    return (struct stream){
-        .path = container->path,
-        .id = list_of(&container->members.items[member], NULL),
-        .tid = first.tid,
-        .pid = NO_ID,
-        .cpu = first.cpu,
-        .time = first.timestamp,
-        .bytes = container->members.items[member].packed_size,
-        .parts = 1,
-    };
+    entries_close(reader);
+    struct stream stream =
+        entries_stream(container, member, list_of(&container->members.items[member], NULL));
+    stream.tid = first.tid;
+    stream.cpu = first.cpu;
+    stream.time = first.timestamp;
+    return stream;
 }
 
 static enum opening open_file(struct trace *trace, const char *path, struct error *error)
@@ -225,36 +157,20 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
         container_close(&container);
         return OPENING_NOT_MINE;
     }
-    struct container *kept = memory_zeroed(1, sizeof *kept);
-    *kept = container;
-    VECTOR_SORT(&kept->members, by_cpu);
-    trace->detail = kept;
-    trace->format_name = kind == CLAIM_BY_CPU ? "cpu-schedule" : "serial-schedule";
-    trace->whole = true;
-    trace->sharding = BY_LIST;
-    trace->clock.ns_per_tick = 1000;
+    VECTOR_SORT(&container.members, by_cpu);
+    const struct container *kept = entries_adopt(
+        trace, &container, BY_LIST, kind == CLAIM_BY_CPU ? "cpu-schedule" : "serial-schedule");
     trace->claim_paths[kind] = memory_string(path);
-    trace->source_path = path_parent(path);
     for (size_t member = 0; member < kept->members.count; member++)
         VECTOR_PUSH(&trace->streams, describe_list(kept, member));
-    VECTOR_PUSH(&trace->facts,
-                (struct fact){ "container", text_sentence("%s", kept->name), UNKNOWN });
-    report_lost_directory(kept, &trace->findings);
     return OPENING_DONE;
-}
-
-static void close_file(struct trace *trace)
-{
-    if (trace->detail)
-        container_close(trace->detail);
-    free(trace->detail);
 }
 
 static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
                       struct index *index)
 {
     (void)part;
-    struct reader *reader = open_list(trace->detail, stream);
+    struct reader *reader = entries_open(trace->detail, stream);
     for (struct entry entry; index_advance(index, 0) && next_entry(reader, &entry);) {
         struct slice slice = {
             .record = entry.number,
@@ -270,30 +186,17 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
         index_add_slice(index, &slice);
     }
     struct findings findings = { 0 };
-    report_problem(reader, &findings);
+    entries_report_problem(reader, &findings);
     struct summary summary = {
-        .records = reader->number,
+        .records = entries_tell(reader),
         .instructions = UNKNOWN,
         .done = true,
         .damaged = findings.count > 0,
     };
     index_publish(index, stream, &summary, &findings);
-    index_advance(index, source_progress(reader->source));
+    index_advance(index, trace->streams.items[stream].bytes);
     findings_clear(&findings);
-    close_list(reader);
-}
-
-static void list_skipped(const struct trace *trace, const char **reasons)
-{
-    (void)trace;
-    for (enum check check = CHECK_ONE_TID; check < CHECK_SERIAL_COUNT; check++)
-        reasons[check] = "a schedule file holds no records of threads";
-}
-
-static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
-{
-    (void)memory;
-    return open_list(trace->detail, stream);
+    entries_close(reader);
 }
 
 static bool next_record(struct reader *reader, struct record *record)
@@ -313,33 +216,6 @@ static bool next_record(struct reader *reader, struct record *record)
     return true;
 }
 
-/* A list's starts belong to many threads, so only a record can be a goal. */
-static bool seek_record(struct reader *reader, struct goal goal, const atomic_bool *cancel)
-{
-    uint64_t before = goal.unit == GOAL_RECORD ? capped_difference(goal.ordinal, 1) : 0;
-    if (reader->number > before) {
-        source_close(reader->source);
-        reader->source = source_open(reader->container, reader->member);
-        reader->number = 0;
-    }
-    for (struct entry entry; reader->number < before && next_entry(reader, &entry);) {
-        if (cancel && *cancel)
-            return false;
-    }
-    return true;
-}
-
-static uint64_t tell_record(const struct reader *reader)
-{
-    return reader->number;
-}
-
-static const char *entry_type(const struct record *record)
-{
-    (void)record;
-    return "entry";
-}
-
 static struct sentence entry_text(const struct trace *trace, uint32_t stream,
                                   const struct record *record)
 {
@@ -352,16 +228,16 @@ static struct sentence entry_text(const struct trace *trace, uint32_t stream,
 
 const struct format format_schedule_file = {
     .open = open_file,
-    .close = close_file,
+    .close = entries_release,
     .scan = scan_list,
-    .list_skipped = list_skipped,
-    .reader_open = open_reader,
-    .reader_close = close_list,
-    .reader_seek = seek_record,
+    .list_skipped = format_skip_record_checks,
+    .reader_open = entries_open_stream,
+    .reader_close = entries_close,
+    .reader_seek = entries_seek,
     .reader_next = next_record,
-    .reader_tell = tell_record,
-    .reader_problem = list_problem,
-    .record_type = entry_type,
+    .reader_tell = entries_tell,
+    .reader_problem = entries_problem,
+    .record_type = entries_type,
     .record_text = entry_text,
     .read_claim = schedule_file_read_claim,
 };

@@ -1,0 +1,88 @@
+#include "journal.h"
+
+#include <inttypes.h>
+
+#include "weft/journal.h"
+#include "weft/path.h"
+
+static void name_entry(struct finding *finding, const struct step *step)
+{
+    finding_contradicts(finding, place_nowhere(),
+                        "entry %s of output %" PRId64 ": input %" PRId64 " from %s to %s",
+                        text_count(step->record).text, step->output, step->input,
+                        text_count(step->start).text, text_count(step->stop).text);
+}
+
+static void check_step(const struct survey *survey, const struct step *step, const char *name,
+                       struct findings *findings)
+{
+    const struct thread *thread = survey_thread(survey, step_thread(step, survey));
+    if (!thread) {
+        struct finding finding = finding_at(CHECK_UNKNOWN_INPUT, place_nowhere());
+        name_entry(&finding, step);
+        findings_fold(findings, 0, finding, "%s runs input %" PRId64 ", but the trace has only %s",
+                      name, step->input, text_counted(survey->trace->streams.count, "shard").text);
+        return;
+    }
+    /* A stop is the first instruction that does not run, so it may be one past the last. */
+    uint64_t reach = step->kind == STEP_END || step->stop == UNKNOWN ? step->start : step->stop;
+    if (reach <= thread->instructions + 1 || thread->doubtful)
+        return;
+    struct finding finding =
+        finding_at(CHECK_STOP_PAST_END, survey_instruction_place(survey, thread, reach));
+    name_entry(&finding, step);
+    findings_fold(findings, 0, finding, "%s runs %s up to instruction %s, but it has only %s", name,
+                  text_thread(thread->tid).text, text_count(reach).text,
+                  text_count(thread->instructions).text);
+}
+
+static void check_coverage(struct recording recording, const struct journal *journal,
+                           const char *name, struct findings *findings)
+{
+    struct schedule *schedule = schedule_from_journal(journal, recording.survey);
+    struct diff *diff = diff_coverage(recording, schedule);
+    for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
+        struct divergence divergence = divergence_at(diff->divergences, i);
+        bool is_missing = divergence.kind == DIVERGENCE_MISSING;
+        /* DynamoRIO lists an instruction twice when a client deactivates an output. */
+        if (is_missing || (divergence.repeated && divergence.length > 1))
+            findings_fold(
+                findings, 0,
+                finding_at(is_missing ? CHECK_NEVER_RUNS : CHECK_RUNS_TWICE, divergence.place),
+                "%s %s %s of %s from %s%s", name, is_missing ? "never runs" : "runs",
+                text_counted(divergence.length, "instruction").text,
+                text_thread(divergence.tid).text, text_count(divergence.instruction).text,
+                is_missing ? "" : " twice");
+    }
+    diff_free(diff);
+    schedule_free(schedule);
+}
+
+void check_journal(struct recording recording, struct report *report)
+{
+    const struct trace *source = recording.survey->trace->journal;
+    struct journal *journal =
+        source ? journal_load(source, table_pager(recording.survey->slices)) : NULL;
+    for (size_t i = 0; journal && i < journal->findings.count; i++) {
+        struct finding finding = journal->findings.items[i];
+        finding.place = place_nowhere(); /* its own is in the journal's file */
+        findings_add(&report->findings, finding, "%s", finding.message);
+    }
+    if (journal && journal->is_authority) {
+        for (uint64_t i = 0; i < table_count(journal->steps); i++) {
+            struct step step = step_at(journal->steps, i);
+            if (step.kind != STEP_IDLE)
+                check_step(recording.survey, &step, path_name(source->path), &report->findings);
+        }
+        if (findings_with_severity(&journal->findings, SEVERITY_ERROR) == 0)
+            check_coverage(recording, journal, path_name(source->path), &report->findings);
+        else
+            report->skipped[CHECK_NEVER_RUNS] = report->skipped[CHECK_RUNS_TWICE] =
+                "the -record_file is damaged";
+    } else {
+        for (enum check check = CHECK_UNKNOWN_INPUT; check <= CHECK_RUNS_TWICE; check++)
+            report->skipped[check] = "no -record_file was opened together with its trace";
+    }
+    if (journal)
+        journal_free(journal);
+}

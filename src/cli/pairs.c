@@ -1,0 +1,55 @@
+/* The report on two different runs. */
+#include "output.h"
+
+static const char *const side_keys[SIDE_COUNT] = { "a", "b" };
+
+static void write_json(const struct pairing *pairing, const struct comparison *comparison)
+{
+    struct json json = output_json();
+    json_bool(&json, "equal", false);
+    json_bool(&json, "same_run", false);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        json_begin_object(&json, side_keys[side]);
+        json_string(&json, "path", pairing_side_path(pairing, side));
+        json_end_object(&json);
+    }
+    json_bool(&json, "damaged", comparison->damage.count > 0);
+    json_count(&json, "displaced_instructions", UNKNOWN);
+    json_count(&json, "foreign_markers", UNKNOWN);
+    json_begin_array(&json, "divergences");
+    json_end_array(&json);
+    json_begin_array(&json, "threads");
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        json_begin_object(&json, NULL);
+        for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+            const struct totals *totals = &comparison->pairs.items[i].sides[side];
+            json_begin_object(&json, side_keys[side]);
+            json_id(&json, "tid", totals->tid);
+            for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+                json_count(&json, measure_key(measure), totals->measures[measure]);
+            json_end_object(&json);
+        }
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}
+
+void output_pairs(const struct invocation *invocation, const struct pairing *pairing,
+                  const struct comparison *comparison)
+{
+    if (given(invocation, OPTION_JSON)) {
+        write_json(pairing, comparison);
+        return;
+    }
+    output_line("A  %s", pairing_side_path(pairing, SIDE_A));
+    output_line("B  %s", pairing_side_path(pairing, SIDE_B));
+    output_newline();
+    output_line("These are different runs, so their threads are paired in order of creation.");
+    output_newline();
+    output_heading(invocation, "%s", pairs_heading().text);
+    for (size_t i = 0; i < comparison->pairs.count; i++) {
+        for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+            output_line("%s", pairs_row(&comparison->pairs, i, side).text);
+    }
+}

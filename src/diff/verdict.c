@@ -1,0 +1,128 @@
+/* Whose fault a divergence is. The markers are taken for the truth, and a replay is held against
+ * the one that DynamoRIO would make from cpu_schedule: only what departs from that too is its own.
+ */
+#include "cause.h"
+
+static const struct schedule *replay_of(const struct diff *diff, enum side *side)
+{
+    for (*side = SIDE_A; *side < SIDE_COUNT; ++*side) {
+        const struct schedule *schedule = diff->sides[*side];
+        if (schedule->as_traced && diff->sides[!*side]->account != ACCOUNT_REPLAY)
+            return schedule;
+    }
+    return NULL;
+}
+
+/* Whether a replay of the file may deliver what follows an instruction on a cpu. Of entries that
+ * tie in both start and time, it may take any. */
+static bool file_delivers(const struct schedule *claimed, int64_t tid, uint64_t ordinal,
+                          int64_t cpu)
+{
+    struct run latest = { .tid = NO_ID };
+    for (uint64_t i = schedule_seek(claimed, tid, ordinal + 1); i-- > 0;) {
+        struct run run = run_at(claimed->runs, i);
+        if (run.flags & RUN_DUPLICATE)
+            continue;
+        latest = latest.tid == NO_ID ? run : latest;
+        if (run.tid != tid || run.start != latest.start || run.time != latest.time)
+            break;
+        if (run.cpu == cpu)
+            return true;
+    }
+    return false;
+}
+
+uint64_t verdict_holds_until(const struct diff *diff, int64_t tid, uint64_t from)
+{
+    const struct schedule *claimed = diff->recording.claimed;
+    enum side side;
+    if (!claimed || !replay_of(diff, &side))
+        return UNKNOWN;
+    uint64_t next = schedule_seek(claimed, tid, from + 1);
+    if (next == table_count(claimed->runs))
+        return UNKNOWN;
+    struct run run = run_at(claimed->runs, next);
+    return run.tid == tid ? greater(run.start - 1, from + 1) : UNKNOWN;
+}
+
+static enum fault fault_in_replay(const struct schedule *claimed,
+                                  const struct divergence *divergence, int64_t cpu)
+{
+    enum cause cause = divergence->cause;
+    bool is_files_cause =
+        cause == CAUSE_LOST_RETURN || cause == CAUSE_TIE_ORDER || cause == CAUSE_MODULO_CHUNK;
+    int64_t tid = divergence->tid;
+    uint64_t ordinal = divergence->instruction;
+    if (divergence->kind != DIVERGENCE_PLACEMENT && divergence->kind != DIVERGENCE_FOREIGN_MARKER)
+        return is_files_cause ? FAULT_SCHEDULE_FILE : FAULT_REPLAYER;
+    if (divergence->kind == DIVERGENCE_PLACEMENT && file_delivers(claimed, tid, ordinal - 1, cpu))
+        return FAULT_SCHEDULE_FILE;
+    if (cause == CAUSE_START_OF_ONE)
+        return FAULT_REPLAY_RULES;
+    if (!file_delivers(claimed, tid, ordinal, cpu))
+        return FAULT_REPLAYER;
+    return is_files_cause || cause == CAUSE_UNKNOWN ? FAULT_SCHEDULE_FILE : FAULT_REPLAY_RULES;
+}
+
+void verdict_judge(const struct diff *diff, struct divergence *divergence)
+{
+    const struct schedule *claimed = diff->recording.claimed;
+    enum account a = diff->sides[SIDE_A]->account;
+    enum account b = diff->sides[SIDE_B]->account;
+    enum side side = divergence->side;
+    bool is_foreign = divergence->kind == DIVERGENCE_FOREIGN_MARKER && diff->sides[side]->as_traced;
+    divergence->fault = FAULT_UNKNOWN;
+    if ((a == ACCOUNT_MARKERS && b == ACCOUNT_CLAIM) ||
+        (a == ACCOUNT_CLAIM && b == ACCOUNT_MARKERS)) {
+        divergence->fault = FAULT_SCHEDULE_FILE;
+    } else if (is_foreign || replay_of(diff, &side)) {
+
+        if (claimed && divergence->instruction != UNKNOWN &&
+            survey_thread(diff->recording.survey, divergence->tid))
+            divergence->fault = fault_in_replay(claimed, divergence, divergence->cpus[side]);
+    } else if (!diff->sides[SIDE_A]->as_traced && !diff->sides[SIDE_B]->as_traced &&
+               (a == ACCOUNT_REPLAY || b == ACCOUNT_REPLAY)) {
+        bool is_choice =
+            divergence->kind == DIVERGENCE_PLACEMENT || divergence->kind == DIVERGENCE_ORDER;
+        divergence->fault = is_choice ? FAULT_NOBODY : FAULT_UNKNOWN;
+    }
+    /* The known causes are all in the file or in the rules. One instruction early harms nobody. */
+    if (divergence->fault == FAULT_REPLAYER && !divergence->benign)
+        divergence->cause = CAUSE_UNKNOWN;
+}
+
+static int64_t cpu_in(const struct schedule *schedule, int64_t tid, uint64_t ordinal)
+{
+    struct run run;
+    return schedule && schedule_find(schedule, tid, ordinal, &run) ? run.cpu : NO_ID;
+}
+
+struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t ordinal)
+{
+    const struct schedule *claimed = diff->recording.claimed;
+    const struct schedule *replay =
+        diff->sides[diff->sides[SIDE_B]->account == ACCOUNT_REPLAY ? SIDE_B : SIDE_A];
+    if (replay->account == ACCOUNT_REPLAY && !replay->as_traced)
+        claimed = NULL; /* it never read the file */
+    return (struct accounts){
+        .markers = cpu_in(diff->recording.markers, tid, ordinal),
+        .schedule_file = cpu_in(claimed, tid, ordinal),
+        .predicted = claimed ? schedule_delivers_on(claimed, tid, ordinal) : NO_ID,
+        .replay = replay->account == ACCOUNT_REPLAY ? cpu_in(replay, tid, ordinal) : NO_ID,
+    };
+}
+
+struct accounts diff_accounts_of(const struct diff *diff, const struct divergence *divergence)
+{
+    struct accounts accounts = diff_accounts_at(diff, divergence->tid, divergence->instruction);
+    if (divergence->kind != DIVERGENCE_FOREIGN_MARKER)
+        return accounts;
+    /* A marker that starts a run belongs with the instruction after it. */
+    if (accounts.markers != divergence->cpus[!divergence->side] &&
+        divergence->instruction != UNKNOWN)
+        accounts.schedule_file =
+            cpu_in(diff->recording.claimed, divergence->tid, divergence->instruction + 1);
+    accounts.markers = divergence->cpus[!divergence->side];
+    accounts.replay = divergence->cpus[divergence->side];
+    return accounts;
+}

@@ -1,0 +1,36 @@
+/* Files whose members are arrays of 32-byte entries, as both kinds of DynamoRIO's schedules are.
+ * Each member is a stream and each entry a record; most of these fill a slot of `struct format`. */
+#ifndef WEFT_FORMATS_ENTRIES_H
+#define WEFT_FORMATS_ENTRIES_H
+
+#include "weft/format.h"
+#include "weft/source.h"
+
+enum {
+    ENTRY_BYTES = 32
+};
+
+/* Makes an open container the trace's own, and returns where it now is. */
+struct container *entries_adopt(struct trace *trace, const struct container *container,
+                                enum sharding sharding, const char *format_name);
+void entries_release(struct trace *trace);
+
+/* With nothing known of its first entry. */
+struct stream entries_stream(const struct container *container, size_t member, int64_t id);
+
+struct reader *entries_open(const struct container *container, size_t member);
+struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, uint64_t memory);
+void entries_close(struct reader *reader);
+
+bool entries_next(struct reader *reader, unsigned char *bytes);
+bool entries_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel);
+uint64_t entries_tell(const struct reader *reader);
+const struct member *entries_member(const struct reader *reader);
+const char *entries_problem(const struct reader *reader);
+const char *entries_type(const struct record *record);
+
+/* The first is true if there was a problem. */
+bool entries_report_problem(const struct reader *reader, struct findings *findings);
+void entries_report_lost_directory(const struct container *container, struct findings *findings);
+
+#endif

@@ -1,0 +1,259 @@
+/* A simulator's log, as a format: one stream, whose records are its lines. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "log_parser.h"
+#include "steps.h"
+#include "weft/lines.h"
+#include "weft/path.h"
+
+enum {
+    LINES_TO_RECOGNISE = 500000 /* the launcher writes four for each shard before its first step */
+};
+
+struct log {
+    struct container container;
+    char *pattern; /* or NULL */
+};
+
+struct reader {
+    const struct log *log;
+    struct lines *lines;
+    struct log_parser *parser;
+    uint64_t number; /* of the latest line */
+    enum line_meaning meaning;
+    struct step step;
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    (void)stream;
+    (void)memory;
+    struct error ignored; /* the pattern compiled when the log was opened */
+    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->log = trace->detail;
+    reader->lines = lines_open(&reader->log->container);
+    reader->parser = log_parser_new(reader->log->pattern, &ignored);
+    return reader;
+}
+
+static void close_reader(struct reader *reader)
+{
+    if (!reader)
+        return;
+    lines_close(reader->lines);
+    log_parser_free(reader->parser);
+    free(reader);
+}
+
+static bool next_line(struct reader *reader)
+{
+    const char *line = lines_next(reader->lines);
+    if (!line)
+        return false;
+    reader->meaning = line[strspn(line, " \t")]
+                          ? log_parser_take(reader->parser, line, &reader->step)
+                          : LINE_KNOWN;
+    reader->step.record = ++reader->number;
+    return true;
+}
+
+static bool is_step(const struct reader *reader)
+{
+    return reader->meaning == LINE_STEP || reader->meaning == LINE_SUMMARY_STEP;
+}
+
+/* Only the lines that are steps make records, but they keep their lines' numbers. */
+static bool next_record(struct reader *reader, struct record *record)
+{
+    do {
+        if (!next_line(reader))
+            return false;
+    } while (!is_step(reader));
+    const struct step *step = &reader->step;
+    *record = (struct record){
+        .number = reader->number,
+        .instruction = step->start == UNKNOWN ? 0 : step->start,
+        .tid = step->tid,
+        .address = UNKNOWN,
+        .timestamp = step->timestamp,
+        .class = step->kind == STEP_MARKER ? RECORD_CPU : RECORD_EVENT,
+        .type = step->kind,
+        .size = (uint64_t)step->output,
+        .value = step->kind == STEP_MARKER ? (uint64_t)step->cpu : step->start,
+    };
+    return true;
+}
+
+static bool seek_line(struct reader *reader, struct goal goal, const atomic_bool *cancel)
+{
+    uint64_t before = goal.unit == GOAL_RECORD ? capped_difference(goal.ordinal, 1) : 0;
+    if (reader->number > before) {
+        lines_close(reader->lines);
+        reader->lines = lines_open(&reader->log->container);
+        reader->number = 0;
+    }
+    while (reader->number < before && next_line(reader)) {
+        if (cancel && *cancel)
+            return false;
+    }
+    return true;
+}
+
+static uint64_t tell_line(const struct reader *reader)
+{
+    return reader->number;
+}
+
+static const char *problem_of(const struct reader *reader)
+{
+    const char *problem = source_problem(lines_source(reader->lines));
+    return *problem ? problem : NULL;
+}
+
+static bool has_step(const struct trace *trace)
+{
+    const struct log *log = trace->detail;
+    struct reader *reader = open_reader(trace, 0, 0);
+    while ((log->pattern || reader->number < LINES_TO_RECOGNISE) && next_line(reader) &&
+           !is_step(reader))
+        continue;
+    bool found = is_step(reader);
+    close_reader(reader);
+    return found;
+}
+
+static void close_log(struct trace *trace)
+{
+    struct log *log = trace->detail;
+    if (!log)
+        return;
+    container_close(&log->container);
+    free(log->pattern);
+    free(log);
+    trace->detail = NULL;
+}
+
+static enum opening open_log(struct trace *trace, const char *path, struct error *error)
+{
+    struct log *log = memory_zeroed(1, sizeof *log);
+    trace->detail = log;
+    if (!container_open(&log->container, path, error) || log->container.members.count != 1 ||
+        !format_is_text(&log->container)) {
+        close_log(trace);
+        return OPENING_NOT_MINE;
+    }
+    if (trace->pattern) {
+        struct log_parser *parser = log_parser_new(trace->pattern, error);
+        if (!parser)
+            return OPENING_FAILED;
+        log_parser_free(parser);
+        log->pattern = memory_string(trace->pattern);
+    }
+    bool has_steps = has_step(trace);
+    if (!has_steps && log->pattern) {
+        /* Of two logs, one may be DynamoRIO's own. */
+        free(log->pattern);
+        log->pattern = NULL;
+        has_steps = has_step(trace);
+    }
+    if (!has_steps) {
+        if (trace->pattern)
+            error_set(error, "%s: no line matches the pattern \"%s\" with numbers in its groups",
+                      path, trace->pattern);
+        else
+            error_set(error,
+                      "%s: not a trace that weft reads. As a log, it lacks lines like \"Core # 0 @ "
+                      "1 refs, ... == thread 7\" "
+                      "(from -verbose 2) or \"Output #0 saw CPU_ID marker: 3\"; --pattern "
+                      "describes others",
+                      path);
+        return OPENING_FAILED;
+    }
+    format_begin_derived(trace, &log->container, BY_OUTPUT, "replay-log");
+    VECTOR_PUSH(&trace->streams, (struct stream){ log->container.path, NO_ID, NO_ID, NO_ID, NO_ID,
+                                                  UNKNOWN, log->container.size, 1, NULL });
+    return OPENING_DONE;
+}
+
+static void read_lines(const struct trace *trace, struct sink sink)
+{
+    struct reader *reader = open_reader(trace, 0, 0);
+    struct finding unread =
+        finding_at(CHECK_UNREAD_LINES, (struct place){ 0, NO_ID, NO_ID, 0, UNKNOWN, UNKNOWN });
+    unread.count = 0;
+    /* The table at a log's end only repeats the steps, if there were any. */
+    for (bool has_steps = false, wanted = true; wanted && next_line(reader);) {
+        has_steps |= reader->meaning == LINE_STEP && reader->step.kind == STEP_SEGMENT;
+        if (reader->meaning == LINE_STEP || (reader->meaning == LINE_SUMMARY_STEP && !has_steps))
+            wanted = sink_take(&sink, &reader->step);
+        if (reader->meaning == LINE_UNREAD && unread.count++ == 0)
+            unread.place.record = reader->number;
+    }
+    if (unread.count > 0)
+        findings_add(&sink.findings, unread,
+                     "%s: weft does not understand %s of its %s; the first is line %s",
+                     path_name(trace->path), text_count(unread.count).text,
+                     text_counted(reader->number, "line").text,
+                     text_count(unread.place.record).text);
+    bool is_cut = source_state(lines_source(reader->lines)) == SOURCE_CUT;
+    if (problem_of(reader))
+        findings_add(&sink.findings,
+                     finding_at(is_cut ? CHECK_CUT_FILE : CHECK_MEMBER_CRC, place_nowhere()),
+                     "%s: %s, after line %s", path_name(trace->path), problem_of(reader),
+                     text_count(reader->number).text);
+    if (sink.journal)
+        log_parser_finish(reader->parser, sink.journal);
+    sink_finish(&sink, trace, 0, reader->number);
+    close_reader(reader);
+}
+
+static void scan_log(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
+{
+    (void)stream;
+    (void)part;
+    read_lines(trace, (struct sink){ .index = index });
+}
+
+static void read_journal(const struct trace *trace, struct journal *journal)
+{
+    journal->name = "log";
+    read_lines(trace, (struct sink){ .journal = journal });
+}
+
+static const char *line_type(const struct record *record)
+{
+    (void)record;
+    return "line";
+}
+
+static struct sentence line_text(const struct trace *trace, uint32_t stream,
+                                 const struct record *record)
+{
+    (void)trace;
+    (void)stream;
+    struct word output = text_id((int64_t)record->size);
+    if (record->type == STEP_MARKER)
+        return text_sentence("output %s delivers a marker for cpu %s", output.text,
+                             text_id((int64_t)record->value).text);
+    if (record->type == STEP_IDLE)
+        return text_sentence("output %s idles or waits", output.text);
+    return text_sentence("output %s runs it from instruction %s", output.text,
+                         text_count(record->value).text);
+}
+
+const struct format format_log = {
+    .open = open_log,
+    .close = close_log,
+    .scan = scan_log,
+    .list_skipped = format_skip_record_checks,
+    .reader_open = open_reader,
+    .reader_close = close_reader,
+    .reader_seek = seek_line,
+    .reader_next = next_record,
+    .reader_tell = tell_line,
+    .reader_problem = problem_of,
+    .record_type = line_type,
+    .record_text = line_text,
+    .read_journal = read_journal,
+};

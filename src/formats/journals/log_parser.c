@@ -1,0 +1,190 @@
+#include "log_parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/pattern.h"
+
+enum form {
+    FORM_SWITCH,
+    FORM_RECORD,
+    FORM_MARKER,
+    FORM_MAPPING,
+    FORM_TABLE,
+    FORM_TABLE_ROW,
+    FORM_LAUNCHER,
+    FORM_ENDING,
+    FORM_USER,
+    FORM_COUNT,
+};
+
+#define CORE "Core\\s+\\#\\s*(?<output>\\d+)"
+#define COUNTS                                                                                   \
+    CORE "\\s*@\\s*\\d+\\s+refs,\\s*(?<total>\\d+)\\s+instrs:\\s*input\\s+(?<input>-?\\d+)\\s*@" \
+         "\\s*\\d+\\s+refs,\\s*(?<instruction>\\d+)\\s+instrs"
+
+/* Lines of different cores run into each other, so none of these is tied to a line's start. */
+static const char *const expressions[FORM_USER] = {
+    [FORM_SWITCH] = COUNTS ",\\s*time\\s+(?<time>\\d+)\\s*==\\s*thread\\s+(?<tid>-?\\d+)",
+    [FORM_RECORD] = COUNTS ":(?:\\s*marker\\s+3\\s+val=(?<cpu>\\d+))?",
+    [FORM_MARKER] = "Output\\s+\\#(?<output>\\d+)\\s+saw\\s+CPU_ID\\s+marker:\\s*(?<cpu>-?\\d+)",
+    [FORM_MAPPING] =
+        "Output\\s+\\#(?<output>\\d+)\\s+(?:is\\s+as-traced|processing)\\s+CPU\\s+\\#(?<cpu>\\d+)",
+    [FORM_TABLE] = CORE "\\s+switch-outs:",
+    [FORM_TABLE_ROW] = "^\\s*\\d+\\s+W\\d+\\.T(?<tid>\\d+)\\s*@\\s*(?<instruction>\\d+)\\s+instrs="
+                       "\\s*(?<total>\\d+)",
+    [FORM_LAUNCHER] = "Creating\\s+\\d+\\s+simulator\\s+threads",
+    [FORM_ENDING] = CORE "(?:\\s+schedule|\\s+usage)?:",
+};
+
+struct log_parser {
+    struct pattern *patterns[FORM_COUNT];
+    struct map cpus;
+    int64_t table_output;
+    bool is_launcher;
+    bool names_cores; /* as DynamoRIO's tools do */
+    bool has_ending;
+};
+
+static bool check_groups(const struct pattern *pattern, struct error *error)
+{
+    bool has_output = pattern_has_group(pattern, "output");
+    bool has_cpu = pattern_has_group(pattern, "cpu");
+    if ((has_output && has_cpu) || ((has_output || has_cpu) && pattern_has_group(pattern, "tid")))
+        return true;
+    return error_set(error, "--pattern needs the groups (?<tid>...) and (?<output>...) or "
+                            "(?<cpu>...) for runs, or output "
+                            "and cpu for CPU_ID markers; it may also have instruction and time");
+}
+
+struct log_parser *log_parser_new(const char *pattern, struct error *error)
+{
+    struct log_parser *parser = memory_zeroed(1, sizeof *parser);
+    parser->cpus.value_size = sizeof(int64_t);
+    parser->table_output = NO_ID;
+    for (size_t form = 0; form < FORM_USER && !pattern; form++)
+        parser->patterns[form] = pattern_new(expressions[form], 0, error);
+    if (!pattern)
+        return parser;
+    parser->patterns[FORM_USER] = pattern_new(pattern, 0, error);
+    if (parser->patterns[FORM_USER] && check_groups(parser->patterns[FORM_USER], error))
+        return parser;
+    log_parser_free(parser);
+    return NULL;
+}
+
+void log_parser_free(struct log_parser *parser)
+{
+    for (size_t form = 0; form < FORM_COUNT; form++)
+        pattern_free(parser->patterns[form]);
+    map_clear(&parser->cpus);
+    free(parser);
+}
+
+/* UNKNOWN, which is also NO_ID, unless the group holds a number that is not negative. */
+static uint64_t number_in(const struct pattern *pattern, const char *group)
+{
+    struct sentence text;
+    uint64_t number;
+    if (!pattern_group(pattern, group, &text))
+        return UNKNOWN;
+    const char *digits = text.text + strspn(text.text, " \t");
+    if (strncasecmp(digits, "0x", 2) == 0)
+        number = strtoull(digits, NULL, 16);
+    else if (!text_parse_count(digits, &number))
+        return UNKNOWN;
+    return number <= INT64_MAX ? number : UNKNOWN;
+}
+
+static struct step step_from(const struct pattern *pattern, enum step_kind kind)
+{
+    struct step step = step_blank(kind);
+    step.output = (int64_t)number_in(pattern, "output");
+    step.tid = (int64_t)number_in(pattern, "tid");
+    step.input = (int64_t)number_in(pattern, "input");
+    step.cpu = (int64_t)number_in(pattern, "cpu");
+    step.cpu = step.cpu == UINT32_MAX ? NO_ID : step.cpu;
+    step.start = number_in(pattern, "instruction");
+    step.output_instructions = number_in(pattern, "total");
+    step.timestamp = number_in(pattern, "time");
+    return step;
+}
+
+static enum line_meaning take_users(const struct pattern *pattern, struct step *step)
+{
+    /* With an output, a cpu is what a marker on it said. Without one, it is where the thread ran.
+     */
+    if (!pattern_has_group(pattern, "output")) {
+        step->output = step->cpu;
+        step->cpu = NO_ID;
+    }
+    if (step->tid == NO_ID)
+        step->kind = STEP_MARKER;
+    return step->output != NO_ID && (step->tid != NO_ID || step->cpu != NO_ID) ? LINE_STEP
+                                                                               : LINE_UNREAD;
+}
+
+static enum line_meaning take_match(struct log_parser *parser, enum form form, struct step *step)
+{
+    *step = step_from(parser->patterns[form],
+                      form == FORM_RECORD || form == FORM_MARKER ? STEP_MARKER : STEP_SEGMENT);
+    parser->names_cores |= form == FORM_SWITCH || form == FORM_TABLE;
+    parser->is_launcher |= form == FORM_LAUNCHER;
+    parser->has_ending |= form == FORM_ENDING;
+    switch (form) {
+    case FORM_SWITCH:
+        if (step->input == NO_ID) {
+            step->kind = STEP_IDLE;
+            step->tid = NO_ID;
+            step->timestamp = UNKNOWN;
+        }
+        return LINE_STEP;
+    case FORM_RECORD:
+    case FORM_MARKER:
+        return step->cpu != NO_ID ? LINE_STEP : LINE_KNOWN;
+    case FORM_MAPPING:
+        *(int64_t *)map_obtain(&parser->cpus, (uint64_t)step->output, NULL) = step->cpu;
+        return LINE_KNOWN;
+    case FORM_TABLE:
+        parser->table_output = step->output;
+        return LINE_KNOWN;
+    case FORM_TABLE_ROW:
+        step->output = parser->table_output;
+        step->stop = capped_sum(step->start, step->output_instructions);
+        step->output_instructions = UNKNOWN;
+        return step->output != NO_ID ? LINE_SUMMARY_STEP : LINE_UNREAD;
+    case FORM_USER:
+        return take_users(parser->patterns[form], step);
+    default:
+        return LINE_KNOWN;
+    }
+}
+
+enum line_meaning log_parser_take(struct log_parser *parser, const char *line, struct step *step)
+{
+    for (enum form form = 0; form < FORM_COUNT; form++) {
+        if (parser->patterns[form] && pattern_match(parser->patterns[form], line))
+            return take_match(parser, form, step);
+    }
+    return LINE_UNREAD;
+}
+
+void log_parser_finish(struct log_parser *parser, struct journal *journal)
+{
+    const struct pattern *users = parser->patterns[FORM_USER];
+    bool is_mapped = parser->cpus.count > 0;
+    journal->is_complete = users || parser->has_ending;
+    journal->numbering = OUTPUTS_ARE_RANKS;
+    if (users && !pattern_has_group(users, "output"))
+        journal->numbering = OUTPUTS_ARE_CPUS;
+    if (parser->names_cores && !is_mapped)
+        journal->numbering = OUTPUTS_ARE_CORES;
+    /* In a replay as traced, schedule_stats calls a core by its cpu, and the launcher by its
+     * output. */
+    if (parser->names_cores && is_mapped && !parser->is_launcher) {
+        journal->numbering = OUTPUTS_ARE_CPUS;
+        return;
+    }
+    journal->cpus = parser->cpus;
+    parser->cpus = (struct map){ 0 };
+}

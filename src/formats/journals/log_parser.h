@@ -1,0 +1,26 @@
+/* Turns the lines of a simulator's log into steps. */
+#ifndef WEFT_JOURNALS_LOG_PARSER_H
+#define WEFT_JOURNALS_LOG_PARSER_H
+
+#include "weft/error.h"
+#include "weft/journal.h"
+
+enum line_meaning {
+    LINE_UNREAD,
+    LINE_KNOWN, /* it says something of the run, but is no step */
+    LINE_STEP,
+    LINE_SUMMARY_STEP, /* from a table at the end, which counts only if there are no other steps */
+};
+
+struct log_parser;
+
+/* `pattern` is the user's expression, or NULL for DynamoRIO's own logs. */
+struct log_parser *log_parser_new(const char *pattern, struct error *error);
+void log_parser_free(struct log_parser *parser);
+
+enum line_meaning log_parser_take(struct log_parser *parser, const char *line, struct step *step);
+
+/* After the last line: what the log has said about its outputs and its end. */
+void log_parser_finish(struct log_parser *parser, struct journal *journal);
+
+#endif

@@ -1,0 +1,198 @@
+/* The schedule that DynamoRIO's scheduler saves for -record_file: a zip with a member for each
+ * output, named output.NNNN, which is an array of
+ *
+ *     | type, 4 | input ordinal, 4 | start or idle ticks, 8 | stop, 8 | wall clock in us, 8 |
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../entries.h"
+#include "steps.h"
+#include "weft/path.h"
+
+enum type {
+    TYPE_SEGMENT,
+    TYPE_VERSION,
+    TYPE_FOOTER,
+    TYPE_SKIP,
+    TYPE_SYNTHETIC_END,
+    TYPE_IDLE_MICROSECONDS,
+    TYPE_IDLE_TICKS,
+};
+
+static struct record parse(const unsigned char *bytes, uint64_t number)
+{
+    uint32_t type = (uint32_t)little_endian(bytes, 4);
+    bool has_input = type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
+    return (struct record){
+        .number = number,
+        .instruction = has_input ? little_endian(bytes + 8, 8) : 0,
+        .tid = has_input ? (int32_t)little_endian(bytes + 4, 4) : NO_ID,
+        .address = UNKNOWN,
+        .timestamp = little_endian(bytes + 24, 8),
+        .class = type == TYPE_SEGMENT ? RECORD_INSTRUCTION : RECORD_EVENT,
+        .type = type,
+        .size = little_endian(bytes + 16, 8),
+        .value = little_endian(bytes + 8, 8),
+    };
+}
+
+static bool next_record(struct reader *reader, struct record *record)
+{
+    unsigned char bytes[ENTRY_BYTES];
+    if (!entries_next(reader, bytes))
+        return false;
+    *record = parse(bytes, entries_tell(reader));
+    record->class = record->type > TYPE_IDLE_TICKS ? RECORD_INVALID : record->class;
+    return true;
+}
+
+/* False for a record that is no step. */
+static bool step_of(const struct trace *trace, uint32_t stream, const struct record *record,
+                    struct step *step)
+{
+    static const enum step_kind kinds[] = {
+        [TYPE_SEGMENT] = STEP_SEGMENT,   [TYPE_SKIP] = STEP_SKIP,
+        [TYPE_SYNTHETIC_END] = STEP_END, [TYPE_IDLE_MICROSECONDS] = STEP_IDLE,
+        [TYPE_IDLE_TICKS] = STEP_IDLE,
+    };
+    if (record->type == TYPE_VERSION || record->type == TYPE_FOOTER ||
+        record->class == RECORD_INVALID)
+        return false;
+    *step = step_blank(kinds[record->type]);
+    step->stream = stream;
+    step->record = record->number;
+    step->output = trace->streams.items[stream].id;
+    step->input = record->tid;
+    step->start = record->instruction;
+    step->stop = record->size;
+    step->timestamp = record->timestamp;
+    return true;
+}
+
+static int64_t output_of(const struct member *member)
+{
+    uint64_t number;
+    bool valid = strncmp(member->name, "output.", strlen("output.")) == 0 &&
+                 text_parse_count(member->name + strlen("output."), &number) &&
+                 number < MAX_STREAMS;
+    return valid ? (int64_t)number : NO_ID;
+}
+
+static enum opening open_file(struct trace *trace, const char *path, struct error *error)
+{
+    struct container container;
+    if (!container_open(&container, path, error))
+        return OPENING_NOT_MINE;
+    bool is_mine = container.members.count > 0 && container.members.count <= MAX_STREAMS;
+    for (size_t i = 0; i < container.members.count; i++)
+        is_mine &= output_of(&container.members.items[i]) != NO_ID;
+    if (!is_mine) {
+        container_close(&container);
+        return OPENING_NOT_MINE;
+    }
+    const struct container *kept = entries_adopt(trace, &container, BY_OUTPUT, "scheduler-record");
+    for (size_t i = 0; i < kept->members.count; i++) {
+        unsigned char bytes[ENTRY_BYTES] = { 0 };
+        bool has_head = source_peek(kept, i, bytes, sizeof bytes, NULL) == sizeof bytes;
+        if (has_head && little_endian(bytes, 8) != TYPE_VERSION) {
+            error_set(error,
+                      "%s: member %s does not start with version 0 of a recorded schedule, the one "
+                      "that weft reads",
+                      path, kept->members.items[i].name);
+            return OPENING_FAILED;
+        }
+        struct stream stream = entries_stream(kept, i, output_of(&kept->members.items[i]));
+        stream.time = has_head ? parse(bytes, 1).timestamp : UNKNOWN;
+        VECTOR_PUSH(&trace->streams, stream);
+    }
+    return OPENING_DONE;
+}
+
+static void read_output(const struct trace *trace, uint32_t stream, struct sink sink)
+{
+    struct reader *reader = entries_open_stream(trace, stream, 0);
+    struct record record = { 0 };
+    struct place place = { stream, NO_ID, NO_ID, 1, UNKNOWN, UNKNOWN };
+    for (struct step step; next_record(reader, &record);) {
+        place.record = record.number;
+        if (step_of(trace, stream, &record, &step) && !sink_take(&sink, &step))
+            break;
+        if (record.class == RECORD_INVALID)
+            findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, place),
+                          "%s: entry %s of output %" PRId64 " has the unknown type %" PRIu32,
+                          path_name(trace->path), text_count(record.number).text,
+                          trace->streams.items[stream].id, record.type);
+    }
+    if (!entries_report_problem(reader, &sink.findings) && record.type != TYPE_FOOTER)
+        findings_add(&sink.findings, finding_at(CHECK_CUT_FILE, place),
+                     "%s: output %" PRId64 " ends without a footer, after entry %s",
+                     path_name(trace->path), trace->streams.items[stream].id,
+                     text_count(record.number).text);
+    sink_finish(&sink, trace, stream, record.number);
+    entries_close(reader);
+}
+
+static void scan_output(const struct trace *trace, uint32_t stream, uint32_t part,
+                        struct index *index)
+{
+    (void)part;
+    read_output(trace, stream, (struct sink){ .index = index });
+}
+
+static void read_journal(const struct trace *trace, struct journal *journal)
+{
+    journal->name = "record_file";
+    journal->numbering = OUTPUTS_ARE_CORES;
+    journal->is_complete = journal->is_authority = true;
+    for (uint32_t stream = 0; stream < trace->streams.count; stream++)
+        read_output(trace, stream, (struct sink){ .journal = journal });
+}
+
+static struct sentence record_text(const struct trace *trace, uint32_t stream,
+                                   const struct record *record)
+{
+    (void)trace;
+    (void)stream;
+    switch (record->type) {
+    case TYPE_SEGMENT:
+        if (record->size == UNKNOWN)
+            return text_sentence("run input %" PRId64 " from instruction %" PRIu64 " to its end",
+                                 record->tid, record->value);
+        return text_sentence("run input %" PRId64 " from instruction %" PRIu64
+                             " to before %" PRIu64,
+                             record->tid, record->value, record->size);
+    case TYPE_SKIP:
+        return text_sentence("skip input %" PRId64 " from instruction %" PRIu64 " to %" PRIu64,
+                             record->tid, record->value, record->size);
+    case TYPE_SYNTHETIC_END:
+        return text_sentence("end input %" PRId64 " early, after instruction %" PRIu64, record->tid,
+                             record->value);
+    case TYPE_IDLE_MICROSECONDS:
+    case TYPE_IDLE_TICKS:
+        return text_sentence("idle for %" PRIu64 " %s", record->value,
+                             record->type == TYPE_IDLE_TICKS ? "ticks" : "us");
+    case TYPE_VERSION:
+    case TYPE_FOOTER:
+        return text_sentence("%s", record->type == TYPE_VERSION ? "version 0" : "footer");
+    default:
+        return text_sentence("invalid entry of type %" PRIu32, record->type);
+    }
+}
+
+const struct format format_record_file = {
+    .open = open_file,
+    .close = entries_release,
+    .scan = scan_output,
+    .list_skipped = format_skip_record_checks,
+    .reader_open = entries_open_stream,
+    .reader_close = entries_close,
+    .reader_seek = entries_seek,
+    .reader_next = next_record,
+    .reader_tell = entries_tell,
+    .reader_problem = entries_problem,
+    .record_type = entries_type,
+    .record_text = record_text,
+    .read_journal = read_journal,
+};

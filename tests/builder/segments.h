@@ -1,0 +1,38 @@
+/* Writes a -record_file. */
+#ifndef WEFT_TESTS_SEGMENTS_H
+#define WEFT_TESTS_SEGMENTS_H
+
+#include <stdint.h>
+
+#include "pack.h"
+
+enum segment_type {
+    SEGMENT_RUN = 0,
+    SEGMENT_VERSION = 1,
+    SEGMENT_FOOTER = 2,
+    SEGMENT_SKIP = 3,
+    SEGMENT_END = 4,
+    SEGMENT_IDLE = 6,
+    MOST_OUTPUTS = 8,
+};
+
+struct segment {
+    unsigned output;
+    enum segment_type type;
+    int input;
+    uint64_t start;
+    uint64_t stop;
+};
+
+/* Zeroed, it is empty. */
+struct segments {
+    struct bytes outputs[MOST_OUTPUTS];
+    uint64_t timestamp;
+};
+
+void segments_add(struct segments *segments, struct segment segment);
+
+/* Writes the outputs that were used, and empties them. */
+void segments_write(struct segments *segments, const char *path);
+
+#endif

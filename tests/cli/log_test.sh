@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# Simulators' logs and other runs, as sides of a diff.
+
+users='^sim: t=(?<time>\d+) cpu=(?<cpu>\d+) tid=(?<tid>\d+) from=(?<instruction>\d+)'
+
+two_threads() {
+    mktrace trace "thread 7 at 10 2 run 10 at 30 5 run 10 exit thread 8 at 20 5 run 10 exit schedules"
+}
+
+test_a_log_is_read_with_a_pattern_however_it_was_saved() {
+    two_threads
+    printf '%s\n' "starting" "sim: t=1 cpu=2 tid=7 from=1" "sim: t=2 cpu=5 tid=8 from=1" \
+        "sim: t=3 cpu=5 tid=7 from=15" >plain
+    sed 's/$/\r/' plain >crlf
+    sed '1s/.*/\xef\xbb\xbf&/' plain >bom
+    sed 's/cpu=/\x1b[1;32mcpu\x1b[0m=/' plain >coloured
+    sed 's/^/> > /' plain >quoted
+    iconv -t UTF-16 plain >wide
+    gzip <quoted >packed
+    for log in plain crlf bom coloured quoted wide packed; do
+        expect 1 diff "$log" --pattern "$users" --json
+        json '[.b.unread_lines, .foreign_markers, .uncompared_instructions]' '[1,null,0]'
+        json '.divergences | map([.tid, .instruction, .length, .cpu_a, .cpu_b, .fault])' '[[7,11,4,5,2,"replayer"]]'
+        json '.divergences[0].accounts' '{"markers":5,"schedule_file":5,"predicted":5,"replay":2}'
+    done
+    expect 0 check plain --pattern "$users" --json
+    json '.findings | map([.check, .count])' '[["unread-lines",1]]'
+}
+
+test_a_log_that_cannot_be_read_says_what_was_expected() {
+    two_threads
+    echo "hello" >log
+    refused "--pattern describes others" diff log
+    refused "no line matches the pattern" diff log --pattern "$users"
+    refused "--pattern needs the groups" diff log --pattern '(?<tid>\d+)'
+    refused "at character" diff log --pattern '(?<tid>'
+}
+
+test_a_log_of_markers_tells_nothing_else() {
+    two_threads
+    printf 'Output #%s saw CPU_ID marker: %s\n' 0 2 1 5 0 5 >log
+    expect 1 diff log --json
+    json '[.foreign_markers, .displaced_instructions, .missing_instructions, .uncompared_instructions]' '[1,0,0,30]'
+    json '.divergences | map([.tid, .instruction, .cpu_a, .cpu_b, .fault])' '[[null,null,5,2,"unknown"]]'
+}
+
+test_a_cut_log_leaves_the_rest_uncompared() {
+    two_threads
+    printf 'Core # %s @ 0 refs, %s instrs: input %s @ 0 refs, %s instrs, time 1 == thread %s\n' \
+        0 1 0 1 7 1 1 1 1 8 0 11 -1 0 -1 >log
+    expect 1 diff log --json
+    json '[.b.mapping[].cpu, .missing_instructions, .uncompared_instructions > 0]' '[0,1,0,true]'
+}
+
+test_a_verdict_tells_the_file_from_the_rules() {
+    expect 1 diff samples/pool8/trace samples/pool8/replay --json
+    json '.divergences | map([.cause, .fault]) | unique' \
+        '[["boundary-shift","replay-rules"],["empty-run","replay-rules"],["lost-return","schedule-file"]]'
+    json '.by_cause | map([.cause, .divergences, .instructions])' \
+        '[["lost-return",2,602],["empty-run",1,0],["boundary-shift",8,0]]'
+    json '.by_thread[0]' '{"tid":162,"divergences":3,"instructions":602}'
+}
+
+test_different_runs_are_compared_thread_by_thread() {
+    two_threads
+    mktrace again "thread 7 at 950 0 run 3 at 960 0 exit thread 9 at 900 0 run 4 exit thread 11 at 990 0 run 5 exit"
+    expect 1 diff trace again --json
+    json '[.same_run, (.threads | map([.a.tid, .a.instructions, .b.tid, .b.instructions]))]' \
+        '[false,[[7,20,9,4],[8,10,7,3],[null,null,11,5]]]'
+    json '[.threads[0].a.migrations, .threads[1].b.running_ns]' '[1,10000]'
+    expect 1 diff trace again
+    has out "different runs" "switches"
+}

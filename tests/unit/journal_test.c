@@ -1,0 +1,159 @@
+/* A -record_file against its trace, and against another. tests/cli/log_test.sh has the logs. */
+#include "../builder/segments.h"
+#include "support.h"
+
+enum {
+    THREADS = 3,
+    INSTRUCTIONS = 200,
+};
+
+static const char three_threads[] = "thread 7 at 10 0 run 200 exit thread 8 at 20 1 run 200 exit "
+                                    "thread 9 at 30 2 run 200 exit";
+
+/* The naive account: for every instruction its cpu, and its rank among all that ran. */
+struct history {
+    int64_t cpus[THREADS][INSTRUCTIONS + 1];
+    uint64_t ranks[THREADS][INSTRUCTIONS + 1];
+};
+
+/* Runs the threads in random turns. With `is_pinned`, only the order depends on the seed. */
+static const char *write_random(uint64_t seed, unsigned outputs, bool is_pinned,
+                                struct history *history)
+{
+    struct random random = { seed };
+    struct segments segments = { 0 };
+    uint64_t done[THREADS] = { 0 };
+    for (uint64_t rank = 0; rank < (uint64_t)THREADS * INSTRUCTIONS;) {
+        int input = (int)random_below(&random, THREADS);
+        unsigned output =
+            (is_pinned ? (unsigned)input : (unsigned)random_below(&random, 100)) % outputs;
+        uint64_t from = done[input];
+        done[input] = lesser(from + 1 + random_below(&random, 150), INSTRUCTIONS);
+        for (uint64_t n = from + 1; n <= done[input]; n++) {
+            history->cpus[input][n] = output;
+            history->ranks[input][n] = rank++;
+        }
+        if (random_below(&random, 4) == 0)
+            segments_add(&segments, (struct segment){ output, SEGMENT_IDLE, -1, 50, 0 });
+        /* As DynamoRIO writes them: 0 for a thread's start, and all ones for its end. */
+        if (from < INSTRUCTIONS)
+            segments_add(&segments, (struct segment){
+                                        output, SEGMENT_RUN, input, from > 0 ? from + 1 : 0,
+                                        done[input] < INSTRUCTIONS ? done[input] + 1 : UNKNOWN });
+    }
+    const char *path = scratch_path();
+    segments_write(&segments, path);
+    return path;
+}
+
+static bool has_swapped_pair(const struct history *a, const struct history *b)
+{
+    for (size_t i = 0; i < (size_t)THREADS * INSTRUCTIONS; i++) {
+        for (size_t j = 0; j < i; j++) {
+            size_t t = i / INSTRUCTIONS;
+            size_t u = j / INSTRUCTIONS;
+            size_t m = i % INSTRUCTIONS + 1;
+            size_t n = j % INSTRUCTIONS + 1;
+            int64_t cpu = a->cpus[t][m];
+            if (cpu == b->cpus[t][m] && cpu == a->cpus[u][n] && cpu == b->cpus[u][n] &&
+                (a->ranks[t][m] < a->ranks[u][n]) != (b->ranks[t][m] < b->ranks[u][n]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Each side's column holds all its work, and an unfolded row means that something diverges. */
+static void assert_aligns(const struct diff *diff)
+{
+    struct table *rows = diff_alignment(diff);
+    uint64_t totals[SIDE_COUNT] = { 0 };
+    bool is_all_folded = true;
+    for (uint64_t i = 0; i < table_count(rows); i++) {
+        struct aligned row = aligned_at(rows, i);
+        totals[SIDE_A] += row.in[SIDE_A] ? row.length : 0;
+        totals[SIDE_B] += row.in[SIDE_B] ? row.length : 0;
+        is_all_folded &= row.in[SIDE_A] && row.in[SIDE_B];
+    }
+    assert_int_equal(totals[SIDE_A], THREADS * INSTRUCTIONS);
+    assert_int_equal(totals[SIDE_B], THREADS * INSTRUCTIONS);
+    assert_int_equal(is_all_folded, diff_is_equal(diff));
+    table_free(rows);
+}
+
+TEST(two_record_files_differ_as_a_naive_comparison_says)
+{
+    struct pairing_hints hints = { .trace_path = write_script(three_threads) };
+    struct opened *opened = open_checked(hints.trace_path);
+    struct recording recording = { opened->survey, opened->markers, NULL };
+    unsigned reordered = 0;
+    for (uint64_t seed = 0; seed < 90; seed++) {
+        static struct history a;
+        static struct history b;
+        bool is_pinned = seed % 3 == 0;
+        struct pairing pairing;
+        struct error error;
+        assert_true(pairing_open(
+            &pairing, write_random(seed, 2, is_pinned, &a),
+            write_random(seed % 10 ? seed + 1000 : seed, seed % 3 == 1 ? 5 : 2, is_pinned, &b),
+            hints, &error));
+        struct comparison *comparison =
+            comparison_run(&pairing, recording, &opened->workspace, &error);
+        const struct diff *diff = comparison->diff;
+        uint64_t displaced = 0;
+        for (size_t thread = 0; thread < THREADS; thread++) {
+            for (size_t n = 1; n <= INSTRUCTIONS; n++)
+                displaced += a.cpus[thread][n] != b.cpus[thread][n];
+        }
+        assert_int_equal(diff->displaced_instructions, displaced);
+        assert_int_equal(diff->instructions[DIVERGENCE_ORDER] > 0, has_swapped_pair(&a, &b));
+        assert_int_equal(
+            diff->instructions[DIVERGENCE_MISSING] + diff->instructions[DIVERGENCE_EXTRA], 0);
+        assert_aligns(diff);
+        reordered += diff->instructions[DIVERGENCE_ORDER] > 0;
+        comparison_free(comparison);
+        pairing_close(&pairing);
+    }
+    assert_in_range(reordered, 20, 85);
+    close_opened(opened);
+}
+
+TEST(a_record_file_is_checked_against_its_trace)
+{
+    static const struct {
+        struct segment last[2]; /* after threads 7 and 8 have run whole, and 9 up to 100 */
+        const char *findings;
+        uint64_t instruction;
+    } cases[] = {
+        { { { 1, SEGMENT_RUN, 2, 101, 201 } }, "", 0 },
+        { { { 1, SEGMENT_END, 2, 100, 0 } }, "", 0 },
+        { { { 1, SEGMENT_SKIP, 2, 100, 151 }, { 1, SEGMENT_RUN, 2, 151, UNKNOWN } }, "", 0 },
+        { { { 1, SEGMENT_RUN, 2, 111, UNKNOWN } }, "never-runs", 101 },
+        { { { 1, SEGMENT_RUN, 2, 91, UNKNOWN } }, "runs-twice", 91 },
+        { { { 1, SEGMENT_RUN, 2, 101, 250 } }, "stop-past-end", 200 },
+        { { { 1, SEGMENT_RUN, 2, 101, 201 }, { 1, SEGMENT_RUN, 3, 0, 5 } },
+          "unknown-input",
+          UNKNOWN },
+    };
+    const char *trace = write_script(three_threads);
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct segments segments = { 0 };
+        struct error error;
+        const char *path = scratch_path();
+        for (int input = 0; input < THREADS; input++)
+            segments_add(&segments,
+                         (struct segment){ 0, SEGMENT_RUN, input, 0, input < 2 ? UNKNOWN : 101 });
+        for (size_t k = 0; k < LENGTH(cases[i].last) && cases[i].last[k].output > 0; k++)
+            segments_add(&segments, cases[i].last[k]);
+        segments_write(&segments, path);
+
+        struct opened *opened = open_unscanned(trace, 1);
+        opened->trace->journal = trace_open(path, &error);
+        scan_opened(opened);
+        assert_string_equal(finding_ids(opened).text, cases[i].findings);
+        if (*cases[i].findings)
+            assert_int_equal(opened->report.findings.items[0].place.instruction,
+                             cases[i].instruction);
+        close_opened(opened);
+    }
+}

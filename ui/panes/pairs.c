@@ -1,0 +1,63 @@
+/* The threads of two different runs, in pairs. */
+#include "../cursor.h"
+#include "pane.h"
+
+static const struct pairs *pairs_in(const struct explorer *explorer)
+{
+    return &explorer->contrast->comparison->pairs;
+}
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return pairs_in(explorer)->count * SIDE_COUNT;
+}
+
+/* Only A's records are open. */
+static struct place place_of(const struct explorer *explorer, uint64_t index)
+{
+    const struct thread *thread = survey_thread(
+        explorer->survey, pairs_in(explorer)->items[index / SIDE_COUNT].sides[SIDE_A].tid);
+    return thread ? survey_instruction_place(explorer->survey, thread, 0) : place_nowhere();
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    (void)explorer;
+    canvas_text(row, 0, 0, ROLE_HEADING, "%s", pairs_heading().text);
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    canvas_text(
+        row, 0, 0, ROLE_TEXT, "%s",
+        pairs_row(pairs_in(explorer), (size_t)(index / SIDE_COUNT), (enum side)(index % SIDE_COUNT))
+            .text);
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    cursor_go(explorer, place_of(explorer, index));
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    (void)explorer;
+    return "Neither run has a thread.";
+}
+
+static struct sentence detail(const struct explorer *explorer)
+{
+    (void)explorer;
+    return text_sentence("threads in order of creation");
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .place_of = place_of,
+};
+
+const struct pane pane_pairs = { .name = "Pairs", .detail = detail, .list = &list };

@@ -1,0 +1,78 @@
+/* A diff's divergences by cause, thread and cpu. A row leads to its first. */
+#include "../cursor.h"
+#include "../jumps.h"
+#include "pane.h"
+
+enum {
+    FIGURE_WIDTH = 6
+};
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return explorer->diff ? explorer->contrast->comparison->subtotals.count : 0;
+}
+
+static const struct subtotal *subtotal_at(const struct explorer *explorer, uint64_t index)
+{
+    return &explorer->contrast->comparison->subtotals.items[index];
+}
+
+static struct place place_of(const struct explorer *explorer, uint64_t index)
+{
+    uint64_t stop = subtotal_at(explorer, index)->first_stop;
+    return stop == UNKNOWN ? place_nowhere() : divergence_at(explorer->diff->stops, stop).place;
+}
+
+static void draw_figures(const struct canvas *row, enum role role, const char *divergences,
+                         const char *instructions)
+{
+    canvas_text(row, row->area.width - 2 * FIGURE_WIDTH - 2, 0, role, " %*s %*s", FIGURE_WIDTH,
+                divergences, FIGURE_WIDTH, instructions);
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    (void)explorer;
+    draw_figures(row, ROLE_HEADING, "count", "instrs");
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    const struct subtotal *subtotal = subtotal_at(explorer, index);
+    if (subtotal->grouping == GROUP_BY_THREAD)
+        canvas_text(row, draw_thread_label(explorer, row, 1, subtotal->id) + 1, 0, ROLE_TEXT, "%s",
+                    text_thread(subtotal->id).text);
+    else if (subtotal->grouping == GROUP_BY_CPU)
+        canvas_text(row, 1, 0, ROLE_TEXT, "cpu %s", text_id(subtotal->id).text);
+    else
+        canvas_text(row, 1, 0, ROLE_WARNING, "%s", cause_id((enum cause)subtotal->id));
+    draw_figures(row, subtotal->divergences > 0 ? ROLE_TEXT : ROLE_FAINT,
+                 text_short_count(subtotal->divergences, FIGURE_WIDTH).text,
+                 text_short_count(subtotal->instructions, FIGURE_WIDTH).text);
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    const struct subtotal *subtotal = subtotal_at(explorer, index);
+    if (subtotal->first_stop != UNKNOWN)
+        jump_to_divergence(explorer, subtotal->first_stop);
+    else
+        cursor_go_to_thread(explorer, survey_thread(explorer->survey, subtotal->id),
+                            explorer->cursor.time);
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    return explorer->diff ? "No threads." : "Not compared yet.";
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .place_of = place_of,
+};
+
+const struct pane pane_summary = { .name = "Summary", .list = &list };
