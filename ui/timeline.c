@@ -9,8 +9,8 @@ static const struct diff_lanes *paired_lanes(const struct explorer *explorer)
 
 const struct lanes *timeline_lanes(const struct explorer *explorer)
 {
-    return driving_schedule(explorer) ? explorer->contrast->lanes->work[SIDE_B]
-                                      : explorer->analysis->lanes;
+    const struct diff_lanes *driven = driving_schedule(explorer) ? explorer->contrast->lanes : NULL;
+    return driven ? driven->work[SIDE_B] : explorer->analysis->lanes;
 }
 
 size_t timeline_row_count(const struct explorer *explorer)

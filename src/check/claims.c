@@ -27,7 +27,7 @@ static const char *why_not_compared(const struct trace *trace)
     if (trace->sharding == BY_CORE)
         return "the schedule files beside core files do not describe them";
     if (trace_is_listing(trace))
-        return "no trace was found for this schedule file; name one with --trace";
+        return "no trace was found for this file; name one with --trace";
     return trace->whole ? NULL : "only one shard was opened";
 }
 

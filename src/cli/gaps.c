@@ -50,7 +50,7 @@ static enum status report(const struct invocation *invocation, const struct surv
     if (trace_is_listing(survey->trace)) {
         error_set(
             error,
-            "%s: a schedule file leaves out most timestamps, so it shows no gaps; name its trace",
+            "%s: a list of runs leaves out most timestamps, so it shows no gaps; name its trace",
             survey->trace->path);
         return STATUS_TROUBLE;
     }

@@ -91,11 +91,32 @@ static uint64_t write_runs(const struct invocation *invocation, const struct sur
     return written;
 }
 
+/* A journal needs its trace for tids and for where threads end. NULL if --trace names none. */
+static struct schedule *load_schedule(const struct invocation *invocation,
+                                      const struct survey *survey, struct error *error)
+{
+    struct trace *recording = NULL;
+    if (survey->trace->sharding == BY_OUTPUT &&
+        !find_recording(survey->trace, invocation->trace_path, &recording, error))
+        return NULL;
+    if (!recording)
+        return schedule_of(survey);
+    struct subject subject = subject_open(recording, &invocation->workspace);
+    subject_complete(&subject, &invocation->workspace);
+    struct journal *journal = journal_load(survey->trace, invocation->workspace.pager);
+    struct schedule *schedule = schedule_from_journal(journal, subject.survey);
+    journal_free(journal);
+    subject_close(&subject);
+    trace_close(recording);
+    return schedule;
+}
+
 static enum status report(const struct invocation *invocation, const struct survey *survey,
                           struct error *error)
 {
-    (void)error;
-    struct schedule *schedule = schedule_of(survey);
+    struct schedule *schedule = load_schedule(invocation, survey, error);
+    if (!schedule)
+        return STATUS_TROUBLE;
     bool filtered = given(invocation, OPTION_THREAD) || given(invocation, OPTION_CPU);
     bool no_match =
         write_runs(invocation, survey, schedule) == 0 && filtered && invocation->count > 0;

@@ -1,4 +1,5 @@
 /* What several formats need. */
+#include <ctype.h>
 #include <string.h>
 
 #include "weft/format.h"
@@ -58,5 +59,8 @@ bool format_is_text(const struct container *container)
     size_t size = source_peek(container, 0, head, sizeof head, NULL);
     bool is_utf16 =
         size >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0);
-    return is_utf16 || (size > 0 && !memchr(head, 0, size));
+    size_t controls = 0;
+    for (size_t i = 0; i < size; i++)
+        controls += head[i] < ' ' && !isspace(head[i]) && head[i] != '\033';
+    return is_utf16 || (size > 0 && controls <= size / 32);
 }

@@ -86,12 +86,15 @@ static const char *cleaned(char *line)
 {
     char *out = line;
     for (const char *in = line; *in; in++) {
-        if (in[0] != ESCAPE || in[1] != '[') {
+        if (in[0] == ESCAPE && in[1] == '[') {
+            in += 2 + strspn(in + 2, "0123456789;:?");
+            in -= *in == '\0';
+        } else if (in[0] == '\xc2' && in[1] == '\xa0') {
+            *out++ = ' '; /* mail and web pages make no-break spaces of blanks */
+            in++;
+        } else {
             *out++ = *in;
-            continue;
         }
-        in += 2 + strspn(in + 2, "0123456789;:?");
-        in -= *in == '\0';
     }
     *out = '\0';
     for (const char *mark; *(mark = line + strspn(line, " ")) == '>';)

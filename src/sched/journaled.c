@@ -124,7 +124,7 @@ static void add_run(struct builder *builder, const struct step *step, struct out
         uint64_t end = step->kind == STEP_END || step->stop == UNKNOWN
                            ? total
                            : lesser(capped_difference(step->stop, 1), total);
-        run.length = end == UNKNOWN ? 0 : capped_difference(end, run.start);
+        run.length = end == UNKNOWN ? UNKNOWN : capped_difference(end, run.start);
     }
     table_append(builder->schedule->runs, &run);
 }
@@ -183,11 +183,13 @@ static void close_runs(struct builder *builder)
         const struct thread *thread = survey_thread(builder->recording, run.tid);
         uint64_t total = thread ? thread->instructions : UNKNOWN;
         uint64_t end = next.tid == run.tid ? lesser(next.start, total) : total;
-        uint64_t room = end == UNKNOWN ? 0 : capped_difference(end, run.start);
+        uint64_t room = capped_difference(end, run.start);
         next = run;
         if (!(run.flags & RUN_OPEN_ENDED))
             continue;
-        if (run.length == UNKNOWN)
+        if (end == UNKNOWN)
+            run.length = UNKNOWN;
+        else if (run.length == UNKNOWN)
             run.length = builder->journal->is_complete ? room : lesser(room, 1);
         else
             run.length = room <= run.length + SLACK ? room : capped_difference(run.length, SLACK);

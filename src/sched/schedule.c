@@ -131,6 +131,8 @@ void schedule_separate_repeats(struct schedule *schedule)
         struct run run = run_at(schedule->runs, i);
         covered = run.tid == tid ? covered : 0;
         tid = run.tid;
+        if (run.length == UNKNOWN)
+            continue;
         uint64_t end = greater(covered, run.start + run.length);
         if (run.start < covered) {
             struct run repeat = run;

@@ -39,3 +39,21 @@ bench() {
 "$build/mktrace" --large "$scratch/large" 4 30000000
 bench "generated" "$scratch/small"
 bench "generated, ten times as long" "$scratch/large"
+
+# Times a diff of 1 and of 10 million runs a side. The second seed is the first for equal sides.
+scaling() {
+    local name=$1 seed=$2 small large mib
+    read -r small _ < <(measure "$build/weft" diff "$scratch/runs/1.1" "$scratch/runs/1.$seed")
+    read -r large mib < <("$build/measure" "$build/weft" diff "$scratch/runs/10.1" "$scratch/runs/10.$seed")
+    awk -v name="$name" -v small="$small" -v large="$large" -v mib="$mib" \
+        'BEGIN { printf "  %-24s %6.1f  %8.1f s  %6.1f MiB\n", name, large / small, large, mib }'
+}
+
+mkdir "$scratch/runs"
+for seed in 1 2; do
+    "$build/mktrace" --runs "$scratch/runs/1.$seed" 1000000 $seed
+    "$build/mktrace" --runs "$scratch/runs/10.$seed" 10000000 $seed
+done
+echo "diff of two -record_files, 10 million runs a side against 1 million:"
+scaling "equal" 1
+scaling "nothing in common" 2

@@ -15,16 +15,27 @@ test_a_log_is_read_with_a_pattern_however_it_was_saved() {
     sed '1s/.*/\xef\xbb\xbf&/' plain >bom
     sed 's/cpu=/\x1b[1;32mcpu\x1b[0m=/' plain >coloured
     sed 's/^/> > /' plain >quoted
+    sed 's/ /\xc2\xa0/g' plain >pasted
+    sed '1s/$/\x00/' plain >padded
     iconv -t UTF-16 plain >wide
     gzip <quoted >packed
-    for log in plain crlf bom coloured quoted wide packed; do
+    for log in plain crlf bom coloured quoted pasted padded wide packed; do
         expect 1 diff "$log" --pattern "$users" --json
         json '[.b.unread_lines, .foreign_markers, .uncompared_instructions]' '[1,null,0]'
         json '.divergences | map([.tid, .instruction, .length, .cpu_a, .cpu_b, .fault])' '[[7,11,4,5,2,"replayer"]]'
         json '.divergences[0].accounts' '{"markers":5,"schedule_file":5,"predicted":5,"replay":2}'
     done
+    expect 0 sched plain --pattern "$users" --json
+    json '.runs | map([.cpu, .tid, .start, .length])' '[[2,7,0,14],[5,8,0,10],[5,7,14,6]]'
     expect 0 check plain --pattern "$users" --json
     json '.findings | map([.check, .count])' '[["unread-lines",1]]'
+}
+
+test_a_log_without_its_trace_does_not_know_where_threads_end() {
+    printf '%s\n' "sim: t=1 cpu=2 tid=7 from=1" "sim: t=3 cpu=5 tid=7 from=15" >log
+    expect 0 sched log --pattern "$users" --json
+    json '.runs | map(.length)' '[14,null]'
+    refused "name that with --trace" diff log --pattern "$users"
 }
 
 test_a_log_that_cannot_be_read_says_what_was_expected() {
