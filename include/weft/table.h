@@ -31,6 +31,9 @@ void table_write(struct table *table, uint64_t first, size_t count, const void *
 void table_append(struct table *table, const void *row);
 void table_truncate(struct table *table, uint64_t count);
 
+/* Gives each table the rows of the other. Both have the same pager and row size. */
+void table_exchange(struct table *a, struct table *b);
+
 /* The first row in [first, end) that is not before `key`, or `end`. */
 uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
                       bool (*is_before)(const void *row, const void *key), const void *key);

@@ -107,6 +107,18 @@ void table_truncate(struct table *table, uint64_t count)
     pager_unlock(table->pager);
 }
 
+void table_exchange(struct table *a, struct table *b)
+{
+    assert(a->pager == b->pager && a->row_size == b->row_size);
+    pager_lock(a->pager);
+    struct table held = { .count = a->count, .pages = a->pages };
+    a->pages = b->pages;
+    a->count = b->count;
+    b->pages = held.pages;
+    b->count = held.count;
+    pager_unlock(a->pager);
+}
+
 uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
                       bool (*is_before)(const void *row, const void *key), const void *key)
 {

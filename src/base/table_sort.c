@@ -109,16 +109,6 @@ static void merge(const struct table *table, uint64_t first, uint64_t end, uint6
     free(feeds);
 }
 
-static void copy_back(struct table *table, uint64_t first, const struct table *merged)
-{
-    unsigned char batch[BATCH_BYTES];
-    for (uint64_t done = 0, count; done < table_count(merged); done += count) {
-        count = lesser(table_count(merged) - done, BATCH_BYTES / table_row_size(table));
-        table_read(merged, done, (size_t)count, batch);
-        table_write(table, first + done, (size_t)count, batch);
-    }
-}
-
 void table_sort(struct table *table, compare_rows *compare)
 {
     if (is_sorted(table, compare))
@@ -129,11 +119,10 @@ void table_sort(struct table *table, compare_rows *compare)
 
     struct table *merged = table_new(table_pager(table), table_row_size(table));
     for (; stretch < count; stretch *= FAN_IN) {
-        for (uint64_t first = 0; first < count; first += stretch * FAN_IN) {
+        for (uint64_t first = 0; first < count; first += stretch * FAN_IN)
             merge(table, first, lesser(first + stretch * FAN_IN, count), stretch, compare, merged);
-            copy_back(table, first, merged);
-            table_truncate(merged, 0);
-        }
+        table_exchange(table, merged);
+        table_truncate(merged, 0);
     }
     table_free(merged);
 }
