@@ -242,7 +242,7 @@ static bool folds_into(const struct divergence *marker, const struct divergence 
 
 /* The markers within one displaced stretch are one stop, or stepping through them would be a chore.
  */
-static void list_stops(struct diff *diff)
+static void fold_stops(struct diff *diff)
 {
     struct divergence first_marker = { 0 };
     uint64_t first_row = 0;
@@ -267,7 +267,19 @@ static void list_stops(struct diff *diff)
         }
     }
     table_sort(diff->stops, by_time);
+}
+
+static void list_stops(struct diff *diff)
+{
+    /* With nothing to fold, one sort does for three. */
+    bool folds = diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1;
+    if (folds)
+        fold_stops(diff);
     table_sort(diff->divergences, by_time);
+    for (uint64_t i = 0; i < diff->real_count && !folds; i++) {
+        struct divergence divergence = divergence_at(diff->divergences, i);
+        table_append(diff->stops, &divergence);
+    }
 }
 
 static struct diff *compare(struct recording recording, const struct schedule *a,
