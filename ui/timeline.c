@@ -7,7 +7,8 @@ static const struct diff_lanes *paired_lanes(const struct explorer *explorer)
     return explorer->mode == MODE_DIFF && explorer->diff ? explorer->contrast->lanes : NULL;
 }
 
-const struct lanes *timeline_lanes(const struct explorer *explorer)
+/* What is drawn outside diff mode. */
+static const struct lanes *timeline_lanes(const struct explorer *explorer)
 {
     const struct diff_lanes *driven = driving_schedule(explorer) ? explorer->contrast->lanes : NULL;
     return driven ? driven->work[SIDE_B] : explorer->analysis->lanes;

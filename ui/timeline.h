@@ -12,9 +12,6 @@ struct timeline_row {
     const struct lanes *marks; /* or NULL */
 };
 
-/* What it draws outside diff mode. */
-const struct lanes *timeline_lanes(const struct explorer *explorer);
-
 size_t timeline_row_count(const struct explorer *explorer);
 struct timeline_row timeline_row(const struct explorer *explorer, size_t index);
 

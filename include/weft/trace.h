@@ -66,10 +66,10 @@ struct trace {
     struct findings findings;
     const char *declined[CHECK_COUNT]; /* why the user wants no such check; set before the scan */
     char *claim_paths[CLAIM_KINDS];
-    char *source_path;     /* for a replay or a schedule file, where its trace is likely to be */
-    const char *pattern;   /* for the lines of a log, or NULL; not owned */
-    struct trace *journal; /* to be checked against this recording, or NULL */
-    void *detail;          /* the format's own */
+    char *source_path;   /* for a replay or a schedule file, where its trace is likely to be */
+    const char *pattern; /* for the lines of a log, or NULL; not owned */
+    const struct trace *journal; /* to be checked against this recording, or NULL; not owned */
+    void *detail;                /* the format's own */
 };
 
 /* True if it only lists who ran where, and holds no records of threads. */

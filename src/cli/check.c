@@ -181,9 +181,13 @@ static enum status run(struct invocation *invocation, struct error *error)
             list_as_text(invocation);
         return STATUS_CLEAN;
     }
-    struct trace *trace = open_for_checking(invocation, true, error);
+    struct trace *named = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    struct trace *trace =
+        named ? trace_to_check(invocation, named, trace_is_listing(named), error) : NULL;
     enum status status = trace ? check_trace(invocation, trace) : STATUS_TROUBLE;
-    trace_close(trace);
+    if (trace != named)
+        trace_close(trace);
+    trace_close(named);
     return status;
 }
 

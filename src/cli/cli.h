@@ -94,11 +94,11 @@ bool is_interactive(const struct invocation *invocation);
 enum status explore(const struct invocation *invocation, struct explorer_options options,
                     struct error *error);
 
-/* The trace to check for the invocation's path, without the checks that --skip names. For a
- * schedule file that is the trace behind it, if one is found, with that file in place of its own;
- * and likewise for a journal. */
-struct trace *open_for_checking(const struct invocation *invocation, bool seeks_recording,
-                                struct error *error);
+/* The trace to check, without the checks that --skip names: `named` itself, or the recording behind
+ * it if one is sought and found. That one is checked against `named`, and is the caller's to close.
+ */
+struct trace *trace_to_check(const struct invocation *invocation, struct trace *named,
+                             bool seeks_recording, struct error *error);
 
 /* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */
 enum status with_survey(struct invocation *invocation, struct error *error,

@@ -26,25 +26,18 @@ enum status explore(const struct invocation *invocation, struct explorer_options
     _exit((int)status);
 }
 
-struct trace *open_for_checking(const struct invocation *invocation, bool seeks_recording,
-                                struct error *error)
+struct trace *trace_to_check(const struct invocation *invocation, struct trace *named,
+                             bool seeks_recording, struct error *error)
 {
-    struct trace *trace = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
-    if (trace && trace_is_listing(trace) && seeks_recording) {
-        struct trace *recording = NULL;
-        bool is_trouble = !find_recording(trace, invocation->trace_path, &recording, error);
-        if (recording && trace->sharding == BY_OUTPUT) {
-            recording->journal = trace;
-            trace = recording;
-        } else if (recording || is_trouble) {
-            if (recording)
-                trace_adopt_claims(recording, trace);
-            trace_close(trace);
-            trace = recording;
-        }
-    }
-    if (trace)
-        memcpy(trace->declined, invocation->declined, sizeof trace->declined);
+    struct trace *recording = NULL;
+    if (seeks_recording && !find_recording(named, invocation->trace_path, &recording, error))
+        return NULL;
+    if (recording && named->sharding == BY_OUTPUT)
+        recording->journal = named;
+    if (recording && named->sharding == BY_LIST)
+        trace_adopt_claims(recording, named);
+    struct trace *trace = recording ? recording : named;
+    memcpy(trace->declined, invocation->declined, sizeof trace->declined);
     return trace;
 }
 

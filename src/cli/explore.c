@@ -1,6 +1,13 @@
-#include <string.h>
-
 #include "cli.h"
+
+/* Other files show their own records unless asked, but a journal says little on its own. */
+static bool seeks_recording(const struct invocation *invocation, const struct trace *named)
+{
+    if (named->sharding == BY_LIST)
+        return given(invocation, OPTION_TRACE) || given(invocation, OPTION_FIRST_VIOLATION);
+    return named->sharding == BY_OUTPUT ||
+           (named->sharding == BY_CORE && given(invocation, OPTION_TRACE));
+}
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
@@ -15,27 +22,18 @@ static enum status run(struct invocation *invocation, struct error *error)
     struct trace *named = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
     if (!named)
         return STATUS_TROUBLE;
-    /* Other files show their own records unless asked, but a journal says little on its own. */
-    bool seeks_recording = given(invocation, OPTION_TRACE) ||
-                           given(invocation, OPTION_FIRST_VIOLATION) ||
-                           named->sharding == BY_OUTPUT;
-    struct trace *trace = NULL;
-    if (named->sharding == BY_CORE && given(invocation, OPTION_TRACE))
-        find_recording(named, invocation->trace_path, &trace, error);
-    else
-        trace = open_for_checking(invocation, seeks_recording, error);
+    struct trace *trace =
+        trace_to_check(invocation, named, seeks_recording(invocation, named), error);
     if (!trace) {
         trace_close(named);
         return STATUS_TROUBLE;
     }
-    memcpy(trace->declined, invocation->declined, sizeof trace->declined);
     struct pairing driver = pairing_over(trace, named);
-    struct explorer_options options = { .trace = trace,
-                                        .driver =
-                                            trace->sharding != named->sharding ? &driver : NULL };
+    struct explorer_options options = { .trace = trace, .driver = trace != named ? &driver : NULL };
     enum status status = explore(invocation, options, error);
+    if (trace != named)
+        trace_close(trace);
     pairing_close(&driver);
-    trace_close(trace);
     return status;
 }
 

@@ -76,7 +76,6 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
         (a == ACCOUNT_CLAIM && b == ACCOUNT_MARKERS)) {
         divergence->fault = FAULT_SCHEDULE_FILE;
     } else if (is_foreign || replay_of(diff, &side)) {
-
         if (claimed && divergence->instruction != UNKNOWN &&
             survey_thread(diff->recording.survey, divergence->tid))
             divergence->fault = fault_in_replay(claimed, divergence, divergence->cpus[side]);

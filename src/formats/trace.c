@@ -49,7 +49,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     return NULL;
 }
 
-static void close_one(struct trace *trace)
+void trace_close(struct trace *trace)
 {
     if (!trace)
         return;
@@ -68,12 +68,6 @@ static void close_one(struct trace *trace)
     free(trace->source_path);
     free(trace->path);
     free(trace);
-}
-
-void trace_close(struct trace *trace)
-{
-    close_one(trace ? trace->journal : NULL);
-    close_one(trace);
 }
 
 void trace_adopt_claims(struct trace *trace, const struct trace *donor)

@@ -100,7 +100,6 @@ static struct schedule *schedule_of_other_trace(struct builder *builder,
             !is_account_of(schedule, builder->recording.survey, false))
             builder->comparison->pairs =
                 pairs_of(builder->recording, (struct recording){ subject.survey, schedule, NULL });
-
     } else {
         error_set(builder->error, "%s: reading was cancelled", source->trace->path);
     }
@@ -119,7 +118,6 @@ static const struct schedule *build_side(struct builder *builder, const struct p
         *owned = schedule_of_claim(builder, source);
     else if (is_journal)
         *owned = schedule_of_journal(builder, source->trace, side);
-
     else if (source->trace != survey->trace)
         *owned = schedule_of_other_trace(builder, source);
     else if (source->account == ACCOUNT_REPLAY)

@@ -148,12 +148,14 @@ TEST(a_record_file_is_checked_against_its_trace)
         segments_write(&segments, path);
 
         struct opened *opened = open_unscanned(trace, 1);
-        opened->trace->journal = trace_open(path, &error);
+        struct trace *journal = trace_open(path, &error);
+        opened->trace->journal = journal;
         scan_opened(opened);
         assert_string_equal(finding_ids(opened).text, cases[i].findings);
         if (*cases[i].findings)
             assert_int_equal(opened->report.findings.items[0].place.instruction,
                              cases[i].instruction);
         close_opened(opened);
+        trace_close(journal);
     }
 }
