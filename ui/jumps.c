@@ -86,7 +86,7 @@ void jump_to_divergence(struct explorer *explorer, uint64_t index)
     else
         text_append(&text, " (%s)", cause_id(stop.cause));
     tell(explorer, ROLE_ERROR,
-         text_word("▲ %" PRIu64 "/%" PRIu64, index + 1, table_count(diff->stops)).text, text);
+         text_word("▲ %" PRIu64 "/%" PRIu64, index + 1, diff->stop_count).text, text);
 }
 
 static bool is_before_time(const void *row, const void *time)
@@ -97,7 +97,7 @@ static bool is_before_time(const void *row, const void *time)
 void jump_by_divergence(struct explorer *explorer, int step)
 {
     const struct diff *diff = explorer->diff;
-    uint64_t count = diff ? table_count(diff->stops) : 0;
+    uint64_t count = diff ? diff->stop_count : 0;
     if (shows_pairs(explorer)) {
         tell(explorer, ROLE_NOTE, "",
              text_sentence("Different runs have no instructions to line up."));

@@ -75,6 +75,7 @@ struct diff {
     const struct schedule *sides[SIDE_COUNT];
     struct table *divergences; /* in time order, the benign ones last */
     struct table *stops;       /* the real ones, with a run of like foreign markers as one */
+    uint64_t stop_count; /* of its first rows: with nothing to fold, it is `divergences` itself */
     uint64_t real_count;
     uint64_t displaced_instructions;
     uint64_t benign_instructions; /* of those */

@@ -45,6 +45,7 @@ enum numbering {
 struct journal {
     const char *name; /* "record_file" or "log" */
     struct table *steps;
+    struct map outputs;       /* that the steps name */
     struct findings findings; /* about its own file */
     enum numbering numbering;
     struct map cpus;   /* an int64_t for each output that the source maps itself */

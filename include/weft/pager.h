@@ -1,8 +1,8 @@
 /* Pages of memory under one budget.
  *
- * Past the budget, the pages used least go to a temporary file that has no name, and come back on
- * demand. If that file cannot be written they stay in memory: a full disk never changes an answer.
- * Tables (table.h) are the only users of pages. */
+ * Past the budget, the pages used least go, packed, to a temporary file that has no name, and come
+ * back on demand. If that file cannot be written they stay in memory: a full disk never changes an
+ * answer. Tables (table.h) are the only users of pages. */
 #ifndef WEFT_PAGER_H
 #define WEFT_PAGER_H
 
@@ -25,8 +25,11 @@ void pager_lock(struct pager *pager);
 void pager_unlock(struct pager *pager);
 
 /* The rest needs the lock. */
-struct page *page_new(void);
+struct page *page_new(size_t row_size);
 void page_free(struct pager *pager, struct page *page);
+
+/* If room must be made for `coming`, then `passed` is the page to go. */
+void page_replace(struct pager *pager, struct page *passed, const struct page *coming);
 
 /* A page's bytes, valid until the next call. It grows to hold `size`, so a short table is cheap. */
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);

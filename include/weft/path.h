@@ -27,4 +27,7 @@ bool path_is_link(const char *path);
 bool path_list(const char *directory, struct names *names, struct error *error);
 void names_clear(struct names *names);
 
+/* A temporary file that is gone once it is closed, or -1. */
+int path_open_nameless(void);
+
 #endif

@@ -17,6 +17,7 @@ enum {
 
 struct table;
 
+/* `row_size` is a multiple of 8. */
 struct table *table_new(struct pager *pager, size_t row_size);
 void table_free(struct table *table);
 
@@ -34,7 +35,8 @@ void table_truncate(struct table *table, uint64_t count);
 /* Gives each table the rows of the other. Both have the same pager and row size. */
 void table_exchange(struct table *a, struct table *b);
 
-/* The first row in [first, end) that is not before `key`, or `end`. */
+/* The first row in [first, end) that is not before `key`, or `end`. `is_before` must not use a
+ * table. */
 uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
                       bool (*is_before)(const void *row, const void *key), const void *key);
 

@@ -2,21 +2,29 @@
  * since it last came by to the tail instead (the clock algorithm), so a hit costs one store. */
 #include "weft/pager.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
+#include "weft/columns.h"
 #include "weft/memory.h"
 #include "weft/number.h"
+#include "weft/path.h"
+
+enum {
+    SECTOR_BYTES = 1024, /* the file is handed out in multiples of this */
+    PACKED_BYTES = COLUMNS_ROOM(PAGE_BYTES),
+};
 
 struct page {
     TAILQ_ENTRY(page) queue;
     unsigned char *bytes; /* NULL while it is only in the file */
-    uint64_t slot;        /* its place in the file, or UNKNOWN */
-    uint32_t size;
+    uint64_t offset;      /* in the file */
+    uint16_t packed_size; /* there; 0 if it has no place */
+    uint16_t size;
+    uint16_t row_size;
     bool dirty;
     bool used;
 };
@@ -28,8 +36,9 @@ struct pager {
     TAILQ_HEAD(, page) resident;
     int file;
     bool file_failed;
-    uint64_t slot_count;
-    VECTOR(uint64_t) free_slots;
+    uint64_t file_bytes;
+    VECTOR(uint64_t) free_offsets[PACKED_BYTES / SECTOR_BYTES + 2]; /* by the sectors there */
+    unsigned char packed[PACKED_BYTES];
 
     /* Full-size buffers are used again and never freed. Given back to malloc, they would pile up in
      * each thread's arena, and the process would hold the budget several times over. */
@@ -56,7 +65,8 @@ void pager_free(struct pager *pager)
     while (pager->spare_buffers.count > 0)
         free(pager->spare_buffers.items[--pager->spare_buffers.count]);
     free(pager->spare_buffers.items);
-    free(pager->free_slots.items);
+    for (size_t i = 0; i < LENGTH(pager->free_offsets); i++)
+        free(pager->free_offsets[i].items);
     free(pager);
 }
 
@@ -75,35 +85,32 @@ void pager_unlock(struct pager *pager)
     pthread_mutex_unlock(&pager->lock);
 }
 
-static int open_nameless_file(void)
+static size_t sectors_of(const struct page *page)
 {
-    /* /var/tmp comes before /tmp, which is often memory itself. */
-    const char *directories[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
-    int file = -1;
-    for (size_t i = 0; i < LENGTH(directories) && file < 0; i++) {
-        if (!directories[i] || !*directories[i])
-            continue;
-        char *path = memory_printf("%s/weft-XXXXXX", directories[i]);
-        file = mkostemp(path, O_CLOEXEC);
-        if (file >= 0)
-            unlink(path);
-        free(path);
-    }
-    return file;
+    return ((size_t)page->packed_size + SECTOR_BYTES - 1) / SECTOR_BYTES;
+}
+
+static void give_up_place(struct pager *pager, struct page *page)
+{
+    if (page->packed_size > 0)
+        VECTOR_PUSH(&pager->free_offsets[sectors_of(page)], page->offset);
+    page->packed_size = 0;
 }
 
 static bool write_out(struct pager *pager, struct page *page)
 {
     if (pager->file < 0)
-        pager->file = open_nameless_file();
+        pager->file = path_open_nameless();
     if (pager->file < 0)
         return false;
-    if (page->slot == UNKNOWN && pager->free_slots.count > 0)
-        page->slot = pager->free_slots.items[--pager->free_slots.count];
-    if (page->slot == UNKNOWN)
-        page->slot = pager->slot_count++;
-    return pwrite(pager->file, page->bytes, page->size, (off_t)(page->slot * PAGE_BYTES)) ==
-           (ssize_t)page->size;
+    give_up_place(pager, page);
+    page->packed_size = (uint16_t)columns_pack(page->bytes, page->size / page->row_size,
+                                               page->row_size, pager->packed);
+    __typeof__(*pager->free_offsets) *vacant = &pager->free_offsets[sectors_of(page)];
+    page->offset = vacant->count > 0 ? vacant->items[--vacant->count] : pager->file_bytes;
+    pager->file_bytes = greater(pager->file_bytes, page->offset + sectors_of(page) * SECTOR_BYTES);
+    return pwrite(pager->file, pager->packed, page->packed_size, (off_t)page->offset) ==
+           page->packed_size;
 }
 
 static void drop_bytes(struct pager *pager, struct page *page)
@@ -144,8 +151,11 @@ static unsigned char *new_buffer(struct pager *pager, size_t size)
 static void read_in(struct pager *pager, struct page *page)
 {
     page->bytes = new_buffer(pager, page->size);
-    if (page->size > 0 && pread(pager->file, page->bytes, page->size,
-                                (off_t)(page->slot * PAGE_BYTES)) != (ssize_t)page->size)
+    if (page->size > 0 &&
+        (pread(pager->file, pager->packed, page->packed_size, (off_t)page->offset) !=
+             page->packed_size ||
+         !columns_unpack(pager->packed, page->packed_size, page->size / page->row_size,
+                         page->row_size, page->bytes)))
         memory_fail("cannot read back the temporary file that holds the index");
     TAILQ_INSERT_TAIL(&pager->resident, page, queue);
     pager->resident_bytes += page->size;
@@ -153,19 +163,19 @@ static void read_in(struct pager *pager, struct page *page)
 
 static void enlarge(struct pager *pager, struct page *page, size_t size)
 {
-    uint32_t enlarged = (uint32_t)lesser(greater(size, (uint64_t)page->size * 2), PAGE_BYTES);
+    uint16_t enlarged = (uint16_t)lesser(greater(size, (uint64_t)page->size * 2), PAGE_BYTES);
     unsigned char *bytes = memcpy(new_buffer(pager, enlarged), page->bytes, page->size);
     free(page->bytes);
     page->bytes = bytes;
-    memset(page->bytes + page->size, 0, enlarged - page->size);
-    pager->resident_bytes += enlarged - page->size;
+    memset(page->bytes + page->size, 0, (size_t)enlarged - page->size);
+    pager->resident_bytes += (uint64_t)enlarged - page->size;
     page->size = enlarged;
 }
 
-struct page *page_new(void)
+struct page *page_new(size_t row_size)
 {
     struct page *page = memory_zeroed(1, sizeof *page);
-    page->slot = UNKNOWN;
+    page->row_size = (uint16_t)row_size;
     return page;
 }
 
@@ -173,9 +183,19 @@ void page_free(struct pager *pager, struct page *page)
 {
     if (page->bytes)
         drop_bytes(pager, page);
-    if (page->slot != UNKNOWN)
-        VECTOR_PUSH(&pager->free_slots, page->slot);
+    give_up_place(pager, page);
     free(page);
+}
+
+/* A pass over a long table thus reuses one buffer, which stays in the cpu's cache, and does not
+ * push everything else out. */
+void page_replace(struct pager *pager, struct page *passed, const struct page *coming)
+{
+    if (!passed->bytes || coming->bytes)
+        return;
+    passed->used = false;
+    TAILQ_REMOVE(&pager->resident, passed, queue);
+    TAILQ_INSERT_HEAD(&pager->resident, passed, queue);
 }
 
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing)

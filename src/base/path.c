@@ -1,9 +1,11 @@
 #include "weft/path.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 char *path_join(const char *directory, const char *name)
 {
@@ -66,4 +68,21 @@ void names_clear(struct names *names)
         free(names->items[i]);
     free(names->items);
     *names = (struct names){ 0 };
+}
+
+int path_open_nameless(void)
+{
+    /* /var/tmp comes before /tmp, which is often memory itself. */
+    const char *directories[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
+    int file = -1;
+    for (size_t i = 0; i < LENGTH(directories) && file < 0; i++) {
+        if (!directories[i] || !*directories[i])
+            continue;
+        char *path = memory_printf("%s/weft-XXXXXX", directories[i]);
+        file = mkostemp(path, O_CLOEXEC);
+        if (file >= 0)
+            unlink(path);
+        free(path);
+    }
+    return file;
 }

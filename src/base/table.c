@@ -1,7 +1,7 @@
 #include "weft/table.h"
 
 #include <assert.h>
-#include <stdalign.h>
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ struct table {
 
 struct table *table_new(struct pager *pager, size_t row_size)
 {
-    assert(row_size > 0 && row_size <= TABLE_MAX_ROW_BYTES);
+    assert(row_size > 0 && row_size % 8 == 0 && row_size <= TABLE_MAX_ROW_BYTES);
     struct table *table = memory_zeroed(1, sizeof *table);
     table->pager = pager;
     table->row_size = row_size;
@@ -57,6 +57,9 @@ static unsigned char *locate(const struct table *table, uint64_t first, size_t *
     size_t within = (size_t)(first % table->rows_per_page);
     size_t page = (size_t)(first / table->rows_per_page);
     *count = (size_t)lesser(*count, table->rows_per_page - within);
+    /* Two back, since a pass may still amend the row before the one that it reads. */
+    if (page >= 2)
+        page_replace(table->pager, table->pages.items[page - 2], table->pages.items[page]);
     /* Only a first page starts small: a table that has filled one will fill more. */
     size_t size = page == 0 ? (within + *count) * table->row_size : PAGE_BYTES;
     return page_bytes(table->pager, table->pages.items[page], size, writing) +
@@ -82,7 +85,7 @@ void table_write(struct table *table, uint64_t first, size_t count, const void *
     const unsigned char *in = rows;
     pager_lock(table->pager);
     while ((uint64_t)table->pages.count * table->rows_per_page < first + count)
-        VECTOR_PUSH(&table->pages, page_new());
+        VECTOR_PUSH(&table->pages, page_new(table->row_size));
     for (size_t done = 0, step; done < count; done += step) {
         step = count - done;
         unsigned char *bytes = locate(table, first + done, &step, true);
@@ -122,14 +125,22 @@ void table_exchange(struct table *a, struct table *b)
 uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
                       bool (*is_before)(const void *row, const void *key), const void *key)
 {
-    alignas(max_align_t) unsigned char row[TABLE_MAX_ROW_BYTES];
+    /* The last steps all fall on one page, which is looked up once. */
+    const unsigned char *page = NULL;
+    uint64_t page_first = 0;
+    pager_lock(table->pager);
     while (first < end) {
         uint64_t middle = first + (end - first) / 2;
-        table_read(table, middle, 1, row);
-        if (is_before(row, key))
+        if (!page || middle - page_first >= table->rows_per_page) {
+            page_first = middle - middle % table->rows_per_page;
+            page = page_bytes(table->pager, table->pages.items[middle / table->rows_per_page], 0,
+                              false);
+        }
+        if (is_before(page + (middle - page_first) * table->row_size, key))
             first = middle + 1;
         else
             end = middle;
     }
+    pager_unlock(table->pager);
     return first;
 }

@@ -1,5 +1,6 @@
-/* An external merge sort: stretches that fit in memory are sorted in place, then merged up to
- * FAN_IN at a time. A table that is in order already, as most of ours are, costs one read. */
+/* An external merge sort. Most of our tables are in order already, or are a few ordered stretches
+ * end to end, and are merged as they are. In any other, stretches that fit in memory are sorted
+ * first. */
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 #include "weft/table.h"
 
 enum {
-    FAN_IN = 64,
+    FAN_IN = 128,
     BATCH_BYTES = 8192,
 };
 
@@ -47,28 +48,40 @@ static void feed_start(struct feed *feed, const struct table *table, uint64_t fi
     feed_advance(feed);
 }
 
-static bool is_sorted(const struct table *table, compare_rows *compare)
+/* The row after each stretch. */
+struct ends {
+    uint64_t *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* False if there are more than one merge takes. */
+static bool find_stretches(const struct table *table, compare_rows *compare, struct ends *ends)
 {
     alignas(max_align_t) unsigned char previous[TABLE_MAX_ROW_BYTES];
     struct feed feed;
     feed_start(&feed, table, 0, table_count(table));
-    while (feed.row) {
+    for (uint64_t row = 1; feed.row && ends->count <= FAN_IN; row++) {
         memcpy(previous, feed.row, table_row_size(table));
         feed_advance(&feed);
-        if (feed.row && compare(previous, feed.row) > 0)
-            return false;
+        if (!feed.row || compare(previous, feed.row) > 0)
+            VECTOR_PUSH(ends, row);
     }
-    return true;
+    return ends->count <= FAN_IN;
 }
 
-static void sort_stretches(struct table *table, uint64_t stretch, compare_rows *compare)
+static void sort_stretches(struct table *table, compare_rows *compare, struct ends *ends)
 {
-    void *rows = memory_resize(NULL, (size_t)stretch, table_row_size(table));
-    for (uint64_t first = 0; first < table_count(table); first += stretch) {
-        size_t count = (size_t)lesser(stretch, table_count(table) - first);
+    uint64_t most = pager_budget(table_pager(table)) / 4 / table_row_size(table);
+    void *rows =
+        memory_resize(NULL, (size_t)lesser(most, table_count(table)), table_row_size(table));
+    ends->count = 0;
+    for (uint64_t first = 0; first < table_count(table); first += most) {
+        size_t count = (size_t)lesser(most, table_count(table) - first);
         table_read(table, first, count, rows);
         qsort(rows, count, table_row_size(table), compare);
         table_write(table, first, count, rows);
+        VECTOR_PUSH(ends, first + count);
     }
     free(rows);
 }
@@ -86,16 +99,15 @@ static void sift_down(struct feed **heap, size_t count, size_t parent, compare_r
     }
 }
 
-/* Merges the sorted stretches of [first, end) onto the end of `merged`. */
-static void merge(const struct table *table, uint64_t first, uint64_t end, uint64_t stretch,
+/* Merges the stretches that follow the rows of `merged` onto its end. */
+static void merge(const struct table *table, const uint64_t *ends, size_t count,
                   compare_rows *compare, struct table *merged)
 {
-    struct feed *feeds = memory_resize(NULL, FAN_IN, sizeof *feeds);
+    struct feed *feeds = memory_resize(NULL, count, sizeof *feeds);
     struct feed *heap[FAN_IN];
-    size_t count = 0;
-    for (; first < end; first += stretch, count++) {
-        heap[count] = &feeds[count];
-        feed_start(heap[count], table, first, lesser(first + stretch, end));
+    for (size_t i = 0; i < count; i++) {
+        heap[i] = &feeds[i];
+        feed_start(heap[i], table, i > 0 ? ends[i - 1] : table_count(merged), ends[i]);
     }
     for (size_t i = count / 2; i-- > 0;)
         sift_down(heap, count, i, compare);
@@ -111,18 +123,20 @@ static void merge(const struct table *table, uint64_t first, uint64_t end, uint6
 
 void table_sort(struct table *table, compare_rows *compare)
 {
-    if (is_sorted(table, compare))
-        return;
-    uint64_t count = table_count(table);
-    uint64_t stretch = lesser(count, pager_budget(table_pager(table)) / 4 / table_row_size(table));
-    sort_stretches(table, stretch, compare);
-
-    struct table *merged = table_new(table_pager(table), table_row_size(table));
-    for (; stretch < count; stretch *= FAN_IN) {
-        for (uint64_t first = 0; first < count; first += stretch * FAN_IN)
-            merge(table, first, lesser(first + stretch * FAN_IN, count), stretch, compare, merged);
+    struct ends ends = { 0 };
+    if (!find_stretches(table, compare, &ends))
+        sort_stretches(table, compare, &ends);
+    while (ends.count > 1) {
+        struct table *merged = table_new(table_pager(table), table_row_size(table));
+        size_t left = 0;
+        for (size_t first = 0; first < ends.count; first += FAN_IN) {
+            merge(table, ends.items + first, (size_t)lesser(FAN_IN, ends.count - first), compare,
+                  merged);
+            ends.items[left++] = table_count(merged);
+        }
+        ends.count = left;
         table_exchange(table, merged);
-        table_truncate(merged, 0);
+        table_free(merged);
     }
-    table_free(merged);
+    free(ends.items);
 }

@@ -172,7 +172,7 @@ static void write_totals(const struct invocation *invocation, const struct compa
 static void write_stops(const struct invocation *invocation, const struct diff *diff)
 {
     const struct survey *survey = diff->recording.survey;
-    uint64_t total = table_count(diff->stops);
+    uint64_t total = diff->stop_count;
     uint64_t shown =
         lesser(total, given(invocation, OPTION_COUNT) ? invocation->count : DEFAULT_COUNT);
     bool explained[CAUSE_COUNT] = { false };

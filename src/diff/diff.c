@@ -247,6 +247,7 @@ static void fold_stops(struct diff *diff)
     struct divergence first_marker = { 0 };
     uint64_t first_row = 0;
     uint64_t reach = 0;
+    diff->stops = table_new(table_pager(diff->divergences), sizeof(struct divergence));
     table_sort(diff->divergences, by_thread);
     for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
         struct divergence divergence = divergence_at(diff->divergences, i);
@@ -267,19 +268,16 @@ static void fold_stops(struct diff *diff)
         }
     }
     table_sort(diff->stops, by_time);
+    diff->stop_count = table_count(diff->stops);
 }
 
 static void list_stops(struct diff *diff)
 {
-    /* With nothing to fold, one sort does for three. */
-    bool folds = diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1;
-    if (folds)
+    diff->stops = diff->divergences;
+    diff->stop_count = diff->real_count;
+    if (diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1)
         fold_stops(diff);
     table_sort(diff->divergences, by_time);
-    for (uint64_t i = 0; i < diff->real_count && !folds; i++) {
-        struct divergence divergence = divergence_at(diff->divergences, i);
-        table_append(diff->stops, &divergence);
-    }
 }
 
 static struct diff *compare(struct recording recording, const struct schedule *a,
@@ -291,7 +289,7 @@ static struct diff *compare(struct recording recording, const struct schedule *a
     diff->sides[SIDE_A] = a;
     diff->sides[SIDE_B] = b;
     diff->divergences = table_new(pager, sizeof(struct divergence));
-    diff->stops = table_new(pager, sizeof(struct divergence));
+
     diff->foreign_markers = UNKNOWN;
 
     struct sweep sweep = { .diff = diff,
@@ -325,7 +323,8 @@ void diff_free(struct diff *diff)
 {
     if (!diff)
         return;
+    if (diff->stops != diff->divergences)
+        table_free(diff->stops);
     table_free(diff->divergences);
-    table_free(diff->stops);
     free(diff);
 }

@@ -37,7 +37,7 @@ struct subtotals diff_subtotals(const struct diff *diff)
         groups[grouping] = (struct map){ .value_size = sizeof(struct subtotal) };
     for (size_t i = 0; i < survey->threads.count; i++)
         subtotal_for(groups, GROUP_BY_THREAD, survey->threads.items[i].tid);
-    for (uint64_t row = 0; row < table_count(diff->stops); row++) {
+    for (uint64_t row = 0; row < diff->stop_count; row++) {
         struct divergence stop = divergence_at(diff->stops, row);
         add_stop(groups, GROUP_BY_CAUSE, stop.cause, &stop, row);
         add_stop(groups, GROUP_BY_THREAD, stop.tid, &stop, row);

@@ -45,8 +45,8 @@ static void map_outputs(struct builder *builder)
 {
     const struct journal *journal = builder->journal;
     struct schedule *schedule = builder->schedule;
-    for (uint64_t i = 0; i < table_count(journal->steps); i++)
-        map_obtain(&builder->outputs, (uint64_t)step_at(journal->steps, i).output, NULL);
+    for (size_t i = 0; i < journal->outputs.count; i++)
+        map_obtain(&builder->outputs, journal->outputs.keys[i], NULL);
     schedule->as_traced = journal->numbering != OUTPUTS_ARE_CORES;
     for (size_t i = 0; i < builder->outputs.count && schedule->as_traced; i++)
         schedule->as_traced = cpu_of_output(builder, (int64_t)builder->outputs.keys[i]) != NO_ID;

@@ -127,6 +127,7 @@ void schedule_separate_repeats(struct schedule *schedule)
     table_sort(schedule->runs, by_extent);
     int64_t tid = NO_ID;
     uint64_t covered = 0;
+    bool has_moved = false;
     for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
         struct run run = run_at(schedule->runs, i);
         covered = run.tid == tid ? covered : 0;
@@ -141,9 +142,11 @@ void schedule_separate_repeats(struct schedule *schedule)
                 table_append(schedule->repeated, &repeat);
             run.start = covered;
             run.length = end - covered;
+            has_moved = true;
             table_write(schedule->runs, i, 1, &run);
         }
         covered = end;
     }
-    table_sort(schedule->runs, by_extent);
+    if (has_moved)
+        table_sort(schedule->runs, by_extent);
 }

@@ -42,11 +42,13 @@ bench "generated, ten times as long" "$scratch/large"
 
 # Times a diff of 1 and of 10 million runs a side. The second seed is the first for equal sides.
 scaling() {
-    local name=$1 seed=$2 small large mib
-    read -r small _ < <(measure "$build/weft" diff "$scratch/runs/1.1" "$scratch/runs/1.$seed")
-    read -r large mib < <("$build/measure" "$build/weft" diff "$scratch/runs/10.1" "$scratch/runs/10.$seed")
-    awk -v name="$name" -v small="$small" -v large="$large" -v mib="$mib" \
-        'BEGIN { printf "  %-24s %6.1f  %8.1f s  %6.1f MiB\n", name, large / small, large, mib }'
+    local small=("$build/weft" diff "$scratch/runs/1.1" "$scratch/runs/1.$2")
+    {
+        for _ in 1 2 3; do "$build/measure" "${small[@]}"; done
+        "$build/measure" "$build/weft" diff "$scratch/runs/10.1" "$scratch/runs/10.$2"
+        for _ in 1 2 3; do "$build/measure" "${small[@]}"; done
+    } | awk -v name="$1" 'NR == 4 { large = $1; mib = $2; next } { small += $1 / 6 }
+        END { printf "  %-24s %6.1f  %8.1f s  %6.1f MiB\n", name, large / small, large, mib }'
 }
 
 mkdir "$scratch/runs"

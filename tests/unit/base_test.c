@@ -82,39 +82,3 @@ TEST(a_map_keeps_every_key)
     assert_int_equal(map.count, 5000);
     map_clear(&map);
 }
-
-static bool is_below(const void *row, const void *key)
-{
-    return compare_ids(row, key) < 0;
-}
-
-TEST(a_table_larger_than_its_memory_sorts_like_an_array)
-{
-    /* The last needs two rounds of merging, at 1,024 rows a stretch. */
-    static const size_t sizes[] = { 0, 1, 1024, 1025, 70000 };
-    struct random random = { 1 };
-    for (size_t round = 0; round < LENGTH(sizes); round++) {
-        struct pager *pager = pager_new(PAGE_BYTES);
-        struct table *table = table_new(pager, sizeof(int64_t));
-        size_t count = sizes[round];
-        int64_t *expected = memory_zeroed(count, sizeof *expected);
-        int64_t *found = memory_zeroed(count, sizeof *found);
-        for (size_t i = 0; i < count; i++)
-            expected[i] = (int64_t)random_below(&random, 50000);
-        table_write(table, 0, count, expected);
-        table_sort(table, compare_ids);
-        memory_sort(expected, count, sizeof *expected, compare_ids);
-        table_read(table, 0, count, found);
-        assert_memory_equal(found, expected, count * sizeof *found);
-
-        int64_t key = 25000;
-        size_t below = 0;
-        while (below < count && expected[below] < key)
-            below++;
-        assert_int_equal(table_search(table, 0, count, is_below, &key), below);
-        free(expected);
-        free(found);
-        table_free(table);
-        pager_free(pager);
-    }
-}

@@ -48,7 +48,7 @@ static int draw_entries(struct explorer *explorer, const struct canvas *canvas, 
     const struct diff *diff = explorer->diff;
     uint64_t selected = scroll_of(explorer, SLOT_EVENTS)->selected;
     struct divergence stop = { 0 };
-    if (selected < table_count(diff->stops))
+    if (selected < diff->stop_count)
         stop = divergence_at(diff->stops, selected);
     bool at_stop = stop.count > 0 && cursor_is_at(explorer, &stop.place);
     bool at_marker = at_stop && stop.kind == DIVERGENCE_FOREIGN_MARKER;

@@ -8,7 +8,7 @@ enum {
 
 static uint64_t count(const struct explorer *explorer)
 {
-    return explorer->diff ? table_count(explorer->diff->stops) : 0;
+    return explorer->diff ? explorer->diff->stop_count : 0;
 }
 
 static struct place place_of(const struct explorer *explorer, uint64_t index)

@@ -8,6 +8,7 @@ struct journal *journal_load(const struct trace *trace, struct pager *pager)
 {
     struct journal *journal = memory_zeroed(1, sizeof *journal);
     journal->steps = table_new(pager, sizeof(struct step));
+    journal->outputs.value_size = 1;
     journal->cpus.value_size = sizeof(int64_t);
     findings_copy(&journal->findings, &trace->findings);
     trace->format->read_journal(trace, journal);
@@ -18,6 +19,7 @@ void journal_free(struct journal *journal)
 {
     table_free(journal->steps);
     findings_clear(&journal->findings);
+    map_clear(&journal->outputs);
     map_clear(&journal->cpus);
     free(journal);
 }
@@ -42,6 +44,7 @@ bool sink_take(struct sink *sink, const struct step *step)
 {
     if (sink->journal) {
         table_append(sink->journal->steps, step);
+        map_obtain(&sink->journal->outputs, (uint64_t)step->output, NULL);
         return true;
     }
     struct slice slice = slice_of(step);

@@ -1,0 +1,85 @@
+#include "support.h"
+#include "weft/columns.h"
+
+static bool is_below(const void *row, const void *key)
+{
+    return compare_ids(row, key) < 0;
+}
+
+/* Sorts and searches random numbers that come in so many ordered stretches, or in none. */
+static void assert_sorts_like_an_array(struct random *random, size_t count, size_t stretches)
+{
+    struct pager *pager = pager_new(PAGE_BYTES);
+    struct table *table = table_new(pager, sizeof(int64_t));
+    int64_t *expected = memory_zeroed(count, sizeof *expected);
+    int64_t *found = memory_zeroed(count, sizeof *found);
+    for (size_t i = 0; i < count; i++)
+        expected[i] = (int64_t)random_below(random, 50000);
+    for (size_t i = 0; i < stretches; i++)
+        memory_sort(expected + i * (count / stretches), count / stretches, sizeof *expected,
+                    compare_ids);
+    table_write(table, 0, count, expected);
+    table_sort(table, compare_ids);
+    memory_sort(expected, count, sizeof *expected, compare_ids);
+    table_read(table, 0, count, found);
+    assert_memory_equal(found, expected, count * sizeof *found);
+
+    size_t below = 0;
+    for (int64_t key = 0; key <= 50000; key += 1250) {
+        while (below < count && expected[below] < key)
+            below++;
+        assert_int_equal(table_search(table, 0, count, is_below, &key), below);
+    }
+    free(expected);
+    free(found);
+    table_free(table);
+    pager_free(pager);
+}
+
+TEST(a_table_larger_than_its_memory_sorts_like_an_array)
+{
+    /* The last needs two rounds of merging, at 1,024 rows a stretch. */
+    static const size_t sizes[] = { 0, 1, 1024, 1025, 140000 };
+    static const size_t stretches[] = { 1, 2, 127, 128, 129 };
+    struct random random = { 1 };
+    for (size_t i = 0; i < LENGTH(sizes); i++)
+        assert_sorts_like_an_array(&random, sizes[i], 0);
+    for (size_t i = 0; i < LENGTH(stretches); i++)
+        assert_sorts_like_an_array(&random, stretches[i] * 100, stretches[i]);
+}
+
+TEST(packed_rows_come_back_and_a_cut_is_noticed)
+{
+    enum {
+        MOST_COLUMNS = 11,
+        MOST_ROWS = 100,
+    };
+    static uint64_t rows[MOST_ROWS * MOST_COLUMNS];
+    static uint64_t back[LENGTH(rows)];
+    static unsigned char packed[COLUMNS_ROOM(sizeof rows)];
+    struct random random = { 2 };
+    for (int round = 0; round < 300; round++) {
+        size_t row_size = 8 * (1 + random_below(&random, MOST_COLUMNS));
+        size_t count = 1 + random_below(&random, MOST_ROWS);
+        unsigned shift = (unsigned)random_below(&random, 64);
+        for (size_t i = 0; i < LENGTH(rows); i++)
+            rows[i] = (random_below(&random, 1 << 20) * UINT64_C(0x9e3779b97f4a7c15) >> shift) - 1;
+        size_t size = columns_pack(rows, count, row_size, packed);
+        assert_true(size + 8 <= COLUMNS_ROOM(count * row_size));
+        assert_true(columns_unpack(packed, size, count, row_size, back));
+        assert_memory_equal(back, rows, count * row_size);
+        assert_false(columns_unpack(packed, random_below(&random, size), count, row_size, back));
+    }
+}
+
+TEST(rows_that_change_little_pack_small)
+{
+    uint64_t rows[64][2];
+    unsigned char packed[COLUMNS_ROOM(sizeof rows)];
+    for (uint64_t i = 0; i < LENGTH(rows); i++) {
+        rows[i][0] = 0 - i * 100;
+        rows[i][1] = 0;
+    }
+    /* A width for each column of each group, and a byte for each row of the first. */
+    assert_int_equal(columns_pack(rows, LENGTH(rows), sizeof *rows, packed), 4 + LENGTH(rows));
+}
