@@ -106,8 +106,6 @@ static void fill_lists(struct lists *lists)
         struct entry entry = entry_at(lists->claim->entries, i);
         table_append(lists->entries, &entry);
     }
-    table_sort(lists->markers, as_converter);
-    table_sort(lists->entries, in_file_order);
 }
 
 static bool continues(const struct entry *before, const struct entry *entry)
@@ -115,8 +113,9 @@ static bool continues(const struct entry *before, const struct entry *entry)
     return entry->list == before->list && entry->tid == before->tid;
 }
 
-/* Reads the file in its own order, and decides which kind of converter wrote it. */
-static void check_sequence(struct lists *lists, struct verdict *verdict)
+/* Reads the file in its own order, and decides which kind of converter is likely to have written
+ * it. */
+static void check_sequence(struct lists *lists, struct verdict *verdict, bool takes_unlikely)
 {
     for (uint64_t i = 1; i < table_count(lists->entries); i++) {
         struct entry before = entry_at(lists->entries, i - 1);
@@ -132,7 +131,7 @@ static void check_sequence(struct lists *lists, struct verdict *verdict)
         struct entry marker = entry_at(lists->markers, i);
         collapsible += continues(&before, &marker) && by_fields(&before, &marker) != 0;
     }
-    lists->collapsed = verdict->repeated.count * 2 <= collapsible;
+    lists->collapsed = (verdict->repeated.count * 2 <= collapsible) != takes_unlikely;
     if (!lists->collapsed)
         verdict->repeated.count = 0;
 }
@@ -367,6 +366,24 @@ static void report(const struct lists *lists, const struct verdict *verdict,
                  entry_name(lists, culprit).text, text.text);
 }
 
+static struct verdict judge(struct lists *lists, bool takes_unlikely)
+{
+    struct verdict verdict = { 0 };
+    table_sort(lists->markers, as_converter);
+    table_sort(lists->entries, in_file_order);
+    check_sequence(lists, &verdict, takes_unlikely);
+    if (lists->excused->count == 0)
+        compare_with_converter(lists, &verdict);
+    compare_in_any_tie_order(lists, &verdict);
+    return verdict;
+}
+
+static bool is_error(const struct verdict *verdict)
+{
+    return verdict->unfounded.count > 0 || verdict->missing.count > 0 ||
+           verdict->misplaced.count > 0 || verdict->repeated.count > 0;
+}
+
 void check_entries(const struct claim *claim, const struct survey *survey,
                    const struct map *excused, struct findings *findings)
 {
@@ -378,12 +395,13 @@ void check_entries(const struct claim *claim, const struct survey *survey,
         .markers = table_new(pager, sizeof(struct entry)),
         .entries = table_new(pager, sizeof(struct entry)),
     };
-    struct verdict verdict = { 0 };
     fill_lists(&lists);
-    check_sequence(&lists, &verdict);
-    if (excused->count == 0)
-        compare_with_converter(&lists, &verdict);
-    compare_in_any_tie_order(&lists, &verdict);
+    struct verdict verdict = judge(&lists, false);
+    /* Ties in another order can make a short file that was not collapsed look as if it were. */
+    if (verdict.repeated.count > 0) {
+        struct verdict other = judge(&lists, true);
+        verdict = is_error(&other) ? verdict : other;
+    }
     report(&lists, &verdict, findings);
     table_free(lists.markers);
     table_free(lists.entries);
