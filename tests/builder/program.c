@@ -21,6 +21,7 @@ enum operation {
     CALL,
     JUMP,
     RETURN,
+    DISPATCH,
 };
 
 static const struct form {
@@ -38,6 +39,7 @@ static const struct form {
     [CALL] = { TYPE_DIRECT_CALL, 5, { 0xe8 } },
     [JUMP] = { TYPE_DIRECT_JUMP, 5, { 0xe9 } },
     [RETURN] = { TYPE_RETURN, 1, { 0xc3 } },
+    [DISPATCH] = { TYPE_INDIRECT_CALL, 2, { 0xff, 0xd0 } },
 };
 
 struct instruction {
@@ -72,6 +74,8 @@ static struct instruction choose(struct random *random, size_t index, size_t fun
         instruction.operation = index == 3 ? STRING_COPY : SYSCALL;
     if (index == 6 || index == 12 || index == 15)
         instruction.operation = CALL;
+    if (index == 18)
+        instruction.operation = DISPATCH;
     if (index == GUARD)
         return (struct instruction){ .operation = BRANCH, .target = GUARD + 2 };
     if (function == 0 && instruction.operation == BRANCH)
@@ -131,6 +135,15 @@ static void add_access(struct items *items, unsigned type, const struct runner *
     items_raw(items, type, 4, address);
 }
 
+/* As in a real program, a few functions are hot and there is a long tail. */
+static size_t choose_function(const struct program *program, struct random *random)
+{
+    uint64_t choices = program->code.count / FUNCTION_LENGTH - 1;
+    if (random_below(random, 64) > 0)
+        choices = lesser(choices, 2);
+    return (size_t)(1 + random_below(random, 1 + random_below(random, choices))) * FUNCTION_LENGTH;
+}
+
 static void step(const struct program *program, struct runner *runner, struct random *random,
                  struct items *items)
 {
@@ -139,12 +152,13 @@ static void step(const struct program *program, struct runner *runner, struct ra
     bool taken = operation == BRANCH && random_below(random, 8) == 0;
     if (runner->syscalls_are_rare && runner->next == GUARD + 1)
         taken = random_below(random, 100) > 0;
-    if (operation == CALL)
+    if (operation == CALL || operation == DISPATCH)
         runner->returns[runner->depth++] = runner->next;
     if (taken || operation == CALL || operation == JUMP)
         runner->next = instruction->target;
-    if (operation == RETURN) {
-        runner->next = runner->returns[--runner->depth];
+    if (operation == RETURN || operation == DISPATCH) {
+        runner->next = operation == RETURN ? runner->returns[--runner->depth]
+                                           : choose_function(program, random);
         items_marker(items, MARKER_BRANCH_TARGET, program->code.items[runner->next].pc);
     }
     runner->instructions++;
@@ -154,7 +168,8 @@ static void step(const struct program *program, struct runner *runner, struct ra
         add_instruction(program, instruction, round > 0 ? TYPE_NO_FETCH : type, items);
         if (operation == LOAD || operation == RETURN || operation == STRING_COPY)
             add_access(items, TYPE_READ, runner, random);
-        if (operation == STORE || operation == CALL || operation == STRING_COPY)
+        if (operation == STORE || operation == CALL || operation == DISPATCH ||
+            operation == STRING_COPY)
             add_access(items, TYPE_WRITE, runner, random);
     }
 }

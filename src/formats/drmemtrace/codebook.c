@@ -1,6 +1,7 @@
 #include "codebook.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "weft/memory.h"
 
@@ -16,8 +17,11 @@ static size_t slot_count(unsigned shift)
 
 static struct codebook with_shift(unsigned shift)
 {
-    return (struct codebook){ .slots = memory_zeroed(slot_count(shift), sizeof(struct code)),
-                              .shift = shift };
+    /* Not calloc: a fresh page that is read before it is written faults twice, and the second
+     * time interrupts every other worker. */
+    struct code *slots = memory_resize(NULL, slot_count(shift), sizeof *slots);
+    memset(slots, 0, slot_count(shift) * sizeof *slots);
+    return (struct codebook){ .slots = slots, .shift = shift, .revision = 1 };
 }
 
 struct codebook codebook_new(void)
@@ -34,6 +38,7 @@ static void make_room(struct codebook *book)
 {
     bool is_full = book->shift == LAST_SHIFT;
     struct codebook larger = with_shift(is_full ? FIRST_SHIFT : book->shift - 1);
+    larger.revision = book->revision + is_full;
     larger.has_forgotten = book->has_forgotten || is_full;
     for (size_t i = 0; i < slot_count(book->shift) && !is_full; i++) {
         if (book->slots[i].size != 0) {
@@ -56,6 +61,7 @@ struct code *codebook_obtain(struct codebook *book, uint64_t pc, uint16_t size)
     }
     /* An instruction of another size is another instruction. */
     book->count += code->size == 0;
+    book->revision += code->size != 0;
     *code = (struct code){ pc, facts_unknown(), size };
     if (book->has_forgotten)
         code->facts.flags = CODE_ENCODED;

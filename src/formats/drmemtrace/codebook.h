@@ -26,6 +26,7 @@ struct codebook {
     struct code *slots;
     unsigned shift; /* from a hash to a slot */
     size_t count;
+    uint64_t revision; /* from 1; it rises when something that was known changes */
     bool has_forgotten;
 };
 

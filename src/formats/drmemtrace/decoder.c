@@ -165,3 +165,28 @@ bool decoder_take(struct decoder *decoder, struct raw raw, struct record *record
     record->instruction = decoder->instruction;
     return true;
 }
+
+size_t decoder_skip(struct decoder *decoder, const unsigned char *entries, size_t most)
+{
+    const uint64_t fetched = TYPES_FETCHED & ~TYPES_INDIRECT;
+    const unsigned entry_bytes = decoder->entry_bytes;
+    size_t count = 0;
+    uint64_t instructions = 0;
+    for (; count < most; count++) {
+        uint64_t type = little_endian(entries + count * entry_bytes, 2);
+        uint64_t size = little_endian(entries + count * entry_bytes + 2, 2);
+        if (!type_in((uint32_t)type, fetched | TYPES_DATA) || size == 0)
+            break;
+        instructions += fetched >> type & 1;
+    }
+    decoder->record += count;
+    decoder->instruction += instructions;
+    for (size_t i = count; instructions > 0 && i-- > 0;) {
+        struct raw raw = raw_load(entries + i * entry_bytes, entry_bytes);
+        if (type_in(raw.type, fetched)) {
+            decoder_note_instruction(decoder, raw);
+            break;
+        }
+    }
+    return count;
+}

@@ -38,6 +38,10 @@ void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint
 /* True if the entry is visible. Call it again with the same entry while decoder_has_more. */
 bool decoder_take(struct decoder *decoder, struct raw raw, struct record *record);
 
+/* Takes up to `most` entries, as long as they are plain instructions and data, without making their
+ * records. Returns how many. */
+size_t decoder_skip(struct decoder *decoder, const unsigned char *entries, size_t most);
+
 static inline bool decoder_has_more(const struct decoder *decoder)
 {
     return decoder->bundle_index != 0;

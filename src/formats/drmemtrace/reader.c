@@ -182,12 +182,25 @@ static void stand_before(struct reader *reader, struct goal goal)
         stand_at(reader, &best);
 }
 
+/* No entry that it skips is more than one record or instruction, so it stops short of the goal. */
+static bool next_towards(struct reader *reader, struct goal goal)
+{
+    const struct blocks *blocks = &reader->blocks;
+    struct decoder *decoder = &reader->decoder;
+    uint64_t reached = goal.unit == GOAL_RECORD ? decoder->record : decoder->instruction;
+    size_t most = (size_t)lesser(capped_difference(goal.ordinal, reached + 1),
+                                 (blocks->size - reader->offset) / blocks->entry_bytes);
+    reader->offset +=
+        decoder_skip(decoder, blocks->bytes + reader->offset, most) * blocks->entry_bytes;
+    return next_in_block(reader, &reader->ahead);
+}
+
 bool shard_reader_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel)
 {
     reader->has_ahead = false;
     stand_before(reader, goal);
     do {
-        while (next_in_block(reader, &reader->ahead)) {
+        while (next_towards(reader, goal)) {
             reader->has_ahead = record_ordinal(&reader->ahead, goal.unit) >= goal.ordinal;
             if (reader->has_ahead)
                 return true;

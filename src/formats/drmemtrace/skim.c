@@ -13,7 +13,6 @@ enum {
 _Static_assert(MOST_ENTRIES <= UINT16_MAX, "a stretch's counts would overflow");
 
 #define ODD_FACTS (FACT_SYSCALL | FACT_ENABLES_INTERRUPTS | FACT_MALFORMED)
-#define TYPES_CALL TYPE_RANGE(TYPE_DIRECT_CALL, TYPE_INDIRECT_CALL)
 
 static enum isa isa_of(const struct shard *shard)
 {
@@ -31,12 +30,15 @@ static enum isa isa_of(const struct shard *shard)
     return ISA_NONE;
 }
 
-void skim_start(struct skim *skim, const struct shard *shard)
+void skim_start(struct skim *skim, const struct shard *shard, uint64_t phrase_bytes)
 {
     *skim = (struct skim){
         .shard = shard,
         .decoder = isa_open(isa_of(shard)),
         .book = codebook_new(),
+        .phrases = phrasebook_new(phrase_bytes),
+        /* What a cache has filtered does not repeat. */
+        .uses_phrases = !shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED),
         .expected = { .accesses = { UNCOUNTED, UNCOUNTED },
                       .watched_instructions = INSTRUCTIONS_AT_START,
                       .watches_next_record = true },
@@ -50,6 +52,7 @@ void skim_clear(struct skim *skim)
     free(skim->open_calls);
     pc_set_clear(&skim->pcs);
     codebook_clear(&skim->book);
+    phrasebook_clear(&skim->phrases);
     isa_close(skim->decoder);
 }
 
@@ -100,6 +103,12 @@ static inline void follow_call_stack(struct skim *skim, struct raw raw)
         skim->stretch.returns++;
 }
 
+static bool facts_equal(struct facts a, struct facts b)
+{
+    return a.displacement == b.displacement && a.flags == b.flags && a.reads == b.reads &&
+           a.writes == b.writes;
+}
+
 /* Looks an instruction up, and gives it the encoding that came before it, if any. */
 static struct code *look_up(struct skim *skim, struct raw raw)
 {
@@ -107,6 +116,7 @@ static struct code *look_up(struct skim *skim, struct raw raw)
     struct code *code = codebook_obtain(&skim->book, raw.value, raw.size);
     uint8_t counted = code->facts.flags & CODE_COUNTED;
     if (skim->encoding_size > 0) {
+        struct facts old = code->facts;
         bool fits = skim->encoding_size <= MAX_INSTRUCTION_BYTES &&
                     (skim->encoding_size == raw.size || shard_has(shard, FILE_REGDEPS));
         code->facts =
@@ -115,6 +125,7 @@ static struct code *look_up(struct skim *skim, struct raw raw)
         code->facts.flags |= counted | (fits ? CODE_ENCODED : 0);
         if (shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED | FILE_INSTRUCTION_ONLY))
             code->facts.reads = code->facts.writes = ANY_ACCESSES;
+        skim->book.revision += old.flags & CODE_ENCODED && !facts_equal(old, code->facts);
         skim->stretch.encodings++;
         skim->encoding_size = 0;
     } else if (!shard_has(shard, FILE_ENCODINGS) || shard_has(shard, FILE_CORE_SHARDED)) {
@@ -140,6 +151,12 @@ static bool is_other_plain_step(const struct skim *skim, struct raw raw)
         return skim->shard->version < VERSION_WITH_BRANCH_TARGETS;
     return !(previous->facts.flags & FACT_DIRECT_BRANCH) ||
            raw.value == previous->raw.value + (uint64_t)previous->facts.displacement;
+}
+
+static bool is_plain_step(const struct skim *skim, struct raw raw)
+{
+    return is_satisfied(skim->expected.accesses) &&
+           (raw.value == skim->expected.pc || is_other_plain_step(skim, raw));
 }
 
 /* Whether the inspector must see an instruction for its own sake, and those after it too. */
@@ -182,8 +199,7 @@ static void skim_instruction(struct skim *skim, struct raw raw)
     bool odd = is_odd(skim, &instruction);
     bool watched = follow_rseq(skim, raw) || expected->watched_instructions > 0 ||
                    expected->watches_next_record;
-    if (odd || watched || !is_satisfied(expected->accesses) ||
-        (raw.value != expected->pc && !is_other_plain_step(skim, raw))) {
+    if (odd || watched || !is_plain_step(skim, raw)) {
         add_event(skim, EVENT_ENTRY, instruction);
     } else {
         follow_call_stack(skim, raw);
@@ -251,7 +267,7 @@ static void skim_other(struct skim *skim, struct raw raw)
     }
 }
 
-/* Takes any valid entry. The loop below is a faster way through the commonest of them. */
+/* Takes any valid entry. */
 static void skim_entry(struct skim *skim, struct raw raw)
 {
     if (type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
@@ -268,108 +284,57 @@ static void skim_entry(struct skim *skim, struct raw raw)
     }
 }
 
-static inline bool is_common(struct raw raw, const struct code *code)
-{
-    enum {
-        MASK = ODD_FACTS | CODE_ENCODED | CODE_COUNTED | FACT_DIRECT_BRANCH,
-    };
-    unsigned wanted =
-        CODE_ENCODED | CODE_COUNTED | (raw.type == TYPE_INSTR ? 0 : FACT_DIRECT_BRANCH);
-    return code->size == raw.size && raw.size > 0 && (code->facts.flags & MASK) == wanted;
-}
-
-/* Takes reads, writes, non-branches and direct branches for as long as they are what is expected,
- * with its state in registers. Returns the first entry that it has not taken. */
-static inline __attribute__((always_inline)) const unsigned char *
-skim_common(struct skim *skim, const unsigned char *at, const unsigned char *end,
-            unsigned entry_bytes)
-{
-    const uint64_t types = TYPE_BIT(TYPE_INSTR) | TYPE_BIT(TYPE_DIRECT_JUMP) |
-                           TYPE_RANGE(TYPE_TAKEN_JUMP, TYPE_UNTAKEN_JUMP);
-    const struct codebook book = skim->book;
-    const unsigned char *start = at;
-    const unsigned char *latest = NULL; /* instruction */
-    const struct code *latest_code = NULL;
-    uint64_t pc = skim->expected.pc;
-    int32_t accesses[2] = { skim->expected.accesses[TYPE_READ],
-                            skim->expected.accesses[TYPE_WRITE] };
-    unsigned loads = 0;
-    unsigned stores = 0;
-    for (; at < end; at += entry_bytes) {
-        struct raw raw = raw_load(at, entry_bytes);
-        if (raw.type <= TYPE_WRITE) {
-            if ((raw.type == TYPE_READ ? accesses[TYPE_READ] : accesses[TYPE_WRITE]) == 0)
-                break;
-            accesses[TYPE_READ] -= raw.type == TYPE_READ;
-            accesses[TYPE_WRITE] -= raw.type;
-            loads += raw.type == TYPE_READ;
-            stores += raw.type;
-            continue;
-        }
-        if (raw.value != pc || !type_in(raw.type, types) || !is_satisfied(accesses))
-            break;
-        const struct code *code = codebook_slot(&book, pc);
-        if (!is_common(raw, code))
-            break;
-        bool falls_through = raw.type == TYPE_INSTR || raw.type == TYPE_UNTAKEN_JUMP;
-        pc += falls_through ? raw.size : (uint64_t)code->facts.displacement;
-        accesses[TYPE_READ] = accesses_of(code->facts.reads);
-        accesses[TYPE_WRITE] = accesses_of(code->facts.writes);
-        latest = at;
-        latest_code = code;
-    }
-
-    struct stretch *stretch = &skim->stretch;
-    if (latest) {
-        skim->previous = (struct annotated){ raw_load(latest, entry_bytes), latest_code->facts, 0 };
-        stretch->late_reads =
-            (uint16_t)(accesses_of(latest_code->facts.reads) - accesses[TYPE_READ]);
-        stretch->late_writes =
-            (uint16_t)(accesses_of(latest_code->facts.writes) - accesses[TYPE_WRITE]);
-    } else {
-        stretch->late_reads += (uint16_t)loads;
-        stretch->late_writes += (uint16_t)stores;
-    }
-    stretch->fetched += (uint16_t)((size_t)(at - start) / entry_bytes - loads - stores);
-    stretch->loads += (uint16_t)loads;
-    stretch->stores += (uint16_t)stores;
-    skim->expected.pc = pc;
-    for (size_t kind = 0; kind < LENGTH(accesses); kind++)
-        skim->expected.accesses[kind] = accesses[kind] > ANY_ACCESSES ? UNCOUNTED : accesses[kind];
-    return at;
-}
-
-static inline bool is_at_ease(const struct skim *skim)
+static bool is_at_ease(const struct skim *skim)
 {
     const struct expectation *expected = &skim->expected;
     return expected->watched_instructions == 0 && !expected->watches_next_record &&
-           expected->knows_instruction && skim->encoding_size == 0 && !skim->in_rseq;
+           expected->knows_instruction && skim->encoding_size == 0 && !skim->in_rseq &&
+           skim->branch_target == 0 && is_satisfied(expected->accesses);
 }
 
-static inline __attribute__((always_inline)) void
-skim_entries(struct skim *skim, struct blocks *blocks, unsigned entry_bytes)
+/* Takes a phrase's worth of entries one by one, and keeps them as a phrase if all were plain. */
+static const unsigned char *learn_phrase(struct skim *skim, const unsigned char *at)
+{
+    unsigned entry_bytes = skim->shard->entry_bytes;
+    size_t size = phrase_extent(at, entry_bytes);
+    size_t events = skim->events.count;
+    uint64_t revision = skim->book.revision;
+    struct stretch before = skim->stretch;
+    for (size_t offset = 0; offset < size; offset += entry_bytes)
+        skim_entry(skim, raw_load(at + offset, entry_bytes));
+    if (size > 0 && skim->events.count == events && skim->book.revision == revision &&
+        is_at_ease(skim))
+        phrases_learn(skim, at, size, &before);
+    return at + size;
+}
+
+/* Returns the first entry that it has not taken. */
+static const unsigned char *skim_phrases(struct skim *skim, const unsigned char *at,
+                                         const unsigned char *end)
+{
+    while (end - at >= PHRASE_REACH && is_at_ease(skim) &&
+           is_plain_step(skim, phrase_opening(at, skim->shard->entry_bytes))) {
+        const unsigned char *start = at;
+        if ((at = phrases_follow(skim, at, end)) == start && (at = learn_phrase(skim, at)) == start)
+            break;
+    }
+    return at;
+}
+
+void skim_block(struct skim *skim, struct blocks *blocks)
 {
     const unsigned char *end = blocks->bytes + blocks->size;
-    for (const unsigned char *at = blocks->bytes; at < end; at += entry_bytes) {
-        if (is_at_ease(skim) && (at = skim_common(skim, at, end, entry_bytes)) == end)
+    skim->events.count = 0;
+    for (const unsigned char *at = blocks->bytes; at < end; at += blocks->entry_bytes) {
+        if (skim->uses_phrases && (at = skim_phrases(skim, at, end)) == end)
             break;
-        struct raw raw = raw_load(at, entry_bytes);
-        if (raw_is_valid(raw, entry_bytes))
+        struct raw raw = raw_load(at, blocks->entry_bytes);
+        if (raw_is_valid(raw, blocks->entry_bytes))
             skim_entry(skim, raw);
         else if (blocks_tolerate_invalid(blocks))
             skim_other(skim, raw);
         else
             break;
     }
-}
-
-void skim_block(struct skim *skim, struct blocks *blocks)
-{
-    skim->events.count = 0;
-    /* Compiled once for each width. */
-    if (blocks->entry_bytes == WIDE_ENTRY_BYTES)
-        skim_entries(skim, blocks, WIDE_ENTRY_BYTES);
-    else
-        skim_entries(skim, blocks, NARROW_ENTRY_BYTES);
     add_event(skim, EVENT_NONE, (struct annotated){ 0 });
 }

@@ -1,4 +1,4 @@
-/* The hot loop of the scan.
+/* The first step of the scan, which sees every entry.
  *
  * Nearly every entry is an instruction that follows from the one before it, or data that its
  * instruction calls for. A skim verifies and counts those, and lists all the rest as events:
@@ -13,6 +13,7 @@
 #include "blocks.h"
 #include "codebook.h"
 #include "pc_set.h"
+#include "phrases.h"
 #include "weft/table.h"
 
 /* An instruction, with what the entries before it said of it. */
@@ -64,6 +65,8 @@ struct skim {
 
     struct isa_decoder *decoder;
     struct codebook book;
+    struct phrasebook phrases;
+    bool uses_phrases;
     struct stretch stretch;
     struct expectation expected;
     struct annotated previous;
@@ -76,7 +79,7 @@ struct skim {
     size_t encoding_size;
 };
 
-void skim_start(struct skim *skim, const struct shard *shard);
+void skim_start(struct skim *skim, const struct shard *shard, uint64_t phrase_bytes);
 void skim_block(struct skim *skim, struct blocks *blocks);
 void skim_clear(struct skim *skim);
 

@@ -242,7 +242,7 @@ void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, st
     pthread_mutex_unlock(&stitcher->lock);
 
     struct skim skim;
-    skim_start(&skim, shard);
+    skim_start(&skim, shard, shard->container.members.items[part].packed_size * 16);
     struct blocks blocks;
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     bool wanted = true;
