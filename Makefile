@@ -12,7 +12,7 @@ SANITIZE ?=
 WERROR ?=
 JOBS := $(shell nproc 2>/dev/null || echo 2)
 
-LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 snappy libpcre2-8 inih libseccomp capstone
+LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 liblzma snappy libpcre2-8 inih libseccomp capstone
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wcast-qual \
 	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition $(WERROR)
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
@@ -20,7 +20,7 @@ INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # pkg-config is asked only once a recipe needs it, since `make test` may first have to install it.
 once = $(eval $1 := $$(shell pkg-config $2 2>/dev/null))$($1)
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,--cflags $(LIBRARIES))
-LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis # which has no pkg-config file
+LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis -lbz2 # which have no pkg-config file
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_CFLAGS)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP

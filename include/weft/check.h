@@ -13,6 +13,10 @@ struct report {
 void check_run(struct recording recording, struct report *report);
 void report_clear(struct report *report);
 
+/* Whether a journal runs only what its recording has. `name` is that of its file. */
+void check_journal_fits(const struct survey *survey, const struct journal *journal,
+                        const char *name, struct findings *findings);
+
 /* How many of the findings, from the first, are errors or warnings. */
 size_t report_violations(const struct report *report);
 

@@ -17,6 +17,8 @@ enum packing {
     PACKING_ZSTD,
     PACKING_LZ4,
     PACKING_SNAPPY,
+    PACKING_XZ,
+    PACKING_BZIP2,
     PACKING_UNSUPPORTED, /* a zip member that is encrypted, or packed by another method */
 };
 

@@ -77,6 +77,7 @@ struct diff {
     struct table *stops;       /* the real ones, with a run of like foreign markers as one */
     uint64_t stop_count; /* of its first rows: with nothing to fold, it is `divergences` itself */
     uint64_t real_count;
+    bool has_compared; /* any instruction at all */
     uint64_t displaced_instructions;
     uint64_t benign_instructions; /* of those */
     uint64_t
@@ -104,6 +105,7 @@ enum cause diff_cause_of_foreign(struct recording recording, const struct foreig
 /* Where each account puts an instruction or a marker; NO_ID for one that does not say. */
 struct accounts {
     int64_t markers;
+    int64_t serial_file; /* only if that is a side */
     int64_t schedule_file;
     int64_t predicted; /* for DynamoRIO's replay of that file */
     int64_t replay;

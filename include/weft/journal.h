@@ -14,7 +14,7 @@
 enum step_kind {
     STEP_SEGMENT, /* an output runs a thread from instruction `start` to just before `stop` */
     STEP_SKIP,    /* it leaves out the instructions after `start`, and resumes at `stop` */
-    STEP_END,     /* it ends a thread early, after instruction `start` */
+    STEP_END,     /* it ends a thread early, just before instruction `start` */
     STEP_IDLE,
     STEP_MARKER, /* it delivers a CPU_ID marker, after instruction `start` */
 };
@@ -47,6 +47,8 @@ struct journal {
     struct table *steps;
     struct map outputs;       /* that the steps name */
     struct findings findings; /* about its own file */
+    struct map last_runs; /* for each tid, the latest `struct step` of a table that only repeats the
+                             steps */
     enum numbering numbering;
     struct map cpus;   /* an int64_t for each output that the source maps itself */
     bool is_complete;  /* a segment with no stop lasts until its thread's next, or its end */

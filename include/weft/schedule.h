@@ -97,9 +97,9 @@ int64_t step_thread(const struct step *step, const struct survey *recording);
 /* Moves whatever a replay delivered before out of each run, so that runs do not overlap. */
 void schedule_separate_repeats(struct schedule *schedule);
 
-/* The cpu whose stream delivers an instruction in DynamoRIO's replay of a cpu_schedule, or NO_ID.
- */
-int64_t schedule_delivers_on(const struct schedule *claimed, int64_t tid, uint64_t ordinal);
+/* The entry that delivers an instruction in DynamoRIO's replay of a cpu_schedule. Its cpu is NO_ID
+ * if there is none. */
+struct run schedule_deliverer(const struct schedule *claimed, int64_t tid, uint64_t ordinal);
 
 /* The account that a trace gives of itself: its markers, its cores' turns, or its entries. */
 struct schedule *schedule_of(const struct survey *survey);

@@ -20,13 +20,19 @@ static void check_step(const struct survey *survey, const struct step *step, con
     if (!thread) {
         struct finding finding = finding_at(CHECK_UNKNOWN_INPUT, place_nowhere());
         name_entry(&finding, step);
-        findings_fold(findings, 0, finding, "%s runs input %" PRId64 ", but the trace has only %s",
-                      name, step->input, text_counted(survey->trace->streams.count, "shard").text);
+        if (step->tid != NO_ID)
+            findings_fold(findings, 0, finding_at(CHECK_UNKNOWN_INPUT, place_nowhere()),
+                          "%s runs %s, but the trace has no such thread", name,
+                          text_thread(step->tid).text);
+        else
+            findings_fold(findings, 0, finding,
+                          "%s runs input %" PRId64 ", but the trace has only %s", name, step->input,
+                          text_counted(survey->trace->streams.count, "shard").text);
         return;
     }
     /* A stop is the first instruction that does not run, so it may be one past the last. */
     uint64_t reach = step->kind == STEP_END || step->stop == UNKNOWN ? step->start : step->stop;
-    if (reach <= thread->instructions + 1 || thread->doubtful)
+    if (reach == UNKNOWN || reach <= thread->instructions + 1 || thread->doubtful)
         return;
     struct finding finding =
         finding_at(CHECK_STOP_PAST_END, survey_instruction_place(survey, thread, reach));
@@ -34,6 +40,16 @@ static void check_step(const struct survey *survey, const struct step *step, con
     findings_fold(findings, 0, finding, "%s runs %s up to instruction %s, but it has only %s", name,
                   text_thread(thread->tid).text, text_count(reach).text,
                   text_count(thread->instructions).text);
+}
+
+void check_journal_fits(const struct survey *survey, const struct journal *journal,
+                        const char *name, struct findings *findings)
+{
+    for (uint64_t i = 0; i < table_count(journal->steps); i++) {
+        struct step step = step_at(journal->steps, i);
+        if (step.kind != STEP_IDLE && step.kind != STEP_MARKER)
+            check_step(survey, &step, name, findings);
+    }
 }
 
 static void check_coverage(struct recording recording, const struct journal *journal,
@@ -69,11 +85,7 @@ void check_journal(struct recording recording, struct report *report)
         findings_add(&report->findings, finding, "%s", finding.message);
     }
     if (journal && journal->is_authority) {
-        for (uint64_t i = 0; i < table_count(journal->steps); i++) {
-            struct step step = step_at(journal->steps, i);
-            if (step.kind != STEP_IDLE)
-                check_step(recording.survey, &step, path_name(source->path), &report->findings);
-        }
+        check_journal_fits(recording.survey, journal, path_name(source->path), &report->findings);
         if (findings_with_severity(&journal->findings, SEVERITY_ERROR) == 0)
             check_coverage(recording, journal, path_name(source->path), &report->findings);
         else

@@ -22,6 +22,7 @@ static void write_json_divergence(struct json *json, const struct diff *diff,
     struct accounts accounts = diff_accounts_of(diff, divergence);
     json_begin_object(json, "accounts");
     json_id(json, "markers", accounts.markers);
+    json_id(json, "serial_file", accounts.serial_file);
     json_id(json, "schedule_file", accounts.schedule_file);
     json_id(json, "predicted", accounts.predicted);
     json_id(json, "replay", accounts.replay);
@@ -109,7 +110,7 @@ static void write_side(const struct invocation *invocation, const struct pairing
     output_text(invocation, STYLE_HEADING, "%c", side == SIDE_A ? 'A' : 'B');
     output_line("  %s: %s", pairing_side_path(pairing, side), schedule->name);
     if (unread != UNKNOWN && unread > 0)
-        output_line("   %s not understood, and skipped", text_counted(unread, "line").text);
+        output_line("   %s of other kinds, skipped", text_counted(unread, "line").text);
     if (schedule->mapping.count == 0)
         return;
     output_text(invocation, STYLE_PLAIN, "   %s, so stream=cpu is",
@@ -133,12 +134,20 @@ static struct sentence by_cause(const uint64_t *counts)
     return list;
 }
 
+static bool is_simulated(const struct schedule *schedule)
+{
+    return schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
+}
+
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
-    output_text(invocation, diff_is_equal(diff) ? STYLE_GOOD : STYLE_WARNING, "The schedules %s%s.",
-                diff_is_equal(diff) ? "are equal" : "differ",
-                comparison->damage.count > 0 ? ", as far as they can be read" : "");
+    if (diff_is_equal(diff) && !diff->has_compared && diff->uncompared_instructions > 0)
+        output_text(invocation, STYLE_NOTE, "No instruction could be compared.");
+    else
+        output_text(invocation, diff_is_equal(diff) ? STYLE_GOOD : STYLE_WARNING,
+                    "The schedules %s%s.", diff_is_equal(diff) ? "are equal" : "differ",
+                    comparison->damage.count > 0 ? ", as far as they can be read" : "");
     output_newline();
     struct sentence benign = { "" };
     if (diff->benign_instructions > 0)
@@ -163,7 +172,8 @@ static void write_totals(const struct invocation *invocation, const struct compa
     if (diff->foreign_markers != UNKNOWN)
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
                     by_cause(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
-    if (comparison->predicted_foreign_markers != UNKNOWN)
+    if (comparison->predicted_foreign_markers != UNKNOWN &&
+        !(is_simulated(diff->sides[SIDE_A]) && is_simulated(diff->sides[SIDE_B])))
         output_line("  %s predicted for a replay of cpu_schedule%s",
                     text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
                     by_cause(comparison->predicted_by_cause).text);

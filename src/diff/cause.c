@@ -2,11 +2,11 @@
 
 /* Whether one of the thread's runs that start at an ordinal is on a cpu; and at a time, if given.
  */
-static bool markers_start_run(const struct schedule *markers, int64_t tid, uint64_t start,
-                              int64_t cpu, uint64_t time)
+static bool starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
+                       uint64_t time)
 {
-    for (uint64_t i = schedule_seek(markers, tid, start); i < table_count(markers->runs); i++) {
-        struct run run = run_at(markers->runs, i);
+    for (uint64_t i = schedule_seek(schedule, tid, start); i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
         if (run.tid != tid || run.start != start)
             break;
         if (run.cpu == cpu && (time == UNKNOWN || run.time == time))
@@ -22,8 +22,11 @@ bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
         a_replays == (diff->sides[SIDE_B]->account == ACCOUNT_REPLAY))
         return false;
     const struct run *replayed = piece->runs[a_replays ? SIDE_A : SIDE_B];
-    return replayed->start == piece->from && markers_start_run(diff->recording.markers, piece->tid,
-                                                               piece->to, replayed->cpu, UNKNOWN);
+    const struct schedule *other = diff->sides[a_replays ? SIDE_B : SIDE_A];
+    return replayed->start == piece->from &&
+           (starts_run(diff->recording.markers, piece->tid, piece->to, replayed->cpu, UNKNOWN) ||
+            (other->account == ACCOUNT_CLAIM &&
+             starts_run(other, piece->tid, piece->to, replayed->cpu, UNKNOWN)));
 }
 
 static bool is_lost_return(const struct run *marked, int64_t other_cpu)
@@ -35,7 +38,7 @@ static bool is_lost_return(const struct run *marked, int64_t other_cpu)
 static bool is_tied(const struct schedule *markers, const struct run *marked, int64_t other_cpu)
 {
     return marked->flags & RUN_TIED ||
-           markers_start_run(markers, marked->tid, marked->start, other_cpu, marked->time);
+           starts_run(markers, marked->tid, marked->start, other_cpu, marked->time);
 }
 
 enum cause cause_of_placement(const struct diff *diff, const struct piece *piece)
@@ -73,13 +76,12 @@ enum cause diff_cause_of_foreign(struct recording recording, const struct foreig
     struct run marked = run_at(markers->runs, schedule_run_of_slice(markers, foreign->slice));
     if (is_lost_return(&marked, foreign->stream_cpu))
         return CAUSE_LOST_RETURN;
-    if (markers_start_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu, UNKNOWN)) {
+    if (starts_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu, UNKNOWN)) {
         if (marked.length > 0)
             return marked.start == foreign->ordinal ? CAUSE_TIE_ORDER : CAUSE_BOUNDARY_SHIFT;
         return marked.flags & RUN_REPEATS ? CAUSE_INSIDE_INSTRUCTION : CAUSE_EMPTY_RUN;
     }
-    if (foreign->ordinal == 0 &&
-        markers_start_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
+    if (foreign->ordinal == 0 && starts_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
         return CAUSE_START_OF_ONE;
     return is_tied(markers, &marked, foreign->stream_cpu) ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
 }

@@ -9,6 +9,9 @@ bool piece_is_shifted(const struct diff *diff, const struct piece *piece);
 
 enum cause cause_of_placement(const struct diff *diff, const struct piece *piece);
 
+/* The side that is a serial_schedule, or NULL. */
+const struct schedule *diff_serial_side(const struct diff *diff);
+
 /* Sets the fault, and takes back a cause that cannot be the replayer's. */
 void verdict_judge(const struct diff *diff, struct divergence *divergence);
 

@@ -117,6 +117,7 @@ static void compare_piece(const struct piece *piece, void *context)
         diff->uncompared_instructions += divergence.length;
         return;
     }
+    diff->has_compared = true;
     if (!a || !b) {
         divergence.kind = a ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA;
     } else if (a->cpu == b->cpu) {
@@ -186,16 +187,50 @@ static void add_foreign_marker(struct diff *diff, enum side side, const struct f
     record(diff, &divergence);
 }
 
-static void add_faults_of_replay(struct diff *diff, enum side side)
+static int by_marker(const void *left, const void *right)
+{
+    const struct foreign *a = left;
+    const struct foreign *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->ordinal, b->ordinal);
+    ORDER_BY(a->marker_cpu, b->marker_cpu);
+    ORDER_BY(a->stream_cpu, b->stream_cpu);
+    return 0;
+}
+
+/* One that both sides deliver alike is counted, but is no difference between them. */
+static void add_foreign_markers(struct diff *diff)
+{
+    struct table *tables[SIDE_COUNT] = { diff->sides[SIDE_A]->foreign,
+                                         diff->sides[SIDE_B]->foreign };
+    uint64_t next[SIDE_COUNT] = { 0, 0 };
+    if (!diff->sides[SIDE_A]->tells_markers && !diff->sides[SIDE_B]->tells_markers)
+        return;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (tables[side])
+            table_sort(tables[side], by_marker);
+    }
+    for (diff->foreign_markers = 0;; diff->foreign_markers++) {
+        struct foreign heads[SIDE_COUNT] = { 0 };
+        bool has[SIDE_COUNT];
+        for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+            if ((has[side] = next[side] < table_count(tables[side])))
+                heads[side] = foreign_at(tables[side], next[side]);
+        }
+        if (!has[SIDE_A] && !has[SIDE_B])
+            return;
+        int lead = has[SIDE_A] && has[SIDE_B] ? by_marker(&heads[SIDE_A], &heads[SIDE_B])
+                                              : has[SIDE_B] - has[SIDE_A];
+        if (lead != 0)
+            add_foreign_marker(diff, lead < 0 ? SIDE_A : SIDE_B, &heads[lead > 0]);
+        next[SIDE_A] += lead <= 0;
+        next[SIDE_B] += lead >= 0;
+    }
+}
+
+static void add_repeats(struct diff *diff, enum side side)
 {
     const struct schedule *replay = diff->sides[side];
-    if (replay->tells_markers)
-        diff->foreign_markers = table_count(replay->foreign) +
-                                (diff->foreign_markers == UNKNOWN ? 0 : diff->foreign_markers);
-    for (uint64_t i = 0; i < table_count(replay->foreign); i++) {
-        struct foreign foreign = foreign_at(replay->foreign, i);
-        add_foreign_marker(diff, side, &foreign);
-    }
     for (uint64_t i = 0; i < table_count(replay->repeated); i++) {
         struct run run = run_at(replay->repeated, i);
         struct divergence divergence =
@@ -297,13 +332,13 @@ static struct diff *compare(struct recording recording, const struct schedule *a
     pieces_visit(diff, compare_piece, &sweep);
     if (sweep.open.length > 0)
         record(diff, &sweep.open);
-    if (by_cpu)
+    /* Where each simulated core keeps its own clock, the markers give no order. */
+    if (by_cpu && !(recording.survey->cpus_are_cores && a == recording.markers))
         compare_order(diff, sweep.agreed);
     table_free(sweep.agreed);
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (diff->sides[side]->account == ACCOUNT_REPLAY)
-            add_faults_of_replay(diff, side);
-    }
+    add_foreign_markers(diff);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        add_repeats(diff, side);
     list_stops(diff);
     return diff;
 }

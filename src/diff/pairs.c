@@ -27,10 +27,10 @@ struct sentence pairs_heading(void)
 struct sentence pairs_row(const struct pairs *pairs, size_t index, enum side side)
 {
     const struct totals *totals = &pairs->items[index].sides[side];
-    struct sentence text =
-        text_sentence("%5s %c %10s", side == SIDE_A ? text_count(index + 1).text : "",
-                      side == SIDE_A ? 'A' : 'B', text_id(totals->tid).text);
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    struct sentence text = text_sentence(
+        "%5s %c %10s", side == SIDE_A ? text_count(index + 1).text : "", side == SIDE_A ? 'A' : 'B',
+        totals->tid == NO_ID ? "no thread" : text_id(totals->tid).text);
+    for (enum measure measure = 0; measure < MEASURE_COUNT && totals->tid != NO_ID; measure++) {
         uint64_t value = totals->measures[measure];
         bool is_time = measure == MEASURE_RUNNING_NS || measure == MEASURE_WAITING_NS;
         text_append(&text, " %9s",

@@ -1,6 +1,8 @@
 /* Whose fault a divergence is. The markers are taken for the truth, and a replay is held against
  * the one that DynamoRIO would make from cpu_schedule: only what departs from that too is its own.
  */
+#include <string.h>
+
 #include "cause.h"
 
 static const struct schedule *replay_of(const struct diff *diff, enum side *side)
@@ -45,14 +47,28 @@ uint64_t verdict_holds_until(const struct diff *diff, int64_t tid, uint64_t from
     return run.tid == tid ? greater(run.start - 1, from + 1) : UNKNOWN;
 }
 
-static enum fault fault_in_replay(const struct schedule *claimed,
-                                  const struct divergence *divergence, int64_t cpu)
+/* Whether the file has two pieces of work on their cpu in the order that one side has them. */
+static bool file_orders_like(const struct schedule *claimed, const struct divergence *order,
+                             enum side side)
 {
+    struct run ahead = schedule_deliverer(claimed, order->tid, order->instruction);
+    struct run overtaken =
+        schedule_deliverer(claimed, order->overtaken_tid, order->overtaken_instruction);
+    return ahead.cpu == order->cpus[side] && overtaken.cpu == ahead.cpu &&
+           (side == SIDE_B ? ahead.order < overtaken.order : overtaken.order < ahead.order);
+}
+
+static enum fault fault_in_replay(const struct schedule *claimed,
+                                  const struct divergence *divergence, enum side side)
+{
+    int64_t cpu = divergence->cpus[side];
     enum cause cause = divergence->cause;
     bool is_files_cause =
         cause == CAUSE_LOST_RETURN || cause == CAUSE_TIE_ORDER || cause == CAUSE_MODULO_CHUNK;
     int64_t tid = divergence->tid;
     uint64_t ordinal = divergence->instruction;
+    if (divergence->kind == DIVERGENCE_ORDER && file_orders_like(claimed, divergence, side))
+        return FAULT_SCHEDULE_FILE;
     if (divergence->kind != DIVERGENCE_PLACEMENT && divergence->kind != DIVERGENCE_FOREIGN_MARKER)
         return is_files_cause ? FAULT_SCHEDULE_FILE : FAULT_REPLAYER;
     if (divergence->kind == DIVERGENCE_PLACEMENT && file_delivers(claimed, tid, ordinal - 1, cpu))
@@ -72,13 +88,12 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
     enum side side = divergence->side;
     bool is_foreign = divergence->kind == DIVERGENCE_FOREIGN_MARKER && diff->sides[side]->as_traced;
     divergence->fault = FAULT_UNKNOWN;
-    if ((a == ACCOUNT_MARKERS && b == ACCOUNT_CLAIM) ||
-        (a == ACCOUNT_CLAIM && b == ACCOUNT_MARKERS)) {
+    if ((a == ACCOUNT_CLAIM || b == ACCOUNT_CLAIM) && a != ACCOUNT_REPLAY && b != ACCOUNT_REPLAY) {
         divergence->fault = FAULT_SCHEDULE_FILE;
     } else if (is_foreign || replay_of(diff, &side)) {
         if (claimed && divergence->instruction != UNKNOWN &&
             survey_thread(diff->recording.survey, divergence->tid))
-            divergence->fault = fault_in_replay(claimed, divergence, divergence->cpus[side]);
+            divergence->fault = fault_in_replay(claimed, divergence, side);
     } else if (!diff->sides[SIDE_A]->as_traced && !diff->sides[SIDE_B]->as_traced &&
                (a == ACCOUNT_REPLAY || b == ACCOUNT_REPLAY)) {
         bool is_choice =
@@ -88,12 +103,24 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
     /* The known causes are all in the file or in the rules. One instruction early harms nobody. */
     if (divergence->fault == FAULT_REPLAYER && !divergence->benign)
         divergence->cause = CAUSE_UNKNOWN;
+    if (divergence->fault == FAULT_SCHEDULE_FILE && divergence->cause == CAUSE_UNKNOWN &&
+        replay_of(diff, &side) && claimed->modulo_starts)
+        divergence->cause = CAUSE_MODULO_CHUNK;
 }
 
 static int64_t cpu_in(const struct schedule *schedule, int64_t tid, uint64_t ordinal)
 {
     struct run run;
     return schedule && schedule_find(schedule, tid, ordinal, &run) ? run.cpu : NO_ID;
+}
+
+const struct schedule *diff_serial_side(const struct diff *diff)
+{
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (strcmp(diff->sides[side]->name, claim_name(CLAIM_SERIAL)) == 0)
+            return diff->sides[side];
+    }
+    return NULL;
 }
 
 struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t ordinal)
@@ -103,10 +130,12 @@ struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t 
         diff->sides[diff->sides[SIDE_B]->account == ACCOUNT_REPLAY ? SIDE_B : SIDE_A];
     if (replay->account == ACCOUNT_REPLAY && !replay->as_traced)
         claimed = NULL; /* it never read the file */
+    const struct schedule *serial = diff_serial_side(diff);
     return (struct accounts){
+        .serial_file = cpu_in(serial, tid, ordinal),
         .markers = cpu_in(diff->recording.markers, tid, ordinal),
         .schedule_file = cpu_in(claimed, tid, ordinal),
-        .predicted = claimed ? schedule_delivers_on(claimed, tid, ordinal) : NO_ID,
+        .predicted = claimed ? schedule_deliverer(claimed, tid, ordinal).cpu : NO_ID,
         .replay = replay->account == ACCOUNT_REPLAY ? cpu_in(replay, tid, ordinal) : NO_ID,
     };
 }

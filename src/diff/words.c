@@ -1,7 +1,5 @@
 /* Divergences in words. */
-#include <string.h>
-
-#include "weft/diff.h"
+#include "cause.h"
 
 static const struct {
     const char *id;
@@ -59,9 +57,10 @@ const char *fault_explanation(enum fault fault)
 
 struct sentence accounts_text(struct accounts accounts)
 {
-    static const char *const names[] = { "markers", "cpu_schedule", "predicted replay", "replay" };
-    const int64_t cpus[] = { accounts.markers, accounts.schedule_file, accounts.predicted,
-                             accounts.replay };
+    static const char *const names[] = { "markers", "serial_schedule", "cpu_schedule",
+                                         "predicted replay", "replay" };
+    const int64_t cpus[] = { accounts.markers, accounts.serial_file, accounts.schedule_file,
+                             accounts.predicted, accounts.replay };
     struct sentence text = { "" };
     size_t known = 0;
     for (size_t i = 0; i < LENGTH(cpus); i++) {
@@ -147,15 +146,16 @@ static struct sentence statement(const struct diff *diff, const struct divergenc
 /* What is known of a divergence that has none of the named causes. */
 static const char *hint(const struct diff *diff, const struct divergence *divergence)
 {
-    const char *serial = claim_name(CLAIM_SERIAL);
+
     if (divergence->tid == NO_ID)
         return ", which does not say whose it is";
     if (!survey_thread(diff->recording.survey, divergence->tid))
         return "; the trace has no file for it";
+    if (divergence->kind == DIVERGENCE_PLACEMENT && diff_serial_side(diff))
+        return "; serial_schedule shows a move only if another thread came between";
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct schedule *schedule = diff->sides[side];
-        if (divergence->kind == DIVERGENCE_PLACEMENT && strcmp(schedule->name, serial) == 0)
-            return "; serial_schedule shows a move only if another thread came between";
+
         bool has_stream =
             schedule->mapping.count == 0 || divergence->cpus[side] != NO_ID || divergence->repeated;
         for (size_t i = 0; i < schedule->mapping.count; i++)

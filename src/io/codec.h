@@ -36,7 +36,7 @@ struct codec {
 };
 
 extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, codec_lz4,
-    codec_snappy;
+    codec_snappy, codec_xz, codec_bzip2;
 
 /* Reads until `size` packed bytes are available. False if the member ends before that. */
 bool source_fetch(struct source *source, size_t size);

@@ -1,18 +1,24 @@
-/* zstd and lz4, whose libraries each stream any number of frames through an opaque context. */
+/* zstd, lz4, xz and bzip2, whose libraries each stream any number of frames through an opaque
+ * context. */
+#include <bzlib.h>
 #include <lz4frame.h>
+#include <lzma.h>
 #include <zstd.h>
 
 #include "codec.h"
+#include "weft/number.h"
 
 struct frames {
     union {
         ZSTD_DCtx *zstd;
         LZ4F_dctx *lz4;
+        lzma_stream xz;
+        bz_stream bzip2;
     };
     bool inside_frame;
 };
 
-/* Both libraries return 0 exactly when a frame is complete. */
+/* `status` is 0 exactly when a frame is complete. */
 static size_t account(struct source *source, size_t consumed, size_t produced, size_t status)
 {
     struct frames *frames = source->unpacker;
@@ -77,6 +83,87 @@ static void finish_lz4(struct source *source)
     struct frames *frames = source->unpacker;
     LZ4F_freeDecompressionContext(frames->lz4);
 }
+
+static void start_xz(struct source *source)
+{
+    enum {
+        MOST_BYTES = 96 << 20 /* more than `xz -9` needs */
+    };
+    struct frames *frames = source->unpacker;
+    *frames = (struct frames){ .xz = LZMA_STREAM_INIT };
+    if (lzma_stream_decoder(&frames->xz, MOST_BYTES, LZMA_CONCATENATED) != LZMA_OK)
+        memory_fail("out of memory");
+}
+
+static size_t unpack_xz(struct source *source, unsigned char *out, size_t size)
+{
+    lzma_stream *xz = &((struct frames *)source->unpacker)->xz;
+    bool has_input = source_fetch(source, 1);
+    xz->next_in = source->next;
+    xz->avail_in = source->available;
+    xz->next_out = out;
+    xz->avail_out = size;
+    lzma_ret status = lzma_code(xz, has_input ? LZMA_RUN : LZMA_FINISH);
+    if (status == LZMA_STREAM_END)
+        source_end(source);
+    else if (status != LZMA_OK && status != LZMA_BUF_ERROR)
+        source_corrupt(source, status == LZMA_MEMLIMIT_ERROR
+                                   ? "the xz dictionary is larger than weft's limit"
+                                   : "the xz data is invalid");
+    return account(source, source->available - xz->avail_in, size - xz->avail_out, 1);
+}
+
+static void finish_xz(struct source *source)
+{
+    lzma_end(&((struct frames *)source->unpacker)->xz);
+}
+
+static void start_bzip2(struct source *source)
+{
+    struct frames *frames = source->unpacker;
+    *frames = (struct frames){ .bzip2 = { 0 } };
+    if (BZ2_bzDecompressInit(&frames->bzip2, 0, 0) != BZ_OK)
+        memory_fail("out of memory");
+}
+
+static void finish_bzip2(struct source *source)
+{
+    BZ2_bzDecompressEnd(&((struct frames *)source->unpacker)->bzip2);
+}
+
+static size_t unpack_bzip2(struct source *source, unsigned char *out, size_t size)
+{
+    bz_stream *bzip2 = &((struct frames *)source->unpacker)->bzip2;
+    source_fetch(source, 1);
+    bzip2->next_in = (char *)source->next;
+    bzip2->avail_in = (unsigned)source->available;
+    bzip2->next_out = (char *)out;
+    bzip2->avail_out = (unsigned)lesser(size, UINT32_MAX);
+    int status = BZ2_bzDecompress(bzip2);
+    size_t consumed = source->available - bzip2->avail_in;
+    size_t produced = (size_t)(bzip2->next_out - (char *)out);
+    if (status != BZ_OK && status != BZ_STREAM_END)
+        source_corrupt(source, "the bzip2 data is invalid");
+    if (status == BZ_STREAM_END) {
+        finish_bzip2(source);
+        start_bzip2(source);
+    }
+    return account(source, consumed, produced, status != BZ_STREAM_END);
+}
+
+const struct codec codec_xz = {
+    .state_size = sizeof(struct frames),
+    .start = start_xz,
+    .unpack = unpack_xz,
+    .finish = finish_xz,
+};
+
+const struct codec codec_bzip2 = {
+    .state_size = sizeof(struct frames),
+    .start = start_bzip2,
+    .unpack = unpack_bzip2,
+    .finish = finish_bzip2,
+};
 
 const struct codec codec_zstd = {
     .state_size = sizeof(struct frames),

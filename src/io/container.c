@@ -24,8 +24,8 @@ static const struct signature {
     { "zstd", MAGIC("\x50\x2a\x4d\x18"), PACKING_ZSTD }, /* pzstd opens with a skippable frame */
     { "lz4", MAGIC("\x04\x22\x4d\x18"), PACKING_LZ4 },
     { "snappy", MAGIC("\xff\x06\0\0sNaPpY"), PACKING_SNAPPY },
-    { "xz", MAGIC("\xfd\x37zXZ"), PACKING_UNSUPPORTED },
-    { "bzip2", MAGIC("BZh9"), PACKING_UNSUPPORTED },
+    { "xz", MAGIC("\xfd\x37zXZ"), PACKING_XZ },
+    { "bzip2", MAGIC("BZh"), PACKING_BZIP2 },
     { "plain", MAGIC(""), PACKING_PLAIN },
 };
 
@@ -58,9 +58,6 @@ static bool list_members(struct container *container, int file, const char *path
         signature++;
     if (signature->packing == PACKING_PLAIN && ends_like_zip(file, status.st_size))
         signature = signatures;
-    if (signature->packing == PACKING_UNSUPPORTED)
-        return error_set(error, "%s: packed with %s, which weft does not read; unpack it first",
-                         path, signature->name);
 
     container->path = memory_string(path);
     container->name = signature->name;

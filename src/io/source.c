@@ -14,9 +14,14 @@ struct bookmark {
 };
 
 static const struct codec *const codecs[] = {
-    [PACKING_PLAIN] = &codec_plain,       [PACKING_DEFLATE] = &codec_deflate,
-    [PACKING_GZIP] = &codec_gzip,         [PACKING_ZSTD] = &codec_zstd,
-    [PACKING_LZ4] = &codec_lz4,           [PACKING_SNAPPY] = &codec_snappy,
+    [PACKING_PLAIN] = &codec_plain,
+    [PACKING_DEFLATE] = &codec_deflate,
+    [PACKING_GZIP] = &codec_gzip,
+    [PACKING_ZSTD] = &codec_zstd,
+    [PACKING_LZ4] = &codec_lz4,
+    [PACKING_SNAPPY] = &codec_snappy,
+    [PACKING_XZ] = &codec_xz,
+    [PACKING_BZIP2] = &codec_bzip2,
     [PACKING_UNSUPPORTED] = &codec_plain,
 };
 

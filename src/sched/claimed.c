@@ -48,14 +48,16 @@ struct schedule *schedule_from_claim(const struct claim *claim, const struct sur
 }
 
 /* A segment begins with instruction `start`, which by the markers is the last of the one before. */
-int64_t schedule_delivers_on(const struct schedule *claimed, int64_t tid, uint64_t ordinal)
+struct run schedule_deliverer(const struct schedule *claimed, int64_t tid, uint64_t ordinal)
 {
     for (uint64_t i = schedule_seek(claimed, tid, capped_sum(ordinal, 1)); i-- > 0;) {
         struct run run = run_at(claimed->runs, i);
-        if (run.tid != tid || !(run.flags & RUN_DUPLICATE))
-            return run.tid == tid ? run.cpu : NO_ID;
+        if (run.tid != tid)
+            break;
+        if (!(run.flags & RUN_DUPLICATE))
+            return run;
     }
-    return NO_ID;
+    return (struct run){ .tid = tid, .cpu = NO_ID };
 }
 
 /* A segment delivers all that follows instruction `start`, markers included, and of the segments

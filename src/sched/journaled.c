@@ -149,13 +149,10 @@ static void take_step(struct builder *builder, struct step step)
     if (step.kind == STEP_IDLE || tid == NO_ID || step.start == UNKNOWN)
         return;
     /* What is left out on purpose ran nowhere, and is not missing either. */
-    if (step.kind == STEP_SEGMENT)
-        add_run(builder, &step, output,
-                (struct run){
-                    .tid = tid, .cpu = output->cpu, .start = capped_difference(step.start, 1) });
-    else
-        add_run(builder, &step, output,
-                (struct run){ .tid = tid, .cpu = NO_ID, .start = step.start });
+    add_run(builder, &step, output,
+            (struct run){ .tid = tid,
+                          .cpu = step.kind == STEP_SEGMENT ? output->cpu : NO_ID,
+                          .start = capped_difference(step.start, step.kind != STEP_SKIP) });
 }
 
 static int by_start_and_line(const void *left, const void *right)
@@ -184,11 +181,18 @@ static void close_runs(struct builder *builder)
         uint64_t total = thread ? thread->instructions : UNKNOWN;
         uint64_t end = next.tid == run.tid ? lesser(next.start, total) : total;
         uint64_t room = capped_difference(end, run.start);
+        bool is_last = next.tid != run.tid;
+        const struct step *listed = map_find(&builder->journal->last_runs, (uint64_t)run.tid);
         next = run;
         if (!(run.flags & RUN_OPEN_ENDED))
             continue;
-        if (end == UNKNOWN)
+        /* An output's count includes the iterations of rep instructions, so it is only a bound. */
+        if (is_last && listed && listed->start == run.start + 1)
+            run.length = lesser(room, listed->stop - listed->start);
+        else if (end == UNKNOWN)
             run.length = UNKNOWN;
+        else if (is_last && !builder->journal->is_complete)
+            run.length = lesser(room, 1);
         else if (run.length == UNKNOWN)
             run.length = builder->journal->is_complete ? room : lesser(room, 1);
         else

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "weft/check.h"
+
 struct builder {
     struct comparison *comparison;
     struct recording recording;
@@ -69,6 +71,20 @@ static bool is_account_of(const struct schedule *schedule, const struct survey *
     return is_journal && table_count(schedule->runs) == 0;
 }
 
+static void note_misfits(struct builder *builder, const struct journal *journal,
+                         const struct trace *trace)
+{
+    const struct survey *survey = builder->recording.survey;
+    struct findings misfits = { 0 };
+    check_journal_fits(survey, journal, trace->path, &misfits);
+    if (misfits.count > 0)
+        findings_add(
+            &builder->comparison->damage, misfits.items[0],
+            "%s; it may come from another recording than %s, or from only some of its shards",
+            misfits.items[0].message, survey->trace->path);
+    findings_clear(&misfits);
+}
+
 static struct schedule *schedule_of_journal(struct builder *builder, const struct trace *trace,
                                             enum side side)
 {
@@ -82,6 +98,8 @@ static struct schedule *schedule_of_journal(struct builder *builder, const struc
     }
     if (trace != builder->recording.survey->trace)
         note_damage(builder->comparison, &journal->findings);
+    if (builder->recording.survey->trace->sharding == BY_THREAD)
+        note_misfits(builder, journal, trace);
     journal_free(journal);
     return schedule;
 }
@@ -128,10 +146,11 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     if (!*owned || source->trace == survey->trace || builder->comparison->pairs.count > 0 ||
         is_account_of(*owned, survey, is_journal))
         return *owned;
-    error_set(builder->error,
-              "%s and %s come from different runs: they have no thread in common, so their "
-              "instructions cannot be lined up",
-              survey->trace->path, pairing_side_path(pairing, side));
+    error_set(
+        builder->error,
+        "%s and %s come from different runs: no thread runs in both at the same time, so their "
+        "instructions cannot be lined up",
+        survey->trace->path, pairing_side_path(pairing, side));
     return NULL;
 }
 

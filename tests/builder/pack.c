@@ -1,6 +1,8 @@
 #include "pack.h"
 
+#include <bzlib.h>
 #include <lz4frame.h>
+#include <lzma.h>
 #include <minizip/zip.h>
 #include <snappy-c.h>
 #include <stdio.h>
@@ -11,9 +13,8 @@
 
 #include "weft/number.h"
 
-const char *const packings[8] = {
-    "zip", "zip64", "stored", "gzip", "zstd", "lz4", "snappy", "plain"
-};
+const char *const packings[10] = { "zip", "zip64",  "stored", "gzip",  "zstd",
+                                   "lz4", "snappy", "xz",     "bzip2", "plain" };
 
 struct pack {
     char *path;
@@ -145,6 +146,20 @@ static size_t compress_piece(const char *packing, const struct bytes *piece, uns
         return gzip_member(piece, out, room);
     if (strcmp(packing, "zstd") == 0)
         return ZSTD_compress(out, room, piece->items, piece->count, 1);
+    if (strcmp(packing, "xz") == 0) {
+        size_t size = 0;
+        builder_require(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, piece->items,
+                                                piece->count, out, &size, room) == LZMA_OK,
+                        "xz");
+        return size;
+    }
+    if (strcmp(packing, "bzip2") == 0) {
+        unsigned size = (unsigned)room;
+        builder_require(BZ2_bzBuffToBuffCompress((char *)out, &size, (char *)piece->items,
+                                                 (unsigned)piece->count, 1, 0, 0) == BZ_OK,
+                        "bzip2");
+        return size;
+    }
     builder_require(strcmp(packing, "lz4") == 0, "no such packing");
     return LZ4F_compressFrame(out, room, piece->items, piece->count, NULL);
 }

@@ -19,8 +19,9 @@ void bytes_add_number(struct bytes *bytes, unsigned long long value, unsigned si
 struct bytes bytes_of_file(const char *path);
 void bytes_to_file(const char *path, const void *data, size_t size);
 
-/* "zip", "zip64", "stored" (a zip too), "gzip", "zstd", "lz4", "snappy" and "plain". */
-extern const char *const packings[8];
+/* "zip", "zip64", "stored" (a zip too), "gzip", "zstd", "lz4", "snappy", "xz", "bzip2" and "plain".
+ */
+extern const char *const packings[10];
 bool packing_is_zip(const char *packing);
 
 /* Each piece becomes a zip member, a gzip member or a frame. */

@@ -167,3 +167,13 @@ test_help_names_every_command_and_its_example_runs() {
 test_the_page_of_checks_is_up_to_date() {
     "$ROOT/tests/cli/checks_page.sh" weft | diff - "$ROOT/docs/checks.md"
 }
+
+test_a_faithful_replay_of_a_wrong_file_is_the_file_s_fault() {
+    mktrace wrong "thread 7 at 10 2 run 4 at 30 2 run 16 exit thread 8 at 20 2 run 10 exit schedules" replay
+    mktrace trace "thread 7 at 10 2 run 12 at 30 2 run 8 exit thread 8 at 20 2 run 10 exit"
+    cp wrong/cpu_schedule* trace
+    printf 'cpu=2 tid=%s from=%s\n' 7 1 8 1 7 4 >log
+    expect 1 diff log --trace trace --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>\d+) from=(?<instruction>\d+)' --json
+    json '.divergences | map([.kind, .fault])' '[["order","schedule-file"]]'
+    expect 0 diff wrong/cpu_schedule.bin.zip replay
+}

@@ -23,7 +23,7 @@ test_a_log_is_read_with_a_pattern_however_it_was_saved() {
         expect 1 diff "$log" --pattern "$users" --json
         json '[.b.unread_lines, .foreign_markers, .uncompared_instructions]' '[1,null,0]'
         json '.divergences | map([.tid, .instruction, .length, .cpu_a, .cpu_b, .fault])' '[[7,11,4,5,2,"replayer"]]'
-        json '.divergences[0].accounts' '{"markers":5,"schedule_file":5,"predicted":5,"replay":2}'
+        json '.divergences[0].accounts' '{"markers":5,"serial_file":null,"schedule_file":5,"predicted":5,"replay":2}'
     done
     expect 0 sched plain --pattern "$users" --json
     json '.runs | map([.cpu, .tid, .start, .length])' '[[2,7,0,14],[5,8,0,10],[5,7,14,6]]'
@@ -81,4 +81,30 @@ test_different_runs_are_compared_thread_by_thread() {
     json '[.threads[0].a.migrations, .threads[1].b.running_ns]' '[1,10000]'
     expect 1 diff trace again
     has out "different runs" "switches"
+}
+
+test_a_log_of_a_run_that_ended_early_gets_no_work_that_it_never_ran() {
+    two_threads
+    # The count of 30 includes iterations of a rep instruction.
+    printf 'Core # 0 @ 0 refs, %s instrs: input %s @ 0 refs, 1 instrs, time 1 == thread %s\n' 0 0 7 30 1 8 >log
+    printf '%s\n' "[scheduler] exiting early at input 1 with 1 live inputs left" "Core #0 schedule: AB" \
+        "Core #0 switch-outs:" "    0 W0.T7 @ 1 instrs= 6 sys#= 202" >>log
+    expect 0 sched log --json
+    json '.runs[0] | [.tid, .length]' '[7,6]'
+    expect 1 diff log --json
+    json '[.displaced_instructions, .uncompared_instructions]' '[7,23]'
+}
+
+test_a_log_that_does_not_fit_its_trace_says_so() {
+    two_threads
+    printf '%s\n' "sim: t=1 cpu=2 tid=7 from=1" "sim: t=2 cpu=5 tid=9 from=1" >log
+    expect 1 diff log --pattern "$users"
+    has err "log runs T9, but the trace has no such thread" "another recording"
+    expect 0 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)'
+    has out "No instruction could be compared."
+}
+
+test_a_replay_equals_itself_and_its_foreign_markers_count_once() {
+    expect 0 diff samples/pool8/replay samples/pool8/replay --json
+    json '[.equal, .foreign_markers, .divergences]' '[true,10,[]]'
 }

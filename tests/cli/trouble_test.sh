@@ -17,7 +17,7 @@ test_what_is_no_trace_is_refused_by_every_command() {
         refused "packed: not a trace" "$command" packed
         refused "zeros: not a trace" "$command" zeros
         refused "stub.zip: the zip is cut short" "$command" stub.zip
-        refused "other.xz: packed with xz" "$command" other.xz
+        refused "other.xz: the data is cut short" "$command" other.xz
         refused "bare: the directory holds no trace files" "$command" bare
         refused "pipe: not a regular file" "$command" pipe
         refused "/dev/zero: not a regular file" "$command" /dev/zero

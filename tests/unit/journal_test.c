@@ -126,7 +126,7 @@ TEST(a_record_file_is_checked_against_its_trace)
         uint64_t instruction;
     } cases[] = {
         { { { 1, SEGMENT_RUN, 2, 101, 201 } }, "", 0 },
-        { { { 1, SEGMENT_END, 2, 100, 0 } }, "", 0 },
+        { { { 1, SEGMENT_END, 2, 101, 0 } }, "", 0 },
         { { { 1, SEGMENT_SKIP, 2, 100, 151 }, { 1, SEGMENT_RUN, 2, 151, UNKNOWN } }, "", 0 },
         { { { 1, SEGMENT_RUN, 2, 111, UNKNOWN } }, "never-runs", 101 },
         { { { 1, SEGMENT_RUN, 2, 91, UNKNOWN } }, "runs-twice", 91 },

@@ -192,8 +192,11 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
 {
     size_t count = timeline_row_count(explorer);
     if (count == 0) {
-        const char *reason = is_paired(explorer) ? "Neither side names a cpu."
-                                                 : "The trace has no timestamps to draw by.";
+        const char *reason = "The trace has no timestamps to draw by.";
+        if (is_paired(explorer))
+            reason = "Neither side names a cpu.";
+        else if (driving_schedule(explorer))
+            reason = "This file does not say where any thread of the trace ran.";
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
                          explorer->survey->complete ? reason : "Nothing to draw so far.");
         return;

@@ -9,6 +9,7 @@ struct journal *journal_load(const struct trace *trace, struct pager *pager)
     struct journal *journal = memory_zeroed(1, sizeof *journal);
     journal->steps = table_new(pager, sizeof(struct step));
     journal->outputs.value_size = 1;
+    journal->last_runs.value_size = sizeof(struct step);
     journal->cpus.value_size = sizeof(int64_t);
     findings_copy(&journal->findings, &trace->findings);
     trace->format->read_journal(trace, journal);
@@ -20,6 +21,7 @@ void journal_free(struct journal *journal)
     table_free(journal->steps);
     findings_clear(&journal->findings);
     map_clear(&journal->outputs);
+    map_clear(&journal->last_runs);
     map_clear(&journal->cpus);
     free(journal);
 }

@@ -176,6 +176,13 @@ static enum opening open_log(struct trace *trace, const char *path, struct error
     return OPENING_DONE;
 }
 
+static void note_table_row(struct journal *journal, const struct step *row)
+{
+    struct step *last = map_obtain(&journal->last_runs, (uint64_t)row->tid, NULL);
+    if (row->start >= last->start)
+        *last = *row;
+}
+
 static void read_lines(const struct trace *trace, struct sink sink)
 {
     struct reader *reader = open_reader(trace, 0, 0);
@@ -187,6 +194,8 @@ static void read_lines(const struct trace *trace, struct sink sink)
         has_steps |= reader->meaning == LINE_STEP && reader->step.kind == STEP_SEGMENT;
         if (reader->meaning == LINE_STEP || (reader->meaning == LINE_SUMMARY_STEP && !has_steps))
             wanted = sink_take(&sink, &reader->step);
+        else if (reader->meaning == LINE_SUMMARY_STEP && sink.journal)
+            note_table_row(sink.journal, &reader->step);
         if (reader->meaning == LINE_UNREAD && unread.count++ == 0)
             unread.place.record = reader->number;
     }

@@ -14,6 +14,7 @@ enum form {
     FORM_TABLE_ROW,
     FORM_LAUNCHER,
     FORM_ENDING,
+    FORM_LEAVING_OUT,
     FORM_USER,
     FORM_COUNT,
 };
@@ -35,6 +36,7 @@ static const char *const expressions[FORM_USER] = {
                        "\\s*(?<total>\\d+)",
     [FORM_LAUNCHER] = "Creating\\s+\\d+\\s+simulator\\s+threads",
     [FORM_ENDING] = CORE "(?:\\s+schedule|\\s+usage)?:",
+    [FORM_LEAVING_OUT] = "exiting\\s+early\\s.*\\swith\\s+[1-9]|\\sfor\\s+ROI",
 };
 
 struct log_parser {
@@ -44,6 +46,7 @@ struct log_parser {
     bool is_launcher;
     bool names_cores; /* as DynamoRIO's tools do */
     bool has_ending;
+    bool leaves_out; /* some threads may not have run to their ends */
 };
 
 static bool check_groups(const struct pattern *pattern, struct error *error)
@@ -131,6 +134,7 @@ static enum line_meaning take_match(struct log_parser *parser, enum form form, s
     parser->names_cores |= form == FORM_SWITCH || form == FORM_TABLE;
     parser->is_launcher |= form == FORM_LAUNCHER;
     parser->has_ending |= form == FORM_ENDING;
+    parser->leaves_out |= form == FORM_LEAVING_OUT;
     switch (form) {
     case FORM_SWITCH:
         if (step->input == NO_ID) {
@@ -173,7 +177,7 @@ void log_parser_finish(struct log_parser *parser, struct journal *journal)
 {
     const struct pattern *users = parser->patterns[FORM_USER];
     bool is_mapped = parser->cpus.count > 0;
-    journal->is_complete = users || parser->has_ending;
+    journal->is_complete = users || (parser->has_ending && !parser->leaves_out);
     journal->numbering = OUTPUTS_ARE_RANKS;
     if (users && !pattern_has_group(users, "output"))
         journal->numbering = OUTPUTS_ARE_CPUS;

@@ -167,8 +167,8 @@ static struct sentence record_text(const struct trace *trace, uint32_t stream,
         return text_sentence("skip input %" PRId64 " from instruction %" PRIu64 " to %" PRIu64,
                              record->tid, record->value, record->size);
     case TYPE_SYNTHETIC_END:
-        return text_sentence("end input %" PRId64 " early, after instruction %" PRIu64, record->tid,
-                             record->value);
+        return text_sentence("end input %" PRId64 " early, before instruction %" PRIu64,
+                             record->tid, record->value);
     case TYPE_IDLE_MICROSECONDS:
     case TYPE_IDLE_TICKS:
         return text_sentence("idle for %" PRIu64 " %s", record->value,
