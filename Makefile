@@ -24,7 +24,7 @@ LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis -lbz2 # wh
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_CFLAGS)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) $(INSTRUMENT) -pthread $(CFLAGS) $(LDFLAGS)
+LINK = $(CC) $(INSTRUMENT) -pthread -Wl,--build-id $(CFLAGS) $(LDFLAGS)
 
 find = $(sort $(shell find $1 -name '$2'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$1)

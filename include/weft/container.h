@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "weft/error.h"
+#include "weft/path.h"
 
 enum packing {
     PACKING_PLAIN,
@@ -37,6 +38,7 @@ struct container {
     char *path;
     const char *name; /* "zip", "gzip", "plain" and so on */
     uint64_t size;
+    struct file_stamp stamp; /* when it was opened */
     bool is_zip;
     bool recovered; /* a zip without a usable directory, listed from its local headers */
     VECTOR(struct member) members;

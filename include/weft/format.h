@@ -43,6 +43,14 @@ struct format {
     /* Corrects the totals that are not sums over the streams. May be NULL. */
     void (*correct_totals)(const struct trace *trace, uint64_t *counts);
 
+    /* For the cache; all NULL if it is not to keep this format. The context is a hash of whatever
+     * else than its file a stream's results have depended on. `restore` stands in for the scan,
+     * with the annex that the scan wrote, and changes nothing if it fails. */
+    const struct container *(*container_of)(const struct trace *trace, uint32_t stream);
+    uint64_t (*context_of)(const struct trace *trace, uint32_t stream,
+                           const struct summary *summary);
+    bool (*restore)(const struct trace *trace, uint32_t stream, const struct table *annex);
+
     struct reader *(*reader_open)(const struct trace *trace, uint32_t stream, uint64_t memory);
     void (*reader_close)(struct reader *reader);
 

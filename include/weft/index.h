@@ -28,11 +28,22 @@ struct summary {
 
 struct index;
 
-struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes);
+struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
+                        uint64_t worker_bytes);
 void index_free(struct index *index);
 struct pager *index_pager(const struct index *index);
 
 void index_add_slice(struct index *index, const struct slice *slice);
+
+/* For the stream's writer: its slices, and words that a format wants the cache to keep with them.
+ */
+struct table *index_slices(struct index *index, uint32_t stream);
+struct table *index_annex(struct index *index, uint32_t stream);
+
+/* The memory that a part should keep to where it has a choice; and the most that one has needed. */
+uint64_t index_worker_bytes(const struct index *index);
+void index_report_need(struct index *index, uint64_t bytes);
+uint64_t index_greatest_need(const struct index *index);
 
 /* Makes the slices added so far visible, with the stream's summary and findings as they are now. */
 void index_publish(struct index *index, uint32_t stream, const struct summary *summary,

@@ -3,6 +3,8 @@
 #define WEFT_PATH_H
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
 
 #include "weft/error.h"
 
@@ -26,6 +28,17 @@ bool path_is_link(const char *path);
 /* A directory's entries, sorted as bytes. On failure there is nothing to clear. */
 bool path_list(const char *directory, struct names *names, struct error *error);
 void names_clear(struct names *names);
+
+/* What changes whenever a file does. */
+struct file_stamp {
+    uint64_t inode;
+    uint64_t size;
+    uint64_t modified_ns, changed_ns;
+};
+
+struct file_stamp path_stamp(const struct stat *status);
+bool path_has_stamp(const char *path, const struct file_stamp *stamp);
+uint64_t path_time_ns(struct timespec time);
 
 /* A temporary file that is gone once it is closed, or -1. */
 int path_open_nameless(void);

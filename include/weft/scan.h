@@ -1,21 +1,41 @@
-/* The worker threads that fill an index, each taking the next part of some stream. */
+/* The worker threads that fill an index, each taking the next part of some stream, or else the
+ * whole stream from the cache. */
 #ifndef WEFT_SCAN_H
 #define WEFT_SCAN_H
 
 #include <stdbool.h>
 
+#include "weft/cache.h"
 #include "weft/index.h"
 #include "weft/trace.h"
+
+/* What a scan may use. It must outlive the scan. */
+struct means {
+    struct pager *pager;
+    struct cache cache;
+    unsigned jobs;
+    uint64_t worker_bytes; /* for all workers together; fewer run if each needs much */
+};
+
+/* The k-th of n portions of a trace's streams, from 0. They are of about the same size. */
+struct portion {
+    uint64_t k, n;
+};
+
+#define WHOLE_TRACE ((struct portion){ 0, 1 })
 
 struct scan;
 
 /* The index is empty until scan_start. */
-struct scan *scan_new(const struct trace *trace, struct pager *pager);
+struct scan *scan_new(const struct trace *trace, const struct means *means, struct portion portion);
 
 /* Stops the workers, and frees the index too. */
 void scan_free(struct scan *scan);
 
-void scan_start(struct scan *scan, unsigned jobs);
+/* Takes one stream from the cache, if it is there. */
+void scan_recall(struct scan *scan, uint32_t stream);
+
+void scan_start(struct scan *scan);
 
 /* True once the workers are done, false if that takes longer than the timeout. */
 bool scan_wait(struct scan *scan, unsigned timeout_ms);
@@ -24,5 +44,14 @@ bool scan_wait(struct scan *scan, unsigned timeout_ms);
 void scan_prefer(struct scan *scan, uint32_t stream);
 
 struct index *scan_index(const struct scan *scan);
+
+/* How the cache has fared, in streams. */
+struct cache_use {
+    uint64_t found, added, failed;
+    struct error first_failure;
+};
+
+/* Once the workers are done. */
+const struct cache_use *scan_cache_use(const struct scan *scan);
 
 #endif

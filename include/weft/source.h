@@ -34,9 +34,15 @@ const char *source_problem(const struct source *source);
 /* How many packed bytes it has used. */
 uint64_t source_progress(const struct source *source);
 
+/* The memory that it uses, which for some packings is what the file asks for. */
+uint64_t source_bytes(const struct source *source);
+
 /* A point to come back to, released with free(). NULL where the packing cannot be resumed. */
 struct bookmark *source_bookmark(const struct source *source);
 struct source *source_resume(const struct container *container, const struct bookmark *bookmark);
+
+/* Its bytes may be copied, also to another process of the same build. */
+size_t bookmark_size(const struct bookmark *bookmark);
 
 /* An upper bound on the size of a bookmark. */
 enum {

@@ -9,18 +9,22 @@
 #define LEAST_MEMORY_BYTES (UINT64_C(16) << 20)
 
 struct workspace {
-    unsigned jobs;
+    struct means means;
     uint64_t memory_bytes;
-    struct pager *pager;
 
     /* Called a few times a second while a caller waits for a scan. False gives up. May be NULL. */
     bool (*on_progress)(void *context, const struct trace *trace, unsigned percent);
     void *context;
 };
 
-/* `jobs` may be 0, for one on each cpu. Fewer are used if the memory cannot feed them. */
-struct workspace workspace_open(unsigned jobs, uint64_t memory_bytes);
+/* `jobs` may be 0, for one on each cpu. Fewer are used if the memory cannot feed them. It takes
+ * over the cache. */
+struct workspace workspace_open(unsigned jobs, uint64_t memory_bytes, struct cache cache);
 void workspace_close(struct workspace *workspace);
+
+/* Starts a scan and waits for it. False if `on_progress` gave up. */
+bool workspace_scan(const struct workspace *workspace, const struct trace *trace,
+                    struct scan *scan);
 
 /* The share of the memory that readers may use for their checkpoints. */
 uint64_t workspace_reader_bytes(const struct workspace *workspace);

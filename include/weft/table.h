@@ -30,6 +30,8 @@ void table_read(const struct table *table, uint64_t first, size_t count, void *r
 /* Overwrites rows, or extends the table; `first` is at most the number of rows. */
 void table_write(struct table *table, uint64_t first, size_t count, const void *rows);
 void table_append(struct table *table, const void *row);
+void table_append_range(struct table *table, const struct table *from, uint64_t first,
+                        uint64_t count);
 void table_truncate(struct table *table, uint64_t count);
 
 /* Gives each table the rows of the other. Both have the same pager and row size. */

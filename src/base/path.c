@@ -70,6 +70,26 @@ void names_clear(struct names *names)
     *names = (struct names){ 0 };
 }
 
+uint64_t path_time_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+struct file_stamp path_stamp(const struct stat *status)
+{
+    return (struct file_stamp){ status->st_ino, (uint64_t)status->st_size,
+                                path_time_ns(status->st_mtim), path_time_ns(status->st_ctim) };
+}
+
+bool path_has_stamp(const char *path, const struct file_stamp *stamp)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    struct file_stamp now = path_stamp(&status);
+    return memcmp(&now, stamp, sizeof now) == 0;
+}
+
 int path_open_nameless(void)
 {
     /* /var/tmp comes before /tmp, which is often memory itself. */

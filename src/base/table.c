@@ -101,6 +101,17 @@ void table_append(struct table *table, const void *row)
     table_write(table, table->count, 1, row);
 }
 
+void table_append_range(struct table *table, const struct table *from, uint64_t first,
+                        uint64_t count)
+{
+    unsigned char rows[8192];
+    for (uint64_t end = first + count, step; first < end; first += step) {
+        step = lesser(end - first, sizeof rows / table->row_size);
+        table_read(from, first, (size_t)step, rows);
+        table_write(table, table->count, (size_t)step, rows);
+    }
+}
+
 void table_truncate(struct table *table, uint64_t count)
 {
     pager_lock(table->pager);

@@ -102,10 +102,8 @@ static void fill_lists(struct lists *lists)
         if (slice.flags & SLICE_MARKER && !is_excused(lists, slice.tid))
             table_append(lists->markers, &marker);
     }
-    for (uint64_t i = 0; i < table_count(lists->claim->entries); i++) {
-        struct entry entry = entry_at(lists->claim->entries, i);
-        table_append(lists->entries, &entry);
-    }
+    table_append_range(lists->entries, lists->claim->entries, 0,
+                       table_count(lists->claim->entries));
 }
 
 static bool continues(const struct entry *before, const struct entry *entry)

@@ -30,6 +30,8 @@ static const struct option_entry options[OPTION_KINDS] = {
                       "turn off these checks, with commas between; `windows` is a set of them",
                       NULL, 0 },
     [OPTION_LIST] = { "list", NULL, "list the checks instead", NULL, 0 },
+    [OPTION_PART] = { "part", "K/N", "only the K-th of N equal parts of the streams",
+                      "a part such as 1/4, counted from 1", 0 },
     [OPTION_TRACE] = { "trace", "DIR",
                        "the trace behind a schedule, replay or log, if not beside it", NULL, 0 },
     [OPTION_PATTERN] = { "pattern", "REGEX",
@@ -40,7 +42,10 @@ static const struct option_entry options[OPTION_KINDS] = {
                       "a number from 1", 'j' },
     [OPTION_MEMORY] = { "memory", "SIZE", "keep to this much memory (default: 256M)",
                         "a size of at least 16M", 0 },
-    [OPTION_NO_CACHE] = { "no-cache", NULL, "leave nothing on disk", NULL, 0 },
+    [OPTION_NO_CACHE] = { "no-cache", NULL, "neither use the index cache nor add to it", NULL, 0 },
+    [OPTION_CACHE_SIZE] = { "cache-size", "SIZE",
+                            "keep the cache to this (default: $WEFT_CACHE_SIZE, or 1G)",
+                            "a size, such as 500M", 0 },
     [OPTION_COLOR] = { "color", "WHEN", "auto, always or never", "auto, always or never", 0 },
     [OPTION_THEME] = { "theme", "NAME", "the explorer's colours: dark, light or mono", NULL, 0 },
     [OPTION_HELP] = { "help", NULL, "print this help", NULL, 'h' },
@@ -70,6 +75,14 @@ static bool parse_choice(const char *text, const char *const *choices, unsigned 
     }
     *chosen = 0;
     return false;
+}
+
+static bool parse_portion(const char *text, struct portion *portion)
+{
+    const char *slash = strchr(text, '/');
+    return slash &&
+           text_parse_count(text_word("%.*s", (int)(slash - text), text).text, &portion->k) &&
+           text_parse_count(slash + 1, &portion->n) && --portion->k < portion->n;
 }
 
 /* DynamoRIO's checker leaves these out on Windows, and no bit of a trace names its system. */
@@ -130,6 +143,10 @@ static bool parse_value(struct invocation *invocation, enum option_id option, co
     case OPTION_MEMORY:
         return text_parse_size(text, &invocation->memory_bytes) &&
                invocation->memory_bytes >= LEAST_MEMORY_BYTES;
+    case OPTION_CACHE_SIZE:
+        return text_parse_size(text, &invocation->cache_bytes);
+    case OPTION_PART:
+        return parse_portion(text, &invocation->portion);
     case OPTION_JOBS:
         valid = text_parse_count(text, &number) && number > 0;
         invocation->jobs = (unsigned)lesser(number, UINT16_MAX);
@@ -214,7 +231,13 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
 {
     *invocation = (struct invocation){ .command = commands[0],
                                        .count = UNKNOWN,
-                                       .memory_bytes = DEFAULT_MEMORY_BYTES };
+                                       .memory_bytes = DEFAULT_MEMORY_BYTES,
+                                       .cache_bytes = DEFAULT_CACHE_BYTES,
+                                       .portion = WHOLE_TRACE };
+    const char *cache_size = getenv("WEFT_CACHE_SIZE");
+    if (cache_size && *cache_size && !text_parse_size(cache_size, &invocation->cache_bytes))
+        return error_set(error, "WEFT_CACHE_SIZE: \"%s\" is not %s", cache_size,
+                         options[OPTION_CACHE_SIZE].expected);
     if (!parse_options(argc, argv, invocation, error))
         return false;
     int next = optind;
@@ -239,8 +262,8 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
     if ((size_t)(argc - next) > command->most_paths)
         return error_set(error, "too many paths, from \"%s\" on; usage: weft %s %s",
                          argv[next + (int)command->most_paths], command->name, command->operands);
-    while (next < argc)
-        invocation->paths[invocation->path_count++] = argv[next++];
+    invocation->paths = argv + next;
+    invocation->path_count = (size_t)(argc - next);
     return check_usage(invocation, error);
 }
 

@@ -22,6 +22,7 @@ enum option_id {
     OPTION_FAIL_ON,
     OPTION_SKIP,
     OPTION_LIST,
+    OPTION_PART,
     OPTION_TRACE,
     OPTION_PATTERN,
 
@@ -29,6 +30,7 @@ enum option_id {
     OPTION_JOBS,
     OPTION_MEMORY,
     OPTION_NO_CACHE,
+    OPTION_CACHE_SIZE,
     OPTION_COLOR,
     OPTION_THEME,
     OPTION_HELP,
@@ -41,7 +43,7 @@ enum option_id {
 
 struct invocation {
     const struct command *command;
-    const char *paths[2];
+    char *const *paths; /* a NULL follows the last */
     size_t path_count;
     unsigned given; /* a bit for each option */
 
@@ -56,6 +58,8 @@ struct invocation {
     const char *pattern;
     unsigned jobs;
     uint64_t memory_bytes;
+    uint64_t cache_bytes;
+    struct portion portion;
     enum color_choice color;
     const char *theme;
 
@@ -84,7 +88,7 @@ extern const struct command *const commands[];
 extern const size_t command_count;
 
 extern const struct command command_explore, command_diff, command_info, command_check,
-    command_view, command_sched, command_gaps;
+    command_view, command_sched, command_gaps, command_index;
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void arguments_write_help(const struct command *command, FILE *file);

@@ -8,7 +8,7 @@
 
 const struct command *const commands[] = {
     &command_explore, &command_diff,  &command_info, &command_check,
-    &command_view,    &command_sched, &command_gaps,
+    &command_view,    &command_sched, &command_gaps, &command_index,
 };
 const size_t command_count = LENGTH(commands);
 
@@ -32,7 +32,10 @@ static enum status run(int argc, char **argv, struct error *error)
         output_line("weft " VERSION);
         return STATUS_CLEAN;
     }
-    invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes);
+    struct cache cache = given(&invocation, OPTION_NO_CACHE)
+                             ? (struct cache){ 0 }
+                             : cache_of_user(invocation.cache_bytes);
+    invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes, cache);
     invocation.workspace.on_progress = output_progress;
     enum status status = invocation.command->run(&invocation, error);
     workspace_close(&invocation.workspace);

@@ -103,7 +103,7 @@ static struct schedule *load_schedule(const struct invocation *invocation,
         return schedule_of(survey);
     struct subject subject = subject_open(recording, &invocation->workspace);
     subject_complete(&subject, &invocation->workspace);
-    struct journal *journal = journal_load(survey->trace, invocation->workspace.pager);
+    struct journal *journal = journal_load(survey->trace, invocation->workspace.means.pager);
     struct schedule *schedule = schedule_from_journal(journal, subject.survey);
     journal_free(journal);
     subject_close(&subject);

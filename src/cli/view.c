@@ -4,6 +4,10 @@
 #include "output.h"
 #include "weft/format.h"
 
+enum {
+    FAR_ORDINAL = 1000000
+};
+
 struct viewer {
     const struct invocation *invocation;
     struct subject subject;
@@ -56,6 +60,11 @@ static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal
 {
     const struct invocation *invocation = viewer->invocation;
     const struct format *format = viewer->subject.trace->format;
+    /* Where no chunk says its own ordinals, an earlier scan may. */
+    const struct trace *trace = viewer->subject.trace;
+    if (goal.ordinal > FAR_ORDINAL &&
+        (trace->streams.items[stream].parts == 1 || trace->sharding == BY_CORE))
+        scan_recall(viewer->subject.scan, stream);
     struct reader *reader = format->reader_open(viewer->subject.trace, stream, 0);
     format->reader_seek(reader, goal, NULL);
     uint64_t printed_before = viewer->printed;

@@ -33,6 +33,7 @@ struct codec {
 
     /* Only for a state that owns memory, which therefore cannot be copied into a bookmark. */
     void (*finish)(struct source *source);
+    uint64_t (*owned_bytes)(const struct source *source);
 };
 
 extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, codec_lz4,

@@ -151,11 +151,29 @@ static size_t unpack_bzip2(struct source *source, unsigned char *out, size_t siz
     return account(source, consumed, produced, status != BZ_STREAM_END);
 }
 
+static uint64_t bytes_of_zstd(const struct source *source)
+{
+    return ZSTD_sizeof_DCtx(((const struct frames *)source->unpacker)->zstd);
+}
+
+static uint64_t bytes_of_xz(const struct source *source)
+{
+    return lzma_memusage(&((const struct frames *)source->unpacker)->xz);
+}
+
+/* Neither lz4 nor bzip2 will say. Their tools' largest blocks take about this much. */
+static uint64_t bytes_of_blocks(const struct source *source)
+{
+    (void)source;
+    return UINT64_C(4) << 20;
+}
+
 const struct codec codec_xz = {
     .state_size = sizeof(struct frames),
     .start = start_xz,
     .unpack = unpack_xz,
     .finish = finish_xz,
+    .owned_bytes = bytes_of_xz,
 };
 
 const struct codec codec_bzip2 = {
@@ -163,6 +181,7 @@ const struct codec codec_bzip2 = {
     .start = start_bzip2,
     .unpack = unpack_bzip2,
     .finish = finish_bzip2,
+    .owned_bytes = bytes_of_blocks,
 };
 
 const struct codec codec_zstd = {
@@ -170,6 +189,7 @@ const struct codec codec_zstd = {
     .start = start_zstd,
     .unpack = unpack_zstd,
     .finish = finish_zstd,
+    .owned_bytes = bytes_of_zstd,
 };
 
 const struct codec codec_lz4 = {
@@ -177,4 +197,5 @@ const struct codec codec_lz4 = {
     .start = start_lz4,
     .unpack = unpack_lz4,
     .finish = finish_lz4,
+    .owned_bytes = bytes_of_blocks,
 };

@@ -62,6 +62,7 @@ static bool list_members(struct container *container, int file, const char *path
     container->path = memory_string(path);
     container->name = signature->name;
     container->size = (uint64_t)status.st_size;
+    container->stamp = path_stamp(&status);
     container->is_zip = signature->packing == PACKING_DEFLATE;
     struct member whole = { .packed_size = container->size, .packing = signature->packing };
     if (!container->is_zip)

@@ -8,6 +8,7 @@
 #include "weft/number.h"
 
 struct bookmark {
+    size_t size;
     size_t member;
     uint64_t progress;
     unsigned char unpacker[];
@@ -148,16 +149,28 @@ uint64_t source_progress(const struct source *source)
     return source->fetched - source->available;
 }
 
+uint64_t source_bytes(const struct source *source)
+{
+    const struct codec *codec = source->codec;
+    return sizeof *source + codec->state_size + (codec->finish ? codec->owned_bytes(source) : 0);
+}
+
 struct bookmark *source_bookmark(const struct source *source)
 {
     if (source->codec->finish || source->state != SOURCE_OPEN)
         return NULL;
     struct bookmark *bookmark =
         memory_resize(NULL, 1, sizeof *bookmark + source->codec->state_size);
+    bookmark->size = sizeof *bookmark + source->codec->state_size;
     bookmark->member = source->member_index;
     bookmark->progress = source_progress(source);
     memcpy(bookmark->unpacker, source->unpacker, source->codec->state_size);
     return bookmark;
+}
+
+size_t bookmark_size(const struct bookmark *bookmark)
+{
+    return bookmark->size;
 }
 
 struct source *source_resume(const struct container *container, const struct bookmark *bookmark)

@@ -104,10 +104,7 @@ static int by_cpu(const void *left, const void *right)
 struct table *schedule_by_cpu(const struct schedule *schedule)
 {
     struct table *runs = table_new(table_pager(schedule->runs), sizeof(struct run));
-    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
-        struct run run = run_at(schedule->runs, i);
-        table_append(runs, &run);
-    }
+    table_append_range(runs, schedule->runs, 0, table_count(schedule->runs));
     table_sort(runs, by_cpu);
     return runs;
 }

@@ -88,7 +88,7 @@ static void note_misfits(struct builder *builder, const struct journal *journal,
 static struct schedule *schedule_of_journal(struct builder *builder, const struct trace *trace,
                                             enum side side)
 {
-    struct journal *journal = journal_load(trace, builder->workspace->pager);
+    struct journal *journal = journal_load(trace, builder->workspace->means.pager);
     struct schedule *schedule = schedule_from_journal(journal, builder->recording.survey);
     uint64_t *unread = &builder->comparison->unread_lines[side];
     *unread = journal->is_authority ? UNKNOWN : 0;

@@ -82,7 +82,7 @@ static struct schedule *load_expected(const struct session *session, const struc
 {
     if (session->trace->sharding != BY_THREAD)
         return NULL;
-    struct claim *claim = claim_load(session->trace, CLAIM_BY_CPU, session->workspace.pager);
+    struct claim *claim = claim_load(session->trace, CLAIM_BY_CPU, session->workspace.means.pager);
     struct schedule *expected = claim ? schedule_from_claim(claim, survey) : NULL;
     claim_free(claim);
     return expected;
@@ -111,7 +111,7 @@ static const struct analysis *follow_scan(struct session *session)
 {
     struct index *index = scan_index(session->scan);
     struct survey *headers = survey_take(session->trace, index);
-    scan_start(session->scan, session->workspace.jobs);
+    scan_start(session->scan);
     struct schedule *expected = load_expected(session, headers);
     survey_free(headers);
 
@@ -177,7 +177,7 @@ struct session *session_start(const struct trace *trace, const struct workspace 
     session->workspace = *workspace;
     session->workspace.on_progress = report_progress;
     session->workspace.context = session;
-    session->scan = scan_new(trace, workspace->pager);
+    session->scan = scan_new(trace, &workspace->means, WHOLE_TRACE);
     session->wake_fd = wake_fd;
     session->progress.trace = trace;
     session->taken = analyse(session, NULL);

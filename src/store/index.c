@@ -6,6 +6,7 @@
 
 struct stream_index {
     struct table *slices;
+    struct table *annex;
     struct summary summary;
     struct findings findings;
 };
@@ -16,11 +17,14 @@ struct index {
     struct stream_index *streams;
     size_t stream_count;
     uint64_t total_bytes;
+    uint64_t worker_bytes;
+    _Atomic uint64_t greatest_need;
     _Atomic uint64_t scanned_bytes;
     atomic_bool cancelled;
 };
 
-struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes)
+struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
+                        uint64_t worker_bytes)
 {
     struct index *index = memory_zeroed(1, sizeof *index);
     pthread_mutex_init(&index->lock, NULL);
@@ -28,8 +32,11 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->streams = memory_zeroed(stream_count, sizeof *index->streams);
     index->stream_count = stream_count;
     index->total_bytes = total_bytes;
-    for (size_t i = 0; i < stream_count; i++)
+    index->worker_bytes = worker_bytes;
+    for (size_t i = 0; i < stream_count; i++) {
         index->streams[i].slices = table_new(pager, sizeof(struct slice));
+        index->streams[i].annex = table_new(pager, sizeof(uint64_t));
+    }
     return index;
 }
 
@@ -39,6 +46,7 @@ void index_free(struct index *index)
         return;
     for (size_t i = 0; i < index->stream_count; i++) {
         table_free(index->streams[i].slices);
+        table_free(index->streams[i].annex);
         findings_clear(&index->streams[i].findings);
     }
     pthread_mutex_destroy(&index->lock);
@@ -54,6 +62,33 @@ struct pager *index_pager(const struct index *index)
 void index_add_slice(struct index *index, const struct slice *slice)
 {
     table_append(index->streams[slice->stream].slices, slice);
+}
+
+struct table *index_slices(struct index *index, uint32_t stream)
+{
+    return index->streams[stream].slices;
+}
+
+struct table *index_annex(struct index *index, uint32_t stream)
+{
+    return index->streams[stream].annex;
+}
+
+uint64_t index_worker_bytes(const struct index *index)
+{
+    return index->worker_bytes;
+}
+
+void index_report_need(struct index *index, uint64_t bytes)
+{
+    uint64_t known = index->greatest_need;
+    while (known < bytes && !atomic_compare_exchange_weak(&index->greatest_need, &known, bytes))
+        continue;
+}
+
+uint64_t index_greatest_need(const struct index *index)
+{
+    return index->greatest_need;
 }
 
 void index_publish(struct index *index, uint32_t stream, const struct summary *summary,

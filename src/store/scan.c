@@ -7,23 +7,43 @@
 #include "weft/format.h"
 #include "weft/worker.h"
 
+enum {
+    PROVING_BYTES = 2 << 20, /* of packed data, after which a part has shown what memory it needs */
+    ADMISSION_MS = 5,
+};
+
 struct queued {
     uint64_t bytes;
     uint32_t stream;
 };
 
+struct stream_state {
+    uint32_t parts_taken, parts_done;
+    enum {
+        CACHE_NOT_ASKED,
+        CACHE_BEING_ASKED,
+        CACHE_LACKS_IT, /* and will get it */
+        CACHE_IS_NO_MATTER,
+    } cache;
+};
+
 struct scan {
     const struct trace *trace;
+    const struct means *means;
     struct index *index;
     VECTOR(pthread_t) workers;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t finished;
+    pthread_cond_t changed; /* a part is done, or the cache has answered */
     unsigned running;
-    struct queued *queue;
+    unsigned busy; /* with a part */
+    uint64_t parts_done;
+    VECTOR(struct queued) queue;
     size_t queue_head;
-    uint32_t *parts_taken; /* by stream */
+    struct stream_state *streams;
     uint32_t preferred;
+    struct cache_use cache_use;
 };
 
 static int by_size(const void *left, const void *right)
@@ -35,23 +55,38 @@ static int by_size(const void *left, const void *right)
     return 0;
 }
 
-struct scan *scan_new(const struct trace *trace, struct pager *pager)
+/* Returns the bytes of those queued. */
+static uint64_t fill_queue(struct scan *scan, struct portion portion)
 {
-    size_t count = trace->streams.count;
+    const struct trace *trace = scan->trace;
+    for (uint32_t i = 0; i < trace->streams.count; i++)
+        VECTOR_PUSH(&scan->queue, (struct queued){ trace->streams.items[i].bytes, i });
+    VECTOR_SORT(&scan->queue, by_size);
+    uint64_t bytes = 0;
+    scan->queue.count = 0;
+    for (size_t i = 0; i < trace->streams.count; i++) {
+        if (i % portion.n != portion.k)
+            continue;
+        bytes += scan->queue.items[i].bytes;
+        scan->queue.items[scan->queue.count++] = scan->queue.items[i];
+    }
+    return bytes;
+}
+
+struct scan *scan_new(const struct trace *trace, const struct means *means, struct portion portion)
+{
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     scan->trace = trace;
+    scan->means = means;
     scan->preferred = NO_STREAM;
-    scan->parts_taken = memory_zeroed(count, sizeof *scan->parts_taken);
-    scan->queue = memory_zeroed(count, sizeof *scan->queue);
-    uint64_t total_bytes = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        scan->queue[i] = (struct queued){ trace->streams.items[i].bytes, i };
-        total_bytes += trace->streams.items[i].bytes;
-    }
-    memory_sort(scan->queue, count, sizeof *scan->queue, by_size);
-    scan->index = index_new(pager, count, total_bytes);
+    scan->streams = memory_zeroed(trace->streams.count, sizeof *scan->streams);
+    for (size_t i = 0; i < trace->streams.count && !cache_takes(&means->cache, trace); i++)
+        scan->streams[i].cache = CACHE_IS_NO_MATTER;
+    scan->index = index_new(means->pager, trace->streams.count, fill_queue(scan, portion),
+                            means->worker_bytes / means->jobs);
     pthread_mutex_init(&scan->lock, NULL);
     pthread_cond_init(&scan->finished, NULL);
+    pthread_cond_init(&scan->changed, NULL);
     return scan;
 }
 
@@ -62,42 +97,125 @@ void scan_free(struct scan *scan)
     index_cancel(scan->index);
     for (size_t i = 0; i < scan->workers.count; i++)
         pthread_join(scan->workers.items[i], NULL);
+    pthread_cond_destroy(&scan->changed);
     pthread_cond_destroy(&scan->finished);
     pthread_mutex_destroy(&scan->lock);
     index_free(scan->index);
     free(scan->workers.items);
-    free(scan->parts_taken);
-    free(scan->queue);
+    free(scan->streams);
+    free(scan->queue.items);
     free(scan);
 }
+
+/* From here on, what is static is called with the lock held, and drops it while it works. */
 
 static bool has_parts_left(const struct scan *scan, uint32_t stream)
 {
     return stream != NO_STREAM &&
-           scan->parts_taken[stream] < scan->trace->streams.items[stream].parts;
+           scan->streams[stream].parts_taken < scan->trace->streams.items[stream].parts;
 }
 
+static bool is_ready(const struct scan *scan, uint32_t stream)
+{
+    return has_parts_left(scan, stream) && scan->streams[stream].cache != CACHE_BEING_ASKED;
+}
+
+/* The queue is empty once its head has reached its end. */
 static uint32_t next_stream(struct scan *scan)
 {
-    if (has_parts_left(scan, scan->preferred))
+    while (scan->queue_head < scan->queue.count &&
+           !has_parts_left(scan, scan->queue.items[scan->queue_head].stream))
+        scan->queue_head++;
+    if (is_ready(scan, scan->preferred))
         return scan->preferred;
-    for (; scan->queue_head < scan->trace->streams.count; scan->queue_head++) {
-        if (has_parts_left(scan, scan->queue[scan->queue_head].stream))
-            return scan->queue[scan->queue_head].stream;
+    for (size_t i = scan->queue_head; i < scan->queue.count; i++) {
+        if (is_ready(scan, scan->queue.items[i].stream))
+            return scan->queue.items[i].stream;
     }
     return NO_STREAM;
+}
+
+static void note_cache_failure(struct scan *scan, const struct error *error)
+{
+    if (scan->cache_use.failed++ == 0)
+        scan->cache_use.first_failure = *error;
+}
+
+static void ask_cache(struct scan *scan, uint32_t stream)
+{
+    const struct stream *whole = &scan->trace->streams.items[stream];
+    struct stream_state *state = &scan->streams[stream];
+    struct error error;
+    state->cache = CACHE_BEING_ASKED;
+    pthread_mutex_unlock(&scan->lock);
+    bool is_found = cache_load(&scan->means->cache, scan->trace, stream, scan->index);
+    bool is_wanted = !is_found && cache_await_settled(scan->trace, stream, &error);
+    pthread_mutex_lock(&scan->lock);
+    state->cache = is_wanted ? CACHE_LACKS_IT : CACHE_IS_NO_MATTER;
+    if (is_found) {
+        state->parts_taken = whole->parts;
+        scan->cache_use.found++;
+        index_advance(scan->index, whole->bytes);
+    } else if (!is_wanted) {
+        note_cache_failure(scan, &error);
+    }
+}
+
+static void keep_stream(struct scan *scan, uint32_t stream)
+{
+    struct error error;
+    pthread_mutex_unlock(&scan->lock);
+    bool is_added = cache_save(&scan->means->cache, scan->trace, stream, scan->index, &error);
+    pthread_mutex_lock(&scan->lock);
+    scan->cache_use.added += is_added;
+    if (!is_added)
+        note_cache_failure(scan, &error);
+}
+
+static void scan_part(struct scan *scan, uint32_t stream)
+{
+    struct stream_state *state = &scan->streams[stream];
+    uint32_t part = state->parts_taken++;
+    scan->busy++;
+    pthread_mutex_unlock(&scan->lock);
+    scan->trace->format->scan(scan->trace, stream, part, scan->index);
+    pthread_mutex_lock(&scan->lock);
+    scan->busy--;
+    scan->parts_done++;
+    if (++state->parts_done < scan->trace->streams.items[stream].parts)
+        return;
+    if (state->cache == CACHE_LACKS_IT && index_advance(scan->index, 0))
+        keep_stream(scan, stream);
+    table_truncate(index_annex(scan->index, stream), 0);
+}
+
+/* What a part needs depends on the traced program, so workers join one by one as that shows. */
+static bool has_room_for_part(const struct scan *scan)
+{
+    uint64_t proven = scan->parts_done + index_scanned_bytes(scan->index) / PROVING_BYTES;
+    return scan->busy == 0 ||
+           (scan->busy <= proven + 1 &&
+            (scan->busy + 1) * index_greatest_need(scan->index) <= scan->means->worker_bytes);
 }
 
 static void *work(void *argument)
 {
     struct scan *scan = argument;
     pthread_mutex_lock(&scan->lock);
-    for (uint32_t stream;
-         index_advance(scan->index, 0) && (stream = next_stream(scan)) != NO_STREAM;) {
-        uint32_t part = scan->parts_taken[stream]++;
-        pthread_mutex_unlock(&scan->lock);
-        scan->trace->format->scan(scan->trace, stream, part, scan->index);
-        pthread_mutex_lock(&scan->lock);
+    while (index_advance(scan->index, 0)) {
+        uint32_t stream = next_stream(scan);
+        if (scan->queue_head == scan->queue.count)
+            break;
+        if (stream != NO_STREAM && scan->streams[stream].cache == CACHE_NOT_ASKED) {
+            ask_cache(scan, stream);
+        } else if (stream != NO_STREAM && has_room_for_part(scan)) {
+            scan_part(scan, stream);
+        } else {
+            struct timespec deadline = worker_deadline(ADMISSION_MS);
+            pthread_cond_timedwait(&scan->changed, &scan->lock, &deadline);
+            continue;
+        }
+        pthread_cond_broadcast(&scan->changed);
     }
     scan->running--;
     pthread_cond_broadcast(&scan->finished);
@@ -105,13 +223,21 @@ static void *work(void *argument)
     return NULL;
 }
 
-void scan_start(struct scan *scan, unsigned jobs)
+void scan_recall(struct scan *scan, uint32_t stream)
+{
+    pthread_mutex_lock(&scan->lock);
+    if (scan->streams[stream].cache == CACHE_NOT_ASKED)
+        ask_cache(scan, stream);
+    pthread_mutex_unlock(&scan->lock);
+}
+
+void scan_start(struct scan *scan)
 {
     uint64_t parts = 0;
-    for (size_t i = 0; i < scan->trace->streams.count; i++)
-        parts += scan->trace->streams.items[i].parts;
+    for (size_t i = 0; i < scan->queue.count; i++)
+        parts += scan->trace->streams.items[scan->queue.items[i].stream].parts;
     pthread_mutex_lock(&scan->lock);
-    for (; scan->running < lesser(jobs, parts); scan->running++)
+    for (; scan->running < lesser(scan->means->jobs, parts); scan->running++)
         VECTOR_PUSH(&scan->workers, worker_start(work, scan));
     pthread_mutex_unlock(&scan->lock);
 }
@@ -138,4 +264,9 @@ void scan_prefer(struct scan *scan, uint32_t stream)
 struct index *scan_index(const struct scan *scan)
 {
     return scan->index;
+}
+
+const struct cache_use *scan_cache_use(const struct scan *scan)
+{
+    return &scan->cache_use;
 }

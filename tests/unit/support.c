@@ -86,9 +86,12 @@ struct opened *open_unscanned(const char *path, unsigned jobs)
     struct trace *trace = trace_open(path, &error);
     builder_require(trace, error.message);
     struct opened *opened = memory_zeroed(1, sizeof *opened);
-    opened->workspace = (struct workspace){ .jobs = jobs,
-                                            .memory_bytes = LEAST_MEMORY_BYTES,
-                                            .pager = pager_new(UINT64_C(3) * PAGE_BYTES) };
+    opened->workspace = (struct workspace){
+        .means = { .pager = pager_new(UINT64_C(3) * PAGE_BYTES),
+                   .jobs = jobs,
+                   .worker_bytes = LEAST_MEMORY_BYTES },
+        .memory_bytes = LEAST_MEMORY_BYTES,
+    };
     opened->trace = trace;
     opened->subject = subject_open(trace, &opened->workspace);
     opened->survey = opened->subject.survey;

@@ -34,6 +34,12 @@ void codebook_clear(struct codebook *book)
     free(book->slots);
 }
 
+/* With the half as much that it held while it last grew. */
+uint64_t codebook_bytes(const struct codebook *book)
+{
+    return slot_count(book->shift) * sizeof(struct code) / 2 * 3;
+}
+
 static void make_room(struct codebook *book)
 {
     bool is_full = book->shift == LAST_SHIFT;

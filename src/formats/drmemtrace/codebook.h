@@ -32,6 +32,7 @@ struct codebook {
 
 struct codebook codebook_new(void);
 void codebook_clear(struct codebook *book);
+uint64_t codebook_bytes(const struct codebook *book);
 
 /* The PC's slot, or the free one where it would go. */
 static inline struct code *codebook_slot(const struct codebook *book, uint64_t pc)

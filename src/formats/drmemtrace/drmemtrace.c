@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "annex.h"
 #include "describe.h"
 #include "directory.h"
 #include "inspector.h"
@@ -17,6 +18,7 @@
 #include "schedule_file.h"
 #include "stitcher.h"
 #include "tally.h"
+#include "waypoints.h"
 #include "weft/path.h"
 
 struct shared {
@@ -95,6 +97,7 @@ static void describe_stream(struct trace *trace, uint32_t index)
 {
     struct shard *shard = shard_of(trace, index);
     shard->stitcher = stitcher_new(shard);
+    shard->waypoints = waypoints_new(shard);
     trace->streams.items[index] = (struct stream){
         .path = shard->container.path,
         .id = trace->sharding == BY_CORE ? core_number(shard->container.path, index) : shard->tid,
@@ -237,6 +240,9 @@ const struct format format_drmemtrace = {
     .counters = tally_counters,
     .counter_count = COUNT_KINDS,
     .correct_totals = correct_totals,
+    .container_of = annex_container,
+    .context_of = annex_context,
+    .restore = annex_restore,
     .reader_open = shard_reader_open,
     .reader_close = shard_reader_close,
     .reader_seek = shard_reader_seek,

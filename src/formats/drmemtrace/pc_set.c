@@ -35,6 +35,27 @@ void pc_set_move(struct pc_set *to, struct pc_set *from)
     pc_set_clear(from);
 }
 
+/* Each page is its number and its bits. A last word, alone, says that the set gave up. */
+void pc_set_write(const struct pc_set *set, struct table *words)
+{
+    for (size_t i = 0; i < set->pages.count && !set->overflowed; i++) {
+        table_append(words, &set->pages.keys[i]);
+        table_write(words, table_count(words), PC_PAGE_WORDS, map_value(&set->pages, i));
+    }
+    if (set->overflowed)
+        table_append(words, &(uint64_t){ 0 });
+}
+
+void pc_set_read(struct pc_set *set, const struct table *words, uint64_t first)
+{
+    for (; first + PC_PAGE_WORDS < table_count(words); first += 1 + PC_PAGE_WORDS) {
+        uint64_t page;
+        table_read(words, first, 1, &page);
+        table_read(words, first + 1, PC_PAGE_WORDS, page_of(set, page << PC_PAGE_SHIFT));
+    }
+    set->overflowed |= first < table_count(words);
+}
+
 uint64_t pc_set_count(const struct pc_set *set)
 {
     if (set->overflowed)

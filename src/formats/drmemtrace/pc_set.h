@@ -4,6 +4,7 @@
 #define WEFT_DRMEMTRACE_PC_SET_H
 
 #include "weft/map.h"
+#include "weft/table.h"
 
 /* Zeroed, it is empty. */
 struct pc_set {
@@ -15,6 +16,10 @@ void pc_set_add(struct pc_set *set, uint64_t pc);
 
 /* Adds `from` to `to`, and leaves it empty. */
 void pc_set_move(struct pc_set *to, struct pc_set *from);
+
+/* To the end of a table of words, and from one word of it to its end. */
+void pc_set_write(const struct pc_set *set, struct table *words);
+void pc_set_read(struct pc_set *set, const struct table *words, uint64_t first);
 
 /* UNKNOWN if it gave up. */
 uint64_t pc_set_count(const struct pc_set *set);

@@ -71,6 +71,12 @@ void phrasebook_clear(struct phrasebook *book)
     free(book->aftermaths);
 }
 
+uint64_t phrasebook_bytes(const struct phrasebook *book)
+{
+    return ((uint64_t)book->capacity + book->text_size) * sizeof(uint64_t) +
+           book->count * sizeof(struct aftermath);
+}
+
 /* An entry's first eight bytes have its type and the low half of its value. */
 static INLINED uint64_t hash_of(const unsigned char *at, unsigned entry_bytes)
 {

@@ -37,6 +37,7 @@ struct phrasebook {
 /* It keeps to that many bytes, if they are enough for a few phrases. */
 struct phrasebook phrasebook_new(uint64_t bytes);
 void phrasebook_clear(struct phrasebook *book);
+uint64_t phrasebook_bytes(const struct phrasebook *book);
 
 /* The entry that would be the first instruction of a phrase at `at`. */
 static inline struct raw phrase_opening(const unsigned char *at, unsigned entry_bytes)

@@ -1,13 +1,13 @@
 /* A seek starts from the nearest of three points before its goal: where the reader stands, a
- * checkpoint, or the start of a chunk. The scan supplies the ordinals at which chunks start. Where
- * it has not been yet, a chunk's own RECORD_ORDINAL marker does, as in DynamoRIO. */
+ * checkpoint, or one of the scan's waypoints. The scan supplies the ordinals at which chunks start.
+ * Where it has not been yet, a chunk's own RECORD_ORDINAL marker does, as in DynamoRIO. */
 #include "reader.h"
 
 #include <stdlib.h>
 
 #include "blocks.h"
 #include "checkpoints.h"
-#include "stitcher.h"
+#include "waypoints.h"
 
 struct reader {
     const struct shard *shard;
@@ -141,7 +141,7 @@ bool shard_reader_next(struct reader *reader, struct record *record)
 
 static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
 {
-    if (stitcher_part_start(shard->stitcher, part, decoder))
+    if (waypoints_part_start(shard->waypoints, part, decoder))
         return true;
     /* A core's chunk does not say which thread it continues. */
     if (shard_has(shard, FILE_CORE_SHARDED) || shard->chunk_instructions == 0)
@@ -178,8 +178,15 @@ static void stand_before(struct reader *reader, struct goal goal)
     const struct checkpoint *checkpoint = checkpoints_before(&reader->checkpoints, goal);
     if (checkpoint && checkpoint->decoder.record > best.decoder.record)
         best = *checkpoint;
-    if (!decoder_is_before(&reader->decoder, goal) || reader->decoder.record < best.decoder.record)
+    bool stays =
+        decoder_is_before(&reader->decoder, goal) && reader->decoder.record >= best.decoder.record;
+    uint64_t reached = stays ? reader->decoder.record : best.decoder.record;
+    if (waypoints_checkpoint(reader->shard->waypoints, reached, goal, &best)) {
         stand_at(reader, &best);
+        free(best.bookmark);
+    } else if (!stays) {
+        stand_at(reader, &best);
+    }
 }
 
 /* No entry that it skips is more than one record or instruction, so it stops short of the goal. */

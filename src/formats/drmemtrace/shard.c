@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "stitcher.h"
+#include "waypoints.h"
 #include "weft/path.h"
 #include "weft/source.h"
 
@@ -132,8 +133,16 @@ void shard_free(struct shard *shard)
     if (!shard)
         return;
     stitcher_free(shard->stitcher);
+    waypoints_free(shard->waypoints);
     container_close(&shard->container);
     free(shard);
+}
+
+bool shard_may_interleave(const struct shard *shard, const struct trace *trace)
+{
+    /* None of those wrote chunks, or a schedule file. */
+    return !(shard->container.is_zip && shard->chunk_instructions > 0) &&
+           !trace->claim_paths[CLAIM_SERIAL] && trace->streams.count == 1;
 }
 
 struct sentence shard_part_name(const struct shard *shard, uint32_t part)

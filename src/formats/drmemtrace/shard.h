@@ -17,6 +17,7 @@ struct shard {
     int64_t cpu;
     uint64_t timestamp;
     struct stitcher *stitcher;
+    struct waypoints *waypoints;
 };
 
 enum probe {
@@ -57,6 +58,9 @@ static inline uint64_t shard_first_syscall_function(const struct shard *shard)
 {
     return UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);
 }
+
+/* Whether it may be from a recorder that wrote all threads into one file. */
+bool shard_may_interleave(const struct shard *shard, const struct trace *trace);
 
 /* "NAME", or "NAME, member chunk.0003" in a zip. */
 struct sentence shard_part_name(const struct shard *shard, uint32_t part);

@@ -56,6 +56,12 @@ void skim_clear(struct skim *skim)
     isa_close(skim->decoder);
 }
 
+uint64_t skim_bytes(const struct skim *skim)
+{
+    return skim->events.capacity * sizeof(struct event) + MOST_ENTRIES * sizeof *skim->open_calls +
+           codebook_bytes(&skim->book) + phrasebook_bytes(&skim->phrases);
+}
+
 static void add_event(struct skim *skim, enum event_kind kind, struct annotated entry)
 {
     skim->stretch.last_instruction = skim->previous;

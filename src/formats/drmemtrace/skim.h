@@ -83,4 +83,7 @@ void skim_start(struct skim *skim, const struct shard *shard, uint64_t phrase_by
 void skim_block(struct skim *skim, struct blocks *blocks);
 void skim_clear(struct skim *skim);
 
+/* The memory that it has come to use. */
+uint64_t skim_bytes(const struct skim *skim);
+
 #endif

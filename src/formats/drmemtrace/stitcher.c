@@ -1,17 +1,18 @@
 #include "stitcher.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
+
 #include <stdlib.h>
 
+#include "annex.h"
 #include "drmemtrace.h"
 #include "inspector.h"
 #include "tally.h"
+#include "waypoints.h"
 
 struct part {
     struct table *backlog;
     struct ending *ending; /* once it is skimmed, until it is followed to its end */
-    struct decoder start;
 };
 
 /* The state machine. It exists only while its shard is being scanned. */
@@ -20,15 +21,16 @@ struct follower {
     struct slicer slicer;
     struct inspector *inspector;
     struct tally tally;
-    bool is_suspect; /* the part at hand failed its checksum */
-    bool is_astray;  /* and has shown it, so its threads, times and cpus are not believed */
+    uint64_t waypoint_record; /* of the latest checkpoint */
+    bool is_suspect;          /* the part at hand failed its checksum */
+    bool is_astray; /* and has shown it, so its threads, times and cpus are not believed */
 };
 
 struct stitcher {
     pthread_mutex_t lock;
     struct part *parts;
     uint32_t part_count;
-    _Atomic uint32_t current; /* parts up to this one have their `start` */
+    uint32_t current; /* the first that has not been followed to its end */
     struct follower *follower;
 };
 
@@ -38,7 +40,7 @@ struct stitcher *stitcher_new(const struct shard *shard)
     pthread_mutex_init(&stitcher->lock, NULL);
     stitcher->part_count = (uint32_t)shard->container.members.count;
     stitcher->parts = memory_zeroed(stitcher->part_count, sizeof *stitcher->parts);
-    stitcher->parts[0].start = decoder_start(shard);
+
     return stitcher;
 }
 
@@ -74,14 +76,6 @@ void stitcher_free(struct stitcher *stitcher)
     pthread_mutex_destroy(&stitcher->lock);
     free(stitcher->parts);
     free(stitcher);
-}
-
-bool stitcher_part_start(const struct stitcher *stitcher, uint32_t part, struct decoder *decoder)
-{
-    if (part > stitcher->current)
-        return false;
-    *decoder = stitcher->parts[part].start;
-    return true;
 }
 
 static void follow_stretch(struct follower *follower, const struct stretch *stretch)
@@ -177,7 +171,26 @@ static void publish(const struct follower *follower, bool done)
     index_publish(slicer->index, slicer->stream, &summary, findings);
 }
 
-static void deliver(struct stitcher *stitcher, uint32_t number, const struct skim *skim)
+static void leave_waypoint(struct follower *follower, const struct skim *skim,
+                           const struct blocks *blocks)
+{
+    /* After an instruction, the entries that the skim kept to itself no longer matter. */
+    struct raw last =
+        raw_load(blocks->bytes + blocks->size - blocks->entry_bytes, blocks->entry_bytes);
+    if (follower->decoder.record - follower->waypoint_record < WAYPOINT_SPACING_RECORDS ||
+        !type_in(last.type, TYPES_INSTRUCTION) || last.size == 0 || skim->branch_target != 0)
+        return;
+    struct checkpoint checkpoint = { follower->decoder, 0, blocks->invalid_entries,
+                                     source_bookmark(blocks->source) };
+    if (checkpoint.bookmark)
+        waypoints_add_checkpoint(skim->shard->waypoints, &checkpoint,
+                                 index_pager(follower->slicer.index));
+    free(checkpoint.bookmark);
+    follower->waypoint_record = follower->decoder.record;
+}
+
+static void deliver(struct stitcher *stitcher, uint32_t number, const struct skim *skim,
+                    const struct blocks *blocks)
 {
     struct follower *follower = stitcher->follower;
     struct part *part = &stitcher->parts[number];
@@ -191,6 +204,7 @@ static void deliver(struct stitcher *stitcher, uint32_t number, const struct ski
     }
     for (size_t i = 0; i < skim->events.count; i++)
         follow(follower, &skim->events.items[i]);
+    leave_waypoint(follower, skim, blocks);
     publish(follower, false);
 }
 
@@ -200,6 +214,8 @@ static void finish_shard(struct stitcher *stitcher, const struct trace *trace)
     inspector_end_shard(follower->inspector, &follower->decoder);
     slicer_close(&follower->slicer);
     publish(follower, true);
+    annex_write(index_annex(follower->slicer.index, follower->slicer.stream),
+                follower->slicer.shard, &follower->tally.pcs);
     drmemtrace_add_pcs(trace, &follower->tally.pcs);
     follower_free(follower);
     stitcher->follower = NULL;
@@ -226,7 +242,7 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
             slicer_close(&follower->slicer);
             decoder_lose_track(&follower->decoder, follower->slicer.shard, next);
         }
-        stitcher->parts[next].start = follower->decoder;
+        waypoints_add_part(follower->slicer.shard->waypoints, follower->decoder);
         stitcher->current = next;
         publish(follower, false);
     }
@@ -242,15 +258,19 @@ void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, st
     pthread_mutex_unlock(&stitcher->lock);
 
     struct skim skim;
-    skim_start(&skim, shard, shard->container.members.items[part].packed_size * 16);
+    /* A short part is done before many phrases would pay. */
+    skim_start(&skim, shard,
+               lesser(capped_product(shard->container.members.items[part].packed_size, 16),
+                      index_worker_bytes(index) / 2));
     struct blocks blocks;
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     bool wanted = true;
     for (uint64_t reported = 0; wanted && blocks_next(&blocks);) {
         skim_block(&skim, &blocks);
         pthread_mutex_lock(&stitcher->lock);
-        deliver(stitcher, part, &skim);
+        deliver(stitcher, part, &skim, &blocks);
         pthread_mutex_unlock(&stitcher->lock);
+        index_report_need(index, skim_bytes(&skim) + BLOCK_BYTES + source_bytes(blocks.source));
         wanted = index_advance(index, source_progress(blocks.source) - reported);
         reported = source_progress(blocks.source);
     }

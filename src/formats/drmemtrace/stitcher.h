@@ -16,7 +16,4 @@ void stitcher_free(struct stitcher *stitcher);
 /* The format's `scan`. */
 void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
 
-/* The decoder at the start of a part, if the scan has come that far. Any thread may ask. */
-bool stitcher_part_start(const struct stitcher *stitcher, uint32_t part, struct decoder *decoder);
-
 #endif

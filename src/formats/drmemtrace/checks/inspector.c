@@ -59,11 +59,8 @@ static bool is_interleaved(const struct inspector *inspector, int64_t tid)
 {
     const struct inspected_thread *thread = map_find(&inspector->threads, (uint64_t)tid);
     const struct shard *shard = inspector->shard;
-    /* None of them wrote chunks, or a schedule file. */
-    bool is_modern = (shard->container.is_zip && shard->chunk_instructions > 0) ||
-                     inspector->trace->claim_paths[CLAIM_SERIAL] ||
-                     inspector->trace->streams.count > 1;
-    return shard->version <= 2 || (!is_modern && thread && thread->is_announced);
+    return shard->version <= 2 ||
+           (shard_may_interleave(shard, inspector->trace) && thread && thread->is_announced);
 }
 
 static void follow_thread(struct inspector *inspector, int64_t tid)

@@ -1,0 +1,49 @@
+#include "weft/build.h"
+
+#include <isa-l/crc64.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "weft/memory.h"
+
+static uint64_t identity;
+
+/* Not all of them: the machines of a cluster share a cache, and their C libraries may differ. */
+static bool matters(const char *name)
+{
+    static const char *const libraries[] = { "libisal", "libZydis", "libcapstone" };
+    bool found = !*name; /* the program itself */
+    for (size_t i = 0; i < LENGTH(libraries); i++)
+        found |= strstr(name, libraries[i]) != NULL;
+    return found;
+}
+
+/* The id is one of an object's few notes, and the others do no harm. */
+static int add_notes(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    (void)context;
+    for (size_t i = 0; i < object->dlpi_phnum && matters(object->dlpi_name); i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const unsigned char *headers = (const unsigned char *)object->dlpi_phdr;
+        if (segment->p_type == PT_NOTE)
+            identity = crc64_ecma_refl(
+                identity, headers + (object->dlpi_addr + segment->p_vaddr - (uintptr_t)headers),
+                segment->p_memsz);
+    }
+    return 0;
+}
+
+static void find_identity(void)
+{
+    dl_iterate_phdr(add_notes, NULL);
+}
+
+uint64_t build_identity(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_identity);
+    return identity;
+}

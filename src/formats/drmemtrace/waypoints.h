@@ -1,0 +1,37 @@
+/* The points of a shard that the scan has passed, and from which any reader can start: the first
+ * entry of each chunk, or in a file that has no chunks, a checkpoint every so often.
+ *
+ * One thread at a time adds them, in order, while any may look them up. */
+#ifndef WEFT_DRMEMTRACE_WAYPOINTS_H
+#define WEFT_DRMEMTRACE_WAYPOINTS_H
+
+#include "checkpoints.h"
+#include "weft/table.h"
+
+enum {
+    WAYPOINT_SPACING_RECORDS = 10000000 /* less than a chunk has */
+};
+
+struct waypoints *waypoints_new(const struct shard *shard);
+void waypoints_free(struct waypoints *waypoints);
+
+/* The decoder at the start of each part after the first. */
+void waypoints_add_part(struct waypoints *waypoints, struct decoder decoder);
+
+/* False if the scan has not come that far. */
+bool waypoints_part_start(const struct waypoints *waypoints, uint32_t part,
+                          struct decoder *decoder);
+
+/* Copies the checkpoint into a table, since a long shard has too many for memory. */
+void waypoints_add_checkpoint(struct waypoints *waypoints, const struct checkpoint *checkpoint,
+                              struct pager *pager);
+
+/* The last one before the goal and after a record, if any. The caller frees its bookmark. */
+bool waypoints_checkpoint(const struct waypoints *waypoints, uint64_t record, struct goal goal,
+                          struct checkpoint *checkpoint);
+
+/* To and from a table of words. Reading moves `*next` past them, or fails and changes nothing. */
+void waypoints_write(const struct waypoints *waypoints, struct table *words);
+bool waypoints_read(struct waypoints *waypoints, const struct table *words, uint64_t *next);
+
+#endif
