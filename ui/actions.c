@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cursor.h"
 #include "jumps.h"
 #include "panes/pane.h"
 #include "terminal.h"
@@ -160,7 +161,9 @@ static void toggle_help(struct explorer *explorer, const struct request *request
 static void cancel(struct explorer *explorer, const struct request *request)
 {
     (void)request;
-    if (!explorer->shows_help) {
+    if (!explorer->shows_help && cursor_call_off_jump(explorer)) {
+        tell(explorer, ROLE_NOTE, "", text_sentence("The jump is called off."));
+    } else if (!explorer->shows_help) {
         explorer->maximised = false;
         explorer->wish = WISH_NONE;
         explorer->message = (struct message){ 0 };
@@ -202,7 +205,7 @@ const struct action actions[] = {
       .argument = true,
       .works_in_help = true },
     { .keys = "Esc",
-      .help = "close, restore the panes, or call off a waiting jump",
+      .help = "close, restore the panes, or call off a long jump",
       .run = cancel,
       .works_in_help = true },
     { .keys = "^L", .help = "repaint the screen", .run = repaint, .works_in_help = true },

@@ -182,7 +182,15 @@ void status_draw(const struct explorer *explorer, const struct canvas *rows)
     int y = draw_message(&explorer->message, rows);
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
-    canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
+    unsigned percent = browser_progress(explorer->browser);
+    if (percent == NOT_SEEKING || cursor_excerpt_index(explorer) != SIZE_MAX) {
+        canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
+        return;
+    }
+    struct canvas row =
+        canvas_row(rows, y < rows->area.height ? y : rows->area.height - 1, ROLE_TEXT);
+    canvas_text(&row, 1, 0, ROLE_NOTE, "%-*s", row.area.width - 1,
+                text_sentence("%s  Esc stops", progress_text("seeking", percent).text).text);
 }
 
 void key_bar_draw(const struct explorer *explorer, const struct canvas *row)

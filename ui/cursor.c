@@ -83,6 +83,18 @@ static void complete_place(struct explorer *explorer)
         learn_from_excerpt(explorer, index);
     learn_from_survey(explorer);
     read_ahead(explorer, index);
+    if (index != SIZE_MAX)
+        explorer->retreat = explorer->cursor.place;
+}
+
+bool cursor_call_off_jump(struct explorer *explorer)
+{
+    if (explorer->requested.stream == NO_STREAM || cursor_excerpt_index(explorer) != SIZE_MAX)
+        return false;
+    browser_request(explorer->browser, NO_STREAM, (struct goal){ 0 });
+    explorer->requested = place_nowhere();
+    cursor_go(explorer, explorer->retreat);
+    return true;
 }
 
 void cursor_go(struct explorer *explorer, struct place place)

@@ -28,4 +28,7 @@ uint64_t cursor_own_instruction(const struct explorer *explorer);
 
 bool cursor_is_at(const struct explorer *explorer, const struct place *place);
 
+/* Goes back, if the records at the cursor are still being sought. False if they are not. */
+bool cursor_call_off_jump(struct explorer *explorer);
+
 #endif

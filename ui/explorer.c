@@ -31,6 +31,7 @@ static void go_to_start(struct explorer *explorer)
         if (i == 0 || stream->time < start.time)
             start = (struct place){ i, stream->tid, stream->cpu, 1, UNKNOWN, stream->time };
     }
+    explorer->retreat = start;
     cursor_go(explorer, start);
 }
 

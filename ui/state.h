@@ -90,6 +90,7 @@ struct explorer {
     struct place requested; /* the excerpt on its way; its stream is NO_STREAM if there is none */
 
     struct cursor cursor;
+    struct place retreat; /* where it last was among records that had been read */
     enum wish wish;
     size_t violation; /* the one that `v` showed last, or SIZE_MAX */
 

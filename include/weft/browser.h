@@ -8,7 +8,8 @@
 #include "weft/trace.h"
 
 enum {
-    EXCERPT_RECORDS = 2048
+    EXCERPT_RECORDS = 2048,
+    NOT_SEEKING = 100,
 };
 
 /* The records around a goal, or the last of a stream that ends before it. */
@@ -26,7 +27,12 @@ struct browser;
 struct browser *browser_new(const struct trace *trace, uint64_t memory, int wake_fd);
 void browser_free(struct browser *browser);
 
+/* A request for NO_STREAM only cancels. */
 void browser_request(struct browser *browser, uint32_t stream, struct goal goal);
+
+/* The percent that a long seek has behind it, for which `wake_fd` is written too; or NOT_SEEKING.
+ */
+unsigned browser_progress(const struct browser *browser);
 
 /* The answer to the latest request, once, or NULL. The caller frees it. */
 struct excerpt *browser_take(struct browser *browser);

@@ -2,7 +2,6 @@
 #ifndef WEFT_FORMAT_H
 #define WEFT_FORMAT_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "weft/claim.h"
@@ -23,6 +22,20 @@ struct counter {
     const char *key;
     const char *label;
 };
+
+/* Is told now and then how far a seek has come, and returns false to call it off. */
+struct onlooker {
+    bool (*look)(void *context, unsigned percent);
+    void *context;
+};
+
+#define NO_ONLOOKER ((struct onlooker){ 0 })
+
+static inline bool onlooker_agrees(struct onlooker onlooker, uint64_t done, uint64_t whole)
+{
+    return !onlooker.look ||
+           onlooker.look(onlooker.context, (unsigned)lesser(share_of(100, done, whole), 99));
+}
 
 /* Reads the records of one stream, on one thread. */
 struct reader;
@@ -54,8 +67,8 @@ struct format {
     struct reader *(*reader_open)(const struct trace *trace, uint32_t stream, uint64_t memory);
     void (*reader_close)(struct reader *reader);
 
-    /* Makes the goal the next record. False if `cancel`, which may be NULL, was set meanwhile. */
-    bool (*reader_seek)(struct reader *reader, struct goal goal, const atomic_bool *cancel);
+    /* Makes the goal the next record. False if that was called off. */
+    bool (*reader_seek)(struct reader *reader, struct goal goal, struct onlooker onlooker);
     bool (*reader_next)(struct reader *reader, struct record *record);
 
     /* The number of the latest record that the reader has passed. */

@@ -37,7 +37,8 @@ uint64_t source_progress(const struct source *source);
 /* The memory that it uses, which for some packings is what the file asks for. */
 uint64_t source_bytes(const struct source *source);
 
-/* A point to come back to, released with free(). NULL where the packing cannot be resumed. */
+/* A point to come back to, released with free(). NULL where the packing cannot be resumed,
+ * which is what tape.h is for. */
 struct bookmark *source_bookmark(const struct source *source);
 struct source *source_resume(const struct container *container, const struct bookmark *bookmark);
 

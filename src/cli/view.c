@@ -3,15 +3,18 @@
 
 #include "output.h"
 #include "weft/format.h"
+#include "weft/worker.h"
 
 enum {
-    FAR_ORDINAL = 1000000
+    FAR_ORDINAL = 1000000,
+    PROGRESS_MS = 200,
 };
 
 struct viewer {
     const struct invocation *invocation;
     struct subject subject;
     uint64_t printed;
+    uint64_t progress_ms; /* when it was last shown */
 };
 
 static void write_json(const struct trace *trace, uint32_t stream, const struct record *record,
@@ -55,6 +58,15 @@ static bool wants_more(const struct viewer *viewer)
     return viewer->printed < viewer->invocation->count && !ferror(stdout);
 }
 
+static bool show_progress(void *context, unsigned percent)
+{
+    struct viewer *viewer = context;
+    if (worker_monotonic_ms() - viewer->progress_ms < PROGRESS_MS)
+        return true;
+    viewer->progress_ms = worker_monotonic_ms();
+    return output_progress(NULL, viewer->subject.trace, percent);
+}
+
 /* False if the stream ends before the goal. */
 static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal)
 {
@@ -66,7 +78,9 @@ static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal
         (trace->streams.items[stream].parts == 1 || trace->sharding == BY_CORE))
         scan_recall(viewer->subject.scan, stream);
     struct reader *reader = format->reader_open(viewer->subject.trace, stream, 0);
-    format->reader_seek(reader, goal, NULL);
+    viewer->progress_ms = worker_monotonic_ms();
+    format->reader_seek(reader, goal, (struct onlooker){ show_progress, viewer });
+    output_progress(NULL, trace, 100);
     uint64_t printed_before = viewer->printed;
     bool reached = !wants_more(viewer);
     for (struct record record; wants_more(viewer) && format->reader_next(reader, &record);) {
@@ -119,7 +133,7 @@ static enum status run(struct invocation *invocation, struct error *error)
     struct trace *trace = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
     if (!trace)
         return STATUS_TROUBLE;
-    struct viewer viewer = { invocation, subject_open(trace, &invocation->workspace), 0 };
+    struct viewer viewer = { invocation, subject_open(trace, &invocation->workspace), 0, 0 };
     bool viewed = given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
                                                : view_all(&viewer, error);
     if (viewed)

@@ -109,7 +109,7 @@ bool entries_next(struct reader *reader, unsigned char *bytes)
 }
 
 /* A list's instructions belong to many threads, so only a record can be a goal. */
-bool entries_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel)
+bool entries_seek(struct reader *reader, struct goal goal, struct onlooker onlooker)
 {
     uint64_t before = goal.unit == GOAL_RECORD ? capped_difference(goal.ordinal, 1) : 0;
     if (reader->number > before) {
@@ -119,7 +119,7 @@ bool entries_seek(struct reader *reader, struct goal goal, const atomic_bool *ca
     }
     for (unsigned char bytes[ENTRY_BYTES];
          reader->number < before && entries_next(reader, bytes);) {
-        if (cancel && *cancel)
+        if (reader->at == reader->size && !onlooker_agrees(onlooker, reader->number, before))
             return false;
     }
     return true;

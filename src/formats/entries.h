@@ -23,7 +23,7 @@ struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, u
 void entries_close(struct reader *reader);
 
 bool entries_next(struct reader *reader, unsigned char *bytes);
-bool entries_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel);
+bool entries_seek(struct reader *reader, struct goal goal, struct onlooker onlooker);
 uint64_t entries_tell(const struct reader *reader);
 const struct member *entries_member(const struct reader *reader);
 const char *entries_problem(const struct reader *reader);

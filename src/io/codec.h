@@ -39,6 +39,11 @@ struct codec {
 extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, codec_lz4,
     codec_snappy, codec_xz, codec_bzip2;
 
+const struct codec *codec_for(enum packing packing);
+struct source *source_open_with(const struct codec *codec, const struct container *container,
+                                size_t member);
+void source_return_to(struct source *source, const struct bookmark *bookmark);
+
 /* Reads until `size` packed bytes are available. False if the member ends before that. */
 bool source_fetch(struct source *source, size_t size);
 void source_consume(struct source *source, size_t size);

@@ -90,14 +90,25 @@ void source_consume(struct source *source, size_t size)
     source->available -= size;
 }
 
+const struct codec *codec_for(enum packing packing)
+{
+    return codecs[packing];
+}
+
 struct source *source_open(const struct container *container, size_t member)
+{
+    return source_open_with(codec_for(container->members.items[member].packing), container, member);
+}
+
+struct source *source_open_with(const struct codec *codec, const struct container *container,
+                                size_t member)
 {
     /* Not zeroed: most sources only peek, and never touch most of their buffers. */
     struct source *source = memory_resize(NULL, 1, sizeof *source);
     memset(source, 0, offsetof(struct source, input));
     source->member = container->members.items[member];
     source->member_index = member;
-    source->codec = codecs[source->member.packing];
+    source->codec = codec;
     source->unpacker = memory_resize(NULL, 1, source->codec->state_size);
     source->next = source->input;
     source->fetch_size = 4096;
@@ -173,11 +184,16 @@ size_t bookmark_size(const struct bookmark *bookmark)
     return bookmark->size;
 }
 
+void source_return_to(struct source *source, const struct bookmark *bookmark)
+{
+    source->fetched = bookmark->progress;
+    memcpy(source->unpacker, bookmark->unpacker, source->codec->state_size);
+}
+
 struct source *source_resume(const struct container *container, const struct bookmark *bookmark)
 {
     struct source *source = source_open(container, bookmark->member);
-    source->fetched = bookmark->progress;
-    memcpy(source->unpacker, bookmark->unpacker, source->codec->state_size);
+    source_return_to(source, bookmark);
     return source;
 }
 

@@ -1,5 +1,6 @@
 #include "weft/browser.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,8 @@
 #include "weft/worker.h"
 
 enum {
-    READERS = 4 /* kept open with their checkpoints, for the streams visited last */
+    PROGRESS_MS = 100,
+    READERS = 4, /* kept open with their checkpoints, for the streams visited last */
 };
 
 struct open_reader {
@@ -22,6 +24,8 @@ struct browser {
     pthread_t thread;
     struct open_reader readers[READERS]; /* the latest first */
     atomic_bool superseded;
+    _Atomic unsigned percent;
+    uint64_t told_ms; /* when the request came, or its progress was last told */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t requested;
@@ -57,6 +61,22 @@ size_t excerpt_find(const struct excerpt *excerpt, struct goal goal)
     return index;
 }
 
+static bool note_progress(void *context, unsigned percent)
+{
+    struct browser *browser = context;
+    if (worker_monotonic_ms() - browser->told_ms >= PROGRESS_MS) {
+        browser->told_ms = worker_monotonic_ms();
+        browser->percent = percent;
+        worker_wake(browser->wake_fd);
+    }
+    return !browser->superseded;
+}
+
+unsigned browser_progress(const struct browser *browser)
+{
+    return browser->superseded ? NOT_SEEKING : browser->percent;
+}
+
 /* Reads from `lead` ordinals before the goal, dropping the oldest records until it is central. */
 static bool read_around(struct browser *browser, struct excerpt *excerpt, uint64_t lead)
 {
@@ -66,7 +86,7 @@ static bool read_around(struct browser *browser, struct excerpt *excerpt, uint64
     const struct format *format = browser->trace->format;
     struct reader *reader = reader_for(browser, excerpt->stream);
     struct goal start = { excerpt->goal.unit, capped_difference(excerpt->goal.ordinal, lead) };
-    if (!format->reader_seek(reader, start, &browser->superseded))
+    if (!format->reader_seek(reader, start, (struct onlooker){ note_progress, browser }))
         return false;
     while (!browser->superseded) {
         if (excerpt->count == EXCERPT_RECORDS) {
@@ -117,9 +137,11 @@ static void *serve(void *argument)
         }
         browser->stream = NO_STREAM;
         browser->superseded = false;
+        browser->told_ms = worker_monotonic_ms();
         pthread_mutex_unlock(&browser->lock);
         struct excerpt *excerpt = read_excerpt(browser, stream, goal);
         pthread_mutex_lock(&browser->lock);
+        browser->percent = NOT_SEEKING;
         if (browser->superseded) {
             free(excerpt);
         } else {
@@ -138,6 +160,7 @@ struct browser *browser_new(const struct trace *trace, uint64_t memory, int wake
     browser->memory = memory;
     browser->wake_fd = wake_fd;
     browser->stream = NO_STREAM;
+    browser->percent = NOT_SEEKING;
     for (size_t i = 0; i < READERS; i++)
         browser->readers[i].stream = NO_STREAM;
     pthread_mutex_init(&browser->lock, NULL);

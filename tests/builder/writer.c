@@ -44,7 +44,6 @@ static void flush(struct writer *writer)
     pack_add(writer->pack, text_word("chunk.%08u", (unsigned)writer->chunks++).text,
              &writer->chunk);
     writer->chunk.count = 0;
-    map_clear(&writer->encoded);
 }
 
 static void end_chunk_before(struct writer *writer, const struct item *item)
@@ -56,6 +55,7 @@ static void end_chunk_before(struct writer *writer, const struct item *item)
         return;
     put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_CHUNK_FOOTER, writer->chunks }, false);
     flush(writer);
+    map_clear(&writer->encoded);
     put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_RECORD_ORDINAL, writer->records }, true);
     put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_TIMESTAMP, writer->timestamp }, true);
     put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_CPU_ID, writer->cpu }, true);
@@ -97,6 +97,7 @@ void writer_close(struct writer *writer)
 {
     flush(writer);
     pack_close(writer->pack);
+    map_clear(&writer->encoded);
     free(writer->chunk.items);
     free(writer);
 }

@@ -1,7 +1,8 @@
 /* Writes a trace for the shell tests and the benchmark.
  *
  *     mktrace DIR SCRIPT [REPLAY_DIR]            see builder/script.h
- *     mktrace --large DIR THREADS INSTRUCTIONS   so many for each thread, with schedule files
+ *     mktrace --large DIR THREADS INSTRUCTIONS [CPUS [PACKING]]
+ *                                                so many for each thread, with schedule files
  *     mktrace --runs FILE RUNS SEED              a -record_file of random runs
  */
 #include <stdlib.h>
@@ -11,9 +12,11 @@
 #include "../builder/script.h"
 #include "../builder/segments.h"
 #include "../builder/writer.h"
+#include "weft/worker.h"
 
 enum {
     CPUS = 8,
+    MOST_WRITERS = 8,
     BUFFER_INSTRUCTIONS = 5000, /* between two timestamps, much as the recorder has it */
 };
 
@@ -30,35 +33,45 @@ static void write_from_script(const char *directory, const char *script,
     plan_clear(&plan);
 }
 
-static void stamp(struct entry *now, struct random *random, struct items *items,
-                  struct entries *markers)
+/* A large trace, whose shards are written on all cpus. */
+struct workshop {
+    struct plan plan;
+    const char *directory;
+    struct program *program;
+    uint64_t instructions;
+    uint64_t cpus;
+    struct entries *markers; /* of each shard */
+    _Atomic size_t next_shard;
+};
+
+static void stamp(const struct workshop *shop, struct entry *now, struct random *random,
+                  struct items *items, struct entries *markers)
 {
     now->timestamp += 1 + random_below(random, 30);
     if (random_below(random, 200) == 0)
-        now->cpu = (int64_t)random_below(random, CPUS);
+        now->cpu = (int64_t)random_below(random, shop->cpus);
     items_stamp(items, now->timestamp, now->cpu);
     VECTOR_PUSH(markers, *now);
 }
 
-static void write_large_thread(const struct plan *plan, const char *directory, size_t shard,
-                               uint64_t instructions, struct entries *markers)
+static void write_large_thread(const struct workshop *shop, size_t shard)
 {
-    struct random random = { 1 };
-    struct program *program = program_new(&random, 2000);
+    const struct plan *plan = &shop->plan;
+    struct random random = { 2 + shard };
     struct entry now = { .tid = plan->shards.items[shard].id,
-                         .cpu = (int64_t)(shard % CPUS),
-                         .timestamp = UINT64_C(13400000000000000) };
+                         .cpu = (int64_t)(shard % shop->cpus),
+                         .timestamp = UINT64_C(13400000000000000) + shard / shop->cpus * 100 };
     struct runner runner = { .syscalls_are_rare = true };
     struct items items = { 0 };
-    char *path = plan_shard_path(plan, directory, shard);
+    char *path = plan_shard_path(plan, shop->directory, shard);
     struct writer *writer = writer_open(path, &plan->shape, NULL);
-    random.state += shard;
     items_header(&items, &plan->shape, now.tid);
-    while (runner.instructions < instructions) {
-        stamp(&now, &random, &items, markers);
-        bool called = program_run(program, &runner, &random, BUFFER_INSTRUCTIONS, &items);
+    while (runner.instructions < shop->instructions) {
+        stamp(shop, &now, &random, &items, &shop->markers[shard]);
+        bool called = program_run(shop->program, &runner, &random,
+                                  lesser(BUFFER_INSTRUCTIONS, shop->instructions), &items);
         now.start = runner.instructions;
-        stamp(&now, &random, &items, markers);
+        stamp(shop, &now, &random, &items, &shop->markers[shard]);
         if (called)
             items_marker(&items, MARKER_SYSCALL, 0);
         writer_put(writer, &items);
@@ -67,25 +80,55 @@ static void write_large_thread(const struct plan *plan, const char *directory, s
     items_exit(&items, now.tid);
     writer_put(writer, &items);
     writer_close(writer);
-    program_free(program);
     free(items.items);
     free(path);
 }
 
-static void write_large(const char *directory, size_t threads, uint64_t instructions)
+static void *write_large_threads(void *argument)
 {
-    struct plan shards = plan_new();
+    struct workshop *shop = argument;
+    for (size_t shard; (shard = shop->next_shard++) < shop->plan.shards.count;)
+        write_large_thread(shop, shard);
+    return NULL;
+}
+
+/* The arguments are those after --large, up to a NULL. */
+static void write_large(char **arguments)
+{
+    size_t threads = strtoul(arguments[1], NULL, 10);
     struct plan schedules = plan_new();
+    struct workshop shop = {
+        .plan = plan_new(),
+        .directory = arguments[0],
+        .program = program_new(&(struct random){ 1 }, 2000),
+        .instructions = strtoull(arguments[2], NULL, 10),
+        .cpus = arguments[3] ? strtoull(arguments[3], NULL, 10) : CPUS,
+        .markers = memory_zeroed(threads, sizeof(struct entries)),
+    };
+    if (arguments[3] && arguments[4])
+        snprintf(shop.plan.shape.packing, sizeof shop.plan.shape.packing, "%s", arguments[4]);
+    plan_write(&schedules, shop.directory);
+    for (size_t i = 0; i < threads; i++)
+        plan_add_shard(&shop.plan, 1000 + (int64_t)i);
+    pthread_t helpers[MOST_WRITERS];
+    size_t helper_count = (size_t)lesser(worker_usable_cpus(), MOST_WRITERS);
+    for (size_t i = 0; i < helper_count; i++)
+        helpers[i] = worker_start(write_large_threads, &shop);
+    for (size_t i = 0; i < helper_count; i++)
+        pthread_join(helpers[i], NULL);
+
     struct entries markers = { 0 };
-    plan_write(&schedules, directory);
     for (size_t i = 0; i < threads; i++) {
-        plan_add_shard(&shards, 1000 + (int64_t)i);
-        write_large_thread(&shards, directory, i, instructions, &markers);
+        for (size_t k = 0; k < shop.markers[i].count; k++)
+            VECTOR_PUSH(&markers, shop.markers[i].items[k]);
+        free(shop.markers[i].items);
     }
     plan_convert(&schedules, &markers, true);
-    plan_write(&schedules, directory);
+    plan_write(&schedules, shop.directory);
     plan_clear(&schedules);
-    plan_clear(&shards);
+    plan_clear(&shop.plan);
+    program_free(shop.program);
+    free(shop.markers);
     free(markers.items);
 }
 
@@ -114,10 +157,10 @@ int main(int argc, char **argv)
         return 0;
     }
 
-    bool large = argc == 5 && strcmp(argv[1], "--large") == 0;
+    bool large = argc >= 5 && argc <= 7 && strcmp(argv[1], "--large") == 0;
     builder_require(large || argc == 3 || argc == 4, "usage: see the top of tests/tools/mktrace.c");
     if (large)
-        write_large(argv[2], strtoul(argv[3], NULL, 10), strtoull(argv[4], NULL, 10));
+        write_large(argv + 2);
     else
         write_from_script(argv[1], argv[2], argv[3]);
     return 0;

@@ -51,7 +51,7 @@ static void assert_seeks(const struct opened *opened, const struct written *writ
         while (index < written->shown.count &&
                (goal.unit == GOAL_RECORD ? index + 1 : written->instructions[index]) < goal.ordinal)
             index++;
-        assert_true(format->reader_seek(reader, goal, NULL));
+        assert_true(format->reader_seek(reader, goal, NO_ONLOOKER));
         for (size_t i = 0; i < 3; i++)
             assert_next_is(format, reader, written, index + i);
     }
@@ -114,7 +114,7 @@ static struct sentence records_of(const struct opened *opened, uint64_t from)
     const struct format *format = opened->trace->format;
     struct reader *reader = format->reader_open(opened->trace, 0, 0);
     struct sentence all = { "" };
-    format->reader_seek(reader, (struct goal){ GOAL_RECORD, from }, NULL);
+    format->reader_seek(reader, (struct goal){ GOAL_RECORD, from }, NO_ONLOOKER);
     for (struct record record; format->reader_next(reader, &record);)
         text_append(&all, "%d/%d %s;", (int)record.number, (int)record.instruction,
                     format->record_text(opened->trace, 0, &record).text);

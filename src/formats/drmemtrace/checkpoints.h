@@ -33,9 +33,14 @@ const struct checkpoint *checkpoints_before(const struct checkpoints *checkpoint
 
 void checkpoints_clear(struct checkpoints *checkpoints);
 
+static inline uint64_t decoder_ordinal(const struct decoder *decoder, enum goal_unit unit)
+{
+    return unit == GOAL_RECORD ? decoder->record : decoder->instruction;
+}
+
 static inline bool decoder_is_before(const struct decoder *decoder, struct goal goal)
 {
-    return (goal.unit == GOAL_RECORD ? decoder->record : decoder->instruction) < goal.ordinal;
+    return decoder_ordinal(decoder, goal.unit) < goal.ordinal;
 }
 
 #endif

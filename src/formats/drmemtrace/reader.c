@@ -8,6 +8,7 @@
 #include "blocks.h"
 #include "checkpoints.h"
 #include "waypoints.h"
+#include "weft/tape.h"
 
 struct reader {
     const struct shard *shard;
@@ -19,17 +20,23 @@ struct reader {
     struct record ahead; /* the goal of the latest seek, read and not yet delivered */
     bool has_ahead;
     struct checkpoints checkpoints;
+    struct tape *tape; /* or NULL */
     struct error problem;
 };
 
-static void stand_at(struct reader *reader, const struct checkpoint *point)
+static struct source *source_at(const struct reader *reader, const struct checkpoint *point)
 {
     const struct container *container = &reader->shard->container;
+    if (reader->tape)
+        return tape_play(reader->tape, point->bookmark);
+    return point->bookmark ? source_resume(container, point->bookmark)
+                           : source_open(container, point->part);
+}
+
+static void stand_at(struct reader *reader, const struct checkpoint *point)
+{
     blocks_close(&reader->blocks);
-    blocks_open(&reader->blocks, reader->shard,
-                point->bookmark ? source_resume(container, point->bookmark)
-                                : source_open(container, point->part),
-                point->invalid_entries);
+    blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
     reader->decoder = point->decoder;
     reader->part = point->part;
     reader->offset = 0;
@@ -41,6 +48,8 @@ struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uin
     struct reader *reader = memory_zeroed(1, sizeof *reader);
     reader->shard = shard_of(trace, stream);
     reader->checkpoints.most = (size_t)(memory / BOOKMARK_BYTES);
+    if (reader->checkpoints.most > 0)
+        reader->tape = tape_new(&reader->shard->container, BLOCK_BYTES);
     stand_at(reader, &(struct checkpoint){ .decoder = decoder_start(reader->shard) });
     return reader;
 }
@@ -51,6 +60,7 @@ void shard_reader_close(struct reader *reader)
         return;
     blocks_close(&reader->blocks);
     checkpoints_clear(&reader->checkpoints);
+    tape_free(reader->tape);
     free(reader);
 }
 
@@ -194,25 +204,39 @@ static bool next_towards(struct reader *reader, struct goal goal)
 {
     const struct blocks *blocks = &reader->blocks;
     struct decoder *decoder = &reader->decoder;
-    uint64_t reached = goal.unit == GOAL_RECORD ? decoder->record : decoder->instruction;
-    size_t most = (size_t)lesser(capped_difference(goal.ordinal, reached + 1),
-                                 (blocks->size - reader->offset) / blocks->entry_bytes);
+    size_t most =
+        (size_t)lesser(capped_difference(goal.ordinal, decoder_ordinal(decoder, goal.unit) + 1),
+                       (blocks->size - reader->offset) / blocks->entry_bytes);
     reader->offset +=
         decoder_skip(decoder, blocks->bytes + reader->offset, most) * blocks->entry_bytes;
     return next_in_block(reader, &reader->ahead);
 }
 
-bool shard_reader_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel)
+/* A goal may lie past the end, and then the file's bytes tell more than the ordinals. */
+static bool may_go_on(const struct reader *reader, struct goal goal, uint64_t origin,
+                      struct onlooker onlooker)
+{
+    const struct container *container = &reader->shard->container;
+    const struct member *member = &container->members.items[reader->part];
+    uint64_t by_ordinal =
+        share_of(100, decoder_ordinal(&reader->decoder, goal.unit) - origin, goal.ordinal - origin);
+    uint64_t by_bytes =
+        share_of(100, member->offset + source_progress(reader->blocks.source), container->size);
+    return onlooker_agrees(onlooker, goal.ordinal >= INT64_MAX / 2 ? by_bytes : by_ordinal, 100);
+}
+
+bool shard_reader_seek(struct reader *reader, struct goal goal, struct onlooker onlooker)
 {
     reader->has_ahead = false;
     stand_before(reader, goal);
+    uint64_t origin = decoder_ordinal(&reader->decoder, goal.unit);
     do {
         while (next_towards(reader, goal)) {
             reader->has_ahead = record_ordinal(&reader->ahead, goal.unit) >= goal.ordinal;
             if (reader->has_ahead)
                 return true;
         }
-        if (cancel && *cancel)
+        if (!may_go_on(reader, goal, origin, onlooker))
             return false;
     } while (next_block(reader));
     return true;

@@ -6,7 +6,7 @@
 
 struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
 void shard_reader_close(struct reader *reader);
-bool shard_reader_seek(struct reader *reader, struct goal goal, const atomic_bool *cancel);
+bool shard_reader_seek(struct reader *reader, struct goal goal, struct onlooker onlooker);
 bool shard_reader_next(struct reader *reader, struct record *record);
 uint64_t shard_reader_tell(const struct reader *reader);
 const char *shard_reader_problem(const struct reader *reader);

@@ -8,7 +8,8 @@
 #include "weft/path.h"
 
 enum {
-    LINES_TO_RECOGNISE = 500000 /* the launcher writes four for each shard before its first step */
+    LINES_PER_LOOK = 256,
+    LINES_TO_RECOGNISE = 500000, /* the launcher writes four for each shard before its first step */
 };
 
 struct log {
@@ -85,7 +86,7 @@ static bool next_record(struct reader *reader, struct record *record)
     return true;
 }
 
-static bool seek_line(struct reader *reader, struct goal goal, const atomic_bool *cancel)
+static bool seek_line(struct reader *reader, struct goal goal, struct onlooker onlooker)
 {
     uint64_t before = goal.unit == GOAL_RECORD ? capped_difference(goal.ordinal, 1) : 0;
     if (reader->number > before) {
@@ -94,7 +95,8 @@ static bool seek_line(struct reader *reader, struct goal goal, const atomic_bool
         reader->number = 0;
     }
     while (reader->number < before && next_line(reader)) {
-        if (cancel && *cancel)
+        if (reader->number % LINES_PER_LOOK == 0 &&
+            !onlooker_agrees(onlooker, reader->number, before))
             return false;
     }
     return true;
