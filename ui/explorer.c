@@ -39,8 +39,7 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
 {
     const struct explorer_options *options = explorer->options;
     explorer->session = session_start(explorer->trace, workspace, terminal_wake_fd());
-    explorer->browser =
-        browser_new(explorer->trace, workspace_reader_bytes(workspace), terminal_wake_fd());
+    explorer->browser = browser_new(explorer->trace, workspace->reader_bytes, terminal_wake_fd());
     explorer->analysis = session_analysis(explorer->session);
     explorer->survey = explorer->analysis->survey;
     go_to_start(explorer);

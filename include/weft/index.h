@@ -23,7 +23,7 @@ struct summary {
     bool damaged;  /* some of its records are lost or suspect */
     bool doubtful; /* its times or cpus are wrong somewhere, so nothing is compared with them */
     bool mixed;    /* it holds more than one thread */
-    uint64_t counts[MAX_COUNTERS]; /* by the format's counters, once it is done */
+    const uint64_t *counts; /* by the format's counters, once it is done; else NULL */
 };
 
 struct index;
@@ -45,7 +45,8 @@ uint64_t index_worker_bytes(const struct index *index);
 void index_report_need(struct index *index, uint64_t bytes);
 uint64_t index_greatest_need(const struct index *index);
 
-/* Makes the slices added so far visible, with the stream's summary and findings as they are now. */
+/* Makes the slices added so far visible, with the stream's summary and findings as they are now. It
+ * copies the counts, which are published only once. */
 void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
                    const struct findings *findings);
 

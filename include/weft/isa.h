@@ -34,6 +34,7 @@ struct facts {
     int32_t displacement; /* of a direct branch's target from its own start */
     uint8_t flags;
     uint8_t reads, writes; /* as DynamoRIO counts them, or ANY_ACCESSES */
+    uint8_t size;          /* up to 255; for whoever keeps facts, since a decoder leaves it 0 */
 };
 
 static inline struct facts facts_unknown(void)

@@ -12,6 +12,9 @@
     __attribute__((format(printf, format_index, first_argument)))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Makes the allocator give large blocks back to the system, so that --memory can be kept. */
+void memory_be_frugal(void);
+
 /* The handler may be called on any thread, and must not return. Without one, weft aborts. */
 void memory_on_failure(void (*handler)(const char *cause));
 _Noreturn void memory_fail(const char *cause);

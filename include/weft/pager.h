@@ -19,6 +19,8 @@ struct page;
 
 struct pager *pager_new(uint64_t budget_bytes);
 void pager_free(struct pager *pager); /* after all its tables */
+void pager_set_budget(struct pager *pager,
+                      uint64_t budget_bytes); /* while no other thread uses it */
 uint64_t pager_budget(const struct pager *pager);
 
 void pager_lock(struct pager *pager);

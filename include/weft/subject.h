@@ -11,6 +11,8 @@
 struct workspace {
     struct means means;
     uint64_t memory_bytes;
+    uint64_t reader_bytes; /* for checkpoints */
+    unsigned most_jobs;
 
     /* Called a few times a second while a caller waits for a scan. False gives up. May be NULL. */
     bool (*on_progress)(void *context, const struct trace *trace, unsigned percent);
@@ -26,8 +28,9 @@ void workspace_close(struct workspace *workspace);
 bool workspace_scan(const struct workspace *workspace, const struct trace *trace,
                     struct scan *scan);
 
-/* The share of the memory that readers may use for their checkpoints. */
-uint64_t workspace_reader_bytes(const struct workspace *workspace);
+/* Shares out the memory that is left once so many streams are open, before any is scanned. Returns
+ * the least that they need, which may be more than there is. */
+uint64_t workspace_fit(struct workspace *workspace, uint64_t streams);
 
 struct subject {
     const struct trace *trace;

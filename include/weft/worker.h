@@ -12,6 +12,10 @@
 /* Starts a thread with asynchronous signals blocked, so that only the main thread gets them. */
 pthread_t worker_start(void *(*run)(void *argument), void *argument);
 
+/* Calls `run` once for each number below `count`, on so many threads, and waits for all. */
+void worker_share_out(size_t count, unsigned threads, void (*run)(size_t number, void *context),
+                      void *context);
+
 /* False if the thread has not ended in that time. */
 bool worker_join_within(pthread_t thread, unsigned timeout_ms);
 

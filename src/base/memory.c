@@ -1,10 +1,21 @@
 #include "weft/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void (*failure_handler)(const char *cause);
+
+void memory_be_frugal(void)
+{
+#ifdef __GLIBC__
+    /* Left alone, both rise with the largest block freed, and each thread's arena hoards that much.
+     */
+    mallopt(M_MMAP_THRESHOLD, 512 << 10);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
+#endif
+}
 
 void memory_on_failure(void (*handler)(const char *cause))
 {

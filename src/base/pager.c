@@ -50,7 +50,7 @@ struct pager *pager_new(uint64_t budget_bytes)
     struct pager *pager = memory_zeroed(1, sizeof *pager);
     pthread_mutex_init(&pager->lock, NULL);
     TAILQ_INIT(&pager->resident);
-    pager->budget_bytes = greater(budget_bytes, PAGE_BYTES);
+    pager_set_budget(pager, budget_bytes);
     pager->file = -1;
     return pager;
 }
@@ -68,6 +68,11 @@ void pager_free(struct pager *pager)
     for (size_t i = 0; i < LENGTH(pager->free_offsets); i++)
         free(pager->free_offsets[i].items);
     free(pager);
+}
+
+void pager_set_budget(struct pager *pager, uint64_t budget_bytes)
+{
+    pager->budget_bytes = greater(budget_bytes, PAGE_BYTES);
 }
 
 uint64_t pager_budget(const struct pager *pager)

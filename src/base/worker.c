@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,6 +25,34 @@ pthread_t worker_start(void *(*run)(void *argument), void *argument)
     if (failure)
         memory_fail("cannot start a thread; try a smaller --jobs");
     return thread;
+}
+
+struct chores {
+    _Atomic size_t next;
+    size_t count;
+    void (*run)(size_t number, void *context);
+    void *context;
+};
+
+static void *do_chores(void *argument)
+{
+    struct chores *chores = argument;
+    for (size_t number; (number = chores->next++) < chores->count;)
+        chores->run(number, chores->context);
+    return NULL;
+}
+
+void worker_share_out(size_t count, unsigned threads, void (*run)(size_t number, void *context),
+                      void *context)
+{
+    struct chores chores = { 0, count, run, context };
+    VECTOR(pthread_t) helpers = { 0 };
+    while (helpers.count + 1 < threads)
+        VECTOR_PUSH(&helpers, worker_start(do_chores, &chores));
+    do_chores(&chores);
+    for (size_t i = 0; i < helpers.count; i++)
+        pthread_join(helpers.items[i], NULL);
+    free(helpers.items);
 }
 
 struct timespec worker_deadline(unsigned timeout_ms)

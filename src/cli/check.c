@@ -181,7 +181,7 @@ static enum status run(struct invocation *invocation, struct error *error)
             list_as_text(invocation);
         return STATUS_CLEAN;
     }
-    struct trace *named = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    struct trace *named = open_path(invocation, invocation->paths[0], error);
     struct trace *trace =
         named ? trace_to_check(invocation, named, trace_is_listing(named), error) : NULL;
     enum status status = trace ? check_trace(invocation, trace) : STATUS_TROUBLE;

@@ -93,6 +93,12 @@ extern const struct command command_explore, command_diff, command_info, command
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void arguments_write_help(const struct command *command, FILE *file);
 
+/* Fits the workspace to so many open streams, and says so if --memory is too little for them. */
+void make_room_for(struct invocation *invocation, uint64_t streams);
+
+/* The same for one trace, which it opens. */
+struct trace *open_path(struct invocation *invocation, const char *path, struct error *error);
+
 /* True if a person is at the other end of both input and output, and JSON is not wanted. */
 bool is_interactive(const struct invocation *invocation);
 enum status explore(const struct invocation *invocation, struct explorer_options options,
@@ -101,7 +107,7 @@ enum status explore(const struct invocation *invocation, struct explorer_options
 /* The trace to check, without the checks that --skip names: `named` itself, or the recording behind
  * it if one is sought and found. That one is checked against `named`, and is the caller's to close.
  */
-struct trace *trace_to_check(const struct invocation *invocation, struct trace *named,
+struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
                              bool seeks_recording, struct error *error);
 
 /* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */

@@ -5,6 +5,22 @@
 
 #include "output.h"
 
+void make_room_for(struct invocation *invocation, uint64_t streams)
+{
+    uint64_t least = workspace_fit(&invocation->workspace, streams);
+    if (least > invocation->memory_bytes)
+        output_complaint("%s need about %" PRIu64 "M, so weft cannot keep to --memory",
+                         text_counted(streams, "stream").text, (least >> 20) + 1);
+}
+
+struct trace *open_path(struct invocation *invocation, const char *path, struct error *error)
+{
+    struct trace *trace = trace_open_with_pattern(path, invocation->pattern, error);
+    if (trace)
+        make_room_for(invocation, trace->streams.count);
+    return trace;
+}
+
 bool is_interactive(const struct invocation *invocation)
 {
     return !given(invocation, OPTION_JSON) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
@@ -26,12 +42,14 @@ enum status explore(const struct invocation *invocation, struct explorer_options
     _exit((int)status);
 }
 
-struct trace *trace_to_check(const struct invocation *invocation, struct trace *named,
+struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
                              bool seeks_recording, struct error *error)
 {
     struct trace *recording = NULL;
     if (seeks_recording && !find_recording(named, invocation->trace_path, &recording, error))
         return NULL;
+    if (recording)
+        make_room_for(invocation, recording->streams.count + named->streams.count);
     if (recording && named->sharding == BY_OUTPUT)
         recording->journal = named;
     if (recording && named->sharding == BY_LIST)
@@ -45,7 +63,7 @@ enum status with_survey(struct invocation *invocation, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error))
 {
-    struct trace *trace = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
     struct subject subject = subject_open(trace, &invocation->workspace);

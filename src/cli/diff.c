@@ -265,6 +265,10 @@ static enum status run(struct invocation *invocation, struct error *error)
     struct pairing_hints hints = { invocation->trace_path, invocation->pattern };
     if (!pairing_open(&pairing, invocation->paths[0], invocation->paths[1], hints, error))
         return STATUS_TROUBLE;
+    uint64_t streams = 0;
+    for (size_t i = 0; i < LENGTH(pairing.owned); i++)
+        streams += pairing.owned[i] ? pairing.owned[i]->streams.count : 0;
+    make_room_for(invocation, streams);
     struct explorer_options options = { .trace = pairing.recording, .pairing = &pairing };
     enum status status = is_interactive(invocation) ? explore(invocation, options, error)
                                                     : report(invocation, &pairing, error);

@@ -19,7 +19,7 @@ static enum status run(struct invocation *invocation, struct error *error)
         }
         return command_info.run(invocation, error);
     }
-    struct trace *named = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    struct trace *named = open_path(invocation, invocation->paths[0], error);
     if (!named)
         return STATUS_TROUBLE;
     struct trace *trace =

@@ -21,11 +21,11 @@ static void write_result(const struct invocation *invocation, const struct trace
     }
 }
 
-static bool index_path(const struct invocation *invocation, const char *path, struct json *json,
+static bool index_path(struct invocation *invocation, const char *path, struct json *json,
                        struct error *error)
 {
     const struct workspace *workspace = &invocation->workspace;
-    struct trace *named = trace_open_with_pattern(path, invocation->pattern, error);
+    struct trace *named = open_path(invocation, path, error);
     if (!named)
         return false;
     struct trace *trace = trace_to_check(invocation, named, false, error);

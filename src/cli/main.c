@@ -45,6 +45,7 @@ static enum status run(int argc, char **argv, struct error *error)
 int main(int argc, char **argv)
 {
     struct error error = { "" };
+    memory_be_frugal();
     memory_on_failure(give_up);
     enum status status = run(argc, argv, &error);
     if (status != STATUS_TROUBLE && (fflush(stdout) != 0 || ferror(stdout))) {

@@ -130,7 +130,7 @@ static bool view_all(struct viewer *viewer, struct error *error)
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    struct trace *trace = trace_open_with_pattern(invocation->paths[0], invocation->pattern, error);
+    struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
     struct viewer viewer = { invocation, subject_open(trace, &invocation->workspace), 0, 0 };

@@ -111,7 +111,7 @@ struct source *source_open_with(const struct codec *codec, const struct containe
     source->codec = codec;
     source->unpacker = memory_resize(NULL, 1, source->codec->state_size);
     source->next = source->input;
-    source->fetch_size = 4096;
+    source->fetch_size = 512;
     source->file = open(container->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->member.missing)
         stop(source, SOURCE_CUT, text_sentence("it is missing from the zip"));

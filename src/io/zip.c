@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "weft/number.h"
+#include "zip_window.h"
 
 enum {
     FLAG_ENCRYPTED = 0x1,
@@ -53,9 +54,11 @@ static bool add_current_member(struct container *container, unzFile zip)
     return true;
 }
 
-static bool list_directory(struct container *container)
+static bool list_directory(struct container *container, int file)
 {
-    unzFile zip = unzOpen64(container->path);
+    struct window window = { .file = file, .file_size = container->size };
+    zlib_filefunc64_def functions = window_functions(&window);
+    unzFile zip = unzOpen2_64(container->path, &functions);
     if (!zip)
         return false;
     unz_global_info64 directory;
@@ -134,7 +137,7 @@ static void list_local_headers(struct container *container, int file)
 
 void zip_list(struct container *container, int file)
 {
-    if (list_directory(container))
+    if (list_directory(container, file))
         return;
     container->members.count = 0;
     container->recovered = true;

@@ -1,10 +1,9 @@
-/* How --memory is spent:
+/* How --memory is spent, after what the program itself and each open stream cost:
  *
  *     3/8  pages of tables, and while one is sorted half as much again
  *     1/8  readers' checkpoints
- *     1/4  workers' buffers
- *
- * The rest is for what each thread and file costs. */
+ *     1/4  workers
+ */
 #include "weft/subject.h"
 
 #include <stdlib.h>
@@ -12,21 +11,37 @@
 #include "weft/worker.h"
 
 enum {
-    WORKER_BYTES = 2 << 20,
+    PROGRAM_BYTES = 10 << 20,
+    STREAM_BYTES = 2000,
+    LEAST_SHARED_BYTES = 3 << 20,
+    LEAST_WORKER_BYTES = 1 << 20,
     MOST_JOBS = 64, /* each holds a descriptor */
     PROGRESS_MS = 100,
 };
 
 struct workspace workspace_open(unsigned jobs, uint64_t memory_bytes, struct cache cache)
 {
-    uint64_t affordable = greater(lesser(memory_bytes / 4 / WORKER_BYTES, MOST_JOBS), 1);
-    struct means means = {
-        .pager = pager_new(memory_bytes / 8 * 3),
-        .cache = cache,
-        .jobs = (unsigned)lesser(jobs ? jobs : worker_usable_cpus(), affordable),
-        .worker_bytes = memory_bytes / 4,
+    struct workspace workspace = {
+        .means = { .pager = pager_new(0), .cache = cache },
+        .memory_bytes = memory_bytes,
+        .most_jobs = (unsigned)lesser(jobs ? jobs : worker_usable_cpus(), MOST_JOBS),
     };
-    return (struct workspace){ .means = means, .memory_bytes = memory_bytes };
+    workspace_fit(&workspace, 0);
+    return workspace;
+}
+
+uint64_t workspace_fit(struct workspace *workspace, uint64_t streams)
+{
+    struct means *means = &workspace->means;
+    uint64_t fixed = PROGRAM_BYTES + streams * STREAM_BYTES;
+    uint64_t shared =
+        greater(capped_difference(workspace->memory_bytes, fixed), LEAST_SHARED_BYTES);
+    pager_set_budget(means->pager, shared / 8 * 3);
+    workspace->reader_bytes = shared / 8;
+    means->worker_bytes = shared / 4;
+    means->jobs = (unsigned)lesser(workspace->most_jobs,
+                                   greater(means->worker_bytes / LEAST_WORKER_BYTES, 1));
+    return fixed + LEAST_SHARED_BYTES;
 }
 
 void workspace_close(struct workspace *workspace)
@@ -46,11 +61,6 @@ bool workspace_scan(const struct workspace *workspace, const struct trace *trace
     if (workspace->on_progress)
         workspace->on_progress(workspace->context, trace, 100);
     return true;
-}
-
-uint64_t workspace_reader_bytes(const struct workspace *workspace)
-{
-    return workspace->memory_bytes / 8;
 }
 
 struct subject subject_open(const struct trace *trace, const struct workspace *workspace)

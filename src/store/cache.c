@@ -1,6 +1,6 @@
 /* An entry is named by the hash of its key, and holds, in this machine's byte order:
  *
- *     | key | summary | context | findings | annex | slices | CRC-64 of all that |
+ *     | key | summary | counts | context | findings | annex | slices | CRC-64 of all that |
  *
  * A list is its count and then its items. A table's items are batches of packed rows.
  *
@@ -175,9 +175,12 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     struct ledger *ledger = ledger_new(file);
     struct key stored;
     struct summary summary = { 0 };
+    uint64_t counts[MAX_COUNTERS];
     struct findings findings = { 0 };
     ledger->failed = !get(ledger, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
     get(ledger, &summary, sizeof summary);
+    get(ledger, counts, sizeof counts);
+    summary.counts = counts;
     uint64_t context = get_number(ledger, UNKNOWN);
     get_findings(ledger, &findings, stream);
     get_table(ledger, index_annex(index, stream), NO_STREAM);
@@ -242,6 +245,7 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         struct ledger *ledger = ledger_new(draft.file);
         put(ledger, &key, sizeof key);
         put(ledger, &summary, sizeof summary);
+        put(ledger, summary.counts, MAX_COUNTERS * sizeof *summary.counts);
         put_number(ledger, trace->format->context_of(trace, stream, &summary));
         put_findings(ledger, &findings);
         put_table(ledger, index_annex(index, stream));

@@ -3,12 +3,14 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct stream_index {
     struct table *slices;
     struct table *annex;
     struct summary summary;
     struct findings findings;
+    uint64_t counts[MAX_COUNTERS];
 };
 
 struct index {
@@ -97,6 +99,9 @@ void index_publish(struct index *index, uint32_t stream, const struct summary *s
     struct stream_index *published = &index->streams[stream];
     pthread_mutex_lock(&index->lock);
     published->summary = *summary;
+    if (summary->counts)
+        published->summary.counts =
+            memcpy(published->counts, summary->counts, sizeof published->counts);
     published->summary.slice_count = table_count(published->slices);
     findings_truncate(&published->findings, 0);
     findings_copy(&published->findings, findings);

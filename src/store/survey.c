@@ -29,7 +29,7 @@ static void add_to_totals(struct survey *survey, const struct summary *summary)
     survey->damaged |= summary->damaged;
     survey->records = capped_sum(survey->records, summary->records);
     survey->instructions = capped_sum(survey->instructions, summary->instructions);
-    for (size_t i = 0; i < survey->trace->format->counter_count; i++)
+    for (size_t i = 0; summary->counts && i < survey->trace->format->counter_count; i++)
         survey->counts[i] += summary->counts[i];
 }
 

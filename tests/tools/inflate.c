@@ -8,7 +8,6 @@
 
 enum {
     BLOCK_BYTES = 192 * 1024,
-    MOST_WORKERS = 64,
 };
 
 struct job {
@@ -16,21 +15,15 @@ struct job {
     size_t member;
 };
 
-static VECTOR(struct job) jobs;
-static _Atomic size_t next_job;
-
-static void *work(void *argument)
+static void unpack(size_t number, void *jobs)
 {
-    unsigned char *block = memory_resize(NULL, BLOCK_BYTES, 1);
-    for (size_t i; (i = next_job++) < jobs.count;) {
-        struct source *source = source_open(jobs.items[i].container, jobs.items[i].member);
-        while (source_state(source) == SOURCE_OPEN)
-            source_read(source, block, BLOCK_BYTES);
-        builder_require(source_state(source) == SOURCE_ENDED, source_problem(source));
-        source_close(source);
-    }
-    free(block);
-    return argument;
+    const struct job *job = (const struct job *)jobs + number;
+    unsigned char block[BLOCK_BYTES];
+    struct source *source = source_open(job->container, job->member);
+    while (source_state(source) == SOURCE_OPEN)
+        source_read(source, block, sizeof block);
+    builder_require(source_state(source) == SOURCE_ENDED, source_problem(source));
+    source_close(source);
 }
 
 static int largest_first(const void *left, const void *right)
@@ -44,6 +37,7 @@ static int largest_first(const void *left, const void *right)
 
 int main(int argc, char **argv)
 {
+    VECTOR(struct job) jobs = { 0 };
     struct container *containers = memory_zeroed((size_t)argc, sizeof *containers);
     for (int i = 1; i < argc; i++) {
         struct error error;
@@ -52,12 +46,7 @@ int main(int argc, char **argv)
             VECTOR_PUSH(&jobs, (struct job){ &containers[i], member });
     }
     VECTOR_SORT(&jobs, largest_first);
-    pthread_t workers[MOST_WORKERS];
-    unsigned count = worker_usable_cpus() < MOST_WORKERS ? worker_usable_cpus() : MOST_WORKERS;
-    for (unsigned i = 0; i < count; i++)
-        workers[i] = worker_start(work, NULL);
-    for (unsigned i = 0; i < count; i++)
-        pthread_join(workers[i], NULL);
+    worker_share_out(jobs.count, worker_usable_cpus(), unpack, jobs.items);
     for (int i = 1; i < argc; i++)
         container_close(&containers[i]);
     free(containers);

@@ -41,7 +41,6 @@ struct workshop {
     uint64_t instructions;
     uint64_t cpus;
     struct entries *markers; /* of each shard */
-    _Atomic size_t next_shard;
 };
 
 static void stamp(const struct workshop *shop, struct entry *now, struct random *random,
@@ -54,8 +53,9 @@ static void stamp(const struct workshop *shop, struct entry *now, struct random 
     VECTOR_PUSH(markers, *now);
 }
 
-static void write_large_thread(const struct workshop *shop, size_t shard)
+static void write_large_thread(size_t shard, void *context)
 {
+    const struct workshop *shop = context;
     const struct plan *plan = &shop->plan;
     struct random random = { 2 + shard };
     struct entry now = { .tid = plan->shards.items[shard].id,
@@ -84,14 +84,6 @@ static void write_large_thread(const struct workshop *shop, size_t shard)
     free(path);
 }
 
-static void *write_large_threads(void *argument)
-{
-    struct workshop *shop = argument;
-    for (size_t shard; (shard = shop->next_shard++) < shop->plan.shards.count;)
-        write_large_thread(shop, shard);
-    return NULL;
-}
-
 /* The arguments are those after --large, up to a NULL. */
 static void write_large(char **arguments)
 {
@@ -110,12 +102,8 @@ static void write_large(char **arguments)
     plan_write(&schedules, shop.directory);
     for (size_t i = 0; i < threads; i++)
         plan_add_shard(&shop.plan, 1000 + (int64_t)i);
-    pthread_t helpers[MOST_WRITERS];
-    size_t helper_count = (size_t)lesser(worker_usable_cpus(), MOST_WRITERS);
-    for (size_t i = 0; i < helper_count; i++)
-        helpers[i] = worker_start(write_large_threads, &shop);
-    for (size_t i = 0; i < helper_count; i++)
-        pthread_join(helpers[i], NULL);
+    worker_share_out(threads, (unsigned)lesser(worker_usable_cpus(), MOST_WRITERS),
+                     write_large_thread, &shop);
 
     struct entries markers = { 0 };
     for (size_t i = 0; i < threads; i++) {

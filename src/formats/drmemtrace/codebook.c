@@ -7,7 +7,7 @@
 
 enum {
     FIRST_SHIFT = 64 - 8,
-    LAST_SHIFT = 64 - 20, /* half a million instructions, in 24 MiB */
+    LAST_SHIFT = 64 - 20, /* half a million instructions, in 16 MiB */
 };
 
 static size_t slot_count(unsigned shift)
@@ -47,7 +47,7 @@ static void make_room(struct codebook *book)
     larger.revision = book->revision + is_full;
     larger.has_forgotten = book->has_forgotten || is_full;
     for (size_t i = 0; i < slot_count(book->shift) && !is_full; i++) {
-        if (book->slots[i].size != 0) {
+        if (book->slots[i].facts.size != 0) {
             *codebook_slot(&larger, book->slots[i].pc) = book->slots[i];
             larger.count++;
         }
@@ -58,17 +58,19 @@ static void make_room(struct codebook *book)
 
 struct code *codebook_obtain(struct codebook *book, uint64_t pc, uint16_t size)
 {
+    size = size < UINT8_MAX ? size : UINT8_MAX;
     struct code *code = codebook_slot(book, pc);
-    if (code->size == size)
+    if (code->facts.size == size)
         return code;
-    if (code->size == 0 && book->count >= slot_count(book->shift) / 2) {
+    if (code->facts.size == 0 && book->count >= slot_count(book->shift) / 2) {
         make_room(book);
         code = codebook_slot(book, pc);
     }
     /* An instruction of another size is another instruction. */
-    book->count += code->size == 0;
-    book->revision += code->size != 0;
-    *code = (struct code){ pc, facts_unknown(), size };
+    book->count += code->facts.size == 0;
+    book->revision += code->facts.size != 0;
+    *code = (struct code){ pc, facts_unknown() };
+    code->facts.size = (uint8_t)size;
     if (book->has_forgotten)
         code->facts.flags = CODE_ENCODED;
     return code;

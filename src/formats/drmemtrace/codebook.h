@@ -18,8 +18,7 @@ enum code_flag {
 
 struct code {
     uint64_t pc;
-    struct facts facts;
-    uint16_t size; /* of the instruction; 0 in a slot that is free */
+    struct facts facts; /* its size is 0 in a slot that is free */
 };
 
 struct codebook {
@@ -39,7 +38,7 @@ static inline struct code *codebook_slot(const struct codebook *book, uint64_t p
 {
     size_t mask = (size_t)(UINT64_MAX >> book->shift);
     size_t slot = (size_t)(pc * UINT64_C(0x9e3779b97f4a7c15) >> book->shift);
-    while (book->slots[slot].pc != pc && book->slots[slot].size != 0)
+    while (book->slots[slot].pc != pc && book->slots[slot].facts.size != 0)
         slot = (slot + 1) & mask;
     return &book->slots[slot];
 }

@@ -7,6 +7,7 @@
 #include "shard.h"
 #include "weft/path.h"
 #include "weft/pattern.h"
+#include "weft/worker.h"
 
 /* Side files that the converter writes, or that users copy in from raw/. */
 static const char *const companions[] = {
@@ -228,17 +229,53 @@ static enum opening refuse_directory(const struct trace *trace, const char *path
     return OPENING_FAILED;
 }
 
+struct listing {
+    const char *directory;
+    struct names names;
+    struct shard **shards; /* for each name; NULL unless it is plainly one */
+};
+
+static void probe_listed(size_t number, void *context)
+{
+    struct listing *listing = context;
+    const char *name = listing->names.items[number];
+    struct error ignored; /* whatever is no shard gets a second look */
+    char *file = path_join(listing->directory, name);
+    if (matches_any(name, shard_names, LENGTH(shard_names)) &&
+        !matches_any(name, claim_names, CLAIM_KINDS))
+        shard_probe(file, &listing->shards[number], &ignored);
+    free(file);
+}
+
+static void probe_likely_shards(struct listing *listing)
+{
+    enum {
+        FILES_PER_THREAD = 16,
+        MOST_THREADS = 8,
+    };
+    size_t count = listing->names.count;
+    listing->shards = memory_zeroed(count, sizeof(struct shard *));
+    worker_share_out(
+        (size_t)lesser(count, MAX_STREAMS),
+        (unsigned)lesser(count / FILES_PER_THREAD, lesser(worker_usable_cpus(), MOST_THREADS)),
+        probe_listed, listing);
+}
+
 static enum opening open_directory(struct trace *trace, const char *path, struct error *error)
 {
-    struct names names;
     descend(trace);
-    if (!path_list(trace->path, &names, error))
+    struct listing listing = { .directory = trace->path };
+    if (!path_list(trace->path, &listing.names, error))
         return OPENING_FAILED;
+    probe_likely_shards(&listing);
     struct names broken = { 0 };
     bool saw_raw = false;
-    for (size_t i = 0; i < names.count && trace->streams.count <= MAX_STREAMS; i++) {
-        const char *name = names.items[i];
-        if (matches_any(name, companions, LENGTH(companions)))
+    for (size_t i = 0; i < listing.names.count; i++) {
+        const char *name = listing.names.items[i];
+        if (listing.shards[i])
+            VECTOR_PUSH(&trace->streams, (struct stream){ .detail = listing.shards[i] });
+        if (listing.shards[i] || trace->streams.count > MAX_STREAMS ||
+            matches_any(name, companions, LENGTH(companions)))
             continue;
         char *file = path_join(trace->path, name);
         if (path_is_directory(file))
@@ -251,7 +288,8 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
         add_broken_shard(trace, broken.items[i]);
     VECTOR_SORT(&trace->streams, by_path);
     names_clear(&broken);
-    names_clear(&names);
+    names_clear(&listing.names);
+    free(listing.shards);
     trace->whole = true;
     if (trace->streams.count > MAX_STREAMS) {
         error_set(error, "%s: more than %s shards, which is weft's limit", trace->path,

@@ -128,6 +128,7 @@ static struct code *look_up(struct skim *skim, struct raw raw)
         code->facts =
             fits ? isa_decode(skim->decoder, raw.value, skim->encoding, skim->encoding_size)
                  : facts_unknown();
+        code->facts.size = old.size;
         code->facts.flags |= counted | (fits ? CODE_ENCODED : 0);
         if (shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED | FILE_INSTRUCTION_ONLY))
             code->facts.reads = code->facts.writes = ANY_ACCESSES;

@@ -165,8 +165,11 @@ static void publish(const struct follower *follower, bool done)
 
         .mixed = slicer_is_mixed(slicer),
     };
-    if (done)
-        tally_finish(&follower->tally, slicer->shard, summary.counts);
+    uint64_t counts[MAX_COUNTERS] = { 0 };
+    if (done) {
+        tally_finish(&follower->tally, slicer->shard, counts);
+        summary.counts = counts;
+    }
     const struct findings *findings = inspector_results(follower->inspector, &summary);
     index_publish(slicer->index, slicer->stream, &summary, findings);
 }
