@@ -24,12 +24,13 @@ enum packing {
 };
 
 struct member {
-    uint64_t offset; /* of its packed bytes in the file */
+    uint64_t offset; /* of its packed bytes in the file, or of the header before them */
     uint64_t packed_size;
     uint32_t crc;
     bool has_crc;
-    bool cut;     /* the file ends inside it */
-    bool missing; /* the zip should have it, and has not */
+    bool at_header; /* which is read only once the member is */
+    bool cut;       /* the file ends inside it */
+    bool missing;   /* the zip should have it, and has not */
     enum packing packing;
     char name[28]; /* the start of its name in a zip; else empty */
 };

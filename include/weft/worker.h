@@ -12,6 +12,9 @@
 /* Starts a thread with asynchronous signals blocked, so that only the main thread gets them. */
 pthread_t worker_start(void *(*run)(void *argument), void *argument);
 
+/* Makes the calling thread, and those that it starts, give way to the others. */
+void worker_step_back(void);
+
 /* Calls `run` once for each number below `count`, on so many threads, and waits for all. */
 void worker_share_out(size_t count, unsigned threads, void (*run)(size_t number, void *context),
                       void *context);

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,6 +26,16 @@ pthread_t worker_start(void *(*run)(void *argument), void *argument)
     if (failure)
         memory_fail("cannot start a thread; try a smaller --jobs");
     return thread;
+}
+
+void worker_step_back(void)
+{
+    enum {
+        STEPS = 10
+    };
+    /* On Linux this is a thread's own. */
+    id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + STEPS);
 }
 
 struct chores {

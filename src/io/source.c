@@ -6,6 +6,7 @@
 
 #include "codec.h"
 #include "weft/number.h"
+#include "zip.h"
 
 struct bookmark {
     size_t size;
@@ -121,6 +122,8 @@ struct source *source_open_with(const struct codec *codec, const struct containe
     if (source->member.packing == PACKING_UNSUPPORTED)
         stop(source, SOURCE_UNREADABLE,
              text_sentence("the zip member is encrypted, or neither stored nor deflated"));
+    if (source->member.at_header && !zip_find_data(&source->member, source->file, container->size))
+        source_corrupt(source, "the zip member has no header");
     source->codec->start(source);
     return source;
 }

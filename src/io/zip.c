@@ -12,6 +12,7 @@
 enum {
     FLAG_ENCRYPTED = 0x1,
     FLAG_SIZES_FOLLOW = 0x8,
+    HEADER_BYTES = 30,
     DESCRIPTOR_BYTES = 16,
     METHOD_STORED = 0,
     METHOD_DEFLATED = 8,
@@ -24,33 +25,55 @@ static enum packing packing_of(uint64_t method, uint64_t flags)
     return method == METHOD_STORED ? PACKING_PLAIN : PACKING_DEFLATE;
 }
 
-static void add_member(struct container *container, struct member member)
+static void clip(struct member *member, uint64_t file_size)
 {
-    uint64_t room = capped_difference(container->size, member.offset);
-    if (member.packed_size > room) {
-        member.packed_size = room;
-        member.cut = true;
-    }
-    VECTOR_PUSH(&container->members, member);
+    uint64_t room = capped_difference(file_size, member->offset);
+    member->cut = member->packed_size > room;
+    member->packed_size = lesser(member->packed_size, room);
 }
 
-static bool add_current_member(struct container *container, unzFile zip)
+/* A local header, which the name, an extra field and the data follow:
+ *
+ *     0 "PK\3\4"   6 flags   8 method   14 CRC   18 packed size   26 name size   28 extra size
+ *
+ * Returns the offset of the data, or 0 if there is no such header. */
+static uint64_t read_local_header(int file, uint64_t offset, unsigned char *header)
+{
+    if (pread(file, header, HEADER_BYTES, (off_t)offset) != HEADER_BYTES ||
+        memcmp(header, "PK\3\4", 4) != 0)
+        return 0;
+    return offset + HEADER_BYTES + little_endian(header + 26, 2) + little_endian(header + 28, 2);
+}
+
+bool zip_find_data(struct member *member, int file, uint64_t file_size)
+{
+    unsigned char header[HEADER_BYTES];
+    uint64_t offset = read_local_header(file, member->offset, header);
+    if (offset == 0)
+        return false;
+    member->offset = offset;
+    member->at_header = false;
+    clip(member, file_size);
+    return true;
+}
+
+static bool add_current_member(struct container *container, unzFile zip, struct window *window)
 {
     unz_file_info64 info;
-    struct member member = { .has_crc = true };
+    struct member member = { .has_crc = true, .at_header = true };
     if (unzGetCurrentFileInfo64(zip, &info, member.name, sizeof member.name - 1, NULL, 0, NULL,
                                 0) != UNZ_OK)
         return false;
     member.packed_size = info.compressed_size;
     member.crc = (uint32_t)info.crc;
     member.packing = packing_of(info.compression_method, info.flag);
-    if (member.packing != PACKING_UNSUPPORTED) {
-        /* With a damaged local header the offset stays 0, and the member reads as corrupt. */
-        if (unzOpenCurrentFile2(zip, NULL, NULL, 1) == UNZ_OK)
-            member.offset = unzGetCurrentFileZStreamPos64(zip);
-        unzCloseCurrentFile(zip);
-    }
-    add_member(container, member);
+    /* minizip tells where a header is only by going there. Reading them all would be a disk seek
+     * for each chunk before the first screen. */
+    window->is_shut = true;
+    unzOpenCurrentFile2(zip, NULL, NULL, 1);
+    window->is_shut = false;
+    member.offset = window->position;
+    VECTOR_PUSH(&container->members, member);
     return true;
 }
 
@@ -65,15 +88,13 @@ static bool list_directory(struct container *container, int file)
     int status = unzGetGlobalInfo64(zip, &directory);
     if (status == UNZ_OK)
         status = directory.number_entry > 0 ? unzGoToFirstFile(zip) : UNZ_END_OF_LIST_OF_FILE;
-    while (status == UNZ_OK && add_current_member(container, zip))
+    while (status == UNZ_OK && add_current_member(container, zip, &window))
         status = unzGoToNextFile(zip);
     unzClose(zip);
     /* minizip takes a cut end record for one full of zeros, which leads to no member at all. */
     bool leads_to_data = false;
-    for (size_t i = 0; i < container->members.count; i++) {
-        const struct member *member = &container->members.items[i];
-        leads_to_data |= member->offset > 0 || member->packing == PACKING_UNSUPPORTED;
-    }
+    for (size_t i = 0; i < container->members.count && !leads_to_data; i++)
+        leads_to_data = zip_find_data(&container->members.items[i], file, container->size);
     /* At exactly 65,535 entries minizip stops counting, and reads on until it fails. */
     return leads_to_data && (status == UNZ_END_OF_LIST_OF_FILE ||
                              container->members.count >= directory.number_entry);
@@ -103,20 +124,14 @@ static bool find_descriptor(int file, struct member *member)
     }
 }
 
-/* A local header, which the name, an extra field and the data follow:
- *
- *     0 "PK\3\4"   6 flags   8 method   14 CRC   18 packed size   26 name size   28 extra size
- */
 static void list_local_headers(struct container *container, int file)
 {
-    unsigned char header[30];
-    uint64_t offset = 0;
-    while (pread(file, header, sizeof header, (off_t)offset) == (ssize_t)sizeof header &&
-           memcmp(header, "PK\3\4", 4) == 0) {
+    unsigned char header[HEADER_BYTES];
+    for (uint64_t offset = 0, data; (data = read_local_header(file, offset, header)) != 0;) {
         uint64_t flags = little_endian(header + 6, 2);
         uint64_t name_size = little_endian(header + 26, 2);
         struct member member = {
-            .offset = offset + sizeof header + name_size + little_endian(header + 28, 2),
+            .offset = data,
             .packed_size = little_endian(header + 18, 4),
             .crc = (uint32_t)little_endian(header + 14, 4),
             .packing = packing_of(little_endian(header + 8, 2), flags),
@@ -129,8 +144,9 @@ static void list_local_headers(struct container *container, int file)
             flags & FLAG_SIZES_FOLLOW ? find_descriptor(file, &member) : member.packed_size > 0;
         if (!member.has_crc || member.packed_size == UINT32_MAX)
             member.packed_size = UNKNOWN;
-        add_member(container, member);
-        offset = lesser(capped_sum(member.offset, member.packed_size), container->size);
+        clip(&member, container->size);
+        VECTOR_PUSH(&container->members, member);
+        offset = lesser(member.offset + member.packed_size, container->size);
         offset += flags & FLAG_SIZES_FOLLOW ? DESCRIPTOR_BYTES : 0;
     }
 }

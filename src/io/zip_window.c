@@ -17,7 +17,7 @@ static uLong window_read(void *opaque, void *stream, void *buffer, uLong size)
     struct window *window = opaque;
     size_t done = 0;
     (void)stream;
-    while (done < size) {
+    while (done < size && !window->is_shut) {
         if (window->position - window->start >= window->size) {
             window->start = window->position - window->position % sizeof window->bytes;
             ssize_t got =

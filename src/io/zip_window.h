@@ -4,6 +4,7 @@
 #define WEFT_IO_ZIP_WINDOW_H
 
 #include <minizip/unzip.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Set `file` and `file_size`, and zero the rest. */
@@ -13,6 +14,7 @@ struct window {
     uint64_t position;
     uint64_t start; /* of the bytes */
     size_t size;
+    bool is_shut; /* so that every read fails, and `position` stays where the last seek went */
     unsigned char bytes[4096];
 };
 

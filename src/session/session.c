@@ -147,6 +147,7 @@ static const struct pairing *await_pairing(struct session *session)
 static void *run(void *argument)
 {
     struct session *session = argument;
+    worker_step_back(); /* for keys, and the records on the screen */
     const struct analysis *analysis = follow_scan(session);
     report_progress(session, NULL, 100);
     const struct pairing *pairing = analysis ? await_pairing(session) : NULL;
