@@ -92,7 +92,10 @@ static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
             continue;
         struct canvas content = inside(canvas, &layout.boxes[slot]);
         struct canvas title = title_row(canvas, &layout.boxes[slot]);
+        /* Else it would queue behind the scan for each of thousands of rows. */
+        pager_lock(table_pager(explorer->survey->slices));
         pane_draw(explorer, slot, &content);
+        pager_unlock(table_pager(explorer->survey->slices));
         if (layout.has_tabs && slot != SLOT_TIMELINE)
             draw_tabs(explorer, &title);
         else

@@ -48,7 +48,7 @@ struct pager {
 struct pager *pager_new(uint64_t budget_bytes)
 {
     struct pager *pager = memory_zeroed(1, sizeof *pager);
-    pthread_mutex_init(&pager->lock, NULL);
+    pager->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     TAILQ_INIT(&pager->resident);
     pager_set_budget(pager, budget_bytes);
     pager->file = -1;

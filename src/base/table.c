@@ -66,34 +66,35 @@ static unsigned char *locate(const struct table *table, uint64_t first, size_t *
            within * table->row_size;
 }
 
+/* Both take the lock page by page, so that a frame never waits for a long copy. */
 void table_read(const struct table *table, uint64_t first, size_t count, void *rows)
 {
     assert(first <= table->count && count <= table->count - first);
     unsigned char *out = rows;
-    pager_lock(table->pager);
     for (size_t done = 0, step; done < count; done += step) {
         step = count - done;
+        pager_lock(table->pager);
         const unsigned char *bytes = locate(table, first + done, &step, false);
         memcpy(out + done * table->row_size, bytes, step * table->row_size);
+        pager_unlock(table->pager);
     }
-    pager_unlock(table->pager);
 }
 
 void table_write(struct table *table, uint64_t first, size_t count, const void *rows)
 {
     assert(first <= table->count);
     const unsigned char *in = rows;
-    pager_lock(table->pager);
-    while ((uint64_t)table->pages.count * table->rows_per_page < first + count)
-        VECTOR_PUSH(&table->pages, page_new(table->row_size));
     for (size_t done = 0, step; done < count; done += step) {
         step = count - done;
+        pager_lock(table->pager);
+        if ((uint64_t)table->pages.count * table->rows_per_page == first + done)
+            VECTOR_PUSH(&table->pages, page_new(table->row_size));
         unsigned char *bytes = locate(table, first + done, &step, true);
         memcpy(bytes, in + done * table->row_size, step * table->row_size);
+        pager_unlock(table->pager);
     }
     if (first + count > table->count)
         atomic_store_explicit(&table->count, first + count, memory_order_release);
-    pager_unlock(table->pager);
 }
 
 void table_append(struct table *table, const void *row)

@@ -25,6 +25,7 @@ struct session {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     struct analysis *fresh;
+    struct analysis *stale; /* that the main thread is done with, and has no time to free */
     struct progress progress;
     const struct pairing *pairing;
     struct contrast contrast;
@@ -56,10 +57,20 @@ static void analysis_free(struct analysis *analysis)
     free(analysis);
 }
 
+static void free_stale(struct session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    struct analysis *stale = session->stale;
+    session->stale = NULL;
+    pthread_mutex_unlock(&session->lock);
+    analysis_free(stale);
+}
+
 static void publish(struct session *session, struct analysis *analysis)
 {
     pthread_mutex_lock(&session->lock);
-    struct analysis *unseen = session->fresh;
+    struct analysis *unseen = session->fresh ? session->fresh : session->stale;
+    session->stale = NULL;
     session->fresh = analysis;
     pthread_mutex_unlock(&session->lock);
     analysis_free(unseen);
@@ -121,6 +132,7 @@ static const struct analysis *follow_scan(struct session *session)
     for (struct pace latest = { 0 };
          !complete && report_progress(session, session->trace, index_percent(index));) {
         bool scanned = scan_wait(session->scan, TICK_MS);
+        free_stale(session);
         if (!scanned && !is_due(&latest, index))
             continue;
         report_progress(session, session->trace, index_percent(index));
@@ -136,12 +148,16 @@ static const struct analysis *follow_scan(struct session *session)
 
 static const struct pairing *await_pairing(struct session *session)
 {
-    pthread_mutex_lock(&session->lock);
-    while (!session->pairing && !session->stopping)
-        pthread_cond_wait(&session->changed, &session->lock);
-    const struct pairing *pairing = session->stopping ? NULL : session->pairing;
-    pthread_mutex_unlock(&session->lock);
-    return pairing;
+    for (;;) {
+        pthread_mutex_lock(&session->lock);
+        while (!session->pairing && !session->stopping && !session->stale)
+            pthread_cond_wait(&session->changed, &session->lock);
+        const struct pairing *pairing = session->pairing;
+        pthread_mutex_unlock(&session->lock);
+        free_stale(session);
+        if (pairing || session->stopping)
+            return session->stopping ? NULL : pairing;
+    }
 }
 
 static void *run(void *argument)
@@ -201,6 +217,7 @@ bool session_stop(struct session *session)
     diff_lanes_free(session->contrast.lanes);
     comparison_free(session->contrast.comparison);
     analysis_free(session->fresh);
+    analysis_free(session->stale);
     analysis_free(session->taken);
     scan_free(session->scan);
     pthread_cond_destroy(&session->changed);
@@ -212,13 +229,13 @@ bool session_stop(struct session *session)
 const struct analysis *session_analysis(struct session *session)
 {
     pthread_mutex_lock(&session->lock);
-    struct analysis *fresh = session->fresh;
-    session->fresh = NULL;
-    pthread_mutex_unlock(&session->lock);
-    if (fresh) {
-        analysis_free(session->taken);
-        session->taken = fresh;
+    if (session->fresh) {
+        session->stale = session->taken;
+        session->taken = session->fresh;
+        session->fresh = NULL;
+        pthread_cond_signal(&session->changed);
     }
+    pthread_mutex_unlock(&session->lock);
     return session->taken;
 }
 
