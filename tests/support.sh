@@ -2,7 +2,7 @@
 # What the shell tests share. Each runs under `set -e`, in an empty directory.
 
 export LC_ALL=C.UTF-8 TZ=UTC HOME=$PWD TERM=xterm-256color PATH=$BUILD:$PATH
-unset NO_COLOR COLORFGBG LINES COLUMNS TMUX XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME
+unset NO_COLOR COLORFGBG LINES COLUMNS TMUX XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME WEFT_CACHE_SIZE
 # A sanitizer's report must not pass for weft's own status 1.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
 ln -s "$ROOT/samples" samples
@@ -57,4 +57,16 @@ refused() {
 copy_sample() {
     cp -R "samples/$1/trace" "$2"
     chmod -R u+w "$2"
+}
+
+# make_loop_trace DIR N [PACKER]: a shard of T7 with 2^(20 + N) records, which takes no time to make.
+make_loop_trace() {
+    local packer=${3:-gzip}
+    mktrace plain "pack plain thread 7 at 100 0 i 11 ebfe"
+    tail -c 12 plain/* >body
+    for _ in $(seq 20); do cat body body >twice && mv twice body; done
+    "$packer" <body >member
+    for _ in $(seq "$2"); do cat member member >twice && mv twice member; done
+    mkdir -p "$1"
+    cat plain/* | "$packer" | cat - member >"$1/drmemtrace.app.7.trace.gz"
 }

@@ -14,6 +14,7 @@ enum {
     FLAG_SIZES_FOLLOW = 0x8,
     HEADER_BYTES = 30,
     DESCRIPTOR_BYTES = 16,
+    FIELD_ZIP64 = 1,
     METHOD_STORED = 0,
     METHOD_DEFLATED = 8,
 };
@@ -57,12 +58,31 @@ bool zip_find_data(struct member *member, int file, uint64_t file_size)
     return true;
 }
 
+/* The zip64 field has each of these that 32 bits cannot hold, in this order. minizip 1.1, which
+ * Debian 12 has, ignores it wherever a long has 64 bits. */
+static void apply_zip64_field(const unsigned char *extra, size_t size, uint64_t unpacked_size,
+                              struct member *member)
+{
+    uint64_t *values[] = { &unpacked_size, &member->packed_size, &member->offset };
+    size_t at = 0;
+    while (at + 4 <= size && little_endian(extra + at, 2) != FIELD_ZIP64)
+        at += 4 + (size_t)little_endian(extra + at + 2, 2);
+    at += 4;
+    for (size_t i = 0; i < LENGTH(values) && at + 8 <= size; i++) {
+        if (*values[i] == UINT32_MAX) {
+            *values[i] = little_endian(extra + at, 8);
+            at += 8;
+        }
+    }
+}
+
 static bool add_current_member(struct container *container, unzFile zip, struct window *window)
 {
     unz_file_info64 info;
+    unsigned char extra[256];
     struct member member = { .has_crc = true, .at_header = true };
-    if (unzGetCurrentFileInfo64(zip, &info, member.name, sizeof member.name - 1, NULL, 0, NULL,
-                                0) != UNZ_OK)
+    if (unzGetCurrentFileInfo64(zip, &info, member.name, sizeof member.name - 1, extra,
+                                sizeof extra, NULL, 0) != UNZ_OK)
         return false;
     member.packed_size = info.compressed_size;
     member.crc = (uint32_t)info.crc;
@@ -73,6 +93,8 @@ static bool add_current_member(struct container *container, unzFile zip, struct 
     unzOpenCurrentFile2(zip, NULL, NULL, 1);
     window->is_shut = false;
     member.offset = window->position;
+    apply_zip64_field(extra, (size_t)lesser(info.size_file_extra, sizeof extra),
+                      info.uncompressed_size, &member);
     VECTOR_PUSH(&container->members, member);
     return true;
 }

@@ -20,7 +20,9 @@ struct pack {
     char *path;
     const char *packing;
     zipFile zip;
+    FILE *zip_file;
     struct bytes packed;
+    size_t latest_piece; /* where it starts */
 };
 
 void bytes_add(struct bytes *bytes, const void *data, size_t size)
@@ -68,13 +70,24 @@ bool packing_is_zip(const char *packing)
     return strncmp(packing, "zip", 3) == 0 || strcmp(packing, "stored") == 0;
 }
 
+static void *open_zip_file(void *pack, const void *path, int mode)
+{
+    (void)mode;
+    return ((struct pack *)pack)->zip_file = fopen(path, "wb");
+}
+
 struct pack *pack_open(const char *path, const char *packing)
 {
     struct pack *pack = memory_zeroed(1, sizeof *pack);
     pack->path = memory_string(path);
     pack->packing = packing;
+    zlib_filefunc64_def functions;
+    fill_fopen64_filefunc(&functions);
+    functions.zopen64_file = open_zip_file;
+    functions.opaque = pack;
     if (packing_is_zip(packing))
-        builder_require((pack->zip = zipOpen64(path, APPEND_STATUS_CREATE)) != NULL, path);
+        builder_require(
+            (pack->zip = zipOpen2_64(path, APPEND_STATUS_CREATE, NULL, &functions)) != NULL, path);
     if (strcmp(packing, "snappy") == 0)
         bytes_add(&pack->packed, "\xff\x06\0\0sNaPpY", 10);
     return pack;
@@ -166,6 +179,7 @@ static size_t compress_piece(const char *packing, const struct bytes *piece, uns
 
 void pack_add(struct pack *pack, const char *name, const struct bytes *piece)
 {
+    pack->latest_piece = pack->packed.count;
     if (pack->zip) {
         add_zip_member(pack, name, piece);
     } else if (strcmp(pack->packing, "snappy") == 0) {
@@ -180,6 +194,21 @@ void pack_add(struct pack *pack, const char *name, const struct bytes *piece)
         bytes_add(&pack->packed, out, size);
         free(out);
     }
+}
+
+void pack_leave_hole(struct pack *pack, unsigned long long bytes)
+{
+    builder_require(fseeko(pack->zip_file, (off_t)bytes, SEEK_CUR) == 0, pack->path);
+}
+
+void pack_repeat(struct pack *pack, size_t times)
+{
+    struct bytes piece = { 0 };
+    bytes_add(&piece, pack->packed.items + pack->latest_piece,
+              pack->packed.count - pack->latest_piece);
+    while (times-- > 0)
+        bytes_add(&pack->packed, piece.items, piece.count);
+    free(piece.items);
 }
 
 void pack_close(struct pack *pack)

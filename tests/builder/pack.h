@@ -27,6 +27,11 @@ bool packing_is_zip(const char *packing);
 /* Each piece becomes a zip member, a gzip member or a frame. */
 struct pack *pack_open(const char *path, const char *packing);
 void pack_add(struct pack *pack, const char *name, const struct bytes *piece);
+/* Of a zip: bytes between two members that take no room on disk. */
+void pack_leave_hole(struct pack *pack, unsigned long long bytes);
+
+/* Of anything else: the latest piece, so many times more. */
+void pack_repeat(struct pack *pack, size_t times);
 void pack_close(struct pack *pack);
 
 /* The builder runs on input that tests control, so whatever fails ends the program. */

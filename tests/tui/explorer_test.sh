@@ -46,7 +46,7 @@ test_one_key_shows_a_finding_and_what_it_contradicts() {
 
 test_every_pane_moves_the_one_cursor() {
     start 140x40 "weft samples/pool8"
-    sees "checked"
+    sees "  checked"
     press j j
     sees "CPU_ID markers · T165" "Records · T165" "T165:r7 "
     press ']'
@@ -84,7 +84,7 @@ test_records_scroll_by_rows_pages_and_counts() {
 
 test_the_timeline_zooms_and_pans() {
     start 80x24 "weft samples/pool8 --at T162:r30436"
-    sees "checked" "1 column = 199 ms"
+    sees "  checked" "1 column = 199 ms"
     press +
     sees "1 column = 99.7 ms"
     press 2 w w
@@ -123,7 +123,7 @@ test_d_compares_the_markers_with_cpu_schedule() {
 test_d_without_a_schedule_says_why_and_stays() {
     mktrace trace "thread 7 at 1 0 run 3 exit"
     start 80x24 "weft trace"
-    sees "checked"
+    sees "  checked"
     press D
     sees "there is no cpu_schedule" "3 Gaps"
     press v
@@ -139,7 +139,7 @@ test_without_cpus_lanes_are_threads_and_the_pane_says_why() {
 
 test_replays_and_schedule_files_open() {
     start 140x40 "weft samples/pool8/replay; weft samples/pool8/trace/cpu_schedule.bin.zip"
-    sees "checked" "core 7" "Records · core6"
+    sees "  checked" "core 7" "Records · core6"
     press q
     sees "not checked against a trace" "onto cpu 6 after instruction 0"
     press q
@@ -171,15 +171,10 @@ test_a_resize_keeps_the_cursor_in_view() {
     await on_one_row "1 Threads" "2 Cores"
 }
 
-# Four billion records, in a file that takes no time to make.
+# Four billion records.
 make_endless_trace() {
-    mktrace plain "pack plain thread 7 at 100 0 i 11 ebfe"
-    tail -c 12 plain/* >body
-    for _ in $(seq 20); do cat body body >twice && mv twice body; done
-    gzip <body >member
-    for _ in $(seq 12); do cat member member >twice && mv twice member; done
     mktrace endless "thread 8 at 200 1 run 9 at 900 1 exit listed 0 7 100 0 0 listed 1 8 200 1 0 listed 5 7 500 5 99"
-    gzip -c plain/* | cat - member >endless/drmemtrace.app.7.trace.gz
+    make_loop_trace endless 12
 }
 
 test_the_first_screen_needs_no_scan_and_keys_answer_meanwhile() {
@@ -199,6 +194,48 @@ test_the_first_screen_needs_no_scan_and_keys_answer_meanwhile() {
     ends 0
 }
 
+test_a_long_jump_shows_its_progress_and_esc_goes_back() {
+    make_endless_trace
+    start 80x24 "weft endless --jobs 1"
+    sees "checking"
+    press 5 j j
+    sees "T7:r3 "
+    press G
+    sees "seeking" "Esc stops"
+    press Escape
+    sees "The jump is called off." "T7:r3 "
+    sees_no "seeking"
+}
+
+test_scrolling_back_through_a_zstd_shard() {
+    mktrace --large trace 1 600000 8 zstd
+    start 140x40 "weft trace --at T1000:r800000"
+    sees "T1000:r800000 · instruction"
+    for record in 500000 300000; do
+        press 0 $record G
+        sees "T1000:r$record · instruction $(weft view trace --at "T1000:r$record" -n 1 --json | jq .instruction | sed 's/...$/,&/') "
+    done
+}
+
+test_an_idle_explorer_sleeps() {
+    start 120x30 "weft samples/pool8"
+    sees "  checked"
+    wakes() { cat /proc/"$(weft_pid)"/task/*/status | grep ctxt_switches; }
+    # A sanitizer has a thread of its own, which wakes.
+    naps() { [ "$(diff <(wakes) <(sleep 0.5 && wakes) | grep -c '^>.*[^n]voluntary')" -le "$(ldd "$BUILD/weft" | grep -c tsan)" ]; }
+    await naps
+}
+
+test_thousands_of_threads_stay_navigable() {
+    mktrace --large trace 2500 10 256
+    start 140x40 "ulimit -n 100; weft trace"
+    sees "2,500 threads · 256 cpus" "  checked"
+    press G
+    sees "Records · T3499"
+    press 2 G
+    sees "cpu 255" "256/256"
+}
+
 test_bad_input_leaves_the_terminal_alone() {
     start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/pool8 samples/late-thread/replay; TERM=dumb weft samples/pool8"
     sees "there is no thread 5" "come from different runs" "cannot draw on a terminal"
@@ -208,7 +245,7 @@ test_bad_input_leaves_the_terminal_alone() {
 test_signals_restore_the_terminal() {
     for ending in INT:130 TERM:143; do
         start 80x24 "(trap : INT; weft samples/pool8)"
-        sees "checked"
+        sees "  checked"
         read -r child _ <"/proc/$(weft_pid)/task/$(weft_pid)/children" || true
         kill "-${ending%:*}" "$child"
         ends "${ending#*:}"
@@ -218,7 +255,7 @@ test_signals_restore_the_terminal() {
 
 test_suspend_and_resume() {
     start 80x24 "weft samples/pool8"
-    sees "checked"
+    sees "  checked"
     press C-z
     ends 148
     press fg Enter
@@ -263,5 +300,5 @@ test_a_file_name_is_shown_as_text() {
     copy_sample pool8 trace
     echo x >trace/$'\033[2Jnote'
     start 140x40 "weft trace --theme light"
-    sees 'skipped \x1b[2Jnote' "checked"
+    sees 'skipped \x1b[2Jnote' "  checked"
 }

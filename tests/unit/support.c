@@ -82,12 +82,18 @@ const char *write_script(const char *script)
 
 struct opened *open_unscanned(const char *path, unsigned jobs)
 {
+    return open_unscanned_with(path, jobs, (struct cache){ 0 });
+}
+
+struct opened *open_unscanned_with(const char *path, unsigned jobs, struct cache cache)
+{
     struct error error;
     struct trace *trace = trace_open(path, &error);
     builder_require(trace, error.message);
     struct opened *opened = memory_zeroed(1, sizeof *opened);
     opened->workspace = (struct workspace){
         .means = { .pager = pager_new(UINT64_C(3) * PAGE_BYTES),
+                   .cache = cache,
                    .jobs = jobs,
                    .worker_bytes = LEAST_MEMORY_BYTES },
         .memory_bytes = LEAST_MEMORY_BYTES,

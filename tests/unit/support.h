@@ -47,6 +47,7 @@ struct opened {
 };
 
 struct opened *open_unscanned(const char *path, unsigned jobs);
+struct opened *open_unscanned_with(const char *path, unsigned jobs, struct cache cache);
 void scan_opened(struct opened *opened);
 struct opened *open_checked(const char *path);
 void close_opened(struct opened *opened);

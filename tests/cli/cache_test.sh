@@ -1,0 +1,144 @@
+# shellcheck shell=bash
+# The index cache, which may save time and must never change an answer.
+
+shelf=.cache/weft
+
+# cached PATH... ADDED FOUND: what `weft index` has to do.
+cached() {
+    expect 0 index "${@:1:$#-2}" --json
+    same "$(jq -s -c '[(map(.added) | add), (map(.found) | add)]' out)" "[${*: -2:1},${*: -1}]"
+}
+
+answers() {
+    for command in info check gaps sched diff; do
+        weft "$command" --json "$@" 2>&1 || echo "status $?"
+    done
+}
+
+# The answers with whatever the cache holds are those without it.
+agrees() {
+    answers "$@" --no-cache >expected
+    answers "$@" >found
+    diff expected found
+}
+
+test_any_command_fills_the_cache_and_no_cache_leaves_nothing() {
+    answers samples/pool8 --no-cache >/dev/null
+    [ ! -e .cache ] || fail "--no-cache wrote a cache"
+    expect 0 info samples/pool8
+    cached samples/pool8 0 11
+    same "$(stat -c %a $shelf)" 700
+    XDG_CACHE_HOME=$PWD/other cached samples/pool8 11 0
+    [ -d other/weft ] || fail "XDG_CACHE_HOME is ignored"
+    XDG_CACHE_HOME=relative cached samples/pool8 0 11
+}
+
+test_the_cache_gives_the_answers_of_a_scan() {
+    copy_sample pool8 cut
+    truncate -s 7000 cut/*165*
+    mktrace faulty "chunk 4 thread 7 at 50 0 run 10 at 20 1 run 3 exit thread 8 at 9 0 run 9"
+    mktrace narrow "narrow pack gzip thread 7 at 0xfffffff0 0 run 3 at 5 0 exit thread 6 at 9 1 run 2 exit"
+    for trace in samples/pool8 samples/pool8/replay samples/late-thread cut faulty narrow; do
+        expect 0 index "$trace"
+        agrees "$trace"
+    done
+    for _ in scanned cached; do
+        expect 1 check faulty --skip time-order,has-exit --json
+        json '[.findings[].check]' '["cut-file"]'
+    done
+    expect 1 check faulty --json
+    json '[.findings[].check]' '["has-exit","time-order"]'
+}
+
+test_a_changed_shard_is_read_again_though_its_size_and_date_are_the_same() {
+    mktrace trace "pack plain thread 7 at 10 0 run 5 at 20 0 exit thread 8 at 15 1 run 5 exit"
+    mktrace other "pack plain thread 7 at 90 0 run 5 at 20 0 exit"
+    expect 0 check trace
+    shard=$(basename other/*)
+    touch -r "trace/$shard" "other/$shard"
+    cp --preserve=timestamps "other/$shard" "trace/$shard"
+    cached trace 1 1
+    expect 1 check trace
+    mv trace moved
+    cached moved 0 2
+}
+
+test_a_damaged_entry_is_ignored_and_replaced() {
+    mktrace trace "chunk 4 thread 7 at 50 0 run 10 at 20 1 run 3 exit"
+    expect 1 check trace --json
+    mv out expected
+    entry=$(echo $shelf/*.index)
+    cp "$entry" whole
+    for ((at = 0; at < $(wc -c <whole); at += 97)); do
+        { head -c "$at" whole && tail -c +$((at + 1)) whole | head -c 1 | tr '\0-\377' '\377\0-\376' &&
+            tail -c +$((at + 2)) whole; } >"$entry"
+        cached trace 1 0
+        head -c "$at" whole >"$entry"
+        expect 1 check trace --json
+        cmp out expected
+    done
+    cached trace 0 1
+}
+
+test_a_cache_that_cannot_be_written_only_troubles_index() {
+    touch .cache
+    agrees samples/pool8
+    refused "/.cache/weft: Not a directory; so the index lacks 11 streams" index samples/pool8
+    refused "--no-cache turns it off" index samples/pool8 --no-cache
+    (
+        unset HOME
+        expect 0 info samples/pool8
+        refused "neither XDG_CACHE_HOME nor HOME" index samples/pool8
+    )
+}
+
+test_jobs_can_share_the_indexing_by_parts_or_by_files() {
+    cached samples/pool8 --part 1/3 4 0
+    cached samples/pool8 --part 3/3 3 0
+    cached samples/pool8 4 7
+    rm -r .cache
+    cached samples/pool8/trace/*.trace.zip 11 0
+    cached samples/pool8 0 11
+    agrees samples/pool8
+    refused '"4/3" is not a part' index samples/pool8 --part 4/3
+    refused '"0/3" is not a part' index samples/pool8 --part 0/3
+    expect 0 index samples/pool8/trace/cpu_schedule.bin.zip
+    has out "has no index to keep"
+}
+
+test_a_shard_alone_is_not_judged_as_it_was_among_others() {
+    mktrace trace "pack gzip thread 7 at 10 0 run 2 turn 9 at 11 0 run 2 exit turn 7 at 12 0 exit thread 8 at 15 1 run 5 exit"
+    weft index trace/*07.* >out
+    agrees trace
+    agrees trace/*07.*
+}
+
+test_wefts_at_once_and_killed_leave_a_sound_cache() {
+    mktrace --large trace 40 3000
+    for round in 1 2 3 4; do
+        weft index trace >/dev/null &
+        weft index trace --jobs 3 >/dev/null &
+        [ "$round" -eq 4 ] || { sleep "0.0$((round * 2))" && kill -9 $! 2>/dev/null; } || true
+        wait
+        agrees trace
+        [ "$round" -eq 4 ] || rm $shelf/[0-7]*.index
+    done
+    cached trace 0 40
+}
+
+test_the_cache_keeps_to_its_size_and_to_what_was_used_last() {
+    for name in a b c d e f g h i j k l; do mktrace $name "thread 7 at 10 0 run 5 exit"; done
+    mkdir -p $shelf
+    echo mine >$shelf/notes
+    touch -d yesterday $shelf/0123456789abcdef.index.Ab12Cd
+    export WEFT_CACHE_SIZE=32K
+    for name in a b c d e f g h i j k l; do
+        cached $name 1 0
+        touch -d "1 hour ago" $shelf/*.index
+        cached a 0 1
+        [ "$(find $shelf -name '*.index' | wc -l)" -le 8 ] || fail "the cache has outgrown its size"
+    done
+    same "$(cat $shelf/notes) $(find $shelf -name '*.index.*' | wc -l)" "mine 0"
+    refused "more than --cache-size" index samples/pool8 --cache-size 1K
+    WEFT_CACHE_SIZE=much refused 'WEFT_CACHE_SIZE: "much" is not a size' info a
+}

@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+# Sizes at which something could run out. `make bench` has the times and the memory.
+
+test_thousands_of_threads_need_few_descriptors() {
+    mktrace --large trace 2500 10 256
+    ulimit -n 100
+    for _ in scanned cached; do
+        expect 0 info trace --json --jobs 64
+        json '[(.threads | length), (.cpus | length), .damaged]' '[2500,256,false]'
+    done
+    expect 0 check trace --memory 16M
+    has err "2,500 streams need about 18M, so weft cannot keep to --memory"
+}
+
+test_a_jump_into_a_long_gzip_shard_starts_where_the_scan_has_been() {
+    make_loop_trace trace 4
+    expect 0 view trace --at T7:i15000000 -n 3 --json --no-cache
+    mv out expected
+    expect 0 index trace
+    expect 0 view trace --at T7:i15000000 -n 3 --json
+    cmp out expected
+    json '.instruction' $'15000000\n15000001\n15000002'
+}
