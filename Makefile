@@ -60,7 +60,7 @@ test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(TOOLS)
 bench:
 	@.deps/ensure --install build test bench
 	@$(MAKE) -j$(JOBS) test-programs
-	@tests/bench/bench.sh $(BUILD)
+	@tests/bench/bench.sh $(BUILD) $(ONLY)
 
 lint:
 	@.deps/ensure --install build test lint

@@ -1,61 +1,113 @@
 #!/usr/bin/env bash
-# Prints weft's times as ratios to `unzip -tq` on the same shards in the same run, and its memory.
-# usage: bench.sh BUILD_DIR
+# Prints weft's times as ratios to others in the same run, and its memory. docs/performance.md explains.
+# usage: bench.sh BUILD_DIR [recorded | generated | threads | diff]
 set -euo pipefail
 build=$(cd "$1" && pwd)
+only=${2:-}
 corpus=${WEFT_CORPUS:-$(dirname "$0")/../../../shared/corpus}/drmemtrace/bench/trace
+launcher=${DRMEMTRACE_LAUNCHER:-}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export XDG_CACHE_HOME=$scratch/cache PATH=$build:$PATH
+unset WEFT_CACHE_SIZE
 
-# Prints the best of three wall times in seconds, and the peak memory in MiB.
-measure() {
-    for _ in 1 2 3; do "$build/measure" "$@"; done | sort -n | head -n 1
+# best COMMAND...: sets `seconds` and `mib` by the fastest of three runs, or of one that takes long.
+best() {
+    local first
+    first=$(measure "$@")
+    read -r seconds mib < <({ echo "$first" && [ "${first%%.*}" -lt 15 ] && measure "$@" && measure "$@"; } | sort -n)
 }
 
+ratio() {
+    awk -v a="$1" -v b="$2" 'BEGIN { printf (a / b < 1 ? "%.3f" : "%.1f"), a / b }'
+}
+
+# row NAME COMMAND...: against the first row since `baseline` was emptied.
 row() {
-    local name=$1 seconds mib
-    shift
-    read -r seconds mib < <(measure "$@")
-    awk -v name="$name" -v s="$seconds" -v base="${baseline:-$seconds}" -v mib="$mib" \
-        'BEGIN { printf "  %-24s %6.3f  %8.3f s  %6.1f MiB\n", name, s / base, s, mib }'
+    best "${@:2}"
     baseline=${baseline:-$seconds}
+    printf '  %-36s %7s %9.3f s %7.1f MiB\n' "$1" "$(ratio "$seconds" "$baseline")" "$seconds" "$mib"
 }
 
-bench() {
-    local trace=$2 position
+# table TITLE TRACE TID INSTRUCTION: leaves the time of `check` in `check_seconds`.
+table() {
+    local trace=$2 shards=("$2"/*.trace.zip)
     baseline=
-    position=$("$build/weft" info "$trace" --json |
-        jq -r '.threads | max_by(.instructions) | "T\(.tid):i\(.instructions * 0.954 | floor)"')
-    echo "$1: $("$build/weft" info "$trace" --json | jq .records) records"
+    echo "$1: $(weft info "$trace" --json | jq .records) records"
     row "unzip -tq" unzip -tq "$trace/*.trace.zip"
-    row "weft info" "$build/weft" info "$trace"
-    row "weft check" "$build/weft" check "$trace"
-    row "weft diff" "$build/weft" diff "$trace"
-    row "weft view, 40 far in" "$build/weft" view "$trace" --at "$position" -n 40
+    row "inflating alone, with CRCs" inflate "${shards[@]}"
+    row "weft info" weft info "$trace" --no-cache
+    row "weft check" weft check "$trace" --no-cache
+    check_seconds=$seconds
+    row "weft view, 40 far in" weft view "$trace" --at "T$3:i$4" -n 40 --no-cache
+    row "weft check, from the cache" weft check "$trace"
+    row "weft check --memory 32M" weft check "$trace" --no-cache --memory 32M
+    if [ -n "$launcher" ] && [ "$1" = recorded ]; then
+        row "DynamoRIO's basic_counts" "$launcher" -indir "$trace" -tool basic_counts
+        row "DynamoRIO's invariant_checker" "$launcher" -indir "$trace" -tool invariant_checker
+        row "DynamoRIO's view" "$launcher" -infile "$trace"/*."$3".*.trace.zip -tool view -skip_instrs "$4" -sim_refs 40
+    fi
 }
 
-[ ! -d "$corpus" ] || bench "xz -T2, recorded" "$corpus"
-"$build/mktrace" --large "$scratch/small" 4 3000000
-"$build/mktrace" --large "$scratch/large" 4 30000000
-bench "generated" "$scratch/small"
-bench "generated, ten times as long" "$scratch/large"
+# explore TRACE: five runs of the explorer.
+explore() {
+    local sample
+    sample=$(for _ in 1 2 3 4 5; do keys weft "$(dirname "$0")/../../samples/pool8" --no-cache; done | sort -n | awk 'NR == 1 { print $1 }')
+    for _ in 1 2 3 4 5; do keys weft "$1" --no-cache; done | sort -n | awk -v sample="$sample" '
+        NR == 1 { first = $1 }
+        { keys += $2; median += $3 / 5; if ($4 > worst) worst = $4; if ($6 > mib) mib = $6; idle += $7 / 5 }
+        END {
+            printf "  first screen, against a sample'"'"'s      %6.1f %8.1f ms\n", first / sample, first
+            printf "  key to frame while checking: median %.1f ms, 99th percentile at most %.1f ms, of %d keys\n", median, worst, keys
+            printf "  the explorer: %.1f MiB, and %.1f ms of cpu in an idle second\n", mib, idle
+        }'
+}
 
-# Times a diff of 1 and of 10 million runs a side. The second seed is the first for equal sides.
+bench_recorded() {
+    [ ! -d "$corpus" ] || table recorded "$corpus" 30884 19500000
+}
+
+bench_generated() {
+    mktrace --large "$scratch/small" 4 17500000
+    table generated "$scratch/small" 1000 16700000
+    local small_seconds=$check_seconds
+    mktrace --large "$scratch/large" 4 175000000
+    table "generated, ten times as long" "$scratch/large" 1000 167000000
+    printf '  %-36s %7s\n' "weft check, against the shorter" "$(ratio "$check_seconds" "$small_seconds")"
+    explore "$scratch/large"
+    rm -r "$scratch/small" "$scratch/large"
+}
+
+bench_threads() (
+    mktrace --large "$scratch/threads" 10000 20000 256
+    ulimit -n 256
+    table "10,000 threads on 256 cpus, with 256 descriptors" "$scratch/threads" 1000 19000
+    explore "$scratch/threads"
+    rm -r "$scratch/threads"
+)
+
+# scaling NAME SEED: 10 million runs a side against the mean of six diffs of 1 million around it.
 scaling() {
-    local small=("$build/weft" diff "$scratch/runs/1.1" "$scratch/runs/1.$2")
+    local small=(weft diff "$scratch/runs/1.1" "$scratch/runs/1.$2")
     {
-        for _ in 1 2 3; do "$build/measure" "${small[@]}"; done
-        "$build/measure" "$build/weft" diff "$scratch/runs/10.1" "$scratch/runs/10.$2"
-        for _ in 1 2 3; do "$build/measure" "${small[@]}"; done
+        for _ in 1 2 3; do measure "${small[@]}"; done
+        measure weft diff "$scratch/runs/10.1" "$scratch/runs/10.$2"
+        for _ in 1 2 3; do measure "${small[@]}"; done
     } | awk -v name="$1" 'NR == 4 { large = $1; mib = $2; next } { small += $1 / 6 }
-        END { printf "  %-24s %6.1f  %8.1f s  %6.1f MiB\n", name, large / small, large, mib }'
+        END { printf "  %-36s %7.1f %9.3f s %7.1f MiB\n", name, large / small, large, mib }'
 }
 
-mkdir "$scratch/runs"
-for seed in 1 2; do
-    "$build/mktrace" --runs "$scratch/runs/1.$seed" 1000000 $seed
-    "$build/mktrace" --runs "$scratch/runs/10.$seed" 10000000 $seed
+bench_diff() {
+    mkdir "$scratch/runs"
+    for seed in 1 2; do
+        mktrace --runs "$scratch/runs/1.$seed" 1000000 $seed
+        mktrace --runs "$scratch/runs/10.$seed" 10000000 $seed
+    done
+    echo "diff of two -record_files, 10 million runs a side against 1 million"
+    scaling "equal" 1
+    scaling "nothing in common" 2
+}
+
+for part in ${only:-recorded generated threads diff}; do
+    "bench_$part"
 done
-echo "diff of two -record_files, 10 million runs a side against 1 million:"
-scaling "equal" 1
-scaling "nothing in common" 2

@@ -217,12 +217,18 @@ test_scrolling_back_through_a_zstd_shard() {
     done
 }
 
+wakes() {
+    cat /proc/"$(weft_pid)"/task/*/status | grep '^voluntary_ctxt_switches'
+}
+
+# TSan has a thread of its own, which wakes.
+naps() {
+    [ "$(diff <(wakes) <(sleep 0.5 && wakes) | grep -c '^>')" -le "$(ldd "$BUILD/weft" | grep -c tsan)" ]
+}
+
 test_an_idle_explorer_sleeps() {
     start 120x30 "weft samples/pool8"
     sees "  checked"
-    wakes() { cat /proc/"$(weft_pid)"/task/*/status | grep ctxt_switches; }
-    # A sanitizer has a thread of its own, which wakes.
-    naps() { [ "$(diff <(wakes) <(sleep 0.5 && wakes) | grep -c '^>.*[^n]voluntary')" -le "$(ldd "$BUILD/weft" | grep -c tsan)" ]; }
     await naps
 }
 
