@@ -11,6 +11,7 @@
 
 enum {
     FAN_IN = 128,
+    WORTHWHILE_ROWS = 32, /* in a stretch, on average, for two rounds of merging to beat a sort */
     BATCH_BYTES = 8192,
 };
 
@@ -55,19 +56,28 @@ struct ends {
     size_t capacity;
 };
 
-/* False if there are more than one merge takes. */
+static bool are_worth_merging(const struct ends *ends)
+{
+    return ends->count <= FAN_IN || (ends->count <= (size_t)FAN_IN * FAN_IN &&
+                                     ends->items[ends->count - 1] / ends->count >= WORTHWHILE_ROWS);
+}
+
+/* False if there are too many. */
 static bool find_stretches(const struct table *table, compare_rows *compare, struct ends *ends)
 {
     alignas(max_align_t) unsigned char previous[TABLE_MAX_ROW_BYTES];
     struct feed feed;
     feed_start(&feed, table, 0, table_count(table));
-    for (uint64_t row = 1; feed.row && ends->count <= FAN_IN; row++) {
+    for (uint64_t row = 1; feed.row; row++) {
         memcpy(previous, feed.row, table_row_size(table));
         feed_advance(&feed);
-        if (!feed.row || compare(previous, feed.row) > 0)
-            VECTOR_PUSH(ends, row);
+        if (feed.row && compare(previous, feed.row) <= 0)
+            continue;
+        VECTOR_PUSH(ends, row);
+        if (!are_worth_merging(ends))
+            return false;
     }
-    return ends->count <= FAN_IN;
+    return true;
 }
 
 static void sort_stretches(struct table *table, compare_rows *compare, struct ends *ends)

@@ -134,9 +134,11 @@ static void check_sequence(struct lists *lists, struct verdict *verdict, bool ta
         verdict->repeated.count = 0;
 }
 
-static void compare_with_converter(const struct lists *lists, struct verdict *verdict)
+/* True if the file is just what the converter writes. */
+static bool compare_with_converter(const struct lists *lists, struct verdict *verdict)
 {
     uint64_t next = 0;
+    uint64_t matched = 0;
     struct entry before = { 0 };
     int64_t astray_list = 0;
     for (uint64_t i = 0; i < table_count(lists->markers); i++) {
@@ -150,12 +152,14 @@ static void compare_with_converter(const struct lists *lists, struct verdict *ve
         while (next < table_count(lists->entries) &&
                (entry = entry_at(lists->entries, next++)).list < marker.list)
             continue;
+        matched += by_fields(&entry, &marker) == 0;
         if (by_fields(&entry, &marker) != 0) {
             note(&verdict->reordered, &marker, entry.list == marker.list ? entry.number : 0);
             astray_list = marker.list;
             next -= entry.list > marker.list && entry.list != INT64_MAX;
         }
     }
+    return verdict->reordered.count == 0 && matched == table_count(lists->entries);
 }
 
 /* Steps through one of the two lists. Past its end, `at` is after every entry. */
@@ -370,9 +374,8 @@ static struct verdict judge(struct lists *lists, bool takes_unlikely)
     table_sort(lists->markers, as_converter);
     table_sort(lists->entries, in_file_order);
     check_sequence(lists, &verdict, takes_unlikely);
-    if (lists->excused->count == 0)
-        compare_with_converter(lists, &verdict);
-    compare_in_any_tie_order(lists, &verdict);
+    if (lists->excused->count > 0 || !compare_with_converter(lists, &verdict))
+        compare_in_any_tie_order(lists, &verdict);
     return verdict;
 }
 

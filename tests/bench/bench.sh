@@ -45,7 +45,7 @@ table() {
     if [ -n "$launcher" ] && [ "$1" = recorded ]; then
         row "DynamoRIO's basic_counts" "$launcher" -indir "$trace" -tool basic_counts
         row "DynamoRIO's invariant_checker" "$launcher" -indir "$trace" -tool invariant_checker
-        row "DynamoRIO's view" "$launcher" -infile "$trace"/*."$3".*.trace.zip -tool view -skip_instrs "$4" -sim_refs 40
+        row "DynamoRIO's view" "$launcher" -infile "$trace"/*."$3".*.trace.zip -tool view -skip_instrs "$4" -exit_after_records 40
     fi
 }
 

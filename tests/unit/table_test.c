@@ -40,7 +40,7 @@ TEST(a_table_larger_than_its_memory_sorts_like_an_array)
 {
     /* The last needs two rounds of merging, at 1,024 rows a stretch. */
     static const size_t sizes[] = { 0, 1, 1024, 1025, 140000 };
-    static const size_t stretches[] = { 1, 2, 127, 128, 129 };
+    static const size_t stretches[] = { 1, 2, 127, 128, 129, 700 };
     struct random random = { 1 };
     for (size_t i = 0; i < LENGTH(sizes); i++)
         assert_sorts_like_an_array(&random, sizes[i], 0);
