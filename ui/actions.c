@@ -97,6 +97,12 @@ static void show_other_place(struct explorer *explorer, const struct request *re
     jump_to_other_place(explorer);
 }
 
+static void show_waker(struct explorer *explorer, const struct request *request)
+{
+    (void)request;
+    jump_to_waker(explorer);
+}
+
 static void focus_by_number(struct explorer *explorer, const struct request *request)
 {
     focus_on(explorer, (enum slot)(request->key[0] - '1'));
@@ -220,6 +226,10 @@ const struct action actions[] = {
     { .keys = "o",
       .help = "the other record that a finding names, and back",
       .run = show_other_place },
+    { .keys = "W",
+      .help = "in a kernel capture, who woke the thread for this run",
+      .hints = { "waker" },
+      .run = show_waker },
     { .keys = "]",
       .help = "the thread's next migration; in diff mode, the next divergence",
       .hints = { "migration", "next" },
@@ -305,6 +315,8 @@ static bool is_available(const struct explorer *explorer, const struct action *a
 
 const char *action_hint(const struct explorer *explorer, const struct action *action)
 {
+    if (action->run == (trace_is_capture(explorer->trace) ? toggle_diff_mode : show_waker))
+        return NULL;
     if (explorer->shows_help && action->run == close_or_quit)
         return action->hints[explorer->mode] ? "close" : NULL;
     if (explorer->shows_help && action->run == move_rows)

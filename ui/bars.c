@@ -62,7 +62,10 @@ static struct verdict diff_verdict(struct explorer *explorer)
 {
     const struct diff *diff = explorer->diff;
     if (shows_pairs(explorer))
-        return (struct verdict){ text_sentence("different runs"), ROLE_NOTE };
+        return (struct verdict){ text_sentence("%s", explorer->contrast->comparison->pairs.are_equal
+                                                         ? "equal totals"
+                                                         : "different runs"),
+                                 ROLE_NOTE };
     if (!diff) {
         struct progress progress = session_progress(explorer->session);
         bool is_reading = progress.trace && progress.percent < 100;
@@ -116,6 +119,8 @@ static void draw_subject(const struct explorer *explorer, const struct canvas *r
                 .text);
     if (!survey->complete)
         return;
+    if (trace_is_capture(explorer->trace))
+        x = draw_figure(row, x, false, text_counted(survey->records, "event").text);
     if (survey->instructions != UNKNOWN)
         x = draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
     if (survey->end_time != UNKNOWN)

@@ -1,6 +1,7 @@
 #include "cursor.h"
 
 #include "timeline.h"
+#include "weft/format.h"
 
 enum {
     MARGIN = EXCERPT_RECORDS / 8 /* this near an excerpt's edge, the next is read ahead */
@@ -55,6 +56,14 @@ static void learn_from_excerpt(struct explorer *explorer, size_t index)
     const struct record *records = explorer->excerpt->records;
     place->record = records[index].number;
     place->instruction = records[index].instruction;
+    if (trace_is_capture(explorer->trace)) {
+        /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
+        if (!record_concerns(explorer->trace, &records[index], place->tid))
+            place->tid = records[index].tid;
+        place->cpu = records[index].cpu;
+        place->time = records[index].timestamp;
+        return;
+    }
     place->tid = records[index].tid;
     for (size_t i = index + 1; i-- > 0;) {
         if (records[i].timestamp != UNKNOWN && records[i].tid == place->tid) {
@@ -68,7 +77,7 @@ static void learn_from_survey(struct explorer *explorer)
 {
     struct cursor *cursor = &explorer->cursor;
     cursor->slice = survey_find_place(explorer->survey, &cursor->place);
-    if (cursor->slice == UNKNOWN)
+    if (cursor->slice == UNKNOWN || trace_is_capture(explorer->trace))
         return;
     struct slice slice = slice_at(explorer->survey->slices, cursor->slice);
     cursor->place.tid = slice.tid;

@@ -13,7 +13,8 @@ static const struct {
 } legend[] = {
     { "AAA", ROLE_FIRST_THREAD, "a thread runs; Threads gives each label's tid" },
     { "···", ROLE_FAINT,
-      "a thread is between two timestamps and runs no instruction, as in a system call" },
+      "a thread is between two timestamps and runs no instruction, as in a system call; in a "
+      "kernel capture, the cpu is idle" },
     { "AAA", ROLE_FAINT, "what cpu_schedule says of a part that has not been read yet" },
     { "(blank)", ROLE_FAINT, "no traced thread is known to be there, which need not mean idle" },
     { "▲", ROLE_WARNING, "a finding; in diff mode, a foreign CPU_ID marker" },

@@ -143,16 +143,43 @@ void jump_by_migration(struct explorer *explorer, int step)
             continue;
         struct slice before = slice_at(survey->slices, row - 1);
         cursor_go_to_slice(explorer, row);
-        tell(explorer, ROLE_TEXT, "",
-             text_sentence(
-                 "%s moves from cpu %s to cpu %s after instruction %s.",
-                 text_thread(thread->tid).text, trace_cpu_name(survey_cpu_of(survey, &before)).text,
-                 trace_cpu_name(survey_cpu_of(survey, &slice)).text, text_count(slice.start).text));
+        struct sentence text = text_sentence("%s moves from cpu %s to cpu %s",
+                                             survey_thread_name(survey, thread->tid).text,
+                                             trace_cpu_name(survey_cpu_of(survey, &before)).text,
+                                             trace_cpu_name(survey_cpu_of(survey, &slice)).text);
+        if (slice.start != UNKNOWN)
+            text_append(&text, " after instruction %s", text_count(slice.start).text);
+        text_append(&text, ".");
+        tell(explorer, ROLE_TEXT, "", text);
         return;
     }
     tell(explorer, ROLE_NOTE, "",
          text_sentence("%s has no %s migration%s.", text_thread(thread->tid).text,
                        step > 0 ? "later" : "earlier", thread->done ? "" : " so far"));
+}
+
+void jump_to_waker(struct explorer *explorer)
+{
+    struct slice run = { 0 };
+    if (!trace_is_capture(explorer->trace)) {
+        tell(explorer, ROLE_NOTE, "", text_sentence("Only a kernel capture has wake-ups."));
+        return;
+    }
+    if (explorer->cursor.slice != UNKNOWN)
+        run = slice_at(explorer->survey->slices, explorer->cursor.slice);
+    if (run.records_since_ready == 0) {
+        tell(explorer, ROLE_NOTE, "",
+             text_sentence("The capture does not show what made the thread at the cursor ready."));
+        return;
+    }
+    struct place place = place_nowhere();
+    place.stream = run.stream;
+    place.record = run.record - run.records_since_ready;
+    cursor_go(explorer, place);
+    tell(explorer, ROLE_TEXT, "",
+         text_sentence("Here %s becomes ready for its run from %s.",
+                       survey_thread_name(explorer->survey, run.tid).text,
+                       text_offset(survey_offset_ns(explorer->survey, run.time), 6).text));
 }
 
 static bool grant_position(struct explorer *explorer, struct error *error)

@@ -11,6 +11,9 @@ void jump_by_violation(struct explorer *explorer, int step);
 void jump_by_divergence(struct explorer *explorer, int step);
 void jump_by_migration(struct explorer *explorer, int step);
 
+/* To the wake-up, or the preemption, that came before the run at the cursor. */
+void jump_to_waker(struct explorer *explorer);
+
 /* From the selected finding to the record that it contradicts, and back. */
 void jump_to_other_place(struct explorer *explorer);
 

@@ -43,6 +43,9 @@ static struct layout wide(const struct explorer *explorer, int width, int height
 
     int thread = thread_label_width(explorer) + tid_width(explorer);
     int threads = is_diff ? between(33, thread + 18, 60) : thread + 26;
+    if (trace_is_capture(explorer->trace))
+        threads =
+            between(thread + TASK_NAME_WIDTH + 21, width * 2 / 5, thread + TASK_NAME_WIDTH + 57);
     int events = between(thread + (is_diff ? 42 + between(3, 2 * cpu_width(explorer) - 3, 9) : 28),
                          width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = between(time_width(explorer) + 2 * cpu_width(explorer) + 15, width / 5,

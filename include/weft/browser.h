@@ -19,6 +19,7 @@ struct excerpt {
     bool reaches_end;
     size_t count;
     struct record records[EXCERPT_RECORDS];
+    struct sentence texts[]; /* of each, where only its reader can tell */
 };
 
 struct browser;
@@ -36,6 +37,9 @@ unsigned browser_progress(const struct browser *browser);
 
 /* The answer to the latest request, once, or NULL. The caller frees it. */
 struct excerpt *browser_take(struct browser *browser);
+
+struct sentence excerpt_text(const struct excerpt *excerpt, const struct trace *trace,
+                             size_t index);
 
 /* The index of the first record that reaches a goal, or `count`. */
 size_t excerpt_find(const struct excerpt *excerpt, struct goal goal);

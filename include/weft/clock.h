@@ -40,4 +40,17 @@ static inline uint64_t clock_elapsed_ns(const struct clock *clock, uint64_t from
     return capped_product(capped_difference(to, from), clock->ns_per_tick);
 }
 
+/* A fine clock ties too, but then it also has short steps. A trace with few timestamps has no short
+ * steps, but no ties either. Only a coarse clock has many ties and no short step. */
+static inline bool clock_is_coarse(uint64_t least_step_ns, uint64_t ties, uint64_t timestamps)
+{
+    enum {
+        FEWEST_TIES = 8,
+        FEWEST_TIES_PERCENT = 10,
+        SHORTEST_COARSE_STEP_NS = 500000,
+    };
+    return least_step_ns != UNKNOWN && least_step_ns >= SHORTEST_COARSE_STEP_NS &&
+           ties >= FEWEST_TIES && share_of(100, ties, timestamps) >= FEWEST_TIES_PERCENT;
+}
+
 #endif

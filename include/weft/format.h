@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "weft/census.h"
 #include "weft/claim.h"
 #include "weft/container.h"
 #include "weft/index.h"
@@ -78,8 +79,14 @@ struct format {
     const char *(*reader_problem)(const struct reader *reader);
 
     const char *(*record_type)(const struct record *record);
+
+    /* One of the two: from a record alone, or from the reader that has just delivered it. */
     struct sentence (*record_text)(const struct trace *trace, uint32_t stream,
                                    const struct record *record);
+    struct sentence (*reader_text)(const struct reader *reader);
+
+    /* Only for a kernel capture: a copy, at least as new as what the index has published. */
+    struct census (*take_census)(const struct trace *trace);
 
     /* These two may be NULL if no slice has a system call and no trace a schedule file. */
     struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
@@ -88,6 +95,13 @@ struct format {
     /* Only for a format whose sharding is BY_OUTPUT. */
     void (*read_journal)(const struct trace *trace, struct journal *journal);
 };
+
+static inline bool record_concerns(const struct trace *trace, const struct record *record,
+                                   int64_t tid)
+{
+    return record->tid == tid ||
+           (trace_is_capture(trace) && record->other_tid == tid && tid != NO_ID);
+}
 
 /* Says what a file that no format wants is, as far as that can be told. */
 void format_explain_refusal(const char *path, struct error *error);
@@ -101,6 +115,7 @@ void format_skip_record_checks(const struct trace *trace, const char **reasons);
 
 bool format_is_text(const struct container *container);
 
-extern const struct format format_drmemtrace, format_record_file, format_schedule_file, format_log;
+extern const struct format format_drmemtrace, format_record_file, format_schedule_file, format_log,
+    format_perf, format_capture_text, format_trace_dat;
 
 #endif

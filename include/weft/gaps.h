@@ -1,4 +1,5 @@
-/* The times between a thread's neighbouring timestamps, and their likely reasons. */
+/* The times between a thread's neighbouring timestamps, and their likely reasons. In a kernel
+ * capture, the times that a thread was ready and did not run. */
 #ifndef WEFT_GAPS_H
 #define WEFT_GAPS_H
 
@@ -12,15 +13,19 @@ enum gap_reason {
     GAP_EXIT,
     GAP_BUFFER_WRITE,
     GAP_UNKNOWN,
+    GAP_WAKE_UP,
+    GAP_PREEMPTION,
 };
 
 struct gap {
-    struct place place; /* of the timestamp that opens it */
+    struct place place; /* of the timestamp that opens it; of the switch that ends a delay */
     uint64_t duration_ns;
     uint64_t instructions; /* that ran within it */
     enum gap_reason reason;
     uint32_t syscall;
     bool blocking;
+    bool is_rounded;    /* by a coarse clock */
+    struct delay delay; /* only in a capture */
 };
 
 TABLE_OF(gap)
@@ -32,6 +37,9 @@ const char *gap_reason_id(enum gap_reason reason);
 
 /* "futex", "buffer write", "unknown". */
 struct word gap_reason_text(const struct trace *trace, const struct gap *gap);
+
+/* For a delay: who woke the thread, who held the cpu, and why the figure may be wrong. */
+struct sentence gap_story(const struct survey *survey, const struct gap *gap);
 
 /* How finely the trace's clock ticks, judged by its gaps. */
 struct clock_quality {

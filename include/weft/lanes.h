@@ -9,7 +9,8 @@
 
 /* Where spans overlap, the later kind wins. */
 enum span_kind {
-    SPAN_WAITING,  /* the thread ran no instruction between two timestamps */
+    SPAN_WAITING,  /* the thread ran no instruction between two timestamps; in a capture, the cpu is
+                      idle */
     SPAN_EXPECTED, /* by a schedule file, where the scan has not been yet */
     SPAN_RUNNING,
     SPAN_DIVERGENT,

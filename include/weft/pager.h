@@ -31,8 +31,9 @@ void pager_unlock(struct pager *pager);
 struct page *page_new(size_t row_size);
 void page_free(struct pager *pager, struct page *page);
 
-/* If room must be made for `coming`, then `passed` is the page to go. */
-void page_replace(struct pager *pager, struct page *passed, const struct page *coming);
+/* If room must be made for `coming`, or else `at_once`, then `passed` is the page to go. */
+void page_replace(struct pager *pager, struct page *passed, const struct page *coming,
+                  bool at_once);
 
 /* A page's bytes, valid until the next call. It grows to hold `size`, so a short table is cheap. */
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);

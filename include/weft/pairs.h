@@ -1,5 +1,5 @@
 /* Two different runs share no ordinals, so their threads are paired in the order of their creation,
- * and compared by their totals. */
+ * and compared by their totals. Kernel captures have names to go by. */
 #ifndef WEFT_PAIRS_H
 #define WEFT_PAIRS_H
 
@@ -8,8 +8,9 @@
 enum measure {
     MEASURE_INSTRUCTIONS,
     MEASURE_RUNNING_NS, /* between timestamps that have instructions between them */
-    MEASURE_WAITING_NS, /* between those that have none */
-    MEASURE_SWITCHES,   /* onto a cpu */
+    MEASURE_WAITING_NS, /* between those that have none; in a capture, runnable */
+    MEASURE_WORST_DELAY_NS,
+    MEASURE_SWITCHES, /* onto a cpu */
     MEASURE_MIGRATIONS,
     MEASURE_CPUS,
     MEASURE_COUNT,
@@ -17,6 +18,7 @@ enum measure {
 
 struct totals {
     int64_t tid; /* NO_ID where a run has fewer threads */
+    char name[TASK_NAME_BYTES];
     uint64_t start_time;
     uint64_t measures[MEASURE_COUNT];
 };
@@ -29,15 +31,24 @@ struct pairs {
     struct pair *items;
     size_t count;
     size_t capacity;
+    bool are_by_name; /* and those whose times changed most come first */
+    bool are_equal;
 };
 
 /* The caller frees `items`. */
 struct pairs pairs_of(struct recording a, struct recording b);
 
+struct pairs pairs_by_name(const struct census *a, const struct census *b);
+
+struct totals totals_of_nobody(void);
+
+/* Relative to its size. MEASURE_COUNT if nothing has, or a side is missing. */
+enum measure pair_most_changed(const struct pair *pair);
+
 const char *measure_key(enum measure measure);
 
-/* A table of under 80 columns, with a row for each side of a pair. */
-struct sentence pairs_heading(void);
+/* A table with a row for each side of a pair. */
+struct sentence pairs_heading(const struct pairs *pairs);
 struct sentence pairs_row(const struct pairs *pairs, size_t index, enum side side);
 
 #endif

@@ -18,6 +18,9 @@ void pattern_free(struct pattern *pattern);
 /* The subject must last for as long as its groups are asked for. */
 bool pattern_match(struct pattern *pattern, const char *subject);
 
+/* Where the latest match ends in its subject. */
+size_t pattern_match_end(const struct pattern *pattern);
+
 bool pattern_has_group(const struct pattern *pattern, const char *name);
 
 /* False if the latest match has no such group, or did not use it. */

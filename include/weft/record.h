@@ -22,6 +22,10 @@ struct record {
     uint64_t timestamp; /* if the record holds one, else UNKNOWN */
     enum record_class class;
 
+    /* Only in a kernel capture. The other thread is the one that comes in, is woken or is moved. */
+    int32_t cpu;
+    int32_t other_tid;
+
     /* These mean something only to the record's format. */
     uint32_t type;
     uint64_t size;

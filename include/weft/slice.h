@@ -6,7 +6,10 @@
  *     | header  timestamp  cpu  i i i | timestamp  cpu  syscall | timestamp  cpu  i i  exit |
  *       ^record ^stamp     ^marker
  *
- * So the index grows with the timestamps of a trace, and never with its instructions. */
+ * So the index grows with the timestamps of a trace, and never with its instructions.
+ *
+ * In a kernel capture a slice is a run instead, from a switch-in on. It has its own end, and no
+ * instructions. The idle task's have no thread. They are added as they end. */
 #ifndef WEFT_SLICE_H
 #define WEFT_SLICE_H
 
@@ -38,7 +41,10 @@ struct slice {
     int64_t tid;          /* NO_ID while a core is idle */
     int64_t cpu;          /* by the latest marker */
     uint32_t stream;
-    uint32_t syscall;
+    union {
+        uint32_t syscall;
+        uint32_t records_since_ready; /* in a capture: back to the wake-up or preemption; or 0 */
+    };
     uint16_t stamp_offset;  /* records from its first to the timestamp */
     uint16_t marker_offset; /* and to the marker */
     uint32_t flags;

@@ -26,6 +26,9 @@ void source_close(struct source *source);
 /* Fills the buffer. A short count means that the state has changed. */
 size_t source_read(struct source *source, void *buffer, size_t size);
 
+/* As if they were read. A plain file does not read them. */
+void source_skip(struct source *source, uint64_t size);
+
 enum source_state source_state(const struct source *source);
 
 /* Why it is cut, corrupt or unreadable, with the byte of the file at which that showed. */

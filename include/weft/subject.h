@@ -35,7 +35,8 @@ uint64_t workspace_fit(struct workspace *workspace, uint64_t streams);
 struct subject {
     const struct trace *trace;
     struct scan *scan;
-    struct survey *survey; /* at first, of nothing but the headers */
+    struct survey *survey;   /* at first, of nothing but the headers */
+    enum survey_depth depth; /* whole, unless the caller says otherwise before the scan */
 };
 
 /* The trace must outlive the subject. Closing accepts one that is zeroed. */

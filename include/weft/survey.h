@@ -5,12 +5,14 @@
 #ifndef WEFT_SURVEY_H
 #define WEFT_SURVEY_H
 
+#include "weft/census.h"
 #include "weft/index.h"
 #include "weft/trace.h"
 
 struct thread {
     int64_t tid;
     int64_t pid;
+    const struct task *task; /* in a kernel capture; else NULL */
 
     uint64_t first, end; /* its rows among the survey's slices */
     uint64_t instructions;
@@ -39,6 +41,7 @@ struct survey {
     VECTOR(int64_t) recorded_cpus;   /* that markers name, ascending */
     struct surveyed_stream *streams; /* as in the trace */
     struct findings findings;        /* from opening and scanning */
+    struct census census;            /* of a kernel capture; else empty */
 
     uint64_t records;
     uint64_t instructions;
@@ -48,10 +51,19 @@ struct survey {
     bool cpus_are_cores; /* a simulator wrote its own core numbers into the markers */
 };
 
-struct survey *survey_take(const struct trace *trace, struct index *index);
+/* A capture's totals do not need its runs, and it may have millions. */
+enum survey_depth {
+    SURVEY_WHOLE,
+    SURVEY_TOTALS,
+};
+
+struct survey *survey_take(const struct trace *trace, struct index *index, enum survey_depth depth);
 void survey_free(struct survey *survey);
 
 const struct thread *survey_thread(const struct survey *survey, int64_t tid);
+
+/* "worker (T162)", or "T162". */
+struct word survey_thread_name(const struct survey *survey, int64_t tid);
 
 /* Where a slice ran: on its stream's cpu if streams are cores, else on its marker's. */
 int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice);

@@ -21,6 +21,10 @@ struct table;
 struct table *table_new(struct pager *pager, size_t row_size);
 void table_free(struct table *table);
 
+/* For one that is written long before it is read: all but its first pages go to the file at once.
+ */
+void table_spare_memory(struct table *table);
+
 struct pager *table_pager(const struct table *table);
 size_t table_row_size(const struct table *table);
 uint64_t table_count(const struct table *table); /* 0 for NULL */

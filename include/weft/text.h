@@ -28,9 +28,10 @@ struct word text_count(uint64_t count);                     /* 216,801 */
 struct word text_counted(uint64_t count, const char *noun); /* 1 thread, 11 threads */
 struct word text_short_count(uint64_t count, int width);    /* 39.4M, when the digits do not fit */
 struct word text_id(int64_t id);
-struct word text_thread(int64_t tid);               /* T162 */
-struct word text_duration(uint64_t ns);             /* three digits: 412 ms */
-struct word text_offset(uint64_t ns, int decimals); /* +2.164000 s */
+struct word text_thread(int64_t tid);                 /* T162 */
+struct word text_task(int64_t tid, const char *name); /* worker (T162); the idle task */
+struct word text_duration(uint64_t ns);               /* three digits: 412 ms */
+struct word text_offset(uint64_t ns, int decimals);   /* +2.164000 s */
 
 /* "1.5ms", "2 s"; and "64M", "1GiB", "4096". False unless the whole text is one such figure. */
 bool text_parse_duration(const char *text, uint64_t *ns);

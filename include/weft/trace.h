@@ -24,6 +24,7 @@ enum sharding {
     BY_CORE,   /* what a simulated core ran */
     BY_LIST,   /* schedule entries */
     BY_OUTPUT, /* the steps of a journal */
+    BY_KERNEL, /* the events of all cpus of a kernel capture; there is only one */
 };
 
 struct stream {
@@ -54,6 +55,7 @@ struct trace {
     const struct format *format;
     const char *format_name;
     char *path; /* the file, or the directory that holds the streams */
+    int copy;   /* the file that holds what standard input gave, or -1 */
     bool whole; /* false for one stream out of a directory that may have others */
     enum sharding sharding;
     struct clock clock;
@@ -78,6 +80,17 @@ static inline bool trace_is_listing(const struct trace *trace)
     return trace->sharding == BY_LIST || trace->sharding == BY_OUTPUT;
 }
 
+static inline bool trace_is_capture(const struct trace *trace)
+{
+    return trace->sharding == BY_KERNEL;
+}
+
+static inline bool trace_has_instructions(const struct trace *trace)
+{
+    return trace->sharding == BY_THREAD || trace->sharding == BY_CORE;
+}
+
+/* The path "-" reads standard input to its end. */
 struct trace *trace_open(const char *path, struct error *error);
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error);
 void trace_close(struct trace *trace);

@@ -129,6 +129,15 @@ static void drop_bytes(struct pager *pager, struct page *page)
     page->bytes = NULL;
 }
 
+static void evict(struct pager *pager, struct page *page)
+{
+    pager->file_failed = pager->file_failed || (page->dirty && !write_out(pager, page));
+    if (pager->file_failed)
+        return;
+    page->dirty = false;
+    drop_bytes(pager, page);
+}
+
 static void make_room(struct pager *pager)
 {
     while (pager->resident_bytes + PAGE_BYTES > pager->budget_bytes && !pager->file_failed) {
@@ -137,11 +146,8 @@ static void make_room(struct pager *pager)
             page->used = false;
             TAILQ_REMOVE(&pager->resident, page, queue);
             TAILQ_INSERT_TAIL(&pager->resident, page, queue);
-        } else if (page->dirty && !write_out(pager, page)) {
-            pager->file_failed = true;
         } else {
-            page->dirty = false;
-            drop_bytes(pager, page);
+            evict(pager, page);
         }
     }
 }
@@ -194,13 +200,15 @@ void page_free(struct pager *pager, struct page *page)
 
 /* A pass over a long table thus reuses one buffer, which stays in the cpu's cache, and does not
  * push everything else out. */
-void page_replace(struct pager *pager, struct page *passed, const struct page *coming)
+void page_replace(struct pager *pager, struct page *passed, const struct page *coming, bool at_once)
 {
     if (!passed->bytes || coming->bytes)
         return;
     passed->used = false;
     TAILQ_REMOVE(&pager->resident, passed, queue);
     TAILQ_INSERT_HEAD(&pager->resident, passed, queue);
+    if (at_once)
+        evict(pager, passed);
 }
 
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing)

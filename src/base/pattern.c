@@ -7,6 +7,7 @@
 struct pattern {
     pcre2_code *code;
     pcre2_match_data *match;
+    unsigned uses;
 };
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error)
@@ -43,8 +44,18 @@ void pattern_free(struct pattern *pattern)
 
 bool pattern_match(struct pattern *pattern, const char *subject)
 {
+    enum {
+        USES_WORTH_COMPILING = 200
+    };
+    if (pattern->uses <= USES_WORTH_COMPILING && pattern->uses++ == USES_WORTH_COMPILING)
+        pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
     return pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
                        pattern->match, NULL) > 0;
+}
+
+size_t pattern_match_end(const struct pattern *pattern)
+{
+    return pcre2_get_ovector_pointer(pattern->match)[1];
 }
 
 bool pattern_has_group(const struct pattern *pattern, const char *name)

@@ -9,10 +9,15 @@
 #include "weft/memory.h"
 #include "weft/number.h"
 
+enum {
+    SPARING_FROM_PAGE = (16 << 20) / PAGE_BYTES
+};
+
 struct table {
     struct pager *pager;
     size_t row_size;
     size_t rows_per_page;
+    bool spares_memory;
     _Atomic uint64_t count;
     VECTOR(struct page *) pages; /* under the pager's lock */
 };
@@ -34,6 +39,11 @@ void table_free(struct table *table)
     table_truncate(table, 0);
     free(table->pages.items);
     free(table);
+}
+
+void table_spare_memory(struct table *table)
+{
+    table->spares_memory = true;
 }
 
 struct pager *table_pager(const struct table *table)
@@ -59,7 +69,8 @@ static unsigned char *locate(const struct table *table, uint64_t first, size_t *
     *count = (size_t)lesser(*count, table->rows_per_page - within);
     /* Two back, since a pass may still amend the row before the one that it reads. */
     if (page >= 2)
-        page_replace(table->pager, table->pages.items[page - 2], table->pages.items[page]);
+        page_replace(table->pager, table->pages.items[page - 2], table->pages.items[page],
+                     table->spares_memory && page > SPARING_FROM_PAGE);
     /* Only a first page starts small: a table that has filled one will fill more. */
     size_t size = page == 0 ? (within + *count) * table->row_size : PAGE_BYTES;
     return page_bytes(table->pager, table->pages.items[page], size, writing) +

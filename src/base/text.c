@@ -101,6 +101,13 @@ struct word text_thread(int64_t tid)
     return text_word("T%s", text_id(tid).text);
 }
 
+struct word text_task(int64_t tid, const char *name)
+{
+    if (tid == 0)
+        return text_word("the idle task");
+    return *name ? text_word("%.40s (%s)", name, text_thread(tid).text) : text_thread(tid);
+}
+
 struct word text_duration(uint64_t ns)
 {
     if (ns == UNKNOWN)

@@ -36,7 +36,10 @@ void check_run(struct recording recording, struct report *report)
     *report = (struct report){ 0 };
     findings_copy(&report->findings, &survey->findings);
     survey->trace->format->list_skipped(survey->trace, report->skipped);
-    if (survey->complete) {
+    for (enum check check = CHECK_LATE_EVENT;
+         check < CHECK_COUNT && !trace_is_capture(survey->trace); check++)
+        report->skipped[check] = "it is no kernel capture";
+    if (survey->complete && !trace_is_capture(survey->trace)) {
         check_clock(survey, report);
         check_claims(recording, report);
         check_journal(recording, report);

@@ -287,7 +287,8 @@ void arguments_write_help(const struct command *command, FILE *file)
         fprintf(file, "usage: weft %s %s\n\nPrints %s.\n", command->name, command->operands,
                 command->summary);
     } else {
-        fputs("weft explores DynamoRIO traces, their schedules and their replays.\n\nusage:\n",
+        fputs("weft explores DynamoRIO traces and their replays, and Linux scheduler "
+              "captures.\n\nusage:\n",
               file);
         for (size_t i = 0; i < command_count; i++)
             fprintf(file, "  %-19s %s\n",

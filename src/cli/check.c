@@ -153,6 +153,7 @@ static void write_text(const struct invocation *invocation, const struct survey 
 static enum status check_trace(const struct invocation *invocation, const struct trace *trace)
 {
     struct subject subject = subject_open(trace, &invocation->workspace);
+    subject.depth = SURVEY_TOTALS;
     subject_complete(&subject, &invocation->workspace);
     struct schedule *markers =
         trace->sharding == BY_THREAD ? schedule_from_markers(subject.survey) : NULL;

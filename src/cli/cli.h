@@ -111,7 +111,7 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
                              bool seeks_recording, struct error *error);
 
 /* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */
-enum status with_survey(struct invocation *invocation, struct error *error,
+enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error));
 

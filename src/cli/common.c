@@ -21,14 +21,28 @@ struct trace *open_path(struct invocation *invocation, const char *path, struct 
     return trace;
 }
 
+static bool reads_standard_input(const struct invocation *invocation)
+{
+    bool found = false;
+    for (size_t i = 0; i < invocation->path_count; i++)
+        found |= strcmp(invocation->paths[i], "-") == 0;
+    return found;
+}
+
 bool is_interactive(const struct invocation *invocation)
 {
-    return !given(invocation, OPTION_JSON) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    return !given(invocation, OPTION_JSON) && isatty(STDOUT_FILENO) &&
+           (isatty(STDIN_FILENO) || reads_standard_input(invocation));
 }
 
 enum status explore(const struct invocation *invocation, struct explorer_options options,
                     struct error *error)
 {
+    /* The trace has come by standard input, so the keys cannot. */
+    if (reads_standard_input(invocation) && !freopen("/dev/tty", "r", stdin)) {
+        error_system(error, "/dev/tty");
+        return STATUS_TROUBLE;
+    }
     options.at = given(invocation, OPTION_AT) ? &invocation->at : NULL;
     options.first_violation = given(invocation, OPTION_FIRST_VIOLATION);
     options.theme = invocation->theme;
@@ -59,7 +73,7 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     return trace;
 }
 
-enum status with_survey(struct invocation *invocation, struct error *error,
+enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error))
 {
@@ -67,6 +81,7 @@ enum status with_survey(struct invocation *invocation, struct error *error,
     if (!trace)
         return STATUS_TROUBLE;
     struct subject subject = subject_open(trace, &invocation->workspace);
+    subject.depth = depth;
     subject_complete(&subject, &invocation->workspace);
     enum status status = use(invocation, subject.survey, error);
     if (status != STATUS_TROUBLE)

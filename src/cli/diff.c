@@ -237,6 +237,7 @@ static enum status report(const struct invocation *invocation, const struct pair
                           struct error *error)
 {
     struct subject subject = subject_open(pairing->recording, &invocation->workspace);
+    subject.depth = SURVEY_TOTALS;
     subject_complete(&subject, &invocation->workspace);
     struct schedule *markers = schedule_from_markers(subject.survey);
     struct comparison *comparison =
@@ -251,7 +252,9 @@ static enum status report(const struct invocation *invocation, const struct pair
         else
             write_text(invocation, pairing, comparison);
         output_damage(&comparison->damage);
-        status = comparison->diff && diff_is_equal(comparison->diff) ? STATUS_CLEAN : STATUS_FOUND;
+        status = (comparison->diff ? diff_is_equal(comparison->diff) : comparison->pairs.are_equal)
+                     ? STATUS_CLEAN
+                     : STATUS_FOUND;
     }
     comparison_free(comparison);
     schedule_free(markers);

@@ -6,6 +6,30 @@ enum {
     DEFAULT_COUNT = 20
 };
 
+static void write_json_delay(struct json *json, const struct survey *survey, const struct gap *gap)
+{
+    const struct delay *delay = &gap->delay;
+    json_id(json, "waker", delay->waker);
+    json_count(json, "ready_record", delay->ready_record);
+    json_id(json, "holder", delay->holder);
+    json_count(json, "held_ns", delay->held_ns);
+    json_bool(json, "spans_loss", delay->spans_loss);
+    json_bool(json, "coarse_clock", gap->is_rounded);
+    json_string(json, "message", gap_story(survey, gap).text);
+}
+
+static void write_delays(const struct invocation *invocation, const struct survey *survey,
+                         const struct table *gaps)
+{
+    for (uint64_t i = 0; i < table_count(gaps); i++) {
+        struct gap gap = gap_at(gaps, i);
+        output_heading(invocation, "%s  until %s, %s", text_duration(gap.duration_ns).text,
+                       position_text(survey->trace, &gap.place).text,
+                       output_time(survey, gap.place.time).text);
+        output_line("    %s", gap_story(survey, &gap).text);
+    }
+}
+
 static void write_json(const struct survey *survey, const struct table *gaps)
 {
     struct json json = output_json();
@@ -23,6 +47,8 @@ static void write_json(const struct survey *survey, const struct table *gaps)
         json_count(&json, "instruction", gap.place.instruction);
         json_count(&json, "length", gap.instructions);
         output_json_place(&json, survey, &gap.place);
+        if (trace_is_capture(survey->trace))
+            write_json_delay(&json, survey, &gap);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -59,6 +85,8 @@ static enum status report(const struct invocation *invocation, const struct surv
         gaps_longest(survey, invocation->min_ns, limited ? invocation->count : DEFAULT_COUNT);
     if (given(invocation, OPTION_JSON))
         write_json(survey, gaps);
+    else if (trace_is_capture(survey->trace))
+        write_delays(invocation, survey, gaps);
     else
         write_text(invocation, survey, gaps);
     table_free(gaps);
@@ -67,13 +95,13 @@ static enum status report(const struct invocation *invocation, const struct surv
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_survey(invocation, error, report);
+    return with_survey(invocation, SURVEY_TOTALS, error, report);
 }
 
 const struct command command_gaps = {
     .name = "gaps",
     .operands = "PATH",
-    .summary = "the longest gaps between timestamps, and their reasons",
+    .summary = "the longest gaps between timestamps, or scheduling delays",
     .example = "weft gaps samples/pool8 --min 500ms",
     .options = OPTION_BIT(OPTION_MIN) | OPTION_BIT(OPTION_COUNT),
     .most_paths = 1,

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "output.h"
+#include "info.h"
 #include "weft/format.h"
 #include "weft/gaps.h"
 #include "weft/map.h"
@@ -51,6 +51,18 @@ static void count_cpu_use(struct overview *overview)
     schedule_free(schedule);
 }
 
+static void take_cpu_use(struct overview *overview, const struct census *census)
+{
+    overview->switches = census->totals.switches;
+    for (size_t i = 0; i < census->cpus.count; i++) {
+        const struct cpu_totals *cpu = &census->cpus.items[i];
+        bool is_known = overview->switches != UNKNOWN;
+        VECTOR_PUSH(&overview->cpus,
+                    (struct cpu_use){ cpu->cpu, is_known ? cpu->switches : UNKNOWN, UNKNOWN,
+                                      is_known ? cpu->threads : UNKNOWN });
+    }
+}
+
 static void write_json_counts(struct json *json, const struct trace *trace, const uint64_t *counts)
 {
     json_begin_object(json, "counts");
@@ -66,7 +78,7 @@ static void write_json_thread(struct json *json, const struct survey *survey,
     json_begin_object(json, NULL);
     json_id(json, "tid", thread->tid);
     json_id(json, "pid", thread->pid);
-    json_string(json, "name", NULL);
+    json_string(json, "name", thread->task && *thread->task->name ? thread->task->name : NULL);
     json_string(json, "label", survey_label(survey, thread).text);
     json_count(json, "instructions", thread->instructions);
     if (thread->instructions == UNKNOWN) {
@@ -79,7 +91,10 @@ static void write_json_thread(struct json *json, const struct survey *survey,
         json_end_object(json);
         free(shares.items);
     }
-    json_count(json, "run_ns", UNKNOWN); /* timestamps are samples, and do not show preemption */
+    /* A drmemtrace's timestamps are samples, and do not show preemption. */
+    json_count(json, "run_ns", thread->task ? thread->task->run_ns : UNKNOWN);
+    if (thread->task)
+        info_json_task(json, thread->task);
     json_count(json, "migrations", thread->cpu_count > 0 ? thread->migrations : UNKNOWN);
     json_timestamp(json, "first_timestamp", clock_timestamp(clock, thread->start_time));
     json_timestamp(json, "last_timestamp", clock_timestamp(clock, thread->end_time));
@@ -152,9 +167,10 @@ static void write_json(const struct overview *overview)
     json_count(&json, "records", survey->records);
     json_count(&json, "instructions", survey->instructions);
     json_count(&json, "switches", overview->switches);
-    json_count(&json, "lost_events", UNKNOWN);
+    json_count(&json, "lost_events", survey->census.totals.lost_events);
     json_count(&json, "clock_step_ns", overview->clock.step_ns);
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, survey->start_time));
+    json_timestamp(&json, "last_timestamp", clock_timestamp(&trace->clock, survey->end_time));
     json_count(&json, "duration_ns", survey_offset_ns(survey, survey->end_time));
     json_begin_array(&json, "not_counted");
     json_end_array(&json);
@@ -186,7 +202,10 @@ static void write_summary(const struct invocation *invocation, const struct over
     write_field("threads", text_count(survey->threads.count).text);
     write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
     write_field("records", text_count(survey->records).text);
-    write_field("instructions", text_count(survey->instructions).text);
+    if (trace_is_capture(trace))
+        write_field("lost events", text_count(survey->census.totals.lost_events).text);
+    else
+        write_field("instructions", text_count(survey->instructions).text);
     write_field("switches", text_count(overview->switches).text);
     write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
     write_field("clock step", text_duration(overview->clock.step_ns).text);
@@ -251,13 +270,22 @@ static enum status report(const struct invocation *invocation, const struct surv
 {
     (void)error;
     struct overview overview = { .survey = survey, .clock = gaps_clock_quality(survey) };
-    count_cpu_use(&overview);
+    bool is_capture = trace_is_capture(survey->trace);
+    if (is_capture)
+        take_cpu_use(&overview, &survey->census);
+    else
+        count_cpu_use(&overview);
     if (given(invocation, OPTION_JSON)) {
         write_json(&overview);
     } else {
         write_summary(invocation, &overview);
-        write_threads(invocation, survey);
-        write_cpus(invocation, &overview);
+        if (is_capture) {
+            info_write_tasks(invocation, survey);
+            info_write_processors(invocation, &survey->census);
+        } else {
+            write_threads(invocation, survey);
+            write_cpus(invocation, &overview);
+        }
         write_counts(invocation, survey);
     }
     free(overview.cpus.items);
@@ -266,7 +294,7 @@ static enum status report(const struct invocation *invocation, const struct surv
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_survey(invocation, error, report);
+    return with_survey(invocation, SURVEY_TOTALS, error, report);
 }
 
 const struct command command_info = {

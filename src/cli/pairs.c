@@ -6,7 +6,7 @@ static const char *const side_keys[SIDE_COUNT] = { "a", "b" };
 static void write_json(const struct pairing *pairing, const struct comparison *comparison)
 {
     struct json json = output_json();
-    json_bool(&json, "equal", false);
+    json_bool(&json, "equal", comparison->pairs.are_equal);
     json_bool(&json, "same_run", false);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         json_begin_object(&json, side_keys[side]);
@@ -21,10 +21,13 @@ static void write_json(const struct pairing *pairing, const struct comparison *c
     json_begin_array(&json, "threads");
     for (size_t i = 0; i < comparison->pairs.count; i++) {
         json_begin_object(&json, NULL);
+        enum measure changed = pair_most_changed(&comparison->pairs.items[i]);
+        json_string(&json, "changed_most", changed < MEASURE_COUNT ? measure_key(changed) : NULL);
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
             const struct totals *totals = &comparison->pairs.items[i].sides[side];
             json_begin_object(&json, side_keys[side]);
             json_id(&json, "tid", totals->tid);
+            json_string(&json, "name", *totals->name ? totals->name : NULL);
             for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
                 json_count(&json, measure_key(measure), totals->measures[measure]);
             json_end_object(&json);
@@ -45,10 +48,16 @@ void output_pairs(const struct invocation *invocation, const struct pairing *pai
     output_line("A  %s", pairing_side_path(pairing, SIDE_A));
     output_line("B  %s", pairing_side_path(pairing, SIDE_B));
     output_newline();
-    output_line("These are different runs, so their threads are paired in order of creation.");
+    if (comparison->pairs.are_equal)
+        output_line("The captures are equal in every thread's totals.");
+    else if (comparison->pairs.are_by_name)
+        output_line(
+            "Threads are paired by name. Those whose running and waiting changed most come first.");
+    else
+        output_line("These are different runs, so their threads are paired in order of creation.");
     output_newline();
-    output_heading(invocation, "%s", pairs_heading().text);
-    for (size_t i = 0; i < comparison->pairs.count; i++) {
+    output_heading(invocation, "%s", pairs_heading(&comparison->pairs).text);
+    for (size_t i = 0; i < lesser(comparison->pairs.count, invocation->count); i++) {
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
             output_line("%s", pairs_row(&comparison->pairs, i, side).text);
     }

@@ -16,6 +16,15 @@ static struct place place_of(const struct survey *survey, const struct run *run)
     return place;
 }
 
+/* Only a capture knows when a run ends. */
+static uint64_t duration_of(const struct survey *survey, const struct run *run)
+{
+    if (!trace_is_capture(survey->trace))
+        return UNKNOWN;
+    return clock_elapsed_ns(&survey->trace->clock, run->time,
+                            slice_at(survey->slices, run->slice).end_time);
+}
+
 static void write_json_run(struct json *json, const struct survey *survey, const struct run *run)
 {
     struct place place = place_of(survey, run);
@@ -24,6 +33,7 @@ static void write_json_run(struct json *json, const struct survey *survey, const
     json_id(json, "tid", run->tid);
     json_count(json, "start", run->start);
     json_count(json, "length", run->length);
+    json_count(json, "duration_ns", duration_of(survey, run));
     output_json_place(json, survey, &place);
     json_end_object(json);
 }
@@ -31,6 +41,13 @@ static void write_json_run(struct json *json, const struct survey *survey, const
 static void write_run(const struct survey *survey, const struct run *run)
 {
     struct place place = place_of(survey, run);
+    if (trace_is_capture(survey->trace)) {
+        output_line(
+            "%6s %14s %9s %10s  %s", text_id(run->cpu).text, output_time(survey, run->time).text,
+            text_duration(duration_of(survey, run)).text, position_text(survey->trace, &place).text,
+            survey_thread_name(survey, run->tid).text);
+        return;
+    }
     output_line("%6s %10s %15s %15s %14s %18s  %s", text_id(run->cpu).text, text_id(run->tid).text,
                 text_count(run->start).text, text_count(run->length).text,
                 output_time(survey, run->time).text,
@@ -67,6 +84,9 @@ static uint64_t write_runs(const struct invocation *invocation, const struct sur
         json_string(&json, "format", survey->trace->format_name);
         json_string(&json, "account", schedule->name);
         json_begin_array(&json, "runs");
+    } else if (trace_is_capture(survey->trace)) {
+        output_heading(invocation, "%6s %14s %9s %10s  %s", "cpu", "time", "duration", "position",
+                       "thread");
     } else {
         output_heading(invocation, "%6s %10s %15s %15s %14s %18s  %s", "cpu", "tid", "start",
                        "length", "time", "timestamp", "position");
@@ -128,7 +148,7 @@ static enum status report(const struct invocation *invocation, const struct surv
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_survey(invocation, error, report);
+    return with_survey(invocation, SURVEY_WHOLE, error, report);
 }
 
 const struct command command_sched = {

@@ -31,16 +31,24 @@ static void write_json(const struct trace *trace, uint32_t stream, const struct 
     json_string(&json, "stream", trace_stream_name(trace, stream).text);
     json_string(&json, "address", record->address == UNKNOWN ? NULL : address.text);
     json_timestamp(&json, "timestamp", record->timestamp);
+    if (trace_is_capture(trace))
+        json_id(&json, "cpu", record->cpu);
     json_end_object(&json);
 }
 
-static void write_record(struct viewer *viewer, uint32_t stream, const struct record *record,
-                         bool opens_stream)
+static void write_record(struct viewer *viewer, uint32_t stream, const struct reader *reader,
+                         const struct record *record, bool opens_stream)
 {
     const struct trace *trace = viewer->subject.trace;
-    struct sentence text = trace->format->record_text(trace, stream, record);
+    const struct format *format = trace->format;
+    struct sentence text = format->reader_text ? format->reader_text(reader)
+                                               : format->record_text(trace, stream, record);
     if (given(viewer->invocation, OPTION_JSON)) {
         write_json(trace, stream, record, text.text);
+    } else if (trace_is_capture(trace)) {
+        output_line("%10" PRIu64 " %6" PRIu64 ".%09" PRIu64 "  %-8s %s", record->number,
+                    record->timestamp / 1000000000, record->timestamp % 1000000000,
+                    record->tid == NO_ID ? "-" : text_thread(record->tid).text, text.text);
     } else {
         /* A thread's stream is named on every line. Any other is named once. */
         struct word name = trace_stream_name(trace, stream);
@@ -74,7 +82,7 @@ static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal
     const struct format *format = viewer->subject.trace->format;
     /* Where no chunk says its own ordinals, an earlier scan may. */
     const struct trace *trace = viewer->subject.trace;
-    if (goal.ordinal > FAR_ORDINAL &&
+    if (goal.ordinal > FAR_ORDINAL && trace_has_instructions(trace) &&
         (trace->streams.items[stream].parts == 1 || trace->sharding == BY_CORE))
         scan_recall(viewer->subject.scan, stream);
     struct reader *reader = format->reader_open(viewer->subject.trace, stream, 0);
@@ -85,8 +93,8 @@ static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal
     bool reached = !wants_more(viewer);
     for (struct record record; wants_more(viewer) && format->reader_next(reader, &record);) {
         reached = true;
-        if (!given(invocation, OPTION_THREAD) || record.tid == invocation->tid)
-            write_record(viewer, stream, &record, viewer->printed == printed_before);
+        if (!given(invocation, OPTION_THREAD) || record_concerns(trace, &record, invocation->tid))
+            write_record(viewer, stream, reader, &record, viewer->printed == printed_before);
     }
     if (reached && format->reader_problem(reader))
         output_complaint("%s", format->reader_problem(reader));

@@ -28,8 +28,10 @@ void format_explain_refusal(const char *path, struct error *error)
         error_set(error, "%s: not a trace that weft reads: the zip's first member is \"%s\"", path,
                   container.members.items[0].name);
     else
-        error_set(error, "%s: not a trace that weft reads: no drmemtrace, schedule file or log",
-                  path);
+        error_set(
+            error,
+            "%s: not a trace that weft reads: no drmemtrace, kernel capture, schedule file or log",
+            path);
     container_close(&container);
 }
 

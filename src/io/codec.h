@@ -44,6 +44,9 @@ struct source *source_open_with(const struct codec *codec, const struct containe
                                 size_t member);
 void source_return_to(struct source *source, const struct bookmark *bookmark);
 
+/* Reads packed bytes past the buffer, for a codec that never uses it. 0 at the end. */
+size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size);
+
 /* Reads until `size` packed bytes are available. False if the member ends before that. */
 bool source_fetch(struct source *source, size_t size);
 void source_consume(struct source *source, size_t size);

@@ -1,9 +1,7 @@
 /* Bytes as they are: a plain file, or a stored zip member. */
 #include <isa-l/crc.h>
-#include <string.h>
 
 #include "codec.h"
-#include "weft/number.h"
 
 static void start(struct source *source)
 {
@@ -14,15 +12,14 @@ static void start(struct source *source)
 static size_t unpack(struct source *source, unsigned char *out, size_t size)
 {
     uint32_t *crc = source->unpacker;
-    if (!source_fetch(source, 1)) {
+    size = source_fetch_into(source, out, size);
+    if (size == 0) {
         if (source->member.cut || source->fetched < source->member.packed_size)
             source_cut(source);
         source_end_with_crc(source, *crc);
         return 0;
     }
-    size = (size_t)lesser(size, source->available);
-    memcpy(out, source->next, size);
-    source_consume(source, size);
+
     if (source->member.has_crc)
         *crc = crc32_gzip_refl(*crc, out, size);
     return size;

@@ -63,23 +63,31 @@ void source_corrupt(struct source *source, const char *cause)
                        text_count(source->member.offset + source_progress(source) + 1).text));
 }
 
+size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size)
+{
+    ssize_t got;
+    do
+        got = pread(source->file, buffer,
+                    (size_t)lesser(size, source->member.packed_size - source->fetched),
+                    (off_t)(source->member.offset + source->fetched));
+    while (got < 0 && errno == EINTR);
+    if (got < 0)
+        stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
+    source->fetched += got > 0 ? (uint64_t)got : 0;
+    return got > 0 ? (size_t)got : 0;
+}
+
 bool source_fetch(struct source *source, size_t size)
 {
     while (source->available < size) {
         memmove(source->input, source->next, source->available);
         source->next = source->input;
-        size_t wanted = (size_t)lesser(lesser(source->fetch_size, INPUT_BYTES - source->available),
-                                       source->member.packed_size - source->fetched);
-        ssize_t got = pread(source->file, source->input + source->available, wanted,
-                            (off_t)(source->member.offset + source->fetched));
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got < 0)
-            stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
-        if (got <= 0)
+        size_t got =
+            source_fetch_into(source, source->input + source->available,
+                              (size_t)lesser(source->fetch_size, INPUT_BYTES - source->available));
+        if (got == 0)
             return false;
-        source->available += (size_t)got;
-        source->fetched += (size_t)got;
+        source->available += got;
         source->fetch_size = (size_t)lesser(source->fetch_size * 2, INPUT_BYTES);
     }
     return true;
@@ -148,6 +156,16 @@ size_t source_read(struct source *source, void *buffer, size_t size)
     return done;
 }
 
+void source_skip(struct source *source, uint64_t size)
+{
+    if (source->codec == &codec_plain && !source->member.has_crc) {
+        source->fetched = lesser(capped_sum(source->fetched, size), source->member.packed_size);
+        return;
+    }
+    for (unsigned char block[16384]; size > 0 && source->state == SOURCE_OPEN;)
+        size -= source_read(source, block, (size_t)lesser(size, sizeof block));
+}
+
 enum source_state source_state(const struct source *source)
 {
     return source->state;
@@ -214,8 +232,7 @@ size_t source_peek(const struct container *container, size_t member, void *buffe
 bool source_is_corrupt(const struct container *container, size_t member)
 {
     struct source *source = source_open(container, member);
-    for (unsigned char block[16384]; source->state == SOURCE_OPEN;)
-        source_read(source, block, sizeof block);
+    source_skip(source, UNKNOWN);
     bool is_corrupt = source->state == SOURCE_CORRUPT;
     source_close(source);
     return is_corrupt;

@@ -146,6 +146,16 @@ static void add_expected(struct lanes *lanes, const struct survey *survey,
     }
 }
 
+static void add_idle_runs(struct lanes *lanes, const struct surveyed_stream *stream)
+{
+    for (uint64_t row = 0; row < stream->summary.slice_count; row++) {
+        struct slice slice = slice_at(stream->slices, row);
+        if (slice.tid == NO_ID)
+            lanes_add(lanes, (struct span){ slice.cpu, slice.time, slice.end_time, NO_ID, UNKNOWN,
+                                            SPAN_WAITING });
+    }
+}
+
 struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule *expected)
 {
     enum lane_subject subject = survey->recorded_cpus.count > 0 ? LANES_OF_CPUS : LANES_OF_THREADS;
@@ -171,6 +181,8 @@ struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule
             lanes_add(lanes, (struct span){ lanes_lane_of(lanes, survey, &head), stream->time,
                                             UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED });
     }
+    if (trace_is_capture(survey->trace))
+        add_idle_runs(lanes, &survey->streams[0]);
     if (expected)
         add_expected(lanes, survey, expected);
     lanes_finish(lanes);

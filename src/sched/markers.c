@@ -107,7 +107,7 @@ struct schedule *schedule_from_markers(const struct survey *survey)
 {
     struct schedule *schedule =
         schedule_new(ACCOUNT_MARKERS, "markers", table_pager(survey->slices));
-    if (trace_is_listing(survey->trace))
+    if (!trace_has_instructions(survey->trace))
         return schedule;
     struct table *sightings = list_sightings(survey);
     start_runs(schedule, sightings);

@@ -26,9 +26,23 @@ void schedule_free(struct schedule *schedule)
     free(schedule);
 }
 
+static struct schedule *schedule_of_capture(const struct survey *survey)
+{
+    struct schedule *schedule =
+        schedule_new(ACCOUNT_MARKERS, "switches", table_pager(survey->slices));
+    for (uint64_t row = 0; row < table_count(survey->slices); row++) {
+        struct slice slice = slice_at(survey->slices, row);
+        table_append(schedule->runs, &(struct run){ slice.tid, slice.cpu, UNKNOWN, UNKNOWN,
+                                                    slice.time, slice.record, row, NO_ID, 0 });
+    }
+    return schedule;
+}
+
 struct schedule *schedule_of(const struct survey *survey)
 {
     const struct trace *trace = survey->trace;
+    if (trace_is_capture(trace))
+        return schedule_of_capture(survey);
     if (trace->sharding == BY_THREAD)
         return schedule_from_markers(survey);
     if (trace->sharding == BY_CORE)

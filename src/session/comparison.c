@@ -187,6 +187,24 @@ static void predict(struct comparison *comparison, struct recording recording)
     table_free(predicted);
 }
 
+static struct comparison *compare_captures(struct builder *builder, const struct trace *other)
+{
+    struct comparison *comparison = builder->comparison;
+    struct subject subject = subject_open(other, builder->workspace);
+    subject.depth = SURVEY_TOTALS;
+    if (subject_complete(&subject, builder->workspace)) {
+        note_damage(comparison, &subject.survey->findings);
+        comparison->pairs =
+            pairs_by_name(&builder->recording.survey->census, &subject.survey->census);
+    } else {
+        error_set(builder->error, "%s: reading was cancelled", other->path);
+        comparison_free(comparison);
+        comparison = NULL;
+    }
+    subject_close(&subject);
+    return comparison;
+}
+
 struct comparison *comparison_run(const struct pairing *pairing, struct recording recording,
                                   const struct workspace *workspace, struct error *error)
 {
@@ -195,6 +213,8 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
     comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
     comparison->predicted_foreign_markers = UNKNOWN;
     note_damage(comparison, &recording.survey->findings);
+    if (trace_is_capture(recording.survey->trace))
+        return compare_captures(&builder, pairing->sides[SIDE_B].trace);
     const struct schedule *a = build_side(&builder, pairing, SIDE_A);
     const struct schedule *b = a ? build_side(&builder, pairing, SIDE_B) : NULL;
     if (!b) {

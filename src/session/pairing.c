@@ -8,8 +8,9 @@ static struct side_source own_account(const struct trace *trace)
         return (struct side_source){ ACCOUNT_CLAIM, trace,
                                      trace->claim_paths[CLAIM_BY_CPU] ? CLAIM_BY_CPU
                                                                       : CLAIM_SERIAL };
-    return (struct side_source){ .account = trace->sharding == BY_THREAD ? ACCOUNT_MARKERS
-                                                                         : ACCOUNT_REPLAY,
+    return (struct side_source){ .account = trace->sharding == BY_THREAD || trace_is_capture(trace)
+                                                ? ACCOUNT_MARKERS
+                                                : ACCOUNT_REPLAY,
                                  .trace = trace };
 }
 
@@ -34,6 +35,10 @@ bool pairing_within(struct pairing *pairing, const struct trace *trace, struct e
     pairing->sides[SIDE_B] = own_account(trace);
     if (trace->sharding == BY_CORE)
         return true;
+    if (trace_is_capture(trace))
+        return error_set(error,
+                         "%s: a kernel capture has only one schedule; name a second capture too",
+                         trace->path);
     if (trace_is_listing(trace))
         return error_set(error, "%s: a %s is compared with its trace; name that with --trace",
                          trace->path,
@@ -55,11 +60,28 @@ static const struct trace *first_with(const struct pairing *pairing, enum shardi
     return NULL;
 }
 
+static bool choose_captures(struct pairing *pairing, struct error *error)
+{
+    const struct trace *a = pairing->owned[SIDE_A];
+    const struct trace *b = pairing->owned[SIDE_B];
+    if (!b)
+        return pairing_within(pairing, a, error);
+    pairing->recording = a;
+    pairing->sides[SIDE_A] = own_account(a);
+    pairing->sides[SIDE_B] = own_account(b);
+    return a->sharding == b->sharding ||
+           error_set(error,
+                     "%s is a %s and %s a %s; a kernel capture is compared only with another",
+                     a->path, a->format_name, b->path, b->format_name);
+}
+
 static bool choose_sides(struct pairing *pairing, const char *trace_path, struct error *error)
 {
     struct trace *a = pairing->owned[SIDE_A];
     struct trace *b = pairing->owned[SIDE_B];
     struct trace **behind = &pairing->owned[SIDE_COUNT];
+    if (first_with(pairing, BY_KERNEL))
+        return choose_captures(pairing, error);
     if (!first_with(pairing, BY_THREAD) && !find_recording(a, trace_path, behind, error))
         return false;
     if (!first_with(pairing, BY_THREAD) && b)

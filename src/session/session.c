@@ -35,7 +35,7 @@ struct session {
 static struct analysis *analyse(struct session *session, const struct schedule *expected)
 {
     struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
-    struct survey *survey = survey_take(session->trace, scan_index(session->scan));
+    struct survey *survey = survey_take(session->trace, scan_index(session->scan), SURVEY_WHOLE);
     analysis->survey = survey;
     if (survey->complete && session->trace->sharding != BY_LIST)
         analysis->markers = schedule_from_markers(survey);
@@ -121,7 +121,7 @@ static bool is_due(const struct pace *latest, const struct index *index)
 static const struct analysis *follow_scan(struct session *session)
 {
     struct index *index = scan_index(session->scan);
-    struct survey *headers = survey_take(session->trace, index);
+    struct survey *headers = survey_take(session->trace, index, SURVEY_WHOLE);
     scan_start(session->scan);
     struct schedule *expected = load_expected(session, headers);
     survey_free(headers);

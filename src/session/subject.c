@@ -66,7 +66,8 @@ bool workspace_scan(const struct workspace *workspace, const struct trace *trace
 struct subject subject_open(const struct trace *trace, const struct workspace *workspace)
 {
     struct scan *scan = scan_new(trace, &workspace->means, WHOLE_TRACE);
-    return (struct subject){ trace, scan, survey_take(trace, scan_index(scan)) };
+    return (struct subject){ trace, scan, survey_take(trace, scan_index(scan), SURVEY_WHOLE),
+                             SURVEY_WHOLE };
 }
 
 void subject_close(struct subject *subject)
@@ -83,6 +84,6 @@ bool subject_complete(struct subject *subject, const struct workspace *workspace
     if (!workspace_scan(workspace, subject->trace, subject->scan))
         return false;
     survey_free(subject->survey);
-    subject->survey = survey_take(subject->trace, scan_index(subject->scan));
+    subject->survey = survey_take(subject->trace, scan_index(subject->scan), subject->depth);
     return true;
 }

@@ -45,7 +45,9 @@ static struct reader *reader_for(struct browser *browser, uint32_t stream)
     if (found.stream != stream) {
         format->reader_close(found.reader);
         found.stream = stream;
-        found.reader = format->reader_open(browser->trace, stream, browser->memory / READERS);
+        found.reader =
+            format->reader_open(browser->trace, stream,
+                                browser->memory / lesser(READERS, browser->trace->streams.count));
     }
     memmove(&browser->readers[1], &browser->readers[0], slot * sizeof found);
     browser->readers[0] = found;
@@ -59,6 +61,13 @@ size_t excerpt_find(const struct excerpt *excerpt, struct goal goal)
            record_ordinal(&excerpt->records[index], goal.unit) < goal.ordinal)
         index++;
     return index;
+}
+
+struct sentence excerpt_text(const struct excerpt *excerpt, const struct trace *trace, size_t index)
+{
+    return trace->format->reader_text
+               ? excerpt->texts[index]
+               : trace->format->record_text(trace, excerpt->stream, &excerpt->records[index]);
 }
 
 static bool note_progress(void *context, unsigned percent)
@@ -95,10 +104,15 @@ static bool read_around(struct browser *browser, struct excerpt *excerpt, uint64
             excerpt->count -= STEP;
             memmove(excerpt->records, excerpt->records + STEP,
                     excerpt->count * sizeof(struct record));
+            if (format->reader_text)
+                memmove(excerpt->texts, excerpt->texts + STEP,
+                        excerpt->count * sizeof(struct sentence));
         }
         excerpt->reaches_end = !format->reader_next(reader, &excerpt->records[excerpt->count]);
         if (excerpt->reaches_end)
             return true;
+        if (format->reader_text)
+            excerpt->texts[excerpt->count] = format->reader_text(reader);
         excerpt->count++;
     }
     return false;
@@ -106,7 +120,8 @@ static bool read_around(struct browser *browser, struct excerpt *excerpt, uint64
 
 static struct excerpt *read_excerpt(struct browser *browser, uint32_t stream, struct goal goal)
 {
-    struct excerpt *excerpt = memory_zeroed(1, sizeof *excerpt);
+    size_t texts = browser->trace->format->reader_text ? EXCERPT_RECORDS : 0;
+    struct excerpt *excerpt = memory_zeroed(1, sizeof *excerpt + texts * sizeof(struct sentence));
     excerpt->stream = stream;
     excerpt->goal = goal;
     bool wanted = read_around(browser, excerpt, EXCERPT_RECORDS / 2);

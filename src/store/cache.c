@@ -53,7 +53,7 @@ static struct key key_of(const struct trace *trace, uint32_t stream)
 
 bool cache_takes(const struct cache *cache, const struct trace *trace)
 {
-    return cache->directory && trace->format->restore;
+    return cache->directory && trace->format->restore && trace->copy < 0;
 }
 
 /* An entry's file. Failure latches. */

@@ -1,5 +1,6 @@
 #include "weft/gaps.h"
 
+#include "delays.h"
 #include "weft/format.h"
 
 typedef void gap_visitor(const struct gap *gap, void *context);
@@ -53,7 +54,7 @@ static void visit_thread(const struct survey *survey, const struct thread *threa
 static void visit_gaps(const struct survey *survey, gap_visitor *visit, void *context)
 {
     /* A schedule file leaves most timestamps out. */
-    for (size_t i = 0; i < survey->threads.count && !trace_is_listing(survey->trace); i++)
+    for (size_t i = 0; i < survey->threads.count && trace_has_instructions(survey->trace); i++)
         visit_thread(survey, &survey->threads.items[i], visit, context);
 }
 
@@ -99,6 +100,7 @@ struct table *gaps_longest(const struct survey *survey, uint64_t min_ns, uint64_
         .min_ns = greater(min_ns, 1),
         .most = most,
     };
+    delays_list(&survey->census, min_ns, most, selection.gaps);
     visit_gaps(survey, select_gap, &selection);
     keep_longest(&selection);
     return selection.gaps;
@@ -107,9 +109,15 @@ struct table *gaps_longest(const struct survey *survey, uint64_t min_ns, uint64_
 const char *gap_reason_id(enum gap_reason reason)
 {
     static const char *const ids[] = {
-        [GAP_SYSCALL] = "system-call", [GAP_WINDOW] = "window", [GAP_SIGNAL] = "signal",
-        [GAP_START] = "start",         [GAP_EXIT] = "exit",     [GAP_BUFFER_WRITE] = "buffer-write",
+        [GAP_SYSCALL] = "system-call",
+        [GAP_WINDOW] = "window",
+        [GAP_SIGNAL] = "signal",
+        [GAP_START] = "start",
+        [GAP_EXIT] = "exit",
+        [GAP_BUFFER_WRITE] = "buffer-write",
         [GAP_UNKNOWN] = "unknown",
+        [GAP_WAKE_UP] = "wake-up",
+        [GAP_PREEMPTION] = "preemption",
     };
     return ids[reason];
 }
@@ -137,19 +145,13 @@ static void judge_gap(const struct gap *gap, void *context)
 
 struct clock_quality gaps_clock_quality(const struct survey *survey)
 {
-    /* A fine clock ties too, but then it also has short gaps. A trace with few timestamps has no
-     * short gaps, but no ties either. Only a coarse clock has many ties and no short gap. */
-    enum {
-        FEWEST_TIES = 8,
-        FEWEST_TIES_PERCENT = 10,
-        SHORTEST_COARSE_STEP_NS = 500000,
-    };
     struct clock_quality quality = { .step_ns = UNKNOWN, .first_tie = place_nowhere() };
+    if (trace_is_capture(survey->trace))
+        return (struct clock_quality){ .step_ns = survey->census.totals.step_ns };
     visit_gaps(survey, judge_gap, &quality);
     if (quality.step_ns == UNKNOWN)
         return quality;
-    quality.coarse = quality.step_ns >= SHORTEST_COARSE_STEP_NS && quality.ties >= FEWEST_TIES &&
-                     share_of(100, quality.ties, quality.gaps) >= FEWEST_TIES_PERCENT;
+    quality.coarse = clock_is_coarse(quality.step_ns, quality.ties, quality.gaps);
     if (!quality.coarse)
         quality.step_ns = survey->trace->clock.ns_per_tick;
     return quality;

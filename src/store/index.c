@@ -37,6 +37,7 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->worker_bytes = worker_bytes;
     for (size_t i = 0; i < stream_count; i++) {
         index->streams[i].slices = table_new(pager, sizeof(struct slice));
+        table_spare_memory(index->streams[i].slices);
         index->streams[i].annex = table_new(pager, sizeof(uint64_t));
     }
     return index;

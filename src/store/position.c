@@ -133,10 +133,8 @@ static enum resolution in_stream(const struct search *search, uint32_t number)
 static uint32_t stream_named(const struct position *position, const struct trace *trace)
 {
     static const enum position_scope scopes[] = {
-        [BY_THREAD] = SCOPE_THREAD,
-        [BY_CORE] = SCOPE_CORE,
-        [BY_LIST] = SCOPE_CPU,
-        [BY_OUTPUT] = SCOPE_CORE,
+        [BY_THREAD] = SCOPE_THREAD, [BY_CORE] = SCOPE_CORE,    [BY_LIST] = SCOPE_CPU,
+        [BY_OUTPUT] = SCOPE_CORE,   [BY_KERNEL] = SCOPE_TRACE,
     };
     if (position->scope == SCOPE_TRACE)
         return trace->streams.count == 1 ? 0 : NO_STREAM;
@@ -152,6 +150,10 @@ static enum resolution at_ordinal(const struct search *search)
 {
     const struct position *position = search->position;
     const struct survey *survey = search->survey;
+    if (trace_is_capture(survey->trace) && position->value > 0 &&
+        (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
+        return absent(search, text_sentence("a kernel capture has no instructions, and numbers all "
+                                            "its events as one; try r120, T165@+1s or cpu3@+1s"));
     uint32_t stream = stream_named(position, survey->trace);
     if (stream != NO_STREAM)
         return in_stream(search, stream);

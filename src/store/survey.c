@@ -34,7 +34,7 @@ static void add_to_totals(struct survey *survey, const struct summary *summary)
 }
 
 static void read_stream(struct survey *survey, struct index *index, uint32_t number,
-                        struct map *cpus)
+                        bool takes_slices, struct map *cpus)
 {
     const struct stream *stream = &survey->trace->streams.items[number];
     struct surveyed_stream *surveyed = &survey->streams[number];
@@ -45,7 +45,7 @@ static void read_stream(struct survey *survey, struct index *index, uint32_t num
     if (stream->cpu != NO_ID)
         map_obtain(cpus, (uint64_t)stream->cpu, NULL);
 
-    for (uint64_t i = 0; i < surveyed->summary.slice_count; i++) {
+    for (uint64_t i = 0; takes_slices && i < surveyed->summary.slice_count; i++) {
         struct slice slice = slice_at(surveyed->slices, i);
         if (slice.tid == NO_ID)
             continue;
@@ -58,7 +58,7 @@ static void read_stream(struct survey *survey, struct index *index, uint32_t num
     }
 }
 
-static void read_streams(struct survey *survey, struct index *index)
+static void read_streams(struct survey *survey, struct index *index, bool takes_slices)
 {
     const struct trace *trace = survey->trace;
     /* Taken by tid, a thread-sharded trace's slices need no sorting. */
@@ -69,7 +69,7 @@ static void read_streams(struct survey *survey, struct index *index)
 
     struct map cpus = { .value_size = 1 };
     for (size_t i = 0; i < order.count; i++)
-        read_stream(survey, index, order.items[i].stream, &cpus);
+        read_stream(survey, index, order.items[i].stream, takes_slices, &cpus);
     for (size_t i = 0; i < cpus.count; i++)
         VECTOR_PUSH(&survey->recorded_cpus, (int64_t)cpus.keys[i]);
     VECTOR_SORT(&survey->recorded_cpus, compare_ids);
@@ -114,7 +114,7 @@ static struct thread new_thread(const struct survey *survey, int64_t tid, uint32
         .stream = stream,
         .first = first,
         .end = first,
-        .instructions = trace_is_listing(survey->trace) ? UNKNOWN : 0,
+        .instructions = trace_has_instructions(survey->trace) ? 0 : UNKNOWN,
         .start_time = UNKNOWN,
         .end_time = UNKNOWN,
         .done = is_own_stream ? survey->streams[stream].summary.done : survey->complete,
@@ -128,8 +128,8 @@ static uint64_t own_start(const struct survey *survey, const struct thread *thre
     enum sharding sharding = survey->trace->sharding;
     bool is_own_stream = sharding == BY_THREAD && slice->stream == thread->stream &&
                          !survey->streams[slice->stream].summary.mixed;
-    return trace_is_listing(survey->trace) || is_own_stream ? slice->instruction
-                                                            : thread->instructions;
+    return !trace_has_instructions(survey->trace) || is_own_stream ? slice->instruction
+                                                                   : thread->instructions;
 }
 
 static void add_slice(struct survey *survey, struct thread *thread, struct slice *slice,
@@ -169,7 +169,8 @@ static struct thread follow_thread(struct survey *survey, uint64_t first)
         more = next.tid == thread.tid;
         /* A simulator's cores each keep their own time. */
         bool same_clock = !survey->cpus_are_cores || !(next.flags & SLICE_TURN);
-        slice.end_time = more && same_clock ? next.time : UNKNOWN;
+        if (!trace_is_capture(survey->trace))
+            slice.end_time = more && same_clock ? next.time : UNKNOWN;
         add_slice(survey, &thread, &slice, row > first ? &previous : NULL);
         if (survey_cpu_of(survey, &slice) != NO_ID)
             map_obtain(&cpus, (uint64_t)survey_cpu_of(survey, &slice), NULL);
@@ -204,11 +205,39 @@ static void add_unscanned_threads(struct survey *survey)
     map_clear(&known);
 }
 
-struct survey *survey_take(const struct trace *trace, struct index *index)
+/* It has every thread that the slices have, and those that never ran too. */
+static void adopt_census(struct survey *survey)
+{
+    struct census *census = &survey->census;
+    *census = survey->trace->format->take_census(survey->trace);
+    __typeof__(survey->threads) threads = { 0 };
+    for (size_t i = 0; i < census->tasks.count; i++) {
+        const struct task *task = &census->tasks.items[i];
+        const struct thread *known = survey_thread(survey, task->tid);
+        struct thread thread = known ? *known : new_thread(survey, task->tid, 0, 0);
+        thread.task = task;
+        thread.pid = task->pid;
+        thread.migrations = task->migrations;
+        thread.cpu_count = task->cpu_count;
+        thread.start_time = task->first_time;
+        thread.end_time = task->last_time;
+        VECTOR_PUSH(&threads, thread);
+    }
+    free(survey->threads.items);
+    survey->threads = threads;
+    survey->recorded_cpus.count = 0;
+    for (size_t i = 0; i < census->cpus.count; i++)
+        VECTOR_PUSH(&survey->recorded_cpus, census->cpus.items[i].cpu);
+    survey->start_time = census->totals.first_time;
+    survey->end_time = census->totals.last_time;
+}
+
+struct survey *survey_take(const struct trace *trace, struct index *index, enum survey_depth depth)
 {
     struct survey *survey = memory_zeroed(1, sizeof *survey);
     survey->trace = trace;
     survey->complete = true;
+    survey->census = census_empty();
     survey->cpus_are_cores = trace->sharding == BY_CORE;
     survey->start_time = survey->end_time = UNKNOWN;
     survey->slices = table_new(index_pager(index), sizeof(struct slice));
@@ -216,7 +245,7 @@ struct survey *survey_take(const struct trace *trace, struct index *index)
     findings_copy(&survey->findings, &trace->findings);
     survey->damaged = findings_with_severity(&trace->findings, SEVERITY_ERROR) > 0;
 
-    read_streams(survey, index);
+    read_streams(survey, index, depth == SURVEY_WHOLE || !trace_is_capture(trace));
     if (trace->sharding == BY_CORE)
         map_own_cores(survey);
     table_sort(survey->slices, slice_compare_by_thread);
@@ -227,7 +256,9 @@ struct survey *survey_take(const struct trace *trace, struct index *index)
     }
     add_unscanned_threads(survey);
 
-    if (trace_is_listing(trace))
+    if (trace_is_capture(trace))
+        adopt_census(survey);
+    if (!trace_has_instructions(trace))
         survey->instructions = UNKNOWN;
     if (survey->complete && trace->format->correct_totals)
         trace->format->correct_totals(trace, survey->counts);
@@ -240,6 +271,7 @@ void survey_free(struct survey *survey)
         return;
     table_free(survey->slices);
     findings_clear(&survey->findings);
+    census_clear(&survey->census);
     free(survey->threads.items);
     free(survey->recorded_cpus.items);
     free(survey->streams);

@@ -18,6 +18,12 @@ const struct thread *survey_thread(const struct survey *survey, int64_t tid)
                    tid_against_thread);
 }
 
+struct word survey_thread_name(const struct survey *survey, int64_t tid)
+{
+    const struct thread *thread = survey_thread(survey, tid);
+    return text_task(tid, thread && thread->task ? thread->task->name : "");
+}
+
 int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice)
 {
     return survey->trace->sharding == BY_CORE ? survey->streams[slice->stream].cpu : slice->cpu;
@@ -40,6 +46,14 @@ uint64_t survey_find_place(const struct survey *survey, const struct place *plac
 {
     if (place->stream == NO_STREAM)
         return UNKNOWN;
+    if (trace_is_capture(survey->trace)) {
+        /* Runs overlap in a capture's records, so it is the latest of the place's own thread. */
+        const struct thread *thread = survey_thread(survey, place->tid);
+        uint64_t after = thread ? table_search(survey->slices, thread->first, thread->end,
+                                               starts_by_place, place)
+                                : 0;
+        return thread && after > thread->first ? after - 1 : UNKNOWN;
+    }
     const struct surveyed_stream *surveyed = &survey->streams[place->stream];
     uint64_t count = surveyed->summary.slice_count;
     uint64_t after = table_search(surveyed->slices, 0, count, starts_by_place, place);
@@ -87,6 +101,9 @@ struct place survey_instruction_place(const struct survey *survey, const struct 
                                       uint64_t own_ordinal)
 {
     uint64_t row = survey_find_instruction(survey, thread, own_ordinal);
+    if (row == UNKNOWN && thread->task)
+        return (struct place){ 0,       thread->tid,       NO_ID, thread->task->first_record,
+                               UNKNOWN, thread->start_time };
     if (row == UNKNOWN)
         return (struct place){ thread->stream, thread->tid, NO_ID, 1, 0, thread->start_time };
     struct slice slice = slice_at(survey->slices, row);

@@ -244,11 +244,13 @@ static const struct example {
 };
 
 /* These need damage to a file or a directory. damage_test.c and the shell tests have them. */
-static const enum check tested_elsewhere[] = { CHECK_UNREADABLE_FILE, CHECK_MEMBER_CRC,
-                                               CHECK_STRAY_FILE,      CHECK_OTHER_WINDOWS,
-                                               CHECK_UNKNOWN_INPUT,   CHECK_STOP_PAST_END,
-                                               CHECK_NEVER_RUNS,      CHECK_RUNS_TWICE,
-                                               CHECK_UNREAD_LINES };
+static const enum check tested_elsewhere[] = {
+    CHECK_UNREADABLE_FILE,    CHECK_MEMBER_CRC,     CHECK_STRAY_FILE,      CHECK_OTHER_WINDOWS,
+    CHECK_UNKNOWN_INPUT,      CHECK_STOP_PAST_END,  CHECK_NEVER_RUNS,      CHECK_RUNS_TWICE,
+    CHECK_UNREAD_LINES,       CHECK_LATE_EVENT,     CHECK_LOST_EVENTS,     CHECK_SWITCH_CHAIN,
+    CHECK_TWO_CPUS,           CHECK_UNKNOWN_RECORD, CHECK_INFERRED_LAYOUT, CHECK_UNSAMPLED_THREAD,
+    CHECK_NO_SCHEDULER_EVENTS
+};
 
 /* Each example is tried with chunks that end everywhere, and with none. */
 static const char *const chunkings[] = { "", "chunk 1 ", "chunk 2 ", "chunk 3 ", "pack gzip " };

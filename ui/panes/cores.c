@@ -193,7 +193,9 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
     size_t count = timeline_row_count(explorer);
     if (count == 0) {
         const char *reason = "The trace has no timestamps to draw by.";
-        if (is_paired(explorer))
+        if (trace_is_capture(explorer->trace))
+            reason = "The capture has no switches. `perf sched record` records them.";
+        else if (is_paired(explorer))
             reason = "Neither side names a cpu.";
         else if (driving_schedule(explorer))
             reason = "This file does not say where any thread of the trace ran.";
@@ -254,10 +256,8 @@ static bool has_markers(const struct survey *survey)
 static struct sentence detail(const struct explorer *explorer)
 {
     static const char *const sources[] = {
-        [BY_THREAD] = "markers",
-        [BY_CORE] = "replay",
-        [BY_LIST] = "schedule file",
-        [BY_OUTPUT] = "journal",
+        [BY_THREAD] = "markers", [BY_CORE] = "replay",     [BY_LIST] = "schedule file",
+        [BY_OUTPUT] = "journal", [BY_KERNEL] = "switches",
     };
     struct sentence text = text_sentence("%s", sources[explorer->trace->sharding]);
     if (is_paired(explorer))
@@ -265,6 +265,11 @@ static struct sentence detail(const struct explorer *explorer)
                              explorer->diff->sides[SIDE_B]->name);
     else if (driving_schedule(explorer))
         text = text_sentence("%s, on the trace's clock", driving_schedule(explorer)->name);
+    else if (explorer->analysis->lanes->subject == LANES_OF_THREADS &&
+             trace_is_capture(explorer->trace))
+        text = text_sentence("%s", explorer->survey->complete
+                                       ? "lanes are threads: no cpu was recorded"
+                                       : "switches");
     else if (explorer->analysis->lanes->subject == LANES_OF_THREADS)
         text = text_sentence("lanes are threads: %s%s",
                              has_markers(explorer->survey) ? "every CPU_ID is -1"

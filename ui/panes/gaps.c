@@ -34,13 +34,16 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
                         thread_label_width(explorer) + tid_width(explorer) + 2, "tid", REASON_WIDTH,
                         "reason");
     if (has_room_for_time(explorer, row))
-        canvas_text(row, x, 0, ROLE_HEADING, "%*s", time_width(explorer), "from");
+        canvas_text(row, x, 0, ROLE_HEADING, "%*s", time_width(explorer),
+                    trace_is_capture(explorer->trace) ? "until" : "from");
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
 {
     struct gap gap = gap_at(explorer->analysis->gaps, index);
     struct word reason = gap_reason_text(explorer->trace, &gap);
+    if (gap.delay.spans_loss || gap.is_rounded)
+        reason = text_word("%.40s, doubtful", gap.reason == GAP_WAKE_UP ? "woken" : "preempt");
     enum role role = gap.reason == GAP_UNKNOWN ? ROLE_FAINT : ROLE_TEXT;
     int x = canvas_text(row, 1, 0, ROLE_TEXT, "%*s", DURATION_WIDTH,
                         text_duration(gap.duration_ns).text);
@@ -61,6 +64,10 @@ static void select_row(struct explorer *explorer, uint64_t index)
 {
     struct gap gap = gap_at(explorer->analysis->gaps, index);
     cursor_go(explorer, gap.place);
+    if (trace_is_capture(explorer->trace)) {
+        tell(explorer, ROLE_TEXT, "", gap_story(explorer->survey, &gap));
+        return;
+    }
     tell(explorer, ROLE_TEXT, "",
          text_sentence(
              "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
@@ -74,6 +81,8 @@ static const char *when_empty(const struct explorer *explorer)
 {
     if (trace_is_listing(explorer->trace))
         return "A list of runs leaves out most timestamps, so it shows no gaps.";
+    if (trace_is_capture(explorer->trace) && explorer->survey->complete)
+        return "The capture shows no thread that was ready and had to wait.";
     return explorer->survey->complete ? "No thread has two different timestamps."
                                       : "None found so far.";
 }
@@ -82,6 +91,8 @@ static struct sentence detail(const struct explorer *explorer)
 {
     if (!explorer->survey->complete)
         return text_sentence("so far");
+    if (trace_is_capture(explorer->trace))
+        return text_sentence("worst delays");
     if (count(explorer) == ANALYSIS_GAPS)
         return text_sentence("the longest %s", text_count(ANALYSIS_GAPS).text);
     return text_sentence("%s", "");

@@ -1,4 +1,5 @@
-/* The CPU_ID markers of the cursor's thread. A row is a slice, and nearly every slice has one. */
+/* The CPU_ID markers of the cursor's thread. A row is a slice, and nearly every slice has one.
+ * In a kernel capture, the thread's runs. */
 #include "../cursor.h"
 #include "pane.h"
 
@@ -27,10 +28,12 @@ static int ordinal_width(const struct explorer *explorer, const struct canvas *r
 
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
-    canvas_text(row, 1, 0, ROLE_HEADING, "%*s  marker", time_width(explorer), "time");
+    bool is_capture = trace_is_capture(explorer->trace);
+    canvas_text(row, 1, 0, ROLE_HEADING, "%*s  %s", time_width(explorer), "time",
+                is_capture ? "runs on" : "marker");
     if (ordinal_width(explorer, row) >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_HEADING, "%*s",
-                    ordinal_width(explorer, row), "instr");
+                    ordinal_width(explorer, row), is_capture ? "for" : "instr");
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -59,9 +62,11 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     else
         canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(slice.cpu).text);
     int width = ordinal_width(explorer, row);
+    struct word figure = trace_is_capture(explorer->trace)
+                             ? text_duration(capped_difference(slice.end_time, slice.time))
+                             : text_short_count(slice.start, width);
     if (width >= 6)
-        canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width,
-                    text_short_count(slice.start, width).text);
+        canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width, figure.text);
 }
 
 static void select_row(struct explorer *explorer, uint64_t index)
@@ -72,8 +77,9 @@ static void select_row(struct explorer *explorer, uint64_t index)
 static const char *when_empty(const struct explorer *explorer)
 {
     const struct thread *thread = cursor_thread(explorer);
-    return thread && !thread->done ? "This thread has not been read yet."
-                                   : "The cursor is on no thread.";
+    if (thread && thread->done)
+        return "This thread is never seen on a cpu.";
+    return thread ? "This thread has not been read yet." : "The cursor is on no thread.";
 }
 
 static struct sentence detail(const struct explorer *explorer)

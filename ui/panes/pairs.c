@@ -22,8 +22,7 @@ static struct place place_of(const struct explorer *explorer, uint64_t index)
 
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
-    (void)explorer;
-    canvas_text(row, 0, 0, ROLE_HEADING, "%s", pairs_heading().text);
+    canvas_text(row, 0, 0, ROLE_HEADING, "%s", pairs_heading(pairs_in(explorer)).text);
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -47,8 +46,9 @@ static const char *when_empty(const struct explorer *explorer)
 
 static struct sentence detail(const struct explorer *explorer)
 {
-    (void)explorer;
-    return text_sentence("threads in order of creation");
+    return text_sentence("%s", pairs_in(explorer)->are_by_name
+                                   ? "threads by name, the most changed first"
+                                   : "threads in order of creation");
 }
 
 static const struct list list = {

@@ -12,6 +12,8 @@ static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
 {
+    if (slot == SLOT_THREADS && trace_is_capture(explorer->trace))
+        return &pane_tasks;
     if (shows_pairs(explorer))
         return slot == SLOT_VERDICTS ? &pane_pairs : panes[MODE_EXPLORE][slot];
     return panes[explorer->mode][slot];

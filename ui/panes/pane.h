@@ -6,7 +6,8 @@
 #include "../state.h"
 
 enum {
-    MOST_MARKED_FINDINGS = 1000 /* a frame looks no further down the list */
+    TASK_NAME_WIDTH = 15,
+    MOST_MARKED_FINDINGS = 1000, /* a frame looks no further down the list */
 };
 
 /* A move by rows, or to a row, which may be past the last. */
@@ -52,7 +53,13 @@ struct pane {
 };
 
 extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
-    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs;
+    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs, pane_tasks;
+
+/* What both lists of threads have in common. */
+uint64_t threads_count(const struct explorer *explorer);
+uint64_t threads_cursor_row(const struct explorer *explorer);
+void threads_select(struct explorer *explorer, uint64_t index);
+const char *threads_when_empty(const struct explorer *explorer);
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot);
 void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);

@@ -1,7 +1,6 @@
 /* The records around the cursor, from the excerpt that the browser has read. */
 #include "../cursor.h"
 #include "pane.h"
-#include "weft/format.h"
 
 enum {
     LEAST_TEXT_WIDTH = 34 /* with less, the instruction column gives way */
@@ -10,6 +9,7 @@ enum {
 struct columns {
     int record, instruction; /* widths */
     bool tid;
+    bool has_times; /* in the place of instructions */
 };
 
 static const enum role roles[] = {
@@ -29,7 +29,11 @@ static struct columns columns_for(const struct explorer *explorer, int width)
     columns.record = (int)greater(
         (uint64_t)canvas_measure(text_count(excerpt->records[excerpt->count - 1].number).text), 6);
     columns.instruction = (int)greater((uint64_t)canvas_measure(text_count(instruction).text), 6);
-    if (width - columns.record - columns.instruction < LEAST_TEXT_WIDTH)
+    columns.has_times = trace_is_capture(explorer->trace);
+    if (columns.has_times)
+        columns.instruction = time_width(explorer);
+    if (width - columns.record - columns.instruction <
+        LEAST_TEXT_WIDTH * (columns.has_times ? 2 : 1))
         columns.instruction = 0;
     return columns;
 }
@@ -54,10 +58,11 @@ static enum role mark_of(const struct explorer *explorer, const struct record *r
     return mark_at(explorer, &place);
 }
 
-static void draw_record(const struct explorer *explorer, const struct canvas *row,
-                        const struct record *record, struct columns columns)
+static void draw_record(const struct explorer *explorer, const struct canvas *row, size_t index,
+                        struct columns columns)
 {
     const struct trace *trace = explorer->trace;
+    const struct record *record = &explorer->excerpt->records[index];
     enum role mark = mark_of(explorer, record);
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
@@ -65,17 +70,19 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
         canvas_text(row, 2, 0, ROLE_FAINT, "%*s", columns.record, text_count(record->number).text);
     if (columns.instruction > 0)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
-                        text_count(record->instruction).text);
+                        (columns.has_times ? time_text(explorer, record->timestamp)
+                                           : text_count(record->instruction))
+                            .text);
     if (columns.tid) {
         struct word tid = text_id(record->tid);
         x = draw_thread_label(explorer, row, x + 2, record->tid);
         x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                         record->tid == NO_ID ? "" : tid.text);
     }
-    struct sentence text = trace->format->record_text(trace, explorer->excerpt->stream, record);
+    struct sentence text = excerpt_text(explorer->excerpt, trace, index);
     x = canvas_text(row, x + 2, 0, roles[record->class], "%s", text.text);
     uint64_t time = clock_time(&trace->clock, record->timestamp, explorer->cursor.place.time);
-    if (time != UNKNOWN && x + 2 + time_width(explorer) <= row->area.width)
+    if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", time_text(explorer, time).text);
 }
 
@@ -112,7 +119,10 @@ static int draw_heading(const struct explorer *explorer, const struct canvas *ca
                    : 1;
     }
     canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s %*s", columns.record, "record",
-                columns.instruction, columns.instruction > 0 ? "instr" : "");
+                columns.instruction,
+                columns.instruction == 0 ? ""
+                : columns.has_times      ? "time"
+                                         : "instr");
     return 1;
 }
 
@@ -139,7 +149,7 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
         struct canvas row =
             canvas_row(canvas, (int)(i - first) + first_y,
                        i == index ? selection_role(explorer, SLOT_RECORDS) : ROLE_TEXT);
-        draw_record(explorer, &row, &excerpt->records[i], columns);
+        draw_record(explorer, &row, i, columns);
     }
 }
 

@@ -7,12 +7,12 @@ enum {
     MOVES_WIDTH = 5,
 };
 
-static uint64_t count(const struct explorer *explorer)
+uint64_t threads_count(const struct explorer *explorer)
 {
     return explorer->survey->threads.count;
 }
 
-static uint64_t cursor_row(const struct explorer *explorer)
+uint64_t threads_cursor_row(const struct explorer *explorer)
 {
     const struct thread *thread = cursor_thread(explorer);
     return thread ? (uint64_t)(thread - explorer->survey->threads.items) : UNKNOWN;
@@ -55,23 +55,23 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
                     time_text(explorer, thread->done ? thread->end_time : UNKNOWN).text);
 }
 
-static void select_row(struct explorer *explorer, uint64_t index)
+void threads_select(struct explorer *explorer, uint64_t index)
 {
     cursor_go_to_thread(explorer, &explorer->survey->threads.items[index], explorer->cursor.time);
 }
 
-static const char *when_empty(const struct explorer *explorer)
+const char *threads_when_empty(const struct explorer *explorer)
 {
     return explorer->survey->complete ? "There are no threads." : "None found so far.";
 }
 
 static const struct list list = {
-    .count = count,
+    .count = threads_count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,
-    .select = select_row,
-    .when_empty = when_empty,
-    .cursor_row = cursor_row,
+    .select = threads_select,
+    .when_empty = threads_when_empty,
+    .cursor_row = threads_cursor_row,
 };
 
 const struct pane pane_threads = { .name = "Threads", .list = &list };

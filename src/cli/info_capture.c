@@ -1,0 +1,43 @@
+/* The parts of `weft info` that differ for a kernel capture. */
+#include "info.h"
+
+void info_json_task(struct json *json, const struct task *task)
+{
+    json_count(json, "wait_ns", task->wait_ns);
+    json_count(json, "sleep_ns", task->sleep_ns);
+    json_count(json, "worst_delay_ns", task->worst_delay_ns);
+    json_count(json, "switch_outs", task->switch_outs);
+    json_count(json, "unpaired_outs", task->unpaired_outs);
+    json_count(json, "samples", task->samples);
+}
+
+void info_write_tasks(const struct invocation *invocation, const struct survey *survey)
+{
+    output_newline();
+    output_heading(invocation, "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", "label", "tid", "run",
+                   "wait", "sleep", "worst", "switches", "moves", "name");
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        const struct thread *thread = &survey->threads.items[i];
+        const struct task *task = thread->task;
+        output_line("  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
+                    text_id(task->tid).text, text_duration(task->run_ns).text,
+                    text_duration(task->wait_ns).text, text_duration(task->sleep_ns).text,
+                    text_duration(task->worst_delay_ns).text, text_count(task->switch_outs).text,
+                    text_count(task->cpu_count > 0 ? task->migrations : UNKNOWN).text, task->name);
+    }
+}
+
+void info_write_processors(const struct invocation *invocation, const struct census *census)
+{
+    if (census->cpus.count == 0 || census->totals.switches == UNKNOWN)
+        return;
+    output_newline();
+    output_heading(invocation, "  %5s %9s %8s %8s %8s", "cpu", "switches", "threads", "busy",
+                   "idle");
+    for (size_t i = 0; i < census->cpus.count; i++) {
+        const struct cpu_totals *cpu = &census->cpus.items[i];
+        output_line("  %5s %9s %8s %8s %8s", text_id(cpu->cpu).text, text_count(cpu->switches).text,
+                    text_count(cpu->threads).text, text_duration(cpu->busy_ns).text,
+                    text_duration(cpu->idle_ns).text);
+    }
+}

@@ -1,0 +1,205 @@
+#include "capture.h"
+
+#include <isa-l/crc64.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tracker.h"
+#include "weft/worker.h"
+
+enum {
+    PUBLISH_MS = 200
+};
+
+const struct counter capture_counters[CAPTURE_COUNTS] = {
+    [COUNT_SWITCH_EVENTS] = { "switch_events", "sched_switch events and switch records" },
+    [COUNT_WAKE_UPS] = { "wake_ups", "wake-up events" },
+    [COUNT_SAMPLES] = { "samples", "samples" },
+    [COUNT_OTHER_EVENTS] = { "other_events", "other events" },
+    [COUNT_TIMESTAMPS] = { "distinct_timestamps", "distinct timestamps" },
+    [COUNT_LARGEST_TIE] = { "most_events_on_one_timestamp", "events on one timestamp, at most" },
+    [COUNT_CHAIN_BREAKS] = { "chain_breaks", "switches away from a thread that had not come in" },
+    [COUNT_LATE_EVENTS] = { "late_events", "events out of order" },
+};
+
+struct capture *capture_adopt(struct trace *trace, const struct container *container,
+                              const struct dialect *dialect, const char *format_name)
+{
+    struct capture *capture = memory_zeroed(1, sizeof *capture);
+    capture->dialect = dialect;
+    capture->path = path_name(trace->path);
+    capture->census = census_empty();
+    pthread_mutex_init(&capture->lock, NULL);
+    VECTOR_PUSH(&capture->files, *container);
+    trace->detail = capture;
+    trace->format_name = format_name;
+    trace->whole = true;
+    trace->sharding = BY_KERNEL;
+    trace->clock.ns_per_tick = 1;
+    VECTOR_PUSH(&trace->facts,
+                (struct fact){ "container", text_sentence("%s", container->name), UNKNOWN });
+    VECTOR_PUSH(&trace->streams, (struct stream){ trace->path, NO_ID, NO_ID, NO_ID, NO_ID, UNKNOWN,
+                                                  container->size, 1, NULL });
+    return capture;
+}
+
+void capture_close(struct trace *trace)
+{
+    struct capture *capture = trace->detail;
+    if (!capture)
+        return;
+    for (size_t i = 0; i < capture->files.count; i++)
+        container_close(&capture->files.items[i]);
+    census_clear(&capture->census);
+    pthread_mutex_destroy(&capture->lock);
+    free(capture->files.items);
+    free(capture);
+}
+
+void capture_list_skipped(const struct trace *trace, const char **reasons)
+{
+    (void)trace;
+    for (enum check check = CHECK_ONE_TID; check <= CHECK_RUNS_TWICE; check++) {
+        if (check != CHECK_COARSE_CLOCK)
+            reasons[check] = "they are for a drmemtrace, and this is a kernel capture";
+    }
+}
+
+static void replace_census(struct capture *capture, struct census census)
+{
+    pthread_mutex_lock(&capture->lock);
+    census_clear(&capture->census);
+    capture->census = census;
+    pthread_mutex_unlock(&capture->lock);
+}
+
+struct census capture_census(const struct trace *trace)
+{
+    struct capture *capture = trace->detail;
+    pthread_mutex_lock(&capture->lock);
+    struct census copy = census_copy(&capture->census);
+    pthread_mutex_unlock(&capture->lock);
+    return copy;
+}
+
+/* An annex is the totals, and then each list as its count and its items. */
+
+static void put_list(struct table *annex, const void *items, size_t count, size_t size)
+{
+    table_append(annex, &(uint64_t){ count });
+    table_write(annex, table_count(annex), count * size / sizeof(uint64_t), items);
+}
+
+/* Moves `*next` past the annex's end if the list does not fit. */
+static void *get_list(const struct table *annex, uint64_t *next, size_t *count, size_t size)
+{
+    uint64_t stated = UNKNOWN;
+    if (*next < table_count(annex))
+        table_read(annex, (*next)++, 1, &stated);
+    uint64_t words = capped_product(stated, size / sizeof(uint64_t));
+    bool fits = capped_sum(*next, words) <= table_count(annex);
+    *count = fits ? (size_t)stated : 0;
+    void *items = memory_resize(NULL, *count, size);
+    if (fits)
+        table_read(annex, *next, (size_t)words, items);
+    *next = capped_sum(*next, words);
+    return items;
+}
+
+static void write_annex(struct table *annex, const struct census *census)
+{
+    table_write(annex, 0, sizeof census->totals / sizeof(uint64_t), &census->totals);
+    put_list(annex, census->tasks.items, census->tasks.count, sizeof(struct task));
+    put_list(annex, census->cpus.items, census->cpus.count, sizeof(struct cpu_totals));
+    put_list(annex, census->delays.items, census->delays.count, sizeof(struct delay));
+}
+
+bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *annex)
+{
+    struct census census = census_empty();
+    uint64_t next = sizeof census.totals / sizeof(uint64_t);
+    (void)stream;
+    table_read(annex, 0, (size_t)lesser(next, table_count(annex)), &census.totals);
+    census.tasks.items = get_list(annex, &next, &census.tasks.count, sizeof(struct task));
+    census.cpus.items = get_list(annex, &next, &census.cpus.count, sizeof(struct cpu_totals));
+    census.delays.items = get_list(annex, &next, &census.delays.count, sizeof(struct delay));
+    if (next == table_count(annex))
+        replace_census(trace->detail, census);
+    else
+        census_clear(&census);
+    return next == table_count(annex);
+}
+
+const struct container *capture_container(const struct trace *trace, uint32_t stream)
+{
+    return &((const struct capture *)trace->detail)->files.items[stream];
+}
+
+uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary)
+{
+    const struct capture *capture = trace->detail;
+    uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)capture->path, strlen(capture->path));
+    (void)stream;
+    (void)summary;
+    for (size_t i = 1; i < capture->files.count; i++)
+        hash = crc64_ecma_refl(hash, (const unsigned char *)&capture->files.items[i].stamp,
+                               sizeof(struct file_stamp));
+    return hash;
+}
+
+static void publish(const struct trace *trace, struct tracker *tracker, const struct intake *intake,
+                    struct index *index, bool done)
+{
+    uint64_t counts[MAX_COUNTERS] = { 0 };
+    struct findings findings = { 0 };
+    struct census census = tracker_census(tracker);
+    if (!intake->tells_loss && census.totals.lost_events == 0)
+        census.totals.lost_events = UNKNOWN;
+    findings_copy(&findings, &intake->findings);
+    struct summary summary = {
+        .records = tracker_results(tracker, &census, done, &findings, counts),
+        .instructions = UNKNOWN,
+        .done = done,
+        .damaged = findings_with_severity(&intake->findings, SEVERITY_ERROR) > 0,
+        .mixed = true,
+        .counts = done ? counts : NULL,
+    };
+    if (done)
+        write_annex(index_annex(index, 0), &census);
+    replace_census(trace->detail, census);
+    index_publish(index, 0, &summary, &findings);
+    findings_clear(&findings);
+}
+
+void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
+{
+    (void)stream;
+    (void)part;
+    struct sequence sequence;
+    sequence_open(&sequence, trace->detail, index_pager(index), false);
+    struct tracker *tracker = tracker_new(&sequence.intake.lexicon, index);
+    uint64_t reported = 0;
+    uint64_t published_ms = 0;
+    bool wanted = true;
+    while (wanted && sequence_advance(&sequence)) {
+        uint64_t taken = 0;
+        for (const struct kernel_event *event;
+             wanted && (event = merger_next(sequence.intake.merger));) {
+            tracker_take(tracker, event);
+            wanted = ++taken % HELD_EVENTS != 0 || index_advance(index, 0);
+        }
+        wanted = index_advance(index, sequence.intake.bytes_read - reported);
+        reported = sequence.intake.bytes_read;
+        if (taken > 0 && !sequence.has_ended &&
+            worker_monotonic_ms() - published_ms >= PUBLISH_MS) {
+            publish(trace, tracker, &sequence.intake, index, false);
+            published_ms = worker_monotonic_ms();
+        }
+    }
+    if (wanted) {
+        tracker_end(tracker);
+        publish(trace, tracker, &sequence.intake, index, true);
+    }
+    tracker_free(tracker);
+    sequence_close(&sequence);
+}

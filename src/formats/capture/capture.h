@@ -1,0 +1,120 @@
+/* What the formats of kernel captures share. Each is only a *dialect*, which turns a file into
+ * events:
+ *
+ *     dialect ─> merger ─┬─> tracker ─> slices, census, findings      the scan
+ *                        └─> reader ─> describe                       records
+ *
+ * A capture is one stream: the events of all cpus, in order of time. */
+#ifndef WEFT_CAPTURE_CAPTURE_H
+#define WEFT_CAPTURE_CAPTURE_H
+
+#include <pthread.h>
+
+#include "lexicon.h"
+#include "merger.h"
+#include "weft/format.h"
+#include "weft/source.h"
+
+/* A trace's `detail`. */
+struct capture {
+    const struct dialect *dialect;
+    const char *path; /* for messages */
+    VECTOR(struct container) files;
+
+    pthread_mutex_t lock; /* guards the census */
+    struct census census;
+};
+
+/* Where a dialect puts what it reads. */
+struct intake {
+    const struct capture *capture;
+    struct merger *merger;
+    struct lexicon lexicon;
+    struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
+    struct findings findings;
+    uint64_t bytes_read;
+    bool tells_loss; /* so that no word of it means that there was none */
+};
+
+struct dialect {
+    void *(*open)(struct intake *intake);
+
+    /* Passes on a few thousand events at most. False at the end. */
+    bool (*advance)(void *state);
+    void (*close)(void *state);
+};
+
+/* Makes a trace a capture, whose first file is this open container. */
+struct capture *capture_adopt(struct trace *trace, const struct container *container,
+                              const struct dialect *dialect, const char *format_name);
+
+/* The `value` for an EVENT_OTHER with this text. */
+uint64_t intake_keep_text(struct intake *intake, const char *text);
+struct sentence intake_text(const struct intake *intake, uint64_t value);
+
+/* A finding about the file, whose message starts with its name. Repeats are counted. */
+void intake_report(struct intake *intake, enum check check, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The same for whatever has stopped a source before its end. False if nothing has. */
+bool intake_report_source(struct intake *intake, const struct source *source);
+
+/* The events of a capture, in order. It belongs to one thread. */
+struct sequence {
+    struct intake intake;
+    void *state;
+    bool has_ended;
+};
+
+void sequence_open(struct sequence *sequence, const struct capture *capture, struct pager *pager,
+                   bool keeps_texts);
+void sequence_close(struct sequence *sequence);
+
+/* Reads on, after merger_next has run dry. False once there is nothing more to come of that. */
+bool sequence_advance(struct sequence *sequence);
+
+/* All of `struct format` but its `open`. */
+void capture_close(struct trace *trace);
+void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
+void capture_list_skipped(const struct trace *trace, const char **reasons);
+struct census capture_census(const struct trace *trace);
+const struct container *capture_container(const struct trace *trace, uint32_t stream);
+uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary);
+bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *annex);
+struct reader *capture_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
+void capture_reader_close(struct reader *reader);
+bool capture_reader_seek(struct reader *reader, struct goal goal, struct onlooker onlooker);
+bool capture_reader_next(struct reader *reader, struct record *record);
+uint64_t capture_reader_tell(const struct reader *reader);
+const char *capture_reader_problem(const struct reader *reader);
+struct sentence capture_reader_text(const struct reader *reader);
+const char *capture_record_type(const struct record *record);
+
+enum capture_count {
+    COUNT_SWITCH_EVENTS,
+    COUNT_WAKE_UPS,
+    COUNT_SAMPLES,
+    COUNT_OTHER_EVENTS,
+    COUNT_TIMESTAMPS,
+    COUNT_LARGEST_TIE,
+    COUNT_CHAIN_BREAKS,
+    COUNT_LATE_EVENTS,
+    CAPTURE_COUNTS,
+};
+
+extern const struct counter capture_counters[CAPTURE_COUNTS];
+
+#define CAPTURE_FORMAT(opener)                                                        \
+    {                                                                                 \
+        .open = (opener), .close = capture_close, .scan = capture_scan,               \
+        .list_skipped = capture_list_skipped, .counters = capture_counters,           \
+        .counter_count = CAPTURE_COUNTS, .take_census = capture_census,               \
+        .container_of = capture_container, .context_of = capture_context,             \
+        .restore = capture_restore, .reader_open = capture_reader_open,               \
+        .reader_close = capture_reader_close, .reader_seek = capture_reader_seek,     \
+        .reader_next = capture_reader_next, .reader_tell = capture_reader_tell,       \
+        .reader_problem = capture_reader_problem, .reader_text = capture_reader_text, \
+        .record_type = capture_record_type                                            \
+    }
+
+#endif

@@ -1,0 +1,69 @@
+/* One event of a kernel capture, whichever file it came from. */
+#ifndef WEFT_CAPTURE_EVENT_H
+#define WEFT_CAPTURE_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/number.h"
+#include "weft/text.h"
+
+enum event_kind {
+    /* These are records.       subject      other             value */
+    EVENT_SWITCH,     /*        goes out     comes in          the name of its state */
+    EVENT_SWITCH_OUT, /*        goes out */
+    EVENT_SWITCH_IN,  /*        comes in */
+    EVENT_WAKE,       /*        is woken     its target cpu */
+    EVENT_MIGRATE,    /*        is moved     its new cpu       its old cpu */
+    EVENT_RUNTIME,    /*        has run                        nanoseconds */
+    EVENT_SAMPLE,     /*        was running  the period in ns  the address */
+    EVENT_OTHER,      /*                                       its text's place, if that is kept */
+
+    /* These only say something of the records around them. */
+    EVENT_NAME, /*              is named */
+    EVENT_FORK, /*              is born      its parent */
+    EVENT_EXIT, /*              ends */
+    EVENT_LOSS, /*                                             how many, in a hole that ends here */
+    EVENT_NONE, /* some other record of perf's, which is passed on only if it is late */
+};
+
+enum event_flag {
+    EVENT_RUNNABLE = 1 << 0, /* the thread that goes out */
+    EVENT_LATE = 1 << 1,     /* it is in the file after newer ones were flushed */
+};
+
+/* Names are numbers in the capture's lexicon, and 0 is none. Unknown ids are NO_ID. */
+struct kernel_event {
+    uint64_t time;
+    uint64_t arrival; /* its rank in the file, which orders ties */
+    uint64_t value;
+    int32_t cpu;
+    int32_t tid, pid; /* on whose time it happened */
+    int32_t subject, other;
+    uint32_t subject_name, other_name;
+    uint32_t type_name; /* "sched_waking" */
+    int16_t subject_priority, other_priority;
+    uint16_t kind;
+    uint16_t flags;
+};
+
+static inline struct kernel_event event_blank(enum event_kind kind)
+{
+    return (struct kernel_event){
+        .kind = kind, .cpu = NO_ID, .tid = NO_ID, .pid = NO_ID, .subject = NO_ID, .other = NO_ID
+    };
+}
+
+static inline bool event_is_record(const struct kernel_event *event)
+{
+    return event->kind <= EVENT_OTHER;
+}
+
+/* What a tracepoint of this name, without its system, is. */
+enum event_kind event_kind_named(const char *name);
+
+/* A thread's state where the kernel's table of letters is not at hand: "R", "R+", "S", "D" or the
+ * number. */
+struct word event_state_name(uint64_t state);
+
+#endif

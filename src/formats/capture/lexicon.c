@@ -1,0 +1,40 @@
+#include "lexicon.h"
+
+#include <string.h>
+
+#include "weft/number.h"
+
+enum {
+    NAME_BYTES = 48,
+    MOST_NAMES = 250000,
+};
+
+uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
+{
+    struct map *names = &lexicon->names;
+    uint64_t hash = 0;
+    size_t length = 0;
+    for (size = (size_t)lesser(size, NAME_BYTES - 1); length < size && name[length]; length++)
+        hash = hash * 31 + (unsigned char)name[length];
+    names->value_size = NAME_BYTES;
+    for (;; hash += UINT64_C(1) << 56) {
+        char *known = map_find(names, hash);
+        if (!known && (length == 0 || names->count == MOST_NAMES))
+            return 0;
+        if (!known)
+            known = memcpy(map_obtain(names, hash, NULL), name, length);
+        if (memcmp(known, name, length) == 0 && known[length] == '\0')
+            return (uint32_t)(((unsigned char *)known - names->values) / NAME_BYTES + 1);
+        hash++;
+    }
+}
+
+const char *lexicon_name(const struct lexicon *lexicon, uint64_t number)
+{
+    return number > 0 ? map_value(&lexicon->names, (size_t)number - 1) : "";
+}
+
+void lexicon_clear(struct lexicon *lexicon)
+{
+    map_clear(&lexicon->names);
+}

@@ -1,0 +1,30 @@
+/* Puts a capture's events in order of time, and those of one time in the order of the file.
+ *
+ * perf writes each cpu's buffer in turn, round after round, so an event may be far from its place.
+ * Events are therefore held back, in paged tables, until several rounds and many events have come
+ * that are all newer. One that is later still comes out as soon as it can. */
+#ifndef WEFT_CAPTURE_MERGER_H
+#define WEFT_CAPTURE_MERGER_H
+
+#include "event.h"
+#include "weft/pager.h"
+
+enum {
+    HELD_ROUNDS = 4,
+    HELD_EVENTS = 100000,
+};
+
+struct merger *merger_new(struct pager *pager);
+void merger_free(struct merger *merger);
+
+/* Sets the event's arrival. */
+void merger_add(struct merger *merger, const struct kernel_event *event);
+
+/* Whatever comes after the next round's end will be newer than all that has come so far. */
+void merger_end_round(struct merger *merger);
+void merger_end(struct merger *merger);
+
+/* NULL if none is due. It is valid until the next call. */
+const struct kernel_event *merger_next(struct merger *merger);
+
+#endif

@@ -1,0 +1,22 @@
+/* Follows the scheduler through a capture's events: who ran where, who waited, and what is amiss.
+ */
+#ifndef WEFT_CAPTURE_TRACKER_H
+#define WEFT_CAPTURE_TRACKER_H
+
+#include "capture.h"
+
+/* It adds a slice to the index for each run, the idle task's too. */
+struct tracker *tracker_new(const struct lexicon *lexicon, struct index *index);
+void tracker_free(struct tracker *tracker);
+
+void tracker_take(struct tracker *tracker, const struct kernel_event *event);
+void tracker_end(struct tracker *tracker);
+
+/* So far. The caller clears it. */
+struct census tracker_census(struct tracker *tracker);
+
+/* Adds to the findings, sets the counts, and returns the number of records. */
+uint64_t tracker_results(const struct tracker *tracker, const struct census *census, bool done,
+                         struct findings *findings, uint64_t *counts);
+
+#endif

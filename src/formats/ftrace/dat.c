@@ -1,0 +1,148 @@
+/* trace-cmd's trace.dat, versions 6 and 7, through its own library. */
+#include <stdlib.h>
+#include <string.h>
+#include <trace-cmd.h>
+
+#include "../capture/tracepoints.h"
+
+enum {
+    EVENTS_PER_ROUND = 4096,
+    MOST_CPUS = 4096,
+};
+
+struct dat {
+    struct intake *intake;
+    struct tracecmd_input *input; /* NULL if the library has refused the file */
+    struct tep_handle *formats;
+    struct map tracepoints;    /* by their ids */
+    struct tep_record **heads; /* each cpu's next, or NULL */
+    int cpus;
+};
+
+static struct tracecmd_input *open_input(const char *path)
+{
+    tracepoints_lock();
+    tracecmd_set_loglevel(TEP_LOG_NONE);
+    struct tracecmd_input *input =
+        tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS | TRACECMD_FL_LOAD_NO_SYSTEM_PLUGINS);
+    tracepoints_unlock();
+    return input;
+}
+
+static void close_input(struct tracecmd_input *input)
+{
+    tracepoints_lock();
+    tracecmd_close(input);
+    tracepoints_unlock();
+}
+
+static void *open_dialect(struct intake *intake)
+{
+    struct dat *dat = memory_zeroed(1, sizeof *dat);
+    dat->intake = intake;
+    dat->tracepoints.value_size = sizeof(struct tracepoint);
+    dat->input = open_input(intake->capture->files.items[0].path);
+    intake->tells_loss = true;
+    if (!dat->input) {
+        intake_report(intake, CHECK_UNREADABLE_FILE, "it has changed since it was opened");
+        return dat;
+    }
+    dat->formats = tracecmd_get_tep(dat->input);
+    dat->cpus = (int)lesser((uint64_t)tep_get_cpus(dat->formats), MOST_CPUS);
+    dat->heads = memory_zeroed((size_t)dat->cpus, sizeof(struct tep_record *));
+    for (int cpu = 0; cpu < dat->cpus; cpu++)
+        dat->heads[cpu] = tracecmd_read_data(dat->input, cpu);
+    return dat;
+}
+
+static void close_dialect(void *state)
+{
+    struct dat *dat = state;
+    for (int cpu = 0; cpu < dat->cpus; cpu++)
+        tracecmd_free_record(dat->heads[cpu]);
+    close_input(dat->input);
+    map_clear(&dat->tracepoints);
+    free(dat->heads);
+    free(dat);
+}
+
+static void take_record(struct dat *dat, struct tep_record *record)
+{
+    enum {
+        COMMON_BYTES = 8
+    };
+    struct kernel_event event = event_blank(EVENT_LOSS);
+    event.time = record->ts;
+    event.cpu = record->cpu;
+    /* A page may know only that some were lost. */
+    event.value = record->missed_events > 0 ? (uint64_t)record->missed_events : 0;
+    if (record->missed_events != 0)
+        merger_add(dat->intake->merger, &event);
+    int id = record->size >= COMMON_BYTES ? tep_data_type(dat->formats, record) : -1;
+    struct tep_event *format = tep_find_event(dat->formats, id);
+    if (!format) {
+        intake_report(dat->intake, CHECK_UNKNOWN_RECORD,
+                      "an event of cpu %d has the unknown type %d, and is skipped", record->cpu,
+                      id);
+        return;
+    }
+    bool added;
+    struct tracepoint *tracepoint = map_obtain(&dat->tracepoints, (uint64_t)id, &added);
+    if (added)
+        *tracepoint = tracepoint_of(format, &dat->intake->lexicon);
+    event.tid = tep_data_pid(dat->formats, record);
+    tracepoint_decode(tracepoint, record->data, (size_t)record->size, dat->intake, &event);
+    merger_add(dat->intake->merger, &event);
+    dat->intake->bytes_read += (uint64_t)record->record_size;
+}
+
+static bool advance(void *state)
+{
+    struct dat *dat = state;
+    for (int i = 0; i < EVENTS_PER_ROUND; i++) {
+        int first = -1;
+        for (int cpu = 0; cpu < dat->cpus; cpu++) {
+            if (dat->heads[cpu] && (first < 0 || dat->heads[cpu]->ts < dat->heads[first]->ts))
+                first = cpu;
+        }
+        if (first < 0)
+            return false;
+        take_record(dat, dat->heads[first]);
+        tracecmd_free_record(dat->heads[first]);
+        dat->heads[first] = tracecmd_read_data(dat->input, first);
+    }
+    merger_end_round(dat->intake->merger);
+    return true;
+}
+
+static const struct dialect dialect = { open_dialect, advance, close_dialect };
+
+static enum opening open_dat(struct trace *trace, const char *path, struct error *error)
+{
+    static const char magic[] = "\x17\x08\x44tracing";
+    char head[sizeof magic] = "";
+    struct container container;
+    if (!container_open(&container, path, error))
+        return OPENING_NOT_MINE;
+    if (container.members.count == 1)
+        source_peek(&container, 0, head, strlen(magic), NULL);
+    if (strcmp(head, magic) != 0) {
+        container_close(&container);
+        return OPENING_NOT_MINE;
+    }
+    capture_adopt(trace, &container, &dialect, "trace-dat");
+    bool is_plain = strcmp(container.name, "plain") == 0;
+    struct tracecmd_input *input = is_plain ? open_input(path) : NULL;
+    close_input(input);
+    if (!is_plain)
+        error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,
+                  container.name);
+    else if (!input)
+        error_set(error,
+                  "%s: libtracecmd cannot read this trace.dat of %s bytes: it is cut short, "
+                  "damaged, or of a version above 7",
+                  trace->path, text_count(container.size).text);
+    return input ? OPENING_DONE : OPENING_FAILED;
+}
+
+const struct format format_trace_dat = CAPTURE_FORMAT(open_dat);

@@ -1,0 +1,223 @@
+/* A file's header:
+ *
+ *     0 magic   8 its size   16 size of an attribute with its ids' section
+ *     24 attributes' section   40 data's section   72 a bit for each feature
+ *
+ * A section is an offset and a size. The features' sections follow the data. */
+#include "metadata.h"
+
+#include <stdlib.h>
+
+enum {
+    LEAST_ATTRIBUTE_BYTES = 48,
+    SECTION_BYTES = 16,
+    MOST_ATTRIBUTES = 10000,
+    FEATURE_TRACING_DATA = 1,
+
+    TYPE_HARDWARE = 0,
+    TYPE_SOFTWARE = 1,
+    TYPE_TRACEPOINT = 2,
+    FLAG_FREQUENCY = 1 << 10,
+    FLAG_SAMPLE_ID_ALL = 1 << 18,
+    FLAG_WRITE_BACKWARD = 1 << 27,
+};
+
+void metadata_clear(struct metadata *metadata)
+{
+    free(metadata->attributes.items);
+    map_clear(&metadata->ids);
+    if (metadata->formats)
+        tep_free(metadata->formats);
+}
+
+static const char *name_of(uint64_t type, uint64_t config)
+{
+    if (type == TYPE_SOFTWARE && config <= 1)
+        return config == 0 ? "cpu-clock" : "task-clock";
+    if (type == TYPE_HARDWARE && (uint32_t)config <= 1)
+        return (uint32_t)config == 0 ? "cycles" : "instructions";
+    return "counter";
+}
+
+void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
+                            struct bytes_left ids)
+{
+    uint64_t type = bytes_number(&attribute, 4);
+    bytes_skip(&attribute, 4);
+    struct attribute added = { .config = bytes_number(&attribute, 8),
+                               .is_tracepoint = type == TYPE_TRACEPOINT };
+    uint64_t period = bytes_number(&attribute, 8);
+    added.sample_type = bytes_number(&attribute, 8);
+    added.read_format = bytes_number(&attribute, 8);
+    uint64_t flags = bytes_number(&attribute, 8);
+    if (attribute.failed || metadata->attributes.count == MOST_ATTRIBUTES)
+        return;
+    added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
+    added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
+    added.name = lexicon_number(metadata->lexicon, name_of(type, added.config), SIZE_MAX);
+    if (flags & FLAG_FREQUENCY && period > 0)
+        added.period_ns = 1000000000 / period;
+    else if (type == TYPE_SOFTWARE && added.config <= 1)
+        added.period_ns = period;
+    metadata->ids.value_size = sizeof(size_t);
+    while (ids.size >= 8)
+        *(size_t *)map_obtain(&metadata->ids, bytes_number(&ids, 8), NULL) =
+            metadata->attributes.count;
+    VECTOR_PUSH(&metadata->attributes, added);
+}
+
+static void parse_formats(struct tep_handle *formats, struct bytes_left *data, const char *system)
+{
+    for (uint64_t left = bytes_number(data, 4); left > 0 && !data->failed; left--) {
+        struct bytes_left text = bytes_part(data, bytes_number(data, 8));
+        if (!text.failed && system)
+            tep_parse_event(formats, (const char *)text.at, text.size, system);
+    }
+}
+
+/* Up to the formats it has a magic, a version, the byte order, the size of a long, that of a page,
+ * two named texts, and the formats of ftrace's own events. */
+void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data)
+{
+    static const char magic[] = "\x17\x08\x44tracing";
+    struct bytes_left start = bytes_part(&data, strlen(magic));
+    if (metadata->formats || start.failed || memcmp(start.at, magic, start.size) != 0)
+        return;
+    bytes_string(&data);
+    bytes_skip(&data, 1);
+    int long_size = (int)bytes_number(&data, 1);
+    bytes_skip(&data, 4);
+    for (int text = 0; text < 2; text++) {
+        bytes_string(&data);
+        bytes_skip(&data, bytes_number(&data, 8));
+    }
+    parse_formats(NULL, &data, NULL);
+    tracepoints_lock();
+    metadata->formats = tep_alloc();
+    if (!metadata->formats)
+        memory_fail("out of memory");
+    tep_set_long_size(metadata->formats, long_size);
+    tep_set_file_bigendian(metadata->formats, TEP_LITTLE_ENDIAN);
+    for (uint64_t left = bytes_number(&data, 4); left > 0 && !data.failed; left--)
+        parse_formats(metadata->formats, &data, bytes_string(&data));
+    tracepoints_unlock();
+}
+
+/* As much of it as there is. The caller frees `*owned`. */
+static struct bytes_left read_at(const struct container *container, uint64_t offset, uint64_t size,
+                                 unsigned char **owned)
+{
+    struct source *source = source_open(container, 0);
+    source_skip(source, offset);
+    *owned = memory_resize(*owned, (size_t)lesser(size, MOST_METADATA_BYTES), 1);
+    size_t got = source_read(source, *owned, (size_t)lesser(size, MOST_METADATA_BYTES));
+    source_close(source);
+    return (struct bytes_left){ *owned, got, got < size };
+}
+
+static struct bytes_left read_section(const struct container *container, struct bytes_left *from,
+                                      unsigned char **owned)
+{
+    uint64_t offset = bytes_number(from, 8);
+    return read_at(container, offset, bytes_number(from, 8), owned);
+}
+
+static void read_attributes(struct metadata *metadata, const struct container *container,
+                            struct bytes_left *header)
+{
+    unsigned char *owned[2] = { NULL, NULL };
+    uint64_t each = bytes_number(header, 8);
+    struct bytes_left table = read_section(container, header, &owned[0]);
+    while (each >= LEAST_ATTRIBUTE_BYTES + SECTION_BYTES && table.size >= each &&
+           metadata->attributes.count < MOST_ATTRIBUTES) {
+        struct bytes_left entry = { bytes_skip(&table, each), (size_t)each, false };
+        struct bytes_left attribute = bytes_part(&entry, each - SECTION_BYTES);
+        metadata_add_attribute(metadata, attribute, read_section(container, &entry, &owned[1]));
+    }
+    free(owned[0]);
+    free(owned[1]);
+}
+
+static void read_features(struct metadata *metadata, const struct container *container,
+                          uint64_t features, uint64_t all)
+{
+    unsigned char *owned[2] = { NULL, NULL };
+    struct bytes_left sections =
+        read_at(container, capped_sum(metadata->data_offset, metadata->data_size),
+                all * SECTION_BYTES, &owned[0]);
+    struct bytes_left last = sections;
+    bytes_skip(&last, capped_difference(all, 1) * SECTION_BYTES);
+    uint64_t end = bytes_number(&last, 8);
+    end = capped_sum(end, bytes_number(&last, 8));
+    metadata->has_cut_features =
+        all > 0 && (last.failed || read_at(container, end - 1, 1, &owned[1]).failed);
+
+    sections.failed = false;
+    bytes_skip(&sections, (features & 1) * SECTION_BYTES);
+    if (features >> FEATURE_TRACING_DATA & 1) {
+        struct bytes_left data = read_section(container, &sections, &owned[1]);
+        if (!data.failed)
+            metadata_add_tracing_data(metadata, data);
+    }
+    free(owned[0]);
+    free(owned[1]);
+}
+
+bool metadata_read(struct metadata *metadata, const struct container *container,
+                   struct sentence *problem)
+{
+    unsigned char bytes[FILE_HEADER_BYTES];
+    struct bytes_left header = { bytes, source_peek(container, 0, bytes, sizeof bytes, NULL),
+                                 false };
+    bytes_skip(&header, 8);
+    metadata->is_pipe = bytes_number(&header, 8) == PIPE_HEADER_BYTES;
+    metadata->data_offset = PIPE_HEADER_BYTES;
+    metadata->data_size = UNKNOWN;
+    if (metadata->is_pipe)
+        return true;
+    read_attributes(metadata, container, &header);
+    metadata->data_offset = bytes_number(&header, 8);
+    uint64_t size = bytes_number(&header, 8);
+    bytes_skip(&header, SECTION_BYTES);
+    uint64_t features = bytes_number(&header, 8);
+    int all = __builtin_popcountll(features);
+    while (header.size >= 8)
+        all += __builtin_popcountll(bytes_number(&header, 8));
+    if (header.failed || metadata->attributes.count == 0) {
+        *problem = header.failed
+                       ? text_sentence("the file is cut short within its header of %d bytes",
+                                       FILE_HEADER_BYTES)
+                       : text_sentence("the table of events that the header names, at byte 24, is "
+                                       "cut short or damaged");
+        return false;
+    }
+    /* perf fills in the size when it ends. */
+    if (size > 0) {
+        metadata->data_size = lesser(size, UNKNOWN - 1);
+        read_features(metadata, container, features, (uint64_t)all);
+    }
+    return true;
+}
+
+static uint64_t bytes_of_fields(uint64_t fields)
+{
+    return 8 * (uint64_t)__builtin_popcountll(fields);
+}
+
+/* All of a file's events have their id in the same place. */
+struct attribute *metadata_attribute_of(const struct metadata *metadata, struct bytes_left body,
+                                        bool is_sample)
+{
+    struct attribute *first = metadata->attributes.items;
+    if (metadata->attributes.count <= 1 || !(first->sample_type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return first;
+    uint64_t fields = first->sample_type & SAMPLE_IDENTIFIER ? 0 : first->sample_type;
+    if (is_sample && fields)
+        bytes_skip(&body,
+                   bytes_of_fields(fields & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR)));
+    else if (!is_sample)
+        bytes_skip(&body,
+                   body.size - 8 - bytes_of_fields(fields & (SAMPLE_STREAM_ID | SAMPLE_CPU)));
+    const size_t *number = map_find(&metadata->ids, bytes_number(&body, 8));
+    return number ? first + *number : first;
+}

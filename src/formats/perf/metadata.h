@@ -1,0 +1,69 @@
+/* What a perf.data says of its own records: which events it has, and how each is laid out. A file
+ * has that in its header and after its data, a pipe in records of their own. */
+#ifndef WEFT_PERF_METADATA_H
+#define WEFT_PERF_METADATA_H
+
+#include "../capture/tracepoints.h"
+#include "bytes.h"
+
+enum {
+    PIPE_HEADER_BYTES = 16,
+    FILE_HEADER_BYTES = 104,
+    MOST_METADATA_BYTES = 64 << 20,
+};
+
+enum sample_field {
+    SAMPLE_IP = 1 << 0,
+    SAMPLE_TID = 1 << 1,
+    SAMPLE_TIME = 1 << 2,
+    SAMPLE_ADDR = 1 << 3,
+    SAMPLE_READ = 1 << 4,
+    SAMPLE_CALLCHAIN = 1 << 5,
+    SAMPLE_ID = 1 << 6,
+    SAMPLE_CPU = 1 << 7,
+    SAMPLE_PERIOD = 1 << 8,
+    SAMPLE_STREAM_ID = 1 << 9,
+    SAMPLE_RAW = 1 << 10,
+    SAMPLE_IDENTIFIER = 1 << 16,
+};
+
+struct attribute {
+    uint64_t config;
+    uint64_t sample_type;
+    uint64_t read_format;
+    uint64_t period_ns; /* or 0 */
+    bool is_tracepoint;
+    bool has_trailer; /* its other records end in some of a sample's fields */
+    bool runs_backwards;
+    uint32_t name;
+    struct tracepoint tracepoint; /* its name is 0 until the first sample */
+};
+
+/* Set `lexicon` and zero the rest. */
+struct metadata {
+    struct lexicon *lexicon;
+    VECTOR(struct attribute) attributes;
+    struct map ids;
+    struct tep_handle *formats; /* NULL without tracing data */
+    bool is_pipe;
+    bool has_cut_features;
+    uint64_t data_offset;
+    uint64_t data_size; /* UNKNOWN unless the header says */
+};
+
+void metadata_clear(struct metadata *metadata);
+
+/* Whatever lies outside the records. If that is lost, only a header without events is a failure. */
+bool metadata_read(struct metadata *metadata, const struct container *container,
+                   struct sentence *problem);
+
+/* A perf_event_attr, and then or else the ids that stand for it. */
+void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
+                            struct bytes_left ids);
+void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
+
+/* NULL if there is none at all. */
+struct attribute *metadata_attribute_of(const struct metadata *metadata, struct bytes_left body,
+                                        bool is_sample);
+
+#endif

@@ -1,0 +1,311 @@
+/* perf.data as a format: a file, a pipe's output, or the directory that `--threads` makes.
+ *
+ * A record is  | type, 4 | misc, 2 | size with this header, 2 | body |.  The bodies of all
+ * compressed records of a file are one zstd frame, whose content is more records. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "records.h"
+
+enum {
+    BUFFER_BYTES = 256 * 1024 /* with room for the longest record, 64 KiB */
+};
+
+struct buffer {
+    size_t at, size;
+    unsigned char bytes[BUFFER_BYTES];
+};
+
+struct perf {
+    struct translator translator;
+    size_t next_file;
+    struct source *source;
+    uint64_t bytes_before; /* of the files before */
+    uint64_t offset;       /* of the buffer's start */
+    uint64_t end;          /* of the records, or UNKNOWN */
+    bool is_astray;        /* no record can be found any more */
+    ZSTD_DCtx *unpacker;
+    struct buffer outer, inner;
+};
+
+static const char *file_name(const struct perf *perf)
+{
+    const struct capture *capture = perf->translator.intake->capture;
+    return capture->files.count > 1 ? path_name(capture->files.items[perf->next_file - 1].path)
+                                    : "the file";
+}
+
+/* False if the buffer holds no whole record. */
+static inline bool next_record(struct perf *perf, struct buffer *buffer, struct perf_record *record)
+{
+    const unsigned char *header = buffer->bytes + buffer->at;
+    size_t left = buffer->size - buffer->at;
+    if (perf->is_astray || left < RECORD_HEADER_BYTES)
+        return false;
+    size_t size = (size_t)little_endian(header + 6, 2);
+    if (buffer == &perf->outer)
+        record->offset = perf->offset + buffer->at;
+    if (size < RECORD_HEADER_BYTES) {
+        intake_report(
+            perf->translator.intake, CHECK_BAD_RECORD,
+            "the record at byte %s of %s claims a size of %zu, so none after it can be found",
+            text_count(record->offset).text, file_name(perf), size);
+        perf->is_astray = true;
+    }
+    if (perf->is_astray || size > left)
+        return false;
+    record->type = (uint32_t)little_endian(header, 4);
+    record->misc = (uint16_t)little_endian(header + 4, 2);
+    record->body =
+        (struct bytes_left){ header + RECORD_HEADER_BYTES, size - RECORD_HEADER_BYTES, false };
+    buffer->at += size;
+    return true;
+}
+
+static void drop_used(struct buffer *buffer)
+{
+    buffer->size -= buffer->at;
+    memmove(buffer->bytes, buffer->bytes + buffer->at, buffer->size);
+    buffer->at = 0;
+}
+
+static bool fill(struct perf *perf)
+{
+    struct buffer *outer = &perf->outer;
+    perf->offset += outer->at;
+    drop_used(outer);
+    size_t room =
+        (size_t)lesser(BUFFER_BYTES - outer->size, perf->end - perf->offset - outer->size);
+    size_t got = source_read(perf->source, outer->bytes + outer->size, room);
+    outer->size += got;
+    return got > 0;
+}
+
+static void unpack(struct perf *perf, struct perf_record record)
+{
+    struct buffer *inner = &perf->inner;
+    if (record.type == PERF_COMPRESSED2)
+        record.body = bytes_part(&record.body, bytes_number(&record.body, 8));
+    ZSTD_inBuffer input = { record.body.at, record.body.size, 0 };
+    for (bool has_more = true; has_more && !perf->is_astray;) {
+        drop_used(inner);
+        ZSTD_outBuffer output = { inner->bytes, BUFFER_BYTES, inner->size };
+        size_t status = ZSTD_decompressStream(perf->unpacker, &output, &input);
+        if (ZSTD_isError(status)) {
+            intake_report(perf->translator.intake, CHECK_MEMBER_CRC,
+                          "zstd says \"%s\" of the compressed record at byte %s of %s",
+                          ZSTD_getErrorName(status), text_count(record.offset).text,
+                          file_name(perf));
+            perf->is_astray = true;
+        }
+        inner->size = output.pos;
+        has_more = input.pos < input.size || output.pos == output.size;
+        while (next_record(perf, inner, &record))
+            translate_record(&perf->translator, &record);
+    }
+}
+
+/* Two kinds of record are followed by bytes that their size leaves out. */
+static void take_follower(struct perf *perf, struct perf_record record)
+{
+    struct buffer *outer = &perf->outer;
+    uint64_t left = bytes_number(&record.body, record.type == PERF_AUXTRACE ? 8 : 4);
+    unsigned char *kept = NULL;
+    size_t size = 0;
+    while (left > 0 && (outer->at < outer->size || fill(perf))) {
+        size_t step = (size_t)lesser(left, outer->size - outer->at);
+        if (record.type == PERF_TRACING_DATA && size < MOST_METADATA_BYTES) {
+            kept = memory_resize(kept, size + step, 1);
+            memcpy(kept + size, outer->bytes + outer->at, step);
+            size += step;
+        }
+        outer->at += step;
+        left -= step;
+    }
+    if (left > 0)
+        intake_report(perf->translator.intake, CHECK_CUT_FILE,
+                      "%s is cut short in what follows the record at byte %s", file_name(perf),
+                      text_count(record.offset).text);
+    if (kept)
+        metadata_add_tracing_data(&perf->translator.metadata,
+                                  (struct bytes_left){ kept, size, false });
+    free(kept);
+}
+
+static void begin_file(struct perf *perf)
+{
+    const struct metadata *metadata = &perf->translator.metadata;
+    bool has_header = perf->next_file == 0;
+    perf->source =
+        source_open(&perf->translator.intake->capture->files.items[perf->next_file++], 0);
+    perf->offset = has_header ? metadata->data_offset : 0;
+    perf->end = has_header && metadata->data_size != UNKNOWN
+                    ? capped_sum(perf->offset, metadata->data_size)
+                    : UNKNOWN;
+    perf->outer.at = perf->outer.size = perf->inner.at = perf->inner.size = 0;
+    perf->is_astray = false;
+    source_skip(perf->source, perf->offset);
+    ZSTD_DCtx_reset(perf->unpacker, ZSTD_reset_session_only);
+}
+
+static void end_file(struct perf *perf)
+{
+    struct intake *intake = perf->translator.intake;
+    const struct metadata *metadata = &perf->translator.metadata;
+    uint64_t reached = perf->offset + perf->outer.size;
+    bool was_killed = !metadata->is_pipe && metadata->data_size == UNKNOWN;
+    if (intake_report_source(intake, perf->source) || perf->is_astray || was_killed)
+        reached = UNKNOWN;
+    else if (perf->end != UNKNOWN && reached < perf->end)
+        intake_report(intake, CHECK_CUT_FILE,
+                      "%s is cut short at byte %s, but its records should go on to byte %s",
+                      file_name(perf), text_count(reached).text, text_count(perf->end).text);
+    else if (perf->outer.at < perf->outer.size)
+        intake_report(intake, CHECK_CUT_FILE, "%s is cut short at byte %s, within a record",
+                      file_name(perf), text_count(reached).text);
+    if (reached == perf->end && reached != UNKNOWN && metadata->has_cut_features)
+        intake_report(intake, CHECK_CUT_FILE,
+                      "%s is cut short after its records, which end at byte %s", file_name(perf),
+                      text_count(reached).text);
+    perf->bytes_before += source_progress(perf->source);
+    source_close(perf->source);
+    perf->source = NULL;
+}
+
+static void report_inferences(const struct perf *perf)
+{
+    const struct metadata *metadata = &perf->translator.metadata;
+    struct sentence text = { "" };
+    if (!metadata->is_pipe && metadata->data_size == UNKNOWN)
+        text_append(&text, "perf was killed before it finished the file, so the records are taken "
+                           "to run to its end");
+    if (perf->translator.has_guessed)
+        text_append(&text,
+                    "%sthe formats of the tracepoints are missing, so switches and wake-ups are "
+                    "told by their sizes and read as on a 64-bit kernel",
+                    *text.text ? "; " : "");
+    if (*text.text)
+        intake_report(perf->translator.intake, CHECK_INFERRED_LAYOUT, "%s", text.text);
+}
+
+static bool advance(void *state)
+{
+    struct perf *perf = state;
+    struct intake *intake = perf->translator.intake;
+    if (!perf->source && perf->next_file == intake->capture->files.count) {
+        report_inferences(perf);
+        return false;
+    }
+    if (!perf->source)
+        begin_file(perf);
+    bool has_read = fill(perf);
+    for (struct perf_record record; next_record(perf, &perf->outer, &record);) {
+        if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
+            unpack(perf, record);
+        else if (record.type == PERF_TRACING_DATA || record.type == PERF_AUXTRACE)
+            take_follower(perf, record);
+        else
+            translate_record(&perf->translator, &record);
+    }
+    intake->bytes_read = perf->bytes_before + source_progress(perf->source);
+    if (!has_read || perf->is_astray)
+        end_file(perf);
+    return true;
+}
+
+static void *open_dialect(struct intake *intake)
+{
+    struct perf *perf = memory_zeroed(1, sizeof *perf);
+    struct sentence problem;
+    perf->translator.intake = intake;
+    perf->translator.metadata.lexicon = &intake->lexicon;
+    intake->tells_loss = true;
+    perf->unpacker = ZSTD_createDCtx();
+    if (!perf->unpacker)
+        memory_fail("out of memory");
+    if (!metadata_read(&perf->translator.metadata, &intake->capture->files.items[0], &problem)) {
+        intake_report(intake, CHECK_UNREADABLE_FILE, "%s", problem.text);
+        perf->next_file = intake->capture->files.count;
+    }
+    return perf;
+}
+
+static void close_dialect(void *state)
+{
+    struct perf *perf = state;
+    metadata_clear(&perf->translator.metadata);
+    source_close(perf->source);
+    ZSTD_freeDCtx(perf->unpacker);
+    free(perf);
+}
+
+static const struct dialect dialect = { open_dialect, advance, close_dialect };
+
+static enum opening identify(const struct container *container, const char *path,
+                             struct error *error)
+{
+    char magic[9] = "";
+    if (container->members.count == 1)
+        source_peek(container, 0, magic, sizeof magic - 1, NULL);
+    struct lexicon lexicon = { 0 };
+    struct metadata metadata = { .lexicon = &lexicon };
+    struct sentence problem = { "" };
+    if (strcmp(magic, "2ELIFREP") == 0)
+        problem = text_sentence("a perf.data of a big-endian machine, which weft does not read; "
+                                "give it the output of `perf script`");
+    else if (strcmp(magic, "PERFFILE") == 0)
+        problem = text_sentence("a perf.data of before 2012, which weft does not read; give it the "
+                                "output of `perf script`");
+    else if (strcmp(magic, "PERFILE2") == 0)
+        metadata_read(&metadata, container, &problem);
+    else
+        return OPENING_NOT_MINE;
+    metadata_clear(&metadata);
+    lexicon_clear(&lexicon);
+    if (*problem.text)
+        error_set(error, "%s: %s", path, problem.text);
+    return *problem.text ? OPENING_FAILED : OPENING_DONE;
+}
+
+static bool add_threads_files(struct trace *trace, const char *directory, struct error *error)
+{
+    struct capture *capture = trace->detail;
+    struct names names;
+    if (!path_list(directory, &names, error))
+        return false;
+    bool is_whole = true;
+    for (size_t i = 0; i < names.count && is_whole; i++) {
+        char *path = path_join(directory, names.items[i]);
+        struct container container;
+        if (fnmatch("data.[0-9]*", names.items[i], 0) == 0 &&
+            (is_whole = container_open(&container, path, error))) {
+            VECTOR_PUSH(&capture->files, container);
+            trace->streams.items[0].bytes += container.size;
+            is_whole = container.members.count == 1 ||
+                       error_set(error, "%s: not a file of perf's records", path);
+        }
+        free(path);
+    }
+    names_clear(&names);
+    return is_whole;
+}
+
+static enum opening open_perf(struct trace *trace, const char *path, struct error *error)
+{
+    bool is_directory = path_is_directory(path);
+    char *first = is_directory ? path_join(path, "data") : memory_string(path);
+    struct container container;
+    enum opening opening = container_open(&container, first, error)
+                               ? identify(&container, trace->path, error)
+                               : OPENING_NOT_MINE;
+    free(first);
+    if (opening != OPENING_DONE) {
+        container_close(&container);
+        return opening;
+    }
+    capture_adopt(trace, &container, &dialect, "perf");
+    return !is_directory || add_threads_files(trace, path, error) ? OPENING_DONE : OPENING_FAILED;
+}
+
+const struct format format_perf = CAPTURE_FORMAT(open_perf);

@@ -1,0 +1,51 @@
+/* Turns perf's records into events. */
+#ifndef WEFT_PERF_RECORDS_H
+#define WEFT_PERF_RECORDS_H
+
+#include "metadata.h"
+
+enum {
+    RECORD_HEADER_BYTES = 8
+};
+
+enum record_type {
+    PERF_LOST = 2,
+    PERF_COMM = 3,
+    PERF_EXIT = 4,
+    PERF_FORK = 7,
+    PERF_SAMPLE = 9,
+    PERF_SWITCH = 14,
+    PERF_SWITCH_CPU_WIDE = 15,
+    PERF_LAST_OF_KERNEL = 22,
+    PERF_ATTRIBUTE = 64,
+    PERF_TRACING_DATA = 66,
+    PERF_FINISHED_ROUND = 68,
+    PERF_AUXTRACE = 71,
+    PERF_COMPRESSED = 81,
+    PERF_COMPRESSED2 = 83,
+    PERF_LAST_OF_TOOL = 85,
+};
+
+struct perf_record {
+    uint32_t type;
+    uint16_t misc;
+    uint64_t offset; /* in its file; for a compressed one, that of the record around it */
+    struct bytes_left body;
+};
+
+/* Set `intake` and the metadata's lexicon, and zero the rest. */
+struct translator {
+    struct intake *intake;
+    struct metadata metadata;
+    uint32_t switch_name;
+    bool has_guessed;
+
+    /* At the end of a round, perf's own reader lets go of what was there at the end of the one
+     * before. */
+    uint64_t newest, newest_at_round, flushed;
+};
+
+/* Takes any record but those that hold others, or that more bytes follow. */
+void translate_record(struct translator *translator, const struct perf_record *record);
+
+#endif

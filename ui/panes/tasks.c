@@ -1,0 +1,77 @@
+/* The threads of a kernel capture. Columns appear as there is room, the most telling first. */
+#include "../cursor.h"
+#include "pane.h"
+
+enum column {
+    COLUMN_RUN,
+    COLUMN_WAIT,
+    COLUMN_WORST,
+    COLUMN_SLEEP,
+    COLUMN_SWITCHES,
+    COLUMN_MOVES,
+    COLUMN_CPUS,
+    COLUMN_COUNT,
+};
+
+static const struct {
+    const char *heading;
+    int width;
+} columns[COLUMN_COUNT] = {
+    { "run", 8 },      { "wait", 8 },  { "worst", 8 }, { "sleep", 8 },
+    { "switches", 9 }, { "moves", 6 }, { "cpus", 5 },
+};
+
+static int first_column(const struct explorer *explorer)
+{
+    return thread_label_width(explorer) + tid_width(explorer) + TASK_NAME_WIDTH + 3;
+}
+
+static void draw_cells(const struct explorer *explorer, const struct canvas *row, enum role role,
+                       const struct word *cells)
+{
+    int x = first_column(explorer);
+    for (enum column column = 0;
+         column < COLUMN_COUNT && x + columns[column].width <= row->area.width; column++)
+        x = canvas_text(row, x, 0, role, "%*s", columns[column].width,
+                        cells ? cells[column].text : columns[column].heading);
+}
+
+static void draw_heading(const struct explorer *explorer, const struct canvas *row)
+{
+    canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s %-*s",
+                tid_width(explorer), "tid", TASK_NAME_WIDTH, "name");
+    draw_cells(explorer, row, ROLE_HEADING, NULL);
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    const struct thread *thread = &explorer->survey->threads.items[index];
+    const struct task *task = thread->task;
+    bool is_placed = task->cpu_count > 0;
+    const struct word cells[COLUMN_COUNT] = {
+        text_duration(task->run_ns),
+        text_duration(task->wait_ns),
+        text_duration(task->worst_delay_ns),
+        text_duration(task->sleep_ns),
+        text_short_count(task->switch_outs, 8),
+        text_short_count(is_placed ? task->migrations : UNKNOWN, 5),
+        text_short_count(is_placed ? task->cpu_count : UNKNOWN, 4),
+    };
+    int x = draw_thread_label(explorer, row, 1, thread->tid);
+    x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
+                    text_id(thread->tid).text);
+    struct canvas name = canvas_part(row, (struct rectangle){ x + 1, 0, TASK_NAME_WIDTH, 1 });
+    canvas_text(&name, 0, 0, ROLE_TEXT, "%s", task->name);
+    draw_cells(explorer, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
+}
+
+static const struct list list = {
+    .count = threads_count,
+    .draw_heading = draw_heading,
+    .draw_row = draw_row,
+    .select = threads_select,
+    .when_empty = threads_when_empty,
+    .cursor_row = threads_cursor_row,
+};
+
+const struct pane pane_tasks = { .name = "Threads", .list = &list };
