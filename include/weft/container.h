@@ -10,6 +10,7 @@
 
 #include "weft/error.h"
 #include "weft/path.h"
+#include "weft/text.h"
 
 enum packing {
     PACKING_PLAIN,
@@ -41,6 +42,7 @@ struct container {
     uint64_t size;
     struct file_stamp stamp; /* when it was opened */
     bool is_zip;
+    bool has_end;   /* a zip whose last record is there */
     bool recovered; /* a zip without a usable directory, listed from its local headers */
     VECTOR(struct member) members;
 };
@@ -49,6 +51,9 @@ struct container {
 bool container_open(struct container *container, const char *path, struct error *error);
 /* Puts an empty member before the others, to stand for one that the zip should have. */
 void container_prepend_missing(struct container *container, const char *name);
+
+/* Why a zip is `recovered`. */
+struct sentence container_loss(const struct container *container);
 
 void container_close(struct container *container);
 

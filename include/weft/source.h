@@ -40,6 +40,9 @@ uint64_t source_progress(const struct source *source);
 /* The memory that it uses, which for some packings is what the file asks for. */
 uint64_t source_bytes(const struct source *source);
 
+/* The same ahead of time, going by the file's start; 0 if it is always little. */
+uint64_t source_need(const struct container *container);
+
 /* A point to come back to, released with free(). NULL where the packing cannot be resumed,
  * which is what tape.h is for. */
 struct bookmark *source_bookmark(const struct source *source);

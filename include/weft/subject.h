@@ -28,9 +28,9 @@ void workspace_close(struct workspace *workspace);
 bool workspace_scan(const struct workspace *workspace, const struct trace *trace,
                     struct scan *scan);
 
-/* Shares out the memory that is left once so many streams are open, before any is scanned. Returns
- * the least that they need, which may be more than there is. */
-uint64_t workspace_fit(struct workspace *workspace, uint64_t streams);
+/* Shares out the memory that is left once so many streams are open and one is being unpacked,
+ * before any is scanned. Returns the least that they need, which may be more than there is. */
+uint64_t workspace_fit(struct workspace *workspace, uint64_t streams, uint64_t unpacking_bytes);
 
 struct subject {
     const struct trace *trace;

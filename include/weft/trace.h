@@ -59,6 +59,7 @@ struct trace {
     bool whole; /* false for one stream out of a directory that may have others */
     enum sharding sharding;
     struct clock clock;
+    uint64_t unpacking_bytes;    /* the most memory that one of its files asks for */
     uint64_t chunk_instructions; /* or 0 */
     bool expects_modulo_starts;  /* so old that a replay repairs its schedule file */
     bool expects_schedules;      /* its converter fills the schedule files */

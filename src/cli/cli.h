@@ -94,7 +94,7 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
 void arguments_write_help(const struct command *command, FILE *file);
 
 /* Fits the workspace to so many open streams, and says so if --memory is too little for them. */
-void make_room_for(struct invocation *invocation, uint64_t streams);
+void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams);
 
 /* The same for one trace, which it opens. */
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error);

@@ -5,19 +5,22 @@
 
 #include "output.h"
 
-void make_room_for(struct invocation *invocation, uint64_t streams)
+void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams)
 {
-    uint64_t least = workspace_fit(&invocation->workspace, streams);
+    uint64_t least = workspace_fit(&invocation->workspace, streams, trace->unpacking_bytes);
     if (least > invocation->memory_bytes)
-        output_complaint("%s need about %" PRIu64 "M, so weft cannot keep to --memory",
-                         text_counted(streams, "stream").text, (least >> 20) + 1);
+        output_complaint("%s: %s%s about %" PRIu64 "M, so weft cannot keep to --memory",
+                         trace->path, text_counted(streams, "stream").text,
+                         trace->unpacking_bytes > 0 ? " with that packing would take"
+                                                    : " would take",
+                         (least >> 20) + 1);
 }
 
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error)
 {
     struct trace *trace = trace_open_with_pattern(path, invocation->pattern, error);
     if (trace)
-        make_room_for(invocation, trace->streams.count);
+        make_room_for(invocation, trace, trace->streams.count);
     return trace;
 }
 
@@ -63,7 +66,7 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     if (seeks_recording && !find_recording(named, invocation->trace_path, &recording, error))
         return NULL;
     if (recording)
-        make_room_for(invocation, recording->streams.count + named->streams.count);
+        make_room_for(invocation, recording, recording->streams.count + named->streams.count);
     if (recording && named->sharding == BY_OUTPUT)
         recording->journal = named;
     if (recording && named->sharding == BY_LIST)

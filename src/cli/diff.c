@@ -271,7 +271,7 @@ static enum status run(struct invocation *invocation, struct error *error)
     uint64_t streams = 0;
     for (size_t i = 0; i < LENGTH(pairing.owned); i++)
         streams += pairing.owned[i] ? pairing.owned[i]->streams.count : 0;
-    make_room_for(invocation, streams);
+    make_room_for(invocation, pairing.recording, streams);
     struct explorer_options options = { .trace = pairing.recording, .pairing = &pairing };
     enum status status = is_interactive(invocation) ? explore(invocation, options, error)
                                                     : report(invocation, &pairing, error);

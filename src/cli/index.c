@@ -37,6 +37,10 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
     if (is_kept) {
         write_result(invocation, trace, use, json);
         output_damage(&trace->findings);
+        for (size_t i = 0; i < trace->findings.count; i++) {
+            if (trace->findings.items[i].check == CHECK_OTHER_WINDOWS)
+                output_complaint("%s", trace->findings.items[i].message);
+        }
     } else {
         error_set(error, "%s; so the index lacks %s of %s", use->first_failure.message,
                   text_counted(use->failed, "stream").text, trace->path);
@@ -55,11 +59,18 @@ static enum status run(struct invocation *invocation, struct error *error)
         return STATUS_TROUBLE;
     }
     /* One object a line, so that the output of many jobs can be joined. */
+    enum status status = STATUS_CLEAN;
     for (size_t i = 0; i < invocation->path_count; i++) {
-        if (!index_path(invocation, invocation->paths[i], &(struct json){ .file = stdout }, error))
-            return STATUS_TROUBLE;
+        struct error trouble;
+        if (index_path(invocation, invocation->paths[i], &(struct json){ .file = stdout },
+                       &trouble))
+            continue;
+        if (status == STATUS_TROUBLE)
+            output_complaint("%s", error->message);
+        *error = trouble;
+        status = STATUS_TROUBLE;
     }
-    return STATUS_CLEAN;
+    return status;
 }
 
 const struct command command_index = {

@@ -152,7 +152,6 @@ bool entries_report_problem(const struct reader *reader, struct findings *findin
 void entries_report_lost_directory(const struct container *container, struct findings *findings)
 {
     if (container->recovered)
-        findings_add(findings, finding_at(CHECK_CUT_FILE, place_nowhere()),
-                     "%s: the zip is cut short at byte %s, and has no directory",
-                     path_name(container->path), text_count(container->size).text);
+        findings_add(findings, finding_at(CHECK_CUT_FILE, place_nowhere()), "%s: %s",
+                     path_name(container->path), container_loss(container).text);
 }

@@ -4,6 +4,7 @@
 #include <lz4frame.h>
 #include <lzma.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "codec.h"
 #include "weft/number.h"
@@ -48,6 +49,9 @@ static size_t unpack_zstd(struct source *source, unsigned char *out, size_t size
     ZSTD_outBuffer output = { .size = size };
     output.dst = out;
     size_t status = ZSTD_decompressStream(frames->zstd, &output, &input);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
+        source_corrupt(source,
+                       "its zstd window is above weft's limit of 128 MiB; pack it without --long");
     if (ZSTD_isError(status))
         source_corrupt(source, text_sentence("zstd says \"%s\"", ZSTD_getErrorName(status)).text);
     return account(source, input.pos, output.pos, status);
@@ -108,7 +112,7 @@ static size_t unpack_xz(struct source *source, unsigned char *out, size_t size)
         source_end(source);
     else if (status != LZMA_OK && status != LZMA_BUF_ERROR)
         source_corrupt(source, status == LZMA_MEMLIMIT_ERROR
-                                   ? "the xz dictionary is larger than weft's limit"
+                                   ? "the xz dictionary is above weft's limit of 64 MiB"
                                    : "the xz data is invalid");
     return account(source, source->available - xz->avail_in, size - xz->avail_out, 1);
 }

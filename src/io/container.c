@@ -69,6 +69,7 @@ static bool list_members(struct container *container, int file, const char *path
         VECTOR_PUSH(&container->members, whole);
     else if (signature == signatures) /* the other signature ends a zip that has no member */
         zip_list(container, file);
+    container->has_end = container->recovered && ends_like_zip(file, status.st_size);
     return true;
 }
 
@@ -92,6 +93,15 @@ void container_prepend_missing(struct container *container, const char *name)
     struct member *members = container->members.items;
     memmove(members + 1, members, (container->members.count - 1) * sizeof member);
     members[0] = member;
+}
+
+struct sentence container_loss(const struct container *container)
+{
+    if (container->has_end)
+        return text_sentence(
+            "the zip's directory is damaged, so its members were found by their own headers");
+    return text_sentence("the zip is cut short at byte %s, and has no directory",
+                         text_count(container->size).text);
 }
 
 void container_close(struct container *container)

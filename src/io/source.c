@@ -120,7 +120,7 @@ struct source *source_open_with(const struct codec *codec, const struct containe
     source->codec = codec;
     source->unpacker = memory_resize(NULL, 1, source->codec->state_size);
     source->next = source->input;
-    source->fetch_size = 512;
+    source->fetch_size = 4096;
     source->file = open(container->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->member.missing)
         stop(source, SOURCE_CUT, text_sentence("it is missing from the zip"));
@@ -187,6 +187,18 @@ uint64_t source_bytes(const struct source *source)
     return sizeof *source + codec->state_size + (codec->finish ? codec->owned_bytes(source) : 0);
 }
 
+uint64_t source_need(const struct container *container)
+{
+    unsigned char first;
+    if (container->is_zip || !codec_for(container->members.items[0].packing)->finish)
+        return 0;
+    struct source *source = source_open(container, 0);
+    source_read(source, &first, 1);
+    uint64_t bytes = source_bytes(source);
+    source_close(source);
+    return bytes;
+}
+
 struct bookmark *source_bookmark(const struct source *source)
 {
     if (source->codec->finish || source->state != SOURCE_OPEN)
@@ -222,6 +234,7 @@ size_t source_peek(const struct container *container, size_t member, void *buffe
                    struct error *problem)
 {
     struct source *source = source_open(container, member);
+    source->fetch_size = 512; /* an inflater unpacks all that it is given */
     size_t got = source_read(source, buffer, size);
     if (problem)
         error_set(problem, "%s", got < size ? source_problem(source) : "");

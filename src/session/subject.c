@@ -26,21 +26,21 @@ struct workspace workspace_open(unsigned jobs, uint64_t memory_bytes, struct cac
         .memory_bytes = memory_bytes,
         .most_jobs = (unsigned)lesser(jobs ? jobs : worker_usable_cpus(), MOST_JOBS),
     };
-    workspace_fit(&workspace, 0);
+    workspace_fit(&workspace, 0, 0);
     return workspace;
 }
 
-uint64_t workspace_fit(struct workspace *workspace, uint64_t streams)
+uint64_t workspace_fit(struct workspace *workspace, uint64_t streams, uint64_t unpacking_bytes)
 {
     struct means *means = &workspace->means;
-    uint64_t fixed = PROGRAM_BYTES + streams * STREAM_BYTES;
+    uint64_t fixed = PROGRAM_BYTES + streams * STREAM_BYTES + unpacking_bytes;
     uint64_t shared =
         greater(capped_difference(workspace->memory_bytes, fixed), LEAST_SHARED_BYTES);
     pager_set_budget(means->pager, shared / 8 * 3);
     workspace->reader_bytes = shared / 8;
-    means->worker_bytes = shared / 4;
-    means->jobs = (unsigned)lesser(workspace->most_jobs,
-                                   greater(means->worker_bytes / LEAST_WORKER_BYTES, 1));
+    means->worker_bytes = shared / 4 + unpacking_bytes;
+    means->jobs =
+        (unsigned)lesser(workspace->most_jobs, greater(shared / 4 / LEAST_WORKER_BYTES, 1));
     return fixed + LEAST_SHARED_BYTES;
 }
 

@@ -35,19 +35,25 @@ struct browser {
     bool closing;
 };
 
+/* Each reader holds what its file's packing asks for, and that may be much. */
+static size_t readers_to_keep(const struct browser *browser)
+{
+    uint64_t affordable = browser->memory / greater(browser->trace->unpacking_bytes, 1);
+    return (size_t)greater(lesser(lesser(READERS, browser->trace->streams.count), affordable), 1);
+}
+
 static struct reader *reader_for(struct browser *browser, uint32_t stream)
 {
     const struct format *format = browser->trace->format;
     size_t slot = 0;
-    while (slot + 1 < READERS && browser->readers[slot].stream != stream)
+    while (slot + 1 < readers_to_keep(browser) && browser->readers[slot].stream != stream)
         slot++;
     struct open_reader found = browser->readers[slot];
     if (found.stream != stream) {
         format->reader_close(found.reader);
         found.stream = stream;
         found.reader =
-            format->reader_open(browser->trace, stream,
-                                browser->memory / lesser(READERS, browser->trace->streams.count));
+            format->reader_open(browser->trace, stream, browser->memory / readers_to_keep(browser));
     }
     memmove(&browser->readers[1], &browser->readers[0], slot * sizeof found);
     browser->readers[0] = found;

@@ -34,6 +34,7 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
     trace->detail = capture;
     trace->format_name = format_name;
     trace->whole = true;
+    trace->unpacking_bytes = source_need(container);
     trace->sharding = BY_KERNEL;
     trace->clock.ns_per_tick = 1;
     VECTOR_PUSH(&trace->facts,

@@ -60,12 +60,12 @@ void doubt_rival(struct tracker *tracker, struct processor *processor,
         return;
     if (!event)
         cause = ": that cpu stopped recording first";
-    else if (event->time == finding.place.time)
-        cause = ": it left within the same tick, and the order of a tick's events on different "
+    else if (event->time == finding.place.time || processor->since == finding.place.time)
+        cause = ": it was on both within one tick, and the order of a tick's events on different "
                 "cpus is not known";
     if (*cause)
         finding.severity = SEVERITY_NOTE;
-    if (event)
+    if (event && !*cause)
         finding_contradicts(&finding, tracker_place(tracker, event, event->subject),
                             "its switch-out on cpu %s, %s later", text_id(event->cpu).text,
                             text_duration(capped_difference(event->time, finding.place.time)).text);

@@ -161,7 +161,7 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
         place_on_cpu(tracker, thread, processor);
         open_run(tracker, processor, event, tid);
         close_run(tracker, processor, event->time);
-    } else if (thread->cpu != event->cpu) {
+    } else if (thread->cpu != event->cpu && thread->state == STATE_RUNNING) {
         return; /* within one tick, it has been seen on its next cpu already */
     }
     thread->state = event->flags & EVENT_RUNNABLE ? STATE_UNKNOWN : STATE_ASLEEP;

@@ -96,6 +96,7 @@ static int64_t core_number(const char *path, uint32_t rank)
 static void describe_stream(struct trace *trace, uint32_t index)
 {
     struct shard *shard = shard_of(trace, index);
+    trace->unpacking_bytes = greater(trace->unpacking_bytes, source_need(&shard->container));
     shard->stitcher = stitcher_new(shard);
     shard->waypoints = waypoints_new(shard);
     trace->streams.items[index] = (struct stream){

@@ -10,6 +10,10 @@
 #include "waypoints.h"
 #include "weft/tape.h"
 
+enum {
+    TAPE_CHECKPOINTS = 512 /* whose bookmarks are only a few bytes */
+};
+
 struct reader {
     const struct shard *shard;
     struct decoder decoder;
@@ -47,9 +51,8 @@ struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uin
 {
     struct reader *reader = memory_zeroed(1, sizeof *reader);
     reader->shard = shard_of(trace, stream);
-    reader->checkpoints.most = (size_t)(memory / BOOKMARK_BYTES);
-    if (reader->checkpoints.most > 0)
-        reader->tape = tape_new(&reader->shard->container, BLOCK_BYTES);
+    reader->tape = memory > 0 ? tape_new(&reader->shard->container, BLOCK_BYTES) : NULL;
+    reader->checkpoints.most = reader->tape ? TAPE_CHECKPOINTS : (size_t)(memory / BOOKMARK_BYTES);
     stand_at(reader, &(struct checkpoint){ .decoder = decoder_start(reader->shard) });
     return reader;
 }

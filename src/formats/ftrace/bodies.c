@@ -136,7 +136,7 @@ void bodies_read_perf_record(struct bodies *bodies, const char *text, struct ker
     while (i < LENGTH(forms) && !(strstr(forms[i].expression, "PERF_RECORD_") &&
                                   pattern_match(bodies->patterns[i], text)))
         i++;
-    event->kind = i < LENGTH(forms) ? forms[i].kind : EVENT_NONE;
+    event->kind = (uint16_t)(i < LENGTH(forms) ? forms[i].kind : EVENT_NONE);
     if (event->kind == EVENT_NONE)
         return;
     read_match(lexicon, bodies->patterns[i], event);

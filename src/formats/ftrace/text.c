@@ -36,7 +36,7 @@ static const char *const expressions[FORM_COUNT] = {
     /* "sched:sched_switch:" is a tracepoint, and "cycles:ppp:" a counter with modifiers. */
     [FORM_PERF] =
         "^ *(?<name>" ANY_NAME ") +(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +(?:\\[(?<cpu>-?\\d+)\\] "
-                               "+)?(?<seconds>\\d+)\\.(?<fraction>\\d+): +"
+        "+)?(?<seconds>\\d+)\\.(?<fraction>\\d+): +"
         "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) "
         "+)?(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: |$))",
     [FORM_LOST] =

@@ -57,8 +57,7 @@ static struct sentence why_incomplete(const struct inspector *inspector)
     bool ends_chunk = raw_is_marker(inspector->last_entry, MARKER_CHUNK_FOOTER);
 
     if (is_last && container->recovered)
-        return text_sentence("the zip is cut short at byte %s, and has no directory",
-                             text_count(container->size).text);
+        return container_loss(container);
     if (is_last && ends_chunk)
         return text_sentence("the chunk that should follow it is missing");
     if (!is_last && !ends_chunk && inspector->last_entry.type != TYPE_FOOTER)
