@@ -29,7 +29,7 @@ struct summary {
 struct index;
 
 struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
-                        uint64_t worker_bytes);
+                        uint64_t worker_bytes, unsigned jobs);
 void index_free(struct index *index);
 struct pager *index_pager(const struct index *index);
 
@@ -42,6 +42,9 @@ struct table *index_annex(struct index *index, uint32_t stream);
 
 /* The memory that a part should keep to where it has a choice; and the most that one has needed. */
 uint64_t index_worker_bytes(const struct index *index);
+
+/* How many threads the whole scan may keep busy. */
+unsigned index_jobs(const struct index *index);
 void index_report_need(struct index *index, uint64_t bytes);
 uint64_t index_greatest_need(const struct index *index);
 

@@ -19,6 +19,13 @@ void worker_step_back(void);
 void worker_share_out(size_t count, unsigned threads, void (*run)(size_t number, void *context),
                       void *context);
 
+/* Does a chore again and again: once between each partner_begin and its partner_await. Without a
+ * thread of its own, it does it in the latter. */
+struct partner *partner_new(void (*chore)(void *argument), void *argument, bool has_thread);
+void partner_begin(struct partner *partner);
+void partner_await(struct partner *partner);
+void partner_free(struct partner *partner);
+
 /* False if the thread has not ended in that time. */
 bool worker_join_within(pthread_t thread, unsigned timeout_ms);
 

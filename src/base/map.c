@@ -6,10 +6,11 @@
 #include "weft/memory.h"
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static uint32_t *slot_for(const struct map *map, uint64_t key)
+static inline uint32_t *slot_for(const struct map *map, uint64_t key)
 {
     size_t mask = map->slot_count - 1;
-    size_t slot = (size_t)(((key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & mask;
+    size_t slot =
+        (size_t)(((key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15)) >> __builtin_clzll(mask));
     while (map->slots[slot] && map->keys[map->slots[slot] - 1] != key)
         slot = (slot + 1) & mask;
     return &map->slots[slot];

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -64,6 +65,66 @@ void worker_share_out(size_t count, unsigned threads, void (*run)(size_t number,
     for (size_t i = 0; i < helpers.count; i++)
         pthread_join(helpers.items[i], NULL);
     free(helpers.items);
+}
+
+struct partner {
+    void (*chore)(void *argument); /* NULL tells the thread to end */
+    void *argument;
+    bool has_thread;
+    pthread_t thread;
+    sem_t begun, done;
+};
+
+static void await_signal(sem_t *signal)
+{
+    while (sem_wait(signal) != 0)
+        continue;
+}
+
+static void *serve(void *argument)
+{
+    struct partner *partner = argument;
+    for (await_signal(&partner->begun); partner->chore; await_signal(&partner->begun)) {
+        partner->chore(partner->argument);
+        sem_post(&partner->done);
+    }
+    return NULL;
+}
+
+struct partner *partner_new(void (*chore)(void *argument), void *argument, bool has_thread)
+{
+    struct partner *partner = memory_zeroed(1, sizeof *partner);
+    *partner = (struct partner){ .chore = chore, .argument = argument, .has_thread = has_thread };
+    sem_init(&partner->begun, 0, 0);
+    sem_init(&partner->done, 0, 0);
+    if (has_thread)
+        partner->thread = worker_start(serve, partner);
+    return partner;
+}
+
+void partner_begin(struct partner *partner)
+{
+    if (partner->has_thread)
+        sem_post(&partner->begun);
+}
+
+void partner_await(struct partner *partner)
+{
+    if (partner->has_thread)
+        await_signal(&partner->done);
+    else
+        partner->chore(partner->argument);
+}
+
+void partner_free(struct partner *partner)
+{
+    partner->chore = NULL;
+    partner_begin(partner);
+    if (partner->has_thread)
+        pthread_join(partner->thread, NULL);
+    sem_destroy(&partner->begun);
+    sem_destroy(&partner->done);
+    free(partner);
 }
 
 struct timespec worker_deadline(unsigned timeout_ms)

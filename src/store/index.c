@@ -20,13 +20,14 @@ struct index {
     size_t stream_count;
     uint64_t total_bytes;
     uint64_t worker_bytes;
+    unsigned jobs;
     _Atomic uint64_t greatest_need;
     _Atomic uint64_t scanned_bytes;
     atomic_bool cancelled;
 };
 
 struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
-                        uint64_t worker_bytes)
+                        uint64_t worker_bytes, unsigned jobs)
 {
     struct index *index = memory_zeroed(1, sizeof *index);
     pthread_mutex_init(&index->lock, NULL);
@@ -35,6 +36,7 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->stream_count = stream_count;
     index->total_bytes = total_bytes;
     index->worker_bytes = worker_bytes;
+    index->jobs = jobs;
     for (size_t i = 0; i < stream_count; i++) {
         index->streams[i].slices = table_new(pager, sizeof(struct slice));
         table_spare_memory(index->streams[i].slices);
@@ -75,6 +77,11 @@ struct table *index_slices(struct index *index, uint32_t stream)
 struct table *index_annex(struct index *index, uint32_t stream)
 {
     return index->streams[stream].annex;
+}
+
+unsigned index_jobs(const struct index *index)
+{
+    return index->jobs;
 }
 
 uint64_t index_worker_bytes(const struct index *index)

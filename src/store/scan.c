@@ -83,7 +83,7 @@ struct scan *scan_new(const struct trace *trace, const struct means *means, stru
     for (size_t i = 0; i < trace->streams.count && !cache_takes(&means->cache, trace); i++)
         scan->streams[i].cache = CACHE_IS_NO_MATTER;
     scan->index = index_new(means->pager, trace->streams.count, fill_queue(scan, portion),
-                            means->worker_bytes / means->jobs);
+                            means->worker_bytes / means->jobs, means->jobs);
     index_report_need(scan->index, trace->unpacking_bytes);
     pthread_mutex_init(&scan->lock, NULL);
     pthread_cond_init(&scan->finished, NULL);

@@ -8,7 +8,9 @@
 #include "weft/worker.h"
 
 enum {
-    PUBLISH_MS = 200
+    PUBLISH_MS = 200,
+
+    STEP_BYTES = 8 << 20,
 };
 
 const struct counter capture_counters[CAPTURE_COUNTS] = {
@@ -172,35 +174,60 @@ static void publish(const struct trace *trace, struct tracker *tracker, const st
     findings_clear(&findings);
 }
 
+/* False if none was due. */
+static bool follow_due_events(struct tracker *tracker, struct merger *merger, struct index *index)
+{
+    uint64_t taken = 0;
+    for (const struct kernel_event *event; (event = merger_next(merger));) {
+        tracker_take(tracker, event);
+        if (++taken % HELD_EVENTS == 0 && !index_advance(index, 0))
+            break;
+    }
+    return taken > 0;
+}
+
+static void read_step(void *argument)
+{
+    struct sequence *sequence = argument;
+    uint64_t until = sequence->intake.bytes_read + STEP_BYTES;
+    while (!sequence->has_ended && merger_inbox_count(sequence->intake.merger) < PERIOD_EVENTS &&
+           sequence->intake.bytes_read < until)
+        sequence_read(sequence);
+}
+
+/* In each step, a partner reads on while this thread follows what was read in the step before. */
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
 {
     (void)stream;
     (void)part;
     struct sequence sequence;
     sequence_open(&sequence, trace->detail, index_pager(index), false);
-    struct tracker *tracker = tracker_new(&sequence.intake.lexicon, index);
-    uint64_t reported = 0;
+    const struct intake *intake = &sequence.intake;
+    struct lexicon names = { 0 };
+    struct tracker *tracker = tracker_new(&names, index);
+    struct partner *partner = partner_new(read_step, &sequence, index_jobs(index) > 1);
     uint64_t published_ms = 0;
-    bool wanted = true;
-    while (wanted && sequence_advance(&sequence)) {
-        uint64_t taken = 0;
-        for (const struct kernel_event *event;
-             wanted && (event = merger_next(sequence.intake.merger));) {
-            tracker_take(tracker, event);
-            wanted = ++taken % HELD_EVENTS != 0 || index_advance(index, 0);
-        }
-        wanted = index_advance(index, sequence.intake.bytes_read - reported);
-        reported = sequence.intake.bytes_read;
-        if (taken > 0 && !sequence.has_ended &&
-            worker_monotonic_ms() - published_ms >= PUBLISH_MS) {
-            publish(trace, tracker, &sequence.intake, index, false);
+    bool is_wanted = true;
+    for (bool is_last = false; is_wanted && !is_last;) {
+        uint64_t bytes_before = intake->bytes_read;
+        is_last = sequence.has_ended;
+        merger_admit(intake->merger);
+        lexicon_catch_up(&names, &intake->lexicon);
+        partner_begin(partner);
+        bool has_news = follow_due_events(tracker, intake->merger, index);
+        partner_await(partner);
+        is_wanted = index_advance(index, intake->bytes_read - bytes_before);
+        if (has_news && !is_last && worker_monotonic_ms() - published_ms >= PUBLISH_MS) {
+            publish(trace, tracker, intake, index, false);
             published_ms = worker_monotonic_ms();
         }
     }
-    if (wanted) {
+    partner_free(partner);
+    if (is_wanted) {
         tracker_end(tracker);
-        publish(trace, tracker, &sequence.intake, index, true);
+        publish(trace, tracker, intake, index, true);
     }
     tracker_free(tracker);
+    lexicon_clear(&names);
     sequence_close(&sequence);
 }

@@ -59,7 +59,7 @@ void intake_report(struct intake *intake, enum check check, const char *format, 
 /* The same for whatever has stopped a source before its end. False if nothing has. */
 bool intake_report_source(struct intake *intake, const struct source *source);
 
-/* The events of a capture, in order. It belongs to one thread. */
+/* The events of a capture, in order. */
 struct sequence {
     struct intake intake;
     void *state;
@@ -70,7 +70,11 @@ void sequence_open(struct sequence *sequence, const struct capture *capture, str
                    bool keeps_texts);
 void sequence_close(struct sequence *sequence);
 
-/* Reads on, after merger_next has run dry. False once there is nothing more to come of that. */
+/* Reads a little into the merger's inbox. It must not have ended. */
+void sequence_read(struct sequence *sequence);
+
+/* The same, and admits that, after merger_next has run dry. False once there is nothing more to
+ * come of that. */
 bool sequence_advance(struct sequence *sequence);
 
 /* All of `struct format` but its `open`. */

@@ -35,7 +35,7 @@ enum event_flag {
 /* Names are numbers in the capture's lexicon, and 0 is none. Unknown ids are NO_ID. */
 struct kernel_event {
     uint64_t time;
-    uint64_t arrival; /* its rank in the file, which orders ties */
+    uint64_t arrival; /* its rank in the file, which orders ties; 0 until the merger sets it */
     uint64_t value;
     int32_t cpu;
     int32_t tid, pid; /* on whose time it happened */

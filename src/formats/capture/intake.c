@@ -100,12 +100,18 @@ void sequence_close(struct sequence *sequence)
     findings_clear(&intake->findings);
 }
 
+void sequence_read(struct sequence *sequence)
+{
+    sequence->has_ended = !sequence->intake.capture->dialect->advance(sequence->state);
+    if (sequence->has_ended)
+        merger_end(sequence->intake.merger);
+}
+
 bool sequence_advance(struct sequence *sequence)
 {
     if (sequence->has_ended)
         return false;
-    sequence->has_ended = !sequence->intake.capture->dialect->advance(sequence->state);
-    if (sequence->has_ended)
-        merger_end(sequence->intake.merger);
+    sequence_read(sequence);
+    merger_admit(sequence->intake.merger);
     return true;
 }

@@ -9,7 +9,7 @@ enum {
     MOST_NAMES = 250000,
 };
 
-uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
+static uint32_t look_up(struct lexicon *lexicon, const char *name, size_t size)
 {
     struct map *names = &lexicon->names;
     uint64_t hash = 0;
@@ -29,6 +29,25 @@ uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
     }
 }
 
+uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
+{
+    uint64_t words[2];
+    if (size != sizeof words)
+        return look_up(lexicon, name, size);
+    memcpy(words, name, sizeof words);
+    struct recent_name *recent =
+        &lexicon->recent[(words[0] + words[1] * 31) * UINT64_C(0x9e3779b97f4a7c15) >> 56];
+    if (recent->words[0] != words[0] || recent->words[1] != words[1])
+        *recent = (struct recent_name){ { words[0], words[1] }, look_up(lexicon, name, size) };
+    return (uint32_t)recent->number;
+}
+
+void lexicon_catch_up(struct lexicon *copy, const struct lexicon *original)
+{
+    for (size_t i = copy->names.count; i < original->names.count; i++)
+        look_up(copy, lexicon_name(original, i + 1), NAME_BYTES);
+}
+
 const char *lexicon_name(const struct lexicon *lexicon, uint64_t number)
 {
     return number > 0 ? map_value(&lexicon->names, (size_t)number - 1) : "";
@@ -37,4 +56,5 @@ const char *lexicon_name(const struct lexicon *lexicon, uint64_t number)
 void lexicon_clear(struct lexicon *lexicon)
 {
     map_clear(&lexicon->names);
+    memset(lexicon->recent, 0, sizeof lexicon->recent);
 }

@@ -8,6 +8,10 @@
 /* Zeroed, it is empty. */
 struct lexicon {
     struct map names;
+    struct recent_name {
+        uint64_t words[2];
+        uint64_t number;
+    } recent[256]; /* the kernel's names of 16 bytes, with whatever follows their NUL */
 };
 
 /* The name ends at a NUL or after `size` bytes. Past a number that no capture has, gives 0. */
@@ -15,6 +19,9 @@ uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size);
 
 /* Valid until the next name is added. Empty for 0. */
 const char *lexicon_name(const struct lexicon *lexicon, uint64_t number);
+
+/* Adds what the original has gained since the last call. Nothing else may add to the copy. */
+void lexicon_catch_up(struct lexicon *copy, const struct lexicon *original);
 void lexicon_clear(struct lexicon *lexicon);
 
 #endif

@@ -21,7 +21,20 @@ struct pile {
     struct kernel_event head[BATCH], tail[BATCH];
 };
 
+/* In an inbox, an `arrival` that is one of these stands for no event. */
+enum {
+    END_OF_ROUND = 1,
+    END_OF_ALL,
+};
+
+struct inbox {
+    VECTOR(struct kernel_event) events;
+    size_t dealt;
+    char apart[128]; /* from the cache lines that another thread writes */
+};
+
 struct merger {
+    struct inbox filling, admitted;
     struct pager *pager;
     VECTOR(struct pile *) piles;
     struct pile *latest;
@@ -31,15 +44,16 @@ struct merger {
     VECTOR(struct pile *) heap; /* of those with events that are due */
     struct kernel_event taken;
 
-    /* Since `due_before` last moved. */
-    uint64_t rounds, events, oldest;
+    /* A period is at least a round and PERIOD_EVENTS. The latest ones are held back. */
+    uint64_t periods, period_events;
+    uint64_t oldest[HELD_ROUNDS]; /* in each */
 };
 
 struct merger *merger_new(struct pager *pager)
 {
     struct merger *merger = memory_zeroed(1, sizeof *merger);
     merger->pager = pager;
-    merger->oldest = UNKNOWN;
+    merger->oldest[0] = UNKNOWN;
     return merger;
 }
 
@@ -54,6 +68,8 @@ void merger_free(struct merger *merger)
     }
     free(merger->piles.items);
     free(merger->heap.items);
+    free(merger->filling.events.items);
+    free(merger->admitted.events.items);
     free(merger);
 }
 
@@ -74,6 +90,34 @@ static struct pile *pile_for(struct merger *merger, uint64_t time)
 
 void merger_add(struct merger *merger, const struct kernel_event *event)
 {
+    VECTOR_PUSH(&merger->filling.events, *event);
+}
+
+void merger_end_round(struct merger *merger)
+{
+    merger_add(merger, &(struct kernel_event){ .arrival = END_OF_ROUND });
+}
+
+void merger_end(struct merger *merger)
+{
+    merger_add(merger, &(struct kernel_event){ .arrival = END_OF_ALL });
+}
+
+size_t merger_inbox_count(const struct merger *merger)
+{
+    return merger->filling.events.count;
+}
+
+void merger_admit(struct merger *merger)
+{
+    struct inbox spent = merger->admitted;
+    spent.events.count = spent.dealt = 0;
+    merger->admitted = merger->filling;
+    merger->filling = spent;
+}
+
+static void deal(struct merger *merger, const struct kernel_event *event)
+{
     if (!merger->latest || merger->latest->last_time > event->time)
         merger->latest = pile_for(merger, event->time);
     struct pile *pile = merger->latest;
@@ -86,9 +130,10 @@ void merger_add(struct merger *merger, const struct kernel_event *event)
         VECTOR_PUSH(&pile->batches, batch);
         pile->tail_count = 0;
     }
-    merger->events++;
+    merger->period_events++;
+    uint64_t *oldest = &merger->oldest[merger->periods % HELD_ROUNDS];
     if (event->time > 0) /* what perf makes up at the start has none */
-        merger->oldest = lesser(merger->oldest, event->time);
+        *oldest = lesser(*oldest, event->time);
 }
 
 static void refill(struct pile *pile)
@@ -142,8 +187,7 @@ static void sift_down(struct merger *merger, size_t parent)
 static void release_before(struct merger *merger, uint64_t time)
 {
     merger->due_before = time;
-    merger->rounds = merger->events = 0;
-    merger->oldest = UNKNOWN;
+
     merger->heap.count = 0;
     for (size_t i = 0; i < merger->piles.count; i++) {
         if (has_due_event(merger, merger->piles.items[i]))
@@ -153,21 +197,36 @@ static void release_before(struct merger *merger, uint64_t time)
         sift_down(merger, i);
 }
 
-void merger_end_round(struct merger *merger)
+static void end_period(struct merger *merger)
 {
-    if (++merger->rounds >= HELD_ROUNDS && merger->events >= HELD_EVENTS &&
-        merger->oldest != UNKNOWN)
-        release_before(merger, merger->oldest);
+    uint64_t oldest = UNKNOWN;
+    for (size_t i = 0; i < HELD_ROUNDS; i++)
+        oldest = lesser(oldest, merger->oldest[i]);
+    merger->period_events = 0;
+    merger->oldest[++merger->periods % HELD_ROUNDS] = UNKNOWN;
+    if (oldest != UNKNOWN)
+        release_before(merger, oldest);
 }
 
-void merger_end(struct merger *merger)
+/* False if the inbox runs out before an event is due. */
+static bool deal_until_due(struct merger *merger)
 {
-    release_before(merger, UNKNOWN);
+    struct inbox *inbox = &merger->admitted;
+    while (merger->heap.count == 0 && inbox->dealt < inbox->events.count) {
+        const struct kernel_event *event = &inbox->events.items[inbox->dealt++];
+        if (event->arrival == END_OF_ALL)
+            release_before(merger, UNKNOWN);
+        else if (event->arrival != END_OF_ROUND)
+            deal(merger, event);
+        else if (merger->period_events >= PERIOD_EVENTS)
+            end_period(merger);
+    }
+    return merger->heap.count > 0;
 }
 
 const struct kernel_event *merger_next(struct merger *merger)
 {
-    if (merger->heap.count == 0)
+    if (!deal_until_due(merger))
         return NULL;
     struct pile *pile = merger->heap.items[0];
     merger->taken = pile->head[pile->head_at++];

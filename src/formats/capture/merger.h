@@ -12,17 +12,24 @@
 enum {
     HELD_ROUNDS = 4,
     HELD_EVENTS = 100000,
+    PERIOD_EVENTS = HELD_EVENTS / HELD_ROUNDS, /* about so many fall due at once */
 };
 
 struct merger *merger_new(struct pager *pager);
 void merger_free(struct merger *merger);
 
-/* Sets the event's arrival. */
+/* These three only fill an inbox, so one thread may call them while another calls merger_next. */
 void merger_add(struct merger *merger, const struct kernel_event *event);
+
+void merger_end(struct merger *merger);
 
 /* Whatever comes after the next round's end will be newer than all that has come so far. */
 void merger_end_round(struct merger *merger);
-void merger_end(struct merger *merger);
+
+size_t merger_inbox_count(const struct merger *merger);
+
+/* Passes the inbox on, once merger_next has run dry. Nothing else may use the merger meanwhile. */
+void merger_admit(struct merger *merger);
 
 /* NULL if none is due. It is valid until the next call. */
 const struct kernel_event *merger_next(struct merger *merger);

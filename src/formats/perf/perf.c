@@ -25,7 +25,10 @@ struct perf {
     uint64_t offset;       /* of the buffer's start */
     uint64_t end;          /* of the records, or UNKNOWN */
     bool is_astray;        /* no record can be found any more */
+    bool is_unpacking;
     ZSTD_DCtx *unpacker;
+    ZSTD_inBuffer packed;   /* a compressed record's body, within `outer` */
+    uint64_t packed_offset; /* of that record */
     struct buffer outer, inner;
 };
 
@@ -82,28 +85,35 @@ static bool fill(struct perf *perf)
     return got > 0;
 }
 
-static void unpack(struct perf *perf, struct perf_record record)
+static void begin_unpacking(struct perf *perf, struct perf_record record)
 {
-    struct buffer *inner = &perf->inner;
     if (record.type == PERF_COMPRESSED2)
         record.body = bytes_part(&record.body, bytes_number(&record.body, 8));
-    ZSTD_inBuffer input = { record.body.at, record.body.size, 0 };
-    for (bool has_more = true; has_more && !perf->is_astray;) {
-        drop_used(inner);
-        ZSTD_outBuffer output = { inner->bytes, BUFFER_BYTES, inner->size };
-        size_t status = ZSTD_decompressStream(perf->unpacker, &output, &input);
-        if (ZSTD_isError(status)) {
-            intake_report(perf->translator.intake, CHECK_MEMBER_CRC,
-                          "zstd says \"%s\" of the compressed record at byte %s of %s",
-                          ZSTD_getErrorName(status), text_count(record.offset).text,
-                          file_name(perf));
-            perf->is_astray = true;
-        }
-        inner->size = output.pos;
-        has_more = input.pos < input.size || output.pos == output.size;
-        while (next_record(perf, inner, &record))
-            translate_record(&perf->translator, &record);
+    perf->packed = (ZSTD_inBuffer){ record.body.at, record.body.size, 0 };
+    perf->packed_offset = record.offset;
+    perf->is_unpacking = true;
+}
+
+/* One buffer at a time, since a small record may hold any amount. */
+static void unpack(struct perf *perf)
+{
+    struct buffer *inner = &perf->inner;
+    drop_used(inner);
+    ZSTD_outBuffer output = { inner->bytes, BUFFER_BYTES, inner->size };
+    size_t status = ZSTD_decompressStream(perf->unpacker, &output, &perf->packed);
+    if (ZSTD_isError(status)) {
+        intake_report(perf->translator.intake, CHECK_MEMBER_CRC,
+                      "zstd says \"%s\" of the compressed record at byte %s of %s",
+                      ZSTD_getErrorName(status), text_count(perf->packed_offset).text,
+                      file_name(perf));
+        perf->is_astray = true;
     }
+    inner->size = output.pos;
+    for (struct perf_record record = { .offset = perf->packed_offset };
+         next_record(perf, inner, &record);)
+        translate_record(&perf->translator, &record);
+    perf->is_unpacking =
+        !perf->is_astray && (perf->packed.pos < perf->packed.size || output.pos == output.size);
 }
 
 /* Two kinds of record are followed by bytes that their size leaves out. */
@@ -199,17 +209,20 @@ static bool advance(void *state)
     }
     if (!perf->source)
         begin_file(perf);
-    bool has_read = fill(perf);
-    for (struct perf_record record; next_record(perf, &perf->outer, &record);) {
+    if (perf->is_unpacking)
+        unpack(perf);
+    for (struct perf_record record;
+         !perf->is_unpacking && next_record(perf, &perf->outer, &record);) {
         if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
-            unpack(perf, record);
+            begin_unpacking(perf, record);
         else if (record.type == PERF_TRACING_DATA || record.type == PERF_AUXTRACE)
             take_follower(perf, record);
         else
             translate_record(&perf->translator, &record);
     }
+    bool has_more = perf->is_unpacking || (!perf->is_astray && fill(perf));
     intake->bytes_read = perf->bytes_before + source_progress(perf->source);
-    if (!has_read || perf->is_astray)
+    if (!has_more)
         end_file(perf);
     return true;
 }
