@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints weft's times as ratios to others in the same run, and its memory. docs/performance.md explains.
-# usage: bench.sh BUILD_DIR [recorded | generated | threads | diff]
+# usage: bench.sh BUILD_DIR [recorded | generated | threads | capture | diff]
 set -euo pipefail
 build=$(cd "$1" && pwd)
 only=${2:-}
@@ -108,6 +108,24 @@ bench_diff() {
     scaling "nothing in common" 2
 }
 
-for part in ${only:-recorded generated threads diff}; do
+bench_capture() {
+    local capture=$scratch/perf.data perf_mib
+    lengthen "$(dirname "$0")/../../samples/plain.perf.data" 2600 >"$capture"
+    echo "a perf.data of $(($(stat -c %s "$capture") / 1000000)) MB: $(weft info "$capture" --json | jq .records) events"
+    baseline=
+    if command -v perf >/dev/null; then
+        row "perf sched timehist -s" perf sched timehist -s -i "$capture"
+        perf_mib=$mib
+    fi
+    row "weft info" weft info "$capture" --no-cache
+    [ -z "${perf_mib:-}" ] || printf '  %-36s %7s\n' "its memory, against perf's" "$(ratio "$mib" "$perf_mib")"
+    row "weft check" weft check "$capture" --no-cache
+    row "weft info, from the cache" weft info "$capture"
+    row "weft check --memory 32M" weft check "$capture" --no-cache --memory 32M
+    explore "$capture"
+    rm "$capture"
+}
+
+for part in ${only:-recorded generated threads capture diff}; do
     "bench_$part"
 done

@@ -9,7 +9,8 @@ enum {
     MOST_NAMES = 250000,
 };
 
-static uint32_t look_up(struct lexicon *lexicon, const char *name, size_t size)
+__attribute__((noinline)) static uint32_t look_up(struct lexicon *lexicon, const char *name,
+                                                  size_t size)
 {
     struct map *names = &lexicon->names;
     uint64_t hash = 0;
@@ -31,10 +32,10 @@ static uint32_t look_up(struct lexicon *lexicon, const char *name, size_t size)
 
 uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
 {
-    uint64_t words[2];
-    if (size != sizeof words)
+    if (size != sizeof lexicon->recent[0].words)
         return look_up(lexicon, name, size);
-    memcpy(words, name, sizeof words);
+    const unsigned char *bytes = (const unsigned char *)name;
+    uint64_t words[] = { little_endian(bytes, 8), little_endian(bytes + 8, 8) };
     struct recent_name *recent =
         &lexicon->recent[(words[0] + words[1] * 31) * UINT64_C(0x9e3779b97f4a7c15) >> 56];
     if (recent->words[0] != words[0] || recent->words[1] != words[1])

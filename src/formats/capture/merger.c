@@ -10,6 +10,7 @@
 enum {
     BATCH = 128,
     MOST_PILES = 4096,
+    READ_AHEAD = 32, /* events of an inbox, which are in the cache of another cpu */
 };
 
 /* A queue: `head`, then the batches from `first_batch` on, then `tail`. */
@@ -214,6 +215,8 @@ static bool deal_until_due(struct merger *merger)
     struct inbox *inbox = &merger->admitted;
     while (merger->heap.count == 0 && inbox->dealt < inbox->events.count) {
         const struct kernel_event *event = &inbox->events.items[inbox->dealt++];
+        if (inbox->dealt + READ_AHEAD < inbox->events.count)
+            __builtin_prefetch(event + READ_AHEAD);
         if (event->arrival == END_OF_ALL)
             release_before(merger, UNKNOWN);
         else if (event->arrival != END_OF_ROUND)

@@ -33,10 +33,11 @@ static struct followed *thread_of(struct tracker *tracker, int64_t tid)
 {
     if (tid <= IDLE_TID)
         return NULL;
-    bool added;
-    struct followed *thread = map_obtain(&tracker->threads, (uint64_t)tid, &added);
-    if (added)
+    struct followed *thread = map_find(&tracker->threads, (uint64_t)tid);
+    if (!thread) {
+        thread = map_obtain(&tracker->threads, (uint64_t)tid, NULL);
         *thread = (struct followed){ .task = { .tid = tid, .pid = NO_ID }, .cpu = NO_ID };
+    }
     return thread;
 }
 

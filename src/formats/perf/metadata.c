@@ -205,9 +205,10 @@ static uint64_t bytes_of_fields(uint64_t fields)
 }
 
 /* All of a file's events have their id in the same place. */
-struct attribute *metadata_attribute_of(const struct metadata *metadata, struct bytes_left body,
-                                        bool is_sample)
+struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,
+                                        size_t size, bool is_sample)
 {
+    struct bytes_left body = { bytes, size, false };
     struct attribute *first = metadata->attributes.items;
     if (metadata->attributes.count <= 1 || !(first->sample_type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
         return first;

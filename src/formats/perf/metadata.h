@@ -63,7 +63,7 @@ void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
 void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
 
 /* NULL if there is none at all. */
-struct attribute *metadata_attribute_of(const struct metadata *metadata, struct bytes_left body,
-                                        bool is_sample);
+struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,
+                                        size_t size, bool is_sample);
 
 #endif

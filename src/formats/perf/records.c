@@ -134,9 +134,9 @@ static void read_other(struct translator *translator, const struct perf_record *
 static void take_kernels(struct translator *translator, const struct perf_record *record)
 {
     struct kernel_event event = event_blank(EVENT_NONE);
-    struct bytes_left body = record->body;
-    struct attribute *attribute =
-        metadata_attribute_of(&translator->metadata, body, record->type == PERF_SAMPLE);
+    struct bytes_left body = { record->body.at, record->body.size, false };
+    struct attribute *attribute = metadata_attribute_of(&translator->metadata, body.at, body.size,
+                                                        record->type == PERF_SAMPLE);
     if (attribute && record->type == PERF_SAMPLE) {
         read_sample(translator, attribute, &body, &event);
     } else if (attribute) {
