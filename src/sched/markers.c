@@ -8,6 +8,7 @@
 struct sighting {
     int64_t cpu;
     uint64_t time;
+    uint64_t rank; /* among those of one time, where a capture has one order for all threads */
     int64_t tid;
     uint64_t slice;
     uint64_t previous_slice; /* of its thread's sighting before, or UNKNOWN */
@@ -23,6 +24,8 @@ static int by_cpu_and_time(const void *left, const void *right)
     /* An unknown cpu is not one cpu, and threads do not take turns on it. */
     if (a->cpu != NO_ID)
         ORDER_BY(a->time, b->time);
+    ORDER_BY(a->rank, b->rank);
+
     ORDER_BY(a->slice, b->slice);
     return 0;
 }
@@ -42,8 +45,12 @@ static struct table *list_sightings(const struct survey *survey)
         bool same_thread = slice.tid == latest.tid;
         if (same_thread && !(slice.flags & SLICE_MARKER))
             continue;
-        latest = (struct sighting){ slice.cpu, slice.time, slice.tid, row,
-                                    same_thread ? latest.slice : UNKNOWN };
+        /* One switch may end a run whose start is unknown, and start the next. */
+        uint64_t rank = survey->trace->sharding == BY_KERNEL
+                            ? slice.record * 2 + (slice.end_time > slice.time)
+                            : 0;
+        latest = (struct sighting){ slice.cpu, slice.time, rank,
+                                    slice.tid, row,        same_thread ? latest.slice : UNKNOWN };
         table_append(sightings, &latest);
     }
     table_sort(sightings, by_cpu_and_time);

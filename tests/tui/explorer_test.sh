@@ -308,3 +308,29 @@ test_a_file_name_is_shown_as_text() {
     start 140x40 "weft trace --theme light"
     sees 'skipped \x1b[2Jnote' "  checked"
 }
+
+test_a_coarse_clock_and_each_late_event_are_one_key_away() {
+    start 150x42 "weft samples/coarse.perf.data"
+    sees "7,161 events" "2 warnings  checked" "rcu_preempt"
+    press v
+    sees "▲ 1/2  the clock ticks only every 4.00 ms"
+    press v
+    sees "▲ 2/2" "Timestamp below last timeslice flush"
+    await on_one_row "▲ *3,712" "(late)"
+    press o
+    await on_one_row "5,241" "(late)"
+    press q
+    ends 0
+}
+
+test_a_delay_tells_its_story_and_one_key_goes_to_the_waker() {
+    start 150x42 "weft - <samples/plain.perf.data"
+    sees checked
+    press 3 g j
+    sees "worker-1 (T151) waits 20.9 ms for cpu 1 after worker-3 (T153) wakes it" "r777 ·"
+    press W
+    sees "T153" "r$(weft gaps samples/plain.perf.data --json | jq '.gaps[1].ready_record') ·"
+    sees_no "r777 ·"
+    press q
+    ends 0
+}

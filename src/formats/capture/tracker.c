@@ -140,6 +140,7 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
     int64_t tid = event->subject == NO_ID ? processor->current : event->subject;
     bool is_paired = tid == processor->current && tid != NO_ID;
     uint64_t ran_ns = is_paired ? capped_difference(event->time, processor->since) : 0;
+    struct followed *thread = meet(tracker, event, tid, event->subject_name);
     if (event->kind == EVENT_SWITCH && !is_paired && processor->current != NO_ID)
         doubt_chain(tracker, processor, event);
     if (processor->rival.stream != NO_STREAM)
@@ -151,7 +152,6 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
     processor->has_new_hole = false;
     processor->current = NO_ID;
 
-    struct followed *thread = meet(tracker, event, tid, event->subject_name);
     if (!thread)
         return;
     thread->task.switch_outs++;

@@ -1,0 +1,199 @@
+# shellcheck shell=bash
+# Kernel captures: the samples, and small texts whose answers can be worked out on paper.
+
+# line TIME CPU TID EVENT BODY: as ftrace prints it. Thread N is called tN.
+line() {
+    printf '%16s-%-7d [%03d] d..2. %s: %s: %s\n' "t$3" "$3" "$2" "$1" "$4" "$5"
+}
+
+# switch TIME CPU OUT STATE IN
+switch() {
+    line "$1" "$2" "$3" sched_switch \
+        "prev_comm=t$3 prev_pid=$3 prev_prio=120 prev_state=$4 ==> next_comm=t$5 next_pid=$5 next_prio=120"
+}
+
+# wake TIME CPU WAKER WOKEN
+wake() {
+    line "$1" "$2" "$3" sched_waking "comm=t$4 pid=$4 prio=120 target_cpu=000"
+}
+
+# T7 sleeps, is woken by T9, waits while T8 holds the cpu, is preempted and moves to cpu 1.
+story() {
+    switch 1.000000 0 0 R 7
+    switch 1.000001 1 0 R 9
+    switch 1.001000 0 7 S 8
+    wake 1.003000 1 9 7
+    switch 1.007000 0 8 S 7
+    switch 1.015000 0 7 R+ 0
+    switch 1.016000 1 9 S 7
+    switch 1.032000 1 7 S 0
+}
+
+found() {
+    json '[.findings[] | "\(.severity) \(.check)"]' "$1"
+}
+
+test_a_threads_time_is_run_wait_or_sleep() {
+    story >trace.txt
+    expect 0 info trace.txt --json
+    json '[.format, .records, .switches, .duration_ns, .instructions]' '["ftrace",8,7,32000000,null]'
+    json '.threads[0] | [.tid, .name, .run_ns, .wait_ns, .sleep_ns, .worst_delay_ns, .switch_outs, .migrations]' \
+        '[7,"t7",25000000,5000000,2000000,4000000,3,1]'
+    expect 0 check trace.txt --json
+    found '[]'
+    expect 0 gaps trace.txt --json
+    json '[.gaps[] | [.duration_ns, .reason, .waker, .holder, .spans_loss]]' \
+        '[[4000000,"wake-up",9,8,false],[1000000,"preemption",null,9,false]]'
+    expect 0 sched trace.txt --thread 7 --json
+    json '[.runs[] | [.cpu, .duration_ns]]' '[[0,1000000],[0,8000000],[1,16000000]]'
+    expect 0 view trace.txt --at cpu1@+17ms -n 1 --json
+    json '[.record, .type, .cpu]' '[7,"switch",1]'
+}
+
+test_a_saved_text_reads_like_a_clean_one() {
+    story >trace.txt
+    expect 0 view trace.txt
+    mv out clean
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/' trace.txt; } >windows.txt
+    sed 's/^/> /' trace.txt >mail.txt
+    gzip -k trace.txt
+    for saved in windows.txt mail.txt trace.txt.gz; do
+        expect 0 view "$saved"
+        cmp out clean
+    done
+}
+
+test_a_hole_is_placed_and_makes_a_delay_doubtful() {
+    story | sed '4a CPU:0 [LOST 12 EVENTS]' >trace.txt
+    expect 0 check trace.txt --json
+    json '[.findings[] | [.severity, .check, .cpu, .record]]' '[["warning","lost-events",0,5]]'
+    expect 0 gaps trace.txt --json
+    json '[.gaps[].spans_loss]' '[true,false]'
+    expect 0 info trace.txt --json
+    json .lost_events 12
+}
+
+test_a_missing_switch_breaks_the_chain() {
+    story | sed 3d >trace.txt
+    expect 0 check trace.txt --json
+    found '["warning switch-chain"]'
+    has out "cpu 0 switches away from t8 (T8), but the last to come in there was t7 (T7)"
+}
+
+test_a_thread_on_two_cpus_is_a_note_only_if_a_tie_or_the_end_explains_it() {
+    for case in "1.003000 warning" "1.002000 note" "never note"; do
+        {
+            switch 1.000000 0 0 R 7
+            switch 1.002000 1 0 R 7
+            [ "${case% *}" = never ] || switch "${case% *}" 0 7 R 0
+        } >trace.txt
+        expect 0 check trace.txt --json --no-cache
+        found "[\"${case#* } two-cpus\"]"
+    done
+}
+
+test_a_capture_without_switches_says_how_to_record_them() {
+    line 1.000000 0 7 irq_handler_entry "irq=1 name=i8042" >trace.txt
+    expect 0 check trace.txt
+    has out no-scheduler-events "perf sched record"
+    expect 0 info trace.txt --json
+    json .switches null
+}
+
+test_a_thread_without_samples_gets_the_number_that_its_time_predicts() {
+    cat >script.txt <<'END'
+   busy     7 [000]     1.000000: PERF_RECORD_SWITCH IN
+   busy     7 [000]     1.010000:   10000000 cpu-clock:  401000 main+0x0 (/bin/busy)
+   busy     7 [000]     1.011001: PERF_RECORD_SWITCH OUT
+  brief     8 [000]     1.012000: PERF_RECORD_SWITCH IN
+  brief     8 [000]     1.014500: PERF_RECORD_SWITCH OUT
+END
+    expect 0 check script.txt --json
+    json '[.findings[] | [.check, .tid]]' '[["unsampled-thread",8]]'
+    has out "brief (T8) ran for 2.50 ms" "predicts 0.25"
+}
+
+test_the_coarse_sample_has_its_clock_and_two_late_events() {
+    expect 0 check samples/coarse.perf.data --json
+    found '["warning coarse-clock","warning late-event","note two-cpus"]'
+    json '.findings[1] | [.count, .position, .other_position]' '[2,"r3712","r5241"]'
+    has out "every 4.00 ms"
+    expect 1 check samples/coarse.perf.data --fail-on warning
+    expect 0 sched samples/coarse.perf.data --cpu 0 --json
+    json '[.runs[].record] | . == sort' true
+
+    expect 0 gaps samples/coarse.perf.data --json
+    json '[.gaps[].coarse_clock] | unique' '[true]'
+    expect 0 check samples/plain.perf.data --fail-on warning
+}
+
+test_a_capture_reads_the_same_from_the_cache_a_pipe_or_one_thread() {
+    lengthen samples/plain.perf.data 150 >perf.data
+    touch -d yesterday perf.data
+    for command in info check gaps sched; do
+        expect 0 "$command" perf.data --json --no-cache
+        mv out first
+        for options in "" "--jobs 1 --no-cache" "--memory 16M --no-cache"; do
+            # shellcheck disable=SC2086
+            expect 0 "$command" perf.data --json $options
+            cmp first out
+        done
+    done
+    expect 0 index perf.data --json
+    json '[.added, .found]' '[0,1]'
+    expect 0 info samples/plain.perf.data --json
+    records=$(jq .records out)
+    zstd -q <perf.data | expect 0 info - --json
+    json .records $((150 * records))
+    expect 0 view perf.data --at "r$((150 * records))" --json
+    json .record $((150 * records))
+}
+
+# word FILE OFFSET
+word() {
+    od -An -tu8 -j "$2" -N 8 "$1" | tr -d ' '
+}
+
+# poke FILE OFFSET BYTES
+poke() {
+    printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+test_a_cut_perf_data_is_an_error_and_keeps_its_events() {
+    head -c 100000 samples/plain.perf.data >perf.data
+    expect 1 check perf.data
+    has out cut-file "perf.data" "byte 100,000"
+    expect 0 info perf.data --json
+    json '[.damaged, .switches > 200]' '[true,true]'
+    head -c 50 samples/plain.perf.data >perf.data
+    refused perf.data info perf.data
+}
+
+test_a_killed_perfs_file_opens_and_says_what_was_inferred() {
+    expect 0 info samples/plain.perf.data --json
+    whole=$(jq -c '[.switches, [.threads[].run_ns]]' out)
+    head -c $(($(word samples/plain.perf.data 40) + $(word samples/plain.perf.data 48))) samples/plain.perf.data >perf.data
+    poke perf.data 48 '\0\0\0\0\0\0\0\0'
+    expect 0 check perf.data
+    has out inferred-layout "perf was killed"
+    expect 0 info perf.data --json
+    json '[.switches, [.threads[].run_ns]]' "$whole"
+}
+
+test_a_record_of_an_unknown_type_is_skipped_and_one_of_no_size_is_an_error() {
+    cat samples/plain.perf.data >perf.data
+    start=$(word perf.data 40)
+    poke perf.data "$start" '\xc8'
+    expect 0 check perf.data --no-cache
+    has out unknown-record "type 200"
+    poke perf.data $((start + 6)) '\0\0'
+    expect 1 check perf.data --no-cache
+    has out "claims a size of 0"
+}
+
+test_two_captures_pair_their_threads_by_name() {
+    story >a.txt
+    story | sed -E 's/(pid=|-)7 /\177 /g; s/1\.032000/1.132000/' >b.txt
+    weft diff a.txt b.txt --json >out || [ $? -eq 1 ]
+    json '[.same_run, (.threads[0] | .a.name, .a.tid, .b.tid, .b.running_ns - .a.running_ns)]' '[false,"t7",7,77,100000000]'
+}

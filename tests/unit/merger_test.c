@@ -1,0 +1,60 @@
+#include "../../src/formats/capture/merger.h"
+#include "support.h"
+
+enum {
+    CPUS = 5,
+    EVENTS = 3 * HELD_EVENTS,
+};
+
+struct tally {
+    uint64_t count, time, rank;
+};
+
+/* An event's `value` is its rank in the file. */
+static void assert_due_events_ascend(struct merger *merger, struct tally *tally)
+{
+    merger_admit(merger);
+    for (const struct kernel_event *event; (event = merger_next(merger));) {
+        assert_true(event->time > tally->time ||
+                    (event->time == tally->time && event->value > tally->rank));
+        *tally = (struct tally){ tally->count + 1, event->time, event->value };
+    }
+}
+
+/* As perf writes them: a round has what each cpu has buffered, but some of that misses it. */
+static void assert_merges_stably(struct random *random, uint64_t tick, uint64_t round_ns)
+{
+    struct pager *pager = pager_new(UINT64_C(16) * PAGE_BYTES);
+    struct merger *merger = merger_new(pager);
+    struct tally tally = { 0 };
+    uint64_t clocks[CPUS] = { 0 };
+    uint64_t written = 0;
+    for (uint64_t now = 3 * round_ns; written < EVENTS; now += round_ns) {
+        for (size_t cpu = 0; cpu < CPUS; cpu++) {
+            for (uint64_t until = now - random_below(random, 2 * round_ns); clocks[cpu] < until;) {
+                clocks[cpu] += random_below(random, 20);
+                merger_add(merger, &(struct kernel_event){ .time = 1 + clocks[cpu] / tick * tick,
+                                                           .value = ++written });
+            }
+        }
+        merger_end_round(merger);
+        if (random_below(random, 3) == 0)
+            assert_due_events_ascend(merger, &tally);
+    }
+    assert_due_events_ascend(merger, &tally);
+    assert_true(tally.count > 0); /* it has not held everything back */
+    merger_end(merger);
+    assert_due_events_ascend(merger, &tally);
+    assert_int_equal(tally.count, written);
+    merger_free(merger);
+    pager_free(pager);
+}
+
+TEST(events_come_out_by_time_and_ties_in_the_order_of_the_file)
+{
+    struct random random = { 6 };
+    assert_merges_stably(&random, 1, 100);
+    assert_merges_stably(&random, 4000, 100);
+    assert_merges_stably(&random, 1, 60000);
+    assert_merges_stably(&random, 4000, 60000);
+}
