@@ -191,6 +191,21 @@ test_a_record_of_an_unknown_type_is_skipped_and_one_of_no_size_is_an_error() {
     has out "claims a size of 0"
 }
 
+test_damage_outside_the_records_neither_hangs_nor_crashes() {
+    cat samples/plain.perf.data >perf.data
+    poke perf.data 35 '\x01' # the size of the table of events
+    expect 1 check perf.data --no-cache
+    has out "table of events"
+    sed 's/REC->prev_comm,/REC->\x01rev_comm,/; s/(REC->prev_state & /(REC-\xffprev_state \x80 /' samples/plain.perf.data >perf.data
+    expect 0 view perf.data --no-cache
+    mv out damaged
+    expect 0 view samples/plain.perf.data
+    has out "] R+ ==> " "] S ==> " "] I ==> "
+    cmp out damaged
+    printf '\x17\x08\x44tracing6\0\0\x08\0\x10\0\0header_page\0' >trace.dat
+    refused "trace.dat: libtracecmd cannot read" info trace.dat
+}
+
 test_two_captures_pair_their_threads_by_name() {
     story >a.txt
     story | sed -E 's/(pid=|-)7 /\177 /g; s/1\.032000/1.132000/' >b.txt

@@ -1,7 +1,12 @@
 /* trace-cmd's trace.dat, versions 6 and 7, through its own library. */
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <trace-cmd.h>
+#include <unistd.h>
 
 #include "../capture/tracepoints.h"
 
@@ -36,6 +41,31 @@ static void close_input(struct tracecmd_input *input)
     tracepoints_unlock();
 }
 
+/* The library can crash or spin on a damaged header, so a child process tries it first. */
+static bool is_accepted(const char *path)
+{
+    enum {
+        MOST_SECONDS = 20
+    };
+    int status = 0;
+    tracepoints_lock();
+    pid_t child = fork();
+    tracepoints_unlock();
+    if (child == 0) {
+        for (int number = 1; number < NSIG; number++)
+            (void)signal(number, SIG_DFL);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+        setrlimit(RLIMIT_CPU, &(struct rlimit){ MOST_SECONDS, MOST_SECONDS });
+        close(STDERR_FILENO);
+        struct tracecmd_input *input = open_input(path);
+        close_input(input);
+        _exit(input ? 0 : 1);
+    }
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status == 0;
+}
+
 static void *open_dialect(struct intake *intake)
 {
     struct dat *dat = memory_zeroed(1, sizeof *dat);
@@ -44,7 +74,7 @@ static void *open_dialect(struct intake *intake)
     dat->input = open_input(intake->capture->files.items[0].path);
     intake->tells_loss = true;
     if (!dat->input) {
-        intake_report(intake, CHECK_UNREADABLE_FILE, "it has changed since it was opened");
+        intake_report(intake, CHECK_UNREADABLE_FILE, "libtracecmd cannot read it any more");
         return dat;
     }
     dat->formats = tracecmd_get_tep(dat->input);
@@ -132,17 +162,16 @@ static enum opening open_dat(struct trace *trace, const char *path, struct error
     }
     capture_adopt(trace, &container, &dialect, "trace-dat");
     bool is_plain = strcmp(container.name, "plain") == 0;
-    struct tracecmd_input *input = is_plain ? open_input(path) : NULL;
-    close_input(input);
+    bool is_readable = is_plain && is_accepted(path);
     if (!is_plain)
         error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,
                   container.name);
-    else if (!input)
+    else if (!is_readable)
         error_set(error,
                   "%s: libtracecmd cannot read this trace.dat of %s bytes: it is cut short, "
                   "damaged, or of a version above 7",
                   trace->path, text_count(container.size).text);
-    return input ? OPENING_DONE : OPENING_FAILED;
+    return is_readable ? OPENING_DONE : OPENING_FAILED;
 }
 
 const struct format format_trace_dat = CAPTURE_FORMAT(open_dat);

@@ -6,12 +6,15 @@
  * A section is an offset and a size. The features' sections follow the data. */
 #include "metadata.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
     LEAST_ATTRIBUTE_BYTES = 48,
     SECTION_BYTES = 16,
     MOST_ATTRIBUTES = 10000,
+    MOST_ID_BYTES = 8 << 20, /* of all attributes together */
     FEATURE_TRACING_DATA = 1,
 
     TYPE_HARDWARE = 0,
@@ -66,12 +69,38 @@ void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     VECTOR_PUSH(&metadata->attributes, added);
 }
 
+/* libtraceevent can crash on a damaged "print fmt". So it is given only what weft uses of that: the
+ * pairs of a bit and a letter, as far as they are whole. */
+static void parse_format(struct tep_handle *formats, struct bytes_left bytes, const char *system)
+{
+    char *text = memory_printf("%.*s", (int)bytes.size, (const char *)bytes.at);
+    char *printing = strstr(text, "print fmt:");
+    struct sentence pairs = { "" };
+    for (const char *pair = printing; pair && (pair = strchr(pair + 1, '{'));) {
+        char *rest;
+        char letters[3];
+        char end = '\0';
+        uint64_t bit = strtoull(pair + 1, &rest, 0);
+        if (sscanf(rest, " , \"%2[A-Za-z]\" %c", letters, &end) == 2 && end == '}' &&
+            strlen(pairs.text) + sizeof(struct word) < sizeof pairs.text)
+            text_append(&pairs, ", { %" PRIu64 ", \"%s\" }", bit, letters);
+    }
+    if (printing)
+        *printing = '\0';
+    char *safe = *pairs.text ? memory_printf("%sprint fmt: \"%%s\", __print_flags(0, \"|\"%s)\n",
+                                             text, pairs.text)
+                             : memory_printf("%sprint fmt: \"\"\n", text);
+    tep_parse_event(formats, safe, strlen(safe), system);
+    free(safe);
+    free(text);
+}
+
 static void parse_formats(struct tep_handle *formats, struct bytes_left *data, const char *system)
 {
     for (uint64_t left = bytes_number(data, 4); left > 0 && !data->failed; left--) {
         struct bytes_left text = bytes_part(data, bytes_number(data, 8));
         if (!text.failed && system)
-            tep_parse_event(formats, (const char *)text.at, text.size, system);
+            parse_format(formats, text, system);
     }
 }
 
@@ -128,10 +157,15 @@ static void read_attributes(struct metadata *metadata, const struct container *c
     unsigned char *owned[2] = { NULL, NULL };
     uint64_t each = bytes_number(header, 8);
     struct bytes_left table = read_section(container, header, &owned[0]);
+    uint64_t id_bytes = 0;
     while (each >= LEAST_ATTRIBUTE_BYTES + SECTION_BYTES && table.size >= each &&
            metadata->attributes.count < MOST_ATTRIBUTES) {
         struct bytes_left entry = { bytes_skip(&table, each), (size_t)each, false };
         struct bytes_left attribute = bytes_part(&entry, each - SECTION_BYTES);
+        id_bytes = capped_sum(id_bytes, little_endian(entry.at + 8, 8));
+        metadata->has_damaged_table = id_bytes > MOST_ID_BYTES;
+        if (metadata->has_damaged_table)
+            break;
         metadata_add_attribute(metadata, attribute, read_section(container, &entry, &owned[1]));
     }
     free(owned[0]);

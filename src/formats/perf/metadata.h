@@ -47,6 +47,7 @@ struct metadata {
     struct tep_handle *formats; /* NULL without tracing data */
     bool is_pipe;
     bool has_cut_features;
+    bool has_damaged_table; /* of attributes, after the first */
     uint64_t data_offset;
     uint64_t data_size; /* UNKNOWN unless the header says */
 };

@@ -240,6 +240,11 @@ static void *open_dialect(struct intake *intake)
     if (!metadata_read(&perf->translator.metadata, &intake->capture->files.items[0], &problem)) {
         intake_report(intake, CHECK_UNREADABLE_FILE, "%s", problem.text);
         perf->next_file = intake->capture->files.count;
+    } else if (perf->translator.metadata.has_damaged_table) {
+        intake_report(
+            intake, CHECK_BAD_RECORD,
+            "the table of events that the header names, at byte 24, is damaged after entry %zu",
+            perf->translator.metadata.attributes.count);
     }
     return perf;
 }
