@@ -24,7 +24,7 @@ static void assert_due_events_ascend(struct merger *merger, struct tally *tally)
 /* As perf writes them: a round has what each cpu has buffered, but some of that misses it. */
 static void assert_merges_stably(struct random *random, uint64_t tick, uint64_t round_ns)
 {
-    struct pager *pager = pager_new(UINT64_C(16) * PAGE_BYTES);
+    struct pager *pager = pager_new(UINT64_C(4) << 20) /* room for some of its batches */;
     struct merger *merger = merger_new(pager);
     struct tally tally = { 0 };
     uint64_t clocks[CPUS] = { 0 };

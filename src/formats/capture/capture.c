@@ -186,11 +186,17 @@ static bool follow_due_events(struct tracker *tracker, struct merger *merger, st
     return taken > 0;
 }
 
+struct reading_step {
+    struct sequence *sequence;
+    uint64_t events;
+};
+
 static void read_step(void *argument)
 {
-    struct sequence *sequence = argument;
+    const struct reading_step *step = argument;
+    struct sequence *sequence = step->sequence;
     uint64_t until = sequence->intake.bytes_read + STEP_BYTES;
-    while (!sequence->has_ended && merger_inbox_count(sequence->intake.merger) < PERIOD_EVENTS &&
+    while (!sequence->has_ended && merger_inbox_count(sequence->intake.merger) <= step->events &&
            sequence->intake.bytes_read < until)
         sequence_read(sequence);
 }
@@ -205,7 +211,11 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     const struct intake *intake = &sequence.intake;
     struct lexicon names = { 0 };
     struct tracker *tracker = tracker_new(&names, index);
-    struct partner *partner = partner_new(read_step, &sequence, index_jobs(index) > 1);
+    /* There are two inboxes, and each may have room for twice its events. */
+    struct reading_step step = { &sequence,
+                                 lesser(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
+                                                           sizeof(struct kernel_event)) };
+    struct partner *partner = partner_new(read_step, &step, index_jobs(index) > 1);
     uint64_t published_ms = 0;
     bool is_wanted = true;
     for (bool is_last = false; is_wanted && !is_last;) {

@@ -33,12 +33,16 @@ static struct followed *thread_of(struct tracker *tracker, int64_t tid)
 {
     if (tid <= IDLE_TID)
         return NULL;
-    struct followed *thread = map_find(&tracker->threads, (uint64_t)tid);
-    if (!thread) {
-        thread = map_obtain(&tracker->threads, (uint64_t)tid, NULL);
+    struct followed **recent = &tracker->recent_threads[(uint64_t)tid % RECENT];
+    if (*recent && (*recent)->task.tid == tid)
+        return *recent;
+    bool added;
+    struct followed *thread = map_obtain(&tracker->threads, (uint64_t)tid, &added);
+    if (added) {
         *thread = (struct followed){ .task = { .tid = tid, .pid = NO_ID }, .cpu = NO_ID };
+        memset(tracker->recent_threads, 0, sizeof tracker->recent_threads);
     }
-    return thread;
+    return *recent = thread;
 }
 
 static void give_name(const struct tracker *tracker, struct followed *thread, uint32_t name)
@@ -73,15 +77,20 @@ static struct followed *meet(struct tracker *tracker, const struct kernel_event 
 
 static struct processor *processor_of(struct tracker *tracker, const struct kernel_event *event)
 {
+    struct processor **recent = &tracker->recent_processors[(uint32_t)event->cpu % RECENT];
+    if (*recent && (*recent)->totals.cpu == event->cpu && event->cpu != NO_ID)
+        return *recent;
     bool added;
     uint64_t key =
         event->cpu != NO_ID ? (uint64_t)event->cpu : UINT64_C(1) << 32 | (uint32_t)event->tid;
     struct processor *processor = map_obtain(&tracker->processors, key, &added);
-    if (added)
+    if (added) {
         *processor = (struct processor){
             .totals.cpu = event->cpu, .current = NO_ID, .holder = NO_ID, .rival = place_nowhere()
         };
-    return processor;
+        memset(tracker->recent_processors, 0, sizeof tracker->recent_processors);
+    }
+    return *recent = processor;
 }
 
 static void open_run(const struct tracker *tracker, struct processor *processor,

@@ -34,6 +34,10 @@ struct processor {
     struct place rival; /* where `current` came in on another cpu, or nowhere */
 };
 
+enum {
+    RECENT = 256
+};
+
 struct tracker {
     const struct lexicon *lexicon;
     struct index *index;
@@ -43,6 +47,9 @@ struct tracker {
     VECTOR(struct delay) delays;
     uint64_t least_delay_ns; /* that is still worth keeping */
     struct findings findings;
+    /* Short cuts into the maps, by the low bits of an id. An addition may move their values. */
+    struct followed *recent_threads[RECENT];
+    struct processor *recent_processors[RECENT];
 
     uint64_t records;
     uint64_t counts[CAPTURE_COUNTS];
