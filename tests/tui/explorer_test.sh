@@ -311,7 +311,7 @@ test_a_file_name_is_shown_as_text() {
 
 test_a_coarse_clock_and_each_late_event_are_one_key_away() {
     start 150x42 "weft samples/coarse.perf.data"
-    sees "7,161 events" "2 warnings  checked" "rcu_preempt"
+    sees "7,161 events" "2 warnings  checked" "rcu_preempt" "preemption (?)"
     press v
     sees "▲ 1/2  the clock ticks only every 4.00 ms"
     press v

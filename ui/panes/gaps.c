@@ -43,7 +43,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     struct gap gap = gap_at(explorer->analysis->gaps, index);
     struct word reason = gap_reason_text(explorer->trace, &gap);
     if (gap.delay.spans_loss || gap.is_rounded)
-        reason = text_word("%.40s, doubtful", gap.reason == GAP_WAKE_UP ? "woken" : "preempt");
+        reason = text_word("%.40s (?)", reason.text);
     enum role role = gap.reason == GAP_UNKNOWN ? ROLE_FAINT : ROLE_TEXT;
     int x = canvas_text(row, 1, 0, ROLE_TEXT, "%*s", DURATION_WIDTH,
                         text_duration(gap.duration_ns).text);
