@@ -79,6 +79,8 @@ static void zoom_to_whole(struct explorer *explorer, const struct request *reque
 static void step_violations(struct explorer *explorer, const struct request *request)
 {
     jump_by_violation(explorer, request->argument);
+    if (explorer->focus != SLOT_VERDICTS && report_violations(&explorer->analysis->report) > 0)
+        focus_on(explorer, SLOT_RECORDS);
 }
 
 static void step_changes(struct explorer *explorer, const struct request *request)

@@ -43,7 +43,7 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
     explorer->analysis = session_analysis(explorer->session);
     explorer->survey = explorer->analysis->survey;
     go_to_start(explorer);
-    focus_on(explorer, options->at ? SLOT_RECORDS : SLOT_THREADS);
+    focus_on(explorer, options->at || options->first_violation ? SLOT_RECORDS : SLOT_THREADS);
     if (options->driver) {
         explorer->pairing = options->driver;
         session_compare(explorer->session, options->driver);

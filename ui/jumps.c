@@ -33,8 +33,7 @@ void jump_by_violation(struct explorer *explorer, int step)
         size_t before_first = step > 0 ? count - 1 : 0;
         size_t from = is_first ? before_first : explorer->violation;
         jump_to_finding(explorer, (from + count + (size_t)step) % count);
-        if (explorer->focus != SLOT_VERDICTS)
-            focus_on(explorer, SLOT_RECORDS);
+
     } else if (trace_is_listing(explorer->trace)) {
         tell(explorer, ROLE_NOTE, "",
              text_sentence("A schedule file is checked against its trace: open that, or add "

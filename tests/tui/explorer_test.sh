@@ -19,6 +19,7 @@ test_the_panes_stand_side_by_side_and_v_finds_the_lost_return() {
 
 test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
     start 80x24 "weft samples/late-thread --first-violation"
+    settles
     sees "T201 has no instructions" "thread exit" "2 Cores" "cpu 3"
     on_one_row "1 Threads.*5 Records" "6 Findings"
     press 1
@@ -37,7 +38,7 @@ test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
 test_one_key_shows_a_finding_and_what_it_contradicts() {
     mktrace trace "thread 7 at 500 0 run 5000 at 100 0 run 2 exit"
     start 80x24 "weft trace"
-    sees "1 error"
+    sees "1 error  0 warnings  checked"
     press v
     sees "T7 goes back in time by 400 us" "compare record 6: timestamp 500" "5,008  5,000  timestamp 100"
     press 6
@@ -46,7 +47,7 @@ test_one_key_shows_a_finding_and_what_it_contradicts() {
 
 test_every_pane_moves_the_one_cursor() {
     start 140x40 "weft samples/pool8"
-    sees "  checked"
+    settles
     press j j
     sees "CPU_ID markers · T165" "Records · T165" "T165:r7 "
     press ']'
@@ -65,6 +66,7 @@ test_every_pane_moves_the_one_cursor() {
 
 test_records_scroll_by_rows_pages_and_counts() {
     start 100x30 "weft samples/pool8 --at T165:i7"
+    settles
     sees "T165:r14 " "indirect call to 0x4129f0"
     press 2 5 j
     sees "T165:r39 "
@@ -123,7 +125,7 @@ test_d_compares_the_markers_with_cpu_schedule() {
 test_d_without_a_schedule_says_why_and_stays() {
     mktrace trace "thread 7 at 1 0 run 3 exit"
     start 80x24 "weft trace"
-    sees "  checked"
+    settles
     press D
     sees "there is no cpu_schedule" "3 Gaps"
     press v
@@ -228,7 +230,7 @@ naps() {
 
 test_an_idle_explorer_sleeps() {
     start 120x30 "weft samples/pool8"
-    sees "  checked"
+    settles
     await naps
 }
 
@@ -251,7 +253,7 @@ test_bad_input_leaves_the_terminal_alone() {
 test_signals_restore_the_terminal() {
     for ending in INT:130 TERM:143; do
         start 80x24 "(trap : INT; weft samples/pool8)"
-        sees "  checked"
+        settles
         read -r child _ <"/proc/$(weft_pid)/task/$(weft_pid)/children" || true
         kill "-${ending%:*}" "$child"
         ends "${ending#*:}"
@@ -261,7 +263,7 @@ test_signals_restore_the_terminal() {
 
 test_suspend_and_resume() {
     start 80x24 "weft samples/pool8"
-    sees "  checked"
+    settles
     press C-z
     ends 148
     press fg Enter
@@ -325,7 +327,7 @@ test_a_coarse_clock_and_each_late_event_are_one_key_away() {
 
 test_a_delay_tells_its_story_and_one_key_goes_to_the_waker() {
     start 150x42 "weft - <samples/plain.perf.data"
-    sees checked
+    settles
     press 3 g j
     sees "worker-1 (T151) waits 20.9 ms for cpu 1 after worker-3 (T153) wakes it" "r777 ·"
     press W

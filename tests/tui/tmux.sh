@@ -33,6 +33,11 @@ sees() {
     await has screen "$@"
 }
 
+# Until the header says that the scan is done. A key before that meets lists that are still empty.
+settles() {
+    await grep -q '^ weft .*  checked$' screen
+}
+
 sees_no() {
     await lacks screen "$1"
 }
