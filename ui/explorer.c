@@ -38,6 +38,7 @@ static void go_to_start(struct explorer *explorer)
 static void begin(struct explorer *explorer, const struct workspace *workspace)
 {
     const struct explorer_options *options = explorer->options;
+    pager_favour_this_thread(workspace->means.pager);
     explorer->session = session_start(explorer->trace, workspace, terminal_wake_fd());
     explorer->browser = browser_new(explorer->trace, workspace->reader_bytes, terminal_wake_fd());
     explorer->analysis = session_analysis(explorer->session);

@@ -23,6 +23,9 @@ void pager_set_budget(struct pager *pager,
                       uint64_t budget_bytes); /* while no other thread uses it */
 uint64_t pager_budget(const struct pager *pager);
 
+/* The calling thread will get the lock ahead of all others. Before any other uses the pager. */
+void pager_favour_this_thread(struct pager *pager);
+
 /* A thread that holds the lock may take it again, so it can read many rows without waiting. */
 void pager_lock(struct pager *pager);
 void pager_unlock(struct pager *pager);

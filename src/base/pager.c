@@ -3,6 +3,7 @@
 #include "weft/pager.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -31,6 +32,12 @@ struct page {
 
 struct pager {
     pthread_mutex_t lock;
+    unsigned depth; /* to which its holder has taken it */
+    pthread_t favoured;
+    bool has_favoured;
+    pthread_mutex_t turnstile; /* held by the favoured thread while it waits */
+    atomic_bool is_awaited;
+
     uint64_t budget_bytes;
     uint64_t resident_bytes;
     TAILQ_HEAD(, page) resident;
@@ -49,6 +56,7 @@ struct pager *pager_new(uint64_t budget_bytes)
 {
     struct pager *pager = memory_zeroed(1, sizeof *pager);
     pager->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_init(&pager->turnstile, NULL);
     TAILQ_INIT(&pager->resident);
     pager_set_budget(pager, budget_bytes);
     pager->file = -1;
@@ -62,6 +70,7 @@ void pager_free(struct pager *pager)
     if (pager->file >= 0)
         close(pager->file);
     pthread_mutex_destroy(&pager->lock);
+    pthread_mutex_destroy(&pager->turnstile);
     while (pager->spare_buffers.count > 0)
         free(pager->spare_buffers.items[--pager->spare_buffers.count]);
     free(pager->spare_buffers.items);
@@ -80,14 +89,36 @@ uint64_t pager_budget(const struct pager *pager)
     return pager->budget_bytes;
 }
 
+void pager_favour_this_thread(struct pager *pager)
+{
+    pager->favoured = pthread_self();
+    pager->has_favoured = true;
+}
+
+/* A mutex is not fair: a worker that takes it for row after row has it again before a sleeper is
+ * awake, for tens of milliseconds on end. So workers stand aside while the favoured thread waits. */
 void pager_lock(struct pager *pager)
 {
-    pthread_mutex_lock(&pager->lock);
+    if (!pager->has_favoured || !pthread_equal(pager->favoured, pthread_self())) {
+        pthread_mutex_lock(&pager->lock);
+    } else if (pthread_mutex_trylock(&pager->lock) != 0) {
+        pthread_mutex_lock(&pager->turnstile);
+        pager->is_awaited = true;
+        pthread_mutex_lock(&pager->lock);
+        pager->is_awaited = false;
+        pthread_mutex_unlock(&pager->turnstile);
+    }
+    pager->depth++;
 }
 
 void pager_unlock(struct pager *pager)
 {
+    bool stands_aside = --pager->depth == 0 && pager->is_awaited;
     pthread_mutex_unlock(&pager->lock);
+    if (stands_aside) {
+        pthread_mutex_lock(&pager->turnstile);
+        pthread_mutex_unlock(&pager->turnstile);
+    }
 }
 
 static size_t sectors_of(const struct page *page)
