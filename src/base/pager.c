@@ -96,7 +96,8 @@ void pager_favour_this_thread(struct pager *pager)
 }
 
 /* A mutex is not fair: a worker that takes it for row after row has it again before a sleeper is
- * awake, for tens of milliseconds on end. So workers stand aside while the favoured thread waits. */
+ * awake, for tens of milliseconds on end. So workers stand aside while the favoured thread waits.
+ */
 void pager_lock(struct pager *pager)
 {
     if (!pager->has_favoured || !pthread_equal(pager->favoured, pthread_self())) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/heap.h"
 #include "weft/memory.h"
 #include "weft/number.h"
 #include "weft/table.h"
@@ -96,17 +97,17 @@ static void sort_stretches(struct table *table, compare_rows *compare, struct en
     free(rows);
 }
 
-static void sift_down(struct feed **heap, size_t count, size_t parent, compare_rows *compare)
+static bool precedes(const void *a, const void *b, const void *compare)
 {
-    for (size_t child; (child = parent * 2 + 1) < count; parent = child) {
-        if (child + 1 < count && compare(heap[child + 1]->row, heap[child]->row) < 0)
-            child++;
-        if (compare(heap[parent]->row, heap[child]->row) <= 0)
-            return;
-        struct feed *swapped = heap[parent];
-        heap[parent] = heap[child];
-        heap[child] = swapped;
-    }
+    return (*(compare_rows *const *)compare)((*(struct feed *const *)a)->row,
+                                             (*(struct feed *const *)b)->row) < 0;
+}
+
+static void sink(struct feed **heap, size_t count, size_t hole, compare_rows *compare)
+{
+    struct feed *feed = heap[hole];
+    heap_sink((void *)heap, count, hole, (const void *)&feed,
+              (struct heap_order){ sizeof(struct feed *), precedes, (const void *)&compare });
 }
 
 /* Merges the stretches that follow the rows of `merged` onto its end. */
@@ -120,13 +121,13 @@ static void merge(const struct table *table, const uint64_t *ends, size_t count,
         feed_start(heap[i], table, i > 0 ? ends[i - 1] : table_count(merged), ends[i]);
     }
     for (size_t i = count / 2; i-- > 0;)
-        sift_down(heap, count, i, compare);
+        sink(heap, count, i, compare);
     while (count > 0) {
         table_append(merged, heap[0]->row);
         feed_advance(heap[0]);
         if (!heap[0]->row)
             heap[0] = heap[--count];
-        sift_down(heap, count, 0, compare);
+        sink(heap, count, 0, compare);
     }
     free(feeds);
 }

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "annex.h"
 #include "tracker.h"
 #include "weft/worker.h"
 
 enum {
     PUBLISH_MS = 200,
-
     STEP_BYTES = 8 << 20,
 };
 
@@ -85,52 +85,14 @@ struct census capture_census(const struct trace *trace)
     return copy;
 }
 
-/* An annex is the totals, and then each list as its count and its items. */
-
-static void put_list(struct table *annex, const void *items, size_t count, size_t size)
-{
-    table_append(annex, &(uint64_t){ count });
-    table_write(annex, table_count(annex), count * size / sizeof(uint64_t), items);
-}
-
-/* Moves `*next` past the annex's end if the list does not fit. */
-static void *get_list(const struct table *annex, uint64_t *next, size_t *count, size_t size)
-{
-    uint64_t stated = UNKNOWN;
-    if (*next < table_count(annex))
-        table_read(annex, (*next)++, 1, &stated);
-    uint64_t words = capped_product(stated, size / sizeof(uint64_t));
-    bool fits = capped_sum(*next, words) <= table_count(annex);
-    *count = fits ? (size_t)stated : 0;
-    void *items = memory_resize(NULL, *count, size);
-    if (fits)
-        table_read(annex, *next, (size_t)words, items);
-    *next = capped_sum(*next, words);
-    return items;
-}
-
-static void write_annex(struct table *annex, const struct census *census)
-{
-    table_write(annex, 0, sizeof census->totals / sizeof(uint64_t), &census->totals);
-    put_list(annex, census->tasks.items, census->tasks.count, sizeof(struct task));
-    put_list(annex, census->cpus.items, census->cpus.count, sizeof(struct cpu_totals));
-    put_list(annex, census->delays.items, census->delays.count, sizeof(struct delay));
-}
-
 bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *annex)
 {
-    struct census census = census_empty();
-    uint64_t next = sizeof census.totals / sizeof(uint64_t);
+    struct census census;
     (void)stream;
-    table_read(annex, 0, (size_t)lesser(next, table_count(annex)), &census.totals);
-    census.tasks.items = get_list(annex, &next, &census.tasks.count, sizeof(struct task));
-    census.cpus.items = get_list(annex, &next, &census.cpus.count, sizeof(struct cpu_totals));
-    census.delays.items = get_list(annex, &next, &census.delays.count, sizeof(struct delay));
-    if (next == table_count(annex))
-        replace_census(trace->detail, census);
-    else
-        census_clear(&census);
-    return next == table_count(annex);
+    if (!annex_read_census(annex, &census))
+        return false;
+    replace_census(trace->detail, census);
+    return true;
 }
 
 const struct container *capture_container(const struct trace *trace, uint32_t stream)
@@ -168,7 +130,7 @@ static void publish(const struct trace *trace, struct tracker *tracker, const st
         .counts = done ? counts : NULL,
     };
     if (done)
-        write_annex(index_annex(index, 0), &census);
+        annex_write_census(index_annex(index, 0), &census);
     replace_census(trace->detail, census);
     index_publish(index, 0, &summary, &findings);
     findings_clear(&findings);
