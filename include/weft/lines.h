@@ -12,10 +12,25 @@ enum {
 struct lines;
 
 struct lines *lines_open(const struct container *container);
+
+/* For one that will go back and forth, with so much memory for bookmarks. */
+struct lines *lines_open_to_browse(const struct container *container, uint64_t memory);
 void lines_close(struct lines *lines);
 
 /* NULL at the end. The text lasts until the next call. A longer line than the limit is cut. */
 const char *lines_next(struct lines *lines);
+
+/* False if the file ends inside the latest line. */
+bool lines_was_whole(const struct lines *lines);
+
+void lines_rewind(struct lines *lines);
+
+/* Where the latest line ends, if it is whole. UNKNOWN in UTF-16. */
+uint64_t lines_tell(const struct lines *lines);
+
+/* Goes for some milliseconds towards what lines_tell has told. True once the line after that is
+ * the next, and until then no line may be asked for. */
+bool lines_approach(struct lines *lines, uint64_t offset);
 
 /* For the state and the progress of the packed file. */
 const struct source *lines_source(const struct lines *lines);

@@ -4,20 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "spool.h"
+#include "weft/number.h"
+
 enum {
-    CHUNK_BYTES = 32768,
+    CHUNK_BYTES = SPOOL_READ_BYTES,
     ESCAPE = 0x1b,
 };
 
 struct lines {
-    struct source *source;
+    struct spool *spool;
     bool is_utf16;
     iconv_t converter;
     char packed[CHUNK_BYTES]; /* UTF-16 that is not converted yet */
     size_t packed_size;
-    char text[2 * CHUNK_BYTES];
+    char text[2 * CHUNK_BYTES + 1];
     size_t size, at;
     bool follows_carriage_return;
+    bool has_end; /* the latest line */
     VECTOR(char) line;
 };
 
@@ -25,7 +29,7 @@ static void convert(struct lines *lines)
 {
     char *in = lines->packed;
     char *out = lines->text;
-    size_t room = sizeof lines->text;
+    size_t room = sizeof lines->text - 1;
     iconv(lines->converter, &in, &lines->packed_size, &out, &room);
     if (in == lines->packed && lines->packed_size > 0) { /* half a pair: drop it */
         in += lines->packed_size < 2 ? 1 : 2;
@@ -39,25 +43,23 @@ static bool fill(struct lines *lines)
 {
     lines->at = 0;
     if (!lines->is_utf16)
-        return (lines->size = source_read(lines->source, lines->text, CHUNK_BYTES)) > 0;
+        return (lines->size = spool_read(lines->spool, lines->text, CHUNK_BYTES)) > 0;
     do {
-        lines->packed_size += source_read(lines->source, lines->packed + lines->packed_size,
-                                          CHUNK_BYTES - lines->packed_size);
+        lines->packed_size += spool_read(lines->spool, lines->packed + lines->packed_size,
+                                         CHUNK_BYTES - lines->packed_size);
         convert(lines);
     } while (lines->size == 0 && lines->packed_size > 0);
     return lines->size > 0;
 }
 
-struct lines *lines_open(const struct container *container)
+static void read_byte_order_mark(struct lines *lines)
 {
-    struct lines *lines = memory_zeroed(1, sizeof *lines);
-    lines->source = source_open(container, 0);
     fill(lines);
     if (lines->size >= 3 && memcmp(lines->text, "\xef\xbb\xbf", 3) == 0)
         lines->at = 3;
     if (lines->size < 2 ||
         (memcmp(lines->text, "\xff\xfe", 2) != 0 && memcmp(lines->text, "\xfe\xff", 2) != 0))
-        return lines;
+        return;
     lines->converter = iconv_open("UTF-8", "UTF-16");
     lines->is_utf16 = (intptr_t)lines->converter != -1;
     if (lines->is_utf16) {
@@ -65,21 +67,73 @@ struct lines *lines_open(const struct container *container)
         lines->packed_size = lines->size;
         convert(lines);
     }
+}
+
+struct lines *lines_open(const struct container *container)
+{
+    return lines_open_to_browse(container, 0);
+}
+
+struct lines *lines_open_to_browse(const struct container *container, uint64_t memory)
+{
+    struct lines *lines = memory_zeroed(1, sizeof *lines);
+    lines->spool = spool_open(container, memory);
+    read_byte_order_mark(lines);
     return lines;
+}
+
+void lines_rewind(struct lines *lines)
+{
+    if (lines->is_utf16)
+        iconv_close(lines->converter);
+    lines->is_utf16 = lines->follows_carriage_return = false;
+    spool_approach(lines->spool, 0);
+    read_byte_order_mark(lines);
 }
 
 void lines_close(struct lines *lines)
 {
     if (lines->is_utf16)
         iconv_close(lines->converter);
-    source_close(lines->source);
+    spool_close(lines->spool);
     free(lines->line.items);
     free(lines);
 }
 
 const struct source *lines_source(const struct lines *lines)
 {
-    return lines->source;
+    return spool_source(lines->spool);
+}
+
+bool lines_was_whole(const struct lines *lines)
+{
+    return lines->has_end;
+}
+
+/* The line feed of a CRLF is taken only with the next line, so an offset is that of the CR. */
+uint64_t lines_tell(const struct lines *lines)
+{
+    if (lines->is_utf16)
+        return UNKNOWN;
+    return spool_tell(lines->spool) - (lines->size - lines->at) - 1;
+}
+
+bool lines_approach(struct lines *lines, uint64_t offset)
+{
+    lines->size = lines->at = 0;
+    lines->follows_carriage_return = false;
+    if (!spool_approach(lines->spool, offset))
+        return false;
+    lines_next(lines); /* the end of the line before */
+    return true;
+}
+
+static const char *unquoted(const char *line)
+{
+    for (const char *mark;
+         (*line == ' ' || *line == '>') && *(mark = line + strspn(line, " ")) == '>';)
+        line = mark + (mark[1] == ' ' ? 2 : 1);
+    return line;
 }
 
 static const char *cleaned(char *line)
@@ -97,24 +151,43 @@ static const char *cleaned(char *line)
         }
     }
     *out = '\0';
-    for (const char *mark; *(mark = line + strspn(line, " ")) == '>';)
-        line += mark - line + (mark[1] == ' ' ? 2 : 1);
-    return line;
+    return unquoted(line);
+}
+
+/* Nearly every line is whole in the buffer, and has nothing to clean. NULL for any other. */
+static const char *next_in_place(struct lines *lines)
+{
+    lines->text[lines->size] = '\0';
+    if (lines->follows_carriage_return && lines->text[lines->at] == '\n') {
+        lines->at++;
+        lines->follows_carriage_return = false;
+    }
+    char *line = lines->text + lines->at;
+    char *end = line + strcspn(line, "\n\r\033\xc2");
+    if (*end != '\n' && *end != '\r')
+        return NULL;
+    lines->follows_carriage_return = *end == '\r';
+    lines->at += (size_t)(end - line) + 1;
+    *end = '\0';
+    return unquoted(line);
 }
 
 const char *lines_next(struct lines *lines)
 {
-    bool has_end = false;
+    const char *line = next_in_place(lines);
+    lines->has_end = line != NULL;
+    if (line)
+        return line;
     lines->line.count = 0;
-    while (!has_end && (lines->at < lines->size || fill(lines))) {
+    while (!lines->has_end && (lines->at < lines->size || fill(lines))) {
         char byte = lines->text[lines->at++];
         bool completes_end = byte == '\n' && lines->follows_carriage_return;
         lines->follows_carriage_return = byte == '\r';
-        has_end = (byte == '\n' || byte == '\r') && !completes_end;
-        if (!has_end && !completes_end && lines->line.count < MAX_LINE_BYTES)
+        lines->has_end = (byte == '\n' || byte == '\r') && !completes_end;
+        if (!lines->has_end && !completes_end && lines->line.count < MAX_LINE_BYTES)
             VECTOR_PUSH(&lines->line, (char)(byte ? byte : ' '));
     }
-    if (!has_end && lines->line.count == 0)
+    if (!lines->has_end && lines->line.count == 0)
         return NULL;
     VECTOR_PUSH(&lines->line, '\0');
     return cleaned(lines->line.items);
