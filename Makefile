@@ -21,7 +21,7 @@ INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # pkg-config is asked only once a recipe needs it, since `make test` may first have to install it.
 once = $(eval $1 := $$(shell pkg-config $2 2>/dev/null))$($1)
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,--cflags $(LIBRARIES))
-LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis -lbz2 # which have no pkg-config file
+LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis -lbz2 -lm # which have no pkg-config file
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_CFLAGS)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP

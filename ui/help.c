@@ -15,7 +15,9 @@ static const struct {
     { "···", ROLE_FAINT,
       "a thread is between two timestamps and runs no instruction, as in a system call; in a "
       "kernel capture, the cpu is idle" },
-    { "AAA", ROLE_FAINT, "what cpu_schedule says of a part that has not been read yet" },
+    { "AAA", ROLE_FAINT,
+      "what cpu_schedule says of a part that has not been read yet; in a kernel capture, a thread "
+      "that ran in a column that is mostly idle" },
     { "(blank)", ROLE_FAINT, "no traced thread is known to be there, which need not mean idle" },
     { "▲", ROLE_WARNING, "a finding; in diff mode, a foreign CPU_ID marker" },
     { "AAA", ROLE_DIVERGENT, "in diff mode, work that the two sides run differently" },

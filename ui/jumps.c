@@ -22,6 +22,8 @@ void jump_to_finding(struct explorer *explorer, size_t index)
         text_append(&text, " (the first of %s)", text_count(finding->count).text);
     if (finding->consequences > 0)
         text_append(&text, " (with %s)", text_counted(finding->consequences, "consequence").text);
+    if (finding->other.stream != NO_STREAM && finding->count > 1)
+        text_append(&text, " (o goes to the record to compare)");
     tell(explorer, severity_role(finding->severity), lead.text, text);
 }
 

@@ -31,7 +31,19 @@ struct task {
     uint64_t samples;
     uint64_t first_time, last_time;
     uint64_t first_record;
+
+    /* Only where a capture has perf's records of forks and names. */
+    bool is_launched; /* by perf, as the command to record */
+    bool is_workload; /* that one, or a descendant */
+    uint32_t execs;
+    char first_program[TASK_NAME_BYTES];
 };
+
+/* Its run time for people to read: if no switch-in was recorded, 0 would mislead. */
+static inline uint64_t task_known_run_ns(const struct task *task)
+{
+    return task->run_ns == 0 && task->unpaired_outs > 0 ? UNKNOWN : task->run_ns;
+}
 
 struct cpu_totals {
     int64_t cpu;
@@ -59,7 +71,8 @@ struct census {
         uint64_t switches; /* UNKNOWN without scheduler events */
         uint64_t lost_events;
         uint64_t first_time, last_time;
-        uint64_t step_ns; /* the least between two timestamps that differ */
+        uint64_t step_ns;          /* the least between two timestamps that differ */
+        uint64_t sample_period_ns; /* UNKNOWN unless the capture says */
         bool is_coarse;
     } totals;
     VECTOR(struct task) tasks;      /* by tid; the idle task is not among them */

@@ -52,6 +52,7 @@ struct comparison {
     struct schedule *owned_claimed;
     uint64_t unread_lines[SIDE_COUNT]; /* UNKNOWN unless the side is a log */
     struct findings damage;            /* in either side, which may be why they differ */
+    struct findings caveats;           /* about the figures of two captures */
 
     /* What a replay of the recording's cpu_schedule, or of the one compared, would deliver. */
     uint64_t predicted_foreign_markers; /* UNKNOWN without such a file */

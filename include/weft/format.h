@@ -10,6 +10,7 @@
 #include "weft/index.h"
 #include "weft/journal.h"
 #include "weft/record.h"
+#include "weft/source.h"
 #include "weft/trace.h"
 
 enum opening {
@@ -48,7 +49,8 @@ struct format {
     /* Called once for each part, on any worker, in any order, while other parts are under way. */
     void (*scan)(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
 
-    /* Sets `reasons[check]` for each check of the scan that does not apply to this trace. */
+    /* Sets `reasons[check]` for each check of the scan that does not apply to this trace. May be
+     * NULL. */
     void (*list_skipped)(const struct trace *trace, const char **reasons);
 
     const struct counter *counters;
@@ -106,6 +108,17 @@ static inline bool record_concerns(const struct trace *trace, const struct recor
 /* Says what a file that no format wants is, as far as that can be told. */
 void format_explain_refusal(const char *path, struct error *error);
 
+/* Opens a file of one member that starts like text. If it is none, there is nothing to close. */
+bool format_open_text(struct container *container, const char *path);
+
+/* Makes a trace one stream, in this container, which must last as long. */
+void format_begin_flat(struct trace *trace, const struct container *container,
+                       enum sharding sharding, const char *name);
+
+/* Adds a finding for whatever has stopped a text's source after a line. False if nothing has. */
+bool format_report_source(const struct trace *trace, const struct source *source, uint64_t line,
+                          struct findings *findings);
+
 /* Fills in what all files that list a schedule have in common. */
 void format_begin_derived(struct trace *trace, const struct container *container,
                           enum sharding sharding, const char *name);
@@ -113,9 +126,11 @@ void format_begin_derived(struct trace *trace, const struct container *container
 /* Their `list_skipped`. */
 void format_skip_record_checks(const struct trace *trace, const char **reasons);
 
-bool format_is_text(const struct container *container);
+/* A `context_of` for a stream whose findings name its file. */
+uint64_t format_context_of_name(const struct trace *trace, uint32_t stream,
+                                const struct summary *summary);
 
 extern const struct format format_drmemtrace, format_record_file, format_schedule_file, format_log,
-    format_perf, format_capture_text, format_trace_dat;
+    format_perf, format_capture_text, format_trace_dat, format_pin_trace, format_report;
 
 #endif

@@ -1,7 +1,7 @@
 /* A streaming JSON writer. Its output is valid UTF-8 whatever bytes it is given.
  *
- * `key` is NULL for the outermost value and for the items of an array. UNKNOWN, NO_ID and a null
- * string are all written as null. */
+ * `key` is NULL for the outermost value and for the items of an array. UNKNOWN, NO_ID, NAN and a
+ * null string are all written as null. */
 #ifndef WEFT_JSON_H
 #define WEFT_JSON_H
 
@@ -23,6 +23,7 @@ void json_end_array(struct json *json);
 
 void json_string(struct json *json, const char *key, const char *text);
 void json_count(struct json *json, const char *key, uint64_t count);
+void json_number(struct json *json, const char *key, double number, int decimals);
 void json_id(struct json *json, const char *key, int64_t id);
 void json_bool(struct json *json, const char *key, bool value);
 

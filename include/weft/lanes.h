@@ -12,6 +12,7 @@ enum span_kind {
     SPAN_WAITING,  /* the thread ran no instruction between two timestamps; in a capture, the cpu is
                       idle */
     SPAN_EXPECTED, /* by a schedule file, where the scan has not been yet */
+    SPAN_BRIEF,    /* only from lanes_sample: it ran, but the cpu was idle for most of the time */
     SPAN_RUNNING,
     SPAN_DIVERGENT,
     SPAN_FOREIGN,

@@ -51,6 +51,17 @@ static inline uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole)
     return (uint64_t)((long double)value * (long double)part / (long double)whole);
 }
 
+/* Between counts and figures that may have a fraction, where NAN is the unknown. */
+static inline uint64_t count_of_figure(double figure)
+{
+    return figure >= 0 && figure < 1.8e19 ? (uint64_t)(figure + 0.5) : UNKNOWN;
+}
+
+static inline double figure_of_count(uint64_t count)
+{
+    return count == UNKNOWN ? __builtin_nan("") : (double)count;
+}
+
 /* An unsigned little-endian integer of up to eight bytes. */
 static inline uint64_t little_endian(const unsigned char *bytes, unsigned size)
 {

@@ -13,6 +13,10 @@ enum pattern_option {
 struct pattern;
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error);
+
+/* For an expression that is part of the program, and so must compile. */
+__attribute__((returns_nonnull)) struct pattern *pattern_of_ours(const char *expression,
+                                                                 unsigned options);
 void pattern_free(struct pattern *pattern);
 
 /* The subject must last for as long as its groups are asked for. */
@@ -25,5 +29,11 @@ bool pattern_has_group(const struct pattern *pattern, const char *name);
 
 /* False if the latest match has no such group, or did not use it. */
 bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text);
+
+/* The same, but empty instead of false. */
+struct sentence pattern_text(const struct pattern *pattern, const char *name);
+
+/* The same at any length, but NULL. The caller frees it. */
+char *pattern_copy(const struct pattern *pattern, const char *name);
 
 #endif

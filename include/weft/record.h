@@ -26,7 +26,8 @@ struct record {
     int32_t cpu;
     int32_t other_tid;
 
-    /* These mean something only to the record's format. */
+    /* These mean something only to the record's format, but where streams are BY_ADDRESS the value
+     * is the pc. */
     uint32_t type;
     uint64_t size;
     uint64_t value;

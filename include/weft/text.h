@@ -27,6 +27,7 @@ void text_append(struct sentence *sentence, const char *format, ...) PRINTF_LIKE
 struct word text_count(uint64_t count);                     /* 216,801 */
 struct word text_counted(uint64_t count, const char *noun); /* 1 thread, 11 threads */
 struct word text_short_count(uint64_t count, int width);    /* 39.4M, when the digits do not fit */
+struct word text_figure(double value, int decimals);        /* 1,000.25; NAN is unknown */
 struct word text_id(int64_t id);
 struct word text_thread(int64_t tid);                 /* T162 */
 struct word text_task(int64_t tid, const char *name); /* worker (T162); the idle task */

@@ -20,11 +20,13 @@ enum {
 
 /* What each stream of a trace holds. */
 enum sharding {
-    BY_THREAD, /* one thread, or in old files several */
-    BY_CORE,   /* what a simulated core ran */
-    BY_LIST,   /* schedule entries */
-    BY_OUTPUT, /* the steps of a journal */
-    BY_KERNEL, /* the events of all cpus of a kernel capture; there is only one */
+    BY_THREAD,  /* one thread, or in old files several */
+    BY_CORE,    /* what a simulated core ran */
+    BY_LIST,    /* schedule entries */
+    BY_OUTPUT,  /* the steps of a journal */
+    BY_KERNEL,  /* the events of all cpus of a kernel capture; there is only one */
+    BY_ADDRESS, /* the addresses that Pin wrote, with no thread and no time; likewise */
+    BY_FIGURE,  /* the figures of a report; likewise */
 };
 
 struct stream {
@@ -63,6 +65,7 @@ struct trace {
     uint64_t chunk_instructions; /* or 0 */
     bool expects_modulo_starts;  /* so old that a replay repairs its schedule file */
     bool expects_schedules;      /* its converter fills the schedule files */
+    bool lists_instructions;     /* each record is one, as in an itrace */
     VECTOR(struct stream) streams;
     VECTOR(struct fact) facts;
     VECTOR(struct stray) strays;
@@ -72,6 +75,7 @@ struct trace {
     char *source_path;   /* for a replay or a schedule file, where its trace is likely to be */
     const char *pattern; /* for the lines of a log, or NULL; not owned */
     const struct trace *journal; /* to be checked against this recording, or NULL; not owned */
+    struct sheet *sheet;         /* of a report, or NULL */
     void *detail;                /* the format's own */
 };
 
@@ -84,6 +88,22 @@ static inline bool trace_is_listing(const struct trace *trace)
 static inline bool trace_is_capture(const struct trace *trace)
 {
     return trace->sharding == BY_KERNEL;
+}
+
+static inline bool trace_is_report(const struct trace *trace)
+{
+    return trace->sharding == BY_FIGURE;
+}
+
+/* True if it has neither times nor cpus, and so no schedule. */
+static inline bool trace_is_flat(const struct trace *trace)
+{
+    return trace->sharding == BY_ADDRESS || trace_is_report(trace);
+}
+
+static inline bool trace_is_dynamorios(const struct trace *trace)
+{
+    return !trace_is_capture(trace) && !trace_is_flat(trace);
 }
 
 static inline bool trace_has_instructions(const struct trace *trace)

@@ -1,6 +1,7 @@
 #include "weft/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "weft/number.h"
 #include "weft/text.h"
@@ -101,6 +102,12 @@ void json_count(struct json *json, const char *key, uint64_t count)
 {
     struct word digits = text_word("%" PRIu64, count);
     write_literal(json, key, count == UNKNOWN ? "null" : digits.text);
+}
+
+void json_number(struct json *json, const char *key, double number, int decimals)
+{
+    struct sentence digits = text_sentence("%.*f", decimals, number);
+    write_literal(json, key, isfinite(number) ? digits.text : "null");
 }
 
 void json_id(struct json *json, const char *key, int64_t id)

@@ -33,6 +33,15 @@ struct pattern *pattern_new(const char *expression, unsigned options, struct err
     return pattern;
 }
 
+struct pattern *pattern_of_ours(const char *expression, unsigned options)
+{
+    struct error error;
+    struct pattern *pattern = pattern_new(expression, options, &error);
+    if (!pattern)
+        memory_fail(error.message);
+    return pattern;
+}
+
 void pattern_free(struct pattern *pattern)
 {
     if (!pattern)
@@ -69,4 +78,20 @@ bool pattern_group(const struct pattern *pattern, const char *name, struct sente
     PCRE2_SIZE size = sizeof text->text;
     return pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text->text,
                                        &size) == 0;
+}
+
+char *pattern_copy(const struct pattern *pattern, const char *name)
+{
+    PCRE2_SIZE size;
+    if (pcre2_substring_length_byname(pattern->match, (PCRE2_SPTR)name, &size) != 0)
+        return NULL;
+    char *text = memory_resize(NULL, ++size, 1);
+    pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text, &size);
+    return text;
+}
+
+struct sentence pattern_text(const struct pattern *pattern, const char *name)
+{
+    struct sentence text;
+    return pattern_group(pattern, name, &text) ? text : (struct sentence){ "" };
 }

@@ -1,4 +1,4 @@
-#include "pc_set.h"
+#include "weft/pc_set.h"
 
 #include "weft/number.h"
 

@@ -1,6 +1,7 @@
 #include "weft/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -89,6 +90,16 @@ struct word text_short_count(uint64_t count, int width)
     for (; value >= 999.5 && prefix + 1 < LENGTH(prefixes); prefix++)
         value /= 1000;
     return three_digits(value, prefixes[prefix]);
+}
+
+struct word text_figure(double value, int decimals)
+{
+    if (!isfinite(value))
+        return text_word("?");
+    struct word digits = text_word("%.*f", decimals, fabs(value));
+    char *fraction;
+    uint64_t whole = strtoull(digits.text, &fraction, 10);
+    return text_word("%s%s%s", value < 0 ? "-" : "", text_count(whole).text, fraction);
 }
 
 struct word text_id(int64_t id)

@@ -30,21 +30,42 @@ static void drop_declined(const struct trace *trace, struct report *report)
             trace->declined[check] ? trace->declined[check] : report->skipped[check];
 }
 
+/* checks.def has the checks of each kind of input together. Those of files are for all. */
+static bool is_for(const struct trace *trace, enum check check)
+{
+    if (check >= CHECK_NOT_COUNTED)
+        return trace_is_report(trace);
+    if (check >= CHECK_TORN_LINE)
+        return trace->sharding == BY_ADDRESS;
+    if (check >= CHECK_LATE_EVENT)
+        return trace_is_capture(trace);
+    return check < CHECK_ONE_TID || check == CHECK_UNREAD_LINES || trace_is_dynamorios(trace) ||
+           (check == CHECK_COARSE_CLOCK && trace_is_capture(trace));
+}
+
+static void skip_foreign_checks(const struct trace *trace, struct report *report)
+{
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (!is_for(trace, check))
+            report->skipped[check] = "they are for other kinds of input";
+    }
+}
+
 void check_run(struct recording recording, struct report *report)
 {
     const struct survey *survey = recording.survey;
+    const struct trace *trace = survey->trace;
     *report = (struct report){ 0 };
     findings_copy(&report->findings, &survey->findings);
-    survey->trace->format->list_skipped(survey->trace, report->skipped);
-    for (enum check check = CHECK_LATE_EVENT;
-         check < CHECK_COUNT && !trace_is_capture(survey->trace); check++)
-        report->skipped[check] = "it is no kernel capture";
-    if (survey->complete && !trace_is_capture(survey->trace)) {
+    if (trace->format->list_skipped)
+        trace->format->list_skipped(trace, report->skipped);
+    skip_foreign_checks(trace, report);
+    if (survey->complete && trace_is_dynamorios(trace)) {
         check_clock(survey, report);
         check_claims(recording, report);
         check_journal(recording, report);
     }
-    drop_declined(survey->trace, report);
+    drop_declined(trace, report);
     findings_sort(&report->findings);
 }
 

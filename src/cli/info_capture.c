@@ -20,7 +20,7 @@ void info_write_tasks(const struct invocation *invocation, const struct survey *
         const struct thread *thread = &survey->threads.items[i];
         const struct task *task = thread->task;
         output_line("  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
-                    text_id(task->tid).text, text_duration(task->run_ns).text,
+                    text_id(task->tid).text, text_duration(task_known_run_ns(task)).text,
                     text_duration(task->wait_ns).text, text_duration(task->sleep_ns).text,
                     text_duration(task->worst_delay_ns).text, text_count(task->switch_outs).text,
                     text_count(task->cpu_count > 0 ? task->migrations : UNKNOWN).text, task->name);

@@ -90,7 +90,8 @@ void output_damage(const struct findings *findings)
     size_t count = 0;
     for (size_t i = 0; i < findings->count; i++) {
         enum check check = findings->items[i].check;
-        bool bears_on_all = check == CHECK_INFERRED_LAYOUT || check == CHECK_NO_SCHEDULER_EVENTS;
+        bool bears_on_all = check == CHECK_INFERRED_LAYOUT || check == CHECK_UNKNOWN_CLOCK ||
+                            check == CHECK_NO_SCHEDULER_EVENTS;
         if ((check_is_damage(check) || bears_on_all) && count++ < MOST_SHOWN)
             output_complaint("%s", findings->items[i].message);
     }

@@ -16,6 +16,10 @@ static void write_json(const struct pairing *pairing, const struct comparison *c
     json_bool(&json, "damaged", comparison->damage.count > 0);
     json_count(&json, "displaced_instructions", UNKNOWN);
     json_count(&json, "foreign_markers", UNKNOWN);
+    json_begin_array(&json, "caveats");
+    for (size_t i = 0; i < comparison->caveats.count; i++)
+        json_string(&json, NULL, comparison->caveats.items[i].message);
+    json_end_array(&json);
     json_begin_array(&json, "divergences");
     json_end_array(&json);
     json_begin_array(&json, "threads");
@@ -55,6 +59,8 @@ void output_pairs(const struct invocation *invocation, const struct pairing *pai
             "Threads are paired by name. Those whose running and waiting changed most come first.");
     else
         output_line("These are different runs, so their threads are paired in order of creation.");
+    for (size_t i = 0; i < comparison->caveats.count; i++)
+        output_line("Beware, %s.", comparison->caveats.items[i].message);
     output_newline();
     output_heading(invocation, "%s", pairs_heading(&comparison->pairs).text);
     for (size_t i = 0; i < lesser(comparison->pairs.count, invocation->count); i++) {

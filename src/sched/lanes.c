@@ -103,8 +103,11 @@ void lanes_finish(struct lanes *lanes)
         if (sweep.open_count > 0 && sweep.open[0].lane != span.lane)
             sweep_until(&sweep, UNKNOWN);
         sweep_until(&sweep, span.start);
-        if (sweep.open_count == MOST_OPEN_SPANS)
-            close_span(&sweep, 0);
+        /* On a coarse clock many start at once, and would crowd out the long one beneath. */
+        if (sweep.open_count == MOST_OPEN_SPANS) {
+            size_t top = MOST_OPEN_SPANS - 1;
+            close_span(&sweep, sweep.open[top].end <= span.end ? top : 0);
+        }
         sweep.open[sweep.open_count++] = span;
     }
     sweep_until(&sweep, UNKNOWN);
@@ -217,17 +220,25 @@ bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t f
 {
     uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
     uint64_t count = table_search(lanes->spans, first, lane->end, starts_before, &to) - first;
-    uint64_t samples = lesser(count, MOST_SAMPLES);
     uint64_t longest = 0;
-    for (uint64_t i = 0; i < samples; i++) {
-        struct span sample = span_at(lanes->spans, first + i * count / samples);
+    uint64_t idle = 0;
+    for (uint64_t i = 0; i < lesser(count, MOST_SAMPLES); i++) {
+        uint64_t row = first + i * count / lesser(count, MOST_SAMPLES);
+        /* Among many short spans, the long one is found by time. */
+        if (count > MOST_SAMPLES && i == MOST_SAMPLES / 2)
+            row = table_search(lanes->spans, first, first + count - 1, ends_by,
+                               &(uint64_t){ from + (to - from) / 2 });
+        struct span sample = span_at(lanes->spans, row);
         uint64_t overlap = lesser(sample.end, to) - greater(sample.start, from);
+        idle += sample.tid == NO_ID ? overlap : 0;
         if (i == 0 || sample.kind > span->kind ||
             (sample.kind == span->kind && overlap > longest)) {
             *span = sample;
             longest = overlap;
         }
     }
+    if (count > 0 && span->kind == SPAN_RUNNING && idle > (to - from) / 2)
+        span->kind = SPAN_BRIEF;
     return count > 0;
 }
 

@@ -187,17 +187,40 @@ static void predict(struct comparison *comparison, struct recording recording)
     table_free(predicted);
 }
 
+/* False if it has nothing to compare. */
+static bool note_doubts(struct builder *builder, const struct survey *survey)
+{
+    const char *path = survey->trace->path;
+    const struct census_totals *totals = &survey->census.totals;
+    struct findings *caveats = &builder->comparison->caveats;
+    if (totals->is_coarse)
+        findings_add(caveats, finding_at(CHECK_COARSE_CLOCK, place_nowhere()),
+                     "%s: its clock ticks only every %s, so its times are rough", path,
+                     text_duration(totals->step_ns).text);
+    if (totals->lost_events > 0 && totals->lost_events != UNKNOWN)
+        findings_add(caveats, finding_at(CHECK_LOST_EVENTS, place_nowhere()),
+                     "%s: it lost %s, so its figures are doubtful", path,
+                     text_counted(totals->lost_events, "event").text);
+    return totals->switches != UNKNOWN ||
+           error_set(
+               builder->error,
+               "%s: there are no scheduler events to compare; `perf sched record` records them",
+               path);
+}
+
 static struct comparison *compare_captures(struct builder *builder, const struct trace *other)
 {
     struct comparison *comparison = builder->comparison;
     struct subject subject = subject_open(other, builder->workspace);
     subject.depth = SURVEY_TOTALS;
-    if (subject_complete(&subject, builder->workspace)) {
+    bool is_read = subject_complete(&subject, builder->workspace) ||
+                   error_set(builder->error, "%s: reading was cancelled", other->path);
+    if (is_read && note_doubts(builder, builder->recording.survey) &&
+        note_doubts(builder, subject.survey)) {
         note_damage(comparison, &subject.survey->findings);
         comparison->pairs =
             pairs_by_name(&builder->recording.survey->census, &subject.survey->census);
     } else {
-        error_set(builder->error, "%s: reading was cancelled", other->path);
         comparison_free(comparison);
         comparison = NULL;
     }
@@ -242,5 +265,6 @@ void comparison_free(struct comparison *comparison)
     free(comparison->pairs.items);
     free(comparison->subtotals.items);
     findings_clear(&comparison->damage);
+    findings_clear(&comparison->caveats);
     free(comparison);
 }

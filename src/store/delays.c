@@ -38,17 +38,18 @@ struct sentence gap_story(const struct survey *survey, const struct gap *gap)
         text_append(&text, " after %s wakes it.",
                     delay->waker == NO_ID ? "something"
                                           : survey_thread_name(survey, delay->waker).text);
-    struct word share = delay->held_ns == delay->duration_ns
-                            ? text_word(" all that time")
-                            : text_word(" for the last %s", text_duration(delay->held_ns).text);
+    struct word share = text_word(" for the last %s", text_duration(delay->held_ns).text);
+    if (delay->held_ns == delay->duration_ns)
+        share = text_word(" all that time");
+    else if (delay->held_ns == UNKNOWN || delay->held_ns == 0)
+        share = text_word(" just before");
     if (delay->holder == IDLE_TID)
-        text_append(&text, " The cpu is idle%s.",
-                    delay->held_ns == UNKNOWN ? " just before" : share.text);
+        text_append(&text, " The cpu is idle%s.", share.text);
     else if (delay->holder != NO_ID)
         text_append(&text, " %s holds the cpu%s.", survey_thread_name(survey, delay->holder).text,
-                    delay->held_ns == UNKNOWN ? " just before" : share.text);
+                    share.text);
     if (delay->spans_loss)
-        text_append(&text, " Doubtful: events were lost meanwhile, so it may have run.");
+        text_append(&text, " Doubtful: events are missing meanwhile, so it may have run.");
     if (gap->is_rounded)
         text_append(&text, " Doubtful: the clock's step makes it up to %s more or less.",
                     text_duration(survey->census.totals.step_ns).text);

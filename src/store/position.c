@@ -134,7 +134,8 @@ static uint32_t stream_named(const struct position *position, const struct trace
 {
     static const enum position_scope scopes[] = {
         [BY_THREAD] = SCOPE_THREAD, [BY_CORE] = SCOPE_CORE,    [BY_LIST] = SCOPE_CPU,
-        [BY_OUTPUT] = SCOPE_CORE,   [BY_KERNEL] = SCOPE_TRACE,
+        [BY_OUTPUT] = SCOPE_CORE,   [BY_KERNEL] = SCOPE_TRACE, [BY_ADDRESS] = SCOPE_TRACE,
+        [BY_FIGURE] = SCOPE_TRACE,
     };
     if (position->scope == SCOPE_TRACE)
         return trace->streams.count == 1 ? 0 : NO_STREAM;
@@ -154,6 +155,11 @@ static enum resolution at_ordinal(const struct search *search)
         (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
         return absent(search, text_sentence("a kernel capture has no instructions, and numbers all "
                                             "its events as one; try r120, T165@+1s or cpu3@+1s"));
+    if (trace_is_flat(survey->trace) &&
+        (position->scope != SCOPE_TRACE ||
+         (position->unit == AT_INSTRUCTION && !survey->trace->lists_instructions)))
+        return absent(search, text_sentence("a %s has only records to go to, as in r120",
+                                            survey->trace->format_name));
     uint32_t stream = stream_named(position, survey->trace);
     if (stream != NO_STREAM)
         return in_stream(search, stream);

@@ -28,7 +28,9 @@ static void add_to_totals(struct survey *survey, const struct summary *summary)
     survey->complete &= summary->done;
     survey->damaged |= summary->damaged;
     survey->records = capped_sum(survey->records, summary->records);
-    survey->instructions = capped_sum(survey->instructions, summary->instructions);
+    survey->instructions = summary->instructions == UNKNOWN
+                               ? UNKNOWN
+                               : capped_sum(survey->instructions, summary->instructions);
     for (size_t i = 0; summary->counts && i < survey->trace->format->counter_count; i++)
         survey->counts[i] += summary->counts[i];
 }
@@ -258,7 +260,7 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
 
     if (trace_is_capture(trace))
         adopt_census(survey);
-    if (!trace_has_instructions(trace))
+    if (!trace_has_instructions(trace) && !trace_is_flat(trace))
         survey->instructions = UNKNOWN;
     if (survey->complete && trace->format->correct_totals)
         trace->format->correct_totals(trace, survey->counts);

@@ -212,3 +212,79 @@ test_two_captures_pair_their_threads_by_name() {
     weft diff a.txt b.txt --json >out || [ $? -eq 1 ]
     json '[.same_run, (.threads[0] | .a.name, .a.tid, .b.tid, .b.running_ns - .a.running_ns)]' '[false,"t7",7,77,100000000]'
 }
+
+test_a_delay_across_an_overwritten_buffer_or_a_missing_switch_is_doubtful() {
+    for edit in '4a ##### CPU 0 buffer started ####' '3d'; do
+        story | sed "$edit" | sed '3a\'"$(wake 1.002000 1 9 5)" >trace.txt
+        switch 1.033000 0 0 R 5 >>trace.txt
+        expect 0 gaps trace.txt --json --no-cache
+        json '.gaps[0] | [.tid, .spans_loss]' '[5,true]'
+    done
+}
+
+test_a_second_waking_restarts_the_wait() {
+    { wake 0.100000 1 9 7 && wake 0.900000 1 9 7 && story; } >trace.txt
+    expect 0 gaps trace.txt --json
+    json '.gaps[0].duration_ns' 100000000
+}
+
+# record TIME TID TEXT: as perf script prints it, on cpu 0.
+record() {
+    printf '%16s %5d [000] %s: %s\n' "t$2" "$2" "$1" "$3"
+}
+
+# leaves TIME TID: for the idle task.
+leaves() {
+    record "$1" "$2" "sched:sched_switch: prev_comm=t$2 prev_pid=$2 prev_prio=120 prev_state=R ==> next_comm=swapper/0 next_pid=0 next_prio=120"
+    record "$1" "$2" "PERF_RECORD_SWITCH OUT preempt"
+}
+
+test_switch_records_fill_in_for_the_tracepoints_of_other_threads() {
+    { leaves 1.000000 7 && record 1.005000 7 "PERF_RECORD_SWITCH IN" && leaves 1.008000 7; } >script.txt
+    expect 0 info script.txt --json
+    json '[.switches, .threads[0].run_ns, .counts.chain_breaks]' '[2,3000000,0]'
+    expect 0 gaps script.txt --json
+    json '[.gaps[] | [.duration_ns, .holder]]' '[[5000000,null]]'
+}
+
+test_other_fields_of_perf_script_and_trace_cmd_change_nothing() {
+    story >ftrace.txt
+    sed -E 's/-([0-9]+) +(\[...\]) d..2. ([0-9.]+): /  \1 \2 \3: sched:/' ftrace.txt >script.txt
+    sed 's/\] /] K   /' script.txt >misc.txt
+    sed 's/\] /] 2026-01-02 11:50:15.756000 /' script.txt >tod.txt
+    sed -E 's/(switch|waking): /\1:          /' script.txt >flags.txt
+    sed -E 's/ +[0-9]+ \[/ [/' script.txt >no-tid.txt
+    sed -E 's/ \[...\]//' script.txt >no-cpu.txt
+    sed 's/: sched_/: (+12)  sched_/' ftrace.txt >ts-diff.txt
+    sed -E 's/\[00(.)\] d/\1d/' ftrace.txt >latency.txt
+    for text in *.txt; do
+        expect 0 info "$text" --json
+        json "[\"$text\", .records, .threads[0].run_ns, .counts.chain_breaks]" "[\"$text\",8,25000000,0]"
+    done
+    sed -E '2,$s/sched:\w+: //' script.txt >no-events.txt
+    expect 0 check no-events.txt --json
+    json '[.findings[] | [.check, .count]]' '[["unknown-record",7]]'
+}
+
+test_a_clock_that_is_a_counter_is_said_to_be() {
+    story | sed -E 's/ 1\.([0-9]{6}):/ 1\1:/' >trace.txt
+    expect 0 check trace.txt --json
+    found '["warning unknown-clock"]'
+}
+
+test_a_text_that_ends_inside_an_event_is_cut() {
+    story | head -c -1 >whole.txt
+    expect 0 check whole.txt
+    for size in 40 120; do
+        story | head -c "-$size" >"cut-$size.txt"
+        expect 1 check "cut-$size.txt"
+        has out "cut short in line 8"
+    done
+}
+
+test_a_diff_names_what_makes_a_capture_doubtful_or_useless() {
+    expect 1 diff samples/plain.perf.data samples/coarse.perf.data
+    has out "coarse.perf.data: its clock ticks only every 4.00 ms"
+    line 1.000000 0 7 irq_handler_entry "irq=1 name=i8042" >trace.txt
+    refused "trace.txt: there are no scheduler events" diff samples/plain.perf.data trace.txt
+}

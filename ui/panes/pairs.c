@@ -46,6 +46,9 @@ static const char *when_empty(const struct explorer *explorer)
 
 static struct sentence detail(const struct explorer *explorer)
 {
+    const struct findings *caveats = &explorer->contrast->comparison->caveats;
+    if (caveats->count > 0)
+        return text_sentence("beware, %.400s", caveats->items[0].message);
     return text_sentence("%s", pairs_in(explorer)->are_by_name
                                    ? "threads by name, the most changed first"
                                    : "threads in order of creation");

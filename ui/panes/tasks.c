@@ -49,7 +49,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     const struct task *task = thread->task;
     bool is_placed = task->cpu_count > 0;
     const struct word cells[COLUMN_COUNT] = {
-        text_duration(task->run_ns),
+        text_duration(task_known_run_ns(task)),
         text_duration(task->wait_ns),
         text_duration(task->worst_delay_ns),
         text_duration(task->sleep_ns),

@@ -59,15 +59,6 @@ void capture_close(struct trace *trace)
     free(capture);
 }
 
-void capture_list_skipped(const struct trace *trace, const char **reasons)
-{
-    (void)trace;
-    for (enum check check = CHECK_ONE_TID; check <= CHECK_RUNS_TWICE; check++) {
-        if (check != CHECK_COARSE_CLOCK)
-            reasons[check] = "they are for a drmemtrace, and this is a kernel capture";
-    }
-}
-
 static void replace_census(struct capture *capture, struct census census)
 {
     pthread_mutex_lock(&capture->lock);
@@ -103,9 +94,7 @@ const struct container *capture_container(const struct trace *trace, uint32_t st
 uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary)
 {
     const struct capture *capture = trace->detail;
-    uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)capture->path, strlen(capture->path));
-    (void)stream;
-    (void)summary;
+    uint64_t hash = format_context_of_name(trace, stream, summary);
     for (size_t i = 1; i < capture->files.count; i++)
         hash = crc64_ecma_refl(hash, (const unsigned char *)&capture->files.items[i].stamp,
                                sizeof(struct file_stamp));
@@ -196,6 +185,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     }
     partner_free(partner);
     if (is_wanted) {
+        tracker_expect_samples(tracker, intake->sample_period_ns);
         tracker_end(tracker);
         publish(trace, tracker, intake, index, true);
     }

@@ -33,7 +33,8 @@ struct intake {
     struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
     struct findings findings;
     uint64_t bytes_read;
-    bool tells_loss; /* so that no word of it means that there was none */
+    uint64_t sample_period_ns; /* that the file declares, or 0 */
+    bool tells_loss;           /* so that no word of it means that there was none */
 };
 
 struct dialect {
@@ -80,7 +81,7 @@ bool sequence_advance(struct sequence *sequence);
 /* All of `struct format` but its `open`. */
 void capture_close(struct trace *trace);
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
-void capture_list_skipped(const struct trace *trace, const char **reasons);
+
 struct census capture_census(const struct trace *trace);
 const struct container *capture_container(const struct trace *trace, uint32_t stream);
 uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary);
@@ -111,14 +112,13 @@ extern const struct counter capture_counters[CAPTURE_COUNTS];
 #define CAPTURE_FORMAT(opener)                                                        \
     {                                                                                 \
         .open = (opener), .close = capture_close, .scan = capture_scan,               \
-        .list_skipped = capture_list_skipped, .counters = capture_counters,           \
-        .counter_count = CAPTURE_COUNTS, .take_census = capture_census,               \
-        .container_of = capture_container, .context_of = capture_context,             \
-        .restore = capture_restore, .reader_open = capture_reader_open,               \
-        .reader_close = capture_reader_close, .reader_seek = capture_reader_seek,     \
-        .reader_next = capture_reader_next, .reader_tell = capture_reader_tell,       \
-        .reader_problem = capture_reader_problem, .reader_text = capture_reader_text, \
-        .record_type = capture_record_type                                            \
+        .counters = capture_counters, .counter_count = CAPTURE_COUNTS,                \
+        .take_census = capture_census, .container_of = capture_container,             \
+        .context_of = capture_context, .restore = capture_restore,                    \
+        .reader_open = capture_reader_open, .reader_close = capture_reader_close,     \
+        .reader_seek = capture_reader_seek, .reader_next = capture_reader_next,       \
+        .reader_tell = capture_reader_tell, .reader_problem = capture_reader_problem, \
+        .reader_text = capture_reader_text, .record_type = capture_record_type        \
     }
 
 #endif

@@ -40,13 +40,16 @@ void doubt_chain(struct tracker *tracker, struct processor *processor,
         return;
     }
     bool is_repeat = event->time == processor->since && event->other == processor->current;
+    if (!is_repeat)
+        tracker->latest_hole_time = event->time;
     findings_fold(&tracker->findings, 0,
                   finding_at(CHECK_SWITCH_CHAIN, tracker_place(tracker, event, event->subject)),
                   "cpu %s switches away from %s, but the last to come in there was %s: %s",
                   text_id(event->cpu).text, tracker_thread_name(tracker, event->subject).text,
                   tracker_thread_name(tracker, processor->current).text,
                   is_repeat ? "one switch seems to be stored twice"
-                            : "a switch between them was not recorded");
+                            : "a switch between them was not recorded. If only some threads were, "
+                              "add --switch-events");
 }
 
 void doubt_rival(struct tracker *tracker, struct processor *processor,
@@ -87,8 +90,13 @@ static void doubt_losses(const struct tracker *tracker, struct findings *finding
         finding.consequences = processor->breaks_after_holes;
         if (processor->totals.cpu == NO_ID)
             findings_add(findings, finding,
-                         "%s were lost, and the capture does not say on which cpus",
+                         "%s were lost, and the capture does not say how many on each cpu",
                          text_counted(processor->lost, "event").text);
+        else if (processor->lost == 0)
+            findings_add(findings, finding,
+                         "the buffer of cpu %s was overwritten up to here; what ran there before "
+                         "is not known",
+                         text_id(processor->totals.cpu).text);
         else
             findings_add(
                 findings, finding,
@@ -106,13 +114,13 @@ static void doubt_unsampled(const struct tracker *tracker, const struct census *
     uint64_t run_ns = 0;
     for (size_t i = 0; i < census->tasks.count; i++)
         run_ns = capped_sum(run_ns, census->tasks.items[i].run_ns);
-    uint64_t period_ns = tracker->sample_period_ns
-                             ? tracker->sample_period_ns
+    uint64_t period_ns = census->totals.sample_period_ns != UNKNOWN
+                             ? census->totals.sample_period_ns
                              : greater(run_ns / tracker->counts[COUNT_SAMPLES], 1);
     size_t first = findings->count;
     for (size_t i = 0; i < census->tasks.count; i++) {
         const struct task *task = &census->tasks.items[i];
-        if (task->samples > 0 || task->run_ns == 0)
+        if (task->samples > 0 || task->run_ns == 0 || task->run_ns == UNKNOWN)
             continue;
         struct place place = { 0, task->tid, NO_ID, task->first_record, UNKNOWN, task->first_time };
         findings_fold(findings,
@@ -123,6 +131,19 @@ static void doubt_unsampled(const struct tracker *tracker, const struct census *
                       text_task(task->tid, task->name).text, text_duration(task->run_ns).text,
                       text_duration(period_ns).text, (double)task->run_ns / (double)period_ns);
     }
+}
+
+static void doubt_clock(const struct tracker *tracker, struct findings *findings)
+{
+    struct finding finding = finding_at(CHECK_UNKNOWN_CLOCK, place_nowhere());
+    if (tracker->totals.last_time == 0 && tracker->records > 1)
+        findings_add(findings, finding,
+                     "the events have no timestamps, so nothing can be timed. Record with -T, and "
+                     "without --no-timestamp");
+    else if (tracker->counts[COUNT_LATE_EVENTS] > tracker->records / 2 + 10)
+        findings_add(findings, finding,
+                     "most events are out of order, so their times may not be times at all, as "
+                     "with `perf script --deltatime`");
 }
 
 uint64_t tracker_results(const struct tracker *tracker, const struct census *census, bool done,
@@ -141,9 +162,10 @@ uint64_t tracker_results(const struct tracker *tracker, const struct census *cen
             text_duration(census->totals.step_ns).text,
             (unsigned)share_of(100, tracker->records - counts[COUNT_TIMESTAMPS], tracker->records),
             text_count(counts[COUNT_LARGEST_TIE]).text);
-    if (done && has_switches && counts[COUNT_SAMPLES] > 0)
+    if (done && has_switches && tracker->samples_follow_time)
         doubt_unsampled(tracker, census, findings);
-    if (done && !has_switches)
+    doubt_clock(tracker, findings);
+    if (done && !has_switches && findings_with_severity(findings, SEVERITY_ERROR) == 0)
         findings_add(
             findings, finding_at(CHECK_NO_SCHEDULER_EVENTS, place_nowhere()),
             "the capture has no scheduler events, so it shows no schedule. Record them with `perf "

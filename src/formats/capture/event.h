@@ -16,7 +16,7 @@ enum event_kind {
     EVENT_WAKE,       /*        is woken     its target cpu */
     EVENT_MIGRATE,    /*        is moved     its new cpu       its old cpu */
     EVENT_RUNTIME,    /*        has run                        nanoseconds */
-    EVENT_SAMPLE,     /*        was running  the period in ns  the address */
+    EVENT_SAMPLE,     /*        was running  the period        the address */
     EVENT_OTHER,      /*                                       its text's place, if that is kept */
 
     /* These only say something of the records around them. */
@@ -30,9 +30,11 @@ enum event_kind {
 enum event_flag {
     EVENT_RUNNABLE = 1 << 0, /* the thread that goes out */
     EVENT_LATE = 1 << 1,     /* it is in the file after newer ones were flushed */
+    EVENT_EXEC = 1 << 2,     /* the name is that of a new program */
 };
 
-/* Names are numbers in the capture's lexicon, and 0 is none. Unknown ids are NO_ID. */
+/* A sample's period is in ns; 0 if it is not known, and NO_ID if it has nothing to do with time.
+ * Names are numbers in the capture's lexicon, and 0 is none. Unknown ids are NO_ID. */
 struct kernel_event {
     uint64_t time;
     uint64_t arrival; /* its rank in the file, which orders ties; 0 until the merger sets it */

@@ -4,6 +4,10 @@
 
 #include "tracking.h"
 
+enum {
+    LONGEST_SWITCH_NS = 100000 /* from the record of a switch-out to that of the switch-in */
+};
+
 struct tracker *tracker_new(const struct lexicon *lexicon, struct index *index)
 {
     struct tracker *tracker = memory_zeroed(1, sizeof *tracker);
@@ -12,7 +16,8 @@ struct tracker *tracker_new(const struct lexicon *lexicon, struct index *index)
     tracker->threads.value_size = sizeof(struct followed);
     tracker->processors.value_size = sizeof(struct processor);
     tracker->visits.value_size = 1;
-    tracker->totals = (struct census_totals){ 0, 0, UNKNOWN, UNKNOWN, UNKNOWN, false };
+    tracker->totals = census_empty().totals;
+    tracker->totals.switches = tracker->totals.lost_events = 0;
     tracker->least_delay_ns = 1;
     tracker->first_tie = place_nowhere();
     return tracker;
@@ -75,14 +80,15 @@ static struct followed *meet(struct tracker *tracker, const struct kernel_event 
     return thread;
 }
 
-static struct processor *processor_of(struct tracker *tracker, const struct kernel_event *event)
+/* Where events have no cpu, each thread stands for one. */
+static struct processor *processor_for(struct tracker *tracker, const struct kernel_event *event,
+                                       int64_t tid)
 {
     struct processor **recent = &tracker->recent_processors[(uint32_t)event->cpu % RECENT];
     if (*recent && (*recent)->totals.cpu == event->cpu && event->cpu != NO_ID)
         return *recent;
     bool added;
-    uint64_t key =
-        event->cpu != NO_ID ? (uint64_t)event->cpu : UINT64_C(1) << 32 | (uint32_t)event->tid;
+    uint64_t key = event->cpu != NO_ID ? (uint64_t)event->cpu : UINT64_C(1) << 32 | (uint32_t)tid;
     struct processor *processor = map_obtain(&tracker->processors, key, &added);
     if (added) {
         *processor = (struct processor){
@@ -91,6 +97,11 @@ static struct processor *processor_of(struct tracker *tracker, const struct kern
         memset(tracker->recent_processors, 0, sizeof tracker->recent_processors);
     }
     return *recent = processor;
+}
+
+static struct processor *processor_of(struct tracker *tracker, const struct kernel_event *event)
+{
+    return processor_for(tracker, event, event->kind == EVENT_SWITCH ? event->subject : event->tid);
 }
 
 static void open_run(const struct tracker *tracker, struct processor *processor,
@@ -155,6 +166,7 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
     if (processor->rival.stream != NO_STREAM)
         doubt_rival(tracker, processor, event);
     close_run(tracker, processor, is_paired ? event->time : processor->latest_time);
+    tracker->has_seen_idle |= tid == IDLE_TID;
     tracker->totals.switches++;
     processor->totals.switches++;
     *(tid == IDLE_TID ? &processor->totals.idle_ns : &processor->totals.busy_ns) += ran_ns;
@@ -212,7 +224,11 @@ static void end_delay(struct tracker *tracker, struct followed *thread, struct p
     delay->record = tracker->records;
     delay->tid = thread->task.tid;
     delay->cpu = event->cpu;
-    delay->holder = processor->holder;
+    /* Where only some threads are recorded, another may have come between. */
+    bool follows_holder =
+        processor->holder != delay->tid && processor->holder_left >= delay->ready_time &&
+        event->time <= capped_sum(processor->holder_left, LONGEST_SWITCH_NS) && event->cpu != NO_ID;
+    delay->holder = follows_holder ? processor->holder : NO_ID;
     delay->held_ns =
         processor->held_ns == UNKNOWN ? UNKNOWN : lesser(processor->held_ns, delay->duration_ns);
     delay->spans_loss = tracker->latest_hole_time > delay->ready_time;
@@ -248,21 +264,30 @@ static void switch_in(struct tracker *tracker, struct processor *processor,
 static void take_switch(struct tracker *tracker, struct processor *processor,
                         const struct kernel_event *event)
 {
-    /* A capture that has both kinds tells of each switch twice. */
+    /* A capture that has both kinds tells of most switches twice. But one of some threads has no
+     * tracepoint where they follow an unrecorded thread. */
+    if (event->kind == EVENT_SWITCH && event->subject > IDLE_TID)
+        tracker->has_kernel_tids = event->subject == event->tid;
     tracker->has_tracepoint_switches |= event->kind == EVENT_SWITCH;
-    if (event->kind != EVENT_SWITCH && tracker->has_tracepoint_switches)
+    if (event->kind != EVENT_SWITCH && tracker->has_tracepoint_switches &&
+        (event->kind == EVENT_SWITCH_OUT || event->subject == processor->current ||
+         !tracker->has_kernel_tids))
         return;
     if (event->kind != EVENT_SWITCH_IN) {
         processor->holder = event->subject;
+        processor->holder_left = event->time;
         processor->held_ns = event->subject == processor->current
                                  ? capped_difference(event->time, processor->since)
                                  : UNKNOWN;
         switch_out(tracker, processor, event);
     }
-    if (event->kind == EVENT_SWITCH)
-        switch_in(tracker, processor, event, event->other, event->other_name);
-    else if (event->kind == EVENT_SWITCH_IN)
+    if (event->kind == EVENT_SWITCH_IN)
         switch_in(tracker, processor, event, event->subject, event->subject_name);
+    else if (event->kind == EVENT_SWITCH && event->cpu != NO_ID)
+        switch_in(tracker, processor, event, event->other, event->other_name);
+    else if (event->kind == EVENT_SWITCH && event->other > IDLE_TID)
+        switch_in(tracker, processor_for(tracker, event, event->other), event, event->other,
+                  event->other_name);
 }
 
 static void take_wake_up(struct tracker *tracker, const struct processor *processor,
@@ -272,8 +297,14 @@ static void take_wake_up(struct tracker *tracker, const struct processor *proces
     int64_t waker =
         processor->current != NO_ID && !processor->has_new_hole ? processor->current : event->tid;
     struct followed *thread = meet(tracker, event, event->subject, event->subject_name);
-    if (thread && thread->state != STATE_RUNNING && thread->state != STATE_READY)
-        become_ready(tracker, thread, event, waker);
+    if (!thread || thread->state == STATE_RUNNING)
+        return;
+    /* A sched_wakeup repeats its sched_waking. A second of one type means an unrecorded run. */
+    if (thread->state == STATE_READY &&
+        (thread->delay.was_preempted || thread->wake_type != event->type_name))
+        return;
+    thread->wake_type = event->type_name;
+    become_ready(tracker, thread, event, waker);
 }
 
 static void take_sample(struct tracker *tracker, const struct kernel_event *event)
@@ -281,8 +312,9 @@ static void take_sample(struct tracker *tracker, const struct kernel_event *even
     struct followed *thread = meet(tracker, event, event->subject, event->subject_name);
     if (thread)
         thread->task.samples++;
+    tracker->samples_follow_time |= event->other >= 0;
     if (event->other > 0)
-        tracker->sample_period_ns = (uint64_t)event->other;
+        tracker->totals.sample_period_ns = (uint64_t)event->other;
 }
 
 static void note_time(struct tracker *tracker, const struct kernel_event *event)
@@ -312,6 +344,8 @@ static void take_record(struct tracker *tracker, const struct kernel_event *even
     if (event->kind <= EVENT_SWITCH_IN) {
         count = COUNT_SWITCH_EVENTS;
         take_switch(tracker, processor, event);
+        if (event->cpu == NO_ID) /* it may have moved */
+            processor = processor_of(tracker, event);
     } else if (event->kind == EVENT_WAKE) {
         count = COUNT_WAKE_UPS;
         take_wake_up(tracker, processor, event);
@@ -337,14 +371,29 @@ static void take_loss(struct tracker *tracker, const struct kernel_event *event)
     tracker->latest_hole_time = event->time;
 }
 
+static void take_exec(const struct tracker *tracker, struct followed *thread, uint32_t name)
+{
+    const char *before = lexicon_name(tracker->lexicon, thread->name);
+    if (!thread->task.is_workload &&
+        (strcmp(before, "perf-exec") == 0 || strcmp(before, "perf") == 0))
+        thread->task.is_workload = thread->task.is_launched = true;
+    if (thread->task.execs++ == 0)
+        snprintf(thread->task.first_program, sizeof thread->task.first_program, "%s",
+                 lexicon_name(tracker->lexicon, name));
+}
+
 static void take_birth_or_name(struct tracker *tracker, const struct kernel_event *event)
 {
     const struct followed *parent =
         event->kind == EVENT_FORK ? thread_of(tracker, event->other) : NULL;
     uint32_t name = parent ? parent->name : event->subject_name;
+    bool is_workload = parent && parent->task.is_workload;
     struct followed *thread = thread_of(tracker, event->subject);
     if (!thread)
         return;
+    thread->task.is_workload |= is_workload;
+    if (event->flags & EVENT_EXEC)
+        take_exec(tracker, thread, name);
     give_name(tracker, thread, name);
     if (event->pid != NO_ID)
         thread->task.pid = event->pid;
@@ -373,6 +422,14 @@ void tracker_take(struct tracker *tracker, const struct kernel_event *event)
         take_birth_or_name(tracker, event);
 }
 
+void tracker_expect_samples(struct tracker *tracker, uint64_t period_ns)
+{
+    if (period_ns > 0 && tracker->counts[COUNT_SAMPLES] == 0) {
+        tracker->totals.sample_period_ns = period_ns;
+        tracker->samples_follow_time = true;
+    }
+}
+
 void tracker_end(struct tracker *tracker)
 {
     for (size_t i = 0; i < tracker->processors.count; i++) {
@@ -392,7 +449,9 @@ static struct task task_of(const struct tracker *tracker, const struct followed 
         task.run_ns = task.switch_outs = task.unpaired_outs = UNKNOWN;
     if (!has_switches || tracker->counts[COUNT_WAKE_UPS] == 0)
         task.wait_ns = task.sleep_ns = task.worst_delay_ns = UNKNOWN;
-    if (tracker->counts[COUNT_SAMPLES] == 0)
+    if (tracker->totals.last_time == 0)
+        task.run_ns = task.wait_ns = task.sleep_ns = task.worst_delay_ns = UNKNOWN;
+    if (tracker->counts[COUNT_SAMPLES] == 0 && tracker->totals.sample_period_ns == UNKNOWN)
         task.samples = UNKNOWN;
     return task;
 }
@@ -412,8 +471,11 @@ struct census tracker_census(struct tracker *tracker)
     }
     for (size_t i = 0; i < tracker->processors.count; i++) {
         const struct processor *processor = map_value(&tracker->processors, i);
-        if (processor->totals.cpu != NO_ID && processor->latest_time > 0)
-            VECTOR_PUSH(&census.cpus, processor->totals);
+        struct cpu_totals totals = processor->totals;
+        if (!tracker->has_seen_idle && !tracker->has_tracepoint_switches)
+            totals.idle_ns = UNKNOWN;
+        if (totals.cpu != NO_ID && processor->latest_time > 0)
+            VECTOR_PUSH(&census.cpus, totals);
     }
     /* Both start with their id. */
     VECTOR_SORT(&census.tasks, compare_ids);

@@ -10,6 +10,9 @@ struct tracker *tracker_new(const struct lexicon *lexicon, struct index *index);
 void tracker_free(struct tracker *tracker);
 
 void tracker_take(struct tracker *tracker, const struct kernel_event *event);
+
+/* For a capture that was set to sample at this period, if not 0, and may have caught nothing. */
+void tracker_expect_samples(struct tracker *tracker, uint64_t period_ns);
 void tracker_end(struct tracker *tracker);
 
 /* So far. The caller clears it. */

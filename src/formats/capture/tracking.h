@@ -7,7 +7,8 @@
 struct followed {
     struct task task;
     uint32_t name;
-    bool is_listed; /* it did something; perf also names every thread that is alive */
+    uint32_t wake_type; /* of the event that made it ready */
+    bool is_listed;     /* it did something; perf also names every thread that is alive */
     enum {
         STATE_UNKNOWN,
         STATE_RUNNING,
@@ -26,6 +27,7 @@ struct processor {
     struct slice run; /* to be drawn; its record is 0 if there is none */
     int64_t holder;   /* that went out last, and for how long it had run, or UNKNOWN */
     uint64_t held_ns;
+    uint64_t holder_left;
     uint64_t latest_time;
     uint64_t lost, holes;
     struct place first_hole;
@@ -55,10 +57,12 @@ struct tracker {
     uint64_t counts[CAPTURE_COUNTS];
     struct census_totals totals;
     bool has_tracepoint_switches;
+    bool has_kernel_tids; /* in a container, an event's own tid is another */
+    bool has_seen_idle;
     uint64_t tie; /* the events on the latest timestamp */
     struct place first_tie;
     uint64_t latest_hole_time;
-    uint64_t sample_period_ns;
+    bool samples_follow_time;
 };
 
 /* Of a record, or of the one after an event that is none. */

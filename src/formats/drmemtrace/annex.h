@@ -2,9 +2,9 @@
 #ifndef WEFT_DRMEMTRACE_ANNEX_H
 #define WEFT_DRMEMTRACE_ANNEX_H
 
-#include "pc_set.h"
 #include "shard.h"
 #include "weft/format.h"
+#include "weft/pc_set.h"
 
 void annex_write(struct table *annex, const struct shard *shard, const struct pc_set *pcs);
 

@@ -2,7 +2,7 @@
 #ifndef WEFT_DRMEMTRACE_DRMEMTRACE_H
 #define WEFT_DRMEMTRACE_DRMEMTRACE_H
 
-#include "pc_set.h"
+#include "weft/pc_set.h"
 #include "weft/trace.h"
 
 /* Moves a finished shard's instruction addresses into the trace's. Any thread may call it. */

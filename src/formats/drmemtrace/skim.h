@@ -12,8 +12,8 @@
 
 #include "blocks.h"
 #include "codebook.h"
-#include "pc_set.h"
 #include "phrases.h"
+#include "weft/pc_set.h"
 #include "weft/table.h"
 
 /* An instruction, with what the entries before it said of it. */

@@ -31,7 +31,8 @@ static const struct form {
     { EVENT_SWITCH_OUT, "^PERF_RECORD_SWITCH\\w* OUT(?<preempted> preempt)?" },
     { EVENT_SWITCH_IN, "^PERF_RECORD_SWITCH\\w* IN" },
     { EVENT_LOSS, "^PERF_RECORD_LOST lost (?<value>\\d+)" },
-    { EVENT_NAME, "^PERF_RECORD_COMM(?: exec)?: (?<name>" ANY_NAME "):(?<pid>\\d+)/(?<tid>\\d+)" },
+    { EVENT_NAME,
+      "^PERF_RECORD_COMM(?<exec> exec)?: (?<name>" ANY_NAME "):(?<pid>\\d+)/(?<tid>\\d+)" },
     { EVENT_FORK, "^PERF_RECORD_FORK\\((?<pid>\\d+):(?<tid>\\d+)\\):\\(\\d+:(?<other>\\d+)\\)" },
     { EVENT_EXIT, "^PERF_RECORD_EXIT\\((?<pid>\\d+):(?<tid>\\d+)\\)" },
 };
@@ -140,11 +141,13 @@ void bodies_read_perf_record(struct bodies *bodies, const char *text, struct ker
     if (event->kind == EVENT_NONE)
         return;
     read_match(lexicon, bodies->patterns[i], event);
+    struct sentence ignored;
+    if (pattern_group(bodies->patterns[i], "exec", &ignored))
+        event->flags |= EVENT_EXEC;
     if (event->kind > EVENT_SWITCH_IN) {
         event->pid = (int32_t)number_in_group(bodies->patterns[i], "pid");
         return;
     }
-    struct sentence ignored;
     event->subject = event->tid;
     event->type_name = lexicon_number(lexicon, "switch", SIZE_MAX);
     if (pattern_group(bodies->patterns[i], "preempted", &ignored))

@@ -10,6 +10,7 @@
 
 enum {
     LINES_TO_RECOGNISE = 5000, /* a header, or the page around a systrace */
+    LINES_TO_FIRST_ROUND = 50000,
     LINES_PER_ROUND = 4096,
 };
 
@@ -19,30 +20,36 @@ enum form {
     FORM_PERF,
     FORM_LOST,
     FORM_ENTRIES,
-
+    FORM_STARTED,
+    FORM_ROUND,
+    FORM_STRANGE, /* it has a time, and is no event that weft can read */
     FORM_QUIET,
     FORM_COUNT,
 };
 
 #define FTRACE_THREAD "^ *(?<name>" ANY_NAME ")-(?<tid>\\d+) +"
-#define FTRACE_EVENT ": +(?<event>[A-Za-z_][\\w.]*):? *"
+#define FTRACE_EVENT ": +(?:\\(\\+\\d+\\) +)?(?<event>[A-Za-z_][\\w.]*)(?::|(?![\\w.=])) *"
+#define SECONDS "(?<seconds>\\d+)\\.(?<fraction>\\d+)"
 
 static const char *const expressions[FORM_COUNT] = {
-    [FORM_FTRACE] =
-        FTRACE_THREAD "(?:\\( *(?:(?<pid>\\d+)|-+)\\) +)?\\[(?<cpu>\\d+)\\] *(?:\\S{4,5} "
-                      "+)?(?:(?<seconds>\\d+)\\.(?<fraction>\\d+)|(?<ticks>\\d+))" FTRACE_EVENT,
-    [FORM_LATENCY] =
-        FTRACE_THREAD "(?<cpu>\\d+)\\D\\S{3,4} +(?<microseconds>\\d+)us.?" FTRACE_EVENT,
-    /* "sched:sched_switch:" is a tracepoint, and "cycles:ppp:" a counter with modifiers. */
+    [FORM_FTRACE] = FTRACE_THREAD "(?:\\( *(?:(?<pid>\\d+)|-+)\\) +)?\\[(?<cpu>\\d+)\\] *"
+                                  "(?:\\S{4,5} +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
+    [FORM_LATENCY] = FTRACE_THREAD "(?<cpu>\\d+)\\D\\S{3,4} +"
+                                   "(?:(?<microseconds>\\d+)us.?|" SECONDS ")" FTRACE_EVENT,
+    /* -F adds the mode and the time of day, and can drop the tid. "sched:sched_switch:" is a
+     * tracepoint, and "cycles:ppp:" a counter with modifiers. */
     [FORM_PERF] =
-        "^ *(?<name>" ANY_NAME ") +(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +(?:\\[(?<cpu>-?\\d+)\\] "
-        "+)?(?<seconds>\\d+)\\.(?<fraction>\\d+): +"
-        "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) "
-        "+)?(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: |$))",
+        "^ *(?<name>" ANY_NAME "?) +(?:(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +|(?=\\[\\d))"
+        "(?:\\[(?<cpu>-?\\d+)\\] +)?(?:[KUHGgMESp]+ +)?(?:[\\d-]{10} [\\d:.]+ +)?" SECONDS ": +"
+        "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) +)?"
+        "(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: +|$))",
     [FORM_LOST] =
         "^CPU: ?(?<cpu>\\d+) \\[(?:LOST (?<lost>\\d+) EVENTS|(?<dropped>\\d+) EVENTS DROPPED)",
     [FORM_ENTRIES] = "^#.*(?:entries-written: | us, #)(?<kept>\\d+)/(?<written>\\d+)",
-    [FORM_QUIET] = "^(?:#|\\s|$|cpus=\\d|version = \\d|CPU \\d+ is empty)",
+    [FORM_STARTED] = "^#+ CPU (?<cpu>\\d+) buffer started",
+    [FORM_ROUND] = "^PERF_RECORD_FINISHED_ROUND",
+    [FORM_STRANGE] = "^(?!#).* \\d+\\.\\d{6,9}: ",
+    [FORM_QUIET] = "^(?:#|\\s|$|PERF_RECORD_|cpus=\\d|version = \\d|CPU \\d+ is empty)",
 };
 
 struct text {
@@ -52,7 +59,9 @@ struct text {
     struct bodies *bodies;
     enum form form; /* of the latest event */
     uint64_t number, unread, first_unread;
-    uint64_t newest;
+    uint64_t events, promised_events;
+    bool is_unsorted; /* perf script keeps the order of the file if it shows the rounds */
+    uint64_t newest, newest_at_round, flushed;
     VECTOR(struct kernel_event) losses; /* that wait for the next event's time */
 };
 
@@ -63,6 +72,17 @@ static void compile(struct pattern **patterns)
         patterns[form] = pattern_new(expressions[form], 0, &ignored);
 }
 
+static bool shows_rounds(const struct container *container, struct pattern *round)
+{
+    struct lines *lines = lines_open(container);
+    const char *line = "";
+    for (int i = 0; i < LINES_TO_FIRST_ROUND && line && !pattern_match(round, line); i++)
+        line = lines_next(lines);
+    bool found = line && pattern_match(round, line);
+    lines_close(lines);
+    return found;
+}
+
 static void *open_dialect(struct intake *intake)
 {
     struct text *text = memory_zeroed(1, sizeof *text);
@@ -70,6 +90,7 @@ static void *open_dialect(struct intake *intake)
     text->lines = lines_open(&intake->capture->files.items[0]);
     text->bodies = bodies_new(intake);
     compile(text->patterns);
+    text->is_unsorted = shows_rounds(&intake->capture->files.items[0], text->patterns[FORM_ROUND]);
     return text;
 }
 
@@ -122,6 +143,8 @@ static void read_sample(struct text *text, const char *name, const char *body,
     event->subject = event->tid;
     event->value = end > body ? address : UNKNOWN;
     event->other = strstr(name, "-clock") && period <= INT32_MAX ? (int32_t)period : 0;
+    if (strstr(name, "faults") || strstr(name, "switches") || strstr(name, "migrations"))
+        event->other = NO_ID;
 }
 
 static void take_event(struct text *text, const char *line)
@@ -131,6 +154,10 @@ static void take_event(struct text *text, const char *line)
     struct kernel_event event = event_blank(EVENT_NONE);
     struct sentence name;
     struct sentence system;
+    if (text->events++ == 0 && pattern_group(pattern, "ticks", &name))
+        intake_report(text->intake, CHECK_UNKNOWN_CLOCK,
+                      "its trace_clock is a counter, whose ticks weft shows as nanoseconds. The "
+                      "clocks local, global and mono are in seconds");
     event.time = time_in(pattern);
     event.cpu = (int32_t)number_in_group(pattern, "cpu");
     event.tid = (int32_t)number_in_group(pattern, "tid");
@@ -152,7 +179,9 @@ static void take_event(struct text *text, const char *line)
     }
     text->losses.count = 0;
     /* These tools sort, so whatever is out of order here came too late for that. */
-    event.flags |= event.time > 0 && event.time < text->newest ? EVENT_LATE : 0;
+    event.flags |= event.time > 0 && event.time < (text->is_unsorted ? text->flushed : text->newest)
+                       ? EVENT_LATE
+                       : 0;
     text->newest = greater(text->newest, event.time);
     merger_add(text->intake->merger, &event);
 }
@@ -164,10 +193,32 @@ static void note_loss(struct text *text, int64_t cpu, int64_t count)
     };
     struct kernel_event loss = event_blank(EVENT_LOSS);
     loss.cpu = (int32_t)cpu;
-    loss.value = (uint64_t)count;
+    loss.value = count > 0 ? (uint64_t)count : 0;
     text->intake->tells_loss = true;
-    if (count > 0 && text->losses.count < MOST_WAITING)
+    if ((count > 0 || cpu != NO_ID) && text->losses.count < MOST_WAITING)
         VECTOR_PUSH(&text->losses, loss);
+}
+
+/* Nothing shows that a last line without its end is whole, but that it reads well. */
+static void doubt_last_line(struct text *text, bool is_read)
+{
+    if (!is_read || (text->events < text->promised_events && text->unread == 0))
+        intake_report(text->intake, CHECK_CUT_FILE, "the text is cut short in line %s",
+                      text_count(text->number).text);
+}
+
+/* Other lines that start with a blank are call chains, or the rest of an event. */
+static bool is_head_of_event(const char *line)
+{
+    return *line == ' ' && line[strspn(line, " ")] != '=';
+}
+
+static uint64_t complaints(const struct text *text)
+{
+    uint64_t count = text->unread;
+    for (size_t i = 0; i < text->intake->findings.count; i++)
+        count += text->intake->findings.items[i].count;
+    return count;
 }
 
 static void take_line(struct text *text, const char *line)
@@ -186,7 +237,18 @@ static void take_line(struct text *text, const char *line)
         int64_t lost = number_in_group(pattern, "lost");
         note_loss(text, number_in_group(pattern, "cpu"),
                   lost != NO_ID ? lost : number_in_group(pattern, "dropped"));
+    } else if (form == FORM_STARTED) {
+        note_loss(text, number_in_group(pattern, "cpu"), 0);
+    } else if (form == FORM_ROUND) {
+        text->flushed = text->newest_at_round;
+        text->newest_at_round = text->newest;
+    } else if (form == FORM_STRANGE) {
+        intake_report(text->intake, CHECK_UNKNOWN_RECORD,
+                      "line %s has a time, but not the thread and the event as weft knows them, "
+                      "and is skipped",
+                      text_count(text->number).text);
     } else if (form == FORM_ENTRIES) {
+        text->promised_events = (uint64_t)number_in_group(pattern, "kept");
         note_loss(text, NO_ID,
                   number_in_group(pattern, "written") - number_in_group(pattern, "kept"));
     } else if (form == FORM_COUNT && text->unread++ == 0) {
@@ -199,8 +261,13 @@ static bool advance(void *state)
     struct text *text = state;
     const char *line = NULL;
     for (int i = 0; i < LINES_PER_ROUND && (line = lines_next(text->lines)); i++) {
+        uint64_t events = text->events;
+        uint64_t before = lines_was_whole(text->lines) ? 0 : complaints(text);
         text->number++;
         take_line(text, line);
+        if (!lines_was_whole(text->lines) && events > 0)
+            doubt_last_line(text, complaints(text) == before &&
+                                      (text->events > events || !is_head_of_event(line)));
     }
     merger_end_round(text->intake->merger);
     text->intake->bytes_read = source_progress(lines_source(text->lines));
@@ -243,11 +310,10 @@ static enum form recognise(const struct container *container)
 static enum opening open_text(struct trace *trace, const char *path, struct error *error)
 {
     struct container container;
-    if (!container_open(&container, path, error))
+    (void)error;
+    if (!format_open_text(&container, path))
         return OPENING_NOT_MINE;
-    enum form form = container.members.count == 1 && format_is_text(&container)
-                         ? recognise(&container)
-                         : FORM_COUNT;
+    enum form form = recognise(&container);
     if (form == FORM_COUNT) {
         container_close(&container);
         return OPENING_NOT_MINE;

@@ -90,8 +90,7 @@ static bool seek_line(struct reader *reader, struct goal goal, struct onlooker o
 {
     uint64_t before = goal.unit == GOAL_RECORD ? capped_difference(goal.ordinal, 1) : 0;
     if (reader->number > before) {
-        lines_close(reader->lines);
-        reader->lines = lines_open(&reader->log->container);
+        lines_rewind(reader->lines);
         reader->number = 0;
     }
     while (reader->number < before && next_line(reader)) {
@@ -140,8 +139,7 @@ static enum opening open_log(struct trace *trace, const char *path, struct error
 {
     struct log *log = memory_zeroed(1, sizeof *log);
     trace->detail = log;
-    if (!container_open(&log->container, path, error) || log->container.members.count != 1 ||
-        !format_is_text(&log->container)) {
+    if (!format_open_text(&log->container, path)) {
         close_log(trace);
         return OPENING_NOT_MINE;
     }
@@ -159,18 +157,14 @@ static enum opening open_log(struct trace *trace, const char *path, struct error
         log->pattern = NULL;
         has_steps = has_step(trace);
     }
-    if (!has_steps) {
-        if (trace->pattern)
-            error_set(error, "%s: no line matches the pattern \"%s\" with numbers in its groups",
-                      path, trace->pattern);
-        else
-            error_set(error,
-                      "%s: not a trace that weft reads. As a log, it lacks lines like \"Core # 0 @ "
-                      "1 refs, ... == thread 7\" "
-                      "(from -verbose 2) or \"Output #0 saw CPU_ID marker: 3\"; --pattern "
-                      "describes others",
-                      path);
+    if (!has_steps && trace->pattern) {
+        error_set(error, "%s: no line matches the pattern \"%s\" with numbers in its groups", path,
+                  trace->pattern);
         return OPENING_FAILED;
+    }
+    if (!has_steps) {
+        close_log(trace);
+        return OPENING_NOT_MINE;
     }
     format_begin_derived(trace, &log->container, BY_OUTPUT, "replay-log");
     VECTOR_PUSH(&trace->streams, (struct stream){ log->container.path, NO_ID, NO_ID, NO_ID, NO_ID,
@@ -207,12 +201,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
                      path_name(trace->path), text_count(unread.count).text,
                      text_counted(reader->number, "line").text,
                      text_count(unread.place.record).text);
-    bool is_cut = source_state(lines_source(reader->lines)) == SOURCE_CUT;
-    if (problem_of(reader))
-        findings_add(&sink.findings,
-                     finding_at(is_cut ? CHECK_CUT_FILE : CHECK_MEMBER_CRC, place_nowhere()),
-                     "%s: %s, after line %s", path_name(trace->path), problem_of(reader),
-                     text_count(reader->number).text);
+    format_report_source(trace, lines_source(reader->lines), reader->number, &sink.findings);
     if (sink.journal)
         log_parser_finish(reader->parser, sink.journal);
     sink_finish(&sink, trace, 0, reader->number);

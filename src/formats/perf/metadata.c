@@ -58,10 +58,12 @@ void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
     added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
     added.name = lexicon_number(metadata->lexicon, name_of(type, added.config), SIZE_MAX);
-    if (flags & FLAG_FREQUENCY && period > 0)
+    added.follows_time = !added.is_tracepoint && (type != TYPE_SOFTWARE || added.config <= 1);
+    if (added.follows_time && flags & FLAG_FREQUENCY && period > 0)
         added.period_ns = 1000000000 / period;
     else if (type == TYPE_SOFTWARE && added.config <= 1)
         added.period_ns = period;
+    metadata->sample_period_ns = added.period_ns > 0 ? added.period_ns : metadata->sample_period_ns;
     metadata->ids.value_size = sizeof(size_t);
     while (ids.size >= 8)
         *(size_t *)map_obtain(&metadata->ids, bytes_number(&ids, 8), NULL) =

@@ -32,6 +32,7 @@ struct attribute {
     uint64_t sample_type;
     uint64_t read_format;
     uint64_t period_ns; /* or 0 */
+    bool follows_time;  /* unlike page faults, say */
     bool is_tracepoint;
     bool has_trailer; /* its other records end in some of a sample's fields */
     bool runs_backwards;
@@ -45,6 +46,7 @@ struct metadata {
     VECTOR(struct attribute) attributes;
     struct map ids;
     struct tep_handle *formats; /* NULL without tracing data */
+    uint64_t sample_period_ns;  /* of some attribute, or 0 */
     bool is_pipe;
     bool has_cut_features;
     bool has_damaged_table; /* of attributes, after the first */

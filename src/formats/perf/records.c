@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 enum {
+    MISC_EXEC = 0x2000,
     MISC_SWITCH_OUT = 0x2000,
     MISC_PREEMPTED = 0x4000,
     READ_TIMES = 0x3,
@@ -66,7 +67,8 @@ static void read_sample(struct translator *translator, struct attribute *attribu
         event->kind = EVENT_SAMPLE;
         event->type_name = attribute->name;
         event->subject = event->tid;
-        event->other = (int32_t)lesser(attribute->period_ns, INT32_MAX);
+        event->other =
+            attribute->follows_time ? (int32_t)lesser(attribute->period_ns, INT32_MAX) : NO_ID;
         return;
     }
     skip_if(body, fields & SAMPLE_PERIOD);
@@ -106,6 +108,7 @@ static void read_other(struct translator *translator, const struct perf_record *
         break;
     case PERF_COMM:
         event->kind = EVENT_NAME;
+        event->flags |= record->misc & MISC_EXEC ? EVENT_EXEC : 0;
         event->pid = (int32_t)bytes_number(body, 4);
         event->subject = (int32_t)bytes_number(body, 4);
         event->subject_name = lexicon_number(lexicon, (const char *)body->at, body->size);
@@ -150,6 +153,7 @@ static void take_kernels(struct translator *translator, const struct perf_record
             attribute ? "is too short for its fields" : "comes before any event is declared");
         return;
     }
+    translator->intake->sample_period_ns = translator->metadata.sample_period_ns;
     if (event.time > 0 && event.time < translator->flushed && !attribute->runs_backwards)
         event.flags |= EVENT_LATE;
     translator->newest = greater(translator->newest, event.time);
