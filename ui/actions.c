@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "cursor.h"
+#include "finder.h"
 #include "jumps.h"
+#include "overlay.h"
 #include "panes/pane.h"
+#include "prompt.h"
 #include "terminal.h"
 #include "timeline.h"
 #include "weft/worker.h"
@@ -57,12 +60,18 @@ static void move_to_percent(struct explorer *explorer, const struct request *req
 
 static void pan(struct explorer *explorer, const struct request *request)
 {
-    timeline_move_cursor(explorer, repeated(request) * (explorer->zoom.columns / 8 + 1), true);
+    if (trace_is_flat(explorer->trace))
+        tables_scroll_sideways(&explorer->tables, repeated(request) * 20);
+    else
+        timeline_move_cursor(explorer, repeated(request) * (explorer->zoom.columns / 8 + 1), true);
 }
 
 static void move_columns(struct explorer *explorer, const struct request *request)
 {
-    timeline_move_cursor(explorer, repeated(request), false);
+    if (trace_is_flat(explorer->trace))
+        pan(explorer, request);
+    else
+        timeline_move_cursor(explorer, repeated(request), false);
 }
 
 static void zoom(struct explorer *explorer, const struct request *request)
@@ -105,6 +114,17 @@ static void show_waker(struct explorer *explorer, const struct request *request)
     jump_to_waker(explorer);
 }
 
+static void begin_search(struct explorer *explorer, const struct request *request)
+{
+    (void)request;
+    explorer->prompt = (struct prompt){ .lead = '/' };
+}
+
+static void search_again(struct explorer *explorer, const struct request *request)
+{
+    finder_step(explorer, request->argument);
+}
+
 static void focus_by_number(struct explorer *explorer, const struct request *request)
 {
     focus_on(explorer, (enum slot)(request->key[0] - '1'));
@@ -112,8 +132,11 @@ static void focus_by_number(struct explorer *explorer, const struct request *req
 
 static void focus_neighbour(struct explorer *explorer, const struct request *request)
 {
-    focus_on(explorer,
-             (enum slot)(((int)explorer->focus + SLOT_COUNT + request->argument) % SLOT_COUNT));
+    enum slot slot = explorer->focus;
+    do
+        slot = (enum slot)(((int)slot + SLOT_COUNT + request->argument) % SLOT_COUNT);
+    while (!has_slot(explorer, slot));
+    focus_on(explorer, slot);
 }
 
 static void toggle_maximised(struct explorer *explorer, const struct request *request)
@@ -125,6 +148,8 @@ static void toggle_maximised(struct explorer *explorer, const struct request *re
 static void open_selection(struct explorer *explorer, const struct request *request)
 {
     (void)request;
+    if (explorer->focus == SLOT_THREADS && overlay_show_absentee(explorer))
+        return;
     if (pane_in(explorer, explorer->focus)->list)
         pane_move(explorer, explorer->focus, (struct motion){ MOTION_BY, 0 });
     focus_on(explorer, SLOT_RECORDS);
@@ -169,7 +194,9 @@ static void toggle_help(struct explorer *explorer, const struct request *request
 static void cancel(struct explorer *explorer, const struct request *request)
 {
     (void)request;
-    if (!explorer->shows_help && cursor_call_off_jump(explorer)) {
+    if (!explorer->shows_help && finder_call_off(explorer)) {
+        tell(explorer, ROLE_NOTE, "", text_sentence("The search is called off."));
+    } else if (!explorer->shows_help && cursor_call_off_jump(explorer)) {
         tell(explorer, ROLE_NOTE, "", text_sentence("The jump is called off."));
     } else if (!explorer->shows_help) {
         explorer->maximised = false;
@@ -225,25 +252,35 @@ const struct action actions[] = {
       .run = step_violations,
       .argument = 1 },
     { .keys = "V", .help = "the previous violation", .run = step_violations, .argument = -1 },
+    { .keys = "/ F3",
+      .help = "search the records for a PCRE2 pattern, in any case unless it has a capital",
+      HINT("search"),
+      .run = begin_search },
+    { .keys = "n", .help = "the next match", .run = search_again, .argument = 1 },
+    { .keys = "N", .help = "the previous match", .run = search_again, .argument = -1 },
     { .keys = "o",
       .help = "the other record that a finding names, and back",
       .run = show_other_place },
     { .keys = "W",
       .help = "in a kernel capture, who woke the thread for this run",
       .hints = { "waker" },
-      .run = show_waker },
+      .run = show_waker,
+      .needs_schedule = true },
     { .keys = "]",
       .help = "the thread's next migration; in diff mode, the next divergence",
       .hints = { "migration", "next" },
-      MOTION(step_changes, 1) },
+      MOTION(step_changes, 1),
+      .needs_schedule = true },
     { .keys = "[",
       .help = "the previous one",
       .hints = { NULL, "previous" },
-      MOTION(step_changes, -1) },
+      MOTION(step_changes, -1),
+      .needs_schedule = true },
     { .keys = "D",
       .help = "diff mode: the markers against cpu_schedule, or A against B",
       .hints = { "diff", "leave diff" },
-      .run = toggle_diff_mode },
+      .run = toggle_diff_mode,
+      .needs_schedule = true },
 
     { .group = "Panes",
       .keys = "Tab",
@@ -257,16 +294,23 @@ const struct action actions[] = {
       .help = "maximise the pane, or restore it",
       HINT("maximise"),
       .run = toggle_maximised },
-    { .keys = "Enter", .help = "open the selection in Records", .run = open_selection },
+    { .keys = "Enter",
+      .help = "open the selection in Records; on a thread that --with lacks, show when it ran",
+      .run = open_selection },
 
     { .group = "Timeline, from any pane",
       .keys = "+ =",
       .help = "zoom in around the cursor",
       HINT("zoom"),
-      MOTION(zoom, 1) },
-    { .keys = "- _", .help = "zoom out", MOTION(zoom, -1) },
-    { .keys = "0", .help = "the whole trace", HINT("all"), .run = zoom_to_whole },
-    { .keys = "h", .help = "pan left", MOTION(pan, -1) },
+      MOTION(zoom, 1),
+      .needs_schedule = true },
+    { .keys = "- _", .help = "zoom out", MOTION(zoom, -1), .needs_schedule = true },
+    { .keys = "0",
+      .help = "the whole trace",
+      HINT("all"),
+      .run = zoom_to_whole,
+      .needs_schedule = true },
+    { .keys = "h", .help = "pan left; in a report, scroll left", MOTION(pan, -1) },
     { .keys = "l", .help = "pan right", MOTION(pan, 1) },
     { .keys = "Left", .help = "the cursor one column left", MOTION(move_columns, -1) },
     { .keys = "Right", .help = "the cursor one column right", MOTION(move_columns, 1) },
@@ -312,6 +356,8 @@ static bool is_available(const struct explorer *explorer, const struct action *a
 {
     if (explorer->shows_help)
         return action->works_in_help;
+    if (action->needs_schedule && trace_is_flat(explorer->trace))
+        return false;
     return !action->only_in_timeline || explorer->focus == SLOT_TIMELINE;
 }
 
@@ -364,6 +410,11 @@ static uint64_t take_count(struct explorer *explorer)
 
 void actions_press(struct explorer *explorer, const char *key)
 {
+    if (explorer->prompt.lead) {
+        if (prompt_press(&explorer->prompt, key))
+            finder_begin(explorer, explorer->prompt.text.text);
+        return;
+    }
     const struct action *action = action_for(explorer, key);
     struct request request = { .key = key, .argument = action ? action->argument : 0 };
     if (key[0] >= '0' && key[0] <= '9') {

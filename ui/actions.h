@@ -20,6 +20,7 @@ struct action {
     int argument;
     bool takes_count;
     bool only_in_timeline;
+    bool needs_schedule;
     bool works_in_help;
 };
 

@@ -5,6 +5,7 @@
 #include "cursor.h"
 #include "frame.h"
 #include "panes/pane.h"
+#include "prompt.h"
 
 enum {
     PROGRESS_CELLS = 10
@@ -110,6 +111,14 @@ static void draw_subject(const struct explorer *explorer, const struct canvas *r
         return;
     }
     x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%s", short_path(explorer->trace->path));
+    if (trace_is_flat(explorer->trace)) {
+        x = draw_figure(row, x, true, explorer->trace->format_name);
+        if (survey->complete && survey->instructions != UNKNOWN)
+            draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
+        else if (survey->complete)
+            draw_figure(row, x, false, text_counted(survey->records, "record").text);
+        return;
+    }
     x = draw_figure(row, x, true, text_counted(survey->threads.count, "thread").text);
     const struct lanes *lanes = explorer->analysis->lanes;
     if (lanes->subject != LANES_OF_THREADS)
@@ -188,19 +197,26 @@ void status_draw(const struct explorer *explorer, const struct canvas *rows)
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
     unsigned percent = browser_progress(explorer->browser);
-    if (percent == NOT_SEEKING || cursor_excerpt_index(explorer) != SIZE_MAX) {
+    bool is_searching = explorer->finder.is_under_way;
+    if (percent == NOT_SEEKING || (cursor_excerpt_index(explorer) != SIZE_MAX && !is_searching)) {
         canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
         return;
     }
     struct canvas row =
         canvas_row(rows, y < rows->area.height ? y : rows->area.height - 1, ROLE_TEXT);
     canvas_text(&row, 1, 0, ROLE_NOTE, "%-*s", row.area.width - 1,
-                text_sentence("%s  Esc stops", progress_text("seeking", percent).text).text);
+                text_sentence("%s  Esc stops",
+                              progress_text(is_searching ? "searching" : "seeking", percent).text)
+                    .text);
 }
 
 void key_bar_draw(const struct explorer *explorer, const struct canvas *row)
 {
     int x = 1;
+    if (explorer->prompt.lead) {
+        prompt_draw(&explorer->prompt, row);
+        return;
+    }
     for (size_t i = 0; i < action_count; i++) {
         const char *hint = action_hint(explorer, &actions[i]);
         struct word key = text_word("%.*s", (int)strcspn(actions[i].keys, " "), actions[i].keys);

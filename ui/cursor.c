@@ -1,5 +1,6 @@
 #include "cursor.h"
 
+#include "finder.h"
 #include "timeline.h"
 #include "weft/format.h"
 
@@ -33,7 +34,7 @@ static void read_ahead(struct explorer *explorer, size_t index)
     const struct excerpt *excerpt = explorer->excerpt;
     const struct place *place = &explorer->cursor.place;
     struct goal goal = position_goal(place);
-    if (place->stream == NO_STREAM)
+    if (place->stream == NO_STREAM || explorer->finder.is_under_way)
         return;
     bool is_answer = excerpt && excerpt->stream == place->stream &&
                      excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
@@ -108,6 +109,7 @@ bool cursor_call_off_jump(struct explorer *explorer)
 
 void cursor_go(struct explorer *explorer, struct place place)
 {
+    finder_call_off(explorer);
     explorer->wish = WISH_NONE;
     explorer->message = (struct message){ 0 };
     explorer->cursor.place = place;

@@ -3,8 +3,11 @@
 
 #include "actions.h"
 #include "cursor.h"
+#include "finder.h"
 #include "frame.h"
 #include "jumps.h"
+#include "overlay.h"
+#include "panes/pane.h"
 #include "terminal.h"
 #include "timeline.h"
 
@@ -43,6 +46,7 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
     explorer->browser = browser_new(explorer->trace, workspace->reader_bytes, terminal_wake_fd());
     explorer->analysis = session_analysis(explorer->session);
     explorer->survey = explorer->analysis->survey;
+    tables_lay_out(explorer);
     go_to_start(explorer);
     focus_on(explorer, options->at || options->first_violation ? SLOT_RECORDS : SLOT_THREADS);
     if (options->driver) {
@@ -51,6 +55,8 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
     }
     if (options->pairing)
         actions_enter_diff_mode(explorer);
+    if (options->report)
+        explorer->wish = WISH_FIRST_ABSENTEE;
     if (options->at || options->first_violation)
         explorer->wish = options->at ? WISH_POSITION : WISH_FIRST_VIOLATION;
 }
@@ -87,7 +93,9 @@ static bool take_news(struct explorer *explorer, struct error *error)
         free(explorer->excerpt);
         explorer->excerpt = excerpt;
         explorer->requested = place_nowhere();
+        finder_take_answer(explorer);
     }
+    overlay_refresh(explorer);
     cursor_refresh(explorer);
     return (!contrast || take_contrast(explorer, contrast, error)) &&
            jump_grant_wish(explorer, error);
@@ -130,6 +138,9 @@ struct explorer_result explorer_run(const struct explorer_options *options,
 
     browser_free(explorer.browser);
     free(explorer.excerpt);
+    pattern_free(explorer.finder.pattern);
+    tables_clear(&explorer.tables);
+    overlay_clear(&explorer.overlay);
     return (struct explorer_result){ .failed = !succeeded,
                                      .abandoned = !session_stop(explorer.session) };
 }

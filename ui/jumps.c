@@ -208,6 +208,12 @@ bool jump_grant_wish(struct explorer *explorer, struct error *error)
         explorer->wish = WISH_NONE;
         explorer->violation = SIZE_MAX;
         jump_by_violation(explorer, 1);
+    } else if (explorer->wish == WISH_FIRST_ABSENTEE && explorer->survey->complete) {
+        const struct absentees *absentees = &explorer->overlay.absentees;
+        explorer->wish = WISH_NONE;
+        if (absentees->count > 0)
+            cursor_go_to_thread(explorer, survey_thread(explorer->survey, absentees->items[0]->tid),
+                                0);
     } else if (explorer->wish == WISH_FIRST_DIVERGENCE && explorer->diff) {
         explorer->wish = WISH_NONE;
         if (diff_is_equal(explorer->diff))

@@ -5,6 +5,7 @@
  */
 #include "layout.h"
 
+#include "overlay.h"
 #include "panes/pane.h"
 #include "timeline.h"
 
@@ -29,6 +30,21 @@ static struct layout narrow(const struct explorer *explorer, int width, int heig
     return layout;
 }
 
+static struct layout flat(const struct explorer *explorer, int width, int height)
+{
+    struct layout layout = { 0 };
+    int verdicts =
+        between(1, rows_for(explorer->analysis->report.findings.count), between(1, height / 4, 5));
+    /* What a short table leaves goes to the details of a finding. */
+    if (trace_is_report(explorer->trace) && explorer->analysis->report.findings.count > 0)
+        verdicts = between(verdicts, height - rows_for(explorer->tables.printout.lines.count) - 4,
+                           height / 2);
+    layout.boxes[SLOT_RECORDS] = (struct rectangle){ 0, 0, width, height - verdicts - 1 };
+    layout.boxes[SLOT_VERDICTS] =
+        (struct rectangle){ 0, height - verdicts - 2, width, verdicts + 2 };
+    return layout;
+}
+
 static struct layout wide(const struct explorer *explorer, int width, int height)
 {
     bool is_diff = explorer->mode == MODE_DIFF;
@@ -46,6 +62,7 @@ static struct layout wide(const struct explorer *explorer, int width, int height
     if (trace_is_capture(explorer->trace))
         threads =
             between(thread + TASK_NAME_WIDTH + 21, width * 2 / 5, thread + TASK_NAME_WIDTH + 57);
+    threads += is_diff ? 0 : overlay_width(explorer);
     int events = between(thread + (is_diff ? 42 + between(3, 2 * cpu_width(explorer) - 3, 9) : 28),
                          width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = between(time_width(explorer) + 2 * cpu_width(explorer) + 15, width / 5,
@@ -69,6 +86,8 @@ struct layout layout_panes(const struct explorer *explorer, int width, int heigh
         layout.boxes[explorer->focus] = (struct rectangle){ 0, 0, width, height };
         return layout;
     }
+    if (trace_is_flat(explorer->trace))
+        return flat(explorer, width, height);
     return width >= SIDE_BY_SIDE_WIDTH && height >= 14 ? wide(explorer, width, height)
                                                        : narrow(explorer, width, height);
 }

@@ -6,6 +6,7 @@
 
 #include "canvas.h"
 #include "weft/browser.h"
+#include "weft/explain.h"
 #include "weft/explorer.h"
 #include "weft/session.h"
 
@@ -54,6 +55,7 @@ enum wish {
     WISH_POSITION,
     WISH_FIRST_VIOLATION,
     WISH_FIRST_DIVERGENCE,
+    WISH_FIRST_ABSENTEE,
 };
 
 struct message {
@@ -70,6 +72,39 @@ struct digits {
     enum slot focus_before;
     enum slot tab_before;
     struct zoom zoom_before;
+};
+
+/* A line that is being typed. */
+struct prompt {
+    char lead; /* 0 while there is none */
+    struct sentence text;
+};
+
+struct finder {
+    struct sentence expression;
+    struct pattern *pattern; /* or NULL */
+    bool is_under_way;       /* in the browser */
+    int step;
+};
+
+/* A report's tables, for a report that is opened alone. */
+struct tables {
+    struct printout printout;
+    size_t *lines;   /* of each record */
+    uint64_t line;   /* that was chosen last, */
+    uint64_t record; /* and the cursor's record then */
+    size_t left;     /* columns that are scrolled out of view */
+};
+
+/* The report of --with, set against the threads of the latest analysis. */
+struct overlay {
+    const struct measurement *report; /* or NULL */
+    uint64_t records;                 /* that the survey had by then */
+    bool is_final;
+    struct explanation explanation;
+    struct absentees absentees;
+    bool is_same_run;
+    bool has_conclusions;
 };
 
 struct explorer {
@@ -104,6 +139,10 @@ struct explorer {
     struct zoom zoom;
     struct digits digits;
     struct message message;
+    struct prompt prompt;
+    struct finder finder;
+    struct tables tables;
+    struct overlay overlay;
     bool quitting;
 };
 
@@ -124,8 +163,16 @@ static inline const struct schedule *driving_schedule(const struct explorer *exp
     return explorer->options->driver && explorer->diff ? explorer->diff->sides[SIDE_B] : NULL;
 }
 
+/* Without a schedule there are only records and findings. */
+static inline bool has_slot(const struct explorer *explorer, enum slot slot)
+{
+    return slot >= SLOT_RECORDS || !trace_is_flat(explorer->trace);
+}
+
 static inline void focus_on(struct explorer *explorer, enum slot slot)
 {
+    if (!has_slot(explorer, slot))
+        slot = SLOT_RECORDS;
     explorer->focus = slot;
     if (slot != SLOT_TIMELINE)
         explorer->tab = slot;

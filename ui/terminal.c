@@ -175,9 +175,13 @@ static struct word name_of_code(wint_t code)
         wint_t code;
         const char *name;
     } names[] = {
-        { KEY_UP, "Up" },       { KEY_DOWN, "Down" },  { KEY_LEFT, "Left" }, { KEY_RIGHT, "Right" },
-        { KEY_PPAGE, "PgUp" },  { KEY_NPAGE, "PgDn" }, { KEY_HOME, "Home" }, { KEY_END, "End" },
-        { KEY_ENTER, "Enter" }, { KEY_BTAB, "S-Tab" }, { KEY_F(1), "F1" },   { KEY_F(10), "F10" },
+        { KEY_UP, "Up" },       { KEY_DOWN, "Down" },
+        { KEY_LEFT, "Left" },   { KEY_RIGHT, "Right" },
+        { KEY_PPAGE, "PgUp" },  { KEY_NPAGE, "PgDn" },
+        { KEY_HOME, "Home" },   { KEY_END, "End" },
+        { KEY_ENTER, "Enter" }, { KEY_BTAB, "S-Tab" },
+        { KEY_F(1), "F1" },     { KEY_F(10), "F10" },
+        { KEY_F(3), "F3" },     { KEY_BACKSPACE, "Backspace" },
     };
     for (size_t i = 0; i < LENGTH(names); i++) {
         if (names[i].code == code)
@@ -196,12 +200,16 @@ static struct word name_of_character(wint_t character)
         return text_word("Enter");
     case '\033':
         return text_word("Esc");
+    case '\b':
+    case 0x7f:
+        return text_word("Backspace");
     case ' ':
         return text_word("Space");
     default:
         if (character < ' ')
             return text_word("^%c", (char)('@' + character));
-        return text_word("%c", character < 0x7f ? (char)character : '\0');
+        return character < 0x7f || MB_CUR_MAX > 1 ? text_word("%lc", character)
+                                                  : (struct word){ "" };
     }
 }
 

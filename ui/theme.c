@@ -25,6 +25,7 @@ static const char *const role_names[ROLE_FIRST_THREAD] = {
     [ROLE_CURSOR] = "cursor",
     [ROLE_CURSOR_CELL] = "cursor.cell",
     [ROLE_DIVERGENT] = "divergent",
+    [ROLE_MATCH] = "match",
     [ROLE_RECORD_DATA] = "record.data",
     [ROLE_RECORD_TIMESTAMP] = "record.timestamp",
     [ROLE_RECORD_CPU] = "record.cpu",

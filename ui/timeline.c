@@ -129,6 +129,14 @@ void timeline_zoom(struct explorer *explorer, int64_t steps_in)
     explorer->zoom.start = capped_difference(time, capped_product(column, scale));
 }
 
+void timeline_frame(struct explorer *explorer, uint64_t start, uint64_t end)
+{
+    uint64_t margin = greater((end - start) / 8, 1);
+    explorer->zoom.start = capped_difference(start, margin);
+    explorer->zoom.ticks_per_column =
+        capped_sum(end - start, 2 * margin) / columns_of(explorer) + 1;
+}
+
 /* Puts the cursor at a time in a row, and the other panes on what ran there or nearest to it. */
 static void point_at(struct explorer *explorer, size_t index, uint64_t time)
 {

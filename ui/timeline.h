@@ -29,6 +29,9 @@ void timeline_reveal_cursor(struct explorer *explorer);
 /* Each step halves or doubles the time that a column covers. */
 void timeline_zoom(struct explorer *explorer, int64_t steps_in);
 
+/* Zooms so that a stretch of time fills most of the window. */
+void timeline_frame(struct explorer *explorer, uint64_t start, uint64_t end);
+
 /* Moves the cursor by columns; to pan, the window moves with it. */
 void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan);
 void timeline_select_row(struct explorer *explorer, size_t index);

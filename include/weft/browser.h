@@ -4,8 +4,7 @@
 #ifndef WEFT_BROWSER_H
 #define WEFT_BROWSER_H
 
-#include "weft/record.h"
-#include "weft/trace.h"
+#include "weft/search.h"
 
 enum {
     EXCERPT_RECORDS = 2048,
@@ -16,6 +15,7 @@ enum {
 struct excerpt {
     uint32_t stream;
     struct goal goal;
+    enum quest_end outcome; /* of a search, whose goal is then the match; else QUEST_FOUND */
     bool reaches_end;
     size_t count;
     struct record records[EXCERPT_RECORDS];
@@ -30,6 +30,16 @@ void browser_free(struct browser *browser);
 
 /* A request for NO_STREAM only cancels. */
 void browser_request(struct browser *browser, uint32_t stream, struct goal goal);
+
+struct search_request {
+    struct sentence expression; /* that compiles */
+    uint64_t from;              /* a record */
+    uint64_t records;           /* of the stream, or UNKNOWN */
+    bool is_backwards;
+};
+
+/* The answer is around the nearest match, or else around `from`. */
+void browser_search(struct browser *browser, uint32_t stream, const struct search_request *request);
 
 /* The percent that a long seek has behind it, for which `wake_fd` is written too; or NOT_SEEKING.
  */

@@ -21,7 +21,8 @@ struct task {
     int64_t pid;
     char name[TASK_NAME_BYTES]; /* the latest; empty if none was seen */
     uint64_t run_ns;            /* from switch-ins to the switch-outs that follow them on one cpu */
-    uint64_t wait_ns;           /* runnable, and on no cpu */
+    uint64_t last_run_ns; /* besides: up to its exit, if no switch-out is recorded after that */
+    uint64_t wait_ns;     /* runnable, and on no cpu */
     uint64_t sleep_ns;
     uint64_t worst_delay_ns;
     uint64_t switch_outs;
@@ -39,10 +40,11 @@ struct task {
     char first_program[TASK_NAME_BYTES];
 };
 
-/* Its run time for people to read: if no switch-in was recorded, 0 would mislead. */
+/* All that is known of its run time. If no switch-in was recorded, 0 would mislead. */
 static inline uint64_t task_known_run_ns(const struct task *task)
 {
-    return task->run_ns == 0 && task->unpaired_outs > 0 ? UNKNOWN : task->run_ns;
+    uint64_t ns = capped_sum(task->run_ns, task->last_run_ns);
+    return task->run_ns == UNKNOWN || (ns == 0 && task->unpaired_outs > 0) ? UNKNOWN : ns;
 }
 
 struct cpu_totals {

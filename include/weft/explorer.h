@@ -15,6 +15,7 @@ struct explorer_options {
     const struct trace *trace;
     const struct pairing *pairing; /* to open in diff mode, or NULL */
     const struct pairing *driver;  /* whose side B the Cores pane shows, or NULL */
+    const struct trace *report;    /* whose threads the Threads pane shows too, or NULL */
     const struct position *at;     /* or NULL */
     bool first_violation;
     const char *theme; /* or NULL */

@@ -77,6 +77,9 @@ struct format {
     /* The number of the latest record that the reader has passed. */
     uint64_t (*reader_tell)(const struct reader *reader);
 
+    /* The bytes of its file that it has passed. Only where streams are BY_ADDRESS. */
+    uint64_t (*reader_progress)(const struct reader *reader);
+
     /* The first damage that the reader has met, or NULL. */
     const char *(*reader_problem)(const struct reader *reader);
 

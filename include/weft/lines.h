@@ -20,6 +20,9 @@ void lines_close(struct lines *lines);
 /* NULL at the end. The text lasts until the next call. A longer line than the limit is cut. */
 const char *lines_next(struct lines *lines);
 
+/* What lines_next does to each line, in place: for one that had to be decoded first. */
+const char *lines_clean(char *line);
+
 /* False if the file ends inside the latest line. */
 bool lines_was_whole(const struct lines *lines);
 

@@ -22,7 +22,11 @@ void pattern_free(struct pattern *pattern);
 /* The subject must last for as long as its groups are asked for. */
 bool pattern_match(struct pattern *pattern, const char *subject);
 
-/* Where the latest match ends in its subject. */
+/* True if the latest match was given up, since it took too many steps. */
+bool pattern_ran_away(const struct pattern *pattern);
+
+/* Where the latest match is in its subject. */
+size_t pattern_match_start(const struct pattern *pattern);
 size_t pattern_match_end(const struct pattern *pattern);
 
 bool pattern_has_group(const struct pattern *pattern, const char *name);

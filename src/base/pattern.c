@@ -8,6 +8,7 @@ struct pattern {
     pcre2_code *code;
     pcre2_match_data *match;
     unsigned uses;
+    int outcome; /* of the latest match */
 };
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error)
@@ -58,8 +59,19 @@ bool pattern_match(struct pattern *pattern, const char *subject)
     };
     if (pattern->uses <= USES_WORTH_COMPILING && pattern->uses++ == USES_WORTH_COMPILING)
         pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
-    return pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
-                       pattern->match, NULL) > 0;
+    pattern->outcome = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
+                                   pattern->match, NULL);
+    return pattern->outcome > 0;
+}
+
+bool pattern_ran_away(const struct pattern *pattern)
+{
+    return pattern->outcome < 0 && pattern->outcome != PCRE2_ERROR_NOMATCH;
+}
+
+size_t pattern_match_start(const struct pattern *pattern)
+{
+    return pcre2_get_ovector_pointer(pattern->match)[0];
 }
 
 size_t pattern_match_end(const struct pattern *pattern)

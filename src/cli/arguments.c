@@ -18,6 +18,8 @@ static const struct option_entry options[OPTION_KINDS] = {
     [OPTION_AT] = { "at", "POS", "start there: T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, 50%",
                     NULL, 0 },
     [OPTION_FIRST_VIOLATION] = { "first-violation", NULL, "start at the first violation", NULL, 0 },
+    [OPTION_WITH] = { "with", "REPORT", "add the threads' figures of a VTune or perf stat report",
+                      NULL, 0 },
     [OPTION_COUNT] = { "count", "COUNT", "print at most this many", "a number", 'n' },
     [OPTION_THREAD] = { "thread", "TID", "only this thread", "a thread id, such as 165", 0 },
     [OPTION_CPU] = { "cpu", "N", "only this cpu", "a cpu's number", 0 },
@@ -110,7 +112,7 @@ static bool parse_checks(const char *text, const char **declined, struct error *
     return true;
 }
 
-static bool parse_value(struct invocation *invocation, enum option_id option, const char *text,
+static bool parse_value(struct invocation *invocation, enum option_id option, char *text,
                         struct error *error)
 {
     static const char *const severities[] = { "error", "warning", "note" };
@@ -126,6 +128,9 @@ static bool parse_value(struct invocation *invocation, enum option_id option, co
     case OPTION_THEME:
         invocation->theme = text;
         return explorer_has_theme(text, error);
+    case OPTION_WITH:
+        invocation->report_path = text;
+        return true;
     case OPTION_TRACE:
         invocation->trace_path = text;
         return true;
@@ -287,11 +292,11 @@ void arguments_write_help(const struct command *command, FILE *file)
         fprintf(file, "usage: weft %s %s\n\nPrints %s.\n", command->name, command->operands,
                 command->summary);
     } else {
-        fputs("weft explores DynamoRIO traces and their replays, and Linux scheduler "
-              "captures.\n\nusage:\n",
+        fputs("weft explores DynamoRIO traces and their replays, Linux scheduler captures, and "
+              "the\nreports of Pin, VTune and perf stat.\n\nusage:\n",
               file);
         for (size_t i = 0; i < command_count; i++)
-            fprintf(file, "  %-19s %s\n",
+            fprintf(file, "  %-22s %s\n",
                     text_word("%s %s", command_title(commands[i]).text, commands[i]->operands).text,
                     commands[i]->summary);
     }

@@ -15,6 +15,7 @@ enum status {
 enum option_id {
     OPTION_AT,
     OPTION_FIRST_VIOLATION,
+    OPTION_WITH,
     OPTION_COUNT,
     OPTION_THREAD,
     OPTION_CPU,
@@ -55,6 +56,7 @@ struct invocation {
     enum severity fail_on;
     const char *declined[CHECK_COUNT]; /* as in a trace */
     const char *trace_path;
+    char *report_path;
     const char *pattern;
     unsigned jobs;
     uint64_t memory_bytes;
@@ -88,7 +90,7 @@ extern const struct command *const commands[];
 extern const size_t command_count;
 
 extern const struct command command_explore, command_diff, command_info, command_check,
-    command_view, command_sched, command_gaps, command_index;
+    command_view, command_sched, command_gaps, command_index, command_explain, command_grep;
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void arguments_write_help(const struct command *command, FILE *file);
@@ -114,6 +116,8 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
 enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error));
+
+bool check_has_schedule(const struct trace *trace, struct error *error);
 
 /* False if the survey lacks the thread that --thread names. */
 bool check_thread_option(const struct invocation *invocation, const struct survey *survey,

@@ -94,10 +94,18 @@ enum status with_survey(struct invocation *invocation, enum survey_depth depth, 
     return status;
 }
 
+bool check_has_schedule(const struct trace *trace, struct error *error)
+{
+    return !trace_is_flat(trace) ||
+           error_set(error, "%s: a %s has neither times nor cpus; try weft info or weft view",
+                     trace->path, trace->format_name);
+}
+
 bool check_thread_option(const struct invocation *invocation, const struct survey *survey,
                          struct error *error)
 {
-    if (!given(invocation, OPTION_THREAD) || survey_thread(survey, invocation->tid))
+    if (!given(invocation, OPTION_THREAD) || survey_thread(survey, invocation->tid) ||
+        trace_is_report(survey->trace))
         return true;
     return error_set(error, "%s: there is no thread %" PRId64, survey->trace->path,
                      invocation->tid);

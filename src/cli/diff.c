@@ -1,4 +1,4 @@
-#include "output.h"
+#include "diff.h"
 
 enum {
     DEFAULT_COUNT = 50
@@ -246,7 +246,7 @@ static enum status report(const struct invocation *invocation, const struct pair
     enum status status = STATUS_TROUBLE;
     if (comparison) {
         if (!comparison->diff)
-            output_pairs(invocation, pairing, comparison);
+            diff_write_pairs(invocation, pairing, comparison);
         else if (given(invocation, OPTION_JSON))
             write_json(invocation, pairing, comparison);
         else
@@ -273,8 +273,13 @@ static enum status run(struct invocation *invocation, struct error *error)
         streams += pairing.owned[i] ? pairing.owned[i]->streams.count : 0;
     make_room_for(invocation, pairing.recording, streams);
     struct explorer_options options = { .trace = pairing.recording, .pairing = &pairing };
-    enum status status = is_interactive(invocation) ? explore(invocation, options, error)
-                                                    : report(invocation, &pairing, error);
+    enum status status;
+    if (trace_is_flat(pairing.recording))
+        status = (trace_is_report(pairing.recording) ? diff_reports : diff_addresses)(invocation,
+                                                                                      &pairing);
+    else
+        status = is_interactive(invocation) ? explore(invocation, options, error)
+                                            : report(invocation, &pairing, error);
     pairing_close(&pairing);
     return status;
 }
@@ -282,7 +287,7 @@ static enum status run(struct invocation *invocation, struct error *error)
 const struct command command_diff = {
     .name = "diff",
     .operands = "A [B]",
-    .summary = "where two schedules diverge; on a terminal, in diff mode",
+    .summary = "where two schedules, Pin traces or reports differ",
     .example = "weft diff samples/pool8/trace samples/pool8/replay",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT),
     .most_paths = 2,

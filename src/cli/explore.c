@@ -1,4 +1,5 @@
-#include "cli.h"
+#include "output.h"
+#include "weft/sheet.h"
 
 /* Other files show their own records unless asked, but a journal says little on its own. */
 static bool seeks_recording(const struct invocation *invocation, const struct trace *named)
@@ -9,16 +10,48 @@ static bool seeks_recording(const struct invocation *invocation, const struct tr
            (named->sharding == BY_CORE && given(invocation, OPTION_TRACE));
 }
 
+/* Sets `*report` to NULL if --with is not given. */
+static bool open_report(struct invocation *invocation, const struct trace *trace,
+                        struct trace **report, struct error *error)
+{
+    *report = given(invocation, OPTION_WITH) ? trace_open(invocation->report_path, error) : NULL;
+    if (!*report)
+        return !given(invocation, OPTION_WITH);
+    if (trace_is_flat(trace) || trace_is_listing(trace))
+        return error_set(
+            error, "%s: a %s has no threads for --with to add to; weft explain compares reports",
+            trace->path, trace->format_name);
+    const struct measurement *roster =
+        trace_is_report(*report) ? sheet_roster((*report)->sheet) : NULL;
+    if (!roster || roster->tool == TOOL_PIN_THREADS)
+        return error_set(error,
+                         "%s: --with needs a report with tids, from `vtune -group-by thread` or "
+                         "`perf stat --per-thread`; weft explain takes any",
+                         (*report)->path);
+    output_damage(&(*report)->findings);
+    return true;
+}
+
+/* What the screen would have opened on. */
+static enum status print(struct invocation *invocation, struct error *error)
+{
+    if (given(invocation, OPTION_WITH)) {
+        struct invocation both = *invocation;
+        both.paths = (char *[]){ invocation->paths[0], invocation->report_path, NULL };
+        both.path_count = 2;
+        return command_explain.run(&both, error);
+    }
+    if (given(invocation, OPTION_FIRST_VIOLATION)) {
+        invocation->count = 1;
+        return command_check.run(invocation, error);
+    }
+    return command_info.run(invocation, error);
+}
+
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    if (!is_interactive(invocation)) {
-        /* Print what the screen would have opened on. */
-        if (given(invocation, OPTION_FIRST_VIOLATION)) {
-            invocation->count = 1;
-            return command_check.run(invocation, error);
-        }
-        return command_info.run(invocation, error);
-    }
+    if (!is_interactive(invocation))
+        return print(invocation, error);
     struct trace *named = open_path(invocation, invocation->paths[0], error);
     if (!named)
         return STATUS_TROUBLE;
@@ -30,7 +63,11 @@ static enum status run(struct invocation *invocation, struct error *error)
     }
     struct pairing driver = pairing_over(trace, named);
     struct explorer_options options = { .trace = trace, .driver = trace != named ? &driver : NULL };
-    enum status status = explore(invocation, options, error);
+    struct trace *report;
+    bool is_ready = open_report(invocation, trace, &report, error);
+    options.report = report;
+    enum status status = is_ready ? explore(invocation, options, error) : STATUS_TROUBLE;
+    trace_close(report);
     if (trace != named)
         trace_close(trace);
     pairing_close(&driver);
@@ -42,7 +79,8 @@ const struct command command_explore = {
     .operands = "PATH",
     .summary = "the explorer; without a terminal, the same as info",
     .example = "weft samples/pool8 --first-violation",
-    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION) | OPTION_BIT(OPTION_SKIP),
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION) |
+               OPTION_BIT(OPTION_WITH) | OPTION_BIT(OPTION_SKIP),
     .most_paths = 1,
     .run = run,
 };

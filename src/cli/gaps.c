@@ -73,6 +73,8 @@ static void write_text(const struct invocation *invocation, const struct survey 
 static enum status report(const struct invocation *invocation, const struct survey *survey,
                           struct error *error)
 {
+    if (!check_has_schedule(survey->trace, error))
+        return STATUS_TROUBLE;
     if (trace_is_listing(survey->trace)) {
         error_set(
             error,

@@ -63,6 +63,19 @@ static void take_cpu_use(struct overview *overview, const struct census *census)
     }
 }
 
+/* Of several reports in one file, none stands for all. */
+static void take_measured(struct overview *overview, const struct sheet *sheet)
+{
+    const struct measurement *only =
+        sheet->measurements.count == 1 ? sheet->measurements.items[0] : NULL;
+    overview->switches = only ? only->totals[MEANS_SWITCHES] : UNKNOWN;
+    for (size_t i = 0; only && i < only->scopes.count; i++) {
+        if (only->scopes.items[i].cpu != NO_ID)
+            VECTOR_PUSH(&overview->cpus,
+                        (struct cpu_use){ only->scopes.items[i].cpu, UNKNOWN, UNKNOWN, UNKNOWN });
+    }
+}
+
 static void write_json_counts(struct json *json, const struct trace *trace, const uint64_t *counts)
 {
     json_begin_object(json, "counts");
@@ -134,6 +147,8 @@ static void write_json_lists(struct json *json, const struct overview *overview)
     json_begin_array(json, "threads");
     for (size_t i = 0; i < survey->threads.count; i++)
         write_json_thread(json, survey, &survey->threads.items[i]);
+    if (trace->sheet)
+        info_json_roster(json, sheet_roster(trace->sheet));
     json_end_array(json);
     json_begin_array(json, "streams");
     for (uint32_t i = 0; i < trace->streams.count; i++)
@@ -172,14 +187,15 @@ static void write_json(const struct overview *overview)
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, survey->start_time));
     json_timestamp(&json, "last_timestamp", clock_timestamp(&trace->clock, survey->end_time));
     json_count(&json, "duration_ns", survey_offset_ns(survey, survey->end_time));
-    json_begin_array(&json, "not_counted");
-    json_end_array(&json);
+    info_json_events(&json, "not_counted", trace->sheet, READING_NOT_COUNTED);
     write_json_counts(&json, trace, survey->counts);
     json_begin_object(&json, "counter_labels");
     for (size_t i = 0; i < trace->format->counter_count; i++)
         json_string(&json, trace->format->counters[i].key, trace->format->counters[i].label);
     json_end_object(&json);
     write_json_lists(&json, overview);
+    if (trace->sheet)
+        info_json_reports(&json, trace->sheet);
     json_end_object(&json);
 }
 
@@ -191,24 +207,24 @@ static void write_field(const char *key, const char *value)
     output_line("  %-14s %s", label.text, value);
 }
 
-static void write_summary(const struct invocation *invocation, const struct overview *overview)
+static void write_summary(const struct overview *overview)
 {
     const struct survey *survey = overview->survey;
     const struct trace *trace = survey->trace;
-    output_heading(invocation, "%s", trace->path);
-    write_field("format", trace->format_name);
-    for (size_t i = 0; i < trace->facts.count; i++)
-        write_field(trace->facts.items[i].key, trace->facts.items[i].text.text);
-    write_field("threads", text_count(survey->threads.count).text);
-    write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
+    if (!trace_is_flat(trace)) {
+        write_field("threads", text_count(survey->threads.count).text);
+        write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
+    }
     write_field("records", text_count(survey->records).text);
     if (trace_is_capture(trace))
         write_field("lost events", text_count(survey->census.totals.lost_events).text);
     else
         write_field("instructions", text_count(survey->instructions).text);
-    write_field("switches", text_count(overview->switches).text);
-    write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
-    write_field("clock step", text_duration(overview->clock.step_ns).text);
+    if (!trace_is_flat(trace)) {
+        write_field("switches", text_count(overview->switches).text);
+        write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
+        write_field("clock step", text_duration(overview->clock.step_ns).text);
+    }
     if (survey->damaged)
         write_field("damaged", "yes: these figures cover what is readable");
     for (size_t i = 0; i < trace->findings.count; i++) {
@@ -259,35 +275,56 @@ static void write_counts(const struct invocation *invocation, const struct surve
     output_newline();
     output_heading(invocation, "  %15s  %s", "count", "of (those that are 0 are left out)");
     for (size_t i = 0; i < format->counter_count; i++) {
-        if (survey->counts[i] != 0)
+        if (survey->counts[i] != 0 &&
+            (survey->counts[i] != UNKNOWN || !trace_is_flat(survey->trace)))
             output_line("  %15s  %s", text_count(survey->counts[i]).text,
                         format->counters[i].label);
     }
+}
+
+static void write_text(const struct invocation *invocation, const struct overview *overview)
+{
+    const struct survey *survey = overview->survey;
+    const struct trace *trace = survey->trace;
+    output_heading(invocation, "%s", trace->path);
+    write_field("format", trace->format_name);
+    for (size_t i = 0; i < trace->facts.count; i++)
+        write_field(trace->facts.items[i].key, trace->facts.items[i].text.text);
+    if (trace_is_report(trace)) {
+        struct printout printout = { 0 };
+        sheet_print(trace->sheet, &printout, NULL);
+        output_newline();
+        output_printout(invocation, &printout);
+        return;
+    }
+    write_summary(overview);
+    if (trace_is_capture(trace)) {
+        info_write_tasks(invocation, survey);
+        info_write_processors(invocation, &survey->census);
+    } else if (!trace_is_flat(trace)) {
+        write_threads(invocation, survey);
+        write_cpus(invocation, overview);
+    }
+    write_counts(invocation, survey);
 }
 
 static enum status report(const struct invocation *invocation, const struct survey *survey,
                           struct error *error)
 {
     (void)error;
-    struct overview overview = { .survey = survey, .clock = gaps_clock_quality(survey) };
-    bool is_capture = trace_is_capture(survey->trace);
-    if (is_capture)
+    struct overview overview = { .survey = survey,
+                                 .switches = UNKNOWN,
+                                 .clock = gaps_clock_quality(survey) };
+    if (trace_is_capture(survey->trace))
         take_cpu_use(&overview, &survey->census);
-    else
+    else if (trace_is_report(survey->trace))
+        take_measured(&overview, survey->trace->sheet);
+    else if (!trace_is_flat(survey->trace))
         count_cpu_use(&overview);
-    if (given(invocation, OPTION_JSON)) {
+    if (given(invocation, OPTION_JSON))
         write_json(&overview);
-    } else {
-        write_summary(invocation, &overview);
-        if (is_capture) {
-            info_write_tasks(invocation, survey);
-            info_write_processors(invocation, &survey->census);
-        } else {
-            write_threads(invocation, survey);
-            write_cpus(invocation, &overview);
-        }
-        write_counts(invocation, survey);
-    }
+    else
+        write_text(invocation, &overview);
     free(overview.cpus.items);
     return STATUS_CLEAN;
 }

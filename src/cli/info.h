@@ -1,13 +1,27 @@
-/* What info.c takes from info_capture.c. */
+/* What info.c takes from info_capture.c and info_sheet.c. */
 #ifndef WEFT_CLI_INFO_H
 #define WEFT_CLI_INFO_H
 
 #include "output.h"
+#include "weft/sheet.h"
 
 /* The keys that only a capture's threads have. */
 void info_json_task(struct json *json, const struct task *task);
 
 void info_write_tasks(const struct invocation *invocation, const struct survey *survey);
 void info_write_processors(const struct invocation *invocation, const struct census *census);
+
+/* A list of the events that have a reading in this state. The sheet may be NULL. */
+void info_json_events(struct json *json, const char *key, const struct sheet *sheet,
+                      enum reading_state state);
+
+/* The items of `threads`. The measurement may be NULL. */
+void info_json_roster(struct json *json, const struct measurement *measurement);
+
+/* The keys for all of a measurement but its readings. */
+void info_json_measured(struct json *json, const struct measurement *measurement);
+
+/* The keys that only a report has. */
+void info_json_reports(struct json *json, const struct sheet *sheet);
 
 #endif

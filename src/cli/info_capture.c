@@ -3,6 +3,7 @@
 
 void info_json_task(struct json *json, const struct task *task)
 {
+    json_count(json, "last_run_ns", task->run_ns == UNKNOWN ? UNKNOWN : task->last_run_ns);
     json_count(json, "wait_ns", task->wait_ns);
     json_count(json, "sleep_ns", task->sleep_ns);
     json_count(json, "worst_delay_ns", task->worst_delay_ns);

@@ -71,6 +71,16 @@ void output_newline(void)
     putchar('\n');
 }
 
+void output_printout(const struct invocation *invocation, struct printout *printout)
+{
+    for (size_t i = 0; i < printout->lines.count; i++) {
+        const struct printed_line *line = &printout->lines.items[i];
+        output_text(invocation, line->is_heading ? STYLE_HEADING : STYLE_PLAIN, "%s", line->text);
+        output_newline();
+    }
+    printout_clear(printout);
+}
+
 void output_complaint(const char *format, ...)
 {
     fflush(stdout);

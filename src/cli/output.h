@@ -6,6 +6,7 @@
 #define WEFT_CLI_OUTPUT_H
 
 #include "cli.h"
+#include "weft/printout.h"
 
 enum style {
     STYLE_PLAIN,
@@ -23,6 +24,9 @@ void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void output_heading(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
 void output_newline(void);
 
+/* Prints it, and clears it. */
+void output_printout(const struct invocation *invocation, struct printout *printout);
+
 /* "weft: ..." on standard error. */
 void output_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
 
@@ -37,10 +41,6 @@ struct json output_json(void);
 
 /* The keys `position`, `record`, `timestamp` and `offset_ns`. */
 void output_json_place(struct json *json, const struct survey *survey, const struct place *place);
-
-/* What `weft diff` prints for two different runs. */
-void output_pairs(const struct invocation *invocation, const struct pairing *pairing,
-                  const struct comparison *comparison);
 
 /* "+2.164000 s". */
 struct word output_time(const struct survey *survey, uint64_t time);

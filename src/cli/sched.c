@@ -134,6 +134,8 @@ static struct schedule *load_schedule(const struct invocation *invocation,
 static enum status report(const struct invocation *invocation, const struct survey *survey,
                           struct error *error)
 {
+    if (!check_has_schedule(survey->trace, error))
+        return STATUS_TROUBLE;
     struct schedule *schedule = load_schedule(invocation, survey, error);
     if (!schedule)
         return STATUS_TROUBLE;

@@ -1,8 +1,9 @@
-/* Records, read straight from the files. Only a position that is not an ordinal needs a scan. */
+/* `view` and `grep`: records, read straight from the files. Only a position that is not an ordinal
+ * needs a scan. */
 #include <inttypes.h>
 
 #include "output.h"
-#include "weft/format.h"
+#include "weft/search.h"
 #include "weft/worker.h"
 
 enum {
@@ -14,7 +15,9 @@ struct viewer {
     const struct invocation *invocation;
     struct subject subject;
     uint64_t printed;
-    uint64_t progress_ms; /* when it was last shown */
+    uint64_t progress_ms;    /* when it was last shown */
+    struct pattern *pattern; /* or NULL */
+    bool has_run_away;
 };
 
 static void write_json(const struct trace *trace, uint32_t stream, const struct record *record,
@@ -40,11 +43,15 @@ static void write_record(struct viewer *viewer, uint32_t stream, const struct re
                          const struct record *record, bool opens_stream)
 {
     const struct trace *trace = viewer->subject.trace;
-    const struct format *format = trace->format;
-    struct sentence text = format->reader_text ? format->reader_text(reader)
-                                               : format->record_text(trace, stream, record);
+    struct sentence text = reader_text_of(trace, stream, reader, record);
+    if (viewer->pattern && !pattern_match(viewer->pattern, text.text)) {
+        viewer->has_run_away = pattern_ran_away(viewer->pattern);
+        return;
+    }
     if (given(viewer->invocation, OPTION_JSON)) {
         write_json(trace, stream, record, text.text);
+    } else if (trace_is_flat(trace)) {
+        output_line("%12" PRIu64 "  %s", record->number, text.text);
     } else if (trace_is_capture(trace)) {
         output_line("%10" PRIu64 " %6" PRIu64 ".%09" PRIu64 "  %-8s %s", record->number,
                     record->timestamp / 1000000000, record->timestamp % 1000000000,
@@ -63,7 +70,7 @@ static void write_record(struct viewer *viewer, uint32_t stream, const struct re
 
 static bool wants_more(const struct viewer *viewer)
 {
-    return viewer->printed < viewer->invocation->count && !ferror(stdout);
+    return viewer->printed < viewer->invocation->count && !ferror(stdout) && !viewer->has_run_away;
 }
 
 static bool show_progress(void *context, unsigned percent)
@@ -82,7 +89,7 @@ static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal
     const struct format *format = viewer->subject.trace->format;
     /* Where no chunk says its own ordinals, an earlier scan may. */
     const struct trace *trace = viewer->subject.trace;
-    if (goal.ordinal > FAR_ORDINAL && trace_has_instructions(trace) &&
+    if (goal.ordinal > FAR_ORDINAL && (trace_has_instructions(trace) || trace_is_flat(trace)) &&
         (trace->streams.items[stream].parts == 1 || trace->sharding == BY_CORE))
         scan_recall(viewer->subject.scan, stream);
     struct reader *reader = format->reader_open(viewer->subject.trace, stream, 0);
@@ -136,26 +143,51 @@ static bool view_all(struct viewer *viewer, struct error *error)
            check_thread_option(invocation, viewer->subject.survey, error);
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum status view(struct invocation *invocation, const char *path, struct pattern *pattern,
+                        struct error *error)
 {
-    struct trace *trace = open_path(invocation, invocation->paths[0], error);
+    struct trace *trace = open_path(invocation, path, error);
     if (!trace)
         return STATUS_TROUBLE;
-    struct viewer viewer = { invocation, subject_open(trace, &invocation->workspace), 0, 0 };
+    struct viewer viewer = { invocation, subject_open(trace, &invocation->workspace),
+                             .pattern = pattern };
     bool viewed = given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
                                                : view_all(&viewer, error);
+    if (viewer.has_run_away)
+        viewed = error_set(error,
+                           "pattern \"%s\": it takes too many steps on a record of %s; avoid "
+                           "repeats within repeats",
+                           invocation->paths[0], path);
     if (viewed)
         output_damage(&trace->findings);
     subject_close(&viewer.subject);
     trace_close(trace);
     if (!viewed)
         return STATUS_TROUBLE;
-    bool no_match =
-        given(invocation, OPTION_THREAD) && viewer.printed == 0 && invocation->count > 0;
-    if (no_match)
+    bool no_match = (pattern || given(invocation, OPTION_THREAD)) && viewer.printed == 0 &&
+                    invocation->count > 0;
+    if (no_match && !pattern)
         output_complaint("no record from that position on is %s's",
                          text_thread(invocation->tid).text);
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
+}
+
+static enum status run_view(struct invocation *invocation, struct error *error)
+{
+    return view(invocation, invocation->paths[0], NULL, error);
+}
+
+static enum status run_grep(struct invocation *invocation, struct error *error)
+{
+    if (invocation->path_count < 2) {
+        error_set(error, "which trace? usage: weft grep PATTERN PATH; see weft --help");
+        return STATUS_TROUBLE;
+    }
+    struct pattern *pattern = search_pattern(invocation->paths[0], error);
+    enum status status =
+        pattern ? view(invocation, invocation->paths[1], pattern, error) : STATUS_TROUBLE;
+    pattern_free(pattern);
+    return status;
 }
 
 const struct command command_view = {
@@ -165,5 +197,15 @@ const struct command command_view = {
     .example = "weft view samples/pool8 --at T162:i22416 -n 10",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_THREAD),
     .most_paths = 1,
-    .run = run,
+    .run = run_view,
+};
+
+const struct command command_grep = {
+    .name = "grep",
+    .operands = "PATTERN PATH",
+    .summary = "the records whose text matches a PCRE2 pattern",
+    .example = "weft grep 'cpu [34]$' samples/pool8 --thread 162",
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_THREAD),
+    .most_paths = 2,
+    .run = run_grep,
 };

@@ -11,8 +11,9 @@
 
 /* Asked in this order, so a format with a weak signature comes late. */
 static const struct format *const formats[] = {
-    &format_perf,          &format_trace_dat,    &format_drmemtrace, &format_record_file,
-    &format_schedule_file, &format_capture_text, &format_log,
+    &format_perf,        &format_trace_dat,     &format_drmemtrace,
+    &format_record_file, &format_schedule_file, &format_capture_text,
+    &format_pin_trace,   &format_log,           &format_report,
 };
 
 struct trace *trace_open(const char *path, struct error *error)

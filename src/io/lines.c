@@ -136,7 +136,7 @@ static const char *unquoted(const char *line)
     return line;
 }
 
-static const char *cleaned(char *line)
+const char *lines_clean(char *line)
 {
     char *out = line;
     for (const char *in = line; *in; in++) {
@@ -190,5 +190,5 @@ const char *lines_next(struct lines *lines)
     if (!lines->has_end && lines->line.count == 0)
         return NULL;
     VECTOR_PUSH(&lines->line, '\0');
-    return cleaned(lines->line.items);
+    return lines_clean(lines->line.items);
 }

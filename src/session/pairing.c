@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "weft/comparison.h"
+#include "weft/sheet.h"
 
 static struct side_source own_account(const struct trace *trace)
 {
@@ -75,11 +76,31 @@ static bool choose_captures(struct pairing *pairing, struct error *error)
                      a->path, a->format_name, b->path, b->format_name);
 }
 
+static bool choose_flat(struct pairing *pairing, struct error *error)
+{
+    const struct trace *a = pairing->owned[SIDE_A];
+    const struct trace *b = pairing->owned[SIDE_B] ? pairing->owned[SIDE_B] : a;
+    pairing->recording = a;
+    pairing->sides[SIDE_A] = own_account(a);
+    pairing->sides[SIDE_B] = own_account(b);
+    if (a == b && !(trace_is_report(a) && a->sheet->measurements.count > 1))
+        return error_set(error, "%s: a %s is compared with a second one; name that too", a->path,
+                         a->format_name);
+    if (a->sharding != b->sharding || a->lists_instructions != b->lists_instructions)
+        return error_set(
+            error,
+            "%s is a %s and %s a %s, which cannot be lined up; weft explain compares their counts",
+            a->path, a->format_name, b->path, b->format_name);
+    return true;
+}
+
 static bool choose_sides(struct pairing *pairing, const char *trace_path, struct error *error)
 {
     struct trace *a = pairing->owned[SIDE_A];
     struct trace *b = pairing->owned[SIDE_B];
     struct trace **behind = &pairing->owned[SIDE_COUNT];
+    if (trace_is_flat(a) || (b && trace_is_flat(b)))
+        return choose_flat(pairing, error);
     if (first_with(pairing, BY_KERNEL))
         return choose_captures(pairing, error);
     if (!first_with(pairing, BY_THREAD) && !find_recording(a, trace_path, behind, error))

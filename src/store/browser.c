@@ -31,6 +31,7 @@ struct browser {
     pthread_cond_t requested;
     uint32_t stream; /* of the request that waits, or NO_STREAM */
     struct goal goal;
+    struct search_request search; /* its expression is empty unless that is one */
     struct excerpt *answer;
     bool closing;
 };
@@ -145,6 +146,27 @@ static struct excerpt *read_excerpt(struct browser *browser, uint32_t stream, st
     return NULL;
 }
 
+static struct excerpt *read_match(struct browser *browser, uint32_t stream,
+                                  const struct search_request *request)
+{
+    struct error ignored;
+    struct record record = { 0 };
+    struct quest quest = { browser->trace,
+                           stream,
+                           reader_for(browser, stream),
+                           search_pattern(request->expression.text, &ignored),
+                           { note_progress, browser },
+                           request->records };
+    enum quest_end outcome = search_from(&quest, request->from, request->is_backwards, &record);
+    pattern_free(quest.pattern);
+    struct goal goal = { GOAL_RECORD, outcome == QUEST_FOUND ? record.number : request->from };
+    struct excerpt *excerpt =
+        outcome == QUEST_CALLED_OFF ? NULL : read_excerpt(browser, stream, goal);
+    if (excerpt)
+        excerpt->outcome = outcome;
+    return excerpt;
+}
+
 static void *serve(void *argument)
 {
     struct browser *browser = argument;
@@ -152,6 +174,7 @@ static void *serve(void *argument)
     while (!browser->closing) {
         uint32_t stream = browser->stream;
         struct goal goal = browser->goal;
+        struct search_request search = browser->search;
         if (stream == NO_STREAM) {
             pthread_cond_wait(&browser->requested, &browser->lock);
             continue;
@@ -160,7 +183,8 @@ static void *serve(void *argument)
         browser->superseded = false;
         browser->told_ms = worker_monotonic_ms();
         pthread_mutex_unlock(&browser->lock);
-        struct excerpt *excerpt = read_excerpt(browser, stream, goal);
+        struct excerpt *excerpt = *search.expression.text ? read_match(browser, stream, &search)
+                                                          : read_excerpt(browser, stream, goal);
         pthread_mutex_lock(&browser->lock);
         browser->percent = NOT_SEEKING;
         if (browser->superseded) {
@@ -190,9 +214,11 @@ struct browser *browser_new(const struct trace *trace, uint64_t memory, int wake
     return browser;
 }
 
-void browser_request(struct browser *browser, uint32_t stream, struct goal goal)
+static void post(struct browser *browser, uint32_t stream, struct goal goal,
+                 const struct search_request *search)
 {
     pthread_mutex_lock(&browser->lock);
+    browser->search = *search;
     browser->stream = stream;
     browser->goal = goal;
     browser->superseded = true;
@@ -200,6 +226,16 @@ void browser_request(struct browser *browser, uint32_t stream, struct goal goal)
     browser->answer = NULL;
     pthread_cond_signal(&browser->requested);
     pthread_mutex_unlock(&browser->lock);
+}
+
+void browser_request(struct browser *browser, uint32_t stream, struct goal goal)
+{
+    post(browser, stream, goal, &(struct search_request){ 0 });
+}
+
+void browser_search(struct browser *browser, uint32_t stream, const struct search_request *request)
+{
+    post(browser, stream, (struct goal){ 0 }, request);
 }
 
 struct excerpt *browser_take(struct browser *browser)

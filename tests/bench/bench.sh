@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints weft's times as ratios to others in the same run, and its memory. docs/performance.md explains.
-# usage: bench.sh BUILD_DIR [recorded | generated | threads | capture | diff]
+# usage: bench.sh BUILD_DIR [recorded | generated | threads | capture | pin | diff]
 set -euo pipefail
 build=$(cd "$1" && pwd)
 only=${2:-}
@@ -126,6 +126,26 @@ bench_capture() {
     rm "$capture"
 }
 
-for part in ${only:-recorded generated threads capture diff}; do
+bench_pin() {
+    local lines
+    for lines in 1000000 10000000 100000000; do
+        mkitrace $lines >"$scratch/itrace.$lines"
+    done
+    for job in info grep diff; do
+        echo "weft $job of a Pin itrace, against 1 million lines"
+        baseline=
+        for lines in 1000000 10000000 100000000; do
+            case $job in
+            info) row "$lines lines" weft info "$scratch/itrace.$lines" --no-cache ;;
+            grep) row "$lines lines" weft grep '@ 0x401040$' "$scratch/itrace.$lines" ;;
+            diff) row "$lines lines" weft diff "$scratch/itrace.$lines" "$scratch/itrace.$lines" ;;
+            esac
+        done
+    done
+    explore "$scratch/itrace.100000000"
+    rm "$scratch"/itrace.*
+}
+
+for part in ${only:-recorded generated threads capture pin diff}; do
     "bench_$part"
 done

@@ -336,3 +336,68 @@ test_a_delay_tells_its_story_and_one_key_goes_to_the_waker() {
     press q
     ends 0
 }
+
+test_a_report_shows_its_table_and_its_findings() {
+    start 70x24 "weft samples/puzzles/metric-order/mail.txt"
+    settles
+    sees "5 Report" "perf stat of sleep 2" "1,301,942" "warning not-counted"
+    lacks screen "2 Cores"
+    lacks screen Frontend_Bound
+    await on_one_row "▲  uops_issued.any" "<not counted>"
+    press l l l
+    sees Frontend_Bound
+    press v
+    sees "▲ 1/1  line 30" "never given the counters"
+    press Tab Tab 2 D + q
+    ends 0
+}
+
+test_a_thread_that_the_report_lacks_is_marked_and_enter_shows_when_it_ran() {
+    start 150x42 "weft samples/plain.perf.data --with samples/puzzles/plain-hotspots.txt"
+    settles
+    sees "1 missing" "VTune samples"
+    await on_one_row "▲T 153 worker-3" missing
+    sees "CPU_ID markers · T153"
+    on_one_row "152 worker-2" "70.0 ms *7 "
+    press Enter
+    sees "worker-3 (T153) ran between +" "too-few-samples, excluded" "CPU_ID markers  · T153"
+    sees_no "0.0 s"
+}
+
+test_a_report_of_another_run_or_without_tids_is_said_to_be() {
+    start 120x30 "weft samples/pool8 --with samples/puzzles/tenfold/inscount.out; weft samples/pool8 --with samples/puzzles/missing-thread/hw-events.txt; echo"
+    sees "hw-events.txt is of another run"
+    lacks screen missing
+    press q
+    sees "needs a report with tids"
+}
+
+test_an_itrace_is_searched_in_both_directions() {
+    mkitrace 400000 | sed '70000s/.*/0xabc1/; 390000s/.*/0xabc2/' | zstd -q >itrace.zst
+    start 100x24 "weft itrace.zst"
+    settles
+    sees "400,000 instructions"
+    press / a b x BSpace c
+    sees "/abc"
+    press Enter
+    sees "r70000 · instruction 70,000"
+    has colours $'\033[48;5;220mabc'
+    press n
+    sees "r390000 ·" 0xabc2
+    press n
+    sees "No later record matches abc"
+    press N
+    sees "r70000 ·"
+    press / '(' Enter
+    sees "missing closing parenthesis"
+}
+
+test_a_long_search_shows_its_progress_and_esc_stops_it() {
+    make_endless_trace
+    start 80x24 "weft endless --jobs 1"
+    sees "T7:r1 "
+    press / x y z Enter
+    sees searching "Esc stops"
+    press Escape
+    sees "The search is called off." "T7:r1 "
+}

@@ -12,6 +12,8 @@ static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
 {
+    if (slot == SLOT_RECORDS && trace_is_report(explorer->trace))
+        return &pane_tables;
     if (slot == SLOT_THREADS && trace_is_capture(explorer->trace))
         return &pane_tasks;
     if (shows_pairs(explorer))
@@ -86,6 +88,22 @@ int draw_thread_label(const struct explorer *explorer, const struct canvas *row,
                     theme_thread_role(&explorer->theme, (size_t)(thread - survey->threads.items)),
                     "%s", survey_label(survey, thread).text);
     return x + thread_label_width(explorer);
+}
+
+int draw_searchable(const struct explorer *explorer, const struct canvas *row, int x,
+                    enum role role, const char *text)
+{
+    struct pattern *pattern = explorer->finder.pattern;
+    if (!pattern || !pattern_match(pattern, text) ||
+        pattern_match_end(pattern) < pattern_match_start(pattern))
+        return canvas_text(row, x, 0, role, "%s", text);
+    size_t start = pattern_match_start(pattern);
+    size_t end = pattern_match_end(pattern);
+    struct canvas unselected = *row;
+    unselected.highlight = ROLE_TEXT;
+    x = canvas_text(row, x, 0, role, "%.*s", (int)start, text);
+    x = canvas_text(&unselected, x, 0, ROLE_MATCH, "%.*s", (int)(end - start), text + start);
+    return canvas_text(row, x, 0, role, "%s", text + end);
 }
 
 struct word time_text(const struct explorer *explorer, uint64_t time)

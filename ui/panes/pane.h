@@ -53,7 +53,17 @@ struct pane {
 };
 
 extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
-    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs, pane_tasks;
+    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs, pane_tasks,
+    pane_tables;
+
+/* For a report; for any other trace they do nothing. */
+void tables_lay_out(struct explorer *explorer);
+void tables_scroll_sideways(struct tables *tables, int64_t columns);
+void tables_clear(struct tables *tables);
+
+/* Draws a text, with what the latest search matches in it highlighted. Returns the column after. */
+int draw_searchable(const struct explorer *explorer, const struct canvas *row, int x,
+                    enum role role, const char *text);
 
 /* What both lists of threads have in common. */
 uint64_t threads_count(const struct explorer *explorer);

@@ -32,8 +32,9 @@ static struct columns columns_for(const struct explorer *explorer, int width)
     columns.has_times = trace_is_capture(explorer->trace);
     if (columns.has_times)
         columns.instruction = time_width(explorer);
-    if (width - columns.record - columns.instruction <
-        LEAST_TEXT_WIDTH * (columns.has_times ? 2 : 1))
+    columns.tid &= !trace_is_flat(explorer->trace);
+    if (trace_is_flat(explorer->trace) || width - columns.record - columns.instruction <
+                                              LEAST_TEXT_WIDTH * (columns.has_times ? 2 : 1))
         columns.instruction = 0;
     return columns;
 }
@@ -80,7 +81,7 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
                         record->tid == NO_ID ? "" : tid.text);
     }
     struct sentence text = excerpt_text(explorer->excerpt, trace, index);
-    x = canvas_text(row, x + 2, 0, roles[record->class], "%s", text.text);
+    x = draw_searchable(explorer, row, x + 2, roles[record->class], text.text);
     uint64_t time = clock_time(&trace->clock, record->timestamp, explorer->cursor.place.time);
     if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", time_text(explorer, time).text);

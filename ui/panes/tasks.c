@@ -1,5 +1,6 @@
 /* The threads of a kernel capture. Columns appear as there is room, the most telling first. */
 #include "../cursor.h"
+#include "../overlay.h"
 #include "pane.h"
 
 enum column {
@@ -29,7 +30,7 @@ static int first_column(const struct explorer *explorer)
 static void draw_cells(const struct explorer *explorer, const struct canvas *row, enum role role,
                        const struct word *cells)
 {
-    int x = first_column(explorer);
+    int x = first_column(explorer) + overlay_width(explorer);
     for (enum column column = 0;
          column < COLUMN_COUNT && x + columns[column].width <= row->area.width; column++)
         x = canvas_text(row, x, 0, role, "%*s", columns[column].width,
@@ -40,6 +41,7 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
 {
     canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s %-*s",
                 tid_width(explorer), "tid", TASK_NAME_WIDTH, "name");
+    overlay_draw_heading(explorer, row, first_column(explorer));
     draw_cells(explorer, row, ROLE_HEADING, NULL);
 }
 
@@ -62,6 +64,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
                     text_id(thread->tid).text);
     struct canvas name = canvas_part(row, (struct rectangle){ x + 1, 0, TASK_NAME_WIDTH, 1 });
     canvas_text(&name, 0, 0, ROLE_TEXT, "%s", task->name);
+    overlay_draw_cells(explorer, row, first_column(explorer), thread->tid);
     draw_cells(explorer, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
 }
 
@@ -74,4 +77,4 @@ static const struct list list = {
     .cursor_row = threads_cursor_row,
 };
 
-const struct pane pane_tasks = { .name = "Threads", .list = &list };
+const struct pane pane_tasks = { .name = "Threads", .detail = overlay_detail, .list = &list };

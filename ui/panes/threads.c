@@ -1,4 +1,5 @@
 #include "../cursor.h"
+#include "../overlay.h"
 #include "pane.h"
 
 enum {
@@ -25,9 +26,10 @@ static bool has_room_for_times(const struct explorer *explorer, const struct can
 
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
-    int x = canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s %*s  %*s %*s",
-                        tid_width(explorer), "tid", INSTRUCTIONS_WIDTH, "instrs", CPUS_WIDTH,
-                        "cpus", MOVES_WIDTH, "moves");
+    int x = canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s",
+                        tid_width(explorer), "tid");
+    x = canvas_text(row, overlay_draw_heading(explorer, row, x), 0, ROLE_HEADING, " %*s  %*s %*s",
+                    INSTRUCTIONS_WIDTH, "instrs", CPUS_WIDTH, "cpus", MOVES_WIDTH, "moves");
     if (has_room_for_times(explorer, row, x))
         canvas_text(row, x, 0, ROLE_HEADING, "  %*s  %*s", time_width(explorer), "from",
                     time_width(explorer), "to");
@@ -42,6 +44,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     int x = draw_thread_label(explorer, row, 1, thread->tid);
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                     text_id(thread->tid).text);
+    x = overlay_draw_cells(explorer, row, x, thread->tid);
     /* A plus marks a count that is still growing. */
     x = canvas_text(
         row, x + 1, 0, role, "%*s%c %*s %*s", INSTRUCTIONS_WIDTH,
@@ -74,4 +77,4 @@ static const struct list list = {
     .cursor_row = threads_cursor_row,
 };
 
-const struct pane pane_threads = { .name = "Threads", .list = &list };
+const struct pane pane_threads = { .name = "Threads", .detail = overlay_detail, .list = &list };

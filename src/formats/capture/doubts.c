@@ -120,7 +120,8 @@ static void doubt_unsampled(const struct tracker *tracker, const struct census *
     size_t first = findings->count;
     for (size_t i = 0; i < census->tasks.count; i++) {
         const struct task *task = &census->tasks.items[i];
-        if (task->samples > 0 || task->run_ns == 0 || task->run_ns == UNKNOWN)
+        uint64_t own_ns = task_known_run_ns(task);
+        if (task->samples > 0 || own_ns == 0 || own_ns == UNKNOWN)
             continue;
         struct place place = { 0, task->tid, NO_ID, task->first_record, UNKNOWN, task->first_time };
         findings_fold(findings,
@@ -128,8 +129,8 @@ static void doubt_unsampled(const struct tracker *tracker, const struct census *
                       finding_at(CHECK_UNSAMPLED_THREAD, place),
                       "%s ran for %s but has no sample, so a profile lacks it; at one every %s, "
                       "that time predicts %.2f",
-                      text_task(task->tid, task->name).text, text_duration(task->run_ns).text,
-                      text_duration(period_ns).text, (double)task->run_ns / (double)period_ns);
+                      text_task(task->tid, task->name).text, text_duration(own_ns).text,
+                      text_duration(period_ns).text, (double)own_ns / (double)period_ns);
     }
 }
 

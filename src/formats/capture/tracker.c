@@ -177,6 +177,7 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
         return;
     thread->task.switch_outs++;
     thread->task.run_ns += ran_ns;
+    thread->task.last_run_ns = 0;
     if (!is_paired) {
         /* All that is known is that it was here at this moment. */
         thread->task.unpaired_outs++;
@@ -403,8 +404,12 @@ static void take_birth_or_name(struct tracker *tracker, const struct kernel_even
 static void take_exit(struct tracker *tracker, const struct kernel_event *event)
 {
     struct processor *processor = processor_of(tracker, event);
-    if (processor->current == event->subject)
-        processor->latest_time = event->time;
+    struct followed *thread =
+        processor->current == event->subject ? thread_of(tracker, event->subject) : NULL;
+    if (!thread)
+        return;
+    processor->latest_time = thread->task.last_time = event->time;
+    thread->task.last_run_ns = capped_difference(event->time, processor->since);
 }
 
 void tracker_take(struct tracker *tracker, const struct kernel_event *event)

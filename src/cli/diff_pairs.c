@@ -1,21 +1,26 @@
 /* The report on two different runs. */
-#include "output.h"
+#include "diff.h"
 
-static const char *const side_keys[SIDE_COUNT] = { "a", "b" };
-
-static void write_json(const struct pairing *pairing, const struct comparison *comparison)
+struct json diff_begin_plain_json(const struct pairing *pairing, bool is_equal)
 {
     struct json json = output_json();
-    json_bool(&json, "equal", comparison->pairs.are_equal);
+    json_bool(&json, "equal", is_equal);
     json_bool(&json, "same_run", false);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        json_begin_object(&json, side_keys[side]);
+        json_begin_object(&json, diff_side_key(side));
         json_string(&json, "path", pairing_side_path(pairing, side));
         json_end_object(&json);
     }
-    json_bool(&json, "damaged", comparison->damage.count > 0);
     json_count(&json, "displaced_instructions", UNKNOWN);
     json_count(&json, "foreign_markers", UNKNOWN);
+    json_count(&json, "predicted_foreign_markers", UNKNOWN);
+    return json;
+}
+
+static void write_json(const struct pairing *pairing, const struct comparison *comparison)
+{
+    struct json json = diff_begin_plain_json(pairing, comparison->pairs.are_equal);
+    json_bool(&json, "damaged", comparison->damage.count > 0);
     json_begin_array(&json, "caveats");
     for (size_t i = 0; i < comparison->caveats.count; i++)
         json_string(&json, NULL, comparison->caveats.items[i].message);
@@ -29,7 +34,7 @@ static void write_json(const struct pairing *pairing, const struct comparison *c
         json_string(&json, "changed_most", changed < MEASURE_COUNT ? measure_key(changed) : NULL);
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
             const struct totals *totals = &comparison->pairs.items[i].sides[side];
-            json_begin_object(&json, side_keys[side]);
+            json_begin_object(&json, diff_side_key(side));
             json_id(&json, "tid", totals->tid);
             json_string(&json, "name", *totals->name ? totals->name : NULL);
             for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
@@ -42,8 +47,8 @@ static void write_json(const struct pairing *pairing, const struct comparison *c
     json_end_object(&json);
 }
 
-void output_pairs(const struct invocation *invocation, const struct pairing *pairing,
-                  const struct comparison *comparison)
+void diff_write_pairs(const struct invocation *invocation, const struct pairing *pairing,
+                      const struct comparison *comparison)
 {
     if (given(invocation, OPTION_JSON)) {
         write_json(pairing, comparison);

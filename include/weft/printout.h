@@ -1,0 +1,49 @@
+/* Lines of text that are laid out once, for a terminal or for a pane, and grids to make them of. */
+#ifndef WEFT_PRINTOUT_H
+#define WEFT_PRINTOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/memory.h"
+
+struct printed_line {
+    char *text;
+    bool is_heading;
+    uint64_t record; /* that it starts with, or 0 */
+};
+
+/* Zeroed, it is empty. */
+struct printout {
+    VECTOR(struct printed_line) lines;
+    size_t width; /* of the longest, in characters */
+};
+
+void printout_add(struct printout *printout, bool is_heading, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void printout_clear(struct printout *printout);
+
+struct grid_column {
+    char *heading;
+    bool is_figure; /* and so stands on the right */
+    size_t width;   /* of its cells; one that has none is left out */
+};
+
+/* Zeroed, it is empty. All columns come before the first row. */
+struct grid {
+    VECTOR(struct grid_column) columns;
+    VECTOR(char *) cells;
+    VECTOR(uint64_t) records; /* of each row */
+};
+
+void grid_add_column(struct grid *grid, const char *heading, bool is_figure);
+
+/* Returns its number. */
+size_t grid_add_row(struct grid *grid, uint64_t record);
+void grid_set(struct grid *grid, size_t row, size_t column, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* Adds its heading and its rows, if it has any, and clears it. */
+void grid_print(struct grid *grid, struct printout *printout);
+
+#endif

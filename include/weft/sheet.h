@@ -1,0 +1,262 @@
+/* The figures of a report by Pin, VTune or perf stat, whatever its layout.
+ *
+ * A file may hold several *measurements*, which are never added up. In each, a *reading* is the
+ * value of one *series* (an event, or a column) in one *scope* (a thread, a cpu, a function, or
+ * everything), perhaps for one interval. The readings of a sheet are its trace's records.
+ *
+ * A sheet owns all its texts, none of which is NULL. Once built it does not change. An unknown
+ * figure is NAN, and an unknown count UNKNOWN. */
+#ifndef WEFT_SHEET_H
+#define WEFT_SHEET_H
+
+#include "weft/finding.h"
+#include "weft/map.h"
+#include "weft/printout.h"
+#include "weft/text.h"
+
+enum {
+    MOST_READINGS = 500000,
+    TRUSTED_SAMPLES = 10, /* fewer leave an error of a third or more */
+};
+
+enum tool {
+    TOOL_PERF_STAT,
+    TOOL_VTUNE,
+    TOOL_PIN_COUNT,   /* one counter for all threads */
+    TOOL_PIN_THREADS, /* one for each */
+
+    /* These are made of a survey, and have no readings. */
+    TOOL_PIN_TRACE,
+    TOOL_DRMEMTRACE,
+    TOOL_CAPTURE,
+};
+
+struct scope {
+    const char *label; /* as the report has it; empty for everything */
+    const char *name;  /* of its thread */
+    int64_t tid, cpu;
+    bool is_thread;
+    bool is_total; /* of the other scopes */
+};
+
+enum meaning {
+    MEANS_OTHER,
+    MEANS_INSTRUCTIONS,
+    MEANS_INSTRUCTION_SAMPLES,
+    MEANS_SAMPLE_AFTER, /* instructions for each sample */
+    MEANS_CPU_TIME,
+    MEANS_SWITCHES,
+    MEANS_PAGE_FAULTS,
+    MEANING_COUNT,
+};
+
+enum privilege {
+    PRIVILEGE_ANY,
+    PRIVILEGE_USER,
+    PRIVILEGE_KERNEL,
+    PRIVILEGE_COUNT,
+};
+
+struct series {
+    const char *event;
+    const char *unit;
+    const char *pmu;     /* if the event names one */
+    uint32_t occurrence; /* how many series of this event and unit come before */
+    uint32_t group;      /* from 1; or 0 */
+    enum meaning meaning;
+    enum privilege privilege;
+    bool includes_callees;
+};
+
+enum reading_state {
+    READING_COUNTED,
+    READING_NOT_COUNTED,
+    READING_NOT_SUPPORTED,
+    READING_UNREADABLE,
+};
+
+struct reading {
+    double value;
+    double mean;            /* of repeated runs, where each is given */
+    double counted_percent; /* of the time */
+    double spread_percent;
+    uint64_t enabled_ns, running_ns;
+    uint64_t interval_ns; /* when its interval ends; UNKNOWN if it is for the whole run */
+    const char *metric;
+    uint32_t line, scope, series;
+    uint8_t decimals;
+    bool repeats_intervals; /* as their total */
+    enum reading_state state;
+};
+
+/* Events that perf was asked to count at the same time. */
+struct counter_group {
+    VECTOR(const char *) events;
+    bool has_rows;    /* else perf merged it into another */
+    bool is_inferred; /* from the rows alone */
+    bool was_split;
+};
+
+struct thread_figures {
+    int64_t tid, pid;
+    const char *name;
+    uint64_t instructions, run_ns, samples;
+    uint64_t first_time, last_time; /* on the clock of its trace */
+    bool never_ran;
+    bool is_bystander; /* in a capture of the whole system, it is not of the recorded command */
+    uint32_t reading;  /* its first */
+};
+
+struct instruction_counts {
+    uint64_t total; /* all that the tool has counted */
+    uint64_t user, kernel;
+    uint64_t repeated;      /* further iterations of rep instructions, which are in the total */
+    uint64_t summed;        /* what the rows of a hybrid cpu add up to, if that is too much */
+    double counted_percent; /* the least, of those that were scaled up */
+    double spread_percent;
+};
+
+enum reach {
+    REACH_UNKNOWN,
+    REACH_COMMAND,
+    REACH_PROCESS, /* one that was running already */
+    REACH_SYSTEM,
+};
+
+struct measurement {
+    enum tool tool;
+    uint64_t line;
+    uint64_t first_record;
+    const char *title;      /* the command, or what else was measured */
+    const char *invocation; /* the tool's own command line, if the file shows it */
+    const char *grouping;   /* what its scopes are */
+    enum reach reach;
+
+    VECTOR(struct scope) scopes;
+    VECTOR(struct series) series;
+    VECTOR(struct reading) readings;
+    VECTOR(struct counter_group) groups;
+    VECTOR(const char *) metrics;          /* as they were asked for */
+    VECTOR(struct thread_figures) threads; /* by tid */
+
+    struct instruction_counts instructions;
+    uint64_t totals[MEANING_COUNT]; /* time is in nanoseconds */
+    uint64_t thread_count;          /* that it says the program had */
+    uint64_t columns;               /* of a table */
+    uint64_t runs;
+    uint64_t elapsed_ns, user_ns, system_ns, paused_ns;
+    uint64_t sample_after;     /* instructions for each sample */
+    uint64_t sample_period_ns; /* where samples go by time */
+    bool infers_sampling;      /* those two are weft's guess */
+
+    /* Of the recorded command, where a trace shows them. */
+    struct processes {
+        uint64_t count;
+        uint64_t execs;      /* of the first */
+        const char *program; /* that it ran first */
+        double others_share; /* of the work */
+    } processes;
+
+    bool is_cut;
+    bool shares_file; /* with another process's output */
+    bool hit_data_limit;
+    bool lost_nothing; /* a capture that would have said so */
+    bool has_watchdog_hint, has_pmu_hint;
+};
+
+/* Zeroed, it is empty. */
+struct sheet {
+    VECTOR(struct measurement *) measurements;
+    uint64_t readings;
+    struct map texts;
+};
+
+void sheet_clear(struct sheet *sheet);
+
+/* The sheet's own copy. Equal texts have the same address. */
+const char *sheet_text(struct sheet *sheet, const char *text);
+
+/* Adds one with nothing known. */
+struct measurement *sheet_add(struct sheet *sheet, enum tool tool, uint64_t line);
+void sheet_drop_last(struct sheet *sheet);
+
+struct reading reading_blank(uint64_t line);
+struct thread_figures thread_figures_blank(int64_t tid, const char *name);
+
+/* Works out what series mean, and from that the totals and the threads. */
+void measurement_total(struct sheet *sheet, struct measurement *measurement);
+
+/* What the measurements agree on, or UNKNOWN. */
+uint64_t sheet_instructions(const struct sheet *sheet);
+
+/* The first that lists threads, or NULL. */
+const struct measurement *sheet_roster(const struct sheet *sheet);
+
+/* The measurement that has a record, and the index of its reading there. */
+const struct measurement *sheet_find(const struct sheet *sheet, uint64_t record, size_t *index);
+
+const struct thread_figures *measurement_thread(const struct measurement *measurement, int64_t tid);
+
+/* True if half the tids of one are the other's too. Else their tids cannot be matched. */
+bool are_of_one_run(const struct measurement *a, const struct measurement *b);
+
+/* The first reading of a group that has a value or could have, or NULL. */
+const struct reading *measurement_group_reading(const struct measurement *measurement,
+                                                size_t index);
+
+/* True if the tool's command line is shown, and has this word. */
+bool measurement_has_option(const struct measurement *measurement, const char *option);
+
+const char *tool_name(enum tool tool);
+
+/* It was enabled, and never had a counter. */
+static inline bool reading_is_starved(const struct reading *reading)
+{
+    return reading->state == READING_NOT_COUNTED &&
+           (reading->enabled_ns != UNKNOWN ? reading->enabled_ns > 0
+                                           : reading->counted_percent == 0);
+}
+
+static inline bool series_has_core_type(const struct series *series)
+{
+    return __builtin_strcmp(series->pmu, "cpu_core") == 0 ||
+           __builtin_strcmp(series->pmu, "cpu_atom") == 0 ||
+           __builtin_strcmp(series->pmu, "cpu_lowpower") == 0;
+}
+
+/* The readings of one scope and one group that have no value, and are alike in that. */
+struct lapse {
+    uint32_t first; /* reading */
+    uint64_t readings;
+    VECTOR(uint32_t) series;
+    bool is_starved;
+    bool has_task_run;
+    bool is_of_unused_core;  /* the task ran only on another type */
+    const char *unsupported; /* a member of its group, or NULL */
+};
+
+struct lapses {
+    struct lapse *items;
+    size_t count, capacity;
+};
+
+struct lapses lapses_of(const struct measurement *measurement);
+void lapses_clear(struct lapses *lapses);
+
+/* "cycles, branches and 2 more of worker-7". */
+struct sentence lapse_name(const struct measurement *measurement, const struct lapse *lapse);
+
+void sheet_check(const struct sheet *sheet, struct findings *findings);
+
+const char *reading_state_name(enum reading_state state);
+
+/* "948.70", or "<not counted>". */
+struct word reading_value(const struct reading *reading);
+
+/* "task-clock msec". */
+struct sentence series_name(const struct series *series);
+
+/* Each measurement's facts and table. If `lines` is not NULL, it gets the line of each record. */
+void sheet_print(const struct sheet *sheet, struct printout *printout, size_t *lines);
+
+#endif

@@ -1,0 +1,22 @@
+/* What `weft diff` prints for all but two schedules of one recording. */
+#ifndef WEFT_CLI_DIFF_H
+#define WEFT_CLI_DIFF_H
+
+#include "output.h"
+
+static inline const char *diff_side_key(enum side side)
+{
+    return side == SIDE_A ? "a" : "b";
+}
+
+/* Begins a document with the keys that every diff has, but for `divergences`. */
+struct json diff_begin_plain_json(const struct pairing *pairing, bool is_equal);
+
+/* Two different runs, or two captures. */
+void diff_write_pairs(const struct invocation *invocation, const struct pairing *pairing,
+                      const struct comparison *comparison);
+
+enum status diff_reports(const struct invocation *invocation, const struct pairing *pairing);
+enum status diff_addresses(const struct invocation *invocation, const struct pairing *pairing);
+
+#endif

@@ -1,0 +1,162 @@
+#include "weft/explain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "info.h"
+
+enum {
+    TEXT_COLUMNS = 100
+};
+
+static void write_json(const struct explanation *explanation)
+{
+    struct json json = output_json();
+    json_begin_array(&json, "accounts");
+    for (size_t i = 0; i < explanation->witnesses.count; i++) {
+        json_begin_object(&json, NULL);
+        json_string(&json, "path", explanation->witnesses.items[i].path);
+        info_json_measured(&json, explanation->witnesses.items[i].measurement);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_begin_array(&json, "caveats");
+    for (size_t i = 0; i < explanation->caveats.count; i++)
+        json_string(&json, NULL, explanation->caveats.items[i].text);
+    json_end_array(&json);
+    json_count(&json, "unasked", explanation->unasked);
+    json_begin_array(&json, "conclusions");
+    for (size_t i = 0; i < explanation->questions.count; i++) {
+        const struct question *question = &explanation->questions.items[i];
+        for (size_t k = 0; k < question->conclusions.count; k++) {
+            const struct conclusion *conclusion = &question->conclusions.items[k];
+            json_begin_object(&json, NULL);
+            json_string(&json, "question", question->text.text);
+            json_string(&json, "topic", question->topic);
+            json_string(&json, "cause", conclusion->cause);
+            json_string(&json, "verdict", ruling_name(conclusion->ruling));
+            json_id(&json, "tid", question->tid);
+            json_string(&json, "evidence", conclusion->evidence.text);
+            json_string(&json, "next_step", conclusion->next_step);
+            json_end_object(&json);
+        }
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}
+
+/* The first line is already `indent` wide. */
+static void write_wrapped(const struct invocation *invocation, enum style style, int indent,
+                          const char *text)
+{
+    do {
+        size_t room = (size_t)(TEXT_COLUMNS - indent);
+        const char *blank = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        size_t length = blank ? (size_t)(blank - text) : strlen(text);
+        output_text(invocation, style, "%.*s", (int)length, text);
+        output_newline();
+        text += length + (blank != NULL);
+        output_text(invocation, STYLE_PLAIN, "%*s", *text ? indent : 0, "");
+    } while (*text);
+}
+
+static void write_conclusion(const struct invocation *invocation,
+                             const struct conclusion *conclusion)
+{
+    enum {
+        INDENT = 36
+    };
+    static const enum style styles[RULING_COUNT] = { STYLE_ERROR, STYLE_WARNING, STYLE_GOOD };
+    output_text(invocation, styles[conclusion->ruling], "  %-12s", ruling_name(conclusion->ruling));
+    output_text(invocation, STYLE_PLAIN, " %-21s", conclusion->cause);
+    write_wrapped(invocation, STYLE_PLAIN, INDENT, conclusion->evidence.text);
+    if (conclusion->ruling == RULING_CANNOT_TELL) {
+        output_text(invocation, STYLE_NOTE, "%*s$ %s", INDENT, "", conclusion->next_step);
+        output_newline();
+    }
+}
+
+static void write_text(const struct invocation *invocation, const struct explanation *explanation)
+{
+    struct printout accounts = { 0 };
+    explanation_print_accounts(explanation, &accounts);
+    output_printout(invocation, &accounts);
+    for (size_t i = 0; i < explanation->caveats.count; i++) {
+        output_newline();
+        write_wrapped(invocation, STYLE_PLAIN, 0, explanation->caveats.items[i].text);
+    }
+    for (size_t i = 0; i < explanation->questions.count; i++) {
+        const struct question *question = &explanation->questions.items[i];
+        output_newline();
+        write_wrapped(invocation, STYLE_HEADING, 0, question->text.text);
+        for (size_t k = 0; k < RULING_COUNT * question->conclusions.count; k++) {
+            const struct conclusion *conclusion =
+                &question->conclusions.items[k % question->conclusions.count];
+            if (conclusion->ruling == k / question->conclusions.count)
+                write_conclusion(invocation, conclusion);
+        }
+    }
+    if (explanation->unasked > 0 || explanation->questions.count == 0)
+        output_newline();
+    if (explanation->unasked > 0)
+        output_line("Left out: %s like these.",
+                    text_counted(explanation->unasked, "more question").text);
+    if (explanation->questions.count == 0)
+        write_wrapped(invocation, STYLE_PLAIN, 0,
+                      "These files raise no question that weft knows. It compares a count by Pin "
+                      "or a drmemtrace with one by perf stat or VTune, and VTune's threads with "
+                      "another list of threads; and it explains what perf stat has not counted.");
+}
+
+static bool add_witness(struct invocation *invocation, const struct trace *trace,
+                        struct explanation *explanation, struct error *error)
+{
+    if (trace_is_listing(trace))
+        return error_set(error,
+                         "%s: a %s has no counts to explain; name its trace, or see weft diff",
+                         trace->path, trace->format_name);
+    if (trace_is_report(trace)) {
+        explanation_add_sheet(explanation, trace->path, trace->sheet);
+        output_damage(&trace->findings);
+        return true;
+    }
+    struct subject subject = subject_open(trace, &invocation->workspace);
+    subject.depth = SURVEY_TOTALS;
+    subject_complete(&subject, &invocation->workspace);
+    explanation_add_survey(explanation, trace->path, subject.survey);
+    output_damage(&subject.survey->findings);
+    subject_close(&subject);
+    return true;
+}
+
+static enum status run(struct invocation *invocation, struct error *error)
+{
+    struct explanation explanation = { 0 };
+    VECTOR(struct trace *) traces = { 0 };
+    bool is_read = true;
+    for (size_t i = 0; i < invocation->path_count && is_read; i++) {
+        VECTOR_PUSH(&traces, open_path(invocation, invocation->paths[i], error));
+        is_read = traces.items[i] && add_witness(invocation, traces.items[i], &explanation, error);
+    }
+    if (is_read) {
+        explanation_conclude(&explanation);
+        if (given(invocation, OPTION_JSON))
+            write_json(&explanation);
+        else
+            write_text(invocation, &explanation);
+    }
+    explanation_clear(&explanation);
+    for (size_t i = 0; i < traces.count; i++)
+        trace_close(traces.items[i]);
+    free((void *)traces.items);
+    return is_read ? STATUS_CLEAN : STATUS_TROUBLE;
+}
+
+const struct command command_explain = {
+    .name = "explain",
+    .operands = "FILE...",
+    .summary = "why the counts of Pin, VTune, perf and traces disagree",
+    .example = "weft explain samples/puzzles/missing-thread/*",
+    .most_paths = 64,
+    .run = run,
+};

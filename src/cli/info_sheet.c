@@ -1,0 +1,134 @@
+/* The parts of `weft info` that differ for a report. */
+#include "info.h"
+
+static const char *or_null(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+void info_json_events(struct json *json, const char *key, const struct sheet *sheet,
+                      enum reading_state state)
+{
+    struct map listed = { .value_size = 1 };
+    json_begin_array(json, key);
+    for (size_t i = 0; sheet && i < sheet->measurements.count; i++) {
+        const struct measurement *measurement = sheet->measurements.items[i];
+        for (size_t k = 0; k < measurement->readings.count; k++) {
+            const struct reading *reading = &measurement->readings.items[k];
+            const char *event = measurement->series.items[reading->series].event;
+            bool added = false;
+            if (reading->state == state)
+                map_obtain(&listed, (uintptr_t)event, &added);
+            if (added)
+                json_string(json, NULL, event);
+        }
+    }
+    json_end_array(json);
+    map_clear(&listed);
+}
+
+void info_json_roster(struct json *json, const struct measurement *measurement)
+{
+    for (size_t i = 0; measurement && i < measurement->threads.count; i++) {
+        const struct thread_figures *thread = &measurement->threads.items[i];
+        json_begin_object(json, NULL);
+        json_id(json, "tid", thread->tid);
+        json_string(json, "name", or_null(thread->name));
+        json_count(json, "instructions", thread->instructions);
+        json_string(json, "instructions_by_cpu", NULL);
+        json_count(json, "run_ns", thread->run_ns);
+        json_count(json, "samples", thread->samples);
+        json_end_object(json);
+    }
+}
+
+void info_json_measured(struct json *json, const struct measurement *measurement)
+{
+    const struct instruction_counts *counts = &measurement->instructions;
+    json_string(json, "tool", tool_name(measurement->tool));
+    json_string(json, "title", or_null(measurement->title));
+    json_count(json, "line", measurement->line);
+    json_count(json, "instructions", counts->total);
+    json_count(json, "user_instructions", counts->user);
+    json_count(json, "kernel_instructions", counts->kernel);
+    json_count(json, "repeated_instructions", counts->repeated);
+    json_count(json, "elapsed_ns", measurement->elapsed_ns);
+    json_count(json, "user_ns", measurement->user_ns);
+    json_count(json, "system_ns", measurement->system_ns);
+    json_count(json, "paused_ns", measurement->paused_ns);
+    json_count(json, "runs", measurement->runs);
+    json_count(json, "thread_count", measurement->thread_count);
+    json_count(json, "sample_after", measurement->sample_after);
+    json_count(json, "sample_period_ns", measurement->sample_period_ns);
+    json_bool(json, "sampling_inferred", measurement->infers_sampling);
+    json_bool(json, "complete", !measurement->is_cut);
+    json_begin_array(json, "threads");
+    info_json_roster(json, measurement);
+    json_end_array(json);
+    json_begin_array(json, "groups");
+    for (size_t i = 0; i < measurement->groups.count; i++) {
+        const struct counter_group *group = &measurement->groups.items[i];
+        const struct reading *first = measurement_group_reading(measurement, i);
+        json_begin_object(json, NULL);
+        json_begin_array(json, "events");
+        for (size_t k = 0; k < group->events.count; k++)
+            json_string(json, NULL, group->events.items[k]);
+        json_end_array(json);
+        json_count(json, "enabled_ns", first ? first->enabled_ns : UNKNOWN);
+        json_count(json, "running_ns", first ? first->running_ns : UNKNOWN);
+        json_bool(json, "merged", !group->has_rows);
+        json_bool(json, "split", group->was_split);
+        json_bool(json, "inferred", group->is_inferred);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_reading(struct json *json, const struct measurement *measurement,
+                          const struct reading *reading)
+{
+    const struct series *series = &measurement->series.items[reading->series];
+    const struct scope *scope = &measurement->scopes.items[reading->scope];
+    json_begin_object(json, NULL);
+    json_string(json, "event", series->event);
+    json_number(json, "value", reading->value, reading->decimals);
+    json_string(json, "unit", or_null(series->unit));
+    json_string(json, "state", reading_state_name(reading->state));
+    json_string(json, "scope", or_null(scope->label));
+    json_id(json, "tid", scope->tid);
+    json_id(json, "cpu", scope->cpu);
+    json_count(json, "interval_ns", reading->interval_ns);
+    json_bool(json, "summary", reading->repeats_intervals || scope->is_total);
+    json_count(json, "group", series->group > 0 ? series->group : UNKNOWN);
+    json_number(json, "counted_percent", reading->counted_percent, 2);
+    json_number(json, "spread_percent", reading->spread_percent, 2);
+    json_number(json, "mean", reading->mean, reading->decimals);
+    json_count(json, "enabled_ns", reading->enabled_ns);
+    json_count(json, "running_ns", reading->running_ns);
+    json_string(json, "metric", or_null(reading->metric));
+    json_count(json, "line", reading->line);
+    json_end_object(json);
+}
+
+void info_json_reports(struct json *json, const struct sheet *sheet)
+{
+    info_json_events(json, "not_supported", sheet, READING_NOT_SUPPORTED);
+    json_begin_array(json, "reports");
+    json->indented_depth += 2;
+    for (size_t i = 0; i < sheet->measurements.count; i++) {
+        const struct measurement *measurement = sheet->measurements.items[i];
+        json_begin_object(json, NULL);
+        info_json_measured(json, measurement);
+        json_count(json, "columns", measurement->columns);
+        json_count(json, "rows",
+                   measurement->columns == UNKNOWN ? measurement->readings.count
+                                                   : measurement->scopes.count);
+        json_begin_array(json, "figures");
+        for (size_t k = 0; k < measurement->readings.count; k++)
+            write_reading(json, measurement, &measurement->readings.items[k]);
+        json_end_array(json);
+        json_end_object(json);
+    }
+    json->indented_depth -= 2;
+    json_end_array(json);
+}

@@ -1,0 +1,204 @@
+/* The witnesses side by side. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "rules.h"
+
+enum {
+    MOST_ROSTERS = 12
+};
+
+static void print_section(struct printout *printout, const char *title, struct grid *grid)
+{
+    if (grid->records.count > 0 && printout->lines.count > 0)
+        printout_add(printout, false, "%s", "");
+    if (grid->records.count > 0)
+        printout_add(printout, true, "%s", title);
+    grid_print(grid, printout);
+}
+
+static struct sentence remark_on(const struct measurement *measurement)
+{
+    const struct instruction_counts *counts = &measurement->instructions;
+    if (measurement->is_cut)
+        return text_sentence("incomplete");
+    if (counts->summed != UNKNOWN)
+        return text_sentence("core types weighted; their rows add up to %s",
+                             text_count(counts->summed).text);
+    if (!isnan(counts->counted_percent))
+        return text_sentence("estimated from %.2f%% of the time", counts->counted_percent);
+    if (measurement->tool == TOOL_VTUNE && counts->total != UNKNOWN)
+        return text_sentence("estimated from samples");
+    return text_sentence("%s",
+                         measurement->tool == TOOL_PERF_STAT && measurement->reach == REACH_SYSTEM
+                             ? "whole cpus"
+                             : "");
+}
+
+static void print_instructions(const struct explanation *explanation, struct printout *printout)
+{
+    static const char *const headings[] = { "all", "user", "kernel", "repeated", "threads" };
+    struct grid grid = { 0 };
+    grid_add_column(&grid, "file", false);
+    grid_add_column(&grid, "tool", false);
+    for (size_t i = 0; i < LENGTH(headings); i++)
+        grid_add_column(&grid, headings[i], true);
+    grid_add_column(&grid, "", false);
+    for (size_t i = 0; i < explanation->witnesses.count; i++) {
+        const struct measurement *measurement = explanation->witnesses.items[i].measurement;
+        const struct instruction_counts *counts = &measurement->instructions;
+        bool is_listed = measurement->thread_count == UNKNOWN && measurement->threads.count > 0;
+        const uint64_t cells[LENGTH(headings)] = { counts->total, counts->user, counts->kernel,
+                                                   counts->repeated,
+                                                   is_listed ? measurement->threads.count
+                                                             : measurement->thread_count };
+        size_t row = grid_add_row(&grid, 0);
+        grid_set(&grid, row, 0, "%s", explanation->witnesses.items[i].name.text);
+        grid_set(&grid, row, 1, "%s", tool_name(measurement->tool));
+        for (size_t k = 0; k < LENGTH(cells); k++)
+            grid_set(&grid, row, 2 + k, "%s", text_count(cells[k]).text);
+        grid_set(&grid, row, 2 + LENGTH(cells), "%s", remark_on(measurement).text);
+    }
+    print_section(printout, "Instructions", &grid);
+}
+
+static struct sentence figures_of(const struct thread_figures *thread)
+{
+    struct sentence text = text_sentence("%s", thread->never_ran ? "never ran" : "");
+    if (thread->instructions != UNKNOWN && !thread->never_ran)
+        text = text_sentence("%s", text_count(thread->instructions).text);
+    else if (thread->run_ns != UNKNOWN && !thread->never_ran)
+        text = text_sentence("%s", text_duration(thread->run_ns).text);
+    if (thread->samples != UNKNOWN)
+        text_append(&text, "%s%s", *text.text ? ", " : "",
+                    text_counted(thread->samples, "sample").text);
+    return *text.text ? text : text_sentence("listed");
+}
+
+static int by_tid(const void *left, const void *right)
+{
+    return compare_ids(&(*(const struct thread_figures *const *)left)->tid,
+                       &(*(const struct thread_figures *const *)right)->tid);
+}
+
+/* Of a capture of the whole system, only those threads that concern the others. */
+static struct absentees threads_of_run(const struct witness *const *run, size_t count)
+{
+    struct absentees all = { 0 };
+    const struct measurement *lead = run[0]->measurement;
+    for (size_t i = 0; i < count; i++)
+        lead =
+            lead->reach == REACH_SYSTEM || lead->tool == TOOL_CAPTURE ? run[i]->measurement : lead;
+    for (size_t i = 0; i < lead->threads.count; i++) {
+        if (!lead->threads.items[i].is_bystander)
+            VECTOR_PUSH(&all, &lead->threads.items[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct absentees more = absentees_of(lead, run[i]->measurement);
+        for (size_t k = 0; k < more.count; k++)
+            VECTOR_PUSH(&all, more.items[k]);
+        free((void *)more.items);
+    }
+    if (count > 1)
+        VECTOR_SORT(&all, by_tid);
+    return all;
+}
+
+static void print_run(const struct witness *const *run, size_t count, struct printout *printout)
+{
+    struct grid grid = { 0 };
+    struct absentees threads = threads_of_run(run, count);
+    grid_add_column(&grid, "tid", true);
+    grid_add_column(&grid, "name", false);
+    for (size_t i = 0; i < count; i++)
+        grid_add_column(&grid, run[i]->name.text, true);
+    for (size_t i = 0; i < threads.count; i++) {
+        const struct thread_figures *thread = threads.items[i];
+        if (i > 0 && thread->tid != NO_ID && thread->tid == threads.items[i - 1]->tid)
+            continue;
+        size_t row = grid_add_row(&grid, 0);
+        grid_set(&grid, row, 0, "%s", text_id(thread->tid).text);
+        for (size_t k = 0; k < count; k++) {
+            const struct thread_figures *own =
+                count == 1 ? thread : measurement_thread(run[k]->measurement, thread->tid);
+            if (own && *own->name)
+                grid_set(&grid, row, 1, "%s", own->name);
+            grid_set(&grid, row, 2 + k, "%s", own ? figures_of(own).text : "MISSING");
+        }
+    }
+    print_section(printout, "Threads", &grid);
+    free((void *)threads.items);
+}
+
+/* One table for each run. */
+static void print_threads(const struct explanation *explanation, struct printout *printout)
+{
+    const struct witness *rosters[MOST_ROSTERS];
+    size_t count = 0;
+    for (size_t i = 0; i < explanation->witnesses.count && count < MOST_ROSTERS; i++) {
+        if (explanation->witnesses.items[i].measurement->threads.count > 0)
+            rosters[count++] = &explanation->witnesses.items[i];
+    }
+    for (size_t first = 0; first < count; first++) {
+        const struct witness *run[MOST_ROSTERS] = { rosters[first] };
+        size_t size = 1;
+        for (size_t i = first + 1; i < count && run[0]; i++) {
+            if (rosters[i] && are_of_one_run(run[0]->measurement, rosters[i]->measurement)) {
+                run[size++] = rosters[i];
+                rosters[i] = NULL;
+            }
+        }
+        if (run[0])
+            print_run(run, size, printout);
+    }
+}
+
+static const char *state_of(const struct counter_group *group, const struct reading *first)
+{
+    if (!group->has_rows)
+        return "merged into another";
+    if (group->was_split)
+        return "split up";
+    return first && first->state == READING_COUNTED ? "counted" : "NOT COUNTED";
+}
+
+static void print_groups(const struct explanation *explanation, struct printout *printout)
+{
+    struct grid grid = { 0 };
+    grid_add_column(&grid, "file", false);
+    grid_add_column(&grid, "enabled", true);
+    grid_add_column(&grid, "running", true);
+    grid_add_column(&grid, "", false);
+    grid_add_column(&grid, "events", false);
+    FOR_EACH_WITNESS (witness, explanation, TOOL_PERF_STAT) {
+        for (size_t i = 0; i < witness->measurement->groups.count; i++) {
+            const struct counter_group *group = &witness->measurement->groups.items[i];
+            const struct reading *first = measurement_group_reading(witness->measurement, i);
+            struct sentence events = { "" };
+            for (size_t k = 0; k < group->events.count; k++)
+                text_append(&events, "%s%s", k > 0 ? ", " : "", group->events.items[k]);
+            size_t row = grid_add_row(&grid, 0);
+            grid_set(&grid, row, 0, "%s", witness->name.text);
+            grid_set(&grid, row, 1, "%s",
+                     group->has_rows ? text_duration(first ? first->enabled_ns : UNKNOWN).text
+                                     : "");
+            grid_set(&grid, row, 2, "%s",
+                     group->has_rows ? text_duration(first ? first->running_ns : UNKNOWN).text
+                                     : "");
+            grid_set(&grid, row, 3, "%s", state_of(group, first));
+            grid_set(&grid, row, 4, "%s", events.text);
+        }
+    }
+    print_section(printout, "Counter groups", &grid);
+}
+
+void explanation_print_accounts(const struct explanation *explanation, struct printout *printout)
+{
+    bool has_count = false;
+    for (size_t i = 0; i < explanation->witnesses.count; i++)
+        has_count |= explanation->witnesses.items[i].measurement->instructions.total != UNKNOWN;
+    if (has_count)
+        print_instructions(explanation, printout);
+    print_threads(explanation, printout);
+    print_groups(explanation, printout);
+}

@@ -1,0 +1,130 @@
+/* A trace as a witness. */
+#include <string.h>
+
+#include "rules.h"
+#include "weft/format.h"
+
+static uint64_t count_with_key(const struct survey *survey, const char *key)
+{
+    const struct format *format = survey->trace->format;
+    for (size_t i = 0; i < format->counter_count; i++) {
+        if (strcmp(format->counters[i].key, key) == 0)
+            return survey->counts[i];
+    }
+    return UNKNOWN;
+}
+
+static bool has_finding(const struct survey *survey, enum check check)
+{
+    bool found = false;
+    for (size_t i = 0; i < survey->findings.count; i++)
+        found |= survey->findings.items[i].check == check;
+    return found;
+}
+
+static void count_pin_trace(const struct survey *survey, struct measurement *measurement)
+{
+    measurement->instructions.total = measurement->instructions.user = survey->instructions;
+    measurement->instructions.repeated = count_with_key(survey, "repeated");
+    measurement->shares_file = has_finding(survey, CHECK_EARLY_EOF);
+}
+
+/* As Pin would count them: with each iteration of a rep instruction. */
+static void count_drmemtrace(const struct survey *survey, struct measurement *measurement)
+{
+    struct instruction_counts *counts = &measurement->instructions;
+    uint64_t kernel =
+        capped_sum(count_with_key(survey, "kernel"), count_with_key(survey, "non_fetched_kernel"));
+    counts->repeated = count_with_key(survey, "non_fetched");
+    counts->total = capped_sum(survey->instructions, counts->repeated);
+    counts->user = capped_difference(counts->total, kernel);
+    counts->kernel = kernel > 0 ? kernel : UNKNOWN; /* it was not traced */
+    measurement->is_cut |= !survey->trace->whole;
+}
+
+static const struct task *launched_task(const struct census *census)
+{
+    for (size_t i = 0; i < census->tasks.count; i++) {
+        if (census->tasks.items[i].is_launched)
+            return &census->tasks.items[i];
+    }
+    return NULL;
+}
+
+/* Where there is a command that perf has launched, and so a way to tell its processes. */
+static void count_processes(struct sheet *sheet, const struct census *census,
+                            struct measurement *measurement)
+{
+    const struct task *launched = launched_task(census);
+    struct map pids = { .value_size = 1 };
+    double work[2] = { 0 };
+    if (!launched)
+        return;
+    measurement->thread_count = 0;
+    for (const struct task *task = census->tasks.items;
+         task < census->tasks.items + census->tasks.count; task++) {
+        if (!task->is_workload)
+            continue;
+        map_obtain(&pids, (uint64_t)task->pid, NULL);
+        work[task->pid != launched->pid] += figure_of_count(
+            task->run_ns != UNKNOWN ? capped_sum(task->run_ns, task->last_run_ns) : task->samples);
+        measurement->thread_count += task->pid == launched->pid;
+    }
+    measurement->processes =
+        (struct processes){ pids.count, launched->execs, sheet_text(sheet, launched->first_program),
+                            work[1] / (work[0] + work[1]) };
+    map_clear(&pids);
+}
+
+static void list_threads(struct sheet *sheet, const struct survey *survey,
+                         struct measurement *measurement)
+{
+    bool knows_workload = measurement->processes.count != UNKNOWN;
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        const struct thread *thread = &survey->threads.items[i];
+        const struct task *task = thread->task;
+        struct thread_figures figures =
+            thread_figures_blank(thread->tid, sheet_text(sheet, task ? task->name : ""));
+        figures.pid = thread->pid;
+        figures.instructions = thread->instructions;
+        figures.first_time = thread->start_time;
+        figures.last_time = thread->end_time;
+        figures.never_ran = thread->instructions == 0;
+        if (task) {
+            figures.run_ns = task_known_run_ns(task);
+            figures.samples = task->samples;
+            figures.never_ran = task->switch_outs == 0 && task->cpu_count == 0 &&
+                                (task->samples == 0 || task->samples == UNKNOWN);
+            figures.is_bystander = knows_workload && !task->is_workload;
+        }
+        VECTOR_PUSH(&measurement->threads, figures);
+    }
+}
+
+void explanation_add_survey(struct explanation *explanation, const char *path,
+                            const struct survey *survey)
+{
+    const struct trace *trace = survey->trace;
+    struct sheet *sheet = &explanation->traces;
+    enum tool tool = trace_is_capture(trace) ? TOOL_CAPTURE : TOOL_DRMEMTRACE;
+    struct measurement *measurement =
+        sheet_add(sheet, trace_is_flat(trace) ? TOOL_PIN_TRACE : tool, UNKNOWN);
+    measurement->is_cut = survey->damaged;
+    measurement->elapsed_ns = survey_offset_ns(survey, survey->end_time);
+    if (trace_is_flat(trace)) {
+        count_pin_trace(survey, measurement);
+    } else if (trace_is_capture(trace)) {
+        count_processes(sheet, &survey->census, measurement);
+        measurement->lost_nothing = survey->census.totals.lost_events == 0 && !survey->damaged;
+        measurement->sample_period_ns = survey->census.totals.sample_period_ns;
+        measurement->reach = measurement->processes.count == UNKNOWN ? REACH_SYSTEM : REACH_UNKNOWN;
+    } else {
+        count_drmemtrace(survey, measurement);
+        measurement->thread_count = trace->whole ? survey->threads.count : UNKNOWN;
+    }
+    list_threads(sheet, survey, measurement);
+    const char *name = path_name(path);
+    VECTOR_PUSH(
+        &explanation->witnesses,
+        (struct witness){ text_sentence("%.200s", *name ? name : path), path, measurement });
+}

@@ -1,0 +1,79 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "pin.h"
+
+static const char *past_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
+}
+
+/* Returns what follows it, or NULL. glibc prints a null pointer as "(nil)". */
+static const char *read_address(const char *text, uint64_t *address)
+{
+    static const uint8_t digits_from_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    uint64_t value = 0;
+    *address = 0;
+    if (text[0] != '0' || (text[1] != 'x' && text[1] != 'X'))
+        return strncmp(text, "(nil)", 5) == 0 ? past_blanks(text + 5) : NULL;
+    const char *first = text + 2;
+    for (text = first; digits_from_one[(unsigned char)*text]; text++)
+        value = value << 4 | (digits_from_one[(unsigned char)*text] - 1U);
+    *address = value;
+    return text > first && text - first <= 16 && *text != 'x' ? past_blanks(text) : NULL;
+}
+
+static struct pin_line parse_access(const char *text, struct pin_line line)
+{
+    if (*text != 'R' && *text != 'W')
+        return line;
+    /* People add columns of their own, so only the size that SimpleExamples writes is read. */
+    const char *rest = read_address(past_blanks(text + 1), &line.address);
+    if (!rest)
+        return line;
+    line.kind = *text == 'R' ? PIN_READ : PIN_WRITE;
+    size_t digits = *rest ? strspn(rest, "0123456789") : 0;
+    if (digits > 0 && digits <= 3 && strncmp(past_blanks(rest + digits), "0x", 2) == 0)
+        line.size = strtoull(rest, NULL, 10);
+    return line;
+}
+
+struct pin_line pin_parse(const char *text)
+{
+    struct pin_line line = { .kind = PIN_TORN, .size = UNKNOWN };
+    text = past_blanks(text);
+    const char *rest = read_address(text, &line.pc);
+    if (rest && *rest == ':')
+        return parse_access(past_blanks(rest + 1), line);
+    if (rest && *rest == '\0')
+        line.kind = PIN_INSTRUCTION;
+    else if (strncmp(text, "#eof", 4) == 0 && *past_blanks(text + 4) == '\0')
+        line.kind = PIN_EOF;
+    else if (*text == '#' || *text == '\0')
+        line.kind = PIN_COMMENT;
+    else if (!strstr(text, "0x") || text[strspn(text, "0123456789abcdefx: RW")] != '\0')
+        line.kind = PIN_OTHER;
+    return line;
+}
+
+bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t records,
+                   struct pin_line *line)
+{
+    struct pin_trace *pin = trace->detail;
+    const char *text = lines_next(lines);
+    if (!text)
+        return false;
+    *line = pin_parse(text);
+    if (!lines_was_whole(lines))
+        return line->kind == PIN_EOF;
+    if (pin_is_record(line) && (line->kind == PIN_INSTRUCTION) != trace->lists_instructions)
+        line->kind = PIN_TORN;
+    if (pin_is_record(line) && (records + 1) % LEAST_SPACING == 0)
+        milestones_offer(&pin->milestones, (struct milestone){ records + 1, lines_tell(lines) });
+    return true;
+}

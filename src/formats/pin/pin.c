@@ -1,0 +1,230 @@
+/* Recognising a Pin trace, and reading its records. */
+#include "pin.h"
+
+#include <inttypes.h>
+
+#include <stdlib.h>
+
+enum {
+    LINES_TO_RECOGNISE = 1000,
+    TELLING_STRETCH = 8, /* so many addresses in a row are a trace, whatever is around them */
+    RECORDS_PER_LOOK = 65536,
+};
+
+static const struct counter counters[PIN_COUNTS] = {
+    [PIN_COUNT_DISTINCT] = { "unique", "unique addresses of instructions" },
+    [PIN_COUNT_REPEATS] = { "repeated",
+                            "repeats of the address before, which hardware does not count" },
+    [PIN_COUNT_READS] = { "loads", "reads" },
+    [PIN_COUNT_WRITES] = { "stores", "writes" },
+};
+
+/* The name of the format, or NULL. */
+static const char *recognise(const struct container *container, bool *lists_instructions)
+{
+    uint64_t seen[PIN_OTHER + 1] = { 0 };
+    uint64_t stretch = 0;
+    struct lines *lines = lines_open(container);
+    const char *text;
+    for (int i = 0;
+         i < LINES_TO_RECOGNISE && stretch < TELLING_STRETCH && (text = lines_next(lines)); i++) {
+        struct pin_line line = pin_parse(text);
+        seen[line.kind]++;
+        stretch = line.kind == PIN_OTHER ? 0 : stretch + pin_is_record(&line);
+    }
+    lines_close(lines);
+    uint64_t accesses = seen[PIN_READ] + seen[PIN_WRITE];
+    uint64_t records = seen[PIN_INSTRUCTION] + accesses;
+    *lists_instructions = seen[PIN_INSTRUCTION] >= accesses;
+    if (stretch < TELLING_STRETCH && records <= seen[PIN_OTHER] &&
+        !(seen[PIN_EOF] > 0 && (records > 0 || seen[PIN_OTHER] == 0)))
+        return NULL;
+    return *lists_instructions ? "pin-itrace" : "pin-pinatrace";
+}
+
+static enum opening open_trace(struct trace *trace, const char *path, struct error *error)
+{
+    struct container container;
+    bool lists_instructions;
+    (void)error;
+    if (!format_open_text(&container, path))
+        return OPENING_NOT_MINE;
+    const char *name = recognise(&container, &lists_instructions);
+    if (!name) {
+        container_close(&container);
+        return OPENING_NOT_MINE;
+    }
+    struct pin_trace *pin = memory_zeroed(1, sizeof *pin);
+    pin->container = container;
+    pin->milestones.spacing = LEAST_SPACING;
+    pthread_mutex_init(&pin->milestones.lock, NULL);
+    trace->detail = pin;
+    trace->lists_instructions = lists_instructions;
+    format_begin_flat(trace, &pin->container, BY_ADDRESS, name);
+    return OPENING_DONE;
+}
+
+static void close_trace(struct trace *trace)
+{
+    struct pin_trace *pin = trace->detail;
+    if (!pin)
+        return;
+    container_close(&pin->container);
+    pthread_mutex_destroy(&pin->milestones.lock);
+    free(pin->milestones.offsets.items);
+    free(pin);
+}
+
+static const struct container *container_of(const struct trace *trace, uint32_t stream)
+{
+    (void)stream;
+    return &((const struct pin_trace *)trace->detail)->container;
+}
+
+static bool restore(const struct trace *trace, uint32_t stream, const struct table *annex)
+{
+    (void)stream;
+    return milestones_read(&((struct pin_trace *)trace->detail)->milestones, annex);
+}
+
+struct reader {
+    const struct trace *trace;
+    struct lines *lines;
+    uint64_t number; /* of the latest record; UNKNOWN after a seek that was called off */
+    bool has_eof;    /* since that record */
+    struct sentence problem;
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->trace = trace;
+
+    reader->lines = lines_open_to_browse(container_of(trace, stream), memory);
+    return reader;
+}
+
+static void close_reader(struct reader *reader)
+{
+    if (!reader)
+        return;
+    lines_close(reader->lines);
+    free(reader);
+}
+
+static bool next_record(struct reader *reader, struct record *record)
+{
+    struct pin_line line;
+    while (pin_next_line(reader->trace, reader->lines, reader->number, &line)) {
+        reader->has_eof = line.kind == PIN_EOF || (reader->has_eof && !pin_is_record(&line));
+        if (!pin_is_record(&line))
+            continue;
+        bool is_instruction = line.kind == PIN_INSTRUCTION;
+        *record = (struct record){
+            .number = ++reader->number,
+            .tid = NO_ID,
+            .address = is_instruction ? line.pc : line.address,
+            .timestamp = UNKNOWN,
+            .class = is_instruction ? RECORD_INSTRUCTION : RECORD_DATA,
+            .value = line.pc,
+            .type = line.kind,
+            .size = line.size,
+        };
+        record->instruction = is_instruction ? record->number : UNKNOWN;
+        return true;
+    }
+    const char *problem = source_problem(lines_source(reader->lines));
+    if (*problem || !reader->has_eof)
+        reader->problem = text_sentence("%s: %s, after record %s", path_name(reader->trace->path),
+                                        *problem ? problem : "the trace ends without its #eof",
+                                        text_count(reader->number).text);
+    return false;
+}
+
+static uint64_t bytes_read(const struct reader *reader)
+{
+    return source_progress(lines_source(reader->lines));
+}
+
+static uint64_t percent_read(const struct reader *reader)
+{
+    return share_of(100, bytes_read(reader), container_of(reader->trace, 0)->size);
+}
+
+static bool seek_record(struct reader *reader, struct goal goal, struct onlooker onlooker)
+{
+    uint64_t before = capped_difference(goal.ordinal, 1);
+    struct pin_trace *pin = reader->trace->detail;
+    struct milestone milestone = milestones_before(&pin->milestones, before);
+    if (reader->number > before || reader->number < milestone.records) {
+        reader->number = UNKNOWN;
+        reader->has_eof = false;
+        while (milestone.records > 0 && !lines_approach(reader->lines, milestone.offset)) {
+            if (!onlooker_agrees(onlooker, percent_read(reader), 100))
+                return false;
+        }
+        if (milestone.records == 0)
+            lines_rewind(reader->lines);
+        reader->number = milestone.records;
+    }
+    for (struct record passed; reader->number < before && next_record(reader, &passed);) {
+        if (reader->number % RECORDS_PER_LOOK == 0 &&
+            !onlooker_agrees(onlooker,
+                             greater(share_of(100, reader->number, before), percent_read(reader)),
+                             100))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t tell_record(const struct reader *reader)
+{
+    return reader->number;
+}
+
+static const char *problem_of(const struct reader *reader)
+{
+    return *reader->problem.text ? reader->problem.text : NULL;
+}
+
+static const char *type_of(const struct record *record)
+{
+    static const char *const types[] = {
+        [PIN_INSTRUCTION] = "ifetch", [PIN_READ] = "read", [PIN_WRITE] = "write"
+    };
+    return types[record->type];
+}
+
+static struct sentence text_of(const struct trace *trace, uint32_t stream,
+                               const struct record *record)
+{
+    (void)trace;
+    (void)stream;
+    if (record->type == PIN_INSTRUCTION)
+        return text_sentence("ifetch @ 0x%" PRIx64, record->value);
+    struct word size = record->size == UNKNOWN
+                           ? (struct word){ "" }
+                           : text_word(" %s", text_counted(record->size, "byte").text);
+    return text_sentence("%s%s @ 0x%" PRIx64 " by pc 0x%" PRIx64, type_of(record), size.text,
+                         record->address, record->value);
+}
+
+const struct format format_pin_trace = {
+    .open = open_trace,
+    .close = close_trace,
+    .scan = pin_scan,
+    .counters = counters,
+    .counter_count = PIN_COUNTS,
+    .container_of = container_of,
+    .context_of = format_context_of_name,
+    .restore = restore,
+    .reader_open = open_reader,
+    .reader_close = close_reader,
+    .reader_seek = seek_record,
+    .reader_next = next_record,
+    .reader_tell = tell_record,
+    .reader_progress = bytes_read,
+    .reader_problem = problem_of,
+    .record_type = type_of,
+    .record_text = text_of,
+};

@@ -1,0 +1,95 @@
+#include "draft.h"
+
+#include <stdlib.h>
+
+static void forget_numbers(struct draft *draft)
+{
+    map_clear(&draft->scopes);
+    map_clear(&draft->series);
+    map_clear(&draft->occurrences);
+}
+
+void draft_clear(struct draft *draft)
+{
+    for (size_t i = 0; i < draft->lines.count; i++)
+        free(draft->lines.items[i].text);
+    free(draft->lines.items);
+    forget_numbers(draft);
+}
+
+static struct measurement *latest(const struct draft *draft)
+{
+    return draft->sheet->measurements.items[draft->sheet->measurements.count - 1];
+}
+
+/* How often a scope has had an event in the latest interval. */
+struct occurrences {
+    uint64_t interval_ns;
+    uint32_t count;
+};
+
+struct measurement *draft_begin(struct draft *draft, enum tool tool, uint64_t line)
+{
+    forget_numbers(draft);
+    draft->scopes.value_size = draft->series.value_size = sizeof(uint32_t);
+    draft->occurrences.value_size = sizeof(struct occurrences);
+    draft->is_too_full |= draft->sheet->measurements.count == MOST_MEASUREMENTS;
+    return sheet_add(draft->sheet, tool, line);
+}
+
+uint32_t draft_scope(struct draft *draft, struct scope scope, bool is_new)
+{
+    struct measurement *measurement = latest(draft);
+    bool added;
+    scope.label = sheet_text(draft->sheet, scope.label);
+    scope.name = sheet_text(draft->sheet, scope.name);
+    uint32_t *number =
+        map_obtain(&draft->scopes, *scope.label ? (uintptr_t)scope.label : 0, &added);
+    if (added || is_new) {
+        *number = (uint32_t)measurement->scopes.count;
+        VECTOR_PUSH(&measurement->scopes, scope);
+    }
+    return *number;
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
+void draft_add(struct draft *draft, struct reading reading, const char *event, const char *unit)
+{
+    struct measurement *measurement = latest(draft);
+    draft->is_too_full |= draft->sheet->readings == MOST_READINGS;
+    if (draft->is_too_full)
+        return;
+    struct series series = { .event = sheet_text(draft->sheet, event),
+                             .unit = sheet_text(draft->sheet, unit),
+                             .pmu = "" };
+    uint64_t key = mixed(mixed(0, (uintptr_t)series.event), *unit ? (uintptr_t)series.unit : 0);
+    struct occurrences *seen = map_obtain(&draft->occurrences, mixed(key, reading.scope), NULL);
+    if (seen->interval_ns != reading.interval_ns)
+        *seen = (struct occurrences){ reading.interval_ns, 0 };
+    series.occurrence = seen->count++;
+    bool added;
+    uint32_t *number = map_obtain(&draft->series, mixed(key, series.occurrence), &added);
+    if (added) {
+        *number = (uint32_t)measurement->series.count;
+        VECTOR_PUSH(&measurement->series, series);
+    }
+    reading.series = *number;
+    VECTOR_PUSH(&measurement->readings, reading);
+    draft->sheet->readings++;
+}
+
+void draft_report(struct draft *draft, enum check check, uint64_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = memory_vprintf(format, arguments);
+    va_end(arguments);
+    findings_fold(&draft->trace->findings, 0, finding_at(check, place_nowhere()), "%s, line %s: %s",
+                  path_name(draft->trace->path), text_count(line).text, cause);
+    free(cause);
+}

@@ -1,0 +1,38 @@
+/* One row of perf stat, in its default form, as CSV or as JSON. */
+#ifndef WEFT_REPORTS_STAT_ROWS_H
+#define WEFT_REPORTS_STAT_ROWS_H
+
+#include "draft.h"
+
+enum row_form {
+    ROW_TEXT,
+    ROW_CSV,
+    ROW_JSON,
+};
+
+struct row {
+    enum row_form form;
+    struct reading reading; /* without its scope, its series and its metric */
+    struct sentence value;  /* as it was written */
+    struct sentence event, unit, metric;
+    struct sentence label, name; /* of its scope */
+    int64_t tid, cpu;
+    bool is_of_system; /* its scope is a cpu, a core, a socket or the like */
+    bool is_telling;   /* nothing but perf stat writes such a line */
+    bool is_prose;     /* as likely as a row: two words with one blank */
+};
+
+struct row_parser *row_parser_new(void);
+void row_parser_free(struct row_parser *parser);
+
+/* Returns what follows the row on its line, which in JSON may be another; or NULL if it is none. */
+const char *row_parse(struct row_parser *parser, const char *text, uint64_t line, struct row *row);
+
+/* For a line that is no row: true if it was probably one before something happened to it. */
+bool row_is_resembled(struct row_parser *parser, const char *text);
+
+/* Reads the metric and the percentages that follow an event, on its line or on one below. */
+void row_parse_tail(struct row_parser *parser, const char *text, struct reading *reading,
+                    struct sentence *metric);
+
+#endif

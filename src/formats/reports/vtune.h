@@ -1,0 +1,56 @@
+/* VTune's tables, between their layout (text or CSV) and their meaning. */
+#ifndef WEFT_REPORTS_VTUNE_H
+#define WEFT_REPORTS_VTUNE_H
+
+#include "draft.h"
+
+/* The headings that mark a table as VTune's. All are of figures. */
+#define VTUNE_MEASURE \
+    "(?:Hardware Event (?:Sample )?Count|CPU Time|Instructions Retired|Clockticks)"
+
+struct vtune_row {
+    struct names cells; /* as many as there are headings */
+    uint32_t line;
+};
+
+struct vtune_table {
+    uint32_t line;
+    struct names headings;
+    VECTOR(struct vtune_row) rows;
+    VECTOR(uint32_t) bad_lines; /* that are among its rows, and cannot be read as one */
+    size_t cells;
+};
+
+struct vtune_reader {
+    struct draft *draft;
+    struct pattern *measure;   /* a whole heading that starts with VTUNE_MEASURE */
+    struct pattern *delimiter; /* what stands before one */
+    struct pattern *heading;   /* a line that begins something new */
+    struct pattern *rule;
+};
+
+/* These take a table that is at line `*index`, if there is one, and move to its last line. For a
+ * text, that line is the rule below the heading. */
+bool vtune_text_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
+bool vtune_csv_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
+
+struct row_syntax {
+    /* Takes the row that starts at `*index`, if it is one, and moves to its last line. */
+    bool (*read)(struct vtune_reader *reader, size_t *index, const void *context,
+                 struct vtune_table *table);
+    bool (*is_resembled)(const char *text, const void *context);
+    const void *context;
+};
+
+/* Reads the rows after line `*index`, past a few other lines, and moves to the last. */
+void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
+                     struct vtune_table *table);
+
+/* Adds a row if the cells fit the headings, and then owns them. Else it clears them. */
+bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
+                   uint32_t line);
+
+/* Turns a table into readings. A further block of the latest measurement's table is merged. */
+void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table);
+
+#endif

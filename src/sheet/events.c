@@ -1,0 +1,84 @@
+#include "events.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Names are matched whole: INST_RETIRED.ANY_P is another counter. */
+static const struct {
+    const char *name;
+    enum meaning meaning;
+} known_events[] = {
+    { "instructions", MEANS_INSTRUCTIONS },
+    { "inst_retired.any", MEANS_INSTRUCTIONS },
+    { "inst_retired", MEANS_INSTRUCTIONS }, /* Arm */
+    { "ex_ret_instr", MEANS_INSTRUCTIONS }, /* AMD */
+    { "Instructions Retired", MEANS_INSTRUCTIONS },
+    { "task-clock", MEANS_CPU_TIME },
+    { "cpu-clock", MEANS_CPU_TIME },
+    { "CPU Time", MEANS_CPU_TIME },
+    { "context-switches", MEANS_SWITCHES },
+    { "cs", MEANS_SWITCHES },
+    { "page-faults", MEANS_PAGE_FAULTS },
+    { "faults", MEANS_PAGE_FAULTS },
+};
+
+static bool cut_suffix(char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    if (length < strlen(suffix) || strcmp(text + length - strlen(suffix), suffix) != 0)
+        return false;
+    text[length - strlen(suffix)] = '\0';
+    return true;
+}
+
+/* Takes "name:u", "pmu/name/u", "pmu/name:u/" and "name [pmu]" apart, in place. */
+static const char *take_apart(char *name, const char **pmu, struct word *modifiers)
+{
+    char *bracket = strstr(name, " [");
+    char *slash = strchr(name, '/');
+    if (bracket && cut_suffix(bracket, "]")) {
+        *bracket = '\0';
+        *pmu = bracket + 2;
+    }
+    char *second_slash = slash ? strchr(slash + 1, '/') : NULL;
+    if (second_slash) {
+        *slash = *second_slash = '\0';
+        *pmu = name;
+        *modifiers = text_word("%.16s", second_slash + 1 + (second_slash[1] == ':'));
+        name = slash + 1;
+    }
+    char *colon = strrchr(name, ':');
+    if (colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")] == '\0') {
+        *modifiers = text_word("%.16s%.16s", modifiers->text, colon + 1);
+        *colon = '\0';
+    }
+    return name;
+}
+
+void series_interpret(struct sheet *sheet, struct series *series)
+{
+    struct sentence copy = text_sentence("%.500s", series->event);
+    struct word modifiers = { "" };
+    const char *pmu = "";
+    series->includes_callees = cut_suffix(copy.text, ":Total");
+    const char *name = take_apart(copy.text, &pmu, &modifiers);
+    bool has_user = strchr(modifiers.text, 'u');
+    bool has_kernel = strchr(modifiers.text, 'k');
+    series->pmu = sheet_text(sheet, strcmp(pmu, "cpu") == 0 ? "" : pmu);
+    if (has_user != has_kernel)
+        series->privilege = has_user ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
+    for (size_t i = 0; i < LENGTH(known_events); i++) {
+        if (strcasecmp(name, known_events[i].name) == 0)
+            series->meaning = known_events[i].meaning;
+    }
+    bool is_instructions = series->meaning == MEANS_INSTRUCTIONS;
+    bool is_elsewhere = strpbrk(modifiers.text, "h") && !has_user && !has_kernel;
+    if (strcmp(series->unit, "samples") == 0)
+        series->meaning = is_instructions ? MEANS_INSTRUCTION_SAMPLES : MEANS_OTHER;
+    else if (strcmp(series->unit, "per sample") == 0)
+        series->meaning = is_instructions ? MEANS_SAMPLE_AFTER : MEANS_OTHER;
+    /* Switches happen in the kernel, so :u counts none. */
+    if (strcmp(series->unit, "%") == 0 || is_elsewhere ||
+        (series->meaning == MEANS_SWITCHES && series->privilege == PRIVILEGE_USER))
+        series->meaning = MEANS_OTHER;
+}

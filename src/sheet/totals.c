@@ -1,0 +1,278 @@
+/* From readings to totals. One quantity may be in a report several times over (in two groups, with
+ * and without callees, by interval and in all), and is to be counted once. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events.h"
+
+enum {
+    LEAST_SAMPLE_AFTER = 10000,
+    USER_MODE_PERIOD_NS = 10000000, /* VTune's default without hardware counters */
+    HARDWARE_PERIOD_NS = 1000000,
+};
+
+struct tally {
+    double sums[MEANING_COUNT][PRIVILEGE_COUNT];
+    bool is_known[MEANING_COUNT][PRIVILEGE_COUNT];
+    bool is_spoilt[MEANING_COUNT]; /* by a figure that cannot be read */
+};
+
+struct usage {
+    uint64_t counted; /* readings */
+    bool is_scaled;
+    bool is_chosen;
+};
+
+static bool is_better(const struct measurement *measurement, const struct usage *usages, size_t a,
+                      size_t b)
+{
+    const struct series *series = measurement->series.items;
+    if (series[a].includes_callees != series[b].includes_callees)
+        return series[b].includes_callees;
+    return usages[a].counted > usages[b].counted;
+}
+
+/* Chooses one series for each meaning, privilege and pmu. The caller frees the result. */
+static struct usage *choose_series(const struct measurement *measurement)
+{
+    struct usage *usages = memory_zeroed(measurement->series.count, sizeof *usages);
+    for (size_t i = 0; i < measurement->readings.count; i++) {
+        const struct reading *reading = &measurement->readings.items[i];
+        usages[reading->series].counted += reading->state == READING_COUNTED;
+        usages[reading->series].is_scaled |=
+            reading->state == READING_COUNTED && reading->counted_percent < 100;
+    }
+    bool is_tree = strstr(measurement->grouping, "Stack");
+    struct map best = { .value_size = sizeof(size_t) };
+    for (size_t i = 0; i < measurement->series.count; i++) {
+        const struct series *series = &measurement->series.items[i];
+        bool added;
+        if (series->meaning == MEANS_OTHER || (series->includes_callees && is_tree))
+            continue;
+        uint64_t pmu = *series->pmu ? (uintptr_t)series->pmu : 0;
+        size_t *chosen =
+            map_obtain(&best, pmu << 8 | series->meaning << 2 | series->privilege, &added);
+        if (added || is_better(measurement, usages, i, *chosen))
+            *chosen = i;
+    }
+    for (size_t i = 0; i < best.count; i++)
+        usages[*(size_t *)map_value(&best, i)].is_chosen = true;
+    map_clear(&best);
+    return usages;
+}
+
+/* For a task on a hybrid cpu, perf scales the count of each type of core to the whole run. */
+static bool is_scaled_by_core_type(const struct measurement *measurement,
+                                   const struct usage *usages)
+{
+    const char *first_pmu = NULL;
+    bool has_two = false;
+    bool is_scaled = false;
+    for (size_t i = 0; i < measurement->series.count; i++) {
+        const struct series *series = &measurement->series.items[i];
+        if (series->meaning != MEANS_INSTRUCTIONS || usages[i].counted == 0 || !*series->pmu)
+            continue;
+        first_pmu = first_pmu ? first_pmu : series->pmu;
+        has_two |= series->pmu != first_pmu;
+        is_scaled |= usages[i].is_scaled;
+    }
+    return has_two && is_scaled && measurement->reach != REACH_SYSTEM &&
+           !measurement_has_option(measurement, "--no-scale");
+}
+
+static double ns_per_unit(const char *unit)
+{
+    if (strcmp(unit, "s") == 0)
+        return 1e9;
+    return strcmp(unit, "msec") == 0 ? 1e6 : 1;
+}
+
+static void add_to(struct tally *tally, const struct series *series, const struct reading *reading,
+                   double weight)
+{
+    double value = isnan(reading->mean) ? reading->value : reading->mean;
+    tally->is_spoilt[series->meaning] |= reading->state == READING_UNREADABLE;
+    if (reading->state != READING_COUNTED)
+        return;
+    tally->sums[series->meaning][series->privilege] +=
+        value * weight * (series->meaning == MEANS_CPU_TIME ? ns_per_unit(series->unit) : 1);
+    tally->is_known[series->meaning][series->privilege] = true;
+}
+
+static uint64_t sum_of(const struct tally *tally, enum meaning meaning, enum privilege privilege)
+{
+    return tally->is_known[meaning][privilege] && !tally->is_spoilt[meaning]
+               ? count_of_figure(tally->sums[meaning][privilege])
+               : UNKNOWN;
+}
+
+static uint64_t total_of(const struct tally *tally, enum meaning meaning)
+{
+    uint64_t any = sum_of(tally, meaning, PRIVILEGE_ANY);
+    uint64_t user = sum_of(tally, meaning, PRIVILEGE_USER);
+    uint64_t kernel = sum_of(tally, meaning, PRIVILEGE_KERNEL);
+    if (any != UNKNOWN)
+        return any;
+    /* A clock ignores privilege. */
+    return user == UNKNOWN || kernel == UNKNOWN || meaning == MEANS_CPU_TIME
+               ? user
+               : capped_sum(user, kernel);
+}
+
+static void count_instructions(struct instruction_counts *counts, const struct tally *tally)
+{
+    uint64_t any = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_ANY);
+    counts->total = total_of(tally, MEANS_INSTRUCTIONS);
+    counts->user = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_USER);
+    counts->kernel = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_KERNEL);
+    if (any != UNKNOWN && counts->kernel == UNKNOWN && counts->user != UNKNOWN)
+        counts->kernel = capped_difference(any, counts->user);
+    if (any != UNKNOWN && counts->user == UNKNOWN && counts->kernel != UNKNOWN)
+        counts->user = capped_difference(any, counts->kernel);
+}
+
+struct thread_tally {
+    struct thread_figures figures;
+    struct tally tally;
+};
+
+static struct thread_tally *thread_of(struct map *threads, const struct measurement *measurement,
+                                      size_t index)
+{
+    const struct reading *reading = &measurement->readings.items[index];
+    const struct scope *scope = &measurement->scopes.items[reading->scope];
+    uint64_t key = (uint64_t)scope->tid;
+    if (scope->tid == NO_ID)
+        key = UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : reading->scope);
+    bool added;
+    struct thread_tally *thread = map_obtain(threads, key, &added);
+    if (added) {
+        thread->figures = thread_figures_blank(scope->tid, scope->name);
+        thread->figures.reading = (uint32_t)index;
+        thread->figures.never_ran = reading->state != READING_COUNTED;
+    }
+    thread->figures.never_ran &= reading->state != READING_COUNTED &&
+                                 reading->state != READING_UNREADABLE &&
+                                 !reading_is_starved(reading);
+    return thread;
+}
+
+static int by_tid(const void *left, const void *right)
+{
+    const struct thread_figures *a = left;
+    const struct thread_figures *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->reading, b->reading);
+    return 0;
+}
+
+static void list_threads(struct measurement *measurement, const struct map *threads)
+{
+    bool has_any_run = false;
+    for (size_t i = 0; i < threads->count; i++)
+        has_any_run |= !((const struct thread_tally *)map_value(threads, i))->figures.never_ran;
+    for (size_t i = 0; i < threads->count; i++) {
+        struct thread_tally *thread = map_value(threads, i);
+        thread->figures.instructions = total_of(&thread->tally, MEANS_INSTRUCTIONS);
+        thread->figures.run_ns = total_of(&thread->tally, MEANS_CPU_TIME);
+        thread->figures.samples = total_of(&thread->tally, MEANS_INSTRUCTION_SAMPLES);
+        thread->figures.never_ran &= has_any_run; /* else the events may be at fault */
+        VECTOR_PUSH(&measurement->threads, thread->figures);
+    }
+    VECTOR_SORT(&measurement->threads, by_tid);
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Each of VTune's counts is a number of samples times the sample-after value. */
+static uint64_t divisor_of_counts(const struct measurement *measurement, const struct usage *usages)
+{
+    uint64_t divisor = 0;
+    uint64_t greatest = 0;
+    for (size_t i = 0; i < measurement->readings.count; i++) {
+        const struct reading *reading = &measurement->readings.items[i];
+        if (reading->state != READING_COUNTED || !usages[reading->series].is_chosen ||
+            measurement->series.items[reading->series].meaning != MEANS_INSTRUCTIONS)
+            continue;
+        divisor = common_divisor(divisor, count_of_figure(reading->value));
+        greatest = greater(greatest, count_of_figure(reading->value));
+    }
+    return divisor >= LEAST_SAMPLE_AFTER && divisor < greatest ? divisor : UNKNOWN;
+}
+
+static void find_sampling(struct measurement *measurement, const struct usage *usages)
+{
+    uint64_t instructions = measurement->instructions.total;
+    uint64_t samples = measurement->totals[MEANS_INSTRUCTION_SAMPLES];
+    if (instructions != UNKNOWN && samples != UNKNOWN && samples > 0) {
+        measurement->sample_after =
+            greater(count_of_figure((double)instructions / (double)samples), 1);
+        return;
+    }
+    measurement->sample_after = measurement->totals[MEANS_SAMPLE_AFTER];
+    if (measurement->sample_after != UNKNOWN || samples != UNKNOWN)
+        return;
+    measurement->infers_sampling = true;
+    measurement->sample_after = divisor_of_counts(measurement, usages);
+    if (measurement->sample_after == UNKNOWN && measurement->totals[MEANS_CPU_TIME] != UNKNOWN)
+        measurement->sample_period_ns =
+            instructions == UNKNOWN ? USER_MODE_PERIOD_NS : HARDWARE_PERIOD_NS;
+    for (size_t i = 0; i < measurement->threads.count; i++) {
+        struct thread_figures *thread = &measurement->threads.items[i];
+        thread->samples = count_of_figure(
+            measurement->sample_after != UNKNOWN
+                ? figure_of_count(thread->instructions) / figure_of_count(measurement->sample_after)
+                : figure_of_count(thread->run_ns) / figure_of_count(measurement->sample_period_ns));
+    }
+}
+
+void measurement_total(struct sheet *sheet, struct measurement *measurement)
+{
+    for (size_t i = 0; i < measurement->series.count; i++)
+        series_interpret(sheet, &measurement->series.items[i]);
+    struct instruction_counts *counts = &measurement->instructions;
+    struct usage *usages = choose_series(measurement);
+    bool is_hybrid = is_scaled_by_core_type(measurement, usages);
+    struct map threads = { .value_size = sizeof(struct thread_tally) };
+    struct tally weighted = { 0 };
+    struct tally plain = { 0 };
+    for (size_t i = 0; i < measurement->readings.count; i++) {
+        const struct reading *reading = &measurement->readings.items[i];
+        const struct series *series = &measurement->series.items[reading->series];
+        const struct scope *scope = &measurement->scopes.items[reading->scope];
+        struct thread_tally *thread = scope->is_thread ? thread_of(&threads, measurement, i) : NULL;
+        if (!usages[reading->series].is_chosen || reading->repeats_intervals || scope->is_total)
+            continue;
+        bool is_scaled = series->meaning == MEANS_INSTRUCTIONS &&
+                         reading->state == READING_COUNTED && reading->counted_percent < 100;
+        double weight = is_scaled && is_hybrid ? reading->counted_percent / 100 : 1;
+        add_to(&weighted, series, reading, weight);
+        add_to(&plain, series, reading, 1);
+        if (thread)
+            add_to(&thread->tally, series, reading, weight);
+        if (is_scaled && !is_hybrid)
+            counts->counted_percent = fmin(counts->counted_percent, reading->counted_percent);
+        if (series->meaning == MEANS_INSTRUCTIONS && series->privilege != PRIVILEGE_KERNEL)
+            counts->spread_percent = fmax(counts->spread_percent, reading->spread_percent);
+    }
+    for (enum meaning meaning = MEANS_INSTRUCTIONS; meaning < MEANING_COUNT; meaning++)
+        measurement->totals[meaning] = total_of(&weighted, meaning);
+    count_instructions(counts, &weighted);
+    counts->summed = is_hybrid ? total_of(&plain, MEANS_INSTRUCTIONS) : UNKNOWN;
+    list_threads(measurement, &threads);
+    if (measurement->tool == TOOL_VTUNE)
+        find_sampling(measurement, usages);
+    if (measurement->tool == TOOL_PIN_COUNT || measurement->tool == TOOL_PIN_THREADS)
+        counts->user = counts->total;
+    map_clear(&threads);
+    free(usages);
+}

@@ -1,0 +1,159 @@
+# shellcheck shell=bash
+# weft explain: the three puzzles, and each rule on files that confirm it and that exclude it.
+# shellcheck source=tests/cli/reports.sh
+. "$ROOT/tests/cli/reports.sh"
+
+# confirms CAUSES FILE...: those and no other.
+confirms() {
+    expect 0 explain "${@:2}" --json
+    same "${*:2}: $(jq -r '[.conclusions[] | select(.verdict == "confirmed") | .cause] | join(" ")' out)" "${*:2}: $1"
+}
+
+# verdict CAUSE VERDICTS: in the latest output.
+verdict() {
+    same "$1 $(jq -r --arg cause "$1" '[.conclusions[] | select(.cause == $cause) | .verdict] | join(" ")' out)" "$1 $2"
+}
+
+# capture PROGRAM [forks]: T10 runs for 1 ms, and its child T11 for 99.
+capture() {
+    record() {
+        printf '%16s %5d [000] %s: PERF_RECORD_%s\n' app "$@"
+    }
+    record 10 0.000000 "COMM: perf-exec:10/10"
+    record 10 1.000000 "COMM exec: $1:10/10"
+    record 10 1.000000 "SWITCH IN"
+    [ $# -eq 1 ] || record 10 1.000500 "FORK(11:11):(10:10)"
+    record 10 1.001000 "SWITCH OUT"
+    [ $# -eq 1 ] || { record 11 1.002000 "SWITCH IN" && record 11 1.101000 "EXIT(11:11):(10:10)"; }
+}
+
+test_the_tenfold_count_is_the_kernels_only_if_the_user_count_agrees() {
+    confirms kernel-instructions "$puzzles"/tenfold/{inscount.out,stat-kernel.txt}
+    has out "10.05 times" "under 0.01%"
+    confirms "" "$puzzles"/tenfold/{inscount.out,stat-user.txt}
+    verdict kernel-instructions excluded
+    verdict racing-counter cannot-tell
+    verdict child-processes cannot-tell
+    has out "user time is 7.0 times the elapsed time" "inscount_tls.out -- ./copytree"
+    perf_stat "'./app'" "4,000,000,000 instructions" >whole.txt
+    confirms "" "$puzzles/tenfold/inscount.out" whole.txt
+    verdict kernel-instructions cannot-tell
+    expect 0 explain "$puzzles/tenfold/inscount.out" whole.txt
+    has out '$ perf stat -e instructions:u,instructions:k -- ./app'
+}
+
+test_a_count_by_thread_settles_a_race() {
+    printf '%s\n' "Count[0] = 2100000000" "Count[1] = 2000000000" "Total number of threads = 2" >high.out
+    printf '%s\n' "Count[0] = 212338907" "Count[1] = 200000000" "Total number of threads = 2" >low.out
+    confirms racing-counter "$puzzles"/tenfold/{inscount.out,stat-user.txt} high.out
+    verdict child-processes "excluded excluded"
+    confirms racing-counter "$puzzles/tenfold/inscount.out" high.out
+    confirms "" "$puzzles"/tenfold/{inscount.out,stat-user.txt} low.out
+    verdict racing-counter "excluded excluded"
+}
+
+test_a_capture_settles_children_and_wrappers() {
+    echo "Count 1000000" >inscount.out
+    perf_stat "'./app'" "100,000,000 instructions:u" >stat.txt
+    capture make forks >children.txt
+    capture sh forks >script.txt
+    capture app >alone.txt
+    confirms child-processes inscount.out stat.txt children.txt
+    confirms "child-processes wrapper-script" inscount.out stat.txt script.txt
+    confirms "" inscount.out stat.txt alone.txt
+    for cause in child-processes wrapper-script shared-output racing-counter; do
+        verdict "$cause" excluded
+    done
+}
+
+test_the_other_causes_of_a_different_count() {
+    echo "Count 1000000" >inscount.out
+    perf_stat "'system wide'" "9,000,000 instructions:u" >system.txt
+    confirms wider-scope inscount.out system.txt
+    perf_stat "'pin -t x.so -- ./app'" "9,000,000 instructions:u" >pin.txt
+    confirms wider-scope inscount.out pin.txt
+    has out "instructions:u -- ./app"
+    perf_stat "'./app'" "1,200,000 instructions:u (50.00%)" >near.txt
+    confirms scaled-estimate inscount.out near.txt
+    perf_stat "'./app'" "9,000,000 instructions:u (50.00%)" >far.txt
+    confirms "" inscount.out far.txt
+    perf_stat "'./app' (4 runs)" "1,300,000 instructions:u ( +- 10.00% )" >varies.txt
+    confirms different-work inscount.out varies.txt
+    perf_stat "'./app'" "1,000,900 instructions:u" "800 page-faults" >faults.txt
+    confirms interrupts inscount.out faults.txt
+    printf '%s\n' "Count 1000000" "Count 1200000" >shared.out
+    confirms "shared-output shared-output" shared.out far.txt
+    { seq 40 | sed 's/^/0x4/' && seq 20 | sed 's/.*/0x500/' && echo '#eof'; } >itrace.out
+    perf_stat "'./app'" "41 instructions:u" >rep.txt
+    confirms rep-iterations itrace.out rep.txt
+    head -n 10 itrace.out >cut.out
+    confirms ended-early cut.out rep.txt
+    perf_stat "'./app'" "<not_supported> instructions" >none.txt
+    confirms "" inscount.out none.txt
+    verdict kernel-instructions cannot-tell
+}
+
+test_a_drmemtrace_is_a_count_too() {
+    expect 0 info samples/pool8 --json
+    echo "Count $(jq '.instructions + .counts.non_fetched' out)" >inscount.out
+    perf_stat "'./pool'" "216,801 instructions:u" "900,000 instructions:k" >stat.txt
+    confirms "" inscount.out samples/pool8
+    has out "drmemtrace and Pin agree"
+    expect 0 explain samples/pool8 stat.txt --json
+    verdict kernel-instructions confirmed
+    refused "no counts to explain" explain samples/pool8/trace/cpu_schedule.bin.zip
+}
+
+test_of_two_missing_threads_only_one_had_too_few_samples() {
+    confirms too-few-samples "$puzzles"/missing-thread/*
+    json '[.conclusions[] | select(.cause == "too-few-samples") | [.tid, .verdict]]' '[[7301,"confirmed"],[7305,"excluded"]]'
+    verdict never-on-cpu "excluded excluded"
+    verdict lost-by-collector "excluded cannot-tell"
+    has out "about 60 samples"
+    vtune_summary 9600014400 0s >hidden.txt
+    confirms "too-few-samples hidden-by-report" "$puzzles"/missing-thread/* hidden.txt
+    vtune_summary 8380012570 0.2s >paused.txt
+    confirms "too-few-samples outside-collection" "$puzzles"/missing-thread/* paused.txt
+    vtune_summary 8380012570 0s >whole.txt
+    confirms "too-few-samples lost-by-collector" "$puzzles"/missing-thread/* whole.txt
+    sed 's/1,216,290,731/<not counted>/' "$puzzles/missing-thread/per-thread.txt" >asleep.txt
+    confirms "too-few-samples too-few-samples never-on-cpu task-never-ran" "$puzzles/missing-thread/hw-events.txt" asleep.txt
+}
+
+test_tids_of_another_run_are_not_matched() {
+    sed 's/-730/-830/' "$puzzles/missing-thread/per-thread.txt" >again.txt
+    confirms "" "$puzzles/missing-thread/hw-events.txt" again.txt
+    json '[(.caveats[0] | test("cannot be matched")), ([.conclusions[].tid] | unique)]' '[true,[null]]'
+    has out "list 7 threads where again.txt has 9"
+}
+
+test_only_the_programs_threads_of_a_whole_capture_are_missed() {
+    expect 0 samples/plain.perf.data --with "$puzzles/plain-hotspots.txt" --json
+    json '[.conclusions[].tid] | unique' '[153]'
+    verdict outside-collection excluded
+}
+
+test_the_order_of_metrics_is_confirmed_by_the_other_order() {
+    confirms "metric-order short-run" "$puzzles"/metric-order/*
+    verdict group-never-fits excluded
+    json '[.accounts[].groups[] | [.enabled_ns, .running_ns]]' '[[612408,612408],[null,null],[598770,598770],[598770,0]]'
+    confirms short-run "$puzzles/metric-order/mail.txt"
+    verdict metric-order cannot-tell
+    has out "perf stat -v -M Backend_Bound,Frontend_Bound -- sleep 2"
+    sed 's/perf stat -v/& --metric-no-merge/' "$puzzles/metric-order/mail.txt" >unmerged.txt
+    confirms short-run unmerged.txt "$puzzles/metric-order/counted.txt"
+}
+
+test_the_other_causes_of_an_uncounted_group() {
+    perf_stat "'./app'" "<not_counted> cycles (0.00%)" "<not_counted> branches (0.00%)" >large.txt
+    confirms group-never-fits large.txt
+    { cat large.txt && echo "The events in group usually have to be from the same PMU. Try reorganizing the group."; } >pmus.txt
+    confirms mixed-pmus pmus.txt
+    perf_stat "'./app'" "<not_counted> cycles" "<not_supported> stalls" >member.txt
+    confirms unsupported-member member.txt
+    perf_stat "'./app'" "<not_counted> cpu_atom/cycles/ (0.00%)" "600 cpu_core/cycles/" >hybrid.txt
+    confirms other-core-type hybrid.txt
+    printf '%s,,cycles,0,100.00,,\n' 'a-5,7' 'b-6,<not counted>' >asleep.csv
+    confirms task-never-ran asleep.csv
+    json '[.conclusions[].tid] | unique' '[6]'
+}

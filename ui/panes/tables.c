@@ -1,0 +1,94 @@
+/* A report's tables, as `weft info` prints them, in the place of Records. */
+#include <stdlib.h>
+
+#include "../cursor.h"
+#include "pane.h"
+
+void tables_lay_out(struct explorer *explorer)
+{
+    struct tables *tables = &explorer->tables;
+    const struct sheet *sheet = explorer->trace->sheet;
+    if (!sheet)
+        return;
+    tables->lines = memory_zeroed((size_t)sheet->readings, sizeof *tables->lines);
+    sheet_print(sheet, &tables->printout, tables->lines);
+}
+
+void tables_scroll_sideways(struct tables *tables, int64_t columns)
+{
+    enum {
+        LEAST_SHOWN = 30
+    };
+    uint64_t positions = capped_difference(tables->printout.width, LEAST_SHOWN) + 1;
+    tables->left =
+        (size_t)motion_target((struct motion){ MOTION_BY, columns }, tables->left, positions);
+}
+
+void tables_clear(struct tables *tables)
+{
+    printout_clear(&tables->printout);
+    free(tables->lines);
+}
+
+static uint64_t count(const struct explorer *explorer)
+{
+    return explorer->tables.printout.lines.count;
+}
+
+/* Headings have no record, so the line that was chosen holds until the cursor moves. */
+static uint64_t cursor_row(const struct explorer *explorer)
+{
+    const struct tables *tables = &explorer->tables;
+    uint64_t record = explorer->cursor.place.record;
+    bool has_line = record != tables->record && record - 1 < explorer->trace->sheet->readings;
+    return has_line ? tables->lines[record - 1] : tables->line;
+}
+
+static void select_row(struct explorer *explorer, uint64_t index)
+{
+    struct place place = place_nowhere();
+    uint64_t record = explorer->tables.printout.lines.items[index].record;
+    place.stream = 0;
+    place.record = record;
+    cursor_go(explorer, record > 0 ? place : explorer->cursor.place);
+    explorer->tables.line = index;
+    explorer->tables.record = explorer->cursor.place.record;
+}
+
+static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
+{
+    const struct findings *findings = &explorer->analysis->report.findings;
+    const struct printed_line *line = &explorer->tables.printout.lines.items[index];
+    const char *text = line->text;
+    for (size_t i = 0; i < explorer->tables.left && *text; i++)
+        text_next_character(&text);
+    draw_searchable(explorer, row, 1, line->is_heading ? ROLE_HEADING : ROLE_TEXT, text);
+    for (size_t i = (size_t)lesser(findings->count, MOST_MARKED_FINDINGS); i-- > 0;) {
+        const struct finding *finding = &findings->items[i];
+        if (finding->place.stream != NO_STREAM &&
+            explorer->tables.lines[finding->place.record - 1] == index)
+            canvas_text(row, 0, 0, severity_role(finding->severity), "▲");
+    }
+}
+
+static const char *when_empty(const struct explorer *explorer)
+{
+    (void)explorer;
+    return "The report has no rows.";
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .cursor_row = cursor_row,
+};
+
+static struct sentence detail(const struct explorer *explorer)
+{
+    return text_sentence("%s",
+                         explorer->tables.printout.width > 76 ? "h and l scroll sideways" : "");
+}
+
+const struct pane pane_tables = { .name = "Report", .detail = detail, .list = &list };
