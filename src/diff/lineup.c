@@ -86,10 +86,10 @@ static void add_side(struct lineup *lineup, struct map *numbers,
             continue;
         size_t *number = map_obtain(
             numbers, hash_with(keys[reading->scope], key_of_series(series, has_one_tool)), &added);
-        if (added) {
+        if (added)
             *number = lineup->rows.count;
+        if (*number >= lineup->rows.count)
             VECTOR_PUSH(&lineup->rows, (struct lined_row){ 0 });
-        }
         struct lined_side *own = &lineup->rows.items[*number].sides[side];
         if (own->scope)
             add_interval(&own->reading, reading);

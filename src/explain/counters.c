@@ -143,8 +143,8 @@ static bool is_within(const struct counter_group *small, const struct counter_gr
 /* One with rows of its own that is a part of this group, or has it as a part. */
 static const struct counter_group *unmerged_twin(const struct shortage *shortage)
 {
-    for (size_t i = 0; i < shortage->report->groups.count && shortage->group; i++) {
-        const struct counter_group *other = &shortage->report->groups.items[i];
+    for (size_t i = 0; shortage->group && i < shortage->report->groups.count; i++) {
+        const struct counter_group *other = shortage->report->groups.items + i;
         if (other->has_rows &&
             (is_within(other, shortage->group) || is_within(shortage->group, other)))
             return other;
@@ -165,7 +165,7 @@ static struct judgement metric_order(const struct shortage *shortage)
                                               : "none of its events has a second row");
     struct sentence seen =
         text_sentence("%zu of its events have a second row, in a group that was counted", doubles);
-    if (twin)
+    if (twin && shortage->group)
         seen = text_sentence("the group of %zu is a part of the group of %zu, yet perf has not "
                              "merged them, so they compete for the counters",
                              (size_t)lesser(twin->events.count, shortage->group->events.count),
@@ -308,7 +308,9 @@ static void ask(struct explanation *explanation, const struct witness *witness,
                                  report,
                                  lapse,
                                  first,
-                                 group > 0 ? &report->groups.items[group - 1] : NULL,
+                                 group > 0 && report->groups.items
+                                     ? &report->groups.items[group - 1]
+                                     : NULL,
                                  NULL,
                                  time_enabled(report, first) };
     FOR_EACH_WITNESS (other, explanation, TOOL_PERF_STAT) {

@@ -28,7 +28,7 @@ const struct witness *witness_by(const struct explanation *explanation, enum too
                                  const struct witness *after);
 
 #define FOR_EACH_WITNESS(each, explanation, tool) \
-    for (const struct witness *each = NULL; ((each) = witness_by(explanation, tool, each));)
+    for (const struct witness *(each) = NULL; ((each) = witness_by(explanation, tool, each));)
 
 /* "4.2%". */
 struct word percent_text(double share);

@@ -84,8 +84,9 @@ struct lapses lapses_of(const struct measurement *measurement)
         bool added;
         size_t *number =
             map_obtain(&numbers, (uint64_t)reading->scope << 32 | group << 3 | kind, &added);
-        if (added) {
+        if (added)
             *number = lapses.count;
+        if (*number >= lapses.count) {
             lapse.unsupported = unsupported_member(measurement, (uint32_t)group);
             VECTOR_PUSH(&lapses, lapse);
         }
@@ -124,6 +125,7 @@ struct sentence lapse_name(const struct measurement *measurement, const struct l
     if (*label)
         text_append(&name, " of %.40s", label);
     if (first->interval_ns != UNKNOWN)
-        text_append(&name, " in %s", text_counted(lapse->readings / count, "interval").text);
+        text_append(&name, " in %s",
+                    text_counted(lapse->readings / greater(count, 1), "interval").text);
     return name;
 }

@@ -215,7 +215,7 @@ test_two_captures_pair_their_threads_by_name() {
 
 test_a_delay_across_an_overwritten_buffer_or_a_missing_switch_is_doubtful() {
     for edit in '4a ##### CPU 0 buffer started ####' '3d'; do
-        story | sed "$edit" | sed '3a\'"$(wake 1.002000 1 9 5)" >trace.txt
+        story | sed "$edit" | sed "3a $(wake 1.002000 1 9 5)" >trace.txt
         switch 1.033000 0 0 R 5 >>trace.txt
         expect 0 gaps trace.txt --json --no-cache
         json '.gaps[0] | [.tid, .spans_loss]' '[5,true]'

@@ -37,8 +37,8 @@ test_every_locale_gives_the_same_figures() {
 }
 
 test_csv_and_json_are_read_with_any_separator_and_a_decimal_comma() {
-    for separator in , ';' : @@ $'\t'; do
-        for point in . ,; do
+    for separator in ',' ';' : @@ $'\t'; do
+        for point in . ','; do
             sed "s/\./$point/g; s/|/$separator/g" >stat.csv <<'END'
 pool 1-71|168.10|msec|task-clock|168097328|100.00|0.5|CPUs utilized
 pool 1-71|7000||instructions:u|84048664|50.00||

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Writes small reports.
 
-puzzles=samples/puzzles
+export puzzles=samples/puzzles
 
 # perf_stat TITLE ROW...: a row is "VALUE EVENT [TAIL]", with _ for a blank in its value.
 perf_stat() {

@@ -377,15 +377,15 @@ test_an_itrace_is_searched_in_both_directions() {
     start 100x24 "weft itrace.zst"
     settles
     sees "400,000 instructions"
-    press / a b x BSpace c
-    sees "/abc"
+    press / x a b y BSpace c
+    sees "/xabc"
     press Enter
     sees "r70000 · instruction 70,000"
-    has colours $'\033[48;5;220mabc'
+    has colours $'\033[48;5;220mxabc'
     press n
     sees "r390000 ·" 0xabc2
     press n
-    sees "No later record matches abc"
+    sees "No later record matches xabc"
     press N
     sees "r70000 ·"
     press / '(' Enter

@@ -67,8 +67,8 @@ static void read_sample(struct translator *translator, struct attribute *attribu
         event->kind = EVENT_SAMPLE;
         event->type_name = attribute->name;
         event->subject = event->tid;
-        event->other =
-            attribute->follows_time ? (int32_t)lesser(attribute->period_ns, INT32_MAX) : NO_ID;
+        event->other = attribute->follows_time ? (int32_t)lesser(attribute->period_ns, INT32_MAX)
+                                               : (int32_t)NO_ID;
         return;
     }
     skip_if(body, fields & SAMPLE_PERIOD);

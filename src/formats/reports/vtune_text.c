@@ -18,6 +18,7 @@ struct extent {
 
 struct layout {
     VECTOR(struct extent) columns;
+    size_t indent;
     bool is_wrapped;
 };
 
@@ -120,7 +121,7 @@ static bool cut_by_rule(const char *line, const struct layout *layout, struct na
 static struct layout read_rule(struct vtune_reader *reader, size_t *index)
 {
     const struct draft *draft = reader->draft;
-    struct layout layout = { 0 };
+    struct layout layout = { .indent = strspn(draft->lines.items[*index].text, " ") };
     for (size_t next = *index;
          next < draft->lines.count && pattern_match(reader->rule, draft->lines.items[next].text);
          next = draft_next_line(draft, next)) {
@@ -191,8 +192,7 @@ static void read_headings(const struct draft *draft, size_t rule, const struct l
 static void keep_indent(const char *line, const struct layout *layout, struct names *cells)
 {
     char *indented = memory_printf(
-        "%*s%s", (int)capped_difference(strspn(line, " "), layout->columns.items[0].start), "",
-        cells->items[0]);
+        "%*s%s", (int)capped_difference(strspn(line, " "), layout->indent), "", cells->items[0]);
     free(cells->items[0]);
     cells->items[0] = indented;
 }
@@ -218,7 +218,7 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *con
         if (!split_lines(draft, *index, last, layout, &cells) &&
             (layout->is_wrapped || !cut_by_rule(line->text, layout, &cells)))
             continue;
-        if (strstr(table->headings.items[0], "Stack"))
+        if (cells.count > 0 && strstr(table->headings.items[0], "Stack"))
             keep_indent(line->text, layout, &cells);
         if (!vtune_add_row(reader, table, &cells, line->number))
             return false;
