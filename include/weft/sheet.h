@@ -129,7 +129,8 @@ struct measurement {
     uint64_t first_record;
     const char *title;      /* the command, or what else was measured */
     const char *invocation; /* the tool's own command line, if the file shows it */
-    const char *grouping;   /* what its scopes are */
+    const char *cpu_model;
+    const char *grouping; /* what its scopes are */
     enum reach reach;
 
     VECTOR(struct scope) scopes;

@@ -108,6 +108,11 @@ static void write_text(const struct invocation *invocation, const struct pairing
                         pairing_side_path(pairing, side), text_count(match->sides[side]->line).text,
                         tool_name(match->sides[side]->tool),
                         *match->sides[side]->title ? " of " : "", match->sides[side]->title);
+        if (match->sides[0]->instructions.total != UNKNOWN &&
+            match->sides[1]->instructions.total != UNKNOWN)
+            output_line("In all, A has %s and B %s.",
+                        text_counted(match->sides[0]->instructions.total, "instruction").text,
+                        text_count(match->sides[1]->instructions.total).text);
         if (match->lineup.pairs_by_name)
             output_line(
                 "Their tids cannot be matched, so threads are paired by name, and then in order.");

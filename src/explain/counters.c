@@ -170,6 +170,9 @@ static struct judgement metric_order(const struct shortage *shortage)
                              "merged them, so they compete for the counters",
                              (size_t)lesser(twin->events.count, shortage->group->events.count),
                              (size_t)greater(twin->events.count, shortage->group->events.count));
+    if (had_many_turns(shortage))
+        return CANNOT_TELL("%.250s; but in %s they should have taken turns", seen.text,
+                           text_duration(shortage->enabled_ns).text);
     if (shortage->counted_in &&
         shortage->counted_in->measurement->series.count < shortage->report->series.count)
         return CONFIRMED("%.250s; in %.200s each event has one row, and all are counted", seen.text,
@@ -314,7 +317,9 @@ static void ask(struct explanation *explanation, const struct witness *witness,
                                  NULL,
                                  time_enabled(report, first) };
     FOR_EACH_WITNESS (other, explanation, TOOL_PERF_STAT) {
+        const char *model = other->measurement->cpu_model;
         if (other != witness &&
+            (!*model || !*report->cpu_model || strcmp(model, report->cpu_model) == 0) &&
             counted_members(&shortage, other->measurement, 100) == lapse->series.count)
             shortage.counted_in = other;
     }

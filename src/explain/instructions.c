@@ -6,7 +6,8 @@
 #include "rules.h"
 #include "weft/path.h"
 
-#define NEAR 0.02                   /* two runs of one program differ by about this much */
+#define NEAR 0.02 /* two runs of one program differ by about this much */
+#define USUAL_SCALING_ERROR 0.2
 #define INSTRUCTIONS_PER_EVENT 10.0 /* generously, for an interrupt or a page fault */
 
 struct dispute {
@@ -87,8 +88,8 @@ static struct judgement kernel_instructions(const struct dispute *dispute)
 {
     const struct measurement *reference = dispute->reference->measurement;
     double gap = dispute->total - dispute->count;
-    if (gap <= 0)
-        return EXCLUDED("%s is the higher one", dispute->name);
+    if (gap <= 0 || (dispute->count > dispute->user && !is_near(dispute->count, dispute->user)))
+        return EXCLUDED("%s is the higher one in user mode", dispute->name);
     if (isnan(dispute->kernel) && !isnan(dispute->user))
         return EXCLUDED("the reference has counted only user instructions");
     if (isnan(dispute->kernel) && reference->system_ns != UNKNOWN)
@@ -114,6 +115,11 @@ static struct judgement kernel_instructions(const struct dispute *dispute)
         "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
         figure(dispute->user).text, dispute->user / dispute->count, dispute->name,
         figure(dispute->kernel).text, share.text);
+}
+
+static bool shares_match(const struct processes *processes, double lacking)
+{
+    return fabs(processes->others_share - lacking) <= 0.2 * lacking;
 }
 
 static struct judgement child_processes(const struct dispute *dispute)
@@ -146,7 +152,7 @@ static struct judgement child_processes(const struct dispute *dispute)
                       isnan(processes->others_share) ? "an unknown share"
                                                      : percent_text(processes->others_share).text,
                       dispute->name, percent_text(lacking).text);
-    if (fabs(processes->others_share - lacking) <= 0.2 * lacking)
+    if (shares_match(processes, lacking))
         return (struct judgement){ RULING_CONFIRMED, shares };
     return (struct judgement){ processes->others_share < lacking / 10 && processes->execs <= 1
                                    ? RULING_EXCLUDED
@@ -174,6 +180,7 @@ static struct judgement wrapper_script(const struct dispute *dispute)
 {
     const struct witness *capture = witness_of_processes(dispute);
     const char *title = dispute->reference->measurement->title;
+    double lacking = 1 - dispute->count / target(dispute);
     if (!falls_short(dispute))
         return nothing_is_lacking(dispute);
     if (!capture && is_wrapper(title))
@@ -185,11 +192,12 @@ static struct judgement wrapper_script(const struct dispute *dispute)
     if (processes->count == 1 && processes->execs <= 1)
         return EXCLUDED("in %.200s the first program, %s, starts no other", capture->name.text,
                         processes->program);
-    if (is_wrapper(processes->program) && (processes->execs > 1 || processes->others_share > 0.5))
+    if (is_wrapper(processes->program) &&
+        (processes->execs > 1 ? lacking > 0.9 : shares_match(processes, lacking) && lacking > 0.5))
         return CONFIRMED("in %.200s the first program is %s, and others do the work",
                          capture->name.text, processes->program);
     return CANNOT_TELL(
-        "in %.200s the first program, %s, starts others; whether it is a script is not recorded",
+        "in %.200s the first program, %s, starts others, but their work is not shown to be the gap",
         capture->name.text, processes->program);
 }
 
@@ -212,7 +220,18 @@ static struct judgement racing_counter(const struct dispute *dispute)
     if (is_near(safe_count, dispute->count) || safe_count < dispute->count)
         return EXCLUDED("%.200s cannot race, and has %s too", safe->name.text,
                         figure(safe_count).text);
-    if (is_near(safe_count, target(dispute)) || safe->measurement->tool == TOOL_PIN_THREADS)
+    double covered = (safe_count - dispute->count) / (target(dispute) - dispute->count);
+    if (covered < 0.1)
+        return EXCLUDED("%.200s cannot race, and its %s close only %s of the gap", safe->name.text,
+                        figure(safe_count).text, percent_text(covered).text);
+    /* With no hardware count as a third, it may as well have seen other processes than Pin has. */
+    if (safe == dispute->reference && safe->measurement->tool == TOOL_DRMEMTRACE &&
+        safe_count / dispute->count > figure_of_count(safe->measurement->thread_count))
+        return CANNOT_TELL("%.200s cannot race, but has more than %s would lose by racing",
+                           safe->name.text,
+                           text_counted(safe->measurement->thread_count, "thread").text);
+    if (is_near(safe_count, target(dispute)) ||
+        (safe->measurement->tool == TOOL_PIN_THREADS && covered > 0.5))
         return CONFIRMED("%.200s cannot race, and has %s, which is %s of the reference; the shared "
                          "counter has %s",
                          safe->name.text, figure(safe_count).text,
@@ -290,7 +309,7 @@ static struct judgement scaled_estimate(const struct dispute *dispute)
         return CONFIRMED("the rows of the core types add up to %s, but each is scaled to the whole "
                          "run; by their shares of the time it is %s",
                          text_count(counts->summed).text, figure(dispute->total).text);
-    if (counts->summed != UNKNOWN)
+    if (counts->summed != UNKNOWN && isnan(counts->counted_percent))
         return EXCLUDED("the rows of the core types add up to %s; the gap is what remains once "
                         "they are weighted",
                         text_count(counts->summed).text);
@@ -315,26 +334,40 @@ static struct judgement scaled_estimate(const struct dispute *dispute)
         return EXCLUDED("instructions were counted for %.2f%% of the time, but that alone saw %s; "
                         "the gap is beyond the estimate's doubt",
                         counts->counted_percent, figure(seen).text);
-    return (struct judgement){ is_near(dispute->count, target(dispute)) ? RULING_EXCLUDED
-                                                                        : RULING_CONFIRMED,
+    enum ruling ruling =
+        gap <= USUAL_SCALING_ERROR * target(dispute) ? RULING_CONFIRMED : RULING_CANNOT_TELL;
+    return (struct judgement){ is_near(dispute->count, target(dispute)) ? RULING_EXCLUDED : ruling,
                                text_sentence("instructions were counted for %.2f%% of the time: "
                                              "only %s were seen, and the rest is an estimate",
                                              counts->counted_percent, figure(seen).text) };
 }
 
+/* Also behind taskset and its like. NULL if the command has none. */
+static const char *instrumenter_in(const char *command)
+{
+    static const char *const names[] = { "pin", "pinbin", "drrun" };
+    for (const char *at = command; *at && strncmp(at, "-- ", 3) != 0; at += strspn(at, " ")) {
+        struct sentence word = text_sentence("%.*s", (int)lesser(strcspn(at, " "), 500), at);
+        for (size_t i = 0; i < LENGTH(names); i++) {
+            if (strcmp(path_name(word.text), names[i]) == 0 &&
+                (at == command || strstr(at, " -- ")))
+                return names[i];
+        }
+        at += strcspn(at, " ");
+    }
+    return NULL;
+}
+
 static struct judgement wider_scope(const struct dispute *dispute)
 {
     const struct measurement *reference = dispute->reference->measurement;
-    struct sentence first =
-        text_sentence("%.*s", (int)lesser(strcspn(reference->title, " "), 500), reference->title);
-    const char *program = path_name(first.text);
+    const char *program = instrumenter_in(reference->title);
     if (dispute->count >= dispute->total || !is_hardware(reference))
         return EXCLUDED("%s", is_hardware(reference) ? "the reference is the lower one"
                                                      : "both see one program");
     if (reference->reach == REACH_SYSTEM)
         return CONFIRMED("perf has counted whole cpus, with all that ran on them");
-    if (strcmp(program, "pin") == 0 || strcmp(program, "pinbin") == 0 ||
-        strcmp(program, "drrun") == 0)
+    if (program)
         return CONFIRMED("perf has counted %s itself: %.200s", program, reference->title);
     if (reference->reach == REACH_UNKNOWN)
         return CANNOT_TELL("the report does not say what was measured");
@@ -403,6 +436,11 @@ static const struct rule {
     { "different-work", different_work, .step = "perf stat -r 10 -e instructions:u -- PROGRAM" },
 };
 
+static bool do_agree(const struct dispute *dispute)
+{
+    return is_near(dispute->count, dispute->total) && is_near(dispute->count, target(dispute));
+}
+
 static struct sentence question_of(const struct dispute *dispute)
 {
     const char *tool = tool_name(dispute->reference->measurement->tool);
@@ -412,11 +450,16 @@ static struct sentence question_of(const struct dispute *dispute)
     if (isnan(dispute->total + dispute->count))
         return text_sentence("Do %s and %s count the same instructions? (%.400s)", tool,
                              dispute->name, both.text);
-    if (is_near(dispute->count, dispute->total))
+    if (do_agree(dispute))
         return text_sentence(
             "%s and %s agree: they differ by %s. (%.400s)", tool, dispute->name,
             percent_text(dispute->total > 0 ? 1 - dispute->count / dispute->total : 0).text,
             both.text);
+    if (dispute->count > target(dispute) && target(dispute) > 0 &&
+        !is_near(dispute->count, target(dispute)))
+        return text_sentence("Why does %s count %.2f times the %sinstructions of %s? (%.380s)",
+                             dispute->name, dispute->count / target(dispute),
+                             dispute->kernel > 0 ? "user " : "", tool, both.text);
     if (dispute->count == 0)
         return text_sentence("Why has %s no instructions? (%.400s)", dispute->name, both.text);
     return text_sentence("Why does %s count %.2f times the instructions of %s? (%.400s)", tool,
@@ -446,7 +489,7 @@ static void ask(struct explanation *explanation, const struct witness *counter,
         const char *step = mute == counter ? "pin -t inscount_tls.so -o inscount_tls.out -- PROGRAM"
                                            : rules[0].step;
         if (rule->needs_no_counts || !isnan(dispute.count + dispute.total)) {
-            bool is_moot = is_near(dispute.count, dispute.total) && !rule->bears_on_equal_counts;
+            bool is_moot = do_agree(&dispute) && !rule->bears_on_equal_counts;
             judgement = is_moot ? EXCLUDED("the counts agree") : rule->judge(&dispute);
             step = rule->step;
         }

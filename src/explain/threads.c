@@ -8,6 +8,8 @@
 
 #define MANY_SAMPLES 5.0 /* the chance of none is then below 1% */
 
+#define MOST_INSTRUCTIONS_PER_NS 20.0
+
 struct absence {
     const struct explanation *explanation;
     const struct witness *profile, *roster;
@@ -155,6 +157,16 @@ static double share_beside_sampled(const struct absence *absence)
     return best;
 }
 
+/* NAN if it is not known. */
+static double least_run_ns(const struct thread_figures *thread)
+{
+    if (!thread)
+        return NAN;
+    return thread->run_ns != UNKNOWN
+               ? (double)thread->run_ns / 2
+               : figure_of_count(thread->instructions) / MOST_INSTRUCTIONS_PER_NS;
+}
+
 static struct judgement outside_collection(const struct absence *absence)
 {
     const struct measurement *profile = absence->profile->measurement;
@@ -169,6 +181,9 @@ static struct judgement outside_collection(const struct absence *absence)
             ruling,
             text_sentence("VTune warns that it reached its data limit, and stopped collecting")
         };
+    if (told->paused_ns > 0 && figure_of_count(told->paused_ns) < least_run_ns(absence->thread))
+        return EXCLUDED("the collection was paused for only %s, which is less than its work takes",
+                        text_duration(told->paused_ns).text);
     if (told->paused_ns != UNKNOWN && told->paused_ns > 0)
         return (struct judgement){ ruling, text_sentence("the collection was paused for %s",
                                                          text_duration(told->paused_ns).text) };
@@ -185,6 +200,10 @@ static struct judgement hidden_by_report(const struct absence *absence)
         absence->summary ? figure_of_count(absence->summary->measurement->instructions.total) : NAN;
     if (absence->profile == absence->roster)
         return EXCLUDED("the recording itself has no sample of it");
+    if (rows < whole && absence->thread &&
+        whole - rows < figure_of_count(absence->thread->instructions) / 2 && absence->expected >= 1)
+        return EXCLUDED("the rows lack only %s of the summary's instructions",
+                        text_figure(whole - rows, 0).text);
     if (rows < whole * 0.999)
         return (struct judgement){ absence->expected < 1 ? RULING_CANNOT_TELL : RULING_CONFIRMED,
                                    text_sentence(
@@ -277,8 +296,19 @@ static bool is_asked(const struct explanation *explanation, size_t first, int64_
 
 static void ask_within_run(struct explanation *explanation, struct absence absence, size_t first)
 {
-    struct absentees absentees =
-        absentees_of(absence.profile->measurement, absence.roster->measurement);
+    const struct measurement *profile = absence.profile->measurement;
+    struct absentees absentees = absentees_of(profile, absence.roster->measurement);
+    for (size_t i = 0; i < profile->threads.count && absentees.count > 0; i++) {
+        if (measurement_thread(absence.roster->measurement, profile->threads.items[i].tid))
+            continue;
+        VECTOR_PUSH(&explanation->caveats,
+                    text_sentence("%.150s lists %s, which %.150s lacks. If they come from "
+                                  "different runs, their other tids agree only by chance.",
+                                  absence.profile->name.text,
+                                  text_thread(profile->threads.items[i].tid).text,
+                                  absence.roster->name.text));
+        break;
+    }
     for (size_t i = 0; i < absentees.count; i++) {
         absence.thread = absentees.items[i];
         if (!is_asked(explanation, first, absence.thread->tid))

@@ -73,14 +73,15 @@ static void doubt_readings(const struct checker *checker)
             findings_fold(checker->findings, first, finding_on(checker, CHECK_NOT_SUPPORTED, i),
                           "line %u: %s is not supported there, so its value is unknown",
                           reading->line, series->event);
-        if (is_partial && series->meaning == MEANS_INSTRUCTIONS &&
-            measurement->instructions.summed != UNKNOWN)
+        bool is_hybrid =
+            series->meaning == MEANS_INSTRUCTIONS && measurement->instructions.summed != UNKNOWN;
+        if (is_partial && is_hybrid)
             findings_fold(checker->findings, first, finding_on(checker, CHECK_HYBRID_SUM, i),
                           "line %u: each type of core is scaled to the whole run. The rows add up "
                           "to %s instructions, but by their shares of the time about %s ran",
                           reading->line, text_count(measurement->instructions.summed).text,
                           text_count(measurement->instructions.total).text);
-        else if (is_partial)
+        if (is_partial && (!is_hybrid || !isnan(measurement->instructions.counted_percent)))
             findings_fold(checker->findings, first, finding_on(checker, CHECK_MULTIPLEXED, i),
                           "line %u: %s was counted for %.2f%% of the time, so %s is %s",
                           reading->line, series->event, reading->counted_percent,

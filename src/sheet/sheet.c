@@ -27,6 +27,7 @@ struct measurement *sheet_add(struct sheet *sheet, enum tool tool, uint64_t line
         .line = line,
         .title = "",
         .invocation = "",
+        .cpu_model = "",
         .grouping = "",
         .instructions = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN },
         .thread_count = UNKNOWN,

@@ -235,6 +235,21 @@ static void find_sampling(struct measurement *measurement, const struct usage *u
     }
 }
 
+/* The core types' shares of the time add up to less than all if they were multiplexed too. */
+static double share_of_core_types(const struct measurement *measurement, const struct usage *usages)
+{
+    double shares[PRIVILEGE_COUNT] = { 0 };
+    for (size_t i = 0; i < measurement->readings.count; i++) {
+        const struct reading *reading = &measurement->readings.items[i];
+        const struct series *series = &measurement->series.items[reading->series];
+        if (series->meaning == MEANS_INSTRUCTIONS && usages[reading->series].is_chosen &&
+            reading->state == READING_COUNTED)
+            shares[series->privilege] += fmin(reading->counted_percent, 100);
+    }
+    double share = fmax(shares[PRIVILEGE_ANY], shares[PRIVILEGE_USER]);
+    return share > 0 && share < 99 ? share : 100;
+}
+
 void measurement_total(struct sheet *sheet, struct measurement *measurement)
 {
     for (size_t i = 0; i < measurement->series.count; i++)
@@ -242,6 +257,7 @@ void measurement_total(struct sheet *sheet, struct measurement *measurement)
     struct instruction_counts *counts = &measurement->instructions;
     struct usage *usages = choose_series(measurement);
     bool is_hybrid = is_scaled_by_core_type(measurement, usages);
+    double whole = is_hybrid ? share_of_core_types(measurement, usages) : 100;
     struct map threads = { .value_size = sizeof(struct thread_tally) };
     struct tally weighted = { 0 };
     struct tally plain = { 0 };
@@ -254,13 +270,14 @@ void measurement_total(struct sheet *sheet, struct measurement *measurement)
             continue;
         bool is_scaled = series->meaning == MEANS_INSTRUCTIONS &&
                          reading->state == READING_COUNTED && reading->counted_percent < 100;
-        double weight = is_scaled && is_hybrid ? reading->counted_percent / 100 : 1;
+        double weight = is_scaled && is_hybrid ? reading->counted_percent / whole : 1;
         add_to(&weighted, series, reading, weight);
         add_to(&plain, series, reading, 1);
         if (thread)
             add_to(&thread->tally, series, reading, weight);
-        if (is_scaled && !is_hybrid)
-            counts->counted_percent = fmin(counts->counted_percent, reading->counted_percent);
+        if (is_scaled && (!is_hybrid || whole < 100))
+            counts->counted_percent =
+                fmin(counts->counted_percent, is_hybrid ? whole : reading->counted_percent);
         if (series->meaning == MEANS_INSTRUCTIONS && series->privilege != PRIVILEGE_KERNEL)
             counts->spread_percent = fmax(counts->spread_percent, reading->spread_percent);
     }

@@ -157,3 +157,17 @@ test_the_other_causes_of_an_uncounted_group() {
     confirms task-never-ran asleep.csv
     json '[.conclusions[].tid] | unique' '[6]'
 }
+
+test_a_cause_that_is_too_small_for_the_gap_is_not_confirmed() {
+    vtune_summary 8400012600 0.001s >summary.txt
+    confirms "too-few-samples lost-by-collector" "$puzzles"/missing-thread/* summary.txt
+    printf '%s\n' "Count[0] = 230000000" "Count[1] = 230000000" "Total number of threads = 2" >tls.out
+    confirms "" "$puzzles"/tenfold/{inscount.out,stat-user.txt} tls.out
+    perf_stat "'./app'" "4,000,000,000 instructions:u (5.00%)" >rare.txt
+    confirms "" "$puzzles/tenfold/inscount.out" rare.txt
+    sed 's/598770/900000000/g' "$puzzles/metric-order/mail.txt" >long.txt
+    confirms "" long.txt "$puzzles/metric-order/counted.txt"
+    perf_stat "'./app'" "206,000,000 instructions:u" "206,000,000 instructions:k" >halves.txt
+    confirms "" "$puzzles/tenfold/inscount.out" halves.txt
+    has out "Why does Pin count 2.00 times the user instructions"
+}

@@ -159,3 +159,28 @@ test_a_report_past_the_limit_is_refused() {
     seq 500001 | sed 's/.*/&.000000000,1,,cycles,9,100.00,,/' >stat.csv
     refused "at most 500,000 figures" info stat.csv
 }
+
+test_the_percentages_of_a_metric_group_are_not_those_of_the_row_above() {
+    perf_stat "'app'" "600 instructions" | sed '/instructions/a\     TopdownL1 (cpu_core)   #  57.6 %  tma_backend_bound  (0.50%)\n    #  9.1 %  tma_retiring  (0.50%)' >stat.txt
+    expect 0 check stat.txt --fail-on note
+    perf_stat "'app'" "600 cpu_atom/instructions/ (10.00%)" "600 cpu_core/instructions/ (40.00%)" >hybrid.txt
+    expect 0 info hybrid.txt --json
+    json .instructions 600
+    expect 0 check hybrid.txt
+    has out multiplexed
+}
+
+test_runs_that_a_loop_has_appended_are_separate_reports() {
+    printf '%s,100.00,,\n' 1000,,instructions,500 7,,cycles,500 2000,,instructions,900 9,,cycles,900 >loop.csv
+    expect 0 info loop.csv --json
+    json '[.instructions, .reports[].instructions]' '[null,1000,2000]'
+}
+
+test_vtunes_summary_needs_no_table_of_events() {
+    printf '%s\n' "Elapsed Time: 1.5s" "    Instructions Retired: 3,004,004" "    Paused Time: 0.500s" >summary.txt
+    printf '%s\n' "Hierarchy Level,Metric Name,Metric Value" "0,Elapsed Time,1.5" "1,CPU Time,0.9" "1,Instructions Retired,3004004" "1,Paused Time,0.5" >summary.csv
+    for summary in summary.*; do
+        expect 0 info "$summary" --json
+        json '[.format, .damaged, .instructions, .reports[].paused_ns]' '["vtune-report",false,3004004,500000000]'
+    done
+}

@@ -13,6 +13,8 @@ enum form {
     FORM_FOOTER,
     FORM_GROUPS,
     FORM_METRIC,
+    FORM_CPUID,
+
     FORM_RAW,
     FORM_RUN,
     FORM_OPEN,
@@ -34,6 +36,7 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_FOOTER] = "^\\s*" SECONDS "(?: \\+- \\S+)? seconds (?<kind>time elapsed|user|sys)",
     [FORM_GROUPS] = GROUPS_LEAD "\\s+'?(?<list>(?:[^{}]*+\\{[^{}]*+\\})++[^{}]*+)(?<!,)$",
     [FORM_METRIC] = "^\\s*metric expr .* for (?<metric>\\S+)$",
+    [FORM_CPUID] = "^\\s*Using CPUID (?<model>\\S+)",
     [FORM_RAW] = "^\\s*(?<event>\\S+): (?<count>\\d+) (?<enabled>\\d+) (?<running>\\d+)$",
     [FORM_RUN] = "\\[ perf stat: executing run #(?<run>\\d+)",
     [FORM_OPEN] = "sys_perf_event_open: (?<target>pid -?\\d+ +cpu -?\\d+) +group_fd "
@@ -58,18 +61,21 @@ static const struct wrap {
     { GROUPS_LEAD "\\s*'?(?:\\{|$)", "\\}[^{}]*(?<!,)$", 64 },
     { "^\\s*\\S+:(?: \\d+){0,2}$", "^\\s*\\S+: \\d+ \\d+ \\d+$", 2 },
     { "^[\\s\\[]*\\{(?:\\s*\"|$)", "\\}[\\s,\\]]*$", 24 },
-    { "(?:\\s#|<not|\\(\\s*(?:\\+-\\s*(?:[\\d.,]+%)?)?)$", "[^#(+-](?<!<not)(?<!\\d%)$|#.*\\d%$",
-      3 },
+    { "(?:(?<!\\))\\s#|<not|\\(\\s*(?:\\+-\\s*(?:[\\d.,]+%)?)?)$",
+      "[^#(+-](?<!<not)(?<!\\d%)$|#.*\\d%$", 3 },
 };
 
 enum tail {
+    TAIL_GROUP, /* the metrics of a group that has no rows, such as TopdownL1 */
     TAIL_MARKED,
+
     TAIL_WORDS,        /* the rest of a metric's name */
     TAIL_OTHER_METRIC, /* in CSV or JSON */
     TAIL_COUNT,
 };
 
 static const char *const tails[TAIL_COUNT] = {
+    [TAIL_GROUP] = "(?:^|\\s)(?!CPU\\d|[SN]\\d)[A-Za-z]\\w*(?: \\(\\w+\\))?\\s+#\\s",
     [TAIL_MARKED] = "(?:^|\\s)#\\s|^\\s*[(\\[].*%",
     [TAIL_WORDS] = "^(?:\\s*+[A-Za-z%/][\\w/.-]*+){1,5}\\s*(?:[(\\[].*%.*)?$",
     [TAIL_OTHER_METRIC] = "\"metric-|([,;\\t|])\\1\\1",
@@ -89,8 +95,9 @@ struct stat_reader {
     struct measurement *report; /* the latest, until it is closed */
     enum row_form form;         /* of its rows */
     bool has_title;
-    bool has_break;  /* another line has come since its latest row */
-    unsigned blanks; /* since then */
+    bool is_past_row; /* so that percentages are no longer its own */
+    bool has_break;   /* another line has come since its latest row */
+    unsigned blanks;  /* since then */
 };
 
 static bool has_footer(const struct stat_reader *reader)
@@ -124,6 +131,7 @@ static void open_report(struct stat_reader *reader, uint64_t line, bool has_titl
     reader->own = reader->coming;
     reader->coming = (struct preamble){ 0 };
     reader->report->invocation = reader->own.invocation ? reader->own.invocation : "";
+    reader->report->cpu_model = reader->own.cpu_model ? reader->own.cpu_model : "";
     reader->has_title = has_title;
     reader->has_break = true;
     reader->form = ROW_TEXT;
@@ -183,6 +191,8 @@ static void take_preamble(struct stat_reader *reader, enum form form)
         VECTOR_PUSH(&preamble->group_lists, kept(reader, pattern, "list"));
     } else if (form == FORM_METRIC) {
         VECTOR_PUSH(&preamble->metrics, kept(reader, pattern, "metric"));
+    } else if (form == FORM_CPUID) {
+        preamble->cpu_model = kept(reader, pattern, "model");
     } else if (form == FORM_SPLIT) {
         VECTOR_PUSH(&preamble->split_leaders, kept(reader, pattern, "event"));
     } else if (form == FORM_RAW) {
@@ -239,7 +249,14 @@ static bool starts_anew(const struct stat_reader *reader, const struct row *row)
         return row->reading.interval_ns < first[report->readings.count - 1].interval_ns;
     if (has_intervals(report))
         return reader->has_break;
-    return (reader->has_break || reader->blanks > 0) &&
+    /* Within one run, an event that is counted twice and all the time has one value. */
+    bool contradicts =
+        row->form != ROW_TEXT && first->counted_percent == 100 &&
+        row->reading.counted_percent == 100 &&
+        fabs(figure_of_count(first->running_ns) / figure_of_count(row->reading.running_ns) - 1) +
+                fabs(first->value - row->reading.value) / fmax(first->value, 1) >
+            0.001;
+    return (reader->has_break || reader->blanks > 0 || contradicts) &&
            strcmp(row->event.text, report->series.items[0].event) == 0 &&
            strcmp(row->label.text, report->scopes.items[0].label) == 0;
 }
@@ -278,7 +295,7 @@ static bool take_row(struct stat_reader *reader, struct row *row)
             count_of_figure(figure_of_count(reading->running_ns) * 100 / reading->counted_percent);
     draft_add(draft, *reading, row->event.text, row->unit.text);
     reader->form = row->form;
-    reader->has_break = false;
+    reader->has_break = reader->is_past_row = false;
     reader->blanks = 0;
     return true;
 }
@@ -300,6 +317,10 @@ static bool take_tail(struct stat_reader *reader, const char *text)
         return false;
     struct reading *reading = &report->readings.items[report->readings.count - 1];
     bool is_text = reader->form == ROW_TEXT;
+    reader->is_past_row |= is_text && pattern_match(reader->tails[TAIL_GROUP], text);
+    if (reader->is_past_row)
+        return pattern_match(reader->tails[TAIL_MARKED], text) ||
+               pattern_match(reader->tails[TAIL_WORDS], text);
     if (!is_text && pattern_match(reader->tails[TAIL_OTHER_METRIC], text))
         return true;
     if (!(is_text && pattern_match(reader->tails[TAIL_MARKED], text)) &&

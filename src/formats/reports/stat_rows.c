@@ -70,7 +70,7 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_THREAD] = "^" THREAD "$",
     [FORM_TAIL] = "^ (?: [^\\#]* \\# )? \\s* (?<metric> .*? ) \\s*"
                   "(?: \\( \\s* \\+- \\s* (?<spread> " DECIMAL " ) % \\s* \\) )? \\s*"
-                  "(?: [(\\[] \\s* (?<percent> " DECIMAL " ) % [)\\]] )? $",
+                  "(?: [(\\[] \\s* (?:scaled\\sfrom\\s+)? (?<percent> " DECIMAL " ) % [)\\]] )? $",
     [FORM_KNOWN_EVENT] = "^(?: \\w+/ )? " KNOWN_EVENT " (?: [:/] | $ )",
     [FORM_LIKE_ROW] = "\"counter-value\" | ^ [^a-z]*? " NO_VALUE " (?: [,;\\t|] | \\s\\s )"
                       "| \\d .*? (?: [,;\\t|] \"? | \\s\\s ) (?: msec | " KNOWN_EVENT
@@ -181,7 +181,7 @@ void row_parse_tail(struct row_parser *parser, const char *text, struct reading 
         return;
     if (pattern_group(tail, "spread", &group))
         reading->spread_percent = figure_plain(group.text);
-    if (pattern_group(tail, "percent", &group))
+    if (pattern_group(tail, "percent", &group) && !(reading->counted_percent < 100))
         reading->counted_percent = figure_plain(group.text);
     if (strchr(text, '#') && *metric->text)
         text_append(metric, ";");

@@ -17,7 +17,7 @@ struct opened {
 
 /* Zeroed, it is empty. */
 struct preamble {
-    const char *invocation; /* or NULL */
+    const char *invocation, *cpu_model; /* or NULL */
     VECTOR(const char *) group_lists;
     VECTOR(const char *) split_leaders;
     VECTOR(const char *) metrics;

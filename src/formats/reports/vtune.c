@@ -17,18 +17,32 @@ enum remark {
     REMARK_THREADS,
     REMARK_PAUSED,
     REMARK_ELAPSED,
+    REMARK_INSTRUCTIONS,
     REMARK_INVOCATION,
     REMARK_COUNT,
 };
 
+/* A line of the summary: "    Paused Time: 0.5s", or in CSV "1,Paused Time,0.5". */
+#define SUMMARY_LINE(name) "^(?:\\d\\W)?\\s*" name "[:,;\\t|]\\s*\"?(?<figure>\\d(?:[\\d,.]*\\d)?)"
+
 static const char *const expressions[REMARK_COUNT] = {
-    [REMARK_MESSAGE] = "^\\s*(?:(?:vtune|amplxe): (?<progress>Executing actions)?|(?:war|err):)",
+    [REMARK_MESSAGE] = "^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
+                       "|(?:war|err):(?!:))",
     [REMARK_DATA_LIMIT] =
         "(?i)data limit.{0,40}(?:reached|exceeded)|(?:reached|exceeded).{0,40}data limit",
-    [REMARK_THREADS] = "^\\s*Total Thread Count\\W+(?<figure>[\\d,.]+)",
-    [REMARK_PAUSED] = "^\\s*Paused Time\\W+(?<figure>[\\d,.]+)",
-    [REMARK_ELAPSED] = "^\\s*Elapsed Time\\W+(?<figure>[\\d,.]+)",
+    [REMARK_THREADS] = SUMMARY_LINE("Total Thread Count"),
+    [REMARK_PAUSED] = SUMMARY_LINE("Paused Time"),
+    [REMARK_ELAPSED] = SUMMARY_LINE("Elapsed Time"),
+    [REMARK_INSTRUCTIONS] = SUMMARY_LINE("Instructions Retired"),
     [REMARK_INVOCATION] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)",
+};
+
+/* What the lines outside the tables tell of the collection. */
+struct remarks {
+    uint64_t line; /* of the summary, or 0 */
+    uint64_t threads, instructions, paused_ns, elapsed_ns;
+    struct sentence invocation;
+    bool hit_data_limit;
 };
 
 /* Progress is padded and redrawn in place, so a heading can follow it on its line. */
@@ -42,39 +56,58 @@ static void drop_message(char *text, bool is_progress)
         *text = '\0';
 }
 
-/* Returns a measurement that only has what the remarks tell. */
-static struct measurement take_remarks(struct draft *draft)
+static void take_remark(struct remarks *told, enum remark remark, const struct pattern *pattern,
+                        const struct report_line *line)
 {
-    struct measurement told = {
-        .invocation = "", .thread_count = UNKNOWN, .paused_ns = UNKNOWN, .elapsed_ns = UNKNOWN
-    };
+    struct sentence figure = pattern_text(pattern, "figure");
+    if (remark == REMARK_MESSAGE)
+        drop_message(line->text, *pattern_text(pattern, "progress").text);
+    else if (remark == REMARK_INVOCATION)
+        text_append(&told->invocation, " %s", pattern_text(pattern, "command").text);
+    else if (remark == REMARK_THREADS || remark == REMARK_INSTRUCTIONS)
+        *(remark == REMARK_THREADS ? &told->threads : &told->instructions) =
+            count_of_figure(figure_read(figure.text, "").value);
+    else if (remark == REMARK_PAUSED || remark == REMARK_ELAPSED)
+        *(remark == REMARK_PAUSED ? &told->paused_ns : &told->elapsed_ns) =
+            count_of_figure(figure_plain(figure.text) * 1e9);
+    /* Any program may print its elapsed time. */
+    if (*figure.text && remark != REMARK_ELAPSED && told->line == 0)
+        told->line = line->number;
+}
+
+static struct remarks take_remarks(struct draft *draft)
+{
+    struct remarks told = { 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, { "" }, false };
     struct pattern *patterns[REMARK_COUNT];
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
         patterns[remark] = pattern_of_ours(expressions[remark], 0);
     for (size_t i = 0; i < draft->lines.count; i++) {
-        char *text = draft->lines.items[i].text;
-        told.hit_data_limit |= pattern_match(patterns[REMARK_DATA_LIMIT], text);
-        if (pattern_match(patterns[REMARK_MESSAGE], text))
-            drop_message(text, *pattern_text(patterns[REMARK_MESSAGE], "progress").text);
-        else if (pattern_match(patterns[REMARK_THREADS], text))
-            told.thread_count = count_of_figure(
-                figure_read(pattern_text(patterns[REMARK_THREADS], "figure").text, "").value);
-        else if (pattern_match(patterns[REMARK_PAUSED], text))
-            told.paused_ns = count_of_figure(
-                figure_plain(pattern_text(patterns[REMARK_PAUSED], "figure").text) * 1e9);
-        else if (pattern_match(patterns[REMARK_ELAPSED], text))
-            told.elapsed_ns = count_of_figure(
-                figure_plain(pattern_text(patterns[REMARK_ELAPSED], "figure").text) * 1e9);
-        else if (pattern_match(patterns[REMARK_INVOCATION], text))
-            told.invocation =
-                sheet_text(draft->sheet,
-                           text_sentence("%.250s %.250s", told.invocation,
-                                         pattern_text(patterns[REMARK_INVOCATION], "command").text)
-                               .text);
+        const struct report_line *line = &draft->lines.items[i];
+        told.hit_data_limit |= pattern_match(patterns[REMARK_DATA_LIMIT], line->text);
+        for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
+            if (pattern_match(patterns[remark], line->text))
+                take_remark(&told, remark, patterns[remark], line);
+        }
     }
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
         pattern_free(patterns[remark]);
     return told;
+}
+
+/* A summary that has no table of events is a measurement all the same. */
+static void add_summary(struct draft *draft, size_t first, const struct remarks *told)
+{
+    bool is_needed = told->line > 0 && told->elapsed_ns != UNKNOWN;
+    for (size_t i = first; i < draft->sheet->measurements.count; i++)
+        is_needed &= *draft->sheet->measurements.items[i]->grouping != '\0';
+    if (!is_needed)
+        return;
+    struct reading reading = reading_blank(told->line);
+    draft_begin(draft, TOOL_VTUNE, told->line);
+    reading.scope = draft_scope(draft, scope_labelled(""), false);
+    reading.value = figure_of_count(told->instructions);
+    if (told->instructions != UNKNOWN)
+        draft_add(draft, reading, "Instructions Retired", "");
 }
 
 bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
@@ -144,17 +177,18 @@ void read_vtune(struct draft *draft)
         .rule = pattern_of_ours("^ *-{3,}(?: +-+)*$", 0),
     };
     size_t first = draft->sheet->measurements.count;
-    struct measurement told = take_remarks(draft);
+    struct remarks told = take_remarks(draft);
     for (size_t i = 0; i < draft->lines.count && !draft->is_too_full; i++) {
         struct vtune_table table = { 0 };
         if (vtune_text_table(&reader, &i, &table) || vtune_csv_table(&reader, &i, &table))
             vtune_take_table(&reader, &table);
         clear_table(&table);
     }
+    add_summary(draft, first, &told);
     for (size_t i = first; i < draft->sheet->measurements.count; i++) {
         struct measurement *measurement = draft->sheet->measurements.items[i];
-        measurement->invocation = told.invocation;
-        measurement->thread_count = told.thread_count;
+        measurement->invocation = sheet_text(draft->sheet, told.invocation.text);
+        measurement->thread_count = told.threads;
         measurement->paused_ns = told.paused_ns;
         measurement->elapsed_ns = told.elapsed_ns;
         measurement->hit_data_limit = told.hit_data_limit;

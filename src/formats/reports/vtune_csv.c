@@ -119,7 +119,8 @@ bool vtune_csv_table(struct vtune_reader *reader, size_t *index, struct vtune_ta
     const struct draft *draft = reader->draft;
     const struct report_line *lines = draft->lines.items;
     const char *heading = lines[*index].text;
-    if (!pattern_match(reader->delimiter, heading))
+    /* A row of the summary starts with its level, and may name a measure too. */
+    if (isdigit((unsigned char)*heading) || !pattern_match(reader->delimiter, heading))
         return false;
     struct sentence delimiter = pattern_text(reader->delimiter, "delimiter");
     size_t last = *index;

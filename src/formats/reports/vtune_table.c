@@ -189,7 +189,10 @@ static uint32_t scope_of(struct converter *converter, const struct vtune_row *ro
         uint64_t tid;
         if (converter->columns[i].is_measure || !*cell)
             continue;
-        scope.is_total |= !*label.text && strcmp(cell, "Total") == 0;
+        /* VTune puts a total first, and people add one to their threads. */
+        scope.is_total |=
+            !*label.text && strcmp(cell, "Total") == 0 &&
+            (row == converter->table->rows.items || strcmp(headings->items[i], "Thread") == 0);
         if (!strstr(headings->items[i], "(Full)"))
             text_append(&label, "%s%s", *label.text ? " | " : "", cell);
         if (strcmp(headings->items[i], "Thread") == 0) {
@@ -209,10 +212,12 @@ static uint32_t scope_of(struct converter *converter, const struct vtune_row *ro
 static void take_event_row(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
-    struct sentence event = text_sentence("%.400s", trimmed(row->cells.items[0]));
+    struct sentence event = { "" };
     uint32_t scope = draft_scope(converter->draft, scope_labelled(""), false);
-    for (size_t i = 1; i < headings->count; i++) {
-        if (strcmp(headings->items[i], "Core Type") == 0)
+    for (size_t i = 0; i < headings->count; i++) {
+        if (strcmp(headings->items[i], "Hardware Event Type") == 0)
+            text_append(&event, "%s", trimmed(row->cells.items[i]));
+        else if (strcmp(headings->items[i], "Core Type") == 0)
             text_append(&event, " [%s]", trimmed(row->cells.items[i]));
     }
     for (size_t i = 1; i < headings->count; i++) {
@@ -266,7 +271,7 @@ void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *tab
     };
     classify_columns(reader, &converter);
     const char *grouping = grouping_of(&converter);
-    bool is_by_event = strncmp(grouping, "Hardware Event Type", strlen("Hardware Event Type")) == 0;
+    bool is_by_event = strstr(grouping, "Hardware Event Type");
     struct measurement *measurement =
         is_by_event ? NULL : measurement_continued(&converter, grouping);
     bool is_block = measurement;
