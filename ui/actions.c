@@ -2,19 +2,22 @@
 
 #include <string.h>
 
+#include "clipboard.h"
 #include "cursor.h"
+#include "filter.h"
 #include "finder.h"
+#include "grouping.h"
 #include "jumps.h"
+#include "marks.h"
 #include "overlay.h"
-#include "panes/pane.h"
+#include "panes/arrangement.h"
 #include "prompt.h"
+#include "range.h"
 #include "terminal.h"
 #include "timeline.h"
-#include "weft/worker.h"
 
 enum {
-    COUNT_PAUSE_MS = 1000, /* after this long, a digit starts afresh */
-    MOST_REPEATS = 10000,
+    MOST_REPEATS = 10000
 };
 
 static int64_t repeated(const struct request *request)
@@ -24,13 +27,14 @@ static int64_t repeated(const struct request *request)
 
 static struct scroll *focused_scroll(struct explorer *explorer)
 {
-    return explorer->shows_help ? &explorer->help_scroll : scroll_of(explorer, explorer->focus);
+    return explorer->cover != COVER_NONE ? &explorer->cover_scroll
+                                         : scroll_of(explorer, explorer->focus);
 }
 
 static void move(struct explorer *explorer, struct motion motion)
 {
-    if (explorer->shows_help)
-        explorer->help_scroll.top = motion_target(motion, explorer->help_scroll.top, UNKNOWN);
+    if (explorer->cover != COVER_NONE)
+        explorer->cover_scroll.top = motion_target(motion, explorer->cover_scroll.top, UNKNOWN);
     else
         pane_move(explorer, explorer->focus, motion);
 }
@@ -79,9 +83,8 @@ static void zoom(struct explorer *explorer, const struct request *request)
     timeline_zoom(explorer, repeated(request));
 }
 
-static void zoom_to_whole(struct explorer *explorer, const struct request *request)
+static void zoom_to_whole(struct explorer *explorer)
 {
-    (void)request;
     explorer->zoom.ticks_per_column = 0;
 }
 
@@ -102,22 +105,30 @@ static void step_changes(struct explorer *explorer, const struct request *reques
     }
 }
 
-static void show_other_place(struct explorer *explorer, const struct request *request)
+static void step_windows(struct explorer *explorer, const struct request *request)
 {
-    (void)request;
-    jump_to_other_place(explorer);
+    jump_by_window(explorer, request->argument);
 }
 
-static void show_waker(struct explorer *explorer, const struct request *request)
+static void step_trail(struct explorer *explorer, const struct request *request)
 {
-    (void)request;
-    jump_to_waker(explorer);
+    trail_step(explorer, request->argument);
 }
 
-static void begin_search(struct explorer *explorer, const struct request *request)
+static void step_columns(struct explorer *explorer, const struct request *request)
 {
-    (void)request;
-    explorer->prompt = (struct prompt){ .lead = '/' };
+    arrangement_sort_by_neighbour(explorer, request->argument);
+}
+
+static void open_prompt(struct explorer *explorer, const struct request *request)
+{
+    prompt_open(explorer, (char)request->argument);
+}
+
+static void toggle_bytes(struct explorer *explorer)
+{
+    explorer->shows_bytes = !explorer->shows_bytes;
+    focus_on(explorer, SLOT_RECORDS);
 }
 
 static void search_again(struct explorer *explorer, const struct request *request)
@@ -127,7 +138,7 @@ static void search_again(struct explorer *explorer, const struct request *reques
 
 static void focus_by_number(struct explorer *explorer, const struct request *request)
 {
-    focus_on(explorer, (enum slot)(request->key[0] - '1'));
+    focus_on(explorer, (enum slot)(request->key_number % SLOT_COUNT));
 }
 
 static void focus_neighbour(struct explorer *explorer, const struct request *request)
@@ -139,15 +150,13 @@ static void focus_neighbour(struct explorer *explorer, const struct request *req
     focus_on(explorer, slot);
 }
 
-static void toggle_maximised(struct explorer *explorer, const struct request *request)
+static void toggle_maximised(struct explorer *explorer)
 {
-    (void)request;
     explorer->maximised = !explorer->maximised;
 }
 
-static void open_selection(struct explorer *explorer, const struct request *request)
+static void open_selection(struct explorer *explorer)
 {
-    (void)request;
     if (explorer->focus == SLOT_THREADS && overlay_show_absentee(explorer))
         return;
     if (pane_in(explorer, explorer->focus)->list)
@@ -173,9 +182,8 @@ void actions_enter_diff_mode(struct explorer *explorer)
     focus_on(explorer, SLOT_EVENTS);
 }
 
-static void toggle_diff_mode(struct explorer *explorer, const struct request *request)
+static void toggle_diff_mode(struct explorer *explorer)
 {
-    (void)request;
     explorer->message = (struct message){ 0 };
     explorer->wish = WISH_NONE;
     if (explorer->mode == MODE_DIFF)
@@ -185,37 +193,41 @@ static void toggle_diff_mode(struct explorer *explorer, const struct request *re
     timeline_follow(explorer);
 }
 
-static void toggle_help(struct explorer *explorer, const struct request *request)
+static void toggle_cover(struct explorer *explorer, const struct request *request)
 {
-    (void)request;
-    explorer->shows_help = !explorer->shows_help;
+    enum cover cover = (enum cover)request->argument;
+    explorer->cover = explorer->cover == cover ? COVER_NONE : cover;
+    explorer->cover_scroll.top = 0;
 }
 
-static void cancel(struct explorer *explorer, const struct request *request)
+static void cancel(struct explorer *explorer)
 {
-    (void)request;
-    if (!explorer->shows_help && finder_call_off(explorer)) {
-        tell(explorer, ROLE_NOTE, "", text_sentence("The search is called off."));
-    } else if (!explorer->shows_help && cursor_call_off_jump(explorer)) {
-        tell(explorer, ROLE_NOTE, "", text_sentence("The jump is called off."));
-    } else if (!explorer->shows_help) {
+    if (explorer->cover != COVER_NONE) {
+        explorer->cover = COVER_NONE;
+    } else if (finder_call_off(explorer)) {
+        tell_note(explorer, "The search is called off.");
+    } else if (cursor_call_off_jump(explorer)) {
+        tell_note(explorer, "The jump is called off.");
+    } else if (explorer->filter.is_set && explorer->filter.hits.count == 0) {
+        filter_set(explorer, "");
+    } else {
+        finder_hide(explorer);
+        explorer->range.stage = RANGE_NONE;
         explorer->maximised = false;
         explorer->wish = WISH_NONE;
         explorer->message = (struct message){ 0 };
     }
-    explorer->shows_help = false;
 }
 
 static void close_or_quit(struct explorer *explorer, const struct request *request)
 {
-    explorer->quitting = !explorer->shows_help || request->argument;
-    explorer->shows_help = false;
+    explorer->quitting = explorer->cover == COVER_NONE || request->argument;
+    explorer->cover = COVER_NONE;
 }
 
-static void repaint(struct explorer *explorer, const struct request *request)
+static void repaint(struct explorer *explorer)
 {
     (void)explorer;
-    (void)request;
     terminal_forget_screen();
 }
 
@@ -224,206 +236,375 @@ static void repaint(struct explorer *explorer, const struct request *request)
 
 const struct action actions[] = {
     { .group = "General",
+      .name = "help",
       .keys = "? F1",
       .help = "show or close this help",
       HINT("help"),
-      .run = toggle_help,
-      .works_in_help = true },
-    { .keys = "q",
-      .help = "close the help, or quit",
+      .run = toggle_cover,
+      .argument = COVER_HELP,
+      .works_on_cover = true },
+    { .name = "close",
+      .keys = "q",
+      .help = "close the help or the statistics, or quit",
       HINT("quit"),
       .run = close_or_quit,
-      .works_in_help = true },
-    { .keys = "Q F10",
+      .works_on_cover = true },
+    { .name = "quit",
+      .keys = "Q F10",
       .help = "quit",
       .run = close_or_quit,
       .argument = true,
-      .works_in_help = true },
-    { .keys = "Esc",
-      .help = "close, restore the panes, or call off a long jump",
-      .run = cancel,
-      .works_in_help = true },
-    { .keys = "^L", .help = "repaint the screen", .run = repaint, .works_in_help = true },
+      .works_on_cover = true },
+    { .name = "cancel",
+      .keys = "Esc",
+      .help =
+          "close, call off a search or a jump, or clear what is highlighted and restore the panes",
+      .call = cancel,
+      .works_on_cover = true },
+    { .name = "repaint",
+      .keys = "^L",
+      .help = "repaint the screen",
+      .call = repaint,
+      .works_on_cover = true },
 
     { .group = "Finding things",
+      .name = "next-violation",
       .keys = "v",
       .help = "the first violation, then the next",
       .hints = { "violation" },
       .run = step_violations,
-      .argument = 1 },
-    { .keys = "V", .help = "the previous violation", .run = step_violations, .argument = -1 },
-    { .keys = "/ F3",
-      .help = "search the records for a PCRE2 pattern, in any case unless it has a capital",
+      .argument = 1,
+      .is_jump = true },
+    { .name = "previous-violation",
+      .keys = "V",
+      .help = "the previous violation",
+      .run = step_violations,
+      .argument = -1,
+      .is_jump = true },
+    { .name = "search",
+      .keys = "/ F3",
+      .help = "search the pane's rows, then the records, for a PCRE2 pattern, in any case unless "
+              "it has a capital",
       HINT("search"),
-      .run = begin_search },
-    { .keys = "n", .help = "the next match", .run = search_again, .argument = 1 },
-    { .keys = "N", .help = "the previous match", .run = search_again, .argument = -1 },
-    { .keys = "o",
+      .run = open_prompt,
+      .argument = '/' },
+    { .name = "next-match",
+      .keys = "n",
+      .help = "the next match",
+      .run = search_again,
+      .argument = 1,
+      .is_jump = true },
+    { .name = "previous-match",
+      .keys = "N",
+      .help = "the previous match",
+      .run = search_again,
+      .argument = -1,
+      .is_jump = true },
+    { .name = "filter",
+      .keys = "& F4",
+      .help = "show only the rows or records that match; nothing shows all",
+      .run = open_prompt,
+      .argument = '&' },
+    { .name = "command",
+      .keys = ":",
+      .help = "go to a position such as T165:i1855 or +1.2s, or run a command; Tab completes, Up "
+              "recalls",
+      HINT("go to"),
+      .run = open_prompt,
+      .argument = ':' },
+    { .name = "other-record",
+      .keys = "o",
       .help = "the other record that a finding names, and back",
-      .run = show_other_place },
-    { .keys = "W",
+      .call = jump_to_other_place,
+      .is_jump = true },
+    { .name = "waker",
+      .keys = "W",
       .help = "in a kernel capture, who woke the thread for this run",
       .hints = { "waker" },
-      .run = show_waker,
+      .call = jump_to_waker,
+      .is_jump = true,
       .needs_schedule = true },
-    { .keys = "]",
+    { .name = "next-change",
+      .keys = "]",
       .help = "the thread's next migration; in diff mode, the next divergence",
       .hints = { "migration", "next" },
       MOTION(step_changes, 1),
+      .is_jump = true,
       .needs_schedule = true },
-    { .keys = "[",
+    { .name = "previous-change",
+      .keys = "[",
       .help = "the previous one",
       .hints = { NULL, "previous" },
       MOTION(step_changes, -1),
+      .is_jump = true,
       .needs_schedule = true },
-    { .keys = "D",
+    { .name = "next-window",
+      .keys = "}",
+      .help = "the next tracing window",
+      .run = step_windows,
+      .argument = 1,
+      .is_jump = true,
+      .needs_schedule = true },
+    { .name = "previous-window",
+      .keys = "{",
+      .help = "the previous one",
+      .run = step_windows,
+      .argument = -1,
+      .is_jump = true,
+      .needs_schedule = true },
+    { .name = "diff",
+      .keys = "D",
       .help = "diff mode: the markers against cpu_schedule, or A against B",
       .hints = { "diff", "leave diff" },
-      .run = toggle_diff_mode,
+      .call = toggle_diff_mode,
       .needs_schedule = true },
 
+    { .group = "Coming back",
+      .name = "mark",
+      .keys = "m",
+      .help = "then a letter: set a mark, which is kept for this trace",
+      .run = open_prompt,
+      .argument = 'm' },
+    { .name = "go-to-mark",
+      .keys = "'",
+      .help = "then a letter: go to that mark",
+      .run = open_prompt,
+      .argument = '\'' },
+    { .name = "marks", .keys = "M", .help = "list the marks", .call = marks_list },
+    { .name = "back",
+      .keys = "^O",
+      .help = "back to before the latest jump",
+      .run = step_trail,
+      .argument = -1 },
+    { .name = "forward", .keys = "^N", .help = "forward again", .run = step_trail, .argument = 1 },
+    { .name = "copy",
+      .keys = "y",
+      .help = "copy the command that reopens this position",
+      .call = clipboard_copy_command },
+
     { .group = "Panes",
+      .name = "next-pane",
       .keys = "Tab",
       .help = "the next pane",
       HINT("pane"),
       .run = focus_neighbour,
       .argument = 1 },
-    { .keys = "S-Tab", .help = "the previous pane", .run = focus_neighbour, .argument = -1 },
-    { .keys = "1 2 3 4 5 6", .help = "that pane", .run = focus_by_number },
-    { .keys = "z",
+    { .name = "previous-pane",
+      .keys = "S-Tab",
+      .help = "the previous pane",
+      .run = focus_neighbour,
+      .argument = -1 },
+    { .name = "pane", .keys = "1 2 3 4 5 6", .help = "that pane", .run = focus_by_number },
+    { .name = "maximise",
+      .keys = "z",
       .help = "maximise the pane, or restore it",
       HINT("maximise"),
-      .run = toggle_maximised },
-    { .keys = "Enter",
+      .call = toggle_maximised },
+    { .name = "open",
+      .keys = "Enter",
       .help = "open the selection in Records; on a thread that --with lacks, show when it ran",
-      .run = open_selection },
+      .call = open_selection },
+    { .name = "sort-next",
+      .keys = ">",
+      .help = "sort by the next column",
+      .run = step_columns,
+      .argument = 1 },
+    { .name = "sort-previous",
+      .keys = "<",
+      .help = "sort by the previous column",
+      .run = step_columns,
+      .argument = -1 },
+    { .name = "sort-reverse",
+      .keys = "I",
+      .help = "invert the order",
+      .call = arrangement_reverse },
+    { .name = "statistics",
+      .keys = "S",
+      .help = "statistics of the range, or of the whole trace",
+      HINT("statistics"),
+      .run = toggle_cover,
+      .argument = COVER_STATISTICS,
+      .needs_schedule = true,
+      .works_on_cover = true },
+
+    { .group = "Records",
+      .name = "bytes",
+      .keys = "r",
+      .help = "the record's raw bytes, file and offset",
+      .call = toggle_bytes },
+    { .name = "only-cpu",
+      .keys = "c",
+      .help = "all that ran on the cursor's cpu, interleaved; or back",
+      .call = filter_toggle_cpu,
+      .needs_schedule = true },
+    { .name = "only-thread",
+      .keys = "t",
+      .help = "only the cursor's thread, wherever it ran; or back",
+      .call = filter_toggle_thread,
+      .needs_schedule = true },
 
     { .group = "Timeline, from any pane",
+      .name = "zoom-in",
       .keys = "+ =",
       .help = "zoom in around the cursor",
       HINT("zoom"),
       MOTION(zoom, 1),
       .needs_schedule = true },
-    { .keys = "- _", .help = "zoom out", MOTION(zoom, -1), .needs_schedule = true },
-    { .keys = "0",
+    { .name = "zoom-out",
+      .keys = "- _",
+      .help = "zoom out",
+      MOTION(zoom, -1),
+      .needs_schedule = true },
+    { .name = "zoom-all",
+      .keys = "0",
       .help = "the whole trace",
       HINT("all"),
-      .run = zoom_to_whole,
+      .call = zoom_to_whole,
       .needs_schedule = true },
-    { .keys = "h", .help = "pan left; in a report, scroll left", MOTION(pan, -1) },
-    { .keys = "l", .help = "pan right", MOTION(pan, 1) },
-    { .keys = "Left", .help = "the cursor one column left", MOTION(move_columns, -1) },
-    { .keys = "Right", .help = "the cursor one column right", MOTION(move_columns, 1) },
+    { .name = "pan-left",
+      .keys = "h",
+      .help = "pan left; in a report, scroll left",
+      MOTION(pan, -1) },
+    { .name = "pan-right", .keys = "l", .help = "pan right", MOTION(pan, 1) },
+    { .name = "left",
+      .keys = "Left",
+      .help = "the cursor one column left",
+      MOTION(move_columns, -1) },
+    { .name = "right",
+      .keys = "Right",
+      .help = "the cursor one column right",
+      MOTION(move_columns, 1) },
+    { .name = "range",
+      .keys = "x",
+      .help = "start a range at the cursor, or end it there",
+      .call = range_toggle,
+      .needs_schedule = true },
+    { .name = "fit",
+      .keys = "f",
+      .help = "zoom to the range",
+      .call = range_fit,
+      .needs_schedule = true },
+    { .name = "follow",
+      .keys = "F",
+      .help = "follow the cursor's thread from lane to lane, or stop",
+      .call = timeline_toggle_following,
+      .needs_schedule = true },
+    { .name = "lanes",
+      .keys = "L",
+      .help = "lanes by cpu, by thread or by NUMA node",
+      .call = grouping_cycle,
+      .needs_schedule = true },
 
     { .group = "Timeline, while it has the focus",
+      .name = "timeline-in",
       .keys = "w",
       .help = "zoom in",
       MOTION(zoom, 1),
       .only_in_timeline = true },
-    { .keys = "s", .help = "zoom out", MOTION(zoom, -1), .only_in_timeline = true },
-    { .keys = "a", .help = "pan left", MOTION(pan, -1), .only_in_timeline = true },
-    { .keys = "d", .help = "pan right", MOTION(pan, 1), .only_in_timeline = true },
+    { .name = "timeline-out",
+      .keys = "s",
+      .help = "zoom out",
+      MOTION(zoom, -1),
+      .only_in_timeline = true },
+    { .name = "timeline-left",
+      .keys = "a",
+      .help = "pan left",
+      MOTION(pan, -1),
+      .only_in_timeline = true },
+    { .name = "timeline-right",
+      .keys = "d",
+      .help = "pan right",
+      MOTION(pan, 1),
+      .only_in_timeline = true },
 
     { .group = "Moving in a pane",
+      .name = "down",
       .keys = "j Down",
       .help = "down a row",
       MOTION(move_rows, 1),
-      .works_in_help = true },
-    { .keys = "k Up", .help = "up a row", MOTION(move_rows, -1), .works_in_help = true },
-    { .keys = "Space ^F PgDn",
+      .works_on_cover = true },
+    { .name = "up",
+      .keys = "k Up",
+      .help = "up a row",
+      MOTION(move_rows, -1),
+      .works_on_cover = true },
+    { .name = "page-down",
+      .keys = "Space ^F PgDn",
       .help = "down a page",
       MOTION(move_half_pages, 2),
-      .works_in_help = true },
-    { .keys = "b ^B PgUp",
+      .works_on_cover = true },
+    { .name = "page-up",
+      .keys = "b ^B PgUp",
       .help = "up a page",
       MOTION(move_half_pages, -2),
-      .works_in_help = true },
-    { .keys = "^D", .help = "down half a page", MOTION(move_half_pages, 1), .works_in_help = true },
-    { .keys = "^U", .help = "up half a page", MOTION(move_half_pages, -1), .works_in_help = true },
-    { .keys = "g Home",
+      .works_on_cover = true },
+    { .name = "half-page-down",
+      .keys = "^D",
+      .help = "down half a page",
+      MOTION(move_half_pages, 1),
+      .works_on_cover = true },
+    { .name = "half-page-up",
+      .keys = "^U",
+      .help = "up half a page",
+      MOTION(move_half_pages, -1),
+      .works_on_cover = true },
+    { .name = "first",
+      .keys = "g Home",
       .help = "the first row; after a count, that row",
       MOTION(move_to_end, -1),
-      .works_in_help = true },
-    { .keys = "G End",
+      .is_jump = true,
+      .works_on_cover = true },
+    { .name = "last",
+      .keys = "G End",
       .help = "the last row; after a count, that row",
       MOTION(move_to_end, 1),
-      .works_in_help = true },
-    { .keys = "%", .help = "after a count, that far through the rows", MOTION(move_to_percent, 0) },
+      .is_jump = true,
+      .works_on_cover = true },
+    { .name = "percent",
+      .keys = "%",
+      .help = "after a count, that far through the rows",
+      MOTION(move_to_percent, 0),
+      .is_jump = true },
 };
 const size_t action_count = LENGTH(actions);
+_Static_assert(LENGTH(actions) <= MOST_ACTIONS, "the settings have keys for each action");
 
-static bool is_available(const struct explorer *explorer, const struct action *action)
+const struct action *action_named(const char *name)
 {
-    if (explorer->shows_help)
-        return action->works_in_help;
-    if (action->needs_schedule && trace_is_flat(explorer->trace))
-        return false;
-    return !action->only_in_timeline || explorer->focus == SLOT_TIMELINE;
-}
-
-const char *action_hint(const struct explorer *explorer, const struct action *action)
-{
-    if (action->run == (trace_is_capture(explorer->trace) ? toggle_diff_mode : show_waker))
-        return NULL;
-    if (explorer->shows_help && action->run == close_or_quit)
-        return action->hints[explorer->mode] ? "close" : NULL;
-    if (explorer->shows_help && action->run == move_rows)
-        return action->argument > 0 ? "down" : "up";
-    return is_available(explorer, action) ? action->hints[explorer->mode] : NULL;
-}
-
-static const struct action *action_for(const struct explorer *explorer, const char *key)
-{
-    struct word wanted = text_word(" %s ", key);
     for (size_t i = 0; i < action_count; i++) {
-        if (strstr(text_word(" %s ", actions[i].keys).text, wanted.text) &&
-            is_available(explorer, &actions[i]))
+        if (strcmp(actions[i].name, name) == 0)
             return &actions[i];
     }
     return NULL;
 }
 
-static void note_digit(struct explorer *explorer, unsigned digit)
+bool action_is_available(const struct explorer *explorer, const struct action *action)
 {
-    struct digits *digits = &explorer->digits;
-    uint64_t now_ms = worker_monotonic_ms();
-    if (digits->length == 0 || now_ms - digits->typed_ms > COUNT_PAUSE_MS)
-        *digits = (struct digits){ .focus_before = explorer->focus,
-                                   .tab_before = explorer->tab,
-                                   .zoom_before = explorer->zoom };
-    digits->value = lesser(digits->value * 10 + digit, UINT64_C(1) << 48);
-    digits->length++;
-    digits->typed_ms = now_ms;
+    if (action->needs_schedule && trace_is_flat(explorer->trace))
+        return false;
+    if (explorer->cover != COVER_NONE)
+        return action->works_on_cover;
+    return !action->only_in_timeline || explorer->focus == SLOT_TIMELINE;
 }
 
-/* A lone digit that is a key of its own, from 0 to 6, is that key. Anything longer is a count. */
-static uint64_t take_count(struct explorer *explorer)
+void action_run(struct explorer *explorer, const struct action *action, struct request request)
 {
-    const struct digits *digits = &explorer->digits;
-    if (digits->length == 0 || (digits->length == 1 && digits->value <= SLOT_COUNT))
-        return 0;
-    explorer->focus = digits->focus_before;
-    explorer->tab = digits->tab_before;
-    explorer->zoom = digits->zoom_before;
-    return digits->value;
-}
-
-void actions_press(struct explorer *explorer, const char *key)
-{
-    if (explorer->prompt.lead) {
-        if (prompt_press(&explorer->prompt, key))
-            finder_begin(explorer, explorer->prompt.text.text);
-        return;
-    }
-    const struct action *action = action_for(explorer, key);
-    struct request request = { .key = key, .argument = action ? action->argument : 0 };
-    if (key[0] >= '0' && key[0] <= '9') {
-        note_digit(explorer, (unsigned)(key[0] - '0'));
-    } else {
-        if (action && action->takes_count && !action->only_in_timeline)
-            request.count = take_count(explorer);
-        explorer->digits.length = 0;
-    }
-    if (action)
+    request.argument = action->argument;
+    if (action->is_jump && explorer->cover == COVER_NONE)
+        trail_note(explorer);
+    if (action->call)
+        action->call(explorer);
+    else
         action->run(explorer, &request);
+}
+
+const char *action_hint(const struct explorer *explorer, const struct action *action)
+{
+    if (action->call == (trace_is_capture(explorer->trace) ? toggle_diff_mode : jump_to_waker))
+        return NULL;
+    if (explorer->cover != COVER_NONE && action->run == close_or_quit)
+        return action->hints[explorer->mode] ? "close" : NULL;
+    if (explorer->cover != COVER_NONE && action->run == move_rows)
+        return action->argument > 0 ? "down" : "up";
+    return action_is_available(explorer, action) ? action->hints[explorer->mode] : NULL;
 }

@@ -1,4 +1,4 @@
-/* Keys become actions through one table, from which the help and the key bar are made too. */
+/* One table of actions serves the keys, the commands, the settings, the help and the key bar. */
 #ifndef WEFT_UI_ACTIONS_H
 #define WEFT_UI_ACTIONS_H
 
@@ -6,28 +6,37 @@
 
 /* What a key asks for, and the count typed before it, or 0. */
 struct request {
-    const char *key;
+    int key_number; /* which of the action's keys it is, from 0 */
     int argument;
     uint64_t count;
 };
 
 struct action {
     const char *group; /* a heading in the help; NULL continues the one before */
-    const char *keys;  /* names, with blanks between */
+    const char *name;  /* that users' settings rely on */
+    const char *keys;  /* unless the settings have others */
     const char *help;
     const char *hints[MODE_COUNT]; /* for the key bar, or NULL */
+
+    /* One of the two. */
+    void (*call)(struct explorer *explorer);
     void (*run)(struct explorer *explorer, const struct request *request);
     int argument;
     bool takes_count;
     bool only_in_timeline;
     bool needs_schedule;
-    bool works_in_help;
+    bool works_on_cover;
+    bool is_jump; /* from which one may want to go back */
 };
 
 extern const struct action actions[];
 extern const size_t action_count;
 
-void actions_press(struct explorer *explorer, const char *key);
+/* NULL if there is none. */
+const struct action *action_named(const char *name);
+
+bool action_is_available(const struct explorer *explorer, const struct action *action);
+void action_run(struct explorer *explorer, const struct action *action, struct request request);
 
 /* What the key bar says of an action just now, or NULL. */
 const char *action_hint(const struct explorer *explorer, const struct action *action);

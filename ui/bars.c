@@ -3,9 +3,12 @@
 
 #include "actions.h"
 #include "cursor.h"
+#include "finder.h"
 #include "frame.h"
 #include "panes/pane.h"
 #include "prompt.h"
+#include "range.h"
+#include "weft/stint.h"
 
 enum {
     PROGRESS_CELLS = 10
@@ -146,6 +149,18 @@ void header_draw(struct explorer *explorer, const struct canvas *row)
     canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
 }
 
+/* Why the cursor's thread next leaves its cpu; empty if that is not known. */
+static struct word switch_reason(const struct explorer *explorer)
+{
+    const struct analysis *analysis = explorer->analysis;
+    if (!analysis->markers || explorer->cursor.slice == UNKNOWN || trace_is_flat(explorer->trace) ||
+        trace_is_listing(explorer->trace))
+        return (struct word){ "" };
+    struct stint stint = stint_from(analysis->survey, analysis->markers, explorer->cursor.slice);
+    bool is_known = stint.place.tid != NO_ID && stint.leaving != LEAVING_UNKNOWN;
+    return is_known ? stint_leaving_text(explorer->trace, &stint) : (struct word){ "" };
+}
+
 static struct sentence cursor_text(const struct explorer *explorer)
 {
     const struct place *place = &explorer->cursor.place;
@@ -171,6 +186,9 @@ static struct sentence cursor_text(const struct explorer *explorer)
         text_append(&text, " · cpu %s", trace_cpu_name(place->cpu).text);
     if (place->time != UNKNOWN)
         text_append(&text, " · %s", time_text(explorer, place->time).text);
+    struct word reason = switch_reason(explorer);
+    if (*reason.text)
+        text_append(&text, " · its run ends as %s", reason.text);
     return text;
 }
 
@@ -180,7 +198,7 @@ static int draw_message(const struct message *message, const struct canvas *rows
     if (!*message->text.text)
         return 0;
     bool has_lead = *message->lead.text != '\0';
-    int x = has_lead ? canvas_text(rows, 1, 0, message->role, "%s  ", message->lead.text) : 1;
+    int x = has_lead ? canvas_text(rows, 1, 0, message->role, "%s", message->lead.text) + 2 : 1;
     return canvas_paragraph(rows, x, 0, has_lead ? ROLE_TEXT : message->role, message->text.text);
 }
 
@@ -193,12 +211,17 @@ int status_height(const struct explorer *explorer, const struct canvas *screen)
 
 void status_draw(const struct explorer *explorer, const struct canvas *rows)
 {
-    int y = draw_message(&explorer->message, rows);
+    struct message message = explorer->message;
+    if (!*message.text.text && explorer->range.stage != RANGE_NONE)
+        message = (struct message){ ROLE_RANGE, { "range" }, range_text(explorer) };
+    int y = draw_message(&message, rows);
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
-    unsigned percent = browser_progress(explorer->browser);
-    bool is_searching = explorer->finder.is_under_way;
-    if (percent == NOT_SEEKING || (cursor_excerpt_index(explorer) != SIZE_MAX && !is_searching)) {
+    bool is_searching = finder_is_under_way(explorer);
+    unsigned percent = runner_progress(explorer->runners[is_searching ? JOB_SEARCH : JOB_EXCERPT]);
+    if (explorer->finder.is_in_rows)
+        percent = 0;
+    if (percent == NO_PROGRESS || (cursor_excerpt_index(explorer) != SIZE_MAX && !is_searching)) {
         canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
         return;
     }
@@ -219,8 +242,10 @@ void key_bar_draw(const struct explorer *explorer, const struct canvas *row)
     }
     for (size_t i = 0; i < action_count; i++) {
         const char *hint = action_hint(explorer, &actions[i]);
-        struct word key = text_word("%.*s", (int)strcspn(actions[i].keys, " "), actions[i].keys);
-        if (!hint || x + canvas_measure(key.text) + 1 + canvas_measure(hint) > row->area.width)
+        const char *keys = explorer->settings.keys[i].text;
+        struct word key = text_word("%.*s", (int)strcspn(keys, " "), keys);
+        if (!hint || !*keys ||
+            x + canvas_measure(key.text) + 1 + canvas_measure(hint) > row->area.width)
             continue;
         x = canvas_text(row, x, 0, ROLE_KEY, "%s", key.text);
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%s", hint) + 2;

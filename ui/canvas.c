@@ -13,8 +13,8 @@ enum {
     MOST_CELLS = 16 /* for one character: four bytes, each escaped */
 };
 
-static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░";
-static const wchar_t twins[] = L"-|+++++++++.^v>~#-";
+static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░━◆";
+static const wchar_t twins[] = L"-|+++++++++.^v>~#-=*";
 
 /* One character of text as the terminal will show it. */
 struct shown {
@@ -59,18 +59,30 @@ void canvas_use_theme(const struct theme *theme)
                   (short)theme->styles[role].background);
 }
 
+static attr_t attributes_of(const struct style *style)
+{
+    return (style->attributes & ATTRIBUTE_BOLD ? A_BOLD : 0) |
+           (style->attributes & ATTRIBUTE_DIM ? A_DIM : 0) |
+           (style->attributes & ATTRIBUTE_REVERSE ? A_REVERSE : 0) |
+           (style->attributes & ATTRIBUTE_UNDERLINE ? A_UNDERLINE : 0);
+}
+
+static short pair_of(const struct theme *theme, enum role role)
+{
+    const struct style *style = &theme->styles[role];
+    bool has_colour = style->foreground != DEFAULT_COLOUR || style->background != DEFAULT_COLOUR;
+    return (short)(has_colour ? role + 1 : 0);
+}
+
 static void use_role(const struct canvas *canvas, enum role role)
 {
+    if (canvas->area.height == 0)
+        return;
     if (canvas->highlight != ROLE_TEXT &&
         (role < ROLE_FIRST_THREAD || canvas->theme->thread_colours == 1))
         role = canvas->highlight;
-    const struct style *style = &canvas->theme->styles[role];
-    attr_t attributes = (style->attributes & ATTRIBUTE_BOLD ? A_BOLD : 0) |
-                        (style->attributes & ATTRIBUTE_DIM ? A_DIM : 0) |
-                        (style->attributes & ATTRIBUTE_REVERSE ? A_REVERSE : 0) |
-                        (style->attributes & ATTRIBUTE_UNDERLINE ? A_UNDERLINE : 0);
-    bool has_colour = style->foreground != DEFAULT_COLOUR || style->background != DEFAULT_COLOUR;
-    (wattr_set)(stdscr, attributes, (short)(has_colour ? role + 1 : 0), NULL);
+    (wattr_set)(stdscr, attributes_of(&canvas->theme->styles[role]), pair_of(canvas->theme, role),
+                NULL);
 }
 
 struct canvas canvas_begin(const struct theme *theme)
@@ -101,12 +113,18 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part)
         fit(part.width, part.x, canvas->area.width),
         fit(part.height, part.y, canvas->area.height),
     };
+    inner.transcript_x += canvas->transcript ? part.x : 0;
     return inner;
 }
 
 struct canvas canvas_for_measuring(const struct canvas *canvas)
 {
     return canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 0 });
+}
+
+struct canvas canvas_for_transcript(struct transcript *transcript, int width)
+{
+    return (struct canvas){ .area = { 0, 0, width, 0 }, .transcript = transcript };
 }
 
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight)
@@ -137,6 +155,24 @@ static int put(const struct canvas *canvas, int x, int y, const char *text, cons
     return x;
 }
 
+static void transcribe(const struct canvas *canvas, int x, const char *text)
+{
+    struct transcript *transcript = canvas->transcript;
+    int blanks = transcript ? canvas->transcript_x + x - transcript->width : -1;
+    if (blanks < 0 || !text[strspn(text, " ")])
+        return;
+    text_append(&transcript->text, "%*s%s", blanks, "", text);
+    transcript->width += blanks + canvas_measure(text);
+}
+
+void canvas_restyle(const struct canvas *canvas, int x, int width, enum role role)
+{
+    width = fit(width, x, canvas->area.width);
+    if (width > 0 && canvas->area.height > 0)
+        mvwchgat(stdscr, canvas->area.y, canvas->area.x + x, width,
+                 attributes_of(&canvas->theme->styles[role]), pair_of(canvas->theme, role), NULL);
+}
+
 int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const char *format, ...)
 {
     va_list arguments;
@@ -144,6 +180,7 @@ int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     use_role(canvas, role);
+    transcribe(canvas, x, text);
     x = put(canvas, x, y, text, text + strlen(text));
     free(text);
     return x;

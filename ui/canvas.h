@@ -6,16 +6,25 @@
 #define WEFT_UI_CANVAS_H
 
 #include "theme.h"
+#include "weft/text.h"
 
 struct rectangle {
     int x, y;
     int width, height;
 };
 
+/* The text of a row, as it has been drawn from left to right. */
+struct transcript {
+    struct sentence text;
+    int width;
+};
+
 struct canvas {
     const struct theme *theme;
     struct rectangle area;
-    enum role highlight; /* unless ROLE_TEXT, it replaces every role but a thread's */
+    enum role highlight;           /* unless ROLE_TEXT, it replaces every role but a thread's */
+    struct transcript *transcript; /* or NULL */
+    int transcript_x;
 };
 
 void canvas_use_theme(const struct theme *theme);
@@ -30,12 +39,18 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part);
 /* As wide, but nothing is drawn on it. What drawing returns tells how much room it takes. */
 struct canvas canvas_for_measuring(const struct canvas *canvas);
 
+/* A row that is only written down. */
+struct canvas canvas_for_transcript(struct transcript *transcript, int width);
+
 /* One row; unless the role is ROLE_TEXT, filled and highlighted with it. */
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight);
 
 /* Returns the column after the text. Text that is cut ends in an ellipsis. */
 int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const char *format, ...)
     PRINTF_LIKE(5, 6);
+
+/* Gives cells of the first row another look, whatever the highlight. */
+void canvas_restyle(const struct canvas *canvas, int x, int width, enum role role);
 
 /* Breaks text at blanks over the rows from `y`, which may be above the canvas. Returns the next. */
 int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, const char *text);

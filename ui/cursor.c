@@ -1,5 +1,7 @@
 #include "cursor.h"
 
+#include <inttypes.h>
+
 #include "finder.h"
 #include "timeline.h"
 #include "weft/format.h"
@@ -25,7 +27,7 @@ size_t cursor_excerpt_index(const struct explorer *explorer)
         return excerpt->reaches_end ? index - 1 : SIZE_MAX;
     /* The first record may be past the goal, unless it is the stream's first or the answer. */
     bool is_answer = excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
-    bool is_exact = excerpt->records[0].number == (goal.unit == GOAL_RECORD ? goal.ordinal : 1);
+    bool is_exact = excerpt->hits[0].record.number == (goal.unit == GOAL_RECORD ? goal.ordinal : 1);
     return index > 0 || is_exact || is_answer ? index : SIZE_MAX;
 }
 
@@ -34,11 +36,11 @@ static void read_ahead(struct explorer *explorer, size_t index)
     const struct excerpt *excerpt = explorer->excerpt;
     const struct place *place = &explorer->cursor.place;
     struct goal goal = position_goal(place);
-    if (place->stream == NO_STREAM || explorer->finder.is_under_way)
+    if (place->stream == NO_STREAM)
         return;
     bool is_answer = excerpt && excerpt->stream == place->stream &&
                      excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
-    bool has_room = index != SIZE_MAX && (index >= MARGIN || excerpt->records[0].number == 1) &&
+    bool has_room = index != SIZE_MAX && (index >= MARGIN || excerpt->hits[0].record.number == 1) &&
                     (index + MARGIN < excerpt->count || excerpt->reaches_end);
     struct goal coming = position_goal(&explorer->requested);
     bool is_coming =
@@ -47,28 +49,31 @@ static void read_ahead(struct explorer *explorer, size_t index)
     if (is_answer || has_room || is_coming)
         return;
     explorer->requested = *place;
-    browser_request(explorer->browser, place->stream, goal);
+    runner_send(
+        explorer->runners[JOB_EXCERPT],
+        excerpt_errand(explorer->trace, explorer->readers[JOB_EXCERPT], place->stream, goal));
     session_prefer(explorer->session, place->stream);
 }
 
 static void learn_from_excerpt(struct explorer *explorer, size_t index)
 {
     struct place *place = &explorer->cursor.place;
-    const struct record *records = explorer->excerpt->records;
-    place->record = records[index].number;
-    place->instruction = records[index].instruction;
+    const struct record *record = &explorer->excerpt->hits[index].record;
+    place->record = record->number;
+    place->instruction = record->instruction;
     if (trace_is_capture(explorer->trace)) {
         /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
-        if (!record_concerns(explorer->trace, &records[index], place->tid))
-            place->tid = records[index].tid;
-        place->cpu = records[index].cpu;
-        place->time = records[index].timestamp;
+        if (!record_concerns(explorer->trace, record, place->tid))
+            place->tid = record->tid;
+        place->cpu = record->cpu;
+        place->time = record->timestamp;
         return;
     }
-    place->tid = records[index].tid;
+    place->tid = record->tid;
     for (size_t i = index + 1; i-- > 0;) {
-        if (records[i].timestamp != UNKNOWN && records[i].tid == place->tid) {
-            place->time = clock_time(&explorer->trace->clock, records[i].timestamp, place->time);
+        record = &explorer->excerpt->hits[i].record;
+        if (record->timestamp != UNKNOWN && record->tid == place->tid) {
+            place->time = clock_time(&explorer->trace->clock, record->timestamp, place->time);
             break;
         }
     }
@@ -101,7 +106,7 @@ bool cursor_call_off_jump(struct explorer *explorer)
 {
     if (explorer->requested.stream == NO_STREAM || cursor_excerpt_index(explorer) != SIZE_MAX)
         return false;
-    browser_request(explorer->browser, NO_STREAM, (struct goal){ 0 });
+    runner_send(explorer->runners[JOB_EXCERPT], NULL);
     explorer->requested = place_nowhere();
     cursor_go(explorer, explorer->retreat);
     return true;
@@ -119,6 +124,12 @@ void cursor_go(struct explorer *explorer, struct place place)
 
 void cursor_refresh(struct explorer *explorer)
 {
+    struct excerpt *excerpt = runner_take(explorer->runners[JOB_EXCERPT]);
+    if (excerpt) {
+        errand_free((struct errand *)explorer->excerpt);
+        explorer->excerpt = excerpt;
+        explorer->requested = place_nowhere();
+    }
     const struct cursor before = explorer->cursor;
     complete_place(explorer);
     if (explorer->cursor.place.time != before.place.time ||
@@ -130,6 +141,29 @@ void cursor_go_to_slice(struct explorer *explorer, uint64_t row)
 {
     struct slice slice = slice_at(explorer->survey->slices, row);
     cursor_go(explorer, slice_place(&slice));
+}
+
+struct place place_of_hit(const struct hit *hit)
+{
+    struct place place = place_nowhere();
+    place.stream = hit->stream;
+    place.tid = hit->record.tid;
+    place.record = hit->record.number;
+    place.instruction = hit->record.instruction;
+    return place;
+}
+
+void cursor_go_to_hit(struct explorer *explorer, const struct hit *hit)
+{
+    cursor_go(explorer, place_of_hit(hit));
+}
+
+struct word cursor_position(const struct explorer *explorer)
+{
+    const struct cursor *cursor = &explorer->cursor;
+    if (cursor->place.stream == NO_STREAM && cursor->time != UNKNOWN)
+        return text_word("+%" PRIu64 "ns", survey_offset_ns(explorer->survey, cursor->time));
+    return position_text(explorer->trace, &cursor->place);
 }
 
 void cursor_go_to_thread(struct explorer *explorer, const struct thread *thread, uint64_t time)

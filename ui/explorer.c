@@ -3,11 +3,16 @@
 
 #include "actions.h"
 #include "cursor.h"
+#include "filter.h"
 #include "finder.h"
 #include "frame.h"
+#include "grouping.h"
 #include "jumps.h"
+#include "keys.h"
+#include "mouse.h"
 #include "overlay.h"
-#include "panes/pane.h"
+#include "panes/arrangement.h"
+#include "range.h"
 #include "terminal.h"
 #include "timeline.h"
 
@@ -17,7 +22,9 @@ static bool load_theme(struct explorer *explorer, struct error *error)
     const char *refusal = getenv("NO_COLOR");
     bool is_refused = options->color == COLOR_NEVER ||
                       (options->color == COLOR_AUTO && !options->theme && refusal && *refusal);
-    const char *name = options->theme ? options->theme : theme_default_name();
+    const char *usual =
+        *explorer->settings.theme.text ? explorer->settings.theme.text : theme_default_name();
+    const char *name = options->theme ? options->theme : usual;
     if (!theme_load(&explorer->theme, is_refused || terminal_colours() < 8 ? "mono" : name,
                     terminal_colours(), error))
         return false;
@@ -43,7 +50,12 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
     const struct explorer_options *options = explorer->options;
     pager_favour_this_thread(workspace->means.pager);
     explorer->session = session_start(explorer->trace, workspace, terminal_wake_fd());
-    explorer->browser = browser_new(explorer->trace, workspace->reader_bytes, terminal_wake_fd());
+    for (enum job job = 0; job < JOB_COUNT; job++)
+        explorer->runners[job] = runner_new(terminal_wake_fd());
+    /* Browsing has the most use for bookmarks. */
+    for (enum job job = 0; job < READING_JOBS; job++)
+        explorer->readers[job] =
+            readers_new(explorer->trace, workspace->reader_bytes / (job == JOB_EXCERPT ? 2 : 4));
     explorer->analysis = session_analysis(explorer->session);
     explorer->survey = explorer->analysis->survey;
     tables_lay_out(explorer);
@@ -57,6 +69,8 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
         actions_enter_diff_mode(explorer);
     if (options->report)
         explorer->wish = WISH_FIRST_ABSENTEE;
+    if (options->at)
+        explorer->wished = *options->at;
     if (options->at || options->first_violation)
         explorer->wish = options->at ? WISH_POSITION : WISH_FIRST_VIOLATION;
 }
@@ -66,6 +80,7 @@ static bool take_contrast(struct explorer *explorer, const struct contrast *cont
                           struct error *error)
 {
     if (contrast->comparison && !explorer->contrast) {
+        explorer->news++;
         explorer->contrast = contrast;
         explorer->diff = contrast->comparison->diff;
         timeline_follow(explorer);
@@ -86,19 +101,20 @@ static bool take_contrast(struct explorer *explorer, const struct contrast *cont
 static bool take_news(struct explorer *explorer, struct error *error)
 {
     const struct contrast *contrast = session_contrast(explorer->session);
-    explorer->analysis = session_analysis(explorer->session);
-    explorer->survey = explorer->analysis->survey;
-    struct excerpt *excerpt = browser_take(explorer->browser);
-    if (excerpt) {
-        free(explorer->excerpt);
-        explorer->excerpt = excerpt;
-        explorer->requested = place_nowhere();
-        finder_take_answer(explorer);
-    }
+    const struct analysis *analysis = session_analysis(explorer->session);
+    explorer->news += analysis != explorer->analysis;
+    explorer->analysis = analysis;
+    explorer->survey = analysis->survey;
     overlay_refresh(explorer);
     cursor_refresh(explorer);
-    return (!contrast || take_contrast(explorer, contrast, error)) &&
-           jump_grant_wish(explorer, error);
+    if ((contrast && !take_contrast(explorer, contrast, error)) ||
+        !jump_grant_wish(explorer, error))
+        return false;
+    grouping_refresh(explorer);
+    finder_refresh(explorer);
+    filter_refresh(explorer);
+    range_refresh(explorer);
+    return true;
 }
 
 static bool loop(struct explorer *explorer, struct error *error)
@@ -110,10 +126,40 @@ static bool loop(struct explorer *explorer, struct error *error)
         if (!terminal_wait())
             break;
         /* All waiting keys make one frame, which absorbs key repeat over a slow link. */
-        for (struct word key; !explorer->quitting && terminal_read_key(&key);)
-            actions_press(explorer, key.text);
+        for (struct input input; !explorer->quitting && input_read(&input);) {
+            if (*input.key.text)
+                keys_press(explorer, input.key.text);
+            else
+                mouse_take(explorer, input.mouse);
+        }
     }
     return true;
+}
+
+/* False if something is still at work, and so nothing may be freed. */
+static bool end(struct explorer *explorer)
+{
+    bool is_stopped = true;
+    finder_hide(explorer);
+    for (enum job job = 0; job < JOB_COUNT; job++)
+        is_stopped &= runner_stop(explorer->runners[job]);
+    if (!is_stopped)
+        return false;
+    for (enum job job = 0; job < READING_JOBS; job++)
+        readers_free(explorer->readers[job]);
+    for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
+        for (enum slot slot = 0; slot < SLOT_COUNT; slot++)
+            arrangement_clear(&explorer->arrangements[mode][slot]);
+    }
+    errand_free((struct errand *)explorer->excerpt);
+    errand_free((struct errand *)explorer->range.reckoning);
+    lanes_free(explorer->chosen_lanes);
+    pattern_free(explorer->finder.pattern);
+    free(explorer->filter.hits.items);
+    names_clear(&explorer->history);
+    tables_clear(&explorer->tables);
+    overlay_clear(&explorer->overlay);
+    return session_stop(explorer->session);
 }
 
 struct explorer_result explorer_run(const struct explorer_options *options,
@@ -125,8 +171,11 @@ struct explorer_result explorer_run(const struct explorer_options *options,
         .requested = place_nowhere(),
         .cursor.time = UNKNOWN,
         .violation = SIZE_MAX,
+        .followed_tid = NO_ID,
+        .finder.slot = SLOT_COUNT,
     };
-    if (!terminal_open(error))
+    if (!settings_load(&explorer.settings, error) ||
+        !terminal_open(explorer.settings.uses_mouse, error))
         return (struct explorer_result){ .failed = true };
     if (!load_theme(&explorer, error)) {
         terminal_close();
@@ -135,12 +184,5 @@ struct explorer_result explorer_run(const struct explorer_options *options,
     begin(&explorer, workspace);
     bool succeeded = loop(&explorer, error);
     terminal_close();
-
-    browser_free(explorer.browser);
-    free(explorer.excerpt);
-    pattern_free(explorer.finder.pattern);
-    tables_clear(&explorer.tables);
-    overlay_clear(&explorer.overlay);
-    return (struct explorer_result){ .failed = !succeeded,
-                                     .abandoned = !session_stop(explorer.session) };
+    return (struct explorer_result){ !succeeded, !end(&explorer), explorer.next_path };
 }

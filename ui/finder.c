@@ -1,82 +1,229 @@
 #include "finder.h"
 
-#include "cursor.h"
+#include <string.h>
 
-/* A step of 0 is forwards, from the cursor's own record on. */
+#include "cursor.h"
+#include "panes/arrangement.h"
+#include "terminal.h"
+#include "timeline.h"
+#include "weft/quest.h"
+#include "weft/sightings.h"
+#include "weft/worker.h"
+
+bool finder_parse(struct explorer *explorer, const char *text, struct sieve *sieve)
+{
+    struct error error;
+    if (!sieve_parse(text, explorer->survey, sieve, &error)) {
+        tell_error(explorer, &error);
+        return false;
+    }
+    if (explorer->survey->complete || !sieve_needs_survey(sieve, explorer->trace))
+        return true;
+    tell_note(explorer, "That needs the whole trace to be read; try again then.");
+    return false;
+}
+
+void finder_tell_runaway(struct explorer *explorer)
+{
+    tell(explorer, ROLE_WARNING, "",
+         text_sentence("The pattern takes too many steps; avoid repeats within repeats."));
+}
+
+static void give_up(struct explorer *explorer)
+{
+    finder_hide(explorer);
+    pattern_free(explorer->finder.pattern);
+    explorer->finder.pattern = NULL;
+    finder_tell_runaway(explorer);
+}
+
+/* Within the filter, if there is one. */
+static bool sieve_of_search(struct explorer *explorer, struct sieve *sieve)
+{
+    *sieve = explorer->filter.is_set ? explorer->filter.sieve : sieve_of_all();
+    return finder_parse(explorer, explorer->finder.text.text, sieve);
+}
+
+static void search_records(struct explorer *explorer, struct place from)
+{
+    struct sieve sieve;
+    if (sieve_of_search(explorer, &sieve))
+        runner_send(explorer->runners[JOB_SEARCH],
+                    quest_errand(explorer->survey, &sieve, explorer->readers[JOB_SEARCH], from,
+                                 explorer->finder.step, 1));
+}
+
+static void search_records_from_cursor(struct explorer *explorer)
+{
+    struct finder *finder = &explorer->finder;
+    struct place from = explorer->cursor.place;
+    bool wraps =
+        from.record == UNKNOWN || (finder->missed_step == finder->step && finder->step != 0 &&
+                                   cursor_is_at(explorer, &finder->missed_at));
+    from.record += finder->step > 0;
+    finder->slot = SLOT_COUNT;
+    finder->is_whole = wraps || from.stream == NO_STREAM ||
+                       (finder->step == 0 && from.stream == 0 && from.record == 1);
+    search_records(explorer, finder->is_whole ? place_nowhere() : from);
+}
+
+/* A step of 0 is forwards, from the cursor's own row or record on. */
 static void search(struct explorer *explorer, int step)
 {
     struct finder *finder = &explorer->finder;
-    const struct place *place = &explorer->cursor.place;
-    if (!finder->pattern || place->stream == NO_STREAM || place->record == UNKNOWN) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("%s", finder->pattern ? "The cursor is on no record to search from."
-                                                 : "There is no search to repeat: / starts one."));
+    finder_call_off(explorer);
+    explorer->message = (struct message){ 0 };
+    finder->step = step;
+    finder->is_shown = true;
+    if (finder->slot == SLOT_COUNT) {
+        search_records_from_cursor(explorer);
         return;
     }
-    const struct summary *summary = &explorer->survey->streams[place->stream].summary;
-    struct search_request request = { finder->expression, place->record - (step == 0),
-                                      summary->done ? summary->records : UNKNOWN, step < 0 };
-    browser_search(explorer->browser, place->stream, &request);
-    finder->is_under_way = true;
-    finder->step = step;
-    explorer->requested = place_nowhere();
-    explorer->message = (struct message){ 0 };
+    finder->rows_tried = 0;
+    finder->is_in_rows = true;
+    finder_refresh(explorer);
 }
 
-void finder_begin(struct explorer *explorer, const char *expression)
+void finder_begin(struct explorer *explorer, const char *text)
 {
     struct finder *finder = &explorer->finder;
-    struct error error;
-    struct pattern *pattern = *expression ? search_pattern(expression, &error) : NULL;
-    if (*expression && !pattern) {
-        tell(explorer, ROLE_WARNING, "", text_sentence("%.500s", error.message));
+    struct sieve sieve = sieve_of_all();
+    struct error ignored;
+    if (!*text) {
+        finder_step(explorer, 1);
         return;
     }
-    if (pattern) {
-        pattern_free(finder->pattern);
-        finder->pattern = pattern;
-        finder->expression = text_sentence("%s", expression);
-    }
-    search(explorer, pattern ? 0 : 1);
+    if (!finder_parse(explorer, text, &sieve))
+        return;
+    finder_hide(explorer);
+    pattern_free(finder->pattern);
+    finder->pattern = sieve_pattern(sieve.expressions[0].text, &ignored);
+    finder->text = text_sentence("%s", text);
+    finder->missed_step = 0;
+    bool has_terms = strcmp(text, sieve.expressions[0].text) != 0;
+    finder->slot =
+        pane_in(explorer, explorer->focus)->list && !has_terms ? explorer->focus : SLOT_COUNT;
+    search(explorer, 0);
 }
 
 void finder_step(struct explorer *explorer, int step)
 {
-    search(explorer, step);
+    if (explorer->finder.pattern)
+        search(explorer, step);
+    else
+        tell_note(explorer, "There is no search to repeat: / starts one.");
 }
 
-void finder_take_answer(struct explorer *explorer)
+/* Rows are drawn by the main thread, so it searches them, a moment at a time. */
+static void search_rows(struct explorer *explorer)
 {
     struct finder *finder = &explorer->finder;
-    const struct excerpt *excerpt = explorer->excerpt;
-    if (!finder->is_under_way)
+    bool is_list = pane_in(explorer, finder->slot)->list != NULL;
+    if (is_list && !arrangement_refresh(explorer, finder->slot))
         return;
-    finder->is_under_way = false;
-    struct word stream = trace_stream_name(explorer->trace, excerpt->stream);
-    if (excerpt->outcome == QUEST_RUNAWAY) {
-        pattern_free(finder->pattern);
-        finder->pattern = NULL;
-        tell(explorer, ROLE_WARNING, "",
-             text_sentence("The pattern takes too many steps; avoid repeats within repeats."));
-    } else if (excerpt->outcome == QUEST_MISSED) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("No %s record%s%s matches %.300s",
-                           finder->step >= 0 ? "later" : "earlier", *stream.text ? " of " : "",
-                           stream.text, finder->expression.text));
-    } else {
-        struct place place = place_nowhere();
-        place.stream = excerpt->stream;
-        place.record = excerpt->goal.ordinal;
-        cursor_go(explorer, place);
-        focus_on(explorer, SLOT_RECORDS);
+    uint64_t count = is_list ? arrangement_count(explorer, finder->slot) : 0;
+    uint64_t start = count > 0 ? arrangement_selection(explorer, finder->slot) : 0;
+    for (uint64_t start_ms = worker_monotonic_ms(); finder->rows_tried < count;
+         finder->rows_tried++) {
+        uint64_t distance = finder->rows_tried + (finder->step != 0);
+        uint64_t row = (finder->step < 0 ? start + count - distance : start + distance) % count;
+        if (pattern_match(finder->pattern,
+                          list_row_text(explorer, finder->slot,
+                                        arrangement_index(explorer, finder->slot, row))
+                              .text)) {
+            pane_move(explorer, finder->slot, (struct motion){ MOTION_TO, (int64_t)row });
+            finder->is_in_rows = false;
+            return;
+        }
+        if (pattern_ran_away(finder->pattern)) {
+            give_up(explorer);
+            return;
+        }
+        if (worker_monotonic_ms() - start_ms >= MOMENT_MS) {
+            finder->rows_tried++;
+            worker_wake(terminal_wake_fd());
+            return;
+        }
     }
+    finder->is_in_rows = false;
+    search_records_from_cursor(explorer);
+}
+
+static void take_answer(struct explorer *explorer, const struct quest *quest)
+{
+    struct finder *finder = &explorer->finder;
+    if (quest->hits.count > 0) {
+        finder->missed_step = 0;
+        cursor_go_to_hit(explorer, &quest->hits.items[0]);
+        if (explorer->focus != SLOT_TIMELINE)
+            focus_on(explorer, SLOT_RECORDS);
+    } else if (quest->end == SEARCH_RUNAWAY) {
+        give_up(explorer);
+    } else if (finder->step == 0 && !finder->is_whole) {
+        finder->is_whole = true;
+        search_records(explorer, place_nowhere());
+    } else if (finder->step < 0 && !quest->search.course.survey) {
+        tell_note(explorer, "No earlier record of this stream matches %.300s", finder->text.text);
+    } else if (finder->is_whole) {
+        tell_note(explorer, "No record matches %.300s", finder->text.text);
+    } else {
+        finder->missed_at = explorer->cursor.place;
+        finder->missed_step = finder->step;
+        tell_note(explorer, "No %s record matches %.300s; again goes on from the %s.",
+                  finder->step > 0 ? "later" : "earlier", finder->text.text,
+                  finder->step > 0 ? "start" : "end");
+    }
+}
+
+/* The timeline is marked once the search itself has had the cpus. */
+static void refresh_sightings(struct explorer *explorer)
+{
+    struct finder *finder = &explorer->finder;
+    struct runner *runner = explorer->runners[JOB_SIGHTINGS];
+    struct sieve sieve;
+    finder->sightings = finder->sightings ? finder->sightings : runner_take(runner);
+    if (finder->is_shown && finder->slot == SLOT_COUNT && finder->has_hit && !finder->sightings &&
+        !runner_is_out(runner) && explorer->survey->complete && !trace_is_flat(explorer->trace) &&
+        sieve_of_search(explorer, &sieve))
+        runner_send(runner, sightings_errand(explorer->survey, &sieve, timeline_subject(explorer)));
+}
+
+void finder_refresh(struct explorer *explorer)
+{
+    if (explorer->finder.is_in_rows)
+        search_rows(explorer);
+    struct quest *quest = runner_take(explorer->runners[JOB_SEARCH]);
+    if (quest) {
+        explorer->finder.has_hit |= quest->hits.count > 0;
+        take_answer(explorer, quest);
+        errand_free(&quest->errand);
+    }
+    refresh_sightings(explorer);
+}
+
+bool finder_is_under_way(const struct explorer *explorer)
+{
+    return explorer->finder.is_in_rows || runner_is_out(explorer->runners[JOB_SEARCH]);
 }
 
 bool finder_call_off(struct explorer *explorer)
 {
-    if (!explorer->finder.is_under_way)
-        return false;
-    explorer->finder.is_under_way = false;
-    browser_request(explorer->browser, NO_STREAM, (struct goal){ 0 });
-    return true;
+    bool was_under_way = finder_is_under_way(explorer);
+    explorer->finder.is_in_rows = false;
+    runner_send(explorer->runners[JOB_SEARCH], NULL);
+    return was_under_way;
+}
+
+void finder_forget_sightings(struct explorer *explorer)
+{
+    runner_send(explorer->runners[JOB_SIGHTINGS], NULL);
+    errand_free((struct errand *)explorer->finder.sightings);
+    explorer->finder.sightings = NULL;
+}
+
+void finder_hide(struct explorer *explorer)
+{
+    finder_call_off(explorer);
+    finder_forget_sightings(explorer);
+    explorer->finder.is_shown = explorer->finder.has_hit = false;
 }

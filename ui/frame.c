@@ -1,7 +1,8 @@
 #include "frame.h"
 
 #include "layout.h"
-#include "panes/pane.h"
+#include "panes/arrangement.h"
+#include "range.h"
 
 enum arm {
     ARM_LEFT = 1,
@@ -56,31 +57,54 @@ static int draw_title(const struct explorer *explorer, const struct canvas *row,
 {
     const struct pane *pane = pane_in(explorer, slot);
     struct sentence detail = pane->detail ? pane->detail(explorer) : text_sentence("%s", "");
+    struct sentence arranged = arrangement_detail(explorer, slot);
+    if (*arranged.text)
+        detail =
+            text_sentence("%.100s%s%.400s", arranged.text, *detail.text ? " · " : "", detail.text);
     bool is_tight =
         as_tab || canvas_measure(pane->name) + canvas_measure(detail.text) + 8 > row->area.width;
     x = canvas_text(row, x, 0, slot == explorer->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
                     (int)slot + 1, is_tight && pane->tab_name ? pane->tab_name : pane->name);
     /* Among tabs, only a thread's or a stream's name has room. */
-    if (*detail.text && (!as_tab || canvas_measure(detail.text) <= 10))
+    if (*detail.text && (!as_tab || *arranged.text || canvas_measure(detail.text) <= 10))
         x = canvas_text(row, x, 0, ROLE_FAINT, "%s· %s ", slot == explorer->focus ? " " : "",
                         detail.text);
     return x;
 }
 
+/* Returns the column of the next. */
+static int draw_tab(const struct explorer *explorer, const struct canvas *row, int x,
+                    enum slot slot)
+{
+    const struct pane *pane = pane_in(explorer, slot);
+    if (slot == SLOT_TIMELINE)
+        return x;
+    if (slot == explorer->tab)
+        return draw_title(explorer, row, x, slot, true) + 1;
+    if (row->area.width < 76)
+        return canvas_text(row, x, 0, ROLE_FAINT, " %d ", (int)slot + 1) + 1;
+    return canvas_text(row, x, 0, ROLE_FAINT, " %d %s ", (int)slot + 1,
+                       pane->tab_name ? pane->tab_name : pane->name) +
+           1;
+}
+
 static void draw_tabs(const struct explorer *explorer, const struct canvas *row)
 {
     int x = 0;
+    for (enum slot slot = 0; slot < SLOT_COUNT; slot++)
+        x = draw_tab(explorer, row, x, slot);
+}
+
+enum slot frame_tab_at(const struct explorer *explorer, int column)
+{
+    struct canvas row = canvas_for_transcript(NULL, explorer->body.width - 2);
+    int x = 0;
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
-        const struct pane *pane = pane_in(explorer, slot);
-        if (slot == explorer->tab)
-            x = draw_title(explorer, row, x, slot, true) + 1;
-        else if (slot != SLOT_TIMELINE && row->area.width >= 76)
-            x = canvas_text(row, x, 0, ROLE_FAINT, " %d %s ", (int)slot + 1,
-                            pane->tab_name ? pane->tab_name : pane->name) +
-                1;
-        else if (slot != SLOT_TIMELINE)
-            x = canvas_text(row, x, 0, ROLE_FAINT, " %d ", (int)slot + 1) + 1;
+        x = draw_tab(explorer, &row, x, slot);
+        if (column <= x)
+            return slot;
     }
+    return explorer->tab;
 }
 
 static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
@@ -103,14 +127,42 @@ static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
     }
 }
 
-static void draw_help(struct explorer *explorer, const struct canvas *canvas)
+static int draw_statistics(const struct explorer *explorer, const struct canvas *canvas, int top)
 {
+    const struct printout *printout = range_statistics(explorer);
+    if (!printout)
+        return canvas_paragraph(
+            canvas, 1, 0, ROLE_FAINT,
+            explorer->survey->complete ? "Counting…" : "They will be here once the trace is read.");
+    for (size_t i = 0; i < printout->lines.count; i++) {
+        const struct printed_line *line = &printout->lines.items[i];
+        canvas_text(canvas, 1, top + (int)i, line->is_heading ? ROLE_HEADING : ROLE_TEXT, "%s",
+                    line->text);
+    }
+    return (int)printout->lines.count;
+}
+
+static void draw_cover(struct explorer *explorer, const struct canvas *canvas)
+{
+    int (*draw)(const struct explorer *, const struct canvas *, int) =
+        explorer->cover == COVER_HELP ? help_draw : draw_statistics;
     struct rectangle box = { 0, 0, canvas->area.width, canvas->area.height };
     struct canvas content = inside(canvas, &box);
+    struct canvas nowhere = canvas_for_measuring(&content);
     struct canvas title = title_row(canvas, &box);
     draw_borders(canvas, &box, 1);
-    canvas_text(&title, 0, 0, ROLE_TITLE_FOCUSED, " Help ");
-    help_draw(explorer, &content);
+    int x = canvas_text(&title, 0, 0, ROLE_TITLE_FOCUSED, " %s ",
+                        explorer->cover == COVER_HELP ? "Help" : "Statistics");
+    if (explorer->cover == COVER_STATISTICS)
+        canvas_text(&title, x, 0, ROLE_FAINT, " · %s ",
+                    explorer->range.stage == RANGE_NONE ? "the whole trace"
+                                                        : range_text(explorer).text);
+
+    struct scroll *scroll = &explorer->cover_scroll;
+    scroll->height = content.area.height;
+    scroll->top = lesser(scroll->top, capped_difference((uint64_t)draw(explorer, &nowhere, 0),
+                                                        (uint64_t)scroll->height));
+    draw(explorer, &content, -(int)scroll->top);
 }
 
 void frame_draw(struct explorer *explorer)
@@ -123,10 +175,11 @@ void frame_draw(struct explorer *explorer)
                          text_sentence("The window is too small: weft needs %dx%d. q quits.",
                                        LEAST_WIDTH, LEAST_HEIGHT)
                              .text);
+        explorer->body = (struct rectangle){ 0 };
         canvas_end();
         return;
     }
-    int status_rows = explorer->shows_help ? 0 : status_height(explorer, &screen);
+    int status_rows = explorer->cover != COVER_NONE ? 0 : status_height(explorer, &screen);
     struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
     struct canvas body =
         canvas_part(&screen, (struct rectangle){ 0, 1, width, height - 2 - status_rows });
@@ -134,8 +187,9 @@ void frame_draw(struct explorer *explorer)
         canvas_part(&screen, (struct rectangle){ 0, height - 1 - status_rows, width, status_rows });
     struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);
     header_draw(explorer, &header);
-    if (explorer->shows_help)
-        draw_help(explorer, &body);
+    explorer->body = body.area;
+    if (explorer->cover != COVER_NONE)
+        draw_cover(explorer, &body);
     else
         draw_panes(explorer, &body);
     status_draw(explorer, &status);

@@ -3,7 +3,8 @@
 #include "frame.h"
 
 enum {
-    TEXT_COLUMN = 17
+    TEXT_COLUMN = 17,
+    NAME_WIDTH = 21,
 };
 
 static const struct {
@@ -20,6 +21,9 @@ static const struct {
       "that ran in a column that is mostly idle" },
     { "(blank)", ROLE_FAINT, "no traced thread is known to be there, which need not mean idle" },
     { "▲", ROLE_WARNING, "a finding; in diff mode, a foreign CPU_ID marker" },
+    { "◆", ROLE_MATCH, "a match of the search" },
+    { "░░░", ROLE_FAINT, "another thread than the one that is followed" },
+    { "─━━─", ROLE_CURSOR, "in the last row, the whole trace and the part that is shown" },
     { "AAA", ROLE_DIVERGENT, "in diff mode, work that the two sides run differently" },
 };
 
@@ -36,28 +40,40 @@ static int draw_heading(const struct canvas *canvas, int y, const char *heading)
     return y + 2;
 }
 
-static int draw_contents(const struct canvas *canvas, int top)
+/* With the name that binds keys to it, if there is room. */
+static int draw_action(const struct explorer *explorer, const struct canvas *canvas, int y,
+                       size_t index)
+{
+    bool has_name = canvas->area.width >= 76;
+    int text_width = (int)lesser((uint64_t)(canvas->area.width - (has_name ? NAME_WIDTH : 0)), 100);
+    struct canvas left =
+        canvas_part(canvas, (struct rectangle){ 0, 0, text_width, canvas->area.height });
+    if (has_name)
+        canvas_text(canvas, text_width + 1, y, ROLE_FAINT, ":%s", actions[index].name);
+    return draw_entry(&left, y, ROLE_KEY, explorer->settings.keys[index].text, actions[index].help);
+}
+
+int help_draw(const struct explorer *explorer, const struct canvas *canvas, int top)
 {
     int y = top - 1;
     for (size_t i = 0; i < action_count; i++) {
         if (actions[i].group)
             y = draw_heading(canvas, y, actions[i].group);
-        y = draw_entry(canvas, y, ROLE_KEY, actions[i].keys, actions[i].help);
+        y = draw_action(explorer, canvas, y, i);
     }
     y = draw_entry(canvas, y, ROLE_KEY, "25j, 03k",
                    "a count repeats a move; give it two digits if it is below 7");
+    y = draw_heading(canvas, y, "Terms before a pattern, for a search or filter of records");
+    y = draw_entry(
+        canvas, y, ROLE_KEY, "thread:162",
+        "also cpu:3, type:read, pc:0x400-0x4ff, address:0x7f00+64, from:+1ms and to:50%");
+    y = draw_heading(canvas, y, "Mouse");
+    y = draw_entry(canvas, y, ROLE_KEY, "click",
+                   "select a row, a time or a tab; on a heading, sort");
+    y = draw_entry(canvas, y, ROLE_KEY, "drag", "select a range in the timeline, or move a border");
+    y = draw_entry(canvas, y, ROLE_KEY, "wheel", "scroll; with Ctrl, zoom the timeline");
     y = draw_heading(canvas, y, "In the timeline");
     for (size_t i = 0; i < LENGTH(legend); i++)
         y = draw_entry(canvas, y, legend[i].role, legend[i].sample, legend[i].meaning);
     return y - top;
-}
-
-void help_draw(struct explorer *explorer, const struct canvas *canvas)
-{
-    struct scroll *scroll = &explorer->help_scroll;
-    struct canvas nowhere = canvas_for_measuring(canvas);
-    scroll->height = canvas->area.height;
-    scroll->top = lesser(scroll->top, capped_difference((uint64_t)draw_contents(&nowhere, 0),
-                                                        (uint64_t)scroll->height));
-    draw_contents(canvas, -(int)scroll->top);
 }

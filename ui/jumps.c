@@ -1,6 +1,7 @@
 #include "jumps.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "cursor.h"
 
@@ -37,16 +38,14 @@ void jump_by_violation(struct explorer *explorer, int step)
         jump_to_finding(explorer, (from + count + (size_t)step) % count);
 
     } else if (trace_is_listing(explorer->trace)) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("A schedule file is checked against its trace: open that, or add "
-                           "--first-violation."));
+        tell_note(explorer, "A schedule file is checked against its trace: open that, or add "
+                            "--first-violation.");
     } else if (explorer->survey->complete) {
         tell(explorer, ROLE_GOOD, "",
              text_sentence("No violation: every check that applies has passed."));
     } else {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence(
-                 "No violation so far. The cursor will go to the first once all is checked."));
+        tell_note(explorer,
+                  "No violation so far. The cursor will go to the first once all is checked.");
     }
     if (is_first && !explorer->survey->complete)
         explorer->wish = WISH_FIRST_VIOLATION;
@@ -57,7 +56,7 @@ void jump_to_other_place(struct explorer *explorer)
     const struct findings *findings = &explorer->analysis->report.findings;
     size_t index = (size_t)explorer->scrolls[MODE_EXPLORE][SLOT_VERDICTS].selected;
     if (index >= findings->count || findings->items[index].other.stream == NO_STREAM) {
-        tell(explorer, ROLE_NOTE, "", text_sentence("The selected finding names no other record."));
+        tell_note(explorer, "The selected finding names no other record.");
     } else if (cursor_is_at(explorer, &findings->items[index].other)) {
         jump_to_finding(explorer, index);
     } else {
@@ -90,18 +89,12 @@ void jump_to_divergence(struct explorer *explorer, uint64_t index)
          text_word("▲ %" PRIu64 "/%" PRIu64, index + 1, diff->stop_count).text, text);
 }
 
-static bool is_before_time(const void *row, const void *time)
-{
-    return ((const struct divergence *)row)->place.time < *(const uint64_t *)time;
-}
-
 void jump_by_divergence(struct explorer *explorer, int step)
 {
     const struct diff *diff = explorer->diff;
     uint64_t count = diff ? diff->stop_count : 0;
     if (shows_pairs(explorer)) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("Different runs have no instructions to line up."));
+        tell_note(explorer, "Different runs have no instructions to line up.");
         return;
     }
     if (count == 0) {
@@ -114,14 +107,12 @@ void jump_by_divergence(struct explorer *explorer, int step)
     uint64_t from = explorer->scrolls[MODE_DIFF][SLOT_EVENTS].selected;
     struct divergence selected = divergence_at(diff->stops, from);
     if (selected.place.stream != NO_STREAM && !cursor_is_at(explorer, &selected.place))
-        from = table_search(diff->stops, 0, count, is_before_time, &explorer->cursor.time) -
-               (step > 0);
+        from = diff_first_stop_from(diff, explorer->cursor.time) - (step > 0);
     uint64_t next = from + (uint64_t)step;
     if (next < count)
         jump_to_divergence(explorer, next);
     else
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("No %s divergence.", step > 0 ? "later" : "earlier"));
+        tell_note(explorer, "No %s divergence.", step > 0 ? "later" : "earlier");
 }
 
 void jump_by_migration(struct explorer *explorer, int step)
@@ -130,8 +121,7 @@ void jump_by_migration(struct explorer *explorer, int step)
     const struct thread *thread = cursor_thread(explorer);
     uint64_t row = explorer->cursor.slice;
     if (!thread || row == UNKNOWN) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("The cursor is not on a thread that has been read."));
+        tell_note(explorer, "The cursor is not on a thread that has been read.");
         return;
     }
     /* From inside a slice, the migration that began it is the previous one. */
@@ -154,23 +144,21 @@ void jump_by_migration(struct explorer *explorer, int step)
         tell(explorer, ROLE_TEXT, "", text);
         return;
     }
-    tell(explorer, ROLE_NOTE, "",
-         text_sentence("%s has no %s migration%s.", text_thread(thread->tid).text,
-                       step > 0 ? "later" : "earlier", thread->done ? "" : " so far"));
+    tell_note(explorer, "%s has no %s migration%s.", text_thread(thread->tid).text,
+              step > 0 ? "later" : "earlier", thread->done ? "" : " so far");
 }
 
 void jump_to_waker(struct explorer *explorer)
 {
     struct slice run = { 0 };
     if (!trace_is_capture(explorer->trace)) {
-        tell(explorer, ROLE_NOTE, "", text_sentence("Only a kernel capture has wake-ups."));
+        tell_note(explorer, "Only a kernel capture has wake-ups.");
         return;
     }
     if (explorer->cursor.slice != UNKNOWN)
         run = slice_at(explorer->survey->slices, explorer->cursor.slice);
     if (run.records_since_ready == 0) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("The capture does not show what made the thread at the cursor ready."));
+        tell_note(explorer, "The capture does not show what made the thread at the cursor ready.");
         return;
     }
     struct place place = place_nowhere();
@@ -186,23 +174,74 @@ void jump_to_waker(struct explorer *explorer)
 static bool grant_position(struct explorer *explorer, struct error *error)
 {
     struct place place;
+    enum wish wish = explorer->wish;
     enum resolution resolution =
-        position_resolve(explorer->options->at, explorer->survey, &place, error);
+        position_resolve(&explorer->wished, explorer->survey, &place, error);
     if (resolution == POSITION_FOUND) {
         cursor_go(explorer, place);
         /* An ordinal is taken on trust at first, and looked at again once its stream is read. */
         if (!explorer->survey->streams[place.stream].summary.done)
-            explorer->wish = WISH_POSITION;
+            explorer->wish = wish;
     } else if (resolution == POSITION_NEEDS_SCAN) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("The cursor will go to the position once the trace is read."));
+        tell_note(explorer, "The cursor will go to the position once the trace is read.");
+    } else if (wish == WISH_TYPED_POSITION) {
+        explorer->wish = WISH_NONE;
+        tell_error(explorer, error);
+        return true;
     }
     return resolution != POSITION_ABSENT;
 }
 
+bool jump_to_position(struct explorer *explorer, const char *text, struct error *error)
+{
+    struct position position;
+    uint32_t stream = explorer->cursor.place.stream;
+    if (!position_parse(text, &position, error))
+        return false;
+    /* A bare ordinal is within the cursor's stream. */
+    if (position.scope == SCOPE_TRACE && position.unit <= AT_INSTRUCTION && stream != NO_STREAM)
+        position_parse(text_sentence("%s:%s", trace_stream_name(explorer->trace, stream).text,
+                                     text + strspn(text, " :@"))
+                           .text,
+                       &position, error);
+    explorer->wished = position;
+    explorer->wish = WISH_TYPED_POSITION;
+    return grant_position(explorer, error);
+}
+
+static void open_window(struct explorer *explorer, int step)
+{
+    const char *path = explorer->trace->window_paths[step > 0];
+    if (!path) {
+        tell_note(explorer, "There is no %s tracing window.", step > 0 ? "later" : "earlier");
+    } else if (explorer->options->pairing || explorer->options->driver) {
+        tell_note(explorer, "A second schedule belongs to this window alone.");
+    } else if (!explorer->survey->complete || (explorer->pairing && !explorer->contrast)) {
+        tell_note(explorer, "This window is still being read; try again then.");
+    } else {
+        explorer->next_path = path;
+        explorer->quitting = true;
+    }
+}
+
+void jump_by_window(struct explorer *explorer, int step)
+{
+    const struct thread *thread = cursor_thread(explorer);
+    uint64_t row = explorer->cursor.slice;
+    while (thread && row != UNKNOWN && (row += (uint64_t)step) >= thread->first &&
+           row < thread->end) {
+        if (slice_at(explorer->survey->slices, row).flags & SLICE_NEW_WINDOW) {
+            cursor_go_to_slice(explorer, row);
+            tell_note(explorer, "%s enters a new tracing window.", text_thread(thread->tid).text);
+            return;
+        }
+    }
+    open_window(explorer, step);
+}
+
 bool jump_grant_wish(struct explorer *explorer, struct error *error)
 {
-    if (explorer->wish == WISH_POSITION)
+    if (explorer->wish == WISH_POSITION || explorer->wish == WISH_TYPED_POSITION)
         return grant_position(explorer, error);
     if (explorer->wish == WISH_FIRST_VIOLATION) {
         explorer->wish = WISH_NONE;

@@ -9,6 +9,10 @@
 #include "panes/pane.h"
 #include "timeline.h"
 
+enum {
+    LEAST_PANE = 10
+};
+
 static int between(int least, int wanted, int most)
 {
     int fitted = wanted < most ? wanted : most;
@@ -20,11 +24,19 @@ static int rows_for(uint64_t count)
     return (int)lesser(count, 1000);
 }
 
+/* Where the mouse has put a border, that holds as far as there is room. */
+static int sized(const struct explorer *explorer, enum border border, int usual, int least,
+                 int most)
+{
+    return explorer->sizes[border] > 0 ? between(least, explorer->sizes[border], most) : usual;
+}
+
 static struct layout narrow(const struct explorer *explorer, int width, int height)
 {
     struct layout layout = { .has_tabs = true };
     int inner = height - 3;
-    int lanes = between(2, rows_for(timeline_row_count(explorer)) + 1, (inner + 1) / 2);
+    int lanes = between(2, rows_for(timeline_row_count(explorer)) + 2, (inner + 1) / 2);
+    lanes = sized(explorer, BORDER_TIMELINE, lanes, 2, inner - 2);
     layout.boxes[SLOT_TIMELINE] = (struct rectangle){ 0, 0, width, lanes + 2 };
     layout.boxes[explorer->tab] = (struct rectangle){ 0, lanes + 1, width, height - lanes - 1 };
     return layout;
@@ -39,6 +51,7 @@ static struct layout flat(const struct explorer *explorer, int width, int height
     if (trace_is_report(explorer->trace) && explorer->analysis->report.findings.count > 0)
         verdicts = between(verdicts, height - rows_for(explorer->tables.printout.lines.count) - 4,
                            height / 2);
+    verdicts = sized(explorer, BORDER_VERDICTS, verdicts, 1, height - 5);
     layout.boxes[SLOT_RECORDS] = (struct rectangle){ 0, 0, width, height - verdicts - 1 };
     layout.boxes[SLOT_VERDICTS] =
         (struct rectangle){ 0, height - verdicts - 2, width, verdicts + 2 };
@@ -51,10 +64,12 @@ static struct layout wide(const struct explorer *explorer, int width, int height
     int inner = height - 4;
     int verdicts = between(1, is_diff ? 6 : rows_for(explorer->analysis->report.findings.count),
                            between(1, inner / 5, is_diff ? 6 : 5));
-    int wanted = rows_for(greater(timeline_row_count(explorer),
+    verdicts = sized(explorer, BORDER_VERDICTS, verdicts, 1, inner - 6);
+    int wanted = rows_for(greater(timeline_row_count(explorer) + 1,
                                   lesser(explorer->survey->threads.count, 24))) +
                  1;
     int top = between(3, wanted, (inner - verdicts) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
+    top = sized(explorer, BORDER_TIMELINE, top, 2, inner - verdicts - 2);
     int middle = inner - verdicts - top;
 
     int thread = thread_label_width(explorer) + tid_width(explorer);
@@ -67,6 +82,11 @@ static struct layout wide(const struct explorer *explorer, int width, int height
                          width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = between(time_width(explorer) + 2 * cpu_width(explorer) + 15, width / 5,
                           time_width(explorer) + 38);
+    threads = sized(explorer, BORDER_THREADS, threads, LEAST_PANE, width - 3 * LEAST_PANE);
+    events = sized(explorer, BORDER_EVENTS, events, LEAST_PANE, width - 3 * LEAST_PANE);
+    if (explorer->sizes[BORDER_EVENTS] > 0 || explorer->sizes[BORDER_MARKERS] > 0)
+        markers = between(LEAST_PANE, sized(explorer, BORDER_MARKERS, markers, 1, width),
+                          width - events - LEAST_PANE);
 
     struct layout layout = { 0 };
     layout.boxes[SLOT_THREADS] = (struct rectangle){ 0, 0, threads + 1, top + 2 };

@@ -13,14 +13,20 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "input.h"
 #include "weft/explorer.h"
 #include "weft/worker.h"
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
 
+/* Buttons and drags, in the SGR form, which has no limit on the column. */
+static const char mouse_on[] = "\033[?1002h\033[?1006h";
+static const char mouse_off[] = "\033[?1006l\033[?1002l";
+
 static SCREEN *screen;
-static int wake_pipe[2];
+static int wake_pipe[2] = { -1, -1 };
+static bool reports_mouse;
 static struct termios saved_modes;
 static struct sentence reset_sequence;
 static struct sigaction previous_fatal[LENGTH(fatal_signals)];
@@ -76,6 +82,7 @@ static void install_handlers(void)
 static void prepare_reset(void)
 {
     static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+    reset_sequence = text_sentence("%s", reports_mouse ? mouse_off : "");
     for (size_t i = 0; i < LENGTH(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
@@ -91,11 +98,24 @@ static void adopt_size(void)
     terminal_forget_screen();
 }
 
-bool terminal_open(struct error *error)
+void terminal_send(const char *sequence)
+{
+    fputs(sequence, stdout);
+    fflush(stdout);
+}
+
+static void switch_mouse(const char *sequence)
+{
+    if (reports_mouse)
+        terminal_send(sequence);
+}
+
+bool terminal_open(bool uses_mouse, struct error *error)
 {
     const char *name = getenv("TERM");
     setlocale(LC_CTYPE, "");
-    if (pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0 || tcgetattr(STDIN_FILENO, &saved_modes) != 0)
+    if ((wake_pipe[0] < 0 && pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0) ||
+        tcgetattr(STDIN_FILENO, &saved_modes) != 0)
         return error_system(error, "the terminal");
     install_handlers(); /* before curses, which then leaves these signals alone */
     screen = newterm(NULL, stdout, stdin);
@@ -108,6 +128,7 @@ bool terminal_open(struct error *error)
                          "cannot draw on a terminal of type \"%s\"; set TERM to one such as "
                          "xterm-256color, or use `weft info`",
                          name ? name : "");
+    reports_mouse = uses_mouse && tigetstr("kmous");
     prepare_reset();
     is_taken = true;
     cbreak();
@@ -115,6 +136,8 @@ bool terminal_open(struct error *error)
     nonl();
     keypad(stdscr, TRUE);
     nodelay(stdscr, TRUE);
+    input_prepare();
+    switch_mouse(mouse_on);
     curs_set(0);
     if (!getenv("ESCDELAY"))
         set_escdelay(25);
@@ -126,6 +149,7 @@ bool terminal_open(struct error *error)
 
 void terminal_close(void)
 {
+    switch_mouse(mouse_off);
     is_taken = false;
     endwin();
     delscreen(screen);
@@ -142,12 +166,14 @@ int terminal_wake_fd(void)
 
 static void suspend(void)
 {
+    switch_mouse(mouse_off);
     endwin();
     is_taken = false;
     handle(SIGTSTP, SIG_DFL, NULL);
     raise(SIGTSTP);
     handle(SIGTSTP, on_signal, NULL);
     is_taken = true;
+    switch_mouse(mouse_on);
     was_resized = true;
 }
 
@@ -167,61 +193,6 @@ bool terminal_wait(void)
         adopt_size();
     }
     return !ending_signal && !(sources[0].revents & (POLLHUP | POLLERR | POLLNVAL));
-}
-
-static struct word name_of_code(wint_t code)
-{
-    static const struct {
-        wint_t code;
-        const char *name;
-    } names[] = {
-        { KEY_UP, "Up" },       { KEY_DOWN, "Down" },
-        { KEY_LEFT, "Left" },   { KEY_RIGHT, "Right" },
-        { KEY_PPAGE, "PgUp" },  { KEY_NPAGE, "PgDn" },
-        { KEY_HOME, "Home" },   { KEY_END, "End" },
-        { KEY_ENTER, "Enter" }, { KEY_BTAB, "S-Tab" },
-        { KEY_F(1), "F1" },     { KEY_F(10), "F10" },
-        { KEY_F(3), "F3" },     { KEY_BACKSPACE, "Backspace" },
-    };
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        if (names[i].code == code)
-            return text_word("%s", names[i].name);
-    }
-    return text_word("%s", "");
-}
-
-static struct word name_of_character(wint_t character)
-{
-    switch (character) {
-    case '\t':
-        return text_word("Tab");
-    case '\n':
-    case '\r':
-        return text_word("Enter");
-    case '\033':
-        return text_word("Esc");
-    case '\b':
-    case 0x7f:
-        return text_word("Backspace");
-    case ' ':
-        return text_word("Space");
-    default:
-        if (character < ' ')
-            return text_word("^%c", (char)('@' + character));
-        return character < 0x7f || MB_CUR_MAX > 1 ? text_word("%lc", character)
-                                                  : (struct word){ "" };
-    }
-}
-
-bool terminal_read_key(struct word *key)
-{
-    wint_t input;
-    for (int kind; (kind = get_wch(&input)) != ERR;) {
-        *key = kind == KEY_CODE_YES ? name_of_code(input) : name_of_character(input);
-        if (*key->text)
-            return true;
-    }
-    return false;
 }
 
 int terminal_colours(void)

@@ -1,4 +1,4 @@
-/* The terminal's life: taking it, reading keys, signals, and giving it back whatever happens.
+/* The terminal's life: taking it, signals, and giving it back whatever happens.
  *
  * Signal handlers only set a flag and write to the wake pipe, on which workers announce their news
  * too. The main thread sleeps in one poll for all of it, so an idle weft uses no CPU. */
@@ -8,7 +8,7 @@
 #include "weft/error.h"
 #include "weft/text.h"
 
-bool terminal_open(struct error *error);
+bool terminal_open(bool uses_mouse, struct error *error);
 
 /* If a signal asked weft to end, this then dies by that signal. */
 void terminal_close(void);
@@ -19,8 +19,8 @@ int terminal_wake_fd(void);
 /* Sleeps until there is a key or news. False if weft should end. */
 bool terminal_wait(void);
 
-/* A key's name, as the table of actions spells it: "j", "Down", "^F". False if none is waiting. */
-bool terminal_read_key(struct word *key);
+/* A control sequence of our own making, between frames. */
+void terminal_send(const char *sequence);
 
 /* How many colours the terminal has; 0 for none. */
 int terminal_colours(void);

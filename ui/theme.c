@@ -1,9 +1,10 @@
 #include "theme.h"
 
-#include <ini.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "ini_file.h"
 #include "theme_files.h"
 #include "weft/explorer.h"
 
@@ -26,6 +27,7 @@ static const char *const role_names[ROLE_FIRST_THREAD] = {
     [ROLE_CURSOR_CELL] = "cursor.cell",
     [ROLE_DIVERGENT] = "divergent",
     [ROLE_MATCH] = "match",
+    [ROLE_RANGE] = "range",
     [ROLE_RECORD_DATA] = "record.data",
     [ROLE_RECORD_TIMESTAMP] = "record.timestamp",
     [ROLE_RECORD_CPU] = "record.cpu",
@@ -40,6 +42,8 @@ static const struct style plain = { DEFAULT_COLOUR, DEFAULT_COLOUR, 0 };
 struct loader {
     struct theme *theme;
     int colours;
+    size_t entries;
+    size_t thread_colours; /* that this file has given */
 };
 
 static int index_of(const char *word, const char *const *names, size_t count)
@@ -59,7 +63,7 @@ static int parse_colour(const char *word)
     return index_of(word, colour_names, LENGTH(colour_names));
 }
 
-static bool parse_style(char *text, struct style *style)
+static bool parse_style(char *text, struct style *style, struct error *error)
 {
     *style = plain;
     int *colour = &style->foreground;
@@ -71,19 +75,22 @@ static bool parse_style(char *text, struct style *style)
         else if (strcmp(word, "on") == 0)
             colour = &style->background;
         else if ((*colour = parse_colour(word)) < 0)
-            return false;
+            return error_set(error,
+                             "\"%s\" is neither a colour (a name such as red, or 0 to 255) nor one "
+                             "of on, bold, dim, reverse and underline",
+                             word);
     }
     return true;
 }
 
-static bool choose_style(const char *value, int colours, struct style *chosen)
+static bool choose_style(const char *value, int colours, struct style *chosen, struct error *error)
 {
     struct sentence copy = text_sentence("%s", value);
     bool found = false;
     char *rest = copy.text;
     for (char *choice; (choice = strsep(&rest, "|"));) {
         struct style style;
-        if (!parse_style(choice, &style))
+        if (!parse_style(choice, &style, error))
             return false;
         if (!found && style.foreground < colours && style.background < colours) {
             *chosen = style;
@@ -93,34 +100,105 @@ static bool choose_style(const char *value, int colours, struct style *chosen)
     return true;
 }
 
-static int take_line(void *context, const char *section, const char *name, const char *value)
+static const struct theme_file *built_in(const char *name)
+{
+    for (const struct theme_file *file = theme_files; file->name; file++) {
+        if (strcmp(file->name, name) == 0)
+            return file;
+    }
+    return NULL;
+}
+
+static bool take_style(void *context, struct ini_entry entry, struct error *error)
 {
     struct loader *loader = context;
     struct theme *theme = loader->theme;
-    int role = -1;
-    if (strcmp(section, "roles") == 0)
-        role = index_of(name, role_names, LENGTH(role_names));
-    else if (strcmp(section, "threads") == 0 && theme->thread_colours < MOST_THREAD_COLOURS)
-        role = ROLE_FIRST_THREAD + (int)theme->thread_colours++;
-    return role >= 0 && choose_style(value, loader->colours, &theme->styles[role]);
+    int role = index_of(entry.name, role_names, LENGTH(role_names));
+    if (strcmp(entry.section, "threads") == 0) {
+        if (strcmp(entry.name, "colour") != 0 && strcmp(entry.name, "color") != 0)
+            return error_set(error, "each line of [threads] is colour = STYLE");
+        if (loader->thread_colours == MOST_THREAD_COLOURS)
+            return error_set(error, "there may be at most %d colours of threads",
+                             MOST_THREAD_COLOURS);
+        role = ROLE_FIRST_THREAD + (int)loader->thread_colours++;
+        theme->thread_colours = loader->thread_colours;
+    } else if (strcmp(entry.section, "roles") != 0) {
+        return error_set(error, "\"%s\" is in neither [roles] nor [threads]", entry.name);
+    } else if (role < 0) {
+        return error_set(error, "there is no role \"%s\"", entry.name);
+    }
+    return choose_style(entry.value, loader->colours, &theme->styles[role], error);
 }
 
-bool theme_load(struct theme *theme, const char *name, int colours, struct error *error)
+static bool load_built_in(struct theme *theme, const struct theme_file *file, int colours,
+                          struct error *error)
 {
-    const struct theme_file *file = theme_files;
-    struct sentence names = { "" };
-    for (; file->name && strcmp(file->name, name) != 0; file++)
-        text_append(&names, "%s%s", *names.text ? ", " : "", file->name);
-    if (!file->name)
-        return error_set(error, "there is no theme \"%s\"; there are %s", name, names.text);
-
-    theme->thread_colours = 0;
+    theme->thread_colours = 1;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         theme->styles[role] = plain;
-    int bad_line = ini_parse_string(file->text, take_line, &(struct loader){ theme, colours });
-    theme->thread_colours = (size_t)greater(theme->thread_colours, 1);
-    return bad_line == 0 ||
-           error_set(error, "theme %s, line %d: not a role and a style", name, bad_line);
+    return ini_file_read_text(file->name, file->text, take_style,
+                              &(struct loader){ .theme = theme, .colours = colours }, error);
+}
+
+static bool take_users_entry(void *context, struct ini_entry entry, struct error *error)
+{
+    struct loader *loader = context;
+    bool is_first = loader->entries++ == 0;
+    if (strcmp(entry.section, "theme") != 0)
+        return take_style(loader, entry, error);
+    if (!is_first || strcmp(entry.name, "base") != 0 || !built_in(entry.value))
+        return error_set(error, "[theme] comes first, and has one line: base = a built-in theme");
+    return load_built_in(loader->theme, built_in(entry.value), loader->colours, error);
+}
+
+struct names theme_names(void)
+{
+    struct names names = { 0 };
+    struct names files;
+    struct error ignored;
+    char *directory = ini_file_path("themes");
+    for (const struct theme_file *file = theme_files; file->name; file++)
+        VECTOR_PUSH(&names, memory_string(file->name));
+    if (directory && path_list(directory, &files, &ignored)) {
+        for (size_t i = 0; i < files.count; i++) {
+            char *suffix = strrchr(files.items[i], '.');
+            if (!suffix || strcmp(suffix, ".ini") != 0)
+                continue;
+            *suffix = '\0';
+            if (!built_in(files.items[i]))
+                VECTOR_PUSH(&names, memory_string(files.items[i]));
+        }
+        names_clear(&files);
+    }
+    free(directory);
+    return names;
+}
+
+static bool refuse_name(const char *name, struct error *error)
+{
+    struct names names = theme_names();
+    struct sentence list = { "" };
+    for (size_t i = 0; i < names.count; i++)
+        text_append(&list, "%s%s", i > 0 ? ", " : "", names.items[i]);
+    names_clear(&names);
+    return error_set(error, "there is no theme \"%s\"; there are %s", name, list.text);
+}
+
+/* A user's theme is laid over a built-in one, so it need not name every role, nor a future one. */
+bool theme_load(struct theme *theme, const char *name, int colours, struct error *error)
+{
+    const struct theme_file *file = built_in(name);
+    bool is_path = strchr(name, '/') != NULL;
+    char *path =
+        is_path ? memory_string(name) : ini_file_path(text_sentence("themes/%s.ini", name).text);
+    bool is_users = is_path || (path && access(path, F_OK) == 0);
+    bool is_loaded =
+        (file || is_users || refuse_name(name, error)) &&
+        load_built_in(theme, file ? file : built_in(theme_default_name()), colours, error) &&
+        (!is_users || ini_file_read(path, take_users_entry,
+                                    &(struct loader){ .theme = theme, .colours = colours }, error));
+    free(path);
+    return is_loaded;
 }
 
 const char *theme_default_name(void)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "weft/error.h"
+#include "weft/path.h"
 
 enum {
     MOST_THREAD_COLOURS = 16,
@@ -31,6 +31,7 @@ enum role {
     ROLE_CURSOR_CELL,
     ROLE_DIVERGENT,
     ROLE_MATCH,
+    ROLE_RANGE,
     ROLE_RECORD_DATA,
     ROLE_RECORD_TIMESTAMP,
     ROLE_RECORD_CPU,
@@ -57,7 +58,10 @@ struct theme {
     size_t thread_colours;
 };
 
-/* For a terminal with so many colours. */
+/* The user's own and the built-in ones. The caller clears them. */
+struct names theme_names(void);
+
+/* For a terminal with so many colours. A name with a slash is a file's. */
 bool theme_load(struct theme *theme, const char *name, int colours, struct error *error);
 
 /* "light" if the terminal says that its background is, else "dark". */

@@ -11,7 +11,14 @@ static const struct diff_lanes *paired_lanes(const struct explorer *explorer)
 static const struct lanes *timeline_lanes(const struct explorer *explorer)
 {
     const struct diff_lanes *driven = driving_schedule(explorer) ? explorer->contrast->lanes : NULL;
+    if (explorer->chosen_lanes)
+        return explorer->chosen_lanes;
     return driven ? driven->work[SIDE_B] : explorer->analysis->lanes;
+}
+
+enum lane_subject timeline_subject(const struct explorer *explorer)
+{
+    return timeline_lanes(explorer)->subject;
 }
 
 size_t timeline_row_count(const struct explorer *explorer)
@@ -65,6 +72,12 @@ static uint64_t widest_scale(const struct explorer *explorer)
     return (duration(explorer) - 1) / columns_of(explorer) + 1;
 }
 
+struct zoom timeline_whole(const struct explorer *explorer)
+{
+    return (struct zoom){ timeline_origin(explorer), widest_scale(explorer),
+                          explorer->zoom.columns };
+}
+
 struct zoom timeline_window(const struct explorer *explorer)
 {
     struct zoom window = explorer->zoom;
@@ -100,9 +113,9 @@ static int64_t lane_of_cursor(const struct explorer *explorer)
                      schedule_find(side, slice.tid, cursor_own_instruction(explorer), &run);
         return found ? run.cpu : slice.cpu;
     }
-    if (slice.stream == NO_STREAM && explorer->analysis->lanes->subject == LANES_OF_CORES)
+    if (slice.stream == NO_STREAM && timeline_subject(explorer) == LANES_OF_CORES)
         return NO_ID;
-    return lanes_lane_of(explorer->analysis->lanes, explorer->survey, &slice);
+    return lanes_lane_of(timeline_lanes(explorer), explorer->survey, &slice);
 }
 
 void timeline_follow(struct explorer *explorer)
@@ -183,9 +196,31 @@ void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan)
     uint64_t time = explorer->cursor.time == UNKNOWN ? window.start : explorer->cursor.time;
     if (pan)
         explorer->zoom.start = shifted(window.start, columns, window.ticks_per_column);
-    if (timeline_row_count(explorer) > 0)
-        point_at(explorer, row == SIZE_MAX ? 0 : row,
-                 within_trace(explorer, shifted(time, columns, window.ticks_per_column)));
+    time = within_trace(explorer, shifted(time, columns, window.ticks_per_column));
+    const struct thread *followed = survey_thread(explorer->survey, explorer->followed_tid);
+    if (followed) {
+        struct zoom zoom = explorer->zoom;
+        cursor_go_to_thread(explorer, followed, time);
+        explorer->zoom = zoom;
+        explorer->cursor.time = time;
+        timeline_reveal_cursor(explorer);
+    } else if (timeline_row_count(explorer) > 0) {
+        point_at(explorer, row == SIZE_MAX ? 0 : row, time);
+    }
+}
+
+void timeline_point(struct explorer *explorer, size_t index, uint64_t time)
+{
+    point_at(explorer, index, within_trace(explorer, time));
+}
+
+void timeline_toggle_following(struct explorer *explorer)
+{
+    const struct thread *thread = cursor_thread(explorer);
+    bool was_following = explorer->followed_tid != NO_ID;
+    explorer->followed_tid = thread && !was_following ? thread->tid : NO_ID;
+    if (!thread && !was_following)
+        tell_note(explorer, "The cursor is on no thread.");
 }
 
 void timeline_select_row(struct explorer *explorer, size_t index)

@@ -177,4 +177,7 @@ struct diff_lanes {
 struct diff_lanes *diff_lanes_new(const struct diff *diff);
 void diff_lanes_free(struct diff_lanes *lanes);
 
+/* The first of its stops that is not before a time, or their count. */
+uint64_t diff_first_stop_from(const struct diff *diff, uint64_t time);
+
 #endif

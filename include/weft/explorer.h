@@ -20,11 +20,13 @@ struct explorer_options {
     bool first_violation;
     const char *theme; /* or NULL */
     enum color_choice color;
+    const char *arguments; /* shell words that open the same files from anywhere; NULL for stdin */
 };
 
 struct explorer_result {
-    bool failed;    /* the error says why */
-    bool abandoned; /* background work is still running: exit without freeing what it uses */
+    bool failed;           /* the error says why */
+    bool abandoned;        /* background work is still running: exit without freeing what it uses */
+    const char *next_path; /* within the trace: the tracing window to open next; or NULL */
 };
 
 struct explorer_result explorer_run(const struct explorer_options *options,

@@ -39,6 +39,18 @@ static inline bool onlooker_agrees(struct onlooker onlooker, uint64_t done, uint
            onlooker.look(onlooker.context, (unsigned)lesser(share_of(100, done, whole), 99));
 }
 
+/* Where a record is stored, and as what. */
+struct origin {
+    uint64_t offset; /* in the unpacked part; UNKNOWN if the format does not keep it */
+    uint32_t part;
+    uint8_t size, code_size;
+    uint8_t bytes[12];
+    uint8_t code[16]; /* of its instruction */
+};
+
+struct cutting;
+struct mesh;
+
 /* Reads the records of one stream, on one thread. */
 struct reader;
 
@@ -74,7 +86,7 @@ struct format {
     bool (*reader_seek)(struct reader *reader, struct goal goal, struct onlooker onlooker);
     bool (*reader_next)(struct reader *reader, struct record *record);
 
-    /* The number of the latest record that the reader has passed. */
+    /* The number of the latest record that the reader has delivered or skipped. */
     uint64_t (*reader_tell)(const struct reader *reader);
 
     /* The bytes of its file that it has passed. Only where streams are BY_ADDRESS. */
@@ -85,10 +97,17 @@ struct format {
 
     const char *(*record_type)(const struct record *record);
 
-    /* One of the two: from a record alone, or from the reader that has just delivered it. */
+    /* At least one: from a record alone, or better from the reader that has just delivered it. */
     struct sentence (*record_text)(const struct trace *trace, uint32_t stream,
                                    const struct record *record);
     struct sentence (*reader_text)(const struct reader *reader);
+
+    /* These three may be NULL. `reader_sift` delivers the next record that passes a mesh, and gives
+     * up after record `last`. `records_before_part` needs no scan, and may be UNKNOWN. */
+    struct origin (*reader_origin)(const struct reader *reader);
+    bool (*reader_sift)(struct reader *reader, struct mesh *mesh, uint64_t last,
+                        struct record *record);
+    uint64_t (*records_before_part)(const struct trace *trace, uint32_t stream, uint32_t part);
 
     /* Only for a kernel capture: a copy, at least as new as what the index has published. */
     struct census (*take_census)(const struct trace *trace);
@@ -96,6 +115,9 @@ struct format {
     /* These two may be NULL if no slice has a system call and no trace a schedule file. */
     struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
     void (*read_claim)(const char *path, struct claim *claim);
+
+    /* Fills an empty directory. False, with errno set, on failure. May be NULL. */
+    bool (*write_cutting)(const struct cutting *cutting, const char *directory);
 
     /* Only for a format whose sharding is BY_OUTPUT. */
     void (*read_journal)(const struct trace *trace, struct journal *journal);

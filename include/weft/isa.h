@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "weft/text.h"
+
 enum isa {
     ISA_NONE,
     ISA_X86_64,
@@ -51,5 +53,9 @@ void isa_close(struct isa_decoder *decoder);
 /* The bytes must be exactly one instruction, or nothing is known. */
 struct facts isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                         size_t size);
+
+/* x86 is in AT&T syntax. Empty unless the bytes are exactly one instruction. */
+struct sentence isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                size_t size);
 
 #endif

@@ -31,7 +31,8 @@ TABLE_OF(span)
 enum lane_subject {
     LANES_OF_CPUS,
     LANES_OF_CORES,
-    LANES_OF_THREADS, /* when no cpu is known */
+    LANES_OF_THREADS,
+    LANES_OF_NODES,
 };
 
 struct lane {
@@ -52,8 +53,12 @@ void lanes_add(struct lanes *lanes, struct span span);
 void lanes_finish(struct lanes *lanes);
 void lanes_free(struct lanes *lanes);
 
+/* Cores in a replay, else cpus, or threads when no cpu is known. */
+enum lane_subject lanes_usual_subject(const struct survey *survey);
+
 /* A survey's slices. `expected`, which may be NULL, fills in for what is not scanned yet. */
-struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule *expected);
+struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject subject,
+                              const struct schedule *expected);
 
 /* The lane in which a slice is drawn. */
 int64_t lanes_lane_of(const struct lanes *lanes, const struct survey *survey,

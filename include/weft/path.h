@@ -40,6 +40,16 @@ struct file_stamp path_stamp(const struct stat *status);
 bool path_has_stamp(const char *path, const struct file_stamp *stamp);
 uint64_t path_time_ns(struct timespec time);
 
+/* weft's directory under an XDG variable, or else under that place in the home. NULL without
+ * either. */
+char *path_of_user(const char *variable, const char *in_home);
+
+/* With all that are above it. A failure shows when it is used. */
+void path_make_directory(const char *directory);
+
+/* To a file that does not exist yet. False, with errno set, on failure. */
+bool path_copy(const char *source, const char *target);
+
 /* A temporary file that is gone once it is closed, or -1. */
 int path_open_nameless(void);
 

@@ -21,6 +21,7 @@ void pattern_free(struct pattern *pattern);
 
 /* The subject must last for as long as its groups are asked for. */
 bool pattern_match(struct pattern *pattern, const char *subject);
+bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset);
 
 /* True if the latest match was given up, since it took too many steps. */
 bool pattern_ran_away(const struct pattern *pattern);

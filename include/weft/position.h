@@ -36,6 +36,10 @@ enum resolution {
 enum resolution position_resolve(const struct position *position, const struct survey *survey,
                                  struct place *place, struct error *error);
 
+/* On a complete survey: the time that it names, or else that of its place. */
+bool position_time(const struct position *position, const struct survey *survey, uint64_t *time,
+                   struct error *error);
+
 /* The text that leads back to a place; empty if there is none. */
 struct word position_text(const struct trace *trace, const struct place *place);
 

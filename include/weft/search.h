@@ -1,38 +1,85 @@
-/* Finding records by their text. */
+/* Finding the records that pass a sieve: near a place, or all of them. */
 #ifndef WEFT_SEARCH_H
 #define WEFT_SEARCH_H
 
 #include "weft/format.h"
-#include "weft/pattern.h"
+#include "weft/sieve.h"
+#include "weft/subject.h"
 
-/* It ignores case unless the expression has a capital letter. */
-struct pattern *search_pattern(const char *expression, struct error *error);
+/* Readers of the streams that were visited last, with their checkpoints. For one thread at a time.
+ */
+struct readers;
 
-/* The text of the record that a reader has just delivered. */
-struct sentence reader_text_of(const struct trace *trace, uint32_t stream,
-                               const struct reader *reader, const struct record *record);
+struct readers *readers_new(const struct trace *trace, uint64_t memory);
+void readers_free(struct readers *readers);
+struct reader *readers_obtain(struct readers *readers, uint32_t stream);
 
-struct quest {
-    const struct trace *trace;
+/* A record with all that only its reader can tell. */
+struct hit {
     uint32_t stream;
-    struct reader *reader;
-    struct pattern *pattern;
+    struct record record;
+    struct sentence text;
+    struct origin origin;
+};
+
+/* Completes a hit whose record a reader has just delivered. */
+void hit_describe(struct hit *hit, const struct trace *trace, const struct reader *reader);
+
+struct hits {
+    struct hit *items;
+    size_t count, capacity;
+};
+
+/* The order in which records are visited, and which are left out by where they are. */
+struct course {
+    const struct trace *trace;
+    const struct sieve *sieve;
+    const struct survey *survey; /* complete; NULL will do if the sieve needs none */
+    bool crosses_streams;        /* else it keeps to the one that it starts in */
+    const struct table *turns;   /* or NULL. It visits only these slices, in this order */
+};
+
+/* True if the sieve names a cpu or a thread whose records lie in several streams. */
+bool course_has_turns(const struct sieve *sieve, const struct trace *trace);
+
+/* Its slices in the order in which they ran. NULL if that was called off. The caller frees it. */
+struct table *course_turns(const struct survey *survey, const struct sieve *sieve,
+                           struct onlooker onlooker);
+
+enum search_end {
+    SEARCH_SATISFIED,
+    SEARCH_EXHAUSTED,
+    SEARCH_CALLED_OFF,
+    SEARCH_RUNAWAY, /* a pattern takes too many steps */
+};
+
+struct search {
+    struct course course;
+    struct readers *readers;
     struct onlooker onlooker;
-    uint64_t records; /* in the stream, for the progress; or UNKNOWN */
+    struct place from; /* a record, which is included if it goes forwards; or nowhere, for an end */
+    bool is_backwards;
+    size_t wanted;
 };
 
-enum quest_end {
-    QUEST_FOUND,
-    QUEST_MISSED,
-    QUEST_CALLED_OFF,
-    QUEST_RUNAWAY, /* the pattern takes too long on `record` */
+/* Adds the nearest hits, the nearest first. Those that it has added hold even if it is called off.
+ */
+enum search_end search_near(const struct search *search, struct hits *hits);
+
+struct sweep {
+    struct course course;  /* without turns */
+    struct place from;     /* to the end of its stream; if it has none, all streams */
+    struct reader *reader; /* that stands there already, or NULL */
+    unsigned jobs;
+
+    /* Both are called in the order of the records, by one thread at a time. False ends the sweep.
+     */
+    bool (*take)(void *context, const struct hit *hit);
+    void (*complain)(void *context, const char *problem); /* may be NULL */
+    void *context;
 };
 
-/* The next match from where the reader is, up to record `last`. */
-enum quest_end search_on(const struct quest *quest, uint64_t last, struct record *record);
-
-/* The nearest match after a record, or before it. */
-enum quest_end search_from(const struct quest *quest, uint64_t from, bool is_backwards,
-                           struct record *record);
+/* All hits, with the streams' parts shared out among threads. */
+enum search_end search_all(const struct sweep *sweep);
 
 #endif

@@ -25,11 +25,12 @@ enum slice_flag {
     SLICE_THREAD_START = 1 << 3, /* it holds the thread's header */
     SLICE_THREAD_EXIT = 1 << 4,  /* it ends in the thread's exit */
     SLICE_SYSCALL = 1 << 5,      /* its time includes a system call */
-    SLICE_BLOCKING = 1 << 6,     /* which may block */
+    SLICE_BLOCKING = 1 << 6,     /* which may block; in a capture, it ends in sleep */
     SLICE_SIGNAL = 1 << 7,       /* a signal arrives or returns in it */
     SLICE_NEW_WINDOW = 1 << 8,   /* tracing was off just before it */
     SLICE_REPEATS = 1 << 9,      /* it has further iterations of a rep instruction */
     SLICE_MIGRATION = 1 << 10,   /* its cpu is not that of the thread's previous slice */
+    SLICE_PREEMPTED = 1 << 11,   /* in a capture: it ends with its thread still runnable */
 };
 
 struct slice {

@@ -41,6 +41,9 @@ bool text_parse_size(const char *text, uint64_t *bytes);
 /* Digits, which commas may group. */
 bool text_parse_count(const char *text, uint64_t *count);
 
+/* The same after a prefix such as "T", which may be left out. */
+bool text_parse_id(const char *text, const char *prefix, int64_t *id);
+
 #define TEXT_INVALID UINT32_MAX
 
 /* Decodes one UTF-8 character and steps over it. A byte that starts none is TEXT_INVALID. */

@@ -15,7 +15,8 @@
 #include "weft/text.h"
 
 enum {
-    MAX_STREAMS = 100000
+    MAX_STREAMS = 100000,
+    CPUS_PER_NODE = 4096, /* Linux on x86 reports the NUMA node above the low twelve bits */
 };
 
 /* What each stream of a trace holds. */
@@ -72,8 +73,9 @@ struct trace {
     struct findings findings;
     const char *declined[CHECK_COUNT]; /* why the user wants no such check; set before the scan */
     char *claim_paths[CLAIM_KINDS];
-    char *source_path;   /* for a replay or a schedule file, where its trace is likely to be */
-    const char *pattern; /* for the lines of a log, or NULL; not owned */
+    char *window_paths[2]; /* of the tracing windows before and after this one, or NULL */
+    char *source_path;     /* for a replay or a schedule file, where its trace is likely to be */
+    const char *pattern;   /* for the lines of a log, or NULL; not owned */
     const struct trace *journal; /* to be checked against this recording, or NULL; not owned */
     struct sheet *sheet;         /* of a report, or NULL */
     void *detail;                /* the format's own */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,4 +106,36 @@ int path_open_nameless(void)
         free(path);
     }
     return file;
+}
+
+char *path_of_user(const char *variable, const char *in_home)
+{
+    const char *base = getenv(variable);
+    const char *home = getenv("HOME");
+    /* The specification says to ignore a relative path. */
+    if (base && *base == '/')
+        return path_join(base, "weft");
+    return home && *home ? memory_printf("%s/%s/weft", home, in_home) : NULL;
+}
+
+void path_make_directory(const char *directory)
+{
+    char *path = memory_printf("%s/", directory);
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+    }
+    free(path);
+}
+
+bool path_copy(const char *source, const char *target)
+{
+    int from = open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int to = from < 0 ? -1 : open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    ssize_t size = to < 0 ? -1 : 1;
+    while (size > 0)
+        size = sendfile(to, from, NULL, 1 << 20);
+    if (from >= 0)
+        close(from);
+    return to >= 0 && close(to) == 0 && size == 0;
 }

@@ -54,13 +54,18 @@ void pattern_free(struct pattern *pattern)
 
 bool pattern_match(struct pattern *pattern, const char *subject)
 {
+    return pattern_match_from(pattern, subject, 0);
+}
+
+bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset)
+{
     enum {
         USES_WORTH_COMPILING = 200
     };
     if (pattern->uses <= USES_WORTH_COMPILING && pattern->uses++ == USES_WORTH_COMPILING)
         pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
-    pattern->outcome = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
-                                   pattern->match, NULL);
+    pattern->outcome = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED,
+                                   offset, 0, pattern->match, NULL);
     return pattern->outcome > 0;
 }
 

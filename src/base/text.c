@@ -268,14 +268,31 @@ char *text_shell_word(const char *text)
                                 "0123456789_-+./:@%,";
     if (*text && text[strspn(text, plain)] == '\0')
         return memory_string(text);
-    char *word = memory_zeroed(strlen(text) + 1, 4);
-    char *out = word;
-    *out++ = '\'';
-    for (; *text; text++) {
-        if (*text == '\'')
-            out = stpcpy(out, "'\\'");
-        *out++ = *text;
+    /* What is not printable is spelled out, as bash, zsh and POSIX.1-2024 understand it. */
+    char *word = memory_zeroed(strlen(text) + 1, sizeof "'$'\\000''");
+    char *out = stpcpy(word, "'");
+    while (*text) {
+        const char *start = text;
+        bool is_printable = text_is_printable(text_next_character(&text));
+        for (; start < text; start++) {
+            if (*start == '\'')
+                out = stpcpy(out, "'\\''");
+            else if (is_printable)
+                *out++ = *start;
+            else
+                out = stpcpy(out, text_word("'$'\\%03o''", (unsigned char)*start).text);
+        }
     }
     *out = '\'';
     return word;
+}
+
+bool text_parse_id(const char *text, const char *prefix, int64_t *id)
+{
+    uint64_t value = 0;
+    if (strncasecmp(text, prefix, strlen(prefix)) == 0)
+        text += strlen(prefix);
+    bool valid = text_parse_count(text, &value) && value <= INT64_MAX;
+    *id = (int64_t)value;
+    return valid;
 }

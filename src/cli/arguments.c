@@ -14,6 +14,8 @@ struct option_entry {
     char letter;
 };
 
+static const char range_example[] = "a range such as 0x401000-0x401fff or 0x401000+0x40";
+
 static const struct option_entry options[OPTION_KINDS] = {
     [OPTION_AT] = { "at", "POS", "start there: T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, 50%",
                     NULL, 0 },
@@ -23,6 +25,15 @@ static const struct option_entry options[OPTION_KINDS] = {
     [OPTION_COUNT] = { "count", "COUNT", "print at most this many", "a number", 'n' },
     [OPTION_THREAD] = { "thread", "TID", "only this thread", "a thread id, such as 165", 0 },
     [OPTION_CPU] = { "cpu", "N", "only this cpu", "a cpu's number", 0 },
+    [OPTION_FROM] = { "from", "POS", "only from that position's time on", NULL, 0 },
+    [OPTION_TO] = { "to", "POS", "only up to that position's time", NULL, 0 },
+    [OPTION_TYPE] = { "type", "TYPE", "only records of this type, such as read or marker", NULL,
+                      0 },
+    [OPTION_PC] = { "pc", "RANGE", "only instructions in this range, and their data", range_example,
+                    0 },
+    [OPTION_ADDRESS] = { "address", "RANGE", "only data in this range", range_example, 0 },
+    [OPTION_FORMAT] = { "format", "FORMAT", "perfetto or csv", "perfetto or csv", 0 },
+    [OPTION_OUTPUT] = { "output", "DIR", "the new directory", NULL, 'o' },
     [OPTION_MIN] = { "min", "DURATION", "all gaps at least this long",
                      "a duration with a unit, such as 500us or 1.5ms", 0 },
     [OPTION_FAIL_ON] = { "fail-on", "SEVERITY",
@@ -49,7 +60,8 @@ static const struct option_entry options[OPTION_KINDS] = {
                             "keep the cache to this (default: $WEFT_CACHE_SIZE, or 1G)",
                             "a size, such as 500M", 0 },
     [OPTION_COLOR] = { "color", "WHEN", "auto, always or never", "auto, always or never", 0 },
-    [OPTION_THEME] = { "theme", "NAME", "the explorer's colours: dark, light or mono", NULL, 0 },
+    [OPTION_THEME] = { "theme", "NAME",
+                       "dark, light, high-contrast, colour-blind, mono, or your own", NULL, 0 },
     [OPTION_HELP] = { "help", NULL, "print this help", NULL, 'h' },
     [OPTION_VERSION] = { "version", NULL, "print the version", NULL, 0 },
 };
@@ -57,16 +69,6 @@ static const struct option_entry options[OPTION_KINDS] = {
 enum {
     FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
 };
-
-static bool parse_id(const char *text, const char *prefix, int64_t *id)
-{
-    uint64_t value = 0;
-    if (strncasecmp(text, prefix, strlen(prefix)) == 0)
-        text += strlen(prefix);
-    bool valid = text_parse_count(text, &value) && value <= INT64_MAX;
-    *id = (int64_t)value;
-    return valid;
-}
 
 static bool parse_choice(const char *text, const char *const *choices, unsigned count,
                          unsigned *chosen)
@@ -117,12 +119,31 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
 {
     static const char *const severities[] = { "error", "warning", "note" };
     static const char *const colors[] = { "auto", "always", "never" };
+    static const char *const formats[] = { "perfetto", "csv" };
     uint64_t number = 0;
     unsigned choice;
     bool valid;
     switch (option) {
     case OPTION_AT:
         return position_parse(text, &invocation->at, error);
+    case OPTION_FROM:
+        return position_parse(text, &invocation->from, error);
+    case OPTION_TO:
+        return position_parse(text, &invocation->to, error);
+    case OPTION_TYPE:
+        return sieve_parse_type(text, &invocation->sieve.type) ||
+               error_set(error, "--type: \"%s\" is not one of %s", text, sieve_types);
+    case OPTION_PC:
+        return sieve_parse_addresses(text, &invocation->sieve.pcs);
+    case OPTION_ADDRESS:
+        return sieve_parse_addresses(text, &invocation->sieve.addresses);
+    case OPTION_OUTPUT:
+        invocation->output_path = text;
+        return true;
+    case OPTION_FORMAT:
+        valid = parse_choice(text, formats, LENGTH(formats), &choice);
+        invocation->export_format = (enum export_format)choice;
+        return valid;
     case OPTION_SKIP:
         return parse_checks(text, invocation->declined, error);
     case OPTION_THEME:
@@ -140,9 +161,9 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_COUNT:
         return text_parse_count(text, &invocation->count);
     case OPTION_THREAD:
-        return parse_id(text, "T", &invocation->tid);
+        return text_parse_id(text, "T", &invocation->sieve.tid);
     case OPTION_CPU:
-        return parse_id(text, "cpu", &invocation->cpu);
+        return text_parse_id(text, "cpu", &invocation->sieve.cpu);
     case OPTION_MIN:
         return text_parse_duration(text, &invocation->min_ns);
     case OPTION_MEMORY:
@@ -236,6 +257,7 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
 {
     *invocation = (struct invocation){ .command = commands[0],
                                        .count = UNKNOWN,
+                                       .sieve = sieve_of_all(),
                                        .memory_bytes = DEFAULT_MEMORY_BYTES,
                                        .cache_bytes = DEFAULT_CACHE_BYTES,
                                        .portion = WHOLE_TRACE };
@@ -289,7 +311,7 @@ static void write_options(unsigned chosen, const char *heading, FILE *file)
 void arguments_write_help(const struct command *command, FILE *file)
 {
     if (*command->name) {
-        fprintf(file, "usage: weft %s %s\n\nPrints %s.\n", command->name, command->operands,
+        fprintf(file, "usage: weft %s %s\n\nGives %s.\n", command->name, command->operands,
                 command->summary);
     } else {
         fputs("weft explores DynamoRIO traces and their replays, Linux scheduler captures, and "

@@ -4,6 +4,7 @@
 
 #include "weft/explorer.h"
 #include "weft/json.h"
+#include "weft/sieve.h"
 #include "weft/subject.h"
 
 enum status {
@@ -19,6 +20,13 @@ enum option_id {
     OPTION_COUNT,
     OPTION_THREAD,
     OPTION_CPU,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_TYPE,
+    OPTION_PC,
+    OPTION_ADDRESS,
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
     OPTION_MIN,
     OPTION_FAIL_ON,
     OPTION_SKIP,
@@ -42,16 +50,24 @@ enum option_id {
 #define OPTION_BIT(option) (1U << (option))
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
 
+#define SIEVE_OPTIONS (OPTION_BIT(OPTION_ADDRESS + 1) - OPTION_BIT(OPTION_THREAD))
+
+enum export_format {
+    EXPORT_PERFETTO,
+    EXPORT_CSV,
+};
+
 struct invocation {
     const struct command *command;
     char *const *paths; /* a NULL follows the last */
     size_t path_count;
     unsigned given; /* a bit for each option */
 
-    struct position at;
+    struct position at, from, to;
     uint64_t count;
-    int64_t tid;
-    int64_t cpu;
+    struct sieve sieve; /* all but the times */
+    enum export_format export_format;
+    const char *output_path;
     uint64_t min_ns;
     enum severity fail_on;
     const char *declined[CHECK_COUNT]; /* as in a trace */
@@ -66,6 +82,7 @@ struct invocation {
     const char *theme;
 
     struct workspace workspace;
+    char *next_path; /* that the explorer has asked for, or NULL; the command frees it */
 };
 
 static inline bool given(const struct invocation *invocation, enum option_id option)
@@ -90,7 +107,8 @@ extern const struct command *const commands[];
 extern const size_t command_count;
 
 extern const struct command command_explore, command_diff, command_info, command_check,
-    command_view, command_sched, command_gaps, command_index, command_explain, command_grep;
+    command_view, command_sched, command_gaps, command_index, command_explain, command_grep,
+    command_export, command_cut;
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void arguments_write_help(const struct command *command, FILE *file);
@@ -103,7 +121,7 @@ struct trace *open_path(struct invocation *invocation, const char *path, struct 
 
 /* True if a person is at the other end of both input and output, and JSON is not wanted. */
 bool is_interactive(const struct invocation *invocation);
-enum status explore(const struct invocation *invocation, struct explorer_options options,
+enum status explore(struct invocation *invocation, struct explorer_options options,
                     struct error *error);
 
 /* The trace to check, without the checks that --skip names: `named` itself, or the recording behind
@@ -118,6 +136,10 @@ enum status with_survey(struct invocation *invocation, enum survey_depth depth, 
                                            const struct survey *survey, struct error *error));
 
 bool check_has_schedule(const struct trace *trace, struct error *error);
+
+/* The survey must be complete if --from or --to is given. */
+bool sieve_of_options(const struct invocation *invocation, const struct survey *survey,
+                      struct sieve *sieve, struct error *error);
 
 /* False if the survey lacks the thread that --thread names. */
 bool check_thread_option(const struct invocation *invocation, const struct survey *survey,

@@ -1,5 +1,6 @@
 /* Steps that several commands take. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,7 +39,34 @@ bool is_interactive(const struct invocation *invocation)
            (isatty(STDIN_FILENO) || reads_standard_input(invocation));
 }
 
-enum status explore(const struct invocation *invocation, struct explorer_options options,
+static void add_word(FILE *line, const char *option, const char *text, bool is_path)
+{
+    if (!text)
+        return;
+    char *absolute = is_path ? realpath(text, NULL) : NULL;
+    char *word = text_shell_word(absolute ? absolute : text);
+    fprintf(line, " %s%s", option, word);
+    free(word);
+    free(absolute);
+}
+
+static char *reopening_arguments(const struct invocation *invocation)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *line = reads_standard_input(invocation) ? NULL : open_memstream(&text, &size);
+    if (!line)
+        return NULL;
+    for (size_t i = 0; i < invocation->path_count; i++)
+        add_word(line, "", invocation->paths[i], true);
+    add_word(line, "--trace ", invocation->trace_path, true);
+    add_word(line, "--with ", invocation->report_path, true);
+    add_word(line, "--pattern ", invocation->pattern, false);
+    fclose(line);
+    return text;
+}
+
+enum status explore(struct invocation *invocation, struct explorer_options options,
                     struct error *error)
 {
     /* The trace has come by standard input, so the keys cannot. */
@@ -50,7 +78,11 @@ enum status explore(const struct invocation *invocation, struct explorer_options
     options.first_violation = given(invocation, OPTION_FIRST_VIOLATION);
     options.theme = invocation->theme;
     options.color = invocation->color;
+    char *arguments = reopening_arguments(invocation);
+    options.arguments = arguments;
     struct explorer_result result = explorer_run(&options, &invocation->workspace, error);
+    free(arguments);
+    invocation->next_path = result.next_path ? memory_string(result.next_path) : NULL;
     enum status status = result.failed ? STATUS_TROUBLE : STATUS_CLEAN;
     if (!result.abandoned)
         return status;
@@ -101,12 +133,25 @@ bool check_has_schedule(const struct trace *trace, struct error *error)
                      trace->path, trace->format_name);
 }
 
+bool sieve_of_options(const struct invocation *invocation, const struct survey *survey,
+                      struct sieve *sieve, struct error *error)
+{
+    *sieve = invocation->sieve;
+    if ((given(invocation, OPTION_FROM) &&
+         !position_time(&invocation->from, survey, &sieve->times.first, error)) ||
+        (given(invocation, OPTION_TO) &&
+         !position_time(&invocation->to, survey, &sieve->times.last, error)))
+        return false;
+    return sieve->times.first <= sieve->times.last ||
+           error_set(error, "%s: --from is after --to", survey->trace->path);
+}
+
 bool check_thread_option(const struct invocation *invocation, const struct survey *survey,
                          struct error *error)
 {
-    if (!given(invocation, OPTION_THREAD) || survey_thread(survey, invocation->tid) ||
+    if (!given(invocation, OPTION_THREAD) || survey_thread(survey, invocation->sieve.tid) ||
         trace_is_report(survey->trace))
         return true;
     return error_set(error, "%s: there is no thread %" PRId64, survey->trace->path,
-                     invocation->tid);
+                     invocation->sieve.tid);
 }

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "output.h"
 #include "weft/sheet.h"
 
@@ -48,10 +50,8 @@ static enum status print(struct invocation *invocation, struct error *error)
     return command_info.run(invocation, error);
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum status explore_path(struct invocation *invocation, struct error *error)
 {
-    if (!is_interactive(invocation))
-        return print(invocation, error);
     struct trace *named = open_path(invocation, invocation->paths[0], error);
     if (!named)
         return STATUS_TROUBLE;
@@ -71,6 +71,24 @@ static enum status run(struct invocation *invocation, struct error *error)
     if (trace != named)
         trace_close(trace);
     pairing_close(&driver);
+    return status;
+}
+
+static enum status run(struct invocation *invocation, struct error *error)
+{
+    if (!is_interactive(invocation))
+        return print(invocation, error);
+    char *const *named = invocation->paths;
+    enum status status = explore_path(invocation, error);
+    while (invocation->next_path) {
+        char *window[] = { invocation->next_path, NULL };
+        invocation->paths = window;
+        invocation->next_path = NULL;
+        invocation->given &= ~(OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION));
+        status = explore_path(invocation, error);
+        invocation->paths = named;
+        free(window[0]);
+    }
     return status;
 }
 

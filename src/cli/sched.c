@@ -94,8 +94,8 @@ static uint64_t write_runs(const struct invocation *invocation, const struct sur
     uint64_t written = 0;
     for (uint64_t i = 0; i < table_count(runs) && written < invocation->count; i++) {
         struct run run = run_at(runs, i);
-        if ((given(invocation, OPTION_THREAD) && run.tid != invocation->tid) ||
-            (given(invocation, OPTION_CPU) && run.cpu != invocation->cpu))
+        if ((given(invocation, OPTION_THREAD) && run.tid != invocation->sieve.tid) ||
+            (given(invocation, OPTION_CPU) && run.cpu != invocation->sieve.cpu))
             continue;
         if (as_json)
             write_json_run(&json, survey, &run);

@@ -1,5 +1,4 @@
-/* `view` and `grep`: records, read straight from the files. Only a position that is not an ordinal
- * needs a scan. */
+/* `view` and `grep`: records, read straight from the files. Only a time or a cpu needs a scan. */
 #include <inttypes.h>
 
 #include "output.h"
@@ -14,15 +13,16 @@ enum {
 struct viewer {
     const struct invocation *invocation;
     struct subject subject;
+    struct sieve sieve;
     uint64_t printed;
-    uint64_t progress_ms;    /* when it was last shown */
-    struct pattern *pattern; /* or NULL */
+    uint32_t stream;      /* of the latest record */
+    uint64_t progress_ms; /* when it was last shown */
     bool has_run_away;
 };
 
-static void write_json(const struct trace *trace, uint32_t stream, const struct record *record,
-                       const char *text)
+static void write_json(const struct trace *trace, const struct hit *hit)
 {
+    const struct record *record = &hit->record;
     struct json json = { .file = stdout };
     struct word address = text_word("0x%" PRIx64, record->address);
     json_begin_object(&json, NULL);
@@ -30,8 +30,8 @@ static void write_json(const struct trace *trace, uint32_t stream, const struct 
     json_count(&json, "record", record->number);
     json_count(&json, "instruction", record->instruction);
     json_string(&json, "type", trace->format->record_type(record));
-    json_string(&json, "text", text);
-    json_string(&json, "stream", trace_stream_name(trace, stream).text);
+    json_string(&json, "text", hit->text.text);
+    json_string(&json, "stream", trace_stream_name(trace, hit->stream).text);
     json_string(&json, "address", record->address == UNKNOWN ? NULL : address.text);
     json_timestamp(&json, "timestamp", record->timestamp);
     if (trace_is_capture(trace))
@@ -39,38 +39,42 @@ static void write_json(const struct trace *trace, uint32_t stream, const struct 
     json_end_object(&json);
 }
 
-static void write_record(struct viewer *viewer, uint32_t stream, const struct reader *reader,
-                         const struct record *record, bool opens_stream)
-{
-    const struct trace *trace = viewer->subject.trace;
-    struct sentence text = reader_text_of(trace, stream, reader, record);
-    if (viewer->pattern && !pattern_match(viewer->pattern, text.text)) {
-        viewer->has_run_away = pattern_ran_away(viewer->pattern);
-        return;
-    }
-    if (given(viewer->invocation, OPTION_JSON)) {
-        write_json(trace, stream, record, text.text);
-    } else if (trace_is_flat(trace)) {
-        output_line("%12" PRIu64 "  %s", record->number, text.text);
-    } else if (trace_is_capture(trace)) {
-        output_line("%10" PRIu64 " %6" PRIu64 ".%09" PRIu64 "  %-8s %s", record->number,
-                    record->timestamp / 1000000000, record->timestamp % 1000000000,
-                    record->tid == NO_ID ? "-" : text_thread(record->tid).text, text.text);
-    } else {
-        /* A thread's stream is named on every line. Any other is named once. */
-        struct word name = trace_stream_name(trace, stream);
-        struct word thread = text_thread(record->tid);
-        if (opens_stream && trace->sharding != BY_THREAD && trace->streams.count > 1)
-            output_heading(viewer->invocation, "# %s", name.text);
-        output_line("%12" PRIu64 " %12" PRIu64 "  %-9s %s", record->number, record->instruction,
-                    record->tid == NO_ID ? "-" : thread.text, text.text);
-    }
-    viewer->printed++;
-}
-
 static bool wants_more(const struct viewer *viewer)
 {
-    return viewer->printed < viewer->invocation->count && !ferror(stdout) && !viewer->has_run_away;
+    return viewer->printed < viewer->invocation->count && !ferror(stdout);
+}
+
+static bool write_hit(void *context, const struct hit *hit)
+{
+    struct viewer *viewer = context;
+    const struct trace *trace = viewer->subject.trace;
+    const struct record *record = &hit->record;
+    struct word thread = record->tid == NO_ID ? (struct word){ "-" } : text_thread(record->tid);
+    if (given(viewer->invocation, OPTION_JSON)) {
+        write_json(trace, hit);
+    } else if (trace_is_flat(trace)) {
+        output_line("%12" PRIu64 "  %s", record->number, hit->text.text);
+    } else if (trace_is_capture(trace)) {
+        output_line("%10" PRIu64 " %6" PRIu64 ".%09" PRIu64 "  %-8s %s", record->number,
+                    record->timestamp / 1000000000, record->timestamp % 1000000000, thread.text,
+                    hit->text.text);
+    } else {
+        /* A thread's stream is named on every line. Any other is named once. */
+        if (hit->stream != viewer->stream && trace->sharding != BY_THREAD &&
+            trace->streams.count > 1)
+            output_heading(viewer->invocation, "# %s", trace_stream_name(trace, hit->stream).text);
+        output_line("%12" PRIu64 " %12" PRIu64 "  %-9s %s", record->number, record->instruction,
+                    thread.text, hit->text.text);
+    }
+    viewer->stream = hit->stream;
+    viewer->printed++;
+    return wants_more(viewer);
+}
+
+static void complain(void *context, const char *problem)
+{
+    (void)context;
+    output_complaint("%s", problem);
 }
 
 static bool show_progress(void *context, unsigned percent)
@@ -82,31 +86,45 @@ static bool show_progress(void *context, unsigned percent)
     return output_progress(NULL, viewer->subject.trace, percent);
 }
 
-/* False if the stream ends before the goal. */
-static bool view_stream(struct viewer *viewer, uint32_t stream, struct goal goal)
+/* `reader` stands at `from`, or is NULL for all streams. */
+static void sweep_from(struct viewer *viewer, struct place from, struct reader *reader)
 {
-    const struct invocation *invocation = viewer->invocation;
-    const struct format *format = viewer->subject.trace->format;
-    /* Where no chunk says its own ordinals, an earlier scan may. */
+    const struct survey *survey = viewer->subject.survey;
+    struct sweep sweep = {
+        .course = { viewer->subject.trace, &viewer->sieve, survey->complete ? survey : NULL },
+        .from = from,
+        .reader = reader,
+        /* If every record is printed, reading ahead gains nothing. */
+        .jobs = viewer->invocation->command == &command_grep
+                    ? viewer->invocation->workspace.means.jobs
+                    : 1,
+        .take = write_hit,
+        .complain = complain,
+        .context = viewer,
+    };
+    viewer->has_run_away = wants_more(viewer) && search_all(&sweep) == SEARCH_RUNAWAY;
+}
+
+/* False if the stream ends before the place. */
+static bool view_stream(struct viewer *viewer, struct place place)
+{
     const struct trace *trace = viewer->subject.trace;
+    struct goal goal = position_goal(&place);
+    /* Where no chunk says its own ordinals, an earlier scan may. */
     if (goal.ordinal > FAR_ORDINAL && (trace_has_instructions(trace) || trace_is_flat(trace)) &&
-        (trace->streams.items[stream].parts == 1 || trace->sharding == BY_CORE))
-        scan_recall(viewer->subject.scan, stream);
-    struct reader *reader = format->reader_open(viewer->subject.trace, stream, 0);
+        (trace->streams.items[place.stream].parts == 1 || trace->sharding == BY_CORE))
+        scan_recall(viewer->subject.scan, place.stream);
+    struct reader *reader = trace->format->reader_open(trace, place.stream, 0);
     viewer->progress_ms = worker_monotonic_ms();
-    format->reader_seek(reader, goal, (struct onlooker){ show_progress, viewer });
+    trace->format->reader_seek(reader, goal, (struct onlooker){ show_progress, viewer });
     output_progress(NULL, trace, 100);
-    uint64_t printed_before = viewer->printed;
-    bool reached = !wants_more(viewer);
-    for (struct record record; wants_more(viewer) && format->reader_next(reader, &record);) {
-        reached = true;
-        if (!given(invocation, OPTION_THREAD) || record_concerns(trace, &record, invocation->tid))
-            write_record(viewer, stream, reader, &record, viewer->printed == printed_before);
-    }
-    if (reached && format->reader_problem(reader))
-        output_complaint("%s", format->reader_problem(reader));
-    format->reader_close(reader);
-    return reached;
+    uint64_t before = trace->format->reader_tell(reader);
+    place.record = before + 1;
+    sweep_from(viewer, place, reader);
+    bool has_reached = trace->format->reader_tell(reader) > before || !wants_more(viewer) ||
+                       viewer->subject.survey->complete;
+    trace->format->reader_close(reader);
+    return has_reached;
 }
 
 static bool view_from(struct viewer *viewer, const struct position *position, struct error *error)
@@ -115,60 +133,59 @@ static bool view_from(struct viewer *viewer, const struct position *position, st
     struct place place;
     enum resolution resolution = position_resolve(position, subject->survey, &place, error);
     if (resolution == POSITION_ABSENT ||
-        (resolution == POSITION_FOUND && view_stream(viewer, place.stream, position_goal(&place))))
+        (resolution == POSITION_FOUND && view_stream(viewer, place)))
         return resolution == POSITION_FOUND;
     /* The scan finds the place, or else the words for why there is none. */
     subject_complete(subject, &viewer->invocation->workspace);
-    if (position_resolve(position, subject->survey, &place, error) != POSITION_FOUND)
-        return false;
-    return view_stream(viewer, place.stream, position_goal(&place)) ||
-           error_set(error, "%s: that position is in a part that cannot be read",
-                     subject->trace->path);
+    return position_resolve(position, subject->survey, &place, error) == POSITION_FOUND &&
+           view_stream(viewer, place);
 }
 
 static bool view_all(struct viewer *viewer, struct error *error)
 {
-    const struct invocation *invocation = viewer->invocation;
-    const struct trace *trace = viewer->subject.trace;
-    uint32_t own = NO_STREAM;
-    for (uint32_t i = 0; i < trace->streams.count && given(invocation, OPTION_THREAD); i++) {
-        if (trace->sharding == BY_THREAD && trace->streams.items[i].tid == invocation->tid)
-            own = i;
-    }
-    for (uint32_t i = 0; i < trace->streams.count && wants_more(viewer); i++) {
-        if (own == NO_STREAM || trace->streams.items[i].tid == invocation->tid)
-            view_stream(viewer, i, (struct goal){ GOAL_RECORD, 1 });
-    }
-    return viewer->printed > 0 || invocation->count == 0 ||
-           check_thread_option(invocation, viewer->subject.survey, error);
+    sweep_from(viewer, place_nowhere(), NULL);
+    return viewer->printed > 0 || viewer->invocation->count == 0 ||
+           check_thread_option(viewer->invocation, viewer->subject.survey, error);
 }
 
-static enum status view(struct invocation *invocation, const char *path, struct pattern *pattern,
+static bool choose_sieve(struct viewer *viewer, const char *expression, struct error *error)
+{
+    const struct invocation *invocation = viewer->invocation;
+    if (given(invocation, OPTION_FROM) || given(invocation, OPTION_TO) ||
+        sieve_needs_survey(&invocation->sieve, viewer->subject.trace))
+        subject_complete(&viewer->subject, &invocation->workspace);
+    if (!sieve_of_options(invocation, viewer->subject.survey, &viewer->sieve, error))
+        return false;
+    viewer->sieve.expressions[0] = text_sentence("%s", expression ? expression : "");
+    return true;
+}
+
+static enum status view(struct invocation *invocation, const char *path, const char *expression,
                         struct error *error)
 {
     struct trace *trace = open_path(invocation, path, error);
     if (!trace)
         return STATUS_TROUBLE;
     struct viewer viewer = { invocation, subject_open(trace, &invocation->workspace),
-                             .pattern = pattern };
-    bool viewed = given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
-                                               : view_all(&viewer, error);
+                             .stream = NO_STREAM };
+    bool viewed = choose_sieve(&viewer, expression, error) &&
+                  (given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
+                                                : view_all(&viewer, error));
     if (viewer.has_run_away)
         viewed = error_set(error,
                            "pattern \"%s\": it takes too many steps on a record of %s; avoid "
                            "repeats within repeats",
-                           invocation->paths[0], path);
+                           expression, path);
     if (viewed)
         output_damage(&trace->findings);
     subject_close(&viewer.subject);
     trace_close(trace);
     if (!viewed)
         return STATUS_TROUBLE;
-    bool no_match = (pattern || given(invocation, OPTION_THREAD)) && viewer.printed == 0 &&
+    bool no_match = (expression || invocation->given & SIEVE_OPTIONS) && viewer.printed == 0 &&
                     invocation->count > 0;
-    if (no_match && !pattern)
-        output_complaint("no record from that position on is %s's",
-                         text_thread(invocation->tid).text);
+    if (no_match && !expression)
+        output_complaint("%s: no record matches", path);
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 
@@ -183,9 +200,10 @@ static enum status run_grep(struct invocation *invocation, struct error *error)
         error_set(error, "which trace? usage: weft grep PATTERN PATH; see weft --help");
         return STATUS_TROUBLE;
     }
-    struct pattern *pattern = search_pattern(invocation->paths[0], error);
-    enum status status =
-        pattern ? view(invocation, invocation->paths[1], pattern, error) : STATUS_TROUBLE;
+    struct pattern *pattern = sieve_pattern(invocation->paths[0], error);
+    enum status status = pattern
+                             ? view(invocation, invocation->paths[1], invocation->paths[0], error)
+                             : STATUS_TROUBLE;
     pattern_free(pattern);
     return status;
 }
@@ -195,7 +213,7 @@ const struct command command_view = {
     .operands = "PATH",
     .summary = "records, numbered within their stream as DynamoRIO does",
     .example = "weft view samples/pool8 --at T162:i22416 -n 10",
-    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_THREAD),
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | SIEVE_OPTIONS,
     .most_paths = 1,
     .run = run_view,
 };
@@ -205,7 +223,7 @@ const struct command command_grep = {
     .operands = "PATTERN PATH",
     .summary = "the records whose text matches a PCRE2 pattern",
     .example = "weft grep 'cpu [34]$' samples/pool8 --thread 162",
-    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_THREAD),
+    .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_COUNT) | SIEVE_OPTIONS,
     .most_paths = 2,
     .run = run_grep,
 };

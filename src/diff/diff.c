@@ -363,3 +363,13 @@ void diff_free(struct diff *diff)
     table_free(diff->divergences);
     free(diff);
 }
+
+static bool is_stop_before(const void *row, const void *time)
+{
+    return ((const struct divergence *)row)->place.time < *(const uint64_t *)time;
+}
+
+uint64_t diff_first_stop_from(const struct diff *diff, uint64_t time)
+{
+    return table_search(diff->stops, 0, diff->stop_count, is_stop_before, &time);
+}

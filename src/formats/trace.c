@@ -97,6 +97,8 @@ void trace_close(struct trace *trace)
     free(trace->streams.items);
     if (trace->copy >= 0)
         close(trace->copy);
+    free(trace->window_paths[0]);
+    free(trace->window_paths[1]);
     free(trace->source_path);
     free(trace->path);
     free(trace);
@@ -123,9 +125,9 @@ struct word trace_stream_name(const struct trace *trace, uint32_t stream)
 
 struct word trace_cpu_name(int64_t cpu)
 {
-    /* Linux on x86 reports the NUMA node above the low twelve bits. */
-    if (cpu < 4096)
+
+    if (cpu < CPUS_PER_NODE)
         return text_id(cpu);
-    return text_word("%" PRId64 " (node %" PRId64 ", cpu %" PRId64 ")", cpu, cpu / 4096,
-                     cpu % 4096);
+    return text_word("%" PRId64 " (node %" PRId64 ", cpu %" PRId64 ")", cpu, cpu / CPUS_PER_NODE,
+                     cpu % CPUS_PER_NODE);
 }

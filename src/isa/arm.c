@@ -133,3 +133,28 @@ struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t 
     bool could_be_thumb = bytes[1] >= 0xe8; /* how a 32-bit Thumb instruction starts */
     return could_be_thumb ? facts_unknown() : arm32_facts(disassemble(decoder, pc, bytes, size));
 }
+
+static struct sentence text_in_mode(struct arm_decoder *decoder, cs_mode mode, uint64_t pc,
+                                    const uint8_t *bytes, size_t size)
+{
+    cs_option(decoder->handle, CS_OPT_MODE, mode);
+    const cs_insn *instruction = disassemble(decoder, pc, bytes, size);
+    if (!instruction)
+        return (struct sentence){ "" };
+    return text_sentence("%s%s%s", instruction->mnemonic, *instruction->op_str ? " " : "",
+                         instruction->op_str);
+}
+
+struct sentence arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                size_t size)
+{
+    struct sentence arm = { "" };
+    struct sentence thumb = { "" };
+    if (!decoder->is_64_bit)
+        thumb = text_in_mode(decoder, CS_MODE_THUMB, pc & ~UINT64_C(1), bytes, size);
+    if (pc % 4 == 0 && size == 4)
+        arm = text_in_mode(decoder, CS_MODE_ARM, pc, bytes, size);
+    if (*arm.text && *thumb.text)
+        text_append(&arm, "  (as Thumb: %s)", thumb.text);
+    return *arm.text ? arm : thumb;
+}

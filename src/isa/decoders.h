@@ -8,11 +8,16 @@
 
 struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size);
 
+struct sentence x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size);
+
 struct arm_decoder;
 
 struct arm_decoder *arm_open(bool is_64_bit);
 void arm_close(struct arm_decoder *decoder);
 struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                         size_t size);
+
+struct sentence arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                size_t size);
 
 #endif

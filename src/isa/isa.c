@@ -57,3 +57,34 @@ struct facts isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t 
         return x86_decode(decoder->isa == ISA_X86_64, bytes, size);
     return decoder->isa == ISA_REGDEPS ? regdeps_decode(bytes, size) : facts_unknown();
 }
+
+static struct sentence regdeps_disassemble(const uint8_t *bytes, size_t size)
+{
+    static const char *const categories[] = { "fp",    "load", "store",   "branch", "simd",
+                                              "state", "move", "convert", "math",   "other" };
+    struct sentence text = { "" };
+    if (regdeps_decode(bytes, size).flags & FACT_MALFORMED)
+        return text;
+    uint64_t header = little_endian(bytes, 4);
+    for (size_t i = 0; i < LENGTH(categories); i++) {
+        if (header >> 10 >> i & 1)
+            text_append(&text, "%s%s", *text.text ? " " : "", categories[i]);
+    }
+    text_append(&text, "%s", *text.text ? "" : "uncategorized");
+    const uint8_t *destinations = bytes + 5;
+    for (size_t i = 0; i < (header >> 4 & 0xf); i++)
+        text_append(&text, " %%rv%d", destinations[(header & 0xf) + i]);
+    for (size_t i = 0; i < (header & 0xf); i++)
+        text_append(&text, "%s %%rv%d", i == 0 ? " ->" : "", destinations[i]);
+    return text;
+}
+
+struct sentence isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                size_t size)
+{
+    if (decoder->arm)
+        return arm_disassemble(decoder->arm, pc, bytes, size);
+    if (decoder->isa == ISA_X86_64 || decoder->isa == ISA_X86_32)
+        return x86_disassemble(decoder->isa == ISA_X86_64, pc, bytes, size);
+    return decoder->isa == ISA_REGDEPS ? regdeps_disassemble(bytes, size) : (struct sentence){ "" };
+}

@@ -115,17 +115,41 @@ static unsigned flags_of(const ZydisDecodedInstruction *instruction)
     }
 }
 
-struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size)
+static bool decode(bool is_64_bit, const uint8_t *bytes, size_t size,
+                   ZydisDecodedInstruction *instruction, ZydisDecodedOperand *operands)
 {
     ZydisDecoder decoder;
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    struct facts facts = facts_unknown();
     ZydisDecoderInit(&decoder,
                      is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction, operands)) ||
-        instruction.length != size)
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, instruction, operands)) &&
+           instruction->length == size;
+}
+
+struct sentence x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size)
+{
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisFormatter formatter;
+    struct sentence text;
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
+    ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
+                              ZYDIS_PADDING_DISABLED);
+    if (!decode(is_64_bit, bytes, size, &instruction, operands) ||
+        ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &instruction, operands,
+                                                    instruction.operand_count_visible, text.text,
+                                                    sizeof text.text, pc, NULL)))
+        *text.text = '\0';
+    return text;
+}
+
+struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size)
+{
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    struct facts facts = facts_unknown();
+    if (!decode(is_64_bit, bytes, size, &instruction, operands))
         return facts;
     int64_t displacement = instruction.raw.imm[0].value.s + (int64_t)size;
     facts.flags = (uint8_t)flags_of(&instruction);

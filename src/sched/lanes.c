@@ -119,6 +119,8 @@ int64_t lanes_lane_of(const struct lanes *lanes, const struct survey *survey,
 {
     if (lanes->subject == LANES_OF_CORES)
         return survey->trace->streams.items[slice->stream].id;
+    if (lanes->subject == LANES_OF_NODES && slice->cpu != NO_ID)
+        return slice->cpu / CPUS_PER_NODE;
     return lanes->subject == LANES_OF_THREADS ? slice->tid : slice->cpu;
 }
 
@@ -159,11 +161,17 @@ static void add_idle_runs(struct lanes *lanes, const struct surveyed_stream *str
     }
 }
 
-struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule *expected)
+enum lane_subject lanes_usual_subject(const struct survey *survey)
 {
-    enum lane_subject subject = survey->recorded_cpus.count > 0 ? LANES_OF_CPUS : LANES_OF_THREADS;
-    struct lanes *lanes = lanes_new(survey->trace->sharding == BY_CORE ? LANES_OF_CORES : subject,
-                                    table_pager(survey->slices));
+    if (survey->trace->sharding == BY_CORE)
+        return LANES_OF_CORES;
+    return survey->recorded_cpus.count > 0 ? LANES_OF_CPUS : LANES_OF_THREADS;
+}
+
+struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject subject,
+                              const struct schedule *expected)
+{
+    struct lanes *lanes = lanes_new(subject, table_pager(survey->slices));
     for (uint64_t row = 0; row < table_count(survey->slices); row++) {
         struct slice slice = slice_at(survey->slices, row);
         bool ran = slice.length > 0 || slice.flags & SLICE_REPEATS;
@@ -184,7 +192,7 @@ struct lanes *lanes_of_survey(const struct survey *survey, const struct schedule
             lanes_add(lanes, (struct span){ lanes_lane_of(lanes, survey, &head), stream->time,
                                             UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED });
     }
-    if (trace_is_capture(survey->trace))
+    if (trace_is_capture(survey->trace) && subject == LANES_OF_CPUS)
         add_idle_runs(lanes, &survey->streams[0]);
     if (expected)
         add_expected(lanes, survey, expected);

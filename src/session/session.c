@@ -40,7 +40,8 @@ static struct analysis *analyse(struct session *session, const struct schedule *
     if (survey->complete && session->trace->sharding != BY_LIST && !trace_is_flat(session->trace))
         analysis->markers = schedule_from_markers(survey);
     check_run((struct recording){ survey, analysis->markers, NULL }, &analysis->report);
-    analysis->lanes = lanes_of_survey(survey, survey->complete ? NULL : expected);
+    analysis->lanes =
+        lanes_of_survey(survey, lanes_usual_subject(survey), survey->complete ? NULL : expected);
     analysis->gaps = gaps_longest(survey, 0, ANALYSIS_GAPS);
     return analysis;
 }

@@ -22,15 +22,8 @@ enum {
 
 struct cache cache_of_user(uint64_t most_bytes)
 {
-    const char *base = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    struct cache cache = { .most_bytes = most_bytes };
-    /* The specification says to ignore a relative path. */
-    if (base && *base == '/')
-        cache.directory = path_join(base, "weft");
-    else if (home && *home)
-        cache.directory = path_join(home, ".cache/weft");
-    return cache;
+    return (struct cache){ .directory = path_of_user("XDG_CACHE_HOME", ".cache"),
+                           .most_bytes = most_bytes };
 }
 
 static char *path_of(const struct cache *cache, uint64_t name, const char *suffix)
@@ -52,20 +45,10 @@ FILE *shelf_open(const struct cache *cache, uint64_t name)
     return file;
 }
 
-static void make_directories(const char *directory)
-{
-    char *path = memory_printf("%s/", directory);
-    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-    }
-    free(path);
-}
-
 bool shelf_begin(const struct cache *cache, uint64_t name, struct draft *draft, struct error *error)
 {
     if (!path_is_directory(cache->directory))
-        make_directories(cache->directory);
+        path_make_directory(cache->directory);
     draft->path = path_of(cache, name, ".XXXXXX");
     int descriptor = mkostemp(draft->path, O_CLOEXEC);
     if (descriptor < 0) {

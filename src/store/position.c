@@ -83,16 +83,16 @@ bool position_parse(const char *text, struct position *position, struct error *e
                      text);
 }
 
-struct search {
+struct lookup {
     const struct position *position;
     const struct survey *survey;
     struct place *place;
     struct error *error;
 };
 
-static enum resolution absent(const struct search *search, struct sentence cause)
+static enum resolution absent(const struct lookup *lookup, struct sentence cause)
 {
-    error_set(search->error, "%s: %s", search->survey->trace->path, cause.text);
+    error_set(lookup->error, "%s: %s", lookup->survey->trace->path, cause.text);
     return POSITION_ABSENT;
 }
 
@@ -104,29 +104,29 @@ static struct word scope_name(const struct position *position)
     return text_word("%s%" PRId64, prefixes[position->scope], position->id);
 }
 
-static enum resolution beyond_end(const struct search *search, uint64_t count)
+static enum resolution beyond_end(const struct lookup *lookup, uint64_t count)
 {
-    const char *unit = search->position->unit == AT_RECORD ? "record" : "instruction";
-    return absent(search, text_sentence("%s has only %s", scope_name(search->position).text,
+    const char *unit = lookup->position->unit == AT_RECORD ? "record" : "instruction";
+    return absent(lookup, text_sentence("%s has only %s", scope_name(lookup->position).text,
                                         text_counted(count, unit).text));
 }
 
-static enum resolution in_stream(const struct search *search, uint32_t number)
+static enum resolution in_stream(const struct lookup *lookup, uint32_t number)
 {
-    const struct position *position = search->position;
-    const struct stream *stream = &search->survey->trace->streams.items[number];
-    const struct summary *summary = &search->survey->streams[number].summary;
+    const struct position *position = lookup->position;
+    const struct stream *stream = &lookup->survey->trace->streams.items[number];
+    const struct summary *summary = &lookup->survey->streams[number].summary;
     bool by_record = position->unit == AT_RECORD || position->value == 0;
     uint64_t count = by_record ? summary->records : summary->instructions;
     if (summary->done && position->value > count)
-        return beyond_end(search, count);
-    *search->place = place_nowhere();
-    search->place->stream = number;
-    search->place->tid = stream->tid;
+        return beyond_end(lookup, count);
+    *lookup->place = place_nowhere();
+    lookup->place->stream = number;
+    lookup->place->tid = stream->tid;
     if (by_record)
-        search->place->record = greater(position->value, 1);
+        lookup->place->record = greater(position->value, 1);
     else
-        search->place->instruction = position->value;
+        lookup->place->instruction = position->value;
     return POSITION_FOUND;
 }
 
@@ -147,39 +147,39 @@ static uint32_t stream_named(const struct position *position, const struct trace
     return NO_STREAM;
 }
 
-static enum resolution at_ordinal(const struct search *search)
+static enum resolution at_ordinal(const struct lookup *lookup)
 {
-    const struct position *position = search->position;
-    const struct survey *survey = search->survey;
+    const struct position *position = lookup->position;
+    const struct survey *survey = lookup->survey;
     if (trace_is_capture(survey->trace) && position->value > 0 &&
         (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
-        return absent(search, text_sentence("a kernel capture has no instructions, and numbers all "
+        return absent(lookup, text_sentence("a kernel capture has no instructions, and numbers all "
                                             "its events as one; try r120, T165@+1s or cpu3@+1s"));
     if (trace_is_flat(survey->trace) &&
         (position->scope != SCOPE_TRACE ||
          (position->unit == AT_INSTRUCTION && !survey->trace->lists_instructions)))
-        return absent(search, text_sentence("a %s has only records to go to, as in r120",
+        return absent(lookup, text_sentence("a %s has only records to go to, as in r120",
                                             survey->trace->format_name));
     uint32_t stream = stream_named(position, survey->trace);
     if (stream != NO_STREAM)
-        return in_stream(search, stream);
+        return in_stream(lookup, stream);
     if (position->scope != SCOPE_THREAD)
-        return absent(search, position->scope == SCOPE_TRACE
+        return absent(lookup, position->scope == SCOPE_TRACE
                                   ? text_sentence("an ordinal needs its thread, as in T165:i1855")
                                   : text_sentence("no stream is %s", scope_name(position).text));
     if (!survey->complete)
         return POSITION_NEEDS_SCAN;
     const struct thread *thread = survey_thread(survey, position->id);
     if (!thread)
-        return absent(search, text_sentence("there is no thread %" PRId64, position->id));
+        return absent(lookup, text_sentence("there is no thread %" PRId64, position->id));
     if (survey->trace->sharding == BY_THREAD && position->value > 0)
-        return in_stream(search, thread->stream); /* an interleaved file is numbered as one */
+        return in_stream(lookup, thread->stream); /* an interleaved file is numbered as one */
     if (position->unit == AT_RECORD && position->value > 0)
-        return absent(search, text_sentence("records are numbered by %s here, not by thread",
+        return absent(lookup, text_sentence("records are numbered by %s here, not by thread",
                                             survey->trace->sharding == BY_CORE ? "core" : "list"));
     if (position->value > thread->instructions)
-        return beyond_end(search, thread->instructions);
-    *search->place = survey_instruction_place(survey, thread, position->value);
+        return beyond_end(lookup, thread->instructions);
+    *lookup->place = survey_instruction_place(survey, thread, position->value);
     return POSITION_FOUND;
 }
 
@@ -195,14 +195,14 @@ static uint64_t time_meant(const struct position *position, const struct survey 
            share_of(survey->end_time - survey->start_time, position->value, 1000000);
 }
 
-static bool in_scope(const struct search *search, const struct slice *slice)
+static bool in_scope(const struct lookup *lookup, const struct slice *slice)
 {
-    const struct position *position = search->position;
-    const struct trace *trace = search->survey->trace;
+    const struct position *position = lookup->position;
+    const struct trace *trace = lookup->survey->trace;
     if (position->scope == SCOPE_THREAD)
         return slice->tid == position->id;
     if (position->scope == SCOPE_CPU)
-        return survey_cpu_of(search->survey, slice) == position->id;
+        return survey_cpu_of(lookup->survey, slice) == position->id;
     return position->scope == SCOPE_TRACE ||
            (trace->sharding == BY_CORE && trace->streams.items[slice->stream].id == position->id);
 }
@@ -215,16 +215,16 @@ static bool is_nearer(uint64_t candidate, uint64_t best, uint64_t time)
     return candidate <= time && candidate > best;
 }
 
-static enum resolution at_time(const struct search *search)
+static enum resolution at_time(const struct lookup *lookup)
 {
-    const struct survey *survey = search->survey;
+    const struct survey *survey = lookup->survey;
     if (!survey->complete)
         return POSITION_NEEDS_SCAN;
     if (survey->start_time == UNKNOWN)
-        return absent(search, text_sentence("the trace has no timestamps"));
-    uint64_t time = time_meant(search->position, survey);
+        return absent(lookup, text_sentence("the trace has no timestamps"));
+    uint64_t time = time_meant(lookup->position, survey);
     if (time < survey->start_time || time > survey->end_time)
-        return absent(search,
+        return absent(lookup,
                       text_sentence("that time is outside the trace, which lasts %s from "
                                     "timestamp %" PRIu64,
                                     text_duration(survey_offset_ns(survey, survey->end_time)).text,
@@ -232,24 +232,42 @@ static enum resolution at_time(const struct search *search)
     struct slice best = { .time = UNKNOWN };
     for (uint64_t row = 0; row < table_count(survey->slices); row++) {
         struct slice slice = slice_at(survey->slices, row);
-        if (slice.flags & SLICE_STAMP && in_scope(search, &slice) &&
+        if (slice.flags & SLICE_STAMP && in_scope(lookup, &slice) &&
             is_nearer(slice.time, best.time, time))
             best = slice;
     }
     if (best.time == UNKNOWN)
-        return absent(search,
-                      text_sentence("nothing ran as %s", scope_name(search->position).text));
-    *search->place = slice_place(&best);
-    search->place->record = best.record + best.stamp_offset;
+        return absent(lookup,
+                      text_sentence("nothing ran as %s", scope_name(lookup->position).text));
+    *lookup->place = slice_place(&best);
+    lookup->place->record = best.record + best.stamp_offset;
     return POSITION_FOUND;
 }
 
 enum resolution position_resolve(const struct position *position, const struct survey *survey,
                                  struct place *place, struct error *error)
 {
-    struct search search = { position, survey, place, error };
+    struct lookup lookup = { position, survey, place, error };
     bool is_ordinal = position->unit == AT_RECORD || position->unit == AT_INSTRUCTION;
-    return is_ordinal ? at_ordinal(&search) : at_time(&search);
+    return is_ordinal ? at_ordinal(&lookup) : at_time(&lookup);
+}
+
+bool position_time(const struct position *position, const struct survey *survey, uint64_t *time,
+                   struct error *error)
+{
+    struct place place;
+    if (position->unit != AT_RECORD && position->unit != AT_INSTRUCTION &&
+        survey->start_time != UNKNOWN) {
+        *time = time_meant(position, survey);
+        return true;
+    }
+    if (position_resolve(position, survey, &place, error) != POSITION_FOUND)
+        return false;
+    uint64_t row = survey_find_place(survey, &place);
+    *time = row != UNKNOWN ? slice_at(survey->slices, row).time : UNKNOWN;
+    return *time != UNKNOWN ||
+           error_set(error, "%s: that position has no time; name one such as +250ms or 50%%",
+                     survey->trace->path);
 }
 
 struct word position_text(const struct trace *trace, const struct place *place)

@@ -147,7 +147,7 @@ test_bad_usage_is_one_line() {
     refused '"12" is not a duration' gaps samples/pool8 --min 12
     refused '"0" is not a number from 1' info samples/pool8 --jobs 0
     refused "at least 16M" info samples/pool8 --memory 1k
-    refused "there are dark, light, mono" samples/pool8 --theme pink
+    refused "there are colour-blind, dark, high-contrast, light, mono" samples/pool8 --theme pink
     refused '"chekc" is not a command' chekc samples/pool8
     refused "too many paths" info samples/pool8 samples/pool8
     refused "is not a position" view samples/pool8 --at there

@@ -23,7 +23,7 @@ test_a_narrow_screen_keeps_the_timeline_and_has_tabs() {
     sees "T201 has no instructions" "thread exit" "2 Cores" "cpu 3"
     on_one_row "1 Threads.*5 Records" "6 Findings"
     press 1
-    sees "25,808"
+    sees "3,805"
     sees_no "thread exit"
     press Tab Tab
     sees "reason"
@@ -67,7 +67,7 @@ test_every_pane_moves_the_one_cursor() {
 test_records_scroll_by_rows_pages_and_counts() {
     start 100x30 "weft samples/pool8 --at T165:i7"
     settles
-    sees "T165:r14 " "indirect call to 0x4129f0"
+    sees "T165:r14 " "call %rdx (target 0x4129f0)"
     press 2 5 j
     sees "T165:r39 "
     press 9 k

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "support.h"
-#include "weft/browser.h"
+#include "weft/excerpt.h"
 #include "weft/gaps.h"
 #include "weft/position.h"
 
@@ -114,7 +114,8 @@ TEST(system_calls_are_named_by_the_architecture_and_the_version_of_the_trace)
 static struct sentence lane_picture(const char *script, int64_t id, uint64_t columns)
 {
     struct opened *opened = open_checked(write_script(script));
-    struct lanes *lanes = lanes_of_survey(opened->survey, NULL);
+    struct lanes *lanes =
+        lanes_of_survey(opened->survey, lanes_usual_subject(opened->survey), NULL);
     struct sentence picture = { "" };
     for (uint64_t column = 0; column < columns; column++) {
         struct span span;
@@ -156,36 +157,39 @@ TEST(labels_tell_threads_apart_past_26)
     assert_string_equal(survey_label(&survey, &threads[702]).text, "Aaa");
 }
 
-static struct excerpt *await_excerpt(struct browser *browser, int wake_fd)
+static struct excerpt *await_excerpt(struct runner *runner, int wake_fd)
 {
     struct excerpt *excerpt;
-    for (char byte; !(excerpt = browser_take(browser));)
+    for (char byte; !(excerpt = runner_take(runner));)
         assert_int_equal(read(wake_fd, &byte, 1), 1);
     return excerpt;
 }
 
-TEST(the_browser_answers_the_latest_request_with_room_on_both_sides)
+TEST(a_runner_answers_the_latest_errand_and_an_excerpt_has_room_on_both_sides)
 {
     int wake[2];
     assert_int_equal(pipe(wake), 0);
     struct opened *opened =
         open_unscanned(write_script("chunk 700 thread 7 at 5 0 run 20000 exit"), 1);
-    struct browser *browser = browser_new(opened->trace, 0, wake[1]);
+    struct readers *readers = readers_new(opened->trace, 0);
+    struct runner *runner = runner_new(wake[1]);
     struct goal goal = { GOAL_INSTRUCTION, 9000 };
-    browser_request(browser, 0, (struct goal){ GOAL_RECORD, 1 });
-    browser_request(browser, 0, goal);
-    struct excerpt *excerpt = await_excerpt(browser, wake[0]);
+    runner_send(runner, excerpt_errand(opened->trace, readers, 0, (struct goal){ GOAL_RECORD, 1 }));
+    runner_send(runner, excerpt_errand(opened->trace, readers, 0, goal));
+    struct excerpt *excerpt = await_excerpt(runner, wake[0]);
     size_t index = excerpt_find(excerpt, goal);
     assert_in_range(index, EXCERPT_RECORDS / 4, EXCERPT_RECORDS * 3 / 4);
-    assert_int_equal(excerpt->records[index].instruction, 9000);
-    free(excerpt);
+    assert_int_equal(excerpt->hits[index].record.instruction, 9000);
+    errand_free(&excerpt->errand);
 
-    browser_request(browser, 0, (struct goal){ GOAL_RECORD, INT64_MAX });
-    excerpt = await_excerpt(browser, wake[0]);
+    runner_send(runner,
+                excerpt_errand(opened->trace, readers, 0, (struct goal){ GOAL_RECORD, INT64_MAX }));
+    excerpt = await_excerpt(runner, wake[0]);
     assert_true(excerpt->reaches_end);
-    assert_int_equal(excerpt->records[excerpt->count - 1].type, TYPE_THREAD_EXIT);
-    free(excerpt);
-    browser_free(browser);
+    assert_int_equal(excerpt->hits[excerpt->count - 1].record.type, TYPE_THREAD_EXIT);
+    errand_free(&excerpt->errand);
+    assert_true(runner_stop(runner));
+    readers_free(readers);
     close_opened(opened);
     close(wake[0]);
     close(wake[1]);

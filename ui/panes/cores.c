@@ -2,18 +2,8 @@
 #include <string.h>
 
 #include "../timeline.h"
-#include "pane.h"
-
-enum {
-    AXIS_SPACING = 12 /* the fewest columns between two labels */
-};
-
-struct chart {
-    const struct explorer *explorer;
-    struct zoom window;
-    int label_width;
-    int cursor_column; /* or -1 */
-};
+#include "chart.h"
+#include "weft/sightings.h"
 
 static bool is_paired(const struct explorer *explorer)
 {
@@ -38,57 +28,12 @@ static struct word row_label(const struct explorer *explorer, const struct timel
         return text_thread(row->lane);
     if (row->work->subject == LANES_OF_CORES)
         return core_label(explorer, row->lane);
-    if (row->lane >= 4096)
-        return text_word("node %s cpu %s", text_id(row->lane / 4096).text,
-                         text_id(row->lane % 4096).text);
+    if (row->work->subject == LANES_OF_NODES)
+        return text_word("node %s", text_id(row->lane).text);
+    if (row->lane >= CPUS_PER_NODE)
+        return text_word("node %s cpu %s", text_id(row->lane / CPUS_PER_NODE).text,
+                         text_id(row->lane % CPUS_PER_NODE).text);
     return text_word("cpu %s", text_id(row->lane).text);
-}
-
-static int column_of(const struct chart *chart, uint64_t time)
-{
-    if (time == UNKNOWN || time < chart->window.start)
-        return -1;
-    uint64_t column = (time - chart->window.start) / chart->window.ticks_per_column;
-    return column < (uint64_t)chart->window.columns ? (int)column : -1;
-}
-
-/* 1, 2 or 5 times a power of ten, and the decimals that a multiple of it needs in seconds. */
-static uint64_t axis_step_ns(uint64_t least_ns, int *decimals)
-{
-    static const uint64_t multiples[] = { 1, 2, 5 };
-    *decimals = 9;
-    for (uint64_t power = 1; power < UINT64_MAX / 50; power *= 10) {
-        for (size_t i = 0; i < LENGTH(multiples); i++) {
-            if (power * multiples[i] >= least_ns)
-                return power * multiples[i];
-        }
-        *decimals -= *decimals > 0;
-    }
-    return UINT64_MAX / 2;
-}
-
-static void draw_axis(const struct chart *chart, const struct canvas *row)
-{
-    const struct clock *clock = &chart->explorer->trace->clock;
-    uint64_t origin = timeline_origin(chart->explorer);
-    uint64_t column_ns = capped_product(chart->window.ticks_per_column, clock->ns_per_tick);
-    int decimals;
-    uint64_t step_ns = axis_step_ns(capped_product(column_ns, AXIS_SPACING), &decimals);
-    uint64_t first = (clock_elapsed_ns(clock, origin, chart->window.start) + step_ns - 1) / step_ns;
-    for (uint64_t i = first; i - first <= (uint64_t)chart->window.columns; i++) {
-        uint64_t ns = capped_product(i, step_ns);
-        int column = column_of(chart, capped_sum(origin, ns / clock->ns_per_tick));
-        struct word label = text_offset(ns, decimals);
-        int end = column + (int)strlen(label.text);
-        bool hides_cursor = chart->cursor_column >= column && chart->cursor_column < end;
-        if (column < 0)
-            break;
-        canvas_text(row, column, 0, ROLE_BORDER, "│");
-        if (end <= chart->window.columns && (!hides_cursor || chart->cursor_column == column))
-            canvas_text(row, column + 1, 0, ROLE_FAINT, "%s", label.text + 1);
-    }
-    if (chart->cursor_column >= 0)
-        canvas_text(row, chart->cursor_column, 0, ROLE_CURSOR, "▼");
 }
 
 struct cell {
@@ -105,6 +50,8 @@ static struct cell cell_for(const struct explorer *explorer, const struct span *
         return (struct cell){ { "▲" }, ROLE_DIVERGENT };
     if (span->kind == SPAN_WAITING || !thread)
         return (struct cell){ { "·" }, ROLE_FAINT };
+    if (explorer->followed_tid != NO_ID && span->tid != explorer->followed_tid)
+        return (struct cell){ { "░" }, ROLE_FAINT };
     struct word label = survey_label(survey, thread);
     struct cell cell = { text_word("%c", label.text[run % strlen(label.text)]), ROLE_FAINT };
     if (span->kind == SPAN_DIVERGENT)
@@ -122,9 +69,8 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
     struct span before = { .tid = NO_ID };
     size_t run = 0;
     for (int column = 0; column < chart->window.columns; column++) {
-        uint64_t from = capped_sum(
-            chart->window.start, capped_product((uint64_t)column, chart->window.ticks_per_column));
-        uint64_t to = capped_sum(from, chart->window.ticks_per_column);
+        uint64_t from = chart_time(chart, column);
+        uint64_t to = chart_time(chart, column + 1);
         struct span span = { .tid = NO_ID };
         bool found = (marks && lanes_sample(row->marks, marks, from, to, &span)) ||
                      (work && lanes_sample(row->work, work, from, to, &span));
@@ -141,7 +87,7 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
 }
 
 static void draw_findings(const struct chart *chart, const struct canvas *canvas,
-                          const struct timeline_row *row, bool has_cursor)
+                          const struct timeline_row *row)
 {
     const struct explorer *explorer = chart->explorer;
     const struct report *report = &explorer->analysis->report;
@@ -150,14 +96,10 @@ static void draw_findings(const struct chart *chart, const struct canvas *canvas
         const struct finding *finding = &report->findings.items[i];
         const struct place *place = &finding->place;
         struct slice slice = { .tid = place->tid, .cpu = place->cpu, .stream = place->stream };
-        int column = column_of(chart, place->time);
+        int column = chart_column(chart, place->time);
         if (column >= 0 && place->stream != NO_STREAM &&
             lanes_lane_of(row->work, explorer->survey, &slice) == row->lane)
-            canvas_text(canvas, column, 0,
-                        has_cursor && column == chart->cursor_column
-                            ? ROLE_CURSOR_CELL
-                            : severity_role(finding->severity),
-                        "▲");
+            canvas_text(canvas, column, 0, severity_role(finding->severity), "▲");
     }
 }
 
@@ -177,8 +119,13 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
     struct canvas lane =
         canvas_part(canvas, (struct rectangle){ chart->label_width, 0, chart->window.columns, 1 });
     draw_lane(chart, &lane, &row, has_cursor);
-    if (!row.marks && !driving_schedule(explorer))
-        draw_findings(chart, &lane, &row, has_cursor);
+    if (row.marks || driving_schedule(explorer))
+        return;
+    if (explorer->finder.sightings)
+        chart_draw_matches(chart, &lane, explorer->finder.sightings->lanes, row.lane);
+    draw_findings(chart, &lane, &row);
+    if (has_cursor)
+        canvas_restyle(&lane, chart->cursor_column, 1, ROLE_CURSOR_CELL);
 }
 
 static int label_width(const struct explorer *explorer, size_t count)
@@ -186,6 +133,17 @@ static int label_width(const struct explorer *explorer, size_t count)
     /* Ids ascend, so the last label is the longest. */
     struct timeline_row last = timeline_row(explorer, count - 1);
     return canvas_measure(row_label(explorer, &last).text) + (is_paired(explorer) ? 4 : 2);
+}
+
+/* Pairs scroll as one. */
+static size_t rows_in_group(const struct explorer *explorer, int height)
+{
+    return is_paired(explorer) && height > 2 ? SIDE_COUNT : 1;
+}
+
+static bool has_overview(int height)
+{
+    return height > 3;
 }
 
 static void draw(struct explorer *explorer, const struct canvas *canvas)
@@ -209,16 +167,22 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
         timeline_reveal_cursor(explorer);
     }
     chart.window = timeline_window(explorer);
-    chart.cursor_column = column_of(&chart, explorer->cursor.time);
+    chart.cursor_column = chart_column(&chart, explorer->cursor.time);
     struct canvas axis =
         canvas_part(canvas, (struct rectangle){ chart.label_width, 0, chart.window.columns, 1 });
-    draw_axis(&chart, &axis);
+    chart_draw_axis(&chart, &axis);
+    if (has_overview(canvas->area.height)) {
+        int y = canvas->area.height - 1;
+        struct canvas overview = canvas_part(
+            canvas, (struct rectangle){ chart.label_width, y, chart.window.columns, 1 });
+        canvas_text(canvas, 1, y, ROLE_FAINT, "all");
+        chart_draw_overview(&chart, &overview);
+    }
 
     struct scroll *scroll = scroll_of(explorer, SLOT_TIMELINE);
     size_t cursor_row = timeline_cursor_row(explorer);
-    size_t group =
-        is_paired(explorer) && canvas->area.height > 2 ? SIDE_COUNT : 1; /* pairs scroll as one */
-    scroll->height = (canvas->area.height - 1) / (int)group;
+    size_t group = rows_in_group(explorer, canvas->area.height);
+    scroll->height = (canvas->area.height - 1 - has_overview(canvas->area.height)) / (int)group;
     scroll->selected =
         lesser(cursor_row != SIZE_MAX ? cursor_row / group : scroll->selected, count / group - 1);
     scroll_reveal(scroll, scroll->selected, count / group);
@@ -245,6 +209,37 @@ static void move(struct explorer *explorer, struct motion motion)
                             (size_t)motion_target(motion, row == SIZE_MAX ? 0 : row, count));
 }
 
+static void point(struct explorer *explorer, struct pointer pointer)
+{
+    size_t count = timeline_row_count(explorer);
+    if (count == 0)
+        return;
+    struct range *range = &explorer->range;
+    uint64_t time_before = explorer->cursor.time;
+    bool is_overview = has_overview(pointer.height) && pointer.y == pointer.height - 1;
+    struct chart chart = { .window =
+                               is_overview ? timeline_whole(explorer) : timeline_window(explorer) };
+    int column = pointer.x - label_width(explorer, count);
+    uint64_t time = chart_time(
+        &chart, (int)lesser(column > 0 ? (uint64_t)column : 0, (uint64_t)chart.window.columns - 1));
+    size_t row =
+        (size_t)scroll_of(explorer, SLOT_TIMELINE)->top * rows_in_group(explorer, pointer.height) +
+        (size_t)pointer.y - 1;
+    if (pointer.is_dragged || is_overview || pointer.y == 0 || row >= count)
+        row = timeline_cursor_row(explorer) < count ? timeline_cursor_row(explorer) : 0;
+    if (column < 0 && !pointer.is_dragged)
+        timeline_select_row(explorer, row);
+    else
+        timeline_point(explorer, row, time);
+    if (!pointer.is_dragged) {
+        range->stage = RANGE_NONE;
+    } else if (!is_overview && time_before != UNKNOWN) {
+        range->anchor = range->stage == RANGE_NONE ? time_before : range->anchor;
+        range->end = explorer->cursor.time;
+        range->stage = RANGE_FIXED;
+    }
+}
+
 static bool has_markers(const struct survey *survey)
 {
     size_t i = 0;
@@ -265,6 +260,10 @@ static struct sentence detail(const struct explorer *explorer)
                              explorer->diff->sides[SIDE_B]->name);
     else if (driving_schedule(explorer))
         text = text_sentence("%s, on the trace's clock", driving_schedule(explorer)->name);
+    else if (explorer->chosen_lanes)
+        text =
+            text_sentence("lanes are %s",
+                          timeline_subject(explorer) == LANES_OF_NODES ? "NUMA nodes" : "threads");
     else if (explorer->analysis->lanes->subject == LANES_OF_THREADS &&
              trace_is_capture(explorer->trace))
         text = text_sentence("%s", explorer->survey->complete
@@ -275,6 +274,8 @@ static struct sentence detail(const struct explorer *explorer)
                              has_markers(explorer->survey) ? "every CPU_ID is -1"
                                                            : "there is no CPU_ID",
                              explorer->survey->complete ? "" : " so far");
+    if (explorer->followed_tid != NO_ID)
+        text_append(&text, " · following %s", text_thread(explorer->followed_tid).text);
     uint64_t column_ns = capped_product(timeline_window(explorer).ticks_per_column,
                                         explorer->trace->clock.ns_per_tick);
     if (timeline_row_count(explorer) > 0)
@@ -282,4 +283,6 @@ static struct sentence detail(const struct explorer *explorer)
     return text;
 }
 
-const struct pane pane_cores = { .name = "Cores", .detail = detail, .draw = draw, .move = move };
+const struct pane pane_cores = {
+    .name = "Cores", .detail = detail, .draw = draw, .move = move, .point = point
+};

@@ -87,7 +87,24 @@ static struct sentence detail(const struct explorer *explorer)
                       : text_sentence("%s", "");
 }
 
+static const struct column sortable[] = { { "tid", false },   { "what", true },  { "cpu", false },
+                                          { "cause", false }, { "time", false }, { 0 } };
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    struct divergence stop = divergence_at(explorer->diff->stops, index);
+    const struct sort_key keys[] = {
+        key_of_count((uint64_t)stop.tid),
+        key_of_count(stop.kind == DIVERGENCE_FOREIGN_MARKER ? stop.count : stop.length),
+        key_of_count((uint64_t)stop.cpus[SIDE_A]), key_of_text(cause_id(stop.cause)),
+        key_of_count(stop.place.time)
+    };
+    return keys[column];
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,

@@ -68,7 +68,23 @@ static struct sentence detail(const struct explorer *explorer)
     return text_sentence("%s", explorer->survey->complete ? "" : "provisional");
 }
 
+static const struct column sortable[] = {
+    { "severity", false }, { "check", false }, { "time", false }, { "count", true }, { 0 }
+};
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    const struct finding *finding = &findings_of(explorer)->items[index];
+    const struct sort_key keys[] = { key_of_count(finding->severity),
+                                     key_of_text(check_entry(finding->check)->id),
+                                     key_of_count(finding->place.time),
+                                     key_of_count(finding->count) };
+    return keys[column];
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = count,
     .draw_row = draw_row,
     .draw_details = draw_details,

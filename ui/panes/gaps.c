@@ -35,7 +35,7 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
                         "reason");
     if (has_room_for_time(explorer, row))
         canvas_text(row, x, 0, ROLE_HEADING, "%*s", time_width(explorer),
-                    trace_is_capture(explorer->trace) ? "until" : "from");
+                    trace_is_capture(explorer->trace) ? "end time" : "time");
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -98,7 +98,23 @@ static struct sentence detail(const struct explorer *explorer)
     return text_sentence("%s", "");
 }
 
+static const struct column sortable[] = {
+    { "gap", true }, { "tid", false }, { "reason", false }, { "time", false }, { 0 }
+};
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    struct gap gap = gap_at(explorer->analysis->gaps, index);
+    const struct sort_key keys[] = { key_of_count(gap.duration_ns),
+                                     key_of_count((uint64_t)gap.place.tid),
+                                     key_of_text(gap_reason_text(explorer->trace, &gap).text),
+                                     key_of_count(gap.place.time) };
+    return keys[column];
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,

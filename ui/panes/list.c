@@ -1,6 +1,8 @@
 /* Scrolling and selection for the panes that are tables. */
+#include <string.h>
+
 #include "../cursor.h"
-#include "pane.h"
+#include "arrangement.h"
 
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count)
 {
@@ -24,58 +26,108 @@ static bool cursor_is_on_row(const struct explorer *explorer, const struct list 
     return cursor_is_at(explorer, &place);
 }
 
-static void update_selection(const struct explorer *explorer, const struct list *list,
-                             struct scroll *scroll, uint64_t count)
+struct sentence list_row_text(const struct explorer *explorer, enum slot slot, uint64_t index)
 {
-    uint64_t row = list->cursor_row ? list->cursor_row(explorer) : UNKNOWN;
-    scroll->selected = lesser(row != UNKNOWN ? row : scroll->selected, count - 1);
+    enum {
+        WIDTH = 200 /* enough for all columns */
+    };
+    struct transcript transcript = { 0 };
+    struct canvas row = canvas_for_transcript(&transcript, WIDTH);
+    pane_in(explorer, slot)->list->draw_row(explorer, &row, index);
+    return text_sentence("%s", transcript.text.text + strspn(transcript.text.text, " "));
 }
 
-void list_draw(struct explorer *explorer, enum slot slot, const struct list *list,
-               const struct canvas *canvas)
+static int heading_rows(const struct list *list, int height)
 {
+    return list->draw_heading && height > 1 ? 1 : 0;
+}
+
+static void draw_row(struct explorer *explorer, enum slot slot, const struct canvas *canvas, int y,
+                     uint64_t index)
+{
+    const struct list *list = pane_in(explorer, slot)->list;
+    bool is_selected = index == scroll_of(explorer, slot)->selected && explorer->focus == slot;
+    enum role role = cursor_is_on_row(explorer, list, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
+    struct transcript transcript = { 0 };
+    struct canvas row = canvas_row(canvas, y, is_selected ? ROLE_SELECTION : role);
+    row.transcript = &transcript;
+    list->draw_row(explorer, &row, index);
+    int indent = (int)strspn(transcript.text.text, " ");
+    if (explorer->finder.slot == slot || slot == SLOT_RECORDS)
+        draw_matches(explorer, &row, indent, transcript.text.text + indent);
+}
+
+void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas)
+{
+    const struct list *list = pane_in(explorer, slot)->list;
     struct scroll *scroll = scroll_of(explorer, slot);
-    uint64_t count = list->count(explorer);
-    int first_y = list->draw_heading && canvas->area.height > 1 ? 1 : 0;
+    bool is_ready = arrangement_refresh(explorer, slot);
+    uint64_t count = is_ready ? arrangement_count(explorer, slot) : 0;
+    int first_y = heading_rows(list, canvas->area.height);
     scroll->height = canvas->area.height - first_y;
     bool has_details = list->draw_details && scroll->height >= 6;
     if (has_details)
         scroll->height = (int)lesser(count, (uint64_t)scroll->height / 2);
     if (count == 0) {
-        canvas_paragraph(canvas, 1, 0, ROLE_FAINT, list->when_empty(explorer));
+        const char *reason =
+            is_ready ? "No row matches the filter. & and Enter remove it." : "Arranging the rows…";
+        canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
+                         list->count(explorer) == 0 ? list->when_empty(explorer) : reason);
         return;
     }
     if (first_y > 0) {
         struct canvas heading = canvas_row(canvas, 0, ROLE_TEXT);
         list->draw_heading(explorer, &heading);
     }
-    update_selection(explorer, list, scroll, count);
-    scroll_reveal(scroll, scroll->selected, count);
+    scroll_reveal(scroll, arrangement_selection(explorer, slot), count);
     if (has_details) {
         struct canvas details =
             canvas_part(canvas, (struct rectangle){ 0, first_y + scroll->height + 1,
                                                     canvas->area.width, canvas->area.height });
         list->draw_details(explorer, &details, scroll->selected);
     }
-    for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < count; y++) {
-        uint64_t index = scroll->top + (uint64_t)y;
-        bool is_selected = index == scroll->selected;
-        enum role role =
-            cursor_is_on_row(explorer, list, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
-        struct canvas row = canvas_row(
-            canvas, first_y + y, is_selected && explorer->focus == slot ? ROLE_SELECTION : role);
-        list->draw_row(explorer, &row, index);
+    for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < count; y++)
+        draw_row(explorer, slot, canvas, first_y + y,
+                 arrangement_index(explorer, slot, scroll->top + (uint64_t)y));
+}
+
+void list_move(struct explorer *explorer, enum slot slot, struct motion motion)
+{
+    struct scroll *scroll = scroll_of(explorer, slot);
+    uint64_t count = arrangement_refresh(explorer, slot) ? arrangement_count(explorer, slot) : 0;
+    if (count == 0)
+        return;
+    uint64_t row = arrangement_selection(explorer, slot);
+    /* If the filter hides the selection, one step down is to the row after it. */
+    if (motion.kind == MOTION_BY && motion.amount > 0 &&
+        arrangement_index(explorer, slot, row) != scroll->selected)
+        motion.amount--;
+    scroll->selected = arrangement_index(explorer, slot, motion_target(motion, row, count));
+    pane_in(explorer, slot)->list->select(explorer, scroll->selected);
+}
+
+static void point_at_heading(struct explorer *explorer, enum slot slot, struct pointer pointer)
+{
+    const struct list *list = pane_in(explorer, slot)->list;
+    struct transcript transcript = { 0 };
+    struct canvas row = canvas_for_transcript(&transcript, pointer.width);
+    list->draw_heading(explorer, &row);
+    for (const struct column *column = list->columns; column && column->name; column++) {
+        const char *at = strstr(transcript.text.text, column->name);
+        if (at && pointer.x >= at - transcript.text.text &&
+            pointer.x < at + strlen(column->name) - transcript.text.text)
+            arrangement_sort(explorer, slot, column);
     }
 }
 
-void list_move(struct explorer *explorer, enum slot slot, const struct list *list,
-               struct motion motion)
+void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer)
 {
-    struct scroll *scroll = scroll_of(explorer, slot);
-    uint64_t count = list->count(explorer);
-    if (count == 0)
+    const struct scroll *scroll = scroll_of(explorer, slot);
+    int y = pointer.y - heading_rows(pane_in(explorer, slot)->list, pointer.height);
+    if (pointer.is_dragged || !arrangement_refresh(explorer, slot))
         return;
-    update_selection(explorer, list, scroll, count);
-    scroll->selected = motion_target(motion, scroll->selected, count);
-    list->select(explorer, scroll->selected);
+    if (y < 0)
+        point_at_heading(explorer, slot, pointer);
+    else if (y < scroll->height && scroll->top + (uint64_t)y < arrangement_count(explorer, slot))
+        list_move(explorer, slot, (struct motion){ MOTION_TO, (int64_t)scroll->top + y });
 }

@@ -29,11 +29,10 @@ static int ordinal_width(const struct explorer *explorer, const struct canvas *r
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
     bool is_capture = trace_is_capture(explorer->trace);
-    canvas_text(row, 1, 0, ROLE_HEADING, "%*s  %s", time_width(explorer), "time",
-                is_capture ? "runs on" : "marker");
+    canvas_text(row, 1, 0, ROLE_HEADING, "%*s  %s", time_width(explorer), "time", "cpu");
     if (ordinal_width(explorer, row) >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_HEADING, "%*s",
-                    ordinal_width(explorer, row), is_capture ? "for" : "instr");
+                    ordinal_width(explorer, row), is_capture ? "length" : "instr");
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -88,15 +87,36 @@ static struct sentence detail(const struct explorer *explorer)
     return thread ? text_sentence("%s", text_thread(thread->tid).text) : text_sentence("%s", "");
 }
 
-static const struct list list = {
-    .count = count,
-    .draw_heading = draw_heading,
-    .draw_row = draw_row,
-    .select = select_row,
-    .when_empty = when_empty,
-    .cursor_row = cursor_row,
+static const struct column of_markers[] = {
+    { "time", false }, { "cpu", false }, { "instr", false }, { 0 }
+};
+static const struct column of_runs[] = {
+    { "time", false }, { "cpu", false }, { "length", true }, { 0 }
 };
 
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    struct slice slice = slice_at(explorer->survey->slices, cursor_thread(explorer)->first + index);
+    const uint64_t counts[] = { slice.time, (uint64_t)slice.cpu,
+                                trace_is_capture(explorer->trace)
+                                    ? capped_difference(slice.end_time, slice.time)
+                                    : slice.start };
+    return key_of_count(counts[column]);
+}
+
+#define LIST_BY(sortable)                                                                         \
+    {                                                                                             \
+        .count = count, .draw_heading = draw_heading, .draw_row = draw_row, .select = select_row, \
+        .when_empty = when_empty, .cursor_row = cursor_row, .columns = (sortable),                \
+        .key_of = key_of, .is_of_cursor_thread = true                                             \
+    }
+
+static const struct list markers = LIST_BY(of_markers);
+static const struct list runs = LIST_BY(of_runs);
+
 const struct pane pane_markers = {
-    .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &list
+    .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &markers
+};
+const struct pane pane_stays = {
+    .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &runs
 };

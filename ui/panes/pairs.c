@@ -54,7 +54,24 @@ static struct sentence detail(const struct explorer *explorer)
                                    : "threads in order of creation");
 }
 
+static const struct column sortable[] = { { "tid", false },     { "name", false },
+                                          { "instrs", true },   { "running", true },
+                                          { "waiting", true },  { "worst", true },
+                                          { "switches", true }, { "moves", true },
+                                          { "cpus", true },     { 0 } };
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    /* Both rows of a pair have A's, and so stay together. */
+    const struct totals *totals = &pairs_in(explorer)->items[index / SIDE_COUNT].sides[SIDE_A];
+    if (column < 2)
+        return column == 0 ? key_of_count((uint64_t)totals->tid) : key_of_text(totals->name);
+    return key_of_count(totals->measures[column - 2]);
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,

@@ -16,6 +16,8 @@ const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
         return &pane_tables;
     if (slot == SLOT_THREADS && trace_is_capture(explorer->trace))
         return &pane_tasks;
+    if (slot == SLOT_MARKERS && trace_is_capture(explorer->trace))
+        return &pane_stays;
     if (shows_pairs(explorer))
         return slot == SLOT_VERDICTS ? &pane_pairs : panes[MODE_EXPLORE][slot];
     return panes[explorer->mode][slot];
@@ -25,7 +27,7 @@ void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
 {
     const struct pane *pane = pane_in(explorer, slot);
     if (pane->list)
-        list_draw(explorer, slot, pane->list, canvas);
+        list_draw(explorer, slot, canvas);
     else
         pane->draw(explorer, canvas);
 }
@@ -34,9 +36,18 @@ void pane_move(struct explorer *explorer, enum slot slot, struct motion motion)
 {
     const struct pane *pane = pane_in(explorer, slot);
     if (pane->list)
-        list_move(explorer, slot, pane->list, motion);
+        list_move(explorer, slot, motion);
     else
         pane->move(explorer, motion);
+}
+
+void pane_point(struct explorer *explorer, enum slot slot, struct pointer pointer)
+{
+    const struct pane *pane = pane_in(explorer, slot);
+    if (pane->list)
+        list_point(explorer, slot, pointer);
+    else
+        pane->point(explorer, pointer);
 }
 
 uint64_t motion_target(struct motion motion, uint64_t from, uint64_t count)
@@ -90,20 +101,19 @@ int draw_thread_label(const struct explorer *explorer, const struct canvas *row,
     return x + thread_label_width(explorer);
 }
 
-int draw_searchable(const struct explorer *explorer, const struct canvas *row, int x,
-                    enum role role, const char *text)
+void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
+                  const char *text)
 {
-    struct pattern *pattern = explorer->finder.pattern;
-    if (!pattern || !pattern_match(pattern, text) ||
-        pattern_match_end(pattern) < pattern_match_start(pattern))
-        return canvas_text(row, x, 0, role, "%s", text);
-    size_t start = pattern_match_start(pattern);
-    size_t end = pattern_match_end(pattern);
-    struct canvas unselected = *row;
-    unselected.highlight = ROLE_TEXT;
-    x = canvas_text(row, x, 0, role, "%.*s", (int)start, text);
-    x = canvas_text(&unselected, x, 0, ROLE_MATCH, "%.*s", (int)(end - start), text + start);
-    return canvas_text(row, x, 0, role, "%s", text + end);
+    struct pattern *pattern = explorer->finder.is_shown ? explorer->finder.pattern : NULL;
+    for (size_t end = 0; pattern && text[end] && pattern_match_from(pattern, text, end) &&
+                         pattern_match_end(pattern) > greater(pattern_match_start(pattern), end);) {
+        int from =
+            canvas_measure(text_sentence("%.*s", (int)pattern_match_start(pattern), text).text);
+        end = pattern_match_end(pattern);
+        canvas_restyle(row, x + from,
+                       canvas_measure(text_sentence("%.*s", (int)end, text).text) - from,
+                       ROLE_MATCH);
+    }
 }
 
 struct word time_text(const struct explorer *explorer, uint64_t time)

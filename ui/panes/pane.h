@@ -7,6 +7,7 @@
 
 enum {
     TASK_NAME_WIDTH = 15,
+    MOMENT_MS = 5,               /* for work that the main thread does between frames */
     MOST_MARKED_FINDINGS = 1000, /* a frame looks no further down the list */
 };
 
@@ -22,6 +23,26 @@ struct motion {
 
 /* The row that a motion leads to, out of `count`, which is not 0. */
 uint64_t motion_target(struct motion motion, uint64_t from, uint64_t count);
+
+/* Where the mouse is within a pane, and how large that is. */
+struct pointer {
+    int x, y;
+    int width, height;
+    bool is_dragged;
+};
+
+struct column {
+    const char *name; /* as in the heading */
+    bool is_amount;   /* so the greatest comes first */
+};
+
+/* Keys compare as bytes. */
+struct sort_key {
+    unsigned char bytes[24];
+};
+
+struct sort_key key_of_count(uint64_t count);
+struct sort_key key_of_text(const char *text);
 
 /* Most panes are a table of rows, and leave scrolling and selection to list.c. */
 struct list {
@@ -39,6 +60,11 @@ struct list {
      * it, or keeps its own selection, and lights it up while the cursor is there. */
     uint64_t (*cursor_row)(const struct explorer *explorer);
     struct place (*place_of)(const struct explorer *explorer, uint64_t index);
+
+    /* If it can be sorted. The columns end with a null name. */
+    const struct column *columns;
+    struct sort_key (*key_of)(const struct explorer *explorer, uint64_t index, size_t column);
+    bool is_of_cursor_thread;
 };
 
 struct pane {
@@ -46,24 +72,25 @@ struct pane {
     const char *tab_name; /* if the name is too long for a tab; else NULL */
     struct sentence (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
 
-    /* Either a list, or both functions. */
+    /* Either a list, or all three functions. */
     const struct list *list;
     void (*draw)(struct explorer *explorer, const struct canvas *canvas);
     void (*move)(struct explorer *explorer, struct motion motion);
+    void (*point)(struct explorer *explorer, struct pointer pointer);
 };
 
 extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
     pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs, pane_tasks,
-    pane_tables;
+    pane_tables, pane_stays;
 
 /* For a report; for any other trace they do nothing. */
 void tables_lay_out(struct explorer *explorer);
 void tables_scroll_sideways(struct tables *tables, int64_t columns);
 void tables_clear(struct tables *tables);
 
-/* Draws a text, with what the latest search matches in it highlighted. Returns the column after. */
-int draw_searchable(const struct explorer *explorer, const struct canvas *row, int x,
-                    enum role role, const char *text);
+/* Highlights what the latest search matches in a text that has been drawn from a column on. */
+void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
+                  const char *text);
 
 /* What both lists of threads have in common. */
 uint64_t threads_count(const struct explorer *explorer);
@@ -74,11 +101,14 @@ const char *threads_when_empty(const struct explorer *explorer);
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot);
 void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);
 void pane_move(struct explorer *explorer, enum slot slot, struct motion motion);
+void pane_point(struct explorer *explorer, enum slot slot, struct pointer pointer);
 
-void list_draw(struct explorer *explorer, enum slot slot, const struct list *list,
-               const struct canvas *canvas);
-void list_move(struct explorer *explorer, enum slot slot, const struct list *list,
-               struct motion motion);
+void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);
+void list_move(struct explorer *explorer, enum slot slot, struct motion motion);
+void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer);
+
+/* What a wide pane would show of a row. */
+struct sentence list_row_text(const struct explorer *explorer, enum slot slot, uint64_t index);
 
 /* Scrolls as little as shows a row, or centres it after a jump. */
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count);

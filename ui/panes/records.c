@@ -1,6 +1,9 @@
-/* The records around the cursor, from the excerpt that the browser has read. */
+/* The records around the cursor: those of its stream, or those that pass the filter. */
+#include <string.h>
+
 #include "../cursor.h"
-#include "pane.h"
+#include "../filter.h"
+#include "weft/path.h"
 
 enum {
     LEAST_TEXT_WIDTH = 34 /* with less, the instruction column gives way */
@@ -18,16 +21,55 @@ static const enum role roles[] = {
     [RECORD_EVENT] = ROLE_RECORD_EVENT,         [RECORD_INVALID] = ROLE_ERROR,
 };
 
-static struct columns columns_for(const struct explorer *explorer, int width)
+/* The records that are at hand. */
+struct shelf {
+    const struct hit *hits;
+    size_t count;
+    size_t index; /* of the cursor's, or of the first after the cursor */
+    bool has_cursor;
+    uint64_t row;  /* a number for that one, with which the scroll outlasts these records */
+    uint64_t rows; /* or UNKNOWN */
+};
+
+static struct shelf shelf_of(const struct explorer *explorer)
 {
+    const struct filter *filter = &explorer->filter;
     const struct excerpt *excerpt = explorer->excerpt;
-    struct columns columns = { .tid = explorer->trace->sharding != BY_THREAD ||
-                                      explorer->survey->streams[excerpt->stream].summary.mixed };
+    if (filter->is_set) {
+        size_t index = (size_t)lesser(filter->next, filter->hits.count - 1);
+        return (struct shelf){ filter->hits.items,
+                               filter->hits.count,
+                               index,
+                               filter_has_cursor(explorer),
+                               filter->first_row + index,
+                               filter->has_last ? filter->first_row + filter->hits.count
+                                                : UNKNOWN };
+    }
+    size_t index = cursor_excerpt_index(explorer);
+    if (index == SIZE_MAX)
+        return (struct shelf){ 0 };
+    uint64_t row = excerpt->hits[index].record.number - 1;
+    return (struct shelf){
+        excerpt->hits, excerpt->count,
+        index,         true,
+        row,           excerpt->reaches_end ? row + excerpt->count - index : UNKNOWN
+    };
+}
+
+static struct columns columns_for(const struct explorer *explorer, const struct shelf *shelf,
+                                  int width)
+{
+    struct columns columns = { .tid =
+                                   explorer->trace->sharding != BY_THREAD ||
+                                   explorer->filter.is_set ||
+                                   explorer->survey->streams[shelf->hits->stream].summary.mixed };
+    uint64_t number = 0;
     uint64_t instruction = 0;
-    for (size_t i = 0; i < excerpt->count; i++)
-        instruction = greater(instruction, excerpt->records[i].instruction);
-    columns.record = (int)greater(
-        (uint64_t)canvas_measure(text_count(excerpt->records[excerpt->count - 1].number).text), 6);
+    for (size_t i = 0; i < shelf->count; i++) {
+        number = greater(number, shelf->hits[i].record.number);
+        instruction = greater(instruction, shelf->hits[i].record.instruction);
+    }
+    columns.record = (int)greater((uint64_t)canvas_measure(text_count(number).text), 6);
     columns.instruction = (int)greater((uint64_t)canvas_measure(text_count(instruction).text), 6);
     columns.has_times = trace_is_capture(explorer->trace);
     if (columns.has_times)
@@ -39,19 +81,10 @@ static struct columns columns_for(const struct explorer *explorer, int width)
     return columns;
 }
 
-static struct place place_of(const struct explorer *explorer, const struct record *record)
+static enum role mark_of(const struct explorer *explorer, const struct hit *hit)
 {
-    struct place place = place_nowhere();
-    place.stream = explorer->excerpt->stream;
-    place.tid = record->tid;
-    place.record = record->number;
-    place.instruction = record->instruction;
-    return place;
-}
-
-static enum role mark_of(const struct explorer *explorer, const struct record *record)
-{
-    struct place place = place_of(explorer, record);
+    const struct record *record = &hit->record;
+    struct place place = place_of_hit(hit);
     uint64_t slice =
         record->class == RECORD_CPU ? survey_find_place(explorer->survey, &place) : UNKNOWN;
     if (slice != UNKNOWN)
@@ -59,12 +92,12 @@ static enum role mark_of(const struct explorer *explorer, const struct record *r
     return mark_at(explorer, &place);
 }
 
-static void draw_record(const struct explorer *explorer, const struct canvas *row, size_t index,
-                        struct columns columns)
+static void draw_record(const struct explorer *explorer, const struct canvas *row,
+                        const struct hit *hit, struct columns columns)
 {
     const struct trace *trace = explorer->trace;
-    const struct record *record = &explorer->excerpt->records[index];
-    enum role mark = mark_of(explorer, record);
+    const struct record *record = &hit->record;
+    enum role mark = mark_of(explorer, hit);
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
     int x =
@@ -80,8 +113,9 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
         x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                         record->tid == NO_ID ? "" : tid.text);
     }
-    struct sentence text = excerpt_text(explorer->excerpt, trace, index);
-    x = draw_searchable(explorer, row, x + 2, roles[record->class], text.text);
+    int text_x = x + 2;
+    x = canvas_text(row, text_x, 0, roles[record->class], "%s", hit->text.text);
+    draw_matches(explorer, row, text_x, hit->text.text);
     uint64_t time = clock_time(&trace->clock, record->timestamp, explorer->cursor.place.time);
     if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", time_text(explorer, time).text);
@@ -89,6 +123,10 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
 
 static const char *why_empty(const struct explorer *explorer)
 {
+    if (explorer->filter.is_set)
+        return explorer->filter.has_first && explorer->filter.has_last
+                   ? "No record passes the filter. Esc removes it."
+                   : "Filtering… Esc stops.";
     if (explorer->cursor.place.stream == NO_STREAM)
         return "There are no records at the cursor.";
     return explorer->requested.stream != NO_STREAM ? "Reading…"
@@ -127,49 +165,110 @@ static int draw_heading(const struct explorer *explorer, const struct canvas *ca
     return 1;
 }
 
+static struct sentence hex_of(const uint8_t *bytes, size_t count)
+{
+    struct sentence text = { "" };
+    for (size_t i = 0; i < count; i++)
+        text_append(&text, "%s%02x", i > 0 ? " " : "", bytes[i]);
+    return text;
+}
+
+/* Returns the rows that it takes. */
+static int draw_origin(const struct explorer *explorer, const struct canvas *canvas,
+                       const struct hit *hit)
+{
+    const struct stream *stream = &explorer->trace->streams.items[hit->stream];
+    const struct origin *origin = &hit->origin;
+    struct sentence where = text_sentence("%s", path_name(stream->path));
+    int y = 0;
+    if (origin->offset != UNKNOWN && stream->parts > 1)
+        text_append(&where, ", member %s", text_count(origin->part).text);
+    if (origin->offset != UNKNOWN)
+        text_append(&where, ", unpacked offset %s", text_count(origin->offset).text);
+    const struct sentence texts[] = { hex_of(origin->bytes, origin->size),
+                                      hex_of(origin->code, origin->code_size), where };
+    static const char *const labels[] = { "bytes", "code", "file" };
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        if (!*texts[i].text)
+            continue;
+        canvas_text(canvas, 2, y, ROLE_HEADING, "%s", labels[i]);
+        y = canvas_paragraph(canvas, 8, y, ROLE_TEXT, texts[i].text);
+    }
+    return y;
+}
+
+/* At the foot of the pane, with a steady height. Returns that. */
+static int draw_bytes(const struct explorer *explorer, const struct canvas *canvas,
+                      const struct hit *hit)
+{
+    struct canvas nowhere = canvas_for_measuring(canvas);
+    int height = draw_origin(explorer, &nowhere, hit) + (hit->origin.code_size == 0);
+    height = height < canvas->area.height - 2 ? height : canvas->area.height - 2;
+    struct canvas foot = canvas_part(
+        canvas, (struct rectangle){ 0, canvas->area.height - height, canvas->area.width, height });
+    draw_origin(explorer, &foot, hit);
+    return foot.area.height;
+}
+
+static size_t first_shown(const struct shelf *shelf, const struct scroll *scroll)
+{
+    return (size_t)capped_difference(shelf->index, shelf->row - scroll->top);
+}
+
 static void draw(struct explorer *explorer, const struct canvas *canvas)
 {
-    const struct excerpt *excerpt = explorer->excerpt;
     struct scroll *scroll = scroll_of(explorer, SLOT_RECORDS);
-    size_t index = cursor_excerpt_index(explorer);
+    struct shelf shelf = shelf_of(explorer);
     scroll->height = canvas->area.height - 1;
-    if (index == SIZE_MAX) {
+    if (shelf.count == 0) {
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT, why_empty(explorer));
         return;
     }
-    struct columns columns = columns_for(explorer, canvas->area.width);
-    int first_y = draw_heading(explorer, canvas, columns);
-    scroll->height = canvas->area.height - first_y;
-
-    /* Rows are counted as if no record were missing, so that `top` outlasts an excerpt. */
-    uint64_t cursor_row = excerpt->records[index].number - 1;
-    scroll_reveal(scroll, cursor_row,
-                  excerpt->reaches_end ? cursor_row + excerpt->count - index : UNKNOWN);
-    size_t first = (size_t)capped_difference(index, cursor_row - scroll->top);
-    for (size_t i = first; i < excerpt->count && (int)(i - first) < scroll->height; i++) {
+    struct columns columns = columns_for(explorer, &shelf, canvas->area.width);
+    scroll->first_y = draw_heading(explorer, canvas, columns);
+    scroll->height = canvas->area.height - scroll->first_y;
+    if (explorer->shows_bytes)
+        scroll->height -= draw_bytes(explorer, canvas, &shelf.hits[shelf.index]);
+    scroll_reveal(scroll, shelf.row, shelf.rows);
+    size_t first = first_shown(&shelf, scroll);
+    for (size_t i = first; i < shelf.count && (int)(i - first) < scroll->height; i++) {
         struct canvas row =
-            canvas_row(canvas, (int)(i - first) + first_y,
-                       i == index ? selection_role(explorer, SLOT_RECORDS) : ROLE_TEXT);
-        draw_record(explorer, &row, i, columns);
+            canvas_row(canvas, (int)(i - first) + scroll->first_y,
+                       i == shelf.index && shelf.has_cursor ? selection_role(explorer, SLOT_RECORDS)
+                                                            : ROLE_TEXT);
+        draw_record(explorer, &row, &shelf.hits[i], columns);
     }
+}
+
+static void point(struct explorer *explorer, struct pointer pointer)
+{
+    const struct scroll *scroll = scroll_of(explorer, SLOT_RECORDS);
+    struct shelf shelf = shelf_of(explorer);
+    int y = pointer.y - scroll->first_y;
+    size_t index = first_shown(&shelf, scroll) + (size_t)y;
+    if (!pointer.is_dragged && y >= 0 && y < scroll->height && index < shelf.count)
+        cursor_go_to_hit(explorer, &shelf.hits[index]);
 }
 
 static void move(struct explorer *explorer, struct motion motion)
 {
     struct place place = explorer->cursor.place;
+    if (explorer->filter.is_set) {
+        filter_move(explorer, motion);
+        return;
+    }
     if (place.stream == NO_STREAM || (motion.kind == MOTION_BY && place.record == UNKNOWN))
         return;
     const struct summary *summary = &explorer->survey->streams[place.stream].summary;
     if (motion.kind == MOTION_TO_PERCENT && !summary->done) {
-        tell(explorer, ROLE_NOTE, "",
-             text_sentence("This stream's length is not known until it has been read."));
+        tell_note(explorer, "This stream's length is not known until it has been read.");
         return;
     }
     /* Within the excerpt, step by rows: damage can leave a hole in the numbers. */
     size_t index = cursor_excerpt_index(explorer);
     uint64_t row = (uint64_t)((int64_t)index + motion.amount);
     if (motion.kind == MOTION_BY && index != SIZE_MAX && row < explorer->excerpt->count) {
-        place = place_of(explorer, &explorer->excerpt->records[row]);
+        place = place_of_hit(&explorer->excerpt->hits[row]);
     } else {
         place.record = motion_target(motion, place.record - 1,
                                      summary->done ? greater(summary->records, 1) : INT64_MAX) +
@@ -182,11 +281,13 @@ static void move(struct explorer *explorer, struct motion motion)
 static struct sentence detail(const struct explorer *explorer)
 {
     uint32_t stream = explorer->cursor.place.stream;
+    if (explorer->filter.is_set)
+        return text_sentence("&%.500s", explorer->filter.text.text);
     return stream == NO_STREAM
                ? text_sentence("%s", "")
                : text_sentence("%s", trace_stream_name(explorer->trace, stream).text);
 }
 
 const struct pane pane_records = {
-    .name = "Records", .detail = detail, .draw = draw, .move = move
+    .name = "Records", .detail = detail, .draw = draw, .move = move, .point = point
 };

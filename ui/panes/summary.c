@@ -66,7 +66,20 @@ static const char *when_empty(const struct explorer *explorer)
     return explorer->diff ? "No threads." : "Not compared yet.";
 }
 
+static const struct column sortable[] = { { "count", true }, { "instrs", true }, { 0 } };
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    const struct subtotal *subtotal = subtotal_at(explorer, index);
+    struct sort_key key =
+        key_of_count(column == 0 ? subtotal->divergences : subtotal->instructions);
+    key.bytes[0] = (unsigned char)subtotal->grouping; /* each group stays together */
+    return key;
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,

@@ -62,7 +62,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     const char *text = line->text;
     for (size_t i = 0; i < explorer->tables.left && *text; i++)
         text_next_character(&text);
-    draw_searchable(explorer, row, 1, line->is_heading ? ROLE_HEADING : ROLE_TEXT, text);
+    canvas_text(row, 1, 0, line->is_heading ? ROLE_HEADING : ROLE_TEXT, "%s", text);
     for (size_t i = (size_t)lesser(findings->count, MOST_MARKED_FINDINGS); i-- > 0;) {
         const struct finding *finding = &findings->items[i];
         if (finding->place.stream != NO_STREAM &&

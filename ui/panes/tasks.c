@@ -3,21 +3,21 @@
 #include "../overlay.h"
 #include "pane.h"
 
-enum column {
-    COLUMN_RUN,
-    COLUMN_WAIT,
-    COLUMN_WORST,
-    COLUMN_SLEEP,
-    COLUMN_SWITCHES,
-    COLUMN_MOVES,
-    COLUMN_CPUS,
-    COLUMN_COUNT,
+enum figure {
+    FIGURE_RUN,
+    FIGURE_WAIT,
+    FIGURE_WORST,
+    FIGURE_SLEEP,
+    FIGURE_SWITCHES,
+    FIGURE_MOVES,
+    FIGURE_CPUS,
+    FIGURE_COUNT,
 };
 
 static const struct {
     const char *heading;
     int width;
-} columns[COLUMN_COUNT] = {
+} columns[FIGURE_COUNT] = {
     { "run", 8 },      { "wait", 8 },  { "worst", 8 }, { "sleep", 8 },
     { "switches", 9 }, { "moves", 6 }, { "cpus", 5 },
 };
@@ -31,8 +31,8 @@ static void draw_cells(const struct explorer *explorer, const struct canvas *row
                        const struct word *cells)
 {
     int x = first_column(explorer) + overlay_width(explorer);
-    for (enum column column = 0;
-         column < COLUMN_COUNT && x + columns[column].width <= row->area.width; column++)
+    for (enum figure column = 0;
+         column < FIGURE_COUNT && x + columns[column].width <= row->area.width; column++)
         x = canvas_text(row, x, 0, role, "%*s", columns[column].width,
                         cells ? cells[column].text : columns[column].heading);
 }
@@ -50,7 +50,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     const struct thread *thread = &explorer->survey->threads.items[index];
     const struct task *task = thread->task;
     bool is_placed = task->cpu_count > 0;
-    const struct word cells[COLUMN_COUNT] = {
+    const struct word cells[FIGURE_COUNT] = {
         text_duration(task_known_run_ns(task)),
         text_duration(task->wait_ns),
         text_duration(task->worst_delay_ns),
@@ -68,7 +68,27 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     draw_cells(explorer, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
 }
 
+static const struct column sortable[] = {
+    { "tid", false },  { "name", false },    { "run", true },   { "wait", true }, { "worst", true },
+    { "sleep", true }, { "switches", true }, { "moves", true }, { "cpus", true }, { 0 }
+};
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    const struct task *task = explorer->survey->threads.items[index].task;
+    const struct sort_key keys[] = {
+        key_of_count((uint64_t)task->tid),     key_of_text(task->name),
+        key_of_count(task_known_run_ns(task)), key_of_count(task->wait_ns),
+        key_of_count(task->worst_delay_ns),    key_of_count(task->sleep_ns),
+        key_of_count(task->switch_outs),       key_of_count(task->migrations),
+        key_of_count(task->cpu_count)
+    };
+    return keys[column];
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = threads_count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,

@@ -68,7 +68,25 @@ const char *threads_when_empty(const struct explorer *explorer)
     return explorer->survey->complete ? "There are no threads." : "None found so far.";
 }
 
+static const struct column sortable[] = { { "tid", false },
+                                          { "instrs", true },
+                                          { "cpus", true },
+                                          { "moves", true },
+                                          { "from", false },
+                                          { "to", false },
+                                          { 0 } };
+
+static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
+{
+    const struct thread *thread = &explorer->survey->threads.items[index];
+    const uint64_t counts[] = { (uint64_t)thread->tid, thread->instructions, thread->cpu_count,
+                                thread->migrations,    thread->start_time,   thread->end_time };
+    return key_of_count(counts[column]);
+}
+
 static const struct list list = {
+    .columns = sortable,
+    .key_of = key_of,
     .count = threads_count,
     .draw_heading = draw_heading,
     .draw_row = draw_row,

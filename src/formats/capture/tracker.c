@@ -153,6 +153,17 @@ static void become_ready(struct tracker *tracker, struct followed *thread,
                                     .was_preempted = event->kind != EVENT_WAKE };
 }
 
+static uint32_t leaving_flag(const struct tracker *tracker, const struct kernel_event *event)
+{
+    if (event->flags & EVENT_RUNNABLE)
+        return SLICE_PREEMPTED;
+    const char *state =
+        event->kind == EVENT_SWITCH ? lexicon_name(tracker->lexicon, event->value) : "";
+    return event->subject == NO_ID || *state == 'X' || *state == 'Z' || *state == 'x'
+               ? SLICE_THREAD_EXIT
+               : SLICE_BLOCKING;
+}
+
 static void switch_out(struct tracker *tracker, struct processor *processor,
                        const struct kernel_event *event)
 {
@@ -165,6 +176,8 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
         doubt_chain(tracker, processor, event);
     if (processor->rival.stream != NO_STREAM)
         doubt_rival(tracker, processor, event);
+    if (is_paired)
+        processor->run.flags |= leaving_flag(tracker, event);
     close_run(tracker, processor, is_paired ? event->time : processor->latest_time);
     tracker->has_seen_idle |= tid == IDLE_TID;
     tracker->totals.switches++;

@@ -22,6 +22,7 @@ void blocks_close(struct blocks *blocks)
 
 bool blocks_next(struct blocks *blocks)
 {
+    blocks->offset += blocks->size;
     blocks->size = 0;
     if (blocks->invalid_entries > MAX_INVALID_ENTRIES ||
         source_state(blocks->source) != SOURCE_OPEN)

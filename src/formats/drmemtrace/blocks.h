@@ -24,7 +24,8 @@ struct blocks {
     unsigned invalid_entries;
     size_t spare_bytes; /* of an entry that was cut */
     unsigned char *bytes;
-    size_t size; /* of the current block; whole entries only */
+    size_t size;     /* of the current block; whole entries only */
+    uint64_t offset; /* of that in the part */
 };
 
 /* Takes over the source. `invalid_entries` is how many the part has had so far. */

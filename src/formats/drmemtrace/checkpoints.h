@@ -6,6 +6,7 @@
 #define WEFT_DRMEMTRACE_CHECKPOINTS_H
 
 #include "decoder.h"
+#include "encodings.h"
 #include "weft/source.h"
 
 struct checkpoint {
@@ -13,6 +14,8 @@ struct checkpoint {
     uint32_t part;
     unsigned invalid_entries;
     struct bookmark *bookmark;
+    uint64_t offset; /* in the unpacked part */
+    struct encoding pending;
 };
 
 /* Set `most` and zero the rest. */

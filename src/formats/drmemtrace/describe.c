@@ -3,14 +3,19 @@
 #include <inttypes.h>
 #include <seccomp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "decoder.h"
+#include "drmemtrace.h"
 
 enum notation {
     NO_VALUE,
     DECIMAL,
     HEX,
     SYSCALL,
+    SIGNAL,
+    ERRNO,
+    FUNCTION,
 };
 
 static const struct marker_words {
@@ -20,7 +25,7 @@ static const struct marker_words {
     [MARKER_KERNEL_EVENT] = { "kernel xfer to a handler from", HEX },
     [MARKER_KERNEL_XFER] = { "syscall xfer from", HEX },
     [MARKER_TIMESTAMP] = { "timestamp", DECIMAL },
-    [MARKER_FUNC_ID] = { "function", DECIMAL },
+    [MARKER_FUNC_ID] = { "function", FUNCTION },
     [MARKER_FUNC_RETADDR] = { "function return address", HEX },
     [MARKER_FUNC_ARG] = { "function argument", HEX },
     [MARKER_FUNC_RETVAL] = { "function return value", HEX },
@@ -42,7 +47,7 @@ static const struct marker_words {
     [MARKER_MAYBE_BLOCKING] = { "maybe-blocking system call", NO_VALUE },
     [MARKER_SYSCALL_TRACE_START] = { "trace start for system call", SYSCALL },
     [MARKER_SYSCALL_TRACE_END] = { "trace end for system call", SYSCALL },
-    [MARKER_SYSCALL_FAILED] = { "system call failed with errno", DECIMAL },
+    [MARKER_SYSCALL_FAILED] = { "system call failed with errno", ERRNO },
     [MARKER_DIRECT_SWITCH] = { "direct switch to thread", DECIMAL },
     [MARKER_CORE_WAIT] = { "wait for another core", NO_VALUE },
     [MARKER_CORE_IDLE] = { "core is idle", NO_VALUE },
@@ -52,7 +57,7 @@ static const struct marker_words {
     [MARKER_SYSCALL_UNSCHEDULE] = { "thread going unscheduled", NO_VALUE },
     [MARKER_SYSCALL_SCHEDULE] = { "re-schedule thread", DECIMAL },
     [MARKER_SYSCALL_TIMEOUT] = { "syscall timeout in microseconds", DECIMAL },
-    [MARKER_SIGNAL_NUMBER] = { "signal", DECIMAL },
+    [MARKER_SIGNAL_NUMBER] = { "signal", SIGNAL },
     [MARKER_UNCOMPLETED] = { "uncompleted instruction, encoding", HEX },
     [MARKER_HARDWARE_EVENT] = { "hardware xfer from", HEX },
     [MARKER_HARDWARE_RETURN] = { "hardware context return", HEX },
@@ -147,7 +152,22 @@ const char *describe_type(const struct record *record)
     }
 }
 
-static struct sentence describe_marker(const struct shard *shard, const struct record *record)
+/* Signals and errors have the same numbers on every architecture that DynamoRIO traces. */
+static struct sentence name_of(const struct trace *trace, const struct shard *shard,
+                               enum notation notation, uint64_t value)
+{
+    int number = (int)lesser(value, INT32_MAX);
+    if (notation == SYSCALL)
+        return text_sentence("%s", syscall_name(shard, value).text);
+    if (notation == SIGNAL && sigabbrev_np(number))
+        return text_sentence("SIG%s", sigabbrev_np(number));
+    if (notation == ERRNO && number > 0 && strerrorname_np(number))
+        return text_sentence("%s", strerrorname_np(number));
+    return text_sentence("%s", notation == FUNCTION ? drmemtrace_function_name(trace, value) : "");
+}
+
+static struct sentence describe_marker(const struct trace *trace, const struct shard *shard,
+                                       const struct record *record)
 {
     uint64_t value = record->value;
     uint64_t first_syscall_id = shard_first_syscall_function(shard);
@@ -170,10 +190,28 @@ static struct sentence describe_marker(const struct shard *shard, const struct r
         text_append(&text, " 0x%" PRIx64, value);
     else if (marker.notation != NO_VALUE)
         text_append(&text, " %" PRId64, (int64_t)value);
-    if (marker.notation == SYSCALL) {
-        struct word name = syscall_name(shard, value);
-        text_append(&text, "%s%s", *name.text ? "  " : "", name.text);
-    }
+    struct sentence name = name_of(trace, shard, marker.notation, value);
+    text_append(&text, "%s%s", *name.text ? "  " : "", name.text);
+    return text;
+}
+
+const char describe_data_words[] =
+    "read write prefetch iflush dflush bytes @ by pc l1 l2 l3 non-temporal code";
+
+static struct sentence describe_reference(const struct record *record)
+{
+    return text_sentence("%s %" PRIu64 " byte%s @ 0x%" PRIx64, describe_type(record), record->size,
+                         record->size == 1 ? "" : "s", record->address);
+}
+
+struct sentence describe_instruction(const struct record *record, const char *code)
+{
+    struct sentence text = describe_reference(record);
+    text_append(&text, "  %s", code);
+    if (record->type == TYPE_TAKEN_JUMP || record->type == TYPE_UNTAKEN_JUMP)
+        text_append(&text, " (%s)", record->type == TYPE_TAKEN_JUMP ? "taken" : "untaken");
+    if (record->value != 0)
+        text_append(&text, " (target 0x%" PRIx64 ")", record->value);
     return text;
 }
 
@@ -181,16 +219,14 @@ struct sentence describe_record(const struct trace *trace, uint32_t stream,
                                 const struct record *record)
 {
     if (record->type == TYPE_MARKER)
-        return describe_marker(shard_of(trace, stream), record);
+        return describe_marker(trace, shard_of(trace, stream), record);
     if (record->type == TYPE_THREAD_EXIT)
         return text_sentence("thread exit");
     if (record->type == TYPE_INVALID)
         return text_sentence("invalid record of type %" PRIu64 ", value 0x%" PRIx64, record->size,
                              record->value);
 
-    struct sentence text =
-        text_sentence("%s %" PRIu64 " byte%s @ 0x%" PRIx64, describe_type(record), record->size,
-                      record->size == 1 ? "" : "s", record->address);
+    struct sentence text = describe_reference(record);
     if (record->class == RECORD_DATA)
         text_append(&text, " by PC 0x%" PRIx64, record->value);
     if (variants[record->type])

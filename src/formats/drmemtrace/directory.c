@@ -118,10 +118,30 @@ static void descend(struct trace *trace)
     }
     if (windows > 1)
         findings_add(&trace->findings, finding_at(CHECK_OTHER_WINDOWS, place_nowhere()),
-                     "this is %s, the first of %zu windows in %s; name another to open it",
+                     "this is %s, the first of %zu windows in %s; name another to open it, or "
+                     "press } in the explorer",
                      path_name(window), windows, trace->path);
     free(trace->path);
     trace->path = window;
+}
+
+static void find_neighbouring_windows(struct trace *trace)
+{
+    const char *own = path_name(trace->path);
+    char *parent = path_parent(trace->path);
+    struct names names;
+    struct error ignored;
+    if (matches(own, window_name) && path_list(parent, &names, &ignored)) {
+        for (size_t i = 0; i < names.count; i++) {
+            int order = strcmp(names.items[i], own);
+            if (!matches(names.items[i], window_name) || order == 0 || trace->window_paths[1])
+                continue;
+            free(trace->window_paths[order > 0]);
+            trace->window_paths[order > 0] = path_join(parent, names.items[i]);
+        }
+        names_clear(&names);
+    }
+    free(parent);
 }
 
 static void add_stray(struct trace *trace, const char *name, const char *reason)
@@ -264,6 +284,7 @@ static void probe_likely_shards(struct listing *listing)
 static enum opening open_directory(struct trace *trace, const char *path, struct error *error)
 {
     descend(trace);
+    find_neighbouring_windows(trace);
     struct listing listing = { .directory = trace->path };
     if (!path_list(trace->path, &listing.names, error))
         return OPENING_FAILED;

@@ -11,8 +11,10 @@
 #include <string.h>
 
 #include "annex.h"
+#include "cutting.h"
 #include "describe.h"
 #include "directory.h"
+#include "functions.h"
 #include "inspector.h"
 #include "reader.h"
 #include "schedule_file.h"
@@ -24,6 +26,7 @@
 struct shared {
     pthread_mutex_t lock;
     struct pc_set pcs;
+    struct map functions;
 };
 
 struct bit_name {
@@ -201,6 +204,7 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
 
     struct shared *shared = memory_zeroed(1, sizeof *shared);
     pthread_mutex_init(&shared->lock, NULL);
+    shared->functions = functions_load(trace);
     trace->detail = shared;
     return OPENING_DONE;
 }
@@ -214,6 +218,7 @@ static void close_trace(struct trace *trace)
         return;
     pthread_mutex_destroy(&shared->lock);
     pc_set_clear(&shared->pcs);
+    map_clear(&shared->functions);
     free(shared);
 }
 
@@ -223,6 +228,12 @@ void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs)
     pthread_mutex_lock(&shared->lock);
     pc_set_move(&shared->pcs, pcs);
     pthread_mutex_unlock(&shared->lock);
+}
+
+const char *drmemtrace_function_name(const struct trace *trace, uint64_t id)
+{
+    const struct sentence *name = map_find(&((const struct shared *)trace->detail)->functions, id);
+    return name ? name->text : "";
 }
 
 static void correct_totals(const struct trace *trace, uint64_t *counts)
@@ -244,6 +255,7 @@ const struct format format_drmemtrace = {
     .container_of = annex_container,
     .context_of = annex_context,
     .restore = annex_restore,
+    .write_cutting = cutting_write,
     .reader_open = shard_reader_open,
     .reader_close = shard_reader_close,
     .reader_seek = shard_reader_seek,
@@ -252,6 +264,10 @@ const struct format format_drmemtrace = {
     .reader_problem = shard_reader_problem,
     .record_type = describe_type,
     .record_text = describe_record,
+    .reader_text = shard_reader_text,
+    .reader_origin = shard_reader_origin,
+    .reader_sift = shard_reader_sift,
+    .records_before_part = shard_records_before_part,
     .syscall_name = describe_syscall,
     .read_claim = schedule_file_read_claim,
 };

@@ -1,31 +1,16 @@
 /* A seek starts from the nearest of three points before its goal: where the reader stands, a
  * checkpoint, or one of the scan's waypoints. The scan supplies the ordinals at which chunks start.
  * Where it has not been yet, a chunk's own RECORD_ORDINAL marker does, as in DynamoRIO. */
-#include "reader.h"
-
 #include <stdlib.h>
+#include <string.h>
 
-#include "blocks.h"
-#include "checkpoints.h"
+#include "describe.h"
+#include "reading.h"
 #include "waypoints.h"
 #include "weft/tape.h"
 
 enum {
     TAPE_CHECKPOINTS = 512 /* whose bookmarks are only a few bytes */
-};
-
-struct reader {
-    const struct shard *shard;
-    struct decoder decoder;
-    uint32_t part;
-    struct blocks blocks;
-    size_t offset; /* of the next entry in the block */
-    bool ended;
-    struct record ahead; /* the goal of the latest seek, read and not yet delivered */
-    bool has_ahead;
-    struct checkpoints checkpoints;
-    struct tape *tape; /* or NULL */
-    struct error problem;
 };
 
 static struct source *source_at(const struct reader *reader, const struct checkpoint *point)
@@ -41,6 +26,8 @@ static void stand_at(struct reader *reader, const struct checkpoint *point)
 {
     blocks_close(&reader->blocks);
     blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
+    reader->blocks.offset = point->offset;
+    reader->pending = point->pending;
     reader->decoder = point->decoder;
     reader->part = point->part;
     reader->offset = 0;
@@ -50,7 +37,10 @@ static void stand_at(struct reader *reader, const struct checkpoint *point)
 struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
 {
     struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->trace = trace;
+    reader->stream = stream;
     reader->shard = shard_of(trace, stream);
+    reader->disassembler = isa_open(shard_isa(reader->shard));
     reader->tape = memory > 0 ? tape_new(&reader->shard->container, BLOCK_BYTES) : NULL;
     reader->checkpoints.most = reader->tape ? TAPE_CHECKPOINTS : (size_t)(memory / BOOKMARK_BYTES);
     stand_at(reader, &(struct checkpoint){ .decoder = decoder_start(reader->shard) });
@@ -64,12 +54,15 @@ void shard_reader_close(struct reader *reader)
     blocks_close(&reader->blocks);
     checkpoints_clear(&reader->checkpoints);
     tape_free(reader->tape);
+    encodings_clear(&reader->encodings);
+    isa_close(reader->disassembler);
+    free(reader->rejected);
     free(reader);
 }
 
 uint64_t shard_reader_tell(const struct reader *reader)
 {
-    return reader->decoder.record;
+    return reader->decoder.record - reader->is_ahead;
 }
 
 const char *shard_reader_problem(const struct reader *reader)
@@ -83,6 +76,8 @@ static void leave_checkpoint(struct reader *reader)
         return;
     struct checkpoint checkpoint = {
         .decoder = reader->decoder,
+        .offset = reader->blocks.offset + reader->blocks.size,
+        .pending = reader->pending,
         .part = reader->part,
         .invalid_entries = reader->blocks.invalid_entries,
         .bookmark = source_bookmark(reader->blocks.source),
@@ -107,7 +102,7 @@ static void leave_part(struct reader *reader)
     stand_at(reader, &next);
 }
 
-static bool next_block(struct reader *reader)
+bool reader_take_block(struct reader *reader)
 {
     reader->offset = 0;
     while (!reader->ended) {
@@ -119,8 +114,19 @@ static bool next_block(struct reader *reader)
     return false;
 }
 
-/* False when the block is used up. */
-static bool next_in_block(struct reader *reader, struct record *record)
+static void follow_encodings(struct reader *reader, struct raw raw)
+{
+    if (raw.type == TYPE_ENCODING && raw_is_valid(raw, reader->blocks.entry_bytes)) {
+        encoding_extend(&reader->pending, raw);
+    } else if (reader->pending.size > 0 &&
+               type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
+        reader->pending.pc = raw.value;
+        encodings_note(&reader->encodings, &reader->pending, reader->decoder.record + 1);
+        reader->pending.size = 0;
+    }
+}
+
+bool reader_take_entry(struct reader *reader)
 {
     struct blocks *blocks = &reader->blocks;
     while (reader->offset < blocks->size) {
@@ -129,7 +135,9 @@ static bool next_in_block(struct reader *reader, struct record *record)
             reader->offset = blocks->size;
             return false;
         }
-        bool visible = decoder_take(&reader->decoder, raw, record);
+        follow_encodings(reader, raw);
+        reader->latest_offset = reader->offset;
+        bool visible = decoder_take(&reader->decoder, raw, &reader->latest);
         if (!decoder_has_more(&reader->decoder))
             reader->offset += blocks->entry_bytes;
         if (visible)
@@ -140,16 +148,46 @@ static bool next_in_block(struct reader *reader, struct record *record)
 
 bool shard_reader_next(struct reader *reader, struct record *record)
 {
-    if (reader->has_ahead) {
-        *record = reader->ahead;
-        reader->has_ahead = false;
-        return true;
-    }
-    while (!next_in_block(reader, record)) {
-        if (!next_block(reader))
+    while (!reader->is_ahead && !reader_take_entry(reader)) {
+        if (!reader_take_block(reader))
             return false;
     }
+    reader->is_ahead = false;
+    *record = reader->latest;
     return true;
+}
+
+static const struct encoding *latest_encoding(const struct reader *reader)
+{
+    const struct record *record = &reader->latest;
+    return record->class == RECORD_INSTRUCTION
+               ? encodings_find(&reader->encodings, record->address, record->number)
+               : NULL;
+}
+
+struct sentence shard_reader_text(const struct reader *reader)
+{
+    const struct encoding *encoding = latest_encoding(reader);
+    struct sentence code = { "" };
+    if (encoding &&
+        (encoding->size == reader->latest.size || shard_has(reader->shard, FILE_REGDEPS)))
+        code = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
+                               (size_t)encoding->size);
+    return *code.text ? describe_instruction(&reader->latest, code.text)
+                      : describe_record(reader->trace, reader->stream, &reader->latest);
+}
+
+struct origin shard_reader_origin(const struct reader *reader)
+{
+    const struct encoding *encoding = latest_encoding(reader);
+    struct origin origin = { reader->blocks.offset + reader->latest_offset, reader->part,
+                             .size = (uint8_t)reader->blocks.entry_bytes };
+    memcpy(origin.bytes, reader->blocks.bytes + reader->latest_offset, origin.size);
+    if (encoding) {
+        origin.code_size = (uint8_t)encoding->size;
+        memcpy(origin.code, encoding->bytes, origin.code_size);
+    }
+    return origin;
 }
 
 static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
@@ -168,6 +206,14 @@ static bool find_part_start(const struct shard *shard, uint32_t part, struct dec
     decoder_lose_track(decoder, shard, part);
     decoder_take(decoder, raw, &hidden);
     return raw_is_marker(raw, MARKER_RECORD_ORDINAL);
+}
+
+uint64_t shard_records_before_part(const struct trace *trace, uint32_t stream, uint32_t part)
+{
+    struct decoder decoder;
+    return find_part_start(shard_of(trace, stream), part, &decoder) && !decoder.lost
+               ? decoder.record
+               : UNKNOWN;
 }
 
 static struct checkpoint last_part_before(const struct shard *shard, struct goal goal)
@@ -197,6 +243,8 @@ static void stand_before(struct reader *reader, struct goal goal)
     if (waypoints_checkpoint(reader->shard->waypoints, reached, goal, &best)) {
         stand_at(reader, &best);
         free(best.bookmark);
+        waypoints_pass_encodings(reader->shard->waypoints, best.decoder.record,
+                                 &reader->waypoint_encodings, &reader->encodings);
     } else if (!stays) {
         stand_at(reader, &best);
     }
@@ -207,12 +255,14 @@ static bool next_towards(struct reader *reader, struct goal goal)
 {
     const struct blocks *blocks = &reader->blocks;
     struct decoder *decoder = &reader->decoder;
-    size_t most =
-        (size_t)lesser(capped_difference(goal.ordinal, decoder_ordinal(decoder, goal.unit) + 1),
-                       (blocks->size - reader->offset) / blocks->entry_bytes);
+    size_t most = reader->pending.size > 0
+                      ? 0
+                      : (size_t)lesser(capped_difference(goal.ordinal,
+                                                         decoder_ordinal(decoder, goal.unit) + 1),
+                                       (blocks->size - reader->offset) / blocks->entry_bytes);
     reader->offset +=
         decoder_skip(decoder, blocks->bytes + reader->offset, most) * blocks->entry_bytes;
-    return next_in_block(reader, &reader->ahead);
+    return reader_take_entry(reader);
 }
 
 /* A goal may lie past the end, and then the file's bytes tell more than the ordinals. */
@@ -230,17 +280,17 @@ static bool may_go_on(const struct reader *reader, struct goal goal, uint64_t or
 
 bool shard_reader_seek(struct reader *reader, struct goal goal, struct onlooker onlooker)
 {
-    reader->has_ahead = false;
+    reader->is_ahead = false;
     stand_before(reader, goal);
     uint64_t origin = decoder_ordinal(&reader->decoder, goal.unit);
     do {
         while (next_towards(reader, goal)) {
-            reader->has_ahead = record_ordinal(&reader->ahead, goal.unit) >= goal.ordinal;
-            if (reader->has_ahead)
+            reader->is_ahead = record_ordinal(&reader->latest, goal.unit) >= goal.ordinal;
+            if (reader->is_ahead)
                 return true;
         }
         if (!may_go_on(reader, goal, origin, onlooker))
             return false;
-    } while (next_block(reader));
+    } while (reader_take_block(reader));
     return true;
 }

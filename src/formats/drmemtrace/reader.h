@@ -11,4 +11,10 @@ bool shard_reader_next(struct reader *reader, struct record *record);
 uint64_t shard_reader_tell(const struct reader *reader);
 const char *shard_reader_problem(const struct reader *reader);
 
+struct sentence shard_reader_text(const struct reader *reader);
+struct origin shard_reader_origin(const struct reader *reader);
+bool shard_reader_sift(struct reader *reader, struct mesh *mesh, uint64_t last,
+                       struct record *record);
+uint64_t shard_records_before_part(const struct trace *trace, uint32_t stream, uint32_t part);
+
 #endif

@@ -152,3 +152,19 @@ struct sentence shard_part_name(const struct shard *shard, uint32_t part)
         text_append(&name, ", member %s", shard->container.members.items[part].name);
     return name;
 }
+
+enum isa shard_isa(const struct shard *shard)
+{
+    static const struct {
+        uint64_t file_type;
+        enum isa isa;
+    } isas[] = {
+        { FILE_REGDEPS, ISA_REGDEPS }, { FILE_X86_64, ISA_X86_64 }, { FILE_X86_32, ISA_X86_32 },
+        { FILE_AARCH64, ISA_AARCH64 }, { FILE_ARM32, ISA_ARM32 },
+    };
+    for (size_t i = 0; i < LENGTH(isas); i++) {
+        if (shard_has(shard, isas[i].file_type))
+            return isas[i].isa;
+    }
+    return ISA_NONE;
+}

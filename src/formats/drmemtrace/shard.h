@@ -4,6 +4,7 @@
 
 #include "layout.h"
 #include "weft/container.h"
+#include "weft/isa.h"
 #include "weft/trace.h"
 
 struct shard {
@@ -58,6 +59,8 @@ static inline uint64_t shard_first_syscall_function(const struct shard *shard)
 {
     return UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);
 }
+
+enum isa shard_isa(const struct shard *shard);
 
 /* Whether it may be from a recorder that wrote all threads into one file. */
 bool shard_may_interleave(const struct shard *shard, const struct trace *trace);

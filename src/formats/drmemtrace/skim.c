@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum {
+    MOST_PASSED_ENCODINGS = 1 << 18,
     MOST_ENTRIES = BLOCK_BYTES / NARROW_ENTRY_BYTES,
     UNCOUNTED = 1 << 30,        /* accesses that are expected of an instruction that is not known */
     INSTRUCTIONS_AT_START = 64, /* a restartable sequence may reach in from the part before */
@@ -14,27 +15,11 @@ _Static_assert(MOST_ENTRIES <= UINT16_MAX, "a stretch's counts would overflow");
 
 #define ODD_FACTS (FACT_SYSCALL | FACT_ENABLES_INTERRUPTS | FACT_MALFORMED)
 
-static enum isa isa_of(const struct shard *shard)
-{
-    static const struct {
-        uint64_t file_type;
-        enum isa isa;
-    } isas[] = {
-        { FILE_REGDEPS, ISA_REGDEPS }, { FILE_X86_64, ISA_X86_64 }, { FILE_X86_32, ISA_X86_32 },
-        { FILE_AARCH64, ISA_AARCH64 }, { FILE_ARM32, ISA_ARM32 },
-    };
-    for (size_t i = 0; i < LENGTH(isas); i++) {
-        if (shard_has(shard, isas[i].file_type))
-            return isas[i].isa;
-    }
-    return ISA_NONE;
-}
-
 void skim_start(struct skim *skim, const struct shard *shard, uint64_t phrase_bytes)
 {
     *skim = (struct skim){
         .shard = shard,
-        .decoder = isa_open(isa_of(shard)),
+        .decoder = isa_open(shard_isa(shard)),
         .book = codebook_new(),
         .phrases = phrasebook_new(phrase_bytes),
         /* What a cache has filtered does not repeat. */
@@ -50,6 +35,7 @@ void skim_clear(struct skim *skim)
 {
     free(skim->events.items);
     free(skim->open_calls);
+    free(skim->passed.items);
     pc_set_clear(&skim->pcs);
     codebook_clear(&skim->book);
     phrasebook_clear(&skim->phrases);
@@ -59,7 +45,8 @@ void skim_clear(struct skim *skim)
 uint64_t skim_bytes(const struct skim *skim)
 {
     return skim->events.capacity * sizeof(struct event) + MOST_ENTRIES * sizeof *skim->open_calls +
-           codebook_bytes(&skim->book) + phrasebook_bytes(&skim->phrases);
+           skim->passed.capacity * sizeof(struct encoding) + codebook_bytes(&skim->book) +
+           phrasebook_bytes(&skim->phrases);
 }
 
 static void add_event(struct skim *skim, enum event_kind kind, struct annotated entry)
@@ -121,20 +108,23 @@ static struct code *look_up(struct skim *skim, struct raw raw)
     const struct shard *shard = skim->shard;
     struct code *code = codebook_obtain(&skim->book, raw.value, raw.size);
     uint8_t counted = code->facts.flags & CODE_COUNTED;
-    if (skim->encoding_size > 0) {
+    if (skim->encoding.size > 0) {
         struct facts old = code->facts;
-        bool fits = skim->encoding_size <= MAX_INSTRUCTION_BYTES &&
-                    (skim->encoding_size == raw.size || shard_has(shard, FILE_REGDEPS));
-        code->facts =
-            fits ? isa_decode(skim->decoder, raw.value, skim->encoding, skim->encoding_size)
-                 : facts_unknown();
+        bool fits = skim->encoding.size <= MAX_INSTRUCTION_BYTES &&
+                    (skim->encoding.size == raw.size || shard_has(shard, FILE_REGDEPS));
+        code->facts = fits ? isa_decode(skim->decoder, raw.value, skim->encoding.bytes,
+                                        (size_t)skim->encoding.size)
+                           : facts_unknown();
         code->facts.size = old.size;
         code->facts.flags |= counted | (fits ? CODE_ENCODED : 0);
         if (shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED | FILE_INSTRUCTION_ONLY))
             code->facts.reads = code->facts.writes = ANY_ACCESSES;
         skim->book.revision += old.flags & CODE_ENCODED && !facts_equal(old, code->facts);
+        skim->encoding.pc = raw.value;
+        if (!shard->container.is_zip && skim->passed.count < MOST_PASSED_ENCODINGS)
+            VECTOR_PUSH(&skim->passed, skim->encoding);
         skim->stretch.encodings++;
-        skim->encoding_size = 0;
+        skim->encoding.size = 0;
     } else if (!shard_has(shard, FILE_ENCODINGS) || shard_has(shard, FILE_CORE_SHARDED)) {
         code->facts.flags |= CODE_ENCODED; /* that is, none is owed */
     }
@@ -245,14 +235,6 @@ static void skim_data(struct skim *skim, struct raw raw)
     expected->watches_next_record = false;
 }
 
-static void skim_encoding(struct skim *skim, struct raw raw)
-{
-    for (unsigned i = 0; i < raw.size; i++, skim->encoding_size++) {
-        if (skim->encoding_size < MAX_INSTRUCTION_BYTES)
-            skim->encoding[skim->encoding_size] = (uint8_t)(raw.value >> 8 * i);
-    }
-}
-
 static void skim_other(struct skim *skim, struct raw raw)
 {
     struct event *latest =
@@ -283,7 +265,7 @@ static void skim_entry(struct skim *skim, struct raw raw)
     } else if (type_in(raw.type, TYPES_DATA)) {
         skim_data(skim, raw);
     } else if (raw.type == TYPE_ENCODING) {
-        skim_encoding(skim, raw);
+        encoding_extend(&skim->encoding, raw);
     } else if (raw_is_marker(raw, MARKER_BRANCH_TARGET)) {
         skim->branch_target = raw.value;
     } else {
@@ -295,7 +277,7 @@ static bool is_at_ease(const struct skim *skim)
 {
     const struct expectation *expected = &skim->expected;
     return expected->watched_instructions == 0 && !expected->watches_next_record &&
-           expected->knows_instruction && skim->encoding_size == 0 && !skim->in_rseq &&
+           expected->knows_instruction && skim->encoding.size == 0 && !skim->in_rseq &&
            skim->branch_target == 0 && is_satisfied(expected->accesses);
 }
 

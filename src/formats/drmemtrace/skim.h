@@ -12,6 +12,7 @@
 
 #include "blocks.h"
 #include "codebook.h"
+#include "encodings.h"
 #include "phrases.h"
 #include "weft/pc_set.h"
 #include "weft/table.h"
@@ -75,8 +76,8 @@ struct skim {
     uint64_t branch_target;
     uint64_t rseq_start, rseq_end;
     bool in_rseq;
-    uint8_t encoding[MAX_INSTRUCTION_BYTES];
-    size_t encoding_size;
+    struct encoding encoding;       /* of the next instruction */
+    VECTOR(struct encoding) passed; /* since the latest waypoint, unless the shard is a zip */
 };
 
 void skim_start(struct skim *skim, const struct shard *shard, uint64_t phrase_bytes);

@@ -174,7 +174,7 @@ static void publish(const struct follower *follower, bool done)
     index_publish(slicer->index, slicer->stream, &summary, findings);
 }
 
-static void leave_waypoint(struct follower *follower, const struct skim *skim,
+static void leave_waypoint(struct follower *follower, struct skim *skim,
                            const struct blocks *blocks)
 {
     /* After an instruction, the entries that the skim kept to itself no longer matter. */
@@ -183,16 +183,19 @@ static void leave_waypoint(struct follower *follower, const struct skim *skim,
     if (follower->decoder.record - follower->waypoint_record < WAYPOINT_SPACING_RECORDS ||
         !type_in(last.type, TYPES_INSTRUCTION) || last.size == 0 || skim->branch_target != 0)
         return;
-    struct checkpoint checkpoint = { follower->decoder, 0, blocks->invalid_entries,
-                                     source_bookmark(blocks->source) };
+    struct checkpoint checkpoint = { .decoder = follower->decoder,
+                                     .invalid_entries = blocks->invalid_entries,
+                                     .bookmark = source_bookmark(blocks->source),
+                                     .offset = blocks->offset + blocks->size };
     if (checkpoint.bookmark)
-        waypoints_add_checkpoint(skim->shard->waypoints, &checkpoint,
-                                 index_pager(follower->slicer.index));
+        waypoints_add_checkpoint(skim->shard->waypoints, &checkpoint, skim->passed.items,
+                                 skim->passed.count, index_pager(follower->slicer.index));
+    skim->passed.count = 0;
     free(checkpoint.bookmark);
     follower->waypoint_record = follower->decoder.record;
 }
 
-static void deliver(struct stitcher *stitcher, uint32_t number, const struct skim *skim,
+static void deliver(struct stitcher *stitcher, uint32_t number, struct skim *skim,
                     const struct blocks *blocks)
 {
     struct follower *follower = stitcher->follower;

@@ -7,17 +7,24 @@
 /* A checkpoint with its bookmark in place. */
 struct stored {
     struct decoder decoder;
-    uint64_t invalid_entries;
+    uint64_t invalid_entries, offset;
     unsigned char bookmark[BOOKMARK_BYTES];
 };
 
+/* One that the scan has passed before the waypoint at `record`. */
+struct passed {
+    struct encoding encoding;
+    uint64_t record;
+};
+
 enum {
+    PASSED_WORDS = sizeof(struct passed) / sizeof(uint64_t),
     DECODER_WORDS = sizeof(struct decoder) / sizeof(uint64_t),
     STORED_WORDS = sizeof(struct stored) / sizeof(uint64_t),
 };
 
 struct waypoints {
-    struct table *_Atomic stored; /* words; NULL until there is one */
+    struct table *_Atomic stored, *_Atomic passed; /* words; NULL until there is one */
     uint32_t part_count;
     _Atomic uint32_t known_parts;
     struct decoder part_starts[];
@@ -29,7 +36,7 @@ struct waypoints *waypoints_new(const struct shard *shard)
     /* Not zeroed, so that opening costs nothing for each chunk. */
     struct waypoints *waypoints =
         memory_resize(NULL, 1, sizeof *waypoints + parts * sizeof(struct decoder));
-    waypoints->stored = NULL;
+    waypoints->stored = waypoints->passed = NULL;
     waypoints->part_count = (uint32_t)parts;
     waypoints->known_parts = 0;
     waypoints_add_part(waypoints, decoder_start(shard));
@@ -38,8 +45,10 @@ struct waypoints *waypoints_new(const struct shard *shard)
 
 void waypoints_free(struct waypoints *waypoints)
 {
-    if (waypoints)
-        table_free(waypoints->stored);
+    if (!waypoints)
+        return;
+    table_free(waypoints->stored);
+    table_free(waypoints->passed);
     free(waypoints);
 }
 
@@ -57,20 +66,25 @@ bool waypoints_part_start(const struct waypoints *waypoints, uint32_t part, stru
     return true;
 }
 
-static struct table *stored_table(struct waypoints *waypoints, struct pager *pager)
+static struct table *obtained(struct table *_Atomic *table, struct pager *pager)
 {
-    if (!waypoints->stored)
-        waypoints->stored = table_new(pager, sizeof(uint64_t));
-    return waypoints->stored;
+    if (!*table)
+        *table = table_new(pager, sizeof(uint64_t));
+    return *table;
 }
 
 void waypoints_add_checkpoint(struct waypoints *waypoints, const struct checkpoint *checkpoint,
-                              struct pager *pager)
+                              const struct encoding *encodings, size_t count, struct pager *pager)
 {
-    struct table *table = stored_table(waypoints, pager);
+    struct table *passed = obtained(&waypoints->passed, pager);
+    for (size_t i = 0; i < count; i++)
+        table_write(passed, table_count(passed), PASSED_WORDS,
+                    &(struct passed){ encodings[i], checkpoint->decoder.record });
+    struct table *table = obtained(&waypoints->stored, pager);
     struct stored *stored = memory_zeroed(1, sizeof *stored);
     stored->decoder = checkpoint->decoder;
     stored->invalid_entries = checkpoint->invalid_entries;
+    stored->offset = checkpoint->offset;
     memcpy(stored->bookmark, checkpoint->bookmark, bookmark_size(checkpoint->bookmark));
     table_write(table, table_count(table), STORED_WORDS, stored);
     free(stored);
@@ -95,33 +109,50 @@ bool waypoints_checkpoint(const struct waypoints *waypoints, uint64_t record, st
     }
     if (last.record <= record)
         return false;
-    uint64_t invalid_entries;
-    uint64_t word = (before - 1) * STORED_WORDS + DECODER_WORDS;
-    struct bookmark *bookmark = memory_resize(NULL, BOOKMARK_BYTES, 1);
-    table_read(table, word, 1, &invalid_entries);
-    table_read(table, word + 1, BOOKMARK_BYTES / sizeof(uint64_t), bookmark);
-    *checkpoint = (struct checkpoint){ last, 0, (unsigned)invalid_entries, bookmark };
+    struct stored *stored = memory_resize(NULL, 1, sizeof *stored);
+    table_read(table, (before - 1) * STORED_WORDS, STORED_WORDS, stored);
+    *checkpoint = (struct checkpoint){
+        .decoder = last,
+        .invalid_entries = (unsigned)stored->invalid_entries,
+        .bookmark =
+            memcpy(memory_resize(NULL, BOOKMARK_BYTES, 1), stored->bookmark, BOOKMARK_BYTES),
+        .offset = stored->offset,
+    };
+    free(stored);
     return true;
 }
 
-/*     | each part's decoder | the number of stored words | those words |     */
+void waypoints_pass_encodings(const struct waypoints *waypoints, uint64_t record, uint64_t *count,
+                              struct encodings *encodings)
+{
+    for (; *count < table_count(waypoints->passed) / PASSED_WORDS; ++*count) {
+        struct passed passed;
+        table_read(waypoints->passed, *count * PASSED_WORDS, PASSED_WORDS, &passed);
+        if (passed.record > record)
+            break;
+        encodings_note(encodings, &passed.encoding, passed.record);
+    }
+}
+
+/*     | each part's decoder | the numbers of stored and passed words | those words |     */
 void waypoints_write(const struct waypoints *waypoints, struct table *words)
 {
-    uint64_t stored_words = table_count(waypoints->stored);
+    const uint64_t counts[] = { table_count(waypoints->stored), table_count(waypoints->passed) };
     table_write(words, table_count(words), (size_t)waypoints->part_count * DECODER_WORDS,
                 waypoints->part_starts);
-    table_append(words, &stored_words);
-    table_append_range(words, waypoints->stored, 0, stored_words);
+    table_write(words, table_count(words), LENGTH(counts), counts);
+    table_append_range(words, waypoints->stored, 0, counts[0]);
+    table_append_range(words, waypoints->passed, 0, counts[1]);
 }
 
 bool waypoints_read(struct waypoints *waypoints, const struct table *words, uint64_t *next)
 {
-    uint64_t stored_at = *next + (uint64_t)waypoints->part_count * DECODER_WORDS + 1;
-    uint64_t stored_words;
+    uint64_t counts[2];
+    uint64_t stored_at = *next + (uint64_t)waypoints->part_count * DECODER_WORDS + LENGTH(counts);
     if (stored_at > table_count(words))
         return false;
-    table_read(words, stored_at - 1, 1, &stored_words);
-    if (stored_words > table_count(words) - stored_at)
+    table_read(words, stored_at - LENGTH(counts), LENGTH(counts), counts);
+    if (capped_sum(counts[0], counts[1]) > table_count(words) - stored_at)
         return false;
     while (waypoints->known_parts < waypoints->part_count) {
         struct decoder decoder;
@@ -129,9 +160,12 @@ bool waypoints_read(struct waypoints *waypoints, const struct table *words, uint
                    &decoder);
         waypoints_add_part(waypoints, decoder);
     }
-    if (stored_words > 0)
-        table_append_range(stored_table(waypoints, table_pager(words)), words, stored_at,
-                           stored_words);
-    *next = stored_at + stored_words;
+    if (counts[0] > 0) {
+        table_append_range(obtained(&waypoints->passed, table_pager(words)), words,
+                           stored_at + counts[0], counts[1]);
+        table_append_range(obtained(&waypoints->stored, table_pager(words)), words, stored_at,
+                           counts[0]);
+    }
+    *next = stored_at + counts[0] + counts[1];
     return true;
 }

@@ -22,13 +22,18 @@ void waypoints_add_part(struct waypoints *waypoints, struct decoder decoder);
 bool waypoints_part_start(const struct waypoints *waypoints, uint32_t part,
                           struct decoder *decoder);
 
-/* Copies the checkpoint into a table, since a long shard has too many for memory. */
+/* Copies the checkpoint into a table, since a long shard has too many for memory. The encodings are
+ * those since the one before. */
 void waypoints_add_checkpoint(struct waypoints *waypoints, const struct checkpoint *checkpoint,
-                              struct pager *pager);
+                              const struct encoding *encodings, size_t count, struct pager *pager);
 
 /* The last one before the goal and after a record, if any. The caller frees its bookmark. */
 bool waypoints_checkpoint(const struct waypoints *waypoints, uint64_t record, struct goal goal,
                           struct checkpoint *checkpoint);
+
+/* Notes the encodings that came before the checkpoint at a record, but for the first `*count`. */
+void waypoints_pass_encodings(const struct waypoints *waypoints, uint64_t record, uint64_t *count,
+                              struct encodings *encodings);
 
 /* To and from a table of words. Reading moves `*next` past them, or fails and changes nothing. */
 void waypoints_write(const struct waypoints *waypoints, struct table *words);

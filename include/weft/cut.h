@@ -1,0 +1,42 @@
+/* Writes a part of a trace as a trace of its own.
+ *
+ * A boundary may fall inside something that a check needs whole, such as a signal handler. So the
+ * excerpt is checked, and widened and written again until it has no error that its source lacks. */
+#ifndef WEFT_CUT_H
+#define WEFT_CUT_H
+
+#include "weft/format.h"
+#include "weft/position.h"
+#include "weft/subject.h"
+
+/* A thread's own instructions, from 1. Both ends are in it. */
+struct clipping {
+    const struct thread *thread;
+    uint64_t first, last;
+};
+
+struct cutting {
+    const struct survey *survey; /* complete */
+    VECTOR(struct clipping) clippings;
+    struct onlooker onlooker;
+};
+
+/* If both name one thread, only that; else all that ran between their times. Either may be NULL,
+ * for an end of the trace. On failure too, the caller frees `clippings.items`. */
+bool cut_choose(struct cutting *cutting, const struct position *from, const struct position *to,
+                struct error *error);
+
+/* False unless it is a name for a new directory, or an empty one, outside the trace. */
+bool cut_may_write(const struct trace *trace, const char *directory, struct error *error);
+
+struct cut_result {
+    uint64_t instructions;
+    uint64_t added; /* of them, by widening */
+    size_t errors;  /* that the excerpt has */
+};
+
+/* The directory appears whole, or not at all. */
+bool cut_write(struct cutting *cutting, const char *directory, const struct workspace *workspace,
+               struct cut_result *result, struct error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* The records around a goal, or the last of a stream that ends before it. */
+#ifndef WEFT_EXCERPT_H
+#define WEFT_EXCERPT_H
+
+#include "weft/errand.h"
+#include "weft/search.h"
+
+enum {
+    EXCERPT_RECORDS = 2048
+};
+
+struct excerpt {
+    struct errand errand;
+    const struct trace *trace;
+    struct readers *readers;
+    uint32_t stream;
+    struct goal goal;
+
+    bool reaches_end;
+    size_t count;
+    struct hit *hits;
+};
+
+/* The errand that reads one. */
+struct errand *excerpt_errand(const struct trace *trace, struct readers *readers, uint32_t stream,
+                              struct goal goal);
+
+/* The index of the first record that reaches a goal, or `count`. */
+size_t excerpt_find(const struct excerpt *excerpt, struct goal goal);
+
+#endif

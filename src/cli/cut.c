@@ -1,0 +1,111 @@
+#include "weft/cut.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "output.h"
+
+static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
+static volatile sig_atomic_t ending_signal;
+
+static void on_signal(int number)
+{
+    ending_signal = number;
+}
+
+static bool is_undisturbed(void *context, unsigned percent)
+{
+    (void)context;
+    (void)percent;
+    return !ending_signal;
+}
+
+/* A signal is put off until what is half written has been removed. */
+static bool write_tidily(const struct invocation *invocation, struct cutting *cutting,
+                         struct cut_result *result, struct error *error)
+{
+    struct sigaction before[LENGTH(ending_signals)];
+    for (size_t i = 0; i < LENGTH(ending_signals); i++) {
+        sigaction(ending_signals[i], NULL, &before[i]);
+        if (before[i].sa_handler != SIG_IGN)
+            sigaction(ending_signals[i],
+                      &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
+    }
+    sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
+    bool is_written =
+        cut_write(cutting, invocation->output_path, &invocation->workspace, result, error);
+    for (size_t i = 0; i < LENGTH(ending_signals); i++)
+        sigaction(ending_signals[i], &before[i], NULL);
+    if (ending_signal)
+        raise(ending_signal);
+    return is_written;
+}
+
+static void report(const struct invocation *invocation, size_t threads,
+                   const struct cut_result *result)
+{
+    if (given(invocation, OPTION_JSON)) {
+        struct json json = output_json();
+        json_string(&json, "path", invocation->output_path);
+        json_count(&json, "threads", threads);
+        json_count(&json, "instructions", result->instructions);
+        json_count(&json, "added_instructions", result->added);
+        json_count(&json, "errors", result->errors);
+        json_end_object(&json);
+        return;
+    }
+    output_line("%s: %s, %s", invocation->output_path, text_counted(threads, "thread").text,
+                text_counted(result->instructions, "instruction").text);
+    if (result->added > 0)
+        output_line("It is wider by %s, so that it neither starts nor ends within something that a "
+                    "check needs whole.",
+                    text_counted(result->added, "instruction").text);
+    if (result->errors > 0)
+        output_line("The range is not sound, and the excerpt shows it: weft check finds %s there.",
+                    text_counted(result->errors, "error").text);
+}
+
+static bool cut(struct invocation *invocation, const struct trace *trace, struct error *error)
+{
+    if (!trace->format->write_cutting || trace->sharding != BY_THREAD)
+        return error_set(error, "%s: weft cut takes a drmemtrace of threads, and this is a %s",
+                         trace->path, trace->format_name);
+    if (!cut_may_write(trace, invocation->output_path, error))
+        return false;
+    struct subject subject = subject_open(trace, &invocation->workspace);
+    subject_complete(&subject, &invocation->workspace);
+    struct cutting cutting = { subject.survey, .onlooker.look = is_undisturbed };
+    struct cut_result result;
+    bool is_cut = cut_choose(&cutting, given(invocation, OPTION_FROM) ? &invocation->from : NULL,
+                             given(invocation, OPTION_TO) ? &invocation->to : NULL, error) &&
+                  write_tidily(invocation, &cutting, &result, error);
+    if (is_cut) {
+        report(invocation, cutting.clippings.count, &result);
+        output_damage(&subject.survey->findings);
+    }
+    free(cutting.clippings.items);
+    subject_close(&subject);
+    return is_cut;
+}
+
+static enum status run(struct invocation *invocation, struct error *error)
+{
+    if (!given(invocation, OPTION_OUTPUT) || !*invocation->output_path) {
+        error_set(error, "where to? usage: weft cut PATH --from POS --to POS -o DIR");
+        return STATUS_TROUBLE;
+    }
+    struct trace *trace = open_path(invocation, invocation->paths[0], error);
+    bool is_cut = trace && cut(invocation, trace, error);
+    trace_close(trace);
+    return is_cut ? STATUS_CLEAN : STATUS_TROUBLE;
+}
+
+const struct command command_cut = {
+    .name = "cut",
+    .operands = "PATH -o DIR",
+    .summary = "a range of a drmemtrace, as a small trace of its own",
+    .example = "weft cut samples/pool8 --from +9.5s --to +9.8s -o excerpt",
+    .options = OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_OUTPUT),
+    .most_paths = 1,
+    .run = run,
+};

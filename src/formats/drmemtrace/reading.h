@@ -1,0 +1,41 @@
+/* A reader's state, which reader.c moves and sift.c searches with. */
+#ifndef WEFT_DRMEMTRACE_READING_H
+#define WEFT_DRMEMTRACE_READING_H
+
+#include "blocks.h"
+#include "checkpoints.h"
+#include "encodings.h"
+#include "reader.h"
+
+struct reader {
+    const struct trace *trace;
+    uint32_t stream;
+    const struct shard *shard;
+    struct decoder decoder;
+    uint32_t part;
+    struct blocks blocks;
+    size_t offset; /* of the next entry in the block */
+    bool ended;
+
+    struct record latest;
+    size_t latest_offset; /* of its entry in the block */
+    bool is_ahead;        /* it is the goal of a seek, and not yet delivered */
+
+    struct encoding pending; /* of the next instruction */
+    struct encodings encodings;
+    uint64_t waypoint_encodings; /* how many of the scan's it has noted */
+    struct isa_decoder *disassembler;
+
+    struct checkpoints checkpoints;
+    struct tape *tape;           /* or NULL */
+    struct rejections *rejected; /* NULL until it sifts */
+    struct error problem;
+};
+
+/* Makes `latest` the next record of the block. False when that is used up. */
+bool reader_take_entry(struct reader *reader);
+
+/* False at the end of the shard. */
+bool reader_take_block(struct reader *reader);
+
+#endif

@@ -1,0 +1,256 @@
+#include "weft/statistics.h"
+
+#include <stdlib.h>
+
+#include "weft/map.h"
+
+enum {
+    ROWS_PER_LOOK = 4096
+};
+
+/* A stint, as its cpu sees it. */
+struct visit {
+    int64_t cpu, tid;
+    uint64_t order, row;
+    bool is_voluntary;
+    bool is_left; /* within the times */
+    bool follows_idle, precedes_idle;
+};
+
+TABLE_OF(visit)
+
+struct counting {
+    const struct survey *survey;
+    struct interval times;
+    struct statistics *statistics;
+    struct map cpus;    /* workloads */
+    struct map seen_on; /* for each cpu, the latest thread */
+    struct table *visits;
+};
+
+static void add_to(struct histogram *histogram, uint64_t value)
+{
+    if (value != UNKNOWN)
+        histogram->bins[value ? 64 - __builtin_clzll(value) : 0]++;
+}
+
+static bool is_within(const struct counting *counting, const struct slice *slice)
+{
+    uint64_t end = trace_is_capture(counting->survey->trace) ? slice->end_time : slice->time;
+    return interval_is_any(counting->times) ||
+           (slice->time <= counting->times.last && end >= counting->times.first);
+}
+
+static bool is_record_before(const void *row, const void *record)
+{
+    return ((const struct slice *)row)->record < *(const uint64_t *)record;
+}
+
+/* Only a core's own stream shows where it was idle. */
+static bool is_beside_idle(const struct survey *survey, uint64_t row, int step)
+{
+    if (survey->trace->sharding != BY_CORE)
+        return false;
+    struct slice slice = slice_at(survey->slices, row);
+    const struct surveyed_stream *stream = &survey->streams[slice.stream];
+    uint64_t count = stream->summary.slice_count;
+    uint64_t beside =
+        table_search(stream->slices, 0, count, is_record_before, &slice.record) + (uint64_t)step;
+    return beside < count && slice_at(stream->slices, beside).tid == NO_ID;
+}
+
+/* Adds a stint's slices to a workload. False if none is within the times. */
+static bool count_slices(struct counting *counting, uint64_t row, uint64_t end,
+                         struct workload *work)
+{
+    const struct trace *trace = counting->survey->trace;
+    bool has_any = false;
+    for (; row < end; row++) {
+        struct slice slice = slice_at(counting->survey->slices, row);
+        if (!is_within(counting, &slice))
+            continue;
+        has_any = true;
+        work->instructions = capped_sum(work->instructions, slice.length);
+        work->syscalls += (slice.flags & SLICE_SYSCALL) != 0;
+        work->blocking_syscalls += slice.flags & SLICE_SYSCALL && slice.flags & SLICE_BLOCKING;
+        if (trace_is_capture(trace))
+            work->busy_ns += capped_difference(lesser(slice.end_time, counting->times.last),
+                                               greater(slice.time, counting->times.first));
+        else if (trace_has_instructions(trace))
+            add_to(&counting->statistics->gaps_ns,
+                   clock_elapsed_ns(&trace->clock, slice.time, slice.end_time));
+    }
+    return has_any;
+}
+
+static void add_workload(struct workload *sum, const struct workload *part)
+{
+    sum->runs += part->runs;
+    sum->instructions = capped_sum(sum->instructions, part->instructions);
+    sum->switches += part->switches;
+    sum->voluntary_switches += part->voluntary_switches;
+    sum->to_thread += part->to_thread;
+    sum->to_idle += part->to_idle;
+    sum->from_idle += part->from_idle;
+    sum->arrivals += part->arrivals;
+    sum->syscalls += part->syscalls;
+    sum->blocking_syscalls += part->blocking_syscalls;
+    sum->busy_ns += part->busy_ns;
+}
+
+/* True if the thread is new on that cpu. */
+static bool count_stint(struct counting *counting, uint64_t row, const struct stint *stint,
+                        struct workload *work)
+{
+    const struct survey *survey = counting->survey;
+    const struct place *place = &stint->place;
+    struct visit visit = {
+        .cpu = place->cpu,
+        .tid = place->tid,
+        .order = survey->trace->sharding == BY_THREAD ? place->time : place->record,
+        .row = row,
+        .is_voluntary = stint->leaving == LEAVING_EXIT || stint->leaving == LEAVING_BLOCKED,
+        .is_left = interval_holds(counting->times, stint->end_time),
+        .follows_idle =
+            interval_holds(counting->times, place->time) && is_beside_idle(survey, row, -1),
+        .precedes_idle = is_beside_idle(survey, stint->end_row - 1, 1),
+    };
+    table_append(counting->visits, &visit);
+    counting->statistics->leavings[stint->leaving] += visit.is_left;
+    add_to(&counting->statistics->run_lengths,
+           trace_is_capture(survey->trace)
+               ? clock_elapsed_ns(&survey->trace->clock, place->time, stint->end_time)
+               : stint->instructions);
+    bool is_first;
+    int64_t *latest = map_obtain(&counting->seen_on, (uint64_t)place->cpu, &is_first);
+    struct workload *cpu = map_obtain(&counting->cpus, (uint64_t)place->cpu, NULL);
+    is_first |= *latest != place->tid;
+    *latest = place->tid;
+    cpu->cpu = place->cpu;
+    cpu->threads += is_first;
+    add_workload(cpu, work);
+    return is_first;
+}
+
+static bool count_thread(struct counting *counting, const struct schedule *markers,
+                         const struct thread *thread, struct onlooker onlooker)
+{
+    struct statistics *statistics = counting->statistics;
+    uint64_t cpus = 0;
+    int64_t before = NO_ID;
+    for (uint64_t row = thread->first, stints = 0; row < thread->end; stints++) {
+        struct stint stint = stint_from(counting->survey, markers, row);
+        struct workload work = { .runs = 1,
+                                 .arrivals = before != NO_ID && before != stint.place.cpu &&
+                                             interval_holds(counting->times, stint.place.time) };
+        if (count_slices(counting, row, stint.end_row, &work))
+            cpus += count_stint(counting, row, &stint, &work);
+        before = stint.place.cpu;
+        row = stint.end_row;
+        if (stints % ROWS_PER_LOOK == 0 &&
+            !onlooker_agrees(onlooker, row, table_count(counting->survey->slices)))
+            return false;
+    }
+    statistics->total.threads += cpus > 0;
+    statistics->cpus_per_thread.bins[lesser(cpus, LENGTH(statistics->cpus_per_thread.bins) - 1)] +=
+        cpus > 0;
+    return true;
+}
+
+static int by_cpu_and_order(const void *left, const void *right)
+{
+    const struct visit *a = left;
+    const struct visit *b = right;
+    ORDER_BY(a->cpu, b->cpu);
+    ORDER_BY(a->order, b->order);
+    ORDER_BY(a->row, b->row);
+    return 0;
+}
+
+/* As in schedule_stats, going idle is a switch and coming back is none. */
+static void count_switches(struct counting *counting)
+{
+    uint64_t count = table_count(counting->visits);
+    table_sort(counting->visits, by_cpu_and_order);
+    for (uint64_t i = 0; i < count; i++) {
+        struct visit visit = visit_at(counting->visits, i);
+        struct visit next = i + 1 < count ? visit_at(counting->visits, i + 1) : visit;
+        struct workload *cpu = map_obtain(&counting->cpus, (uint64_t)visit.cpu, NULL);
+        bool to_idle = visit.is_left && visit.precedes_idle;
+        bool to_thread = !visit.precedes_idle && next.cpu == visit.cpu && next.tid != visit.tid &&
+                         visit.cpu != NO_ID;
+        bool is_switch =
+            trace_is_capture(counting->survey->trace) ? visit.is_left : to_idle || to_thread;
+        cpu->switches += is_switch;
+        cpu->voluntary_switches += is_switch && visit.is_voluntary;
+        cpu->to_thread += to_thread;
+        cpu->to_idle += to_idle;
+        cpu->from_idle += visit.follows_idle;
+    }
+}
+
+static void forget_untold(const struct trace *trace, struct workload *work)
+{
+    if (trace->sharding != BY_CORE)
+        work->to_thread = work->to_idle = work->from_idle = UNKNOWN;
+    if (!trace_has_instructions(trace))
+        work->syscalls = work->blocking_syscalls = UNKNOWN;
+    if (!trace_is_capture(trace))
+        work->busy_ns = UNKNOWN;
+    if (trace_is_listing(trace))
+        work->voluntary_switches = UNKNOWN;
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+    ORDER_BY(((const struct workload *)left)->cpu, ((const struct workload *)right)->cpu);
+    return 0;
+}
+
+static void sum_up(struct counting *counting)
+{
+    const struct survey *survey = counting->survey;
+    struct statistics *statistics = counting->statistics;
+    for (size_t i = 0; i < counting->cpus.count; i++) {
+        struct workload *cpu = map_value(&counting->cpus, i);
+        add_workload(&statistics->total, cpu);
+        forget_untold(survey->trace, cpu);
+        if (cpu->cpu != NO_ID)
+            VECTOR_PUSH(&statistics->cpus, *cpu);
+    }
+    VECTOR_SORT(&statistics->cpus, by_cpu);
+    forget_untold(survey->trace, &statistics->total);
+    if (statistics->cpus.count == 0 && statistics->total.runs > 0 &&
+        !trace_is_capture(survey->trace))
+        statistics->total.switches = statistics->total.voluntary_switches =
+            statistics->total.arrivals = UNKNOWN;
+    for (size_t i = 0; i < survey->census.delays.count; i++) {
+        const struct delay *delay = &survey->census.delays.items[i];
+        if (interval_holds(counting->times, delay->ready_time))
+            add_to(&statistics->gaps_ns, delay->duration_ns);
+    }
+}
+
+bool statistics_take(const struct survey *survey, const struct schedule *markers,
+                     struct interval times, struct onlooker onlooker, struct statistics *statistics)
+{
+    struct counting counting = { survey,
+                                 times,
+                                 statistics,
+                                 { .value_size = sizeof(struct workload) },
+                                 { .value_size = sizeof(int64_t) },
+                                 table_new(table_pager(survey->slices), sizeof(struct visit)) };
+    *statistics = (struct statistics){ 0 };
+    size_t counted = 0;
+    while (counted < survey->threads.count &&
+           count_thread(&counting, markers, &survey->threads.items[counted], onlooker))
+        counted++;
+    if (counted == survey->threads.count) {
+        count_switches(&counting);
+        sum_up(&counting);
+    }
+    table_free(counting.visits);
+    map_clear(&counting.cpus);
+    map_clear(&counting.seen_on);
+    return counted == survey->threads.count;
+}

@@ -1,0 +1,32 @@
+/* Stepping along a course. Private to src/search. */
+#ifndef WEFT_SEARCH_COURSE_H
+#define WEFT_SEARCH_COURSE_H
+
+#include "weft/search.h"
+
+/* Records of one stream that follow each other. */
+struct leg {
+    uint32_t stream;
+    struct interval records;
+    uint64_t turn;
+};
+
+/* The leg that starts at a record, or going backwards ends before it; else the nearest that way.
+ * False if there is none. */
+bool course_first_leg(const struct course *course, const struct place *from, bool is_backwards,
+                      struct leg *leg);
+bool course_next_leg(const struct course *course, bool is_backwards, struct leg *leg);
+
+/* Finds the slice that holds a record, if the stream has any. Returns its last record. */
+uint64_t course_slice_around(const struct survey *survey, uint32_t stream, uint64_t record,
+                             struct slice *slice);
+
+/* The next hit up to record `last`, from where the reader is. SEARCH_SATISFIED if there is one. */
+enum search_end course_sift(const struct trace *trace, struct reader *reader, struct mesh *mesh,
+                            uint64_t last, struct onlooker onlooker, struct hit *hit);
+
+/* course_turns, kept from one search to the next. */
+const struct table *readers_turns(struct readers *readers, const struct course *course,
+                                  struct onlooker onlooker);
+
+#endif

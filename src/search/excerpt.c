@@ -1,0 +1,68 @@
+#include "weft/excerpt.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t excerpt_find(const struct excerpt *excerpt, struct goal goal)
+{
+    size_t index = 0;
+    while (index < excerpt->count &&
+           record_ordinal(&excerpt->hits[index].record, goal.unit) < goal.ordinal)
+        index++;
+    return index;
+}
+
+/* Reads from well before the goal, dropping the oldest records until it is central. */
+static void read_around(struct excerpt *excerpt, struct reader *reader, struct goal goal,
+                        struct onlooker onlooker)
+{
+    enum {
+        STEP = EXCERPT_RECORDS / 4
+    };
+    const struct format *format = excerpt->trace->format;
+    struct goal start = { goal.unit, capped_difference(goal.ordinal, EXCERPT_RECORDS / 2) };
+    if (!format->reader_seek(reader, start, onlooker))
+        return;
+    while (excerpt->count < EXCERPT_RECORDS ||
+           excerpt_find(excerpt, goal) >= EXCERPT_RECORDS - STEP) {
+        if (excerpt->count == EXCERPT_RECORDS) {
+            if (!onlooker_agrees(onlooker, 1, 1))
+                return;
+            excerpt->count -= STEP;
+            memmove(excerpt->hits, excerpt->hits + STEP, excerpt->count * sizeof(struct hit));
+        }
+        struct hit *hit = &excerpt->hits[excerpt->count];
+        hit->stream = excerpt->stream;
+        excerpt->reaches_end = !format->reader_next(reader, &hit->record);
+        if (excerpt->reaches_end)
+            return;
+        hit_describe(hit, excerpt->trace, reader);
+        excerpt->count++;
+    }
+}
+
+static void run(struct errand *errand, struct onlooker onlooker)
+{
+    struct excerpt *excerpt = (struct excerpt *)errand;
+    struct reader *reader = readers_obtain(excerpt->readers, excerpt->stream);
+    excerpt->hits = memory_resize(NULL, EXCERPT_RECORDS, sizeof(struct hit));
+    read_around(excerpt, reader, excerpt->goal, onlooker);
+    /* The stream may end well before the goal. The reader then knows where. */
+    if (excerpt->reaches_end && excerpt->count == 0)
+        read_around(excerpt, reader,
+                    (struct goal){ GOAL_RECORD, excerpt->trace->format->reader_tell(reader) },
+                    onlooker);
+}
+
+static void clear(struct errand *errand)
+{
+    free(((struct excerpt *)errand)->hits);
+}
+
+struct errand *excerpt_errand(const struct trace *trace, struct readers *readers, uint32_t stream,
+                              struct goal goal)
+{
+    struct excerpt *excerpt = memory_zeroed(1, sizeof *excerpt);
+    *excerpt = (struct excerpt){ { run, clear }, trace, readers, stream, .goal = goal };
+    return &excerpt->errand;
+}

@@ -1,0 +1,45 @@
+#include "clipboard.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cursor.h"
+#include "terminal.h"
+
+/* As OSC 52, which crosses ssh. */
+static void copy(const char *text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    size_t length = strlen(text);
+    char *base64 = memory_zeroed(length / 3 * 4 + 5, 1);
+    for (size_t i = 0; i < length; i += 3) {
+        uint32_t bits = 0;
+        for (size_t k = 0; k < 3; k++)
+            bits = bits << 8 | (i + k < length ? (unsigned char)text[i + k] : 0U);
+        for (size_t k = 0; k < 4; k++)
+            base64[i / 3 * 4 + k] =
+                (char)(i + k <= length ? digits[bits >> (18 - 6 * k) & 63] : '=');
+    }
+    terminal_send("\033]52;c;");
+    terminal_send(base64);
+    terminal_send("\a");
+    free(base64);
+}
+
+void clipboard_copy_command(struct explorer *explorer)
+{
+    const struct explorer_options *options = explorer->options;
+    struct word position = cursor_position(explorer);
+    if (!options->arguments) {
+        tell_note(explorer, "Standard input cannot be reopened. The position is %s.",
+                  position.text);
+        return;
+    }
+    bool is_diff =
+        options->pairing || (explorer->mode == MODE_DIFF && !options->driver && !options->report);
+    char *command = memory_printf("weft%s%s%s%s", is_diff ? " diff" : "", options->arguments,
+                                  *position.text ? " --at " : "", position.text);
+    copy(command);
+    tell(explorer, ROLE_GOOD, "copied", text_sentence("%s", command));
+    free(command);
+}

@@ -1,0 +1,136 @@
+#include "command.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "actions.h"
+#include "jumps.h"
+#include "marks.h"
+#include "panes/arrangement.h"
+#include "terminal.h"
+
+static const struct column *columns_in_focus(const struct explorer *explorer)
+{
+    static const struct column none[] = { { 0 } };
+    const struct list *list = pane_in(explorer, explorer->focus)->list;
+    return list && list->columns ? list->columns : none;
+}
+
+static void sort_by(struct explorer *explorer, const char *name)
+{
+    struct sentence names = { "" };
+    for (const struct column *column = columns_in_focus(explorer); column->name; column++) {
+        if (strcmp(column->name, name) == 0) {
+            arrangement_sort(explorer, explorer->focus, column);
+            return;
+        }
+        text_append(&names, "%s%s", *names.text ? ", " : "", column->name);
+    }
+    tell_note(explorer, "%s %s%s.", pane_in(explorer, explorer->focus)->name,
+              *names.text ? "sorts by " : "has an order of its own", names.text);
+}
+
+static void change_theme(struct explorer *explorer, const char *name)
+{
+    struct theme theme;
+    struct error error;
+    if (!theme_load(&theme, name, terminal_colours(), &error)) {
+        tell_error(explorer, &error);
+        return;
+    }
+    explorer->theme = theme;
+    canvas_use_theme(&explorer->theme);
+    terminal_forget_screen();
+}
+
+static void go_to(struct explorer *explorer, const char *line)
+{
+    struct error error;
+    trail_note(explorer);
+    if (jump_to_position(explorer, line, &error))
+        return;
+    if (islower((unsigned char)*line) && !strpbrk(line, "0123456789"))
+        tell_note(explorer, "There is no command \"%s\"; Tab lists them.", line);
+    else
+        tell_error(explorer, &error);
+}
+
+void command_run(struct explorer *explorer, const char *line)
+{
+    line += strspn(line, " ");
+    struct word name = text_word("%.*s", (int)strcspn(line, " "), line);
+    const char *rest = line + strcspn(line, " ");
+    rest += strspn(rest, " ");
+    struct sentence operand = text_sentence("%s", rest);
+    for (size_t length = strlen(operand.text); length > 0 && operand.text[length - 1] == ' ';)
+        operand.text[--length] = '\0';
+    const struct action *action =
+        *rest ? NULL : action_named(strcmp(name.text, "q") == 0 ? "quit" : name.text);
+    explorer->message = (struct message){ 0 };
+    if (strcmp(name.text, "theme") == 0)
+        change_theme(explorer, operand.text);
+    else if (strcmp(name.text, "sort") == 0)
+        sort_by(explorer, operand.text);
+    else if (action && action_is_available(explorer, action))
+        action_run(explorer, action, (struct request){ 0 });
+    else if (action)
+        tell_note(explorer, "%s does not apply here.", action->name);
+    else if (*line)
+        go_to(explorer, line);
+}
+
+struct completion {
+    const char *typed;
+    struct sentence common; /* what all that fit start with */
+    struct sentence choices;
+    size_t count;
+};
+
+static void offer(struct completion *completion, const char *lead, const char *word)
+{
+    struct sentence line = text_sentence("%s%s", lead, word);
+    if (strncmp(line.text, completion->typed, strlen(completion->typed)) != 0)
+        return;
+    if (completion->count++ == 0)
+        completion->common = line;
+    size_t shared = 0;
+    while (line.text[shared] && line.text[shared] == completion->common.text[shared])
+        shared++;
+    completion->common.text[shared] = '\0';
+    text_append(&completion->choices, "%s  ", word);
+}
+
+static void offer_operands(const struct explorer *explorer, struct completion *completion)
+{
+    struct names themes = theme_names();
+    for (size_t i = 0; i < themes.count; i++)
+        offer(completion, "theme ", themes.items[i]);
+    names_clear(&themes);
+    for (const struct column *column = columns_in_focus(explorer); column->name; column++)
+        offer(completion, "sort ", column->name);
+}
+
+static void offer_first_words(const struct explorer *explorer, struct completion *completion)
+{
+    const struct survey *survey = explorer->survey;
+    offer(completion, "", "theme ");
+    offer(completion, "", "sort ");
+    for (size_t i = 0; i < action_count; i++) {
+        if (action_is_available(explorer, &actions[i]))
+            offer(completion, "", actions[i].name);
+    }
+    for (size_t i = 0; i < survey->threads.count && *completion->typed; i++)
+        offer(completion, "", text_thread(survey->threads.items[i].tid).text);
+}
+
+void command_complete(struct explorer *explorer)
+{
+    struct completion completion = { .typed = explorer->prompt.text.text };
+    if (strchr(completion.typed, ' '))
+        offer_operands(explorer, &completion);
+    else
+        offer_first_words(explorer, &completion);
+    if (completion.count > 0)
+        explorer->prompt.text = completion.common;
+    tell_note(explorer, "%s", completion.count > 1 ? completion.choices.text : "");
+}

@@ -1,0 +1,98 @@
+#include "settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "actions.h"
+#include "ini_file.h"
+#include "input.h"
+
+/* Takes the first of some keys, and steps over it. False if there is none. */
+static bool next_key(const char **keys, struct word *key)
+{
+    *keys += strspn(*keys, " \t");
+    size_t length = strcspn(*keys, " \t");
+    *key = text_word("%.*s", (int)length, *keys);
+    *keys += length;
+    return length > 0;
+}
+
+int settings_key_number(const struct settings *settings, size_t action, const char *key)
+{
+    const char *keys = settings->keys[action].text;
+    struct word own;
+    for (int number = 0; next_key(&keys, &own); number++) {
+        if (strcmp(own.text, key) == 0)
+            return number;
+    }
+    return -1;
+}
+
+static struct word with_key(struct word keys, const char *key)
+{
+    return text_word("%s%s%s", keys.text, *keys.text ? " " : "", key);
+}
+
+static void unbind(struct word *keys, const char *key)
+{
+    struct word kept = { "" };
+    const char *rest = keys->text;
+    for (struct word own; next_key(&rest, &own);)
+        kept = strcmp(own.text, key) == 0 ? kept : with_key(kept, own.text);
+    *keys = kept;
+}
+
+static bool bind_keys(struct settings *settings, struct ini_entry entry, struct error *error)
+{
+    const struct action *action = action_named(entry.name);
+    if (!action)
+        return error_set(error, "there is no action \"%s\"; the explorer's help lists them",
+                         entry.name);
+    struct word *keys = &settings->keys[action - actions];
+    if (strlen(entry.value) >= sizeof keys->text)
+        return error_set(error, "too many keys for one action");
+    *keys = (struct word){ "" };
+    for (struct word key; next_key(&entry.value, &key);) {
+        if (!input_has_key(key.text))
+            return error_set(
+                error,
+                "\"%s\" is no key; a key is a character, or such as ^F, Space, Tab, PgDn or F5",
+                key.text);
+        for (size_t i = 0; i < action_count; i++)
+            unbind(&settings->keys[i], key.text);
+        *keys = with_key(*keys, key.text);
+    }
+    return true;
+}
+
+static bool take_entry(void *context, struct ini_entry entry, struct error *error)
+{
+    struct settings *settings = context;
+    if (strcmp(entry.section, "keys") == 0)
+        return bind_keys(settings, entry, error);
+    if (strcmp(entry.section, "settings") != 0)
+        return error_set(error, "\"%s\" is in neither [settings] nor [keys]", entry.name);
+    if (strcmp(entry.name, "theme") == 0) {
+        settings->theme = text_sentence("%s", entry.value);
+        return explorer_has_theme(entry.value, error);
+    }
+    if (strcmp(entry.name, "mouse") != 0)
+        return error_set(error, "there is no setting \"%s\"; there are theme and mouse",
+                         entry.name);
+    settings->uses_mouse = strcmp(entry.value, "on") == 0;
+    return settings->uses_mouse || strcmp(entry.value, "off") == 0 ||
+           error_set(error, "mouse is on or off, not \"%s\"", entry.value);
+}
+
+bool settings_load(struct settings *settings, struct error *error)
+{
+    *settings = (struct settings){ .uses_mouse = true };
+    for (size_t i = 0; i < action_count; i++)
+        settings->keys[i] = text_word("%s", actions[i].keys);
+    char *path = ini_file_path("config.ini");
+    bool is_loaded =
+        !path || access(path, F_OK) != 0 || ini_file_read(path, take_entry, settings, error);
+    free(path);
+    return is_loaded;
+}
