@@ -5,6 +5,7 @@
 # make lint     runs clang-format, clang-tidy and shellcheck
 # make format   rewrites the sources in the project's layout
 # make docs     rewrites the pages that are made from the program's tables
+# make pictures rewrites the README's pictures, from the running program
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -40,7 +41,7 @@ SCRIPTS := .ci/run .deps/ensure tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
 
-.PHONY: all demo test test-programs bench lint format docs clean have-build-packages
+.PHONY: all demo test test-programs bench lint format docs pictures clean have-build-packages
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
@@ -74,6 +75,11 @@ format:
 
 docs: $(BUILD)/weft
 	tests/cli/checks_page.sh $(BUILD)/weft >docs/checks.md
+
+pictures:
+	@.deps/ensure --install build test
+	@$(MAKE) -j$(JOBS) test-programs
+	tests/pictures.sh $(BUILD) docs/pictures
 
 clean:
 	rm -rf $(BUILD)

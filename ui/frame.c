@@ -65,8 +65,9 @@ static int draw_title(const struct explorer *explorer, const struct canvas *row,
         as_tab || canvas_measure(pane->name) + canvas_measure(detail.text) + 8 > row->area.width;
     x = canvas_text(row, x, 0, slot == explorer->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
                     (int)slot + 1, is_tight && pane->tab_name ? pane->tab_name : pane->name);
-    /* Among tabs, only a thread's or a stream's name has room. */
-    if (*detail.text && (!as_tab || *arranged.text || canvas_measure(detail.text) <= 10))
+    /* Among tabs, only a filter, an order or a short name has room. */
+    if (*detail.text &&
+        (!as_tab || *arranged.text || *detail.text == '&' || canvas_measure(detail.text) <= 10))
         x = canvas_text(row, x, 0, ROLE_FAINT, "%s· %s ", slot == explorer->focus ? " " : "",
                         detail.text);
     return x;

@@ -67,6 +67,10 @@ static bool count_slices(struct counting *counting, uint64_t row, uint64_t end,
     bool has_any = false;
     for (; row < end; row++) {
         struct slice slice = slice_at(counting->survey->slices, row);
+        /* One that only reaches into the times shows that the thread ran, but not how much. */
+        has_any |= slice.length > 0 && slice.end_time != UNKNOWN &&
+                   slice.time < counting->times.first && slice.end_time > counting->times.first &&
+                   (row + 1 < end || trace->sharding == BY_THREAD);
         if (!is_within(counting, &slice))
             continue;
         has_any = true;

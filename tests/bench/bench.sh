@@ -37,9 +37,13 @@ table() {
     row "unzip -tq" unzip -tq "$trace/*.trace.zip"
     row "inflating alone, with CRCs" inflate "${shards[@]}"
     row "weft info" weft info "$trace" --no-cache
+    local info_seconds=$seconds
     row "weft check" weft check "$trace" --no-cache
     check_seconds=$seconds
     row "weft view, 40 far in" weft view "$trace" --at "T$3:i$4" -n 40 --no-cache
+    baseline=$info_seconds row "against info: grep for a marker" weft grep 'signal|exit' "$trace" --no-cache
+    baseline=$info_seconds row "against info: grep for an address" weft grep 0x7ffd1234 "$trace" --no-cache
+    baseline=$info_seconds row "against info: --address" weft view "$trace" --address 0x7ffd1234 --no-cache
     row "weft check, from the cache" weft check "$trace"
     row "weft check --memory 32M" weft check "$trace" --no-cache --memory 32M
     if [ -n "$launcher" ] && [ "$1" = recorded ]; then

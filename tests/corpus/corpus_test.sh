@@ -136,3 +136,34 @@ test_the_recorder_s_own_faults_are_found_where_dynamorio_finds_them() {
     json '.findings | any([.check, .tid, .record] == ["pc-continuity", 149, 19554])' true
     first_finding windows-split/trace/window.0000 '["time-order",141,13643]'
 }
+
+test_mnemonics_equal_those_of_dynamorios_view_but_for_a_size_suffix() {
+    gzip -dc "$CORPUS/pool8/view-T165.txt.gz" | awk '$4 == "ifetch" && NF > 9 {
+        for (i = 9; $i ~ /^[0-9a-f][0-9a-f]$/; i++);
+        if ($i != "") print $1, $i }' >theirs
+    expect 0 view "$CORPUS/pool8" --thread 165 --type ifetch
+    awk 'NR == FNR { theirs[$1] = $2; next } $1 in theirs && theirs[$1] !~ "^" $9 "[bwlq]?$" && $9 !~ "^" theirs[$1] "[bwlq]$" { print theirs[$1], $9 }' theirs out | sort -u >differences
+    [ "$(wc -l <theirs)" -gt 18000 ]
+    same "$(cat differences)" ""
+}
+
+test_an_excerpt_of_each_sound_trace_passes_check() {
+    local count=0
+    for case in $(cases_with basic_counts.txt | grep -v -e bench -e core-sharded); do
+        weft check "$case" >/dev/null || continue
+        expect 0 cut "$case" --from 40% --to 100% -o "cut$((++count))"
+        expect 0 check "cut$count"
+    done
+    [ "$count" -gt 10 ]
+}
+
+test_statistics_equal_schedule_stats() {
+    # shellcheck source=tests/tui/tmux.sh
+    . "$ROOT/tests/tui/tmux.sh"
+    start 100x40 "weft $CORPUS/pool8/dynamic-a-cores"
+    settles
+    press S
+    for label in "total context switches" "voluntary context switches" "system calls" "maybe-blocking system calls"; do
+        sees " $(grep -m1 "[0-9] $label" "$CORPUS/pool8/dynamic-a.txt" | awk '{ print $1 }')  ${label#total }"
+    done
+}

@@ -5,13 +5,20 @@ socket=$(mktemp -u "${TMPDIR:-/tmp}/weft-tmux-XXXXXX")
 mux() {
     tmux -u -S "$socket" -f tmux.conf "$@"
 }
-trap 'mux kill-server 2>/dev/null; rm -f "$socket"' EXIT
+trap 'mux kill-server 2>/dev/null || true; rm -f "$socket"' EXIT
 printf '%s\n' 'set -g status off' 'set -g default-terminal screen-256color' 'set -s escape-time 0' >tmux.conf
 
 # start COLUMNSxROWS COMMAND: in a shell that stays, so that what the command leaves can be seen.
 start() {
     mux new-session -d -x "${1%x*}" -y "${1#*x}" "PS1='$ ' bash --norc --noprofile"
     mux send-keys "stty -g >modes; $2; echo \"status=\$?\"; stty -g | cmp - modes && echo modes-'kept'" Enter
+}
+
+# Before another start. The old server may linger, so the next has a socket of its own.
+stop() {
+    mux kill-server
+    rm -f "$socket"
+    socket=$(mktemp -u "${TMPDIR:-/tmp}/weft-tmux-XXXXXX")
 }
 
 press() {
@@ -55,4 +62,33 @@ weft_pid() {
 
 on_one_row() {
     grep -q "$1.*$2" screen || fail "no row has both \"$1\" and \"$2\":"$'\n'"$(cat screen)"
+}
+
+# types TEXT: and then Enter.
+types() {
+    mux send-keys -l -- "$1"
+    press Enter
+}
+
+# mouse BUTTON COLUMN ROW [m]: as xterm reports it. Columns and rows count from 1.
+mouse() {
+    mux send-keys -l -- $'\033'"[<$1;$2;$3${4:-M}"
+}
+
+click() {
+    mouse 0 "$1" "$2"
+    mouse 0 "$1" "$2" m
+}
+
+# drag COLUMN ROW TO_COLUMN TO_ROW
+drag() {
+    mouse 0 "$1" "$2"
+    mouse 32 "$3" "$4"
+    mouse 0 "$3" "$4" m
+}
+
+# row_has N TEXT
+row_has() {
+    sed -n "$1p" screen >row
+    has row "$2"
 }

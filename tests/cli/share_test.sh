@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# export and cut.
+
+# capture_named NAME: thread 7 has that name, and runs for 1 ms.
+capture_named() {
+    printf 't-%s [000] d..2. %s: sched_switch: prev_comm=%s prev_pid=%s prev_prio=120 prev_state=S ==> next_comm=%s next_pid=%s next_prio=120\n' \
+        8 1.000000 other 8 "$1" 7 7 1.001000 "$1" 7 other 8 >capture.txt
+}
+
+test_csv_has_a_row_for_each_run() {
+    mktrace trace "thread 7 at 100 0 run 3 at 200 1 run 4 exit"
+    expect 0 export trace --format csv
+    same "$(cat out)" "cpu,tid,name,offset_ns,duration_ns,timestamp,start,length,ended_by,system_call,position
+0,7,,0,100000,100,0,3,unknown,,T7:r7
+1,7,,100000,0,200,3,4,exit,,T7:r12"
+    expect 0 export samples/pool8 --format csv
+    same "$(awk -F, 'NR > 1 { sum += $8 } END { print sum }' out)" 216801
+    expect 0 export samples/pool8 --format csv --thread 162 --cpu 4
+    same "$(tail -n +2 out | cut -d, -f1,2 | sort -u)" 4,162
+}
+
+test_perfetto_json_has_tracks_whose_events_do_not_overlap() {
+    for path in samples/pool8 samples/pool8/replay samples/plain.perf.data; do
+        expect 0 export $path --format perfetto
+        json '[.traceEvents[] | select(.ph == "X")] | group_by([.pid, .tid]) | map(sort_by(.ts, .dur) |
+            . as $e | [range(1; length) | select($e[. - 1].ts + $e[. - 1].dur > $e[.].ts + 0.0005)]) | add' '[]'
+        json '[.traceEvents[] | select(.name == "thread_name")] | length > 11' true
+    done
+    expect 0 export samples/pool8 --format perfetto
+    json '.traceEvents[] | select(.cat == "finding") | [.name, .tid, .ts, .args.position]' '["lost-return",162,9584947,"T162:r30436"]'
+}
+
+test_a_name_is_no_formula_and_no_broken_json() {
+    for name in '=1+1' '+x' '-x' '@x'; do
+        capture_named "$name"
+        expect 0 export capture.txt --format csv
+        has out "0,7,\"'$name\",0,1000000,"
+    done
+    capture_named $'a"b\\\xff\x07'
+    expect 0 export capture.txt --format csv
+    has out '"a""b\\xff\x07"'
+    expect 0 export capture.txt --format perfetto
+    iconv -f UTF-8 -t UTF-8 out >/dev/null
+    json '[.traceEvents[] | select(.ph == "M" and .tid == 7) | .args.name | startswith("a\"b\\")] | any' true
+}
+
+test_export_says_what_it_lacks() {
+    refused "which format" export samples/pool8
+    refused "--format" export samples/pool8 --format xml
+    refused hw-events.txt export samples/puzzles/missing-thread/hw-events.txt --format csv
+}
+
+test_an_excerpt_passes_check_and_keeps_its_records() {
+    expect 0 cut samples/pool8 --from T165:i100 --to T165:i400 -o excerpt --json
+    json '[.threads, .instructions, .added_instructions, .errors]' '[1,301,0,0]'
+    expect 0 check excerpt --fail-on warning
+    weft view samples/pool8 --thread 165 --json | jq -c 'select(.instruction >= 100 and .instruction <= 400 and .address) | .text' >wanted
+    weft view excerpt --json | jq -c 'select(.address) | .text' | cmp - wanted
+    ls excerpt >files
+    has files cpu_schedule.bin.zip serial_schedule.bin.gz .trace.zip
+    expect 0 diff excerpt
+}
+
+test_excerpts_pass_check_wherever_they_start_and_end() {
+    for from in 0 55 63 70 77 83 91; do
+        expect 0 cut samples/pool8 --from $from% --to $((from + 7))% -o "time$from"
+        expect 0 check "time$from"
+    done
+    # Around a signal's arrival and its return.
+    for from in $(seq 9500 7 9560); do
+        expect 0 cut samples/pool8 --from "T165:i$from" --to "T165:i$((from + 9))" -o "signal$from"
+        expect 0 check "signal$from"
+    done
+}
+
+test_an_excerpt_keeps_the_fault_that_it_is_to_report() {
+    mktrace trace "thread 7 at 100 0 run 50 at 5000 0 run 5 at 200 0 run 50 exit"
+    expect 0 cut trace --from T7:i45 --to T7:i60 -o excerpt
+    has out "weft check finds 1 error"
+    expect 1 check excerpt
+    has out time-order
+}
+
+test_cut_never_overwrites_and_leaves_nothing_half_written() {
+    mkdir place place/taken
+    echo precious >place/taken/file
+    refused "never overwrites" cut samples/pool8 -o place/taken
+    refused "never overwrites" cut samples/pool8 -o place/taken/file
+    refused "--from is after --to" cut samples/pool8 --from 60% --to 50% -o place/new
+    refused "takes a drmemtrace" cut samples/plain.perf.data -o place/new
+    (ulimit -f 8 && refused "File too large" cut samples/pool8 -o place/new --no-cache)
+    same "$(find place -mindepth 1 | sort | xargs) $(cat place/taken/file)" "place/taken place/taken/file precious"
+    copy_sample pool8 trace
+    refused "inside the trace" cut trace -o trace/excerpt
+}

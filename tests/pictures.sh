@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the explorer on the samples in tmux, and keeps its screens as SVG.
+# usage: pictures.sh BUILD_DIR OUTPUT_DIR
+set -euo pipefail
+ROOT=$(cd "$(dirname "$0")/.." && pwd)
+BUILD=$(cd "$1" && pwd)
+mkdir -p "$2"
+output=$(cd "$2" && pwd)
+scratch=$(mktemp -d)
+cd "$scratch"
+# shellcheck source=tests/support.sh
+. "$ROOT/tests/support.sh"
+
+# photograph NAME COMMAND TEXT...: once the screen has all the texts.
+photograph() (
+    # shellcheck source=tests/tui/tmux.sh
+    . "$ROOT/tests/tui/tmux.sh"
+    start 140x36 "$2"
+    sees "${@:3}"
+    mux capture-pane -p -e -N | svg 140 36 >"$output/$1.svg"
+)
+
+photograph explorer "weft samples/pool8 --first-violation" "  checked" "T162:r30436 " "cmp " "+ zoom  0 all"
+photograph diff "weft diff samples/pool8/trace samples/pool8/replay" "different" "▲ 1/" "cmp " "+ zoom  0 all"
+rm -r "$scratch"

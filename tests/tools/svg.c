@@ -1,0 +1,158 @@
+/* Turns what `tmux capture-pane -e -N` prints into a picture of a dark terminal.
+ * usage: svg COLUMNS ROWS <screen >picture.svg */
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/text.h"
+
+enum {
+    CELL_WIDTH = 9,
+    CELL_HEIGHT = 18,
+    MOST_COLUMNS = 400,
+    PAPER = 0x101010,
+    INK = 0xd8d8d8,
+};
+
+struct pen {
+    unsigned ink, paper;
+    bool is_bold, is_reversed;
+};
+
+struct cell {
+    uint32_t character;
+    char text[8];
+    struct pen pen;
+};
+
+static const struct pen plain = { INK, PAPER, false, false };
+
+static unsigned level(unsigned step)
+{
+    return step ? 55 + 40 * step : 0;
+}
+
+/* xterm's palette. */
+static unsigned colour_of(unsigned index)
+{
+    if (index >= 232)
+        return 0x010101 * (8 + 10 * (index - 232));
+    if (index < 16)
+        return (index & 1 ? 0xcd0000U : 0) | (index & 2 ? 0xcd00U : 0) | (index & 4 ? 0xcdU : 0);
+    index -= 16;
+    return level(index / 36) << 16 | level(index / 6 % 6) << 8 | level(index % 6);
+}
+
+static unsigned next_number(const char **text)
+{
+    char *end;
+    unsigned number = (unsigned)strtoul(*text, &end, 10);
+    *text = end + (*end && *end != 'm');
+    return number;
+}
+
+/* From after "ESC [" to after the "m". */
+static const char *change_pen(const char *text, struct pen *pen)
+{
+    do {
+        unsigned code = next_number(&text);
+        unsigned *colour = code / 10 == 4 ? &pen->paper : &pen->ink;
+        if (code == 0)
+            *pen = plain;
+        else if (code == 1 || code == 22)
+            pen->is_bold = code == 1;
+        else if (code == 7 || code == 27)
+            pen->is_reversed = code == 7;
+        else if (code == 39 || code == 49)
+            *colour = code == 39 ? INK : PAPER;
+        else if ((code == 38 || code == 48) && next_number(&text) == 5)
+            *colour = colour_of(next_number(&text));
+        else if (code >= 30 && code < 48)
+            *colour = colour_of(code % 10);
+    } while (*text && *text != 'm');
+    return text + (*text != '\0');
+}
+
+static int read_row(const char *text, struct pen *pen, struct cell *cells)
+{
+    int count = 0;
+    while (*text && *text != '\n' && count < MOST_COLUMNS) {
+        const char *start = text;
+        uint32_t character = text_next_character(&text);
+        if (character == '\033' && *text == '[') {
+            text = change_pen(text + 1, pen);
+        } else if (character >= ' ') {
+            struct cell *cell = &cells[count++];
+            *cell = (struct cell){ character, "",
+                                   pen->is_reversed
+                                       ? (struct pen){ pen->paper, pen->ink, pen->is_bold, false }
+                                       : *pen };
+            snprintf(cell->text, sizeof cell->text, "%.*s", (int)(text - start), start);
+            if (character == '<' || character == '&')
+                snprintf(cell->text, sizeof cell->text, "%s", character == '<' ? "&lt;" : "&amp;");
+        }
+    }
+    return count;
+}
+
+static void write_papers(const struct cell *cells, int count, int row)
+{
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && cells[end].pen.paper == cells[first].pen.paper)
+            end++;
+        if (cells[first].pen.paper != PAPER)
+            printf("<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>",
+                   first * CELL_WIDTH, row * CELL_HEIGHT, (end - first) * CELL_WIDTH, CELL_HEIGHT,
+                   cells[first].pen.paper);
+    }
+}
+
+/* Each character is placed by itself, so the columns line up in any font. */
+static void write_inks(const struct cell *cells, int count, int row)
+{
+    for (int first = 0, end = 1; first < count; first = end++) {
+        const struct pen *pen = &cells[first].pen;
+        if (cells[first].character == ' ')
+            continue;
+        while (end < count &&
+               (cells[end].character == ' ' ||
+                (cells[end].pen.ink == pen->ink && cells[end].pen.is_bold == pen->is_bold)))
+            end++;
+        printf("<text y=\"%d\" fill=\"#%06x\"%s x=\"", row * CELL_HEIGHT + 14, pen->ink,
+               pen->is_bold ? " font-weight=\"bold\"" : "");
+        for (int i = first; i < end; i++) {
+            if (cells[i].character != ' ')
+                printf("%s%d", i > first ? " " : "", i * CELL_WIDTH);
+        }
+        printf("\">");
+        for (int i = first; i < end; i++)
+            printf("%s", cells[i].character == ' ' ? "" : cells[i].text);
+        printf("</text>");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t columns;
+    uint64_t rows;
+    if (argc != 3 || !text_parse_count(argv[1], &columns) || !text_parse_count(argv[2], &rows)) {
+        fputs("usage: svg COLUMNS ROWS <screen >picture.svg\n", stderr);
+        return 2;
+    }
+    printf("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" font-size=\"15\" "
+           "font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\">\n<rect width=\"100%%\" "
+           "height=\"100%%\" fill=\"#%06x\"/>\n",
+           (int)columns * CELL_WIDTH, (int)rows * CELL_HEIGHT, (unsigned)PAPER);
+    static struct cell cells[MOST_COLUMNS];
+    struct pen pen = plain;
+    char *line = NULL;
+    size_t room = 0;
+    for (int row = 0; getline(&line, &room, stdin) >= 0; row++) {
+        int count = read_row(line, &pen, cells);
+        write_papers(cells, count, row);
+        write_inks(cells, count, row);
+        putchar('\n');
+    }
+    free(line);
+    puts("</svg>");
+    return fclose(stdout) != 0;
+}

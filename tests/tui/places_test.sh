@@ -1,0 +1,166 @@
+# shellcheck shell=bash
+# Positions, marks, history, the copied command, and the settings.
+# shellcheck source=tests/tui/tmux.sh
+. "$ROOT/tests/tui/tmux.sh"
+
+test_every_position_form_works_after_a_colon_as_after_at() {
+    start 130x30 "weft samples/pool8"
+    settles
+    for position in T165:i1855 T166:r2220 cpu3@+9.6s +250ms @13442672764622411 90% \
+        "Trace invariant failure in T167 at ref # 2220 (31 instrs since timestamp 5): Non-explicit control flow"; do
+        types ":$position"
+        sees " $(weft view samples/pool8 --at "$position" -n 1 --json | jq -r '"\(.stream):r\(.record)"') ·"
+    done
+    types :r77
+    sees "T167:r77 "
+    types :T165:r999999
+    sees "T165 has only 21,495 records" "T167:r77 "
+    types :T165:x
+    sees "is not a position"
+    types :frobnicate
+    sees 'no command "frobnicate"'
+}
+
+test_jumps_can_be_retraced() {
+    start 130x30 "weft samples/pool8 --at T165:r50"
+    settles
+    press v
+    types :T170:r9
+    sees "T170:r9 "
+    press C-o
+    sees "T162:r30436 "
+    press C-o
+    sees "T165:r50 "
+    press C-o
+    sees "no earlier jump"
+    press C-n C-n
+    sees "T170:r9 "
+    press "'" "'"
+    sees "T162:r30436 "
+    press "'" "'"
+    sees "T170:r9 "
+}
+
+test_marks_and_history_outlast_a_run() {
+    start 130x30 "weft samples/pool8; weft samples/late-thread; weft $ROOT/samples/pool8/trace"
+    settles
+    types :T165:r123
+    press m a
+    sees "Mark a is at T165:r123"
+    same "$(cat .local/state/weft/marks/*)" $'weft marks 1\na T165:r123'
+    press q
+    sees late-thread/trace
+    press "'" a
+    sees "Mark a is not set"
+    press q
+    sees pool8/trace
+    press "'" a
+    sees "T165:r123 "
+    press M
+    sees "marks  a T165:r123"
+    press : Up
+    sees " :T165:r123"
+}
+
+test_marks_of_a_later_version_are_left_alone() {
+    start 130x30 "weft samples/pool8"
+    settles
+    press m a
+    sees "Mark a is at"
+    local file
+    file=$(echo .local/state/weft/marks/*)
+    printf 'weft marks 2\nsomething new\n' | tee "$file" >kept
+    press m b
+    sees "lasts only until weft ends"
+    cmp "$file" kept
+}
+
+test_commands_are_completed() {
+    start 130x30 "weft samples/pool8"
+    settles
+    press : z Tab
+    sees " :zoom-" "zoom-in  zoom-out  zoom-all"
+    press i Tab Enter
+    sees "1 column = 77.8 ms"
+    press : t h Tab l Tab Enter
+    await has colours $'\033[48;5;111m'
+    types :q
+    ends 0
+}
+
+test_y_copies_a_command_that_reopens_the_position() {
+    # shellcheck disable=SC2016
+    local name='it'\''s $(touch pwned) é'$'\033[2J'
+    mkdir odd
+    copy_sample pool8 "odd/$name"
+    echo 'set -s set-clipboard on' >>tmux.conf
+    start 200x30 "weft odd/* --at T165:i1855"
+    settles
+    press y
+    sees "copied  weft " " --at T165:r2150"
+    mkdir elsewhere
+    (cd elsewhere && weft() { command weft view "$@" -n 1; } && eval "$(cd .. && mux show-buffer)") >out
+    has out "2150         1855  T165"
+    same "$(find . -name pwned)" ""
+    press D y
+    sees "copied  weft diff "
+}
+
+# configure FILE LINE...
+configure() {
+    mkdir -p .config/weft/themes
+    printf '%s\r\n' "${@:2}" >".config/weft/$1"
+}
+
+test_settings_choose_the_theme_the_keys_and_the_mouse() {
+    configure themes/mine.ini $'\xef\xbb\xbf[theme]' 'base = light' '[roles]' '  bar = 16 on 201 | reverse ; pink'
+    configure config.ini '[settings]' 'theme = mine' 'mouse = off' '[keys]' 'next-violation = j F5' 'down = J'
+    start 130x30 "weft samples/pool8"
+    settles
+    has colours $'\033[48;5;201m weft' $'\033[48;5;111m'
+    has screen "j violation"
+    same "$(mux display -p '#{mouse_button_flag}')" 0
+    press v J
+    sees "T164:r"
+    press j
+    sees "T162:r30436 "
+}
+
+test_a_mistake_in_the_settings_is_named_by_its_line() {
+    local name
+    configure themes/role.ini '[roles]' '; a comment' 'boarder = red'
+    configure themes/colour.ini '[roles]' 'border = 300'
+    configure themes/shape.ini '[roles]' '' '' 'border red'
+    refused 'role.ini, line 3: there is no role "boarder"' info samples/pool8 --theme role
+    refused 'colour.ini, line 2: "300" is neither a colour' info samples/pool8 --theme colour
+    refused 'shape.ini, line 4: expected [SECTION] or NAME = VALUE' info samples/pool8 --theme shape
+    refused 'mono, colour, role, shape' info samples/pool8 --theme other
+    for name in 'zoom = z' 'quit = Ctrl-Q'; do
+        configure config.ini '[keys]' "$name"
+        cp -R .config "config-${name%% *}"
+    done
+    start 200x24 "XDG_CONFIG_HOME=\$PWD/config-zoom weft samples/pool8; XDG_CONFIG_HOME=\$PWD/config-quit weft samples/pool8"
+    sees 'config.ini, line 2: there is no action "zoom"' 'config.ini, line 2: "Ctrl-Q" is no key'
+    ends 2
+}
+
+test_each_built_in_theme_has_its_own_look_in_256_and_in_8_colours() {
+    for term in screen-256color screen; do
+        for theme in dark light high-contrast colour-blind mono; do
+            start 100x24 "TERM=$term weft samples/pool8 --theme $theme --first-violation"
+            settles
+            sees "T162 returns" "cmp "
+            [ $term = screen-256color ] || lacks colours '8;5;'
+            cksum <colours >>looks
+            stop
+        done
+    done
+    same "$(sort -u looks | wc -l)" 9 # mono is the same on both
+}
+
+test_the_pictures_in_the_docs_are_true() {
+    "$ROOT/tests/pictures.sh" "$BUILD" pictures
+    for picture in pictures/*.svg; do
+        cmp "$picture" "$ROOT/docs/$picture" || fail "run make pictures"
+    done
+}

@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Searching, filtering and sorting in the panes.
+# shellcheck source=tests/tui/tmux.sh
+. "$ROOT/tests/tui/tmux.sh"
+
+test_a_search_marks_the_timeline_and_goes_on_through_other_threads() {
+    start 130x34 "weft samples/pool8"
+    settles
+    types /SIGUSR1
+    sees "T164:r10868 " "signal 10  SIGUSR1"
+    await on_one_row "all " ◆
+    on_one_row "cpu [0-7] " ◆
+    press n
+    sees "T165:r10863 "
+    press N
+    sees "T164:r10868 "
+    press Escape
+    sees_no ◆
+    types '/thread:167 type:marker usr1'
+    sees "T167:r" "signal 10"
+    types '/^(.*.*)*\d\d\d[xy]{3}'
+    sees "too many steps"
+}
+
+test_a_list_is_searched_and_filtered_by_its_own_rows() {
+    start 130x34 "weft samples/pool8"
+    settles
+    types /18,858
+    sees "T168:r"
+    has colours $'\033[48;5;220m18,858'
+    press 3 z
+    types '&futex'
+    sees "&futex" "1.63 s"
+    sees_no unknown
+    types '&nothing like it'
+    sees "No row matches"
+    types '&'
+    sees unknown
+}
+
+test_records_are_filtered_and_scroll_through_the_hits() {
+    start 130x34 "weft samples/pool8"
+    settles
+    press 5 z
+    types '&type:marker sigusr'
+    sees "T164:r10868 " "C 165  signal 10"
+    lacks screen ifetch
+    press j
+    sees "T165:r10863 "
+    types '&no such record'
+    sees "No record passes"
+    press Escape
+    sees ifetch "T165:r10863 "
+}
+
+test_one_cpu_shows_its_threads_interleaved_and_one_thread_its_cores() {
+    mktrace trace "thread 7 at 100 0 run 2 at 300 0 run 1 at 400 1 run 9 exit thread 8 at 200 0 run 2 exit"
+    start 100x40 "weft trace; weft samples/pool8/replay --at T162:i22416"
+    settles
+    press c z
+    sees "&cpu:0" "B   8  ifetch"
+    await lacks screen Cores
+    same "$(grep -o '[AB]   [78]  ifetch' screen | cut -c1 | xargs)" "A A B B A"
+    press q
+    sees pool8/replay
+    settles
+    press t g
+    sees "&thread:162" "0x401540"
+}
+
+test_tables_sort_by_any_column() {
+    start 130x34 "weft samples/pool8"
+    settles
+    press '>' '>'
+    sees "instrs ▼"
+    row_has 5 "B 164"
+    row_has 6 "G 169"
+    press I
+    await row_has 4 "J 172"
+    press g j
+    sees "T171:r"
+    types ':sort moves'
+    await row_has 4 "C 165"
+    types ':sort colour'
+    sees "sorts by tid, instrs, cpus, moves, from, to"
+}
+
+test_raw_bytes_file_and_offset_are_one_key_away() {
+    mktrace trace "pack plain thread 7 at 100 3 i 10 4885c0 exit"
+    start 100x30 "weft trace --at T7:i1"
+    settles
+    press r
+    sees "code  48 85 c0" "file  drmemtrace."
+    local offset
+    offset=$(sed -n 's/.*offset \([0-9]*\).*/\1/p' screen)
+    has screen "bytes$(od -An -tx1 -j "$offset" -N 12 trace/*)" "bytes 0a 00 03 00"
+}
