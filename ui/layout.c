@@ -35,7 +35,8 @@ static struct layout narrow(const struct explorer *explorer, int width, int heig
 {
     struct layout layout = { .has_tabs = true };
     int inner = height - 3;
-    int lanes = between(2, rows_for(timeline_row_count(explorer)) + 2, (inner + 3) / 2);
+    int lanes =
+        between(2, rows_for(timeline_row_count(explorer)) + 2, (inner + 1) / 2 + (inner >= 14));
     lanes = sized(explorer, BORDER_TIMELINE, lanes, 2, inner - 2);
     layout.boxes[SLOT_TIMELINE] = (struct rectangle){ 0, 0, width, lanes + 2 };
     layout.boxes[explorer->tab] = (struct rectangle){ 0, lanes + 1, width, height - lanes - 1 };

@@ -95,7 +95,8 @@ static void sweep_from(struct viewer *viewer, struct place from, struct reader *
         .from = from,
         .reader = reader,
         /* If every record is printed, reading ahead gains nothing. */
-        .jobs = viewer->invocation->command == &command_grep
+        .jobs = viewer->invocation->command == &command_grep ||
+                        viewer->invocation->given & SIEVE_OPTIONS & ~OPTION_BIT(OPTION_THREAD)
                     ? viewer->invocation->workspace.means.jobs
                     : 1,
         .take = write_hit,

@@ -106,26 +106,21 @@ static void write_papers(const struct cell *cells, int count, int row)
     }
 }
 
-/* Each character is placed by itself, so the columns line up in any font. */
+/* Each word is placed by itself, so the columns line up in any font. */
 static void write_inks(const struct cell *cells, int count, int row)
 {
     for (int first = 0, end = 1; first < count; first = end++) {
         const struct pen *pen = &cells[first].pen;
         if (cells[first].character == ' ')
             continue;
-        while (end < count &&
-               (cells[end].character == ' ' ||
-                (cells[end].pen.ink == pen->ink && cells[end].pen.is_bold == pen->is_bold)))
+        while (end < count && cells[end].character != ' ' && cells[end].pen.ink == pen->ink &&
+               cells[end].pen.is_bold == pen->is_bold)
             end++;
-        printf("<text y=\"%d\" fill=\"#%06x\"%s x=\"", row * CELL_HEIGHT + 14, pen->ink,
+        printf("<text x=\"%d\" y=\"%d\" textLength=\"%d\" fill=\"#%06x\"%s>", first * CELL_WIDTH,
+               row * CELL_HEIGHT + 14, (end - first) * CELL_WIDTH, pen->ink,
                pen->is_bold ? " font-weight=\"bold\"" : "");
-        for (int i = first; i < end; i++) {
-            if (cells[i].character != ' ')
-                printf("%s%d", i > first ? " " : "", i * CELL_WIDTH);
-        }
-        printf("\">");
         for (int i = first; i < end; i++)
-            printf("%s", cells[i].character == ' ' ? "" : cells[i].text);
+            printf("%s", cells[i].text);
         printf("</text>");
     }
 }
@@ -138,7 +133,7 @@ int main(int argc, char **argv)
         fputs("usage: svg COLUMNS ROWS <screen >picture.svg\n", stderr);
         return 2;
     }
-    printf("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" font-size=\"15\" "
+    printf("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" font-size=\"14.95\" "
            "font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\">\n<rect width=\"100%%\" "
            "height=\"100%%\" fill=\"#%06x\"/>\n",
            (int)columns * CELL_WIDTH, (int)rows * CELL_HEIGHT, (unsigned)PAPER);

@@ -102,7 +102,9 @@ test_y_copies_a_command_that_reopens_the_position() {
     (cd elsewhere && weft() { command weft view "$@" -n 1; } && eval "$(cd .. && mux show-buffer)") >out
     has out "2150         1855  T165"
     same "$(find . -name pwned)" ""
-    press D y
+    press D
+    sees "▲ 1/1  T162 runs 603"
+    press y
     sees "copied  weft diff "
 }
 

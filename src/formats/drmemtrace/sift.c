@@ -69,8 +69,10 @@ static void pass_rejected(struct reader *reader, struct rejections *rejected, ui
     uint64_t pc = decoder->pc;
     for (; count < most; count++) {
         struct raw raw = raw_load(entries + count * entry_bytes, entry_bytes);
-        uint64_t key = key_of(raw.value, raw.type | (uint32_t)raw.size << 16);
         bool is_instruction = type_in(raw.type, fetched);
+        /* Data would be looked up all over the table, and miss the cache. */
+        uint64_t key =
+            key_of(raw.value, raw.type | (uint32_t)raw.size << 16) & -(uint64_t)is_instruction;
         bool is_known = (is_instruction & (*slot_of(rejected, key) == key)) |
                         (type_in(raw.type, TYPES_DATA) & screen.passes_none);
         if (!is_known && (!type_in(raw.type, TYPES_DATA) ||
