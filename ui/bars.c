@@ -167,6 +167,9 @@ static struct sentence cursor_text(const struct explorer *explorer)
     struct sentence text = text_sentence("%s", position_text(explorer->trace, place).text);
     if (place->stream == NO_STREAM)
         return text;
+    if (explorer->cursor.is_beside_work)
+        text = text_sentence("No thread is here at %s. Nearest: %.60s",
+                             time_text(explorer, explorer->cursor.time).text, text.text);
     if (place->tid != NO_ID && place->tid != explorer->trace->streams.items[place->stream].id)
         text_append(&text, " · %s", text_thread(place->tid).text);
     /* A core counts the instructions of all its threads. */
@@ -188,7 +191,7 @@ static struct sentence cursor_text(const struct explorer *explorer)
         text_append(&text, " · %s", time_text(explorer, place->time).text);
     struct word reason = switch_reason(explorer);
     if (*reason.text)
-        text_append(&text, " · its run ends as %s", reason.text);
+        text_append(&text, " · next switch: %s", reason.text);
     return text;
 }
 

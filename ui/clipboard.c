@@ -26,6 +26,16 @@ static void copy(const char *text)
     free(base64);
 }
 
+static struct sentence skipped_checks(const struct trace *trace)
+{
+    struct sentence option = { "" };
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (trace->declined[check])
+            text_append(&option, "%s%s", *option.text ? "," : " --skip ", check_entry(check)->id);
+    }
+    return option;
+}
+
 void clipboard_copy_command(struct explorer *explorer)
 {
     const struct explorer_options *options = explorer->options;
@@ -37,7 +47,8 @@ void clipboard_copy_command(struct explorer *explorer)
     }
     bool is_diff =
         options->pairing || (explorer->mode == MODE_DIFF && !options->driver && !options->report);
-    char *command = memory_printf("weft%s%s%s%s", is_diff ? " diff" : "", options->arguments,
+    char *command = memory_printf("weft%s%s%s%s%s", is_diff ? " diff" : "", options->arguments,
+                                  is_diff ? "" : skipped_checks(explorer->trace).text,
                                   *position.text ? " --at " : "", position.text);
     copy(command);
     tell(explorer, ROLE_GOOD, "copied", text_sentence("%s", command));

@@ -159,8 +159,29 @@ void cursor_go_to_hit(struct explorer *explorer, const struct hit *hit)
     cursor_go(explorer, place_of_hit(hit));
 }
 
+/* A switch is two threads', so its number alone would lead to the one that leaves. Empty if the
+ * cursor is not at the start of a run, or if a coarse clock makes its time ambiguous. */
+static struct word run_position(const struct explorer *explorer)
+{
+    const struct place *own = &explorer->cursor.place;
+    struct word text = text_word("%.20s@+%" PRIu64 "ns", text_thread(own->tid).text,
+                                 survey_offset_ns(explorer->survey, own->time));
+    struct position position;
+    struct place place;
+    struct error ignored;
+    bool leads_back =
+        position_parse(text.text, &position, &ignored) &&
+        position_resolve(&position, explorer->survey, &place, &ignored) == POSITION_FOUND &&
+        cursor_is_at(explorer, &place);
+    return leads_back ? text : (struct word){ "" };
+}
+
 struct word cursor_position(const struct explorer *explorer)
 {
+    struct word run =
+        trace_is_capture(explorer->trace) ? run_position(explorer) : (struct word){ "" };
+    if (*run.text)
+        return run;
     const struct cursor *cursor = &explorer->cursor;
     if (cursor->place.stream == NO_STREAM && cursor->time != UNKNOWN)
         return text_word("+%" PRIu64 "ns", survey_offset_ns(explorer->survey, cursor->time));

@@ -117,13 +117,24 @@ static bool take_news(struct explorer *explorer, struct error *error)
     return true;
 }
 
+/* Ctrl-C ends what is under way, before it ends weft. */
+static bool takes_interrupt(struct explorer *explorer)
+{
+    if ((!explorer->prompt.lead && !finder_is_under_way(explorer)) || !terminal_absorb_interrupt())
+        return false;
+    explorer->prompt.lead = '\0';
+    if (finder_call_off(explorer))
+        tell_note(explorer, "The search is called off.");
+    return true;
+}
+
 static bool loop(struct explorer *explorer, struct error *error)
 {
     while (!explorer->quitting) {
         if (!take_news(explorer, error))
             return false;
         frame_draw(explorer);
-        if (!terminal_wait())
+        if (!terminal_wait() && !takes_interrupt(explorer))
             break;
         /* All waiting keys make one frame, which absorbs key repeat over a slow link. */
         for (struct input input; !explorer->quitting && input_read(&input);) {

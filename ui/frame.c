@@ -154,6 +154,9 @@ static void draw_cover(struct explorer *explorer, const struct canvas *canvas)
     draw_borders(canvas, &box, 1);
     int x = canvas_text(&title, 0, 0, ROLE_TITLE_FOCUSED, " %s ",
                         explorer->cover == COVER_HELP ? "Help" : "Statistics");
+    if (explorer->cover == COVER_STATISTICS &&
+        (explorer->mode == MODE_DIFF || explorer->options->driver))
+        x = canvas_text(&title, x, 0, ROLE_NOTE, " of %s alone", path_name(explorer->trace->path));
     if (explorer->cover == COVER_STATISTICS)
         canvas_text(&title, x, 0, ROLE_FAINT, " · %s ",
                     explorer->range.stage == RANGE_NONE ? "the whole trace"

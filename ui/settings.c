@@ -54,6 +54,8 @@ static bool bind_keys(struct settings *settings, struct ini_entry entry, struct 
         return error_set(error, "too many keys for one action");
     *keys = (struct word){ "" };
     for (struct word key; next_key(&entry.value, &key);) {
+        if (strcmp(key.text, "Semicolon") == 0)
+            key = text_word(";");
         if (!input_has_key(key.text))
             return error_set(
                 error,

@@ -57,6 +57,7 @@ struct cursor {
     uint64_t time;  /* on the timeline; it may lie between two timestamps */
     int64_t lane;
     enum side side;
+    bool is_beside_work; /* the lane is empty at that time, and the place is only the nearest */
 };
 
 struct scroll {

@@ -195,6 +195,14 @@ bool terminal_wait(void)
     return !ending_signal && !(sources[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
+bool terminal_absorb_interrupt(void)
+{
+    bool was_interrupted = ending_signal == SIGINT;
+    if (was_interrupted)
+        ending_signal = 0;
+    return was_interrupted;
+}
+
 int terminal_colours(void)
 {
     return has_colors() ? COLORS : 0;

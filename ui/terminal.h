@@ -19,6 +19,9 @@ int terminal_wake_fd(void);
 /* Sleeps until there is a key or news. False if weft should end. */
 bool terminal_wait(void);
 
+/* True, once, if that was Ctrl-C. weft then goes on. */
+bool terminal_absorb_interrupt(void);
+
 /* A control sequence of our own making, between frames. */
 void terminal_send(const char *sequence);
 

@@ -123,6 +123,7 @@ void timeline_follow(struct explorer *explorer)
     struct cursor *cursor = &explorer->cursor;
     if (cursor->place.time != UNKNOWN)
         cursor->time = cursor->place.time;
+    cursor->is_beside_work = false;
     cursor->lane = lane_of_cursor(explorer);
     timeline_reveal_cursor(explorer);
 }
@@ -157,12 +158,14 @@ static void point_at(struct explorer *explorer, size_t index, uint64_t time)
     struct zoom zoom = explorer->zoom;
     struct zoom window = timeline_window(explorer);
     const struct lane *lane = lanes_find(row.work, row.lane);
+    bool is_empty = true;
     if (lane) {
         /* What the column shows, so that the cursor picks what the eye does. */
         uint64_t column = time - capped_difference(time, window.start) % window.ticks_per_column;
         struct span span;
-        if (!lanes_sample(row.work, lane, column, capped_sum(column, window.ticks_per_column),
-                          &span))
+        is_empty = !lanes_sample(row.work, lane, column,
+                                 capped_sum(column, window.ticks_per_column), &span);
+        if (is_empty)
             span = lanes_nearest(row.work, lane, time);
         const struct thread *thread = survey_thread(explorer->survey, span.tid);
         if (span.slice != UNKNOWN)
@@ -172,6 +175,7 @@ static void point_at(struct explorer *explorer, size_t index, uint64_t time)
     }
     explorer->zoom = zoom;
     explorer->cursor.time = time;
+    explorer->cursor.is_beside_work = is_empty;
     explorer->cursor.lane = row.lane;
     explorer->cursor.side = row.side;
     timeline_reveal_cursor(explorer);

@@ -11,6 +11,13 @@ static enum status write_out(const struct invocation *invocation, const struct s
         !check_thread_option(invocation, survey, error) ||
         !sieve_of_options(invocation, survey, &sieve, error))
         return STATUS_TROUBLE;
+    if (survey->trace->sharding == BY_OUTPUT) {
+        error_set(error,
+                  "%s: a %s names its threads only through its trace; weft sched lists its runs, "
+                  "also as JSON",
+                  survey->trace->path, survey->trace->format_name);
+        return STATUS_TROUBLE;
+    }
     if (invocation->export_format == EXPORT_PERFETTO && survey->start_time == UNKNOWN) {
         error_set(error, "%s: it has no timestamps to draw by; try --format csv",
                   survey->trace->path);

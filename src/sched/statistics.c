@@ -34,6 +34,11 @@ static void add_to(struct histogram *histogram, uint64_t value)
         histogram->bins[value ? 64 - __builtin_clzll(value) : 0]++;
 }
 
+static uint64_t sum_if_known(uint64_t a, uint64_t b)
+{
+    return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : capped_sum(a, b);
+}
+
 static bool is_within(const struct counting *counting, const struct slice *slice)
 {
     uint64_t end = trace_is_capture(counting->survey->trace) ? slice->end_time : slice->time;
@@ -74,7 +79,7 @@ static bool count_slices(struct counting *counting, uint64_t row, uint64_t end,
         if (!is_within(counting, &slice))
             continue;
         has_any = true;
-        work->instructions = capped_sum(work->instructions, slice.length);
+        work->instructions = sum_if_known(work->instructions, slice.length);
         work->syscalls += (slice.flags & SLICE_SYSCALL) != 0;
         work->blocking_syscalls += slice.flags & SLICE_SYSCALL && slice.flags & SLICE_BLOCKING;
         if (trace_is_capture(trace))
@@ -90,7 +95,7 @@ static bool count_slices(struct counting *counting, uint64_t row, uint64_t end,
 static void add_workload(struct workload *sum, const struct workload *part)
 {
     sum->runs += part->runs;
-    sum->instructions = capped_sum(sum->instructions, part->instructions);
+    sum->instructions = sum_if_known(sum->instructions, part->instructions);
     sum->switches += part->switches;
     sum->voluntary_switches += part->voluntary_switches;
     sum->to_thread += part->to_thread;
@@ -199,6 +204,8 @@ static void forget_untold(const struct trace *trace, struct workload *work)
         work->to_thread = work->to_idle = work->from_idle = UNKNOWN;
     if (!trace_has_instructions(trace))
         work->syscalls = work->blocking_syscalls = UNKNOWN;
+    if (trace_is_capture(trace))
+        work->instructions = UNKNOWN;
     if (!trace_is_capture(trace))
         work->busy_ns = UNKNOWN;
     if (trace_is_listing(trace))

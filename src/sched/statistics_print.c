@@ -40,7 +40,10 @@ static void print_totals(const struct survey *survey, const struct statistics *s
     print_count(printout, total->threads, "threads");
     print_count(printout, total->instructions, "instructions");
     print_count(printout, total->runs, "runs");
-    print_count(printout, total->switches, "context switches");
+    print_count(printout, total->switches,
+                trace_is_capture(survey->trace)      ? "context switches, but for those from idle"
+                : survey->trace->sharding == BY_CORE ? "context switches, with those to idle"
+                                                     : "context switches");
     print_ratio(printout, total->switches, total->instructions, 1000, 4,
                 "context switches per 1000 instructions");
     print_ratio(printout, total->instructions, total->switches, 1, 0,
@@ -128,9 +131,9 @@ static void print_histogram(struct printout *printout, const char *title,
 
 static void print_cpus(const struct statistics *statistics, struct printout *printout)
 {
-    static const char *const headings[] = { "cpu",          "threads",  "runs",
-                                            "instructions", "switches", "voluntary",
-                                            "to idle",      "arrivals", "run time" };
+    static const char *const headings[] = { "cpu",          "threads",     "runs",
+                                            "instructions", "switch-outs", "voluntary",
+                                            "to idle",      "arrivals",    "run time" };
     struct grid grid = { 0 };
     for (size_t column = 0; column < LENGTH(headings); column++)
         grid_add_column(&grid, headings[column], true);

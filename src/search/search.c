@@ -28,7 +28,7 @@ static enum search_end sift_leg(const struct search *search, struct mesh *mesh,
                                     search->onlooker))
         return SEARCH_CALLED_OFF;
     enum search_end end = SEARCH_SATISFIED;
-    while ((keeps_last || hits->count < most) &&
+    while (most > 0 && (keeps_last || hits->count < most) &&
            (end = course_sift(trace, reader, mesh, leg->records.last, search->onlooker, &hit)) ==
                SEARCH_SATISFIED) {
         if (hits->count < most)

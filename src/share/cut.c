@@ -196,7 +196,7 @@ static bool widen_all(struct cutting *cutting, const struct findings *found,
                       const struct findings *source, uint64_t step)
 {
     bool has_widened = false;
-    size_t errors = findings_with_severity(found, SEVERITY_ERROR);
+    size_t errors = found->items ? findings_with_severity(found, SEVERITY_ERROR) : 0;
     for (size_t i = 0; i < cutting->clippings.count; i++) {
         struct clipping *clipping = &cutting->clippings.items[i];
         size_t fault = 0;

@@ -77,6 +77,9 @@ bool position_parse(const char *text, struct position *position, struct error *e
 {
     if (parse_as(typed_form, text, position) || parse_as(checker_form, text, position))
         return true;
+    if (strstr(text, "failure in T-1 "))
+        return error_set(error, "that line of the checker names no thread and no record; "
+                                "--first-violation, or v in the explorer, finds the place");
     return error_set(error,
                      "\"%s\" is not a position; try T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, "
                      "@TIMESTAMP or 50%%",

@@ -22,6 +22,7 @@ test_csv_has_a_row_for_each_run() {
 test_perfetto_json_has_tracks_whose_events_do_not_overlap() {
     for path in samples/pool8 samples/pool8/replay samples/plain.perf.data; do
         expect 0 export $path --format perfetto
+        # shellcheck disable=SC2016
         json '[.traceEvents[] | select(.ph == "X")] | group_by([.pid, .tid]) | map(sort_by(.ts, .dur) |
             . as $e | [range(1; length) | select($e[. - 1].ts + $e[. - 1].dur > $e[.].ts + 0.0005)]) | add' '[]'
         json '[.traceEvents[] | select(.name == "thread_name")] | length > 11' true
@@ -47,6 +48,8 @@ test_a_name_is_no_formula_and_no_broken_json() {
 test_export_says_what_it_lacks() {
     refused "which format" export samples/pool8
     refused "--format" export samples/pool8 --format xml
+    echo 'cpu 0 runs 7' >replay.log
+    refused "weft sched lists" export replay.log --pattern 'cpu (?<cpu>\d+) runs (?<tid>\d+)' --format csv
     refused hw-events.txt export samples/puzzles/missing-thread/hw-events.txt --format csv
 }
 

@@ -61,9 +61,9 @@ test_the_overview_has_the_findings_that_are_out_of_view() {
 
 test_the_status_says_why_a_run_ends() {
     start 130x30 "weft samples/pool8 --at T162:i22390; weft samples/plain.perf.data --at r112"
-    sees "its run ends as it is in mmap"
+    sees "next switch: it is in mmap"
     press q
-    sees "its run ends as it goes to sleep"
+    sees "next switch: it goes to sleep"
 }
 
 test_tracing_windows_are_switched() {
@@ -73,7 +73,11 @@ test_tracing_windows_are_switched() {
     start 120x24 "weft run"
     settles
     press '}'
-    sees "T7 enters a new tracing window"
+    sees "T7 enters a tracing window" "instruction 5 "
+    press '{'
+    sees "instruction 0 "
+    press '}'
+    sees "instruction 5 "
     press '}'
     sees "window.0001   1 thread · 1 cpu · 3 instructions"
     press '}'
@@ -128,4 +132,37 @@ test_mouse_reports_end_with_the_program_however_it_ends() {
         same "$(mux display -p '#{mouse_button_flag}#{mouse_sgr_flag}')" 00
         stop
     done
+}
+
+test_a_click_anywhere_in_diff_mode_focuses_its_pane() {
+    start 150x40 "weft diff samples/pool8/trace samples/pool8/replay"
+    sees "▲ 1/"
+    for row in $(seq 1 3 40); do
+        for column in 1 20 60 100 150; do click "$column" "$row"; done
+    done
+    click 20 33
+    press z
+    await row_has 2 "6 Accounts"
+}
+
+test_statistics_leave_out_what_is_not_known() {
+    start 100x50 "weft samples/plain.perf.data; weft samples/pool8/trace/cpu_schedule.bin.zip"
+    settles
+    press S
+    sees "but for those from idle" "Runs by duration"
+    lacks screen instructions
+    press Q
+    sees "schedule file"
+    press S
+    sees "11  threads"
+    lacks screen 18,446
+}
+
+test_an_empty_stretch_of_a_lane_is_said_to_be() {
+    start 130x34 "weft samples/pool8"
+    settles
+    press 2 j
+    sees "No thread is here at +0.000000 s. Nearest: T167:r7 "
+    press k
+    sees_no Nearest
 }

@@ -46,7 +46,7 @@ void pane_point(struct explorer *explorer, enum slot slot, struct pointer pointe
     const struct pane *pane = pane_in(explorer, slot);
     if (pane->list)
         list_point(explorer, slot, pointer);
-    else
+    else if (pane->point)
         pane->point(explorer, pointer);
 }
 

@@ -72,7 +72,7 @@ struct pane {
     const char *tab_name; /* if the name is too long for a tab; else NULL */
     struct sentence (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
 
-    /* Either a list, or all three functions. */
+    /* Either a list, or these functions, of which the last may be NULL. */
     const struct list *list;
     void (*draw)(struct explorer *explorer, const struct canvas *canvas);
     void (*move)(struct explorer *explorer, struct motion motion);

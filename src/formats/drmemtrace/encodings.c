@@ -12,7 +12,9 @@ void encodings_clear(struct encodings *encodings)
 {
     map_clear(&encodings->newest);
     free(encodings->versions.items);
-    *encodings = (struct encodings){ .changes = encodings->changes + 1 };
+    encodings->versions.items = NULL;
+    encodings->versions.count = encodings->versions.capacity = 0;
+    encodings->changes++;
 }
 
 void encoding_extend(struct encoding *encoding, struct raw raw)
