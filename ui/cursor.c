@@ -64,8 +64,9 @@ static void learn_from_excerpt(struct explorer *explorer, size_t index)
     if (trace_is_capture(explorer->trace)) {
         /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
         if (!record_concerns(explorer->trace, record, place->tid))
-            place->tid =
-                record->tid == 0 && record->other_tid > 0 ? record->other_tid : record->tid;
+            place->tid = record->tid;
+        if (place->tid == 0 && record->other_tid > 0)
+            place->tid = record->other_tid;
         place->cpu = record->cpu;
         place->time = record->timestamp;
         return;

@@ -1,5 +1,6 @@
 #include "ini_file.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,10 +39,31 @@ static char *read_line(char *buffer, int size, void *context)
     return buffer;
 }
 
+static struct word in_small_letters(const char *text)
+{
+    struct word word = text_word("%s", text);
+    for (char *at = word.text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return word;
+}
+
+/* Without the comment or the quotes that other dialects of INI allow. */
+static struct sentence bare(const char *value)
+{
+    const char *comment = strncmp(value, "# ", 2) == 0 ? value : strstr(value, " # ");
+    size_t length = comment ? (size_t)(comment - value) : strlen(value);
+    while (length > 0 && value[length - 1] == ' ')
+        length--;
+    bool is_quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
+    return text_sentence("%.*s", (int)length - 2 * is_quoted, value + is_quoted);
+}
+
 static int take_entry(void *context, const char *section, const char *name, const char *value)
 {
     struct reading *reading = context;
-    if (!reading->take(reading->context, (struct ini_entry){ section, name, value },
+    if (!reading->take(reading->context,
+                       (struct ini_entry){ in_small_letters(section).text,
+                                           in_small_letters(name).text, bare(value).text },
                        &reading->cause))
         reading->refused_line = reading->line;
     return true;

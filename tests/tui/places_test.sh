@@ -118,7 +118,7 @@ configure() {
 
 test_settings_choose_the_theme_the_keys_and_the_mouse() {
     configure themes/mine.ini $'\xef\xbb\xbf[theme]' 'base = light' '[roles]' '  bar = 16 on 201 | reverse ; pink'
-    configure config.ini '[settings]' 'theme = mine' 'mouse = off' '[keys]' 'next-violation = j F5' 'down = J'
+    configure config.ini '[settings]' 'Theme = "mine"' 'mouse = off # for now' '[keys]' 'next-violation = j F5' 'down = J'
     start 130x30 "weft samples/pool8"
     settles
     has colours $'\033[48;5;201m weft' $'\033[48;5;111m'
