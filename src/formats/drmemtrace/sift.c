@@ -8,7 +8,8 @@
 #include "weft/sieve.h"
 
 enum {
-    REJECTION_BITS = 16
+    REJECTION_BITS = 16,
+    BATCH = 128, /* entries */
 };
 
 struct rejections {
@@ -25,18 +26,20 @@ static inline uint64_t key_of(uint64_t value, uint32_t type_and_size)
            UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static inline uint64_t *slot_of(struct rejections *rejected, uint64_t key)
+/* Neighbours in the code are neighbours in the table, which spares the cache. A branch's taken and
+ * untaken types differ in their lowest bit. */
+static inline uint64_t *slot_of(struct rejections *rejected, uint64_t value, uint32_t type)
 {
-    return &rejected->keys[key >> (64 - REJECTION_BITS)];
+    return &rejected->keys[(value + (value >> REJECTION_BITS) * 40503 + (type & 1)) &
+                           ((1 << REJECTION_BITS) - 1)];
 }
 
-static uint64_t key_of_record(const struct record *record)
+/* What tells it from others of its type and size. */
+static uint64_t value_of(const struct record *record)
 {
-    uint32_t type_and_size = record->type | (uint32_t)record->size << 16;
-    if (record->class == RECORD_INSTRUCTION)
-        return key_of(record->address ^ record->value * UINT64_C(0xff51afd7ed558ccd),
-                      type_and_size);
-    return record->type == TYPE_MARKER ? key_of(record->value, type_and_size) : 0;
+    return record->class == RECORD_INSTRUCTION
+               ? record->address ^ record->value * UINT64_C(0xff51afd7ed558ccd)
+               : record->value;
 }
 
 static struct rejections *rejections_for(struct reader *reader, const struct mesh *mesh)
@@ -53,54 +56,94 @@ static struct rejections *rejections_for(struct reader *reader, const struct mes
     return rejected;
 }
 
+struct stretch {
+    const unsigned char *entries;
+    unsigned entry_bytes;
+    size_t count;
+    size_t data_count;
+    uint8_t data[BATCH]; /* where the data entries are */
+    uint64_t pcs[BATCH]; /* of those */
+};
+
+static inline struct raw entry_of(const struct stretch *stretch, size_t i)
+{
+    return raw_load(stretch->entries + i * stretch->entry_bytes, stretch->entry_bytes);
+}
+
+/* Data and rejected instructions. Their mix is too irregular to predict, so no branch tells them
+ * apart. */
+static void find_stretch(struct rejections *rejected, size_t most, uint64_t pc,
+                         struct stretch *stretch)
+{
+    size_t count = 0;
+    size_t data_count = 0;
+    for (; count < most; count++) {
+        struct raw raw = entry_of(stretch, count);
+        uint64_t is_data = type_in(raw.type, TYPES_DATA);
+        stretch->data[data_count] = (uint8_t)count;
+        stretch->pcs[data_count] = pc;
+        data_count += is_data;
+        pc ^= (pc ^ raw.value) & (is_data - 1);
+        uint64_t key = key_of(raw.value, raw.type | (uint32_t)raw.size << 16);
+        uint64_t doubt = (*slot_of(rejected, pc, raw.type) ^ key) |
+                         !type_in(raw.type, TYPES_FETCHED & ~TYPES_INDIRECT);
+        if (doubt & (is_data - 1))
+            break;
+    }
+    stretch->count = count;
+    stretch->data_count = data_count;
+}
+
+/* Ends the stretch before the first data that may pass. */
+static void screen_stretch(const struct data_screen *screen, struct stretch *stretch)
+{
+    for (size_t i = 0; !screen->passes_none && i < stretch->data_count; i++) {
+        struct raw raw = entry_of(stretch, stretch->data[i]);
+        if (data_screen_passes(screen, raw.value, stretch->pcs[i], raw.size)) {
+            stretch->count = stretch->data[i];
+            stretch->data_count = i;
+        }
+    }
+}
+
 /* Passes plain instructions and data for as long as they are sure to fail. */
 static void pass_rejected(struct reader *reader, struct rejections *rejected, uint64_t last)
 {
-    const uint64_t fetched = TYPES_FETCHED & ~TYPES_INDIRECT;
-    const unsigned entry_bytes = reader->blocks.entry_bytes;
-    const unsigned char *entries = reader->blocks.bytes + reader->offset;
-    const struct data_screen screen = rejected->screen;
     struct decoder *decoder = &reader->decoder;
-    size_t most = (size_t)lesser(last - decoder->record,
-                                 (reader->blocks.size - reader->offset) / entry_bytes);
-    size_t count = 0;
-    size_t latest = SIZE_MAX;
-    uint64_t instructions = 0;
-    uint64_t pc = decoder->pc;
-    for (; count < most; count++) {
-        struct raw raw = raw_load(entries + count * entry_bytes, entry_bytes);
-        bool is_instruction = type_in(raw.type, fetched);
-        /* Data would be looked up all over the table, and miss the cache. */
-        uint64_t key =
-            key_of(raw.value, raw.type | (uint32_t)raw.size << 16) & -(uint64_t)is_instruction;
-        bool is_known = (is_instruction & (*slot_of(rejected, key) == key)) |
-                        (type_in(raw.type, TYPES_DATA) & screen.passes_none);
-        if (!is_known && (!type_in(raw.type, TYPES_DATA) ||
-                          data_screen_passes(&screen, raw.value, pc, raw.size)))
-            break;
-        instructions += is_instruction;
-        pc = is_instruction ? raw.value : pc;
-        latest = is_instruction ? count : latest;
-    }
-    if (latest != SIZE_MAX)
-        decoder_note_instruction(decoder, raw_load(entries + latest * entry_bytes, entry_bytes));
-    decoder->record += count;
-    decoder->instruction += instructions;
-    reader->offset += count * entry_bytes;
+    struct stretch stretch;
+    stretch.entry_bytes = reader->blocks.entry_bytes;
+    do {
+        size_t left = (reader->blocks.size - reader->offset) / stretch.entry_bytes;
+        stretch.entries = reader->blocks.bytes + reader->offset;
+        find_stretch(rejected, (size_t)lesser(lesser(last - decoder->record, BATCH), left),
+                     decoder->pc, &stretch);
+        screen_stretch(&rejected->screen, &stretch);
+        size_t end = stretch.count;
+        for (size_t i = stretch.data_count; i > 0 && stretch.data[i - 1] == end - 1; i--)
+            end--;
+        if (end > 0)
+            decoder_note_instruction(decoder, entry_of(&stretch, end - 1));
+        decoder->record += stretch.count;
+        decoder->instruction += stretch.count - stretch.data_count;
+        reader->offset += stretch.count * stretch.entry_bytes;
+    } while (stretch.count == BATCH);
 }
 
 static bool passes(struct reader *reader, struct mesh *mesh)
 {
     struct rejections *rejected = rejections_for(reader, mesh);
     const struct record *record = &reader->latest;
-    uint64_t key = key_of_record(record);
+    bool is_remembered = record->class == RECORD_INSTRUCTION || record->type == TYPE_MARKER;
+    uint64_t key = key_of(value_of(record), record->type | (uint32_t)record->size << 16);
+    uint64_t *slot = slot_of(rejected, value_of(record), record->type);
     if (record->class == RECORD_DATA
             ? !data_screen_passes(&rejected->screen, record->address, record->value, record->size)
-            : key != 0 && *slot_of(rejected, key) == key)
+            : is_remembered && key != 0 && *slot == key)
         return false;
     if (mesh_passes_record(mesh, record) && mesh_passes_text(mesh, shard_reader_text(reader).text))
         return true;
-    *slot_of(rejected, key) = key;
+    if (is_remembered)
+        *slot = key;
     return false;
 }
 
