@@ -2,6 +2,7 @@
 # make demo     installs missing packages, builds, and opens a sample
 # make test     installs missing packages, builds, and runs every test
 # make bench    prints speed and memory, as ratios
+# make fuzz     runs each fuzz target for SECONDS
 # make lint     runs clang-format, clang-tidy and shellcheck
 # make format   rewrites the sources in the project's layout
 # make docs     rewrites the pages that are made from the program's tables
@@ -11,6 +12,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
 WERROR ?=
+SECONDS ?= 300
 JOBS := $(shell nproc 2>/dev/null || echo 2)
 
 LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 liblzma snappy libpcre2-8 inih libseccomp capstone \
@@ -35,13 +37,14 @@ CORE_SOURCES := $(filter-out $(FRONT_SOURCES),$(call find,src,*.c))
 BUILDER_SOURCES := $(wildcard tests/builder/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 TOOL_SOURCES := $(wildcard tests/tools/*.c)
-SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES)
+SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES) \
+	$(wildcard tests/fuzz/*.c)
 HEADERS := $(call find,include src ui tests,*.h)
 SCRIPTS := .ci/run .deps/ensure tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
 
-.PHONY: all demo test test-programs bench lint format docs pictures clean have-build-packages
+.PHONY: all demo test test-programs bench fuzz lint format docs pictures clean have-build-packages
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
@@ -57,12 +60,18 @@ test:
 	@$(MAKE) -j$(JOBS) test-programs
 	@tests/run $(BUILD) $(ONLY)
 
-test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(TOOLS)
+test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(BUILD)/fuzz-replay $(TOOLS)
 
 bench:
 	@.deps/ensure --install build test bench
 	@$(MAKE) -j$(JOBS) test-programs
 	@tests/bench/bench.sh $(BUILD) $(ONLY)
+
+fuzz:
+	@.deps/ensure --install build test fuzz
+	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined CFLAGS='-O1 -g' \
+		$(addprefix $(BUILD)/fuzz/,fuzzer mktrace mkitrace)
+	@tests/fuzz/fuzz.sh $(BUILD)/fuzz $(SECONDS) $(ONLY)
 
 lint:
 	@.deps/ensure --install build test lint
@@ -121,6 +130,17 @@ $(BUILD)/weft: $(call objects,$(FRONT_SOURCES)) $(BUILD)/themes.o $(BUILD)/libwe
 $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES) $(BUILDER_SOURCES)) $(BUILD)/libweft.a
 	@echo "  LINK  $@"
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell pkg-config --libs cmocka) $(LDLIBS)
+
+FUZZED := $(call objects,$(filter-out src/cli/main.c,$(FRONT_SOURCES)) tests/fuzz/target.c) \
+	$(BUILD)/themes.o $(BUILD)/libweft.a
+
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(FUZZED)
+	@echo "  LINK  $@"
+	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+$(BUILD)/fuzz-replay: $(BUILD)/tests/fuzz/replay.o $(FUZZED)
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
 $(TOOLS): $(BUILD)/%: $(BUILD)/tests/tools/%.o $(call objects,$(BUILDER_SOURCES)) $(BUILD)/libweft.a
 	@echo "  LINK  $@"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "guess.h"
 
 struct option_entry {
     const char *name;
@@ -200,6 +201,28 @@ static enum option_id option_for(int code)
     return OPTION_KINDS;
 }
 
+static bool refuse_option(const char *argument, struct error *error)
+{
+    const char *name = argument + strspn(argument, "-");
+    struct guess guess = guess_for(text_word("%.*s", (int)strcspn(name, "="), name).text);
+    for (enum option_id option = 0; option < OPTION_KINDS; option++)
+        guess_offer(&guess, options[option].name);
+    if (guess.best)
+        return error_set(error, "there is no option %s; did you mean --%s?", argument, guess.best);
+    return error_set(error, "there is no option %s; see weft --help", argument);
+}
+
+/* True, with an error, if it is no file but close to a command's name. */
+static bool is_mistyped_command(const char *argument, struct error *error)
+{
+    struct guess guess = guess_for(argument);
+    for (size_t i = 1; i < command_count; i++)
+        guess_offer(&guess, commands[i]->name);
+    return guess.best && access(argument, F_OK) != 0 &&
+           !error_set(error, "\"%s\" is not a command, nor a file; did you mean weft %s?", argument,
+                      guess.best);
+}
+
 static bool parse_options(int argc, char **argv, struct invocation *invocation, struct error *error)
 {
     struct option long_options[OPTION_KINDS + 1] = { 0 };
@@ -211,12 +234,13 @@ static bool parse_options(int argc, char **argv, struct invocation *invocation, 
         if (options[i].letter)
             text_append(&letters, "%c%s", options[i].letter, options[i].value ? ":" : "");
     }
+    optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
         enum option_id option = option_for(code == ':' || code == '?' ? optopt : code);
         if (option == OPTION_KINDS && optopt != 0)
             return error_set(error, "there is no option -%c; see weft --help", optopt);
         if (option == OPTION_KINDS)
-            return error_set(error, "there is no option %s; see weft --help", argv[optind - 1]);
+            return refuse_option(argv[optind - 1], error);
         const struct option_entry *entry = &options[option];
         if (code == ':' || code == '?')
             return error_set(error, "--%s %s", entry->name,
@@ -283,6 +307,8 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
     if (given(invocation, OPTION_HELP) || given(invocation, OPTION_VERSION))
         return true;
     const struct command *command = invocation->command;
+    if (!*command->name && next < argc && is_mistyped_command(argv[next], error))
+        return false;
     if ((size_t)(argc - next) > command->most_paths && !*command->name)
         return error_set(
             error, "\"%s\" is not a command, and the explorer opens one path; see weft --help",

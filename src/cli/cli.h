@@ -110,6 +110,9 @@ extern const struct command command_explore, command_diff, command_info, command
     command_view, command_sched, command_gaps, command_index, command_explain, command_grep,
     command_export, command_cut;
 
+/* It reports any trouble on standard error. */
+enum status run_command_line(int argc, char **argv);
+
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void arguments_write_help(const struct command *command, FILE *file);
 

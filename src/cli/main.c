@@ -1,17 +1,6 @@
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "output.h"
-
-#define VERSION "0.1.0"
-
-const struct command *const commands[] = {
-    &command_explore, &command_diff,   &command_info,  &command_check,
-    &command_view,    &command_grep,   &command_sched, &command_gaps,
-    &command_explain, &command_export, &command_cut,   &command_index,
-};
-const size_t command_count = LENGTH(commands);
+#include "cli.h"
 
 static void give_up(const char *cause)
 {
@@ -20,40 +9,9 @@ static void give_up(const char *cause)
     _exit(STATUS_TROUBLE);
 }
 
-static enum status run(int argc, char **argv, struct error *error)
-{
-    struct invocation invocation;
-    if (!arguments_parse(argc, argv, &invocation, error))
-        return STATUS_TROUBLE;
-    if (given(&invocation, OPTION_HELP)) {
-        arguments_write_help(invocation.command, stdout);
-        return STATUS_CLEAN;
-    }
-    if (given(&invocation, OPTION_VERSION)) {
-        output_line("weft " VERSION);
-        return STATUS_CLEAN;
-    }
-    struct cache cache = given(&invocation, OPTION_NO_CACHE)
-                             ? (struct cache){ 0 }
-                             : cache_of_user(invocation.cache_bytes);
-    invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes, cache);
-    invocation.workspace.on_progress = output_progress;
-    enum status status = invocation.command->run(&invocation, error);
-    workspace_close(&invocation.workspace);
-    return status;
-}
-
 int main(int argc, char **argv)
 {
-    struct error error = { "" };
     memory_be_frugal();
     memory_on_failure(give_up);
-    enum status status = run(argc, argv, &error);
-    if (status != STATUS_TROUBLE && (fflush(stdout) != 0 || ferror(stdout))) {
-        error_set(&error, "standard output: %s", strerror(errno));
-        status = STATUS_TROUBLE;
-    }
-    if (status == STATUS_TROUBLE)
-        output_complaint("%s", error.message);
-    return (int)status;
+    return (int)run_command_line(argc, argv);
 }

@@ -183,3 +183,13 @@ test_make_names_what_is_missing_and_installs_nothing() {
     has out "weft needs:" "libminizip-dev"
     lacks out "Installing"
 }
+
+test_a_mistyped_command_or_option_gets_a_suggestion() {
+    refused "did you mean weft check?" chekc samples/pool8
+    refused "did you mean weft explain?" explian
+    refused "did you mean --color?" info --colour=never samples/pool8
+    refused "did you mean --thread?" view --threads 7 samples/pool8
+    refused "see weft --help" info --frobnicate samples/pool8
+    copy_sample late-thread infos
+    expect 0 infos
+}

@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# What the fuzz targets work in, and their seeds, all made from the samples and by the tests' own tools.
+
+export targets='containers records schedules journals perf-data capture-text pin vtune perf-stat typed settings cache'
+
+script='thread 7 at 100 0 run 40 read write i 11 ebfe i 11 ebfe syscall 202 at 200 1 m 4 1 run 60 at 300 0 run 5 exit'
+
+seed_containers() {
+    local packing
+    for packing in zip plain gzip zstd lz4 snappy xz bzip2; do
+        mktrace "packed-$packing" "chunk 50 pack $packing $script"
+        cat "packed-$packing"/drmemtrace.* >"seeds/$packing"
+    done
+}
+
+seed_records() {
+    local variant
+    for variant in 'version 7' 'version 3' 'narrow type 0x210' 'type 0x208' 'chunk 30'; do
+        mktrace "records-$variant" "pack plain $variant $script"
+        cat "records-$variant"/drmemtrace.* >"seeds/$variant"
+    done
+    mktrace threads "pack plain $script thread 8 at 150 0 run 9 exit schedules" cores
+    cp cores/drmemtrace.* seeds
+}
+
+seed_schedules() {
+    gzip -dc trace/serial_schedule.bin.gz >seeds/serial
+    cp trace/*_schedule.* seeds
+}
+
+seed_journals() {
+    mktrace --runs seeds/record.zip 12 1
+    cp "$ROOT"/tests/fuzz/seeds/*.log seeds
+}
+
+seed_perf_data() { cp samples/plain.perf.data seeds; }
+seed_capture_text() { cp "$ROOT"/tests/fuzz/seeds/*.capture seeds; }
+seed_vtune() { cp samples/puzzles/{plain-hotspots.txt,missing-thread/hw-events.txt} "$ROOT"/tests/fuzz/seeds/*.vtune seeds; }
+seed_perf_stat() { cp samples/puzzles/{metric-order/*,tenfold/stat-*,missing-thread/per-thread.txt} "$ROOT"/tests/fuzz/seeds/*.stat seeds; }
+seed_cache() { printf '\x90\x00\x01' >seeds/one-change; }
+
+seed_pin() {
+    cp samples/puzzles/tenfold/inscount.out seeds
+    mkitrace 50 >seeds/itrace
+    printf '0x401000: R 0x7ffd10\n0x401004: W 0x7ffd18\n#eof\n' >seeds/pinatrace
+    printf 'Total number of threads = 2\nCount[0] = 500\nCount[1] = 70\n' >seeds/tls
+}
+
+seed_typed() {
+    local text count=0
+    for text in T7:i50 cpu1@+0.1ms 50.5% @200 0x1000+0x40 'thread:7 type:read pc:0x1000-0x1010 from:+1us (no|re)[a-p]+ 0x10\d' \
+        'Trace invariant failure in T7 at ref # 20 (3 instrs since timestamp 100)'; do
+        printf %s "$text" >"seeds/$((++count))"
+    done
+}
+
+seed_settings() {
+    cp "$ROOT/themes/dark.ini" seeds
+    printf '[settings]\ntheme = mono\nmouse = off\n[keys]\ndown = j ^E F5 Semicolon\n' >seeds/config
+    printf 'weft marks 1\na T7:r5\n' >seeds/marks
+}
+
+# set_scene TARGET: in the current directory, with the seeds in seeds/.
+set_scene() {
+    export XDG_CACHE_HOME=$PWD XDG_CONFIG_HOME=$PWD XDG_STATE_HOME=$PWD
+    mkdir seeds alone weft
+    mktrace trace "$script thread 8 at 150 0 run 9 exit schedules"
+    cat trace/drmemtrace.*7.*zip >alone/drmemtrace.app.7.trace.zip
+    cp samples/puzzles/tenfold/stat-user.txt other.txt
+    "seed_${1//-/_}"
+}

@@ -1,0 +1,160 @@
+#include "target.h"
+
+#include <glob.h>
+#include <isa-l/crc64.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../../src/cli/cli.h"
+#include "../../ui/settings.h"
+#include "weft/keepsake.h"
+
+#define SHARD "alone/drmemtrace.app.7.trace.zip"
+#define ANY_TRACE(path) \
+    "check " path, "info --json " path, "view -n 300 " path, "grep -n 9 [15]$ " path
+#define ANY_SCHEDULE(path)                                                          \
+    ANY_TRACE(path), "sched " path, "gaps " path, "export --format perfetto " path, \
+        "export --format csv " path, "diff " path " " path
+#define ANY_REPORT                                                                \
+    ANY_TRACE("input"), "info input", "explain input", "explain input other.txt", \
+        "diff input other.txt", "diff input input"
+
+struct target {
+    const char *name;
+    const char *path;                                /* that the bytes become */
+    void (*feed)(const uint8_t *bytes, size_t size); /* in the place of writing them; or NULL */
+    const char *commands[14];
+};
+
+static const struct target *target;
+
+static void run(const char *command, const char *last)
+{
+    struct sentence line = text_sentence("weft -j1 %s%s", command,
+                                         strcmp(target->name, "cache") == 0 ? "" : " --no-cache");
+    char *words[16];
+    int count = 0;
+    char *rest = line.text;
+    while (rest)
+        words[count++] = strsep(&rest, " ");
+    char *copy = last ? memory_string(last) : NULL;
+    words[count] = copy;
+    words[count + 1] = NULL;
+    run_command_line(count + (last != NULL), words);
+    free(copy);
+}
+
+static void write_file(const char *path, const uint8_t *bytes, size_t size)
+{
+    FILE *file = fopen(path, "we");
+    if (!file || (size > 0 && fwrite(bytes, 1, size, file) != size) || fclose(file) != 0)
+        abort();
+}
+
+static void feed_typed(const uint8_t *bytes, size_t size)
+{
+    struct sentence text = text_sentence("%.*s", (int)size, size > 0 ? (const char *)bytes : "");
+    struct error error;
+    struct trace *trace = trace_open("trace", &error);
+    struct workspace workspace = workspace_open(1, LEAST_MEMORY_BYTES, (struct cache){ 0 });
+    struct subject subject = subject_open(trace, &workspace);
+    struct sieve sieve = sieve_of_all();
+    subject_complete(&subject, &workspace);
+    if (sieve_parse(text.text, subject.survey, &sieve, &error))
+        mesh_free(mesh_new(&sieve, trace));
+    subject_close(&subject);
+    workspace_close(&workspace);
+    trace_close(trace);
+    run("view trace --at", text.text);
+    run("gaps trace --min", text.text);
+    run("view trace --address", text.text);
+}
+
+static void feed_settings(const uint8_t *bytes, size_t size)
+{
+    static struct settings settings;
+    struct names lines;
+    struct error error;
+    write_file(target->path, bytes, size);
+    settings_load(&settings, &error);
+    explorer_has_theme(target->path, &error);
+    keepsake_read((struct keepsake){ "marks", "config.ini" }, &lines, &error);
+    names_clear(&lines);
+}
+
+/* An entry is keyed by its files and checksummed, so the bytes are changes to a true one: two for
+ * an offset, and one for what to put there. */
+static void feed_cache(const uint8_t *bytes, size_t size)
+{
+    static uint8_t pristine[1 << 16];
+    static uint8_t entry[sizeof pristine];
+    static size_t length;
+    static glob_t found;
+    if (length == 0) {
+        run("index alone", NULL);
+        FILE *file =
+            glob("weft/*.index", 0, NULL, &found) == 0 ? fopen(found.gl_pathv[0], "re") : NULL;
+        if (!file || (length = fread(pristine, 1, sizeof pristine, file)) <= sizeof(uint64_t))
+            abort();
+        fclose(file);
+    }
+    size_t body = length - sizeof(uint64_t);
+    memcpy(entry, pristine, length);
+    for (size_t i = 0; i + 3 <= size; i += 3)
+        entry[(bytes[i] | (size_t)bytes[i + 1] << 8) % body] = bytes[i + 2];
+    uint64_t checksum = crc64_ecma_refl(0, entry, body);
+    memcpy(entry + body, &checksum, sizeof checksum);
+    write_file(found.gl_pathv[0], entry, length);
+}
+
+static const struct target targets[] = {
+    { "containers",
+      SHARD,
+      NULL,
+      { "check alone", "view -n 300 alone", "view -n 9 --at i90 alone" } },
+    { "records", SHARD, NULL, { ANY_SCHEDULE("alone") } },
+    { "schedules",
+      "trace/serial_schedule.bin.gz",
+      NULL,
+      { "check trace", ANY_SCHEDULE("trace/serial_schedule.bin.gz"),
+        "diff trace/serial_schedule.bin.gz" } },
+    { "journals",
+      "input",
+      NULL,
+      { ANY_TRACE("input"), "sched input", "diff trace input", "diff input input" } },
+    { "perf-data", "input", NULL, { ANY_SCHEDULE("input"), "explain input" } },
+    { "capture-text", "input", NULL, { ANY_SCHEDULE("input"), "explain input" } },
+    { "pin", "input", NULL, { ANY_REPORT } },
+    { "vtune", "input", NULL, { ANY_REPORT } },
+    { "perf-stat", "input", NULL, { ANY_REPORT } },
+    { "typed", NULL, feed_typed, { NULL } },
+    { "settings", "weft/config.ini", feed_settings, { NULL } },
+    { "cache", NULL, feed_cache, { ANY_SCHEDULE("alone") } },
+};
+
+void target_choose(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(targets); i++) {
+        if (name && strcmp(targets[i].name, name) == 0) {
+            target = &targets[i];
+            return;
+        }
+    }
+    fputs("there is no such target; see tests/fuzz/target.c\n", stderr);
+    exit(2);
+}
+
+void target_feed(const uint8_t *bytes, size_t size, bool is_thorough)
+{
+    size_t count = 0;
+    while (target->commands[count])
+        count++;
+    if (target->feed)
+        target->feed(bytes, size);
+    else
+        write_file(target->path, bytes, size);
+    for (size_t i = 0; i < count; i++) {
+        if (is_thorough || i == size % count)
+            run(target->commands[i], NULL);
+    }
+}
