@@ -3,11 +3,8 @@
 #ifndef WEFT_LINES_H
 #define WEFT_LINES_H
 
+#include "weft/limits.h"
 #include "weft/source.h"
-
-enum {
-    MAX_LINE_BYTES = 1 << 20
-};
 
 struct lines;
 

@@ -12,10 +12,10 @@
 #include "weft/clock.h"
 #include "weft/error.h"
 #include "weft/finding.h"
+#include "weft/limits.h"
 #include "weft/text.h"
 
 enum {
-    MAX_STREAMS = 100000,
     CPUS_PER_NODE = 4096, /* Linux on x86 reports the NUMA node above the low twelve bits */
 };
 
