@@ -38,7 +38,7 @@ BUILDER_SOURCES := $(wildcard tests/builder/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 TOOL_SOURCES := $(wildcard tests/tools/*.c)
 SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES) \
-	$(wildcard tests/fuzz/*.c)
+	$(wildcard tests/fuzz/*.c) tests/starve/starve.c
 HEADERS := $(call find,include src ui tests,*.h)
 SCRIPTS := .ci/run .deps/ensure tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
@@ -60,7 +60,7 @@ test:
 	@$(MAKE) -j$(JOBS) test-programs
 	@tests/run $(BUILD) $(ONLY)
 
-test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(BUILD)/fuzz-replay $(TOOLS)
+test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(BUILD)/fuzz-replay $(BUILD)/starved-weft $(TOOLS)
 
 bench:
 	@.deps/ensure --install build test bench
@@ -141,6 +141,11 @@ $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(FUZZED)
 $(BUILD)/fuzz-replay: $(BUILD)/tests/fuzz/replay.o $(FUZZED)
 	@echo "  LINK  $@"
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+$(BUILD)/starved-weft: $(call objects,$(FRONT_SOURCES) tests/starve/starve.c) $(BUILD)/themes.o $(BUILD)/libweft.a
+	@echo "  LINK  $@"
+	@$(LINK) $(foreach name,calloc reallocarray strdup vasprintf,-Xlinker --wrap=$(name)) -o $@ $^ \
+		$(LIBRARY_LIBS) $(LDLIBS)
 
 $(TOOLS): $(BUILD)/%: $(BUILD)/tests/tools/%.o $(call objects,$(BUILDER_SOURCES)) $(BUILD)/libweft.a
 	@echo "  LINK  $@"

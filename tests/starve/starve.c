@@ -1,0 +1,37 @@
+/* Linked into `starved-weft`, in which the allocation that WEFT_FAIL_AT numbers fails, and so does
+ * each one after it. The linker sends src/base/memory.c's calls here. */
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define WRAP(result, name, parameters)                      \
+    result real_##name parameters __asm__("__real_" #name); \
+    result wrap_##name parameters __asm__("__wrap_" #name); \
+    result wrap_##name parameters
+
+static bool is_refused(void)
+{
+    static _Atomic unsigned long made;
+    const char *first = getenv("WEFT_FAIL_AT");
+    return first && ++made >= strtoul(first, NULL, 10);
+}
+
+WRAP(void *, calloc, (size_t count, size_t size))
+{
+    return is_refused() ? NULL : real_calloc(count, size);
+}
+
+WRAP(void *, reallocarray, (void *items, size_t count, size_t size))
+{
+    return is_refused() ? NULL : real_reallocarray(items, count, size);
+}
+
+WRAP(char *, strdup, (const char *text))
+{
+    return is_refused() ? NULL : real_strdup(text);
+}
+
+WRAP(int, vasprintf, (char **text, const char *format, va_list arguments))
+{
+    return is_refused() ? -1 : real_vasprintf(text, format, arguments);
+}
