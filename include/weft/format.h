@@ -116,8 +116,9 @@ struct format {
     struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
     void (*read_claim)(const char *path, struct claim *claim);
 
-    /* Fills an empty directory. False, with errno set, on failure. May be NULL. */
-    bool (*write_cutting)(const struct cutting *cutting, const char *directory);
+    /* Fills an empty directory. On failure it gives the cause. May be NULL. */
+    bool (*write_cutting)(const struct cutting *cutting, const char *directory,
+                          struct sentence *cause);
 
     /* Only for a format whose sharding is BY_OUTPUT. */
     void (*read_journal)(const struct trace *trace, struct journal *journal);
@@ -137,8 +138,11 @@ void format_explain_refusal(const char *path, struct error *error);
 bool format_open_text(struct container *container, const char *path);
 
 /* Makes a trace one stream, in this container, which must last as long. */
-void format_begin_flat(struct trace *trace, const struct container *container,
-                       enum sharding sharding, const char *name);
+void format_begin_single(struct trace *trace, const struct container *container,
+                         enum sharding sharding, const char *name);
+
+/* The check that a source has failed, or CHECK_COUNT. */
+enum check format_check_of(const struct source *source);
 
 /* Adds a finding for whatever has stopped a text's source after a line. False if nothing has. */
 bool format_report_source(const struct trace *trace, const struct source *source, uint64_t line,

@@ -10,11 +10,14 @@ struct lines;
 
 struct lines *lines_open(const struct container *container);
 
+/* For telling what a file is. The lines end after some tens of megabytes. */
+struct lines *lines_open_head(const struct container *container);
+
 /* For one that will go back and forth, with so much memory for bookmarks. */
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory);
 void lines_close(struct lines *lines);
 
-/* NULL at the end. The text lasts until the next call. A longer line than the limit is cut. */
+/* NULL at the end. The text lasts until the next call. A line above the limit stops the source. */
 const char *lines_next(struct lines *lines);
 
 /* What lines_next does to each line, in place: for one that had to be decoded first. */

@@ -6,7 +6,9 @@
 #define WEFT_MEMORY_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define PRINTF_LIKE(format_index, first_argument) \
     __attribute__((format(printf, format_index, first_argument)))
@@ -53,6 +55,12 @@ __attribute__((returns_nonnull)) void *memory_reserve(void *items, size_t count,
 /* qsort that accepts the null pointer of an empty array. */
 void memory_sort(void *items, size_t count, size_t size,
                  int (*compare)(const void *left, const void *right));
+
+/* A hole in a file reads as zeros, and so does many a decompression bomb. */
+static inline bool memory_is_zero(const unsigned char *bytes, size_t size)
+{
+    return size > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
 
 /* A step of a comparison function: returns from it unless the two values are equal. */
 #define ORDER_BY(left, right)                 \

@@ -23,6 +23,8 @@ void pc_set_read(struct pc_set *set, const struct table *words, uint64_t first);
 
 /* UNKNOWN if it gave up. */
 uint64_t pc_set_count(const struct pc_set *set);
+
+uint64_t pc_set_bytes(const struct pc_set *set);
 void pc_set_clear(struct pc_set *set);
 
 #endif

@@ -14,6 +14,7 @@ enum source_state {
     SOURCE_CUT,        /* the file stops early; what came before is good */
     SOURCE_CORRUPT,    /* bad packed data or a wrong checksum; what came before is suspect */
     SOURCE_UNREADABLE, /* the system refused, or weft does not know the packing */
+    SOURCE_PAST_LIMIT, /* what came before is good */
 };
 
 struct source;
@@ -31,7 +32,10 @@ void source_skip(struct source *source, uint64_t size);
 
 enum source_state source_state(const struct source *source);
 
-/* Why it is cut, corrupt or unreadable, with the byte of the file at which that showed. */
+/* For whoever finds that its bytes pass a limit. That counts even if it has ended since. */
+void source_refuse(struct source *source, const char *cause);
+
+/* Why it has stopped early, with the byte of the file at which that showed. */
 const char *source_problem(const struct source *source);
 
 /* How many packed bytes it has used. */

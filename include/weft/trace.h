@@ -105,7 +105,7 @@ static inline bool trace_is_flat(const struct trace *trace)
 
 static inline bool trace_is_dynamorios(const struct trace *trace)
 {
-    return !trace_is_capture(trace) && !trace_is_flat(trace);
+    return trace->sharding == BY_THREAD || trace->sharding == BY_CORE || trace_is_listing(trace);
 }
 
 static inline bool trace_has_instructions(const struct trace *trace)

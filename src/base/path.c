@@ -1,6 +1,7 @@
 #include "weft/path.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,13 +55,16 @@ bool path_list(const char *directory, struct names *names, struct error *error)
     DIR *listing = opendir(directory);
     if (!listing)
         return error_system(error, directory);
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry; (errno = 0, entry = readdir(listing));) {
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             VECTOR_PUSH(names, memory_string(entry->d_name));
     }
+    bool is_whole = errno == 0 || error_system(error, directory);
     closedir(listing);
     VECTOR_SORT(names, by_bytes);
-    return true;
+    if (!is_whole)
+        names_clear(names);
+    return is_whole;
 }
 
 void names_clear(struct names *names)

@@ -69,6 +69,11 @@ uint64_t pc_set_count(const struct pc_set *set)
     return count;
 }
 
+uint64_t pc_set_bytes(const struct pc_set *set)
+{
+    return set->pages.count * set->pages.value_size;
+}
+
 void pc_set_clear(struct pc_set *set)
 {
     map_clear(&set->pages);

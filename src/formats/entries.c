@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "headcount.h"
 #include "weft/path.h"
 
 enum {
@@ -16,19 +17,24 @@ struct reader {
     unsigned char batch[BATCH_BYTES];
     size_t size, at;
     uint64_t number; /* of the latest entry */
+    struct headcount headcount;
     enum check fault;
     struct error problem;
 };
 
 struct container *entries_adopt(struct trace *trace, const struct container *container,
-                                enum sharding sharding, const char *format_name)
+                                enum sharding sharding, const char *format_name,
+                                struct error *error)
 {
     struct container *kept = memory_zeroed(1, sizeof *kept);
     *kept = *container;
     trace->detail = kept;
     format_begin_derived(trace, kept, sharding, format_name);
     entries_report_lost_directory(kept, &trace->findings);
-    return kept;
+    if (kept->members.count <= MAX_CPUS)
+        return kept;
+    error_set(error, "%s: %s", trace->path, limit_passed(MAX_CPUS, "cpus").text);
+    return NULL;
 }
 
 void entries_release(struct trace *trace)
@@ -68,8 +74,10 @@ struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, u
 
 void entries_close(struct reader *reader)
 {
-    if (reader)
-        source_close(reader->source);
+    if (!reader)
+        return;
+    source_close(reader->source);
+    headcount_clear(&reader->headcount);
     free(reader);
 }
 
@@ -78,18 +86,21 @@ const struct member *entries_member(const struct reader *reader)
     return &reader->container->members.items[reader->member];
 }
 
-static void note_problem(struct reader *reader)
+static void stop(struct reader *reader, enum check fault, const char *cause)
 {
-    enum source_state state = source_state(reader->source);
-    if (state == SOURCE_ENDED && reader->at == reader->size)
-        return;
-    reader->fault = state == SOURCE_CORRUPT ? CHECK_MEMBER_CRC : CHECK_CUT_FILE;
-    if (state == SOURCE_UNREADABLE)
-        reader->fault = CHECK_UNREADABLE_FILE;
+    reader->fault = fault;
     error_set(&reader->problem, "%s%s%s: %s, after entry %s", path_name(reader->container->path),
-              reader->container->is_zip ? ", member " : "", entries_member(reader)->name,
-              state == SOURCE_ENDED ? "the data is cut short" : source_problem(reader->source),
+              reader->container->is_zip ? ", member " : "", entries_member(reader)->name, cause,
               text_count(reader->number).text);
+}
+
+static void note_end(struct reader *reader)
+{
+    enum check fault = format_check_of(reader->source);
+    if (fault != CHECK_COUNT)
+        stop(reader, fault, source_problem(reader->source));
+    else if (reader->at < reader->size)
+        stop(reader, CHECK_CUT_FILE, "the data is cut short");
 }
 
 bool entries_next(struct reader *reader, unsigned char *bytes)
@@ -98,14 +109,28 @@ bool entries_next(struct reader *reader, unsigned char *bytes)
         reader->size = source_read(reader->source, reader->batch, sizeof reader->batch);
         reader->at = 0;
     }
+    if (reader->at == 0 && reader->size == BATCH_BYTES &&
+        memory_is_zero(reader->batch, BATCH_BYTES)) {
+        stop(reader, CHECK_BAD_RECORD, "the data turns into zeros");
+        return false;
+    }
     if (reader->size - reader->at < ENTRY_BYTES) {
-        note_problem(reader);
+        note_end(reader);
         return false;
     }
     memcpy(bytes, reader->batch + reader->at, ENTRY_BYTES);
     reader->at += ENTRY_BYTES;
     reader->number++;
     return true;
+}
+
+bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu)
+{
+    if (headcount_admit(&reader->headcount, tid, cpu))
+        return true;
+    reader->number--;
+    stop(reader, CHECK_PAST_LIMIT, reader->headcount.excess.text);
+    return false;
 }
 
 /* A list's instructions belong to many threads, so only a record can be a goal. */

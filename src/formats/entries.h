@@ -10,9 +10,11 @@ enum {
     ENTRY_BYTES = 32
 };
 
-/* Makes an open container the trace's own, and returns where it now is. */
+/* Makes an open container the trace's own, and returns where it now is. NULL if it has too many
+ * members, of which each is for a cpu. */
 struct container *entries_adopt(struct trace *trace, const struct container *container,
-                                enum sharding sharding, const char *format_name);
+                                enum sharding sharding, const char *format_name,
+                                struct error *error);
 void entries_release(struct trace *trace);
 
 /* With nothing known of its first entry. */
@@ -23,6 +25,11 @@ struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, u
 void entries_close(struct reader *reader);
 
 bool entries_next(struct reader *reader, unsigned char *bytes);
+
+/* For a pass that keeps something of each thread and cpu. False if the latest entry passes a limit,
+ * which is then the problem. */
+bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu);
+
 bool entries_seek(struct reader *reader, struct goal goal, struct onlooker onlooker);
 uint64_t entries_tell(const struct reader *reader);
 const struct member *entries_member(const struct reader *reader);

@@ -3,6 +3,7 @@
 #include <bzlib.h>
 #include <lz4frame.h>
 #include <lzma.h>
+#include <string.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -50,8 +51,10 @@ static size_t unpack_zstd(struct source *source, unsigned char *out, size_t size
     output.dst = out;
     size_t status = ZSTD_decompressStream(frames->zstd, &output, &input);
     if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
-        source_corrupt(source,
-                       "its zstd window is above weft's limit of 128 MiB; pack it without --long");
+        source_refuse(source,
+                      "its zstd window is above weft's limit of 128 MiB; pack it without --long");
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        memory_fail("out of memory");
     if (ZSTD_isError(status))
         source_corrupt(source, text_sentence("zstd says \"%s\"", ZSTD_getErrorName(status)).text);
     return account(source, input.pos, output.pos, status);
@@ -77,6 +80,9 @@ static size_t unpack_lz4(struct source *source, unsigned char *out, size_t size)
     source_fetch(source, 1);
     size_t consumed = source->available;
     size_t status = LZ4F_decompress(frames->lz4, out, &size, source->next, &consumed, NULL);
+    /* The codes are not in the library's stable interface. */
+    if (LZ4F_isError(status) && strstr(LZ4F_getErrorName(status), "allocation"))
+        memory_fail("out of memory");
     if (LZ4F_isError(status))
         source_corrupt(source, text_sentence("lz4 says \"%s\"", LZ4F_getErrorName(status)).text);
     return account(source, consumed, size, status);
@@ -110,10 +116,12 @@ static size_t unpack_xz(struct source *source, unsigned char *out, size_t size)
     lzma_ret status = lzma_code(xz, has_input ? LZMA_RUN : LZMA_FINISH);
     if (status == LZMA_STREAM_END)
         source_end(source);
+    else if (status == LZMA_MEM_ERROR)
+        memory_fail("out of memory");
+    else if (status == LZMA_MEMLIMIT_ERROR)
+        source_refuse(source, "the xz dictionary is above weft's limit of 64 MiB");
     else if (status != LZMA_OK && status != LZMA_BUF_ERROR)
-        source_corrupt(source, status == LZMA_MEMLIMIT_ERROR
-                                   ? "the xz dictionary is above weft's limit of 64 MiB"
-                                   : "the xz data is invalid");
+        source_corrupt(source, "the xz data is invalid");
     return account(source, source->available - xz->avail_in, size - xz->avail_out, 1);
 }
 
@@ -146,6 +154,8 @@ static size_t unpack_bzip2(struct source *source, unsigned char *out, size_t siz
     int status = BZ2_bzDecompress(bzip2);
     size_t consumed = source->available - bzip2->avail_in;
     size_t produced = (size_t)(bzip2->next_out - (char *)out);
+    if (status == BZ_MEM_ERROR)
+        memory_fail("out of memory");
     if (status != BZ_OK && status != BZ_STREAM_END)
         source_corrupt(source, "the bzip2 data is invalid");
     if (status == BZ_STREAM_END) {

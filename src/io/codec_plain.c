@@ -14,7 +14,7 @@ static size_t unpack(struct source *source, unsigned char *out, size_t size)
     uint32_t *crc = source->unpacker;
     size = source_fetch_into(source, out, size);
     if (size == 0) {
-        if (source->member.cut || source->fetched < source->member.packed_size)
+        if (source->member.cut)
             source_cut(source);
         source_end_with_crc(source, *crc);
         return 0;

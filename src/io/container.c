@@ -67,8 +67,9 @@ static bool list_members(struct container *container, int file, const char *path
     struct member whole = { .packed_size = container->size, .packing = signature->packing };
     if (!container->is_zip)
         VECTOR_PUSH(&container->members, whole);
-    else if (signature == signatures) /* the other signature ends a zip that has no member */
-        zip_list(container, file);
+    /* The second signature ends a zip that has no member. */
+    if (signature == signatures && !zip_list(container, file))
+        return error_system(error, path);
     container->has_end = container->recovered && ends_like_zip(file, status.st_size);
     return true;
 }
@@ -82,6 +83,8 @@ bool container_open(struct container *container, const char *path, struct error 
         return error_system(error, path);
     bool listed = list_members(container, file, path, error);
     close(file);
+    if (!listed)
+        container_close(container);
     return listed;
 }
 

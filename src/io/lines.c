@@ -10,10 +10,12 @@
 enum {
     CHUNK_BYTES = SPOOL_READ_BYTES,
     ESCAPE = 0x1b,
+    HEAD_BYTES = 64 << 20,
 };
 
 struct lines {
     struct spool *spool;
+    uint64_t most_bytes; /* that are read */
     bool is_utf16;
     iconv_t converter;
     char packed[CHUNK_BYTES]; /* UTF-16 that is not converted yet */
@@ -41,7 +43,9 @@ static void convert(struct lines *lines)
 
 static bool fill(struct lines *lines)
 {
-    lines->at = 0;
+    lines->at = lines->size = 0;
+    if (spool_tell(lines->spool) >= lines->most_bytes)
+        return false;
     if (!lines->is_utf16)
         return (lines->size = spool_read(lines->spool, lines->text, CHUNK_BYTES)) > 0;
     do {
@@ -74,10 +78,18 @@ struct lines *lines_open(const struct container *container)
     return lines_open_to_browse(container, 0);
 }
 
+struct lines *lines_open_head(const struct container *container)
+{
+    struct lines *lines = lines_open(container);
+    lines->most_bytes = HEAD_BYTES;
+    return lines;
+}
+
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory)
 {
     struct lines *lines = memory_zeroed(1, sizeof *lines);
     lines->spool = spool_open(container, memory);
+    lines->most_bytes = UNKNOWN;
     read_byte_order_mark(lines);
     return lines;
 }
@@ -93,6 +105,8 @@ void lines_rewind(struct lines *lines)
 
 void lines_close(struct lines *lines)
 {
+    if (!lines)
+        return;
     if (lines->is_utf16)
         iconv_close(lines->converter);
     spool_close(lines->spool);
@@ -172,6 +186,13 @@ static const char *next_in_place(struct lines *lines)
     return unquoted(line);
 }
 
+static const char *refuse_line(struct lines *lines)
+{
+    source_refuse(spool_source(lines->spool), "a line is longer than 1 MiB, which is weft's limit");
+    lines->at = lines->size = lines->packed_size = 0;
+    return NULL;
+}
+
 const char *lines_next(struct lines *lines)
 {
     const char *line = next_in_place(lines);
@@ -184,8 +205,10 @@ const char *lines_next(struct lines *lines)
         bool completes_end = byte == '\n' && lines->follows_carriage_return;
         lines->follows_carriage_return = byte == '\r';
         lines->has_end = (byte == '\n' || byte == '\r') && !completes_end;
-        if (!lines->has_end && !completes_end && lines->line.count < MAX_LINE_BYTES)
+        if (!lines->has_end && !completes_end)
             VECTOR_PUSH(&lines->line, (char)(byte ? byte : ' '));
+        if (lines->line.count > MAX_LINE_BYTES)
+            return refuse_line(lines);
     }
     if (!lines->has_end && lines->line.count == 0)
         return NULL;

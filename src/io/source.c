@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "codec.h"
@@ -63,6 +64,12 @@ void source_corrupt(struct source *source, const char *cause)
                        text_count(source->member.offset + source_progress(source) + 1).text));
 }
 
+void source_refuse(struct source *source, const char *cause)
+{
+    source->state = source->state == SOURCE_ENDED ? SOURCE_OPEN : source->state;
+    stop(source, SOURCE_PAST_LIMIT, text_sentence("%s", cause));
+}
+
 size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size)
 {
     ssize_t got;
@@ -73,6 +80,8 @@ size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t si
     while (got < 0 && errno == EINTR);
     if (got < 0)
         stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
+    if (got == 0 && source->fetched < source->member.packed_size)
+        source_cut(source); /* the file has shrunk */
     source->fetched += got > 0 ? (uint64_t)got : 0;
     return got > 0 ? (size_t)got : 0;
 }
@@ -109,6 +118,18 @@ struct source *source_open(const struct container *container, size_t member)
     return source_open_with(codec_for(container->members.items[member].packing), container, member);
 }
 
+/* A file that only grows, as a recording does, stays readable. Some file systems renumber their
+ * files, so the inode alone proves nothing. */
+static bool is_replaced(int file, const struct file_stamp *stamp)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return false;
+    struct file_stamp now = path_stamp(&status);
+    return now.inode != stamp->inode &&
+           (now.size != stamp->size || now.modified_ns != stamp->modified_ns);
+}
+
 struct source *source_open_with(const struct codec *codec, const struct container *container,
                                 size_t member)
 {
@@ -124,9 +145,10 @@ struct source *source_open_with(const struct codec *codec, const struct containe
     source->file = open(container->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->member.missing)
         stop(source, SOURCE_CUT, text_sentence("it is missing from the zip"));
-
     if (source->file < 0)
         stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
+    else if (is_replaced(source->file, &container->stamp))
+        stop(source, SOURCE_UNREADABLE, text_sentence("another file has taken its place"));
     if (source->member.packing == PACKING_UNSUPPORTED)
         stop(source, SOURCE_UNREADABLE,
              text_sentence("the zip member is encrypted, or neither stored nor deflated"));

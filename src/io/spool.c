@@ -118,7 +118,7 @@ bool spool_approach(struct spool *spool, uint64_t offset)
     return spool->offset == offset;
 }
 
-const struct source *spool_source(const struct spool *spool)
+struct source *spool_source(const struct spool *spool)
 {
     return spool->source;
 }

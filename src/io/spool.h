@@ -21,6 +21,6 @@ uint64_t spool_tell(const struct spool *spool);
 /* Goes towards an offset for some milliseconds. True once it is there, or at the end. */
 bool spool_approach(struct spool *spool, uint64_t offset);
 
-const struct source *spool_source(const struct spool *spool);
+struct source *spool_source(const struct spool *spool);
 
 #endif

@@ -2,6 +2,7 @@
  * it cannot resume inside a member, and its inflater is half as fast as ours. */
 #include "zip.h"
 
+#include <errno.h>
 #include <minizip/unzip.h>
 #include <string.h>
 #include <unistd.h>
@@ -99,10 +100,19 @@ static bool add_current_member(struct container *container, unzFile zip, struct 
     return true;
 }
 
-static bool list_directory(struct container *container, int file)
+/* Members that share their bytes would make a small file take any time. */
+static bool do_members_fit(const struct container *container)
 {
-    struct window window = { .file = file, .file_size = container->size };
-    zlib_filefunc64_def functions = window_functions(&window);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < container->members.count; i++)
+        bytes =
+            capped_sum(bytes, capped_sum(container->members.items[i].packed_size, HEADER_BYTES));
+    return bytes <= container->size;
+}
+
+static bool list_directory(struct container *container, struct window *window)
+{
+    zlib_filefunc64_def functions = window_functions(window);
     unzFile zip = unzOpen2_64(container->path, &functions);
     if (!zip)
         return false;
@@ -110,13 +120,15 @@ static bool list_directory(struct container *container, int file)
     int status = unzGetGlobalInfo64(zip, &directory);
     if (status == UNZ_OK)
         status = directory.number_entry > 0 ? unzGoToFirstFile(zip) : UNZ_END_OF_LIST_OF_FILE;
-    while (status == UNZ_OK && add_current_member(container, zip, &window))
+    while (status == UNZ_OK && add_current_member(container, zip, window))
         status = unzGoToNextFile(zip);
     unzClose(zip);
+    if (!do_members_fit(container))
+        return false;
     /* minizip takes a cut end record for one full of zeros, which leads to no member at all. */
     bool leads_to_data = false;
     for (size_t i = 0; i < container->members.count && !leads_to_data; i++)
-        leads_to_data = zip_find_data(&container->members.items[i], file, container->size);
+        leads_to_data = zip_find_data(&container->members.items[i], window->file, container->size);
     /* At exactly 65,535 entries minizip stops counting, and reads on until it fails. */
     return leads_to_data && (status == UNZ_END_OF_LIST_OF_FILE ||
                              container->members.count >= directory.number_entry);
@@ -173,11 +185,15 @@ static void list_local_headers(struct container *container, int file)
     }
 }
 
-void zip_list(struct container *container, int file)
+bool zip_list(struct container *container, int file)
 {
-    if (list_directory(container, file))
-        return;
+    struct window window = { .file = file, .file_size = container->size };
+    bool is_listed = list_directory(container, &window);
+    errno = window.failure;
+    if (is_listed || window.failure != 0)
+        return window.failure == 0;
     container->members.count = 0;
     container->recovered = true;
     list_local_headers(container, file);
+    return true;
 }

@@ -4,8 +4,9 @@
 
 #include "weft/container.h"
 
-/* From its directory or, failing that, from the local headers that `file` still has. */
-void zip_list(struct container *container, int file);
+/* From its directory or, failing that, from the local headers that `file` still has. False, with
+ * errno set, if it cannot be read. */
+bool zip_list(struct container *container, int file);
 
 /* Moves a member from its header to its data. False if the header is damaged. */
 bool zip_find_data(struct member *member, int file, uint64_t file_size);

@@ -1,5 +1,6 @@
 #include "zip_window.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,6 +23,7 @@ static uLong window_read(void *opaque, void *stream, void *buffer, uLong size)
             window->start = window->position - window->position % sizeof window->bytes;
             ssize_t got =
                 pread(window->file, window->bytes, sizeof window->bytes, (off_t)window->start);
+            window->failure = got < 0 ? errno : window->failure;
             window->size = got > 0 ? (size_t)got : 0;
         }
         size_t within = (size_t)(window->position - window->start);

@@ -14,6 +14,7 @@ struct window {
     uint64_t position;
     uint64_t start; /* of the bytes */
     size_t size;
+    int failure;  /* the errno of a read, or 0 */
     bool is_shut; /* so that every read fails, and `position` stays where the last seek went */
     unsigned char bytes[4096];
 };

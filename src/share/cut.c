@@ -228,9 +228,10 @@ static bool write_until_valid(struct cutting *cutting, const char *draft, const 
     for (uint64_t step = 1; step != 0 && is_written;) {
         struct report report = { 0 };
         empty_out(draft);
-        is_written = trace->format->write_cutting(cutting, draft)
+        struct sentence cause;
+        is_written = trace->format->write_cutting(cutting, draft, &cause)
                          ? check_draft(draft, trace, workspace, &report, error)
-                         : error_system(error, directory);
+                         : error_set(error, "%s: %s", directory, cause.text);
         *result =
             (struct cut_result){ count_instructions(cutting), count_instructions(cutting) - asked,
                                  findings_with_severity(&report.findings, SEVERITY_ERROR) };

@@ -29,20 +29,13 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
 {
     struct capture *capture = memory_zeroed(1, sizeof *capture);
     capture->dialect = dialect;
-    capture->path = path_name(trace->path);
+    capture->name = path_name(trace->path);
     capture->census = census_empty();
     pthread_mutex_init(&capture->lock, NULL);
     VECTOR_PUSH(&capture->files, *container);
     trace->detail = capture;
-    trace->format_name = format_name;
-    trace->whole = true;
-    trace->unpacking_bytes = source_need(container);
-    trace->sharding = BY_KERNEL;
+    format_begin_single(trace, container, BY_KERNEL, format_name);
     trace->clock.ns_per_tick = 1;
-    VECTOR_PUSH(&trace->facts,
-                (struct fact){ "container", text_sentence("%s", container->name), UNKNOWN });
-    VECTOR_PUSH(&trace->streams, (struct stream){ trace->path, NO_ID, NO_ID, NO_ID, NO_ID, UNKNOWN,
-                                                  container->size, 1, NULL });
     return capture;
 }
 
@@ -129,7 +122,8 @@ static void publish(const struct trace *trace, struct tracker *tracker, const st
 static bool follow_due_events(struct tracker *tracker, struct merger *merger, struct index *index)
 {
     uint64_t taken = 0;
-    for (const struct kernel_event *event; (event = merger_next(merger));) {
+    for (const struct kernel_event *event;
+         !tracker_excess(tracker) && (event = merger_next(merger));) {
         tracker_take(tracker, event);
         if (++taken % HELD_EVENTS == 0 && !index_advance(index, 0))
             break;
@@ -159,7 +153,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     (void)part;
     struct sequence sequence;
     sequence_open(&sequence, trace->detail, index_pager(index), false);
-    const struct intake *intake = &sequence.intake;
+    struct intake *intake = &sequence.intake;
     struct lexicon names = { 0 };
     struct tracker *tracker = tracker_new(&names, index);
     /* There are two inboxes, and each may have room for twice its events. */
@@ -169,7 +163,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     struct partner *partner = partner_new(read_step, &step, index_jobs(index) > 1);
     uint64_t published_ms = 0;
     bool is_wanted = true;
-    for (bool is_last = false; is_wanted && !is_last;) {
+    for (bool is_last = false; is_wanted && !is_last && !tracker_excess(tracker);) {
         uint64_t bytes_before = intake->bytes_read;
         is_last = sequence.has_ended;
         merger_admit(intake->merger);
@@ -184,6 +178,8 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
         }
     }
     partner_free(partner);
+    if (tracker_excess(tracker))
+        intake_report(intake, CHECK_PAST_LIMIT, "%s", tracker_excess(tracker));
     if (is_wanted) {
         tracker_expect_samples(tracker, intake->sample_period_ns);
         tracker_end(tracker);

@@ -1,8 +1,8 @@
 /* What the formats of kernel captures share. Each is only a *dialect*, which turns a file into
  * events:
  *
- *     dialect ─> merger ─┬─> tracker ─> slices, census, findings      the scan
- *                        └─> reader ─> describe                       records
+ *     dialect ─> merger ─┬─> tracker ─> slices, census, findings
+ *                        └─> reader ─> records
  *
  * A capture is one stream: the events of all cpus, in order of time. */
 #ifndef WEFT_CAPTURE_CAPTURE_H
@@ -18,7 +18,7 @@
 /* A trace's `detail`. */
 struct capture {
     const struct dialect *dialect;
-    const char *path; /* for messages */
+    const char *name; /* for messages */
     VECTOR(struct container) files;
 
     pthread_mutex_t lock; /* guards the census */
@@ -33,8 +33,10 @@ struct intake {
     struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
     struct findings findings;
     uint64_t bytes_read;
-    uint64_t sample_period_ns; /* that the file declares, or 0 */
-    bool tells_loss;           /* so that no word of it means that there was none */
+    uint64_t sample_period_ns;        /* that the file declares, or 0 */
+    uint64_t newest, newest_at_round; /* times */
+    uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
+    bool tells_loss;                  /* so that no word of it means that there was none */
 };
 
 struct dialect {
@@ -48,6 +50,9 @@ struct dialect {
 /* Makes a trace a capture, whose first file is this open container. */
 struct capture *capture_adopt(struct trace *trace, const struct container *container,
                               const struct dialect *dialect, const char *format_name);
+
+/* At the end of one of its rounds, perf lets go of what was there at the end of the one before. */
+void intake_pass_round(struct intake *intake);
 
 /* The `value` for an EVENT_OTHER with this text. */
 uint64_t intake_keep_text(struct intake *intake, const char *text);

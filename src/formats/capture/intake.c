@@ -32,6 +32,12 @@ struct word event_state_name(uint64_t state)
                                     : text_word("%" PRIu64, state);
 }
 
+void intake_pass_round(struct intake *intake)
+{
+    intake->flushed = intake->newest_at_round;
+    intake->newest_at_round = intake->newest;
+}
+
 /* A text is its number of words, and then those. */
 uint64_t intake_keep_text(struct intake *intake, const char *text)
 {
@@ -62,20 +68,16 @@ void intake_report(struct intake *intake, enum check check, const char *format, 
     char *cause = memory_vprintf(format, arguments);
     va_end(arguments);
     findings_fold(&intake->findings, 0, finding_at(check, place_nowhere()), "%s: %s",
-                  intake->capture->path, cause);
+                  intake->capture->name, cause);
     free(cause);
 }
 
 bool intake_report_source(struct intake *intake, const struct source *source)
 {
-    static const enum check checks[] = {
-        [SOURCE_CUT] = CHECK_CUT_FILE,
-        [SOURCE_CORRUPT] = CHECK_MEMBER_CRC,
-        [SOURCE_UNREADABLE] = CHECK_UNREADABLE_FILE,
-    };
-    if (source_state(source) < SOURCE_CUT)
+    enum check check = format_check_of(source);
+    if (check == CHECK_COUNT)
         return false;
-    intake_report(intake, checks[source_state(source)], "%s", source_problem(source));
+    intake_report(intake, check, "%s", source_problem(source));
     return true;
 }
 

@@ -5,7 +5,8 @@
 #include "tracking.h"
 
 enum {
-    LONGEST_SWITCH_NS = 100000 /* from the record of a switch-out to that of the switch-in */
+    MOST_VISITS = 2000000,
+    LONGEST_SWITCH_NS = 100000, /* from the record of a switch-out to that of the switch-in */
 };
 
 struct tracker *tracker_new(const struct lexicon *lexicon, struct index *index)
@@ -33,6 +34,20 @@ void tracker_free(struct tracker *tracker)
     free(tracker);
 }
 
+static void mind_limit(struct tracker *tracker, uint64_t count, uint64_t limit, const char *things)
+{
+    if (count <= limit)
+        return;
+    tracker->excess = limit_passed(limit, things);
+    text_append(&tracker->excess, "; the events after %s are left out",
+                text_count(tracker->records).text);
+}
+
+const char *tracker_excess(const struct tracker *tracker)
+{
+    return *tracker->excess.text ? tracker->excess.text : NULL;
+}
+
 /* NULL for the idle task and for nobody. It is valid until the next call. */
 static struct followed *thread_of(struct tracker *tracker, int64_t tid)
 {
@@ -46,6 +61,7 @@ static struct followed *thread_of(struct tracker *tracker, int64_t tid)
     if (added) {
         *thread = (struct followed){ .task = { .tid = tid, .pid = NO_ID }, .cpu = NO_ID };
         memset(tracker->recent_threads, 0, sizeof tracker->recent_threads);
+        mind_limit(tracker, tracker->threads.count, MAX_STREAMS, "threads");
     }
     return *recent = thread;
 }
@@ -95,6 +111,9 @@ static struct processor *processor_for(struct tracker *tracker, const struct ker
             .totals.cpu = event->cpu, .current = NO_ID, .holder = NO_ID, .rival = place_nowhere()
         };
         memset(tracker->recent_processors, 0, sizeof tracker->recent_processors);
+        tracker->cpu_count += event->cpu != NO_ID;
+        mind_limit(tracker, tracker->cpu_count, MAX_CPUS, "cpus");
+        mind_limit(tracker, tracker->processors.count - tracker->cpu_count, MAX_STREAMS, "threads");
     }
     return *recent = processor;
 }
@@ -135,6 +154,7 @@ static void place_on_cpu(struct tracker *tracker, struct followed *thread,
         return;
     bool is_first;
     map_obtain(&tracker->visits, (uint64_t)cpu << 32 | (uint32_t)thread->task.tid, &is_first);
+    mind_limit(tracker, tracker->visits.count, MOST_VISITS, "pairs of a thread and a cpu");
     thread->task.cpu_count += is_first;
     processor->totals.threads += is_first;
     thread->task.migrations += thread->cpu != NO_ID;

@@ -11,6 +11,9 @@ void tracker_free(struct tracker *tracker);
 
 void tracker_take(struct tracker *tracker, const struct kernel_event *event);
 
+/* Which limit the events have passed, and where; or NULL. It should then be given no more. */
+const char *tracker_excess(const struct tracker *tracker);
+
 /* For a capture that was set to sample at this period, if not 0, and may have caught nothing. */
 void tracker_expect_samples(struct tracker *tracker, uint64_t period_ns);
 void tracker_end(struct tracker *tracker);

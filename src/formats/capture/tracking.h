@@ -63,6 +63,8 @@ struct tracker {
     struct place first_tie;
     uint64_t latest_hole_time;
     bool samples_follow_time;
+    uint64_t cpu_count;
+    struct sentence excess;
 };
 
 /* Of a record, or of the one after an event that is none. */

@@ -28,6 +28,11 @@ bool blocks_next(struct blocks *blocks)
         source_state(blocks->source) != SOURCE_OPEN)
         return false;
     size_t size = source_read(blocks->source, blocks->bytes, BLOCK_BYTES);
+    /* Zeros are valid entries, as reads of nothing, but no program makes a block of them. */
+    if (size == BLOCK_BYTES && memory_is_zero(blocks->bytes, size)) {
+        blocks->invalid_entries = MAX_INVALID_ENTRIES + 1;
+        return false;
+    }
     blocks->spare_bytes = size % blocks->entry_bytes;
     blocks->size = size - blocks->spare_bytes;
     return blocks->size > 0;
@@ -49,20 +54,13 @@ struct ending blocks_ending(struct blocks *blocks)
     bool garbage = blocks->invalid_entries > MAX_INVALID_ENTRIES;
     if (blocks->invalid_entries > 0)
         read_on_to_checksum(blocks);
-    enum source_state state = source_state(blocks->source);
-    struct sentence problem = text_sentence("%s", source_problem(blocks->source));
-
-    if (state == SOURCE_CORRUPT)
-        return (struct ending){ ENDING_CORRUPT, problem };
-    if (garbage)
-        return (struct ending){ ENDING_GARBAGE, text_sentence("the data stops being records") };
-    if (state == SOURCE_CUT)
-        return (struct ending){ ENDING_CUT, problem };
-    if (state == SOURCE_UNREADABLE)
-        return (struct ending){ ENDING_UNREADABLE, problem };
-    if (blocks->spare_bytes > 0)
-        return (struct ending){ ENDING_CUT,
+    struct ending ending = { format_check_of(blocks->source),
+                             text_sentence("%s", source_problem(blocks->source)) };
+    if (garbage && ending.fault != CHECK_MEMBER_CRC)
+        return (struct ending){ CHECK_BAD_RECORD, text_sentence("the data stops being records") };
+    if (ending_is_whole(&ending) && blocks->spare_bytes > 0)
+        return (struct ending){ CHECK_CUT_FILE,
                                 text_sentence("the data is cut short, %s into a record",
                                               text_counted(blocks->spare_bytes, "byte").text) };
-    return (struct ending){ ENDING_WHOLE, problem };
+    return ending;
 }

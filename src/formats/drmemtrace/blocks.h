@@ -4,19 +4,20 @@
 #define WEFT_DRMEMTRACE_BLOCKS_H
 
 #include "shard.h"
-#include "weft/source.h"
+#include "weft/format.h"
 
 /* How a part ended. */
 struct ending {
-    enum {
-        ENDING_WHOLE,
-        ENDING_CUT,     /* what was read is good */
-        ENDING_CORRUPT, /* what was read is suspect */
-        ENDING_GARBAGE, /* it unpacks well, but stops being entries */
-        ENDING_UNREADABLE,
-    } kind;
+    /* That it fails; CHECK_COUNT if it is whole. A bad record means that it unpacks well, but stops
+     * being entries. */
+    enum check fault;
     struct sentence cause;
 };
+
+static inline bool ending_is_whole(const struct ending *ending)
+{
+    return ending->fault == CHECK_COUNT;
+}
 
 struct blocks {
     struct source *source;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "decoder.h"
@@ -87,7 +88,7 @@ static bool copy_clipping(struct scribe *scribe, const struct cutting *cutting,
 }
 
 static bool write_shard(const struct cutting *cutting, const struct clipping *clipping,
-                        const char *directory, struct table *entries)
+                        const char *directory, struct table *entries, struct sentence *cause)
 {
     const struct trace *trace = cutting->survey->trace;
     const struct thread *thread = clipping->thread;
@@ -97,10 +98,13 @@ static bool write_shard(const struct cutting *cutting, const struct clipping *cl
     struct reader *reader = shard_reader_open(trace, thread->stream, 0);
     scribe_begin(&scribe);
     bool is_copied = copy_clipping(&scribe, cutting, clipping, reader);
+    /* Damage that the scan has not met means that the file has changed since. */
+    if (shard_reader_problem(reader) && !cutting->survey->streams[thread->stream].summary.damaged)
+        *cause = text_sentence("%.500s", shard_reader_problem(reader));
     shard_reader_close(reader);
     bool is_written = scribe_end(&scribe);
     errno = is_copied ? errno : EINTR;
-    return is_copied && is_written;
+    return is_copied && is_written && !*cause->text;
 }
 
 /* The converter's order. An unknown cpu is all ones to it. */
@@ -169,15 +173,19 @@ static bool copy_functions(const struct trace *trace, const char *directory)
     return is_copied;
 }
 
-bool cutting_write(const struct cutting *cutting, const char *directory)
+bool cutting_write(const struct cutting *cutting, const char *directory, struct sentence *cause)
 {
+    *cause = (struct sentence){ "" };
     struct table *entries = table_new(table_pager(cutting->survey->slices), sizeof(struct entry));
     bool is_written = true;
     for (size_t i = 0; i < cutting->clippings.count && is_written; i++)
-        is_written = write_shard(cutting, &cutting->clippings.items[i], directory, entries);
+        is_written = write_shard(cutting, &cutting->clippings.items[i], directory, entries, cause);
     if (is_written && table_count(entries) > 0)
         is_written =
             write_serial_schedule(entries, directory) && write_cpu_schedule(entries, directory);
+    is_written = is_written && copy_functions(cutting->survey->trace, directory);
+    if (!is_written && !*cause->text)
+        *cause = text_sentence("%s", strerror(errno));
     table_free(entries);
-    return is_written && copy_functions(cutting->survey->trace, directory);
+    return is_written;
 }

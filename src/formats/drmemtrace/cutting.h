@@ -4,6 +4,6 @@
 
 #include "weft/cut.h"
 
-bool cutting_write(const struct cutting *cutting, const char *directory);
+bool cutting_write(const struct cutting *cutting, const char *directory, struct sentence *cause);
 
 #endif

@@ -168,11 +168,10 @@ static bool add_claim(struct trace *trace, const char *name, const char *path)
 /* The tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
 static int64_t tid_in_name(const char *name)
 {
-    struct error ignored;
     struct sentence digits;
     uint64_t tid = UNKNOWN;
-    struct pattern *pattern = pattern_new("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0, &ignored);
-    if (pattern && pattern_match(pattern, name) && pattern_group(pattern, "tid", &digits))
+    struct pattern *pattern = pattern_of_ours("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0);
+    if (pattern_match(pattern, name) && pattern_group(pattern, "tid", &digits))
         text_parse_count(digits.text, &tid);
     pattern_free(pattern);
     return tid <= INT64_MAX ? (int64_t)tid : NO_ID;
@@ -186,6 +185,7 @@ static void add_broken_shard(struct trace *trace, const char *path)
                               ? shard_salvage(path, tid, shard_of(trace, 0))
                               : NULL;
     struct error error;
+    error_set(&error, "%s: it changed while it was opened", path);
     if (shard) {
         VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
         return;
@@ -212,7 +212,9 @@ static enum probe add_file(struct trace *trace, const char *name, const char *pa
         VECTOR_PUSH(broken, memory_string(path));
     else
         add_stray(trace, name,
-                  probe == PROBE_BROKEN ? error.message + strlen(path) + 2 : "not a shard");
+                  probe == PROBE_BROKEN
+                      ? error.message + lesser(strlen(path) + 2, strlen(error.message))
+                      : "not a shard");
     return probe;
 }
 
@@ -313,8 +315,7 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
     free(listing.shards);
     trace->whole = true;
     if (trace->streams.count > MAX_STREAMS) {
-        error_set(error, "%s: more than %s shards, which is weft's limit", trace->path,
-                  text_count(MAX_STREAMS).text);
+        error_set(error, "%s: %s", trace->path, limit_passed(MAX_STREAMS, "shards").text);
         return OPENING_FAILED;
     }
     return trace->streams.count > 0 ? OPENING_DONE : refuse_directory(trace, path, saw_raw, error);

@@ -89,7 +89,7 @@ static void leave_checkpoint(struct reader *reader)
 static void leave_part(struct reader *reader)
 {
     struct ending ending = blocks_ending(&reader->blocks);
-    if (ending.kind != ENDING_WHOLE && !*reader->problem.message)
+    if (!ending_is_whole(&ending) && !*reader->problem.message)
         error_set(&reader->problem, "%s: %s, after record %s",
                   shard_part_name(reader->shard, reader->part).text, ending.cause.text,
                   text_count(reader->decoder.record).text);
@@ -97,7 +97,7 @@ static void leave_part(struct reader *reader)
     reader->ended = next.part == reader->shard->container.members.count;
     if (reader->ended)
         return;
-    if (ending.kind != ENDING_WHOLE)
+    if (!ending_is_whole(&ending))
         decoder_lose_track(&next.decoder, reader->shard, next.part);
     stand_at(reader, &next);
 }

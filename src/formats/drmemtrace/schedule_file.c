@@ -153,13 +153,16 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
     enum claim_kind kind;
     if (!container_open(&container, path, error))
         return OPENING_NOT_MINE;
-    if (!recognise(&container, &kind) || container.members.count > MAX_STREAMS) {
+    if (!recognise(&container, &kind)) {
         container_close(&container);
         return OPENING_NOT_MINE;
     }
     VECTOR_SORT(&container.members, by_cpu);
-    const struct container *kept = entries_adopt(
-        trace, &container, BY_LIST, kind == CLAIM_BY_CPU ? "cpu-schedule" : "serial-schedule");
+    const struct container *kept =
+        entries_adopt(trace, &container, BY_LIST,
+                      kind == CLAIM_BY_CPU ? "cpu-schedule" : "serial-schedule", error);
+    if (!kept)
+        return OPENING_FAILED;
     trace->claim_paths[kind] = memory_string(path);
     for (size_t member = 0; member < kept->members.count; member++)
         VECTOR_PUSH(&trace->streams, describe_list(kept, member));
@@ -171,7 +174,8 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
 {
     (void)part;
     struct reader *reader = entries_open(trace->detail, stream);
-    for (struct entry entry; index_advance(index, 0) && next_entry(reader, &entry);) {
+    for (struct entry entry; index_advance(index, 0) && next_entry(reader, &entry) &&
+                             entries_admit(reader, entry.tid, entry.cpu);) {
         struct slice slice = {
             .record = entry.number,
             .instruction = entry.start,

@@ -46,7 +46,7 @@ uint64_t skim_bytes(const struct skim *skim)
 {
     return skim->events.capacity * sizeof(struct event) + MOST_ENTRIES * sizeof *skim->open_calls +
            skim->passed.capacity * sizeof(struct encoding) + codebook_bytes(&skim->book) +
-           phrasebook_bytes(&skim->phrases);
+           phrasebook_bytes(&skim->phrases) + pc_set_bytes(&skim->pcs);
 }
 
 static void add_event(struct skim *skim, enum event_kind kind, struct annotated entry)

@@ -1,9 +1,9 @@
 #include "stitcher.h"
 
 #include <pthread.h>
-
 #include <stdlib.h>
 
+#include "../headcount.h"
 #include "annex.h"
 #include "drmemtrace.h"
 #include "inspector.h"
@@ -21,6 +21,7 @@ struct follower {
     struct slicer slicer;
     struct inspector *inspector;
     struct tally tally;
+    struct headcount headcount;
     uint64_t waypoint_record; /* of the latest checkpoint */
     bool is_suspect;          /* the part at hand failed its checksum */
     bool is_astray; /* and has shown it, so its threads, times and cpus are not believed */
@@ -61,6 +62,7 @@ static void follower_free(struct follower *follower)
     slicer_clear(&follower->slicer);
     inspector_free(follower->inspector);
     pc_set_clear(&follower->tally.pcs);
+    headcount_clear(&follower->headcount);
     free(follower);
 }
 
@@ -130,8 +132,27 @@ static void follow_entry(struct follower *follower, const struct event *event)
     inspector_record(follower->inspector, &record, &event->entry);
 }
 
+static bool is_past_limit(const struct follower *follower)
+{
+    return *follower->headcount.excess.text;
+}
+
+static bool admit(struct follower *follower, struct raw raw)
+{
+    bool names_thread = raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT;
+    bool names_cpu = raw_is_marker(raw, MARKER_CPU_ID);
+    if (follower->decoder.instruction > MAX_INSTRUCTIONS)
+        follower->headcount.excess = limit_passed(MAX_INSTRUCTIONS, "instructions");
+    return follower->is_astray || (!names_thread && !names_cpu)
+               ? !is_past_limit(follower)
+               : headcount_admit(&follower->headcount, names_thread ? (int64_t)raw.value : NO_ID,
+                                 names_cpu ? id_from_value(raw.value) : NO_ID);
+}
+
 static void follow(struct follower *follower, const struct event *event)
 {
+    if (is_past_limit(follower))
+        return;
     follow_stretch(follower, &event->before);
     if (event->kind == EVENT_OPEN_CALL)
         inspector_open_call(follower->inspector, event->entry.raw.value);
@@ -139,6 +160,8 @@ static void follow(struct follower *follower, const struct event *event)
         return;
     follower->is_astray |= follower->is_suspect && (inspector_has_doubts(follower->inspector) ||
                                                     is_wild(follower, event->entry.raw));
+    if (!admit(follower, event->entry.raw))
+        return;
     do
         follow_entry(follower, event);
     while (decoder_has_more(&follower->decoder));
@@ -162,7 +185,6 @@ static void publish(const struct follower *follower, bool done)
         .records = follower->decoder.record,
         .instructions = follower->decoder.instruction,
         .done = done,
-
         .mixed = slicer_is_mixed(slicer),
     };
     uint64_t counts[MAX_COUNTERS] = { 0 };
@@ -233,11 +255,13 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
     struct follower *follower = stitcher->follower;
     for (struct part *part; (part = &stitcher->parts[stitcher->current])->ending;) {
         uint32_t next = stitcher->current + 1;
-        follower->is_suspect = part->ending->kind == ENDING_CORRUPT;
+        follower->is_suspect = part->ending->fault == CHECK_MEMBER_CRC;
         follow_backlog(follower, part);
         follower->is_suspect = follower->is_astray = false;
+        if (is_past_limit(follower))
+            *part->ending = (struct ending){ CHECK_PAST_LIMIT, follower->headcount.excess };
         inspector_end_part(follower->inspector, &follower->decoder, part->ending);
-        bool damaged = part->ending->kind != ENDING_WHOLE;
+        bool damaged = !ending_is_whole(part->ending);
         free(part->ending);
         part->ending = NULL;
         if (next == stitcher->part_count) {
@@ -271,10 +295,12 @@ void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, st
     struct blocks blocks;
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     bool wanted = true;
-    for (uint64_t reported = 0; wanted && blocks_next(&blocks);) {
+    bool is_in_vain = false;
+    for (uint64_t reported = 0; wanted && !is_in_vain && blocks_next(&blocks);) {
         skim_block(&skim, &blocks);
         pthread_mutex_lock(&stitcher->lock);
         deliver(stitcher, part, &skim, &blocks);
+        is_in_vain = is_past_limit(stitcher->follower);
         pthread_mutex_unlock(&stitcher->lock);
         index_report_need(index, skim_bytes(&skim) + BLOCK_BYTES + source_bytes(blocks.source));
         wanted = index_advance(index, source_progress(blocks.source) - reported);

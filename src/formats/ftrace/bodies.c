@@ -44,11 +44,10 @@ struct bodies {
 
 struct bodies *bodies_new(struct intake *intake)
 {
-    struct error ignored;
     struct bodies *bodies = memory_zeroed(1, sizeof *bodies);
     bodies->intake = intake;
     for (size_t i = 0; i < LENGTH(forms); i++)
-        bodies->patterns[i] = pattern_new(forms[i].expression, 0, &ignored);
+        bodies->patterns[i] = pattern_of_ours(forms[i].expression, 0);
     return bodies;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <trace-cmd.h>
 #include <unistd.h>
@@ -11,8 +12,7 @@
 #include "../capture/tracepoints.h"
 
 enum {
-    EVENTS_PER_ROUND = 4096,
-    MOST_CPUS = 4096,
+    EVENTS_PER_ROUND = 4096
 };
 
 struct dat {
@@ -42,10 +42,11 @@ static void close_input(struct tracecmd_input *input)
 }
 
 /* The library can crash or spin on a damaged header, so a child process tries it first. */
-static bool is_accepted(const char *path)
+static bool is_accepted(const struct container *container, const char *name, struct error *error)
 {
     enum {
-        MOST_SECONDS = 20
+        MOST_SECONDS = 20,
+        STATUS_TOO_MANY_CPUS = 3,
     };
     int status = 0;
     tracepoints_lock();
@@ -57,13 +58,34 @@ static bool is_accepted(const char *path)
         setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
         setrlimit(RLIMIT_CPU, &(struct rlimit){ MOST_SECONDS, MOST_SECONDS });
         close(STDERR_FILENO);
-        struct tracecmd_input *input = open_input(path);
+        struct tracecmd_input *input = open_input(container->path);
+        bool has_too_many = input && (unsigned)tep_get_cpus(tracecmd_get_tep(input)) > MAX_CPUS;
         close_input(input);
-        _exit(input ? 0 : 1);
+        _exit(has_too_many ? STATUS_TOO_MANY_CPUS : input == NULL);
     }
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+    if (child < 0)
+        return error_set(error, "%s: cannot start a process to try it: %s", name, strerror(errno));
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
-    return status == 0;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_TOO_MANY_CPUS)
+        return error_set(error, "%s: %s", name, limit_passed(MAX_CPUS, "cpus").text);
+    return status == 0 ||
+           error_set(error,
+                     "%s: libtracecmd cannot read this trace.dat of %s bytes: it is cut short, "
+                     "damaged, or of a version above 7",
+                     name, text_count(container->size).text);
+}
+
+/* The library maps the file, and would crash where that has shrunk. */
+static bool is_as_it_was(struct dat *dat)
+{
+    const struct container *container = &dat->intake->capture->files.items[0];
+    struct stat status;
+    if (stat(container->path, &status) == 0 && (uint64_t)status.st_size == container->size &&
+        path_time_ns(status.st_mtim) == container->stamp.modified_ns)
+        return true;
+    intake_report(dat->intake, CHECK_UNREADABLE_FILE, "it has changed or gone since it was opened");
+    return false;
 }
 
 static void *open_dialect(struct intake *intake)
@@ -71,14 +93,16 @@ static void *open_dialect(struct intake *intake)
     struct dat *dat = memory_zeroed(1, sizeof *dat);
     dat->intake = intake;
     dat->tracepoints.value_size = sizeof(struct tracepoint);
-    dat->input = open_input(intake->capture->files.items[0].path);
     intake->tells_loss = true;
+    if (!is_as_it_was(dat))
+        return dat;
+    dat->input = open_input(intake->capture->files.items[0].path);
     if (!dat->input) {
         intake_report(intake, CHECK_UNREADABLE_FILE, "libtracecmd cannot read it any more");
         return dat;
     }
     dat->formats = tracecmd_get_tep(dat->input);
-    dat->cpus = (int)lesser((uint64_t)tep_get_cpus(dat->formats), MOST_CPUS);
+    dat->cpus = tep_get_cpus(dat->formats);
     dat->heads = memory_zeroed((size_t)dat->cpus, sizeof(struct tep_record *));
     for (int cpu = 0; cpu < dat->cpus; cpu++)
         dat->heads[cpu] = tracecmd_read_data(dat->input, cpu);
@@ -90,9 +114,9 @@ static void close_dialect(void *state)
     struct dat *dat = state;
     for (int cpu = 0; cpu < dat->cpus; cpu++)
         tracecmd_free_record(dat->heads[cpu]);
+    free(dat->heads);
     close_input(dat->input);
     map_clear(&dat->tracepoints);
-    free(dat->heads);
     free(dat);
 }
 
@@ -126,9 +150,12 @@ static void take_record(struct dat *dat, struct tep_record *record)
     dat->intake->bytes_read += (uint64_t)record->record_size;
 }
 
+/* The library can merge the cpus too, but not through its public interface in every version. */
 static bool advance(void *state)
 {
     struct dat *dat = state;
+    if (!dat->input || !is_as_it_was(dat))
+        return false;
     for (int i = 0; i < EVENTS_PER_ROUND; i++) {
         int first = -1;
         for (int cpu = 0; cpu < dat->cpus; cpu++) {
@@ -161,17 +188,11 @@ static enum opening open_dat(struct trace *trace, const char *path, struct error
         return OPENING_NOT_MINE;
     }
     capture_adopt(trace, &container, &dialect, "trace-dat");
-    bool is_plain = strcmp(container.name, "plain") == 0;
-    bool is_readable = is_plain && is_accepted(path);
-    if (!is_plain)
-        error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,
-                  container.name);
-    else if (!is_readable)
-        error_set(error,
-                  "%s: libtracecmd cannot read this trace.dat of %s bytes: it is cut short, "
-                  "damaged, or of a version above 7",
-                  trace->path, text_count(container.size).text);
-    return is_readable ? OPENING_DONE : OPENING_FAILED;
+    if (strcmp(container.name, "plain") == 0)
+        return is_accepted(&container, trace->path, error) ? OPENING_DONE : OPENING_FAILED;
+    error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,
+              container.name);
+    return OPENING_FAILED;
 }
 
 const struct format format_trace_dat = CAPTURE_FORMAT(open_dat);

@@ -61,20 +61,18 @@ struct text {
     uint64_t number, unread, first_unread;
     uint64_t events, promised_events;
     bool is_unsorted; /* perf script keeps the order of the file if it shows the rounds */
-    uint64_t newest, newest_at_round, flushed;
     VECTOR(struct kernel_event) losses; /* that wait for the next event's time */
 };
 
 static void compile(struct pattern **patterns)
 {
-    struct error ignored;
     for (enum form form = 0; form < FORM_COUNT; form++)
-        patterns[form] = pattern_new(expressions[form], 0, &ignored);
+        patterns[form] = pattern_of_ours(expressions[form], 0);
 }
 
 static bool shows_rounds(const struct container *container, struct pattern *round)
 {
-    struct lines *lines = lines_open(container);
+    struct lines *lines = lines_open_head(container);
     const char *line = "";
     for (int i = 0; i < LINES_TO_FIRST_ROUND && line && !pattern_match(round, line); i++)
         line = lines_next(lines);
@@ -179,10 +177,11 @@ static void take_event(struct text *text, const char *line)
     }
     text->losses.count = 0;
     /* These tools sort, so whatever is out of order here came too late for that. */
-    event.flags |= event.time > 0 && event.time < (text->is_unsorted ? text->flushed : text->newest)
+    event.flags |= event.time > 0 && event.time < (text->is_unsorted ? text->intake->flushed
+                                                                     : text->intake->newest)
                        ? EVENT_LATE
                        : 0;
-    text->newest = greater(text->newest, event.time);
+    text->intake->newest = greater(text->intake->newest, event.time);
     merger_add(text->intake->merger, &event);
 }
 
@@ -240,8 +239,7 @@ static void take_line(struct text *text, const char *line)
     } else if (form == FORM_STARTED) {
         note_loss(text, number_in_group(pattern, "cpu"), 0);
     } else if (form == FORM_ROUND) {
-        text->flushed = text->newest_at_round;
-        text->newest_at_round = text->newest;
+        intake_pass_round(text->intake);
     } else if (form == FORM_STRANGE) {
         intake_report(text->intake, CHECK_UNKNOWN_RECORD,
                       "line %s has a time, but not the thread and the event as weft knows them, "
@@ -273,7 +271,10 @@ static bool advance(void *state)
     text->intake->bytes_read = source_progress(lines_source(text->lines));
     if (line)
         return true;
-    intake_report_source(text->intake, lines_source(text->lines));
+    const struct source *source = lines_source(text->lines);
+    if (format_check_of(source) != CHECK_COUNT)
+        intake_report(text->intake, format_check_of(source), "%s, after line %s",
+                      source_problem(source), text_count(text->number).text);
     if (text->unread > 0) {
         intake_report(text->intake, CHECK_UNREAD_LINES,
                       "weft does not understand %s of its %s; the first is line %s",
@@ -290,7 +291,7 @@ static const struct dialect dialect = { open_dialect, advance, close_dialect };
 static enum form recognise(const struct container *container)
 {
     struct pattern *patterns[FORM_COUNT];
-    struct lines *lines = lines_open(container);
+    struct lines *lines = lines_open_head(container);
     enum form found = FORM_COUNT;
     const char *line;
     compile(patterns);

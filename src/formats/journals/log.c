@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../headcount.h"
 #include "log_parser.h"
 #include "steps.h"
 #include "weft/lines.h"
@@ -18,7 +19,6 @@ struct log {
 };
 
 struct reader {
-    const struct log *log;
     struct lines *lines;
     struct log_parser *parser;
     uint64_t number; /* of the latest line */
@@ -26,16 +26,23 @@ struct reader {
     struct step step;
 };
 
-static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+static struct reader *reader_over(const struct log *log, struct lines *lines)
 {
-    (void)stream;
-    (void)memory;
     struct error ignored; /* the pattern compiled when the log was opened */
     struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->log = trace->detail;
-    reader->lines = lines_open(&reader->log->container);
-    reader->parser = log_parser_new(reader->log->pattern, &ignored);
+    reader->lines = lines;
+    reader->parser = log_parser_new(log->pattern, &ignored);
+    if (!reader->parser)
+        memory_fail("out of memory");
     return reader;
+}
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    const struct log *log = trace->detail;
+    (void)stream;
+    (void)memory;
+    return reader_over(log, lines_open(&log->container));
 }
 
 static void close_reader(struct reader *reader)
@@ -115,7 +122,8 @@ static const char *problem_of(const struct reader *reader)
 static bool has_step(const struct trace *trace)
 {
     const struct log *log = trace->detail;
-    struct reader *reader = open_reader(trace, 0, 0);
+    struct reader *reader =
+        reader_over(log, (log->pattern ? lines_open : lines_open_head)(&log->container));
     while ((log->pattern || reader->number < LINES_TO_RECOGNISE) && next_line(reader) &&
            !is_step(reader))
         continue;
@@ -185,8 +193,18 @@ static void read_lines(const struct trace *trace, struct sink sink)
     struct finding unread =
         finding_at(CHECK_UNREAD_LINES, (struct place){ 0, NO_ID, NO_ID, 0, UNKNOWN, UNKNOWN });
     unread.count = 0;
+    struct headcount headcount = { 0 };
     /* The table at a log's end only repeats the steps, if there were any. */
     for (bool has_steps = false, wanted = true; wanted && next_line(reader);) {
+        if (is_step(reader) &&
+            !headcount_admit(&headcount,
+                             reader->step.tid != NO_ID ? reader->step.tid : reader->step.input,
+                             reader->step.output)) {
+            findings_add(&sink.findings, finding_at(CHECK_PAST_LIMIT, place_nowhere()),
+                         "%s: %s, in line %s", path_name(trace->path), headcount.excess.text,
+                         text_count(reader->number).text);
+            break;
+        }
         has_steps |= reader->meaning == LINE_STEP && reader->step.kind == STEP_SEGMENT;
         if (reader->meaning == LINE_STEP || (reader->meaning == LINE_SUMMARY_STEP && !has_steps))
             wanted = sink_take(&sink, &reader->step);
@@ -195,6 +213,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
         if (reader->meaning == LINE_UNREAD && unread.count++ == 0)
             unread.place.record = reader->number;
     }
+    headcount_clear(&headcount);
     if (unread.count > 0)
         findings_add(&sink.findings, unread,
                      "%s: weft does not understand %s of its %s; the first is line %s",

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/limits.h"
 #include "weft/pattern.h"
 
 enum form {
@@ -66,7 +67,7 @@ struct log_parser *log_parser_new(const char *pattern, struct error *error)
     parser->cpus.value_size = sizeof(int64_t);
     parser->table_output = NO_ID;
     for (size_t form = 0; form < FORM_USER && !pattern; form++)
-        parser->patterns[form] = pattern_new(expressions[form], 0, error);
+        parser->patterns[form] = pattern_of_ours(expressions[form], 0);
     if (!pattern)
         return parser;
     parser->patterns[FORM_USER] = pattern_new(pattern, 0, error);
@@ -147,7 +148,8 @@ static enum line_meaning take_match(struct log_parser *parser, enum form form, s
     case FORM_MARKER:
         return step->cpu != NO_ID ? LINE_STEP : LINE_KNOWN;
     case FORM_MAPPING:
-        *(int64_t *)map_obtain(&parser->cpus, (uint64_t)step->output, NULL) = step->cpu;
+        if (parser->cpus.count < MAX_CPUS)
+            *(int64_t *)map_obtain(&parser->cpus, (uint64_t)step->output, NULL) = step->cpu;
         return LINE_KNOWN;
     case FORM_TABLE:
         parser->table_output = step->output;

@@ -85,14 +85,17 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
     struct container container;
     if (!container_open(&container, path, error))
         return OPENING_NOT_MINE;
-    bool is_mine = container.members.count > 0 && container.members.count <= MAX_STREAMS;
+    bool is_mine = container.members.count > 0;
     for (size_t i = 0; i < container.members.count; i++)
         is_mine &= output_of(&container.members.items[i]) != NO_ID;
     if (!is_mine) {
         container_close(&container);
         return OPENING_NOT_MINE;
     }
-    const struct container *kept = entries_adopt(trace, &container, BY_OUTPUT, "scheduler-record");
+    const struct container *kept =
+        entries_adopt(trace, &container, BY_OUTPUT, "scheduler-record", error);
+    if (!kept)
+        return OPENING_FAILED;
     for (size_t i = 0; i < kept->members.count; i++) {
         unsigned char bytes[ENTRY_BYTES] = { 0 };
         bool has_head = source_peek(kept, i, bytes, sizeof bytes, NULL) == sizeof bytes;
@@ -117,7 +120,8 @@ static void read_output(const struct trace *trace, uint32_t stream, struct sink 
     struct place place = { stream, NO_ID, NO_ID, 1, UNKNOWN, UNKNOWN };
     for (struct step step; next_record(reader, &record);) {
         place.record = record.number;
-        if (step_of(trace, stream, &record, &step) && !sink_take(&sink, &step))
+        if (step_of(trace, stream, &record, &step) &&
+            (!entries_admit(reader, step.input, NO_ID) || !sink_take(&sink, &step)))
             break;
         if (record.class == RECORD_INVALID)
             findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, place),

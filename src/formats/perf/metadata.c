@@ -14,6 +14,7 @@ enum {
     LEAST_ATTRIBUTE_BYTES = 48,
     SECTION_BYTES = 16,
     MOST_ATTRIBUTES = 10000,
+    MOST_RESTARTS = 16,
     MOST_ID_BYTES = 8 << 20, /* of all attributes together */
     FEATURE_TRACING_DATA = 1,
 
@@ -42,7 +43,7 @@ static const char *name_of(uint64_t type, uint64_t config)
     return "counter";
 }
 
-void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
+bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
                             struct bytes_left ids)
 {
     uint64_t type = bytes_number(&attribute, 4);
@@ -53,8 +54,9 @@ void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     added.sample_type = bytes_number(&attribute, 8);
     added.read_format = bytes_number(&attribute, 8);
     uint64_t flags = bytes_number(&attribute, 8);
-    if (attribute.failed || metadata->attributes.count == MOST_ATTRIBUTES)
-        return;
+    if (attribute.failed || metadata->attributes.count == MOST_ATTRIBUTES ||
+        metadata->ids.count * 8 + ids.size > MOST_ID_BYTES)
+        return false;
     added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
     added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
     added.name = lexicon_number(metadata->lexicon, name_of(type, added.config), SIZE_MAX);
@@ -69,6 +71,7 @@ void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
         *(size_t *)map_obtain(&metadata->ids, bytes_number(&ids, 8), NULL) =
             metadata->attributes.count;
     VECTOR_PUSH(&metadata->attributes, added);
+    return true;
 }
 
 /* libtraceevent can crash on a damaged "print fmt". So it is given only what weft uses of that: the
@@ -134,64 +137,84 @@ void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data
     tracepoints_unlock();
 }
 
-/* As much of it as there is. The caller frees `*owned`. */
-static struct bytes_left read_at(const struct container *container, uint64_t offset, uint64_t size,
+/* Going back in a packed file starts it over. perf writes its sections nearly in order, so a file
+ * that asks for that again and again is damaged. */
+struct sections {
+    const struct container *container;
+    struct source *source;
+    uint64_t offset;
+    unsigned restarts;
+};
+
+/* As much of it as there is, whatever the size claims. The caller frees `*owned`. */
+static struct bytes_left read_at(struct sections *file, uint64_t offset, uint64_t size,
                                  unsigned char **owned)
 {
-    struct source *source = source_open(container, 0);
-    source_skip(source, offset);
-    *owned = memory_resize(*owned, (size_t)lesser(size, MOST_METADATA_BYTES), 1);
-    size_t got = source_read(source, *owned, (size_t)lesser(size, MOST_METADATA_BYTES));
-    source_close(source);
+    size_t got = 0;
+    if (size == 0 || (offset < file->offset && ++file->restarts > MOST_RESTARTS))
+        return (struct bytes_left){ (const unsigned char *)"", 0, size > 0 };
+    if (offset < file->offset) {
+        source_close(file->source);
+        file->source = source_open(file->container, 0);
+        file->offset = 0;
+    }
+    source_skip(file->source, offset - file->offset);
+    do {
+        size_t room = (size_t)lesser(lesser(size, MOST_METADATA_BYTES), 2 * got + 4096);
+        *owned = memory_resize(*owned, room, 1);
+        got += source_read(file->source, *owned + got, room - got);
+    } while (got < lesser(size, MOST_METADATA_BYTES) && source_state(file->source) == SOURCE_OPEN);
+    file->offset = capped_sum(offset, got);
     return (struct bytes_left){ *owned, got, got < size };
 }
 
-static struct bytes_left read_section(const struct container *container, struct bytes_left *from,
+static struct bytes_left read_section(struct sections *file, struct bytes_left *from,
                                       unsigned char **owned)
 {
     uint64_t offset = bytes_number(from, 8);
-    return read_at(container, offset, bytes_number(from, 8), owned);
+    return read_at(file, offset, bytes_number(from, 8), owned);
 }
 
-static void read_attributes(struct metadata *metadata, const struct container *container,
+static void read_attributes(struct metadata *metadata, struct sections *file,
                             struct bytes_left *header)
 {
     unsigned char *owned[2] = { NULL, NULL };
     uint64_t each = bytes_number(header, 8);
-    struct bytes_left table = read_section(container, header, &owned[0]);
+    struct bytes_left table = read_section(file, header, &owned[0]);
     uint64_t id_bytes = 0;
     while (each >= LEAST_ATTRIBUTE_BYTES + SECTION_BYTES && table.size >= each &&
-           metadata->attributes.count < MOST_ATTRIBUTES) {
+           !metadata->has_damaged_table) {
         struct bytes_left entry = { bytes_skip(&table, each), (size_t)each, false };
         struct bytes_left attribute = bytes_part(&entry, each - SECTION_BYTES);
         id_bytes = capped_sum(id_bytes, little_endian(entry.at + 8, 8));
-        metadata->has_damaged_table = id_bytes > MOST_ID_BYTES;
-        if (metadata->has_damaged_table)
-            break;
-        metadata_add_attribute(metadata, attribute, read_section(container, &entry, &owned[1]));
+        metadata->has_damaged_table =
+            id_bytes > MOST_ID_BYTES ||
+            !metadata_add_attribute(metadata, attribute, read_section(file, &entry, &owned[1])) ||
+            file->restarts > MOST_RESTARTS;
     }
+    file->restarts = 0;
     free(owned[0]);
     free(owned[1]);
 }
 
-static void read_features(struct metadata *metadata, const struct container *container,
-                          uint64_t features, uint64_t all)
+static void read_features(struct metadata *metadata, struct sections *file, uint64_t features,
+                          uint64_t all)
 {
     unsigned char *owned[2] = { NULL, NULL };
     struct bytes_left sections =
-        read_at(container, capped_sum(metadata->data_offset, metadata->data_size),
-                all * SECTION_BYTES, &owned[0]);
+        read_at(file, capped_sum(metadata->data_offset, metadata->data_size), all * SECTION_BYTES,
+                &owned[0]);
     struct bytes_left last = sections;
     bytes_skip(&last, capped_difference(all, 1) * SECTION_BYTES);
     uint64_t end = bytes_number(&last, 8);
     end = capped_sum(end, bytes_number(&last, 8));
     metadata->has_cut_features =
-        all > 0 && (last.failed || read_at(container, end - 1, 1, &owned[1]).failed);
+        all > 0 && (last.failed || read_at(file, end - 1, 1, &owned[1]).failed);
 
     sections.failed = false;
     bytes_skip(&sections, (features & 1) * SECTION_BYTES);
     if (features >> FEATURE_TRACING_DATA & 1) {
-        struct bytes_left data = read_section(container, &sections, &owned[1]);
+        struct bytes_left data = read_section(file, &sections, &owned[1]);
         if (!data.failed)
             metadata_add_tracing_data(metadata, data);
     }
@@ -199,11 +222,11 @@ static void read_features(struct metadata *metadata, const struct container *con
     free(owned[1]);
 }
 
-bool metadata_read(struct metadata *metadata, const struct container *container,
-                   struct sentence *problem)
+static bool read_header(struct metadata *metadata, struct sections *file, bool wants_features,
+                        struct sentence *problem)
 {
     unsigned char bytes[FILE_HEADER_BYTES];
-    struct bytes_left header = { bytes, source_peek(container, 0, bytes, sizeof bytes, NULL),
+    struct bytes_left header = { bytes, source_peek(file->container, 0, bytes, sizeof bytes, NULL),
                                  false };
     bytes_skip(&header, 8);
     metadata->is_pipe = bytes_number(&header, 8) == PIPE_HEADER_BYTES;
@@ -211,7 +234,7 @@ bool metadata_read(struct metadata *metadata, const struct container *container,
     metadata->data_size = UNKNOWN;
     if (metadata->is_pipe)
         return true;
-    read_attributes(metadata, container, &header);
+    read_attributes(metadata, file, &header);
     metadata->data_offset = bytes_number(&header, 8);
     uint64_t size = bytes_number(&header, 8);
     bytes_skip(&header, SECTION_BYTES);
@@ -228,11 +251,20 @@ bool metadata_read(struct metadata *metadata, const struct container *container,
         return false;
     }
     /* perf fills in the size when it ends. */
-    if (size > 0) {
+    if (size > 0)
         metadata->data_size = lesser(size, UNKNOWN - 1);
-        read_features(metadata, container, features, (uint64_t)all);
-    }
+    if (size > 0 && wants_features)
+        read_features(metadata, file, features, (uint64_t)all);
     return true;
+}
+
+bool metadata_read(struct metadata *metadata, const struct container *container,
+                   bool wants_features, struct sentence *problem)
+{
+    struct sections file = { .container = container, .source = source_open(container, 0) };
+    bool is_read = read_header(metadata, &file, wants_features, problem);
+    source_close(file.source);
+    return is_read;
 }
 
 static uint64_t bytes_of_fields(uint64_t fields)

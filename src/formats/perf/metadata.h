@@ -56,12 +56,14 @@ struct metadata {
 
 void metadata_clear(struct metadata *metadata);
 
-/* Whatever lies outside the records. If that is lost, only a header without events is a failure. */
+/* Whatever lies outside the records. If that is lost, only a header without events is a failure.
+ * The features come after the records, which in a packed file is far away. */
 bool metadata_read(struct metadata *metadata, const struct container *container,
-                   struct sentence *problem);
+                   bool wants_features, struct sentence *problem);
 
-/* A perf_event_attr, and then or else the ids that stand for it. */
-void metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
+/* A perf_event_attr, and then or else the ids that stand for it. False if it is cut, or one too
+ * many. */
+bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
                             struct bytes_left ids);
 void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
 

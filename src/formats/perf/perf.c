@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "records.h"
 
@@ -101,6 +102,8 @@ static void unpack(struct perf *perf)
     drop_used(inner);
     ZSTD_outBuffer output = { inner->bytes, BUFFER_BYTES, inner->size };
     size_t status = ZSTD_decompressStream(perf->unpacker, &output, &perf->packed);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        memory_fail("out of memory");
     if (ZSTD_isError(status)) {
         intake_report(perf->translator.intake, CHECK_MEMBER_CRC,
                       "zstd says \"%s\" of the compressed record at byte %s of %s",
@@ -171,7 +174,7 @@ static void end_file(struct perf *perf)
         intake_report(intake, CHECK_CUT_FILE,
                       "%s is cut short at byte %s, but its records should go on to byte %s",
                       file_name(perf), text_count(reached).text, text_count(perf->end).text);
-    else if (perf->outer.at < perf->outer.size)
+    else if (perf->outer.at < perf->outer.size || perf->inner.at < perf->inner.size)
         intake_report(intake, CHECK_CUT_FILE, "%s is cut short at byte %s, within a record",
                       file_name(perf), text_count(reached).text);
     if (reached == perf->end && reached != UNKNOWN && metadata->has_cut_features)
@@ -237,7 +240,8 @@ static void *open_dialect(struct intake *intake)
     perf->unpacker = ZSTD_createDCtx();
     if (!perf->unpacker)
         memory_fail("out of memory");
-    if (!metadata_read(&perf->translator.metadata, &intake->capture->files.items[0], &problem)) {
+    if (!metadata_read(&perf->translator.metadata, &intake->capture->files.items[0], true,
+                       &problem)) {
         intake_report(intake, CHECK_UNREADABLE_FILE, "%s", problem.text);
         perf->next_file = intake->capture->files.count;
     } else if (perf->translator.metadata.has_damaged_table) {
@@ -276,7 +280,7 @@ static enum opening identify(const struct container *container, const char *path
         problem = text_sentence("a perf.data of before 2012, which weft does not read; give it the "
                                 "output of `perf script`");
     else if (strcmp(magic, "PERFILE2") == 0)
-        metadata_read(&metadata, container, &problem);
+        metadata_read(&metadata, container, false, &problem);
     else
         return OPENING_NOT_MINE;
     metadata_clear(&metadata);

@@ -154,9 +154,9 @@ static void take_kernels(struct translator *translator, const struct perf_record
         return;
     }
     translator->intake->sample_period_ns = translator->metadata.sample_period_ns;
-    if (event.time > 0 && event.time < translator->flushed && !attribute->runs_backwards)
+    if (event.time > 0 && event.time < translator->intake->flushed && !attribute->runs_backwards)
         event.flags |= EVENT_LATE;
-    translator->newest = greater(translator->newest, event.time);
+    translator->intake->newest = greater(translator->intake->newest, event.time);
     if (event.kind != EVENT_NONE || event.flags & EVENT_LATE)
         merger_add(translator->intake->merger, &event);
 }
@@ -166,14 +166,17 @@ void translate_record(struct translator *translator, const struct perf_record *r
     if (record->type > 0 && record->type <= PERF_LAST_OF_KERNEL) {
         take_kernels(translator, record);
     } else if (record->type == PERF_FINISHED_ROUND) {
-        translator->flushed = translator->newest_at_round;
-        translator->newest_at_round = translator->newest;
+        intake_pass_round(translator->intake);
         merger_end_round(translator->intake->merger);
     } else if (record->type == PERF_ATTRIBUTE) {
         struct bytes_left ids = record->body;
         struct bytes_left head = ids;
         struct bytes_left attribute = bytes_part(&ids, bytes_number(&head, 8) >> 32);
-        metadata_add_attribute(&translator->metadata, attribute, ids);
+        if (!metadata_add_attribute(&translator->metadata, attribute, ids))
+            intake_report(translator->intake, CHECK_BAD_RECORD,
+                          "the event that is declared at byte %s is cut short, or has more ids or "
+                          "comes after more events than perf could make",
+                          text_count(record->offset).text);
     } else if (record->type < PERF_ATTRIBUTE || record->type > PERF_LAST_OF_TOOL) {
         intake_report(translator->intake, CHECK_UNKNOWN_RECORD,
                       "the record at byte %s has the unknown type %" PRIu32 ", and is skipped",

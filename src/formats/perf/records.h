@@ -39,10 +39,6 @@ struct translator {
     struct metadata metadata;
     uint32_t switch_name;
     bool has_guessed;
-
-    /* At the end of a round, perf's own reader lets go of what was there at the end of the one
-     * before. */
-    uint64_t newest, newest_at_round, flushed;
 };
 
 /* Takes any record but those that hold others, or that more bytes follow. */

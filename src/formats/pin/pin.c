@@ -24,7 +24,7 @@ static const char *recognise(const struct container *container, bool *lists_inst
 {
     uint64_t seen[PIN_OTHER + 1] = { 0 };
     uint64_t stretch = 0;
-    struct lines *lines = lines_open(container);
+    struct lines *lines = lines_open_head(container);
     const char *text;
     for (int i = 0;
          i < LINES_TO_RECOGNISE && stretch < TELLING_STRETCH && (text = lines_next(lines)); i++) {
@@ -60,7 +60,7 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     pthread_mutex_init(&pin->milestones.lock, NULL);
     trace->detail = pin;
     trace->lists_instructions = lists_instructions;
-    format_begin_flat(trace, &pin->container, BY_ADDRESS, name);
+    format_begin_single(trace, &pin->container, BY_ADDRESS, name);
     return OPENING_DONE;
 }
 

@@ -11,6 +11,7 @@
 enum {
     MOST_REPORT_BYTES = 32 << 20,
     MOST_MEASUREMENTS = 10000,
+    MOST_COLUMNS = 10000,
 };
 
 struct report_line {
@@ -55,7 +56,7 @@ static inline struct scope scope_labelled(const char *label)
     return (struct scope){ .label = label, .name = "", .tid = NO_ID, .cpu = NO_ID };
 }
 
-/* Splits a line of CSV. The caller clears the cells. */
+/* Splits a line of CSV, up to one cell too many. The caller clears the cells. */
 void cells_of_csv(const char *line, const char *delimiter, struct names *cells);
 
 void read_perf_stat(struct draft *draft);

@@ -19,10 +19,12 @@ static bool is_within_limits(const struct draft *draft, const char *path, struct
             error, "%s: weft reads a report of at most %d MiB; cut away the program's own output",
             path, MOST_REPORT_BYTES >> 20);
     if (draft->is_too_full)
-        return error_set(error,
-                         "%s: weft reads at most %s figures in %s reports; make one with fewer "
-                         "rows, columns or intervals",
-                         path, text_count(MOST_READINGS).text, text_count(MOST_MEASUREMENTS).text);
+        return error_set(
+            error,
+            "%s: weft reads at most %s figures in %s reports of %s columns; make one with fewer "
+            "rows, columns or intervals",
+            path, text_count(MOST_READINGS).text, text_count(MOST_MEASUREMENTS).text,
+            text_count(MOST_COLUMNS).text);
     return true;
 }
 
@@ -44,8 +46,8 @@ static void complete(struct trace *trace, const struct container *container)
         measurement_total(sheet, measurement);
     }
     sheet_check(sheet, &trace->findings);
-    format_begin_flat(trace, container, BY_FIGURE,
-                      format_name_of(sheet->measurements.items[0]->tool));
+    format_begin_single(trace, container, BY_FIGURE,
+                        format_name_of(sheet->measurements.items[0]->tool));
 }
 
 static enum opening open_report(struct trace *trace, const char *path, struct error *error)
@@ -60,7 +62,7 @@ static enum opening open_report(struct trace *trace, const char *path, struct er
     read_vtune(&draft);
     read_pin_counts(&draft);
     enum opening opening = OPENING_NOT_MINE;
-    if (trace->sheet->measurements.count > 0)
+    if (trace->sheet->measurements.count > 0 || draft.is_too_full)
         opening = is_within_limits(&draft, path, error) ? OPENING_DONE : OPENING_FAILED;
     draft_clear(&draft);
     if (opening == OPENING_DONE) {

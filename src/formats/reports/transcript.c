@@ -50,12 +50,14 @@ static void undo_quoted_printable(struct draft *draft)
     size_t kept = 0;
     for (size_t i = 0; i < draft->lines.count; i++) {
         struct report_line line = lines[i];
-        for (size_t length; (length = strlen(line.text)) > 0 && length < MAX_LINE_BYTES &&
-                            line.text[length - 1] == '=' && i + 1 < draft->lines.count;) {
-            char *joined = memory_printf("%.*s%s", (int)length - 1, line.text, lines[++i].text);
-            free(line.text);
+        for (size_t length = strlen(line.text); length > 0 && length < MAX_LINE_BYTES &&
+                                                line.text[length - 1] == '=' &&
+                                                i + 1 < draft->lines.count;) {
+            size_t more = strlen(lines[++i].text);
+            line.text = memory_resize(line.text, length + more, 1);
+            memcpy(line.text + length - 1, lines[i].text, more + 1);
+            length += more - 1;
             free(lines[i].text);
-            line.text = joined;
         }
         decode(line.text);
         const char *clean = lines_clean(line.text);
@@ -97,34 +99,4 @@ size_t draft_next_line(const struct draft *draft, size_t index)
     while (++index < draft->lines.count && !*draft->lines.items[index].text)
         continue;
     return (size_t)lesser(index, draft->lines.count);
-}
-
-/* A quote may open after an indent, which is kept. */
-static const char *read_cell(const char *text, const char *delimiter, char *out)
-{
-    size_t indent = *delimiter == ' ' ? 0 : strspn(text, " ");
-    if (text[indent] == '"') {
-        out = mempcpy(out, text, indent);
-        for (text += indent + 1; *text && (*text != '"' || text[1] == '"'); text++) {
-            text += *text == '"';
-            *out++ = *text;
-        }
-        text += *text == '"';
-    }
-    const char *end = strstr(text, delimiter);
-    size_t rest = end ? (size_t)(end - text) : strlen(text);
-    *(char *)mempcpy(out, text, rest) = '\0';
-    return end ? end + strlen(delimiter) : NULL;
-}
-
-void cells_of_csv(const char *line, const char *delimiter, struct names *cells)
-{
-    char *cell = memory_resize(NULL, strlen(line) + 1, 1);
-    while (line) {
-        line = read_cell(line, delimiter, cell);
-        for (size_t length = strlen(cell); length > 0 && cell[length - 1] == ' ';)
-            cell[--length] = '\0';
-        VECTOR_PUSH(cells, memory_string(cell));
-    }
-    free(cell);
 }

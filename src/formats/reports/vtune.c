@@ -137,6 +137,7 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
     };
     const struct draft *draft = reader->draft;
     size_t strays = 0;
+    reader->draft->is_too_full |= table->headings.count > MOST_COLUMNS;
     for (size_t next = *index; strays <= MOST_STRAY_LINES && !draft->is_too_full &&
                                (next = draft_next_line(draft, next)) < draft->lines.count;) {
         const struct report_line *line = &draft->lines.items[next];
@@ -180,7 +181,8 @@ void read_vtune(struct draft *draft)
     struct remarks told = take_remarks(draft);
     for (size_t i = 0; i < draft->lines.count && !draft->is_too_full; i++) {
         struct vtune_table table = { 0 };
-        if (vtune_text_table(&reader, &i, &table) || vtune_csv_table(&reader, &i, &table))
+        if ((vtune_text_table(&reader, &i, &table) || vtune_csv_table(&reader, &i, &table)) &&
+            !draft->is_too_full)
             vtune_take_table(&reader, &table);
         clear_table(&table);
     }

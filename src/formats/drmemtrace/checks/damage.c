@@ -25,18 +25,11 @@ static struct sentence locate_corruption(const struct inspector *inspector, stru
 static void report(struct inspector *inspector, const struct decoder *decoder, uint32_t part,
                    const struct ending *ending)
 {
-    static const enum check checks[] = {
-        [ENDING_CUT] = CHECK_CUT_FILE,
-        [ENDING_CORRUPT] = CHECK_MEMBER_CRC,
-        [ENDING_GARBAGE] = CHECK_BAD_RECORD,
-        [ENDING_UNREADABLE] = CHECK_UNREADABLE_FILE,
-    };
-    struct finding finding =
-        finding_at(checks[ending->kind],
-                   slicer_place(inspector->slicer, decoder->record, decoder->instruction));
+    struct finding finding = finding_at(
+        ending->fault, slicer_place(inspector->slicer, decoder->record, decoder->instruction));
     struct sentence extent =
         text_sentence("the good data ends at record %s", text_count(decoder->record).text);
-    if (ending->kind == ENDING_CORRUPT || ending->kind == ENDING_GARBAGE) {
+    if (ending->fault == CHECK_MEMBER_CRC || ending->fault == CHECK_BAD_RECORD) {
         extent = locate_corruption(inspector, &finding.place);
         /* What was found in data that failed its checksum says nothing about the trace. */
         finding.consequences = faults_withdraw_part(inspector);
@@ -68,10 +61,10 @@ static struct sentence why_incomplete(const struct inspector *inspector)
 void damage_end_part(struct inspector *inspector, const struct decoder *decoder,
                      const struct ending *ending)
 {
-    struct ending cut = { ENDING_CUT, why_incomplete(inspector) };
-    if (ending->kind == ENDING_WHOLE && *cut.cause.text)
+    struct ending cut = { CHECK_CUT_FILE, why_incomplete(inspector) };
+    if (ending_is_whole(ending) && *cut.cause.text)
         ending = &cut;
-    inspector->end_is_lost = ending->kind != ENDING_WHOLE;
+    inspector->end_is_lost = !ending_is_whole(ending);
     if (inspector->end_is_lost)
         report(inspector, decoder, inspector->part, ending);
 }
@@ -81,7 +74,7 @@ void damage_end_shard(struct inspector *inspector, const struct decoder *decoder
     bool lacks_exit = structure_check_exits(inspector);
     if (inspector->last_entry.type == TYPE_FOOTER)
         return;
-    struct ending cut = { ENDING_CUT, text_sentence("it ends without a footer") };
+    struct ending cut = { CHECK_CUT_FILE, text_sentence("it ends without a footer") };
     if (!lacks_exit)
         report(inspector, decoder, inspector->part - 1, &cut);
     inspector->damaged = inspector->doubtful = true;

@@ -1,0 +1,35 @@
+/* The cells of a line of CSV. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "draft.h"
+
+/* A quote may open after an indent, which is kept. */
+static const char *read_cell(const char *text, const char *delimiter, char *out)
+{
+    size_t indent = *delimiter == ' ' ? 0 : strspn(text, " ");
+    if (text[indent] == '"') {
+        out = mempcpy(out, text, indent);
+        for (text += indent + 1; *text && (*text != '"' || text[1] == '"'); text++) {
+            text += *text == '"';
+            *out++ = *text;
+        }
+        text += *text == '"';
+    }
+    const char *end = strstr(text, delimiter);
+    size_t rest = end ? (size_t)(end - text) : strlen(text);
+    *(char *)mempcpy(out, text, rest) = '\0';
+    return end ? end + strlen(delimiter) : NULL;
+}
+
+void cells_of_csv(const char *line, const char *delimiter, struct names *cells)
+{
+    char *cell = memory_resize(NULL, strlen(line) + 1, 1);
+    while (line && cells->count <= MOST_COLUMNS) {
+        line = read_cell(line, delimiter, cell);
+        for (size_t length = strlen(cell); length > 0 && cell[length - 1] == ' ';)
+            cell[--length] = '\0';
+        VECTOR_PUSH(cells, memory_string(cell));
+    }
+    free(cell);
+}

@@ -1,0 +1,86 @@
+/* What a file is, as far as that can be told without a format. */
+#include <ctype.h>
+#include <string.h>
+
+#include "weft/format.h"
+#include "weft/lines.h"
+
+static bool is_text(const struct container *container)
+{
+    unsigned char head[256];
+    size_t size = source_peek(container, 0, head, sizeof head, NULL);
+    bool is_utf16 =
+        size >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0);
+    size_t controls = 0;
+    for (size_t i = 0; i < size; i++)
+        controls += head[i] < ' ' && !isspace(head[i]) && head[i] != '\033';
+    return is_utf16 || (size > 0 && controls <= size / 32);
+}
+
+bool format_open_text(struct container *container, const char *path)
+{
+    struct error ignored; /* format_explain_refusal will meet it again */
+    if (!container_open(container, path, &ignored))
+        return false;
+    if (container->members.count == 1 && is_text(container))
+        return true;
+    container_close(container);
+    return false;
+}
+
+static bool has_overlong_line(const struct container *container, const char *path,
+                              struct error *error)
+{
+    struct lines *lines = lines_open_head(container);
+    uint64_t number = 0;
+    while (lines_next(lines))
+        number++;
+    bool is_found = source_state(lines_source(lines)) == SOURCE_PAST_LIMIT;
+    if (is_found)
+        error_set(error, "%s, line %s: %s", path, text_count(number + 1).text,
+                  source_problem(lines_source(lines)));
+    lines_close(lines);
+    return is_found;
+}
+
+static void explain_text(const struct container *container, const char *path, struct error *error)
+{
+    if (!has_overlong_line(container, path, error))
+        error_set(error,
+                  "%s: not a trace that weft reads, nor a report of Pin, VTune or perf stat. As a "
+                  "log, it lacks lines like \"Core # 0 @ 1 refs, ... == thread 7\" (from -verbose "
+                  "2) or \"Output #0 saw CPU_ID marker: 3\"; --pattern describes others",
+                  path);
+}
+
+void format_explain_refusal(const char *path, struct error *error)
+{
+    struct container container;
+    if (!container_open(&container, path, error))
+        return;
+    unsigned char head[64];
+    struct error problem = { "" };
+    size_t got = 0;
+    if (container.members.count > 0)
+        got = source_peek(&container, 0, head, sizeof head, &problem);
+
+    if (*problem.message)
+        error_set(error, "%s: %s", path, problem.message);
+    else if (container.recovered && got == 0)
+        error_set(error, "%s: the zip is cut short before its first member", path);
+    else if (got == 0 && container.members.count <= 1)
+        error_set(error,
+                  "%s: the file is empty. If it is Pin's, the run never finished: the count is "
+                  "written at exit",
+                  path);
+    else if (container.is_zip)
+        error_set(error, "%s: not a trace that weft reads: the zip's first member is \"%s\"", path,
+                  container.members.items[0].name);
+    else if (is_text(&container))
+        explain_text(&container, path, error);
+    else
+        error_set(error,
+                  "%s: not a trace that weft reads: no drmemtrace, kernel capture or schedule file",
+                  path);
+    container_close(&container);
+}
