@@ -23,6 +23,9 @@ void pager_set_budget(struct pager *pager,
                       uint64_t budget_bytes); /* while no other thread uses it */
 uint64_t pager_budget(const struct pager *pager);
 
+/* The errno that has kept pages in memory, or 0. */
+int pager_failure(const struct pager *pager);
+
 /* The calling thread will get the lock ahead of all others. Before any other uses the pager. */
 void pager_favour_this_thread(struct pager *pager);
 

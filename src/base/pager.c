@@ -2,6 +2,7 @@
  * since it last came by to the tail instead (the clock algorithm), so a hit costs one store. */
 #include "weft/pager.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -42,7 +43,7 @@ struct pager {
     uint64_t resident_bytes;
     TAILQ_HEAD(, page) resident;
     int file;
-    bool file_failed;
+    _Atomic int failure; /* the errno of a write to it, or 0 */
     uint64_t file_bytes;
     VECTOR(uint64_t) free_offsets[PACKED_BYTES / SECTOR_BYTES + 2]; /* by the sectors there */
     unsigned char packed[PACKED_BYTES];
@@ -87,6 +88,11 @@ void pager_set_budget(struct pager *pager, uint64_t budget_bytes)
 uint64_t pager_budget(const struct pager *pager)
 {
     return pager->budget_bytes;
+}
+
+int pager_failure(const struct pager *pager)
+{
+    return pager->failure;
 }
 
 void pager_favour_this_thread(struct pager *pager)
@@ -163,8 +169,10 @@ static void drop_bytes(struct pager *pager, struct page *page)
 
 static void evict(struct pager *pager, struct page *page)
 {
-    pager->file_failed = pager->file_failed || (page->dirty && !write_out(pager, page));
-    if (pager->file_failed)
+    errno = ENOSPC; /* which is what a short write means */
+    if (pager->failure == 0 && page->dirty && !write_out(pager, page))
+        pager->failure = errno;
+    if (pager->failure != 0)
         return;
     page->dirty = false;
     drop_bytes(pager, page);
@@ -172,7 +180,7 @@ static void evict(struct pager *pager, struct page *page)
 
 static void make_room(struct pager *pager)
 {
-    while (pager->resident_bytes + PAGE_BYTES > pager->budget_bytes && !pager->file_failed) {
+    while (pager->resident_bytes + PAGE_BYTES > pager->budget_bytes && pager->failure == 0) {
         struct page *page = TAILQ_FIRST(&pager->resident);
         if (page->used) {
             page->used = false;

@@ -32,6 +32,11 @@ static enum status run(int argc, char **argv, struct error *error)
     invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes, cache);
     invocation.workspace.on_progress = output_progress;
     enum status status = invocation.command->run(&invocation, error);
+    int failure = pager_failure(invocation.workspace.means.pager);
+    if (failure != 0)
+        output_complaint("cannot write a temporary file (%s), so weft has not kept to --memory; "
+                         "TMPDIR says where that goes",
+                         strerror(failure));
     workspace_close(&invocation.workspace);
     return status;
 }

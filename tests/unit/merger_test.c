@@ -58,3 +58,17 @@ TEST(events_come_out_by_time_and_ties_in_the_order_of_the_file)
     assert_merges_stably(&random, 1, 60000);
     assert_merges_stably(&random, 4000, 60000);
 }
+
+TEST(a_buffer_that_was_written_backwards_comes_out_forwards)
+{
+    struct pager *pager = pager_new(UINT64_C(4) << 20);
+    struct merger *merger = merger_new(pager);
+    struct tally tally = { 0 };
+    for (uint64_t i = 0; i < EVENTS; i++)
+        merger_add(merger, &(struct kernel_event){ .time = EVENTS - i / 2, .value = i + 1 });
+    merger_end(merger);
+    assert_due_events_ascend(merger, &tally);
+    assert_int_equal(tally.count, EVENTS);
+    merger_free(merger);
+    pager_free(pager);
+}

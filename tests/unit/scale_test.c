@@ -25,10 +25,10 @@ static void add_chunk(struct pack *pack, const char *name, struct items *items, 
 }
 
 /* The first chunk is cut short, so the second takes its ordinals from its own marker. */
-static const char *write_far_chunk(void)
+static const char *write_far_chunk(uint64_t instructions)
 {
     const char *path = scratch_path();
-    struct shape shape = { NEWEST_VERSION, FILE_X86_64, CHUNK_INSTRUCTIONS, false, "zip64" };
+    struct shape shape = { NEWEST_VERSION, FILE_X86_64, instructions, false, "zip64" };
     struct pack *pack = pack_open(path, shape.packing);
     struct items items = { 0 };
     items_header(&items, &shape, 7);
@@ -73,7 +73,7 @@ static struct opened *open_cached(const char *path, const char *cache, uint64_t 
 
 TEST(ordinals_and_offsets_may_pass_32_bits)
 {
-    const char *path = write_far_chunk();
+    const char *path = write_far_chunk(CHUNK_INSTRUCTIONS);
     const char *cache = scratch_path();
     for (uint64_t found = 0; found < 2; found++) {
         struct opened *opened = open_cached(path, cache, found);
@@ -95,6 +95,19 @@ TEST(ordinals_and_offsets_may_pass_32_bits)
         assert_int_equal(run.cpu, 3);
         close_opened(opened);
     }
+}
+
+TEST(a_thread_may_have_a_trillion_instructions_and_no_more)
+{
+    struct opened *opened = open_cached(write_far_chunk(MAX_INSTRUCTIONS - 100), scratch_path(), 0);
+    assert_string_equal(finding_ids(opened).text, "cut-file");
+    assert_int_equal(opened->survey->instructions, MAX_INSTRUCTIONS);
+    close_opened(opened);
+    opened = open_cached(write_far_chunk(MAX_INSTRUCTIONS - 99), scratch_path(), 0);
+    assert_string_equal(finding_ids(opened).text, "cut-file past-limit");
+    assert_contains(opened->report.findings.items[1].message,
+                    "more than 1,000,000,000,000 instructions");
+    close_opened(opened);
 }
 
 TEST(the_scan_leaves_waypoints_in_a_long_gzip_shard_and_the_cache_keeps_them)

@@ -51,9 +51,12 @@ struct kernel_event {
 
 static inline struct kernel_event event_blank(enum event_kind kind)
 {
-    return (struct kernel_event){
-        .kind = kind, .cpu = NO_ID, .tid = NO_ID, .pid = NO_ID, .subject = NO_ID, .other = NO_ID
-    };
+    return (struct kernel_event){ .kind = (uint16_t)kind,
+                                  .cpu = NO_ID,
+                                  .tid = NO_ID,
+                                  .pid = NO_ID,
+                                  .subject = NO_ID,
+                                  .other = NO_ID };
 }
 
 static inline bool event_is_record(const struct kernel_event *event)

@@ -7,7 +7,7 @@
 #include "weft/heap.h"
 
 enum {
-    MOST_PILES = 4096,
+    MOST_PILES = 512,
     READ_AHEAD = 32, /* events of an inbox, which are in the cache of another cpu */
 };
 
@@ -33,6 +33,7 @@ struct merger {
     struct inbox filling, admitted;
     struct stock stock;
     VECTOR(struct pile *) piles;
+    size_t combined_count; /* of the first piles */
     struct pile *latest;
     uint64_t arrivals;
 
@@ -65,22 +66,6 @@ void merger_free(struct merger *merger)
     free(merger);
 }
 
-/* The one that ends nearest before the time, which leaves the others for older events. */
-static struct pile *pile_for(struct merger *merger, uint64_t time)
-{
-    struct pile *best = NULL;
-    for (size_t i = 0; i < merger->piles.count; i++) {
-        struct pile *pile = merger->piles.items[i];
-        if (pile->last_time <= time && (!best || pile->last_time > best->last_time))
-            best = pile;
-    }
-    if (best || merger->piles.count == MOST_PILES)
-        return best ? best : merger->latest;
-    best = pile_new(&merger->stock);
-    VECTOR_PUSH(&merger->piles, best);
-    return best;
-}
-
 void merger_add(struct merger *merger, const struct kernel_event *event)
 {
     VECTOR_PUSH(&merger->filling.events, *event);
@@ -109,17 +94,6 @@ void merger_admit(struct merger *merger)
     merger->filling = spent;
 }
 
-static void deal(struct merger *merger, const struct kernel_event *event)
-{
-    if (!merger->latest || merger->latest->last_time > event->time)
-        merger->latest = pile_for(merger, event->time);
-    pile_push(merger->latest, event, merger->arrivals++);
-    merger->period_events++;
-    uint64_t *oldest = &merger->oldest[merger->periods % HELD_ROUNDS];
-    if (event->time > 0) /* what perf makes up at the start has none */
-        *oldest = lesser(*oldest, event->time);
-}
-
 static inline bool find_due_lead(const struct merger *merger, struct pile *pile, struct lead *lead)
 {
     const struct kernel_event *first = pile_first(pile);
@@ -143,18 +117,72 @@ static inline void sink(struct merger *merger, size_t hole, struct lead lead)
               (struct heap_order){ sizeof lead, precedes, NULL });
 }
 
-static void release_before(struct merger *merger, uint64_t time)
+static void gather_leads(struct merger *merger, size_t first_pile, uint64_t due_before)
 {
-    merger->due_before = time;
-
+    merger->due_before = due_before;
     merger->heap.count = 0;
-    for (size_t i = 0; i < merger->piles.count; i++) {
+    for (size_t i = first_pile; i < merger->piles.count; i++) {
         struct lead lead;
         if (find_due_lead(merger, merger->piles.items[i], &lead))
             VECTOR_PUSH(&merger->heap, lead);
     }
     for (size_t i = merger->heap.count / 2; i-- > 0;)
         sink(merger, i, merger->heap.items[i]);
+}
+
+static inline const struct kernel_event *take_first(struct merger *merger)
+{
+    struct lead lead = merger->heap.items[0];
+    merger->taken = pile_pop(lead.pile);
+    if (!find_due_lead(merger, lead.pile, &lead))
+        lead = merger->heap.items[--merger->heap.count];
+    sink(merger, 0, lead);
+    return &merger->taken;
+}
+
+/* Makes one pile of the newer ones. Where time runs backwards, as in `perf record --overwrite`,
+ * each event takes a pile. */
+static void combine_piles(struct merger *merger)
+{
+    size_t first = merger->combined_count < MOST_PILES / 2 ? merger->combined_count : 0;
+    struct pile *combined = pile_new(&merger->stock);
+    for (gather_leads(merger, first, UNKNOWN); merger->heap.count > 0;) {
+        const struct kernel_event *event = take_first(merger);
+        pile_push(combined, event, event->arrival);
+    }
+    while (merger->piles.count > first)
+        pile_free(merger->piles.items[--merger->piles.count]);
+    VECTOR_PUSH(&merger->piles, combined);
+    merger->combined_count = merger->piles.count;
+}
+
+/* The one that ends nearest before the time, which leaves the others for older events. */
+static struct pile *pile_for(struct merger *merger, uint64_t time)
+{
+    struct pile *best = NULL;
+    for (size_t i = 0; i < merger->piles.count; i++) {
+        struct pile *pile = merger->piles.items[i];
+        if (pile->last_time <= time && (!best || pile->last_time > best->last_time))
+            best = pile;
+    }
+    if (best)
+        return best;
+    if (merger->piles.count == MOST_PILES)
+        combine_piles(merger);
+    best = pile_new(&merger->stock);
+    VECTOR_PUSH(&merger->piles, best);
+    return best;
+}
+
+static void deal(struct merger *merger, const struct kernel_event *event)
+{
+    if (!merger->latest || merger->latest->last_time > event->time)
+        merger->latest = pile_for(merger, event->time);
+    pile_push(merger->latest, event, merger->arrivals++);
+    merger->period_events++;
+    uint64_t *oldest = &merger->oldest[merger->periods % HELD_ROUNDS];
+    if (event->time > 0) /* what perf makes up at the start has none */
+        *oldest = lesser(*oldest, event->time);
 }
 
 static void end_period(struct merger *merger)
@@ -165,7 +193,7 @@ static void end_period(struct merger *merger)
     merger->period_events = 0;
     merger->oldest[++merger->periods % HELD_ROUNDS] = UNKNOWN;
     if (oldest != UNKNOWN)
-        release_before(merger, oldest);
+        gather_leads(merger, 0, oldest);
 }
 
 /* False if the inbox runs out before an event is due. */
@@ -177,7 +205,7 @@ static bool deal_until_due(struct merger *merger)
         if (inbox->dealt + READ_AHEAD < inbox->events.count)
             __builtin_prefetch(event + READ_AHEAD);
         if (event->arrival == END_OF_ALL)
-            release_before(merger, UNKNOWN);
+            gather_leads(merger, 0, UNKNOWN);
         else if (event->arrival != END_OF_ROUND)
             deal(merger, event);
         else if (merger->period_events >= PERIOD_EVENTS)
@@ -188,12 +216,5 @@ static bool deal_until_due(struct merger *merger)
 
 const struct kernel_event *merger_next(struct merger *merger)
 {
-    if (!deal_until_due(merger))
-        return NULL;
-    struct lead lead = merger->heap.items[0];
-    merger->taken = pile_pop(lead.pile);
-    if (!find_due_lead(merger, lead.pile, &lead))
-        lead = merger->heap.items[--merger->heap.count];
-    sink(merger, 0, lead);
-    return &merger->taken;
+    return deal_until_due(merger) ? take_first(merger) : NULL;
 }

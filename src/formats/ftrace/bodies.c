@@ -112,7 +112,7 @@ void bodies_read_tracepoint(struct bodies *bodies, const char *name, const char 
                             struct kernel_event *event)
 {
     struct lexicon *lexicon = &bodies->intake->lexicon;
-    event->kind = event_kind_named(name);
+    event->kind = (uint16_t)event_kind_named(name);
     event->type_name = lexicon_number(lexicon, name, SIZE_MAX);
     for (size_t i = 0; i < LENGTH(forms); i++) {
         if (forms[i].kind == event->kind && pattern_match(bodies->patterns[i], body)) {

@@ -1,0 +1,101 @@
+/* Files that shrink, vanish or are replaced after they were opened. */
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support.h"
+#include "weft/cut.h"
+
+static void halve(const char *path)
+{
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_int_equal(truncate(path, status.st_size / 2), 0);
+}
+
+static void empty(const char *path)
+{
+    assert_int_equal(truncate(path, 0), 0);
+}
+
+static void delete (const char *path)
+{
+    assert_int_equal(unlink(path), 0);
+}
+
+static void replace(const char *path)
+{
+    const char *other = scratch_path();
+    assert_true(path_copy(path, other));
+    halve(other);
+    assert_int_equal(rename(other, path), 0);
+}
+
+static void (*const changes[])(const char *path) = { halve, empty, delete, replace };
+
+static const char *write_thread(const char *packing)
+{
+    return write_script(
+        text_sentence("pack %s thread 7 at 100 0 run 900 at 200 1 run 900 exit", packing).text);
+}
+
+static const char *write_itrace(const char *packing)
+{
+    const char *path = scratch_path();
+    struct pack *pack = pack_open(path, packing);
+    struct bytes bytes = { 0 };
+    for (unsigned i = 0; i <= 2000; i++) {
+        struct word line = i < 2000 ? text_word("0x%x\n", 0x401000 + i * i) : text_word("#eof\n");
+        bytes_add(&bytes, line.text, strlen(line.text));
+    }
+    pack_add(pack, "itrace.out", &bytes);
+    pack_close(pack);
+    free(bytes.items);
+    return path;
+}
+
+static void assert_reader_complains(const struct trace *trace)
+{
+    struct reader *reader = trace->format->reader_open(trace, 0, 0);
+    for (struct record record; trace->format->reader_next(reader, &record);)
+        continue;
+    assert_non_null(trace->format->reader_problem(reader));
+    trace->format->reader_close(reader);
+}
+
+TEST(a_file_that_changes_before_its_scan_is_damaged_and_not_cached)
+{
+    for (size_t i = 0; i < 2 * LENGTH(packings) * LENGTH(changes); i++) {
+        const char *path =
+            (i % 2 ? write_thread : write_itrace)(packings[i / 2 % LENGTH(packings)]);
+        struct opened *opened = open_unscanned_with(
+            path, 2, (struct cache){ memory_string(scratch_path()), DEFAULT_CACHE_BYTES });
+        changes[i / 2 / LENGTH(packings)](opened->trace->streams.items[0].path);
+        scan_opened(opened);
+        assert_true(opened->survey->damaged);
+        assert_true(check_is_damage(opened->report.findings.items[0].check));
+        assert_int_equal(scan_cache_use(opened->subject.scan)->added, 0);
+        assert_reader_complains(opened->trace);
+        close_opened(opened);
+    }
+}
+
+TEST(a_shard_that_changes_after_its_scan_gives_no_excerpt)
+{
+    for (size_t i = 0; i < LENGTH(changes); i++) {
+        struct opened *opened = open_unscanned_with(write_thread("gzip"), 2, (struct cache){ 0 });
+        struct cutting cutting = { 0 };
+        struct cut_result result;
+        struct error error;
+        const char *excerpt = scratch_path();
+        scan_opened(opened);
+        cutting.survey = opened->survey;
+        assert_true(cut_choose(&cutting, NULL, NULL, &error));
+        changes[i](opened->trace->streams.items[0].path);
+        assert_false(cut_write(&cutting, excerpt, &opened->workspace, &result, &error));
+        assert_contains(error.message, path_name(opened->trace->streams.items[0].path));
+        assert_int_not_equal(access(excerpt, F_OK), 0);
+        free(cutting.clippings.items);
+        close_opened(opened);
+    }
+}
