@@ -1,81 +1,20 @@
-/* The table of options, and the parser and the help that are made from it. */
+/* From the words of a command line to an invocation. */
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cli.h"
 #include "guess.h"
-
-struct option_entry {
-    const char *name;
-    const char *value; /* its name in the help, or NULL for a flag */
-    const char *help;
-    const char *expected; /* what a bad value should have been */
-    char letter;
-};
-
-static const char range_example[] = "a range such as 0x401000-0x401fff or 0x401000+0x40";
-
-static const struct option_entry options[OPTION_KINDS] = {
-    [OPTION_AT] = { "at", "POS", "start there: T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, 50%",
-                    NULL, 0 },
-    [OPTION_FIRST_VIOLATION] = { "first-violation", NULL, "start at the first violation", NULL, 0 },
-    [OPTION_WITH] = { "with", "REPORT", "add the threads' figures of a VTune or perf stat report",
-                      NULL, 0 },
-    [OPTION_COUNT] = { "count", "COUNT", "print at most this many", "a number", 'n' },
-    [OPTION_THREAD] = { "thread", "TID", "only this thread", "a thread id, such as 165", 0 },
-    [OPTION_CPU] = { "cpu", "N", "only this cpu", "a cpu's number", 0 },
-    [OPTION_FROM] = { "from", "POS", "where to start; a filter takes the position's time", NULL,
-                      0 },
-    [OPTION_TO] = { "to", "POS", "where to end, likewise", NULL, 0 },
-    [OPTION_TYPE] = { "type", "TYPE", "only records of this type, such as read or marker", NULL,
-                      0 },
-    [OPTION_PC] = { "pc", "RANGE", "only instructions in this range, and their data", range_example,
-                    0 },
-    [OPTION_ADDRESS] = { "address", "RANGE", "only data in this range", range_example, 0 },
-    [OPTION_FORMAT] = { "format", "FORMAT", "perfetto or csv", "perfetto or csv", 0 },
-    [OPTION_OUTPUT] = { "output", "DIR", "the new directory", NULL, 'o' },
-    [OPTION_MIN] = { "min", "DURATION", "all gaps at least this long",
-                     "a duration with a unit, such as 500us or 1.5ms", 0 },
-    [OPTION_FAIL_ON] = { "fail-on", "SEVERITY",
-                         "exit with 1 from this severity up (default: error)",
-                         "error, warning or note", 0 },
-    [OPTION_SKIP] = { "skip", "CHECKS",
-                      "turn off these checks, with commas between; `windows` is a set of them",
-                      NULL, 0 },
-    [OPTION_LIST] = { "list", NULL, "list the checks instead", NULL, 0 },
-    [OPTION_PART] = { "part", "K/N", "only the K-th of N equal parts of the streams",
-                      "a part such as 1/4, counted from 1", 0 },
-    [OPTION_TRACE] = { "trace", "DIR",
-                       "the trace behind a schedule, replay or log, if not beside it", NULL, 0 },
-    [OPTION_PATTERN] = { "pattern", "REGEX",
-                         "a log's lines, with groups output, cpu, tid, instruction, time", NULL,
-                         0 },
-    [OPTION_JSON] = { "json", NULL, "print JSON", NULL, 0 },
-    [OPTION_JOBS] = { "jobs", "N", "read with this many threads (default: one a cpu)",
-                      "a number from 1", 'j' },
-    [OPTION_MEMORY] = { "memory", "SIZE", "keep to this much memory (default: 256M)",
-                        "a size of at least 16M", 0 },
-    [OPTION_NO_CACHE] = { "no-cache", NULL, "neither use the index cache nor add to it", NULL, 0 },
-    [OPTION_CACHE_SIZE] = { "cache-size", "SIZE",
-                            "keep the cache to this (default: $WEFT_CACHE_SIZE, or 1G)",
-                            "a size, such as 500M", 0 },
-    [OPTION_COLOR] = { "color", "WHEN", "auto, always or never", "auto, always or never", 0 },
-    [OPTION_THEME] = { "theme", "NAME",
-                       "dark, light, high-contrast, colour-blind, mono, or your own", NULL, 0 },
-    [OPTION_HELP] = { "help", NULL, "print this help", NULL, 'h' },
-    [OPTION_VERSION] = { "version", NULL, "print the version", NULL, 0 },
-};
+#include "options.h"
 
 enum {
     FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
 };
 
-static bool parse_choice(const char *text, const char *const *choices, unsigned count,
-                         unsigned *chosen)
+static bool parse_choice(const char *text, enum option_id option, unsigned *chosen)
 {
-    for (*chosen = 0; *chosen < count; ++*chosen) {
+    const char *const *choices = option_table[option].choices;
+    for (*chosen = 0; choices[*chosen]; ++*chosen) {
         if (strcmp(text, choices[*chosen]) == 0)
             return true;
     }
@@ -104,7 +43,7 @@ static bool parse_checks(const char *text, const char **declined, struct error *
         for (const char *rest = lists[i]; *rest; rest += strspn(rest, ", ")) {
             struct word id = text_word("%.*s", (int)strcspn(rest, ", "), rest);
             rest += strcspn(rest, ", ");
-            if (strcmp(id.text, "windows") == 0)
+            if (strcmp(id.text, WINDOWS_CHECKS) == 0)
                 windows = true;
             else if (check_with_id(id.text) == CHECK_COUNT)
                 return error_set(error, "--skip: there is no check \"%s\"; see weft check --list",
@@ -119,9 +58,6 @@ static bool parse_checks(const char *text, const char **declined, struct error *
 static bool parse_value(struct invocation *invocation, enum option_id option, char *text,
                         struct error *error)
 {
-    static const char *const severities[] = { "error", "warning", "note" };
-    static const char *const colors[] = { "auto", "always", "never" };
-    static const char *const formats[] = { "perfetto", "csv" };
     uint64_t number = 0;
     unsigned choice;
     bool valid;
@@ -143,7 +79,7 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         invocation->output_path = text;
         return true;
     case OPTION_FORMAT:
-        valid = parse_choice(text, formats, LENGTH(formats), &choice);
+        valid = parse_choice(text, option, &choice);
         invocation->export_format = (enum export_format)choice;
         return valid;
     case OPTION_SKIP:
@@ -180,11 +116,11 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         invocation->jobs = (unsigned)lesser(number, UINT16_MAX);
         return valid;
     case OPTION_FAIL_ON:
-        valid = parse_choice(text, severities, LENGTH(severities), &choice);
+        valid = parse_choice(text, option, &choice);
         invocation->fail_on = (enum severity)choice;
         return valid;
     case OPTION_COLOR:
-        valid = parse_choice(text, colors, LENGTH(colors), &choice);
+        valid = parse_choice(text, option, &choice);
         invocation->color = (enum color_choice)choice;
         return valid;
     default:
@@ -195,7 +131,8 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
 static enum option_id option_for(int code)
 {
     for (enum option_id option = 0; option < OPTION_KINDS; option++) {
-        if (code == FIRST_LONG_CODE + (int)option || (code != 0 && code == options[option].letter))
+        if (code == FIRST_LONG_CODE + (int)option ||
+            (code != 0 && code == option_table[option].letter))
             return option;
     }
     return OPTION_KINDS;
@@ -206,7 +143,7 @@ static bool refuse_option(const char *argument, struct error *error)
     const char *name = argument + strspn(argument, "-");
     struct guess guess = guess_for(text_word("%.*s", (int)strcspn(name, "="), name).text);
     for (enum option_id option = 0; option < OPTION_KINDS; option++)
-        guess_offer(&guess, options[option].name);
+        guess_offer(&guess, option_table[option].name);
     if (guess.best)
         return error_set(error, "there is no option %s; did you mean --%s?", argument, guess.best);
     return error_set(error, "there is no option %s; see weft --help", argument);
@@ -228,11 +165,11 @@ static bool parse_options(int argc, char **argv, struct invocation *invocation, 
     struct option long_options[OPTION_KINDS + 1] = { 0 };
     struct sentence letters = { ":" };
     for (int i = 0; i < OPTION_KINDS; i++) {
-        long_options[i] =
-            (struct option){ options[i].name, options[i].value ? required_argument : no_argument,
-                             NULL, FIRST_LONG_CODE + i };
-        if (options[i].letter)
-            text_append(&letters, "%c%s", options[i].letter, options[i].value ? ":" : "");
+        long_options[i] = (struct option){ option_table[i].name,
+                                           option_table[i].value ? required_argument : no_argument,
+                                           NULL, FIRST_LONG_CODE + i };
+        if (option_table[i].letter)
+            text_append(&letters, "%c%s", option_table[i].letter, option_table[i].value ? ":" : "");
     }
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
@@ -241,7 +178,7 @@ static bool parse_options(int argc, char **argv, struct invocation *invocation, 
             return error_set(error, "there is no option -%c; see weft --help", optopt);
         if (option == OPTION_KINDS)
             return refuse_option(argv[optind - 1], error);
-        const struct option_entry *entry = &options[option];
+        const struct option_entry *entry = &option_table[option];
         if (code == ':' || code == '?')
             return error_set(error, "--%s %s", entry->name,
                              entry->value ? "needs a value" : "takes no value");
@@ -255,19 +192,13 @@ static bool parse_options(int argc, char **argv, struct invocation *invocation, 
     return true;
 }
 
-static struct word command_title(const struct command *command)
-{
-    return text_word("weft%s%s", *command->name ? " " : "", command->name);
-}
-
 static bool check_usage(const struct invocation *invocation, struct error *error)
 {
     const struct command *command = invocation->command;
     for (enum option_id option = 0; option < OPTION_KINDS; option++) {
-        if (given(invocation, option) &&
-            !((command->options | COMMON_OPTIONS) & OPTION_BIT(option)))
+        if (given(invocation, option) && !command_takes(command, option))
             return error_set(error, "`%s` has no option --%s; see %s --help",
-                             command_title(command).text, options[option].name,
+                             command_title(command).text, option_table[option].name,
                              command_title(command).text);
     }
     if (given(invocation, OPTION_AT) && given(invocation, OPTION_FIRST_VIOLATION))
@@ -289,7 +220,7 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
     const char *cache_size = getenv("WEFT_CACHE_SIZE");
     if (cache_size && *cache_size && !text_parse_size(cache_size, &invocation->cache_bytes))
         return error_set(error, "WEFT_CACHE_SIZE: \"%s\" is not %s", cache_size,
-                         options[OPTION_CACHE_SIZE].expected);
+                         option_table[OPTION_CACHE_SIZE].expected);
     if (!parse_options(argc, argv, invocation, error))
         return false;
     int next = optind;
@@ -319,40 +250,4 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
     invocation->paths = argv + next;
     invocation->path_count = (size_t)(argc - next);
     return check_usage(invocation, error);
-}
-
-static void write_options(unsigned chosen, const char *heading, FILE *file)
-{
-    if (chosen)
-        fprintf(file, "\n%s:\n", heading);
-    for (enum option_id option = 0; option < OPTION_KINDS; option++) {
-        const struct option_entry *entry = &options[option];
-        struct word letter = text_word("-%c, ", entry->letter);
-        struct word form = text_word("%s--%s %s", entry->letter ? letter.text : "", entry->name,
-                                     entry->value ? entry->value : "");
-        if (chosen & OPTION_BIT(option))
-            fprintf(file, "  %-19s %s\n", form.text, entry->help);
-    }
-}
-
-void arguments_write_help(const struct command *command, FILE *file)
-{
-    if (*command->name) {
-        fprintf(file, "usage: weft %s %s\n\nGives %s.\n", command->name, command->operands,
-                command->summary);
-    } else {
-        fputs("weft explores DynamoRIO traces and their replays, Linux scheduler captures, and "
-              "the\nreports of Pin, VTune and perf stat.\n\nusage:\n",
-              file);
-        for (size_t i = 0; i < command_count; i++)
-            fprintf(file, "  %-22s %s\n",
-                    text_word("%s %s", command_title(commands[i]).text, commands[i]->operands).text,
-                    commands[i]->summary);
-    }
-    write_options(command->options, *command->name ? "Options" : "Options of the explorer", file);
-    write_options(COMMON_OPTIONS, "Options of every command", file);
-    fprintf(file,
-            "\nExample:\n  %s\n\nExit status: 0 for clean or equal, 1 for an error or a difference "
-            "found, 2 for trouble.\n",
-            command->example);
 }

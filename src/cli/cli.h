@@ -2,6 +2,8 @@
 #ifndef WEFT_CLI_CLI_H
 #define WEFT_CLI_CLI_H
 
+#include <limits.h>
+
 #include "weft/explorer.h"
 #include "weft/json.h"
 #include "weft/sieve.h"
@@ -46,6 +48,9 @@ enum option_id {
     OPTION_VERSION,
     OPTION_KINDS,
 };
+
+_Static_assert(OPTION_KINDS < sizeof(unsigned) * CHAR_BIT,
+               "a set of options is an unsigned, and COMMON_OPTIONS needs the bit past the last");
 
 #define OPTION_BIT(option) (1U << (option))
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
@@ -102,6 +107,14 @@ struct command {
     enum status (*run)(struct invocation *invocation, struct error *error);
 };
 
+static inline bool command_takes(const struct command *command, enum option_id option)
+{
+    return ((command->options | COMMON_OPTIONS) & OPTION_BIT(option)) != 0;
+}
+
+/* "weft check", or "weft" for the explorer. */
+struct word command_title(const struct command *command);
+
 /* The explorer comes first. */
 extern const struct command *const commands[];
 extern const size_t command_count;
@@ -114,7 +127,7 @@ extern const struct command command_explore, command_diff, command_info, command
 enum status run_command_line(int argc, char **argv);
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
-void arguments_write_help(const struct command *command, FILE *file);
+void help_write(const struct command *command, FILE *file);
 
 /* Fits the workspace to so many open streams, and says so if --memory is too little for them. */
 void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams);

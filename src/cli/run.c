@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "output.h"
-
-#define VERSION "0.1.0"
+#include "version.h"
 
 const struct command *const commands[] = {
     &command_explore, &command_diff,   &command_info,  &command_check,
@@ -19,11 +18,11 @@ static enum status run(int argc, char **argv, struct error *error)
     if (!arguments_parse(argc, argv, &invocation, error))
         return STATUS_TROUBLE;
     if (given(&invocation, OPTION_HELP)) {
-        arguments_write_help(invocation.command, stdout);
+        help_write(invocation.command, stdout);
         return STATUS_CLEAN;
     }
     if (given(&invocation, OPTION_VERSION)) {
-        output_line("weft " VERSION);
+        output_line("weft " WEFT_VERSION);
         return STATUS_CLEAN;
     }
     struct cache cache = given(&invocation, OPTION_NO_CACHE)
