@@ -1,11 +1,14 @@
-# make          builds build/weft, and never installs anything
+# make          builds build/weft, and never installs a package
 # make demo     installs missing packages, builds, and opens a sample
 # make test     installs missing packages, builds, and runs every test
+# make install  installs under DESTDIR and PREFIX, and make uninstall removes that
+# make dist     packs HEAD as build/weft-VERSION.tar.gz
+# make deb      installs missing packages, and builds build/weft_VERSION_ARCHITECTURE.deb
 # make bench    prints speed and memory, as ratios
 # make fuzz     runs each fuzz target for SECONDS
 # make lint     runs clang-format, clang-tidy and shellcheck
 # make format   rewrites the sources in the project's layout
-# make docs     rewrites the pages that are made from the program's tables
+# make docs     rewrites the pages that are made from the program's tables and output
 # make pictures rewrites the README's pictures, from the running program
 
 BUILD ?= build
@@ -13,7 +16,16 @@ CFLAGS ?= -O2 -g
 SANITIZE ?=
 WERROR ?=
 SECONDS ?= 300
+PREFIX ?= /usr/local
 JOBS := $(shell nproc 2>/dev/null || echo 2)
+
+VERSION := $(shell sed -n 's/.*define WEFT_VERSION "\(.*\)"/\1/p' src/cli/version.h)
+# The date of the manual page and of the package's files. In a tarball, every file has the commit's.
+ifndef SOURCE_DATE_EPOCH
+SOURCE_DATE_EPOCH := $(shell test -e .git && git log -1 --format=%ct 2>/dev/null || stat -c %Y Makefile)
+endif
+# Scripts take paths from the environment, where no character needs quoting.
+export PREFIX DESTDIR SOURCE_DATE_EPOCH
 
 LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 liblzma snappy libpcre2-8 inih libseccomp capstone \
 	libtraceevent libtracecmd
@@ -33,22 +45,27 @@ LINK = $(CC) $(INSTRUMENT) -pthread -Wl,--build-id $(CFLAGS) $(LDFLAGS)
 find = $(sort $(shell find $1 -name '$2'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$1)
 FRONT_SOURCES := $(call find,src/cli ui,*.c)
-CORE_SOURCES := $(filter-out $(FRONT_SOURCES),$(call find,src,*.c))
+DESCRIBE_SOURCES := $(wildcard src/describe/*.c)
+CORE_SOURCES := $(filter-out $(FRONT_SOURCES) $(DESCRIBE_SOURCES),$(call find,src,*.c))
 BUILDER_SOURCES := $(wildcard tests/builder/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 TOOL_SOURCES := $(wildcard tests/tools/*.c)
 SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES) \
-	$(wildcard tests/fuzz/*.c) tests/starve/starve.c
+	$(DESCRIBE_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c
 HEADERS := $(call find,include src ui tests,*.h)
-SCRIPTS := .ci/run .deps/ensure tests/run $(call find,tests,*.sh)
+SCRIPTS := $(wildcard .ci/* .package/*) .deps/ensure src/describe/weft.bash tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
+COMPLETIONS := $(addprefix $(BUILD)/weft.,bash zsh fish)
+INSTALLED := $(BUILD)/weft $(BUILD)/weft.1 $(COMPLETIONS)
 
-.PHONY: all demo test test-programs bench fuzz lint format docs pictures clean have-build-packages
+.PHONY: all demo test test-programs install uninstall dist deb bench fuzz lint format docs pictures clean \
+	have-build-packages have-install-packages
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
-all: $(BUILD)/weft
+# With describe, so that `sudo make install` has nothing left to compile.
+all: $(BUILD)/weft $(BUILD)/describe
 
 demo:
 	@.deps/ensure --install build
@@ -56,11 +73,25 @@ demo:
 	$(BUILD)/weft samples/pool8
 
 test:
-	@.deps/ensure --install build test
-	@$(MAKE) -j$(JOBS) test-programs
+	@.deps/ensure --install build install test
+	@$(MAKE) -j$(JOBS) test-programs $(INSTALLED)
 	@tests/run $(BUILD) $(ONLY)
 
 test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(BUILD)/fuzz-replay $(BUILD)/starved-weft $(TOOLS)
+
+install: have-install-packages $(INSTALLED)
+	@.package/files install $(BUILD)
+
+uninstall:
+	@.package/files uninstall $(BUILD)
+
+dist:
+	@.package/dist $(BUILD) $(VERSION)
+
+deb:
+	@.deps/ensure --install build install deb
+	@$(MAKE) -j$(JOBS) $(INSTALLED)
+	@.package/deb $(BUILD) $(VERSION)
 
 bench:
 	@.deps/ensure --install build test bench
@@ -84,6 +115,8 @@ format:
 
 docs: $(BUILD)/weft
 	tests/cli/checks_page.sh $(BUILD)/weft >docs/checks.md
+	tests/cli/transcript.sh $(BUILD) <docs/walkthrough.md >$(BUILD)/walkthrough.md
+	cp $(BUILD)/walkthrough.md docs/walkthrough.md
 
 pictures:
 	@.deps/ensure --install build test
@@ -95,6 +128,9 @@ clean:
 
 have-build-packages:
 	@CC='$(CC)' .deps/ensure build
+
+have-install-packages:
+	@CC='$(CC)' .deps/ensure build install
 
 $(BUILD)/%.o: %.c | have-build-packages
 	@mkdir -p $(@D)
@@ -131,8 +167,21 @@ $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES) $(BUILDER_SOURCES)) $(BUILD)
 	@echo "  LINK  $@"
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(shell pkg-config --libs cmocka) $(LDLIBS)
 
-FUZZED := $(call objects,$(filter-out src/cli/main.c,$(FRONT_SOURCES)) tests/fuzz/target.c) \
-	$(BUILD)/themes.o $(BUILD)/libweft.a
+ALL_BUT_MAIN := $(call objects,$(filter-out src/cli/main.c,$(FRONT_SOURCES))) $(BUILD)/themes.o $(BUILD)/libweft.a
+FUZZED := $(BUILD)/tests/fuzz/target.o $(ALL_BUT_MAIN)
+
+$(BUILD)/describe: $(call objects,$(DESCRIBE_SOURCES)) $(ALL_BUT_MAIN)
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
+
+$(COMPLETIONS): $(BUILD)/%: src/describe/% $(BUILD)/describe
+	@echo "  FILL  $@"
+	@$(BUILD)/describe <$< >$@
+
+$(BUILD)/weft.1: docs/weft.1.scd $(BUILD)/describe | have-install-packages
+	@echo "  FILL  $@"
+	@$(BUILD)/describe <$< >$@.scd
+	@scdoc <$@.scd >$@
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(FUZZED)
 	@echo "  LINK  $@"

@@ -1,0 +1,149 @@
+weft(1) "weft @VERSION@"
+
+; The build fills in the names between at signs from the program's tables: see src/describe.
+
+# NAME
+
+weft - explore DynamoRIO traces, their replays and Linux scheduler captures
+
+# SYNOPSIS
+
+@MANUAL_SYNOPSIS@
+
+# DESCRIPTION
+
+*weft* shows the threads, per-core schedules, timestamp gaps and CPU_ID markers
+of a trace side by side. It finds the first invariant violation and says why,
+and shows where a replay parts from its trace.
+
+It reads converted drmemtraces, their schedule files, replays and scheduler
+logs; captures by perf, ftrace and trace-cmd; and the output of Pin's example
+tools, VTune and perf stat. It tells them by their content. A _PATH_ of *-* is
+standard input. It never writes into a trace's directory.
+
+On a terminal, *weft* _PATH_ and *weft diff* open the explorer. The other
+commands print text, or JSON with *--json*.
+
+# COMMANDS
+
+@MANUAL_COMMANDS@
+# OPTIONS
+
+@MANUAL_OPTIONS@
+# POSITIONS
+
+*T165:i1855*, *T165:r2220*, *T165*
+	A thread's instruction, its record, its start. Ordinals count from 1, as
+	DynamoRIO's do.
+
+*core3:r120*, *r5*
+	A record of a replay's core file, or of a trace that has one stream.
+
+*+250ms*, *@13442673243331719*, *50%*
+	A time since the start, a raw timestamp, a share of the time span.
+
+*cpu3@+1.2s*, *T165@50%*
+	The same on one cpu, or in one thread.
+
+A line from DynamoRIO's invariant checker is a position too.
+
+# KEYS
+
+These are the explorer's defaults. The name in parentheses binds other keys in
+_config.ini_, and runs the action after *:*. A count before a move repeats it.
+
+@MANUAL_KEYS@
+# EXIT STATUS
+
+*0*
+	Clean, or equal.
+
+*1*
+	*check* found an error, or what *--fail-on* names; *diff* found a
+	divergence; or nothing matched a pattern or a filter.
+
+*2*
+	Trouble. One line on standard error names the file and the cause.
+
+# ENVIRONMENT
+
+*WEFT_CACHE_SIZE*
+	The cap of the index cache, unless *--cache-size* is given.
+
+*XDG_CONFIG_HOME*, *XDG_CACHE_HOME*, *XDG_STATE_HOME*, *HOME*
+	Where the files below are. Unset, the first three stand for _~/.config_,
+	_~/.cache_ and _~/.local/state_.
+
+*TMPDIR*
+	Where a nameless file takes what does not fit into *--memory*. After it,
+	_/var/tmp_ and _/tmp_ are tried.
+
+*NO_COLOR*
+	Unless empty, it turns colour off. *--color always* outranks it, and in the
+	explorer so does *--theme*.
+
+*COLORFGBG*
+	If it tells of a light background, the default theme is *light*.
+
+*TERM*
+	The type of the terminal.
+
+*ESCDELAY*
+	The milliseconds for which Esc waits for the rest of a key's sequence.
+
+*LC_ALL*, *LC_CTYPE*, *LANG*
+	Outside a UTF-8 locale, the explorer draws in ASCII.
+
+# FILES
+
+_$XDG_CONFIG_HOME/weft/config.ini_
+	Settings and key bindings.
+
+_$XDG_CONFIG_HOME/weft/themes/NAME.ini_
+	A theme of your own.
+
+_$XDG_CACHE_HOME/weft/_
+	The index cache. It may be deleted at any moment.
+
+_$XDG_STATE_HOME/weft/_
+	The marks of each trace, and the history of typed lines.
+
+_PREFIX/share/weft/_
+	Samples, and copies of the built-in themes to start your own from. _PREFIX_
+	is where weft is installed, such as _/usr_ or _/usr/local_.
+
+_PREFIX/share/doc/weft/_
+	The whole manual. Begin with _README.md_.
+
+# EXAMPLES
+
+These, and those under COMMANDS, work in _PREFIX/share/weft_; those that write
+need a copy of it.
+
+Explore a trace from its first violation:
+
+```
+weft samples/pool8 --first-violation
+```
+
+Find where a replay leaves the recorded cpus, and why:
+
+```
+weft diff samples/pool8/trace samples/pool8/replay
+```
+
+Fail a script on a warning too:
+
+```
+weft check samples/pool8 --fail-on warning --json
+```
+
+List the five worst scheduling delays of a perf capture:
+
+```
+weft gaps samples/plain.perf.data -n 5
+```
+
+# SEE ALSO
+
+*perf-sched*(1), *perf-stat*(1), *trace-cmd*(1), *pcre2pattern*(3)
