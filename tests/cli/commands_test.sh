@@ -153,17 +153,6 @@ test_colour_is_only_for_those_who_ask() {
     has out $'\033[1;31merror'
 }
 
-test_help_names_every_command_and_its_example_runs() {
-    expect 0 --help
-    mv out help
-    for command in diff info check view sched gaps; do
-        has help "weft $command "
-        expect 0 "$command" --help
-        bash -c "$(sed -n '/^Example:/{n;p;}' out)" >example || [ $? -eq 1 ]
-        [ -s example ]
-    done
-}
-
 test_the_page_of_checks_is_up_to_date() {
     "$ROOT/tests/cli/checks_page.sh" weft | diff - "$ROOT/docs/checks.md"
 }

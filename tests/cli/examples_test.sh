@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# Runs the examples of the help and of the pages.
+# shellcheck source=tests/cli/tables.sh
+. "$ROOT/tests/cli/tables.sh"
+
+# The files that examples name, and stand-ins for the recorders, which leave samples.
+set_the_scene() {
+    ln -s "$BUILD" build
+    ln -s samples/pool8/{trace,replay} samples/puzzles/{tenfold/inscount.out,missing-thread/hw-events.txt} .
+    for name in perf before; do ln -s samples/plain.perf.data $name.data; done
+    ln -s samples/coarse.perf.data after.data
+    for name in stat before; do ln -s samples/puzzles/tenfold/stat-user.txt $name.txt; done
+    ln -s samples/puzzles/tenfold/stat-kernel.txt after.txt
+    for name in dat txt; do ln -s "$ROOT/tests/fuzz/seeds/ftrace.capture" trace.$name; done
+    printf '%s\n' 0x401130 0x401132 '#eof' >itrace.out
+    echo "core 6 runs 162 from 1" >sim.log
+    echo "Core # 6 @ 1 refs, 0 instrs: input 0 @ 1 refs, 0 instrs, time 100 == thread 162" >scheduler.log
+    ln -s "$ROOT/tests/cli/pool8-record-file.zip" schedule.zip # as DynamoRIO wrote it
+    mkdir bin
+    printf '#!/bin/sh\ncat perf.data\n' >bin/perf
+    printf '#!/bin/sh\n' >bin/trace-cmd
+    # shellcheck disable=SC2016 # It is for the script to expand.
+    printf '%s\n' '#!/bin/sh' 'all=$*' 'for file in ${all#*:::}; do ${all%:::*} $file || exit; done' >bin/parallel
+    chmod +x bin/*
+    export PATH=$PWD/bin:$PATH SLURM_ARRAY_TASK_ID=1
+}
+
+# Status 1 is a finding or a difference, but from grep, view and sched it means that nothing matched.
+run_example() {
+    local status=0
+    bash -o pipefail -c "$1" </dev/null >"$HOME/out" 2>"$HOME/err" || status=$?
+    [[ $status == 0 || ($status == 1 && -s $HOME/out && ! $1 =~ weft\ (grep|view|sched)) ]] ||
+        fail "$1: status $status: $(cat "$HOME/err")"
+    rm -rf excerpt
+}
+
+# The lines of fenced and of indented blocks that run weft, with their continuations.
+examples_in() {
+    awk '/^```/ { fenced = !fenced; shown = /console/; next } (fenced && !shown) || /^    / { print }' "$@" |
+        sed -e ':join' -e '/\\$/{N;s/\\\n//;bjoin;}' | grep -E '(^ *|[|&;] |parallel )(build/)?weft ' || true
+}
+
+# run_examples LEAST: those on standard input, of which there must be so many.
+run_examples() {
+    local example count=0
+    while read -r example; do
+        run_example "$example"
+        count=$((count + 1))
+    done
+    [ "$count" -ge "$1" ] || fail "only $count examples were found"
+}
+
+test_the_example_in_each_command_s_help_runs() {
+    for command in "" $(command_names); do
+        expect 0 ${command:+"$command"} --help
+        sed -n '/^Example:/{n;p;}' out >example
+        has example "weft $command"
+        bash -c "$(cat example)" >printed || [ $? -eq 1 ]
+        [ -s printed ] || [ -s "$(sed -n 's/.*>//p' example)" ]
+    done
+    same "$(command_names | wc -l)" "$(($(cat "$ROOT"/src/cli/*.c | grep -c '\.example = ') - 1))"
+}
+
+test_the_examples_of_the_readme_and_the_manual_run() {
+    set_the_scene
+    examples_in "$ROOT/README.md" | run_examples 8
+    examples_in "$ROOT"/docs/*.md | run_examples 15
+    examples_in "$ROOT/docs/weft.1.scd" | run_examples 4
+}
+
+test_the_examples_of_the_samples_run() {
+    set_the_scene
+    # shellcheck disable=SC2016 # These backquotes are Markdown's.
+    grep -oE '`(build/)?weft [^`]*`' "$ROOT/samples/README.md" | tr -d '`' | sed 's/\\|/|/' >examples
+    grep '^build/' examples | run_examples 8
+    grep -v '^build/' examples | (cd samples/puzzles && run_examples 5)
+}
+
+test_the_walkthrough_shows_the_real_output() {
+    "$ROOT/tests/cli/transcript.sh" "$BUILD" <"$ROOT/docs/walkthrough.md" >page
+    diff "$ROOT/docs/walkthrough.md" page || fail "make docs rewrites the output; then read the text around it"
+    has page "at fault: schedule-file" "603 instructions will replay on cpu 4"
+}
+
+test_the_page_of_commands_has_every_command_and_option() {
+    for command in $(command_names); do has "$ROOT/docs/commands.md" "\`weft $command "; done
+    for option in $(all_option_names); do has "$ROOT/docs/commands.md" "$option"; done
+}
+
+test_the_readme_lists_every_page() {
+    for page in "$ROOT"/docs/*.md; do has "$ROOT/README.md" "](docs/${page##*/}) |"; done
+}
