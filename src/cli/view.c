@@ -91,7 +91,8 @@ static void sweep_from(struct viewer *viewer, struct place from, struct reader *
 {
     const struct survey *survey = viewer->subject.survey;
     struct sweep sweep = {
-        .course = { viewer->subject.trace, &viewer->sieve, survey->complete ? survey : NULL },
+        .course = { viewer->subject.trace, &viewer->sieve, survey->complete ? survey : NULL,
+                    .crosses_streams = false },
         .from = from,
         .reader = reader,
         /* If every record is printed, reading ahead gains nothing. */

@@ -137,7 +137,7 @@ struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t 
 static struct sentence text_in_mode(struct arm_decoder *decoder, cs_mode mode, uint64_t pc,
                                     const uint8_t *bytes, size_t size)
 {
-    cs_option(decoder->handle, CS_OPT_MODE, mode);
+    cs_option(decoder->handle, CS_OPT_MODE, (size_t)mode);
     const cs_insn *instruction = disassemble(decoder, pc, bytes, size);
     if (!instruction)
         return (struct sentence){ "" };
