@@ -57,10 +57,9 @@ SCRIPTS := $(wildcard .ci/* .package/*) .deps/ensure src/describe/weft.bash test
 THEMES := $(sort $(wildcard themes/*.ini))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
 COMPLETIONS := $(addprefix $(BUILD)/weft.,bash zsh fish)
-INSTALLED := $(BUILD)/weft $(BUILD)/weft.1 $(COMPLETIONS)
 
-.PHONY: all demo test test-programs install uninstall dist deb bench fuzz lint format docs pictures clean \
-	have-build-packages have-install-packages
+.PHONY: all demo test test-programs installables install uninstall dist deb bench fuzz lint format docs \
+	pictures clean have-build-packages have-install-packages
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
@@ -74,12 +73,16 @@ demo:
 
 test:
 	@.deps/ensure --install build install test
-	@$(MAKE) -j$(JOBS) test-programs $(INSTALLED)
+	@$(MAKE) -j$(JOBS) test-programs installables
 	@tests/run $(BUILD) $(ONLY)
 
 test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(BUILD)/fuzz-replay $(BUILD)/starved-weft $(TOOLS)
 
-install: have-install-packages $(INSTALLED)
+# The recipe keeps make from saying that there is nothing to do.
+installables: $(BUILD)/weft $(BUILD)/weft.1 $(COMPLETIONS)
+	@:
+
+install: have-install-packages installables
 	@.package/files install $(BUILD)
 
 uninstall:
@@ -90,7 +93,7 @@ dist:
 
 deb:
 	@.deps/ensure --install build install deb
-	@$(MAKE) -j$(JOBS) $(INSTALLED)
+	@$(MAKE) -j$(JOBS) installables
 	@.package/deb $(BUILD) $(VERSION)
 
 bench:

@@ -43,11 +43,14 @@ until_noted() {
     await test -s words
 }
 
+# completes_commands_and_their_options SHELL
 completes_commands_and_their_options() {
     local command option typed words
     for command in "" $(command_names); do
         typed=${command:+$command$T} words=${command:+$command }
         for option in $(option_names ${command:+"$command"}); do
+            # fish 4 also matches within names, so there --at is one of several. The last test has it.
+            [ "$1$option" != fish--at ] || continue
             typed+="$option${T}7 " words+="$option 7 "
         done
         completes "$typed" "${words% }"
@@ -85,7 +88,7 @@ completes_paths() {
 
 completes_in() {
     start_shell "$1"
-    completes_commands_and_their_options
+    completes_commands_and_their_options "$1"
     completes_values
     completes_paths
 }
@@ -104,10 +107,13 @@ test_completion_in_fish() {
 
 test_completion_offers_what_the_program_takes() {
     offers() {
-        fish --no-config -c "source '$BUILD/weft.fish'; complete -C 'weft $1 '" | cut -f 1 | sort
+        fish --no-config -c "source '$BUILD/weft.fish'; complete -C 'weft $1'" | cut -f 1 | sort
     }
-    same "$(offers "check --skip")" "$(weft check --list --json | jq -r '"windows", .checks[].check' | sort)"
+    for command in "" $(command_names); do
+        same "$(offers "$command --")" "$(option_names ${command:+"$command"} | sort)"
+    done
+    same "$(offers "check --skip ")" "$(weft check --list --json | jq -r '"windows", .checks[].check' | sort)"
     refused "is not one of" view samples/pool8 --type none
-    same "$(offers "view --type")" "$(sed 's/.* one of //; s/, /\n/g' err | sort)"
-    same "$(offers --theme)" "$(basename -s .ini "$ROOT"/themes/*.ini | sort)"
+    same "$(offers "view --type ")" "$(sed 's/.* one of //; s/, /\n/g' err | sort)"
+    same "$(offers "--theme ")" "$(basename -s .ini "$ROOT"/themes/*.ini | sort)"
 }
