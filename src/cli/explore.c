@@ -1,7 +1,74 @@
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "output.h"
 #include "weft/sheet.h"
+
+static bool reads_standard_input(const struct invocation *invocation)
+{
+    bool found = false;
+    for (size_t i = 0; i < invocation->path_count; i++)
+        found |= strcmp(invocation->paths[i], "-") == 0;
+    return found;
+}
+
+bool is_interactive(const struct invocation *invocation)
+{
+    return !given(invocation, OPTION_JSON) && isatty(STDOUT_FILENO) &&
+           (isatty(STDIN_FILENO) || reads_standard_input(invocation));
+}
+
+static void add_word(char **line, const char *option, const char *text, bool is_path)
+{
+    if (!text)
+        return;
+    char *absolute = is_path ? realpath(text, NULL) : NULL;
+    char *word = text_shell_word(absolute ? absolute : text);
+    char *longer = memory_printf("%s %s%s", *line, option, word);
+    free(*line);
+    *line = longer;
+    free(word);
+    free(absolute);
+}
+
+static char *reopening_arguments(const struct invocation *invocation)
+{
+    if (reads_standard_input(invocation))
+        return NULL;
+    char *line = memory_string("");
+    for (size_t i = 0; i < invocation->path_count; i++)
+        add_word(&line, "", invocation->paths[i], true);
+    add_word(&line, "--trace ", invocation->trace_path, true);
+    add_word(&line, "--with ", invocation->report_path, true);
+    add_word(&line, "--pattern ", invocation->pattern, false);
+    return line;
+}
+
+enum status explore(struct invocation *invocation, struct explorer_options options,
+                    struct error *error)
+{
+    /* The trace has come by standard input, so the keys cannot. */
+    if (reads_standard_input(invocation) && !freopen("/dev/tty", "r", stdin)) {
+        error_system(error, "/dev/tty");
+        return STATUS_TROUBLE;
+    }
+    options.at = given(invocation, OPTION_AT) ? &invocation->at : NULL;
+    options.first_violation = given(invocation, OPTION_FIRST_VIOLATION);
+    options.theme = invocation->theme;
+    options.color = invocation->color;
+    char *arguments = reopening_arguments(invocation);
+    options.arguments = arguments;
+    struct explorer_result result = explorer_run(&options, &invocation->workspace, error);
+    free(arguments);
+    invocation->next_path = result.next_path ? memory_string(result.next_path) : NULL;
+    enum status status = result.failed ? STATUS_TROUBLE : STATUS_CLEAN;
+    if (!result.abandoned)
+        return status;
+    if (result.failed)
+        output_complaint("%s", error->message);
+    _exit((int)status);
+}
 
 /* Other files show their own records unless asked, but a journal says little on its own. */
 static bool seeks_recording(const struct invocation *invocation, const struct trace *named)
