@@ -131,6 +131,8 @@ void cursor_refresh(struct explorer *explorer)
         errand_free((struct errand *)explorer->excerpt);
         explorer->excerpt = excerpt;
         explorer->requested = place_nowhere();
+        if (excerpt->has_lost_file)
+            tell_error(explorer, &excerpt->loss);
     }
     const struct cursor before = explorer->cursor;
     complete_place(explorer);

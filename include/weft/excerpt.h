@@ -19,6 +19,8 @@ struct excerpt {
     bool reaches_end;
     size_t count;
     struct hit *hits;
+    bool has_lost_file; /* so its records may be too few, and `loss` says why */
+    struct error loss;
 };
 
 /* The errand that reads one. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/shrinkage.h"
+
 size_t excerpt_find(const struct excerpt *excerpt, struct goal goal)
 {
     size_t index = 0;
@@ -52,6 +54,8 @@ static void run(struct errand *errand, struct onlooker onlooker)
         read_around(excerpt, reader,
                     (struct goal){ GOAL_RECORD, excerpt->trace->format->reader_tell(reader) },
                     onlooker);
+    excerpt->has_lost_file =
+        !stream_is_still_whole(excerpt->trace, excerpt->stream, &excerpt->loss);
 }
 
 static void clear(struct errand *errand)

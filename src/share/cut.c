@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "weft/check.h"
+#include "weft/shrinkage.h"
 
 static bool is_ordinal(const struct position *position)
 {
@@ -216,6 +217,22 @@ static uint64_t count_instructions(const struct cutting *cutting)
     return count;
 }
 
+static bool write_draft(const struct cutting *cutting, const char *draft, const char *directory,
+                        struct error *error)
+{
+    const struct trace *trace = cutting->survey->trace;
+    struct sentence cause;
+    empty_out(draft);
+    if (!trace->format->write_cutting(cutting, draft, &cause))
+        return error_set(error, "%s: %s", directory, cause.text);
+    /* In a shard that was damaged before, a reader cannot tell a new loss from the old. */
+    for (size_t i = 0; i < cutting->clippings.count; i++) {
+        if (!stream_is_still_whole(trace, cutting->clippings.items[i].thread->stream, error))
+            return false;
+    }
+    return true;
+}
+
 static bool write_until_valid(struct cutting *cutting, const char *draft, const char *directory,
                               const struct workspace *workspace, struct cut_result *result,
                               struct error *error)
@@ -227,11 +244,8 @@ static bool write_until_valid(struct cutting *cutting, const char *draft, const 
     bool is_written = true;
     for (uint64_t step = 1; step != 0 && is_written;) {
         struct report report = { 0 };
-        empty_out(draft);
-        struct sentence cause;
-        is_written = trace->format->write_cutting(cutting, draft, &cause)
-                         ? check_draft(draft, trace, workspace, &report, error)
-                         : error_set(error, "%s: %s", directory, cause.text);
+        is_written = write_draft(cutting, draft, directory, error) &&
+                     check_draft(draft, trace, workspace, &report, error);
         *result =
             (struct cut_result){ count_instructions(cutting), count_instructions(cutting) - asked,
                                  findings_with_severity(&report.findings, SEVERITY_ERROR) };
