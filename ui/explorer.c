@@ -1,4 +1,5 @@
 /* The main loop: take the news, draw, sleep, take the keys. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "actions.h"
@@ -52,7 +53,7 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
     explorer->session = session_start(explorer->trace, workspace, terminal_wake_fd());
     for (enum job job = 0; job < JOB_COUNT; job++)
         explorer->runners[job] = runner_new(terminal_wake_fd());
-    /* Browsing has the most use for bookmarks. */
+    /* Browsing has the most use for checkpoints. */
     for (enum job job = 0; job < READING_JOBS; job++)
         explorer->readers[job] =
             readers_new(explorer->trace, workspace->reader_bytes / (job == JOB_EXCERPT ? 2 : 4));
@@ -150,10 +151,15 @@ static bool loop(struct explorer *explorer, struct error *error)
 /* False if something is still at work, and so nothing may be freed. */
 static bool end(struct explorer *explorer)
 {
+    enum {
+        QUITTING_PATIENCE_MS = 250
+    };
+    /* Only a process that is about to exit can leave work behind. */
+    unsigned patience_ms = explorer->next_path ? UINT_MAX : QUITTING_PATIENCE_MS;
     bool is_stopped = true;
     finder_hide(explorer);
     for (enum job job = 0; job < JOB_COUNT; job++)
-        is_stopped &= runner_stop(explorer->runners[job]);
+        is_stopped &= runner_stop(explorer->runners[job], patience_ms);
     if (!is_stopped)
         return false;
     for (enum job job = 0; job < READING_JOBS; job++)
@@ -170,7 +176,7 @@ static bool end(struct explorer *explorer)
     names_clear(&explorer->history);
     tables_clear(&explorer->tables);
     overlay_clear(&explorer->overlay);
-    return session_stop(explorer->session);
+    return session_stop(explorer->session, patience_ms);
 }
 
 struct explorer_result explorer_run(const struct explorer_options *options,

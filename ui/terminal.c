@@ -7,6 +7,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -18,7 +19,11 @@
 #include "weft/worker.h"
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+/* These do not wait for the main loop, which may be what is stuck. */
+static const int fatal_signals[] = {
+    SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGABRT,   SIGTRAP, SIGSYS,
+    SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGIO,   SIGPWR
+};
 
 /* Buttons and drags, in the SGR form, which has no limit on the column. */
 static const char mouse_on[] = "\033[?1002h\033[?1006h";
@@ -26,26 +31,37 @@ static const char mouse_off[] = "\033[?1006l\033[?1002l";
 
 static SCREEN *screen;
 static int wake_pipe[2] = { -1, -1 };
+static int reset_fd = -1; /* the terminal, for when curses has been cut off from it */
 static bool reports_mouse;
 static struct termios saved_modes;
 static struct sentence reset_sequence;
 static struct sigaction previous_fatal[LENGTH(fatal_signals)];
-static volatile sig_atomic_t is_taken, ending_signal, was_resized, wants_suspend;
+static atomic_bool is_taken;
+static volatile sig_atomic_t ending_signal, was_resized, wants_suspend;
 
 void explorer_restore_terminal(void)
 {
     if (!is_taken)
         return;
+    /* The main thread may be drawing. From here on, its writes and its changes of mode fail. */
+    dup2(wake_pipe[0], STDOUT_FILENO);
+    tcsetattr(reset_fd, TCSANOW, &saved_modes);
+    while (write(reset_fd, reset_sequence.text, strlen(reset_sequence.text)) < 0 && errno == EINTR)
+        continue;
+    /* Only now, so that a second caller cannot end the process before one has come this far. */
     is_taken = false;
-    if (write(STDOUT_FILENO, reset_sequence.text, strlen(reset_sequence.text)) >= 0)
-        tcsetattr(STDIN_FILENO, TCSANOW, &saved_modes);
+}
+
+static void restore_fatal_handlers(void)
+{
+    for (size_t i = 0; i < LENGTH(fatal_signals); i++)
+        sigaction(fatal_signals[i], &previous_fatal[i], NULL);
 }
 
 static void on_fatal(int number)
 {
     explorer_restore_terminal();
-    for (size_t i = 0; i < LENGTH(fatal_signals); i++)
-        sigaction(fatal_signals[i], &previous_fatal[i], NULL);
+    restore_fatal_handlers();
     raise(number);
 }
 
@@ -60,22 +76,27 @@ static void on_signal(int number)
     worker_wake(wake_pipe[1]);
 }
 
-static void handle(int number, void (*handler)(int), struct sigaction *previous)
+static void handle(int number, void (*handler)(int))
 {
-    struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART };
-    sigaction(number, &action, previous);
+    struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART | SA_ONSTACK };
+    sigaction(number, &action, NULL);
 }
 
 static void install_handlers(void)
 {
+    static struct signal_stack stack;
+    worker_use_signal_stack(&stack);
     for (size_t i = 0; i < LENGTH(ending_signals); i++)
-        handle(ending_signals[i], on_signal, NULL);
-    for (size_t i = 0; i < LENGTH(fatal_signals); i++)
-        handle(fatal_signals[i], on_fatal, &previous_fatal[i]);
-    handle(SIGWINCH, on_signal, NULL);
-    handle(SIGCONT, on_signal, NULL);
-    handle(SIGTSTP, on_signal, NULL);
-    handle(SIGPIPE, SIG_IGN, NULL);
+        handle(ending_signals[i], on_signal);
+    for (size_t i = 0; i < LENGTH(fatal_signals); i++) {
+        sigaction(fatal_signals[i], NULL, &previous_fatal[i]);
+        if (previous_fatal[i].sa_handler != SIG_IGN)
+            handle(fatal_signals[i], on_fatal);
+    }
+    handle(SIGWINCH, on_signal);
+    handle(SIGCONT, on_signal);
+    handle(SIGTSTP, on_signal);
+    handle(SIGPIPE, SIG_IGN);
 }
 
 /* A handler may not call curses, so what it must write is looked up ahead. */
@@ -115,7 +136,9 @@ bool terminal_open(bool uses_mouse, struct error *error)
     const char *name = getenv("TERM");
     setlocale(LC_CTYPE, "");
     if ((wake_pipe[0] < 0 && pipe2(wake_pipe, O_CLOEXEC | O_NONBLOCK) != 0) ||
-        tcgetattr(STDIN_FILENO, &saved_modes) != 0)
+        (reset_fd < 0 &&
+         (reset_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) < 0) ||
+        tcgetattr(reset_fd, &saved_modes) != 0)
         return error_system(error, "the terminal");
     install_handlers(); /* before curses, which then leaves these signals alone */
     screen = newterm(NULL, stdout, stdin);
@@ -150,11 +173,12 @@ bool terminal_open(bool uses_mouse, struct error *error)
 void terminal_close(void)
 {
     switch_mouse(mouse_off);
-    is_taken = false;
     endwin();
+    is_taken = false;
     delscreen(screen);
+    restore_fatal_handlers();
     for (size_t i = 0; i < LENGTH(ending_signals); i++)
-        handle(ending_signals[i], SIG_DFL, NULL);
+        handle(ending_signals[i], SIG_DFL);
     if (ending_signal)
         raise(ending_signal);
 }
@@ -169,9 +193,9 @@ static void suspend(void)
     switch_mouse(mouse_off);
     endwin();
     is_taken = false;
-    handle(SIGTSTP, SIG_DFL, NULL);
+    handle(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
-    handle(SIGTSTP, on_signal, NULL);
+    handle(SIGTSTP, on_signal);
     is_taken = true;
     switch_mouse(mouse_on);
     was_resized = true;

@@ -24,9 +24,9 @@ struct runner;
 /* A byte is written to `wake_fd` for each answer, and now and then for progress. */
 struct runner *runner_new(int wake_fd);
 
-/* False if it is deep in a computation: the caller should then exit without freeing what it uses.
- */
-bool runner_stop(struct runner *runner);
+/* False if it is still deep in a computation after that long: the caller should then exit without
+ * freeing what it uses. */
+bool runner_stop(struct runner *runner, unsigned patience_ms);
 
 /* It takes over the errand. NULL only calls off. */
 void runner_send(struct runner *runner, struct errand *errand);

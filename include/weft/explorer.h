@@ -26,7 +26,8 @@ struct explorer_options {
 struct explorer_result {
     bool failed;           /* the error says why */
     bool abandoned;        /* background work is still running: exit without freeing what it uses */
-    const char *next_path; /* within the trace: the tracing window to open next; or NULL */
+    const char *next_path; /* within the trace: the tracing window to open next, and then nothing is
+                              abandoned; or NULL */
 };
 
 struct explorer_result explorer_run(const struct explorer_options *options,
@@ -35,7 +36,8 @@ struct explorer_result explorer_run(const struct explorer_options *options,
 /* False, with the names of the themes in the error, if there is none of this name. */
 bool explorer_has_theme(const char *name, struct error *error);
 
-/* Hands the terminal back, if the explorer has it. Safe on any thread, and in a signal handler. */
+/* Hands the terminal back, if the explorer has it, for a process that is about to end: standard
+ * output is of no use afterwards. Safe on any thread, and in a signal handler. */
 void explorer_restore_terminal(void);
 
 #endif

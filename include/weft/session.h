@@ -40,14 +40,15 @@ struct session;
 struct session *session_start(const struct trace *trace, const struct workspace *workspace,
                               int wake_fd);
 
-/* False if its thread is deep in a computation: the session is then abandoned, with all that it
- * uses, and the caller should exit without freeing those. */
-bool session_stop(struct session *session);
+/* False if its thread is still deep in a computation after that long: the session is then
+ * abandoned, with all that it uses, and the caller should exit without freeing those. */
+bool session_stop(struct session *session, unsigned patience_ms);
 
 /* The newest analysis. The one that the previous call returned is valid only if it is the same. */
 const struct analysis *session_analysis(struct session *session);
 
-/* Asks for a comparison, once the scan is done. Only the first call counts. */
+/* Asks for a comparison, once the scan is done. Only the first call counts. The pairing's traces
+ * must outlive the session. */
 void session_compare(struct session *session, const struct pairing *pairing);
 
 /* NULL until it is ready. It belongs to the complete analysis, so take that afterwards. */

@@ -9,7 +9,16 @@
 
 #define NO_WAKE_FD (-1)
 
-/* Starts a thread with asynchronous signals blocked, so that only the main thread gets them. */
+/* Where a handler runs when its thread has used up its own stack. */
+struct signal_stack {
+    char bytes[64 << 10];
+};
+
+/* For the calling thread, unless it has one. It must last as long as the thread. */
+void worker_use_signal_stack(struct signal_stack *stack);
+
+/* Starts a thread that has a signal stack, and asynchronous signals blocked, so that only the main
+ * thread gets them. */
 pthread_t worker_start(void *(*run)(void *argument), void *argument);
 
 /* Makes the calling thread, and those that it starts, give way to the others. */

@@ -11,18 +11,42 @@
 
 #include "weft/memory.h"
 
+void worker_use_signal_stack(struct signal_stack *stack)
+{
+    stack_t present;
+    /* A sanitizer unmaps whichever it finds when the thread ends, so its own has to stay. */
+    if (sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){ .ss_sp = stack->bytes, .ss_size = sizeof stack->bytes }, NULL);
+}
+
+struct launch {
+    void *(*run)(void *argument);
+    void *argument;
+};
+
+static void *run_launched(void *argument)
+{
+    struct launch launch = *(struct launch *)argument;
+    struct signal_stack stack; /* at the end of the thread's stack that an overflow spares */
+    free(argument);
+    worker_use_signal_stack(&stack);
+    return launch.run(launch.argument);
+}
+
 pthread_t worker_start(void *(*run)(void *argument), void *argument)
 {
-    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+    static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS };
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);
     for (size_t i = 0; i < LENGTH(faults); i++)
         sigdelset(&blocked, faults[i]);
 
+    struct launch *launch = memory_zeroed(1, sizeof *launch);
+    *launch = (struct launch){ run, argument };
     pthread_t thread;
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int failure = pthread_create(&thread, NULL, run, argument);
+    int failure = pthread_create(&thread, NULL, run_launched, launch);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
         memory_fail("cannot start a thread; try a smaller --jobs");

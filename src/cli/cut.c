@@ -31,7 +31,6 @@ static bool write_tidily(const struct invocation *invocation, struct cutting *cu
             sigaction(ending_signals[i],
                       &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
     }
-    sigaction(SIGXFSZ, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
     bool is_written =
         cut_write(cutting, invocation->output_path, &invocation->workspace, result, error);
     for (size_t i = 0; i < LENGTH(ending_signals); i++)

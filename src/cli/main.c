@@ -1,9 +1,15 @@
+#include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "cli.h"
 
 static void give_up(const char *cause)
 {
+    /* Threads run out together. One speaks for all, and ends the others when it is done. */
+    static atomic_flag is_giving_up = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_giving_up))
+        pause();
     explorer_restore_terminal();
     fprintf(stderr, "weft: %s\n", cause);
     _exit(STATUS_TROUBLE);
@@ -11,6 +17,7 @@ static void give_up(const char *cause)
 
 int main(int argc, char **argv)
 {
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead, like one to a full disk */
     memory_be_frugal();
     memory_on_failure(give_up);
     return (int)run_command_line(argc, argv);

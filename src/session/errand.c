@@ -6,8 +6,7 @@
 #include "weft/worker.h"
 
 enum {
-    PROGRESS_MS = 100,
-    PATIENCE_MS = 250,
+    PROGRESS_MS = 100
 };
 
 struct runner {
@@ -121,14 +120,14 @@ unsigned runner_progress(const struct runner *runner)
     return runner->is_superseded ? NO_PROGRESS : runner->percent;
 }
 
-bool runner_stop(struct runner *runner)
+bool runner_stop(struct runner *runner, unsigned patience_ms)
 {
     runner_send(runner, NULL);
     pthread_mutex_lock(&runner->lock);
     runner->is_stopping = true;
     pthread_cond_signal(&runner->sent);
     pthread_mutex_unlock(&runner->lock);
-    if (runner->has_thread && !worker_join_within(runner->thread, PATIENCE_MS))
+    if (runner->has_thread && !worker_join_within(runner->thread, patience_ms))
         return false;
     pthread_cond_destroy(&runner->sent);
     pthread_mutex_destroy(&runner->lock);

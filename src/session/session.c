@@ -10,7 +10,6 @@ enum {
     TICK_MS = 50,
     REFRESH_MS = 250,
     REFRESH_COST_SHARE = 5, /* partial analyses take at most a fifth of one cpu */
-    PATIENCE_MS = 250,      /* how long quitting waits for the session's thread */
 };
 
 struct session {
@@ -27,7 +26,8 @@ struct session {
     struct analysis *fresh;
     struct analysis *stale; /* that the main thread is done with, and has no time to free */
     struct progress progress;
-    const struct pairing *pairing;
+    struct pairing pairing; /* a copy, since an abandoned session outlives its caller */
+    bool has_pairing;
     struct contrast contrast;
     bool contrast_ready;
 };
@@ -151,9 +151,9 @@ static const struct pairing *await_pairing(struct session *session)
 {
     for (;;) {
         pthread_mutex_lock(&session->lock);
-        while (!session->pairing && !session->stopping && !session->stale)
+        while (!session->has_pairing && !session->stopping && !session->stale)
             pthread_cond_wait(&session->changed, &session->lock);
-        const struct pairing *pairing = session->pairing;
+        const struct pairing *pairing = session->has_pairing ? &session->pairing : NULL;
         pthread_mutex_unlock(&session->lock);
         free_stale(session);
         if (pairing || session->stopping)
@@ -205,13 +205,13 @@ struct session *session_start(const struct trace *trace, const struct workspace 
     return session;
 }
 
-bool session_stop(struct session *session)
+bool session_stop(struct session *session, unsigned patience_ms)
 {
     pthread_mutex_lock(&session->lock);
     session->stopping = true;
     pthread_cond_signal(&session->changed);
     pthread_mutex_unlock(&session->lock);
-    if (!worker_join_within(session->thread, PATIENCE_MS))
+    if (!worker_join_within(session->thread, patience_ms))
         return false;
 
     table_free(session->contrast.alignment);
@@ -243,8 +243,9 @@ const struct analysis *session_analysis(struct session *session)
 void session_compare(struct session *session, const struct pairing *pairing)
 {
     pthread_mutex_lock(&session->lock);
-    if (!session->pairing)
-        session->pairing = pairing;
+    if (!session->has_pairing)
+        session->pairing = *pairing;
+    session->has_pairing = true;
     pthread_cond_signal(&session->changed);
     pthread_mutex_unlock(&session->lock);
 }

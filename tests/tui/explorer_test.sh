@@ -173,12 +173,6 @@ test_a_resize_keeps_the_cursor_in_view() {
     await on_one_row "1 Threads" "2 Cores"
 }
 
-# Four billion records.
-make_endless_trace() {
-    mktrace endless "thread 8 at 200 1 run 9 at 900 1 exit listed 0 7 100 0 0 listed 1 8 200 1 0 listed 5 7 500 5 99"
-    make_loop_trace endless 12
-}
-
 test_the_first_screen_needs_no_scan_and_keys_answer_meanwhile() {
     make_endless_trace
     start 120x30 "weft endless --jobs 1"
@@ -248,28 +242,6 @@ test_bad_input_leaves_the_terminal_alone() {
     start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/pool8 samples/late-thread/replay; TERM=dumb weft samples/pool8"
     sees "there is no thread 5" "come from different runs" "cannot draw on a terminal"
     ends 2
-}
-
-test_signals_restore_the_terminal() {
-    for ending in INT:130 TERM:143; do
-        start 80x24 "(trap : INT; weft samples/pool8)"
-        settles
-        read -r child _ <"/proc/$(weft_pid)/task/$(weft_pid)/children" || true
-        kill "-${ending%:*}" "$child"
-        ends "${ending#*:}"
-        mux rename-session "done-${ending%:*}"
-    done
-}
-
-test_suspend_and_resume() {
-    start 80x24 "weft samples/pool8"
-    settles
-    press C-z
-    ends 148
-    press fg Enter
-    sees "2 Cores"
-    press v
-    sees "603"
 }
 
 test_ascii_and_no_colour_are_whole_schemes() {

@@ -25,15 +25,24 @@ press() {
     mux send-keys "$@"
 }
 
-# await COMMAND...: until it succeeds on the file `screen`, or on `colours`, which has the escapes.
-await() {
+# await_command COMMAND...: until it succeeds.
+await_command() {
     for _ in $(seq "${WEFT_TEST_POLLS:-600}"); do
-        mux capture-pane -p >screen
-        mux capture-pane -p -e >colours
         if ("$@") 2>/dev/null; then return; fi
         sleep 0.05
     done
     "$@"
+}
+
+on_screen() {
+    mux capture-pane -p >screen
+    mux capture-pane -p -e >colours
+    "$@"
+}
+
+# await COMMAND...: until it succeeds on the file `screen`, or on `colours`, which has the escapes.
+await() {
+    await_command on_screen "$@"
 }
 
 sees() {
@@ -91,4 +100,10 @@ drag() {
 row_has() {
     sed -n "$1p" screen >row
     has row "$2"
+}
+
+# Four billion records.
+make_endless_trace() {
+    mktrace endless "thread 8 at 200 1 run 9 at 900 1 exit listed 0 7 100 0 0 listed 1 8 200 1 0 listed 5 7 500 5 99"
+    make_loop_trace endless 12
 }

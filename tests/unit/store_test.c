@@ -188,7 +188,7 @@ TEST(a_runner_answers_the_latest_errand_and_an_excerpt_has_room_on_both_sides)
     assert_true(excerpt->reaches_end);
     assert_int_equal(excerpt->hits[excerpt->count - 1].record.type, TYPE_THREAD_EXIT);
     errand_free(&excerpt->errand);
-    assert_true(runner_stop(runner));
+    assert_true(runner_stop(runner, 250));
     readers_free(readers);
     close_opened(opened);
     close(wake[0]);
