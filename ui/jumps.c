@@ -224,31 +224,17 @@ static void open_window(struct explorer *explorer, int step)
     }
 }
 
-/* The first row of a thread's next window after a row, or of its previous one; or UNKNOWN. */
-static uint64_t window_beside(const struct survey *survey, const struct thread *thread,
-                              uint64_t row, int step)
-{
-    bool was_in_later = row != UNKNOWN && slice_at(survey->slices, row).flags & SLICE_NEW_WINDOW;
-    while (row != UNKNOWN && (row += (uint64_t)step) >= thread->first && row < thread->end) {
-        if (slice_at(survey->slices, row).flags & SLICE_NEW_WINDOW)
-            return row;
-    }
-    return step < 0 && was_in_later ? thread->first : UNKNOWN;
-}
-
 /* A thread may sleep through a window, or end before it, so the others are asked too. */
 void jump_by_window(struct explorer *explorer, int step)
 {
     const struct survey *survey = explorer->survey;
     const struct thread *own = cursor_thread(explorer);
-    uint64_t row = own ? window_beside(survey, own, explorer->cursor.slice, step) : UNKNOWN;
+    uint64_t row = own ? survey_find_window(survey, own, explorer->cursor.slice, step) : UNKNOWN;
     bool has_directories = explorer->trace->window_paths[0] || explorer->trace->window_paths[1];
-    for (size_t i = 0; i < survey->threads.count && row == UNKNOWN && !has_directories &&
-                       !trace_is_capture(explorer->trace);
-         i++) {
+    for (size_t i = 0; i < survey->threads.count && row == UNKNOWN && !has_directories; i++) {
         const struct thread *thread = &survey->threads.items[i];
-        row = window_beside(survey, thread, survey_find_time(survey, thread, explorer->cursor.time),
-                            step);
+        row = survey_find_window(survey, thread,
+                                 survey_find_time(survey, thread, explorer->cursor.time), step);
         uint64_t time = row == UNKNOWN ? 0 : slice_at(survey->slices, row).time;
         if (step > 0 ? time <= explorer->cursor.time : time >= explorer->cursor.time)
             row = UNKNOWN;

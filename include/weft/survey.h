@@ -24,6 +24,7 @@ struct thread {
     bool done;       /* all its streams are scanned */
     bool ambiguous;  /* two files have its tid */
     bool doubtful;   /* see struct summary */
+    bool goes_back;  /* in time, so its slices cannot be searched by that */
 };
 
 struct surveyed_stream {
@@ -37,6 +38,7 @@ struct survey {
     const struct trace *trace;
     bool complete;
     struct table *slices;            /* by thread, then in the thread's own order */
+    struct table *window_starts;     /* the rows with SLICE_NEW_WINDOW, ascending */
     VECTOR(struct thread) threads;   /* by tid */
     VECTOR(int64_t) recorded_cpus;   /* that markers name, ascending */
     struct surveyed_stream *streams; /* as in the trace */
@@ -77,6 +79,11 @@ uint64_t survey_find_place(const struct survey *survey, const struct place *plac
 uint64_t survey_find_instruction(const struct survey *survey, const struct thread *thread,
                                  uint64_t own_ordinal);
 uint64_t survey_find_time(const struct survey *survey, const struct thread *thread, uint64_t time);
+
+/* The first row of a thread's next tracing window after a row, or going back of its previous one;
+ * or UNKNOWN. */
+uint64_t survey_find_window(const struct survey *survey, const struct thread *thread, uint64_t row,
+                            int step);
 
 /* The place of a thread's own n-th instruction, or of its last if it has fewer. */
 struct place survey_instruction_place(const struct survey *survey, const struct thread *thread,

@@ -1,90 +1,7 @@
+/* From a position to its place. */
 #include "weft/position.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "weft/pattern.h"
-
-static const char typed_form[] =
-    "^\\s* (?: (?: (?<thread>t) | (?<core>core) | (?<cpu>cpu) ) \\s* (?<id>\\d+) )? \\s* [:@]? \\s*"
-    "(?: r (?<record>[\\d,]+) | i (?<instruction>[\\d,]+) | \\+ (?<offset>.+?)"
-    "  | (?<=@) (?<timestamp>\\d+) | (?<percent>\\d+(?:\\.\\d+)?) \\s* % )? \\s*$";
-
-/* "ref #" is a record, except in a report on a schedule entry, where it is an instruction. */
-static const char checker_form[] =
-    "failure \\s in \\s (?: (?<thread>T) | (?<core>core) \\s ) (?<id>\\d+) \\s at \\s ref \\s \\# "
-    "\\s*"
-    "(?: (?<instruction>\\d+) .* schedule \\s entry | (?<record>\\d+) )";
-
-static bool read_value(const struct pattern *pattern, struct position *position)
-{
-    struct sentence text;
-    if (pattern_group(pattern, "record", &text))
-        return text_parse_count(text.text, &position->value);
-    position->unit = AT_INSTRUCTION;
-    if (pattern_group(pattern, "instruction", &text))
-        return text_parse_count(text.text, &position->value);
-    position->unit = AT_OFFSET_NS;
-    if (pattern_group(pattern, "offset", &text))
-        return text_parse_duration(text.text, &position->value);
-    position->unit = AT_TIMESTAMP;
-    if (pattern_group(pattern, "timestamp", &text))
-        return text_parse_count(text.text, &position->value);
-    position->unit = AT_MILLIONTHS;
-    if (pattern_group(pattern, "percent", &text)) {
-        double percent = strtod(text.text, NULL);
-        position->value = percent <= 100 ? (uint64_t)(percent * 1e4 + 0.5) : 0;
-        return percent <= 100;
-    }
-    /* A bare thread, core or cpu stands for its start. */
-    position->unit = position->scope == SCOPE_CPU ? AT_OFFSET_NS : AT_INSTRUCTION;
-    return position->scope != SCOPE_TRACE;
-}
-
-static bool read_match(const struct pattern *pattern, struct position *position)
-{
-    static const char *const scopes[] = {
-        [SCOPE_THREAD] = "thread",
-        [SCOPE_CORE] = "core",
-        [SCOPE_CPU] = "cpu",
-    };
-    *position = (struct position){ .id = NO_ID };
-    struct sentence text;
-    for (enum position_scope scope = SCOPE_THREAD; scope <= SCOPE_CPU; scope++) {
-        if (pattern_group(pattern, scopes[scope], &text))
-            position->scope = scope;
-    }
-    uint64_t id;
-    if (pattern_group(pattern, "id", &text)) {
-        if (!text_parse_count(text.text, &id) || id > INT64_MAX)
-            return false;
-        position->id = (int64_t)id;
-    }
-    return read_value(pattern, position);
-}
-
-static bool parse_as(const char *form, const char *text, struct position *position)
-{
-    struct error ignored;
-    struct pattern *pattern = pattern_new(form, PATTERN_ANY_CASE | PATTERN_SPACED, &ignored);
-    bool parsed = pattern && pattern_match(pattern, text) && read_match(pattern, position);
-    pattern_free(pattern);
-    return parsed;
-}
-
-bool position_parse(const char *text, struct position *position, struct error *error)
-{
-    if (parse_as(typed_form, text, position) || parse_as(checker_form, text, position))
-        return true;
-    if (strstr(text, "failure in T-1 "))
-        return error_set(error, "that line of the checker names no thread and no record; "
-                                "--first-violation, or v in the explorer, finds the place");
-    return error_set(error,
-                     "\"%s\" is not a position; try T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, "
-                     "@TIMESTAMP or 50%%",
-                     text);
-}
 
 struct lookup {
     const struct position *position;
@@ -210,12 +127,53 @@ static bool in_scope(const struct lookup *lookup, const struct slice *slice)
            (trace->sharding == BY_CORE && trace->streams.items[slice->stream].id == position->id);
 }
 
+static bool is_candidate(const struct lookup *lookup, const struct slice *slice)
+{
+    return slice->flags & SLICE_STAMP && in_scope(lookup, slice);
+}
+
 /* The latest timestamp that is not after the time, else the earliest of all. */
 static bool is_nearer(uint64_t candidate, uint64_t best, uint64_t time)
 {
     if (best > time)
         return candidate < best;
     return candidate <= time && candidate > best;
+}
+
+/* For a thread whose time never goes back: a row before which it has no nearer slice than after,
+ * or its end if it has none nearer than `best`. */
+static uint64_t first_worth_trying(const struct lookup *lookup, const struct thread *thread,
+                                   uint64_t time, uint64_t best)
+{
+    const struct survey *survey = lookup->survey;
+    for (uint64_t row = survey_find_time(survey, thread, time); row > thread->first; row--) {
+        struct slice slice = slice_at(survey->slices, row);
+        if (slice.time == UNKNOWN || slice.time == 0)
+            break;
+        if (best <= time && slice.time <= best)
+            return thread->end;
+        if (is_candidate(lookup, &slice))
+            return survey_find_time(survey, thread, slice.time - 1);
+    }
+    return thread->first;
+}
+
+/* Of slices with one time, the first wins. */
+static void seek_nearer(const struct lookup *lookup, const struct thread *thread, uint64_t time,
+                        struct slice *best)
+{
+    uint64_t row =
+        thread->goes_back ? thread->first : first_worth_trying(lookup, thread, time, best->time);
+    uint64_t latest = survey_find_time(lookup->survey, thread, time);
+    uint64_t unbeatable = slice_at(lookup->survey->slices, latest).time;
+    for (; row < thread->end; row++) {
+        struct slice slice = slice_at(lookup->survey->slices, row);
+        if (is_candidate(lookup, &slice) && is_nearer(slice.time, best->time, time))
+            *best = slice;
+        bool is_past = slice.time != UNKNOWN && slice.time > time && slice.time >= best->time;
+        if (!thread->goes_back && (is_past || (best->time == unbeatable && unbeatable <= time)))
+            return;
+    }
 }
 
 static enum resolution at_time(const struct lookup *lookup)
@@ -233,11 +191,12 @@ static enum resolution at_time(const struct lookup *lookup)
                                     text_duration(survey_offset_ns(survey, survey->end_time)).text,
                                     clock_timestamp(&survey->trace->clock, survey->start_time)));
     struct slice best = { .time = UNKNOWN };
-    for (uint64_t row = 0; row < table_count(survey->slices); row++) {
-        struct slice slice = slice_at(survey->slices, row);
-        if (slice.flags & SLICE_STAMP && in_scope(lookup, &slice) &&
-            is_nearer(slice.time, best.time, time))
-            best = slice;
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        const struct thread *thread = &survey->threads.items[i];
+        bool is_meant =
+            lookup->position->scope != SCOPE_THREAD || thread->tid == lookup->position->id;
+        if (is_meant && thread->first < thread->end)
+            seek_nearer(lookup, thread, time, &best);
     }
     if (best.time == UNKNOWN)
         return absent(lookup,
@@ -271,16 +230,6 @@ bool position_time(const struct position *position, const struct survey *survey,
     return *time != UNKNOWN ||
            error_set(error, "%s: that position has no time; name one such as +250ms or 50%%",
                      survey->trace->path);
-}
-
-struct word position_text(const struct trace *trace, const struct place *place)
-{
-    if (place->stream == NO_STREAM || (place->record == UNKNOWN && place->instruction == UNKNOWN))
-        return text_word("%s", "");
-    struct word stream = trace_stream_name(trace, place->stream);
-    struct goal goal = position_goal(place);
-    return text_word("%s%s%c%" PRIu64, stream.text, *stream.text ? ":" : "",
-                     goal.unit == GOAL_RECORD ? 'r' : 'i', goal.ordinal);
 }
 
 struct goal position_goal(const struct place *place)

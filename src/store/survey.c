@@ -151,6 +151,10 @@ static void add_slice(struct survey *survey, struct thread *thread, struct slice
     thread->markers += (slice->flags & SLICE_MARKER) != 0;
     thread->ambiguous |= survey->trace->sharding == BY_THREAD && slice->stream != thread->stream;
     thread->doubtful |= survey->streams[slice->stream].summary.doubtful || thread->ambiguous;
+    thread->goes_back |= previous && previous->time != UNKNOWN &&
+                         (slice->time < previous->time || slice->time == UNKNOWN);
+    if (slice->flags & SLICE_NEW_WINDOW)
+        table_append(survey->window_starts, &thread->end);
     thread->end++;
     note_time(&thread->start_time, &thread->end_time, slice->time);
     note_time(&survey->start_time, &survey->end_time, slice->time);
@@ -243,6 +247,7 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
     survey->cpus_are_cores = trace->sharding == BY_CORE;
     survey->start_time = survey->end_time = UNKNOWN;
     survey->slices = table_new(index_pager(index), sizeof(struct slice));
+    survey->window_starts = table_new(index_pager(index), sizeof(uint64_t));
     survey->streams = memory_zeroed(trace->streams.count, sizeof *survey->streams);
     findings_copy(&survey->findings, &trace->findings);
     survey->damaged = findings_with_severity(&trace->findings, SEVERITY_ERROR) > 0;
@@ -272,6 +277,7 @@ void survey_free(struct survey *survey)
     if (!survey)
         return;
     table_free(survey->slices);
+    table_free(survey->window_starts);
     findings_clear(&survey->findings);
     census_clear(&survey->census);
     free(survey->threads.items);

@@ -97,6 +97,30 @@ uint64_t survey_find_time(const struct survey *survey, const struct thread *thre
     return last_of_those(survey, thread, starts_by_time, time);
 }
 
+static bool is_row_before(const void *row, const void *key)
+{
+    return *(const uint64_t *)row < *(const uint64_t *)key;
+}
+
+uint64_t survey_find_window(const struct survey *survey, const struct thread *thread, uint64_t row,
+                            int step)
+{
+    if (row == UNKNOWN)
+        return UNKNOWN;
+    uint64_t count = table_count(survey->window_starts);
+    uint64_t bound = row + (step > 0);
+    uint64_t index =
+        table_search(survey->window_starts, 0, count, is_row_before, &bound) - (step < 0);
+    uint64_t start = UNKNOWN;
+    if (index < count)
+        table_read(survey->window_starts, index, 1, &start);
+    if (start >= thread->first && start < thread->end)
+        return start;
+    /* Nothing flags a thread's first window. */
+    return step < 0 && slice_at(survey->slices, row).flags & SLICE_NEW_WINDOW ? thread->first
+                                                                              : UNKNOWN;
+}
+
 struct place survey_instruction_place(const struct survey *survey, const struct thread *thread,
                                       uint64_t own_ordinal)
 {

@@ -1,0 +1,97 @@
+/* Positions from text, and places as text. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/pattern.h"
+#include "weft/position.h"
+
+static const char typed_form[] =
+    "^\\s* (?: (?: (?<thread>t) | (?<core>core) | (?<cpu>cpu) ) \\s* (?<id>\\d+) )? \\s* [:@]? \\s*"
+    "(?: r (?<record>[\\d,]+) | i (?<instruction>[\\d,]+) | \\+ (?<offset>.+?)"
+    "  | (?<=@) (?<timestamp>\\d+) | (?<percent>\\d+(?:\\.\\d+)?) \\s* % )? \\s*$";
+
+/* "ref #" is a record, except in a report on a schedule entry, where it is an instruction. */
+static const char checker_form[] =
+    "failure \\s in \\s (?: (?<thread>T) | (?<core>core) \\s ) (?<id>\\d+) \\s at \\s ref \\s \\# "
+    "\\s*"
+    "(?: (?<instruction>\\d+) .* schedule \\s entry | (?<record>\\d+) )";
+
+static bool read_value(const struct pattern *pattern, struct position *position)
+{
+    struct sentence text;
+    if (pattern_group(pattern, "record", &text))
+        return text_parse_count(text.text, &position->value);
+    position->unit = AT_INSTRUCTION;
+    if (pattern_group(pattern, "instruction", &text))
+        return text_parse_count(text.text, &position->value);
+    position->unit = AT_OFFSET_NS;
+    if (pattern_group(pattern, "offset", &text))
+        return text_parse_duration(text.text, &position->value);
+    position->unit = AT_TIMESTAMP;
+    if (pattern_group(pattern, "timestamp", &text))
+        return text_parse_count(text.text, &position->value);
+    position->unit = AT_MILLIONTHS;
+    if (pattern_group(pattern, "percent", &text)) {
+        double percent = strtod(text.text, NULL);
+        position->value = percent <= 100 ? (uint64_t)(percent * 1e4 + 0.5) : 0;
+        return percent <= 100;
+    }
+    /* A bare thread, core or cpu stands for its start. */
+    position->unit = position->scope == SCOPE_CPU ? AT_OFFSET_NS : AT_INSTRUCTION;
+    return position->scope != SCOPE_TRACE;
+}
+
+static bool read_match(const struct pattern *pattern, struct position *position)
+{
+    static const char *const scopes[] = {
+        [SCOPE_THREAD] = "thread",
+        [SCOPE_CORE] = "core",
+        [SCOPE_CPU] = "cpu",
+    };
+    *position = (struct position){ .id = NO_ID };
+    struct sentence text;
+    for (enum position_scope scope = SCOPE_THREAD; scope <= SCOPE_CPU; scope++) {
+        if (pattern_group(pattern, scopes[scope], &text))
+            position->scope = scope;
+    }
+    uint64_t id;
+    if (pattern_group(pattern, "id", &text)) {
+        if (!text_parse_count(text.text, &id) || id > INT64_MAX)
+            return false;
+        position->id = (int64_t)id;
+    }
+    return read_value(pattern, position);
+}
+
+static bool parse_as(const char *form, const char *text, struct position *position)
+{
+    struct error ignored;
+    struct pattern *pattern = pattern_new(form, PATTERN_ANY_CASE | PATTERN_SPACED, &ignored);
+    bool parsed = pattern && pattern_match(pattern, text) && read_match(pattern, position);
+    pattern_free(pattern);
+    return parsed;
+}
+
+bool position_parse(const char *text, struct position *position, struct error *error)
+{
+    if (parse_as(typed_form, text, position) || parse_as(checker_form, text, position))
+        return true;
+    if (strstr(text, "failure in T-1 "))
+        return error_set(error, "that line of the checker names no thread and no record; "
+                                "--first-violation, or v in the explorer, finds the place");
+    return error_set(error,
+                     "\"%s\" is not a position; try T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, "
+                     "@TIMESTAMP or 50%%",
+                     text);
+}
+
+struct word position_text(const struct trace *trace, const struct place *place)
+{
+    if (place->stream == NO_STREAM || (place->record == UNKNOWN && place->instruction == UNKNOWN))
+        return text_word("%s", "");
+    struct word stream = trace_stream_name(trace, place->stream);
+    struct goal goal = position_goal(place);
+    return text_word("%s%s%c%" PRIu64, stream.text, *stream.text ? ":" : "",
+                     goal.unit == GOAL_RECORD ? 'r' : 'i', goal.ordinal);
+}
