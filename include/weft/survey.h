@@ -40,7 +40,7 @@ struct survey {
     struct table *slices;            /* by thread, then in the thread's own order */
     struct table *window_starts;     /* the rows with SLICE_NEW_WINDOW, ascending */
     VECTOR(struct thread) threads;   /* by tid */
-    VECTOR(int64_t) recorded_cpus;   /* that markers name, ascending */
+    VECTOR(int64_t) recorded_cpus;   /* that markers name, ascending; at most MAX_CPUS */
     struct surveyed_stream *streams; /* as in the trace */
     struct findings findings;        /* from opening and scanning */
     struct census census;            /* of a kernel capture; else empty */

@@ -54,7 +54,15 @@ static int64_t pid_of(const struct thread *thread)
     return thread->pid == NO_ID ? thread->tid : thread->pid;
 }
 
-static void write_span(struct writer *writer, const struct span *span)
+/* Perfetto's tids have 32 bits and a cpu's id has 64, so a lane that does not fit goes by its rank.
+ */
+static int64_t track_of(const struct lanes *lanes, const struct lane *lane)
+{
+    bool fits = lane->id >= 0 && lane->id < INT32_MAX - CPUS_PID;
+    return fits ? CPUS_PID + 1 + lane->id : CPUS_PID - 1 - (lane - lanes->list.items);
+}
+
+static void write_span(struct writer *writer, int64_t track, const struct span *span)
 {
     const struct survey *survey = writer->export->survey;
     if (span->kind != SPAN_RUNNING)
@@ -65,8 +73,7 @@ static void write_span(struct writer *writer, const struct span *span)
     place.time = span->start;
     if (!export_wants(writer->export, &place, span->end))
         return;
-    begin_event(&writer->json, "X", survey_thread_name(survey, span->tid).text, CPUS_PID,
-                CPUS_PID + 1 + span->lane);
+    begin_event(&writer->json, "X", survey_thread_name(survey, span->tid).text, CPUS_PID, track);
     write_times(writer, "cpu", span->start, span->end);
     json_id(&writer->json, "tid", span->tid);
     json_id(&writer->json, "cpu", place.cpu);
@@ -77,7 +84,8 @@ static void write_span(struct writer *writer, const struct span *span)
 static void write_lane(struct writer *writer, const struct lanes *lanes, const struct lane *lane)
 {
     struct span joined = span_at(lanes->spans, lane->first);
-    name_track(&writer->json, "thread_name", CPUS_PID, CPUS_PID + 1 + lane->id,
+    int64_t track = track_of(lanes, lane);
+    name_track(&writer->json, "thread_name", CPUS_PID, track,
                text_word("%s %.50s", lanes->subject == LANES_OF_CORES ? "core" : "cpu",
                          trace_cpu_name(lane->id).text)
                    .text);
@@ -86,11 +94,11 @@ static void write_lane(struct writer *writer, const struct lanes *lanes, const s
         if (span.tid == joined.tid && span.kind == joined.kind && span.start == joined.end) {
             joined.end = span.end;
         } else {
-            write_span(writer, &joined);
+            write_span(writer, track, &joined);
             joined = span;
         }
     }
-    write_span(writer, &joined);
+    write_span(writer, track, &joined);
 }
 
 static void write_cpus(struct writer *writer)

@@ -6,6 +6,7 @@
 #include "survey_order.h"
 #include "weft/format.h"
 #include "weft/map.h"
+#include "weft/path.h"
 
 static int by_tid(const void *left, const void *right)
 {
@@ -35,8 +36,32 @@ static void add_to_totals(struct survey *survey, const struct summary *summary)
         survey->counts[i] += summary->counts[i];
 }
 
+struct cpu_roll {
+    struct map admitted;
+    struct finding refusal; /* its count is that of the markers which name further cpus */
+};
+
+/* Lanes, statistics and diffs keep something for each cpu, and so this bounds them all. */
+static bool admit_cpu(struct cpu_roll *roll, int64_t cpu)
+{
+    if (cpu == NO_ID)
+        return true;
+    if (roll->admitted.count == MAX_CPUS)
+        return map_find(&roll->admitted, (uint64_t)cpu) != NULL;
+    map_obtain(&roll->admitted, (uint64_t)cpu, NULL);
+    return true;
+}
+
+static void refuse_cpu(struct survey *survey, struct cpu_roll *roll, struct slice *slice)
+{
+    if (roll->refusal.count++ == 0)
+        roll->refusal = finding_at(CHECK_PAST_LIMIT, slice_place(slice));
+    survey->streams[slice->stream].summary.doubtful = survey->damaged = true;
+    slice->cpu = NO_ID;
+}
+
 static void read_stream(struct survey *survey, struct index *index, uint32_t number,
-                        bool takes_slices, struct map *cpus)
+                        bool takes_slices, struct cpu_roll *roll)
 {
     const struct stream *stream = &survey->trace->streams.items[number];
     struct surveyed_stream *surveyed = &survey->streams[number];
@@ -44,16 +69,16 @@ static void read_stream(struct survey *survey, struct index *index, uint32_t num
     surveyed->cpu = NO_ID;
     add_to_totals(survey, &surveyed->summary);
     note_time(&survey->start_time, &survey->end_time, stream->time);
-    if (stream->cpu != NO_ID)
-        map_obtain(cpus, (uint64_t)stream->cpu, NULL);
+    admit_cpu(roll, stream->cpu);
 
     for (uint64_t i = 0; takes_slices && i < surveyed->summary.slice_count; i++) {
         struct slice slice = slice_at(surveyed->slices, i);
         if (slice.tid == NO_ID)
             continue;
         if (slice.flags & SLICE_MARKER && slice.cpu != NO_ID) {
-            map_obtain(cpus, (uint64_t)slice.cpu, NULL);
             survey->cpus_are_cores &= slice.cpu == stream->id;
+            if (!admit_cpu(roll, slice.cpu))
+                refuse_cpu(survey, roll, &slice);
         }
         surveyed->has_work = true;
         table_append(survey->slices, &slice);
@@ -69,13 +94,16 @@ static void read_streams(struct survey *survey, struct index *index, bool takes_
         VECTOR_PUSH(&order, (struct thread){ .tid = trace->streams.items[i].id, .stream = i });
     VECTOR_SORT(&order, by_tid);
 
-    struct map cpus = { .value_size = 1 };
+    struct cpu_roll roll = { .admitted.value_size = 1 };
     for (size_t i = 0; i < order.count; i++)
-        read_stream(survey, index, order.items[i].stream, takes_slices, &cpus);
-    for (size_t i = 0; i < cpus.count; i++)
-        VECTOR_PUSH(&survey->recorded_cpus, (int64_t)cpus.keys[i]);
+        read_stream(survey, index, order.items[i].stream, takes_slices, &roll);
+    if (roll.refusal.count > 0)
+        findings_add(&survey->findings, roll.refusal, "%s: %s; any further cpu counts as unknown",
+                     path_name(trace->path), limit_passed(MAX_CPUS, "cpus").text);
+    for (size_t i = 0; i < roll.admitted.count; i++)
+        VECTOR_PUSH(&survey->recorded_cpus, (int64_t)roll.admitted.keys[i]);
     VECTOR_SORT(&survey->recorded_cpus, compare_ids);
-    map_clear(&cpus);
+    map_clear(&roll.admitted);
     free(order.items);
 }
 

@@ -166,3 +166,11 @@ test_an_empty_stretch_of_a_lane_is_said_to_be() {
     press k
     sees_no Nearest
 }
+
+test_the_label_of_a_wild_cpu_leaves_room_for_its_lane() {
+    mktrace trace "thread 7 at 100 0x7fffffffffffffff run 3 at 900 0x7fffffffffffffff run 3 exit"
+    start 130x30 "weft trace"
+    settles
+    mux resize-window -x 40 -y 14
+    await on_one_row "node 2251" AAAAAAAAAA
+}

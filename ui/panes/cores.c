@@ -128,11 +128,12 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
         canvas_restyle(&lane, chart->cursor_column, 1, ROLE_CURSOR_CELL);
 }
 
-static int label_width(const struct explorer *explorer, size_t count)
+static int label_width(const struct explorer *explorer, size_t count, int pane_width)
 {
-    /* Ids ascend, so the last label is the longest. */
+    /* Ids ascend, so the last label is the longest. An id may be any number. */
     struct timeline_row last = timeline_row(explorer, count - 1);
-    return canvas_measure(row_label(explorer, &last).text) + (is_paired(explorer) ? 4 : 2);
+    int wanted = canvas_measure(row_label(explorer, &last).text) + (is_paired(explorer) ? 4 : 2);
+    return wanted < pane_width * 2 / 3 ? wanted : pane_width * 2 / 3;
 }
 
 /* Pairs scroll as one. */
@@ -161,7 +162,8 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
                          explorer->survey->complete ? reason : "Nothing to draw so far.");
         return;
     }
-    struct chart chart = { .explorer = explorer, .label_width = label_width(explorer, count) };
+    struct chart chart = { .explorer = explorer,
+                           .label_width = label_width(explorer, count, canvas->area.width) };
     if (explorer->zoom.columns != canvas->area.width - chart.label_width) {
         explorer->zoom.columns = canvas->area.width - chart.label_width;
         timeline_reveal_cursor(explorer);
@@ -219,7 +221,7 @@ static void point(struct explorer *explorer, struct pointer pointer)
     bool is_overview = has_overview(pointer.height) && pointer.y == pointer.height - 1;
     struct chart chart = { .window =
                                is_overview ? timeline_whole(explorer) : timeline_window(explorer) };
-    int column = pointer.x - label_width(explorer, count);
+    int column = pointer.x - label_width(explorer, count, pointer.width);
     uint64_t time = chart_time(
         &chart, (int)lesser(column > 0 ? (uint64_t)column : 0, (uint64_t)chart.window.columns - 1));
     size_t row =
