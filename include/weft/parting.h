@@ -14,6 +14,7 @@ struct parting {
     /* They start at one offset of different pages. Pages are then paired as they first come, and
      * the addresses of data are not compared. */
     bool is_relocated;
+    bool was_called_off;         /* after `shared` records, so nothing is known of the rest */
     struct sentence problems[2]; /* the damage that has been met, or empty */
 };
 

@@ -5,7 +5,7 @@
 enum {
     CODE_PAGE_BYTES = 4096,
     MOST_PAIRED_PAGES = 1 << 18,
-    RECORDS_PER_LOOK = 1 << 22,
+    RECORDS_PER_LOOK = 1 << 20,
 };
 
 /* Each side's pages of code, with the other's that stands for it. */
@@ -41,7 +41,7 @@ struct parting parting_of(const struct trace *a, const struct trace *b, struct o
     struct relocation relocation = { { { .value_size = sizeof(uint64_t) },
                                        { .value_size = sizeof(uint64_t) } },
                                      { UNKNOWN, UNKNOWN } };
-    for (;; parting.shared++) {
+    for (; !parting.was_called_off; parting.shared++) {
         struct record records[2];
         for (size_t side = 0; side < 2; side++)
             parting.has_ended[side] = !format->reader_next(readers[side], &records[side]);
@@ -55,11 +55,11 @@ struct parting parting_of(const struct trace *a, const struct trace *b, struct o
             break;
         if (records[0].address != records[1].address && !parting.is_relocated)
             parting.data_record = lesser(parting.data_record, parting.shared + 1);
-        if ((parting.shared + 1) % RECORDS_PER_LOOK == 0)
-            onlooker_agrees(onlooker, format->reader_progress(readers[0]),
-                            a->streams.items[0].bytes);
+        parting.was_called_off = (parting.shared + 1) % RECORDS_PER_LOOK == 0 &&
+                                 !onlooker_agrees(onlooker, format->reader_progress(readers[0]),
+                                                  a->streams.items[0].bytes);
     }
-    if (!parting.has_ended[0] || !parting.has_ended[1])
+    if (!parting.was_called_off && (!parting.has_ended[0] || !parting.has_ended[1]))
         parting.record = parting.shared + 1;
     for (size_t side = 0; side < 2; side++) {
         const char *problem = format->reader_problem(readers[side]);

@@ -8,7 +8,6 @@
 struct sighting {
     int64_t cpu;
     uint64_t time;
-    uint64_t rank; /* among those of one time, where a capture has one order for all threads */
     int64_t tid;
     uint64_t slice;
     uint64_t previous_slice; /* of its thread's sighting before, or UNKNOWN */
@@ -24,8 +23,6 @@ static int by_cpu_and_time(const void *left, const void *right)
     /* An unknown cpu is not one cpu, and threads do not take turns on it. */
     if (a->cpu != NO_ID)
         ORDER_BY(a->time, b->time);
-    ORDER_BY(a->rank, b->rank);
-
     ORDER_BY(a->slice, b->slice);
     return 0;
 }
@@ -45,12 +42,8 @@ static struct table *list_sightings(const struct survey *survey)
         bool same_thread = slice.tid == latest.tid;
         if (same_thread && !(slice.flags & SLICE_MARKER))
             continue;
-        /* One switch may end a run whose start is unknown, and start the next. */
-        uint64_t rank = survey->trace->sharding == BY_KERNEL
-                            ? slice.record * 2 + (slice.end_time > slice.time)
-                            : 0;
-        latest = (struct sighting){ slice.cpu, slice.time, rank,
-                                    slice.tid, row,        same_thread ? latest.slice : UNKNOWN };
+        latest = (struct sighting){ slice.cpu, slice.time, slice.tid, row,
+                                    same_thread ? latest.slice : UNKNOWN };
         table_append(sightings, &latest);
     }
     table_sort(sightings, by_cpu_and_time);
@@ -62,19 +55,30 @@ static bool ties_with_another_thread(const struct sighting *a, const struct sigh
     return a->cpu == b->cpu && a->time == b->time && a->tid != b->tid;
 }
 
-/* Looks past the other sightings of the same thread and tick, of which there are few or many. */
-static bool is_tied(const struct table *sightings, uint64_t index, const struct sighting *before)
+/* The first sighting of another thread or time, or else the last of all. */
+struct lookahead {
+    uint64_t end; /* the index after it */
+    struct sighting sighting;
+};
+
+/* Looks past the other sightings of the same thread and tick, once for all of them. */
+static bool is_tied(const struct table *sightings, uint64_t index, const struct sighting *before,
+                    struct lookahead *ahead)
 {
     struct sighting own = sighting_at(sightings, index);
-    struct sighting after = own;
-    while (++index < table_count(sightings) && after.tid == own.tid && after.time == own.time)
-        after = sighting_at(sightings, index);
-    return ties_with_another_thread(&own, before) || ties_with_another_thread(&own, &after);
+    if (ahead->end <= index + 1)
+        *ahead = (struct lookahead){ index + 1, own };
+    while (ahead->end < table_count(sightings) && ahead->sighting.tid == own.tid &&
+           ahead->sighting.time == own.time)
+        ahead->sighting = sighting_at(sightings, ahead->end++);
+    return ties_with_another_thread(&own, before) ||
+           ties_with_another_thread(&own, &ahead->sighting);
 }
 
 static void start_runs(struct schedule *schedule, const struct table *sightings)
 {
     struct sighting before = { .cpu = NO_ID, .tid = NO_ID };
+    struct lookahead ahead = { 0 };
     for (uint64_t i = 0; i < table_count(sightings); i++) {
         struct sighting now = sighting_at(sightings, i);
         bool same_thread = now.cpu == before.cpu && now.tid == before.tid;
@@ -82,8 +86,8 @@ static void start_runs(struct schedule *schedule, const struct table *sightings)
             struct run run = {
                 .tid = now.tid, .cpu = now.cpu, .time = now.time, .order = i, .slice = now.slice
             };
-            run.flags =
-                (same_thread ? RUN_RETURN : 0U) | (is_tied(sightings, i, &before) ? RUN_TIED : 0U);
+            run.flags = (same_thread ? RUN_RETURN : 0U) |
+                        (is_tied(sightings, i, &before, &ahead) ? RUN_TIED : 0U);
             table_append(schedule->runs, &run);
         }
         before = now;

@@ -35,15 +35,17 @@ static struct map survey_occasions(const struct measurement *measurement)
     return occasions;
 }
 
-static const char *unsupported_member(const struct measurement *measurement, uint32_t group)
+/* For each group that has one, the first event that is not supported. */
+static struct map unsupported_members(const struct measurement *measurement)
 {
-    for (size_t i = 0; i < measurement->readings.count && group > 0; i++) {
+    struct map events = { .value_size = sizeof(const char *) };
+    for (size_t i = measurement->readings.count; i-- > 0;) {
         const struct reading *reading = &measurement->readings.items[i];
         const struct series *series = &measurement->series.items[reading->series];
-        if (reading->state == READING_NOT_SUPPORTED && series->group == group)
-            return series->event;
+        if (reading->state == READING_NOT_SUPPORTED && series->group > 0)
+            *(const char **)map_obtain(&events, series->group, NULL) = series->event;
     }
-    return NULL;
+    return events;
 }
 
 static struct lapse lapse_at(const struct measurement *measurement, const struct map *occasions,
@@ -71,6 +73,7 @@ struct lapses lapses_of(const struct measurement *measurement)
 {
     struct lapses lapses = { 0 };
     struct map occasions = survey_occasions(measurement);
+    struct map unsupported = unsupported_members(measurement);
     struct map numbers = { .value_size = sizeof(size_t) };
     struct map members = { .value_size = 1 };
     for (size_t i = 0; i < measurement->readings.count; i++) {
@@ -87,7 +90,8 @@ struct lapses lapses_of(const struct measurement *measurement)
         if (added)
             *number = lapses.count;
         if (*number >= lapses.count) {
-            lapse.unsupported = unsupported_member(measurement, (uint32_t)group);
+            const char *const *event = map_find(&unsupported, group);
+            lapse.unsupported = event ? *event : NULL;
             VECTOR_PUSH(&lapses, lapse);
         }
         lapses.items[*number].readings++;
@@ -97,6 +101,7 @@ struct lapses lapses_of(const struct measurement *measurement)
     }
     map_clear(&members);
     map_clear(&numbers);
+    map_clear(&unsupported);
     map_clear(&occasions);
     return lapses;
 }

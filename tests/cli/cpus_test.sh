@@ -26,3 +26,12 @@ test_perfetto_has_a_track_of_its_own_for_any_cpu() {
     expect 0 export trace --format perfetto
     json '[.traceEvents[] | select(.cat == "cpu").tid] | sort' '[1073741820,1073741821,1073741823,1073741828]'
 }
+
+test_a_tick_with_very_many_migrations_takes_no_quadratic_time() {
+    mktrace seed "pack plain thread 7 at 100 0 i 11 ebfe at 100 1 pc 0x1000 i 11 ebfe at 100 0 pc 0x1000 i 11 ebfe"
+    tail -c 72 seed/* >body
+    for _ in $(seq 17); do cat body body >twice && mv twice body; done
+    cat seed/* body >drmemtrace.app.7.trace
+    expect 0 info drmemtrace.app.7.trace --json # which gives up after five minutes
+    json '.threads[0].migrations' 262146
+}
