@@ -18,6 +18,8 @@ photograph() (
     start 140x36 "$2"
     sees "${@:3}"
     mux capture-pane -p -e -N | svg 140 36 >"$output/$1.svg"
+    press Q # else it may still be writing its cache while the directory is removed
+    ends 0
 )
 
 photograph explorer "weft samples/pool8 --first-violation" "  checked" "T162:r30436 " "cmp " "+ zoom  0 all"
