@@ -1,23 +1,22 @@
 # shellcheck shell=bash
 # A CPU_ID may be any number, and a trace may name any number of them.
 
-# trace_on_cpus DIR N: T7 runs an instruction on each of N cpus, with sparse ids.
+# trace_on_cpus DIR N: two threads share N cpus with sparse ids, so no one shard has too many.
 trace_on_cpus() {
-    mktrace "$1" "thread 7 $(seq "$2" | awk '{ printf "at %d %d run 1 ", $1, $1 * 3 }') exit schedules"
+    mktrace "$1" "thread 7 $(seq "$2" | awk '{ printf "at %d %d run 1 %s", $1, $1 * 3, $1 == 2000 ? "exit thread 8 " : "" }') exit"
 }
 
 test_cpus_past_the_limit_are_an_error_and_the_rest_stays_readable() {
     trace_on_cpus at-limit 4096
     expect 0 check at-limit
     trace_on_cpus past 4100
-    rm past/*schedule*
     expect 1 check past --json
     json '[.findings[] | [.check, .severity, .count, .cpu]]' '[["past-limit","error",4,12291]]'
     has out "more than 4,096 cpus, which is weft's limit"
     expect 0 info past --json
     json '[.damaged, .instructions, (.cpus | length)]' '[true,4100,4096]'
     has err "4,096 cpus"
-    expect 0 view past --at T7:i4100 -n 1
+    expect 0 view past --at T8:i2100 -n 1
     has out ifetch
 }
 

@@ -31,7 +31,7 @@ static void cut_after(int (*harm)(const char *path), const char *script, const c
 TEST(a_cut_fails_and_leaves_nothing_if_a_shard_shrinks_or_vanishes_after_the_scan)
 {
     static const char sound[] = "pack plain thread 7 at 5 0 run 20000 exit";
-    static const char damaged[] = "pack plain thread 7 at 5 0 run 20000 raw 999 0 0 exit";
+    static const char damaged[] = "pack plain thread 7 at 5 0 run 20000";
     cut_after(halve, sound, "drmemtrace.");
     cut_after(unlink, sound, "No such file");
     cut_after(halve, damaged, "has shrunk");
