@@ -30,7 +30,9 @@ static size_t inflate_some(struct source *source, struct inflate_state *inflater
     inflater->next_out = out;
     inflater->avail_out = (uint32_t)lesser(size, UINT32_MAX);
     int status = isal_inflate(inflater);
-    source_consume(source, source->available - inflater->avail_in);
+    /* On invalid data, ISA-L may count past either end. */
+    status = inflater->avail_in > source->available ? ISAL_INVALID_BLOCK : status;
+    source_consume(source, (size_t)capped_difference(source->available, inflater->avail_in));
 
     size_t produced = (size_t)lesser((uint64_t)(inflater->next_out - out), size);
     if (status == ISAL_INCORRECT_CHECKSUM)

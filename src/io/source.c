@@ -113,9 +113,17 @@ const struct codec *codec_for(enum packing packing)
     return codecs[packing];
 }
 
+/* A zip may have none at all. */
+static struct member member_of(const struct container *container, size_t member)
+{
+    return member < container->members.count
+               ? container->members.items[member]
+               : (struct member){ .packing = PACKING_PLAIN, .missing = true };
+}
+
 struct source *source_open(const struct container *container, size_t member)
 {
-    return source_open_with(codec_for(container->members.items[member].packing), container, member);
+    return source_open_with(codec_for(member_of(container, member).packing), container, member);
 }
 
 /* A file that only grows, as a recording does, stays readable. Some file systems renumber their
@@ -136,7 +144,7 @@ struct source *source_open_with(const struct codec *codec, const struct containe
     /* Not zeroed: most sources only peek, and never touch most of their buffers. */
     struct source *source = memory_resize(NULL, 1, sizeof *source);
     memset(source, 0, offsetof(struct source, input));
-    source->member = container->members.items[member];
+    source->member = member_of(container, member);
     source->member_index = member;
     source->codec = codec;
     source->unpacker = memory_resize(NULL, 1, source->codec->state_size);

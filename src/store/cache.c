@@ -125,6 +125,26 @@ static void get_table(struct ledger *ledger, struct table *table, uint32_t strea
     }
 }
 
+static void put_summary(struct ledger *ledger, const struct summary *summary)
+{
+    const uint64_t fields[] = { summary->records, summary->instructions, summary->damaged,
+                                summary->doubtful, summary->mixed };
+    put(ledger, fields, sizeof fields);
+    put(ledger, summary->counts, MAX_COUNTERS * sizeof *summary->counts);
+}
+
+static struct summary get_summary(struct ledger *ledger, uint64_t *counts)
+{
+    struct summary summary = { .done = true, .counts = counts };
+    summary.records = get_number(ledger, UNKNOWN - 1);
+    summary.instructions = get_number(ledger, UNKNOWN);
+    summary.damaged = get_number(ledger, true);
+    summary.doubtful = get_number(ledger, true);
+    summary.mixed = get_number(ledger, true);
+    get(ledger, counts, MAX_COUNTERS * sizeof *counts);
+    return summary;
+}
+
 static void put_findings(struct ledger *ledger, const struct findings *findings)
 {
     put_number(ledger, findings->count);
@@ -174,13 +194,10 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
         return false;
     struct ledger *ledger = ledger_new(file);
     struct key stored;
-    struct summary summary = { 0 };
     uint64_t counts[MAX_COUNTERS];
     struct findings findings = { 0 };
     ledger->failed = !get(ledger, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
-    get(ledger, &summary, sizeof summary);
-    get(ledger, counts, sizeof counts);
-    summary.counts = counts;
+    struct summary summary = get_summary(ledger, counts);
     uint64_t context = get_number(ledger, UNKNOWN);
     get_findings(ledger, &findings, stream);
     get_table(ledger, index_annex(index, stream), NO_STREAM);
@@ -244,8 +261,7 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
     if (is_kept) {
         struct ledger *ledger = ledger_new(draft.file);
         put(ledger, &key, sizeof key);
-        put(ledger, &summary, sizeof summary);
-        put(ledger, summary.counts, MAX_COUNTERS * sizeof *summary.counts);
+        put_summary(ledger, &summary);
         put_number(ledger, trace->format->context_of(trace, stream, &summary));
         put_findings(ledger, &findings);
         put_table(ledger, index_annex(index, stream));

@@ -18,13 +18,19 @@ fuzz() (
     # shellcheck source=tests/support.sh
     . "$ROOT/tests/support.sh"
     set_scene "$1"
-    WEFT_FUZZ_TARGET=$1 "$BUILD/fuzzer" -max_total_time="$seconds" -timeout=20 -malloc_limit_mb=256 -close_fd_mask=3 \
+    export UBSAN_OPTIONS=$UBSAN_OPTIONS:print_stacktrace=1 ASAN_OPTIONS=$ASAN_OPTIONS:malloc_context_size=4
+    WEFT_FUZZ_TARGET=$1 "$BUILD/fuzzer" -max_total_time="$seconds" -timeout=20 -entropic=0 -malloc_limit_mb=256 -close_fd_mask=3 \
         -artifact_prefix="$BUILD/findings/$1-" "$BUILD/corpus/$1" seeds 2>"$BUILD/findings/$1.log"
 )
 
+for target in ${*:-$targets}; do
+    while [ "$(jobs -r | wc -l)" -ge "$(nproc)" ]; do wait -n || true; done
+    fuzz "$target" &
+done
+wait
 status=0
 for target in ${*:-$targets}; do
-    fuzz "$target" || status=1
-    echo "$target: $(grep -E '^(Done|SUMMARY)' "$BUILD/findings/$target.log")"
+    echo "$target: $(grep -aE '^(Done|SUMMARY)' "$BUILD/findings/$target.log")"
+    grep -aq '^Done' "$BUILD/findings/$target.log" || status=1
 done
 exit "$status"

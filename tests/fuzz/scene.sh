@@ -37,7 +37,14 @@ seed_perf_data() { cp samples/plain.perf.data seeds; }
 seed_capture_text() { cp "$ROOT"/tests/fuzz/seeds/*.capture seeds; }
 seed_vtune() { cp samples/puzzles/{plain-hotspots.txt,missing-thread/hw-events.txt} "$ROOT"/tests/fuzz/seeds/*.vtune seeds; }
 seed_perf_stat() { cp samples/puzzles/{metric-order/*,tenfold/stat-*,missing-thread/per-thread.txt} "$ROOT"/tests/fuzz/seeds/*.stat seeds; }
-seed_cache() { printf '\x90\x00\x01' >seeds/one-change; }
+
+seed_cache() {
+    mktrace chunked "chunk 50 $script"
+    cat chunked/drmemtrace.* >alone/drmemtrace.app.7.trace.zip
+    cp "$ROOT/tests/fuzz/seeds/ftrace.capture" capture
+    mkitrace 200 >itrace
+    printf '\x90\x00\x01' >seeds/one-change
+}
 
 seed_pin() {
     cp samples/puzzles/tenfold/inscount.out seeds

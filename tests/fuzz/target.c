@@ -23,7 +23,7 @@ struct target {
     const char *name;
     const char *path;                                /* that the bytes become */
     void (*feed)(const uint8_t *bytes, size_t size); /* in the place of writing them; or NULL */
-    const char *commands[14];
+    const char *commands[24];
 };
 
 static const struct target *target;
@@ -82,29 +82,45 @@ static void feed_settings(const uint8_t *bytes, size_t size)
     names_clear(&lines);
 }
 
-/* An entry is keyed by its files and checksummed, so the bytes are changes to a true one: two for
+struct cached {
+    char *path;
+    size_t size;
+    uint8_t bytes[1 << 14];
+};
+
+static void fill_cache(struct cached *entries, size_t count)
+{
+    glob_t found;
+    run("index alone capture itrace", NULL);
+    if (glob("weft/*.index", 0, NULL, &found) != 0 || found.gl_pathc != count)
+        abort();
+    for (size_t i = 0; i < count; i++) {
+        FILE *file = fopen(found.gl_pathv[i], "re");
+        if (!file)
+            abort();
+        entries[i].path = memory_string(found.gl_pathv[i]);
+        entries[i].size = fread(entries[i].bytes, 1, sizeof entries[i].bytes, file);
+        fclose(file);
+    }
+    globfree(&found);
+}
+
+/* An entry is keyed by its files and checksummed, so the bytes are changes to true ones: two for
  * an offset, and one for what to put there. */
 static void feed_cache(const uint8_t *bytes, size_t size)
 {
-    static uint8_t pristine[1 << 16];
-    static uint8_t entry[sizeof pristine];
-    static size_t length;
-    static glob_t found;
-    if (length == 0) {
-        run("index alone", NULL);
-        FILE *file =
-            glob("weft/*.index", 0, NULL, &found) == 0 ? fopen(found.gl_pathv[0], "re") : NULL;
-        if (!file || (length = fread(pristine, 1, sizeof pristine, file)) <= sizeof(uint64_t))
-            abort();
-        fclose(file);
+    static struct cached pristine[3];
+    if (!pristine[0].path)
+        fill_cache(pristine, LENGTH(pristine));
+    for (size_t k = 0; k < LENGTH(pristine); k++) {
+        struct cached entry = pristine[k];
+        size_t body = entry.size - sizeof(uint64_t);
+        for (size_t i = 0; i + 3 <= size; i += 3)
+            entry.bytes[little_endian(bytes + i, 2) % body] = bytes[i + 2];
+        uint64_t checksum = crc64_ecma_refl(0, entry.bytes, body);
+        memcpy(entry.bytes + body, &checksum, sizeof checksum);
+        write_file(entry.path, entry.bytes, entry.size);
     }
-    size_t body = length - sizeof(uint64_t);
-    memcpy(entry, pristine, length);
-    for (size_t i = 0; i + 3 <= size; i += 3)
-        entry[(bytes[i] | (size_t)bytes[i + 1] << 8) % body] = bytes[i + 2];
-    uint64_t checksum = crc64_ecma_refl(0, entry, body);
-    memcpy(entry + body, &checksum, sizeof checksum);
-    write_file(found.gl_pathv[0], entry, length);
 }
 
 static const struct target targets[] = {
@@ -129,7 +145,10 @@ static const struct target targets[] = {
     { "perf-stat", "input", NULL, { ANY_REPORT } },
     { "typed", NULL, feed_typed, { NULL } },
     { "settings", "weft/config.ini", feed_settings, { NULL } },
-    { "cache", NULL, feed_cache, { ANY_SCHEDULE("alone") } },
+    { "cache",
+      NULL,
+      feed_cache,
+      { ANY_SCHEDULE("alone"), ANY_SCHEDULE("capture"), ANY_TRACE("itrace") } },
 };
 
 void target_choose(const char *name)
