@@ -7,7 +7,7 @@
 
 #include "cursor.h"
 #include "jumps.h"
-#include "weft/keepsake.h"
+#include "keepsake.h"
 
 static const char letters[MARK_COUNT + 1] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/keepsake.h"
+#include "keepsake.h"
 
 enum {
     MOST_KEPT_LINES = 500

@@ -16,6 +16,7 @@ enum span_kind {
     SPAN_RUNNING,
     SPAN_DIVERGENT,
     SPAN_FOREIGN,
+    SPAN_MATCH, /* of a search, in lanes of its own */
 };
 
 struct span {

@@ -4,7 +4,7 @@
 
 #include "weft/format.h"
 #include "weft/sieve.h"
-#include "weft/subject.h"
+#include "weft/survey.h"
 
 /* Readers of the streams that were visited last, with their checkpoints. For one thread at a time.
  */
@@ -81,5 +81,12 @@ struct sweep {
 
 /* All hits, with the streams' parts shared out among threads. */
 enum search_end search_all(const struct sweep *sweep);
+
+/* Hands `take` each slice that has a hit. A record with a time of its own stands for one. The
+ * survey is complete. */
+enum search_end search_slices(const struct survey *survey, const struct sieve *sieve,
+                              struct onlooker onlooker,
+                              void (*take)(void *context, const struct slice *slice),
+                              void *context);
 
 #endif

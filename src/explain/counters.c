@@ -11,7 +11,6 @@ enum {
 };
 
 struct shortage {
-    const struct explanation *explanation;
     const struct measurement *report;
     const struct lapse *lapse;
     const struct reading *first;
@@ -307,15 +306,11 @@ static void ask(struct explanation *explanation, const struct witness *witness,
                                    lapse_name(report, lapse).text));
     if (!question)
         return;
-    struct shortage shortage = { explanation,
-                                 report,
-                                 lapse,
-                                 first,
-                                 group > 0 && report->groups.items
-                                     ? &report->groups.items[group - 1]
-                                     : NULL,
-                                 NULL,
-                                 time_enabled(report, first) };
+    struct shortage shortage = {
+        report, lapse,
+        first,  group > 0 && report->groups.items ? &report->groups.items[group - 1] : NULL,
+        NULL,   time_enabled(report, first)
+    };
     FOR_EACH_WITNESS (other, explanation, TOOL_PERF_STAT) {
         const char *model = other->measurement->cpu_model;
         if (other != witness &&

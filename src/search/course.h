@@ -21,10 +21,6 @@ bool course_next_leg(const struct course *course, bool is_backwards, struct leg 
 uint64_t course_slice_around(const struct survey *survey, uint32_t stream, uint64_t record,
                              struct slice *slice);
 
-/* The next hit up to record `last`, from where the reader is. SEARCH_SATISFIED if there is one. */
-enum search_end course_sift(const struct trace *trace, struct reader *reader, struct mesh *mesh,
-                            uint64_t last, struct onlooker onlooker, struct hit *hit);
-
 /* course_turns, kept from one search to the next. */
 const struct table *readers_turns(struct readers *readers, const struct course *course,
                                   struct onlooker onlooker);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "course.h"
+#include "sift.h"
 
 enum {
     FIRST_STRETCH = 2048
@@ -29,7 +30,7 @@ static enum search_end sift_leg(const struct search *search, struct mesh *mesh,
         return SEARCH_CALLED_OFF;
     enum search_end end = SEARCH_SATISFIED;
     while (most > 0 && (keeps_last || hits->count < most) &&
-           (end = course_sift(trace, reader, mesh, leg->records.last, search->onlooker, &hit)) ==
+           (end = sift_until(trace, reader, mesh, leg->records.last, search->onlooker, &hit)) ==
                SEARCH_SATISFIED) {
         if (hits->count < most)
             VECTOR_PUSH(hits, hit);

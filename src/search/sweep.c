@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "course.h"
+#include "sift.h"
 #include "weft/worker.h"
 
 enum {
@@ -123,8 +124,8 @@ static enum search_end sift_share(struct labourer *labourer, const struct leg *s
             (!is_there && !format->reader_seek(
                               *reader, (struct goal){ GOAL_RECORD, leg.records.first }, onlooker)))
             return SEARCH_CALLED_OFF;
-        while ((end = course_sift(course.trace, *reader, labourer->mesh,
-                                  lesser(leg.records.last, share->records.last), onlooker, &hit)) ==
+        while ((end = sift_until(course.trace, *reader, labourer->mesh,
+                                 lesser(leg.records.last, share->records.last), onlooker, &hit)) ==
                SEARCH_SATISFIED) {
             VECTOR_PUSH(&labourer->held, hit);
             if ((labourer->is_leading || labourer->held.count == MOST_HELD_HITS) &&

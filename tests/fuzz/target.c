@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "../../src/cli/cli.h"
+#include "../../ui/keepsake.h"
 #include "../../ui/settings.h"
-#include "weft/keepsake.h"
 
 #define SHARD "alone/drmemtrace.app.7.trace.zip"
 #define ANY_TRACE(path) \

@@ -2,8 +2,8 @@
  *
  * Its first line is "weft KIND VERSION". A file that starts otherwise is neither read nor replaced.
  */
-#ifndef WEFT_KEEPSAKE_H
-#define WEFT_KEEPSAKE_H
+#ifndef WEFT_UI_KEEPSAKE_H
+#define WEFT_UI_KEEPSAKE_H
 
 #include "weft/path.h"
 

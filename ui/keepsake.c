@@ -1,4 +1,4 @@
-#include "weft/keepsake.h"
+#include "keepsake.h"
 
 #include <errno.h>
 #include <fcntl.h>

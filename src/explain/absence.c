@@ -1,0 +1,275 @@
+/* Why a profile lacks a thread. A row needs a sample, so absence does not show that it never ran.
+ */
+#include "absence.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MANY_SAMPLES 5.0 /* the chance of none is then below 1% */
+
+#define MOST_INSTRUCTIONS_PER_NS 20.0
+
+double thread_work(const struct thread_figures *thread)
+{
+    return figure_of_count(thread->instructions != UNKNOWN ? thread->instructions : thread->run_ns);
+}
+
+static struct word work_text(const struct thread_figures *thread)
+{
+    return thread->instructions != UNKNOWN ? text_counted(thread->instructions, "instruction")
+                                           : text_duration(thread->run_ns);
+}
+
+/* Samples for each unit of the roster's work, by the threads that both have. */
+static double rate_of_peers(const struct measurement *profile, const struct measurement *roster)
+{
+    double samples = 0;
+    double work = 0;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct thread_figures *peer =
+            measurement_thread(roster, profile->threads.items[i].tid);
+        if (peer && !isnan(thread_work(peer))) {
+            samples += figure_of_count(profile->threads.items[i].samples);
+            work += thread_work(peer);
+        }
+    }
+    return samples > 0 && work > 0 ? samples / work : NAN;
+}
+
+static void expect_samples(struct absence *absence)
+{
+    const struct thread_figures *thread = absence->thread;
+    const struct measurement *profile = absence->profile->measurement;
+    const struct measurement *sampling =
+        absence->summary && absence->summary->measurement->sample_after != UNKNOWN &&
+                profile->infers_sampling
+            ? absence->summary->measurement
+            : profile;
+    const char *doubt = sampling->infers_sampling ? " (as the counts suggest)" : "";
+    absence->expected = NAN;
+    if (!thread)
+        return;
+    if (thread->never_ran) {
+        absence->expected = 0;
+        absence->basis = text_sentence("it did no work");
+    } else if (thread->instructions != UNKNOWN && sampling->sample_after != UNKNOWN) {
+        absence->expected = (double)thread->instructions / (double)sampling->sample_after;
+        absence->basis = text_sentence("it ran %s, and a sample is %s%s", work_text(thread).text,
+                                       text_count(sampling->sample_after).text, doubt);
+    } else if (thread->run_ns != UNKNOWN && sampling->sample_period_ns != UNKNOWN) {
+        absence->expected = (double)thread->run_ns / (double)sampling->sample_period_ns;
+        absence->basis = text_sentence(
+            "it ran for %s, and a sample is %s%s", text_duration(thread->run_ns).text,
+            text_duration(sampling->sample_period_ns).text, *doubt ? " (the default)" : "");
+    } else {
+        absence->expected =
+            thread_work(thread) * rate_of_peers(profile, absence->roster->measurement);
+        absence->basis =
+            text_sentence("its work was %s, and its peers show the rate", work_text(thread).text);
+    }
+}
+
+static struct judgement too_few_samples(const struct absence *absence)
+{
+    if (isnan(absence->expected))
+        return CANNOT_TELL("the files do not show both how much it did and how much a sample is");
+    struct sentence evidence = text_sentence(
+        "%.300s: it should have had about %.*f samples", absence->basis.text,
+        absence->expected < 10 ? 2 : 0,
+        absence->expected < 10 ? floor(absence->expected * 100) / 100 : floor(absence->expected));
+    if (absence->expected < 1)
+        return (struct judgement){ RULING_CONFIRMED, evidence };
+    if (absence->expected < MANY_SAMPLES && absence->profile->measurement->lost_nothing)
+        return CONFIRMED("%.450s, and none was lost", evidence.text);
+    return (struct judgement){ absence->expected < MANY_SAMPLES ? RULING_CANNOT_TELL
+                                                                : RULING_EXCLUDED,
+                               evidence };
+}
+
+static uint64_t median_samples(const struct measurement *profile)
+{
+    VECTOR(int64_t) samples = { 0 };
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        uint64_t own = profile->threads.items[i].samples;
+        if (own != UNKNOWN && own > 0)
+            VECTOR_PUSH(&samples, (int64_t)own);
+    }
+    VECTOR_SORT(&samples, compare_ids);
+    uint64_t median = samples.count > 0 ? (uint64_t)samples.items[samples.count / 2] : UNKNOWN;
+    free(samples.items);
+    return median;
+}
+
+static struct judgement coarse_sampling(const struct absence *absence)
+{
+    uint64_t median = median_samples(absence->profile->measurement);
+    if (absence->expected >= MANY_SAMPLES)
+        return EXCLUDED("even at this rate it should have had %.0f samples",
+                        floor(absence->expected));
+    if (median == UNKNOWN)
+        return CANNOT_TELL("no other thread shows how many samples it has");
+    struct sentence evidence = text_sentence("the sampled threads have a median of %s each",
+                                             text_counted(median, "sample").text);
+    if (median >= TRUSTED_SAMPLES)
+        return (struct judgement){ RULING_EXCLUDED, evidence };
+    return (struct judgement){ isnan(absence->expected) ? RULING_CANNOT_TELL : RULING_CONFIRMED,
+                               evidence };
+}
+
+static struct judgement never_on_cpu(const struct absence *absence)
+{
+    const struct thread_figures *thread = absence->thread;
+    if (thread && thread->never_ran)
+        return CONFIRMED("%.200s lists it, and has no work of it", absence->roster->name.text);
+    if (!thread || !(thread_work(thread) > 0))
+        return CANNOT_TELL("no file shows whether it ran");
+    return EXCLUDED("it did run: %s in %.200s", work_text(thread).text, absence->roster->name.text);
+}
+
+/* NAN if the roster has no times. */
+static double share_beside_sampled(const struct absence *absence)
+{
+    const struct measurement *profile = absence->profile->measurement;
+    const struct thread_figures *own = absence->thread;
+    double best = NAN;
+    for (size_t i = 0; own && own->first_time != UNKNOWN && i < profile->threads.count; i++) {
+        const struct thread_figures *peer =
+            measurement_thread(absence->roster->measurement, profile->threads.items[i].tid);
+        if (!peer || peer == own || peer->first_time == UNKNOWN ||
+            profile->threads.items[i].samples == 0)
+            continue;
+        /* A peer that lived much longer may have been sampled at another time. */
+        uint64_t shared = capped_difference(lesser(own->last_time, peer->last_time),
+                                            greater(own->first_time, peer->first_time));
+        best = fmax(best, (double)shared / (double)greater(peer->last_time - peer->first_time, 1));
+    }
+    return best;
+}
+
+/* NAN if it is not known. */
+static double least_run_ns(const struct thread_figures *thread)
+{
+    if (!thread)
+        return NAN;
+    return thread->run_ns != UNKNOWN
+               ? (double)thread->run_ns / 2
+               : figure_of_count(thread->instructions) / MOST_INSTRUCTIONS_PER_NS;
+}
+
+static struct judgement outside_collection(const struct absence *absence)
+{
+    const struct measurement *profile = absence->profile->measurement;
+    const struct measurement *told = absence->summary ? absence->summary->measurement : profile;
+    enum ruling ruling = absence->expected < 1 ? RULING_CANNOT_TELL : RULING_CONFIRMED;
+    if (absence->profile == absence->roster)
+        return EXCLUDED("the same recording has its switches");
+    if (share_beside_sampled(absence) > 0.9)
+        return EXCLUDED("it lived at the same time as a thread that has samples");
+    if (profile->hit_data_limit || told->hit_data_limit)
+        return (struct judgement){
+            ruling,
+            text_sentence("VTune warns that it reached its data limit, and stopped collecting")
+        };
+    if (told->paused_ns > 0 && figure_of_count(told->paused_ns) < least_run_ns(absence->thread))
+        return EXCLUDED("the collection was paused for only %s, which is less than its work takes",
+                        text_duration(told->paused_ns).text);
+    if (told->paused_ns != UNKNOWN && told->paused_ns > 0)
+        return (struct judgement){ ruling, text_sentence("the collection was paused for %s",
+                                                         text_duration(told->paused_ns).text) };
+    if (told->paused_ns == 0 && !measurement_has_option(told, "-ring-buffer"))
+        return EXCLUDED("the collection was never paused, and there is no warning of a data limit");
+    return CANNOT_TELL("no file shows whether the collection was paused or cut short");
+}
+
+static struct judgement hidden_by_report(const struct absence *absence)
+{
+    const struct measurement *profile = absence->profile->measurement;
+    double rows = figure_of_count(profile->instructions.total);
+    double whole =
+        absence->summary ? figure_of_count(absence->summary->measurement->instructions.total) : NAN;
+    if (absence->profile == absence->roster)
+        return EXCLUDED("the recording itself has no sample of it");
+    if (rows < whole && absence->thread &&
+        whole - rows < figure_of_count(absence->thread->instructions) / 2 && absence->expected >= 1)
+        return EXCLUDED("the rows lack only %s of the summary's instructions",
+                        text_figure(whole - rows, 0).text);
+    if (rows < whole * 0.999)
+        return (struct judgement){ absence->expected < 1 ? RULING_CANNOT_TELL : RULING_CONFIRMED,
+                                   text_sentence(
+                                       "the rows add up to %s instructions, and the summary has %s",
+                                       text_figure(rows, 0).text, text_figure(whole, 0).text) };
+    if (!isnan(rows + whole))
+        return EXCLUDED("the rows add up to the summary's %s instructions",
+                        text_figure(whole, 0).text);
+    if (profile->is_cut)
+        return CANNOT_TELL("a row of the report cannot be read, and may be its own");
+    if (measurement_has_option(profile, "-filter") || measurement_has_option(profile, "-limit"))
+        return CANNOT_TELL("the report was made with -filter or -limit, and there is no summary to "
+                           "check its rows against");
+    return CANNOT_TELL(
+        "there is no summary to check the rows against; -filter and -limit leave no trace");
+}
+
+static struct judgement lost_by_collector(const struct absence *absence)
+{
+    struct sentence open = { "" };
+    for (size_t i = 0; i < absence->so_far->conclusions.count; i++) {
+        const struct conclusion *earlier = &absence->so_far->conclusions.items[i];
+        if (earlier->ruling == RULING_CONFIRMED)
+            return EXCLUDED("%s explains it", earlier->cause);
+        if (earlier->ruling == RULING_CANNOT_TELL)
+            text_append(&open, "%s%s", *open.text ? ", " : "", earlier->cause);
+    }
+    if (*open.text)
+        return CANNOT_TELL("it shows only by elimination, and these are open: %.300s", open.text);
+    return CONFIRMED(
+        "by elimination: it should have had about %.0f samples, and every other cause is excluded",
+        floor(absence->expected));
+}
+
+#define COUNT_EACH_THREAD "perf record -o threads.data --switch-events -e cpu-clock -- PROGRAM"
+#define SUMMARY "vtune -report summary -r RESULT_DIR"
+
+static const struct rule {
+    const char *cause;
+    struct judgement (*judge)(const struct absence *absence);
+    const char *step;      /* for VTune */
+    const char *perf_step; /* for perf's own samples */
+    bool is_about_thread;  /* and not about the whole profile */
+} rules[] = {
+    { "too-few-samples", too_few_samples,
+      "vtune -collect hotspots -knob sampling-mode=hw -knob sampling-interval=0.1 -- PROGRAM",
+      "perf record -F max --switch-events -- PROGRAM", .is_about_thread = true },
+    { "coarse-sampling", coarse_sampling,
+      "vtune -report hw-events -group-by thread -show-as samples -r RESULT_DIR",
+      "perf record -F max --switch-events -- PROGRAM", .is_about_thread = false },
+    { "never-on-cpu", never_on_cpu, COUNT_EACH_THREAD, COUNT_EACH_THREAD, .is_about_thread = true },
+    { "outside-collection", outside_collection, SUMMARY, COUNT_EACH_THREAD,
+      .is_about_thread = false },
+    { "hidden-by-report", hidden_by_report, SUMMARY, COUNT_EACH_THREAD, .is_about_thread = false },
+    { "lost-by-collector", lost_by_collector,
+      "vtune -collect hotspots -knob sampling-mode=hw -knob enable-stack-collection=false -- "
+      "PROGRAM",
+      "perf record -m 1024 --switch-events -- PROGRAM", .is_about_thread = false },
+};
+
+void absence_explain(struct explanation *explanation, struct absence absence, bool is_stand_in,
+                     struct sentence text)
+{
+    int64_t tid = absence.thread && !is_stand_in ? absence.thread->tid : NO_ID;
+    struct question *question = question_add(explanation, "missing-thread", tid, text);
+    absence.so_far = question;
+    expect_samples(&absence);
+    for (const struct rule *rule = rules; question && rule < rules + LENGTH(rules); rule++) {
+        struct judgement judgement = rule->judge(&absence);
+        if (is_stand_in && rule->is_about_thread) {
+            judgement.ruling =
+                judgement.ruling == RULING_CONFIRMED ? RULING_CANNOT_TELL : judgement.ruling;
+            judgement.evidence = text_sentence(
+                "going by the least busy thread of the other run, %.450s", judgement.evidence.text);
+        }
+        question_conclude(explanation, question, rule->cause, judgement,
+                          absence.profile == absence.roster ? rule->perf_step : rule->step, NULL);
+    }
+}
