@@ -23,9 +23,21 @@ enum check {
     CHECK_COUNT,
 };
 
+/* What a check looks at. */
+enum check_input {
+    FOR_RECORDS = 1 << 0,        /* of a drmemtrace */
+    FOR_SCHEDULE_FILES = 1 << 1, /* against their trace */
+    FOR_RECORD_FILES = 1 << 2,   /* a -record_file, likewise */
+    FOR_CAPTURES = 1 << 3,
+    FOR_PIN_TRACES = 1 << 4,
+    FOR_REPORTS = 1 << 5,
+    FOR_ANY = (1 << 6) - 1,
+};
+
 struct check_entry {
     const char *id;
     enum severity severity; /* its worst */
+    unsigned inputs;        /* of enum check_input */
     const char *meaning;
     const char *causes;
     const char *upstream; /* part of DynamoRIO's message for the same fault, or NULL */

@@ -30,23 +30,19 @@ static void drop_declined(const struct trace *trace, struct report *report)
             trace->declined[check] ? trace->declined[check] : report->skipped[check];
 }
 
-/* checks.def has the checks of each kind of input together. Those of files are for all. */
-static bool is_for(const struct trace *trace, enum check check)
+static unsigned inputs_of(const struct trace *trace)
 {
-    if (check >= CHECK_NOT_COUNTED)
-        return trace_is_report(trace);
-    if (check >= CHECK_TORN_LINE)
-        return trace->sharding == BY_ADDRESS;
-    if (check >= CHECK_LATE_EVENT)
-        return trace_is_capture(trace);
-    return check < CHECK_ONE_TID || check == CHECK_UNREAD_LINES || trace_is_dynamorios(trace) ||
-           (check == CHECK_COARSE_CLOCK && trace_is_capture(trace));
+    if (trace_is_dynamorios(trace))
+        return FOR_RECORDS | FOR_SCHEDULE_FILES | FOR_RECORD_FILES;
+    if (trace_is_capture(trace))
+        return FOR_CAPTURES;
+    return trace_is_report(trace) ? FOR_REPORTS : FOR_PIN_TRACES;
 }
 
 static void skip_foreign_checks(const struct trace *trace, struct report *report)
 {
     for (enum check check = 0; check < CHECK_COUNT; check++) {
-        if (!is_for(trace, check))
+        if (!(check_entry(check)->inputs & inputs_of(trace)))
             report->skipped[check] = "they are for other kinds of input";
     }
 }

@@ -92,8 +92,10 @@ void check_journal(struct recording recording, struct report *report)
             report->skipped[CHECK_NEVER_RUNS] = report->skipped[CHECK_RUNS_TWICE] =
                 "the -record_file is damaged";
     } else {
-        for (enum check check = CHECK_UNKNOWN_INPUT; check <= CHECK_RUNS_TWICE; check++)
-            report->skipped[check] = "no -record_file was opened together with its trace";
+        for (enum check check = 0; check < CHECK_COUNT; check++) {
+            if (check_entry(check)->inputs == FOR_RECORD_FILES)
+                report->skipped[check] = "no -record_file was opened together with its trace";
+        }
     }
     if (journal)
         journal_free(journal);

@@ -34,10 +34,14 @@ void format_begin_derived(struct trace *trace, const struct container *container
 
 void format_skip_record_checks(const struct trace *trace, const char **reasons)
 {
-    for (enum check check = CHECK_ONE_TID; check < CHECK_SERIAL_COUNT; check++)
-        reasons[check] = trace->sharding == BY_LIST
+    const char *reason = trace->sharding == BY_LIST
                              ? "a schedule file holds no records of threads"
                              : "a simulator's journal holds no records of threads";
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        unsigned inputs = check_entry(check)->inputs;
+        if (inputs & FOR_RECORDS && !(inputs & (FOR_SCHEDULE_FILES | FOR_RECORD_FILES)))
+            reasons[check] = reason;
+    }
 }
 
 enum check format_check_of(const struct source *source)
