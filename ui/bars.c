@@ -169,7 +169,8 @@ static struct sentence cursor_text(const struct explorer *explorer)
         return text;
     if (explorer->cursor.is_beside_work)
         text = text_sentence("No thread is here at %s. Nearest: %.60s",
-                             time_text(explorer, explorer->cursor.time).text, text.text);
+                             survey_time_text(explorer->survey, explorer->cursor.time).text,
+                             text.text);
     if (place->tid != NO_ID && place->tid != explorer->trace->streams.items[place->stream].id)
         text_append(&text, " · %s", text_thread(place->tid).text);
     /* A core counts the instructions of all its threads. */
@@ -188,7 +189,7 @@ static struct sentence cursor_text(const struct explorer *explorer)
     if (place->cpu != NO_ID)
         text_append(&text, " · cpu %s", trace_cpu_name(place->cpu).text);
     if (place->time != UNKNOWN)
-        text_append(&text, " · %s", time_text(explorer, place->time).text);
+        text_append(&text, " · %s", survey_time_text(explorer->survey, place->time).text);
     struct word reason = switch_reason(explorer);
     if (*reason.text)
         text_append(&text, " · next switch: %s", reason.text);

@@ -19,10 +19,7 @@ void jump_to_finding(struct explorer *explorer, size_t index)
                          explorer->survey->complete ? "" : " provisional");
     }
     struct sentence text = text_sentence("%s", finding->message);
-    if (finding->count > 1)
-        text_append(&text, " (the first of %s)", text_count(finding->count).text);
-    if (finding->consequences > 0)
-        text_append(&text, " (with %s)", text_counted(finding->consequences, "consequence").text);
+    text_append(&text, "%s", finding_folded_text(finding, " ").text);
     if (finding->other.stream != NO_STREAM && finding->count > 1)
         text_append(&text, " (o goes to the record to compare)");
     tell(explorer, severity_role(finding->severity), lead.text, text);
@@ -127,7 +124,8 @@ void jump_by_migration(struct explorer *explorer, int step)
     /* From inside a slice, the migration that began it is the previous one. */
     struct slice slice = slice_at(survey->slices, row);
     row += step < 0 && explorer->cursor.place.record > slice_place(&slice).record;
-    for (row += (uint64_t)step; thread->migrations > 0 && row > thread->first && row < thread->end;
+    bool has_any = thread->migrations > 0 && thread->migrations != UNKNOWN;
+    for (row += (uint64_t)step; has_any && row > thread->first && row < thread->end;
          row += (uint64_t)step) {
         slice = slice_at(survey->slices, row);
         if (!(slice.flags & SLICE_MIGRATION))
@@ -168,7 +166,7 @@ void jump_to_waker(struct explorer *explorer)
     tell(explorer, ROLE_TEXT, "",
          text_sentence("Here %s becomes ready for its run from %s.",
                        survey_thread_name(explorer->survey, run.tid).text,
-                       text_offset(survey_offset_ns(explorer->survey, run.time), 6).text));
+                       survey_time_text(explorer->survey, run.time).text));
 }
 
 static bool grant_position(struct explorer *explorer, struct error *error)

@@ -150,8 +150,8 @@ bool overlay_show_absentee(struct explorer *explorer)
         focus_on(explorer, SLOT_MARKERS);
         text = text_sentence("%s ran between %s and %s.",
                              survey_thread_name(explorer->survey, thread->tid).text,
-                             time_text(explorer, thread->start_time).text,
-                             time_text(explorer, thread->end_time).text);
+                             survey_time_text(explorer->survey, thread->start_time).text,
+                             survey_time_text(explorer->survey, thread->end_time).text);
     }
     if (explorer->survey->complete)
         append_verdict(&explorer->overlay, thread->tid, &text);

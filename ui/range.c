@@ -95,7 +95,8 @@ struct sentence range_text(const struct explorer *explorer)
     struct sentence text = text_sentence(
         "%s from %s to %s",
         text_duration(clock_elapsed_ns(&explorer->trace->clock, times.first, times.last)).text,
-        time_text(explorer, times.first).text, time_text(explorer, times.last).text);
+        survey_time_text(explorer->survey, times.first).text,
+        survey_time_text(explorer->survey, times.last).text);
     if (!explorer->range.reckoning)
         return text;
     const struct workload *total = &explorer->range.reckoning->statistics.total;

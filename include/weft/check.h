@@ -11,6 +11,9 @@ struct report {
 
 /* On a partial survey, only what the scan has found so far. */
 void check_run(struct recording recording, struct report *report);
+/* The same on a complete survey, for a caller that has no use for the schedule of its markers. */
+void check_survey(const struct survey *survey, struct report *report);
+
 void report_clear(struct report *report);
 
 /* Whether a journal runs only what its recording has. `name` is that of its file. */

@@ -7,6 +7,7 @@
 
 #include "weft/memory.h"
 #include "weft/place.h"
+#include "weft/text.h"
 
 /* In the order in which findings are listed. */
 enum severity {
@@ -80,6 +81,9 @@ struct finding finding_at(enum check check, struct place place);
 
 void finding_contradicts(struct finding *finding, struct place other, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* "(the first of 3) (with 2 consequences)", each part after `gap`; empty if it stands alone. */
+struct sentence finding_folded_text(const struct finding *finding, const char *gap);
 
 void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -32,6 +32,11 @@ static inline uint64_t capped_sum(uint64_t a, uint64_t b)
     return __builtin_add_overflow(a, b, &sum) ? UNKNOWN - 1 : lesser(sum, UNKNOWN - 1);
 }
 
+static inline uint64_t sum_if_known(uint64_t a, uint64_t b)
+{
+    return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : capped_sum(a, b);
+}
+
 static inline uint64_t capped_product(uint64_t a, uint64_t b)
 {
     uint64_t product;

@@ -38,7 +38,7 @@ struct pairs {
 /* The caller frees `items`. */
 struct pairs pairs_of(struct recording a, struct recording b);
 
-struct pairs pairs_by_name(const struct census *a, const struct census *b);
+struct pairs pairs_by_name(const struct survey *a, const struct survey *b);
 
 struct totals totals_of_nobody(void);
 

@@ -75,7 +75,8 @@ struct schedule {
 struct schedule *schedule_new(enum account account, const char *name, struct pager *pager);
 void schedule_free(struct schedule *schedule);
 
-/* Instruction n ran on the cpu of the last CPU_ID marker before it. */
+/* Instruction n ran on the cpu of the last CPU_ID marker before it. Empty for a trace that holds no
+ * instructions of threads. */
 struct schedule *schedule_from_markers(const struct survey *survey);
 
 /* Instruction n belongs to its thread's entry with the greatest start below n, the latest of
@@ -123,6 +124,9 @@ uint64_t schedule_run_of_slice(const struct schedule *schedule, uint64_t slice);
 
 /* A copy of the runs, by cpu and in the order in which each cpu ran them. */
 struct table *schedule_by_cpu(const struct schedule *schedule);
+
+/* "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
+char *schedule_mapping_text(const struct schedule *schedule);
 
 int run_compare(const void *left, const void *right);
 

@@ -15,7 +15,7 @@ enum {
 
 struct analysis {
     struct survey *survey;
-    struct schedule *markers; /* NULL while the survey is partial, and for a schedule file */
+    struct schedule *markers; /* NULL while the survey is partial */
     struct report report;
     struct lanes *lanes;
     struct table *gaps; /* the longest */

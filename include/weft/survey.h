@@ -17,8 +17,7 @@ struct thread {
     uint64_t first, end; /* its rows among the survey's slices */
     uint64_t instructions;
     uint64_t markers;
-    uint64_t migrations;
-    uint64_t cpu_count;
+    uint64_t migrations, cpu_count; /* UNKNOWN if it is never seen on a known cpu */
     uint64_t start_time, end_time;
     uint32_t stream; /* where it starts */
     bool done;       /* all its streams are scanned */
@@ -91,6 +90,12 @@ struct place survey_instruction_place(const struct survey *survey, const struct 
 
 /* Nanoseconds since the trace's first timestamp. */
 uint64_t survey_offset_ns(const struct survey *survey, uint64_t time);
+
+/* The same as "+2.164000 s". */
+struct word survey_time_text(const struct survey *survey, uint64_t time);
+
+/* The total of the format's counter with this key; UNKNOWN if it has none. */
+uint64_t survey_count(const struct survey *survey, const char *key);
 
 struct share {
     int64_t cpu;

@@ -74,6 +74,17 @@ void finding_contradicts(struct finding *finding, struct place other, const char
     finding->other = other;
 }
 
+struct sentence finding_folded_text(const struct finding *finding, const char *gap)
+{
+    struct sentence text = { "" };
+    if (finding->count > 1)
+        text_append(&text, "%s(the first of %s)", gap, text_count(finding->count).text);
+    if (finding->consequences > 0)
+        text_append(&text, "%s(with %s)", gap,
+                    text_counted(finding->consequences, "consequence").text);
+    return text;
+}
+
 void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
 {
     va_list arguments;

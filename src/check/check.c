@@ -65,6 +65,15 @@ void check_run(struct recording recording, struct report *report)
     findings_sort(&report->findings);
 }
 
+void check_survey(const struct survey *survey, struct report *report)
+{
+    /* Only a trace of threads is checked against schedule files and journals. */
+    struct schedule *markers =
+        survey->trace->sharding == BY_THREAD ? schedule_from_markers(survey) : NULL;
+    check_run((struct recording){ survey, markers, NULL }, report);
+    schedule_free(markers);
+}
+
 void report_clear(struct report *report)
 {
     findings_clear(&report->findings);

@@ -95,13 +95,9 @@ static void write_finding(const struct invocation *invocation, const struct surv
         text_append(&details, ", instruction %s", text_count(place->instruction).text);
     if (place->time != UNKNOWN)
         text_append(&details, "%s %s", *details.text ? "," : "  at",
-                    output_time(survey, place->time).text);
+                    survey_time_text(survey, place->time).text);
 
-    if (finding->count > 1)
-        text_append(&details, "  (the first of %s)", text_count(finding->count).text);
-    if (finding->consequences > 0)
-        text_append(&details, "  (with %s)",
-                    text_counted(finding->consequences, "consequence").text);
+    text_append(&details, "%s", finding_folded_text(finding, "  ").text);
 
     output_text(invocation, style_of(finding->severity), "%s", severity_name(finding->severity));
     output_text(invocation, STYLE_HEADING, " %s", check_entry(finding->check)->id);
@@ -155,10 +151,8 @@ static enum status check_trace(const struct invocation *invocation, const struct
     struct subject subject = subject_open(trace, &invocation->workspace);
     subject.depth = SURVEY_TOTALS;
     subject_complete(&subject, &invocation->workspace);
-    struct schedule *markers =
-        trace->sharding == BY_THREAD ? schedule_from_markers(subject.survey) : NULL;
     struct report report;
-    check_run((struct recording){ subject.survey, markers, NULL }, &report);
+    check_survey(subject.survey, &report);
 
     size_t shown = (size_t)lesser(report.findings.count, invocation->count);
     if (given(invocation, OPTION_JSON))
@@ -168,7 +162,6 @@ static enum status check_trace(const struct invocation *invocation, const struct
     bool failed =
         report.findings.count > 0 && report.findings.items[0].severity <= invocation->fail_on;
     report_clear(&report);
-    schedule_free(markers);
     subject_close(&subject);
     return failed ? STATUS_FOUND : STATUS_CLEAN;
 }

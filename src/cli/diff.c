@@ -1,5 +1,7 @@
 #include "diff.h"
 
+#include <stdlib.h>
+
 enum {
     DEFAULT_COUNT = 50
 };
@@ -113,13 +115,9 @@ static void write_side(const struct invocation *invocation, const struct pairing
         output_line("   %s of other kinds, skipped", text_counted(unread, "line").text);
     if (schedule->mapping.count == 0)
         return;
-    output_text(invocation, STYLE_PLAIN, "   %s, so stream=cpu is",
-                schedule->as_traced ? "as traced" : "not as traced");
-    for (size_t i = 0; i < schedule->mapping.count; i++)
-        output_text(invocation, STYLE_PLAIN, " %s=%s",
-                    text_id(schedule->mapping.items[i].core).text,
-                    text_id(schedule->mapping.items[i].cpu).text);
-    output_newline();
+    char *mapping = schedule_mapping_text(schedule);
+    output_line("   %s", mapping);
+    free(mapping);
 }
 
 /* ": 8 boundary-shift, 1 lost-return". */
@@ -195,7 +193,7 @@ static void write_stops(const struct invocation *invocation, const struct diff *
         output_text(invocation, STYLE_HEADING, " %s", cause_id(stop.cause));
         if (*position.text)
             output_text(invocation, STYLE_PLAIN, "  at %s, %s", position.text,
-                        output_time(survey, stop.place.time).text);
+                        survey_time_text(survey, stop.place.time).text);
         if (stop.count > 1)
             output_text(invocation, STYLE_PLAIN, "  (the first of %s)",
                         text_count(stop.count).text);

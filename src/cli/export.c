@@ -27,9 +27,7 @@ static enum status write_out(const struct invocation *invocation, const struct s
     struct schedule *markers = schedule_from_markers(survey);
     struct export export = { survey, markers, &report.findings, &sieve, stdout };
     if (invocation->export_format == EXPORT_PERFETTO) {
-        check_run(
-            (struct recording){ survey, trace_is_listing(survey->trace) ? NULL : markers, NULL },
-            &report);
+        check_run((struct recording){ survey, markers, NULL }, &report);
         export_perfetto(&export);
     } else {
         export_csv(&export);

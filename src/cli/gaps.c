@@ -25,7 +25,7 @@ static void write_delays(const struct invocation *invocation, const struct surve
         struct gap gap = gap_at(gaps, i);
         output_heading(invocation, "%s  until %s, %s", text_duration(gap.duration_ns).text,
                        position_text(survey->trace, &gap.place).text,
-                       output_time(survey, gap.place.time).text);
+                       survey_time_text(survey, gap.place.time).text);
         output_line("    %s", gap_story(survey, &gap).text);
     }
 }
@@ -64,8 +64,8 @@ static void write_text(const struct invocation *invocation, const struct survey 
         struct gap gap = gap_at(gaps, i);
         output_line("%9s %10s %6s %14s %12s  %-18s %s", text_duration(gap.duration_ns).text,
                     text_id(gap.place.tid).text, text_id(gap.place.cpu).text,
-                    output_time(survey, gap.place.time).text, text_count(gap.instructions).text,
-                    gap_reason_text(survey->trace, &gap).text,
+                    survey_time_text(survey, gap.place.time).text,
+                    text_count(gap.instructions).text, gap_reason_text(survey->trace, &gap).text,
                     position_text(survey->trace, &gap.place).text);
     }
 }

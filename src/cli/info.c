@@ -108,7 +108,7 @@ static void write_json_thread(struct json *json, const struct survey *survey,
     json_count(json, "run_ns", thread->task ? thread->task->run_ns : UNKNOWN);
     if (thread->task)
         info_json_task(json, thread->task);
-    json_count(json, "migrations", thread->cpu_count > 0 ? thread->migrations : UNKNOWN);
+    json_count(json, "migrations", thread->migrations);
     json_timestamp(json, "first_timestamp", clock_timestamp(clock, thread->start_time));
     json_timestamp(json, "last_timestamp", clock_timestamp(clock, thread->end_time));
     json_end_object(json);
@@ -243,13 +243,11 @@ static void write_threads(const struct invocation *invocation, const struct surv
                    "instructions", "cpus", "migrations", "from", "to");
     for (size_t i = 0; i < survey->threads.count; i++) {
         const struct thread *thread = &survey->threads.items[i];
-        bool placed = thread->cpu_count > 0;
         output_line("  %-5s %10s %15s %5s %11s %14s %14s", survey_label(survey, thread).text,
                     text_id(thread->tid).text, text_count(thread->instructions).text,
-                    text_count(placed ? thread->cpu_count : UNKNOWN).text,
-                    text_count(placed ? thread->migrations : UNKNOWN).text,
-                    output_time(survey, thread->start_time).text,
-                    output_time(survey, thread->end_time).text);
+                    text_count(thread->cpu_count).text, text_count(thread->migrations).text,
+                    survey_time_text(survey, thread->start_time).text,
+                    survey_time_text(survey, thread->end_time).text);
     }
 }
 

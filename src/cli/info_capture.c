@@ -24,7 +24,7 @@ void info_write_tasks(const struct invocation *invocation, const struct survey *
                     text_id(task->tid).text, text_duration(task_known_run_ns(task)).text,
                     text_duration(task->wait_ns).text, text_duration(task->sleep_ns).text,
                     text_duration(task->worst_delay_ns).text, text_count(task->switch_outs).text,
-                    text_count(task->cpu_count > 0 ? task->migrations : UNKNOWN).text, task->name);
+                    text_count(thread->migrations).text, task->name);
     }
 }
 

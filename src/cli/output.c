@@ -140,8 +140,3 @@ void output_json_place(struct json *json, const struct survey *survey, const str
     json_timestamp(json, "timestamp", clock_timestamp(&survey->trace->clock, place->time));
     json_count(json, "offset_ns", survey_offset_ns(survey, place->time));
 }
-
-struct word output_time(const struct survey *survey, uint64_t time)
-{
-    return text_offset(survey_offset_ns(survey, time), 6);
-}

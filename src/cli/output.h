@@ -42,7 +42,4 @@ struct json output_json(void);
 /* The keys `position`, `record`, `timestamp` and `offset_ns`. */
 void output_json_place(struct json *json, const struct survey *survey, const struct place *place);
 
-/* "+2.164000 s". */
-struct word output_time(const struct survey *survey, uint64_t time);
-
 #endif

@@ -43,14 +43,14 @@ static void write_run(const struct survey *survey, const struct run *run)
     struct place place = place_of(survey, run);
     if (trace_is_capture(survey->trace)) {
         output_line(
-            "%6s %14s %9s %10s  %s", text_id(run->cpu).text, output_time(survey, run->time).text,
-            text_duration(duration_of(survey, run)).text, position_text(survey->trace, &place).text,
-            survey_thread_name(survey, run->tid).text);
+            "%6s %14s %9s %10s  %s", text_id(run->cpu).text,
+            survey_time_text(survey, run->time).text, text_duration(duration_of(survey, run)).text,
+            position_text(survey->trace, &place).text, survey_thread_name(survey, run->tid).text);
         return;
     }
     output_line("%6s %10s %15s %15s %14s %18s  %s", text_id(run->cpu).text, text_id(run->tid).text,
                 text_count(run->start).text, text_count(run->length).text,
-                output_time(survey, run->time).text,
+                survey_time_text(survey, run->time).text,
                 text_id((int64_t)clock_timestamp(&survey->trace->clock, run->time)).text,
                 position_text(survey->trace, &place).text);
 }

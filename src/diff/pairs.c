@@ -27,12 +27,11 @@ static struct totals totals_of(struct recording recording, const struct thread *
         if (ns != UNKNOWN)
             *sum = capped_sum(*sum, ns);
     }
-    if (thread->cpu_count > 0) {
+    if (thread->cpu_count != UNKNOWN)
         totals.measures[MEASURE_SWITCHES] = schedule_seek(recording.markers, thread->tid, UNKNOWN) -
                                             schedule_seek(recording.markers, thread->tid, 0);
-        totals.measures[MEASURE_MIGRATIONS] = thread->migrations;
-        totals.measures[MEASURE_CPUS] = thread->cpu_count;
-    }
+    totals.measures[MEASURE_MIGRATIONS] = thread->migrations;
+    totals.measures[MEASURE_CPUS] = thread->cpu_count;
     return totals;
 }
 

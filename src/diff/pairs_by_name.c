@@ -4,9 +4,9 @@
 
 #include "weft/pairs.h"
 
-static struct totals totals_of(const struct task *task)
+static struct totals totals_of(const struct thread *thread)
 {
-    bool is_placed = task->cpu_count > 0;
+    const struct task *task = thread->task;
     struct totals totals = {
         .tid = task->tid,
         .start_time = task->first_time,
@@ -15,8 +15,8 @@ static struct totals totals_of(const struct task *task)
                       [MEASURE_WAITING_NS] = task->wait_ns,
                       [MEASURE_WORST_DELAY_NS] = task->worst_delay_ns,
                       [MEASURE_SWITCHES] = task->switch_outs,
-                      [MEASURE_MIGRATIONS] = is_placed ? task->migrations : UNKNOWN,
-                      [MEASURE_CPUS] = is_placed ? task->cpu_count : UNKNOWN },
+                      [MEASURE_MIGRATIONS] = thread->migrations,
+                      [MEASURE_CPUS] = thread->cpu_count },
     };
     memcpy(totals.name, task->name, sizeof totals.name);
     return totals;
@@ -75,13 +75,13 @@ enum measure pair_most_changed(const struct pair *pair)
     return found;
 }
 
-struct pairs pairs_by_name(const struct census *a, const struct census *b)
+struct pairs pairs_by_name(const struct survey *a, const struct survey *b)
 {
-    const struct census *censuses[SIDE_COUNT] = { a, b };
+    const struct survey *surveys[SIDE_COUNT] = { a, b };
     VECTOR(struct totals) sides[SIDE_COUNT] = { 0 };
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        for (size_t i = 0; i < censuses[side]->tasks.count; i++)
-            VECTOR_PUSH(&sides[side], totals_of(&censuses[side]->tasks.items[i]));
+        for (size_t i = 0; i < surveys[side]->threads.count; i++)
+            VECTOR_PUSH(&sides[side], totals_of(&surveys[side]->threads.items[i]));
         VECTOR_SORT(&sides[side], by_name);
     }
     struct pairs pairs = { .are_by_name = true, .are_equal = true };

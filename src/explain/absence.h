@@ -14,7 +14,7 @@ struct absence {
     const struct question *so_far;
 };
 
-/* Its instructions, or else its run time. */
+/* Its instructions, or else its run time in nanoseconds; or NAN. */
 double thread_work(const struct thread_figures *thread);
 
 /* Adds a question, and what each rule makes of it.

@@ -1,18 +1,7 @@
 /* A trace as a witness. */
-#include <string.h>
 
 #include "rules.h"
-#include "weft/format.h"
-
-static uint64_t count_with_key(const struct survey *survey, const char *key)
-{
-    const struct format *format = survey->trace->format;
-    for (size_t i = 0; i < format->counter_count; i++) {
-        if (strcmp(format->counters[i].key, key) == 0)
-            return survey->counts[i];
-    }
-    return UNKNOWN;
-}
+#include "weft/path.h"
 
 static bool has_finding(const struct survey *survey, enum check check)
 {
@@ -25,7 +14,7 @@ static bool has_finding(const struct survey *survey, enum check check)
 static void count_pin_trace(const struct survey *survey, struct measurement *measurement)
 {
     measurement->instructions.total = measurement->instructions.user = survey->instructions;
-    measurement->instructions.repeated = count_with_key(survey, "repeated");
+    measurement->instructions.repeated = survey_count(survey, "repeated");
     measurement->shares_file = has_finding(survey, CHECK_EARLY_EOF);
 }
 
@@ -34,10 +23,12 @@ static void count_drmemtrace(const struct survey *survey, struct measurement *me
 {
     struct instruction_counts *counts = &measurement->instructions;
     uint64_t kernel =
-        capped_sum(count_with_key(survey, "kernel"), count_with_key(survey, "non_fetched_kernel"));
-    counts->repeated = count_with_key(survey, "non_fetched");
-    counts->total = capped_sum(survey->instructions, counts->repeated);
-    counts->user = capped_difference(counts->total, kernel);
+        sum_if_known(survey_count(survey, "kernel"), survey_count(survey, "non_fetched_kernel"));
+    counts->repeated = survey_count(survey, "non_fetched");
+    counts->total = sum_if_known(survey->instructions, counts->repeated);
+    counts->user = counts->total == UNKNOWN || kernel == UNKNOWN
+                       ? UNKNOWN
+                       : capped_difference(counts->total, kernel);
     counts->kernel = kernel > 0 ? kernel : UNKNOWN; /* it was not traced */
     measurement->is_cut |= !survey->trace->whole;
 }

@@ -34,11 +34,6 @@ static void add_to(struct histogram *histogram, uint64_t value)
         histogram->bins[value ? 64 - __builtin_clzll(value) : 0]++;
 }
 
-static uint64_t sum_if_known(uint64_t a, uint64_t b)
-{
-    return a == UNKNOWN || b == UNKNOWN ? UNKNOWN : capped_sum(a, b);
-}
-
 static bool is_within(const struct counting *counting, const struct slice *slice)
 {
     uint64_t end = trace_is_capture(counting->survey->trace) ? slice->end_time : slice->time;

@@ -1,5 +1,4 @@
 /* Statistics as lines of text. What a trace cannot tell is left out. */
-#include <string.h>
 
 #include "weft/statistics.h"
 
@@ -19,16 +18,6 @@ static void print_ratio(struct printout *printout, uint64_t part, uint64_t whole
     if (part != UNKNOWN && whole != UNKNOWN && whole > 0)
         printout_add(printout, false, "%15s  %s",
                      text_figure(scale * (double)part / (double)whole, decimals).text, label);
-}
-
-static uint64_t counter_named(const struct survey *survey, const char *key)
-{
-    const struct format *format = survey->trace->format;
-    for (size_t i = 0; i < format->counter_count; i++) {
-        if (strcmp(format->counters[i].key, key) == 0)
-            return survey->counts[i];
-    }
-    return UNKNOWN;
 }
 
 static void print_totals(const struct survey *survey, const struct statistics *statistics,
@@ -55,14 +44,13 @@ static void print_totals(const struct survey *survey, const struct statistics *s
     print_count(printout, total->from_idle, "returns from idle");
     print_count(printout, total->arrivals, "migrations");
     /* A slice may hold several calls, so the whole trace's own counts are better. */
-    print_count(printout, is_whole ? counter_named(survey, "system_calls") : total->syscalls,
+    print_count(printout, is_whole ? survey_count(survey, "system_calls") : total->syscalls,
                 "system calls");
     print_count(printout,
-                is_whole ? counter_named(survey, "blocking_system_calls")
-                         : total->blocking_syscalls,
+                is_whole ? survey_count(survey, "blocking_system_calls") : total->blocking_syscalls,
                 "maybe-blocking system calls");
     if (is_whole && survey->trace->sharding == BY_CORE) {
-        uint64_t idles = counter_named(survey, "idle_markers");
+        uint64_t idles = survey_count(survey, "idle_markers");
         print_count(printout, idles, "idles");
         print_ratio(printout, total->instructions, capped_sum(total->instructions, idles), 100, 2,
                     "percent busy by record count");

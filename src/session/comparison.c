@@ -218,8 +218,7 @@ static struct comparison *compare_captures(struct builder *builder, const struct
     if (is_read && note_doubts(builder, builder->recording.survey) &&
         note_doubts(builder, subject.survey)) {
         note_damage(comparison, &subject.survey->findings);
-        comparison->pairs =
-            pairs_by_name(&builder->recording.survey->census, &subject.survey->census);
+        comparison->pairs = pairs_by_name(builder->recording.survey, subject.survey);
     } else {
         comparison_free(comparison);
         comparison = NULL;

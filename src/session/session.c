@@ -37,7 +37,7 @@ static struct analysis *analyse(struct session *session, const struct schedule *
     struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
     struct survey *survey = survey_take(session->trace, scan_index(session->scan), SURVEY_WHOLE);
     analysis->survey = survey;
-    if (survey->complete && session->trace->sharding != BY_LIST && !trace_is_flat(session->trace))
+    if (survey->complete)
         analysis->markers = schedule_from_markers(survey);
     check_run((struct recording){ survey, analysis->markers, NULL }, &analysis->report);
     analysis->lanes =

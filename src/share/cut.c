@@ -143,13 +143,6 @@ static void empty_out(const char *directory)
     names_clear(&names);
 }
 
-static void find_faults(const struct survey *survey, struct report *report)
-{
-    struct schedule *markers = schedule_from_markers(survey);
-    check_run((struct recording){ survey, markers, NULL }, report);
-    schedule_free(markers);
-}
-
 static bool check_draft(const char *draft, const struct trace *source,
                         const struct workspace *workspace, struct report *report,
                         struct error *error)
@@ -163,7 +156,7 @@ static bool check_draft(const char *draft, const struct trace *source,
     memcpy(trace->declined, source->declined, sizeof trace->declined);
     struct subject subject = subject_open(trace, &uncached);
     subject_complete(&subject, &uncached);
-    find_faults(subject.survey, report);
+    check_survey(subject.survey, report);
     subject_close(&subject);
     trace_close(trace);
     return true;
@@ -240,7 +233,7 @@ static bool write_until_valid(struct cutting *cutting, const char *draft, const 
     const struct trace *trace = cutting->survey->trace;
     uint64_t asked = count_instructions(cutting);
     struct report source = { 0 };
-    find_faults(cutting->survey, &source);
+    check_survey(cutting->survey, &source);
     bool is_written = true;
     for (uint64_t step = 1; step != 0 && is_written;) {
         struct report report = { 0 };

@@ -266,6 +266,15 @@ static void adopt_census(struct survey *survey)
     survey->end_time = census->totals.last_time;
 }
 
+static void forget_unplaced(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        struct thread *thread = &survey->threads.items[i];
+        if (thread->cpu_count == 0)
+            thread->cpu_count = thread->migrations = UNKNOWN;
+    }
+}
+
 struct survey *survey_take(const struct trace *trace, struct index *index, enum survey_depth depth)
 {
     struct survey *survey = memory_zeroed(1, sizeof *survey);
@@ -293,6 +302,7 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
 
     if (trace_is_capture(trace))
         adopt_census(survey);
+    forget_unplaced(survey);
     if (!trace_has_instructions(trace) && !trace_is_flat(trace))
         survey->instructions = UNKNOWN;
     if (survey->complete && trace->format->correct_totals)

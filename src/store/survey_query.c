@@ -1,6 +1,8 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "survey_order.h"
+#include "weft/format.h"
 #include "weft/map.h"
 #include "weft/survey.h"
 
@@ -143,6 +145,21 @@ struct place survey_instruction_place(const struct survey *survey, const struct 
 uint64_t survey_offset_ns(const struct survey *survey, uint64_t time)
 {
     return clock_elapsed_ns(&survey->trace->clock, survey->start_time, time);
+}
+
+struct word survey_time_text(const struct survey *survey, uint64_t time)
+{
+    return text_offset(survey_offset_ns(survey, time), 6);
+}
+
+uint64_t survey_count(const struct survey *survey, const char *key)
+{
+    const struct format *format = survey->trace->format;
+    for (size_t i = 0; i < format->counter_count; i++) {
+        if (strcmp(format->counters[i].key, key) == 0)
+            return survey->counts[i];
+    }
+    return UNKNOWN;
 }
 
 static int by_cpu(const void *left, const void *right)

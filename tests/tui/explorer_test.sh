@@ -373,3 +373,16 @@ test_a_long_search_shows_its_progress_and_esc_stops_it() {
     press Escape
     sees "The search is called off." "T7:r1 "
 }
+
+test_a_thread_on_no_known_cpu_sorts_last_either_way() {
+    mktrace trace "thread 7 at 10 -1 run 3 exit thread 8 at 20 0 run 3 exit thread 9 at 30 0 run 3 at 40 1 run 3 exit"
+    start 130x30 "weft trace"
+    settles
+    types ":sort moves"
+    sees "moves ▼"
+    row_has 6 "A   7"
+    press I
+    sees "moves ▲"
+    row_has 4 "B   8"
+    row_has 6 "A   7"
+}

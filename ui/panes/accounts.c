@@ -1,4 +1,6 @@
 /* What each side of a diff says of the cursor's instruction, and why they differ there. */
+#include <stdlib.h>
+
 #include "../cursor.h"
 #include "pane.h"
 
@@ -24,16 +26,6 @@ static struct sentence marker_text(const struct divergence *foreign, enum side s
     return text_sentence(side == foreign->side ? "this marker is delivered on the stream of cpu %s"
                                                : "this marker was recorded on cpu %s",
                          trace_cpu_name(foreign->cpus[side]).text);
-}
-
-static struct sentence mapping_text(const struct schedule *schedule)
-{
-    struct sentence text =
-        text_sentence("%s, so stream=cpu is", schedule->as_traced ? "as traced" : "not as traced");
-    for (size_t i = 0; i < schedule->mapping.count; i++)
-        text_append(&text, " %s=%s", text_id(schedule->mapping.items[i].core).text,
-                    text_id(schedule->mapping.items[i].cpu).text);
-    return text;
 }
 
 static int draw_entry(const struct canvas *canvas, int y, enum role role, const char *label,
@@ -72,9 +64,12 @@ static int draw_entries(struct explorer *explorer, const struct canvas *canvas, 
         y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
                        cause_explanation(stop.cause));
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (diff->sides[side]->mapping.count > 0)
-            y = draw_entry(canvas, y, ROLE_FAINT, side == SIDE_A ? "A's streams" : "B's streams",
-                           mapping_text(diff->sides[side]).text);
+        if (diff->sides[side]->mapping.count == 0)
+            continue;
+        char *mapping = schedule_mapping_text(diff->sides[side]);
+        y = draw_entry(canvas, y, ROLE_FAINT, side == SIDE_A ? "A's streams" : "B's streams",
+                       mapping);
+        free(mapping);
     }
     const struct comparison *comparison = explorer->contrast->comparison;
     if (comparison->predicted_foreign_markers != UNKNOWN)

@@ -70,7 +70,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
                 cause_id(stop.cause));
     if (has_room_for_time(explorer, row))
         canvas_text(row, time_column(explorer), 0, ROLE_FAINT, "%*s", time_width(explorer),
-                    time_text(explorer, stop.place.time).text);
+                    survey_time_text(explorer->survey, stop.place.time).text);
 }
 
 static const char *when_empty(const struct explorer *explorer)

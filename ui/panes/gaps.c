@@ -57,7 +57,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     struct canvas field = canvas_part(row, (struct rectangle){ x, 0, REASON_WIDTH - 1, 1 });
     canvas_text(&field, 0, 0, role, "%s", reason.text);
     canvas_text(row, x + REASON_WIDTH, 0, ROLE_FAINT, "%*s", time_width(explorer),
-                time_text(explorer, gap.place.time).text);
+                survey_time_text(explorer->survey, gap.place.time).text);
 }
 
 static void select_row(struct explorer *explorer, uint64_t index)
@@ -72,7 +72,7 @@ static void select_row(struct explorer *explorer, uint64_t index)
          text_sentence(
              "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
              text_thread(gap.place.tid).text, text_duration(gap.duration_ns).text,
-             time_text(explorer, gap.place.time).text,
+             survey_time_text(explorer->survey, gap.place.time).text,
              text_counted(gap.instructions, "instruction").text,
              gap_reason_text(explorer->trace, &gap).text, gap.blocking ? ", which may block" : ""));
 }

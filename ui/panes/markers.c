@@ -51,7 +51,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
     int x = canvas_text(row, 1, 0, ROLE_FAINT, "%*s", time_width(explorer),
-                        time_text(explorer, slice.time).text) +
+                        survey_time_text(explorer->survey, slice.time).text) +
             2;
     if (!has_marker)
         canvas_text(row, x, 0, ROLE_FAINT, "%s", slice.flags & SLICE_TURN ? "(resumes)" : "(none)");

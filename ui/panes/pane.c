@@ -116,14 +116,9 @@ void draw_matches(const struct explorer *explorer, const struct canvas *row, int
     }
 }
 
-struct word time_text(const struct explorer *explorer, uint64_t time)
-{
-    return text_offset(survey_offset_ns(explorer->survey, time), 6);
-}
-
 int time_width(const struct explorer *explorer)
 {
-    return (int)greater(strlen(time_text(explorer, explorer->survey->end_time).text),
+    return (int)greater(strlen(survey_time_text(explorer->survey, explorer->survey->end_time).text),
                         strlen("+0.000000 s"));
 }
 

@@ -122,8 +122,6 @@ int thread_label_width(const struct explorer *explorer);
 int tid_width(const struct explorer *explorer);
 int cpu_width(const struct explorer *explorer);
 
-/* "+2.164000 s", and the width of the longest. */
-struct word time_text(const struct explorer *explorer, uint64_t time);
 int time_width(const struct explorer *explorer);
 
 /* The role of a finding or a foreign marker at a record, or ROLE_TEXT. */

@@ -104,7 +104,7 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
         canvas_text(row, 2, 0, ROLE_FAINT, "%*s", columns.record, text_count(record->number).text);
     if (columns.instruction > 0)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
-                        (columns.has_times ? time_text(explorer, record->timestamp)
+                        (columns.has_times ? survey_time_text(explorer->survey, record->timestamp)
                                            : text_count(record->instruction))
                             .text);
     if (columns.tid) {
@@ -118,7 +118,7 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
     draw_matches(explorer, row, text_x, hit->text.text);
     uint64_t time = clock_time(&trace->clock, record->timestamp, explorer->cursor.place.time);
     if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
-        canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", time_text(explorer, time).text);
+        canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", survey_time_text(explorer->survey, time).text);
 }
 
 static const char *why_empty(const struct explorer *explorer)

@@ -49,15 +49,11 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
 {
     const struct thread *thread = &explorer->survey->threads.items[index];
     const struct task *task = thread->task;
-    bool is_placed = task->cpu_count > 0;
     const struct word cells[FIGURE_COUNT] = {
-        text_duration(task_known_run_ns(task)),
-        text_duration(task->wait_ns),
-        text_duration(task->worst_delay_ns),
-        text_duration(task->sleep_ns),
-        text_short_count(task->switch_outs, 8),
-        text_short_count(is_placed ? task->migrations : UNKNOWN, 5),
-        text_short_count(is_placed ? task->cpu_count : UNKNOWN, 4),
+        text_duration(task_known_run_ns(task)), text_duration(task->wait_ns),
+        text_duration(task->worst_delay_ns),    text_duration(task->sleep_ns),
+        text_short_count(task->switch_outs, 8), text_short_count(thread->migrations, 5),
+        text_short_count(thread->cpu_count, 4),
     };
     int x = draw_thread_label(explorer, row, 1, thread->tid);
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
@@ -75,13 +71,14 @@ static const struct column sortable[] = {
 
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
-    const struct task *task = explorer->survey->threads.items[index].task;
+    const struct thread *thread = &explorer->survey->threads.items[index];
+    const struct task *task = thread->task;
     const struct sort_key keys[] = {
         key_of_count((uint64_t)task->tid),     key_of_text(task->name),
         key_of_count(task_known_run_ns(task)), key_of_count(task->wait_ns),
         key_of_count(task->worst_delay_ns),    key_of_count(task->sleep_ns),
-        key_of_count(task->switch_outs),       key_of_count(task->migrations),
-        key_of_count(task->cpu_count)
+        key_of_count(task->switch_outs),       key_of_count(thread->migrations),
+        key_of_count(thread->cpu_count)
     };
     return keys[column];
 }

@@ -39,7 +39,6 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
 {
     const struct thread *thread = &explorer->survey->threads.items[index];
     bool is_read = thread->done || thread->end > thread->first;
-    bool is_placed = thread->cpu_count > 0;
     enum role role = thread->done ? ROLE_TEXT : ROLE_FAINT;
     int x = draw_thread_label(explorer, row, 1, thread->tid);
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
@@ -50,12 +49,13 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
         row, x + 1, 0, role, "%*s%c %*s %*s", INSTRUCTIONS_WIDTH,
         text_short_count(is_read ? thread->instructions : UNKNOWN, INSTRUCTIONS_WIDTH).text,
         is_read && !thread->done ? '+' : ' ', CPUS_WIDTH,
-        text_short_count(is_placed ? thread->cpu_count : UNKNOWN, CPUS_WIDTH).text, MOVES_WIDTH,
-        text_short_count(is_placed ? thread->migrations : UNKNOWN, MOVES_WIDTH).text);
+        text_short_count(thread->cpu_count, CPUS_WIDTH).text, MOVES_WIDTH,
+        text_short_count(thread->migrations, MOVES_WIDTH).text);
     if (has_room_for_times(explorer, row, x))
-        canvas_text(row, x, 0, role, "  %*s  %*s", time_width(explorer),
-                    time_text(explorer, thread->start_time).text, time_width(explorer),
-                    time_text(explorer, thread->done ? thread->end_time : UNKNOWN).text);
+        canvas_text(
+            row, x, 0, role, "  %*s  %*s", time_width(explorer),
+            survey_time_text(explorer->survey, thread->start_time).text, time_width(explorer),
+            survey_time_text(explorer->survey, thread->done ? thread->end_time : UNKNOWN).text);
 }
 
 void threads_select(struct explorer *explorer, uint64_t index)
