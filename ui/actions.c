@@ -4,6 +4,7 @@
 
 #include "clipboard.h"
 #include "cursor.h"
+#include "diff_mode.h"
 #include "filter.h"
 #include "finder.h"
 #include "grouping.h"
@@ -15,6 +16,8 @@
 #include "range.h"
 #include "terminal.h"
 #include "timeline.h"
+#include "trail.h"
+#include "windows.h"
 
 enum {
     MOST_REPEATS = 10000
@@ -107,7 +110,7 @@ static void step_changes(struct explorer *explorer, const struct request *reques
 
 static void step_windows(struct explorer *explorer, const struct request *request)
 {
-    jump_by_window(explorer, request->argument);
+    windows_step(explorer, request->argument);
 }
 
 static void step_trail(struct explorer *explorer, const struct request *request)
@@ -162,35 +165,6 @@ static void open_selection(struct explorer *explorer)
     if (pane_in(explorer, explorer->focus)->list)
         pane_move(explorer, explorer->focus, (struct motion){ MOTION_BY, 0 });
     focus_on(explorer, SLOT_RECORDS);
-}
-
-void actions_enter_diff_mode(struct explorer *explorer)
-{
-    struct error error;
-    if (!explorer->pairing) {
-        if (!explorer->options->pairing &&
-            !pairing_within(&explorer->own_pairing, explorer->trace, &error)) {
-            tell(explorer, ROLE_WARNING, "no diff", text_sentence("%.500s", error.message));
-            return;
-        }
-        explorer->pairing =
-            explorer->options->pairing ? explorer->options->pairing : &explorer->own_pairing;
-        explorer->wish = WISH_FIRST_DIVERGENCE;
-        session_compare(explorer->session, explorer->pairing);
-    }
-    explorer->mode = MODE_DIFF;
-    focus_on(explorer, SLOT_EVENTS);
-}
-
-static void toggle_diff_mode(struct explorer *explorer)
-{
-    explorer->message = (struct message){ 0 };
-    explorer->wish = WISH_NONE;
-    if (explorer->mode == MODE_DIFF)
-        explorer->mode = MODE_EXPLORE;
-    else
-        actions_enter_diff_mode(explorer);
-    timeline_follow(explorer);
 }
 
 static void toggle_cover(struct explorer *explorer, const struct request *request)
@@ -356,7 +330,7 @@ const struct action actions[] = {
       .keys = "D",
       .help = "diff mode: the markers against cpu_schedule, or A against B",
       .hints = { "diff", "leave diff" },
-      .call = toggle_diff_mode,
+      .call = diff_mode_toggle,
       .needs_schedule = true },
 
     { .group = "Coming back",
@@ -600,7 +574,7 @@ void action_run(struct explorer *explorer, const struct action *action, struct r
 
 const char *action_hint(const struct explorer *explorer, const struct action *action)
 {
-    if (action->call == (trace_is_capture(explorer->trace) ? toggle_diff_mode : jump_to_waker))
+    if (action->call == (trace_is_capture(explorer->trace) ? diff_mode_toggle : jump_to_waker))
         return NULL;
     if (explorer->cover != COVER_NONE && action->run == close_or_quit)
         return action->hints[explorer->mode] ? "close" : NULL;

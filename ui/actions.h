@@ -41,7 +41,4 @@ void action_run(struct explorer *explorer, const struct action *action, struct r
 /* What the key bar says of an action just now, or NULL. */
 const char *action_hint(const struct explorer *explorer, const struct action *action);
 
-/* Goes into diff mode, and starts the comparison if this is the first time. */
-void actions_enter_diff_mode(struct explorer *explorer);
-
 #endif

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "actions.h"
-#include "jumps.h"
-#include "marks.h"
 #include "panes/arrangement.h"
 #include "terminal.h"
+#include "trail.h"
+#include "wishes.h"
 
 static const struct column *columns_in_focus(const struct explorer *explorer)
 {
@@ -47,7 +47,7 @@ static void go_to(struct explorer *explorer, const char *line)
 {
     struct error error;
     trail_note(explorer);
-    if (jump_to_position(explorer, line, &error))
+    if (wish_for_position(explorer, line, &error))
         return;
     if (islower((unsigned char)*line) && !strpbrk(line, "0123456789"))
         tell_note(explorer, "There is no command \"%s\"; Tab lists them.", line);

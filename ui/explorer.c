@@ -2,20 +2,19 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "actions.h"
 #include "cursor.h"
+#include "diff_mode.h"
 #include "filter.h"
 #include "finder.h"
 #include "frame.h"
 #include "grouping.h"
-#include "jumps.h"
 #include "keys.h"
 #include "mouse.h"
 #include "overlay.h"
 #include "panes/arrangement.h"
 #include "range.h"
 #include "terminal.h"
-#include "timeline.h"
+#include "wishes.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
@@ -67,36 +66,13 @@ static void begin(struct explorer *explorer, const struct workspace *workspace)
         session_compare(explorer->session, options->driver);
     }
     if (options->pairing)
-        actions_enter_diff_mode(explorer);
+        diff_mode_enter(explorer);
     if (options->report)
         explorer->wish = WISH_FIRST_ABSENTEE;
     if (options->at)
         explorer->wished = *options->at;
     if (options->at || options->first_violation)
         explorer->wish = options->at ? WISH_POSITION : WISH_FIRST_VIOLATION;
-}
-
-/* False if the comparison that the command line asked for cannot be made. */
-static bool take_contrast(struct explorer *explorer, const struct contrast *contrast,
-                          struct error *error)
-{
-    if (contrast->comparison && !explorer->contrast) {
-        explorer->news++;
-        explorer->contrast = contrast;
-        explorer->diff = contrast->comparison->diff;
-        timeline_follow(explorer);
-        if (shows_pairs(explorer)) {
-            focus_on(explorer, SLOT_VERDICTS);
-            explorer->maximised = true;
-        }
-    } else if (!contrast->comparison &&
-               (explorer->mode == MODE_DIFF || explorer->options->driver)) {
-        *error = contrast->error;
-        explorer->mode = MODE_EXPLORE;
-        tell(explorer, ROLE_WARNING, "no diff", text_sentence("%.500s", error->message));
-        return !explorer->options->pairing && !explorer->options->driver;
-    }
-    return true;
 }
 
 static bool take_news(struct explorer *explorer, struct error *error)
@@ -108,8 +84,8 @@ static bool take_news(struct explorer *explorer, struct error *error)
     explorer->survey = analysis->survey;
     overlay_refresh(explorer);
     cursor_refresh(explorer);
-    if ((contrast && !take_contrast(explorer, contrast, error)) ||
-        !jump_grant_wish(explorer, error))
+    if ((contrast && !diff_mode_take_contrast(explorer, contrast, error)) ||
+        !wish_grant(explorer, error))
         return false;
     grouping_refresh(explorer);
     finder_refresh(explorer);

@@ -1,7 +1,6 @@
 #include "jumps.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "cursor.h"
 
@@ -167,105 +166,4 @@ void jump_to_waker(struct explorer *explorer)
          text_sentence("Here %s becomes ready for its run from %s.",
                        survey_thread_name(explorer->survey, run.tid).text,
                        survey_time_text(explorer->survey, run.time).text));
-}
-
-static bool grant_position(struct explorer *explorer, struct error *error)
-{
-    struct place place;
-    enum wish wish = explorer->wish;
-    enum resolution resolution =
-        position_resolve(&explorer->wished, explorer->survey, &place, error);
-    if (resolution == POSITION_FOUND) {
-        cursor_go(explorer, place);
-        /* An ordinal is taken on trust at first, and looked at again once its stream is read. */
-        if (!explorer->survey->streams[place.stream].summary.done)
-            explorer->wish = wish;
-    } else if (resolution == POSITION_NEEDS_SCAN) {
-        tell_note(explorer, "The cursor will go to the position once the trace is read.");
-    } else if (wish == WISH_TYPED_POSITION) {
-        explorer->wish = WISH_NONE;
-        tell_error(explorer, error);
-        return true;
-    }
-    return resolution != POSITION_ABSENT;
-}
-
-bool jump_to_position(struct explorer *explorer, const char *text, struct error *error)
-{
-    struct position position;
-    uint32_t stream = explorer->cursor.place.stream;
-    if (!position_parse(text, &position, error))
-        return false;
-    /* A bare ordinal is within the cursor's stream. */
-    if (position.scope == SCOPE_TRACE && position.unit <= AT_INSTRUCTION && stream != NO_STREAM)
-        position_parse(text_sentence("%s:%s", trace_stream_name(explorer->trace, stream).text,
-                                     text + strspn(text, " :@"))
-                           .text,
-                       &position, error);
-    explorer->wished = position;
-    explorer->wish = WISH_TYPED_POSITION;
-    return grant_position(explorer, error);
-}
-
-static void open_window(struct explorer *explorer, int step)
-{
-    const char *path = explorer->trace->window_paths[step > 0];
-    if (!path) {
-        tell_note(explorer, "There is no %s tracing window.", step > 0 ? "later" : "earlier");
-    } else if (explorer->options->pairing || explorer->options->driver) {
-        tell_note(explorer, "A second schedule belongs to this window alone.");
-    } else if (!explorer->survey->complete || (explorer->pairing && !explorer->contrast)) {
-        tell_note(explorer, "This window is still being read; try again then.");
-    } else {
-        explorer->next_path = path;
-        explorer->quitting = true;
-    }
-}
-
-/* A thread may sleep through a window, or end before it, so the others are asked too. */
-void jump_by_window(struct explorer *explorer, int step)
-{
-    const struct survey *survey = explorer->survey;
-    const struct thread *own = cursor_thread(explorer);
-    uint64_t row = own ? survey_find_window(survey, own, explorer->cursor.slice, step) : UNKNOWN;
-    bool has_directories = explorer->trace->window_paths[0] || explorer->trace->window_paths[1];
-    for (size_t i = 0; i < survey->threads.count && row == UNKNOWN && !has_directories; i++) {
-        const struct thread *thread = &survey->threads.items[i];
-        row = survey_find_window(survey, thread,
-                                 survey_find_time(survey, thread, explorer->cursor.time), step);
-        uint64_t time = row == UNKNOWN ? 0 : slice_at(survey->slices, row).time;
-        if (step > 0 ? time <= explorer->cursor.time : time >= explorer->cursor.time)
-            row = UNKNOWN;
-    }
-    if (row == UNKNOWN) {
-        open_window(explorer, step);
-        return;
-    }
-    cursor_go_to_slice(explorer, row);
-    tell_note(explorer, "%s enters a tracing window.",
-              text_thread(explorer->cursor.place.tid).text);
-}
-
-bool jump_grant_wish(struct explorer *explorer, struct error *error)
-{
-    if (explorer->wish == WISH_POSITION || explorer->wish == WISH_TYPED_POSITION)
-        return grant_position(explorer, error);
-    if (explorer->wish == WISH_FIRST_VIOLATION) {
-        explorer->wish = WISH_NONE;
-        explorer->violation = SIZE_MAX;
-        jump_by_violation(explorer, 1);
-    } else if (explorer->wish == WISH_FIRST_ABSENTEE && explorer->survey->complete) {
-        const struct absentees *absentees = &explorer->overlay.absentees;
-        explorer->wish = WISH_NONE;
-        if (absentees->count > 0)
-            cursor_go_to_thread(explorer, survey_thread(explorer->survey, absentees->items[0]->tid),
-                                0);
-    } else if (explorer->wish == WISH_FIRST_DIVERGENCE && explorer->diff) {
-        explorer->wish = WISH_NONE;
-        if (diff_is_equal(explorer->diff))
-            jump_by_divergence(explorer, 1);
-        else
-            jump_to_divergence(explorer, 0);
-    }
-    return true;
 }

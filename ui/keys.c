@@ -9,6 +9,7 @@
 #include "marks.h"
 #include "panes/arrangement.h"
 #include "prompt.h"
+#include "trail.h"
 #include "weft/worker.h"
 
 enum {

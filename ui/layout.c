@@ -6,6 +6,7 @@
 #include "layout.h"
 
 #include "overlay.h"
+#include "panes/cells.h"
 #include "panes/pane.h"
 #include "timeline.h"
 

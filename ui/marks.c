@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "cursor.h"
-#include "jumps.h"
 #include "keepsake.h"
+#include "trail.h"
+#include "wishes.h"
 
 static const char letters[MARK_COUNT + 1] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -99,7 +100,7 @@ void marks_go(struct explorer *explorer, const char *name)
     trail_note(explorer);
     if (is_read && !*mark->text)
         tell_note(explorer, "Mark %s is not set.", name);
-    else if (!*mark->text || !jump_to_position(explorer, mark->text, &error))
+    else if (!*mark->text || !wish_for_position(explorer, mark->text, &error))
         tell_error(explorer, &error);
 }
 
@@ -119,33 +120,4 @@ void marks_list(struct explorer *explorer)
         tell_note(explorer, "No mark is set.");
     else
         tell_error(explorer, &error);
-}
-
-void trail_note(struct explorer *explorer)
-{
-    struct trail *trail = &explorer->trail;
-    trail->count = trail->at;
-    if (trail->count > 0 && cursor_is_at(explorer, &trail->places[trail->count - 1]))
-        return;
-    if (trail->count == TRAIL_PLACES)
-        memmove(trail->places, trail->places + 1, --trail->count * sizeof *trail->places);
-    trail->places[trail->count++] = explorer->cursor.place;
-    trail->at = trail->count;
-}
-
-void trail_step(struct explorer *explorer, int step)
-{
-    struct trail *trail = &explorer->trail;
-    /* The way forward ends where going back began. */
-    if (step < 0 && trail->at == trail->count) {
-        trail_note(explorer);
-        trail->at--;
-    }
-    size_t next = trail->at + (size_t)step;
-    if (next >= trail->count) {
-        tell_note(explorer, "There is no %s jump.", step < 0 ? "earlier" : "later");
-        return;
-    }
-    trail->at = next;
-    cursor_go(explorer, trail->places[next]);
 }

@@ -1,4 +1,4 @@
-/* Places to come back to: named marks, which are kept for the trace, and the trail of jumps. */
+/* Named places to come back to, which are kept for the trace. */
 #ifndef WEFT_UI_MARKS_H
 #define WEFT_UI_MARKS_H
 
@@ -8,9 +8,5 @@
 void marks_set(struct explorer *explorer, const char *name);
 void marks_go(struct explorer *explorer, const char *name);
 void marks_list(struct explorer *explorer);
-
-/* Call it before a jump. */
-void trail_note(struct explorer *explorer);
-void trail_step(struct explorer *explorer, int step);
 
 #endif

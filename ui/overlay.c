@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cursor.h"
-#include "panes/pane.h"
 #include "timeline.h"
 #include "weft/path.h"
 

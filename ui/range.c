@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "panes/pane.h"
 #include "timeline.h"
 #include "weft/statistics.h"
 

@@ -4,6 +4,7 @@
 
 #include "../range.h"
 #include "../timeline.h"
+#include "gutter.h"
 #include "weft/sightings.h"
 
 enum {

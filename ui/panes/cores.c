@@ -2,7 +2,9 @@
 #include <string.h>
 
 #include "../timeline.h"
+#include "cells.h"
 #include "chart.h"
+#include "gutter.h"
 #include "weft/sightings.h"
 
 static bool is_paired(const struct explorer *explorer)

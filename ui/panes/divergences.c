@@ -1,4 +1,5 @@
 #include "../jumps.h"
+#include "cells.h"
 #include "pane.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "weft/gaps.h"
 
 #include "../cursor.h"
+#include "cells.h"
 #include "pane.h"
 
 enum {

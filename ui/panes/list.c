@@ -3,6 +3,7 @@
 
 #include "../cursor.h"
 #include "arrangement.h"
+#include "cells.h"
 
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count)
 {

@@ -1,6 +1,8 @@
 /* The CPU_ID markers of the cursor's thread. A row is a slice, and nearly every slice has one.
  * In a kernel capture, the thread's runs. */
 #include "../cursor.h"
+#include "cells.h"
+#include "gutter.h"
 #include "pane.h"
 
 static uint64_t count(const struct explorer *explorer)

@@ -7,8 +7,7 @@
 
 enum {
     TASK_NAME_WIDTH = 15,
-    MOMENT_MS = 5,               /* for work that the main thread does between frames */
-    MOST_MARKED_FINDINGS = 1000, /* a frame looks no further down the list */
+    MOMENT_MS = 5, /* for work that the main thread does between frames */
 };
 
 /* A move by rows, or to a row, which may be past the last. */
@@ -88,10 +87,6 @@ void tables_lay_out(struct explorer *explorer);
 void tables_scroll_sideways(struct tables *tables, int64_t columns);
 void tables_clear(struct tables *tables);
 
-/* Highlights what the latest search matches in a text that has been drawn from a column on. */
-void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
-                  const char *text);
-
 /* What both lists of threads have in common. */
 uint64_t threads_count(const struct explorer *explorer);
 uint64_t threads_cursor_row(const struct explorer *explorer);
@@ -112,19 +107,5 @@ struct sentence list_row_text(const struct explorer *explorer, enum slot slot, u
 
 /* Scrolls as little as shows a row, or centres it after a jump. */
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count);
-
-enum role selection_role(const struct explorer *explorer, enum slot slot);
-
-/* A thread's label in its colour, padded to the widest label. Returns the column after it. */
-int draw_thread_label(const struct explorer *explorer, const struct canvas *row, int x,
-                      int64_t tid);
-int thread_label_width(const struct explorer *explorer);
-int tid_width(const struct explorer *explorer);
-int cpu_width(const struct explorer *explorer);
-
-int time_width(const struct explorer *explorer);
-
-/* The role of a finding or a foreign marker at a record, or ROLE_TEXT. */
-enum role mark_at(const struct explorer *explorer, const struct place *place);
 
 #endif

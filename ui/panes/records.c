@@ -3,6 +3,8 @@
 
 #include "../cursor.h"
 #include "../filter.h"
+#include "cells.h"
+#include "gutter.h"
 #include "weft/path.h"
 
 enum {

@@ -1,5 +1,6 @@
 /* Both sides' runs in two aligned columns, cpu by cpu, with equal stretches folded. */
 #include "../cursor.h"
+#include "cells.h"
 #include "pane.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* A diff's divergences by cause, thread and cpu. A row leads to its first. */
 #include "../cursor.h"
 #include "../jumps.h"
+#include "cells.h"
 #include "pane.h"
 
 enum {

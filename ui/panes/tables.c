@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "../cursor.h"
+#include "gutter.h"
 #include "pane.h"
 
 void tables_lay_out(struct explorer *explorer)

@@ -1,6 +1,7 @@
 /* The threads of a kernel capture. Columns appear as there is room, the most telling first. */
 #include "../cursor.h"
 #include "../overlay.h"
+#include "cells.h"
 #include "pane.h"
 
 enum figure {

@@ -1,5 +1,6 @@
 #include "../cursor.h"
 #include "../overlay.h"
+#include "cells.h"
 #include "pane.h"
 
 enum {
