@@ -67,7 +67,7 @@ static void move_to_percent(struct explorer *explorer, const struct request *req
 
 static void pan(struct explorer *explorer, const struct request *request)
 {
-    if (trace_is_flat(explorer->trace))
+    if (!explorer->traits.has_schedule)
         tables_scroll_sideways(&explorer->tables, repeated(request) * 20);
     else
         timeline_move_cursor(explorer, repeated(request) * (explorer->zoom.columns / 8 + 1), true);
@@ -75,7 +75,7 @@ static void pan(struct explorer *explorer, const struct request *request)
 
 static void move_columns(struct explorer *explorer, const struct request *request)
 {
-    if (trace_is_flat(explorer->trace))
+    if (!explorer->traits.has_schedule)
         pan(explorer, request);
     else
         timeline_move_cursor(explorer, repeated(request), false);
@@ -205,6 +205,16 @@ static void repaint(struct explorer *explorer)
     terminal_forget_screen();
 }
 
+static bool has_wakers(const struct traits *traits)
+{
+    return traits->has_delays;
+}
+
+static bool has_second_schedule(const struct traits *traits)
+{
+    return traits->has_second_schedule;
+}
+
 #define HINT(text) .hints = { text, text }
 #define MOTION(function, amount) .run = (function), .argument = (amount), .takes_count = true
 
@@ -221,6 +231,7 @@ const struct action actions[] = {
       .keys = "q",
       .help = "close the help or the statistics, or quit",
       HINT("quit"),
+      .cover_hint = "close",
       .run = close_or_quit,
       .works_on_cover = true },
     { .name = "quit",
@@ -295,6 +306,7 @@ const struct action actions[] = {
       .keys = "W",
       .help = "in a kernel capture, who woke the thread for this run",
       .hints = { "waker" },
+      .is_of_use = has_wakers,
       .call = jump_to_waker,
       .is_jump = true,
       .needs_schedule = true },
@@ -330,6 +342,7 @@ const struct action actions[] = {
       .keys = "D",
       .help = "diff mode: the markers against cpu_schedule, or A against B",
       .hints = { "diff", "leave diff" },
+      .is_of_use = has_second_schedule,
       .call = diff_mode_toggle,
       .needs_schedule = true },
 
@@ -495,11 +508,13 @@ const struct action actions[] = {
       .name = "down",
       .keys = "j Down",
       .help = "down a row",
+      .cover_hint = "down",
       MOTION(move_rows, 1),
       .works_on_cover = true },
     { .name = "up",
       .keys = "k Up",
       .help = "up a row",
+      .cover_hint = "up",
       MOTION(move_rows, -1),
       .works_on_cover = true },
     { .name = "page-down",
@@ -554,7 +569,7 @@ const struct action *action_named(const char *name)
 
 bool action_is_available(const struct explorer *explorer, const struct action *action)
 {
-    if (action->needs_schedule && trace_is_flat(explorer->trace))
+    if (action->needs_schedule && !explorer->traits.has_schedule)
         return false;
     if (explorer->cover != COVER_NONE)
         return action->works_on_cover;
@@ -574,11 +589,9 @@ void action_run(struct explorer *explorer, const struct action *action, struct r
 
 const char *action_hint(const struct explorer *explorer, const struct action *action)
 {
-    if (action->call == (trace_is_capture(explorer->trace) ? diff_mode_toggle : jump_to_waker))
+    if (!action_is_available(explorer, action) ||
+        (action->is_of_use && !action->is_of_use(&explorer->traits)))
         return NULL;
-    if (explorer->cover != COVER_NONE && action->run == close_or_quit)
-        return action->hints[explorer->mode] ? "close" : NULL;
-    if (explorer->cover != COVER_NONE && action->run == move_rows)
-        return action->argument > 0 ? "down" : "up";
-    return action_is_available(explorer, action) ? action->hints[explorer->mode] : NULL;
+    return explorer->cover != COVER_NONE && action->cover_hint ? action->cover_hint
+                                                               : action->hints[explorer->mode];
 }

@@ -17,6 +17,8 @@ struct action {
     const char *keys;  /* unless the settings have others */
     const char *help;
     const char *hints[MODE_COUNT]; /* for the key bar, or NULL */
+    const char *cover_hint;        /* in their place while the panes are covered, or NULL */
+    bool (*is_of_use)(const struct traits *traits); /* else it gets no hint; may be NULL */
 
     /* One of the two. */
     void (*call)(struct explorer *explorer);

@@ -44,7 +44,7 @@ static struct verdict check_verdict(struct explorer *explorer)
     size_t errors = findings_with_severity(findings, SEVERITY_ERROR);
     size_t warnings = findings_with_severity(findings, SEVERITY_WARNING);
     struct verdict verdict = { .role = explorer->survey->complete ? ROLE_GOOD : ROLE_NOTE };
-    if (trace_is_listing(explorer->trace) && errors == 0)
+    if (explorer->traits.how_to_check && errors == 0)
         return (struct verdict){ text_sentence("not checked against a trace"), ROLE_NOTE };
     if (errors > 0 || warnings > 0)
         verdict.role = errors > 0 ? ROLE_ERROR : ROLE_WARNING;
@@ -114,7 +114,7 @@ static void draw_subject(const struct explorer *explorer, const struct canvas *r
         return;
     }
     x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%s", short_path(explorer->trace->path));
-    if (trace_is_flat(explorer->trace)) {
+    if (!explorer->traits.has_schedule) {
         x = draw_figure(row, x, true, explorer->trace->format_name);
         if (survey->complete && survey->instructions != UNKNOWN)
             draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
@@ -131,8 +131,9 @@ static void draw_subject(const struct explorer *explorer, const struct canvas *r
                 .text);
     if (!survey->complete)
         return;
-    if (trace_is_capture(explorer->trace))
-        x = draw_figure(row, x, false, text_counted(survey->records, "event").text);
+    if (explorer->traits.record_noun)
+        x = draw_figure(row, x, false,
+                        text_counted(survey->records, explorer->traits.record_noun).text);
     if (survey->instructions != UNKNOWN)
         x = draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
     if (survey->end_time != UNKNOWN)
@@ -153,8 +154,8 @@ void header_draw(struct explorer *explorer, const struct canvas *row)
 static struct word switch_reason(const struct explorer *explorer)
 {
     const struct analysis *analysis = explorer->analysis;
-    if (!analysis->markers || explorer->cursor.slice == UNKNOWN || trace_is_flat(explorer->trace) ||
-        trace_is_listing(explorer->trace))
+    if (!analysis->markers || explorer->cursor.slice == UNKNOWN ||
+        !explorer->traits.has_switch_reasons)
         return (struct word){ "" };
     struct stint stint = stint_from(analysis->survey, analysis->markers, explorer->cursor.slice);
     bool is_known = stint.place.tid != NO_ID && stint.leaving != LEAVING_UNKNOWN;
@@ -173,17 +174,8 @@ static struct sentence cursor_text(const struct explorer *explorer)
                              text.text);
     if (place->tid != NO_ID && place->tid != explorer->trace->streams.items[place->stream].id)
         text_append(&text, " · %s", text_thread(place->tid).text);
-    /* A core counts the instructions of all its threads. */
-    uint64_t instruction = place->instruction;
-    if (explorer->trace->sharding == BY_CORE) {
-        struct slice slice = { .start = UNKNOWN };
-        if (explorer->cursor.slice != UNKNOWN)
-            slice = slice_at(explorer->survey->slices, explorer->cursor.slice);
-        instruction = slice.start != UNKNOWN && instruction != UNKNOWN && explorer->trace->whole &&
-                              explorer->survey->complete
-                          ? slice.start + (instruction - slice.instruction)
-                          : UNKNOWN;
-    }
+    uint64_t instruction =
+        survey_shown_instruction(explorer->survey, place, explorer->cursor.slice);
     if (instruction != UNKNOWN)
         text_append(&text, " · instruction %s", text_count(instruction).text);
     if (place->cpu != NO_ID)

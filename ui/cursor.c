@@ -40,7 +40,8 @@ static void read_ahead(struct explorer *explorer, size_t index)
         return;
     bool is_answer = excerpt && excerpt->stream == place->stream &&
                      excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
-    bool has_room = index != SIZE_MAX && (index >= MARGIN || excerpt->hits[0].record.number == 1) &&
+    bool has_room = excerpt && index != SIZE_MAX &&
+                    (index >= MARGIN || excerpt->hits[0].record.number == 1) &&
                     (index + MARGIN < excerpt->count || excerpt->reaches_end);
     struct goal coming = position_goal(&explorer->requested);
     bool is_coming =
@@ -55,37 +56,11 @@ static void read_ahead(struct explorer *explorer, size_t index)
     session_prefer(explorer->session, place->stream);
 }
 
-static void learn_from_excerpt(struct explorer *explorer, size_t index)
-{
-    struct place *place = &explorer->cursor.place;
-    const struct record *record = &explorer->excerpt->hits[index].record;
-    place->record = record->number;
-    place->instruction = record->instruction;
-    if (trace_is_capture(explorer->trace)) {
-        /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
-        if (!record_concerns(explorer->trace, record, place->tid))
-            place->tid = record->tid;
-        if (place->tid == 0 && record->other_tid > 0)
-            place->tid = record->other_tid;
-        place->cpu = record->cpu;
-        place->time = record->timestamp;
-        return;
-    }
-    place->tid = record->tid;
-    for (size_t i = index + 1; i-- > 0;) {
-        record = &explorer->excerpt->hits[i].record;
-        if (record->timestamp != UNKNOWN && record->tid == place->tid) {
-            place->time = clock_time(&explorer->trace->clock, record->timestamp, place->time);
-            break;
-        }
-    }
-}
-
 static void learn_from_survey(struct explorer *explorer)
 {
     struct cursor *cursor = &explorer->cursor;
     cursor->slice = survey_find_place(explorer->survey, &cursor->place);
-    if (cursor->slice == UNKNOWN || trace_is_capture(explorer->trace))
+    if (cursor->slice == UNKNOWN || explorer->traits.has_timed_records)
         return;
     struct slice slice = slice_at(explorer->survey->slices, cursor->slice);
     cursor->place.tid = slice.tid;
@@ -97,7 +72,7 @@ static void complete_place(struct explorer *explorer)
 {
     size_t index = cursor_excerpt_index(explorer);
     if (index != SIZE_MAX)
-        learn_from_excerpt(explorer, index);
+        excerpt_complete_place(explorer->excerpt, index, &explorer->cursor.place);
     learn_from_survey(explorer);
     read_ahead(explorer, index);
     if (index != SIZE_MAX)
@@ -182,7 +157,7 @@ static struct word run_position(const struct explorer *explorer)
 struct word cursor_position(const struct explorer *explorer)
 {
     struct word run =
-        trace_is_capture(explorer->trace) ? run_position(explorer) : (struct word){ "" };
+        explorer->traits.has_timed_records ? run_position(explorer) : (struct word){ "" };
     if (*run.text)
         return run;
     const struct cursor *cursor = &explorer->cursor;

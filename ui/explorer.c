@@ -161,6 +161,7 @@ struct explorer_result explorer_run(const struct explorer_options *options,
     struct explorer explorer = {
         .options = options,
         .trace = options->trace,
+        .traits = traits_of(options->trace),
         .requested = place_nowhere(),
         .cursor.time = UNKNOWN,
         .violation = SIZE_MAX,

@@ -183,7 +183,7 @@ static void refresh_sightings(struct explorer *explorer)
     struct sieve sieve;
     finder->sightings = finder->sightings ? finder->sightings : runner_take(runner);
     if (finder->is_shown && finder->slot == SLOT_COUNT && finder->has_hit && !finder->sightings &&
-        !runner_is_out(runner) && explorer->survey->complete && !trace_is_flat(explorer->trace) &&
+        !runner_is_out(runner) && explorer->survey->complete && explorer->traits.has_schedule &&
         sieve_of_search(explorer, &sieve))
         runner_send(runner, sightings_errand(explorer->survey, &sieve, timeline_subject(explorer)));
 }

@@ -37,8 +37,7 @@ void grouping_cycle(struct explorer *explorer)
 {
     enum lane_subject usual = explorer->analysis->lanes->subject;
     enum lane_subject subject = timeline_subject(explorer);
-    /* Only a CPU_ID marker tells a node. */
-    bool has_nodes = usual == LANES_OF_CPUS && !trace_is_capture(explorer->trace);
+    bool has_nodes = usual == LANES_OF_CPUS && explorer->traits.has_nodes;
     if (explorer->mode == MODE_DIFF || explorer->options->driver) {
         tell_note(explorer, "With a second schedule, lanes are cpus.");
     } else if (!explorer->survey->complete) {

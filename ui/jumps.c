@@ -33,9 +33,8 @@ void jump_by_violation(struct explorer *explorer, int step)
         size_t from = is_first ? before_first : explorer->violation;
         jump_to_finding(explorer, (from + count + (size_t)step) % count);
 
-    } else if (trace_is_listing(explorer->trace)) {
-        tell_note(explorer, "A schedule file is checked against its trace: open that, or add "
-                            "--first-violation.");
+    } else if (explorer->traits.how_to_check) {
+        tell_note(explorer, "%s", explorer->traits.how_to_check);
     } else if (explorer->survey->complete) {
         tell(explorer, ROLE_GOOD, "",
              text_sentence("No violation: every check that applies has passed."));
@@ -148,14 +147,10 @@ void jump_by_migration(struct explorer *explorer, int step)
 void jump_to_waker(struct explorer *explorer)
 {
     struct slice run = { 0 };
-    if (!trace_is_capture(explorer->trace)) {
-        tell_note(explorer, "Only a kernel capture has wake-ups.");
-        return;
-    }
-    if (explorer->cursor.slice != UNKNOWN)
+    if (explorer->traits.has_delays && explorer->cursor.slice != UNKNOWN)
         run = slice_at(explorer->survey->slices, explorer->cursor.slice);
     if (run.records_since_ready == 0) {
-        tell_note(explorer, "The capture does not show what made the thread at the cursor ready.");
+        tell_note(explorer, "%s", explorer->traits.without_wakers);
         return;
     }
     struct place place = place_nowhere();

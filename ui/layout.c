@@ -50,7 +50,7 @@ static struct layout flat(const struct explorer *explorer, int width, int height
     int verdicts =
         between(1, rows_for(explorer->analysis->report.findings.count), between(1, height / 4, 5));
     /* What a short table leaves goes to the details of a finding. */
-    if (trace_is_report(explorer->trace) && explorer->analysis->report.findings.count > 0)
+    if (explorer->trace->sheet && explorer->analysis->report.findings.count > 0)
         verdicts = between(verdicts, height - rows_for(explorer->tables.printout.lines.count) - 4,
                            height / 2);
     verdicts = sized(explorer, BORDER_VERDICTS, verdicts, 1, height - 5);
@@ -76,7 +76,7 @@ static struct layout wide(const struct explorer *explorer, int width, int height
 
     int thread = thread_label_width(explorer) + tid_width(explorer);
     int threads = is_diff ? between(33, thread + 18, 60) : thread + 26;
-    if (trace_is_capture(explorer->trace))
+    if (explorer->traits.has_tasks)
         threads =
             between(thread + TASK_NAME_WIDTH + 21, width * 2 / 5, thread + TASK_NAME_WIDTH + 57);
     threads += is_diff ? 0 : overlay_width(explorer);
@@ -108,7 +108,7 @@ struct layout layout_panes(const struct explorer *explorer, int width, int heigh
         layout.boxes[explorer->focus] = (struct rectangle){ 0, 0, width, height };
         return layout;
     }
-    if (trace_is_flat(explorer->trace))
+    if (!explorer->traits.has_schedule)
         return flat(explorer, width, height);
     return width >= SIDE_BY_SIDE_WIDTH && height >= 14 ? wide(explorer, width, height)
                                                        : narrow(explorer, width, height);

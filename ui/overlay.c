@@ -55,15 +55,12 @@ static bool is_absent(const struct overlay *overlay, int64_t tid)
                    sizeof(const struct thread_figures *), tid_against_absentee);
 }
 
-static bool has_samples(const struct overlay *overlay)
-{
-    return overlay->report->tool == TOOL_VTUNE;
-}
-
 int overlay_width(const struct explorer *explorer)
 {
     const struct overlay *overlay = &explorer->overlay;
-    return overlay->is_same_run ? FIGURE_WIDTH + (has_samples(overlay) ? SAMPLES_WIDTH : 0) : 0;
+    return overlay->is_same_run
+               ? FIGURE_WIDTH + (measurement_has_samples(overlay->report) ? SAMPLES_WIDTH : 0)
+               : 0;
 }
 
 int overlay_draw_heading(const struct explorer *explorer, const struct canvas *row, int x)
@@ -71,7 +68,8 @@ int overlay_draw_heading(const struct explorer *explorer, const struct canvas *r
     const struct overlay *overlay = &explorer->overlay;
     if (overlay->is_same_run)
         canvas_text(row, x, 0, ROLE_HEADING, "%*s%s", FIGURE_WIDTH,
-                    tool_name(overlay->report->tool), has_samples(overlay) ? " samples" : "");
+                    tool_name(overlay->report->tool),
+                    measurement_has_samples(overlay->report) ? " samples" : "");
     return x + overlay_width(explorer);
 }
 
@@ -101,7 +99,7 @@ int overlay_draw_cells(const struct explorer *explorer, const struct canvas *row
         canvas_text(row, x, 0, ROLE_TEXT, "%*s", FIGURE_WIDTH,
                     figure_of(overlay->report, thread).text);
     }
-    if (thread && has_samples(overlay))
+    if (thread && measurement_has_samples(overlay->report))
         canvas_text(row, x + FIGURE_WIDTH, 0,
                     thread->samples < TRUSTED_SAMPLES ? ROLE_WARNING : ROLE_TEXT, "%*s",
                     SAMPLES_WIDTH, text_short_count(thread->samples, SAMPLES_WIDTH - 1).text);

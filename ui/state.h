@@ -11,6 +11,7 @@
 #include "weft/explorer.h"
 #include "weft/path.h"
 #include "weft/session.h"
+#include "weft/traits.h"
 
 /* A place on the screen, numbered as its key is. The mode decides which pane is in it. */
 enum slot {
@@ -222,6 +223,7 @@ struct overlay {
 struct explorer {
     const struct explorer_options *options;
     const struct trace *trace;
+    struct traits traits;
     struct settings settings;
     struct theme theme;
     struct session *session;
@@ -295,7 +297,7 @@ static inline const struct schedule *driving_schedule(const struct explorer *exp
 /* Without a schedule there are only records and findings. */
 static inline bool has_slot(const struct explorer *explorer, enum slot slot)
 {
-    return slot >= SLOT_RECORDS || !trace_is_flat(explorer->trace);
+    return slot >= SLOT_RECORDS || explorer->traits.has_schedule;
 }
 
 static inline void focus_on(struct explorer *explorer, enum slot slot)

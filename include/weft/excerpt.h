@@ -30,4 +30,8 @@ struct errand *excerpt_errand(const struct trace *trace, struct readers *readers
 /* The index of the first record that reaches a goal, or `count`. */
 size_t excerpt_find(const struct excerpt *excerpt, struct goal goal);
 
+/* Fills in what the records tell of the place of one of them. Where that concerns two threads, the
+ * place keeps its own. */
+void excerpt_complete_place(const struct excerpt *excerpt, size_t index, struct place *place);
+
 #endif

@@ -38,7 +38,8 @@ const char *gap_reason_id(enum gap_reason reason);
 /* "futex", "buffer write", "unknown". */
 struct word gap_reason_text(const struct trace *trace, const struct gap *gap);
 
-/* For a delay: who woke the thread, who held the cpu, and why the figure may be wrong. */
+/* A gap in words. For a delay: who woke the thread, who held the cpu, and why the figure may be
+ * wrong. */
 struct sentence gap_story(const struct survey *survey, const struct gap *gap);
 
 /* How finely the trace's clock ticks, judged by its gaps. */

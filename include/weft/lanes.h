@@ -57,6 +57,9 @@ void lanes_free(struct lanes *lanes);
 /* Cores in a replay, else cpus, or threads when no cpu is known. */
 enum lane_subject lanes_usual_subject(const struct survey *survey);
 
+/* Where those lanes come from, or why they are threads. */
+struct sentence lanes_usual_caption(const struct survey *survey);
+
 /* A survey's slices. `expected`, which may be NULL, fills in for what is not scanned yet. */
 struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject subject,
                               const struct schedule *expected);

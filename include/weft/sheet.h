@@ -210,6 +210,12 @@ bool measurement_has_option(const struct measurement *measurement, const char *o
 
 const char *tool_name(enum tool tool);
 
+/* Its figures are estimated from samples. */
+static inline bool measurement_has_samples(const struct measurement *measurement)
+{
+    return measurement->tool == TOOL_VTUNE;
+}
+
 /* It was enabled, and never had a counter. */
 static inline bool reading_is_starved(const struct reading *reading)
 {

@@ -88,6 +88,11 @@ uint64_t survey_find_window(const struct survey *survey, const struct thread *th
 struct place survey_instruction_place(const struct survey *survey, const struct thread *thread,
                                       uint64_t own_ordinal);
 
+/* A place's instruction as people count: by its stream, but within a core by its thread. `row` is
+ * its slice, and either may be UNKNOWN. */
+uint64_t survey_shown_instruction(const struct survey *survey, const struct place *place,
+                                  uint64_t row);
+
 /* Nanoseconds since the trace's first timestamp. */
 uint64_t survey_offset_ns(const struct survey *survey, uint64_t time);
 

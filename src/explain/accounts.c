@@ -27,7 +27,7 @@ static struct sentence remark_on(const struct measurement *measurement)
                              text_count(counts->summed).text);
     if (!isnan(counts->counted_percent))
         return text_sentence("estimated from %.2f%% of the time", counts->counted_percent);
-    if (measurement->tool == TOOL_VTUNE && counts->total != UNKNOWN)
+    if (measurement_has_samples(measurement) && counts->total != UNKNOWN)
         return text_sentence("estimated from samples");
     return text_sentence("%s",
                          measurement->tool == TOOL_PERF_STAT && measurement->reach == REACH_SYSTEM

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/traits.h"
+
 enum {
     MOST_OPEN_SPANS = 8,
     MOST_SAMPLES = 8,
@@ -166,6 +168,26 @@ enum lane_subject lanes_usual_subject(const struct survey *survey)
     if (survey->trace->sharding == BY_CORE)
         return LANES_OF_CORES;
     return survey->recorded_cpus.count > 0 ? LANES_OF_CPUS : LANES_OF_THREADS;
+}
+
+static bool has_markers(const struct survey *survey)
+{
+    size_t i = 0;
+    while (i < survey->threads.count && survey->threads.items[i].markers == 0)
+        i++;
+    return i < survey->threads.count;
+}
+
+struct sentence lanes_usual_caption(const struct survey *survey)
+{
+    bool is_capture = trace_is_capture(survey->trace);
+    if (lanes_usual_subject(survey) != LANES_OF_THREADS || (is_capture && !survey->complete))
+        return text_sentence("%s", traits_of(survey->trace).schedule_source);
+    if (is_capture)
+        return text_sentence("lanes are threads: no cpu was recorded");
+    return text_sentence("lanes are threads: %s%s",
+                         has_markers(survey) ? "every CPU_ID is -1" : "there is no CPU_ID",
+                         survey->complete ? "" : " so far");
 }
 
 struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject subject,

@@ -14,6 +14,31 @@ size_t excerpt_find(const struct excerpt *excerpt, struct goal goal)
     return index;
 }
 
+void excerpt_complete_place(const struct excerpt *excerpt, size_t index, struct place *place)
+{
+    const struct record *record = &excerpt->hits[index].record;
+    place->record = record->number;
+    place->instruction = record->instruction;
+    if (trace_is_capture(excerpt->trace)) {
+        /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
+        if (!record_concerns(excerpt->trace, record, place->tid))
+            place->tid = record->tid;
+        if (place->tid == 0 && record->other_tid > 0)
+            place->tid = record->other_tid;
+        place->cpu = record->cpu;
+        place->time = record->timestamp;
+        return;
+    }
+    place->tid = record->tid;
+    for (size_t i = index + 1; i-- > 0;) {
+        record = &excerpt->hits[i].record;
+        if (record->timestamp != UNKNOWN && record->tid == place->tid) {
+            place->time = clock_time(&excerpt->trace->clock, record->timestamp, place->time);
+            break;
+        }
+    }
+}
+
 /* Reads from well before the goal, dropping the oldest records until it is central. */
 static void read_around(struct excerpt *excerpt, struct reader *reader, struct goal goal,
                         struct onlooker onlooker)

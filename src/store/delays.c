@@ -23,7 +23,7 @@ void delays_list(const struct census *census, uint64_t min_ns, uint64_t most, st
     }
 }
 
-struct sentence gap_story(const struct survey *survey, const struct gap *gap)
+struct sentence delay_story(const struct survey *survey, const struct gap *gap)
 {
     const struct delay *delay = &gap->delay;
     struct sentence text =

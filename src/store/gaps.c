@@ -130,6 +130,18 @@ struct word gap_reason_text(const struct trace *trace, const struct gap *gap)
                      gap->reason == GAP_BUFFER_WRITE ? "buffer write" : gap_reason_id(gap->reason));
 }
 
+struct sentence gap_story(const struct survey *survey, const struct gap *gap)
+{
+    if (gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION)
+        return delay_story(survey, gap);
+    return text_sentence(
+        "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
+        text_thread(gap->place.tid).text, text_duration(gap->duration_ns).text,
+        survey_time_text(survey, gap->place.time).text,
+        text_counted(gap->instructions, "instruction").text,
+        gap_reason_text(survey->trace, gap).text, gap->blocking ? ", which may block" : "");
+}
+
 static void judge_gap(const struct gap *gap, void *context)
 {
     struct clock_quality *quality = context;

@@ -142,6 +142,18 @@ struct place survey_instruction_place(const struct survey *survey, const struct 
     return place;
 }
 
+uint64_t survey_shown_instruction(const struct survey *survey, const struct place *place,
+                                  uint64_t row)
+{
+    if (survey->trace->sharding != BY_CORE || place->instruction == UNKNOWN)
+        return place->instruction;
+    /* A thread's own count needs every core that it ran on. */
+    if (row == UNKNOWN || !survey->trace->whole || !survey->complete)
+        return UNKNOWN;
+    struct slice slice = slice_at(survey->slices, row);
+    return sum_if_known(slice.start, place->instruction - slice.instruction);
+}
+
 uint64_t survey_offset_ns(const struct survey *survey, uint64_t time)
 {
     return clock_elapsed_ns(&survey->trace->clock, survey->start_time, time);

@@ -329,10 +329,10 @@ test_a_thread_that_the_report_lacks_is_marked_and_enter_shows_when_it_ran() {
     settles
     sees "1 missing" "VTune samples"
     await on_one_row "▲T 153 worker-3" missing
-    sees "CPU_ID markers · T153"
+    sees "4 Runs · T153"
     on_one_row "152 worker-2" "70.0 ms *7 "
     press Enter
-    sees "worker-3 (T153) ran between +" "too-few-samples, excluded" "CPU_ID markers  · T153"
+    sees "worker-3 (T153) ran between +" "too-few-samples, excluded" "4 Runs  · T153"
     sees_no "0.0 s"
 }
 

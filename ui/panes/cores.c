@@ -153,10 +153,8 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
 {
     size_t count = timeline_row_count(explorer);
     if (count == 0) {
-        const char *reason = "The trace has no timestamps to draw by.";
-        if (trace_is_capture(explorer->trace))
-            reason = "The capture has no switches. `perf sched record` records them.";
-        else if (is_paired(explorer))
+        const char *reason = explorer->traits.without_lanes;
+        if (is_paired(explorer))
             reason = "Neither side names a cpu.";
         else if (driving_schedule(explorer))
             reason = "This file does not say where any thread of the trace ran.";
@@ -244,21 +242,9 @@ static void point(struct explorer *explorer, struct pointer pointer)
     }
 }
 
-static bool has_markers(const struct survey *survey)
-{
-    size_t i = 0;
-    while (i < survey->threads.count && survey->threads.items[i].markers == 0)
-        i++;
-    return i < survey->threads.count;
-}
-
 static struct sentence detail(const struct explorer *explorer)
 {
-    static const char *const sources[] = {
-        [BY_THREAD] = "markers", [BY_CORE] = "replay",     [BY_LIST] = "schedule file",
-        [BY_OUTPUT] = "journal", [BY_KERNEL] = "switches",
-    };
-    struct sentence text = text_sentence("%s", sources[explorer->trace->sharding]);
+    struct sentence text = lanes_usual_caption(explorer->survey);
     if (is_paired(explorer))
         text = text_sentence("A %s, B %s", explorer->diff->sides[SIDE_A]->name,
                              explorer->diff->sides[SIDE_B]->name);
@@ -268,16 +254,6 @@ static struct sentence detail(const struct explorer *explorer)
         text =
             text_sentence("lanes are %s",
                           timeline_subject(explorer) == LANES_OF_NODES ? "NUMA nodes" : "threads");
-    else if (explorer->analysis->lanes->subject == LANES_OF_THREADS &&
-             trace_is_capture(explorer->trace))
-        text = text_sentence("%s", explorer->survey->complete
-                                       ? "lanes are threads: no cpu was recorded"
-                                       : "switches");
-    else if (explorer->analysis->lanes->subject == LANES_OF_THREADS)
-        text = text_sentence("lanes are threads: %s%s",
-                             has_markers(explorer->survey) ? "every CPU_ID is -1"
-                                                           : "there is no CPU_ID",
-                             explorer->survey->complete ? "" : " so far");
     if (explorer->followed_tid != NO_ID)
         text_append(&text, " · following %s", text_thread(explorer->followed_tid).text);
     uint64_t column_ns = capped_product(timeline_window(explorer).ticks_per_column,

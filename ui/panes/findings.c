@@ -57,7 +57,7 @@ static void draw_details(const struct explorer *explorer, const struct canvas *c
 
 static const char *when_empty(const struct explorer *explorer)
 {
-    if (trace_is_listing(explorer->trace))
+    if (explorer->traits.how_to_check)
         return "This file is not checked against a trace.";
     return explorer->survey->complete ? "None: every check that applies has passed."
                                       : "None so far, but the trace is not all checked.";

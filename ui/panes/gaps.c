@@ -36,7 +36,7 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
                         "reason");
     if (has_room_for_time(explorer, row))
         canvas_text(row, x, 0, ROLE_HEADING, "%*s", time_width(explorer),
-                    trace_is_capture(explorer->trace) ? "end time" : "time");
+                    explorer->traits.has_delays ? "end time" : "time");
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -65,34 +65,19 @@ static void select_row(struct explorer *explorer, uint64_t index)
 {
     struct gap gap = gap_at(explorer->analysis->gaps, index);
     cursor_go(explorer, gap.place);
-    if (trace_is_capture(explorer->trace)) {
-        tell(explorer, ROLE_TEXT, "", gap_story(explorer->survey, &gap));
-        return;
-    }
-    tell(explorer, ROLE_TEXT, "",
-         text_sentence(
-             "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
-             text_thread(gap.place.tid).text, text_duration(gap.duration_ns).text,
-             survey_time_text(explorer->survey, gap.place.time).text,
-             text_counted(gap.instructions, "instruction").text,
-             gap_reason_text(explorer->trace, &gap).text, gap.blocking ? ", which may block" : ""));
+    tell(explorer, ROLE_TEXT, "", gap_story(explorer->survey, &gap));
 }
 
 static const char *when_empty(const struct explorer *explorer)
 {
-    if (trace_is_listing(explorer->trace))
-        return "A list of runs leaves out most timestamps, so it shows no gaps.";
-    if (trace_is_capture(explorer->trace) && explorer->survey->complete)
-        return "The capture shows no thread that was ready and had to wait.";
-    return explorer->survey->complete ? "No thread has two different timestamps."
-                                      : "None found so far.";
+    return explorer->survey->complete ? explorer->traits.without_gaps : "None found so far.";
 }
 
 static struct sentence detail(const struct explorer *explorer)
 {
     if (!explorer->survey->complete)
         return text_sentence("so far");
-    if (trace_is_capture(explorer->trace))
+    if (explorer->traits.has_delays)
         return text_sentence("worst delays");
     if (count(explorer) == ANALYSIS_GAPS)
         return text_sentence("the longest %s", text_count(ANALYSIS_GAPS).text);

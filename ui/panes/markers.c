@@ -1,5 +1,5 @@
 /* The CPU_ID markers of the cursor's thread. A row is a slice, and nearly every slice has one.
- * In a kernel capture, the thread's runs. */
+ * Where slices are whole runs, it lists those. */
 #include "../cursor.h"
 #include "cells.h"
 #include "gutter.h"
@@ -30,11 +30,11 @@ static int ordinal_width(const struct explorer *explorer, const struct canvas *r
 
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
-    bool is_capture = trace_is_capture(explorer->trace);
     canvas_text(row, 1, 0, ROLE_HEADING, "%*s  %s", time_width(explorer), "time", "cpu");
     if (ordinal_width(explorer, row) >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_HEADING, "%*s",
-                    ordinal_width(explorer, row), is_capture ? "length" : "instr");
+                    ordinal_width(explorer, row),
+                    explorer->traits.has_timed_runs ? "length" : "instr");
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -63,7 +63,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     else
         canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(slice.cpu).text);
     int width = ordinal_width(explorer, row);
-    struct word figure = trace_is_capture(explorer->trace)
+    struct word figure = explorer->traits.has_timed_runs
                              ? text_duration(capped_difference(slice.end_time, slice.time))
                              : text_short_count(slice.start, width);
     if (width >= 6)
@@ -100,7 +100,7 @@ static struct sort_key key_of(const struct explorer *explorer, uint64_t index, s
 {
     struct slice slice = slice_at(explorer->survey->slices, cursor_thread(explorer)->first + index);
     const uint64_t counts[] = { slice.time, (uint64_t)slice.cpu,
-                                trace_is_capture(explorer->trace)
+                                explorer->traits.has_timed_runs
                                     ? capped_difference(slice.end_time, slice.time)
                                     : slice.start };
     return key_of_count(counts[column]);
@@ -119,6 +119,4 @@ static const struct list runs = LIST_BY(of_runs);
 const struct pane pane_markers = {
     .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &markers
 };
-const struct pane pane_stays = {
-    .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &runs
-};
+const struct pane pane_stays = { .name = "Runs", .detail = detail, .list = &runs };

@@ -10,11 +10,11 @@ static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
 {
-    if (slot == SLOT_RECORDS && trace_is_report(explorer->trace))
+    if (slot == SLOT_RECORDS && explorer->trace->sheet)
         return &pane_tables;
-    if (slot == SLOT_THREADS && trace_is_capture(explorer->trace))
+    if (slot == SLOT_THREADS && explorer->traits.has_tasks)
         return &pane_tasks;
-    if (slot == SLOT_MARKERS && trace_is_capture(explorer->trace))
+    if (slot == SLOT_MARKERS && explorer->traits.has_timed_runs)
         return &pane_stays;
     if (shows_pairs(explorer))
         return slot == SLOT_VERDICTS ? &pane_pairs : panes[MODE_EXPLORE][slot];

@@ -62,8 +62,7 @@ static struct columns columns_for(const struct explorer *explorer, const struct 
                                   int width)
 {
     struct columns columns = { .tid =
-                                   explorer->trace->sharding != BY_THREAD ||
-                                   explorer->filter.is_set ||
+                                   explorer->traits.has_shared_streams || explorer->filter.is_set ||
                                    explorer->survey->streams[shelf->hits->stream].summary.mixed };
     uint64_t number = 0;
     uint64_t instruction = 0;
@@ -73,11 +72,11 @@ static struct columns columns_for(const struct explorer *explorer, const struct 
     }
     columns.record = (int)greater((uint64_t)canvas_measure(text_count(number).text), 6);
     columns.instruction = (int)greater((uint64_t)canvas_measure(text_count(instruction).text), 6);
-    columns.has_times = trace_is_capture(explorer->trace);
+    columns.has_times = explorer->traits.has_timed_records;
     if (columns.has_times)
         columns.instruction = time_width(explorer);
-    columns.tid &= !trace_is_flat(explorer->trace);
-    if (trace_is_flat(explorer->trace) || width - columns.record - columns.instruction <
+    columns.tid &= explorer->traits.has_schedule;
+    if (!explorer->traits.has_schedule || width - columns.record - columns.instruction <
                                               LEAST_TEXT_WIDTH * (columns.has_times ? 2 : 1))
         columns.instruction = 0;
     return columns;

@@ -1,4 +1,4 @@
-/* The threads of a kernel capture. Columns appear as there is room, the most telling first. */
+/* Threads that have names and times. Columns appear as there is room, the most telling first. */
 #include "../cursor.h"
 #include "../overlay.h"
 #include "cells.h"
