@@ -38,5 +38,7 @@ struct cut_result {
 /* The directory appears whole, or not at all. */
 bool cut_write(struct cutting *cutting, const char *directory, const struct workspace *workspace,
                struct cut_result *result, struct error *error);
+/* Removes what `cut_write` has written so far, for any thread that is about to end the program. */
+void cut_abandon(void);
 
 #endif

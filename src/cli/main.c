@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "weft/cut.h"
 
 static void give_up(const char *cause)
 {
@@ -11,6 +12,7 @@ static void give_up(const char *cause)
     while (atomic_flag_test_and_set(&is_giving_up))
         pause();
     explorer_restore_terminal();
+    cut_abandon();
     fprintf(stderr, "weft: %s\n", cause);
     _exit(STATUS_TROUBLE);
 }

@@ -1,12 +1,17 @@
 #include "weft/cut.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "weft/check.h"
 #include "weft/shrinkage.h"
+
+static const char *_Atomic unfinished_draft;
 
 static bool is_ordinal(const struct position *position)
 {
@@ -129,18 +134,30 @@ bool cut_may_write(const struct trace *trace, const char *directory, struct erro
            error_set(error, "%s: that is inside the trace, which weft never changes", directory);
 }
 
+/* It allocates nothing, so that it also works when memory has run out. */
 static void empty_out(const char *directory)
 {
-    struct names names;
-    struct error ignored;
-    if (!path_list(directory, &names, &ignored))
+    int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
         return;
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = path_join(directory, names.items[i]);
-        unlink(path);
-        free(path);
+    struct dirent64 entries[16];
+    for (ssize_t size; (size = getdents64(descriptor, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)((const char *)entries + at);
+            unlinkat(descriptor, entry->d_name, 0);
+            at += entry->d_reclen;
+        }
     }
-    names_clear(&names);
+    close(descriptor);
+}
+
+void cut_abandon(void)
+{
+    const char *draft = atomic_exchange(&unfinished_draft, NULL);
+    if (draft) {
+        empty_out(draft);
+        rmdir(draft);
+    }
 }
 
 static bool check_draft(const char *draft, const struct trace *source,
@@ -257,6 +274,7 @@ bool cut_write(struct cutting *cutting, const char *directory, const struct work
     char *path = without_last_slashes(directory);
     char *draft = memory_printf("%s.partial-%d", path, (int)getpid());
     bool is_begun = mkdir(draft, ACCESSPERMS) == 0 || error_system(error, directory);
+    unfinished_draft = is_begun ? draft : NULL;
     bool is_written =
         is_begun && write_until_valid(cutting, draft, directory, workspace, result, error);
     /* This replaces nothing but an empty directory. */
@@ -264,10 +282,9 @@ bool cut_write(struct cutting *cutting, const char *directory, const struct work
         is_written = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR
                          ? refuse_taken(directory, error)
                          : error_system(error, directory);
-    if (is_begun && !is_written) {
-        empty_out(draft);
-        rmdir(draft);
-    }
+    if (is_written)
+        unfinished_draft = NULL;
+    cut_abandon();
     free(draft);
     free(path);
     return is_written;
