@@ -62,6 +62,12 @@ static inline bool memory_is_zero(const unsigned char *bytes, size_t size)
     return size > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
+/* For a bool that was read as bytes. Loading any other value is undefined. */
+static inline bool memory_is_bool(const bool *flag)
+{
+    return *(const unsigned char *)flag <= 1;
+}
+
 /* A step of a comparison function: returns from it unless the two values are equal. */
 #define ORDER_BY(left, right)                 \
     do {                                      \

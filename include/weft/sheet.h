@@ -179,7 +179,6 @@ const char *sheet_text(struct sheet *sheet, const char *text);
 
 /* Adds one with nothing known. */
 struct measurement *sheet_add(struct sheet *sheet, enum tool tool, uint64_t line);
-void sheet_drop_last(struct sheet *sheet);
 
 struct reading reading_blank(uint64_t line);
 struct thread_figures thread_figures_blank(int64_t tid, const char *name);

@@ -47,7 +47,7 @@ struct measurement *sheet_add(struct sheet *sheet, enum tool tool, uint64_t line
     return added;
 }
 
-void sheet_drop_last(struct sheet *sheet)
+static void drop_last(struct sheet *sheet)
 {
     struct measurement *last = sheet->measurements.items[--sheet->measurements.count];
     sheet->readings -= last->readings.count;
@@ -65,7 +65,7 @@ void sheet_drop_last(struct sheet *sheet)
 void sheet_clear(struct sheet *sheet)
 {
     while (sheet->measurements.count > 0)
-        sheet_drop_last(sheet);
+        drop_last(sheet);
     for (size_t i = 0; i < sheet->texts.count; i++)
         free(*(char **)map_value(&sheet->texts, i));
     map_clear(&sheet->texts);

@@ -31,6 +31,22 @@ void annex_write_census(struct table *annex, const struct census *census)
     put_list(annex, census->delays.items, census->delays.count, sizeof(struct delay));
 }
 
+static bool is_sound(const struct census *census)
+{
+    bool sound = memory_is_bool(&census->totals.is_coarse);
+    for (size_t i = 0; i < census->tasks.count; i++) {
+        const struct task *task = &census->tasks.items[i];
+        sound &= memory_is_bool(&task->is_launched) && memory_is_bool(&task->is_workload) &&
+                 memchr(task->name, '\0', sizeof task->name) &&
+                 memchr(task->first_program, '\0', sizeof task->first_program);
+    }
+    for (size_t i = 0; i < census->delays.count; i++) {
+        const struct delay *delay = &census->delays.items[i];
+        sound &= memory_is_bool(&delay->was_preempted) && memory_is_bool(&delay->spans_loss);
+    }
+    return sound;
+}
+
 bool annex_read_census(const struct table *annex, struct census *census)
 {
     uint64_t next = sizeof census->totals / sizeof(uint64_t);
@@ -39,7 +55,8 @@ bool annex_read_census(const struct table *annex, struct census *census)
     census->tasks.items = get_list(annex, &next, &census->tasks.count, sizeof(struct task));
     census->cpus.items = get_list(annex, &next, &census->cpus.count, sizeof(struct cpu_totals));
     census->delays.items = get_list(annex, &next, &census->delays.count, sizeof(struct delay));
-    if (next != table_count(annex))
+    bool is_read = next == table_count(annex) && is_sound(census);
+    if (!is_read)
         census_clear(census);
-    return next == table_count(annex);
+    return is_read;
 }

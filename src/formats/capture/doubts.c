@@ -7,7 +7,8 @@ enum {
     MOST_UNSAMPLED_FINDINGS = 20 /* past that, more threads are only counted */
 };
 
-struct word tracker_thread_name(const struct tracker *tracker, int64_t tid)
+/* "worker-0 (T150)", or "the idle task". */
+static struct word thread_name(const struct tracker *tracker, int64_t tid)
 {
     const struct followed *thread = map_find(&tracker->threads, (uint64_t)tid);
     return text_task(tid, thread ? lexicon_name(tracker->lexicon, thread->name) : "");
@@ -45,8 +46,8 @@ void doubt_chain(struct tracker *tracker, struct processor *processor,
     findings_fold(&tracker->findings, 0,
                   finding_at(CHECK_SWITCH_CHAIN, tracker_place(tracker, event, event->subject)),
                   "cpu %s switches away from %s, but the last to come in there was %s: %s",
-                  text_id(event->cpu).text, tracker_thread_name(tracker, event->subject).text,
-                  tracker_thread_name(tracker, processor->current).text,
+                  text_id(event->cpu).text, thread_name(tracker, event->subject).text,
+                  thread_name(tracker, processor->current).text,
                   is_repeat ? "one switch seems to be stored twice"
                             : "a switch between them was not recorded. If only some threads were, "
                               "add --switch-events");
@@ -74,8 +75,8 @@ void doubt_rival(struct tracker *tracker, struct processor *processor,
                             text_duration(capped_difference(event->time, finding.place.time)).text);
     findings_fold(&tracker->findings, 0, finding,
                   "%s comes in on cpu %s while it still seems to run on cpu %s%s",
-                  tracker_thread_name(tracker, processor->current).text,
-                  text_id(finding.place.cpu).text, text_id(processor->totals.cpu).text, cause);
+                  thread_name(tracker, processor->current).text, text_id(finding.place.cpu).text,
+                  text_id(processor->totals.cpu).text, cause);
 }
 
 static void doubt_losses(const struct tracker *tracker, struct findings *findings)

@@ -76,9 +76,6 @@ static inline struct place tracker_place(const struct tracker *tracker,
                            UNKNOWN,    event->time };
 }
 
-/* "worker-0 (T150)", or "the idle task". */
-struct word tracker_thread_name(const struct tracker *tracker, int64_t tid);
-
 void doubt_late_event(struct tracker *tracker, const struct kernel_event *event);
 
 /* A switch away from another thread than the cpu's current one. */

@@ -10,6 +10,13 @@ struct decoder decoder_start(const struct shard *shard)
     };
 }
 
+bool decoder_may_follow(const struct decoder *later, const struct decoder *start)
+{
+    return later->entry_bytes == start->entry_bytes && later->bundle_index < sizeof(uint64_t) &&
+           memory_is_bool(&later->chunked) && memory_is_bool(&later->hiding) &&
+           memory_is_bool(&later->lost);
+}
+
 void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint32_t part)
 {
     decoder->lost = true;

@@ -32,6 +32,9 @@ struct decoder {
 
 struct decoder decoder_start(const struct shard *shard);
 
+/* Whether bytes from the cache can be a later state of a decoder. */
+bool decoder_may_follow(const struct decoder *later, const struct decoder *start);
+
 /* Prepares for a part when what came before it is damaged, or has not been read. */
 void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint32_t part);
 

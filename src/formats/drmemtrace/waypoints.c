@@ -145,6 +145,18 @@ void waypoints_write(const struct waypoints *waypoints, struct table *words)
     table_append_range(words, waypoints->passed, 0, counts[1]);
 }
 
+static bool has_decoders(const struct waypoints *waypoints, const struct table *words,
+                         uint64_t first, uint64_t count, uint64_t stride)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        struct decoder decoder;
+        table_read(words, first + i * stride, DECODER_WORDS, &decoder);
+        if (!decoder_may_follow(&decoder, &waypoints->part_starts[0]))
+            return false;
+    }
+    return true;
+}
+
 bool waypoints_read(struct waypoints *waypoints, const struct table *words, uint64_t *next)
 {
     uint64_t counts[2];
@@ -152,7 +164,9 @@ bool waypoints_read(struct waypoints *waypoints, const struct table *words, uint
     if (stored_at > table_count(words))
         return false;
     table_read(words, stored_at - LENGTH(counts), LENGTH(counts), counts);
-    if (capped_sum(counts[0], counts[1]) > table_count(words) - stored_at)
+    if (capped_sum(counts[0], counts[1]) > table_count(words) - stored_at ||
+        !has_decoders(waypoints, words, *next, waypoints->part_count, DECODER_WORDS) ||
+        !has_decoders(waypoints, words, stored_at, counts[0] / STORED_WORDS, STORED_WORDS))
         return false;
     while (waypoints->known_parts < waypoints->part_count) {
         struct decoder decoder;

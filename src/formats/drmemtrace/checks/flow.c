@@ -72,7 +72,7 @@ static bool is_explained(const struct inspector *inspector, const struct execute
             is_same_pc(inspector, pc, fall_through(from)));
 }
 
-void flow_check_kernel_exit(struct inspector *inspector, uint64_t pc)
+static void check_kernel_exit(struct inspector *inspector, uint64_t pc)
 {
     struct flow *flow = inspector->flow;
     struct record exit = flow->kernel_exit.record;
@@ -101,7 +101,7 @@ static void check_step(struct inspector *inspector, const struct record *to)
                             " %s to 0x%" PRIx64,
                             to->address, from->record.address, expected.because, expected.pc);
     }
-    flow_check_kernel_exit(inspector, to->address);
+    check_kernel_exit(inspector, to->address);
 }
 
 static void check_stamp_after_branch(struct inspector *inspector,
@@ -167,6 +167,6 @@ bool flow_check_event(struct inspector *inspector, const struct record *event)
               "is interrupted at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64
               " %s to 0x%" PRIx64,
               event->value, from->record.address, expected.because, expected.pc);
-    flow_check_kernel_exit(inspector, event->value);
+    check_kernel_exit(inspector, event->value);
     return is_sound;
 }

@@ -183,7 +183,6 @@ bool structure_check_exits(struct inspector *inspector);
 
 void flow_check_instruction(struct inspector *inspector, const struct executed *instruction);
 bool flow_check_event(struct inspector *inspector, const struct record *event); /* true if sound */
-void flow_check_kernel_exit(struct inspector *inspector, uint64_t pc);
 
 void data_check_instruction(struct inspector *inspector, const struct executed *instruction);
 void data_check_access(struct inspector *inspector, const struct record *access);
