@@ -112,7 +112,7 @@ struct format {
     /* Only for a kernel capture: a copy, at least as new as what the index has published. */
     struct census (*take_census)(const struct trace *trace);
 
-    /* These two may be NULL if no slice has a system call and no trace a schedule file. */
+    /* These two may be NULL; the second only if no trace has a schedule file. */
     struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
     void (*read_claim)(const char *path, struct claim *claim);
 

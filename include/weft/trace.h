@@ -124,6 +124,9 @@ void trace_adopt_claims(struct trace *trace, const struct trace *donor);
 /* "T162", "core3", "cpu3"; empty for the only list of a serial schedule. */
 struct word trace_stream_name(const struct trace *trace, uint32_t stream);
 
+/* Its number, where the format has no names. */
+struct word trace_syscall_name(const struct trace *trace, uint32_t stream, uint32_t number);
+
 /* "3", or "4099 (node 1, cpu 3)". */
 struct word trace_cpu_name(int64_t cpu);
 

@@ -1,7 +1,5 @@
 #include "weft/stint.h"
 
-#include "weft/format.h"
-
 static bool is_within_turn(const void *row, const void *key)
 {
     const struct slice *slice = row;
@@ -92,6 +90,6 @@ struct word stint_leaving_text(const struct trace *trace, const struct stint *st
         (stint->leaving != LEAVING_BLOCKED && stint->leaving != LEAVING_SYSCALL))
         return text_word("%s", texts[stint->leaving]);
     return text_word("it is in %.32s%s",
-                     trace->format->syscall_name(trace, stint->place.stream, stint->syscall).text,
+                     trace_syscall_name(trace, stint->place.stream, stint->syscall).text,
                      stint->leaving == LEAVING_BLOCKED ? ", which may block" : "");
 }

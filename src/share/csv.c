@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "weft/export.h"
-#include "weft/format.h"
 
 static void write_count(FILE *file, uint64_t count)
 {
@@ -50,7 +49,7 @@ static void write_row(const struct export *export, const struct stint *stint)
     fprintf(export->file, "%s,%s,%s\n", leaving_id(stint->leaving),
             stint->syscall == UINT32_MAX
                 ? ""
-                : trace->format->syscall_name(trace, place->stream, stint->syscall).text,
+                : trace_syscall_name(trace, place->stream, stint->syscall).text,
             position_text(trace, place).text);
 }
 

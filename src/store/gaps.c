@@ -1,7 +1,6 @@
 #include "weft/gaps.h"
 
 #include "delays.h"
-#include "weft/format.h"
 
 typedef void gap_visitor(const struct gap *gap, void *context);
 
@@ -125,7 +124,7 @@ const char *gap_reason_id(enum gap_reason reason)
 struct word gap_reason_text(const struct trace *trace, const struct gap *gap)
 {
     if (gap->reason == GAP_SYSCALL)
-        return trace->format->syscall_name(trace, gap->place.stream, gap->syscall);
+        return trace_syscall_name(trace, gap->place.stream, gap->syscall);
     return text_word("%s",
                      gap->reason == GAP_BUFFER_WRITE ? "buffer write" : gap_reason_id(gap->reason));
 }

@@ -50,6 +50,12 @@ struct word trace_stream_name(const struct trace *trace, uint32_t stream)
     return text_word("%s%" PRId64, trace->sharding == BY_LIST ? "cpu" : "core", id);
 }
 
+struct word trace_syscall_name(const struct trace *trace, uint32_t stream, uint32_t number)
+{
+    return trace->format->syscall_name ? trace->format->syscall_name(trace, stream, number)
+                                       : text_id(number);
+}
+
 struct word trace_cpu_name(int64_t cpu)
 {
     if (cpu < CPUS_PER_NODE)
