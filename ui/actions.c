@@ -139,9 +139,9 @@ static void search_again(struct explorer *explorer, const struct request *reques
     finder_step(explorer, request->argument);
 }
 
-static void focus_by_number(struct explorer *explorer, const struct request *request)
+static void focus_slot(struct explorer *explorer, const struct request *request)
 {
-    focus_on(explorer, (enum slot)(request->key_number % SLOT_COUNT));
+    focus_on(explorer, (enum slot)request->argument);
 }
 
 static void focus_neighbour(struct explorer *explorer, const struct request *request)
@@ -178,8 +178,8 @@ static void cancel(struct explorer *explorer)
 {
     if (explorer->cover != COVER_NONE) {
         explorer->cover = COVER_NONE;
-    } else if (finder_call_off(explorer)) {
-        tell_note(explorer, "The search is called off.");
+    } else if (finder_is_under_way(explorer)) {
+        finder_call_off(explorer);
     } else if (cursor_call_off_jump(explorer)) {
         tell_note(explorer, "The jump is called off.");
     } else if (explorer->filter.is_set && explorer->filter.hits.count == 0) {
@@ -217,6 +217,8 @@ static bool has_second_schedule(const struct traits *traits)
 
 #define HINT(text) .hints = { text, text }
 #define MOTION(function, amount) .run = (function), .argument = (amount), .takes_count = true
+#define PANE(digit, slot) \
+    .name = "pane-" #digit, .keys = #digit, .run = focus_slot, .argument = (slot)
 
 const struct action actions[] = {
     { .group = "General",
@@ -381,7 +383,13 @@ const struct action actions[] = {
       .help = "the previous pane",
       .run = focus_neighbour,
       .argument = -1 },
-    { .name = "pane", .keys = "1 2 3 4 5 6", .help = "that pane", .run = focus_by_number },
+    { PANE(1, SLOT_THREADS), .help = "Threads; in diff mode, Summary" },
+    { PANE(2, SLOT_TIMELINE), .help = "the timeline" },
+    { PANE(3, SLOT_EVENTS), .help = "Gaps; in diff mode, Divergences" },
+    { PANE(4, SLOT_MARKERS),
+      .help = "the thread's markers or runs; in diff mode, both sides' runs" },
+    { PANE(5, SLOT_RECORDS), .help = "Records" },
+    { PANE(6, SLOT_VERDICTS), .help = "Findings; in diff mode, Accounts" },
     { .name = "maximise",
       .keys = "z",
       .help = "maximise the pane, or restore it",
@@ -486,22 +494,26 @@ const struct action actions[] = {
       .name = "timeline-in",
       .keys = "w",
       .help = "zoom in",
-      MOTION(zoom, 1),
+      .run = zoom,
+      .argument = 1,
       .only_in_timeline = true },
     { .name = "timeline-out",
       .keys = "s",
       .help = "zoom out",
-      MOTION(zoom, -1),
+      .run = zoom,
+      .argument = -1,
       .only_in_timeline = true },
     { .name = "timeline-left",
       .keys = "a",
       .help = "pan left",
-      MOTION(pan, -1),
+      .run = pan,
+      .argument = -1,
       .only_in_timeline = true },
     { .name = "timeline-right",
       .keys = "d",
       .help = "pan right",
-      MOTION(pan, 1),
+      .run = pan,
+      .argument = 1,
       .only_in_timeline = true },
 
     { .group = "Moving in a pane",

@@ -6,7 +6,6 @@
 
 /* What a key asks for, and the count typed before it, or 0. */
 struct request {
-    int key_number; /* which of the action's keys it is, from 0 */
     int argument;
     uint64_t count;
 };

@@ -62,8 +62,7 @@ void command_run(struct explorer *explorer, const char *line)
     const char *rest = line + strcspn(line, " ");
     rest += strspn(rest, " ");
     struct sentence operand = text_sentence("%s", rest);
-    for (size_t length = strlen(operand.text); length > 0 && operand.text[length - 1] == ' ';)
-        operand.text[--length] = '\0';
+    text_trim_end(operand.text);
     const struct action *action =
         *rest ? NULL : action_named(strcmp(name.text, "q") == 0 ? "quit" : name.text);
     explorer->message = (struct message){ 0 };

@@ -15,6 +15,13 @@ const struct thread *cursor_thread(const struct explorer *explorer)
     return survey_thread(explorer->survey, explorer->cursor.place.tid);
 }
 
+static bool is_answer_to(const struct excerpt *excerpt, const struct place *place)
+{
+    struct goal goal = position_goal(place);
+    return excerpt && excerpt->stream == place->stream && excerpt->goal.unit == goal.unit &&
+           excerpt->goal.ordinal == goal.ordinal;
+}
+
 size_t cursor_excerpt_index(const struct explorer *explorer)
 {
     const struct excerpt *excerpt = explorer->excerpt;
@@ -26,9 +33,8 @@ size_t cursor_excerpt_index(const struct explorer *explorer)
     if (index == excerpt->count)
         return excerpt->reaches_end ? index - 1 : SIZE_MAX;
     /* The first record may be past the goal, unless it is the stream's first or the answer. */
-    bool is_answer = excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
     bool is_exact = excerpt->hits[0].record.number == (goal.unit == GOAL_RECORD ? goal.ordinal : 1);
-    return index > 0 || is_exact || is_answer ? index : SIZE_MAX;
+    return index > 0 || is_exact || is_answer_to(excerpt, place) ? index : SIZE_MAX;
 }
 
 static void read_ahead(struct explorer *explorer, size_t index)
@@ -38,8 +44,6 @@ static void read_ahead(struct explorer *explorer, size_t index)
     struct goal goal = position_goal(place);
     if (place->stream == NO_STREAM)
         return;
-    bool is_answer = excerpt && excerpt->stream == place->stream &&
-                     excerpt->goal.unit == goal.unit && excerpt->goal.ordinal == goal.ordinal;
     bool has_room = excerpt && index != SIZE_MAX &&
                     (index >= MARGIN || excerpt->hits[0].record.number == 1) &&
                     (index + MARGIN < excerpt->count || excerpt->reaches_end);
@@ -47,7 +51,7 @@ static void read_ahead(struct explorer *explorer, size_t index)
     bool is_coming =
         explorer->requested.stream == place->stream && coming.unit == goal.unit &&
         greater(coming.ordinal, goal.ordinal) - lesser(coming.ordinal, goal.ordinal) < MARGIN;
-    if (is_answer || has_room || is_coming)
+    if (is_answer_to(excerpt, place) || has_room || is_coming)
         return;
     explorer->requested = *place;
     runner_send(

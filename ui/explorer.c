@@ -19,9 +19,9 @@
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
     const struct explorer_options *options = explorer->options;
-    const char *refusal = getenv("NO_COLOR");
-    bool is_refused = options->color == COLOR_NEVER ||
-                      (options->color == COLOR_AUTO && !options->theme && refusal && *refusal);
+    bool is_refused =
+        options->color == COLOR_NEVER ||
+        (options->color == COLOR_AUTO && !options->theme && color_is_refused_by_environment());
     const char *usual =
         *explorer->settings.theme.text ? explorer->settings.theme.text : theme_default_name();
     const char *name = options->theme ? options->theme : usual;
@@ -100,8 +100,8 @@ static bool takes_interrupt(struct explorer *explorer)
     if ((!explorer->prompt.lead && !finder_is_under_way(explorer)) || !terminal_absorb_interrupt())
         return false;
     explorer->prompt.lead = '\0';
-    if (finder_call_off(explorer))
-        tell_note(explorer, "The search is called off.");
+    if (finder_is_under_way(explorer))
+        finder_call_off(explorer);
     return true;
 }
 

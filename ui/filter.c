@@ -58,7 +58,8 @@ void filter_set(struct explorer *explorer, const char *text)
 static void toggle(struct explorer *explorer, const char *term, int64_t id)
 {
     struct word text = text_word("%s:%.20s", term, text_id(id).text);
-    if (explorer->filter.is_set && strncmp(explorer->filter.text.text, term, strlen(term)) == 0)
+    if (explorer->filter.is_set &&
+        strncmp(explorer->filter.text.text, text.text, strlen(term) + strlen(":")) == 0)
         filter_set(explorer, "");
     else if (id == NO_ID)
         tell_note(explorer, "The cursor is on no known %s.", term);

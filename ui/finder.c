@@ -29,6 +29,12 @@ void finder_tell_runaway(struct explorer *explorer)
          text_sentence("The pattern takes too many steps; avoid repeats within repeats."));
 }
 
+static void stop_searching(struct explorer *explorer)
+{
+    explorer->finder.is_in_rows = false;
+    runner_send(explorer->runners[JOB_SEARCH], NULL);
+}
+
 static void give_up(struct explorer *explorer)
 {
     finder_hide(explorer);
@@ -71,7 +77,7 @@ static void search_records_from_cursor(struct explorer *explorer)
 static void search(struct explorer *explorer, int step)
 {
     struct finder *finder = &explorer->finder;
-    finder_call_off(explorer);
+    stop_searching(explorer);
     explorer->message = (struct message){ 0 };
     finder->step = step;
     finder->is_shown = true;
@@ -206,12 +212,10 @@ bool finder_is_under_way(const struct explorer *explorer)
     return explorer->finder.is_in_rows || runner_is_out(explorer->runners[JOB_SEARCH]);
 }
 
-bool finder_call_off(struct explorer *explorer)
+void finder_call_off(struct explorer *explorer)
 {
-    bool was_under_way = finder_is_under_way(explorer);
-    explorer->finder.is_in_rows = false;
-    runner_send(explorer->runners[JOB_SEARCH], NULL);
-    return was_under_way;
+    stop_searching(explorer);
+    tell_note(explorer, "The search is called off.");
 }
 
 void finder_forget_sightings(struct explorer *explorer)
@@ -223,7 +227,7 @@ void finder_forget_sightings(struct explorer *explorer)
 
 void finder_hide(struct explorer *explorer)
 {
-    finder_call_off(explorer);
+    stop_searching(explorer);
     finder_forget_sightings(explorer);
     explorer->finder.is_shown = explorer->finder.has_hit = false;
 }

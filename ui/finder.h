@@ -16,8 +16,8 @@ void finder_refresh(struct explorer *explorer);
 
 bool finder_is_under_way(const struct explorer *explorer);
 
-/* False if none was under way. */
-bool finder_call_off(struct explorer *explorer);
+/* And says so. */
+void finder_call_off(struct explorer *explorer);
 
 /* Stops showing its matches. */
 void finder_hide(struct explorer *explorer);

@@ -51,11 +51,12 @@ static struct word in_small_letters(const char *text)
 static struct sentence bare(const char *value)
 {
     const char *comment = strncmp(value, "# ", 2) == 0 ? value : strstr(value, " # ");
-    size_t length = comment ? (size_t)(comment - value) : strlen(value);
-    while (length > 0 && value[length - 1] == ' ')
-        length--;
+    struct sentence text =
+        text_sentence("%.*s", (int)(comment ? (size_t)(comment - value) : strlen(value)), value);
+    text_trim_end(text.text);
+    size_t length = strlen(text.text);
     bool is_quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
-    return text_sentence("%.*s", (int)length - 2 * is_quoted, value + is_quoted);
+    return is_quoted ? text_sentence("%.*s", (int)length - 2, value + 1) : text;
 }
 
 static int take_entry(void *context, const char *section, const char *name, const char *value)

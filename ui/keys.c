@@ -79,14 +79,14 @@ void keys_press(struct explorer *explorer, const char *key)
     const struct action *action = NULL;
     struct request request = { 0 };
     for (size_t i = 0; i < action_count && !action; i++) {
-        request.key_number = settings_key_number(&explorer->settings, i, key);
-        if (request.key_number >= 0 && action_is_available(explorer, &actions[i]))
+        if (settings_binds(&explorer->settings, i, key) &&
+            action_is_available(explorer, &actions[i]))
             action = &actions[i];
     }
     if (key[0] >= '0' && key[0] <= '9') {
         note_digit(explorer, (unsigned)(key[0] - '0'));
     } else {
-        if (action && action->takes_count && !action->only_in_timeline)
+        if (action && action->takes_count)
             request.count = take_count(explorer);
         explorer->digits.length = 0;
     }

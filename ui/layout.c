@@ -50,7 +50,7 @@ static struct layout flat(const struct explorer *explorer, int width, int height
     int verdicts =
         between(1, rows_for(explorer->analysis->report.findings.count), between(1, height / 4, 5));
     /* What a short table leaves goes to the details of a finding. */
-    if (explorer->trace->sheet && explorer->analysis->report.findings.count > 0)
+    if (explorer->traits.has_tables && explorer->analysis->report.findings.count > 0)
         verdicts = between(verdicts, height - rows_for(explorer->tables.printout.lines.count) - 4,
                            height / 2);
     verdicts = sized(explorer, BORDER_VERDICTS, verdicts, 1, height - 5);

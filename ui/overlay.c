@@ -68,7 +68,7 @@ int overlay_draw_heading(const struct explorer *explorer, const struct canvas *r
     const struct overlay *overlay = &explorer->overlay;
     if (overlay->is_same_run)
         canvas_text(row, x, 0, ROLE_HEADING, "%*s%s", FIGURE_WIDTH,
-                    tool_name(overlay->report->tool),
+                    tool_entry(overlay->report->tool)->name,
                     measurement_has_samples(overlay->report) ? " samples" : "");
     return x + overlay_width(explorer);
 }

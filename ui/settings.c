@@ -18,15 +18,14 @@ static bool next_key(const char **keys, struct word *key)
     return length > 0;
 }
 
-int settings_key_number(const struct settings *settings, size_t action, const char *key)
+bool settings_binds(const struct settings *settings, size_t action, const char *key)
 {
     const char *keys = settings->keys[action].text;
-    struct word own;
-    for (int number = 0; next_key(&keys, &own); number++) {
+    for (struct word own; next_key(&keys, &own);) {
         if (strcmp(own.text, key) == 0)
-            return number;
+            return true;
     }
-    return -1;
+    return false;
 }
 
 static struct word with_key(struct word keys, const char *key)

@@ -16,8 +16,6 @@ struct settings {
 };
 
 bool settings_load(struct settings *settings, struct error *error);
-
-/* Which of an action's keys this is, from 0; or -1. */
-int settings_key_number(const struct settings *settings, size_t action, const char *key);
+bool settings_binds(const struct settings *settings, size_t action, const char *key);
 
 #endif

@@ -1,7 +1,7 @@
 /* How a file is packed, found from its first bytes and never from its name.
  *
  * A container is a list of members that can be read independently: a zip has one for each entry of
- * its directory, and every other file has exactly one. */
+ * its directory, and every other file has exactly one. Once it is open, any thread may read it. */
 #ifndef WEFT_CONTAINER_H
 #define WEFT_CONTAINER_H
 

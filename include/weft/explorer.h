@@ -2,6 +2,8 @@
 #ifndef WEFT_EXPLORER_H
 #define WEFT_EXPLORER_H
 
+#include <stdlib.h>
+
 #include "weft/comparison.h"
 #include "weft/position.h"
 
@@ -10,6 +12,12 @@ enum color_choice {
     COLOR_ALWAYS,
     COLOR_NEVER,
 };
+
+static inline bool color_is_refused_by_environment(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return refusal && *refusal;
+}
 
 struct explorer_options {
     const struct trace *trace;

@@ -33,7 +33,12 @@ enum check_input {
     FOR_PIN_TRACES = 1 << 4,
     FOR_REPORTS = 1 << 5,
     FOR_ANY = (1 << 6) - 1,
+
+    /* DynamoRIO's checker leaves it out on Windows. No bit of a trace names its system. */
+    ONLY_ON_UNIX = 1 << 6,
 };
+
+#define UPSTREAM_CHECKER "DynamoRIO"
 
 struct check_entry {
     const char *id;
@@ -41,7 +46,7 @@ struct check_entry {
     unsigned inputs;        /* of enum check_input */
     const char *meaning;
     const char *causes;
-    const char *upstream; /* part of DynamoRIO's message for the same fault, or NULL */
+    const char *upstream; /* part of UPSTREAM_CHECKER's message for the same fault, or NULL */
 };
 
 const struct check_entry *check_entry(enum check check);

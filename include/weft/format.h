@@ -137,7 +137,7 @@ void format_explain_refusal(const char *path, struct error *error);
 /* Opens a file of one member that starts like text. If it is none, there is nothing to close. */
 bool format_open_text(struct container *container, const char *path);
 
-/* Makes a trace one stream, in this container, which must last as long. */
+/* Makes a trace one stream, which is this container's file. The container stays the caller's. */
 void format_begin_single(struct trace *trace, const struct container *container,
                          enum sharding sharding, const char *name);
 

@@ -1,5 +1,6 @@
 /* The lines of a text file as people really save it: packed or not, in UTF-8 or UTF-16, with any
- * line ends, and without the colour codes and mail quoting that they may have picked up. */
+ * line ends, and without the colour codes and mail quoting that they may have picked up.
+ * Each belongs to one thread, and its container must outlast it. */
 #ifndef WEFT_LINES_H
 #define WEFT_LINES_H
 

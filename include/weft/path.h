@@ -53,4 +53,7 @@ bool path_copy(const char *source, const char *target);
 /* A temporary file that is gone once it is closed, or -1. */
 int path_open_nameless(void);
 
+/* Such a file with all of standard input, or -1. */
+int path_copy_standard_input(struct error *error);
+
 #endif

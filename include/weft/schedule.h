@@ -125,6 +125,12 @@ uint64_t schedule_run_of_slice(const struct schedule *schedule, uint64_t slice);
 /* A copy of the runs, by cpu and in the order in which each cpu ran them. */
 struct table *schedule_by_cpu(const struct schedule *schedule);
 
+/* A simulator has chosen its cores, and keeps its time. */
+static inline bool schedule_is_simulated(const struct schedule *schedule)
+{
+    return schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
+}
+
 /* "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
 char *schedule_mapping_text(const struct schedule *schedule);
 

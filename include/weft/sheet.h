@@ -29,6 +29,7 @@ enum tool {
     TOOL_PIN_TRACE,
     TOOL_DRMEMTRACE,
     TOOL_CAPTURE,
+    TOOL_COUNT,
 };
 
 struct scope {
@@ -207,7 +208,13 @@ const struct reading *measurement_group_reading(const struct measurement *measur
 /* True if the tool's command line is shown, and has this word. */
 bool measurement_has_option(const struct measurement *measurement, const char *option);
 
-const char *tool_name(enum tool tool);
+struct tool_entry {
+    const char *name;
+    const char *format_name; /* of its reports, or NULL */
+    unsigned rank;           /* the less its count of instructions can go wrong, the higher */
+};
+
+const struct tool_entry *tool_entry(enum tool tool);
 
 /* Its figures are estimated from samples. */
 static inline bool measurement_has_samples(const struct measurement *measurement)

@@ -22,6 +22,7 @@ struct sentence {
 struct word text_word(const char *format, ...) PRINTF_LIKE(1, 2);
 struct sentence text_sentence(const char *format, ...) PRINTF_LIKE(1, 2);
 void text_append(struct sentence *sentence, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_trim_end(char *text);
 
 /* Each of these writes an unknown value as "?". */
 struct word text_count(uint64_t count);                     /* 216,801 */

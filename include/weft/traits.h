@@ -1,6 +1,6 @@
 /* What a trace has, and the words for what it lacks.
  *
- * The explorer asks these, so that it need not know one kind of trace from another. */
+ * Panes and commands ask these, so that they need not know one kind of trace from another. */
 #ifndef WEFT_TRAITS_H
 #define WEFT_TRAITS_H
 
@@ -15,6 +15,7 @@ struct traits {
     bool has_delays;         /* its gaps run from a wake-up or a preemption to a switch */
     bool has_timed_runs;     /* a slice is a whole run, with an end of its own */
     bool has_timed_records;  /* each has its own time and cpu, and may concern two threads */
+    bool has_tables;         /* it is a sheet of figures */
     bool has_shared_streams; /* threads take turns in them */
 
     const char *schedule_source; /* "markers", "switches" */

@@ -143,3 +143,27 @@ bool path_copy(const char *source, const char *target)
         close(from);
     return to >= 0 && close(to) == 0 && size == 0;
 }
+
+int path_copy_standard_input(struct error *error)
+{
+    if (isatty(STDIN_FILENO)) {
+        error_set(error, "-: standard input is a terminal, not a trace");
+        return -1;
+    }
+    int copy = path_open_nameless();
+    ssize_t size = -1;
+    for (char block[65536]; copy >= 0 && (size = read(STDIN_FILENO, block, sizeof block)) > 0;) {
+        for (ssize_t done = 0, step; done < size; done += step) {
+            if ((step = write(copy, block + done, (size_t)(size - done))) < 0)
+                size = -1;
+        }
+        if (size < 0)
+            break;
+    }
+    if (size == 0)
+        return copy;
+    error_system(error, "-: cannot copy standard input to a temporary file");
+    if (copy >= 0)
+        close(copy);
+    return -1;
+}

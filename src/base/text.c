@@ -44,6 +44,12 @@ void text_append(struct sentence *sentence, const char *format, ...)
     va_end(arguments);
 }
 
+void text_trim_end(char *text)
+{
+    for (size_t length = strlen(text); length > 0 && text[length - 1] == ' ';)
+        text[--length] = '\0';
+}
+
 struct word text_count(uint64_t count)
 {
     if (count == UNKNOWN)

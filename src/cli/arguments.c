@@ -30,26 +30,19 @@ static bool parse_portion(const char *text, struct portion *portion)
            text_parse_count(slash + 1, &portion->n) && --portion->k < portion->n;
 }
 
-/* DynamoRIO's checker leaves these out on Windows, and no bit of a trace names its system. */
-static const char unix_only_checks[] =
-    "rseq-abort-then-event,rseq-exit,rseq-signal,rseq-rollback,xfer-value,event-continuity,"
-    "signal-return,context-kind,ktrace-balanced,switch-balanced,syscall-stamp,marker-after-syscall";
-
 static bool parse_checks(const char *text, const char **declined, struct error *error)
 {
-    bool windows = false;
-    const char *lists[] = { text, unix_only_checks };
-    for (size_t i = 0; i < (windows ? 2U : 1U); i++) {
-        for (const char *rest = lists[i]; *rest; rest += strspn(rest, ", ")) {
-            struct word id = text_word("%.*s", (int)strcspn(rest, ", "), rest);
-            rest += strcspn(rest, ", ");
-            if (strcmp(id.text, WINDOWS_CHECKS) == 0)
-                windows = true;
-            else if (check_with_id(id.text) == CHECK_COUNT)
-                return error_set(error, "--skip: there is no check \"%s\"; see weft check --list",
-                                 id.text);
-            else
-                declined[check_with_id(id.text)] = "--skip turned it off";
+    for (const char *rest = text; *rest; rest += strspn(rest, ", ")) {
+        struct word id = text_word("%.*s", (int)strcspn(rest, ", "), rest);
+        rest += strcspn(rest, ", ");
+        bool is_windows = strcmp(id.text, WINDOWS_CHECKS) == 0;
+        enum check named = check_with_id(id.text);
+        if (!is_windows && named == CHECK_COUNT)
+            return error_set(error, "--skip: there is no check \"%s\"; see weft check --list",
+                             id.text);
+        for (enum check check = 0; check < CHECK_COUNT; check++) {
+            if (check == named || (is_windows && check_entry(check)->inputs & ONLY_ON_UNIX))
+                declined[check] = "--skip turned it off";
         }
     }
     return true;

@@ -8,6 +8,7 @@
 #include "weft/json.h"
 #include "weft/sieve.h"
 #include "weft/subject.h"
+#include "weft/traits.h"
 
 enum status {
     STATUS_CLEAN = 0,

@@ -132,11 +132,6 @@ static struct sentence by_cause(const uint64_t *counts)
     return list;
 }
 
-static bool is_simulated(const struct schedule *schedule)
-{
-    return schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
-}
-
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
@@ -171,7 +166,7 @@ static void write_totals(const struct invocation *invocation, const struct compa
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
                     by_cause(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
     if (comparison->predicted_foreign_markers != UNKNOWN &&
-        !(is_simulated(diff->sides[SIDE_A]) && is_simulated(diff->sides[SIDE_B])))
+        !(schedule_is_simulated(diff->sides[SIDE_A]) && schedule_is_simulated(diff->sides[SIDE_B])))
         output_line("  %s predicted for a replay of cpu_schedule%s",
                     text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
                     by_cause(comparison->predicted_by_cause).text);

@@ -106,7 +106,7 @@ static void write_text(const struct invocation *invocation, const struct pairing
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
             output_line("%c  %s, line %s: %s%s%s", side == SIDE_A ? 'A' : 'B',
                         pairing_side_path(pairing, side), text_count(match->sides[side]->line).text,
-                        tool_name(match->sides[side]->tool),
+                        tool_entry(match->sides[side]->tool)->name,
                         *match->sides[side]->title ? " of " : "", match->sides[side]->title);
         if (match->sides[0]->instructions.total != UNKNOWN &&
             match->sides[1]->instructions.total != UNKNOWN)

@@ -101,7 +101,7 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
     return true;
 }
 
-/* What the screen would have opened on. */
+/* In the place of the screen. */
 static enum status print(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_WITH)) {
@@ -114,6 +114,9 @@ static enum status print(struct invocation *invocation, struct error *error)
         invocation->count = 1;
         return command_check.run(invocation, error);
     }
+    if (given(invocation, OPTION_AT))
+        output_complaint("--at needs the explorer, and so a terminal; weft view --at prints the "
+                         "records there");
     return command_info.run(invocation, error);
 }
 

@@ -47,7 +47,7 @@ static void write_json(const struct survey *survey, const struct table *gaps)
         json_count(&json, "instruction", gap.place.instruction);
         json_count(&json, "length", gap.instructions);
         output_json_place(&json, survey, &gap.place);
-        if (trace_is_capture(survey->trace))
+        if (traits_of(survey->trace).has_delays)
             write_json_delay(&json, survey, &gap);
         json_end_object(&json);
     }
@@ -87,7 +87,10 @@ static enum status report(const struct invocation *invocation, const struct surv
         gaps_longest(survey, invocation->min_ns, limited ? invocation->count : DEFAULT_COUNT);
     if (given(invocation, OPTION_JSON))
         write_json(survey, gaps);
-    else if (trace_is_capture(survey->trace))
+    else if (table_count(gaps) == 0 && invocation->count > 0)
+        output_line("%s", invocation->min_ns > 0 ? "None is that long."
+                                                 : traits_of(survey->trace).without_gaps);
+    else if (traits_of(survey->trace).has_delays)
         write_delays(invocation, survey, gaps);
     else
         write_text(invocation, survey, gaps);

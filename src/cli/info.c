@@ -4,77 +4,14 @@
 #include "info.h"
 #include "weft/format.h"
 #include "weft/gaps.h"
-#include "weft/map.h"
 #include "weft/path.h"
-
-struct cpu_use {
-    int64_t cpu;
-    uint64_t switches; /* from one thread to another */
-    uint64_t instructions;
-    uint64_t threads;
-};
+#include "weft/usage.h"
 
 struct overview {
     const struct survey *survey;
-    VECTOR(struct cpu_use) cpus;
-    uint64_t switches;
+    struct usage usage;
     struct clock_quality clock;
 };
-
-static void count_cpu_use(struct overview *overview)
-{
-    struct schedule *schedule = schedule_of(overview->survey);
-    struct table *runs = schedule_by_cpu(schedule);
-    struct map threads = { .value_size = 1 };
-    struct run before = { .cpu = NO_ID };
-    for (uint64_t i = 0; i < table_count(runs); i++) {
-        struct run run = run_at(runs, i);
-        if (run.cpu == NO_ID)
-            continue;
-        if (run.cpu != before.cpu) {
-            VECTOR_PUSH(&overview->cpus, (struct cpu_use){ .cpu = run.cpu });
-            map_clear(&threads);
-        }
-        struct cpu_use *use = &overview->cpus.items[overview->cpus.count - 1];
-        map_obtain(&threads, (uint64_t)run.tid, NULL);
-        use->threads = threads.count;
-        use->switches += run.cpu == before.cpu && run.tid != before.tid;
-        use->instructions =
-            overview->survey->instructions == UNKNOWN ? UNKNOWN : use->instructions + run.length;
-        before = run;
-    }
-    overview->switches = overview->cpus.count > 0 ? 0 : UNKNOWN;
-    for (size_t i = 0; i < overview->cpus.count; i++)
-        overview->switches += overview->cpus.items[i].switches;
-    map_clear(&threads);
-    table_free(runs);
-    schedule_free(schedule);
-}
-
-static void take_cpu_use(struct overview *overview, const struct census *census)
-{
-    overview->switches = census->totals.switches;
-    for (size_t i = 0; i < census->cpus.count; i++) {
-        const struct cpu_totals *cpu = &census->cpus.items[i];
-        bool is_known = overview->switches != UNKNOWN;
-        VECTOR_PUSH(&overview->cpus,
-                    (struct cpu_use){ cpu->cpu, is_known ? cpu->switches : UNKNOWN, UNKNOWN,
-                                      is_known ? cpu->threads : UNKNOWN });
-    }
-}
-
-/* Of several reports in one file, none stands for all. */
-static void take_measured(struct overview *overview, const struct sheet *sheet)
-{
-    const struct measurement *only =
-        sheet->measurements.count == 1 ? sheet->measurements.items[0] : NULL;
-    overview->switches = only ? only->totals[MEANS_SWITCHES] : UNKNOWN;
-    for (size_t i = 0; only && i < only->scopes.count; i++) {
-        if (only->scopes.items[i].cpu != NO_ID)
-            VECTOR_PUSH(&overview->cpus,
-                        (struct cpu_use){ only->scopes.items[i].cpu, UNKNOWN, UNKNOWN, UNKNOWN });
-    }
-}
 
 static void write_json_counts(struct json *json, const struct trace *trace, const uint64_t *counts)
 {
@@ -134,8 +71,8 @@ static void write_json_lists(struct json *json, const struct overview *overview)
     const struct survey *survey = overview->survey;
     const struct trace *trace = survey->trace;
     json_begin_array(json, "cpus");
-    for (size_t i = 0; i < overview->cpus.count; i++) {
-        const struct cpu_use *use = &overview->cpus.items[i];
+    for (size_t i = 0; i < overview->usage.cpus.count; i++) {
+        const struct cpu_use *use = &overview->usage.cpus.items[i];
         json_begin_object(json, NULL);
         json_id(json, "cpu", use->cpu);
         json_count(json, "switches", use->switches);
@@ -181,7 +118,7 @@ static void write_json(const struct overview *overview)
     json_bool(&json, "damaged", survey->damaged);
     json_count(&json, "records", survey->records);
     json_count(&json, "instructions", survey->instructions);
-    json_count(&json, "switches", overview->switches);
+    json_count(&json, "switches", overview->usage.switches);
     json_count(&json, "lost_events", survey->census.totals.lost_events);
     json_count(&json, "clock_step_ns", overview->clock.step_ns);
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, survey->start_time));
@@ -213,7 +150,9 @@ static void write_summary(const struct overview *overview)
     const struct trace *trace = survey->trace;
     if (!trace_is_flat(trace)) {
         write_field("threads", text_count(survey->threads.count).text);
-        write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
+        write_field(
+            "cpus",
+            text_count(overview->usage.cpus.count ? overview->usage.cpus.count : UNKNOWN).text);
     }
     write_field("records", text_count(survey->records).text);
     if (trace_is_capture(trace))
@@ -221,7 +160,7 @@ static void write_summary(const struct overview *overview)
     else
         write_field("instructions", text_count(survey->instructions).text);
     if (!trace_is_flat(trace)) {
-        write_field("switches", text_count(overview->switches).text);
+        write_field("switches", text_count(overview->usage.switches).text);
         write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
         write_field("clock step", text_duration(overview->clock.step_ns).text);
     }
@@ -253,12 +192,12 @@ static void write_threads(const struct invocation *invocation, const struct surv
 
 static void write_cpus(const struct invocation *invocation, const struct overview *overview)
 {
-    if (overview->cpus.count == 0)
+    if (overview->usage.cpus.count == 0)
         return;
     output_newline();
     output_heading(invocation, "  %15s %9s %8s  %s", "instructions", "switches", "threads", "cpu");
-    for (size_t i = 0; i < overview->cpus.count; i++) {
-        const struct cpu_use *use = &overview->cpus.items[i];
+    for (size_t i = 0; i < overview->usage.cpus.count; i++) {
+        const struct cpu_use *use = &overview->usage.cpus.items[i];
         output_line("  %15s %9s %8s  %s", text_count(use->instructions).text,
                     text_count(use->switches).text, text_count(use->threads).text,
                     trace_cpu_name(use->cpu).text);
@@ -310,20 +249,12 @@ static enum status report(const struct invocation *invocation, const struct surv
                           struct error *error)
 {
     (void)error;
-    struct overview overview = { .survey = survey,
-                                 .switches = UNKNOWN,
-                                 .clock = gaps_clock_quality(survey) };
-    if (trace_is_capture(survey->trace))
-        take_cpu_use(&overview, &survey->census);
-    else if (trace_is_report(survey->trace))
-        take_measured(&overview, survey->trace->sheet);
-    else if (!trace_is_flat(survey->trace))
-        count_cpu_use(&overview);
+    struct overview overview = { survey, usage_of(survey), gaps_clock_quality(survey) };
     if (given(invocation, OPTION_JSON))
         write_json(&overview);
     else
         write_text(invocation, &overview);
-    free(overview.cpus.items);
+    free(overview.usage.cpus.items);
     return STATUS_CLEAN;
 }
 

@@ -45,7 +45,7 @@ void info_json_roster(struct json *json, const struct measurement *measurement)
 void info_json_measured(struct json *json, const struct measurement *measurement)
 {
     const struct instruction_counts *counts = &measurement->instructions;
-    json_string(json, "tool", tool_name(measurement->tool));
+    json_string(json, "tool", tool_entry(measurement->tool)->name);
     json_string(json, "title", or_null(measurement->title));
     json_count(json, "line", measurement->line);
     json_count(json, "instructions", counts->total);

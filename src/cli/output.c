@@ -14,8 +14,7 @@ static bool wants_color(const struct invocation *invocation)
 {
     if (invocation->color != COLOR_AUTO)
         return invocation->color == COLOR_ALWAYS;
-    const char *refusal = getenv("NO_COLOR");
-    return (!refusal || !*refusal) && is_capable_terminal(STDOUT_FILENO);
+    return !color_is_refused_by_environment() && is_capable_terminal(STDOUT_FILENO);
 }
 
 static PRINTF_LIKE(2, 0) void write_formatted(FILE *file, const char *format, va_list arguments)

@@ -19,7 +19,7 @@ static struct place place_of(const struct survey *survey, const struct run *run)
 /* Only a capture knows when a run ends. */
 static uint64_t duration_of(const struct survey *survey, const struct run *run)
 {
-    if (!trace_is_capture(survey->trace))
+    if (!traits_of(survey->trace).has_timed_runs)
         return UNKNOWN;
     return clock_elapsed_ns(&survey->trace->clock, run->time,
                             slice_at(survey->slices, run->slice).end_time);
@@ -41,7 +41,7 @@ static void write_json_run(struct json *json, const struct survey *survey, const
 static void write_run(const struct survey *survey, const struct run *run)
 {
     struct place place = place_of(survey, run);
-    if (trace_is_capture(survey->trace)) {
+    if (traits_of(survey->trace).has_timed_runs) {
         output_line(
             "%6s %14s %9s %10s  %s", text_id(run->cpu).text,
             survey_time_text(survey, run->time).text, text_duration(duration_of(survey, run)).text,
@@ -84,7 +84,7 @@ static uint64_t write_runs(const struct invocation *invocation, const struct sur
         json_string(&json, "format", survey->trace->format_name);
         json_string(&json, "account", schedule->name);
         json_begin_array(&json, "runs");
-    } else if (trace_is_capture(survey->trace)) {
+    } else if (traits_of(survey->trace).has_timed_runs) {
         output_heading(invocation, "%6s %14s %9s %10s  %s", "cpu", "time", "duration", "position",
                        "thread");
     } else {

@@ -34,7 +34,7 @@ static void write_json(const struct trace *trace, const struct hit *hit)
     json_string(&json, "stream", trace_stream_name(trace, hit->stream).text);
     json_string(&json, "address", record->address == UNKNOWN ? NULL : address.text);
     json_timestamp(&json, "timestamp", record->timestamp);
-    if (trace_is_capture(trace))
+    if (traits_of(trace).has_timed_records)
         json_id(&json, "cpu", record->cpu);
     json_end_object(&json);
 }
@@ -54,7 +54,7 @@ static bool write_hit(void *context, const struct hit *hit)
         write_json(trace, hit);
     } else if (trace_is_flat(trace)) {
         output_line("%12" PRIu64 "  %s", record->number, hit->text.text);
-    } else if (trace_is_capture(trace)) {
+    } else if (traits_of(trace).has_timed_records) {
         output_line("%10" PRIu64 " %6" PRIu64 ".%09" PRIu64 "  %-8s %s", record->number,
                     record->timestamp / 1000000000, record->timestamp % 1000000000, thread.text,
                     hit->text.text);

@@ -54,7 +54,7 @@ static void print_instructions(const struct explanation *explanation, struct pri
                                                              : measurement->thread_count };
         size_t row = grid_add_row(&grid, 0);
         grid_set(&grid, row, 0, "%s", explanation->witnesses.items[i].name.text);
-        grid_set(&grid, row, 1, "%s", tool_name(measurement->tool));
+        grid_set(&grid, row, 1, "%s", tool_entry(measurement->tool)->name);
         for (size_t k = 0; k < LENGTH(cells); k++)
             grid_set(&grid, row, 2 + k, "%s", text_count(cells[k]).text);
         grid_set(&grid, row, 2 + LENGTH(cells), "%s", remark_on(measurement).text);

@@ -81,7 +81,7 @@ struct question *question_add(struct explanation *explanation, const char *topic
     return &explanation->questions.items[explanation->questions.count - 1];
 }
 
-/* What follows " -- " in the command line of Pin or drrun is the program. */
+/* Where Pin or drrun runs a tool with -t, the program is what follows " -- ". */
 static const char *command_of(const struct measurement *measurement)
 {
     if (!measurement || measurement->reach != REACH_COMMAND)

@@ -443,7 +443,7 @@ static bool do_agree(const struct dispute *dispute)
 
 static struct sentence question_of(const struct dispute *dispute)
 {
-    const char *tool = tool_name(dispute->reference->measurement->tool);
+    const char *tool = tool_entry(dispute->reference->measurement->tool)->name;
     struct sentence both = text_sentence("%s in %.150s, %s in %.150s", figure(dispute->total).text,
                                          dispute->reference->name.text, figure(dispute->count).text,
                                          dispute->counter->name.text);
@@ -501,15 +501,11 @@ static void ask(struct explanation *explanation, const struct witness *counter,
 /* The less it can go wrong, the higher. 0 for one that counts no instructions. */
 static unsigned rank_of(const struct measurement *measurement)
 {
-    static const unsigned ranks[] = {
-        [TOOL_PIN_COUNT] = 1, [TOOL_PIN_TRACE] = 2, [TOOL_PIN_THREADS] = 3, [TOOL_DRMEMTRACE] = 4,
-        [TOOL_VTUNE] = 7,     [TOOL_PERF_STAT] = 8, [TOOL_CAPTURE] = 0,
-    };
     if (measurement->instructions.total == UNKNOWN && is_hardware(measurement))
         return measurement->tool == TOOL_PERF_STAT ? 1 : 0;
     return measurement->instructions.total == UNKNOWN && measurement->tool != TOOL_PIN_TRACE
                ? 0
-               : 2 * ranks[measurement->tool];
+               : 2 * tool_entry(measurement->tool)->rank;
 }
 
 void ask_about_instructions(struct explanation *explanation)

@@ -17,8 +17,8 @@ struct judgement {
 struct question *question_add(struct explanation *explanation, const char *topic, int64_t tid,
                               struct sentence text);
 
-/* In `step`, the word PROGRAM becomes the command that `about` has measured, or else that of any
- * witness; it stays if none names one. */
+/* In `step`, the PROGRAM of "-- PROGRAM" becomes the command that `about` has measured, or else
+ * that of any witness; it stays if none names one. */
 void question_conclude(const struct explanation *explanation, struct question *question,
                        const char *cause, struct judgement judgement, const char *step,
                        const struct measurement *about);

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "weft/format.h"
 
@@ -18,36 +17,12 @@ struct trace *trace_open(const char *path, struct error *error)
     return trace_open_with_pattern(path, NULL, error);
 }
 
-/* Formats read a file more than once, and out of order. */
-static int copy_standard_input(struct error *error)
-{
-    if (isatty(STDIN_FILENO)) {
-        error_set(error, "-: standard input is a terminal, not a trace");
-        return -1;
-    }
-    int copy = path_open_nameless();
-    ssize_t size = -1;
-    for (char block[65536]; copy >= 0 && (size = read(STDIN_FILENO, block, sizeof block)) > 0;) {
-        for (ssize_t done = 0, step; done < size; done += step) {
-            if ((step = write(copy, block + done, (size_t)(size - done))) < 0)
-                size = -1;
-        }
-        if (size < 0)
-            break;
-    }
-    if (size == 0)
-        return copy;
-    error_system(error, "-: cannot copy standard input to a temporary file");
-    if (copy >= 0)
-        close(copy);
-    return -1;
-}
-
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
 {
     struct stat status;
     bool is_input = strcmp(path, "-") == 0;
-    int copy = is_input ? copy_standard_input(error) : -1;
+    /* Formats read a file more than once, and out of order. */
+    int copy = is_input ? path_copy_standard_input(error) : -1;
     if (is_input ? copy < 0 : stat(path, &status) != 0 && !error_system(error, path))
         return NULL;
     struct trace *trace = memory_zeroed(1, sizeof *trace);

@@ -59,8 +59,7 @@ static struct schedule *schedule_of_claim(struct builder *builder, const struct 
 static bool is_account_of(const struct schedule *schedule, const struct survey *survey,
                           bool is_journal)
 {
-    bool has_own_clock =
-        is_journal || (schedule->account == ACCOUNT_REPLAY && !schedule->as_traced);
+    bool has_own_clock = is_journal || schedule_is_simulated(schedule);
     for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
         struct run run = run_at(schedule->runs, i);
         const struct thread *thread = survey_thread(survey, run.tid);

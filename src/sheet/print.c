@@ -149,7 +149,7 @@ void sheet_print(const struct sheet *sheet, struct printout *printout, size_t *l
         const struct measurement *measurement = sheet->measurements.items[i];
         if (i > 0)
             printout_add(printout, false, "%s", "");
-        printout_add(printout, true, "%s%s%s, from line %s", tool_name(measurement->tool),
+        printout_add(printout, true, "%s%s%s, from line %s", tool_entry(measurement->tool)->name,
                      *measurement->title ? " of " : "", measurement->title,
                      text_count(measurement->line).text);
         print_facts(measurement, printout);

@@ -169,15 +169,18 @@ bool measurement_has_option(const struct measurement *measurement, const char *o
     return false;
 }
 
-const char *tool_name(enum tool tool)
+const struct tool_entry *tool_entry(enum tool tool)
 {
-    static const char *const names[] = {
-        [TOOL_PERF_STAT] = "perf stat",    [TOOL_VTUNE] = "VTune",
-        [TOOL_PIN_COUNT] = "Pin",          [TOOL_PIN_THREADS] = "Pin by thread",
-        [TOOL_PIN_TRACE] = "Pin's trace",  [TOOL_DRMEMTRACE] = "drmemtrace",
-        [TOOL_CAPTURE] = "kernel capture",
+    static const struct tool_entry entries[TOOL_COUNT] = {
+        [TOOL_PERF_STAT] = { "perf stat", "perf-stat", 8 },
+        [TOOL_VTUNE] = { "VTune", "vtune-report", 7 },
+        [TOOL_PIN_COUNT] = { "Pin", "pin-inscount", 1 },
+        [TOOL_PIN_THREADS] = { "Pin by thread", "pin-inscount", 3 },
+        [TOOL_PIN_TRACE] = { "Pin's trace", NULL, 2 },
+        [TOOL_DRMEMTRACE] = { "drmemtrace", NULL, 4 },
+        [TOOL_CAPTURE] = { "kernel capture", NULL, 0 },
     };
-    return names[tool];
+    return &entries[tool];
 }
 
 const char *reading_state_name(enum reading_state state)

@@ -32,6 +32,7 @@ struct traits traits_of(const struct trace *trace)
         .has_delays = is_capture,
         .has_timed_runs = is_capture,
         .has_timed_records = is_capture,
+        .has_tables = trace_is_report(trace),
         .has_shared_streams = trace->sharding != BY_THREAD,
         .schedule_source = schedule_source(trace),
         .without_lanes = "The trace has no timestamps to draw by.",

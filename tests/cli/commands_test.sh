@@ -93,6 +93,20 @@ test_view_numbers_records_within_their_stream() {
     json '[.stream, .tid, .address]' '["core4",162,"0x4356b7"]'
 }
 
+test_no_gaps_come_with_a_reason() {
+    mktrace trace "thread 7 at 100 0 run 9 exit"
+    expect 0 gaps trace
+    same "$(cat out)" "No thread has two different timestamps."
+    expect 0 gaps samples/plain.perf.data --min 9s
+    same "$(cat out)" "None is that long."
+}
+
+test_a_position_without_a_terminal_points_to_view() {
+    expect 0 samples/pool8 --at T162:i5
+    has out "instructions"
+    has err "weft view --at"
+}
+
 test_gaps_are_the_longest_first() {
     expect 0 gaps samples/pool8 --min 1.5s --json
     json '[.gaps[] | [.tid, .reason, .system_call]]' \

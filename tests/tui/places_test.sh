@@ -130,6 +130,17 @@ test_settings_choose_the_theme_the_keys_and_the_mouse() {
     sees "T162:r30436 "
 }
 
+test_a_digit_that_is_bound_anew_leaves_the_other_panes_their_keys() {
+    configure config.ini '[keys]' 'zoom-in = 2'
+    start 130x30 "weft samples/pool8"
+    settles
+    press 3 z
+    await lacks screen Records
+    sees "3 Gaps"
+    press : pane-1 Enter
+    sees "1 Threads"
+}
+
 test_a_mistake_in_the_settings_is_named_by_its_line() {
     local name
     configure themes/role.ini '[roles]' '; a comment' 'boarder = red'

@@ -57,6 +57,8 @@ test_one_cpu_shows_its_threads_interleaved_and_one_thread_its_cores() {
     mktrace trace "thread 7 at 100 0 run 2 at 300 0 run 1 at 400 1 run 9 exit thread 8 at 200 0 run 2 exit"
     start 100x40 "weft trace; weft samples/pool8/replay --at T162:i22416"
     settles
+    press 5 '&' cpu_id Enter
+    sees "&cpu_id"
     press c z
     sees "&cpu:0" "B   8  ifetch"
     await lacks screen Cores

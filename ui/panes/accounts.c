@@ -76,8 +76,9 @@ static int draw_entries(struct explorer *explorer, const struct canvas *canvas, 
         y = draw_entry(
             canvas, y, ROLE_FAINT, "predicted",
             text_sentence(
-                "%s in a replay of cpu_schedule",
-                text_counted(comparison->predicted_foreign_markers, "foreign marker").text)
+                "%s in a replay of %s",
+                text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
+                claim_name(CLAIM_BY_CPU))
                 .text);
     for (size_t i = 0; i < comparison->damage.count; i++)
         y = draw_entry(canvas, y, ROLE_ERROR, "damaged", comparison->damage.items[i].message);

@@ -52,7 +52,7 @@ static void draw_details(const struct explorer *explorer, const struct canvas *c
     y = draw_field(canvas, y, "compare", finding->contradicts);
     y = draw_field(canvas, y, "the check", entry->meaning);
     y = draw_field(canvas, y, "usually", entry->causes);
-    draw_field(canvas, y, "DynamoRIO", entry->upstream);
+    draw_field(canvas, y, UPSTREAM_CHECKER, entry->upstream);
 }
 
 static const char *when_empty(const struct explorer *explorer)

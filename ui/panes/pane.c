@@ -10,7 +10,7 @@ static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
 
 const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
 {
-    if (slot == SLOT_RECORDS && explorer->trace->sheet)
+    if (slot == SLOT_RECORDS && explorer->traits.has_tables)
         return &pane_tables;
     if (slot == SLOT_THREADS && explorer->traits.has_tasks)
         return &pane_tasks;

@@ -32,24 +32,38 @@ struct intake {
     struct lexicon lexicon;
     struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
     struct findings findings;
-    uint64_t bytes_read;
+    uint64_t bytes_read;              /* of the files; progress and the size of a step go by it */
     uint64_t sample_period_ns;        /* that the file declares, or 0 */
     uint64_t newest, newest_at_round; /* times */
     uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
     bool tells_loss;                  /* so that no word of it means that there was none */
 };
 
+/* It is opened anew for the scan and for each reader. It cannot fail: it reports, and has no
+ * events. */
 struct dialect {
     void *(*open)(struct intake *intake);
 
-    /* Passes on a few thousand events at most. False at the end. */
+    /* Passes on a few thousand events at most, and updates `bytes_read`. Events are held back until
+     * it has called merger_end_round, which a file in order of time does every so often. False at
+     * the end. */
     bool (*advance)(void *state);
     void (*close)(void *state);
 };
 
-/* Makes a trace a capture, whose first file is this open container. */
+/* Makes a trace a capture with times in ns, whose first file is this open container. */
 struct capture *capture_adopt(struct trace *trace, const struct container *container,
                               const struct dialect *dialect, const char *format_name);
+
+/* Passes an event on. It is late if it is older than `deadline`: `newest`, `flushed`, or 0. */
+static inline void intake_add(struct intake *intake, struct kernel_event *event, uint64_t deadline)
+{
+    if (event->time > 0 && event->time < deadline)
+        event->flags |= EVENT_LATE;
+    intake->newest = greater(intake->newest, event->time);
+    if (event->kind != EVENT_NONE || event->flags & EVENT_LATE)
+        merger_add(intake->merger, event);
+}
 
 /* At the end of one of its rounds, perf lets go of what was there at the end of the one before. */
 void intake_pass_round(struct intake *intake);

@@ -1,4 +1,9 @@
-/* One event of a kernel capture, whichever file it came from. */
+/* One event of a kernel capture, whichever file it came from.
+ *
+ * A run lasts from a switch that lets its thread in to one that lets it out. So an EVENT_SWITCH_IN
+ * needs its EVENT_SWITCH_OUT, or the run's end counts as lost. A thread that goes out without
+ * EVENT_RUNNABLE has blocked. Thread 0 is the idle task. A record needs a `type_name`, and a switch
+ * or a wake-up its threads' names and priorities, to be shown in full. */
 #ifndef WEFT_CAPTURE_EVENT_H
 #define WEFT_CAPTURE_EVENT_H
 

@@ -21,7 +21,7 @@ void merger_free(struct merger *merger);
 /* These three only fill an inbox, so one thread may call them while another calls merger_next. */
 void merger_add(struct merger *merger, const struct kernel_event *event);
 
-void merger_end(struct merger *merger);
+void merger_end(struct merger *merger); /* not for a dialect to call */
 
 /* Whatever comes after the next round's end will be newer than all that has come so far. */
 void merger_end_round(struct merger *merger);

@@ -177,12 +177,8 @@ static void take_event(struct text *text, const char *line)
     }
     text->losses.count = 0;
     /* These tools sort, so whatever is out of order here came too late for that. */
-    event.flags |= event.time > 0 && event.time < (text->is_unsorted ? text->intake->flushed
-                                                                     : text->intake->newest)
-                       ? EVENT_LATE
-                       : 0;
-    text->intake->newest = greater(text->intake->newest, event.time);
-    merger_add(text->intake->merger, &event);
+    intake_add(text->intake, &event,
+               text->is_unsorted ? text->intake->flushed : text->intake->newest);
 }
 
 static void note_loss(struct text *text, int64_t cpu, int64_t count)

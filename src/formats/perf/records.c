@@ -154,11 +154,8 @@ static void take_kernels(struct translator *translator, const struct perf_record
         return;
     }
     translator->intake->sample_period_ns = translator->metadata.sample_period_ns;
-    if (event.time > 0 && event.time < translator->intake->flushed && !attribute->runs_backwards)
-        event.flags |= EVENT_LATE;
-    translator->intake->newest = greater(translator->intake->newest, event.time);
-    if (event.kind != EVENT_NONE || event.flags & EVENT_LATE)
-        merger_add(translator->intake->merger, &event);
+    intake_add(translator->intake, &event,
+               attribute->runs_backwards ? 0 : translator->intake->flushed);
 }
 
 void translate_record(struct translator *translator, const struct perf_record *record)

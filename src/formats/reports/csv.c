@@ -27,8 +27,7 @@ void cells_of_csv(const char *line, const char *delimiter, struct names *cells)
     char *cell = memory_resize(NULL, strlen(line) + 1, 1);
     while (line && cells->count <= MOST_COLUMNS) {
         line = read_cell(line, delimiter, cell);
-        for (size_t length = strlen(cell); length > 0 && cell[length - 1] == ' ';)
-            cell[--length] = '\0';
+        text_trim_end(cell);
         VECTOR_PUSH(cells, memory_string(cell));
     }
     free(cell);

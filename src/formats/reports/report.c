@@ -28,13 +28,6 @@ static bool is_within_limits(const struct draft *draft, const char *path, struct
     return true;
 }
 
-static const char *format_name_of(enum tool tool)
-{
-    if (tool == TOOL_PERF_STAT)
-        return "perf-stat";
-    return tool == TOOL_VTUNE ? "vtune-report" : "pin-inscount";
-}
-
 static void complete(struct trace *trace, const struct container *container)
 {
     struct sheet *sheet = trace->sheet;
@@ -47,7 +40,7 @@ static void complete(struct trace *trace, const struct container *container)
     }
     sheet_check(sheet, &trace->findings);
     format_begin_single(trace, container, BY_FIGURE,
-                        format_name_of(sheet->measurements.items[0]->tool));
+                        tool_entry(sheet->measurements.items[0]->tool)->format_name);
 }
 
 static enum opening open_report(struct trace *trace, const char *path, struct error *error)

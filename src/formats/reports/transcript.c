@@ -87,11 +87,8 @@ void draft_load(struct draft *draft, const struct container *container)
     lines_close(lines);
     if (is_quoted_printable(draft))
         undo_quoted_printable(draft);
-    for (size_t i = 0; i < draft->lines.count; i++) {
-        char *text = draft->lines.items[i].text;
-        for (size_t length = strlen(text); length > 0 && text[length - 1] == ' ';)
-            text[--length] = '\0';
-    }
+    for (size_t i = 0; i < draft->lines.count; i++)
+        text_trim_end(draft->lines.items[i].text);
 }
 
 size_t draft_next_line(const struct draft *draft, size_t index)

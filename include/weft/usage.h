@@ -1,0 +1,22 @@
+/* The cpus that a trace names, and how much each was used. */
+#ifndef WEFT_USAGE_H
+#define WEFT_USAGE_H
+
+#include "weft/survey.h"
+
+struct cpu_use {
+    int64_t cpu;
+    uint64_t switches; /* from one thread to another */
+    uint64_t instructions;
+    uint64_t threads;
+};
+
+struct usage {
+    VECTOR(struct cpu_use) cpus;
+    uint64_t switches;
+};
+
+/* The caller frees `cpus.items`. */
+struct usage usage_of(const struct survey *survey);
+
+#endif

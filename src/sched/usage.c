@@ -1,0 +1,71 @@
+#include "weft/usage.h"
+
+#include "weft/map.h"
+#include "weft/schedule.h"
+#include "weft/sheet.h"
+
+static void count_runs(struct usage *usage, const struct survey *survey)
+{
+    struct schedule *schedule = schedule_of(survey);
+    struct table *runs = schedule_by_cpu(schedule);
+    struct map threads = { .value_size = 1 };
+    struct run before = { .cpu = NO_ID };
+    for (uint64_t i = 0; i < table_count(runs); i++) {
+        struct run run = run_at(runs, i);
+        if (run.cpu == NO_ID)
+            continue;
+        if (run.cpu != before.cpu) {
+            VECTOR_PUSH(&usage->cpus, (struct cpu_use){ .cpu = run.cpu });
+            map_clear(&threads);
+        }
+        struct cpu_use *use = &usage->cpus.items[usage->cpus.count - 1];
+        map_obtain(&threads, (uint64_t)run.tid, NULL);
+        use->threads = threads.count;
+        use->switches += run.cpu == before.cpu && run.tid != before.tid;
+        use->instructions =
+            survey->instructions == UNKNOWN ? UNKNOWN : use->instructions + run.length;
+        before = run;
+    }
+    usage->switches = usage->cpus.count > 0 ? 0 : UNKNOWN;
+    for (size_t i = 0; i < usage->cpus.count; i++)
+        usage->switches += usage->cpus.items[i].switches;
+    map_clear(&threads);
+    table_free(runs);
+    schedule_free(schedule);
+}
+
+static void take_census(struct usage *usage, const struct census *census)
+{
+    usage->switches = census->totals.switches;
+    for (size_t i = 0; i < census->cpus.count; i++) {
+        const struct cpu_totals *cpu = &census->cpus.items[i];
+        bool is_known = usage->switches != UNKNOWN;
+        VECTOR_PUSH(&usage->cpus, (struct cpu_use){ cpu->cpu, is_known ? cpu->switches : UNKNOWN,
+                                                    UNKNOWN, is_known ? cpu->threads : UNKNOWN });
+    }
+}
+
+/* Of several reports in one file, none stands for all. */
+static void take_measured(struct usage *usage, const struct sheet *sheet)
+{
+    const struct measurement *only =
+        sheet->measurements.count == 1 ? sheet->measurements.items[0] : NULL;
+    usage->switches = only ? only->totals[MEANS_SWITCHES] : UNKNOWN;
+    for (size_t i = 0; only && i < only->scopes.count; i++) {
+        if (only->scopes.items[i].cpu != NO_ID)
+            VECTOR_PUSH(&usage->cpus,
+                        (struct cpu_use){ only->scopes.items[i].cpu, UNKNOWN, UNKNOWN, UNKNOWN });
+    }
+}
+
+struct usage usage_of(const struct survey *survey)
+{
+    struct usage usage = { .switches = UNKNOWN };
+    if (trace_is_capture(survey->trace))
+        take_census(&usage, &survey->census);
+    else if (trace_is_report(survey->trace))
+        take_measured(&usage, survey->trace->sheet);
+    else if (!trace_is_flat(survey->trace))
+        count_runs(&usage, survey);
+    return usage;
+}
