@@ -109,6 +109,7 @@ struct accounts {
     int64_t schedule_file;
     int64_t predicted; /* for DynamoRIO's replay of that file */
     int64_t replay;
+    int64_t replay_a; /* if both sides are replays; `replay` is then B */
 };
 
 struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t ordinal);

@@ -55,11 +55,18 @@ struct journal {
     bool is_authority; /* so work that it does not list never ran; a log just does not tell */
 };
 
+struct error;
+struct position;
 struct trace;
 
 /* The trace must be one whose sharding is BY_OUTPUT. */
 struct journal *journal_load(const struct trace *trace, struct pager *pager);
 void journal_free(struct journal *journal);
+
+/* Turns a position of one of its own records into that of the instruction which the record names,
+ * and leaves any other as it is. */
+bool journal_translate(const struct trace *trace, struct pager *pager, struct position *position,
+                       struct error *error);
 
 static inline struct step step_blank(enum step_kind kind)
 {

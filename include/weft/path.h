@@ -53,7 +53,7 @@ bool path_copy(const char *source, const char *target);
 /* A temporary file that is gone once it is closed, or -1. */
 int path_open_nameless(void);
 
-/* Such a file with all of standard input, or -1. */
-int path_copy_standard_input(struct error *error);
+/* Such a file with the rest of a descriptor's bytes; or -1, with errno set. */
+int path_copy_to_nameless(int input);
 
 #endif

@@ -66,6 +66,7 @@ struct schedule {
     /* A replay only. */
     bool as_traced;
     bool is_partial;    /* work that it lacks may have run all the same */
+    bool is_damaged;    /* its files are */
     bool tells_markers; /* so `foreign` means something */
     struct table *foreign;
     struct table *repeated; /* runs of instructions that an earlier run had delivered */
@@ -124,12 +125,6 @@ uint64_t schedule_run_of_slice(const struct schedule *schedule, uint64_t slice);
 
 /* A copy of the runs, by cpu and in the order in which each cpu ran them. */
 struct table *schedule_by_cpu(const struct schedule *schedule);
-
-/* A simulator has chosen its cores, and keeps its time. */
-static inline bool schedule_is_simulated(const struct schedule *schedule)
-{
-    return schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
-}
 
 /* "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
 char *schedule_mapping_text(const struct schedule *schedule);

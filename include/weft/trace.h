@@ -58,7 +58,7 @@ struct trace {
     const struct format *format;
     const char *format_name;
     char *path; /* the file, or the directory that holds the streams */
-    int copy;   /* the file that holds what standard input gave, or -1 */
+    int copy;   /* the file that holds what a pipe or standard input gave, or -1 */
     bool whole; /* false for one stream out of a directory that may have others */
     enum sharding sharding;
     struct clock clock;
@@ -67,6 +67,8 @@ struct trace {
     bool expects_modulo_starts;  /* so old that a replay repairs its schedule file */
     bool expects_schedules;      /* its converter fills the schedule files */
     bool lists_instructions;     /* each record is one, as in an itrace */
+    bool ranks_threads;          /* it names a thread by the rank of its shard */
+    VECTOR(int64_t) ranked_tids; /* if so, and its recording is known; set before the scan */
     VECTOR(struct stream) streams;
     VECTOR(struct fact) facts;
     VECTOR(struct stray) strays;
@@ -113,13 +115,16 @@ static inline bool trace_has_instructions(const struct trace *trace)
     return trace->sharding == BY_THREAD || trace->sharding == BY_CORE;
 }
 
-/* The path "-" reads standard input to its end. */
+/* A pipe is read to its end, and so is standard input, whose path is "-". */
 struct trace *trace_open(const char *path, struct error *error);
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error);
 void trace_close(struct trace *trace);
 
 /* Replaces a trace's schedule files with those of another, before anything else uses it. */
 void trace_adopt_claims(struct trace *trace, const struct trace *donor);
+
+/* The tid that a rank stands for. Without `ranked_tids`, that is the rank itself. */
+int64_t trace_ranked_tid(const struct trace *trace, int64_t rank);
 
 /* "T162", "core3", "cpu3"; empty for the only list of a serial schedule. */
 struct word trace_stream_name(const struct trace *trace, uint32_t stream);

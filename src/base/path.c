@@ -144,15 +144,11 @@ bool path_copy(const char *source, const char *target)
     return to >= 0 && close(to) == 0 && size == 0;
 }
 
-int path_copy_standard_input(struct error *error)
+int path_copy_to_nameless(int input)
 {
-    if (isatty(STDIN_FILENO)) {
-        error_set(error, "-: standard input is a terminal, not a trace");
-        return -1;
-    }
     int copy = path_open_nameless();
     ssize_t size = -1;
-    for (char block[65536]; copy >= 0 && (size = read(STDIN_FILENO, block, sizeof block)) > 0;) {
+    for (char block[65536]; copy >= 0 && (size = read(input, block, sizeof block)) > 0;) {
         for (ssize_t done = 0, step; done < size; done += step) {
             if ((step = write(copy, block + done, (size_t)(size - done))) < 0)
                 size = -1;
@@ -162,8 +158,9 @@ int path_copy_standard_input(struct error *error)
     }
     if (size == 0)
         return copy;
-    error_system(error, "-: cannot copy standard input to a temporary file");
+    int cause = errno;
     if (copy >= 0)
         close(copy);
+    errno = cause;
     return -1;
 }

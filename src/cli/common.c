@@ -15,11 +15,26 @@ void make_room_for(struct invocation *invocation, const struct trace *trace, uin
                          (least >> 20) + 1);
 }
 
+static bool learn_tids(const struct invocation *invocation, struct trace *trace,
+                       struct error *error)
+{
+    struct trace *recording;
+    if (!find_recording(trace, invocation->trace_path, &recording, error))
+        return false;
+    for (size_t i = 0; recording && i < recording->streams.count; i++)
+        VECTOR_PUSH(&trace->ranked_tids, recording->streams.items[i].tid);
+    trace_close(recording);
+    return true;
+}
+
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error)
 {
     struct trace *trace = trace_open_with_pattern(path, invocation->pattern, error);
-    if (trace)
-        make_room_for(invocation, trace, trace->streams.count);
+    if (!trace || (trace->ranks_threads && !learn_tids(invocation, trace, error))) {
+        trace_close(trace);
+        return NULL;
+    }
+    make_room_for(invocation, trace, trace->streams.count);
     return trace;
 }
 

@@ -28,6 +28,7 @@ static void write_json_divergence(struct json *json, const struct diff *diff,
     json_id(json, "schedule_file", accounts.schedule_file);
     json_id(json, "predicted", accounts.predicted);
     json_id(json, "replay", accounts.replay);
+    json_id(json, "replay_a", accounts.replay_a);
     json_end_object(json);
     json_end_object(json);
 }
@@ -83,6 +84,7 @@ static void write_json(const struct invocation *invocation, const struct pairing
     json_bool(&json, "equal", diff_is_equal(diff));
     json_string(&json, "trace", pairing->recording->path);
     json_bool(&json, "same_run", true);
+    json_bool(&json, "compared", diff->has_compared);
     write_json_side(&json, pairing, comparison, SIDE_A);
     write_json_side(&json, pairing, comparison, SIDE_B);
     json_bool(&json, "damaged", comparison->damage.count > 0);
@@ -132,6 +134,11 @@ static struct sentence by_cause(const uint64_t *counts)
     return list;
 }
 
+static bool is_simulated(const struct schedule *schedule)
+{
+    return schedule->account == ACCOUNT_REPLAY && !schedule->as_traced;
+}
+
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
@@ -166,7 +173,7 @@ static void write_totals(const struct invocation *invocation, const struct compa
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
                     by_cause(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
     if (comparison->predicted_foreign_markers != UNKNOWN &&
-        !(schedule_is_simulated(diff->sides[SIDE_A]) && schedule_is_simulated(diff->sides[SIDE_B])))
+        !(is_simulated(diff->sides[SIDE_A]) && is_simulated(diff->sides[SIDE_B])))
         output_line("  %s predicted for a replay of cpu_schedule%s",
                     text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
                     by_cause(comparison->predicted_by_cause).text);
@@ -245,6 +252,10 @@ static enum status report(const struct invocation *invocation, const struct pair
         else
             write_text(invocation, pairing, comparison);
         output_damage(&comparison->damage);
+        if (comparison->diff && !comparison->diff->has_compared && invocation->pattern &&
+            comparison->diff->foreign_markers == UNKNOWN)
+            output_complaint("nothing was compared: to place a run, --pattern needs a group "
+                             "(?<instruction>...), or (?<time>...) with the trace's timestamps");
         status = (comparison->diff ? diff_is_equal(comparison->diff) : comparison->pairs.are_equal)
                      ? STATUS_CLEAN
                      : STATUS_FOUND;

@@ -134,7 +134,10 @@ static enum status explore_path(struct invocation *invocation, struct error *err
     struct pairing driver = pairing_over(trace, named);
     struct explorer_options options = { .trace = trace, .driver = trace != named ? &driver : NULL };
     struct trace *report;
-    bool is_ready = open_report(invocation, trace, &report, error);
+    bool is_ready =
+        open_report(invocation, trace, &report, error) &&
+        (!trace->journal || !given(invocation, OPTION_AT) ||
+         journal_translate(named, invocation->workspace.means.pager, &invocation->at, error));
     options.report = report;
     enum status status = is_ready ? explore(invocation, options, error) : STATUS_TROUBLE;
     trace_close(report);

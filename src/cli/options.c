@@ -32,7 +32,7 @@ const struct option_entry option_table[OPTION_KINDS] = {
     [OPTION_OUTPUT] = { "output", "DIR", .help = "the new directory", .letter = 'o',
                         .kind = VALUE_DIRECTORY },
     [OPTION_MIN] = { "min", "DURATION", .help = "all gaps at least this long",
-                     .expected = "a duration with a unit, such as 500us or 1.5ms" },
+                     .expected = "a duration in ns, us, ms, s or min, such as 500us or 1.5ms" },
     [OPTION_FAIL_ON] = { "fail-on", "SEVERITY",
                          .help = "exit with 1 from this severity up (default: error)",
                          .expected = "error, warning or note", .kind = VALUE_CHOICE,

@@ -80,6 +80,16 @@ static enum fault fault_in_replay(const struct schedule *claimed,
     return is_files_cause || cause == CAUSE_UNKNOWN ? FAULT_SCHEDULE_FILE : FAULT_REPLAY_RULES;
 }
 
+bool verdict_is_clouded(const struct diff *diff, const struct divergence *divergence)
+{
+    const struct survey *survey = diff->recording.survey;
+    const struct thread *thread = survey_thread(survey, divergence->tid);
+    if (!thread || !survey->streams[thread->stream].summary.damaged)
+        return false;
+    return divergence->cause == CAUSE_UNKNOWN ||
+           capped_sum(divergence->instruction, divergence->length) > thread->instructions;
+}
+
 void verdict_judge(const struct diff *diff, struct divergence *divergence)
 {
     const struct schedule *claimed = diff->recording.claimed;
@@ -88,8 +98,11 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
     enum side side = divergence->side;
     bool is_foreign = divergence->kind == DIVERGENCE_FOREIGN_MARKER && diff->sides[side]->as_traced;
     divergence->fault = FAULT_UNKNOWN;
+    if (verdict_is_clouded(diff, divergence))
+        return;
     if ((a == ACCOUNT_CLAIM || b == ACCOUNT_CLAIM) && a != ACCOUNT_REPLAY && b != ACCOUNT_REPLAY) {
-        divergence->fault = FAULT_SCHEDULE_FILE;
+        if (survey_thread(diff->recording.survey, divergence->tid))
+            divergence->fault = FAULT_SCHEDULE_FILE;
     } else if (is_foreign || replay_of(diff, &side)) {
         if (claimed && divergence->instruction != UNKNOWN &&
             survey_thread(diff->recording.survey, divergence->tid))
@@ -100,6 +113,8 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
             divergence->kind == DIVERGENCE_PLACEMENT || divergence->kind == DIVERGENCE_ORDER;
         divergence->fault = is_choice ? FAULT_NOBODY : FAULT_UNKNOWN;
     }
+    if (divergence->fault == FAULT_REPLAYER && diff->sides[side]->is_damaged)
+        divergence->fault = FAULT_UNKNOWN;
     /* The known causes are all in the file or in the rules. One instruction early harms nobody. */
     if (divergence->fault == FAULT_REPLAYER && !divergence->benign)
         divergence->cause = CAUSE_UNKNOWN;
@@ -126,8 +141,9 @@ const struct schedule *diff_serial_side(const struct diff *diff)
 struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t ordinal)
 {
     const struct schedule *claimed = diff->recording.claimed;
+    const struct schedule *a = diff->sides[SIDE_A];
     const struct schedule *replay =
-        diff->sides[diff->sides[SIDE_B]->account == ACCOUNT_REPLAY ? SIDE_B : SIDE_A];
+        diff->sides[SIDE_B]->account == ACCOUNT_REPLAY ? diff->sides[SIDE_B] : a;
     if (replay->account == ACCOUNT_REPLAY && !replay->as_traced)
         claimed = NULL; /* it never read the file */
     const struct schedule *serial = diff_serial_side(diff);
@@ -137,6 +153,7 @@ struct accounts diff_accounts_at(const struct diff *diff, int64_t tid, uint64_t 
         .schedule_file = cpu_in(claimed, tid, ordinal),
         .predicted = claimed ? schedule_deliverer(claimed, tid, ordinal).cpu : NO_ID,
         .replay = replay->account == ACCOUNT_REPLAY ? cpu_in(replay, tid, ordinal) : NO_ID,
+        .replay_a = a != replay && a->account == ACCOUNT_REPLAY ? cpu_in(a, tid, ordinal) : NO_ID,
     };
 }
 
@@ -151,6 +168,7 @@ struct accounts diff_accounts_of(const struct diff *diff, const struct divergenc
         accounts.schedule_file =
             cpu_in(diff->recording.claimed, divergence->tid, divergence->instruction + 1);
     accounts.markers = divergence->cpus[!divergence->side];
-    accounts.replay = divergence->cpus[divergence->side];
+    bool is_first_of_two = divergence->side == SIDE_A && accounts.replay_a != NO_ID;
+    *(is_first_of_two ? &accounts.replay_a : &accounts.replay) = divergence->cpus[divergence->side];
     return accounts;
 }

@@ -57,10 +57,12 @@ const char *fault_explanation(enum fault fault)
 
 struct sentence accounts_text(struct accounts accounts)
 {
-    static const char *const names[] = { "markers", "serial_schedule", "cpu_schedule",
-                                         "predicted replay", "replay" };
-    const int64_t cpus[] = { accounts.markers, accounts.serial_file, accounts.schedule_file,
-                             accounts.predicted, accounts.replay };
+    const char *const names[] = {
+        "markers",          "serial_schedule", "cpu_schedule",
+        "predicted replay", "replay A",        accounts.replay_a == NO_ID ? "replay" : "replay B"
+    };
+    const int64_t cpus[] = { accounts.markers,   accounts.serial_file, accounts.schedule_file,
+                             accounts.predicted, accounts.replay_a,    accounts.replay };
     struct sentence text = { "" };
     size_t known = 0;
     for (size_t i = 0; i < LENGTH(cpus); i++) {
@@ -146,11 +148,12 @@ static struct sentence statement(const struct diff *diff, const struct divergenc
 /* What is known of a divergence that has none of the named causes. */
 static const char *hint(const struct diff *diff, const struct divergence *divergence)
 {
-
     if (divergence->tid == NO_ID)
         return ", which does not say whose it is";
     if (!survey_thread(diff->recording.survey, divergence->tid))
         return "; the trace has no file for it";
+    if (verdict_is_clouded(diff, divergence))
+        return "; its shard is damaged";
     if (divergence->kind == DIVERGENCE_PLACEMENT && diff_serial_side(diff))
         return "; serial_schedule shows a move only if another thread came between";
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
@@ -162,6 +165,8 @@ static const char *hint(const struct diff *diff, const struct divergence *diverg
             has_stream |= schedule->mapping.items[i].cpu == divergence->cpus[!side];
         if (!has_stream && schedule->as_traced)
             return ", which has no file for that cpu";
+        if (schedule->is_damaged && divergence->cpus[side] == NO_ID && !divergence->repeated)
+            return ", which is damaged";
     }
     return "";
 }

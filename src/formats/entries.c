@@ -11,6 +11,7 @@ enum {
 };
 
 struct reader {
+    const struct trace *trace; /* if it was opened as a stream */
     const struct container *container;
     size_t member;
     struct source *source;
@@ -69,7 +70,9 @@ struct reader *entries_open(const struct container *container, size_t member)
 struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, uint64_t memory)
 {
     (void)memory;
-    return entries_open(trace->detail, stream);
+    struct reader *reader = entries_open(trace->detail, stream);
+    reader->trace = trace;
+    return reader;
 }
 
 void entries_close(struct reader *reader)
@@ -79,6 +82,11 @@ void entries_close(struct reader *reader)
     source_close(reader->source);
     headcount_clear(&reader->headcount);
     free(reader);
+}
+
+const struct trace *entries_trace(const struct reader *reader)
+{
+    return reader->trace;
 }
 
 const struct member *entries_member(const struct reader *reader)

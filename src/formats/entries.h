@@ -32,6 +32,7 @@ bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu);
 
 bool entries_seek(struct reader *reader, struct goal goal, struct onlooker onlooker);
 uint64_t entries_tell(const struct reader *reader);
+const struct trace *entries_trace(const struct reader *reader); /* after entries_open_stream */
 const struct member *entries_member(const struct reader *reader);
 const char *entries_problem(const struct reader *reader);
 const char *entries_type(const struct record *record);

@@ -1,7 +1,10 @@
 /* The table of formats, and the search for the one that opens a path. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "weft/format.h"
 
@@ -17,13 +20,44 @@ struct trace *trace_open(const char *path, struct error *error)
     return trace_open_with_pattern(path, NULL, error);
 }
 
+static int copy_standard_input(struct error *error)
+{
+    if (isatty(STDIN_FILENO)) {
+        error_set(error, "-: standard input is a terminal, not a trace");
+        return -1;
+    }
+    int copy = path_copy_to_nameless(STDIN_FILENO);
+    if (copy < 0)
+        error_system(error, "-: cannot copy standard input to a temporary file");
+    return copy;
+}
+
+static int copy_pipe(const char *path, struct error *error)
+{
+    /* A blocking open would wait for ever if nothing writes to it. */
+    int pipe = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int copy = pipe >= 0 && fcntl(pipe, F_SETFL, 0) == 0 ? path_copy_to_nameless(pipe) : -1;
+    if (copy < 0)
+        error_set(error, "%s: cannot copy the pipe to a temporary file: %s", path, strerror(errno));
+    if (pipe >= 0)
+        close(pipe);
+    if (copy < 0 || lseek(copy, 0, SEEK_END) > 0)
+        return copy;
+    close(copy);
+    error_set(error, "%s: not a regular file, but a pipe through which nothing has come", path);
+    return -1;
+}
+
+/* Formats read a file more than once, and out of order, so what only flows by is copied. */
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
 {
     struct stat status;
     bool is_input = strcmp(path, "-") == 0;
-    /* Formats read a file more than once, and out of order. */
-    int copy = is_input ? path_copy_standard_input(error) : -1;
-    if (is_input ? copy < 0 : stat(path, &status) != 0 && !error_system(error, path))
+    if (!is_input && stat(path, &status) != 0 && !error_system(error, path))
+        return NULL;
+    bool is_copied = is_input || S_ISFIFO(status.st_mode);
+    int copy = -1;
+    if (is_copied && (copy = is_input ? copy_standard_input(error) : copy_pipe(path, error)) < 0)
         return NULL;
     struct trace *trace = memory_zeroed(1, sizeof *trace);
     trace->copy = copy;
@@ -33,17 +67,18 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
         trace->path[end - 1] = '\0';
 
     char *tidy_path =
-        is_input ? memory_printf("/proc/self/fd/%d", copy) : memory_string(trace->path);
+        is_copied ? memory_printf("/proc/self/fd/%d", copy) : memory_string(trace->path);
     enum opening opening = OPENING_NOT_MINE;
     for (size_t i = 0; i < LENGTH(formats) && opening == OPENING_NOT_MINE; i++) {
         trace->format = formats[i];
         opening = formats[i]->open(trace, tidy_path, error);
     }
     if (opening == OPENING_NOT_MINE)
-        format_explain_refusal(is_input ? tidy_path : path, error);
-    if (opening != OPENING_DONE && is_input &&
+        format_explain_refusal(is_copied ? tidy_path : path, error);
+    if (opening != OPENING_DONE && is_copied &&
         strncmp(error->message, tidy_path, strlen(tidy_path)) == 0)
-        error_set(error, "-%s", text_sentence("%.500s", error->message + strlen(tidy_path)).text);
+        error_set(error, "%s%s", path,
+                  text_sentence("%.500s", error->message + strlen(tidy_path)).text);
     free(tidy_path);
     if (opening == OPENING_DONE)
         return trace;

@@ -69,10 +69,13 @@ void format_explain_refusal(const char *path, struct error *error)
     else if (container.recovered && got == 0)
         error_set(error, "%s: the zip is cut short before its first member", path);
     else if (got == 0 && container.members.count <= 1)
-        error_set(error,
-                  "%s: the file is empty. If it is Pin's, the run never finished: the count is "
-                  "written at exit",
-                  path);
+        error_set(error, "%s: the file is empty%s", path,
+                  strstr(path_name(path), ".trace")
+                      ? ""
+                      : ". If it is Pin's, the run never finished: the count is written at exit");
+    else if (!container.is_zip && got >= 4 && memcmp(head, "PK\3\4", 4) == 0)
+        error_set(error, "%s: a zip that is packed again, with %s; undo that first", path,
+                  container.name);
     else if (container.is_zip)
         error_set(error, "%s: not a trace that weft reads: the zip's first member is \"%s\"", path,
                   container.members.items[0].name);

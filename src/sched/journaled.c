@@ -210,6 +210,7 @@ struct schedule *schedule_from_journal(const struct journal *journal,
         journal, recording, schedule, { .value_size = sizeof(struct output) }
     };
     schedule->is_partial = !journal->is_authority || trace_is_listing(recording->trace);
+    schedule->is_damaged = findings_with_severity(&journal->findings, SEVERITY_ERROR) > 0;
     map_outputs(&builder);
     for (uint64_t i = 0; i < table_count(journal->steps); i++)
         take_step(&builder, step_at(journal->steps, i));

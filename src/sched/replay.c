@@ -306,6 +306,7 @@ struct schedule *schedule_from_replay(const struct survey *replay, const struct 
     struct pager *pager = table_pager(replay->slices);
     struct schedule *schedule = schedule_new(ACCOUNT_REPLAY, "replay", pager);
     schedule->tells_markers = true;
+    schedule->is_damaged = replay->damaged;
 
     int64_t *cpus = memory_zeroed(trace->streams.count, sizeof *cpus);
     schedule->as_traced = survey_map_cores(replay, recording, cpus);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "weft/check.h"
+#include "weft/kinship.h"
 
 struct builder {
     struct comparison *comparison;
@@ -55,19 +56,15 @@ static struct schedule *schedule_of_claim(struct builder *builder, const struct 
     return schedule;
 }
 
-/* Tids recur from run to run, so an account with the recording's clock must share a time too. */
-static bool is_account_of(const struct schedule *schedule, const struct survey *survey,
-                          bool is_journal)
+static void note_strangers(struct builder *builder, const struct schedule *schedule,
+                           const char *path)
 {
-    bool has_own_clock = is_journal || schedule_is_simulated(schedule);
-    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
-        struct run run = run_at(schedule->runs, i);
-        const struct thread *thread = survey_thread(survey, run.tid);
-        if (thread && (has_own_clock || thread->start_time == UNKNOWN ||
-                       (run.time >= thread->start_time && run.time <= thread->end_time)))
-            return true;
-    }
-    return is_journal && table_count(schedule->runs) == 0;
+    const struct survey *survey = builder->recording.survey;
+    int64_t tid = kinship_first_stranger(survey, schedule);
+    if (tid != NO_ID && survey->trace->sharding == BY_THREAD)
+        findings_add(&builder->comparison->damage, finding_at(CHECK_UNKNOWN_INPUT, place_nowhere()),
+                     "%s runs %s, which has no shard in %s", path, text_thread(tid).text,
+                     survey->trace->path);
 }
 
 static void note_misfits(struct builder *builder, const struct journal *journal,
@@ -104,7 +101,7 @@ static struct schedule *schedule_of_journal(struct builder *builder, const struc
 }
 
 static struct schedule *schedule_of_other_trace(struct builder *builder,
-                                                const struct side_source *source)
+                                                const struct side_source *source, bool *is_kin)
 {
     struct subject subject = subject_open(source->trace, builder->workspace);
     struct schedule *schedule = NULL;
@@ -113,8 +110,8 @@ static struct schedule *schedule_of_other_trace(struct builder *builder,
         schedule = source->account == ACCOUNT_REPLAY
                        ? schedule_from_replay(subject.survey, builder->recording.survey)
                        : schedule_from_markers(subject.survey);
-        if (source->account == ACCOUNT_MARKERS &&
-            !is_account_of(schedule, builder->recording.survey, false))
+        *is_kin = kinship_of_surveys(builder->recording.survey, subject.survey);
+        if (source->account == ACCOUNT_MARKERS && !*is_kin)
             builder->comparison->pairs =
                 pairs_of(builder->recording, (struct recording){ subject.survey, schedule, NULL });
     } else {
@@ -131,26 +128,32 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     const struct survey *survey = builder->recording.survey;
     struct schedule **owned = &builder->comparison->owned[side];
     bool is_journal = source->trace->sharding == BY_OUTPUT;
+    bool is_kin = true;
     if (source->account == ACCOUNT_CLAIM)
         *owned = schedule_of_claim(builder, source);
     else if (is_journal)
         *owned = schedule_of_journal(builder, source->trace, side);
     else if (source->trace != survey->trace)
-        *owned = schedule_of_other_trace(builder, source);
+        *owned = schedule_of_other_trace(builder, source, &is_kin);
     else if (source->account == ACCOUNT_REPLAY)
         *owned = schedule_from_replay(survey, survey);
     else
         return builder->recording.markers;
-
-    if (!*owned || source->trace == survey->trace || builder->comparison->pairs.count > 0 ||
-        is_account_of(*owned, survey, is_journal))
+    if (!*owned || builder->comparison->pairs.count > 0)
         return *owned;
-    error_set(
-        builder->error,
-        "%s and %s come from different runs: no thread runs in both at the same time, so their "
-        "instructions cannot be lined up",
-        survey->trace->path, pairing_side_path(pairing, side));
-    return NULL;
+
+    if (source->trace != survey->trace && trace_is_listing(source->trace))
+        is_kin = kinship_of_schedule(survey, *owned);
+    if (!is_kin) {
+        error_set(builder->error,
+                  "%s and %s come from different runs: no thread has the same timestamps or length "
+                  "in both, so their instructions cannot be lined up",
+                  survey->trace->path, pairing_side_path(pairing, side));
+        return NULL;
+    }
+    if (!is_journal)
+        note_strangers(builder, *owned, pairing_side_path(pairing, side));
+    return *owned;
 }
 
 /* The cpu_schedule that is compared, or else the recording's own if that is sound. */
@@ -168,6 +171,7 @@ static const struct schedule *choose_claimed(struct comparison *comparison,
     struct findings damage = { 0 };
     comparison->owned_claimed = load_claimed(survey, survey->trace, CLAIM_BY_CPU, &damage);
     bool is_sound = damage.count == 0;
+    note_damage(comparison, &damage);
     findings_clear(&damage);
     return is_sound ? comparison->owned_claimed : NULL;
 }

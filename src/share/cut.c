@@ -125,11 +125,15 @@ bool cut_may_write(const struct trace *trace, const char *directory, struct erro
     bool is_taken = path_is_link(path) || (access(path, F_OK) == 0 &&
                                            (!path_list(path, &names, error) || names.count > 0));
     bool is_inside = is_same_file(parent, trace->path);
+    bool is_current = is_same_file(path, ".");
     names_clear(&names);
     free(parent);
     free(path);
     if (is_taken)
         return refuse_taken(directory, error);
+    if (is_current)
+        return error_set(error, "%s: weft cut cannot replace the current directory; name a new one",
+                         directory);
     return !is_inside ||
            error_set(error, "%s: that is inside the trace, which weft never changes", directory);
 }

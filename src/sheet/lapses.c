@@ -26,7 +26,7 @@ static struct map survey_occasions(const struct measurement *measurement)
         const struct series *series = &measurement->series.items[reading->series];
         struct occasion *occasion = map_obtain(&occasions, occasion_of(reading), NULL);
         /* duration_time and its like are perf's own, and count whether the task runs or not. */
-        if (reading->state != READING_COUNTED || __builtin_strstr(series->event, "_time"))
+        if (reading->state != READING_COUNTED || strstr(series->event, "_time"))
             continue;
         occasion->has_count = true;
         if (series_has_core_type(series) && occasion->core_types[0] != series->pmu)
@@ -69,6 +69,12 @@ static struct lapse lapse_at(const struct measurement *measurement, const struct
     };
 }
 
+/* perf takes these two from getrusage, and prints a zero as not counted. */
+static bool stands_for_zero(const struct series *series)
+{
+    return strcmp(series->event, "user_time") == 0 || strcmp(series->event, "system_time") == 0;
+}
+
 struct lapses lapses_of(const struct measurement *measurement)
 {
     struct lapses lapses = { 0 };
@@ -78,7 +84,8 @@ struct lapses lapses_of(const struct measurement *measurement)
     struct map members = { .value_size = 1 };
     for (size_t i = 0; i < measurement->readings.count; i++) {
         const struct reading *reading = &measurement->readings.items[i];
-        if (reading->state != READING_NOT_COUNTED || reading->repeats_intervals)
+        if (reading->state != READING_NOT_COUNTED || reading->repeats_intervals ||
+            stands_for_zero(&measurement->series.items[reading->series]))
             continue;
         struct lapse lapse = lapse_at(measurement, &occasions, i);
         bool is_of_group = lapse.has_task_run && !lapse.is_of_unused_core;

@@ -107,9 +107,21 @@ static void read_streams(struct survey *survey, struct index *index, bool takes_
     free(order.items);
 }
 
+static bool lacks_work_of(const struct survey *recording, const struct survey *replay)
+{
+    bool lacks = recording->damaged;
+    for (size_t i = 0; i < replay->threads.count; i++)
+        lacks |= !survey_thread(recording, replay->threads.items[i].tid);
+    return lacks;
+}
+
 bool survey_map_cores(const struct survey *replay, const struct survey *recording, int64_t *cpus)
 {
     const struct trace *trace = replay->trace;
+    /* The replay has the markers of what the recording has lost. */
+    if (replay->recorded_cpus.count > recording->recorded_cpus.count && recording->trace->whole &&
+        lacks_work_of(recording, replay))
+        recording = replay;
     size_t known = recording->recorded_cpus.count;
     bool as_traced = !replay->cpus_are_cores && recording->trace->whole;
     for (size_t i = 0; i < trace->streams.count; i++)

@@ -22,6 +22,7 @@ void trace_close(struct trace *trace)
     free(trace->strays.items);
     free(trace->facts.items);
     free(trace->streams.items);
+    free(trace->ranked_tids.items);
     if (trace->copy >= 0)
         close(trace->copy);
     free(trace->window_paths[0]);
@@ -38,6 +39,13 @@ void trace_adopt_claims(struct trace *trace, const struct trace *donor)
         trace->claim_paths[kind] =
             donor->claim_paths[kind] ? memory_string(donor->claim_paths[kind]) : NULL;
     }
+}
+
+int64_t trace_ranked_tid(const struct trace *trace, int64_t rank)
+{
+    if (trace->ranked_tids.count == 0)
+        return rank;
+    return (uint64_t)rank < trace->ranked_tids.count ? trace->ranked_tids.items[rank] : NO_ID;
 }
 
 struct word trace_stream_name(const struct trace *trace, uint32_t stream)

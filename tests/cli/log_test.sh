@@ -23,7 +23,7 @@ test_a_log_is_read_with_a_pattern_however_it_was_saved() {
         expect 1 diff "$log" --pattern "$users" --json
         json '[.b.unread_lines, .foreign_markers, .uncompared_instructions]' '[1,null,0]'
         json '.divergences | map([.tid, .instruction, .length, .cpu_a, .cpu_b, .fault])' '[[7,11,4,5,2,"replayer"]]'
-        json '.divergences[0].accounts' '{"markers":5,"serial_file":null,"schedule_file":5,"predicted":5,"replay":2}'
+        json '.divergences[0].accounts' '{"markers":5,"serial_file":null,"schedule_file":5,"predicted":5,"replay":2,"replay_a":null}'
     done
     expect 0 sched plain --pattern "$users" --json
     json '.runs | map([.cpu, .tid, .start, .length])' '[[2,7,0,14],[5,8,0,10],[5,7,14,6]]'
@@ -102,6 +102,41 @@ test_a_log_that_does_not_fit_its_trace_says_so() {
     has err "log runs T9, but the trace has no such thread" "another recording"
     expect 0 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)'
     has out "No instruction could be compared."
+    has err "nothing was compared" "(?<instruction>"
+    expect 0 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)' --json
+    json .compared false
+}
+
+test_a_log_that_starts_over_says_so() {
+    two_threads
+    printf '%s\n' "sim: t=1 cpu=5 tid=7 from=11" "sim: t=1 cpu=2 tid=7 from=1" "sim: t=1 cpu=2 tid=7 from=5" >once
+    expect 0 diff once --pattern "$users"
+    same "$(cat err)" ""
+    cat once once >twice
+    printf 'Core # 0 @ 0 refs, %s instrs: input 0 @ 0 refs, 1 instrs, time 1 == thread %s\n' 0 7 20 8 0 7 >counted
+    weft diff twice --pattern "$users" >out 2>err || true
+    has err "twice: line 5 goes back"
+    expect 1 check counted --fail-on warning
+    has out log-restart "line 3 goes back"
+}
+
+test_two_replays_both_have_an_account() {
+    two_threads
+    echo "sim: t=1 cpu=2 tid=7 from=1" >a
+    echo "sim: t=1 cpu=5 tid=7 from=1" >b
+    expect 1 diff a b --pattern "$users" --json
+    json '.divergences[0].accounts | [.replay_a, .replay]' '[2,5]'
+}
+
+test_a_record_file_beside_its_trace_names_threads_by_tid_everywhere() {
+    mktrace --runs runs.zip 300 1
+    expect 0 info runs.zip --json
+    json '[.threads[0].tid, .threads[-1].tid]' '[0,63]'
+    mktrace --large trace 64 100
+    expect 0 info runs.zip --json
+    json '[.threads[0].tid, .threads[-1].tid]' '[1000,1063]'
+    expect 0 view runs.zip --thread 1005 -n 1 --json
+    json '[.tid, .text[:12]]' '[1005,"run input 5 "]'
 }
 
 test_a_replay_equals_itself_and_its_foreign_markers_count_once() {

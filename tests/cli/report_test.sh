@@ -90,6 +90,24 @@ test_a_figure_that_cannot_be_read_is_named_and_never_zero() {
     refused "the run never finished" info inscount.out
 }
 
+test_a_table_that_is_cut_within_a_figure_loses_that_row_and_says_so() {
+    for cut in 5 56; do
+        head -c -$cut samples/puzzles/missing-thread/hw-events.txt >report
+        expect 1 check report
+        has out "It may be cut"
+        expect 0 info report --json
+        json '[.threads[].tid | select(. == 7306 or . == 7308)]' '[7306]'
+    done
+    head -c -1 samples/puzzles/missing-thread/hw-events.txt >report
+    expect 0 check report
+}
+
+test_no_system_time_is_not_a_lapse() {
+    printf '%s\n' " Performance counter stats for 'true':" "" "   1.80 msec task-clock" \
+        "   <not counted> ns   system_time" "" "   0.122487902 seconds time elapsed" >report
+    expect 0 check report --fail-on warning
+}
+
 test_pins_counts_by_thread_are_summed_in_both_kits() {
     printf '%s\n' "working...Count[1] = 20" "Count 3" "Count[1] = 30" "Count[0] = 1" "Total number of threads = 3" >new
     printf '%s\n' "Total number of threads = 3" "Count[0]= 1" "Count[1]= 20" "Count[2]= 30" >old

@@ -95,4 +95,7 @@ test_cut_never_overwrites_and_leaves_nothing_half_written() {
     same "$(find place -mindepth 1 | sort | xargs) $(cat place/taken/file)" "place/taken place/taken/file precious"
     copy_sample pool8 trace
     refused "inside the trace" cut trace -o trace/excerpt
+    mkdir empty
+    (cd empty && weft cut ../trace -o . 2>../err || true)
+    has err "cannot replace the current directory"
 }

@@ -121,6 +121,89 @@ test_a_diff_totals_what_is_missing() {
     refused "one shard lacks the other threads" diff samples/pool8/trace/*162* replay
 }
 
+test_a_run_with_the_same_tids_is_not_taken_for_the_same_run() {
+    mktrace trace "thread 7 at 100 2 run 10 at 900 2 run 10 exit schedules" replay
+    # Its times lie within the first one's; it has more cpus; it has a thread more.
+    mktrace meanwhile "thread 7 at 200 2 run 5 at 300 4 run 5 exit schedules" its-replay
+    mktrace wider "thread 7 at 200 0 run 5 exit thread 8 at 200 1 run 5 exit schedules" cores
+    expect 0 diff trace replay
+    refused "come from different runs" diff trace its-replay
+    refused "come from different runs" diff trace cores
+    expect 1 diff trace meanwhile --json
+    json .same_run false
+}
+
+test_damage_is_not_blamed_on_the_replayer_or_the_schedule_file() {
+    copy_sample pool8 trace
+    truncate -s 5000 trace/*00165*
+    expect 1 diff trace samples/pool8/replay --json
+    json '[.divergences[] | select(.kind == "extra" or .cause == "unknown") | .fault] | unique' '["unknown"]'
+    json '[.divergences[] | select(.cause == "lost-return") | .fault] | unique' '["schedule-file"]'
+    has out "its shard is damaged"
+
+    cp -R samples/pool8/replay replay
+    chmod -R u+w replay
+    truncate -s 3000 replay/*0004*
+    expect 1 diff samples/pool8/trace replay --json
+    json '[.divergences[] | select(.kind == "missing") | .fault] | unique' '["unknown"]'
+    has out "nowhere in the replay, which is damaged"
+
+    copy_sample pool8 unscheduled
+    truncate -s 800 unscheduled/cpu_schedule.bin.zip
+    expect 1 diff unscheduled samples/pool8/replay --json
+    json '[.damaged, .predicted_foreign_markers]' '[true,null]'
+    has err "cpu_schedule.bin.zip: the zip is cut short"
+}
+
+test_some_of_the_shards_get_the_verdicts_that_all_would() {
+    mkdir some
+    cp samples/pool8/trace/{*0016[245]*,*_schedule*} some
+    verdicts='[.divergences[] | select(.tid == 162 and .kind != "order") | [.instruction, .cause, .fault, .cpu_b]]'
+    expect 1 diff samples/pool8/trace samples/pool8/replay --json
+    wanted=$(jq -c "$verdicts" out)
+    expect 1 diff some samples/pool8/replay --json
+    json "$verdicts" "$wanted"
+    has err "runs T166, which has no shard in some"
+    expect 1 diff some --json
+    json '[.divergences[] | select(.tid > 165) | .fault] | unique' '["unknown"]'
+}
+
+test_a_renamed_schedule_file_counts_unless_one_has_the_usual_name() {
+    copy_sample pool8 trace
+    mv trace/cpu_schedule.bin.zip trace/by-cpu.zip
+    mv trace/serial_schedule.bin.gz trace/all.gz
+    expect 0 check trace --json
+    json '[.findings[].check]' '["lost-return"]'
+    json '[.skipped[].check | select(. == "serial-entry")]' '[]'
+    cp samples/late-thread/trace/cpu_schedule.bin.zip trace/a-backup.zip
+    mv trace/by-cpu.zip trace/cpu_schedule.bin.zip
+    expect 0 check trace --json
+    json '[.findings[].check]' '["lost-return","stray-file"]'
+}
+
+test_a_directory_without_shards_says_what_it_has() {
+    mkdir capture packed
+    cp samples/plain.perf.data capture
+    refused "name one of its files, such as capture/plain.perf.data" info capture
+    gzip -c samples/pool8/trace/*00162* >packed/drmemtrace.pool.162.1.trace.zip.gz
+    refused "a zip that is packed again, with gzip" info packed
+    : >drmemtrace.pool.162.1.trace.zip
+    refused "the file is empty" info drmemtrace.pool.162.1.trace.zip
+    lacks err Pin
+}
+
+test_a_pipe_is_read_like_a_file() {
+    mkfifo pipe
+    expect 0 info samples/plain.perf.data --json
+    records=$(jq .records out)
+    # Opening it for both does not wait, and keeps a writer there until the copy has one.
+    exec 3<>pipe
+    cat samples/plain.perf.data >&3 &
+    exec 3>&-
+    expect 0 info pipe --json
+    json '[.path, .records]' "[\"pipe\",$records]"
+}
+
 test_a_shard_that_is_there_twice_is_left_out_of_a_diff() {
     copy_sample pool8 trace
     cp trace/*165* trace/copy

@@ -49,6 +49,15 @@ test_a_pipe_is_read_from_standard_input() {
     json .records "$(jq .events "$captures/new-pipe-zstd/facts.json")"
 }
 
+test_a_directory_of_perf_is_read_whole_or_says_what_it_lacks() {
+    cp -R "$captures/directory/perf.data" perf.data
+    chmod -R u+w perf.data
+    refused "name their directory" info perf.data/data
+    rm perf.data/data.1
+    expect 1 check perf.data
+    has out "perf.data/data.1: there is no such file"
+}
+
 test_a_cut_trace_dat_gets_an_error() {
     head -c 30000 "$captures/trace-cmd/trace.dat" >trace.dat
     refused trace.dat info trace.dat

@@ -202,3 +202,10 @@ test_ctrl_c_at_a_prompt_only_closes_it() {
     press y
     sees "--skip" "lost-return"
 }
+
+test_a_position_in_a_log_opens_its_instruction_in_the_trace() {
+    mktrace trace "thread 7 at 10 2 run 10 exit thread 8 at 20 5 run 10 exit schedules"
+    printf 'Core # 0 @ 0 refs, %s instrs: input 0 @ 0 refs, %s instrs, time 1 == thread %s\n' 0 1 7 10 1 8 15 6 8 >log
+    start 130x30 "weft log --at r3"
+    sees "T8:r" "instruction 6"
+}

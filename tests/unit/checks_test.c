@@ -254,7 +254,7 @@ static const enum check tested_elsewhere[] = {
     CHECK_TORN_LINE,        CHECK_EARLY_EOF,           CHECK_NOT_COUNTED,
     CHECK_NOT_SUPPORTED,    CHECK_MULTIPLEXED,         CHECK_HYBRID_SUM,
     CHECK_LAST_RUN_SHOWN,   CHECK_FEW_SAMPLES,         CHECK_CUT_REPORT,
-    CHECK_PAST_LIMIT
+    CHECK_PAST_LIMIT,       CHECK_LOG_RESTART
 };
 
 /* Each example is tried with chunks that end everywhere, and with none. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "schedule_file.h"
 #include "shard.h"
 #include "weft/path.h"
 #include "weft/pattern.h"
@@ -165,6 +166,19 @@ static bool add_claim(struct trace *trace, const char *name, const char *path)
     return false;
 }
 
+/* A file with the converter's name for it comes first, wherever that is in the listing. */
+static bool add_renamed_claim(struct trace *trace, const char *path)
+{
+    enum claim_kind kind;
+    size_t named = 0;
+    if (!schedule_file_has_entries(path, &kind) || trace->claim_paths[kind])
+        return false;
+    free(find_entry(trace->path, claim_names[kind], &named));
+    if (named == 0)
+        trace->claim_paths[kind] = memory_string(path);
+    return named == 0;
+}
+
 /* The tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
 static int64_t tid_in_name(const char *name)
 {
@@ -210,7 +224,7 @@ static enum probe add_file(struct trace *trace, const char *name, const char *pa
         add_stray(trace, name, "a raw recording");
     else if (matches_any(name, shard_names, LENGTH(shard_names)))
         VECTOR_PUSH(broken, memory_string(path));
-    else
+    else if (!add_renamed_claim(trace, path))
         add_stray(trace, name,
                   probe == PROBE_BROKEN
                       ? error.message + lesser(strlen(path) + 2, strlen(error.message))
@@ -223,6 +237,30 @@ static int by_path(const void *left, const void *right)
     const struct shard *a = ((const struct stream *)left)->detail;
     const struct shard *b = ((const struct stream *)right)->detail;
     return strcmp(a->container.path, b->container.path);
+}
+
+/* Where one of its files is some other input, or a shard that was packed again, says so. */
+static void explain_strays(const struct trace *trace, struct error *error)
+{
+    enum {
+        MOST_TRIED = 16
+    };
+    bool is_explained = false;
+    for (size_t i = 0; i < lesser(trace->strays.count, MOST_TRIED) && !is_explained; i++) {
+        const char *name = trace->strays.items[i].name;
+        char *file = path_join(trace->path, name);
+        struct stat status;
+        bool is_file = stat(file, &status) == 0 && S_ISREG(status.st_mode);
+        struct trace *other = is_file ? trace_open(file, error) : NULL;
+        is_explained = other || (is_file && matches(name, "[!.]*.trace.*"));
+        if (other)
+            error_set(error, "%s: the directory holds no shards; name one of its files, such as %s",
+                      trace->path, file);
+        trace_close(other);
+        free(file);
+    }
+    if (!is_explained)
+        error_set(error, "%s: the directory holds no trace files", trace->path);
 }
 
 static enum opening refuse_directory(const struct trace *trace, const char *path, bool saw_raw,
@@ -246,7 +284,7 @@ static enum opening refuse_directory(const struct trace *trace, const char *path
         error_set(error, "%s: holds %s; name one, such as %s", path,
                   text_counted(count, "recording").text, inner);
     else
-        error_set(error, "%s: the directory holds no trace files", trace->path);
+        explain_strays(trace, error);
     free(inner);
     return OPENING_FAILED;
 }

@@ -124,6 +124,18 @@ static bool recognise(const struct container *container, enum claim_kind *kind)
     return plausible || (is_empty && strstr(path_name(container->path), claim_name(*kind)));
 }
 
+bool schedule_file_has_entries(const char *path, enum claim_kind *kind)
+{
+    struct container container;
+    struct error ignored;
+    bool is_empty;
+    if (!container_open(&container, path, &ignored))
+        return false;
+    bool has_entries = recognise(&container, kind) && looks_like_entries(&container, &is_empty);
+    container_close(&container);
+    return has_entries;
+}
+
 static int by_cpu(const void *left, const void *right)
 {
     const struct member *a = left;

@@ -6,4 +6,7 @@
 
 void schedule_file_read_claim(const char *path, struct claim *claim);
 
+/* Whether a file looks like one that is not empty, whatever its name. */
+bool schedule_file_has_entries(const char *path, enum claim_kind *kind);
+
 #endif

@@ -187,6 +187,33 @@ static void note_table_row(struct journal *journal, const struct step *row)
         *last = *row;
 }
 
+/* Outputs write in any order, but each goes forwards. */
+struct headway {
+    struct map counts; /* by output */
+    struct map starts; /* by output and thread */
+};
+
+static bool falls(struct map *latest, uint64_t key, uint64_t value)
+{
+    latest->value_size = sizeof value;
+    /* A second run shows in the first so many as well as in all. */
+    if (value == UNKNOWN || (latest->count == MAX_STREAMS && !map_find(latest, key)))
+        return false;
+    uint64_t *known = map_obtain(latest, key, NULL);
+    bool has_fallen = value < *known;
+    *known = value;
+    return has_fallen;
+}
+
+static bool goes_back(struct headway *headway, const struct step *step)
+{
+    if (step->kind != STEP_SEGMENT || step->tid == NO_ID)
+        return false;
+    uint64_t output = (uint64_t)step->output;
+    bool count_falls = falls(&headway->counts, output, step->output_instructions);
+    return falls(&headway->starts, output << 40 ^ (uint64_t)step->tid, step->start) || count_falls;
+}
+
 static void read_lines(const struct trace *trace, struct sink sink)
 {
     struct reader *reader = open_reader(trace, 0, 0);
@@ -194,6 +221,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
         finding_at(CHECK_UNREAD_LINES, (struct place){ 0, NO_ID, NO_ID, 0, UNKNOWN, UNKNOWN });
     unread.count = 0;
     struct headcount headcount = { 0 };
+    struct headway headway = { 0 };
     /* The table at a log's end only repeats the steps, if there were any. */
     for (bool has_steps = false, wanted = true; wanted && next_line(reader);) {
         if (is_step(reader) &&
@@ -205,6 +233,14 @@ static void read_lines(const struct trace *trace, struct sink sink)
                          text_count(reader->number).text);
             break;
         }
+        if (reader->meaning == LINE_STEP && goes_back(&headway, &reader->step))
+            findings_fold(
+                &sink.findings, 0,
+                finding_at(CHECK_LOG_RESTART,
+                           (struct place){ 0, NO_ID, NO_ID, reader->number, UNKNOWN, UNKNOWN }),
+                "%s: line %s goes back to earlier work. If a second run begins before it, split "
+                "the log there",
+                path_name(trace->path), text_count(reader->number).text);
         has_steps |= reader->meaning == LINE_STEP && reader->step.kind == STEP_SEGMENT;
         if (reader->meaning == LINE_STEP || (reader->meaning == LINE_SUMMARY_STEP && !has_steps))
             wanted = sink_take(&sink, &reader->step);
@@ -214,6 +250,8 @@ static void read_lines(const struct trace *trace, struct sink sink)
             unread.place.record = reader->number;
     }
     headcount_clear(&headcount);
+    map_clear(&headway.counts);
+    map_clear(&headway.starts);
     if (unread.count > 0)
         findings_add(&sink.findings, unread,
                      "%s: weft does not understand %s of its %s; the first is line %s",
@@ -223,7 +261,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
     format_report_source(trace, lines_source(reader->lines), reader->number, &sink.findings);
     if (sink.journal)
         log_parser_finish(reader->parser, sink.journal);
-    sink_finish(&sink, trace, 0, reader->number);
+    sink_finish(&sink, 0, reader->number);
     close_reader(reader);
 }
 
@@ -231,13 +269,13 @@ static void scan_log(const struct trace *trace, uint32_t stream, uint32_t part, 
 {
     (void)stream;
     (void)part;
-    read_lines(trace, (struct sink){ .index = index });
+    read_lines(trace, (struct sink){ trace, .index = index });
 }
 
 static void read_journal(const struct trace *trace, struct journal *journal)
 {
     journal->name = "log";
-    read_lines(trace, (struct sink){ .journal = journal });
+    read_lines(trace, (struct sink){ trace, .journal = journal });
 }
 
 static const char *line_type(const struct record *record)

@@ -21,20 +21,26 @@ enum type {
     TYPE_IDLE_TICKS,
 };
 
-static struct record parse(const unsigned char *bytes, uint64_t number)
+static bool has_input(uint32_t type)
+{
+    return type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
+}
+
+/* Its value is the input, if it has one, or else the time that it idles. */
+static struct record parse(const struct trace *trace, const unsigned char *bytes, uint64_t number)
 {
     uint32_t type = (uint32_t)little_endian(bytes, 4);
-    bool has_input = type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
+    int64_t input = (int32_t)little_endian(bytes + 4, 4);
     return (struct record){
         .number = number,
-        .instruction = has_input ? little_endian(bytes + 8, 8) : 0,
-        .tid = has_input ? (int32_t)little_endian(bytes + 4, 4) : NO_ID,
+        .instruction = has_input(type) ? little_endian(bytes + 8, 8) : 0,
+        .tid = has_input(type) ? trace_ranked_tid(trace, input) : NO_ID,
         .address = UNKNOWN,
         .timestamp = little_endian(bytes + 24, 8),
         .class = type == TYPE_SEGMENT ? RECORD_INSTRUCTION : RECORD_EVENT,
         .type = type,
         .size = little_endian(bytes + 16, 8),
-        .value = little_endian(bytes + 8, 8),
+        .value = has_input(type) ? (uint64_t)input : little_endian(bytes + 8, 8),
     };
 }
 
@@ -43,7 +49,7 @@ static bool next_record(struct reader *reader, struct record *record)
     unsigned char bytes[ENTRY_BYTES];
     if (!entries_next(reader, bytes))
         return false;
-    *record = parse(bytes, entries_tell(reader));
+    *record = parse(entries_trace(reader), bytes, entries_tell(reader));
     record->class = record->type > TYPE_IDLE_TICKS ? RECORD_INVALID : record->class;
     return true;
 }
@@ -64,7 +70,7 @@ static bool step_of(const struct trace *trace, uint32_t stream, const struct rec
     step->stream = stream;
     step->record = record->number;
     step->output = trace->streams.items[stream].id;
-    step->input = record->tid;
+    step->input = has_input(record->type) ? (int64_t)record->value : NO_ID;
     step->start = record->instruction;
     step->stop = record->size;
     step->timestamp = record->timestamp;
@@ -96,6 +102,7 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
         entries_adopt(trace, &container, BY_OUTPUT, "scheduler-record", error);
     if (!kept)
         return OPENING_FAILED;
+    trace->ranks_threads = true;
     for (size_t i = 0; i < kept->members.count; i++) {
         unsigned char bytes[ENTRY_BYTES] = { 0 };
         bool has_head = source_peek(kept, i, bytes, sizeof bytes, NULL) == sizeof bytes;
@@ -107,7 +114,7 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
             return OPENING_FAILED;
         }
         struct stream stream = entries_stream(kept, i, output_of(&kept->members.items[i]));
-        stream.time = has_head ? parse(bytes, 1).timestamp : UNKNOWN;
+        stream.time = has_head ? parse(trace, bytes, 1).timestamp : UNKNOWN;
         VECTOR_PUSH(&trace->streams, stream);
     }
     return OPENING_DONE;
@@ -134,7 +141,7 @@ static void read_output(const struct trace *trace, uint32_t stream, struct sink 
                      "%s: output %" PRId64 " ends without a footer, after entry %s",
                      path_name(trace->path), trace->streams.items[stream].id,
                      text_count(record.number).text);
-    sink_finish(&sink, trace, stream, record.number);
+    sink_finish(&sink, stream, record.number);
     entries_close(reader);
 }
 
@@ -142,7 +149,7 @@ static void scan_output(const struct trace *trace, uint32_t stream, uint32_t par
                         struct index *index)
 {
     (void)part;
-    read_output(trace, stream, (struct sink){ .index = index });
+    read_output(trace, stream, (struct sink){ trace, .index = index });
 }
 
 static void read_journal(const struct trace *trace, struct journal *journal)
@@ -151,7 +158,7 @@ static void read_journal(const struct trace *trace, struct journal *journal)
     journal->numbering = OUTPUTS_ARE_CORES;
     journal->is_complete = journal->is_authority = true;
     for (uint32_t stream = 0; stream < trace->streams.count; stream++)
-        read_output(trace, stream, (struct sink){ .journal = journal });
+        read_output(trace, stream, (struct sink){ trace, .journal = journal });
 }
 
 static struct sentence record_text(const struct trace *trace, uint32_t stream,
@@ -159,20 +166,21 @@ static struct sentence record_text(const struct trace *trace, uint32_t stream,
 {
     (void)trace;
     (void)stream;
+    int64_t input = (int64_t)record->value;
     switch (record->type) {
     case TYPE_SEGMENT:
         if (record->size == UNKNOWN)
             return text_sentence("run input %" PRId64 " from instruction %" PRIu64 " to its end",
-                                 record->tid, record->value);
+                                 input, record->instruction);
         return text_sentence("run input %" PRId64 " from instruction %" PRIu64
                              " to before %" PRIu64,
-                             record->tid, record->value, record->size);
+                             input, record->instruction, record->size);
     case TYPE_SKIP:
         return text_sentence("skip input %" PRId64 " from instruction %" PRIu64 " to %" PRIu64,
-                             record->tid, record->value, record->size);
+                             input, record->instruction, record->size);
     case TYPE_SYNTHETIC_END:
-        return text_sentence("end input %" PRId64 " early, before instruction %" PRIu64,
-                             record->tid, record->value);
+        return text_sentence("end input %" PRId64 " early, before instruction %" PRIu64, input,
+                             record->instruction);
     case TYPE_IDLE_MICROSECONDS:
     case TYPE_IDLE_TICKS:
         return text_sentence("idle for %" PRIu64 " %s", record->value,

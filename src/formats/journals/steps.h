@@ -6,8 +6,9 @@
 #include "weft/journal.h"
 
 /* Where a stream's steps go: into a journal, or else into the index of the file opened alone. There
- * they are shown on their own clock, with input ordinals for missing tids. */
+ * they are shown on their own clock. */
 struct sink {
+    const struct trace *trace;
     struct journal *journal;
     struct index *index;
     struct findings findings;
@@ -15,6 +16,6 @@ struct sink {
 
 /* False if the scan is called off. */
 bool sink_take(struct sink *sink, const struct step *step);
-void sink_finish(struct sink *sink, const struct trace *trace, uint32_t stream, uint64_t records);
+void sink_finish(struct sink *sink, uint32_t stream, uint64_t records);
 
 #endif

@@ -17,6 +17,7 @@ enum {
     MOST_RESTARTS = 16,
     MOST_ID_BYTES = 8 << 20, /* of all attributes together */
     FEATURE_TRACING_DATA = 1,
+    FEATURE_DIRECTORY = 24,
 
     TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
@@ -239,6 +240,7 @@ static bool read_header(struct metadata *metadata, struct sections *file, bool w
     uint64_t size = bytes_number(&header, 8);
     bytes_skip(&header, SECTION_BYTES);
     uint64_t features = bytes_number(&header, 8);
+    metadata->has_threads_files = features >> FEATURE_DIRECTORY & 1;
     int all = __builtin_popcountll(features);
     while (header.size >= 8)
         all += __builtin_popcountll(bytes_number(&header, 8));

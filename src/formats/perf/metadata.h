@@ -48,6 +48,7 @@ struct metadata {
     struct tep_handle *formats; /* NULL without tracing data */
     uint64_t sample_period_ns;  /* of some attribute, or 0 */
     bool is_pipe;
+    bool has_threads_files; /* data.0 and so on, beside it */
     bool has_cut_features;
     bool has_damaged_table; /* of attributes, after the first */
     uint64_t data_offset;

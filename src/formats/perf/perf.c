@@ -4,6 +4,7 @@
  * compressed records of a file are one zstd frame, whose content is more records. */
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -265,7 +266,7 @@ static void close_dialect(void *state)
 static const struct dialect dialect = { open_dialect, advance, close_dialect };
 
 static enum opening identify(const struct container *container, const char *path,
-                             struct error *error)
+                             bool *has_threads_files, struct error *error)
 {
     char magic[9] = "";
     if (container->members.count == 1)
@@ -283,6 +284,7 @@ static enum opening identify(const struct container *container, const char *path
         metadata_read(&metadata, container, false, &problem);
     else
         return OPENING_NOT_MINE;
+    *has_threads_files = metadata.has_threads_files;
     metadata_clear(&metadata);
     lexicon_clear(&lexicon);
     if (*problem.text)
@@ -313,13 +315,27 @@ static bool add_threads_files(struct trace *trace, const char *directory, struct
     return is_whole;
 }
 
+/* perf numbers them from 0. Only the loss of the last ones cannot show. */
+static void report_missing_file(struct trace *trace, const char *directory)
+{
+    const struct capture *capture = trace->detail;
+    for (size_t number = 0; number < greater(capture->files.count - 1, 1); number++) {
+        char *path = memory_printf("%s/data.%zu", directory, number);
+        if (access(path, F_OK) != 0)
+            findings_fold(&trace->findings, 0, finding_at(CHECK_UNREADABLE_FILE, place_nowhere()),
+                          "%s: there is no such file, so the events of its cpus are missing", path);
+        free(path);
+    }
+}
+
 static enum opening open_perf(struct trace *trace, const char *path, struct error *error)
 {
     bool is_directory = path_is_directory(path);
     char *first = is_directory ? path_join(path, "data") : memory_string(path);
     struct container container;
+    bool has_threads_files = false;
     enum opening opening = container_open(&container, first, error)
-                               ? identify(&container, trace->path, error)
+                               ? identify(&container, trace->path, &has_threads_files, error)
                                : OPENING_NOT_MINE;
     free(first);
     if (opening != OPENING_DONE) {
@@ -327,7 +343,17 @@ static enum opening open_perf(struct trace *trace, const char *path, struct erro
         return opening;
     }
     capture_adopt(trace, &container, &dialect, "perf");
-    return !is_directory || add_threads_files(trace, path, error) ? OPENING_DONE : OPENING_FAILED;
+    if (is_directory && !add_threads_files(trace, path, error))
+        return OPENING_FAILED;
+    if (is_directory && has_threads_files)
+        report_missing_file(trace, path);
+    if (is_directory || !has_threads_files)
+        return OPENING_DONE;
+    error_set(error,
+              "%s: perf record --threads has put the events in the files beside it; name "
+              "their directory",
+              trace->path);
+    return OPENING_FAILED;
 }
 
 const struct format format_perf = CAPTURE_FORMAT(open_perf);

@@ -204,6 +204,28 @@ static bool is_like_row(const char *text, const void *context)
     return gap && isdigit((unsigned char)gap[strspn(gap, " ")]);
 }
 
+static bool ends_in_count(const char *line)
+{
+    const char *gap = strrchr(line, ' ');
+    return gap && isdigit((unsigned char)gap[1]) && !gap[1 + strspn(gap + 1, "0123456789,.'")];
+}
+
+/* Figures end at their column's edge, so a last line that stops short of one has been cut. */
+static bool is_cut(const struct draft *draft, size_t index, const struct layout *layout)
+{
+    const char *line = draft->lines.items[index].text;
+    const char *above = draft->lines.items[index - 1].text;
+    size_t edge = 0;
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        edge = layout->columns.items[i].start + layout->columns.items[i].width;
+        if (strlen(line) == edge)
+            return false;
+    }
+    return !layout->is_wrapped && draft_next_line(draft, index) == draft->lines.count &&
+           strlen(line) < edge && ends_in_count(line) && strlen(above) == edge &&
+           ends_in_count(above);
+}
+
 static bool read_row(struct vtune_reader *reader, size_t *index, const void *context,
                      struct vtune_table *table)
 {
@@ -211,6 +233,8 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *con
     const struct draft *draft = reader->draft;
     const struct report_line *line = &draft->lines.items[*index];
     struct names cells = { 0 };
+    if (is_cut(draft, *index, layout))
+        return false;
     size_t most_lines =
         layout->is_wrapped ? (size_t)lesser(layout->columns.count + 2, MOST_WRAPPED_LINES) : 1;
     for (size_t last = *index, i = 0; i < most_lines && last < draft->lines.count;
