@@ -4,21 +4,24 @@
 
 #include "weft/number.h"
 
-/* The fewest letters to add, drop, replace or swap with a neighbour; `most` if that is no fewer. */
-static size_t slips_between(const char *a, const char *b, size_t most)
+/* The fewest letters to add, drop, replace or swap with a neighbour. */
+static size_t slips_between(struct word a, struct word b)
 {
-    while (*a && *a == *b) {
-        a++;
-        b++;
+    size_t a_length = strlen(a.text);
+    size_t b_length = strlen(b.text);
+    uint8_t slips[sizeof a.text][sizeof b.text]; /* between their first so many letters */
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t k = 0; k <= b_length; k++) {
+            uint64_t fewest = i + k;
+            if (i > 0 && k > 0)
+                fewest = lesser(lesser(slips[i - 1][k], slips[i][k - 1]) + 1,
+                                slips[i - 1][k - 1] + (uint64_t)(a.text[i - 1] != b.text[k - 1]));
+            if (i > 1 && k > 1 && a.text[i - 1] == b.text[k - 2] && a.text[i - 2] == b.text[k - 1])
+                fewest = lesser(fewest, slips[i - 2][k - 2] + 1U);
+            slips[i][k] = (uint8_t)fewest;
+        }
     }
-    if (!*a || !*b || most <= 1)
-        return (size_t)lesser(strlen(a) + strlen(b), most);
-    size_t fewest = (size_t)lesser(
-        slips_between(a + 1, b + 1, most - 1),
-        lesser(slips_between(a + 1, b, most - 1), slips_between(a, b + 1, most - 1)));
-    if (a[0] == b[1] && a[1] == b[0])
-        fewest = (size_t)lesser(fewest, slips_between(a + 2, b + 2, most - 1));
-    return fewest + 1;
+    return slips[a_length][b_length];
 }
 
 struct guess guess_for(const char *typed)
@@ -28,7 +31,7 @@ struct guess guess_for(const char *typed)
 
 void guess_offer(struct guess *guess, const char *name)
 {
-    size_t slips = slips_between(guess->typed.text, name, guess->slips);
+    size_t slips = slips_between(guess->typed, text_word("%s", name));
     if (slips < guess->slips)
         *guess = (struct guess){ guess->typed, name, slips };
 }

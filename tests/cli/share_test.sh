@@ -96,6 +96,6 @@ test_cut_never_overwrites_and_leaves_nothing_half_written() {
     copy_sample pool8 trace
     refused "inside the trace" cut trace -o trace/excerpt
     mkdir empty
-    (cd empty && weft cut ../trace -o . 2>../err || true)
+    env -C empty weft cut ../trace -o . 2>err || same $? 2
     has err "cannot replace the current directory"
 }

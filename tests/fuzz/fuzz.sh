@@ -12,6 +12,8 @@ trap 'rm -rf "$scratch"' EXIT
 # shellcheck source=tests/fuzz/scene.sh
 . "$ROOT/tests/fuzz/scene.sh"
 
+chosen=${*:-$targets}
+
 fuzz() (
     mkdir -p "$scratch/$1" "$BUILD/corpus/$1" "$BUILD/findings"
     cd "$scratch/$1"
@@ -23,13 +25,13 @@ fuzz() (
         -artifact_prefix="$BUILD/findings/$1-" "$BUILD/corpus/$1" seeds 2>"$BUILD/findings/$1.log"
 )
 
-for target in ${*:-$targets}; do
+for target in $chosen; do
     while [ "$(jobs -r | wc -l)" -ge "$(nproc)" ]; do wait -n || true; done
     fuzz "$target" &
 done
 wait
 status=0
-for target in ${*:-$targets}; do
+for target in $chosen; do
     echo "$target: $(grep -aE '^(Done|SUMMARY)' "$BUILD/findings/$target.log")"
     grep -aq '^Done' "$BUILD/findings/$target.log" || status=1
 done

@@ -57,7 +57,8 @@ seed_typed() {
     local text count=0
     for text in T7:i50 cpu1@+0.1ms 50.5% @200 0x1000+0x40 'thread:7 type:read pc:0x1000-0x1010 from:+1us (no|re)[a-p]+ 0x10\d' \
         'Trace invariant failure in T7 at ref # 20 (3 instrs since timestamp 100)'; do
-        printf %s "$text" >"seeds/$((++count))"
+        count=$((count + 1))
+        printf %s "$text" >"seeds/$count"
     done
 }
 

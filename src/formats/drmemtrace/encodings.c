@@ -39,17 +39,21 @@ void encodings_note(struct encodings *encodings, const struct encoding *encoding
     encodings->newest.value_size = sizeof(size_t);
     struct code_version *versions = encodings->versions.items;
     size_t *newest = map_obtain(&encodings->newest, encoding->pc, NULL);
+    if (!versions || *newest == 0) {
+        VECTOR_PUSH(&encodings->versions, (struct code_version){ *encoding, record, 0 });
+        *newest = encodings->versions.count;
+        return;
+    }
     size_t later = 0;
     size_t at = *newest;
     for (int i = 0; at != 0 && versions[at - 1].record > record && i < MOST_OF_ONE_PC; i++) {
         later = at;
         at = versions[at - 1].older;
     }
-    encodings->changes += *newest != 0 && (versions[*newest - 1].older != 0 ||
-                                           !are_equal(&versions[*newest - 1].encoding, encoding));
+    bool is_only = versions[*newest - 1].older == 0;
+    encodings->changes += !is_only || !are_equal(&versions[*newest - 1].encoding, encoding);
     /* Chunks are read in any order, so a version is kept even if it equals the one before: another
      * may turn up between them. Only a PC that has never changed is spared that. */
-    bool is_only = *newest != 0 && versions[*newest - 1].older == 0;
     if (at != 0 && are_equal(&versions[at - 1].encoding, encoding) &&
         (is_only || versions[at - 1].record == record))
         return;
