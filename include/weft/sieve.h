@@ -55,8 +55,8 @@ struct mesh;
 struct mesh *mesh_new(const struct sieve *sieve, const struct trace *trace);
 void mesh_free(struct mesh *mesh);
 
-/* No two meshes have the same. */
-uint64_t mesh_serial(const struct mesh *mesh);
+/* Room for the trace's format to remember what has failed. It starts zeroed, and keeps its size. */
+void *mesh_memo(struct mesh *mesh, size_t size);
 
 /* The two steps; the first needs no text. */
 bool mesh_passes_record(const struct mesh *mesh, const struct record *record);

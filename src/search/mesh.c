@@ -13,16 +13,14 @@ struct mesh {
     struct sieve sieve;
     const struct trace *trace;
     struct pattern *patterns[2]; /* or NULL */
-    uint64_t serial;
+    void *memo;
     bool has_run_away;
 };
 
 struct mesh *mesh_new(const struct sieve *sieve, const struct trace *trace)
 {
     struct mesh *mesh = memory_zeroed(1, sizeof *mesh);
-    static _Atomic uint64_t made;
     struct error ignored;
-    mesh->serial = ++made;
     mesh->sieve = *sieve;
     mesh->trace = trace;
     for (size_t i = 0; i < LENGTH(mesh->patterns); i++)
@@ -34,14 +32,19 @@ struct mesh *mesh_new(const struct sieve *sieve, const struct trace *trace)
 
 void mesh_free(struct mesh *mesh)
 {
-    for (size_t i = 0; mesh && i < LENGTH(mesh->patterns); i++)
+    if (!mesh)
+        return;
+    for (size_t i = 0; i < LENGTH(mesh->patterns); i++)
         pattern_free(mesh->patterns[i]);
+    free(mesh->memo);
     free(mesh);
 }
 
-uint64_t mesh_serial(const struct mesh *mesh)
+void *mesh_memo(struct mesh *mesh, size_t size)
 {
-    return mesh->serial;
+    if (!mesh->memo)
+        mesh->memo = memory_zeroed(1, size);
+    return mesh->memo;
 }
 
 static bool holds_known(struct interval interval, uint64_t value)

@@ -76,3 +76,13 @@ test_functions_are_named_by_funclist() {
     has out 'function 1  app!sec' 'ond\x07' "function 5"
     lacks out $'\033'
 }
+
+test_threads_with_other_code_at_one_address_are_each_judged_by_their_own() {
+    mktrace trace "thread 7 at 1 0 i 10 90 exit thread 8 at 2 0 i 10 f4 exit thread 9 at 3 0 i 10 90 exit"
+    expect 0 grep ifetch trace --json
+    same "$(jq -r .text out | grep -o '0x[0-9a-f]*' | uniq | wc -l)" 1
+    expect 0 grep hlt trace --jobs 1 --json
+    json .tid 8
+    expect 0 grep nop trace --jobs 1 --json
+    same "$(jq .tid out | xargs)" "7 9"
+}

@@ -56,7 +56,6 @@ void shard_reader_close(struct reader *reader)
     tape_free(reader->tape);
     encodings_clear(&reader->encodings);
     isa_close(reader->disassembler);
-    free(reader->rejected);
     free(reader);
 }
 
@@ -157,7 +156,7 @@ bool shard_reader_next(struct reader *reader, struct record *record)
     return true;
 }
 
-static const struct encoding *latest_encoding(const struct reader *reader)
+const struct encoding *reader_latest_encoding(const struct reader *reader)
 {
     const struct record *record = &reader->latest;
     return record->class == RECORD_INSTRUCTION
@@ -167,7 +166,7 @@ static const struct encoding *latest_encoding(const struct reader *reader)
 
 struct sentence shard_reader_text(const struct reader *reader)
 {
-    const struct encoding *encoding = latest_encoding(reader);
+    const struct encoding *encoding = reader_latest_encoding(reader);
     struct sentence code = { "" };
     if (encoding &&
         (encoding->size == reader->latest.size || shard_has(reader->shard, FILE_REGDEPS)))
@@ -179,7 +178,7 @@ struct sentence shard_reader_text(const struct reader *reader)
 
 struct origin shard_reader_origin(const struct reader *reader)
 {
-    const struct encoding *encoding = latest_encoding(reader);
+    const struct encoding *encoding = reader_latest_encoding(reader);
     struct origin origin = { reader->blocks.offset + reader->latest_offset, reader->part,
                              .size = (uint8_t)reader->blocks.entry_bytes };
     memcpy(origin.bytes, reader->blocks.bytes + reader->latest_offset, origin.size);

@@ -27,13 +27,17 @@ struct reader {
     struct isa_decoder *disassembler;
 
     struct checkpoints checkpoints;
-    struct tape *tape;           /* or NULL */
-    struct rejections *rejected; /* NULL until it sifts */
+    struct tape *tape;       /* or NULL */
+    uint64_t salt;           /* of what it has rejected; 0 until it sifts */
+    uint64_t salted_changes; /* of the encodings, when that was chosen */
     struct error problem;
 };
 
 /* Makes `latest` the next record of the block. False when that is used up. */
 bool reader_take_entry(struct reader *reader);
+
+/* NULL unless the latest record is an instruction whose bytes are known. */
+const struct encoding *reader_latest_encoding(const struct reader *reader);
 
 /* False at the end of the shard. */
 bool reader_take_block(struct reader *reader);

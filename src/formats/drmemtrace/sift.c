@@ -1,7 +1,7 @@
 /* Searching a shard at about the speed of a scan. Making a record's text costs a hundred times more
  * than passing it, so an instruction or a marker that has failed once is remembered, and most data
  * is ruled out by its address. */
-#include <stdlib.h>
+#include <isa-l/crc64.h>
 
 #include "describe.h"
 #include "reading.h"
@@ -12,18 +12,20 @@ enum {
     BATCH = 128, /* entries */
 };
 
+/* The code at an address may differ between threads, and change. So `keys`, which need no more than
+ * an entry, are salted anew for each reader and change; `contents` hold for all. */
 struct rejections {
-    uint64_t mesh;    /* that they are for */
-    uint64_t changes; /* of the encodings, by then */
+    bool has_screen;
     struct data_screen screen;
+    uint64_t salt; /* of the reader at hand */
     uint64_t keys[1 << REJECTION_BITS];
+    uint64_t contents[1 << REJECTION_BITS];
 };
 
-/* A bijection of the value for each type and size, which scatters well. 0 stands for none. */
+/* A bijection of the value for each type and size. 0 stands for none. */
 static inline uint64_t key_of(uint64_t value, uint32_t type_and_size)
 {
-    return (value ^ (uint64_t)type_and_size * UINT64_C(0xc2b2ae3d27d4eb4f)) *
-           UINT64_C(0x9e3779b97f4a7c15);
+    return value ^ (uint64_t)type_and_size * UINT64_C(0xc2b2ae3d27d4eb4f);
 }
 
 /* Neighbours in the code are neighbours in the table, which spares the cache. A branch's taken and
@@ -42,17 +44,18 @@ static uint64_t value_of(const struct record *record)
                : record->value;
 }
 
-static struct rejections *rejections_for(struct reader *reader, const struct mesh *mesh)
+static struct rejections *rejections_for(struct reader *reader, struct mesh *mesh)
 {
-    struct rejections *rejected = reader->rejected;
-    if (rejected && rejected->mesh == mesh_serial(mesh) &&
-        rejected->changes == reader->encodings.changes)
-        return rejected;
-    free(rejected);
-    rejected = reader->rejected = memory_zeroed(1, sizeof *rejected);
-    rejected->mesh = mesh_serial(mesh);
-    rejected->changes = reader->encodings.changes;
-    rejected->screen = mesh_data_screen(mesh, describe_data_words);
+    static _Atomic uint64_t salts;
+    struct rejections *rejected = mesh_memo(mesh, sizeof *rejected);
+    if (!rejected->has_screen)
+        rejected->screen = mesh_data_screen(mesh, describe_data_words);
+    rejected->has_screen = true;
+    if (reader->salt == 0 || reader->salted_changes != reader->encodings.changes) {
+        reader->salt = ++salts * UINT64_C(0xd6e8feb86659fd93);
+        reader->salted_changes = reader->encodings.changes;
+    }
+    rejected->salt = reader->salt;
     return rejected;
 }
 
@@ -72,21 +75,25 @@ static inline struct raw entry_of(const struct stretch *stretch, size_t i)
 
 /* Data and rejected instructions. Their mix is too irregular to predict, so no branch tells them
  * apart. */
-static void find_stretch(struct rejections *rejected, size_t most, uint64_t pc,
-                         struct stretch *stretch)
+static inline void find_stretch(struct rejections *rejected, size_t most, uint64_t pc,
+                                unsigned entry_bytes, struct stretch *stretch)
 {
     size_t count = 0;
     size_t data_count = 0;
-    for (; count < most; count++) {
-        struct raw raw = entry_of(stretch, count);
-        uint64_t is_data = type_in(raw.type, TYPES_DATA);
+    const uint64_t salt = rejected->salt;
+    const unsigned char *entry = stretch->entries;
+    for (; count < most; count++, entry += entry_bytes) {
+        struct raw raw = raw_load(entry, entry_bytes);
+        if (raw.type >= TYPE_COUNT)
+            break;
+        uint64_t is_data = TYPES_DATA >> raw.type & 1;
         stretch->data[data_count] = (uint8_t)count;
         stretch->pcs[data_count] = pc;
         data_count += is_data;
         pc ^= (pc ^ raw.value) & (is_data - 1);
-        uint64_t key = key_of(raw.value, raw.type | (uint32_t)raw.size << 16);
+        uint64_t key = key_of(raw.value ^ salt, raw.type | (uint32_t)raw.size << 16);
         uint64_t doubt = (*slot_of(rejected, pc, raw.type) ^ key) |
-                         !type_in(raw.type, TYPES_FETCHED & ~TYPES_INDIRECT);
+                         (~(TYPES_FETCHED & ~TYPES_INDIRECT) >> raw.type & 1);
         if (doubt & (is_data - 1))
             break;
     }
@@ -102,6 +109,7 @@ static void screen_stretch(const struct data_screen *screen, struct stretch *str
         if (data_screen_passes(screen, raw.value, stretch->pcs[i], raw.size)) {
             stretch->count = stretch->data[i];
             stretch->data_count = i;
+            return;
         }
     }
 }
@@ -115,8 +123,12 @@ static void pass_rejected(struct reader *reader, struct rejections *rejected, ui
     do {
         size_t left = (reader->blocks.size - reader->offset) / stretch.entry_bytes;
         stretch.entries = reader->blocks.bytes + reader->offset;
-        find_stretch(rejected, (size_t)lesser(lesser(last - decoder->record, BATCH), left),
-                     decoder->pc, &stretch);
+        size_t most = (size_t)lesser(lesser(last - decoder->record, BATCH), left);
+        /* The usual width gets a loop of its own. */
+        if (stretch.entry_bytes == WIDE_ENTRY_BYTES)
+            find_stretch(rejected, most, decoder->pc, WIDE_ENTRY_BYTES, &stretch);
+        else
+            find_stretch(rejected, most, decoder->pc, stretch.entry_bytes, &stretch);
         screen_stretch(&rejected->screen, &stretch);
         size_t end = stretch.count;
         for (size_t i = stretch.data_count; i > 0 && stretch.data[i - 1] == end - 1; i--)
@@ -129,18 +141,48 @@ static void pass_rejected(struct reader *reader, struct rejections *rejected, ui
     } while (stretch.count == BATCH);
 }
 
+/* A hash of all that the text of an instruction is made from. */
+static uint64_t content_of(const struct reader *reader)
+{
+    const struct record *record = &reader->latest;
+    const struct encoding *encoding = reader_latest_encoding(reader);
+    const uint64_t fields[] = { record->address,
+                                record->value,
+                                record->type,
+                                record->size,
+                                reader->shard->file_type,
+                                encoding ? encoding->size : UNKNOWN };
+    uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)fields, sizeof fields);
+    return encoding ? crc64_ecma_refl(hash, encoding->bytes, encoding->size) : hash;
+}
+
+static bool passes_in_full(struct reader *reader, struct mesh *mesh, struct rejections *rejected)
+{
+    if (!mesh_passes_record(mesh, &reader->latest))
+        return false;
+    uint64_t content = reader->latest.class == RECORD_INSTRUCTION ? content_of(reader) : 0;
+    uint64_t *slot = &rejected->contents[content % LENGTH(rejected->contents)];
+    if (content != 0 && *slot == content)
+        return false;
+    if (mesh_passes_text(mesh, shard_reader_text(reader).text))
+        return true;
+    *slot = content;
+    return false;
+}
+
 static bool passes(struct reader *reader, struct mesh *mesh)
 {
     struct rejections *rejected = rejections_for(reader, mesh);
     const struct record *record = &reader->latest;
     bool is_remembered = record->class == RECORD_INSTRUCTION || record->type == TYPE_MARKER;
-    uint64_t key = key_of(value_of(record), record->type | (uint32_t)record->size << 16);
+    uint64_t key =
+        key_of(value_of(record) ^ rejected->salt, record->type | (uint32_t)record->size << 16);
     uint64_t *slot = slot_of(rejected, value_of(record), record->type);
     if (record->class == RECORD_DATA
             ? !data_screen_passes(&rejected->screen, record->address, record->value, record->size)
             : is_remembered && key != 0 && *slot == key)
         return false;
-    if (mesh_passes_record(mesh, record) && mesh_passes_text(mesh, shard_reader_text(reader).text))
+    if (passes_in_full(reader, mesh, rejected))
         return true;
     if (is_remembered)
         *slot = key;
