@@ -2,8 +2,9 @@
 #include "pin.h"
 
 #include <inttypes.h>
-
 #include <stdlib.h>
+
+#include "weft/sieve.h"
 
 enum {
     LINES_TO_RECOGNISE = 1000,
@@ -209,6 +210,45 @@ static struct sentence text_of(const struct trace *trace, uint32_t stream,
                          record->address, record->value);
 }
 
+/* Making a text costs several times more than reading a line. */
+struct rejections {
+    bool has_screen;
+    struct data_screen screen;
+    uint64_t pcs[1 << 19]; /* of instructions; each is stored plus one */
+};
+
+static bool passes(const struct reader *reader, struct mesh *mesh, const struct record *record)
+{
+    struct rejections *rejected = mesh_memo(mesh, sizeof *rejected);
+    if (!rejected->has_screen)
+        rejected->screen = mesh_data_screen(mesh, "read write bytes @ by pc");
+    rejected->has_screen = true;
+    bool is_data = record->class == RECORD_DATA;
+    uint64_t *slot =
+        &rejected->pcs[(record->value + (record->value >> 19)) % LENGTH(rejected->pcs)];
+    uint64_t size = record->size == UNKNOWN ? 0 : record->size;
+    bool has_comma = size >= 1000; /* in its text, which the screen does not expect */
+    if (is_data ? !has_comma &&
+                      !data_screen_passes(&rejected->screen, record->address, record->value, size)
+                : *slot != 0 && *slot == record->value + 1)
+        return false;
+    if (mesh_passes_record(mesh, record) &&
+        mesh_passes_text(mesh, text_of(reader->trace, 0, record).text))
+        return true;
+    if (!is_data)
+        *slot = record->value + 1;
+    return false;
+}
+
+static bool sift(struct reader *reader, struct mesh *mesh, uint64_t last, struct record *record)
+{
+    while (reader->number < last && !mesh_has_run_away(mesh) && next_record(reader, record)) {
+        if (passes(reader, mesh, record))
+            return true;
+    }
+    return false;
+}
+
 const struct format format_pin_trace = {
     .open = open_trace,
     .close = close_trace,
@@ -222,6 +262,7 @@ const struct format format_pin_trace = {
     .reader_close = close_reader,
     .reader_seek = seek_record,
     .reader_next = next_record,
+    .reader_sift = sift,
     .reader_tell = tell_record,
     .reader_progress = bytes_read,
     .reader_problem = problem_of,
