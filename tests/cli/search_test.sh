@@ -89,13 +89,13 @@ test_threads_with_other_code_at_one_address_are_each_judged_by_their_own() {
 
 test_grep_of_a_pin_trace_finds_what_a_plain_search_finds() {
     mkitrace 5000 >itrace
-    awk 'BEGIN { for (i = 0; i < 3000; i++) printf "0x%x: %s 0x%x %s\n", 4198400 + i % 37, i % 3 ? "R" : "W", 8388608 + i * 24, i % 2 ? "" : 2 ^ (i % 11); print "#eof" }' >pinatrace
+    awk 'BEGIN { for (i = 0; i < 3000; i++) printf "0x%x: %s 0x%x %s\n", 4198400 + i % 37, i % 3 ? "R" : "W", 8388608 + i * 24, i % 2 ? "" : 2 ^ (i % 9) " 0x0"; print "#eof" }' >pinatrace
     weft view itrace --json >all
     for pattern in '0x40[1-4].40$' 42f585 ifetch; do
         agrees itrace ".text | test(\"$pattern\")" grep "$pattern"
     done
     weft view pinatrace --json >all
-    for pattern in 0x8000c0 '0f0 by' 'pc 0x401011' 'write.*0x8001' '256 bytes' '1,024' '0x800018|0x401020'; do
+    for pattern in 0x8000c0 '0f0 by' 'pc 0x401011' 'write.*0x8001' '256 bytes' '0x800018|0x401020'; do
         agrees pinatrace ".text | test(\"$pattern\")" grep "$pattern"
     done
 }

@@ -227,9 +227,7 @@ static bool passes(const struct reader *reader, struct mesh *mesh, const struct 
     uint64_t *slot =
         &rejected->pcs[(record->value + (record->value >> 19)) % LENGTH(rejected->pcs)];
     uint64_t size = record->size == UNKNOWN ? 0 : record->size;
-    bool has_comma = size >= 1000; /* in its text, which the screen does not expect */
-    if (is_data ? !has_comma &&
-                      !data_screen_passes(&rejected->screen, record->address, record->value, size)
+    if (is_data ? !data_screen_passes(&rejected->screen, record->address, record->value, size)
                 : *slot != 0 && *slot == record->value + 1)
         return false;
     if (mesh_passes_record(mesh, record) &&
