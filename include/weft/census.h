@@ -75,6 +75,8 @@ struct census {
         uint64_t first_time, last_time;
         uint64_t step_ns;          /* the least between two timestamps that differ */
         uint64_t sample_period_ns; /* UNKNOWN unless the capture says */
+        uint64_t first_sample_time;
+        bool samples_one_mode; /* user or kernel */
         bool is_coarse;
     } totals;
     VECTOR(struct task) tasks;      /* by tid; the idle task is not among them */

@@ -162,7 +162,9 @@ struct measurement {
     bool is_cut;
     bool shares_file; /* with another process's output */
     bool hit_data_limit;
-    bool lost_nothing; /* a capture that would have said so */
+    bool samples_one_mode;      /* in a capture: user or kernel */
+    uint64_t first_sample_time; /* likewise */
+    bool lost_nothing;          /* a capture that would have said so */
     bool has_watchdog_hint, has_pmu_hint;
 };
 

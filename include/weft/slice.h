@@ -31,6 +31,7 @@ enum slice_flag {
     SLICE_REPEATS = 1 << 9,      /* it has further iterations of a rep instruction */
     SLICE_MIGRATION = 1 << 10,   /* its cpu is not that of the thread's previous slice */
     SLICE_PREEMPTED = 1 << 11,   /* in a capture: it ends with its thread still runnable */
+    SLICE_GLIMPSE = 1 << 12,     /* in a capture: only its end was recorded, which is its time */
 };
 
 struct slice {
@@ -56,6 +57,12 @@ struct slice {
 };
 
 TABLE_OF(slice)
+
+/* Of a capture's run, in ticks. */
+static inline uint64_t slice_duration(const struct slice *slice)
+{
+    return slice->flags & SLICE_GLIMPSE ? UNKNOWN : capped_difference(slice->end_time, slice->time);
+}
 
 /* The place of its CPU_ID marker, else of its timestamp, else of its first record. */
 static inline struct place slice_place(const struct slice *slice)

@@ -4,8 +4,8 @@
 
 struct census census_empty(void)
 {
-    return (
-        struct census){ .totals = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false } };
+    return (struct census){ .totals = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+                                        UNKNOWN, false, false } };
 }
 
 struct census census_copy(const struct census *census)

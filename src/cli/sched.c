@@ -21,8 +21,8 @@ static uint64_t duration_of(const struct survey *survey, const struct run *run)
 {
     if (!traits_of(survey->trace).has_timed_runs)
         return UNKNOWN;
-    return clock_elapsed_ns(&survey->trace->clock, run->time,
-                            slice_at(survey->slices, run->slice).end_time);
+    struct slice slice = slice_at(survey->slices, run->slice);
+    return slice_duration(&slice); /* a capture's ticks are nanoseconds */
 }
 
 static void write_json_run(struct json *json, const struct survey *survey, const struct run *run)

@@ -80,6 +80,10 @@ static struct judgement too_few_samples(const struct absence *absence)
         absence->expected < 10 ? floor(absence->expected * 100) / 100 : floor(absence->expected));
     if (absence->expected < 1)
         return (struct judgement){ RULING_CONFIRMED, evidence };
+    if (absence->profile->measurement->samples_one_mode)
+        return CANNOT_TELL("%.400s; but only one of user and kernel mode was sampled, and its time "
+                           "may have been in the other",
+                           evidence.text);
     if (absence->expected < MANY_SAMPLES && absence->profile->measurement->lost_nothing)
         return CONFIRMED("%.450s, and none was lost", evidence.text);
     return (struct judgement){ absence->expected < MANY_SAMPLES ? RULING_CANNOT_TELL
@@ -162,6 +166,14 @@ static struct judgement outside_collection(const struct absence *absence)
     const struct measurement *profile = absence->profile->measurement;
     const struct measurement *told = absence->summary ? absence->summary->measurement : profile;
     enum ruling ruling = absence->expected < 1 ? RULING_CANNOT_TELL : RULING_CONFIRMED;
+    /* With -D, perf records switches from the start, and samples only later. */
+    if (absence->profile == absence->roster && absence->expected >= MANY_SAMPLES &&
+        absence->thread->last_time < profile->first_sample_time)
+        return (struct judgement){
+            profile->samples_one_mode || profile->first_sample_time == UNKNOWN ? RULING_CANNOT_TELL
+                                                                               : RULING_CONFIRMED,
+            text_sentence("no thread has a sample until after its end, as with perf record -D")
+        };
     if (absence->profile == absence->roster)
         return EXCLUDED("the same recording has its switches");
     if (share_beside_sampled(absence) > 0.9)
@@ -223,6 +235,9 @@ static struct judgement lost_by_collector(const struct absence *absence)
     }
     if (*open.text)
         return CANNOT_TELL("it shows only by elimination, and these are open: %.300s", open.text);
+    if (absence->profile->measurement->lost_nothing)
+        return CANNOT_TELL(
+            "every other cause is excluded, but the recording reports no loss either");
     return CONFIRMED(
         "by elimination: it should have had about %.0f samples, and every other cause is excluded",
         floor(absence->expected));

@@ -51,10 +51,37 @@ static struct judgement nothing_is_lacking(const struct dispute *dispute)
                     figure(target(dispute)).text);
 }
 
+static bool is_wrapper(const char *command)
+{
+    static const char *const wrappers[] = { "sh",   "bash",    "dash",  "zsh",     "ksh",
+                                            "csh",  "tcsh",    "env",   "taskset", "numactl",
+                                            "time", "timeout", "mpirun" };
+    struct sentence first = text_sentence("%.*s", (int)lesser(strcspn(command, " "), 500), command);
+    const char *name = path_name(first.text);
+    const char *extension = strrchr(name, '.');
+    for (size_t i = 0; i < LENGTH(wrappers); i++) {
+        if (strcmp(name, wrappers[i]) == 0 ||
+            (extension && strcmp(extension + 1, wrappers[i]) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* perf's title has the command that it launched, and a capture the first 15 letters of its name. */
+static bool is_of_other_program(const struct dispute *dispute, const struct witness *witness)
+{
+    const struct measurement *reference = dispute->reference->measurement;
+    const struct processes *processes = &witness->measurement->processes;
+    return processes->count != UNKNOWN && reference->tool == TOOL_PERF_STAT &&
+           reference->reach == REACH_COMMAND && *reference->title &&
+           !is_wrapper(processes->program) && !strstr(reference->title, processes->program);
+}
+
 static const struct witness *witness_of_processes(const struct dispute *dispute)
 {
     FOR_EACH_WITNESS (witness, dispute->explanation, TOOL_CAPTURE) {
-        if (witness->measurement->processes.count != UNKNOWN)
+        if (witness->measurement->processes.count != UNKNOWN &&
+            !is_of_other_program(dispute, witness))
             return witness;
     }
     return NULL;
@@ -160,22 +187,6 @@ static struct judgement child_processes(const struct dispute *dispute)
                                shares };
 }
 
-static bool is_wrapper(const char *command)
-{
-    static const char *const wrappers[] = { "sh",   "bash",    "dash",  "zsh",     "ksh",
-                                            "csh",  "tcsh",    "env",   "taskset", "numactl",
-                                            "time", "timeout", "mpirun" };
-    struct sentence first = text_sentence("%.*s", (int)lesser(strcspn(command, " "), 500), command);
-    const char *name = path_name(first.text);
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; i < LENGTH(wrappers); i++) {
-        if (strcmp(name, wrappers[i]) == 0 ||
-            (extension && strcmp(extension + 1, wrappers[i]) == 0))
-            return true;
-    }
-    return false;
-}
-
 static struct judgement wrapper_script(const struct dispute *dispute)
 {
     const struct witness *capture = witness_of_processes(dispute);
@@ -210,14 +221,17 @@ static struct judgement racing_counter(const struct dispute *dispute)
         return nothing_is_lacking(dispute);
     for (size_t i = 0; i < dispute->explanation->witnesses.count; i++) {
         const struct witness *witness = &dispute->explanation->witnesses.items[i];
-        if (witness->measurement->thread_count == 1)
+        if (witness->measurement->thread_count == 1 && !is_of_other_program(dispute, witness))
             return EXCLUDED("%.200s has one thread", witness->name.text);
     }
     if (!safe)
         return CANNOT_TELL("%sno file has a count that is safe from threads",
                            parallel_hint(dispute).text);
     double safe_count = figure_of_count(safe->measurement->instructions.user);
-    if (is_near(safe_count, dispute->count) || safe_count < dispute->count)
+    if (safe_count < dispute->count && !is_near(safe_count, dispute->count))
+        return CANNOT_TELL("%.200s cannot race, but has only %s, so it is not of the same work",
+                           safe->name.text, figure(safe_count).text);
+    if (is_near(safe_count, dispute->count))
         return EXCLUDED("%.200s cannot race, and has %s too", safe->name.text,
                         figure(safe_count).text);
     double covered = (safe_count - dispute->count) / (target(dispute) - dispute->count);

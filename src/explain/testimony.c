@@ -107,6 +107,8 @@ void explanation_add_survey(struct explanation *explanation, const char *path,
     } else if (trace_is_capture(trace)) {
         count_processes(sheet, &survey->census, measurement);
         measurement->lost_nothing = survey->census.totals.lost_events == 0 && !survey->damaged;
+        measurement->samples_one_mode = survey->census.totals.samples_one_mode;
+        measurement->first_sample_time = survey->census.totals.first_sample_time;
         measurement->sample_period_ns = survey->census.totals.sample_period_ns;
         measurement->reach = measurement->processes.count == UNKNOWN ? REACH_SYSTEM : REACH_UNKNOWN;
     } else {

@@ -42,7 +42,10 @@ static void write_row(const struct export *export, const struct stint *stint)
     else
         fputc(',', export->file);
     write_count(export->file, survey_offset_ns(survey, place->time));
-    write_count(export->file, clock_elapsed_ns(&trace->clock, place->time, stint->end_time));
+    bool is_glimpse = slice_at(survey->slices, stint->end_row - 1).flags & SLICE_GLIMPSE;
+    write_count(export->file, is_glimpse
+                                  ? UNKNOWN
+                                  : clock_elapsed_ns(&trace->clock, place->time, stint->end_time));
     write_count(export->file, clock_timestamp(&trace->clock, place->time));
     write_count(export->file, stint->start);
     write_count(export->file, stint->instructions);

@@ -72,7 +72,8 @@ void series_interpret(struct sheet *sheet, struct series *series)
             series->meaning = known_events[i].meaning;
     }
     bool is_instructions = series->meaning == MEANS_INSTRUCTIONS;
-    bool is_elsewhere = strpbrk(modifiers.text, "h") && !has_user && !has_kernel;
+    bool is_elsewhere = (strchr(modifiers.text, 'h') && !has_user && !has_kernel) ||
+                        (strchr(modifiers.text, 'G') && !strchr(modifiers.text, 'H'));
     if (strcmp(series->unit, "samples") == 0)
         series->meaning = is_instructions ? MEANS_INSTRUCTION_SAMPLES : MEANS_OTHER;
     else if (strcmp(series->unit, "per sample") == 0)

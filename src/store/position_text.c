@@ -9,7 +9,8 @@
 static const char typed_form[] =
     "^\\s* (?: (?: (?<thread>t) | (?<core>core) | (?<cpu>cpu) ) \\s* (?<id>\\d+) )? \\s* [:@]? \\s*"
     "(?: r (?<record>[\\d,]+) | i (?<instruction>[\\d,]+) | \\+ (?<offset>.+?)"
-    "  | (?<=@) (?<timestamp>\\d+) | (?<percent>\\d+(?:\\.\\d+)?) \\s* % )? \\s*$";
+    "  | (?<=@) (?<timestamp>\\d+) | (?<seconds>\\d+\\.\\d{6,9}) :? | (?<percent>\\d+(?:\\.\\d+)?) "
+    "\\s* % )? \\s*$";
 
 /* "ref #" is a record, except in a report on a schedule entry, where it is an instruction. */
 static const char checker_form[] =
@@ -31,6 +32,9 @@ static bool read_value(const struct pattern *pattern, struct position *position)
     position->unit = AT_TIMESTAMP;
     if (pattern_group(pattern, "timestamp", &text))
         return text_parse_count(text.text, &position->value);
+    /* As a capture prints its times, which are nanoseconds. */
+    if (pattern_group(pattern, "seconds", &text))
+        return text_parse_duration(text_sentence("%.400ss", text.text).text, &position->value);
     position->unit = AT_MILLIONTHS;
     if (pattern_group(pattern, "percent", &text)) {
         double percent = strtod(text.text, NULL);

@@ -288,3 +288,38 @@ test_a_diff_names_what_makes_a_capture_doubtful_or_useless() {
     line 1.000000 0 7 irq_handler_entry "irq=1 name=i8042" >trace.txt
     refused "trace.txt: there are no scheduler events" diff samples/plain.perf.data trace.txt
 }
+
+# switched TID TIME CPU NEXT: a tracepoint and the records around it, as without --sample-cpu.
+switched() {
+    printf '%16s %5d [%03d] 5.%06d000: sched:sched_switch: prev_comm=w prev_pid=%d prev_prio=120 prev_state=S ==> next_comm=w next_pid=%d next_prio=120\n' \
+        w "$1" "$3" "$2" "$1" "$4"
+    printf '%16s %5d 5.%06d100: PERF_RECORD_SWITCH OUT\n' w "$1" "$2"
+}
+
+came_in() {
+    printf '%16s %5d 5.%06d200: PERF_RECORD_SWITCH IN\n' w "$1" "$2"
+}
+
+test_switch_records_without_a_cpu_go_with_tracepoints_that_have_one() {
+    { switched 7 0 1 99 && came_in 7 1000 && switched 7 1300 0 8 && came_in 8 1300 && switched 8 1500 0 99 &&
+        came_in 7 5000 && switched 7 5100 1 99; } >script.txt
+    expect 0 info script.txt --json
+    json '[.threads[] | select(.tid < 99) | [.tid, .run_ns, .migrations]]' '[[7,399600,2],[8,200000,0]]'
+    expect 0 check script.txt --fail-on warning
+    # Of the first run, only the end was recorded.
+    expect 0 sched script.txt --thread 7 --json
+    json '[.runs[] | [.cpu, .duration_ns]]' '[[1,null],[0,299800],[1,99800]]'
+    expect 0 export script.txt --format csv --thread 7
+    same "$(cut -d, -f5 out | xargs)" "duration_ns 299800 99800"
+    expect 0 view script.txt --at 5.001300000 -n 1 --json
+    json .timestamp '"5001300000"'
+}
+
+test_a_script_without_names_keeps_its_tids() {
+    printf '%s\n' '17364 [000] 8.000001000: PERF_RECORD_SWITCH IN' '17364 [000] 8.000002000: PERF_RECORD_SWITCH OUT' \
+        '    9 [001] 8.000003000: PERF_RECORD_SWITCH IN' '    9 [001] 8.000005000: PERF_RECORD_SWITCH OUT' \
+        '             123    11 [001] 8.000006000: PERF_RECORD_SWITCH IN' '123 11 [001] 8.000009000: PERF_RECORD_SWITCH OUT' >script.txt
+    printf '%16s %5d [001] 8.0000%d000: PERF_RECORD_SWITCH %s\n' '' 12 10 IN '' 12 14 OUT >>script.txt
+    expect 0 info script.txt --json
+    json '[.threads[] | [.tid, .name, .run_ns]]' '[[9,null,2000],[11,"123",3000],[12,null,4000],[17364,null,1000]]'
+}

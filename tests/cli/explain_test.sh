@@ -55,7 +55,7 @@ test_a_count_by_thread_settles_a_race() {
 test_a_capture_settles_children_and_wrappers() {
     echo "Count 1000000" >inscount.out
     perf_stat "'./app'" "100,000,000 instructions:u" >stat.txt
-    capture make forks >children.txt
+    capture app forks >children.txt
     capture sh forks >script.txt
     capture app >alone.txt
     confirms child-processes inscount.out stat.txt children.txt
@@ -170,4 +170,29 @@ test_a_cause_that_is_too_small_for_the_gap_is_not_confirmed() {
     perf_stat "'./app'" "206,000,000 instructions:u" "206,000,000 instructions:k" >halves.txt
     confirms "" "$puzzles/tenfold/inscount.out" halves.txt
     has out "Why does Pin count 2.00 times the user instructions"
+}
+
+# sampled_late EVENT: T7 runs for 50 ms, and only then has T8 a sample every millisecond.
+sampled_late() {
+    printf '%16s %5d [000] 5.%03d000000: PERF_RECORD_SWITCH %s\n' early 7 0 IN early 7 50 OUT late 8 100 IN
+    for ms in $(seq 101 130); do printf '%16s %5d [000] 5.%03d000000: 1000000 %s: 401000 main\n' late 8 "$ms" "$1"; done
+    printf '%16s %5d [000] 5.%03d000000: PERF_RECORD_SWITCH %s\n' late 8 131 OUT
+}
+
+test_the_collector_is_not_blamed_for_a_delay_or_for_the_other_mode() {
+    sampled_late cpu-clock >delayed.txt
+    expect 0 explain delayed.txt --json
+    json '[.conclusions[] | select(.verdict == "confirmed") | [.tid, .cause]]' '[[7,"outside-collection"]]'
+    sampled_late cpu-clock:u >user.txt
+    expect 0 explain user.txt --json
+    json '[.conclusions[] | select(.verdict != "excluded") | [.cause, .verdict]]' \
+        '[["too-few-samples","cannot-tell"],["outside-collection","cannot-tell"],["lost-by-collector","cannot-tell"]]'
+}
+
+test_files_of_other_work_exclude_no_race() {
+    for other in pool8 plain.perf.data; do
+        expect 0 explain samples/puzzles/tenfold/{inscount.out,stat-user.txt} "samples/$other" --json
+        json '[.conclusions[] | select(.cause == "racing-counter" or .cause == "child-processes") | .verdict] | .[:2]' \
+            '["cannot-tell","cannot-tell"]'
+    done
 }

@@ -202,3 +202,20 @@ test_vtunes_summary_needs_no_table_of_events() {
         json '[.format, .damaged, .instructions, .reports[].paused_ns]' '["vtune-report",false,3004004,500000000]'
     done
 }
+
+test_a_hash_may_be_part_of_a_threads_name() {
+    printf '%s\n' " Performance counter stats for process id '5':" "" \
+        "     GC Thread#0-6      1,000      instructions     #    0.50  insn per cycle" \
+        "          # hash-7      2,000      instructions" "" "   0.1 seconds time elapsed" >text
+    printf '%s\n' 'GC Thread#0-6,1000,,instructions,9,100.00,,' '# hash-7,2000,,instructions,9,100.00,,' >separated
+    for report in text separated; do
+        expect 0 info $report --json
+        json '[.threads[] | [.name, .tid, .instructions]]' '[["GC Thread#0",6,1000],["# hash",7,2000]]'
+    done
+}
+
+test_a_guests_instructions_are_not_the_total() {
+    printf '%s\n' '1000,,instructions:G,9,100.00,,' '4000,,instructions:H,9,100.00,,' >report
+    expect 0 info report --json
+    json .instructions 4000
+}

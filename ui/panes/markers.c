@@ -63,9 +63,8 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     else
         canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(slice.cpu).text);
     int width = ordinal_width(explorer, row);
-    struct word figure = explorer->traits.has_timed_runs
-                             ? text_duration(capped_difference(slice.end_time, slice.time))
-                             : text_short_count(slice.start, width);
+    struct word figure = explorer->traits.has_timed_runs ? text_duration(slice_duration(&slice))
+                                                         : text_short_count(slice.start, width);
     if (width >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width, figure.text);
 }
@@ -100,9 +99,8 @@ static struct sort_key key_of(const struct explorer *explorer, uint64_t index, s
 {
     struct slice slice = slice_at(explorer->survey->slices, cursor_thread(explorer)->first + index);
     const uint64_t counts[] = { slice.time, (uint64_t)slice.cpu,
-                                explorer->traits.has_timed_runs
-                                    ? capped_difference(slice.end_time, slice.time)
-                                    : slice.start };
+                                explorer->traits.has_timed_runs ? slice_duration(&slice)
+                                                                : slice.start };
     return key_of_count(counts[column]);
 }
 

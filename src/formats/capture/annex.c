@@ -33,7 +33,8 @@ void annex_write_census(struct table *annex, const struct census *census)
 
 static bool is_sound(const struct census *census)
 {
-    bool sound = memory_is_bool(&census->totals.is_coarse);
+    bool sound = memory_is_bool(&census->totals.is_coarse) &&
+                 memory_is_bool(&census->totals.samples_one_mode);
     for (size_t i = 0; i < census->tasks.count; i++) {
         const struct task *task = &census->tasks.items[i];
         sound &= memory_is_bool(&task->is_launched) && memory_is_bool(&task->is_workload) &&

@@ -125,13 +125,15 @@ static void doubt_unsampled(const struct tracker *tracker, const struct census *
         if (task->samples > 0 || own_ns == 0 || own_ns == UNKNOWN)
             continue;
         struct place place = { 0, task->tid, NO_ID, task->first_record, UNKNOWN, task->first_time };
-        findings_fold(findings,
-                      (size_t)lesser(findings->count, first + MOST_UNSAMPLED_FINDINGS - 1),
-                      finding_at(CHECK_UNSAMPLED_THREAD, place),
-                      "%s ran for %s but has no sample, so a profile lacks it; at one every %s, "
-                      "that time predicts %.2f",
-                      text_task(task->tid, task->name).text, text_duration(own_ns).text,
-                      text_duration(period_ns).text, (double)own_ns / (double)period_ns);
+        findings_fold(
+            findings, (size_t)lesser(findings->count, first + MOST_UNSAMPLED_FINDINGS - 1),
+            finding_at(CHECK_UNSAMPLED_THREAD, place),
+            "%s ran for %s but has no sample, so a profile lacks it; at one every %s, "
+            "that time predicts %.2f%s",
+            text_task(task->tid, task->name).text, text_duration(own_ns).text,
+            text_duration(period_ns).text, (double)own_ns / (double)period_ns,
+            census->totals.samples_one_mode ? ", if it was all in the one mode that was sampled"
+                                            : "");
     }
 }
 

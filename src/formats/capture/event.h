@@ -36,6 +36,7 @@ enum event_flag {
     EVENT_RUNNABLE = 1 << 0, /* the thread that goes out */
     EVENT_LATE = 1 << 1,     /* it is in the file after newer ones were flushed */
     EVENT_EXEC = 1 << 2,     /* the name is that of a new program */
+    EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
 };
 
 /* A sample's period is in ns; 0 if it is not known, and NO_ID if it has nothing to do with time.

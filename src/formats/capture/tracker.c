@@ -97,6 +97,11 @@ static struct followed *meet(struct tracker *tracker, const struct kernel_event 
 }
 
 /* Where events have no cpu, each thread stands for one. */
+static uint64_t processor_key(int64_t cpu, int64_t tid)
+{
+    return cpu != NO_ID ? (uint64_t)cpu : UINT64_C(1) << 32 | (uint32_t)tid;
+}
+
 static struct processor *processor_for(struct tracker *tracker, const struct kernel_event *event,
                                        int64_t tid)
 {
@@ -104,8 +109,8 @@ static struct processor *processor_for(struct tracker *tracker, const struct ker
     if (*recent && (*recent)->totals.cpu == event->cpu && event->cpu != NO_ID)
         return *recent;
     bool added;
-    uint64_t key = event->cpu != NO_ID ? (uint64_t)event->cpu : UINT64_C(1) << 32 | (uint32_t)tid;
-    struct processor *processor = map_obtain(&tracker->processors, key, &added);
+    struct processor *processor =
+        map_obtain(&tracker->processors, processor_key(event->cpu, tid), &added);
     if (added) {
         *processor = (struct processor){
             .totals.cpu = event->cpu, .current = NO_ID, .holder = NO_ID, .rival = place_nowhere()
@@ -216,6 +221,7 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
         thread->task.unpaired_outs++;
         place_on_cpu(tracker, thread, processor);
         open_run(tracker, processor, event, tid);
+        processor->run.flags |= SLICE_GLIMPSE;
         close_run(tracker, processor, event->time);
     } else if (thread->cpu != event->cpu && thread->state == STATE_RUNNING) {
         return; /* within one tick, it has been seen on its next cpu already */
@@ -277,6 +283,7 @@ static void switch_in(struct tracker *tracker, struct processor *processor,
     close_run(tracker, processor, processor->latest_time);
     processor->current = tid;
     processor->since = event->time;
+    processor->rival = place_nowhere();
     if (tid != NO_ID)
         open_run(tracker, processor, event, tid);
     struct followed *thread = meet(tracker, event, tid, name);
@@ -286,13 +293,44 @@ static void switch_in(struct tracker *tracker, struct processor *processor,
         end_delay(tracker, thread, processor, event);
     } else if (thread->state == STATE_ASLEEP) {
         thread->task.sleep_ns += capped_difference(event->time, thread->since);
-    } else if (thread->state == STATE_RUNNING && thread->cpu != event->cpu) {
+    } else if (thread->state == STATE_RUNNING && thread->cpu != event->cpu && event->cpu != NO_ID) {
         struct processor *other = map_find(&tracker->processors, (uint64_t)thread->cpu);
         if (other && other->current == tid)
             other->rival = tracker_place(tracker, event, tid);
     }
     thread->state = STATE_RUNNING;
     place_on_cpu(tracker, thread, processor);
+}
+
+/* Without --sample-cpu a switch record has no cpu, though a tracepoint has. So the cpu of a run
+ * that the one has begun shows when the other ends it. */
+static void adopt_placeless_run(struct tracker *tracker, struct processor *processor, int64_t tid)
+{
+    struct processor *own = map_find(&tracker->processors, processor_key(NO_ID, tid));
+    struct followed *thread = own && own->current == tid ? thread_of(tracker, tid) : NULL;
+    if (!thread || own == processor)
+        return;
+    close_run(tracker, processor, processor->latest_time);
+    processor->current = tid;
+    processor->since = own->since;
+    processor->rival = place_nowhere();
+    processor->run = own->run;
+    processor->run.cpu = processor->totals.cpu;
+    own->run.record = 0;
+    own->current = NO_ID;
+    place_on_cpu(tracker, thread, processor);
+}
+
+/* The processor that an event's subject runs on, also if the event has no cpu. */
+static struct processor *processor_of_subject(struct tracker *tracker, struct processor *processor,
+                                              const struct kernel_event *event)
+{
+    const struct followed *thread =
+        event->cpu == NO_ID ? map_find(&tracker->threads, (uint64_t)event->subject) : NULL;
+    struct processor *latest = thread && thread->state == STATE_RUNNING
+                                   ? map_find(&tracker->processors, (uint64_t)thread->cpu)
+                                   : NULL;
+    return latest && latest->current == event->subject ? latest : processor;
 }
 
 static void take_switch(struct tracker *tracker, struct processor *processor,
@@ -304,9 +342,12 @@ static void take_switch(struct tracker *tracker, struct processor *processor,
         tracker->has_kernel_tids = event->subject == event->tid;
     tracker->has_tracepoint_switches |= event->kind == EVENT_SWITCH;
     if (event->kind != EVENT_SWITCH && tracker->has_tracepoint_switches &&
-        (event->kind == EVENT_SWITCH_OUT || event->subject == processor->current ||
+        (event->kind == EVENT_SWITCH_OUT ||
+         event->subject == processor_of_subject(tracker, processor, event)->current ||
          !tracker->has_kernel_tids))
         return;
+    if (event->kind == EVENT_SWITCH && tracker->processors.count > tracker->cpu_count)
+        adopt_placeless_run(tracker, processor, event->subject);
     if (event->kind != EVENT_SWITCH_IN) {
         processor->holder = event->subject;
         processor->holder_left = event->time;
@@ -347,6 +388,8 @@ static void take_sample(struct tracker *tracker, const struct kernel_event *even
     if (thread)
         thread->task.samples++;
     tracker->samples_follow_time |= event->other >= 0;
+    tracker->totals.samples_one_mode |= (event->flags & EVENT_ONE_MODE) != 0;
+    tracker->totals.first_sample_time = lesser(tracker->totals.first_sample_time, event->time);
     if (event->other > 0)
         tracker->totals.sample_period_ns = (uint64_t)event->other;
 }
@@ -436,7 +479,8 @@ static void take_birth_or_name(struct tracker *tracker, const struct kernel_even
 /* Where only some threads are recorded, a thread's last run ends with no switch. */
 static void take_exit(struct tracker *tracker, const struct kernel_event *event)
 {
-    struct processor *processor = processor_of(tracker, event);
+    struct processor *processor =
+        processor_of_subject(tracker, processor_of(tracker, event), event);
     struct followed *thread =
         processor->current == event->subject ? thread_of(tracker, event->subject) : NULL;
     if (!thread)

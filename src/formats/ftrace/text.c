@@ -36,10 +36,12 @@ static const char *const expressions[FORM_COUNT] = {
                                   "(?:\\S{4,5} +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
     [FORM_LATENCY] = FTRACE_THREAD "(?<cpu>\\d+)\\D\\S{3,4} +"
                                    "(?:(?<microseconds>\\d+)us.?|" SECONDS ")" FTRACE_EVENT,
-    /* -F adds the mode and the time of day, and can drop the tid. "sched:sched_switch:" is a
-     * tracepoint, and "cycles:ppp:" a counter with modifiers. */
+    /* -F adds the mode and the time of day, and can drop the name or the tid. "sched:sched_switch:"
+     * is a tracepoint, and "cycles:ppp:" a counter with modifiers. */
     [FORM_PERF] =
-        "^ *(?<name>" ANY_NAME "?) +(?:(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +|(?=\\[\\d))"
+        "^(?:(?=(?: {0,7}| {17,})[\\d/]{1,15} +[\\[\\d])(?! *\\d+ +-?[\\d/]+ ) *| "
+        "*(?<name>" ANY_NAME "?) +)"
+        "(?:(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +|(?=\\[\\d))"
         "(?:\\[(?<cpu>-?\\d+)\\] +)?(?:[KUHGgMESp]+ +)?(?:[\\d-]{10} [\\d:.]+ +)?" SECONDS ": +"
         "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) +)?"
         "(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: +|$))",
@@ -138,6 +140,9 @@ static void read_sample(struct text *text, const char *name, const char *body,
     int64_t period = number_in_group(text->patterns[FORM_PERF], "period");
     event->kind = EVENT_SAMPLE;
     event->type_name = lexicon_number(&text->intake->lexicon, name, SIZE_MAX);
+    const char *modifiers = strrchr(name, ':');
+    if (modifiers && !strchr(modifiers, 'u') != !strchr(modifiers, 'k'))
+        event->flags |= EVENT_ONE_MODE;
     event->subject = event->tid;
     event->value = end > body ? address : UNKNOWN;
     event->other = strstr(name, "-clock") && period <= INT32_MAX ? (int32_t)period : 0;

@@ -22,6 +22,8 @@ enum {
     TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
     TYPE_TRACEPOINT = 2,
+    FLAG_EXCLUDE_USER = 1 << 4,
+    FLAG_EXCLUDE_KERNEL = 1 << 5,
     FLAG_FREQUENCY = 1 << 10,
     FLAG_SAMPLE_ID_ALL = 1 << 18,
     FLAG_WRITE_BACKWARD = 1 << 27,
@@ -59,6 +61,7 @@ bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
         metadata->ids.count * 8 + ids.size > MOST_ID_BYTES)
         return false;
     added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
+    added.has_one_mode = flags & (FLAG_EXCLUDE_USER | FLAG_EXCLUDE_KERNEL);
     added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
     added.name = lexicon_number(metadata->lexicon, name_of(type, added.config), SIZE_MAX);
     added.follows_time = !added.is_tracepoint && (type != TYPE_SOFTWARE || added.config <= 1);

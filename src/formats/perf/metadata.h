@@ -36,6 +36,7 @@ struct attribute {
     bool is_tracepoint;
     bool has_trailer; /* its other records end in some of a sample's fields */
     bool runs_backwards;
+    bool has_one_mode; /* user or kernel */
     uint32_t name;
     struct tracepoint tracepoint; /* its name is 0 until the first sample */
 };

@@ -65,6 +65,7 @@ static void read_sample(struct translator *translator, struct attribute *attribu
     read_context(body, fields, event);
     if (!attribute->is_tracepoint) {
         event->kind = EVENT_SAMPLE;
+        event->flags |= attribute->has_one_mode ? EVENT_ONE_MODE : 0;
         event->type_name = attribute->name;
         event->subject = event->tid;
         event->other = attribute->follows_time ? (int32_t)lesser(attribute->period_ns, INT32_MAX)

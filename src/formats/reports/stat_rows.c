@@ -24,7 +24,8 @@ enum form {
 
 #define TIME "(?<time> \\d+\\.\\d{9} | summary )"
 #define AGGREGATE "(?<aggregate> (?:S\\d+|N\\d+) (?:-[A-Z]+\\d+)* )"
-#define THREAD "(?<name> [^\\#\\n]{0,40}? ) - (?<tid> \\d{1,9} )"
+/* A name may have a #, as in "GC Thread#0". That of a metric has several blanks after it. */
+#define THREAD "(?<name> (?: [^\\#\\n] | \\# (?!\\s\\s) ){0,40}? ) - (?<tid> \\d{1,9} )"
 #define NO_VALUE "<not\\x20(?:counted|supported)>"
 #define UNIT "(?: msec|ms|us|usec|ns|Joules|[KMG]i?B|Bytes|[Ww]atts|mWatts|rpm|'C )"
 #define DECIMAL "\\d+ (?:[.,]\\d+)?"
