@@ -114,6 +114,9 @@ static void draw_subject(const struct explorer *explorer, const struct canvas *r
         return;
     }
     x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%s", short_path(explorer->trace->path));
+    if (explorer->options->driver)
+        x = canvas_text(row, x, 0, ROLE_TITLE, " by %s",
+                        path_name(pairing_side_path(explorer->options->driver, SIDE_B)));
     if (!explorer->traits.has_schedule) {
         x = draw_figure(row, x, true, explorer->trace->format_name);
         if (survey->complete && survey->instructions != UNKNOWN)
@@ -180,6 +183,11 @@ static struct sentence cursor_text(const struct explorer *explorer)
         text_append(&text, " · instruction %s", text_count(instruction).text);
     if (place->cpu != NO_ID)
         text_append(&text, " · cpu %s", trace_cpu_name(place->cpu).text);
+    const struct schedule *driver = driving_schedule(explorer);
+    struct run run;
+    if (driver && instruction != UNKNOWN && schedule_find(driver, place->tid, instruction, &run) &&
+        run.cpu != place->cpu && run.cpu != NO_ID)
+        text_append(&text, ", but %s in the %s", text_id(run.cpu).text, driver->name);
     if (place->time != UNKNOWN)
         text_append(&text, " · %s", survey_time_text(explorer->survey, place->time).text);
     struct word reason = switch_reason(explorer);

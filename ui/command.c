@@ -65,7 +65,6 @@ void command_run(struct explorer *explorer, const char *line)
     text_trim_end(operand.text);
     const struct action *action =
         *rest ? NULL : action_named(strcmp(name.text, "q") == 0 ? "quit" : name.text);
-    explorer->message = (struct message){ 0 };
     if (strcmp(name.text, "theme") == 0)
         change_theme(explorer, operand.text);
     else if (strcmp(name.text, "sort") == 0)
@@ -129,7 +128,9 @@ void command_complete(struct explorer *explorer)
         offer_operands(explorer, &completion);
     else
         offer_first_words(explorer, &completion);
-    if (completion.count > 0)
+    if (completion.count > 0) {
         explorer->prompt.text = completion.common;
+        explorer->prompt.after_caret = 0;
+    }
     tell_note(explorer, "%s", completion.count > 1 ? completion.choices.text : "");
 }

@@ -133,10 +133,8 @@ static void search_rows(struct explorer *explorer)
          finder->rows_tried++) {
         uint64_t distance = finder->rows_tried + (finder->step != 0);
         uint64_t row = (finder->step < 0 ? start + count - distance : start + distance) % count;
-        if (pattern_match(finder->pattern,
-                          list_row_text(explorer, finder->slot,
-                                        arrangement_index(explorer, finder->slot, row))
-                              .text)) {
+        if (list_row_matches(explorer, finder->slot, arrangement_index(explorer, finder->slot, row),
+                             finder->pattern)) {
             pane_move(explorer, finder->slot, (struct motion){ MOTION_TO, (int64_t)row });
             finder->is_in_rows = false;
             return;
@@ -170,6 +168,10 @@ static void take_answer(struct explorer *explorer, const struct quest *quest)
         search_records(explorer, place_nowhere());
     } else if (finder->step < 0 && !quest->search.course.survey) {
         tell_note(explorer, "No earlier record of this stream matches %.300s", finder->text.text);
+    } else if (finder->is_whole && *quest->problem.text) {
+        tell(explorer, ROLE_WARNING, "",
+             text_sentence("No record that can be read matches %.100s. %.350s", finder->text.text,
+                           quest->problem.text));
     } else if (finder->is_whole) {
         tell_note(explorer, "No record matches %.300s", finder->text.text);
     } else {

@@ -43,6 +43,7 @@ static uint64_t take_count(struct explorer *explorer)
 
 static void enter_line(struct explorer *explorer, char lead, const char *text)
 {
+    explorer->message = (struct message){ 0 };
     if (lead == ':') {
         command_run(explorer, text);
     } else if (lead == '/') {

@@ -56,45 +56,102 @@ static void recall(struct explorer *explorer, int step)
     if (prompt->recalled == lines->count)
         prompt->draft = prompt->text;
     prompt->recalled = at;
+    prompt->after_caret = 0;
     prompt->text = at < lines->count ? text_sentence("%s", lines->items[at] + 1) : prompt->draft;
 }
 
-static void erase_character(struct prompt *prompt)
+static bool is_either(const char *key, const char *one, const char *other)
 {
-    size_t length = strlen(prompt->text.text);
-    while (length > 0 && (prompt->text.text[--length] & 0xc0) == 0x80)
+    return strcmp(key, one) == 0 || strcmp(key, other) == 0;
+}
+
+static size_t character_before(const char *text, size_t at)
+{
+    while (at > 0 && (text[--at] & 0xc0) == 0x80)
         continue;
-    prompt->text.text[length] = '\0';
+    return at;
+}
+
+static size_t word_before(const char *text, size_t at)
+{
+    while (at > 0 && text[at - 1] == ' ')
+        at--;
+    while (at > 0 && text[at - 1] != ' ')
+        at--;
+    return at;
+}
+
+/* Leaves the caret after what is put in. */
+static void replace(struct prompt *prompt, size_t from, size_t to, const char *with)
+{
+    const char *text = prompt->text.text;
+    if (strlen(text) - (to - from) + strlen(with) >= sizeof prompt->text.text)
+        return;
+    prompt->after_caret = strlen(text + to);
+    prompt->text = text_sentence("%.*s%s%s", (int)from, text, with, text + to);
+}
+
+/* The keys are readline's. */
+static void edit(struct prompt *prompt, const char *key)
+{
+    const char *text = prompt->text.text;
+    size_t length = strlen(text);
+    size_t caret = length - prompt->after_caret;
+    const char *next = text + caret;
+    const char *rest = key;
+    if (*next)
+        text_next_character(&next);
+    text_next_character(&rest);
+    if (is_either(key, "Left", "^B"))
+        prompt->after_caret = length - character_before(text, caret);
+    else if (is_either(key, "Right", "^F"))
+        prompt->after_caret = strlen(next);
+    else if (is_either(key, "Home", "^A"))
+        prompt->after_caret = length;
+    else if (is_either(key, "End", "^E"))
+        prompt->after_caret = 0;
+    else if (strcmp(key, "Backspace") == 0)
+        replace(prompt, character_before(text, caret), caret, "");
+    else if (is_either(key, "Delete", "^D"))
+        replace(prompt, caret, (size_t)(next - text), "");
+    else if (is_either(key, "^U", "^W"))
+        replace(prompt, key[1] == 'U' ? 0 : word_before(text, caret), caret, "");
+    else if (strcmp(key, "^K") == 0)
+        replace(prompt, caret, length, "");
+    else if (!*rest || strcmp(key, "Space") == 0)
+        replace(prompt, caret, caret, *rest ? " " : key);
 }
 
 bool prompt_press(struct explorer *explorer, const char *key)
 {
     struct prompt *prompt = &explorer->prompt;
-    const char *rest = key;
-    bool is_erasing = strcmp(key, "Backspace") == 0;
     bool is_entered = strcmp(key, "Enter") == 0;
-    text_next_character(&rest);
     if (is_entered && *prompt->text.text)
         remember(explorer);
-    if (is_entered || strcmp(key, "Esc") == 0 || (is_erasing && !*prompt->text.text))
+    if (is_entered || strcmp(key, "Esc") == 0 ||
+        (strcmp(key, "Backspace") == 0 && !*prompt->text.text))
         prompt->lead = '\0';
-    else if (is_erasing)
-        erase_character(prompt);
-    else if (strcmp(key, "Up") == 0 || strcmp(key, "Down") == 0)
+    else if (is_either(key, "Up", "Down"))
         recall(explorer, *key == 'U' ? -1 : 1);
-    else if (strcmp(key, "^U") == 0)
-        *prompt->text.text = '\0';
-    else if (!*rest || strcmp(key, "Space") == 0)
-        text_append(&prompt->text, "%s", *rest ? " " : key);
+    else
+        edit(prompt, key);
     return is_entered;
 }
 
 void prompt_draw(const struct prompt *prompt, const struct canvas *row)
 {
-    const char *shown = prompt->text.text;
+    size_t caret = strlen(prompt->text.text) - prompt->after_caret;
+    struct sentence before = text_sentence("%.*s", (int)caret, prompt->text.text);
+    const char *shown = before.text;
+    const char *under = prompt->text.text + caret;
+    const char *after = under;
+    if (*after)
+        text_next_character(&after);
     while (*shown && canvas_measure(shown) > row->area.width - 4)
         text_next_character(&shown);
     int x = canvas_text(row, 1, 0, ROLE_KEY, "%c", prompt->lead);
     x = canvas_text(row, x, 0, ROLE_TEXT, "%s", shown);
-    canvas_text(row, x, 0, ROLE_SELECTION, " ");
+    x = canvas_text(row, x, 0, ROLE_SELECTION, "%.*s", *under ? (int)(after - under) : 1,
+                    *under ? under : " ");
+    canvas_text(row, x, 0, ROLE_TEXT, "%s", after);
 }

@@ -60,6 +60,8 @@ static bool bind_keys(struct settings *settings, struct ini_entry entry, struct 
                 error,
                 "\"%s\" is no key; a key is a character, or such as ^F, Space, Tab, PgDn or F5",
                 key.text);
+        if (strlen(key.text) == 2 && *key.text == '^' && strchr("CZSQ\\", key.text[1]))
+            return error_set(error, "the terminal keeps %s for itself", key.text);
         for (size_t i = 0; i < action_count; i++)
             unbind(&settings->keys[i], key.text);
         *keys = with_key(*keys, key.text);

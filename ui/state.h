@@ -104,6 +104,7 @@ struct digits {
 struct prompt {
     char lead; /* the default key that opens it; 0 while there is none */
     struct sentence text;
+    size_t after_caret;    /* bytes of it */
     struct sentence draft; /* what was typed before an older line was recalled */
     size_t recalled;       /* its place in the history, or the count of that */
 };

@@ -7,6 +7,10 @@
 /* For another trace or a replay's core files. Both surveys must be complete. */
 bool kinship_of_surveys(const struct survey *recording, const struct survey *other);
 
+/* True if one of two traces starts within the other, so that they number instructions differently.
+ */
+bool kinship_is_shifted(const struct survey *a, const struct survey *b);
+
 /* For a schedule file or a journal, which tell less. */
 bool kinship_of_schedule(const struct survey *recording, const struct schedule *schedule);
 

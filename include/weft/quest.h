@@ -12,6 +12,7 @@ struct quest {
     struct search search;
     struct hits hits;
     enum search_end end;
+    struct sentence problem; /* the first damage that it has met, or empty */
 };
 
 /* Through all streams. A survey that is not complete is used for its trace alone. */

@@ -60,6 +60,7 @@ struct search {
     struct place from; /* a record, which is included if it goes forwards; or nowhere, for an end */
     bool is_backwards;
     size_t wanted;
+    struct sentence *problem; /* gets the first damage that it meets; may be NULL */
 };
 
 /* Adds the nearest hits, the nearest first. Those that it has added hold even if it is called off.

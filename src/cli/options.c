@@ -9,7 +9,8 @@ static const char range_example[] = "a range such as 0x401000-0x401fff or 0x4010
 
 const struct option_entry option_table[OPTION_KINDS] = {
     [OPTION_AT] = { "at", "POS",
-                    .help = "start there: T165:i1855, T165:r2220, cpu3@+1.2s, +250ms, 50%" },
+                    .help = "start there, in that stream: T165:i1855, T165:r2220, cpu3@+1.2s, "
+                            "+250ms, 50%" },
     [OPTION_FIRST_VIOLATION] = { "first-violation", NULL, .help = "start at the first violation" },
     [OPTION_WITH] = { "with", "REPORT",
                       .help = "add the threads' figures of a VTune or perf stat report",

@@ -40,6 +40,25 @@ bool kinship_of_surveys(const struct survey *recording, const struct survey *oth
     return has_own_clock && shared > 0 && shared == other->threads.count;
 }
 
+static bool starts_within(const struct survey *whole, const struct survey *part)
+{
+    for (size_t i = 0; i < part->threads.count; i++) {
+        const struct thread *own = &part->threads.items[i];
+        const struct thread *source = survey_thread(whole, own->tid);
+        uint64_t time = first_stamp(part, own);
+        if (source && time > source->start_time && own->instructions < source->instructions &&
+            has_stamp(whole, source, time) &&
+            slice_at(whole->slices, survey_find_time(whole, source, time)).start > 0)
+            return true;
+    }
+    return false;
+}
+
+bool kinship_is_shifted(const struct survey *a, const struct survey *b)
+{
+    return starts_within(a, b) || starts_within(b, a);
+}
+
 bool kinship_of_schedule(const struct survey *recording, const struct schedule *schedule)
 {
     bool is_journal = schedule->account == ACCOUNT_REPLAY;

@@ -38,6 +38,9 @@ static enum search_end sift_leg(const struct search *search, struct mesh *mesh,
             hits->items[*total % most] = hit;
         ++*total;
     }
+    const char *problem = trace->format->reader_problem(reader);
+    if (problem && search->problem && !*search->problem->text)
+        *search->problem = text_sentence("%.500s", problem);
     return end;
 }
 

@@ -114,6 +114,15 @@ static struct schedule *schedule_of_other_trace(struct builder *builder,
         if (source->account == ACCOUNT_MARKERS && !*is_kin)
             builder->comparison->pairs =
                 pairs_of(builder->recording, (struct recording){ subject.survey, schedule, NULL });
+        if (source->account == ACCOUNT_MARKERS &&
+            kinship_is_shifted(builder->recording.survey, subject.survey)) {
+            error_set(builder->error,
+                      "%s and %s are of one run, but one is an excerpt that numbers instructions "
+                      "from its own start, so they cannot be lined up",
+                      builder->recording.survey->trace->path, source->trace->path);
+            schedule_free(schedule);
+            schedule = NULL;
+        }
     } else {
         error_set(builder->error, "%s: reading was cancelled", source->trace->path);
     }

@@ -27,6 +27,7 @@ static void run(struct errand *errand, struct onlooker onlooker)
     struct watch watch = { quest, onlooker, worker_monotonic_ms() };
     struct search search = quest->search;
     search.onlooker = (struct onlooker){ look, &watch };
+    search.problem = &quest->problem;
     quest->end = search_near(&search, &quest->hits);
 }
 

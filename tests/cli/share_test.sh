@@ -99,3 +99,9 @@ test_cut_never_overwrites_and_leaves_nothing_half_written() {
     env -C empty weft cut ../trace -o . 2>err || same $? 2
     has err "cannot replace the current directory"
 }
+
+test_an_excerpt_is_not_lined_up_with_its_source_by_its_own_ordinals() {
+    expect 0 cut samples/pool8 --from 70% -o excerpt
+    refused "one is an excerpt" diff excerpt samples/pool8
+    refused "one is an excerpt" diff samples/pool8 excerpt
+}

@@ -194,3 +194,12 @@ test_a_failed_allocation_restores_the_terminal() {
         rm pid
     done
 }
+
+test_a_search_of_a_file_that_has_gone_does_not_claim_that_nothing_matches() {
+    copy_sample pool8 trace
+    start 150x30 "weft trace"
+    settles
+    rm trace/*00171*
+    press / 'thread:171 futex' Enter
+    sees "No record that can be read matches" "00171"
+}

@@ -207,5 +207,27 @@ test_a_position_in_a_log_opens_its_instruction_in_the_trace() {
     mktrace trace "thread 7 at 10 2 run 10 exit thread 8 at 20 5 run 10 exit schedules"
     printf 'Core # 0 @ 0 refs, %s instrs: input 0 @ 0 refs, %s instrs, time 1 == thread %s\n' 0 1 7 10 1 8 15 6 8 >log
     start 130x30 "weft log --at r3"
-    sees "T8:r" "instruction 6"
+    sees "T8:r" "instruction 6 · cpu 5, but 0 in the log" "trace by log"
+}
+
+test_a_line_is_edited_anywhere_and_its_answer_replaces_an_old_error() {
+    start 130x30 "weft samples/pool8"
+    settles
+    press : 'x 165:i10' Left Left 9 C-a DC DC T C-e 7 ' junk' C-w BSpace
+    sees " :T165:i9107"
+    press Enter
+    sees "instruction 9,107"
+    press 5 '&' type:bogus Enter
+    sees "is not one of"
+    press '&' type:read Enter
+    await lacks screen "is not one of"
+    press 1 / 18872 Enter
+    sees "T165:r"
+    lacks screen "No record matches"
+}
+
+test_a_key_that_the_terminal_keeps_cannot_be_bound() {
+    configure config.ini '[keys]' 'quit = ^Z'
+    start 100x24 "weft samples/pool8"
+    sees "line 2: the terminal keeps ^Z"
 }

@@ -124,7 +124,7 @@ static void gather(struct explorer *explorer, enum slot slot, struct arrangement
     for (uint64_t start_ms = worker_monotonic_ms(); arrangement->gathered < count;) {
         struct listed listed = listed_of(explorer, slot, arrangement->gathered++);
         if (!arrangement->pattern ||
-            pattern_match(arrangement->pattern, list_row_text(explorer, slot, listed.index).text))
+            list_row_matches(explorer, slot, listed.index, arrangement->pattern))
             table_append(arrangement->rows, &listed);
         if (arrangement->pattern && pattern_ran_away(arrangement->pattern)) {
             arrangement_filter(explorer, slot, "");

@@ -1,4 +1,5 @@
 /* Scrolling and selection for the panes that are tables. */
+#include <ctype.h>
 #include <string.h>
 
 #include "../cursor.h"
@@ -27,7 +28,7 @@ static bool cursor_is_on_row(const struct explorer *explorer, const struct list 
     return cursor_is_at(explorer, &place);
 }
 
-struct sentence list_row_text(const struct explorer *explorer, enum slot slot, uint64_t index)
+static struct sentence row_text(const struct explorer *explorer, enum slot slot, uint64_t index)
 {
     enum {
         WIDTH = 200 /* enough for all columns */
@@ -131,4 +132,19 @@ void list_point(struct explorer *explorer, enum slot slot, struct pointer pointe
         point_at_heading(explorer, slot, pointer);
     else if (y < scroll->height && scroll->top + (uint64_t)y < arrangement_count(explorer, slot))
         list_move(explorer, slot, (struct motion){ MOTION_TO, (int64_t)scroll->top + y });
+}
+
+bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,
+                      struct pattern *pattern)
+{
+    struct sentence shown = row_text(explorer, slot, index);
+    if (pattern_match(pattern, shown.text))
+        return true;
+    struct sentence plain = { "" };
+    size_t length = 0;
+    for (const char *at = shown.text; *at; at++) {
+        if (*at != ',' || !isdigit((unsigned char)at[1]))
+            plain.text[length++] = *at;
+    }
+    return shown.text[length] && !pattern_ran_away(pattern) && pattern_match(pattern, plain.text);
 }

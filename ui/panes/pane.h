@@ -102,8 +102,9 @@ void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
 void list_move(struct explorer *explorer, enum slot slot, struct motion motion);
 void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer);
 
-/* What a wide pane would show of a row. */
-struct sentence list_row_text(const struct explorer *explorer, enum slot slot, uint64_t index);
+/* Against what a wide pane would show of a row, with or without the commas in its figures. */
+bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,
+                      struct pattern *pattern);
 
 /* Scrolls as little as shows a row, or centres it after a jump. */
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count);
