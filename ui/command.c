@@ -9,17 +9,11 @@
 #include "trail.h"
 #include "wishes.h"
 
-static const struct column *columns_in_focus(const struct explorer *explorer)
-{
-    static const struct column none[] = { { 0 } };
-    const struct list *list = pane_in(explorer, explorer->focus)->list;
-    return list && list->columns ? list->columns : none;
-}
-
 static void sort_by(struct explorer *explorer, const char *name)
 {
     struct sentence names = { "" };
-    for (const struct column *column = columns_in_focus(explorer); column->name; column++) {
+    for (const struct column *column = pane_columns(explorer, explorer->focus); column->name;
+         column++) {
         if (strcmp(column->name, name) == 0) {
             arrangement_sort(explorer, explorer->focus, column);
             return;
@@ -104,7 +98,8 @@ static void offer_operands(const struct explorer *explorer, struct completion *c
     for (size_t i = 0; i < themes.count; i++)
         offer(completion, "theme ", themes.items[i]);
     names_clear(&themes);
-    for (const struct column *column = columns_in_focus(explorer); column->name; column++)
+    for (const struct column *column = pane_columns(explorer, explorer->focus); column->name;
+         column++)
         offer(completion, "sort ", column->name);
 }
 

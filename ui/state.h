@@ -138,6 +138,11 @@ struct filter {
     bool takes_cursor; /* to the first hit that comes */
 };
 
+struct column {
+    const char *name; /* as in the heading */
+    bool is_amount;   /* so the greatest comes first */
+};
+
 /* A list's filter and order. panes/arrangement.h works on it. */
 struct arrangement {
     const struct list *list;
@@ -204,10 +209,11 @@ struct drag {
 /* A report's tables, for a report that is opened alone. */
 struct tables {
     struct printout printout;
-    size_t *lines;   /* of each record */
-    uint64_t line;   /* that was chosen last, */
-    uint64_t record; /* and the cursor's record then */
-    size_t left;     /* columns that are scrolled out of view */
+    struct column *columns; /* of all of them */
+    size_t *lines;          /* of each record */
+    uint64_t line;          /* that was chosen last, */
+    uint64_t record;        /* and the cursor's record then */
+    size_t left;            /* columns that are scrolled out of view */
 };
 
 /* The report of --with, set against the threads of the latest analysis. */

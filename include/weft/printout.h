@@ -13,26 +13,32 @@ struct printed_line {
     uint64_t record; /* that it starts with, or 0 */
 };
 
-/* Zeroed, it is empty. */
-struct printout {
-    VECTOR(struct printed_line) lines;
-    size_t width; /* of the longest, in characters */
-};
-
-void printout_add(struct printout *printout, bool is_heading, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-void printout_clear(struct printout *printout);
-
 struct grid_column {
     char *heading;
     bool is_figure; /* and so stands on the right */
     size_t width;   /* of its cells; one that has none is left out */
 };
 
+/* Zeroed, it is empty. */
+struct printout {
+    VECTOR(struct printed_line) lines;
+    VECTOR(struct grid_column) columns; /* that its grids show, each heading once */
+    size_t width;                       /* of the longest, in characters */
+};
+
+void printout_add(struct printout *printout, bool is_heading, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void printout_clear(struct printout *printout);
+
+struct grid_cell {
+    char *text;    /* or NULL */
+    double figure; /* by which it is sorted in a column of figures; or NAN */
+};
+
 /* Zeroed, it is empty. All columns come before the first row. */
 struct grid {
     VECTOR(struct grid_column) columns;
-    VECTOR(char *) cells;
+    VECTOR(struct grid_cell) cells;
     VECTOR(uint64_t) records; /* of each row */
 };
 
@@ -42,6 +48,17 @@ void grid_add_column(struct grid *grid, const char *heading, bool is_figure);
 size_t grid_add_row(struct grid *grid, uint64_t record);
 void grid_set(struct grid *grid, size_t row, size_t column, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+void grid_set_figure(struct grid *grid, size_t row, size_t column, double figure);
+
+struct grid_order {
+    const char *heading; /* NULL, or one that a grid lacks, leaves it as it is */
+    bool is_descending;
+};
+
+/* Empty cells come last, and equal ones keep their order. Returns each row's new number, which the
+ * caller frees. */
+size_t *grid_sort(struct grid *grid, struct grid_order order);
 
 /* Adds its heading and its rows, if it has any, and clears it. */
 void grid_print(struct grid *grid, struct printout *printout);

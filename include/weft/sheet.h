@@ -272,6 +272,7 @@ struct word reading_value(const struct reading *reading);
 struct sentence series_name(const struct series *series);
 
 /* Each measurement's facts and table. If `lines` is not NULL, it gets the line of each record. */
-void sheet_print(const struct sheet *sheet, struct printout *printout, size_t *lines);
+void sheet_print(const struct sheet *sheet, struct grid_order order, struct printout *printout,
+                 size_t *lines);
 
 #endif

@@ -1,5 +1,6 @@
 #include "weft/printout.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,8 @@
 #include "weft/text.h"
 
 enum {
-    MOST_PADDED = 72 /* one long cell pushes its own row aside, and not all rows */
+    MOST_PADDED = 72, /* one long cell pushes its own row aside, and not all rows */
+    MOST_LISTED_COLUMNS = 1000,
 };
 
 static size_t characters_in(const char *text)
@@ -32,7 +34,10 @@ void printout_clear(struct printout *printout)
 {
     for (size_t i = 0; i < printout->lines.count; i++)
         free(printout->lines.items[i].text);
+    for (size_t i = 0; i < printout->columns.count; i++)
+        free(printout->columns.items[i].heading);
     free(printout->lines.items);
+    free(printout->columns.items);
     *printout = (struct printout){ 0 };
 }
 
@@ -44,14 +49,14 @@ void grid_add_column(struct grid *grid, const char *heading, bool is_figure)
 size_t grid_add_row(struct grid *grid, uint64_t record)
 {
     for (size_t i = 0; i < grid->columns.count; i++)
-        VECTOR_PUSH(&grid->cells, NULL);
+        VECTOR_PUSH(&grid->cells, (struct grid_cell){ NULL, NAN });
     VECTOR_PUSH(&grid->records, record);
     return grid->records.count - 1;
 }
 
 void grid_set(struct grid *grid, size_t row, size_t column, const char *format, ...)
 {
-    char **cell = &grid->cells.items[row * grid->columns.count + column];
+    char **cell = &grid->cells.items[row * grid->columns.count + column].text;
     size_t *width = &grid->columns.items[column].width;
     va_list arguments;
     va_start(arguments, format);
@@ -61,8 +66,91 @@ void grid_set(struct grid *grid, size_t row, size_t column, const char *format, 
     *width = (size_t)greater(*width, characters_in(*cell));
 }
 
+void grid_set_figure(struct grid *grid, size_t row, size_t column, double figure)
+{
+    grid->cells.items[row * grid->columns.count + column].figure = figure;
+}
+
+struct ranked {
+    bool is_empty;
+    int sign;
+    double figure;
+    const char *text;
+    size_t row;
+};
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    ORDER_BY(a->is_empty, b->is_empty);
+    ORDER_BY(a->sign * a->figure, b->sign * b->figure);
+    ORDER_BY(a->sign * strverscmp(a->text, b->text), 0);
+    ORDER_BY(a->row, b->row);
+    return 0;
+}
+
+static struct ranked ranked_of(const struct grid *grid, size_t row, size_t column, int sign)
+{
+    struct ranked ranked = { true, sign, 0, "", row };
+    if (column == grid->columns.count)
+        return ranked;
+    const struct grid_cell *cell = &grid->cells.items[row * grid->columns.count + column];
+    bool is_figure = grid->columns.items[column].is_figure;
+    ranked.is_empty = !cell->text || !*cell->text || (is_figure && isnan(cell->figure));
+    if (!ranked.is_empty && is_figure)
+        ranked.figure = cell->figure;
+    else if (!ranked.is_empty)
+        ranked.text = cell->text;
+    return ranked;
+}
+
+static size_t column_headed(const struct grid_column *columns, size_t count, const char *heading)
+{
+    size_t column = 0;
+    while (column < count && !(heading && strcmp(columns[column].heading, heading) == 0))
+        column++;
+    return column;
+}
+
+size_t *grid_sort(struct grid *grid, struct grid_order order)
+{
+    size_t count = grid->records.count;
+    size_t width = grid->columns.count;
+    size_t column = column_headed(grid->columns.items, width, order.heading);
+    VECTOR(struct ranked) ranking = { 0 };
+    for (size_t row = 0; row < count; row++)
+        VECTOR_PUSH(&ranking, ranked_of(grid, row, column, order.is_descending ? -1 : 1));
+    VECTOR_SORT(&ranking, by_rank);
+    struct grid sorted = { .columns = grid->columns };
+    size_t *numbers = memory_zeroed(count, sizeof *numbers);
+    for (size_t i = 0; i < ranking.count; i++) {
+        size_t row = ranking.items[i].row;
+        numbers[row] = grid_add_row(&sorted, grid->records.items[row]);
+        memcpy(&sorted.cells.items[i * width], &grid->cells.items[row * width],
+               width * sizeof *grid->cells.items);
+    }
+    free(ranking.items);
+    free(grid->cells.items);
+    free(grid->records.items);
+    *grid = sorted;
+    return numbers;
+}
+
+/* Hands its heading over to the printout, or else frees it. */
+static void list_column(struct grid_column column, struct printout *printout)
+{
+    size_t count = printout->columns.count;
+    if (column.width > 0 && *column.heading && count < MOST_LISTED_COLUMNS &&
+        column_headed(printout->columns.items, count, column.heading) == count)
+        VECTOR_PUSH(&printout->columns, column);
+    else
+        free(column.heading);
+}
+
 /* `cells` is NULL for the heading. */
-static void print_row(const struct grid *grid, char *const *cells, struct printout *printout)
+static void print_row(const struct grid *grid, const struct grid_cell *cells,
+                      struct printout *printout)
 {
     char *line = NULL;
     size_t size = 0;
@@ -71,7 +159,7 @@ static void print_row(const struct grid *grid, char *const *cells, struct printo
         memory_fail("out of memory");
     for (size_t i = 0; i < grid->columns.count; i++) {
         const struct grid_column *column = &grid->columns.items[i];
-        const char *text = cells ? cells[i] : column->heading;
+        const char *text = cells ? cells[i].text : column->heading;
         uint64_t width =
             lesser(greater(column->width, characters_in(column->heading)), MOST_PADDED);
         text = text ? text : "";
@@ -97,11 +185,11 @@ void grid_print(struct grid *grid, struct printout *printout)
         printout->lines.items[printout->lines.count - 1].record = grid->records.items[row];
     }
     for (size_t i = 0; i < grid->cells.count; i++)
-        free(grid->cells.items[i]);
+        free(grid->cells.items[i].text);
     for (size_t i = 0; i < grid->columns.count; i++)
-        free(grid->columns.items[i].heading);
+        list_column(grid->columns.items[i], printout);
     free(grid->columns.items);
-    free((void *)grid->cells.items);
+    free(grid->cells.items);
     free(grid->records.items);
     *grid = (struct grid){ 0 };
 }

@@ -229,7 +229,7 @@ static void write_text(const struct invocation *invocation, const struct overvie
         write_field(trace->facts.items[i].key, trace->facts.items[i].text.text);
     if (trace_is_report(trace)) {
         struct printout printout = { 0 };
-        sheet_print(trace->sheet, &printout, NULL);
+        sheet_print(trace->sheet, (struct grid_order){ 0 }, &printout, NULL);
         output_newline();
         output_printout(invocation, &printout);
         return;

@@ -56,8 +56,14 @@ static size_t add_row(const struct measurement *measurement, size_t index, struc
     const struct reading *reading = &measurement->readings.items[index];
     size_t row = grid_add_row(grid, measurement->first_record + index);
     grid_set(grid, row, COLUMN_INTERVAL, "%s", interval_name(reading).text);
+    grid_set_figure(grid, row, COLUMN_INTERVAL, figure_of_count(reading->interval_ns));
     grid_set(grid, row, COLUMN_SCOPE, "%s", measurement->scopes.items[reading->scope].label);
     return row;
+}
+
+static double counted_value(const struct reading *reading)
+{
+    return reading->state == READING_COUNTED ? reading->value : NAN;
 }
 
 static void fill_by_reading(const struct measurement *measurement, struct grid *grid, size_t *rows)
@@ -82,9 +88,19 @@ static void fill_by_reading(const struct measurement *measurement, struct grid *
             text_duration(reading->enabled_ns),
             text_duration(reading->state == READING_NOT_SUPPORTED ? UNKNOWN : reading->running_ns),
         };
+        const double ranks[LENGTH(figures)] = {
+            counted_value(reading),
+            reading->mean,
+            reading->spread_percent,
+            reading->counted_percent,
+            series->group,
+            figure_of_count(reading->enabled_ns),
+            figure_of_count(reading->running_ns),
+        };
         rows[i] = add_row(measurement, i, grid);
         grid_set(grid, rows[i], COLUMN_FIRST_OTHER, "%s", series_name(series).text);
         for (size_t k = 0; k < LENGTH(cells); k++) {
+            grid_set_figure(grid, rows[i], COLUMN_FIRST_OTHER + 1 + k, ranks[k]);
             if (k == 0 || *cells[k].text != '?')
                 grid_set(grid, rows[i], COLUMN_FIRST_OTHER + 1 + k, "%s", cells[k].text);
         }
@@ -121,11 +137,13 @@ static void fill_by_scope(const struct measurement *measurement, struct grid *gr
             add_row(measurement, i, grid);
         grid_set(grid, rows[i], COLUMN_FIRST_OTHER + reading->series, "%s%s",
                  is_estimate ? "~" : "", reading_value(reading).text);
+        grid_set_figure(grid, rows[i], COLUMN_FIRST_OTHER + reading->series,
+                        counted_value(reading));
     }
 }
 
-static void print_table(const struct measurement *measurement, struct printout *printout,
-                        size_t *lines)
+static void print_table(const struct measurement *measurement, struct grid_order order,
+                        struct printout *printout, size_t *lines)
 {
     struct grid grid = { 0 };
     size_t *rows = memory_zeroed(measurement->readings.count, sizeof *rows);
@@ -137,13 +155,16 @@ static void print_table(const struct measurement *measurement, struct printout *
         fill_by_scope(measurement, &grid, rows);
     else
         fill_by_reading(measurement, &grid, rows);
+    size_t *sorted = grid_sort(&grid, order);
     for (size_t i = 0; i < measurement->readings.count && lines; i++)
-        lines[measurement->first_record - 1 + i] = printout->lines.count + 1 + rows[i];
+        lines[measurement->first_record - 1 + i] = printout->lines.count + 1 + sorted[rows[i]];
     grid_print(&grid, printout);
+    free(sorted);
     free(rows);
 }
 
-void sheet_print(const struct sheet *sheet, struct printout *printout, size_t *lines)
+void sheet_print(const struct sheet *sheet, struct grid_order order, struct printout *printout,
+                 size_t *lines)
 {
     for (size_t i = 0; i < sheet->measurements.count; i++) {
         const struct measurement *measurement = sheet->measurements.items[i];
@@ -154,6 +175,6 @@ void sheet_print(const struct sheet *sheet, struct printout *printout, size_t *l
                      text_count(measurement->line).text);
         print_facts(measurement, printout);
         printout_add(printout, false, "%s", "");
-        print_table(measurement, printout, lines);
+        print_table(measurement, order, printout, lines);
     }
 }

@@ -324,6 +324,26 @@ test_a_report_shows_its_table_and_its_findings() {
     ends 0
 }
 
+test_a_reports_table_sorts_by_its_figures_and_keeps_its_heading() {
+    start 100x24 "weft samples/puzzles/missing-thread/hw-events.txt"
+    settles
+    row_has 9 "TID: 7307"
+    press '>'
+    sees "Thread ▲"
+    row_has 9 "TID: 7303"
+    types ':sort CPU_CLK_UNHALTED.THREAD'
+    sees "CPU_CLK_UNHALTED.THREAD ▼"
+    row_has 8 900,001,350
+    press I
+    await row_has 8 840,001,260
+    click 30 7
+    sees "INST_RETIRED.ANY ▼"
+    row_has 14 1,160,001,740
+    types '&7304'
+    sees_no "TID: 7302"
+    has screen "Thread    "
+}
+
 test_a_thread_that_the_report_lacks_is_marked_and_enter_shows_when_it_ran() {
     start 150x42 "weft samples/plain.perf.data --with samples/puzzles/plain-hotspots.txt"
     settles

@@ -58,12 +58,17 @@ static const struct arrangement *arrangement_in(const struct explorer *explorer,
     return &explorer->arrangements[explorer->mode][slot];
 }
 
+static bool is_keyed(const struct arrangement *arrangement)
+{
+    return arrangement->column && arrangement->list->key_of;
+}
+
 static struct listed listed_of(const struct explorer *explorer, enum slot slot, uint64_t index)
 {
     const struct arrangement *arrangement = arrangement_in(explorer, slot);
     const struct list *list = pane_in(explorer, slot)->list;
     struct listed listed = { .index = index };
-    if (arrangement->column)
+    if (is_keyed(arrangement))
         listed.key = list->key_of(explorer, index, (size_t)(arrangement->column - list->columns));
     /* The first byte stays, so what is unknown comes last either way. */
     for (size_t i = 1; i < sizeof listed.key.bytes && arrangement->is_descending; i++)
@@ -94,8 +99,8 @@ static void take_sorted(struct explorer *explorer)
 
 static void sort(struct explorer *explorer, struct arrangement *arrangement)
 {
-    if (!arrangement->column || table_count(arrangement->rows) <= MOST_SORTED_AT_ONCE) {
-        if (arrangement->column)
+    if (!is_keyed(arrangement) || table_count(arrangement->rows) <= MOST_SORTED_AT_ONCE) {
+        if (is_keyed(arrangement))
             table_sort(arrangement->rows, by_key);
         arrangement->stage = ARRANGEMENT_READY;
     } else if (!runner_is_out(explorer->runners[JOB_SORT])) {
@@ -123,7 +128,7 @@ static void gather(struct explorer *explorer, enum slot slot, struct arrangement
     uint64_t count = arrangement->list->count(explorer);
     for (uint64_t start_ms = worker_monotonic_ms(); arrangement->gathered < count;) {
         struct listed listed = listed_of(explorer, slot, arrangement->gathered++);
-        if (!arrangement->pattern ||
+        if (!arrangement->pattern || list_is_heading(explorer, slot, listed.index) ||
             list_row_matches(explorer, slot, listed.index, arrangement->pattern))
             table_append(arrangement->rows, &listed);
         if (arrangement->pattern && pattern_ran_away(arrangement->pattern)) {
@@ -157,7 +162,7 @@ bool arrangement_refresh(struct explorer *explorer, enum slot slot)
     struct arrangement *arrangement = &explorer->arrangements[explorer->mode][slot];
     adopt_list(explorer, slot, arrangement);
     take_sorted(explorer);
-    if (!arrangement->pattern && !arrangement->column)
+    if (!arrangement->pattern && !is_keyed(arrangement))
         return true;
     if (!arrangement->rows) {
         arrangement->rows = table_new(table_pager(explorer->survey->slices), sizeof(struct listed));
@@ -220,39 +225,42 @@ void arrangement_sort(struct explorer *explorer, enum slot slot, const struct co
     arrangement->is_descending =
         column && (column == arrangement->column ? !arrangement->is_descending : column->is_amount);
     arrangement->column = column;
+    if (arrangement->list->sort)
+        arrangement->list->sort(explorer, column, arrangement->is_descending);
 }
 
-static const struct list *sortable_list(struct explorer *explorer)
+static const struct column *sortable_columns(struct explorer *explorer)
 {
-    const struct pane *pane = pane_in(explorer, explorer->focus);
-    if (!pane->list || !pane->list->columns) {
-        tell_note(explorer, "%s has an order of its own.", pane->name);
+    const struct column *columns = pane_columns(explorer, explorer->focus);
+    if (!columns->name) {
+        tell_note(explorer, "%s has an order of its own.",
+                  pane_in(explorer, explorer->focus)->name);
         return NULL;
     }
     adopt_list(explorer, explorer->focus, &explorer->arrangements[explorer->mode][explorer->focus]);
-    return pane->list;
+    return columns;
 }
 
 void arrangement_sort_by_neighbour(struct explorer *explorer, int step)
 {
-    const struct list *list = sortable_list(explorer);
-    if (!list)
+    const struct column *columns = sortable_columns(explorer);
+    if (!columns)
         return;
     const struct column *column = arrangement_in(explorer, explorer->focus)->column;
     size_t count = 0;
-    while (list->columns[count].name)
+    while (columns[count].name)
         count++;
-    size_t next = ((column ? (size_t)(column - list->columns) : count) + count + 1 + (size_t)step) %
-                  (count + 1);
-    arrangement_sort(explorer, explorer->focus, next < count ? &list->columns[next] : NULL);
+    size_t next =
+        ((column ? (size_t)(column - columns) : count) + count + 1 + (size_t)step) % (count + 1);
+    arrangement_sort(explorer, explorer->focus, next < count ? &columns[next] : NULL);
 }
 
 void arrangement_reverse(struct explorer *explorer)
 {
-    const struct list *list = sortable_list(explorer);
-    if (list && !arrangement_in(explorer, explorer->focus)->column)
-        arrangement_sort(explorer, explorer->focus, list->columns);
-    if (list)
+    const struct column *columns = sortable_columns(explorer);
+    if (columns && !arrangement_in(explorer, explorer->focus)->column)
+        arrangement_sort(explorer, explorer->focus, columns);
+    if (columns)
         arrangement_sort(explorer, explorer->focus,
                          arrangement_in(explorer, explorer->focus)->column);
 }

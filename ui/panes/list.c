@@ -108,30 +108,46 @@ void list_move(struct explorer *explorer, enum slot slot, struct motion motion)
     pane_in(explorer, slot)->list->select(explorer, scroll->selected);
 }
 
-static void point_at_heading(struct explorer *explorer, enum slot slot, struct pointer pointer)
+/* Of the names that cover a cell of a heading, the longest, since one may be a part of another. */
+static void sort_by_heading(struct explorer *explorer, enum slot slot, const char *heading, int x)
 {
-    const struct list *list = pane_in(explorer, slot)->list;
-    struct transcript transcript = { 0 };
-    struct canvas row = canvas_for_transcript(&transcript, pointer.width);
-    list->draw_heading(explorer, &row);
-    for (const struct column *column = list->columns; column && column->name; column++) {
-        const char *at = strstr(transcript.text.text, column->name);
-        if (at && pointer.x >= at - transcript.text.text &&
-            pointer.x < at + strlen(column->name) - transcript.text.text)
-            arrangement_sort(explorer, slot, column);
+    const struct column *chosen = NULL;
+    for (const struct column *column = pane_columns(explorer, slot); column->name; column++) {
+        for (const char *at = heading; (at = strstr(at, column->name)); at++) {
+            int left = canvas_measure(heading) - canvas_measure(at);
+            if (x >= left && x < left + canvas_measure(column->name) &&
+                (!chosen || strlen(column->name) > strlen(chosen->name)))
+                chosen = column;
+        }
     }
+    if (chosen)
+        arrangement_sort(explorer, slot, chosen);
 }
 
 void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer)
 {
+    const struct list *list = pane_in(explorer, slot)->list;
     const struct scroll *scroll = scroll_of(explorer, slot);
-    int y = pointer.y - heading_rows(pane_in(explorer, slot)->list, pointer.height);
-    if (pointer.is_dragged || !arrangement_refresh(explorer, slot))
+    struct transcript transcript = { 0 };
+    struct canvas heading = canvas_for_transcript(&transcript, pointer.width);
+    int y = pointer.y - heading_rows(list, pointer.height);
+    uint64_t row = scroll->top + (uint64_t)y;
+    if (pointer.is_dragged || !arrangement_refresh(explorer, slot) ||
+        (y >= 0 && (y >= scroll->height || row >= arrangement_count(explorer, slot))))
         return;
     if (y < 0)
-        point_at_heading(explorer, slot, pointer);
-    else if (y < scroll->height && scroll->top + (uint64_t)y < arrangement_count(explorer, slot))
-        list_move(explorer, slot, (struct motion){ MOTION_TO, (int64_t)scroll->top + y });
+        list->draw_heading(explorer, &heading);
+    else if (list_is_heading(explorer, slot, arrangement_index(explorer, slot, row)))
+        list->draw_row(explorer, &heading, arrangement_index(explorer, slot, row));
+    else
+        list_move(explorer, slot, (struct motion){ MOTION_TO, (int64_t)row });
+    sort_by_heading(explorer, slot, transcript.text.text, pointer.x);
+}
+
+bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t index)
+{
+    const struct list *list = pane_in(explorer, slot)->list;
+    return list->is_heading && list->is_heading(explorer, index);
 }
 
 bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,

@@ -21,6 +21,15 @@ const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
     return panes[explorer->mode][slot];
 }
 
+const struct column *pane_columns(const struct explorer *explorer, enum slot slot)
+{
+    static const struct column none[] = { { 0 } };
+    const struct list *list = pane_in(explorer, slot)->list;
+    if (list && list->own_columns)
+        return list->own_columns(explorer);
+    return list && list->columns ? list->columns : none;
+}
+
 void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas)
 {
     const struct pane *pane = pane_in(explorer, slot);

@@ -30,11 +30,6 @@ struct pointer {
     bool is_dragged;
 };
 
-struct column {
-    const char *name; /* as in the heading */
-    bool is_amount;   /* so the greatest comes first */
-};
-
 /* Keys compare as bytes. */
 struct sort_key {
     unsigned char bytes[24];
@@ -64,7 +59,16 @@ struct list {
     const struct column *columns;
     struct sort_key (*key_of)(const struct explorer *explorer, uint64_t index, size_t column);
     bool is_of_cursor_thread;
+
+    /* In the place of those and of `draw_heading`, if its columns come from the trace and its
+     * headings are among its rows. It then sorts itself. */
+    const struct column *(*own_columns)(const struct explorer *explorer);
+    void (*sort)(struct explorer *explorer, const struct column *column, bool is_descending);
+    bool (*is_heading)(const struct explorer *explorer, uint64_t index);
 };
+
+/* Those by which a pane can be sorted, up to a null name. */
+const struct column *pane_columns(const struct explorer *explorer, enum slot slot);
 
 struct pane {
     const char *name;
@@ -101,6 +105,8 @@ void pane_point(struct explorer *explorer, enum slot slot, struct pointer pointe
 void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);
 void list_move(struct explorer *explorer, enum slot slot, struct motion motion);
 void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer);
+
+bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t index);
 
 /* Against what a wide pane would show of a row, with or without the commas in its figures. */
 bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,

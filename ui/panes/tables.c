@@ -12,7 +12,12 @@ void tables_lay_out(struct explorer *explorer)
     if (!sheet)
         return;
     tables->lines = memory_zeroed((size_t)sheet->readings, sizeof *tables->lines);
-    sheet_print(sheet, &tables->printout, tables->lines);
+    sheet_print(sheet, (struct grid_order){ 0 }, &tables->printout, tables->lines);
+    tables->columns = memory_zeroed(tables->printout.columns.count + 1, sizeof *tables->columns);
+    for (size_t i = 0; i < tables->printout.columns.count; i++) {
+        const struct grid_column *column = &tables->printout.columns.items[i];
+        tables->columns[i] = (struct column){ column->heading, column->is_figure };
+    }
 }
 
 void tables_scroll_sideways(struct tables *tables, int64_t columns)
@@ -29,6 +34,7 @@ void tables_clear(struct tables *tables)
 {
     printout_clear(&tables->printout);
     free(tables->lines);
+    free(tables->columns);
 }
 
 static uint64_t count(const struct explorer *explorer)
@@ -72,6 +78,34 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     }
 }
 
+static const struct column *own_columns(const struct explorer *explorer)
+{
+    return explorer->tables.columns;
+}
+
+static void sort(struct explorer *explorer, const struct column *column, bool is_descending)
+{
+    struct tables *tables = &explorer->tables;
+    struct printout sorted = { 0 };
+    sheet_print(explorer->trace->sheet,
+                (struct grid_order){ column ? column->name : NULL, is_descending }, &sorted,
+                tables->lines);
+    /* The same lines in another order. The columns stay, since their names are in use. */
+    for (size_t i = 0; i < sorted.lines.count; i++) {
+        struct printed_line line = tables->printout.lines.items[i];
+        tables->printout.lines.items[i] = sorted.lines.items[i];
+        sorted.lines.items[i] = line;
+    }
+    printout_clear(&sorted);
+    if (tables->printout.lines.items[tables->line].record > 0)
+        tables->record = UNKNOWN; /* the selection goes with its row */
+}
+
+static bool is_heading(const struct explorer *explorer, uint64_t index)
+{
+    return explorer->tables.printout.lines.items[index].is_heading;
+}
+
 static const char *when_empty(const struct explorer *explorer)
 {
     (void)explorer;
@@ -84,6 +118,9 @@ static const struct list list = {
     .select = select_row,
     .when_empty = when_empty,
     .cursor_row = cursor_row,
+    .own_columns = own_columns,
+    .sort = sort,
+    .is_heading = is_heading,
 };
 
 static struct sentence detail(const struct explorer *explorer)
