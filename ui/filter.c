@@ -71,8 +71,13 @@ void filter_toggle_cpu(struct explorer *explorer)
 {
     const struct place *place = &explorer->cursor.place;
     struct slice slice = { .cpu = place->cpu, .stream = place->stream };
-    toggle(explorer, "cpu",
-           place->stream == NO_STREAM ? place->cpu : survey_cpu_of(explorer->survey, &slice));
+    int64_t cpu = place->stream == NO_STREAM ? place->cpu : survey_cpu_of(explorer->survey, &slice);
+    const struct schedule *driver = driving_schedule(explorer);
+    struct run run;
+    if (driver)
+        cpu = schedule_find(driver, place->tid, cursor_own_instruction(explorer), &run) ? run.cpu
+                                                                                        : NO_ID;
+    toggle(explorer, "cpu", cpu);
 }
 
 void filter_toggle_thread(struct explorer *explorer)
@@ -94,7 +99,7 @@ static void take_hits(struct filter *filter, const struct quest *quest)
     for (size_t i = 0; i < count; i++)
         VECTOR_PUSH(&filter->hits, quest->hits.items[i]);
     size_t excess = (size_t)capped_difference(filter->hits.count, MOST_HITS);
-    if (!quest->search.is_backwards) {
+    if (quest->search.step >= 0) {
         excess = (size_t)lesser(excess, filter->next);
         if (excess > 0)
             drop_hits(filter, 0, excess);
@@ -159,7 +164,9 @@ static void ask_for_more(struct explorer *explorer)
     if (filter->hits.count > 0) {
         const struct hit *hit = &filter->hits.items[step > 0 ? filter->hits.count - 1 : 0];
         from.stream = hit->stream;
-        from.record = hit->record.number + (step > 0);
+        from.record = hit->record.number;
+    } else if (step > 0) {
+        step = 0; /* the anchor itself may pass */
     }
     runner_send(explorer->runners[JOB_FILTER],
                 quest_errand(explorer->survey, &filter->sieve, explorer->readers[JOB_FILTER], from,

@@ -17,7 +17,11 @@ bool finder_parse(struct explorer *explorer, const char *text, struct sieve *sie
         tell_error(explorer, &error);
         return false;
     }
-    if (explorer->survey->complete || !sieve_needs_survey(sieve, explorer->trace))
+    const struct schedule *driver = driving_schedule(explorer);
+    bool awaits_driver = explorer->options->driver && !explorer->contrast && sieve->cpu != NO_ID;
+    sieve->runs = driver ? driver->runs : NULL;
+    if (!awaits_driver &&
+        (explorer->survey->complete || !sieve_needs_survey(sieve, explorer->trace)))
         return true;
     tell_note(explorer, "That needs the whole trace to be read; try again then.");
     return false;
@@ -66,7 +70,6 @@ static void search_records_from_cursor(struct explorer *explorer)
     bool wraps =
         from.record == UNKNOWN || (finder->missed_step == finder->step && finder->step != 0 &&
                                    cursor_is_at(explorer, &finder->missed_at));
-    from.record += finder->step > 0;
     finder->slot = SLOT_COUNT;
     finder->is_whole = wraps || from.stream == NO_STREAM ||
                        (finder->step == 0 && from.stream == 0 && from.record == 1);

@@ -8,6 +8,7 @@
 
 #include "weft/claim.h"
 #include "weft/journal.h"
+#include "weft/run.h"
 #include "weft/survey.h"
 
 enum account {
@@ -15,29 +16,6 @@ enum account {
     ACCOUNT_CLAIM,
     ACCOUNT_REPLAY,
 };
-
-enum run_flag {
-    RUN_RETURN = 1 << 0,     /* its thread comes back to a cpu that no other has used meanwhile */
-    RUN_TIED = 1 << 1,       /* it starts at the same timestamp as another run on its cpu */
-    RUN_REPEATS = 1 << 2,    /* it has iterations of a rep instruction */
-    RUN_DUPLICATE = 1 << 3,  /* its entry repeats the one before it, so a replay skips it */
-    RUN_OPEN_ENDED = 1 << 4, /* a log gives only its start */
-};
-
-/* One thread on one cpu, until it leaves or another thread is seen there. It may be empty. */
-struct run {
-    int64_t tid;
-    int64_t cpu;
-    uint64_t start;  /* the thread's instructions before it */
-    uint64_t length; /* UNKNOWN for a thread's last, without the trace */
-    uint64_t time;
-    uint64_t order;    /* ranks the runs of one cpu; for an entry, its number */
-    uint64_t slice;    /* its first row in the survey that it was made from, or UNKNOWN */
-    int64_t filed_cpu; /* markers only: where a file that drops returns leaves the thread */
-    uint32_t flags;
-};
-
-TABLE_OF(run)
 
 /* A CPU_ID marker that reached the stream of another cpu. */
 struct foreign {

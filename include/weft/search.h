@@ -37,6 +37,10 @@ struct course {
     const struct survey *survey; /* complete; NULL will do if the sieve needs none */
     bool crosses_streams;        /* else it keeps to the one that it starts in */
     const struct table *turns;   /* or NULL. It visits only these slices, in this order */
+
+    /* Only if the sieve has runs, which are then the turns: to find where each starts and ends. */
+    struct readers *readers;
+    struct onlooker onlooker;
 };
 
 /* True if the sieve names a cpu or a thread whose records lie in several streams. */
@@ -57,8 +61,8 @@ struct search {
     struct course course;
     struct readers *readers;
     struct onlooker onlooker;
-    struct place from; /* a record, which is included if it goes forwards; or nowhere, for an end */
-    bool is_backwards;
+    struct place from; /* a record; or nowhere, for an end */
+    int step;          /* -1: back from before it. 0: from it on. 1: on from after it */
     size_t wanted;
     struct sentence *problem; /* gets the first damage that it meets; may be NULL */
 };

@@ -24,7 +24,8 @@ static inline bool interval_is_any(struct interval interval)
 
 /* A plain value. A record must pass all of it. */
 struct sieve {
-    int64_t tid, cpu; /* or NO_ID */
+    int64_t tid, cpu;         /* or NO_ID */
+    const struct table *runs; /* a schedule's, if they and not the trace say what ran on the cpu */
     struct interval times, pcs, addresses;
     struct word type;               /* or empty */
     struct sentence expressions[2]; /* that compile; or empty */

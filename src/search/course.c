@@ -101,7 +101,8 @@ static bool is_wanted(const struct course *course, uint32_t stream, uint64_t row
     const struct sieve *sieve = course->sieve;
     struct slice slice = slice_at(course->survey->streams[stream].slices, row);
     return (sieve->tid == NO_ID || slice.tid == sieve->tid) &&
-           (sieve->cpu == NO_ID || survey_cpu_of(course->survey, &slice) == sieve->cpu) &&
+           (sieve->cpu == NO_ID || playback_applies(course) ||
+            survey_cpu_of(course->survey, &slice) == sieve->cpu) &&
            (interval_is_any(sieve->times) ||
             (slice.time != UNKNOWN && interval_holds(sieve->times, slice.time)));
 }
@@ -136,8 +137,19 @@ static bool narrow(const struct course *course, bool is_backwards, struct leg *l
     return records->first <= records->last;
 }
 
+bool course_trim(const struct course *course, struct leg *leg)
+{
+    struct leg tail = *leg;
+    if (!narrow(course, false, leg) || !narrow(course, true, &tail))
+        return false;
+    leg->records.last = tail.records.last;
+    return true;
+}
+
 static bool take_turn(const struct course *course, bool is_backwards, struct leg *leg)
 {
+    if (playback_applies(course))
+        return playback_take_turn(course, is_backwards, leg);
     for (; leg->turn < table_count(course->turns); leg->turn += is_backwards ? UNKNOWN : 1) {
         struct turn turn = turn_at(course->turns, leg->turn);
         leg->stream = (uint32_t)turn.stream;
@@ -176,16 +188,18 @@ static bool first_turn(const struct course *course, const struct place *from, bo
 bool course_first_leg(const struct course *course, const struct place *from, bool is_backwards,
                       struct leg *leg)
 {
+    leg->is_called_off = false;
+    if (course->turns && from->stream != NO_STREAM && playback_applies(course))
+        return playback_first_leg(course, from, is_backwards, leg);
     if (course->turns)
         return first_turn(course, from, is_backwards, leg);
-    *leg = (struct leg){ from->stream,
-                         is_backwards ? (struct interval){ 1, from->record - 1 }
-                                      : (struct interval){ from->record, UNKNOWN - 1 },
-                         0 };
+    *leg = (struct leg){ .stream = from->stream,
+                         .records = is_backwards ? (struct interval){ 1, from->record - 1 }
+                                                 : (struct interval){ from->record, UNKNOWN - 1 } };
     if (from->stream == NO_STREAM)
-        *leg = (struct leg){ is_backwards ? (uint32_t)course->trace->streams.count - 1 : 0,
-                             { 1, UNKNOWN - 1 },
-                             0 };
+        *leg =
+            (struct leg){ .stream = is_backwards ? (uint32_t)course->trace->streams.count - 1 : 0,
+                          .records = { 1, UNKNOWN - 1 } };
     if (leg->stream >= course->trace->streams.count ||
         (from->stream == NO_STREAM && is_backwards && !course->survey))
         return false;

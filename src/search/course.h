@@ -9,6 +9,7 @@ struct leg {
     uint32_t stream;
     struct interval records;
     uint64_t turn;
+    bool is_called_off; /* so that there is none */
 };
 
 /* The leg that starts at a record, or going backwards ends before it; else the nearest that way.
@@ -21,7 +22,17 @@ bool course_next_leg(const struct course *course, bool is_backwards, struct leg 
 uint64_t course_slice_around(const struct survey *survey, uint32_t stream, uint64_t record,
                              struct slice *slice);
 
-/* course_turns, kept from one search to the next. */
+/* Trims a leg to its first and its last wanted slice. False if it has none. */
+bool course_trim(const struct course *course, struct leg *leg);
+
+/* The same steps through the runs that a sieve brings. */
+bool playback_applies(const struct course *course);
+struct table *playback_turns(const struct sieve *sieve, struct onlooker onlooker);
+bool playback_first_leg(const struct course *course, const struct place *from, bool is_backwards,
+                        struct leg *leg);
+bool playback_take_turn(const struct course *course, bool is_backwards, struct leg *leg);
+
+/* course_turns or playback_turns, kept from one search to the next. */
 const struct table *readers_turns(struct readers *readers, const struct course *course,
                                   struct onlooker onlooker);
 

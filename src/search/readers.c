@@ -18,6 +18,7 @@ struct readers {
 
     struct table *turns; /* the latest that were asked for, or NULL */
     int64_t turns_tid, turns_cpu;
+    const struct table *turns_runs;
 };
 
 struct readers *readers_new(const struct trace *trace, uint64_t memory)
@@ -65,9 +66,12 @@ const struct table *readers_turns(struct readers *readers, const struct course *
                                   struct onlooker onlooker)
 {
     const struct sieve *sieve = course->sieve;
-    if (!readers->turns || readers->turns_tid != sieve->tid || readers->turns_cpu != sieve->cpu) {
+    if (!readers->turns || readers->turns_tid != sieve->tid || readers->turns_cpu != sieve->cpu ||
+        readers->turns_runs != sieve->runs) {
         table_free(readers->turns);
-        readers->turns = course_turns(course->survey, sieve, onlooker);
+        readers->turns = playback_applies(course) ? playback_turns(sieve, onlooker)
+                                                  : course_turns(course->survey, sieve, onlooker);
+        readers->turns_runs = sieve->runs;
         readers->turns_tid = sieve->tid;
         readers->turns_cpu = sieve->cpu;
     }

@@ -65,9 +65,22 @@ static enum search_end sift_back(const struct search *search, struct mesh *mesh,
     return end == SEARCH_EXHAUSTED && hits->count == most ? SEARCH_SATISFIED : end;
 }
 
+/* What follows a record in a course may be of another stream, so only its leg can tell. */
+static bool first_leg(const struct search *search, const struct course *course, struct leg *leg)
+{
+    if (!course_first_leg(course, &search->from, search->step < 0, leg))
+        return false;
+    if (search->step > 0 && leg->stream == search->from.stream &&
+        leg->records.first == search->from.record)
+        leg->records.first++;
+    return leg->records.first <= leg->records.last || course_next_leg(course, false, leg);
+}
+
 enum search_end search_near(const struct search *search, struct hits *hits)
 {
     struct course course = search->course;
+    course.readers = search->readers;
+    course.onlooker = search->onlooker;
     if (course.survey && course_has_turns(course.sieve, course.trace)) {
         course.turns = readers_turns(search->readers, &course, search->onlooker);
         if (!course.turns)
@@ -77,12 +90,10 @@ enum search_end search_near(const struct search *search, struct hits *hits)
     size_t most = hits->count + search->wanted;
     enum search_end end = SEARCH_EXHAUSTED;
     struct leg leg;
-    for (bool has_leg = course_first_leg(&course, &search->from, search->is_backwards, &leg);
-         has_leg;
-         has_leg = end == SEARCH_EXHAUSTED && course_next_leg(&course, search->is_backwards, &leg))
-        end = search->is_backwards
-                  ? sift_back(search, mesh, leg, most, hits)
-                  : sift_leg(search, mesh, &leg, most, false, hits, &(size_t){ 0 });
+    for (bool has_leg = first_leg(search, &course, &leg); has_leg;
+         has_leg = end == SEARCH_EXHAUSTED && course_next_leg(&course, search->step < 0, &leg))
+        end = search->step < 0 ? sift_back(search, mesh, leg, most, hits)
+                               : sift_leg(search, mesh, &leg, most, false, hits, &(size_t){ 0 });
     mesh_free(mesh);
-    return end;
+    return leg.is_called_off ? SEARCH_CALLED_OFF : end;
 }

@@ -48,9 +48,22 @@ enum search_end search_slices(const struct survey *survey, const struct sieve *s
                               struct onlooker onlooker,
                               void (*take)(void *context, const struct slice *slice), void *context)
 {
-    struct course course = { survey->trace, sieve, survey, .crosses_streams = true };
-    struct visit visit = { survey, mesh_new(sieve, survey->trace), onlooker, take, context };
     struct readers *readers = readers_new(survey->trace, 0);
+    struct course course = {
+        .trace = survey->trace,
+        .sieve = sieve,
+        .survey = survey,
+        .crosses_streams = true,
+        .readers = readers,
+        .onlooker = onlooker,
+    };
+    if (playback_applies(&course))
+        course.turns = readers_turns(readers, &course, onlooker);
+    if (playback_applies(&course) && !course.turns) {
+        readers_free(readers);
+        return SEARCH_CALLED_OFF;
+    }
+    struct visit visit = { survey, mesh_new(sieve, survey->trace), onlooker, take, context };
     struct place start = place_nowhere();
     enum search_end end = SEARCH_EXHAUSTED;
     struct leg leg;
@@ -59,5 +72,5 @@ enum search_end search_slices(const struct survey *survey, const struct sieve *s
         end = sift_leg(&visit, readers_obtain(readers, leg.stream), &leg);
     mesh_free(visit.mesh);
     readers_free(readers);
-    return end;
+    return leg.is_called_off ? SEARCH_CALLED_OFF : end;
 }

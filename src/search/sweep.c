@@ -47,9 +47,8 @@ static bool take_share(struct labourer *labourer, struct leg *share)
                 trace->format->records_before_part(trace, sweeper->next.stream, sweeper->next_part);
             end = end < sweeper->next.record ? UNKNOWN : end;
         }
-        *share = (struct leg){ sweeper->next.stream,
-                               { sweeper->next.record, lesser(end, UNKNOWN - 1) },
-                               0 };
+        *share = (struct leg){ .stream = sweeper->next.stream,
+                               .records = { sweeper->next.record, lesser(end, UNKNOWN - 1) } };
         labourer->number = sweeper->shares_taken++;
         sweeper->next.record = end == UNKNOWN ? 1 : end + 1;
         if (end == UNKNOWN) {

@@ -47,7 +47,7 @@ struct errand *quest_errand(const struct survey *survey, const struct sieve *sie
                     .crosses_streams = true },
         .readers = readers,
         .from = from,
-        .is_backwards = step < 0,
+        .step = step,
         .wanted = wanted,
     };
     return &quest->errand;

@@ -70,6 +70,27 @@ test_one_cpu_shows_its_threads_interleaved_and_one_thread_its_cores() {
     sees "&thread:162" "0x401540"
 }
 
+test_the_next_match_on_a_cpu_is_of_the_thread_that_ran_next() {
+    mktrace trace "thread 7 at 100 0 run 1 at 300 0 run 1 exit thread 8 at 200 0 run 1 at 400 1 exit"
+    start 100x30 "weft trace"
+    settles
+    types '/cpu:0 type:ifetch'
+    sees "T7:r"
+    press n
+    sees "T8:r"
+}
+
+test_a_cpu_is_that_of_the_record_file_which_drives_the_trace() {
+    start 130x34 "weft '$ROOT/tests/cli/pool8-record-file.zip' --trace samples/pool8/trace"
+    settles
+    sees "record_file, on the trace's clock"
+    press 5 c
+    sees "&cpu:3" # the markers say cpu 6
+    types '&cpu:0 type:marker version'
+    sees "J 172  version" "K 173  version"
+    lacks screen "A 162  version"
+}
+
 test_tables_sort_by_any_column() {
     start 130x34 "weft samples/pool8"
     settles

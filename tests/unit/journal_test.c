@@ -1,6 +1,7 @@
 /* A -record_file against its trace, and against another. tests/cli/log_test.sh has the logs. */
 #include "../builder/segments.h"
 #include "support.h"
+#include "weft/search.h"
 
 enum {
     THREADS = 3,
@@ -115,6 +116,79 @@ TEST(two_record_files_differ_as_a_naive_comparison_says)
         pairing_close(&pairing);
     }
     assert_in_range(reordered, 20, 85);
+    close_opened(opened);
+}
+
+/* A few at a time, as the explorer asks for them. */
+static struct hits hits_in_batches(const struct survey *survey, const struct sieve *sieve, int step)
+{
+    struct hits hits = { 0 };
+    struct search search = {
+        .course = { survey->trace, sieve, survey, .crosses_streams = true },
+        .readers = readers_new(survey->trace, 0),
+        .from = place_nowhere(),
+        .step = step,
+        .wanted = 7,
+    };
+    for (enum search_end end = SEARCH_SATISFIED; end == SEARCH_SATISFIED;) {
+        struct hits batch = { 0 };
+        end = search_near(&search, &batch);
+        for (size_t i = 0; i < batch.count; i++) {
+            VECTOR_PUSH(&hits, batch.items[i]);
+            search.from.stream = batch.items[i].stream;
+            search.from.record = batch.items[i].record.number;
+        }
+        free(batch.items);
+    }
+    readers_free(search.readers);
+    return hits;
+}
+
+/* Returns how many records the cpu has. */
+static size_t assert_plays_back(const struct survey *survey, const struct sieve *sieve,
+                                const struct history *history)
+{
+    struct hits forth = hits_in_batches(survey, sieve, 1);
+    struct hits back = hits_in_batches(survey, sieve, -1);
+    uint64_t least_rank = 0;
+    assert_int_equal(forth.count, back.count);
+    for (size_t i = 0; i < forth.count; i++) {
+        const struct hit *hit = &forth.items[i];
+        assert_int_equal(hit->stream, back.items[back.count - 1 - i].stream);
+        assert_int_equal(hit->record.number, back.items[back.count - 1 - i].record.number);
+        uint64_t ordinal = greater(hit->record.instruction, 1);
+        assert_int_equal(history->cpus[hit->stream][ordinal], sieve->cpu);
+        assert_true(history->ranks[hit->stream][ordinal] >= least_rank);
+        least_rank = history->ranks[hit->stream][ordinal];
+    }
+    free(forth.items);
+    free(back.items);
+    return forth.count;
+}
+
+TEST(a_cpu_of_a_record_file_has_each_of_its_records_once_and_in_its_order)
+{
+    struct pairing_hints hints = { .trace_path = write_script(three_threads) };
+    struct opened *opened = open_checked(hints.trace_path);
+    const struct survey *survey = opened->survey;
+    struct recording recording = { survey, opened->markers, NULL };
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        static struct history history;
+        struct pairing pairing;
+        struct error error;
+        assert_true(pairing_open(&pairing, hints.trace_path, write_random(seed, 2, false, &history),
+                                 hints, &error));
+        struct comparison *comparison =
+            comparison_run(&pairing, recording, &opened->workspace, &error);
+        struct sieve sieve = sieve_of_all();
+        size_t played = 0;
+        sieve.runs = comparison->diff->sides[SIDE_B]->runs;
+        for (sieve.cpu = 0; sieve.cpu < 3; sieve.cpu++)
+            played += assert_plays_back(survey, &sieve, &history);
+        assert_int_equal(played, THREADS * survey->streams[0].summary.records);
+        comparison_free(comparison);
+        pairing_close(&pairing);
+    }
     close_opened(opened);
 }
 
