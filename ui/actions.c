@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "clipboard.h"
+#include "cover.h"
 #include "cursor.h"
 #include "diff_mode.h"
 #include "filter.h"
@@ -170,14 +171,13 @@ static void open_selection(struct explorer *explorer)
 static void toggle_cover(struct explorer *explorer, const struct request *request)
 {
     enum cover cover = (enum cover)request->argument;
-    explorer->cover = explorer->cover == cover ? COVER_NONE : cover;
-    explorer->cover_scroll.top = 0;
+    cover_set(explorer, explorer->cover == cover ? COVER_NONE : cover);
 }
 
 static void cancel(struct explorer *explorer)
 {
     if (explorer->cover != COVER_NONE) {
-        explorer->cover = COVER_NONE;
+        cover_set(explorer, COVER_NONE);
     } else if (finder_is_under_way(explorer)) {
         finder_call_off(explorer);
     } else if (cursor_call_off_jump(explorer)) {
@@ -196,7 +196,7 @@ static void cancel(struct explorer *explorer)
 static void close_or_quit(struct explorer *explorer, const struct request *request)
 {
     explorer->quitting = explorer->cover == COVER_NONE || request->argument;
-    explorer->cover = COVER_NONE;
+    cover_set(explorer, COVER_NONE);
 }
 
 static void repaint(struct explorer *explorer)
@@ -274,19 +274,22 @@ const struct action actions[] = {
               "it has a capital",
       HINT("search"),
       .run = open_prompt,
-      .argument = '/' },
+      .argument = '/',
+      .works_on_cover = true },
     { .name = "next-match",
       .keys = "n",
       .help = "the next match",
       .run = search_again,
       .argument = 1,
-      .is_jump = true },
+      .is_jump = true,
+      .works_on_cover = true },
     { .name = "previous-match",
       .keys = "N",
       .help = "the previous match",
       .run = search_again,
       .argument = -1,
-      .is_jump = true },
+      .is_jump = true,
+      .works_on_cover = true },
     { .name = "filter",
       .keys = "& F4",
       .help = "show only the rows or records that match; nothing shows all",

@@ -113,7 +113,7 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part)
         fit(part.width, part.x, canvas->area.width),
         fit(part.height, part.y, canvas->area.height),
     };
-    inner.transcript_x += canvas->transcript ? part.x : 0;
+    inner.transcript_x += canvas->transcript || canvas->transcripts ? part.x : 0;
     return inner;
 }
 
@@ -125,6 +125,11 @@ struct canvas canvas_for_measuring(const struct canvas *canvas)
 struct canvas canvas_for_transcript(struct transcript *transcript, int width)
 {
     return (struct canvas){ .area = { 0, 0, width, 0 }, .transcript = transcript };
+}
+
+struct canvas canvas_for_transcripts(struct transcripts *transcripts, int width)
+{
+    return (struct canvas){ .area = { 0, 0, width, 0 }, .transcripts = transcripts };
 }
 
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight)
@@ -155,9 +160,12 @@ static int put(const struct canvas *canvas, int x, int y, const char *text, cons
     return x;
 }
 
-static void transcribe(const struct canvas *canvas, int x, const char *text)
+static void transcribe(const struct canvas *canvas, int x, int y, const char *text)
 {
-    struct transcript *transcript = canvas->transcript;
+    struct transcripts *rows = y >= 0 ? canvas->transcripts : NULL;
+    while (rows && rows->count <= (size_t)y)
+        VECTOR_PUSH(rows, (struct transcript){ 0 });
+    struct transcript *transcript = rows ? &rows->items[y] : canvas->transcript;
     int blanks = transcript ? canvas->transcript_x + x - transcript->width : -1;
     if (blanks < 0 || !text[strspn(text, " ")])
         return;
@@ -180,7 +188,7 @@ int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     use_role(canvas, role);
-    transcribe(canvas, x, text);
+    transcribe(canvas, x, y, text);
     x = put(canvas, x, y, text, text + strlen(text));
     free(text);
     return x;
@@ -205,6 +213,8 @@ int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, 
     use_role(canvas, role);
     do {
         const char *end = line_end(text, canvas->area.width - x);
+        if (canvas->transcripts)
+            transcribe(canvas, x, y, text_sentence("%.*s", (int)(end - text), text).text);
         put(canvas, x, y++, text, end);
         text = end + strspn(end, " ");
     } while (*text);

@@ -19,11 +19,17 @@ struct transcript {
     int width;
 };
 
+struct transcripts {
+    struct transcript *items; /* one for each row */
+    size_t count, capacity;
+};
+
 struct canvas {
     const struct theme *theme;
     struct rectangle area;
-    enum role highlight;           /* unless ROLE_TEXT, it replaces every role but a thread's */
-    struct transcript *transcript; /* or NULL */
+    enum role highlight;             /* unless ROLE_TEXT, it replaces every role but a thread's */
+    struct transcript *transcript;   /* or NULL */
+    struct transcripts *transcripts; /* in its place, if there are several rows */
     int transcript_x;
 };
 
@@ -41,6 +47,9 @@ struct canvas canvas_for_measuring(const struct canvas *canvas);
 
 /* A row that is only written down. */
 struct canvas canvas_for_transcript(struct transcript *transcript, int width);
+
+/* The same for any number of rows. The caller frees their items. */
+struct canvas canvas_for_transcripts(struct transcripts *transcripts, int width);
 
 /* One row; unless the role is ROLE_TEXT, filled and highlighted with it. */
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight);

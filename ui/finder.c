@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "cover.h"
 #include "cursor.h"
+#include "layout.h"
 #include "panes/arrangement.h"
 #include "terminal.h"
 #include "timeline.h"
@@ -25,6 +27,19 @@ bool finder_parse(struct explorer *explorer, const char *text, struct sieve *sie
         return true;
     tell_note(explorer, "That needs the whole trace to be read; try again then.");
     return false;
+}
+
+/* The same without terms, which mean something only for records. */
+static bool parse_pattern(struct explorer *explorer, const char *text, struct sieve *sieve)
+{
+    struct error error;
+    struct pattern *pattern = sieve_pattern(text, &error);
+    bool is_good = pattern != NULL;
+    pattern_free(pattern);
+    sieve->expressions[0] = text_sentence("%s", text);
+    if (!is_good)
+        tell_error(explorer, &error);
+    return is_good;
 }
 
 void finder_tell_runaway(struct explorer *explorer)
@@ -76,6 +91,27 @@ static void search_records_from_cursor(struct explorer *explorer)
     search_records(explorer, finder->is_whole ? place_nowhere() : from);
 }
 
+/* As wide as it was drawn, so that its lines are those on the screen. */
+static bool search_prose(struct explorer *explorer, struct prose prose, struct rectangle box)
+{
+    if (prose_seek(explorer, prose, box.width - 2, explorer->finder.step))
+        return true;
+    if (!pattern_ran_away(explorer->finder.pattern))
+        return false;
+    give_up(explorer);
+    return true;
+}
+
+/* False if the pane is not prose, or has no match. */
+static bool search_pane_as_prose(struct explorer *explorer)
+{
+    enum slot slot = explorer->finder.slot;
+    struct prose prose = { pane_in(explorer, slot)->write, scroll_of(explorer, slot) };
+    struct rectangle box =
+        layout_panes(explorer, explorer->body.width, explorer->body.height).boxes[slot];
+    return prose.write && box.width > 0 && search_prose(explorer, prose, box);
+}
+
 /* A step of 0 is forwards, from the cursor's own row or record on. */
 static void search(struct explorer *explorer, int step)
 {
@@ -84,13 +120,16 @@ static void search(struct explorer *explorer, int step)
     explorer->message = (struct message){ 0 };
     finder->step = step;
     finder->is_shown = true;
-    if (finder->slot == SLOT_COUNT) {
+    if (finder->is_on_cover) {
+        if (!search_prose(explorer, cover_prose(explorer), explorer->body))
+            tell_note(explorer, "No line matches %.300s", finder->text.text);
+    } else if (finder->slot == SLOT_COUNT) {
         search_records_from_cursor(explorer);
-        return;
+    } else if (!search_pane_as_prose(explorer)) {
+        finder->rows_tried = 0;
+        finder->is_in_rows = true;
+        finder_refresh(explorer);
     }
-    finder->rows_tried = 0;
-    finder->is_in_rows = true;
-    finder_refresh(explorer);
 }
 
 void finder_begin(struct explorer *explorer, const char *text)
@@ -98,11 +137,12 @@ void finder_begin(struct explorer *explorer, const char *text)
     struct finder *finder = &explorer->finder;
     struct sieve sieve = sieve_of_all();
     struct error ignored;
+    finder->is_on_cover = explorer->cover != COVER_NONE;
     if (!*text) {
         finder_step(explorer, 1);
         return;
     }
-    if (!finder_parse(explorer, text, &sieve))
+    if (!(finder->is_on_cover ? parse_pattern : finder_parse)(explorer, text, &sieve))
         return;
     finder_hide(explorer);
     pattern_free(finder->pattern);
@@ -110,13 +150,14 @@ void finder_begin(struct explorer *explorer, const char *text)
     finder->text = text_sentence("%s", text);
     finder->missed_step = 0;
     bool has_terms = strcmp(text, sieve.expressions[0].text) != 0;
-    finder->slot =
-        pane_in(explorer, explorer->focus)->list && !has_terms ? explorer->focus : SLOT_COUNT;
+    const struct pane *pane = pane_in(explorer, explorer->focus);
+    finder->slot = (pane->list || pane->write) && !has_terms ? explorer->focus : SLOT_COUNT;
     search(explorer, 0);
 }
 
 void finder_step(struct explorer *explorer, int step)
 {
+    explorer->finder.is_on_cover = explorer->cover != COVER_NONE;
     if (explorer->finder.pattern)
         search(explorer, step);
     else

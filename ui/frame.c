@@ -1,8 +1,8 @@
 #include "frame.h"
 
+#include "cover.h"
 #include "layout.h"
 #include "panes/arrangement.h"
-#include "range.h"
 
 enum arm {
     ARM_LEFT = 1,
@@ -128,45 +128,14 @@ static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
     }
 }
 
-static int draw_statistics(const struct explorer *explorer, const struct canvas *canvas, int top)
-{
-    const struct printout *printout = range_statistics(explorer);
-    if (!printout)
-        return canvas_paragraph(
-            canvas, 1, 0, ROLE_FAINT,
-            explorer->survey->complete ? "Counting…" : "They will be here once the trace is read.");
-    for (size_t i = 0; i < printout->lines.count; i++) {
-        const struct printed_line *line = &printout->lines.items[i];
-        canvas_text(canvas, 1, top + (int)i, line->is_heading ? ROLE_HEADING : ROLE_TEXT, "%s",
-                    line->text);
-    }
-    return (int)printout->lines.count;
-}
-
 static void draw_cover(struct explorer *explorer, const struct canvas *canvas)
 {
-    int (*draw)(const struct explorer *, const struct canvas *, int) =
-        explorer->cover == COVER_HELP ? help_draw : draw_statistics;
     struct rectangle box = { 0, 0, canvas->area.width, canvas->area.height };
     struct canvas content = inside(canvas, &box);
-    struct canvas nowhere = canvas_for_measuring(&content);
     struct canvas title = title_row(canvas, &box);
     draw_borders(canvas, &box, 1);
-    int x = canvas_text(&title, 0, 0, ROLE_TITLE_FOCUSED, " %s ",
-                        explorer->cover == COVER_HELP ? "Help" : "Statistics");
-    if (explorer->cover == COVER_STATISTICS &&
-        (explorer->mode == MODE_DIFF || explorer->options->driver))
-        x = canvas_text(&title, x, 0, ROLE_NOTE, " of %s alone", path_name(explorer->trace->path));
-    if (explorer->cover == COVER_STATISTICS)
-        canvas_text(&title, x, 0, ROLE_FAINT, " · %s ",
-                    explorer->range.stage == RANGE_NONE ? "the whole trace"
-                                                        : range_text(explorer).text);
-
-    struct scroll *scroll = &explorer->cover_scroll;
-    scroll->height = content.area.height;
-    scroll->top = lesser(scroll->top, capped_difference((uint64_t)draw(explorer, &nowhere, 0),
-                                                        (uint64_t)scroll->height));
-    draw(explorer, &content, -(int)scroll->top);
+    cover_draw_title(explorer, &title);
+    prose_draw(explorer, cover_prose(explorer), &content);
 }
 
 void frame_draw(struct explorer *explorer)
@@ -183,7 +152,9 @@ void frame_draw(struct explorer *explorer)
         canvas_end();
         return;
     }
-    int status_rows = explorer->cover != COVER_NONE ? 0 : status_height(explorer, &screen);
+    bool has_status = explorer->cover == COVER_NONE ||
+                      (explorer->finder.is_on_cover && *explorer->message.text.text);
+    int status_rows = has_status ? status_height(explorer, &screen) : 0;
     struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
     struct canvas body =
         canvas_part(&screen, (struct rectangle){ 0, 1, width, height - 2 - status_rows });

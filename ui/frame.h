@@ -15,7 +15,4 @@ int status_height(const struct explorer *explorer, const struct canvas *screen);
 void status_draw(const struct explorer *explorer, const struct canvas *rows);
 void key_bar_draw(const struct explorer *explorer, const struct canvas *row);
 
-/* From a row that may be above the canvas. Returns how many it takes. */
-int help_draw(const struct explorer *explorer, const struct canvas *canvas, int top);
-
 #endif

@@ -1,6 +1,6 @@
 /* The help screen: the table of actions, and a legend. */
 #include "actions.h"
-#include "frame.h"
+#include "cover.h"
 
 enum {
     TEXT_COLUMN = 17,
@@ -48,14 +48,16 @@ static int draw_action(const struct explorer *explorer, const struct canvas *can
     int text_width = (int)lesser((uint64_t)(canvas->area.width - (has_name ? NAME_WIDTH : 0)), 100);
     struct canvas left =
         canvas_part(canvas, (struct rectangle){ 0, 0, text_width, canvas->area.height });
+    int next =
+        draw_entry(&left, y, ROLE_KEY, explorer->settings.keys[index].text, actions[index].help);
     if (has_name)
         canvas_text(canvas, text_width + 1, y, ROLE_FAINT, ":%s", actions[index].name);
-    return draw_entry(&left, y, ROLE_KEY, explorer->settings.keys[index].text, actions[index].help);
+    return next;
 }
 
-int help_draw(const struct explorer *explorer, const struct canvas *canvas, int top)
+int key_help_write(struct explorer *explorer, const struct canvas *canvas, int y)
 {
-    int y = top - 1;
+    y--; /* the first heading needs no blank row above it */
     for (size_t i = 0; i < action_count; i++) {
         if (actions[i].group)
             y = draw_heading(canvas, y, actions[i].group);
@@ -75,5 +77,5 @@ int help_draw(const struct explorer *explorer, const struct canvas *canvas, int 
     y = draw_heading(canvas, y, "In the timeline");
     for (size_t i = 0; i < LENGTH(legend); i++)
         y = draw_entry(canvas, y, legend[i].role, legend[i].sample, legend[i].meaning);
-    return y - top;
+    return y;
 }

@@ -47,7 +47,8 @@ static void enter_line(struct explorer *explorer, char lead, const char *text)
     if (lead == ':') {
         command_run(explorer, text);
     } else if (lead == '/') {
-        trail_note(explorer);
+        if (explorer->cover == COVER_NONE)
+            trail_note(explorer);
         finder_begin(explorer, text);
     } else if (pane_in(explorer, explorer->focus)->list) {
         arrangement_filter(explorer, explorer->focus, text);

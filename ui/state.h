@@ -115,6 +115,7 @@ struct finder {
     enum slot slot;          /* whose rows are searched; SLOT_COUNT for the records */
     int step;
     bool is_shown;
+    bool is_on_cover; /* and not in the panes */
     bool is_in_rows;
     uint64_t rows_tried;
     bool is_whole; /* this search has started from an end of the trace */

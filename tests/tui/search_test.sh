@@ -91,6 +91,47 @@ test_a_cpu_is_that_of_the_record_file_which_drives_the_trace() {
     lacks screen "A 162  version"
 }
 
+test_the_help_and_the_statistics_are_searched_too() {
+    start 100x20 "weft samples/pool8"
+    settles
+    press '?'
+    sees "show or close this help"
+    types /wheel
+    sees "with Ctrl, zoom the timeline"
+    has colours $'\033[48;5;220mwheel'
+    types /thread:162
+    sees "also cpu:3"
+    types '/next (match|pane)'
+    sees ":next-match"
+    press n
+    sees ":next-pane"
+    press N
+    sees ":next-match"
+    types '/('
+    sees "missing closing parenthesis"
+    types '/nothing like it'
+    sees "No line matches"
+    press q
+    sees "1 Threads"
+    lacks screen "No line matches"
+    press S
+    sees "the whole trace" instructions
+    types '/^ gaps'
+    await has colours $'\033[48;5;220m'
+}
+
+test_the_accounts_are_searched_before_the_records() {
+    start 100x16 "weft diff samples/pool8/trace samples/pool8/replay"
+    sees different
+    press 6
+    sees "A markers"
+    lacks screen "in a replay of"
+    types "/in a replay"
+    sees "in a replay of"
+    types /SIGUSR1
+    sees "T164:r10868 "
+}
+
 test_tables_sort_by_any_column() {
     start 130x34 "weft samples/pool8"
     settles

@@ -35,9 +35,12 @@ static int draw_entry(const struct canvas *canvas, int y, enum role role, const 
     return canvas_paragraph(canvas, 20, y, ROLE_TEXT, text);
 }
 
-static int draw_entries(struct explorer *explorer, const struct canvas *canvas, int y)
+static int write_entries(struct explorer *explorer, const struct canvas *canvas, int y)
 {
     const struct diff *diff = explorer->diff;
+    if (!diff)
+        return canvas_paragraph(canvas, 1, y, ROLE_FAINT,
+                                "The comparison starts once both sides are read.");
     uint64_t selected = scroll_of(explorer, SLOT_EVENTS)->selected;
     struct divergence stop = { 0 };
     if (selected < diff->stop_count)
@@ -85,25 +88,4 @@ static int draw_entries(struct explorer *explorer, const struct canvas *canvas, 
     return y;
 }
 
-static void draw(struct explorer *explorer, const struct canvas *canvas)
-{
-    struct scroll *scroll = scroll_of(explorer, SLOT_VERDICTS);
-    scroll->height = canvas->area.height;
-    if (!explorer->diff) {
-        canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
-                         "The comparison starts once both sides are read.");
-        return;
-    }
-    struct canvas nowhere = canvas_for_measuring(canvas);
-    int rows = draw_entries(explorer, &nowhere, 0);
-    scroll->top = lesser(scroll->top, capped_difference((uint64_t)rows, (uint64_t)scroll->height));
-    draw_entries(explorer, canvas, -(int)scroll->top);
-}
-
-static void move(struct explorer *explorer, struct motion motion)
-{
-    struct scroll *scroll = scroll_of(explorer, SLOT_VERDICTS);
-    scroll->top = motion_target(motion, scroll->top, UNKNOWN);
-}
-
-const struct pane pane_accounts = { .name = "Accounts", .draw = draw, .move = move };
+const struct pane pane_accounts = { .name = "Accounts", .write = write_entries };

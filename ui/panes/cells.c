@@ -45,7 +45,9 @@ int draw_thread_label(const struct explorer *explorer, const struct canvas *row,
 void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
                   const char *text)
 {
-    struct pattern *pattern = explorer->finder.is_shown ? explorer->finder.pattern : NULL;
+    const struct finder *finder = &explorer->finder;
+    bool is_shown = finder->is_shown && finder->is_on_cover == (explorer->cover != COVER_NONE);
+    struct pattern *pattern = is_shown ? finder->pattern : NULL;
     for (size_t end = 0; pattern && text[end] && pattern_match_from(pattern, text, end) &&
                          pattern_match_end(pattern) > greater(pattern_match_start(pattern), end);) {
         int from =

@@ -1,6 +1,8 @@
 /* Which pane is in which slot, and how it is called. */
 #include "pane.h"
 
+#include "prose.h"
+
 static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
     [MODE_EXPLORE] = { &pane_threads, &pane_cores, &pane_gaps, &pane_markers, &pane_records,
                        &pane_findings },
@@ -35,6 +37,8 @@ void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
     const struct pane *pane = pane_in(explorer, slot);
     if (pane->list)
         list_draw(explorer, slot, canvas);
+    else if (pane->write)
+        prose_draw(explorer, (struct prose){ pane->write, scroll_of(explorer, slot) }, canvas);
     else
         pane->draw(explorer, canvas);
 }
@@ -42,8 +46,11 @@ void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
 void pane_move(struct explorer *explorer, enum slot slot, struct motion motion)
 {
     const struct pane *pane = pane_in(explorer, slot);
+    struct scroll *scroll = scroll_of(explorer, slot);
     if (pane->list)
         list_move(explorer, slot, motion);
+    else if (pane->write)
+        scroll->top = motion_target(motion, scroll->top, UNKNOWN);
     else
         pane->move(explorer, motion);
 }

@@ -75,8 +75,9 @@ struct pane {
     const char *tab_name; /* if the name is too long for a tab; else NULL */
     struct sentence (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
 
-    /* Either a list, or these functions, of which the last may be NULL. */
+    /* Either a list, or prose (prose.h), or the other functions, of which the last may be NULL. */
     const struct list *list;
+    int (*write)(struct explorer *explorer, const struct canvas *canvas, int y);
     void (*draw)(struct explorer *explorer, const struct canvas *canvas);
     void (*move)(struct explorer *explorer, struct motion motion);
     void (*point)(struct explorer *explorer, struct pointer pointer);

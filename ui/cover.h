@@ -1,0 +1,16 @@
+/* What covers the panes: the help or the statistics. */
+#ifndef WEFT_UI_COVER_H
+#define WEFT_UI_COVER_H
+
+#include "panes/prose.h"
+
+/* What a search of the former cover has left goes with it. */
+void cover_set(struct explorer *explorer, enum cover cover);
+
+struct prose cover_prose(struct explorer *explorer);
+void cover_draw_title(const struct explorer *explorer, const struct canvas *row);
+
+/* As a prose writes. */
+int key_help_write(struct explorer *explorer, const struct canvas *canvas, int y);
+
+#endif
