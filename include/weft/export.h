@@ -9,6 +9,7 @@ struct export
 {
     const struct survey *survey;    /* complete */
     const struct schedule *markers; /* as for stint_from */
+    const struct table *stints;     /* a journal's, in the place of the survey's own; or NULL */
     const struct findings *findings;
     const struct sieve *sieve; /* of which the thread, the cpu and the times count */
     FILE *file;

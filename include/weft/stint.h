@@ -24,9 +24,15 @@ struct stint {
     uint32_t syscall; /* that it left in; UINT32_MAX if there is none or it is not known */
 };
 
+TABLE_OF(stint)
+
 /* From a row of a complete survey's slices until that thread leaves its cpu. `markers` is the
  * survey's schedule_from_markers, and only streams that are threads need it. */
 struct stint stint_from(const struct survey *survey, const struct schedule *markers, uint64_t row);
+
+/* Those of the schedule that was made from a journal, by cpu and in its order. Their places are in
+ * the journal's own file. */
+struct table *stints_of_journal(const struct journal *journal, const struct schedule *schedule);
 
 const char *leaving_id(enum leaving leaving);
 

@@ -147,6 +147,12 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
 struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
                              bool seeks_recording, struct error *error);
 
+/* A journal needs its trace for tids and for where threads end; without one it makes do with its
+ * own survey. NULL if --trace names none. */
+struct schedule *schedule_with_recording(const struct invocation *invocation,
+                                         const struct survey *own, const struct journal *journal,
+                                         struct error *error);
+
 /* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */
 enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
                         enum status (*use)(const struct invocation *invocation,

@@ -55,6 +55,23 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     return trace;
 }
 
+struct schedule *schedule_with_recording(const struct invocation *invocation,
+                                         const struct survey *own, const struct journal *journal,
+                                         struct error *error)
+{
+    struct trace *recording = NULL;
+    if (!find_recording(own->trace, invocation->trace_path, &recording, error))
+        return NULL;
+    if (!recording)
+        return schedule_from_journal(journal, own);
+    struct subject subject = subject_open(recording, &invocation->workspace);
+    subject_complete(&subject, &invocation->workspace);
+    struct schedule *schedule = schedule_from_journal(journal, subject.survey);
+    subject_close(&subject);
+    trace_close(recording);
+    return schedule;
+}
+
 enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error))

@@ -3,6 +3,17 @@
 #include "output.h"
 #include "weft/check.h"
 
+static struct table *journal_stints(const struct invocation *invocation,
+                                    const struct survey *survey, struct error *error)
+{
+    struct journal *journal = journal_load(survey->trace, invocation->workspace.means.pager);
+    struct schedule *schedule = schedule_with_recording(invocation, survey, journal, error);
+    struct table *stints = schedule ? stints_of_journal(journal, schedule) : NULL;
+    schedule_free(schedule);
+    journal_free(journal);
+    return stints;
+}
+
 static enum status write_out(const struct invocation *invocation, const struct survey *survey,
                              struct error *error)
 {
@@ -11,21 +22,18 @@ static enum status write_out(const struct invocation *invocation, const struct s
         !check_thread_option(invocation, survey, error) ||
         !sieve_of_options(invocation, survey, &sieve, error))
         return STATUS_TROUBLE;
-    if (survey->trace->sharding == BY_OUTPUT) {
-        error_set(error,
-                  "%s: a %s names its threads only through its trace; weft sched lists its runs, "
-                  "also as JSON",
-                  survey->trace->path, survey->trace->format_name);
-        return STATUS_TROUBLE;
-    }
     if (invocation->export_format == EXPORT_PERFETTO && survey->start_time == UNKNOWN) {
         error_set(error, "%s: it has no timestamps to draw by; try --format csv",
                   survey->trace->path);
         return STATUS_TROUBLE;
     }
+    struct table *stints = NULL;
+    if (survey->trace->sharding == BY_OUTPUT &&
+        !(stints = journal_stints(invocation, survey, error)))
+        return STATUS_TROUBLE;
     struct report report = { 0 };
     struct schedule *markers = schedule_from_markers(survey);
-    struct export export = { survey, markers, &report.findings, &sieve, stdout };
+    struct export export = { survey, markers, stints, &report.findings, &sieve, stdout };
     if (invocation->export_format == EXPORT_PERFETTO) {
         check_run((struct recording){ survey, markers, NULL }, &report);
         export_perfetto(&export);
@@ -34,6 +42,7 @@ static enum status write_out(const struct invocation *invocation, const struct s
     }
     report_clear(&report);
     schedule_free(markers);
+    table_free(stints);
     return STATUS_CLEAN;
 }
 

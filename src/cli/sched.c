@@ -111,23 +111,14 @@ static uint64_t write_runs(const struct invocation *invocation, const struct sur
     return written;
 }
 
-/* A journal needs its trace for tids and for where threads end. NULL if --trace names none. */
 static struct schedule *load_schedule(const struct invocation *invocation,
                                       const struct survey *survey, struct error *error)
 {
-    struct trace *recording = NULL;
-    if (survey->trace->sharding == BY_OUTPUT &&
-        !find_recording(survey->trace, invocation->trace_path, &recording, error))
-        return NULL;
-    if (!recording)
+    if (survey->trace->sharding != BY_OUTPUT)
         return schedule_of(survey);
-    struct subject subject = subject_open(recording, &invocation->workspace);
-    subject_complete(&subject, &invocation->workspace);
     struct journal *journal = journal_load(survey->trace, invocation->workspace.means.pager);
-    struct schedule *schedule = schedule_from_journal(journal, subject.survey);
+    struct schedule *schedule = schedule_with_recording(invocation, survey, journal, error);
     journal_free(journal);
-    subject_close(&subject);
-    trace_close(recording);
     return schedule;
 }
 

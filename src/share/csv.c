@@ -42,7 +42,8 @@ static void write_row(const struct export *export, const struct stint *stint)
     else
         fputc(',', export->file);
     write_count(export->file, survey_offset_ns(survey, place->time));
-    bool is_glimpse = slice_at(survey->slices, stint->end_row - 1).flags & SLICE_GLIMPSE;
+    bool is_glimpse =
+        !export->stints && slice_at(survey->slices, stint->end_row - 1).flags & SLICE_GLIMPSE;
     write_count(export->file, is_glimpse
                                   ? UNKNOWN
                                   : clock_elapsed_ns(&trace->clock, place->time, stint->end_time));
@@ -61,10 +62,12 @@ void export_csv(const struct export *export)
     fputs(
         "cpu,tid,name,offset_ns,duration_ns,timestamp,start,length,ended_by,system_call,position\n",
         export->file);
-    for (uint64_t row = 0; row < table_count(export->survey->slices) && !ferror(export->file);) {
-        struct stint stint = stint_from(export->survey, export->markers, row);
+    uint64_t count = table_count(export->stints ? export->stints : export->survey->slices);
+    for (uint64_t row = 0; row < count && !ferror(export->file);) {
+        struct stint stint = export->stints ? stint_at(export->stints, row)
+                                            : stint_from(export->survey, export->markers, row);
         if (export_wants(export, &stint.place, stint.end_time))
             write_row(export, &stint);
-        row = stint.end_row;
+        row = export->stints ? row + 1 : stint.end_row;
     }
 }

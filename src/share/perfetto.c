@@ -54,12 +54,28 @@ static int64_t pid_of(const struct thread *thread)
     return thread->pid == NO_ID ? thread->tid : thread->pid;
 }
 
-/* Perfetto's tids have 32 bits and a cpu's id has 64, so a lane that does not fit goes by its rank.
- */
-static int64_t track_of(const struct lanes *lanes, const struct lane *lane)
+/* Perfetto's tids have 32 bits and a cpu's id has 64, so one that does not fit goes by its rank. */
+static int64_t open_cpu_track(struct writer *writer, const char *noun, int64_t cpu, int64_t rank)
 {
-    bool fits = lane->id >= 0 && lane->id < INT32_MAX - CPUS_PID;
-    return fits ? CPUS_PID + 1 + lane->id : CPUS_PID - 1 - (lane - lanes->list.items);
+    bool fits = cpu >= 0 && cpu < INT32_MAX - CPUS_PID;
+    int64_t track = fits ? CPUS_PID + 1 + cpu : CPUS_PID - 1 - rank;
+    name_track(&writer->json, "thread_name", CPUS_PID, track,
+               text_word("%s %.50s", noun, trace_cpu_name(cpu).text).text);
+    return track;
+}
+
+static void write_on_cpu(struct writer *writer, int64_t track, const struct place *place,
+                         uint64_t end)
+{
+    const struct survey *survey = writer->export->survey;
+    if (!export_wants(writer->export, place, end))
+        return;
+    begin_event(&writer->json, "X", survey_thread_name(survey, place->tid).text, CPUS_PID, track);
+    write_times(writer, "cpu", place->time, end);
+    json_id(&writer->json, "tid", place->tid);
+    json_id(&writer->json, "cpu", place->cpu);
+    json_string(&writer->json, "position", position_text(survey->trace, place).text);
+    end_event(&writer->json);
 }
 
 static void write_span(struct writer *writer, int64_t track, const struct span *span)
@@ -69,26 +85,17 @@ static void write_span(struct writer *writer, int64_t track, const struct span *
         return;
     struct slice slice = slice_at(survey->slices, span->slice);
     struct place place = slice_place(&slice);
+    place.tid = span->tid;
     place.cpu = survey_cpu_of(survey, &slice);
     place.time = span->start;
-    if (!export_wants(writer->export, &place, span->end))
-        return;
-    begin_event(&writer->json, "X", survey_thread_name(survey, span->tid).text, CPUS_PID, track);
-    write_times(writer, "cpu", span->start, span->end);
-    json_id(&writer->json, "tid", span->tid);
-    json_id(&writer->json, "cpu", place.cpu);
-    json_string(&writer->json, "position", position_text(survey->trace, &place).text);
-    end_event(&writer->json);
+    write_on_cpu(writer, track, &place, span->end);
 }
 
 static void write_lane(struct writer *writer, const struct lanes *lanes, const struct lane *lane)
 {
     struct span joined = span_at(lanes->spans, lane->first);
-    int64_t track = track_of(lanes, lane);
-    name_track(&writer->json, "thread_name", CPUS_PID, track,
-               text_word("%s %.50s", lanes->subject == LANES_OF_CORES ? "core" : "cpu",
-                         trace_cpu_name(lane->id).text)
-                   .text);
+    int64_t track = open_cpu_track(writer, lanes->subject == LANES_OF_CORES ? "core" : "cpu",
+                                   lane->id, lane - lanes->list.items);
     for (uint64_t row = lane->first + 1; row < lane->end && !ferror(writer->json.file); row++) {
         struct span span = span_at(lanes->spans, row);
         if (span.tid == joined.tid && span.kind == joined.kind && span.start == joined.end) {
@@ -113,33 +120,103 @@ static void write_cpus(struct writer *writer)
     lanes_free(lanes);
 }
 
-static void write_thread(struct writer *writer, const struct thread *thread)
+/* A trace's time may run backwards, and each core of a replay has its own. So a stint starts no
+ * earlier than its track has reached. */
+static void write_on_thread(struct writer *writer, int64_t pid, const struct stint *stint,
+                            uint64_t *reached)
+{
+    const struct place *place = &stint->place;
+    if (place->time == UNKNOWN || !export_wants(writer->export, place, stint->end_time))
+        return;
+    uint64_t start = greater(place->time, *reached);
+    *reached = stint->end_time == UNKNOWN ? start : greater(stint->end_time, start);
+    begin_event(&writer->json, "X",
+                place->cpu == NO_ID ? "running"
+                                    : text_word("cpu %.20s", text_id(place->cpu).text).text,
+                pid, place->tid);
+    write_times(writer, "thread", start, *reached);
+    json_id(&writer->json, "cpu", place->cpu);
+    json_count(&writer->json, "instructions", stint->instructions);
+    json_string(&writer->json, "ended_by", leaving_id(stint->leaving));
+    json_string(&writer->json, "position",
+                position_text(writer->export->survey->trace, place).text);
+    end_event(&writer->json);
+}
+
+static void write_threads(struct writer *writer)
 {
     const struct export *export = writer->export;
     const struct survey *survey = export->survey;
-    uint64_t reached = 0;
-    name_track(&writer->json, "thread_name", pid_of(thread), thread->tid,
-               survey_thread_name(survey, thread->tid).text);
-    for (uint64_t row = thread->first; row < thread->end && !ferror(export->file);) {
-        struct stint stint = stint_from(survey, export->markers, row);
-        row = stint.end_row;
-        if (stint.place.time == UNKNOWN || !export_wants(export, &stint.place, stint.end_time))
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        const struct thread *thread = &survey->threads.items[i];
+        uint64_t reached = 0;
+        if (export->sieve->tid != NO_ID && export->sieve->tid != thread->tid)
             continue;
-        /* A trace's time may run backwards, and each core of a replay has its own. */
-        uint64_t start = greater(stint.place.time, reached);
-        reached = greater(stint.end_time, start);
-        begin_event(&writer->json, "X",
-                    stint.place.cpu == NO_ID
-                        ? "running"
-                        : text_word("cpu %.20s", text_id(stint.place.cpu).text).text,
-                    pid_of(thread), thread->tid);
-        write_times(writer, "thread", start, reached);
-        json_id(&writer->json, "cpu", stint.place.cpu);
-        json_count(&writer->json, "instructions", stint.instructions);
-        json_string(&writer->json, "ended_by", leaving_id(stint.leaving));
-        json_string(&writer->json, "position", position_text(survey->trace, &stint.place).text);
-        end_event(&writer->json);
+        name_track(&writer->json, "thread_name", pid_of(thread), thread->tid,
+                   survey_thread_name(survey, thread->tid).text);
+        for (uint64_t row = thread->first; row < thread->end && !ferror(export->file);) {
+            struct stint stint = stint_from(survey, export->markers, row);
+            write_on_thread(writer, pid_of(thread), &stint, &reached);
+            row = stint.end_row;
+        }
     }
+}
+
+/* A run whose end the journal does not tell is an event without length. */
+static void write_journal_cpus(struct writer *writer, const struct table *stints)
+{
+    int64_t cpu = NO_ID;
+    int64_t rank = 0;
+    int64_t track = 0;
+    uint64_t reached = 0;
+    name_track(&writer->json, "process_name", CPUS_PID, CPUS_PID, "CPUs");
+    for (uint64_t row = 0; row < table_count(stints) && !ferror(writer->json.file); row++) {
+        struct stint stint = stint_at(stints, row);
+        if (stint.place.cpu != cpu) {
+            cpu = stint.place.cpu;
+            track = open_cpu_track(writer, "cpu", cpu, rank++);
+            reached = 0;
+        }
+        if (stint.place.time == UNKNOWN)
+            continue;
+        stint.place.time = greater(stint.place.time, reached);
+        reached = stint.end_time == UNKNOWN ? stint.place.time
+                                            : greater(stint.end_time, stint.place.time);
+        write_on_cpu(writer, track, &stint.place, reached);
+    }
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    const struct stint *a = left;
+    const struct stint *b = right;
+    ORDER_BY(a->place.tid, b->place.tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->place.time, b->place.time);
+    return 0;
+}
+
+static void write_journal_threads(struct writer *writer, const struct table *by_cpu)
+{
+    const struct export *export = writer->export;
+    struct table *stints = table_new(table_pager(by_cpu), sizeof(struct stint));
+    int64_t tid = NO_ID;
+    uint64_t reached = 0;
+    table_append_range(stints, by_cpu, 0, table_count(by_cpu));
+    table_sort(stints, by_thread);
+    for (uint64_t row = 0; row < table_count(stints) && !ferror(export->file); row++) {
+        struct stint stint = stint_at(stints, row);
+        if (export->sieve->tid != NO_ID && export->sieve->tid != stint.place.tid)
+            continue;
+        if (stint.place.tid != tid) {
+            tid = stint.place.tid;
+            reached = 0;
+            name_track(&writer->json, "thread_name", tid, tid,
+                       survey_thread_name(export->survey, tid).text);
+        }
+        write_on_thread(writer, tid, &stint, &reached);
+    }
+    table_free(stints);
 }
 
 static void write_finding(struct writer *writer, const struct finding *finding)
@@ -165,10 +242,12 @@ void export_perfetto(const struct export *export)
     struct writer writer = { export, { .file = export->file, .indented_depth = 2 } };
     json_begin_object(&writer.json, NULL);
     json_begin_array(&writer.json, "traceEvents");
-    write_cpus(&writer);
-    for (size_t i = 0; i < survey->threads.count; i++) {
-        if (export->sieve->tid == NO_ID || export->sieve->tid == survey->threads.items[i].tid)
-            write_thread(&writer, &survey->threads.items[i]);
+    if (export->stints) {
+        write_journal_cpus(&writer, export->stints);
+        write_journal_threads(&writer, export->stints);
+    } else {
+        write_cpus(&writer);
+        write_threads(&writer);
     }
     for (size_t i = 0; i < export->findings->count; i++)
         write_finding(&writer, &export->findings->items[i]);

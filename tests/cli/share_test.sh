@@ -19,9 +19,20 @@ test_csv_has_a_row_for_each_run() {
     same "$(tail -n +2 out | cut -d, -f1,2 | sort -u)" 4,162
 }
 
+test_a_record_file_and_a_log_export_their_runs() {
+    expect 0 export "$ROOT/tests/cli/pool8-record-file.zip" --trace samples/pool8/trace --format csv
+    same "$(awk -F, 'NR > 1 { sum += $8 } END { print sum }' out)" 216801
+    # The second run ends where its core goes idle, long before the third starts.
+    same "$(sed -n 2,4p out | cut -d, -f1,2,7,8,11 | xargs)" "0,172,0,1545,core0:r2 0,173,0,1615,core0:r3 0,172,1545,1455,core0:r5"
+    same "$(awk -F, 'NR == 2 { print $4 + $5 } NR == 3 { print $4; end = $4 + $5 } NR == 4 { print end < $4 }' out | xargs)" "2100000 2100000 1"
+    printf 't=%s cpu %s runs %s from %s\n' 100 0 7 1 150 1 8 1 400 0 8 51 >replay.log
+    expect 0 export replay.log --pattern 't=(?<time>\d+) cpu (?<cpu>\d+) runs (?<tid>\d+) from (?<instruction>\d+)' --format csv
+    same "$(tail -n +2 out | cut -d, -f1,2,5,7,8,11 | xargs)" "0,7,300000,0,,r1 0,8,,50,,r3 1,8,,0,50,r2"
+}
+
 test_perfetto_json_has_tracks_whose_events_do_not_overlap() {
-    for path in samples/pool8 samples/pool8/replay samples/plain.perf.data; do
-        expect 0 export $path --format perfetto
+    for path in samples/pool8 samples/pool8/replay samples/plain.perf.data "$ROOT/tests/cli/pool8-record-file.zip"; do
+        expect 0 export "$path" --format perfetto
         # shellcheck disable=SC2016
         json '[.traceEvents[] | select(.ph == "X")] | group_by([.pid, .tid]) | map(sort_by(.ts, .dur) |
             . as $e | [range(1; length) | select($e[. - 1].ts + $e[. - 1].dur > $e[.].ts + 0.0005)]) | add' '[]'
@@ -49,7 +60,7 @@ test_export_says_what_it_lacks() {
     refused "which format" export samples/pool8
     refused "--format" export samples/pool8 --format xml
     echo 'cpu 0 runs 7' >replay.log
-    refused "weft sched lists" export replay.log --pattern 'cpu (?<cpu>\d+) runs (?<tid>\d+)' --format csv
+    refused "no timestamps" export replay.log --pattern 'cpu (?<cpu>\d+) runs (?<tid>\d+)' --format perfetto
     refused hw-events.txt export samples/puzzles/missing-thread/hw-events.txt --format csv
 }
 

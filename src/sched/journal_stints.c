@@ -1,0 +1,77 @@
+/* A journal's runs with their times. It says when each starts, and an output's next step ends it.
+ */
+#include "weft/stint.h"
+
+struct ending {
+    int64_t cpu;
+    uint64_t record; /* of the step that starts the run */
+    uint64_t time;   /* of its output's next, or UNKNOWN */
+    uint32_t stream;
+};
+
+TABLE_OF(ending)
+
+static int by_cpu_and_record(const void *left, const void *right)
+{
+    const struct ending *a = left;
+    const struct ending *b = right;
+    ORDER_BY(a->cpu, b->cpu);
+    ORDER_BY(a->record, b->record);
+    return 0;
+}
+
+static bool is_before(const void *row, const void *key)
+{
+    return by_cpu_and_record(row, key) < 0;
+}
+
+static struct table *endings_of(const struct journal *journal, const struct schedule *schedule)
+{
+    struct table *endings = table_new(table_pager(journal->steps), sizeof(struct ending));
+    struct map later = { .value_size = sizeof(struct ending) }; /* for each output */
+    for (size_t i = 0; i < schedule->mapping.count; i++) {
+        struct core_mapping output = schedule->mapping.items[i];
+        *(struct ending *)map_obtain(&later, (uint64_t)output.core, NULL) =
+            (struct ending){ .cpu = output.cpu, .time = UNKNOWN };
+    }
+    for (uint64_t row = table_count(journal->steps); row-- > 0;) {
+        struct step step = step_at(journal->steps, row);
+        struct ending *ending = map_obtain(&later, (uint64_t)step.output, NULL);
+        if (step.kind == STEP_MARKER)
+            continue;
+        table_append(endings,
+                     &(struct ending){ ending->cpu, step.record, ending->time, step.stream });
+        ending->time = step.timestamp;
+    }
+    map_clear(&later);
+    table_sort(endings, by_cpu_and_record);
+    return endings;
+}
+
+struct table *stints_of_journal(const struct journal *journal, const struct schedule *schedule)
+{
+    struct table *endings = endings_of(journal, schedule);
+    struct table *runs = schedule_by_cpu(schedule);
+    struct table *stints = table_new(table_pager(runs), sizeof(struct stint));
+    for (uint64_t row = 0; row < table_count(runs); row++) {
+        struct run run = run_at(runs, row);
+        struct ending key = { .cpu = run.cpu, .record = run.order };
+        uint64_t found = table_search(endings, 0, table_count(endings), is_before, &key);
+        if (run.cpu == NO_ID || found == table_count(endings))
+            continue;
+        struct ending ending = ending_at(endings, found);
+        table_append(stints, &(struct stint){
+                                 .place = { ending.stream, run.tid, run.cpu, run.order, run.start,
+                                            run.time },
+                                 .end_time = ending.time >= run.time ? ending.time : UNKNOWN,
+                                 .start = run.start,
+                                 .instructions = run.length,
+                                 .end_row = UNKNOWN,
+                                 .leaving = LEAVING_UNKNOWN,
+                                 .syscall = UINT32_MAX,
+                             });
+    }
+    table_free(runs);
+    table_free(endings);
+    return stints;
+}
