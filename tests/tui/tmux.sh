@@ -9,8 +9,9 @@ trap 'mux kill-server 2>/dev/null || true; rm -f "$socket"' EXIT
 printf '%s\n' 'set -g status off' 'set -g default-terminal screen-256color' 'set -s escape-time 0' >tmux.conf
 
 # start COLUMNSxROWS COMMAND: in a shell that stays, so that what the command leaves can be seen.
+# It keeps no history, which it would write after the test has ended.
 start() {
-    mux new-session -d -x "${1%x*}" -y "${1#*x}" "PS1='$ ' bash --norc --noprofile"
+    mux new-session -d -x "${1%x*}" -y "${1#*x}" "PS1='$ ' HISTFILE= bash --norc --noprofile"
     mux send-keys "stty -g >modes; $2; echo \"status=\$?\"; stty -g | cmp - modes && echo modes-'kept'" Enter
 }
 
