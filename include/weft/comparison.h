@@ -47,6 +47,7 @@ bool find_recording(const struct trace *derived, const char *path, struct trace 
 struct comparison {
     struct diff *diff; /* NULL for two different runs, which have only `pairs` */
     struct pairs pairs;
+    enum side recorded_side; /* whose threads, of those, the recording has */
     struct subtotals subtotals;
     struct schedule *owned[SIDE_COUNT];
     struct schedule *owned_claimed;

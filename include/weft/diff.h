@@ -100,6 +100,12 @@ static inline bool diff_is_equal(const struct diff *diff)
     return diff->real_count == 0;
 }
 
+/* True if it is equal only because nothing could be compared. */
+static inline bool diff_is_void(const struct diff *diff)
+{
+    return diff_is_equal(diff) && !diff->has_compared && diff->uncompared_instructions > 0;
+}
+
 enum cause diff_cause_of_foreign(struct recording recording, const struct foreign *foreign);
 
 /* Where each account puts an instruction or a marker; NO_ID for one that does not say. */

@@ -27,7 +27,7 @@ static inline bool export_wants(const struct export *export, const struct place 
     const struct sieve *sieve = export->sieve;
     return (sieve->tid == NO_ID || sieve->tid == place->tid) &&
            (sieve->cpu == NO_ID || sieve->cpu == place->cpu) && place->time <= sieve->times.last &&
-           end_time >= sieve->times.first;
+           (end_time == UNKNOWN ? place->time : end_time) >= sieve->times.first;
 }
 
 #endif

@@ -31,6 +31,7 @@ size_t pattern_match_start(const struct pattern *pattern);
 size_t pattern_match_end(const struct pattern *pattern);
 
 bool pattern_has_group(const struct pattern *pattern, const char *name);
+size_t pattern_count_named_groups(const struct pattern *pattern);
 
 /* False if the latest match has no such group, or did not use it. */
 bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text);

@@ -22,9 +22,8 @@ struct record {
     uint64_t timestamp; /* if the record holds one, else UNKNOWN */
     enum record_class class;
 
-    /* Only in a kernel capture. The other thread is the one that comes in, is woken or is moved. */
-    int32_t cpu;
-    int32_t other_tid;
+    int32_t cpu;       /* only in a kernel capture or a listing */
+    int32_t other_tid; /* only in a capture: the one that comes in, is woken or is moved */
 
     /* These mean something only to the record's format, but where streams are BY_ADDRESS the value
      * is the pc. */

@@ -10,6 +10,7 @@ enum run_flag {
     RUN_REPEATS = 1 << 2,    /* it has iterations of a rep instruction */
     RUN_DUPLICATE = 1 << 3,  /* its entry repeats the one before it, so a replay skips it */
     RUN_OPEN_ENDED = 1 << 4, /* a log gives only its start */
+    RUN_STRAY = 1 << 5,      /* the trace has no such instructions */
 };
 
 /* One thread on one cpu, until it leaves or another thread is seen there. It may be empty. */

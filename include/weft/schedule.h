@@ -47,7 +47,7 @@ struct schedule {
     bool is_damaged;    /* its files are */
     bool tells_markers; /* so `foreign` means something */
     struct table *foreign;
-    struct table *repeated; /* runs of instructions that an earlier run had delivered */
+    struct table *surplus; /* runs of what an earlier run had delivered, or the trace lacks */
     VECTOR(struct core_mapping) mapping;
 };
 
@@ -63,8 +63,9 @@ struct schedule *schedule_from_markers(const struct survey *survey);
 struct schedule *schedule_from_claim(const struct claim *claim, const struct survey *survey);
 
 /* Instruction n ran on the stream that delivered it. The recording, which may be the replay
- * itself, tells which instructions each turn holds. */
-struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording);
+ * itself, tells which instructions each turn holds. Its cpu_schedule may be NULL. */
+struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording,
+                                      const struct schedule *claimed);
 
 /* The recording turns input ordinals into tids and tells where threads end. It may be the survey of
  * the journal itself, which does neither. */
@@ -94,6 +95,10 @@ uint64_t claim_unwrap(struct claim *claim, const struct survey *survey, bool rep
 
 /* The run that holds a thread's n-th instruction. False if there is none. */
 bool schedule_find(const struct schedule *schedule, int64_t tid, uint64_t ordinal, struct run *run);
+
+/* Whether one of a thread's runs that start at an ordinal is on a cpu; and at a time, if known. */
+bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
+                         uint64_t time);
 
 /* The row of the first run at or after a thread's start. */
 uint64_t schedule_seek(const struct schedule *schedule, int64_t tid, uint64_t start);

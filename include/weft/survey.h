@@ -69,9 +69,20 @@ struct word survey_thread_name(const struct survey *survey, int64_t tid);
 /* Where a slice ran: on its stream's cpu if streams are cores, else on its marker's. */
 int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice);
 
+/* True if a simulator has rewritten the timestamps and CPU_IDs of a replay. Alone, one as traced
+ * looks the same if each marker names its own core. */
+bool survey_has_own_clock(const struct survey *replay, const struct survey *recording);
+
+struct cpu_list {
+    int64_t *items; /* ascending */
+    size_t count, capacity;
+};
+
 /* Sets `cpus[stream]` to the cpu that each core of a replay stands for: the k-th smallest that
- * `recording` names. False if that cannot be, and the cores stand for their own numbers. */
-bool survey_map_cores(const struct survey *replay, const struct survey *recording, int64_t *cpus);
+ * `recording` names; or of `filed`, a schedule file's, if only those are as many as the cores.
+ * False if that cannot be, and the cores stand for their own numbers. */
+bool survey_map_cores(const struct survey *replay, const struct survey *recording,
+                      struct cpu_list filed, int64_t *cpus);
 
 /* These return a row of `slices`, or UNKNOWN. */
 uint64_t survey_find_place(const struct survey *survey, const struct place *place);

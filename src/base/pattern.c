@@ -90,6 +90,13 @@ bool pattern_has_group(const struct pattern *pattern, const char *name)
            PCRE2_ERROR_NOSUBSTRING;
 }
 
+size_t pattern_count_named_groups(const struct pattern *pattern)
+{
+    uint32_t count = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_NAMECOUNT, &count);
+    return count;
+}
+
 bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text)
 {
     PCRE2_SIZE size = sizeof text->text;

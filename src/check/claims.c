@@ -45,7 +45,7 @@ static bool has_misfiled_entries(const struct claim *claim, const struct survey 
         place.tid = entry.tid;
         findings_fold(
             findings, before, finding_at(CHECK_MISFILED_ENTRY, place),
-            "%s: entry %s of cpu %s puts %s on cpu %s, so a replay runs it on the wrong one",
+            "%s: entry %s of cpu %s puts %s on cpu %s, and so is filed under the wrong one",
             claim->name, text_count(entry.number).text, text_id(entry.list).text,
             text_thread(entry.tid).text, text_id(entry.cpu).text);
     }

@@ -142,7 +142,7 @@ static bool is_simulated(const struct schedule *schedule)
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
-    if (diff_is_equal(diff) && !diff->has_compared && diff->uncompared_instructions > 0)
+    if (diff_is_void(diff))
         output_text(invocation, STYLE_NOTE, "No instruction could be compared.");
     else
         output_text(invocation, diff_is_equal(diff) ? STYLE_GOOD : STYLE_WARNING,
@@ -166,9 +166,9 @@ static void write_totals(const struct invocation *invocation, const struct compa
                         totals[kind]);
     }
     if (diff->uncompared_instructions > 0)
-        output_line(
-            "  %s not compared: a side does not say where they ran, or two files have their tid",
-            text_counted(diff->uncompared_instructions, "instruction").text);
+        output_line("  %s not compared: a side skips them or does not say where they ran, or two "
+                    "files have their tid",
+                    text_counted(diff->uncompared_instructions, "instruction").text);
     if (diff->foreign_markers != UNKNOWN)
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
                     by_cause(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
@@ -227,6 +227,8 @@ static void write_text(const struct invocation *invocation, const struct pairing
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         write_side(invocation, pairing, comparison, side);
+    if (pairing->recording->sharding == BY_CORE)
+        output_line("No recorded trace was found; --trace names it, and tells who is at fault.");
     output_newline();
     write_totals(invocation, comparison);
     if (!diff_is_equal(comparison->diff))

@@ -1,20 +1,5 @@
 #include "cause.h"
 
-/* Whether one of the thread's runs that start at an ordinal is on a cpu; and at a time, if given.
- */
-static bool starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
-                       uint64_t time)
-{
-    for (uint64_t i = schedule_seek(schedule, tid, start); i < table_count(schedule->runs); i++) {
-        struct run run = run_at(schedule->runs, i);
-        if (run.tid != tid || run.start != start)
-            break;
-        if (run.cpu == cpu && (time == UNKNOWN || run.time == time))
-            return true;
-    }
-    return false;
-}
-
 bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
 {
     bool a_replays = diff->sides[SIDE_A]->account == ACCOUNT_REPLAY;
@@ -24,9 +9,10 @@ bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
     const struct run *replayed = piece->runs[a_replays ? SIDE_A : SIDE_B];
     const struct schedule *other = diff->sides[a_replays ? SIDE_B : SIDE_A];
     return replayed->start == piece->from &&
-           (starts_run(diff->recording.markers, piece->tid, piece->to, replayed->cpu, UNKNOWN) ||
+           (schedule_starts_run(diff->recording.markers, piece->tid, piece->to, replayed->cpu,
+                                UNKNOWN) ||
             (other->account == ACCOUNT_CLAIM &&
-             starts_run(other, piece->tid, piece->to, replayed->cpu, UNKNOWN)));
+             schedule_starts_run(other, piece->tid, piece->to, replayed->cpu, UNKNOWN)));
 }
 
 static bool is_lost_return(const struct run *marked, int64_t other_cpu)
@@ -38,7 +24,7 @@ static bool is_lost_return(const struct run *marked, int64_t other_cpu)
 static bool is_tied(const struct schedule *markers, const struct run *marked, int64_t other_cpu)
 {
     return marked->flags & RUN_TIED ||
-           starts_run(markers, marked->tid, marked->start, other_cpu, marked->time);
+           schedule_starts_run(markers, marked->tid, marked->start, other_cpu, marked->time);
 }
 
 enum cause cause_of_placement(const struct diff *diff, const struct piece *piece)
@@ -76,12 +62,14 @@ enum cause diff_cause_of_foreign(struct recording recording, const struct foreig
     struct run marked = run_at(markers->runs, schedule_run_of_slice(markers, foreign->slice));
     if (is_lost_return(&marked, foreign->stream_cpu))
         return CAUSE_LOST_RETURN;
-    if (starts_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu, UNKNOWN)) {
+    if (schedule_starts_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu,
+                            UNKNOWN)) {
         if (marked.length > 0)
             return marked.start == foreign->ordinal ? CAUSE_TIE_ORDER : CAUSE_BOUNDARY_SHIFT;
         return marked.flags & RUN_REPEATS ? CAUSE_INSIDE_INSTRUCTION : CAUSE_EMPTY_RUN;
     }
-    if (foreign->ordinal == 0 && starts_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
+    if (foreign->ordinal == 0 &&
+        schedule_starts_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
         return CAUSE_START_OF_ONE;
     return is_tied(markers, &marked, foreign->stream_cpu) ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
 }

@@ -12,9 +12,14 @@ enum cause cause_of_placement(const struct diff *diff, const struct piece *piece
 /* The side that is a serial_schedule, or NULL. */
 const struct schedule *diff_serial_side(const struct diff *diff);
 
-/* Sets the fault, and takes back a cause that cannot be the replayer's. */
 /* True if damage to the recording may be all that it shows. */
 bool verdict_is_clouded(const struct diff *diff, const struct divergence *divergence);
+
+/* True if a replay as traced has no stream for the cpu on which the other side has the work. */
+bool verdict_lacks_file(const struct diff *diff, const struct divergence *divergence,
+                        enum side side);
+
+/* Sets the fault, and takes back a cause that cannot be the replayer's. */
 void verdict_judge(const struct diff *diff, struct divergence *divergence);
 
 /* The last instruction after `from` that is sure to get the same verdict as the first. */

@@ -169,8 +169,9 @@ static void compare_order(struct diff *diff, struct table *pieces)
     }
 }
 
-static void add_foreign_marker(struct diff *diff, enum side side, const struct foreign *foreign)
+static void add_foreign_marker(struct diff *diff, enum side side, const void *row)
 {
+    const struct foreign *foreign = row;
     struct divergence divergence = divergence_of(DIVERGENCE_FOREIGN_MARKER, foreign->tid, 0, 0);
     divergence.cause = diff_cause_of_foreign(diff->recording, foreign);
     divergence.side = side;
@@ -198,49 +199,59 @@ static int by_marker(const void *left, const void *right)
     return 0;
 }
 
-/* One that both sides deliver alike is counted, but is no difference between them. */
-static void add_foreign_markers(struct diff *diff)
+/* Hands `add` each row that only one side has. Returns how many different rows there are. */
+static uint64_t add_unmatched(struct diff *diff, struct table *a, struct table *b,
+                              int (*order)(const void *, const void *),
+                              void (*add)(struct diff *diff, enum side side, const void *row))
 {
-    struct table *tables[SIDE_COUNT] = { diff->sides[SIDE_A]->foreign,
-                                         diff->sides[SIDE_B]->foreign };
+    struct table *tables[SIDE_COUNT] = { a, b };
     uint64_t next[SIDE_COUNT] = { 0, 0 };
-    if (!diff->sides[SIDE_A]->tells_markers && !diff->sides[SIDE_B]->tells_markers)
-        return;
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (tables[side])
-            table_sort(tables[side], by_marker);
+            table_sort(tables[side], order);
     }
-    for (diff->foreign_markers = 0;; diff->foreign_markers++) {
-        struct foreign heads[SIDE_COUNT] = { 0 };
+    for (uint64_t count = 0;; count++) {
+        union {
+            struct foreign foreign;
+            struct run run;
+        } heads[SIDE_COUNT] = { 0 };
         bool has[SIDE_COUNT];
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
             if ((has[side] = next[side] < table_count(tables[side])))
-                heads[side] = foreign_at(tables[side], next[side]);
+                table_read(tables[side], next[side], 1, &heads[side]);
         }
         if (!has[SIDE_A] && !has[SIDE_B])
-            return;
-        int lead = has[SIDE_A] && has[SIDE_B] ? by_marker(&heads[SIDE_A], &heads[SIDE_B])
+            return count;
+        int lead = has[SIDE_A] && has[SIDE_B] ? order(&heads[SIDE_A], &heads[SIDE_B])
                                               : has[SIDE_B] - has[SIDE_A];
         if (lead != 0)
-            add_foreign_marker(diff, lead < 0 ? SIDE_A : SIDE_B, &heads[lead > 0]);
+            add(diff, lead < 0 ? SIDE_A : SIDE_B, &heads[lead > 0]);
         next[SIDE_A] += lead <= 0;
         next[SIDE_B] += lead >= 0;
     }
 }
 
-static void add_repeats(struct diff *diff, enum side side)
+static int by_surplus(const void *left, const void *right)
 {
-    const struct schedule *replay = diff->sides[side];
-    for (uint64_t i = 0; i < table_count(replay->repeated); i++) {
-        struct run run = run_at(replay->repeated, i);
-        struct divergence divergence =
-            divergence_of(side == SIDE_A ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA, run.tid,
-                          run.start, run.start + run.length);
-        divergence.cpus[side] = run.cpu;
-        divergence.repeated = true;
-        verdict_judge(diff, &divergence);
-        record(diff, &divergence);
-    }
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->length, b->length);
+    ORDER_BY(a->cpu, b->cpu);
+    return 0;
+}
+
+static void add_surplus(struct diff *diff, enum side side, const void *row)
+{
+    const struct run *run = row;
+    struct divergence divergence =
+        divergence_of(side == SIDE_A ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA, run->tid, run->start,
+                      run->start + run->length);
+    divergence.cpus[side] = run->cpu;
+    divergence.repeated = !(run->flags & RUN_STRAY);
+    verdict_judge(diff, &divergence);
+    record(diff, &divergence);
 }
 
 static int by_thread(const void *left, const void *right)
@@ -336,9 +347,11 @@ static struct diff *compare(struct recording recording, const struct schedule *a
     if (by_cpu && !(recording.survey->cpus_are_cores && a == recording.markers))
         compare_order(diff, sweep.agreed);
     table_free(sweep.agreed);
-    add_foreign_markers(diff);
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
-        add_repeats(diff, side);
+    /* A marker that both sides deliver alike is counted, but is no difference between them. */
+    if (a->tells_markers || b->tells_markers)
+        diff->foreign_markers =
+            add_unmatched(diff, a->foreign, b->foreign, by_marker, add_foreign_marker);
+    add_unmatched(diff, a->surplus, b->surplus, by_surplus, add_surplus);
     list_stops(diff);
     return diff;
 }

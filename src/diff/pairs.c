@@ -44,6 +44,15 @@ static int by_creation(const void *left, const void *right)
     return 0;
 }
 
+/* As two windows of one process have. */
+static bool have_same_tids(const struct survey *a, const struct survey *b)
+{
+    bool are_same = a->threads.count == b->threads.count;
+    for (size_t i = 0; i < a->threads.count && are_same; i++)
+        are_same = a->threads.items[i].tid == b->threads.items[i].tid;
+    return are_same;
+}
+
 struct pairs pairs_of(struct recording a, struct recording b)
 {
     const struct recording recordings[SIDE_COUNT] = { a, b };
@@ -53,7 +62,8 @@ struct pairs pairs_of(struct recording a, struct recording b)
         VECTOR(struct totals) threads = { 0 };
         for (size_t i = 0; i < survey->threads.count; i++)
             VECTOR_PUSH(&threads, totals_of(recordings[side], &survey->threads.items[i]));
-        VECTOR_SORT(&threads, by_creation);
+        if (!have_same_tids(a.survey, b.survey))
+            VECTOR_SORT(&threads, by_creation);
         for (size_t i = 0; i < threads.count; i++) {
             if (i == pairs.count)
                 VECTOR_PUSH(&pairs, (struct pair){ { totals_of_nobody(), totals_of_nobody() } });

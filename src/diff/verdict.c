@@ -58,9 +58,16 @@ static bool file_orders_like(const struct schedule *claimed, const struct diverg
            (side == SIDE_B ? ahead.order < overtaken.order : overtaken.order < ahead.order);
 }
 
-static enum fault fault_in_replay(const struct schedule *claimed,
-                                  const struct divergence *divergence, enum side side)
+static int64_t cpu_in(const struct schedule *schedule, int64_t tid, uint64_t ordinal)
 {
+    struct run run;
+    return schedule && schedule_find(schedule, tid, ordinal, &run) ? run.cpu : NO_ID;
+}
+
+static enum fault fault_in_replay(struct recording recording, const struct divergence *divergence,
+                                  enum side side)
+{
+    const struct schedule *claimed = recording.claimed;
     int64_t cpu = divergence->cpus[side];
     enum cause cause = divergence->cause;
     bool is_files_cause =
@@ -77,6 +84,10 @@ static enum fault fault_in_replay(const struct schedule *claimed,
         return FAULT_REPLAY_RULES;
     if (!file_delivers(claimed, tid, ordinal, cpu))
         return FAULT_REPLAYER;
+    /* A replay that has moved too early is still there for the instruction that any would shift. */
+    if (divergence->kind == DIVERGENCE_PLACEMENT && cause == CAUSE_UNKNOWN &&
+        cpu_in(claimed, tid, ordinal) == cpu_in(recording.markers, tid, ordinal))
+        return FAULT_REPLAYER;
     return is_files_cause || cause == CAUSE_UNKNOWN ? FAULT_SCHEDULE_FILE : FAULT_REPLAY_RULES;
 }
 
@@ -88,6 +99,28 @@ bool verdict_is_clouded(const struct diff *diff, const struct divergence *diverg
         return false;
     return divergence->cause == CAUSE_UNKNOWN ||
            capped_sum(divergence->instruction, divergence->length) > thread->instructions;
+}
+
+static bool has_file_for(const struct schedule *replay, int64_t cpu)
+{
+    for (size_t i = 0; i < replay->mapping.count; i++) {
+        if (replay->mapping.items[i].cpu == cpu)
+            return true;
+    }
+    return false;
+}
+
+bool verdict_lacks_file(const struct diff *diff, const struct divergence *divergence,
+                        enum side side)
+{
+    const struct schedule *schedule = diff->sides[side];
+    if (!schedule->as_traced || schedule->mapping.count == 0 || divergence->cpus[side] != NO_ID ||
+        divergence->repeated)
+        return false;
+    /* At the border of a run, the replay's rules give an instruction to the neighbouring cpu. */
+    int64_t predicted = diff_accounts_at(diff, divergence->tid, divergence->instruction).predicted;
+    return !has_file_for(schedule, divergence->cpus[!side]) ||
+           (predicted != NO_ID && !has_file_for(schedule, predicted));
 }
 
 void verdict_judge(const struct diff *diff, struct divergence *divergence)
@@ -106,14 +139,15 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
     } else if (is_foreign || replay_of(diff, &side)) {
         if (claimed && divergence->instruction != UNKNOWN &&
             survey_thread(diff->recording.survey, divergence->tid))
-            divergence->fault = fault_in_replay(claimed, divergence, side);
+            divergence->fault = fault_in_replay(diff->recording, divergence, side);
     } else if (!diff->sides[SIDE_A]->as_traced && !diff->sides[SIDE_B]->as_traced &&
                (a == ACCOUNT_REPLAY || b == ACCOUNT_REPLAY)) {
         bool is_choice =
             divergence->kind == DIVERGENCE_PLACEMENT || divergence->kind == DIVERGENCE_ORDER;
         divergence->fault = is_choice ? FAULT_NOBODY : FAULT_UNKNOWN;
     }
-    if (divergence->fault == FAULT_REPLAYER && diff->sides[side]->is_damaged)
+    if (divergence->fault == FAULT_REPLAYER &&
+        (diff->sides[side]->is_damaged || verdict_lacks_file(diff, divergence, side)))
         divergence->fault = FAULT_UNKNOWN;
     /* The known causes are all in the file or in the rules. One instruction early harms nobody. */
     if (divergence->fault == FAULT_REPLAYER && !divergence->benign)
@@ -121,12 +155,6 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
     if (divergence->fault == FAULT_SCHEDULE_FILE && divergence->cause == CAUSE_UNKNOWN &&
         replay_of(diff, &side) && claimed->modulo_starts)
         divergence->cause = CAUSE_MODULO_CHUNK;
-}
-
-static int64_t cpu_in(const struct schedule *schedule, int64_t tid, uint64_t ordinal)
-{
-    struct run run;
-    return schedule && schedule_find(schedule, tid, ordinal, &run) ? run.cpu : NO_ID;
 }
 
 const struct schedule *diff_serial_side(const struct diff *diff)

@@ -145,25 +145,36 @@ static struct sentence statement(const struct diff *diff, const struct divergenc
     }
 }
 
+/* Whether a serial file leaves a thread where the markers had it at the entry before. */
+static bool is_collapsed(const struct diff *diff, const struct divergence *divergence)
+{
+    const struct schedule *serial = diff_serial_side(diff);
+    struct run entry;
+    if (!serial || !schedule_find(serial, divergence->tid, divergence->instruction, &entry))
+        return false;
+    return schedule_starts_run(diff->recording.markers, entry.tid, entry.start, entry.cpu,
+                               UNKNOWN) ||
+           diff_accounts_at(diff, entry.tid, entry.start + 1).markers == entry.cpu;
+}
+
 /* What is known of a divergence that has none of the named causes. */
 static const char *hint(const struct diff *diff, const struct divergence *divergence)
 {
-    if (divergence->tid == NO_ID)
+    if (divergence->tid == NO_ID && divergence->kind == DIVERGENCE_FOREIGN_MARKER)
         return ", which does not say whose it is";
     if (!survey_thread(diff->recording.survey, divergence->tid))
         return "; the trace has no file for it";
     if (verdict_is_clouded(diff, divergence))
         return "; its shard is damaged";
-    if (divergence->kind == DIVERGENCE_PLACEMENT && diff_serial_side(diff))
+    if (divergence->instruction >
+            survey_thread(diff->recording.survey, divergence->tid)->instructions &&
+        divergence->kind != DIVERGENCE_FOREIGN_MARKER)
+        return "; its shard ends before that";
+    if (divergence->kind == DIVERGENCE_PLACEMENT && is_collapsed(diff, divergence))
         return "; serial_schedule shows a move only if another thread came between";
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct schedule *schedule = diff->sides[side];
-
-        bool has_stream =
-            schedule->mapping.count == 0 || divergence->cpus[side] != NO_ID || divergence->repeated;
-        for (size_t i = 0; i < schedule->mapping.count; i++)
-            has_stream |= schedule->mapping.items[i].cpu == divergence->cpus[!side];
-        if (!has_stream && schedule->as_traced)
+        if (verdict_lacks_file(diff, divergence, side))
             return ", which has no file for that cpu";
         if (schedule->is_damaged && divergence->cpus[side] == NO_ID && !divergence->repeated)
             return ", which is damaged";

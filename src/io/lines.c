@@ -150,13 +150,28 @@ static const char *unquoted(const char *line)
     return line;
 }
 
+/* Of a colour code, a choice of character set such as terminfo puts before one, or a window's title
+ * or a link; else 0. */
+static size_t escape_length(const char *text)
+{
+    size_t length = 2;
+    if (text[0] != ESCAPE || !text[1] || !strchr("[()]", text[1]))
+        return 0;
+    if (text[1] == '[')
+        length += strspn(text + length, "0123456789;:?");
+    if (text[1] == ']') {
+        length += strcspn(text + length, "\a\033");
+        length += text[length] == ESCAPE;
+    }
+    return length + (text[length] != '\0');
+}
+
 const char *lines_clean(char *line)
 {
     char *out = line;
     for (const char *in = line; *in; in++) {
-        if (in[0] == ESCAPE && in[1] == '[') {
-            in += 2 + strspn(in + 2, "0123456789;:?");
-            in -= *in == '\0';
+        if (escape_length(in) > 0) {
+            in += escape_length(in) - 1;
         } else if (in[0] == '\xc2' && in[1] == '\xa0') {
             *out++ = ' '; /* mail and web pages make no-break spaces of blanks */
             in++;

@@ -136,8 +136,12 @@ struct sentence x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *byte
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                               ZYDIS_PADDING_DISABLED);
-    if (!decode(is_64_bit, bytes, size, &instruction, operands) ||
-        ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &instruction, operands,
+    if (!decode(is_64_bit, bytes, size, &instruction, operands))
+        return (struct sentence){ "" };
+    /* Zydis shows the unused register field of a long nop as a second operand. */
+    if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP && instruction.operand_count_visible > 1)
+        instruction.operand_count_visible = 1;
+    if (ZYAN_FAILED(ZydisFormatterFormatInstruction(&formatter, &instruction, operands,
                                                     instruction.operand_count_visible, text.text,
                                                     sizeof text.text, pc, NULL)))
         *text.text = '\0';

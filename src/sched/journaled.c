@@ -129,6 +129,23 @@ static void add_run(struct builder *builder, const struct step *step, struct out
     table_append(builder->schedule->runs, &run);
 }
 
+/* What a segment has beyond its thread's end, or all of it if the trace has no such input. */
+static void note_stray(struct builder *builder, const struct step *step, int64_t tid, int64_t cpu)
+{
+    const struct thread *thread = survey_thread(builder->recording, tid);
+    if (!builder->journal->is_authority || builder->recording->trace->sharding != BY_THREAD ||
+        (thread && (thread->doubtful || step->stop == UNKNOWN)))
+        return;
+    uint64_t start = greater(capped_difference(step->start, 1), thread ? thread->instructions : 0);
+    uint64_t end = step->stop == UNKNOWN ? start + 1 : capped_difference(step->stop, 1);
+    if (start < end)
+        table_append(builder->schedule->surplus, &(struct run){ .tid = tid,
+                                                                .cpu = cpu,
+                                                                .start = start,
+                                                                .length = end - start,
+                                                                .flags = RUN_STRAY });
+}
+
 static void take_step(struct builder *builder, struct step step)
 {
     struct output *output = map_find(&builder->outputs, (uint64_t)step.output);
@@ -146,6 +163,8 @@ static void take_step(struct builder *builder, struct step step)
     if (step.kind == STEP_MARKER)
         return;
     bound_open_run(builder, output, &step);
+    if (step.kind == STEP_SEGMENT)
+        note_stray(builder, &step, tid, output->cpu);
     if (step.kind == STEP_IDLE || tid == NO_ID || step.start == UNKNOWN)
         return;
     /* What is left out on purpose ran nowhere, and is not missing either. */
@@ -165,6 +184,21 @@ static int by_start_and_line(const void *left, const void *right)
     return 0;
 }
 
+/* A log in which some thread never starts has ended early, or leaves work out. */
+static bool tells_all(const struct builder *builder)
+{
+    const struct survey *recording = builder->recording;
+    const struct schedule *schedule = builder->schedule;
+    for (size_t i = 0; i < recording->threads.count; i++) {
+        const struct thread *thread = &recording->threads.items[i];
+        if (recording->trace->sharding == BY_THREAD && thread->instructions > 0 &&
+            schedule_seek(schedule, thread->tid, 0) ==
+                schedule_seek(schedule, thread->tid, UNKNOWN))
+            return false;
+    }
+    return builder->journal->is_complete;
+}
+
 /* Gives each open-ended run the length that its thread's next start and its output's count agree
  * on. */
 static void close_runs(struct builder *builder)
@@ -175,6 +209,7 @@ static void close_runs(struct builder *builder)
     struct table *runs = builder->schedule->runs;
     struct run next = { .tid = NO_ID };
     table_sort(runs, by_start_and_line);
+    bool is_complete = tells_all(builder);
     for (uint64_t i = table_count(runs); i-- > 0;) {
         struct run run = run_at(runs, i);
         const struct thread *thread = survey_thread(builder->recording, run.tid);
@@ -189,9 +224,9 @@ static void close_runs(struct builder *builder)
         /* An output's count includes the iterations of rep instructions, so it is only a bound. */
         if (is_last && listed && listed->start == run.start + 1)
             run.length = lesser(room, listed->stop - listed->start);
-        else if (end == UNKNOWN)
-            run.length = UNKNOWN;
-        else if (is_last && !builder->journal->is_complete)
+        else if (end == UNKNOWN) /* of a thread that the trace lacks, at least its start is extra */
+            run.length = builder->recording->trace->sharding == BY_THREAD ? 1 : UNKNOWN;
+        else if (is_last && !is_complete)
             run.length = lesser(room, 1);
         else if (run.length == UNKNOWN)
             run.length = builder->journal->is_complete ? room : lesser(room, 1);

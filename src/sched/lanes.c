@@ -183,7 +183,7 @@ struct sentence lanes_usual_caption(const struct survey *survey)
     bool is_capture = trace_is_capture(survey->trace);
     if (lanes_usual_subject(survey) != LANES_OF_THREADS || (is_capture && !survey->complete))
         return text_sentence("%s", traits_of(survey->trace).schedule_source);
-    if (is_capture)
+    if (is_capture || trace_is_listing(survey->trace))
         return text_sentence("lanes are threads: no cpu was recorded");
     return text_sentence("lanes are threads: %s%s",
                          has_markers(survey) ? "every CPU_ID is -1" : "there is no CPU_ID",

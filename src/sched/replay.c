@@ -42,6 +42,7 @@ struct aligner {
     const struct survey *recording;
     struct schedule *schedule;
     const int64_t *cpus; /* by stream */
+    bool has_own_clock;
 
     /* For the thread at hand. */
     int64_t tid;
@@ -207,7 +208,7 @@ static bool find_by_timestamp(struct aligner *aligner, const struct turn *turn)
         bool fits =
             fit_of(aligner, turn, landmark.ordinal - turn->first_marker_offset, i) != FIT_NONE;
         /* A simulator's own clock can hit a recorded timestamp by chance, so it has to fit too. */
-        if (fits || (found == UNKNOWN && !aligner->replay->cpus_are_cores))
+        if (fits || (found == UNKNOWN && !aligner->has_own_clock))
             found = i;
         if (fits && i >= aligner->landmark)
             break;
@@ -290,7 +291,7 @@ static void align_thread(struct aligner *aligner, const struct thread *thread)
     form_queues(aligner);
     enum fit fit = FIT_NONE;
     for (struct queue *queue; (queue = choose_queue(aligner, &fit));) {
-        if (fit == FIT_NONE || (fit == FIT_ORDINALS && !aligner->replay->cpus_are_cores))
+        if (fit == FIT_NONE || (fit == FIT_ORDINALS && !aligner->has_own_clock))
             find_footing(aligner, &queue->head);
         place_turn(aligner, &queue->head);
         if (queue->next < queue->end)
@@ -300,7 +301,24 @@ static void align_thread(struct aligner *aligner, const struct thread *thread)
     }
 }
 
-struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording)
+static struct cpu_list cpus_of(const struct schedule *claimed)
+{
+    struct cpu_list cpus = { 0 };
+    struct map seen = { .value_size = 1 };
+    for (uint64_t i = 0; claimed && i < table_count(claimed->runs); i++) {
+        int64_t cpu = run_at(claimed->runs, i).cpu;
+        bool is_new = false;
+        map_obtain(&seen, (uint64_t)cpu, &is_new);
+        if (is_new && cpu != NO_ID)
+            VECTOR_PUSH(&cpus, cpu);
+    }
+    map_clear(&seen);
+    VECTOR_SORT(&cpus, compare_ids);
+    return cpus;
+}
+
+struct schedule *schedule_from_replay(const struct survey *replay, const struct survey *recording,
+                                      const struct schedule *claimed)
 {
     const struct trace *trace = replay->trace;
     struct pager *pager = table_pager(replay->slices);
@@ -309,7 +327,9 @@ struct schedule *schedule_from_replay(const struct survey *replay, const struct 
     schedule->is_damaged = replay->damaged;
 
     int64_t *cpus = memory_zeroed(trace->streams.count, sizeof *cpus);
-    schedule->as_traced = survey_map_cores(replay, recording, cpus);
+    struct cpu_list filed = cpus_of(claimed);
+    schedule->as_traced = survey_map_cores(replay, recording, filed, cpus);
+    free(filed.items);
     for (size_t i = 0; i < trace->streams.count; i++)
         VECTOR_PUSH(&schedule->mapping,
                     (struct core_mapping){ trace->streams.items[i].id, cpus[i] });
@@ -319,6 +339,7 @@ struct schedule *schedule_from_replay(const struct survey *replay, const struct 
         .recording = recording,
         .schedule = schedule,
         .cpus = cpus,
+        .has_own_clock = survey_has_own_clock(replay, recording),
         .turns = table_new(pager, sizeof(struct turn)),
         .landmarks = table_new(pager, sizeof(struct landmark)),
     };

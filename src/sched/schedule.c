@@ -10,7 +10,7 @@ struct schedule *schedule_new(enum account account, const char *name, struct pag
     schedule->runs = table_new(pager, sizeof(struct run));
     if (account == ACCOUNT_REPLAY) {
         schedule->foreign = table_new(pager, sizeof(struct foreign));
-        schedule->repeated = table_new(pager, sizeof(struct run));
+        schedule->surplus = table_new(pager, sizeof(struct run));
     }
     return schedule;
 }
@@ -21,7 +21,7 @@ void schedule_free(struct schedule *schedule)
         return;
     table_free(schedule->runs);
     table_free(schedule->foreign);
-    table_free(schedule->repeated);
+    table_free(schedule->surplus);
     free(schedule->mapping.items);
     free(schedule);
 }
@@ -46,7 +46,7 @@ struct schedule *schedule_of(const struct survey *survey)
     if (trace->sharding == BY_THREAD)
         return schedule_from_markers(survey);
     if (trace->sharding == BY_CORE)
-        return schedule_from_replay(survey, survey);
+        return schedule_from_replay(survey, survey, NULL);
     if (trace->sharding == BY_OUTPUT) {
         struct journal *journal = journal_load(trace, table_pager(survey->slices));
         struct schedule *schedule = schedule_from_journal(journal, survey);
@@ -119,6 +119,19 @@ uint64_t schedule_run_of_slice(const struct schedule *schedule, uint64_t slice)
            1;
 }
 
+bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
+                         uint64_t time)
+{
+    for (uint64_t i = schedule_seek(schedule, tid, start); i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        if (run.tid != tid || run.start != start)
+            break;
+        if (run.cpu == cpu && (time == UNKNOWN || run.time == time))
+            return true;
+    }
+    return false;
+}
+
 static int by_cpu(const void *left, const void *right)
 {
     const struct run *a = left;
@@ -163,7 +176,7 @@ void schedule_separate_repeats(struct schedule *schedule)
             struct run repeat = run;
             repeat.length = lesser(run.length, covered - run.start);
             if (repeat.length > 0)
-                table_append(schedule->repeated, &repeat);
+                table_append(schedule->surplus, &repeat);
             run.start = covered;
             run.length = end - covered;
             has_moved = true;

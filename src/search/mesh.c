@@ -55,8 +55,9 @@ static bool holds_known(struct interval interval, uint64_t value)
 static bool is_in_place(const struct mesh *mesh, const struct record *record)
 {
     const struct sieve *sieve = &mesh->sieve;
+    bool has_cpu = trace_is_capture(mesh->trace) || trace_is_listing(mesh->trace);
     return (sieve->tid == NO_ID || record_concerns(mesh->trace, record, sieve->tid)) &&
-           (sieve->cpu == NO_ID || (trace_is_capture(mesh->trace) && record->cpu == sieve->cpu)) &&
+           (sieve->cpu == NO_ID || (has_cpu && record->cpu == sieve->cpu)) &&
            holds_known(sieve->times, clock_time(&mesh->trace->clock, record->timestamp, UNKNOWN));
 }
 

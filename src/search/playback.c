@@ -87,13 +87,16 @@ bool playback_take_turn(const struct course *course, bool is_backwards, struct l
  * first of all. What lies past a stream's end goes with its last record. */
 static uint64_t turn_near(const struct course *course, const struct place *from, struct leg *leg)
 {
-    struct slice slice = { .tid = NO_ID };
     struct record record = { 0 };
     uint64_t number = lesser(from->record, course->survey->streams[from->stream].summary.records);
     struct reader *reader = reader_before(course, (struct goal){ GOAL_RECORD, number }, leg);
     if (!reader || !course->trace->format->reader_next(reader, &record))
         return 0;
-    course_slice_around(course->survey, from->stream, number, &slice);
+    struct place place = { from->stream, record.tid, NO_ID, number, record.instruction, UNKNOWN };
+    uint64_t row = survey_find_place(course->survey, &place);
+    if (row == UNKNOWN)
+        return 0;
+    struct slice slice = slice_at(course->survey->slices, row);
     uint64_t ordinal = slice.start + capped_difference(record.instruction, slice.instruction);
     uint64_t near = 0;
     for (uint64_t turn = 0; turn < table_count(course->turns); turn++) {

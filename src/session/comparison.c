@@ -10,6 +10,7 @@ struct builder {
     struct recording recording;
     const struct workspace *workspace;
     struct error *error;
+    struct subject others[SIDE_COUNT]; /* the sides that are traces, but not the recording */
 };
 
 static void note_damage(struct comparison *comparison, const struct findings *findings)
@@ -100,34 +101,61 @@ static struct schedule *schedule_of_journal(struct builder *builder, const struc
     return schedule;
 }
 
-static struct schedule *schedule_of_other_trace(struct builder *builder,
-                                                const struct side_source *source, bool *is_kin)
+static bool read_others(struct builder *builder, const struct pairing *pairing)
 {
-    struct subject subject = subject_open(source->trace, builder->workspace);
-    struct schedule *schedule = NULL;
-    if (subject_complete(&subject, builder->workspace)) {
-        note_damage(builder->comparison, &subject.survey->findings);
-        schedule = source->account == ACCOUNT_REPLAY
-                       ? schedule_from_replay(subject.survey, builder->recording.survey)
-                       : schedule_from_markers(subject.survey);
-        *is_kin = kinship_of_surveys(builder->recording.survey, subject.survey);
-        if (source->account == ACCOUNT_MARKERS && !*is_kin)
-            builder->comparison->pairs =
-                pairs_of(builder->recording, (struct recording){ subject.survey, schedule, NULL });
-        if (source->account == ACCOUNT_MARKERS &&
-            kinship_is_shifted(builder->recording.survey, subject.survey)) {
-            error_set(builder->error,
-                      "%s and %s are of one run, but one is an excerpt that numbers instructions "
-                      "from its own start, so they cannot be lined up",
-                      builder->recording.survey->trace->path, source->trace->path);
-            schedule_free(schedule);
-            schedule = NULL;
-        }
-    } else {
-        error_set(builder->error, "%s: reading was cancelled", source->trace->path);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct trace *trace = pairing->sides[side].trace;
+        if (pairing->sides[side].account == ACCOUNT_CLAIM || trace_is_listing(trace) ||
+            trace == builder->recording.survey->trace)
+            continue;
+        builder->others[side] = subject_open(trace, builder->workspace);
+        if (!subject_complete(&builder->others[side], builder->workspace))
+            return error_set(builder->error, "%s: reading was cancelled", trace->path);
+        note_damage(builder->comparison, &builder->others[side].survey->findings);
     }
-    subject_close(&subject);
-    return schedule;
+    return true;
+}
+
+static bool is_of_another_run(const struct builder *builder, enum side side)
+{
+    const struct survey *other = builder->others[side].survey;
+    return other && !kinship_of_surveys(builder->recording.survey, other);
+}
+
+/* Not if the user has only named the wrong trace for a side. */
+static bool are_two_runs(const struct builder *builder, const struct pairing *pairing)
+{
+    return pairing->owned[SIDE_B] && !trace_is_listing(pairing->sides[SIDE_A].trace) &&
+           !trace_is_listing(pairing->sides[SIDE_B].trace) &&
+           is_of_another_run(builder, SIDE_A) != is_of_another_run(builder, SIDE_B);
+}
+
+static void compare_totals(struct builder *builder)
+{
+    struct comparison *comparison = builder->comparison;
+    struct recording runs[SIDE_COUNT];
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct survey *survey = builder->others[side].survey;
+        survey = survey ? survey : builder->recording.survey;
+        comparison->owned[side] = schedule_of(survey);
+        runs[side] = (struct recording){ survey, comparison->owned[side], NULL };
+    }
+    comparison->pairs = pairs_of(runs[SIDE_A], runs[SIDE_B]);
+    comparison->recorded_side = is_of_another_run(builder, SIDE_A) ? SIDE_B : SIDE_A;
+}
+
+static struct schedule *schedule_of_other_trace(struct builder *builder, const struct survey *other)
+{
+    const struct survey *survey = builder->recording.survey;
+    if (other->trace->sharding == BY_CORE)
+        return schedule_from_replay(other, survey, builder->recording.claimed);
+    if (!kinship_is_shifted(survey, other))
+        return schedule_from_markers(other);
+    error_set(builder->error,
+              "%s and %s are of one run, but one is an excerpt that numbers instructions "
+              "from its own start, so they cannot be lined up",
+              survey->trace->path, other->trace->path);
+    return NULL;
 }
 
 static const struct schedule *build_side(struct builder *builder, const struct pairing *pairing,
@@ -137,22 +165,29 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     const struct survey *survey = builder->recording.survey;
     struct schedule **owned = &builder->comparison->owned[side];
     bool is_journal = source->trace->sharding == BY_OUTPUT;
-    bool is_kin = true;
     if (source->account == ACCOUNT_CLAIM)
         *owned = schedule_of_claim(builder, source);
     else if (is_journal)
         *owned = schedule_of_journal(builder, source->trace, side);
     else if (source->trace != survey->trace)
-        *owned = schedule_of_other_trace(builder, source, &is_kin);
+        *owned = schedule_of_other_trace(builder, builder->others[side].survey);
     else if (source->account == ACCOUNT_REPLAY)
-        *owned = schedule_from_replay(survey, survey);
+        *owned = schedule_from_replay(survey, survey, NULL);
     else
         return builder->recording.markers;
-    if (!*owned || builder->comparison->pairs.count > 0)
-        return *owned;
+    if (!*owned)
+        return NULL;
 
+    bool is_kin = !is_of_another_run(builder, side);
     if (source->trace != survey->trace && trace_is_listing(source->trace))
         is_kin = kinship_of_schedule(survey, *owned);
+    if (!is_kin && survey->trace->sharding != BY_THREAD &&
+        survey->trace->ranks_threads != source->trace->ranks_threads) {
+        error_set(builder->error,
+                  "%s names its threads only by their shards; name its trace with --trace",
+                  (source->trace->ranks_threads ? source->trace : survey->trace)->path);
+        return NULL;
+    }
     if (!is_kin) {
         error_set(builder->error,
                   "%s and %s come from different runs: no thread has the same timestamps or length "
@@ -163,6 +198,17 @@ static const struct schedule *build_side(struct builder *builder, const struct p
     if (!is_journal)
         note_strangers(builder, *owned, pairing_side_path(pairing, side));
     return *owned;
+}
+
+static bool build_sides(struct builder *builder, const struct pairing *pairing, bool of_files,
+                        const struct schedule **sides)
+{
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if ((pairing->sides[side].account == ACCOUNT_CLAIM) == of_files &&
+            !(sides[side] = build_side(builder, pairing, side)))
+            return false;
+    }
+    return true;
 }
 
 /* The cpu_schedule that is compared, or else the recording's own if that is sound. */
@@ -183,6 +229,17 @@ static const struct schedule *choose_claimed(struct comparison *comparison,
     note_damage(comparison, &damage);
     findings_clear(&damage);
     return is_sound ? comparison->owned_claimed : NULL;
+}
+
+/* Schedule files first, since one of them says what a replay's streams stand for. */
+static bool build_both_sides(struct builder *builder, const struct pairing *pairing,
+                             const struct schedule **sides)
+{
+    if (!build_sides(builder, pairing, true, sides))
+        return false;
+    builder->recording.claimed =
+        choose_claimed(builder->comparison, pairing, builder->recording.survey);
+    return build_sides(builder, pairing, false, sides);
 }
 
 static void predict(struct comparison *comparison, struct recording recording)
@@ -243,25 +300,32 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
                                   const struct workspace *workspace, struct error *error)
 {
     struct comparison *comparison = memory_zeroed(1, sizeof *comparison);
-    struct builder builder = { comparison, recording, workspace, error };
+    struct builder builder = {
+        .comparison = comparison, .recording = recording, .workspace = workspace, .error = error
+    };
     comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
     comparison->predicted_foreign_markers = UNKNOWN;
     note_damage(comparison, &recording.survey->findings);
     if (trace_is_capture(recording.survey->trace))
         return compare_captures(&builder, pairing->sides[SIDE_B].trace);
-    const struct schedule *a = build_side(&builder, pairing, SIDE_A);
-    const struct schedule *b = a ? build_side(&builder, pairing, SIDE_B) : NULL;
-    if (!b) {
+    const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
+    bool is_built = read_others(&builder, pairing);
+    if (is_built && are_two_runs(&builder, pairing))
+        compare_totals(&builder);
+    else if (is_built)
+        is_built = build_both_sides(&builder, pairing, sides);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        subject_close(&builder.others[side]);
+    if (!is_built) {
         comparison_free(comparison);
         return NULL;
     }
-    if (comparison->pairs.count > 0)
+    if (!sides[SIDE_A])
         return comparison;
-    recording.claimed = choose_claimed(comparison, pairing, recording.survey);
-    comparison->diff = diff_schedules(recording, a, b);
+    comparison->diff = diff_schedules(builder.recording, sides[SIDE_A], sides[SIDE_B]);
     comparison->subtotals = diff_subtotals(comparison->diff);
-    if (recording.claimed)
-        predict(comparison, recording);
+    if (builder.recording.claimed)
+        predict(comparison, builder.recording);
     return comparison;
 }
 

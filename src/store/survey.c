@@ -107,39 +107,11 @@ static void read_streams(struct survey *survey, struct index *index, bool takes_
     free(order.items);
 }
 
-static bool lacks_work_of(const struct survey *recording, const struct survey *replay)
-{
-    bool lacks = recording->damaged;
-    for (size_t i = 0; i < replay->threads.count; i++)
-        lacks |= !survey_thread(recording, replay->threads.items[i].tid);
-    return lacks;
-}
-
-bool survey_map_cores(const struct survey *replay, const struct survey *recording, int64_t *cpus)
-{
-    const struct trace *trace = replay->trace;
-    /* The replay has the markers of what the recording has lost. */
-    if (replay->recorded_cpus.count > recording->recorded_cpus.count && recording->trace->whole &&
-        lacks_work_of(recording, replay))
-        recording = replay;
-    size_t known = recording->recorded_cpus.count;
-    bool as_traced = !replay->cpus_are_cores && recording->trace->whole;
-    for (size_t i = 0; i < trace->streams.count; i++)
-        as_traced &= !replay->streams[i].has_work || (size_t)trace->streams.items[i].id < known;
-    for (size_t i = 0; i < trace->streams.count; i++) {
-        int64_t core = trace->streams.items[i].id;
-        cpus[i] = core;
-        if (as_traced)
-            cpus[i] = (size_t)core < known ? recording->recorded_cpus.items[core] : NO_ID;
-    }
-    return as_traced;
-}
-
 static void map_own_cores(struct survey *survey)
 {
     size_t count = survey->trace->streams.count;
     int64_t *cpus = memory_zeroed(count, sizeof *cpus);
-    survey_map_cores(survey, survey, cpus);
+    survey_map_cores(survey, survey, (struct cpu_list){ 0 }, cpus);
     for (size_t i = 0; i < count; i++)
         survey->streams[i].cpu = cpus[i];
     free(cpus);

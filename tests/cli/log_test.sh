@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Simulators' logs and other runs, as sides of a diff.
+# Simulators' logs, as sides of a diff.
 
 users='^sim: t=(?<time>\d+) cpu=(?<cpu>\d+) tid=(?<tid>\d+) from=(?<instruction>\d+)'
 
@@ -17,9 +17,10 @@ test_a_log_is_read_with_a_pattern_however_it_was_saved() {
     sed 's/^/> > /' plain >quoted
     sed 's/ /\xc2\xa0/g' plain >pasted
     sed '1s/$/\x00/' plain >padded
+    sed 's/cpu=/\x1b]0;title\x07\x1b[1mcpu\x1b(B\x1b[m=/' plain >scripted
     iconv -t UTF-16 plain >wide
     gzip <quoted >packed
-    for log in plain crlf bom coloured quoted pasted padded wide packed; do
+    for log in plain crlf bom coloured scripted quoted pasted padded wide packed; do
         expect 1 diff "$log" --pattern "$users" --json
         json '[.b.unread_lines, .foreign_markers, .uncompared_instructions]' '[1,null,0]'
         json '.divergences | map([.tid, .instruction, .length, .cpu_a, .cpu_b, .fault])' '[[7,11,4,5,2,"replayer"]]'
@@ -44,6 +45,7 @@ test_a_log_that_cannot_be_read_says_what_was_expected() {
     refused "--pattern describes others" diff log
     refused "no line matches the pattern" diff log --pattern "$users"
     refused "--pattern needs the groups" diff log --pattern '(?<tid>\d+)'
+    refused "a group that weft does not know" diff log --pattern '(?<cpu>\d+) (?<tid>\d+) (?<instr>\d+)'
     refused "at character" diff log --pattern '(?<tid>'
 }
 
@@ -61,26 +63,6 @@ test_a_cut_log_leaves_the_rest_uncompared() {
         0 1 0 1 7 1 1 1 1 8 0 11 -1 0 -1 >log
     expect 1 diff log --json
     json '[.b.mapping[].cpu, .missing_instructions, .uncompared_instructions > 0]' '[0,1,0,true]'
-}
-
-test_a_verdict_tells_the_file_from_the_rules() {
-    expect 1 diff samples/pool8/trace samples/pool8/replay --json
-    json '.divergences | map([.cause, .fault]) | unique' \
-        '[["boundary-shift","replay-rules"],["empty-run","replay-rules"],["lost-return","schedule-file"]]'
-    json '.by_cause | map([.cause, .divergences, .instructions])' \
-        '[["lost-return",2,602],["empty-run",1,0],["boundary-shift",8,0]]'
-    json '.by_thread[0]' '{"tid":162,"divergences":3,"instructions":602}'
-}
-
-test_different_runs_are_compared_thread_by_thread() {
-    two_threads
-    mktrace again "thread 7 at 950 0 run 3 at 960 0 exit thread 9 at 900 0 run 4 exit thread 11 at 990 0 run 5 exit"
-    expect 1 diff trace again --json
-    json '[.same_run, (.threads | map([.a.tid, .a.instructions, .b.tid, .b.instructions]))]' \
-        '[false,[[7,20,9,4],[8,10,7,3],[null,null,11,5]]]'
-    json '[.threads[0].a.migrations, .threads[1].b.running_ns]' '[1,10000]'
-    expect 1 diff trace again
-    has out "different runs" "switches"
 }
 
 test_a_log_of_a_run_that_ended_early_gets_no_work_that_it_never_ran() {
@@ -139,7 +121,42 @@ test_a_record_file_beside_its_trace_names_threads_by_tid_everywhere() {
     json '[.tid, .text[:12]]' '[1005,"run input 5 "]'
 }
 
-test_a_replay_equals_itself_and_its_foreign_markers_count_once() {
-    expect 0 diff samples/pool8/replay samples/pool8/replay --json
-    json '[.equal, .foreign_markers, .divergences]' '[true,10,[]]'
+test_a_log_in_which_a_thread_never_starts_is_taken_as_cut() {
+    two_threads
+    echo "sim: t=1 cpu=2 tid=7 from=1" >log
+    expect 0 diff log --pattern "$users" --json
+    json '[.displaced_instructions, .uncompared_instructions]' '[0,29]'
+}
+
+test_a_switch_that_comes_early_is_one_divergence() {
+    two_threads
+    printf 'sim: t=1 cpu=%s tid=%s from=%s\n' 2 7 1 5 8 1 5 7 6 >log
+    expect 1 diff log --pattern "$users" --json
+    json '.divergences | map(select(.kind == "placement") | [.instruction, .length, .fault])' '[[6,5,"replayer"]]'
+}
+
+test_an_excerpt_of_the_launchers_log_still_counts_cores_as_outputs() {
+    two_threads
+    printf 'Output #%s is as-traced CPU #%s\n' 0 2 1 5 >log
+    printf 'Core # %s @ 0 refs, %s instrs: input 0 @ 0 refs, %s instrs, time 1 == thread %s\n' \
+        0 1 1 7 1 1 1 8 1 11 11 7 >>log
+    expect 0 diff log --json
+    json '[(.b.mapping | map([.stream, .cpu])), .displaced_instructions, .compared]' '[[[0,2],[1,5]],0,true]'
+}
+
+test_a_table_is_read_behind_the_prefix_of_a_job_runner() {
+    printf '[job 4] %s\n' "Core #0 switch-outs:" "    0 W0.T7 @ 1 instrs= 6 sys#= 202" >log
+    expect 0 sched log --json
+    json '.runs | map([.tid, .length])' '[[7,6]]'
+}
+
+test_the_entries_of_a_listing_are_filtered_by_cpu() {
+    printf 'sim: t=1 cpu=%s tid=%s from=%s\n' 2 7 1 5 8 1 5 7 6 >log
+    expect 0 view log --pattern "$users" --cpu 5 --json
+    same "$(jq .record out | xargs)" "2 3"
+    expect 0 view "$ROOT/tests/cli/pool8-record-file.zip" --cpu 1 --json
+    same "$(jq -r .stream out | uniq)" core1
+    two_threads
+    expect 0 view trace/serial_schedule.bin.gz --cpu 2 --json
+    json .tid 7
 }

@@ -60,6 +60,12 @@ test_records_show_disassembly_outcomes_and_names() {
         "mov %rdi, 0x08(%rsp)" "system call 202  futex" "signal 10  SIGUSR1"
 }
 
+test_a_long_nop_has_one_operand() {
+    mktrace trace "thread 7 at 100 0 i 10 0f1f00 exit"
+    expect 0 grep nop trace --json
+    json '.text | sub(".*nop"; "nop")' '"nop (%rax)"'
+}
+
 test_arm_code_is_disassembled() {
     mktrace a64 "type 0x208 thread 7 at 100 0 i 10 e10340f9 exit"
     expect 0 view a64

@@ -28,6 +28,9 @@ test_a_record_file_and_a_log_export_their_runs() {
     printf 't=%s cpu %s runs %s from %s\n' 100 0 7 1 150 1 8 1 400 0 8 51 >replay.log
     expect 0 export replay.log --pattern 't=(?<time>\d+) cpu (?<cpu>\d+) runs (?<tid>\d+) from (?<instruction>\d+)' --format csv
     same "$(tail -n +2 out | cut -d, -f1,2,5,7,8,11 | xargs)" "0,7,300000,0,,r1 0,8,,50,,r3 1,8,,0,50,r2"
+    # A run with no known end is not taken to last into the range.
+    expect 0 export replay.log --pattern 't=(?<time>\d+) cpu (?<cpu>\d+) runs (?<tid>\d+) from (?<instruction>\d+)' --format csv --from +200us
+    same "$(tail -n +2 out | cut -d, -f11 | xargs)" "r1 r3"
 }
 
 test_perfetto_json_has_tracks_whose_events_do_not_overlap() {

@@ -101,7 +101,11 @@ test_a_diff_that_cannot_be_made_says_why() {
     mktrace bare "thread 7 at 1 0 run 3 exit"
     cp samples/pool8/trace/cpu_schedule.bin.zip lone
     refused "there is no cpu_schedule" diff bare
-    refused "come from different runs" diff samples/pool8 samples/late-thread/replay
+    refused "come from different runs" diff samples/late-thread/replay --trace samples/pool8
+    refused "come from different runs" diff samples/pool8 samples/late-thread/trace/cpu_schedule.bin.zip
+    cp "$ROOT/tests/cli/pool8-record-file.zip" runs.zip
+    cp -R samples/pool8/replay cores
+    refused "runs.zip names its threads only by their shards" diff cores runs.zip
     refused "name that with --trace" diff lone
     refused "--trace needs a recorded trace" diff lone --trace samples/pool8/replay
 }
@@ -118,6 +122,8 @@ test_a_diff_totals_what_is_missing() {
     rm -f replay/*000002*
     expect 1 diff samples/pool8 replay
     has out "32,000 instructions missing from B" "which has no file for that cpu"
+    expect 1 diff samples/pool8 replay --json
+    json '[.divergences[] | select(.kind == "missing") | .fault] | unique' '["unknown"]'
     refused "one shard lacks the other threads" diff samples/pool8/trace/*162* replay
 }
 
@@ -127,10 +133,10 @@ test_a_run_with_the_same_tids_is_not_taken_for_the_same_run() {
     mktrace meanwhile "thread 7 at 200 2 run 5 at 300 4 run 5 exit schedules" its-replay
     mktrace wider "thread 7 at 200 0 run 5 exit thread 8 at 200 1 run 5 exit schedules" cores
     expect 0 diff trace replay
-    refused "come from different runs" diff trace its-replay
-    refused "come from different runs" diff trace cores
-    expect 1 diff trace meanwhile --json
-    json .same_run false
+    for other in its-replay cores meanwhile; do
+        expect 1 diff trace "$other" --json
+        json .same_run false
+    done
 }
 
 test_damage_is_not_blamed_on_the_replayer_or_the_schedule_file() {

@@ -8,8 +8,9 @@ enum {
     INSTRUCTIONS = 200,
 };
 
-static const char three_threads[] = "thread 7 at 10 0 run 200 exit thread 8 at 20 1 run 200 exit "
-                                    "thread 9 at 30 2 run 200 exit";
+static const char three_threads[] = "thread 7 at 10 0 run 60 at 40 0 run 70 at 70 0 run 70 exit "
+                                    "thread 8 at 20 1 run 60 at 50 1 run 70 at 80 1 run 70 exit "
+                                    "thread 9 at 30 2 run 60 at 60 2 run 70 at 90 2 run 70 exit";
 
 /* The naive account: for every instruction its cpu, and its rank among all that ran. */
 struct history {
@@ -232,4 +233,59 @@ TEST(a_record_file_is_checked_against_its_trace)
         close_opened(opened);
         trace_close(journal);
     }
+}
+
+/* Threads 7 and 8 run whole on their own cpus, and two more segments follow. */
+static const char *write_ending(struct segment first, struct segment last)
+{
+    struct segments segments = { 0 };
+    const char *path = scratch_path();
+    for (int input = 0; input < 2; input++)
+        segments_add(&segments,
+                     (struct segment){ (unsigned)input, SEGMENT_RUN, input, 0, UNKNOWN });
+    segments_add(&segments, first);
+    segments_add(&segments, last);
+    segments_write(&segments, path);
+    return path;
+}
+
+TEST(what_a_record_file_runs_twice_or_in_vain_is_extra_unless_both_sides_do)
+{
+    static const struct {
+        struct segment last; /* after thread 9 has run whole */
+        uint64_t extra;
+    } cases[] = {
+        { { 2, SEGMENT_RUN, 2, 151, 201 }, 50 },
+        { { 2, SEGMENT_RUN, 2, 201, 231 }, 30 },
+        { { 2, SEGMENT_RUN, 3, 0, 5 }, 4 },
+    };
+    const char *trace = write_script(three_threads);
+    struct opened *opened = open_checked(trace);
+    struct recording recording = { opened->survey, opened->markers, NULL };
+    for (size_t i = 0; i < 2 * LENGTH(cases); i++) {
+        const char *path =
+            write_ending((struct segment){ 2, SEGMENT_RUN, 2, 0, 201 }, cases[i / 2].last);
+        bool is_twin = i % 2;
+        struct pairing pairing;
+        struct error error;
+        assert_true(pairing_open(&pairing, is_twin ? path : trace, path,
+                                 (struct pairing_hints){ .trace_path = trace }, &error));
+        struct comparison *comparison =
+            comparison_run(&pairing, recording, &opened->workspace, &error);
+        assert_int_equal(comparison->diff->instructions[DIVERGENCE_EXTRA],
+                         is_twin ? 0 : cases[i / 2].extra);
+        assert_int_equal(diff_is_equal(comparison->diff), is_twin);
+        comparison_free(comparison);
+        pairing_close(&pairing);
+    }
+    close_opened(opened);
+}
+
+TEST(a_segment_that_stops_before_it_starts_is_a_bad_record)
+{
+    struct opened *opened =
+        open_checked(write_ending((struct segment){ 2, SEGMENT_SKIP, 2, 0, 0 },
+                                  (struct segment){ 2, SEGMENT_RUN, 2, 90, 50 }));
+    assert_string_equal(finding_ids(opened).text, "bad-record");
+    close_opened(opened);
 }

@@ -227,6 +227,7 @@ static bool next_record(struct reader *reader, struct record *record)
         .address = UNKNOWN,
         .timestamp = entry.timestamp,
         .class = RECORD_CPU,
+        .cpu = (int32_t)entry.cpu,
         .value = (uint64_t)entry.cpu,
     };
     return true;

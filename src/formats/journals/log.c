@@ -86,6 +86,7 @@ static bool next_record(struct reader *reader, struct record *record)
         .address = UNKNOWN,
         .timestamp = step->timestamp,
         .class = step->kind == STEP_MARKER ? RECORD_CPU : RECORD_EVENT,
+        .cpu = (int32_t)step->output,
         .type = step->kind,
         .size = (uint64_t)step->output,
         .value = step->kind == STEP_MARKER ? (uint64_t)step->cpu : step->start,

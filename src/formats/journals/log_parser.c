@@ -33,8 +33,9 @@ static const char *const expressions[FORM_USER] = {
     [FORM_MAPPING] =
         "Output\\s+\\#(?<output>\\d+)\\s+(?:is\\s+as-traced|processing)\\s+CPU\\s+\\#(?<cpu>\\d+)",
     [FORM_TABLE] = CORE "\\s+switch-outs:",
-    [FORM_TABLE_ROW] = "^\\s*\\d+\\s+W\\d+\\.T(?<tid>\\d+)\\s*@\\s*(?<instruction>\\d+)\\s+instrs="
-                       "\\s*(?<total>\\d+)",
+    [FORM_TABLE_ROW] =
+        "(?:^|\\s)\\d+\\s+W\\d+\\.T(?<tid>\\d+)\\s*@\\s*(?<instruction>\\d+)\\s+instrs="
+        "\\s*(?<total>\\d+)",
     [FORM_LAUNCHER] = "Creating\\s+\\d+\\s+simulator\\s+threads",
     [FORM_ENDING] = CORE "(?:\\s+schedule|\\s+usage)?:",
     [FORM_LEAVING_OUT] = "exiting\\s+early\\s.*\\swith\\s+[1-9]|\\sfor\\s+ROI",
@@ -54,6 +55,12 @@ static bool check_groups(const struct pattern *pattern, struct error *error)
 {
     bool has_output = pattern_has_group(pattern, "output");
     bool has_cpu = pattern_has_group(pattern, "cpu");
+    size_t known = (size_t)has_output + has_cpu + pattern_has_group(pattern, "tid");
+    if (!pattern_has_group(pattern, "instruction") && !pattern_has_group(pattern, "time") &&
+        pattern_count_named_groups(pattern) > known)
+        return error_set(error,
+                         "--pattern has a group that weft does not know, and none that places "
+                         "a run; the names are output, cpu, tid, instruction and time");
     if ((has_output && has_cpu) || ((has_output || has_cpu) && pattern_has_group(pattern, "tid")))
         return true;
     return error_set(error, "--pattern needs the groups (?<tid>...) and (?<output>...) or "
@@ -175,6 +182,23 @@ enum line_meaning log_parser_take(struct log_parser *parser, const char *line, s
     return LINE_UNREAD;
 }
 
+/* In a replay as traced, schedule_stats calls a core by its cpu, and the launcher by its output.
+ * The numbers mostly tell which, also in an excerpt that lacks the launcher's greeting. */
+static bool calls_cores_by_cpu(const struct log_parser *parser, const struct journal *journal)
+{
+    bool are_outputs = true;
+    bool are_cpus = true;
+    for (size_t i = 0; i < journal->outputs.count; i++) {
+        uint64_t core = journal->outputs.keys[i];
+        size_t k = 0;
+        while (k < parser->cpus.count && *(uint64_t *)map_value(&parser->cpus, k) != core)
+            k++;
+        are_cpus &= k < parser->cpus.count;
+        are_outputs &= map_find(&parser->cpus, core) != NULL;
+    }
+    return !parser->is_launcher && (are_cpus || !are_outputs);
+}
+
 void log_parser_finish(struct log_parser *parser, struct journal *journal)
 {
     const struct pattern *users = parser->patterns[FORM_USER];
@@ -185,9 +209,7 @@ void log_parser_finish(struct log_parser *parser, struct journal *journal)
         journal->numbering = OUTPUTS_ARE_CPUS;
     if (parser->names_cores && !is_mapped)
         journal->numbering = OUTPUTS_ARE_CORES;
-    /* In a replay as traced, schedule_stats calls a core by its cpu, and the launcher by its
-     * output. */
-    if (parser->names_cores && is_mapped && !parser->is_launcher) {
+    if (parser->names_cores && is_mapped && calls_cores_by_cpu(parser, journal)) {
         journal->numbering = OUTPUTS_ARE_CPUS;
         return;
     }

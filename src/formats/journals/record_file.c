@@ -44,12 +44,22 @@ static struct record parse(const struct trace *trace, const unsigned char *bytes
     };
 }
 
+static int64_t output_of(const struct member *member)
+{
+    uint64_t number;
+    bool valid = strncmp(member->name, "output.", strlen("output.")) == 0 &&
+                 text_parse_count(member->name + strlen("output."), &number) &&
+                 number < MAX_STREAMS;
+    return valid ? (int64_t)number : NO_ID;
+}
+
 static bool next_record(struct reader *reader, struct record *record)
 {
     unsigned char bytes[ENTRY_BYTES];
     if (!entries_next(reader, bytes))
         return false;
     *record = parse(entries_trace(reader), bytes, entries_tell(reader));
+    record->cpu = (int32_t)output_of(entries_member(reader));
     record->class = record->type > TYPE_IDLE_TICKS ? RECORD_INVALID : record->class;
     return true;
 }
@@ -75,15 +85,6 @@ static bool step_of(const struct trace *trace, uint32_t stream, const struct rec
     step->stop = record->size;
     step->timestamp = record->timestamp;
     return true;
-}
-
-static int64_t output_of(const struct member *member)
-{
-    uint64_t number;
-    bool valid = strncmp(member->name, "output.", strlen("output.")) == 0 &&
-                 text_parse_count(member->name + strlen("output."), &number) &&
-                 number < MAX_STREAMS;
-    return valid ? (int64_t)number : NO_ID;
 }
 
 static enum opening open_file(struct trace *trace, const char *path, struct error *error)
@@ -130,6 +131,11 @@ static void read_output(const struct trace *trace, uint32_t stream, struct sink 
         if (step_of(trace, stream, &record, &step) &&
             (!entries_admit(reader, step.input, NO_ID) || !sink_take(&sink, &step)))
             break;
+        if (record.type == TYPE_SEGMENT && record.size < record.instruction)
+            findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, place),
+                          "%s: entry %s of output %" PRId64 " stops before it starts",
+                          path_name(trace->path), text_count(record.number).text,
+                          trace->streams.items[stream].id);
         if (record.class == RECORD_INVALID)
             findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, place),
                           "%s: entry %s of output %" PRId64 " has the unknown type %" PRIu32,
