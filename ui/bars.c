@@ -77,6 +77,8 @@ static struct verdict diff_verdict(struct explorer *explorer)
                                             : text_sentence("comparing"),
                                  ROLE_NOTE };
     }
+    if (diff_is_void(diff))
+        return (struct verdict){ text_sentence("nothing compared"), ROLE_NOTE };
     struct verdict verdict = { .role = diff_is_equal(diff) ? ROLE_GOOD : ROLE_ERROR };
     text_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
     for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
@@ -187,7 +189,8 @@ static struct sentence cursor_text(const struct explorer *explorer)
     struct run run;
     if (driver && instruction != UNKNOWN && schedule_find(driver, place->tid, instruction, &run) &&
         run.cpu != place->cpu && run.cpu != NO_ID)
-        text_append(&text, ", but %s in the %s", text_id(run.cpu).text, driver->name);
+        text_append(&text, "%s %s in the %s", place->cpu == NO_ID ? " · cpu" : ", but",
+                    text_id(run.cpu).text, driver->name);
     if (place->time != UNKNOWN)
         text_append(&text, " · %s", survey_time_text(explorer->survey, place->time).text);
     struct word reason = switch_reason(explorer);

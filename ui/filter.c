@@ -72,11 +72,11 @@ void filter_toggle_cpu(struct explorer *explorer)
     const struct place *place = &explorer->cursor.place;
     struct slice slice = { .cpu = place->cpu, .stream = place->stream };
     int64_t cpu = place->stream == NO_STREAM ? place->cpu : survey_cpu_of(explorer->survey, &slice);
-    const struct schedule *driver = driving_schedule(explorer);
+    const struct schedule *schedule = cursor_schedule(explorer);
     struct run run;
-    if (driver)
-        cpu = schedule_find(driver, place->tid, cursor_own_instruction(explorer), &run) ? run.cpu
-                                                                                        : NO_ID;
+    if (schedule)
+        cpu = schedule_find(schedule, place->tid, cursor_own_instruction(explorer), &run) ? run.cpu
+                                                                                          : NO_ID;
     toggle(explorer, "cpu", cpu);
 }
 

@@ -15,13 +15,17 @@
 bool finder_parse(struct explorer *explorer, const char *text, struct sieve *sieve)
 {
     struct error error;
+    int64_t cpu_before = sieve->cpu;
     if (!sieve_parse(text, explorer->survey, sieve, &error)) {
         tell_error(explorer, &error);
         return false;
     }
-    const struct schedule *driver = driving_schedule(explorer);
+    /* A search within a filter's cpu keeps to the filter's schedule. */
+    bool is_new_cpu = sieve->cpu != cpu_before;
+    const struct schedule *schedule = cursor_schedule(explorer);
     bool awaits_driver = explorer->options->driver && !explorer->contrast && sieve->cpu != NO_ID;
-    sieve->runs = driver ? driver->runs : NULL;
+    if (is_new_cpu)
+        sieve->runs = schedule ? schedule->runs : NULL;
     if (!awaits_driver &&
         (explorer->survey->complete || !sieve_needs_survey(sieve, explorer->trace)))
         return true;

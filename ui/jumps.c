@@ -92,10 +92,15 @@ void jump_by_divergence(struct explorer *explorer, int step)
         tell_note(explorer, "Different runs have no instructions to line up.");
         return;
     }
+    if (!diff) {
+        tell_note(explorer, "The comparison is not ready yet.");
+        return;
+    }
     if (count == 0) {
-        tell(explorer, diff ? ROLE_GOOD : ROLE_NOTE, "",
-             text_sentence("%s", diff ? "No divergence: the schedules are equal."
-                                      : "The comparison is not ready yet."));
+        tell(explorer, diff_is_void(diff) ? ROLE_NOTE : ROLE_GOOD, "",
+             text_sentence("No divergence: %s.", diff_is_void(diff)
+                                                     ? "no instruction could be compared"
+                                                     : "the schedules are equal"));
         return;
     }
     /* From the selected one if the cursor is still on it, else from the cursor's time. */

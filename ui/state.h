@@ -302,6 +302,18 @@ static inline const struct schedule *driving_schedule(const struct explorer *exp
     return explorer->options->driver && explorer->diff ? explorer->diff->sides[SIDE_B] : NULL;
 }
 
+/* The schedule of the cursor's lane, if it is not the trace's own and places any work; or NULL. */
+static inline const struct schedule *cursor_schedule(const struct explorer *explorer)
+{
+    const struct schedule *schedule = explorer->mode == MODE_DIFF && explorer->diff
+                                          ? explorer->diff->sides[explorer->cursor.side]
+                                          : driving_schedule(explorer);
+    return schedule && schedule->account != ACCOUNT_MARKERS && table_count(schedule->runs) > 0 &&
+                   explorer->trace->sharding == BY_THREAD
+               ? schedule
+               : NULL;
+}
+
 /* Without a schedule there are only records and findings. */
 static inline bool has_slot(const struct explorer *explorer, enum slot slot)
 {

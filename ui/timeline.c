@@ -38,14 +38,20 @@ struct timeline_row timeline_row(const struct explorer *explorer, size_t index)
                                   paired->marks[side] };
 }
 
-size_t timeline_cursor_row(const struct explorer *explorer)
+/* On the cursor's side. */
+static size_t row_of_lane(const struct explorer *explorer, int64_t lane)
 {
     for (size_t i = 0; i < timeline_row_count(explorer); i++) {
         struct timeline_row row = timeline_row(explorer, i);
-        if (row.lane == explorer->cursor.lane && (!row.marks || row.side == explorer->cursor.side))
+        if (row.lane == lane && (!row.marks || row.side == explorer->cursor.side))
             return i;
     }
     return SIZE_MAX;
+}
+
+size_t timeline_cursor_row(const struct explorer *explorer)
+{
+    return row_of_lane(explorer, explorer->cursor.lane);
 }
 
 uint64_t timeline_origin(const struct explorer *explorer)
@@ -151,20 +157,18 @@ void timeline_frame(struct explorer *explorer, uint64_t start, uint64_t end)
         capped_sum(end - start, 2 * margin) / columns_of(explorer) + 1;
 }
 
-/* Puts the cursor at a time in a row, and the other panes on what ran there or nearest to it. */
-static void point_at(struct explorer *explorer, size_t index, uint64_t time)
+/* Puts the cursor at a time in a row, and the other panes on what ran there within a column of so
+ * many ticks, or nearest to it. */
+static void point_within(struct explorer *explorer, size_t index, uint64_t time, uint64_t ticks)
 {
     struct timeline_row row = timeline_row(explorer, index);
     struct zoom zoom = explorer->zoom;
-    struct zoom window = timeline_window(explorer);
     const struct lane *lane = lanes_find(row.work, row.lane);
     bool is_empty = true;
     if (lane) {
-        /* What the column shows, so that the cursor picks what the eye does. */
-        uint64_t column = time - capped_difference(time, window.start) % window.ticks_per_column;
+        uint64_t column = time - capped_difference(time, timeline_window(explorer).start) % ticks;
         struct span span;
-        is_empty = !lanes_sample(row.work, lane, column,
-                                 capped_sum(column, window.ticks_per_column), &span);
+        is_empty = !lanes_sample(row.work, lane, column, capped_sum(column, ticks), &span);
         if (is_empty)
             span = lanes_nearest(row.work, lane, time);
         const struct thread *thread = survey_thread(explorer->survey, span.tid);
@@ -179,6 +183,21 @@ static void point_at(struct explorer *explorer, size_t index, uint64_t time)
     explorer->cursor.lane = row.lane;
     explorer->cursor.side = row.side;
     timeline_reveal_cursor(explorer);
+}
+
+/* On what the column shows, so that the cursor picks what the eye does. */
+static void point_at(struct explorer *explorer, size_t index, uint64_t time)
+{
+    point_within(explorer, index, time, timeline_window(explorer).ticks_per_column);
+}
+
+bool timeline_point_on_cpu(struct explorer *explorer, int64_t cpu, uint64_t time)
+{
+    bool has_cpus = paired_lanes(explorer) || timeline_subject(explorer) == LANES_OF_CPUS;
+    size_t index = has_cpus ? row_of_lane(explorer, cpu) : SIZE_MAX;
+    if (index != SIZE_MAX)
+        point_within(explorer, index, time, 1);
+    return index != SIZE_MAX;
 }
 
 static uint64_t shifted(uint64_t time, int64_t columns, uint64_t scale)

@@ -41,6 +41,9 @@ void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan);
 void timeline_select_row(struct explorer *explorer, size_t index);
 void timeline_point(struct explorer *explorer, size_t index, uint64_t time);
 
+/* At that very time, on the cursor's side. False if there is no such lane. */
+bool timeline_point_on_cpu(struct explorer *explorer, int64_t cpu, uint64_t time);
+
 /* While a thread is followed, the cursor changes lanes with it and the others fade. */
 void timeline_toggle_following(struct explorer *explorer);
 

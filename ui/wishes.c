@@ -4,13 +4,34 @@
 
 #include "cursor.h"
 #include "jumps.h"
+#include "timeline.h"
+#include "weft/journal.h"
+
+/* Beside a second schedule, a cpu at a time is what its lane shows. */
+static bool grant_in_lane(struct explorer *explorer)
+{
+    const struct survey *survey = explorer->survey;
+    struct error ignored;
+    uint64_t time;
+    return explorer->wished.scope == SCOPE_CPU && cursor_schedule(explorer) &&
+           position_time(&explorer->wished, survey, &time, &ignored) &&
+           time >= survey->start_time && time <= survey->end_time &&
+           timeline_point_on_cpu(explorer, explorer->wished.id, time);
+}
 
 static bool grant_position(struct explorer *explorer, struct error *error)
 {
     struct place place;
     enum wish wish = explorer->wish;
+    if (grant_in_lane(explorer)) {
+        explorer->wish = WISH_NONE;
+        return true;
+    }
+    bool awaits_lanes =
+        explorer->wished.scope == SCOPE_CPU && explorer->options->driver && !explorer->contrast;
     enum resolution resolution =
-        position_resolve(&explorer->wished, explorer->survey, &place, error);
+        awaits_lanes ? POSITION_NEEDS_SCAN
+                     : position_resolve(&explorer->wished, explorer->survey, &place, error);
     if (resolution == POSITION_FOUND) {
         cursor_go(explorer, place);
         /* An ordinal is taken on trust at first, and looked at again once its stream is read. */
@@ -38,6 +59,10 @@ bool wish_for_position(struct explorer *explorer, const char *text, struct error
                                      text + strspn(text, " :@"))
                            .text,
                        &position, error);
+    const struct trace *journal = explorer->trace->journal;
+    if (journal &&
+        !journal_translate(journal, table_pager(explorer->survey->slices), &position, error))
+        return false;
     explorer->wished = position;
     explorer->wish = WISH_TYPED_POSITION;
     return grant_position(explorer, error);

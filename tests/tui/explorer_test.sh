@@ -239,7 +239,7 @@ test_thousands_of_threads_stay_navigable() {
 }
 
 test_bad_input_leaves_the_terminal_alone() {
-    start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/pool8 samples/late-thread/replay; TERM=dumb weft samples/pool8"
+    start 100x24 "weft samples/pool8 --at T5:i1; weft diff samples/late-thread/replay --trace samples/pool8; TERM=dumb weft samples/pool8"
     sees "there is no thread 5" "come from different runs" "cannot draw on a terminal"
     ends 2
 }

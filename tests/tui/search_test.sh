@@ -47,6 +47,10 @@ test_records_are_filtered_and_scroll_through_the_hits() {
     lacks screen ifetch
     press j
     sees "T165:r10863 "
+    types :T165:i5
+    sees "which hides the cursor"
+    types :T165:r10863
+    sees_no "which hides the cursor"
     types '&no such record'
     sees "No record passes"
     press Escape
@@ -91,6 +95,43 @@ test_a_cpu_is_that_of_the_record_file_which_drives_the_trace() {
     lacks screen "A 162  version"
 }
 
+test_positions_and_filters_keep_to_the_record_file() {
+    local file=$ROOT/tests/cli/pool8-record-file.zip
+    start 130x34 "weft '$file' --trace samples/pool8/trace --at T168:i15000"
+    settles
+    sees "record_file, on the trace's clock" "instruction 15,000"
+    press 5 c
+    sees " of the record_file" "168  ifetch"
+    has screen "instruction 15,000"
+    press Escape
+    types :core1:r5
+    sees "T168:r" "instruction 3,001"
+}
+
+test_a_cpu_in_diff_mode_is_that_of_the_cursors_side() {
+    mktrace trace "thread 7 at 10 2 run 10 at 30 5 run 10 exit thread 8 at 20 5 run 10 at 40 5 exit"
+    printf 'cpu %s runs %s from %s\n' 2 7 1 2 8 1 5 7 11 >log
+    start 130x34 "weft diff log --pattern 'cpu (?<cpu>.) runs (?<tid>.) from (?<instruction>.+)'"
+    sees "▲ 1/" different
+    press 5 c
+    sees "&cpu:2 of the log" "8  ifetch"
+    press k k k k k k k k k k k k
+    sees "7  ifetch"
+    press Escape
+    types :T7:i15
+    sees "instruction 15"
+    types :cpu2@+12us
+    sees "T8:r"
+}
+
+test_a_diff_of_nothing_is_not_called_equal() {
+    mktrace trace "thread 7 at 10 2 run 10 exit"
+    echo "cpu 2 runs 7" >log
+    start 130x34 "weft diff log --pattern 'cpu (?<cpu>.) runs (?<tid>.)'"
+    sees "nothing compared" "No instruction could be compared"
+    lacks screen "schedules are equal"
+}
+
 test_the_help_and_the_statistics_are_searched_too() {
     start 100x20 "weft samples/pool8"
     settles
@@ -118,6 +159,9 @@ test_the_help_and_the_statistics_are_searched_too() {
     sees "the whole trace" instructions
     types '/^ gaps'
     await has colours $'\033[48;5;220m'
+    types /216801
+    sees "216,801"
+    lacks screen "No line matches"
 }
 
 test_the_accounts_are_searched_before_the_records() {

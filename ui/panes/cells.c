@@ -1,5 +1,6 @@
 #include "cells.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum role selection_role(const struct explorer *explorer, enum slot slot)
@@ -42,12 +43,31 @@ int draw_thread_label(const struct explorer *explorer, const struct canvas *row,
     return x + thread_label_width(explorer);
 }
 
-void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
-                  const char *text)
+struct pattern *shown_pattern(const struct explorer *explorer)
 {
     const struct finder *finder = &explorer->finder;
     bool is_shown = finder->is_shown && finder->is_on_cover == (explorer->cover != COVER_NONE);
-    struct pattern *pattern = is_shown ? finder->pattern : NULL;
+    /* One that has run away would take as long again on every row. */
+    return is_shown && !pattern_ran_away(finder->pattern) ? finder->pattern : NULL;
+}
+
+bool matches_shown_text(struct pattern *pattern, const struct sentence *shown)
+{
+    if (pattern_match(pattern, shown->text))
+        return true;
+    struct sentence plain = { "" };
+    size_t length = 0;
+    for (const char *at = shown->text; *at; at++) {
+        if (*at != ',' || !isdigit((unsigned char)at[1]))
+            plain.text[length++] = *at;
+    }
+    return shown->text[length] && !pattern_ran_away(pattern) && pattern_match(pattern, plain.text);
+}
+
+void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
+                  const char *text)
+{
+    struct pattern *pattern = shown_pattern(explorer);
     for (size_t end = 0; pattern && text[end] && pattern_match_from(pattern, text, end) &&
                          pattern_match_end(pattern) > greater(pattern_match_start(pattern), end);) {
         int from =

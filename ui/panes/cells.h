@@ -15,6 +15,12 @@ int cpu_width(const struct explorer *explorer);
 
 int time_width(const struct explorer *explorer);
 
+/* That of the latest search, if its matches are to be highlighted; or NULL. */
+struct pattern *shown_pattern(const struct explorer *explorer);
+
+/* With or without the commas in its figures. */
+bool matches_shown_text(struct pattern *pattern, const struct sentence *shown);
+
 /* Highlights what the latest search matches in a text that has been drawn from a column on. */
 void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,
                   const char *text);

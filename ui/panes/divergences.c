@@ -76,8 +76,10 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
 
 static const char *when_empty(const struct explorer *explorer)
 {
-    return explorer->diff ? "None: the schedules are equal."
-                          : "The comparison starts once both sides are read.";
+    if (!explorer->diff)
+        return "The comparison starts once both sides are read.";
+    return diff_is_void(explorer->diff) ? "No instruction could be compared."
+                                        : "None: the schedules are equal.";
 }
 
 static struct sentence detail(const struct explorer *explorer)

@@ -1,5 +1,4 @@
 /* Scrolling and selection for the panes that are tables. */
-#include <ctype.h>
 #include <string.h>
 
 #include "../cursor.h"
@@ -154,13 +153,5 @@ bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t 
                       struct pattern *pattern)
 {
     struct sentence shown = row_text(explorer, slot, index);
-    if (pattern_match(pattern, shown.text))
-        return true;
-    struct sentence plain = { "" };
-    size_t length = 0;
-    for (const char *at = shown.text; *at; at++) {
-        if (*at != ',' || !isdigit((unsigned char)at[1]))
-            plain.text[length++] = *at;
-    }
-    return shown.text[length] && !pattern_ran_away(pattern) && pattern_match(pattern, plain.text);
+    return matches_shown_text(pattern, &shown);
 }

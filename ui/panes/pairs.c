@@ -12,11 +12,12 @@ static uint64_t count(const struct explorer *explorer)
     return pairs_in(explorer)->count * SIDE_COUNT;
 }
 
-/* Only A's records are open. */
+/* Only one side's records are open. */
 static struct place place_of(const struct explorer *explorer, uint64_t index)
 {
+    enum side side = explorer->contrast->comparison->recorded_side;
     const struct thread *thread = survey_thread(
-        explorer->survey, pairs_in(explorer)->items[index / SIDE_COUNT].sides[SIDE_A].tid);
+        explorer->survey, pairs_in(explorer)->items[index / SIDE_COUNT].sides[side].tid);
     return thread ? survey_instruction_place(explorer->survey, thread, 0) : place_nowhere();
 }
 

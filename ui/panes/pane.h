@@ -109,7 +109,7 @@ void list_point(struct explorer *explorer, enum slot slot, struct pointer pointe
 
 bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t index);
 
-/* Against what a wide pane would show of a row, with or without the commas in its figures. */
+/* Against what a wide pane would show of a row. */
 bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,
                       struct pattern *pattern);
 

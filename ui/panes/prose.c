@@ -22,7 +22,12 @@ void prose_draw(struct explorer *explorer, struct prose prose, const struct canv
     prose.write(explorer, canvas, -(int)scroll->top);
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < lines.count; y++) {
         struct canvas row = canvas_row(canvas, y, ROLE_TEXT);
-        draw_matches(explorer, &row, 0, lines.items[scroll->top + (uint64_t)y].text.text);
+        const struct sentence *text = &lines.items[scroll->top + (uint64_t)y].text;
+        struct pattern *pattern = shown_pattern(explorer);
+        if (scroll->top + (uint64_t)y == scroll->selected && pattern &&
+            matches_shown_text(pattern, text))
+            canvas_restyle(&row, 0, row.area.width, ROLE_SELECTION);
+        draw_matches(explorer, &row, 0, text->text);
     }
     free(lines.items);
 }
@@ -37,7 +42,7 @@ bool prose_seek(struct explorer *explorer, struct prose prose, int width, int st
     bool is_found = false;
     for (size_t tried = 0; tried < lines.count && !is_found; tried++) {
         line = (line + lines.count) % lines.count;
-        is_found = pattern_match(pattern, lines.items[line].text.text);
+        is_found = matches_shown_text(pattern, &lines.items[line].text);
         if (pattern_ran_away(pattern))
             break;
         if (!is_found)

@@ -279,11 +279,24 @@ static void move(struct explorer *explorer, struct motion motion)
     cursor_go(explorer, place);
 }
 
+static struct sentence filter_detail(const struct explorer *explorer)
+{
+    const struct filter *filter = &explorer->filter;
+    struct sentence text = text_sentence("&%.400s", filter->text.text);
+    for (enum side side = SIDE_A; side < SIDE_COUNT && explorer->diff; side++) {
+        if (explorer->diff->sides[side]->runs == filter->sieve.runs)
+            text_append(&text, " of the %s", explorer->diff->sides[side]->name);
+    }
+    if (filter->hits.count > 0 && !filter_has_cursor(explorer))
+        text_append(&text, ", which hides the cursor");
+    return text;
+}
+
 static struct sentence detail(const struct explorer *explorer)
 {
     uint32_t stream = explorer->cursor.place.stream;
     if (explorer->filter.is_set)
-        return text_sentence("&%.500s", explorer->filter.text.text);
+        return filter_detail(explorer);
     return stream == NO_STREAM
                ? text_sentence("%s", "")
                : text_sentence("%s", trace_stream_name(explorer->trace, stream).text);
