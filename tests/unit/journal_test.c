@@ -153,7 +153,7 @@ static size_t assert_plays_back(const struct survey *survey, const struct sieve 
     struct hits back = hits_in_batches(survey, sieve, -1);
     uint64_t least_rank = 0;
     assert_int_equal(forth.count, back.count);
-    for (size_t i = 0; i < forth.count; i++) {
+    for (size_t i = 0; i < forth.count && i < back.count; i++) {
         const struct hit *hit = &forth.items[i];
         assert_int_equal(hit->stream, back.items[back.count - 1 - i].stream);
         assert_int_equal(hit->record.number, back.items[back.count - 1 - i].record.number);
