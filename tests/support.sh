@@ -5,6 +5,8 @@ export LC_ALL=C.UTF-8 TZ=UTC HOME=$PWD TERM=xterm-256color PATH=$BUILD:$PATH
 unset NO_COLOR COLORFGBG LINES COLUMNS TMUX XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME WEFT_CACHE_SIZE
 # A sanitizer's report must not pass for weft's own status 1.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
+# A command that leaves no room for files. TSan writes one before main, unless it finds no directory.
+export NO_ROOM='ulimit -f 0; unset TMPDIR; export TEST_TMPDIR=/dev/null'
 ln -s "$ROOT/samples" samples
 
 fail() {

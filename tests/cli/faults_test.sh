@@ -6,7 +6,7 @@ without_room() {
     local wanted=$1
     shift
     echo 0 >status
-    { { (ulimit -f 0 && exec weft "$@") || echo $? >status; } 2>&1 >&3 | cat >err; } 3>&1 | cat >out
+    { { (eval "$NO_ROOM" && exec weft "$@") || echo $? >status; } 2>&1 >&3 | cat >err; } 3>&1 | cat >out
     same "$(cat status)" "$wanted"
 }
 

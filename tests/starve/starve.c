@@ -9,6 +9,14 @@
     result wrap_##name parameters __asm__("__wrap_" #name); \
     result wrap_##name parameters
 
+/* Without memory weft exits at once and joins no thread, which TSan would call a leak. Races are
+ * still reported here, and leaked threads in every other program. */
+const char *tsan_options(void) __asm__("__tsan_default_options");
+__attribute__((no_sanitize("thread"))) const char *tsan_options(void)
+{
+    return "report_thread_leaks=0";
+}
+
 static bool is_refused(void)
 {
     static _Atomic unsigned long made;
