@@ -37,6 +37,7 @@ struct intake {
     uint64_t newest, newest_at_round; /* times */
     uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
     bool tells_loss;                  /* so that no word of it means that there was none */
+    bool counts_ticks;                /* times are ticks of a counter whose rate is not known */
 };
 
 /* It is opened anew for the scan and for each reader. It cannot fail: it reports, and has no

@@ -39,7 +39,27 @@ enum event_flag {
     EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
 };
 
+/* What the cpu was executing when it wrote an event, by the event's own flags. */
+enum event_context {
+    CONTEXT_UNKNOWN,
+    CONTEXT_TASK,
+    CONTEXT_SOFTIRQ,
+    CONTEXT_HARDIRQ,
+    CONTEXT_NMI,
+};
+
+/* For an EVENT_OTHER at the start or the end of an interrupt handler. An entry's `subject_name` is
+ * the interrupt's name. */
+enum handler_edge {
+    HANDLER_NONE,
+    HANDLER_SOFTIRQ_ENTRY,
+    HANDLER_SOFTIRQ_EXIT,
+    HANDLER_HARDIRQ_ENTRY,
+    HANDLER_HARDIRQ_EXIT,
+};
+
 /* A sample's period is in ns; 0 if it is not known, and NO_ID if it has nothing to do with time.
+ * A loss's count is UNKNOWN if the kernel gave none, and 0 where a ring buffer was overwritten.
  * Names are numbers in the capture's lexicon, and 0 is none. Unknown ids are NO_ID. */
 struct kernel_event {
     uint64_t time;
@@ -51,13 +71,15 @@ struct kernel_event {
     uint32_t subject_name, other_name;
     uint32_t type_name; /* "sched_waking" */
     int16_t subject_priority, other_priority;
-    uint16_t kind;
-    uint16_t flags;
+    uint8_t kind;    /* enum event_kind */
+    uint8_t flags;   /* enum event_flag */
+    uint8_t context; /* enum event_context */
+    uint8_t handler; /* enum handler_edge */
 };
 
 static inline struct kernel_event event_blank(enum event_kind kind)
 {
-    return (struct kernel_event){ .kind = (uint16_t)kind,
+    return (struct kernel_event){ .kind = (uint8_t)kind,
                                   .cpu = NO_ID,
                                   .tid = NO_ID,
                                   .pid = NO_ID,

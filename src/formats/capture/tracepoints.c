@@ -190,7 +190,7 @@ void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes
 {
     const struct field *fields = tracepoint->fields;
     struct payload payload = { bytes, size, tracepoint->is_big_endian };
-    event->kind = (uint16_t)tracepoint->kind;
+    event->kind = (uint8_t)tracepoint->kind;
     event->type_name = tracepoint->name;
     if (event->kind == EVENT_OTHER) {
         event->value = intake->texts

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../capture/interrupts.h"
+
 /* `trace-cmd report -R` spells some names byte by byte. */
 #define NAME(group) "(?<" group ">ARRAY\\[[^]]*\\]|" ANY_NAME ")"
 #define SUBJECT "^comm=" NAME("name") " pid=(?<tid>\\d+) "
@@ -112,7 +114,7 @@ void bodies_read_tracepoint(struct bodies *bodies, const char *name, const char 
                             struct kernel_event *event)
 {
     struct lexicon *lexicon = &bodies->intake->lexicon;
-    event->kind = (uint16_t)event_kind_named(name);
+    event->kind = (uint8_t)event_kind_named(name);
     event->type_name = lexicon_number(lexicon, name, SIZE_MAX);
     for (size_t i = 0; i < LENGTH(forms); i++) {
         if (forms[i].kind == event->kind && pattern_match(bodies->patterns[i], body)) {
@@ -127,6 +129,7 @@ void bodies_read_tracepoint(struct bodies *bodies, const char *name, const char 
             name, body);
     event->kind = EVENT_OTHER;
     event->value = intake_keep_text(bodies->intake, body);
+    interrupt_read_text(name, body, lexicon, event);
 }
 
 void bodies_read_perf_record(struct bodies *bodies, const char *text, struct kernel_event *event)
@@ -136,7 +139,7 @@ void bodies_read_perf_record(struct bodies *bodies, const char *text, struct ker
     while (i < LENGTH(forms) && !(strstr(forms[i].expression, "PERF_RECORD_") &&
                                   pattern_match(bodies->patterns[i], text)))
         i++;
-    event->kind = (uint16_t)(i < LENGTH(forms) ? forms[i].kind : EVENT_NONE);
+    event->kind = (uint8_t)(i < LENGTH(forms) ? forms[i].kind : EVENT_NONE);
     if (event->kind == EVENT_NONE)
         return;
     read_match(lexicon, bodies->patterns[i], event);
