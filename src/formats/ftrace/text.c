@@ -29,12 +29,13 @@ enum form {
 
 #define FTRACE_THREAD "^ *(?<name>" ANY_NAME ")-(?<tid>\\d+) +"
 #define FTRACE_EVENT ": +(?:\\(\\+\\d+\\) +)?(?<event>[A-Za-z_][\\w.]*)(?::|(?![\\w.=])) *"
+#define FLAGS "(?<flags>[.A-Za-z][.\\w]{2,8})"
 #define SECONDS "(?<seconds>\\d+)\\.(?<fraction>\\d+)"
 
 static const char *const expressions[FORM_COUNT] = {
     [FORM_FTRACE] = FTRACE_THREAD "(?:\\( *(?:(?<pid>\\d+)|-+)\\) +)?\\[(?<cpu>\\d+)\\] *"
-                                  "(?:\\S{4,5} +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
-    [FORM_LATENCY] = FTRACE_THREAD "(?<cpu>\\d+)\\D\\S{3,4} +"
+                                  "(?:" FLAGS " +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
+    [FORM_LATENCY] = FTRACE_THREAD "(?<cpu>\\d+)" FLAGS " +"
                                    "(?:(?<microseconds>\\d+)us.?|" SECONDS ")" FTRACE_EVENT,
     /* -F adds the mode and the time of day, and can drop the name or the tid. "sched:sched_switch:"
      * is a tracepoint, and "cycles:ppp:" a counter with modifiers. */
@@ -121,6 +122,20 @@ static uint64_t time_in(const struct pattern *pattern)
                       ns);
 }
 
+/* The place of the context among the flags varies with the kernel, but no other flag has one of
+ * its letters. */
+static enum event_context context_in(const struct pattern *pattern)
+{
+    struct sentence flags;
+    if (!pattern_group(pattern, "flags", &flags))
+        return CONTEXT_UNKNOWN;
+    if (strpbrk(flags.text, "zZ"))
+        return CONTEXT_NMI;
+    if (strpbrk(flags.text, "hH"))
+        return CONTEXT_HARDIRQ;
+    return strchr(flags.text, 's') ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
+}
+
 static uint32_t leading_name(struct text *text, const struct pattern *pattern)
 {
     struct sentence name = { "" };
@@ -157,7 +172,9 @@ static void take_event(struct text *text, const char *line)
     struct kernel_event event = event_blank(EVENT_NONE);
     struct sentence name;
     struct sentence system;
-    if (text->events++ == 0 && pattern_group(pattern, "ticks", &name))
+    if (text->events++ == 0)
+        text->intake->counts_ticks = pattern_group(pattern, "ticks", &name);
+    if (text->events == 1 && text->intake->counts_ticks)
         intake_report(text->intake, CHECK_UNKNOWN_CLOCK,
                       "its trace_clock is a counter, whose ticks weft shows as nanoseconds. The "
                       "clocks local, global and mono are in seconds");
@@ -165,6 +182,7 @@ static void take_event(struct text *text, const char *line)
     event.cpu = (int32_t)number_in_group(pattern, "cpu");
     event.tid = (int32_t)number_in_group(pattern, "tid");
     event.pid = (int32_t)number_in_group(pattern, "pid");
+    event.context = (uint8_t)context_in(pattern);
     if (!pattern_group(pattern, "event", &name))
         bodies_read_perf_record(text->bodies, body, &event);
     else if (text->form == FORM_PERF && !pattern_group(pattern, "system", &system))
