@@ -3,10 +3,27 @@
 #define WEFT_CLI_DIFF_H
 
 #include "output.h"
+#include "weft/equality.h"
 
 static inline const char *diff_side_key(enum side side)
 {
     return side == SIDE_A ? "a" : "b";
+}
+
+/* Writes the key `equal`: true, false or null. */
+static inline void diff_json_equality(struct json *json, enum equality equality)
+{
+    if (equality == EQUALITY_UNKNOWN)
+        json_string(json, "equal", NULL);
+    else
+        json_bool(json, "equal", equality == EQUALITY_EQUAL);
+}
+
+static inline enum status diff_status(enum equality equality)
+{
+    if (equality == EQUALITY_UNKNOWN)
+        return STATUS_TROUBLE;
+    return equality == EQUALITY_EQUAL ? STATUS_CLEAN : STATUS_FOUND;
 }
 
 /* Begins a document with the keys that every diff has, but for `divergences`. */
