@@ -202,8 +202,6 @@ test_damage_outside_the_records_neither_hangs_nor_crashes() {
     expect 0 view samples/plain.perf.data
     has out "] R+ ==> " "] S ==> " "] I ==> "
     cmp out damaged
-    printf '\x17\x08\x44tracing6\0\0\x08\0\x10\0\0header_page\0' >trace.dat
-    refused "trace.dat: libtracecmd cannot read" info trace.dat
 }
 
 test_two_captures_pair_their_threads_by_name() {

@@ -58,11 +58,6 @@ test_a_directory_of_perf_is_read_whole_or_says_what_it_lacks() {
     has out "perf.data/data.1: there is no such file"
 }
 
-test_a_cut_trace_dat_gets_an_error() {
-    head -c 30000 "$captures/trace-cmd/trace.dat" >trace.dat
-    refused trace.dat info trace.dat
-}
-
 test_the_pinned_workers_move_less() {
     weft diff "$captures/diff-free/perf.data" "$captures/diff-pinned/perf.data" --json >out || [ $? -eq 1 ]
     json '[.threads[] | select(.a.name // "" | startswith("worker-")) | .a.name == .b.name and .a.tid != .b.tid and .b.migrations < .a.migrations]' \

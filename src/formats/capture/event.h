@@ -37,6 +37,7 @@ enum event_flag {
     EVENT_LATE = 1 << 1,     /* it is in the file after newer ones were flushed */
     EVENT_EXEC = 1 << 2,     /* the name is that of a new program */
     EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
+    EVENT_THINNED = 1 << 4,  /* a tracepoint that was sampled, so others of its type are missing */
 };
 
 /* What the cpu was executing when it wrote an event, by the event's own flags. */
