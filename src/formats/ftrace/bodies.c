@@ -6,48 +6,82 @@
 
 #include "../capture/interrupts.h"
 
-/* `trace-cmd report -R` spells some names byte by byte. */
-#define NAME(group) "(?<" group ">ARRAY\\[[^]]*\\]|" ANY_NAME ")"
-#define SUBJECT "^comm=" NAME("name") " pid=(?<tid>\\d+) "
-#define PLUGIN_SUBJECT "^" NAME("name") ":(?<tid>\\d+) \\[(?<priority>-?\\d+)\\] "
+/* clang-format off */
 
-/* The kernel's own wording first, then that of libtraceevent's plugin. */
+/* `trace-cmd report -R` spells some names byte by byte. */
+#define NAME(group) "(?<" group ">ARRAY\\[[^]]*\\]|" ANY_LONG_NAME ")"
+#define PRIORITY(group) "(?<" group ">-?\\d+)"
+
+/* libtraceevent prints the plain fields of an event whose "print fmt" is too new for it. */
+#define FIELDS "^(?:\\[FAILED TO PARSE\\] +)?"
+#define SUBJECT FIELDS "comm=" NAME("name") " pid=(?<tid>\\d+) "
+#define SHORT_SUBJECT NAME("name") ":(?<tid>\\d+) \\[" PRIORITY("priority") "\\]"
+#define SHORT_OTHER NAME("other_name") ":(?<other>\\d+) \\[" PRIORITY("other_priority") "\\]"
+
+/* Before Linux 3.0, an attempt to wake a thread that was still queued was traced too. */
+#define SUCCESS "(?: success=(?:(?<failed>0)|\\d+))?"
+
+enum body_source {
+    FROM_TRACEPOINT,
+    FROM_TRACER,
+    FROM_PERF_RECORD,
+};
+
+/* For each tracepoint: the kernel's wording, that of Linux 2.6.31 and 2.6.32, and that of
+ * libtraceevent's plugin. */
 static const struct form {
+    enum body_source source;
     enum event_kind kind;
     const char *expression;
 } forms[] = {
-    { EVENT_SWITCH,
-      "^prev_comm=" NAME("name") " prev_pid=(?<tid>\\d+) prev_prio=(?<priority>-?\\d+) "
-                                 "prev_state=(?<state>\\S+) (?:==> )?next_comm=" NAME(
-                                     "other_name") " next_pid=(?<other>\\d+) "
-                                                   "next_prio=(?<other_priority>-?\\d+)" },
-    { EVENT_SWITCH, PLUGIN_SUBJECT
-      "(?<state>\\S+) ==> " NAME("other_name") ":(?<other>\\d+) \\[(?<other_priority>-?\\d+)\\]" },
-    { EVENT_WAKE, SUBJECT "prio=(?<priority>-?\\d+).*? target_cpu=(?<other>\\d+)" },
-    { EVENT_WAKE, PLUGIN_SUBJECT ".*?CPU:(?<other>\\d+)" },
-    { EVENT_MIGRATE,
-      SUBJECT "prio=(?<priority>-?\\d+).*? orig_cpu=(?<value>\\d+) dest_cpu=(?<other>\\d+)" },
-    { EVENT_RUNTIME, SUBJECT "runtime=(?<value>\\d+)" },
+    { FROM_TRACEPOINT, EVENT_SWITCH,
+      FIELDS "prev_comm=" NAME("name") " prev_pid=(?<tid>\\d+) prev_prio=" PRIORITY("priority")
+      " prev_state=(?<state>\\S+) (?:==> )?next_comm=" NAME("other_name")
+      " next_pid=(?<other>\\d+) next_prio=" PRIORITY("other_priority") },
+    { FROM_TRACEPOINT, EVENT_SWITCH, "^task " SHORT_SUBJECT " \\((?<state>\\S+)\\) ==> " SHORT_OTHER },
+    { FROM_TRACEPOINT, EVENT_SWITCH, "^" SHORT_SUBJECT " (?<state>\\S+) ==> " SHORT_OTHER },
+    { FROM_TRACEPOINT, EVENT_WAKE,
+      SUBJECT "prio=" PRIORITY("priority") SUCCESS "(?:.*? target_cpu=(?<other>\\d+)|$)" },
+    { FROM_TRACEPOINT, EVENT_WAKE, "^task " SHORT_SUBJECT SUCCESS "(?: \\[(?<other>\\d+)\\])?$" },
+    { FROM_TRACEPOINT, EVENT_WAKE, "^" SHORT_SUBJECT SUCCESS ".*?CPU:(?<other>\\d+)" },
+    { FROM_TRACEPOINT, EVENT_MIGRATE,
+      SUBJECT "prio=" PRIORITY("priority") ".*? orig_cpu=(?<value>\\d+) dest_cpu=(?<other>\\d+)" },
+    { FROM_TRACEPOINT, EVENT_MIGRATE,
+      "^task " SHORT_SUBJECT " from: (?<value>\\d+) +to: (?<other>\\d+)" },
+    { FROM_TRACEPOINT, EVENT_RUNTIME, SUBJECT "runtime=(?<value>\\d+)" },
+    { FROM_TRACEPOINT, EVENT_RUNTIME,
+      "^task: " NAME("name") ":(?<tid>\\d+) runtime: (?<value>\\d+)" },
 
-    /* perf's records. */
-    { EVENT_SWITCH_OUT, "^PERF_RECORD_SWITCH\\w* OUT(?<preempted> preempt)?" },
-    { EVENT_SWITCH_IN, "^PERF_RECORD_SWITCH\\w* IN" },
-    { EVENT_LOSS, "^PERF_RECORD_LOST lost (?<value>\\d+)" },
-    { EVENT_NAME,
-      "^PERF_RECORD_COMM(?<exec> exec)?: (?<name>" ANY_NAME "):(?<pid>\\d+)/(?<tid>\\d+)" },
-    { EVENT_FORK, "^PERF_RECORD_FORK\\((?<pid>\\d+):(?<tid>\\d+)\\):\\(\\d+:(?<other>\\d+)\\)" },
-    { EVENT_EXIT, "^PERF_RECORD_EXIT\\((?<pid>\\d+):(?<tid>\\d+)\\)" },
+    /* "610:120:R   + [001]  700: 19:R servo", and the same with "==>". */
+    { FROM_TRACER, EVENT_WAKE,
+      "^\\d+: *-?\\d+:\\S +\\+ \\[(?<other>\\d+)\\] +(?<tid>\\d+): *" PRIORITY("priority")
+      ":\\S(?: <\\.\\.\\.>| (?<name>.*))?$" },
+    { FROM_TRACER, EVENT_SWITCH,
+      "^(?<tid>\\d+): *" PRIORITY("priority") ":(?<state>\\S) ==> \\[\\d+\\] +(?<other>\\d+): *"
+      PRIORITY("other_priority") ":\\S(?: <\\.\\.\\.>| (?<other_name>.*))?$" },
+
+    { FROM_PERF_RECORD, EVENT_SWITCH_OUT, "^PERF_RECORD_SWITCH\\w* OUT(?<preempted> preempt)?" },
+    { FROM_PERF_RECORD, EVENT_SWITCH_IN, "^PERF_RECORD_SWITCH\\w* IN" },
+    { FROM_PERF_RECORD, EVENT_LOSS, "^PERF_RECORD_LOST(?: lost (?<value>\\d+)|\\b)" },
+    { FROM_PERF_RECORD, EVENT_NAME,
+      "^PERF_RECORD_COMM(?<exec> exec)?: " NAME("name") ":(?<pid>-?\\d+)/(?<tid>-?\\d+)" },
+    { FROM_PERF_RECORD, EVENT_FORK,
+      "^PERF_RECORD_FORK\\((?<pid>-?\\d+):(?<tid>-?\\d+)\\):\\(-?\\d+:(?<other>-?\\d+)\\)" },
+    { FROM_PERF_RECORD, EVENT_EXIT, "^PERF_RECORD_EXIT\\((?<pid>-?\\d+):(?<tid>-?\\d+)\\)" },
+    { FROM_PERF_RECORD, EVENT_NONE, "^PERF_RECORD_(?!SWITCH|COMM\\b|FORK|EXIT)" },
 };
 
+/* clang-format on */
+
 struct bodies {
-    struct intake *intake;
+    struct lexicon *lexicon;
     struct pattern *patterns[LENGTH(forms)];
 };
 
-struct bodies *bodies_new(struct intake *intake)
+struct bodies *bodies_new(struct lexicon *lexicon)
 {
     struct bodies *bodies = memory_zeroed(1, sizeof *bodies);
-    bodies->intake = intake;
+    bodies->lexicon = lexicon;
     for (size_t i = 0; i < LENGTH(forms); i++)
         bodies->patterns[i] = pattern_of_ours(forms[i].expression, 0);
     return bodies;
@@ -87,10 +121,10 @@ static void read_state(struct lexicon *lexicon, const struct pattern *pattern,
                        struct kernel_event *event)
 {
     struct sentence text = { "" };
-    uint64_t number;
+    char *end;
     pattern_group(pattern, "state", &text);
-    struct word state = text_parse_count(text.text, &number) ? event_state_name(number)
-                                                             : text_word("%.40s", text.text);
+    uint64_t number = strtoull(text.text, &end, 0);
+    struct word state = *end ? text_word("%.40s", text.text) : event_state_name(number);
     event->value = lexicon_number(lexicon, state.text, SIZE_MAX);
     event->flags |= *state.text == 'R' ? EVENT_RUNNABLE : 0;
 }
@@ -110,48 +144,76 @@ static void read_match(struct lexicon *lexicon, const struct pattern *pattern,
     read_state(lexicon, pattern, event);
 }
 
-void bodies_read_tracepoint(struct bodies *bodies, const char *name, const char *body,
-                            struct kernel_event *event)
+/* Reads a text by the first form that matches it, and returns that form's pattern; else NULL. A
+ * tracepoint's name has told the event's kind already. */
+static const struct pattern *read_by_forms(struct bodies *bodies, enum body_source source,
+                                           const char *text, struct kernel_event *event)
 {
-    struct lexicon *lexicon = &bodies->intake->lexicon;
-    event->kind = (uint8_t)event_kind_named(name);
-    event->type_name = lexicon_number(lexicon, name, SIZE_MAX);
     for (size_t i = 0; i < LENGTH(forms); i++) {
-        if (forms[i].kind == event->kind && pattern_match(bodies->patterns[i], body)) {
-            read_match(lexicon, bodies->patterns[i], event);
-            return;
+        if (forms[i].source == source &&
+            (source != FROM_TRACEPOINT || forms[i].kind == event->kind) &&
+            pattern_match(bodies->patterns[i], text)) {
+            event->kind = (uint8_t)forms[i].kind;
+            read_match(bodies->lexicon, bodies->patterns[i], event);
+            return bodies->patterns[i];
         }
     }
-    if (event->kind != EVENT_OTHER)
-        intake_report(
-            bodies->intake, CHECK_UNKNOWN_RECORD,
-            "the fields of a %s are not in a form that weft knows, so it is only listed: %.200s",
-            name, body);
-    event->kind = EVENT_OTHER;
-    event->value = intake_keep_text(bodies->intake, body);
-    interrupt_read_text(name, body, lexicon, event);
+    return NULL;
 }
 
-void bodies_read_perf_record(struct bodies *bodies, const char *text, struct kernel_event *event)
+static bool has_group(const struct pattern *pattern, const char *group)
 {
-    struct lexicon *lexicon = &bodies->intake->lexicon;
-    size_t i = 0;
-    while (i < LENGTH(forms) && !(strstr(forms[i].expression, "PERF_RECORD_") &&
-                                  pattern_match(bodies->patterns[i], text)))
-        i++;
-    event->kind = (uint8_t)(i < LENGTH(forms) ? forms[i].kind : EVENT_NONE);
-    if (event->kind == EVENT_NONE)
-        return;
-    read_match(lexicon, bodies->patterns[i], event);
     struct sentence ignored;
-    if (pattern_group(bodies->patterns[i], "exec", &ignored))
+    return pattern_group(pattern, group, &ignored);
+}
+
+bool bodies_read_tracepoint(struct bodies *bodies, const char *name, const char *body,
+                            struct kernel_event *event)
+{
+    /* trace-cmd gives the wakeup tracers' lines a name. */
+    if (strcmp(name, "wakeup") == 0 || strcmp(name, "context_switch") == 0) {
+        bodies_read_tracer_line(bodies, body, event);
+        if (event->kind != EVENT_OTHER)
+            return true;
+    }
+    event->kind = (uint8_t)event_kind_named(name);
+    event->type_name = lexicon_number(bodies->lexicon, name, SIZE_MAX);
+    if (event->kind == EVENT_OTHER) {
+        interrupt_read_text(name, body, bodies->lexicon, event);
+        return true;
+    }
+    const struct pattern *pattern = read_by_forms(bodies, FROM_TRACEPOINT, body, event);
+    if (!pattern || (event->kind == EVENT_WAKE && has_group(pattern, "failed")))
+        event->kind = EVENT_OTHER;
+    return pattern != NULL;
+}
+
+void bodies_read_tracer_line(struct bodies *bodies, const char *body, struct kernel_event *event)
+{
+    event->kind = EVENT_OTHER;
+    read_by_forms(bodies, FROM_TRACER, body, event);
+    /* The wakeup tracers write their lines from these tracepoints. */
+    const char *name = event->kind == EVENT_SWITCH ? "sched_switch"
+                       : event->kind == EVENT_WAKE ? "sched_wakeup"
+                                                   : "tracer";
+    event->type_name = lexicon_number(bodies->lexicon, name, SIZE_MAX);
+}
+
+bool bodies_read_perf_record(struct bodies *bodies, const char *text, struct kernel_event *event)
+{
+    event->kind = EVENT_NONE;
+    const struct pattern *pattern = read_by_forms(bodies, FROM_PERF_RECORD, text, event);
+    if (!pattern)
+        return false;
+    if (has_group(pattern, "exec"))
         event->flags |= EVENT_EXEC;
     if (event->kind > EVENT_SWITCH_IN) {
-        event->pid = (int32_t)number_in_group(bodies->patterns[i], "pid");
-        return;
+        event->pid = (int32_t)number_in_group(pattern, "pid");
+        return true;
     }
     event->subject = event->tid;
-    event->type_name = lexicon_number(lexicon, "switch", SIZE_MAX);
-    if (pattern_group(bodies->patterns[i], "preempted", &ignored))
+    event->type_name = lexicon_number(bodies->lexicon, "switch", SIZE_MAX);
+    if (has_group(pattern, "preempted"))
         event->flags |= EVENT_RUNNABLE;
+    return true;
 }

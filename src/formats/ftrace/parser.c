@@ -1,0 +1,498 @@
+/* A line starts with a thread's name, which may hold anything. So nothing is split at blanks: each
+ * form is anchored on the whole run from the tid to the time. */
+#include "parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bodies.h"
+#include "duplicates.h"
+
+enum {
+    LINES_TO_RECOGNISE = 5000, /* a header, or the page around a systrace */
+    LINES_TO_LOOK_AHEAD = 50000,
+    MOST_PENDING_LOSSES = 8192,
+};
+
+/* In the order in which they are tried. */
+enum form {
+    FORM_FTRACE,
+    FORM_LATENCY,
+    FORM_PERF,
+    FORM_LOST,
+    FORM_ENTRIES,
+    FORM_STARTED,
+    FORM_ROUND,
+    FORM_STACK_FRAME,
+    FORM_CALL_CHAIN,
+    FORM_UNREADABLE_EVENT,
+    FORM_NO_DATA,
+    FORM_COUNT,
+};
+
+/* `trace-cmd report` starts an instance's lines with its name. */
+#define INSTANCE "^ *+(?:(?<instance>\\S++)(?<=:) ++)?"
+
+/* A tid of -1 is perf's, for a thread that has exited. */
+#define FTRACE_THREAD INSTANCE "(?<name>" ANY_LONG_NAME ")-(?<tid>\\d+)(?<![ /]-1) +"
+#define FLAGS "(?<flags>[.A-Za-z][.\\w]{2,8})"
+#define SECONDS "(?<seconds>\\d+)\\.(?<fraction>\\d+)"
+
+/* Tracers print their own entries with no event's name. perf's "sched:sched_switch" is not one. */
+#define FTRACE_EVENT                                                                         \
+    ":(?: ++|$)(?:\\(\\+\\d+\\) +)?(?!\\w+:[a-z]\\w*: )(?:(?<event>[A-Za-z_][\\w.]*+|0(?=: " \
+    "))(?::|(?!=)) *)?"
+
+static const char *const expressions[FORM_COUNT] = {
+    [FORM_FTRACE] = FTRACE_THREAD "(?:\\( *(?:(?<pid>\\d+)|-+)\\) +)?\\[(?<cpu>\\d+)\\] *"
+                                  "(?:" FLAGS " +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
+    [FORM_LATENCY] = FTRACE_THREAD "(?<cpu>\\d+)" FLAGS " +(?:(?<microseconds>\\d+)us.?|" SECONDS
+                                   "|(?<ticks>\\d+))" FTRACE_EVENT,
+    /* -F adds the mode and the time of day, and can drop the name or the tid. "sched:sched_switch:"
+     * is a tracepoint, and "cycles:ppp:" a counter with modifiers. */
+    [FORM_PERF] =
+        "^(?:(?=(?: {0,7}| {17,})[\\d/]{1,15} +[\\[\\d])(?! *\\d+ +-?[\\d/]+ ) *| "
+        "*(?<name>" ANY_NAME "?) +)"
+        "(?:(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +|(?=\\[\\d))"
+        "(?:\\[(?<cpu>-?\\d+)\\] +)?(?:[KUHGgMESp]+ +)?(?:[\\d-]{10} [\\d:.]+ +)?" SECONDS ": +"
+        "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) +)?"
+        "(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: +|$))",
+    [FORM_LOST] = INSTANCE "(?:CPU: ?(?<cpu>\\d+) \\[(?:LOST (?:(?<lost>\\d+) )?EVENTS|"
+                           "(?:(?<dropped>\\d+) )?EVENTS DROPPED)|"
+                           "PERF_RECORD_LOST lost (?<records>\\d+))",
+    [FORM_ENTRIES] = "^#.*(?:entries-written: | us, #)(?<kept>\\d+)/(?<written>\\d+)",
+    [FORM_STARTED] = "^#+ CPU (?<cpu>\\d+) buffer started",
+    [FORM_ROUND] = "^PERF_RECORD_FINISHED_ROUND",
+    [FORM_STACK_FRAME] = "^ *=> ",
+    /* perf's addresses, and the source lines of -F +srcline. */
+    [FORM_CALL_CHAIN] =
+        "^(?:\\t|\\s+[0-9a-f]+(?: \\S+(?:.*\\))?)? *$|  \\S+(?::\\d+|\\])(?: \\(inlined\\))?$)",
+    /* A time, a thread with its cpu, a scheduler event, or the columns of function_graph. */
+    [FORM_UNREADABLE_EVENT] = "^(?!#).*?(?:\\d\\.\\d{6,9}:|\\dus.?: |-\\d+ +\\[\\d+\\]|"
+                              "\\bsched_\\w+: | ==> |\\d\\) .* \\| )",
+    [FORM_NO_DATA] = "^(?:#|\\s*$|PERF_RECORD_|cpus=\\d|version = \\d|CPU \\d+ is empty|TRACE:$)",
+};
+
+struct parser {
+    struct intake *intake;
+    struct pattern *patterns[FORM_COUNT];
+    struct bodies *bodies;
+    bool has_rounds;    /* perf script keeps the order of the file if it shows the rounds */
+    struct map thinned; /* the names of the tracepoints that were sampled */
+    enum form form;     /* of the latest event */
+
+    uint64_t line_count;
+    uint64_t unread_lines, first_unread_line;
+    uint64_t problem_count; /* of lines that a finding names */
+    uint64_t event_count;   /* of lines that are events */
+    uint64_t promised_events;
+    bool has_clock; /* an event has decided `counts_ticks` */
+    bool has_holes;
+
+    struct lexicon instances;
+    struct duplicates duplicates;
+    VECTOR(struct kernel_event) losses; /* that wait for the next event's time */
+
+    /* The latest event if it is an EVENT_OTHER, whose text may go on in the next lines. */
+    struct kernel_event pending;
+    struct sentence pending_text;
+};
+
+static void compile(struct pattern **patterns)
+{
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        patterns[form] = pattern_of_ours(expressions[form], 0);
+}
+
+static enum form form_of(struct pattern *const *patterns, const char *line)
+{
+    enum form form = 0;
+    while (form < FORM_COUNT && !pattern_match(patterns[form], line))
+        form++;
+    return form;
+}
+
+enum text_kind parser_recognise(struct lines *lines)
+{
+    struct pattern *patterns[FORM_COUNT];
+    enum text_kind kind = TEXT_UNKNOWN;
+    enum form form = FORM_COUNT;
+    const char *line;
+    compile(patterns);
+    for (int i = 0; i < LINES_TO_RECOGNISE && form > FORM_PERF && (line = lines_next(lines)); i++) {
+        form = form_of(patterns, line);
+        if (form <= FORM_PERF || form == FORM_ENTRIES)
+            kind = form == FORM_PERF ? TEXT_PERF_SCRIPT : TEXT_FTRACE;
+    }
+    for (form = 0; form < FORM_COUNT; form++)
+        pattern_free(patterns[form]);
+    return kind;
+}
+
+struct parser *parser_new(struct intake *intake)
+{
+    struct parser *parser = memory_zeroed(1, sizeof *parser);
+    parser->intake = intake;
+    parser->bodies = bodies_new(&intake->lexicon);
+    parser->thinned.value_size = sizeof(bool);
+    parser->pending.kind = EVENT_NONE;
+    compile(parser->patterns);
+    return parser;
+}
+
+void parser_free(struct parser *parser)
+{
+    if (!parser)
+        return;
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        pattern_free(parser->patterns[form]);
+    bodies_free(parser->bodies);
+    map_clear(&parser->thinned);
+    lexicon_clear(&parser->instances);
+    duplicates_clear(&parser->duplicates);
+    free(parser->losses.items);
+    free(parser);
+}
+
+/* perf script shows that a tracepoint was sampled in its --header, or as a period above 1. The
+ * period of sched_stat_runtime and its like is a duration. */
+void parser_look_ahead(struct parser *parser, struct lines *lines)
+{
+    struct pattern *sampled =
+        pattern_of_ours("(?|^# event : name = \\w+:(?<event>\\w+).* type = 2\\b.*"
+                        "(?:sample_freq \\} = (?:[2-9]|\\d\\d)|, freq = 1)|"
+                        "\\.\\d{6,9}: +(?:[2-9]|\\d{2,}) +\\w+:(?!sched_stat_)(?<event>\\w{4,}): )",
+                        0);
+    const char *line;
+    for (int i = 0; i < LINES_TO_LOOK_AHEAD && (line = lines_next(lines)); i++) {
+        parser->has_rounds |= pattern_match(parser->patterns[FORM_ROUND], line);
+        if (pattern_match(sampled, line))
+            map_obtain(&parser->thinned,
+                       lexicon_number(&parser->intake->lexicon, pattern_text(sampled, "event").text,
+                                      SIZE_MAX),
+                       NULL);
+    }
+    pattern_free(sampled);
+}
+
+uint64_t parser_line_count(const struct parser *parser)
+{
+    return parser->line_count;
+}
+
+static void report_line(struct parser *parser, const char *cause, const char *text)
+{
+    parser->problem_count++;
+    intake_report(parser->intake, CHECK_UNKNOWN_RECORD, "line %s %s: %.200s",
+                  text_count(parser->line_count).text, cause, text + strspn(text, " "));
+}
+
+/* In integers, since a double cannot hold nanoseconds since a boot of months ago. */
+static uint64_t time_in(const struct pattern *pattern, bool *is_ticks)
+{
+    struct sentence fraction;
+    if (!pattern_group(pattern, "fraction", &fraction)) {
+        int64_t ticks = number_in_group(pattern, "ticks");
+        *is_ticks = ticks != NO_ID;
+        return *is_ticks ? (uint64_t)ticks
+                         : capped_product((uint64_t)number_in_group(pattern, "microseconds"), 1000);
+    }
+    uint64_t ns = 0;
+    for (size_t i = 0, digits = strlen(fraction.text); i < 9; i++)
+        ns = ns * 10 + (i < digits ? (uint64_t)(fraction.text[i] - '0') : 0);
+    return capped_sum(capped_product((uint64_t)number_in_group(pattern, "seconds"), 1000000000),
+                      ns);
+}
+
+/* The place of the context among the flags varies with the kernel, but no other flag has one of
+ * its letters. */
+static enum event_context context_in(const struct pattern *pattern, enum event_kind kind)
+{
+    struct sentence flags;
+    if (!pattern_group(pattern, "flags", &flags))
+        return CONTEXT_UNKNOWN;
+    if (strpbrk(flags.text, "zZ"))
+        return CONTEXT_NMI;
+    if (strpbrk(flags.text, "hH"))
+        return CONTEXT_HARDIRQ;
+    if (strchr(flags.text, 's'))
+        return CONTEXT_SOFTIRQ;
+    /* The kernel wakes a thread with interrupts off, which is a flag. Converters that lack the
+     * flags print only dots. */
+    bool is_placeholder = kind == EVENT_WAKE && !flags.text[strspn(flags.text, ".")];
+    return is_placeholder ? CONTEXT_UNKNOWN : CONTEXT_TASK;
+}
+
+static uint32_t leading_name(struct parser *parser, const struct pattern *pattern)
+{
+    struct sentence name = pattern_text(pattern, "name");
+    size_t size = strlen(name.text);
+    while (size > 0 && name.text[size - 1] == ' ')
+        size--;
+    /* For a name that it does not know, perf writes ":123", and ftrace "<...>". */
+    bool is_unknown = parser->form == FORM_PERF ? *name.text == ':' : *name.text == '<';
+    return is_unknown ? 0 : lexicon_number(&parser->intake->lexicon, name.text, size);
+}
+
+static void read_sample(struct parser *parser, const char *name, const char *body,
+                        struct kernel_event *event)
+{
+    char *end;
+    uint64_t address = strtoull(body, &end, 16);
+    int64_t period = number_in_group(parser->patterns[FORM_PERF], "period");
+    event->kind = EVENT_SAMPLE;
+    event->type_name = lexicon_number(&parser->intake->lexicon, name, SIZE_MAX);
+    const char *modifiers = strrchr(name, ':');
+    if (modifiers && !strchr(modifiers, 'u') != !strchr(modifiers, 'k'))
+        event->flags |= EVENT_ONE_MODE;
+    event->subject = event->tid;
+    event->value = end > body ? address : UNKNOWN;
+    event->other = strstr(name, "-clock") && period <= INT32_MAX ? (int32_t)period : 0;
+    if (strstr(name, "faults") || strstr(name, "switches") || strstr(name, "migrations"))
+        event->other = NO_ID;
+}
+
+/* A line that a tool has added, whose time is none of the capture's: systrace's clock-sync line at
+ * time 0, and the totals of `perf record --off-cpu`, which are stamped from 2^64 - 2^32 ns on. */
+static bool is_pseudo_event(enum form form, uint64_t time, const char *body)
+{
+    if (form == FORM_PERF)
+        return time > UINT64_MAX - UINT32_MAX - 1000;
+    return form == FORM_FTRACE && time == 0 && strstr(body, "trace_event_clock_sync:");
+}
+
+static void flush_losses(struct parser *parser, uint64_t time)
+{
+    for (size_t i = 0; i < parser->losses.count; i++) {
+        parser->losses.items[i].time = time;
+        merger_add(parser->intake->merger, &parser->losses.items[i]);
+    }
+    parser->losses.count = 0;
+}
+
+/* These tools sort, so whatever is out of order here came too late for that. */
+static void add_event(struct parser *parser, struct kernel_event *event)
+{
+    struct intake *intake = parser->intake;
+    intake_add(intake, event, parser->has_rounds ? intake->flushed : intake->newest);
+}
+
+static void flush_pending(struct parser *parser)
+{
+    if (parser->pending.kind == EVENT_NONE)
+        return;
+    parser->pending.value = intake_keep_text(parser->intake, parser->pending_text.text);
+    add_event(parser, &parser->pending);
+    parser->pending.kind = EVENT_NONE;
+}
+
+/* Only a reader wants the text, and the scan does without. */
+static void extend_pending_text(struct parser *parser, const char *text)
+{
+    if (parser->intake->texts)
+        text_append(&parser->pending_text, "%s%s", *parser->pending_text.text ? " " : "",
+                    text + strspn(text, " \t"));
+}
+
+/* Fills in what follows the time. True for a tracer's own line, which has no event's name. */
+static bool read_body(struct parser *parser, const char *body, struct kernel_event *event)
+{
+    const struct pattern *pattern = parser->patterns[parser->form];
+    struct sentence name;
+    struct sentence system;
+    bool has_name = pattern_group(pattern, "event", &name);
+    if (!has_name && parser->form != FORM_PERF) {
+        bodies_read_tracer_line(parser->bodies, body, event);
+        if (event->kind == EVENT_SWITCH)
+            event->subject_name = leading_name(parser, pattern);
+        return true;
+    }
+    if (!has_name) {
+        if (!bodies_read_perf_record(parser->bodies, body, event))
+            report_line(parser, "has a record whose fields weft cannot read, and is skipped", body);
+    } else if (parser->form == FORM_PERF && !pattern_group(pattern, "system", &system)) {
+        read_sample(parser, name.text, body, event);
+    } else if (!bodies_read_tracepoint(parser->bodies, name.text, body, event)) {
+        report_line(
+            parser,
+            text_sentence("has a %s whose fields weft cannot read, so it is only listed", name.text)
+                .text,
+            body);
+    }
+    if (event->kind == EVENT_SAMPLE || event->kind == EVENT_SWITCH_IN ||
+        event->kind == EVENT_SWITCH_OUT)
+        event->subject_name = leading_name(parser, pattern);
+    return false;
+}
+
+/* Each instance counts as two buffers: its tracepoints, and its tracer's own lines. */
+static bool is_duplicate(struct parser *parser, const struct kernel_event *event, bool is_tracers)
+{
+    struct sentence name;
+    if (parser->form == FORM_PERF)
+        return false;
+    uint32_t instance = pattern_group(parser->patterns[parser->form], "instance", &name)
+                            ? lexicon_number(&parser->instances, name.text, SIZE_MAX)
+                            : 0;
+    return duplicates_check(&parser->duplicates, event, 2 * instance + is_tracers);
+}
+
+static void take_event(struct parser *parser, const char *line)
+{
+    const struct pattern *pattern = parser->patterns[parser->form];
+    const char *body = line + pattern_match_end(pattern);
+    struct kernel_event event = event_blank(EVENT_NONE);
+    bool is_ticks = false;
+    flush_pending(parser);
+    event.time = time_in(pattern, &is_ticks);
+    if (is_pseudo_event(parser->form, event.time, body))
+        return;
+    parser->event_count++;
+    if (!parser->has_clock)
+        parser->intake->counts_ticks = is_ticks;
+    if (!parser->has_clock && is_ticks)
+        intake_report(parser->intake, CHECK_UNKNOWN_CLOCK,
+                      "its trace_clock is a counter, whose ticks weft shows as nanoseconds. The "
+                      "clocks local, global and mono are in seconds");
+    parser->has_clock = true;
+    if (is_ticks != parser->intake->counts_ticks) {
+        report_line(parser, "has another clock than the first event, and is skipped", line);
+        return;
+    }
+    event.cpu = (int32_t)number_in_group(pattern, "cpu");
+    event.tid = (int32_t)number_in_group(pattern, "tid");
+    event.pid = (int32_t)number_in_group(pattern, "pid");
+    bool is_tracers = read_body(parser, body, &event);
+    event.context = (uint8_t)context_in(pattern, event.kind);
+    if (event.kind == EVENT_NONE)
+        return;
+    if (map_find(&parser->thinned, event.type_name))
+        event.flags |= EVENT_THINNED;
+    flush_losses(parser, event.time);
+    if (is_duplicate(parser, &event, is_tracers))
+        return;
+    if (event.kind != EVENT_OTHER) {
+        add_event(parser, &event);
+        return;
+    }
+    parser->pending = event;
+    *parser->pending_text.text = '\0';
+    extend_pending_text(parser, body);
+}
+
+/* A hole ends at the next event, whose time is not known yet. */
+static void add_loss(struct parser *parser, int64_t cpu, uint64_t count)
+{
+    struct kernel_event loss = event_blank(EVENT_LOSS);
+    loss.cpu = (int32_t)cpu;
+    loss.value = count;
+    flush_pending(parser);
+    if (parser->losses.count == MOST_PENDING_LOSSES)
+        flush_losses(parser, parser->intake->newest);
+    VECTOR_PUSH(&parser->losses, loss);
+    parser->intake->tells_loss = true;
+}
+
+static void take_lost_line(struct parser *parser, const struct pattern *pattern)
+{
+    static const char *const groups[] = { "lost", "dropped", "records" };
+    uint64_t count = UNKNOWN;
+    for (size_t i = 0; i < LENGTH(groups); i++)
+        count = lesser(count, (uint64_t)number_in_group(pattern, groups[i]));
+    parser->has_holes = true;
+    add_loss(parser, number_in_group(pattern, "cpu"), count);
+}
+
+static void take_header(struct parser *parser, const struct pattern *pattern)
+{
+    uint64_t kept = (uint64_t)number_in_group(pattern, "kept");
+    uint64_t written = (uint64_t)number_in_group(pattern, "written");
+    parser->promised_events = capped_sum(parser->promised_events, kept);
+    parser->intake->tells_loss = true;
+    if (written > kept)
+        add_loss(parser, NO_ID, written - kept);
+}
+
+/* A stack trace and a message of several lines belong to the event before them. weft shows no call
+ * chains of perf's. */
+static void take_other_line(struct parser *parser, enum form form, const char *line)
+{
+    if (form == FORM_CALL_CHAIN && parser->form == FORM_PERF)
+        return;
+    if (parser->pending.kind != EVENT_NONE &&
+        (form == FORM_STACK_FRAME || *line == ' ' || *line == '\t')) {
+        extend_pending_text(parser, line);
+        return;
+    }
+    parser->problem_count++;
+    if (parser->unread_lines++ == 0)
+        parser->first_unread_line = parser->line_count;
+}
+
+/* All these tools end every line, but a paste can lose the last line feed. So such a line is taken
+ * for cut unless it reads well and goes on past the event's name. */
+static bool looks_cut(const struct parser *parser, enum form form, const char *line)
+{
+    if (form <= FORM_PERF)
+        return !line[pattern_match_end(parser->patterns[form])] ||
+               (parser->event_count < parser->promised_events && parser->problem_count == 0);
+    return *line == ' ' && form != FORM_STACK_FRAME;
+}
+
+void parser_take_line(struct parser *parser, const char *line, bool has_end)
+{
+    /* One tool has written them all, so the latest form is by far the likeliest. */
+    enum form form = pattern_match(parser->patterns[parser->form], line)
+                         ? parser->form
+                         : form_of(parser->patterns, line);
+    const struct pattern *pattern = form < FORM_COUNT ? parser->patterns[form] : NULL;
+    uint64_t problems_before = parser->problem_count;
+    bool follows_event = parser->event_count > 0;
+    parser->line_count++;
+    if (form <= FORM_PERF) {
+        parser->form = form;
+        take_event(parser, line);
+    } else if (form == FORM_LOST) {
+        take_lost_line(parser, pattern);
+    } else if (form == FORM_STARTED) {
+        add_loss(parser, number_in_group(pattern, "cpu"), 0);
+    } else if (form == FORM_ENTRIES) {
+        take_header(parser, pattern);
+    } else if (form == FORM_ROUND) {
+        flush_pending(parser);
+        intake_pass_round(parser->intake);
+    } else if (form == FORM_UNREADABLE_EVENT) {
+        report_line(parser, "is an event in a layout that weft does not know, and is skipped",
+                    line);
+    } else if (form != FORM_NO_DATA) {
+        take_other_line(parser, form, line);
+    }
+    if (!has_end && follows_event &&
+        (parser->problem_count > problems_before || looks_cut(parser, form, line)))
+        intake_report(parser->intake, CHECK_CUT_FILE, "the text is cut short in line %s",
+                      text_count(parser->line_count).text);
+}
+
+void parser_finish(struct parser *parser)
+{
+    struct intake *intake = parser->intake;
+    flush_pending(parser);
+    flush_losses(parser, intake->newest);
+    /* Where the buffer was overwritten as it was read, the text itself says what is missing. */
+    if (parser->event_count + parser->problem_count < parser->promised_events &&
+        !parser->has_holes) {
+        intake->tells_loss = false;
+        intake_report(intake, CHECK_LOST_EVENTS,
+                      "its header promises %s, but the text has %s: it was cut or filtered",
+                      text_counted(parser->promised_events, "event").text,
+                      text_count(parser->event_count).text);
+    }
+    if (parser->unread_lines > 0) {
+        intake_report(intake, CHECK_UNREAD_LINES,
+                      "weft does not understand %s of its %s; the first is line %s",
+                      text_count(parser->unread_lines).text,
+                      text_counted(parser->line_count, "line").text,
+                      text_count(parser->first_unread_line).text);
+        intake->findings.items[intake->findings.count - 1].count = parser->unread_lines;
+    }
+}

@@ -1,0 +1,31 @@
+/* Turns the lines of ftrace, `trace-cmd report` and `perf script` into events. A line that carries
+ * data is read, or a finding names it. */
+#ifndef WEFT_FTRACE_PARSER_H
+#define WEFT_FTRACE_PARSER_H
+
+#include "../capture/capture.h"
+#include "weft/lines.h"
+
+enum text_kind {
+    TEXT_UNKNOWN,
+    TEXT_FTRACE,
+    TEXT_PERF_SCRIPT,
+};
+
+/* What a text is, by its first lines. */
+enum text_kind parser_recognise(struct lines *lines);
+
+struct parser *parser_new(struct intake *intake);
+void parser_free(struct parser *parser);
+
+/* Before the first line, learns from the start of a `perf script` text how it was recorded. */
+void parser_look_ahead(struct parser *parser, struct lines *lines);
+
+/* `has_end` is false for a last line that lacks its line feed. */
+void parser_take_line(struct parser *parser, const char *line, bool has_end);
+uint64_t parser_line_count(const struct parser *parser);
+
+/* After the last line. Passes on what is pending, and reports what the text lacks. */
+void parser_finish(struct parser *parser);
+
+#endif

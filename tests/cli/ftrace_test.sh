@@ -1,0 +1,188 @@
+# shellcheck shell=bash
+# The texts of ftrace, trace-cmd and perf script: each line is read, or a finding names it.
+
+# T812 sleeps, is woken by an interrupt, and waits 70 us.
+delay_text() {
+    cat <<'END'
+          mixerd-812     [002] d..2.   310.000000: sched_switch: prev_comm=mixerd prev_pid=812 prev_prio=120 prev_state=S ==> next_comm=churn next_pid=30 next_prio=120
+           churn-30      [002] dNh4.   310.001000: sched_wakeup: comm=mixerd pid=812 prio=120 target_cpu=002
+           churn-30      [002] d..2.   310.001070: sched_switch: prev_comm=churn prev_pid=30 prev_prio=120 prev_state=S ==> next_comm=mixerd next_pid=812 next_prio=120
+END
+}
+
+header() {
+    printf '# tracer: nop\n#\n# entries-in-buffer/entries-written: %s   #P:4\n#\n' "$1"
+}
+
+# has_the_delay FILE [RECORDS]: and no finding.
+has_the_delay() {
+    expect 0 gaps "$1" --json --no-cache
+    json "[\"$1\", (.gaps[] | .tid, .duration_ns)]" "[\"$1\",812,70000]"
+    expect 0 info "$1" --json --no-cache
+    json "[\"$1\", .records, .switches, ([.threads[].name] | sort)]" "[\"$1\",${2:-3},2,[\"churn\",\"mixerd\"]]"
+    findings_are 0 "$1" '[]'
+}
+
+# findings_are STATUS FILE CHECKS
+findings_are() {
+    expect "$1" check "$2" --json --no-cache
+    json "[\"$2\", [.findings[].check]]" "[\"$2\",$3]"
+}
+
+test_any_number_of_flags_is_read() {
+    for flags in dNh dNh4 dNh4. dN.h4. dNLh412 dN.h4... Dbs1; do
+        delay_text | sed "s/dNh4\./$flags/" >"$flags.txt"
+        has_the_delay "$flags.txt"
+        sed -E 's/\[002\] /2/; s/310\.00([0-9]{4}):/\1us+:/' "$flags.txt" >"latency-$flags.txt"
+        has_the_delay "latency-$flags.txt"
+    done
+}
+
+test_names_over_15_bytes_are_read() {
+    delay_text | sed -E 's/^ *churn-30 +/com.example.some-app:remote_service-7-30 (   30) /' >systrace.txt
+    has_the_delay systrace.txt
+}
+
+test_every_wording_of_the_scheduler_events_is_read() {
+    delay_text | sed -E 's/prev_comm=(\w+) prev_pid=(\w+) prev_prio=120 prev_state=S ==> next_comm=(\w+) next_pid=(\w+) .*/\1:\2 [120] S ==> \3:\4 [120]/' >base
+    sed 's/comm=mixerd.*/mixerd:812 [120]<CANT FIND FIELD success> CPU:002/' base >plugin.txt
+    sed -E 's/switch: (.*) S ==>/switch: task \1 (S) ==>/; s/comm=mixerd.*/task mixerd:812 [120] success=1 [002]/' base >2009.txt
+    sed 's/ \[002\]$//' 2009.txt >no-target.txt
+    delay_text | sed -E 's/(switch|wakeup): /&[FAILED TO PARSE] /; s/state=S ==>/state=0x1/' >raw.txt
+    for text in *.txt; do
+        has_the_delay "$text"
+    done
+}
+
+test_a_failed_wake_up_of_an_old_kernel_starts_no_delay() {
+    delay_text | sed '2{s/ target/ success=1 target/; p; s/001000/001050/; s/success=1/success=0/}' >trace.txt
+    has_the_delay trace.txt 4
+}
+
+test_a_wakeup_tracers_lines_are_events_and_count_once_beside_the_tracepoints() {
+    cat >tracer.txt <<'END'
+# tracer: wakeup_rt
+# latency: 240 us, #4/4, CPU#1 | (M:preempt_rt VP:0, KP:0, SP:0 HP:0 #P:2)
+ grinder-610       1dNh5.    1us+:      610:120:R   + [001]     700: 19:R servo
+ grinder-610       1dNh5.   12us!: try_to_wake_up <-hrtimer_wakeup
+ grinder-610       1d..3.  238us : __schedule <-preempt_schedule_irq
+ grinder-610       1d..3.  241us :      610:120:R ==> [001]     700: 19:R servo
+END
+    {
+        sed '3a\ grinder-610       1dNh5.    2us : sched_wakeup: comm=servo pid=700 prio=19 target_cpu=001' tracer.txt
+        echo ' grinder-610       1d..3.  242us : sched_switch: prev_comm=grinder prev_pid=610 prev_prio=120 prev_state=R+ ==> next_comm=servo next_pid=700 next_prio=19'
+    } >both.txt
+    for text in tracer.txt both.txt; do
+        expect 0 gaps "$text" --json
+        json '[.gaps[] | [.tid, .duration_ns]]' '[[700,240000]]'
+        expect 0 info "$text" --json
+        json '[.records, .switches, [.threads[].name]]' '[4,1,["grinder","servo"]]'
+        findings_are 0 "$text" '[]'
+    done
+}
+
+test_an_event_that_two_instances_recorded_counts_once() {
+    delay_text | sed -E 'p; s/^/audio: /; s/0: sched/1: sched/' >report.txt
+    has_the_delay report.txt
+    # With a coarse clock, all of one instance's events can come before the other's.
+    { delay_text && delay_text | sed 's/^/audio: /'; } | sed -E 's/310\.[0-9]+/310.000000/' >coarse.txt
+    expect 0 info coarse.txt --json
+    json '[.records, .switches]' '[3,2]'
+    # One buffer's own repeats are not copies.
+    delay_text | sed 1p >twice.txt
+    expect 0 info twice.txt --json
+    json .switches 3
+}
+
+test_markers_tracers_and_stack_traces_are_listed() {
+    {
+        header 7/7
+        delay_text
+        cat <<'END'
+          mixerd-812     [002] .....   310.002000: 0: B|812|compose
+          mixerd-812     [002] .....   310.003000: #41    context thread timer_latency     97000 ns
+          mixerd-812     [002] .....   310.004000: <stack trace>
+ => schedule
+ => do_nanosleep
+          mixerd-812     [002] .....   310.005000: bprint: first
+  second
+END
+    } >trace.txt
+    has_the_delay trace.txt 7
+    expect 0 view trace.txt
+    has out "0 B|812|compose" "timer_latency" "<stack trace> => schedule => do_nanosleep" "bprint first second"
+}
+
+test_a_line_that_is_not_read_is_named() {
+    local count=0
+    for line in '   churn-30  [002] d..2.   310.00' ' 2)   1.250 us    |  schedule();' \
+        'churn 310.001010: sched_switch: x' \
+        '   churn-30  [002] d..2.   310.001010: sched_switch: task a:1 [120] ==> b:2 [120]' \
+        '   churn-30  [002] d..2.   310001010: cpu_idle: state=1' '    some words' 'other words'; do
+        count=$((count + 1))
+        delay_text | sed "2a\\$line" >"$count.txt"
+        expect 0 check "$count.txt" --json
+        json '[.findings[].message | test("line 3\\b")]' '[true]'
+    done
+}
+
+test_a_loss_counts_with_or_without_its_number_and_at_the_end() {
+    for line in 'CPU:2 [LOST EVENTS]' 'CPU:2 [EVENTS DROPPED]' 'audio: CPU:2 [EVENTS DROPPED]' 'CPU:2 [LOST 9 EVENTS]'; do
+        delay_text | sed "2a $line" >middle.txt
+        { delay_text && echo "$line"; } >end.txt
+        for text in middle.txt end.txt; do
+            findings_are 0 "$text" '["lost-events"]'
+        done
+    done
+    expect 0 info end.txt --json --no-cache
+    json .lost_events 9
+}
+
+perf_script_text() {
+    delay_text | sed -E 's/-([0-9]+) +(\[...\]) \S+ +([0-9.]+): /  \1 \2 \3: sched:/'
+}
+
+test_perf_scripts_lost_records_count() {
+    {
+        perf_script_text
+        echo '          mixerd   812 [002] 310.002000: PERF_RECORD_LOST lost 42'
+        echo 'PERF_RECORD_LOST lost 8'
+    } >script.txt
+    expect 0 info script.txt --json
+    json .lost_events 50
+}
+
+test_a_text_with_fewer_events_than_its_header_promises_is_a_finding() {
+    { header 3/3 && delay_text; } >whole.txt
+    has_the_delay whole.txt
+    { header 610/610 && delay_text; } >part.txt
+    findings_are 0 part.txt '["lost-events"]'
+    has out "promises 610 events, but the text has 3"
+    expect 0 info part.txt --json
+    json .lost_events null
+}
+
+test_a_text_that_ends_in_an_events_name_is_cut() {
+    { delay_text && printf '          mixerd-812     [002] d..2.   310.002000: sched_sw'; } >trace.txt
+    findings_are 1 trace.txt '["cut-file"]'
+}
+
+test_a_pseudo_event_does_not_stretch_the_capture() {
+    { delay_text && echo '           dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0'; } >systrace.txt
+    {
+        perf_script_text
+        echo '          mixerd   812 [000] 18446744069.414584:    1000000 offcpu-time: '
+        printf '\t    7f0000001000 nanosleep+0x10 (/lib/libc.so.6)\n\n'
+    } >off-cpu.txt
+    for text in systrace.txt off-cpu.txt; do
+        has_the_delay "$text"
+        expect 0 info "$text" --json
+        json .duration_ns 1070000
+    done
+}
+
+test_a_script_that_starts_with_a_thread_that_has_exited_is_perfs() {
+    { echo '             :-1    -1 [001] 309.000000:     250000 cpu-clock:  ffff1000 do_exit' && perf_script_text; } >script.txt
+    expect 0 info script.txt --json
+    json '[.format, .counts.samples]' '["perf-script",1]'
+}
