@@ -14,6 +14,9 @@ struct lines *lines_open(const struct container *container);
 /* For telling what a file is. The lines end after some tens of megabytes. */
 struct lines *lines_open_head(const struct container *container);
 
+/* For a caller that has to decode the lines first, and then calls mail_unquote itself. */
+struct lines *lines_open_with_quoting(const struct container *container);
+
 /* For one that will go back and forth, with so much memory for bookmarks. */
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory);
 void lines_close(struct lines *lines);
@@ -21,15 +24,16 @@ void lines_close(struct lines *lines);
 /* NULL at the end. The text lasts until the next call. A line above the limit stops the source. */
 const char *lines_next(struct lines *lines);
 
-/* What lines_next does to each line, in place: for one that had to be decoded first. */
-const char *lines_clean(char *line);
+/* Removes colour codes and no-break spaces in place, as lines_next does. It is for a line that had
+ * to be decoded first. */
+void lines_clean(char *line);
 
 /* False if the file ends inside the latest line. */
 bool lines_was_whole(const struct lines *lines);
 
 void lines_rewind(struct lines *lines);
 
-/* Where the latest line ends, if it is whole. UNKNOWN in UTF-16. */
+/* Where the latest line ends, if it is whole. UNKNOWN in UTF-16, and in a quoted block. */
 uint64_t lines_tell(const struct lines *lines);
 
 /* Goes for some milliseconds towards what lines_tell has told. True once the line after that is

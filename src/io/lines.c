@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "spool.h"
+#include "weft/mail.h"
 #include "weft/number.h"
 
 enum {
@@ -25,6 +26,8 @@ struct lines {
     bool follows_carriage_return;
     bool has_end; /* the latest line */
     VECTOR(char) line;
+    bool keeps_quoting;
+    struct mail_quoting quoting;
 };
 
 static void convert(struct lines *lines)
@@ -85,6 +88,13 @@ struct lines *lines_open_head(const struct container *container)
     return lines;
 }
 
+struct lines *lines_open_with_quoting(const struct container *container)
+{
+    struct lines *lines = lines_open(container);
+    lines->keeps_quoting = true;
+    return lines;
+}
+
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory)
 {
     struct lines *lines = memory_zeroed(1, sizeof *lines);
@@ -99,6 +109,7 @@ void lines_rewind(struct lines *lines)
     if (lines->is_utf16)
         iconv_close(lines->converter);
     lines->is_utf16 = lines->follows_carriage_return = false;
+    lines->quoting = (struct mail_quoting){ 0 };
     spool_approach(lines->spool, 0);
     read_byte_order_mark(lines);
 }
@@ -127,7 +138,7 @@ bool lines_was_whole(const struct lines *lines)
 /* The line feed of a CRLF is taken only with the next line, so an offset is that of the CR. */
 uint64_t lines_tell(const struct lines *lines)
 {
-    if (lines->is_utf16)
+    if (lines->is_utf16 || lines->quoting.depth > 0)
         return UNKNOWN;
     return spool_tell(lines->spool) - (lines->size - lines->at) - 1;
 }
@@ -139,15 +150,8 @@ bool lines_approach(struct lines *lines, uint64_t offset)
     if (!spool_approach(lines->spool, offset))
         return false;
     lines_next(lines); /* the end of the line before */
+    lines->quoting = (struct mail_quoting){ .is_in_paragraph = true };
     return true;
-}
-
-static const char *unquoted(const char *line)
-{
-    for (const char *mark;
-         (*line == ' ' || *line == '>') && *(mark = line + strspn(line, " ")) == '>';)
-        line = mark + (mark[1] == ' ' ? 2 : 1);
-    return line;
 }
 
 /* Of a colour code, a choice of character set such as terminfo puts before one, or a window's title
@@ -166,7 +170,7 @@ static size_t escape_length(const char *text)
     return length + (text[length] != '\0');
 }
 
-const char *lines_clean(char *line)
+void lines_clean(char *line)
 {
     char *out = line;
     for (const char *in = line; *in; in++) {
@@ -180,7 +184,24 @@ const char *lines_clean(char *line)
         }
     }
     *out = '\0';
-    return unquoted(line);
+}
+
+static const char *unquoted(struct lines *lines, const char *line, size_t length,
+                            bool next_has_mark)
+{
+    return lines->keeps_quoting ? line : mail_unquote(&lines->quoting, line, length, next_has_mark);
+}
+
+/* The first byte of the next line, or 0 at the end. It may refill the buffer. */
+static char peek(struct lines *lines)
+{
+    while (lines->at < lines->size || fill(lines)) {
+        if (!lines->follows_carriage_return || lines->text[lines->at] != '\n')
+            return lines->text[lines->at];
+        lines->follows_carriage_return = false;
+        lines->at++;
+    }
+    return '\0';
 }
 
 /* Nearly every line is whole in the buffer, and has nothing to clean. NULL for any other. */
@@ -193,12 +214,12 @@ static const char *next_in_place(struct lines *lines)
     }
     char *line = lines->text + lines->at;
     char *end = line + strcspn(line, "\n\r\033\xc2");
-    if (*end != '\n' && *end != '\r')
+    if ((*end != '\n' && *end != '\r') || (*line == '>' && lines->quoting.depth == 0))
         return NULL;
     lines->follows_carriage_return = *end == '\r';
     lines->at += (size_t)(end - line) + 1;
     *end = '\0';
-    return unquoted(line);
+    return unquoted(lines, line, (size_t)(end - line), false);
 }
 
 static const char *refuse_line(struct lines *lines)
@@ -228,5 +249,7 @@ const char *lines_next(struct lines *lines)
     if (!lines->has_end && lines->line.count == 0)
         return NULL;
     VECTOR_PUSH(&lines->line, '\0');
-    return lines_clean(lines->line.items);
+    line = lines->line.items;
+    lines_clean(lines->line.items);
+    return unquoted(lines, line, strlen(line), *line == '>' && peek(lines) == '>');
 }

@@ -1,75 +1,57 @@
 /* A report's lines in memory, since wrapped ones can be joined only by looking ahead. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "draft.h"
 #include "weft/format.h"
 #include "weft/lines.h"
+#include "weft/mail.h"
 
 enum {
     LINE_COST_BYTES = 48
 };
 
-static bool is_quoted_printable(const struct draft *draft)
-{
-    struct pattern *sign =
-        pattern_of_ours("^Content-Transfer-Encoding: *quoted-printable|=3D|=20$|^.{70,75}(?<!=)=$",
-                        PATTERN_ANY_CASE);
-    struct pattern *bare = pattern_of_ours("=(?![[:xdigit:]]{2}|$)", 0);
-    bool has_sign = false;
-    bool has_bare = false;
-    bool has_header = false;
-    for (size_t i = 0; i < draft->lines.count; i++) {
-        const char *text = draft->lines.items[i].text;
-        bool is_sign = (strchr(text, '=') || *text == 'C') && pattern_match(sign, text);
-        has_sign |= is_sign;
-        has_header |= is_sign && !strchr(text, '=');
-        has_bare |= strchr(text, '=') && pattern_match(bare, text);
-    }
-    pattern_free(sign);
-    pattern_free(bare);
-    return has_header || (has_sign && !has_bare);
-}
-
-static void decode(char *text)
-{
-    char *out = text;
-    for (const char *in = text; *in; out++) {
-        bool is_code =
-            in[0] == '=' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        *out = (char)(is_code ? strtol((char[]){ in[1], in[2], '\0' }, NULL, 16) : *in);
-        in += is_code ? 3 : 1;
-    }
-    *out = '\0';
-}
-
-static void undo_quoted_printable(struct draft *draft)
+static void decode_quoted_printable(struct draft *draft)
 {
     struct report_line *lines = draft->lines.items;
+    struct mail_part part = { 0 };
     size_t kept = 0;
+    size_t length = 0; /* of the latest line that is kept */
+    bool is_continued = false;
     for (size_t i = 0; i < draft->lines.count; i++) {
-        struct report_line line = lines[i];
-        for (size_t length = strlen(line.text); length > 0 && length < MAX_LINE_BYTES &&
-                                                line.text[length - 1] == '=' &&
-                                                i + 1 < draft->lines.count;) {
-            size_t more = strlen(lines[++i].text);
-            line.text = memory_resize(line.text, length + more, 1);
-            memcpy(line.text + length - 1, lines[i].text, more + 1);
-            length += more - 1;
+        bool is_encoded = mail_is_encoded(&part, lines[i].text);
+        bool continues = is_continued && is_encoded && length < MAX_LINE_BYTES;
+        is_continued = is_encoded && mail_decode(lines[i].text);
+        size_t more = strlen(lines[i].text);
+        if (continues) {
+            lines[kept - 1].text = memory_resize(lines[kept - 1].text, length + more + 1, 1);
+            memcpy(lines[kept - 1].text + length, lines[i].text, more + 1);
             free(lines[i].text);
+        } else {
+            lines[kept++] = lines[i];
         }
-        decode(line.text);
-        const char *clean = lines_clean(line.text);
-        memmove(line.text, clean, strlen(clean) + 1);
-        lines[kept++] = line;
+        length = continues ? length + more : more;
+        if (is_encoded && !is_continued)
+            lines_clean(lines[kept - 1].text);
     }
     draft->lines.count = kept;
 }
 
+static void remove_quoting(struct draft *draft)
+{
+    struct mail_quoting quoting = { 0 };
+    for (size_t i = 0; i < draft->lines.count; i++) {
+        char *text = draft->lines.items[i].text;
+        bool next_has_mark = i + 1 < draft->lines.count && *draft->lines.items[i + 1].text == '>';
+        const char *rest = mail_unquote(&quoting, text, strlen(text), next_has_mark);
+        memmove(text, rest, strlen(rest) + 1);
+        text_trim_end(text);
+    }
+}
+
 void draft_load(struct draft *draft, const struct container *container)
 {
-    struct lines *lines = lines_open(container);
+    struct lines *lines = lines_open_with_quoting(container);
     uint64_t bytes = 0;
     uint32_t number = 0;
     bool was_progress = false;
@@ -85,10 +67,8 @@ void draft_load(struct draft *draft, const struct container *container)
     }
     format_report_source(draft->trace, lines_source(lines), number, &draft->trace->findings);
     lines_close(lines);
-    if (is_quoted_printable(draft))
-        undo_quoted_printable(draft);
-    for (size_t i = 0; i < draft->lines.count; i++)
-        text_trim_end(draft->lines.items[i].text);
+    decode_quoted_printable(draft);
+    remove_quoting(draft);
 }
 
 size_t draft_next_line(const struct draft *draft, size_t index)

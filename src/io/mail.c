@@ -1,0 +1,97 @@
+/* Data may start with ">" too, as a thread's name can. So a mark counts as quoting only at the
+ * margin, and only if a blank follows it or the lines around it are quoted as well. */
+#include "weft/mail.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "weft/number.h"
+
+enum {
+    MOST_MARK_INDENT = 4
+};
+
+/* Moves past the marks that a blank or the line's end follows, and counts them. */
+static const char *past_spaced_marks(const char *line, size_t *depth)
+{
+    for (;;) {
+        size_t indent = 0;
+        while (indent < MOST_MARK_INDENT && line[indent] == ' ')
+            indent++;
+        if (line[indent] != '>')
+            return line;
+        size_t marks = strspn(line + indent, ">");
+        const char *rest = line + indent + marks;
+        if (*rest && *rest != ' ' && *rest != '\t')
+            return line;
+        *depth += marks;
+        line = rest + (*rest == ' ');
+    }
+}
+
+const char *mail_unquote(struct mail_quoting *quoting, const char *line, size_t length,
+                         bool next_has_mark)
+{
+    const char *end = line + length;
+    size_t depth = 0;
+    line = past_spaced_marks(line, &depth);
+    if (*line == '>') {
+        bool opens_block =
+            depth + quoting->depth == 0 && !quoting->is_in_paragraph && next_has_mark;
+        size_t marks = strspn(line, ">");
+        if (!opens_block)
+            marks = (size_t)lesser(marks, capped_difference(quoting->depth, depth));
+        depth += marks;
+        line += marks;
+    }
+    quoting->depth = depth;
+    quoting->is_in_paragraph = line < end && end[-1] != ':';
+    return line;
+}
+
+/* The line with which an mbox file begins a message: "From someone Mon Jan  1 ...". */
+static bool begins_message(const char *line)
+{
+    int length = 0;
+    return strncmp(line, "From ", 5) == 0 &&
+           sscanf(line, "From %*s %*3[A-Za-z] %*3[A-Za-z] %*[0-9]%n", &length) == 0 && length > 0;
+}
+
+bool mail_is_encoded(struct mail_part *part, const char *line)
+{
+    static const char header[] = "Content-Transfer-Encoding:";
+    static const char encoding[] = "quoted-printable";
+    const char *boundary = part->boundary.text;
+    if (begins_message(line) || (*boundary && strncmp(line, boundary, strlen(boundary)) == 0))
+        part->is_quoted_printable = false;
+    if (strncmp(line, "--", 2) == 0 && line[strspn(line, "- ")])
+        part->candidate = text_sentence("%.100s", line);
+    else if (!*line)
+        *part->candidate.text = '\0';
+    if (strncasecmp(line, header, strlen(header)) != 0)
+        return part->is_quoted_printable;
+    line += strlen(header);
+    part->is_quoted_printable =
+        strncasecmp(line + strspn(line, " \t"), encoding, strlen(encoding)) == 0;
+    part->boundary = part->candidate;
+    return false;
+}
+
+bool mail_decode(char *line)
+{
+    text_trim_end(line); /* blanks that belong to the text are encoded there */
+    size_t length = strlen(line);
+    bool is_continued = length > 0 && line[length - 1] == '=';
+    line[length - is_continued] = '\0';
+    char *out = line;
+    for (const char *in = line; *in; out++) {
+        bool is_code =
+            in[0] == '=' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
+        *out = (char)(is_code ? strtol((char[]){ in[1], in[2], '\0' }, NULL, 16) : *in);
+        in += is_code ? 3 : 1;
+    }
+    *out = '\0';
+    return is_continued;
+}
