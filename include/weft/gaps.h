@@ -12,6 +12,7 @@ enum gap_reason {
     GAP_START,
     GAP_EXIT,
     GAP_BUFFER_WRITE,
+    GAP_OFF_CORE, /* between two turns of a simulated schedule, and not in a call that blocks */
     GAP_UNKNOWN,
     GAP_WAKE_UP,
     GAP_PREEMPTION,
@@ -24,8 +25,9 @@ struct gap {
     enum gap_reason reason;
     uint32_t syscall;
     bool blocking;
-    bool is_rounded;    /* by a coarse clock */
-    struct delay delay; /* only in a capture */
+    bool is_between_turns; /* `place` is then the last record of the earlier one */
+    bool is_rounded;       /* by a coarse clock */
+    struct delay delay;    /* only in a capture */
 };
 
 TABLE_OF(gap)

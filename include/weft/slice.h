@@ -32,6 +32,7 @@ enum slice_flag {
     SLICE_MIGRATION = 1 << 10,   /* its cpu is not that of the thread's previous slice */
     SLICE_PREEMPTED = 1 << 11,   /* in a capture: it ends with its thread still runnable */
     SLICE_GLIMPSE = 1 << 12,     /* in a capture: only its end was recorded, which is its time */
+    SLICE_IN_SYSCALL = 1 << 20,  /* a call that was made before its timestamp has yet to return */
 };
 
 struct slice {
@@ -52,8 +53,14 @@ struct slice {
     uint32_t flags;
 
     /* Filled in by the survey, which sees all of a thread's slices in order. */
-    uint64_t start;    /* the thread's own instructions before it */
-    uint64_t end_time; /* the time of the thread's next slice, or UNKNOWN */
+    union {
+        uint64_t start;    /* the thread's own instructions before it */
+        uint64_t first_pc; /* in the index of a core: where its turn starts, or UNKNOWN */
+    };
+    union {
+        uint64_t end_time; /* the time of the thread's next slice, or UNKNOWN */
+        uint64_t next_pc;  /* in the index of a core: where the thread goes on, or UNKNOWN */
+    };
 };
 
 TABLE_OF(slice)

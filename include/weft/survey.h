@@ -31,6 +31,11 @@ struct surveyed_stream {
     const struct table *slices; /* in the order of their records */
     bool has_work;
     int64_t cpu; /* that a core stands for */
+
+    /* A core only. Its `slices` are the survey's own copy, with the times of the shared axis. */
+    const struct table *indexed_slices;
+    struct table *own_slices;
+    uint64_t clock_shift; /* by which its timestamps are ahead of that axis */
 };
 
 struct survey {
@@ -49,7 +54,8 @@ struct survey {
     uint64_t counts[MAX_COUNTERS];
     uint64_t start_time, end_time; /* UNKNOWN without timestamps */
     bool damaged;
-    bool cpus_are_cores; /* a simulator wrote its own core numbers into the markers */
+    bool cpus_are_cores;      /* a simulator wrote its own core numbers into the markers */
+    bool has_simulated_clock; /* and DynamoRIO's clock for a dynamic schedule into the timestamps */
 };
 
 /* A capture's totals do not need its runs, and it may have millions. */
@@ -72,6 +78,12 @@ int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice);
 /* True if a simulator has rewritten the timestamps and CPU_IDs of a replay. Alone, one as traced
  * looks the same if each marker names its own core. */
 bool survey_has_own_clock(const struct survey *replay, const struct survey *recording);
+
+/* Between a time and the timestamp that a stream stores for it. `stream` may be NO_STREAM, and
+ * `near` is as for clock_time. */
+uint64_t survey_timestamp(const struct survey *survey, uint32_t stream, uint64_t time);
+uint64_t survey_time(const struct survey *survey, uint32_t stream, uint64_t timestamp,
+                     uint64_t near);
 
 struct cpu_list {
     int64_t *items; /* ascending */

@@ -136,6 +136,6 @@ void output_json_place(struct json *json, const struct survey *survey, const str
     struct word position = position_text(survey->trace, place);
     json_string(json, "position", *position.text ? position.text : NULL);
     json_count(json, "record", place->record);
-    json_timestamp(json, "timestamp", clock_timestamp(&survey->trace->clock, place->time));
+    json_timestamp(json, "timestamp", survey_timestamp(survey, place->stream, place->time));
     json_count(json, "offset_ns", survey_offset_ns(survey, place->time));
 }

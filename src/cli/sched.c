@@ -51,7 +51,7 @@ static void write_run(const struct survey *survey, const struct run *run)
     output_line("%6s %10s %15s %15s %14s %18s  %s", text_id(run->cpu).text, text_id(run->tid).text,
                 text_count(run->start).text, text_count(run->length).text,
                 survey_time_text(survey, run->time).text,
-                text_id((int64_t)clock_timestamp(&survey->trace->clock, run->time)).text,
+                text_id((int64_t)survey_timestamp(survey, place.stream, run->time)).text,
                 position_text(survey->trace, &place).text);
 }
 

@@ -211,8 +211,9 @@ struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject sub
         const struct stream *stream = &survey->trace->streams.items[i];
         struct slice head = { .tid = stream->tid, .cpu = stream->cpu, .stream = i };
         if (survey->streams[i].summary.slice_count == 0)
-            lanes_add(lanes, (struct span){ lanes_lane_of(lanes, survey, &head), stream->time,
-                                            UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED });
+            lanes_add(lanes, (struct span){ lanes_lane_of(lanes, survey, &head),
+                                            stream->time - survey->streams[i].clock_shift, UNKNOWN,
+                                            stream->tid, UNKNOWN, SPAN_EXPECTED });
     }
     if (trace_is_capture(survey->trace) && subject == LANES_OF_CPUS)
         add_idle_runs(lanes, &survey->streams[0]);

@@ -1,10 +1,13 @@
 /* The schedule that a replay's core files give.
  *
  * A core file says which thread took each turn and for how many instructions, but not which of the
- * thread's instructions those were. Each core's turns are in order, so a thread's story is a merge
- * of one queue per core. The next turn is the head whose CPU_ID markers fall where the recording
- * has its next ones. If none does, work is missing or repeated, and a timestamp finds the footing
- * again. Turns without markers can only be taken in the order of their cores' clocks. */
+ * thread's instructions those were. The survey has ordered the turns by their PCs, and that order
+ * stands if it puts every CPU_ID marker where the recording has one.
+ *
+ * Otherwise the markers decide. Each core's turns are in order, so a thread's story is a merge of
+ * one queue per core. The next turn is the head whose markers fall where the recording has its next
+ * ones, and of several the first in the survey. If none does, work is missing or repeated, and a
+ * timestamp finds the footing again. */
 #include <stdlib.h>
 
 #include "weft/schedule.h"
@@ -158,13 +161,20 @@ static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, u
     return fit;
 }
 
-static bool is_earlier(const struct turn *a, const struct turn *b)
+static bool fits_in_survey_order(const struct aligner *aligner)
 {
-    if ((a->flags ^ b->flags) & SLICE_THREAD_START)
-        return a->flags & SLICE_THREAD_START;
-    if ((a->flags ^ b->flags) & SLICE_THREAD_EXIT)
-        return b->flags & SLICE_THREAD_EXIT;
-    return a->time < b->time;
+    enum fit worst = aligner->has_own_clock ? FIT_ORDINALS : FIT_EXACT;
+    uint64_t start = 0;
+    uint64_t landmark = 0;
+    for (uint64_t i = 0; i < table_count(aligner->turns); i++) {
+        struct turn turn = turn_at(aligner->turns, i);
+        enum fit fit = fit_of(aligner, &turn, start, landmark);
+        if (fit != FIT_BLANK && fit < worst)
+            return false;
+        start += turn.length;
+        landmark += turn.markers;
+    }
+    return true;
 }
 
 static struct queue *choose_queue(struct aligner *aligner, enum fit *best_fit)
@@ -174,7 +184,7 @@ static struct queue *choose_queue(struct aligner *aligner, enum fit *best_fit)
         struct queue *queue = &aligner->queues.items[i];
         enum fit fit = fit_of(aligner, &queue->head, aligner->ordinal, aligner->landmark);
         if (!best || fit > *best_fit ||
-            (fit == *best_fit && is_earlier(&queue->head, &best->head))) {
+            (fit == *best_fit && queue->head.first < best->head.first)) {
             best = queue;
             *best_fit = fit;
         }
@@ -279,15 +289,15 @@ static void align_thread(struct aligner *aligner, const struct thread *thread)
     aligner->tid = thread->tid;
     aligner->ordinal = aligner->landmark = 0;
     list_turns(aligner, thread);
-    if (aligner->replay == aligner->recording) {
-        /* With nothing to compare with, the survey's order by time stands. */
+    if (aligner->replay != aligner->recording)
+        list_landmarks(aligner);
+    if (aligner->replay == aligner->recording || fits_in_survey_order(aligner)) {
         for (uint64_t i = 0; i < table_count(aligner->turns); i++) {
             struct turn turn = turn_at(aligner->turns, i);
             place_turn(aligner, &turn);
         }
         return;
     }
-    list_landmarks(aligner);
     form_queues(aligner);
     enum fit fit = FIT_NONE;
     for (struct queue *queue; (queue = choose_queue(aligner, &fit));) {

@@ -47,7 +47,7 @@ static void write_row(const struct export *export, const struct stint *stint)
     write_count(export->file, is_glimpse
                                   ? UNKNOWN
                                   : clock_elapsed_ns(&trace->clock, place->time, stint->end_time));
-    write_count(export->file, clock_timestamp(&trace->clock, place->time));
+    write_count(export->file, survey_timestamp(survey, place->stream, place->time));
     write_count(export->file, stint->start);
     write_count(export->file, stint->instructions);
     fprintf(export->file, "%s,%s,%s\n", leaving_id(stint->leaving),

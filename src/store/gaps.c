@@ -4,13 +4,22 @@
 
 typedef void gap_visitor(const struct gap *gap, void *context);
 
+/* True if the recorder wrote a buffer between a call's marker and the call itself. */
+static bool is_call_still_to_run(const struct slice *closing)
+{
+    return closing->flags & SLICE_IN_SYSCALL && closing->length == 0 &&
+           !(closing->flags & SLICE_THREAD_EXIT);
+}
+
 /* `flags` are those of the gap's slices together, and `closing` is the slice that ends it. */
 static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
                                   const struct slice *closing)
 {
     if (closing->flags & SLICE_NEW_WINDOW)
         return GAP_WINDOW;
-    if (flags & SLICE_SYSCALL)
+    if (is_call_still_to_run(closing) && instructions == 0)
+        return GAP_BUFFER_WRITE;
+    if (flags & SLICE_SYSCALL || (flags & SLICE_IN_SYSCALL && instructions == 0))
         return GAP_SYSCALL;
     if (flags & SLICE_SIGNAL)
         return GAP_SIGNAL;
@@ -22,19 +31,32 @@ static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
     return instructions == 0 && !(flags & SLICE_REPEATS) ? GAP_BUFFER_WRITE : GAP_UNKNOWN;
 }
 
+/* Whether the timestamps on the two sides of a change of turn can be subtracted. With a simulated
+ * clock the wait between the turns is a gap of its own. */
+static bool can_span_turns(const struct survey *survey, const struct thread *thread,
+                           const struct slice *before, const struct slice *after)
+{
+    return !survey->cpus_are_cores || (!survey->has_simulated_clock &&
+                                       (before->stream == after->stream || !thread->goes_back));
+}
+
 static void visit_thread(const struct survey *survey, const struct thread *thread,
                          gap_visitor *visit, void *context)
 {
     struct gap gap = { .place.time = UNKNOWN };
     uint32_t flags = 0;
+    struct slice slice = { 0 };
     for (uint64_t row = thread->first; row < thread->end; row++) {
-        struct slice slice = slice_at(survey->slices, row);
+        struct slice before = slice;
+        slice = slice_at(survey->slices, row);
+        if (slice.flags & SLICE_TURN && !can_span_turns(survey, thread, &before, &slice))
+            gap.place.time = UNKNOWN;
         if (slice.flags & SLICE_STAMP) {
             if (gap.place.time != UNKNOWN && slice.time >= gap.place.time) {
                 gap.duration_ns =
                     clock_elapsed_ns(&survey->trace->clock, gap.place.time, slice.time);
                 gap.reason = reason_for(flags, gap.instructions, &slice);
-                gap.blocking = (flags & SLICE_BLOCKING) != 0;
+                gap.blocking = flags & SLICE_BLOCKING && gap.reason != GAP_BUFFER_WRITE;
                 visit(&gap, context);
             }
             gap = (struct gap){ .place = slice_place(&slice) };
@@ -43,10 +65,56 @@ static void visit_thread(const struct survey *survey, const struct thread *threa
         }
         flags |= slice.flags;
         gap.instructions += slice.length;
-        if (slice.flags & SLICE_SYSCALL)
+        if (slice.flags & (SLICE_SYSCALL | SLICE_IN_SYSCALL))
             gap.syscall = slice.syscall;
-        if (slice.end_time == UNKNOWN)
-            gap.place.time = UNKNOWN; /* the next timestamp is from another clock */
+    }
+}
+
+static bool starts_by_record(const void *row, const void *record)
+{
+    return ((const struct slice *)row)->record <= *(const uint64_t *)record;
+}
+
+static struct place end_of(const struct survey *survey, const struct slice *slice)
+{
+    const struct surveyed_stream *stream = &survey->streams[slice->stream];
+    uint64_t count = stream->summary.slice_count;
+    uint64_t next = table_search(stream->slices, 0, count, starts_by_record, &slice->record);
+    return (struct place){
+        .stream = slice->stream,
+        .tid = slice->tid,
+        .cpu = survey_cpu_of(survey, slice),
+        .record =
+            next < count ? slice_at(stream->slices, next).record - 1 : stream->summary.records,
+        .instruction = slice->instruction + slice->length,
+        .time = slice->end_time,
+    };
+}
+
+/* The waits between a thread's turns, which only a simulated clock dates. A wait that the drift
+ * between two cores' clocks makes negative is unknown, and is left out. */
+static void visit_waits(const struct survey *survey, const struct thread *thread,
+                        gap_visitor *visit, void *context)
+{
+    struct slice slice = { .end_time = UNKNOWN };
+    struct slice call = { 0 }; /* the latest slice that has an instruction or a system call */
+    for (uint64_t row = thread->first; row < thread->end; row++) {
+        struct slice before = slice;
+        slice = slice_at(survey->slices, row);
+        if (slice.flags & SLICE_TURN && slice.time > before.end_time) {
+            bool is_blocked = call.flags & SLICE_SYSCALL && call.flags & SLICE_BLOCKING;
+            struct gap gap = {
+                .place = end_of(survey, &before),
+                .duration_ns = clock_elapsed_ns(&survey->trace->clock, before.end_time, slice.time),
+                .reason = is_blocked ? GAP_SYSCALL : GAP_OFF_CORE,
+                .syscall = call.syscall,
+                .blocking = is_blocked,
+                .is_between_turns = true,
+            };
+            visit(&gap, context);
+        }
+        if (slice.length > 0 || slice.flags & SLICE_SYSCALL)
+            call = slice;
     }
 }
 
@@ -101,6 +169,8 @@ struct table *gaps_longest(const struct survey *survey, uint64_t min_ns, uint64_
     };
     delays_list(&survey->census, min_ns, most, selection.gaps);
     visit_gaps(survey, select_gap, &selection);
+    for (size_t i = 0; i < survey->threads.count && survey->has_simulated_clock; i++)
+        visit_waits(survey, &survey->threads.items[i], select_gap, &selection);
     keep_longest(&selection);
     return selection.gaps;
 }
@@ -108,15 +178,11 @@ struct table *gaps_longest(const struct survey *survey, uint64_t min_ns, uint64_
 const char *gap_reason_id(enum gap_reason reason)
 {
     static const char *const ids[] = {
-        [GAP_SYSCALL] = "system-call",
-        [GAP_WINDOW] = "window",
-        [GAP_SIGNAL] = "signal",
-        [GAP_START] = "start",
-        [GAP_EXIT] = "exit",
-        [GAP_BUFFER_WRITE] = "buffer-write",
-        [GAP_UNKNOWN] = "unknown",
-        [GAP_WAKE_UP] = "wake-up",
-        [GAP_PREEMPTION] = "preemption",
+        [GAP_SYSCALL] = "system-call", [GAP_WINDOW] = "window",
+        [GAP_SIGNAL] = "signal",       [GAP_START] = "start",
+        [GAP_EXIT] = "exit",           [GAP_BUFFER_WRITE] = "buffer-write",
+        [GAP_OFF_CORE] = "off-core",   [GAP_UNKNOWN] = "unknown",
+        [GAP_WAKE_UP] = "wake-up",     [GAP_PREEMPTION] = "preemption",
     };
     return ids[reason];
 }
@@ -133,6 +199,13 @@ struct sentence gap_story(const struct survey *survey, const struct gap *gap)
 {
     if (gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION)
         return delay_story(survey, gap);
+    if (gap->is_between_turns)
+        return text_sentence("%s leaves core %s at %s%s%s, and waits %s for its next turn.",
+                             text_thread(gap->place.tid).text, text_id(gap->place.cpu).text,
+                             survey_time_text(survey, gap->place.time).text,
+                             gap->blocking ? " in " : "",
+                             gap->blocking ? gap_reason_text(survey->trace, gap).text : "",
+                             text_duration(gap->duration_ns).text);
     return text_sentence(
         "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
         text_thread(gap->place.tid).text, text_duration(gap->duration_ns).text,

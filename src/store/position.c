@@ -8,6 +8,7 @@ struct lookup {
     const struct survey *survey;
     struct place *place;
     struct error *error;
+    uint32_t core; /* whose clock a timestamp is read by, or NO_STREAM */
 };
 
 static enum resolution absent(const struct lookup *lookup, struct sentence cause)
@@ -103,18 +104,6 @@ static enum resolution at_ordinal(const struct lookup *lookup)
     return POSITION_FOUND;
 }
 
-static uint64_t time_meant(const struct position *position, const struct survey *survey)
-{
-    const struct clock *clock = &survey->trace->clock;
-    if (position->unit == AT_TIMESTAMP)
-        return clock_time(clock, position->value,
-                          survey->start_time + (survey->end_time - survey->start_time) / 2);
-    if (position->unit == AT_OFFSET_NS)
-        return capped_sum(survey->start_time, position->value / clock->ns_per_tick);
-    return survey->start_time +
-           share_of(survey->end_time - survey->start_time, position->value, 1000000);
-}
-
 static bool in_scope(const struct lookup *lookup, const struct slice *slice)
 {
     const struct position *position = lookup->position;
@@ -127,9 +116,53 @@ static bool in_scope(const struct lookup *lookup, const struct slice *slice)
            (trace->sharding == BY_CORE && trace->streams.items[slice->stream].id == position->id);
 }
 
+/* A simulated clock dates the start of each turn too. */
 static bool is_candidate(const struct lookup *lookup, const struct slice *slice)
 {
-    return slice->flags & SLICE_STAMP && in_scope(lookup, slice);
+    uint32_t dated = SLICE_STAMP | (lookup->survey->has_simulated_clock ? SLICE_TURN : 0U);
+    return slice->flags & dated && in_scope(lookup, slice) &&
+           (lookup->core == NO_STREAM || slice->stream == lookup->core);
+}
+
+static uint64_t time_of_timestamp(const struct lookup *lookup, uint32_t stream)
+{
+    const struct survey *survey = lookup->survey;
+    return survey_time(survey, stream, lookup->position->value,
+                       survey->start_time + (survey->end_time - survey->start_time) / 2);
+}
+
+/* Each simulated core has a clock of its own, so a timestamp is read by the one that has the
+ * nearest to it. NO_STREAM if it is read by the shared axis. */
+static uint32_t core_of_timestamp(const struct lookup *lookup)
+{
+    const struct survey *survey = lookup->survey;
+    uint32_t core = NO_STREAM;
+    uint64_t least = UNKNOWN;
+    if (!survey->has_simulated_clock || lookup->position->unit != AT_TIMESTAMP)
+        return NO_STREAM;
+    for (uint64_t row = 0; row < table_count(survey->slices); row++) {
+        struct slice slice = slice_at(survey->slices, row);
+        uint64_t time = time_of_timestamp(lookup, slice.stream);
+        uint64_t distance = greater(time, slice.time) - lesser(time, slice.time);
+        if (distance < least && time >= survey->start_time && time <= survey->end_time &&
+            is_candidate(lookup, &slice)) {
+            least = distance;
+            core = slice.stream;
+        }
+    }
+    return core;
+}
+
+static uint64_t time_meant(const struct lookup *lookup)
+{
+    const struct position *position = lookup->position;
+    const struct survey *survey = lookup->survey;
+    if (position->unit == AT_TIMESTAMP)
+        return time_of_timestamp(lookup, lookup->core);
+    if (position->unit == AT_OFFSET_NS)
+        return capped_sum(survey->start_time, position->value / survey->trace->clock.ns_per_tick);
+    return survey->start_time +
+           share_of(survey->end_time - survey->start_time, position->value, 1000000);
 }
 
 /* The latest timestamp that is not after the time, else the earliest of all. */
@@ -183,7 +216,7 @@ static enum resolution at_time(const struct lookup *lookup)
         return POSITION_NEEDS_SCAN;
     if (survey->start_time == UNKNOWN)
         return absent(lookup, text_sentence("the trace has no timestamps"));
-    uint64_t time = time_meant(lookup->position, survey);
+    uint64_t time = time_meant(lookup);
     if (time < survey->start_time || time > survey->end_time)
         return absent(lookup,
                       text_sentence("that time is outside the trace, which lasts %s from "
@@ -209,7 +242,8 @@ static enum resolution at_time(const struct lookup *lookup)
 enum resolution position_resolve(const struct position *position, const struct survey *survey,
                                  struct place *place, struct error *error)
 {
-    struct lookup lookup = { position, survey, place, error };
+    struct lookup lookup = { position, survey, place, error, NO_STREAM };
+    lookup.core = core_of_timestamp(&lookup);
     bool is_ordinal = position->unit == AT_RECORD || position->unit == AT_INSTRUCTION;
     return is_ordinal ? at_ordinal(&lookup) : at_time(&lookup);
 }
@@ -220,7 +254,9 @@ bool position_time(const struct position *position, const struct survey *survey,
     struct place place;
     if (position->unit != AT_RECORD && position->unit != AT_INSTRUCTION &&
         survey->start_time != UNKNOWN) {
-        *time = time_meant(position, survey);
+        struct lookup lookup = { position, survey, &place, error, NO_STREAM };
+        lookup.core = core_of_timestamp(&lookup);
+        *time = time_meant(&lookup);
         return true;
     }
     if (position_resolve(position, survey, &place, error) != POSITION_FOUND)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "survey_order.h"
+#include "turns.h"
 #include "weft/format.h"
 #include "weft/map.h"
 #include "weft/path.h"
@@ -170,6 +171,10 @@ static void add_slice(struct survey *survey, struct thread *thread, struct slice
     thread->end++;
     note_time(&thread->start_time, &thread->end_time, slice->time);
     note_time(&survey->start_time, &survey->end_time, slice->time);
+    if (survey->has_simulated_clock) {
+        note_time(&thread->start_time, &thread->end_time, slice->end_time);
+        note_time(&survey->start_time, &survey->end_time, slice->end_time);
+    }
 }
 
 /* Completes the slices of the thread that starts at a row. */
@@ -187,7 +192,7 @@ static struct thread follow_thread(struct survey *survey, uint64_t first)
         more = next.tid == thread.tid;
         /* A simulator's cores each keep their own time. */
         bool same_clock = !survey->cpus_are_cores || !(next.flags & SLICE_TURN);
-        if (!trace_is_capture(survey->trace))
+        if (!trace_is_capture(survey->trace) && !survey->has_simulated_clock)
             slice.end_time = more && same_clock ? next.time : UNKNOWN;
         add_slice(survey, &thread, &slice, row > first ? &previous : NULL);
         if (survey_cpu_of(survey, &slice) != NO_ID)
@@ -215,7 +220,7 @@ static void add_unscanned_threads(struct survey *survey)
         if (!added)
             continue;
         struct thread thread = new_thread(survey, stream->tid, i, 0);
-        thread.start_time = thread.end_time = stream->time;
+        thread.start_time = thread.end_time = stream->time - survey->streams[i].clock_shift;
         thread.doubtful = survey->streams[i].summary.doubtful;
         VECTOR_PUSH(&survey->threads, thread);
     }
@@ -274,8 +279,10 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
     survey->damaged = findings_with_severity(&trace->findings, SEVERITY_ERROR) > 0;
 
     read_streams(survey, index, depth == SURVEY_WHOLE || !trace_is_capture(trace));
-    if (trace->sharding == BY_CORE)
+    if (trace->sharding == BY_CORE) {
         map_own_cores(survey);
+        turns_arrange(survey);
+    }
     table_sort(survey->slices, slice_compare_by_thread);
     for (uint64_t row = 0; row < table_count(survey->slices);) {
         struct thread thread = follow_thread(survey, row);
@@ -300,6 +307,8 @@ void survey_free(struct survey *survey)
         return;
     table_free(survey->slices);
     table_free(survey->window_starts);
+    for (size_t i = 0; i < survey->trace->streams.count; i++)
+        table_free(survey->streams[i].own_slices);
     findings_clear(&survey->findings);
     census_clear(&survey->census);
     free(survey->threads.items);

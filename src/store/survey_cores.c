@@ -1,4 +1,4 @@
-/* Which cpu each core of a replay stands for. */
+/* Which cpu each core of a replay stands for, and what its timestamps do. */
 #include "weft/survey.h"
 
 static bool has_marker(const struct survey *recording, const struct slice *marker)
@@ -19,8 +19,8 @@ static bool has_marker(const struct survey *recording, const struct slice *marke
 
 bool survey_has_own_clock(const struct survey *replay, const struct survey *recording)
 {
-    if (!replay->cpus_are_cores || recording->trace->sharding != BY_THREAD ||
-        replay->recorded_cpus.count == 0)
+    if (!replay->cpus_are_cores || replay->has_simulated_clock ||
+        recording->trace->sharding != BY_THREAD || replay->recorded_cpus.count == 0)
         return replay->cpus_are_cores;
     for (uint64_t row = 0; row < table_count(replay->slices); row++) {
         struct slice slice = slice_at(replay->slices, row);
@@ -62,4 +62,22 @@ bool survey_map_cores(const struct survey *replay, const struct survey *recordin
             cpus[i] = (size_t)core < known ? ranked[core] : NO_ID;
     }
     return as_traced;
+}
+
+static uint64_t shift_of(const struct survey *survey, uint32_t stream)
+{
+    return stream == NO_STREAM ? 0 : survey->streams[stream].clock_shift;
+}
+
+uint64_t survey_timestamp(const struct survey *survey, uint32_t stream, uint64_t time)
+{
+    return clock_timestamp(&survey->trace->clock, sum_if_known(time, shift_of(survey, stream)));
+}
+
+uint64_t survey_time(const struct survey *survey, uint32_t stream, uint64_t timestamp,
+                     uint64_t near)
+{
+    uint64_t shift = shift_of(survey, stream);
+    uint64_t time = clock_time(&survey->trace->clock, timestamp, sum_if_known(near, shift));
+    return time == UNKNOWN ? UNKNOWN : capped_difference(time, shift);
 }

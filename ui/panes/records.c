@@ -96,7 +96,6 @@ static enum role mark_of(const struct explorer *explorer, const struct hit *hit)
 static void draw_record(const struct explorer *explorer, const struct canvas *row,
                         const struct hit *hit, struct columns columns)
 {
-    const struct trace *trace = explorer->trace;
     const struct record *record = &hit->record;
     enum role mark = mark_of(explorer, hit);
     if (mark != ROLE_TEXT)
@@ -117,7 +116,8 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
     int text_x = x + 2;
     x = canvas_text(row, text_x, 0, roles[record->class], "%s", hit->text.text);
     draw_matches(explorer, row, text_x, hit->text.text);
-    uint64_t time = clock_time(&trace->clock, record->timestamp, explorer->cursor.place.time);
+    uint64_t time =
+        survey_time(explorer->survey, hit->stream, record->timestamp, explorer->cursor.place.time);
     if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", survey_time_text(explorer->survey, time).text);
 }

@@ -6,6 +6,9 @@ struct thread_state {
     uint64_t window;
     uint32_t carried_flags; /* for its next slice */
     uint32_t carried_syscall;
+    uint32_t closed_flags; /* of its latest slice */
+    uint32_t closed_syscall;
+    uint64_t function; /* of its latest FUNC_ID marker */
 };
 
 void slicer_start(struct slicer *slicer, const struct trace *trace, uint32_t stream,
@@ -51,12 +54,18 @@ void slicer_close(struct slicer *slicer)
     if (is_core(slicer) && slice->flags & SLICE_TURN)
         slicer->turn_time = slice->flags & SLICE_THREAD_START ? 0 : slice->time;
     slice->turn_time = slicer->turn_time;
+    if (is_core(slicer)) {
+        slice->first_pc = slicer->pcs.first;
+        slice->next_pc = slicer->pcs.in_kernel ? UNKNOWN : slicer->pcs.next;
+    }
     index_add_slice(slicer->index, slice);
     slicer->is_open = false;
 
     struct thread_state *state = state_of(slicer, slice->tid);
     state->time = slice->time;
     state->cpu = slice->cpu;
+    state->closed_flags = slice->flags;
+    state->closed_syscall = slice->syscall;
 }
 
 static void open_slice(struct slicer *slicer, int64_t tid, uint64_t record, uint64_t instruction)
@@ -79,6 +88,8 @@ static void open_slice(struct slicer *slicer, int64_t tid, uint64_t record, uint
         /* The thread has been elsewhere since this core last saw it. */
         slicer->slice.time = slicer->latest_time;
         slicer->slice.cpu = NO_ID;
+        slicer->pcs = turn_pcs_start();
+        state->closed_flags = 0;
     }
     state->carried_flags = 0;
     slicer->is_open = true;
@@ -92,13 +103,15 @@ static void ensure_open(struct slicer *slicer, int64_t tid, uint64_t record, uin
         open_slice(slicer, tid, record, instruction);
 }
 
-void slicer_plain(struct slicer *slicer, const struct decoder *decoder, uint64_t fetched,
-                  uint64_t non_fetched)
+void slicer_plain(struct slicer *slicer, const struct decoder *decoder,
+                  const struct stretch *stretch)
 {
     ensure_open(slicer, decoder->tid, decoder->record + 1, decoder->instruction);
-    slicer->slice.length += fetched;
-    if (non_fetched > 0)
+    slicer->slice.length += stretch->fetched;
+    if (stretch->non_fetched > 0)
         slicer->slice.flags |= SLICE_REPEATS;
+    if (is_core(slicer) && stretch->fetched + stretch->non_fetched > 0)
+        turn_pcs_instruction(&slicer->pcs, slicer->shard, &stretch->last_instruction);
 }
 
 static void take_thread(struct slicer *slicer, int64_t tid)
@@ -182,14 +195,51 @@ static void take_window(struct slicer *slicer, const struct record *record)
     uint64_t before = state->window == UNKNOWN && !is_core(slicer) ? 0 : state->window;
     if (before != UNKNOWN && before != record->value)
         slicer->slice.flags |= SLICE_NEW_WINDOW;
+    if (state->window != record->value)
+        turn_pcs_jump(&slicer->pcs);
     state->window = record->value;
+
+    /* Only a buffer's first timestamp has a window. The recorder of short windows writes its buffer
+     * out just before each call, which then runs after this timestamp. */
+    if (state->closed_flags & SLICE_SYSCALL && slicer->slice.length == 0 &&
+        slicer->shard->version >= VERSION_WITH_FREQUENT_STAMPS) {
+        slicer->slice.flags |= SLICE_IN_SYSCALL | (state->closed_flags & SLICE_BLOCKING);
+        slicer->slice.syscall = state->closed_syscall;
+    }
 }
 
-void slicer_record(struct slicer *slicer, const struct record *record)
+/* A call's return value shows that it was under way, even if its own marker is in another window's
+ * file. */
+static void take_return_value(struct slicer *slicer, const struct record *record)
+{
+    struct slice *slice = &slicer->slice;
+    const struct thread_state *state = state_of(slicer, record->tid);
+    uint64_t first = shard_first_syscall_function(slicer->shard);
+    if (state->function < first || slice->flags & SLICE_SYSCALL || slice->length > 0 ||
+        slicer->shard->version < VERSION_WITH_FREQUENT_STAMPS)
+        return;
+    slice->flags |= SLICE_IN_SYSCALL;
+    slice->flags |= state->closed_flags & SLICE_SYSCALL ? state->closed_flags & SLICE_BLOCKING : 0U;
+    slice->syscall = (uint32_t)(state->function - first);
+}
+
+static void follow_pcs(struct slicer *slicer, const struct record *record, struct facts facts)
+{
+    struct raw raw = { (uint16_t)record->type, (uint16_t)record->size, record->address };
+    if (record->class == RECORD_INSTRUCTION)
+        turn_pcs_instruction(&slicer->pcs, slicer->shard,
+                             &(struct annotated){ raw, facts, record->value });
+    else if (record->type == TYPE_MARKER)
+        turn_pcs_marker(&slicer->pcs, record);
+}
+
+void slicer_record(struct slicer *slicer, const struct record *record, struct facts facts)
 {
     bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
     ensure_open(slicer, record->tid, record->number, record->instruction - fetched);
     struct slice *slice = &slicer->slice;
+    if (is_core(slicer))
+        follow_pcs(slicer, record, facts);
     if (record->class == RECORD_INSTRUCTION) {
         slice->length = record->instruction - slice->instruction;
         slice->flags |= fetched ? 0U : SLICE_REPEATS;
@@ -203,6 +253,10 @@ void slicer_record(struct slicer *slicer, const struct record *record)
         take_syscall(slicer, record, SLICE_BLOCKING);
     } else if (record_is_marker(record, MARKER_WINDOW_ID)) {
         take_window(slicer, record);
+    } else if (record_is_marker(record, MARKER_FUNC_ID)) {
+        state_of(slicer, record->tid)->function = record->value;
+    } else if (record_is_marker(record, MARKER_FUNC_RETVAL)) {
+        take_return_value(slicer, record);
     } else if (record_is_marker(record, MARKER_KERNEL_EVENT) ||
                record_is_marker(record, MARKER_KERNEL_XFER)) {
         slice->flags |= SLICE_SIGNAL;

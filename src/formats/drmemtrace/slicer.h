@@ -2,7 +2,7 @@
 #ifndef WEFT_DRMEMTRACE_SLICER_H
 #define WEFT_DRMEMTRACE_SLICER_H
 
-#include "decoder.h"
+#include "turn_pcs.h"
 #include "weft/index.h"
 #include "weft/map.h"
 
@@ -19,7 +19,8 @@ struct slicer {
     bool thread_is_new;
     uint64_t turn_time;
     uint64_t latest_time;
-    struct map threads; /* what each tid had when its last slice closed */
+    struct turn_pcs pcs; /* a core only */
+    struct map threads;  /* what each tid had when its last slice closed */
 };
 
 void slicer_start(struct slicer *slicer, const struct trace *trace, uint32_t stream,
@@ -27,12 +28,12 @@ void slicer_start(struct slicer *slicer, const struct trace *trace, uint32_t str
 void slicer_clear(struct slicer *slicer);
 
 /* Plain records that follow where the decoder stands. */
-void slicer_plain(struct slicer *slicer, const struct decoder *decoder, uint64_t fetched,
-                  uint64_t non_fetched);
+void slicer_plain(struct slicer *slicer, const struct decoder *decoder,
+                  const struct stretch *stretch);
 
 /* An entry that made no record, and a record. */
 void slicer_hidden(struct slicer *slicer, struct raw raw);
-void slicer_record(struct slicer *slicer, const struct record *record);
+void slicer_record(struct slicer *slicer, const struct record *record, struct facts facts);
 
 /* A record of corrupt data. It is counted, and nothing that it says is believed. */
 void slicer_garbled(struct slicer *slicer, const struct record *record);

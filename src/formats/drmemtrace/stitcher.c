@@ -90,7 +90,7 @@ static void follow_stretch(struct follower *follower, const struct stretch *stre
         return;
     struct decoder before = *decoder;
     before.tid = follower->is_astray ? follower->slicer.slice.tid : before.tid;
-    slicer_plain(&follower->slicer, &before, stretch->fetched, stretch->non_fetched);
+    slicer_plain(&follower->slicer, &before, stretch);
     decoder->record += records;
     decoder->instruction += stretch->fetched;
     if (instructions > 0)
@@ -128,7 +128,7 @@ static void follow_entry(struct follower *follower, const struct event *event)
         slicer_garbled(&follower->slicer, &record);
         return;
     }
-    slicer_record(&follower->slicer, &record);
+    slicer_record(&follower->slicer, &record, event->entry.facts);
     inspector_record(follower->inspector, &record, &event->entry);
 }
 

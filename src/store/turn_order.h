@@ -1,0 +1,31 @@
+/* The order in which a thread took its turns on the cores of a replay. Private to src/store. */
+#ifndef WEFT_STORE_TURN_ORDER_H
+#define WEFT_STORE_TURN_ORDER_H
+
+#include "weft/slice.h"
+
+struct turn {
+    int64_t tid;
+    uint64_t first_row, end_row; /* among its stream's slices */
+    uint64_t time, end_time;
+    uint64_t first_pc, next_pc; /* or UNKNOWN */
+    uint64_t rank;              /* among its thread's turns */
+    uint32_t stream;
+    uint32_t flags; /* of its slices together */
+    bool has_instructions;
+    bool is_dated; /* its times are its own, and not those of the turn before it on its core */
+};
+
+TABLE_OF(turn)
+
+struct turn_evidence {
+    bool share_a_clock; /* the cores are known to */
+    bool is_whole;      /* no turn is lost or still to be scanned */
+};
+
+/* Sets the rank of one thread's turns: rows [first, end), sorted by stream and row. It may also
+ * move the time of an undated turn up to the end of the turn before it. */
+void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
+                       struct turn_evidence evidence);
+
+#endif
