@@ -2,7 +2,7 @@
 #ifndef WEFT_USAGE_H
 #define WEFT_USAGE_H
 
-#include "weft/survey.h"
+#include "weft/schedule.h"
 
 struct cpu_use {
     int64_t cpu;
@@ -18,5 +18,11 @@ struct usage {
 
 /* The caller frees `cpus.items`. */
 struct usage usage_of(const struct survey *survey);
+
+/* The same for a schedule whose runs all have a length. */
+struct usage usage_of_schedule(const struct schedule *schedule);
+
+/* As survey_shares, by such a schedule. */
+struct shares usage_shares(const struct schedule *schedule, int64_t tid);
 
 #endif

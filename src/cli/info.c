@@ -11,7 +11,37 @@ struct overview {
     const struct survey *survey;
     struct usage usage;
     struct clock_quality clock;
+    const struct schedule *counted; /* the runs of a -record_file with its trace, or NULL */
 };
+
+/* Of one cpu, or of all for NO_ID, by the counted runs. */
+static uint64_t counted_instructions(const struct overview *overview, int64_t cpu)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < overview->usage.cpus.count; i++) {
+        if (cpu == NO_ID || overview->usage.cpus.items[i].cpu == cpu)
+            total += overview->usage.cpus.items[i].instructions;
+    }
+    return total;
+}
+
+static uint64_t all_instructions(const struct overview *overview)
+{
+    return overview->counted ? counted_instructions(overview, NO_ID)
+                             : overview->survey->instructions;
+}
+
+static uint64_t thread_instructions(const struct overview *overview, const struct thread *thread)
+{
+    if (!overview->counted)
+        return thread->instructions;
+    struct shares shares = usage_shares(overview->counted, thread->tid);
+    uint64_t total = 0;
+    for (size_t i = 0; i < shares.count; i++)
+        total += shares.items[i].instructions;
+    free(shares.items);
+    return total;
+}
 
 static void write_json_counts(struct json *json, const struct trace *trace, const uint64_t *counts)
 {
@@ -21,20 +51,23 @@ static void write_json_counts(struct json *json, const struct trace *trace, cons
     json_end_object(json);
 }
 
-static void write_json_thread(struct json *json, const struct survey *survey,
+static void write_json_thread(struct json *json, const struct overview *overview,
                               const struct thread *thread)
 {
+    const struct survey *survey = overview->survey;
+    uint64_t instructions = thread_instructions(overview, thread);
     const struct clock *clock = &survey->trace->clock;
     json_begin_object(json, NULL);
     json_id(json, "tid", thread->tid);
     json_id(json, "pid", thread->pid);
     json_string(json, "name", thread->task && *thread->task->name ? thread->task->name : NULL);
     json_string(json, "label", survey_label(survey, thread).text);
-    json_count(json, "instructions", thread->instructions);
-    if (thread->instructions == UNKNOWN) {
+    json_count(json, "instructions", instructions);
+    if (instructions == UNKNOWN) {
         json_string(json, "instructions_by_cpu", NULL);
     } else {
-        struct shares shares = survey_shares(survey, thread);
+        struct shares shares = overview->counted ? usage_shares(overview->counted, thread->tid)
+                                                 : survey_shares(survey, thread);
         json_begin_object(json, "instructions_by_cpu");
         for (size_t i = 0; i < shares.count; i++)
             json_count(json, text_id(shares.items[i].cpu).text, shares.items[i].instructions);
@@ -51,8 +84,9 @@ static void write_json_thread(struct json *json, const struct survey *survey,
     json_end_object(json);
 }
 
-static void write_json_stream(struct json *json, const struct survey *survey, uint32_t index)
+static void write_json_stream(struct json *json, const struct overview *overview, uint32_t index)
 {
+    const struct survey *survey = overview->survey;
     const struct trace *trace = survey->trace;
     const struct summary *summary = &survey->streams[index].summary;
     json_begin_object(json, NULL);
@@ -60,7 +94,9 @@ static void write_json_stream(struct json *json, const struct survey *survey, ui
     json_string(json, "file", path_name(trace->streams.items[index].path));
     json_id(json, "cpu", survey->streams[index].cpu);
     json_count(json, "records", summary->records);
-    json_count(json, "instructions", summary->instructions);
+    json_count(json, "instructions",
+               overview->counted ? counted_instructions(overview, trace->streams.items[index].id)
+                                 : summary->instructions);
     json_bool(json, "damaged", summary->damaged);
     write_json_counts(json, trace, summary->counts);
     json_end_object(json);
@@ -83,13 +119,13 @@ static void write_json_lists(struct json *json, const struct overview *overview)
     json_end_array(json);
     json_begin_array(json, "threads");
     for (size_t i = 0; i < survey->threads.count; i++)
-        write_json_thread(json, survey, &survey->threads.items[i]);
+        write_json_thread(json, overview, &survey->threads.items[i]);
     if (trace->sheet)
         info_json_roster(json, sheet_roster(trace->sheet));
     json_end_array(json);
     json_begin_array(json, "streams");
     for (uint32_t i = 0; i < trace->streams.count; i++)
-        write_json_stream(json, survey, i);
+        write_json_stream(json, overview, i);
     json_end_array(json);
     json_begin_array(json, "stray_files");
     for (size_t i = 0; i < trace->strays.count; i++) {
@@ -117,10 +153,11 @@ static void write_json(const struct overview *overview)
     }
     json_bool(&json, "damaged", survey->damaged);
     json_count(&json, "records", survey->records);
-    json_count(&json, "instructions", survey->instructions);
+    json_count(&json, "instructions", all_instructions(overview));
     json_count(&json, "switches", overview->usage.switches);
     json_count(&json, "lost_events", survey->census.totals.lost_events);
     json_count(&json, "clock_step_ns", overview->clock.step_ns);
+    json_bool(&json, "simulated_clock", survey->has_simulated_clock);
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, survey->start_time));
     json_timestamp(&json, "last_timestamp", clock_timestamp(&trace->clock, survey->end_time));
     json_count(&json, "duration_ns", survey_offset_ns(survey, survey->end_time));
@@ -158,12 +195,16 @@ static void write_summary(const struct overview *overview)
     if (trace_is_capture(trace))
         write_field("lost events", text_count(survey->census.totals.lost_events).text);
     else
-        write_field("instructions", text_count(survey->instructions).text);
+        write_field("instructions", text_count(all_instructions(overview)).text);
     if (!trace_is_flat(trace)) {
         write_field("switches", text_count(overview->usage.switches).text);
         write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
         write_field("clock step", text_duration(overview->clock.step_ns).text);
     }
+    if (survey->has_simulated_clock)
+        write_field(
+            "clock",
+            "simulated: 1 us is 1,000 instructions or idle ticks, and all cores start together");
     if (survey->damaged)
         write_field("damaged", "yes: these figures cover what is readable");
     for (size_t i = 0; i < trace->findings.count; i++) {
@@ -175,15 +216,17 @@ static void write_summary(const struct overview *overview)
                     trace->strays.items[i].reason);
 }
 
-static void write_threads(const struct invocation *invocation, const struct survey *survey)
+static void write_threads(const struct invocation *invocation, const struct overview *overview)
 {
+    const struct survey *survey = overview->survey;
     output_newline();
     output_heading(invocation, "  %-5s %10s %15s %5s %11s %14s %14s", "label", "tid",
                    "instructions", "cpus", "migrations", "from", "to");
     for (size_t i = 0; i < survey->threads.count; i++) {
         const struct thread *thread = &survey->threads.items[i];
         output_line("  %-5s %10s %15s %5s %11s %14s %14s", survey_label(survey, thread).text,
-                    text_id(thread->tid).text, text_count(thread->instructions).text,
+                    text_id(thread->tid).text,
+                    text_count(thread_instructions(overview, thread)).text,
                     text_count(thread->cpu_count).text, text_count(thread->migrations).text,
                     survey_time_text(survey, thread->start_time).text,
                     survey_time_text(survey, thread->end_time).text);
@@ -239,7 +282,7 @@ static void write_text(const struct invocation *invocation, const struct overvie
         info_write_tasks(invocation, survey);
         info_write_processors(invocation, &survey->census);
     } else if (!trace_is_flat(trace)) {
-        write_threads(invocation, survey);
+        write_threads(invocation, overview);
         write_cpus(invocation, overview);
     }
     write_counts(invocation, survey);
@@ -248,13 +291,17 @@ static void write_text(const struct invocation *invocation, const struct overvie
 static enum status report(const struct invocation *invocation, const struct survey *survey,
                           struct error *error)
 {
-    (void)error;
-    struct overview overview = { survey, usage_of(survey), gaps_clock_quality(survey) };
+    struct schedule *counted;
+    if (!info_count_runs(invocation, survey->trace, &counted, error))
+        return STATUS_TROUBLE;
+    struct overview overview = { survey, counted ? usage_of_schedule(counted) : usage_of(survey),
+                                 gaps_clock_quality(survey), counted };
     if (given(invocation, OPTION_JSON))
         write_json(&overview);
     else
         write_text(invocation, &overview);
     free(overview.usage.cpus.items);
+    schedule_free(counted);
     return STATUS_CLEAN;
 }
 

@@ -1,8 +1,9 @@
-/* What info.c takes from info_capture.c and info_sheet.c. */
+/* What info.c takes from info_capture.c, info_journal.c and info_sheet.c. */
 #ifndef WEFT_CLI_INFO_H
 #define WEFT_CLI_INFO_H
 
 #include "output.h"
+#include "weft/schedule.h"
 #include "weft/sheet.h"
 
 /* The keys that only a capture's threads have. */
@@ -10,6 +11,11 @@ void info_json_task(struct json *json, const struct task *task);
 
 void info_write_tasks(const struct invocation *invocation, const struct survey *survey);
 void info_write_processors(const struct invocation *invocation, const struct census *census);
+
+/* Sets `*counted` to the runs of a -record_file whose trace is at hand, each with its length, and
+ * else to NULL. False if --trace names no trace. The caller frees the schedule. */
+bool info_count_runs(const struct invocation *invocation, const struct trace *trace,
+                     struct schedule **counted, struct error *error);
 
 /* A list of the events that have a reading in this state. The sheet may be NULL. */
 void info_json_events(struct json *json, const char *key, const struct sheet *sheet,

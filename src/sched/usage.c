@@ -1,12 +1,10 @@
 #include "weft/usage.h"
 
 #include "weft/map.h"
-#include "weft/schedule.h"
 #include "weft/sheet.h"
 
-static void count_runs(struct usage *usage, const struct survey *survey)
+static void count_runs(struct usage *usage, const struct schedule *schedule, bool has_lengths)
 {
-    struct schedule *schedule = schedule_of(survey);
     struct table *runs = schedule_by_cpu(schedule);
     struct map threads = { .value_size = 1 };
     struct run before = { .cpu = NO_ID };
@@ -22,8 +20,7 @@ static void count_runs(struct usage *usage, const struct survey *survey)
         map_obtain(&threads, (uint64_t)run.tid, NULL);
         use->threads = threads.count;
         use->switches += run.cpu == before.cpu && run.tid != before.tid;
-        use->instructions =
-            survey->instructions == UNKNOWN ? UNKNOWN : use->instructions + run.length;
+        use->instructions = has_lengths ? use->instructions + run.length : UNKNOWN;
         before = run;
     }
     usage->switches = usage->cpus.count > 0 ? 0 : UNKNOWN;
@@ -31,6 +28,12 @@ static void count_runs(struct usage *usage, const struct survey *survey)
         usage->switches += usage->cpus.items[i].switches;
     map_clear(&threads);
     table_free(runs);
+}
+
+static void count_own_runs(struct usage *usage, const struct survey *survey)
+{
+    struct schedule *schedule = schedule_of(survey);
+    count_runs(usage, schedule, survey->instructions != UNKNOWN);
     schedule_free(schedule);
 }
 
@@ -66,6 +69,32 @@ struct usage usage_of(const struct survey *survey)
     else if (trace_is_report(survey->trace))
         take_measured(&usage, survey->trace->sheet);
     else if (!trace_is_flat(survey->trace))
-        count_runs(&usage, survey);
+        count_own_runs(&usage, survey);
     return usage;
+}
+
+struct usage usage_of_schedule(const struct schedule *schedule)
+{
+    struct usage usage = { 0 };
+    count_runs(&usage, schedule, true);
+    return usage;
+}
+
+struct shares usage_shares(const struct schedule *schedule, int64_t tid)
+{
+    struct shares shares = { 0 };
+    uint64_t end = schedule_seek(schedule, tid, UNKNOWN);
+    for (uint64_t row = schedule_seek(schedule, tid, 0); row < end; row++) {
+        struct run run = run_at(schedule->runs, row);
+        if (run.cpu == NO_ID || run.length == 0)
+            continue;
+        size_t i = 0;
+        while (i < shares.count && shares.items[i].cpu != run.cpu)
+            i++;
+        if (i == shares.count)
+            VECTOR_PUSH(&shares, (struct share){ .cpu = run.cpu });
+        shares.items[i].instructions += run.length;
+    }
+    VECTOR_SORT(&shares, compare_ids);
+    return shares;
 }
