@@ -77,9 +77,10 @@ static struct verdict diff_verdict(struct explorer *explorer)
                                             : text_sentence("comparing"),
                                  ROLE_NOTE };
     }
-    if (diff_is_void(diff))
+    enum equality equality = diff_equality(diff);
+    if (equality == EQUALITY_UNKNOWN && diff->compared_instructions == 0)
         return (struct verdict){ text_sentence("nothing compared"), ROLE_NOTE };
-    struct verdict verdict = { .role = diff_is_equal(diff) ? ROLE_GOOD : ROLE_ERROR };
+    struct verdict verdict = { .role = equality == EQUALITY_EQUAL ? ROLE_GOOD : ROLE_ERROR };
     text_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
     for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
         if (diff->instructions[kind] > 0)
@@ -89,11 +90,13 @@ static struct verdict diff_verdict(struct explorer *explorer)
     if (diff->foreign_markers != UNKNOWN)
         text_append(&verdict.text, "%s  ",
                     text_counted(diff->foreign_markers, "foreign marker").text);
-    text_append(&verdict.text, "%s", diff_is_equal(diff) ? "equal" : "different");
-    if (explorer->contrast->comparison->damage.count > 0) {
-        text_append(&verdict.text, ", damaged");
-        verdict.role = ROLE_ERROR;
-    }
+    static const char *const words[] = { [EQUALITY_UNKNOWN] = "no verdict",
+                                         [EQUALITY_EQUAL] = "equal",
+                                         [EQUALITY_DIFFERENT] = "different" };
+    struct word share = diff_compared_share(diff);
+    text_append(&verdict.text, "%s%s", words[equality], diff->is_damaged ? ", damaged" : "");
+    if (*share.text && (equality != EQUALITY_DIFFERENT || diff->uncompared_instructions > 0))
+        text_append(&verdict.text, ", %s compared", share.text);
     return verdict;
 }
 

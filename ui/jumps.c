@@ -97,10 +97,8 @@ void jump_by_divergence(struct explorer *explorer, int step)
         return;
     }
     if (count == 0) {
-        tell(explorer, diff_is_void(diff) ? ROLE_NOTE : ROLE_GOOD, "",
-             text_sentence("No divergence: %s.", diff_is_void(diff)
-                                                     ? "no instruction could be compared"
-                                                     : "the schedules are equal"));
+        tell(explorer, diff_equality(diff) == EQUALITY_EQUAL ? ROLE_GOOD : ROLE_WARNING, "",
+             diff_equality_text(diff));
         return;
     }
     /* From the selected one if the cursor is still on it, else from the cursor's time. */

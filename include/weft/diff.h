@@ -2,6 +2,7 @@
 #ifndef WEFT_DIFF_H
 #define WEFT_DIFF_H
 
+#include "weft/equality.h"
 #include "weft/lanes.h"
 #include "weft/schedule.h"
 
@@ -77,11 +78,11 @@ struct diff {
     struct table *stops;       /* the real ones, with a run of like foreign markers as one */
     uint64_t stop_count; /* of its first rows: with nothing to fold, it is `divergences` itself */
     uint64_t real_count;
-    bool has_compared; /* any instruction at all */
+    bool is_damaged; /* an input is, or is past a limit; the caller sets this */
+    uint64_t compared_instructions;
     uint64_t displaced_instructions;
-    uint64_t benign_instructions; /* of those */
-    uint64_t
-        uncompared_instructions; /* whose cpu one side does not know, or whose tid is not unique */
+    uint64_t benign_instructions;     /* of those */
+    uint64_t uncompared_instructions; /* whose cpu a side lacks, or whose tid is not unique */
     uint64_t instructions[DIVERGENCE_KINDS]; /* that each kind of divergence covers */
     uint64_t foreign_markers;                /* UNKNOWN unless a side is a replay */
     uint64_t by_cause[DIVERGENCE_KINDS][CAUSE_COUNT];
@@ -95,16 +96,23 @@ struct diff *diff_schedules(struct recording recording, const struct schedule *a
 struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
 
+/* True if no divergence was found, however little was compared. */
 static inline bool diff_is_equal(const struct diff *diff)
 {
     return diff->real_count == 0;
 }
 
-/* True if it is equal only because nothing could be compared. */
-static inline bool diff_is_void(const struct diff *diff)
-{
-    return diff_is_equal(diff) && !diff->has_compared && diff->uncompared_instructions > 0;
-}
+enum equality diff_equality(const struct diff *diff);
+
+/* The verdict, with how much was compared. */
+struct sentence diff_equality_text(const struct diff *diff);
+
+/* The share of all instructions that was compared, rounded down to a tenth. NAN if their total is
+ * unknown, as after damage or without the trace. */
+double diff_compared_percent(const struct diff *diff);
+
+/* The same as "62.5%", or empty. */
+struct word diff_compared_share(const struct diff *diff);
 
 enum cause diff_cause_of_foreign(struct recording recording, const struct foreign *foreign);
 

@@ -43,9 +43,10 @@ struct schedule {
 
     /* A replay only. */
     bool as_traced;
-    bool is_partial;    /* work that it lacks may have run all the same */
-    bool is_damaged;    /* its files are */
-    bool tells_markers; /* so `foreign` means something */
+    bool is_partial;          /* work that it lacks may have run all the same */
+    bool is_damaged;          /* its files are */
+    bool tells_markers;       /* so `foreign` means something */
+    uint64_t unmeasured_runs; /* of a log, whose length neither it nor a trace gives */
     struct table *foreign;
     struct table *surplus; /* runs of what an earlier run had delivered, or the trace lacks */
     VECTOR(struct core_mapping) mapping;
@@ -77,6 +78,11 @@ int64_t step_thread(const struct step *step, const struct survey *recording);
 
 /* Moves whatever a replay delivered before out of each run, so that runs do not overlap. */
 void schedule_separate_repeats(struct schedule *schedule);
+
+/* For two journals without their trace, which leave each thread's last run open. A -record_file's
+ * lasts to the thread's end, so as far as either side counts. Of a log's, only the first
+ * instruction is certain. */
+void schedule_close_last_runs(struct schedule *schedule, const struct schedule *other);
 
 /* The entry that delivers an instruction in DynamoRIO's replay of a cpu_schedule. Its cpu is NO_ID
  * if there is none. */

@@ -6,6 +6,22 @@ enum {
     DEFAULT_COUNT = 50
 };
 
+struct json diff_begin_json(const struct pairing *pairing, enum equality equality)
+{
+    struct json json = output_json();
+    diff_json_equality(&json, equality);
+    json_bool(&json, "same_run", false);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        json_begin_object(&json, diff_side_key(side));
+        json_string(&json, "path", pairing_side_path(pairing, side));
+        json_end_object(&json);
+    }
+    json_count(&json, "displaced_instructions", UNKNOWN);
+    json_count(&json, "foreign_markers", UNKNOWN);
+    json_count(&json, "predicted_foreign_markers", UNKNOWN);
+    return json;
+}
+
 static void write_json_divergence(struct json *json, const struct diff *diff,
                                   const struct divergence *divergence)
 {
@@ -81,10 +97,13 @@ static void write_json(const struct invocation *invocation, const struct pairing
 {
     const struct diff *diff = comparison->diff;
     struct json json = output_json();
-    json_bool(&json, "equal", diff_is_equal(diff));
+    diff_json_equality(&json, diff_equality(diff));
+    json_string(&json, "verdict", diff_equality_text(diff).text);
     json_string(&json, "trace", pairing->recording->path);
     json_bool(&json, "same_run", true);
-    json_bool(&json, "compared", diff->has_compared);
+    json_bool(&json, "compared", diff->compared_instructions > 0);
+    json_count(&json, "compared_instructions", diff->compared_instructions);
+    json_number(&json, "compared_percent", diff_compared_percent(diff), 1);
     write_json_side(&json, pairing, comparison, SIDE_A);
     write_json_side(&json, pairing, comparison, SIDE_B);
     json_bool(&json, "damaged", comparison->damage.count > 0);
@@ -142,12 +161,8 @@ static bool is_simulated(const struct schedule *schedule)
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
-    if (diff_is_void(diff))
-        output_text(invocation, STYLE_NOTE, "No instruction could be compared.");
-    else
-        output_text(invocation, diff_is_equal(diff) ? STYLE_GOOD : STYLE_WARNING,
-                    "The schedules %s%s.", diff_is_equal(diff) ? "are equal" : "differ",
-                    comparison->damage.count > 0 ? ", as far as they can be read" : "");
+    output_text(invocation, diff_equality(diff) == EQUALITY_EQUAL ? STYLE_GOOD : STYLE_WARNING,
+                "%s", diff_equality_text(diff).text);
     output_newline();
     struct sentence benign = { "" };
     if (diff->benign_instructions > 0)
@@ -231,7 +246,7 @@ static void write_text(const struct invocation *invocation, const struct pairing
         output_line("No recorded trace was found; --trace names it, and tells who is at fault.");
     output_newline();
     write_totals(invocation, comparison);
-    if (!diff_is_equal(comparison->diff))
+    if (diff_equality(comparison->diff) == EQUALITY_DIFFERENT)
         write_stops(invocation, comparison->diff);
 }
 
@@ -254,13 +269,14 @@ static enum status report(const struct invocation *invocation, const struct pair
         else
             write_text(invocation, pairing, comparison);
         output_damage(&comparison->damage);
-        if (comparison->diff && !comparison->diff->has_compared && invocation->pattern &&
-            comparison->diff->foreign_markers == UNKNOWN)
+        if (comparison->diff && comparison->diff->compared_instructions == 0 &&
+            invocation->pattern && comparison->diff->foreign_markers == UNKNOWN)
             output_complaint("nothing was compared: to place a run, --pattern needs a group "
                              "(?<instruction>...), or (?<time>...) with the trace's timestamps");
-        status = (comparison->diff ? diff_is_equal(comparison->diff) : comparison->pairs.are_equal)
-                     ? STATUS_CLEAN
-                     : STATUS_FOUND;
+        if (comparison->diff)
+            status = diff_status(diff_equality(comparison->diff));
+        else
+            status = comparison->pairs.are_equal ? STATUS_CLEAN : STATUS_FOUND;
     }
     comparison_free(comparison);
     schedule_free(markers);
@@ -280,6 +296,9 @@ static enum status run(struct invocation *invocation, struct error *error)
     make_room_for(invocation, pairing.recording, streams);
     struct explorer_options options = { .trace = pairing.recording, .pairing = &pairing };
     enum status status;
+    /* This stands if the status is trouble because there is no verdict; a failure replaces it. */
+    error_set(error, "%s and %s: too little could be compared to call them equal",
+              pairing_side_path(&pairing, SIDE_A), pairing_side_path(&pairing, SIDE_B));
     if (trace_is_flat(pairing.recording))
         status = (trace_is_report(pairing.recording) ? diff_reports : diff_addresses)(invocation,
                                                                                       &pairing);

@@ -12,6 +12,13 @@ struct difference {
     struct sentence message;
 };
 
+struct outcome {
+    struct parting parting;
+    struct difference differences[2];
+    size_t count;
+    enum equality equality;
+};
+
 /* Sets the texts of so many records from `first`; those past the end stay empty. */
 static void read_texts(const struct trace *trace, uint64_t first, size_t count,
                        struct sentence *texts)
@@ -50,12 +57,36 @@ static struct difference difference_at(const struct pairing *pairing, const stru
     };
 }
 
-static void write_json(const struct pairing *pairing, const struct parting *parting,
-                       const struct difference *differences, size_t count)
+static bool is_damaged(const struct parting *parting)
+{
+    return *parting->problems[SIDE_A].text || *parting->problems[SIDE_B].text;
+}
+
+/* For traces in which no difference was found. */
+static struct sentence verdict_of(const struct outcome *outcome)
+{
+    const struct parting *parting = &outcome->parting;
+    struct word records = text_counted(parting->shared, "record");
+    if (parting->shared == 0)
+        return text_sentence("No record could be compared.");
+    if (outcome->equality == EQUALITY_UNKNOWN)
+        return text_sentence(
+            "No verdict: a trace is damaged. There is no difference in the %s that could be read.",
+            records.text);
+    return text_sentence("The traces are equal in all their %s (100%%).", records.text);
+}
+
+static void write_json(const struct pairing *pairing, const struct outcome *outcome)
 {
     const struct trace *trace = pairing->recording;
-    struct json json = diff_begin_plain_json(pairing, count == 0);
-    json_bool(&json, "damaged", *parting->problems[SIDE_A].text || *parting->problems[SIDE_B].text);
+    const struct parting *parting = &outcome->parting;
+    const struct difference *differences = outcome->differences;
+    size_t count = outcome->count;
+    struct json json = diff_begin_json(pairing, outcome->equality);
+    json_string(&json, "verdict", count > 0 ? "The traces differ." : verdict_of(outcome).text);
+    json_number(&json, "compared_percent",
+                outcome->equality == EQUALITY_EQUAL ? 100 : figure_of_count(UNKNOWN), 1);
+    json_bool(&json, "damaged", is_damaged(parting));
     json_bool(&json, "relocated", parting->is_relocated);
     json_count(&json, "shared_records", parting->shared);
     json_begin_array(&json, "divergences");
@@ -114,34 +145,72 @@ static bool show_progress(void *context, unsigned percent)
     return output_progress(context, NULL, percent);
 }
 
+/* A reader steps over a torn line, so only a scan shows that records were left out. */
+static struct sentence skipped_damage(const struct invocation *invocation,
+                                      const struct trace *trace)
+{
+    struct subject subject = subject_open(trace, &invocation->workspace);
+    subject_complete(&subject, &invocation->workspace);
+    const struct findings *findings = &subject.survey->findings;
+    struct sentence problem = { "" };
+    for (size_t i = 0; i < findings->count && !*problem.text; i++) {
+        if (check_is_damage(findings->items[i].check))
+            problem = text_sentence("%s", findings->items[i].message);
+        else if (findings->items[i].check == CHECK_TORN_LINE)
+            problem = text_sentence("%s: %s", trace->path, findings->items[i].message);
+    }
+    subject_close(&subject);
+    return problem;
+}
+
+static struct outcome compare(const struct invocation *invocation, const struct pairing *pairing)
+{
+    struct outcome outcome = {
+        .parting = parting_of(pairing->sides[SIDE_A].trace, pairing->sides[SIDE_B].trace,
+                              (struct onlooker){ show_progress, NULL }),
+        .equality = EQUALITY_DIFFERENT,
+    };
+    struct parting *parting = &outcome.parting;
+    output_progress(NULL, NULL, 100);
+    if (parting->data_record != UNKNOWN)
+        outcome.differences[outcome.count++] =
+            difference_at(pairing, parting, parting->data_record);
+    if (parting->record != UNKNOWN)
+        outcome.differences[outcome.count++] = difference_at(pairing, parting, parting->record);
+    if (outcome.count > 0)
+        return outcome;
+    for (enum side side = SIDE_A; side < SIDE_COUNT && !is_damaged(parting); side++)
+        parting->problems[side] = skipped_damage(invocation, pairing->sides[side].trace);
+    bool is_whole = parting->shared > 0 && !parting->was_called_off && !is_damaged(parting);
+    outcome.equality = is_whole ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+    return outcome;
+}
+
+static void write_text(const struct invocation *invocation, const struct pairing *pairing,
+                       const struct outcome *outcome)
+{
+    output_line("A  %s", pairing_side_path(pairing, SIDE_A));
+    output_line("B  %s", pairing_side_path(pairing, SIDE_B));
+    if (outcome->parting.is_relocated)
+        output_line("The code was loaded at different addresses, so it is compared page by page%s.",
+                    pairing->recording->lists_instructions ? ""
+                                                           : ", and the data's addresses are not");
+    for (size_t i = 0; i < outcome->count; i++)
+        write_difference(invocation, pairing, &outcome->differences[i]);
+    if (outcome->count == 0)
+        output_line("%s", verdict_of(outcome).text);
+}
+
 enum status diff_addresses(const struct invocation *invocation, const struct pairing *pairing)
 {
-    struct parting parting = parting_of(pairing->sides[SIDE_A].trace, pairing->sides[SIDE_B].trace,
-                                        (struct onlooker){ show_progress, NULL });
-    struct difference differences[2];
-    size_t count = 0;
-    output_progress(NULL, NULL, 100);
-    if (parting.data_record != UNKNOWN)
-        differences[count++] = difference_at(pairing, &parting, parting.data_record);
-    if (parting.record != UNKNOWN)
-        differences[count++] = difference_at(pairing, &parting, parting.record);
-    if (given(invocation, OPTION_JSON)) {
-        write_json(pairing, &parting, differences, count);
-    } else {
-        output_line("A  %s", pairing_side_path(pairing, SIDE_A));
-        output_line("B  %s", pairing_side_path(pairing, SIDE_B));
-        if (parting.is_relocated)
-            output_line(
-                "The code was loaded at different addresses, so it is compared page by page.");
-        for (size_t i = 0; i < count; i++)
-            write_difference(invocation, pairing, &differences[i]);
-        if (count == 0)
-            output_line("The traces are equal in all their %s.",
-                        text_counted(parting.shared, "record").text);
-    }
+    struct outcome outcome = compare(invocation, pairing);
+    if (given(invocation, OPTION_JSON))
+        write_json(pairing, &outcome);
+    else
+        write_text(invocation, pairing, &outcome);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (*parting.problems[side].text)
-            output_complaint("%s", parting.problems[side].text);
+        if (*outcome.parting.problems[side].text)
+            output_complaint("%s", outcome.parting.problems[side].text);
     }
-    return count == 0 ? STATUS_CLEAN : STATUS_FOUND;
+    return diff_status(outcome.equality);
 }

@@ -117,7 +117,7 @@ static void compare_piece(const struct piece *piece, void *context)
         diff->uncompared_instructions += divergence.length;
         return;
     }
-    diff->has_compared = true;
+    diff->compared_instructions += divergence.length;
     if (!a || !b) {
         divergence.kind = a ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA;
     } else if (a->cpu == b->cpu) {
@@ -326,6 +326,17 @@ static void list_stops(struct diff *diff)
     table_sort(diff->divergences, by_time);
 }
 
+/* Work that neither side tells of is uncompared too. */
+static void count_untold_work(struct diff *diff)
+{
+    const struct survey *survey = diff->recording.survey;
+    uint64_t total = 0;
+    for (size_t i = 0; i < survey->threads.count && trace_has_instructions(survey->trace); i++)
+        total = capped_sum(total, survey->threads.items[i].instructions);
+    diff->uncompared_instructions = greater(diff->uncompared_instructions,
+                                            capped_difference(total, diff->compared_instructions));
+}
+
 static struct diff *compare(struct recording recording, const struct schedule *a,
                             const struct schedule *b, bool by_cpu)
 {
@@ -343,6 +354,7 @@ static struct diff *compare(struct recording recording, const struct schedule *a
     pieces_visit(diff, compare_piece, &sweep);
     if (sweep.open.length > 0)
         record(diff, &sweep.open);
+    count_untold_work(diff);
     /* Where each simulated core keeps its own clock, the markers give no order. */
     if (by_cpu && !(recording.survey->cpus_are_cores && a == recording.markers))
         compare_order(diff, sweep.agreed);

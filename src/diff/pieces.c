@@ -71,6 +71,10 @@ bool piece_is_comparable(const struct diff *diff, const struct piece *piece)
     const struct run *b = piece->runs[SIDE_B];
     if (thread && thread->ambiguous)
         return false;
+    /* A simulator that writes its own core numbers into the markers cannot disagree with them. */
+    if (diff->recording.survey->has_simulated_clock &&
+        diff->sides[SIDE_A] == diff->recording.markers)
+        return false;
     if (!a || !b)
         return !diff->sides[a ? SIDE_B : SIDE_A]->is_partial;
     return a->cpu != NO_ID && b->cpu != NO_ID;

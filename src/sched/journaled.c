@@ -255,3 +255,26 @@ struct schedule *schedule_from_journal(const struct journal *journal,
     map_clear(&builder.outputs);
     return schedule;
 }
+
+/* The instructions that a thread has at least, by a schedule's runs. */
+static uint64_t least_total(const struct schedule *schedule, int64_t tid)
+{
+    uint64_t end = schedule_seek(schedule, tid, UNKNOWN);
+    struct run last = end > 0 ? run_at(schedule->runs, end - 1) : (struct run){ .tid = NO_ID };
+    return last.tid == tid ? capped_sum(last.start, last.length == UNKNOWN ? 1 : last.length) : 0;
+}
+
+void schedule_close_last_runs(struct schedule *schedule, const struct schedule *other)
+{
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        if (run.length != UNKNOWN)
+            continue;
+        bool is_of_log = (run.flags & RUN_OPEN_ENDED) != 0;
+        schedule->unmeasured_runs += is_of_log;
+        run.length =
+            is_of_log ? 1 : greater(capped_difference(least_total(other, run.tid), run.start), 1);
+        table_write(schedule->runs, i, 1, &run);
+    }
+    schedule_separate_repeats(schedule);
+}

@@ -322,7 +322,11 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
     }
     if (!sides[SIDE_A])
         return comparison;
+    for (enum side side = SIDE_A; side < SIDE_COUNT && trace_is_listing(recording.survey->trace);
+         side++)
+        schedule_close_last_runs(comparison->owned[side], sides[!side]);
     comparison->diff = diff_schedules(builder.recording, sides[SIDE_A], sides[SIDE_B]);
+    comparison->diff->is_damaged = comparison->damage.count > 0;
     comparison->subtotals = diff_subtotals(comparison->diff);
     if (builder.recording.claimed)
         predict(comparison, builder.recording);

@@ -13,8 +13,8 @@ set_the_scene() {
     ln -s samples/puzzles/tenfold/stat-kernel.txt after.txt
     for name in dat txt; do ln -s "$ROOT/tests/fuzz/seeds/ftrace.capture" trace.$name; done
     printf '%s\n' 0x401130 0x401132 '#eof' >itrace.out
-    echo "core 6 runs 162 from 1" >sim.log
-    echo "Core # 6 @ 1 refs, 0 instrs: input 0 @ 1 refs, 0 instrs, time 100 == thread 162" >scheduler.log
+    echo "core 5 runs 162 from 1" >sim.log
+    echo "Core # 5 @ 1 refs, 0 instrs: input 0 @ 1 refs, 0 instrs, time 100 == thread 162" >scheduler.log
     ln -s "$ROOT/tests/cli/pool8-record-file.zip" schedule.zip # as DynamoRIO wrote it
     mkdir bin
     printf '#!/bin/sh\ncat perf.data\n' >bin/perf

@@ -82,18 +82,18 @@ test_a_log_that_does_not_fit_its_trace_says_so() {
     printf '%s\n' "sim: t=1 cpu=2 tid=7 from=1" "sim: t=2 cpu=5 tid=9 from=1" >log
     expect 1 diff log --pattern "$users"
     has err "log runs T9, but the trace has no such thread" "another recording"
-    expect 0 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)'
+    expect 2 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)'
     has out "No instruction could be compared."
     has err "nothing was compared" "(?<instruction>"
-    expect 0 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)' --json
+    expect 2 diff log --pattern 'cpu=(?<cpu>\d+) tid=(?<tid>7)' --json
     json .compared false
 }
 
 test_a_log_that_starts_over_says_so() {
     two_threads
     printf '%s\n' "sim: t=1 cpu=5 tid=7 from=11" "sim: t=1 cpu=2 tid=7 from=1" "sim: t=1 cpu=2 tid=7 from=5" >once
-    expect 0 diff once --pattern "$users"
-    same "$(cat err)" ""
+    expect 2 diff once --pattern "$users"
+    same "$(cat err)" "weft: ./trace and once: too little could be compared to call them equal"
     cat once once >twice
     printf 'Core # 0 @ 0 refs, %s instrs: input 0 @ 0 refs, 1 instrs, time 1 == thread %s\n' 0 7 20 8 0 7 >counted
     weft diff twice --pattern "$users" >out 2>err || true
@@ -124,7 +124,7 @@ test_a_record_file_beside_its_trace_names_threads_by_tid_everywhere() {
 test_a_log_in_which_a_thread_never_starts_is_taken_as_cut() {
     two_threads
     echo "sim: t=1 cpu=2 tid=7 from=1" >log
-    expect 0 diff log --pattern "$users" --json
+    expect 2 diff log --pattern "$users" --json
     json '[.displaced_instructions, .uncompared_instructions]' '[0,29]'
 }
 
@@ -140,7 +140,7 @@ test_an_excerpt_of_the_launchers_log_still_counts_cores_as_outputs() {
     printf 'Output #%s is as-traced CPU #%s\n' 0 2 1 5 >log
     printf 'Core # %s @ 0 refs, %s instrs: input 0 @ 0 refs, %s instrs, time 1 == thread %s\n' \
         0 1 1 7 1 1 1 8 1 11 11 7 >>log
-    expect 0 diff log --json
+    expect 2 diff log --json
     json '[(.b.mapping | map([.stream, .cpu])), .displaced_instructions, .compared]' '[[[0,2],[1,5]],0,true]'
 }
 

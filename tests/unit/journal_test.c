@@ -79,7 +79,7 @@ static void assert_aligns(const struct diff *diff)
     }
     assert_int_equal(totals[SIDE_A], THREADS * INSTRUCTIONS);
     assert_int_equal(totals[SIDE_B], THREADS * INSTRUCTIONS);
-    assert_int_equal(is_all_folded, diff_is_equal(diff));
+    assert_int_equal(is_all_folded, diff->real_count == 0);
     table_free(rows);
 }
 
@@ -274,7 +274,9 @@ TEST(what_a_record_file_runs_twice_or_in_vain_is_extra_unless_both_sides_do)
             comparison_run(&pairing, recording, &opened->workspace, &error);
         assert_int_equal(comparison->diff->instructions[DIVERGENCE_EXTRA],
                          is_twin ? 0 : cases[i / 2].extra);
-        assert_int_equal(diff_is_equal(comparison->diff), is_twin);
+        assert_int_equal(diff_equality(comparison->diff), !is_twin     ? EQUALITY_DIFFERENT
+                                                          : i / 2 == 0 ? EQUALITY_EQUAL
+                                                                       : EQUALITY_UNKNOWN);
         comparison_free(comparison);
         pairing_close(&pairing);
     }

@@ -75,6 +75,7 @@ static int write_entries(struct explorer *explorer, const struct canvas *canvas,
         free(mapping);
     }
     const struct comparison *comparison = explorer->contrast->comparison;
+    y = draw_entry(canvas, y, ROLE_FAINT, "verdict", diff_equality_text(diff).text);
     if (comparison->predicted_foreign_markers != UNKNOWN)
         y = draw_entry(
             canvas, y, ROLE_FAINT, "predicted",

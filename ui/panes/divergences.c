@@ -78,8 +78,12 @@ static const char *when_empty(const struct explorer *explorer)
 {
     if (!explorer->diff)
         return "The comparison starts once both sides are read.";
-    return diff_is_void(explorer->diff) ? "No instruction could be compared."
-                                        : "None: the schedules are equal.";
+    if (explorer->diff->compared_instructions == 0)
+        return "No instruction could be compared.";
+    if (diff_equality(explorer->diff) == EQUALITY_UNKNOWN)
+        return "None in what could be compared, which is too little for a verdict.";
+    return explorer->diff->uncompared_instructions > 0 ? "None in the part compared."
+                                                       : "None: the schedules are equal.";
 }
 
 static struct sentence detail(const struct explorer *explorer)

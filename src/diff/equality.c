@@ -1,0 +1,109 @@
+/* Whether two schedules with no divergence count as equal. That takes undamaged inputs, and at
+ * least half of the work compared. */
+#include "weft/diff.h"
+
+/* Why schedules with no divergence are not known to be equal. */
+enum shortfall {
+    SHORTFALL_NONE,
+    SHORTFALL_NOTHING_COMPARED,
+    SHORTFALL_DAMAGE,
+    SHORTFALL_UNDER_HALF,
+    SHORTFALL_UNMEASURED_RUNS,
+};
+
+static uint64_t counted_instructions(const struct diff *diff)
+{
+    return capped_sum(diff->compared_instructions, diff->uncompared_instructions);
+}
+
+static bool is_mostly_unmeasured(const struct schedule *schedule)
+{
+    return schedule->unmeasured_runs > 0 &&
+           schedule->unmeasured_runs >= table_count(schedule->runs) - schedule->unmeasured_runs;
+}
+
+static enum shortfall shortfall_of(const struct diff *diff)
+{
+    if (diff->compared_instructions == 0)
+        return SHORTFALL_NOTHING_COMPARED;
+    if (diff->is_damaged)
+        return SHORTFALL_DAMAGE;
+    if (diff->compared_instructions < diff->uncompared_instructions)
+        return SHORTFALL_UNDER_HALF;
+    return is_mostly_unmeasured(diff->sides[SIDE_A]) || is_mostly_unmeasured(diff->sides[SIDE_B])
+               ? SHORTFALL_UNMEASURED_RUNS
+               : SHORTFALL_NONE;
+}
+
+enum equality diff_equality(const struct diff *diff)
+{
+    if (diff->real_count > 0)
+        return EQUALITY_DIFFERENT;
+    return shortfall_of(diff) == SHORTFALL_NONE ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+}
+
+double diff_compared_percent(const struct diff *diff)
+{
+    enum {
+        TENTHS = 1000
+    };
+    if (diff->compared_instructions == 0)
+        return 0;
+    if (diff->is_damaged || trace_is_listing(diff->recording.survey->trace))
+        return figure_of_count(UNKNOWN);
+    return (double)share_of(TENTHS, diff->compared_instructions, counted_instructions(diff)) / 10;
+}
+
+struct word diff_compared_share(const struct diff *diff)
+{
+    double percent = diff_compared_percent(diff);
+    if (__builtin_isnan(percent))
+        return text_word("%s", "");
+    if (percent < 0.1 && diff->compared_instructions > 0)
+        return text_word("under 0.1%%");
+    return text_word("%s%%", text_figure(percent, percent < 100 ? 1 : 0).text);
+}
+
+/* "9 of 12 instructions (75.0%)". */
+static struct sentence extent_of(const struct diff *diff)
+{
+    struct word compared = text_counted(diff->compared_instructions, "instruction");
+    struct word share = diff_compared_share(diff);
+    if (diff->is_damaged)
+        return text_sentence("the %s that could be read", compared.text);
+    struct sentence extent =
+        text_sentence("%s of %s", text_count(diff->compared_instructions).text,
+                      text_counted(counted_instructions(diff), "instruction").text);
+    if (*share.text)
+        text_append(&extent, " (%s)", share.text);
+    else
+        text_append(&extent,
+                    ", not counting each thread's last run, whose length only the trace has");
+    return extent;
+}
+
+struct sentence diff_equality_text(const struct diff *diff)
+{
+    static const char *const reasons[] = {
+        [SHORTFALL_DAMAGE] = "an input is damaged or past a limit",
+        [SHORTFALL_UNDER_HALF] = "under half of the work could be compared",
+        [SHORTFALL_UNMEASURED_RUNS] = "a log gives no length for half of its runs or more",
+    };
+    enum shortfall shortfall = shortfall_of(diff);
+    if (diff->real_count > 0 && shortfall == SHORTFALL_NOTHING_COMPARED)
+        return text_sentence(
+            "The schedules differ in their markers. No instruction could be compared.");
+    if (diff->real_count > 0)
+        return text_sentence("The schedules differ%s. Compared: %s.",
+                             diff->is_damaged ? ", as far as they can be read" : "",
+                             extent_of(diff).text);
+    if (shortfall == SHORTFALL_NOTHING_COMPARED)
+        return text_sentence("No instruction could be compared.");
+    if (shortfall != SHORTFALL_NONE)
+        return text_sentence("No verdict: %s. There is no divergence in %s.", reasons[shortfall],
+                             extent_of(diff).text);
+    if (diff->uncompared_instructions > 0)
+        return text_sentence("The schedules are equal in the part compared: %s.",
+                             extent_of(diff).text);
+    return text_sentence("The schedules are equal. Compared: %s.", extent_of(diff).text);
+}
