@@ -255,7 +255,7 @@ static const enum check tested_elsewhere[] = {
     CHECK_NOT_SUPPORTED,    CHECK_MULTIPLEXED,         CHECK_HYBRID_SUM,
     CHECK_LAST_RUN_SHOWN,   CHECK_FEW_SAMPLES,         CHECK_CUT_REPORT,
     CHECK_PAST_LIMIT,       CHECK_LOG_RESTART,         CHECK_SHIFTED_STATES,
-    CHECK_THINNED_EVENTS,   CHECK_UNRECORDED_CPUS
+    CHECK_THINNED_EVENTS,   CHECK_UNRECORDED_CPUS,     CHECK_CONFLICTING_ROWS
 };
 
 /* Each example is tried with chunks that end everywhere, and with none. */
