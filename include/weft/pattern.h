@@ -23,7 +23,9 @@ void pattern_free(struct pattern *pattern);
 bool pattern_match(struct pattern *pattern, const char *subject);
 bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset);
 
-/* True if the latest match was given up, since it took too many steps. */
+/* True if the latest match was given up, since it took too many steps or too much memory. Whether
+ * the subject matches is then unknown, and the caller must not take it for a subject that does not.
+ */
 bool pattern_ran_away(const struct pattern *pattern);
 
 /* Where the latest match is in its subject. */

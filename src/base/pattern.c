@@ -4,9 +4,14 @@
 #include <pcre2.h>
 #include <stdlib.h>
 
+enum {
+    BACKTRACKING_KIB = 64 * 1024 /* the most heap memory for one match */
+};
+
 struct pattern {
     pcre2_code *code;
     pcre2_match_data *match;
+    pcre2_match_context *limits;
     unsigned uses;
     int outcome; /* of the latest match */
 };
@@ -29,8 +34,10 @@ struct pattern *pattern_new(const char *expression, unsigned options, struct err
     struct pattern *pattern = memory_zeroed(1, sizeof *pattern);
     pattern->code = code;
     pattern->match = pcre2_match_data_create_from_pattern(code, NULL);
-    if (!pattern->match)
+    pattern->limits = pcre2_match_context_create(NULL);
+    if (!pattern->match || !pattern->limits)
         memory_fail("out of memory");
+    pcre2_set_heap_limit(pattern->limits, BACKTRACKING_KIB);
     return pattern;
 }
 
@@ -48,6 +55,7 @@ void pattern_free(struct pattern *pattern)
     if (!pattern)
         return;
     pcre2_match_data_free(pattern->match);
+    pcre2_match_context_free(pattern->limits);
     pcre2_code_free(pattern->code);
     free(pattern);
 }
@@ -57,6 +65,12 @@ bool pattern_match(struct pattern *pattern, const char *subject)
     return pattern_match_from(pattern, subject, 0);
 }
 
+static int run_match(struct pattern *pattern, const char *subject, size_t offset, uint32_t options)
+{
+    return pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, offset, options,
+                       pattern->match, pattern->limits);
+}
+
 bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset)
 {
     enum {
@@ -64,8 +78,12 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
     };
     if (pattern->uses <= USES_WORTH_COMPILING && pattern->uses++ == USES_WORTH_COMPILING)
         pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
-    pattern->outcome = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED,
-                                   offset, 0, pattern->match, NULL);
+    pattern->outcome = run_match(pattern, subject, offset, 0);
+    /* Compiled code backtracks on a stack of 32 KiB. The interpreter uses the heap. */
+    if (pattern->outcome == PCRE2_ERROR_JIT_STACKLIMIT)
+        pattern->outcome = run_match(pattern, subject, offset, PCRE2_NO_JIT);
+    if (pattern->outcome == PCRE2_ERROR_NOMEMORY)
+        memory_fail("out of memory");
     return pattern->outcome > 0;
 }
 
