@@ -21,6 +21,20 @@ struct gzip {
     bool past_first_member;
 };
 
+/* ISA-L advances its output past a match before it validates the match's distance. If that is
+ * invalid, the end of the output is bytes that it never wrote. Returns how many of the bytes that
+ * it has handed out can be such; the others are still in its own buffer. */
+static size_t unwritten_bytes(const struct inflate_state *inflater, int status)
+{
+    enum {
+        LONGEST_MATCH = 258
+    };
+    if (status != ISAL_INVALID_LOOKBACK && status != ISAL_INVALID_SYMBOL)
+        return 0;
+    int32_t buffered = inflater->tmp_out_valid - inflater->tmp_out_processed;
+    return (size_t)capped_difference(LONGEST_MATCH, (uint64_t)buffered);
+}
+
 static size_t inflate_some(struct source *source, struct inflate_state *inflater,
                            unsigned char *out, size_t size)
 {
@@ -30,11 +44,13 @@ static size_t inflate_some(struct source *source, struct inflate_state *inflater
     inflater->next_out = out;
     inflater->avail_out = (uint32_t)lesser(size, UINT32_MAX);
     int status = isal_inflate(inflater);
+    size_t unwritten = unwritten_bytes(inflater, status);
     /* On invalid data, ISA-L may count past either end. */
     status = inflater->avail_in > source->available ? ISAL_INVALID_BLOCK : status;
     source_consume(source, (size_t)capped_difference(source->available, inflater->avail_in));
 
-    size_t produced = (size_t)lesser((uint64_t)(inflater->next_out - out), size);
+    size_t produced =
+        (size_t)capped_difference(lesser((uint64_t)(inflater->next_out - out), size), unwritten);
     if (status == ISAL_INCORRECT_CHECKSUM)
         source_corrupt(source, "the data does not match its gzip CRC");
     else if (status != ISAL_DECOMP_OK)

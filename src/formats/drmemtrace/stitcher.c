@@ -13,6 +13,7 @@
 struct part {
     struct table *backlog;
     struct ending *ending; /* once it is skimmed, until it is followed to its end */
+    struct pc_set *pcs;    /* likewise */
 };
 
 /* The state machine. It exists only while its shard is being scanned. */
@@ -66,14 +67,22 @@ static void follower_free(struct follower *follower)
     free(follower);
 }
 
+static void part_clear(struct part *part)
+{
+    if (part->pcs)
+        pc_set_clear(part->pcs);
+    table_free(part->backlog);
+    free(part->pcs);
+    free(part->ending);
+    *part = (struct part){ 0 };
+}
+
 void stitcher_free(struct stitcher *stitcher)
 {
     if (!stitcher)
         return;
-    for (uint32_t i = 0; i < stitcher->part_count; i++) {
-        table_free(stitcher->parts[i].backlog);
-        free(stitcher->parts[i].ending);
-    }
+    for (uint32_t i = 0; i < stitcher->part_count; i++)
+        part_clear(&stitcher->parts[i]);
     follower_free(stitcher->follower);
     pthread_mutex_destroy(&stitcher->lock);
     free(stitcher->parts);
@@ -174,8 +183,6 @@ static void follow_backlog(struct follower *follower, struct part *part)
         struct event event = event_at(part->backlog, i);
         follow(follower, &event);
     }
-    table_free(part->backlog);
-    part->backlog = NULL;
 }
 
 static void publish(const struct follower *follower, bool done)
@@ -255,6 +262,9 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
     struct follower *follower = stitcher->follower;
     for (struct part *part; (part = &stitcher->parts[stitcher->current])->ending;) {
         uint32_t next = stitcher->current + 1;
+        /* How much of a part after a limit was skimmed depends on the workers' timing. */
+        if (!is_past_limit(follower))
+            pc_set_move(&follower->tally.pcs, part->pcs);
         follower->is_suspect = part->ending->fault == CHECK_MEMBER_CRC;
         follow_backlog(follower, part);
         follower->is_suspect = follower->is_astray = false;
@@ -262,8 +272,7 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
             *part->ending = (struct ending){ CHECK_PAST_LIMIT, follower->headcount.excess };
         inspector_end_part(follower->inspector, &follower->decoder, part->ending);
         bool damaged = !ending_is_whole(part->ending);
-        free(part->ending);
-        part->ending = NULL;
+        part_clear(part);
         if (next == stitcher->part_count) {
             finish_shard(stitcher, trace);
             return;
@@ -309,8 +318,10 @@ void stitcher_scan(const struct trace *trace, uint32_t stream, uint32_t part, st
     if (wanted) {
         struct ending *ending = memory_zeroed(1, sizeof *ending);
         *ending = blocks_ending(&blocks);
+        struct pc_set *pcs = memory_zeroed(1, sizeof *pcs);
+        pc_set_move(pcs, &skim.pcs);
         pthread_mutex_lock(&stitcher->lock);
-        pc_set_move(&stitcher->follower->tally.pcs, &skim.pcs);
+        stitcher->parts[part].pcs = pcs;
         stitcher->parts[part].ending = ending;
         catch_up(stitcher, trace);
         pthread_mutex_unlock(&stitcher->lock);
