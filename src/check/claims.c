@@ -16,7 +16,7 @@ struct audit {
 static void skip_kind(struct report *report, enum claim_kind kind, const char *reason)
 {
     static const enum check by_cpu[] = { CHECK_CPU_COUNT, CHECK_CPU_ENTRY, CHECK_MISFILED_ENTRY,
-                                         CHECK_LOST_RETURN };
+                                         CHECK_LOST_RETURN, CHECK_EMPTY_RUN };
     static const enum check serial[] = { CHECK_SERIAL_COUNT, CHECK_SERIAL_ENTRY };
     for (size_t i = 0; i < (kind == CLAIM_BY_CPU ? LENGTH(by_cpu) : LENGTH(serial)); i++)
         report->skipped[kind == CLAIM_BY_CPU ? by_cpu[i] : serial[i]] = reason;
@@ -232,10 +232,8 @@ static void report_losses(struct audit *audit, const struct losses *losses)
         in_all.text);
 }
 
-static void check_lost_returns(struct audit *audit)
+static void check_lost_returns(struct audit *audit, const struct schedule *claimed)
 {
-    struct schedule *claimed =
-        schedule_from_claim(audit->claims[CLAIM_BY_CPU], audit->recording.survey);
     struct diff *diff = diff_schedules(audit->recording, audit->recording.markers, claimed);
     struct map by_thread = { .value_size = sizeof(struct losses) };
     for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
@@ -252,6 +250,72 @@ static void check_lost_returns(struct audit *audit)
         report_losses(audit, map_value(&by_thread, i));
     map_clear(&by_thread);
     diff_free(diff);
+}
+
+/* Maps each cpu of the file to whether a replay keeps any of its entries. Of a thread's entries
+ * with one start, a replay keeps only the last. */
+static struct map cpus_with_kept_entries(const struct schedule *claimed)
+{
+    struct map cpus = { .value_size = sizeof(bool) };
+    struct run later = { .tid = NO_ID };
+    for (uint64_t i = table_count(claimed->runs); i-- > 0;) {
+        struct run run = run_at(claimed->runs, i);
+        if (run.flags & RUN_DUPLICATE)
+            continue;
+        *(bool *)map_obtain(&cpus, (uint64_t)run.cpu, NULL) |=
+            run.tid != later.tid || run.start != later.start;
+        later = run;
+    }
+    return cpus;
+}
+
+static void report_empty_run(struct audit *audit, const struct run *run, int64_t replayed_cpu,
+                             bool empties_cpu, size_t first_finding)
+{
+    struct slice marker = slice_at(audit->recording.survey->slices, run->slice);
+    struct finding finding = finding_at(CHECK_EMPTY_RUN, slice_place(&marker));
+    finding.severity = empties_cpu ? SEVERITY_WARNING : SEVERITY_NOTE;
+    findings_fold(&audit->report->findings, first_finding, finding,
+                  "%s has an empty run on cpu %s: it fetches no instruction there, so %s%s",
+                  text_thread(run->tid).text, text_id(run->cpu).text,
+                  empties_cpu ? "a replay drops that cpu's last entry, and DynamoRIO then refuses "
+                                "the schedule as empty"
+                              : "a replay delivers the run's markers on cpu ",
+                  empties_cpu ? "" : text_id(replayed_cpu).text);
+}
+
+static void check_empty_runs(struct audit *audit, const struct schedule *claimed)
+{
+    const struct table *runs = audit->recording.markers->runs;
+    struct map is_kept = cpus_with_kept_entries(claimed);
+    size_t first_finding = 0; /* of the thread at hand */
+    size_t threads = 0;
+    int64_t tid = NO_ID;
+    for (uint64_t i = 0; i < table_count(runs); i++) {
+        struct run run = run_at(runs, i);
+        if (run.length > 0 || run.cpu == NO_ID || map_find(&audit->excused, (uint64_t)run.tid))
+            continue;
+        const struct thread *thread = survey_thread(audit->recording.survey, run.tid);
+        int64_t replayed_cpu = schedule_deliverer(claimed, run.tid, run.start).cpu;
+        /* A thread with no instruction at all has a finding of its own. */
+        if (replayed_cpu == run.cpu || replayed_cpu == NO_ID || thread->instructions == 0 ||
+            thread->ambiguous)
+            continue;
+        if (run.tid != tid && threads++ < MOST_ROSTER_FINDINGS)
+            first_finding = audit->report->findings.count;
+        tid = run.tid;
+        const bool *has_entry = map_find(&is_kept, (uint64_t)run.cpu);
+        report_empty_run(audit, &run, replayed_cpu, has_entry && !*has_entry, first_finding);
+    }
+    map_clear(&is_kept);
+}
+
+static void check_replay(struct audit *audit)
+{
+    struct schedule *claimed =
+        schedule_from_claim(audit->claims[CLAIM_BY_CPU], audit->recording.survey);
+    check_lost_returns(audit, claimed);
+    check_empty_runs(audit, claimed);
     schedule_free(claimed);
 }
 
@@ -280,7 +344,7 @@ void check_claims(struct recording recording, struct report *report)
             blame_lost_records(&report->findings);
     }
     if (audit.claims[CLAIM_BY_CPU])
-        check_lost_returns(&audit);
+        check_replay(&audit);
     for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
         claim_free(audit.claims[kind]);
     map_clear(&audit.excused);

@@ -38,14 +38,14 @@ test_a_run_its_trace_a_window_and_a_shard_all_open() {
 test_check_finds_the_lost_return() {
     expect 0 check samples/pool8 --json
     json '.findings | map([.check, .severity, .tid, .cpu, .record, .instruction, .timestamp, .position, .count])' \
-        '[["lost-return","warning",162,3,30436,22416,"13442672764622411","T162:r30436",1]]'
+        '[["lost-return","warning",162,3,30436,22416,"13442672764622411","T162:r30436",1],["empty-run","note",169,2,3538,3108,"13442672765249325","T169:r3538",1]]'
     expect 1 check samples/pool8 --fail-on warning
     has out "603 instructions will replay on cpu 4" "0 errors, 1 warning"
 }
 
 test_check_finds_the_empty_thread_in_trace_and_replay() {
     expect 1 check samples/late-thread --json
-    json '.findings | map([.check, .tid, .record, .instruction])' '[["thread-has-instr",201,8,0]]'
+    json '.findings | map([.check, .tid, .record, .instruction])' '[["thread-has-instr",201,8,0],["empty-run",195,887,732],["empty-run",193,3492,2945]]'
     expect 1 check samples/late-thread/replay --json
     json '.findings | map([.check, .tid])' '[["thread-has-instr",201]]'
     json '.skipped | any(.check == "has-exit")' true
@@ -56,7 +56,7 @@ test_a_schedule_file_is_checked_against_its_trace() {
     expect 0 check moved --json
     json '[.findings, (.skipped | any(.check == "cpu-entry"))]' '[[],true]'
     expect 0 check moved --trace samples/pool8 --json
-    json '[.findings[].check]' '["lost-return"]'
+    json '[.findings[].check]' '["lost-return","empty-run"]'
     expect 1 check moved --trace samples/late-thread
 }
 

@@ -50,7 +50,7 @@ test_stray_files_are_listed_and_skipped() {
     json '[.instructions, .damaged, [.stray_files[].file]]' \
         '[216801,false,["._drmemtrace.pool.00162.2495.trace.zip","notes.txt","old","pipe"]]'
     expect 0 check trace --json
-    json '[.findings[] | [.check, .count]]' '[["lost-return",1],["stray-file",4]]'
+    json '[.findings[] | [.check, .count]]' '[["lost-return",1],["stray-file",4],["empty-run",1]]'
 }
 
 test_a_file_name_cannot_reach_the_terminal() {
@@ -68,7 +68,7 @@ test_a_cut_shard_costs_only_its_own_tail() {
     copy_sample pool8 trace
     truncate -s 7000 trace/*165*
     expect 1 check trace --json
-    json '[.findings[] | [.check, .tid]]' '[["cut-file",165],["lost-return",162]]'
+    json '[.findings[] | [.check, .tid]]' '[["cut-file",165],["lost-return",162],["empty-run",169]]'
     last=$(jq '.findings[0].record' out)
     expect 0 info trace --json
     has err "drmemtrace.pool.00165.9211.trace.zip" "cut short at byte 7,000"
@@ -179,12 +179,12 @@ test_a_renamed_schedule_file_counts_unless_one_has_the_usual_name() {
     mv trace/cpu_schedule.bin.zip trace/by-cpu.zip
     mv trace/serial_schedule.bin.gz trace/all.gz
     expect 0 check trace --json
-    json '[.findings[].check]' '["lost-return"]'
+    json '[.findings[].check]' '["lost-return","empty-run"]'
     json '[.skipped[].check | select(. == "serial-entry")]' '[]'
     cp samples/late-thread/trace/cpu_schedule.bin.zip trace/a-backup.zip
     mv trace/by-cpu.zip trace/cpu_schedule.bin.zip
     expect 0 check trace --json
-    json '[.findings[].check]' '["lost-return","stray-file"]'
+    json '[.findings[].check]' '["lost-return","stray-file","empty-run"]'
 }
 
 test_a_directory_without_shards_says_what_it_has() {

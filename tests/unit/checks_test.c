@@ -40,6 +40,7 @@ static const struct example {
 } examples[] = {
     { "cut-file", 4, T "run 2 raw 23 4 7", T X },
     { "bad-record", 2, T "raw 77 0 0" X, T "m 200 0" X },
+    { "bad-record", 2, T "raw 27 8 0x5000" X, T X },
     { "bad-record", 2, "version 1 " T "raw 17 9 0" X,
       "version 1 " T "raw 17 2 0x0101 pc 0x1004" X },
     { "duplicate-tid", 0, T X "file 8 header 7 at 50 0" X, T X "file 8 header 8 at 50 0" X },
@@ -233,6 +234,9 @@ static const struct example {
     { "unscheduled-thread", 0, T X "schedules thread 8 at 20 0" X, TWO_THREADS "schedules" },
     { "lost-return", 4, T "at 20 1 run 2 at 30 0" X "schedules",
       T "at 20 1 run 2 at 30 0" X "thread 8 at 25 0" X "schedules" },
+    { "empty-run", 0, "thread 7 at 5 2 at 10 4" X "thread 8 at 50 2" X "schedules",
+      "thread 7 at 5 4 at 10 4" X "thread 8 at 50 2" X "schedules" },
+    { "empty-run", 2, T "at 20 1 at 30 2" X "schedules", T "run 1 at 20 1 exit schedules" },
     { "tie-order", 0,
       T X "thread 8 at 10 0" X
           "listed 0 7 10 0 0 listed 0 8 10 0 0 serial 8 10 0 0 serial 7 10 0 0",
@@ -245,17 +249,18 @@ static const struct example {
 
 /* These need damage to a file or a directory. damage_test.c and the shell tests have them. */
 static const enum check tested_elsewhere[] = {
-    CHECK_UNREADABLE_FILE,  CHECK_MEMBER_CRC,          CHECK_STRAY_FILE,
-    CHECK_OTHER_WINDOWS,    CHECK_UNKNOWN_INPUT,       CHECK_STOP_PAST_END,
-    CHECK_NEVER_RUNS,       CHECK_RUNS_TWICE,          CHECK_UNREAD_LINES,
-    CHECK_LATE_EVENT,       CHECK_LOST_EVENTS,         CHECK_SWITCH_CHAIN,
-    CHECK_TWO_CPUS,         CHECK_UNKNOWN_RECORD,      CHECK_INFERRED_LAYOUT,
-    CHECK_UNSAMPLED_THREAD, CHECK_NO_SCHEDULER_EVENTS, CHECK_UNKNOWN_CLOCK,
-    CHECK_TORN_LINE,        CHECK_EARLY_EOF,           CHECK_NOT_COUNTED,
-    CHECK_NOT_SUPPORTED,    CHECK_MULTIPLEXED,         CHECK_HYBRID_SUM,
-    CHECK_LAST_RUN_SHOWN,   CHECK_FEW_SAMPLES,         CHECK_CUT_REPORT,
-    CHECK_PAST_LIMIT,       CHECK_LOG_RESTART,         CHECK_SHIFTED_STATES,
-    CHECK_THINNED_EVENTS,   CHECK_UNRECORDED_CPUS,     CHECK_CONFLICTING_ROWS
+    CHECK_UNREADABLE_FILE,   CHECK_MEMBER_CRC,          CHECK_STRAY_FILE,
+    CHECK_OTHER_WINDOWS,     CHECK_UNKNOWN_INPUT,       CHECK_STOP_PAST_END,
+    CHECK_NEVER_RUNS,        CHECK_RUNS_TWICE,          CHECK_UNREAD_LINES,
+    CHECK_LATE_EVENT,        CHECK_LOST_EVENTS,         CHECK_SWITCH_CHAIN,
+    CHECK_TWO_CPUS,          CHECK_UNKNOWN_RECORD,      CHECK_INFERRED_LAYOUT,
+    CHECK_UNSAMPLED_THREAD,  CHECK_NO_SCHEDULER_EVENTS, CHECK_UNKNOWN_CLOCK,
+    CHECK_TORN_LINE,         CHECK_EARLY_EOF,           CHECK_NOT_COUNTED,
+    CHECK_NOT_SUPPORTED,     CHECK_MULTIPLEXED,         CHECK_HYBRID_SUM,
+    CHECK_LAST_RUN_SHOWN,    CHECK_FEW_SAMPLES,         CHECK_CUT_REPORT,
+    CHECK_PAST_LIMIT,        CHECK_LOG_RESTART,         CHECK_SHIFTED_STATES,
+    CHECK_THINNED_EVENTS,    CHECK_UNRECORDED_CPUS,     CHECK_MISSING_WINDOW,
+    CHECK_FAILED_CONVERSION, CHECK_UNREAD_DATA,         CHECK_FOREIGN_MARKER, CHECK_CONFLICTING_ROWS
 };
 
 /* Each example is tried with chunks that end everywhere, and with none. */

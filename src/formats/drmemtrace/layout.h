@@ -44,6 +44,7 @@ enum entry_type {
     TYPE_PID = 24,
     TYPE_HEADER = 25,
     TYPE_FOOTER = 26,
+    TYPE_HARDWARE_PREFETCH = 27, /* only simulators make it; DynamoRIO refuses it in a file */
     TYPE_MARKER = 28,
     TYPE_NO_FETCH = 29,
     TYPE_MAYBE_FETCH = 30,
@@ -171,7 +172,9 @@ static inline bool raw_is_valid(struct raw raw, unsigned entry_bytes)
     unsigned value_bytes = entry_bytes - 4;
     if (raw.type == TYPE_BUNDLE)
         return raw.size >= 1 && raw.size <= value_bytes;
-    return raw.type < TYPE_COUNT && (raw.type != TYPE_ENCODING || raw.size <= value_bytes);
+    if (raw.type == TYPE_ENCODING)
+        return raw.size <= value_bytes;
+    return raw.type < TYPE_COUNT && raw.type != TYPE_HARDWARE_PREFETCH;
 }
 
 /* All ones means unknown, and the converter sometimes keeps only 32 of them. */

@@ -218,8 +218,11 @@ void inspector_record(struct inspector *inspector, const struct record *record,
     stand_at(inspector, record->number, record->instruction, record->tid);
     if (record->class == RECORD_INVALID) {
         fault(inspector, CHECK_BAD_RECORD, NULL,
-              "has a record that is not valid in %s: its type is %" PRIu64,
-              path_name(inspector->shard->container.path), record->size);
+              "has a record that is not valid in %s: its type is %" PRIu64 "%s",
+              path_name(inspector->shard->container.path), record->size,
+              record->size == TYPE_HARDWARE_PREFETCH
+                  ? ", a hardware prefetch, which DynamoRIO's reader refuses"
+                  : "");
         flow_clear(inspector->flow); /* it may have been anything */
         return;
     }
