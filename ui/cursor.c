@@ -113,6 +113,12 @@ void cursor_refresh(struct explorer *explorer)
         if (excerpt->has_lost_file)
             tell_error(explorer, &excerpt->loss);
     }
+    /* The scan's count replaces estimated ordinals. */
+    if (explorer->excerpt && explorer->excerpt->is_estimated &&
+        explorer->survey->streams[explorer->excerpt->stream].summary.done) {
+        errand_free((struct errand *)explorer->excerpt);
+        explorer->excerpt = NULL;
+    }
     const struct cursor before = explorer->cursor;
     complete_place(explorer);
     if (explorer->cursor.place.time != before.place.time ||

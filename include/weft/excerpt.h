@@ -17,6 +17,7 @@ struct excerpt {
     struct goal goal;
 
     bool reaches_end;
+    bool is_estimated; /* its ordinals are, so it is to be read again after the scan */
     size_t count;
     struct hit *hits;
     bool has_lost_file; /* so its records may be too few, and `loss` says why */

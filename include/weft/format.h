@@ -95,6 +95,13 @@ struct format {
     /* The first damage that the reader has met, or NULL. */
     const char *(*reader_problem)(const struct reader *reader);
 
+    /* Both may be NULL. A reader counts its way to a goal. Once it is allowed to estimate, it may
+     * jump there by what the file says of its own ordinals. Those that it delivers are then right
+     * only if `reader_is_exact`, which takes someone's count of all that comes before. After a
+     * count has shown them wrong, its next seek corrects them. */
+    void (*reader_allow_estimates)(struct reader *reader);
+    bool (*reader_is_exact)(struct reader *reader);
+
     const char *(*record_type)(const struct record *record);
 
     /* At least one: from a record alone, or better from the reader that has just delivered it. */
@@ -103,7 +110,8 @@ struct format {
     struct sentence (*reader_text)(const struct reader *reader);
 
     /* These three may be NULL. `reader_sift` delivers the next record that passes a mesh, and gives
-     * up after record `last`. `records_before_part` needs no scan, and may be UNKNOWN. */
+     * up after record `last`. `records_before_part` needs no scan, and may be an estimate or
+     * UNKNOWN. */
     struct origin (*reader_origin)(const struct reader *reader);
     bool (*reader_sift)(struct reader *reader, struct mesh *mesh, uint64_t last,
                         struct record *record);

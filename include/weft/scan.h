@@ -37,6 +37,9 @@ void scan_recall(struct scan *scan, uint32_t stream);
 
 void scan_start(struct scan *scan);
 
+/* Scans only the first parts of one stream. Once that is done, scan_start takes the rest. */
+void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts);
+
 /* True once the workers are done, false if that takes longer than the timeout. */
 bool scan_wait(struct scan *scan, unsigned timeout_ms);
 

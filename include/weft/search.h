@@ -7,7 +7,7 @@
 #include "weft/survey.h"
 
 /* Readers of the streams that were visited last, with their checkpoints. For one thread at a time.
- */
+ * They estimate the ordinals of what the scan has not reached; see `reader_allow_estimates`. */
 struct readers;
 
 struct readers *readers_new(const struct trace *trace, uint64_t memory);

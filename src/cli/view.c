@@ -1,4 +1,5 @@
-/* `view` and `grep`: records, read straight from the files. Only a time or a cpu needs a scan. */
+/* `view` and `grep`: records, read straight from the files. Only a time or a cpu needs a scan of
+ * the whole trace. */
 #include <inttypes.h>
 
 #include "output.h"
@@ -107,15 +108,46 @@ static void sweep_from(struct viewer *viewer, struct place from, struct reader *
     viewer->has_run_away = wants_more(viewer) && search_all(&sweep) == SEARCH_RUNAWAY;
 }
 
+/* How many of a stream's parts end before a goal, by what the file says of itself. */
+static uint32_t estimate_parts_before(const struct trace *trace, uint32_t stream, struct goal goal)
+{
+    uint32_t last = trace->streams.items[stream].parts - 1;
+    if (goal.unit == GOAL_INSTRUCTION)
+        return trace->chunk_instructions > 0
+                   ? (uint32_t)lesser((goal.ordinal - 1) / trace->chunk_instructions, last)
+                   : 0;
+    uint32_t parts = 0;
+    while (parts < last && trace->format->records_before_part &&
+           trace->format->records_before_part(trace, stream, parts + 1) < goal.ordinal)
+        parts++;
+    return parts;
+}
+
+/* A reader has to count all that comes before its goal. The cache may have that count, and else the
+ * scan makes it on all cpus. Past half of the stream the scan finishes it, for the cache. */
+static void count_up_to(struct viewer *viewer, uint32_t stream, struct goal goal)
+{
+    const struct trace *trace = viewer->subject.trace;
+    struct scan *scan = viewer->subject.scan;
+    uint32_t all = trace->streams.items[stream].parts;
+    uint32_t parts = estimate_parts_before(trace, stream, goal);
+    bool fills_cache = parts > all / 2 && viewer->invocation->workspace.means.cache.directory;
+    scan_recall(scan, stream);
+    scan_start_stream(scan, stream, fills_cache ? all : parts);
+    uint64_t bytes = share_of(trace->streams.items[stream].bytes, fills_cache ? all : parts, all);
+    while (!scan_wait(scan, PROGRESS_MS)) {
+        uint64_t percent = share_of(100, index_scanned_bytes(scan_index(scan)), greater(bytes, 1));
+        output_progress(NULL, trace, (unsigned)lesser(percent, 99));
+    }
+}
+
 /* False if the stream ends before the place. */
 static bool view_stream(struct viewer *viewer, struct place place)
 {
     const struct trace *trace = viewer->subject.trace;
     struct goal goal = position_goal(&place);
-    /* Where no chunk says its own ordinals, an earlier scan may. */
-    if (goal.ordinal > FAR_ORDINAL && (trace_has_instructions(trace) || trace_is_flat(trace)) &&
-        (trace->streams.items[place.stream].parts == 1 || trace->sharding == BY_CORE))
-        scan_recall(viewer->subject.scan, place.stream);
+    if (goal.ordinal > FAR_ORDINAL && (trace_has_instructions(trace) || trace_is_flat(trace)))
+        count_up_to(viewer, place.stream, goal);
     struct reader *reader = trace->format->reader_open(trace, place.stream, 0);
     viewer->progress_ms = worker_monotonic_ms();
     trace->format->reader_seek(reader, goal, (struct onlooker){ show_progress, viewer });

@@ -56,6 +56,8 @@ struct reader *readers_obtain(struct readers *readers, uint32_t stream)
         found =
             (struct open_reader){ stream, format->reader_open(readers->trace, stream,
                                                               readers->memory / readers->most) };
+        if (format->reader_allow_estimates)
+            format->reader_allow_estimates(found.reader);
     }
     memmove(&readers->open[1], &readers->open[0], slot * sizeof found);
     readers->open[0] = found;

@@ -1,5 +1,6 @@
 /* All hits of a trace. Threads take *shares* of it in order, and each holds its hits back until all
- * shares before its own are done. */
+ * shares before its own are done. A share's ordinals are estimates until then; if the count of the
+ * earlier shares contradicts them, the share is read again. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,13 +22,15 @@ struct sweeper {
     uint64_t shares_taken, shares_done;
 
     enum search_end end;
-    struct sentence complaint; /* the latest */
+    uint32_t damaged_stream; /* the latest that was complained of, or NO_STREAM */
 };
 
 struct labourer {
     struct sweeper *sweeper;
     uint64_t number; /* of its share */
     bool is_leading;
+    bool has_wrong_ordinals;
+    struct reader *reader; /* of its share, or NULL */
     struct mesh *mesh;
     struct hits held;
 };
@@ -58,7 +61,7 @@ static bool take_share(struct labourer *labourer, struct leg *share)
         }
     }
     pthread_mutex_unlock(&sweeper->lock);
-    labourer->is_leading = false;
+    labourer->is_leading = labourer->has_wrong_ordinals = false;
     return is_left;
 }
 
@@ -70,7 +73,8 @@ static void stop(struct sweeper *sweeper, enum search_end end)
     pthread_mutex_unlock(&sweeper->lock);
 }
 
-/* Waits for its turn, and hands on what it holds. False if the sweep has ended. */
+/* Waits for its turn, and hands on what it holds. False if the sweep has ended, or the
+ * share has to be read again. */
 static bool hand_on(struct labourer *labourer)
 {
     struct sweeper *sweeper = labourer->sweeper;
@@ -79,6 +83,12 @@ static bool hand_on(struct labourer *labourer)
         pthread_cond_wait(&sweeper->advanced, &sweeper->lock);
     labourer->is_leading = sweeper->end == SEARCH_EXHAUSTED;
     pthread_mutex_unlock(&sweeper->lock);
+    const struct format *format = sweeper->sweep->course.trace->format;
+    if (labourer->is_leading && labourer->reader && format->reader_is_exact &&
+        !format->reader_is_exact(labourer->reader)) {
+        labourer->has_wrong_ordinals = true;
+        labourer->is_leading = false;
+    }
     for (size_t i = 0; i < labourer->held.count && labourer->is_leading; i++) {
         labourer->is_leading =
             sweeper->sweep->take(sweeper->sweep->context, &labourer->held.items[i]);
@@ -102,8 +112,9 @@ static bool look(void *context, unsigned percent)
 }
 
 static enum search_end sift_share(struct labourer *labourer, const struct leg *share,
-                                  struct reader **reader)
+                                  bool may_estimate)
 {
+    struct reader **reader = &labourer->reader;
     struct course course = labourer->sweeper->sweep->course;
     const struct format *format = course.trace->format;
     struct onlooker onlooker = { look, labourer };
@@ -118,6 +129,8 @@ static enum search_end sift_share(struct labourer *labourer, const struct leg *s
          has_leg && leg.records.first <= share->records.last;
          has_leg = end == SEARCH_EXHAUSTED && course_next_leg(&course, false, &leg)) {
         *reader = *reader ? *reader : format->reader_open(course.trace, share->stream, 0);
+        if (may_estimate && format->reader_allow_estimates)
+            format->reader_allow_estimates(*reader);
         bool is_there = format->reader_tell(*reader) + 1 == leg.records.first;
         if (!look(labourer, 0) ||
             (!is_there && !format->reader_seek(
@@ -135,6 +148,29 @@ static enum search_end sift_share(struct labourer *labourer, const struct leg *s
     return end;
 }
 
+/* Returns once it is the share's turn, and its hits are handed on. */
+static enum search_end read_share(struct labourer *labourer, const struct leg *share)
+{
+    const struct sweep *sweep = labourer->sweeper->sweep;
+    const struct format *format = sweep->course.trace->format;
+    labourer->reader = labourer->number == 0 ? sweep->reader : NULL;
+    enum search_end end =
+        sift_share(labourer, share, labourer->number > 0 && !sweep->course.survey);
+    hand_on(labourer);
+    if (labourer->has_wrong_ordinals) {
+        format->reader_close(labourer->reader);
+        labourer->reader = NULL;
+        end = sift_share(labourer, share, false);
+        hand_on(labourer);
+    }
+    /* One record more ends the part: that tests its checksum, and confirms the next one's start. */
+    struct record next;
+    if (labourer->is_leading && labourer->reader &&
+        format->reader_tell(labourer->reader) == share->records.last)
+        format->reader_next(labourer->reader, &next);
+    return end;
+}
+
 static void labour(size_t number, void *context)
 {
     struct sweeper *sweeper = context;
@@ -144,13 +180,12 @@ static void labour(size_t number, void *context)
                                  .mesh = mesh_new(sweep->course.sieve, sweep->course.trace) };
     (void)number;
     for (struct leg share; take_share(&labourer, &share);) {
-        struct reader *reader = labourer.number == 0 ? sweep->reader : NULL;
-        enum search_end end = sift_share(&labourer, &share, &reader);
+        enum search_end end = read_share(&labourer, &share);
+        struct reader *reader = labourer.reader;
         const char *problem = reader ? format->reader_problem(reader) : NULL;
-        hand_on(&labourer);
         if ((labourer.is_leading || !sweeper->is_shared) && problem && sweep->complain &&
-            strcmp(problem, sweeper->complaint.text) != 0) {
-            sweeper->complaint = text_sentence("%.500s", problem);
+            share.stream != sweeper->damaged_stream) {
+            sweeper->damaged_stream = share.stream;
             sweep->complain(sweep->context, problem);
         }
         if (end != SEARCH_EXHAUSTED)
@@ -169,7 +204,9 @@ static void labour(size_t number, void *context)
 enum search_end search_all(const struct sweep *sweep)
 {
     const struct trace *trace = sweep->course.trace;
-    struct sweeper sweeper = { .sweep = sweep, .next = sweep->from, .end = SEARCH_EXHAUSTED };
+    struct sweeper sweeper = {
+        .sweep = sweep, .next = sweep->from, .end = SEARCH_EXHAUSTED, .damaged_stream = NO_STREAM
+    };
     if (sweep->from.stream == NO_STREAM) {
         sweeper.next.stream = 0;
         sweeper.next.record = 1;

@@ -71,14 +71,15 @@ static void read_around(struct excerpt *excerpt, struct reader *reader, struct g
 static void run(struct errand *errand, struct onlooker onlooker)
 {
     struct excerpt *excerpt = (struct excerpt *)errand;
+    const struct format *format = excerpt->trace->format;
     struct reader *reader = readers_obtain(excerpt->readers, excerpt->stream);
     excerpt->hits = memory_resize(NULL, EXCERPT_RECORDS, sizeof(struct hit));
     read_around(excerpt, reader, excerpt->goal, onlooker);
     /* The stream may end well before the goal. The reader then knows where. */
     if (excerpt->reaches_end && excerpt->count == 0)
-        read_around(excerpt, reader,
-                    (struct goal){ GOAL_RECORD, excerpt->trace->format->reader_tell(reader) },
+        read_around(excerpt, reader, (struct goal){ GOAL_RECORD, format->reader_tell(reader) },
                     onlooker);
+    excerpt->is_estimated = format->reader_is_exact && !format->reader_is_exact(reader);
     excerpt->has_lost_file =
         !stream_is_still_whole(excerpt->trace, excerpt->stream, &excerpt->loss);
 }

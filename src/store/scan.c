@@ -43,6 +43,7 @@ struct scan {
     size_t queue_head;
     struct stream_state *streams;
     uint32_t preferred;
+    uint32_t only_stream, only_parts; /* that the workers keep to; NO_STREAM for all */
     struct cache_use cache_use;
 };
 
@@ -78,7 +79,7 @@ struct scan *scan_new(const struct trace *trace, const struct means *means, stru
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     scan->trace = trace;
     scan->means = means;
-    scan->preferred = NO_STREAM;
+    scan->preferred = scan->only_stream = NO_STREAM;
     scan->streams = memory_zeroed(trace->streams.count, sizeof *scan->streams);
     for (size_t i = 0; i < trace->streams.count && !cache_takes(&means->cache, trace); i++)
         scan->streams[i].cache = CACHE_IS_NO_MATTER;
@@ -127,6 +128,8 @@ static uint32_t next_stream(struct scan *scan)
     while (scan->queue_head < scan->queue.count &&
            !has_parts_left(scan, scan->queue.items[scan->queue_head].stream))
         scan->queue_head++;
+    if (scan->only_stream != NO_STREAM)
+        return is_ready(scan, scan->only_stream) ? scan->only_stream : NO_STREAM;
     if (is_ready(scan, scan->preferred))
         return scan->preferred;
     for (size_t i = scan->queue_head; i < scan->queue.count; i++) {
@@ -199,13 +202,20 @@ static bool has_room_for_part(const struct scan *scan)
             (scan->busy + 1) * index_greatest_need(scan->index) <= scan->means->worker_bytes);
 }
 
+static bool is_all_taken(const struct scan *scan)
+{
+    if (scan->only_stream != NO_STREAM)
+        return scan->streams[scan->only_stream].parts_taken >= scan->only_parts;
+    return scan->queue_head == scan->queue.count;
+}
+
 static void *work(void *argument)
 {
     struct scan *scan = argument;
     pthread_mutex_lock(&scan->lock);
     while (index_advance(scan->index, 0)) {
         uint32_t stream = next_stream(scan);
-        if (scan->queue_head == scan->queue.count)
+        if (is_all_taken(scan))
             break;
         if (stream != NO_STREAM && scan->streams[stream].cache == CACHE_NOT_ASKED) {
             ask_cache(scan, stream);
@@ -232,15 +242,27 @@ void scan_recall(struct scan *scan, uint32_t stream)
     pthread_mutex_unlock(&scan->lock);
 }
 
+static void start_workers(struct scan *scan, uint32_t only_stream, uint64_t parts)
+{
+    pthread_mutex_lock(&scan->lock);
+    scan->only_stream = only_stream;
+    scan->only_parts = (uint32_t)parts;
+    for (; scan->running < lesser(scan->means->jobs, parts); scan->running++)
+        VECTOR_PUSH(&scan->workers, worker_start(work, scan));
+    pthread_mutex_unlock(&scan->lock);
+}
+
 void scan_start(struct scan *scan)
 {
     uint64_t parts = 0;
     for (size_t i = 0; i < scan->queue.count; i++)
         parts += scan->trace->streams.items[scan->queue.items[i].stream].parts;
-    pthread_mutex_lock(&scan->lock);
-    for (; scan->running < lesser(scan->means->jobs, parts); scan->running++)
-        VECTOR_PUSH(&scan->workers, worker_start(work, scan));
-    pthread_mutex_unlock(&scan->lock);
+    start_workers(scan, NO_STREAM, parts);
+}
+
+void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts)
+{
+    start_workers(scan, stream, lesser(parts, scan->trace->streams.items[stream].parts));
 }
 
 bool scan_wait(struct scan *scan, unsigned timeout_ms)

@@ -341,3 +341,39 @@ TEST(no_damage_crashes_and_the_scan_and_the_reader_agree_on_what_is_left)
         plan_clear(&plan);
     }
 }
+
+static struct record record_at(const struct format *format, struct reader *reader, uint64_t ordinal)
+{
+    struct record record;
+    assert_true(
+        format->reader_seek(reader, (struct goal){ GOAL_INSTRUCTION, ordinal }, NO_ONLOOKER));
+    assert_true(format->reader_next(reader, &record));
+    assert_int_equal(record.instruction, ordinal);
+    return record;
+}
+
+TEST(estimated_ordinals_are_exact_only_once_a_count_confirms_or_corrects_them)
+{
+    static const struct {
+        const char *order;
+        uint64_t pc; /* of instruction 350 */
+    } cases[] = { { "01234", 0x1000 + 349 }, { "0234", 0x1000 + 449 }, { "011234", 0x1000 + 249 } };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct opened *opened = open_unscanned(repack(cases[i].order), 2);
+        const struct format *format = opened->trace->format;
+        struct reader *estimating = format->reader_open(opened->trace, 0, LEAST_MEMORY_BYTES);
+        struct reader *counting = format->reader_open(opened->trace, 0, 0);
+        format->reader_allow_estimates(estimating);
+        record_at(format, estimating, 350);
+        assert_false(format->reader_is_exact(estimating));
+
+        struct record counted = record_at(format, counting, 350);
+        assert_int_equal(counted.address, cases[i].pc);
+        assert_int_equal(format->reader_is_exact(estimating), i == 0);
+        assert_int_equal(record_at(format, estimating, 350).number, counted.number);
+        assert_true(format->reader_is_exact(estimating));
+        format->reader_close(estimating);
+        format->reader_close(counting);
+        close_opened(opened);
+    }
+}

@@ -1,6 +1,10 @@
 /* A seek starts from the nearest of three points before its goal: where the reader stands, a
- * checkpoint, or one of the scan's waypoints. The scan supplies the ordinals at which chunks start.
- * Where it has not been yet, a chunk's own RECORD_ORDINAL marker does, as in DynamoRIO. */
+ * checkpoint, or one of the scan's waypoints.
+ *
+ * The ordinals at which a chunk starts are known only once the chunks before it have been counted,
+ * by the scan or by a reader. A chunk's own RECORD_ORDINAL marker and the chunk size give an
+ * *estimate*, which is wrong after a chunk of the wrong length or out of place. A reader uses one
+ * only if it is allowed to, and starts over once a count contradicts it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,6 +57,7 @@ void shard_reader_close(struct reader *reader)
         return;
     blocks_close(&reader->blocks);
     checkpoints_clear(&reader->checkpoints);
+    free(reader->estimates.items);
     tape_free(reader->tape);
     encodings_clear(&reader->encodings);
     isa_close(reader->disassembler);
@@ -98,6 +103,8 @@ static void leave_part(struct reader *reader)
         return;
     if (!ending_is_whole(&ending))
         decoder_lose_track(&next.decoder, reader->shard, next.part);
+    if (reader->estimates.count == 0)
+        waypoints_add_part(reader->shard->waypoints, next.part, next.decoder);
     stand_at(reader, &next);
 }
 
@@ -189,50 +196,110 @@ struct origin shard_reader_origin(const struct reader *reader)
     return origin;
 }
 
-static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
+/* Gives a decoder that has lost track the ordinals of a part's first entry. False if that is no
+ * RECORD_ORDINAL marker. */
+static bool read_ordinal_marker(const struct shard *shard, uint32_t part, struct decoder *decoder)
 {
-    if (waypoints_part_start(shard->waypoints, part, decoder))
-        return true;
-    /* A core's chunk does not say which thread it continues. */
-    if (shard_has(shard, FILE_CORE_SHARDED) || shard->chunk_instructions == 0)
-        return false;
     unsigned char bytes[WIDE_ENTRY_BYTES];
     if (source_peek(&shard->container, part, bytes, shard->entry_bytes, NULL) < shard->entry_bytes)
         return false;
     struct raw raw = raw_load(bytes, shard->entry_bytes);
     struct record hidden;
-    *decoder = decoder_start(shard);
-    decoder_lose_track(decoder, shard, part);
     decoder_take(decoder, raw, &hidden);
     return raw_is_marker(raw, MARKER_RECORD_ORDINAL);
+}
+
+/* The counted start of a part if there is one, else the estimate. False if there is neither. */
+static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
+{
+    if (waypoints_part_start(shard->waypoints, part, decoder))
+        return !decoder->lost || read_ordinal_marker(shard, part, decoder);
+    /* A core's chunk does not say which thread it continues. */
+    if (shard_has(shard, FILE_CORE_SHARDED) || shard->chunk_instructions == 0)
+        return false;
+    *decoder = decoder_start(shard);
+    decoder_lose_track(decoder, shard, part);
+    return read_ordinal_marker(shard, part, decoder);
 }
 
 uint64_t shard_records_before_part(const struct trace *trace, uint32_t stream, uint32_t part)
 {
     struct decoder decoder;
-    return find_part_start(shard_of(trace, stream), part, &decoder) && !decoder.lost
-               ? decoder.record
-               : UNKNOWN;
+    return find_part_start(shard_of(trace, stream), part, &decoder) ? decoder.record : UNKNOWN;
 }
 
-static struct checkpoint last_part_before(const struct shard *shard, struct goal goal)
+/* Moves `best` on to the last part below `end` that starts before the goal. */
+static void find_last_part_before(const struct shard *shard, struct goal goal, uint32_t end,
+                                  struct checkpoint *best)
 {
-    struct checkpoint best = { .decoder = decoder_start(shard) };
-    for (uint32_t end = (uint32_t)shard->container.members.count; end - best.part > 1;) {
-        struct checkpoint middle = { .part = best.part + (end - best.part) / 2 };
-        /* After damage, ordinals are known only once the part's first entry is read. */
-        if (find_part_start(shard, middle.part, &middle.decoder) && !middle.decoder.lost &&
+    while (end - best->part > 1) {
+        struct checkpoint middle = { .part = best->part + (end - best->part) / 2 };
+        if (find_part_start(shard, middle.part, &middle.decoder) &&
             decoder_is_before(&middle.decoder, goal))
-            best = middle;
+            *best = middle;
         else
             end = middle.part;
     }
+}
+
+static struct checkpoint last_part_before(struct reader *reader, struct goal goal)
+{
+    const struct shard *shard = reader->shard;
+    struct checkpoint best = { .decoder = decoder_start(shard) };
+    uint32_t known = waypoints_known_parts(shard->waypoints);
+    find_last_part_before(shard, goal, known, &best);
+    if (reader->may_estimate && best.part + 1 == known)
+        find_last_part_before(shard, goal, (uint32_t)shard->container.members.count, &best);
+    size_t count = reader->estimates.count;
+    if (best.part >= known && (count == 0 || reader->estimates.items[count - 1].part != best.part))
+        VECTOR_PUSH(&reader->estimates,
+                    (struct estimate){ best.part, best.decoder.record, best.decoder.instruction });
     return best;
+}
+
+/* Drops the estimates that a count has confirmed since. False if a count contradicts one. */
+static bool confirm_estimates(struct reader *reader)
+{
+    uint32_t known = waypoints_known_parts(reader->shard->waypoints);
+    for (size_t i = reader->estimates.count; i-- > 0;) {
+        struct estimate *estimate = &reader->estimates.items[i];
+        struct decoder counted;
+        if (estimate->part >= known)
+            continue;
+        if (!find_part_start(reader->shard, estimate->part, &counted) ||
+            counted.record != estimate->record || counted.instruction != estimate->instruction)
+            return false;
+        *estimate = reader->estimates.items[--reader->estimates.count];
+    }
+    return true;
+}
+
+void shard_reader_allow_estimates(struct reader *reader)
+{
+    reader->may_estimate = true;
+}
+
+bool shard_reader_is_exact(struct reader *reader)
+{
+    return confirm_estimates(reader) && reader->estimates.count == 0;
+}
+
+/* Forgets everything that has an ordinal in it. */
+static void start_over(struct reader *reader)
+{
+    checkpoints_clear(&reader->checkpoints);
+    reader->checkpoints = (struct checkpoints){ .most = reader->checkpoints.most };
+    encodings_clear(&reader->encodings);
+    reader->estimates.count = 0;
+    reader->problem = (struct error){ "" };
+    stand_at(reader, &(struct checkpoint){ .decoder = decoder_start(reader->shard) });
 }
 
 static void stand_before(struct reader *reader, struct goal goal)
 {
-    struct checkpoint best = last_part_before(reader->shard, goal);
+    if (!confirm_estimates(reader))
+        start_over(reader);
+    struct checkpoint best = last_part_before(reader, goal);
     const struct checkpoint *checkpoint = checkpoints_before(&reader->checkpoints, goal);
     if (checkpoint && checkpoint->decoder.record > best.decoder.record)
         best = *checkpoint;

@@ -10,6 +10,8 @@ bool shard_reader_seek(struct reader *reader, struct goal goal, struct onlooker 
 bool shard_reader_next(struct reader *reader, struct record *record);
 uint64_t shard_reader_tell(const struct reader *reader);
 const char *shard_reader_problem(const struct reader *reader);
+void shard_reader_allow_estimates(struct reader *reader);
+bool shard_reader_is_exact(struct reader *reader);
 
 struct sentence shard_reader_text(const struct reader *reader);
 struct origin shard_reader_origin(const struct reader *reader);

@@ -7,6 +7,12 @@
 #include "encodings.h"
 #include "reader.h"
 
+/* The ordinals before a part, by its RECORD_ORDINAL marker and the chunk size. */
+struct estimate {
+    uint32_t part;
+    uint64_t record, instruction;
+};
+
 struct reader {
     const struct trace *trace;
     uint32_t stream;
@@ -25,6 +31,9 @@ struct reader {
     struct encodings encodings;
     uint64_t waypoint_encodings; /* how many of the scan's it has noted */
     struct isa_decoder *disassembler;
+
+    bool may_estimate;
+    VECTOR(struct estimate) estimates; /* that it has used, and no count has confirmed yet */
 
     struct checkpoints checkpoints;
     struct tape *tape;       /* or NULL */

@@ -281,7 +281,7 @@ static void catch_up(struct stitcher *stitcher, const struct trace *trace)
             slicer_close(&follower->slicer);
             decoder_lose_track(&follower->decoder, follower->slicer.shard, next);
         }
-        waypoints_add_part(follower->slicer.shard->waypoints, follower->decoder);
+        waypoints_add_part(follower->slicer.shard->waypoints, next, follower->decoder);
         stitcher->current = next;
         publish(follower, false);
     }

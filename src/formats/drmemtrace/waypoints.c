@@ -1,5 +1,6 @@
 #include "waypoints.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,7 @@ enum {
 struct waypoints {
     struct table *_Atomic stored, *_Atomic passed; /* words; NULL until there is one */
     uint32_t part_count;
+    pthread_mutex_t lock; /* for adding a part */
     _Atomic uint32_t known_parts;
     struct decoder part_starts[];
 };
@@ -39,7 +41,8 @@ struct waypoints *waypoints_new(const struct shard *shard)
     waypoints->stored = waypoints->passed = NULL;
     waypoints->part_count = (uint32_t)parts;
     waypoints->known_parts = 0;
-    waypoints_add_part(waypoints, decoder_start(shard));
+    pthread_mutex_init(&waypoints->lock, NULL);
+    waypoints_add_part(waypoints, 0, decoder_start(shard));
     return waypoints;
 }
 
@@ -49,13 +52,23 @@ void waypoints_free(struct waypoints *waypoints)
         return;
     table_free(waypoints->stored);
     table_free(waypoints->passed);
+    pthread_mutex_destroy(&waypoints->lock);
     free(waypoints);
 }
 
-void waypoints_add_part(struct waypoints *waypoints, struct decoder decoder)
+void waypoints_add_part(struct waypoints *waypoints, uint32_t part, struct decoder decoder)
 {
-    waypoints->part_starts[waypoints->known_parts] = decoder;
-    waypoints->known_parts++;
+    pthread_mutex_lock(&waypoints->lock);
+    if (part == waypoints->known_parts) {
+        waypoints->part_starts[part] = decoder;
+        waypoints->known_parts++;
+    }
+    pthread_mutex_unlock(&waypoints->lock);
+}
+
+uint32_t waypoints_known_parts(const struct waypoints *waypoints)
+{
+    return waypoints->known_parts;
 }
 
 bool waypoints_part_start(const struct waypoints *waypoints, uint32_t part, struct decoder *decoder)
@@ -168,11 +181,10 @@ bool waypoints_read(struct waypoints *waypoints, const struct table *words, uint
         !has_decoders(waypoints, words, *next, waypoints->part_count, DECODER_WORDS) ||
         !has_decoders(waypoints, words, stored_at, counts[0] / STORED_WORDS, STORED_WORDS))
         return false;
-    while (waypoints->known_parts < waypoints->part_count) {
+    for (uint32_t part = 0; part < waypoints->part_count; part++) {
         struct decoder decoder;
-        table_read(words, *next + (uint64_t)waypoints->known_parts * DECODER_WORDS, DECODER_WORDS,
-                   &decoder);
-        waypoints_add_part(waypoints, decoder);
+        table_read(words, *next + (uint64_t)part * DECODER_WORDS, DECODER_WORDS, &decoder);
+        waypoints_add_part(waypoints, part, decoder);
     }
     if (counts[0] > 0) {
         table_append_range(obtained(&waypoints->passed, table_pager(words)), words,

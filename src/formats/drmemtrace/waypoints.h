@@ -1,7 +1,8 @@
 /* The points of a shard that the scan has passed, and from which any reader can start: the first
  * entry of each chunk, or in a file that has no chunks, a checkpoint every so often.
  *
- * One thread at a time adds them, in order, while any may look them up. */
+ * Any thread may look them up, and add the start of a part that it has counted its way to. Only the
+ * scan adds checkpoints. */
 #ifndef WEFT_DRMEMTRACE_WAYPOINTS_H
 #define WEFT_DRMEMTRACE_WAYPOINTS_H
 
@@ -15,10 +16,13 @@ enum {
 struct waypoints *waypoints_new(const struct shard *shard);
 void waypoints_free(struct waypoints *waypoints);
 
-/* The decoder at the start of each part after the first. */
-void waypoints_add_part(struct waypoints *waypoints, struct decoder decoder);
+/* The decoder at the start of a part. It is ignored unless that is the first unknown part. */
+void waypoints_add_part(struct waypoints *waypoints, uint32_t part, struct decoder decoder);
 
-/* False if the scan has not come that far. */
+/* How many parts, from the first, have a known start. At least one. */
+uint32_t waypoints_known_parts(const struct waypoints *waypoints);
+
+/* False if the start of that part is not known yet. */
 bool waypoints_part_start(const struct waypoints *waypoints, uint32_t part,
                           struct decoder *decoder);
 

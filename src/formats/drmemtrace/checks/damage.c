@@ -8,7 +8,9 @@ static struct sentence locate_corruption(const struct inspector *inspector, stru
         text_sentence("its records up to %s are suspect", text_count(place->record).text);
     if (place->record == 0)
         text = text_sentence("none of its records can be read");
-    if (good > 0)
+    else if (place->record == good)
+        text = text_sentence("the good data ends at record %s", text_count(good).text);
+    else if (good > 0)
         text = text_sentence("the good data ends at record %s, and those up to %s are suspect",
                              text_count(good).text, text_count(place->record).text);
     if (inspector->faults_in_part > 0) {
