@@ -48,6 +48,9 @@ static struct verdict check_verdict(struct explorer *explorer)
         return (struct verdict){ text_sentence("not checked against a trace"), ROLE_NOTE };
     if (errors > 0 || warnings > 0)
         verdict.role = errors > 0 ? ROLE_ERROR : ROLE_WARNING;
+    if (explorer->trace->window_count > 1)
+        text_append(&verdict.text, "window %u of %u: ", explorer->trace->window_number,
+                    explorer->trace->window_count);
     /* "0 errors" beside a scan that has barely begun would read as a clean trace. */
     if (explorer->survey->complete || errors > 0 || warnings > 0)
         text_append(&verdict.text, "%s  %s  ", text_counted(errors, "error").text,

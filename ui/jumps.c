@@ -35,6 +35,9 @@ void jump_by_violation(struct explorer *explorer, int step)
 
     } else if (explorer->traits.how_to_check) {
         tell_note(explorer, "%s", explorer->traits.how_to_check);
+    } else if (explorer->survey->complete && explorer->trace->window_count > 1) {
+        tell_note(explorer, "No violation in this window. } and { open the others, and weft check "
+                            "of the run judges all.");
     } else if (explorer->survey->complete) {
         tell(explorer, ROLE_GOOD, "",
              text_sentence("No violation: every check that applies has passed."));

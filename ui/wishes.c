@@ -6,6 +6,7 @@
 #include "jumps.h"
 #include "timeline.h"
 #include "weft/journal.h"
+#include "weft/path.h"
 
 /* Beside a second schedule, a cpu at a time is what its lane shows. */
 static bool grant_in_lane(struct explorer *explorer)
@@ -51,6 +52,11 @@ bool wish_for_position(struct explorer *explorer, const char *text, struct error
 {
     struct position position;
     uint32_t stream = explorer->cursor.place.stream;
+    struct word window = { "" };
+    text = position_split_window(text, &window);
+    if (*window.text && strcmp(window.text, path_name(explorer->trace->path)) != 0)
+        return error_set(error, "that position is in %s; } and { open the other windows",
+                         window.text);
     if (!position_parse(text, &position, error))
         return false;
     /* A bare ordinal is within the cursor's stream. */

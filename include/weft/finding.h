@@ -54,7 +54,7 @@ const struct check_entry *check_entry(enum check check);
 /* CHECK_COUNT if there is none with this id. */
 enum check check_with_id(const char *id);
 
-/* True for the checks that say that data is lost, suspect or there twice. */
+/* True for the checks that say that data is lost, left out, suspect or there twice. */
 bool check_is_damage(enum check check);
 
 /* True for the checks that fail where a stretch of a thread's records is gone. */

@@ -27,6 +27,10 @@ bool path_is_link(const char *path);
 
 /* A directory's entries, sorted as bytes. On failure there is nothing to clear. */
 bool path_list(const char *directory, struct names *names, struct error *error);
+
+/* Those whose names match a shell pattern. None if the directory cannot be read. */
+struct names path_list_matching(const char *directory, const char *pattern);
+bool path_matches(const char *name, const char *pattern);
 void names_clear(struct names *names);
 
 /* What changes whenever a file does. */

@@ -24,6 +24,9 @@ struct position {
     uint64_t value;
 };
 
+/* The text after a prefix such as "window.0001:". It sets `window` only if there is one. */
+const char *position_split_window(const char *text, struct word *window);
+
 bool position_parse(const char *text, struct position *position, struct error *error);
 
 enum resolution {

@@ -76,8 +76,10 @@ struct trace {
     const char *declined[CHECK_COUNT]; /* why the user wants no such check; set before the scan */
     char *claim_paths[CLAIM_KINDS];
     char *window_paths[2]; /* of the tracing windows before and after this one, or NULL */
-    char *source_path;     /* for a replay or a schedule file, where its trace is likely to be */
-    const char *pattern;   /* for the lines of a log, or NULL; not owned */
+    uint32_t window_number, window_count; /* among the converted ones, from 1; else 0 and 0 */
+    bool positions_name_window;           /* as they must where several windows are listed */
+    char *source_path;   /* for a replay or a schedule file, where its trace is likely to be */
+    const char *pattern; /* for the lines of a log, or NULL; not owned */
     const struct trace *journal; /* to be checked against this recording, or NULL; not owned */
     struct sheet *sheet;         /* of a report, or NULL */
     void *detail;                /* the format's own */

@@ -28,7 +28,9 @@ bool check_is_damage(enum check check)
     return check == CHECK_UNREADABLE_FILE || check == CHECK_CUT_FILE || check == CHECK_MEMBER_CRC ||
            check == CHECK_BAD_RECORD || check == CHECK_PAST_LIMIT || check == CHECK_DUPLICATE_TID ||
            check == CHECK_UNKNOWN_INPUT || check == CHECK_STOP_PAST_END ||
-           check == CHECK_LOG_RESTART;
+           check == CHECK_LOG_RESTART || check == CHECK_UNREAD_DATA ||
+           check == CHECK_FAILED_CONVERSION || check == CHECK_MISSING_WINDOW ||
+           check == CHECK_OTHER_WINDOWS;
 }
 
 bool check_shows_loss(enum check check)

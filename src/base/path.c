@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -65,6 +66,26 @@ bool path_list(const char *directory, struct names *names, struct error *error)
     if (!is_whole)
         names_clear(names);
     return is_whole;
+}
+
+bool path_matches(const char *name, const char *pattern)
+{
+    return fnmatch(pattern, name, 0) == 0;
+}
+
+struct names path_list_matching(const char *directory, const char *pattern)
+{
+    struct names all;
+    struct names matching = { 0 };
+    struct error ignored;
+    if (!path_list(directory, &all, &ignored))
+        return matching;
+    for (size_t i = 0; i < all.count; i++) {
+        if (path_matches(all.items[i], pattern))
+            VECTOR_PUSH(&matching, memory_string(all.items[i]));
+    }
+    names_clear(&all);
+    return matching;
 }
 
 void names_clear(struct names *names)

@@ -48,6 +48,17 @@ static bool parse_checks(const char *text, const char **declined, struct error *
     return true;
 }
 
+static bool parse_position(const char *text, struct position *position,
+                           struct invocation *invocation, struct error *error)
+{
+    struct word earlier = invocation->window;
+    const char *rest = position_split_window(text, &invocation->window);
+    if (*earlier.text && strcmp(earlier.text, invocation->window.text) != 0)
+        return error_set(error, "the positions are in %s and %s; a command opens one window",
+                         earlier.text, invocation->window.text);
+    return position_parse(rest, position, error);
+}
+
 static bool parse_value(struct invocation *invocation, enum option_id option, char *text,
                         struct error *error)
 {
@@ -56,11 +67,11 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     bool valid;
     switch (option) {
     case OPTION_AT:
-        return position_parse(text, &invocation->at, error);
+        return parse_position(text, &invocation->at, invocation, error);
     case OPTION_FROM:
-        return position_parse(text, &invocation->from, error);
+        return parse_position(text, &invocation->from, invocation, error);
     case OPTION_TO:
-        return position_parse(text, &invocation->to, error);
+        return parse_position(text, &invocation->to, invocation, error);
     case OPTION_TYPE:
         return sieve_parse_type(text, &invocation->sieve.type) ||
                error_set(error, "--type: \"%s\" is not one of %s", text, sieve_types);

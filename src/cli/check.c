@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
+#include "checked.h"
 #include "output.h"
-#include "weft/check.h"
+#include "weft/path.h"
 
 static enum style style_of(enum severity severity)
 {
@@ -41,10 +42,26 @@ static void list_as_text(const struct invocation *invocation)
     }
 }
 
-static void write_json_finding(struct json *json, const struct survey *survey,
-                               const struct finding *finding)
+/* NULL unless several windows are checked, and this is one of them. */
+static const char *window_of(const struct checked *checked, const struct checked_trace *source)
 {
-    struct word other = position_text(survey->trace, &finding->other);
+    return checked->has_windows && source ? path_name(source->path) : NULL;
+}
+
+/* NULL for a finding about a run as a whole, or about a window that did not open. */
+static const struct survey *survey_of(const struct listed_finding *listed)
+{
+    return listed->source ? listed->source->subject.survey : NULL;
+}
+
+static void write_json_finding(struct json *json, const struct checked *checked,
+                               const struct listed_finding *listed)
+{
+    static const char *const place_keys[] = { "position", "record", "timestamp", "offset_ns" };
+    const struct finding *finding = listed->finding;
+    const struct survey *survey = survey_of(listed);
+    struct word other =
+        survey ? position_text(survey->trace, &finding->other) : (struct word){ "" };
     json_begin_object(json, NULL);
     json_string(json, "check", check_entry(finding->check)->id);
     json_string(json, "severity", severity_name(finding->severity));
@@ -52,7 +69,11 @@ static void write_json_finding(struct json *json, const struct survey *survey,
     json_id(json, "tid", finding->place.tid);
     json_id(json, "cpu", finding->place.cpu);
     json_count(json, "instruction", finding->place.instruction);
-    output_json_place(json, survey, &finding->place);
+    json_string(json, "window", window_of(checked, listed->source));
+    if (survey)
+        output_json_place(json, survey, &finding->place);
+    for (size_t i = 0; !survey && i < LENGTH(place_keys); i++)
+        json_string(json, place_keys[i], NULL);
     json_string(json, "other_position", *other.text ? other.text : NULL);
     json_string(json, "contradicts", *finding->contradicts ? finding->contradicts : NULL);
     json_count(json, "count", finding->count);
@@ -60,40 +81,92 @@ static void write_json_finding(struct json *json, const struct survey *survey,
     json_end_object(json);
 }
 
-static void write_json(const struct survey *survey, const struct report *report, size_t shown)
+/* The checks that one trace has skipped and some other has not; or for NULL, those that all that
+ * opened have skipped. */
+static struct report skipped_by(const struct checked *checked, const struct checked_trace *source)
+{
+    struct report skips = { 0 };
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        const char *common = NULL;
+        bool is_common = true;
+        for (size_t i = 0; i < checked->traces.count && is_common; i++) {
+            const struct checked_trace *trace = &checked->traces.items[i];
+            if (trace->records == UNKNOWN)
+                continue;
+            is_common = trace->report.skipped[check] != NULL;
+            common = common ? common : trace->report.skipped[check];
+        }
+        if (is_common == !source)
+            skips.skipped[check] = source ? source->report.skipped[check] : common;
+    }
+    return skips;
+}
+
+static void write_json_skipped(struct json *json, const struct checked *checked,
+                               const struct checked_trace *source)
+{
+    struct report skips = skipped_by(checked, source);
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (!skips.skipped[check])
+            continue;
+        json_begin_object(json, NULL);
+        json_string(json, "check", check_entry(check)->id);
+        json_string(json, "reason", skips.skipped[check]);
+        json_string(json, "window", window_of(checked, source));
+        json_end_object(json);
+    }
+}
+
+static void write_json_window(struct json *json, const struct checked_trace *window)
+{
+    const struct findings *findings = &window->report.findings;
+    json_begin_object(json, NULL);
+    json_string(json, "window", path_name(window->path));
+    json_string(json, "path", window->path);
+    json_count(json, "errors", findings_with_severity(findings, SEVERITY_ERROR));
+    json_count(json, "warnings", findings_with_severity(findings, SEVERITY_WARNING));
+    json_count(json, "records", window->records);
+    json_end_object(json);
+}
+
+static void write_json(const struct checked *checked, size_t shown)
 {
     struct json json = output_json();
-    json_string(&json, "path", survey->trace->path);
-    json_count(&json, "errors", findings_with_severity(&report->findings, SEVERITY_ERROR));
-    json_count(&json, "warnings", findings_with_severity(&report->findings, SEVERITY_WARNING));
+    json_string(&json, "path", checked->path);
+    json_count(&json, "errors", checked->counts[SEVERITY_ERROR]);
+    json_count(&json, "warnings", checked->counts[SEVERITY_WARNING]);
     json_begin_array(&json, "findings");
     for (size_t i = 0; i < shown; i++)
-        write_json_finding(&json, survey, &report->findings.items[i]);
+        write_json_finding(&json, checked, &checked->findings.items[i]);
     json_end_array(&json);
     json_begin_array(&json, "skipped");
-    for (enum check check = 0; check < CHECK_COUNT; check++) {
-        if (!report->skipped[check])
-            continue;
-        json_begin_object(&json, NULL);
-        json_string(&json, "check", check_entry(check)->id);
-        json_string(&json, "reason", report->skipped[check]);
-        json_end_object(&json);
-    }
+    write_json_skipped(&json, checked, NULL);
+    for (size_t i = 0; i < checked->traces.count; i++)
+        write_json_skipped(&json, checked, &checked->traces.items[i]);
+    json_end_array(&json);
+    json_begin_array(&json, "windows");
+    for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
+        write_json_window(&json, &checked->traces.items[i]);
     json_end_array(&json);
     json_end_object(&json);
 }
 
-static void write_finding(const struct invocation *invocation, const struct survey *survey,
-                          const struct finding *finding)
+static void write_finding(const struct invocation *invocation, const struct checked *checked,
+                          const struct listed_finding *listed)
 {
+    const struct finding *finding = listed->finding;
     const struct place *place = &finding->place;
-    struct word position = position_text(survey->trace, place);
+    const struct survey *survey = survey_of(listed);
+    const char *window = window_of(checked, listed->source);
+    struct word position = survey ? position_text(survey->trace, place) : (struct word){ "" };
     struct sentence details = { "" };
     if (*position.text)
         text_append(&details, "  at %s", position.text);
+    else if (window)
+        text_append(&details, "  in %s", window);
     if (place->instruction != UNKNOWN)
         text_append(&details, ", instruction %s", text_count(place->instruction).text);
-    if (place->time != UNKNOWN)
+    if (survey && place->time != UNKNOWN)
         text_append(&details, "%s %s", *details.text ? "," : "  at",
                     survey_time_text(survey, place->time).text);
 
@@ -108,17 +181,18 @@ static void write_finding(const struct invocation *invocation, const struct surv
 }
 
 /* One line for each reason, with the checks that it rules out, or their number. */
-static void write_skipped(const struct report *report)
+static void write_skipped(const struct checked *checked, const struct checked_trace *source)
 {
     enum {
         MOST_NAMED = 3
     };
+    const struct report skips = skipped_by(checked, source);
     bool written[CHECK_COUNT] = { false };
     for (enum check first = 0; first < CHECK_COUNT; first++) {
         struct sentence names = { "" };
         uint64_t count = 0;
-        for (enum check check = first; check < CHECK_COUNT && report->skipped[first]; check++) {
-            if (written[check] || report->skipped[check] != report->skipped[first])
+        for (enum check check = first; check < CHECK_COUNT && skips.skipped[first]; check++) {
+            if (written[check] || skips.skipped[check] != skips.skipped[first])
                 continue;
             written[check] = true;
             if (count++ < MOST_NAMED)
@@ -126,44 +200,31 @@ static void write_skipped(const struct report *report)
         }
         if (count > MOST_NAMED)
             text_append(&names, " and %s more", text_count(count - MOST_NAMED).text);
+        if (source)
+            text_append(&names, " in %s", window_of(checked, source));
         if (count > 0)
-            output_line("skipped %s: %s", names.text, report->skipped[first]);
+            output_line("skipped %s: %s", names.text, skips.skipped[first]);
     }
 }
 
-static void write_text(const struct invocation *invocation, const struct survey *survey,
-                       const struct report *report, size_t shown)
+static void write_text(const struct invocation *invocation, const struct checked *checked,
+                       size_t shown)
 {
+    const uint64_t *counts = checked->counts;
     for (size_t i = 0; i < shown; i++)
-        write_finding(invocation, survey, &report->findings.items[i]);
-    write_skipped(report);
-    output_text(
-        invocation, report_violations(report) == 0 ? STYLE_GOOD : STYLE_HEADING, "%s: %s, %s in %s",
-        survey->trace->path,
-        text_counted(findings_with_severity(&report->findings, SEVERITY_ERROR), "error").text,
-        text_counted(findings_with_severity(&report->findings, SEVERITY_WARNING), "warning").text,
-        text_counted(survey->records, "record").text);
+        write_finding(invocation, checked, &checked->findings.items[i]);
+    write_skipped(checked, NULL);
+    for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
+        write_skipped(checked, &checked->traces.items[i]);
+    struct sentence extent = text_sentence("%s", text_counted(checked->records, "record").text);
+    if (checked->has_windows)
+        text_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
+    output_text(invocation,
+                counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING] == 0 ? STYLE_GOOD : STYLE_HEADING,
+                "%s: %s, %s in %s", checked->path,
+                text_counted(counts[SEVERITY_ERROR], "error").text,
+                text_counted(counts[SEVERITY_WARNING], "warning").text, extent.text);
     output_newline();
-}
-
-static enum status check_trace(const struct invocation *invocation, const struct trace *trace)
-{
-    struct subject subject = subject_open(trace, &invocation->workspace);
-    subject.depth = SURVEY_TOTALS;
-    subject_complete(&subject, &invocation->workspace);
-    struct report report;
-    check_survey(subject.survey, &report);
-
-    size_t shown = (size_t)lesser(report.findings.count, invocation->count);
-    if (given(invocation, OPTION_JSON))
-        write_json(subject.survey, &report, shown);
-    else
-        write_text(invocation, subject.survey, &report, shown);
-    bool failed =
-        report.findings.count > 0 && report.findings.items[0].severity <= invocation->fail_on;
-    report_clear(&report);
-    subject_close(&subject);
-    return failed ? STATUS_FOUND : STATUS_CLEAN;
 }
 
 static enum status run(struct invocation *invocation, struct error *error)
@@ -175,14 +236,18 @@ static enum status run(struct invocation *invocation, struct error *error)
             list_as_text(invocation);
         return STATUS_CLEAN;
     }
-    struct trace *named = open_path(invocation, invocation->paths[0], error);
-    struct trace *trace =
-        named ? trace_to_check(invocation, named, trace_is_listing(named), error) : NULL;
-    enum status status = trace ? check_trace(invocation, trace) : STATUS_TROUBLE;
-    if (trace != named)
-        trace_close(trace);
-    trace_close(named);
-    return status;
+    struct checked checked;
+    if (!checked_open(&checked, invocation, error))
+        return STATUS_TROUBLE;
+    size_t shown = (size_t)lesser(checked.findings.count, invocation->count);
+    if (given(invocation, OPTION_JSON))
+        write_json(&checked, shown);
+    else
+        write_text(invocation, &checked, shown);
+    bool failed = checked.findings.count > 0 &&
+                  checked.findings.items[0].finding->severity <= invocation->fail_on;
+    checked_close(&checked);
+    return failed ? STATUS_FOUND : STATUS_CLEAN;
 }
 
 const struct command command_check = {

@@ -70,6 +70,7 @@ struct invocation {
     unsigned given; /* a bit for each option */
 
     struct position at, from, to;
+    struct word window; /* that those name, or empty */
     uint64_t count;
     struct sieve sieve; /* all but the times */
     enum export_format export_format;

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "checked.h"
 #include "output.h"
 #include "weft/sheet.h"
 
@@ -152,16 +153,19 @@ static enum status run(struct invocation *invocation, struct error *error)
     if (!is_interactive(invocation))
         return print(invocation, error);
     char *const *named = invocation->paths;
-    enum status status = explore_path(invocation, error);
-    while (invocation->next_path) {
-        char *window[] = { invocation->next_path, NULL };
-        invocation->paths = window;
+    char *window = given(invocation, OPTION_FIRST_VIOLATION)
+                       ? checked_first_violation_window(invocation)
+                       : NULL;
+    enum status status;
+    do {
+        char *paths[] = { window ? window : named[0], NULL };
+        invocation->paths = paths;
         invocation->next_path = NULL;
-        invocation->given &= ~(OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION));
         status = explore_path(invocation, error);
         invocation->paths = named;
-        free(window[0]);
-    }
+        invocation->given &= ~(OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION));
+        free(window);
+    } while ((window = invocation->next_path));
     return status;
 }
 

@@ -37,10 +37,6 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
     if (is_kept) {
         write_result(invocation, trace, use, json);
         output_damage(&trace->findings);
-        for (size_t i = 0; i < trace->findings.count; i++) {
-            if (trace->findings.items[i].check == CHECK_OTHER_WINDOWS)
-                output_complaint("%s", trace->findings.items[i].message);
-        }
     } else {
         error_set(error, "%s; so the index lacks %s of %s", use->first_failure.message,
                   text_counted(use->failed, "stream").text, trace->path);

@@ -1,9 +1,11 @@
 /* From a command line to an exit status. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "output.h"
 #include "version.h"
+#include "weft/windows.h"
 
 const struct command *const commands[] = {
     &command_explore, &command_diff,   &command_info,  &command_check,
@@ -11,6 +13,28 @@ const struct command *const commands[] = {
     &command_explain, &command_export, &command_cut,   &command_index,
 };
 const size_t command_count = LENGTH(commands);
+
+/* Runs the command with each path that is a run replaced by the window that a position names. */
+static enum status run_in_window(struct invocation *invocation, struct error *error)
+{
+    struct names paths = { 0 };
+    bool is_found = false;
+    for (size_t i = 0; i < invocation->path_count; i++) {
+        bool is_pattern = invocation->command == &command_grep && i == 0;
+        char *window =
+            is_pattern ? NULL : windows_find(invocation->paths[i], invocation->window.text);
+        is_found |= window != NULL;
+        VECTOR_PUSH(&paths, window ? window : memory_string(invocation->paths[i]));
+    }
+    VECTOR_PUSH(&paths, NULL);
+    if (!is_found)
+        error_set(error, "%s: it has no converted %s",
+                  invocation->paths[invocation->path_count - 1], invocation->window.text);
+    invocation->paths = paths.items;
+    enum status status = is_found ? invocation->command->run(invocation, error) : STATUS_TROUBLE;
+    names_clear(&paths);
+    return status;
+}
 
 static enum status run(int argc, char **argv, struct error *error)
 {
@@ -30,7 +54,8 @@ static enum status run(int argc, char **argv, struct error *error)
                              : cache_of_user(invocation.cache_bytes);
     invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes, cache);
     invocation.workspace.on_progress = output_progress;
-    enum status status = invocation.command->run(&invocation, error);
+    enum status status = *invocation.window.text ? run_in_window(&invocation, error)
+                                                 : invocation.command->run(&invocation, error);
     int failure = pager_failure(invocation.workspace.means.pager);
     if (failure != 0)
         output_complaint("cannot write a temporary file (%s), so weft has not kept to --memory; "

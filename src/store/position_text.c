@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/path.h"
 #include "weft/pattern.h"
 #include "weft/position.h"
 
@@ -77,6 +78,17 @@ static bool parse_as(const char *form, const char *text, struct position *positi
     return parsed;
 }
 
+const char *position_split_window(const char *text, struct word *window)
+{
+    struct pattern *prefix = pattern_of_ours("^\\s*(?<window>window\\.\\d{1,20}):", 0);
+    if (pattern_match(prefix, text)) {
+        *window = text_word("%.30s", pattern_text(prefix, "window").text);
+        text += pattern_match_end(prefix);
+    }
+    pattern_free(prefix);
+    return text;
+}
+
 bool position_parse(const char *text, struct position *position, struct error *error)
 {
     if (parse_as(typed_form, text, position) || parse_as(checker_form, text, position))
@@ -96,6 +108,9 @@ struct word position_text(const struct trace *trace, const struct place *place)
         return text_word("%s", "");
     struct word stream = trace_stream_name(trace, place->stream);
     struct goal goal = position_goal(place);
-    return text_word("%s%s%c%" PRIu64, stream.text, *stream.text ? ":" : "",
+    struct word window = { "" };
+    if (trace->positions_name_window)
+        window = text_word("%s:", path_name(trace->path));
+    return text_word("%s%s%s%c%" PRIu64, window.text, stream.text, *stream.text ? ":" : "",
                      goal.unit == GOAL_RECORD ? 'r' : 'i', goal.ordinal);
 }

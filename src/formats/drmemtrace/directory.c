@@ -1,9 +1,10 @@
 #include "directory.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "conversion.h"
+#include "recording.h"
 #include "schedule_file.h"
 #include "shard.h"
 #include "weft/path.h"
@@ -26,123 +27,24 @@ static const char *const claim_names[CLAIM_KINDS] = {
     [CLAIM_SERIAL] = "serial_schedule.bin*",
 };
 
-static const char window_name[] = "window.[0-9]*";
-static const char raw_name[] = "*.raw*";
-
-static bool matches(const char *name, const char *pattern)
-{
-    return fnmatch(pattern, name, 0) == 0;
-}
-
 static bool matches_any(const char *name, const char *const *patterns, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (matches(name, patterns[i]))
+        if (path_matches(name, patterns[i]))
             return true;
     }
     return false;
 }
 
-/* The path of the first entry that matches, or NULL. `count` is how many do. */
-static char *find_entry(const char *directory, const char *pattern, size_t *count)
-{
-    struct names names;
-    struct error ignored;
-    char *first = NULL;
-    *count = 0;
-    if (!path_list(directory, &names, &ignored))
-        return NULL;
-    for (size_t i = 0; i < names.count; i++) {
-        if (matches(names.items[i], pattern) && (*count)++ == 0)
-            first = path_join(directory, names.items[i]);
-    }
-    names_clear(&names);
-    return first;
-}
-
-/* The directory of one recorded process, given that or its raw/, its trace/ or a window in them. */
-static char *run_directory(const char *directory)
-{
-    char *outer = matches(path_name(directory), window_name) ? path_parent(directory)
-                                                             : memory_string(directory);
-    const char *name = path_name(outer);
-    if (strcmp(name, "raw") != 0 && strcmp(name, "trace") != 0)
-        return outer;
-    char *run = path_parent(outer);
-    free(outer);
-    return run;
-}
-
 static enum opening refuse_raw(const char *path, const char *directory, struct error *error)
 {
-    char *run = run_directory(directory);
-    char *word = text_shell_word(run);
+    char *command = recording_convert_command(directory);
     error_set(error,
               "%s: a raw recording, not yet converted. With the traced binaries still in place, "
-              "run: drrun -t drmemtrace -indir %s -tool basic_counts",
-              path, word);
-    free(word);
-    free(run);
+              "run: %s",
+              path, command);
+    free(command);
     return OPENING_FAILED;
-}
-
-static bool has_raw_files(const char *run)
-{
-    size_t count;
-    char *raw = path_join(run, "raw");
-    char *window = find_entry(raw, window_name, &count);
-    free(find_entry(window ? window : raw, raw_name, &count));
-    free(window);
-    free(raw);
-    return count > 0;
-}
-
-/* Goes from what the user named to the directory that should hold the shards. */
-static void descend(struct trace *trace)
-{
-    char *run = strcmp(path_name(trace->path), "raw") == 0 ? path_parent(trace->path)
-                                                           : memory_string(trace->path);
-    char *converted = path_join(run, "trace");
-    free(run);
-    if (path_is_directory(converted)) {
-        free(trace->path);
-        trace->path = converted;
-    } else {
-        free(converted);
-    }
-
-    size_t windows;
-    char *window = find_entry(trace->path, window_name, &windows);
-    if (!window || !path_is_directory(window)) {
-        free(window);
-        return;
-    }
-    if (windows > 1)
-        findings_add(&trace->findings, finding_at(CHECK_OTHER_WINDOWS, place_nowhere()),
-                     "this is %s, the first of %zu windows in %s; name another to open it, or "
-                     "press } in the explorer",
-                     path_name(window), windows, trace->path);
-    free(trace->path);
-    trace->path = window;
-}
-
-static void find_neighbouring_windows(struct trace *trace)
-{
-    const char *own = path_name(trace->path);
-    char *parent = path_parent(trace->path);
-    struct names names;
-    struct error ignored;
-    if (matches(own, window_name) && path_list(parent, &names, &ignored)) {
-        for (size_t i = 0; i < names.count; i++) {
-            int order = strcmp(names.items[i], own);
-            if (!matches(names.items[i], window_name) || order == 0 || trace->window_paths[1])
-                continue;
-            free(trace->window_paths[order > 0]);
-            trace->window_paths[order > 0] = path_join(parent, names.items[i]);
-        }
-        names_clear(&names);
-    }
-    free(parent);
 }
 
 static void add_stray(struct trace *trace, const char *name, const char *reason)
@@ -155,7 +57,7 @@ static void add_stray(struct trace *trace, const char *name, const char *reason)
 static bool add_claim(struct trace *trace, const char *name, const char *path)
 {
     for (size_t kind = 0; kind < CLAIM_KINDS; kind++) {
-        if (!matches(name, claim_names[kind]))
+        if (!path_matches(name, claim_names[kind]))
             continue;
         if (trace->claim_paths[kind])
             add_stray(trace, name, "a second schedule file of its kind");
@@ -170,13 +72,14 @@ static bool add_claim(struct trace *trace, const char *name, const char *path)
 static bool add_renamed_claim(struct trace *trace, const char *path)
 {
     enum claim_kind kind;
-    size_t named = 0;
     if (!schedule_file_has_entries(path, &kind) || trace->claim_paths[kind])
         return false;
-    free(find_entry(trace->path, claim_names[kind], &named));
-    if (named == 0)
+    struct names named = path_list_matching(trace->path, claim_names[kind]);
+    bool is_taken = named.count == 0;
+    names_clear(&named);
+    if (is_taken)
         trace->claim_paths[kind] = memory_string(path);
-    return named == 0;
+    return is_taken;
 }
 
 /* The tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
@@ -252,7 +155,7 @@ static void explain_strays(const struct trace *trace, struct error *error)
         struct stat status;
         bool is_file = stat(file, &status) == 0 && S_ISREG(status.st_mode);
         struct trace *other = is_file ? trace_open(file, error) : NULL;
-        is_explained = other || (is_file && matches(name, "[!.]*.trace.*"));
+        is_explained = other || (is_file && path_matches(name, "[!.]*.trace.*"));
         if (other)
             error_set(error, "%s: the directory holds no shards; name one of its files, such as %s",
                       trace->path, file);
@@ -266,26 +169,25 @@ static void explain_strays(const struct trace *trace, struct error *error)
 static enum opening refuse_directory(const struct trace *trace, const char *path, bool saw_raw,
                                      struct error *error)
 {
-    for (size_t i = 0; i < trace->findings.count; i++) {
-        if (trace->findings.items[i].check == CHECK_UNREADABLE_FILE) {
-            error_set(error, "%s", trace->findings.items[i].message);
-            return OPENING_FAILED;
+    static const enum check causes[] = { CHECK_FAILED_CONVERSION, CHECK_UNREADABLE_FILE };
+    for (size_t k = 0; k < LENGTH(causes); k++) {
+        for (size_t i = 0; i < trace->findings.count; i++) {
+            if (trace->findings.items[i].check == causes[k]) {
+                error_set(error, "%s", trace->findings.items[i].message);
+                return OPENING_FAILED;
+            }
         }
     }
-    char *run = run_directory(trace->path);
-    saw_raw = saw_raw || has_raw_files(run);
-    free(run);
-    if (saw_raw)
+    if (saw_raw || recording_has_raw_files(trace->path))
         return refuse_raw(path, trace->path, error);
 
-    size_t count;
-    char *inner = find_entry(trace->path, "drmemtrace.*.dir", &count);
-    if (inner)
-        error_set(error, "%s: holds %s; name one, such as %s", path,
-                  text_counted(count, "recording").text, inner);
+    struct names runs = path_list_matching(trace->path, "drmemtrace.*.dir");
+    if (runs.count > 0)
+        error_set(error, "%s: holds %s; name one, such as %s/%s", path,
+                  text_counted(runs.count, "recording").text, trace->path, runs.items[0]);
     else
         explain_strays(trace, error);
-    free(inner);
+    names_clear(&runs);
     return OPENING_FAILED;
 }
 
@@ -323,8 +225,10 @@ static void probe_likely_shards(struct listing *listing)
 
 static enum opening open_directory(struct trace *trace, const char *path, struct error *error)
 {
-    descend(trace);
-    find_neighbouring_windows(trace);
+    char *converted = recording_converted(trace->path);
+    free(trace->path);
+    trace->path = converted;
+    recording_enter_window(trace);
     struct listing listing = { .directory = trace->path };
     if (!path_list(trace->path, &listing.names, error))
         return OPENING_FAILED;
@@ -345,9 +249,11 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
             saw_raw |= add_file(trace, name, file, &broken) == PROBE_RAW;
         free(file);
     }
+    size_t files = trace->streams.count + broken.count;
     for (size_t i = 0; i < broken.count; i++)
         add_broken_shard(trace, broken.items[i]);
     VECTOR_SORT(&trace->streams, by_path);
+    conversion_check(trace, files - trace->streams.count);
     names_clear(&broken);
     names_clear(&listing.names);
     free(listing.shards);
@@ -369,7 +275,7 @@ enum opening directory_open(struct trace *trace, const char *path, struct error 
         VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
         return OPENING_DONE;
     }
-    if (probe == PROBE_RAW || (probe == PROBE_FOREIGN && matches(path, "*.raw.zlib"))) {
+    if (probe == PROBE_RAW || (probe == PROBE_FOREIGN && path_matches(path, "*.raw.zlib"))) {
         char *directory = path_parent(path);
         refuse_raw(path, directory, error);
         free(directory);

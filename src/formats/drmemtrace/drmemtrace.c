@@ -84,6 +84,13 @@ static void add_facts(struct trace *trace, const struct shard *shard)
     };
     for (size_t i = 0; i < LENGTH(facts); i++)
         VECTOR_PUSH(&trace->facts, facts[i]);
+    if (trace->window_count == 0)
+        return;
+    VECTOR_PUSH(&trace->facts,
+                (struct fact){ "window", text_sentence("%s", path_name(trace->path)), UNKNOWN });
+    VECTOR_PUSH(&trace->facts,
+                (struct fact){ "windows", text_sentence("%" PRIu32, trace->window_count),
+                               trace->window_count });
 }
 
 /* A core's number is its rank by name. The name repeats it, and is right even if a file is gone. */
