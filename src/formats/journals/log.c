@@ -19,21 +19,28 @@ struct log {
 };
 
 struct reader {
+    const struct log *log;
     struct lines *lines;
     struct log_parser *parser;
-    uint64_t number; /* of the latest line */
-    enum line_meaning meaning;
+    uint64_t number;           /* of the latest line */
+    const char *rest;          /* of that line, if it has another message; else NULL */
+    enum line_meaning meaning; /* of the latest message */
     struct step step;
 };
 
-static struct reader *reader_over(const struct log *log, struct lines *lines)
+static struct log_parser *parser_for(const struct log *log)
 {
     struct error ignored; /* the pattern compiled when the log was opened */
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->lines = lines;
-    reader->parser = log_parser_new(log->pattern, &ignored);
-    if (!reader->parser)
+    struct log_parser *parser = log_parser_new(log->pattern, &ignored);
+    if (!parser)
         memory_fail("out of memory");
+    return parser;
+}
+
+static struct reader *reader_over(const struct log *log, struct lines *lines)
+{
+    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    *reader = (struct reader){ .log = log, .lines = lines, .parser = parser_for(log) };
     return reader;
 }
 
@@ -54,15 +61,18 @@ static void close_reader(struct reader *reader)
     free(reader);
 }
 
-static bool next_line(struct reader *reader)
+static bool next_message(struct reader *reader)
 {
-    const char *line = lines_next(reader->lines);
-    if (!line)
+    bool starts_line = !reader->rest;
+    if (starts_line && !(reader->rest = lines_next(reader->lines)))
         return false;
-    reader->meaning = line[strspn(line, " \t")]
-                          ? log_parser_take(reader->parser, line, &reader->step)
-                          : LINE_KNOWN;
-    reader->step.record = ++reader->number;
+    reader->number += starts_line;
+    bool is_blank = !reader->rest[strspn(reader->rest, " \t")];
+    reader->meaning = log_parser_take(reader->parser, &reader->rest, &reader->step);
+    /* A line counts as unread only if all of it is. */
+    if (is_blank || (reader->meaning == LINE_UNREAD && !starts_line))
+        reader->meaning = LINE_KNOWN;
+    reader->step.record = reader->number;
     return true;
 }
 
@@ -75,7 +85,7 @@ static bool is_step(const struct reader *reader)
 static bool next_record(struct reader *reader, struct record *record)
 {
     do {
-        if (!next_line(reader))
+        if (!next_message(reader))
             return false;
     } while (!is_step(reader));
     const struct step *step = &reader->step;
@@ -99,9 +109,10 @@ static bool seek_line(struct reader *reader, struct goal goal, struct onlooker o
     uint64_t before = goal.unit == GOAL_RECORD ? capped_difference(goal.ordinal, 1) : 0;
     if (reader->number > before) {
         lines_rewind(reader->lines);
-        reader->number = 0;
+        log_parser_free(reader->parser);
+        *reader = (struct reader){ reader->log, reader->lines, .parser = parser_for(reader->log) };
     }
-    while (reader->number < before && next_line(reader)) {
+    while ((reader->number < before || reader->rest) && next_message(reader)) {
         if (reader->number % LINES_PER_LOOK == 0 &&
             !onlooker_agrees(onlooker, reader->number, before))
             return false;
@@ -111,7 +122,7 @@ static bool seek_line(struct reader *reader, struct goal goal, struct onlooker o
 
 static uint64_t tell_line(const struct reader *reader)
 {
-    return reader->number;
+    return reader->number - (reader->rest != NULL);
 }
 
 static const char *problem_of(const struct reader *reader)
@@ -120,14 +131,17 @@ static const char *problem_of(const struct reader *reader)
     return *problem ? problem : NULL;
 }
 
-static bool has_step(const struct trace *trace)
+/* `given_up` gets the first line on which a pattern took too many steps, if there is one. */
+static bool has_step(const struct trace *trace, uint64_t *given_up)
 {
     const struct log *log = trace->detail;
     struct reader *reader =
         reader_over(log, (log->pattern ? lines_open : lines_open_head)(&log->container));
-    while ((log->pattern || reader->number < LINES_TO_RECOGNISE) && next_line(reader) &&
-           !is_step(reader))
-        continue;
+    while ((log->pattern || reader->number < LINES_TO_RECOGNISE) && next_message(reader) &&
+           !is_step(reader)) {
+        if (reader->meaning == LINE_GIVEN_UP)
+            *given_up = lesser(*given_up, reader->number);
+    }
     bool found = is_step(reader);
     close_reader(reader);
     return found;
@@ -159,12 +173,20 @@ static enum opening open_log(struct trace *trace, const char *path, struct error
         log_parser_free(parser);
         log->pattern = memory_string(trace->pattern);
     }
-    bool has_steps = has_step(trace);
+    uint64_t given_up = UNKNOWN;
+    bool has_steps = has_step(trace, &given_up);
+    if (!has_steps && log->pattern && given_up != UNKNOWN) {
+        error_set(error,
+                  "%s: the pattern \"%s\" takes too many steps on line %s; avoid repeats within "
+                  "repeats",
+                  path, trace->pattern, text_count(given_up).text);
+        return OPENING_FAILED;
+    }
     if (!has_steps && log->pattern) {
         /* Of two logs, one may be DynamoRIO's own. */
         free(log->pattern);
         log->pattern = NULL;
-        has_steps = has_step(trace);
+        has_steps = has_step(trace, &given_up);
     }
     if (!has_steps && trace->pattern) {
         error_set(error, "%s: no line matches the pattern \"%s\" with numbers in its groups", path,
@@ -215,16 +237,52 @@ static bool goes_back(struct headway *headway, const struct step *step)
     return falls(&headway->starts, output << 40 ^ (uint64_t)step->tid, step->start) || count_falls;
 }
 
+/* The lines that give nothing, for one reason. */
+struct skipped_lines {
+    uint64_t count;
+    uint64_t first, latest;
+};
+
+static void note_skipped(struct skipped_lines *skipped, uint64_t line)
+{
+    skipped->first = skipped->count == 0 ? line : skipped->first;
+    skipped->count += skipped->latest != line;
+    skipped->latest = line;
+}
+
+/* `skipped` has a row for each meaning before LINE_KNOWN. */
+static void report_skipped(const struct trace *trace, const struct skipped_lines *skipped,
+                           uint64_t lines, struct findings *findings)
+{
+    static const struct {
+        enum check check;
+        const char *cause;
+    } reasons[LINE_KNOWN] = {
+        [LINE_UNREAD] = { CHECK_UNREAD_LINES, "weft does not understand" },
+        [LINE_TORN] = { CHECK_UNREAD_DATA, "a step is torn, wrapped or cut short in" },
+        [LINE_GIVEN_UP] = { CHECK_UNREAD_DATA,
+                            "the pattern takes too many steps, so weft has not read" },
+    };
+    for (size_t i = 0; i < LENGTH(reasons); i++) {
+        struct finding finding =
+            finding_at(reasons[i].check,
+                       (struct place){ 0, NO_ID, NO_ID, skipped[i].first, UNKNOWN, UNKNOWN });
+        finding.count = skipped[i].count;
+        if (finding.count > 0)
+            findings_add(findings, finding, "%s: %s %s of its %s; the first is line %s",
+                         path_name(trace->path), reasons[i].cause, text_count(finding.count).text,
+                         text_counted(lines, "line").text, text_count(skipped[i].first).text);
+    }
+}
+
 static void read_lines(const struct trace *trace, struct sink sink)
 {
     struct reader *reader = open_reader(trace, 0, 0);
-    struct finding unread =
-        finding_at(CHECK_UNREAD_LINES, (struct place){ 0, NO_ID, NO_ID, 0, UNKNOWN, UNKNOWN });
-    unread.count = 0;
+    struct skipped_lines skipped[LINE_KNOWN] = { { 0 } };
     struct headcount headcount = { 0 };
     struct headway headway = { 0 };
     /* The table at a log's end only repeats the steps, if there were any. */
-    for (bool has_steps = false, wanted = true; wanted && next_line(reader);) {
+    for (bool has_steps = false, wanted = true; wanted && next_message(reader);) {
         if (is_step(reader) &&
             !headcount_admit(&headcount,
                              reader->step.tid != NO_ID ? reader->step.tid : reader->step.input,
@@ -247,18 +305,13 @@ static void read_lines(const struct trace *trace, struct sink sink)
             wanted = sink_take(&sink, &reader->step);
         else if (reader->meaning == LINE_SUMMARY_STEP && sink.journal)
             note_table_row(sink.journal, &reader->step);
-        if (reader->meaning == LINE_UNREAD && unread.count++ == 0)
-            unread.place.record = reader->number;
+        if (reader->meaning < LINE_KNOWN)
+            note_skipped(&skipped[reader->meaning], reader->number);
     }
     headcount_clear(&headcount);
     map_clear(&headway.counts);
     map_clear(&headway.starts);
-    if (unread.count > 0)
-        findings_add(&sink.findings, unread,
-                     "%s: weft does not understand %s of its %s; the first is line %s",
-                     path_name(trace->path), text_count(unread.count).text,
-                     text_counted(reader->number, "line").text,
-                     text_count(unread.place.record).text);
+    report_skipped(trace, skipped, reader->number, &sink.findings);
     format_report_source(trace, lines_source(reader->lines), reader->number, &sink.findings);
     if (sink.journal)
         log_parser_finish(reader->parser, sink.journal);

@@ -6,16 +6,22 @@
 #include "weft/limits.h"
 #include "weft/pattern.h"
 
+enum {
+    MOST_GIVEN_UP = 8 /* lines; each costs a tenth of a second, so no more are tried after those */
+};
+
 enum form {
     FORM_SWITCH,
     FORM_RECORD,
     FORM_MARKER,
+    FORM_FOREIGN_MARKER,
     FORM_MAPPING,
     FORM_TABLE,
     FORM_TABLE_ROW,
     FORM_LAUNCHER,
     FORM_ENDING,
     FORM_LEAVING_OUT,
+    FORM_TORN,
     FORM_USER,
     FORM_COUNT,
 };
@@ -30,6 +36,9 @@ static const char *const expressions[FORM_USER] = {
     [FORM_SWITCH] = COUNTS ",\\s*time\\s+(?<time>\\d+)\\s*==\\s*thread\\s+(?<tid>-?\\d+)",
     [FORM_RECORD] = COUNTS ":(?:\\s*marker\\s+3\\s+val=(?<cpu>\\d+))?",
     [FORM_MARKER] = "Output\\s+\\#(?<output>\\d+)\\s+saw\\s+CPU_ID\\s+marker:\\s*(?<cpu>-?\\d+)",
+    [FORM_FOREIGN_MARKER] =
+        "CPU\\s+marker\\s+(?<cpu>-?\\d+)\\s+on\\s+core\\s+\\#(?<output>\\d+)\\s+differs"
+        "\\s+from\\s+output\\s+stream\\s+CPU\\s+ID\\s+(?<own>\\d+)",
     [FORM_MAPPING] =
         "Output\\s+\\#(?<output>\\d+)\\s+(?:is\\s+as-traced|processing)\\s+CPU\\s+\\#(?<cpu>\\d+)",
     [FORM_TABLE] = CORE "\\s+switch-outs:",
@@ -39,12 +48,17 @@ static const char *const expressions[FORM_USER] = {
     [FORM_LAUNCHER] = "Creating\\s+\\d+\\s+simulator\\s+threads",
     [FORM_ENDING] = CORE "(?:\\s+schedule|\\s+usage)?:",
     [FORM_LEAVING_OUT] = "exiting\\s+early\\s.*\\swith\\s+[1-9]|\\sfor\\s+ROI",
+    [FORM_TORN] = CORE
+    "\\s*@|instrs:\\s*input|==\\s*thread\\b|\\bmarker\\s+3\\s+val=|saw\\s+CPU_ID|"
+    "(?:is\\s+as-traced|processing)\\s+CPU\\b|CPU\\s+marker\\s+-?\\d|\\d\\s+W\\d+\\.T\\d+\\s*@",
 };
 
 struct log_parser {
     struct pattern *patterns[FORM_COUNT];
     struct map cpus;
+    struct map latest_markers; /* by output: the cpu that its latest marker names */
     int64_t table_output;
+    unsigned given_up;
     bool is_launcher;
     bool names_cores; /* as DynamoRIO's tools do */
     bool has_ending;
@@ -71,7 +85,7 @@ static bool check_groups(const struct pattern *pattern, struct error *error)
 struct log_parser *log_parser_new(const char *pattern, struct error *error)
 {
     struct log_parser *parser = memory_zeroed(1, sizeof *parser);
-    parser->cpus.value_size = sizeof(int64_t);
+    parser->cpus.value_size = parser->latest_markers.value_size = sizeof(int64_t);
     parser->table_output = NO_ID;
     for (size_t form = 0; form < FORM_USER && !pattern; form++)
         parser->patterns[form] = pattern_of_ours(expressions[form], 0);
@@ -89,6 +103,7 @@ void log_parser_free(struct log_parser *parser)
     for (size_t form = 0; form < FORM_COUNT; form++)
         pattern_free(parser->patterns[form]);
     map_clear(&parser->cpus);
+    map_clear(&parser->latest_markers);
     free(parser);
 }
 
@@ -135,12 +150,27 @@ static enum line_meaning take_users(const struct pattern *pattern, struct step *
                                                                                : LINE_UNREAD;
 }
 
+static void note_cpu(struct map *by_output, int64_t output, int64_t cpu)
+{
+    if (by_output->count < MAX_CPUS)
+        *(int64_t *)map_obtain(by_output, (uint64_t)output, NULL) = cpu;
+}
+
+/* The launcher's last words at a foreign marker. A verbose log has just shown the marker itself. */
+static enum line_meaning take_foreign_marker(struct log_parser *parser, const struct step *step)
+{
+    const int64_t *latest = map_find(&parser->latest_markers, (uint64_t)step->output);
+    note_cpu(&parser->cpus, step->output,
+             (int64_t)number_in(parser->patterns[FORM_FOREIGN_MARKER], "own"));
+    return step->cpu == NO_ID || (latest && *latest == step->cpu) ? LINE_KNOWN : LINE_STEP;
+}
+
 static enum line_meaning take_match(struct log_parser *parser, enum form form, struct step *step)
 {
-    *step = step_from(parser->patterns[form],
-                      form == FORM_RECORD || form == FORM_MARKER ? STEP_MARKER : STEP_SEGMENT);
+    bool is_marker = form == FORM_RECORD || form == FORM_MARKER || form == FORM_FOREIGN_MARKER;
+    *step = step_from(parser->patterns[form], is_marker ? STEP_MARKER : STEP_SEGMENT);
     parser->names_cores |= form == FORM_SWITCH || form == FORM_TABLE;
-    parser->is_launcher |= form == FORM_LAUNCHER;
+    parser->is_launcher |= form == FORM_LAUNCHER || form == FORM_FOREIGN_MARKER;
     parser->has_ending |= form == FORM_ENDING;
     parser->leaves_out |= form == FORM_LEAVING_OUT;
     switch (form) {
@@ -153,10 +183,14 @@ static enum line_meaning take_match(struct log_parser *parser, enum form form, s
         return LINE_STEP;
     case FORM_RECORD:
     case FORM_MARKER:
-        return step->cpu != NO_ID ? LINE_STEP : LINE_KNOWN;
+        if (step->cpu == NO_ID)
+            return LINE_KNOWN;
+        note_cpu(&parser->latest_markers, step->output, step->cpu);
+        return LINE_STEP;
+    case FORM_FOREIGN_MARKER:
+        return take_foreign_marker(parser, step);
     case FORM_MAPPING:
-        if (parser->cpus.count < MAX_CPUS)
-            *(int64_t *)map_obtain(&parser->cpus, (uint64_t)step->output, NULL) = step->cpu;
+        note_cpu(&parser->cpus, step->output, step->cpu);
         return LINE_KNOWN;
     case FORM_TABLE:
         parser->table_output = step->output;
@@ -165,7 +199,9 @@ static enum line_meaning take_match(struct log_parser *parser, enum form form, s
         step->output = parser->table_output;
         step->stop = capped_sum(step->start, step->output_instructions);
         step->output_instructions = UNKNOWN;
-        return step->output != NO_ID ? LINE_SUMMARY_STEP : LINE_UNREAD;
+        return step->output != NO_ID ? LINE_SUMMARY_STEP : LINE_TORN;
+    case FORM_TORN:
+        return LINE_TORN;
     case FORM_USER:
         return take_users(parser->patterns[form], step);
     default:
@@ -173,13 +209,50 @@ static enum line_meaning take_match(struct log_parser *parser, enum form form, s
     }
 }
 
-enum line_meaning log_parser_take(struct log_parser *parser, const char *line, struct step *step)
+static enum line_meaning take_message(struct log_parser *parser, const char *text,
+                                      struct step *step)
 {
     for (enum form form = 0; form < FORM_COUNT; form++) {
-        if (parser->patterns[form] && pattern_match(parser->patterns[form], line))
+        struct pattern *pattern = parser->patterns[form];
+        if (!pattern)
+            continue;
+        if (parser->given_up == MOST_GIVEN_UP)
+            return LINE_GIVEN_UP;
+        if (pattern_match(pattern, text))
             return take_match(parser, form, step);
+        if (pattern_ran_away(pattern)) {
+            parser->given_up++;
+            return LINE_GIVEN_UP;
+        }
     }
     return LINE_UNREAD;
+}
+
+/* Where the first of DynamoRIO's messages starts that is not at the start of a text, or NULL. */
+static const char *find_next_message(const char *text)
+{
+    static const char *const openings[] = { "Core ", "Output " };
+    for (const char *sign = strchr(text, '#'); sign; sign = strchr(sign + 1, '#')) {
+        for (size_t i = 0; i < LENGTH(openings); i++) {
+            size_t length = strlen(openings[i]);
+            if ((size_t)(sign - text) > length && memcmp(sign - length, openings[i], length) == 0)
+                return sign - length;
+        }
+    }
+    return NULL;
+}
+
+enum line_meaning log_parser_take(struct log_parser *parser, const char **rest, struct step *step)
+{
+    enum line_meaning meaning = LINE_UNREAD;
+    while (*rest && meaning == LINE_UNREAD) {
+        const char *text = *rest;
+        *rest = parser->patterns[FORM_USER] ? NULL : find_next_message(text);
+        char *copy = *rest ? memory_printf("%.*s", (int)(*rest - text), text) : NULL;
+        meaning = take_message(parser, copy ? copy : text, step);
+        free(copy);
+    }
+    return meaning;
 }
 
 /* In a replay as traced, schedule_stats calls a core by its cpu, and the launcher by its output.

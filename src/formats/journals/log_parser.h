@@ -7,7 +7,9 @@
 
 enum line_meaning {
     LINE_UNREAD,
-    LINE_KNOWN, /* it says something of the run, but is no step */
+    LINE_TORN,     /* it has a part of a step, but not all of it */
+    LINE_GIVEN_UP, /* a pattern takes too many steps on it */
+    LINE_KNOWN,    /* it says something of the run, but is no step */
     LINE_STEP,
     LINE_SUMMARY_STEP, /* from a table at the end, which counts only if there are no other steps */
 };
@@ -18,7 +20,9 @@ struct log_parser;
 struct log_parser *log_parser_new(const char *pattern, struct error *error);
 void log_parser_free(struct log_parser *parser);
 
-enum line_meaning log_parser_take(struct log_parser *parser, const char *line, struct step *step);
+/* Takes the next message of a line, which has several where threads have written at once. It moves
+ * `*rest` past that, or sets it to NULL at the line's end. */
+enum line_meaning log_parser_take(struct log_parser *parser, const char **rest, struct step *step);
 
 /* After the last line: what the log has said about its outputs and its end. */
 void log_parser_finish(struct log_parser *parser, struct journal *journal);
