@@ -42,7 +42,8 @@ test_perfetto_json_has_tracks_whose_events_do_not_overlap() {
         json '[.traceEvents[] | select(.name == "thread_name")] | length > 11' true
     done
     expect 0 export samples/pool8 --format perfetto
-    json '.traceEvents[] | select(.cat == "finding") | [.name, .tid, .ts, .args.position]' '["lost-return",162,9584947,"T162:r30436"]'
+    json '.traceEvents[] | select(.cat == "finding" and .tid == 162) | [.name, .tid, .ts, .args.position]' '["lost-return",162,9584947,"T162:r30436"]'
+    json '.traceEvents | map(select(.cat == "finding") | .name)' '["lost-return","empty-run"]'
 }
 
 test_a_name_is_no_formula_and_no_broken_json() {
