@@ -28,7 +28,7 @@ endif
 export PREFIX DESTDIR SOURCE_DATE_EPOCH
 
 LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 liblzma snappy libpcre2-8 inih libseccomp capstone \
-	libtraceevent libtracecmd
+	libtraceevent
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wcast-qual \
 	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition $(WERROR)
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
@@ -104,7 +104,7 @@ bench:
 fuzz:
 	@.deps/ensure --install build test fuzz
 	@$(MAKE) -j$(JOBS) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=fuzzer-no-link,address,undefined CFLAGS='-O1 -g' \
-		$(addprefix $(BUILD)/fuzz/,fuzzer mktrace mkitrace)
+		$(addprefix $(BUILD)/fuzz/,fuzzer mktrace mkitrace mkdat)
 	@tests/fuzz/fuzz.sh $(BUILD)/fuzz $(SECONDS) $(ONLY)
 
 lint:

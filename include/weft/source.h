@@ -24,6 +24,9 @@ struct bookmark;
 struct source *source_open(const struct container *container, size_t member);
 void source_close(struct source *source);
 
+/* True if an open descriptor is of another file than the one that had this stamp. */
+bool source_file_is_replaced(int file, const struct file_stamp *stamp);
+
 /* Fills the buffer. A short count means that the state has changed. */
 size_t source_read(struct source *source, void *buffer, size_t size);
 

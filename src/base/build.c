@@ -13,8 +13,8 @@ static uint64_t identity;
 /* Not all of them: the machines of a cluster share a cache, and their C libraries may differ. */
 static bool matters(const char *name)
 {
-    static const char *const libraries[] = { "libisal", "libZydis", "libcapstone", "libtraceevent",
-                                             "libtracecmd" };
+    static const char *const libraries[] = { "libisal", "libZydis", "libcapstone",
+                                             "libtraceevent" };
     bool found = !*name; /* the program itself */
     for (size_t i = 0; i < LENGTH(libraries); i++)
         found |= strstr(name, libraries[i]) != NULL;

@@ -128,7 +128,7 @@ struct source *source_open(const struct container *container, size_t member)
 
 /* A file that only grows, as a recording does, stays readable. Some file systems renumber their
  * files, so the inode alone proves nothing. */
-static bool is_replaced(int file, const struct file_stamp *stamp)
+bool source_file_is_replaced(int file, const struct file_stamp *stamp)
 {
     struct stat status;
     if (fstat(file, &status) != 0)
@@ -155,7 +155,7 @@ struct source *source_open_with(const struct codec *codec, const struct containe
         stop(source, SOURCE_CUT, text_sentence("it is missing from the zip"));
     if (source->file < 0)
         stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
-    else if (is_replaced(source->file, &container->stamp))
+    else if (source_file_is_replaced(source->file, &container->stamp))
         stop(source, SOURCE_UNREADABLE, text_sentence("another file has taken its place"));
     if (source->member.packing == PACKING_UNSUPPORTED)
         stop(source, SOURCE_UNREADABLE,

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the fuzz targets work in, and their seeds, all made from the samples and by the tests' own tools.
 
-export targets='containers records schedules journals perf-data capture-text pin vtune perf-stat typed settings cache'
+export targets='containers records schedules journals perf-data trace-dat capture-text pin vtune perf-stat typed settings cache'
 
 script='thread 7 at 100 0 run 40 read write i 11 ebfe i 11 ebfe syscall 202 at 200 1 m 4 1 run 60 at 300 0 run 5 exit'
 
@@ -37,6 +37,19 @@ seed_perf_data() { cp samples/plain.perf.data seeds; }
 seed_capture_text() { cp "$ROOT"/tests/fuzz/seeds/*.capture seeds; }
 seed_vtune() { cp samples/puzzles/{plain-hotspots.txt,missing-thread/hw-events.txt} "$ROOT"/tests/fuzz/seeds/*.vtune seeds; }
 seed_perf_stat() { cp samples/puzzles/{metric-order/*,tenfold/stat-*,missing-thread/per-thread.txt} "$ROOT"/tests/fuzz/seeds/*.stat seeds; }
+
+# shellcheck disable=SC2086
+seed_trace_dat() {
+    local layout count=0
+    local events='at 1000 switch 0 R 7 mark 120 discard stamp 2000 wake 7 8 lost 3 at 9000000000 turns 9 50 cpu 2 lost some turns 3 9
+        instance copy cpu 0 at 1001 switch 0 R 7'
+    for layout in 'version 6' 'version 7 big-endian long 4' 'version 7 compress zstd' 'version 7 compress zlib'; do
+        count=$((count + 1))
+        mkdat $layout page 256 option 2 $'CPU: 0\noverrun: 3\nnow ts: 10.0\ndropped events: 1\nread events: 12' option 7 5 \
+            numbers 12 8:1,4:1,4:1,4:2,8:1,8:9000,8:5,8:7,8:1,8:1 $events >"seeds/events-$count"
+        mkdat $layout page 256 numbers 14 4:3,4:2,8:0 latency $' a-6 1d.h5. 1us+: 6:120:R + [001] 7: 19:R b\n' >"seeds/text-$count"
+    done
+}
 
 seed_cache() {
     mktrace chunked "chunk 50 $script"

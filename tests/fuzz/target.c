@@ -139,6 +139,7 @@ static const struct target targets[] = {
       NULL,
       { ANY_TRACE("input"), "sched input", "diff trace input", "diff input input" } },
     { "perf-data", "input", NULL, { ANY_SCHEDULE("input"), "explain input" } },
+    { "trace-dat", "input", NULL, { ANY_SCHEDULE("input") } },
     { "capture-text", "input", NULL, { ANY_SCHEDULE("input"), "explain input" } },
     { "pin", "input", NULL, { ANY_REPORT } },
     { "vtune", "input", NULL, { ANY_REPORT } },

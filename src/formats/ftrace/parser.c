@@ -43,6 +43,10 @@ enum form {
     ":(?: ++|$)(?:\\(\\+\\d+\\) +)?(?!\\w+:[a-z]\\w*: )(?:(?<event>[A-Za-z_][\\w.]*+|0(?=: " \
     "))(?::|(?!=)) *)?"
 
+/* A time, a thread with its cpu, a scheduler event, or the columns of function_graph. */
+#define PART_OF_EVENT \
+    "\\d\\.\\d{6,9}:|\\dus.?: |-\\d+ +\\[\\d+\\]|\\bsched_\\w+: | ==> |\\d\\) .{0,80} \\| "
+
 static const char *const expressions[FORM_COUNT] = {
     [FORM_FTRACE] = FTRACE_THREAD "(?:\\( *(?:(?<pid>\\d+)|-+)\\) +)?\\[(?<cpu>\\d+)\\] *"
                                   "(?:" FLAGS " +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
@@ -66,10 +70,8 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_STACK_FRAME] = "^ *=> ",
     /* perf's addresses, and the source lines of -F +srcline. */
     [FORM_CALL_CHAIN] =
-        "^(?:\\t|\\s+[0-9a-f]+(?: \\S+(?:.*\\))?)? *$|  \\S+(?::\\d+|\\])(?: \\(inlined\\))?$)",
-    /* A time, a thread with its cpu, a scheduler event, or the columns of function_graph. */
-    [FORM_UNREADABLE_EVENT] = "^(?!#).*?(?:\\d\\.\\d{6,9}:|\\dus.?: |-\\d+ +\\[\\d+\\]|"
-                              "\\bsched_\\w+: | ==> |\\d\\) .* \\| )",
+        "^(?:\\t|\\s+[0-9a-f]+(?: \\S++| .*\\))? *$|  \\S+(?::\\d+|\\])(?: \\(inlined\\))?$)",
+    [FORM_UNREADABLE_EVENT] = "^(?!#).*?(?:" PART_OF_EVENT ")",
     [FORM_NO_DATA] = "^(?:#|\\s*$|PERF_RECORD_|cpus=\\d|version = \\d|CPU \\d+ is empty|TRACE:$)",
 };
 

@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../capture/event_formats.h"
+
 enum {
     LEAST_ATTRIBUTE_BYTES = 48,
     SECTION_BYTES = 16,
@@ -78,38 +80,12 @@ bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     return true;
 }
 
-/* libtraceevent can crash on a damaged "print fmt". So it is given only what weft uses of that: the
- * pairs of a bit and a letter, as far as they are whole. */
-static void parse_format(struct tep_handle *formats, struct bytes_left bytes, const char *system)
-{
-    char *text = memory_printf("%.*s", (int)bytes.size, (const char *)bytes.at);
-    char *printing = strstr(text, "print fmt:");
-    struct sentence pairs = { "" };
-    for (const char *pair = printing; pair && (pair = strchr(pair + 1, '{'));) {
-        char *rest;
-        char letters[3];
-        char end = '\0';
-        uint64_t bit = strtoull(pair + 1, &rest, 0);
-        if (sscanf(rest, " , \"%2[A-Za-z]\" %c", letters, &end) == 2 && end == '}' &&
-            strlen(pairs.text) + sizeof(struct word) < sizeof pairs.text)
-            text_append(&pairs, ", { %" PRIu64 ", \"%s\" }", bit, letters);
-    }
-    if (printing)
-        *printing = '\0';
-    char *safe = *pairs.text ? memory_printf("%sprint fmt: \"%%s\", __print_flags(0, \"|\"%s)\n",
-                                             text, pairs.text)
-                             : memory_printf("%sprint fmt: \"\"\n", text);
-    tep_parse_event(formats, safe, strlen(safe), system);
-    free(safe);
-    free(text);
-}
-
 static void parse_formats(struct tep_handle *formats, struct bytes_left *data, const char *system)
 {
     for (uint64_t left = bytes_number(data, 4); left > 0 && !data->failed; left--) {
         struct bytes_left text = bytes_part(data, bytes_number(data, 8));
         if (!text.failed && system)
-            parse_format(formats, text, system);
+            event_formats_add(formats, (const char *)text.at, text.size, system);
     }
 }
 
@@ -131,11 +107,7 @@ void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data
     }
     parse_formats(NULL, &data, NULL);
     tracepoints_lock();
-    metadata->formats = tep_alloc();
-    if (!metadata->formats)
-        memory_fail("out of memory");
-    tep_set_long_size(metadata->formats, long_size);
-    tep_set_file_bigendian(metadata->formats, TEP_LITTLE_ENDIAN);
+    metadata->formats = event_formats_new(long_size, false);
     for (uint64_t left = bytes_number(&data, 4); left > 0 && !data.failed; left--)
         parse_formats(metadata->formats, &data, bytes_string(&data));
     tracepoints_unlock();
