@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/pattern.h"
+
 struct tep_handle *event_formats_new(int long_size, bool is_big_endian)
 {
     struct tep_handle *formats = tep_alloc();
@@ -12,6 +14,22 @@ struct tep_handle *event_formats_new(int long_size, bool is_big_endian)
     tep_set_long_size(formats, long_size);
     tep_set_file_bigendian(formats, is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
     return formats;
+}
+
+#define BRACKETS "(?:\\[[\\w *+/()<>-]*+\\])"
+#define FIELD                                                                              \
+    "(?:[ \\t]*field(?: special)?: ?[A-Za-z_]\\w*+(?:[ *]++(?:__attribute__\\(\\([\\w(\" " \
+    "]++\\)++|[A-Za-z_]\\w*+" BRACKETS "?))++;"                                            \
+    "[ \\t]*offset:\\d{1,9};[ \\t]*size:\\d{1,9};(?:[ \\t]*signed:\\d;)?\\n)"
+
+/* libtraceevent leaks memory where it gives up on a field. */
+static bool has_whole_fields(const char *text)
+{
+    static struct pattern *fields; /* guarded by tracepoints_lock */
+    if (!fields)
+        fields = pattern_of_ours(
+            "^name: [\\w-]+\\nID: \\d{1,9}\\nformat:\\n" FIELD "++\\n" FIELD "*+\\n?\\z", 0);
+    return pattern_match(fields, text);
 }
 
 /* libtraceevent can crash on a damaged "print fmt". So it is given only what weft uses of that: the
@@ -36,7 +54,8 @@ void event_formats_add(struct tep_handle *formats, const char *format, size_t si
     char *safe = *pairs.text ? memory_printf("%sprint fmt: \"%%s\", __print_flags(0, \"|\"%s)\n",
                                              text, pairs.text)
                              : memory_printf("%sprint fmt: \"\"\n", text);
-    tep_parse_event(formats, safe, strlen(safe), system);
+    if (has_whole_fields(text))
+        tep_parse_event(formats, safe, strlen(safe), system);
     free(safe);
     free(text);
 }
