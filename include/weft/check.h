@@ -14,6 +14,9 @@ void check_run(struct recording recording, struct report *report);
 /* The same on a complete survey, for a caller that has no use for the schedule of its markers. */
 void check_survey(const struct survey *survey, struct report *report);
 
+/* Only the threads that the schedule files name and the complete survey of a recording lacks. */
+void check_missing_shards(const struct survey *survey, struct findings *findings);
+
 void report_clear(struct report *report);
 
 /* Whether a journal runs only what its recording has. `name` is that of its file. */

@@ -25,12 +25,27 @@ enum check check_with_id(const char *id)
 
 bool check_is_damage(enum check check)
 {
-    return check == CHECK_UNREADABLE_FILE || check == CHECK_CUT_FILE || check == CHECK_MEMBER_CRC ||
-           check == CHECK_BAD_RECORD || check == CHECK_PAST_LIMIT || check == CHECK_DUPLICATE_TID ||
-           check == CHECK_UNKNOWN_INPUT || check == CHECK_STOP_PAST_END ||
-           check == CHECK_LOG_RESTART || check == CHECK_UNREAD_DATA ||
-           check == CHECK_FAILED_CONVERSION || check == CHECK_MISSING_WINDOW ||
-           check == CHECK_OTHER_WINDOWS;
+    switch (check) {
+    case CHECK_UNREADABLE_FILE:
+    case CHECK_CUT_FILE:
+    case CHECK_MEMBER_CRC:
+    case CHECK_BAD_RECORD:
+    case CHECK_PAST_LIMIT:
+    case CHECK_DUPLICATE_TID:
+    case CHECK_OTHER_WINDOWS:
+    case CHECK_MISSING_WINDOW:
+    case CHECK_FAILED_CONVERSION:
+    case CHECK_CHUNK_ORDER:
+    case CHECK_RECORD_ORDINAL:
+    case CHECK_MISSING_SHARD:
+    case CHECK_UNKNOWN_INPUT:
+    case CHECK_STOP_PAST_END:
+    case CHECK_UNREAD_DATA:
+    case CHECK_LOG_RESTART:
+        return true;
+    default:
+        return false;
+    }
 }
 
 bool check_shows_loss(enum check check)

@@ -61,6 +61,9 @@ void check_run(struct recording recording, struct report *report)
         check_claims(recording, report);
         check_journal(recording, report);
     }
+    /* A check that has found something was not skipped. */
+    for (size_t i = 0; i < report->findings.count; i++)
+        report->skipped[report->findings.items[i].check] = NULL;
     drop_declined(trace, report);
     findings_sort(&report->findings);
 }

@@ -13,6 +13,13 @@ struct audit {
     struct map excused;                /* tids */
 };
 
+static void audit_clear(struct audit *audit)
+{
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
+        claim_free(audit->claims[kind]);
+    map_clear(&audit->excused);
+}
+
 static void skip_kind(struct report *report, enum claim_kind kind, const char *reason)
 {
     static const enum check by_cpu[] = { CHECK_CPU_COUNT, CHECK_CPU_ENTRY, CHECK_MISFILED_ENTRY,
@@ -319,6 +326,25 @@ static void check_replay(struct audit *audit)
     schedule_free(claimed);
 }
 
+void check_missing_shards(const struct survey *survey, struct findings *findings)
+{
+    struct report report = { 0 };
+    struct audit audit = { .recording.survey = survey, .report = &report, .excused.value_size = 1 };
+    findings_copy(&report.findings, &survey->trace->findings); /* which may be the cause */
+    size_t before = report.findings.count;
+    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
+        load(&audit, kind);
+    if (audit.claims[CLAIM_BY_CPU] || audit.claims[CLAIM_SERIAL])
+        check_roster(&audit);
+    for (size_t i = before; i < report.findings.count; i++) {
+        const struct finding *finding = &report.findings.items[i];
+        if (finding->check == CHECK_MISSING_SHARD)
+            findings_add(findings, *finding, "%s", finding->message);
+    }
+    audit_clear(&audit);
+    report_clear(&report);
+}
+
 void check_claims(struct recording recording, struct report *report)
 {
     static const enum check for_either[] = { CHECK_MISSING_SHARD, CHECK_UNSCHEDULED_THREAD,
@@ -345,7 +371,5 @@ void check_claims(struct recording recording, struct report *report)
     }
     if (audit.claims[CLAIM_BY_CPU])
         check_replay(&audit);
-    for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
-        claim_free(audit.claims[kind]);
-    map_clear(&audit.excused);
+    audit_clear(&audit);
 }

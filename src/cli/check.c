@@ -201,7 +201,7 @@ static void write_skipped(const struct checked *checked, const struct checked_tr
         if (count > MOST_NAMED)
             text_append(&names, " and %s more", text_count(count - MOST_NAMED).text);
         if (source)
-            text_append(&names, " in %s", window_of(checked, source));
+            text_append(&names, " in %s", path_name(source->path));
         if (count > 0)
             output_line("skipped %s: %s", names.text, skips.skipped[first]);
     }

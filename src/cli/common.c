@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output.h"
+#include "weft/check.h"
 
 void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams)
 {
@@ -72,6 +73,19 @@ struct schedule *schedule_with_recording(const struct invocation *invocation,
     return schedule;
 }
 
+/* A file that is cut between two records shows it only by its thread's missing exit. */
+static void complain_of_cut_threads(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->findings.count; i++) {
+        const struct finding *finding = &survey->findings.items[i];
+        if (finding->check == CHECK_HAS_EXIT &&
+            survey->streams[finding->place.stream].summary.damaged) {
+            output_complaint("%s", finding->message);
+            return;
+        }
+    }
+}
+
 enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
                         enum status (*use)(const struct invocation *invocation,
                                            const struct survey *survey, struct error *error))
@@ -82,9 +96,17 @@ enum status with_survey(struct invocation *invocation, enum survey_depth depth, 
     struct subject subject = subject_open(trace, &invocation->workspace);
     subject.depth = depth;
     subject_complete(&subject, &invocation->workspace);
+    struct findings damage = { 0 };
+    if (trace->sharding == BY_THREAD)
+        check_missing_shards(subject.survey, &damage);
+    subject.survey->damaged |= damage.count > 0;
+    findings_copy(&damage, &subject.survey->findings);
     enum status status = use(invocation, subject.survey, error);
-    if (status != STATUS_TROUBLE)
-        output_damage(&subject.survey->findings);
+    if (status != STATUS_TROUBLE) {
+        output_damage(&damage);
+        complain_of_cut_threads(subject.survey);
+    }
+    findings_clear(&damage);
     subject_close(&subject);
     trace_close(trace);
     return status;

@@ -37,6 +37,12 @@ void blocks_close(struct blocks *blocks);
 /* False at the end of the part. */
 bool blocks_next(struct blocks *blocks);
 
+/* Of the current block. */
+static inline struct raw blocks_last_entry(const struct blocks *blocks)
+{
+    return raw_load(blocks->bytes + blocks->size - blocks->entry_bytes, blocks->entry_bytes);
+}
+
 /* Counts an invalid entry. False if it is one too many, and the part ends before it. */
 static inline bool blocks_tolerate_invalid(struct blocks *blocks)
 {

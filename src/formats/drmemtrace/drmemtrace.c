@@ -142,6 +142,24 @@ static void report_duplicates(struct trace *trace)
     map_clear(&first_stream);
 }
 
+/* A replay has a file for every core from 0 on, even for one that only idles. */
+static void report_missing_cores(struct trace *trace)
+{
+    struct map cores = { .value_size = 1 };
+    int64_t last = 0;
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        map_obtain(&cores, (uint64_t)trace->streams.items[i].id, NULL);
+        last = (int64_t)greater((uint64_t)last, (uint64_t)trace->streams.items[i].id);
+    }
+    for (int64_t core = 0; core < last; core++) {
+        if (!map_find(&cores, (uint64_t)core))
+            findings_fold(&trace->findings, 0, finding_at(CHECK_MISSING_SHARD, place_nowhere()),
+                          "%s has files up to core %" PRId64 ", but none for core %" PRId64,
+                          trace->path, last, core);
+    }
+    map_clear(&cores);
+}
+
 static bool check_same_kind(const struct trace *trace, struct error *error)
 {
     const struct shard *first = shard_of(trace, 0);
@@ -208,6 +226,10 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     report_duplicates(trace);
     if (trace->sharding == BY_CORE)
         adopt_as_replay(trace);
+    /* A file that did not open has its finding already. */
+    if (trace->sharding == BY_CORE && trace->whole &&
+        findings_with_severity(&trace->findings, SEVERITY_ERROR) == 0)
+        report_missing_cores(trace);
 
     struct shared *shared = memory_zeroed(1, sizeof *shared);
     pthread_mutex_init(&shared->lock, NULL);

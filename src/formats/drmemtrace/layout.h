@@ -150,6 +150,12 @@ static inline bool raw_is_marker(struct raw raw, enum marker_kind kind)
     return raw.type == TYPE_MARKER && raw.size == kind;
 }
 
+/* What a page that was never written reads as: a load of no bytes from address 0. */
+static inline bool raw_is_zeros(struct raw raw)
+{
+    return raw.type == TYPE_READ && raw.size == 0 && raw.value == 0;
+}
+
 /* Classes of types, as sets of bits. */
 #define TYPE_BIT(type) (UINT64_C(1) << (type))
 #define TYPE_RANGE(first, last) (TYPE_BIT((last) + 1) - TYPE_BIT(first))

@@ -35,7 +35,7 @@ static void stand_at(struct reader *reader, const struct checkpoint *point)
     reader->decoder = point->decoder;
     reader->part = point->part;
     reader->offset = 0;
-    reader->ended = false;
+    reader->ended = reader->lacks_footer = false;
 }
 
 struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
@@ -93,12 +93,15 @@ static void leave_checkpoint(struct reader *reader)
 static void leave_part(struct reader *reader)
 {
     struct ending ending = blocks_ending(&reader->blocks);
+    bool is_last = reader->part + 1 == reader->shard->container.members.count;
+    if (is_last && ending_is_whole(&ending) && reader->lacks_footer)
+        ending = (struct ending){ CHECK_CUT_FILE, text_sentence("it ends without a footer") };
     if (!ending_is_whole(&ending) && !*reader->problem.message)
         error_set(&reader->problem, "%s: %s, after record %s",
                   shard_part_name(reader->shard, reader->part).text, ending.cause.text,
                   text_count(reader->decoder.record).text);
     struct checkpoint next = { .decoder = reader->decoder, .part = reader->part + 1 };
-    reader->ended = next.part == reader->shard->container.members.count;
+    reader->ended = is_last;
     if (reader->ended)
         return;
     if (!ending_is_whole(&ending))
@@ -113,8 +116,10 @@ bool reader_take_block(struct reader *reader)
     reader->offset = 0;
     while (!reader->ended) {
         leave_checkpoint(reader);
-        if (blocks_next(&reader->blocks))
+        if (blocks_next(&reader->blocks)) {
+            reader->lacks_footer = blocks_last_entry(&reader->blocks).type != TYPE_FOOTER;
             return true;
+        }
         leave_part(reader);
     }
     return false;

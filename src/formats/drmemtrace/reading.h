@@ -22,6 +22,7 @@ struct reader {
     struct blocks blocks;
     size_t offset; /* of the next entry in the block */
     bool ended;
+    bool lacks_footer; /* at the end of the latest block */
 
     struct record latest;
     size_t latest_offset; /* of its entry in the block */

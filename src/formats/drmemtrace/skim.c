@@ -262,7 +262,7 @@ static void skim_entry(struct skim *skim, struct raw raw)
     if (type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
         if (raw.size > 0)
             skim_instruction(skim, raw);
-    } else if (type_in(raw.type, TYPES_DATA)) {
+    } else if (type_in(raw.type, TYPES_DATA) && !raw_is_zeros(raw)) {
         skim_data(skim, raw);
     } else if (raw.type == TYPE_ENCODING) {
         encoding_extend(&skim->encoding, raw);

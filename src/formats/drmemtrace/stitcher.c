@@ -207,8 +207,7 @@ static void leave_waypoint(struct follower *follower, struct skim *skim,
                            const struct blocks *blocks)
 {
     /* After an instruction, the entries that the skim kept to itself no longer matter. */
-    struct raw last =
-        raw_load(blocks->bytes + blocks->size - blocks->entry_bytes, blocks->entry_bytes);
+    struct raw last = blocks_last_entry(blocks);
     if (follower->decoder.record - follower->waypoint_record < WAYPOINT_SPACING_RECORDS ||
         !type_in(last.type, TYPES_INSTRUCTION) || last.size == 0 || skim->branch_target != 0)
         return;

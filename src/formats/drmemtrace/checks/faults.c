@@ -10,6 +10,7 @@ static bool stands_alone(enum check check)
     switch (check) {
     case CHECK_TIME_ORDER:
     case CHECK_HAS_EXIT:
+    case CHECK_DUPLICATE_TID:
     case CHECK_HAS_LINE_SIZE:
     case CHECK_HAS_PAGE_SIZE:
     case CHECK_HAS_ICOUNT:

@@ -158,9 +158,24 @@ void inspector_open_call(struct inspector *inspector, uint64_t return_address)
     calls_push(inspector, return_address);
 }
 
+/* As in a file that was written twice, or appended to itself. */
+static void check_restart(struct inspector *inspector, const struct decoder *decoder)
+{
+    struct inspected_thread *thread = map_find(&inspector->threads, (uint64_t)decoder->tid);
+    if (!thread || !thread->exited)
+        return;
+    thread->exited = false;
+    inspector->place = thread->latest;
+    fault(inspector, CHECK_DUPLICATE_TID, NULL,
+          "starts again after its exit in %s, so it is counted twice",
+          path_name(inspector->shard->container.path));
+}
+
 void inspector_hidden(struct inspector *inspector, const struct decoder *decoder, struct raw raw)
 {
     inspector->last_entry = raw;
+    if (raw.type == TYPE_THREAD && !shard_has(inspector->shard, FILE_CORE_SHARDED))
+        check_restart(inspector, decoder);
     if (raw_is_marker(raw, MARKER_RECORD_ORDINAL)) {
         structure_check_ordinal(inspector, decoder, raw.value);
     } else if (raw.type == TYPE_PID) {
@@ -224,6 +239,16 @@ void inspector_record(struct inspector *inspector, const struct record *record,
                   ? ", a hardware prefetch, which DynamoRIO's reader refuses"
                   : "");
         flow_clear(inspector->flow); /* it may have been anything */
+        return;
+    }
+    if (raw_is_zeros(entry->raw)) {
+        /* The entry in which the zeros begin may have failed a check, but that is not their cause.
+         */
+        inspector->episode.is_open = false;
+        fault(inspector, CHECK_BAD_RECORD, NULL, "has a record that is all zeros in %s",
+              path_name(inspector->shard->container.path));
+        flow_clear(inspector->flow);
+        inspector->doubtful = true;
         return;
     }
     if (record->type == TYPE_MARKER)
@@ -290,6 +315,8 @@ bool inspector_has_doubts(const struct inspector *inspector)
 const struct findings *inspector_results(const struct inspector *inspector, struct summary *summary)
 {
     summary->damaged = inspector->damaged;
+    for (size_t i = 0; i < inspector->findings.count; i++)
+        summary->damaged |= check_is_damage(inspector->findings.items[i].check);
     summary->doubtful = inspector->doubtful;
     return &inspector->findings;
 }

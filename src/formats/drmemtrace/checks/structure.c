@@ -78,7 +78,7 @@ bool structure_check_exits(struct inspector *inspector)
               text_count(thread->latest.record).text,
               inspector->last_entry.type == TYPE_FOOTER
                   ? ""
-                  : ", with no footer either, so its file may be cut short");
+                  : ", with no footer either, so its file is cut short");
     }
     return lacks_exit;
 }
