@@ -72,7 +72,8 @@ END
         sed '3a\ grinder-610       1dNh5.    2us : sched_wakeup: comm=servo pid=700 prio=19 target_cpu=001' tracer.txt
         echo ' grinder-610       1d..3.  242us : sched_switch: prev_comm=grinder prev_pid=610 prev_prio=120 prev_state=R+ ==> next_comm=servo next_pid=700 next_prio=19'
     } >both.txt
-    for text in tracer.txt both.txt; do
+    sed 's/$/  /' tracer.txt >pasted.txt
+    for text in tracer.txt both.txt pasted.txt; do
         expect 0 gaps "$text" --json
         json '[.gaps[] | [.tid, .duration_ns]]' '[[700,240000]]'
         expect 0 info "$text" --json

@@ -195,6 +195,11 @@ test_a_damaged_format_or_table_of_cpus_is_named() {
     mkdat $two_cpus >trace.dat
     poke $(($(grep -abo flyrecord trace.dat | cut -d: -f1) + 10 + 2 * 16)) '\x00\x20\x00'
     has_error bad-record "to both cpu 0 and cpu 2"
+    for cpu in 0 2; do
+        mkdat $two_cpus >trace.dat
+        poke $(($(grep -abo flyrecord trace.dat | cut -d: -f1) + 10 + cpu * 16 + 10)) '\x00'
+        has_error bad-record "leaves out the data" "after that of cpu $cpu"
+    done
 }
 
 test_a_file_that_shrinks_while_it_is_read_is_cut() {

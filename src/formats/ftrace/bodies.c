@@ -41,8 +41,8 @@ static const struct form {
     { FROM_TRACEPOINT, EVENT_SWITCH, "^task " SHORT_SUBJECT " \\((?<state>\\S+)\\) ==> " SHORT_OTHER },
     { FROM_TRACEPOINT, EVENT_SWITCH, "^" SHORT_SUBJECT " (?<state>\\S+) ==> " SHORT_OTHER },
     { FROM_TRACEPOINT, EVENT_WAKE,
-      SUBJECT "prio=" PRIORITY("priority") SUCCESS "(?:.*? target_cpu=(?<other>\\d+)|$)" },
-    { FROM_TRACEPOINT, EVENT_WAKE, "^task " SHORT_SUBJECT SUCCESS "(?: \\[(?<other>\\d+)\\])?$" },
+      SUBJECT "prio=" PRIORITY("priority") SUCCESS "(?:.*? target_cpu=(?<other>\\d+)| *$)" },
+    { FROM_TRACEPOINT, EVENT_WAKE, "^task " SHORT_SUBJECT SUCCESS "(?: \\[(?<other>\\d+)\\])? *$" },
     { FROM_TRACEPOINT, EVENT_WAKE, "^" SHORT_SUBJECT SUCCESS ".*?CPU:(?<other>\\d+)" },
     { FROM_TRACEPOINT, EVENT_MIGRATE,
       SUBJECT "prio=" PRIORITY("priority") ".*? orig_cpu=(?<value>\\d+) dest_cpu=(?<other>\\d+)" },
@@ -55,10 +55,10 @@ static const struct form {
     /* "610:120:R   + [001]  700: 19:R servo", and the same with "==>". */
     { FROM_TRACER, EVENT_WAKE,
       "^\\d+: *-?\\d+:\\S +\\+ \\[(?<other>\\d+)\\] +(?<tid>\\d+): *" PRIORITY("priority")
-      ":\\S(?: <\\.\\.\\.>| (?<name>.*))?$" },
+      ":\\S(?: <\\.\\.\\.>| (?<name>.*?))? *$" },
     { FROM_TRACER, EVENT_SWITCH,
       "^(?<tid>\\d+): *" PRIORITY("priority") ":(?<state>\\S) ==> \\[\\d+\\] +(?<other>\\d+): *"
-      PRIORITY("other_priority") ":\\S(?: <\\.\\.\\.>| (?<other_name>.*))?$" },
+      PRIORITY("other_priority") ":\\S(?: <\\.\\.\\.>| (?<other_name>.*?))? *$" },
 
     { FROM_PERF_RECORD, EVENT_SWITCH_OUT, "^PERF_RECORD_SWITCH\\w* OUT(?<preempted> preempt)?" },
     { FROM_PERF_RECORD, EVENT_SWITCH_IN, "^PERF_RECORD_SWITCH\\w* IN" },

@@ -16,7 +16,7 @@ enum {
     LEAST_QUEUE_EVENTS = 4,
     MOST_QUEUE_EVENTS = 2048,
     COMMON_BYTES = 8, /* u16 type | u8 flags | u8 preempt count | s32 tid */
-    MOST_SECONDS_AFTER_STATISTICS = 3600,
+    MOST_SECONDS_AFTER_STATISTICS = 60,
 };
 
 struct cpu_stream {
@@ -271,6 +271,7 @@ static int compare_places(const void *left, const void *right)
     const struct cpu_stream *a = left;
     const struct cpu_stream *b = right;
     ORDER_BY(a->rest.offset, b->rest.offset);
+    ORDER_BY(a->rest.end, b->rest.end);
     ORDER_BY(a->instance, b->instance);
     ORDER_BY(a->cpu, b->cpu);
     return 0;
@@ -293,6 +294,27 @@ static void separate_streams(struct dat_events *events)
             before->rest.end = stream->rest.offset;
         }
         before = stream;
+    }
+}
+
+/* An instance's cpus follow each other, with only zeros up to the next page between them. In
+ * version 6 the last one ends the file. */
+static void find_unlisted_pages(struct dat_events *events)
+{
+    for (size_t i = 0; i < events->streams.count; i++) {
+        const struct cpu_stream *stream = &events->streams.items[i];
+        bool is_last = i + 1 == events->streams.count;
+        if (stream->rest.end == 0 ||
+            (is_last ? events->layout->version != 6 || events->layout->instances.count > 1
+                     : stream[1].instance != stream->instance))
+            continue;
+        uint64_t next = is_last ? events->file->size : stream[1].rest.offset;
+        struct dat_cursor gap = dat_cursor_at(events->file, stream->rest.end);
+        if (capped_difference(next, stream->rest.end) >= stream->rest.page_size &&
+            dat_take_number(&gap, 8) != 0)
+            dat_report(events->file, CHECK_BAD_RECORD,
+                       "its table of cpus leaves out the data at byte %s, after that of %s",
+                       text_count(stream->rest.end).text, stream_name(events, stream).text);
     }
 }
 
@@ -348,6 +370,7 @@ struct dat_events *dat_events_new(struct dat_file *file, const struct dat_layout
     tracepoints_unlock();
     add_streams(events);
     separate_streams(events);
+    find_unlisted_pages(events);
     attach_statistics(events);
     size_t share = QUEUE_BYTES / sizeof(struct kernel_event) / (events->streams.count + 1);
     events->queue_size = (size_t)lesser(greater(share, LEAST_QUEUE_EVENTS), MOST_QUEUE_EVENTS);
