@@ -68,11 +68,13 @@ static struct verdict check_verdict(struct explorer *explorer)
 static struct verdict diff_verdict(struct explorer *explorer)
 {
     const struct diff *diff = explorer->diff;
+    static const char *const of_pairs[] = { [EQUALITY_UNKNOWN] = "too little compared",
+                                            [EQUALITY_EQUAL] = "equal totals",
+                                            [EQUALITY_DIFFERENT] = "different runs" };
     if (shows_pairs(explorer))
-        return (struct verdict){ text_sentence("%s", explorer->contrast->comparison->pairs.are_equal
-                                                         ? "equal totals"
-                                                         : "different runs"),
-                                 ROLE_NOTE };
+        return (struct verdict){
+            text_sentence("%s", of_pairs[explorer->contrast->comparison->pairs.equality]), ROLE_NOTE
+        };
     if (!diff) {
         struct progress progress = session_progress(explorer->session);
         bool is_reading = progress.trace && progress.percent < 100;
@@ -148,7 +150,7 @@ static void draw_subject(const struct explorer *explorer, const struct canvas *r
     if (survey->instructions != UNKNOWN)
         x = draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
     if (survey->end_time != UNKNOWN)
-        draw_figure(row, x, false, text_duration(survey_offset_ns(survey, survey->end_time)).text);
+        draw_figure(row, x, false, survey_duration_text(survey).text);
 }
 
 void header_draw(struct explorer *explorer, const struct canvas *row)

@@ -13,8 +13,8 @@ enum {
     MOST_CELLS = 16 /* for one character: four bytes, each escaped */
 };
 
-static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░━◆";
-static const wchar_t twins[] = L"-|+++++++++.^v>~#-=*";
+static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░━◆▁▂▃▄▅▆▇";
+static const wchar_t twins[] = L"-|+++++++++.^v>~#-=*__::%%%";
 
 /* One character of text as the terminal will show it. */
 struct shown {

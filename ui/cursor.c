@@ -12,7 +12,8 @@ enum {
 
 const struct thread *cursor_thread(const struct explorer *explorer)
 {
-    return survey_thread(explorer->survey, explorer->cursor.place.tid);
+    return survey_thread_at(explorer->survey, explorer->cursor.place.tid,
+                            explorer->cursor.place.time);
 }
 
 static bool is_answer_to(const struct excerpt *excerpt, const struct place *place)
@@ -147,13 +148,21 @@ void cursor_go_to_hit(struct explorer *explorer, const struct hit *hit)
     cursor_go(explorer, place_of_hit(hit));
 }
 
+static struct word time_position(const struct explorer *explorer, uint64_t time)
+{
+    if (clock_is_counter(&explorer->trace->clock))
+        return text_word("@%" PRIu64, time);
+    return text_word("+%" PRIu64 "ns", survey_offset_ns(explorer->survey, time));
+}
+
 /* A switch is two threads', so its number alone would lead to the one that leaves. Empty if the
  * cursor is not at the start of a run, or if a coarse clock makes its time ambiguous. */
 static struct word run_position(const struct explorer *explorer)
 {
     const struct place *own = &explorer->cursor.place;
-    struct word text = text_word("%.20s@+%" PRIu64 "ns", text_thread(own->tid).text,
-                                 survey_offset_ns(explorer->survey, own->time));
+    struct word text = text_word("%.20s%s%.30s", text_thread(own->tid).text,
+                                 clock_is_counter(&explorer->trace->clock) ? "" : "@",
+                                 time_position(explorer, own->time).text);
     struct position position;
     struct place place;
     struct error ignored;
@@ -172,7 +181,7 @@ struct word cursor_position(const struct explorer *explorer)
         return run;
     const struct cursor *cursor = &explorer->cursor;
     if (cursor->place.stream == NO_STREAM && cursor->time != UNKNOWN)
-        return text_word("+%" PRIu64 "ns", survey_offset_ns(explorer->survey, cursor->time));
+        return time_position(explorer, cursor->time);
     return position_text(explorer->trace, &cursor->place);
 }
 

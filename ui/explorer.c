@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "all_gaps.h"
 #include "cursor.h"
 #include "diff_mode.h"
 #include "filter.h"
@@ -91,6 +92,7 @@ static bool take_news(struct explorer *explorer, struct error *error)
     finder_refresh(explorer);
     filter_refresh(explorer);
     range_refresh(explorer);
+    all_gaps_refresh(explorer);
     return true;
 }
 
@@ -146,6 +148,7 @@ static bool end(struct explorer *explorer)
     }
     errand_free((struct errand *)explorer->excerpt);
     errand_free((struct errand *)explorer->range.reckoning);
+    errand_free((struct errand *)explorer->gap_listing);
     lanes_free(explorer->chosen_lanes);
     pattern_free(explorer->finder.pattern);
     free(explorer->filter.hits.items);

@@ -136,10 +136,11 @@ void jump_by_migration(struct explorer *explorer, int step)
             continue;
         struct slice before = slice_at(survey->slices, row - 1);
         cursor_go_to_slice(explorer, row);
-        struct sentence text = text_sentence("%s moves from cpu %s to cpu %s",
-                                             survey_thread_name(survey, thread->tid).text,
-                                             trace_cpu_name(survey_cpu_of(survey, &before)).text,
-                                             trace_cpu_name(survey_cpu_of(survey, &slice)).text);
+        struct sentence text =
+            text_sentence("%s moves from cpu %s to cpu %s",
+                          survey_thread_name(survey, thread->tid, thread->start_time).text,
+                          trace_cpu_name(survey_cpu_of(survey, &before)).text,
+                          trace_cpu_name(survey_cpu_of(survey, &slice)).text);
         if (slice.start != UNKNOWN)
             text_append(&text, " after instruction %s", text_count(slice.start).text);
         text_append(&text, ".");
@@ -165,6 +166,6 @@ void jump_to_waker(struct explorer *explorer)
     cursor_go(explorer, place);
     tell(explorer, ROLE_TEXT, "",
          text_sentence("Here %s becomes ready for its run from %s.",
-                       survey_thread_name(explorer->survey, run.tid).text,
+                       survey_thread_name(explorer->survey, run.tid, run.time).text,
                        survey_time_text(explorer->survey, run.time).text));
 }

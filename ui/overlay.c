@@ -139,16 +139,18 @@ bool overlay_show_absentee(struct explorer *explorer)
     const struct thread *thread = cursor_thread(explorer);
     if (explorer->mode != MODE_EXPLORE || !thread || !is_absent(&explorer->overlay, thread->tid))
         return false;
-    struct sentence text = text_sentence("%s is never seen on a cpu.",
-                                         survey_thread_name(explorer->survey, thread->tid).text);
+    struct sentence text =
+        text_sentence("%s is never seen on a cpu.",
+                      survey_thread_name(explorer->survey, thread->tid, thread->start_time).text);
     if (thread->first < thread->end && thread->start_time != UNKNOWN) {
         cursor_go_to_slice(explorer, thread->first);
         timeline_frame(explorer, thread->start_time, thread->end_time);
         focus_on(explorer, SLOT_MARKERS);
-        text = text_sentence("%s ran between %s and %s.",
-                             survey_thread_name(explorer->survey, thread->tid).text,
-                             survey_time_text(explorer->survey, thread->start_time).text,
-                             survey_time_text(explorer->survey, thread->end_time).text);
+        text = text_sentence(
+            "%s ran between %s and %s.",
+            survey_thread_name(explorer->survey, thread->tid, thread->start_time).text,
+            survey_time_text(explorer->survey, thread->start_time).text,
+            survey_time_text(explorer->survey, thread->end_time).text);
     }
     if (explorer->survey->complete)
         append_verdict(&explorer->overlay, thread->tid, &text);

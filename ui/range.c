@@ -91,11 +91,11 @@ void range_refresh(struct explorer *explorer)
 struct sentence range_text(const struct explorer *explorer)
 {
     struct interval times = range_times(explorer);
-    struct sentence text = text_sentence(
-        "%s from %s to %s",
-        text_duration(clock_elapsed_ns(&explorer->trace->clock, times.first, times.last)).text,
-        survey_time_text(explorer->survey, times.first).text,
-        survey_time_text(explorer->survey, times.last).text);
+    struct sentence text =
+        text_sentence("%s from %s to %s",
+                      clock_duration_text(&explorer->trace->clock, times.last - times.first).text,
+                      survey_time_text(explorer->survey, times.first).text,
+                      survey_time_text(explorer->survey, times.last).text);
     if (!explorer->range.reckoning)
         return text;
     const struct workload *total = &explorer->range.reckoning->statistics.total;

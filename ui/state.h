@@ -49,6 +49,7 @@ enum job {
     JOB_LANES,
     JOB_STATISTICS,
     JOB_SORT,
+    JOB_GAPS,
     JOB_COUNT,
 };
 
@@ -246,6 +247,7 @@ struct explorer {
 
     struct runner *runners[JOB_COUNT];
     struct readers *readers[READING_JOBS];
+    struct gap_listing *gap_listing; /* once all gaps are listed */
     struct excerpt *excerpt;
     struct place requested; /* the excerpt on its way; its stream is NO_STREAM if there is none */
 

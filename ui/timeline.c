@@ -171,7 +171,7 @@ static void point_within(struct explorer *explorer, size_t index, uint64_t time,
         is_empty = !lanes_sample(row.work, lane, column, capped_sum(column, ticks), &span);
         if (is_empty)
             span = lanes_nearest(row.work, lane, time);
-        const struct thread *thread = survey_thread(explorer->survey, span.tid);
+        const struct thread *thread = survey_thread_at(explorer->survey, span.tid, span.start);
         if (span.slice != UNKNOWN)
             cursor_go_to_slice(explorer, span.slice);
         else if (thread)
@@ -220,7 +220,8 @@ void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan)
     if (pan)
         explorer->zoom.start = shifted(window.start, columns, window.ticks_per_column);
     time = within_trace(explorer, shifted(time, columns, window.ticks_per_column));
-    const struct thread *followed = survey_thread(explorer->survey, explorer->followed_tid);
+    const struct thread *followed =
+        survey_thread_at(explorer->survey, explorer->followed_tid, time);
     if (followed) {
         struct zoom zoom = explorer->zoom;
         cursor_go_to_thread(explorer, followed, time);

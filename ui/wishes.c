@@ -90,7 +90,7 @@ bool wish_grant(struct explorer *explorer, struct error *error)
                                 0);
     } else if (explorer->wish == WISH_FIRST_DIVERGENCE && explorer->diff) {
         explorer->wish = WISH_NONE;
-        if (diff_is_equal(explorer->diff))
+        if (explorer->diff->stop_count == 0)
             jump_by_divergence(explorer, 1);
         else
             jump_to_divergence(explorer, 0);

@@ -1,4 +1,4 @@
-/* What the one pass over a kernel capture counts: its threads, its cpus and its worst delays.
+/* What the one pass over a kernel capture counts: its threads, its cpus and its delays.
  *
  * A drmemtrace's totals follow from its slices. These do not, since they depend on wake-ups too. */
 #ifndef WEFT_CENSUS_H
@@ -6,13 +6,14 @@
 
 #include <stdbool.h>
 
+#include "weft/delay.h"
 #include "weft/memory.h"
 #include "weft/place.h"
+#include "weft/text.h"
 
 enum {
     IDLE_TID = 0,
     TASK_NAME_BYTES = 24,
-    MOST_DELAYS = 10000,
 };
 
 /* A thread. Each figure is UNKNOWN if the capture lacks the events for it. */
@@ -22,7 +23,8 @@ struct task {
     char name[TASK_NAME_BYTES]; /* the latest; empty if none was seen */
     uint64_t run_ns;            /* from switch-ins to the switch-outs that follow them on one cpu */
     uint64_t last_run_ns; /* besides: up to its exit, if no switch-out is recorded after that */
-    uint64_t wait_ns;     /* runnable, and on no cpu */
+    uint64_t open_run_ns; /* besides: the run that the capture ends in, as far as it was seen */
+    uint64_t wait_ns;     /* runnable, and on no cpu; without the doubtful delays */
     uint64_t sleep_ns;
     uint64_t worst_delay_ns;
     uint64_t switch_outs;
@@ -34,54 +36,69 @@ struct task {
     uint64_t first_record;
 
     /* Only where a capture has perf's records of forks and names. */
-    bool is_launched; /* by perf, as the command to record */
-    bool is_workload; /* that one, or a descendant */
-    uint32_t execs;
     char first_program[TASK_NAME_BYTES];
+    uint32_t execs;
+    bool is_launched : 1; /* by perf, as the command to record */
+    bool is_workload : 1; /* that one, or a descendant */
+
+    bool is_doubtful : 1;      /* events are missing within its runs, sleeps or delays */
+    bool has_partial_runs : 1; /* some of its runs lack their start or their end */
 };
 
-/* All that is known of its run time. If no switch-in was recorded, 0 would mislead. */
+TABLE_OF(task)
+
+/* The time of all of a thread's whole runs. */
 static inline uint64_t task_known_run_ns(const struct task *task)
 {
-    uint64_t ns = capped_sum(task->run_ns, task->last_run_ns);
-    return task->run_ns == UNKNOWN || (ns == 0 && task->unpaired_outs > 0) ? UNKNOWN : ns;
+    return sum_if_known(task->run_ns, task->last_run_ns);
 }
+
+/* The same with the run that the capture ends in: the least that the thread ran. */
+static inline uint64_t task_seen_run_ns(const struct task *task)
+{
+    return task->run_ns == UNKNOWN ? task->open_run_ns
+                                   : sum_if_known(task_known_run_ns(task), task->open_run_ns);
+}
+
+/* One of a thread's durations as text, after a "~" if it is doubtful. */
+struct word task_duration_text(const struct task *task, uint64_t ns);
+
+/* The same for the least that it ran, after a ">" if it ran longer. */
+struct word task_run_text(const struct task *task);
 
 struct cpu_totals {
     int64_t cpu;
     uint64_t switches;
     uint64_t threads;
     uint64_t busy_ns, idle_ns;
+    int64_t first_tid; /* that its first switch takes out, or NO_ID if that does not tell who ran */
+    uint64_t first_switch_time;
 };
 
-/* From when a thread could run until it did. */
-struct delay {
-    uint64_t ready_time, ready_record;
-    uint64_t duration_ns;
-    uint64_t record; /* of the switch-in */
-    int64_t tid;
-    int64_t cpu;
-    int64_t waker;    /* NO_ID if it was preempted, or the waker is not known */
-    int64_t holder;   /* that it followed on the cpu, or NO_ID */
-    uint64_t held_ns; /* of the delay, by that one */
-    bool was_preempted;
-    bool spans_loss;
+struct census_totals {
+    uint64_t switches; /* UNKNOWN without scheduler events */
+    uint64_t lost_events;
+    uint64_t first_time, last_time;
+    uint64_t step_ns;          /* the least between two timestamps that differ */
+    uint64_t sample_period_ns; /* UNKNOWN unless the capture says */
+    uint64_t first_sample_time;
+    uint64_t delays;           /* the rows of the delay log that are counted */
+    bool samples_one_mode : 1; /* user or kernel */
+    bool is_coarse : 1;
+    bool is_system_wide : 1; /* it has all switches of its cpus, not only some threads' */
+    bool has_loss : 1;       /* counted or not */
+    bool omits_cpus : 1;     /* threads ran on cpus that were not recorded */
+    bool is_thinned : 1;     /* its schedule rests on tracepoints that were sampled */
+    bool has_shifted_states : 1;
+    bool has_unplaced_runs : 1; /* some runs are on no known cpu */
 };
 
 struct census {
-    struct census_totals {
-        uint64_t switches; /* UNKNOWN without scheduler events */
-        uint64_t lost_events;
-        uint64_t first_time, last_time;
-        uint64_t step_ns;          /* the least between two timestamps that differ */
-        uint64_t sample_period_ns; /* UNKNOWN unless the capture says */
-        uint64_t first_sample_time;
-        bool samples_one_mode; /* user or kernel */
-        bool is_coarse;
-    } totals;
-    VECTOR(struct task) tasks;      /* by tid; the idle task is not among them */
+    struct census_totals totals;
+    struct table *tasks; /* by tid, then by birth, and without the idle task; NULL for none */
     VECTOR(struct cpu_totals) cpus; /* by cpu */
-    VECTOR(struct delay) delays;    /* the MOST_DELAYS worst, the worst first */
+    VECTOR(struct word) interrupts; /* the names of those that woke a thread */
+    struct delay_log log;           /* the index's own */
 };
 
 struct census census_empty(void);

@@ -9,11 +9,12 @@
 #include <stdint.h>
 
 #include "weft/number.h"
+#include "weft/text.h"
 
 struct clock {
-    uint64_t ns_per_tick;
-    bool wraps;         /* at 2^32 */
-    uint64_t reference; /* for a clock that wraps, some time near the start of the trace */
+    uint64_t ns_per_tick; /* UNKNOWN for a counter, such as ftrace's x86-tsc */
+    bool wraps;           /* at 2^32 */
+    uint64_t reference;   /* for a clock that wraps, some time near the start of the trace */
 };
 
 #define CLOCK_WRAP (UINT64_C(1) << 32)
@@ -32,12 +33,30 @@ static inline uint64_t clock_timestamp(const struct clock *clock, uint64_t time)
     return clock->wraps && time != UNKNOWN ? time % CLOCK_WRAP : time;
 }
 
+static inline bool clock_is_counter(const struct clock *clock)
+{
+    return clock->ns_per_tick == UNKNOWN;
+}
+
+static inline uint64_t clock_ns(const struct clock *clock, uint64_t ticks)
+{
+    return ticks == UNKNOWN || clock_is_counter(clock) ? UNKNOWN
+                                                       : capped_product(ticks, clock->ns_per_tick);
+}
+
 /* Nanoseconds from one time to a later one. */
 static inline uint64_t clock_elapsed_ns(const struct clock *clock, uint64_t from, uint64_t to)
 {
-    if (from == UNKNOWN || to == UNKNOWN)
-        return UNKNOWN;
-    return capped_product(capped_difference(to, from), clock->ns_per_tick);
+    return from == UNKNOWN || to == UNKNOWN ? UNKNOWN
+                                            : clock_ns(clock, capped_difference(to, from));
+}
+
+/* "2.50 ms", or for a counter "7.5M ticks". */
+static inline struct word clock_duration_text(const struct clock *clock, uint64_t ticks)
+{
+    if (ticks == UNKNOWN || !clock_is_counter(clock))
+        return text_duration(clock_ns(clock, ticks));
+    return text_word("%.20s tick%s", text_short_count(ticks, 5).text, ticks == 1 ? "" : "s");
 }
 
 /* A fine clock ties too, but then it also has short steps. A trace with few timestamps has no short

@@ -96,12 +96,6 @@ struct diff *diff_schedules(struct recording recording, const struct schedule *a
 struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
 
-/* True if no divergence was found, however little was compared. */
-static inline bool diff_is_equal(const struct diff *diff)
-{
-    return diff->real_count == 0;
-}
-
 enum equality diff_equality(const struct diff *diff);
 
 /* The verdict, with how much was compared. */

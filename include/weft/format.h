@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 
-#include "weft/census.h"
 #include "weft/claim.h"
 #include "weft/container.h"
 #include "weft/index.h"
@@ -116,9 +115,6 @@ struct format {
     bool (*reader_sift)(struct reader *reader, struct mesh *mesh, uint64_t last,
                         struct record *record);
     uint64_t (*records_before_part)(const struct trace *trace, uint32_t stream, uint32_t part);
-
-    /* Only for a kernel capture: a copy, at least as new as what the index has published. */
-    struct census (*take_census)(const struct trace *trace);
 
     /* These two may be NULL; the second only if no trace has a schedule file. */
     struct word (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);

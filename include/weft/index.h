@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "weft/census.h"
 #include "weft/finding.h"
 #include "weft/slice.h"
 
@@ -52,6 +53,15 @@ uint64_t index_greatest_need(const struct index *index);
  * copies the counts, which are published only once. */
 void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
                    const struct findings *findings);
+
+/* For a kernel capture's writer: the tables for its delays. */
+struct delay_log index_delay_log(struct index *index);
+
+/* Replaces the census, which the index then owns. Publish it before the slices that it covers. */
+void index_publish_census(struct index *index, struct census census);
+
+/* A copy of the census, which is empty unless the trace is a kernel capture. */
+struct census index_read_census(struct index *index);
 
 /* Reports progress. False means that the scan should stop. */
 bool index_advance(struct index *index, uint64_t bytes);

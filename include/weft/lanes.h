@@ -12,7 +12,6 @@ enum span_kind {
     SPAN_WAITING,  /* the thread ran no instruction between two timestamps; in a capture, the cpu is
                       idle */
     SPAN_EXPECTED, /* by a schedule file, where the scan has not been yet */
-    SPAN_BRIEF,    /* only from lanes_sample: it ran, but the cpu was idle for most of the time */
     SPAN_RUNNING,
     SPAN_DIVERGENT,
     SPAN_FOREIGN,
@@ -25,6 +24,8 @@ struct span {
     int64_t tid;
     uint64_t slice; /* a row of the survey, or UNKNOWN */
     enum span_kind kind;
+    uint64_t
+        running_before; /* the ticks of the running spans in earlier rows; set by lanes_finish */
 };
 
 TABLE_OF(span)
@@ -46,6 +47,8 @@ struct lanes {
     struct table *spans;
     VECTOR(struct lane) list; /* by id */
     uint64_t start_time, end_time;
+    uint64_t running_ticks;
+    bool has_exact_runs; /* a running span is all the time that its thread ran, and no more */
 };
 
 /* Spans may be added in any order, and may overlap, until lanes_finish. */
@@ -73,6 +76,14 @@ const struct lane *lanes_find(const struct lanes *lanes, int64_t id);
 /* The span that best stands for [from, to). False if none touches it. */
 bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
                   struct span *span);
+
+enum {
+    FULL_LOAD = 8
+};
+
+/* For how many eighths of [from, to) threads ran: at least 1 if any did. It is FULL_LOAD where runs
+ * are not exact, and at the edge of a run that covers half or more. */
+unsigned lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to);
 
 /* The span at a time or, failing that, the closest. */
 struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time);

@@ -4,6 +4,7 @@
 #define WEFT_PAIRS_H
 
 #include "weft/diff.h"
+#include "weft/equality.h"
 
 enum measure {
     MEASURE_INSTRUCTIONS,
@@ -27,18 +28,23 @@ struct pair {
     struct totals sides[SIDE_COUNT];
 };
 
+TABLE_OF(totals)
+TABLE_OF(pair)
+
 struct pairs {
-    struct pair *items;
-    size_t count;
-    size_t capacity;
+    struct table *rows;
     bool are_by_name; /* and those whose times changed most come first */
-    bool are_equal;
+    enum equality equality;
+    unsigned compared_percent; /* of the switches: those of threads with run times on both sides */
 };
 
-/* The caller frees `items`. */
+/* The caller frees `rows`. */
 struct pairs pairs_of(struct recording a, struct recording b);
 
 struct pairs pairs_by_name(const struct survey *a, const struct survey *b);
+
+/* What the pairs come to, in a sentence. */
+struct sentence pairs_verdict(const struct pairs *pairs);
 
 struct totals totals_of_nobody(void);
 
@@ -49,6 +55,6 @@ const char *measure_key(enum measure measure);
 
 /* A table with a row for each side of a pair. */
 struct sentence pairs_heading(const struct pairs *pairs);
-struct sentence pairs_row(const struct pairs *pairs, size_t index, enum side side);
+struct sentence pairs_row(const struct pairs *pairs, uint64_t index, enum side side);
 
 #endif

@@ -56,6 +56,8 @@ struct slice {
     union {
         uint64_t start;    /* the thread's own instructions before it */
         uint64_t first_pc; /* in the index of a core: where its turn starts, or UNKNOWN */
+        uint64_t
+            previous_on_cpu; /* in the index of a capture: 1 + the row of the run before, or 0 */
     };
     union {
         uint64_t end_time; /* the time of the thread's next slice, or UNKNOWN */

@@ -29,6 +29,7 @@ struct statistics {
     uint64_t leavings[LEAVING_COUNT];
     struct histogram run_lengths; /* in instructions, or else in nanoseconds */
     struct histogram gaps_ns;
+    uint64_t doubtful_delays; /* which that leaves out */
     struct histogram
         cpus_per_thread; /* bin k counts the threads with k cpus; the last, with more too */
 };

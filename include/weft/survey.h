@@ -12,8 +12,6 @@
 struct thread {
     int64_t tid;
     int64_t pid;
-    const struct task *task; /* in a kernel capture; else NULL */
-
     uint64_t first, end; /* its rows among the survey's slices */
     uint64_t instructions;
     uint64_t markers;
@@ -43,7 +41,7 @@ struct survey {
     bool complete;
     struct table *slices;            /* by thread, then in the thread's own order */
     struct table *window_starts;     /* the rows with SLICE_NEW_WINDOW, ascending */
-    VECTOR(struct thread) threads;   /* by tid */
+    VECTOR(struct thread) threads;   /* by tid; in a capture, then by birth */
     VECTOR(int64_t) recorded_cpus;   /* that markers name, ascending; at most MAX_CPUS */
     struct surveyed_stream *streams; /* as in the trace */
     struct findings findings;        /* from opening and scanning */
@@ -67,10 +65,17 @@ enum survey_depth {
 struct survey *survey_take(const struct trace *trace, struct index *index, enum survey_depth depth);
 void survey_free(struct survey *survey);
 
+/* A kernel reuses tids. These give the first thread with a tid, and the one that had it at a time;
+ * or NULL. */
 const struct thread *survey_thread(const struct survey *survey, int64_t tid);
+const struct thread *survey_thread_at(const struct survey *survey, int64_t tid, uint64_t time);
 
-/* "worker (T162)", or "T162". */
-struct word survey_thread_name(const struct survey *survey, int64_t tid);
+/* A thread's name and figures in a kernel capture. False for any other trace, or for NULL; `task`
+ * then has no name and no run time. */
+bool survey_task(const struct survey *survey, const struct thread *thread, struct task *task);
+
+/* "worker (T162)", or "T162", for the thread that had the tid at a time. */
+struct word survey_thread_name(const struct survey *survey, int64_t tid, uint64_t time);
 
 /* Where a slice ran: on its stream's cpu if streams are cores, else on its marker's. */
 int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice);
@@ -119,8 +124,11 @@ uint64_t survey_shown_instruction(const struct survey *survey, const struct plac
 /* Nanoseconds since the trace's first timestamp. */
 uint64_t survey_offset_ns(const struct survey *survey, uint64_t time);
 
-/* The same as "+2.164000 s". */
+/* The same as "+2.164000 s", or for a counter "+2164000 ticks". */
 struct word survey_time_text(const struct survey *survey, uint64_t time);
+
+/* How long the trace lasts, as "2.16 s" or in a counter's ticks. */
+struct word survey_duration_text(const struct survey *survey);
 
 /* The total of the format's counter with this key; UNKNOWN if it has none. */
 uint64_t survey_count(const struct survey *survey, const char *key);

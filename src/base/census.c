@@ -2,28 +2,51 @@
 
 #include <stdlib.h>
 
+struct word task_duration_text(const struct task *task, uint64_t ns)
+{
+    return text_word("%s%.20s", task->is_doubtful && ns != UNKNOWN ? "~" : "",
+                     text_duration(ns).text);
+}
+
+struct word task_run_text(const struct task *task)
+{
+    uint64_t ns = task_seen_run_ns(task);
+    if (ns == 0 && task->run_ns == UNKNOWN)
+        ns = UNKNOWN;
+    if (ns == UNKNOWN || task->is_doubtful || !task->has_partial_runs)
+        return task_duration_text(task, ns);
+    return text_word(">%.20s", text_duration(ns).text);
+}
+
 struct census census_empty(void)
 {
-    return (struct census){ .totals = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
-                                        UNKNOWN, false, false } };
+    return (struct census){ .totals = { .switches = UNKNOWN,
+                                        .lost_events = UNKNOWN,
+                                        .first_time = UNKNOWN,
+                                        .last_time = UNKNOWN,
+                                        .step_ns = UNKNOWN,
+                                        .sample_period_ns = UNKNOWN,
+                                        .first_sample_time = UNKNOWN } };
 }
 
 struct census census_copy(const struct census *census)
 {
-    struct census copy = { .totals = census->totals };
-    for (size_t i = 0; i < census->tasks.count; i++)
-        VECTOR_PUSH(&copy.tasks, census->tasks.items[i]);
+    struct census copy = { .totals = census->totals, .log = census->log };
+    if (census->tasks) {
+        copy.tasks = table_new(table_pager(census->tasks), sizeof(struct task));
+        table_append_range(copy.tasks, census->tasks, 0, table_count(census->tasks));
+    }
     for (size_t i = 0; i < census->cpus.count; i++)
         VECTOR_PUSH(&copy.cpus, census->cpus.items[i]);
-    for (size_t i = 0; i < census->delays.count; i++)
-        VECTOR_PUSH(&copy.delays, census->delays.items[i]);
+    for (size_t i = 0; i < census->interrupts.count; i++)
+        VECTOR_PUSH(&copy.interrupts, census->interrupts.items[i]);
     return copy;
 }
 
 void census_clear(struct census *census)
 {
-    free(census->tasks.items);
+    table_free(census->tasks);
     free(census->cpus.items);
-    free(census->delays.items);
+    free(census->interrupts.items);
     *census = census_empty();
 }

@@ -273,10 +273,8 @@ static enum status report(const struct invocation *invocation, const struct pair
             invocation->pattern && comparison->diff->foreign_markers == UNKNOWN)
             output_complaint("nothing was compared: to place a run, --pattern needs a group "
                              "(?<instruction>...), or (?<time>...) with the trace's timestamps");
-        if (comparison->diff)
-            status = diff_status(diff_equality(comparison->diff));
-        else
-            status = comparison->pairs.are_equal ? STATUS_CLEAN : STATUS_FOUND;
+        status = diff_status(comparison->diff ? diff_equality(comparison->diff)
+                                              : comparison->pairs.equality);
     }
     comparison_free(comparison);
     schedule_free(markers);

@@ -19,7 +19,10 @@ struct json diff_begin_plain_json(const struct pairing *pairing, bool is_equal)
 
 static void write_json(const struct pairing *pairing, const struct comparison *comparison)
 {
-    struct json json = diff_begin_plain_json(pairing, comparison->pairs.are_equal);
+    const struct pairs *pairs = &comparison->pairs;
+    struct json json = diff_begin_json(pairing, pairs->equality);
+    json_string(&json, "verdict", pairs_verdict(pairs).text);
+    json_count(&json, "compared_percent", pairs->are_by_name ? pairs->compared_percent : UNKNOWN);
     json_bool(&json, "damaged", comparison->damage.count > 0);
     json_begin_array(&json, "caveats");
     for (size_t i = 0; i < comparison->caveats.count; i++)
@@ -28,12 +31,13 @@ static void write_json(const struct pairing *pairing, const struct comparison *c
     json_begin_array(&json, "divergences");
     json_end_array(&json);
     json_begin_array(&json, "threads");
-    for (size_t i = 0; i < comparison->pairs.count; i++) {
+    for (uint64_t row = 0; row < table_count(pairs->rows); row++) {
+        struct pair pair = pair_at(pairs->rows, row);
         json_begin_object(&json, NULL);
-        enum measure changed = pair_most_changed(&comparison->pairs.items[i]);
+        enum measure changed = pair_most_changed(&pair);
         json_string(&json, "changed_most", changed < MEASURE_COUNT ? measure_key(changed) : NULL);
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-            const struct totals *totals = &comparison->pairs.items[i].sides[side];
+            const struct totals *totals = &pair.sides[side];
             json_begin_object(&json, diff_side_key(side));
             json_id(&json, "tid", totals->tid);
             json_string(&json, "name", *totals->name ? totals->name : NULL);
@@ -57,18 +61,12 @@ void diff_write_pairs(const struct invocation *invocation, const struct pairing 
     output_line("A  %s", pairing_side_path(pairing, SIDE_A));
     output_line("B  %s", pairing_side_path(pairing, SIDE_B));
     output_newline();
-    if (comparison->pairs.are_equal)
-        output_line("The captures are equal in every thread's totals.");
-    else if (comparison->pairs.are_by_name)
-        output_line(
-            "Threads are paired by name. Those whose running and waiting changed most come first.");
-    else
-        output_line("These are different runs, so their threads are paired in order of creation.");
+    output_line("%s", pairs_verdict(&comparison->pairs).text);
     for (size_t i = 0; i < comparison->caveats.count; i++)
         output_line("Beware, %s.", comparison->caveats.items[i].message);
     output_newline();
     output_heading(invocation, "%s", pairs_heading(&comparison->pairs).text);
-    for (size_t i = 0; i < lesser(comparison->pairs.count, invocation->count); i++) {
+    for (uint64_t i = 0; i < lesser(table_count(comparison->pairs.rows), invocation->count); i++) {
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
             output_line("%s", pairs_row(&comparison->pairs, i, side).text);
     }

@@ -22,9 +22,11 @@ static enum status write_out(const struct invocation *invocation, const struct s
         !check_thread_option(invocation, survey, error) ||
         !sieve_of_options(invocation, survey, &sieve, error))
         return STATUS_TROUBLE;
-    if (invocation->export_format == EXPORT_PERFETTO && survey->start_time == UNKNOWN) {
-        error_set(error, "%s: it has no timestamps to draw by; try --format csv",
-                  survey->trace->path);
+    if (invocation->export_format == EXPORT_PERFETTO &&
+        (survey->start_time == UNKNOWN || clock_is_counter(&survey->trace->clock))) {
+        error_set(error, "%s: it has no timestamps %s; try --format csv", survey->trace->path,
+                  survey->start_time == UNKNOWN ? "to draw by"
+                                                : "in seconds, only the ticks of a counter");
         return STATUS_TROUBLE;
     }
     struct table *stints = NULL;

@@ -1,29 +1,65 @@
-#include "weft/gaps.h"
+#include <stdlib.h>
 
 #include "output.h"
+#include "weft/delays.h"
 
 enum {
     DEFAULT_COUNT = 20
 };
 
+static void write_json_name(struct json *json, const struct survey *survey, int64_t tid,
+                            uint64_t time)
+{
+    struct task task;
+    survey_task(survey, survey_thread_at(survey, tid, time), &task);
+    json_string(json, "name", *task.name ? task.name : NULL);
+}
+
+static void write_json_holders(struct json *json, const struct survey *survey,
+                               const struct delay *delay)
+{
+    const struct clock *clock = &survey->trace->clock;
+    struct holders holders = delay_holders(survey, delay);
+    json_id(json, "holder", holders.count > 0 ? holders.items[0].tid : NO_ID);
+    json_count(json, "held_ns",
+               holders.count > 0 ? clock_ns(clock, holders.items[0].ticks) : UNKNOWN);
+    json_begin_array(json, "holders");
+    for (size_t i = 0; i < holders.count; i++) {
+        const struct holder *holder = &holders.items[i];
+        json_begin_object(json, NULL);
+        json_id(json, "tid", holder->tid);
+        write_json_name(json, survey, holder->tid, holder->time);
+        json_count(json, "ns", clock_ns(clock, holder->ticks));
+        json_end_object(json);
+    }
+    json_end_array(json);
+    free(holders.items);
+}
+
 static void write_json_delay(struct json *json, const struct survey *survey, const struct gap *gap)
 {
     const struct delay *delay = &gap->delay;
+    write_json_name(json, survey, delay->tid, gap->place.time);
+    json_string(json, "state", "R");
     json_id(json, "waker", delay->waker);
+    json_string(json, "interrupt", delay_interrupt(survey, delay));
     json_count(json, "ready_record", delay->ready_record);
-    json_id(json, "holder", delay->holder);
-    json_count(json, "held_ns", delay->held_ns);
-    json_bool(json, "spans_loss", delay->spans_loss);
+    json_id(json, "queued_cpu", delay_queued_cpu(survey, delay));
+    write_json_holders(json, survey, delay);
+    json_bool(json, "doubtful", delay_is_doubtful(gap));
+    json_bool(json, "spans_loss", delay->doubts & DOUBT_MISSING_EVENTS);
     json_bool(json, "coarse_clock", gap->is_rounded);
-    json_string(json, "message", gap_story(survey, gap).text);
+    json_string(json, "message", delay_story(survey, gap).text);
 }
 
 static void write_delays(const struct invocation *invocation, const struct survey *survey,
                          const struct table *gaps)
 {
-    for (uint64_t i = 0; i < table_count(gaps); i++) {
+    for (uint64_t i = 0; i < table_count(gaps) && !ferror(stdout); i++) {
         struct gap gap = gap_at(gaps, i);
-        output_heading(invocation, "%s  until %s, %s", text_duration(gap.duration_ns).text,
+        output_heading(invocation, "%s%s  until %s, %s",
+                       clock_duration_text(&survey->trace->clock, delay_ticks(&gap.delay)).text,
+                       delay_is_doubtful(&gap) ? " (?)" : "",
                        position_text(survey->trace, &gap.place).text,
                        survey_time_text(survey, gap.place.time).text);
         output_line("    %s", gap_story(survey, &gap).text);
@@ -34,7 +70,7 @@ static void write_json(const struct survey *survey, const struct table *gaps)
 {
     struct json json = output_json();
     json_begin_array(&json, "gaps");
-    for (uint64_t i = 0; i < table_count(gaps); i++) {
+    for (uint64_t i = 0; i < table_count(gaps) && !ferror(stdout); i++) {
         struct gap gap = gap_at(gaps, i);
         struct word name = gap_reason_text(survey->trace, &gap);
         json_begin_object(&json, NULL);
@@ -60,7 +96,7 @@ static void write_text(const struct invocation *invocation, const struct survey 
 {
     output_heading(invocation, "%9s %10s %6s %14s %12s  %-18s %s", "gap", "tid", "cpu", "from",
                    "instructions", "reason", "position");
-    for (uint64_t i = 0; i < table_count(gaps); i++) {
+    for (uint64_t i = 0; i < table_count(gaps) && !ferror(stdout); i++) {
         struct gap gap = gap_at(gaps, i);
         output_line("%9s %10s %6s %14s %12s  %-18s %s", text_duration(gap.duration_ns).text,
                     text_id(gap.place.tid).text, text_id(gap.place.cpu).text,
@@ -80,6 +116,12 @@ static enum status report(const struct invocation *invocation, const struct surv
             error,
             "%s: a list of runs leaves out most timestamps, so it shows no gaps; name its trace",
             survey->trace->path);
+        return STATUS_TROUBLE;
+    }
+    if (given(invocation, OPTION_MIN) && clock_is_counter(&survey->trace->clock)) {
+        error_set(error,
+                  "%s: its clock is a counter of unknown rate, so --min cannot be applied; try -n",
+                  survey->trace->path);
         return STATUS_TROUBLE;
     }
     bool limited = given(invocation, OPTION_COUNT) || given(invocation, OPTION_MIN);

@@ -60,7 +60,9 @@ static void write_json_thread(struct json *json, const struct overview *overview
     json_begin_object(json, NULL);
     json_id(json, "tid", thread->tid);
     json_id(json, "pid", thread->pid);
-    json_string(json, "name", thread->task && *thread->task->name ? thread->task->name : NULL);
+    struct task task;
+    bool has_task = survey_task(survey, thread, &task);
+    json_string(json, "name", *task.name ? task.name : NULL);
     json_string(json, "label", survey_label(survey, thread).text);
     json_count(json, "instructions", instructions);
     if (instructions == UNKNOWN) {
@@ -75,9 +77,9 @@ static void write_json_thread(struct json *json, const struct overview *overview
         free(shares.items);
     }
     /* A drmemtrace's timestamps are samples, and do not show preemption. */
-    json_count(json, "run_ns", thread->task ? thread->task->run_ns : UNKNOWN);
-    if (thread->task)
-        info_json_task(json, thread->task);
+    json_count(json, "run_ns", task.run_ns);
+    if (has_task)
+        info_json_task(json, &task);
     json_count(json, "migrations", thread->migrations);
     json_timestamp(json, "first_timestamp", clock_timestamp(clock, thread->start_time));
     json_timestamp(json, "last_timestamp", clock_timestamp(clock, thread->end_time));
@@ -198,7 +200,7 @@ static void write_summary(const struct overview *overview)
         write_field("instructions", text_count(all_instructions(overview)).text);
     if (!trace_is_flat(trace)) {
         write_field("switches", text_count(overview->usage.switches).text);
-        write_field("duration", text_duration(survey_offset_ns(survey, survey->end_time)).text);
+        write_field("duration", survey_duration_text(survey).text);
         write_field("clock step", text_duration(overview->clock.step_ns).text);
     }
     if (survey->has_simulated_clock)

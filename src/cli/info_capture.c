@@ -3,29 +3,42 @@
 
 void info_json_task(struct json *json, const struct task *task)
 {
-    json_count(json, "last_run_ns", task->run_ns == UNKNOWN ? UNKNOWN : task->last_run_ns);
+    json_count(json, "last_run_ns", task->last_run_ns);
+    json_count(json, "open_run_ns", task->open_run_ns);
     json_count(json, "wait_ns", task->wait_ns);
     json_count(json, "sleep_ns", task->sleep_ns);
     json_count(json, "worst_delay_ns", task->worst_delay_ns);
     json_count(json, "switch_outs", task->switch_outs);
     json_count(json, "unpaired_outs", task->unpaired_outs);
     json_count(json, "samples", task->samples);
+    json_bool(json, "doubtful", task->is_doubtful);
 }
 
 void info_write_tasks(const struct invocation *invocation, const struct survey *survey)
 {
+    bool has_partial = false;
+    bool has_doubtful = false;
     output_newline();
     output_heading(invocation, "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", "label", "tid", "run",
                    "wait", "sleep", "worst", "switches", "moves", "name");
     for (size_t i = 0; i < survey->threads.count; i++) {
         const struct thread *thread = &survey->threads.items[i];
-        const struct task *task = thread->task;
+        struct task task;
+        survey_task(survey, thread, &task);
+        struct word run = task_run_text(&task);
+        has_partial |= *run.text == '>';
+        has_doubtful |= task.is_doubtful;
         output_line("  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
-                    text_id(task->tid).text, text_duration(task_known_run_ns(task)).text,
-                    text_duration(task->wait_ns).text, text_duration(task->sleep_ns).text,
-                    text_duration(task->worst_delay_ns).text, text_count(task->switch_outs).text,
-                    text_count(thread->migrations).text, task->name);
+                    text_id(task.tid).text, run.text, task_duration_text(&task, task.wait_ns).text,
+                    task_duration_text(&task, task.sleep_ns).text,
+                    task_duration_text(&task, task.worst_delay_ns).text,
+                    text_count(task.switch_outs).text, text_count(thread->migrations).text,
+                    task.name);
     }
+    if (has_partial)
+        output_line("  > at least: not all of its running was recorded");
+    if (has_doubtful)
+        output_line("  ~ doubtful: events are missing from its runs, sleeps or delays");
 }
 
 void info_write_processors(const struct invocation *invocation, const struct census *census)

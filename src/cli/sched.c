@@ -16,13 +16,13 @@ static struct place place_of(const struct survey *survey, const struct run *run)
     return place;
 }
 
-/* Only a capture knows when a run ends. */
+/* A run's ticks. Only a capture knows when one ends. */
 static uint64_t duration_of(const struct survey *survey, const struct run *run)
 {
     if (!traits_of(survey->trace).has_timed_runs)
         return UNKNOWN;
     struct slice slice = slice_at(survey->slices, run->slice);
-    return slice_duration(&slice); /* a capture's ticks are nanoseconds */
+    return slice_duration(&slice);
 }
 
 static void write_json_run(struct json *json, const struct survey *survey, const struct run *run)
@@ -33,7 +33,7 @@ static void write_json_run(struct json *json, const struct survey *survey, const
     json_id(json, "tid", run->tid);
     json_count(json, "start", run->start);
     json_count(json, "length", run->length);
-    json_count(json, "duration_ns", duration_of(survey, run));
+    json_count(json, "duration_ns", clock_ns(&survey->trace->clock, duration_of(survey, run)));
     output_json_place(json, survey, &place);
     json_end_object(json);
 }
@@ -42,10 +42,11 @@ static void write_run(const struct survey *survey, const struct run *run)
 {
     struct place place = place_of(survey, run);
     if (traits_of(survey->trace).has_timed_runs) {
-        output_line(
-            "%6s %14s %9s %10s  %s", text_id(run->cpu).text,
-            survey_time_text(survey, run->time).text, text_duration(duration_of(survey, run)).text,
-            position_text(survey->trace, &place).text, survey_thread_name(survey, run->tid).text);
+        output_line("%6s %14s %9s %10s  %s", text_id(run->cpu).text,
+                    survey_time_text(survey, run->time).text,
+                    clock_duration_text(&survey->trace->clock, duration_of(survey, run)).text,
+                    position_text(survey->trace, &place).text,
+                    survey_thread_name(survey, run->tid, run->time).text);
         return;
     }
     output_line("%6s %10s %15s %15s %14s %18s  %s", text_id(run->cpu).text, text_id(run->tid).text,

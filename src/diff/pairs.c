@@ -1,7 +1,5 @@
 #include "weft/pairs.h"
 
-#include <stdlib.h>
-
 struct totals totals_of_nobody(void)
 {
     struct totals totals = { .tid = NO_ID, .start_time = UNKNOWN };
@@ -56,20 +54,26 @@ static bool have_same_tids(const struct survey *a, const struct survey *b)
 struct pairs pairs_of(struct recording a, struct recording b)
 {
     const struct recording recordings[SIDE_COUNT] = { a, b };
-    struct pairs pairs = { 0 };
+    struct pager *pager = table_pager(a.survey->slices);
+    struct pairs pairs = { .rows = table_new(pager, sizeof(struct pair)),
+                           .equality = EQUALITY_DIFFERENT };
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct survey *survey = recordings[side].survey;
-        VECTOR(struct totals) threads = { 0 };
-        for (size_t i = 0; i < survey->threads.count; i++)
-            VECTOR_PUSH(&threads, totals_of(recordings[side], &survey->threads.items[i]));
-        if (!have_same_tids(a.survey, b.survey))
-            VECTOR_SORT(&threads, by_creation);
-        for (size_t i = 0; i < threads.count; i++) {
-            if (i == pairs.count)
-                VECTOR_PUSH(&pairs, (struct pair){ { totals_of_nobody(), totals_of_nobody() } });
-            pairs.items[i].sides[side] = threads.items[i];
+        struct table *threads = table_new(pager, sizeof(struct totals));
+        for (size_t i = 0; i < survey->threads.count; i++) {
+            struct totals totals = totals_of(recordings[side], &survey->threads.items[i]);
+            table_append(threads, &totals);
         }
-        free(threads.items);
+        if (!have_same_tids(a.survey, b.survey))
+            table_sort(threads, by_creation);
+        for (uint64_t row = 0; row < table_count(threads); row++) {
+            struct pair pair = { { totals_of_nobody(), totals_of_nobody() } };
+            if (row < table_count(pairs.rows))
+                pair = pair_at(pairs.rows, row);
+            pair.sides[side] = totals_at(threads, row);
+            table_write(pairs.rows, row, 1, &pair);
+        }
+        table_free(threads);
     }
     return pairs;
 }

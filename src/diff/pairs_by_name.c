@@ -1,22 +1,20 @@
 /* Two kernel captures' threads, paired by name and then in the order of their tids. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "weft/pairs.h"
 
-static struct totals totals_of(const struct thread *thread)
+static struct totals totals_of(const struct task *task)
 {
-    const struct task *task = thread->task;
     struct totals totals = {
         .tid = task->tid,
         .start_time = task->first_time,
         .measures = { [MEASURE_INSTRUCTIONS] = UNKNOWN,
-                      [MEASURE_RUNNING_NS] = task->run_ns,
+                      [MEASURE_RUNNING_NS] = task_known_run_ns(task),
                       [MEASURE_WAITING_NS] = task->wait_ns,
                       [MEASURE_WORST_DELAY_NS] = task->worst_delay_ns,
                       [MEASURE_SWITCHES] = task->switch_outs,
-                      [MEASURE_MIGRATIONS] = thread->migrations,
-                      [MEASURE_CPUS] = thread->cpu_count },
+                      [MEASURE_MIGRATIONS] = task->migrations,
+                      [MEASURE_CPUS] = task->cpu_count },
     };
     memcpy(totals.name, task->name, sizeof totals.name);
     return totals;
@@ -28,6 +26,7 @@ static int by_name(const void *left, const void *right)
     const struct totals *b = right;
     ORDER_BY(strcmp(a->name, b->name), 0);
     ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start_time, b->start_time);
     return 0;
 }
 
@@ -53,6 +52,8 @@ static int by_change(const void *left, const void *right)
     ORDER_BY(change_ns(b), change_ns(a));
     ORDER_BY(a->sides[SIDE_A].tid, b->sides[SIDE_A].tid);
     ORDER_BY(a->sides[SIDE_B].tid, b->sides[SIDE_B].tid);
+    ORDER_BY(a->sides[SIDE_A].start_time, b->sides[SIDE_A].start_time);
+    ORDER_BY(a->sides[SIDE_B].start_time, b->sides[SIDE_B].start_time);
     return 0;
 }
 
@@ -75,28 +76,73 @@ enum measure pair_most_changed(const struct pair *pair)
     return found;
 }
 
+static struct table *threads_by_name(const struct survey *survey)
+{
+    struct table *threads = table_new(table_pager(survey->slices), sizeof(struct totals));
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        struct task task;
+        survey_task(survey, &survey->threads.items[i], &task);
+        struct totals totals = totals_of(&task);
+        table_append(threads, &totals);
+    }
+    table_sort(threads, by_name);
+    return threads;
+}
+
+/* Takes the next thread of each side, or of only the one whose name comes first. */
+static struct pair next_pair(struct table *const *sides, uint64_t *rows)
+{
+    struct pair pair = { { totals_of_nobody(), totals_of_nobody() } };
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (rows[side] < table_count(sides[side]))
+            pair.sides[side] = totals_at(sides[side], rows[side]++);
+    }
+    int order = strcmp(pair.sides[SIDE_A].name, pair.sides[SIDE_B].name);
+    if (order != 0 && pair.sides[SIDE_A].tid != NO_ID && pair.sides[SIDE_B].tid != NO_ID) {
+        enum side later = order < 0 ? SIDE_B : SIDE_A;
+        pair.sides[later] = totals_of_nobody();
+        rows[later]--;
+    }
+    return pair;
+}
+
+static void judge(struct pairs *pairs, bool is_damaged)
+{
+    uint64_t switches = 0;
+    uint64_t compared = 0;
+    bool differs = false;
+    for (uint64_t row = 0; row < table_count(pairs->rows); row++) {
+        struct pair pair = pair_at(pairs->rows, row);
+        const struct totals *a = &pair.sides[SIDE_A];
+        const struct totals *b = &pair.sides[SIDE_B];
+        uint64_t own = a->measures[MEASURE_SWITCHES] == UNKNOWN ? 0 : a->measures[MEASURE_SWITCHES];
+        differs |= a->tid == NO_ID || b->tid == NO_ID || pair_most_changed(&pair) != MEASURE_COUNT;
+        switches += own;
+        if (a->measures[MEASURE_RUNNING_NS] != UNKNOWN &&
+            b->measures[MEASURE_RUNNING_NS] != UNKNOWN)
+            compared += own;
+    }
+    pairs->compared_percent = (unsigned)share_of(100, compared, greater(switches, 1));
+    if (differs)
+        pairs->equality = EQUALITY_DIFFERENT;
+    else
+        pairs->equality =
+            is_damaged || pairs->compared_percent < 50 ? EQUALITY_UNKNOWN : EQUALITY_EQUAL;
+}
+
 struct pairs pairs_by_name(const struct survey *a, const struct survey *b)
 {
-    const struct survey *surveys[SIDE_COUNT] = { a, b };
-    VECTOR(struct totals) sides[SIDE_COUNT] = { 0 };
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        for (size_t i = 0; i < surveys[side]->threads.count; i++)
-            VECTOR_PUSH(&sides[side], totals_of(&surveys[side]->threads.items[i]));
-        VECTOR_SORT(&sides[side], by_name);
+    struct table *sides[SIDE_COUNT] = { threads_by_name(a), threads_by_name(b) };
+    uint64_t rows[SIDE_COUNT] = { 0 };
+    struct pairs pairs = { .rows = table_new(table_pager(a->slices), sizeof(struct pair)),
+                           .are_by_name = true };
+    while (rows[SIDE_A] < table_count(sides[SIDE_A]) || rows[SIDE_B] < table_count(sides[SIDE_B])) {
+        struct pair pair = next_pair(sides, rows);
+        table_append(pairs.rows, &pair);
     }
-    struct pairs pairs = { .are_by_name = true, .are_equal = true };
-    for (size_t i = 0, j = 0; i < sides[SIDE_A].count || j < sides[SIDE_B].count;) {
-        int lead = i == sides[SIDE_A].count ? 1
-                   : j == sides[SIDE_B].count
-                       ? -1
-                       : strcmp(sides[SIDE_A].items[i].name, sides[SIDE_B].items[j].name);
-        struct pair pair = { { lead <= 0 ? sides[SIDE_A].items[i++] : totals_of_nobody(),
-                               lead >= 0 ? sides[SIDE_B].items[j++] : totals_of_nobody() } };
-        pairs.are_equal &= lead == 0 && pair_most_changed(&pair) == MEASURE_COUNT;
-        VECTOR_PUSH(&pairs, pair);
-    }
-    VECTOR_SORT(&pairs, by_change);
-    free(sides[SIDE_A].items);
-    free(sides[SIDE_B].items);
+    table_free(sides[SIDE_A]);
+    table_free(sides[SIDE_B]);
+    table_sort(pairs.rows, by_change);
+    judge(&pairs, a->damaged || b->damaged);
     return pairs;
 }

@@ -16,6 +16,24 @@ const char *measure_key(enum measure measure)
     return names[measure][0];
 }
 
+struct sentence pairs_verdict(const struct pairs *pairs)
+{
+    if (!pairs->are_by_name)
+        return text_sentence(
+            "These are different runs, so their threads are paired in order of creation.");
+    if (pairs->equality == EQUALITY_DIFFERENT)
+        return text_sentence(
+            "Threads are paired by name. Those whose running and waiting changed most come first.");
+    struct sentence text = text_sentence("The captures are equal in every thread's totals.");
+    if (pairs->equality == EQUALITY_UNKNOWN)
+        text = text_sentence(
+            "No total differs, but the captures cannot be called equal%s.",
+            pairs->compared_percent < 50 ? "" : ": they were read only up to damage or a limit");
+    text_append(&text, " Run times were compared for the threads of %u%% of the switches.",
+                pairs->compared_percent);
+    return text;
+}
+
 static bool is_shown(const struct pairs *pairs, enum measure measure)
 {
     return measure != (pairs->are_by_name ? MEASURE_INSTRUCTIONS : MEASURE_WORST_DELAY_NS);
@@ -50,9 +68,10 @@ static struct word change_text(const struct pair *pair)
                   : text_word("%s %+.0f%%", names[measure][1], (b - a) / a * 100);
 }
 
-struct sentence pairs_row(const struct pairs *pairs, size_t index, enum side side)
+struct sentence pairs_row(const struct pairs *pairs, uint64_t index, enum side side)
 {
-    const struct totals *totals = &pairs->items[index].sides[side];
+    struct pair pair = pair_at(pairs->rows, index);
+    const struct totals *totals = &pair.sides[side];
     struct sentence text = text_sentence(
         "%5s %c %*s", side == SIDE_A ? text_count(index + 1).text : "", side == SIDE_A ? 'A' : 'B',
         width_of(pairs, 0) + 1, totals->tid == NO_ID ? "no thread" : text_id(totals->tid).text);
@@ -65,7 +84,6 @@ struct sentence pairs_row(const struct pairs *pairs, size_t index, enum side sid
                         (is_time ? text_duration(value) : text_short_count(value, width)).text);
     }
     if (pairs->are_by_name && totals->tid != NO_ID)
-        text_append(&text, "  %s",
-                    side == SIDE_A ? totals->name : change_text(&pairs->items[index]).text);
+        text_append(&text, "  %s", side == SIDE_A ? totals->name : change_text(&pair).text);
     return text;
 }

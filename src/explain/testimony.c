@@ -33,36 +33,39 @@ static void count_drmemtrace(const struct survey *survey, struct measurement *me
     measurement->is_cut |= !survey->trace->whole;
 }
 
-static const struct task *launched_task(const struct census *census)
+static bool find_launched_task(const struct census *census, struct task *task)
 {
-    for (size_t i = 0; i < census->tasks.count; i++) {
-        if (census->tasks.items[i].is_launched)
-            return &census->tasks.items[i];
+    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
+        *task = task_at(census->tasks, row);
+        task->first_program[sizeof task->first_program - 1] = '\0';
+        if (task->is_launched)
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 /* Where there is a command that perf has launched, and so a way to tell its processes. */
 static void count_processes(struct sheet *sheet, const struct census *census,
                             struct measurement *measurement)
 {
-    const struct task *launched = launched_task(census);
+    struct task launched;
     struct map pids = { .value_size = 1 };
     double work[2] = { 0 };
-    if (!launched)
+    if (!find_launched_task(census, &launched))
         return;
+    bool goes_by_time = launched.open_run_ns != UNKNOWN;
     measurement->thread_count = 0;
-    for (const struct task *task = census->tasks.items;
-         task < census->tasks.items + census->tasks.count; task++) {
-        if (!task->is_workload)
+    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
+        struct task task = task_at(census->tasks, row);
+        if (!task.is_workload)
             continue;
-        map_obtain(&pids, (uint64_t)task->pid, NULL);
-        work[task->pid != launched->pid] += figure_of_count(
-            task->run_ns != UNKNOWN ? capped_sum(task->run_ns, task->last_run_ns) : task->samples);
-        measurement->thread_count += task->pid == launched->pid;
+        map_obtain(&pids, (uint64_t)task.pid, NULL);
+        work[task.pid != launched.pid] +=
+            figure_of_count(goes_by_time ? task_seen_run_ns(&task) : task.samples);
+        measurement->thread_count += task.pid == launched.pid;
     }
     measurement->processes =
-        (struct processes){ pids.count, launched->execs, sheet_text(sheet, launched->first_program),
+        (struct processes){ pids.count, launched.execs, sheet_text(sheet, launched.first_program),
                             work[1] / (work[0] + work[1]) };
     map_clear(&pids);
 }
@@ -73,20 +76,20 @@ static void list_threads(struct sheet *sheet, const struct survey *survey,
     bool knows_workload = measurement->processes.count != UNKNOWN;
     for (size_t i = 0; i < survey->threads.count; i++) {
         const struct thread *thread = &survey->threads.items[i];
-        const struct task *task = thread->task;
+        struct task task;
+        bool has_task = survey_task(survey, thread, &task);
         struct thread_figures figures =
-            thread_figures_blank(thread->tid, sheet_text(sheet, task ? task->name : ""));
+            thread_figures_blank(thread->tid, sheet_text(sheet, task.name));
         figures.pid = thread->pid;
         figures.instructions = thread->instructions;
         figures.first_time = thread->start_time;
         figures.last_time = thread->end_time;
         figures.never_ran = thread->instructions == 0;
-        if (task) {
-            figures.run_ns = task_known_run_ns(task);
-            figures.samples = task->samples;
-            figures.never_ran = task->switch_outs == 0 && task->cpu_count == 0 &&
-                                (task->samples == 0 || task->samples == UNKNOWN);
-            figures.is_bystander = knows_workload && !task->is_workload;
+        if (has_task) {
+            figures.run_ns = task_known_run_ns(&task);
+            figures.samples = task.samples;
+            figures.never_ran = task.switch_outs == 0 && figures.run_ns == 0;
+            figures.is_bystander = knows_workload && !task.is_workload;
         }
         VECTOR_PUSH(&measurement->threads, figures);
     }

@@ -68,8 +68,17 @@ static void close_span(struct sweep *sweep, size_t index)
             (sweep->open_count - index) * sizeof(struct span));
 }
 
-static void show(struct lanes *lanes, const struct span *span)
+static uint64_t running_until(const struct span *span, uint64_t time)
 {
+    return span->running_before + (span->kind == SPAN_RUNNING
+                                       ? capped_difference(lesser(time, span->end), span->start)
+                                       : 0);
+}
+
+static void show(struct lanes *lanes, struct span *span)
+{
+    span->running_before = lanes->running_ticks;
+    lanes->running_ticks = running_until(span, span->end);
     uint64_t row = table_count(lanes->spans);
     if (lanes->list.count == 0 || lanes->list.items[lanes->list.count - 1].id != span->lane)
         VECTOR_PUSH(&lanes->list, (struct lane){ span->lane, row, row });
@@ -158,8 +167,12 @@ static void add_idle_runs(struct lanes *lanes, const struct surveyed_stream *str
     for (uint64_t row = 0; row < stream->summary.slice_count; row++) {
         struct slice slice = slice_at(stream->slices, row);
         if (slice.tid == NO_ID)
-            lanes_add(lanes, (struct span){ slice.cpu, slice.time, slice.end_time, NO_ID, UNKNOWN,
-                                            SPAN_WAITING });
+            lanes_add(lanes, (struct span){ .lane = slice.cpu,
+                                            .start = slice.time,
+                                            .end = slice.end_time,
+                                            .tid = NO_ID,
+                                            .slice = UNKNOWN,
+                                            .kind = SPAN_WAITING });
     }
 }
 
@@ -167,7 +180,9 @@ enum lane_subject lanes_usual_subject(const struct survey *survey)
 {
     if (survey->trace->sharding == BY_CORE)
         return LANES_OF_CORES;
-    return survey->recorded_cpus.count > 0 ? LANES_OF_CPUS : LANES_OF_THREADS;
+    return survey->recorded_cpus.count > 0 && !survey->census.totals.has_unplaced_runs
+               ? LANES_OF_CPUS
+               : LANES_OF_THREADS;
 }
 
 static bool has_markers(const struct survey *survey)
@@ -183,6 +198,8 @@ struct sentence lanes_usual_caption(const struct survey *survey)
     bool is_capture = trace_is_capture(survey->trace);
     if (lanes_usual_subject(survey) != LANES_OF_THREADS || (is_capture && !survey->complete))
         return text_sentence("%s", traits_of(survey->trace).schedule_source);
+    if (survey->census.totals.has_unplaced_runs && survey->recorded_cpus.count > 0)
+        return text_sentence("lanes are threads: some runs have no cpu");
     if (is_capture || trace_is_listing(survey->trace))
         return text_sentence("lanes are threads: no cpu was recorded");
     return text_sentence("lanes are threads: %s%s",
@@ -194,6 +211,7 @@ struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject sub
                               const struct schedule *expected)
 {
     struct lanes *lanes = lanes_new(subject, table_pager(survey->slices));
+    lanes->has_exact_runs = trace_is_capture(survey->trace);
     for (uint64_t row = 0; row < table_count(survey->slices); row++) {
         struct slice slice = slice_at(survey->slices, row);
         bool ran = slice.length > 0 || slice.flags & SLICE_REPEATS;
@@ -213,7 +231,7 @@ struct lanes *lanes_of_survey(const struct survey *survey, enum lane_subject sub
         if (survey->streams[i].summary.slice_count == 0)
             lanes_add(lanes, (struct span){ lanes_lane_of(lanes, survey, &head),
                                             stream->time - survey->streams[i].clock_shift, UNKNOWN,
-                                            stream->tid, UNKNOWN, SPAN_EXPECTED });
+                                            stream->tid, UNKNOWN, SPAN_EXPECTED, 0 });
     }
     if (trace_is_capture(survey->trace) && subject == LANES_OF_CPUS)
         add_idle_runs(lanes, &survey->streams[0]);
@@ -246,13 +264,32 @@ static bool starts_before(const void *row, const void *time)
     return ((const struct span *)row)->start < *(const uint64_t *)time;
 }
 
+static bool has_run_less(const void *row, const void *ticks)
+{
+    return running_until(row, UNKNOWN) <= *(const uint64_t *)ticks;
+}
+
+/* Takes the run that holds the middle of the running time of some rows, if they have any. Samples
+ * by row could all be idle, or all be short runs beside a long one. */
+static void find_middle_run(const struct lanes *lanes, uint64_t first, uint64_t end,
+                            struct span *span)
+{
+    struct span tail = span_at(lanes->spans, end - 1);
+    uint64_t before = span_at(lanes->spans, first + 1).running_before;
+    uint64_t middle = before + (tail.running_before - before) / 2;
+    if (span->kind == SPAN_RUNNING && span->end - span->start > tail.running_before - before)
+        return;
+    if (tail.running_before > before)
+        *span = span_at(lanes->spans,
+                        table_search(lanes->spans, first + 1, end - 1, has_run_less, &middle));
+}
+
 bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
                   struct span *span)
 {
     uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
     uint64_t count = table_search(lanes->spans, first, lane->end, starts_before, &to) - first;
     uint64_t longest = 0;
-    uint64_t idle = 0;
     for (uint64_t i = 0; i < lesser(count, MOST_SAMPLES); i++) {
         uint64_t row = first + i * count / lesser(count, MOST_SAMPLES);
         /* Among many short spans, the long one is found by time. */
@@ -261,16 +298,34 @@ bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t f
                                &(uint64_t){ from + (to - from) / 2 });
         struct span sample = span_at(lanes->spans, row);
         uint64_t overlap = lesser(sample.end, to) - greater(sample.start, from);
-        idle += sample.tid == NO_ID ? overlap : 0;
         if (i == 0 || sample.kind > span->kind ||
             (sample.kind == span->kind && overlap > longest)) {
             *span = sample;
             longest = overlap;
         }
     }
-    if (count > 0 && span->kind == SPAN_RUNNING && idle > (to - from) / 2)
-        span->kind = SPAN_BRIEF;
+    if (count > MOST_SAMPLES && lanes->has_exact_runs)
+        find_middle_run(lanes, first, first + count, span);
     return count > 0;
+}
+
+unsigned lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to)
+{
+    if (!lanes->has_exact_runs)
+        return FULL_LOAD;
+    uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
+    uint64_t end = table_search(lanes->spans, first, lane->end, starts_before, &to);
+    if (first == end)
+        return 0;
+    struct span head = span_at(lanes->spans, first);
+    struct span tail = span_at(lanes->spans, end - 1);
+    uint64_t ticks = running_until(&tail, to) - running_until(&head, from);
+    uint64_t sixteenths = share_of(2 * (uint64_t)FULL_LOAD, ticks, to - from);
+    bool is_edge = end - first <= 2 && ((head.kind == SPAN_RUNNING && head.start < from) ||
+                                        (tail.kind == SPAN_RUNNING && tail.end > to));
+    if (is_edge && sixteenths >= FULL_LOAD)
+        return FULL_LOAD;
+    return (unsigned)greater((sixteenths + 1) / 2, ticks > 0);
 }
 
 struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time)

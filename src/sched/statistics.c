@@ -193,16 +193,20 @@ static void count_switches(struct counting *counting)
     }
 }
 
-static void forget_untold(const struct trace *trace, struct workload *work)
+static void forget_untold(const struct survey *survey, struct workload *work)
 {
+    const struct trace *trace = survey->trace;
     if (trace->sharding != BY_CORE)
         work->to_thread = work->to_idle = work->from_idle = UNKNOWN;
     if (!trace_has_instructions(trace))
         work->syscalls = work->blocking_syscalls = UNKNOWN;
     if (trace_is_capture(trace))
         work->instructions = UNKNOWN;
-    if (!trace_is_capture(trace))
+    if (!trace_is_capture(trace) || clock_is_counter(&trace->clock) ||
+        survey->census.totals.is_thinned)
         work->busy_ns = UNKNOWN;
+    if (survey->census.totals.has_shifted_states)
+        work->voluntary_switches = UNKNOWN;
     if (trace_is_listing(trace))
         work->voluntary_switches = UNKNOWN;
 }
@@ -220,20 +224,24 @@ static void sum_up(struct counting *counting)
     for (size_t i = 0; i < counting->cpus.count; i++) {
         struct workload *cpu = map_value(&counting->cpus, i);
         add_workload(&statistics->total, cpu);
-        forget_untold(survey->trace, cpu);
+        forget_untold(survey, cpu);
         if (cpu->cpu != NO_ID)
             VECTOR_PUSH(&statistics->cpus, *cpu);
     }
     VECTOR_SORT(&statistics->cpus, by_cpu);
-    forget_untold(survey->trace, &statistics->total);
+    forget_untold(survey, &statistics->total);
     if (statistics->cpus.count == 0 && statistics->total.runs > 0 &&
         !trace_is_capture(survey->trace))
         statistics->total.switches = statistics->total.voluntary_switches =
             statistics->total.arrivals = UNKNOWN;
-    for (size_t i = 0; i < survey->census.delays.count; i++) {
-        const struct delay *delay = &survey->census.delays.items[i];
-        if (interval_holds(counting->times, delay->ready_time))
-            add_to(&statistics->gaps_ns, delay->duration_ns);
+    for (uint64_t row = 0; row < survey->census.totals.delays; row++) {
+        struct delay delay = delay_at(survey->census.log.delays, row);
+        if (!interval_holds(counting->times, delay.ready_time))
+            continue;
+        if (delay.doubts)
+            statistics->doubtful_delays++;
+        else
+            add_to(&statistics->gaps_ns, clock_ns(&survey->trace->clock, delay_ticks(&delay)));
     }
 }
 

@@ -160,10 +160,10 @@ void statistics_print(const struct survey *survey, const struct statistics *stat
     }
     print_histogram(printout, is_capture ? "Runs by duration" : "Runs by instructions",
                     &statistics->run_lengths, is_capture ? label_duration : label_count);
-    const char *delays = survey->census.delays.count < MOST_DELAYS ? "Scheduling delays"
-                                                                   : "The worst scheduling delays";
-    print_histogram(printout, is_capture ? delays : "Gaps between timestamps", &statistics->gaps_ns,
-                    label_duration);
+    print_histogram(printout, is_capture ? "Scheduling delays" : "Gaps between timestamps",
+                    &statistics->gaps_ns, label_duration);
+    if (statistics->doubtful_delays > 0)
+        print_count(printout, statistics->doubtful_delays, "doubtful delays are left out");
     if (statistics->cpus.count > 0)
         print_histogram(printout, "Threads by their number of cores", &statistics->cpus_per_thread,
                         label_cpus);

@@ -262,14 +262,36 @@ static bool note_doubts(struct builder *builder, const struct survey *survey)
     const char *path = survey->trace->path;
     const struct census_totals *totals = &survey->census.totals;
     struct findings *caveats = &builder->comparison->caveats;
-    if (totals->is_coarse)
-        findings_add(caveats, finding_at(CHECK_COARSE_CLOCK, place_nowhere()),
-                     "%s: its clock ticks only every %s, so its times are rough", path,
-                     text_duration(totals->step_ns).text);
-    if (totals->lost_events > 0 && totals->lost_events != UNKNOWN)
-        findings_add(caveats, finding_at(CHECK_LOST_EVENTS, place_nowhere()),
-                     "%s: it lost %s, so its figures are doubtful", path,
-                     text_counted(totals->lost_events, "event").text);
+    struct word lost = totals->lost_events == UNKNOWN ? text_word("events")
+                                                      : text_counted(totals->lost_events, "event");
+    const struct {
+        bool applies;
+        enum check check;
+        struct sentence text;
+    } doubts[] = {
+        { totals->is_coarse, CHECK_COARSE_CLOCK,
+          text_sentence("its clock ticks only every %s, so its times are rough",
+                        text_duration(totals->step_ns).text) },
+        { totals->has_loss, CHECK_LOST_EVENTS,
+          text_sentence("it lost %s, so its figures are doubtful", lost.text) },
+        { clock_is_counter(&survey->trace->clock),
+          CHECK_UNKNOWN_CLOCK,
+          { "its clock is a counter of unknown rate, so no times are compared" } },
+        { totals->is_thinned,
+          CHECK_THINNED_EVENTS,
+          { "its switches were sampled, so no times are compared" } },
+        { totals->omits_cpus,
+          CHECK_UNRECORDED_CPUS,
+          { "it lacks some cpus, so its threads ran for longer than it shows" } },
+        { totals->has_shifted_states,
+          CHECK_SHIFTED_STATES,
+          { "its states are shifted, so no waits are compared" } },
+    };
+    for (size_t i = 0; i < LENGTH(doubts); i++) {
+        if (doubts[i].applies)
+            findings_add(caveats, finding_at(doubts[i].check, place_nowhere()), "%s: %s", path,
+                         doubts[i].text.text);
+    }
     return totals->switches != UNKNOWN ||
            error_set(
                builder->error,
@@ -341,7 +363,7 @@ void comparison_free(struct comparison *comparison)
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         schedule_free(comparison->owned[side]);
     schedule_free(comparison->owned_claimed);
-    free(comparison->pairs.items);
+    table_free(comparison->pairs.rows);
     free(comparison->subtotals.items);
     findings_clear(&comparison->damage);
     findings_clear(&comparison->caveats);

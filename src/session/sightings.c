@@ -10,7 +10,8 @@ static void note(void *context, const struct slice *slice)
                          UNKNOWN,
                          slice->tid,
                          UNKNOWN,
-                         SPAN_MATCH };
+                         SPAN_MATCH,
+                         0 };
     lanes_add(sightings->lanes, span);
     span.lane = 0;
     lanes_add(sightings->all, span);

@@ -34,11 +34,12 @@ static void write_row(const struct export *export, const struct stint *stint)
     const struct survey *survey = export->survey;
     const struct trace *trace = survey->trace;
     const struct place *place = &stint->place;
-    const struct thread *thread = survey_thread(survey, place->tid);
+    struct task task;
+    survey_task(survey, survey_thread_at(survey, place->tid, place->time), &task);
     write_count(export->file, (uint64_t)place->cpu);
     write_count(export->file, (uint64_t)place->tid);
-    if (thread && thread->task && *thread->task->name)
-        write_text(export->file, thread->task->name);
+    if (*task.name)
+        write_text(export->file, task.name);
     else
         fputc(',', export->file);
     write_count(export->file, survey_offset_ns(survey, place->time));

@@ -70,7 +70,8 @@ static void write_on_cpu(struct writer *writer, int64_t track, const struct plac
     const struct survey *survey = writer->export->survey;
     if (!export_wants(writer->export, place, end))
         return;
-    begin_event(&writer->json, "X", survey_thread_name(survey, place->tid).text, CPUS_PID, track);
+    begin_event(&writer->json, "X", survey_thread_name(survey, place->tid, place->time).text,
+                CPUS_PID, track);
     write_times(writer, "cpu", place->time, end);
     json_id(&writer->json, "tid", place->tid);
     json_id(&writer->json, "cpu", place->cpu);
@@ -153,7 +154,7 @@ static void write_threads(struct writer *writer)
         if (export->sieve->tid != NO_ID && export->sieve->tid != thread->tid)
             continue;
         name_track(&writer->json, "thread_name", pid_of(thread), thread->tid,
-                   survey_thread_name(survey, thread->tid).text);
+                   survey_thread_name(survey, thread->tid, thread->start_time).text);
         for (uint64_t row = thread->first; row < thread->end && !ferror(export->file);) {
             struct stint stint = stint_from(survey, export->markers, row);
             write_on_thread(writer, pid_of(thread), &stint, &reached);
@@ -212,7 +213,7 @@ static void write_journal_threads(struct writer *writer, const struct table *by_
             tid = stint.place.tid;
             reached = 0;
             name_track(&writer->json, "thread_name", tid, tid,
-                       survey_thread_name(export->survey, tid).text);
+                       survey_thread_name(export->survey, tid, UNKNOWN).text);
         }
         write_on_thread(writer, tid, &stint, &reached);
     }
@@ -222,7 +223,7 @@ static void write_journal_threads(struct writer *writer, const struct table *by_
 static void write_finding(struct writer *writer, const struct finding *finding)
 {
     const struct survey *survey = writer->export->survey;
-    const struct thread *thread = survey_thread(survey, finding->place.tid);
+    const struct thread *thread = survey_thread_at(survey, finding->place.tid, finding->place.time);
     if (finding->place.time == UNKNOWN ||
         !export_wants(writer->export, &finding->place, finding->place.time))
         return;

@@ -1,7 +1,9 @@
 /* An entry is named by the hash of its key, and holds, in this machine's byte order:
  *
- *     | key | summary | counts | context | findings | annex | slices | CRC-64 of all that |
+ *     | key | summary | counts | context | findings | annex | slices | census | CRC-64 of all that
+ * |
  *
+ * Only a kernel capture has a census.
  * A list is its count and then its items. A table's items are batches of packed rows.
  *
  * The key has the build's identity, because a scan's findings change with every check that is
@@ -176,6 +178,60 @@ static void get_findings(struct ledger *ledger, struct findings *findings, uint3
     free(message);
 }
 
+static void put_census(struct ledger *ledger, struct index *index)
+{
+    struct census census = index_read_census(index);
+    put_number(ledger, census.tasks != NULL);
+    if (census.tasks) {
+        put(ledger, &census.totals, sizeof census.totals);
+        put_number(ledger, census.cpus.count);
+        for (size_t i = 0; i < census.cpus.count; i++)
+            put(ledger, &census.cpus.items[i], sizeof census.cpus.items[i]);
+        put_number(ledger, census.interrupts.count);
+        for (size_t i = 0; i < census.interrupts.count; i++)
+            put(ledger, &census.interrupts.items[i], sizeof census.interrupts.items[i]);
+        put_table(ledger, census.tasks);
+        put_table(ledger, census.log.delays);
+        put_table(ledger, census.log.stays);
+    }
+    census_clear(&census);
+}
+
+/* The delays go straight into the index's tables. */
+static struct census get_census(struct ledger *ledger, struct index *index)
+{
+    struct census census = census_empty();
+    struct cpu_totals cpu;
+    struct word name;
+    if (!get_number(ledger, true))
+        return census;
+    get(ledger, &census.totals, sizeof census.totals);
+    for (uint64_t left = get_number(ledger, UNKNOWN); left > 0 && get(ledger, &cpu, sizeof cpu);
+         left--)
+        VECTOR_PUSH(&census.cpus, cpu);
+    for (uint64_t left = get_number(ledger, UNKNOWN); left > 0 && get(ledger, &name, sizeof name);
+         left--) {
+        name.text[sizeof name.text - 1] = '\0';
+        VECTOR_PUSH(&census.interrupts, name);
+    }
+    census.tasks = table_new(index_pager(index), sizeof(struct task));
+    census.log = index_delay_log(index);
+    get_table(ledger, census.tasks, NO_STREAM);
+    get_table(ledger, census.log.delays, NO_STREAM);
+    get_table(ledger, census.log.stays, NO_STREAM);
+    ledger->failed |= census.totals.delays != table_count(census.log.delays);
+    return census;
+}
+
+static void drop_census(struct census *census)
+{
+    if (census->tasks) {
+        table_truncate(census->log.delays, 0);
+        table_truncate(census->log.stays, 0);
+    }
+    census_clear(census);
+}
+
 static struct ledger *ledger_new(FILE *file)
 {
     /* Not zeroed: most entries are short, and there may be 100,000. */
@@ -202,10 +258,15 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     get_findings(ledger, &findings, stream);
     get_table(ledger, index_annex(index, stream), NO_STREAM);
     get_table(ledger, index_slices(index, stream), stream);
+    struct census census = get_census(ledger, index);
     uint64_t checksum = ledger->checksum;
     bool is_sound = get_number(ledger, UNKNOWN) == checksum && !ledger->failed &&
                     context == trace->format->context_of(trace, stream, &summary) &&
                     trace->format->restore(trace, stream, index_annex(index, stream));
+    if (is_sound && census.tasks)
+        index_publish_census(index, census);
+    else
+        drop_census(&census);
     if (is_sound)
         index_publish(index, stream, &summary, &findings);
     else
@@ -266,6 +327,7 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         put_findings(ledger, &findings);
         put_table(ledger, index_annex(index, stream));
         put_table(ledger, slices);
+        put_census(ledger, index);
         put_number(ledger, ledger->checksum);
         free(ledger);
         is_kept = shelf_finish(cache, name, &draft, error);

@@ -1,6 +1,6 @@
 #include "weft/gaps.h"
 
-#include "delays.h"
+#include "weft/delays.h"
 
 typedef void gap_visitor(const struct gap *gap, void *context);
 
@@ -130,6 +130,7 @@ static int by_duration(const void *left, const void *right)
     const struct gap *a = left;
     const struct gap *b = right;
     ORDER_BY(b->duration_ns, a->duration_ns);
+    ORDER_BY(delay_ticks(&b->delay), delay_ticks(&a->delay)); /* on a counter clock */
     ORDER_BY(a->place.time, b->place.time);
     ORDER_BY(a->place.stream, b->place.stream);
     ORDER_BY(a->place.record, b->place.record);
@@ -167,7 +168,10 @@ struct table *gaps_longest(const struct survey *survey, uint64_t min_ns, uint64_
         .min_ns = greater(min_ns, 1),
         .most = most,
     };
-    delays_list(&survey->census, min_ns, most, selection.gaps);
+    for (uint64_t row = 0; row < survey->census.totals.delays; row++) {
+        struct gap gap = delay_gap(survey, row);
+        select_gap(&gap, &selection);
+    }
     visit_gaps(survey, select_gap, &selection);
     for (size_t i = 0; i < survey->threads.count && survey->has_simulated_clock; i++)
         visit_waits(survey, &survey->threads.items[i], select_gap, &selection);

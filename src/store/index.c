@@ -14,10 +14,12 @@ struct stream_index {
 };
 
 struct index {
-    pthread_mutex_t lock; /* guards the summaries and findings */
+    pthread_mutex_t lock; /* guards the summaries, the findings and the census */
     struct pager *pager;
     struct stream_index *streams;
     size_t stream_count;
+    struct census census;
+    struct delay_log delay_log;
     uint64_t total_bytes;
     uint64_t worker_bytes;
     unsigned jobs;
@@ -34,6 +36,11 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->pager = pager;
     index->streams = memory_zeroed(stream_count, sizeof *index->streams);
     index->stream_count = stream_count;
+    index->census = census_empty();
+    index->delay_log = (struct delay_log){ table_new(pager, sizeof(struct delay)),
+                                           table_new(pager, sizeof(struct queue_stay)) };
+    table_spare_memory(index->delay_log.delays);
+    table_spare_memory(index->delay_log.stays);
     index->total_bytes = total_bytes;
     index->worker_bytes = worker_bytes;
     index->jobs = jobs;
@@ -54,6 +61,9 @@ void index_free(struct index *index)
         table_free(index->streams[i].annex);
         findings_clear(&index->streams[i].findings);
     }
+    census_clear(&index->census);
+    table_free(index->delay_log.delays);
+    table_free(index->delay_log.stays);
     pthread_mutex_destroy(&index->lock);
     free(index->streams);
     free(index);
@@ -114,6 +124,27 @@ void index_publish(struct index *index, uint32_t stream, const struct summary *s
     findings_truncate(&published->findings, 0);
     findings_copy(&published->findings, findings);
     pthread_mutex_unlock(&index->lock);
+}
+
+struct delay_log index_delay_log(struct index *index)
+{
+    return index->delay_log;
+}
+
+void index_publish_census(struct index *index, struct census census)
+{
+    pthread_mutex_lock(&index->lock);
+    census_clear(&index->census);
+    index->census = census;
+    pthread_mutex_unlock(&index->lock);
+}
+
+struct census index_read_census(struct index *index)
+{
+    pthread_mutex_lock(&index->lock);
+    struct census copy = census_copy(&index->census);
+    pthread_mutex_unlock(&index->lock);
+    return copy;
 }
 
 bool index_advance(struct index *index, uint64_t bytes)

@@ -209,9 +209,20 @@ static void seek_nearer(const struct lookup *lookup, const struct thread *thread
     }
 }
 
+static bool check_unit(const struct position *position, const struct survey *survey,
+                       struct error *error)
+{
+    return position->unit != AT_OFFSET_NS || position->value == 0 ||
+           !clock_is_counter(&survey->trace->clock) ||
+           error_set(error, "%s: its clock is a counter of unknown rate; try @TIMESTAMP or 50%%",
+                     survey->trace->path);
+}
+
 static enum resolution at_time(const struct lookup *lookup)
 {
     const struct survey *survey = lookup->survey;
+    if (!check_unit(lookup->position, survey, lookup->error))
+        return POSITION_ABSENT;
     if (!survey->complete)
         return POSITION_NEEDS_SCAN;
     if (survey->start_time == UNKNOWN)
@@ -221,7 +232,7 @@ static enum resolution at_time(const struct lookup *lookup)
         return absent(lookup,
                       text_sentence("that time is outside the trace, which lasts %s from "
                                     "timestamp %" PRIu64,
-                                    text_duration(survey_offset_ns(survey, survey->end_time)).text,
+                                    survey_duration_text(survey).text,
                                     clock_timestamp(&survey->trace->clock, survey->start_time)));
     struct slice best = { .time = UNKNOWN };
     for (size_t i = 0; i < survey->threads.count; i++) {
@@ -252,6 +263,8 @@ bool position_time(const struct position *position, const struct survey *survey,
                    struct error *error)
 {
     struct place place;
+    if (!check_unit(position, survey, error))
+        return false;
     if (position->unit != AT_RECORD && position->unit != AT_INSTRUCTION &&
         survey->start_time != UNKNOWN) {
         struct lookup lookup = { position, survey, &place, error, NO_STREAM };

@@ -177,8 +177,9 @@ static void add_slice(struct survey *survey, struct thread *thread, struct slice
     }
 }
 
-/* Completes the slices of the thread that starts at a row. */
-static struct thread follow_thread(struct survey *survey, uint64_t first)
+/* Completes the slices of the thread that starts at a row. From `end_record` on, its tid is another
+ * thread's. */
+static struct thread follow_thread(struct survey *survey, uint64_t first, uint64_t end_record)
 {
     struct slice slice = slice_at(survey->slices, first);
     struct slice previous;
@@ -189,7 +190,7 @@ static struct thread follow_thread(struct survey *survey, uint64_t first)
         struct slice next = { .tid = NO_ID };
         if (row + 1 < table_count(survey->slices))
             next = slice_at(survey->slices, row + 1);
-        more = next.tid == thread.tid;
+        more = next.tid == thread.tid && next.record < end_record;
         /* A simulator's cores each keep their own time. */
         bool same_clock = !survey->cpus_are_cores || !(next.flags & SLICE_TURN);
         if (!trace_is_capture(survey->trace) && !survey->has_simulated_clock)
@@ -228,26 +229,48 @@ static void add_unscanned_threads(struct survey *survey)
     map_clear(&known);
 }
 
-/* It has every thread that the slices have, and those that never ran too. */
+static void follow_threads(struct survey *survey)
+{
+    for (uint64_t row = 0; row < table_count(survey->slices);) {
+        struct thread thread = follow_thread(survey, row, UNKNOWN);
+        VECTOR_PUSH(&survey->threads, thread);
+        row = thread.end;
+    }
+    add_unscanned_threads(survey);
+}
+
+/* The thread of a row of the census, whose slices start at `*row` if it has any. */
+static struct thread follow_task(struct survey *survey, uint64_t number, uint64_t *row)
+{
+    const struct table *tasks = survey->census.tasks;
+    struct task task = task_at(tasks, number);
+    struct task next = number + 1 < table_count(tasks) ? task_at(tasks, number + 1) : task;
+    uint64_t end_record =
+        next.tid == task.tid && next.first_record > task.first_record ? next.first_record : UNKNOWN;
+    struct slice slice = { .tid = NO_ID };
+    while (*row < table_count(survey->slices) &&
+           (slice = slice_at(survey->slices, *row)).tid < task.tid)
+        ++*row;
+    struct thread thread = slice.tid == task.tid && slice.record < end_record
+                               ? follow_thread(survey, *row, end_record)
+                               : new_thread(survey, task.tid, 0, *row);
+    *row = thread.end;
+    thread.pid = task.pid;
+    thread.migrations = task.migrations;
+    thread.cpu_count = task.cpu_count;
+    thread.start_time = task.first_time;
+    thread.end_time = task.last_time;
+    return thread;
+}
+
+/* A census has every thread that the slices have, and those that never ran too. */
 static void adopt_census(struct survey *survey)
 {
-    struct census *census = &survey->census;
-    *census = survey->trace->format->take_census(survey->trace);
-    __typeof__(survey->threads) threads = { 0 };
-    for (size_t i = 0; i < census->tasks.count; i++) {
-        const struct task *task = &census->tasks.items[i];
-        const struct thread *known = survey_thread(survey, task->tid);
-        struct thread thread = known ? *known : new_thread(survey, task->tid, 0, 0);
-        thread.task = task;
-        thread.pid = task->pid;
-        thread.migrations = task->migrations;
-        thread.cpu_count = task->cpu_count;
-        thread.start_time = task->first_time;
-        thread.end_time = task->last_time;
-        VECTOR_PUSH(&threads, thread);
+    const struct census *census = &survey->census;
+    for (uint64_t number = 0, row = 0; number < table_count(census->tasks); number++) {
+        struct thread thread = follow_task(survey, number, &row);
+        VECTOR_PUSH(&survey->threads, thread);
     }
-    free(survey->threads.items);
-    survey->threads = threads;
     survey->recorded_cpus.count = 0;
     for (size_t i = 0; i < census->cpus.count; i++)
         VECTOR_PUSH(&survey->recorded_cpus, census->cpus.items[i].cpu);
@@ -269,7 +292,6 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
     struct survey *survey = memory_zeroed(1, sizeof *survey);
     survey->trace = trace;
     survey->complete = true;
-    survey->census = census_empty();
     survey->cpus_are_cores = trace->sharding == BY_CORE;
     survey->start_time = survey->end_time = UNKNOWN;
     survey->slices = table_new(index_pager(index), sizeof(struct slice));
@@ -284,15 +306,11 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
         turns_arrange(survey);
     }
     table_sort(survey->slices, slice_compare_by_thread);
-    for (uint64_t row = 0; row < table_count(survey->slices);) {
-        struct thread thread = follow_thread(survey, row);
-        VECTOR_PUSH(&survey->threads, thread);
-        row = thread.end;
-    }
-    add_unscanned_threads(survey);
-
+    survey->census = index_read_census(index);
     if (trace_is_capture(trace))
         adopt_census(survey);
+    else
+        follow_threads(survey);
     forget_unplaced(survey);
     if (!trace_has_instructions(trace) && !trace_is_flat(trace))
         survey->instructions = UNKNOWN;

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,24 +7,51 @@
 #include "weft/map.h"
 #include "weft/survey.h"
 
-static int tid_against_thread(const void *tid, const void *thread)
+/* The number of threads before the first that has a greater tid, or this one and a later start. */
+static size_t threads_before(const struct survey *survey, int64_t tid, uint64_t time)
 {
-    ORDER_BY(*(const int64_t *)tid, ((const struct thread *)thread)->tid);
-    return 0;
+    size_t first = 0;
+    for (size_t end = survey->threads.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        const struct thread *thread = &survey->threads.items[middle];
+        bool is_first_of_tid = middle == 0 || thread[-1].tid != thread->tid;
+        if (thread->tid < tid ||
+            (thread->tid == tid && (is_first_of_tid || thread->start_time <= time)))
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+const struct thread *survey_thread_at(const struct survey *survey, int64_t tid, uint64_t time)
+{
+    size_t count = threads_before(survey, tid, time == UNKNOWN ? 0 : time);
+    const struct thread *thread = count > 0 ? &survey->threads.items[count - 1] : NULL;
+    return thread && thread->tid == tid ? thread : NULL;
 }
 
 const struct thread *survey_thread(const struct survey *survey, int64_t tid)
 {
-    if (survey->threads.count == 0)
-        return NULL;
-    return bsearch(&tid, survey->threads.items, survey->threads.count, sizeof(struct thread),
-                   tid_against_thread);
+    return survey_thread_at(survey, tid, 0);
 }
 
-struct word survey_thread_name(const struct survey *survey, int64_t tid)
+bool survey_task(const struct survey *survey, const struct thread *thread, struct task *task)
 {
-    const struct thread *thread = survey_thread(survey, tid);
-    return text_task(tid, thread && thread->task ? thread->task->name : "");
+    if (!survey->census.tasks || !thread) {
+        *task = (struct task){ .run_ns = UNKNOWN, .samples = UNKNOWN };
+        return false;
+    }
+    *task = task_at(survey->census.tasks, (uint64_t)(thread - survey->threads.items));
+    task->name[sizeof task->name - 1] = '\0';
+    return true;
+}
+
+struct word survey_thread_name(const struct survey *survey, int64_t tid, uint64_t time)
+{
+    struct task task;
+    survey_task(survey, survey_thread_at(survey, tid, time), &task);
+    return text_task(tid, task.name);
 }
 
 int64_t survey_cpu_of(const struct survey *survey, const struct slice *slice)
@@ -50,7 +78,7 @@ uint64_t survey_find_place(const struct survey *survey, const struct place *plac
         return UNKNOWN;
     if (trace_is_capture(survey->trace)) {
         /* Runs overlap in a capture's records, so it is the latest of the place's own thread. */
-        const struct thread *thread = survey_thread(survey, place->tid);
+        const struct thread *thread = survey_thread_at(survey, place->tid, place->time);
         uint64_t after = thread ? table_search(survey->slices, thread->first, thread->end,
                                                starts_by_place, place)
                                 : 0;
@@ -127,9 +155,10 @@ struct place survey_instruction_place(const struct survey *survey, const struct 
                                       uint64_t own_ordinal)
 {
     uint64_t row = survey_find_instruction(survey, thread, own_ordinal);
-    if (row == UNKNOWN && thread->task)
-        return (struct place){ 0,       thread->tid,       NO_ID, thread->task->first_record,
-                               UNKNOWN, thread->start_time };
+    struct task task;
+    if (row == UNKNOWN && survey_task(survey, thread, &task))
+        return (
+            struct place){ 0, thread->tid, NO_ID, task.first_record, UNKNOWN, thread->start_time };
     if (row == UNKNOWN)
         return (struct place){ thread->stream, thread->tid, NO_ID, 1, 0, thread->start_time };
     struct slice slice = slice_at(survey->slices, row);
@@ -161,7 +190,17 @@ uint64_t survey_offset_ns(const struct survey *survey, uint64_t time)
 
 struct word survey_time_text(const struct survey *survey, uint64_t time)
 {
+    if (clock_is_counter(&survey->trace->clock) && time != UNKNOWN && survey->start_time != UNKNOWN)
+        return text_word("+%" PRIu64 " ticks", capped_difference(time, survey->start_time));
     return text_offset(survey_offset_ns(survey, time), 6);
+}
+
+struct word survey_duration_text(const struct survey *survey)
+{
+    bool is_timed = survey->start_time != UNKNOWN && survey->end_time != UNKNOWN;
+    return clock_duration_text(&survey->trace->clock,
+                               is_timed ? capped_difference(survey->end_time, survey->start_time)
+                                        : UNKNOWN);
 }
 
 uint64_t survey_count(const struct survey *survey, const char *key)

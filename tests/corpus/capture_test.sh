@@ -12,11 +12,14 @@ as_facts='{
     out_of_order: .counts.late_events, threads: (.threads | map({key: (.tid | tostring), value: .}) | from_entries)
 } + (.counts | {distinct_timestamps, most_events_on_one_timestamp, chain_breaks})'
 
+# The facts have a run time of 0 for a thread none of whose switch-ins was recorded.
+unknown_as_null='(.threads[]? | select(.run_ns == 0 and .unpaired_outs == .switch_outs) | .run_ns) = null'
+
 # differences FILE: from the facts beside it, as [path, ours, theirs, the thread's switches].
 differences() {
     expect 0 info "$1" --json
     sed -E 's/("(first|last)_ns": *)([0-9]+)/\1"\3"/g' "$(dirname "$1")/facts.json" >facts
-    jq -c --slurpfile facts facts "($as_facts) as \$ours | \$facts[0] as \$theirs"'
+    jq -c --slurpfile facts facts "($as_facts) as \$ours | (\$facts[0] | $unknown_as_null) as \$theirs"'
         | [$theirs | paths(scalars) as $path | [$path, ($ours | getpath($path)), getpath($path),
                                                 (if $path[0] == "threads" then .threads[$path[1]].switch_outs else 0 end)]
            | select(.[1] != .[2])]' out

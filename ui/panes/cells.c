@@ -32,10 +32,10 @@ int cpu_width(const struct explorer *explorer)
     return count > 0 ? (int)strlen(text_id(survey->recorded_cpus.items[count - 1]).text) : 1;
 }
 
-int draw_thread_label(const struct explorer *explorer, const struct canvas *row, int x, int64_t tid)
+int draw_thread_label(const struct explorer *explorer, const struct canvas *row, int x,
+                      const struct thread *thread)
 {
     const struct survey *survey = explorer->survey;
-    const struct thread *thread = survey_thread(survey, tid);
     if (thread)
         canvas_text(row, x, 0,
                     theme_thread_role(&explorer->theme, (size_t)(thread - survey->threads.items)),

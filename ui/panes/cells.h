@@ -8,7 +8,7 @@ enum role selection_role(const struct explorer *explorer, enum slot slot);
 
 /* A thread's label in its colour, padded to the widest label. Returns the column after it. */
 int draw_thread_label(const struct explorer *explorer, const struct canvas *row, int x,
-                      int64_t tid);
+                      const struct thread *thread);
 int thread_label_width(const struct explorer *explorer);
 int tid_width(const struct explorer *explorer);
 int cpu_width(const struct explorer *explorer);

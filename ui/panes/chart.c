@@ -68,7 +68,10 @@ static void draw_range(const struct chart *chart, const struct canvas *row)
 
 void chart_draw_axis(const struct chart *chart, const struct canvas *row)
 {
-    const struct clock *clock = &chart->explorer->trace->clock;
+    /* A counter's axis is laid out as if its ticks were nanoseconds, and is labelled in ticks. */
+    bool is_counter = clock_is_counter(&chart->explorer->trace->clock);
+    const struct clock *clock =
+        is_counter ? &(struct clock){ .ns_per_tick = 1 } : &chart->explorer->trace->clock;
     uint64_t origin = timeline_origin(chart->explorer);
     uint64_t column_ns = capped_product(chart->window.ticks_per_column, clock->ns_per_tick);
     int decimals;
@@ -77,7 +80,9 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
     for (uint64_t i = first; i - first <= (uint64_t)chart->window.columns; i++) {
         uint64_t ns = capped_product(i, step_ns);
         int column = chart_column(chart, capped_sum(origin, ns / clock->ns_per_tick));
-        struct word label = text_offset(ns, decimals);
+        struct word label = is_counter
+                                ? text_word("+%.20s", text_short_count(ns, AXIS_SPACING - 2).text)
+                                : text_offset(ns, decimals);
         int end = column + (int)strlen(label.text);
         bool hides_cursor = chart->cursor_column >= column && chart->cursor_column < end;
         if (column < 0)

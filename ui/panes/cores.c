@@ -43,19 +43,24 @@ struct cell {
     enum role role;
 };
 
-/* `run` is how many columns before this one show the same thread. */
-static struct cell cell_for(const struct explorer *explorer, const struct span *span, size_t run)
+/* `run` is how many columns before this one show the same thread. A column that is not fully loaded
+ * is a block of that height, in the thread's colour. */
+static struct cell cell_for(const struct explorer *explorer, const struct span *span, size_t run,
+                            unsigned load)
 {
+    static const char *const blocks[FULL_LOAD] = { "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
     const struct survey *survey = explorer->survey;
-    const struct thread *thread = survey_thread(survey, span->tid);
+    const struct thread *thread = survey_thread_at(survey, span->tid, span->start);
     if (span->kind == SPAN_FOREIGN)
         return (struct cell){ { "▲" }, ROLE_DIVERGENT };
     if (span->kind == SPAN_WAITING || !thread)
         return (struct cell){ { "·" }, ROLE_FAINT };
     if (explorer->followed_tid != NO_ID && span->tid != explorer->followed_tid)
-        return (struct cell){ { "░" }, ROLE_FAINT };
+        return (struct cell){ text_word("%s", load < FULL_LOAD ? blocks[load] : "░"), ROLE_FAINT };
     struct word label = survey_label(survey, thread);
     struct cell cell = { text_word("%c", label.text[run % strlen(label.text)]), ROLE_FAINT };
+    if (load < FULL_LOAD)
+        cell.glyph = text_word("%s", blocks[load]);
     if (span->kind == SPAN_DIVERGENT)
         cell.role = ROLE_DIVERGENT;
     else if (span->kind == SPAN_RUNNING)
@@ -77,9 +82,10 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
         bool found = (marks && lanes_sample(row->marks, marks, from, to, &span)) ||
                      (work && lanes_sample(row->work, work, from, to, &span));
         run = span.tid == before.tid && span.kind == before.kind ? run + 1 : 0;
-        before = span;
-        struct cell cell =
-            found ? cell_for(chart->explorer, &span, run) : (struct cell){ { " " }, ROLE_TEXT };
+        unsigned load = found && work ? lanes_load(row->work, work, from, to) : FULL_LOAD;
+        before = load == FULL_LOAD ? span : (struct span){ .tid = NO_ID };
+        struct cell cell = found ? cell_for(chart->explorer, &span, run, load)
+                                 : (struct cell){ { " " }, ROLE_TEXT };
         if (column == chart->cursor_column && (!found || span.kind == SPAN_WAITING))
             cell = (struct cell){ { "│" }, ROLE_CURSOR };
         if (column == chart->cursor_column && has_cursor)
@@ -256,10 +262,11 @@ static struct sentence detail(const struct explorer *explorer)
                           timeline_subject(explorer) == LANES_OF_NODES ? "NUMA nodes" : "threads");
     if (explorer->followed_tid != NO_ID)
         text_append(&text, " · following %s", text_thread(explorer->followed_tid).text);
-    uint64_t column_ns = capped_product(timeline_window(explorer).ticks_per_column,
-                                        explorer->trace->clock.ns_per_tick);
     if (timeline_row_count(explorer) > 0)
-        text_append(&text, " · 1 column = %s", text_duration(column_ns).text);
+        text_append(
+            &text, " · 1 column = %s",
+            clock_duration_text(&explorer->trace->clock, timeline_window(explorer).ticks_per_column)
+                .text);
     return text;
 }
 

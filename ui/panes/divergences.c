@@ -62,7 +62,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     struct divergence stop = divergence_at(explorer->diff->stops, index);
     struct word cpus =
         text_word("%s, %s", text_id(stop.cpus[SIDE_A]).text, text_id(stop.cpus[SIDE_B]).text);
-    int x = draw_thread_label(explorer, row, 1, stop.tid);
+    int x = draw_thread_label(explorer, row, 1, survey_thread(explorer->survey, stop.tid));
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer), text_id(stop.tid).text);
     x = canvas_text(row, x + 2, 0,
                     stop.kind == DIVERGENCE_FOREIGN_MARKER ? ROLE_WARNING : ROLE_ERROR, "%-*s",

@@ -1,8 +1,8 @@
-#include "weft/gaps.h"
-
+#include "../all_gaps.h"
 #include "../cursor.h"
 #include "cells.h"
 #include "pane.h"
+#include "weft/delays.h"
 
 enum {
     DURATION_WIDTH = 7,
@@ -11,12 +11,12 @@ enum {
 
 static uint64_t count(const struct explorer *explorer)
 {
-    return table_count(explorer->analysis->gaps);
+    return table_count(all_gaps_rows(explorer));
 }
 
 static struct place place_of(const struct explorer *explorer, uint64_t index)
 {
-    return gap_at(explorer->analysis->gaps, index).place;
+    return gap_at(all_gaps_rows(explorer), index).place;
 }
 
 static int reason_column(const struct explorer *explorer)
@@ -31,7 +31,8 @@ static bool has_room_for_time(const struct explorer *explorer, const struct canv
 
 static void draw_heading(const struct explorer *explorer, const struct canvas *row)
 {
-    int x = canvas_text(row, 1, 0, ROLE_HEADING, "%*s %*s  %-*s", DURATION_WIDTH, "gap",
+    int x = canvas_text(row, 1, 0, ROLE_HEADING, "%*s %*s  %-*s", DURATION_WIDTH,
+                        clock_is_counter(&explorer->trace->clock) ? "ticks" : "gap",
                         thread_label_width(explorer) + tid_width(explorer) + 2, "tid", REASON_WIDTH,
                         "reason");
     if (has_room_for_time(explorer, row))
@@ -41,14 +42,17 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
 {
-    struct gap gap = gap_at(explorer->analysis->gaps, index);
+    struct gap gap = gap_at(all_gaps_rows(explorer), index);
     struct word reason = gap_reason_text(explorer->trace, &gap);
-    if (gap.delay.spans_loss || gap.is_rounded)
+    if (delay_is_doubtful(&gap))
         reason = text_word("%.40s (?)", reason.text);
     enum role role = gap.reason == GAP_UNKNOWN ? ROLE_FAINT : ROLE_TEXT;
-    int x = canvas_text(row, 1, 0, ROLE_TEXT, "%*s", DURATION_WIDTH,
-                        text_duration(gap.duration_ns).text);
-    x = draw_thread_label(explorer, row, x + 2, gap.place.tid);
+    struct word length = clock_is_counter(&explorer->trace->clock)
+                             ? text_short_count(delay_ticks(&gap.delay), DURATION_WIDTH)
+                             : text_duration(gap.duration_ns);
+    int x = canvas_text(row, 1, 0, ROLE_TEXT, "%*s", DURATION_WIDTH, length.text);
+    x = draw_thread_label(explorer, row, x + 2,
+                          survey_thread_at(explorer->survey, gap.place.tid, gap.place.time));
     canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer), text_id(gap.place.tid).text);
     x = reason_column(explorer);
     if (!has_room_for_time(explorer, row)) {
@@ -63,7 +67,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
 
 static void select_row(struct explorer *explorer, uint64_t index)
 {
-    struct gap gap = gap_at(explorer->analysis->gaps, index);
+    struct gap gap = gap_at(all_gaps_rows(explorer), index);
     cursor_go(explorer, gap.place);
     tell(explorer, ROLE_TEXT, "", gap_story(explorer->survey, &gap));
 }
@@ -77,11 +81,9 @@ static struct sentence detail(const struct explorer *explorer)
 {
     if (!explorer->survey->complete)
         return text_sentence("so far");
-    if (explorer->traits.has_delays)
-        return text_sentence("worst delays");
-    if (count(explorer) == ANALYSIS_GAPS)
-        return text_sentence("the longest %s", text_count(ANALYSIS_GAPS).text);
-    return text_sentence("%s", "");
+    if (all_gaps_are_pending(explorer))
+        return text_sentence("the longest %s so far", text_count(ANALYSIS_GAPS).text);
+    return text_sentence("%s", explorer->traits.has_delays ? "worst delays" : "");
 }
 
 static const struct column sortable[] = {
@@ -90,11 +92,12 @@ static const struct column sortable[] = {
 
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
-    struct gap gap = gap_at(explorer->analysis->gaps, index);
-    const struct sort_key keys[] = { key_of_count(gap.duration_ns),
-                                     key_of_count((uint64_t)gap.place.tid),
-                                     key_of_text(gap_reason_text(explorer->trace, &gap).text),
-                                     key_of_count(gap.place.time) };
+    struct gap gap = gap_at(all_gaps_rows(explorer), index);
+    const struct sort_key keys[] = {
+        key_of_count(explorer->traits.has_delays ? delay_ticks(&gap.delay) : gap.duration_ns),
+        key_of_count((uint64_t)gap.place.tid),
+        key_of_text(gap_reason_text(explorer->trace, &gap).text), key_of_count(gap.place.time)
+    };
     return keys[column];
 }
 

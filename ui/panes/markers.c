@@ -63,8 +63,9 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     else
         canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(slice.cpu).text);
     int width = ordinal_width(explorer, row);
-    struct word figure = explorer->traits.has_timed_runs ? text_duration(slice_duration(&slice))
-                                                         : text_short_count(slice.start, width);
+    struct word figure = explorer->traits.has_timed_runs
+                             ? clock_duration_text(&explorer->trace->clock, slice_duration(&slice))
+                             : text_short_count(slice.start, width);
     if (width >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width, figure.text);
 }

@@ -9,15 +9,15 @@ static const struct pairs *pairs_in(const struct explorer *explorer)
 
 static uint64_t count(const struct explorer *explorer)
 {
-    return pairs_in(explorer)->count * SIDE_COUNT;
+    return table_count(pairs_in(explorer)->rows) * SIDE_COUNT;
 }
 
 /* Only one side's records are open. */
 static struct place place_of(const struct explorer *explorer, uint64_t index)
 {
     enum side side = explorer->contrast->comparison->recorded_side;
-    const struct thread *thread = survey_thread(
-        explorer->survey, pairs_in(explorer)->items[index / SIDE_COUNT].sides[side].tid);
+    struct totals totals = pair_at(pairs_in(explorer)->rows, index / SIDE_COUNT).sides[side];
+    const struct thread *thread = survey_thread_at(explorer->survey, totals.tid, totals.start_time);
     return thread ? survey_instruction_place(explorer->survey, thread, 0) : place_nowhere();
 }
 
@@ -30,8 +30,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
 {
     canvas_text(
         row, 0, 0, ROLE_TEXT, "%s",
-        pairs_row(pairs_in(explorer), (size_t)(index / SIDE_COUNT), (enum side)(index % SIDE_COUNT))
-            .text);
+        pairs_row(pairs_in(explorer), index / SIDE_COUNT, (enum side)(index % SIDE_COUNT)).text);
 }
 
 static void select_row(struct explorer *explorer, uint64_t index)
@@ -64,10 +63,10 @@ static const struct column sortable[] = { { "tid", false },     { "name", false 
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
     /* Both rows of a pair have A's, and so stay together. */
-    const struct totals *totals = &pairs_in(explorer)->items[index / SIDE_COUNT].sides[SIDE_A];
+    struct totals totals = pair_at(pairs_in(explorer)->rows, index / SIDE_COUNT).sides[SIDE_A];
     if (column < 2)
-        return column == 0 ? key_of_count((uint64_t)totals->tid) : key_of_text(totals->name);
-    return key_of_count(totals->measures[column - 2]);
+        return column == 0 ? key_of_count((uint64_t)totals.tid) : key_of_text(totals.name);
+    return key_of_count(totals.measures[column - 2]);
 }
 
 static const struct list list = {

@@ -109,7 +109,8 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
                             .text);
     if (columns.tid) {
         struct word tid = text_id(record->tid);
-        x = draw_thread_label(explorer, row, x + 2, record->tid);
+        x = draw_thread_label(explorer, row, x + 2,
+                              survey_thread_at(explorer->survey, record->tid, record->timestamp));
         x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                         record->tid == NO_ID ? "" : tid.text);
     }

@@ -56,8 +56,10 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     }
     struct canvas column = column_of(explorer, row, run.in[SIDE_A] ? SIDE_A : SIDE_B);
     canvas_text(&column, 0, 0, ROLE_ERROR, "%c", run.in[SIDE_A] ? '<' : '>');
-    int x = canvas_text(&column, draw_thread_label(explorer, &column, 2, run.tid) + 1, 0, ROLE_TEXT,
-                        "%s", length.text);
+    int x = canvas_text(
+        &column,
+        draw_thread_label(explorer, &column, 2, survey_thread(explorer->survey, run.tid)) + 1, 0,
+        ROLE_TEXT, "%s", length.text);
     if (column.area.width >= WIDTH_FOR_STARTS)
         canvas_text(&column, x, 0, ROLE_FAINT, " from %s", text_count(run.start + 1).text);
 }

@@ -41,8 +41,10 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
 {
     const struct subtotal *subtotal = subtotal_at(explorer, index);
     if (subtotal->grouping == GROUP_BY_THREAD)
-        canvas_text(row, draw_thread_label(explorer, row, 1, subtotal->id) + 1, 0, ROLE_TEXT, "%s",
-                    text_thread(subtotal->id).text);
+        canvas_text(
+            row,
+            draw_thread_label(explorer, row, 1, survey_thread(explorer->survey, subtotal->id)) + 1,
+            0, ROLE_TEXT, "%s", text_thread(subtotal->id).text);
     else if (subtotal->grouping == GROUP_BY_CPU)
         canvas_text(row, 1, 0, ROLE_TEXT, "cpu %s", text_id(subtotal->id).text);
     else

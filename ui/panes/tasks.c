@@ -19,7 +19,7 @@ static const struct {
     const char *heading;
     int width;
 } columns[FIGURE_COUNT] = {
-    { "run", 8 },      { "wait", 8 },  { "worst", 8 }, { "sleep", 8 },
+    { "run", 9 },      { "wait", 9 },  { "worst", 9 }, { "sleep", 9 },
     { "switches", 9 }, { "moves", 6 }, { "cpus", 5 },
 };
 
@@ -49,18 +49,22 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
 {
     const struct thread *thread = &explorer->survey->threads.items[index];
-    const struct task *task = thread->task;
+    struct task task;
+    survey_task(explorer->survey, thread, &task);
     const struct word cells[FIGURE_COUNT] = {
-        text_duration(task_known_run_ns(task)), text_duration(task->wait_ns),
-        text_duration(task->worst_delay_ns),    text_duration(task->sleep_ns),
-        text_short_count(task->switch_outs, 8), text_short_count(thread->migrations, 5),
+        task_run_text(&task),
+        task_duration_text(&task, task.wait_ns),
+        task_duration_text(&task, task.worst_delay_ns),
+        task_duration_text(&task, task.sleep_ns),
+        text_short_count(task.switch_outs, 8),
+        text_short_count(thread->migrations, 5),
         text_short_count(thread->cpu_count, 4),
     };
-    int x = draw_thread_label(explorer, row, 1, thread->tid);
+    int x = draw_thread_label(explorer, row, 1, thread);
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                     text_id(thread->tid).text);
     struct canvas name = canvas_part(row, (struct rectangle){ x + 1, 0, TASK_NAME_WIDTH, 1 });
-    canvas_text(&name, 0, 0, ROLE_TEXT, "%s", task->name);
+    canvas_text(&name, 0, 0, ROLE_TEXT, "%s", task.name);
     overlay_draw_cells(explorer, row, first_column(explorer), thread->tid);
     draw_cells(explorer, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
 }
@@ -73,12 +77,13 @@ static const struct column sortable[] = {
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
     const struct thread *thread = &explorer->survey->threads.items[index];
-    const struct task *task = thread->task;
+    struct task task;
+    survey_task(explorer->survey, thread, &task);
     const struct sort_key keys[] = {
-        key_of_count((uint64_t)task->tid),     key_of_text(task->name),
-        key_of_count(task_known_run_ns(task)), key_of_count(task->wait_ns),
-        key_of_count(task->worst_delay_ns),    key_of_count(task->sleep_ns),
-        key_of_count(task->switch_outs),       key_of_count(thread->migrations),
+        key_of_count((uint64_t)task.tid),      key_of_text(task.name),
+        key_of_count(task_seen_run_ns(&task)), key_of_count(task.wait_ns),
+        key_of_count(task.worst_delay_ns),     key_of_count(task.sleep_ns),
+        key_of_count(task.switch_outs),        key_of_count(thread->migrations),
         key_of_count(thread->cpu_count)
     };
     return keys[column];

@@ -41,7 +41,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     const struct thread *thread = &explorer->survey->threads.items[index];
     bool is_read = thread->done || thread->end > thread->first;
     enum role role = thread->done ? ROLE_TEXT : ROLE_FAINT;
-    int x = draw_thread_label(explorer, row, 1, thread->tid);
+    int x = draw_thread_label(explorer, row, 1, thread);
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                     text_id(thread->tid).text);
     x = overlay_draw_cells(explorer, row, x, thread->tid);

@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "annex.h"
 #include "tracker.h"
 #include "weft/worker.h"
 
 enum {
     PUBLISH_MS = 200,
+    PUBLISH_COST_SHARE = 20,         /* partial results take at most a twentieth of the time */
+    SNAPSHOT_BYTES_PER_THREAD = 300, /* in the three that the explorer may hold at once */
     STEP_BYTES = 8 << 20,
 };
 
@@ -30,8 +31,6 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
     struct capture *capture = memory_zeroed(1, sizeof *capture);
     capture->dialect = dialect;
     capture->name = path_name(trace->path);
-    capture->census = census_empty();
-    pthread_mutex_init(&capture->lock, NULL);
     VECTOR_PUSH(&capture->files, *container);
     trace->detail = capture;
     format_begin_single(trace, container, BY_KERNEL, format_name);
@@ -46,37 +45,16 @@ void capture_close(struct trace *trace)
         return;
     for (size_t i = 0; i < capture->files.count; i++)
         container_close(&capture->files.items[i]);
-    census_clear(&capture->census);
-    pthread_mutex_destroy(&capture->lock);
     free(capture->files.items);
     free(capture);
 }
 
-static void replace_census(struct capture *capture, struct census census)
-{
-    pthread_mutex_lock(&capture->lock);
-    census_clear(&capture->census);
-    capture->census = census;
-    pthread_mutex_unlock(&capture->lock);
-}
-
-struct census capture_census(const struct trace *trace)
-{
-    struct capture *capture = trace->detail;
-    pthread_mutex_lock(&capture->lock);
-    struct census copy = census_copy(&capture->census);
-    pthread_mutex_unlock(&capture->lock);
-    return copy;
-}
-
+/* A capture has no annex: the cache keeps its census with the index. */
 bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *annex)
 {
-    struct census census;
+    (void)trace;
     (void)stream;
-    if (!annex_read_census(annex, &census))
-        return false;
-    replace_census(trace->detail, census);
-    return true;
+    return table_count(annex) == 0;
 }
 
 const struct container *capture_container(const struct trace *trace, uint32_t stream)
@@ -94,14 +72,12 @@ uint64_t capture_context(const struct trace *trace, uint32_t stream, const struc
     return hash;
 }
 
-static void publish(const struct trace *trace, struct tracker *tracker, const struct intake *intake,
-                    struct index *index, bool done)
+static void publish(struct tracker *tracker, const struct intake *intake, struct index *index,
+                    bool done)
 {
     uint64_t counts[MAX_COUNTERS] = { 0 };
     struct findings findings = { 0 };
-    struct census census = tracker_census(tracker);
-    if (!intake->tells_loss && census.totals.lost_events == 0)
-        census.totals.lost_events = UNKNOWN;
+    struct census census = tracker_census(tracker, intake);
     findings_copy(&findings, &intake->findings);
     struct summary summary = {
         .records = tracker_results(tracker, &census, done, &findings, counts),
@@ -111,11 +87,14 @@ static void publish(const struct trace *trace, struct tracker *tracker, const st
         .mixed = true,
         .counts = done ? counts : NULL,
     };
-    if (done)
-        annex_write_census(index_annex(index, 0), &census);
-    replace_census(trace->detail, census);
+    index_publish_census(index, census);
     index_publish(index, 0, &summary, &findings);
     findings_clear(&findings);
+}
+
+static bool has_room_for_snapshots(const struct tracker *tracker, const struct index *index)
+{
+    return tracker_thread_count(tracker) * SNAPSHOT_BYTES_PER_THREAD <= index_worker_bytes(index);
 }
 
 /* False if none was due. */
@@ -154,38 +133,37 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     struct sequence sequence;
     sequence_open(&sequence, trace->detail, index_pager(index), false);
     struct intake *intake = &sequence.intake;
-    struct lexicon names = { 0 };
-    struct tracker *tracker = tracker_new(&names, index);
+    struct tracker *tracker = tracker_new(&trace->clock, &intake->lexicon, index);
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &sequence,
                                  lesser(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
                                                            sizeof(struct kernel_event)) };
     struct partner *partner = partner_new(read_step, &step, index_jobs(index) > 1);
-    uint64_t published_ms = 0;
+    uint64_t due_ms = 0;
     bool is_wanted = true;
     for (bool is_last = false; is_wanted && !is_last && !tracker_excess(tracker);) {
         uint64_t bytes_before = intake->bytes_read;
         is_last = sequence.has_ended;
         merger_admit(intake->merger);
-        lexicon_catch_up(&names, &intake->lexicon);
         partner_begin(partner);
         bool has_news = follow_due_events(tracker, intake->merger, index);
         partner_await(partner);
         is_wanted = index_advance(index, intake->bytes_read - bytes_before);
-        if (has_news && !is_last && worker_monotonic_ms() - published_ms >= PUBLISH_MS) {
-            publish(trace, tracker, intake, index, false);
-            published_ms = worker_monotonic_ms();
+        if (has_news && !is_last && worker_monotonic_ms() >= due_ms &&
+            has_room_for_snapshots(tracker, index)) {
+            uint64_t start_ms = worker_monotonic_ms();
+            publish(tracker, intake, index, false);
+            due_ms =
+                start_ms + PUBLISH_MS + (worker_monotonic_ms() - start_ms) * PUBLISH_COST_SHARE;
         }
     }
     partner_free(partner);
     if (tracker_excess(tracker))
         intake_report(intake, CHECK_PAST_LIMIT, "%s", tracker_excess(tracker));
     if (is_wanted) {
-        tracker_expect_samples(tracker, intake->sample_period_ns);
-        tracker_end(tracker);
-        publish(trace, tracker, intake, index, true);
+        tracker_end(tracker, intake);
+        publish(tracker, intake, index, true);
     }
     tracker_free(tracker);
-    lexicon_clear(&names);
     sequence_close(&sequence);
 }

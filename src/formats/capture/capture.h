@@ -20,9 +20,6 @@ struct capture {
     const struct dialect *dialect;
     const char *name; /* for messages */
     VECTOR(struct container) files;
-
-    pthread_mutex_t lock; /* guards the census */
-    struct census census;
 };
 
 /* Where a dialect puts what it reads. */
@@ -38,6 +35,7 @@ struct intake {
     uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
     bool tells_loss;                  /* so that no word of it means that there was none */
     bool counts_ticks;                /* times are ticks of a counter whose rate is not known */
+    bool omits_cpus;                  /* the file says that only some cpus were recorded */
 };
 
 /* It is opened anew for the scan and for each reader. It cannot fail: it reports, and has no
@@ -61,6 +59,8 @@ static inline void intake_add(struct intake *intake, struct kernel_event *event,
 {
     if (event->time > 0 && event->time < deadline)
         event->flags |= EVENT_LATE;
+    if (event->kind == EVENT_WAKE)
+        event->value = event_wake_stages(lexicon_name(&intake->lexicon, event->type_name));
     intake->newest = greater(intake->newest, event->time);
     if (event->kind != EVENT_NONE || event->flags & EVENT_LATE)
         merger_add(intake->merger, event);
@@ -102,7 +102,6 @@ bool sequence_advance(struct sequence *sequence);
 void capture_close(struct trace *trace);
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
 
-struct census capture_census(const struct trace *trace);
 const struct container *capture_container(const struct trace *trace, uint32_t stream);
 uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary);
 bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *annex);
@@ -133,12 +132,12 @@ extern const struct counter capture_counters[CAPTURE_COUNTS];
     {                                                                                 \
         .open = (opener), .close = capture_close, .scan = capture_scan,               \
         .counters = capture_counters, .counter_count = CAPTURE_COUNTS,                \
-        .take_census = capture_census, .container_of = capture_container,             \
-        .context_of = capture_context, .restore = capture_restore,                    \
-        .reader_open = capture_reader_open, .reader_close = capture_reader_close,     \
-        .reader_seek = capture_reader_seek, .reader_next = capture_reader_next,       \
-        .reader_tell = capture_reader_tell, .reader_problem = capture_reader_problem, \
-        .reader_text = capture_reader_text, .record_type = capture_record_type        \
+        .container_of = capture_container, .context_of = capture_context,             \
+        .restore = capture_restore, .reader_open = capture_reader_open,               \
+        .reader_close = capture_reader_close, .reader_seek = capture_reader_seek,     \
+        .reader_next = capture_reader_next, .reader_tell = capture_reader_tell,       \
+        .reader_problem = capture_reader_problem, .reader_text = capture_reader_text, \
+        .record_type = capture_record_type                                            \
     }
 
 #endif

@@ -18,7 +18,7 @@ enum event_kind {
     EVENT_SWITCH,     /*        goes out     comes in          the name of its state */
     EVENT_SWITCH_OUT, /*        goes out */
     EVENT_SWITCH_IN,  /*        comes in */
-    EVENT_WAKE,       /*        is woken     its target cpu */
+    EVENT_WAKE,       /*        is woken     its target cpu    its stages, by intake_add */
     EVENT_MIGRATE,    /*        is moved     its new cpu       its old cpu */
     EVENT_RUNTIME,    /*        has run                        nanoseconds */
     EVENT_SAMPLE,     /*        was running  the period        the address */
@@ -29,7 +29,8 @@ enum event_kind {
     EVENT_FORK, /*              is born      its parent */
     EVENT_EXIT, /*              ends */
     EVENT_LOSS, /*                                             how many, in a hole that ends here */
-    EVENT_NONE, /* some other record of perf's, which is passed on only if it is late */
+    EVENT_ALIAS, /*             is the kernel's tid for `tid`, which is a pid namespace's */
+    EVENT_NONE,  /* some other record of perf's, which is passed on only if it is late */
 };
 
 enum event_flag {
@@ -38,6 +39,13 @@ enum event_flag {
     EVENT_EXEC = 1 << 2,     /* the name is that of a new program */
     EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
     EVENT_THINNED = 1 << 4,  /* a tracepoint that was sampled, so others of its type are missing */
+};
+
+/* A wake-up is told by sched_waking, by sched_wakeup, or by one and then the other. */
+enum wake_stage {
+    STAGE_WAKING = 1 << 0,
+    STAGE_WAKEUP = 1 << 1,
+    STAGE_BIRTH = STAGE_WAKING | STAGE_WAKEUP, /* sched_wakeup_new is a whole wake-up */
 };
 
 /* What the cpu was executing when it wrote an event, by the event's own flags. */
@@ -95,6 +103,9 @@ static inline bool event_is_record(const struct kernel_event *event)
 
 /* What a tracepoint of this name, without its system, is. */
 enum event_kind event_kind_named(const char *name);
+
+/* Which stages a wake-up's tracepoint tells of, by its name. */
+enum wake_stage event_wake_stages(const char *name);
 
 /* A thread's state where the kernel's table of letters is not at hand: "R", "R+", "S", "D" or the
  * number. */

@@ -22,6 +22,13 @@ enum event_kind event_kind_named(const char *name)
     return EVENT_OTHER;
 }
 
+enum wake_stage event_wake_stages(const char *name)
+{
+    if (strcmp(name, "sched_wakeup") == 0)
+        return STAGE_WAKEUP;
+    return strcmp(name, "sched_wakeup_new") == 0 ? STAGE_BIRTH : STAGE_WAKING;
+}
+
 struct word event_state_name(uint64_t state)
 {
     static const char *const timeless[] = { "R", "S", "D" };

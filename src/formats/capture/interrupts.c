@@ -8,7 +8,7 @@
 
 /* Each has the tracepoints NAME_entry and NAME_exit. All but the first two are x86's vectors and
  * Arm's IPIs, which bypass irq_handler_entry. */
-static const char *const handlers[] = {
+static const char *const handler_names[] = {
     "softirq",       "irq_handler",
     "local_timer",   "reschedule",
     "call_function", "call_function_single",
@@ -25,8 +25,9 @@ enum handler_edge interrupt_edge_named(const char *tracepoint)
     if (!is_entry && (!suffix || strcmp(suffix, "_exit") != 0))
         return HANDLER_NONE;
     size_t length = (size_t)(suffix - tracepoint);
-    for (size_t i = 0; i < LENGTH(handlers); i++) {
-        if (strlen(handlers[i]) != length || strncmp(handlers[i], tracepoint, length) != 0)
+    for (size_t i = 0; i < LENGTH(handler_names); i++) {
+        if (strlen(handler_names[i]) != length ||
+            strncmp(handler_names[i], tracepoint, length) != 0)
             continue;
         if (i == 0)
             return is_entry ? HANDLER_SOFTIRQ_ENTRY : HANDLER_SOFTIRQ_EXIT;
@@ -72,4 +73,51 @@ void interrupt_read_text(const char *tracepoint, const char *fields, struct lexi
     else
         event->subject_name =
             lexicon_number(lexicon, tracepoint, strlen(tracepoint) - strlen("_entry"));
+}
+
+struct word interrupt_name(struct interrupt interrupt, const struct lexicon *lexicon)
+{
+    static const char *const levels[] = {
+        [CONTEXT_SOFTIRQ] = "softirq", [CONTEXT_HARDIRQ] = "hardirq", [CONTEXT_NMI] = "NMI"
+    };
+    return text_word("%s", interrupt.name != 0 ? lexicon_name(lexicon, interrupt.name)
+                                               : levels[interrupt.context]);
+}
+
+void open_handlers_take(struct open_handlers *handlers, const struct kernel_event *event)
+{
+    bool is_in_task = event->kind <= EVENT_SWITCH_IN ||
+                      (event->context == CONTEXT_TASK && event->handler == HANDLER_NONE);
+    struct open_handler entered = { true, event->subject_name, event->time };
+    if (is_in_task || event->context == CONTEXT_SOFTIRQ || event->handler != HANDLER_NONE)
+        handlers->hardirq.is_open = false;
+    if (is_in_task || event->handler == HANDLER_SOFTIRQ_EXIT)
+        handlers->softirq.is_open = false;
+    if (event->handler == HANDLER_HARDIRQ_ENTRY)
+        handlers->hardirq = entered;
+    else if (event->handler == HANDLER_SOFTIRQ_ENTRY)
+        handlers->softirq = entered;
+}
+
+static bool is_running(const struct open_handler *handler, uint64_t time, uint64_t longest_ns)
+{
+    return handler->is_open && time <= capped_sum(handler->since, longest_ns);
+}
+
+struct interrupt open_handlers_innermost(const struct open_handlers *handlers,
+                                         const struct kernel_event *event)
+{
+    /* A handler that seems to take longer has lost its exit. */
+    enum {
+        LONGEST_HARDIRQ_NS = 1000000,
+        LONGEST_SOFTIRQ_NS = 10000000,
+    };
+    enum event_context context = event->context;
+    if ((context == CONTEXT_UNKNOWN || context == CONTEXT_HARDIRQ) &&
+        is_running(&handlers->hardirq, event->time, LONGEST_HARDIRQ_NS))
+        return (struct interrupt){ CONTEXT_HARDIRQ, handlers->hardirq.name };
+    if ((context == CONTEXT_UNKNOWN || context == CONTEXT_SOFTIRQ) &&
+        is_running(&handlers->softirq, event->time, LONGEST_SOFTIRQ_NS))
+        return (struct interrupt){ CONTEXT_SOFTIRQ, handlers->softirq.name };
+    return (struct interrupt){ context, 0 };
 }

@@ -1,4 +1,5 @@
-/* Recognises the tracepoints that mark the start and the end of an interrupt handler. */
+/* Tells whether an event happened in an interrupt, and in which: by the event's flags, and by the
+ * tracepoints that mark the start and the end of a handler. */
 #ifndef WEFT_CAPTURE_INTERRUPTS_H
 #define WEFT_CAPTURE_INTERRUPTS_H
 
@@ -18,5 +19,31 @@ struct word interrupt_softirq_name(uint64_t vector);
  * It leaves the events of other tracepoints as they are. */
 void interrupt_read_text(const char *tracepoint, const char *fields, struct lexicon *lexicon,
                          struct kernel_event *event);
+
+/* An interrupt's level, and its name in the lexicon or 0. */
+struct interrupt {
+    enum event_context context;
+    uint32_t name;
+};
+
+/* Its name, or else its level's: "hardirq", "softirq" or "NMI". */
+struct word interrupt_name(struct interrupt interrupt, const struct lexicon *lexicon);
+
+/* The handlers that a cpu has entered and not left. An exit may be missing from a capture, so a
+ * handler also ends at any event that cannot lie within it. Zeroed, there are none. */
+struct open_handlers {
+    struct open_handler {
+        bool is_open;
+        uint32_t name;
+        uint64_t since;
+    } hardirq, softirq;
+};
+
+/* Takes each record of the cpu. */
+void open_handlers_take(struct open_handlers *handlers, const struct kernel_event *event);
+
+/* What the cpu was executing at the record that was taken last. */
+struct interrupt open_handlers_innermost(const struct open_handlers *handlers,
+                                         const struct kernel_event *event);
 
 #endif

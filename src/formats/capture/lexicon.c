@@ -1,33 +1,50 @@
 #include "lexicon.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "weft/memory.h"
 #include "weft/number.h"
 
 enum {
     NAME_BYTES = 48,
+    BLOCK_BYTES = 1 << 16,
     MOST_NAMES = 250000,
 };
+
+_Static_assert(MOST_NAMES < (BLOCK_BYTES / NAME_BYTES - 1) * LEXICON_BLOCKS, "too few blocks");
+
+static uint32_t store(struct lexicon *lexicon, const char *name, size_t length)
+{
+    uint32_t number = (uint32_t)greater(lexicon->used_bytes, 1);
+    if (number % BLOCK_BYTES + NAME_BYTES > BLOCK_BYTES)
+        number += BLOCK_BYTES - number % BLOCK_BYTES;
+    char **block = &lexicon->blocks[number / BLOCK_BYTES];
+    if (!*block)
+        *block = memory_zeroed(BLOCK_BYTES, 1);
+    memcpy(*block + number % BLOCK_BYTES, name, length);
+    lexicon->used_bytes = number + (uint32_t)length + 1;
+    return number;
+}
 
 __attribute__((noinline)) static uint32_t look_up(struct lexicon *lexicon, const char *name,
                                                   size_t size)
 {
-    struct map *names = &lexicon->names;
+    struct map *numbers = &lexicon->numbers;
     uint64_t hash = 0;
     size_t length = 0;
     for (size = (size_t)lesser(size, NAME_BYTES - 1); length < size && name[length]; length++)
         hash = hash * 31 + (unsigned char)name[length];
-    names->value_size = NAME_BYTES;
-    for (;; hash += UINT64_C(1) << 56) {
-        char *known = map_find(names, hash);
-        if (!known && (length == 0 || names->count == MOST_NAMES))
-            return 0;
-        if (!known)
-            known = memcpy(map_obtain(names, hash, NULL), name, length);
-        if (memcmp(known, name, length) == 0 && known[length] == '\0')
-            return (uint32_t)(((unsigned char *)known - names->values) / NAME_BYTES + 1);
-        hash++;
+    numbers->value_size = sizeof(uint32_t);
+    for (const uint32_t *number; (number = map_find(numbers, hash));
+         hash += (UINT64_C(1) << 56) + 1) {
+        const char *known = lexicon_name(lexicon, *number);
+        if (strncmp(known, name, length) == 0 && known[length] == '\0')
+            return *number;
     }
+    if (length == 0 || numbers->count == MOST_NAMES)
+        return 0;
+    return *(uint32_t *)map_obtain(numbers, hash, NULL) = store(lexicon, name, length);
 }
 
 uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
@@ -43,19 +60,15 @@ uint32_t lexicon_number(struct lexicon *lexicon, const char *name, size_t size)
     return (uint32_t)recent->number;
 }
 
-void lexicon_catch_up(struct lexicon *copy, const struct lexicon *original)
-{
-    for (size_t i = copy->names.count; i < original->names.count; i++)
-        look_up(copy, lexicon_name(original, i + 1), NAME_BYTES);
-}
-
 const char *lexicon_name(const struct lexicon *lexicon, uint64_t number)
 {
-    return number > 0 ? map_value(&lexicon->names, (size_t)number - 1) : "";
+    return number > 0 ? lexicon->blocks[number / BLOCK_BYTES] + number % BLOCK_BYTES : "";
 }
 
 void lexicon_clear(struct lexicon *lexicon)
 {
-    map_clear(&lexicon->names);
-    memset(lexicon->recent, 0, sizeof lexicon->recent);
+    for (size_t i = 0; i < LEXICON_BLOCKS; i++)
+        free(lexicon->blocks[i]);
+    map_clear(&lexicon->numbers);
+    *lexicon = (struct lexicon){ 0 };
 }

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "pid_namespace.h"
 #include "pile.h"
 #include "weft/heap.h"
 
@@ -40,6 +41,7 @@ struct merger {
     uint64_t due_before;
     VECTOR(struct lead) heap; /* of those with events that are due */
     struct kernel_event taken;
+    struct pid_namespace tids;
 
     /* A period is at least a round and PERIOD_EVENTS. The latest ones are held back. */
     uint64_t periods, period_events;
@@ -59,6 +61,7 @@ void merger_free(struct merger *merger)
     for (size_t i = 0; i < merger->piles.count; i++)
         pile_free(merger->piles.items[i]);
     stock_clear(&merger->stock);
+    pid_namespace_clear(&merger->tids);
     free(merger->piles.items);
     free(merger->heap.items);
     free(merger->filling.events.items);
@@ -179,6 +182,7 @@ static void deal(struct merger *merger, const struct kernel_event *event)
     if (!merger->latest || merger->latest->last_time > event->time)
         merger->latest = pile_for(merger, event->time);
     pile_push(merger->latest, event, merger->arrivals++);
+    pid_namespace_preview(&merger->tids, event);
     merger->period_events++;
     uint64_t *oldest = &merger->oldest[merger->periods % HELD_ROUNDS];
     if (event->time > 0) /* what perf makes up at the start has none */
@@ -216,5 +220,9 @@ static bool deal_until_due(struct merger *merger)
 
 const struct kernel_event *merger_next(struct merger *merger)
 {
-    return deal_until_due(merger) ? take_first(merger) : NULL;
+    if (!deal_until_due(merger))
+        return NULL;
+    take_first(merger);
+    pid_namespace_translate(&merger->tids, &merger->taken);
+    return &merger->taken;
 }

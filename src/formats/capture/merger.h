@@ -2,7 +2,8 @@
  *
  * perf writes each cpu's buffer in turn, round after round, so an event may be far from its place.
  * Events are therefore held back, in paged tables, until several rounds and many events have come
- * that are all newer. One that is later still comes out as soon as it can. */
+ * that are all newer. One that is later still comes out as soon as it can. Looking so far
+ * ahead, the merger also replaces the tids of a pid namespace. */
 #ifndef WEFT_CAPTURE_MERGER_H
 #define WEFT_CAPTURE_MERGER_H
 

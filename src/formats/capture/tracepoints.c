@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "interrupts.h"
+
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
 void tracepoints_lock(void)
@@ -41,7 +43,14 @@ struct tracepoint tracepoint_of(struct tep_event *format, struct lexicon *lexico
         .kind = event_kind_named(format->name),
         .name = lexicon_number(lexicon, format->name, SIZE_MAX),
         .is_big_endian = tep_is_file_bigendian(format->tep),
+        .handler = interrupt_edge_named(format->name),
+        .common_flags = field_of(tep_find_common_field(format, "common_flags")),
+        .common_pid = field_of(tep_find_common_field(format, "common_pid")),
     };
+    if (tracepoint.handler != HANDLER_NONE) {
+        tracepoint.fields[FIELD_NAME] = field_of(tep_find_field(format, "name"));
+        tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "vec"));
+    }
     for (size_t role = 0; role < FIELD_ROLES && tracepoint.kind != EVENT_OTHER; role++) {
         const char *name = field_names[tracepoint.kind][role];
         tracepoint.fields[role] = field_of(name ? tep_find_field(format, name) : NULL);
@@ -69,7 +78,9 @@ struct tracepoint tracepoint_guess(const unsigned char *payload, size_t size, ui
         { .offset = 32, .size = 8 },   { .offset = 40, .size = 16 },  { 56, 4, true, false, false },
         { 60, 4, true, false, false },
     };
-    struct tracepoint guess = { .kind = EVENT_OTHER };
+    struct tracepoint guess = { .kind = EVENT_OTHER,
+                                .common_flags = { .offset = 2, .size = 1 },
+                                .common_pid = { .offset = 4, .size = 4, .is_signed = true } };
     struct word name = text_word("tracepoint %" PRIu64, id);
     bool names_thread = size >= WAKE_BYTES && looks_like_name(payload + 8) &&
                         (int32_t)little_endian(payload + 28, 4) <= LOWEST_PRIORITY;
@@ -185,6 +196,27 @@ static struct sentence all_fields(const struct tep_event *format, struct payload
     return text;
 }
 
+static uint32_t interrupt_in(const struct tracepoint *tracepoint, struct payload payload,
+                             struct lexicon *lexicon)
+{
+    const struct field *fields = tracepoint->fields;
+    const char *name = tracepoint->format->name;
+    if (fields[FIELD_NAME].size > 0)
+        return name_in(payload, fields[FIELD_NAME], lexicon);
+    if (fields[FIELD_VALUE].size > 0)
+        return lexicon_number(lexicon,
+                              interrupt_softirq_name(number_in(payload, fields[FIELD_VALUE])).text,
+                              SIZE_MAX);
+    return lexicon_number(lexicon, name, strlen(name) - strlen("_entry"));
+}
+
+int32_t tracepoint_own_tid(const struct tracepoint *tracepoint, const unsigned char *bytes,
+                           size_t size)
+{
+    return (int32_t)number_in((struct payload){ bytes, size, tracepoint->is_big_endian },
+                              tracepoint->common_pid);
+}
+
 void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
                        struct intake *intake, struct kernel_event *event)
 {
@@ -192,6 +224,12 @@ void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes
     struct payload payload = { bytes, size, tracepoint->is_big_endian };
     event->kind = (uint8_t)tracepoint->kind;
     event->type_name = tracepoint->name;
+    event->handler = (uint8_t)tracepoint->handler;
+    uint64_t flags = number_in(payload, tracepoint->common_flags);
+    event->context =
+        (uint8_t)(flags == UNKNOWN ? CONTEXT_UNKNOWN : interrupt_context_of_flags(flags));
+    if (event->handler == HANDLER_HARDIRQ_ENTRY || event->handler == HANDLER_SOFTIRQ_ENTRY)
+        event->subject_name = interrupt_in(tracepoint, payload, &intake->lexicon);
     if (event->kind == EVENT_OTHER) {
         event->value = intake->texts
                            ? intake_keep_text(intake, all_fields(tracepoint->format, payload).text)

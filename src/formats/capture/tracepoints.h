@@ -32,7 +32,9 @@ struct tracepoint {
     enum event_kind kind;
     uint32_t name;
     bool is_big_endian;
+    enum handler_edge handler;
     struct field fields[FIELD_ROLES];
+    struct field common_flags, common_pid;
     struct known_state {
         uint64_t state;
         uint32_t name;
@@ -48,5 +50,9 @@ struct tracepoint tracepoint_guess(const unsigned char *payload, size_t size, ui
 /* Fills in all of an event but its time, its cpu and on whose time it happened. */
 void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
                        struct intake *intake, struct kernel_event *event);
+
+/* The kernel's tid of the thread on whose time a payload was written, or NO_ID. */
+int32_t tracepoint_own_tid(const struct tracepoint *tracepoint, const unsigned char *bytes,
+                           size_t size);
 
 #endif

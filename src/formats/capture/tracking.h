@@ -1,69 +1,92 @@
-/* The tracker's state, which tracker.c keeps and doubts.c judges. */
+/* The tracker's state, and what its files call of each other.
+ *
+ *     tracker.c   passes each event on, and keeps the cpus
+ *     births.c    which thread a tid means: names, forks, exits and reuse
+ *     switches.c  runs
+ *     waits.c     wake-ups, run queues and delays
+ *     coverage.c  the times and cpus of which events are missing, and the delays that those touch
+ *     totals.c    the census
+ *     doubts.c    the findings */
 #ifndef WEFT_CAPTURE_TRACKING_H
 #define WEFT_CAPTURE_TRACKING_H
 
+#include "interrupts.h"
+#include "thread_store.h"
 #include "tracker.h"
 
-struct followed {
-    struct task task;
-    uint32_t name;
-    uint32_t wake_type; /* of the event that made it ready */
-    bool is_listed;     /* it did something; perf also names every thread that is alive */
-    enum {
-        STATE_UNKNOWN,
-        STATE_RUNNING,
-        STATE_READY,
-        STATE_ASLEEP,
-    } state;
-    uint64_t since;
-    int64_t cpu;        /* its latest */
-    struct delay delay; /* that it is in, while it is ready */
+/* What a cpu has lost. */
+struct losses {
+    uint64_t events; /* of the holes that have a count */
+    uint64_t holes, uncounted_holes;
+    uint64_t breaks; /* in its chain of switches, that follow from a hole */
+    struct place first;
+    bool is_new; /* since the latest switch */
 };
 
 struct processor {
-    struct cpu_totals totals;
-    int64_t current; /* by the latest switch; NO_ID if that does not tell */
+    struct cpu_totals totals; /* its times are still ticks */
+    int32_t current;          /* by the latest switch; NO_ID if that does not tell */
     uint64_t since;
-    struct slice run; /* to be drawn; its record is 0 if there is none */
-    int64_t holder;   /* that went out last, and for how long it had run, or UNKNOWN */
-    uint64_t held_ns;
-    uint64_t holder_left;
+    struct slice run;                            /* to be drawn; its record is 0 if there is none */
+    uint64_t latest_run;                         /* a link to the slice before that */
+    bool has_events;                             /* else it is only named by events of other cpus */
+    bool left_by_tracepoint, came_by_tracepoint; /* so the next record of that kind is a repeat */
     uint64_t latest_time;
-    uint64_t lost, holes;
-    struct place first_hole;
-    bool has_new_hole; /* since the latest switch */
-    uint64_t breaks_after_holes;
+    uint64_t longest_stay; /* of a thread in its run queue */
+    struct place longest_stay_place;
+    struct open_handlers handlers;
+    struct losses losses;
     struct place rival; /* where `current` came in on another cpu, or nowhere */
 };
 
+/* A stretch of time in which some cpu's events are missing. */
+struct hole {
+    uint64_t from, to;
+};
+
+TABLE_OF(hole)
+
+/* The first event of some kind, and how many there are. */
+struct occurrences {
+    uint64_t count;
+    struct place first;
+};
+
 enum {
-    RECENT = 256
+    RECENT_CPUS = 256,
+    RECENT_VISITS = 1 << 14,
 };
 
 struct tracker {
     const struct lexicon *lexicon;
     struct index *index;
-    struct map threads;    /* struct followed */
-    struct map processors; /* by cpu; where events have none, one for each thread */
-    struct map visits;     /* of threads to cpus */
-    VECTOR(struct delay) delays;
-    uint64_t least_delay_ns; /* that is still worth keeping */
+    struct delay_log log;
+    struct thread_store threads;
+    struct map processors;        /* by cpu */
+    struct processor unknown_cpu; /* for events that have none; it holds no run */
+    struct table *visits;         /* a thread's number << 32 | a cpu that it ran on; with repeats */
+    struct table *holes;          /* ascending, and apart */
+    struct map interrupts;        /* from a name in the lexicon to a link */
     struct findings findings;
-    /* Short cuts into the maps, by the low bits of an id. An addition may move their values. */
-    struct followed *recent_threads[RECENT];
-    struct processor *recent_processors[RECENT];
+
+    /* Short cuts, by the low bits of a cpu or the hash of a visit. */
+    struct processor *recent_processors[RECENT_CPUS];
+    uint64_t recent_visits[RECENT_VISITS];
 
     uint64_t records;
     uint64_t counts[CAPTURE_COUNTS];
     struct census_totals totals;
-    bool has_tracepoint_switches;
-    bool has_kernel_tids; /* in a container, an event's own tid is another */
-    bool has_seen_idle;
-    uint64_t tie; /* the events on the latest timestamp */
+    uint64_t cpu_count; /* of those with events */
+    uint64_t tie;       /* the events on the latest timestamp */
     struct place first_tie;
     uint64_t latest_hole_time;
+    uint64_t idle_outs;
+    struct occurrences idle_sleeps; /* switches in which the idle task leaves as if it slept */
+    struct occurrences thinned_switches, thinned_wake_ups;
+    bool counts_ticks; /* of unknown length, so no figure is known in ns */
+    bool has_switch_records;
+    bool has_handler_events;
     bool samples_follow_time;
-    uint64_t cpu_count;
     struct sentence excess;
 };
 
@@ -75,6 +98,94 @@ static inline struct place tracker_place(const struct tracker *tracker,
                            event->cpu, tracker->records + !event_is_record(event),
                            UNKNOWN,    event->time };
 }
+
+static inline void tracker_count(const struct tracker *tracker, struct occurrences *occurrences,
+                                 const struct kernel_event *event)
+{
+    if (occurrences->count++ == 0)
+        occurrences->first = tracker_place(tracker, event, event->tid);
+}
+
+/* True if the idle task, which never sleeps, mostly seems to. */
+static inline bool tracker_has_shifted_states(const struct tracker *tracker)
+{
+    return tracker->idle_sleeps.count > tracker->idle_outs / 2;
+}
+
+/* tracker.c */
+
+void tracker_mind_limit(struct tracker *tracker, uint64_t count, uint64_t limit,
+                        const char *things);
+
+/* A cpu's state, which is added if it is new. It never moves. */
+struct processor *tracker_processor(struct tracker *tracker, int32_t cpu);
+
+static inline struct processor *tracker_processor_at(const struct tracker *tracker, size_t index)
+{
+    return *(struct processor **)map_value(&tracker->processors, index);
+}
+
+/* births.c. A thread is NULL for the idle task and for nobody, and is valid until the next call. */
+
+struct followed *births_find(struct tracker *tracker, int32_t tid);
+
+/* The thread that a record shows to be at work. It is a new one if the tid has been reused. */
+struct followed *births_meet(struct tracker *tracker, const struct kernel_event *event, int32_t tid,
+                             uint32_t name);
+
+/* Takes an EVENT_FORK or an EVENT_NAME. */
+void births_take(struct tracker *tracker, const struct kernel_event *event);
+
+/* switches.c */
+
+void switches_take(struct tracker *tracker, struct processor *processor,
+                   const struct kernel_event *event);
+void switches_take_exit(struct tracker *tracker, const struct kernel_event *event);
+
+/* Ends a cpu's run where it was last seen. */
+void switches_cut_run(struct tracker *tracker, struct processor *processor);
+
+/* The same for a thread's run on no known cpu, if it has one. */
+void switches_cut_unplaced_run(struct tracker *tracker, struct followed *thread);
+void switches_end(struct tracker *tracker);
+
+/* waits.c */
+
+void waits_take_wake_up(struct tracker *tracker, const struct processor *processor,
+                        const struct kernel_event *event);
+void waits_take_migration(struct tracker *tracker, const struct kernel_event *event);
+
+/* Starts a thread's sleep or delay, at its switch-out. */
+void waits_begin(struct tracker *tracker, struct followed *thread, const struct kernel_event *event,
+                 bool is_dead);
+
+/* Ends it, at its switch-in. Returns the records since it became ready, or 0. */
+uint32_t waits_end(struct tracker *tracker, struct followed *thread,
+                   const struct kernel_event *event);
+
+/* Notes how long a thread that is still ready has been in its run queue, as of now. */
+void waits_note_stay(struct tracker *tracker, const struct followed *thread, uint64_t now);
+
+/* Adds a delay to its thread's sums. */
+void waits_count(struct followed *thread, const struct delay *delay);
+
+/* coverage.c */
+
+void coverage_take_loss(struct tracker *tracker, const struct kernel_event *event);
+
+/* True if threads waited in a cpu's run queue for so long that it cannot just have been idle, and
+ * it has no event. */
+bool coverage_is_unrecorded(const struct tracker *tracker, const struct processor *processor);
+
+/* Gives the delays their doubts that only the whole capture shows. */
+void coverage_judge_delays(struct tracker *tracker);
+
+/* totals.c */
+
+/* Sets the flags of the totals that follow from the rest of the state. */
+void totals_update(struct tracker *tracker, const struct intake *intake);
+
+/* doubts.c */
 
 void doubt_late_event(struct tracker *tracker, const struct kernel_event *event);
 

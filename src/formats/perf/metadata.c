@@ -19,6 +19,7 @@ enum {
     MOST_RESTARTS = 16,
     MOST_ID_BYTES = 8 << 20, /* of all attributes together */
     FEATURE_TRACING_DATA = 1,
+    FEATURE_CPU_COUNTS = 7,
     FEATURE_DIRECTORY = 24,
 
     TYPE_HARDWARE = 0,
@@ -27,6 +28,7 @@ enum {
     FLAG_EXCLUDE_USER = 1 << 4,
     FLAG_EXCLUDE_KERNEL = 1 << 5,
     FLAG_FREQUENCY = 1 << 10,
+    FLAG_ENABLE_ON_EXEC = 1 << 12,
     FLAG_SAMPLE_ID_ALL = 1 << 18,
     FLAG_WRITE_BACKWARD = 1 << 27,
 };
@@ -62,6 +64,11 @@ bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     if (attribute.failed || metadata->attributes.count == MOST_ATTRIBUTES ||
         metadata->ids.count * 8 + ids.size > MOST_ID_BYTES)
         return false;
+    /* With a fixed period, the kernel samples every hit of a tracepoint whose samples state one. */
+    added.skips_events =
+        flags & FLAG_FREQUENCY || (period > 1 && !(added.sample_type & SAMPLE_PERIOD));
+    added.id_count = ids.size / 8;
+    added.follows_command = flags & FLAG_ENABLE_ON_EXEC;
     added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
     added.has_one_mode = flags & (FLAG_EXCLUDE_USER | FLAG_EXCLUDE_KERNEL);
     added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
@@ -111,6 +118,16 @@ void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data
     for (uint64_t left = bytes_number(&data, 4); left > 0 && !data.failed; left--)
         parse_formats(metadata->formats, &data, bytes_string(&data));
     tracepoints_unlock();
+}
+
+void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content)
+{
+    if (feature == FEATURE_TRACING_DATA) {
+        metadata_add_tracing_data(metadata, content);
+    } else if (feature == FEATURE_CPU_COUNTS) {
+        bytes_skip(&content, 4); /* those that are available */
+        metadata->online_cpus = bytes_number(&content, 4);
+    }
 }
 
 /* Going back in a packed file starts it over. perf writes its sections nearly in order, so a file
@@ -188,11 +205,14 @@ static void read_features(struct metadata *metadata, struct sections *file, uint
         all > 0 && (last.failed || read_at(file, end - 1, 1, &owned[1]).failed);
 
     sections.failed = false;
-    bytes_skip(&sections, (features & 1) * SECTION_BYTES);
-    if (features >> FEATURE_TRACING_DATA & 1) {
-        struct bytes_left data = read_section(file, &sections, &owned[1]);
-        if (!data.failed)
-            metadata_add_tracing_data(metadata, data);
+    for (uint64_t feature = 0; feature <= FEATURE_CPU_COUNTS; feature++) {
+        struct bytes_left section =
+            bytes_part(&sections, (features >> feature & 1) * SECTION_BYTES);
+        if (section.size == 0 || (feature != FEATURE_TRACING_DATA && feature != FEATURE_CPU_COUNTS))
+            continue;
+        struct bytes_left content = read_section(file, &section, &owned[1]);
+        if (!content.failed)
+            metadata_add_feature(metadata, feature, content);
     }
     free(owned[0]);
     free(owned[1]);

@@ -32,11 +32,14 @@ struct attribute {
     uint64_t sample_type;
     uint64_t read_format;
     uint64_t period_ns; /* or 0 */
+    uint64_t id_count;  /* one for each pair of a cpu and a thread that it was opened on */
     bool follows_time;  /* unlike page faults, say */
     bool is_tracepoint;
     bool has_trailer; /* its other records end in some of a sample's fields */
     bool runs_backwards;
-    bool has_one_mode; /* user or kernel */
+    bool skips_events;    /* as a tracepoint, it has no sample for some of its hits */
+    bool follows_command; /* that perf has launched, to whichever cpu */
+    bool has_one_mode;    /* user or kernel */
     uint32_t name;
     struct tracepoint tracepoint; /* its name is 0 until the first sample */
 };
@@ -48,6 +51,7 @@ struct metadata {
     struct map ids;
     struct tep_handle *formats; /* NULL without tracing data */
     uint64_t sample_period_ns;  /* of some attribute, or 0 */
+    uint64_t online_cpus;       /* or 0 */
     bool is_pipe;
     bool has_threads_files; /* data.0 and so on, beside it */
     bool has_cut_features;
@@ -68,6 +72,17 @@ bool metadata_read(struct metadata *metadata, const struct container *container,
 bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
                             struct bytes_left ids);
 void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
+
+/* Takes the content of a feature, if it is one that weft uses. */
+void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content);
+
+/* True if an event was recorded on only some of the machine's cpus, as with -C. */
+static inline bool metadata_omits_cpus(const struct metadata *metadata,
+                                       const struct attribute *attribute)
+{
+    return attribute->id_count > 0 && attribute->id_count < metadata->online_cpus &&
+           !attribute->follows_command;
+}
 
 /* NULL if there is none at all. */
 struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,

@@ -208,6 +208,7 @@ static bool advance(void *state)
     struct perf *perf = state;
     struct intake *intake = perf->translator.intake;
     if (!perf->source && perf->next_file == intake->capture->files.count) {
+        translate_end(&perf->translator);
         report_inferences(perf);
         return false;
     }

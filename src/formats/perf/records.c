@@ -6,10 +6,14 @@ enum {
     MISC_EXEC = 0x2000,
     MISC_SWITCH_OUT = 0x2000,
     MISC_PREEMPTED = 0x4000,
+    MISC_FILTERED = 0x8000, /* samples that a BPF filter has dropped, as it was asked to */
     READ_TIMES = 0x3,
     READ_GROUP = 0x8,
     READ_OF_EACH = 0x14, /* an id, and a count of losses */
 };
+
+/* `perf record --off-cpu` appends its totals as samples, with made-up times from here on. */
+#define OFF_CPU_TIME (~UINT64_C(0) << 32)
 
 static void skip_if(struct bytes_left *body, uint64_t is_there)
 {
@@ -56,6 +60,20 @@ static void learn_tracepoint(struct translator *translator, struct attribute *at
                : tracepoint_guess(payload.at, payload.size, attribute->config, lexicon);
 }
 
+/* In a pid namespace, a tracepoint's payload has another tid for its thread than its sample. */
+static void note_alias(struct translator *translator, const struct kernel_event *event,
+                       int32_t kernel_tid)
+{
+    if (kernel_tid == event->tid || kernel_tid <= 0 || event->tid <= 0 ||
+        (event->tid == translator->local_tid && kernel_tid == translator->kernel_tid))
+        return;
+    struct kernel_event alias = event_blank(EVENT_ALIAS);
+    alias.time = event->time;
+    alias.tid = translator->local_tid = event->tid;
+    alias.subject = translator->kernel_tid = kernel_tid;
+    merger_add(translator->intake->merger, &alias);
+}
+
 static void read_sample(struct translator *translator, struct attribute *attribute,
                         struct bytes_left *body, struct kernel_event *event)
 {
@@ -83,6 +101,12 @@ static void read_sample(struct translator *translator, struct attribute *attribu
     if (attribute->tracepoint.name == 0)
         learn_tracepoint(translator, attribute, payload);
     tracepoint_decode(&attribute->tracepoint, payload.at, payload.size, translator->intake, event);
+    note_alias(translator, event,
+               tracepoint_own_tid(&attribute->tracepoint, payload.at, payload.size));
+    if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKE) {
+        event->flags |= attribute->skips_events ? EVENT_THINNED : 0;
+        translator->intake->omits_cpus |= metadata_omits_cpus(&translator->metadata, attribute);
+    }
 }
 
 static void read_trailer(const struct attribute *attribute, struct bytes_left *body,
@@ -97,6 +121,14 @@ static void read_trailer(const struct attribute *attribute, struct bytes_left *b
     read_context(&trailer, fields, event);
 }
 
+static void count_lost_samples(struct translator *translator, const struct perf_record *record,
+                               uint64_t time, uint64_t count)
+{
+    uint64_t *sum = time == 0 ? &translator->lost_by_events : &translator->lost_by_hardware;
+    if (!(record->misc & MISC_FILTERED))
+        *sum = capped_sum(*sum, count);
+}
+
 static void read_other(struct translator *translator, const struct perf_record *record,
                        struct bytes_left *body, struct kernel_event *event)
 {
@@ -106,6 +138,10 @@ static void read_other(struct translator *translator, const struct perf_record *
         event->kind = EVENT_LOSS;
         bytes_skip(body, 8);
         event->value = bytes_number(body, 8);
+        translator->lost_in_holes = capped_sum(translator->lost_in_holes, event->value);
+        break;
+    case PERF_LOST_SAMPLES:
+        count_lost_samples(translator, record, event->time, bytes_number(body, 8));
         break;
     case PERF_COMM:
         event->kind = EVENT_NAME;
@@ -146,6 +182,8 @@ static void take_kernels(struct translator *translator, const struct perf_record
     } else if (attribute) {
         read_trailer(attribute, &body, &event);
         read_other(translator, record, &body, &event);
+        translator->intake->omits_cpus |= record->type == PERF_SWITCH_CPU_WIDE &&
+                                          metadata_omits_cpus(&translator->metadata, attribute);
     }
     if (!attribute || body.failed) {
         intake_report(
@@ -154,6 +192,8 @@ static void take_kernels(struct translator *translator, const struct perf_record
             attribute ? "is too short for its fields" : "comes before any event is declared");
         return;
     }
+    if (event.time >= OFF_CPU_TIME)
+        return;
     translator->intake->sample_period_ns = translator->metadata.sample_period_ns;
     intake_add(translator->intake, &event,
                attribute->runs_backwards ? 0 : translator->intake->flushed);
@@ -175,9 +215,26 @@ void translate_record(struct translator *translator, const struct perf_record *r
                           "the event that is declared at byte %s is cut short, or has more ids or "
                           "comes after more events than perf could make",
                           text_count(record->offset).text);
+    } else if (record->type == PERF_FEATURE) {
+        struct bytes_left content = record->body;
+        uint64_t feature = bytes_number(&content, 8);
+        metadata_add_feature(&translator->metadata, feature, content);
     } else if (record->type < PERF_ATTRIBUTE || record->type > PERF_LAST_OF_TOOL) {
         intake_report(translator->intake, CHECK_UNKNOWN_RECORD,
                       "the record at byte %s has the unknown type %" PRIu32 ", and is skipped",
                       text_count(record->offset).text, record->type);
     }
+}
+
+/* The kernel writes a LOST record only once there is room again, so a buffer that stays full to the
+ * end has its loss only in the events' totals. */
+void translate_end(struct translator *translator)
+{
+    struct kernel_event loss = event_blank(EVENT_LOSS);
+    loss.time = translator->intake->newest;
+    loss.value =
+        capped_sum(capped_difference(translator->lost_by_events, translator->lost_in_holes),
+                   translator->lost_by_hardware);
+    if (loss.value > 0)
+        merger_add(translator->intake->merger, &loss);
 }

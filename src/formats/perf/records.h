@@ -14,6 +14,7 @@ enum record_type {
     PERF_EXIT = 4,
     PERF_FORK = 7,
     PERF_SAMPLE = 9,
+    PERF_LOST_SAMPLES = 13,
     PERF_SWITCH = 14,
     PERF_SWITCH_CPU_WIDE = 15,
     PERF_LAST_OF_KERNEL = 22,
@@ -21,6 +22,7 @@ enum record_type {
     PERF_TRACING_DATA = 66,
     PERF_FINISHED_ROUND = 68,
     PERF_AUXTRACE = 71,
+    PERF_FEATURE = 80,
     PERF_COMPRESSED = 81,
     PERF_COMPRESSED2 = 83,
     PERF_LAST_OF_TOOL = 85,
@@ -39,9 +41,16 @@ struct translator {
     struct metadata metadata;
     uint32_t switch_name;
     bool has_guessed;
+    uint64_t lost_in_holes;        /* by the LOST records */
+    uint64_t lost_by_events;       /* the same drops, as each event's total at the end */
+    uint64_t lost_by_hardware;     /* samples that never reached a buffer */
+    int32_t local_tid, kernel_tid; /* of the latest EVENT_ALIAS */
 };
 
 /* Takes any record but those that hold others, or that more bytes follow. */
 void translate_record(struct translator *translator, const struct perf_record *record);
+
+/* Passes on what only the end of the records tells. */
+void translate_end(struct translator *translator);
 
 #endif

@@ -1,0 +1,152 @@
+/* Which times and cpus a capture has no events of, and which delays that makes doubtful.
+ *
+ * A thread that seems to wait may have run, slept and been woken again on a cpu whose events are
+ * missing. A hole is known only at its end, and an unrecorded cpu only at the capture's, so the
+ * delays are judged once more when all events have been taken. */
+#include "tracking.h"
+
+enum {
+    /* An idle cpu that is given a thread runs it well within this time. */
+    SILENT_STAY_NS = 10000000,
+    /* Delays this short leave no time for a run elsewhere: one in a single run queue, and any. */
+    DIRECT_DELAY_NS = 1000000,
+    SHORT_DELAY_NS = 100000,
+};
+
+/* Holes come in the order of their ends. */
+static void add_hole(struct tracker *tracker, struct hole hole)
+{
+    for (uint64_t count; (count = table_count(tracker->holes)) > 0;) {
+        struct hole last = hole_at(tracker->holes, count - 1);
+        if (last.to < hole.from)
+            break;
+        hole = (struct hole){ lesser(last.from, hole.from), greater(last.to, hole.to) };
+        table_truncate(tracker->holes, count - 1);
+    }
+    table_append(tracker->holes, &hole);
+}
+
+/* A loss that names no cpu may be of any. At the end, each may have stopped at its last event. */
+static uint64_t start_of_hole(const struct tracker *tracker, const struct processor *processor)
+{
+    uint64_t start = processor->latest_time;
+    if (processor != &tracker->unknown_cpu || processor->has_events)
+        return start;
+    start = tracker->records > 0 ? tracker->totals.last_time : 0;
+    for (size_t i = 0; i < tracker->processors.count; i++) {
+        if (tracker_processor_at(tracker, i)->has_events)
+            start = lesser(start, tracker_processor_at(tracker, i)->latest_time);
+    }
+    return start;
+}
+
+void coverage_take_loss(struct tracker *tracker, const struct kernel_event *event)
+{
+    struct processor *processor = tracker_processor(tracker, event->cpu);
+    struct losses *losses = &processor->losses;
+    switches_cut_run(tracker, processor);
+    add_hole(tracker,
+             (struct hole){ lesser(start_of_hole(tracker, processor), event->time), event->time });
+    if (losses->holes++ == 0)
+        losses->first = place_nowhere();
+    losses->is_new = true;
+    losses->uncounted_holes += event->value == UNKNOWN;
+    if (event->value != UNKNOWN) {
+        losses->events = capped_sum(losses->events, event->value);
+        tracker->totals.lost_events = capped_sum(tracker->totals.lost_events, event->value);
+    }
+    processor->handlers = (struct open_handlers){ 0 };
+    tracker->totals.has_loss = true;
+    tracker->latest_hole_time = event->time;
+}
+
+/* Silence tells nothing where events lack their cpu, or only some threads are recorded. */
+static bool is_silent(const struct tracker *tracker, const struct processor *processor)
+{
+    return !processor->has_events && processor->losses.holes == 0 &&
+           tracker->totals.is_system_wide && !tracker->unknown_cpu.has_events;
+}
+
+bool coverage_is_unrecorded(const struct tracker *tracker, const struct processor *processor)
+{
+    return is_silent(tracker, processor) && processor->longest_stay >= SILENT_STAY_NS;
+}
+
+static bool ends_by(const void *row, const void *time)
+{
+    return ((const struct hole *)row)->to <= *(const uint64_t *)time;
+}
+
+static bool overlaps_hole(const struct tracker *tracker, const struct delay *delay)
+{
+    uint64_t count = table_count(tracker->holes);
+    uint64_t row = table_search(tracker->holes, 0, count, ends_by, &delay->ready_time);
+    return row < count && hole_at(tracker->holes, row).from < delay->stay.to;
+}
+
+/* True if it stayed for a while in the run queue of a cpu that has no events. */
+static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
+{
+    for (struct queue_stay stay = delay->stay;;
+         stay = queue_stay_at(tracker->log.stays, stay.previous - 1)) {
+        if (stay.cpu != NO_ID && is_silent(tracker, tracker_processor(tracker, stay.cpu)) &&
+            capped_difference(stay.to, stay.from) >= DIRECT_DELAY_NS)
+            return true;
+        if (stay.previous == 0)
+            return false;
+    }
+}
+
+static uint16_t late_doubts(struct tracker *tracker, const struct delay *delay)
+{
+    const struct census_totals *totals = &tracker->totals;
+    bool is_direct = delay->stay.previous == 0 && !(delay->flags & DELAY_INFERRED_MOVE);
+    bool may_have_run = delay_ticks(delay) >= (is_direct ? DIRECT_DELAY_NS : SHORT_DELAY_NS);
+    bool is_preemption = delay->flags & DELAY_PREEMPTED;
+    uint16_t doubts = 0;
+    if (may_have_run && overlaps_hole(tracker, delay))
+        doubts |= DOUBT_MISSING_EVENTS;
+    if (may_have_run && (totals->omits_cpus || has_silent_stay(tracker, delay)))
+        doubts |= DOUBT_UNRECORDED_CPU;
+    if (is_preemption && totals->has_shifted_states)
+        doubts |= DOUBT_SHIFTED_STATES;
+    if (totals->is_thinned || (!is_preemption && tracker->thinned_wake_ups.count > 0))
+        doubts |= DOUBT_THINNED_EVENTS;
+    return doubts;
+}
+
+static void count_delays_again(struct tracker *tracker)
+{
+    struct table *threads = tracker->threads.rows;
+    for (uint64_t row = 0; row < table_count(threads); row++) {
+        struct followed thread = followed_at(threads, row);
+        thread.certain = thread.doubtful = (struct delay_sum){ 0 };
+        table_write(threads, row, 1, &thread);
+    }
+    for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
+        struct delay delay = delay_at(tracker->log.delays, row);
+        waits_count(thread_store_at(&tracker->threads, delay.thread, delay.tid), &delay);
+    }
+    thread_store_flush(&tracker->threads);
+}
+
+void coverage_judge_delays(struct tracker *tracker)
+{
+    const struct census_totals *totals = &tracker->totals;
+    bool has_silent_cpu = tracker->processors.count > tracker->cpu_count;
+    bool has_changed = false;
+    if (!totals->has_loss && !totals->omits_cpus && !has_silent_cpu && !totals->is_thinned &&
+        !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0)
+        return;
+    for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
+        struct delay delay = delay_at(tracker->log.delays, row);
+        uint16_t doubts = delay.doubts | late_doubts(tracker, &delay);
+        if (doubts == delay.doubts)
+            continue;
+        delay.doubts = doubts;
+        table_write(tracker->log.delays, row, 1, &delay);
+        has_changed = true;
+    }
+    if (has_changed)
+        count_delays_again(tracker);
+}
