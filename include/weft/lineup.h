@@ -1,9 +1,10 @@
-/* The rows of two reports, lined up. Intervals are added up first.
+/* The rows of two reports, lined up. Intervals are added up first, and those of a metric averaged.
  *
  * Threads are paired by tid in one run, and else by name and then in the order of their tids. */
 #ifndef WEFT_LINEUP_H
 #define WEFT_LINEUP_H
 
+#include "weft/equality.h"
 #include "weft/sheet.h"
 
 struct lined_row {
@@ -11,18 +12,36 @@ struct lined_row {
         const struct scope *scope; /* NULL if this side lacks the row */
         const struct series *series;
         struct reading reading;
+        uint64_t intervals; /* that have a value */
+        uint64_t hash;      /* of the value and the metric of each interval */
     } sides[2];
+    enum equality equality;
+    bool differs_in_metric;
+};
+
+/* A figure of the whole report that both sides have, such as its elapsed time. */
+struct lined_total {
+    const char *name, *key; /* for text, and for JSON */
+    bool is_time;           /* in nanoseconds */
+    uint64_t values[2];
+};
+
+enum {
+    MOST_LINED_TOTALS = 6
 };
 
 struct lineup {
     VECTOR(struct lined_row) rows; /* in A's order, and then what only B has */
+    struct lined_total totals[MOST_LINED_TOTALS];
+    size_t total_count;
+    size_t figures, compared; /* rows and totals */
     bool pairs_by_name;
-    bool is_equal;
+    enum equality equality;
 };
 
-/* It points into the measurements. The caller frees `rows.items`. */
-struct lineup lineup_of(const struct measurement *a, const struct measurement *b);
-
-bool lined_row_is_equal(const struct lined_row *row);
+/* `is_partial` says for each side that rows may be missing from it. The result points into the
+ * measurements. The caller frees `rows.items`. */
+struct lineup lineup_of(const struct measurement *a, const struct measurement *b,
+                        const bool is_partial[2]);
 
 #endif

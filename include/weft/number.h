@@ -80,4 +80,15 @@ static inline uint64_t little_endian(const unsigned char *bytes, unsigned size)
     return value;
 }
 
+/* The greatest that divides both. */
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    while (b != 0) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 #endif

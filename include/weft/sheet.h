@@ -37,7 +37,8 @@ struct scope {
     const char *name;  /* of its thread */
     int64_t tid, cpu;
     bool is_thread;
-    bool is_total; /* of the other scopes */
+    bool is_total;     /* of the other scopes */
+    bool is_breakdown; /* its figures are a part of those of a row above, as a caller's are */
 };
 
 enum meaning {
@@ -87,6 +88,8 @@ struct reading {
     uint32_t line, scope, series;
     uint8_t decimals;
     bool repeats_intervals; /* as their total */
+    bool is_metric;         /* it is derived from counts, as a ratio is, and cannot be added up */
+    bool may_be_cut;        /* the file ends inside its line */
     enum reading_state state;
 };
 
@@ -115,6 +118,7 @@ struct instruction_counts {
     uint64_t summed;        /* what the rows of a hybrid cpu add up to, if that is too much */
     double counted_percent; /* the least, of those that were scaled up */
     double spread_percent;
+    uint64_t conflict; /* a reading that contradicts an earlier one of its event, or UNKNOWN */
 };
 
 enum reach {
@@ -133,6 +137,7 @@ struct measurement {
     const char *cpu_model;
     const char *grouping; /* what its scopes are */
     enum reach reach;
+    const struct measurement *summary; /* in VTune, that of the same collection; or NULL */
 
     VECTOR(struct scope) scopes;
     VECTOR(struct series) series;
@@ -164,6 +169,7 @@ struct measurement {
     bool hit_data_limit;
     bool samples_one_mode;      /* in a capture: user or kernel */
     uint64_t first_sample_time; /* likewise */
+    bool lost_events;           /* a capture that says so */
     bool lost_nothing;          /* a capture that would have said so */
     bool has_watchdog_hint, has_pmu_hint;
 };
@@ -224,6 +230,12 @@ static inline bool measurement_has_samples(const struct measurement *measurement
     return measurement->tool == TOOL_VTUNE;
 }
 
+/* It was counted all the time, so it is no estimate. */
+static inline bool reading_is_exact(const struct reading *reading)
+{
+    return reading->state == READING_COUNTED && !(reading->counted_percent < 100);
+}
+
 /* It was enabled, and never had a counter. */
 static inline bool reading_is_starved(const struct reading *reading)
 {
@@ -232,12 +244,14 @@ static inline bool reading_is_starved(const struct reading *reading)
                                            : reading->counted_percent == 0);
 }
 
-static inline bool series_has_core_type(const struct series *series)
-{
-    return __builtin_strcmp(series->pmu, "cpu_core") == 0 ||
-           __builtin_strcmp(series->pmu, "cpu_atom") == 0 ||
-           __builtin_strcmp(series->pmu, "cpu_lowpower") == 0;
-}
+/* Its event names the pmu of one type of core. */
+bool series_has_core_type(const struct series *series);
+
+/* The kernel or perf counts it without a hardware counter. */
+bool event_is_software(const char *event);
+
+/* It is one of the names that perf has on every cpu, with any modifiers and no pmu. */
+bool event_is_generic(const char *event);
 
 /* The readings of one scope and one group that have no value, and are alike in that. */
 struct lapse {

@@ -15,7 +15,9 @@ struct matches {
     struct match *items;
     size_t count, capacity;
     size_t unmatched; /* measurements that one file has more than the other */
-    bool is_equal;
+    size_t figures, compared;
+    bool is_partial; /* a side is cut, or has lines that are not read */
+    enum equality equality;
 };
 
 static const struct lined_side *either(const struct lined_row *row)
@@ -23,12 +25,29 @@ static const struct lined_side *either(const struct lined_row *row)
     return &row->sides[row->sides[0].scope ? 0 : 1];
 }
 
+/* That of one interval says nothing of their sum. */
+static const char *shown_metric(const struct lined_side *side)
+{
+    return side->reading.interval_ns == UNKNOWN ? side->reading.metric : "";
+}
+
+static void write_json_total(struct json *json, const struct lined_total *total, size_t report)
+{
+    json_begin_object(json, NULL);
+    json_count(json, "report", report + 1);
+    json_string(json, "name", total->key);
+    json_bool(json, "equal", total->values[SIDE_A] == total->values[SIDE_B]);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        json_count(json, diff_side_key(side), total->values[side]);
+    json_end_object(json);
+}
+
 static void write_json_row(struct json *json, const struct lined_row *row, size_t report)
 {
     json_begin_object(json, NULL);
     json_count(json, "report", report + 1);
     json_string(json, "event", either(row)->series->event);
-    json_bool(json, "equal", lined_row_is_equal(row));
+    diff_json_equality(json, row->equality);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct lined_side *own = &row->sides[side];
         if (!own->scope) {
@@ -40,6 +59,7 @@ static void write_json_row(struct json *json, const struct lined_row *row, size_
         json_id(json, "tid", own->scope->tid);
         json_number(json, "value", own->reading.value, own->reading.decimals);
         json_string(json, "state", reading_state_name(own->reading.state));
+        json_string(json, "metric", *shown_metric(own) ? shown_metric(own) : NULL);
         json_count(json, "line", own->reading.line);
         json_end_object(json);
     }
@@ -48,10 +68,18 @@ static void write_json_row(struct json *json, const struct lined_row *row, size_
 
 static void write_json(const struct pairing *pairing, const struct matches *matches)
 {
-    struct json json = diff_begin_plain_json(pairing, matches->is_equal);
+    struct json json = diff_begin_json(pairing, matches->equality);
     json_begin_array(&json, "divergences");
     json_end_array(&json);
     json_count(&json, "unmatched_reports", matches->unmatched);
+    json_count(&json, "figures", matches->figures);
+    json_count(&json, "compared_figures", matches->compared);
+    json_begin_array(&json, "totals");
+    for (size_t i = 0; i < matches->count; i++) {
+        for (size_t k = 0; k < matches->items[i].lineup.total_count; k++)
+            write_json_total(&json, &matches->items[i].lineup.totals[k], i);
+    }
+    json_end_array(&json);
     json_begin_array(&json, "rows");
     for (size_t i = 0; i < matches->count; i++) {
         for (size_t k = 0; k < matches->items[i].lineup.rows.count; k++)
@@ -61,16 +89,21 @@ static void write_json(const struct pairing *pairing, const struct matches *matc
     json_end_object(&json);
 }
 
-static struct word change_in(const struct lined_row *row)
+static struct word change_between(double a, double b)
 {
-    double ratio = row->sides[1].reading.value / row->sides[0].reading.value;
-    if (!row->sides[0].scope || !row->sides[1].scope)
-        return text_word("only in %s", row->sides[0].scope ? "A" : "B");
-    if (lined_row_is_equal(row))
-        return text_word("=");
-    if (!isfinite(ratio))
+    double ratio = b / a;
+    if (!isfinite(ratio) || fabs(ratio - 1) < 0.00005)
         return text_word("differs");
     return ratio >= 2 ? text_word("x%.2f", ratio) : text_word("%+.2f%%", (ratio - 1) * 100);
+}
+
+static struct word change_in(const struct lined_row *row)
+{
+    if (!row->sides[0].scope || !row->sides[1].scope)
+        return text_word("only in %s", row->sides[0].scope ? "A" : "B");
+    if (row->equality != EQUALITY_DIFFERENT)
+        return text_word(row->equality == EQUALITY_EQUAL ? "=" : "?");
+    return change_between(row->sides[0].reading.value, row->sides[1].reading.value);
 }
 
 static void print_match(const struct match *match, uint64_t most, struct printout *printout)
@@ -82,6 +115,7 @@ static void print_match(const struct match *match, uint64_t most, struct printou
     grid_add_column(&grid, "A", true);
     grid_add_column(&grid, "B", true);
     grid_add_column(&grid, "change", true);
+    grid_add_column(&grid, "metric", false);
     for (size_t i = 0; i < lesser(match->lineup.rows.count, most); i++) {
         const struct lined_row *row = &match->lineup.rows.items[i];
         grid_add_row(&grid, 0);
@@ -93,6 +127,21 @@ static void print_match(const struct match *match, uint64_t most, struct printou
             grid_set(&grid, i, 3 + side, "%s",
                      row->sides[side].scope ? reading_value(&row->sides[side].reading).text : "-");
         grid_set(&grid, i, 5, "%s", change_in(row).text);
+        if (row->differs_in_metric)
+            grid_set(&grid, i, 6, "%s -> %s", row->sides[0].reading.metric,
+                     row->sides[1].reading.metric);
+    }
+    for (size_t i = 0; i < match->lineup.total_count; i++) {
+        const struct lined_total *total = &match->lineup.totals[i];
+        size_t row = grid_add_row(&grid, 0);
+        grid_set(&grid, row, 2, "%s", total->name);
+        for (size_t side = 0; side < 2; side++)
+            grid_set(&grid, row, 3 + side, "%s",
+                     (total->is_time ? text_duration : text_count)(total->values[side]).text);
+        grid_set(&grid, row, 5, "%s",
+                 total->values[0] == total->values[1]
+                     ? "="
+                     : change_between((double)total->values[0], (double)total->values[1]).text);
     }
     grid_print(&grid, printout);
 }
@@ -124,7 +173,112 @@ static void write_text(const struct invocation *invocation, const struct pairing
     if (matches->unmatched > 0)
         output_line("One file has %s more, with nothing to compare.",
                     text_counted(matches->unmatched, "report").text);
-    output_line("The reports %s.", matches->is_equal ? "are equal" : "differ");
+    struct word share = text_word("%s of %s", text_count(matches->compared).text,
+                                  text_counted(matches->figures, "figure").text);
+    if (matches->equality == EQUALITY_DIFFERENT)
+        output_line("The reports differ.");
+    else if (matches->equality == EQUALITY_EQUAL && matches->compared == matches->figures)
+        output_line("The reports are equal.");
+    else if (matches->equality == EQUALITY_EQUAL)
+        output_line("The reports are equal in %s. The others have no value in either.", share.text);
+    else if (matches->is_partial)
+        output_line(
+            "Cannot tell whether the reports are equal: no difference was found in %s, but a "
+            "report is cut or not read in full. `weft check` says where.",
+            share.text);
+    else
+        output_line("Cannot tell whether the reports are equal: too little can be compared (%s).",
+                    share.text);
+}
+
+/* True if something may be missing from any of its reports. */
+static bool has_lost_lines(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->findings.count; i++) {
+        enum check check = trace->findings.items[i].check;
+        if (check_is_damage(check) || check == CHECK_UNREAD_LINES)
+            return true;
+    }
+    return false;
+}
+
+static bool is_cut(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->findings.count; i++) {
+        if (trace->findings.items[i].check == CHECK_CUT_REPORT)
+            return true;
+    }
+    return false;
+}
+
+static bool are_alike(const struct measurement *a, const struct measurement *b)
+{
+    return a->tool == b->tool && strcmp(a->grouping, b->grouping) == 0;
+}
+
+/* Within one file, each report is compared with the first like it. If no two are alike, each is
+ * compared with the first. */
+static void pair_within(const struct sheet *sheet, struct matches *matches)
+{
+    struct measurement *const *items = sheet->measurements.items;
+    for (size_t i = 1; i < sheet->measurements.count; i++) {
+        size_t first = 0;
+        while (!are_alike(items[first], items[i]))
+            first++;
+        if (first < i)
+            VECTOR_PUSH(matches, (struct match){ .sides = { items[first], items[i] } });
+    }
+    for (size_t i = matches->count > 0 ? SIZE_MAX : 1; i < sheet->measurements.count; i++)
+        VECTOR_PUSH(matches, (struct match){ .sides = { items[0], items[i] } });
+}
+
+/* Reports that are alike are paired in order, and then the others. */
+static void pair_across(const struct sheet *a, const struct sheet *b, struct matches *matches)
+{
+    size_t count = b->measurements.count;
+    bool *is_paired[] = { memory_zeroed(a->measurements.count, sizeof(bool)),
+                          memory_zeroed(count, sizeof(bool)) };
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < a->measurements.count; i++) {
+            const struct measurement *own = a->measurements.items[i];
+            for (size_t k = 0; k < count && !is_paired[SIDE_A][i]; k++) {
+                if (is_paired[SIDE_B][k] ||
+                    (pass == 0 && !are_alike(own, b->measurements.items[k])))
+                    continue;
+                is_paired[SIDE_A][i] = is_paired[SIDE_B][k] = true;
+                VECTOR_PUSH(matches, (struct match){ .sides = { own, b->measurements.items[k] } });
+            }
+        }
+    }
+    matches->unmatched = a->measurements.count + count - 2 * matches->count;
+    free(is_paired[SIDE_A]);
+    free(is_paired[SIDE_B]);
+}
+
+static void compare(const struct trace *const *traces, struct matches *matches)
+{
+    bool has_lost[] = { has_lost_lines(traces[SIDE_A]), has_lost_lines(traces[SIDE_B]) };
+    enum side shorter =
+        traces[SIDE_A]->sheet->measurements.count < traces[SIDE_B]->sheet->measurements.count
+            ? SIDE_A
+            : SIDE_B;
+    bool differs = matches->unmatched > 0 && !has_lost[shorter] && !is_cut(traces[shorter]);
+    matches->is_partial =
+        has_lost[SIDE_A] || has_lost[SIDE_B] || is_cut(traces[SIDE_A]) || is_cut(traces[SIDE_B]);
+    matches->equality = matches->is_partial ? EQUALITY_UNKNOWN : EQUALITY_EQUAL;
+    for (size_t i = 0; i < matches->count; i++) {
+        struct match *match = &matches->items[i];
+        const bool is_partial[] = { has_lost[SIDE_A] || match->sides[SIDE_A]->is_cut,
+                                    has_lost[SIDE_B] || match->sides[SIDE_B]->is_cut };
+        match->lineup = lineup_of(match->sides[SIDE_A], match->sides[SIDE_B], is_partial);
+        matches->figures += match->lineup.figures;
+        matches->compared += match->lineup.compared;
+        differs |= match->lineup.equality == EQUALITY_DIFFERENT;
+        if (match->lineup.equality == EQUALITY_UNKNOWN)
+            matches->equality = EQUALITY_UNKNOWN;
+    }
+    if (differs)
+        matches->equality = EQUALITY_DIFFERENT;
 }
 
 enum status diff_reports(const struct invocation *invocation, const struct pairing *pairing)
@@ -132,20 +286,12 @@ enum status diff_reports(const struct invocation *invocation, const struct pairi
     const struct trace *traces[] = { pairing->sides[SIDE_A].trace, pairing->sides[SIDE_B].trace };
     const struct sheet *a = traces[0]->sheet;
     const struct sheet *b = traces[1]->sheet;
-    size_t count = a == b ? a->measurements.count - 1
-                          : (size_t)lesser(a->measurements.count, b->measurements.count);
-    struct matches matches = {
-        .unmatched = a == b ? 0 : a->measurements.count + b->measurements.count - 2 * count
-    };
-    matches.is_equal = matches.unmatched == 0;
-    for (size_t i = 0; i < count; i++) {
-        /* Within one file, the first is compared with each other one. */
-        struct match match = { .sides = { a->measurements.items[a == b ? 0 : i],
-                                          b->measurements.items[a == b ? i + 1 : i] } };
-        match.lineup = lineup_of(match.sides[0], match.sides[1]);
-        matches.is_equal &= match.lineup.is_equal;
-        VECTOR_PUSH(&matches, match);
-    }
+    struct matches matches = { 0 };
+    if (a == b)
+        pair_within(a, &matches);
+    else
+        pair_across(a, b, &matches);
+    compare(traces, &matches);
     if (given(invocation, OPTION_JSON))
         write_json(pairing, &matches);
     else
@@ -155,5 +301,5 @@ enum status diff_reports(const struct invocation *invocation, const struct pairi
     for (size_t i = 0; i < matches.count; i++)
         free(matches.items[i].lineup.rows.items);
     free(matches.items);
-    return matches.is_equal ? STATUS_CLEAN : STATUS_FOUND;
+    return diff_status(matches.equality);
 }

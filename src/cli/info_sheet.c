@@ -99,6 +99,7 @@ static void write_reading(struct json *json, const struct measurement *measureme
     json_id(json, "cpu", scope->cpu);
     json_count(json, "interval_ns", reading->interval_ns);
     json_bool(json, "summary", reading->repeats_intervals || scope->is_total);
+    json_bool(json, "breakdown", scope->is_breakdown);
     json_count(json, "group", series->group > 0 ? series->group : UNKNOWN);
     json_number(json, "counted_percent", reading->counted_percent, 2);
     json_number(json, "spread_percent", reading->spread_percent, 2);

@@ -1,6 +1,8 @@
 #include "weft/lineup.h"
 
+#include <ctype.h>
 #include <isa-l/crc64.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,12 +68,17 @@ static uint64_t key_of_series(const struct series *series, bool has_one_tool)
     return hash_with(hash_of(hash_of(0, series->event), series->unit), series->occurrence);
 }
 
-static void add_interval(struct reading *sum, const struct reading *reading)
+static void add_interval(struct lined_side *side, const struct reading *reading)
 {
+    struct reading *sum = &side->reading;
+    side->intervals += reading->state == READING_COUNTED;
+    side->hash = hash_of(hash_of(side->hash, reading_value(reading).text), reading->metric);
     if (sum->state == READING_COUNTED && reading->state == READING_COUNTED)
-        sum->value += reading->value;
+        sum->value += reading->is_metric ? (reading->value - sum->value) / (double)side->intervals
+                                         : reading->value;
     else if (sum->state == READING_NOT_COUNTED || reading->state == READING_UNREADABLE)
         *sum = *reading;
+    sum->may_be_cut |= reading->may_be_cut;
 }
 
 static void add_side(struct lineup *lineup, struct map *numbers,
@@ -91,34 +98,156 @@ static void add_side(struct lineup *lineup, struct map *numbers,
         if (*number >= lineup->rows.count)
             VECTOR_PUSH(&lineup->rows, (struct lined_row){ 0 });
         struct lined_side *own = &lineup->rows.items[*number].sides[side];
-        if (own->scope)
-            add_interval(&own->reading, reading);
-        else
-            *own =
-                (struct lined_side){ &measurement->scopes.items[reading->scope], series, *reading };
+        if (!own->scope) {
+            *own = (struct lined_side){ .scope = &measurement->scopes.items[reading->scope],
+                                        .series = series,
+                                        .reading = *reading };
+            if (reading->interval_ns == UNKNOWN)
+                continue;
+            own->reading.state = READING_NOT_COUNTED; /* until an interval has a value */
+        }
+        add_interval(own, reading);
     }
     free(keys);
 }
 
-bool lined_row_is_equal(const struct lined_row *row)
+/* Moves past the next number in a metric's text, and tells half a unit of its last digit. */
+static double next_number(const char **text, double *rounding)
+{
+    for (const char *at = *text; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        if (!isdigit((unsigned char)at[*at == '-']))
+            continue;
+        const char *point = at + 1 + strspn(at + 1, "0123456789");
+        *rounding = pow(10, *point == '.' ? -(double)strspn(point + 1, "0123456789") : 0) / 2;
+        *text = at + strcspn(at, " ");
+        return strtod(at, NULL);
+    }
+    return NAN;
+}
+
+/* Forms and versions of perf word and round one metric differently, so only its numbers count. */
+static bool metrics_differ(const char *a, const char *b)
+{
+    for (bool is_first = true;; is_first = false) {
+        double roundings[2] = { 0, 0 };
+        double first = next_number(&a, &roundings[0]);
+        double second = next_number(&b, &roundings[1]);
+        if (isnan(first) || isnan(second))
+            return !is_first && isnan(first) != isnan(second);
+        if (fabs(first - second) > fmax(roundings[0], roundings[1]) * 1.001)
+            return true;
+    }
+}
+
+/* True if the first is what a cut inside its digits may have left of the second. */
+static bool may_be_start_of(const struct reading *cut, const struct reading *whole)
+{
+    struct word start = text_word("%.*f", cut->decimals, cut->value);
+    return cut->may_be_cut &&
+           strncmp(start.text, text_word("%.*f", whole->decimals, whole->value).text,
+                   strlen(start.text)) == 0;
+}
+
+static enum equality compare_values(struct lined_row *row, bool is_whole)
 {
     const struct reading *a = &row->sides[0].reading;
     const struct reading *b = &row->sides[1].reading;
-    return row->sides[0].scope && row->sides[1].scope && a->state == b->state &&
-           (a->state != READING_COUNTED || __builtin_fabs(a->value - b->value) < 1e-7);
+    bool has_intervals = a->interval_ns != UNKNOWN && b->interval_ns != UNKNOWN;
+    if (may_be_start_of(a, b) || may_be_start_of(b, a) ||
+        (!is_whole && (a->interval_ns != UNKNOWN || b->interval_ns != UNKNOWN)))
+        return EQUALITY_UNKNOWN;
+    row->differs_in_metric = a->interval_ns == UNKNOWN && b->interval_ns == UNKNOWN &&
+                             !a->may_be_cut && !b->may_be_cut &&
+                             metrics_differ(a->metric, b->metric);
+    bool differs = fabs(a->value - b->value) >= 1e-7 || fabs(a->mean - b->mean) >= 1e-7 ||
+                   row->differs_in_metric ||
+                   (has_intervals && row->sides[0].hash != row->sides[1].hash);
+    return differs ? EQUALITY_DIFFERENT : EQUALITY_EQUAL;
 }
 
-struct lineup lineup_of(const struct measurement *a, const struct measurement *b)
+/* `is_comparable` says that the two reports have measured some of the same things. */
+static enum equality compare_row(struct lined_row *row, const bool is_partial[2],
+                                 bool is_comparable)
 {
-    struct lineup lineup = { .is_equal = true };
+    const struct reading *a = &row->sides[0].reading;
+    const struct reading *b = &row->sides[1].reading;
+    if (!row->sides[0].scope || !row->sides[1].scope) {
+        size_t lacking = row->sides[0].scope ? 1 : 0;
+        return is_comparable && !is_partial[lacking] && !row->sides[1 - lacking].reading.may_be_cut
+                   ? EQUALITY_DIFFERENT
+                   : EQUALITY_UNKNOWN;
+    }
+    if (a->state == READING_UNREADABLE || b->state == READING_UNREADABLE)
+        return EQUALITY_UNKNOWN;
+    if (a->state != b->state)
+        return EQUALITY_DIFFERENT;
+    if (a->state == READING_COUNTED)
+        return compare_values(row, !is_partial[0] && !is_partial[1]);
+    /* A thread that has slept in both is a result. An event without a counter is none. */
+    bool has_slept = a->state == READING_NOT_COUNTED && row->sides[0].scope->is_thread &&
+                     !reading_is_starved(a) && !reading_is_starved(b);
+    return has_slept ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+}
+
+static bool share_a_series(const struct measurement *a, const struct measurement *b)
+{
+    struct map keys = { .value_size = 1 };
+    bool is_shared = false;
+    for (size_t i = 0; i < a->series.count; i++)
+        map_obtain(&keys, key_of_series(&a->series.items[i], a->tool == b->tool), NULL);
+    for (size_t i = 0; i < b->series.count && !is_shared; i++)
+        is_shared = map_find(&keys, key_of_series(&b->series.items[i], a->tool == b->tool));
+    map_clear(&keys);
+    return is_shared;
+}
+
+static void add_totals(struct lineup *lineup, const struct measurement *a,
+                       const struct measurement *b)
+{
+    const struct lined_total totals[MOST_LINED_TOTALS] = {
+        { "elapsed time", "elapsed_ns", true, { a->elapsed_ns, b->elapsed_ns } },
+        { "user time", "user_ns", true, { a->user_ns, b->user_ns } },
+        { "system time", "system_ns", true, { a->system_ns, b->system_ns } },
+        { "paused time", "paused_ns", true, { a->paused_ns, b->paused_ns } },
+        { "threads", "thread_count", false, { a->thread_count, b->thread_count } },
+        { "runs", "runs", false, { a->runs, b->runs } },
+    };
+    for (size_t i = 0; i < LENGTH(totals); i++) {
+        if (totals[i].values[0] != UNKNOWN && totals[i].values[1] != UNKNOWN)
+            lineup->totals[lineup->total_count++] = totals[i];
+    }
+}
+
+struct lineup lineup_of(const struct measurement *a, const struct measurement *b,
+                        const bool is_partial[2])
+{
+    struct lineup lineup = { 0 };
     struct map numbers = { .value_size = sizeof(size_t) };
     bool have_tids = a->threads.count > 0 && b->threads.count > 0 && a->tool != TOOL_PIN_THREADS &&
                      b->tool != TOOL_PIN_THREADS;
     lineup.pairs_by_name = have_tids && !are_of_one_run(a, b);
     add_side(&lineup, &numbers, a, 0, a->tool == b->tool);
     add_side(&lineup, &numbers, b, 1, a->tool == b->tool);
-    for (size_t i = 0; i < lineup.rows.count; i++)
-        lineup.is_equal &= lined_row_is_equal(&lineup.rows.items[i]);
     map_clear(&numbers);
+    add_totals(&lineup, a, b);
+    lineup.figures = lineup.rows.count + lineup.total_count;
+    lineup.compared = lineup.total_count;
+    bool differs = false;
+    bool has_compared_row = false;
+    for (size_t i = 0; i < lineup.total_count; i++)
+        differs |= lineup.totals[i].values[0] != lineup.totals[i].values[1];
+    bool is_comparable = share_a_series(a, b);
+    for (size_t i = 0; i < lineup.rows.count; i++) {
+        struct lined_row *row = &lineup.rows.items[i];
+        row->equality = compare_row(row, is_partial, is_comparable);
+        differs |= row->equality == EQUALITY_DIFFERENT;
+        has_compared_row |= row->equality != EQUALITY_UNKNOWN;
+        lineup.compared += row->equality != EQUALITY_UNKNOWN;
+    }
+    bool is_enough = has_compared_row && 2 * lineup.compared >= lineup.figures && !is_partial[0] &&
+                     !is_partial[1];
+    lineup.equality = is_enough ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+    if (differs)
+        lineup.equality = EQUALITY_DIFFERENT;
     return lineup;
 }

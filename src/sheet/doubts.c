@@ -68,7 +68,14 @@ static void doubt_readings(const struct checker *checker)
     for (size_t i = 0; i < measurement->readings.count; i++) {
         const struct reading *reading = &measurement->readings.items[i];
         const struct series *series = &measurement->series.items[reading->series];
-        bool is_partial = reading->state == READING_COUNTED && reading->counted_percent < 100;
+        bool is_partial = reading->state == READING_COUNTED && reading->counted_percent < 100 &&
+                          !reading->is_metric;
+        if (i == measurement->instructions.conflict)
+            findings_add(checker->findings, finding_on(checker, CHECK_CONFLICTING_ROWS, i),
+                         "line %u: %s has another value in a row above, and both were counted all "
+                         "the time, so the total is unknown. If they are of two runs, put a blank "
+                         "line between those",
+                         reading->line, series->event);
         if (reading->state == READING_NOT_SUPPORTED)
             findings_fold(checker->findings, first, finding_on(checker, CHECK_NOT_SUPPORTED, i),
                           "line %u: %s is not supported there, so its value is unknown",

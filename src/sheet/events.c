@@ -15,6 +15,8 @@ static const struct {
     { "Instructions Retired", MEANS_INSTRUCTIONS },
     { "task-clock", MEANS_CPU_TIME },
     { "cpu-clock", MEANS_CPU_TIME },
+    { "task-clock-msecs", MEANS_CPU_TIME }, /* until 2011 */
+    { "cpu-clock-msecs", MEANS_CPU_TIME },
     { "CPU Time", MEANS_CPU_TIME },
     { "context-switches", MEANS_SWITCHES },
     { "cs", MEANS_SWITCHES },
@@ -53,6 +55,51 @@ static const char *take_apart(char *name, const char **pmu, struct word *modifie
         *colon = '\0';
     }
     return name;
+}
+
+/* `names` has a blank before and after each. */
+static bool is_named_in(const char *event, const char *names)
+{
+    struct sentence copy = text_sentence("%.500s", event);
+    struct word modifiers = { "" };
+    const char *pmu = "";
+    const char *name = take_apart(copy.text, &pmu, &modifiers);
+    return !*pmu && strstr(names, text_word(" %.60s ", name).text);
+}
+
+static const char software_events[] =
+    " task-clock cpu-clock task-clock-msecs cpu-clock-msecs context-switches cs cpu-migrations"
+    " CPU-migrations migrations page-faults faults minor-faults major-faults alignment-faults"
+    " emulation-faults cgroup-switches ";
+
+bool event_is_software(const char *event)
+{
+    /* A tracepoint is "system:name", where a modifier has only a few letters. */
+    const char *colon = strchr(event, ':');
+    return is_named_in(event, software_events) ||
+           is_named_in(event, " duration_time user_time system_time dummy ") ||
+           strncmp(event, "software/", 9) == 0 ||
+           (colon && !strpbrk(event, "/=.") && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR:")]);
+}
+
+bool event_is_generic(const char *event)
+{
+    return is_named_in(event, software_events) ||
+           is_named_in(event, " cycles cpu-cycles ref-cycles bus-cycles instructions branches"
+                              " branch-instructions branch-misses cache-references cache-misses"
+                              " stalled-cycles-frontend stalled-cycles-backend L1-dcache-loads"
+                              " L1-dcache-load-misses LLC-loads LLC-load-misses ");
+}
+
+bool series_has_core_type(const struct series *series)
+{
+    static const char *const prefixes[] = { "cpu_core", "cpu_atom", "cpu_lowpower", "armv",
+                                            "apple_" };
+    for (size_t i = 0; i < LENGTH(prefixes); i++) {
+        if (strncmp(series->pmu, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
 }
 
 void series_interpret(struct sheet *sheet, struct series *series)

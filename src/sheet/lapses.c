@@ -55,9 +55,11 @@ static struct lapse lapse_at(const struct measurement *measurement, const struct
     const struct series *series = &measurement->series.items[reading->series];
     const struct occasion *occasion = map_find(occasions, occasion_of(reading));
     bool is_for_all = reading->interval_ns == UNKNOWN && measurement->scopes.count == 1;
-    bool has_cpu_time = measurement->user_ns != UNKNOWN &&
-                        (measurement->user_ns > 0 ||
-                         (measurement->system_ns > 0 && measurement->system_ns != UNKNOWN));
+    /* A command that perf has launched has run, whatever else the report shows. */
+    bool has_cpu_time = measurement->reach == REACH_COMMAND ||
+                        (measurement->user_ns != UNKNOWN &&
+                         (measurement->user_ns > 0 ||
+                          (measurement->system_ns > 0 && measurement->system_ns != UNKNOWN)));
     return (struct lapse){
         .first = (uint32_t)index,
         .is_starved = reading_is_starved(reading),
@@ -85,7 +87,7 @@ struct lapses lapses_of(const struct measurement *measurement)
     for (size_t i = 0; i < measurement->readings.count; i++) {
         const struct reading *reading = &measurement->readings.items[i];
         if (reading->state != READING_NOT_COUNTED || reading->repeats_intervals ||
-            stands_for_zero(&measurement->series.items[reading->series]))
+            reading->is_metric || stands_for_zero(&measurement->series.items[reading->series]))
             continue;
         struct lapse lapse = lapse_at(measurement, &occasions, i);
         bool is_of_group = lapse.has_task_run && !lapse.is_of_unused_core;

@@ -29,7 +29,7 @@ struct measurement *sheet_add(struct sheet *sheet, enum tool tool, uint64_t line
         .invocation = "",
         .cpu_model = "",
         .grouping = "",
-        .instructions = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN },
+        .instructions = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, UNKNOWN },
         .thread_count = UNKNOWN,
         .columns = UNKNOWN,
         .runs = UNKNOWN,
@@ -157,11 +157,36 @@ const struct reading *measurement_group_reading(const struct measurement *measur
     return NULL;
 }
 
+static bool is_option_with_value(const char *word, size_t length)
+{
+    static const char long_options[] =
+        " --event --field-separator --output --metrics --repeat --interval-print --pid --tid --cpu"
+        " --delay --cgroup --log-fd --timeout --interval-count --control --pre --post ";
+    if (length > 2 && word[1] == '-')
+        return strstr(long_options, text_word(" %.*s ", (int)lesser(length, 40), word).text);
+    return length == 2 && *word == '-' && strchr("exoMrIptCDG", word[1]);
+}
+
+/* What follows perf's options is the measured command, which has options of its own. */
+static const char *end_of_perf_options(const char *line)
+{
+    const char *at = strstr(line, "perf stat ");
+    if (!at)
+        return line;
+    at += strlen("perf stat ");
+    for (bool is_value = false; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (!is_value && (*at != '-' || strncmp(at, "-- ", 3) == 0))
+            break;
+        is_value = !is_value && is_option_with_value(at, length);
+    }
+    return at;
+}
+
 bool measurement_has_option(const struct measurement *measurement, const char *option)
 {
-    /* What follows the options is the measured command's own. */
     const char *line = measurement->invocation;
-    const char *end = *measurement->title ? strstr(line, measurement->title) : NULL;
+    const char *end = measurement->tool == TOOL_PERF_STAT ? end_of_perf_options(line) : NULL;
     for (const char *at = line; (at = strstr(at, option)) && (!end || at < end); at++) {
         if (at > line && at[-1] == ' ' && strchr(" =", at[strlen(option)]))
             return true;

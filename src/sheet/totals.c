@@ -1,10 +1,10 @@
-/* From readings to totals. One quantity may be in a report several times over (in two groups, with
- * and without callees, by interval and in all), and is to be counted once. */
+/* From readings to totals, for the whole measurement and for each thread. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "events.h"
+#include "selection.h"
 
 enum {
     LEAST_SAMPLE_AFTER = 10000,
@@ -18,64 +18,34 @@ struct tally {
     bool is_spoilt[MEANING_COUNT]; /* by a figure that cannot be read */
 };
 
-struct usage {
-    uint64_t counted; /* readings */
-    bool is_scaled;
-    bool is_chosen;
-};
-
-static bool is_better(const struct measurement *measurement, const struct usage *usages, size_t a,
-                      size_t b)
+static const struct series *series_of(const struct measurement *measurement,
+                                      const struct reading *reading)
 {
-    const struct series *series = measurement->series.items;
-    if (series[a].includes_callees != series[b].includes_callees)
-        return series[b].includes_callees;
-    return usages[a].counted > usages[b].counted;
+    return &measurement->series.items[reading->series];
 }
 
-/* Chooses one series for each meaning, privilege and pmu. The caller frees the result. */
-static struct usage *choose_series(const struct measurement *measurement)
+static bool counts_instructions(const struct measurement *measurement,
+                                const struct reading *reading)
 {
-    struct usage *usages = memory_zeroed(measurement->series.count, sizeof *usages);
-    for (size_t i = 0; i < measurement->readings.count; i++) {
-        const struct reading *reading = &measurement->readings.items[i];
-        usages[reading->series].counted += reading->state == READING_COUNTED;
-        usages[reading->series].is_scaled |=
-            reading->state == READING_COUNTED && reading->counted_percent < 100;
-    }
-    bool is_tree = strstr(measurement->grouping, "Stack");
-    struct map best = { .value_size = sizeof(size_t) };
-    for (size_t i = 0; i < measurement->series.count; i++) {
-        const struct series *series = &measurement->series.items[i];
-        bool added;
-        if (series->meaning == MEANS_OTHER || (series->includes_callees && is_tree))
-            continue;
-        uint64_t pmu = *series->pmu ? (uintptr_t)series->pmu : 0;
-        size_t *chosen =
-            map_obtain(&best, pmu << 8 | series->meaning << 2 | series->privilege, &added);
-        if (added || is_better(measurement, usages, i, *chosen))
-            *chosen = i;
-    }
-    for (size_t i = 0; i < best.count; i++)
-        usages[*(size_t *)map_value(&best, i)].is_chosen = true;
-    map_clear(&best);
-    return usages;
+    return reading->state == READING_COUNTED &&
+           series_of(measurement, reading)->meaning == MEANS_INSTRUCTIONS;
 }
 
 /* For a task on a hybrid cpu, perf scales the count of each type of core to the whole run. */
 static bool is_scaled_by_core_type(const struct measurement *measurement,
-                                   const struct usage *usages)
+                                   const struct selection *selection)
 {
     const char *first_pmu = NULL;
     bool has_two = false;
     bool is_scaled = false;
-    for (size_t i = 0; i < measurement->series.count; i++) {
-        const struct series *series = &measurement->series.items[i];
-        if (series->meaning != MEANS_INSTRUCTIONS || usages[i].counted == 0 || !*series->pmu)
+    for (size_t i = 0; i < selection->readings.count; i++) {
+        const struct reading *reading = &selection->readings.items[i];
+        const char *pmu = series_of(measurement, reading)->pmu;
+        if (!counts_instructions(measurement, reading) || !*pmu)
             continue;
-        first_pmu = first_pmu ? first_pmu : series->pmu;
-        has_two |= series->pmu != first_pmu;
-        is_scaled |= usages[i].is_scaled;
+        first_pmu = first_pmu ? first_pmu : pmu;
+        has_two |= pmu != first_pmu;
+        is_scaled |= !reading_is_exact(reading);
     }
     return has_two && is_scaled && measurement->reach != REACH_SYSTEM &&
            !measurement_has_option(measurement, "--no-scale");
@@ -137,16 +107,22 @@ struct thread_tally {
     struct tally tally;
 };
 
-static struct thread_tally *thread_of(struct map *threads, const struct measurement *measurement,
-                                      size_t index)
+static uint64_t key_of_thread(const struct measurement *measurement, const struct reading *reading)
+{
+    const struct scope *scope = &measurement->scopes.items[reading->scope];
+    if (scope->tid != NO_ID)
+        return (uint64_t)scope->tid;
+    return UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : reading->scope);
+}
+
+static void note_thread(struct map *threads, const struct measurement *measurement, size_t index)
 {
     const struct reading *reading = &measurement->readings.items[index];
     const struct scope *scope = &measurement->scopes.items[reading->scope];
-    uint64_t key = (uint64_t)scope->tid;
-    if (scope->tid == NO_ID)
-        key = UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : reading->scope);
+    if (!scope->is_thread)
+        return;
     bool added;
-    struct thread_tally *thread = map_obtain(threads, key, &added);
+    struct thread_tally *thread = map_obtain(threads, key_of_thread(measurement, reading), &added);
     if (added) {
         thread->figures = thread_figures_blank(scope->tid, scope->name);
         thread->figures.reading = (uint32_t)index;
@@ -155,7 +131,6 @@ static struct thread_tally *thread_of(struct map *threads, const struct measurem
     thread->figures.never_ran &= reading->state != READING_COUNTED &&
                                  reading->state != READING_UNREADABLE &&
                                  !reading_is_starved(reading);
-    return thread;
 }
 
 static int by_tid(const void *left, const void *right)
@@ -174,6 +149,8 @@ static void list_threads(struct measurement *measurement, const struct map *thre
         has_any_run |= !((const struct thread_tally *)map_value(threads, i))->figures.never_ran;
     for (size_t i = 0; i < threads->count; i++) {
         struct thread_tally *thread = map_value(threads, i);
+        thread->tally.is_spoilt[MEANS_INSTRUCTIONS] |=
+            measurement->instructions.conflict != UNKNOWN;
         thread->figures.instructions = total_of(&thread->tally, MEANS_INSTRUCTIONS);
         thread->figures.run_ns = total_of(&thread->tally, MEANS_CPU_TIME);
         thread->figures.samples = total_of(&thread->tally, MEANS_INSTRUCTION_SAMPLES);
@@ -183,25 +160,15 @@ static void list_threads(struct measurement *measurement, const struct map *thre
     VECTOR_SORT(&measurement->threads, by_tid);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Each of VTune's counts is a number of samples times the sample-after value. */
-static uint64_t divisor_of_counts(const struct measurement *measurement, const struct usage *usages)
+static uint64_t divisor_of_counts(const struct measurement *measurement,
+                                  const struct selection *selection)
 {
     uint64_t divisor = 0;
     uint64_t greatest = 0;
-    for (size_t i = 0; i < measurement->readings.count; i++) {
-        const struct reading *reading = &measurement->readings.items[i];
-        if (reading->state != READING_COUNTED || !usages[reading->series].is_chosen ||
-            measurement->series.items[reading->series].meaning != MEANS_INSTRUCTIONS)
+    for (size_t i = 0; i < selection->readings.count; i++) {
+        const struct reading *reading = &selection->readings.items[i];
+        if (!counts_instructions(measurement, reading))
             continue;
         divisor = common_divisor(divisor, count_of_figure(reading->value));
         greatest = greater(greatest, count_of_figure(reading->value));
@@ -209,7 +176,7 @@ static uint64_t divisor_of_counts(const struct measurement *measurement, const s
     return divisor >= LEAST_SAMPLE_AFTER && divisor < greatest ? divisor : UNKNOWN;
 }
 
-static void find_sampling(struct measurement *measurement, const struct usage *usages)
+static void find_sampling(struct measurement *measurement, const struct selection *selection)
 {
     uint64_t instructions = measurement->instructions.total;
     uint64_t samples = measurement->totals[MEANS_INSTRUCTION_SAMPLES];
@@ -222,8 +189,9 @@ static void find_sampling(struct measurement *measurement, const struct usage *u
     if (measurement->sample_after != UNKNOWN || samples != UNKNOWN)
         return;
     measurement->infers_sampling = true;
-    measurement->sample_after = divisor_of_counts(measurement, usages);
-    if (measurement->sample_after == UNKNOWN && measurement->totals[MEANS_CPU_TIME] != UNKNOWN)
+    measurement->sample_after = divisor_of_counts(measurement, selection);
+    if (measurement->sample_after == UNKNOWN && measurement->totals[MEANS_CPU_TIME] != UNKNOWN &&
+        *measurement->grouping)
         measurement->sample_period_ns =
             instructions == UNKNOWN ? USER_MODE_PERIOD_NS : HARDWARE_PERIOD_NS;
     for (size_t i = 0; i < measurement->threads.count; i++) {
@@ -236,15 +204,15 @@ static void find_sampling(struct measurement *measurement, const struct usage *u
 }
 
 /* The core types' shares of the time add up to less than all if they were multiplexed too. */
-static double share_of_core_types(const struct measurement *measurement, const struct usage *usages)
+static double share_of_core_types(const struct measurement *measurement,
+                                  const struct selection *selection)
 {
     double shares[PRIVILEGE_COUNT] = { 0 };
-    for (size_t i = 0; i < measurement->readings.count; i++) {
-        const struct reading *reading = &measurement->readings.items[i];
-        const struct series *series = &measurement->series.items[reading->series];
-        if (series->meaning == MEANS_INSTRUCTIONS && usages[reading->series].is_chosen &&
-            reading->state == READING_COUNTED)
-            shares[series->privilege] += fmin(reading->counted_percent, 100);
+    for (size_t i = 0; i < selection->readings.count; i++) {
+        const struct reading *reading = &selection->readings.items[i];
+        if (counts_instructions(measurement, reading))
+            shares[series_of(measurement, reading)->privilege] +=
+                fmin(reading->counted_percent, 100);
     }
     double share = fmax(shares[PRIVILEGE_ANY], shares[PRIVILEGE_USER]);
     return share > 0 && share < 99 ? share : 100;
@@ -255,19 +223,21 @@ void measurement_total(struct sheet *sheet, struct measurement *measurement)
     for (size_t i = 0; i < measurement->series.count; i++)
         series_interpret(sheet, &measurement->series.items[i]);
     struct instruction_counts *counts = &measurement->instructions;
-    struct usage *usages = choose_series(measurement);
-    bool is_hybrid = is_scaled_by_core_type(measurement, usages);
-    double whole = is_hybrid ? share_of_core_types(measurement, usages) : 100;
+    struct selection selection = selection_of(measurement);
+    bool is_hybrid = is_scaled_by_core_type(measurement, &selection);
+    double whole = is_hybrid ? share_of_core_types(measurement, &selection) : 100;
     struct map threads = { .value_size = sizeof(struct thread_tally) };
-    struct tally weighted = { 0 };
-    struct tally plain = { 0 };
-    for (size_t i = 0; i < measurement->readings.count; i++) {
-        const struct reading *reading = &measurement->readings.items[i];
-        const struct series *series = &measurement->series.items[reading->series];
-        const struct scope *scope = &measurement->scopes.items[reading->scope];
-        struct thread_tally *thread = scope->is_thread ? thread_of(&threads, measurement, i) : NULL;
-        if (!usages[reading->series].is_chosen || reading->repeats_intervals || scope->is_total)
-            continue;
+    struct tally weighted = { .is_spoilt[MEANS_INSTRUCTIONS] = selection.conflict != UNKNOWN };
+    struct tally plain = weighted;
+    counts->conflict = selection.conflict;
+    for (size_t i = 0; i < measurement->readings.count; i++)
+        note_thread(&threads, measurement, i);
+    for (size_t i = 0; i < selection.readings.count; i++) {
+        const struct reading *reading = &selection.readings.items[i];
+        const struct series *series = series_of(measurement, reading);
+        struct thread_tally *thread = measurement->scopes.items[reading->scope].is_thread
+                                          ? map_find(&threads, key_of_thread(measurement, reading))
+                                          : NULL;
         bool is_scaled = series->meaning == MEANS_INSTRUCTIONS &&
                          reading->state == READING_COUNTED && reading->counted_percent < 100;
         double weight = is_scaled && is_hybrid ? reading->counted_percent / whole : 1;
@@ -287,9 +257,9 @@ void measurement_total(struct sheet *sheet, struct measurement *measurement)
     counts->summed = is_hybrid ? total_of(&plain, MEANS_INSTRUCTIONS) : UNKNOWN;
     list_threads(measurement, &threads);
     if (measurement->tool == TOOL_VTUNE)
-        find_sampling(measurement, usages);
+        find_sampling(measurement, &selection);
     if (measurement->tool == TOOL_PIN_COUNT || measurement->tool == TOOL_PIN_THREADS)
         counts->user = counts->total;
     map_clear(&threads);
-    free(usages);
+    free(selection.readings.items);
 }

@@ -3,30 +3,6 @@
 # shellcheck source=tests/cli/reports.sh
 . "$ROOT/tests/cli/reports.sh"
 
-# confirms CAUSES FILE...: those and no other.
-confirms() {
-    expect 0 explain "${@:2}" --json
-    same "${*:2}: $(jq -r '[.conclusions[] | select(.verdict == "confirmed") | .cause] | join(" ")' out)" "${*:2}: $1"
-}
-
-# verdict CAUSE VERDICTS: in the latest output.
-verdict() {
-    same "$1 $(jq -r --arg cause "$1" '[.conclusions[] | select(.cause == $cause) | .verdict] | join(" ")' out)" "$1 $2"
-}
-
-# capture PROGRAM [forks]: T10 runs for 1 ms, and its child T11 for 99.
-capture() {
-    record() {
-        printf '%16s %5d [000] %s: PERF_RECORD_%s\n' app "$@"
-    }
-    record 10 0.000000 "COMM: perf-exec:10/10"
-    record 10 1.000000 "COMM exec: $1:10/10"
-    record 10 1.000000 "SWITCH IN"
-    [ $# -eq 1 ] || record 10 1.000500 "FORK(11:11):(10:10)"
-    record 10 1.001000 "SWITCH OUT"
-    [ $# -eq 1 ] || { record 11 1.002000 "SWITCH IN" && record 11 1.101000 "EXIT(11:11):(10:10)"; }
-}
-
 test_the_tenfold_count_is_the_kernels_only_if_the_user_count_agrees() {
     confirms kernel-instructions "$puzzles"/tenfold/{inscount.out,stat-kernel.txt}
     has out "10.05 times" "under 0.01%"

@@ -69,8 +69,9 @@ bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t reco
     if (!text)
         return false;
     *line = pin_parse(text);
-    if (!lines_was_whole(lines))
-        return line->kind == PIN_EOF;
+    if (!lines_was_whole(lines) &&
+        (pin_is_record(line) || line->kind == PIN_TORN || strcmp(text, "0") == 0))
+        line->kind = PIN_CUT;
     if (pin_is_record(line) && (line->kind == PIN_INSTRUCTION) != trace->lists_instructions)
         line->kind = PIN_TORN;
     if (pin_is_record(line) && (records + 1) % LEAST_SPACING == 0)

@@ -117,7 +117,8 @@ static bool next_record(struct reader *reader, struct record *record)
 {
     struct pin_line line;
     while (pin_next_line(reader->trace, reader->lines, reader->number, &line)) {
-        reader->has_eof = line.kind == PIN_EOF || (reader->has_eof && !pin_is_record(&line));
+        reader->has_eof = line.kind == PIN_EOF ||
+                          (reader->has_eof && !pin_is_record(&line) && line.kind != PIN_CUT);
         if (!pin_is_record(&line))
             continue;
         bool is_instruction = line.kind == PIN_INSTRUCTION;

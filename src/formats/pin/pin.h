@@ -14,6 +14,7 @@ enum pin_line_kind {
     PIN_EOF,
     PIN_COMMENT, /* or nothing */
     PIN_TORN,
+    PIN_CUT, /* the file ends inside an address */
     PIN_OTHER,
 };
 

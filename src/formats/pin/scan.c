@@ -47,11 +47,13 @@ static void take_record(struct pass *pass, const struct pin_line *line)
 
 static void take_line(struct pass *pass, const struct pin_line *line)
 {
-    pass->lines++;
+    pass->lines += line->kind != PIN_CUT;
     if (pin_is_record(line))
         take_record(pass, line);
     else if (line->kind == PIN_EOF)
         pass->eof_line = pass->lines;
+    else if (line->kind == PIN_CUT)
+        pass->eof_line = 0;
     else if (line->kind == PIN_TORN)
         findings_fold(&pass->findings, 0,
                       finding_at(CHECK_TORN_LINE, place_of_record(pass, pass->records)),

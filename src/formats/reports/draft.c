@@ -1,6 +1,7 @@
 #include "draft.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void forget_numbers(struct draft *draft)
 {
@@ -17,7 +18,7 @@ void draft_clear(struct draft *draft)
     forget_numbers(draft);
 }
 
-static struct measurement *latest(const struct draft *draft)
+struct measurement *draft_latest(const struct draft *draft)
 {
     return draft->sheet->measurements.items[draft->sheet->measurements.count - 1];
 }
@@ -37,9 +38,19 @@ struct measurement *draft_begin(struct draft *draft, enum tool tool, uint64_t li
     return sheet_add(draft->sheet, tool, line);
 }
 
+void draft_release_readings(struct draft *draft)
+{
+    struct measurement *measurement = draft_latest(draft);
+    forget_numbers(draft);
+    draft->sheet->readings -= measurement->readings.count;
+    memset(&measurement->scopes, 0, sizeof measurement->scopes);
+    memset(&measurement->series, 0, sizeof measurement->series);
+    memset(&measurement->readings, 0, sizeof measurement->readings);
+}
+
 uint32_t draft_scope(struct draft *draft, struct scope scope, bool is_new)
 {
-    struct measurement *measurement = latest(draft);
+    struct measurement *measurement = draft_latest(draft);
     bool added;
     scope.label = sheet_text(draft->sheet, scope.label);
     scope.name = sheet_text(draft->sheet, scope.name);
@@ -60,7 +71,7 @@ static uint64_t mixed(uint64_t hash, uint64_t value)
 
 void draft_add(struct draft *draft, struct reading reading, const char *event, const char *unit)
 {
-    struct measurement *measurement = latest(draft);
+    struct measurement *measurement = draft_latest(draft);
     draft->is_too_full |= draft->sheet->readings == MOST_READINGS;
     if (draft->is_too_full)
         return;
@@ -92,4 +103,26 @@ void draft_report(struct draft *draft, enum check check, uint64_t line, const ch
     findings_fold(&draft->trace->findings, 0, finding_at(check, place_nowhere()), "%s, line %s: %s",
                   path_name(draft->trace->path), text_count(line).text, cause);
     free(cause);
+}
+
+void draft_report_unread(struct draft *draft, size_t index)
+{
+    const struct report_line *line = &draft->lines.items[index];
+    draft_report(draft, CHECK_UNREAD_LINES, line->number,
+                 "this is no row that weft knows, and is skipped: %.80s",
+                 line->text + strspn(line->text, " "));
+}
+
+void draft_report_cut_line(struct draft *draft)
+{
+    struct measurement *measurement = draft_latest(draft);
+    const struct report_line *last = &draft->lines.items[draft->lines.count - 1];
+    measurement->is_cut = true;
+    for (size_t i = measurement->readings.count;
+         i-- > 0 && measurement->readings.items[i].line == last->number;)
+        measurement->readings.items[i].may_be_cut = true;
+    draft_report(
+        draft, CHECK_CUT_REPORT, last->number,
+        "the file ends inside this line, so its end and further lines may be missing: %.80s",
+        last->text + strspn(last->text, " "));
 }

@@ -17,6 +17,8 @@ enum form {
     FORM_PAIR,
     FORM_THREAD,
     FORM_TAIL,
+    FORM_SCOPE,
+    FORM_CSV_METRIC,
     FORM_KNOWN_EVENT,
     FORM_LIKE_ROW,
     FORM_COUNT,
@@ -72,6 +74,11 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_TAIL] = "^ (?: [^\\#]* \\# )? \\s* (?<metric> .*? ) \\s*"
                   "(?: \\( \\s* \\+- \\s* (?<spread> " DECIMAL " ) % \\s* \\) )? \\s*"
                   "(?: [(\\[] \\s* (?:scaled\\sfrom\\s+)? (?<percent> " DECIMAL " ) % [)\\]] )? $",
+    [FORM_SCOPE] = "^\\s* (?: " TIME " \\s+ )? (?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE
+                   " \\s+ \\d+ | (?=[^\\s\\d-]) " THREAD " ) \\s+ )?",
+    [FORM_CSV_METRIC] = "(?<s> [,;\\t|] ) \\k<s> (?: \\k<s> | (?=TopdownL) ) .*? (?<= [,;\\t|] )"
+                        "(?<metric> -? (?: \\d+ (?: \\.\\d+ | (?!\\k<s>) ,\\d+ )? | nan ) ) \\k<s>"
+                        "(?<metric_unit> [^\\d,;\\t|] [^,;\\t|]* ) \\k<s>* $ | [,;|]{3} $",
     [FORM_KNOWN_EVENT] = "^(?: \\w+/ )? " KNOWN_EVENT " (?: [:/] | $ )",
     [FORM_LIKE_ROW] = "\"counter-value\" | ^ [^a-z]*? " NO_VALUE " (?: [,;\\t|] | \\s\\s )"
                       "| \\d .*? (?: [,;\\t|] \"? | \\s\\s ) (?: msec | " KNOWN_EVENT
@@ -141,8 +148,7 @@ static void set_cgroup(struct row *row, const char *cgroup)
         text_append(&row->label, "%s%s", *row->label.text ? " " : "", cgroup);
 }
 
-/* What the default form and CSV have in common. */
-static void read_head(struct row_parser *parser, const struct pattern *pattern, struct row *row)
+static void read_scope(const struct pattern *pattern, struct row *row)
 {
     struct sentence text;
     set_time(row, pattern_text(pattern, "time").text);
@@ -152,11 +158,18 @@ static void read_head(struct row_parser *parser, const struct pattern *pattern, 
         set_thread(row, pattern);
     else if (pattern_group(pattern, "aggregate", &row->label))
         row->is_of_system = true;
+}
+
+/* What the default form and CSV have in common. */
+static void read_head(struct row_parser *parser, const struct pattern *pattern, struct row *row)
+{
+    read_scope(pattern, row);
     set_cgroup(row, pattern_text(pattern, "cgroup").text);
     set_value(row, pattern_text(pattern, "value"));
     row->event = pattern_text(pattern, "event");
     row->unit = pattern_text(pattern, "unit");
     row->is_telling |= row->reading.interval_ns != UNKNOWN ||
+                       (row->is_of_system && row->cpu == NO_ID && strchr(row->label.text, '-')) ||
                        pattern_match(parser->patterns[FORM_KNOWN_EVENT], row->event.text);
 }
 
@@ -207,6 +220,8 @@ static bool parse_text(struct row_parser *parser, const char *text, struct row *
     row->is_prose =
         !is_aligned &&
         (has_cgroup || (!row->is_telling && !has_mark && !strpbrk(row->event.text, "-_./:")));
+    row->is_whole = *tail && (text[strlen(text) - 1] == ')' ||
+                              (strchr(row->metric.text, ' ') && !strchr(tail, '(')));
     row->is_telling = (row->is_telling && (is_aligned || has_mark)) || (is_aligned && has_mark);
     return true;
 }
@@ -250,6 +265,8 @@ static bool parse_csv_with(struct row_parser *parser, const char *text, const ch
         row->is_prose = !row->is_telling && isnan(reading->counted_percent);
         append_metric(&row->metric, pattern_text(pattern, "metric").text);
         append_metric(&row->metric, pattern_text(pattern, "metric_unit").text);
+        row->is_whole = strlen(pattern_text(pattern, "exact").text) == 3 &&
+                        (!*row->metric.text || strchr(row->metric.text, ' '));
     }
     free(subject);
     return is_row;
@@ -321,18 +338,61 @@ static const char *parse_json(struct row_parser *parser, const char *text, struc
         row->reading.decimals = 0;
     if (!strpbrk(row->metric.text, " "))
         *row->metric.text = '\0'; /* a value of 0 with no name */
-    row->is_telling = true;
+    row->is_telling = row->is_whole = true;
     return *row->value.text && *row->event.text ? text : NULL;
+}
+
+struct row row_blank(uint64_t line)
+{
+    return (struct row){ .reading = reading_blank(line), .tid = NO_ID, .cpu = NO_ID };
+}
+
+static bool is_json(const char *text)
+{
+    return text[strspn(text, " \t[")] == '{';
 }
 
 const char *row_parse(struct row_parser *parser, const char *text, uint64_t line, struct row *row)
 {
-    *row = (struct row){ .reading = reading_blank(line), .tid = NO_ID, .cpu = NO_ID };
-    if (text[strspn(text, " \t[")] == '{')
-        return parse_json(parser, text, row);
-    if (strlen(text) > LONGEST_ROW || !strpbrk(text, "0123456789<"))
-        return NULL;
-    return parse_csv(parser, text, row) || parse_text(parser, text, row) ? "" : NULL;
+    const char *rest = NULL;
+    *row = row_blank(line);
+    if (is_json(text))
+        rest = parse_json(parser, text, row);
+    else if (strlen(text) <= LONGEST_ROW && strpbrk(text, "0123456789<"))
+        rest = parse_csv(parser, text, row) || parse_text(parser, text, row) ? "" : NULL;
+    /* Old versions print a clock in milliseconds with no unit. Nanoseconds have no decimals. */
+    if (rest && !*row->unit.text && row->reading.decimals > 0 &&
+        (strncmp(row->event.text, "task-clock", 10) == 0 ||
+         strncmp(row->event.text, "cpu-clock", 9) == 0))
+        row->unit = text_sentence("msec");
+    return rest;
+}
+
+size_t row_parse_scope(struct row_parser *parser, const char *text, uint64_t line, struct row *row)
+{
+    struct pattern *pattern = parser->patterns[FORM_SCOPE];
+    *row = row_blank(line);
+    if (!pattern_match(pattern, text))
+        return 0;
+    read_scope(pattern, row);
+    return pattern_match_end(pattern);
+}
+
+bool row_parse_metric(struct row_parser *parser, const char *text, struct sentence *metric)
+{
+    struct pattern *pattern = parser->patterns[FORM_CSV_METRIC];
+    if (is_json(text)) {
+        struct row row = row_blank(0);
+        parse_json(parser, text, &row);
+        *metric = row.metric;
+        return row.is_whole && strstr(text, "\"metric");
+    }
+    if (strlen(text) > LONGEST_ROW || !pattern_match(pattern, text))
+        return false;
+    *metric->text = '\0';
+    append_metric(metric, pattern_text(pattern, "metric").text);
+    append_metric(metric, pattern_text(pattern, "metric_unit").text);
+    return true;
 }
 
 bool row_is_resembled(struct row_parser *parser, const char *text)

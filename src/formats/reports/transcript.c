@@ -61,7 +61,8 @@ void draft_load(struct draft *draft, const struct container *container)
         bool is_progress = strstr(text, ": Executing actions");
         number += !is_progress || !was_progress;
         was_progress = is_progress;
-        VECTOR_PUSH(&draft->lines, (struct report_line){ memory_string(text), number });
+        VECTOR_PUSH(&draft->lines, (struct report_line){ memory_string(text), number, false });
+        draft->ends_inside_line = !lines_was_whole(lines);
         bytes += greater(strlen(text), LINE_COST_BYTES);
         draft->is_too_long = bytes > MOST_REPORT_BYTES;
     }

@@ -1,48 +1,44 @@
 /* Finds VTune's tables among its messages, and what those say about the collection. */
 #include "vtune.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "figure.h"
+#include "vtune_summary.h"
 
 enum {
     PROGRESS_COLUMNS = 79
 };
 
 enum remark {
-    REMARK_MESSAGE,
     REMARK_DATA_LIMIT,
-    REMARK_THREADS,
-    REMARK_PAUSED,
-    REMARK_ELAPSED,
-    REMARK_INSTRUCTIONS,
+    REMARK_RESULT,
     REMARK_INVOCATION,
+    REMARK_MESSAGE,
     REMARK_COUNT,
 };
 
-/* A line of the summary: "    Paused Time: 0.5s", or in CSV "1,Paused Time,0.5". */
-#define SUMMARY_LINE(name) "^(?:\\d\\W)?\\s*" name "[:,;\\t|]\\s*\"?(?<figure>\\d(?:[\\d,.]*\\d)?)"
-
 static const char *const expressions[REMARK_COUNT] = {
-    [REMARK_MESSAGE] = "^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
-                       "|(?:war|err):(?!:))",
     [REMARK_DATA_LIMIT] =
         "(?i)data limit.{0,40}(?:reached|exceeded)|(?:reached|exceeded).{0,40}data limit",
-    [REMARK_THREADS] = SUMMARY_LINE("Total Thread Count"),
-    [REMARK_PAUSED] = SUMMARY_LINE("Paused Time"),
-    [REMARK_ELAPSED] = SUMMARY_LINE("Elapsed Time"),
-    [REMARK_INSTRUCTIONS] = SUMMARY_LINE("Instructions Retired"),
+    [REMARK_RESULT] = "Using result path .(?:.*[/\\\\])?(?<result>[^/\\\\]+?)/?'$",
     [REMARK_INVOCATION] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)",
+    [REMARK_MESSAGE] = "^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
+                       "|(?:war|err):(?!:))",
 };
 
-/* What the lines outside the tables tell of the collection. */
-struct remarks {
-    uint64_t line; /* of the summary, or 0 */
-    uint64_t threads, instructions, paused_ns, elapsed_ns;
-    struct sentence invocation;
+/* The lines from one message about a result's path to the next that names another. */
+struct result {
+    size_t first; /* index of a line */
+    const char *name;
+    const char *invocation;
     bool hit_data_limit;
+};
+
+struct results {
+    struct result *items; /* at least one */
+    size_t count, capacity;
+    bool is_mentioned; /* the file has a line that is VTune's */
 };
 
 /* Progress is padded and redrawn in place, so a heading can follow it on its line. */
@@ -56,104 +52,59 @@ static void drop_message(char *text, bool is_progress)
         *text = '\0';
 }
 
-static void take_remark(struct remarks *told, enum remark remark, const struct pattern *pattern,
-                        const struct report_line *line)
+/* A command and its warnings come before the message that names their result. */
+static struct results take_remarks(struct vtune_reader *reader)
 {
-    struct sentence figure = pattern_text(pattern, "figure");
-    if (remark == REMARK_MESSAGE)
-        drop_message(line->text, *pattern_text(pattern, "progress").text);
-    else if (remark == REMARK_INVOCATION)
-        text_append(&told->invocation, " %s", pattern_text(pattern, "command").text);
-    else if (remark == REMARK_THREADS || remark == REMARK_INSTRUCTIONS)
-        *(remark == REMARK_THREADS ? &told->threads : &told->instructions) =
-            count_of_figure(figure_read(figure.text, "").value);
-    else if (remark == REMARK_PAUSED || remark == REMARK_ELAPSED)
-        *(remark == REMARK_PAUSED ? &told->paused_ns : &told->elapsed_ns) =
-            count_of_figure(figure_plain(figure.text) * 1e9);
-    /* Any program may print its elapsed time. */
-    if (*figure.text && remark != REMARK_ELAPSED && told->line == 0)
-        told->line = line->number;
-}
-
-static struct remarks take_remarks(struct draft *draft)
-{
-    struct remarks told = { 0, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, { "" }, false };
+    struct draft *draft = reader->draft;
+    static const char progress_end[] = "Generating a report";
+    struct results results = { 0 };
     struct pattern *patterns[REMARK_COUNT];
+    struct sentence commands = { "" };
+    bool hit_data_limit = false;
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
         patterns[remark] = pattern_of_ours(expressions[remark], 0);
+    VECTOR_PUSH(&results, (struct result){ .name = "", .invocation = "" });
     for (size_t i = 0; i < draft->lines.count; i++) {
-        const struct report_line *line = &draft->lines.items[i];
-        told.hit_data_limit |= pattern_match(patterns[REMARK_DATA_LIMIT], line->text);
-        for (enum remark remark = 0; remark < REMARK_COUNT; remark++) {
-            if (pattern_match(patterns[remark], line->text))
-                take_remark(&told, remark, patterns[remark], line);
+        char *text = draft->lines.items[i].text;
+        hit_data_limit |= pattern_match(patterns[REMARK_DATA_LIMIT], text);
+        if (pattern_match(patterns[REMARK_INVOCATION], text))
+            text_append(&commands, " %s",
+                        pattern_text(patterns[REMARK_INVOCATION], "command").text);
+        bool names_result = pattern_match(patterns[REMARK_RESULT], text);
+        struct result *result = &results.items[results.count - 1];
+        if (names_result) {
+            const char *name =
+                sheet_text(draft->sheet, pattern_text(patterns[REMARK_RESULT], "result").text);
+            if (*result->name && result->name != name)
+                VECTOR_PUSH(&results, (struct result){ .first = i, .invocation = "" });
+            result = &results.items[results.count - 1];
+            result->name = name;
         }
+        if (names_result || i + 1 == draft->lines.count) {
+            result->invocation =
+                sheet_text(draft->sheet,
+                           text_sentence("%.250s%.250s", result->invocation, commands.text).text);
+            result->hit_data_limit |= hit_data_limit;
+            *commands.text = '\0';
+            hit_data_limit = false;
+        }
+        bool is_message = pattern_match(patterns[REMARK_MESSAGE], text);
+        /* A terminal that has redrawn the progress may keep only its end. */
+        if (strncmp(text, progress_end, strlen(progress_end)) == 0) {
+            const char *rest =
+                text + strlen(progress_end) + strspn(text + strlen(progress_end), " ");
+            memmove(text, rest, strlen(rest) + 1);
+        }
+        if (is_message)
+            drop_message(text, *pattern_text(patterns[REMARK_MESSAGE], "progress").text);
+        results.is_mentioned = results.is_mentioned || is_message ||
+                               pattern_match(reader->delimiter, text) ||
+                               (i > 0 && pattern_match(reader->rule, text) &&
+                                pattern_match(reader->heading, draft->lines.items[i - 1].text));
     }
     for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
         pattern_free(patterns[remark]);
-    return told;
-}
-
-/* A summary that has no table of events is a measurement all the same. */
-static void add_summary(struct draft *draft, size_t first, const struct remarks *told)
-{
-    bool is_needed = told->line > 0 && told->elapsed_ns != UNKNOWN;
-    for (size_t i = first; i < draft->sheet->measurements.count; i++)
-        is_needed &= *draft->sheet->measurements.items[i]->grouping != '\0';
-    if (!is_needed)
-        return;
-    struct reading reading = reading_blank(told->line);
-    draft_begin(draft, TOOL_VTUNE, told->line);
-    reading.scope = draft_scope(draft, scope_labelled(""), false);
-    reading.value = figure_of_count(told->instructions);
-    if (told->instructions != UNKNOWN)
-        draft_add(draft, reading, "Instructions Retired", "");
-}
-
-bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
-                   uint32_t line)
-{
-    bool fits = cells->count == table->headings.count;
-    bool has_figure = false;
-    for (size_t i = 0; i < cells->count && fits && !has_figure; i++)
-        has_figure = isdigit((unsigned char)cells->items[i][strspn(cells->items[i], " ")]) &&
-                     pattern_match(reader->measure, table->headings.items[i]);
-    reader->draft->is_too_full |= table->cells > 2 * (size_t)MOST_READINGS;
-    if (!has_figure || reader->draft->is_too_full) {
-        names_clear(cells);
-        return false;
-    }
-    table->cells += cells->count;
-    VECTOR_PUSH(&table->rows, (struct vtune_row){ *cells, line });
-    *cells = (struct names){ 0 };
-    return true;
-}
-
-void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
-                     struct vtune_table *table)
-{
-    enum {
-        MOST_STRAY_LINES = 3
-    };
-    const struct draft *draft = reader->draft;
-    size_t strays = 0;
-    reader->draft->is_too_full |= table->headings.count > MOST_COLUMNS;
-    for (size_t next = *index; strays <= MOST_STRAY_LINES && !draft->is_too_full &&
-                               (next = draft_next_line(draft, next)) < draft->lines.count;) {
-        const struct report_line *line = &draft->lines.items[next];
-        if (pattern_match(reader->heading, line->text) || pattern_match(reader->rule, line->text))
-            break;
-        bool is_row = syntax->read(reader, &next, syntax->context, table);
-        if (!is_row && !strstr(line->text, "(TID:") &&
-            (strays > 0 || !syntax->is_resembled(line->text, syntax->context))) {
-            strays++;
-            continue;
-        }
-        if (!is_row)
-            VECTOR_PUSH(&table->bad_lines, line->number);
-        strays = 0;
-        *index = next;
-    }
+    return results;
 }
 
 static void clear_table(struct vtune_table *table)
@@ -163,6 +114,169 @@ static void clear_table(struct vtune_table *table)
     names_clear(&table->headings);
     free(table->rows.items);
     free(table->bad_lines.items);
+}
+
+/* Where the file's tables and summaries are, and which belong together. */
+struct collections {
+    struct results results;
+    struct vtune_summaries summaries;
+    size_t result;   /* that the current line is in */
+    size_t begun;    /* summaries that start above the current line */
+    size_t finished; /* summaries that have their measurement */
+    VECTOR(struct found_table {
+        struct measurement *measurement;
+        size_t result;
+        size_t begun;
+        bool is_in_summary;
+    })
+    tables;
+};
+
+static size_t result_at(const struct results *results, size_t from, size_t index)
+{
+    while (from + 1 < results->count && results->items[from + 1].first <= index)
+        from++;
+    return from;
+}
+
+/* Adds its figures to the latest measurement. */
+static void add_summary(struct draft *draft, struct vtune_summary *summary)
+{
+    summary->measurement = draft_latest(draft);
+    uint32_t scope = draft_scope(draft, scope_labelled(""), false);
+    for (size_t i = 0; i < summary->figures.count; i++) {
+        struct summary_figure *figure = &summary->figures.items[i];
+        figure->reading.scope = scope;
+        if (figure->reading.state == READING_UNREADABLE)
+            draft_report(draft, CHECK_BAD_RECORD, figure->reading.line,
+                         "the value of %.100s is no figure as VTune prints one", figure->name);
+        draft_add(draft, figure->reading, figure->name, figure->unit);
+    }
+    const char *last = draft->lines.items[summary->last].text;
+    if (draft_ends_inside(draft, summary->last + 1)
+            ? strchr(" 0123456789", *draft->lines.items[summary->last + 1].text) != NULL
+            : draft_ends_inside(draft, summary->last) && !strchr("s%)", last[strlen(last) - 1]))
+        draft_report_cut_line(draft);
+}
+
+/* A summary that has no table of events is a measurement of its own, after its other tables. */
+static void finish_summaries(struct draft *draft, struct collections *all, size_t end)
+{
+    for (; all->finished < end && !draft->is_too_full; all->finished++) {
+        struct vtune_summary *summary = &all->summaries.items[all->finished];
+        if (summary->measurement)
+            continue;
+        draft_begin(draft, TOOL_VTUNE, draft->lines.items[summary->first].number);
+        add_summary(draft, summary);
+    }
+}
+
+static bool has_title_of_summary(const struct draft *draft, size_t index)
+{
+    for (size_t i = (size_t)capped_difference(index, 3); i < index; i++) {
+        const char *text = draft->lines.items[i].text;
+        if (strstr(text, "Top Hotspots") || strstr(text, "Hardware Events"))
+            return true;
+    }
+    return false;
+}
+
+static void take_table(struct vtune_reader *reader, struct collections *all,
+                       const struct vtune_table *table, size_t index)
+{
+    struct draft *draft = reader->draft;
+    const struct found_table *before =
+        all->tables.count > 0 ? &all->tables.items[all->tables.count - 1] : NULL;
+    while (all->begun < all->summaries.count && all->summaries.items[all->begun].first < index)
+        all->begun++;
+    all->result = result_at(&all->results, all->result, index);
+    struct vtune_summary *summary = all->begun > 0 ? &all->summaries.items[all->begun - 1] : NULL;
+    if (summary && summary->first < all->results.items[all->result].first)
+        summary = NULL;
+    finish_summaries(draft, all, all->begun - (summary != NULL));
+    vtune_take_table(reader, table,
+                     before && before->begun == all->begun && before->result == all->result);
+    struct measurement *measurement = draft_latest(draft);
+    if (table->may_be_cut)
+        draft_report_cut_line(draft);
+    if (summary && !*measurement->grouping && !summary->measurement)
+        add_summary(draft, summary);
+    VECTOR_PUSH(&all->tables, (struct found_table){ measurement, all->result, all->begun,
+                                                    has_title_of_summary(draft, index) });
+}
+
+/* The summary above a table is its own if the table is a part of it, or if the result's reports
+ * start with a summary. Otherwise only the sole summary of the result can be. */
+static const struct vtune_summary *summary_of_table(const struct collections *all, size_t number)
+{
+    const struct found_table *table = &all->tables.items[number];
+    const struct vtune_summary *summaries = all->summaries.items;
+    size_t start = all->results.items[table->result].first;
+    size_t end = table->result + 1 < all->results.count
+                     ? all->results.items[table->result + 1].first
+                     : SIZE_MAX;
+    size_t first = table->begun;
+    size_t past = table->begun;
+    while (first > 0 && summaries[first - 1].first >= start)
+        first--;
+    while (past < all->summaries.count && summaries[past].first < end)
+        past++;
+    while (number > 0 && all->tables.items[number - 1].result == table->result)
+        number--;
+    if (first < table->begun && (table->is_in_summary || all->tables.items[number].begun > first))
+        return &summaries[table->begun - 1];
+    return past == first + 1 ? &summaries[first] : NULL;
+}
+
+static void describe(struct measurement *measurement, const struct result *result,
+                     const struct vtune_summary *summary)
+{
+    measurement->invocation = result->invocation;
+    measurement->hit_data_limit = result->hit_data_limit;
+    if (!summary)
+        return;
+    measurement->summary = summary->measurement;
+    measurement->thread_count = summary->threads;
+    measurement->paused_ns = summary->paused_ns;
+    measurement->elapsed_ns = summary->elapsed_ns;
+}
+
+static void describe_all(const struct collections *all)
+{
+    for (size_t i = 0; i < all->tables.count; i++) {
+        const struct found_table *table = &all->tables.items[i];
+        const struct vtune_summary *summary = summary_of_table(all, i);
+        /* A second table of events is that of another summary, whose figures are not in the file.
+         */
+        if (summary && !*table->measurement->grouping && summary->measurement != table->measurement)
+            summary = NULL;
+        describe(table->measurement, &all->results.items[table->result], summary);
+    }
+    for (size_t i = 0, result = 0; i < all->summaries.count; i++) {
+        const struct vtune_summary *summary = &all->summaries.items[i];
+        result = result_at(&all->results, result, summary->first);
+        describe(summary->measurement, &all->results.items[result], summary);
+    }
+}
+
+static void read_tables(struct vtune_reader *reader, struct collections *all)
+{
+    struct draft *draft = reader->draft;
+    VECTOR(size_t) unknown_rows = { 0 };
+    for (size_t i = 0; i < draft->lines.count && !draft->is_too_full; i++) {
+        struct vtune_table table = { 0 };
+        size_t first = i;
+        if ((vtune_text_table(reader, &i, &table) || vtune_csv_table(reader, &i, &table)) &&
+            !draft->is_too_full)
+            take_table(reader, all, &table, first);
+        else if (table.is_unknown && i + 1 < draft->lines.count &&
+                 strpbrk(draft->lines.items[i + 1].text, "0123456789"))
+            VECTOR_PUSH(&unknown_rows, i + 1);
+        clear_table(&table);
+    }
+    for (size_t i = 0; i < unknown_rows.count && all->tables.count + all->summaries.count > 0; i++)
+        draft_report_unread(draft, unknown_rows.items[i]);
+    free(unknown_rows.items);
 }
 
 void read_vtune(struct draft *draft)
@@ -177,24 +291,15 @@ void read_vtune(struct draft *draft)
         .heading = pattern_of_ours(VTUNE_MEASURE "|Performance counter stats", 0),
         .rule = pattern_of_ours("^ *-{3,}(?: +-+)*$", 0),
     };
-    size_t first = draft->sheet->measurements.count;
-    struct remarks told = take_remarks(draft);
-    for (size_t i = 0; i < draft->lines.count && !draft->is_too_full; i++) {
-        struct vtune_table table = { 0 };
-        if ((vtune_text_table(&reader, &i, &table) || vtune_csv_table(&reader, &i, &table)) &&
-            !draft->is_too_full)
-            vtune_take_table(&reader, &table);
-        clear_table(&table);
-    }
-    add_summary(draft, first, &told);
-    for (size_t i = first; i < draft->sheet->measurements.count; i++) {
-        struct measurement *measurement = draft->sheet->measurements.items[i];
-        measurement->invocation = sheet_text(draft->sheet, told.invocation.text);
-        measurement->thread_count = told.threads;
-        measurement->paused_ns = told.paused_ns;
-        measurement->elapsed_ns = told.elapsed_ns;
-        measurement->hit_data_limit = told.hit_data_limit;
-    }
+    struct collections all = { .results = take_remarks(&reader) };
+    all.summaries = vtune_summaries_read(draft, all.results.is_mentioned);
+    read_tables(&reader, &all);
+    finish_summaries(draft, &all, all.summaries.count);
+    if (!draft->is_too_full)
+        describe_all(&all);
+    vtune_summaries_clear(&all.summaries);
+    free(all.results.items);
+    free(all.tables.items);
     pattern_free(reader.measure);
     pattern_free(reader.delimiter);
     pattern_free(reader.heading);

@@ -19,6 +19,8 @@ struct vtune_table {
     VECTOR(struct vtune_row) rows;
     VECTOR(uint32_t) bad_lines; /* that are among its rows, and cannot be read as one */
     size_t cells;
+    bool is_unknown; /* it has a rule, but no column that weft knows */
+    bool may_be_cut; /* the file ends inside its last row, or inside the line after that */
 };
 
 struct vtune_reader {
@@ -39,6 +41,8 @@ struct row_syntax {
     bool (*read)(struct vtune_reader *reader, size_t *index, const void *context,
                  struct vtune_table *table);
     bool (*is_resembled)(const char *text, const void *context);
+    /* For a row that is read: true if a cut inside it would show. */
+    bool (*is_whole)(const char *text, const void *context);
     const void *context;
 };
 
@@ -50,7 +54,21 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
 bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
                    uint32_t line);
 
-/* Turns a table into readings. A further block of the latest measurement's table is merged. */
-void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table);
+/* The cells of a line of CSV, without empty ones at its end beyond the first `least`. */
+struct names vtune_cells_of(const char *text, const char *delimiter, size_t least);
+
+/* What a heading or a name tells of figures that show no unit: "s", "%" or "". */
+const char *vtune_unit_of(const char *name);
+
+/* True for a first column whose rows are indented below their parents. */
+bool vtune_is_tree(const char *heading);
+
+/* True if the name is that of whole numbers. */
+bool vtune_is_count(const char *name);
+
+/* Turns a table into readings. If `may_continue`, a further block of the latest measurement's table
+ * is merged. */
+void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
+                      bool may_continue);
 
 #endif

@@ -21,7 +21,7 @@ static char *joined(char *text, const char *more, const char *delimiter)
 }
 
 /* A spreadsheet pads rows with empty cells. */
-static struct names cells_of(const char *text, const char *delimiter, size_t least)
+struct names vtune_cells_of(const char *text, const char *delimiter, size_t least)
 {
     struct names cells = { 0 };
     cells_of_csv(text, delimiter, &cells);
@@ -32,7 +32,7 @@ static struct names cells_of(const char *text, const char *delimiter, size_t lea
 
 static bool has_figure(const char *text, const char *delimiter)
 {
-    struct names cells = cells_of(text, delimiter, 0);
+    struct names cells = vtune_cells_of(text, delimiter, 0);
     bool found = false;
     for (size_t i = 0; i < cells.count; i++)
         found |= strspn(cells.items[i] + strspn(cells.items[i], " "), "0123456789") > 0;
@@ -63,7 +63,7 @@ static void read_headings(const struct draft *draft, size_t *index, const char *
         text = joined(text, draft->lines.items[next].text, delimiter);
         *index = next;
     }
-    *headings = cells_of(text, delimiter, 0);
+    *headings = vtune_cells_of(text, delimiter, 0);
     for (size_t i = 0; i < headings->count; i++) {
         char *heading = headings->items[i];
         size_t indent = strspn(heading, " ");
@@ -94,11 +94,11 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *del
     size_t wanted = table->headings.count;
     size_t last = *index;
     char *text = memory_string(draft->lines.items[last].text);
-    struct names cells = cells_of(text, delimiter, wanted);
+    struct names cells = vtune_cells_of(text, delimiter, wanted);
     for (int i = 0;
          i < 8 && cells.count < wanted && draft_next_line(draft, last) < draft->lines.count; i++) {
         last = draft_next_line(draft, last);
-        struct names next = cells_of(draft->lines.items[last].text, delimiter, wanted);
+        struct names next = vtune_cells_of(draft->lines.items[last].text, delimiter, wanted);
         bool stands_alone =
             next.count >= wanted && (cells.count > 1 || !is_rest_of_name(text, next.items[0]));
         names_clear(&next);
@@ -106,7 +106,7 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *del
             break;
         text = joined(text, draft->lines.items[last].text, delimiter);
         names_clear(&cells);
-        cells = cells_of(text, delimiter, wanted);
+        cells = vtune_cells_of(text, delimiter, wanted);
     }
     free(text);
     bool is_row = vtune_add_row(reader, table, &cells, draft->lines.items[*index].number);
@@ -120,14 +120,15 @@ bool vtune_csv_table(struct vtune_reader *reader, size_t *index, struct vtune_ta
     const struct report_line *lines = draft->lines.items;
     const char *heading = lines[*index].text;
     /* A row of the summary starts with its level, and may name a measure too. */
-    if (isdigit((unsigned char)*heading) || !pattern_match(reader->delimiter, heading))
+    if (lines[*index].is_taken || isdigit((unsigned char)*heading) ||
+        !pattern_match(reader->delimiter, heading))
         return false;
     struct sentence delimiter = pattern_text(reader->delimiter, "delimiter");
     size_t last = *index;
     table->line = lines[last].number;
     read_headings(draft, &last, delimiter.text, &table->headings);
-    vtune_read_rows(reader, &last, &(struct row_syntax){ read_row, is_like_row, delimiter.text },
-                    table);
+    vtune_read_rows(reader, &last,
+                    &(struct row_syntax){ read_row, is_like_row, NULL, delimiter.text }, table);
     /* Prose may name a column too. */
     if (table->rows.count == 0 && table->bad_lines.count == 0 &&
         strncmp(heading, "Thread", 6) != 0 && strncmp(heading, "Function", 8) != 0)

@@ -9,6 +9,8 @@
 struct column {
     bool is_measure;
     bool is_known; /* by its heading, to hold only figures */
+    bool is_count;
+    bool is_self; /* its heading says that it is without callees */
     struct sentence event;
     const char *unit;
     double scale;
@@ -48,17 +50,43 @@ static struct word bare_figure(const char *cell, double *scale, const char **uni
     return text;
 }
 
+const char *vtune_unit_of(const char *name)
+{
+    if (strchr(name, '%'))
+        return "%";
+    const char *time = strstr(name, " Time");
+    return time && !strstr(time, "Count") && !strstr(time, "Rate") ? "s" : "";
+}
+
+bool vtune_is_count(const char *name)
+{
+    static const char *const parts[] = { "Count",      "Instructions", "Clockticks",
+                                         "Per Sample", "Loads",        "Stores" };
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (strstr(name, parts[i]) && !strstr(name, " per ") && !strstr(name, "Rate"))
+            return true;
+    }
+    return false;
+}
+
+bool vtune_is_tree(const char *heading)
+{
+    return strstr(heading, "Stack") || strstr(heading, " / ");
+}
+
 static struct column column_headed(const char *heading)
 {
     static const char *const prefixes[][2] = { { "Hardware Event Count", "" },
                                                { "Hardware Event Sample Count", "samples" },
                                                { "Events Per Sample", "per sample" } };
-    struct column column = { .unit = strstr(heading, " Time") ? "s" : "", .scale = 1 };
+    struct column column = { .unit = vtune_unit_of(heading),
+                             .scale = 1,
+                             .is_count = vtune_is_count(heading) };
     for (size_t i = 0; i < LENGTH(prefixes); i++) {
         if (strncmp(heading, prefixes[i][0], strlen(prefixes[i][0])) == 0) {
             heading += strlen(prefixes[i][0]);
             heading += strspn(heading, ": ");
-            column.unit = prefixes[i][1];
+            column.unit = strchr(heading, '%') ? "%" : prefixes[i][1];
         }
     }
     column.event = text_sentence("%.500s", heading);
@@ -69,7 +97,8 @@ static struct column column_headed(const char *heading)
         bracket[bracket[-1] == ' ' ? -1 : 0] = '\0';
     }
     char *self = strstr(column.event.text, ":Self");
-    if (self && !self[5])
+    column.is_self = self && !self[5];
+    if (column.is_self)
         *self = '\0';
     return column;
 }
@@ -108,11 +137,90 @@ static void classify_columns(struct vtune_reader *reader, struct converter *conv
     bool follows_measure = false;
     for (size_t i = 0; i < headings->count; i++) {
         bool is_known = pattern_match(reader->measure, headings->items[i]);
-        bool may_be = is_known || (follows_measure && !names_a_row(headings->items[i]));
+        bool may_be = is_known || *headings->items[i] == '%' ||
+                      (follows_measure && !names_a_row(headings->items[i]));
         converter->columns[i] = column_headed(headings->items[i]);
         converter->columns[i].is_known = is_known;
         converter->columns[i].is_measure = may_be && (holds_figures(converter, i) || is_known);
         follows_measure |= is_known;
+    }
+}
+
+static double value_at(const struct converter *converter, size_t row, size_t column)
+{
+    double scale = 1;
+    const char *unit;
+    struct word text =
+        bare_figure(converter->table->rows.items[row].cells.items[column], &scale, &unit);
+    return figure_read(text.text, *converter->mark ? converter->mark : ".").value * scale;
+}
+
+static bool starts_with_total(const struct vtune_table *table)
+{
+    return table->rows.count > 0 &&
+           strcmp(trimmed(table->rows.items[0].cells.items[0]), "Total") == 0;
+}
+
+static bool includes_callees(const struct column *column)
+{
+    const char *suffix = strrchr(column->event.text, ':');
+    return column->is_measure && suffix && strcmp(suffix, ":Total") == 0;
+}
+
+/* The column with the same figure without callees, or `index` if there is none. */
+static size_t self_column(const struct converter *converter, size_t index)
+{
+    const char *event = converter->columns[index].event.text;
+    for (size_t i = 0; i < converter->table->headings.count; i++) {
+        const char *other = converter->columns[i].event.text;
+        if (strncmp(event, other, strlen(other)) == 0 &&
+            strcmp(event + strlen(other), ":Total") == 0)
+            return i;
+    }
+    return index;
+}
+
+/* With callees, VTune gives a percentage unless it is asked for values, and its CSV does not say
+ * which. The figures do: the root of percentages has 100, and a leaf's value equals its own. */
+static const char *unit_with_callees(const struct converter *converter, size_t index)
+{
+    const struct vtune_table *table = converter->table;
+    size_t self = self_column(converter, index);
+    double most = 0;
+    bool has_leaf = false;
+    bool is_below_self = false;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        double total = value_at(converter, i, index);
+        double own = self == index ? NAN : value_at(converter, i, self);
+        most = fmax(most, total);
+        has_leaf |= total > 0 && total == own;
+        is_below_self |= total < own * 0.99;
+    }
+    if (fabs(most - 100) < 0.001 || (is_below_self && most < 100))
+        return "%";
+    bool has_values = most > 100 || most == 0 || has_leaf ||
+                      (starts_with_total(table) &&
+                       !strchr(converter->columns[index].event.text, ':')[strlen(":Total")]);
+    return has_values ? converter->columns[index].unit : "";
+}
+
+static void settle_columns_with_callees(struct converter *converter)
+{
+    const struct vtune_table *table = converter->table;
+    const char *time_unit = NULL; /* the parts of a time are shown as the time is */
+    for (size_t i = 0; i < table->headings.count; i++) {
+        struct column *column = &converter->columns[i];
+        bool is_time = strcmp(column->unit, "s") == 0;
+        /* The root of a call tree has no work of its own. */
+        if (column->is_measure && !column->is_self && !includes_callees(column) &&
+            starts_with_total(table) && strstr(table->headings.items[0], "Stack") &&
+            value_at(converter, 0, i) > 0 && (is_time || column->is_count))
+            text_append(&column->event, ":Total");
+        if (!includes_callees(column) || *column->unit == '%' || column->scale != 1)
+            continue;
+        column->unit = is_time && time_unit ? time_unit : unit_with_callees(converter, i);
+        time_unit = is_time ? column->unit : time_unit;
+        column->is_count &= *column->unit != '%';
     }
 }
 
@@ -121,13 +229,13 @@ static void classify_columns(struct vtune_reader *reader, struct converter *conv
 static const char *marks_for(const struct converter *converter, const struct column *column,
                              bool has_suffix)
 {
-    bool is_count = column->scale == 1 && strcmp(column->unit, "s") != 0 &&
-                    !strstr(column->event.text, "Rate") && !has_suffix;
-    if (is_count)
+    if (column->is_count && column->scale == 1 && !has_suffix && strcmp(column->unit, "%") != 0)
         return "";
     if (*converter->mark)
         return converter->mark;
-    return has_suffix ? ".," : NULL;
+    if (has_suffix || strcmp(column->unit, "%") == 0)
+        return ".,";
+    return column->scale == 1 && !*column->unit && !strstr(column->event.text, "Rate") ? "." : NULL;
 }
 
 static void add_cell(struct converter *converter, const struct vtune_row *row, size_t index,
@@ -176,14 +284,32 @@ static void read_thread(struct converter *converter, const char *cell, struct sc
         scope->tid = strtoll(tid.text, NULL, strchr(tid.text, 'x') ? 16 : 10);
 }
 
-static uint32_t scope_of(struct converter *converter, const struct vtune_row *row, bool is_new)
+/* The rows below a function's split its figures by caller. In a callstacks report they have no
+ * function, in a gprof-cc report no index, and in a bottom-up tree they are indented. */
+static bool is_breakdown(const struct vtune_table *table, const struct vtune_row *row)
+{
+    const char *first = table->headings.items[0];
+    if (strstr(first, " / "))
+        return strspn(row->cells.items[0], " ") > strspn(table->rows.items[0].cells.items[0], " ");
+    if (strcmp(first, "Index") == 0)
+        return !*trimmed(row->cells.items[0]);
+    for (size_t i = 1; i < table->headings.count; i++) {
+        if (strstr(table->headings.items[i], "Stack") && !strchr(table->headings.items[i], ':'))
+            return !*trimmed(row->cells.items[i - 1]) && *trimmed(row->cells.items[i]);
+    }
+    return false;
+}
+
+/* Its texts are the sheet's. */
+static struct scope scope_of(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
     struct sentence label = { "" };
     struct sentence name = { "" };
-    struct scope scope = scope_labelled(label.text);
+    struct scope scope = scope_labelled("");
+    scope.is_breakdown = is_breakdown(converter->table, row);
     for (size_t i = 0; i < headings->count; i++) {
-        const char *cell = i == 0 && strstr(headings->items[0], "Stack")
+        const char *cell = i == 0 && vtune_is_tree(headings->items[0])
                                ? row->cells.items[0]
                                : trimmed(row->cells.items[i]);
         uint64_t tid;
@@ -193,9 +319,11 @@ static uint32_t scope_of(struct converter *converter, const struct vtune_row *ro
         scope.is_total |=
             !*label.text && strcmp(cell, "Total") == 0 &&
             (row == converter->table->rows.items || strcmp(headings->items[i], "Thread") == 0);
+        bool is_indented = scope.is_breakdown && !*label.text && *cell != ' ';
         if (!strstr(headings->items[i], "(Full)"))
-            text_append(&label, "%s%s", *label.text ? " | " : "", cell);
-        if (strcmp(headings->items[i], "Thread") == 0) {
+            text_append(&label, "%s%s%s", is_indented ? " " : "", *label.text ? " | " : "", cell);
+        if (strcmp(headings->items[i], "Thread") == 0 ||
+            strncmp(headings->items[i], "Thread / ", 9) == 0) {
             read_thread(converter, cell, &scope, &name);
         } else if (strcmp(headings->items[i], "TID") == 0 && text_parse_count(cell, &tid) &&
                    tid <= INT32_MAX && (tid > 0 || scope.tid == NO_ID)) {
@@ -203,9 +331,10 @@ static uint32_t scope_of(struct converter *converter, const struct vtune_row *ro
             scope.tid = tid > 0 ? (int64_t)tid : NO_ID;
         }
     }
-    scope.name = name.text;
-    scope.is_thread &= !scope.is_total;
-    return draft_scope(converter->draft, scope, is_new);
+    scope.label = sheet_text(converter->draft->sheet, label.text);
+    scope.name = sheet_text(converter->draft->sheet, name.text);
+    scope.is_thread &= !scope.is_total && !scope.is_breakdown;
+    return scope;
 }
 
 /* The summary's table has a row for each event. */
@@ -238,8 +367,7 @@ static const char *grouping_of(const struct converter *converter)
 }
 
 /* A block has the rows of the one before, and other columns. */
-static struct measurement *measurement_continued(const struct converter *converter,
-                                                 const char *grouping)
+static struct measurement *measurement_continued(struct converter *converter, const char *grouping)
 {
     const struct sheet *sheet = converter->draft->sheet;
     struct measurement *latest = sheet->measurements.count > 0
@@ -248,6 +376,11 @@ static struct measurement *measurement_continued(const struct converter *convert
     if (!latest || latest->tool != TOOL_VTUNE || latest->grouping != grouping ||
         latest->scopes.count != converter->table->rows.count)
         return NULL;
+    for (size_t i = 0; i < latest->scopes.count; i++) {
+        if (strcmp(scope_of(converter, &converter->table->rows.items[i]).label,
+                   latest->scopes.items[i].label) != 0)
+            return NULL;
+    }
     for (size_t i = 0; i < converter->table->headings.count; i++) {
         const struct column *column = &converter->columns[i];
         for (size_t k = 0; k < latest->series.count && column->is_measure; k++) {
@@ -259,7 +392,8 @@ static struct measurement *measurement_continued(const struct converter *convert
     return latest;
 }
 
-void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table)
+void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
+                      bool may_continue)
 {
     struct converter converter = {
         .draft = reader->draft,
@@ -270,10 +404,11 @@ void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *tab
             0),
     };
     classify_columns(reader, &converter);
+    settle_columns_with_callees(&converter);
     const char *grouping = grouping_of(&converter);
     bool is_by_event = strstr(grouping, "Hardware Event Type");
     struct measurement *measurement =
-        is_by_event ? NULL : measurement_continued(&converter, grouping);
+        is_by_event || !may_continue ? NULL : measurement_continued(&converter, grouping);
     bool is_block = measurement;
     if (!is_block) {
         measurement = draft_begin(reader->draft, TOOL_VTUNE, table->line);
@@ -286,7 +421,8 @@ void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *tab
             take_event_row(&converter, row);
             continue;
         }
-        uint32_t scope = scope_of(&converter, row, !is_block);
+        uint32_t scope = is_block ? (uint32_t)(row - table->rows.items)
+                                  : draft_scope(reader->draft, scope_of(&converter, row), true);
         for (size_t i = 0; i < table->headings.count; i++) {
             if (converter.columns[i].is_measure)
                 add_cell(&converter, row, i, scope, converter.columns[i].event.text);

@@ -226,6 +226,16 @@ static bool is_cut(const struct draft *draft, size_t index, const struct layout 
            ends_in_count(above);
 }
 
+static bool is_whole(const char *text, const void *context)
+{
+    const struct layout *layout = context;
+    const struct extent *last = &layout->columns.items[layout->columns.count - 1];
+    size_t length = strlen(text);
+    return length == last->start + last->width ||
+           (length > 1 && isdigit((unsigned char)text[length - 2]) &&
+            strchr("s%", text[length - 1]) && (length > last->start || layout->is_wrapped));
+}
+
 static bool read_row(struct vtune_reader *reader, size_t *index, const void *context,
                      struct vtune_table *table)
 {
@@ -242,7 +252,7 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *con
         if (!split_lines(draft, *index, last, layout, &cells) &&
             (layout->is_wrapped || !cut_by_rule(line->text, layout, &cells)))
             continue;
-        if (cells.count > 0 && strstr(table->headings.items[0], "Stack"))
+        if (cells.count > 0 && vtune_is_tree(table->headings.items[0]))
             keep_indent(line->text, layout, &cells);
         if (!vtune_add_row(reader, table, &cells, line->number))
             return false;
@@ -272,10 +282,11 @@ bool vtune_text_table(struct vtune_reader *reader, size_t *index, struct vtune_t
         read_headings(draft, rule, &layout, table);
     bool is_table = has_measure(reader, &table->headings);
     if (is_table)
-        vtune_read_rows(reader, index, &(struct row_syntax){ read_row, is_like_row, &layout },
-                        table);
+        vtune_read_rows(reader, index,
+                        &(struct row_syntax){ read_row, is_like_row, is_whole, &layout }, table);
     else
         names_clear(&table->headings);
+    table->is_unknown = !is_table && layout.columns.count > 1;
     free(layout.columns.items);
     return is_table;
 }

@@ -1,0 +1,72 @@
+/* Finds the rows of a VTune table below its heading, in text and in CSV. */
+#include <ctype.h>
+#include <string.h>
+
+#include "vtune.h"
+
+bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
+                   uint32_t line)
+{
+    bool fits = cells->count == table->headings.count;
+    bool has_figure = false;
+    for (size_t i = 0; i < cells->count && fits && !has_figure; i++)
+        has_figure = isdigit((unsigned char)cells->items[i][strspn(cells->items[i], " ")]) &&
+                     pattern_match(reader->measure, table->headings.items[i]);
+    reader->draft->is_too_full |= table->cells > 2 * (size_t)MOST_READINGS;
+    if (!has_figure || reader->draft->is_too_full) {
+        names_clear(cells);
+        return false;
+    }
+    table->cells += cells->count;
+    VECTOR_PUSH(&table->rows, (struct vtune_row){ *cells, line });
+    *cells = (struct names){ 0 };
+    return true;
+}
+
+static bool begins_table(struct vtune_reader *reader, size_t index)
+{
+    const char *text = reader->draft->lines.items[index].text;
+    return pattern_match(reader->heading, text) || pattern_match(reader->rule, text);
+}
+
+void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
+                     struct vtune_table *table)
+{
+    enum {
+        MOST_STRAY_LINES = 3
+    };
+    const struct draft *draft = reader->draft;
+    size_t strays = 0;
+    reader->draft->is_too_full |= table->headings.count > MOST_COLUMNS;
+    for (size_t next = *index; strays <= MOST_STRAY_LINES && !draft->is_too_full &&
+                               (next = draft_next_line(draft, next)) < draft->lines.count;) {
+        const struct report_line *line = &draft->lines.items[next];
+        if (line->is_taken || begins_table(reader, next))
+            break;
+        size_t first = next;
+        bool is_row = syntax->read(reader, &next, syntax->context, table);
+        if (!is_row && !strstr(line->text, "(TID:") &&
+            !syntax->is_resembled(line->text, syntax->context)) {
+            table->may_be_cut |= next == *index + 1 && draft_ends_inside(draft, next);
+            strays++;
+            continue;
+        }
+        if (!is_row && strays > 0 && !strstr(line->text, "(TID:")) {
+            strays++;
+            draft_report_unread(reader->draft, next);
+            continue;
+        }
+        for (size_t stray = *index + 1; stray < first; stray++) {
+            const char *text = draft->lines.items[stray].text;
+            if (strpbrk(text, "0123456789") && !syntax->is_resembled(text, syntax->context))
+                draft_report_unread(reader->draft, stray);
+        }
+        if (!is_row)
+            VECTOR_PUSH(&table->bad_lines, line->number);
+        else if (draft_ends_inside(draft, next))
+            table->may_be_cut = !syntax->is_whole ||
+                                !syntax->is_whole(draft->lines.items[next].text, syntax->context);
+        strays = 0;
+        *index = next;
+    }
+}
