@@ -9,6 +9,8 @@
 #define MANY_SAMPLES 5.0 /* the chance of none is then below 1% */
 
 #define MOST_INSTRUCTIONS_PER_NS 20.0
+#define LONGEST_PERIOD_NS 1e9 /* that VTune allows */
+#define NEARLY_ALL 0.9
 
 double thread_work(const struct thread_figures *thread)
 {
@@ -37,6 +39,24 @@ static double rate_of_peers(const struct measurement *profile, const struct meas
     return samples > 0 && work > 0 ? samples / work : NAN;
 }
 
+/* Where the time between samples is only VTune's default, the real one still divides all times. */
+static double doubt_of_period(const struct measurement *profile)
+{
+    uint64_t divisor = 0;
+    if (!profile->infers_sampling || profile->sample_period_ns == UNKNOWN)
+        return 1;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        if (profile->threads.items[i].run_ns != UNKNOWN)
+            divisor = common_divisor(divisor, profile->threads.items[i].run_ns);
+    }
+    return fmax(fmin((double)divisor, LONGEST_PERIOD_NS) / (double)profile->sample_period_ns, 1);
+}
+
+static bool expects_many_samples(const struct absence *absence)
+{
+    return absence->expected / absence->period_doubt >= MANY_SAMPLES;
+}
+
 static void expect_samples(struct absence *absence)
 {
     const struct thread_figures *thread = absence->thread;
@@ -48,6 +68,7 @@ static void expect_samples(struct absence *absence)
             : profile;
     const char *doubt = sampling->infers_sampling ? " (as the counts suggest)" : "";
     absence->expected = NAN;
+    absence->period_doubt = doubt_of_period(sampling);
     if (!thread)
         return;
     if (thread->never_ran) {
@@ -79,16 +100,14 @@ static struct judgement too_few_samples(const struct absence *absence)
         absence->expected < 10 ? 2 : 0,
         absence->expected < 10 ? floor(absence->expected * 100) / 100 : floor(absence->expected));
     if (absence->expected < 1)
-        return (struct judgement){ RULING_CONFIRMED, evidence };
+        return judged(RULING_CONFIRMED, evidence);
     if (absence->profile->measurement->samples_one_mode)
         return CANNOT_TELL("%.400s; but only one of user and kernel mode was sampled, and its time "
                            "may have been in the other",
                            evidence.text);
     if (absence->expected < MANY_SAMPLES && absence->profile->measurement->lost_nothing)
         return CONFIRMED("%.450s, and none was lost", evidence.text);
-    return (struct judgement){ absence->expected < MANY_SAMPLES ? RULING_CANNOT_TELL
-                                                                : RULING_EXCLUDED,
-                               evidence };
+    return judged(expects_many_samples(absence) ? RULING_EXCLUDED : RULING_CANNOT_TELL, evidence);
 }
 
 static uint64_t median_samples(const struct measurement *profile)
@@ -108,17 +127,19 @@ static uint64_t median_samples(const struct measurement *profile)
 static struct judgement coarse_sampling(const struct absence *absence)
 {
     uint64_t median = median_samples(absence->profile->measurement);
-    if (absence->expected >= MANY_SAMPLES)
+    if (expects_many_samples(absence))
         return EXCLUDED("even at this rate it should have had %.0f samples",
                         floor(absence->expected));
     if (median == UNKNOWN)
         return CANNOT_TELL("no other thread shows how many samples it has");
     struct sentence evidence = text_sentence("the sampled threads have a median of %s each",
                                              text_counted(median, "sample").text);
+    if ((double)median / absence->period_doubt >= TRUSTED_SAMPLES)
+        return judged(RULING_EXCLUDED, evidence);
     if (median >= TRUSTED_SAMPLES)
-        return (struct judgement){ RULING_EXCLUDED, evidence };
-    return (struct judgement){ isnan(absence->expected) ? RULING_CANNOT_TELL : RULING_CONFIRMED,
-                               evidence };
+        return CANNOT_TELL("%.300s at the default rate, but the report does not show the rate",
+                           evidence.text);
+    return judged(isnan(absence->expected) ? RULING_CANNOT_TELL : RULING_CONFIRMED, evidence);
 }
 
 static struct judgement never_on_cpu(const struct absence *absence)
@@ -161,6 +182,25 @@ static double least_run_ns(const struct thread_figures *thread)
                : figure_of_count(thread->instructions) / MOST_INSTRUCTIONS_PER_NS;
 }
 
+/* How much of the sampled threads' work in the roster the profile has; NAN if that is not known. */
+static double share_collected(const struct absence *absence)
+{
+    const struct measurement *profile = absence->profile->measurement;
+    double collected = 0;
+    double whole = 0;
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct thread_figures *own = &profile->threads.items[i];
+        const struct thread_figures *peer =
+            measurement_thread(absence->roster->measurement, own->tid);
+        if (!peer)
+            continue;
+        bool has_instructions = own->instructions != UNKNOWN && peer->instructions != UNKNOWN;
+        collected += figure_of_count(has_instructions ? own->instructions : own->run_ns);
+        whole += figure_of_count(has_instructions ? peer->instructions : peer->run_ns);
+    }
+    return whole > 0 ? collected / whole : NAN;
+}
+
 static struct judgement outside_collection(const struct absence *absence)
 {
     const struct measurement *profile = absence->profile->measurement;
@@ -169,28 +209,37 @@ static struct judgement outside_collection(const struct absence *absence)
     /* With -D, perf records switches from the start, and samples only later. */
     if (absence->profile == absence->roster && absence->expected >= MANY_SAMPLES &&
         absence->thread->last_time < profile->first_sample_time)
-        return (struct judgement){
+        return judged(
             profile->samples_one_mode || profile->first_sample_time == UNKNOWN ? RULING_CANNOT_TELL
                                                                                : RULING_CONFIRMED,
-            text_sentence("no thread has a sample until after its end, as with perf record -D")
-        };
+            text_sentence("no thread has a sample until after its end, as with perf record -D"));
+    if (absence->profile == absence->roster &&
+        absence->thread->last_time < profile->first_sample_time)
+        return CANNOT_TELL(
+            "no thread has a sample until after its end, so sampling may have begun later");
     if (absence->profile == absence->roster)
-        return EXCLUDED("the same recording has its switches");
-    if (share_beside_sampled(absence) > 0.9)
-        return EXCLUDED("it lived at the same time as a thread that has samples");
+        return EXCLUDED("the same recording has its switches, and samples from before its end");
     if (profile->hit_data_limit || told->hit_data_limit)
-        return (struct judgement){
+        return judged(
             ruling,
-            text_sentence("VTune warns that it reached its data limit, and stopped collecting")
-        };
+            text_sentence("VTune warns that it reached its data limit, and stopped collecting"));
     if (told->paused_ns > 0 && figure_of_count(told->paused_ns) < least_run_ns(absence->thread))
-        return EXCLUDED("the collection was paused for only %s, which is less than its work takes",
-                        text_duration(told->paused_ns).text);
+        return judged(
+            share_collected(absence) > NEARLY_ALL ? RULING_EXCLUDED : RULING_CANNOT_TELL,
+            text_sentence(
+                "the collection was paused for only %s, which is less than its work takes",
+                text_duration(told->paused_ns).text));
     if (told->paused_ns != UNKNOWN && told->paused_ns > 0)
-        return (struct judgement){ ruling, text_sentence("the collection was paused for %s",
-                                                         text_duration(told->paused_ns).text) };
-    if (told->paused_ns == 0 && !measurement_has_option(told, "-ring-buffer"))
-        return EXCLUDED("the collection was never paused, and there is no warning of a data limit");
+        return judged(ruling, text_sentence("the collection was paused for %s",
+                                            text_duration(told->paused_ns).text));
+    if (share_beside_sampled(absence) > NEARLY_ALL)
+        return EXCLUDED("it lived at the same time as a thread that has samples");
+    /* The warning of a data limit is in no report, and -duration and -ring-buffer give none. */
+    if (told->paused_ns == 0 && share_collected(absence) > NEARLY_ALL)
+        return EXCLUDED("the collection was never paused, and has the work of the other threads");
+    if (told->paused_ns == 0)
+        return CANNOT_TELL(
+            "the collection was never paused, but no file shows that it covered the whole run");
     return CANNOT_TELL("no file shows whether the collection was paused or cut short");
 }
 
@@ -202,15 +251,23 @@ static struct judgement hidden_by_report(const struct absence *absence)
         absence->summary ? figure_of_count(absence->summary->measurement->instructions.total) : NAN;
     if (absence->profile == absence->roster)
         return EXCLUDED("the recording itself has no sample of it");
-    if (rows < whole && absence->thread &&
-        whole - rows < figure_of_count(absence->thread->instructions) / 2 && absence->expected >= 1)
+    double work = absence->thread ? figure_of_count(absence->thread->instructions) : NAN;
+    if (rows * 0.999 > whole)
+        return CANNOT_TELL("the rows add up to more than the summary's %s instructions, so that is "
+                           "of another collection",
+                           text_figure(whole, 0).text);
+    if (rows < whole && whole - rows < work / 4 && expects_many_samples(absence))
         return EXCLUDED("the rows lack only %s of the summary's instructions",
                         text_figure(whole - rows, 0).text);
     if (rows < whole * 0.999)
-        return (struct judgement){ absence->expected < 1 ? RULING_CANNOT_TELL : RULING_CONFIRMED,
-                                   text_sentence(
-                                       "the rows add up to %s instructions, and the summary has %s",
-                                       text_figure(rows, 0).text, text_figure(whole, 0).text) };
+        return judged(absence->expected < 1 ? RULING_CANNOT_TELL : RULING_CONFIRMED,
+                      text_sentence("the rows add up to %s instructions, and the summary has %s",
+                                    text_figure(rows, 0).text, text_figure(whole, 0).text));
+    /* -limit hides the least busy threads, so a small shortfall counts too. */
+    if (rows < whole &&
+        !(whole - rows < figure_of_count(absence->summary->measurement->sample_after) / 2))
+        return CANNOT_TELL("the rows lack %s of the summary's instructions",
+                           text_figure(whole - rows, 0).text);
     if (!isnan(rows + whole))
         return EXCLUDED("the rows add up to the summary's %s instructions",
                         text_figure(whole, 0).text);
@@ -228,9 +285,13 @@ static struct judgement lost_by_collector(const struct absence *absence)
     struct sentence open = { "" };
     for (size_t i = 0; i < absence->so_far->conclusions.count; i++) {
         const struct conclusion *earlier = &absence->so_far->conclusions.items[i];
-        if (earlier->ruling == RULING_CONFIRMED)
+        /* These make its absence likely, but not certain. */
+        bool leaves_room = !absence->profile->measurement->lost_nothing &&
+                           (strcmp(earlier->cause, "coarse-sampling") == 0 ||
+                            strcmp(earlier->cause, "outside-collection") == 0);
+        if (earlier->ruling == RULING_CONFIRMED && !leaves_room)
             return EXCLUDED("%s explains it", earlier->cause);
-        if (earlier->ruling == RULING_CANNOT_TELL)
+        if (earlier->ruling != RULING_EXCLUDED)
             text_append(&open, "%s%s", *open.text ? ", " : "", earlier->cause);
     }
     if (*open.text)
@@ -269,18 +330,43 @@ static const struct rule {
       "perf record -m 1024 --switch-events -- PROGRAM", .is_about_thread = false },
 };
 
+const struct witness *summary_of(const struct explanation *explanation,
+                                 const struct witness *profile)
+{
+    const struct measurement *own = profile->measurement;
+    const struct witness *found = NULL;
+    size_t count = 0;
+    FOR_EACH_WITNESS (witness, explanation, TOOL_VTUNE) {
+        if (witness->measurement == own->summary)
+            return witness;
+        if (!*witness->measurement->grouping) {
+            found = witness;
+            count++;
+        }
+    }
+    bool is_possible = count == 1 &&
+                       (found->path != profile->path || !found->measurement->summary) &&
+                       found->measurement->thread_count >= own->threads.count;
+    return is_possible ? found : NULL;
+}
+
 void absence_explain(struct explanation *explanation, struct absence absence, bool is_stand_in,
                      struct sentence text)
 {
     int64_t tid = absence.thread && !is_stand_in ? absence.thread->tid : NO_ID;
     struct question *question = question_add(explanation, "missing-thread", tid, text);
     absence.so_far = question;
+    struct absence unknown = absence;
+    unknown.thread = NULL;
+    expect_samples(&unknown);
     expect_samples(&absence);
     for (const struct rule *rule = rules; question && rule < rules + LENGTH(rules); rule++) {
         struct judgement judgement = rule->judge(&absence);
-        if (is_stand_in && rule->is_about_thread) {
-            judgement.ruling =
-                judgement.ruling == RULING_CONFIRMED ? RULING_CANNOT_TELL : judgement.ruling;
+        bool rests_on_stand_in = is_stand_in && (rule->is_about_thread ||
+                                                 (judgement.ruling == RULING_EXCLUDED &&
+                                                  rule->judge(&unknown).ruling != RULING_EXCLUDED));
+        if (rests_on_stand_in) {
+            judgement.ruling = RULING_CANNOT_TELL;
             judgement.evidence = text_sentence(
                 "going by the least busy thread of the other run, %.450s", judgement.evidence.text);
         }

@@ -11,16 +11,22 @@ struct absence {
         *thread;           /* the roster's; NULL if that only has a number of threads */
     double expected;       /* samples, or NAN */
     struct sentence basis; /* for that */
+    double period_doubt;   /* how many times longer than assumed the time between samples may be */
     const struct question *so_far;
 };
 
 /* Its instructions, or else its run time in nanoseconds; or NAN. */
 double thread_work(const struct thread_figures *thread);
 
+/* VTune's summary of the same collection as a profile: the one beside it in its file, or else the
+ * only one of other files, if that can be of the same collection. NULL if there is none. */
+const struct witness *summary_of(const struct explanation *explanation,
+                                 const struct witness *profile);
+
 /* Adds a question, and what each rule makes of it.
  *
- * A thread of another run only stands in for the missing one, as the least busy candidate. What is
- * excluded for it is excluded for all, but nothing about it is confirmed. */
+ * A thread of another run only stands in for the missing one, as the least busy candidate. Its
+ * figures confirm and exclude nothing, since work may be spread differently in each run. */
 void absence_explain(struct explanation *explanation, struct absence absence, bool is_stand_in,
                      struct sentence text);
 

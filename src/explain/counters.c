@@ -1,4 +1,5 @@
 /* Why perf stat has not counted an event or a group. A group gets counters for all or for none. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +17,16 @@ struct shortage {
     const struct reading *first;
     const struct counter_group *group; /* or NULL */
     const struct witness *counted_in;  /* another report that has counted it all at once, or NULL */
+    bool is_counted_as_group;          /* there */
     uint64_t enabled_ns;
+
+    /* What the other rows of the report show. */
+    const char *unsupported; /* an event, or NULL */
+    bool has_any_count;
+    bool has_count_beside;     /* in the same scope and interval */
+    bool has_hardware_count;   /* likewise */
+    double share_on_pmu;       /* the greatest there, of the same pmu, in percent; or NAN */
+    bool is_counted_elsewhere; /* in another scope or interval */
 };
 
 static const struct series *member(const struct shortage *shortage, size_t index)
@@ -52,20 +62,31 @@ static bool is_short_of_counters(const struct shortage *shortage)
            (lapse->is_starved || (lapse->has_task_run && !lapse->unsupported));
 }
 
+/* Rows may be missing from it: it is cut, or it is an excerpt of the default form. */
+static bool is_partial(const struct measurement *report)
+{
+    const struct reading *first = report->readings.items;
+    return report->is_cut ||
+           (!*report->title && first->running_ns == UNKNOWN && first->interval_ns == UNKNOWN);
+}
+
+static bool has_known_group(const struct shortage *shortage)
+{
+    return shortage->group && !shortage->group->is_inferred;
+}
+
 static struct judgement task_never_ran(const struct shortage *shortage)
 {
     if (shortage->lapse->is_starved && shortage->enabled_ns != UNKNOWN)
         return EXCLUDED("it was enabled for %s", text_duration(shortage->enabled_ns).text);
+    if (shortage->lapse->is_starved)
+        return EXCLUDED("(0.00%%) shows that it was enabled");
+    if (shortage->has_count_beside)
+        return EXCLUDED("the report shows that the task ran");
     if (shortage->lapse->has_task_run)
-        return EXCLUDED("%s", shortage->lapse->is_starved ? "(0.00%) shows that it was enabled"
-                                                          : "the report shows that the task ran");
-    bool has_other_counts = false;
-    bool has_unsupported = false;
-    for (size_t i = 0; i < lesser(shortage->report->readings.count, MOST_COMPARED_READINGS); i++) {
-        has_other_counts |= shortage->report->readings.items[i].state == READING_COUNTED;
-        has_unsupported |= shortage->report->readings.items[i].state == READING_NOT_SUPPORTED;
-    }
-    if (has_unsupported && !has_other_counts)
+        return CANNOT_TELL("the task ran, but nothing was counted, so it may have ended before "
+                           "counting began, as with -D");
+    if (shortage->unsupported && !shortage->has_any_count)
         return CANNOT_TELL(
             "it was never enabled, which an unsupported member of its group would cause too");
     return CONFIRMED("it was never enabled, and nothing else was counted there meanwhile");
@@ -81,34 +102,27 @@ static struct judgement unsupported_member(const struct shortage *shortage)
                          shortage->group && shortage->group->is_inferred
                              ? ", as the rows show: the task ran, and they were never enabled"
                              : "");
-    for (size_t i = 0; i < lesser(shortage->report->readings.count, MOST_COMPARED_READINGS); i++) {
-        const struct reading *reading = &shortage->report->readings.items[i];
-        if (reading->state == READING_NOT_SUPPORTED &&
-            counted_members(shortage, shortage->report, 0) == 0 &&
-            shortage->report->scopes.count == 1 && !shortage->lapse->is_of_unused_core)
-            return CANNOT_TELL("%.100s is not supported, and the report does not show its group",
-                               shortage->report->series.items[reading->series].event);
-    }
-    return EXCLUDED("no member of its group has failed to open");
-}
-
-static bool has_other_counter(const struct shortage *shortage)
-{
-    for (size_t i = 0; i < lesser(shortage->report->readings.count, MOST_COMPARED_READINGS); i++) {
-        const struct reading *reading = &shortage->report->readings.items[i];
-        const struct series *series = &shortage->report->series.items[reading->series];
-        bool is_software = series->meaning > MEANS_INSTRUCTIONS ||
-                           strstr(series->event, "migrations") || strstr(series->event, "_time");
-        if (reading->state == READING_COUNTED && !is_software)
-            return true;
-    }
-    return false;
+    if (shortage->is_counted_elsewhere)
+        return EXCLUDED("the same events are counted elsewhere in the report");
+    if (has_known_group(shortage))
+        return EXCLUDED("no member of its group has failed to open");
+    if (shortage->lapse->is_of_unused_core)
+        return EXCLUDED("no event at all was counted on its type of core");
+    if (shortage->unsupported)
+        return CANNOT_TELL("%.100s is not supported, and the report does not show its group",
+                           shortage->unsupported);
+    if (is_partial(shortage->report))
+        return CANNOT_TELL("no row here is unsupported, but rows may be missing");
+    return EXCLUDED("no event has failed to open");
 }
 
 static bool had_many_turns(const struct shortage *shortage)
 {
-    return shortage->enabled_ns != UNKNOWN &&
-           shortage->enabled_ns / TURN_NS >= greater(MANY_TURNS, shortage->report->series.count);
+    double on_pmu_ns = figure_of_count(shortage->enabled_ns);
+    /* An event of one type of core takes turns only while the task is on that type. */
+    if (series_has_core_type(member(shortage, 0)))
+        on_pmu_ns *= shortage->share_on_pmu / 100;
+    return on_pmu_ns / TURN_NS >= (double)greater(MANY_TURNS, shortage->report->series.count);
 }
 
 static struct judgement short_run(const struct shortage *shortage)
@@ -120,13 +134,16 @@ static struct judgement short_run(const struct shortage *shortage)
         return CANNOT_TELL("the report does not show for how long it was enabled");
     if (had_many_turns(shortage))
         return EXCLUDED("%s of cpu time span many turns", enabled.text);
-    if (shortage->enabled_ns < TURN_NS && has_other_counter(shortage))
+    if (shortage->enabled_ns >= TURN_NS && series_has_core_type(member(shortage, 0)))
+        return CANNOT_TELL("it was enabled for %s, but little of that may have been on %.100s",
+                           enabled.text, member(shortage, 0)->pmu);
+    if (shortage->enabled_ns < TURN_NS && shortage->has_hardware_count)
         return CONFIRMED("other events took the counters first, and %s of cpu time were too short "
                          "for a swap: turns are 1 to 4 ms",
                          enabled.text);
     return CANNOT_TELL("it was enabled for %s, and turns are 1 to 4 ms%s", enabled.text,
-                       has_other_counter(shortage) ? ""
-                                                   : "; but no other event has had the counters");
+                       shortage->has_hardware_count ? ""
+                                                    : "; but no other event has had the counters");
 }
 
 static bool is_within(const struct counter_group *small, const struct counter_group *large)
@@ -151,6 +168,17 @@ static const struct counter_group *unmerged_twin(const struct shortage *shortage
     return NULL;
 }
 
+/* Any event that is counted twice takes a counter that another group may need. */
+static const char *repeated_event(const struct measurement *report)
+{
+    for (size_t i = 0; i < report->series.count; i++) {
+        if (report->series.items[i].occurrence > 0 &&
+            !event_is_software(report->series.items[i].event))
+            return report->series.items[i].event;
+    }
+    return NULL;
+}
+
 static struct judgement metric_order(const struct shortage *shortage)
 {
     const struct counter_group *twin = unmerged_twin(shortage);
@@ -159,9 +187,15 @@ static struct judgement metric_order(const struct shortage *shortage)
         return EXCLUDED("it did not wait for counters");
     if (measurement_has_option(shortage->report, "--metric-no-merge"))
         return EXCLUDED("--metric-no-merge was given, so no order would merge groups");
+    const char *repeated = repeated_event(shortage->report);
+    if (!twin && !repeated)
+        return is_partial(shortage->report)
+                   ? CANNOT_TELL("no event here has a second row, but rows may be missing")
+                   : EXCLUDED("no event has a second row, so there is nothing to merge");
     if (shortage->group ? !twin : doubles == 0)
-        return EXCLUDED("%s", shortage->group ? "no other group is a part of this one"
-                                              : "none of its events has a second row");
+        return CANNOT_TELL("%.100s has a second row, so other groups may have taken more counters "
+                           "than they would in another order",
+                           repeated);
     struct sentence seen =
         text_sentence("%zu of its events have a second row, in a group that was counted", doubles);
     if (twin && shortage->group)
@@ -195,12 +229,30 @@ static struct judgement group_never_fits(const struct shortage *shortage)
     return CANNOT_TELL("no file has this group alone on a long run%s", watchdog);
 }
 
+/* True if the names alone show that its events can be in one group. */
+static bool are_of_one_pmu(const struct shortage *shortage)
+{
+    const char *pmu = NULL;
+    for (size_t i = 0; i < shortage->lapse->series.count; i++) {
+        const struct series *series = member(shortage, i);
+        if (event_is_software(series->event))
+            continue;
+        bool is_known = *series->pmu || event_is_generic(series->event) ||
+                        strncmp(series->event, "cpu/", 4) == 0;
+        if (!is_known || (pmu && strcmp(pmu, series->pmu) != 0))
+            return false;
+        pmu = series->pmu;
+    }
+    return true;
+}
+
+/* That perf's advice is absent shows nothing: old versions, CSV and most excerpts lack it. */
 static struct judgement mixed_pmus(const struct shortage *shortage)
 {
-    if (!shortage->lapse->has_task_run)
-        return EXCLUDED("nothing else was counted there either");
-    if (shortage->counted_in)
-        return EXCLUDED("%.200s has counted the same events together",
+    if (shortage->is_counted_elsewhere)
+        return EXCLUDED("the same events are counted elsewhere in the report");
+    if (shortage->is_counted_as_group)
+        return EXCLUDED("%.200s has counted the same events in one group",
                         shortage->counted_in->name.text);
     for (size_t i = 1; i < shortage->lapse->series.count && shortage->group; i++) {
         if (*member(shortage, 0)->pmu && *member(shortage, i)->pmu &&
@@ -209,24 +261,46 @@ static struct judgement mixed_pmus(const struct shortage *shortage)
                              member(shortage, 0)->pmu, member(shortage, i)->pmu);
     }
     if (shortage->report->has_pmu_hint && !shortage->lapse->is_of_unused_core)
-        return (struct judgement){
+        return judged(
             shortage->lapse->unsupported ? RULING_CANNOT_TELL : RULING_CONFIRMED,
-            text_sentence("perf advises that the events of a group have to be from the same PMU")
-        };
-    if (shortage->report->elapsed_ns == UNKNOWN && !shortage->lapse->is_of_unused_core)
-        return CANNOT_TELL("this form of report has no place for perf's advice about PMUs");
-    return EXCLUDED("its events name no second PMU, and perf gives no such advice");
+            text_sentence("perf advises that the events of a group have to be from the same PMU"));
+    bool has_all_members = has_known_group(shortage)
+                               ? !shortage->lapse->unsupported
+                               : !shortage->unsupported && !is_partial(shortage->report);
+    if (!has_all_members)
+        return CANNOT_TELL("its group may have a member of another PMU, which is %s",
+                           shortage->unsupported ? "shown as not supported" : "not in the file");
+    if (shortage->lapse->series.count == 1)
+        return EXCLUDED("it is in no group with another event");
+    if (are_of_one_pmu(shortage))
+        return EXCLUDED("its events are all of one PMU");
+    return CANNOT_TELL("the names of its events do not show that they are of one PMU");
 }
 
+/* On a cpu with two types of core, an older perf opens an event with a plain name on one only. */
 static struct judgement other_core_type(const struct shortage *shortage)
 {
+    const struct series *first = member(shortage, 0);
+    bool are_software = true;
+    for (size_t i = 0; i < shortage->lapse->series.count; i++)
+        are_software &= event_is_software(member(shortage, i)->event);
     if (shortage->lapse->is_of_unused_core)
-        return CONFIRMED("only the rows of %.100s lack values", member(shortage, 0)->pmu);
-    if (series_has_core_type(member(shortage, 0)))
-        return EXCLUDED("%s", shortage->lapse->has_task_run
-                                  ? "the other type of core has not counted alone"
-                                  : "no type of core has counted");
-    return EXCLUDED("its events name no type of core");
+        return CONFIRMED("only the rows of %.100s lack values", first->pmu);
+    if (are_software)
+        return EXCLUDED("software events are counted on every type of core");
+    if (shortage->report->reach == REACH_SYSTEM && !*shortage->report->grouping &&
+        strcmp(shortage->report->title, "system wide") == 0)
+        return EXCLUDED("perf has counted on all cpus");
+    if (!isnan(shortage->share_on_pmu))
+        return EXCLUDED("another event of the same PMU was counted there");
+    if (shortage->first->enabled_ns == 0 || shortage->first->counted_percent == 100)
+        return EXCLUDED("it was never enabled, and on another type of core it would have been");
+    if (series_has_core_type(first))
+        return CANNOT_TELL("nothing was counted on %.100s, and no row shows where the task ran",
+                           first->pmu);
+    return CANNOT_TELL(
+        "no hardware event was counted there, as happens if the cpu has two types of "
+        "core and perf has opened the events on the other");
 }
 
 /* Shell words for options of perf stat. The caller frees them. */
@@ -294,6 +368,53 @@ static uint64_t time_enabled(const struct measurement *report, const struct read
     return capped_sum(report->user_ns, report->system_ns);
 }
 
+static void look_at_other_rows(struct shortage *shortage)
+{
+    const struct measurement *report = shortage->report;
+    const struct reading *first = shortage->first;
+    bool *is_counted = memory_zeroed(report->series.count, sizeof *is_counted);
+    for (size_t i = 0; i < report->readings.count; i++) {
+        const struct reading *reading = &report->readings.items[i];
+        const struct series *series = &report->series.items[reading->series];
+        if (reading->state == READING_NOT_SUPPORTED && !shortage->unsupported)
+            shortage->unsupported = series->event;
+        /* duration_time and its like count whether the task runs or not. */
+        if (reading->state != READING_COUNTED || reading->is_metric ||
+            strstr(series->event, "_time"))
+            continue;
+        is_counted[reading->series] = shortage->has_any_count = true;
+        if (reading->scope != first->scope || reading->interval_ns != first->interval_ns)
+            continue;
+        shortage->has_count_beside = true;
+        if (event_is_software(series->event))
+            continue;
+        shortage->has_hardware_count = true;
+        if (strcmp(series->pmu, member(shortage, 0)->pmu) == 0)
+            shortage->share_on_pmu =
+                fmax(shortage->share_on_pmu, fmin(reading->counted_percent, 100));
+    }
+    shortage->is_counted_elsewhere = true;
+    for (size_t i = 0; i < shortage->lapse->series.count; i++)
+        shortage->is_counted_elsewhere &= is_counted[shortage->lapse->series.items[i]];
+    free(is_counted);
+}
+
+/* Events of different PMUs are counted well enough, as long as they are in no group. */
+static bool has_group_of(const struct shortage *shortage, const struct measurement *other)
+{
+    for (uint32_t group = 1; group <= other->groups.count; group++) {
+        size_t found = 0;
+        for (size_t i = 0; i < shortage->lapse->series.count && found == i; i++) {
+            for (size_t k = 0; k < other->series.count && found == i; k++)
+                found += other->series.items[k].group == group &&
+                         strcmp(other->series.items[k].event, member(shortage, i)->event) == 0;
+        }
+        if (found == shortage->lapse->series.count && !other->groups.items[group - 1].was_split)
+            return true;
+    }
+    return false;
+}
+
 static void ask(struct explanation *explanation, const struct witness *witness,
                 const struct lapse *lapse)
 {
@@ -307,16 +428,22 @@ static void ask(struct explanation *explanation, const struct witness *witness,
     if (!question)
         return;
     struct shortage shortage = {
-        report, lapse,
-        first,  group > 0 && report->groups.items ? &report->groups.items[group - 1] : NULL,
-        NULL,   time_enabled(report, first)
+        .report = report,
+        .lapse = lapse,
+        .first = first,
+        .group = group > 0 && report->groups.items ? &report->groups.items[group - 1] : NULL,
+        .enabled_ns = time_enabled(report, first),
+        .share_on_pmu = NAN,
     };
+    look_at_other_rows(&shortage);
     FOR_EACH_WITNESS (other, explanation, TOOL_PERF_STAT) {
         const char *model = other->measurement->cpu_model;
-        if (other != witness &&
+        if (other != witness && !shortage.is_counted_as_group &&
             (!*model || !*report->cpu_model || strcmp(model, report->cpu_model) == 0) &&
-            counted_members(&shortage, other->measurement, 100) == lapse->series.count)
+            counted_members(&shortage, other->measurement, 100) == lapse->series.count) {
             shortage.counted_in = other;
+            shortage.is_counted_as_group = has_group_of(&shortage, other->measurement);
+        }
     }
     for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++) {
         char *option = rule->option(&shortage);

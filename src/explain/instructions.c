@@ -3,113 +3,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "rules.h"
+#include "dispute.h"
 #include "weft/path.h"
 
-#define NEAR 0.02 /* two runs of one program differ by about this much */
 #define USUAL_SCALING_ERROR 0.2
 #define INSTRUCTIONS_PER_EVENT 10.0 /* generously, for an interrupt or a page fault */
-
-struct dispute {
-    const struct explanation *explanation;
-    const struct witness *counter, *reference;
-    const char *name; /* of the counter's tool */
-    double count;
-    double total, user, kernel; /* the reference's; NAN if it does not say */
-};
-
-static bool is_near(double a, double b)
-{
-    return fabs(a - b) <= NEAR * fmax(a, b);
-}
-
-static bool is_hardware(const struct measurement *measurement)
-{
-    return measurement->tool == TOOL_PERF_STAT || measurement->tool == TOOL_VTUNE;
-}
-
-static struct word figure(double value)
-{
-    return text_figure(value, 0);
-}
-
-/* What the counter should have reached: the user instructions, as far as those are known. */
-static double target(const struct dispute *dispute)
-{
-    return isnan(dispute->user) ? dispute->total : dispute->user;
-}
-
-static bool falls_short(const struct dispute *dispute)
-{
-    return dispute->count < target(dispute) && !is_near(dispute->count, target(dispute));
-}
-
-static struct judgement nothing_is_lacking(const struct dispute *dispute)
-{
-    return EXCLUDED("%s is not below the %s instructions: %s against %s", dispute->name,
-                    isnan(dispute->user) ? "reference's" : "user", figure(dispute->count).text,
-                    figure(target(dispute)).text);
-}
-
-static bool is_wrapper(const char *command)
-{
-    static const char *const wrappers[] = { "sh",   "bash",    "dash",  "zsh",     "ksh",
-                                            "csh",  "tcsh",    "env",   "taskset", "numactl",
-                                            "time", "timeout", "mpirun" };
-    struct sentence first = text_sentence("%.*s", (int)lesser(strcspn(command, " "), 500), command);
-    const char *name = path_name(first.text);
-    const char *extension = strrchr(name, '.');
-    for (size_t i = 0; i < LENGTH(wrappers); i++) {
-        if (strcmp(name, wrappers[i]) == 0 ||
-            (extension && strcmp(extension + 1, wrappers[i]) == 0))
-            return true;
-    }
-    return false;
-}
-
-/* perf's title has the command that it launched, and a capture the first 15 letters of its name. */
-static bool is_of_other_program(const struct dispute *dispute, const struct witness *witness)
-{
-    const struct measurement *reference = dispute->reference->measurement;
-    const struct processes *processes = &witness->measurement->processes;
-    return processes->count != UNKNOWN && reference->tool == TOOL_PERF_STAT &&
-           reference->reach == REACH_COMMAND && *reference->title &&
-           !is_wrapper(processes->program) && !strstr(reference->title, processes->program);
-}
-
-static const struct witness *witness_of_processes(const struct dispute *dispute)
-{
-    FOR_EACH_WITNESS (witness, dispute->explanation, TOOL_CAPTURE) {
-        if (witness->measurement->processes.count != UNKNOWN &&
-            !is_of_other_program(dispute, witness))
-            return witness;
-    }
-    return NULL;
-}
-
-/* Another count that threads cannot have raced on. */
-static const struct witness *safe_counter(const struct dispute *dispute)
-{
-    static const enum tool tools[] = { TOOL_PIN_THREADS, TOOL_DRMEMTRACE, TOOL_PIN_TRACE };
-    for (size_t i = 0; i < LENGTH(tools); i++) {
-        FOR_EACH_WITNESS (witness, dispute->explanation, tools[i]) {
-            if (witness != dispute->counter && witness->measurement->instructions.user != UNKNOWN &&
-                !witness->measurement->is_cut)
-                return witness;
-        }
-    }
-    return NULL;
-}
-
-static struct sentence parallel_hint(const struct dispute *dispute)
-{
-    const struct measurement *reference = dispute->reference->measurement;
-    double ratio = figure_of_count(reference->user_ns) / figure_of_count(reference->elapsed_ns);
-    if (!(ratio > 1.1))
-        return (struct sentence){ "" };
-    return text_sentence("user time is %.1f times the elapsed time, so work ran in parallel; but ",
-                         ratio);
-}
+#define WIDE_MARGIN 10.0            /* by which an estimate of an error may be off */
 
 static struct judgement kernel_instructions(const struct dispute *dispute)
 {
@@ -138,150 +37,37 @@ static struct judgement kernel_instructions(const struct dispute *dispute)
             "the kernel's %s are %s of the gap. The user count, %s, is still %.2f times %s's",
             figure(dispute->kernel).text, share.text, figure(dispute->user).text,
             dispute->user / dispute->count, dispute->name);
-    return EXCLUDED(
-        "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
-        figure(dispute->user).text, dispute->user / dispute->count, dispute->name,
-        figure(dispute->kernel).text, share.text);
+    return judged(
+        dispute->kernel < gap * MINOR_SHARE ? RULING_EXCLUDED : RULING_CANNOT_TELL,
+        text_sentence(
+            "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
+            figure(dispute->user).text, dispute->user / dispute->count, dispute->name,
+            figure(dispute->kernel).text, share.text));
 }
 
-static bool shares_match(const struct processes *processes, double lacking)
+static bool has_cut_figure(const struct measurement *measurement)
 {
-    return fabs(processes->others_share - lacking) <= 0.2 * lacking;
-}
-
-static struct judgement child_processes(const struct dispute *dispute)
-{
-    const struct witness *capture = witness_of_processes(dispute);
-    const struct witness *safe = safe_counter(dispute);
-    if (!falls_short(dispute))
-        return nothing_is_lacking(dispute);
-    if (measurement_has_option(dispute->reference->measurement, "-i") ||
-        measurement_has_option(dispute->reference->measurement, "--no-inherit"))
-        return EXCLUDED("perf was told not to follow children");
-    if (safe && safe->measurement->tool != TOOL_DRMEMTRACE &&
-        is_near(figure_of_count(safe->measurement->instructions.user), target(dispute)))
-        return EXCLUDED("under Pin too, %.200s reaches %s", safe->name.text,
-                        text_count(safe->measurement->instructions.user).text);
-    if (!capture)
-        return CANNOT_TELL("%sno file shows the program's processes. perf follows children, and "
-                           "Pin without -follow_execv does not",
-                           parallel_hint(dispute).text);
-    const struct processes *processes = &capture->measurement->processes;
-    double lacking = 1 - dispute->count / target(dispute);
-    if (processes->count == 1 && processes->execs <= 1)
-        return EXCLUDED("%.200s has one process and one exec", capture->name.text);
-    if (processes->count == 1)
-        return CANNOT_TELL("%.200s has one process, but %s: Pin stops at the second",
-                           capture->name.text, text_counted(processes->execs, "exec").text);
-    struct sentence shares =
-        text_sentence("%.200s has %s processes. The children did %s of the work, and %s lacks %s",
-                      capture->name.text, text_count(processes->count).text,
-                      isnan(processes->others_share) ? "an unknown share"
-                                                     : percent_text(processes->others_share).text,
-                      dispute->name, percent_text(lacking).text);
-    if (shares_match(processes, lacking))
-        return (struct judgement){ RULING_CONFIRMED, shares };
-    return (struct judgement){ processes->others_share < lacking / 10 && processes->execs <= 1
-                                   ? RULING_EXCLUDED
-                                   : RULING_CANNOT_TELL,
-                               shares };
-}
-
-static struct judgement wrapper_script(const struct dispute *dispute)
-{
-    const struct witness *capture = witness_of_processes(dispute);
-    const char *title = dispute->reference->measurement->title;
-    double lacking = 1 - dispute->count / target(dispute);
-    if (!falls_short(dispute))
-        return nothing_is_lacking(dispute);
-    if (!capture && is_wrapper(title))
-        return CANNOT_TELL("the command, %.200s, looks like one, but no file shows what it started",
-                           title);
-    if (!capture)
-        return CANNOT_TELL("no file shows which program was executed first");
-    const struct processes *processes = &capture->measurement->processes;
-    if (processes->count == 1 && processes->execs <= 1)
-        return EXCLUDED("in %.200s the first program, %s, starts no other", capture->name.text,
-                        processes->program);
-    if (is_wrapper(processes->program) &&
-        (processes->execs > 1 ? lacking > 0.9 : shares_match(processes, lacking) && lacking > 0.5))
-        return CONFIRMED("in %.200s the first program is %s, and others do the work",
-                         capture->name.text, processes->program);
-    return CANNOT_TELL(
-        "in %.200s the first program, %s, starts others, but their work is not shown to be the gap",
-        capture->name.text, processes->program);
-}
-
-static struct judgement racing_counter(const struct dispute *dispute)
-{
-    const struct witness *safe = safe_counter(dispute);
-    if (dispute->counter->measurement->tool != TOOL_PIN_COUNT)
-        return EXCLUDED("only inscount0, 1 and 2 and their like share a counter between threads");
-    if (!falls_short(dispute))
-        return nothing_is_lacking(dispute);
-    for (size_t i = 0; i < dispute->explanation->witnesses.count; i++) {
-        const struct witness *witness = &dispute->explanation->witnesses.items[i];
-        if (witness->measurement->thread_count == 1 && !is_of_other_program(dispute, witness))
-            return EXCLUDED("%.200s has one thread", witness->name.text);
-    }
-    if (!safe)
-        return CANNOT_TELL("%sno file has a count that is safe from threads",
-                           parallel_hint(dispute).text);
-    double safe_count = figure_of_count(safe->measurement->instructions.user);
-    if (safe_count < dispute->count && !is_near(safe_count, dispute->count))
-        return CANNOT_TELL("%.200s cannot race, but has only %s, so it is not of the same work",
-                           safe->name.text, figure(safe_count).text);
-    if (is_near(safe_count, dispute->count))
-        return EXCLUDED("%.200s cannot race, and has %s too", safe->name.text,
-                        figure(safe_count).text);
-    double covered = (safe_count - dispute->count) / (target(dispute) - dispute->count);
-    if (covered < 0.1)
-        return EXCLUDED("%.200s cannot race, and its %s close only %s of the gap", safe->name.text,
-                        figure(safe_count).text, percent_text(covered).text);
-    /* With no hardware count as a third, it may as well have seen other processes than Pin has. */
-    if (safe == dispute->reference && safe->measurement->tool == TOOL_DRMEMTRACE &&
-        safe_count / dispute->count > figure_of_count(safe->measurement->thread_count))
-        return CANNOT_TELL("%.200s cannot race, but has more than %s would lose by racing",
-                           safe->name.text,
-                           text_counted(safe->measurement->thread_count, "thread").text);
-    if (is_near(safe_count, target(dispute)) ||
-        (safe->measurement->tool == TOOL_PIN_THREADS && covered > 0.5))
-        return CONFIRMED("%.200s cannot race, and has %s, which is %s of the reference; the shared "
-                         "counter has %s",
-                         safe->name.text, figure(safe_count).text,
-                         percent_text(safe_count / target(dispute)).text,
-                         percent_text(dispute->count / target(dispute)).text);
-    return CANNOT_TELL("%.200s cannot race, but its %s are near neither count", safe->name.text,
-                       figure(safe_count).text);
-}
-
-static struct judgement shared_output(const struct dispute *dispute)
-{
-    const struct witness *capture = witness_of_processes(dispute);
-    if (dispute->counter->measurement->shares_file)
-        return CONFIRMED("%.200s holds the output of more than one process",
-                         path_name(dispute->counter->path));
-    if (dispute->counter->measurement->tool == TOOL_DRMEMTRACE)
-        return EXCLUDED("each process has its own drmemtrace");
-    if (is_near(dispute->count, target(dispute)))
-        return EXCLUDED("the count is that of the user instructions");
-    if (capture && capture->measurement->processes.count == 1)
-        return EXCLUDED("%.200s has one process", capture->name.text);
-    return CANNOT_TELL(
-        "the file has one result, but a forked process may have written over another's");
+    return measurement->readings.count > 0 &&
+           measurement->readings.items[measurement->readings.count - 1].may_be_cut;
 }
 
 static struct judgement ended_early(const struct dispute *dispute)
 {
     const struct measurement *counter = dispute->counter->measurement;
+    if (has_cut_figure(counter))
+        return CANNOT_TELL(
+            "%.200s ends inside a line, so it is cut, or was saved without its line end",
+            dispute->counter->name.text);
     if (counter->is_cut && (isnan(dispute->total) || falls_short(dispute)))
         return CONFIRMED("%.200s %s, so its count is a lower bound", dispute->counter->name.text,
                          counter->tool == TOOL_PIN_TRACE ? "has no #eof" : "is incomplete");
     if (counter->is_cut)
         return nothing_is_lacking(dispute);
-    if (counter->tool == TOOL_DRMEMTRACE && falls_short(dispute))
+    if (counter->tool == TOOL_DRMEMTRACE && (isnan(dispute->total) || falls_short(dispute)))
         return CANNOT_TELL(
             "the trace is whole, but tracing may have been limited to a part of the run");
+    if (counter->tool == TOOL_DRMEMTRACE)
+        return nothing_is_lacking(dispute);
     return EXCLUDED("%s", counter->tool == TOOL_PIN_TRACE
                               ? "the trace ends in #eof"
                               : "the count is written only at exit, and it is there");
@@ -298,7 +84,8 @@ static struct judgement rep_iterations(const struct dispute *dispute)
     if (!is_hardware(dispute->reference->measurement))
         return EXCLUDED("both count each iteration");
     if (dispute->count <= target(dispute) || is_near(dispute->count, target(dispute)))
-        return EXCLUDED("they would raise %s's count, and it is not the higher one", dispute->name);
+        return by_counts(
+            EXCLUDED("they would raise %s's count, and it is not the higher one", dispute->name));
     if (!source)
         return CANNOT_TELL("%s is higher by %s, and no file shows the repeats", dispute->name,
                            figure(dispute->count - target(dispute)).text);
@@ -309,9 +96,14 @@ static struct judgement rep_iterations(const struct dispute *dispute)
         figure(dispute->count - repeated).text, figure(target(dispute)).text);
     bool fills_gap = is_near(dispute->count - repeated, target(dispute)) ||
                      (isnan(dispute->user) && dispute->count - repeated < dispute->total);
-    if (fills_gap || repeated < (dispute->count - target(dispute)) / 2)
-        return (struct judgement){ fills_gap ? RULING_CONFIRMED : RULING_EXCLUDED, evidence };
-    return (struct judgement){ RULING_CANNOT_TELL, evidence };
+    if (fills_gap)
+        return by_counts(judged(RULING_CONFIRMED, evidence));
+    /* A trace of less work may lack the repeats. */
+    bool is_minor =
+        repeated < (dispute->count - target(dispute)) * MINOR_SHARE &&
+        !source->measurement->is_cut &&
+        is_near(figure_of_count(source->measurement->instructions.user), dispute->count);
+    return by_counts(judged(is_minor ? RULING_EXCLUDED : RULING_CANNOT_TELL, evidence));
 }
 
 static struct judgement scaled_estimate(const struct dispute *dispute)
@@ -329,31 +121,42 @@ static struct judgement scaled_estimate(const struct dispute *dispute)
                         text_count(counts->summed).text);
     if (reference->tool == TOOL_VTUNE) {
         double doubt =
-            figure_of_count(reference->sample_after) * (double)greater(reference->threads.count, 1);
+            figure_of_count(reference->sample_after) *
+            (double)greater(greater(reference->threads.count, 1),
+                            reference->thread_count == UNKNOWN ? 0 : reference->thread_count);
         if (isnan(doubt))
             return CANNOT_TELL(
                 "VTune's count is made of samples, and the report does not show their size");
-        return (struct judgement){
-            gap <= doubt ? RULING_CONFIRMED : RULING_EXCLUDED,
+        enum ruling beyond = gap > WIDE_MARGIN * doubt ? RULING_EXCLUDED : RULING_CANNOT_TELL;
+        return by_counts(judged(
+            gap <= doubt ? RULING_CONFIRMED : beyond,
             text_sentence(
                 "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
-                figure(doubt).text, figure(gap).text)
-        };
+                figure(doubt).text, figure(gap).text)));
     }
     if (isnan(counts->counted_percent))
         return EXCLUDED("instructions were counted all the time");
-    double seen = target(dispute) * counts->counted_percent / 100;
-    double most = target(dispute) * 100 / counts->counted_percent;
+    bool is_scaled = !measurement_has_option(reference, "--no-scale");
+    double seen = target(dispute) * (is_scaled ? counts->counted_percent / 100 : 1);
+    double estimate = seen * 100 / counts->counted_percent;
+    /* The program may have run much faster while it was not counted. */
+    double most = seen + WIDE_MARGIN * (estimate - seen);
+    if (!is_scaled)
+        gap = fabs(estimate - dispute->count);
     if (dispute->count < seen * (1 - NEAR) || dispute->count > most)
-        return EXCLUDED("instructions were counted for %.2f%% of the time, but that alone saw %s; "
-                        "the gap is beyond the estimate's doubt",
-                        counts->counted_percent, figure(seen).text);
+        return by_counts(
+            EXCLUDED("instructions were counted for %.2f%% of the time, but that alone saw %s; "
+                     "the gap is beyond the estimate's doubt",
+                     counts->counted_percent, figure(seen).text));
     enum ruling ruling =
-        gap <= USUAL_SCALING_ERROR * target(dispute) ? RULING_CONFIRMED : RULING_CANNOT_TELL;
-    return (struct judgement){ is_near(dispute->count, target(dispute)) ? RULING_EXCLUDED : ruling,
-                               text_sentence("instructions were counted for %.2f%% of the time: "
-                                             "only %s were seen, and the rest is an estimate",
-                                             counts->counted_percent, figure(seen).text) };
+        gap <= USUAL_SCALING_ERROR * estimate ? RULING_CONFIRMED : RULING_CANNOT_TELL;
+    /* Where the user counts agree, it can be the cause only of what little remains. */
+    if (is_near(dispute->count, target(dispute)))
+        ruling = is_near(dispute->count, dispute->total) ? RULING_CANNOT_TELL : RULING_EXCLUDED;
+    return by_counts(
+        judged(ruling, text_sentence("instructions were counted for %.2f%% of the time: "
+                                     "only %s were seen, and the rest is an estimate",
+                                     counts->counted_percent, figure(seen).text)));
 }
 
 /* Also behind taskset and its like. NULL if the command has none. */
@@ -377,14 +180,20 @@ static struct judgement wider_scope(const struct dispute *dispute)
     const struct measurement *reference = dispute->reference->measurement;
     const char *program = instrumenter_in(reference->title);
     if (dispute->count >= dispute->total || !is_hardware(reference))
-        return EXCLUDED("%s", is_hardware(reference) ? "the reference is the lower one"
-                                                     : "both see one program");
+        return is_hardware(reference) ? by_counts(EXCLUDED("the reference is the lower one"))
+                                      : EXCLUDED("both see one program");
     if (reference->reach == REACH_SYSTEM)
         return CONFIRMED("perf has counted whole cpus, with all that ran on them");
     if (program)
         return CONFIRMED("perf has counted %s itself: %.200s", program, reference->title);
     if (reference->reach == REACH_UNKNOWN)
         return CANNOT_TELL("the report does not say what was measured");
+    if (reference->reach == REACH_PROCESS)
+        return CANNOT_TELL("perf has counted %.200s, and no file shows what that ran",
+                           reference->title);
+    if (is_wrapper(reference->title))
+        return CANNOT_TELL("perf has counted %.200s, which may have started Pin or other programs",
+                           reference->title);
     return EXCLUDED("perf has counted only %.200s", reference->title);
 }
 
@@ -393,17 +202,26 @@ static struct judgement interrupts(const struct dispute *dispute)
     const struct measurement *reference = dispute->reference->measurement;
     double gap = dispute->total - dispute->count;
     double faults = figure_of_count(reference->totals[MEANS_PAGE_FAULTS]);
-    double ticks = figure_of_count(reference->elapsed_ns) / 1e6;
+    /* Each busy cpu has its own timer. */
+    double ticks =
+        fmax(fmax(figure_of_count(reference->elapsed_ns),
+                  figure_of_count(reference->totals[MEANS_CPU_TIME])),
+             figure_of_count(reference->user_ns) + figure_of_count(reference->system_ns)) /
+        1e6;
     if (gap <= 0 || !is_hardware(reference))
         return EXCLUDED("they raise only the hardware's count");
-    if (gap > NEAR * dispute->total || gap > INSTRUCTIONS_PER_EVENT * (faults + ticks))
+    if (isnan(faults + ticks) ? gap > NEAR * dispute->total
+                              : gap > INSTRUCTIONS_PER_EVENT * (faults + ticks))
         return EXCLUDED("each adds about one instruction, and the gap is %s", figure(gap).text);
     if (isnan(faults + ticks))
         return CANNOT_TELL(
             "the gap of %s is small enough, but the report lacks page faults or the time",
             figure(gap).text);
-    return CONFIRMED("the gap of %s is of the order of the %s page faults and up to %s timer ticks",
-                     figure(gap).text, figure(faults).text, figure(ticks).text);
+    return judged(
+        gap > NEAR * dispute->total ? RULING_CANNOT_TELL : RULING_CONFIRMED,
+        text_sentence(
+            "the gap of %s is of the order of the %s page faults and up to %s timer ticks",
+            figure(gap).text, figure(faults).text, figure(ticks).text));
 }
 
 static struct judgement different_work(const struct dispute *dispute)
@@ -417,10 +235,13 @@ static struct judgement different_work(const struct dispute *dispute)
         return EXCLUDED("the user instructions of the two runs agree");
     if (isnan(deviation))
         return CANNOT_TELL("the files come from separate runs, and none shows how much runs vary");
-    return (struct judgement){ gap <= 2 * deviation ? RULING_CONFIRMED : RULING_EXCLUDED,
-                               text_sentence("repeated runs vary by about %s, and the gap is %s",
-                                             percent_text(deviation).text,
-                                             percent_text(gap).text) };
+    if (gap <= 2 * deviation)
+        return CONFIRMED("repeated runs vary by about %s, and the gap is %s",
+                         percent_text(deviation).text, percent_text(gap).text);
+    return CANNOT_TELL(
+        "repeated runs vary by only about %s, and the gap is %s; but the run under %s "
+        "was none of them, and may have spun, timed out or had other input",
+        percent_text(deviation).text, percent_text(gap).text, dispute->name);
 }
 
 #define LIST_PROCESSES "perf record -o processes.data --switch-events -e cpu-clock -- PROGRAM"
@@ -431,9 +252,10 @@ static const struct rule {
     const char *step;
     bool needs_no_counts;
     bool bears_on_equal_counts;
+    bool always_compares; /* each of its judgements rests on the sizes of the counts */
 } rules[] = {
     { "kernel-instructions", kernel_instructions,
-      .step = "perf stat -e instructions:u,instructions:k -- PROGRAM" },
+      .step = "perf stat -e instructions:u,instructions:k -- PROGRAM", .always_compares = true },
     { "child-processes", child_processes, .step = LIST_PROCESSES },
     { "racing-counter", racing_counter,
       .step = "pin -t inscount_tls.so -o inscount_tls.out -- PROGRAM" },
@@ -446,8 +268,9 @@ static const struct rule {
       .bears_on_equal_counts = true },
     { "wider-scope", wider_scope, .step = "perf stat -e instructions:u -- PROGRAM" },
     { "interrupts", interrupts, .step = "perf stat -e instructions:u,page-faults -- PROGRAM",
-      .bears_on_equal_counts = true },
-    { "different-work", different_work, .step = "perf stat -r 10 -e instructions:u -- PROGRAM" },
+      .always_compares = true, .bears_on_equal_counts = true },
+    { "different-work", different_work, .step = "perf stat -r 10 -e instructions:u -- PROGRAM",
+      .always_compares = true },
 };
 
 static bool do_agree(const struct dispute *dispute)
@@ -480,6 +303,34 @@ static struct sentence question_of(const struct dispute *dispute)
                          dispute->total / dispute->count, dispute->name, both.text);
 }
 
+/* A sum of rows lacks those that are cut off. One row of perf stat is whole without the others. */
+static bool may_lack_instructions(const struct measurement *reference)
+{
+    bool is_sum =
+        reference->tool != TOOL_PERF_STAT || *reference->grouping || has_cut_figure(reference);
+    for (size_t i = 0; i < reference->series.count; i++)
+        is_sum |= series_has_core_type(&reference->series.items[i]);
+    return reference->is_cut && (is_sum || reference->readings.count > reference->series.count);
+}
+
+/* A count that may be too low confirms and excludes nothing by its size. */
+static struct judgement with_doubt_of_counts(const struct dispute *dispute,
+                                             struct judgement judgement)
+{
+    const struct measurement *counter = dispute->counter->measurement;
+    /* A number that has lost a digit is ten times too low at least. */
+    bool may_be_low = counter->tool == TOOL_PIN_COUNT
+                          ? dispute->count * 10 * (1 - NEAR) <= target(dispute)
+                          : falls_short(dispute);
+    const struct witness *doubtful = counter->is_cut && may_be_low ? dispute->counter : NULL;
+    if (may_lack_instructions(dispute->reference->measurement))
+        doubtful = dispute->reference;
+    if (!doubtful || !judgement.rests_on_counts || judgement.ruling == RULING_CANNOT_TELL)
+        return judgement;
+    return CANNOT_TELL("%.280s; but %.150s is incomplete, so its count may be too low",
+                       judgement.evidence.text, doubtful->name.text);
+}
+
 static void ask(struct explanation *explanation, const struct witness *counter,
                 const struct witness *reference)
 {
@@ -504,7 +355,9 @@ static void ask(struct explanation *explanation, const struct witness *counter,
                                            : rules[0].step;
         if (rule->needs_no_counts || !isnan(dispute.count + dispute.total)) {
             bool is_moot = do_agree(&dispute) && !rule->bears_on_equal_counts;
-            judgement = is_moot ? EXCLUDED("the counts agree") : rule->judge(&dispute);
+            judgement = is_moot ? by_counts(EXCLUDED("the counts agree")) : rule->judge(&dispute);
+            judgement.rests_on_counts |= rule->always_compares;
+            judgement = with_doubt_of_counts(&dispute, judgement);
             step = rule->step;
         }
         question_conclude(explanation, question, rule->cause, judgement, step,

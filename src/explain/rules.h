@@ -7,11 +7,17 @@
 struct judgement {
     enum ruling ruling;
     struct sentence evidence;
+    bool rests_on_counts; /* so it does not hold if one of them is incomplete */
 };
 
-#define CONFIRMED(...) ((struct judgement){ RULING_CONFIRMED, text_sentence(__VA_ARGS__) })
-#define EXCLUDED(...) ((struct judgement){ RULING_EXCLUDED, text_sentence(__VA_ARGS__) })
-#define CANNOT_TELL(...) ((struct judgement){ RULING_CANNOT_TELL, text_sentence(__VA_ARGS__) })
+static inline struct judgement judged(enum ruling ruling, struct sentence evidence)
+{
+    return (struct judgement){ ruling, evidence, false };
+}
+
+#define CONFIRMED(...) judged(RULING_CONFIRMED, text_sentence(__VA_ARGS__))
+#define EXCLUDED(...) judged(RULING_EXCLUDED, text_sentence(__VA_ARGS__))
+#define CANNOT_TELL(...) judged(RULING_CANNOT_TELL, text_sentence(__VA_ARGS__))
 
 /* NULL if there are too many already. It is valid until the next is added. */
 struct question *question_add(struct explanation *explanation, const char *topic, int64_t tid,
