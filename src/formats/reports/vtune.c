@@ -270,6 +270,7 @@ static void read_tables(struct vtune_reader *reader, struct collections *all)
             !draft->is_too_full)
             take_table(reader, all, &table, first);
         else if (table.is_unknown && i + 1 < draft->lines.count &&
+                 !draft->lines.items[i + 1].is_taken &&
                  strpbrk(draft->lines.items[i + 1].text, "0123456789"))
             VECTOR_PUSH(&unknown_rows, i + 1);
         clear_table(&table);
