@@ -137,6 +137,9 @@ test_a_loss_counts_with_or_without_its_number_and_at_the_end() {
     done
     expect 0 info end.txt --json --no-cache
     json .lost_events 9
+    sed -i 's/LOST 9/LOST/' end.txt
+    expect 0 info end.txt --json --no-cache
+    json .lost_events null
 }
 
 perf_script_text() {
@@ -186,4 +189,41 @@ test_a_script_that_starts_with_a_thread_that_has_exited_is_perfs() {
     { echo '             :-1    -1 [001] 309.000000:     250000 cpu-clock:  ffff1000 do_exit' && perf_script_text; } >script.txt
     expect 0 info script.txt --json
     json '[.format, .counts.samples]' '["perf-script",1]'
+}
+
+test_an_interrupt_is_the_waker_by_any_flags() {
+    for case in 'dNh4. hardirq' 'dN.h4.. hardirq' 'd.s1 softirq' 'd.H2. hardirq' 'dN.2. 30' 'dNL.211 30'; do
+        delay_text | sed "s/dNh4\./${case% *}/" >trace.txt
+        expect 0 gaps trace.txt --json --no-cache
+        json ".gaps[0] | \"${case% *} \(.interrupt // .waker)\"" "\"$case\""
+    done
+}
+
+test_times_without_a_unit_are_ticks() {
+    delay_text | sed 's/310\./310/' >default.txt
+    sed -E 's/\[002\] /2/' default.txt >latency.txt
+    { echo 'dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0' && cat default.txt; } >systrace.txt
+    for text in *.txt; do
+        findings_are 0 "$text" '["unknown-clock"]'
+        expect 0 info "$text" --json
+        json '[.records, .duration_ns]' '[3,null]'
+    done
+}
+
+test_a_tracepoint_that_perf_has_sampled_gives_no_confident_delay() {
+    attribute='# event : name = sched:sched_switch, , type = 2, size = 128, { sample_period, sample_freq } ='
+    { echo "$attribute 99, freq = 1" && perf_script_text; } >sampled-header.txt
+    perf_script_text | sed '1,2s/: sched:/:     1 sched:/; 3s/: sched:/:    17 sched:/' >sampled-period.txt
+    {
+        echo "$attribute 1, disabled = 1"
+        perf_script_text | sed 's/: sched:/:     1 sched:/'
+        echo '          mixerd   812 [002] 310.002000:  930000 sched:sched_stat_runtime: comm=mixerd pid=812 runtime=930000 [ns]'
+    } >whole.txt
+    has_the_delay whole.txt 4
+    for text in sampled-*.txt; do
+        expect 0 gaps "$text" --json
+        json "[\"$text\", (.gaps[] | select(.doubtful | not))]" "[\"$text\"]"
+        expect 0 check "$text"
+        has out thinned-events
+    done
 }

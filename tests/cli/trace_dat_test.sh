@@ -103,6 +103,7 @@ test_pages_and_statistics_count_lost_events_once() {
     for machine in '' 'big-endian long 4'; do
         loses 12 $machine at 1000 turns 2 1000 lost 12 turns 2 1000
     done
+    loses null at 1000 turns 2 1000 lost some turns 2 1000
     loses 12 option 2 "$(statistics 0 12 0 4)" at 1000 turns 2 1000 lost 12 turns 2 1000
     loses 19 option 2 "$(statistics 0 12 7 4)" at 1000 turns 2 1000 lost 12 turns 2 1000
     loses 500 option 2 "$(statistics 0 500 0 0)" lost some at 1000 turns 2 1000
@@ -130,7 +131,7 @@ test_a_delay_across_a_damaged_page_is_doubtful() {
     mkdat at 1000 switch 7 S 8 at 2000 wake 8 7 mark 3850 at 3000 mark 3900 at 4000 mark 3900 switch 8 S 7 >trace.dat
     poke $((8192 + 11)) '\x01'
     expect 0 gaps trace.dat --json
-    json '[.gaps[] | select(.spans_loss | not)]' '[]'
+    json '[.gaps[] | .doubtful]' '[true]'
 }
 
 test_a_damaged_chunk_is_named_and_the_next_is_read() {
@@ -216,4 +217,17 @@ test_hundreds_of_cpus_are_merged_in_order() {
     mkdat version 7 compress zstd $cpus >trace.dat
     expect 0 info trace.dat --json --memory 16M
     json '[.switches, (.cpus | length), .counts.late_events, .counts.chain_breaks]' '[210000,300,0,0]'
+}
+
+test_a_counter_clock_gives_no_durations() {
+    mkdat clock x86-tsc $story >6.dat
+    mkdat version 7 clock uptime $story >7.dat
+    mkdat instance audio clock counter $story >instance.dat
+    mkdat latency $' a-6 1d..3.  100: spin <-caller\n a-6 1d..3.  200: 6:120:R ==> [001] 7: 19:R b\n' >text.dat
+    for file in *.dat; do
+        expect 0 info "$file" --json
+        json "[\"$file\", .duration_ns, .switches > 0]" "[\"$file\",null,true]"
+        expect 0 check "$file" --json
+        json '[.findings[].check]' '["unknown-clock"]'
+    done
 }

@@ -73,14 +73,26 @@ static bool advance(void *state)
 
 static const struct dialect dialect = { open_dialect, advance, close_dialect };
 
-static bool has_readable_layout(const struct container *container, const char *name,
-                                struct error *error)
+static bool counts_ticks(struct dat_file *file, struct dat_layout *layout)
+{
+    if (dat_read_block(file, &layout->text, "its text") != DAT_BLOCK_READ)
+        return layout->clock.tsc_multiplier == 0 && !dat_clock_is_in_ns(layout->main_clock.text);
+    char *text = memory_printf("%.*s", (int)file->block.size, (const char *)file->block.bytes);
+    struct text_head head = parser_recognise_text(text);
+    free(text);
+    return head.counts_ticks;
+}
+
+/* Sets the trace's clock. False if the file has no events that can be read. */
+static bool read_header(struct trace *trace, const struct container *container, struct error *error)
 {
     struct dat_file file;
     struct dat_layout layout = { 0 };
     bool is_readable = dat_file_open(&file, container, NULL) && dat_layout_read(&layout, &file);
     if (!is_readable)
-        error_set(error, "%s: %s", name, file.problem.text);
+        error_set(error, "%s: %s", trace->path, file.problem.text);
+    else if (counts_ticks(&file, &layout))
+        trace->clock.ns_per_tick = UNKNOWN;
     dat_layout_clear(&layout);
     dat_file_close(&file);
     return is_readable;
@@ -101,7 +113,7 @@ static enum opening open_dat(struct trace *trace, const char *path, struct error
     }
     capture_adopt(trace, &container, &dialect, "trace-dat");
     if (strcmp(container.name, "plain") == 0)
-        return has_readable_layout(&container, trace->path, error) ? OPENING_DONE : OPENING_FAILED;
+        return read_header(trace, &container, error) ? OPENING_DONE : OPENING_FAILED;
     error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,
               container.name);
     return OPENING_FAILED;

@@ -109,10 +109,10 @@ static bool is_scheduler_clock(const char *name)
            strcmp(name, "perf") == 0;
 }
 
-bool dat_clock_is_in_ns(const struct dat_clock *clock, const char *name)
+bool dat_clock_is_in_ns(const char *name)
 {
     static const char *const others[] = { "mono", "mono_raw", "boot", "tai" };
-    bool found = clock->tsc_multiplier > 0 || is_scheduler_clock(name);
+    bool found = is_scheduler_clock(name);
     for (size_t i = 0; i < LENGTH(others); i++)
         found |= strcmp(name, others[i]) == 0;
     return found;

@@ -30,8 +30,8 @@ uint64_t dat_clock_time(const struct dat_clock *clock, int32_t cpu, uint64_t tim
 /* The name in brackets in the text of tracefs' trace_clock; "local" if there is none. */
 struct word dat_clock_selected(const char *choices);
 
-/* False for a counter, such as x86-tsc, whose rate the file does not give. */
-bool dat_clock_is_in_ns(const struct dat_clock *clock, const char *name);
+/* False for a trace clock that is a counter, such as x86-tsc. */
+bool dat_clock_is_in_ns(const char *name);
 
 /* True if the times of two trace clocks can be compared. */
 bool dat_clocks_agree(const char *a, const char *b);

@@ -52,6 +52,7 @@ struct dat_events {
     VECTOR(struct cpu_stream *) heap; /* of those with queued events */
     size_t queue_size;
     bool has_several_instances;
+    bool has_clock_in_ns; /* in the pages, before any conversion */
     struct duplicates duplicates;
 };
 
@@ -154,8 +155,7 @@ static void queue_event(struct dat_events *events, struct cpu_stream *stream,
  * than its statistics from the start, and does not jump. */
 static bool jumps_past_the_end(const struct dat_events *events, const struct cpu_stream *stream)
 {
-    if (!stream->statistics || stream->statistics->now_seconds == 0 ||
-        events->intake->counts_ticks || events->layout->clock.tsc_multiplier > 0)
+    if (!stream->statistics || stream->statistics->now_seconds == 0 || !events->has_clock_in_ns)
         return false;
     uint64_t end = stream->statistics->now_seconds;
     uint64_t before = stream->latest_timestamp > 0 ? stream->latest_timestamp / 1000000000
@@ -253,19 +253,6 @@ static void sink(struct dat_events *events, size_t hole, struct cpu_stream *stre
               (struct heap_order){ sizeof(struct cpu_stream *), precedes, NULL });
 }
 
-/* The clock of the instance with the most data. */
-static const char *main_clock(const struct dat_layout *layout)
-{
-    uint64_t sizes[DAT_MOST_INSTANCES] = { 0 };
-    size_t largest = 0;
-    for (size_t i = 0; i < layout->buffers.count; i++) {
-        const struct dat_cpu_buffer *buffer = &layout->buffers.items[i];
-        sizes[buffer->instance] += buffer->extent.end - buffer->extent.offset;
-        largest = sizes[buffer->instance] > sizes[largest] ? buffer->instance : largest;
-    }
-    return layout->instances.count > 0 ? layout->instances.items[largest].clock.text : "";
-}
-
 static int compare_places(const void *left, const void *right)
 {
     const struct cpu_stream *a = left;
@@ -340,8 +327,7 @@ static void attach_statistics(struct dat_events *events)
 static void add_streams(struct dat_events *events)
 {
     const struct dat_layout *layout = events->layout;
-    const char *clock = main_clock(layout);
-    events->intake->counts_ticks = !dat_clock_is_in_ns(&layout->clock, clock);
+    const char *clock = layout->main_clock.text;
     for (size_t i = 0; i < layout->buffers.count; i++) {
         const struct dat_cpu_buffer *buffer = &layout->buffers.items[i];
         const struct dat_instance *instance = &layout->instances.items[buffer->instance];
@@ -368,6 +354,7 @@ struct dat_events *dat_events_new(struct dat_file *file, const struct dat_layout
     tracepoints_lock();
     events->formats = event_formats_new((int)layout->long_size, file->is_big_endian);
     tracepoints_unlock();
+    events->has_clock_in_ns = dat_clock_is_in_ns(layout->main_clock.text);
     add_streams(events);
     separate_streams(events);
     find_unlisted_pages(events);

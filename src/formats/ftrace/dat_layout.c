@@ -449,6 +449,18 @@ static bool read_version_7(struct layout_reader *reader, struct dat_cursor *curs
     return read_metadata_section(reader, 0);
 }
 
+static struct word clock_of_largest_instance(const struct dat_layout *layout)
+{
+    uint64_t sizes[DAT_MOST_INSTANCES] = { 0 };
+    size_t largest = 0;
+    for (size_t i = 0; i < layout->buffers.count; i++) {
+        const struct dat_cpu_buffer *buffer = &layout->buffers.items[i];
+        sizes[buffer->instance] += buffer->extent.end - buffer->extent.offset;
+        largest = sizes[buffer->instance] > sizes[largest] ? buffer->instance : largest;
+    }
+    return sizes[largest] > 0 ? layout->instances.items[largest].clock : layout->top_clock;
+}
+
 /* magic | version | u8 big-endian | u8 size of a long | u32 page size */
 bool dat_layout_read(struct dat_layout *layout, struct dat_file *file)
 {
@@ -469,6 +481,7 @@ bool dat_layout_read(struct dat_layout *layout, struct dat_file *file)
     layout->version = *version.text == '6' ? 6 : 7;
     if (!(layout->version == 6 ? read_version_6 : read_version_7)(&reader, &cursor))
         return false;
+    layout->main_clock = clock_of_largest_instance(layout);
     return !*file->problem.text || layout->buffers.count > 0 || layout->unlisted.count > 0 ||
            layout->text.end > 0;
 }

@@ -47,6 +47,7 @@ struct dat_layout {
     unsigned long_size; /* the kernel's, which is that of a page's length */
     struct map formats; /* the text of each event's format, as a char *, by its id */
     struct word top_clock;
+    struct word main_clock; /* of the instance with the most data */
     struct dat_clock clock;
     VECTOR(struct dat_instance) instances;
     VECTOR(struct dat_cpu_buffer) buffers;

@@ -88,7 +88,7 @@ struct parser {
     uint64_t problem_count; /* of lines that a finding names */
     uint64_t event_count;   /* of lines that are events */
     uint64_t promised_events;
-    bool has_clock; /* an event has decided `counts_ticks` */
+    bool counts_ticks; /* by the first event */
     bool has_holes;
 
     struct lexicon instances;
@@ -112,23 +112,6 @@ static enum form form_of(struct pattern *const *patterns, const char *line)
     while (form < FORM_COUNT && !pattern_match(patterns[form], line))
         form++;
     return form;
-}
-
-enum text_kind parser_recognise(struct lines *lines)
-{
-    struct pattern *patterns[FORM_COUNT];
-    enum text_kind kind = TEXT_UNKNOWN;
-    enum form form = FORM_COUNT;
-    const char *line;
-    compile(patterns);
-    for (int i = 0; i < LINES_TO_RECOGNISE && form > FORM_PERF && (line = lines_next(lines)); i++) {
-        form = form_of(patterns, line);
-        if (form <= FORM_PERF || form == FORM_ENTRIES)
-            kind = form == FORM_PERF ? TEXT_PERF_SCRIPT : TEXT_FTRACE;
-    }
-    for (form = 0; form < FORM_COUNT; form++)
-        pattern_free(patterns[form]);
-    return kind;
 }
 
 struct parser *parser_new(struct intake *intake)
@@ -193,6 +176,7 @@ static void report_line(struct parser *parser, const char *cause, const char *te
 static uint64_t time_in(const struct pattern *pattern, bool *is_ticks)
 {
     struct sentence fraction;
+    *is_ticks = false;
     if (!pattern_group(pattern, "fraction", &fraction)) {
         int64_t ticks = number_in_group(pattern, "ticks");
         *is_ticks = ticks != NO_ID;
@@ -261,6 +245,46 @@ static bool is_pseudo_event(enum form form, uint64_t time, const char *body)
     if (form == FORM_PERF)
         return time > UINT64_MAX - UINT32_MAX - 1000;
     return form == FORM_FTRACE && time == 0 && strstr(body, "trace_event_clock_sync:");
+}
+
+/* Up to the first event. */
+static struct text_head recognise(const char *(*next_line)(void *source), void *source)
+{
+    struct pattern *patterns[FORM_COUNT];
+    struct text_head head = { TEXT_UNKNOWN, false };
+    const char *line;
+    compile(patterns);
+    for (int i = 0; i < LINES_TO_RECOGNISE && (line = next_line(source)); i++) {
+        enum form form = form_of(patterns, line);
+        if (form <= FORM_PERF || form == FORM_ENTRIES)
+            head.kind = form == FORM_PERF ? TEXT_PERF_SCRIPT : TEXT_FTRACE;
+        if (form <= FORM_PERF &&
+            !is_pseudo_event(form, time_in(patterns[form], &head.counts_ticks), line))
+            break;
+    }
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        pattern_free(patterns[form]);
+    return head;
+}
+
+static const char *next_in_file(void *lines)
+{
+    return lines_next(lines);
+}
+
+static const char *next_in_memory(void *rest)
+{
+    return strsep(rest, "\n");
+}
+
+struct text_head parser_recognise(struct lines *lines)
+{
+    return recognise(next_in_file, lines);
+}
+
+struct text_head parser_recognise_text(char *text)
+{
+    return recognise(next_in_memory, &text);
 }
 
 static void flush_losses(struct parser *parser, uint64_t time)
@@ -344,20 +368,14 @@ static void take_event(struct parser *parser, const char *line)
     const struct pattern *pattern = parser->patterns[parser->form];
     const char *body = line + pattern_match_end(pattern);
     struct kernel_event event = event_blank(EVENT_NONE);
-    bool is_ticks = false;
+    bool is_ticks;
     flush_pending(parser);
     event.time = time_in(pattern, &is_ticks);
     if (is_pseudo_event(parser->form, event.time, body))
         return;
-    parser->event_count++;
-    if (!parser->has_clock)
-        parser->intake->counts_ticks = is_ticks;
-    if (!parser->has_clock && is_ticks)
-        intake_report(parser->intake, CHECK_UNKNOWN_CLOCK,
-                      "its trace_clock is a counter, whose ticks weft shows as nanoseconds. The "
-                      "clocks local, global and mono are in seconds");
-    parser->has_clock = true;
-    if (is_ticks != parser->intake->counts_ticks) {
+    if (parser->event_count++ == 0)
+        parser->counts_ticks = is_ticks;
+    if (is_ticks != parser->counts_ticks) {
         report_line(parser, "has another clock than the first event, and is skipped", line);
         return;
     }

@@ -12,8 +12,16 @@ enum text_kind {
     TEXT_PERF_SCRIPT,
 };
 
+struct text_head {
+    enum text_kind kind;
+    bool counts_ticks; /* its clock is a counter */
+};
+
 /* What a text is, by its first lines. */
-enum text_kind parser_recognise(struct lines *lines);
+struct text_head parser_recognise(struct lines *lines);
+
+/* The same for the start of a text in memory, which it changes. */
+struct text_head parser_recognise_text(char *text);
 
 struct parser *parser_new(struct intake *intake);
 void parser_free(struct parser *parser);

@@ -61,14 +61,17 @@ static enum opening open_text(struct trace *trace, const char *path, struct erro
     (void)error;
     if (!format_open_text(&container, path))
         return OPENING_NOT_MINE;
-    struct lines *head = lines_open_head(&container);
-    enum text_kind kind = parser_recognise(head);
-    lines_close(head);
-    if (kind == TEXT_UNKNOWN) {
+    struct lines *lines = lines_open_head(&container);
+    struct text_head head = parser_recognise(lines);
+    lines_close(lines);
+    if (head.kind == TEXT_UNKNOWN) {
         container_close(&container);
         return OPENING_NOT_MINE;
     }
-    capture_adopt(trace, &container, &dialect, kind == TEXT_PERF_SCRIPT ? "perf-script" : "ftrace");
+    capture_adopt(trace, &container, &dialect,
+                  head.kind == TEXT_PERF_SCRIPT ? "perf-script" : "ftrace");
+    if (head.counts_ticks)
+        trace->clock.ns_per_tick = UNKNOWN;
     return OPENING_DONE;
 }
 
