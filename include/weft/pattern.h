@@ -28,6 +28,15 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
  */
 bool pattern_ran_away(const struct pattern *pattern);
 
+/* The matches that the calling thread has given up, of any pattern. A parser with many patterns
+ * compares the count before and after its work, instead of asking each. */
+struct runaways {
+    uint64_t count;
+    struct word latest; /* the start of its subject, without leading blanks */
+};
+
+struct runaways pattern_runaways(void);
+
 /* Where the latest match is in its subject. */
 size_t pattern_match_start(const struct pattern *pattern);
 size_t pattern_match_end(const struct pattern *pattern);

@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     BACKTRACKING_KIB = 64 * 1024 /* the most heap memory for one match */
@@ -15,6 +16,8 @@ struct pattern {
     unsigned uses;
     int outcome; /* of the latest match */
 };
+
+static _Thread_local struct runaways runaways;
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error)
 {
@@ -84,7 +87,16 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
         pattern->outcome = run_match(pattern, subject, offset, PCRE2_NO_JIT);
     if (pattern->outcome == PCRE2_ERROR_NOMEMORY)
         memory_fail("out of memory");
+    if (pattern_ran_away(pattern)) {
+        runaways.count++;
+        runaways.latest = text_word("%.40s", subject + strspn(subject, " \t"));
+    }
     return pattern->outcome > 0;
+}
+
+struct runaways pattern_runaways(void)
+{
+    return runaways;
 }
 
 bool pattern_ran_away(const struct pattern *pattern)

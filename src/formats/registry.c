@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "weft/format.h"
+#include "weft/path.h"
+#include "weft/pattern.h"
 
 /* Asked in this order, so a format with a weak signature comes late. */
 static const struct format *const formats[] = {
@@ -48,6 +50,23 @@ static int copy_pipe(const char *path, struct error *error)
     return -1;
 }
 
+/* A report is parsed whole when it is opened. Any other text is parsed by its scan, which reports
+ * the lines that it has given up. */
+static enum opening open_as(const struct format *format, struct trace *trace, const char *path,
+                            struct error *error)
+{
+    uint64_t before = pattern_runaways().count;
+    trace->format = format;
+    enum opening opening = format->open(trace, path, error);
+    struct runaways runaways = pattern_runaways();
+    if (opening == OPENING_DONE && trace_is_report(trace) && runaways.count > before)
+        findings_add(&trace->findings, finding_at(CHECK_UNREAD_DATA, place_nowhere()),
+                     "%s: weft has given up on the line with \"%s\", which takes too many steps to "
+                     "match",
+                     path_name(trace->path), runaways.latest.text);
+    return opening;
+}
+
 /* Formats read a file more than once, and out of order, so what only flows by is copied. */
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
 {
@@ -69,10 +88,8 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     char *tidy_path =
         is_copied ? memory_printf("/proc/self/fd/%d", copy) : memory_string(trace->path);
     enum opening opening = OPENING_NOT_MINE;
-    for (size_t i = 0; i < LENGTH(formats) && opening == OPENING_NOT_MINE; i++) {
-        trace->format = formats[i];
-        opening = formats[i]->open(trace, tidy_path, error);
-    }
+    for (size_t i = 0; i < LENGTH(formats) && opening == OPENING_NOT_MINE; i++)
+        opening = open_as(formats[i], trace, tidy_path, error);
     if (opening == OPENING_NOT_MINE)
         format_explain_refusal(is_copied ? tidy_path : path, error);
     if (opening != OPENING_DONE && is_copied &&

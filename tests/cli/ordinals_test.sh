@@ -46,3 +46,11 @@ test_damaged_deflate_data_gives_one_result_whatever_the_heap_held() {
         cmp first out
     done
 }
+
+test_chunks_after_a_limit_count_for_nothing_however_far_the_workers_came() {
+    mktrace trace "chunk 10 thread 7 at 1 0 run 5 $(seq -f 'at 2 %g' 1 4100 | xargs) run 500 exit"
+    for jobs in 1 4; do
+        expect 0 info trace --json --no-cache --jobs "$jobs"
+        json '[.damaged, .instructions, .counts.unique]' '[true,5,10]'
+    done
+}

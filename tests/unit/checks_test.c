@@ -43,6 +43,8 @@ static const struct example {
     { "bad-record", 2, T "raw 27 8 0x5000" X, T X },
     { "bad-record", 2, "version 1 " T "raw 17 9 0" X,
       "version 1 " T "raw 17 2 0x0101 pc 0x1004" X },
+    { "bad-record", 3, "version 1 " T "m 200 0 raw 17 2 0x0101 pc 0x1004" X,
+      "version 1 " T "raw 17 2 0x0101 m 200 0 pc 0x1004" X },
     { "duplicate-tid", 0, T X "file 8 header 7 at 50 0" X, T X "file 8 header 8 at 50 0" X },
 
     { "one-tid", 3, T "raw 22 4 8 run 1 raw 22 4 7" X,

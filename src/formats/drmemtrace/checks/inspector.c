@@ -218,6 +218,17 @@ static void check_marker(struct inspector *inspector, const struct record *marke
     }
 }
 
+/* DynamoRIO's reader gives a bundle's members the type of the record before it. */
+static void check_bundle(struct inspector *inspector)
+{
+    const struct flow *flow = inspector->flow;
+    const struct record *before = &flow->history[0];
+    if (is_some(before) && (before->class != RECORD_INSTRUCTION || flow->reads + flow->writes > 0))
+        fault(inspector, CHECK_BAD_RECORD, NULL,
+              "has a bundle that follows no instruction in %s, which DynamoRIO's reader refuses",
+              path_name(inspector->shard->container.path));
+}
+
 void inspector_record(struct inspector *inspector, const struct record *record,
                       const struct annotated *entry)
 {
@@ -251,6 +262,8 @@ void inspector_record(struct inspector *inspector, const struct record *record,
         inspector->doubtful = true;
         return;
     }
+    if (entry->raw.type == TYPE_BUNDLE)
+        check_bundle(inspector);
     if (record->type == TYPE_MARKER)
         regdeps_check_marker(inspector, record);
     structure_check_record(inspector, record);
