@@ -1,16 +1,21 @@
 /* The schedule that a replay's core files give.
  *
  * A core file says which thread took each turn and for how many instructions, but not which of the
- * thread's instructions those were. The survey has ordered the turns by their PCs, and that order
- * stands if it puts every CPU_ID marker where the recording has one.
+ * thread's instructions those were. With no recording, the survey's order of turns stands.
  *
- * Otherwise the markers decide. Each core's turns are in order, so a thread's story is a merge of
- * one queue per core. The next turn is the head whose markers fall where the recording has its next
- * ones, and of several the first in the survey. If none does, work is missing or repeated, and a
- * timestamp finds the footing again. */
+ * Each core's turns are in order, so a thread's story is a merge of one queue per core. The next
+ * turn is the head whose CPU_ID markers fall where the recording has its next ones. Of several, it
+ * is one that starts at the right PC; then the one whose addresses are the recording's; and then
+ * the first in the survey. If none fits, work is missing or repeated, and a timestamp finds the
+ * footing again. */
 #include <stdlib.h>
 
+#include "addresses.h"
 #include "weft/schedule.h"
+
+enum {
+    READER_BYTES = 1 << 20 /* for the checkpoints of each side */
+};
 
 struct turn {
     uint64_t first, end; /* rows of the replay's survey */
@@ -20,6 +25,8 @@ struct turn {
     uint64_t first_marker_time;
     uint64_t time;
     uint64_t record;
+    uint64_t instruction;       /* its stream's, before it */
+    uint64_t first_pc, next_pc; /* or UNKNOWN */
     uint32_t stream;
     uint32_t flags;
 };
@@ -35,9 +42,19 @@ struct landmark {
 
 TABLE_OF(landmark)
 
+enum fit {
+    FIT_NONE,
+    FIT_BLANK, /* it has no marker, and the recording has none there either */
+    FIT_ORDINALS,
+    FIT_EXACT, /* in timestamps and cpus too */
+};
+
 struct queue {
     struct turn head;
-    uint64_t next, end; /* the turns behind it */
+    uint64_t next, end;         /* the turns behind it */
+    enum fit fit;               /* of the head, at the thread's next instruction */
+    bool is_candidate;          /* to come next */
+    struct addresses addresses; /* of the head; empty until they are needed */
 };
 
 struct aligner {
@@ -46,6 +63,7 @@ struct aligner {
     struct schedule *schedule;
     const int64_t *cpus; /* by stream */
     bool has_own_clock;
+    struct readers *replay_readers, *recording_readers;
 
     /* For the thread at hand. */
     int64_t tid;
@@ -55,6 +73,7 @@ struct aligner {
     uint64_t total; /* its instructions in the recording, or UNKNOWN */
     uint64_t ordinal;
     uint64_t landmark;
+    uint64_t next_pc; /* by the latest turn, or UNKNOWN */
 };
 
 static int by_core(const void *left, const void *right)
@@ -66,6 +85,11 @@ static int by_core(const void *left, const void *right)
     return 0;
 }
 
+static bool is_before_record(const void *row, const void *record)
+{
+    return ((const struct slice *)row)->record < *(const uint64_t *)record;
+}
+
 static struct turn read_turn(const struct survey *replay, uint64_t first, uint64_t end)
 {
     struct turn turn = { .first = first };
@@ -74,6 +98,7 @@ static struct turn read_turn(const struct survey *replay, uint64_t first, uint64
         if (turn.end == first) {
             turn.time = slice.time;
             turn.record = slice.record;
+            turn.instruction = slice.instruction;
             turn.stream = slice.stream;
         } else if (slice.flags & SLICE_TURN) {
             break;
@@ -85,6 +110,13 @@ static struct turn read_turn(const struct survey *replay, uint64_t first, uint64
         turn.length += slice.length;
         turn.flags |= slice.flags;
     }
+    const struct surveyed_stream *stream = &replay->streams[turn.stream];
+    uint64_t last_record = slice_at(replay->slices, turn.end - 1).record;
+    struct slice indexed = slice_at(
+        stream->indexed_slices, table_search(stream->indexed_slices, 0, stream->summary.slice_count,
+                                             is_before_record, &last_record));
+    turn.first_pc = indexed.first_pc;
+    turn.next_pc = indexed.next_pc;
     return turn;
 }
 
@@ -120,7 +152,8 @@ static void form_queues(struct aligner *aligner)
         if (count > 0 && aligner->queues.items[count - 1].head.stream == turn.stream)
             aligner->queues.items[count - 1].end++;
         else
-            VECTOR_PUSH(&aligner->queues, (struct queue){ turn, i + 1, i + 1 });
+            VECTOR_PUSH(&aligner->queues,
+                        (struct queue){ .head = turn, .next = i + 1, .end = i + 1 });
     }
 }
 
@@ -129,13 +162,6 @@ static uint64_t landmark_ordinal(const struct aligner *aligner, uint64_t index)
     return index < table_count(aligner->landmarks) ? landmark_at(aligner->landmarks, index).ordinal
                                                    : UNKNOWN;
 }
-
-enum fit {
-    FIT_NONE,
-    FIT_BLANK, /* it has no marker, and the recording has none there either */
-    FIT_ORDINALS,
-    FIT_EXACT, /* in timestamps and cpus too */
-};
 
 static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, uint64_t start,
                        uint64_t landmark)
@@ -161,35 +187,91 @@ static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, u
     return fit;
 }
 
-static bool fits_in_survey_order(const struct aligner *aligner)
-{
-    enum fit worst = aligner->has_own_clock ? FIT_ORDINALS : FIT_EXACT;
-    uint64_t start = 0;
-    uint64_t landmark = 0;
-    for (uint64_t i = 0; i < table_count(aligner->turns); i++) {
-        struct turn turn = turn_at(aligner->turns, i);
-        enum fit fit = fit_of(aligner, &turn, start, landmark);
-        if (fit != FIT_BLANK && fit < worst)
-            return false;
-        start += turn.length;
-        landmark += turn.markers;
-    }
-    return true;
-}
+/* How well the head of a queue would come next, by one kind of evidence. More is better. */
+typedef uint64_t evidence(struct aligner *aligner, struct queue *queue, const void *context);
 
-static struct queue *choose_queue(struct aligner *aligner, enum fit *best_fit)
+/* Keeps the candidates that do best. Returns how many there are. */
+static size_t narrow(struct aligner *aligner, evidence *weigh, const void *context)
 {
-    struct queue *best = NULL;
+    size_t count = 0;
+    uint64_t best = 0;
     for (size_t i = 0; i < aligner->queues.count; i++) {
         struct queue *queue = &aligner->queues.items[i];
-        enum fit fit = fit_of(aligner, &queue->head, aligner->ordinal, aligner->landmark);
-        if (!best || fit > *best_fit ||
-            (fit == *best_fit && queue->head.first < best->head.first)) {
-            best = queue;
-            *best_fit = fit;
-        }
+        uint64_t weight = queue->is_candidate ? weigh(aligner, queue, context) : 0;
+        queue->is_candidate &= weight >= best;
+        for (size_t k = 0; k < i && weight > best && count > 0; k++)
+            aligner->queues.items[k].is_candidate = false;
+        count = weight > best ? 1 : count + queue->is_candidate;
+        best = greater(best, weight);
     }
-    return best;
+    return count;
+}
+
+static uint64_t by_markers(struct aligner *aligner, struct queue *queue, const void *context)
+{
+    (void)context;
+    /* In a loop, markers at the right distances are no better evidence than none. */
+    return aligner->has_own_clock ? queue->fit != FIT_NONE : queue->fit;
+}
+
+static uint64_t by_pc(struct aligner *aligner, struct queue *queue, const void *context)
+{
+    (void)context;
+    return queue->head.first_pc == aligner->next_pc || queue->head.first_pc == UNKNOWN ||
+           aligner->next_pc == UNKNOWN;
+}
+
+static uint64_t by_addresses(struct aligner *aligner, struct queue *queue, const void *recorded)
+{
+    const struct turn *turn = &queue->head;
+    if (queue->addresses.count == 0 && turn->length > 0)
+        addresses_read(&queue->addresses, aligner->replay->trace, aligner->replay_readers,
+                       turn->stream, turn->instruction + 1, turn->length);
+    return addresses_agree(&queue->addresses, recorded);
+}
+
+static uint64_t by_survey(struct aligner *aligner, struct queue *queue, const void *context)
+{
+    (void)aligner;
+    (void)context;
+    return UINT64_MAX - queue->head.first;
+}
+
+static void narrow_by_addresses(struct aligner *aligner)
+{
+    const struct survey *recording = aligner->recording;
+    const struct thread *thread = survey_thread(recording, aligner->tid);
+    uint64_t length = UNKNOWN;
+    for (size_t i = 0; i < aligner->queues.count; i++) {
+        const struct queue *queue = &aligner->queues.items[i];
+        if (queue->is_candidate && queue->fit != FIT_NONE && queue->head.length > 0)
+            length = lesser(length, queue->head.length);
+    }
+    if (!thread || length == UNKNOWN || recording->trace->sharding != BY_THREAD)
+        return;
+    struct place place = survey_instruction_place(recording, thread, aligner->ordinal + 1);
+    struct addresses recorded = { 0 };
+    addresses_read(&recorded, recording->trace, aligner->recording_readers, place.stream,
+                   place.instruction, length);
+    narrow(aligner, by_addresses, &recorded);
+    free(recorded.items);
+}
+
+static struct queue *choose_queue(struct aligner *aligner)
+{
+    for (size_t i = 0; i < aligner->queues.count; i++) {
+        struct queue *queue = &aligner->queues.items[i];
+        queue->fit = fit_of(aligner, &queue->head, aligner->ordinal, aligner->landmark);
+        queue->is_candidate = true;
+    }
+    narrow(aligner, by_markers, NULL);
+    if (narrow(aligner, by_pc, NULL) > 1)
+        narrow_by_addresses(aligner);
+    narrow(aligner, by_survey, NULL);
+    struct queue *queue = aligner->queues.items;
+    while (!queue->is_candidate)
+        queue++;
+    return queue;
 }
 
 static bool is_before_time(const void *row, const void *time)
@@ -282,28 +364,32 @@ static void place_turn(struct aligner *aligner, const struct turn *turn)
     note_foreign_markers(aligner, turn);
     aligner->ordinal += turn->length;
     aligner->landmark += turn->markers;
+    if (turn->length > 0 || turn->flags & SLICE_SIGNAL)
+        aligner->next_pc = turn->next_pc;
 }
 
 static void align_thread(struct aligner *aligner, const struct thread *thread)
 {
     aligner->tid = thread->tid;
     aligner->ordinal = aligner->landmark = 0;
+    aligner->next_pc = UNKNOWN;
     list_turns(aligner, thread);
-    if (aligner->replay != aligner->recording)
-        list_landmarks(aligner);
-    if (aligner->replay == aligner->recording || fits_in_survey_order(aligner)) {
+    if (aligner->replay == aligner->recording) {
         for (uint64_t i = 0; i < table_count(aligner->turns); i++) {
             struct turn turn = turn_at(aligner->turns, i);
             place_turn(aligner, &turn);
         }
         return;
     }
+    list_landmarks(aligner);
     form_queues(aligner);
-    enum fit fit = FIT_NONE;
-    for (struct queue *queue; (queue = choose_queue(aligner, &fit));) {
-        if (fit == FIT_NONE || (fit == FIT_ORDINALS && !aligner->has_own_clock))
+    while (aligner->queues.count > 0) {
+        struct queue *queue = choose_queue(aligner);
+        if (queue->fit == FIT_NONE || (queue->fit == FIT_ORDINALS && !aligner->has_own_clock))
             find_footing(aligner, &queue->head);
         place_turn(aligner, &queue->head);
+        free(queue->addresses.items);
+        queue->addresses = (struct addresses){ 0 };
         if (queue->next < queue->end)
             queue->head = turn_at(aligner->turns, queue->next++);
         else
@@ -350,6 +436,8 @@ struct schedule *schedule_from_replay(const struct survey *replay, const struct 
         .schedule = schedule,
         .cpus = cpus,
         .has_own_clock = survey_has_own_clock(replay, recording),
+        .replay_readers = readers_new(trace, READER_BYTES),
+        .recording_readers = readers_new(recording->trace, READER_BYTES),
         .turns = table_new(pager, sizeof(struct turn)),
         .landmarks = table_new(pager, sizeof(struct landmark)),
     };
@@ -357,6 +445,8 @@ struct schedule *schedule_from_replay(const struct survey *replay, const struct 
         align_thread(&aligner, &replay->threads.items[i]);
     if (replay != recording)
         schedule_separate_repeats(schedule);
+    readers_free(aligner.replay_readers);
+    readers_free(aligner.recording_readers);
     table_free(aligner.turns);
     table_free(aligner.landmarks);
     free(aligner.queues.items);

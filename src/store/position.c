@@ -119,7 +119,9 @@ static bool in_scope(const struct lookup *lookup, const struct slice *slice)
 /* A simulated clock dates the start of each turn too. */
 static bool is_candidate(const struct lookup *lookup, const struct slice *slice)
 {
-    uint32_t dated = SLICE_STAMP | (lookup->survey->has_simulated_clock ? SLICE_TURN : 0U);
+    bool takes_turns =
+        lookup->survey->has_simulated_clock && lookup->position->unit != AT_TIMESTAMP;
+    uint32_t dated = SLICE_STAMP | (takes_turns ? SLICE_TURN : 0U);
     return slice->flags & dated && in_scope(lookup, slice) &&
            (lookup->core == NO_STREAM || slice->stream == lookup->core);
 }

@@ -1,249 +1,307 @@
 /* Each core's turns are in order, so a thread's order is a merge of one queue per core. A merge is
- * *continuous* if each turn starts at the PC that the one before it leads to.
+ * *continuous* if each turn starts at the PC that the one before it leads to, and mostly only one
+ * is.
  *
- * A loop can make several turns start at one PC, so a continuous merge takes a search with
- * backtracking. The first search also requires that no two turns overlap in time. A simulator's
- * cores drift apart, so the second goes by the PCs alone. Both prefer that a thread stays on its
- * core, since a move that nothing calls for is the likelier to be a coincidence.
+ * In a loop, several turns can start at one PC. So a beam search keeps the cheapest partial merges,
+ * and extends them all by one turn at a time. A merge costs for each move to another core, and for
+ * going back in time. The first search takes the cores' clocks for one, and stands if its merge is
+ * continuous and never goes back. A simulator's cores can drift apart, which a second allows for.
  *
- * If work is missing, no merge is continuous. The turns are then taken one by one, by the PC where
- * one fits and by the time where none does. */
+ * Where no merge can be continued, work is missing, and any turn may come next. */
 #include "turn_order.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "weft/map.h"
 #include "weft/memory.h"
 
 enum {
-    /* A search gives up after so many steps, which keeps its time linear in the turns. */
-    STEPS_PER_TURN = 32,
-    SPARE_STEPS = 4096,
-    MOST_DEAD_ENDS = 1 << 16,
+    MOST_MERGES = 64,
+    FEWEST_MERGES = 4,
+    STEP_BUDGET = 1 << 25, /* turns * merges * cores, past which fewer merges are kept */
+    CACHED_TURNS = 256,
+
+    MOVE_COST = 32,
+    UNCONFIRMED_COST = 16,   /* of a turn that fits only because a PC is unknown */
+    STEP_BACK_COST = 16,     /* once, and again for each average interval between turns */
+    DISORDER_COST = 1 << 30, /* of going back on a shared clock, or past a header or an exit */
 };
 
-struct queue {
-    uint64_t next, end; /* rows of the turns that are not taken yet */
-    struct turn head;   /* the first of them, if any */
-};
-
-/* A turn that has been taken, and the state of the merge after it. */
-struct choice {
+/* A turn as the latest of a merge. Merges share their earlier links. */
+struct link {
     uint64_t row;
-    uint64_t queue;
-    uint64_t next_pc;
-    uint64_t hash; /* of the set of turns taken */
+    uint64_t previous; /* or UNKNOWN */
 };
 
-TABLE_OF(choice)
+TABLE_OF(link)
 
 struct merge {
+    uint64_t cost;
+    uint64_t score; /* its cost, and the least that the turns left will add */
+    uint64_t hash;  /* of the set of its turns */
+    uint64_t next_pc;
+    uint64_t end_time; /* of its latest dated turn, or UNKNOWN */
+    uint64_t link;
+    size_t queue;   /* of its latest turn, or SIZE_MAX */
+    size_t parent;  /* the merge that it extends, in the beam before */
+    bool goes_back; /* in time */
+};
+
+struct beam {
+    VECTOR(struct merge) merges;
+    uint64_t *heads; /* for each merge and queue, the row of the next turn */
+};
+
+struct search {
     struct table *turns;
-    uint64_t turn_count;
-    VECTOR(struct queue) queues;
-    size_t open_queues; /* that have turns left */
-    struct table *path; /* the choices so far */
-    struct choice latest;
-    bool goes_by_clock;
+    bool share_a_clock;
+    bool has_break;    /* in the PCs */
+    uint64_t interval; /* the average from one turn's start to the next's; at least 1 */
+    size_t width;
+    VECTOR(uint64_t) queue_ends;
+    struct table *links;
+    struct beam beam;
+    struct beam next;
+    struct cached_turn {
+        uint64_t row_after; /* 0 if it is empty */
+        struct turn turn;
+    } * cache;
 };
 
-#define NO_CHOICE ((struct choice){ .row = UNKNOWN, .queue = UNKNOWN, .next_pc = UNKNOWN })
-
-static uint64_t mixed(uint64_t value)
-{
-    value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    return (value ^ value >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
-}
-
-static void take(struct merge *merge, struct queue *queue)
-{
-    bool passes_pc_on = !queue->head.has_instructions && !(queue->head.flags & SLICE_SIGNAL);
-    merge->latest = (struct choice){
-        .row = queue->next,
-        .queue = (uint64_t)(queue - merge->queues.items),
-        .next_pc = passes_pc_on ? merge->latest.next_pc : queue->head.next_pc,
-        .hash = merge->latest.hash + mixed(queue->next),
-    };
-    table_append(merge->path, &merge->latest);
-    if (++queue->next < queue->end)
-        queue->head = turn_at(merge->turns, queue->next);
-    else
-        merge->open_queues--;
-}
-
-/* Returns the queue that has got its turn back. */
-static struct queue *take_back(struct merge *merge)
-{
-    struct queue *queue = &merge->queues.items[merge->latest.queue];
-    uint64_t depth = table_count(merge->path) - 1;
-    merge->open_queues += queue->next == queue->end;
-    queue->head = turn_at(merge->turns, --queue->next);
-    table_truncate(merge->path, depth);
-    merge->latest = depth > 0 ? choice_at(merge->path, depth - 1) : NO_CHOICE;
-    return queue;
-}
-
-static bool is_continued_exactly(const struct merge *merge, const struct queue *queue)
-{
-    return queue->head.first_pc == merge->latest.next_pc && queue->head.first_pc != UNKNOWN;
-}
-
-/* What the heads of all queues together demand of the next turn. */
-struct demands {
-    bool needs_header;
-    const struct queue *earliest[2]; /* of the dated heads; or NULL */
+/* What the heads of a merge's queues have in common. */
+struct heads {
+    size_t count;
+    bool has_header;
+    size_t earliest_queue;      /* of the dated heads */
+    uint64_t earliest_times[2]; /* its time and the runner-up's, or UNKNOWN */
 };
 
-static struct demands demands_of(const struct merge *merge)
+static const uint64_t *heads_of(const struct search *search, size_t merge)
 {
-    struct demands demands = { 0 };
-    for (size_t i = 0; i < merge->queues.count; i++) {
-        const struct queue *queue = &merge->queues.items[i];
-        const struct queue **earliest = demands.earliest;
-        if (queue->next == queue->end)
+    return search->beam.heads + merge * search->queue_ends.count;
+}
+
+/* NULL if the queue is used up. The result lasts until the next call. */
+static const struct turn *head_at(const struct search *search, size_t merge, size_t queue)
+{
+    uint64_t row = heads_of(search, merge)[queue];
+    if (row == search->queue_ends.items[queue])
+        return NULL;
+    struct cached_turn *cached = &search->cache[row % CACHED_TURNS];
+    if (cached->row_after != row + 1)
+        *cached = (struct cached_turn){ row + 1, turn_at(search->turns, row) };
+    return &cached->turn;
+}
+
+static struct heads look_at_heads(const struct search *search, size_t merge)
+{
+    struct heads heads = { .earliest_queue = SIZE_MAX, .earliest_times = { UNKNOWN, UNKNOWN } };
+    for (size_t queue = 0; queue < search->queue_ends.count; queue++) {
+        const struct turn *turn = head_at(search, merge, queue);
+        if (!turn)
             continue;
-        demands.needs_header |=
-            merge->latest.row == UNKNOWN && queue->head.flags & SLICE_THREAD_START;
-        if (!queue->head.is_dated)
-            continue;
-        if (!earliest[0] || queue->head.time < earliest[0]->head.time) {
-            earliest[1] = earliest[0];
-            earliest[0] = queue;
-        } else if (!earliest[1] || queue->head.time < earliest[1]->head.time) {
-            earliest[1] = queue;
+        uint64_t time = turn->is_dated ? turn->time : UNKNOWN;
+        heads.count++;
+        heads.has_header |= (turn->flags & SLICE_THREAD_START) != 0;
+        heads.earliest_queue = time < heads.earliest_times[0] ? queue : heads.earliest_queue;
+        heads.earliest_times[1] =
+            lesser(heads.earliest_times[1], greater(time, heads.earliest_times[0]));
+        heads.earliest_times[0] = lesser(heads.earliest_times[0], time);
+    }
+    return heads;
+}
+
+static uint64_t cost_of_going_back(const struct search *search, uint64_t from, uint64_t to)
+{
+    if (from == UNKNOWN || to >= from)
+        return 0;
+    if (search->share_a_clock)
+        return DISORDER_COST;
+    return lesser(capped_product(from - to, STEP_BACK_COST) / search->interval + STEP_BACK_COST,
+                  DISORDER_COST / 2);
+}
+
+static uint64_t hash_of_row(uint64_t row)
+{
+    uint64_t hash = (row + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+}
+
+static bool is_in_place(const struct merge *merge, const struct heads *heads,
+                        const struct turn *turn)
+{
+    bool wants_header = merge->link == UNKNOWN && heads->has_header;
+    return wants_header == ((turn->flags & SLICE_THREAD_START) != 0) &&
+           !(turn->flags & SLICE_THREAD_EXIT && heads->count > 1);
+}
+
+static bool is_continuous(const struct merge *merge, const struct turn *turn)
+{
+    return turn->first_pc == merge->next_pc || turn->first_pc == UNKNOWN ||
+           merge->next_pc == UNKNOWN;
+}
+
+static struct merge extended(const struct search *search, size_t parent, size_t queue,
+                             const struct heads *heads)
+{
+    const struct turn *turn = head_at(search, parent, queue);
+    struct merge merge = search->beam.merges.items[parent];
+    bool is_confirmed = turn->first_pc == merge.next_pc && turn->first_pc != UNKNOWN;
+    merge.cost += (queue != merge.queue ? MOVE_COST : 0U) + (is_confirmed ? 0U : UNCONFIRMED_COST) +
+                  (is_in_place(&merge, heads, turn) ? 0U : DISORDER_COST);
+    if (turn->is_dated) {
+        merge.cost += cost_of_going_back(search, merge.end_time, turn->time);
+        merge.goes_back |= merge.end_time != UNKNOWN && turn->time < merge.end_time;
+        merge.end_time = turn->end_time;
+    }
+    if (turn->has_instructions || turn->flags & SLICE_SIGNAL)
+        merge.next_pc = turn->next_pc;
+    merge.hash += hash_of_row(heads_of(search, parent)[queue]);
+    merge.queue = queue;
+    merge.parent = parent;
+    /* Each other queue takes a move, and the earliest of them perhaps a step back. */
+    uint64_t earliest_other = heads->earliest_times[queue == heads->earliest_queue];
+    merge.score = merge.cost + (heads->count - 1) * MOVE_COST +
+                  cost_of_going_back(search, merge.end_time, earliest_other);
+    return merge;
+}
+
+/* Lists in `next` each way to add a turn to a merge of the beam. */
+static void list_extensions(struct search *search, bool must_be_continuous)
+{
+    search->next.merges.count = 0;
+    for (size_t parent = 0; parent < search->beam.merges.count; parent++) {
+        const struct merge *merge = &search->beam.merges.items[parent];
+        struct heads heads = look_at_heads(search, parent);
+        for (size_t queue = 0; queue < search->queue_ends.count; queue++) {
+            const struct turn *turn = head_at(search, parent, queue);
+            if (turn && (!must_be_continuous ||
+                         (is_continuous(merge, turn) && is_in_place(merge, &heads, turn))))
+                VECTOR_PUSH(&search->next.merges, extended(search, parent, queue, &heads));
         }
     }
-    return demands;
 }
 
-static bool can_come_next(const struct merge *merge, const struct demands *demands,
-                          const struct queue *queue)
+static int by_score(const void *left, const void *right)
 {
-    const struct turn *turn = &queue->head;
-    const struct queue *rival = demands->earliest[demands->earliest[0] == queue];
-    if (demands->needs_header != ((turn->flags & SLICE_THREAD_START) != 0) ||
-        (turn->flags & SLICE_THREAD_EXIT && merge->open_queues > 1))
-        return false;
-    if (merge->goes_by_clock && turn->is_dated && rival && rival->head.time < turn->end_time)
-        return false;
-    return turn->first_pc == UNKNOWN || merge->latest.next_pc == UNKNOWN ||
-           is_continued_exactly(merge, queue);
-}
-
-static int by_time(const struct queue *a, const struct queue *b)
-{
-    ORDER_BY(b->head.flags & SLICE_THREAD_START, a->head.flags & SLICE_THREAD_START);
-    ORDER_BY(a->head.flags & SLICE_THREAD_EXIT, b->head.flags & SLICE_THREAD_EXIT);
-    ORDER_BY(a->head.time, b->head.time);
-    ORDER_BY(a->head.stream, b->head.stream);
+    const struct merge *a = left;
+    const struct merge *b = right;
+    ORDER_BY(a->score, b->score);
+    ORDER_BY(a->end_time, b->end_time);
+    ORDER_BY(a->parent, b->parent);
+    ORDER_BY(a->queue, b->queue);
     return 0;
 }
 
-static int by_preference(const struct merge *merge, const struct queue *a, const struct queue *b)
+/* Whether one of some merges has the same turns and ends in the same one. */
+static bool has_twin(const struct merge *merges, size_t count, const struct merge *merge)
 {
-    const struct queue *same_core =
-        merge->latest.queue == UNKNOWN ? NULL : &merge->queues.items[merge->latest.queue];
-    ORDER_BY(is_continued_exactly(merge, b), is_continued_exactly(merge, a));
-    ORDER_BY(b == same_core, a == same_core);
-    return by_time(a, b);
-}
-
-/* The best queue whose head can come next, of those after `tried`, which may be NULL. */
-static struct queue *next_candidate(struct merge *merge, const struct queue *tried)
-{
-    struct demands demands = demands_of(merge);
-    struct queue *best = NULL;
-    for (size_t i = 0; i < merge->queues.count; i++) {
-        struct queue *queue = &merge->queues.items[i];
-        if (queue->next < queue->end && can_come_next(merge, &demands, queue) &&
-            (!tried || by_preference(merge, tried, queue) < 0) &&
-            (!best || by_preference(merge, queue, best) < 0))
-            best = queue;
+    for (size_t i = 0; i < count; i++) {
+        if (merges[i].hash == merge->hash && merges[i].queue == merge->queue &&
+            merges[i].next_pc == merge->next_pc)
+            return true;
     }
-    return best;
+    return false;
 }
 
-/* False if it finds no continuous merge, and then no turn is taken. */
-static bool search(struct merge *merge, bool goes_by_clock)
+static void add_a_turn(struct search *search)
 {
-    struct map dead_ends = { .value_size = 1 };
-    const struct queue *tried = NULL;
-    merge->goes_by_clock = goes_by_clock;
-    for (uint64_t steps = merge->turn_count * STEPS_PER_TURN + SPARE_STEPS;
-         merge->open_queues > 0 && steps > 0; steps--) {
-        uint64_t state = merge->latest.hash ^ mixed(merge->latest.next_pc);
-        struct queue *queue = map_find(&dead_ends, state) ? NULL : next_candidate(merge, tried);
-        tried = NULL;
-        if (queue) {
-            take(merge, queue);
+    size_t queues = search->queue_ends.count;
+    struct beam *next = &search->next;
+    list_extensions(search, true);
+    if (next->merges.count == 0) {
+        search->has_break = true;
+        list_extensions(search, false);
+    }
+    VECTOR_SORT(&next->merges, by_score);
+    size_t kept = 0;
+    for (size_t i = 0; i < next->merges.count && kept < search->width; i++) {
+        struct merge merge = next->merges.items[i];
+        if (has_twin(next->merges.items, kept, &merge))
             continue;
-        }
-        if (merge->latest.row == UNKNOWN)
-            break;
-        if (dead_ends.count == MOST_DEAD_ENDS)
-            map_clear(&dead_ends);
-        map_obtain(&dead_ends, state, NULL);
-        tried = take_back(merge);
+        uint64_t *heads = memcpy(next->heads + kept * queues, heads_of(search, merge.parent),
+                                 queues * sizeof *heads);
+        table_append(search->links, &(struct link){ heads[merge.queue]++, merge.link });
+        merge.link = table_count(search->links) - 1;
+        next->merges.items[kept++] = merge;
     }
-    map_clear(&dead_ends);
-    bool is_found = merge->open_queues == 0;
-    while (!is_found && merge->latest.row != UNKNOWN)
-        take_back(merge);
-    return is_found;
+    next->merges.count = kept;
+    struct beam used = search->beam;
+    search->beam = *next;
+    *next = used;
 }
 
-static void take_one_by_one(struct merge *merge, bool goes_by_clock)
+/* Finds the queues and the interval, and sizes the beam. */
+static void prepare(struct search *search, uint64_t first, uint64_t end, bool is_whole)
 {
-    merge->goes_by_clock = goes_by_clock;
-    while (merge->open_queues > 0) {
-        struct queue *best = next_candidate(merge, NULL);
-        bool fits = best != NULL;
-        for (size_t i = 0; i < merge->queues.count && !fits; i++) {
-            struct queue *queue = &merge->queues.items[i];
-            if (queue->next < queue->end && (!best || by_time(queue, best) < 0))
-                best = queue;
-        }
-        take(merge, best);
+    uint64_t start_time = UNKNOWN;
+    uint64_t end_time = 0;
+    uint32_t stream = NO_STREAM;
+    for (uint64_t row = first; row < end; row++) {
+        struct turn turn = turn_at(search->turns, row);
+        if (row > first && turn.stream != stream)
+            VECTOR_PUSH(&search->queue_ends, row);
+        stream = turn.stream;
+        start_time = turn.is_dated ? lesser(start_time, turn.time) : start_time;
+        end_time = turn.is_dated ? greater(end_time, turn.end_time) : end_time;
     }
+    VECTOR_PUSH(&search->queue_ends, end);
+    size_t queues = search->queue_ends.count;
+    search->interval = greater(capped_difference(end_time, start_time) / (end - first), 1);
+    /* Where turns are lost, the true merge has a break, and a false one would outlive it. */
+    uint64_t affordable = greater(STEP_BUDGET / (end - first) / queues, FEWEST_MERGES);
+    search->width = is_whole ? (size_t)lesser(affordable, MOST_MERGES) : 1;
+    search->beam.heads = memory_zeroed(search->width * queues, sizeof(uint64_t));
+    search->next.heads = memory_zeroed(search->width * queues, sizeof(uint64_t));
 }
 
-static void write_ranks(const struct merge *merge)
+static void start_over(struct search *search, uint64_t first, bool share_a_clock)
 {
-    uint64_t reached = UNKNOWN;
-    for (uint64_t rank = 0; rank < merge->turn_count; rank++) {
-        uint64_t row = choice_at(merge->path, rank).row;
-        struct turn turn = turn_at(merge->turns, row);
-        turn.rank = rank;
-        if (!turn.is_dated && reached != UNKNOWN && (turn.time == UNKNOWN || turn.time < reached))
-            turn.time = turn.end_time = reached;
-        reached = turn.end_time;
-        table_write(merge->turns, row, 1, &turn);
-    }
+    search->share_a_clock = share_a_clock;
+    search->has_break = false;
+    table_truncate(search->links, 0);
+    for (size_t queue = 0; queue < search->queue_ends.count; queue++)
+        search->beam.heads[queue] = queue > 0 ? search->queue_ends.items[queue - 1] : first;
+    search->beam.merges.count = 0;
+    VECTOR_PUSH(&search->beam.merges,
+                (struct merge){
+                    .next_pc = UNKNOWN, .end_time = UNKNOWN, .link = UNKNOWN, .queue = SIZE_MAX });
+}
+
+static bool is_flawless(const struct search *search)
+{
+    return !search->has_break && !search->beam.merges.items[0].goes_back;
 }
 
 void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
                        struct turn_evidence evidence)
 {
-    struct merge merge = {
+    struct search search = {
         .turns = turns,
-        .turn_count = end - first,
-        .path = table_new(table_pager(turns), sizeof(struct choice)),
-        .latest = NO_CHOICE,
+        .links = table_new(table_pager(turns), sizeof(struct link)),
+        .cache = memory_zeroed(CACHED_TURNS, sizeof *search.cache),
     };
-    for (uint64_t row = first; row < end; row++) {
-        struct turn turn = turn_at(turns, row);
-        size_t count = merge.queues.count;
-        if (count > 0 && merge.queues.items[count - 1].head.stream == turn.stream)
-            merge.queues.items[count - 1].end++;
-        else
-            VECTOR_PUSH(&merge.queues, (struct queue){ row, row + 1, turn });
+    prepare(&search, first, end, evidence.is_whole);
+    start_over(&search, first, true);
+    for (uint64_t row = first; row < end && (evidence.share_a_clock || is_flawless(&search)); row++)
+        add_a_turn(&search);
+    if (!evidence.share_a_clock && !is_flawless(&search)) {
+        start_over(&search, first, false);
+        for (uint64_t row = first; row < end; row++)
+            add_a_turn(&search);
     }
-    merge.open_queues = merge.queues.count;
-    bool is_worth_a_search = evidence.is_whole && merge.queues.count > 1;
-    if (!is_worth_a_search ||
-        !(search(&merge, true) || (!evidence.share_a_clock && search(&merge, false))))
-        take_one_by_one(&merge, evidence.share_a_clock);
-    write_ranks(&merge);
-    table_free(merge.path);
-    free(merge.queues.items);
+    struct link link = { .previous = search.beam.merges.items[0].link };
+    for (uint64_t rank = end - first; rank-- > 0;) {
+        link = link_at(search.links, link.previous);
+        struct turn turn = turn_at(turns, link.row);
+        turn.rank = rank;
+        table_write(turns, link.row, 1, &turn);
+    }
+    table_free(search.links);
+    free(search.cache);
+    free(search.queue_ends.items);
+    free(search.beam.merges.items);
+    free(search.beam.heads);
+    free(search.next.merges.items);
+    free(search.next.heads);
 }

@@ -23,8 +23,7 @@ struct turn_evidence {
     bool is_whole;      /* no turn is lost or still to be scanned */
 };
 
-/* Sets the rank of one thread's turns: rows [first, end), sorted by stream and row. It may also
- * move the time of an undated turn up to the end of the turn before it. */
+/* Sets the rank of one thread's turns: rows [first, end), sorted by stream and row. */
 void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
                        struct turn_evidence evidence);
 

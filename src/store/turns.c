@@ -20,6 +20,15 @@ static int by_thread(const void *left, const void *right)
     return by_stream(left, right);
 }
 
+static int by_rank(const void *left, const void *right)
+{
+    const struct turn *a = left;
+    const struct turn *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->rank, b->rank);
+    return 0;
+}
+
 static struct turn read_turn(const struct survey *survey, uint32_t number, uint64_t row)
 {
     const struct surveyed_stream *stream = &survey->streams[number];
@@ -67,7 +76,23 @@ static void rank_turns(const struct survey *survey, struct table *turns)
             end++;
         turn_order_settle(turns, first, end, evidence);
     }
-    table_sort(turns, by_stream);
+}
+
+/* A turn with no timestamp has its core's latest, but cannot start before its thread's last ends.
+ */
+static void date_undated_turns(struct table *turns)
+{
+    table_sort(turns, by_rank);
+    uint64_t reached = UNKNOWN;
+    for (uint64_t row = 0; row < table_count(turns); row++) {
+        struct turn turn = turn_at(turns, row);
+        if (!turn.is_dated && turn.rank > 0 && reached != UNKNOWN &&
+            (turn.time == UNKNOWN || turn.time < reached)) {
+            turn.time = turn.end_time = reached;
+            table_write(turns, row, 1, &turn);
+        }
+        reached = turn.end_time;
+    }
 }
 
 static void write_turn(struct table *slices, const struct turn *turn)
@@ -106,6 +131,8 @@ void turns_arrange(struct survey *survey)
         survey->streams[i].slices = survey->streams[i].own_slices = core_clocks_apply(survey, i);
     struct table *turns = list_turns(survey);
     rank_turns(survey, turns);
+    date_undated_turns(turns);
+    table_sort(turns, by_stream);
     for (uint64_t i = 0; i < table_count(turns); i++) {
         struct turn turn = turn_at(turns, i);
         write_turn(survey->streams[turn.stream].own_slices, &turn);
