@@ -4,21 +4,19 @@
 
 typedef void gap_visitor(const struct gap *gap, void *context);
 
-/* True if the recorder wrote a buffer between a call's marker and the call itself. */
-static bool is_call_still_to_run(const struct slice *closing)
+/* The recorder moves the first timestamp of a buffer that it writes late up to the start of the
+ * next window. The call's own timestamp after it is then the earlier. */
+static bool is_stamped_at_next_window(const struct slice *slice)
 {
-    return closing->flags & SLICE_IN_SYSCALL && closing->length == 0 &&
-           !(closing->flags & SLICE_THREAD_EXIT);
+    return slice->flags & SLICE_IN_SYSCALL && slice->end_time < slice->time;
 }
 
 /* `flags` are those of the gap's slices together, and `closing` is the slice that ends it. */
 static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
                                   const struct slice *closing)
 {
-    if (closing->flags & SLICE_NEW_WINDOW)
+    if (closing->flags & SLICE_NEW_WINDOW || is_stamped_at_next_window(closing))
         return GAP_WINDOW;
-    if (is_call_still_to_run(closing) && instructions == 0)
-        return GAP_BUFFER_WRITE;
     if (flags & SLICE_SYSCALL || (flags & SLICE_IN_SYSCALL && instructions == 0))
         return GAP_SYSCALL;
     if (flags & SLICE_SIGNAL)
@@ -56,7 +54,7 @@ static void visit_thread(const struct survey *survey, const struct thread *threa
                 gap.duration_ns =
                     clock_elapsed_ns(&survey->trace->clock, gap.place.time, slice.time);
                 gap.reason = reason_for(flags, gap.instructions, &slice);
-                gap.blocking = flags & SLICE_BLOCKING && gap.reason != GAP_BUFFER_WRITE;
+                gap.blocking = (flags & SLICE_BLOCKING) != 0;
                 visit(&gap, context);
             }
             gap = (struct gap){ .place = slice_place(&slice) };
