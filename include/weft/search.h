@@ -87,6 +87,9 @@ struct sweep {
 /* All hits, with the streams' parts shared out among threads. */
 enum search_end search_all(const struct sweep *sweep);
 
+/* The same from the start and on one thread, for a course that has turns and a survey. */
+enum search_end search_all_turns(const struct sweep *sweep);
+
 /* Hands `take` each slice that has a hit. A record with a time of its own stands for one. The
  * survey is complete. */
 enum search_end search_slices(const struct survey *survey, const struct sieve *sieve,

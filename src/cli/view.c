@@ -105,7 +105,10 @@ static void sweep_from(struct viewer *viewer, struct place from, struct reader *
         .complain = complain,
         .context = viewer,
     };
-    viewer->has_run_away = wants_more(viewer) && search_all(&sweep) == SEARCH_RUNAWAY;
+    bool follows_thread = !reader && survey->trace->sharding == BY_CORE && survey->complete &&
+                          course_has_turns(&viewer->sieve, survey->trace);
+    viewer->has_run_away = wants_more(viewer) && (follows_thread ? search_all_turns : search_all)(
+                                                     &sweep) == SEARCH_RUNAWAY;
 }
 
 /* How many of a stream's parts end before a goal, by what the file says of itself. */
