@@ -12,6 +12,7 @@
 
 #include "addresses.h"
 #include "weft/schedule.h"
+#include "weft/turn_chain.h"
 
 enum {
     READER_BYTES = 1 << 20 /* for the checkpoints of each side */
@@ -85,11 +86,6 @@ static int by_core(const void *left, const void *right)
     return 0;
 }
 
-static bool is_before_record(const void *row, const void *record)
-{
-    return ((const struct slice *)row)->record < *(const uint64_t *)record;
-}
-
 static struct turn read_turn(const struct survey *replay, uint64_t first, uint64_t end)
 {
     struct turn turn = { .first = first };
@@ -110,11 +106,8 @@ static struct turn read_turn(const struct survey *replay, uint64_t first, uint64
         turn.length += slice.length;
         turn.flags |= slice.flags;
     }
-    const struct surveyed_stream *stream = &replay->streams[turn.stream];
-    uint64_t last_record = slice_at(replay->slices, turn.end - 1).record;
-    struct slice indexed = slice_at(
-        stream->indexed_slices, table_search(stream->indexed_slices, 0, stream->summary.slice_count,
-                                             is_before_record, &last_record));
+    struct slice last = slice_at(replay->slices, turn.end - 1);
+    struct slice indexed = turn_chain_slice(replay, &last);
     turn.first_pc = indexed.first_pc;
     turn.next_pc = indexed.next_pc;
     return turn;

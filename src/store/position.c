@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "weft/turn_chain.h"
+
 struct lookup {
     const struct position *position;
     const struct survey *survey;
@@ -98,6 +100,15 @@ static enum resolution at_ordinal(const struct lookup *lookup)
     if (position->unit == AT_RECORD && position->value > 0)
         return absent(lookup, text_sentence("records are numbered by %s here, not by thread",
                                             survey->trace->sharding == BY_CORE ? "core" : "list"));
+    uint64_t unbroken = survey->trace->sharding == BY_CORE ? turn_chain_length(survey, thread)
+                                                           : thread->instructions;
+    if (position->value > unbroken && unbroken < thread->instructions)
+        return absent(
+            lookup,
+            text_sentence(
+                "the files lack some of %s's work after its first %s, so its later instructions "
+                "have no number; name one by its core, as in core0:i55",
+                scope_name(position).text, text_counted(unbroken, "instruction").text));
     if (position->value > thread->instructions)
         return beyond_end(lookup, thread->instructions);
     *lookup->place = survey_instruction_place(survey, thread, position->value);

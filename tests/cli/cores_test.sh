@@ -30,6 +30,37 @@ test_the_pcs_order_turns_that_have_no_markers() {
         "m 34 1 pc 0x9000 run 1 m 35 1 $third"
 }
 
+test_each_kind_of_instruction_leads_to_its_own_pc() {
+    local length ending pc
+    # A scan takes a file's first instructions one by one, and later ones in bulk.
+    for length in 10 266; do
+        while IFS=: read -r ending pc; do
+            rm -rf right wrong
+            local start="core 0 header 7 at 10 0 pc $((0x1200 - length)) run $length $ending core 1 header -1 at -1 -1 turn 7"
+            mktrace right "$start pc $pc run 5 exit"
+            mktrace wrong "$start pc $((pc + 1)) run 5 exit"
+            expect 0 view right --at "T7:i$((length + 6))"
+            expect 2 view wrong --at "T7:i$((length + 6))"
+        done <<-END
+			i 10 90:0x1201
+			i 11 eb10:0x1212
+			i 48 7410:0x1212
+			i 49 7410:0x1202
+			m 29 0x3000 i 12 ffe0:0x3000
+			i 10 0f05 at 20 0 m 25 39 m 27 39 pc 0x9000 run 3 m 28 39:0x1202
+		END
+    done
+}
+
+test_instructions_after_a_lost_turn_have_no_number() {
+    four_turns "" "pc 0x100a run 10 m 29 0x3ff6 i 12 ffe0" "pc 0x3ff6 run 10"
+    rm cores/*core.000001*
+    same "$(core_of 21)" core2
+    refused "lack some of T7's work after its first 21 instructions" view cores --at T7:i22
+    refused "after its first 0 instructions" view cores/*core.000002* --at T7:i1
+    expect 0 view cores/*core.000002* --at T7
+}
+
 # Cores whose first threads started 5 s apart. T7 blocks on core 0, and goes on on core 1.
 dynamic_cores() {
     mktrace cores "core 0 header 7 at 1000000 0 run 2998 at 1000002 0 i 10 0f05 at 1000002 0 m 25 202 m 26 0 at 1000002 0
@@ -51,6 +82,12 @@ test_the_cores_of_a_dynamic_schedule_start_together() {
     same "$(jq .tid out | xargs)" "8 7"
 }
 
+test_one_threads_records_are_printed_in_its_own_order() {
+    mktrace cores "core 0 header -1 at -1 -1 turn 7 pc 0x1300 run 300 exit core 1 header 7 at 10 1 run 768 footer"
+    expect 0 grep nop cores --thread 7 --json
+    same "$(jq -r .address out)" "$(seq 4096 5163 | xargs printf '0x%x\n')"
+}
+
 test_a_wait_between_turns_is_a_gap() {
     dynamic_cores
     expect 0 gaps cores --json
@@ -70,19 +107,22 @@ test_a_wait_between_turns_on_a_recorded_clock_is_a_gap() {
     json '.gaps | map([.tid, .duration_ns])' '[[7,480000]]'
 }
 
-test_a_call_that_runs_after_a_buffer_write_has_its_own_gap() {
+test_a_call_that_runs_after_a_buffer_write_is_the_reason_for_its_gap() {
     local reasons='.gaps | map([.duration_ns / 1000, .system_call // .reason, .blocking])[:2]'
     local start="thread 7 at 10 0 run 5" buffer="m 2 30 m 14 0 m 3 0"
     local returns="m 4 0x1000000ca m 7 0"
     mktrace futex "$start syscall 202 m 26 0 m 4 0x1000000ca m 6 1 $buffer $returns at 900 0 run 5 exit"
     expect 0 gaps futex --json
-    json "$reasons" '[[870,"futex",true],[20,"buffer-write",false]]'
+    json "$reasons" '[[870,"futex",true],[20,"futex",true]]'
     mktrace untraced "$start syscall 35 m 26 0 $buffer at 900 0 run 5 exit"
     expect 0 gaps untraced --json
-    json "$reasons" '[[870,"nanosleep",true],[20,"buffer-write",false]]'
+    json "$reasons" '[[870,"nanosleep",true],[20,"nanosleep",true]]'
     mktrace returned "$start syscall 35 m 26 0 at 20 0 m 2 900 m 14 0 m 3 0 run 5 exit"
     expect 0 gaps returned --json
     json "$reasons" '[[880,"buffer-write",false],[10,"nanosleep",true]]'
+    mktrace restamped "$start syscall 35 m 2 900 m 14 0 m 3 0 at 40 0 run 5 exit"
+    expect 0 gaps restamped --json
+    json '.gaps | map(.reason)' '["window"]'
     mktrace earlier-window "thread 7 $buffer $returns at 900 0 run 5 exit"
     expect 0 gaps earlier-window --json
     json '.gaps | map(.system_call)' '["futex"]'

@@ -223,23 +223,25 @@ static void take_return_value(struct slicer *slicer, const struct record *record
     slice->syscall = (uint32_t)(state->function - first);
 }
 
-static void follow_pcs(struct slicer *slicer, const struct record *record, struct facts facts)
+static void follow_pcs(struct slicer *slicer, const struct record *record,
+                       const struct annotated *entry)
 {
     struct raw raw = { (uint16_t)record->type, (uint16_t)record->size, record->address };
     if (record->class == RECORD_INSTRUCTION)
         turn_pcs_instruction(&slicer->pcs, slicer->shard,
-                             &(struct annotated){ raw, facts, record->value });
+                             &(struct annotated){ raw, entry->facts, entry->target });
     else if (record->type == TYPE_MARKER)
         turn_pcs_marker(&slicer->pcs, record);
 }
 
-void slicer_record(struct slicer *slicer, const struct record *record, struct facts facts)
+void slicer_record(struct slicer *slicer, const struct record *record,
+                   const struct annotated *entry)
 {
     bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
     ensure_open(slicer, record->tid, record->number, record->instruction - fetched);
     struct slice *slice = &slicer->slice;
     if (is_core(slicer))
-        follow_pcs(slicer, record, facts);
+        follow_pcs(slicer, record, entry);
     if (record->class == RECORD_INSTRUCTION) {
         slice->length = record->instruction - slice->instruction;
         slice->flags |= fetched ? 0U : SLICE_REPEATS;

@@ -33,7 +33,8 @@ void slicer_plain(struct slicer *slicer, const struct decoder *decoder,
 
 /* An entry that made no record, and a record. */
 void slicer_hidden(struct slicer *slicer, struct raw raw);
-void slicer_record(struct slicer *slicer, const struct record *record, struct facts facts);
+void slicer_record(struct slicer *slicer, const struct record *record,
+                   const struct annotated *entry);
 
 /* A record of corrupt data. It is counted, and nothing that it says is believed. */
 void slicer_garbled(struct slicer *slicer, const struct record *record);

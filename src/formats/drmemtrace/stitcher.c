@@ -137,7 +137,7 @@ static void follow_entry(struct follower *follower, const struct event *event)
         slicer_garbled(&follower->slicer, &record);
         return;
     }
-    slicer_record(&follower->slicer, &record, event->entry.facts);
+    slicer_record(&follower->slicer, &record, &event->entry);
     inspector_record(follower->inspector, &record, &event->entry);
 }
 
