@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "pack.h"
+
 enum {
     STEPS_PER_TICK = 1000
 };
@@ -85,6 +87,7 @@ struct plan plan_dynamic(const struct plan *recording, struct simulation simulat
         plan_add_shard(&replay, (int64_t)i);
         cores[i].cost = 100 + i * simulation.drift_percent;
     }
+    builder_require(replay.shards.items, "a simulation needs a core");
     for (size_t next; (next = first_in_line(recording, inputs)) != SIZE_MAX;) {
         struct core *core = cores;
         for (struct core *other = cores; other < cores + simulation.cores; other++)

@@ -107,7 +107,7 @@ TEST(a_turn_is_dated_by_its_cores_steps_and_the_wait_after_it_is_a_gap)
     const struct survey *survey = simulated.replay->survey;
     uint64_t ends[] = { UNKNOWN, UNKNOWN };
     uint64_t waited_ns = 0;
-    assert_true(survey_offset_ns(survey, survey->end_time) < 100 * NS_PER_TICK);
+    assert_true(survey_offset_ns(survey, survey->end_time) < UINT64_C(100) * NS_PER_TICK);
     for (size_t i = 0; i < simulated.turns.count; i++) {
         const struct true_turn *turn = &simulated.turns.items[i];
         const struct thread *thread = survey_thread(survey, turn->tid);
