@@ -15,3 +15,15 @@ test_the_explorer_counts_past_a_chunk_of_the_wrong_length() {
         stop
     done
 }
+
+test_the_cursor_moves_on_from_a_logs_line_that_has_several_steps() {
+    local switch='Core # %s @ 0 refs, 0 instrs: input 0 @ 0 refs, 1 instrs, time 1 == thread %s'
+    # shellcheck disable=SC2059 # The format is used twice.
+    { printf "$switch" 0 7 1 8 2 9 && echo && printf "$switch\n" 3 10; } >log
+    start 120x24 "weft log --at r1"
+    sees " r1 · " "output 3 runs it"
+    press j
+    sees " r2 · T10 "
+    press k
+    sees " r1 · "
+}

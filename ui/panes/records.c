@@ -269,6 +269,10 @@ static void move(struct explorer *explorer, struct motion motion)
     /* Within the excerpt, step by rows: damage can leave a hole in the numbers. */
     size_t index = cursor_excerpt_index(explorer);
     uint64_t row = (uint64_t)((int64_t)index + motion.amount);
+    /* The steps of one line of a log share its number, and the cursor rests on the first. */
+    while (motion.amount > 0 && index != SIZE_MAX && row < explorer->excerpt->count &&
+           explorer->excerpt->hits[row].record.number == place.record)
+        row++;
     if (motion.kind == MOTION_BY && index != SIZE_MAX && row < explorer->excerpt->count) {
         place = place_of_hit(&explorer->excerpt->hits[row]);
     } else {
@@ -298,9 +302,12 @@ static struct sentence detail(const struct explorer *explorer)
     uint32_t stream = explorer->cursor.place.stream;
     if (explorer->filter.is_set)
         return filter_detail(explorer);
-    return stream == NO_STREAM
-               ? text_sentence("%s", "")
-               : text_sentence("%s", trace_stream_name(explorer->trace, stream).text);
+    if (stream == NO_STREAM)
+        return text_sentence("%s", "");
+    const struct excerpt *excerpt = explorer->excerpt;
+    bool is_estimated = excerpt && excerpt->stream == stream && excerpt->is_estimated;
+    return text_sentence("%s%s", trace_stream_name(explorer->trace, stream).text,
+                         is_estimated ? ", estimated ordinals" : "");
 }
 
 const struct pane pane_records = {
