@@ -35,7 +35,8 @@ static bool counts_instructions(const struct measurement *measurement,
 static bool is_scaled_by_core_type(const struct measurement *measurement,
                                    const struct selection *selection)
 {
-    const char *first_pmu = NULL;
+    const struct reading *first = NULL;
+    double shares = 0; /* of one task, the types of core cannot have more than all its time */
     bool has_two = false;
     bool is_scaled = false;
     for (size_t i = 0; i < selection->readings.count; i++) {
@@ -43,11 +44,16 @@ static bool is_scaled_by_core_type(const struct measurement *measurement,
         const char *pmu = series_of(measurement, reading)->pmu;
         if (!counts_instructions(measurement, reading) || !*pmu)
             continue;
-        first_pmu = first_pmu ? first_pmu : pmu;
-        has_two |= pmu != first_pmu;
+        first = first ? first : reading;
+        has_two |= pmu != series_of(measurement, first)->pmu;
+        if (reading->scope == first->scope && reading->interval_ns == first->interval_ns &&
+            series_of(measurement, reading)->privilege == series_of(measurement, first)->privilege)
+            shares += fmin(reading->counted_percent, 100);
         is_scaled |= !reading_is_exact(reading);
     }
-    return has_two && is_scaled && measurement->reach != REACH_SYSTEM &&
+    bool may_be_task =
+        measurement->reach == REACH_UNKNOWN ? shares < 101 : measurement->reach != REACH_SYSTEM;
+    return has_two && is_scaled && may_be_task &&
            !measurement_has_option(measurement, "--no-scale");
 }
 

@@ -88,6 +88,8 @@ test_rows_of_one_name_count_by_their_shares_of_the_time() {
     counts shares.txt '[3955000]'
     perf_stat "'app'" "<not_counted> instructions (0.00%)" "9,000 instructions (10.00%)" "4,000 instructions" >exact.txt
     counts exact.txt '[4000]'
+    rows csv "600 cpu_atom/instructions/ 600 60.00" "900 cpu_core/instructions/ 1200 60.00" >whole-cpus.csv
+    counts whole-cpus.csv '[1500]'
     perf_stat "'app'" "700 instructions" "500 cpu_core/instructions/" >merged.txt
     counts merged.txt '[700]'
     perf_stat "'app'" "1,000,000 instructions" "4,000,000 instructions" >conflict.txt

@@ -36,16 +36,16 @@ csv_summary() {
 
 test_each_summary_in_a_file_is_a_report_with_all_its_figures() {
     for form in summary csv_summary; do
-        { $form 8.204 4,120,000 1 && echo "== run 2 ==" && $form 2.310 4,500,000 4; } >$form
-        finds $form ""
-        reads $form '[.reports[] | [.instructions, .elapsed_ns, .thread_count]]' \
+        { $form 8.204 4,120,000 1 && echo "== run 2 ==" && $form 2.310 4,500,000 4; } >runs
+        finds runs ""
+        reads runs '[.reports[] | [.instructions, .elapsed_ns, .thread_count]]' \
             '[[null,8204000000,1],[4120000,8204000000,1],[null,2310000000,4],[4500000,2310000000,4]]'
         json '[.reports[1].figures[].value]' '[5.25,0,4120000,43.5,1.64,4.9]'
         json '[.reports[0].figures[] | .value, .unit]' '[4,"s",76.2,"%",1.25,"s",23.8,"%"]'
-        expect 1 diff $form --json
+        expect 1 diff runs --json
         json '[.rows[] | select(.equal | not) | .event]' '["Instructions Retired"]'
     done
-    grep -E 'Instructions|Thread' summary >excerpts
+    { summary 1 4,120,000 1 && summary 1 4,500,000 4; } | grep -E 'Instructions|Thread' >excerpts
     reads excerpts '[.reports[] | .instructions, .thread_count]' '[4120000,1,4500000,4]'
     { vtune_summary 400000600 0s && vtune_summary 800001200 0.1s; } >events
     reads events '[.reports[] | .instructions, .paused_ns]' '[400000600,0,800001200,100000000]'
@@ -82,6 +82,8 @@ test_the_rows_of_callers_are_not_added() {
     printf '%s\n' "Function Stack,Instructions Retired:Total,Instructions Retired:Self" Total,100.0,0 " main,100.0,120" "  blend,97.1,4000" >top-down.csv
     printf '%s\n' "Function Stack,Instructions Retired" Total,4120 " main,4120" "  blend,4000" >inclusive.csv
     printf '%s\n' "Index,Instructions Retired:Self,Name" ,120,main "[1],4000,blend" "[2],120,main" ,4000,blend >gprof.csv
+    awk -F, -v OFS=, '{ print $3, $2, $1 }' callstacks.csv >reordered.csv
+    { cat callstacks.csv && echo Total,,4120; } >total.csv
     for file in *.csv *.txt; do
         reads "$file" .instructions 4120
     done
@@ -89,6 +91,13 @@ test_the_rows_of_callers_are_not_added() {
     reads flat.csv .instructions null
     printf '%s\n' "Thread / Function / Call Stack,CPU Time" "a (TID: 5),2.0" " blend,2.0" "  main,2.0" >threads.csv
     reads threads.csv '[.threads[] | .tid, .run_ns]' '[5,2000000000]'
+}
+
+test_a_last_row_that_ends_in_a_known_name_is_whole() {
+    printf 'Function,CPU Time,Module\nblend,1.5,mixerd\nparse,0.5,mixerd' >whole
+    finds whole ""
+    head -c -2 whole >short
+    finds short cut-report
 }
 
 test_a_percentage_is_not_seconds() {

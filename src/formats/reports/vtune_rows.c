@@ -29,6 +29,18 @@ static bool begins_table(struct vtune_reader *reader, size_t index)
     return pattern_match(reader->heading, text) || pattern_match(reader->rule, text);
 }
 
+/* A last cell that repeats a name above it, such as that of a module, is not cut. */
+static bool ends_in_known_name(const struct vtune_table *table)
+{
+    size_t column = table->headings.count - 1;
+    const char *name = table->rows.items[table->rows.count - 1].cells.items[column];
+    for (size_t i = 0; i + 1 < table->rows.count && *name && !isdigit((unsigned char)*name); i++) {
+        if (strcmp(table->rows.items[i].cells.items[column], name) == 0)
+            return true;
+    }
+    return false;
+}
+
 void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
                      struct vtune_table *table)
 {
@@ -63,7 +75,7 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
         }
         if (!is_row)
             VECTOR_PUSH(&table->bad_lines, line->number);
-        else if (draft_ends_inside(draft, next))
+        else if (draft_ends_inside(draft, next) && !ends_in_known_name(table))
             table->may_be_cut = !syntax->is_whole ||
                                 !syntax->is_whole(draft->lines.items[next].text, syntax->context);
         strays = 0;

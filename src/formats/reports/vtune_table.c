@@ -284,8 +284,8 @@ static void read_thread(struct converter *converter, const char *cell, struct sc
         scope->tid = strtoll(tid.text, NULL, strchr(tid.text, 'x') ? 16 : 10);
 }
 
-/* The rows below a function's split its figures by caller. In a callstacks report they have no
- * function, in a gprof-cc report no index, and in a bottom-up tree they are indented. */
+/* The rows below a function's split its figures by caller. In a callstacks report only they have a
+ * stack, in a gprof-cc report they have no index, and in a bottom-up tree they are indented. */
 static bool is_breakdown(const struct vtune_table *table, const struct vtune_row *row)
 {
     const char *first = table->headings.items[0];
@@ -293,9 +293,10 @@ static bool is_breakdown(const struct vtune_table *table, const struct vtune_row
         return strspn(row->cells.items[0], " ") > strspn(table->rows.items[0].cells.items[0], " ");
     if (strcmp(first, "Index") == 0)
         return !*trimmed(row->cells.items[0]);
-    for (size_t i = 1; i < table->headings.count; i++) {
-        if (strstr(table->headings.items[i], "Stack") && !strchr(table->headings.items[i], ':'))
-            return !*trimmed(row->cells.items[i - 1]) && *trimmed(row->cells.items[i]);
+    for (size_t i = 0; i < table->headings.count && !starts_with_total(table); i++) {
+        if (strstr(table->headings.items[i], "Function Stack") ||
+            strstr(table->headings.items[i], "Call Stack"))
+            return *trimmed(row->cells.items[i]) && !*trimmed(table->rows.items[0].cells.items[i]);
     }
     return false;
 }
@@ -315,10 +316,11 @@ static struct scope scope_of(struct converter *converter, const struct vtune_row
         uint64_t tid;
         if (converter->columns[i].is_measure || !*cell)
             continue;
-        /* VTune puts a total first, and people add one to their threads. */
-        scope.is_total |=
-            !*label.text && strcmp(cell, "Total") == 0 &&
-            (row == converter->table->rows.items || strcmp(headings->items[i], "Thread") == 0);
+        /* VTune puts a total first, and people add one below. */
+        scope.is_total |= !*label.text && strcmp(cell, "Total") == 0 &&
+                          (row == converter->table->rows.items ||
+                           row == converter->table->rows.items + converter->table->rows.count - 1 ||
+                           strcmp(headings->items[i], "Thread") == 0);
         bool is_indented = scope.is_breakdown && !*label.text && *cell != ' ';
         if (!strstr(headings->items[i], "(Full)"))
             text_append(&label, "%s%s%s", is_indented ? " " : "", *label.text ? " | " : "", cell);
