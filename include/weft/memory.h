@@ -17,6 +17,9 @@
 /* Makes the allocator give large blocks back to the system, so that --memory can be kept. */
 void memory_be_frugal(void);
 
+/* Returns the memory that has been freed to the system. */
+void memory_trim(void);
+
 /* The handler may be called on any thread, and must not return. Without one, weft aborts. */
 void memory_on_failure(void (*handler)(const char *cause));
 _Noreturn void memory_fail(const char *cause);

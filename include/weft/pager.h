@@ -20,8 +20,15 @@ struct page;
 struct pager *pager_new(uint64_t budget_bytes);
 void pager_free(struct pager *pager); /* after all its tables */
 void pager_set_budget(struct pager *pager,
-                      uint64_t budget_bytes); /* while no other thread uses it */
-uint64_t pager_budget(const struct pager *pager);
+                      uint64_t budget_bytes);     /* while no other thread uses it */
+uint64_t pager_budget(const struct pager *pager); /* less what is reserved */
+
+/* Counts memory outside of tables against the budget, until it is released: pages make room. */
+void pager_reserve(struct pager *pager, uint64_t bytes);
+void pager_release(struct pager *pager, uint64_t bytes);
+
+/* The most that was ever reserved at once. */
+uint64_t pager_peak_reserved(const struct pager *pager);
 
 /* The errno that has kept pages in memory, or 0. */
 int pager_failure(const struct pager *pager);

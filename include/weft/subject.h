@@ -22,6 +22,9 @@ struct workspace {
 /* `jobs` may be 0, for one on each cpu. Fewer are used if the memory cannot feed them. It takes
  * over the cache. */
 struct workspace workspace_open(unsigned jobs, uint64_t memory_bytes, struct cache cache);
+/* By how many bytes the threads of the traces have made weft pass its memory, or 0. */
+uint64_t workspace_shortfall(const struct workspace *workspace);
+
 void workspace_close(struct workspace *workspace);
 
 /* Starts a scan and waits for it. False if `on_progress` gave up. */

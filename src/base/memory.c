@@ -17,6 +17,13 @@ void memory_be_frugal(void)
 #endif
 }
 
+void memory_trim(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
 void memory_on_failure(void (*handler)(const char *cause))
 {
     failure_handler = handler;

@@ -16,7 +16,8 @@
 #include "weft/path.h"
 
 enum {
-    SECTOR_BYTES = 1024, /* the file is handed out in multiples of this */
+    SECTOR_BYTES = 1024,          /* the file is handed out in multiples of this */
+    LEAST_BUDGET_BYTES = 1 << 20, /* that reservations leave */
     PACKED_BYTES = COLUMNS_ROOM(PAGE_BYTES),
 };
 
@@ -39,7 +40,10 @@ struct pager {
     pthread_mutex_t turnstile; /* held by the favoured thread while it waits */
     atomic_bool is_awaited;
 
-    uint64_t budget_bytes;
+    uint64_t whole_budget_bytes;
+    uint64_t reserved_bytes;
+    _Atomic uint64_t peak_reserved_bytes;
+    _Atomic uint64_t budget_bytes; /* what that leaves for pages */
     uint64_t resident_bytes;
     TAILQ_HEAD(, page) resident;
     int file;
@@ -48,8 +52,8 @@ struct pager {
     VECTOR(uint64_t) free_offsets[PACKED_BYTES / SECTOR_BYTES + 2]; /* by the sectors there */
     unsigned char packed[PACKED_BYTES];
 
-    /* Full-size buffers are used again and never freed. Given back to malloc, they would pile up in
-     * each thread's arena, and the process would hold the budget several times over. */
+    /* Full-size buffers are used again, until the budget shrinks. Given back to malloc, they would
+     * pile up in each thread's arena, and the process would hold the budget several times over. */
     VECTOR(unsigned char *) spare_buffers;
 };
 
@@ -80,9 +84,17 @@ void pager_free(struct pager *pager)
     free(pager);
 }
 
+static void update_budget(struct pager *pager)
+{
+    uint64_t least = greater(lesser(pager->whole_budget_bytes, LEAST_BUDGET_BYTES), PAGE_BYTES);
+    pager->budget_bytes =
+        greater(capped_difference(pager->whole_budget_bytes, pager->reserved_bytes), least);
+}
+
 void pager_set_budget(struct pager *pager, uint64_t budget_bytes)
 {
-    pager->budget_bytes = greater(budget_bytes, PAGE_BYTES);
+    pager->whole_budget_bytes = budget_bytes;
+    update_budget(pager);
 }
 
 uint64_t pager_budget(const struct pager *pager)
@@ -190,6 +202,36 @@ static void make_room(struct pager *pager)
             evict(pager, page);
         }
     }
+}
+
+void pager_reserve(struct pager *pager, uint64_t bytes)
+{
+    pager_lock(pager);
+    pager->reserved_bytes += bytes;
+    pager->peak_reserved_bytes = greater(pager->peak_reserved_bytes, pager->reserved_bytes);
+    update_budget(pager);
+    make_room(pager);
+    size_t kept =
+        (size_t)(capped_difference(pager->budget_bytes, pager->resident_bytes) / PAGE_BYTES);
+    bool has_freed = pager->spare_buffers.count > kept;
+    while (pager->spare_buffers.count > kept)
+        free(pager->spare_buffers.items[--pager->spare_buffers.count]);
+    pager_unlock(pager);
+    if (has_freed)
+        memory_trim();
+}
+
+void pager_release(struct pager *pager, uint64_t bytes)
+{
+    pager_lock(pager);
+    pager->reserved_bytes -= bytes;
+    update_budget(pager);
+    pager_unlock(pager);
+}
+
+uint64_t pager_peak_reserved(const struct pager *pager)
+{
+    return pager->peak_reserved_bytes;
 }
 
 static unsigned char *new_buffer(struct pager *pager, size_t size)

@@ -1,5 +1,6 @@
 /* From a command line to an exit status. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,6 +57,10 @@ static enum status run(int argc, char **argv, struct error *error)
     invocation.workspace.on_progress = output_progress;
     enum status status = *invocation.window.text ? run_in_window(&invocation, error)
                                                  : invocation.command->run(&invocation, error);
+    uint64_t shortfall = workspace_shortfall(&invocation.workspace);
+    if (shortfall > 0)
+        output_complaint("so many threads took about %" PRIu64 "M more than --memory allows",
+                         (shortfall >> 20) + 1);
     int failure = pager_failure(invocation.workspace.means.pager);
     if (failure != 0)
         output_complaint("cannot write a temporary file (%s), so weft has not kept to --memory; "

@@ -44,6 +44,13 @@ uint64_t workspace_fit(struct workspace *workspace, uint64_t streams, uint64_t u
     return fixed + LEAST_SHARED_BYTES;
 }
 
+uint64_t workspace_shortfall(const struct workspace *workspace)
+{
+    /* Once a scan is over, what is reserved can also take the workers' and the readers' shares. */
+    return capped_difference(pager_peak_reserved(workspace->means.pager),
+                             workspace->reader_bytes * 6);
+}
+
 void workspace_close(struct workspace *workspace)
 {
     pager_free(workspace->means.pager);

@@ -287,6 +287,12 @@ static void forget_unplaced(struct survey *survey)
     }
 }
 
+/* A capture's threads have no streams of their own, for which memory would be set aside. */
+static uint64_t reserved_bytes(const struct survey *survey)
+{
+    return table_count(survey->census.tasks) * sizeof(struct thread);
+}
+
 struct survey *survey_take(const struct trace *trace, struct index *index, enum survey_depth depth)
 {
     struct survey *survey = memory_zeroed(1, sizeof *survey);
@@ -307,6 +313,7 @@ struct survey *survey_take(const struct trace *trace, struct index *index, enum 
     }
     table_sort(survey->slices, slice_compare_by_thread);
     survey->census = index_read_census(index);
+    pager_reserve(index_pager(index), reserved_bytes(survey));
     if (trace_is_capture(trace))
         adopt_census(survey);
     else
@@ -323,6 +330,7 @@ void survey_free(struct survey *survey)
 {
     if (!survey)
         return;
+    pager_release(table_pager(survey->slices), reserved_bytes(survey));
     table_free(survey->slices);
     table_free(survey->window_starts);
     for (size_t i = 0; i < survey->trace->streams.count; i++)

@@ -10,6 +10,7 @@
 enum {
     PUBLISH_MS = 200,
     PUBLISH_COST_SHARE = 20,         /* partial results take at most a twentieth of the time */
+    SCAN_BYTES_PER_THREAD = 64,      /* outside of tables: for its tid, and a name of its own */
     SNAPSHOT_BYTES_PER_THREAD = 300, /* in the three that the explorer may hold at once */
     STEP_BYTES = 8 << 20,
 };
@@ -97,6 +98,15 @@ static bool has_room_for_snapshots(const struct tracker *tracker, const struct i
     return tracker_thread_count(tracker) * SNAPSHOT_BYTES_PER_THREAD <= index_worker_bytes(index);
 }
 
+static void reserve_for_threads(const struct tracker *tracker, struct index *index,
+                                uint64_t *reserved_bytes)
+{
+    uint64_t needed = tracker_thread_count(tracker) * SCAN_BYTES_PER_THREAD;
+    if (needed > *reserved_bytes)
+        pager_reserve(index_pager(index), needed - *reserved_bytes);
+    *reserved_bytes = needed;
+}
+
 /* False if none was due. */
 static bool follow_due_events(struct tracker *tracker, struct merger *merger, struct index *index)
 {
@@ -140,6 +150,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
                                                            sizeof(struct kernel_event)) };
     struct partner *partner = partner_new(read_step, &step, index_jobs(index) > 1);
     uint64_t due_ms = 0;
+    uint64_t reserved_bytes = 0;
     bool is_wanted = true;
     for (bool is_last = false; is_wanted && !is_last && !tracker_excess(tracker);) {
         uint64_t bytes_before = intake->bytes_read;
@@ -148,6 +159,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
         partner_begin(partner);
         bool has_news = follow_due_events(tracker, intake->merger, index);
         partner_await(partner);
+        reserve_for_threads(tracker, index, &reserved_bytes);
         is_wanted = index_advance(index, intake->bytes_read - bytes_before);
         if (has_news && !is_last && worker_monotonic_ms() >= due_ms &&
             has_room_for_snapshots(tracker, index)) {
@@ -166,4 +178,6 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     }
     tracker_free(tracker);
     sequence_close(&sequence);
+    pager_release(index_pager(index), reserved_bytes);
+    memory_trim();
 }
