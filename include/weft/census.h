@@ -22,9 +22,10 @@ struct task {
     int64_t pid;
     char name[TASK_NAME_BYTES]; /* the latest; empty if none was seen */
     uint64_t run_ns;            /* from switch-ins to the switch-outs that follow them on one cpu */
-    uint64_t last_run_ns; /* besides: up to its exit, if no switch-out is recorded after that */
-    uint64_t open_run_ns; /* besides: the run that the capture ends in, as far as it was seen */
-    uint64_t wait_ns;     /* runnable, and on no cpu; without the doubtful delays */
+    uint64_t last_run_ns;  /* besides: up to its exit, if no switch-out is recorded after that */
+    uint64_t open_run_ns;  /* besides: the run that the capture ends in, as far as it was seen */
+    uint64_t wait_ns;      /* runnable, and on no cpu; without the doubtful delays */
+    uint64_t open_wait_ns; /* besides: the delay that the capture ends in, as far as it was seen */
     uint64_t sleep_ns;
     uint64_t worst_delay_ns;
     uint64_t switch_outs;
@@ -60,11 +61,31 @@ static inline uint64_t task_seen_run_ns(const struct task *task)
                                    : sum_if_known(task_known_run_ns(task), task->open_run_ns);
 }
 
+/* True if the capture ends in a delay of the thread that is longer than all its others. */
+static inline bool task_is_starved(const struct task *task)
+{
+    return task->open_wait_ns != UNKNOWN && task->open_wait_ns > task->worst_delay_ns;
+}
+
+/* The thread's wait and its worst delay, with such a delay included. */
+static inline uint64_t task_seen_wait_ns(const struct task *task)
+{
+    return task_is_starved(task) ? sum_if_known(task->wait_ns, task->open_wait_ns) : task->wait_ns;
+}
+
+static inline uint64_t task_seen_worst_ns(const struct task *task)
+{
+    return task_is_starved(task) ? task->open_wait_ns : task->worst_delay_ns;
+}
+
 /* One of a thread's durations as text, after a "~" if it is doubtful. */
 struct word task_duration_text(const struct task *task, uint64_t ns);
 
 /* The same for the least that it ran, after a ">" if it ran longer. */
 struct word task_run_text(const struct task *task);
+
+/* The same for its seen wait or worst delay. */
+struct word task_wait_text(const struct task *task, uint64_t ns);
 
 struct cpu_totals {
     int64_t cpu;

@@ -22,6 +22,7 @@ struct position {
         AT_MILLIONTHS, /* of the time span */
     } unit;
     uint64_t value;
+    bool is_in_seconds; /* of a timestamp that was not given raw */
 };
 
 /* The text after a prefix such as "window.0001:". It sets `window` only if there is one. */

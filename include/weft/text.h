@@ -10,6 +10,8 @@
 
 #include "weft/memory.h"
 
+#define NS_PER_SECOND UINT64_C(1000000000)
+
 /* Short strings are returned by value, for use in place: printf("%s", text_count(n).text). */
 struct word {
     char text[64];

@@ -8,14 +8,23 @@ struct word task_duration_text(const struct task *task, uint64_t ns)
                      text_duration(ns).text);
 }
 
+static struct word bound_text(const struct task *task, uint64_t ns, bool is_lower_bound)
+{
+    if (ns == UNKNOWN || task->is_doubtful || !is_lower_bound)
+        return task_duration_text(task, ns);
+    return text_word(">%.20s", text_duration(ns).text);
+}
+
 struct word task_run_text(const struct task *task)
 {
     uint64_t ns = task_seen_run_ns(task);
-    if (ns == 0 && task->run_ns == UNKNOWN)
-        ns = UNKNOWN;
-    if (ns == UNKNOWN || task->is_doubtful || !task->has_partial_runs)
-        return task_duration_text(task, ns);
-    return text_word(">%.20s", text_duration(ns).text);
+    return bound_text(task, ns == 0 && task->run_ns == UNKNOWN ? UNKNOWN : ns,
+                      task->has_partial_runs);
+}
+
+struct word task_wait_text(const struct task *task, uint64_t ns)
+{
+    return bound_text(task, ns, task_is_starved(task));
 }
 
 struct census census_empty(void)

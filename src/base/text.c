@@ -8,8 +8,6 @@
 
 #include "weft/number.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
-
 struct unit {
     const char *name;
     uint64_t factor;

@@ -6,6 +6,7 @@ void info_json_task(struct json *json, const struct task *task)
     json_count(json, "last_run_ns", task->last_run_ns);
     json_count(json, "open_run_ns", task->open_run_ns);
     json_count(json, "wait_ns", task->wait_ns);
+    json_count(json, "open_wait_ns", task->open_wait_ns);
     json_count(json, "sleep_ns", task->sleep_ns);
     json_count(json, "worst_delay_ns", task->worst_delay_ns);
     json_count(json, "switch_outs", task->switch_outs);
@@ -26,17 +27,17 @@ void info_write_tasks(const struct invocation *invocation, const struct survey *
         struct task task;
         survey_task(survey, thread, &task);
         struct word run = task_run_text(&task);
-        has_partial |= *run.text == '>';
+        has_partial |= *run.text == '>' || task_is_starved(&task);
         has_doubtful |= task.is_doubtful;
-        output_line("  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
-                    text_id(task.tid).text, run.text, task_duration_text(&task, task.wait_ns).text,
-                    task_duration_text(&task, task.sleep_ns).text,
-                    task_duration_text(&task, task.worst_delay_ns).text,
-                    text_count(task.switch_outs).text, text_count(thread->migrations).text,
-                    task.name);
+        output_line(
+            "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
+            text_id(task.tid).text, run.text, task_wait_text(&task, task_seen_wait_ns(&task)).text,
+            task_duration_text(&task, task.sleep_ns).text,
+            task_wait_text(&task, task_seen_worst_ns(&task)).text,
+            text_count(task.switch_outs).text, text_count(thread->migrations).text, task.name);
     }
     if (has_partial)
-        output_line("  > at least: not all of its running was recorded");
+        output_line("  > at least: the start or the end of a run or a delay was not recorded");
     if (has_doubtful)
         output_line("  ~ doubtful: events are missing from its runs, sleeps or delays");
 }

@@ -45,6 +45,14 @@ static bool wants_more(const struct viewer *viewer)
     return viewer->printed < viewer->invocation->count && !ferror(stdout);
 }
 
+/* As perf and ftrace print it: in seconds, or in ticks with no point. */
+static struct word timestamp_text(const struct clock *clock, uint64_t time)
+{
+    if (clock_is_counter(clock))
+        return text_word("%" PRIu64, time);
+    return text_word("%" PRIu64 ".%09" PRIu64, time / NS_PER_SECOND, time % NS_PER_SECOND);
+}
+
 static bool write_hit(void *context, const struct hit *hit)
 {
     struct viewer *viewer = context;
@@ -56,8 +64,8 @@ static bool write_hit(void *context, const struct hit *hit)
     } else if (trace_is_flat(trace)) {
         output_line("%12" PRIu64 "  %s", record->number, hit->text.text);
     } else if (traits_of(trace).has_timed_records) {
-        output_line("%10" PRIu64 " %6" PRIu64 ".%09" PRIu64 "  %-8s %s", record->number,
-                    record->timestamp / 1000000000, record->timestamp % 1000000000, thread.text,
+        output_line("%10" PRIu64 " %16s  %-8s %s", record->number,
+                    timestamp_text(&trace->clock, record->timestamp).text, thread.text,
                     hit->text.text);
     } else {
         /* A thread's stream is named on every line. Any other is named once. */

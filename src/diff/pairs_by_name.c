@@ -106,28 +106,41 @@ static struct pair next_pair(struct table *const *sides, uint64_t *rows)
     return pair;
 }
 
-static void judge(struct pairs *pairs, bool is_damaged)
+/* A thread's only run may end in its exit, with no switch. */
+static uint64_t runs_of(const struct totals *thread)
 {
-    uint64_t switches = 0;
+    uint64_t switches = thread->measures[MEASURE_SWITCHES];
+    uint64_t running_ns = thread->measures[MEASURE_RUNNING_NS];
+    return greater(switches == UNKNOWN ? 0 : switches, running_ns != UNKNOWN && running_ns > 0);
+}
+
+static bool lacks_events(const struct survey *survey)
+{
+    return survey->damaged || survey->census.totals.has_loss;
+}
+
+static void judge(struct pairs *pairs, bool is_incomplete)
+{
+    uint64_t runs = 0;
     uint64_t compared = 0;
     bool differs = false;
     for (uint64_t row = 0; row < table_count(pairs->rows); row++) {
         struct pair pair = pair_at(pairs->rows, row);
         const struct totals *a = &pair.sides[SIDE_A];
         const struct totals *b = &pair.sides[SIDE_B];
-        uint64_t own = a->measures[MEASURE_SWITCHES] == UNKNOWN ? 0 : a->measures[MEASURE_SWITCHES];
+        uint64_t own = runs_of(a);
         differs |= a->tid == NO_ID || b->tid == NO_ID || pair_most_changed(&pair) != MEASURE_COUNT;
-        switches += own;
+        runs += own;
         if (a->measures[MEASURE_RUNNING_NS] != UNKNOWN &&
             b->measures[MEASURE_RUNNING_NS] != UNKNOWN)
             compared += own;
     }
-    pairs->compared_percent = (unsigned)share_of(100, compared, greater(switches, 1));
+    pairs->compared_percent = (unsigned)share_of(100, compared, greater(runs, 1));
     if (differs)
         pairs->equality = EQUALITY_DIFFERENT;
     else
         pairs->equality =
-            is_damaged || pairs->compared_percent < 50 ? EQUALITY_UNKNOWN : EQUALITY_EQUAL;
+            is_incomplete || pairs->compared_percent < 50 ? EQUALITY_UNKNOWN : EQUALITY_EQUAL;
 }
 
 struct pairs pairs_by_name(const struct survey *a, const struct survey *b)
@@ -143,6 +156,6 @@ struct pairs pairs_by_name(const struct survey *a, const struct survey *b)
     table_free(sides[SIDE_A]);
     table_free(sides[SIDE_B]);
     table_sort(pairs.rows, by_change);
-    judge(&pairs, a->damaged || b->damaged);
+    judge(&pairs, lacks_events(a) || lacks_events(b));
     return pairs;
 }

@@ -225,8 +225,9 @@ static void seek_nearer(const struct lookup *lookup, const struct thread *thread
 static bool check_unit(const struct position *position, const struct survey *survey,
                        struct error *error)
 {
-    return position->unit != AT_OFFSET_NS || position->value == 0 ||
-           !clock_is_counter(&survey->trace->clock) ||
+    bool needs_rate =
+        position->is_in_seconds || (position->unit == AT_OFFSET_NS && position->value > 0);
+    return !needs_rate || !clock_is_counter(&survey->trace->clock) ||
            error_set(error, "%s: its clock is a counter of unknown rate; try @TIMESTAMP or 50%%",
                      survey->trace->path);
 }

@@ -34,7 +34,8 @@ static bool read_value(const struct pattern *pattern, struct position *position)
     if (pattern_group(pattern, "timestamp", &text))
         return text_parse_count(text.text, &position->value);
     /* As a capture prints its times, which are nanoseconds. */
-    if (pattern_group(pattern, "seconds", &text))
+    position->is_in_seconds = pattern_group(pattern, "seconds", &text);
+    if (position->is_in_seconds)
         return text_parse_duration(text_sentence("%.400ss", text.text).text, &position->value);
     position->unit = AT_MILLIONTHS;
     if (pattern_group(pattern, "percent", &text)) {

@@ -1,37 +1,8 @@
 # shellcheck shell=bash
 # Kernel captures: the samples, and small texts whose answers can be worked out on paper.
 
-# line TIME CPU TID EVENT BODY: as ftrace prints it. Thread N is called tN.
-line() {
-    printf '%16s-%-7d [%03d] d..2. %s: %s: %s\n' "t$3" "$3" "$2" "$1" "$4" "$5"
-}
-
-# switch TIME CPU OUT STATE IN
-switch() {
-    line "$1" "$2" "$3" sched_switch \
-        "prev_comm=t$3 prev_pid=$3 prev_prio=120 prev_state=$4 ==> next_comm=t$5 next_pid=$5 next_prio=120"
-}
-
-# wake TIME CPU WAKER WOKEN
-wake() {
-    line "$1" "$2" "$3" sched_waking "comm=t$4 pid=$4 prio=120 target_cpu=000"
-}
-
-# T7 sleeps, is woken by T9, waits while T8 holds the cpu, is preempted and moves to cpu 1.
-story() {
-    switch 1.000000 0 0 R 7
-    switch 1.000001 1 0 R 9
-    switch 1.001000 0 7 S 8
-    wake 1.003000 1 9 7
-    switch 1.007000 0 8 S 7
-    switch 1.015000 0 7 R+ 0
-    switch 1.016000 1 9 S 7
-    switch 1.032000 1 7 S 0
-}
-
-found() {
-    json '[.findings[] | "\(.severity) \(.check)"]' "$1"
-}
+# shellcheck source=tests/cli/captures.sh
+. "$ROOT/tests/cli/captures.sh"
 
 test_a_threads_time_is_run_wait_or_sleep() {
     story >trace.txt

@@ -22,7 +22,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "../builder/pack.h"
+#include "../builder/tracepoints.h"
+#include "../builder/words.h"
 #include "weft/number.h"
 
 enum {
@@ -179,22 +180,10 @@ static void put_switch(struct cpu *cpu, uint64_t time, uint64_t from, char state
     put_event(cpu, time, &payload);
 }
 
-#define FIELD(declaration, offset, size) \
-    "\tfield:" declaration ";\toffset:" offset ";\tsize:" size ";\tsigned:1;\n"
-#define FORMAT(name)                                                                  \
-    "name: " name "\nID: %d\nformat:\n" FIELD("unsigned short common_type", "0", "2") \
-        FIELD("unsigned char common_flags", "2", "1")                                 \
-            FIELD("unsigned char common_preempt_count", "3", "1")                     \
-                FIELD("int common_pid", "4", "4") "\n"
-#define THREAD(prefix)                          \
-    FIELD("char " prefix "comm[16]", "8", "16") \
-    FIELD("pid_t " prefix "pid", "24", "4") FIELD("int " prefix "prio", "28", "4")
-
 /* Parts 0 to 2 are the formats, and 3 to 5 the empty tables of symbols. */
 static struct bytes metadata(unsigned part)
 {
     struct bytes bytes = { 0 };
-    unsigned next = 32 + file.long_size;
     if (part == 0) {
         put_string(&bytes, "header_page");
         put_sized(&bytes, memory_printf(FIELD(" u64 timestamp", "0", "8")
@@ -206,23 +195,15 @@ static struct bytes metadata(unsigned part)
         put(&bytes, 0, 8);
     } else if (part == 1) {
         put(&bytes, 1, 4);
-        put_sized(&bytes,
-                  memory_printf(FORMAT("print") FIELD("char buf[]", "8",
-                                                      "0") "\nprint fmt: \"%%s\", REC->buf\n",
-                                ID_MARK));
+        put_sized(&bytes, memory_printf(FORMAT_START FIELD("char buf[]", "8",
+                                                           "0") "\nprint fmt: \"%%s\", REC->buf\n",
+                                        "print", ID_MARK));
     } else if (part == 2) {
         put(&bytes, 1, 4);
         put_string(&bytes, "sched");
         put(&bytes, 2, 4);
-        put_sized(&bytes,
-                  memory_printf(
-                      FORMAT("sched_switch") THREAD("prev_") FIELD("long prev_state", "32", "%u")
-                          FIELD("char next_comm[16]", "%u", "16") FIELD("pid_t next_pid", "%u", "4")
-                              FIELD("int next_prio", "%u", "4") "\nprint fmt: \"\"\n",
-                      ID_SWITCH, file.long_size, next, next + 16, next + 20));
-        put_sized(&bytes, memory_printf(FORMAT("sched_wakeup") THREAD("") FIELD(
-                                            "int target_cpu", "32", "4") "\nprint fmt: \"\"\n",
-                                        ID_WAKE));
+        put_sized(&bytes, format_of_switch(ID_SWITCH, file.long_size));
+        put_sized(&bytes, format_of_wake_up("sched_wakeup", ID_WAKE));
     } else {
         put(&bytes, 0, part == 5 ? 8 : 4);
     }
@@ -391,30 +372,12 @@ static void put_version_7(void)
     }
 }
 
-static char **words;
-
-static const char *next_word(void)
-{
-    builder_require(*words != NULL, "the script ends early");
-    return *words++;
-}
-
-static uint64_t next_number(void)
-{
-    return strtoull(next_word(), NULL, 0);
-}
-
-static bool takes(const char *word)
-{
-    bool matches = *words && strcmp(*words, word) == 0;
-    words += matches;
-    return matches;
-}
+static struct words words;
 
 static void read_option(bool has_numbers)
 {
-    unsigned id = (unsigned)next_number();
-    const char *text = next_word();
+    unsigned id = (unsigned)words_number(&words);
+    const char *text = words_next(&words);
     struct bytes body = { 0 };
     if (!has_numbers)
         put_string(&body, text);
@@ -428,21 +391,21 @@ static void read_option(bool has_numbers)
 
 static bool read_setting(void)
 {
-    if (takes("version"))
-        file.version = (unsigned)next_number();
-    else if (takes("big-endian"))
+    if (words_take(&words, "version"))
+        file.version = (unsigned)words_number(&words);
+    else if (words_take(&words, "big-endian"))
         file.is_big_endian = true;
-    else if (takes("long"))
-        file.long_size = (unsigned)next_number();
-    else if (takes("page"))
-        file.page_size = (size_t)next_number();
-    else if (takes("compress"))
-        file.compression = next_word();
-    else if (takes("latency"))
-        file.latency = next_word();
-    else if (takes("option"))
+    else if (words_take(&words, "long"))
+        file.long_size = (unsigned)words_number(&words);
+    else if (words_take(&words, "page"))
+        file.page_size = (size_t)words_number(&words);
+    else if (words_take(&words, "compress"))
+        file.compression = words_next(&words);
+    else if (words_take(&words, "latency"))
+        file.latency = words_next(&words);
+    else if (words_take(&words, "option"))
         read_option(false);
-    else if (takes("numbers"))
+    else if (words_take(&words, "numbers"))
         read_option(true);
     else
         return false;
@@ -451,38 +414,38 @@ static bool read_setting(void)
 
 static void read_entry(size_t number, struct cpu *cpu, uint64_t *time)
 {
-    if (takes("stamp")) {
+    if (words_take(&words, "stamp")) {
         start_entry(cpu, cpu->time, 8);
-        *time = cpu->time = next_number();
+        *time = cpu->time = words_number(&words);
         put_header(cpu, 31, *time);
         put(&cpu->entries, *time >> DELTA_BITS, 4);
-    } else if (takes("switch")) {
-        uint64_t from = next_number();
-        char state = *next_word();
-        put_switch(cpu, *time, from, state, next_number());
-    } else if (takes("wake")) {
-        struct bytes payload = payload_of(ID_WAKE, next_number());
-        put_thread(&payload, next_number());
+    } else if (words_take(&words, "switch")) {
+        uint64_t from = words_number(&words);
+        char state = *words_next(&words);
+        put_switch(cpu, *time, from, state, words_number(&words));
+    } else if (words_take(&words, "wake")) {
+        struct bytes payload = payload_of(ID_WAKE, words_number(&words));
+        put_thread(&payload, words_number(&words));
         put(&payload, number, 4);
         put_event(cpu, *time, &payload);
-    } else if (takes("mark")) {
+    } else if (words_take(&words, "mark")) {
         struct bytes payload = payload_of(ID_MARK, 1);
-        for (uint64_t left = next_number(); left > 0; left--)
+        for (uint64_t left = words_number(&words); left > 0; left--)
             put(&payload, left > 1 ? 'm' : 0, 1);
         put_event(cpu, *time, &payload);
-    } else if (takes("discard")) {
+    } else if (words_take(&words, "discard")) {
         put_header(cpu, 29, start_entry(cpu, *time, 16));
         put(&cpu->entries, 12, 4);
         put(&cpu->entries, UNKNOWN, 8);
-    } else if (takes("turns")) {
-        uint64_t count = next_number();
-        uint64_t step = next_number();
+    } else if (words_take(&words, "turns")) {
+        uint64_t count = words_number(&words);
+        uint64_t step = words_number(&words);
         for (uint64_t i = 0; i < count; i++, *time += step)
             put_switch(cpu, *time, 100 + 2 * number + i % 2, 'S', 101 + 2 * number - i % 2);
     } else {
-        builder_require(takes("lost"), *words);
+        builder_require(words_take(&words, "lost"), *words.rest);
         end_page(cpu);
-        cpu->lost = takes("some") ? UNKNOWN : next_number();
+        cpu->lost = words_take(&words, "some") ? UNKNOWN : words_number(&words);
     }
 }
 
@@ -493,19 +456,19 @@ static void read_events(void)
     uint64_t time = 0;
     instance->name = "";
     instance->clock = "local";
-    while (*words) {
-        if (takes("clock")) {
-            instance->clock = next_word();
-        } else if (takes("instance")) {
+    while (*words.rest) {
+        if (words_take(&words, "clock")) {
+            instance->clock = words_next(&words);
+        } else if (words_take(&words, "instance")) {
             builder_require(file.instance_count++ < MOST_INSTANCES, "too many instances");
-            (++instance)->name = next_word();
+            (++instance)->name = words_next(&words);
             instance->clock = "local";
-        } else if (takes("cpu")) {
-            cpu = (size_t)next_number();
+        } else if (words_take(&words, "cpu")) {
+            cpu = (size_t)words_number(&words);
             builder_require(cpu < MOST_CPUS, "too many cpus");
             file.cpu_count = (size_t)greater(file.cpu_count, cpu + 1);
-        } else if (takes("at")) {
-            time = next_number();
+        } else if (words_take(&words, "at")) {
+            time = words_number(&words);
         } else {
             read_entry(cpu, &instance->cpus[cpu], &time);
         }
@@ -517,7 +480,7 @@ static void read_events(void)
 int main(int argc, char **argv)
 {
     builder_require(argc > 1, "usage: mkdat WORD...");
-    words = argv + 1;
+    words.rest = argv + 1;
     while (read_setting())
         continue;
     read_events();

@@ -53,8 +53,8 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     survey_task(explorer->survey, thread, &task);
     const struct word cells[FIGURE_COUNT] = {
         task_run_text(&task),
-        task_duration_text(&task, task.wait_ns),
-        task_duration_text(&task, task.worst_delay_ns),
+        task_wait_text(&task, task_seen_wait_ns(&task)),
+        task_wait_text(&task, task_seen_worst_ns(&task)),
         task_duration_text(&task, task.sleep_ns),
         text_short_count(task.switch_outs, 8),
         text_short_count(thread->migrations, 5),
@@ -80,10 +80,10 @@ static struct sort_key key_of(const struct explorer *explorer, uint64_t index, s
     struct task task;
     survey_task(explorer->survey, thread, &task);
     const struct sort_key keys[] = {
-        key_of_count((uint64_t)task.tid),      key_of_text(task.name),
-        key_of_count(task_seen_run_ns(&task)), key_of_count(task.wait_ns),
-        key_of_count(task.worst_delay_ns),     key_of_count(task.sleep_ns),
-        key_of_count(task.switch_outs),        key_of_count(thread->migrations),
+        key_of_count((uint64_t)task.tid),        key_of_text(task.name),
+        key_of_count(task_seen_run_ns(&task)),   key_of_count(task_seen_wait_ns(&task)),
+        key_of_count(task_seen_worst_ns(&task)), key_of_count(task.sleep_ns),
+        key_of_count(task.switch_outs),          key_of_count(thread->migrations),
         key_of_count(thread->cpu_count)
     };
     return keys[column];

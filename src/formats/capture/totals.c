@@ -56,6 +56,19 @@ static void set_run_time(const struct tracker *tracker, const struct followed *t
     }
 }
 
+/* How long a thread has been ready when the events of its run queue's cpu end. A cpu that idles
+ * by then has passed the thread on, and nothing tells to where. */
+static uint64_t open_wait_ns(const struct tracker *tracker, const struct followed *thread)
+{
+    if (thread->state != STATE_READY)
+        return 0;
+    struct processor *const *queue = map_find(&tracker->processors, (uint64_t)thread->ready.cpu);
+    if (!queue || (*queue)->current <= IDLE_TID || !tracker->totals.is_system_wide ||
+        thread->ready.doubts || tracker->latest_hole_time > thread->since)
+        return UNKNOWN;
+    return capped_difference((*queue)->latest_time, thread->since);
+}
+
 static void set_waits(const struct tracker *tracker, const struct followed *thread,
                       struct task *task)
 {
@@ -64,12 +77,13 @@ static void set_waits(const struct tracker *tracker, const struct followed *thre
                        thread->unseen_waits > thread->switch_outs / TOLERATED_FRACTION;
     bool is_recorded = totals->is_system_wide || thread->switch_outs > thread->unpaired_outs ||
                        thread->certain.total > 0;
-    task->wait_ns = task->sleep_ns = task->worst_delay_ns = UNKNOWN;
+    task->wait_ns = task->open_wait_ns = task->sleep_ns = task->worst_delay_ns = UNKNOWN;
     if (!has_durations(tracker) || tracker->counts[COUNT_WAKE_UPS] == 0 || lacks_waits ||
         !is_recorded || totals->omits_cpus || totals->has_shifted_states ||
         tracker->thinned_wake_ups.count > 0)
         return;
     task->sleep_ns = thread->sleep;
+    task->open_wait_ns = open_wait_ns(tracker, thread);
     if (thread->doubtful.total <= thread->certain.total / TOLERATED_FRACTION)
         task->wait_ns = thread->certain.total;
     if (thread->doubtful.longest <= thread->certain.longest)
