@@ -33,8 +33,10 @@ TEST(a_time_resolves_as_a_walk_through_every_slice_would)
     for (size_t i = 0; i < LENGTH(scopes); i++) {
         for (int64_t id = 0; id <= 10; id++) {
             for (uint64_t time = survey->start_time; time <= survey->end_time; time++) {
-                struct position position = { scopes[i], id, AT_OFFSET_NS,
-                                             survey_offset_ns(survey, time) };
+                struct position position = { .scope = scopes[i],
+                                             .id = id,
+                                             .unit = AT_OFFSET_NS,
+                                             .value = survey_offset_ns(survey, time) };
                 struct slice wanted = nearest_of_all(survey, &position, time);
                 struct place place;
                 struct error error;

@@ -51,8 +51,10 @@ bool journal_translate(const struct trace *trace, struct pager *pager, struct po
     if (tid_of(trace, &found) == NO_ID || found.start == UNKNOWN)
         return error_set(error, "%s: record %s names no thread and instruction", trace->path,
                          text_count(position->value).text);
-    *position = (struct position){ SCOPE_THREAD, tid_of(trace, &found), AT_INSTRUCTION,
-                                   greater(found.start, 1) };
+    *position = (struct position){ .scope = SCOPE_THREAD,
+                                   .id = tid_of(trace, &found),
+                                   .unit = AT_INSTRUCTION,
+                                   .value = greater(found.start, 1) };
     return true;
 }
 
