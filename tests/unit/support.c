@@ -1,4 +1,5 @@
-/* The unit tests' main, and their helpers. An argument is a pattern for the tests to run. */
+/* The unit tests' main, and their helpers. An argument is a pattern for the tests to run, or
+ * --list for their names. */
 #include "support.h"
 
 #include <ftw.h>
@@ -53,6 +54,11 @@ void test_enrol(const char *name, void (*run)(void))
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "--list") == 0) {
+        for (size_t i = 0; i < tests.count; i++)
+            puts(tests.items[i].name);
+        return 0;
+    }
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     return _cmocka_run_group_tests("unit", tests.items, tests.count, NULL, NULL) != 0;
