@@ -184,6 +184,19 @@ static bool refuse_name(const char *name, struct error *error)
     return error_set(error, "there is no theme \"%s\"; there are %s", name, list.text);
 }
 
+static void derive_load_styles(struct theme *theme)
+{
+    for (size_t i = 0; i < MOST_THREAD_COLOURS; i++) {
+        const struct style *label = &theme->styles[ROLE_FIRST_THREAD + i];
+        bool is_filled =
+            label->background != DEFAULT_COLOUR && !(label->attributes & ATTRIBUTE_REVERSE);
+        theme->styles[ROLE_FIRST_LOAD + i] = (struct style){
+            .foreground = is_filled ? label->background : label->foreground,
+            .background = theme->styles[ROLE_TEXT].background,
+        };
+    }
+}
+
 /* A user's theme is laid over a built-in one, so it need not name every role, nor a future one. */
 bool theme_load(struct theme *theme, const char *name, int colours, struct error *error)
 {
@@ -198,6 +211,8 @@ bool theme_load(struct theme *theme, const char *name, int colours, struct error
         (!is_users || ini_file_read(path, take_users_entry,
                                     &(struct loader){ .theme = theme, .colours = colours }, error));
     free(path);
+    if (is_loaded)
+        derive_load_styles(theme);
     return is_loaded;
 }
 

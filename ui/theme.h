@@ -37,7 +37,8 @@ enum role {
     ROLE_RECORD_CPU,
     ROLE_RECORD_EVENT,
     ROLE_FIRST_THREAD,
-    ROLE_COUNT = ROLE_FIRST_THREAD + MOST_THREAD_COLOURS,
+    ROLE_FIRST_LOAD = ROLE_FIRST_THREAD + MOST_THREAD_COLOURS, /* derived from the threads' */
+    ROLE_COUNT = ROLE_FIRST_LOAD + MOST_THREAD_COLOURS,
 };
 
 enum attribute {
@@ -70,6 +71,12 @@ const char *theme_default_name(void);
 static inline enum role theme_thread_role(const struct theme *theme, size_t thread_index)
 {
     return (enum role)(ROLE_FIRST_THREAD + thread_index % theme->thread_colours);
+}
+
+/* The role of a block whose height is a load: the thread's colour, on the plain background. */
+static inline enum role theme_load_role(const struct theme *theme, size_t thread_index)
+{
+    return (enum role)(ROLE_FIRST_LOAD + thread_index % theme->thread_colours);
 }
 
 #endif

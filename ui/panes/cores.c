@@ -59,12 +59,14 @@ static struct cell cell_for(const struct explorer *explorer, const struct span *
         return (struct cell){ text_word("%s", load < FULL_LOAD ? blocks[load] : "░"), ROLE_FAINT };
     struct word label = survey_label(survey, thread);
     struct cell cell = { text_word("%c", label.text[run % strlen(label.text)]), ROLE_FAINT };
+    size_t index = (size_t)(thread - survey->threads.items);
     if (load < FULL_LOAD)
-        cell.glyph = text_word("%s", blocks[load]);
+        return (struct cell){ text_word("%s", blocks[load]),
+                              theme_load_role(&explorer->theme, index) };
     if (span->kind == SPAN_DIVERGENT)
         cell.role = ROLE_DIVERGENT;
     else if (span->kind == SPAN_RUNNING)
-        cell.role = theme_thread_role(&explorer->theme, (size_t)(thread - survey->threads.items));
+        cell.role = theme_thread_role(&explorer->theme, index);
     return cell;
 }
 

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# A kernel capture's load and delays in the explorer.
+# shellcheck source=tests/tui/tmux.sh
+. "$ROOT/tests/tui/tmux.sh"
+# shellcheck source=tests/cli/captures.sh
+. "$ROOT/tests/cli/captures.sh"
+
+# busy CPU TID MICROSECONDS: of each millisecond, for 0.8 s.
+busy() {
+    local start
+    for ((start = 0; start < 800000; start += 1000)); do
+        switch "$(printf 1.%06d $start)" "$1" 0 R "$2"
+        switch "$(printf 1.%06d $((start + $3)))" "$1" "$2" S 0
+    done
+}
+
+test_a_column_of_the_timeline_is_as_high_as_its_load() {
+    { busy 0 7 100 && busy 1 8 500 && busy 2 9 999; } | sort -s -k4,4 >trace.txt
+    start 120x30 "weft trace.txt; LC_ALL=C weft trace.txt"
+    settles
+    on_one_row "cpu 0" ▁▁▁▁▁▁▁▁
+    on_one_row "cpu 1" ▄▄▄▄▄▄▄▄
+    on_one_row "cpu 2" CCCCCCCC
+    # The block has the thread's colour. Were its background to have that, it would look full.
+    grep "cpu 0.*▁▁" colours >lane
+    has lane $'38;5;75m'
+    lacks lane $'48;5;75m▁'
+    press q
+    sees ________ ::::::::
+}
+
+test_the_gaps_pane_filters_all_delays() {
+    { delays 10500 && switch 100.000000 1 5 R 6 && switch 100.000001 1 6 S 5; } >trace.txt
+    start 120x30 "weft trace.txt"
+    settles
+    press 3
+    types '&^ *1 us.* 5 '
+    await on_one_row "1 us" " 5  preemption"
+    press Enter
+    sees "t5 (T5) waits 1 us for cpu 1"
+}
