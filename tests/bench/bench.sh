@@ -10,6 +10,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export XDG_CACHE_HOME=$scratch/cache PATH=$build:$PATH
 unset WEFT_CACHE_SIZE
+# shellcheck source=tests/cli/captures.sh
+. "$(dirname "$0")/../cli/captures.sh"
 
 # best COMMAND...: sets `seconds` and `mib` by the fastest of three runs, or of one that takes long.
 best() {
@@ -127,6 +129,12 @@ bench_capture() {
     row "weft info, from the cache" weft info "$capture"
     row "weft check --memory 32M" weft check "$capture" --no-cache --memory 32M
     explore "$capture"
+    many_threads 90000 >"$capture"
+    echo "a text of 90,000 threads, with --memory 32M"
+    baseline=
+    for command in info check gaps sched; do
+        row "weft $command" weft "$command" "$capture" --no-cache --memory 32M
+    done
     rm "$capture"
 }
 

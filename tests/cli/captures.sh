@@ -45,6 +45,15 @@ delays() {
     }'
 }
 
+# many_threads COUNT: each preempts the one before, twice.
+many_threads() {
+    awk -v count="$1" 'BEGIN {
+        for (i = 0; i < 2 * count; i++)
+            printf "t-%d [000] d..2. %d.%06d: sched_switch: prev_comm=t%d prev_pid=%d prev_prio=120 prev_state=R ==> next_comm=t%d next_pid=%d next_prio=120\n",
+                1 + i % count, 1 + i / 1e5, i * 10 % 1e6, 1 + i % count, 1 + i % count, 1 + (i + 1) % count, 1 + (i + 1) % count
+    }'
+}
+
 found() {
     json '[.findings[] | "\(.severity) \(.check)"]' "$1"
 }

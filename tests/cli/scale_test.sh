@@ -1,5 +1,18 @@
 # shellcheck shell=bash
 # Sizes at which something could run out. `make bench` has the times and the memory.
+# shellcheck source=tests/cli/captures.sh
+. "$ROOT/tests/cli/captures.sh"
+
+test_a_capture_of_many_threads_warns_only_if_they_do_not_fit_in_memory() {
+    many_threads 60000 >trace.txt
+    expect 0 info trace.txt --json --memory 32M --no-cache
+    same "$(cat err)" ""
+    json '[(.threads | length), .threads[59998].run_ns, .threads[59998].name]' '[60000,20000,"t59999"]'
+    mv out roomy
+    expect 0 info trace.txt --json --memory 16M --no-cache
+    has err "more than --memory allows"
+    cmp out roomy
+}
 
 test_thousands_of_threads_need_few_descriptors() {
     mktrace --large trace 2500 10 256

@@ -36,6 +36,27 @@ static void assert_sorts_like_an_array(struct random *random, size_t count, size
     pager_free(pager);
 }
 
+TEST(pages_make_room_for_reserved_memory_and_keep_their_rows)
+{
+    struct pager *pager = pager_new(8 << 20);
+    struct table *table = table_new(pager, sizeof(uint64_t));
+    for (uint64_t row = 0; row < 500000; row++)
+        table_append(table, &row);
+    pager_reserve(pager, 5 << 20);
+    assert_int_equal(pager_budget(pager), 3 << 20);
+    pager_reserve(pager, 20 << 20);
+    assert_int_equal(pager_budget(pager), 1 << 20);
+    for (uint64_t row = 0, found; row < 500000; row += 997) {
+        table_read(table, row, 1, &found);
+        assert_int_equal(found, row);
+    }
+    pager_release(pager, 25 << 20);
+    assert_int_equal(pager_budget(pager), 8 << 20);
+    assert_int_equal(pager_peak_reserved(pager), 25 << 20);
+    table_free(table);
+    pager_free(pager);
+}
+
 TEST(a_table_larger_than_its_memory_sorts_like_an_array)
 {
     /* The last needs two rounds of merging, at 1,024 rows a stretch. */

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Delays in real captures, against the causes that were planted in them.
+
+planted=$CORPUS/../delays
+
+# The delay that ends the last wait of a case's chain, as `.delay`, beside that wait.
+last_wait() {
+    expect 0 gaps "$planted/$1"/*.dat* --min 1ns --json
+    jq -c --slurpfile gaps out '{wait: .chain[-1], ran_instead} | (.wait.end | sub("\\."; "")) as $until | .wait.tid as $tid
+        | .delay = ($gaps[0].gaps[] | select(.tid == $tid and .timestamp == $until))' "$planted/$1/facts.json" >last
+    mv last out
+}
+
+test_the_holders_are_those_that_ran_instead() {
+    for name in crowded inversion throttled; do
+        last_wait "$name"
+        json '[.delay.duration_ns == .wait.runnable_ns, .delay.doubtful]' '[true,false]'
+        json '[.delay.holders[] | [.tid, .ns]]' "$(jq -c '[.ran_instead[] | [.tid, .ns]]' out)"
+    done
+}
+
+test_the_interrupt_that_ended_a_wait_is_named() {
+    for name in chain chain-zstd disk disk-dat disk-direct; do
+        last_wait "$name"
+        json '.delay | [.duration_ns, .waker, .interrupt]' "$(jq -c '.wait | [.runnable_ns, 0, .woken_by.hardirq // .woken_by.softirq]' out)"
+    done
+}
+
+test_perf_sched_records_early_wake_ups() {
+    expect 0 gaps "$CORPUS/../perf/zstd/perf.data" --min 1ns --json
+    json '[.gaps[] | select(.message | contains("on its way to sleep"))] | length' 24
+}
+
+test_no_thread_is_blamed_for_a_wake_up_that_the_flags_give_to_an_interrupt() {
+    local text=$CORPUS/../perf/ftrace/trace.txt
+    grep -av '^#' "$text" | grep -anE '\] ..[hHs]\S* .*sched_wak' | cut -d: -f1 | jq -s . >interrupted
+    expect 0 gaps "$text" --min 1ns --json
+    jq --slurpfile lines interrupted '[.gaps[] | select(.ready_record | IN($lines[0][]))]' out >woken
+    mv woken out
+    json '[length > 20, ([.[].waker] | unique)]' '[true,[0]]'
+}
+
+# These threads run unseen while perf turns its cpus on, one by one.
+woken_twice_in() {
+    case $1 in
+    */inversion/*) echo '["kworker/u8:1"]' ;;
+    */sched-8cpu/*) echo '["rcu_preempt"]' ;;
+    *) echo '[]' ;;
+    esac
+}
+
+test_clean_captures_have_no_other_doubtful_delay() {
+    for file in "$planted"/*/*.dat* "$CORPUS"/../perf/{sched-4cpu,sched-8cpu,pingpong,new-kernel,zstd}/perf.data; do
+        expect 0 gaps "$file" --min 1ns --json
+        json "[\"$file\", (.gaps | length > 20), [.gaps[] | select(.doubtful) | .name]]" "[\"$file\",true,$(woken_twice_in "$file")]"
+    done
+}
