@@ -64,6 +64,7 @@ _config.ini_, and runs the action after *:*. A count before a move repeats it.
 
 *2*
 	Trouble. One line on standard error names the file and the cause.
+	Also if *diff* found no divergence but could compare too little.
 
 # ENVIRONMENT
 

@@ -161,6 +161,8 @@ test_sampled_tracepoints_give_no_figures() {
         delays_are perf.data .doubtful '[[true]]'
         thread_has perf.data 7 '.run_ns, .switch_outs, .migrations' '[[null,null,null]]'
         findings_are perf.data '["warning thinned-events"]'
+        expect 0 sched perf.data --json
+        json '[.runs[] | [.tid, .duration_ns]]' '[[7,null],[8,null],[7,null]]'
     done
 }
 

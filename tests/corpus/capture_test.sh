@@ -56,6 +56,9 @@ test_a_directory_of_perf_is_read_whole_or_says_what_it_lacks() {
     cp -R "$captures/directory/perf.data" perf.data
     chmod -R u+w perf.data
     refused "name their directory" info perf.data/data
+    rm perf.data/data.3
+    expect 0 check perf.data
+    has out unrecorded-cpus "cpu 3"
     rm perf.data/data.1
     expect 1 check perf.data
     has out "perf.data/data.1: there is no such file"

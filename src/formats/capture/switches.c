@@ -253,6 +253,11 @@ void switches_take(struct tracker *tracker, struct processor *processor,
     switch_out(tracker, processor, event);
     switch_in(tracker, processor, event, event->other, event->other_name);
     processor->left_by_tracepoint = processor->came_by_tracepoint = true;
+    if (event->flags & EVENT_THINNED && !tracker->has_switch_records) {
+        /* Any number of switches may lie before the next one that was sampled. */
+        processor->run.record = 0;
+        processor->current = NO_ID;
+    }
 }
 
 /* Where only some threads are recorded, a thread's last run ends with no switch. */
