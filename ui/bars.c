@@ -99,7 +99,8 @@ static struct verdict diff_verdict(struct explorer *explorer)
                                          [EQUALITY_EQUAL] = "equal",
                                          [EQUALITY_DIFFERENT] = "different" };
     struct word share = diff_compared_share(diff);
-    text_append(&verdict.text, "%s%s", words[equality], diff->is_damaged ? ", damaged" : "");
+    text_append(&verdict.text, "%s%s%s", words[equality], diff->is_damaged ? ", damaged" : "",
+                diff->lacks_windows ? ", first window only" : "");
     if (*share.text && (equality != EQUALITY_DIFFERENT || diff->uncompared_instructions > 0))
         text_append(&verdict.text, ", %s compared", share.text);
     return verdict;

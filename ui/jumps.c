@@ -141,8 +141,9 @@ void jump_by_migration(struct explorer *explorer, int step)
                           survey_thread_name(survey, thread->tid, thread->start_time).text,
                           trace_cpu_name(survey_cpu_of(survey, &before)).text,
                           trace_cpu_name(survey_cpu_of(survey, &slice)).text);
-        if (slice.start != UNKNOWN)
-            text_append(&text, " after instruction %s", text_count(slice.start).text);
+        uint64_t start = survey_start_of(survey, row);
+        if (start != UNKNOWN)
+            text_append(&text, " after instruction %s", text_count(start).text);
         text_append(&text, ".");
         tell(explorer, ROLE_TEXT, "", text);
         return;

@@ -14,8 +14,14 @@ void check_run(struct recording recording, struct report *report);
 /* The same on a complete survey, for a caller that has no use for the schedule of its markers. */
 void check_survey(const struct survey *survey, struct report *report);
 
-/* Only the threads that the schedule files name and the complete survey of a recording lacks. */
+/* Only the threads that the schedule files name and a complete survey lacks. */
 void check_missing_shards(const struct survey *survey, struct findings *findings);
+
+/* True for a thread's missing exit if that is the only sign of a cut between two records. */
+bool check_tells_of_cut_file(const struct survey *survey, const struct finding *finding);
+
+/* Adds a survey's own findings that say why it does not cover its whole input. */
+void check_list_damage(const struct survey *survey, struct findings *findings);
 
 void report_clear(struct report *report);
 

@@ -37,6 +37,11 @@ struct trace;
 
 /* NULL if the trace has no such file. */
 struct claim *claim_load(const struct trace *trace, enum claim_kind kind, struct pager *pager);
+
+/* The same for a file that is not among the trace's `claim_paths`. */
+struct claim *claim_read(const struct trace *trace, enum claim_kind kind, const char *path,
+                         struct pager *pager);
+
 void claim_free(struct claim *claim);
 
 const char *claim_name(enum claim_kind kind);

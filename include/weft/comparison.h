@@ -65,4 +65,7 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
                                   const struct workspace *workspace, struct error *error);
 void comparison_free(struct comparison *comparison);
 
+/* False if `damage` is empty, or says only that a run has other windows. */
+bool comparison_is_damaged(const struct comparison *comparison);
+
 #endif

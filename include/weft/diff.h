@@ -78,7 +78,9 @@ struct diff {
     struct table *stops;       /* the real ones, with a run of like foreign markers as one */
     uint64_t stop_count; /* of its first rows: with nothing to fold, it is `divergences` itself */
     uint64_t real_count;
-    bool is_damaged; /* an input is, or is past a limit; the caller sets this */
+    uint64_t lost_count; /* of those: work that only a damaged side lacks */
+    bool is_damaged;     /* an input is, or is past a limit; the caller sets this */
+    bool lacks_windows;  /* none is, but one is the first of a run's windows; likewise */
     uint64_t compared_instructions;
     uint64_t displaced_instructions;
     uint64_t benign_instructions;     /* of those */

@@ -57,6 +57,9 @@ enum check check_with_id(const char *id);
 /* True for the checks that say that data is lost, left out, suspect or there twice. */
 bool check_is_damage(enum check check);
 
+/* True for those of them that say only that a run has windows which were not opened. */
+bool check_tells_of_other_windows(enum check check);
+
 /* True for the checks that fail where a stretch of a thread's records is gone. */
 bool check_shows_loss(enum check check);
 

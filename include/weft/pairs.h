@@ -34,6 +34,7 @@ TABLE_OF(pair)
 struct pairs {
     struct table *rows;
     bool are_by_name; /* and those whose times changed most come first */
+    bool are_by_tid;
     enum equality equality;
     unsigned compared_percent; /* of the switches: those of threads with run times on both sides */
 };

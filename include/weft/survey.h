@@ -14,6 +14,7 @@ struct thread {
     int64_t pid;
     uint64_t first, end; /* its rows among the survey's slices */
     uint64_t instructions;
+    uint64_t first_unnumbered; /* its first row after work that the core files lack, or UNKNOWN */
     uint64_t markers;
     uint64_t migrations, cpu_count; /* UNKNOWN if it is never seen on a known cpu */
     uint64_t start_time, end_time;
@@ -115,6 +116,9 @@ uint64_t survey_find_window(const struct survey *survey, const struct thread *th
 /* The place of a thread's own n-th instruction, or of its last if it has fewer. */
 struct place survey_instruction_place(const struct survey *survey, const struct thread *thread,
                                       uint64_t own_ordinal);
+
+/* The thread's instructions before the slice in a row. UNKNOWN after work that core files lack. */
+uint64_t survey_start_of(const struct survey *survey, uint64_t row);
 
 /* A place's instruction as people count: by its stream, but within a core by its thread. `row` is
  * its slice, and either may be UNKNOWN. */

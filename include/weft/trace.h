@@ -78,8 +78,9 @@ struct trace {
     char *window_paths[2]; /* of the tracing windows before and after this one, or NULL */
     uint32_t window_number, window_count; /* among the converted ones, from 1; else 0 and 0 */
     bool positions_name_window;           /* as they must where several windows are listed */
-    char *source_path;   /* for a replay or a schedule file, where its trace is likely to be */
-    const char *pattern; /* for the lines of a log, or NULL; not owned */
+    char *source_path;        /* for a replay or a schedule file, where its trace is likely to be */
+    char *core_schedule_path; /* the serial_schedule beside a replay's core files, or NULL */
+    const char *pattern;      /* for the lines of a log, or NULL; not owned */
     const struct trace *journal; /* to be checked against this recording, or NULL; not owned */
     struct sheet *sheet;         /* of a report, or NULL */
     void *detail;                /* the format's own */

@@ -7,8 +7,8 @@
 /* A slice of the survey as the index has it, with the PCs of its turn so far. */
 struct slice turn_chain_slice(const struct survey *survey, const struct slice *slice);
 
-/* How many of a thread's instructions come before the first that the files lack. The later ones
- * cannot be numbered. */
-uint64_t turn_chain_length(const struct survey *survey, const struct thread *thread);
+/* The row of a thread's first slice after work that the files lack, or UNKNOWN. From there on its
+ * instructions cannot be numbered. */
+uint64_t turn_chain_find_break(const struct survey *survey, const struct thread *thread);
 
 #endif

@@ -48,6 +48,11 @@ bool check_is_damage(enum check check)
     }
 }
 
+bool check_tells_of_other_windows(enum check check)
+{
+    return check == CHECK_OTHER_WINDOWS || check == CHECK_MISSING_WINDOW;
+}
+
 bool check_shows_loss(enum check check)
 {
     switch (check) {

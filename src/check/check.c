@@ -77,6 +77,24 @@ void check_survey(const struct survey *survey, struct report *report)
     schedule_free(markers);
 }
 
+bool check_tells_of_cut_file(const struct survey *survey, const struct finding *finding)
+{
+    return finding->check == CHECK_HAS_EXIT &&
+           survey->streams[finding->place.stream].summary.damaged;
+}
+
+void check_list_damage(const struct survey *survey, struct findings *findings)
+{
+    for (size_t i = 0; i < survey->findings.count; i++) {
+        const struct finding *finding = &survey->findings.items[i];
+        if (check_is_damage(finding->check))
+            findings_add(findings, *finding, "%s", finding->message);
+        else if (check_tells_of_cut_file(survey, finding))
+            findings_add(findings, finding_at(CHECK_CUT_FILE, finding->place), "%s",
+                         finding->message);
+    }
+}
+
 void report_clear(struct report *report)
 {
     findings_clear(&report->findings);

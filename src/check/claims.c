@@ -1,5 +1,6 @@
 #include "claims.h"
 
+#include "cores.h"
 #include "entries.h"
 
 enum {
@@ -328,6 +329,10 @@ static void check_replay(struct audit *audit)
 
 void check_missing_shards(const struct survey *survey, struct findings *findings)
 {
+    if (survey->trace->sharding == BY_CORE)
+        check_last_cores(survey, findings);
+    if (survey->trace->sharding != BY_THREAD)
+        return;
     struct report report = { 0 };
     struct audit audit = { .recording.survey = survey, .report = &report, .excused.value_size = 1 };
     findings_copy(&report.findings, &survey->trace->findings); /* which may be the cause */
@@ -352,6 +357,8 @@ void check_claims(struct recording recording, struct report *report)
     struct audit audit = { .recording = recording, .report = report, .excused.value_size = 1 };
     for (enum claim_kind kind = 0; kind < CLAIM_KINDS; kind++)
         load(&audit, kind);
+    if (recording.survey->trace->sharding == BY_CORE)
+        check_last_cores(recording.survey, &report->findings);
     if (!audit.claims[CLAIM_BY_CPU] && !audit.claims[CLAIM_SERIAL]) {
         for (size_t i = 0; i < LENGTH(for_either); i++)
             report->skipped[for_either[i]] = report->skipped[CHECK_SERIAL_COUNT];

@@ -73,14 +73,11 @@ struct schedule *schedule_with_recording(const struct invocation *invocation,
     return schedule;
 }
 
-/* A file that is cut between two records shows it only by its thread's missing exit. */
 static void complain_of_cut_threads(const struct survey *survey)
 {
     for (size_t i = 0; i < survey->findings.count; i++) {
-        const struct finding *finding = &survey->findings.items[i];
-        if (finding->check == CHECK_HAS_EXIT &&
-            survey->streams[finding->place.stream].summary.damaged) {
-            output_complaint("%s", finding->message);
+        if (check_tells_of_cut_file(survey, &survey->findings.items[i])) {
+            output_complaint("%s", survey->findings.items[i].message);
             return;
         }
     }
@@ -97,8 +94,7 @@ enum status with_survey(struct invocation *invocation, enum survey_depth depth, 
     subject.depth = depth;
     subject_complete(&subject, &invocation->workspace);
     struct findings damage = { 0 };
-    if (trace->sharding == BY_THREAD)
-        check_missing_shards(subject.survey, &damage);
+    check_missing_shards(subject.survey, &damage);
     subject.survey->damaged |= damage.count > 0;
     findings_copy(&damage, &subject.survey->findings);
     enum status status = use(invocation, subject.survey, error);

@@ -106,7 +106,7 @@ static void write_json(const struct invocation *invocation, const struct pairing
     json_number(&json, "compared_percent", diff_compared_percent(diff), 1);
     write_json_side(&json, pairing, comparison, SIDE_A);
     write_json_side(&json, pairing, comparison, SIDE_B);
-    json_bool(&json, "damaged", comparison->damage.count > 0);
+    json_bool(&json, "damaged", comparison_is_damaged(comparison));
     json_count(&json, "displaced_instructions", diff->displaced_instructions);
     json_count(&json, "benign_instructions", diff->benign_instructions);
     json_count(&json, "uncompared_instructions", diff->uncompared_instructions);

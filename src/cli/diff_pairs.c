@@ -23,7 +23,7 @@ static void write_json(const struct pairing *pairing, const struct comparison *c
     struct json json = diff_begin_json(pairing, pairs->equality);
     json_string(&json, "verdict", pairs_verdict(pairs).text);
     json_count(&json, "compared_percent", pairs->are_by_name ? pairs->compared_percent : UNKNOWN);
-    json_bool(&json, "damaged", comparison->damage.count > 0);
+    json_bool(&json, "damaged", comparison_is_damaged(comparison));
     json_begin_array(&json, "caveats");
     for (size_t i = 0; i < comparison->caveats.count; i++)
         json_string(&json, NULL, comparison->caveats.items[i].message);

@@ -96,13 +96,20 @@ void output_damage(const struct findings *findings)
     enum {
         MOST_SHOWN = 5
     };
+    const char *shown[MOST_SHOWN];
     size_t count = 0;
     for (size_t i = 0; i < findings->count; i++) {
+        const char *message = findings->items[i].message;
         enum check check = findings->items[i].check;
         bool bears_on_all = check == CHECK_INFERRED_LAYOUT || check == CHECK_UNKNOWN_CLOCK ||
                             check == CHECK_NO_SCHEDULER_EVENTS;
-        if ((check_is_damage(check) || bears_on_all) && count++ < MOST_SHOWN)
-            output_complaint("%s", findings->items[i].message);
+        bool is_repeat = false; /* as when both sides of a diff have the same damage */
+        for (size_t k = 0; k < lesser(count, MOST_SHOWN); k++)
+            is_repeat |= strcmp(shown[k], message) == 0;
+        if ((check_is_damage(check) || bears_on_all) && !is_repeat && count++ < MOST_SHOWN) {
+            shown[count - 1] = message;
+            output_complaint("%s", message);
+        }
     }
     if (count > MOST_SHOWN)
         output_complaint("and %zu more like these, which `weft check` lists", count - MOST_SHOWN);

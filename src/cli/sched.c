@@ -16,6 +16,11 @@ static struct place place_of(const struct survey *survey, const struct run *run)
     return place;
 }
 
+static uint64_t start_of(const struct survey *survey, const struct run *run)
+{
+    return survey->trace->sharding == BY_CORE ? survey_start_of(survey, run->slice) : run->start;
+}
+
 /* A run's ticks. Only a capture knows when one ends. */
 static uint64_t duration_of(const struct survey *survey, const struct run *run)
 {
@@ -31,7 +36,7 @@ static void write_json_run(struct json *json, const struct survey *survey, const
     json_begin_object(json, NULL);
     json_id(json, "cpu", run->cpu);
     json_id(json, "tid", run->tid);
-    json_count(json, "start", run->start);
+    json_count(json, "start", start_of(survey, run));
     json_count(json, "length", run->length);
     json_count(json, "duration_ns", clock_ns(&survey->trace->clock, duration_of(survey, run)));
     output_json_place(json, survey, &place);
@@ -50,7 +55,7 @@ static void write_run(const struct survey *survey, const struct run *run)
         return;
     }
     output_line("%6s %10s %15s %15s %14s %18s  %s", text_id(run->cpu).text, text_id(run->tid).text,
-                text_count(run->start).text, text_count(run->length).text,
+                text_count(start_of(survey, run)).text, text_count(run->length).text,
                 survey_time_text(survey, run->time).text,
                 text_id((int64_t)survey_timestamp(survey, place.stream, run->time)).text,
                 position_text(survey->trace, &place).text);

@@ -15,6 +15,9 @@ const struct schedule *diff_serial_side(const struct diff *diff);
 /* True if damage to the recording may be all that it shows. */
 bool verdict_is_clouded(const struct diff *diff, const struct divergence *divergence);
 
+/* True if it is work that one side lacks, and that side's files are damaged. */
+bool verdict_is_lost_work(const struct diff *diff, const struct divergence *divergence);
+
 /* True if a replay as traced has no stream for the cpu on which the other side has the work. */
 bool verdict_lacks_file(const struct diff *diff, const struct divergence *divergence,
                         enum side side);

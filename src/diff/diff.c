@@ -47,6 +47,7 @@ static void record(struct diff *diff, struct divergence *divergence)
             survey_instruction_place(diff->recording.survey, thread, divergence->instruction);
     divergence->place.tid = divergence->tid;
     diff->real_count += !divergence->benign;
+    diff->lost_count += !divergence->benign && verdict_is_lost_work(diff, divergence);
     diff->instructions[divergence->kind] += divergence->length;
     diff->by_cause[divergence->kind][divergence->cause]++;
     table_append(diff->divergences, divergence);

@@ -32,13 +32,28 @@ static void add_range(struct lanes *lanes, const struct survey *survey, struct s
     }
 }
 
+/* Joins the runs in which a thread goes on on one cpu, and moves `row` past them. Sides that split
+ * the same work differently are then drawn alike. */
+static struct run read_joined_run(const struct schedule *schedule, uint64_t *row)
+{
+    struct run run = run_at(schedule->runs, *row);
+    while (++*row < table_count(schedule->runs)) {
+        struct run next = run_at(schedule->runs, *row);
+        if (next.tid != run.tid || next.cpu != run.cpu ||
+            next.start != capped_sum(run.start, run.length))
+            break;
+        run.length = capped_sum(run.length, next.length);
+    }
+    return run;
+}
+
 static struct lanes *lanes_of_work(const struct survey *survey, const struct schedule *schedule)
 {
     struct lanes *lanes = lanes_new(LANES_OF_CPUS, table_pager(survey->slices));
     /* Drawn as it is, the benign shift would put a sliver of every migration in the wrong lane. */
     uint64_t shift = schedule->as_traced ? 1 : 0;
-    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
-        struct run run = run_at(schedule->runs, i);
+    for (uint64_t row = 0; row < table_count(schedule->runs);) {
+        struct run run = read_joined_run(schedule, &row);
         struct span span = { .lane = run.cpu, .tid = run.tid, .kind = SPAN_RUNNING };
         if (run.length > 0)
             add_range(lanes, survey, span, run.start > 0 ? run.start + shift : 0,

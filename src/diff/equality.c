@@ -7,6 +7,7 @@ enum shortfall {
     SHORTFALL_NONE,
     SHORTFALL_NOTHING_COMPARED,
     SHORTFALL_DAMAGE,
+    SHORTFALL_OTHER_WINDOWS,
     SHORTFALL_UNDER_HALF,
     SHORTFALL_UNMEASURED_RUNS,
 };
@@ -28,6 +29,8 @@ static enum shortfall shortfall_of(const struct diff *diff)
         return SHORTFALL_NOTHING_COMPARED;
     if (diff->is_damaged)
         return SHORTFALL_DAMAGE;
+    if (diff->lacks_windows)
+        return SHORTFALL_OTHER_WINDOWS;
     if (diff->compared_instructions < diff->uncompared_instructions)
         return SHORTFALL_UNDER_HALF;
     return is_mostly_unmeasured(diff->sides[SIDE_A]) || is_mostly_unmeasured(diff->sides[SIDE_B])
@@ -49,7 +52,7 @@ double diff_compared_percent(const struct diff *diff)
     };
     if (diff->compared_instructions == 0)
         return 0;
-    if (diff->is_damaged || trace_is_listing(diff->recording.survey->trace))
+    if (diff->is_damaged || diff->lacks_windows || trace_is_listing(diff->recording.survey->trace))
         return figure_of_count(UNKNOWN);
     return (double)share_of(TENTHS, diff->compared_instructions, counted_instructions(diff)) / 10;
 }
@@ -71,6 +74,8 @@ static struct sentence extent_of(const struct diff *diff)
     struct word share = diff_compared_share(diff);
     if (diff->is_damaged)
         return text_sentence("the %s that could be read", compared.text);
+    if (diff->lacks_windows)
+        return text_sentence("%s of the first window", compared.text);
     struct sentence extent =
         text_sentence("%s of %s", text_count(diff->compared_instructions).text,
                       text_counted(counted_instructions(diff), "instruction").text);
@@ -86,6 +91,7 @@ struct sentence diff_equality_text(const struct diff *diff)
 {
     static const char *const reasons[] = {
         [SHORTFALL_DAMAGE] = "an input is damaged or past a limit",
+        [SHORTFALL_OTHER_WINDOWS] = "the run's other windows were not compared",
         [SHORTFALL_UNDER_HALF] = "under half of the work could be compared",
         [SHORTFALL_UNMEASURED_RUNS] = "a log gives no length for half of its runs or more",
     };
@@ -93,6 +99,10 @@ struct sentence diff_equality_text(const struct diff *diff)
     if (diff->real_count > 0 && shortfall == SHORTFALL_NOTHING_COMPARED)
         return text_sentence(
             "The schedules differ in their markers. No instruction could be compared.");
+    if (diff->real_count > 0 && diff->lost_count == diff->real_count)
+        return text_sentence(
+            "The schedules differ only in work that a damaged input lacks. Compared: %s.",
+            extent_of(diff).text);
     if (diff->real_count > 0)
         return text_sentence("The schedules differ%s. Compared: %s.",
                              diff->is_damaged ? ", as far as they can be read" : "",

@@ -56,6 +56,7 @@ struct pairs pairs_of(struct recording a, struct recording b)
     const struct recording recordings[SIDE_COUNT] = { a, b };
     struct pager *pager = table_pager(a.survey->slices);
     struct pairs pairs = { .rows = table_new(pager, sizeof(struct pair)),
+                           .are_by_tid = have_same_tids(a.survey, b.survey),
                            .equality = EQUALITY_DIFFERENT };
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct survey *survey = recordings[side].survey;
@@ -64,7 +65,7 @@ struct pairs pairs_of(struct recording a, struct recording b)
             struct totals totals = totals_of(recordings[side], &survey->threads.items[i]);
             table_append(threads, &totals);
         }
-        if (!have_same_tids(a.survey, b.survey))
+        if (!pairs.are_by_tid)
             table_sort(threads, by_creation);
         for (uint64_t row = 0; row < table_count(threads); row++) {
             struct pair pair = { { totals_of_nobody(), totals_of_nobody() } };

@@ -19,8 +19,8 @@ const char *measure_key(enum measure measure)
 struct sentence pairs_verdict(const struct pairs *pairs)
 {
     if (!pairs->are_by_name)
-        return text_sentence(
-            "These are different runs, so their threads are paired in order of creation.");
+        return text_sentence("These are different runs, so their threads are paired %s.",
+                             pairs->are_by_tid ? "by tid" : "in order of creation");
     if (pairs->equality == EQUALITY_DIFFERENT)
         return text_sentence(
             "Threads are paired by name. Those whose running and waiting changed most come first.");

@@ -101,6 +101,17 @@ bool verdict_is_clouded(const struct diff *diff, const struct divergence *diverg
            capped_sum(divergence->instruction, divergence->length) > thread->instructions;
 }
 
+bool verdict_is_lost_work(const struct diff *diff, const struct divergence *divergence)
+{
+    if ((divergence->kind != DIVERGENCE_MISSING && divergence->kind != DIVERGENCE_EXTRA) ||
+        divergence->repeated)
+        return false;
+    const struct schedule *lacking =
+        diff->sides[divergence->kind == DIVERGENCE_MISSING ? SIDE_B : SIDE_A];
+    return lacking == diff->recording.markers ? verdict_is_clouded(diff, divergence)
+                                              : lacking->is_damaged;
+}
+
 static bool has_file_for(const struct schedule *replay, int64_t cpu)
 {
     for (size_t i = 0; i < replay->mapping.count; i++) {

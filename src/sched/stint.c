@@ -61,7 +61,7 @@ struct stint stint_from(const struct survey *survey, const struct schedule *mark
         /* A last slice without work lasts until the thread is seen elsewhere, which is no time
            here. */
         .end_time = last.length == 0 || last.end_time == UNKNOWN ? last.time : last.end_time,
-        .start = first.start,
+        .start = survey_start_of(survey, row),
         .instructions = first.start == UNKNOWN || last.length == UNKNOWN
                             ? UNKNOWN
                             : last.start + last.length - first.start,

@@ -22,6 +22,15 @@ static void note_damage(struct comparison *comparison, const struct findings *fi
     }
 }
 
+bool comparison_is_damaged(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->damage.count; i++) {
+        if (!check_tells_of_other_windows(comparison->damage.items[i].check))
+            return true;
+    }
+    return false;
+}
+
 /* NULL if there is no such file, or it has no entries; `damage` may then say why. */
 static struct schedule *load_claimed(const struct survey *survey, const struct trace *trace,
                                      enum claim_kind kind, struct findings *damage)
@@ -111,7 +120,7 @@ static bool read_others(struct builder *builder, const struct pairing *pairing)
         builder->others[side] = subject_open(trace, builder->workspace);
         if (!subject_complete(&builder->others[side], builder->workspace))
             return error_set(builder->error, "%s: reading was cancelled", trace->path);
-        note_damage(builder->comparison, &builder->others[side].survey->findings);
+        check_list_damage(builder->others[side].survey, &builder->comparison->damage);
     }
     return true;
 }
@@ -149,8 +158,11 @@ static struct schedule *schedule_of_other_trace(struct builder *builder, const s
     const struct survey *survey = builder->recording.survey;
     if (other->trace->sharding == BY_CORE)
         return schedule_from_replay(other, survey, builder->recording.claimed);
-    if (!kinship_is_shifted(survey, other))
-        return schedule_from_markers(other);
+    if (!kinship_is_shifted(survey, other)) {
+        struct schedule *schedule = schedule_from_markers(other);
+        schedule->is_damaged = other->damaged;
+        return schedule;
+    }
     error_set(builder->error,
               "%s and %s are of one run, but one is an excerpt that numbers instructions "
               "from its own start, so they cannot be lined up",
@@ -327,7 +339,7 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
     };
     comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
     comparison->predicted_foreign_markers = UNKNOWN;
-    note_damage(comparison, &recording.survey->findings);
+    check_list_damage(recording.survey, &comparison->damage);
     if (trace_is_capture(recording.survey->trace))
         return compare_captures(&builder, pairing->sides[SIDE_B].trace);
     const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
@@ -336,8 +348,12 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
         compare_totals(&builder);
     else if (is_built)
         is_built = build_both_sides(&builder, pairing, sides);
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+    check_missing_shards(recording.survey, &comparison->damage);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (builder.others[side].survey)
+            check_missing_shards(builder.others[side].survey, &comparison->damage);
         subject_close(&builder.others[side]);
+    }
     if (!is_built) {
         comparison_free(comparison);
         return NULL;
@@ -348,7 +364,8 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
          side++)
         schedule_close_last_runs(comparison->owned[side], sides[!side]);
     comparison->diff = diff_schedules(builder.recording, sides[SIDE_A], sides[SIDE_B]);
-    comparison->diff->is_damaged = comparison->damage.count > 0;
+    comparison->diff->is_damaged = comparison_is_damaged(comparison);
+    comparison->diff->lacks_windows = comparison->damage.count > 0 && !comparison->diff->is_damaged;
     comparison->subtotals = diff_subtotals(comparison->diff);
     if (builder.recording.claimed)
         predict(comparison, builder.recording);

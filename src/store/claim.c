@@ -11,13 +11,18 @@ const char *claim_name(enum claim_kind kind)
 
 struct claim *claim_load(const struct trace *trace, enum claim_kind kind, struct pager *pager)
 {
-    if (!trace->claim_paths[kind])
-        return NULL;
+    return trace->claim_paths[kind] ? claim_read(trace, kind, trace->claim_paths[kind], pager)
+                                    : NULL;
+}
+
+struct claim *claim_read(const struct trace *trace, enum claim_kind kind, const char *path,
+                         struct pager *pager)
+{
     struct claim *claim = memory_zeroed(1, sizeof *claim);
     claim->kind = kind;
     claim->name = claim_name(kind);
     claim->entries = table_new(pager, sizeof(struct entry));
-    trace->format->read_claim(trace->claim_paths[kind], claim);
+    trace->format->read_claim(path, claim);
     return claim;
 }
 

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "weft/turn_chain.h"
-
 struct lookup {
     const struct position *position;
     const struct survey *survey;
@@ -100,8 +98,9 @@ static enum resolution at_ordinal(const struct lookup *lookup)
     if (position->unit == AT_RECORD && position->value > 0)
         return absent(lookup, text_sentence("records are numbered by %s here, not by thread",
                                             survey->trace->sharding == BY_CORE ? "core" : "list"));
-    uint64_t unbroken = survey->trace->sharding == BY_CORE ? turn_chain_length(survey, thread)
-                                                           : thread->instructions;
+    uint64_t unbroken = thread->first_unnumbered == UNKNOWN
+                            ? thread->instructions
+                            : slice_at(survey->slices, thread->first_unnumbered).start;
     if (position->value > unbroken && unbroken < thread->instructions)
         return absent(
             lookup,

@@ -8,6 +8,7 @@
 #include "weft/format.h"
 #include "weft/map.h"
 #include "weft/path.h"
+#include "weft/turn_chain.h"
 
 static int by_tid(const void *left, const void *right)
 {
@@ -129,6 +130,7 @@ static struct thread new_thread(const struct survey *survey, int64_t tid, uint32
         .stream = stream,
         .first = first,
         .end = first,
+        .first_unnumbered = UNKNOWN,
         .instructions = trace_has_instructions(survey->trace) ? 0 : UNKNOWN,
         .start_time = UNKNOWN,
         .end_time = UNKNOWN,
@@ -233,6 +235,8 @@ static void follow_threads(struct survey *survey)
 {
     for (uint64_t row = 0; row < table_count(survey->slices);) {
         struct thread thread = follow_thread(survey, row, UNKNOWN);
+        if (survey->trace->sharding == BY_CORE)
+            thread.first_unnumbered = turn_chain_find_break(survey, &thread);
         VECTOR_PUSH(&survey->threads, thread);
         row = thread.end;
     }

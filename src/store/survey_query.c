@@ -171,6 +171,14 @@ struct place survey_instruction_place(const struct survey *survey, const struct 
     return place;
 }
 
+uint64_t survey_start_of(const struct survey *survey, uint64_t row)
+{
+    struct slice slice = slice_at(survey->slices, row);
+    const struct thread *thread =
+        survey->trace->sharding == BY_CORE ? survey_thread(survey, slice.tid) : NULL;
+    return thread && row >= thread->first_unnumbered ? UNKNOWN : slice.start;
+}
+
 uint64_t survey_shown_instruction(const struct survey *survey, const struct place *place,
                                   uint64_t row)
 {
@@ -180,7 +188,7 @@ uint64_t survey_shown_instruction(const struct survey *survey, const struct plac
     if (row == UNKNOWN || !survey->trace->whole || !survey->complete)
         return UNKNOWN;
     struct slice slice = slice_at(survey->slices, row);
-    return sum_if_known(slice.start, place->instruction - slice.instruction);
+    return sum_if_known(survey_start_of(survey, row), place->instruction - slice.instruction);
 }
 
 uint64_t survey_offset_ns(const struct survey *survey, uint64_t time)

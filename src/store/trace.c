@@ -28,6 +28,7 @@ void trace_close(struct trace *trace)
     free(trace->window_paths[0]);
     free(trace->window_paths[1]);
     free(trace->source_path);
+    free(trace->core_schedule_path);
     free(trace->path);
     free(trace);
 }

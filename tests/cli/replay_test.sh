@@ -57,6 +57,7 @@ test_runs_with_the_same_tids_are_paired_by_them() {
     mktrace later "thread 7 at 950 0 run 3 exit thread 8 at 900 0 run 4 exit"
     expect 1 diff trace later --json
     json '.threads | map([.a.tid, .b.tid])' '[[7,7],[8,8]]'
+    has out "paired by tid"
 }
 
 test_a_replay_without_its_trace_says_so() {

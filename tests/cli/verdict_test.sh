@@ -56,6 +56,38 @@ test_damage_leaves_no_verdict_however_much_was_compared() {
     json '[.damaged, .compared_percent, .compared_instructions > 990]' '[true,null,true]'
 }
 
+test_a_shard_that_is_cut_between_two_records_leaves_no_verdict() {
+    mktrace trace "pack plain thread 7 at 10 2 run 1000 exit schedules"
+    truncate -s -120 trace/*.trace
+    undecided "an input is damaged" trace
+    undecided "an input is damaged" trace trace
+    same "$(grep -c "its file is cut short" err)" 1
+}
+
+test_a_thread_that_both_sides_have_lost_leaves_no_verdict() {
+    copy_sample pool8 trace
+    rm trace/*00165*
+    undecided "an input is damaged" trace trace
+    has err "T165 has no file"
+}
+
+test_work_that_only_damage_took_is_said_to_be_that() {
+    local script="pack plain thread 7 at 10 2 run 1000 exit"
+    mktrace whole "$script"
+    mktrace cut "$script"
+    mktrace moved "${script/10 2/10 3}"
+    truncate -s -240 cut/*.trace
+    for sides in whole:cut cut:whole; do
+        expect 1 diff "${sides%:*}" "${sides#*:}"
+        has out "differ only in work that a damaged input lacks"
+    done
+    expect 1 diff moved cut
+    has out "differ, as far as they can be read"
+    head -c 1500 "$ROOT/tests/cases/dynamic-cores.zip" >cut.zip
+    expect 1 diff cut.zip "$ROOT/tests/cases/dynamic-cores.zip" --trace samples/pool8/trace
+    has out "differ only in work that a damaged input lacks"
+}
+
 test_a_limit_leaves_no_verdict() {
     mktrace trace "thread 7 $(seq 5000 | awk '{ print "at", $1, $1, "run 1" }') exit"
     undecided "past a limit" trace trace

@@ -152,7 +152,8 @@ test_a_shard_that_was_deleted_after_the_conversion_is_no_failed_conversion() {
 test_a_diff_of_a_runs_first_window_is_not_equal() {
     make_run "$healthy" "$healthy"
     expect 2 diff run --json
-    json .equal null
+    json '[.equal, .damaged, .compared_percent]' '[null,false,null]'
+    has out "the run's other windows were not compared" "5 instructions of the first window"
     has err "this is only window.0000"
     expect 0 diff run/trace/window.0000 --json
     json .equal true

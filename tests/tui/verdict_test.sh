@@ -23,3 +23,28 @@ test_diff_mode_has_no_verdict_on_a_damaged_trace() {
     sees "no verdict, damaged"
     lacks screen "equal"
 }
+
+test_diff_mode_has_no_verdict_on_one_window_of_a_run() {
+    mkdir run
+    mktrace run/window.0000 "thread 7 at 10 2 run 5 exit schedules"
+    mktrace run/window.0001 "thread 7 at 20 2 run 5 exit schedules"
+    start 130x34 "weft diff run"
+    sees "no verdict, first window only"
+    lacks screen "damaged"
+}
+
+test_diff_mode_draws_equal_schedules_alike() {
+    cp -R "$ROOT"/tests/cases/dynamic-cores* .
+    start 130x34 "weft diff dynamic-cores dynamic-cores.zip --trace samples/pool8/trace"
+    sees "equal, 100% compared" "cpu 3 A AAAA"
+    same "$(sed -n 's/.*│ cpu . A //p' screen)" "$(sed -n 's/.*│       B //p' screen)"
+}
+
+test_the_explorer_lists_the_waits_of_real_dynamic_cores() {
+    cp -R "$ROOT/tests/cases/dynamic-cores" cores
+    start 130x34 "weft cores"
+    settles
+    has screen "216,801 instructions · 96 us"
+    press 3 g
+    sees "T162 leaves core 3 at +0.000028 s in futex, and waits 34 us for its next turn"
+}

@@ -84,8 +84,12 @@ static int write_entries(struct explorer *explorer, const struct canvas *canvas,
                 text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
                 claim_name(CLAIM_BY_CPU))
                 .text);
-    for (size_t i = 0; i < comparison->damage.count; i++)
-        y = draw_entry(canvas, y, ROLE_ERROR, "damaged", comparison->damage.items[i].message);
+    for (size_t i = 0; i < comparison->damage.count; i++) {
+        const struct finding *finding = &comparison->damage.items[i];
+        y = draw_entry(canvas, y, ROLE_ERROR,
+                       check_tells_of_other_windows(finding->check) ? "windows" : "damaged",
+                       finding->message);
+    }
     return y;
 }
 

@@ -65,7 +65,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     int width = ordinal_width(explorer, row);
     struct word figure = explorer->traits.has_timed_runs
                              ? clock_duration_text(&explorer->trace->clock, slice_duration(&slice))
-                             : text_short_count(slice.start, width);
+                             : text_short_count(survey_start_of(survey, first + index), width);
     if (width >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width, figure.text);
 }

@@ -49,6 +49,8 @@ static struct sentence detail(const struct explorer *explorer)
     const struct findings *caveats = &explorer->contrast->comparison->caveats;
     if (caveats->count > 0)
         return text_sentence("beware, %.400s", caveats->items[0].message);
+    if (pairs_in(explorer)->are_by_tid)
+        return text_sentence("threads by tid");
     return text_sentence("%s", pairs_in(explorer)->are_by_name
                                    ? "threads by name, the most changed first"
                                    : "threads in order of creation");

@@ -195,10 +195,9 @@ static struct clock clock_of(const struct trace *trace)
 static void adopt_as_replay(struct trace *trace)
 {
     /* The schedule files beside core shards credit everything to each core's first thread. */
-    for (size_t kind = 0; kind < CLAIM_KINDS; kind++) {
-        free(trace->claim_paths[kind]);
-        trace->claim_paths[kind] = NULL;
-    }
+    trace->core_schedule_path = trace->claim_paths[CLAIM_SERIAL];
+    free(trace->claim_paths[CLAIM_BY_CPU]);
+    trace->claim_paths[CLAIM_SERIAL] = trace->claim_paths[CLAIM_BY_CPU] = NULL;
     char *directory = trace->whole ? memory_string(trace->path) : path_parent(trace->path);
     trace->source_path =
         path_is_link(directory) ? path_join(directory, "..") : path_parent(directory);
