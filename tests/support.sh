@@ -22,6 +22,13 @@ expect() {
     [ "$status" -eq "$wanted" ] || fail "weft $*: status $status, not $wanted: $(cat err)"
 }
 
+# answers ARGUMENT...: like `expect`, where both status 0 and 1 are right. There must be output.
+answers() {
+    local status=0
+    timeout 300 weft "$@" >out 2>err || status=$?
+    [[ $status -le 1 && -s out ]] || fail "weft $*: status $status, and $(wc -c <out) bytes of output: $(cat err)"
+}
+
 # has FILE TEXT..., and lacks FILE TEXT
 has() {
     local file=$1 text
@@ -41,8 +48,9 @@ same() {
     [ "$1" = "$2" ] || fail "got: $1"$'\n'"not: $2"
 }
 
-# json FILTER EXPECTED: of the latest output.
+# json FILTER EXPECTED: of the latest output. jq takes empty input as valid.
 json() {
+    [ -s out ] || fail "there is no output for $1"
     same "$(jq -c "$1" out)" "$2"
 }
 
@@ -53,6 +61,12 @@ refused() {
     expect 2 "$@"
     has err "weft: " "$text"
     same "$(wc -l <err) $(wc -c <out)" "1 0"
+}
+
+# passes_check ARGUMENT...: `weft check` says that there is no error.
+passes_check() {
+    expect 0 check "$@" --json
+    json .errors 0
 }
 
 # A writable copy of a sample's trace.

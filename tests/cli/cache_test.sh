@@ -9,21 +9,26 @@ cached() {
     same "$(jq -s -c '[(map(.added) | add), (map(.found) | add)]' out)" "[${*: -2:1},${*: -1}]"
 }
 
-answers() {
+# Only diff may refuse, since not every trace has something to be compared with.
+all_answers() {
+    local command status
     for command in info check gaps sched diff; do
-        weft "$command" --json "$@" 2>&1 || echo "status $?"
+        status=0
+        weft "$command" --json "$@" >out 2>err || status=$?
+        [[ ($status -le 1 && -s out) || $command$status == diff2 ]] || fail "weft $command $*: status $status: $(cat err)"
+        cat out err && echo "status $status"
     done
 }
 
 # The answers with whatever the cache holds are those without it.
 agrees() {
-    answers "$@" --no-cache >expected
-    answers "$@" >found
+    all_answers "$@" --no-cache >expected
+    all_answers "$@" >found
     diff expected found
 }
 
 test_any_command_fills_the_cache_and_no_cache_leaves_nothing() {
-    answers samples/pool8 --no-cache >/dev/null
+    all_answers samples/pool8 --no-cache >/dev/null
     [ ! -e .cache ] || fail "--no-cache wrote a cache"
     expect 0 info samples/pool8
     cached samples/pool8 0 11
@@ -108,22 +113,38 @@ test_jobs_can_share_the_indexing_by_parts_or_by_files() {
 
 test_a_shard_alone_is_not_judged_as_it_was_among_others() {
     mktrace trace "pack gzip thread 7 at 10 0 run 2 turn 9 at 11 0 run 2 exit turn 7 at 12 0 exit thread 8 at 15 1 run 5 exit"
-    weft index trace/*07.* >out
+    cached trace/*07.* 1 0
     agrees trace
     agrees trace/*07.*
 }
 
-test_wefts_at_once_and_killed_leave_a_sound_cache() {
+test_wefts_at_once_leave_a_sound_cache() {
     mktrace --large trace 40 3000
-    for round in 1 2 3 4; do
+    for _ in 1 2 3; do
+        rm -f $shelf/[0-7]*.index
         weft index trace >/dev/null &
-        weft index trace --jobs 3 >/dev/null &
-        [ "$round" -eq 4 ] || { sleep "0.0$((round * 2))" && kill -9 $! 2>/dev/null; } || true
-        wait
+        expect 0 index trace --jobs 3
+        wait $!
+        cached trace 0 40
         agrees trace
-        [ "$round" -eq 4 ] || rm $shelf/[0-7]*.index
     done
-    cached trace 0 40
+}
+
+test_a_weft_killed_while_it_writes_leaves_a_sound_cache() {
+    mktrace --large trace 40 3000
+    # An entry is only for the build that wrote it, so one program has to do all.
+    mkdir bin
+    ln -s "$BUILD/starved-weft" bin/weft
+    PATH=$PWD/bin:$PATH
+    for write in 1 6 100 300; do
+        rm -rf .cache
+        WEFT_KILL_AT=$write expect 137 index trace --jobs 1
+        same "drafts: $(find $shelf -name '*.index.*' -size +0 | wc -l)" "drafts: 1"
+        whole=$(find $shelf -name '*.index' | wc -l)
+        cached trace $((40 - whole)) "$whole"
+        agrees trace
+    done
+    [ "$whole" -gt 0 ] || fail "every kill came before the first entry was whole"
 }
 
 test_the_cache_keeps_to_its_size_and_to_what_was_used_last() {

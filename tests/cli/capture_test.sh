@@ -24,6 +24,7 @@ test_a_threads_time_is_run_wait_or_sleep() {
 test_a_saved_text_reads_like_a_clean_one() {
     story >trace.txt
     expect 0 view trace.txt
+    same "$(wc -l <out)" 8
     mv out clean
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' trace.txt; } >windows.txt
     sed 's/^/> /' trace.txt >mail.txt

@@ -146,10 +146,11 @@ test_the_benign_shift_alone_leaves_a_replay_equal() {
 test_results_do_not_depend_on_jobs_or_memory() {
     mktrace trace "chunk 7 thread 7 at 50 0 run 100 at 40 1 run 100 exit thread 8 at 2 1 run 400 exit schedules"
     for command in info check sched gaps diff; do
-        weft "$command" trace --json --jobs 1 --memory 16M --no-cache >one || true
-        weft "$command" trace --json --jobs 8 >eight || true
-        jq -e . one >/dev/null
-        cmp one eight
+        expect 0 "$command" trace --json --jobs 1 --memory 16M --no-cache
+        json type '"object"'
+        mv out one
+        expect 0 "$command" trace --json --jobs 8
+        cmp one out
     done
 }
 

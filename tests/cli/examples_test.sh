@@ -31,6 +31,7 @@ run_example() {
     bash -o pipefail -c "$1" </dev/null >"$HOME/out" 2>"$HOME/err" || status=$?
     [[ $status == 0 || ($status == 1 && -s $HOME/out && ! $1 =~ weft\ (grep|view|sched)) ]] ||
         fail "$1: status $status: $(cat "$HOME/err")"
+    [[ -s $HOME/out || -s $HOME/err || $1 == *[\>\|]* ]] || fail "$1: it prints nothing"
     rm -rf excerpt
 }
 

@@ -96,7 +96,7 @@ test_a_log_that_starts_over_says_so() {
     same "$(cat err)" "weft: ./trace and once: too little could be compared to call them equal"
     cat once once >twice
     printf 'Core # 0 @ 0 refs, %s instrs: input 0 @ 0 refs, 1 instrs, time 1 == thread %s\n' 0 7 20 8 0 7 >counted
-    weft diff twice --pattern "$users" >out 2>err || true
+    expect 2 diff twice --pattern "$users"
     has err "twice: line 5 goes back"
     expect 1 check counted --fail-on warning
     has out log-restart "line 3 goes back"

@@ -6,6 +6,7 @@
 # figures FILE: all that is read of it, but where.
 figures() {
     expect 0 info "$1" --json
+    [ -s out ] || fail "$1: no output"
     jq -c 'del(.path, .container, .streams, .. .line?)' out
 }
 
@@ -17,8 +18,10 @@ test_a_saved_report_reads_like_a_clean_one() {
         { printf '%s\n' "1000 instructions executed" "3,items,done" && cat "$clean" && echo "5 errors"; } >noisy
         { echo "Content-Transfer-Encoding: quoted-printable" && sed -E 's/=/=3D/g; s/ $/=20/; s/(.{60}[^=]{3})/\1=\n/g' "$clean"; } >raw-mail
         gzip <"$clean" >packed
+        figures "$clean" >wanted
         for saved in windows wide mail noisy raw-mail packed; do
-            same "$clean $saved $(figures "$saved")" "$clean $saved $(figures "$clean")"
+            figures "$saved" >found
+            same "$clean $saved $(<found)" "$clean $saved $(<wanted)"
         done
     done
 }
@@ -105,7 +108,7 @@ test_a_table_that_is_cut_within_a_figure_loses_that_row_and_says_so() {
 test_no_system_time_is_not_a_lapse() {
     printf '%s\n' " Performance counter stats for 'true':" "" "   1.80 msec task-clock" \
         "   <not counted> ns   system_time" "" "   0.122487902 seconds time elapsed" >report
-    expect 0 check report --fail-on warning
+    passes_check report --fail-on warning
 }
 
 test_pins_counts_by_thread_are_summed_in_both_kits() {

@@ -23,7 +23,7 @@ reads() {
 
 # finds FILE CHECKS: those and no other, in any order.
 finds() {
-    weft check "$1" --json >out || [ $? -eq 1 ]
+    answers check "$1" --json
     same "$1: $(jq -r '[.findings[].check] | unique | join(" ")' out)" "$1: $2"
 }
 

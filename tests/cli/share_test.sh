@@ -82,12 +82,12 @@ test_an_excerpt_passes_check_and_keeps_its_records() {
 test_excerpts_pass_check_wherever_they_start_and_end() {
     for from in 0 55 63 70 77 83 91; do
         expect 0 cut samples/pool8 --from $from% --to $((from + 7))% -o "time$from"
-        expect 0 check "time$from"
+        passes_check "time$from"
     done
     # Around a signal's arrival and its return.
     for from in $(seq 9500 7 9560); do
         expect 0 cut samples/pool8 --from "T165:i$from" --to "T165:i$((from + 9))" -o "signal$from"
-        expect 0 check "signal$from"
+        passes_check "signal$from"
     done
 }
 

@@ -1,13 +1,23 @@
 # shellcheck shell=bash
 # The program's tables as the program itself tells them, to hold what is made from them against.
 
+# Outside any function, where a failure ends the test: in $(...) it would only leave a list empty.
+expect 0 --help
+known_commands=$(sed -n 's/^  weft \([a-z][a-z]*\) [A-Z].*/\1/p' out)
+[[ $known_commands == *check* ]] || fail "the help lists no commands"
+for command in "" $known_commands; do
+    expect 0 ${command:+"$command"} --help
+    sed -n 's/^  -/-/p' out | tr -s ' ' >"$HOME/.options-$command"
+    has "$HOME/.options-$command" --help
+done
+
 command_names() {
-    weft --help | sed -n 's/^  weft \([a-z][a-z]*\) [A-Z].*/\1/p'
+    echo "$known_commands"
 }
 
 # option_lines [COMMAND]: such as "-n, --count COUNT print at most this many"
 option_lines() {
-    weft "$@" --help | sed -n 's/^  -/-/p' | tr -s ' '
+    cat "$HOME/.options-${1:-}"
 }
 
 # option_names [COMMAND]

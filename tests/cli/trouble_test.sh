@@ -258,7 +258,7 @@ test_nothing_is_written_beside_a_trace() {
     state() { find trace -printf '%p %s %T@\n' | sort; }
     before=$(state)
     for command in info check view sched gaps diff; do
-        weft "$command" trace >/dev/null || [ $? -eq 1 ]
+        answers "$command" trace
     done
     same "$(state)" "$before"
 }

@@ -11,13 +11,16 @@ addresses() {
 }
 
 test_every_thread_of_a_replay_has_the_addresses_of_its_trace() {
-    local pair cores trace tid
+    local pair cores trace tid recorded
     for pair in "${replays[@]}"; do
         cores=$CORPUS/${pair%:*} trace=$CORPUS/${pair#*:}/trace
-        for tid in $(weft info "$trace" --json | jq '.threads[] | select(.instructions > 0) | .tid'); do
-            addresses "$trace" "$tid" >recorded
-            [ -s recorded ] || fail "$trace: T$tid has no addresses"
-            addresses "$cores" "$tid" | cmp - recorded || fail "$cores: T$tid"
+        expect 0 info "$trace" --json
+        json '.threads | any(.instructions > 0)' true
+        for tid in $(jq '.threads[] | select(.instructions > 0) | .tid' out); do
+            recorded=${pair#*:}-$tid recorded=${recorded//\//-}
+            [ -e "$recorded" ] || addresses "$trace" "$tid" >"$recorded"
+            [ -s "$recorded" ] || fail "$trace: T$tid has no addresses"
+            addresses "$cores" "$tid" | cmp - "$recorded" || fail "$cores: T$tid"
         done
     done
 }

@@ -59,16 +59,17 @@ test_threads_ran_where_the_facts_say() {
     for case in $(cases_with facts.json); do
         jq -e '.threads' "$case/facts.json" >theirs || continue
         expect 0 info "$case" --json
-        jq -e --slurpfile theirs theirs '(.threads | map({key: (.tid | tostring), value: .}) | from_entries) as $ours
+        jq --slurpfile theirs theirs '(.threads | map({key: (.tid | tostring), value: .}) | from_entries) as $ours
             | $theirs[0] | to_entries | all(.key as $tid | .value | to_entries | all(.value == $ours[$tid][.key]))' \
-            out >/dev/null || fail "$case"
+            out >verdict
+        same "$case $(cat verdict)" "$case true"
     done
 }
 
 test_diffs_find_what_the_facts_say() {
     for case in $(cases_with facts.json); do
         theirs=$(jq -ce '.markers_vs_cpu_schedule | values | [.displaced_instructions, .ranges]' "$case/facts.json") || continue
-        weft diff "$case" --json >out || true
+        answers diff "$case" --json
         json '[.displaced_instructions, (.divergences | map({tid, instruction, length, cpu_a, cpu_b}))]' "$theirs"
 
         theirs=$(jq -ce '.replay | values | [.foreign_markers, .foreign_markers,
@@ -100,7 +101,7 @@ test_a_simulators_accounts_agree_with_each_other() {
 test_no_healthy_case_has_an_error() {
     for case in "$CORPUS"/{bench,coarse-clock,filtered,numa,pool8,pool8/dynamic-a-cores} "$CORPUS"/containers/* \
         "$CORPUS"/public/*/ "$CORPUS"/{pool8,numa,public/threadsig}/replay "$CORPUS"/windows-split/trace/window.0002; do
-        expect 0 check "$case"
+        passes_check "$case"
     done
 }
 
@@ -142,6 +143,7 @@ test_mnemonics_equal_those_of_dynamorios_view_but_for_a_size_suffix() {
         for (i = 9; $i ~ /^[0-9a-f][0-9a-f]$/; i++);
         if ($i != "") print $1, $i }' >theirs
     expect 0 view "$CORPUS/pool8" --thread 165 --type ifetch
+    same "$(awk 'NR == FNR { ours[$1]; next } !($1 in ours)' out theirs | wc -l) $(grep -c -m 1 ifetch out)" "0 1"
     awk 'NR == FNR { theirs[$1] = $2; next } $1 in theirs && theirs[$1] !~ "^" $9 "[bwlq]?$" && $9 !~ "^" theirs[$1] "[bwlq]$" { print theirs[$1], $9 }' theirs out | sort -u >differences
     [ "$(wc -l <theirs)" -gt 18000 ]
     same "$(cat differences)" ""
@@ -150,9 +152,10 @@ test_mnemonics_equal_those_of_dynamorios_view_but_for_a_size_suffix() {
 test_an_excerpt_of_each_sound_trace_passes_check() {
     local count=0
     for case in $(cases_with basic_counts.txt | grep -v -e bench -e core-sharded); do
-        weft check "$case" >/dev/null || continue
+        answers check "$case" --json
+        [ "$(jq .errors out)" -eq 0 ] || continue
         expect 0 cut "$case" --from 40% --to 100% -o "cut$((++count))"
-        expect 0 check "cut$count"
+        passes_check "cut$count"
     done
     [ "$count" -gt 10 ]
 }

@@ -26,6 +26,7 @@ test_a_trace_dat_has_the_times_of_its_report() {
     for case in disk-dat markers; do
         expect 0 view "$CORPUS/../delays/$case/trace.dat" -n 10000 --json
         jq -r .timestamp out >ours
+        [ -s ours ] || fail "$case: no events"
         expect 0 view "$CORPUS/../delays/$case/report.txt.gz" -n 10000 --json
         jq -r .timestamp out | cmp - ours
         expect 0 check "$CORPUS/../delays/$case/report.txt.gz"

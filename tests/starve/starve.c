@@ -1,7 +1,10 @@
 /* Linked into `starved-weft`, in which the allocation that WEFT_FAIL_AT numbers fails, and so does
- * each one after it. The linker sends src/base/memory.c's calls here. */
+ * each one after it. The fwrite that WEFT_KILL_AT numbers writes half, and then kills the program.
+ * The linker sends the program's calls here. */
+#include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define WRAP(result, name, parameters)                      \
@@ -42,4 +45,16 @@ WRAP(char *, strdup, (const char *text))
 WRAP(int, vasprintf, (char **text, const char *format, va_list arguments))
 {
     return is_refused() ? -1 : real_vasprintf(text, format, arguments);
+}
+
+WRAP(size_t, fwrite, (const void *items, size_t size, size_t count, FILE *file))
+{
+    static _Atomic unsigned long made;
+    const char *last = getenv("WEFT_KILL_AT");
+    if (last && ++made == strtoul(last, NULL, 10)) {
+        real_fwrite(items, 1, size * count / 2, file);
+        fflush(file);
+        raise(SIGKILL);
+    }
+    return real_fwrite(items, size, count, file);
 }

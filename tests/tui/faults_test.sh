@@ -169,7 +169,7 @@ test_an_unwritable_state_directory_costs_only_what_would_be_kept() {
 }
 
 test_a_limit_on_the_size_of_files_is_no_signal() {
-    start 130x30 "($NO_ROOM; weft samples/pool8; exit)"
+    start 130x30 "($NO_ROOM; HOME=$HERE weft samples/pool8; exit)"
     settles
     press m a
     sees "Mark a lasts only until weft ends" "File too large"

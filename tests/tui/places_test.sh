@@ -154,7 +154,7 @@ test_a_mistake_in_the_settings_is_named_by_its_line() {
         configure config.ini '[keys]' "$name"
         cp -R .config "config-${name%% *}"
     done
-    start 200x24 "XDG_CONFIG_HOME=\$PWD/config-zoom weft samples/pool8; XDG_CONFIG_HOME=\$PWD/config-quit weft samples/pool8"
+    start 200x24 "XDG_CONFIG_HOME=$HERE/config-zoom weft samples/pool8; XDG_CONFIG_HOME=$HERE/config-quit weft samples/pool8"
     sees 'config.ini, line 2: there is no action "zoom"' 'config.ini, line 2: "Ctrl-Q" is no key'
     ends 2
 }
@@ -228,6 +228,6 @@ test_a_line_is_edited_anywhere_and_its_answer_replaces_an_old_error() {
 
 test_a_key_that_the_terminal_keeps_cannot_be_bound() {
     configure config.ini '[keys]' 'quit = ^Z'
-    start 100x24 "weft samples/pool8"
+    start 100x24 "HOME=$HERE weft samples/pool8"
     sees "line 2: the terminal keeps ^Z"
 }

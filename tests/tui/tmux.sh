@@ -1,12 +1,16 @@
 # shellcheck shell=bash
 # Drives the real program in tmux. A test waits for what it expects, never for a fixed time.
 
-socket=$(mktemp -u "${TMPDIR:-/tmp}/weft-tmux-XXXXXX")
+# The socket's path is relative, since it may have only 107 bytes.
+shell=$BASHPID starts=0
 mux() {
-    tmux -u -S "$socket" -f tmux.conf "$@"
+    tmux -u -S ".tmux-$shell-$starts" -f tmux.conf "$@"
 }
-trap 'mux kill-server 2>/dev/null || true; rm -f "$socket"' EXIT
+trap 'cd && mux kill-server 2>/dev/null || true' EXIT
 printf '%s\n' 'set -g status off' 'set -g default-terminal screen-256color' 'set -s escape-time 0' >tmux.conf
+
+# The test's directory by a short path, for messages that would wrap under a long TMPDIR.
+export HERE=/proc/self/cwd
 
 # start COLUMNSxROWS COMMAND: in a shell that stays, so that what the command leaves can be seen.
 # It keeps no history, which it would write after the test has ended.
@@ -18,8 +22,7 @@ start() {
 # Before another start. The old server may linger, so the next has a socket of its own.
 stop() {
     mux kill-server
-    rm -f "$socket"
-    socket=$(mktemp -u "${TMPDIR:-/tmp}/weft-tmux-XXXXXX")
+    starts=$((starts + 1))
 }
 
 press() {
