@@ -31,8 +31,8 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_INSTRUCTIONS] = "^\\s*Number of instructions: *" COUNT,
     [FORM_THREAD_NUMBER] = "^\\s*Number of threads: *" COUNT,
     [FORM_BLOCKS] = "^\\s*Number of basic blocks: *" COUNT,
-    [FORM_DAMAGED] = "Count\\[\\d|Total number of threads|^\\s*(?:Count\\s+\\d\\S*$|Number of "
-                     "(?:instructions|basic blocks|threads):)",
+    [FORM_DAMAGED] = ("Count\\[\\d|Total number of threads|^\\s*(?:Count\\s+\\d\\S*$|Number of "
+                      "(?:instructions|basic blocks|threads):)"),
     [FORM_MENTION] = "inscount(?!_tls)|icount|\\bPin\\b(?!.*_tls)|\\bpin\\s(?!.*_tls)",
 };
 
