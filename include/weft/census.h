@@ -42,8 +42,11 @@ struct task {
     bool is_launched : 1; /* by perf, as the command to record */
     bool is_workload : 1; /* that one, or a descendant */
 
-    bool is_doubtful : 1;      /* events are missing within its runs, sleeps or delays */
-    bool has_partial_runs : 1; /* some of its runs lack their start or their end */
+    bool is_doubtful : 1;       /* events are missing within its runs, sleeps or delays */
+    bool has_partial_runs : 1;  /* some of its runs lack their start or their end */
+    bool has_partial_waits : 1; /* some of its delays lack their start */
+    bool has_partial_sleep : 1; /* the capture ends in a sleep that is longer than all others
+                                   together */
 };
 
 TABLE_OF(task)
@@ -86,6 +89,7 @@ struct word task_run_text(const struct task *task);
 
 /* The same for its seen wait or worst delay. */
 struct word task_wait_text(const struct task *task, uint64_t ns);
+struct word task_sleep_text(const struct task *task);
 
 struct cpu_totals {
     int64_t cpu;
@@ -93,7 +97,7 @@ struct cpu_totals {
     uint64_t threads;
     uint64_t busy_ns, idle_ns;
     int64_t first_tid; /* that its first switch takes out, or NO_ID if that does not tell who ran */
-    uint64_t first_switch_time;
+    uint64_t first_switch_time, first_event_time;
 };
 
 struct census_totals {
@@ -106,10 +110,11 @@ struct census_totals {
     uint64_t delays;           /* the rows of the delay log that are counted */
     bool samples_one_mode : 1; /* user or kernel */
     bool is_coarse : 1;
-    bool is_system_wide : 1; /* it has all switches of its cpus, not only some threads' */
-    bool has_loss : 1;       /* counted or not */
-    bool omits_cpus : 1;     /* threads ran on cpus that were not recorded */
-    bool is_thinned : 1;     /* its schedule rests on tracepoints that were sampled */
+    bool is_system_wide : 1;       /* it has all switches of its cpus, not only some threads' */
+    bool has_loss : 1;             /* counted or not */
+    bool omits_cpus : 1;           /* threads ran on cpus that were not recorded */
+    bool is_thinned : 1;           /* its schedule rests on tracepoints that were sampled */
+    bool has_stranded_threads : 1; /* in the run queue of a cpu whose events end early */
     bool has_shifted_states : 1;
     bool has_unplaced_runs : 1; /* some runs are on no known cpu */
 };

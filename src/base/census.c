@@ -24,7 +24,12 @@ struct word task_run_text(const struct task *task)
 
 struct word task_wait_text(const struct task *task, uint64_t ns)
 {
-    return bound_text(task, ns, task_is_starved(task));
+    return bound_text(task, ns, task->has_partial_waits || task_is_starved(task));
+}
+
+struct word task_sleep_text(const struct task *task)
+{
+    return bound_text(task, task->sleep_ns, task->has_partial_sleep);
 }
 
 struct census census_empty(void)

@@ -27,17 +27,19 @@ void info_write_tasks(const struct invocation *invocation, const struct survey *
         struct task task;
         survey_task(survey, thread, &task);
         struct word run = task_run_text(&task);
-        has_partial |= *run.text == '>' || task_is_starved(&task);
+        has_partial |= *run.text == '>' ||
+                       *task_wait_text(&task, task.worst_delay_ns).text == '>' ||
+                       *task_sleep_text(&task).text == '>';
         has_doubtful |= task.is_doubtful;
         output_line(
             "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
             text_id(task.tid).text, run.text, task_wait_text(&task, task_seen_wait_ns(&task)).text,
-            task_duration_text(&task, task.sleep_ns).text,
-            task_wait_text(&task, task_seen_worst_ns(&task)).text,
+            task_sleep_text(&task).text, task_wait_text(&task, task_seen_worst_ns(&task)).text,
             text_count(task.switch_outs).text, text_count(thread->migrations).text, task.name);
     }
     if (has_partial)
-        output_line("  > at least: the start or the end of a run or a delay was not recorded");
+        output_line(
+            "  > at least: the start or the end of a run, a delay or a sleep was not recorded");
     if (has_doubtful)
         output_line("  ~ doubtful: events are missing from its runs, sleeps or delays");
 }

@@ -116,7 +116,9 @@ static uint64_t runs_of(const struct totals *thread)
 
 static bool lacks_events(const struct survey *survey)
 {
-    return survey->damaged || survey->census.totals.has_loss;
+    const struct census_totals *totals = &survey->census.totals;
+    return survey->damaged || totals->has_loss || totals->omits_cpus ||
+           totals->has_stranded_threads || totals->has_shifted_states;
 }
 
 static void judge(struct pairs *pairs, bool is_incomplete)
@@ -132,7 +134,9 @@ static void judge(struct pairs *pairs, bool is_incomplete)
         differs |= a->tid == NO_ID || b->tid == NO_ID || pair_most_changed(&pair) != MEASURE_COUNT;
         runs += own;
         if (a->measures[MEASURE_RUNNING_NS] != UNKNOWN &&
-            b->measures[MEASURE_RUNNING_NS] != UNKNOWN)
+            b->measures[MEASURE_RUNNING_NS] != UNKNOWN &&
+            (a->measures[MEASURE_WAITING_NS] == UNKNOWN) ==
+                (b->measures[MEASURE_WAITING_NS] == UNKNOWN))
             compared += own;
     }
     pairs->compared_percent = (unsigned)share_of(100, compared, greater(runs, 1));

@@ -26,11 +26,10 @@ struct sentence pairs_verdict(const struct pairs *pairs)
             "Threads are paired by name. Those whose running and waiting changed most come first.");
     struct sentence text = text_sentence("The captures are equal in every thread's totals.");
     if (pairs->equality == EQUALITY_UNKNOWN)
-        text = text_sentence("No total differs, but the captures cannot be called equal%s.",
-                             pairs->compared_percent < 50
-                                 ? ""
-                                 : ": events are missing, through loss, damage or a limit");
-    text_append(&text, " Run times were compared for the threads of %u%% of the switches.",
+        text =
+            text_sentence("No total differs, but the captures cannot be called equal%s.",
+                          pairs->compared_percent < 50 ? "" : ": events are missing or unreliable");
+    text_append(&text, " Times were compared for the threads of %u%% of the runs.",
                 pairs->compared_percent);
     return text;
 }

@@ -56,6 +56,8 @@ struct stint stint_from(const struct survey *survey, const struct schedule *mark
     struct slice deed = last_deed(survey, row, end);
     struct slice next = end < table_count(survey->slices) ? slice_at(survey->slices, end)
                                                           : (struct slice){ .tid = NO_ID };
+    if (survey->census.totals.has_shifted_states)
+        deed.flags &= ~(uint32_t)(SLICE_THREAD_EXIT | SLICE_PREEMPTED | SLICE_BLOCKING);
     struct stint stint = {
         .place = slice_place(&first),
         /* A last slice without work lasts until the thread is seen elsewhere, which is no time

@@ -4,6 +4,11 @@
 
 #include "weft/map.h"
 
+enum {
+    /* A cpu whose first event comes later than this may not have been recorded yet. */
+    LATEST_CPU_START_NS = 10000000
+};
+
 struct gap delay_gap(const struct survey *survey, uint64_t row)
 {
     struct delay delay = delay_at(survey->census.log.delays, row);
@@ -82,7 +87,8 @@ static void add_open_runs(const struct survey *survey, const struct queue_stay *
         return;
     const struct cpu_totals *cpu = bsearch(&(int64_t){ stay->cpu }, census->cpus.items,
                                            census->cpus.count, sizeof *cpu, id_against_cpu);
-    if (cpu && cpu->first_tid != NO_ID)
+    if (cpu && cpu->first_tid != NO_ID &&
+        cpu->first_event_time <= capped_sum(stay->from, LATEST_CPU_START_NS))
         add_run(survey, stay, (struct holder){ cpu->first_tid, 0, cpu->first_switch_time },
                 holders);
     if (stay->holder != NO_ID)

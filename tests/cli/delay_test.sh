@@ -39,6 +39,8 @@ test_a_wake_up_of_a_running_thread_that_then_sleeps_starts_no_delay() {
     thread_has again.txt 7 '.wait_ns, .sleep_ns' '[[1000000,7000000]]'
     { two_running && wake 1.000002 1 9 7 && switch 1.500000 0 7 S 8 && switch 1.900000 0 8 S 7; } >long-before.txt
     delays_are long-before.txt .duration_ns '[]'
+    { two_running && wake 1.000002 1 9 7 && wake 1.000004 1 9 7 0 sched_wakeup && switch 1.001000 0 7 S 0 && switch 1.500000 0 0 R 7; } >finished.txt
+    delays_are finished.txt .duration_ns '[]'
 }
 
 test_both_stages_of_one_wake_up_are_one_delay_from_the_first() {
@@ -146,12 +148,42 @@ test_a_perf_data_of_some_cpus_has_no_certain_long_delay() {
     findings_are all.data '[]'
 }
 
+test_a_wait_for_a_cpu_that_is_not_recorded_yet_is_doubtful() {
+    { switch 1.000000 0 0 R 9 && wake 1.001000 0 9 7 1 && wake 1.001001 0 9 6 1 && switch 1.008000 0 9 S 7 &&
+        switch 1.700000 1 5 S 8 && switch 1.800000 1 8 S 5; } >trace.txt
+    delays_are trace.txt '.tid, .doubtful, .holders' '[[7,true,[]]]'
+    thread_has trace.txt 6 '.run_ns, .open_wait_ns, .doubtful' '[[null,null,true]]'
+}
+
+test_a_cpu_that_falls_silent_with_a_thread_in_its_queue_is_a_warning() {
+    { two_running && switch 1.001000 0 7 R 8 && wake 1.400000 1 9 5 1 && switch 1.400001 1 9 S 5; } >trace.txt
+    findings_are trace.txt '["warning unrecorded-cpus"]'
+    has out "T7 is queued on cpu 0, which has no event in the capture's last 399 ms"
+    thread_has trace.txt 7 .doubtful '[[true]]'
+    expect 2 diff trace.txt trace.txt
+    has out "a cpu's events end early"
+}
+
+test_a_wait_that_lacks_its_wake_up_makes_the_total_a_lower_bound() {
+    { story && switch 1.060000 0 0 R 5 && switch 1.061000 0 5 R 7 && switch 1.063000 0 7 S 5 && switch 1.064000 0 5 S 0; } >trace.txt
+    expect 0 info trace.txt
+    grep -qE ' 5 +2.00 ms +>2.00 ms +0 s +>2.00 ms ' out || fail "$(cat out)"
+    grep -qE ' 8 +6.00 ms +0 s +>0 s ' out || fail "$(cat out)"
+}
+
+test_a_sleep_whose_end_is_not_recorded_is_unknown() {
+    mkperf at 1000 in 9 at 2000 switch 7 S 99 at 3000 waking 9 7 at 9000 in 7 at 9500 switch 7 S 99 at 50009000 switch 7 S 99 >perf.data
+    thread_has perf.data 7 '.wait_ns, .sleep_ns' '[[6000,null]]'
+}
+
 test_shifted_states_give_no_certain_delay() {
     { switch 1.000000 0 0 S 7 && switch 1.001000 0 7 R 0 && wake 4.000000 0 0 7 && switch 4.000050 0 0 S 7 &&
         switch 4.001000 0 7 R 0 && switch 9.000000 0 0 S 7; } >trace.txt
     delays_are trace.txt '.duration_ns, .doubtful' '[[4999000000,true],[50000,false]]'
     thread_has trace.txt 7 '.run_ns, .wait_ns, .worst_delay_ns' '[[1950000,null,null]]'
     findings_are trace.txt '["warning shifted-states"]'
+    expect 0 export trace.txt --format csv
+    same "$(tail -n +2 out | cut -d, -f9 | sort -u)" unknown
 }
 
 test_sampled_tracepoints_give_no_figures() {
@@ -295,6 +327,8 @@ test_captures_that_cannot_be_compared_are_not_equal() {
     story | sed '4a CPU:0 [LOST 12 EVENTS]' >lossy.txt
     expect 2 diff lossy.txt lossy.txt --json
     json .equal null
+    story | grep -v sched_waking >no-waits.txt
+    expect 2 diff a.txt no-waits.txt
     story | head -c -40 >cut.txt
     expect 2 diff cut.txt cut.txt --json
     json .equal null

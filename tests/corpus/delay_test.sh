@@ -41,10 +41,10 @@ test_no_thread_is_blamed_for_a_wake_up_that_the_flags_give_to_an_interrupt() {
 }
 
 # These threads run unseen while perf turns its cpus on, one by one.
-woken_twice_in() {
+unseen_in() {
     case $1 in
     */inversion/*) echo '["kworker/u8:1"]' ;;
-    */sched-8cpu/*) echo '["rcu_preempt"]' ;;
+    */sched-8cpu/* | */new-kernel/*) echo '["rcu_preempt"]' ;;
     *) echo '[]' ;;
     esac
 }
@@ -52,6 +52,6 @@ woken_twice_in() {
 test_clean_captures_have_no_other_doubtful_delay() {
     for file in "$planted"/*/*.dat* "$CORPUS"/../perf/{sched-4cpu,sched-8cpu,pingpong,new-kernel,zstd}/perf.data; do
         expect 0 gaps "$file" --min 1ns --json
-        json "[\"$file\", (.gaps | length > 20), [.gaps[] | select(.doubtful) | .name]]" "[\"$file\",true,$(woken_twice_in "$file")]"
+        json "[\"$file\", (.gaps | length > 20), [.gaps[] | select(.doubtful) | .name]]" "[\"$file\",true,$(unseen_in "$file")]"
     done
 }

@@ -8,6 +8,8 @@
 enum {
     /* An idle cpu that is given a thread runs it well within this time. */
     SILENT_STAY_NS = 10000000,
+    /* A fair scheduler gives a queued thread its turn well within this time. */
+    STRANDED_NS = 100000000,
     /* Delays this short leave no time for a run elsewhere: one in a single run queue, and any. */
     DIRECT_DELAY_NS = 1000000,
     SHORT_DELAY_NS = 100000,
@@ -84,17 +86,59 @@ static bool overlaps_hole(const struct tracker *tracker, const struct delay *del
     return row < count && hole_at(tracker->holes, row).from < delay->stay.to;
 }
 
-/* True if it stayed for a while in the run queue of a cpu that has no events. */
+/* True if a cpu has no event until long after a time, so its recording may have started later. */
+static bool starts_after(const struct tracker *tracker, const struct processor *processor,
+                         uint64_t time)
+{
+    return processor->has_events && tracker->totals.is_system_wide &&
+           !tracker->unknown_cpu.has_events &&
+           processor->first_time > capped_sum(time, SILENT_STAY_NS);
+}
+
+/* True if it stayed for a while in the run queue of a cpu that has no events, or none yet. */
 static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
 {
     for (struct queue_stay stay = delay->stay;;
          stay = queue_stay_at(tracker->log.stays, stay.previous - 1)) {
-        if (stay.cpu != NO_ID && is_silent(tracker, tracker_processor(tracker, stay.cpu)) &&
-            capped_difference(stay.to, stay.from) >= DIRECT_DELAY_NS)
+        const struct processor *processor = tracker_processor(tracker, stay.cpu);
+        if (stay.cpu != NO_ID && capped_difference(stay.to, stay.from) >= DIRECT_DELAY_NS &&
+            (is_silent(tracker, processor) || starts_after(tracker, processor, stay.from)))
             return true;
         if (stay.previous == 0)
             return false;
     }
+}
+
+/* A cpu that has idled meanwhile has passed the thread on, and nothing tells to where. */
+uint64_t coverage_open_wait(const struct tracker *tracker, const struct followed *thread)
+{
+    const struct readiness *ready = &thread->ready;
+    if (thread->state != STATE_READY)
+        return 0;
+    struct processor *const *found = map_find(&tracker->processors, (uint64_t)ready->cpu);
+    const struct processor *queue = found ? *found : NULL;
+    if (!queue || queue->current <= IDLE_TID || !tracker->totals.is_system_wide || ready->doubts ||
+        queue->first_time > ready->queued_since || tracker->latest_hole_time > thread->since ||
+        queue->idle_until > capped_sum(ready->queued_since, SILENT_STAY_NS))
+        return UNKNOWN;
+    return capped_difference(queue->latest_time, thread->since);
+}
+
+void coverage_judge_open_wait(struct tracker *tracker, struct followed *thread)
+{
+    uint64_t end = tracker->totals.last_time;
+    if (thread->state != STATE_READY || !tracker->totals.is_system_wide ||
+        end < capped_sum(thread->since, SILENT_STAY_NS))
+        return;
+    struct processor *queue = tracker_processor(tracker, thread->ready.cpu);
+    bool is_known = coverage_open_wait(tracker, thread) != UNKNOWN;
+    uint64_t silence = end - greater(queue->latest_time, thread->ready.queued_since);
+    thread->is_doubtful |= !is_known || silence >= STRANDED_NS;
+    if (is_known && silence >= STRANDED_NS && queue->stranded.stream == NO_STREAM)
+        queue->stranded =
+            (struct place){ 0,       thread->tid,  thread->ready.cpu, thread->ready.record,
+                            UNKNOWN, thread->since };
+    tracker->totals.has_stranded_threads |= queue->stranded.stream != NO_STREAM;
 }
 
 static uint16_t late_doubts(struct tracker *tracker, const struct delay *delay)
@@ -135,6 +179,9 @@ void coverage_judge_delays(struct tracker *tracker)
     const struct census_totals *totals = &tracker->totals;
     bool has_silent_cpu = tracker->processors.count > tracker->cpu_count;
     bool has_changed = false;
+    for (size_t i = 0; i < tracker->processors.count; i++)
+        has_silent_cpu |=
+            starts_after(tracker, tracker_processor_at(tracker, i), totals->first_time);
     if (!totals->has_loss && !totals->omits_cpus && !has_silent_cpu && !totals->is_thinned &&
         !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0)
         return;

@@ -132,6 +132,21 @@ static void doubt_unrecorded_cpus(const struct tracker *tracker, struct findings
                      "or sleep may be running on another; record without -C");
 }
 
+static void doubt_stranded(const struct tracker *tracker, const struct processor *processor,
+                           struct findings *findings)
+{
+    if (processor->stranded.stream == NO_STREAM)
+        return;
+    uint64_t silence =
+        tracker->totals.last_time - greater(processor->latest_time, processor->stranded.time);
+    findings_add(findings, finding_at(CHECK_UNRECORDED_CPUS, processor->stranded),
+                 "%s is queued on cpu %s, which has no event in the capture's last %s. Either that "
+                 "cpu's recording stopped early, or one thread held it all that time",
+                 text_thread(processor->stranded.tid).text, text_id(processor->totals.cpu).text,
+                 tracker->counts_ticks ? text_counted(silence, "tick").text
+                                       : text_duration(silence).text);
+}
+
 static void doubt_thinning(const struct tracker *tracker, struct findings *findings)
 {
     static const char remedy[] = "Give each tracepoint /period=1/, or record it without -F and -c";
@@ -214,8 +229,10 @@ uint64_t tracker_results(const struct tracker *tracker, const struct census *cen
     memcpy(counts, tracker->counts, sizeof tracker->counts);
     findings_copy(findings, &tracker->findings);
     doubt_losses(tracker, &tracker->unknown_cpu, findings);
-    for (size_t i = 0; i < tracker->processors.count; i++)
+    for (size_t i = 0; i < tracker->processors.count; i++) {
         doubt_losses(tracker, tracker_processor_at(tracker, i), findings);
+        doubt_stranded(tracker, tracker_processor_at(tracker, i), findings);
+    }
     if (done && census->totals.omits_cpus)
         doubt_unrecorded_cpus(tracker, findings);
     doubt_thinning(tracker, findings);

@@ -136,8 +136,10 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
         adopt_unplaced_run(tracker, processor, thread);
     bool spans_hole = processor->losses.is_new;
     uint64_t ticks = leave_cpu(tracker, processor, tid, event);
-    if (tid == IDLE_TID)
+    if (tid == IDLE_TID) {
+        processor->idle_until = event->time;
         note_idle_out(tracker, event);
+    }
     thread = births_find(tracker, tid); /* a finding may have looked up other threads */
     if (!thread)
         return;
@@ -150,6 +152,7 @@ static void switch_out(struct tracker *tracker, struct processor *processor,
     } else {
         /* All that is known is that it was here at this moment. */
         thread->unpaired_outs++;
+        thread->unended_sleeps += thread->state == STATE_ASLEEP;
         thread->unseen_waits += processor->totals.switches > 1;
         place_on_cpu(tracker, thread, cpu);
         processor->run = new_run(tid, cpu, tracker->records, event->time);

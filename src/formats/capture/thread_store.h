@@ -42,7 +42,8 @@ struct followed {
     uint64_t run, last_run, sleep;
     struct delay_sum certain, doubtful;
     uint64_t switch_outs, unpaired_outs, migrations, samples;
-    uint64_t unseen_waits; /* that lack their wake-up or their switch-in */
+    uint64_t unseen_waits;   /* that lack their wake-up or their switch-in */
+    uint64_t unended_sleeps; /* that lack both */
     uint64_t first_time, last_time, first_record;
 
     uint64_t since;               /* in its state */
@@ -57,6 +58,7 @@ struct followed {
     bool is_doubtful : 1;
     bool has_exited : 1;
     bool has_unplaced_run : 1;
+    bool lacks_first_wake_up : 1;
     bool lacks_wake_up : 1;      /* it came in without one */
     bool left_by_tracepoint : 1; /* so its next switch record is a repeat */
 };

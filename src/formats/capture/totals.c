@@ -44,7 +44,7 @@ static void set_run_time(const struct tracker *tracker, const struct followed *t
         thread->switch_outs > thread->unpaired_outs || (!is_open && thread->last_run > 0);
     bool never_ran = thread->state == STATE_READY && thread->switch_outs == 0 &&
                      thread->samples == 0 && totals->is_system_wide && !totals->omits_cpus &&
-                     !totals->has_loss;
+                     !totals->has_loss && !thread->is_doubtful;
     task->run_ns = task->last_run_ns = task->open_run_ns = UNKNOWN;
     task->has_partial_runs = is_open || thread->unpaired_outs > 0 || totals->omits_cpus;
     if (!has_durations(tracker))
@@ -54,19 +54,6 @@ static void set_run_time(const struct tracker *tracker, const struct followed *t
         task->run_ns = thread->run;
         task->last_run_ns = is_open ? 0 : thread->last_run;
     }
-}
-
-/* How long a thread has been ready when the events of its run queue's cpu end. A cpu that idles
- * by then has passed the thread on, and nothing tells to where. */
-static uint64_t open_wait_ns(const struct tracker *tracker, const struct followed *thread)
-{
-    if (thread->state != STATE_READY)
-        return 0;
-    struct processor *const *queue = map_find(&tracker->processors, (uint64_t)thread->ready.cpu);
-    if (!queue || (*queue)->current <= IDLE_TID || !tracker->totals.is_system_wide ||
-        thread->ready.doubts || tracker->latest_hole_time > thread->since)
-        return UNKNOWN;
-    return capped_difference((*queue)->latest_time, thread->since);
 }
 
 static void set_waits(const struct tracker *tracker, const struct followed *thread,
@@ -82,8 +69,12 @@ static void set_waits(const struct tracker *tracker, const struct followed *thre
         !is_recorded || totals->omits_cpus || totals->has_shifted_states ||
         tracker->thinned_wake_ups.count > 0)
         return;
-    task->sleep_ns = thread->sleep;
-    task->open_wait_ns = open_wait_ns(tracker, thread);
+    if (thread->unended_sleeps <= thread->switch_outs / TOLERATED_FRACTION)
+        task->sleep_ns = thread->sleep;
+    task->has_partial_sleep = thread->state == STATE_ASLEEP &&
+                              capped_difference(totals->last_time, thread->since) > thread->sleep;
+    task->has_partial_waits = thread->unseen_waits > 0 || thread->lacks_first_wake_up;
+    task->open_wait_ns = coverage_open_wait(tracker, thread);
     if (thread->doubtful.total <= thread->certain.total / TOLERATED_FRACTION)
         task->wait_ns = thread->certain.total;
     if (thread->doubtful.longest <= thread->certain.longest)
@@ -96,7 +87,8 @@ static struct task task_of(const struct tracker *tracker, const struct followed 
     bool has_switches = tracker->counts[COUNT_SWITCH_EVENTS] > 0;
     bool has_samples =
         tracker->counts[COUNT_SAMPLES] > 0 || tracker->totals.sample_period_ns != UNKNOWN;
-    bool knows_cpus = cpu_count > 0 && !thread->has_unplaced_run && !tracker->totals.is_thinned;
+    bool knows_cpus = cpu_count > 0 && !thread->has_unplaced_run && !tracker->totals.is_thinned &&
+                      !tracker->totals.omits_cpus;
     struct task task = {
         .tid = thread->tid,
         .pid = thread->pid,
@@ -176,6 +168,7 @@ static void list_cpus(const struct tracker *tracker, struct census *census)
     for (size_t i = 0; i < tracker->processors.count; i++) {
         const struct processor *processor = tracker_processor_at(tracker, i);
         struct cpu_totals cpu = processor->totals;
+        cpu.first_event_time = processor->first_time;
         if (!has_durations(tracker) || census->totals.has_unplaced_runs)
             cpu.busy_ns = UNKNOWN;
         if (cpu.busy_ns == UNKNOWN || !census->totals.is_system_wide)

@@ -6,6 +6,7 @@ static struct processor new_processor(int32_t cpu)
 {
     return (struct processor){ .totals = { .cpu = cpu, .first_tid = NO_ID },
                                .current = NO_ID,
+                               .stranded = place_nowhere(),
                                .rival = place_nowhere() };
 }
 
@@ -113,6 +114,8 @@ static void note_cpu(struct tracker *tracker, struct processor *processor,
 {
     if (!processor->has_events && event->cpu != NO_ID)
         tracker_mind_limit(tracker, ++tracker->cpu_count, MAX_CPUS, "cpus");
+    if (!processor->has_events)
+        processor->first_time = event->time;
     processor->has_events = true;
     if (processor->losses.holes > 0 && processor->losses.first.stream == NO_STREAM)
         processor->losses.first = tracker_place(tracker, event, event->tid);
@@ -169,13 +172,13 @@ void tracker_end(struct tracker *tracker, const struct intake *intake)
     }
     switches_end(tracker);
     thread_store_flush(&tracker->threads);
+    totals_update(tracker, intake);
     for (uint64_t row = 0; row < tracker_thread_count(tracker); row++) {
         struct followed thread = followed_at(tracker->threads.rows, row);
         waits_note_stay(tracker, &thread, tracker->totals.last_time);
-        if (thread.run_record != 0) {
-            switches_cut_unplaced_run(tracker, &thread);
-            table_write(tracker->threads.rows, row, 1, &thread);
-        }
+        switches_cut_unplaced_run(tracker, &thread);
+        coverage_judge_open_wait(tracker, &thread);
+        table_write(tracker->threads.rows, row, 1, &thread);
     }
     totals_update(tracker, intake);
     coverage_judge_delays(tracker);

@@ -31,7 +31,9 @@ struct processor {
     uint64_t latest_run;                         /* a link to the slice before that */
     bool has_events;                             /* else it is only named by events of other cpus */
     bool left_by_tracepoint, came_by_tracepoint; /* so the next record of that kind is a repeat */
-    uint64_t latest_time;
+    uint64_t first_time, latest_time;
+    uint64_t idle_until;   /* when the idle task last left it */
+    struct place stranded; /* a thread that is in its run queue long after its last event */
     uint64_t longest_stay; /* of a thread in its run queue */
     struct place longest_stay_place;
     struct open_handlers handlers;
@@ -176,6 +178,12 @@ void coverage_take_loss(struct tracker *tracker, const struct kernel_event *even
 /* True if threads waited in a cpu's run queue for so long that it cannot just have been idle, and
  * it has no event. */
 bool coverage_is_unrecorded(const struct tracker *tracker, const struct processor *processor);
+
+/* How long a thread that is still ready at the end has waited, or UNKNOWN if it may have run. */
+uint64_t coverage_open_wait(const struct tracker *tracker, const struct followed *thread);
+
+/* Marks a thread that is still ready at the end as doubtful, if its cpu has long been silent. */
+void coverage_judge_open_wait(struct tracker *tracker, struct followed *thread);
 
 /* Gives the delays their doubts that only the whole capture shows. */
 void coverage_judge_delays(struct tracker *tracker);

@@ -186,9 +186,11 @@ void waits_begin(struct tracker *tracker, struct followed *thread, const struct 
 {
     struct readiness *ready = &thread->ready;
     /* A thread that was running before the capture began is woken as if it had been asleep. */
+    bool is_finished = ready->stages & STAGE_WAKEUP;
     bool is_woken = (thread->state == STATE_RUNNING || thread->state == STATE_READY) &&
                     ready->stages != 0 && !is_dead &&
-                    event->time <= capped_sum(ready->queued_since, EARLIEST_WAKE_UP_NS);
+                    event->time <= capped_sum(ready->queued_since,
+                                              is_finished ? CHOICE_NS : EARLIEST_WAKE_UP_NS);
     thread->since = event->time;
     thread->state = STATE_READY;
     if (event->flags & EVENT_RUNNABLE) {
@@ -272,6 +274,9 @@ uint32_t waits_end(struct tracker *tracker, struct followed *thread,
 {
     uint64_t records = 0;
     thread->lacks_wake_up = thread->state == STATE_ASLEEP || thread->state == STATE_DEAD;
+    thread->lacks_first_wake_up |=
+        thread->state == STATE_UNKNOWN &&
+        event->time > capped_sum(tracker->totals.first_time, PLACEMENT_NS);
     if (thread->state == STATE_READY) {
         end_delay(tracker, thread, event);
         records = tracker->records - thread->ready.record;
