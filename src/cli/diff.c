@@ -269,6 +269,8 @@ static enum status report(const struct invocation *invocation, const struct pair
         else
             write_text(invocation, pairing, comparison);
         output_damage(&comparison->damage);
+        if (comparison->diff)
+            output_damage(&comparison->caveats);
         if (comparison->diff && comparison->diff->compared_instructions == 0 &&
             invocation->pattern && comparison->diff->foreign_markers == UNKNOWN)
             output_complaint("nothing was compared: to place a run, --pattern needs a group "

@@ -102,7 +102,7 @@ void output_damage(const struct findings *findings)
         const char *message = findings->items[i].message;
         enum check check = findings->items[i].check;
         bool bears_on_all = check == CHECK_INFERRED_LAYOUT || check == CHECK_UNKNOWN_CLOCK ||
-                            check == CHECK_NO_SCHEDULER_EVENTS;
+                            check == CHECK_NO_SCHEDULER_EVENTS || check == CHECK_TURN_ORDER;
         bool is_repeat = false; /* as when both sides of a diff have the same damage */
         for (size_t k = 0; k < lesser(count, MOST_SHOWN); k++)
             is_repeat |= strcmp(shown[k], message) == 0;

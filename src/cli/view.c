@@ -205,6 +205,14 @@ static bool choose_sieve(struct viewer *viewer, const char *expression, struct e
     return true;
 }
 
+static void complain_of_turn_order(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->findings.count; i++) {
+        if (survey->findings.items[i].check == CHECK_TURN_ORDER)
+            output_complaint("%s", survey->findings.items[i].message);
+    }
+}
+
 static enum status view(struct invocation *invocation, const char *path, const char *expression,
                         struct error *error)
 {
@@ -221,8 +229,10 @@ static enum status view(struct invocation *invocation, const char *path, const c
                            "pattern \"%s\": it takes too many steps on a record of %s; avoid "
                            "repeats within repeats",
                            expression, path);
-    if (viewed)
+    if (viewed) {
         output_damage(&trace->findings);
+        complain_of_turn_order(viewer.subject.survey);
+    }
     subject_close(&viewer.subject);
     trace_close(trace);
     if (!viewed)

@@ -110,6 +110,18 @@ static struct schedule *schedule_of_journal(struct builder *builder, const struc
     return schedule;
 }
 
+/* Without the trace, a replay's turns are compared in the order that its own files suggest. */
+static void note_turn_order(struct builder *builder, const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->findings.count; i++) {
+        const struct finding *finding = &survey->findings.items[i];
+        if (finding->check == CHECK_TURN_ORDER &&
+            builder->recording.survey->trace->sharding != BY_THREAD)
+            findings_add(&builder->comparison->caveats, *finding, "%s: %s", survey->trace->path,
+                         finding->message);
+    }
+}
+
 static bool read_others(struct builder *builder, const struct pairing *pairing)
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
@@ -121,6 +133,7 @@ static bool read_others(struct builder *builder, const struct pairing *pairing)
         if (!subject_complete(&builder->others[side], builder->workspace))
             return error_set(builder->error, "%s: reading was cancelled", trace->path);
         check_list_damage(builder->others[side].survey, &builder->comparison->damage);
+        note_turn_order(builder, builder->others[side].survey);
     }
     return true;
 }
@@ -345,6 +358,7 @@ struct comparison *comparison_run(const struct pairing *pairing, struct recordin
     check_list_damage(recording.survey, &comparison->damage);
     if (trace_is_capture(recording.survey->trace))
         return compare_captures(&builder, pairing->sides[SIDE_B].trace);
+    note_turn_order(&builder, recording.survey);
     const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
     bool is_built = read_others(&builder, pairing);
     if (is_built && are_two_runs(&builder, pairing))

@@ -45,6 +45,7 @@ struct merge {
     size_t queue;   /* of its latest turn, or SIZE_MAX */
     size_t parent;  /* the merge that it extends, in the beam before */
     bool goes_back; /* in time */
+    bool has_rival; /* another order of its turns was possible too */
 };
 
 struct beam {
@@ -193,15 +194,20 @@ static int by_score(const void *left, const void *right)
     return 0;
 }
 
-/* Whether one of some merges has the same turns and ends in the same one. */
-static bool has_twin(const struct merge *merges, size_t count, const struct merge *merge)
+/* That of some merges which has the same turns and ends in the same one, or NULL. */
+static struct merge *find_twin(struct merge *merges, size_t count, const struct merge *merge)
 {
     for (size_t i = 0; i < count; i++) {
         if (merges[i].hash == merge->hash && merges[i].queue == merge->queue &&
             merges[i].next_pc == merge->next_pc)
-            return true;
+            return &merges[i];
     }
-    return false;
+    return NULL;
+}
+
+static bool is_possible(const struct search *search, const struct merge *merge)
+{
+    return !search->share_a_clock || !merge->goes_back;
 }
 
 static void add_a_turn(struct search *search)
@@ -217,8 +223,11 @@ static void add_a_turn(struct search *search)
     size_t kept = 0;
     for (size_t i = 0; i < next->merges.count && kept < search->width; i++) {
         struct merge merge = next->merges.items[i];
-        if (has_twin(next->merges.items, kept, &merge))
+        struct merge *twin = find_twin(next->merges.items, kept, &merge);
+        if (twin) {
+            twin->has_rival |= is_possible(search, &merge);
             continue;
+        }
         uint64_t *heads = memcpy(next->heads + kept * queues, heads_of(search, merge.parent),
                                  queues * sizeof *heads);
         table_append(search->links, &(struct link){ heads[merge.queue]++, merge.link });
@@ -273,8 +282,18 @@ static bool is_flawless(const struct search *search)
     return !search->has_break && !search->beam.merges.items[0].goes_back;
 }
 
-void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
-                       struct turn_evidence evidence)
+static enum turn_certainty certainty_of(const struct search *search)
+{
+    bool has_rival = search->beam.merges.items[0].has_rival;
+    for (size_t i = 1; i < search->beam.merges.count; i++)
+        has_rival |= is_possible(search, &search->beam.merges.items[i]);
+    if (search->has_break)
+        return TURNS_BROKEN;
+    return has_rival ? TURNS_AMBIGUOUS : TURNS_SETTLED;
+}
+
+enum turn_certainty turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
+                                      struct turn_evidence evidence)
 {
     struct search search = {
         .turns = turns,
@@ -297,6 +316,7 @@ void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
         turn.rank = rank;
         table_write(turns, link.row, 1, &turn);
     }
+    enum turn_certainty certainty = certainty_of(&search);
     table_free(search.links);
     free(search.cache);
     free(search.queue_ends.items);
@@ -304,4 +324,5 @@ void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
     free(search.beam.heads);
     free(search.next.merges.items);
     free(search.next.heads);
+    return certainty;
 }

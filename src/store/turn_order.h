@@ -23,8 +23,14 @@ struct turn_evidence {
     bool is_whole;      /* no turn is lost or still to be scanned */
 };
 
+enum turn_certainty {
+    TURNS_SETTLED,
+    TURNS_AMBIGUOUS, /* another order fits the PCs and the clocks too */
+    TURNS_BROKEN,    /* no order fits the PCs */
+};
+
 /* Sets the rank of one thread's turns: rows [first, end), sorted by stream and row. */
-void turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
-                       struct turn_evidence evidence);
+enum turn_certainty turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
+                                      struct turn_evidence evidence);
 
 #endif

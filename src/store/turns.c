@@ -63,7 +63,23 @@ static struct table *list_turns(const struct survey *survey)
     return turns;
 }
 
-static void rank_turns(const struct survey *survey, struct table *turns)
+static void report_order(struct survey *survey, int64_t tid, enum turn_certainty certainty)
+{
+    struct place place = place_nowhere();
+    place.tid = tid;
+    if (certainty == TURNS_AMBIGUOUS)
+        findings_fold(&survey->findings, 0, finding_at(CHECK_TURN_ORDER, place),
+                      "the turns of %s fit together in more than one order, so its migrations and "
+                      "the numbers of its instructions are inferred",
+                      text_thread(tid).text);
+    else if (certainty == TURNS_BROKEN)
+        findings_fold(&survey->findings, 0, finding_at(CHECK_TURN_ORDER, place),
+                      "the turns of %s do not lead into each other, so some of its work is missing "
+                      "or repeated",
+                      text_thread(tid).text);
+}
+
+static void rank_turns(struct survey *survey, struct table *turns)
 {
     struct turn_evidence evidence = {
         .share_a_clock = !survey->cpus_are_cores,
@@ -74,7 +90,9 @@ static void rank_turns(const struct survey *survey, struct table *turns)
         int64_t tid = turn_at(turns, first).tid;
         while (end < table_count(turns) && turn_at(turns, end).tid == tid)
             end++;
-        turn_order_settle(turns, first, end, evidence);
+        enum turn_certainty certainty = turn_order_settle(turns, first, end, evidence);
+        if (evidence.is_whole && survey->trace->whole)
+            report_order(survey, tid, certainty);
     }
 }
 

@@ -61,6 +61,32 @@ test_instructions_after_a_lost_turn_have_no_number() {
     expect 0 view cores/*core.000002* --at T7
 }
 
+# loop_turns ENDING START
+# T7 leaves core 0 at 0x1005, and ends there from that PC. Its turn on core 1 has ENDING, and that on core 2 has START.
+loop_turns() {
+    local idle="header -1 at -1 -1" back="m 29 0x1005 i 12 ffe0"
+    rm -rf cores
+    mktrace cores "core 0 header 7 at 100 0 run 5 turn 7 pc 0x1005 run 9 at 200 0 exit
+        core 1 $idle turn 7 pc 0x1005 run 3 $1 footer core 2 $idle turn 7 $2 run 4 $back footer"
+}
+
+test_an_order_that_the_files_do_not_settle_is_marked() {
+    loop_turns "m 29 0x3000 i 12 ffe0" "pc 0x3000"
+    expect 0 check cores --fail-on note
+    loop_turns "m 29 0x1005 i 12 ffe0" "pc 0x1005"
+    expect 1 check cores --fail-on note --json
+    json '.findings | map([.check, .severity, .tid])' '[["turn-order","note",7]]'
+    for command in info sched "view --at T7:i7" "diff cores"; do
+        read -ra words <<<"$command"
+        expect 0 "${words[@]}" cores
+        has err "the turns of T7 fit together in more than one order"
+    done
+    loop_turns "m 29 0x2000 i 12 ffe0" "pc 0x3000"
+    expect 0 sched cores --thread 7 --json
+    json '.runs | map(.start) | [.[0], .[-1]]' '[0,null]'
+    has err "the turns of T7 do not lead into each other"
+}
+
 # Cores whose first threads started 5 s apart. T7 blocks on core 0, and goes on on core 1.
 dynamic_cores() {
     mktrace cores "core 0 header 7 at 1000000 0 run 2998 at 1000002 0 i 10 0f05 at 1000002 0 m 25 202 m 26 0 at 1000002 0

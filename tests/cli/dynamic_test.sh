@@ -70,7 +70,7 @@ test_a_missing_last_core_shows_although_its_threads_ran_elsewhere_too() {
     chmod -R u+w cores
     rm cores/*core.000007*
     expect 1 check cores --json
-    json '.findings | map([.check, .tid])' '[["missing-shard",167]]'
+    json '.findings | map([.check, .tid])' '[["missing-shard",167],["turn-order",165]]'
 }
 
 test_the_recordings_schedule_file_beside_core_files_shows_no_missing_core() {

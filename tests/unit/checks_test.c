@@ -85,7 +85,9 @@ static const struct example {
     { "pc-continuity", 10, T "run 7 pc 0x2000" X, FILTERED T "m 11 9 pc 0x2000" X },
     { "pc-continuity", 4, T "i 10 f3a4 pc 0x1002 i 10 f3a4" X,
       T "i 10 f3a4 i 29 f3a4 i 29 f3a4" X },
-    { "pc-continuity", 3, CORE "pc 0x2000" X, CORE "turn 7 pc 0x2000" X },
+    { "pc-continuity", 3, CORE "pc 0x2000" X,
+      CORE "turn 7 pc 0x2000" X
+           "core 1 header -1 at -1 -1 turn 7 pc 0x1002 m 29 0x2000 i 12 ffe0 footer" },
     { "pc-continuity", 5,
       KERNEL T CALL "m 27 1 pc 0x8000 run 1" SYSRET(0x1004) "m 28 1 pc 0x1004" X,
       KERNEL T CALL
@@ -202,7 +204,7 @@ static const struct example {
     { "switch-type", 2, T "m 34 3" SYSRET(0x1000) "m 35 3 pc 0x1000" X, T SWITCHED X },
     { "switch-ends-indirect", 4, T "m 34 1" HANDLER "m 35 1" X, T SWITCHED X },
     { "switch-present", 7, KERNEL CORE "turn 8" SWITCHED "run 2 turn 7" X,
-      KERNEL CORE "turn 8 run 2 turn 7" X },
+      KERNEL CORE "turn 8 run 2 turn 7 pc 0x1002" X },
     { "template-one-kind", 0, TEMPLATES "exit",
       TEMPLATES TEMPLATE(27, 28, 1) "at 11 0 " TEMPLATE(27, 28, 0x0fffffff) "exit" },
     { "template-default", 2, TEMPLATES TEMPLATE(27, 28, 1) "exit",
@@ -251,19 +253,19 @@ static const struct example {
 
 /* These need damage to a file or a directory. damage_test.c and the shell tests have them. */
 static const enum check tested_elsewhere[] = {
-    CHECK_UNREADABLE_FILE,   CHECK_MEMBER_CRC,          CHECK_STRAY_FILE,
-    CHECK_OTHER_WINDOWS,     CHECK_UNKNOWN_INPUT,       CHECK_STOP_PAST_END,
-    CHECK_NEVER_RUNS,        CHECK_RUNS_TWICE,          CHECK_UNREAD_LINES,
-    CHECK_LATE_EVENT,        CHECK_LOST_EVENTS,         CHECK_SWITCH_CHAIN,
-    CHECK_TWO_CPUS,          CHECK_UNKNOWN_RECORD,      CHECK_INFERRED_LAYOUT,
-    CHECK_UNSAMPLED_THREAD,  CHECK_NO_SCHEDULER_EVENTS, CHECK_UNKNOWN_CLOCK,
-    CHECK_TORN_LINE,         CHECK_EARLY_EOF,           CHECK_NOT_COUNTED,
-    CHECK_NOT_SUPPORTED,     CHECK_MULTIPLEXED,         CHECK_HYBRID_SUM,
-    CHECK_LAST_RUN_SHOWN,    CHECK_FEW_SAMPLES,         CHECK_CUT_REPORT,
-    CHECK_PAST_LIMIT,        CHECK_LOG_RESTART,         CHECK_SHIFTED_STATES,
-    CHECK_THINNED_EVENTS,    CHECK_UNRECORDED_CPUS,     CHECK_MISSING_WINDOW,
-    CHECK_FAILED_CONVERSION, CHECK_UNREAD_DATA,         CHECK_FOREIGN_MARKER,
-    CHECK_CONFLICTING_ROWS
+    CHECK_TURN_ORDER,      CHECK_UNREADABLE_FILE,   CHECK_MEMBER_CRC,
+    CHECK_STRAY_FILE,      CHECK_OTHER_WINDOWS,     CHECK_UNKNOWN_INPUT,
+    CHECK_STOP_PAST_END,   CHECK_NEVER_RUNS,        CHECK_RUNS_TWICE,
+    CHECK_UNREAD_LINES,    CHECK_LATE_EVENT,        CHECK_LOST_EVENTS,
+    CHECK_SWITCH_CHAIN,    CHECK_TWO_CPUS,          CHECK_UNKNOWN_RECORD,
+    CHECK_INFERRED_LAYOUT, CHECK_UNSAMPLED_THREAD,  CHECK_NO_SCHEDULER_EVENTS,
+    CHECK_UNKNOWN_CLOCK,   CHECK_TORN_LINE,         CHECK_EARLY_EOF,
+    CHECK_NOT_COUNTED,     CHECK_NOT_SUPPORTED,     CHECK_MULTIPLEXED,
+    CHECK_HYBRID_SUM,      CHECK_LAST_RUN_SHOWN,    CHECK_FEW_SAMPLES,
+    CHECK_CUT_REPORT,      CHECK_PAST_LIMIT,        CHECK_LOG_RESTART,
+    CHECK_SHIFTED_STATES,  CHECK_THINNED_EVENTS,    CHECK_UNRECORDED_CPUS,
+    CHECK_MISSING_WINDOW,  CHECK_FAILED_CONVERSION, CHECK_UNREAD_DATA,
+    CHECK_FOREIGN_MARKER,  CHECK_CONFLICTING_ROWS
 };
 
 /* Each example is tried with chunks that end everywhere, and with none. */

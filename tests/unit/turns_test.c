@@ -101,6 +101,30 @@ TEST(the_recordings_data_orders_turns_that_neither_pcs_nor_clocks_do)
     }
 }
 
+static bool is_marked(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->findings.count; i++) {
+        if (survey->findings.items[i].check == CHECK_TURN_ORDER)
+            return true;
+    }
+    return false;
+}
+
+TEST(an_order_of_turns_is_true_or_marked_as_inferred)
+{
+    unsigned marked = 0;
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        struct simulated simulated = simulate(
+            plan_loop(10000), (struct simulation){ seed, 2 + seed % 2, 1000, seed % 3 * 30 });
+        if (is_marked(simulated.replay->survey))
+            marked++;
+        else
+            assert_turns_are_true(&simulated, simulated.replay->survey);
+        release(&simulated);
+    }
+    assert_int_equal(marked, 16); /* those whose cores drift */
+}
+
 TEST(a_turn_is_dated_by_its_cores_steps_and_the_wait_after_it_is_a_gap)
 {
     struct simulated simulated = simulate(plan_loop(10000), (struct simulation){ 1, 2, 1000, 0 });
