@@ -40,11 +40,14 @@ struct explanation {
     VECTOR(struct witness) witnesses;
     VECTOR(struct question) questions;
     VECTOR(struct sentence) caveats;
-    uint64_t unasked;    /* questions past the most that anybody reads */
-    struct sheet traces; /* has the measurements that were made of surveys */
+    uint64_t unasked;           /* questions past the most that anybody reads */
+    struct sheet traces;        /* has the measurements that were made of surveys */
+    VECTOR(char *) name_blocks; /* of their threads, one for each survey */
+    struct pager *pager;        /* of those surveys, with whose budget their threads are counted */
+    uint64_t reserved_bytes;
 };
 
-/* The sheet and the path must outlive the explanation. A survey need not. */
+/* The sheet and the path must outlive the explanation. A survey need not, but its pager must. */
 void explanation_add_sheet(struct explanation *explanation, const char *path,
                            const struct sheet *sheet);
 void explanation_add_survey(struct explanation *explanation, const char *path,

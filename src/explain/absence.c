@@ -264,7 +264,7 @@ static struct judgement hidden_by_report(const struct absence *absence)
                       text_sentence("the rows add up to %s instructions, and the summary has %s",
                                     text_figure(rows, 0).text, text_figure(whole, 0).text));
     /* -limit hides the least busy threads, so a small shortfall counts too. */
-    if (rows < whole &&
+    if (absence->summary && rows < whole &&
         !(whole - rows < figure_of_count(absence->summary->measurement->sample_after) / 2))
         return CANNOT_TELL("the rows lack %s of the summary's instructions",
                            text_figure(whole - rows, 0).text);
@@ -355,12 +355,14 @@ void absence_explain(struct explanation *explanation, struct absence absence, bo
 {
     int64_t tid = absence.thread && !is_stand_in ? absence.thread->tid : NO_ID;
     struct question *question = question_add(explanation, "missing-thread", tid, text);
+    if (!question)
+        return;
     absence.so_far = question;
     struct absence unknown = absence;
     unknown.thread = NULL;
     expect_samples(&unknown);
     expect_samples(&absence);
-    for (const struct rule *rule = rules; question && rule < rules + LENGTH(rules); rule++) {
+    for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++) {
         struct judgement judgement = rule->judge(&absence);
         bool rests_on_stand_in = is_stand_in && (rule->is_about_thread ||
                                                  (judgement.ruling == RULING_EXCLUDED &&

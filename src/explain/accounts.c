@@ -5,7 +5,8 @@
 #include "rules.h"
 
 enum {
-    MOST_ROSTERS = 12
+    MOST_ROSTERS = 12,
+    MOST_THREAD_ROWS = 1000, /* of threads that all files have, and again of those that one lacks */
 };
 
 static void print_section(struct printout *printout, const char *title, struct grid *grid)
@@ -94,6 +95,8 @@ static struct absentees threads_of_run(const struct witness *const *run, size_t 
             VECTOR_PUSH(&all, &lead->threads.items[i]);
     }
     for (size_t i = 0; i < count; i++) {
+        if (run[i]->measurement == lead)
+            continue;
         struct absentees more = absentees_of(lead, run[i]->measurement);
         for (size_t k = 0; k < more.count; k++)
             VECTOR_PUSH(&all, more.items[k]);
@@ -104,10 +107,21 @@ static struct absentees threads_of_run(const struct witness *const *run, size_t 
     return all;
 }
 
+static bool is_in_all(const struct witness *const *run, size_t count, int64_t tid)
+{
+    for (size_t i = 0; i < count && count > 1; i++) {
+        if (!measurement_thread(run[i]->measurement, tid))
+            return false;
+    }
+    return true;
+}
+
 static void print_run(const struct witness *const *run, size_t count, struct printout *printout)
 {
     struct grid grid = { 0 };
     struct absentees threads = threads_of_run(run, count);
+    uint64_t shared = 0;
+    uint64_t missing = 0;
     grid_add_column(&grid, "tid", true);
     grid_add_column(&grid, "name", false);
     for (size_t i = 0; i < count; i++)
@@ -115,6 +129,8 @@ static void print_run(const struct witness *const *run, size_t count, struct pri
     for (size_t i = 0; i < threads.count; i++) {
         const struct thread_figures *thread = threads.items[i];
         if (i > 0 && thread->tid != NO_ID && thread->tid == threads.items[i - 1]->tid)
+            continue;
+        if ((is_in_all(run, count, thread->tid) ? ++shared : ++missing) > MOST_THREAD_ROWS)
             continue;
         size_t row = grid_add_row(&grid, 0);
         grid_set(&grid, row, 0, "%s", text_id(thread->tid).text);
@@ -127,6 +143,12 @@ static void print_run(const struct witness *const *run, size_t count, struct pri
         }
     }
     print_section(printout, "Threads", &grid);
+    if (shared > MOST_THREAD_ROWS)
+        printout_add(printout, false, "  and %s; --json lists all",
+                     text_counted(shared - MOST_THREAD_ROWS, "more thread").text);
+    if (missing > MOST_THREAD_ROWS)
+        printout_add(printout, false, "  and %s MISSING in a file; --json lists all",
+                     text_counted(missing - MOST_THREAD_ROWS, "more thread").text);
     free((void *)threads.items);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "rules.h"
+#include "weft/pager.h"
 #include "weft/path.h"
 
 enum {
@@ -58,6 +59,11 @@ void explanation_clear(struct explanation *explanation)
     free(explanation->witnesses.items);
     free(explanation->caveats.items);
     sheet_clear(&explanation->traces);
+    for (size_t i = 0; i < explanation->name_blocks.count; i++)
+        free(explanation->name_blocks.items[i]);
+    free((void *)explanation->name_blocks.items);
+    if (explanation->pager)
+        pager_release(explanation->pager, explanation->reserved_bytes);
     *explanation = (struct explanation){ 0 };
 }
 

@@ -1,9 +1,13 @@
 /* Matching the threads of two measurements. */
+#include <isa-l/crc64.h>
+#include <string.h>
+
 #include "rules.h"
 
 static uint64_t key_of_name(const char *name)
 {
-    return *name ? (uintptr_t)name | UINT64_C(1) << 63 : 0;
+    return *name ? crc64_ecma_refl(0, (const unsigned char *)name, strlen(name)) | UINT64_C(1) << 63
+                 : 0;
 }
 
 struct absentees absentees_of(const struct measurement *report, const struct measurement *roster)

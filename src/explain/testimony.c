@@ -1,6 +1,9 @@
 /* A trace as a witness. */
 
+#include <string.h>
+
 #include "rules.h"
+#include "weft/pager.h"
 #include "weft/path.h"
 
 static bool has_finding(const struct survey *survey, enum check check)
@@ -70,16 +73,36 @@ static void count_processes(struct sheet *sheet, const struct census *census,
     map_clear(&pids);
 }
 
-static void list_threads(struct sheet *sheet, const struct survey *survey,
+/* Counts the measurement's threads against the budget, and returns one block for all their names.
+ * The sheet's own texts would take several times as much. */
+static char *make_room_for_threads(struct explanation *explanation, const struct survey *survey)
+{
+    size_t name_bytes = 0;
+    for (size_t i = 0; i < survey->threads.count; i++) {
+        struct task task;
+        survey_task(survey, &survey->threads.items[i], &task);
+        name_bytes += strlen(task.name) + 1;
+    }
+    uint64_t bytes = name_bytes + survey->threads.count * sizeof(struct thread_figures);
+    explanation->pager = table_pager(survey->slices);
+    explanation->reserved_bytes += bytes;
+    pager_reserve(explanation->pager, bytes);
+    char *names = memory_zeroed(name_bytes, 1);
+    VECTOR_PUSH(&explanation->name_blocks, names);
+    return names;
+}
+
+static void list_threads(struct explanation *explanation, const struct survey *survey,
                          struct measurement *measurement)
 {
+    char *name = make_room_for_threads(explanation, survey);
     bool knows_workload = measurement->processes.count != UNKNOWN;
     for (size_t i = 0; i < survey->threads.count; i++) {
         const struct thread *thread = &survey->threads.items[i];
         struct task task;
         bool has_task = survey_task(survey, thread, &task);
-        struct thread_figures figures =
-            thread_figures_blank(thread->tid, sheet_text(sheet, task.name));
+        struct thread_figures figures = thread_figures_blank(thread->tid, name);
+        name = stpcpy(name, task.name) + 1;
         figures.pid = thread->pid;
         figures.instructions = thread->instructions;
         figures.first_time = thread->start_time;
@@ -109,6 +132,7 @@ void explanation_add_survey(struct explanation *explanation, const char *path,
         count_pin_trace(survey, measurement);
     } else if (trace_is_capture(trace)) {
         count_processes(sheet, &survey->census, measurement);
+        measurement->lost_events = survey->census.totals.has_loss;
         measurement->lost_nothing = survey->census.totals.lost_events == 0 && !survey->damaged;
         measurement->samples_one_mode = survey->census.totals.samples_one_mode;
         measurement->first_sample_time = survey->census.totals.first_sample_time;
@@ -118,7 +142,7 @@ void explanation_add_survey(struct explanation *explanation, const char *path,
         count_drmemtrace(survey, measurement);
         measurement->thread_count = trace->whole ? survey->threads.count : UNKNOWN;
     }
-    list_threads(sheet, survey, measurement);
+    list_threads(explanation, survey, measurement);
     const char *name = path_name(path);
     VECTOR_PUSH(
         &explanation->witnesses,

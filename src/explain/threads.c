@@ -80,23 +80,12 @@ static void ask_across_runs(struct explanation *explanation, struct absence abse
                 absence.roster->name.text, count, named > 0 ? unnamed.text : ""));
 }
 
-static const struct witness *summary_for(const struct explanation *explanation,
-                                         const struct witness *profile)
-{
-    const struct witness *found = NULL;
-    FOR_EACH_WITNESS (witness, explanation, TOOL_VTUNE) {
-        if (!*witness->measurement->grouping && (!found || witness->path == profile->path))
-            found = witness;
-    }
-    return found;
-}
-
 static void ask_about_vtune(struct explanation *explanation, const struct witness *profile)
 {
     /* Those with instructions first, since samples are mostly made of those. */
     static const enum tool rosters[] = { TOOL_PERF_STAT, TOOL_DRMEMTRACE, TOOL_CAPTURE,
                                          TOOL_PIN_THREADS };
-    struct absence absence = { .profile = profile, .summary = summary_for(explanation, profile) };
+    struct absence absence = { .profile = profile, .summary = summary_of(explanation, profile) };
     size_t first = explanation->questions.count;
     bool has_same_run = false;
     for (size_t i = 0; i < 2 * LENGTH(rosters); i++) {

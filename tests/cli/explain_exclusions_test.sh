@@ -118,3 +118,23 @@ test_a_guessed_rate_of_sampling_excludes_nothing() {
         judges $cause excluded fine.csv roster.csv
     done
 }
+
+test_a_capture_that_lost_events_excludes_no_process() {
+    echo "Count 1000000" >inscount.out
+    perf_stat "'./app'" "100,000,000 instructions:u" >stat.txt
+    capture app >whole.txt
+    { cat whole.txt && echo "PERF_RECORD_LOST lost 8"; } >lossy.txt
+    for cause in child-processes wrapper-script shared-output racing-counter; do
+        judges $cause excluded inscount.out stat.txt whole.txt
+        judges $cause cannot-tell inscount.out stat.txt lossy.txt
+    done
+}
+
+test_of_several_summaries_only_a_profiles_own_counts() {
+    local profile=$puzzles/missing-thread/hw-events.txt roster=$puzzles/missing-thread/per-thread.txt
+    vtune_summary 8380012570 0s >whole.txt
+    vtune_summary 9900000000 0s >larger.txt
+    judges hidden-by-report "cannot-tell cannot-tell" "$profile" "$roster" whole.txt larger.txt
+    cat whole.txt "$profile" larger.txt >session.txt
+    judges hidden-by-report "excluded excluded" session.txt "$roster"
+}

@@ -172,3 +172,21 @@ test_files_of_other_work_exclude_no_race() {
             '["cannot-tell","cannot-tell"]'
     done
 }
+
+test_a_long_table_of_threads_is_shortened_but_for_those_that_are_missing() {
+    seq 1001 2200 | sed 's/.*/w-&,5000000,,instructions,9,100.00,,/' >roster.csv
+    { echo "Thread,Instructions Retired" && seq 1001 2199 | sed 's/.*/w (TID: &),5000000/'; } >profile.csv
+    expect 0 explain profile.csv roster.csv
+    has out "and 199 more threads; --json lists all"
+    same "$(grep MISSING out | awk '{ print $1 }')" 2200
+    expect 0 explain profile.csv roster.csv --json
+    json '[.accounts[].threads | length]' '[1199,1200]'
+}
+
+test_the_threads_of_a_capture_count_against_the_memory() {
+    seq 1000 20999 | awk '{ printf "w %d [000] 1.%06d: PERF_RECORD_SWITCH IN\n", $1, NR }' >threads.txt
+    expect 0 info threads.txt --memory 16M
+    lacks err "--memory"
+    expect 0 explain threads.txt threads.txt threads.txt --memory 16M
+    has err "more than --memory allows"
+}
