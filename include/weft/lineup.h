@@ -27,7 +27,7 @@ struct lined_total {
 };
 
 enum {
-    MOST_LINED_TOTALS = 6
+    MOST_LINED_TOTALS = 7
 };
 
 struct lineup {
@@ -35,6 +35,7 @@ struct lineup {
     struct lined_total totals[MOST_LINED_TOTALS];
     size_t total_count;
     size_t figures, compared; /* rows and totals */
+    size_t one_sided;         /* times and metrics that only one side has; not among those */
     bool pairs_by_name;
     enum equality equality;
 };

@@ -28,7 +28,6 @@ static inline enum status diff_status(enum equality equality)
 
 /* Begins a document with the keys that every diff has, but for `divergences`. */
 struct json diff_begin_json(const struct pairing *pairing, enum equality equality);
-struct json diff_begin_plain_json(const struct pairing *pairing, bool is_equal);
 
 /* Two different runs, or two captures. */
 void diff_write_pairs(const struct invocation *invocation, const struct pairing *pairing,

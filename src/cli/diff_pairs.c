@@ -1,22 +1,6 @@
 /* The report on two different runs. */
 #include "diff.h"
 
-struct json diff_begin_plain_json(const struct pairing *pairing, bool is_equal)
-{
-    struct json json = output_json();
-    json_bool(&json, "equal", is_equal);
-    json_bool(&json, "same_run", false);
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        json_begin_object(&json, diff_side_key(side));
-        json_string(&json, "path", pairing_side_path(pairing, side));
-        json_end_object(&json);
-    }
-    json_count(&json, "displaced_instructions", UNKNOWN);
-    json_count(&json, "foreign_markers", UNKNOWN);
-    json_count(&json, "predicted_foreign_markers", UNKNOWN);
-    return json;
-}
-
 static void write_json(const struct pairing *pairing, const struct comparison *comparison)
 {
     const struct pairs *pairs = &comparison->pairs;

@@ -15,7 +15,7 @@ struct matches {
     struct match *items;
     size_t count, capacity;
     size_t unmatched; /* measurements that one file has more than the other */
-    size_t figures, compared;
+    size_t figures, compared, one_sided;
     bool is_partial; /* a side is cut, or has lines that are not read */
     enum equality equality;
 };
@@ -29,6 +29,33 @@ static const struct lined_side *either(const struct lined_row *row)
 static const char *shown_metric(const struct lined_side *side)
 {
     return side->reading.interval_ns == UNKNOWN ? side->reading.metric : "";
+}
+
+static struct sentence verdict_of(const struct matches *matches)
+{
+    struct word share = text_word("%s of %s", text_count(matches->compared).text,
+                                  text_counted(matches->figures, "figure").text);
+    if (matches->equality == EQUALITY_DIFFERENT)
+        return text_sentence("The reports differ.");
+    if (matches->equality == EQUALITY_UNKNOWN && matches->is_partial)
+        return text_sentence(
+            "Cannot tell whether the reports are equal: no difference was found in %s, but a "
+            "report is cut or not read in full. `weft check` says where.",
+            share.text);
+    if (matches->equality == EQUALITY_UNKNOWN)
+        return text_sentence(
+            "Cannot tell whether the reports are equal: too little can be compared (%s).",
+            share.text);
+    struct sentence verdict =
+        matches->compared == matches->figures
+            ? text_sentence("The reports are equal.")
+            : text_sentence("The reports are equal in %s. The others have no value in either.",
+                            share.text);
+    if (matches->one_sided > 0)
+        text_append(&verdict, " Not compared: %s %s that only one of them has.",
+                    text_count(matches->one_sided).text,
+                    matches->one_sided == 1 ? "time or metric" : "times or metrics");
+    return verdict;
 }
 
 static void write_json_total(struct json *json, const struct lined_total *total, size_t report)
@@ -69,6 +96,7 @@ static void write_json_row(struct json *json, const struct lined_row *row, size_
 static void write_json(const struct pairing *pairing, const struct matches *matches)
 {
     struct json json = diff_begin_json(pairing, matches->equality);
+    json_string(&json, "verdict", verdict_of(matches).text);
     json_begin_array(&json, "divergences");
     json_end_array(&json);
     json_count(&json, "unmatched_reports", matches->unmatched);
@@ -173,22 +201,7 @@ static void write_text(const struct invocation *invocation, const struct pairing
     if (matches->unmatched > 0)
         output_line("One file has %s more, with nothing to compare.",
                     text_counted(matches->unmatched, "report").text);
-    struct word share = text_word("%s of %s", text_count(matches->compared).text,
-                                  text_counted(matches->figures, "figure").text);
-    if (matches->equality == EQUALITY_DIFFERENT)
-        output_line("The reports differ.");
-    else if (matches->equality == EQUALITY_EQUAL && matches->compared == matches->figures)
-        output_line("The reports are equal.");
-    else if (matches->equality == EQUALITY_EQUAL)
-        output_line("The reports are equal in %s. The others have no value in either.", share.text);
-    else if (matches->is_partial)
-        output_line(
-            "Cannot tell whether the reports are equal: no difference was found in %s, but a "
-            "report is cut or not read in full. `weft check` says where.",
-            share.text);
-    else
-        output_line("Cannot tell whether the reports are equal: too little can be compared (%s).",
-                    share.text);
+    output_line("%s", verdict_of(matches).text);
 }
 
 /* True if something may be missing from any of its reports. */
@@ -273,6 +286,7 @@ static void compare(const struct trace *const *traces, struct matches *matches)
         match->lineup = lineup_of(match->sides[SIDE_A], match->sides[SIDE_B], is_partial);
         matches->figures += match->lineup.figures;
         matches->compared += match->lineup.compared;
+        matches->one_sided += match->lineup.one_sided;
         differs |= match->lineup.equality == EQUALITY_DIFFERENT;
         if (match->lineup.equality == EQUALITY_UNKNOWN)
             matches->equality = EQUALITY_UNKNOWN;

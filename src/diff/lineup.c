@@ -201,10 +201,16 @@ static bool share_a_series(const struct measurement *a, const struct measurement
     return is_shared;
 }
 
+/* `needs_instructions` is for whole reports whose rows cannot be paired, as `instructions` cannot
+ * with `instructions:u` and `:k`. */
 static void add_totals(struct lineup *lineup, const struct measurement *a,
-                       const struct measurement *b)
+                       const struct measurement *b, bool needs_instructions)
 {
     const struct lined_total totals[MOST_LINED_TOTALS] = {
+        { "all instructions",
+          "instructions",
+          false,
+          { needs_instructions ? a->instructions.total : UNKNOWN, b->instructions.total } },
         { "elapsed time", "elapsed_ns", true, { a->elapsed_ns, b->elapsed_ns } },
         { "user time", "user_ns", true, { a->user_ns, b->user_ns } },
         { "system time", "system_ns", true, { a->system_ns, b->system_ns } },
@@ -215,6 +221,8 @@ static void add_totals(struct lineup *lineup, const struct measurement *a,
     for (size_t i = 0; i < LENGTH(totals); i++) {
         if (totals[i].values[0] != UNKNOWN && totals[i].values[1] != UNKNOWN)
             lineup->totals[lineup->total_count++] = totals[i];
+        else if (totals[i].is_time && totals[i].values[0] != totals[i].values[1])
+            lineup->one_sided++;
     }
 }
 
@@ -229,20 +237,22 @@ struct lineup lineup_of(const struct measurement *a, const struct measurement *b
     add_side(&lineup, &numbers, a, 0, a->tool == b->tool);
     add_side(&lineup, &numbers, b, 1, a->tool == b->tool);
     map_clear(&numbers);
-    add_totals(&lineup, a, b);
+    bool is_comparable = share_a_series(a, b);
+    add_totals(&lineup, a, b, !is_comparable && !is_partial[0] && !is_partial[1]);
     lineup.figures = lineup.rows.count + lineup.total_count;
     lineup.compared = lineup.total_count;
     bool differs = false;
     bool has_compared_row = false;
     for (size_t i = 0; i < lineup.total_count; i++)
         differs |= lineup.totals[i].values[0] != lineup.totals[i].values[1];
-    bool is_comparable = share_a_series(a, b);
     for (size_t i = 0; i < lineup.rows.count; i++) {
         struct lined_row *row = &lineup.rows.items[i];
         row->equality = compare_row(row, is_partial, is_comparable);
         differs |= row->equality == EQUALITY_DIFFERENT;
         has_compared_row |= row->equality != EQUALITY_UNKNOWN;
         lineup.compared += row->equality != EQUALITY_UNKNOWN;
+        lineup.one_sided += row->equality == EQUALITY_EQUAL &&
+                            !*row->sides[0].reading.metric != !*row->sides[1].reading.metric;
     }
     bool is_enough = has_compared_row && 2 * lineup.compared >= lineup.figures && !is_partial[0] &&
                      !is_partial[1];
