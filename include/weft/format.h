@@ -8,6 +8,7 @@
 #include "weft/container.h"
 #include "weft/index.h"
 #include "weft/journal.h"
+#include "weft/lines.h"
 #include "weft/record.h"
 #include "weft/source.h"
 #include "weft/trace.h"
@@ -148,9 +149,10 @@ void format_begin_single(struct trace *trace, const struct container *container,
 /* The check that a source has failed, or CHECK_COUNT. */
 enum check format_check_of(const struct source *source);
 
-/* Adds a finding for whatever has stopped a text's source after a line. False if nothing has. */
-bool format_report_source(const struct trace *trace, const struct source *source, uint64_t line,
-                          struct findings *findings);
+/* Adds a finding for damage in a text, and for whatever has stopped its source after a line. False
+ * if nothing has stopped it. */
+bool format_report_text(const struct trace *trace, const struct lines *lines, uint64_t line,
+                        struct findings *findings);
 
 /* Fills in what all files that list a schedule have in common. */
 void format_begin_derived(struct trace *trace, const struct container *container,

@@ -6,6 +6,7 @@
 
 #include "weft/limits.h"
 #include "weft/source.h"
+#include "weft/text.h"
 
 struct lines;
 
@@ -30,6 +31,10 @@ void lines_clean(char *line);
 
 /* False if the file ends inside the latest line. */
 bool lines_was_whole(const struct lines *lines);
+
+/* Names the first line with a block of zero bytes, as a crash or a bad copy leaves; else empty.
+ * Such bytes are read as blanks. It is for a caller that has read from the start without a jump. */
+struct sentence lines_damage(const struct lines *lines);
 
 void lines_rewind(struct lines *lines);
 

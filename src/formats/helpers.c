@@ -57,9 +57,14 @@ enum check format_check_of(const struct source *source)
     return checks[source_state(source)];
 }
 
-bool format_report_source(const struct trace *trace, const struct source *source, uint64_t line,
-                          struct findings *findings)
+bool format_report_text(const struct trace *trace, const struct lines *lines, uint64_t line,
+                        struct findings *findings)
 {
+    const struct source *source = lines_source(lines);
+    struct sentence damage = lines_damage(lines);
+    if (*damage.text)
+        findings_add(findings, finding_at(CHECK_BAD_RECORD, place_nowhere()), "%s: %s",
+                     path_name(trace->path), damage.text);
     enum check check = format_check_of(source);
     if (check == CHECK_COUNT)
         return false;

@@ -12,6 +12,7 @@ enum {
     CHUNK_BYTES = SPOOL_READ_BYTES,
     ESCAPE = 0x1b,
     HEAD_BYTES = 64 << 20,
+    LEAST_ZEROED_BYTES = 64, /* fewer in a row may be padding */
 };
 
 struct lines {
@@ -24,7 +25,9 @@ struct lines {
     char text[2 * CHUNK_BYTES + 1];
     size_t size, at;
     bool follows_carriage_return;
-    bool has_end; /* the latest line */
+    bool has_end;   /* the latest line */
+    uint64_t count; /* that have been read */
+    uint64_t first_zeroed;
     VECTOR(char) line;
     bool keeps_quoting;
     struct mail_quoting quoting;
@@ -110,6 +113,7 @@ void lines_rewind(struct lines *lines)
         iconv_close(lines->converter);
     lines->is_utf16 = lines->follows_carriage_return = false;
     lines->quoting = (struct mail_quoting){ 0 };
+    lines->count = 0;
     spool_approach(lines->spool, 0);
     read_byte_order_mark(lines);
 }
@@ -133,6 +137,14 @@ const struct source *lines_source(const struct lines *lines)
 bool lines_was_whole(const struct lines *lines)
 {
     return lines->has_end;
+}
+
+struct sentence lines_damage(const struct lines *lines)
+{
+    if (lines->first_zeroed == 0)
+        return (struct sentence){ "" };
+    return text_sentence("line %s has a block of zero bytes, so text is missing there",
+                         text_count(lines->first_zeroed).text);
 }
 
 /* The line feed of a CRLF is taken only with the next line, so an offset is that of the CR. */
@@ -232,6 +244,8 @@ static const char *refuse_line(struct lines *lines)
 const char *lines_next(struct lines *lines)
 {
     const char *line = next_in_place(lines);
+    size_t zeros = 0;
+    lines->count++;
     lines->has_end = line != NULL;
     if (line)
         return line;
@@ -243,6 +257,9 @@ const char *lines_next(struct lines *lines)
         lines->has_end = (byte == '\n' || byte == '\r') && !completes_end;
         if (!lines->has_end && !completes_end)
             VECTOR_PUSH(&lines->line, (char)(byte ? byte : ' '));
+        zeros = byte ? 0 : zeros + 1;
+        if (zeros == LEAST_ZEROED_BYTES && lines->first_zeroed == 0)
+            lines->first_zeroed = lines->count;
         if (lines->line.count > MAX_LINE_BYTES)
             return refuse_line(lines);
     }

@@ -227,3 +227,32 @@ test_a_tracepoint_that_perf_has_sampled_gives_no_confident_delay() {
         has out thinned-events
     done
 }
+
+test_a_loss_counts_behind_any_prefix_that_events_are_read_with() {
+    for prefix in '    ' '[  402.000013] ' 'Mar  3 10:00:00 box kernel: '; do
+        { header 3/8 && delay_text | sed '2a CPU:2 [LOST 9 EVENTS]'; } | sed "s/^/$prefix/" >trace.txt
+        expect 0 info trace.txt --json --no-cache
+        json '[.records, .lost_events]' '[3,14]'
+        delay_text | sed '2a ##### CPU 2 buffer started ####' | sed "s/^/$prefix/" >trace.txt
+        findings_are 0 trace.txt '["lost-events"]'
+        echo "$prefix  mixerd-812     2d..2. 100us :    812:120:S ==> [002]    30:120:R churn" >tracer.txt
+        expect 0 info tracer.txt --json --no-cache
+        json '[.threads[].name]' '["churn","mixerd"]'
+    done
+}
+
+test_an_event_on_the_line_of_another_is_read_or_named() {
+    local printk='           churn-30      [002] .....   310.000500: poll_device: no line feed'
+    delay_text | sed "2s/^/$printk/" >printk.txt
+    has_the_delay printk.txt 4
+    delay_text | paste -sd '\0' >one-line.txt
+    has_the_delay one-line.txt
+    delay_text | sed "2i ${printk}CPU:2 [LOST 9 EVENTS]" >lost.txt
+    findings_are 0 lost.txt '["lost-events"]'
+    delay_text | sed "2{p;s/^/${printk/poll_device/tracing_mark_write}/}" >quoted.txt
+    expect 0 info quoted.txt --json
+    json .records 4
+    perf_script_text | sed '1{N;s/\n//}' >script.txt
+    findings_are 0 script.txt '["unknown-record"]'
+    has out "line 1 has a second event"
+}

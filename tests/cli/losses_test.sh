@@ -57,3 +57,13 @@ test_a_replay_that_lacks_a_core_is_an_error() {
     json '[.findings[0].check, (.skipped | any(.check == "missing-shard"))]' '["missing-shard",false]'
     is_named "but none for core 2"
 }
+
+test_a_block_of_zeros_in_any_text_is_a_bad_record() {
+    cp "$ROOT"/tests/fuzz/seeds/{ftrace.capture,script.capture,verbose.log} samples/puzzles/tenfold/stat-user.txt .
+    mkitrace 50 >itrace.out
+    for text in ftrace.capture script.capture verbose.log stat-user.txt itrace.out; do
+        { head -n -2 "$text" && head -c 512 /dev/zero && tail -n 2 "$text"; } >"zeroed-$text"
+        expect 1 check "zeroed-$text"
+        has out bad-record "line $(($(wc -l <"$text") - 1)) has a block of zero bytes"
+    done
+}

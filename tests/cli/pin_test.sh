@@ -104,3 +104,10 @@ test_two_pinatraces_differ_in_data_before_they_part() {
     expect 1 diff a b --json
     json '[.divergences[] | [.kind, .record, .instruction]]' '[["address",2,null],["path",3,null]]'
 }
+
+test_a_line_with_an_address_and_other_text_is_torn_wherever_it_is() {
+    printf '%s\n' '0x401000Hello' 0x401001 '0x401002 world' 0x401003 0x401004 '#eof' '0x401005 again' | tee a >b
+    expect 0 check a --json
+    json '[.findings[] | [.check, .count]]' '[["torn-line",3]]'
+    expect 2 diff a b
+}

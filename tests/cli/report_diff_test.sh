@@ -28,6 +28,9 @@ test_reports_that_differ_in_a_time_or_a_metric_are_not_equal() {
     has out "1.20 insn per cycle -> 0.30 insn per cycle"
     echo '{"counter-value" : "900.000000", "unit" : "", "event" : "instructions", "metric-value" : 1.203, "metric-unit" : "insn per cycle"}' >finer
     compares a finer true
+    json .verdict '"The reports are equal. Not compared: 3 times or metrics that only one of them has."'
+    jq -cS . finer >sorted
+    reads sorted '.reports[0].figures[0].metric' '"1.203 insn per cycle"'
     sed 's/.*instructions.*/  insn per cycle\n    1.20/' a >table
     sed 's/1\.20/0.30/' table >other-table
     compares table other-table false
@@ -71,4 +74,13 @@ test_a_cut_report_is_not_equal_and_differs_only_in_what_it_has() {
     printf 'Count 51233' >other
     compares inscount start null
     compares inscount other false
+}
+
+test_reports_with_no_row_in_common_differ_by_all_their_instructions() {
+    echo "Count 400" >inscount
+    perf_stat "'app'" "4,000 instructions:u" "10 instructions:k" >tenfold
+    compares inscount tenfold false
+    json '[.totals[] | [.name, .a, .b]]' '[["instructions",400,4010]]'
+    head -n 4 tenfold >short
+    compares inscount short null
 }

@@ -143,7 +143,10 @@ test_a_line_with_data_that_is_not_read_is_named() {
     { perf_stat "'app'" "9 instructions" && printf '%s\n' "And then:" "   1,234      slots"; } >outside.txt
     { perf_stat "'app'" "9 instructions" && echo "Count 4120000"; } >beside.txt
     printf '%s\n' "Count 4120000" "Count 41x0000" >pin.out
-    for file in inside.txt outside.txt beside.txt pin.out; do
+    printf '%s\n' "9,,instructions,9,100.00,," "insn per cycle,GHz," "1.20,3.1," >metrics.csv
+    printf '%s,9,100.00,,\n' 9,,instructions "n/a,,cycles" >word.csv
+    { rows json "9 instructions 9 100.00" && echo '{"event" : "cycles", "metric-value" : 1.2, "metric-unit" : "GHz"}'; } >no-value.json
+    for file in inside.txt outside.txt beside.txt pin.out metrics.csv word.csv no-value.json; do
         finds $file unread-lines
     done
     { perf_stat "'app'" "9 instructions" && echo "instructions: 7 5 5"; } >raw.txt

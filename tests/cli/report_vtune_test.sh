@@ -122,3 +122,22 @@ test_a_line_of_a_summary_or_a_table_that_is_not_read_is_named() {
         finds $file unread-lines
     done
 }
+
+test_runs_below_one_heading_stay_apart() {
+    local counts='[.reports[] | [.line, .rows, .instructions]]' heading="Function,Instructions Retired,Module"
+    printf '%s\n' "$heading" f,900,app g,500,app h,950,app f,800,app g,600,app f,700,app >functions.csv
+    reads functions.csv "$counts" '[[1,2,1400],[4,3,2350],[7,1,700]]'
+    printf '%s\n' "Thread,Instructions Retired" "a (TID: 5),900" "a (TID: 5),800" >threads.csv
+    reads threads.csv "$counts" '[[1,1,900],[3,1,800]]'
+    # Static functions may share a name, in a table that is sorted either way.
+    printf '%s\n' "$heading" f,900,app g,500,app f,400,app >namesakes.csv
+    printf '%s\n' "$heading" f,400,app g,500,app f,900,app >ascending.csv
+    for file in namesakes.csv ascending.csv; do
+        reads $file "$counts" '[[1,3,1800]]'
+    done
+}
+
+test_a_table_without_its_blanks_is_named_beside_another_report() {
+    { perf_stat "'app'" "9 instructions" && tr -s ' ' <"$puzzles/missing-thread/hw-events.txt"; } >page.txt
+    finds page.txt unread-lines
+}

@@ -12,6 +12,7 @@ enum {
     LINES_TO_RECOGNISE = 5000, /* a header, or the page around a systrace */
     LINES_TO_LOOK_AHEAD = 50000,
     MOST_PENDING_LOSSES = 8192,
+    NAME_COLUMNS = 16, /* that ftrace pads a thread's name to */
 };
 
 /* In the order in which they are tried. */
@@ -32,6 +33,9 @@ enum form {
 
 /* `trace-cmd report` starts an instance's lines with its name. */
 #define INSTANCE "^ *+(?:(?<instance>\\S++)(?<=:) ++)?"
+
+/* Events are read behind a prefix such as dmesg's, so the lines about losses must be too. */
+#define ANY_PREFIX "(?<!\\S)"
 
 /* A tid of -1 is perf's, for a thread that has exited. */
 #define FTRACE_THREAD INSTANCE "(?<name>" ANY_LONG_NAME ")-(?<tid>\\d+)(?<![ /]-1) +"
@@ -61,11 +65,11 @@ static const char *const expressions[FORM_COUNT] = {
         "(?:\\[(?<cpu>-?\\d+)\\] +)?(?:[KUHGgMESp]+ +)?(?:[\\d-]{10} [\\d:.]+ +)?" SECONDS ": +"
         "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) +)?"
         "(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: +|$))",
-    [FORM_LOST] = INSTANCE "(?:CPU: ?(?<cpu>\\d+) \\[(?:LOST (?:(?<lost>\\d+) )?EVENTS|"
-                           "(?:(?<dropped>\\d+) )?EVENTS DROPPED)|"
-                           "PERF_RECORD_LOST lost (?<records>\\d+))",
-    [FORM_ENTRIES] = "^#.*(?:entries-written: | us, #)(?<kept>\\d+)/(?<written>\\d+)",
-    [FORM_STARTED] = "^#+ CPU (?<cpu>\\d+) buffer started",
+    [FORM_LOST] = ANY_PREFIX "(?:CPU: ?(?<cpu>\\d+) \\[(?:LOST (?:(?<lost>\\d+) )?EVENTS|"
+                             "(?:(?<dropped>\\d+) )?EVENTS DROPPED)|"
+                             "PERF_RECORD_LOST lost (?<records>\\d+))",
+    [FORM_ENTRIES] = ANY_PREFIX "#.*(?:entries-written: | us, #)(?<kept>\\d+)/(?<written>\\d+)",
+    [FORM_STARTED] = ANY_PREFIX "#+ CPU (?<cpu>\\d+) buffer started",
     [FORM_ROUND] = "^PERF_RECORD_FINISHED_ROUND",
     [FORM_STACK_FRAME] = "^ *=> ",
     /* perf's addresses, and the source lines of -F +srcline. */
@@ -75,9 +79,17 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_NO_DATA] = "^(?:#|\\s*$|PERF_RECORD_|cpus=\\d|version = \\d|CPU \\d+ is empty|TRACE:$)",
 };
 
+/* The start of another line inside an event's text: a loss, or what follows a thread's name in the
+ * default layout, in perf's and in the latency format. */
+static const char joined_line[] =
+    "(?<lost>CPU:\\d+ \\[LOST (?:\\d+ )?EVENTS\\])|"
+    "(?<tid>-\\d+ +(?:\\([ \\d-]+\\) +)?\\[\\d{3}\\] +(?:[.\\w]{3,9} +)?\\d+(?:\\.\\d{6,9})?: )|"
+    "\\d \\[\\d{3}\\] +\\d+\\.\\d{6,9}: |-\\d+ +\\d[.\\w]{3,12} +\\d+us.?: ";
+
 struct parser {
     struct intake *intake;
     struct pattern *patterns[FORM_COUNT];
+    struct pattern *joined_line;
     struct bodies *bodies;
     bool has_rounds;    /* perf script keeps the order of the file if it shows the rounds */
     struct map thinned; /* the names of the tracepoints that were sampled */
@@ -121,6 +133,7 @@ struct parser *parser_new(struct intake *intake)
     parser->bodies = bodies_new(&intake->lexicon);
     parser->thinned.value_size = sizeof(bool);
     parser->pending.kind = EVENT_NONE;
+    parser->joined_line = pattern_of_ours(joined_line, 0);
     compile(parser->patterns);
     return parser;
 }
@@ -131,6 +144,7 @@ void parser_free(struct parser *parser)
         return;
     for (enum form form = 0; form < FORM_COUNT; form++)
         pattern_free(parser->patterns[form]);
+    pattern_free(parser->joined_line);
     bodies_free(parser->bodies);
     map_clear(&parser->thinned);
     lexicon_clear(&parser->instances);
@@ -209,15 +223,28 @@ static enum event_context context_in(const struct pattern *pattern, enum event_k
     return is_placeholder ? CONTEXT_UNKNOWN : CONTEXT_TASK;
 }
 
+/* A buffer that was dumped to the kernel's log has syslog's or dmesg's prefix before each name. */
+static const char *past_log_prefix(const char *name)
+{
+    static const char syslog_end[] = " kernel: ";
+    const char *syslog = strstr(name, syslog_end);
+    name = syslog ? syslog + strlen(syslog_end) : name;
+    size_t stamp = *name == '[' ? 1 + strspn(name + 1, " 0123456789.") : 0;
+    if (stamp > strlen("[0.000000") && name[stamp] == ']')
+        return name + stamp + 1 + strspn(name + stamp + 1, " ");
+    return syslog ? name + strspn(name, " ") : name;
+}
+
 static uint32_t leading_name(struct parser *parser, const struct pattern *pattern)
 {
-    struct sentence name = pattern_text(pattern, "name");
-    size_t size = strlen(name.text);
-    while (size > 0 && name.text[size - 1] == ' ')
+    struct sentence whole = pattern_text(pattern, "name");
+    const char *name = past_log_prefix(whole.text);
+    size_t size = strlen(name);
+    while (size > 0 && name[size - 1] == ' ')
         size--;
     /* For a name that it does not know, perf writes ":123", and ftrace "<...>". */
-    bool is_unknown = parser->form == FORM_PERF ? *name.text == ':' : *name.text == '<';
-    return is_unknown ? 0 : lexicon_number(&parser->intake->lexicon, name.text, size);
+    bool is_unknown = parser->form == FORM_PERF ? *name == ':' : *name == '<';
+    return is_unknown ? 0 : lexicon_number(&parser->intake->lexicon, name, size);
 }
 
 static void read_sample(struct parser *parser, const char *name, const char *body,
@@ -459,16 +486,12 @@ static bool looks_cut(const struct parser *parser, enum form form, const char *l
     return *line == ' ' && form != FORM_STACK_FRAME;
 }
 
-void parser_take_line(struct parser *parser, const char *line, bool has_end)
+/* The pattern of `form` must have matched the line last. */
+static void take_matched_line(struct parser *parser, enum form form, const char *line, bool has_end)
 {
-    /* One tool has written them all, so the latest form is by far the likeliest. */
-    enum form form = pattern_match(parser->patterns[parser->form], line)
-                         ? parser->form
-                         : form_of(parser->patterns, line);
     const struct pattern *pattern = form < FORM_COUNT ? parser->patterns[form] : NULL;
     uint64_t problems_before = parser->problem_count;
     bool follows_event = parser->event_count > 0;
-    parser->line_count++;
     if (form <= FORM_PERF) {
         parser->form = form;
         take_event(parser, line);
@@ -491,6 +514,55 @@ void parser_take_line(struct parser *parser, const char *line, bool has_end)
         (parser->problem_count > problems_before || looks_cut(parser, form, line)))
         intake_report(parser->intake, CHECK_CUT_FILE, "the text is cut short in line %s",
                       text_count(parser->line_count).text);
+}
+
+static enum form match_line(struct parser *parser, const char *line)
+{
+    /* One tool has written them all, so the latest form is by far the likeliest. */
+    return pattern_match(parser->patterns[parser->form], line) ? parser->form
+                                                               : form_of(parser->patterns, line);
+}
+
+/* The kernel ends the line of a trace marker itself, so whatever that holds is only its text. */
+static bool is_marker(const struct pattern *pattern)
+{
+    struct sentence name = pattern_text(pattern, "event");
+    return strstr(name.text, "tracing_mark_write") || strcmp(name.text, "print") == 0 ||
+           strcmp(name.text, "0") == 0;
+}
+
+/* A trace_printk without a line feed has the next event on its line. Returns where that starts, or
+ * 0. Where the layout does not show the start, the line is reported. */
+static size_t find_joined_line(struct parser *parser, enum form form, const char *line)
+{
+    if (form > FORM_PERF)
+        return 0;
+    size_t body = pattern_match_end(parser->patterns[form]);
+    if (!strchr(line + body, ':') || !pattern_match_from(parser->joined_line, line, body) ||
+        is_marker(parser->patterns[form]))
+        return 0;
+    size_t start = pattern_match_start(parser->joined_line);
+    if (*pattern_text(parser->joined_line, "lost").text)
+        return start;
+    if (form == FORM_FTRACE && *pattern_text(parser->joined_line, "tid").text &&
+        start >= body + NAME_COLUMNS)
+        return start - NAME_COLUMNS;
+    report_line(parser, "has a second event after the first, and that is skipped", line + body);
+    return 0;
+}
+
+void parser_take_line(struct parser *parser, const char *line, bool has_end)
+{
+    enum form form = match_line(parser, line);
+    parser->line_count++;
+    for (size_t length; (length = find_joined_line(parser, form, line)) > 0;) {
+        char *first = memory_printf("%.*s", (int)length, line);
+        take_matched_line(parser, match_line(parser, first), first, true);
+        free(first);
+        line += length;
+        form = match_line(parser, line);
+    }
+    take_matched_line(parser, form, line, has_end);
 }
 
 void parser_finish(struct parser *parser)

@@ -46,6 +46,9 @@ static bool advance(void *state)
     text->intake->bytes_read = source_progress(source);
     if (line)
         return true;
+    struct sentence damage = lines_damage(text->lines);
+    if (*damage.text)
+        intake_report(text->intake, CHECK_BAD_RECORD, "%s", damage.text);
     if (format_check_of(source) != CHECK_COUNT)
         intake_report(text->intake, format_check_of(source), "%s, after line %s",
                       source_problem(source), text_count(parser_line_count(text->parser)).text);

@@ -312,7 +312,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
     map_clear(&headway.counts);
     map_clear(&headway.starts);
     report_skipped(trace, skipped, reader->number, &sink.findings);
-    format_report_source(trace, lines_source(reader->lines), reader->number, &sink.findings);
+    format_report_text(trace, reader->lines, reader->number, &sink.findings);
     if (sink.journal)
         log_parser_finish(reader->parser, sink.journal);
     sink_finish(&sink, 0, reader->number);

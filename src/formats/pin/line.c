@@ -58,6 +58,7 @@ struct pin_line pin_parse(const char *text)
         line.kind = PIN_COMMENT;
     else if (!strstr(text, "0x") || text[strspn(text, "0123456789abcdefx: RW")] != '\0')
         line.kind = PIN_OTHER;
+    line.starts_with_address = rest != NULL;
     return line;
 }
 

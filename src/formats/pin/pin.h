@@ -19,6 +19,7 @@ enum pin_line_kind {
 };
 
 struct pin_line {
+    bool starts_with_address; /* for PIN_OTHER: it may be a record with other text after it */
     enum pin_line_kind kind;
     uint64_t pc;
     uint64_t address; /* of the data */

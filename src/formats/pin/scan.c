@@ -54,7 +54,7 @@ static void take_line(struct pass *pass, const struct pin_line *line)
         pass->eof_line = pass->lines;
     else if (line->kind == PIN_CUT)
         pass->eof_line = 0;
-    else if (line->kind == PIN_TORN)
+    else if (line->kind == PIN_TORN || (line->kind == PIN_OTHER && line->starts_with_address))
         findings_fold(&pass->findings, 0,
                       finding_at(CHECK_TORN_LINE, place_of_record(pass, pass->records)),
                       "line %s is torn, and is not counted", text_count(pass->lines).text);
@@ -71,7 +71,7 @@ static void finish(struct pass *pass, const struct lines *lines)
         pass->counts[PIN_COUNT_READS] = pass->counts[PIN_COUNT_WRITES] = UNKNOWN;
     else
         pass->counts[PIN_COUNT_REPEATS] = UNKNOWN;
-    if (!format_report_source(pass->trace, lines_source(lines), pass->lines, &pass->findings) &&
+    if (!format_report_text(pass->trace, lines, pass->lines, &pass->findings) &&
         pass->eof_line == 0)
         findings_add(&pass->findings,
                      finding_at(CHECK_CUT_FILE, place_of_record(pass, pass->records)),

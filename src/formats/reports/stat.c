@@ -35,6 +35,8 @@ static const char *const tails[TAIL_COUNT] = {
     [TAIL_MARKED] = "^\\s*(?:#\\s|[(\\[].*%)",
     [TAIL_WORDS] = "^(?:\\s*+[A-Za-z%/][\\w/.-]*+){1,5}\\s*(?:[(\\[].*%.*)?$",
     [TAIL_OF_FOOTER] = "\\d\\S* seconds (?:time elapsed|user$|sys$)",
+    [TAIL_OF_CSV] = "([,;|\\t])\\d+\\1\\d{1,3}[.,]\\d\\d\\1",
+    [TAIL_OF_METRICS] = "^(?=.*\\d[.,]\\d)\\s*+(?:(?:-?\\d[\\d.]*+)?[,;|]){1,300}$",
     [TAIL_OF_FILE] = "^\\s*(?:Performance c|\\d+[.,]\\d*(?:\\s+s(?:e[conds]*(?: [users]*)?)?)?$)",
 };
 
@@ -233,13 +235,16 @@ static bool has_data(struct stat_reader *reader, const char *text)
     return (is_inside && (strchr("0123456789<{", *start) || has_columns)) ||
            (has_columns && is_above_row(reader)) ||
            pattern_match(reader->tails[TAIL_OF_FOOTER], text) ||
+           pattern_match(reader->tails[TAIL_OF_CSV], text) ||
+           pattern_match(reader->tails[TAIL_OF_METRICS], text) ||
            (row_parse(reader->rows, text, 0, &row) && !row.is_prose);
 }
 
 static void take_other_line(struct stat_reader *reader, const char *text, uint64_t line)
 {
     bool is_spoilt = row_is_resembled(reader->rows, text);
-    if (!is_spoilt && stat_take_tail(reader, text, line))
+    bool names_event = strstr(text, "\"event\""); /* which a further metric in JSON does not */
+    if (!is_spoilt && !names_event && stat_take_tail(reader, text, line))
         return;
     if (is_cut_line(reader, text))
         draft_report_cut_line(reader->draft);

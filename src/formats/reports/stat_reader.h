@@ -36,7 +36,9 @@ enum tail {
 
     TAIL_WORDS, /* the rest of a metric's name */
     TAIL_OF_FOOTER,
-    TAIL_OF_FILE, /* what a cut leaves of a title or a footer */
+    TAIL_OF_CSV,     /* a row's time and share */
+    TAIL_OF_METRICS, /* a line of --metric-only in CSV */
+    TAIL_OF_FILE,    /* what a cut leaves of a title or a footer */
     TAIL_COUNT,
 };
 

@@ -309,6 +309,9 @@ static void take_pair(struct row_parser *parser, const char *key, struct sentenc
         reading->spread_percent = figure_plain(value.text);
     else if (is_one_of(key, " interval timestamp "))
         set_time(row, value.text);
+    else if (is_one_of(key, " metric-value ") &&
+             *row->metric.text) /* `jq -S` puts its unit first */
+        row->metric = text_sentence("%.60s %.400s", value.text, row->metric.text);
     else if (is_one_of(key, " metric-value metric-unit "))
         append_metric(&row->metric, value.text);
     else if (is_one_of(key, " cpu "))

@@ -190,19 +190,42 @@ static void take_table(struct vtune_reader *reader, struct collections *all,
     while (all->begun < all->summaries.count && all->summaries.items[all->begun].first < index)
         all->begun++;
     all->result = result_at(&all->results, all->result, index);
-    struct vtune_summary *summary = all->begun > 0 ? &all->summaries.items[all->begun - 1] : NULL;
-    if (summary && summary->first < all->results.items[all->result].first)
-        summary = NULL;
-    finish_summaries(draft, all, all->begun - (summary != NULL));
+    bool has_summary = all->begun > 0 && all->summaries.items[all->begun - 1].first >=
+                                             all->results.items[all->result].first;
+    struct vtune_summary *summary = has_summary ? &all->summaries.items[all->begun - 1] : NULL;
+    finish_summaries(draft, all, all->begun - has_summary);
     vtune_take_table(reader, table,
                      before && before->begun == all->begun && before->result == all->result);
     struct measurement *measurement = draft_latest(draft);
     if (table->may_be_cut)
         draft_report_cut_line(draft);
-    if (summary && !*measurement->grouping && !summary->measurement)
+    if (has_summary && !*measurement->grouping && !summary->measurement)
         add_summary(draft, summary);
     VECTOR_PUSH(&all->tables, (struct found_table){ measurement, all->result, all->begun,
                                                     has_title_of_summary(draft, index) });
+}
+
+/* Takes the rows of each run as a table of its own. */
+static void take_runs(struct vtune_reader *reader, struct collections *all,
+                      const struct vtune_table *table, size_t index)
+{
+    struct vtune_runs ends = vtune_runs_of(reader, table);
+    struct vtune_table run = *table;
+    for (size_t i = 0; i < ends.count && !reader->draft->is_too_full; i++) {
+        size_t first = i > 0 ? ends.items[i - 1] : 0;
+        bool is_last = i + 1 == ends.count;
+        if (i > 0) {
+            run.rows.items = table->rows.items + first;
+            run.line = run.rows.items[0].line;
+        }
+        run.rows.count = ends.items[i] - first;
+        run.may_be_cut = table->may_be_cut && is_last;
+        take_table(reader, all, &run, index);
+        /* A row that cannot be read may be of any run, and is reported once. */
+        draft_latest(reader->draft)->is_cut |= table->bad_lines.count > 0;
+        run.bad_lines.count = 0;
+    }
+    free(ends.items);
 }
 
 /* The summary above a table is its own if the table is a part of it, or if the result's reports
@@ -259,6 +282,18 @@ static void describe_all(const struct collections *all)
     }
 }
 
+/* A rule between a heading of VTune's and a figure, where no table could be read: a web page may
+ * have collapsed its blanks. */
+static bool is_spoilt_table(struct vtune_reader *reader, size_t rule)
+{
+    const struct report_line *lines = reader->draft->lines.items;
+    return rule > 0 && rule + 1 < reader->draft->lines.count && !lines[rule + 1].is_taken &&
+           pattern_match(reader->rule, lines[rule].text) &&
+           !strstr(lines[rule - 1].text, "Performance counter stats") &&
+           pattern_match(reader->heading, lines[rule - 1].text) &&
+           strpbrk(lines[rule + 1].text, "0123456789");
+}
+
 static void read_tables(struct vtune_reader *reader, struct collections *all)
 {
     struct draft *draft = reader->draft;
@@ -268,7 +303,9 @@ static void read_tables(struct vtune_reader *reader, struct collections *all)
         size_t first = i;
         if ((vtune_text_table(reader, &i, &table) || vtune_csv_table(reader, &i, &table)) &&
             !draft->is_too_full)
-            take_table(reader, all, &table, first);
+            take_runs(reader, all, &table, first);
+        else if (is_spoilt_table(reader, first))
+            draft_report_unread(draft, first + 1);
         else if (table.is_unknown && i + 1 < draft->lines.count &&
                  !draft->lines.items[i + 1].is_taken &&
                  strpbrk(draft->lines.items[i + 1].text, "0123456789"))
@@ -286,8 +323,10 @@ void read_vtune(struct draft *draft)
         .draft = draft,
         .measure = pattern_of_ours("^" VTUNE_MEASURE, 0),
         .delimiter = pattern_of_ours(
+            "(?|^\"?" VTUNE_MEASURE
+            "[\\w:. ]*+\"?(?<delimiter>[,;\\t])\"?(?:Function|Thread|Module)|"
             "[\\w)\\]] *\"? *(?<delimiter>[^\\w\\s\"()\\]]{1,3}|\\t) *\"? *(?:" VTUNE_MEASURE
-            "|(?:Hardware(?: Event(?: Sample)?)?|CPU|Instructions)$)",
+            "|(?:Hardware(?: Event(?: Sample)?)?|CPU|Instructions)$))",
             0),
         .heading = pattern_of_ours(VTUNE_MEASURE "|Performance counter stats", 0),
         .rule = pattern_of_ours("^ *-{3,}(?: +-+)*$", 0),

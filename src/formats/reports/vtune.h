@@ -26,7 +26,7 @@ struct vtune_table {
 struct vtune_reader {
     struct draft *draft;
     struct pattern *measure;   /* a whole heading that starts with VTUNE_MEASURE */
-    struct pattern *delimiter; /* what stands before one */
+    struct pattern *delimiter; /* what stands before one, or after one that is the first column */
     struct pattern *heading;   /* a line that begins something new */
     struct pattern *rule;
 };
@@ -65,6 +65,15 @@ bool vtune_is_tree(const char *heading);
 
 /* True if the name is that of whole numbers. */
 bool vtune_is_count(const char *name);
+
+/* For each run in a table, the index after its last row. */
+struct vtune_runs {
+    size_t *items; /* at least one */
+    size_t count, capacity;
+};
+
+/* A script that appends reports may drop all headings but the first. The caller frees `items`. */
+struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table);
 
 /* Turns a table into readings. If `may_continue`, a further block of the latest measurement's table
  * is merged. */

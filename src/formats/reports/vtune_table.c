@@ -1,4 +1,5 @@
 /* What the columns of a VTune table mean. */
+#include <isa-l/crc64.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -392,6 +393,74 @@ static struct measurement *measurement_continued(struct converter *converter, co
         }
     }
     return latest;
+}
+
+static uint64_t key_of_row(const struct converter *converter, size_t row)
+{
+    const struct names *cells = &converter->table->rows.items[row].cells;
+    uint64_t key = 0;
+    for (size_t i = 0; i < cells->count; i++) {
+        const char *cell = trimmed(cells->items[i]);
+        if (!converter->columns[i].is_measure)
+            key = crc64_ecma_refl(key, (const unsigned char *)cell, strlen(cell) + 1);
+    }
+    return key;
+}
+
+/* VTune sorts by its first figure, downwards. Two functions may have one name, so a row that comes
+ * again shows another run only if that figure has risen, once, in between. A tid needs no such
+ * sign. */
+static size_t end_of_run(const struct converter *converter, size_t first, bool is_by_thread)
+{
+    const struct vtune_table *table = converter->table;
+    struct map seen = { .value_size = sizeof(size_t) };
+    size_t column = 0;
+    size_t rises = 0;
+    size_t rise = 0;
+    size_t end = table->rows.count;
+    while (!converter->columns[column].is_measure)
+        column++;
+    for (size_t row = first; row < end; row++) {
+        bool is_new;
+        size_t *earlier = map_obtain(&seen, key_of_row(converter, row), &is_new);
+        if (row > first &&
+            value_at(converter, row, column) > value_at(converter, row - 1, column)) {
+            rises++;
+            rise = row;
+        }
+        if (is_new)
+            *earlier = row;
+        else if (rises == 1 && *earlier < rise)
+            end = rise;
+        else if (is_by_thread && strstr(table->rows.items[row].cells.items[0], "(TID:") &&
+                 !strstr(table->rows.items[row].cells.items[0], "(TID: 0)"))
+            end = row;
+    }
+    map_clear(&seen);
+    return end;
+}
+
+struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table)
+{
+    struct vtune_runs ends = { 0 };
+    struct converter converter = {
+        .draft = reader->draft,
+        .table = table,
+        .columns = memory_zeroed(table->headings.count, sizeof(struct column)),
+    };
+    classify_columns(reader, &converter);
+    const char *grouping = grouping_of(&converter);
+    bool is_flat = *grouping && !vtune_is_tree(grouping) && !strstr(grouping, "Index") &&
+                   !strstr(grouping, "Hardware Event Type");
+    size_t end = 0;
+    do {
+        end = is_flat && end < table->rows.count && ends.count < MOST_MEASUREMENTS
+                  ? end_of_run(&converter, end, strcmp(grouping, "Thread") == 0)
+                  : table->rows.count;
+        VECTOR_PUSH(&ends, end);
+    } while (end < table->rows.count);
+    free(converter.columns);
+    return ends;
 }
 
 void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
