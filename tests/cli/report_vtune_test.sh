@@ -141,3 +141,12 @@ test_a_table_without_its_blanks_is_named_beside_another_report() {
     { perf_stat "'app'" "9 instructions" && tr -s ' ' <"$puzzles/missing-thread/hw-events.txt"; } >page.txt
     finds page.txt unread-lines
 }
+
+test_a_table_in_a_damaged_file_is_not_complete() {
+    local table=$puzzles/missing-thread/hw-events.txt
+    { head -n 4 "$table" && head -c 200 /dev/zero && tail -n +7 "$table"; } >zeroed.txt
+    { head -n 4 "$table" | gzip && tail -n +5 "$table" | gzip | head -c 11; } >cut.txt.gz
+    for file in zeroed.txt cut.txt.gz; do
+        reads $file '[.damaged, .reports[].complete]' '[true,false]'
+    done
+}

@@ -25,6 +25,8 @@ struct draft {
     struct sheet *sheet;
     VECTOR(struct report_line) lines;
     bool ends_inside_line; /* the last has no line end */
+    bool is_stopped;       /* the rest of the file cannot be unpacked */
+    bool has_zeros;        /* in the place of some lines */
     bool is_too_long;
     bool is_too_full;
 

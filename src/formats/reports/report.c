@@ -28,6 +28,19 @@ static bool is_within_limits(const struct draft *draft, const char *path, struct
     return true;
 }
 
+/* Zeros may have taken rows of any report, and a stop those of the one that starts last. */
+static void mark_damaged_reports(const struct draft *draft)
+{
+    struct measurement *last = NULL;
+    for (size_t i = 0; i < draft->sheet->measurements.count; i++) {
+        struct measurement *measurement = draft->sheet->measurements.items[i];
+        measurement->is_cut |= draft->has_zeros;
+        last = !last || measurement->line > last->line ? measurement : last;
+    }
+    if (last)
+        last->is_cut |= draft->is_stopped;
+}
+
 static void complete(struct trace *trace, const struct container *container)
 {
     struct sheet *sheet = trace->sheet;
@@ -54,6 +67,7 @@ static enum opening open_report(struct trace *trace, const char *path, struct er
     read_perf_stat(&draft);
     read_vtune(&draft);
     read_pin_counts(&draft);
+    mark_damaged_reports(&draft);
     enum opening opening = OPENING_NOT_MINE;
     if (trace->sheet->measurements.count > 0 || draft.is_too_full)
         opening = is_within_limits(&draft, path, error) ? OPENING_DONE : OPENING_FAILED;

@@ -66,7 +66,8 @@ void draft_load(struct draft *draft, const struct container *container)
         bytes += greater(strlen(text), LINE_COST_BYTES);
         draft->is_too_long = bytes > MOST_REPORT_BYTES;
     }
-    format_report_text(draft->trace, lines, number, &draft->trace->findings);
+    draft->has_zeros = *lines_damage(lines).text;
+    draft->is_stopped = format_report_text(draft->trace, lines, number, &draft->trace->findings);
     lines_close(lines);
     decode_quoted_printable(draft);
     remove_quoting(draft);
