@@ -88,7 +88,7 @@ static void add_open_runs(const struct survey *survey, const struct queue_stay *
     const struct cpu_totals *cpu = bsearch(&(int64_t){ stay->cpu }, census->cpus.items,
                                            census->cpus.count, sizeof *cpu, id_against_cpu);
     if (cpu && cpu->first_tid != NO_ID &&
-        cpu->first_event_time <= capped_sum(stay->from, LATEST_CPU_START_NS))
+        cpu->first_event_time <= greater(capped_sum(stay->from, LATEST_CPU_START_NS), stay->to))
         add_run(survey, stay, (struct holder){ cpu->first_tid, 0, cpu->first_switch_time },
                 holders);
     if (stay->holder != NO_ID)

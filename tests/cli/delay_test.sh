@@ -153,6 +153,8 @@ test_a_wait_for_a_cpu_that_is_not_recorded_yet_is_doubtful() {
         switch 1.700000 1 5 S 8 && switch 1.800000 1 8 S 5; } >trace.txt
     delays_are trace.txt '.tid, .doubtful, .holders' '[[7,true,[]]]'
     thread_has trace.txt 6 '.run_ns, .open_wait_ns, .doubtful' '[[null,null,true]]'
+    { switch 1.000000 0 0 R 9 && wake 1.100000 0 9 7 1 && switch 1.128000 1 0 R 7; } >idle.txt
+    delays_are idle.txt '.doubtful, .holder, .held_ns' '[[false,0,28000000]]'
 }
 
 test_a_cpu_that_falls_silent_with_a_thread_in_its_queue_is_a_warning() {
@@ -311,6 +313,14 @@ test_a_loss_that_only_the_totals_tell_is_counted_once() {
     lost_is 40 '["warning lost-events"]' at 3000 lost 40 lost-samples 40
     lost_is 900 '["warning lost-events","warning lost-events"]' at 3000 lost 40 lost-samples 900
     lost_is 0 '[]' filtered 900
+}
+
+test_a_loss_without_a_count_leaves_the_total_unknown() {
+    story | sed -e '4a CPU:0 [LOST 12 EVENTS]' -e '6a CPU:1 [LOST EVENTS]' >trace.txt
+    expect 0 info trace.txt --json
+    json .lost_events null
+    expect 0 check trace.txt
+    lacks out "on all cpus"
 }
 
 test_a_delay_is_doubtful_across_another_cpus_loss() {

@@ -53,6 +53,7 @@ void coverage_take_loss(struct tracker *tracker, const struct kernel_event *even
         losses->first = place_nowhere();
     losses->is_new = true;
     losses->uncounted_holes += event->value == UNKNOWN;
+    tracker->has_uncounted_loss |= event->value == UNKNOWN;
     if (event->value != UNKNOWN) {
         losses->events = capped_sum(losses->events, event->value);
         tracker->totals.lost_events = capped_sum(tracker->totals.lost_events, event->value);
@@ -95,14 +96,16 @@ static bool starts_after(const struct tracker *tracker, const struct processor *
            processor->first_time > capped_sum(time, SILENT_STAY_NS);
 }
 
-/* True if it stayed for a while in the run queue of a cpu that has no events, or none yet. */
+/* True if it stayed for a while in the run queue of a cpu that has no events; or of one that had
+ * none yet, and did not run it. */
 static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
 {
     for (struct queue_stay stay = delay->stay;;
          stay = queue_stay_at(tracker->log.stays, stay.previous - 1)) {
         const struct processor *processor = tracker_processor(tracker, stay.cpu);
         if (stay.cpu != NO_ID && capped_difference(stay.to, stay.from) >= DIRECT_DELAY_NS &&
-            (is_silent(tracker, processor) || starts_after(tracker, processor, stay.from)))
+            (is_silent(tracker, processor) ||
+             (stay.cpu != delay->cpu && starts_after(tracker, processor, stay.from))))
             return true;
         if (stay.previous == 0)
             return false;

@@ -96,7 +96,7 @@ static struct sentence loss_text(const struct tracker *tracker, const struct pro
                              cpu.text);
     struct sentence text = text_sentence("cpu %s lost %s in %s", cpu.text, events.text,
                                          text_counted(losses->holes, "hole").text);
-    if (losses->uncounted_holes == 0)
+    if (!tracker->has_uncounted_loss)
         text_append(&text, ", of %s on all cpus", text_count(tracker->totals.lost_events).text);
     text_append(&text, "; what ran there meanwhile is not known");
     return text;

@@ -189,7 +189,8 @@ struct census tracker_census(struct tracker *tracker, const struct intake *intak
         totals->switches = UNKNOWN;
     if (tracker->counts_ticks)
         totals->step_ns = UNKNOWN;
-    if (totals->lost_events == 0 && (totals->has_loss || !intake->tells_loss))
+    if (tracker->has_uncounted_loss ||
+        (totals->lost_events == 0 && (totals->has_loss || !intake->tells_loss)))
         totals->lost_events = UNKNOWN;
     census.tasks = list_tasks(tracker);
     list_cpus(tracker, &census);

@@ -86,6 +86,7 @@ struct tracker {
     struct occurrences idle_sleeps; /* switches in which the idle task leaves as if it slept */
     struct occurrences thinned_switches, thinned_wake_ups;
     bool counts_ticks; /* of unknown length, so no figure is known in ns */
+    bool has_uncounted_loss;
     bool has_switch_records;
     bool has_handler_events;
     bool samples_follow_time;
