@@ -45,15 +45,15 @@ LINK = $(CC) $(INSTRUMENT) -pthread -Wl,--build-id $(CFLAGS) $(LDFLAGS)
 find = $(sort $(shell find $1 -name '$2'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$1)
 FRONT_SOURCES := $(call find,src/cli ui,*.c)
-DESCRIBE_SOURCES := $(wildcard src/describe/*.c)
-CORE_SOURCES := $(filter-out $(FRONT_SOURCES) $(DESCRIBE_SOURCES),$(call find,src,*.c))
+GENDOC_SOURCES := $(wildcard src/gendoc/*.c)
+CORE_SOURCES := $(filter-out $(FRONT_SOURCES) $(GENDOC_SOURCES),$(call find,src,*.c))
 BUILDER_SOURCES := $(wildcard tests/builder/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 TOOL_SOURCES := $(wildcard tests/tools/*.c)
 SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES) \
-	$(DESCRIBE_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c
+	$(GENDOC_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c
 HEADERS := $(call find,include src ui tests,*.h)
-SCRIPTS := $(wildcard .ci/* .package/*) .deps/ensure src/describe/weft.bash tests/run $(call find,tests,*.sh)
+SCRIPTS := $(wildcard .ci/* .package/*) .deps/ensure src/gendoc/weft.bash tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
 COMPLETIONS := $(addprefix $(BUILD)/weft.,bash zsh fish)
@@ -63,8 +63,8 @@ COMPLETIONS := $(addprefix $(BUILD)/weft.,bash zsh fish)
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory
 
-# With describe, so that `sudo make install` has nothing left to compile.
-all: $(BUILD)/weft $(BUILD)/describe
+# With gendoc, so that `sudo make install` has nothing left to compile.
+all: $(BUILD)/weft $(BUILD)/gendoc
 
 demo:
 	@.deps/ensure --install build
@@ -173,17 +173,17 @@ $(BUILD)/unit-tests: $(call objects,$(UNIT_SOURCES) $(BUILDER_SOURCES)) $(BUILD)
 ALL_BUT_MAIN := $(call objects,$(filter-out src/cli/main.c,$(FRONT_SOURCES))) $(BUILD)/themes.o $(BUILD)/libweft.a
 FUZZED := $(BUILD)/tests/fuzz/target.o $(ALL_BUT_MAIN)
 
-$(BUILD)/describe: $(call objects,$(DESCRIBE_SOURCES)) $(ALL_BUT_MAIN)
+$(BUILD)/gendoc: $(call objects,$(GENDOC_SOURCES)) $(ALL_BUT_MAIN)
 	@echo "  LINK  $@"
 	@$(LINK) -o $@ $^ $(LIBRARY_LIBS) $(LDLIBS)
 
-$(COMPLETIONS): $(BUILD)/%: src/describe/% $(BUILD)/describe
+$(COMPLETIONS): $(BUILD)/%: src/gendoc/% $(BUILD)/gendoc
 	@echo "  FILL  $@"
-	@$(BUILD)/describe <$< >$@
+	@$(BUILD)/gendoc <$< >$@
 
-$(BUILD)/weft.1: docs/weft.1.scd $(BUILD)/describe | have-install-packages
+$(BUILD)/weft.1: docs/weft.1.scd $(BUILD)/gendoc | have-install-packages
 	@echo "  FILL  $@"
-	@$(BUILD)/describe <$< >$@.scd
+	@$(BUILD)/gendoc <$< >$@.scd
 	@scdoc <$@.scd >$@
 
 $(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(FUZZED)

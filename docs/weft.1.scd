@@ -1,6 +1,6 @@
 weft(1) "weft @VERSION@"
 
-; The build fills in the names between at signs from the program's tables: see src/describe.
+; The build fills in the names between at signs from the program's tables: see src/gendoc.
 
 # NAME
 

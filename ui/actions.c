@@ -3,42 +3,42 @@
 #include <string.h>
 
 #include "clipboard.h"
-#include "cover.h"
 #include "cursor.h"
 #include "diff_mode.h"
 #include "filter.h"
-#include "finder.h"
 #include "grouping.h"
+#include "jump_list.h"
 #include "jumps.h"
 #include "marks.h"
 #include "overlay.h"
-#include "panes/arrangement.h"
+#include "panes/sort_filter.h"
 #include "prompt.h"
 #include "range.h"
+#include "report_columns.h"
+#include "search.h"
 #include "terminal.h"
 #include "timeline.h"
-#include "trail.h"
 #include "windows.h"
 
 enum {
-    MOST_REPEATS = 10000
+    MAX_REPEATS = 10000
 };
 
 static int64_t repeated(const struct request *request)
 {
-    return (int64_t)greater(request->count, 1) * request->argument;
+    return (int64_t)max_u64(request->count, 1) * request->argument;
 }
 
 static struct scroll *focused_scroll(struct explorer *explorer)
 {
-    return explorer->cover != COVER_NONE ? &explorer->cover_scroll
-                                         : scroll_of(explorer, explorer->focus);
+    return explorer->overlay != OVERLAY_NONE ? &explorer->overlay_scroll
+                                             : scroll_of(explorer, explorer->focus);
 }
 
 static void move(struct explorer *explorer, struct motion motion)
 {
-    if (explorer->cover != COVER_NONE)
-        explorer->cover_scroll.top = motion_target(motion, explorer->cover_scroll.top, UNKNOWN);
+    if (explorer->overlay != OVERLAY_NONE)
+        explorer->overlay_scroll.top = motion_target(motion, explorer->overlay_scroll.top, UNKNOWN);
     else
         pane_move(explorer, explorer->focus, motion);
 }
@@ -95,13 +95,13 @@ static void zoom_to_whole(struct explorer *explorer)
 static void step_violations(struct explorer *explorer, const struct request *request)
 {
     jump_by_violation(explorer, request->argument);
-    if (explorer->focus != SLOT_VERDICTS && report_violations(&explorer->analysis->report) > 0)
+    if (explorer->focus != SLOT_VERDICTS && report_violations(&explorer->analysis->results) > 0)
         focus_on(explorer, SLOT_RECORDS);
 }
 
 static void step_changes(struct explorer *explorer, const struct request *request)
 {
-    for (uint64_t i = 0; i < lesser(greater(request->count, 1), MOST_REPEATS); i++) {
+    for (uint64_t i = 0; i < min_u64(max_u64(request->count, 1), MAX_REPEATS); i++) {
         if (explorer->mode == MODE_DIFF)
             jump_by_divergence(explorer, request->argument);
         else
@@ -114,14 +114,14 @@ static void step_windows(struct explorer *explorer, const struct request *reques
     windows_step(explorer, request->argument);
 }
 
-static void step_trail(struct explorer *explorer, const struct request *request)
+static void step_jump_list(struct explorer *explorer, const struct request *request)
 {
-    trail_step(explorer, request->argument);
+    jump_list_step(explorer, request->argument);
 }
 
 static void step_columns(struct explorer *explorer, const struct request *request)
 {
-    arrangement_sort_by_neighbour(explorer, request->argument);
+    sort_filter_sort_by_neighbour(explorer, request->argument);
 }
 
 static void open_prompt(struct explorer *explorer, const struct request *request)
@@ -137,7 +137,7 @@ static void toggle_bytes(struct explorer *explorer)
 
 static void search_again(struct explorer *explorer, const struct request *request)
 {
-    finder_step(explorer, request->argument);
+    search_step(explorer, request->argument);
 }
 
 static void focus_slot(struct explorer *explorer, const struct request *request)
@@ -161,42 +161,42 @@ static void toggle_maximised(struct explorer *explorer)
 
 static void open_selection(struct explorer *explorer)
 {
-    if (explorer->focus == SLOT_THREADS && overlay_show_absentee(explorer))
+    if (explorer->focus == SLOT_THREADS && report_columns_show_missing_thread(explorer))
         return;
     if (pane_in(explorer, explorer->focus)->list)
         pane_move(explorer, explorer->focus, (struct motion){ MOTION_BY, 0 });
     focus_on(explorer, SLOT_RECORDS);
 }
 
-static void toggle_cover(struct explorer *explorer, const struct request *request)
+static void toggle_overlay(struct explorer *explorer, const struct request *request)
 {
-    enum cover cover = (enum cover)request->argument;
-    cover_set(explorer, explorer->cover == cover ? COVER_NONE : cover);
+    enum overlay overlay = (enum overlay)request->argument;
+    overlay_set(explorer, explorer->overlay == overlay ? OVERLAY_NONE : overlay);
 }
 
 static void cancel(struct explorer *explorer)
 {
-    if (explorer->cover != COVER_NONE) {
-        cover_set(explorer, COVER_NONE);
-    } else if (finder_is_under_way(explorer)) {
-        finder_call_off(explorer);
+    if (explorer->overlay != OVERLAY_NONE) {
+        overlay_set(explorer, OVERLAY_NONE);
+    } else if (search_is_running(explorer)) {
+        search_cancel(explorer);
     } else if (cursor_call_off_jump(explorer)) {
-        tell_note(explorer, "The jump is called off.");
-    } else if (explorer->filter.is_set && explorer->filter.hits.count == 0) {
+        status_note(explorer, "The jump is called off.");
+    } else if (explorer->filter.is_set && explorer->filter.decoded_records.count == 0) {
         filter_set(explorer, "");
     } else {
-        finder_hide(explorer);
+        search_hide(explorer);
         explorer->range.stage = RANGE_NONE;
         explorer->maximised = false;
-        explorer->wish = WISH_NONE;
+        explorer->pending_jump = PENDING_NONE;
         explorer->message = (struct message){ 0 };
     }
 }
 
 static void close_or_quit(struct explorer *explorer, const struct request *request)
 {
-    explorer->quitting = explorer->cover == COVER_NONE || request->argument;
-    cover_set(explorer, COVER_NONE);
+    explorer->quitting = explorer->overlay == OVERLAY_NONE || request->argument;
+    overlay_set(explorer, OVERLAY_NONE);
 }
 
 static void repaint(struct explorer *explorer)
@@ -226,33 +226,33 @@ const struct action actions[] = {
       .keys = "? F1",
       .help = "show or close this help",
       HINT("help"),
-      .run = toggle_cover,
-      .argument = COVER_HELP,
-      .works_on_cover = true },
+      .run = toggle_overlay,
+      .argument = OVERLAY_HELP,
+      .works_on_overlay = true },
     { .name = "close",
       .keys = "q",
       .help = "close the help or the statistics, or quit",
       HINT("quit"),
-      .cover_hint = "close",
+      .overlay_hint = "close",
       .run = close_or_quit,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "quit",
       .keys = "Q F10",
       .help = "quit",
       .run = close_or_quit,
       .argument = true,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "cancel",
       .keys = "Esc",
       .help =
           "close, call off a search or a jump, or clear what is highlighted and restore the panes",
       .call = cancel,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "repaint",
       .keys = "^L",
       .help = "repaint the screen",
       .call = repaint,
-      .works_on_cover = true },
+      .works_on_overlay = true },
 
     { .group = "Finding things",
       .name = "next-violation",
@@ -275,21 +275,21 @@ const struct action actions[] = {
       HINT("search"),
       .run = open_prompt,
       .argument = '/',
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "next-match",
       .keys = "n",
       .help = "the next match",
       .run = search_again,
       .argument = 1,
       .is_jump = true,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "previous-match",
       .keys = "N",
       .help = "the previous match",
       .run = search_again,
       .argument = -1,
       .is_jump = true,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "filter",
       .keys = "& F4",
       .help = "show only the rows or records that match; nothing shows all",
@@ -305,7 +305,7 @@ const struct action actions[] = {
     { .name = "other-record",
       .keys = "o",
       .help = "the other record that a finding names, and back",
-      .call = jump_to_other_place,
+      .call = jump_to_other_location,
       .is_jump = true },
     { .name = "waker",
       .keys = "W",
@@ -366,9 +366,13 @@ const struct action actions[] = {
     { .name = "back",
       .keys = "^O",
       .help = "back to before the latest jump",
-      .run = step_trail,
+      .run = step_jump_list,
       .argument = -1 },
-    { .name = "forward", .keys = "^N", .help = "forward again", .run = step_trail, .argument = 1 },
+    { .name = "forward",
+      .keys = "^N",
+      .help = "forward again",
+      .run = step_jump_list,
+      .argument = 1 },
     { .name = "copy",
       .keys = "y",
       .help = "copy the command that reopens this position",
@@ -415,15 +419,15 @@ const struct action actions[] = {
     { .name = "sort-reverse",
       .keys = "I",
       .help = "invert the order",
-      .call = arrangement_reverse },
+      .call = sort_filter_reverse },
     { .name = "statistics",
       .keys = "S",
       .help = "statistics of the range, or of the whole trace",
       HINT("statistics"),
-      .run = toggle_cover,
-      .argument = COVER_STATISTICS,
+      .run = toggle_overlay,
+      .argument = OVERLAY_STATISTICS,
       .needs_schedule = true,
-      .works_on_cover = true },
+      .works_on_overlay = true },
 
     { .group = "Records",
       .name = "bytes",
@@ -523,47 +527,47 @@ const struct action actions[] = {
       .name = "down",
       .keys = "j Down",
       .help = "down a row",
-      .cover_hint = "down",
+      .overlay_hint = "down",
       MOTION(move_rows, 1),
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "up",
       .keys = "k Up",
       .help = "up a row",
-      .cover_hint = "up",
+      .overlay_hint = "up",
       MOTION(move_rows, -1),
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "page-down",
       .keys = "Space ^F PgDn",
       .help = "down a page",
       MOTION(move_half_pages, 2),
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "page-up",
       .keys = "b ^B PgUp",
       .help = "up a page",
       MOTION(move_half_pages, -2),
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "half-page-down",
       .keys = "^D",
       .help = "down half a page",
       MOTION(move_half_pages, 1),
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "half-page-up",
       .keys = "^U",
       .help = "up half a page",
       MOTION(move_half_pages, -1),
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "first",
       .keys = "g Home",
       .help = "the first row; after a count, that row",
       MOTION(move_to_end, -1),
       .is_jump = true,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "last",
       .keys = "G End",
       .help = "the last row; after a count, that row",
       MOTION(move_to_end, 1),
       .is_jump = true,
-      .works_on_cover = true },
+      .works_on_overlay = true },
     { .name = "percent",
       .keys = "%",
       .help = "after a count, that far through the rows",
@@ -571,7 +575,7 @@ const struct action actions[] = {
       .is_jump = true },
 };
 const size_t action_count = LENGTH(actions);
-_Static_assert(LENGTH(actions) <= MOST_ACTIONS, "the settings have keys for each action");
+_Static_assert(LENGTH(actions) <= MAX_ACTIONS, "the settings have keys for each action");
 
 const struct action *action_named(const char *name)
 {
@@ -586,16 +590,16 @@ bool action_is_available(const struct explorer *explorer, const struct action *a
 {
     if (action->needs_schedule && !explorer->traits.has_schedule)
         return false;
-    if (explorer->cover != COVER_NONE)
-        return action->works_on_cover;
+    if (explorer->overlay != OVERLAY_NONE)
+        return action->works_on_overlay;
     return !action->only_in_timeline || explorer->focus == SLOT_TIMELINE;
 }
 
 void action_run(struct explorer *explorer, const struct action *action, struct request request)
 {
     request.argument = action->argument;
-    if (action->is_jump && explorer->cover == COVER_NONE)
-        trail_note(explorer);
+    if (action->is_jump && explorer->overlay == OVERLAY_NONE)
+        jump_list_note(explorer);
     if (action->call)
         action->call(explorer);
     else
@@ -607,6 +611,7 @@ const char *action_hint(const struct explorer *explorer, const struct action *ac
     if (!action_is_available(explorer, action) ||
         (action->is_of_use && !action->is_of_use(&explorer->traits)))
         return NULL;
-    return explorer->cover != COVER_NONE && action->cover_hint ? action->cover_hint
-                                                               : action->hints[explorer->mode];
+    return explorer->overlay != OVERLAY_NONE && action->overlay_hint
+               ? action->overlay_hint
+               : action->hints[explorer->mode];
 }

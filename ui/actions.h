@@ -16,7 +16,7 @@ struct action {
     const char *keys;  /* unless the settings have others */
     const char *help;
     const char *hints[MODE_COUNT]; /* for the key bar, or NULL */
-    const char *cover_hint;        /* in their place while the panes are covered, or NULL */
+    const char *overlay_hint;      /* in their place while the panes are covered, or NULL */
     bool (*is_of_use)(const struct traits *traits); /* else it gets no hint; may be NULL */
 
     /* One of the two. */
@@ -26,7 +26,7 @@ struct action {
     bool takes_count;
     bool only_in_timeline;
     bool needs_schedule;
-    bool works_on_cover;
+    bool works_on_overlay;
     bool is_jump; /* from which one may want to go back */
 };
 

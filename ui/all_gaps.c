@@ -1,37 +1,37 @@
 #include "all_gaps.h"
 
 #include "panes/pane.h"
-#include "weft/gaps.h"
+#include "weft/analysis/gaps.h"
 
 struct gap_listing {
-    struct errand errand;
-    const struct survey *survey;
+    struct job job;
+    const struct snapshot *snapshot;
     struct table *gaps;
 };
 
-static void list_gaps(struct errand *errand, struct onlooker onlooker)
+static void list_gaps(struct job *job, struct progress_cb progress)
 {
-    struct gap_listing *listing = (struct gap_listing *)errand;
-    (void)onlooker;
-    listing->gaps = gaps_longest(listing->survey, 0, UNKNOWN);
+    struct gap_listing *listing = (struct gap_listing *)job;
+    (void)progress;
+    listing->gaps = gaps_longest(listing->snapshot, 0, UNKNOWN);
 }
 
-static void clear(struct errand *errand)
+static void clear(struct job *job)
 {
-    table_free(((struct gap_listing *)errand)->gaps);
+    table_free(((struct gap_listing *)job)->gaps);
 }
 
 void all_gaps_refresh(struct explorer *explorer)
 {
-    struct runner *runner = explorer->runners[JOB_GAPS];
-    if (runner_is_out(runner)) {
-        explorer->gap_listing = runner_take(runner);
-        explorer->news += explorer->gap_listing != NULL;
-    } else if (explorer->survey->complete && all_gaps_are_pending(explorer) &&
+    struct job_runner *runner = explorer->runners[JOB_GAPS];
+    if (job_runner_is_busy(runner)) {
+        explorer->gap_listing = job_runner_take(runner);
+        explorer->generation += explorer->gap_listing != NULL;
+    } else if (explorer->snapshot->complete && all_gaps_are_pending(explorer) &&
                pane_in(explorer, explorer->focus) == &pane_gaps) {
         struct gap_listing *listing = memory_zeroed(1, sizeof *listing);
-        *listing = (struct gap_listing){ { list_gaps, clear }, explorer->survey, NULL };
-        runner_send(runner, &listing->errand);
+        *listing = (struct gap_listing){ { list_gaps, clear }, explorer->snapshot, NULL };
+        job_runner_submit(runner, &listing->job);
     }
 }
 

@@ -3,12 +3,12 @@
 
 #include "actions.h"
 #include "cursor.h"
-#include "finder.h"
 #include "frame.h"
 #include "panes/pane.h"
 #include "prompt.h"
 #include "range.h"
-#include "weft/stint.h"
+#include "search.h"
+#include "weft/analysis/stint.h"
 
 enum {
     PROGRESS_CELLS = 10
@@ -25,43 +25,44 @@ static const char *short_path(const char *path)
     return parts[0];
 }
 
-static struct sentence progress_text(const char *verb, unsigned percent)
+static struct str512 progress_text(const char *verb, unsigned percent)
 {
-    struct sentence text = text_sentence("%s %u%% ", verb, percent);
+    struct str512 text = str512_printf("%s %u%% ", verb, percent);
     for (unsigned cell = 0; cell < PROGRESS_CELLS; cell++)
-        text_append(&text, "%s", cell < percent * PROGRESS_CELLS / 100 ? "█" : "░");
+        str512_append(&text, "%s", cell < percent * PROGRESS_CELLS / 100 ? "█" : "░");
     return text;
 }
 
 struct verdict {
-    struct sentence text;
+    struct str512 text;
     enum role role;
 };
 
 static struct verdict check_verdict(struct explorer *explorer)
 {
-    const struct findings *findings = &explorer->analysis->report.findings;
+    const struct findings *findings = &explorer->analysis->results.findings;
     size_t errors = findings_with_severity(findings, SEVERITY_ERROR);
     size_t warnings = findings_with_severity(findings, SEVERITY_WARNING);
-    struct verdict verdict = { .role = explorer->survey->complete ? ROLE_GOOD : ROLE_NOTE };
+    struct verdict verdict = { .role = explorer->snapshot->complete ? ROLE_GOOD : ROLE_NOTE };
     if (explorer->traits.how_to_check && errors == 0)
-        return (struct verdict){ text_sentence("not checked against a trace"), ROLE_NOTE };
+        return (struct verdict){ str512_printf("not checked against a trace"), ROLE_NOTE };
     if (errors > 0 || warnings > 0)
         verdict.role = errors > 0 ? ROLE_ERROR : ROLE_WARNING;
     if (explorer->trace->window_count > 1)
-        text_append(&verdict.text, "window %u of %u: ", explorer->trace->window_number,
-                    explorer->trace->window_count);
+        str512_append(&verdict.text, "window %u of %u: ", explorer->trace->window_number,
+                      explorer->trace->window_count);
     /* "0 errors" beside a scan that has barely begun would read as a clean trace. */
-    if (explorer->survey->complete || errors > 0 || warnings > 0)
-        text_append(&verdict.text, "%s  %s  ", text_counted(errors, "error").text,
-                    text_counted(warnings, "warning").text);
-    if (explorer->survey->complete)
-        text_append(&verdict.text, "checked");
+    if (explorer->snapshot->complete || errors > 0 || warnings > 0)
+        str512_append(&verdict.text, "%s  %s  ", text_counted(errors, "error").text,
+                      text_counted(warnings, "warning").text);
+    if (explorer->snapshot->complete)
+        str512_append(&verdict.text, "checked");
     else
-        text_append(&verdict.text, "%s",
-                    progress_text("checking",
-                                  (unsigned)lesser(session_progress(explorer->session).percent, 99))
-                        .text);
+        str512_append(
+            &verdict.text, "%s",
+            progress_text("checking",
+                          (unsigned)min_u64(session_progress(explorer->session).percent, 99))
+                .text);
     return verdict;
 }
 
@@ -73,36 +74,37 @@ static struct verdict diff_verdict(struct explorer *explorer)
                                             [EQUALITY_DIFFERENT] = "different runs" };
     if (shows_pairs(explorer))
         return (struct verdict){
-            text_sentence("%s", of_pairs[explorer->contrast->comparison->pairs.equality]), ROLE_NOTE
+            str512_printf("%s", of_pairs[explorer->diff_result->comparison->thread_diff.equality]),
+            ROLE_NOTE
         };
     if (!diff) {
-        struct progress progress = session_progress(explorer->session);
+        struct scan_progress progress = session_progress(explorer->session);
         bool is_reading = progress.trace && progress.percent < 100;
         return (struct verdict){ is_reading ? progress_text("reading", progress.percent)
-                                            : text_sentence("comparing"),
+                                            : str512_printf("comparing"),
                                  ROLE_NOTE };
     }
     enum equality equality = diff_equality(diff);
     if (equality == EQUALITY_UNKNOWN && diff->compared_instructions == 0)
-        return (struct verdict){ text_sentence("nothing compared"), ROLE_NOTE };
+        return (struct verdict){ str512_printf("nothing compared"), ROLE_NOTE };
     struct verdict verdict = { .role = equality == EQUALITY_EQUAL ? ROLE_GOOD : ROLE_ERROR };
-    text_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
+    str512_append(&verdict.text, "%s displaced  ", text_count(diff->displaced_instructions).text);
     for (enum divergence_kind kind = DIVERGENCE_MISSING; kind <= DIVERGENCE_EXTRA; kind++) {
         if (diff->instructions[kind] > 0)
-            text_append(&verdict.text, "%s %s  ", text_count(diff->instructions[kind]).text,
-                        divergence_kind_id(kind));
+            str512_append(&verdict.text, "%s %s  ", text_count(diff->instructions[kind]).text,
+                          divergence_kind_id(kind));
     }
     if (diff->foreign_markers != UNKNOWN)
-        text_append(&verdict.text, "%s  ",
-                    text_counted(diff->foreign_markers, "foreign marker").text);
+        str512_append(&verdict.text, "%s  ",
+                      text_counted(diff->foreign_markers, "foreign marker").text);
     static const char *const words[] = { [EQUALITY_UNKNOWN] = "no verdict",
                                          [EQUALITY_EQUAL] = "equal",
                                          [EQUALITY_DIFFERENT] = "different" };
-    struct word share = diff_compared_share(diff);
-    text_append(&verdict.text, "%s%s%s", words[equality], diff->is_damaged ? ", damaged" : "",
-                diff->lacks_windows ? ", first window only" : "");
+    struct str64 share = diff_compared_share(diff);
+    str512_append(&verdict.text, "%s%s%s", words[equality], diff->is_damaged ? ", damaged" : "",
+                  diff->lacks_windows ? ", first window only" : "");
     if (*share.text && (equality != EQUALITY_DIFFERENT || diff->uncompared_instructions > 0))
-        text_append(&verdict.text, ", %s compared", share.text);
+        str512_append(&verdict.text, ", %s compared", share.text);
     return verdict;
 }
 
@@ -116,42 +118,42 @@ static int draw_figure(const struct canvas *row, int x, bool is_first, const cha
 
 static void draw_subject(const struct explorer *explorer, const struct canvas *row)
 {
-    const struct survey *survey = explorer->survey;
+    const struct snapshot *snapshot = explorer->snapshot;
     int x = canvas_text(row, 0, 0, ROLE_BAR, " weft ");
     if (explorer->mode == MODE_DIFF) {
         canvas_text(row, x + 1, 0, ROLE_TITLE, "A %s  B %s",
-                    short_path(pairing_side_path(explorer->pairing, SIDE_A)),
-                    short_path(pairing_side_path(explorer->pairing, SIDE_B)));
+                    short_path(diff_inputs_side_path(explorer->inputs, SIDE_A)),
+                    short_path(diff_inputs_side_path(explorer->inputs, SIDE_B)));
         return;
     }
     x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%s", short_path(explorer->trace->path));
     if (explorer->options->driver)
         x = canvas_text(row, x, 0, ROLE_TITLE, " by %s",
-                        path_name(pairing_side_path(explorer->options->driver, SIDE_B)));
+                        path_name(diff_inputs_side_path(explorer->options->driver, SIDE_B)));
     if (!explorer->traits.has_schedule) {
         x = draw_figure(row, x, true, explorer->trace->format_name);
-        if (survey->complete && survey->instructions != UNKNOWN)
-            draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
-        else if (survey->complete)
-            draw_figure(row, x, false, text_counted(survey->records, "record").text);
+        if (snapshot->complete && snapshot->instructions != UNKNOWN)
+            draw_figure(row, x, false, text_counted(snapshot->instructions, "instruction").text);
+        else if (snapshot->complete)
+            draw_figure(row, x, false, text_counted(snapshot->records, "record").text);
         return;
     }
-    x = draw_figure(row, x, true, text_counted(survey->threads.count, "thread").text);
+    x = draw_figure(row, x, true, text_counted(snapshot->threads.count, "thread").text);
     const struct lanes *lanes = explorer->analysis->lanes;
     if (lanes->subject != LANES_OF_THREADS)
         x = draw_figure(
             row, x, false,
             text_counted(lanes->list.count, lanes->subject == LANES_OF_CORES ? "core" : "cpu")
                 .text);
-    if (!survey->complete)
+    if (!snapshot->complete)
         return;
     if (explorer->traits.record_noun)
         x = draw_figure(row, x, false,
-                        text_counted(survey->records, explorer->traits.record_noun).text);
-    if (survey->instructions != UNKNOWN)
-        x = draw_figure(row, x, false, text_counted(survey->instructions, "instruction").text);
-    if (survey->end_time != UNKNOWN)
-        draw_figure(row, x, false, survey_duration_text(survey).text);
+                        text_counted(snapshot->records, explorer->traits.record_noun).text);
+    if (snapshot->instructions != UNKNOWN)
+        x = draw_figure(row, x, false, text_counted(snapshot->instructions, "instruction").text);
+    if (snapshot->end_time != UNKNOWN)
+        draw_figure(row, x, false, snapshot_duration_text(snapshot).text);
 }
 
 void header_draw(struct explorer *explorer, const struct canvas *row)
@@ -165,46 +167,48 @@ void header_draw(struct explorer *explorer, const struct canvas *row)
 }
 
 /* Why the cursor's thread next leaves its cpu; empty if that is not known. */
-static struct word switch_reason(const struct explorer *explorer)
+static struct str64 switch_reason(const struct explorer *explorer)
 {
     const struct analysis *analysis = explorer->analysis;
-    if (!analysis->markers || explorer->cursor.slice == UNKNOWN ||
+    if (!analysis->markers || explorer->cursor.entry == UNKNOWN ||
         !explorer->traits.has_switch_reasons)
-        return (struct word){ "" };
-    struct stint stint = stint_from(analysis->survey, analysis->markers, explorer->cursor.slice);
-    bool is_known = stint.place.tid != NO_ID && stint.leaving != LEAVING_UNKNOWN;
-    return is_known ? stint_leaving_text(explorer->trace, &stint) : (struct word){ "" };
+        return (struct str64){ "" };
+    struct stint stint = stint_from(analysis->snapshot, analysis->markers, explorer->cursor.entry);
+    bool is_known = stint.location.tid != NO_ID && stint.end_reason != END_UNKNOWN;
+    return is_known ? stint_end_reason_text(explorer->trace, &stint) : (struct str64){ "" };
 }
 
-static struct sentence cursor_text(const struct explorer *explorer)
+static struct str512 cursor_text(const struct explorer *explorer)
 {
-    const struct place *place = &explorer->cursor.place;
-    struct sentence text = text_sentence("%s", position_text(explorer->trace, place).text);
-    if (place->stream == NO_STREAM)
+    const struct location *location = &explorer->cursor.location;
+    struct str512 text = str512_printf("%s", position_text(explorer->trace, location).text);
+    if (location->stream == NO_STREAM)
         return text;
     if (explorer->cursor.is_beside_work)
-        text = text_sentence("No thread is here at %s. Nearest: %.60s",
-                             survey_time_text(explorer->survey, explorer->cursor.time).text,
+        text = str512_printf("No thread is here at %s. Nearest: %.60s",
+                             snapshot_time_text(explorer->snapshot, explorer->cursor.time).text,
                              text.text);
-    if (place->tid != NO_ID && place->tid != explorer->trace->streams.items[place->stream].id)
-        text_append(&text, " · %s", text_thread(place->tid).text);
+    if (location->tid != NO_ID &&
+        location->tid != explorer->trace->streams.items[location->stream].id)
+        str512_append(&text, " · %s", text_thread(location->tid).text);
     uint64_t instruction =
-        survey_shown_instruction(explorer->survey, place, explorer->cursor.slice);
+        snapshot_shown_instruction(explorer->snapshot, location, explorer->cursor.entry);
     if (instruction != UNKNOWN)
-        text_append(&text, " · instruction %s", text_count(instruction).text);
-    if (place->cpu != NO_ID)
-        text_append(&text, " · cpu %s", trace_cpu_name(place->cpu).text);
+        str512_append(&text, " · instruction %s", text_count(instruction).text);
+    if (location->cpu != NO_ID)
+        str512_append(&text, " · cpu %s", trace_cpu_name(location->cpu).text);
     const struct schedule *driver = driving_schedule(explorer);
     struct run run;
-    if (driver && instruction != UNKNOWN && schedule_find(driver, place->tid, instruction, &run) &&
-        run.cpu != place->cpu && run.cpu != NO_ID)
-        text_append(&text, "%s %s in the %s", place->cpu == NO_ID ? " · cpu" : ", but",
-                    text_id(run.cpu).text, driver->name);
-    if (place->time != UNKNOWN)
-        text_append(&text, " · %s", survey_time_text(explorer->survey, place->time).text);
-    struct word reason = switch_reason(explorer);
+    if (driver && instruction != UNKNOWN &&
+        schedule_find(driver, location->tid, instruction, &run) && run.cpu != location->cpu &&
+        run.cpu != NO_ID)
+        str512_append(&text, "%s %s in the %s", location->cpu == NO_ID ? " · cpu" : ", but",
+                      text_id(run.cpu).text, driver->name);
+    if (location->time != UNKNOWN)
+        str512_append(&text, " · %s", snapshot_time_text(explorer->snapshot, location->time).text);
+    struct str64 reason = switch_reason(explorer);
     if (*reason.text)
-        text_append(&text, " · next switch: %s", reason.text);
+        str512_append(&text, " · next switch: %s", reason.text);
     return text;
 }
 
@@ -222,7 +226,7 @@ int status_height(const struct explorer *explorer, const struct canvas *screen)
 {
     struct canvas nowhere = canvas_for_measuring(screen);
     int wanted = draw_message(&explorer->message, &nowhere);
-    return (int)greater(2, lesser((uint64_t)wanted, (uint64_t)screen->area.height / 6));
+    return (int)max_u64(2, min_u64((uint64_t)wanted, (uint64_t)screen->area.height / 6));
 }
 
 void status_draw(const struct explorer *explorer, const struct canvas *rows)
@@ -233,18 +237,20 @@ void status_draw(const struct explorer *explorer, const struct canvas *rows)
     int y = draw_message(&message, rows);
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
-    bool is_searching = finder_is_under_way(explorer);
-    unsigned percent = runner_progress(explorer->runners[is_searching ? JOB_SEARCH : JOB_EXCERPT]);
-    if (explorer->finder.is_in_rows)
+    bool is_searching = search_is_running(explorer);
+    unsigned percent =
+        job_runner_progress(explorer->runners[is_searching ? JOB_SEARCH : JOB_RECORD_WINDOW]);
+    if (explorer->search.is_in_rows)
         percent = 0;
-    if (percent == NO_PROGRESS || (cursor_excerpt_index(explorer) != SIZE_MAX && !is_searching)) {
+    if (percent == NO_PROGRESS ||
+        (cursor_record_window_index(explorer) != SIZE_MAX && !is_searching)) {
         canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(explorer).text);
         return;
     }
     struct canvas row =
         canvas_row(rows, y < rows->area.height ? y : rows->area.height - 1, ROLE_TEXT);
     canvas_text(&row, 1, 0, ROLE_NOTE, "%-*s", row.area.width - 1,
-                text_sentence("%s  Esc stops",
+                str512_printf("%s  Esc stops",
                               progress_text(is_searching ? "searching" : "seeking", percent).text)
                     .text);
 }
@@ -259,7 +265,7 @@ void key_bar_draw(const struct explorer *explorer, const struct canvas *row)
     for (size_t i = 0; i < action_count; i++) {
         const char *hint = action_hint(explorer, &actions[i]);
         const char *keys = explorer->settings.keys[i].text;
-        struct word key = text_word("%.*s", (int)strcspn(keys, " "), keys);
+        struct str64 key = str64_printf("%.*s", (int)strcspn(keys, " "), keys);
         if (!hint || !*keys ||
             x + canvas_measure(key.text) + 1 + canvas_measure(hint) > row->area.width)
             continue;

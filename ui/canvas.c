@@ -7,10 +7,10 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "weft/text.h"
+#include "weft/base/text.h"
 
 enum {
-    MOST_CELLS = 16 /* for one character: four bytes, each escaped */
+    MAX_CELLS = 16 /* for one character: four bytes, each escaped */
 };
 
 static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░━◆▁▂▃▄▅▆▇";
@@ -18,7 +18,7 @@ static const wchar_t twins[] = L"-|+++++++++.^v>~#-=*__::%%%";
 
 /* One character of text as the terminal will show it. */
 struct shown {
-    wchar_t characters[MOST_CELLS + 1];
+    wchar_t characters[MAX_CELLS + 1];
     int width;
 };
 
@@ -113,7 +113,7 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part)
         fit(part.width, part.x, canvas->area.width),
         fit(part.height, part.y, canvas->area.height),
     };
-    inner.transcript_x += canvas->transcript || canvas->transcripts ? part.x : 0;
+    inner.row_text_x += canvas->row_text || canvas->row_texts ? part.x : 0;
     return inner;
 }
 
@@ -122,14 +122,14 @@ struct canvas canvas_for_measuring(const struct canvas *canvas)
     return canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 0 });
 }
 
-struct canvas canvas_for_transcript(struct transcript *transcript, int width)
+struct canvas canvas_for_row_text(struct row_text *row_text, int width)
 {
-    return (struct canvas){ .area = { 0, 0, width, 0 }, .transcript = transcript };
+    return (struct canvas){ .area = { 0, 0, width, 0 }, .row_text = row_text };
 }
 
-struct canvas canvas_for_transcripts(struct transcripts *transcripts, int width)
+struct canvas canvas_for_row_texts(struct row_texts *row_texts, int width)
 {
-    return (struct canvas){ .area = { 0, 0, width, 0 }, .transcripts = transcripts };
+    return (struct canvas){ .area = { 0, 0, width, 0 }, .row_texts = row_texts };
 }
 
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight)
@@ -162,15 +162,15 @@ static int put(const struct canvas *canvas, int x, int y, const char *text, cons
 
 static void transcribe(const struct canvas *canvas, int x, int y, const char *text)
 {
-    struct transcripts *rows = y >= 0 ? canvas->transcripts : NULL;
+    struct row_texts *rows = y >= 0 ? canvas->row_texts : NULL;
     while (rows && rows->count <= (size_t)y)
-        VECTOR_PUSH(rows, (struct transcript){ 0 });
-    struct transcript *transcript = rows ? &rows->items[y] : canvas->transcript;
-    int blanks = transcript ? canvas->transcript_x + x - transcript->width : -1;
+        VECTOR_PUSH(rows, (struct row_text){ 0 });
+    struct row_text *row_text = rows ? &rows->items[y] : canvas->row_text;
+    int blanks = row_text ? canvas->row_text_x + x - row_text->width : -1;
     if (blanks < 0 || !text[strspn(text, " ")])
         return;
-    text_append(&transcript->text, "%*s%s", blanks, "", text);
-    transcript->width += blanks + canvas_measure(text);
+    str512_append(&row_text->text, "%*s%s", blanks, "", text);
+    row_text->width += blanks + canvas_measure(text);
 }
 
 void canvas_restyle(const struct canvas *canvas, int x, int width, enum role role)
@@ -213,8 +213,8 @@ int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, 
     use_role(canvas, role);
     do {
         const char *end = line_end(text, canvas->area.width - x);
-        if (canvas->transcripts)
-            transcribe(canvas, x, y, text_sentence("%.*s", (int)(end - text), text).text);
+        if (canvas->row_texts)
+            transcribe(canvas, x, y, str512_printf("%.*s", (int)(end - text), text).text);
         put(canvas, x, y++, text, end);
         text = end + strspn(end, " ");
     } while (*text);

@@ -6,7 +6,7 @@
 #define WEFT_UI_CANVAS_H
 
 #include "theme.h"
-#include "weft/text.h"
+#include "weft/base/text.h"
 
 struct rectangle {
     int x, y;
@@ -14,23 +14,23 @@ struct rectangle {
 };
 
 /* The text of a row, as it has been drawn from left to right. */
-struct transcript {
-    struct sentence text;
+struct row_text {
+    struct str512 text;
     int width;
 };
 
-struct transcripts {
-    struct transcript *items; /* one for each row */
+struct row_texts {
+    struct row_text *items; /* one for each row */
     size_t count, capacity;
 };
 
 struct canvas {
     const struct theme *theme;
     struct rectangle area;
-    enum role highlight;             /* unless ROLE_TEXT, it replaces every role but a thread's */
-    struct transcript *transcript;   /* or NULL */
-    struct transcripts *transcripts; /* in its place, if there are several rows */
-    int transcript_x;
+    enum role highlight;         /* unless ROLE_TEXT, it replaces every role but a thread's */
+    struct row_text *row_text;   /* or NULL */
+    struct row_texts *row_texts; /* in its place, if there are several rows */
+    int row_text_x;
 };
 
 void canvas_use_theme(const struct theme *theme);
@@ -46,10 +46,10 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part);
 struct canvas canvas_for_measuring(const struct canvas *canvas);
 
 /* A row that is only written down. */
-struct canvas canvas_for_transcript(struct transcript *transcript, int width);
+struct canvas canvas_for_row_text(struct row_text *row_text, int width);
 
 /* The same for any number of rows. The caller frees their items. */
-struct canvas canvas_for_transcripts(struct transcripts *transcripts, int width);
+struct canvas canvas_for_row_texts(struct row_texts *row_texts, int width);
 
 /* One row; unless the role is ROLE_TEXT, filled and highlighted with it. */
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight);

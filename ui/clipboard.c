@@ -26,12 +26,12 @@ static void copy(const char *text)
     free(base64);
 }
 
-static struct sentence skipped_checks(const struct trace *trace)
+static struct str512 skipped_checks(const struct trace *trace)
 {
-    struct sentence option = { "" };
+    struct str512 option = { "" };
     for (enum check check = 0; check < CHECK_COUNT; check++) {
-        if (trace->declined[check])
-            text_append(&option, "%s%s", *option.text ? "," : " --skip ", check_entry(check)->id);
+        if (trace->skipped_checks[check])
+            str512_append(&option, "%s%s", *option.text ? "," : " --skip ", check_entry(check)->id);
     }
     return option;
 }
@@ -39,18 +39,18 @@ static struct sentence skipped_checks(const struct trace *trace)
 void clipboard_copy_command(struct explorer *explorer)
 {
     const struct explorer_options *options = explorer->options;
-    struct word position = cursor_position(explorer);
+    struct str64 position = cursor_position(explorer);
     if (!options->arguments) {
-        tell_note(explorer, "Standard input cannot be reopened. The position is %s.",
-                  position.text);
+        status_note(explorer, "Standard input cannot be reopened. The position is %s.",
+                    position.text);
         return;
     }
     bool is_diff =
-        options->pairing || (explorer->mode == MODE_DIFF && !options->driver && !options->report);
+        options->inputs || (explorer->mode == MODE_DIFF && !options->driver && !options->report);
     char *command = memory_printf("weft%s%s%s%s%s", is_diff ? " diff" : "", options->arguments,
                                   is_diff ? "" : skipped_checks(explorer->trace).text,
                                   *position.text ? " --at " : "", position.text);
     copy(command);
-    tell(explorer, ROLE_GOOD, "copied", text_sentence("%s", command));
+    status_show(explorer, ROLE_GOOD, "copied", str512_printf("%s", command));
     free(command);
 }

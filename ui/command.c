@@ -4,24 +4,24 @@
 #include <string.h>
 
 #include "actions.h"
-#include "panes/arrangement.h"
+#include "jump_list.h"
+#include "panes/sort_filter.h"
+#include "pending_jump.h"
 #include "terminal.h"
-#include "trail.h"
-#include "wishes.h"
 
 static void sort_by(struct explorer *explorer, const char *name)
 {
-    struct sentence names = { "" };
+    struct str512 names = { "" };
     for (const struct column *column = pane_columns(explorer, explorer->focus); column->name;
          column++) {
         if (strcmp(column->name, name) == 0) {
-            arrangement_sort(explorer, explorer->focus, column);
+            sort_filter_sort(explorer, explorer->focus, column);
             return;
         }
-        text_append(&names, "%s%s", *names.text ? ", " : "", column->name);
+        str512_append(&names, "%s%s", *names.text ? ", " : "", column->name);
     }
-    tell_note(explorer, "%s %s%s.", pane_in(explorer, explorer->focus)->name,
-              *names.text ? "sorts by " : "has an order of its own", names.text);
+    status_note(explorer, "%s %s%s.", pane_in(explorer, explorer->focus)->name,
+                *names.text ? "sorts by " : "has an order of its own", names.text);
 }
 
 static void change_theme(struct explorer *explorer, const char *name)
@@ -29,7 +29,7 @@ static void change_theme(struct explorer *explorer, const char *name)
     struct theme theme;
     struct error error;
     if (!theme_load(&theme, name, terminal_colours(), &error)) {
-        tell_error(explorer, &error);
+        status_error(explorer, &error);
         return;
     }
     explorer->theme = theme;
@@ -40,22 +40,22 @@ static void change_theme(struct explorer *explorer, const char *name)
 static void go_to(struct explorer *explorer, const char *line)
 {
     struct error error;
-    trail_note(explorer);
-    if (wish_for_position(explorer, line, &error))
+    jump_list_note(explorer);
+    if (pending_jump_for_position(explorer, line, &error))
         return;
     if (islower((unsigned char)*line) && !strpbrk(line, "0123456789"))
-        tell_note(explorer, "There is no command \"%s\"; Tab lists them.", line);
+        status_note(explorer, "There is no command \"%s\"; Tab lists them.", line);
     else
-        tell_error(explorer, &error);
+        status_error(explorer, &error);
 }
 
 void command_run(struct explorer *explorer, const char *line)
 {
     line += strspn(line, " ");
-    struct word name = text_word("%.*s", (int)strcspn(line, " "), line);
+    struct str64 name = str64_printf("%.*s", (int)strcspn(line, " "), line);
     const char *rest = line + strcspn(line, " ");
     rest += strspn(rest, " ");
-    struct sentence operand = text_sentence("%s", rest);
+    struct str512 operand = str512_printf("%s", rest);
     text_trim_end(operand.text);
     const struct action *action =
         *rest ? NULL : action_named(strcmp(name.text, "q") == 0 ? "quit" : name.text);
@@ -66,21 +66,21 @@ void command_run(struct explorer *explorer, const char *line)
     else if (action && action_is_available(explorer, action))
         action_run(explorer, action, (struct request){ 0 });
     else if (action)
-        tell_note(explorer, "%s does not apply here.", action->name);
+        status_note(explorer, "%s does not apply here.", action->name);
     else if (*line)
         go_to(explorer, line);
 }
 
 struct completion {
     const char *typed;
-    struct sentence common; /* what all that fit start with */
-    struct sentence choices;
+    struct str512 common; /* what all that fit start with */
+    struct str512 choices;
     size_t count;
 };
 
 static void offer(struct completion *completion, const char *lead, const char *word)
 {
-    struct sentence line = text_sentence("%s%s", lead, word);
+    struct str512 line = str512_printf("%s%s", lead, word);
     if (strncmp(line.text, completion->typed, strlen(completion->typed)) != 0)
         return;
     if (completion->count++ == 0)
@@ -89,7 +89,7 @@ static void offer(struct completion *completion, const char *lead, const char *w
     while (line.text[shared] && line.text[shared] == completion->common.text[shared])
         shared++;
     completion->common.text[shared] = '\0';
-    text_append(&completion->choices, "%s  ", word);
+    str512_append(&completion->choices, "%s  ", word);
 }
 
 static void offer_operands(const struct explorer *explorer, struct completion *completion)
@@ -105,15 +105,15 @@ static void offer_operands(const struct explorer *explorer, struct completion *c
 
 static void offer_first_words(const struct explorer *explorer, struct completion *completion)
 {
-    const struct survey *survey = explorer->survey;
+    const struct snapshot *snapshot = explorer->snapshot;
     offer(completion, "", "theme ");
     offer(completion, "", "sort ");
     for (size_t i = 0; i < action_count; i++) {
         if (action_is_available(explorer, &actions[i]))
             offer(completion, "", actions[i].name);
     }
-    for (size_t i = 0; i < survey->threads.count && *completion->typed; i++)
-        offer(completion, "", text_thread(survey->threads.items[i].tid).text);
+    for (size_t i = 0; i < snapshot->threads.count && *completion->typed; i++)
+        offer(completion, "", text_thread(snapshot->threads.items[i].tid).text);
 }
 
 void command_complete(struct explorer *explorer)
@@ -127,5 +127,5 @@ void command_complete(struct explorer *explorer)
         explorer->prompt.text = completion.common;
         explorer->prompt.after_caret = 0;
     }
-    tell_note(explorer, "%s", completion.count > 1 ? completion.choices.text : "");
+    status_note(explorer, "%s", completion.count > 1 ? completion.choices.text : "");
 }

@@ -2,196 +2,198 @@
 
 #include <inttypes.h>
 
-#include "finder.h"
+#include "search.h"
 #include "timeline.h"
-#include "weft/format.h"
+#include "weft/model/format.h"
 
 enum {
-    MARGIN = EXCERPT_RECORDS / 8 /* this near an excerpt's edge, the next is read ahead */
+    MARGIN = RECORD_WINDOW_RECORDS / 8 /* this near an excerpt's edge, the next is read ahead */
 };
 
 const struct thread *cursor_thread(const struct explorer *explorer)
 {
-    return survey_thread_at(explorer->survey, explorer->cursor.place.tid,
-                            explorer->cursor.place.time);
+    return snapshot_thread_at(explorer->snapshot, explorer->cursor.location.tid,
+                              explorer->cursor.location.time);
 }
 
-static bool is_answer_to(const struct excerpt *excerpt, const struct place *place)
+static bool is_answer_to(const struct record_window *record_window, const struct location *location)
 {
-    struct goal goal = position_goal(place);
-    return excerpt && excerpt->stream == place->stream && excerpt->goal.unit == goal.unit &&
-           excerpt->goal.ordinal == goal.ordinal;
+    struct seek_target target = position_seek_target(location);
+    return record_window && record_window->stream == location->stream &&
+           record_window->target.unit == target.unit &&
+           record_window->target.ordinal == target.ordinal;
 }
 
-size_t cursor_excerpt_index(const struct explorer *explorer)
+size_t cursor_record_window_index(const struct explorer *explorer)
 {
-    const struct excerpt *excerpt = explorer->excerpt;
-    const struct place *place = &explorer->cursor.place;
-    if (!excerpt || excerpt->stream != place->stream || excerpt->count == 0)
+    const struct record_window *record_window = explorer->record_window;
+    const struct location *location = &explorer->cursor.location;
+    if (!record_window || record_window->stream != location->stream || record_window->count == 0)
         return SIZE_MAX;
-    struct goal goal = position_goal(place);
-    size_t index = excerpt_find(excerpt, goal);
-    if (index == excerpt->count)
-        return excerpt->reaches_end ? index - 1 : SIZE_MAX;
+    struct seek_target target = position_seek_target(location);
+    size_t index = record_window_find(record_window, target);
+    if (index == record_window->count)
+        return record_window->reaches_end ? index - 1 : SIZE_MAX;
     /* The first record may be past the goal, unless it is the stream's first or the answer. */
-    bool is_exact = excerpt->hits[0].record.number == (goal.unit == GOAL_RECORD ? goal.ordinal : 1);
-    return index > 0 || is_exact || is_answer_to(excerpt, place) ? index : SIZE_MAX;
+    bool is_exact = record_window->decoded_records[0].record.number ==
+                    (target.unit == SEEK_RECORD ? target.ordinal : 1);
+    return index > 0 || is_exact || is_answer_to(record_window, location) ? index : SIZE_MAX;
 }
 
 static void read_ahead(struct explorer *explorer, size_t index)
 {
-    const struct excerpt *excerpt = explorer->excerpt;
-    const struct place *place = &explorer->cursor.place;
-    struct goal goal = position_goal(place);
-    if (place->stream == NO_STREAM)
+    const struct record_window *record_window = explorer->record_window;
+    const struct location *location = &explorer->cursor.location;
+    struct seek_target target = position_seek_target(location);
+    if (location->stream == NO_STREAM)
         return;
-    bool has_room = excerpt && index != SIZE_MAX &&
-                    (index >= MARGIN || excerpt->hits[0].record.number == 1) &&
-                    (index + MARGIN < excerpt->count || excerpt->reaches_end);
-    struct goal coming = position_goal(&explorer->requested);
+    bool has_room = record_window && index != SIZE_MAX &&
+                    (index >= MARGIN || record_window->decoded_records[0].record.number == 1) &&
+                    (index + MARGIN < record_window->count || record_window->reaches_end);
+    struct seek_target coming = position_seek_target(&explorer->requested);
     bool is_coming =
-        explorer->requested.stream == place->stream && coming.unit == goal.unit &&
-        greater(coming.ordinal, goal.ordinal) - lesser(coming.ordinal, goal.ordinal) < MARGIN;
-    if (is_answer_to(excerpt, place) || has_room || is_coming)
+        explorer->requested.stream == location->stream && coming.unit == target.unit &&
+        max_u64(coming.ordinal, target.ordinal) - min_u64(coming.ordinal, target.ordinal) < MARGIN;
+    if (is_answer_to(record_window, location) || has_room || is_coming)
         return;
-    explorer->requested = *place;
-    runner_send(
-        explorer->runners[JOB_EXCERPT],
-        excerpt_errand(explorer->trace, explorer->readers[JOB_EXCERPT], place->stream, goal));
-    session_prefer(explorer->session, place->stream);
+    explorer->requested = *location;
+    job_runner_submit(explorer->runners[JOB_RECORD_WINDOW],
+                      record_window_job_new(explorer->trace, explorer->readers[JOB_RECORD_WINDOW],
+                                            location->stream, target));
+    session_prefer(explorer->session, location->stream);
 }
 
-static void learn_from_survey(struct explorer *explorer)
+static void learn_from_snapshot(struct explorer *explorer)
 {
     struct cursor *cursor = &explorer->cursor;
-    cursor->slice = survey_find_place(explorer->survey, &cursor->place);
-    if (cursor->slice == UNKNOWN || explorer->traits.has_timed_records)
+    cursor->entry = snapshot_find_location(explorer->snapshot, &cursor->location);
+    if (cursor->entry == UNKNOWN || explorer->traits.has_timed_records)
         return;
-    struct slice slice = slice_at(explorer->survey->slices, cursor->slice);
-    cursor->place.tid = slice.tid;
-    cursor->place.cpu = slice.cpu;
-    cursor->place.time = slice.time;
+    struct index_entry entry = index_entry_at(explorer->snapshot->entries, cursor->entry);
+    cursor->location.tid = entry.tid;
+    cursor->location.cpu = entry.cpu;
+    cursor->location.time = entry.time;
 }
 
-static void complete_place(struct explorer *explorer)
+static void complete_location(struct explorer *explorer)
 {
-    size_t index = cursor_excerpt_index(explorer);
+    size_t index = cursor_record_window_index(explorer);
     if (index != SIZE_MAX)
-        excerpt_complete_place(explorer->excerpt, index, &explorer->cursor.place);
-    learn_from_survey(explorer);
+        record_window_complete_location(explorer->record_window, index, &explorer->cursor.location);
+    learn_from_snapshot(explorer);
     read_ahead(explorer, index);
     if (index != SIZE_MAX)
-        explorer->retreat = explorer->cursor.place;
+        explorer->last_good_location = explorer->cursor.location;
 }
 
 bool cursor_call_off_jump(struct explorer *explorer)
 {
-    if (explorer->requested.stream == NO_STREAM || cursor_excerpt_index(explorer) != SIZE_MAX)
+    if (explorer->requested.stream == NO_STREAM || cursor_record_window_index(explorer) != SIZE_MAX)
         return false;
-    runner_send(explorer->runners[JOB_EXCERPT], NULL);
-    explorer->requested = place_nowhere();
-    cursor_go(explorer, explorer->retreat);
+    job_runner_submit(explorer->runners[JOB_RECORD_WINDOW], NULL);
+    explorer->requested = location_nowhere();
+    cursor_go(explorer, explorer->last_good_location);
     return true;
 }
 
-void cursor_go(struct explorer *explorer, struct place place)
+void cursor_go(struct explorer *explorer, struct location location)
 {
-    finder_call_off(explorer);
-    explorer->wish = WISH_NONE;
+    search_cancel(explorer);
+    explorer->pending_jump = PENDING_NONE;
     explorer->message = (struct message){ 0 };
-    explorer->cursor.place = place;
-    complete_place(explorer);
+    explorer->cursor.location = location;
+    complete_location(explorer);
     timeline_follow(explorer);
 }
 
 void cursor_refresh(struct explorer *explorer)
 {
-    struct excerpt *excerpt = runner_take(explorer->runners[JOB_EXCERPT]);
-    if (excerpt) {
-        errand_free((struct errand *)explorer->excerpt);
-        explorer->excerpt = excerpt;
-        explorer->requested = place_nowhere();
-        if (excerpt->has_lost_file)
-            tell_error(explorer, &excerpt->loss);
+    struct record_window *record_window = job_runner_take(explorer->runners[JOB_RECORD_WINDOW]);
+    if (record_window) {
+        job_free((struct job *)explorer->record_window);
+        explorer->record_window = record_window;
+        explorer->requested = location_nowhere();
+        if (record_window->has_lost_file)
+            status_error(explorer, &record_window->loss);
     }
     /* The scan's count replaces estimated ordinals. */
-    if (explorer->excerpt && explorer->excerpt->is_estimated &&
-        explorer->survey->streams[explorer->excerpt->stream].summary.done) {
-        errand_free((struct errand *)explorer->excerpt);
-        explorer->excerpt = NULL;
+    if (explorer->record_window && explorer->record_window->is_estimated &&
+        explorer->snapshot->streams[explorer->record_window->stream].summary.done) {
+        job_free((struct job *)explorer->record_window);
+        explorer->record_window = NULL;
     }
     const struct cursor before = explorer->cursor;
-    complete_place(explorer);
-    if (explorer->cursor.place.time != before.place.time ||
-        (before.slice == UNKNOWN && explorer->cursor.slice != UNKNOWN))
+    complete_location(explorer);
+    if (explorer->cursor.location.time != before.location.time ||
+        (before.entry == UNKNOWN && explorer->cursor.entry != UNKNOWN))
         timeline_follow(explorer);
 }
 
-void cursor_go_to_slice(struct explorer *explorer, uint64_t row)
+void cursor_go_to_entry(struct explorer *explorer, uint64_t row)
 {
-    struct slice slice = slice_at(explorer->survey->slices, row);
-    cursor_go(explorer, slice_place(&slice));
+    struct index_entry entry = index_entry_at(explorer->snapshot->entries, row);
+    cursor_go(explorer, index_entry_location(&entry));
 }
 
-struct place place_of_hit(const struct hit *hit)
+struct location location_of_record(const struct decoded_record *decoded)
 {
-    struct place place = place_nowhere();
-    place.stream = hit->stream;
-    place.tid = hit->record.tid;
-    place.record = hit->record.number;
-    place.instruction = hit->record.instruction;
-    return place;
+    struct location location = location_nowhere();
+    location.stream = decoded->stream;
+    location.tid = decoded->record.tid;
+    location.record = decoded->record.number;
+    location.instruction = decoded->record.instruction;
+    return location;
 }
 
-void cursor_go_to_hit(struct explorer *explorer, const struct hit *hit)
+void cursor_go_to_record(struct explorer *explorer, const struct decoded_record *decoded)
 {
-    cursor_go(explorer, place_of_hit(hit));
+    cursor_go(explorer, location_of_record(decoded));
 }
 
-static struct word time_position(const struct explorer *explorer, uint64_t time)
+static struct str64 time_position(const struct explorer *explorer, uint64_t time)
 {
     if (clock_is_counter(&explorer->trace->clock))
-        return text_word("@%" PRIu64, time);
-    return text_word("+%" PRIu64 "ns", survey_offset_ns(explorer->survey, time));
+        return str64_printf("@%" PRIu64, time);
+    return str64_printf("+%" PRIu64 "ns", snapshot_offset_ns(explorer->snapshot, time));
 }
 
 /* A switch is two threads', so its number alone would lead to the one that leaves. Empty if the
  * cursor is not at the start of a run, or if a coarse clock makes its time ambiguous. */
-static struct word run_position(const struct explorer *explorer)
+static struct str64 run_position(const struct explorer *explorer)
 {
-    const struct place *own = &explorer->cursor.place;
-    struct word text = text_word("%.20s%s%.30s", text_thread(own->tid).text,
-                                 clock_is_counter(&explorer->trace->clock) ? "" : "@",
-                                 time_position(explorer, own->time).text);
+    const struct location *own = &explorer->cursor.location;
+    struct str64 text = str64_printf("%.20s%s%.30s", text_thread(own->tid).text,
+                                     clock_is_counter(&explorer->trace->clock) ? "" : "@",
+                                     time_position(explorer, own->time).text);
     struct position position;
-    struct place place;
+    struct location location;
     struct error ignored;
     bool leads_back =
         position_parse(text.text, &position, &ignored) &&
-        position_resolve(&position, explorer->survey, &place, &ignored) == POSITION_FOUND &&
-        cursor_is_at(explorer, &place);
-    return leads_back ? text : (struct word){ "" };
+        position_resolve(&position, explorer->snapshot, &location, &ignored) == POSITION_FOUND &&
+        cursor_is_at(explorer, &location);
+    return leads_back ? text : (struct str64){ "" };
 }
 
-struct word cursor_position(const struct explorer *explorer)
+struct str64 cursor_position(const struct explorer *explorer)
 {
-    struct word run =
-        explorer->traits.has_timed_records ? run_position(explorer) : (struct word){ "" };
+    struct str64 run =
+        explorer->traits.has_timed_records ? run_position(explorer) : (struct str64){ "" };
     if (*run.text)
         return run;
     const struct cursor *cursor = &explorer->cursor;
-    if (cursor->place.stream == NO_STREAM && cursor->time != UNKNOWN)
+    if (cursor->location.stream == NO_STREAM && cursor->time != UNKNOWN)
         return time_position(explorer, cursor->time);
-    return position_text(explorer->trace, &cursor->place);
+    return position_text(explorer->trace, &cursor->location);
 }
 
 void cursor_go_to_thread(struct explorer *explorer, const struct thread *thread, uint64_t time)
 {
-    uint64_t row = survey_find_time(explorer->survey, thread, time);
+    uint64_t row = snapshot_find_time(explorer->snapshot, thread, time);
     if (row == UNKNOWN)
-        cursor_go(explorer, survey_instruction_place(explorer->survey, thread, 0));
+        cursor_go(explorer, snapshot_instruction_location(explorer->snapshot, thread, 0));
     else
-        cursor_go_to_slice(explorer, row);
+        cursor_go_to_entry(explorer, row);
     /* Staying at the same time lets one step through the threads without drifting. */
     if (time >= thread->start_time && time <= thread->end_time) {
         explorer->cursor.time = time;
@@ -202,20 +204,19 @@ void cursor_go_to_thread(struct explorer *explorer, const struct thread *thread,
 uint64_t cursor_own_instruction(const struct explorer *explorer)
 {
     const struct cursor *cursor = &explorer->cursor;
-    if (cursor->slice == UNKNOWN)
+    if (cursor->entry == UNKNOWN)
         return UNKNOWN;
-    struct slice slice = slice_at(explorer->survey->slices, cursor->slice);
-    return slice.start +
-           greater(capped_difference(cursor->place.instruction, slice.instruction), 1);
+    struct index_entry entry = index_entry_at(explorer->snapshot->entries, cursor->entry);
+    return entry.start + max_u64(sat_sub(cursor->location.instruction, entry.instruction), 1);
 }
 
-bool cursor_is_at(const struct explorer *explorer, const struct place *place)
+bool cursor_is_at(const struct explorer *explorer, const struct location *location)
 {
-    const struct place *own = &explorer->cursor.place;
-    if (place->stream != own->stream)
+    const struct location *own = &explorer->cursor.location;
+    if (location->stream != own->stream)
         return false;
-    if (place->stream == NO_STREAM)
-        return place->tid == own->tid && place->time == own->time;
-    return place->record != UNKNOWN ? place->record == own->record
-                                    : place->instruction == own->instruction;
+    if (location->stream == NO_STREAM)
+        return location->tid == own->tid && location->time == own->time;
+    return location->record != UNKNOWN ? location->record == own->record
+                                       : location->instruction == own->instruction;
 }

@@ -5,16 +5,16 @@
 void diff_mode_enter(struct explorer *explorer)
 {
     struct error error;
-    if (!explorer->pairing) {
-        if (!explorer->options->pairing &&
-            !pairing_within(&explorer->own_pairing, explorer->trace, &error)) {
-            tell(explorer, ROLE_WARNING, "no diff", text_sentence("%.500s", error.message));
+    if (!explorer->inputs) {
+        if (!explorer->options->inputs &&
+            !diff_inputs_within(&explorer->own_diff_inputs, explorer->trace, &error)) {
+            status_show(explorer, ROLE_WARNING, "no diff", str512_printf("%.500s", error.message));
             return;
         }
-        explorer->pairing =
-            explorer->options->pairing ? explorer->options->pairing : &explorer->own_pairing;
-        explorer->wish = WISH_FIRST_DIVERGENCE;
-        session_compare(explorer->session, explorer->pairing);
+        explorer->inputs =
+            explorer->options->inputs ? explorer->options->inputs : &explorer->own_diff_inputs;
+        explorer->pending_jump = PENDING_FIRST_DIVERGENCE;
+        session_compare(explorer->session, explorer->inputs);
     }
     explorer->mode = MODE_DIFF;
     focus_on(explorer, SLOT_EVENTS);
@@ -23,7 +23,7 @@ void diff_mode_enter(struct explorer *explorer)
 void diff_mode_toggle(struct explorer *explorer)
 {
     explorer->message = (struct message){ 0 };
-    explorer->wish = WISH_NONE;
+    explorer->pending_jump = PENDING_NONE;
     if (explorer->mode == MODE_DIFF)
         explorer->mode = MODE_EXPLORE;
     else
@@ -31,24 +31,24 @@ void diff_mode_toggle(struct explorer *explorer)
     timeline_follow(explorer);
 }
 
-bool diff_mode_take_contrast(struct explorer *explorer, const struct contrast *contrast,
-                             struct error *error)
+bool diff_mode_take_diff_result(struct explorer *explorer, const struct diff_result *diff_result,
+                                struct error *error)
 {
-    if (contrast->comparison && !explorer->contrast) {
-        explorer->news++;
-        explorer->contrast = contrast;
-        explorer->diff = contrast->comparison->diff;
+    if (diff_result->comparison && !explorer->diff_result) {
+        explorer->generation++;
+        explorer->diff_result = diff_result;
+        explorer->diff = diff_result->comparison->diff;
         timeline_follow(explorer);
         if (shows_pairs(explorer)) {
             focus_on(explorer, SLOT_VERDICTS);
             explorer->maximised = true;
         }
-    } else if (!contrast->comparison &&
+    } else if (!diff_result->comparison &&
                (explorer->mode == MODE_DIFF || explorer->options->driver)) {
-        *error = contrast->error;
+        *error = diff_result->error;
         explorer->mode = MODE_EXPLORE;
-        tell(explorer, ROLE_WARNING, "no diff", text_sentence("%.500s", error->message));
-        return !explorer->options->pairing && !explorer->options->driver;
+        status_show(explorer, ROLE_WARNING, "no diff", str512_printf("%.500s", error->message));
+        return !explorer->options->inputs && !explorer->options->driver;
     }
     return true;
 }

@@ -10,7 +10,7 @@ void diff_mode_enter(struct explorer *explorer);
 void diff_mode_toggle(struct explorer *explorer);
 
 /* False if the comparison that the command line asked for cannot be made. */
-bool diff_mode_take_contrast(struct explorer *explorer, const struct contrast *contrast,
-                             struct error *error);
+bool diff_mode_take_diff_result(struct explorer *explorer, const struct diff_result *diff_result,
+                                struct error *error);
 
 #endif

@@ -6,16 +6,16 @@
 #include "cursor.h"
 #include "diff_mode.h"
 #include "filter.h"
-#include "finder.h"
 #include "frame.h"
 #include "grouping.h"
 #include "keys.h"
 #include "mouse.h"
-#include "overlay.h"
-#include "panes/arrangement.h"
+#include "panes/sort_filter.h"
+#include "pending_jump.h"
 #include "range.h"
+#include "report_columns.h"
+#include "search.h"
 #include "terminal.h"
-#include "wishes.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
@@ -36,60 +36,60 @@ static bool load_theme(struct explorer *explorer, struct error *error)
 static void go_to_start(struct explorer *explorer)
 {
     const struct trace *trace = explorer->trace;
-    struct place start = place_nowhere();
+    struct location start = location_nowhere();
     for (uint32_t i = 0; i < trace->streams.count; i++) {
         const struct stream *stream = &trace->streams.items[i];
         if (i == 0 || stream->time < start.time)
-            start = (struct place){ i, stream->tid, stream->cpu, 1, UNKNOWN, stream->time };
+            start = (struct location){ i, stream->tid, stream->cpu, 1, UNKNOWN, stream->time };
     }
-    explorer->retreat = start;
+    explorer->last_good_location = start;
     cursor_go(explorer, start);
 }
 
 static void begin(struct explorer *explorer, const struct workspace *workspace)
 {
     const struct explorer_options *options = explorer->options;
-    pager_favour_this_thread(workspace->means.pager);
+    pager_favour_this_thread(workspace->scan_config.pager);
     explorer->session = session_start(explorer->trace, workspace, terminal_wake_fd());
-    for (enum job job = 0; job < JOB_COUNT; job++)
-        explorer->runners[job] = runner_new(terminal_wake_fd());
-    /* Browsing has the most use for checkpoints. */
-    for (enum job job = 0; job < READING_JOBS; job++)
-        explorer->readers[job] =
-            readers_new(explorer->trace, workspace->reader_bytes / (job == JOB_EXCERPT ? 2 : 4));
+    for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
+        explorer->runners[job_slot] = job_runner_new(terminal_wake_fd());
+    /* Browsing has the most use for seek points. */
+    for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
+        explorer->readers[job_slot] = readers_new(
+            explorer->trace, workspace->reader_bytes / (job_slot == JOB_RECORD_WINDOW ? 2 : 4));
     explorer->analysis = session_analysis(explorer->session);
-    explorer->survey = explorer->analysis->survey;
+    explorer->snapshot = explorer->analysis->snapshot;
     tables_lay_out(explorer);
     go_to_start(explorer);
     focus_on(explorer, options->at || options->first_violation ? SLOT_RECORDS : SLOT_THREADS);
     if (options->driver) {
-        explorer->pairing = options->driver;
+        explorer->inputs = options->driver;
         session_compare(explorer->session, options->driver);
     }
-    if (options->pairing)
+    if (options->inputs)
         diff_mode_enter(explorer);
     if (options->report)
-        explorer->wish = WISH_FIRST_ABSENTEE;
+        explorer->pending_jump = PENDING_FIRST_MISSING_THREAD;
     if (options->at)
         explorer->wished = *options->at;
     if (options->at || options->first_violation)
-        explorer->wish = options->at ? WISH_POSITION : WISH_FIRST_VIOLATION;
+        explorer->pending_jump = options->at ? PENDING_POSITION : PENDING_FIRST_VIOLATION;
 }
 
-static bool take_news(struct explorer *explorer, struct error *error)
+static bool take_results(struct explorer *explorer, struct error *error)
 {
-    const struct contrast *contrast = session_contrast(explorer->session);
+    const struct diff_result *diff_result = session_diff_result(explorer->session);
     const struct analysis *analysis = session_analysis(explorer->session);
-    explorer->news += analysis != explorer->analysis;
+    explorer->generation += analysis != explorer->analysis;
     explorer->analysis = analysis;
-    explorer->survey = analysis->survey;
-    overlay_refresh(explorer);
+    explorer->snapshot = analysis->snapshot;
+    report_columns_refresh(explorer);
     cursor_refresh(explorer);
-    if ((contrast && !diff_mode_take_contrast(explorer, contrast, error)) ||
-        !wish_grant(explorer, error))
+    if ((diff_result && !diff_mode_take_diff_result(explorer, diff_result, error)) ||
+        !pending_jump_try(explorer, error))
         return false;
     grouping_refresh(explorer);
-    finder_refresh(explorer);
+    search_refresh(explorer);
     filter_refresh(explorer);
     range_refresh(explorer);
     all_gaps_refresh(explorer);
@@ -99,18 +99,18 @@ static bool take_news(struct explorer *explorer, struct error *error)
 /* Ctrl-C ends what is under way, before it ends weft. */
 static bool takes_interrupt(struct explorer *explorer)
 {
-    if ((!explorer->prompt.lead && !finder_is_under_way(explorer)) || !terminal_absorb_interrupt())
+    if ((!explorer->prompt.lead && !search_is_running(explorer)) || !terminal_absorb_interrupt())
         return false;
     explorer->prompt.lead = '\0';
-    if (finder_is_under_way(explorer))
-        finder_call_off(explorer);
+    if (search_is_running(explorer))
+        search_cancel(explorer);
     return true;
 }
 
 static bool loop(struct explorer *explorer, struct error *error)
 {
     while (!explorer->quitting) {
-        if (!take_news(explorer, error))
+        if (!take_results(explorer, error))
             return false;
         frame_draw(explorer);
         if (!terminal_wait() && !takes_interrupt(explorer))
@@ -135,26 +135,26 @@ static bool end(struct explorer *explorer)
     /* Only a process that is about to exit can leave work behind. */
     unsigned patience_ms = explorer->next_path ? UINT_MAX : QUITTING_PATIENCE_MS;
     bool is_stopped = true;
-    finder_hide(explorer);
-    for (enum job job = 0; job < JOB_COUNT; job++)
-        is_stopped &= runner_stop(explorer->runners[job], patience_ms);
+    search_hide(explorer);
+    for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
+        is_stopped &= job_runner_stop(explorer->runners[job_slot], patience_ms);
     if (!is_stopped)
         return false;
-    for (enum job job = 0; job < READING_JOBS; job++)
-        readers_free(explorer->readers[job]);
+    for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
+        readers_free(explorer->readers[job_slot]);
     for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
         for (enum slot slot = 0; slot < SLOT_COUNT; slot++)
-            arrangement_clear(&explorer->arrangements[mode][slot]);
+            sort_filter_clear(&explorer->arrangements[mode][slot]);
     }
-    errand_free((struct errand *)explorer->excerpt);
-    errand_free((struct errand *)explorer->range.reckoning);
-    errand_free((struct errand *)explorer->gap_listing);
+    job_free((struct job *)explorer->record_window);
+    job_free((struct job *)explorer->range.statistics_job);
+    job_free((struct job *)explorer->gap_listing);
     lanes_free(explorer->chosen_lanes);
-    pattern_free(explorer->finder.pattern);
-    free(explorer->filter.hits.items);
+    pattern_free(explorer->search.pattern);
+    free(explorer->filter.decoded_records.items);
     names_clear(&explorer->history);
     tables_clear(&explorer->tables);
-    overlay_clear(&explorer->overlay);
+    report_columns_clear(&explorer->report_columns);
     return session_stop(explorer->session, patience_ms);
 }
 
@@ -165,11 +165,11 @@ struct explorer_result explorer_run(const struct explorer_options *options,
         .options = options,
         .trace = options->trace,
         .traits = traits_of(options->trace),
-        .requested = place_nowhere(),
+        .requested = location_nowhere(),
         .cursor.time = UNKNOWN,
         .violation = SIZE_MAX,
         .followed_tid = NO_ID,
-        .finder.slot = SLOT_COUNT,
+        .search.slot = SLOT_COUNT,
     };
     if (!settings_load(&explorer.settings, error) ||
         !terminal_open(explorer.settings.uses_mouse, error))

@@ -1,8 +1,8 @@
 #include "frame.h"
 
-#include "cover.h"
 #include "layout.h"
-#include "panes/arrangement.h"
+#include "overlay.h"
+#include "panes/sort_filter.h"
 
 enum arm {
     ARM_LEFT = 1,
@@ -56,11 +56,11 @@ static int draw_title(const struct explorer *explorer, const struct canvas *row,
                       enum slot slot, bool as_tab)
 {
     const struct pane *pane = pane_in(explorer, slot);
-    struct sentence detail = pane->detail ? pane->detail(explorer) : text_sentence("%s", "");
-    struct sentence arranged = arrangement_detail(explorer, slot);
+    struct str512 detail = pane->detail ? pane->detail(explorer) : str512_printf("%s", "");
+    struct str512 arranged = sort_filter_detail(explorer, slot);
     if (*arranged.text)
         detail =
-            text_sentence("%.100s%s%.400s", arranged.text, *detail.text ? " · " : "", detail.text);
+            str512_printf("%.100s%s%.400s", arranged.text, *detail.text ? " · " : "", detail.text);
     bool is_tight =
         as_tab || canvas_measure(pane->name) + canvas_measure(detail.text) + 8 > row->area.width;
     x = canvas_text(row, x, 0, slot == explorer->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
@@ -98,7 +98,7 @@ static void draw_tabs(const struct explorer *explorer, const struct canvas *row)
 
 enum slot frame_tab_at(const struct explorer *explorer, int column)
 {
-    struct canvas row = canvas_for_transcript(NULL, explorer->body.width - 2);
+    struct canvas row = canvas_for_row_text(NULL, explorer->body.width - 2);
     int x = 0;
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
         x = draw_tab(explorer, &row, x, slot);
@@ -118,9 +118,9 @@ static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
         struct canvas content = inside(canvas, &layout.boxes[slot]);
         struct canvas title = title_row(canvas, &layout.boxes[slot]);
         /* Else it would queue behind the scan for each of thousands of rows. */
-        pager_lock(table_pager(explorer->survey->slices));
+        pager_lock(table_pager(explorer->snapshot->entries));
         pane_draw(explorer, slot, &content);
-        pager_unlock(table_pager(explorer->survey->slices));
+        pager_unlock(table_pager(explorer->snapshot->entries));
         if (layout.has_tabs && slot != SLOT_TIMELINE)
             draw_tabs(explorer, &title);
         else
@@ -128,14 +128,14 @@ static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
     }
 }
 
-static void draw_cover(struct explorer *explorer, const struct canvas *canvas)
+static void draw_overlay(struct explorer *explorer, const struct canvas *canvas)
 {
     struct rectangle box = { 0, 0, canvas->area.width, canvas->area.height };
     struct canvas content = inside(canvas, &box);
     struct canvas title = title_row(canvas, &box);
     draw_borders(canvas, &box, 1);
-    cover_draw_title(explorer, &title);
-    prose_draw(explorer, cover_prose(explorer), &content);
+    overlay_draw_title(explorer, &title);
+    prose_draw(explorer, overlay_prose(explorer), &content);
 }
 
 void frame_draw(struct explorer *explorer)
@@ -143,17 +143,17 @@ void frame_draw(struct explorer *explorer)
     struct canvas screen = canvas_begin(&explorer->theme);
     int width = screen.area.width;
     int height = screen.area.height;
-    if (width < LEAST_WIDTH || height < LEAST_HEIGHT) {
+    if (width < MIN_WIDTH || height < MIN_HEIGHT) {
         canvas_paragraph(&screen, 0, 0, ROLE_TEXT,
-                         text_sentence("The window is too small: weft needs %dx%d. q quits.",
-                                       LEAST_WIDTH, LEAST_HEIGHT)
+                         str512_printf("The window is too small: weft needs %dx%d. q quits.",
+                                       MIN_WIDTH, MIN_HEIGHT)
                              .text);
         explorer->body = (struct rectangle){ 0 };
         canvas_end();
         return;
     }
-    bool has_status = explorer->cover == COVER_NONE ||
-                      (explorer->finder.is_on_cover && *explorer->message.text.text);
+    bool has_status = explorer->overlay == OVERLAY_NONE ||
+                      (explorer->search.is_on_overlay && *explorer->message.text.text);
     int status_rows = has_status ? status_height(explorer, &screen) : 0;
     struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
     struct canvas body =
@@ -163,8 +163,8 @@ void frame_draw(struct explorer *explorer)
     struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);
     header_draw(explorer, &header);
     explorer->body = body.area;
-    if (explorer->cover != COVER_NONE)
-        draw_cover(explorer, &body);
+    if (explorer->overlay != OVERLAY_NONE)
+        draw_overlay(explorer, &body);
     else
         draw_panes(explorer, &body);
     status_draw(explorer, &status);

@@ -1,25 +1,25 @@
 #include "grouping.h"
 
-#include "finder.h"
+#include "search.h"
 #include "timeline.h"
 
-struct regrouping {
-    struct errand errand;
-    const struct survey *survey;
+struct lanes_job {
+    struct job job;
+    const struct snapshot *snapshot;
     enum lane_subject subject;
     struct lanes *lanes;
 };
 
-static void lay_out(struct errand *errand, struct onlooker onlooker)
+static void lay_out(struct job *job, struct progress_cb progress)
 {
-    struct regrouping *grouping = (struct regrouping *)errand;
-    (void)onlooker;
-    grouping->lanes = lanes_of_survey(grouping->survey, grouping->subject, NULL);
+    struct lanes_job *grouping = (struct lanes_job *)job;
+    (void)progress;
+    grouping->lanes = lanes_of_snapshot(grouping->snapshot, grouping->subject, NULL);
 }
 
-static void clear(struct errand *errand)
+static void clear(struct job *job)
 {
-    lanes_free(((struct regrouping *)errand)->lanes);
+    lanes_free(((struct lanes_job *)job)->lanes);
 }
 
 static void adopt(struct explorer *explorer, struct lanes *lanes)
@@ -28,7 +28,7 @@ static void adopt(struct explorer *explorer, struct lanes *lanes)
     lanes_free(explorer->chosen_lanes);
     explorer->chosen_lanes = lanes;
     explorer->message = (struct message){ 0 };
-    finder_forget_sightings(explorer);
+    search_clear_match_map(explorer);
     timeline_follow(explorer);
     explorer->cursor.time = time;
 }
@@ -39,19 +39,19 @@ void grouping_cycle(struct explorer *explorer)
     enum lane_subject subject = timeline_subject(explorer);
     bool has_nodes = usual == LANES_OF_CPUS && explorer->traits.has_nodes;
     if (explorer->mode == MODE_DIFF || explorer->options->driver) {
-        tell_note(explorer, "With a second schedule, lanes are cpus.");
-    } else if (!explorer->survey->complete) {
-        tell_note(explorer, "That needs the whole trace to be read; try again then.");
+        status_note(explorer, "With a second schedule, lanes are cpus.");
+    } else if (!explorer->snapshot->complete) {
+        status_note(explorer, "That needs the whole trace to be read; try again then.");
     } else if (usual == LANES_OF_THREADS) {
-        tell_note(explorer, "The trace names no cpu, so lanes can only be threads.");
+        status_note(explorer, "The trace names no cpu, so lanes can only be threads.");
     } else if (subject == usual || (subject == LANES_OF_THREADS && has_nodes)) {
-        struct regrouping *grouping = memory_zeroed(1, sizeof *grouping);
-        *grouping = (struct regrouping){ { lay_out, clear },
-                                         explorer->survey,
-                                         subject == usual ? LANES_OF_THREADS : LANES_OF_NODES,
-                                         NULL };
-        runner_send(explorer->runners[JOB_LANES], &grouping->errand);
-        tell_note(explorer, "Laying out the lanes…");
+        struct lanes_job *grouping = memory_zeroed(1, sizeof *grouping);
+        *grouping = (struct lanes_job){ { lay_out, clear },
+                                        explorer->snapshot,
+                                        subject == usual ? LANES_OF_THREADS : LANES_OF_NODES,
+                                        NULL };
+        job_runner_submit(explorer->runners[JOB_LANES], &grouping->job);
+        status_note(explorer, "Laying out the lanes…");
     } else {
         adopt(explorer, NULL);
     }
@@ -59,10 +59,10 @@ void grouping_cycle(struct explorer *explorer)
 
 void grouping_refresh(struct explorer *explorer)
 {
-    struct regrouping *grouping = runner_take(explorer->runners[JOB_LANES]);
+    struct lanes_job *grouping = job_runner_take(explorer->runners[JOB_LANES]);
     if (!grouping)
         return;
     adopt(explorer, grouping->lanes);
     grouping->lanes = NULL;
-    errand_free(&grouping->errand);
+    job_free(&grouping->job);
 }

@@ -1,6 +1,6 @@
 /* The help screen: the table of actions, and a legend. */
 #include "actions.h"
-#include "cover.h"
+#include "overlay.h"
 
 enum {
     TEXT_COLUMN = 17,
@@ -45,7 +45,8 @@ static int draw_action(const struct explorer *explorer, const struct canvas *can
                        size_t index)
 {
     bool has_name = canvas->area.width >= 76;
-    int text_width = (int)lesser((uint64_t)(canvas->area.width - (has_name ? NAME_WIDTH : 0)), 100);
+    int text_width =
+        (int)min_u64((uint64_t)(canvas->area.width - (has_name ? NAME_WIDTH : 0)), 100);
     struct canvas left =
         canvas_part(canvas, (struct rectangle){ 0, 0, text_width, canvas->area.height });
     int next =

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/lines.h"
+#include "weft/io/lines.h"
 
 struct reading {
     struct lines *lines; /* or NULL, for the text */
@@ -39,24 +39,24 @@ static char *read_line(char *buffer, int size, void *context)
     return buffer;
 }
 
-static struct word in_small_letters(const char *text)
+static struct str64 in_small_letters(const char *text)
 {
-    struct word word = text_word("%s", text);
+    struct str64 word = str64_printf("%s", text);
     for (char *at = word.text; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     return word;
 }
 
-/* Without the comment or the quotes that other dialects of INI allow. */
-static struct sentence bare(const char *value)
+/* Without the comment or the quotes that other event parsers of INI allow. */
+static struct str512 bare(const char *value)
 {
     const char *comment = strncmp(value, "# ", 2) == 0 ? value : strstr(value, " # ");
-    struct sentence text =
-        text_sentence("%.*s", (int)(comment ? (size_t)(comment - value) : strlen(value)), value);
+    struct str512 text =
+        str512_printf("%.*s", (int)(comment ? (size_t)(comment - value) : strlen(value)), value);
     text_trim_end(text.text);
     size_t length = strlen(text.text);
     bool is_quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
-    return is_quoted ? text_sentence("%.*s", (int)length - 2, value + 1) : text;
+    return is_quoted ? str512_printf("%.*s", (int)length - 2, value + 1) : text;
 }
 
 static int take_entry(void *context, const char *section, const char *name, const char *value)

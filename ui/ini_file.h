@@ -2,7 +2,7 @@
 #ifndef WEFT_UI_INI_FILE_H
 #define WEFT_UI_INI_FILE_H
 
-#include "weft/error.h"
+#include "weft/base/error.h"
 
 struct ini_entry {
     const char *section;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 enum {
     KEY_MOUSE_REPORT = KEY_MAX + 1000,
@@ -38,18 +38,18 @@ void input_prepare(void)
     define_key("\033[M", KEY_OLD_MOUSE_REPORT);
 }
 
-static struct word name_of(wint_t code, bool is_character)
+static struct str64 name_of(wint_t code, bool is_character)
 {
     for (size_t i = 0; i < LENGTH(names); i++) {
         if (names[i].code == code && names[i].is_character == is_character)
-            return text_word("%s", names[i].name);
+            return str64_printf("%s", names[i].name);
     }
     if (!is_character)
-        return code >= KEY_F(1) && code <= KEY_F(12) ? text_word("F%u", code - KEY_F0)
-                                                     : (struct word){ "" };
+        return code >= KEY_F(1) && code <= KEY_F(12) ? str64_printf("F%u", code - KEY_F0)
+                                                     : (struct str64){ "" };
     if (code < ' ')
-        return text_word("^%c", (char)('@' + code));
-    return code < 0x7f || MB_CUR_MAX > 1 ? text_word("%lc", code) : (struct word){ "" };
+        return str64_printf("^%c", (char)('@' + code));
+    return code < 0x7f || MB_CUR_MAX > 1 ? str64_printf("%lc", code) : (struct str64){ "" };
 }
 
 bool input_has_key(const char *name)

@@ -2,7 +2,7 @@
 #ifndef WEFT_UI_INPUT_H
 #define WEFT_UI_INPUT_H
 
-#include "weft/text.h"
+#include "weft/base/text.h"
 
 struct mouse_event {
     enum {
@@ -19,7 +19,7 @@ struct mouse_event {
 
 /* One of the two. */
 struct input {
-    struct word key; /* as the table of actions spells it: "j", "Down", "^F" */
+    struct str64 key; /* as the table of actions spells it: "j", "Down", "^F" */
     struct mouse_event mouse;
 };
 

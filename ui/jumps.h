@@ -15,6 +15,6 @@ void jump_by_migration(struct explorer *explorer, int step);
 void jump_to_waker(struct explorer *explorer);
 
 /* From the selected finding to the record that it contradicts, and back. */
-void jump_to_other_place(struct explorer *explorer);
+void jump_to_other_location(struct explorer *explorer);
 
 #endif

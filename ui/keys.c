@@ -5,12 +5,12 @@
 #include "actions.h"
 #include "command.h"
 #include "filter.h"
-#include "finder.h"
+#include "jump_list.h"
 #include "marks.h"
-#include "panes/arrangement.h"
+#include "panes/sort_filter.h"
 #include "prompt.h"
-#include "trail.h"
-#include "weft/worker.h"
+#include "search.h"
+#include "weft/base/worker.h"
 
 enum {
     COUNT_PAUSE_MS = 1000 /* after this long, a digit starts afresh */
@@ -24,7 +24,7 @@ static void note_digit(struct explorer *explorer, unsigned digit)
         *digits = (struct digits){ .focus_before = explorer->focus,
                                    .tab_before = explorer->tab,
                                    .zoom_before = explorer->zoom };
-    digits->value = lesser(digits->value * 10 + digit, UINT64_C(1) << 48);
+    digits->value = min_u64(digits->value * 10 + digit, UINT64_C(1) << 48);
     digits->length++;
     digits->typed_ms = now_ms;
 }
@@ -47,11 +47,11 @@ static void enter_line(struct explorer *explorer, char lead, const char *text)
     if (lead == ':') {
         command_run(explorer, text);
     } else if (lead == '/') {
-        if (explorer->cover == COVER_NONE)
-            trail_note(explorer);
-        finder_begin(explorer, text);
+        if (explorer->overlay == OVERLAY_NONE)
+            jump_list_note(explorer);
+        search_begin(explorer, text);
     } else if (pane_in(explorer, explorer->focus)->list) {
-        arrangement_filter(explorer, explorer->focus, text);
+        sort_filter_filter(explorer, explorer->focus, text);
     } else {
         filter_set(explorer, text);
     }
@@ -67,7 +67,7 @@ static void press_at_prompt(struct explorer *explorer, const char *key)
     } else if (lead == ':' && strcmp(key, "Tab") == 0) {
         command_complete(explorer);
     } else if (prompt_press(explorer, key)) {
-        struct sentence line = explorer->prompt.text; /* a command may open the prompt anew */
+        struct str512 line = explorer->prompt.text; /* a command may open the prompt anew */
         enter_line(explorer, lead, line.text);
     }
 }

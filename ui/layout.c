@@ -5,13 +5,13 @@
  */
 #include "layout.h"
 
-#include "overlay.h"
 #include "panes/cells.h"
 #include "panes/pane.h"
+#include "report_columns.h"
 #include "timeline.h"
 
 enum {
-    LEAST_PANE = 10
+    MIN_PANE = 10
 };
 
 static int between(int least, int wanted, int most)
@@ -22,7 +22,7 @@ static int between(int least, int wanted, int most)
 
 static int rows_for(uint64_t count)
 {
-    return (int)lesser(count, 1000);
+    return (int)min_u64(count, 1000);
 }
 
 /* Where the mouse has put a border, that holds as far as there is room. */
@@ -48,10 +48,10 @@ static struct layout flat(const struct explorer *explorer, int width, int height
 {
     struct layout layout = { 0 };
     int verdicts =
-        between(1, rows_for(explorer->analysis->report.findings.count), between(1, height / 4, 5));
+        between(1, rows_for(explorer->analysis->results.findings.count), between(1, height / 4, 5));
     /* What a short table leaves goes to the details of a finding. */
-    if (explorer->traits.has_tables && explorer->analysis->report.findings.count > 0)
-        verdicts = between(verdicts, height - rows_for(explorer->tables.printout.lines.count) - 4,
+    if (explorer->traits.has_tables && explorer->analysis->results.findings.count > 0)
+        verdicts = between(verdicts, height - rows_for(explorer->tables.text_block.lines.count) - 4,
                            height / 2);
     verdicts = sized(explorer, BORDER_VERDICTS, verdicts, 1, height - 5);
     layout.boxes[SLOT_RECORDS] = (struct rectangle){ 0, 0, width, height - verdicts - 1 };
@@ -64,11 +64,11 @@ static struct layout wide(const struct explorer *explorer, int width, int height
 {
     bool is_diff = explorer->mode == MODE_DIFF;
     int inner = height - 4;
-    int verdicts = between(1, is_diff ? 6 : rows_for(explorer->analysis->report.findings.count),
+    int verdicts = between(1, is_diff ? 6 : rows_for(explorer->analysis->results.findings.count),
                            between(1, inner / 5, is_diff ? 6 : 5));
     verdicts = sized(explorer, BORDER_VERDICTS, verdicts, 1, inner - 6);
-    int wanted = rows_for(greater(timeline_row_count(explorer) + 1,
-                                  lesser(explorer->survey->threads.count, 24))) +
+    int wanted = rows_for(max_u64(timeline_row_count(explorer) + 1,
+                                  min_u64(explorer->snapshot->threads.count, 24))) +
                  1;
     int top = between(3, wanted, (inner - verdicts) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
     top = sized(explorer, BORDER_TIMELINE, top, 2, inner - verdicts - 2);
@@ -79,16 +79,16 @@ static struct layout wide(const struct explorer *explorer, int width, int height
     if (explorer->traits.has_tasks)
         threads =
             between(thread + TASK_NAME_WIDTH + 21, width * 2 / 5, thread + TASK_NAME_WIDTH + 57);
-    threads += is_diff ? 0 : overlay_width(explorer);
+    threads += is_diff ? 0 : report_columns_width(explorer);
     int events = between(thread + (is_diff ? 42 + between(3, 2 * cpu_width(explorer) - 3, 9) : 28),
                          width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = between(time_width(explorer) + 2 * cpu_width(explorer) + 15, width / 5,
                           time_width(explorer) + 38);
-    threads = sized(explorer, BORDER_THREADS, threads, LEAST_PANE, width - 3 * LEAST_PANE);
-    events = sized(explorer, BORDER_EVENTS, events, LEAST_PANE, width - 3 * LEAST_PANE);
+    threads = sized(explorer, BORDER_THREADS, threads, MIN_PANE, width - 3 * MIN_PANE);
+    events = sized(explorer, BORDER_EVENTS, events, MIN_PANE, width - 3 * MIN_PANE);
     if (explorer->sizes[BORDER_EVENTS] > 0 || explorer->sizes[BORDER_MARKERS] > 0)
-        markers = between(LEAST_PANE, sized(explorer, BORDER_MARKERS, markers, 1, width),
-                          width - events - LEAST_PANE);
+        markers = between(MIN_PANE, sized(explorer, BORDER_MARKERS, markers, 1, width),
+                          width - events - MIN_PANE);
 
     struct layout layout = { 0 };
     layout.boxes[SLOT_THREADS] = (struct rectangle){ 0, 0, threads + 1, top + 2 };

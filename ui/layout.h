@@ -5,8 +5,8 @@
 #include "state.h"
 
 enum {
-    LEAST_WIDTH = 40,
-    LEAST_HEIGHT = 12,
+    MIN_WIDTH = 40,
+    MIN_HEIGHT = 12,
     SIDE_BY_SIDE_WIDTH = 120,
 };
 

@@ -82,8 +82,8 @@ static void turn_wheel(struct explorer *explorer, enum slot slot, struct mouse_e
 {
     int64_t step = event.kind == MOUSE_WHEEL_UP ? -1 : 1;
     struct motion motion = { MOTION_BY, step * (slot == SLOT_TIMELINE ? 1 : WHEEL_ROWS) };
-    if (explorer->cover != COVER_NONE)
-        explorer->cover_scroll.top = motion_target(motion, explorer->cover_scroll.top, UNKNOWN);
+    if (explorer->overlay != OVERLAY_NONE)
+        explorer->overlay_scroll.top = motion_target(motion, explorer->overlay_scroll.top, UNKNOWN);
     else if (slot == SLOT_TIMELINE && event.has_control)
         timeline_zoom(explorer, -step);
     else if (slot != SLOT_COUNT)
@@ -98,7 +98,7 @@ void mouse_take(struct explorer *explorer, struct mouse_event event)
     event.y -= explorer->body.y;
     if (event.kind == MOUSE_WHEEL_UP || event.kind == MOUSE_WHEEL_DOWN)
         turn_wheel(explorer, slot_at(&layout, event.x, event.y), event);
-    else if (event.kind == MOUSE_RELEASE || explorer->cover != COVER_NONE)
+    else if (event.kind == MOUSE_RELEASE || explorer->overlay != OVERLAY_NONE)
         explorer->drag.kind = DRAG_NONE;
     else if (event.kind == MOUSE_PRESS)
         press(explorer, &layout, event);

@@ -1,21 +1,16 @@
-/* The report of --with in the Threads pane. Without one, all of this does nothing. */
+/* What covers the panes: the help or the statistics. */
 #ifndef WEFT_UI_OVERLAY_H
 #define WEFT_UI_OVERLAY_H
 
-#include "state.h"
+#include "panes/prose.h"
 
-/* After a new analysis. */
-void overlay_refresh(struct explorer *explorer);
-void overlay_clear(struct overlay *overlay);
+/* What a search of the former cover has left goes with it. */
+void overlay_set(struct explorer *explorer, enum overlay overlay);
 
-/* Of its columns. Those that draw them return the column after. */
-int overlay_width(const struct explorer *explorer);
-int overlay_draw_heading(const struct explorer *explorer, const struct canvas *row, int x);
-int overlay_draw_cells(const struct explorer *explorer, const struct canvas *row, int x,
-                       int64_t tid);
-struct sentence overlay_detail(const struct explorer *explorer);
+struct prose overlay_prose(struct explorer *explorer);
+void overlay_draw_title(const struct explorer *explorer, const struct canvas *row);
 
-/* Shows when the cursor's thread ran, and why the report may lack it. False if it does not. */
-bool overlay_show_absentee(struct explorer *explorer);
+/* As a prose writes. */
+int key_help_write(struct explorer *explorer, const struct canvas *canvas, int y);
 
 #endif

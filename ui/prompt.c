@@ -3,19 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "keepsake.h"
+#include "state_file.h"
 
 enum {
-    MOST_KEPT_LINES = 500
+    MAX_KEPT_LINES = 500
 };
 
-static const struct keepsake history = { "history", "history" };
+static const struct state_file history = { "history", "history" };
 
 static void add_line(struct names *lines, const char *line)
 {
     size_t kept = 0;
     for (size_t i = 0; i < lines->count; i++) {
-        if (strcmp(lines->items[i], line) == 0 || lines->count - i > MOST_KEPT_LINES)
+        if (strcmp(lines->items[i], line) == 0 || lines->count - i > MAX_KEPT_LINES)
             free(lines->items[i]);
         else
             lines->items[kept++] = lines->items[i];
@@ -30,7 +30,7 @@ void prompt_open(struct explorer *explorer, char lead)
     struct error ignored;
     if (explorer->history.count == 0) {
         names_clear(&explorer->history);
-        keepsake_read(history, &explorer->history, &ignored);
+        state_file_read(history, &explorer->history, &ignored);
     }
     explorer->prompt = (struct prompt){ .lead = lead, .recalled = explorer->history.count };
 }
@@ -40,7 +40,7 @@ static void remember(struct explorer *explorer)
     struct error ignored;
     char *line = memory_printf("%c%s", explorer->prompt.lead, explorer->prompt.text.text);
     add_line(&explorer->history, line);
-    keepsake_update(history, add_line, line, &ignored);
+    state_file_update(history, add_line, line, &ignored);
     free(line);
 }
 
@@ -57,7 +57,7 @@ static void recall(struct explorer *explorer, int step)
         prompt->draft = prompt->text;
     prompt->recalled = at;
     prompt->after_caret = 0;
-    prompt->text = at < lines->count ? text_sentence("%s", lines->items[at] + 1) : prompt->draft;
+    prompt->text = at < lines->count ? str512_printf("%s", lines->items[at] + 1) : prompt->draft;
 }
 
 static bool is_either(const char *key, const char *one, const char *other)
@@ -88,7 +88,7 @@ static void replace(struct prompt *prompt, size_t from, size_t to, const char *w
     if (strlen(text) - (to - from) + strlen(with) >= sizeof prompt->text.text)
         return;
     prompt->after_caret = strlen(text + to);
-    prompt->text = text_sentence("%.*s%s%s", (int)from, text, with, text + to);
+    prompt->text = str512_printf("%.*s%s%s", (int)from, text, with, text + to);
 }
 
 /* The keys are readline's. */
@@ -141,7 +141,7 @@ bool prompt_press(struct explorer *explorer, const char *key)
 void prompt_draw(const struct prompt *prompt, const struct canvas *row)
 {
     size_t caret = strlen(prompt->text.text) - prompt->after_caret;
-    struct sentence before = text_sentence("%.*s", (int)caret, prompt->text.text);
+    struct str512 before = str512_printf("%.*s", (int)caret, prompt->text.text);
     const char *shown = before.text;
     const char *under = prompt->text.text + caret;
     const char *after = under;

@@ -15,9 +15,9 @@ struct interval range_times(const struct explorer *explorer);
 void range_refresh(struct explorer *explorer);
 
 /* Its duration and what happens in it, for the status line. */
-struct sentence range_text(const struct explorer *explorer);
+struct str512 range_text(const struct explorer *explorer);
 
 /* NULL until they are ready. */
-const struct printout *range_statistics(const struct explorer *explorer);
+const struct text_block *range_statistics(const struct explorer *explorer);
 
 #endif

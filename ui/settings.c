@@ -9,11 +9,11 @@
 #include "input.h"
 
 /* Takes the first of some keys, and steps over it. False if there is none. */
-static bool next_key(const char **keys, struct word *key)
+static bool next_key(const char **keys, struct str64 *key)
 {
     *keys += strspn(*keys, " \t");
     size_t length = strcspn(*keys, " \t");
-    *key = text_word("%.*s", (int)length, *keys);
+    *key = str64_printf("%.*s", (int)length, *keys);
     *keys += length;
     return length > 0;
 }
@@ -21,23 +21,23 @@ static bool next_key(const char **keys, struct word *key)
 bool settings_binds(const struct settings *settings, size_t action, const char *key)
 {
     const char *keys = settings->keys[action].text;
-    for (struct word own; next_key(&keys, &own);) {
+    for (struct str64 own; next_key(&keys, &own);) {
         if (strcmp(own.text, key) == 0)
             return true;
     }
     return false;
 }
 
-static struct word with_key(struct word keys, const char *key)
+static struct str64 with_key(struct str64 keys, const char *key)
 {
-    return text_word("%s%s%s", keys.text, *keys.text ? " " : "", key);
+    return str64_printf("%s%s%s", keys.text, *keys.text ? " " : "", key);
 }
 
-static void unbind(struct word *keys, const char *key)
+static void unbind(struct str64 *keys, const char *key)
 {
-    struct word kept = { "" };
+    struct str64 kept = { "" };
     const char *rest = keys->text;
-    for (struct word own; next_key(&rest, &own);)
+    for (struct str64 own; next_key(&rest, &own);)
         kept = strcmp(own.text, key) == 0 ? kept : with_key(kept, own.text);
     *keys = kept;
 }
@@ -48,13 +48,13 @@ static bool bind_keys(struct settings *settings, struct ini_entry entry, struct 
     if (!action)
         return error_set(error, "there is no action \"%s\"; the explorer's help lists them",
                          entry.name);
-    struct word *keys = &settings->keys[action - actions];
+    struct str64 *keys = &settings->keys[action - actions];
     if (strlen(entry.value) >= sizeof keys->text)
         return error_set(error, "too many keys for one action");
-    *keys = (struct word){ "" };
-    for (struct word key; next_key(&entry.value, &key);) {
+    *keys = (struct str64){ "" };
+    for (struct str64 key; next_key(&entry.value, &key);) {
         if (strcmp(key.text, "Semicolon") == 0)
-            key = text_word(";");
+            key = str64_printf(";");
         if (!input_has_key(key.text))
             return error_set(
                 error,
@@ -77,7 +77,7 @@ static bool take_entry(void *context, struct ini_entry entry, struct error *erro
     if (strcmp(entry.section, "settings") != 0)
         return error_set(error, "\"%s\" is in neither [settings] nor [keys]", entry.name);
     if (strcmp(entry.name, "theme") == 0) {
-        settings->theme = text_sentence("%s", entry.value);
+        settings->theme = str512_printf("%s", entry.value);
         return explorer_has_theme(entry.value, error);
     }
     if (strcmp(entry.name, "mouse") != 0)
@@ -92,7 +92,7 @@ bool settings_load(struct settings *settings, struct error *error)
 {
     *settings = (struct settings){ .uses_mouse = true };
     for (size_t i = 0; i < action_count; i++)
-        settings->keys[i] = text_word("%s", actions[i].keys);
+        settings->keys[i] = str64_printf("%s", actions[i].keys);
     char *path = ini_file_path("config.ini");
     bool is_loaded =
         !path || access(path, F_OK) != 0 || ini_file_read(path, take_entry, settings, error);

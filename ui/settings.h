@@ -2,17 +2,17 @@
 #ifndef WEFT_UI_SETTINGS_H
 #define WEFT_UI_SETTINGS_H
 
-#include "weft/error.h"
-#include "weft/text.h"
+#include "weft/base/error.h"
+#include "weft/base/text.h"
 
 enum {
-    MOST_ACTIONS = 96
+    MAX_ACTIONS = 96
 };
 
 struct settings {
-    struct sentence theme; /* or empty */
+    struct str512 theme; /* or empty */
     bool uses_mouse;
-    struct word keys[MOST_ACTIONS]; /* of each action: names, with blanks between */
+    struct str64 keys[MAX_ACTIONS]; /* of each action: names, with blanks between */
 };
 
 bool settings_load(struct settings *settings, struct error *error);

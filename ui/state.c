@@ -3,22 +3,22 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-void tell(struct explorer *explorer, enum role role, const char *lead, struct sentence text)
+void status_show(struct explorer *explorer, enum role role, const char *lead, struct str512 text)
 {
-    explorer->message = (struct message){ role, text_word("%s", lead), text };
+    explorer->message = (struct message){ role, str64_printf("%s", lead), text };
 }
 
-void tell_note(struct explorer *explorer, const char *format, ...)
+void status_note(struct explorer *explorer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    tell(explorer, ROLE_NOTE, "", text_sentence("%s", text));
+    status_show(explorer, ROLE_NOTE, "", str512_printf("%s", text));
     free(text);
 }
 
-void tell_error(struct explorer *explorer, const struct error *error)
+void status_error(struct explorer *explorer, const struct error *error)
 {
-    tell(explorer, ROLE_WARNING, "", text_sentence("%.500s", error->message));
+    status_show(explorer, ROLE_WARNING, "", str512_printf("%.500s", error->message));
 }

@@ -6,12 +6,12 @@
 
 #include "canvas.h"
 #include "settings.h"
-#include "weft/excerpt.h"
-#include "weft/explain.h"
-#include "weft/explorer.h"
-#include "weft/path.h"
-#include "weft/session.h"
-#include "weft/traits.h"
+#include "weft/analysis/explain.h"
+#include "weft/base/path.h"
+#include "weft/model/traits.h"
+#include "weft/session/record_window.h"
+#include "weft/session/session.h"
+#include "weft/ui/explorer.h"
 
 /* A place on the screen, numbered as its key is. The mode decides which pane is in it. */
 enum slot {
@@ -33,29 +33,29 @@ enum mode {
 };
 
 /* What covers the panes. */
-enum cover {
-    COVER_NONE,
-    COVER_HELP,
-    COVER_STATISTICS,
+enum overlay {
+    OVERLAY_NONE,
+    OVERLAY_HELP,
+    OVERLAY_STATISTICS,
 };
 
 /* Each has a runner, so that none waits for another. */
-enum job {
-    JOB_EXCERPT,
+enum job_slot {
+    JOB_RECORD_WINDOW,
     JOB_SEARCH,
     JOB_FILTER,
     READING_JOBS,
-    JOB_SIGHTINGS = READING_JOBS,
+    JOB_MATCH_MAP = READING_JOBS,
     JOB_LANES,
     JOB_STATISTICS,
     JOB_SORT,
     JOB_GAPS,
-    JOB_COUNT,
+    JOB_SLOT_COUNT,
 };
 
 struct cursor {
-    struct place place;
-    uint64_t slice; /* its row in the survey, or UNKNOWN */
+    struct location location;
+    uint64_t entry; /* its row in the snapshot, or UNKNOWN */
     uint64_t time;  /* on the timeline; it may lie between two timestamps */
     int64_t lane;
     enum side side;
@@ -76,19 +76,19 @@ struct zoom {
 };
 
 /* A jump that has to wait for the scan. Moving the cursor calls it off. */
-enum wish {
-    WISH_NONE,
-    WISH_POSITION, /* from the command line */
-    WISH_TYPED_POSITION,
-    WISH_FIRST_VIOLATION,
-    WISH_FIRST_DIVERGENCE,
-    WISH_FIRST_ABSENTEE,
+enum pending_jump {
+    PENDING_NONE,
+    PENDING_POSITION, /* from the command line */
+    PENDING_TYPED_POSITION,
+    PENDING_FIRST_VIOLATION,
+    PENDING_FIRST_DIVERGENCE,
+    PENDING_FIRST_MISSING_THREAD,
 };
 
 struct message {
     enum role role;
-    struct word lead; /* "▲ 1/3" */
-    struct sentence text;
+    struct str64 lead; /* "▲ 1/3" */
+    struct str512 text;
 };
 
 /* Digits name panes too, so they act at once, and are undone if they turn out to be a count. */
@@ -104,39 +104,39 @@ struct digits {
 /* A line that is being typed. */
 struct prompt {
     char lead; /* the default key that opens it; 0 while there is none */
-    struct sentence text;
-    size_t after_caret;    /* bytes of it */
-    struct sentence draft; /* what was typed before an older line was recalled */
-    size_t recalled;       /* its place in the history, or the count of that */
+    struct str512 text;
+    size_t after_caret;  /* bytes of it */
+    struct str512 draft; /* what was typed before an older line was recalled */
+    size_t recalled;     /* its place in the history, or the count of that */
 };
 
-struct finder {
-    struct sentence text;
+struct search_state {
+    struct str512 text;
     struct pattern *pattern; /* or NULL */
     enum slot slot;          /* whose rows are searched; SLOT_COUNT for the records */
     int step;
     bool is_shown;
-    bool is_on_cover; /* and not in the panes */
+    bool is_on_overlay; /* and not in the panes */
     bool is_in_rows;
     uint64_t rows_tried;
     bool is_whole; /* this search has started from an end of the trace */
-    bool has_hit;
-    struct place missed_at;      /* where the latest search found nothing, */
+    bool has_record;
+    struct location missed_at;   /* where the latest search found nothing, */
     int missed_step;             /* and which way; or 0 */
-    struct sightings *sightings; /* or NULL */
+    struct match_map *match_map; /* or NULL */
 };
 
 struct filter {
     bool is_set;
-    struct sentence text;
-    struct sieve sieve;
-    struct hits hits;   /* that follow each other */
-    size_t next;        /* the first that is not before the cursor */
+    struct str512 text;
+    struct record_filter record_filter;
+    struct decoded_records decoded_records; /* that follow each other */
+    size_t next;                            /* the first that is not before the cursor */
     uint64_t first_row; /* a number for the first, so that scrolling outlasts a change of hits */
     bool has_first, has_last;
-    struct place anchor;   /* from which the first hits are sought */
-    struct place followed; /* the cursor, as of `next` */
-    bool had_survey;
+    struct location anchor;   /* from which the first hits are sought */
+    struct location followed; /* the cursor, as of `next` */
+    bool had_snapshot;
     bool takes_cursor; /* to the first hit that comes */
 };
 
@@ -145,22 +145,22 @@ struct column {
     bool is_amount;   /* so the greatest comes first */
 };
 
-/* A list's filter and order. panes/arrangement.h works on it. */
-struct arrangement {
+/* A list's filter and order. panes/sort_filter.h works on it. */
+struct sort_filter {
     const struct list *list;
     const struct column *column; /* or NULL */
     bool is_descending;
     struct pattern *pattern; /* or NULL */
-    struct word expression;
+    struct str64 expression;
     struct table *rows; /* NULL if it has neither, or they are out of date */
     enum {
-        ARRANGEMENT_GATHERING,
-        ARRANGEMENT_SORTING,
-        ARRANGEMENT_READY,
+        SORT_FILTER_GATHERING,
+        SORT_FILTER_SORTING,
+        SORT_FILTER_READY,
     } stage;
     uint64_t gathered;
-    uint64_t edition;
-    uint64_t news; /* the explorer's, and the cursor's thread, that the rows are of */
+    uint64_t generation;
+    uint64_t results_generation; /* the explorer's, and the cursor's thread, that the rows are of */
     int64_t tid;
 };
 
@@ -172,18 +172,18 @@ struct range {
         RANGE_FIXED,
     } stage;
     uint64_t anchor, end;
-    struct interval asked;       /* of the statistics that are taken or on their way */
-    struct reckoning *reckoning; /* or NULL */
+    struct interval asked;                 /* of the statistics that are taken or on their way */
+    struct statistics_job *statistics_job; /* or NULL */
 };
 
 enum {
     MARK_COUNT = 52,
-    TRAIL_PLACES = 100,
+    JUMP_LIST_LOCATIONS = 100,
 };
 
 /* Where the cursor was before each jump. */
-struct trail {
-    struct place places[TRAIL_PLACES];
+struct jump_list {
+    struct location locations[JUMP_LIST_LOCATIONS];
     size_t count;
     size_t at; /* below `count` after going back */
 };
@@ -210,7 +210,7 @@ struct drag {
 
 /* A report's tables, for a report that is opened alone. */
 struct tables {
-    struct printout printout;
+    struct text_block text_block;
     struct column *columns; /* of all of them */
     size_t *lines;          /* of each record */
     uint64_t line;          /* that was chosen last, */
@@ -219,12 +219,12 @@ struct tables {
 };
 
 /* The report of --with, set against the threads of the latest analysis. */
-struct overlay {
+struct report_columns {
     const struct measurement *report; /* or NULL */
-    uint64_t records;                 /* that the survey had by then */
+    uint64_t records;                 /* that the snapshot had by then */
     bool is_final;
     struct explanation explanation;
-    struct absentees absentees;
+    struct missing_threads missing_threads;
     bool is_same_run;
     bool has_conclusions;
 };
@@ -237,40 +237,41 @@ struct explorer {
     struct theme theme;
     struct session *session;
     const struct analysis *analysis;
-    const struct survey *survey;
-    uint64_t news; /* counts the analyses and comparisons that have come */
+    const struct snapshot *snapshot;
+    uint64_t generation; /* counts the analyses and comparisons that have come */
 
-    const struct pairing *pairing; /* once a comparison is asked for */
-    struct pairing own_pairing;
-    const struct contrast *contrast;
+    const struct diff_inputs *inputs; /* once a comparison is asked for */
+    struct diff_inputs own_diff_inputs;
+    const struct diff_result *diff_result;
     const struct diff *diff; /* once it is ready */
 
-    struct runner *runners[JOB_COUNT];
+    struct job_runner *runners[JOB_SLOT_COUNT];
     struct readers *readers[READING_JOBS];
     struct gap_listing *gap_listing; /* once all gaps are listed */
-    struct excerpt *excerpt;
-    struct place requested; /* the excerpt on its way; its stream is NO_STREAM if there is none */
+    struct record_window *record_window;
+    struct location
+        requested; /* the excerpt on its way; its stream is NO_STREAM if there is none */
 
     struct cursor cursor;
-    struct place retreat; /* where it last was among records that had been read */
-    enum wish wish;
-    struct position wished; /* for WISH_POSITION and WISH_TYPED_POSITION */
-    struct trail trail;
-    struct word marks[MARK_COUNT]; /* positions; empty if not set */
-    size_t violation;              /* the one that `v` showed last, or SIZE_MAX */
+    struct location last_good_location; /* where it last was among records that had been read */
+    enum pending_jump pending_jump;
+    struct position wished; /* for PENDING_POSITION and PENDING_TYPED_POSITION */
+    struct jump_list jump_list;
+    struct str64 marks[MARK_COUNT]; /* positions; empty if not set */
+    size_t violation;               /* the one that `v` showed last, or SIZE_MAX */
 
     enum mode mode;
     enum slot focus;
     enum slot tab; /* shown under the timeline on a narrow screen */
     bool maximised;
-    enum cover cover;
+    enum overlay overlay;
     bool shows_bytes;
     struct rectangle body;   /* of the screen, as of the last frame */
     int sizes[BORDER_COUNT]; /* of the panes whose borders have been moved; else 0 */
     struct drag drag;
-    struct arrangement arrangements[MODE_COUNT][SLOT_COUNT];
+    struct sort_filter arrangements[MODE_COUNT][SLOT_COUNT];
     struct scroll scrolls[MODE_COUNT][SLOT_COUNT];
-    struct scroll cover_scroll;
+    struct scroll overlay_scroll;
     struct zoom zoom;
     struct range range;
     int64_t followed_tid;       /* or NO_ID */
@@ -279,10 +280,10 @@ struct explorer {
     struct message message;
     struct prompt prompt;
     struct names history; /* of typed lines, each after its prompt's lead */
-    struct finder finder;
+    struct search_state search;
     struct filter filter;
     struct tables tables;
-    struct overlay overlay;
+    struct report_columns report_columns;
     bool quitting;
     const char *next_path; /* to open after quitting, or NULL */
 };
@@ -295,7 +296,7 @@ static inline struct scroll *scroll_of(struct explorer *explorer, enum slot slot
 /* Two different runs have no diff. */
 static inline bool shows_pairs(const struct explorer *explorer)
 {
-    return explorer->mode == MODE_DIFF && explorer->contrast && !explorer->diff;
+    return explorer->mode == MODE_DIFF && explorer->diff_result && !explorer->diff;
 }
 
 /* The schedule that the Cores pane shows in place of the trace's own, or NULL. */
@@ -310,8 +311,8 @@ static inline const struct schedule *cursor_schedule(const struct explorer *expl
     const struct schedule *schedule = explorer->mode == MODE_DIFF && explorer->diff
                                           ? explorer->diff->sides[explorer->cursor.side]
                                           : driving_schedule(explorer);
-    return schedule && schedule->account != ACCOUNT_MARKERS && table_count(schedule->runs) > 0 &&
-                   explorer->trace->sharding == BY_THREAD
+    return schedule && schedule->source != SCHEDULE_FROM_MARKERS &&
+                   table_count(schedule->runs) > 0 && explorer->trace->sharding == BY_THREAD
                ? schedule
                : NULL;
 }
@@ -332,9 +333,9 @@ static inline void focus_on(struct explorer *explorer, enum slot slot)
 }
 
 /* These show a message until the cursor next moves. */
-void tell(struct explorer *explorer, enum role role, const char *lead, struct sentence text);
-void tell_note(struct explorer *explorer, const char *format, ...) PRINTF_LIKE(2, 3);
-void tell_error(struct explorer *explorer, const struct error *error);
+void status_show(struct explorer *explorer, enum role role, const char *lead, struct str512 text);
+void status_note(struct explorer *explorer, const char *format, ...) PRINTF_LIKE(2, 3);
+void status_error(struct explorer *explorer, const struct error *error);
 
 static inline enum role severity_role(enum severity severity)
 {

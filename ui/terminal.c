@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "input.h"
-#include "weft/explorer.h"
-#include "weft/worker.h"
+#include "weft/base/worker.h"
+#include "weft/ui/explorer.h"
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 /* These do not wait for the main loop, which may be what is stuck. */
@@ -34,7 +34,7 @@ static int wake_pipe[2] = { -1, -1 };
 static int reset_fd = -1; /* the terminal, for when curses has been cut off from it */
 static bool reports_mouse;
 static struct termios saved_modes;
-static struct sentence reset_sequence;
+static struct str512 reset_sequence;
 static struct sigaction previous_fatal[LENGTH(fatal_signals)];
 static atomic_bool is_taken;
 static volatile sig_atomic_t ending_signal, was_resized, wants_suspend;
@@ -103,11 +103,11 @@ static void install_handlers(void)
 static void prepare_reset(void)
 {
     static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
-    reset_sequence = text_sentence("%s", reports_mouse ? mouse_off : "");
+    reset_sequence = str512_printf("%s", reports_mouse ? mouse_off : "");
     for (size_t i = 0; i < LENGTH(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
-            text_append(&reset_sequence, "%.*s", (int)strcspn(sequence, "$"), sequence);
+            str512_append(&reset_sequence, "%.*s", (int)strcspn(sequence, "$"), sequence);
     }
 }
 

@@ -5,8 +5,8 @@
 #ifndef WEFT_UI_TERMINAL_H
 #define WEFT_UI_TERMINAL_H
 
-#include "weft/error.h"
-#include "weft/text.h"
+#include "weft/base/error.h"
+#include "weft/base/text.h"
 
 bool terminal_open(bool uses_mouse, struct error *error);
 

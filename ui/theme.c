@@ -6,7 +6,7 @@
 
 #include "ini_file.h"
 #include "theme_files.h"
-#include "weft/explorer.h"
+#include "weft/ui/explorer.h"
 
 static const char *const role_names[ROLE_FIRST_THREAD] = {
     [ROLE_TEXT] = "text",
@@ -85,7 +85,7 @@ static bool parse_style(char *text, struct style *style, struct error *error)
 
 static bool choose_style(const char *value, int colours, struct style *chosen, struct error *error)
 {
-    struct sentence copy = text_sentence("%s", value);
+    struct str512 copy = str512_printf("%s", value);
     bool found = false;
     char *rest = copy.text;
     for (char *choice; (choice = strsep(&rest, "|"));) {
@@ -117,9 +117,9 @@ static bool take_style(void *context, struct ini_entry entry, struct error *erro
     if (strcmp(entry.section, "threads") == 0) {
         if (strcmp(entry.name, "colour") != 0 && strcmp(entry.name, "color") != 0)
             return error_set(error, "each line of [threads] is colour = STYLE");
-        if (loader->thread_colours == MOST_THREAD_COLOURS)
+        if (loader->thread_colours == MAX_THREAD_COLOURS)
             return error_set(error, "there may be at most %d colours of threads",
-                             MOST_THREAD_COLOURS);
+                             MAX_THREAD_COLOURS);
         role = ROLE_FIRST_THREAD + (int)loader->thread_colours++;
         theme->thread_colours = loader->thread_colours;
     } else if (strcmp(entry.section, "roles") != 0) {
@@ -177,16 +177,16 @@ struct names theme_names(void)
 static bool refuse_name(const char *name, struct error *error)
 {
     struct names names = theme_names();
-    struct sentence list = { "" };
+    struct str512 list = { "" };
     for (size_t i = 0; i < names.count; i++)
-        text_append(&list, "%s%s", i > 0 ? ", " : "", names.items[i]);
+        str512_append(&list, "%s%s", i > 0 ? ", " : "", names.items[i]);
     names_clear(&names);
     return error_set(error, "there is no theme \"%s\"; there are %s", name, list.text);
 }
 
 static void derive_load_styles(struct theme *theme)
 {
-    for (size_t i = 0; i < MOST_THREAD_COLOURS; i++) {
+    for (size_t i = 0; i < MAX_THREAD_COLOURS; i++) {
         const struct style *label = &theme->styles[ROLE_FIRST_THREAD + i];
         bool is_filled =
             label->background != DEFAULT_COLOUR && !(label->attributes & ATTRIBUTE_REVERSE);
@@ -203,7 +203,7 @@ bool theme_load(struct theme *theme, const char *name, int colours, struct error
     const struct theme_file *file = built_in(name);
     bool is_path = strchr(name, '/') != NULL;
     char *path =
-        is_path ? memory_string(name) : ini_file_path(text_sentence("themes/%s.ini", name).text);
+        is_path ? memory_string(name) : ini_file_path(str512_printf("themes/%s.ini", name).text);
     bool is_users = is_path || (path && access(path, F_OK) == 0);
     bool is_loaded =
         (file || is_users || refuse_name(name, error)) &&

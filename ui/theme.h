@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "weft/path.h"
+#include "weft/base/path.h"
 
 enum {
-    MOST_THREAD_COLOURS = 16,
+    MAX_THREAD_COLOURS = 16,
     DEFAULT_COLOUR = -1,
 };
 
@@ -37,8 +37,8 @@ enum role {
     ROLE_RECORD_CPU,
     ROLE_RECORD_EVENT,
     ROLE_FIRST_THREAD,
-    ROLE_FIRST_LOAD = ROLE_FIRST_THREAD + MOST_THREAD_COLOURS, /* derived from the threads' */
-    ROLE_COUNT = ROLE_FIRST_LOAD + MOST_THREAD_COLOURS,
+    ROLE_FIRST_LOAD = ROLE_FIRST_THREAD + MAX_THREAD_COLOURS, /* derived from the threads' */
+    ROLE_COUNT = ROLE_FIRST_LOAD + MAX_THREAD_COLOURS,
 };
 
 enum attribute {

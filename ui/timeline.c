@@ -4,13 +4,14 @@
 
 static const struct diff_lanes *paired_lanes(const struct explorer *explorer)
 {
-    return explorer->mode == MODE_DIFF && explorer->diff ? explorer->contrast->lanes : NULL;
+    return explorer->mode == MODE_DIFF && explorer->diff ? explorer->diff_result->lanes : NULL;
 }
 
 /* What is drawn outside diff mode. */
 static const struct lanes *timeline_lanes(const struct explorer *explorer)
 {
-    const struct diff_lanes *driven = driving_schedule(explorer) ? explorer->contrast->lanes : NULL;
+    const struct diff_lanes *driven =
+        driving_schedule(explorer) ? explorer->diff_result->lanes : NULL;
     if (explorer->chosen_lanes)
         return explorer->chosen_lanes;
     return driven ? driven->work[SIDE_B] : explorer->analysis->lanes;
@@ -56,16 +57,16 @@ size_t timeline_cursor_row(const struct explorer *explorer)
 
 uint64_t timeline_origin(const struct explorer *explorer)
 {
-    uint64_t origin = explorer->survey->start_time;
+    uint64_t origin = explorer->snapshot->start_time;
     return origin == UNKNOWN ? 0 : origin;
 }
 
 /* In ticks, from the first timestamp through the last. */
 static uint64_t duration(const struct explorer *explorer)
 {
-    uint64_t end = explorer->survey->end_time;
-    end = greater(end == UNKNOWN ? 0 : end, explorer->analysis->lanes->end_time);
-    return capped_difference(end, timeline_origin(explorer)) + 1;
+    uint64_t end = explorer->snapshot->end_time;
+    end = max_u64(end == UNKNOWN ? 0 : end, explorer->analysis->lanes->end_time);
+    return sat_sub(end, timeline_origin(explorer)) + 1;
 }
 
 static uint64_t columns_of(const struct explorer *explorer)
@@ -90,9 +91,9 @@ struct zoom timeline_window(const struct explorer *explorer)
     uint64_t origin = timeline_origin(explorer);
     if (window.ticks_per_column == 0 || window.ticks_per_column > widest_scale(explorer))
         window.ticks_per_column = widest_scale(explorer);
-    uint64_t slack = capped_difference(
-        duration(explorer), capped_product(window.ticks_per_column, columns_of(explorer)));
-    window.start = origin + lesser(capped_difference(window.start, origin), slack);
+    uint64_t slack =
+        sat_sub(duration(explorer), sat_mul(window.ticks_per_column, columns_of(explorer)));
+    window.start = origin + min_u64(sat_sub(window.start, origin), slack);
     return window;
 }
 
@@ -100,35 +101,35 @@ void timeline_reveal_cursor(struct explorer *explorer)
 {
     struct zoom window = timeline_window(explorer);
     uint64_t time = explorer->cursor.time;
-    uint64_t span = capped_product(window.ticks_per_column, columns_of(explorer));
+    uint64_t span = sat_mul(window.ticks_per_column, columns_of(explorer));
     if (time != UNKNOWN && (time < window.start || time - window.start >= span))
-        explorer->zoom.start = capped_difference(time, span / 2);
+        explorer->zoom.start = sat_sub(time, span / 2);
 }
 
 static int64_t lane_of_cursor(const struct explorer *explorer)
 {
     const struct cursor *cursor = &explorer->cursor;
-    struct slice slice = { .tid = cursor->place.tid,
-                           .cpu = cursor->place.cpu,
-                           .stream = cursor->place.stream };
+    struct index_entry entry = { .tid = cursor->location.tid,
+                                 .cpu = cursor->location.cpu,
+                                 .stream = cursor->location.stream };
     struct run run;
     if (paired_lanes(explorer) || driving_schedule(explorer)) {
         const struct schedule *side =
             explorer->diff->sides[paired_lanes(explorer) ? cursor->side : SIDE_B];
-        bool found = side->account != ACCOUNT_MARKERS &&
-                     schedule_find(side, slice.tid, cursor_own_instruction(explorer), &run);
-        return found ? run.cpu : slice.cpu;
+        bool found = side->source != SCHEDULE_FROM_MARKERS &&
+                     schedule_find(side, entry.tid, cursor_own_instruction(explorer), &run);
+        return found ? run.cpu : entry.cpu;
     }
-    if (slice.stream == NO_STREAM && timeline_subject(explorer) == LANES_OF_CORES)
+    if (entry.stream == NO_STREAM && timeline_subject(explorer) == LANES_OF_CORES)
         return NO_ID;
-    return lanes_lane_of(timeline_lanes(explorer), explorer->survey, &slice);
+    return lanes_lane_of(timeline_lanes(explorer), explorer->snapshot, &entry);
 }
 
 void timeline_follow(struct explorer *explorer)
 {
     struct cursor *cursor = &explorer->cursor;
-    if (cursor->place.time != UNKNOWN)
-        cursor->time = cursor->place.time;
+    if (cursor->location.time != UNKNOWN)
+        cursor->time = cursor->location.time;
     cursor->is_beside_work = false;
     cursor->lane = lane_of_cursor(explorer);
     timeline_reveal_cursor(explorer);
@@ -138,23 +139,22 @@ void timeline_zoom(struct explorer *explorer, int64_t steps_in)
 {
     struct zoom window = timeline_window(explorer);
     uint64_t time = explorer->cursor.time == UNKNOWN ? window.start : explorer->cursor.time;
-    uint64_t column = lesser(capped_difference(time, window.start) / window.ticks_per_column,
-                             columns_of(explorer) - 1);
+    uint64_t column =
+        min_u64(sat_sub(time, window.start) / window.ticks_per_column, columns_of(explorer) - 1);
     uint64_t scale = window.ticks_per_column;
     for (; steps_in > 0 && scale > 1; steps_in--)
         scale = (scale + 1) / 2;
     for (; steps_in < 0 && scale < widest_scale(explorer); steps_in++)
-        scale = capped_product(scale, 2);
+        scale = sat_mul(scale, 2);
     explorer->zoom.ticks_per_column = scale < widest_scale(explorer) ? scale : 0;
-    explorer->zoom.start = capped_difference(time, capped_product(column, scale));
+    explorer->zoom.start = sat_sub(time, sat_mul(column, scale));
 }
 
 void timeline_frame(struct explorer *explorer, uint64_t start, uint64_t end)
 {
-    uint64_t margin = greater((end - start) / 8, 1);
-    explorer->zoom.start = capped_difference(start, margin);
-    explorer->zoom.ticks_per_column =
-        capped_sum(end - start, 2 * margin) / columns_of(explorer) + 1;
+    uint64_t margin = max_u64((end - start) / 8, 1);
+    explorer->zoom.start = sat_sub(start, margin);
+    explorer->zoom.ticks_per_column = sat_add(end - start, 2 * margin) / columns_of(explorer) + 1;
 }
 
 /* Puts the cursor at a time in a row, and the other panes on what ran there within a column of so
@@ -166,14 +166,14 @@ static void point_within(struct explorer *explorer, size_t index, uint64_t time,
     const struct lane *lane = lanes_find(row.work, row.lane);
     bool is_empty = true;
     if (lane) {
-        uint64_t column = time - capped_difference(time, timeline_window(explorer).start) % ticks;
+        uint64_t column = time - sat_sub(time, timeline_window(explorer).start) % ticks;
         struct span span;
-        is_empty = !lanes_sample(row.work, lane, column, capped_sum(column, ticks), &span);
+        is_empty = !lanes_sample(row.work, lane, column, sat_add(column, ticks), &span);
         if (is_empty)
             span = lanes_nearest(row.work, lane, time);
-        const struct thread *thread = survey_thread_at(explorer->survey, span.tid, span.start);
-        if (span.slice != UNKNOWN)
-            cursor_go_to_slice(explorer, span.slice);
+        const struct thread *thread = snapshot_thread_at(explorer->snapshot, span.tid, span.start);
+        if (span.entry != UNKNOWN)
+            cursor_go_to_entry(explorer, span.entry);
         else if (thread)
             cursor_go_to_thread(explorer, thread, time);
     }
@@ -202,14 +202,14 @@ bool timeline_point_on_cpu(struct explorer *explorer, int64_t cpu, uint64_t time
 
 static uint64_t shifted(uint64_t time, int64_t columns, uint64_t scale)
 {
-    uint64_t ticks = capped_product((uint64_t)(columns < 0 ? -columns : columns), scale);
-    return columns < 0 ? capped_difference(time, ticks) : capped_sum(time, ticks);
+    uint64_t ticks = sat_mul((uint64_t)(columns < 0 ? -columns : columns), scale);
+    return columns < 0 ? sat_sub(time, ticks) : sat_add(time, ticks);
 }
 
 static uint64_t within_trace(const struct explorer *explorer, uint64_t time)
 {
     uint64_t origin = timeline_origin(explorer);
-    return origin + lesser(capped_difference(time, origin), duration(explorer) - 1);
+    return origin + min_u64(sat_sub(time, origin), duration(explorer) - 1);
 }
 
 void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan)
@@ -221,7 +221,7 @@ void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan)
         explorer->zoom.start = shifted(window.start, columns, window.ticks_per_column);
     time = within_trace(explorer, shifted(time, columns, window.ticks_per_column));
     const struct thread *followed =
-        survey_thread_at(explorer->survey, explorer->followed_tid, time);
+        snapshot_thread_at(explorer->snapshot, explorer->followed_tid, time);
     if (followed) {
         struct zoom zoom = explorer->zoom;
         cursor_go_to_thread(explorer, followed, time);
@@ -244,7 +244,7 @@ void timeline_toggle_following(struct explorer *explorer)
     bool was_following = explorer->followed_tid != NO_ID;
     explorer->followed_tid = thread && !was_following ? thread->tid : NO_ID;
     if (!thread && !was_following)
-        tell_note(explorer, "The cursor is on no thread.");
+        status_note(explorer, "The cursor is on no thread.");
 }
 
 void timeline_select_row(struct explorer *explorer, size_t index)

@@ -6,11 +6,11 @@ static void open_window(struct explorer *explorer, int step)
 {
     const char *path = explorer->trace->window_paths[step > 0];
     if (!path) {
-        tell_note(explorer, "There is no %s tracing window.", step > 0 ? "later" : "earlier");
-    } else if (explorer->options->pairing || explorer->options->driver) {
-        tell_note(explorer, "A second schedule belongs to this window alone.");
-    } else if (!explorer->survey->complete || (explorer->pairing && !explorer->contrast)) {
-        tell_note(explorer, "This window is still being read; try again then.");
+        status_note(explorer, "There is no %s tracing window.", step > 0 ? "later" : "earlier");
+    } else if (explorer->options->inputs || explorer->options->driver) {
+        status_note(explorer, "A second schedule belongs to this window alone.");
+    } else if (!explorer->snapshot->complete || (explorer->inputs && !explorer->diff_result)) {
+        status_note(explorer, "This window is still being read; try again then.");
     } else {
         explorer->next_path = path;
         explorer->quitting = true;
@@ -20,15 +20,16 @@ static void open_window(struct explorer *explorer, int step)
 /* A thread may sleep through a window, or end before it, so the others are asked too. */
 void windows_step(struct explorer *explorer, int step)
 {
-    const struct survey *survey = explorer->survey;
+    const struct snapshot *snapshot = explorer->snapshot;
     const struct thread *own = cursor_thread(explorer);
-    uint64_t row = own ? survey_find_window(survey, own, explorer->cursor.slice, step) : UNKNOWN;
+    uint64_t row =
+        own ? snapshot_find_window(snapshot, own, explorer->cursor.entry, step) : UNKNOWN;
     bool has_directories = explorer->trace->window_paths[0] || explorer->trace->window_paths[1];
-    for (size_t i = 0; i < survey->threads.count && row == UNKNOWN && !has_directories; i++) {
-        const struct thread *thread = &survey->threads.items[i];
-        row = survey_find_window(survey, thread,
-                                 survey_find_time(survey, thread, explorer->cursor.time), step);
-        uint64_t time = row == UNKNOWN ? 0 : slice_at(survey->slices, row).time;
+    for (size_t i = 0; i < snapshot->threads.count && row == UNKNOWN && !has_directories; i++) {
+        const struct thread *thread = &snapshot->threads.items[i];
+        row = snapshot_find_window(
+            snapshot, thread, snapshot_find_time(snapshot, thread, explorer->cursor.time), step);
+        uint64_t time = row == UNKNOWN ? 0 : index_entry_at(snapshot->entries, row).time;
         if (step > 0 ? time <= explorer->cursor.time : time >= explorer->cursor.time)
             row = UNKNOWN;
     }
@@ -36,7 +37,7 @@ void windows_step(struct explorer *explorer, int step)
         open_window(explorer, step);
         return;
     }
-    cursor_go_to_slice(explorer, row);
-    tell_note(explorer, "%s enters a tracing window.",
-              text_thread(explorer->cursor.place.tid).text);
+    cursor_go_to_entry(explorer, row);
+    status_note(explorer, "%s enters a tracing window.",
+                text_thread(explorer->cursor.location.tid).text);
 }

@@ -1,4 +1,4 @@
-#include "weft/build.h"
+#include "weft/base/build.h"
 
 #include <isa-l/crc64.h>
 #include <link.h>
@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 static uint64_t identity;
 

@@ -1,4 +1,4 @@
-#include "weft/error.h"
+#include "weft/base/error.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
-#include "weft/json.h"
+#include "weft/base/json.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#include "weft/number.h"
-#include "weft/text.h"
+#include "weft/base/number.h"
+#include "weft/base/text.h"
 
 static void write_string(FILE *file, const char *text)
 {
@@ -100,19 +100,19 @@ void json_string(struct json *json, const char *key, const char *text)
 
 void json_count(struct json *json, const char *key, uint64_t count)
 {
-    struct word digits = text_word("%" PRIu64, count);
+    struct str64 digits = str64_printf("%" PRIu64, count);
     write_literal(json, key, count == UNKNOWN ? "null" : digits.text);
 }
 
 void json_number(struct json *json, const char *key, double number, int decimals)
 {
-    struct sentence digits = text_sentence("%.*f", decimals, number);
+    struct str512 digits = str512_printf("%.*f", decimals, number);
     write_literal(json, key, isfinite(number) ? digits.text : "null");
 }
 
 void json_id(struct json *json, const char *key, int64_t id)
 {
-    struct word digits = text_id(id);
+    struct str64 digits = text_id(id);
     write_literal(json, key, id == NO_ID ? "null" : digits.text);
 }
 
@@ -123,6 +123,6 @@ void json_bool(struct json *json, const char *key, bool value)
 
 void json_timestamp(struct json *json, const char *key, uint64_t timestamp)
 {
-    struct word digits = text_word("%" PRIu64, timestamp);
+    struct str64 digits = str64_printf("%" PRIu64, timestamp);
     json_string(json, key, timestamp == UNKNOWN ? NULL : digits.text);
 }

@@ -1,9 +1,9 @@
-#include "weft/map.h"
+#include "weft/base/map.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 /* The slot that holds the key, or the empty one where it belongs. */
 static inline uint32_t *slot_for(const struct map *map, uint64_t key)
@@ -38,7 +38,7 @@ void *map_find(const struct map *map, uint64_t key)
     return found ? map_value(map, found - 1) : NULL;
 }
 
-void *map_obtain(struct map *map, uint64_t key, bool *added)
+void *map_get_or_add(struct map *map, uint64_t key, bool *added)
 {
     void *value = map_find(map, key);
     if (added)

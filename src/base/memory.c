@@ -1,4 +1,4 @@
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 #include <malloc.h>
 #include <stdio.h>

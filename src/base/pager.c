@@ -1,6 +1,6 @@
 /* Resident pages stand in a queue. Eviction takes from its head, and sends a page that was used
  * since it last came by to the tail instead (the clock algorithm), so a hit costs one store. */
-#include "weft/pager.h"
+#include "weft/base/pager.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -10,22 +10,22 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "weft/columns.h"
-#include "weft/memory.h"
-#include "weft/number.h"
-#include "weft/path.h"
+#include "weft/base/delta_codec.h"
+#include "weft/base/memory.h"
+#include "weft/base/number.h"
+#include "weft/base/path.h"
 
 enum {
-    SECTOR_BYTES = 1024,          /* the file is handed out in multiples of this */
-    LEAST_BUDGET_BYTES = 1 << 20, /* that reservations leave */
-    PACKED_BYTES = COLUMNS_ROOM(PAGE_BYTES),
+    SECTOR_BYTES = 1024,        /* the file is handed out in multiples of this */
+    MIN_BUDGET_BYTES = 1 << 20, /* that reservations leave */
+    ENCODED_BYTES = DELTA_MAX_BYTES(PAGE_BYTES),
 };
 
 struct page {
     TAILQ_ENTRY(page) queue;
-    unsigned char *bytes; /* NULL while it is only in the file */
-    uint64_t offset;      /* in the file */
-    uint16_t packed_size; /* there; 0 if it has no place */
+    unsigned char *bytes;  /* NULL while it is only in the file */
+    uint64_t offset;       /* in the file */
+    uint16_t encoded_size; /* there; 0 if it has no place */
     uint16_t size;
     uint16_t row_size;
     bool dirty;
@@ -49,11 +49,11 @@ struct pager {
     int file;
     _Atomic int failure; /* the errno of a write to it, or 0 */
     uint64_t file_bytes;
-    VECTOR(uint64_t) free_offsets[PACKED_BYTES / SECTOR_BYTES + 2]; /* by the sectors there */
-    unsigned char packed[PACKED_BYTES];
+    VECTOR(uint64_t) free_offsets[ENCODED_BYTES / SECTOR_BYTES + 2]; /* by the sectors there */
+    unsigned char encoded[ENCODED_BYTES];
 
     /* Full-size buffers are used again, until the budget shrinks. Given back to malloc, they would
-     * pile up in each thread's arena, and the process would hold the budget several times over. */
+     * queue up in each thread's arena, and the process would hold the budget several times over. */
     VECTOR(unsigned char *) spare_buffers;
 };
 
@@ -86,9 +86,8 @@ void pager_free(struct pager *pager)
 
 static void update_budget(struct pager *pager)
 {
-    uint64_t least = greater(lesser(pager->whole_budget_bytes, LEAST_BUDGET_BYTES), PAGE_BYTES);
-    pager->budget_bytes =
-        greater(capped_difference(pager->whole_budget_bytes, pager->reserved_bytes), least);
+    uint64_t least = max_u64(min_u64(pager->whole_budget_bytes, MIN_BUDGET_BYTES), PAGE_BYTES);
+    pager->budget_bytes = max_u64(sat_sub(pager->whole_budget_bytes, pager->reserved_bytes), least);
 }
 
 void pager_set_budget(struct pager *pager, uint64_t budget_bytes)
@@ -142,14 +141,14 @@ void pager_unlock(struct pager *pager)
 
 static size_t sectors_of(const struct page *page)
 {
-    return ((size_t)page->packed_size + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    return ((size_t)page->encoded_size + SECTOR_BYTES - 1) / SECTOR_BYTES;
 }
 
 static void give_up_place(struct pager *pager, struct page *page)
 {
-    if (page->packed_size > 0)
+    if (page->encoded_size > 0)
         VECTOR_PUSH(&pager->free_offsets[sectors_of(page)], page->offset);
-    page->packed_size = 0;
+    page->encoded_size = 0;
 }
 
 static bool write_out(struct pager *pager, struct page *page)
@@ -159,13 +158,13 @@ static bool write_out(struct pager *pager, struct page *page)
     if (pager->file < 0)
         return false;
     give_up_place(pager, page);
-    page->packed_size = (uint16_t)columns_pack(page->bytes, page->size / page->row_size,
-                                               page->row_size, pager->packed);
+    page->encoded_size = (uint16_t)delta_encode(page->bytes, page->size / page->row_size,
+                                                page->row_size, pager->encoded);
     __typeof__(*pager->free_offsets) *vacant = &pager->free_offsets[sectors_of(page)];
     page->offset = vacant->count > 0 ? vacant->items[--vacant->count] : pager->file_bytes;
-    pager->file_bytes = greater(pager->file_bytes, page->offset + sectors_of(page) * SECTOR_BYTES);
-    return pwrite(pager->file, pager->packed, page->packed_size, (off_t)page->offset) ==
-           page->packed_size;
+    pager->file_bytes = max_u64(pager->file_bytes, page->offset + sectors_of(page) * SECTOR_BYTES);
+    return pwrite(pager->file, pager->encoded, page->encoded_size, (off_t)page->offset) ==
+           page->encoded_size;
 }
 
 static void drop_bytes(struct pager *pager, struct page *page)
@@ -208,11 +207,10 @@ void pager_reserve(struct pager *pager, uint64_t bytes)
 {
     pager_lock(pager);
     pager->reserved_bytes += bytes;
-    pager->peak_reserved_bytes = greater(pager->peak_reserved_bytes, pager->reserved_bytes);
+    pager->peak_reserved_bytes = max_u64(pager->peak_reserved_bytes, pager->reserved_bytes);
     update_budget(pager);
     make_room(pager);
-    size_t kept =
-        (size_t)(capped_difference(pager->budget_bytes, pager->resident_bytes) / PAGE_BYTES);
+    size_t kept = (size_t)(sat_sub(pager->budget_bytes, pager->resident_bytes) / PAGE_BYTES);
     bool has_freed = pager->spare_buffers.count > kept;
     while (pager->spare_buffers.count > kept)
         free(pager->spare_buffers.items[--pager->spare_buffers.count]);
@@ -244,11 +242,10 @@ static unsigned char *new_buffer(struct pager *pager, size_t size)
 static void read_in(struct pager *pager, struct page *page)
 {
     page->bytes = new_buffer(pager, page->size);
-    if (page->size > 0 &&
-        (pread(pager->file, pager->packed, page->packed_size, (off_t)page->offset) !=
-             page->packed_size ||
-         !columns_unpack(pager->packed, page->packed_size, page->size / page->row_size,
-                         page->row_size, page->bytes)))
+    if (page->size > 0 && (pread(pager->file, pager->encoded, page->encoded_size,
+                                 (off_t)page->offset) != page->encoded_size ||
+                           !delta_decode(pager->encoded, page->encoded_size,
+                                         page->size / page->row_size, page->row_size, page->bytes)))
         memory_fail("cannot read back the temporary file that holds the index");
     TAILQ_INSERT_TAIL(&pager->resident, page, queue);
     pager->resident_bytes += page->size;
@@ -256,7 +253,7 @@ static void read_in(struct pager *pager, struct page *page)
 
 static void enlarge(struct pager *pager, struct page *page, size_t size)
 {
-    uint16_t enlarged = (uint16_t)lesser(greater(size, (uint64_t)page->size * 2), PAGE_BYTES);
+    uint16_t enlarged = (uint16_t)min_u64(max_u64(size, (uint64_t)page->size * 2), PAGE_BYTES);
     unsigned char *bytes = memcpy(new_buffer(pager, enlarged), page->bytes, page->size);
     free(page->bytes);
     page->bytes = bytes;

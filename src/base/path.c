@@ -1,4 +1,4 @@
-#include "weft/path.h"
+#include "weft/base/path.h"
 
 #include <dirent.h>
 #include <errno.h>

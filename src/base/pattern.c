@@ -1,4 +1,4 @@
-#include "weft/pattern.h"
+#include "weft/base/pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -89,7 +89,7 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
         memory_fail("out of memory");
     if (pattern_ran_away(pattern)) {
         runaways.count++;
-        runaways.latest = text_word("%.40s", subject + strspn(subject, " \t"));
+        runaways.latest = str64_printf("%.40s", subject + strspn(subject, " \t"));
     }
     return pattern->outcome > 0;
 }
@@ -127,7 +127,7 @@ size_t pattern_count_named_groups(const struct pattern *pattern)
     return count;
 }
 
-bool pattern_group(const struct pattern *pattern, const char *name, struct sentence *text)
+bool pattern_group(const struct pattern *pattern, const char *name, struct str512 *text)
 {
     PCRE2_SIZE size = sizeof text->text;
     return pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text->text,
@@ -144,8 +144,8 @@ char *pattern_copy(const struct pattern *pattern, const char *name)
     return text;
 }
 
-struct sentence pattern_text(const struct pattern *pattern, const char *name)
+struct str512 pattern_text(const struct pattern *pattern, const char *name)
 {
-    struct sentence text;
-    return pattern_group(pattern, name, &text) ? text : (struct sentence){ "" };
+    struct str512 text;
+    return pattern_group(pattern, name, &text) ? text : (struct str512){ "" };
 }

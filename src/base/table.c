@@ -1,4 +1,4 @@
-#include "weft/table.h"
+#include "weft/base/table.h"
 
 #include <assert.h>
 
@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/memory.h"
-#include "weft/number.h"
+#include "weft/base/memory.h"
+#include "weft/base/number.h"
 
 enum {
     SPARING_FROM_PAGE = (16 << 20) / PAGE_BYTES
@@ -66,7 +66,7 @@ static unsigned char *locate(const struct table *table, uint64_t first, size_t *
 {
     size_t within = (size_t)(first % table->rows_per_page);
     size_t page = (size_t)(first / table->rows_per_page);
-    *count = (size_t)lesser(*count, table->rows_per_page - within);
+    *count = (size_t)min_u64(*count, table->rows_per_page - within);
     /* Two back, since a pass may still amend the row before the one that it reads. */
     if (page >= 2)
         page_replace(table->pager, table->pages.items[page - 2], table->pages.items[page],
@@ -118,7 +118,7 @@ void table_append_range(struct table *table, const struct table *from, uint64_t 
 {
     unsigned char rows[8192];
     for (uint64_t end = first + count, step; first < end; first += step) {
-        step = lesser(end - first, sizeof rows / table->row_size);
+        step = min_u64(end - first, sizeof rows / table->row_size);
         table_read(from, first, (size_t)step, rows);
         table_write(table, table->count, (size_t)step, rows);
     }
@@ -127,7 +127,7 @@ void table_append_range(struct table *table, const struct table *from, uint64_t 
 void table_truncate(struct table *table, uint64_t count)
 {
     pager_lock(table->pager);
-    table->count = lesser(count, table->count);
+    table->count = min_u64(count, table->count);
     while (table->pages.count > (table->count + table->rows_per_page - 1) / table->rows_per_page)
         page_free(table->pager, table->pages.items[--table->pages.count]);
     pager_unlock(table->pager);

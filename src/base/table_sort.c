@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/heap.h"
-#include "weft/memory.h"
-#include "weft/number.h"
-#include "weft/table.h"
+#include "weft/base/heap.h"
+#include "weft/base/memory.h"
+#include "weft/base/number.h"
+#include "weft/base/table.h"
 
 enum {
     FAN_IN = 128,
@@ -34,7 +34,7 @@ static void feed_advance(struct feed *feed)
         feed->row += row_size;
         return;
     }
-    size_t count = (size_t)lesser(feed->end - feed->next, BATCH_BYTES / row_size);
+    size_t count = (size_t)min_u64(feed->end - feed->next, BATCH_BYTES / row_size);
     table_read(feed->table, feed->next, count, feed->batch);
     feed->next += count;
     feed->row = count > 0 ? feed->batch : NULL;
@@ -85,10 +85,10 @@ static void sort_stretches(struct table *table, compare_rows *compare, struct en
 {
     uint64_t most = pager_budget(table_pager(table)) / 4 / table_row_size(table);
     void *rows =
-        memory_resize(NULL, (size_t)lesser(most, table_count(table)), table_row_size(table));
+        memory_resize(NULL, (size_t)min_u64(most, table_count(table)), table_row_size(table));
     ends->count = 0;
     for (uint64_t first = 0; first < table_count(table); first += most) {
-        size_t count = (size_t)lesser(most, table_count(table) - first);
+        size_t count = (size_t)min_u64(most, table_count(table) - first);
         table_read(table, first, count, rows);
         qsort(rows, count, table_row_size(table), compare);
         table_write(table, first, count, rows);
@@ -141,7 +141,7 @@ void table_sort(struct table *table, compare_rows *compare)
         struct table *merged = table_new(table_pager(table), table_row_size(table));
         size_t left = 0;
         for (size_t first = 0; first < ends.count; first += FAN_IN) {
-            merge(table, ends.items + first, (size_t)lesser(FAN_IN, ends.count - first), compare,
+            merge(table, ends.items + first, (size_t)min_u64(FAN_IN, ends.count - first), compare,
                   merged);
             ends.items[left++] = table_count(merged);
         }

@@ -1,4 +1,4 @@
-#include "weft/text.h"
+#include "weft/base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,16 +6,16 @@
 #include <string.h>
 #include <strings.h>
 
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 struct unit {
     const char *name;
     uint64_t factor;
 };
 
-struct word text_word(const char *format, ...)
+struct str64 str64_printf(const char *format, ...)
 {
-    struct word word;
+    struct str64 word;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(word.text, sizeof word.text, format, arguments);
@@ -23,9 +23,9 @@ struct word text_word(const char *format, ...)
     return word;
 }
 
-struct sentence text_sentence(const char *format, ...)
+struct str512 str512_printf(const char *format, ...)
 {
-    struct sentence sentence;
+    struct str512 sentence;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(sentence.text, sizeof sentence.text, format, arguments);
@@ -33,7 +33,7 @@ struct sentence text_sentence(const char *format, ...)
     return sentence;
 }
 
-void text_append(struct sentence *sentence, const char *format, ...)
+void str512_append(struct str512 *sentence, const char *format, ...)
 {
     size_t used = strlen(sentence->text);
     va_list arguments;
@@ -48,12 +48,12 @@ void text_trim_end(char *text)
         text[--length] = '\0';
 }
 
-struct word text_count(uint64_t count)
+struct str64 text_count(uint64_t count)
 {
     if (count == UNKNOWN)
-        return text_word("?");
-    struct word digits = text_word("%" PRIu64, count);
-    struct word grouped;
+        return str64_printf("?");
+    struct str64 digits = str64_printf("%" PRIu64, count);
+    struct str64 grouped;
     char *out = grouped.text;
     size_t length = strlen(digits.text);
     for (size_t i = 0; i < length; i++) {
@@ -65,28 +65,29 @@ struct word text_count(uint64_t count)
     return grouped;
 }
 
-struct word text_counted(uint64_t count, const char *noun)
+struct str64 text_counted(uint64_t count, const char *noun)
 {
     size_t length = strlen(noun);
     if (count == 1)
-        return text_word("1 %s", noun);
+        return str64_printf("1 %s", noun);
     if (noun[length - 1] == 'y')
-        return text_word("%s %.*sies", text_count(count).text, (int)length - 1, noun);
-    return text_word("%s %s%s", text_count(count).text, noun, noun[length - 1] == 'h' ? "es" : "s");
+        return str64_printf("%s %.*sies", text_count(count).text, (int)length - 1, noun);
+    return str64_printf("%s %s%s", text_count(count).text, noun,
+                        noun[length - 1] == 'h' ? "es" : "s");
 }
 
-static struct word three_digits(double value, const char *unit)
+static struct str64 three_digits(double value, const char *unit)
 {
     int decimals = 0;
     if (value < 99.95)
         decimals = value < 9.995 ? 2 : 1;
-    return text_word("%.*f%s", decimals, value, unit);
+    return str64_printf("%.*f%s", decimals, value, unit);
 }
 
-struct word text_short_count(uint64_t count, int width)
+struct str64 text_short_count(uint64_t count, int width)
 {
     static const char *const prefixes[] = { "k", "M", "G", "T", "P", "E" };
-    struct word full = text_count(count);
+    struct str64 full = text_count(count);
     if ((int)strlen(full.text) <= width || count < 1000 || count == UNKNOWN)
         return full;
     double value = (double)count / 1000;
@@ -96,43 +97,43 @@ struct word text_short_count(uint64_t count, int width)
     return three_digits(value, prefixes[prefix]);
 }
 
-struct word text_figure(double value, int decimals)
+struct str64 text_figure(double value, int decimals)
 {
     if (!isfinite(value))
-        return text_word("?");
-    struct word digits = text_word("%.*f", decimals, fabs(value));
+        return str64_printf("?");
+    struct str64 digits = str64_printf("%.*f", decimals, fabs(value));
     char *fraction;
     uint64_t whole = strtoull(digits.text, &fraction, 10);
-    return text_word("%s%s%s", value < 0 ? "-" : "", text_count(whole).text, fraction);
+    return str64_printf("%s%s%s", value < 0 ? "-" : "", text_count(whole).text, fraction);
 }
 
-struct word text_id(int64_t id)
+struct str64 text_id(int64_t id)
 {
-    return id == NO_ID ? text_word("?") : text_word("%" PRId64, id);
+    return id == NO_ID ? str64_printf("?") : str64_printf("%" PRId64, id);
 }
 
-struct word text_thread(int64_t tid)
+struct str64 text_thread(int64_t tid)
 {
-    return text_word("T%s", text_id(tid).text);
+    return str64_printf("T%s", text_id(tid).text);
 }
 
-struct word text_task(int64_t tid, const char *name)
+struct str64 text_task(int64_t tid, const char *name)
 {
     if (tid == 0)
-        return text_word("the idle task");
-    return *name ? text_word("%.40s (%s)", name, text_thread(tid).text) : text_thread(tid);
+        return str64_printf("the idle task");
+    return *name ? str64_printf("%.40s (%s)", name, text_thread(tid).text) : text_thread(tid);
 }
 
-struct word text_duration(uint64_t ns)
+struct str64 text_duration(uint64_t ns)
 {
     if (ns == UNKNOWN)
-        return text_word("?");
+        return str64_printf("?");
     if (ns == 0)
-        return text_word("0 s");
+        return str64_printf("0 s");
     if (ns < 1000)
-        return text_word("%" PRIu64 " ns", ns);
+        return str64_printf("%" PRIu64 " ns", ns);
     if (ns < 999500 && ns % 1000 == 0)
-        return text_word("%" PRIu64 " us", ns / 1000);
+        return str64_printf("%" PRIu64 " us", ns / 1000);
     if (ns < 999500)
         return three_digits((double)ns / 1e3, " us");
     if (ns < 999500000)
@@ -140,13 +141,13 @@ struct word text_duration(uint64_t ns)
     return three_digits((double)ns / 1e9, " s");
 }
 
-struct word text_offset(uint64_t ns, int decimals)
+struct str64 text_offset(uint64_t ns, int decimals)
 {
     if (ns == UNKNOWN)
-        return text_word("?");
-    struct word fraction = text_word(".%09" PRIu64, ns % NS_PER_SECOND);
-    return text_word("+%" PRIu64 "%.*s s", ns / NS_PER_SECOND, decimals ? decimals + 1 : 0,
-                     fraction.text);
+        return str64_printf("?");
+    struct str64 fraction = str64_printf(".%09" PRIu64, ns % NS_PER_SECOND);
+    return str64_printf("+%" PRIu64 "%.*s s", ns / NS_PER_SECOND, decimals ? decimals + 1 : 0,
+                        fraction.text);
 }
 
 static bool is_digit(char character)
@@ -189,8 +190,8 @@ static bool parse_with_unit(const char *text, const struct unit *units, size_t u
             numerator = numerator * 10 + (uint64_t)(*fraction - '0');
             denominator *= 10;
         }
-        *value = capped_sum(capped_product(whole, units[i].factor),
-                            share_of(units[i].factor, numerator, denominator));
+        *value = sat_add(sat_mul(whole, units[i].factor),
+                         scale_u64(units[i].factor, numerator, denominator));
         return true;
     }
     return false;
@@ -284,7 +285,7 @@ char *text_shell_word(const char *text)
             else if (is_printable)
                 *out++ = *start;
             else
-                out = stpcpy(out, text_word("'$'\\%03o''", (unsigned char)*start).text);
+                out = stpcpy(out, str64_printf("'$'\\%03o''", (unsigned char)*start).text);
         }
     }
     *out = '\'';

@@ -1,4 +1,4 @@
-#include "weft/worker.h"
+#include "weft/base/worker.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 void worker_use_signal_stack(struct signal_stack *stack)
 {
@@ -53,7 +53,7 @@ pthread_t worker_start(void *(*run)(void *argument), void *argument)
     return thread;
 }
 
-void worker_step_back(void)
+void worker_lower_priority(void)
 {
     enum {
         STEPS = 10
@@ -63,36 +63,36 @@ void worker_step_back(void)
     setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + STEPS);
 }
 
-struct chores {
+struct tasks {
     _Atomic size_t next;
     size_t count;
     void (*run)(size_t number, void *context);
     void *context;
 };
 
-static void *do_chores(void *argument)
+static void *run_tasks(void *argument)
 {
-    struct chores *chores = argument;
-    for (size_t number; (number = chores->next++) < chores->count;)
-        chores->run(number, chores->context);
+    struct tasks *tasks = argument;
+    for (size_t number; (number = tasks->next++) < tasks->count;)
+        tasks->run(number, tasks->context);
     return NULL;
 }
 
-void worker_share_out(size_t count, unsigned threads, void (*run)(size_t number, void *context),
-                      void *context)
+void parallel_for(size_t count, unsigned threads, void (*run)(size_t number, void *context),
+                  void *context)
 {
-    struct chores chores = { 0, count, run, context };
+    struct tasks tasks = { 0, count, run, context };
     VECTOR(pthread_t) helpers = { 0 };
     while (helpers.count + 1 < threads)
-        VECTOR_PUSH(&helpers, worker_start(do_chores, &chores));
-    do_chores(&chores);
+        VECTOR_PUSH(&helpers, worker_start(run_tasks, &tasks));
+    run_tasks(&tasks);
     for (size_t i = 0; i < helpers.count; i++)
         pthread_join(helpers.items[i], NULL);
     free(helpers.items);
 }
 
-struct partner {
-    void (*chore)(void *argument); /* NULL tells the thread to end */
+struct pipeline_stage {
+    void (*task)(void *argument); /* NULL tells the thread to end */
     void *argument;
     bool has_thread;
     pthread_t thread;
@@ -107,48 +107,50 @@ static void await_signal(sem_t *signal)
 
 static void *serve(void *argument)
 {
-    struct partner *partner = argument;
-    for (await_signal(&partner->begun); partner->chore; await_signal(&partner->begun)) {
-        partner->chore(partner->argument);
-        sem_post(&partner->done);
+    struct pipeline_stage *stage = argument;
+    for (await_signal(&stage->begun); stage->task; await_signal(&stage->begun)) {
+        stage->task(stage->argument);
+        sem_post(&stage->done);
     }
     return NULL;
 }
 
-struct partner *partner_new(void (*chore)(void *argument), void *argument, bool has_thread)
+struct pipeline_stage *pipeline_stage_new(void (*task)(void *argument), void *argument,
+                                          bool has_thread)
 {
-    struct partner *partner = memory_zeroed(1, sizeof *partner);
-    *partner = (struct partner){ .chore = chore, .argument = argument, .has_thread = has_thread };
-    sem_init(&partner->begun, 0, 0);
-    sem_init(&partner->done, 0, 0);
+    struct pipeline_stage *stage = memory_zeroed(1, sizeof *stage);
+    *stage =
+        (struct pipeline_stage){ .task = task, .argument = argument, .has_thread = has_thread };
+    sem_init(&stage->begun, 0, 0);
+    sem_init(&stage->done, 0, 0);
     if (has_thread)
-        partner->thread = worker_start(serve, partner);
-    return partner;
+        stage->thread = worker_start(serve, stage);
+    return stage;
 }
 
-void partner_begin(struct partner *partner)
+void pipeline_stage_begin(struct pipeline_stage *stage)
 {
-    if (partner->has_thread)
-        sem_post(&partner->begun);
+    if (stage->has_thread)
+        sem_post(&stage->begun);
 }
 
-void partner_await(struct partner *partner)
+void pipeline_stage_await(struct pipeline_stage *stage)
 {
-    if (partner->has_thread)
-        await_signal(&partner->done);
+    if (stage->has_thread)
+        await_signal(&stage->done);
     else
-        partner->chore(partner->argument);
+        stage->task(stage->argument);
 }
 
-void partner_free(struct partner *partner)
+void pipeline_stage_free(struct pipeline_stage *stage)
 {
-    partner->chore = NULL;
-    partner_begin(partner);
-    if (partner->has_thread)
-        pthread_join(partner->thread, NULL);
-    sem_destroy(&partner->begun);
-    sem_destroy(&partner->done);
-    free(partner);
+    stage->task = NULL;
+    pipeline_stage_begin(stage);
+    if (stage->has_thread)
+        pthread_join(stage->thread, NULL);
+    sem_destroy(&stage->begun);
+    sem_destroy(&stage->done);
+    free(stage);
 }
 
 struct timespec worker_deadline(unsigned timeout_ms)

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "guess.h"
 #include "options.h"
+#include "suggest.h"
 
 enum {
     FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
@@ -22,18 +22,18 @@ static bool parse_choice(const char *text, enum option_id option, unsigned *chos
     return false;
 }
 
-static bool parse_portion(const char *text, struct portion *portion)
+static bool parse_partition(const char *text, struct partition *partition)
 {
     const char *slash = strchr(text, '/');
     return slash &&
-           text_parse_count(text_word("%.*s", (int)(slash - text), text).text, &portion->k) &&
-           text_parse_count(slash + 1, &portion->n) && --portion->k < portion->n;
+           text_parse_count(str64_printf("%.*s", (int)(slash - text), text).text, &partition->k) &&
+           text_parse_count(slash + 1, &partition->n) && --partition->k < partition->n;
 }
 
-static bool parse_checks(const char *text, const char **declined, struct error *error)
+static bool parse_checks(const char *text, const char **skipped_checks, struct error *error)
 {
     for (const char *rest = text; *rest; rest += strspn(rest, ", ")) {
-        struct word id = text_word("%.*s", (int)strcspn(rest, ", "), rest);
+        struct str64 id = str64_printf("%.*s", (int)strcspn(rest, ", "), rest);
         rest += strcspn(rest, ", ");
         bool is_windows = strcmp(id.text, WINDOWS_CHECKS) == 0;
         enum check named = check_with_id(id.text);
@@ -42,7 +42,7 @@ static bool parse_checks(const char *text, const char **declined, struct error *
                              id.text);
         for (enum check check = 0; check < CHECK_COUNT; check++) {
             if (check == named || (is_windows && check_entry(check)->inputs & ONLY_ON_UNIX))
-                declined[check] = "--skip turned it off";
+                skipped_checks[check] = "--skip turned it off";
         }
     }
     return true;
@@ -51,7 +51,7 @@ static bool parse_checks(const char *text, const char **declined, struct error *
 static bool parse_position(const char *text, struct position *position,
                            struct invocation *invocation, struct error *error)
 {
-    struct word earlier = invocation->window;
+    struct str64 earlier = invocation->window;
     const char *rest = position_split_window(text, &invocation->window);
     if (*earlier.text && strcmp(earlier.text, invocation->window.text) != 0)
         return error_set(error, "the positions are in %s and %s; a command opens one window",
@@ -73,12 +73,12 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_TO:
         return parse_position(text, &invocation->to, invocation, error);
     case OPTION_TYPE:
-        return sieve_parse_type(text, &invocation->sieve.type) ||
-               error_set(error, "--type: \"%s\" is not one of %s", text, sieve_types);
+        return record_filter_parse_type(text, &invocation->filter.type) ||
+               error_set(error, "--type: \"%s\" is not one of %s", text, record_filter_types);
     case OPTION_PC:
-        return sieve_parse_addresses(text, &invocation->sieve.pcs);
+        return record_filter_parse_addresses(text, &invocation->filter.pcs);
     case OPTION_ADDRESS:
-        return sieve_parse_addresses(text, &invocation->sieve.addresses);
+        return record_filter_parse_addresses(text, &invocation->filter.addresses);
     case OPTION_OUTPUT:
         invocation->output_path = text;
         return true;
@@ -87,7 +87,7 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         invocation->export_format = (enum export_format)choice;
         return valid;
     case OPTION_SKIP:
-        return parse_checks(text, invocation->declined, error);
+        return parse_checks(text, invocation->skipped_checks, error);
     case OPTION_THEME:
         invocation->theme = text;
         return explorer_has_theme(text, error);
@@ -103,21 +103,21 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_COUNT:
         return text_parse_count(text, &invocation->count);
     case OPTION_THREAD:
-        return text_parse_id(text, "T", &invocation->sieve.tid);
+        return text_parse_id(text, "T", &invocation->filter.tid);
     case OPTION_CPU:
-        return text_parse_id(text, "cpu", &invocation->sieve.cpu);
+        return text_parse_id(text, "cpu", &invocation->filter.cpu);
     case OPTION_MIN:
         return text_parse_duration(text, &invocation->min_ns);
     case OPTION_MEMORY:
         return text_parse_size(text, &invocation->memory_bytes) &&
-               invocation->memory_bytes >= LEAST_MEMORY_BYTES;
+               invocation->memory_bytes >= MIN_MEMORY_BYTES;
     case OPTION_CACHE_SIZE:
         return text_parse_size(text, &invocation->cache_bytes);
     case OPTION_PART:
-        return parse_portion(text, &invocation->portion);
+        return parse_partition(text, &invocation->partition);
     case OPTION_JOBS:
         valid = text_parse_count(text, &number) && number > 0;
-        invocation->jobs = (unsigned)lesser(number, UINT16_MAX);
+        invocation->jobs = (unsigned)min_u64(number, UINT16_MAX);
         return valid;
     case OPTION_FAIL_ON:
         valid = parse_choice(text, option, &choice);
@@ -145,7 +145,7 @@ static enum option_id option_for(int code)
 static bool refuse_option(const char *argument, struct error *error)
 {
     const char *name = argument + strspn(argument, "-");
-    struct guess guess = guess_for(text_word("%.*s", (int)strcspn(name, "="), name).text);
+    struct guess guess = guess_for(str64_printf("%.*s", (int)strcspn(name, "="), name).text);
     for (enum option_id option = 0; option < OPTION_KINDS; option++)
         guess_offer(&guess, option_table[option].name);
     if (guess.best)
@@ -167,13 +167,14 @@ static bool is_mistyped_command(const char *argument, struct error *error)
 static bool parse_options(int argc, char **argv, struct invocation *invocation, struct error *error)
 {
     struct option long_options[OPTION_KINDS + 1] = { 0 };
-    struct sentence letters = { ":" };
+    struct str512 letters = { ":" };
     for (int i = 0; i < OPTION_KINDS; i++) {
         long_options[i] = (struct option){ option_table[i].name,
                                            option_table[i].value ? required_argument : no_argument,
                                            NULL, FIRST_LONG_CODE + i };
         if (option_table[i].letter)
-            text_append(&letters, "%c%s", option_table[i].letter, option_table[i].value ? ":" : "");
+            str512_append(&letters, "%c%s", option_table[i].letter,
+                          option_table[i].value ? ":" : "");
     }
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters.text, long_options, NULL)) != -1;) {
@@ -217,10 +218,10 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
 {
     *invocation = (struct invocation){ .command = commands[0],
                                        .count = UNKNOWN,
-                                       .sieve = sieve_of_all(),
+                                       .filter = record_filter_of_all(),
                                        .memory_bytes = DEFAULT_MEMORY_BYTES,
                                        .cache_bytes = DEFAULT_CACHE_BYTES,
-                                       .portion = WHOLE_TRACE };
+                                       .partition = WHOLE_TRACE };
     const char *cache_size = getenv("WEFT_CACHE_SIZE");
     if (cache_size && *cache_size && !text_parse_size(cache_size, &invocation->cache_bytes))
         return error_set(error, "WEFT_CACHE_SIZE: \"%s\" is not %s", cache_size,
@@ -244,13 +245,13 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
     const struct command *command = invocation->command;
     if (!*command->name && next < argc && is_mistyped_command(argv[next], error))
         return false;
-    if ((size_t)(argc - next) > command->most_paths && !*command->name)
+    if ((size_t)(argc - next) > command->max_paths && !*command->name)
         return error_set(
             error, "\"%s\" is not a command, and the explorer opens one path; see weft --help",
             argv[next]);
-    if ((size_t)(argc - next) > command->most_paths)
+    if ((size_t)(argc - next) > command->max_paths)
         return error_set(error, "too many paths, from \"%s\" on; usage: weft %s %s",
-                         argv[next + (int)command->most_paths], command->name, command->operands);
+                         argv[next + (int)command->max_paths], command->name, command->operands);
     invocation->paths = argv + next;
     invocation->path_count = (size_t)(argc - next);
     return check_usage(invocation, error);

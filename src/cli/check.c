@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "checked.h"
+#include "check_windows.h"
 #include "output.h"
-#include "weft/path.h"
+#include "weft/base/path.h"
 
 static enum style style_of(enum severity severity)
 {
@@ -49,31 +49,31 @@ static const char *window_of(const struct checked *checked, const struct checked
 }
 
 /* NULL for a finding about a run as a whole, or about a window that did not open. */
-static const struct survey *survey_of(const struct listed_finding *listed)
+static const struct snapshot *snapshot_of(const struct listed_finding *listed)
 {
-    return listed->source ? listed->source->subject.survey : NULL;
+    return listed->source ? listed->source->loaded.snapshot : NULL;
 }
 
 static void write_json_finding(struct json *json, const struct checked *checked,
                                const struct listed_finding *listed)
 {
-    static const char *const place_keys[] = { "position", "record", "timestamp", "offset_ns" };
+    static const char *const location_keys[] = { "position", "record", "timestamp", "offset_ns" };
     const struct finding *finding = listed->finding;
-    const struct survey *survey = survey_of(listed);
-    struct word other =
-        survey ? position_text(survey->trace, &finding->other) : (struct word){ "" };
+    const struct snapshot *snapshot = snapshot_of(listed);
+    struct str64 other =
+        snapshot ? position_text(snapshot->trace, &finding->other) : (struct str64){ "" };
     json_begin_object(json, NULL);
     json_string(json, "check", check_entry(finding->check)->id);
     json_string(json, "severity", severity_name(finding->severity));
     json_string(json, "message", finding->message);
-    json_id(json, "tid", finding->place.tid);
-    json_id(json, "cpu", finding->place.cpu);
-    json_count(json, "instruction", finding->place.instruction);
+    json_id(json, "tid", finding->location.tid);
+    json_id(json, "cpu", finding->location.cpu);
+    json_count(json, "instruction", finding->location.instruction);
     json_string(json, "window", window_of(checked, listed->source));
-    if (survey)
-        output_json_place(json, survey, &finding->place);
-    for (size_t i = 0; !survey && i < LENGTH(place_keys); i++)
-        json_string(json, place_keys[i], NULL);
+    if (snapshot)
+        output_json_location(json, snapshot, &finding->location);
+    for (size_t i = 0; !snapshot && i < LENGTH(location_keys); i++)
+        json_string(json, location_keys[i], NULL);
     json_string(json, "other_position", *other.text ? other.text : NULL);
     json_string(json, "contradicts", *finding->contradicts ? finding->contradicts : NULL);
     json_count(json, "count", finding->count);
@@ -83,9 +83,10 @@ static void write_json_finding(struct json *json, const struct checked *checked,
 
 /* The checks that one trace has skipped and some other has not; or for NULL, those that all that
  * opened have skipped. */
-static struct report skipped_by(const struct checked *checked, const struct checked_trace *source)
+static struct check_results skipped_by(const struct checked *checked,
+                                       const struct checked_trace *source)
 {
-    struct report skips = { 0 };
+    struct check_results skips = { 0 };
     for (enum check check = 0; check < CHECK_COUNT; check++) {
         const char *common = NULL;
         bool is_common = true;
@@ -93,11 +94,11 @@ static struct report skipped_by(const struct checked *checked, const struct chec
             const struct checked_trace *trace = &checked->traces.items[i];
             if (trace->records == UNKNOWN)
                 continue;
-            is_common = trace->report.skipped[check] != NULL;
-            common = common ? common : trace->report.skipped[check];
+            is_common = trace->results.skipped[check] != NULL;
+            common = common ? common : trace->results.skipped[check];
         }
         if (is_common == !source)
-            skips.skipped[check] = source ? source->report.skipped[check] : common;
+            skips.skipped[check] = source ? source->results.skipped[check] : common;
     }
     return skips;
 }
@@ -105,7 +106,7 @@ static struct report skipped_by(const struct checked *checked, const struct chec
 static void write_json_skipped(struct json *json, const struct checked *checked,
                                const struct checked_trace *source)
 {
-    struct report skips = skipped_by(checked, source);
+    struct check_results skips = skipped_by(checked, source);
     for (enum check check = 0; check < CHECK_COUNT; check++) {
         if (!skips.skipped[check])
             continue;
@@ -119,7 +120,7 @@ static void write_json_skipped(struct json *json, const struct checked *checked,
 
 static void write_json_window(struct json *json, const struct checked_trace *window)
 {
-    const struct findings *findings = &window->report.findings;
+    const struct findings *findings = &window->results.findings;
     json_begin_object(json, NULL);
     json_string(json, "window", path_name(window->path));
     json_string(json, "path", window->path);
@@ -155,22 +156,23 @@ static void write_finding(const struct invocation *invocation, const struct chec
                           const struct listed_finding *listed)
 {
     const struct finding *finding = listed->finding;
-    const struct place *place = &finding->place;
-    const struct survey *survey = survey_of(listed);
+    const struct location *location = &finding->location;
+    const struct snapshot *snapshot = snapshot_of(listed);
     const char *window = window_of(checked, listed->source);
-    struct word position = survey ? position_text(survey->trace, place) : (struct word){ "" };
-    struct sentence details = { "" };
+    struct str64 position =
+        snapshot ? position_text(snapshot->trace, location) : (struct str64){ "" };
+    struct str512 details = { "" };
     if (*position.text)
-        text_append(&details, "  at %s", position.text);
+        str512_append(&details, "  at %s", position.text);
     else if (window)
-        text_append(&details, "  in %s", window);
-    if (place->instruction != UNKNOWN)
-        text_append(&details, ", instruction %s", text_count(place->instruction).text);
-    if (survey && place->time != UNKNOWN)
-        text_append(&details, "%s %s", *details.text ? "," : "  at",
-                    survey_time_text(survey, place->time).text);
+        str512_append(&details, "  in %s", window);
+    if (location->instruction != UNKNOWN)
+        str512_append(&details, ", instruction %s", text_count(location->instruction).text);
+    if (snapshot && location->time != UNKNOWN)
+        str512_append(&details, "%s %s", *details.text ? "," : "  at",
+                      snapshot_time_text(snapshot, location->time).text);
 
-    text_append(&details, "%s", finding_folded_text(finding, "  ").text);
+    str512_append(&details, "%s", finding_folded_text(finding, "  ").text);
 
     output_text(invocation, style_of(finding->severity), "%s", severity_name(finding->severity));
     output_text(invocation, STYLE_HEADING, " %s", check_entry(finding->check)->id);
@@ -184,24 +186,24 @@ static void write_finding(const struct invocation *invocation, const struct chec
 static void write_skipped(const struct checked *checked, const struct checked_trace *source)
 {
     enum {
-        MOST_NAMED = 3
+        MAX_NAMED = 3
     };
-    const struct report skips = skipped_by(checked, source);
+    const struct check_results skips = skipped_by(checked, source);
     bool written[CHECK_COUNT] = { false };
     for (enum check first = 0; first < CHECK_COUNT; first++) {
-        struct sentence names = { "" };
+        struct str512 names = { "" };
         uint64_t count = 0;
         for (enum check check = first; check < CHECK_COUNT && skips.skipped[first]; check++) {
             if (written[check] || skips.skipped[check] != skips.skipped[first])
                 continue;
             written[check] = true;
-            if (count++ < MOST_NAMED)
-                text_append(&names, "%s%s", count > 1 ? ", " : "", check_entry(check)->id);
+            if (count++ < MAX_NAMED)
+                str512_append(&names, "%s%s", count > 1 ? ", " : "", check_entry(check)->id);
         }
-        if (count > MOST_NAMED)
-            text_append(&names, " and %s more", text_count(count - MOST_NAMED).text);
+        if (count > MAX_NAMED)
+            str512_append(&names, " and %s more", text_count(count - MAX_NAMED).text);
         if (source)
-            text_append(&names, " in %s", path_name(source->path));
+            str512_append(&names, " in %s", path_name(source->path));
         if (count > 0)
             output_line("skipped %s: %s", names.text, skips.skipped[first]);
     }
@@ -216,9 +218,9 @@ static void write_text(const struct invocation *invocation, const struct checked
     write_skipped(checked, NULL);
     for (size_t i = 0; checked->has_windows && i < checked->traces.count; i++)
         write_skipped(checked, &checked->traces.items[i]);
-    struct sentence extent = text_sentence("%s", text_counted(checked->records, "record").text);
+    struct str512 extent = str512_printf("%s", text_counted(checked->records, "record").text);
     if (checked->has_windows)
-        text_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
+        str512_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
     output_text(invocation,
                 counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING] == 0 ? STYLE_GOOD : STYLE_HEADING,
                 "%s: %s, %s in %s", checked->path,
@@ -239,7 +241,7 @@ static enum status run(struct invocation *invocation, struct error *error)
     struct checked checked;
     if (!checked_open(&checked, invocation, error))
         return STATUS_TROUBLE;
-    size_t shown = (size_t)lesser(checked.findings.count, invocation->count);
+    size_t shown = (size_t)min_u64(checked.findings.count, invocation->count);
     if (given(invocation, OPTION_JSON))
         write_json(&checked, shown);
     else
@@ -257,6 +259,6 @@ const struct command command_check = {
     .example = "weft check samples/late-thread",
     .options = OPTION_BIT(OPTION_FAIL_ON) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_LIST) |
                OPTION_BIT(OPTION_COUNT),
-    .most_paths = 1,
+    .max_paths = 1,
     .run = run,
 };

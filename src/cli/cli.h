@@ -4,11 +4,11 @@
 
 #include <limits.h>
 
-#include "weft/explorer.h"
-#include "weft/json.h"
-#include "weft/sieve.h"
-#include "weft/subject.h"
-#include "weft/traits.h"
+#include "weft/base/json.h"
+#include "weft/model/loaded_trace.h"
+#include "weft/model/record_filter.h"
+#include "weft/model/traits.h"
+#include "weft/ui/explorer.h"
 
 enum status {
     STATUS_CLEAN = 0,
@@ -56,7 +56,7 @@ _Static_assert(OPTION_KINDS < sizeof(unsigned) * CHAR_BIT,
 #define OPTION_BIT(option) (1U << (option))
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
 
-#define SIEVE_OPTIONS (OPTION_BIT(OPTION_ADDRESS + 1) - OPTION_BIT(OPTION_THREAD))
+#define FILTER_OPTIONS (OPTION_BIT(OPTION_ADDRESS + 1) - OPTION_BIT(OPTION_THREAD))
 
 enum export_format {
     EXPORT_PERFETTO,
@@ -70,21 +70,21 @@ struct invocation {
     unsigned given; /* a bit for each option */
 
     struct position at, from, to;
-    struct word window; /* that those name, or empty */
+    struct str64 window; /* that those name, or empty */
     uint64_t count;
-    struct sieve sieve; /* all but the times */
+    struct record_filter filter; /* all but the times */
     enum export_format export_format;
     const char *output_path;
     uint64_t min_ns;
     enum severity fail_on;
-    const char *declined[CHECK_COUNT]; /* as in a trace */
+    const char *skipped_checks[CHECK_COUNT]; /* as in a trace */
     const char *trace_path;
     char *report_path;
     const char *pattern;
     unsigned jobs;
     uint64_t memory_bytes;
     uint64_t cache_bytes;
-    struct portion portion;
+    struct partition partition;
     enum color_choice color;
     const char *theme;
 
@@ -103,7 +103,7 @@ struct command {
     const char *summary;
     const char *example;
     unsigned options; /* besides the common ones */
-    size_t most_paths;
+    size_t max_paths;
 
     /* On STATUS_TROUBLE the error says why. */
     enum status (*run)(struct invocation *invocation, struct error *error);
@@ -115,7 +115,7 @@ static inline bool command_takes(const struct command *command, enum option_id o
 }
 
 /* "weft check", or "weft" for the explorer. */
-struct word command_title(const struct command *command);
+struct str64 command_title(const struct command *command);
 
 /* The explorer comes first. */
 extern const struct command *const commands[];
@@ -148,25 +148,26 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
 struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
                              bool seeks_recording, struct error *error);
 
-/* A journal needs its trace for tids and for where threads end; without one it makes do with its
- * own survey. NULL if --trace names none. */
+/* A scheduler log needs its trace for tids and for where threads end; without one it makes do with
+ * its own snapshot. NULL if --trace names none. */
 struct schedule *schedule_with_recording(const struct invocation *invocation,
-                                         const struct survey *own, const struct journal *journal,
-                                         struct error *error);
+                                         const struct snapshot *own,
+                                         const struct sched_log *sched_log, struct error *error);
 
-/* Opens and scans the invocation's path, warns of any damage, and hands the survey to `use`. */
-enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
-                        enum status (*use)(const struct invocation *invocation,
-                                           const struct survey *survey, struct error *error));
+/* Opens and scans the invocation's path, warns of any damage, and hands the snapshot to `use`. */
+enum status with_snapshot(struct invocation *invocation, enum snapshot_depth depth,
+                          struct error *error,
+                          enum status (*use)(const struct invocation *invocation,
+                                             const struct snapshot *snapshot, struct error *error));
 
 bool check_has_schedule(const struct trace *trace, struct error *error);
 
-/* The survey must be complete if --from or --to is given. */
-bool sieve_of_options(const struct invocation *invocation, const struct survey *survey,
-                      struct sieve *sieve, struct error *error);
+/* The snapshot must be complete if --from or --to is given. */
+bool record_filter_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct record_filter *filter, struct error *error);
 
-/* False if the survey lacks the thread that --thread names. */
-bool check_thread_option(const struct invocation *invocation, const struct survey *survey,
+/* False if the snapshot lacks the thread that --thread names. */
+bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,
                          struct error *error);
 
 #endif

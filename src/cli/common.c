@@ -3,16 +3,16 @@
 #include <string.h>
 
 #include "output.h"
-#include "weft/check.h"
+#include "weft/session/check.h"
 
 void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams)
 {
-    uint64_t least = workspace_fit(&invocation->workspace, streams, trace->unpacking_bytes);
+    uint64_t least = workspace_fit(&invocation->workspace, streams, trace->decompression_bytes);
     if (least > invocation->memory_bytes)
         output_complaint("%s: %s%s about %" PRIu64 "M, so weft cannot keep to --memory",
                          trace->path, text_counted(streams, "stream").text,
-                         trace->unpacking_bytes > 0 ? " with that packing would take"
-                                                    : " would take",
+                         trace->decompression_bytes > 0 ? " with that packing would take"
+                                                        : " would take",
                          (least >> 20) + 1);
 }
 
@@ -48,62 +48,63 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     if (recording)
         make_room_for(invocation, recording, recording->streams.count + named->streams.count);
     if (recording && named->sharding == BY_OUTPUT)
-        recording->journal = named;
+        recording->sched_log = named;
     if (recording && named->sharding == BY_LIST)
-        trace_adopt_claims(recording, named);
+        trace_adopt_schedule_files(recording, named);
     struct trace *trace = recording ? recording : named;
-    memcpy(trace->declined, invocation->declined, sizeof trace->declined);
+    memcpy(trace->skipped_checks, invocation->skipped_checks, sizeof trace->skipped_checks);
     return trace;
 }
 
 struct schedule *schedule_with_recording(const struct invocation *invocation,
-                                         const struct survey *own, const struct journal *journal,
-                                         struct error *error)
+                                         const struct snapshot *own,
+                                         const struct sched_log *sched_log, struct error *error)
 {
     struct trace *recording = NULL;
     if (!find_recording(own->trace, invocation->trace_path, &recording, error))
         return NULL;
     if (!recording)
-        return schedule_from_journal(journal, own);
-    struct subject subject = subject_open(recording, &invocation->workspace);
-    subject_complete(&subject, &invocation->workspace);
-    struct schedule *schedule = schedule_from_journal(journal, subject.survey);
-    subject_close(&subject);
+        return schedule_from_sched_log(sched_log, own);
+    struct loaded_trace loaded = loaded_trace_open(recording, &invocation->workspace);
+    loaded_trace_complete(&loaded, &invocation->workspace);
+    struct schedule *schedule = schedule_from_sched_log(sched_log, loaded.snapshot);
+    loaded_trace_close(&loaded);
     trace_close(recording);
     return schedule;
 }
 
-static void complain_of_cut_threads(const struct survey *survey)
+static void complain_of_cut_threads(const struct snapshot *snapshot)
 {
-    for (size_t i = 0; i < survey->findings.count; i++) {
-        if (check_tells_of_cut_file(survey, &survey->findings.items[i])) {
-            output_complaint("%s", survey->findings.items[i].message);
+    for (size_t i = 0; i < snapshot->findings.count; i++) {
+        if (check_tells_of_cut_file(snapshot, &snapshot->findings.items[i])) {
+            output_complaint("%s", snapshot->findings.items[i].message);
             return;
         }
     }
 }
 
-enum status with_survey(struct invocation *invocation, enum survey_depth depth, struct error *error,
-                        enum status (*use)(const struct invocation *invocation,
-                                           const struct survey *survey, struct error *error))
+enum status with_snapshot(struct invocation *invocation, enum snapshot_depth depth,
+                          struct error *error,
+                          enum status (*use)(const struct invocation *invocation,
+                                             const struct snapshot *snapshot, struct error *error))
 {
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
-    struct subject subject = subject_open(trace, &invocation->workspace);
-    subject.depth = depth;
-    subject_complete(&subject, &invocation->workspace);
+    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
+    loaded.depth = depth;
+    loaded_trace_complete(&loaded, &invocation->workspace);
     struct findings damage = { 0 };
-    check_missing_shards(subject.survey, &damage);
-    subject.survey->damaged |= damage.count > 0;
-    findings_copy(&damage, &subject.survey->findings);
-    enum status status = use(invocation, subject.survey, error);
+    check_missing_shards(loaded.snapshot, &damage);
+    loaded.snapshot->damaged |= damage.count > 0;
+    findings_copy(&damage, &loaded.snapshot->findings);
+    enum status status = use(invocation, loaded.snapshot, error);
     if (status != STATUS_TROUBLE) {
         output_damage(&damage);
-        complain_of_cut_threads(subject.survey);
+        complain_of_cut_threads(loaded.snapshot);
     }
     findings_clear(&damage);
-    subject_close(&subject);
+    loaded_trace_close(&loaded);
     trace_close(trace);
     return status;
 }
@@ -115,25 +116,25 @@ bool check_has_schedule(const struct trace *trace, struct error *error)
                      trace->path, trace->format_name);
 }
 
-bool sieve_of_options(const struct invocation *invocation, const struct survey *survey,
-                      struct sieve *sieve, struct error *error)
+bool record_filter_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct record_filter *filter, struct error *error)
 {
-    *sieve = invocation->sieve;
+    *filter = invocation->filter;
     if ((given(invocation, OPTION_FROM) &&
-         !position_time(&invocation->from, survey, &sieve->times.first, error)) ||
+         !position_time(&invocation->from, snapshot, &filter->times.first, error)) ||
         (given(invocation, OPTION_TO) &&
-         !position_time(&invocation->to, survey, &sieve->times.last, error)))
+         !position_time(&invocation->to, snapshot, &filter->times.last, error)))
         return false;
-    return sieve->times.first <= sieve->times.last ||
-           error_set(error, "%s: --from is after --to", survey->trace->path);
+    return filter->times.first <= filter->times.last ||
+           error_set(error, "%s: --from is after --to", snapshot->trace->path);
 }
 
-bool check_thread_option(const struct invocation *invocation, const struct survey *survey,
+bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,
                          struct error *error)
 {
-    if (!given(invocation, OPTION_THREAD) || survey_thread(survey, invocation->sieve.tid) ||
-        trace_is_report(survey->trace))
+    if (!given(invocation, OPTION_THREAD) || snapshot_thread(snapshot, invocation->filter.tid) ||
+        trace_is_report(snapshot->trace))
         return true;
-    return error_set(error, "%s: there is no thread %" PRId64, survey->trace->path,
-                     invocation->sieve.tid);
+    return error_set(error, "%s: there is no thread %" PRId64, snapshot->trace->path,
+                     invocation->filter.tid);
 }

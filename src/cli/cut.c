@@ -1,4 +1,4 @@
-#include "weft/cut.h"
+#include "weft/model/cut_plan.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static bool is_undisturbed(void *context, unsigned percent)
 }
 
 /* A signal is put off until what is half written has been removed. */
-static bool write_tidily(const struct invocation *invocation, struct cutting *cutting,
+static bool write_tidily(const struct invocation *invocation, struct cut_plan *cut_plan,
                          struct cut_result *result, struct error *error)
 {
     struct sigaction before[LENGTH(ending_signals)];
@@ -32,7 +32,7 @@ static bool write_tidily(const struct invocation *invocation, struct cutting *cu
                       &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
     }
     bool is_written =
-        cut_write(cutting, invocation->output_path, &invocation->workspace, result, error);
+        cut_write(cut_plan, invocation->output_path, &invocation->workspace, result, error);
     for (size_t i = 0; i < LENGTH(ending_signals); i++)
         sigaction(ending_signals[i], &before[i], NULL);
     if (ending_signal)
@@ -66,24 +66,24 @@ static void report(const struct invocation *invocation, size_t threads,
 
 static bool cut(struct invocation *invocation, const struct trace *trace, struct error *error)
 {
-    if (!trace->format->write_cutting || trace->sharding != BY_THREAD)
+    if (!trace->format->write_cut || trace->sharding != BY_THREAD)
         return error_set(error, "%s: weft cut takes a drmemtrace of threads, and this is a %s",
                          trace->path, trace->format_name);
     if (!cut_may_write(trace, invocation->output_path, error))
         return false;
-    struct subject subject = subject_open(trace, &invocation->workspace);
-    subject_complete(&subject, &invocation->workspace);
-    struct cutting cutting = { subject.survey, .onlooker.look = is_undisturbed };
+    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
+    loaded_trace_complete(&loaded, &invocation->workspace);
+    struct cut_plan cut_plan = { loaded.snapshot, .progress.update = is_undisturbed };
     struct cut_result result;
-    bool is_cut = cut_choose(&cutting, given(invocation, OPTION_FROM) ? &invocation->from : NULL,
+    bool is_cut = cut_choose(&cut_plan, given(invocation, OPTION_FROM) ? &invocation->from : NULL,
                              given(invocation, OPTION_TO) ? &invocation->to : NULL, error) &&
-                  write_tidily(invocation, &cutting, &result, error);
+                  write_tidily(invocation, &cut_plan, &result, error);
     if (is_cut) {
-        report(invocation, cutting.clippings.count, &result);
-        output_damage(&subject.survey->findings);
+        report(invocation, cut_plan.cut_ranges.count, &result);
+        output_damage(&loaded.snapshot->findings);
     }
-    free(cutting.clippings.items);
-    subject_close(&subject);
+    free(cut_plan.cut_ranges.items);
+    loaded_trace_close(&loaded);
     return is_cut;
 }
 
@@ -105,6 +105,6 @@ const struct command command_cut = {
     .summary = "a range of a drmemtrace, as a small trace of its own",
     .example = "weft cut samples/pool8 --from +9.5s --to +9.8s -o excerpt",
     .options = OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_OUTPUT),
-    .most_paths = 1,
+    .max_paths = 1,
     .run = run,
 };

@@ -3,7 +3,7 @@
 #define WEFT_CLI_DIFF_H
 
 #include "output.h"
-#include "weft/equality.h"
+#include "weft/analysis/equality.h"
 
 static inline const char *diff_side_key(enum side side)
 {
@@ -27,13 +27,13 @@ static inline enum status diff_status(enum equality equality)
 }
 
 /* Begins a document with the keys that every diff has, but for `divergences`. */
-struct json diff_begin_json(const struct pairing *pairing, enum equality equality);
+struct json diff_begin_json(const struct diff_inputs *inputs, enum equality equality);
 
 /* Two different runs, or two captures. */
-void diff_write_pairs(const struct invocation *invocation, const struct pairing *pairing,
-                      const struct comparison *comparison);
+void diff_write_threads(const struct invocation *invocation, const struct diff_inputs *inputs,
+                        const struct comparison *comparison);
 
-enum status diff_reports(const struct invocation *invocation, const struct pairing *pairing);
-enum status diff_addresses(const struct invocation *invocation, const struct pairing *pairing);
+enum status diff_reports(const struct invocation *invocation, const struct diff_inputs *inputs);
+enum status diff_addresses(const struct invocation *invocation, const struct diff_inputs *inputs);
 
 #endif

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "diff.h"
-#include "weft/lineup.h"
+#include "weft/analysis/report_diff.h"
 
 struct match {
     const struct measurement *sides[2];
-    struct lineup lineup;
+    struct report_diff report_diff;
 };
 
 struct matches {
@@ -20,45 +20,46 @@ struct matches {
     enum equality equality;
 };
 
-static const struct lined_side *either(const struct lined_row *row)
+static const struct report_diff_side *either(const struct report_diff_row *row)
 {
     return &row->sides[row->sides[0].scope ? 0 : 1];
 }
 
 /* That of one interval says nothing of their sum. */
-static const char *shown_metric(const struct lined_side *side)
+static const char *shown_metric(const struct report_diff_side *side)
 {
-    return side->reading.interval_ns == UNKNOWN ? side->reading.metric : "";
+    return side->counter_value.interval_ns == UNKNOWN ? side->counter_value.metric : "";
 }
 
-static struct sentence verdict_of(const struct matches *matches)
+static struct str512 verdict_of(const struct matches *matches)
 {
-    struct word share = text_word("%s of %s", text_count(matches->compared).text,
-                                  text_counted(matches->figures, "figure").text);
+    struct str64 share = str64_printf("%s of %s", text_count(matches->compared).text,
+                                      text_counted(matches->figures, "figure").text);
     if (matches->equality == EQUALITY_DIFFERENT)
-        return text_sentence("The reports differ.");
+        return str512_printf("The reports differ.");
     if (matches->equality == EQUALITY_UNKNOWN && matches->is_partial)
-        return text_sentence(
+        return str512_printf(
             "Cannot tell whether the reports are equal: no difference was found in %s, but a "
             "report is cut or not read in full. `weft check` says where.",
             share.text);
     if (matches->equality == EQUALITY_UNKNOWN)
-        return text_sentence(
+        return str512_printf(
             "Cannot tell whether the reports are equal: too little can be compared (%s).",
             share.text);
-    struct sentence verdict =
+    struct str512 verdict =
         matches->compared == matches->figures
-            ? text_sentence("The reports are equal.")
-            : text_sentence("The reports are equal in %s. The others have no value in either.",
+            ? str512_printf("The reports are equal.")
+            : str512_printf("The reports are equal in %s. The others have no value in either.",
                             share.text);
     if (matches->one_sided > 0)
-        text_append(&verdict, " Not compared: %s %s that only one of them has.",
-                    text_count(matches->one_sided).text,
-                    matches->one_sided == 1 ? "time or metric" : "times or metrics");
+        str512_append(&verdict, " Not compared: %s %s that only one of them has.",
+                      text_count(matches->one_sided).text,
+                      matches->one_sided == 1 ? "time or metric" : "times or metrics");
     return verdict;
 }
 
-static void write_json_total(struct json *json, const struct lined_total *total, size_t report)
+static void write_json_total(struct json *json, const struct report_diff_total *total,
+                             size_t report)
 {
     json_begin_object(json, NULL);
     json_count(json, "report", report + 1);
@@ -69,14 +70,14 @@ static void write_json_total(struct json *json, const struct lined_total *total,
     json_end_object(json);
 }
 
-static void write_json_row(struct json *json, const struct lined_row *row, size_t report)
+static void write_json_row(struct json *json, const struct report_diff_row *row, size_t report)
 {
     json_begin_object(json, NULL);
     json_count(json, "report", report + 1);
-    json_string(json, "event", either(row)->series->event);
+    json_string(json, "event", either(row)->counter->event);
     diff_json_equality(json, row->equality);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        const struct lined_side *own = &row->sides[side];
+        const struct report_diff_side *own = &row->sides[side];
         if (!own->scope) {
             json_string(json, diff_side_key(side), NULL);
             continue;
@@ -84,18 +85,18 @@ static void write_json_row(struct json *json, const struct lined_row *row, size_
         json_begin_object(json, diff_side_key(side));
         json_string(json, "scope", *own->scope->label ? own->scope->label : NULL);
         json_id(json, "tid", own->scope->tid);
-        json_number(json, "value", own->reading.value, own->reading.decimals);
-        json_string(json, "state", reading_state_name(own->reading.state));
+        json_number(json, "value", own->counter_value.value, own->counter_value.decimals);
+        json_string(json, "state", counter_value_state_name(own->counter_value.state));
         json_string(json, "metric", *shown_metric(own) ? shown_metric(own) : NULL);
-        json_count(json, "line", own->reading.line);
+        json_count(json, "line", own->counter_value.line);
         json_end_object(json);
     }
     json_end_object(json);
 }
 
-static void write_json(const struct pairing *pairing, const struct matches *matches)
+static void write_json(const struct diff_inputs *inputs, const struct matches *matches)
 {
-    struct json json = diff_begin_json(pairing, matches->equality);
+    struct json json = diff_begin_json(inputs, matches->equality);
     json_string(&json, "verdict", verdict_of(matches).text);
     json_begin_array(&json, "divergences");
     json_end_array(&json);
@@ -104,37 +105,37 @@ static void write_json(const struct pairing *pairing, const struct matches *matc
     json_count(&json, "compared_figures", matches->compared);
     json_begin_array(&json, "totals");
     for (size_t i = 0; i < matches->count; i++) {
-        for (size_t k = 0; k < matches->items[i].lineup.total_count; k++)
-            write_json_total(&json, &matches->items[i].lineup.totals[k], i);
+        for (size_t k = 0; k < matches->items[i].report_diff.total_count; k++)
+            write_json_total(&json, &matches->items[i].report_diff.totals[k], i);
     }
     json_end_array(&json);
     json_begin_array(&json, "rows");
     for (size_t i = 0; i < matches->count; i++) {
-        for (size_t k = 0; k < matches->items[i].lineup.rows.count; k++)
-            write_json_row(&json, &matches->items[i].lineup.rows.items[k], i);
+        for (size_t k = 0; k < matches->items[i].report_diff.rows.count; k++)
+            write_json_row(&json, &matches->items[i].report_diff.rows.items[k], i);
     }
     json_end_array(&json);
     json_end_object(&json);
 }
 
-static struct word change_between(double a, double b)
+static struct str64 change_between(double a, double b)
 {
     double ratio = b / a;
     if (!isfinite(ratio) || fabs(ratio - 1) < 0.00005)
-        return text_word("differs");
-    return ratio >= 2 ? text_word("x%.2f", ratio) : text_word("%+.2f%%", (ratio - 1) * 100);
+        return str64_printf("differs");
+    return ratio >= 2 ? str64_printf("x%.2f", ratio) : str64_printf("%+.2f%%", (ratio - 1) * 100);
 }
 
-static struct word change_in(const struct lined_row *row)
+static struct str64 change_in(const struct report_diff_row *row)
 {
     if (!row->sides[0].scope || !row->sides[1].scope)
-        return text_word("only in %s", row->sides[0].scope ? "A" : "B");
+        return str64_printf("only in %s", row->sides[0].scope ? "A" : "B");
     if (row->equality != EQUALITY_DIFFERENT)
-        return text_word(row->equality == EQUALITY_EQUAL ? "=" : "?");
-    return change_between(row->sides[0].reading.value, row->sides[1].reading.value);
+        return str64_printf(row->equality == EQUALITY_EQUAL ? "=" : "?");
+    return change_between(row->sides[0].counter_value.value, row->sides[1].counter_value.value);
 }
 
-static void print_match(const struct match *match, uint64_t most, struct printout *printout)
+static void print_match(const struct match *match, uint64_t most, struct text_block *text_block)
 {
     struct grid grid = { 0 };
     grid_add_column(&grid, match->sides[0]->grouping, false);
@@ -144,23 +145,25 @@ static void print_match(const struct match *match, uint64_t most, struct printou
     grid_add_column(&grid, "B", true);
     grid_add_column(&grid, "change", true);
     grid_add_column(&grid, "metric", false);
-    for (size_t i = 0; i < lesser(match->lineup.rows.count, most); i++) {
-        const struct lined_row *row = &match->lineup.rows.items[i];
+    for (size_t i = 0; i < min_u64(match->report_diff.rows.count, most); i++) {
+        const struct report_diff_row *row = &match->report_diff.rows.items[i];
         grid_add_row(&grid, 0);
         grid_set(&grid, i, 0, "%s", either(row)->scope->label);
         if (row->sides[1].scope && row->sides[1].scope->tid != either(row)->scope->tid)
             grid_set(&grid, i, 1, "%s", text_thread(row->sides[1].scope->tid).text);
-        grid_set(&grid, i, 2, "%s", series_name(either(row)->series).text);
+        grid_set(&grid, i, 2, "%s", counter_name(either(row)->counter).text);
         for (size_t side = 0; side < 2; side++)
             grid_set(&grid, i, 3 + side, "%s",
-                     row->sides[side].scope ? reading_value(&row->sides[side].reading).text : "-");
+                     row->sides[side].scope
+                         ? counter_value_number(&row->sides[side].counter_value).text
+                         : "-");
         grid_set(&grid, i, 5, "%s", change_in(row).text);
         if (row->differs_in_metric)
-            grid_set(&grid, i, 6, "%s -> %s", row->sides[0].reading.metric,
-                     row->sides[1].reading.metric);
+            grid_set(&grid, i, 6, "%s -> %s", row->sides[0].counter_value.metric,
+                     row->sides[1].counter_value.metric);
     }
-    for (size_t i = 0; i < match->lineup.total_count; i++) {
-        const struct lined_total *total = &match->lineup.totals[i];
+    for (size_t i = 0; i < match->report_diff.total_count; i++) {
+        const struct report_diff_total *total = &match->report_diff.totals[i];
         size_t row = grid_add_row(&grid, 0);
         grid_set(&grid, row, 2, "%s", total->name);
         for (size_t side = 0; side < 2; side++)
@@ -171,18 +174,19 @@ static void print_match(const struct match *match, uint64_t most, struct printou
                      ? "="
                      : change_between((double)total->values[0], (double)total->values[1]).text);
     }
-    grid_print(&grid, printout);
+    grid_print(&grid, text_block);
 }
 
-static void write_text(const struct invocation *invocation, const struct pairing *pairing,
+static void write_text(const struct invocation *invocation, const struct diff_inputs *inputs,
                        const struct matches *matches)
 {
     for (const struct match *match = matches->items; match < matches->items + matches->count;
          match++) {
-        struct printout printout = { 0 };
+        struct text_block text_block = { 0 };
         for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
             output_line("%c  %s, line %s: %s%s%s", side == SIDE_A ? 'A' : 'B',
-                        pairing_side_path(pairing, side), text_count(match->sides[side]->line).text,
+                        diff_inputs_side_path(inputs, side),
+                        text_count(match->sides[side]->line).text,
                         tool_entry(match->sides[side]->tool)->name,
                         *match->sides[side]->title ? " of " : "", match->sides[side]->title);
         if (match->sides[0]->instructions.total != UNKNOWN &&
@@ -190,12 +194,12 @@ static void write_text(const struct invocation *invocation, const struct pairing
             output_line("In all, A has %s and B %s.",
                         text_counted(match->sides[0]->instructions.total, "instruction").text,
                         text_count(match->sides[1]->instructions.total).text);
-        if (match->lineup.pairs_by_name)
+        if (match->report_diff.pairs_by_name)
             output_line(
                 "Their tids cannot be matched, so threads are paired by name, and then in order.");
         output_newline();
-        print_match(match, invocation->count, &printout);
-        output_printout(invocation, &printout);
+        print_match(match, invocation->count, &text_block);
+        output_text_block(invocation, &text_block);
         output_newline();
     }
     if (matches->unmatched > 0)
@@ -231,22 +235,22 @@ static bool are_alike(const struct measurement *a, const struct measurement *b)
 
 /* Within one file, each report is compared with the first like it. If no two are alike, each is
  * compared with the first. */
-static void pair_within(const struct sheet *sheet, struct matches *matches)
+static void pair_within(const struct report *report, struct matches *matches)
 {
-    struct measurement *const *items = sheet->measurements.items;
-    for (size_t i = 1; i < sheet->measurements.count; i++) {
+    struct measurement *const *items = report->measurements.items;
+    for (size_t i = 1; i < report->measurements.count; i++) {
         size_t first = 0;
         while (!are_alike(items[first], items[i]))
             first++;
         if (first < i)
             VECTOR_PUSH(matches, (struct match){ .sides = { items[first], items[i] } });
     }
-    for (size_t i = matches->count > 0 ? SIZE_MAX : 1; i < sheet->measurements.count; i++)
+    for (size_t i = matches->count > 0 ? SIZE_MAX : 1; i < report->measurements.count; i++)
         VECTOR_PUSH(matches, (struct match){ .sides = { items[0], items[i] } });
 }
 
 /* Reports that are alike are paired in order, and then the others. */
-static void pair_across(const struct sheet *a, const struct sheet *b, struct matches *matches)
+static void pair_across(const struct report *a, const struct report *b, struct matches *matches)
 {
     size_t count = b->measurements.count;
     bool *is_paired[] = { memory_zeroed(a->measurements.count, sizeof(bool)),
@@ -272,7 +276,7 @@ static void compare(const struct trace *const *traces, struct matches *matches)
 {
     bool has_lost[] = { has_lost_lines(traces[SIDE_A]), has_lost_lines(traces[SIDE_B]) };
     enum side shorter =
-        traces[SIDE_A]->sheet->measurements.count < traces[SIDE_B]->sheet->measurements.count
+        traces[SIDE_A]->report->measurements.count < traces[SIDE_B]->report->measurements.count
             ? SIDE_A
             : SIDE_B;
     bool differs = matches->unmatched > 0 && !has_lost[shorter] && !is_cut(traces[shorter]);
@@ -283,23 +287,23 @@ static void compare(const struct trace *const *traces, struct matches *matches)
         struct match *match = &matches->items[i];
         const bool is_partial[] = { has_lost[SIDE_A] || match->sides[SIDE_A]->is_cut,
                                     has_lost[SIDE_B] || match->sides[SIDE_B]->is_cut };
-        match->lineup = lineup_of(match->sides[SIDE_A], match->sides[SIDE_B], is_partial);
-        matches->figures += match->lineup.figures;
-        matches->compared += match->lineup.compared;
-        matches->one_sided += match->lineup.one_sided;
-        differs |= match->lineup.equality == EQUALITY_DIFFERENT;
-        if (match->lineup.equality == EQUALITY_UNKNOWN)
+        match->report_diff = report_diff_of(match->sides[SIDE_A], match->sides[SIDE_B], is_partial);
+        matches->figures += match->report_diff.figures;
+        matches->compared += match->report_diff.compared;
+        matches->one_sided += match->report_diff.one_sided;
+        differs |= match->report_diff.equality == EQUALITY_DIFFERENT;
+        if (match->report_diff.equality == EQUALITY_UNKNOWN)
             matches->equality = EQUALITY_UNKNOWN;
     }
     if (differs)
         matches->equality = EQUALITY_DIFFERENT;
 }
 
-enum status diff_reports(const struct invocation *invocation, const struct pairing *pairing)
+enum status diff_reports(const struct invocation *invocation, const struct diff_inputs *inputs)
 {
-    const struct trace *traces[] = { pairing->sides[SIDE_A].trace, pairing->sides[SIDE_B].trace };
-    const struct sheet *a = traces[0]->sheet;
-    const struct sheet *b = traces[1]->sheet;
+    const struct trace *traces[] = { inputs->sides[SIDE_A].trace, inputs->sides[SIDE_B].trace };
+    const struct report *a = traces[0]->report;
+    const struct report *b = traces[1]->report;
     struct matches matches = { 0 };
     if (a == b)
         pair_within(a, &matches);
@@ -307,13 +311,13 @@ enum status diff_reports(const struct invocation *invocation, const struct pairi
         pair_across(a, b, &matches);
     compare(traces, &matches);
     if (given(invocation, OPTION_JSON))
-        write_json(pairing, &matches);
+        write_json(inputs, &matches);
     else
-        write_text(invocation, pairing, &matches);
+        write_text(invocation, inputs, &matches);
     for (size_t side = 0; side < (a == b ? 1U : 2U); side++)
         output_damage(&traces[side]->findings);
     for (size_t i = 0; i < matches.count; i++)
-        free(matches.items[i].lineup.rows.items);
+        free(matches.items[i].report_diff.rows.items);
     free(matches.items);
     return diff_status(matches.equality);
 }

@@ -1,4 +1,4 @@
-#include "weft/explain.h"
+#include "weft/analysis/explain.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,10 +13,10 @@ static void write_json(const struct explanation *explanation)
 {
     struct json json = output_json();
     json_begin_array(&json, "accounts");
-    for (size_t i = 0; i < explanation->witnesses.count; i++) {
+    for (size_t i = 0; i < explanation->inputs.count; i++) {
         json_begin_object(&json, NULL);
-        json_string(&json, "path", explanation->witnesses.items[i].path);
-        info_json_measured(&json, explanation->witnesses.items[i].measurement);
+        json_string(&json, "path", explanation->inputs.items[i].path);
+        info_json_measured(&json, explanation->inputs.items[i].measurement);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -26,16 +26,16 @@ static void write_json(const struct explanation *explanation)
     json_end_array(&json);
     json_count(&json, "unasked", explanation->unasked);
     json_begin_array(&json, "conclusions");
-    for (size_t i = 0; i < explanation->questions.count; i++) {
-        const struct question *question = &explanation->questions.items[i];
-        for (size_t k = 0; k < question->conclusions.count; k++) {
-            const struct conclusion *conclusion = &question->conclusions.items[k];
+    for (size_t i = 0; i < explanation->discrepancies.count; i++) {
+        const struct discrepancy *discrepancy = &explanation->discrepancies.items[i];
+        for (size_t k = 0; k < discrepancy->conclusions.count; k++) {
+            const struct conclusion *conclusion = &discrepancy->conclusions.items[k];
             json_begin_object(&json, NULL);
-            json_string(&json, "question", question->text.text);
-            json_string(&json, "topic", question->topic);
+            json_string(&json, "question", discrepancy->text.text);
+            json_string(&json, "topic", discrepancy->topic);
             json_string(&json, "cause", conclusion->cause);
-            json_string(&json, "verdict", ruling_name(conclusion->ruling));
-            json_id(&json, "tid", question->tid);
+            json_string(&json, "verdict", verdict_name(conclusion->verdict));
+            json_id(&json, "tid", discrepancy->tid);
             json_string(&json, "evidence", conclusion->evidence.text);
             json_string(&json, "next_step", conclusion->next_step);
             json_end_object(&json);
@@ -66,11 +66,12 @@ static void write_conclusion(const struct invocation *invocation,
     enum {
         INDENT = 36
     };
-    static const enum style styles[RULING_COUNT] = { STYLE_ERROR, STYLE_WARNING, STYLE_GOOD };
-    output_text(invocation, styles[conclusion->ruling], "  %-12s", ruling_name(conclusion->ruling));
+    static const enum style styles[VERDICT_COUNT] = { STYLE_ERROR, STYLE_WARNING, STYLE_GOOD };
+    output_text(invocation, styles[conclusion->verdict], "  %-12s",
+                verdict_name(conclusion->verdict));
     output_text(invocation, STYLE_PLAIN, " %-21s", conclusion->cause);
     write_wrapped(invocation, STYLE_PLAIN, INDENT, conclusion->evidence.text);
-    if (conclusion->ruling == RULING_CANNOT_TELL) {
+    if (conclusion->verdict == VERDICT_CANNOT_TELL) {
         output_text(invocation, STYLE_NOTE, "%*s$ %s", INDENT, "", conclusion->next_step);
         output_newline();
     }
@@ -78,54 +79,54 @@ static void write_conclusion(const struct invocation *invocation,
 
 static void write_text(const struct invocation *invocation, const struct explanation *explanation)
 {
-    struct printout accounts = { 0 };
-    explanation_print_accounts(explanation, &accounts);
-    output_printout(invocation, &accounts);
+    struct text_block accounts = { 0 };
+    explanation_print_inputs(explanation, &accounts);
+    output_text_block(invocation, &accounts);
     for (size_t i = 0; i < explanation->caveats.count; i++) {
         output_newline();
         write_wrapped(invocation, STYLE_PLAIN, 0, explanation->caveats.items[i].text);
     }
-    for (size_t i = 0; i < explanation->questions.count; i++) {
-        const struct question *question = &explanation->questions.items[i];
+    for (size_t i = 0; i < explanation->discrepancies.count; i++) {
+        const struct discrepancy *discrepancy = &explanation->discrepancies.items[i];
         output_newline();
-        write_wrapped(invocation, STYLE_HEADING, 0, question->text.text);
-        for (size_t k = 0; k < RULING_COUNT * question->conclusions.count; k++) {
+        write_wrapped(invocation, STYLE_HEADING, 0, discrepancy->text.text);
+        for (size_t k = 0; k < VERDICT_COUNT * discrepancy->conclusions.count; k++) {
             const struct conclusion *conclusion =
-                &question->conclusions.items[k % question->conclusions.count];
-            if (conclusion->ruling == k / question->conclusions.count)
+                &discrepancy->conclusions.items[k % discrepancy->conclusions.count];
+            if (conclusion->verdict == k / discrepancy->conclusions.count)
                 write_conclusion(invocation, conclusion);
         }
     }
-    if (explanation->unasked > 0 || explanation->questions.count == 0)
+    if (explanation->unasked > 0 || explanation->discrepancies.count == 0)
         output_newline();
     if (explanation->unasked > 0)
         output_line("Left out: %s like these.",
                     text_counted(explanation->unasked, "more question").text);
-    if (explanation->questions.count == 0)
+    if (explanation->discrepancies.count == 0)
         write_wrapped(invocation, STYLE_PLAIN, 0,
                       "These files raise no question that weft knows. It compares a count by Pin "
                       "or a drmemtrace with one by perf stat or VTune, and VTune's threads with "
                       "another list of threads; and it explains what perf stat has not counted.");
 }
 
-static bool add_witness(struct invocation *invocation, const struct trace *trace,
-                        struct explanation *explanation, struct error *error)
+static bool add_input(struct invocation *invocation, const struct trace *trace,
+                      struct explanation *explanation, struct error *error)
 {
     if (trace_is_listing(trace))
         return error_set(error,
                          "%s: a %s has no counts to explain; name its trace, or see weft diff",
                          trace->path, trace->format_name);
     if (trace_is_report(trace)) {
-        explanation_add_sheet(explanation, trace->path, trace->sheet);
+        explanation_add_report(explanation, trace->path, trace->report);
         output_damage(&trace->findings);
         return true;
     }
-    struct subject subject = subject_open(trace, &invocation->workspace);
-    subject.depth = SURVEY_TOTALS;
-    subject_complete(&subject, &invocation->workspace);
-    explanation_add_survey(explanation, trace->path, subject.survey);
-    output_damage(&subject.survey->findings);
-    subject_close(&subject);
+    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
+    loaded.depth = SNAPSHOT_TOTALS;
+    loaded_trace_complete(&loaded, &invocation->workspace);
+    explanation_add_snapshot(explanation, trace->path, loaded.snapshot);
+    output_damage(&loaded.snapshot->findings);
+    loaded_trace_close(&loaded);
     return true;
 }
 
@@ -136,7 +137,7 @@ static enum status run(struct invocation *invocation, struct error *error)
     bool is_read = true;
     for (size_t i = 0; i < invocation->path_count && is_read; i++) {
         VECTOR_PUSH(&traces, open_path(invocation, invocation->paths[i], error));
-        is_read = traces.items[i] && add_witness(invocation, traces.items[i], &explanation, error);
+        is_read = traces.items[i] && add_input(invocation, traces.items[i], &explanation, error);
     }
     if (is_read) {
         explanation_conclude(&explanation);
@@ -157,6 +158,6 @@ const struct command command_explain = {
     .operands = "FILE...",
     .summary = "why the counts of Pin, VTune, perf and traces disagree",
     .example = "weft explain samples/puzzles/missing-thread/*",
-    .most_paths = 64,
+    .max_paths = 64,
     .run = run,
 };

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "checked.h"
+#include "check_windows.h"
 #include "output.h"
-#include "weft/sheet.h"
+#include "weft/model/report.h"
 
 static bool reads_standard_input(const struct invocation *invocation)
 {
@@ -71,7 +71,7 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
     _exit((int)status);
 }
 
-/* Other files show their own records unless asked, but a journal says little on its own. */
+/* Other files show their own records unless asked, but a scheduler log says little on its own. */
 static bool seeks_recording(const struct invocation *invocation, const struct trace *named)
 {
     if (named->sharding == BY_LIST)
@@ -91,9 +91,9 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
         return error_set(
             error, "%s: a %s has no threads for --with to add to; weft explain compares reports",
             trace->path, trace->format_name);
-    const struct measurement *roster =
-        trace_is_report(*report) ? sheet_roster((*report)->sheet) : NULL;
-    if (!roster || roster->tool == TOOL_PIN_THREADS)
+    const struct measurement *thread_list =
+        trace_is_report(*report) ? report_thread_list((*report)->report) : NULL;
+    if (!thread_list || thread_list->tool == TOOL_PIN_THREADS)
         return error_set(error,
                          "%s: --with needs a report with tids, from `vtune -group-by thread` or "
                          "`perf stat --per-thread`; weft explain takes any",
@@ -132,19 +132,19 @@ static enum status explore_path(struct invocation *invocation, struct error *err
         trace_close(named);
         return STATUS_TROUBLE;
     }
-    struct pairing driver = pairing_over(trace, named);
+    struct diff_inputs driver = diff_inputs_over(trace, named);
     struct explorer_options options = { .trace = trace, .driver = trace != named ? &driver : NULL };
     struct trace *report;
-    bool is_ready =
-        open_report(invocation, trace, &report, error) &&
-        (!trace->journal || !given(invocation, OPTION_AT) ||
-         journal_translate(named, invocation->workspace.means.pager, &invocation->at, error));
+    bool is_ready = open_report(invocation, trace, &report, error) &&
+                    (!trace->sched_log || !given(invocation, OPTION_AT) ||
+                     sched_log_translate(named, invocation->workspace.scan_config.pager,
+                                         &invocation->at, error));
     options.report = report;
     enum status status = is_ready ? explore(invocation, options, error) : STATUS_TROUBLE;
     trace_close(report);
     if (trace != named)
         trace_close(trace);
-    pairing_close(&driver);
+    diff_inputs_close(&driver);
     return status;
 }
 
@@ -176,6 +176,6 @@ const struct command command_explore = {
     .example = "weft samples/pool8 --first-violation",
     .options = OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_FIRST_VIOLATION) |
                OPTION_BIT(OPTION_WITH) | OPTION_BIT(OPTION_SKIP),
-    .most_paths = 1,
+    .max_paths = 1,
     .run = run,
 };

@@ -1,48 +1,49 @@
-#include "weft/export.h"
+#include "weft/export/export.h"
 
 #include "output.h"
-#include "weft/check.h"
+#include "weft/session/check.h"
 
-static struct table *journal_stints(const struct invocation *invocation,
-                                    const struct survey *survey, struct error *error)
+static struct table *sched_log_stints(const struct invocation *invocation,
+                                      const struct snapshot *snapshot, struct error *error)
 {
-    struct journal *journal = journal_load(survey->trace, invocation->workspace.means.pager);
-    struct schedule *schedule = schedule_with_recording(invocation, survey, journal, error);
-    struct table *stints = schedule ? stints_of_journal(journal, schedule) : NULL;
+    struct sched_log *sched_log =
+        sched_log_load(snapshot->trace, invocation->workspace.scan_config.pager);
+    struct schedule *schedule = schedule_with_recording(invocation, snapshot, sched_log, error);
+    struct table *stints = schedule ? stints_of_sched_log(sched_log, schedule) : NULL;
     schedule_free(schedule);
-    journal_free(journal);
+    sched_log_free(sched_log);
     return stints;
 }
 
-static enum status write_out(const struct invocation *invocation, const struct survey *survey,
+static enum status write_out(const struct invocation *invocation, const struct snapshot *snapshot,
                              struct error *error)
 {
-    struct sieve sieve;
-    if (!check_has_schedule(survey->trace, error) ||
-        !check_thread_option(invocation, survey, error) ||
-        !sieve_of_options(invocation, survey, &sieve, error))
+    struct record_filter filter;
+    if (!check_has_schedule(snapshot->trace, error) ||
+        !check_thread_option(invocation, snapshot, error) ||
+        !record_filter_of_options(invocation, snapshot, &filter, error))
         return STATUS_TROUBLE;
     if (invocation->export_format == EXPORT_PERFETTO &&
-        (survey->start_time == UNKNOWN || clock_is_counter(&survey->trace->clock))) {
-        error_set(error, "%s: it has no timestamps %s; try --format csv", survey->trace->path,
-                  survey->start_time == UNKNOWN ? "to draw by"
-                                                : "in seconds, only the ticks of a counter");
+        (snapshot->start_time == UNKNOWN || clock_is_counter(&snapshot->trace->clock))) {
+        error_set(error, "%s: it has no timestamps %s; try --format csv", snapshot->trace->path,
+                  snapshot->start_time == UNKNOWN ? "to draw by"
+                                                  : "in seconds, only the ticks of a counter");
         return STATUS_TROUBLE;
     }
     struct table *stints = NULL;
-    if (survey->trace->sharding == BY_OUTPUT &&
-        !(stints = journal_stints(invocation, survey, error)))
+    if (snapshot->trace->sharding == BY_OUTPUT &&
+        !(stints = sched_log_stints(invocation, snapshot, error)))
         return STATUS_TROUBLE;
-    struct report report = { 0 };
-    struct schedule *markers = schedule_from_markers(survey);
-    struct export export = { survey, markers, stints, &report.findings, &sieve, stdout };
+    struct check_results report = { 0 };
+    struct schedule *markers = schedule_from_markers(snapshot);
+    struct export export = { snapshot, markers, stints, &report.findings, &filter, stdout };
     if (invocation->export_format == EXPORT_PERFETTO) {
-        check_run((struct recording){ survey, markers, NULL }, &report);
+        check_run((struct recording){ snapshot, markers, NULL }, &report);
         export_perfetto(&export);
     } else {
         export_csv(&export);
     }
-    report_clear(&report);
+    check_results_clear(&report);
     schedule_free(markers);
     table_free(stints);
     return STATUS_CLEAN;
@@ -51,7 +52,7 @@ static enum status write_out(const struct invocation *invocation, const struct s
 static enum status run(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_FORMAT))
-        return with_survey(invocation, SURVEY_WHOLE, error, write_out);
+        return with_snapshot(invocation, SNAPSHOT_WHOLE, error, write_out);
     error_set(error, "which format? give --format perfetto or --format csv");
     return STATUS_TROUBLE;
 }
@@ -63,6 +64,6 @@ const struct command command_export = {
     .example = "weft export samples/pool8 --format perfetto >pool8.json",
     .options = OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_CPU) |
                OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO),
-    .most_paths = 1,
+    .max_paths = 1,
     .run = run,
 };

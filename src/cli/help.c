@@ -1,9 +1,9 @@
 /* What --help prints, from the tables of commands and options. */
 #include "options.h"
 
-struct word command_title(const struct command *command)
+struct str64 command_title(const struct command *command)
 {
-    return text_word("weft%s%s", *command->name ? " " : "", command->name);
+    return str64_printf("weft%s%s", *command->name ? " " : "", command->name);
 }
 
 static void write_options(unsigned chosen, const char *heading, FILE *file)
@@ -12,9 +12,9 @@ static void write_options(unsigned chosen, const char *heading, FILE *file)
         fprintf(file, "\n%s:\n", heading);
     for (enum option_id option = 0; option < OPTION_KINDS; option++) {
         const struct option_entry *entry = &option_table[option];
-        struct word letter = text_word("-%c, ", entry->letter);
-        struct word form = text_word("%s--%s %s", entry->letter ? letter.text : "", entry->name,
-                                     entry->value ? entry->value : "");
+        struct str64 letter = str64_printf("-%c, ", entry->letter);
+        struct str64 form = str64_printf("%s--%s %s", entry->letter ? letter.text : "", entry->name,
+                                         entry->value ? entry->value : "");
         if (chosen & OPTION_BIT(option))
             fprintf(file, "  %-19s %s\n", form.text, entry->help);
     }
@@ -30,9 +30,10 @@ void help_write(const struct command *command, FILE *file)
               "the\nreports of Pin, VTune and perf stat.\n\nusage:\n",
               file);
         for (size_t i = 0; i < command_count; i++)
-            fprintf(file, "  %-22s %s\n",
-                    text_word("%s %s", command_title(commands[i]).text, commands[i]->operands).text,
-                    commands[i]->summary);
+            fprintf(
+                file, "  %-22s %s\n",
+                str64_printf("%s %s", command_title(commands[i]).text, commands[i]->operands).text,
+                commands[i]->summary);
     }
     write_options(command->options, *command->name ? "Options" : "Options of the explorer", file);
     write_options(COMMON_OPTIONS, "Options of every command", file);

@@ -11,7 +11,7 @@ static void write_result(const struct invocation *invocation, const struct trace
         json_count(json, "added", use->added);
         json_count(json, "found", use->found);
         json_end_object(json);
-    } else if (!cache_takes(&invocation->workspace.means.cache, trace)) {
+    } else if (!cache_takes(&invocation->workspace.scan_config.cache, trace)) {
         output_line("%s: a %s is read afresh each time, and has no index to keep", trace->path,
                     trace->format_name);
     } else {
@@ -29,8 +29,8 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
     if (!named)
         return false;
     struct trace *trace = trace_to_check(invocation, named, false, error);
-    struct scan *scan = scan_new(trace, &workspace->means, invocation->portion);
-    if (cache_takes(&workspace->means.cache, trace))
+    struct scan *scan = scan_new(trace, &workspace->scan_config, invocation->partition);
+    if (cache_takes(&workspace->scan_config.cache, trace))
         workspace_scan(workspace, trace, scan);
     const struct cache_use *use = scan_cache_use(scan);
     bool is_kept = use->failed == 0;
@@ -48,7 +48,7 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    if (!invocation->workspace.means.cache.directory) {
+    if (!invocation->workspace.scan_config.cache.directory) {
         error_set(error, "there is no cache to fill: %s",
                   given(invocation, OPTION_NO_CACHE) ? "--no-cache turns it off"
                                                      : "neither XDG_CACHE_HOME nor HOME is set");
@@ -75,6 +75,6 @@ const struct command command_index = {
     .summary = "what it has added to the cache, ahead of time",
     .example = "weft index samples/pool8 --part 1/4",
     .options = OPTION_BIT(OPTION_PART) | OPTION_BIT(OPTION_SKIP),
-    .most_paths = SIZE_MAX,
+    .max_paths = SIZE_MAX,
     .run = run,
 };

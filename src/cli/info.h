@@ -1,15 +1,15 @@
-/* What info.c takes from info_capture.c, info_journal.c and info_sheet.c. */
+/* What info.c takes from info_capture.c, info_sched_log.c and info_report.c. */
 #ifndef WEFT_CLI_INFO_H
 #define WEFT_CLI_INFO_H
 
 #include "output.h"
-#include "weft/schedule.h"
-#include "weft/sheet.h"
+#include "weft/formats/schedule.h"
+#include "weft/model/report.h"
 
 /* The keys that only a capture's threads have. */
 void info_json_task(struct json *json, const struct task *task);
 
-void info_write_tasks(const struct invocation *invocation, const struct survey *survey);
+void info_write_tasks(const struct invocation *invocation, const struct snapshot *snapshot);
 void info_write_processors(const struct invocation *invocation, const struct census *census);
 
 /* Sets `*counted` to the runs of a -record_file whose trace is at hand, each with its length, and
@@ -17,17 +17,17 @@ void info_write_processors(const struct invocation *invocation, const struct cen
 bool info_count_runs(const struct invocation *invocation, const struct trace *trace,
                      struct schedule **counted, struct error *error);
 
-/* A list of the events that have a reading in this state. The sheet may be NULL. */
-void info_json_events(struct json *json, const char *key, const struct sheet *sheet,
-                      enum reading_state state);
+/* A list of the events that have a reading in this state. The report may be NULL. */
+void info_json_events(struct json *json, const char *key, const struct report *report,
+                      enum counter_value_state state);
 
 /* The items of `threads`. The measurement may be NULL. */
-void info_json_roster(struct json *json, const struct measurement *measurement);
+void info_json_thread_list(struct json *json, const struct measurement *measurement);
 
 /* The keys for all of a measurement but its readings. */
 void info_json_measured(struct json *json, const struct measurement *measurement);
 
 /* The keys that only a report has. */
-void info_json_reports(struct json *json, const struct sheet *sheet);
+void info_json_reports(struct json *json, const struct report *report);
 
 #endif

@@ -15,24 +15,24 @@ void info_json_task(struct json *json, const struct task *task)
     json_bool(json, "doubtful", task->is_doubtful);
 }
 
-void info_write_tasks(const struct invocation *invocation, const struct survey *survey)
+void info_write_tasks(const struct invocation *invocation, const struct snapshot *snapshot)
 {
     bool has_partial = false;
     bool has_doubtful = false;
     output_newline();
     output_heading(invocation, "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", "label", "tid", "run",
                    "wait", "sleep", "worst", "switches", "moves", "name");
-    for (size_t i = 0; i < survey->threads.count; i++) {
-        const struct thread *thread = &survey->threads.items[i];
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread *thread = &snapshot->threads.items[i];
         struct task task;
-        survey_task(survey, thread, &task);
-        struct word run = task_run_text(&task);
+        snapshot_task(snapshot, thread, &task);
+        struct str64 run = task_run_text(&task);
         has_partial |= *run.text == '>' ||
                        *task_wait_text(&task, task.worst_delay_ns).text == '>' ||
                        *task_sleep_text(&task).text == '>';
         has_doubtful |= task.is_doubtful;
         output_line(
-            "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", survey_label(survey, thread).text,
+            "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", snapshot_label(snapshot, thread).text,
             text_id(task.tid).text, run.text, task_wait_text(&task, task_seen_wait_ns(&task)).text,
             task_sleep_text(&task).text, task_wait_text(&task, task_seen_worst_ns(&task)).text,
             text_count(task.switch_outs).text, text_count(thread->migrations).text, task.name);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "weft/cut.h"
+#include "weft/model/cut_plan.h"
 
 static void give_up(const char *cause)
 {

@@ -70,14 +70,14 @@ void output_newline(void)
     putchar('\n');
 }
 
-void output_printout(const struct invocation *invocation, struct printout *printout)
+void output_text_block(const struct invocation *invocation, struct text_block *text_block)
 {
-    for (size_t i = 0; i < printout->lines.count; i++) {
-        const struct printed_line *line = &printout->lines.items[i];
+    for (size_t i = 0; i < text_block->lines.count; i++) {
+        const struct text_line *line = &text_block->lines.items[i];
         output_text(invocation, line->is_heading ? STYLE_HEADING : STYLE_PLAIN, "%s", line->text);
         output_newline();
     }
-    printout_clear(printout);
+    text_block_clear(text_block);
 }
 
 void output_complaint(const char *format, ...)
@@ -94,9 +94,9 @@ void output_complaint(const char *format, ...)
 void output_damage(const struct findings *findings)
 {
     enum {
-        MOST_SHOWN = 5
+        MAX_SHOWN = 5
     };
-    const char *shown[MOST_SHOWN];
+    const char *shown[MAX_SHOWN];
     size_t count = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const char *message = findings->items[i].message;
@@ -104,15 +104,15 @@ void output_damage(const struct findings *findings)
         bool bears_on_all = check == CHECK_INFERRED_LAYOUT || check == CHECK_UNKNOWN_CLOCK ||
                             check == CHECK_NO_SCHEDULER_EVENTS || check == CHECK_TURN_ORDER;
         bool is_repeat = false; /* as when both sides of a diff have the same damage */
-        for (size_t k = 0; k < lesser(count, MOST_SHOWN); k++)
+        for (size_t k = 0; k < min_u64(count, MAX_SHOWN); k++)
             is_repeat |= strcmp(shown[k], message) == 0;
-        if ((check_is_damage(check) || bears_on_all) && !is_repeat && count++ < MOST_SHOWN) {
+        if ((check_is_damage(check) || bears_on_all) && !is_repeat && count++ < MAX_SHOWN) {
             shown[count - 1] = message;
             output_complaint("%s", message);
         }
     }
-    if (count > MOST_SHOWN)
-        output_complaint("and %zu more like these, which `weft check` lists", count - MOST_SHOWN);
+    if (count > MAX_SHOWN)
+        output_complaint("and %zu more like these, which `weft check` lists", count - MAX_SHOWN);
 }
 
 bool output_progress(void *context, const struct trace *trace, unsigned percent)
@@ -138,11 +138,13 @@ struct json output_json(void)
     return json;
 }
 
-void output_json_place(struct json *json, const struct survey *survey, const struct place *place)
+void output_json_location(struct json *json, const struct snapshot *snapshot,
+                          const struct location *location)
 {
-    struct word position = position_text(survey->trace, place);
+    struct str64 position = position_text(snapshot->trace, location);
     json_string(json, "position", *position.text ? position.text : NULL);
-    json_count(json, "record", place->record);
-    json_timestamp(json, "timestamp", survey_timestamp(survey, place->stream, place->time));
-    json_count(json, "offset_ns", survey_offset_ns(survey, place->time));
+    json_count(json, "record", location->record);
+    json_timestamp(json, "timestamp",
+                   snapshot_timestamp(snapshot, location->stream, location->time));
+    json_count(json, "offset_ns", snapshot_offset_ns(snapshot, location->time));
 }

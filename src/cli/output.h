@@ -6,7 +6,7 @@
 #define WEFT_CLI_OUTPUT_H
 
 #include "cli.h"
-#include "weft/printout.h"
+#include "weft/base/text_block.h"
 
 enum style {
     STYLE_PLAIN,
@@ -25,7 +25,7 @@ void output_heading(const struct invocation *invocation, const char *format, ...
 void output_newline(void);
 
 /* Prints it, and clears it. */
-void output_printout(const struct invocation *invocation, struct printout *printout);
+void output_text_block(const struct invocation *invocation, struct text_block *text_block);
 
 /* "weft: ..." on standard error. */
 void output_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -40,6 +40,7 @@ bool output_progress(void *context, const struct trace *trace, unsigned percent)
 struct json output_json(void);
 
 /* The keys `position`, `record`, `timestamp` and `offset_ns`. */
-void output_json_place(struct json *json, const struct survey *survey, const struct place *place);
+void output_json_location(struct json *json, const struct snapshot *snapshot,
+                          const struct location *location);
 
 #endif

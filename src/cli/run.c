@@ -6,7 +6,7 @@
 
 #include "output.h"
 #include "version.h"
-#include "weft/windows.h"
+#include "weft/formats/windows.h"
 
 const struct command *const commands[] = {
     &command_explore, &command_diff,   &command_info,  &command_check,
@@ -61,7 +61,7 @@ static enum status run(int argc, char **argv, struct error *error)
     if (shortfall > 0)
         output_complaint("so many threads took about %" PRIu64 "M more than --memory allows",
                          (shortfall >> 20) + 1);
-    int failure = pager_failure(invocation.workspace.means.pager);
+    int failure = pager_failure(invocation.workspace.scan_config.pager);
     if (failure != 0)
         output_complaint("cannot write a temporary file (%s), so weft has not kept to --memory; "
                          "TMPDIR says where that goes",

@@ -2,19 +2,19 @@
 #include <isa-l/crc64.h>
 #include <string.h>
 
-#include "weft/format.h"
-#include "weft/path.h"
+#include "weft/base/path.h"
+#include "weft/model/format.h"
 
 static void begin(struct trace *trace, const struct container *container, enum sharding sharding,
                   const char *name)
 {
     trace->format_name = name;
-    trace->whole = true;
+    trace->has_all_streams = true;
     trace->sharding = sharding;
     trace->clock.ns_per_tick = 1000;
-    trace->unpacking_bytes = source_need(container);
+    trace->decompression_bytes = source_need(container);
     VECTOR_PUSH(&trace->facts,
-                (struct fact){ "container", text_sentence("%s", container->name), UNKNOWN });
+                (struct fact){ "container", str512_printf("%s", container->name), UNKNOWN });
 }
 
 void format_begin_single(struct trace *trace, const struct container *container,
@@ -61,20 +61,20 @@ bool format_report_text(const struct trace *trace, const struct lines *lines, ui
                         struct findings *findings)
 {
     const struct source *source = lines_source(lines);
-    struct sentence damage = lines_damage(lines);
+    struct str512 damage = lines_damage(lines);
     if (*damage.text)
-        findings_add(findings, finding_at(CHECK_BAD_RECORD, place_nowhere()), "%s: %s",
+        findings_add(findings, finding_at(CHECK_BAD_RECORD, location_nowhere()), "%s: %s",
                      path_name(trace->path), damage.text);
     enum check check = format_check_of(source);
     if (check == CHECK_COUNT)
         return false;
-    findings_add(findings, finding_at(check, place_nowhere()), "%s: %s, after line %s",
+    findings_add(findings, finding_at(check, location_nowhere()), "%s: %s, after line %s",
                  path_name(trace->path), source_problem(source), text_count(line).text);
     return true;
 }
 
-uint64_t format_context_of_name(const struct trace *trace, uint32_t stream,
-                                const struct summary *summary)
+uint64_t format_cache_key_of_name(const struct trace *trace, uint32_t stream,
+                                  const struct summary *summary)
 {
     const char *name = path_name(trace->path);
     (void)stream;

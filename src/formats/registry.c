@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "weft/format.h"
-#include "weft/path.h"
-#include "weft/pattern.h"
+#include "weft/base/path.h"
+#include "weft/base/pattern.h"
+#include "weft/model/format.h"
 
 /* Asked in this order, so a format with a weak signature comes late. */
 static const struct format *const formats[] = {
@@ -60,7 +60,7 @@ static enum opening open_as(const struct format *format, struct trace *trace, co
     enum opening opening = format->open(trace, path, error);
     struct runaways runaways = pattern_runaways();
     if (opening == OPENING_DONE && trace_is_report(trace) && runaways.count > before)
-        findings_add(&trace->findings, finding_at(CHECK_UNREAD_DATA, place_nowhere()),
+        findings_add(&trace->findings, finding_at(CHECK_UNREAD_DATA, location_nowhere()),
                      "%s: weft has given up on the line with \"%s\", which takes too many steps to "
                      "match",
                      path_name(trace->path), runaways.latest.text);
@@ -95,7 +95,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     if (opening != OPENING_DONE && is_copied &&
         strncmp(error->message, tidy_path, strlen(tidy_path)) == 0)
         error_set(error, "%s%s", path,
-                  text_sentence("%.500s", error->message + strlen(tidy_path)).text);
+                  str512_printf("%.500s", error->message + strlen(tidy_path)).text);
     free(tidy_path);
     if (opening == OPENING_DONE)
         return trace;

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "weft/format.h"
-#include "weft/lines.h"
+#include "weft/io/lines.h"
+#include "weft/model/format.h"
 
 static bool is_text(const struct container *container)
 {

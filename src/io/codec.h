@@ -1,9 +1,9 @@
-/* What a source shares with the code that unpacks for it. Private to src/io. */
+/* What a source shares with the code that decompresss for it. Private to src/io. */
 #ifndef WEFT_IO_CODEC_H
 #define WEFT_IO_CODEC_H
 
-#include "weft/source.h"
-#include "weft/text.h"
+#include "weft/base/text.h"
+#include "weft/io/source.h"
 
 enum {
     INPUT_BYTES = 96 * 1024 /* holds the largest snappy frame */
@@ -11,12 +11,12 @@ enum {
 
 struct source {
     const struct codec *codec;
-    void *unpacker; /* the codec's own state */
+    void *decompressor; /* the codec's own state */
     struct member member;
     size_t member_index;
     int file;
     enum source_state state;
-    struct sentence problem;
+    struct str512 problem;
     uint64_t fetched;    /* packed bytes read from the file */
     size_t fetch_size;   /* starts small, so that a look at a file's head reads little */
     unsigned char *next; /* the packed bytes that are read and not yet used */
@@ -28,10 +28,10 @@ struct codec {
     size_t state_size;
     void (*start)(struct source *source);
 
-    /* Unpacks some bytes, possibly none. It either makes progress or changes the state. */
-    size_t (*unpack)(struct source *source, unsigned char *out, size_t size);
+    /* Decompresss some bytes, possibly none. It either makes progress or changes the state. */
+    size_t (*decompress)(struct source *source, unsigned char *out, size_t size);
 
-    /* Only for a state that owns memory, which therefore cannot be copied into a bookmark. */
+    /* Only for a state that owns memory, which therefore cannot be copied into a codec state. */
     void (*finish)(struct source *source);
     uint64_t (*owned_bytes)(const struct source *source);
 };
@@ -39,10 +39,10 @@ struct codec {
 extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, codec_lz4,
     codec_snappy, codec_xz, codec_bzip2;
 
-const struct codec *codec_for(enum packing packing);
+const struct codec *codec_for(enum compression compression);
 struct source *source_open_with(const struct codec *codec, const struct container *container,
                                 size_t member);
-void source_return_to(struct source *source, const struct bookmark *bookmark);
+void source_return_to(struct source *source, const struct codec_state *codec_state);
 
 /* Reads packed bytes past the buffer, for a codec that never uses it. 0 at the end. */
 size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size);

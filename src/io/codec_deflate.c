@@ -1,12 +1,12 @@
 /* Zip members and gzip files, through ISA-L. Its state holds its own history and no pointer that
- * outlives a call, so a copy of it is a bookmark. */
+ * outlives a call, so a copy of it is a codec state. */
 #include <isa-l/igzip_lib.h>
 #include <string.h>
 
 #include "codec.h"
-#include "weft/number.h"
+#include "weft/base/number.h"
 
-_Static_assert(sizeof(struct inflate_state) + 64 <= BOOKMARK_BYTES, "bookmarks have grown");
+_Static_assert(sizeof(struct inflate_state) + 64 <= CODEC_STATE_BYTES, "bookmarks have grown");
 
 enum gzip_flag {
     GZIP_HEADER_CRC = 0x02,
@@ -32,7 +32,7 @@ static size_t unwritten_bytes(const struct inflate_state *inflater, int status)
     if (status != ISAL_INVALID_LOOKBACK && status != ISAL_INVALID_SYMBOL)
         return 0;
     int32_t buffered = inflater->tmp_out_valid - inflater->tmp_out_processed;
-    return (size_t)capped_difference(LONGEST_MATCH, (uint64_t)buffered);
+    return (size_t)sat_sub(LONGEST_MATCH, (uint64_t)buffered);
 }
 
 static size_t inflate_some(struct source *source, struct inflate_state *inflater,
@@ -42,15 +42,15 @@ static size_t inflate_some(struct source *source, struct inflate_state *inflater
     inflater->next_in = source->next;
     inflater->avail_in = (uint32_t)source->available;
     inflater->next_out = out;
-    inflater->avail_out = (uint32_t)lesser(size, UINT32_MAX);
+    inflater->avail_out = (uint32_t)min_u64(size, UINT32_MAX);
     int status = isal_inflate(inflater);
     size_t unwritten = unwritten_bytes(inflater, status);
     /* On invalid data, ISA-L may count past either end. */
     status = inflater->avail_in > source->available ? ISAL_INVALID_BLOCK : status;
-    source_consume(source, (size_t)capped_difference(source->available, inflater->avail_in));
+    source_consume(source, (size_t)sat_sub(source->available, inflater->avail_in));
 
     size_t produced =
-        (size_t)capped_difference(lesser((uint64_t)(inflater->next_out - out), size), unwritten);
+        (size_t)sat_sub(min_u64((uint64_t)(inflater->next_out - out), size), unwritten);
     if (status == ISAL_INCORRECT_CHECKSUM)
         source_corrupt(source, "the data does not match its gzip CRC");
     else if (status != ISAL_DECOMP_OK)
@@ -62,20 +62,20 @@ static size_t inflate_some(struct source *source, struct inflate_state *inflater
 
 static void start_deflate(struct source *source)
 {
-    struct inflate_state *inflater = source->unpacker;
+    struct inflate_state *inflater = source->decompressor;
     isal_inflate_init(inflater);
     inflater->crc_flag = ISAL_GZIP_NO_HDR; /* computes the CRC, and expects no trailer */
 }
 
-static size_t unpack_deflate(struct source *source, unsigned char *out, size_t size)
+static size_t decompress_deflate(struct source *source, unsigned char *out, size_t size)
 {
-    struct inflate_state *inflater = source->unpacker;
+    struct inflate_state *inflater = source->decompressor;
     size_t produced = inflate_some(source, inflater, out, size);
     if (inflater->block_state == ISAL_BLOCK_FINISH)
         source_end_with_crc(source, inflater->crc);
     /* All of the member is there, so a deflate stream that wants more has gone astray. */
     if (source->state == SOURCE_CUT && !source->member.cut &&
-        source->fetched == source->member.packed_size) {
+        source->fetched == source->member.compressed_size) {
         source->state = SOURCE_OPEN;
         source_corrupt(source, "the deflate data has no end");
     }
@@ -117,12 +117,12 @@ static bool skip_gzip_header(struct source *source)
 
 static void begin_gzip_member(struct source *source, struct gzip *gzip)
 {
-    /* Tape and block tools pad a file with zeros, which gzip ignores too. */
+    /* Recompress cache and block tools pad a file with zeros, which gzip ignores too. */
     while (gzip->past_first_member && source_fetch(source, 1) && *source->next == 0)
         source_consume(source, 1);
     if (!source_fetch(source, 1))
         source_end(source);
-    else if (memcmp(source->next, "\x1f\x8b\x08", (size_t)lesser(source->available, 3)) != 0)
+    else if (memcmp(source->next, "\x1f\x8b\x08", (size_t)min_u64(source->available, 3)) != 0)
         source_corrupt(source, "there is something other than a gzip member");
     else if (!skip_gzip_header(source))
         source_cut(source);
@@ -133,14 +133,14 @@ static void begin_gzip_member(struct source *source, struct gzip *gzip)
 
 static void start_gzip(struct source *source)
 {
-    struct gzip *gzip = source->unpacker;
+    struct gzip *gzip = source->decompressor;
     gzip->inside_member = false;
     gzip->past_first_member = false;
 }
 
-static size_t unpack_gzip(struct source *source, unsigned char *out, size_t size)
+static size_t decompress_gzip(struct source *source, unsigned char *out, size_t size)
 {
-    struct gzip *gzip = source->unpacker;
+    struct gzip *gzip = source->decompressor;
     if (!gzip->inside_member) {
         begin_gzip_member(source, gzip);
         return 0;
@@ -156,11 +156,11 @@ static size_t unpack_gzip(struct source *source, unsigned char *out, size_t size
 const struct codec codec_deflate = {
     .state_size = sizeof(struct inflate_state),
     .start = start_deflate,
-    .unpack = unpack_deflate,
+    .decompress = decompress_deflate,
 };
 
 const struct codec codec_gzip = {
     .state_size = sizeof(struct gzip),
     .start = start_gzip,
-    .unpack = unpack_gzip,
+    .decompress = decompress_gzip,
 };

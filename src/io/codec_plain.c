@@ -5,13 +5,13 @@
 
 static void start(struct source *source)
 {
-    uint32_t *crc = source->unpacker;
+    uint32_t *crc = source->decompressor;
     *crc = 0;
 }
 
-static size_t unpack(struct source *source, unsigned char *out, size_t size)
+static size_t decompress(struct source *source, unsigned char *out, size_t size)
 {
-    uint32_t *crc = source->unpacker;
+    uint32_t *crc = source->decompressor;
     size = source_fetch_into(source, out, size);
     if (size == 0) {
         if (source->member.cut)
@@ -28,5 +28,5 @@ static size_t unpack(struct source *source, unsigned char *out, size_t size)
 const struct codec codec_plain = {
     .state_size = sizeof(uint32_t),
     .start = start,
-    .unpack = unpack,
+    .decompress = decompress,
 };

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "codec.h"
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 enum frame_type {
     FRAME_COMPRESSED,
@@ -36,7 +36,7 @@ static uint32_t masked_crc(unsigned char *bytes, size_t size)
 static void skip_frame(struct source *source, size_t size)
 {
     while (size > 0 && source_fetch(source, 1)) {
-        size_t step = (size_t)lesser(size, source->available);
+        size_t step = (size_t)min_u64(size, source->available);
         source_consume(source, step);
         size -= step;
     }
@@ -93,17 +93,17 @@ static void read_frame(struct source *source, struct snappy *snappy)
 
 static void start(struct source *source)
 {
-    struct snappy *snappy = source->unpacker;
+    struct snappy *snappy = source->decompressor;
     snappy->size = 0;
     snappy->delivered = 0;
 }
 
-static size_t unpack(struct source *source, unsigned char *out, size_t size)
+static size_t decompress(struct source *source, unsigned char *out, size_t size)
 {
-    struct snappy *snappy = source->unpacker;
+    struct snappy *snappy = source->decompressor;
     if (snappy->delivered == snappy->size)
         read_frame(source, snappy);
-    size = (size_t)lesser(size, snappy->size - snappy->delivered);
+    size = (size_t)min_u64(size, snappy->size - snappy->delivered);
     memcpy(out, snappy->output + snappy->delivered, size);
     snappy->delivered += size;
     return size;
@@ -112,5 +112,5 @@ static size_t unpack(struct source *source, unsigned char *out, size_t size)
 const struct codec codec_snappy = {
     .state_size = sizeof(struct snappy),
     .start = start,
-    .unpack = unpack,
+    .decompress = decompress,
 };

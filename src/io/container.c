@@ -1,4 +1,4 @@
-#include "weft/container.h"
+#include "weft/io/container.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -15,18 +15,19 @@ static const struct signature {
     const char *name;
     const char *magic;
     size_t magic_size;
-    enum packing packing;
+    enum compression compression;
 } signatures[] = {
-    { "zip", MAGIC("PK\3\4"), PACKING_DEFLATE },
-    { "zip", MAGIC("PK\5\6"), PACKING_DEFLATE },
-    { "gzip", MAGIC("\x1f\x8b\x08"), PACKING_GZIP },
-    { "zstd", MAGIC("\x28\xb5\x2f\xfd"), PACKING_ZSTD },
-    { "zstd", MAGIC("\x50\x2a\x4d\x18"), PACKING_ZSTD }, /* pzstd opens with a skippable frame */
-    { "lz4", MAGIC("\x04\x22\x4d\x18"), PACKING_LZ4 },
-    { "snappy", MAGIC("\xff\x06\0\0sNaPpY"), PACKING_SNAPPY },
-    { "xz", MAGIC("\xfd\x37zXZ"), PACKING_XZ },
-    { "bzip2", MAGIC("BZh"), PACKING_BZIP2 },
-    { "plain", MAGIC(""), PACKING_PLAIN },
+    { "zip", MAGIC("PK\3\4"), COMPRESSION_DEFLATE },
+    { "zip", MAGIC("PK\5\6"), COMPRESSION_DEFLATE },
+    { "gzip", MAGIC("\x1f\x8b\x08"), COMPRESSION_GZIP },
+    { "zstd", MAGIC("\x28\xb5\x2f\xfd"), COMPRESSION_ZSTD },
+    { "zstd", MAGIC("\x50\x2a\x4d\x18"),
+      COMPRESSION_ZSTD }, /* pzstd opens with a skippable frame */
+    { "lz4", MAGIC("\x04\x22\x4d\x18"), COMPRESSION_LZ4 },
+    { "snappy", MAGIC("\xff\x06\0\0sNaPpY"), COMPRESSION_SNAPPY },
+    { "xz", MAGIC("\xfd\x37zXZ"), COMPRESSION_XZ },
+    { "bzip2", MAGIC("BZh"), COMPRESSION_BZIP2 },
+    { "plain", MAGIC(""), COMPRESSION_PLAIN },
 };
 
 /* A zip whose first bytes are damaged is still known by its last record. */
@@ -56,15 +57,16 @@ static bool list_members(struct container *container, int file, const char *path
     const struct signature *signature = signatures;
     while (memcmp(head, signature->magic, signature->magic_size) != 0)
         signature++;
-    if (signature->packing == PACKING_PLAIN && ends_like_zip(file, status.st_size))
+    if (signature->compression == COMPRESSION_PLAIN && ends_like_zip(file, status.st_size))
         signature = signatures;
 
     container->path = memory_string(path);
     container->name = signature->name;
     container->size = (uint64_t)status.st_size;
     container->stamp = path_stamp(&status);
-    container->is_zip = signature->packing == PACKING_DEFLATE;
-    struct member whole = { .packed_size = container->size, .packing = signature->packing };
+    container->is_zip = signature->compression == COMPRESSION_DEFLATE;
+    struct member whole = { .compressed_size = container->size,
+                            .compression = signature->compression };
     if (!container->is_zip)
         VECTOR_PUSH(&container->members, whole);
     /* The second signature ends a zip that has no member. */
@@ -90,7 +92,7 @@ bool container_open(struct container *container, const char *path, struct error 
 
 void container_prepend_missing(struct container *container, const char *name)
 {
-    struct member member = { .packing = PACKING_PLAIN, .missing = true };
+    struct member member = { .compression = COMPRESSION_PLAIN, .missing = true };
     snprintf(member.name, sizeof member.name, "%s", name);
     VECTOR_PUSH(&container->members, member);
     struct member *members = container->members.items;
@@ -98,12 +100,12 @@ void container_prepend_missing(struct container *container, const char *name)
     members[0] = member;
 }
 
-struct sentence container_loss(const struct container *container)
+struct str512 container_loss(const struct container *container)
 {
     if (container->has_end)
-        return text_sentence(
+        return str512_printf(
             "the zip's directory is damaged, so its members were found by their own headers");
-    return text_sentence("the zip is cut short at byte %s, and has no directory",
+    return str512_printf("the zip is cut short at byte %s, and has no directory",
                          text_count(container->size).text);
 }
 

@@ -1,27 +1,27 @@
-#include "weft/lines.h"
+#include "weft/io/lines.h"
 
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "spool.h"
-#include "weft/mail.h"
-#include "weft/number.h"
+#include "seekable.h"
+#include "weft/base/number.h"
+#include "weft/io/mail.h"
 
 enum {
-    CHUNK_BYTES = SPOOL_READ_BYTES,
+    CHUNK_BYTES = SEEKABLE_READ_BYTES,
     ESCAPE = 0x1b,
     HEAD_BYTES = 64 << 20,
-    LEAST_ZEROED_BYTES = 64, /* fewer in a row may be padding */
+    MIN_ZEROED_BYTES = 64, /* fewer in a row may be padding */
 };
 
 struct lines {
-    struct spool *spool;
-    uint64_t most_bytes; /* that are read */
+    struct seekable *seekable;
+    uint64_t max_bytes; /* that are read */
     bool is_utf16;
     iconv_t converter;
-    char packed[CHUNK_BYTES]; /* UTF-16 that is not converted yet */
-    size_t packed_size;
+    char compressed[CHUNK_BYTES]; /* UTF-16 that is not converted yet */
+    size_t compressed_size;
     char text[2 * CHUNK_BYTES + 1];
     size_t size, at;
     bool follows_carriage_return;
@@ -35,30 +35,31 @@ struct lines {
 
 static void convert(struct lines *lines)
 {
-    char *in = lines->packed;
+    char *in = lines->compressed;
     char *out = lines->text;
     size_t room = sizeof lines->text - 1;
-    iconv(lines->converter, &in, &lines->packed_size, &out, &room);
-    if (in == lines->packed && lines->packed_size > 0) { /* half a pair: drop it */
-        in += lines->packed_size < 2 ? 1 : 2;
-        lines->packed_size -= (size_t)(in - lines->packed);
+    iconv(lines->converter, &in, &lines->compressed_size, &out, &room);
+    if (in == lines->compressed && lines->compressed_size > 0) { /* half a pair: drop it */
+        in += lines->compressed_size < 2 ? 1 : 2;
+        lines->compressed_size -= (size_t)(in - lines->compressed);
     }
-    memmove(lines->packed, in, lines->packed_size);
+    memmove(lines->compressed, in, lines->compressed_size);
     lines->size = (size_t)(out - lines->text);
 }
 
 static bool fill(struct lines *lines)
 {
     lines->at = lines->size = 0;
-    if (spool_tell(lines->spool) >= lines->most_bytes)
+    if (seekable_tell(lines->seekable) >= lines->max_bytes)
         return false;
     if (!lines->is_utf16)
-        return (lines->size = spool_read(lines->spool, lines->text, CHUNK_BYTES)) > 0;
+        return (lines->size = seekable_read(lines->seekable, lines->text, CHUNK_BYTES)) > 0;
     do {
-        lines->packed_size += spool_read(lines->spool, lines->packed + lines->packed_size,
-                                         CHUNK_BYTES - lines->packed_size);
+        lines->compressed_size +=
+            seekable_read(lines->seekable, lines->compressed + lines->compressed_size,
+                          CHUNK_BYTES - lines->compressed_size);
         convert(lines);
-    } while (lines->size == 0 && lines->packed_size > 0);
+    } while (lines->size == 0 && lines->compressed_size > 0);
     return lines->size > 0;
 }
 
@@ -73,8 +74,8 @@ static void read_byte_order_mark(struct lines *lines)
     lines->converter = iconv_open("UTF-8", "UTF-16");
     lines->is_utf16 = (intptr_t)lines->converter != -1;
     if (lines->is_utf16) {
-        memcpy(lines->packed, lines->text, lines->size);
-        lines->packed_size = lines->size;
+        memcpy(lines->compressed, lines->text, lines->size);
+        lines->compressed_size = lines->size;
         convert(lines);
     }
 }
@@ -87,7 +88,7 @@ struct lines *lines_open(const struct container *container)
 struct lines *lines_open_head(const struct container *container)
 {
     struct lines *lines = lines_open(container);
-    lines->most_bytes = HEAD_BYTES;
+    lines->max_bytes = HEAD_BYTES;
     return lines;
 }
 
@@ -101,8 +102,8 @@ struct lines *lines_open_with_quoting(const struct container *container)
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory)
 {
     struct lines *lines = memory_zeroed(1, sizeof *lines);
-    lines->spool = spool_open(container, memory);
-    lines->most_bytes = UNKNOWN;
+    lines->seekable = seekable_open(container, memory);
+    lines->max_bytes = UNKNOWN;
     read_byte_order_mark(lines);
     return lines;
 }
@@ -114,7 +115,7 @@ void lines_rewind(struct lines *lines)
     lines->is_utf16 = lines->follows_carriage_return = false;
     lines->quoting = (struct mail_quoting){ 0 };
     lines->count = 0;
-    spool_approach(lines->spool, 0);
+    seekable_approach(lines->seekable, 0);
     read_byte_order_mark(lines);
 }
 
@@ -124,14 +125,14 @@ void lines_close(struct lines *lines)
         return;
     if (lines->is_utf16)
         iconv_close(lines->converter);
-    spool_close(lines->spool);
+    seekable_close(lines->seekable);
     free(lines->line.items);
     free(lines);
 }
 
 const struct source *lines_source(const struct lines *lines)
 {
-    return spool_source(lines->spool);
+    return seekable_source(lines->seekable);
 }
 
 bool lines_was_whole(const struct lines *lines)
@@ -139,11 +140,11 @@ bool lines_was_whole(const struct lines *lines)
     return lines->has_end;
 }
 
-struct sentence lines_damage(const struct lines *lines)
+struct str512 lines_damage(const struct lines *lines)
 {
     if (lines->first_zeroed == 0)
-        return (struct sentence){ "" };
-    return text_sentence("line %s has a block of zero bytes, so text is missing there",
+        return (struct str512){ "" };
+    return str512_printf("line %s has a block of zero bytes, so text is missing there",
                          text_count(lines->first_zeroed).text);
 }
 
@@ -152,14 +153,14 @@ uint64_t lines_tell(const struct lines *lines)
 {
     if (lines->is_utf16 || lines->quoting.depth > 0)
         return UNKNOWN;
-    return spool_tell(lines->spool) - (lines->size - lines->at) - 1;
+    return seekable_tell(lines->seekable) - (lines->size - lines->at) - 1;
 }
 
 bool lines_approach(struct lines *lines, uint64_t offset)
 {
     lines->size = lines->at = 0;
     lines->follows_carriage_return = false;
-    if (!spool_approach(lines->spool, offset))
+    if (!seekable_approach(lines->seekable, offset))
         return false;
     lines_next(lines); /* the end of the line before */
     lines->quoting = (struct mail_quoting){ .is_in_paragraph = true };
@@ -236,8 +237,9 @@ static const char *next_in_place(struct lines *lines)
 
 static const char *refuse_line(struct lines *lines)
 {
-    source_refuse(spool_source(lines->spool), "a line is longer than 1 MiB, which is weft's limit");
-    lines->at = lines->size = lines->packed_size = 0;
+    source_refuse(seekable_source(lines->seekable),
+                  "a line is longer than 1 MiB, which is weft's limit");
+    lines->at = lines->size = lines->compressed_size = 0;
     return NULL;
 }
 
@@ -258,7 +260,7 @@ const char *lines_next(struct lines *lines)
         if (!lines->has_end && !completes_end)
             VECTOR_PUSH(&lines->line, (char)(byte ? byte : ' '));
         zeros = byte ? 0 : zeros + 1;
-        if (zeros == LEAST_ZEROED_BYTES && lines->first_zeroed == 0)
+        if (zeros == MIN_ZEROED_BYTES && lines->first_zeroed == 0)
             lines->first_zeroed = lines->count;
         if (lines->line.count > MAX_LINE_BYTES)
             return refuse_line(lines);

@@ -1,16 +1,16 @@
 /* Data may start with ">" too, as a thread's name can. So a mark counts as quoting only at the
  * margin, and only if a blank follows it or the lines around it are quoted as well. */
-#include "weft/mail.h"
+#include "weft/io/mail.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 enum {
-    MOST_MARK_INDENT = 4
+    MAX_MARK_INDENT = 4
 };
 
 /* Moves past the marks that a blank or the line's end follows, and counts them. */
@@ -18,7 +18,7 @@ static const char *past_spaced_marks(const char *line, size_t *depth)
 {
     for (;;) {
         size_t indent = 0;
-        while (indent < MOST_MARK_INDENT && line[indent] == ' ')
+        while (indent < MAX_MARK_INDENT && line[indent] == ' ')
             indent++;
         if (line[indent] != '>')
             return line;
@@ -42,7 +42,7 @@ const char *mail_unquote(struct mail_quoting *quoting, const char *line, size_t 
             depth + quoting->depth == 0 && !quoting->is_in_paragraph && next_has_mark;
         size_t marks = strspn(line, ">");
         if (!opens_block)
-            marks = (size_t)lesser(marks, capped_difference(quoting->depth, depth));
+            marks = (size_t)min_u64(marks, sat_sub(quoting->depth, depth));
         depth += marks;
         line += marks;
     }
@@ -67,7 +67,7 @@ bool mail_is_encoded(struct mail_part *part, const char *line)
     if (begins_message(line) || (*boundary && strncmp(line, boundary, strlen(boundary)) == 0))
         part->is_quoted_printable = false;
     if (strncmp(line, "--", 2) == 0 && line[strspn(line, "- ")])
-        part->candidate = text_sentence("%.100s", line);
+        part->candidate = str512_printf("%.100s", line);
     else if (!*line)
         *part->candidate.text = '\0';
     if (strncasecmp(line, header, strlen(header)) != 0)

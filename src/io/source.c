@@ -6,29 +6,29 @@
 #include <unistd.h>
 
 #include "codec.h"
-#include "weft/number.h"
+#include "weft/base/number.h"
 #include "zip.h"
 
-struct bookmark {
+struct codec_state {
     size_t size;
     size_t member;
     uint64_t progress;
-    unsigned char unpacker[];
+    unsigned char decompressor[];
 };
 
 static const struct codec *const codecs[] = {
-    [PACKING_PLAIN] = &codec_plain,
-    [PACKING_DEFLATE] = &codec_deflate,
-    [PACKING_GZIP] = &codec_gzip,
-    [PACKING_ZSTD] = &codec_zstd,
-    [PACKING_LZ4] = &codec_lz4,
-    [PACKING_SNAPPY] = &codec_snappy,
-    [PACKING_XZ] = &codec_xz,
-    [PACKING_BZIP2] = &codec_bzip2,
-    [PACKING_UNSUPPORTED] = &codec_plain,
+    [COMPRESSION_PLAIN] = &codec_plain,
+    [COMPRESSION_DEFLATE] = &codec_deflate,
+    [COMPRESSION_GZIP] = &codec_gzip,
+    [COMPRESSION_ZSTD] = &codec_zstd,
+    [COMPRESSION_LZ4] = &codec_lz4,
+    [COMPRESSION_SNAPPY] = &codec_snappy,
+    [COMPRESSION_XZ] = &codec_xz,
+    [COMPRESSION_BZIP2] = &codec_bzip2,
+    [COMPRESSION_UNSUPPORTED] = &codec_plain,
 };
 
-static void stop(struct source *source, enum source_state state, struct sentence problem)
+static void stop(struct source *source, enum source_state state, struct str512 problem)
 {
     if (source->state != SOURCE_OPEN)
         return;
@@ -38,14 +38,14 @@ static void stop(struct source *source, enum source_state state, struct sentence
 
 void source_end(struct source *source)
 {
-    stop(source, SOURCE_ENDED, text_sentence("%s", ""));
+    stop(source, SOURCE_ENDED, str512_printf("%s", ""));
 }
 
 void source_end_with_crc(struct source *source, uint32_t crc)
 {
     if (source->member.has_crc && crc != source->member.crc)
         stop(source, SOURCE_CORRUPT,
-             text_sentence("the data's CRC is %08x, but the zip says %08x", crc,
+             str512_printf("the data's CRC is %08x, but the zip says %08x", crc,
                            source->member.crc));
     source_end(source);
 }
@@ -53,21 +53,21 @@ void source_end_with_crc(struct source *source, uint32_t crc)
 void source_cut(struct source *source)
 {
     stop(source, SOURCE_CUT,
-         text_sentence("the data is cut short at byte %s",
+         str512_printf("the data is cut short at byte %s",
                        text_count(source->member.offset + source->fetched).text));
 }
 
 void source_corrupt(struct source *source, const char *cause)
 {
     stop(source, SOURCE_CORRUPT,
-         text_sentence("%s, before byte %s", cause,
+         str512_printf("%s, before byte %s", cause,
                        text_count(source->member.offset + source_progress(source) + 1).text));
 }
 
 void source_refuse(struct source *source, const char *cause)
 {
     source->state = source->state == SOURCE_ENDED ? SOURCE_OPEN : source->state;
-    stop(source, SOURCE_PAST_LIMIT, text_sentence("%s", cause));
+    stop(source, SOURCE_PAST_LIMIT, str512_printf("%s", cause));
 }
 
 size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size)
@@ -75,12 +75,12 @@ size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t si
     ssize_t got;
     do
         got = pread(source->file, buffer,
-                    (size_t)lesser(size, source->member.packed_size - source->fetched),
+                    (size_t)min_u64(size, source->member.compressed_size - source->fetched),
                     (off_t)(source->member.offset + source->fetched));
     while (got < 0 && errno == EINTR);
     if (got < 0)
-        stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
-    if (got == 0 && source->fetched < source->member.packed_size)
+        stop(source, SOURCE_UNREADABLE, str512_printf("%s", strerror(errno)));
+    if (got == 0 && source->fetched < source->member.compressed_size)
         source_cut(source); /* the file has shrunk */
     source->fetched += got > 0 ? (uint64_t)got : 0;
     return got > 0 ? (size_t)got : 0;
@@ -93,11 +93,11 @@ bool source_fetch(struct source *source, size_t size)
         source->next = source->input;
         size_t got =
             source_fetch_into(source, source->input + source->available,
-                              (size_t)lesser(source->fetch_size, INPUT_BYTES - source->available));
+                              (size_t)min_u64(source->fetch_size, INPUT_BYTES - source->available));
         if (got == 0)
             return false;
         source->available += got;
-        source->fetch_size = (size_t)lesser(source->fetch_size * 2, INPUT_BYTES);
+        source->fetch_size = (size_t)min_u64(source->fetch_size * 2, INPUT_BYTES);
     }
     return true;
 }
@@ -108,9 +108,9 @@ void source_consume(struct source *source, size_t size)
     source->available -= size;
 }
 
-const struct codec *codec_for(enum packing packing)
+const struct codec *codec_for(enum compression compression)
 {
-    return codecs[packing];
+    return codecs[compression];
 }
 
 /* A zip may have none at all. */
@@ -118,12 +118,12 @@ static struct member member_of(const struct container *container, size_t member)
 {
     return member < container->members.count
                ? container->members.items[member]
-               : (struct member){ .packing = PACKING_PLAIN, .missing = true };
+               : (struct member){ .compression = COMPRESSION_PLAIN, .missing = true };
 }
 
 struct source *source_open(const struct container *container, size_t member)
 {
-    return source_open_with(codec_for(member_of(container, member).packing), container, member);
+    return source_open_with(codec_for(member_of(container, member).compression), container, member);
 }
 
 /* A file that only grows, as a recording does, stays readable. Some file systems renumber their
@@ -147,19 +147,19 @@ struct source *source_open_with(const struct codec *codec, const struct containe
     source->member = member_of(container, member);
     source->member_index = member;
     source->codec = codec;
-    source->unpacker = memory_resize(NULL, 1, source->codec->state_size);
+    source->decompressor = memory_resize(NULL, 1, source->codec->state_size);
     source->next = source->input;
     source->fetch_size = 4096;
     source->file = open(container->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->member.missing)
-        stop(source, SOURCE_CUT, text_sentence("it is missing from the zip"));
+        stop(source, SOURCE_CUT, str512_printf("it is missing from the zip"));
     if (source->file < 0)
-        stop(source, SOURCE_UNREADABLE, text_sentence("%s", strerror(errno)));
+        stop(source, SOURCE_UNREADABLE, str512_printf("%s", strerror(errno)));
     else if (source_file_is_replaced(source->file, &container->stamp))
-        stop(source, SOURCE_UNREADABLE, text_sentence("another file has taken its place"));
-    if (source->member.packing == PACKING_UNSUPPORTED)
+        stop(source, SOURCE_UNREADABLE, str512_printf("another file has taken its place"));
+    if (source->member.compression == COMPRESSION_UNSUPPORTED)
         stop(source, SOURCE_UNREADABLE,
-             text_sentence("the zip member is encrypted, or neither stored nor deflated"));
+             str512_printf("the zip member is encrypted, or neither stored nor deflated"));
     if (source->member.at_header && !zip_find_data(&source->member, source->file, container->size))
         source_corrupt(source, "the zip member has no header");
     source->codec->start(source);
@@ -174,7 +174,7 @@ void source_close(struct source *source)
         source->codec->finish(source);
     if (source->file >= 0)
         close(source->file);
-    free(source->unpacker);
+    free(source->decompressor);
     free(source);
 }
 
@@ -182,18 +182,18 @@ size_t source_read(struct source *source, void *buffer, size_t size)
 {
     size_t done = 0;
     while (done < size && source->state == SOURCE_OPEN)
-        done += source->codec->unpack(source, (unsigned char *)buffer + done, size - done);
+        done += source->codec->decompress(source, (unsigned char *)buffer + done, size - done);
     return done;
 }
 
 void source_skip(struct source *source, uint64_t size)
 {
     if (source->codec == &codec_plain && !source->member.has_crc) {
-        source->fetched = lesser(capped_sum(source->fetched, size), source->member.packed_size);
+        source->fetched = min_u64(sat_add(source->fetched, size), source->member.compressed_size);
         return;
     }
     for (unsigned char block[16384]; size > 0 && source->state == SOURCE_OPEN;)
-        size -= source_read(source, block, (size_t)lesser(size, sizeof block));
+        size -= source_read(source, block, (size_t)min_u64(size, sizeof block));
 }
 
 enum source_state source_state(const struct source *source)
@@ -220,7 +220,7 @@ uint64_t source_bytes(const struct source *source)
 uint64_t source_need(const struct container *container)
 {
     unsigned char first;
-    if (container->is_zip || !codec_for(container->members.items[0].packing)->finish)
+    if (container->is_zip || !codec_for(container->members.items[0].compression)->finish)
         return 0;
     struct source *source = source_open(container, 0);
     source_read(source, &first, 1);
@@ -229,34 +229,35 @@ uint64_t source_need(const struct container *container)
     return bytes;
 }
 
-struct bookmark *source_bookmark(const struct source *source)
+struct codec_state *source_codec_state(const struct source *source)
 {
     if (source->codec->finish || source->state != SOURCE_OPEN)
         return NULL;
-    struct bookmark *bookmark =
-        memory_resize(NULL, 1, sizeof *bookmark + source->codec->state_size);
-    bookmark->size = sizeof *bookmark + source->codec->state_size;
-    bookmark->member = source->member_index;
-    bookmark->progress = source_progress(source);
-    memcpy(bookmark->unpacker, source->unpacker, source->codec->state_size);
-    return bookmark;
+    struct codec_state *codec_state =
+        memory_resize(NULL, 1, sizeof *codec_state + source->codec->state_size);
+    codec_state->size = sizeof *codec_state + source->codec->state_size;
+    codec_state->member = source->member_index;
+    codec_state->progress = source_progress(source);
+    memcpy(codec_state->decompressor, source->decompressor, source->codec->state_size);
+    return codec_state;
 }
 
-size_t bookmark_size(const struct bookmark *bookmark)
+size_t codec_state_size(const struct codec_state *codec_state)
 {
-    return bookmark->size;
+    return codec_state->size;
 }
 
-void source_return_to(struct source *source, const struct bookmark *bookmark)
+void source_return_to(struct source *source, const struct codec_state *codec_state)
 {
-    source->fetched = bookmark->progress;
-    memcpy(source->unpacker, bookmark->unpacker, source->codec->state_size);
+    source->fetched = codec_state->progress;
+    memcpy(source->decompressor, codec_state->decompressor, source->codec->state_size);
 }
 
-struct source *source_resume(const struct container *container, const struct bookmark *bookmark)
+struct source *source_resume(const struct container *container,
+                             const struct codec_state *codec_state)
 {
-    struct source *source = source_open(container, bookmark->member);
-    source_return_to(source, bookmark);
+    struct source *source = source_open(container, codec_state->member);
+    source_return_to(source, codec_state);
     return source;
 }
 
@@ -264,7 +265,7 @@ size_t source_peek(const struct container *container, size_t member, void *buffe
                    struct error *problem)
 {
     struct source *source = source_open(container, member);
-    source->fetch_size = 512; /* an inflater unpacks all that it is given */
+    source->fetch_size = 512; /* an inflater decompresss all that it is given */
     size_t got = source_read(source, buffer, size);
     if (problem)
         error_set(problem, "%s", got < size ? source_problem(source) : "");

@@ -1,4 +1,4 @@
-/* minizip reads the directory and finds where each member's bytes are. It never unpacks them:
+/* minizip reads the directory and finds where each member's bytes are. It never decompresss them:
  * it cannot resume inside a member, and its inflater is half as fast as ours. */
 #include "zip.h"
 
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "weft/number.h"
+#include "weft/base/number.h"
 #include "zip_window.h"
 
 enum {
@@ -20,18 +20,18 @@ enum {
     METHOD_DEFLATED = 8,
 };
 
-static enum packing packing_of(uint64_t method, uint64_t flags)
+static enum compression compression_of(uint64_t method, uint64_t flags)
 {
     if (flags & FLAG_ENCRYPTED || (method != METHOD_STORED && method != METHOD_DEFLATED))
-        return PACKING_UNSUPPORTED;
-    return method == METHOD_STORED ? PACKING_PLAIN : PACKING_DEFLATE;
+        return COMPRESSION_UNSUPPORTED;
+    return method == METHOD_STORED ? COMPRESSION_PLAIN : COMPRESSION_DEFLATE;
 }
 
 static void clip(struct member *member, uint64_t file_size)
 {
-    uint64_t room = capped_difference(file_size, member->offset);
-    member->cut = member->packed_size > room;
-    member->packed_size = lesser(member->packed_size, room);
+    uint64_t room = sat_sub(file_size, member->offset);
+    member->cut = member->compressed_size > room;
+    member->compressed_size = min_u64(member->compressed_size, room);
 }
 
 /* A local header, which the name, an extra field and the data follow:
@@ -61,10 +61,10 @@ bool zip_find_data(struct member *member, int file, uint64_t file_size)
 
 /* The zip64 field has each of these that 32 bits cannot hold, in this order. minizip 1.1, which
  * Debian 12 has, ignores it wherever a long has 64 bits. */
-static void apply_zip64_field(const unsigned char *extra, size_t size, uint64_t unpacked_size,
+static void apply_zip64_field(const unsigned char *extra, size_t size, uint64_t decompressed_size,
                               struct member *member)
 {
-    uint64_t *values[] = { &unpacked_size, &member->packed_size, &member->offset };
+    uint64_t *values[] = { &decompressed_size, &member->compressed_size, &member->offset };
     size_t at = 0;
     while (at + 4 <= size && little_endian(extra + at, 2) != FIELD_ZIP64)
         at += 4 + (size_t)little_endian(extra + at + 2, 2);
@@ -85,16 +85,16 @@ static bool add_current_member(struct container *container, unzFile zip, struct 
     if (unzGetCurrentFileInfo64(zip, &info, member.name, sizeof member.name - 1, extra,
                                 sizeof extra, NULL, 0) != UNZ_OK)
         return false;
-    member.packed_size = info.compressed_size;
+    member.compressed_size = info.compressed_size;
     member.crc = (uint32_t)info.crc;
-    member.packing = packing_of(info.compression_method, info.flag);
+    member.compression = compression_of(info.compression_method, info.flag);
     /* minizip tells where a header is only by going there. Reading them all would be a disk seek
      * for each chunk before the first screen. */
     window->is_shut = true;
     unzOpenCurrentFile2(zip, NULL, NULL, 1);
     window->is_shut = false;
     member.offset = window->position;
-    apply_zip64_field(extra, (size_t)lesser(info.size_file_extra, sizeof extra),
+    apply_zip64_field(extra, (size_t)min_u64(info.size_file_extra, sizeof extra),
                       info.uncompressed_size, &member);
     VECTOR_PUSH(&container->members, member);
     return true;
@@ -105,8 +105,7 @@ static bool do_members_fit(const struct container *container)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < container->members.count; i++)
-        bytes =
-            capped_sum(bytes, capped_sum(container->members.items[i].packed_size, HEADER_BYTES));
+        bytes = sat_add(bytes, sat_add(container->members.items[i].compressed_size, HEADER_BYTES));
     return bytes <= container->size;
 }
 
@@ -148,7 +147,7 @@ static bool find_descriptor(int file, struct member *member)
             uint64_t distance = offset + (uint64_t)at - member->offset;
             if (memcmp(block + at, "PK\7\10", 4) == 0 &&
                 little_endian(block + at + 8, 4) == distance) {
-                member->packed_size = distance;
+                member->compressed_size = distance;
                 member->crc = (uint32_t)little_endian(block + at + 4, 4);
                 return true;
             }
@@ -166,21 +165,21 @@ static void list_local_headers(struct container *container, int file)
         uint64_t name_size = little_endian(header + 26, 2);
         struct member member = {
             .offset = data,
-            .packed_size = little_endian(header + 18, 4),
+            .compressed_size = little_endian(header + 18, 4),
             .crc = (uint32_t)little_endian(header + 14, 4),
-            .packing = packing_of(little_endian(header + 8, 2), flags),
+            .compression = compression_of(little_endian(header + 8, 2), flags),
         };
-        if (pread(file, member.name, (size_t)lesser(name_size, sizeof member.name - 1),
+        if (pread(file, member.name, (size_t)min_u64(name_size, sizeof member.name - 1),
                   (off_t)(offset + sizeof header)) < 0)
             return;
         /* A writer fills in the sizes when it closes a member. Without them, take all the rest. */
         member.has_crc =
-            flags & FLAG_SIZES_FOLLOW ? find_descriptor(file, &member) : member.packed_size > 0;
-        if (!member.has_crc || member.packed_size == UINT32_MAX)
-            member.packed_size = UNKNOWN;
+            flags & FLAG_SIZES_FOLLOW ? find_descriptor(file, &member) : member.compressed_size > 0;
+        if (!member.has_crc || member.compressed_size == UINT32_MAX)
+            member.compressed_size = UNKNOWN;
         clip(&member, container->size);
         VECTOR_PUSH(&container->members, member);
-        offset = lesser(member.offset + member.packed_size, container->size);
+        offset = min_u64(member.offset + member.compressed_size, container->size);
         offset += flags & FLAG_SIZES_FOLLOW ? DESCRIPTOR_BYTES : 0;
     }
 }

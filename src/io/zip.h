@@ -2,7 +2,7 @@
 #ifndef WEFT_IO_ZIP_H
 #define WEFT_IO_ZIP_H
 
-#include "weft/container.h"
+#include "weft/io/container.h"
 
 /* From its directory or, failing that, from the local headers that `file` still has. False, with
  * errno set, if it cannot be read. */

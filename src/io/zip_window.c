@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 static void *window_open(void *window, const void *name, int mode)
 {
@@ -27,7 +27,7 @@ static uLong window_read(void *opaque, void *stream, void *buffer, uLong size)
             window->size = got > 0 ? (size_t)got : 0;
         }
         size_t within = (size_t)(window->position - window->start);
-        size_t step = (size_t)lesser(size - done, capped_difference(window->size, within));
+        size_t step = (size_t)min_u64(size - done, sat_sub(window->size, within));
         if (step == 0)
             break;
         memcpy((unsigned char *)buffer + done, window->bytes + within, step);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "decoders.h"
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 struct arm_decoder {
     bool is_64_bit;
@@ -55,7 +55,7 @@ static bool starts_with_any(const char *mnemonic, const char *const *prefixes)
 
 /* A pair is one access to DynamoRIO. Exclusive, atomic, vector and cache operations stay unknown.
  */
-static void count_aarch64_accesses(const cs_insn *instruction, struct facts *facts)
+static void count_aarch64_accesses(const cs_insn *instruction, struct instr_info *info)
 {
     static const char *const loads[] = { "ldr", "ldur", "ldp", "ldnp", "ldar", NULL };
     static const char *const stores[] = { "str", "stur", "stp", "stnp", "stlr", NULL };
@@ -68,18 +68,18 @@ static void count_aarch64_accesses(const cs_insn *instruction, struct facts *fac
     if (is_vector || (!is_load && !is_store &&
                       (starts_with_any(mnemonic, others) || strchr(instruction->op_str, '['))))
         return;
-    facts->reads = is_load;
-    facts->writes = is_store;
+    info->reads = is_load;
+    info->writes = is_store;
 }
 
-static struct facts aarch64_facts(const cs_insn *instruction)
+static struct instr_info aarch64_info(const cs_insn *instruction)
 {
     const cs_arm64 *detail = &instruction->detail->arm64;
-    struct facts facts = facts_unknown();
-    facts.flags = FACT_DECODED;
+    struct instr_info info = instr_info_unknown();
+    info.flags = INSTR_DECODED;
     switch (instruction->id) {
     case ARM64_INS_SVC:
-        facts.flags |= FACT_SYSCALL;
+        info.flags |= INSTR_SYSCALL;
         break;
     case ARM64_INS_B:
     case ARM64_INS_BL:
@@ -87,74 +87,76 @@ static struct facts aarch64_facts(const cs_insn *instruction)
     case ARM64_INS_CBNZ:
     case ARM64_INS_TBZ:
     case ARM64_INS_TBNZ:
-        facts.flags |= FACT_DIRECT_BRANCH;
-        facts.displacement =
+        info.flags |= INSTR_DIRECT_BRANCH;
+        info.displacement =
             (int32_t)((uint64_t)detail->operands[detail->op_count - 1].imm - instruction->address);
         break;
     default:
         break;
     }
-    count_aarch64_accesses(instruction, &facts);
-    return facts;
+    count_aarch64_accesses(instruction, &info);
+    return info;
 }
 
 /* Any instruction may be predicated by an earlier one, so accesses stay unknown. */
-static struct facts arm32_facts(const cs_insn *instruction)
+static struct instr_info arm32_info(const cs_insn *instruction)
 {
-    struct facts facts = facts_unknown();
+    struct instr_info info = instr_info_unknown();
     if (!instruction)
-        return facts;
+        return info;
     const cs_arm *detail = &instruction->detail->arm;
     unsigned id = instruction->id;
-    facts.flags = id == ARM_INS_SVC ? FACT_DECODED | FACT_SYSCALL : FACT_DECODED;
+    info.flags = id == ARM_INS_SVC ? INSTR_DECODED | INSTR_SYSCALL : INSTR_DECODED;
     bool is_branch = id == ARM_INS_B || id == ARM_INS_BL || id == ARM_INS_BLX ||
                      id == ARM_INS_CBZ || id == ARM_INS_CBNZ;
     if (is_branch && detail->operands[detail->op_count - 1].type == ARM_OP_IMM) {
-        facts.flags |= FACT_DIRECT_BRANCH;
-        facts.displacement = (int32_t)((uint32_t)detail->operands[detail->op_count - 1].imm -
-                                       (uint32_t)instruction->address);
+        info.flags |= INSTR_DIRECT_BRANCH;
+        info.displacement = (int32_t)((uint32_t)detail->operands[detail->op_count - 1].imm -
+                                      (uint32_t)instruction->address);
     }
-    return facts;
+    return info;
 }
 
-struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes, size_t size)
+struct instr_info arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                             size_t size)
 {
     if (decoder->is_64_bit) {
         const cs_insn *instruction = disassemble(decoder, pc, bytes, size);
-        return instruction ? aarch64_facts(instruction) : facts_unknown();
+        return instruction ? aarch64_info(instruction) : instr_info_unknown();
     }
     /* A trace does not say whether code is ARM or Thumb. If it could be both, nothing is certain.
      */
     cs_option(decoder->handle, CS_OPT_MODE, CS_MODE_THUMB);
-    struct facts thumb = arm32_facts(disassemble(decoder, pc & ~UINT64_C(1), bytes, size));
+    struct instr_info thumb = arm32_info(disassemble(decoder, pc & ~UINT64_C(1), bytes, size));
     cs_option(decoder->handle, CS_OPT_MODE, CS_MODE_ARM);
     if (pc % 4 != 0 || size != 4)
         return thumb;
     bool could_be_thumb = bytes[1] >= 0xe8; /* how a 32-bit Thumb instruction starts */
-    return could_be_thumb ? facts_unknown() : arm32_facts(disassemble(decoder, pc, bytes, size));
+    return could_be_thumb ? instr_info_unknown()
+                          : arm32_info(disassemble(decoder, pc, bytes, size));
 }
 
-static struct sentence text_in_mode(struct arm_decoder *decoder, cs_mode mode, uint64_t pc,
-                                    const uint8_t *bytes, size_t size)
+static struct str512 text_in_mode(struct arm_decoder *decoder, cs_mode mode, uint64_t pc,
+                                  const uint8_t *bytes, size_t size)
 {
     cs_option(decoder->handle, CS_OPT_MODE, (size_t)mode);
     const cs_insn *instruction = disassemble(decoder, pc, bytes, size);
     if (!instruction)
-        return (struct sentence){ "" };
-    return text_sentence("%s%s%s", instruction->mnemonic, *instruction->op_str ? " " : "",
+        return (struct str512){ "" };
+    return str512_printf("%s%s%s", instruction->mnemonic, *instruction->op_str ? " " : "",
                          instruction->op_str);
 }
 
-struct sentence arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
-                                size_t size)
+struct str512 arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                              size_t size)
 {
-    struct sentence arm = { "" };
-    struct sentence thumb = { "" };
+    struct str512 arm = { "" };
+    struct str512 thumb = { "" };
     if (!decoder->is_64_bit)
         thumb = text_in_mode(decoder, CS_MODE_THUMB, pc & ~UINT64_C(1), bytes, size);
     if (pc % 4 == 0 && size == 4)
         arm = text_in_mode(decoder, CS_MODE_ARM, pc, bytes, size);
     if (*arm.text && *thumb.text)
-        text_append(&arm, "  (as Thumb: %s)", thumb.text);
+        str512_append(&arm, "  (as Thumb: %s)", thumb.text);
     return *arm.text ? arm : thumb;
 }

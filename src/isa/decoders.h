@@ -4,20 +4,20 @@
 
 #include <stdbool.h>
 
-#include "weft/isa.h"
+#include "weft/isa/isa.h"
 
-struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size);
+struct instr_info x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size);
 
-struct sentence x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size);
+struct str512 x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size);
 
 struct arm_decoder;
 
 struct arm_decoder *arm_open(bool is_64_bit);
 void arm_close(struct arm_decoder *decoder);
-struct facts arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
-                        size_t size);
+struct instr_info arm_decode(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                             size_t size);
 
-struct sentence arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
-                                size_t size);
+struct str512 arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                              size_t size);
 
 #endif

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "decoders.h"
-#include "weft/memory.h"
-#include "weft/number.h"
+#include "weft/base/memory.h"
+#include "weft/base/number.h"
 
 struct isa_decoder {
     enum isa isa;
@@ -29,62 +29,63 @@ void isa_close(struct isa_decoder *decoder)
  *
  *     | categories, 22 bits | flags, 2 | sources, 4 | destinations, 4 |
  */
-static struct facts regdeps_decode(const uint8_t *bytes, size_t size)
+static struct instr_info regdeps_decode(const uint8_t *bytes, size_t size)
 {
     enum {
-        MOST_REGISTERS = 8,
+        MAX_REGISTERS = 8,
         LOADS = 0x2 << 10,
         STORES = 0x4 << 10,
     };
-    struct facts facts = facts_unknown();
+    struct instr_info info = instr_info_unknown();
     uint64_t header = size >= 4 ? little_endian(bytes, 4) : 0;
     uint64_t registers = (header & 0xf) + (header >> 4 & 0xf);
-    if (registers > MOST_REGISTERS || size != (registers > 0 ? (registers + 8) / 4 * 4 : 4)) {
-        facts.flags = FACT_MALFORMED;
-        return facts;
+    if (registers > MAX_REGISTERS || size != (registers > 0 ? (registers + 8) / 4 * 4 : 4)) {
+        info.flags = INSTR_MALFORMED;
+        return info;
     }
-    /* No opcode is kept, so it is not FACT_DECODED: a system call looks like anything else. */
-    facts.reads = header & LOADS ? ANY_ACCESSES : 0;
-    facts.writes = header & STORES ? ANY_ACCESSES : 0;
-    return facts;
+    /* No opcode is kept, so it is not INSTR_DECODED: a system call looks like anything else. */
+    info.reads = header & LOADS ? ANY_ACCESSES : 0;
+    info.writes = header & STORES ? ANY_ACCESSES : 0;
+    return info;
 }
 
-struct facts isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes, size_t size)
+struct instr_info isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                             size_t size)
 {
     if (decoder->arm)
         return arm_decode(decoder->arm, pc, bytes, size);
     if (decoder->isa == ISA_X86_64 || decoder->isa == ISA_X86_32)
         return x86_decode(decoder->isa == ISA_X86_64, bytes, size);
-    return decoder->isa == ISA_REGDEPS ? regdeps_decode(bytes, size) : facts_unknown();
+    return decoder->isa == ISA_REGDEPS ? regdeps_decode(bytes, size) : instr_info_unknown();
 }
 
-static struct sentence regdeps_disassemble(const uint8_t *bytes, size_t size)
+static struct str512 regdeps_disassemble(const uint8_t *bytes, size_t size)
 {
     static const char *const categories[] = { "fp",    "load", "store",   "branch", "simd",
                                               "state", "move", "convert", "math",   "other" };
-    struct sentence text = { "" };
-    if (regdeps_decode(bytes, size).flags & FACT_MALFORMED)
+    struct str512 text = { "" };
+    if (regdeps_decode(bytes, size).flags & INSTR_MALFORMED)
         return text;
     uint64_t header = little_endian(bytes, 4);
     for (size_t i = 0; i < LENGTH(categories); i++) {
         if (header >> 10 >> i & 1)
-            text_append(&text, "%s%s", *text.text ? " " : "", categories[i]);
+            str512_append(&text, "%s%s", *text.text ? " " : "", categories[i]);
     }
-    text_append(&text, "%s", *text.text ? "" : "uncategorized");
+    str512_append(&text, "%s", *text.text ? "" : "uncategorized");
     const uint8_t *destinations = bytes + 5;
     for (size_t i = 0; i < (header >> 4 & 0xf); i++)
-        text_append(&text, " %%rv%d", destinations[(header & 0xf) + i]);
+        str512_append(&text, " %%rv%d", destinations[(header & 0xf) + i]);
     for (size_t i = 0; i < (header & 0xf); i++)
-        text_append(&text, "%s %%rv%d", i == 0 ? " ->" : "", destinations[i]);
+        str512_append(&text, "%s %%rv%d", i == 0 ? " ->" : "", destinations[i]);
     return text;
 }
 
-struct sentence isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
-                                size_t size)
+struct str512 isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                              size_t size)
 {
     if (decoder->arm)
         return arm_disassemble(decoder->arm, pc, bytes, size);
     if (decoder->isa == ISA_X86_64 || decoder->isa == ISA_X86_32)
         return x86_disassemble(decoder->isa == ISA_X86_64, pc, bytes, size);
-    return decoder->isa == ISA_REGDEPS ? regdeps_disassemble(bytes, size) : (struct sentence){ "" };
+    return decoder->isa == ISA_REGDEPS ? regdeps_disassemble(bytes, size) : (struct str512){ "" };
 }

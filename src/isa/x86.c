@@ -66,7 +66,7 @@ static bool has_plain_accesses(const ZydisDecodedInstruction *instruction)
 }
 
 static void count_accesses(const ZydisDecodedInstruction *instruction,
-                           const ZydisDecodedOperand *operands, struct facts *facts)
+                           const ZydisDecodedOperand *operands, struct instr_info *info)
 {
     unsigned reads = 0;
     unsigned writes = 0;
@@ -89,8 +89,8 @@ static void count_accesses(const ZydisDecodedInstruction *instruction,
     }
     bool is_bare_nop = instruction->mnemonic == ZYDIS_MNEMONIC_NOP && !has_memory;
     if (is_bare_nop || (is_certain && has_plain_accesses(instruction))) {
-        facts->reads = (uint8_t)reads;
-        facts->writes = (uint8_t)writes;
+        info->reads = (uint8_t)reads;
+        info->writes = (uint8_t)writes;
     }
 }
 
@@ -99,19 +99,19 @@ static unsigned flags_of(const ZydisDecodedInstruction *instruction)
     switch (instruction->mnemonic) {
     case ZYDIS_MNEMONIC_SYSCALL:
     case ZYDIS_MNEMONIC_SYSENTER:
-        return FACT_DECODED | FACT_SYSCALL;
+        return INSTR_DECODED | INSTR_SYSCALL;
     case ZYDIS_MNEMONIC_INT:
         /* Other systems have other gates, and no bit of a trace names its system. */
-        return instruction->raw.imm[0].value.u == 0x80 ? FACT_DECODED | FACT_SYSCALL : 0;
+        return instruction->raw.imm[0].value.u == 0x80 ? INSTR_DECODED | INSTR_SYSCALL : 0;
     case ZYDIS_MNEMONIC_HLT:
-        return FACT_DECODED | FACT_HALT;
+        return INSTR_DECODED | INSTR_HALT;
     case ZYDIS_MNEMONIC_STI:
-        return FACT_DECODED | FACT_ENABLES_INTERRUPTS;
+        return INSTR_DECODED | INSTR_ENABLES_INTERRUPTS;
     default:
         if (instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
             return 0;
-        return instruction->raw.imm[0].is_relative ? FACT_DECODED | FACT_DIRECT_BRANCH
-                                                   : FACT_DECODED;
+        return instruction->raw.imm[0].is_relative ? INSTR_DECODED | INSTR_DIRECT_BRANCH
+                                                   : INSTR_DECODED;
     }
 }
 
@@ -126,18 +126,18 @@ static bool decode(bool is_64_bit, const uint8_t *bytes, size_t size,
            instruction->length == size;
 }
 
-struct sentence x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size)
+struct str512 x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size)
 {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     ZydisFormatter formatter;
-    struct sentence text;
+    struct str512 text;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
                               ZYDIS_PADDING_DISABLED);
     if (!decode(is_64_bit, bytes, size, &instruction, operands))
-        return (struct sentence){ "" };
+        return (struct str512){ "" };
     /* Zydis shows the unused register field of a long nop as a second operand. */
     if (instruction.mnemonic == ZYDIS_MNEMONIC_NOP && instruction.operand_count_visible > 1)
         instruction.operand_count_visible = 1;
@@ -148,19 +148,19 @@ struct sentence x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *byte
     return text;
 }
 
-struct facts x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size)
+struct instr_info x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size)
 {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    struct facts facts = facts_unknown();
+    struct instr_info info = instr_info_unknown();
     if (!decode(is_64_bit, bytes, size, &instruction, operands))
-        return facts;
+        return info;
     int64_t displacement = instruction.raw.imm[0].value.s + (int64_t)size;
-    facts.flags = (uint8_t)flags_of(&instruction);
-    if (facts.flags & FACT_DIRECT_BRANCH && displacement > INT32_MAX)
-        return facts_unknown();
-    if (facts.flags & FACT_DIRECT_BRANCH)
-        facts.displacement = (int32_t)displacement;
-    count_accesses(&instruction, operands, &facts);
-    return facts;
+    info.flags = (uint8_t)flags_of(&instruction);
+    if (info.flags & INSTR_DIRECT_BRANCH && displacement > INT32_MAX)
+        return instr_info_unknown();
+    if (info.flags & INSTR_DIRECT_BRANCH)
+        info.displacement = (int32_t)displacement;
+    count_accesses(&instruction, operands, &info);
+    return info;
 }

@@ -1,10 +1,10 @@
-#include "weft/session.h"
+#include "weft/session/session.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "weft/gaps.h"
-#include "weft/worker.h"
+#include "weft/analysis/gaps.h"
+#include "weft/base/worker.h"
 
 enum {
     TICK_MS = 50,
@@ -25,24 +25,25 @@ struct session {
     pthread_cond_t changed;
     struct analysis *fresh;
     struct analysis *stale; /* that the main thread is done with, and has no time to free */
-    struct progress progress;
-    struct pairing pairing; /* a copy, since an abandoned session outlives its caller */
-    bool has_pairing;
-    struct contrast contrast;
-    bool contrast_ready;
+    struct scan_progress progress;
+    struct diff_inputs inputs; /* a copy, since an abandoned session outlives its caller */
+    bool has_diff_inputs;
+    struct diff_result diff_result;
+    bool diff_result_ready;
 };
 
 static struct analysis *analyse(struct session *session, const struct schedule *expected)
 {
     struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
-    struct survey *survey = survey_take(session->trace, scan_index(session->scan), SURVEY_WHOLE);
-    analysis->survey = survey;
-    if (survey->complete)
-        analysis->markers = schedule_from_markers(survey);
-    check_run((struct recording){ survey, analysis->markers, NULL }, &analysis->report);
-    analysis->lanes =
-        lanes_of_survey(survey, lanes_usual_subject(survey), survey->complete ? NULL : expected);
-    analysis->gaps = gaps_longest(survey, 0, ANALYSIS_GAPS);
+    struct snapshot *snapshot =
+        snapshot_take(session->trace, scan_index(session->scan), SNAPSHOT_WHOLE);
+    analysis->snapshot = snapshot;
+    if (snapshot->complete)
+        analysis->markers = schedule_from_markers(snapshot);
+    check_run((struct recording){ snapshot, analysis->markers, NULL }, &analysis->results);
+    analysis->lanes = lanes_of_snapshot(snapshot, lanes_usual_subject(snapshot),
+                                        snapshot->complete ? NULL : expected);
+    analysis->gaps = gaps_longest(snapshot, 0, ANALYSIS_GAPS);
     return analysis;
 }
 
@@ -52,9 +53,9 @@ static void analysis_free(struct analysis *analysis)
         return;
     table_free(analysis->gaps);
     lanes_free(analysis->lanes);
-    report_clear(&analysis->report);
+    check_results_clear(&analysis->results);
     schedule_free(analysis->markers);
-    survey_free(analysis->survey);
+    snapshot_free(analysis->snapshot);
     free(analysis);
 }
 
@@ -83,20 +84,22 @@ static bool report_progress(void *context, const struct trace *trace, unsigned p
     struct session *session = context;
     pthread_mutex_lock(&session->lock);
     bool is_news = session->progress.trace != trace || session->progress.percent != percent;
-    session->progress = (struct progress){ trace, percent };
+    session->progress = (struct scan_progress){ trace, percent };
     pthread_mutex_unlock(&session->lock);
     if (is_news)
         worker_wake(session->wake_fd);
     return !session->stopping;
 }
 
-static struct schedule *load_expected(const struct session *session, const struct survey *survey)
+static struct schedule *load_expected(const struct session *session,
+                                      const struct snapshot *snapshot)
 {
     if (session->trace->sharding != BY_THREAD)
         return NULL;
-    struct claim *claim = claim_load(session->trace, CLAIM_BY_CPU, session->workspace.means.pager);
-    struct schedule *expected = claim ? schedule_from_claim(claim, survey) : NULL;
-    claim_free(claim);
+    struct schedule_file *schedule_file = schedule_file_load(session->trace, SCHEDULE_FILE_BY_CPU,
+                                                             session->workspace.scan_config.pager);
+    struct schedule *expected = schedule_file ? schedule_from_file(schedule_file, snapshot) : NULL;
+    schedule_file_free(schedule_file);
     return expected;
 }
 
@@ -112,7 +115,7 @@ static bool is_due(const struct pace *latest, const struct index *index)
 {
     uint64_t waited_ms = worker_monotonic_ms() - latest->at_ms;
     uint64_t expected_ms =
-        capped_product(latest->cost_ms, index_scanned_bytes(index)) / greater(latest->bytes, 1);
+        sat_mul(latest->cost_ms, index_scanned_bytes(index)) / max_u64(latest->bytes, 1);
     return latest->at_ms == 0 ||
            (waited_ms >= REFRESH_MS &&
             (waited_ms >= expected_ms * REFRESH_COST_SHARE || latest->bytes == 0));
@@ -122,12 +125,12 @@ static bool is_due(const struct pace *latest, const struct index *index)
 static const struct analysis *follow_scan(struct session *session)
 {
     struct index *index = scan_index(session->scan);
-    struct survey *headers = survey_take(session->trace, index, SURVEY_WHOLE);
+    struct snapshot *headers = snapshot_take(session->trace, index, SNAPSHOT_WHOLE);
     scan_start(session->scan);
     struct schedule *expected = load_expected(session, headers);
-    survey_free(headers);
+    snapshot_free(headers);
 
-    /* A survey may turn out complete before the workers are seen to end. It is then the last. */
+    /* A snapshot may turn out complete before the workers are seen to end. It is then the last. */
     struct analysis *analysis = NULL;
     bool complete = false;
     for (struct pace latest = { 0 };
@@ -139,7 +142,7 @@ static const struct analysis *follow_scan(struct session *session)
         report_progress(session, session->trace, index_percent(index));
         latest = (struct pace){ worker_monotonic_ms(), 0, index_scanned_bytes(index) };
         analysis = analyse(session, expected);
-        complete = analysis->survey->complete;
+        complete = analysis->snapshot->complete;
         publish(session, analysis);
         latest.cost_ms = worker_monotonic_ms() - latest.at_ms;
     }
@@ -147,40 +150,40 @@ static const struct analysis *follow_scan(struct session *session)
     return complete ? analysis : NULL;
 }
 
-static const struct pairing *await_pairing(struct session *session)
+static const struct diff_inputs *await_diff_inputs(struct session *session)
 {
     for (;;) {
         pthread_mutex_lock(&session->lock);
-        while (!session->has_pairing && !session->stopping && !session->stale)
+        while (!session->has_diff_inputs && !session->stopping && !session->stale)
             pthread_cond_wait(&session->changed, &session->lock);
-        const struct pairing *pairing = session->has_pairing ? &session->pairing : NULL;
+        const struct diff_inputs *inputs = session->has_diff_inputs ? &session->inputs : NULL;
         pthread_mutex_unlock(&session->lock);
         free_stale(session);
-        if (pairing || session->stopping)
-            return session->stopping ? NULL : pairing;
+        if (inputs || session->stopping)
+            return session->stopping ? NULL : inputs;
     }
 }
 
 static void *run(void *argument)
 {
     struct session *session = argument;
-    worker_step_back(); /* for keys, and the records on the screen */
+    worker_lower_priority(); /* for keys, and the records on the screen */
     const struct analysis *analysis = follow_scan(session);
     report_progress(session, NULL, 100);
-    const struct pairing *pairing = analysis ? await_pairing(session) : NULL;
-    if (!pairing)
+    const struct diff_inputs *inputs = analysis ? await_diff_inputs(session) : NULL;
+    if (!inputs)
         return NULL;
 
-    struct contrast *contrast = &session->contrast;
-    struct recording recording = { analysis->survey, analysis->markers, NULL };
-    contrast->comparison =
-        comparison_run(pairing, recording, &session->workspace, &contrast->error);
-    if (contrast->comparison && contrast->comparison->diff) {
-        contrast->lanes = diff_lanes_new(contrast->comparison->diff);
-        contrast->alignment = diff_alignment(contrast->comparison->diff);
+    struct diff_result *diff_result = &session->diff_result;
+    struct recording recording = { analysis->snapshot, analysis->markers, NULL };
+    diff_result->comparison =
+        comparison_run(inputs, recording, &session->workspace, &diff_result->error);
+    if (diff_result->comparison && diff_result->comparison->diff) {
+        diff_result->lanes = diff_lanes_new(diff_result->comparison->diff);
+        diff_result->alignment = diff_alignment(diff_result->comparison->diff);
     }
     pthread_mutex_lock(&session->lock);
-    session->contrast_ready = true;
+    session->diff_result_ready = true;
     session->progress.trace = NULL;
     pthread_mutex_unlock(&session->lock);
     worker_wake(session->wake_fd);
@@ -195,7 +198,7 @@ struct session *session_start(const struct trace *trace, const struct workspace 
     session->workspace = *workspace;
     session->workspace.on_progress = report_progress;
     session->workspace.context = session;
-    session->scan = scan_new(trace, &workspace->means, WHOLE_TRACE);
+    session->scan = scan_new(trace, &workspace->scan_config, WHOLE_TRACE);
     session->wake_fd = wake_fd;
     session->progress.trace = trace;
     session->taken = analyse(session, NULL);
@@ -214,9 +217,9 @@ bool session_stop(struct session *session, unsigned patience_ms)
     if (!worker_join_within(session->thread, patience_ms))
         return false;
 
-    table_free(session->contrast.alignment);
-    diff_lanes_free(session->contrast.lanes);
-    comparison_free(session->contrast.comparison);
+    table_free(session->diff_result.alignment);
+    diff_lanes_free(session->diff_result.lanes);
+    comparison_free(session->diff_result.comparison);
     analysis_free(session->fresh);
     analysis_free(session->stale);
     analysis_free(session->taken);
@@ -240,28 +243,28 @@ const struct analysis *session_analysis(struct session *session)
     return session->taken;
 }
 
-void session_compare(struct session *session, const struct pairing *pairing)
+void session_compare(struct session *session, const struct diff_inputs *inputs)
 {
     pthread_mutex_lock(&session->lock);
-    if (!session->has_pairing)
-        session->pairing = *pairing;
-    session->has_pairing = true;
+    if (!session->has_diff_inputs)
+        session->inputs = *inputs;
+    session->has_diff_inputs = true;
     pthread_cond_signal(&session->changed);
     pthread_mutex_unlock(&session->lock);
 }
 
-const struct contrast *session_contrast(struct session *session)
+const struct diff_result *session_diff_result(struct session *session)
 {
     pthread_mutex_lock(&session->lock);
-    bool ready = session->contrast_ready;
+    bool ready = session->diff_result_ready;
     pthread_mutex_unlock(&session->lock);
-    return ready ? &session->contrast : NULL;
+    return ready ? &session->diff_result : NULL;
 }
 
-struct progress session_progress(struct session *session)
+struct scan_progress session_progress(struct session *session)
 {
     pthread_mutex_lock(&session->lock);
-    struct progress progress = session->progress;
+    struct scan_progress progress = session->progress;
     pthread_mutex_unlock(&session->lock);
     return progress;
 }

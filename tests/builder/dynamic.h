@@ -1,7 +1,7 @@
 /* The core files of a schedule that a simulator makes itself, with DynamoRIO's rewritten markers.
  */
-#ifndef WEFT_TESTS_DYNAMIC_H
-#define WEFT_TESTS_DYNAMIC_H
+#ifndef WEFT_TESTS_BUILDER_DYNAMIC_H
+#define WEFT_TESTS_BUILDER_DYNAMIC_H
 
 #include "plan.h"
 

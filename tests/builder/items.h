@@ -1,9 +1,9 @@
 /* What a shard is to hold, before it is cut into chunks and packed. */
-#ifndef WEFT_TESTS_ITEMS_H
-#define WEFT_TESTS_ITEMS_H
+#ifndef WEFT_TESTS_BUILDER_ITEMS_H
+#define WEFT_TESTS_BUILDER_ITEMS_H
 
-#include "../../src/formats/drmemtrace/layout.h"
-#include "weft/memory.h"
+#include "../../src/formats/dynamorio/drmemtrace/layout.h"
+#include "weft/base/memory.h"
 
 #define DEFAULT_FILE_TYPE \
     (FILE_X86_64 | FILE_ENCODINGS | FILE_SYSCALL_NUMBERS | FILE_BLOCKING_SYSCALLS)
@@ -25,8 +25,8 @@ struct shape {
     uint64_t version;
     uint64_t file_type;
     uint64_t chunk_instructions;
-    bool narrow;      /* 32-bit */
-    char packing[16]; /* see pack.h */
+    bool narrow;          /* 32-bit */
+    char compression[16]; /* see pack.h */
 };
 
 struct shape shape_default(void);

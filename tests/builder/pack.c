@@ -11,17 +11,17 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "weft/number.h"
+#include "weft/base/number.h"
 
-const char *const packings[10] = { "zip", "zip64",  "stored", "gzip",  "zstd",
-                                   "lz4", "snappy", "xz",     "bzip2", "plain" };
+const char *const compressions[10] = { "zip", "zip64",  "stored", "gzip",  "zstd",
+                                       "lz4", "snappy", "xz",     "bzip2", "plain" };
 
 struct pack {
     char *path;
-    const char *packing;
+    const char *compression;
     zipFile zip;
     FILE *zip_file;
-    struct bytes packed;
+    struct bytes compressed;
     size_t latest_piece; /* where it starts */
 };
 
@@ -65,9 +65,9 @@ void bytes_to_file(const char *path, const void *data, size_t size)
     builder_require((size == 0 || fwrite(data, size, 1, file) == 1) && fclose(file) == 0, path);
 }
 
-bool packing_is_zip(const char *packing)
+bool compression_is_zip(const char *compression)
 {
-    return strncmp(packing, "zip", 3) == 0 || strcmp(packing, "stored") == 0;
+    return strncmp(compression, "zip", 3) == 0 || strcmp(compression, "stored") == 0;
 }
 
 static void *open_zip_file(void *pack, const void *path, int mode)
@@ -76,29 +76,29 @@ static void *open_zip_file(void *pack, const void *path, int mode)
     return ((struct pack *)pack)->zip_file = fopen(path, "wb");
 }
 
-struct pack *pack_open(const char *path, const char *packing)
+struct pack *pack_open(const char *path, const char *compression)
 {
     struct pack *pack = memory_zeroed(1, sizeof *pack);
     pack->path = memory_string(path);
-    pack->packing = packing;
+    pack->compression = compression;
     zlib_filefunc64_def functions;
     fill_fopen64_filefunc(&functions);
     functions.zopen64_file = open_zip_file;
     functions.opaque = pack;
-    if (packing_is_zip(packing))
+    if (compression_is_zip(compression))
         builder_require(
             (pack->zip = zipOpen2_64(path, APPEND_STATUS_CREATE, NULL, &functions)) != NULL, path);
-    if (strcmp(packing, "snappy") == 0)
-        bytes_add(&pack->packed, "\xff\x06\0\0sNaPpY", 10);
+    if (strcmp(compression, "snappy") == 0)
+        bytes_add(&pack->compressed, "\xff\x06\0\0sNaPpY", 10);
     return pack;
 }
 
 static void add_zip_member(struct pack *pack, const char *name, const struct bytes *piece)
 {
-    bool stored = strcmp(pack->packing, "stored") == 0;
+    bool stored = strcmp(pack->compression, "stored") == 0;
     builder_require(zipOpenNewFileInZip64(pack->zip, name, NULL, NULL, 0, NULL, 0, NULL,
                                           stored ? 0 : Z_DEFLATED, stored ? 0 : 4,
-                                          strcmp(pack->packing, "zip64") == 0) == ZIP_OK &&
+                                          strcmp(pack->compression, "zip64") == 0) == ZIP_OK &&
                         zipWriteInFileInZip(pack->zip, piece->items, (unsigned)piece->count) ==
                             ZIP_OK &&
                         zipCloseFileInZip(pack->zip) == ZIP_OK,
@@ -140,58 +140,59 @@ static void add_snappy_frames(struct pack *pack, const struct bytes *piece)
     char compressed[80000];
     for (size_t at = 0, size, type = 0; at < piece->count; at += size, type = (type + 1) % 4) {
         const char *data = (const char *)piece->items + at;
-        size = (size_t)lesser(piece->count - at, type == 0 ? 65536 : 1001);
+        size = (size_t)min_u64(piece->count - at, type == 0 ? 65536 : 1001);
         size_t stored = type % 2 ? size : sizeof compressed;
         if (type % 2 == 0)
             builder_require(snappy_compress(data, size, compressed, &stored) == SNAPPY_OK,
                             "snappy");
-        bytes_add_number(&pack->packed, type | (stored + (type < 2 ? 4 : 0)) << 8, 4);
-        bytes_add_number(&pack->packed, masked_crc32c(piece->items + at, size), type < 2 ? 4 : 0);
-        bytes_add(&pack->packed, type % 2 ? data : compressed, stored);
-        bytes_add(&pack->packed, "\xfe\x02\0\0--", 6);
+        bytes_add_number(&pack->compressed, type | (stored + (type < 2 ? 4 : 0)) << 8, 4);
+        bytes_add_number(&pack->compressed, masked_crc32c(piece->items + at, size),
+                         type < 2 ? 4 : 0);
+        bytes_add(&pack->compressed, type % 2 ? data : compressed, stored);
+        bytes_add(&pack->compressed, "\xfe\x02\0\0--", 6);
     }
 }
 
-static size_t compress_piece(const char *packing, const struct bytes *piece, unsigned char *out,
+static size_t compress_piece(const char *compression, const struct bytes *piece, unsigned char *out,
                              size_t room)
 {
-    if (strcmp(packing, "gzip") == 0)
+    if (strcmp(compression, "gzip") == 0)
         return gzip_member(piece, out, room);
-    if (strcmp(packing, "zstd") == 0)
+    if (strcmp(compression, "zstd") == 0)
         return ZSTD_compress(out, room, piece->items, piece->count, 1);
-    if (strcmp(packing, "xz") == 0) {
+    if (strcmp(compression, "xz") == 0) {
         size_t size = 0;
         builder_require(lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, NULL, piece->items,
                                                 piece->count, out, &size, room) == LZMA_OK,
                         "xz");
         return size;
     }
-    if (strcmp(packing, "bzip2") == 0) {
+    if (strcmp(compression, "bzip2") == 0) {
         unsigned size = (unsigned)room;
         builder_require(BZ2_bzBuffToBuffCompress((char *)out, &size, (char *)piece->items,
                                                  (unsigned)piece->count, 1, 0, 0) == BZ_OK,
                         "bzip2");
         return size;
     }
-    builder_require(strcmp(packing, "lz4") == 0, "no such packing");
+    builder_require(strcmp(compression, "lz4") == 0, "no such packing");
     return LZ4F_compressFrame(out, room, piece->items, piece->count, NULL);
 }
 
 void pack_add(struct pack *pack, const char *name, const struct bytes *piece)
 {
-    pack->latest_piece = pack->packed.count;
+    pack->latest_piece = pack->compressed.count;
     if (pack->zip) {
         add_zip_member(pack, name, piece);
-    } else if (strcmp(pack->packing, "snappy") == 0) {
+    } else if (strcmp(pack->compression, "snappy") == 0) {
         add_snappy_frames(pack, piece);
-    } else if (strcmp(pack->packing, "plain") == 0) {
-        bytes_add(&pack->packed, piece->items, piece->count);
+    } else if (strcmp(pack->compression, "plain") == 0) {
+        bytes_add(&pack->compressed, piece->items, piece->count);
     } else {
         size_t room = piece->count + piece->count / 8 + 1024;
         unsigned char *out = memory_resize(NULL, room, 1);
-        size_t size = compress_piece(pack->packing, piece, out, room);
-        builder_require(size <= room, pack->packing);
-        bytes_add(&pack->packed, out, size);
+        size_t size = compress_piece(pack->compression, piece, out, room);
+        builder_require(size <= room, pack->compression);
+        bytes_add(&pack->compressed, out, size);
         free(out);
     }
 }
@@ -204,10 +205,10 @@ void pack_leave_hole(struct pack *pack, unsigned long long bytes)
 void pack_repeat(struct pack *pack, size_t times)
 {
     struct bytes piece = { 0 };
-    bytes_add(&piece, pack->packed.items + pack->latest_piece,
-              pack->packed.count - pack->latest_piece);
+    bytes_add(&piece, pack->compressed.items + pack->latest_piece,
+              pack->compressed.count - pack->latest_piece);
     while (times-- > 0)
-        bytes_add(&pack->packed, piece.items, piece.count);
+        bytes_add(&pack->compressed, piece.items, piece.count);
     free(piece.items);
 }
 
@@ -216,8 +217,8 @@ void pack_close(struct pack *pack)
     if (pack->zip)
         builder_require(zipClose(pack->zip, NULL) == ZIP_OK, pack->path);
     else
-        bytes_to_file(pack->path, pack->packed.items, pack->packed.count);
-    free(pack->packed.items);
+        bytes_to_file(pack->path, pack->compressed.items, pack->compressed.count);
+    free(pack->compressed.items);
     free(pack->path);
     free(pack);
 }

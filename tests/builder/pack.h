@@ -1,12 +1,12 @@
 /* Writes bytes in any container that weft reads, with each format's own library. */
-#ifndef WEFT_TESTS_PACK_H
-#define WEFT_TESTS_PACK_H
+#ifndef WEFT_TESTS_BUILDER_PACK_H
+#define WEFT_TESTS_BUILDER_PACK_H
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 struct bytes {
     unsigned char *items;
@@ -21,11 +21,11 @@ void bytes_to_file(const char *path, const void *data, size_t size);
 
 /* "zip", "zip64", "stored" (a zip too), "gzip", "zstd", "lz4", "snappy", "xz", "bzip2" and "plain".
  */
-extern const char *const packings[10];
-bool packing_is_zip(const char *packing);
+extern const char *const compressions[10];
+bool compression_is_zip(const char *compression);
 
 /* Each piece becomes a zip member, a gzip member or a frame. */
-struct pack *pack_open(const char *path, const char *packing);
+struct pack *pack_open(const char *path, const char *compression);
 void pack_add(struct pack *pack, const char *name, const struct bytes *piece);
 /* Of a zip: bytes between two members that take no room on disk. */
 void pack_leave_hole(struct pack *pack, unsigned long long bytes);

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "pack.h"
-#include "weft/path.h"
-#include "weft/text.h"
+#include "weft/base/path.h"
+#include "weft/base/text.h"
 #include "writer.h"
 
 #define FIRST_TIMESTAMP UINT64_C(13400000000000000)
@@ -22,7 +22,7 @@ void plan_clear(struct plan *plan)
 {
     for (size_t i = 0; i < plan->shards.count; i++)
         free(plan->shards.items[i].items.items);
-    for (size_t kind = 0; kind < CLAIM_KINDS; kind++)
+    for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
         free(plan->schedules[kind].items);
     free(plan->shards.items);
 }
@@ -40,7 +40,7 @@ struct world {
 };
 
 struct actor {
-    struct runner runner;
+    struct job_runner runner;
     int64_t cpu;
     bool in_syscall; /* its instruction has run, and its markers are still to come */
 };
@@ -99,7 +99,7 @@ struct entries plan_markers(const struct plan *plan)
     struct entries markers = { 0 };
     for (size_t shard = 0; shard < plan->shards.count; shard++) {
         const struct items *items = &plan->shards.items[shard].items;
-        struct entry entry = { .tid = plan->shards.items[shard].id };
+        struct schedule_entry entry = { .tid = plan->shards.items[shard].id };
         for (size_t i = 0; i < items->count; i++) {
             struct raw raw = items->items[i].raw;
             entry.start += item_is_fetched(&items->items[i]);
@@ -116,8 +116,8 @@ struct entries plan_markers(const struct plan *plan)
 
 static int as_converter(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct schedule_entry *a = left;
+    const struct schedule_entry *b = right;
     ORDER_BY(a->list, b->list);
     ORDER_BY(a->timestamp, b->timestamp);
     ORDER_BY(a->number, b->number); /* 0, unless a test wants ties in another order */
@@ -130,18 +130,18 @@ static int as_converter(const void *left, const void *right)
 void plan_convert(struct plan *plan, const struct entries *markers, bool collapse)
 {
     plan->has_schedules = true;
-    for (size_t kind = 0; kind < CLAIM_KINDS; kind++) {
+    for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
         struct entries *file = &plan->schedules[kind];
         file->count = 0;
         for (size_t i = 0; i < markers->count; i++) {
             VECTOR_PUSH(file, markers->items[i]);
-            file->items[i].list = kind == CLAIM_BY_CPU ? file->items[i].cpu : NO_ID;
+            file->items[i].list = kind == SCHEDULE_FILE_BY_CPU ? file->items[i].cpu : NO_ID;
         }
         VECTOR_SORT(file, as_converter);
         size_t kept = 0;
         for (size_t i = 0; i < file->count; i++) {
-            const struct entry *entry = &file->items[i];
-            const struct entry *before = kept > 0 ? &file->items[kept - 1] : NULL;
+            const struct schedule_entry *entry = &file->items[i];
+            const struct schedule_entry *before = kept > 0 ? &file->items[kept - 1] : NULL;
             if (!before || (collapse ? before->list != entry->list || before->tid != entry->tid
                                      : as_converter(before, entry) != 0))
                 file->items[kept++] = *entry;
@@ -158,11 +158,11 @@ void plan_add_schedules(struct plan *plan)
 }
 
 /* Where an entry's segment stops: at the thread's next start. 0 if a later entry has its start. */
-static uint64_t segment_stop(const struct entries *file, const struct entry *entry)
+static uint64_t segment_stop(const struct entries *file, const struct schedule_entry *entry)
 {
     uint64_t stop = UNKNOWN;
     for (size_t i = 0; i < file->count; i++) {
-        const struct entry *other = &file->items[i];
+        const struct schedule_entry *other = &file->items[i];
         if (other->tid != entry->tid)
             continue;
         if (other->start == entry->start &&
@@ -170,13 +170,13 @@ static uint64_t segment_stop(const struct entries *file, const struct entry *ent
              (other->timestamp == entry->timestamp && other > entry)))
             return 0;
         if (other->start > entry->start)
-            stop = lesser(stop, other->start);
+            stop = min_u64(stop, other->start);
     }
     return stop;
 }
 
-static void add_segment(struct items *core, const struct items *thread, const struct entry *entry,
-                        uint64_t stop)
+static void add_segment(struct items *core, const struct items *thread,
+                        const struct schedule_entry *entry, uint64_t stop)
 {
     if (entry->start > 0)
         items_turn(core, entry->tid);
@@ -195,12 +195,12 @@ static void add_segment(struct items *core, const struct items *thread, const st
 
 struct plan plan_replay(const struct plan *recording)
 {
-    const struct entries *file = &recording->schedules[CLAIM_BY_CPU];
+    const struct entries *file = &recording->schedules[SCHEDULE_FILE_BY_CPU];
     struct plan replay = { .shape = recording->shape };
     replay.shape.file_type |= FILE_CORE_SHARDED;
     struct items *core = NULL;
     for (size_t i = 0; i < file->count; i++) {
-        const struct entry *entry = &file->items[i];
+        const struct schedule_entry *entry = &file->items[i];
         uint64_t stop = segment_stop(file, entry);
         if (!core || entry->list != file->items[i - 1].list) {
             core = plan_add_shard(&replay, (int64_t)replay.shards.count);
@@ -222,20 +222,20 @@ struct plan plan_replay(const struct plan *recording)
 
 char *plan_shard_path(const struct plan *plan, const char *directory, size_t shard)
 {
-    const char *suffix = packing_is_zip(plan->shape.packing) ? ".zip" : "";
+    const char *suffix = compression_is_zip(plan->shape.compression) ? ".zip" : "";
     const char *name = plan->shape.file_type & FILE_CORE_SHARDED ? "core" : "app";
     return memory_printf("%s/drmemtrace.%s.%06" PRId64 ".0.trace%s", directory, name,
                          plan->shards.items[shard].id, suffix);
 }
 
 static void write_schedule(const struct entries *file, const char *directory, const char *name,
-                           const char *packing)
+                           const char *compression)
 {
     char *path = path_join(directory, name);
-    struct pack *pack = pack_open(path, packing);
+    struct pack *pack = pack_open(path, compression);
     struct bytes list = { 0 };
     for (size_t i = 0; i < file->count; i++) {
-        const struct entry *entry = &file->items[i];
+        const struct schedule_entry *entry = &file->items[i];
         const uint64_t fields[] = { (uint64_t)entry->tid, entry->timestamp, (uint64_t)entry->cpu,
                                     entry->start };
         for (size_t field = 0; field < LENGTH(fields); field++)
@@ -259,7 +259,9 @@ void plan_write(const struct plan *plan, const char *directory)
         free(path);
     }
     if (plan->has_schedules) {
-        write_schedule(&plan->schedules[CLAIM_BY_CPU], directory, "cpu_schedule.bin.zip", "zip");
-        write_schedule(&plan->schedules[CLAIM_SERIAL], directory, "serial_schedule.bin.gz", "gzip");
+        write_schedule(&plan->schedules[SCHEDULE_FILE_BY_CPU], directory, "cpu_schedule.bin.zip",
+                       "zip");
+        write_schedule(&plan->schedules[SCHEDULE_FILE_SERIAL], directory, "serial_schedule.bin.gz",
+                       "gzip");
     }
 }

@@ -1,11 +1,11 @@
 /* A whole trace in memory: its threads, the schedule files that a converter would write for them,
  * and the replay that DynamoRIO would make. All by the plainest method, to serve as an oracle. */
-#ifndef WEFT_TESTS_PLAN_H
-#define WEFT_TESTS_PLAN_H
+#ifndef WEFT_TESTS_BUILDER_PLAN_H
+#define WEFT_TESTS_BUILDER_PLAN_H
 
 #include "items.h"
 #include "program.h"
-#include "weft/claim.h"
+#include "weft/model/schedule_file.h"
 
 struct planned_shard {
     int64_t id; /* a tid, or a core's number */
@@ -13,7 +13,7 @@ struct planned_shard {
 };
 
 struct entries {
-    struct entry *items;
+    struct schedule_entry *items;
     size_t count;
     size_t capacity;
 };
@@ -22,7 +22,7 @@ struct plan {
     struct shape shape;
     VECTOR(struct planned_shard) shards;
     bool has_schedules;
-    struct entries schedules[CLAIM_KINDS];
+    struct entries schedules[SCHEDULE_FILE_KINDS];
 };
 
 struct plan plan_new(void);

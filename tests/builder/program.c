@@ -6,7 +6,7 @@
 enum {
     BASE = 0x400000,
     FUNCTION_LENGTH = 24,
-    MOST_DEPTH = 6,
+    MAX_DEPTH = 6,
     GUARD = 8, /* the branch around the main loop's system call */
 };
 
@@ -81,9 +81,9 @@ static struct instruction choose(struct random *random, size_t index, size_t fun
     if (function == 0 && instruction.operation == BRANCH)
         instruction.operation = ADD;
     if (instruction.operation == BRANCH)
-        instruction.target = index + 1 + (size_t)random_below(random, lesser(last - index, 4));
+        instruction.target = index + 1 + (size_t)random_below(random, min_u64(last - index, 4));
     /* Calls go well towards the end, which keeps the stack shallow and rules out recursion. */
-    size_t nearest = function + functions / MOST_DEPTH + 1;
+    size_t nearest = function + functions / MAX_DEPTH + 1;
     if (instruction.operation == CALL && nearest >= functions)
         instruction.operation = ADD;
     if (instruction.operation == CALL)
@@ -126,7 +126,7 @@ static void add_instruction(const struct program *program, const struct instruct
     VECTOR_PUSH(items, item);
 }
 
-static void add_access(struct items *items, unsigned type, const struct runner *runner,
+static void add_access(struct items *items, unsigned type, const struct job_runner *runner,
                        struct random *random)
 {
     uint64_t address = 0x7ff000 - runner->depth * 64;
@@ -140,11 +140,11 @@ static size_t choose_function(const struct program *program, struct random *rand
 {
     uint64_t choices = program->code.count / FUNCTION_LENGTH - 1;
     if (random_below(random, 64) > 0)
-        choices = lesser(choices, 2);
+        choices = min_u64(choices, 2);
     return (size_t)(1 + random_below(random, 1 + random_below(random, choices))) * FUNCTION_LENGTH;
 }
 
-static void step(const struct program *program, struct runner *runner, struct random *random,
+static void step(const struct program *program, struct job_runner *runner, struct random *random,
                  struct items *items)
 {
     const struct instruction *instruction = &program->code.items[runner->next++];
@@ -174,7 +174,7 @@ static void step(const struct program *program, struct runner *runner, struct ra
     }
 }
 
-bool program_run(const struct program *program, struct runner *runner, struct random *random,
+bool program_run(const struct program *program, struct job_runner *runner, struct random *random,
                  uint64_t count, struct items *items)
 {
     for (uint64_t done = 1;; done++) {

@@ -1,6 +1,6 @@
 /* A seeded random x86-64 program, and threads that run it. What they leave is a healthy trace. */
-#ifndef WEFT_TESTS_PROGRAM_H
-#define WEFT_TESTS_PROGRAM_H
+#ifndef WEFT_TESTS_BUILDER_PROGRAM_H
+#define WEFT_TESTS_BUILDER_PROGRAM_H
 
 #include "items.h"
 
@@ -17,7 +17,7 @@ struct program *program_new(struct random *random, size_t functions);
 void program_free(struct program *program);
 
 /* Zeroed, it stands at the program's start. */
-struct runner {
+struct job_runner {
     size_t next;
     size_t returns[64];
     size_t depth;
@@ -27,7 +27,7 @@ struct runner {
 
 /* Runs at least `count` instructions, up to a point at which a timestamp may come. If that is a
  * system call it stops early and returns true, and the caller must add the call's markers. */
-bool program_run(const struct program *program, struct runner *runner, struct random *random,
+bool program_run(const struct program *program, struct job_runner *runner, struct random *random,
                  uint64_t count, struct items *items);
 
 #endif

@@ -37,9 +37,10 @@ static void set_narrow(struct scribe *scribe)
     scribe->plan.shape.narrow = true;
 }
 
-static void set_packing(struct scribe *scribe)
+static void set_compression(struct scribe *scribe)
 {
-    snprintf(scribe->plan.shape.packing, sizeof scribe->plan.shape.packing, "%s", scribe->text);
+    snprintf(scribe->plan.shape.compression, sizeof scribe->plan.shape.compression, "%s",
+             scribe->text);
 }
 
 static void set_pc(struct scribe *scribe)
@@ -98,7 +99,7 @@ static void add_raw(struct scribe *scribe)
 
 static void add_code(struct scribe *scribe, uint64_t type, const char *hex)
 {
-    struct item item = { .code_size = (uint8_t)lesser(strlen(hex) / 2, sizeof item.code) };
+    struct item item = { .code_size = (uint8_t)min_u64(strlen(hex) / 2, sizeof item.code) };
     for (size_t i = 0; i < item.code_size; i++) {
         char digits[] = { hex[2 * i], hex[2 * i + 1], '\0' };
         item.code[i] = (uint8_t)strtoul(digits, NULL, 16);
@@ -154,25 +155,25 @@ static void add_schedules(struct scribe *scribe)
     plan_add_schedules(&scribe->plan);
 }
 
-static void add_entry(struct scribe *scribe, enum claim_kind kind, const uint64_t *fields,
+static void add_entry(struct scribe *scribe, enum schedule_file_kind kind, const uint64_t *fields,
                       int64_t list)
 {
     scribe->plan.has_schedules = true;
-    VECTOR_PUSH(&scribe->plan.schedules[kind], (struct entry){ .tid = (int64_t)fields[0],
-                                                               .timestamp = fields[1],
-                                                               .cpu = (int64_t)fields[2],
-                                                               .start = fields[3],
-                                                               .list = list });
+    VECTOR_PUSH(&scribe->plan.schedules[kind], (struct schedule_entry){ .tid = (int64_t)fields[0],
+                                                                        .timestamp = fields[1],
+                                                                        .cpu = (int64_t)fields[2],
+                                                                        .start = fields[3],
+                                                                        .list = list });
 }
 
 static void add_serial_entry(struct scribe *scribe)
 {
-    add_entry(scribe, CLAIM_SERIAL, scribe->numbers, NO_ID);
+    add_entry(scribe, SCHEDULE_FILE_SERIAL, scribe->numbers, NO_ID);
 }
 
 static void add_cpu_entry(struct scribe *scribe)
 {
-    add_entry(scribe, CLAIM_BY_CPU, scribe->numbers + 1, (int64_t)scribe->numbers[0]);
+    add_entry(scribe, SCHEDULE_FILE_BY_CPU, scribe->numbers + 1, (int64_t)scribe->numbers[0]);
 }
 
 static const struct verb {
@@ -184,7 +185,7 @@ static const struct verb {
     { "type BITS", set_type },
     { "chunk INSTRUCTIONS", set_chunk },
     { "narrow", set_narrow },
-    { "pack PACKING", set_packing },
+    { "pack PACKING", set_compression },
     /* A new file: with a thread's header, empty, or empty and for a core. */
     { "thread TID", begin_thread },
     { "file TID", begin_file },

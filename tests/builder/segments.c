@@ -1,6 +1,6 @@
 #include "segments.h"
 
-#include "weft/text.h"
+#include "weft/base/text.h"
 
 static void add_entry(struct segments *segments, struct segment segment)
 {
@@ -22,11 +22,11 @@ void segments_add(struct segments *segments, struct segment segment)
 void segments_write(struct segments *segments, const char *path)
 {
     struct pack *pack = pack_open(path, "zip");
-    for (unsigned output = 0; output < MOST_OUTPUTS; output++) {
+    for (unsigned output = 0; output < MAX_OUTPUTS; output++) {
         if (segments->outputs[output].count == 0)
             continue;
         add_entry(segments, (struct segment){ .output = output, .type = SEGMENT_FOOTER });
-        pack_add(pack, text_word("output.%04u", output).text, &segments->outputs[output]);
+        pack_add(pack, str64_printf("output.%04u", output).text, &segments->outputs[output]);
         free(segments->outputs[output].items);
     }
     pack_close(pack);

@@ -1,6 +1,6 @@
 /* Writes a -record_file. */
-#ifndef WEFT_TESTS_SEGMENTS_H
-#define WEFT_TESTS_SEGMENTS_H
+#ifndef WEFT_TESTS_BUILDER_SEGMENTS_H
+#define WEFT_TESTS_BUILDER_SEGMENTS_H
 
 #include <stdint.h>
 
@@ -13,7 +13,7 @@ enum segment_type {
     SEGMENT_SKIP = 3,
     SEGMENT_END = 4,
     SEGMENT_IDLE = 6,
-    MOST_OUTPUTS = 8,
+    MAX_OUTPUTS = 8,
 };
 
 struct segment {
@@ -26,7 +26,7 @@ struct segment {
 
 /* Zeroed, it is empty. */
 struct segments {
-    struct bytes outputs[MOST_OUTPUTS];
+    struct bytes outputs[MAX_OUTPUTS];
     uint64_t timestamp;
 };
 

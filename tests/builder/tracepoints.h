@@ -1,8 +1,8 @@
 /* The formats of tracepoints, as tracefs has them and as perf.data and trace.dat store them. */
-#ifndef WEFT_TESTS_TRACEPOINTS_H
-#define WEFT_TESTS_TRACEPOINTS_H
+#ifndef WEFT_TESTS_BUILDER_TRACEPOINTS_H
+#define WEFT_TESTS_BUILDER_TRACEPOINTS_H
 
-#include "weft/memory.h"
+#include "weft/base/memory.h"
 
 #define FIELD(declaration, offset, size) \
     "\tfield:" declaration ";\toffset:" offset ";\tsize:" size ";\tsigned:1;\n"

@@ -1,6 +1,6 @@
 /* Reads a script that is given as the words of a command line. */
-#ifndef WEFT_TESTS_WORDS_H
-#define WEFT_TESTS_WORDS_H
+#ifndef WEFT_TESTS_BUILDER_WORDS_H
+#define WEFT_TESTS_BUILDER_WORDS_H
 
 #include <stdint.h>
 #include <string.h>

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "pack.h"
-#include "weft/map.h"
-#include "weft/text.h"
+#include "weft/base/map.h"
+#include "weft/base/text.h"
 
 struct writer {
     struct shape shape;
@@ -24,7 +24,7 @@ struct writer *writer_open(const char *path, const struct shape *shape, struct i
 {
     struct writer *writer = memory_zeroed(1, sizeof *writer);
     writer->shape = *shape;
-    writer->pack = pack_open(path, writer->shape.packing);
+    writer->pack = pack_open(path, writer->shape.compression);
     writer->shown = shown;
     writer->encoded.value_size = sizeof((struct item *)NULL)->code;
     return writer;
@@ -41,7 +41,7 @@ static void put_entry(struct writer *writer, struct raw raw, bool hidden)
 
 static void flush(struct writer *writer)
 {
-    pack_add(writer->pack, text_word("chunk.%08u", (unsigned)writer->chunks++).text,
+    pack_add(writer->pack, str64_printf("chunk.%08u", (unsigned)writer->chunks++).text,
              &writer->chunk);
     writer->chunk.count = 0;
 }
@@ -49,7 +49,7 @@ static void flush(struct writer *writer)
 static void end_chunk_before(struct writer *writer, const struct item *item)
 {
     bool continues_instruction = type_in(item->raw.type, TYPES_DATA | TYPE_BIT(TYPE_NO_FETCH));
-    if (!packing_is_zip(writer->shape.packing) || writer->shape.version < 4 ||
+    if (!compression_is_zip(writer->shape.compression) || writer->shape.version < 4 ||
         continues_instruction ||
         writer->instructions < (writer->chunks + 1) * writer->shape.chunk_instructions)
         return;
@@ -64,12 +64,12 @@ static void end_chunk_before(struct writer *writer, const struct item *item)
 static void put_encoding(struct writer *writer, const struct item *item)
 {
     bool added;
-    uint8_t *known = map_obtain(&writer->encoded, item->raw.value, &added);
+    uint8_t *known = map_get_or_add(&writer->encoded, item->raw.value, &added);
     if (!added && memcmp(known, item->code, sizeof item->code) == 0)
         return;
     memcpy(known, item->code, sizeof item->code);
     for (unsigned at = 0, size; at < item->code_size; at += size) {
-        size = (unsigned)lesser(item->code_size - at, writer->shape.narrow ? 4 : 8);
+        size = (unsigned)min_u64(item->code_size - at, writer->shape.narrow ? 4 : 8);
         put_entry(
             writer,
             (struct raw){ TYPE_ENCODING, (uint16_t)size, little_endian(item->code + at, size) },

@@ -1,6 +1,6 @@
 /* Writes items as a shard, with the chunks and encodings that DynamoRIO's converter would add. */
-#ifndef WEFT_TESTS_WRITER_H
-#define WEFT_TESTS_WRITER_H
+#ifndef WEFT_TESTS_BUILDER_WRITER_H
+#define WEFT_TESTS_BUILDER_WRITER_H
 
 #include "items.h"
 

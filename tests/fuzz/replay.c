@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "target.h"
-#include "weft/number.h"
-#include "weft/text.h"
+#include "weft/base/number.h"
+#include "weft/base/text.h"
 
 static size_t next_below(uint64_t *state, size_t limit)
 {
@@ -21,7 +21,7 @@ static void feed_damaged(const uint8_t *bytes, size_t size, uint64_t seed)
     for (int i = 0; i < 4 && seed % 2 == 1; i++) {
         size_t offset = next_below(&state, next_below(&state, size) + 1);
         memset(copy + offset, i % 2 ? 0xff : (int)next_below(&state, 256),
-               (size_t)lesser(1 + next_below(&state, 4), size - offset));
+               (size_t)min_u64(1 + next_below(&state, 4), size - offset));
     }
     target_feed(copy, seed % 2 ? size : next_below(&state, size), false);
     free(copy);

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "../../src/cli/cli.h"
-#include "../../ui/keepsake.h"
 #include "../../ui/settings.h"
+#include "../../ui/state_file.h"
 
 #define SHARD "alone/drmemtrace.app.7.trace.zip"
 #define ANY_TRACE(path) \
@@ -30,8 +30,8 @@ static const struct target *target;
 
 static void run(const char *command, const char *last)
 {
-    struct sentence line = text_sentence("weft -j1 %s%s", command,
-                                         strcmp(target->name, "cache") == 0 ? "" : " --no-cache");
+    struct str512 line = str512_printf("weft -j1 %s%s", command,
+                                       strcmp(target->name, "cache") == 0 ? "" : " --no-cache");
     char *words[16];
     int count = 0;
     char *rest = line.text;
@@ -53,16 +53,16 @@ static void write_file(const char *path, const uint8_t *bytes, size_t size)
 
 static void feed_typed(const uint8_t *bytes, size_t size)
 {
-    struct sentence text = text_sentence("%.*s", (int)size, size > 0 ? (const char *)bytes : "");
+    struct str512 text = str512_printf("%.*s", (int)size, size > 0 ? (const char *)bytes : "");
     struct error error;
     struct trace *trace = trace_open("trace", &error);
-    struct workspace workspace = workspace_open(1, LEAST_MEMORY_BYTES, (struct cache){ 0 });
-    struct subject subject = subject_open(trace, &workspace);
-    struct sieve sieve = sieve_of_all();
-    subject_complete(&subject, &workspace);
-    if (sieve_parse(text.text, subject.survey, &sieve, &error))
-        mesh_free(mesh_new(&sieve, trace));
-    subject_close(&subject);
+    struct workspace workspace = workspace_open(1, MIN_MEMORY_BYTES, (struct cache){ 0 });
+    struct loaded_trace loaded = loaded_trace_open(trace, &workspace);
+    struct record_filter filter = record_filter_of_all();
+    loaded_trace_complete(&loaded, &workspace);
+    if (record_filter_parse(text.text, loaded.snapshot, &filter, &error))
+        matcher_free(matcher_new(&filter, trace));
+    loaded_trace_close(&loaded);
     workspace_close(&workspace);
     trace_close(trace);
     run("view trace --at", text.text);
@@ -78,7 +78,7 @@ static void feed_settings(const uint8_t *bytes, size_t size)
     write_file(target->path, bytes, size);
     settings_load(&settings, &error);
     explorer_has_theme(target->path, &error);
-    keepsake_read((struct keepsake){ "marks", "config.ini" }, &lines, &error);
+    state_file_read((struct state_file){ "marks", "config.ini" }, &lines, &error);
     names_clear(&lines);
 }
 

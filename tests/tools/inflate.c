@@ -1,10 +1,11 @@
-/* Unpacks files and tests their checksums on all cpus, and does nothing else: the floor for a scan.
+/* Decompresss files and tests their checksums on all cpus, and does nothing else: the floor for a
+ * scan.
  *
  *     inflate FILE...
  */
 #include "../builder/pack.h"
-#include "weft/source.h"
-#include "weft/worker.h"
+#include "weft/base/worker.h"
+#include "weft/io/source.h"
 
 enum {
     BLOCK_BYTES = 192 * 1024,
@@ -15,7 +16,7 @@ struct job {
     size_t member;
 };
 
-static void unpack(size_t number, void *jobs)
+static void decompress(size_t number, void *jobs)
 {
     const struct job *job = (const struct job *)jobs + number;
     unsigned char block[BLOCK_BYTES];
@@ -30,8 +31,8 @@ static int largest_first(const void *left, const void *right)
 {
     const struct job *a = left;
     const struct job *b = right;
-    ORDER_BY(b->container->members.items[b->member].packed_size,
-             a->container->members.items[a->member].packed_size);
+    ORDER_BY(b->container->members.items[b->member].compressed_size,
+             a->container->members.items[a->member].compressed_size);
     return 0;
 }
 
@@ -46,7 +47,7 @@ int main(int argc, char **argv)
             VECTOR_PUSH(&jobs, (struct job){ &containers[i], member });
     }
     VECTOR_SORT(&jobs, largest_first);
-    worker_share_out(jobs.count, worker_usable_cpus(), unpack, jobs.items);
+    parallel_for(jobs.count, worker_usable_cpus(), decompress, jobs.items);
     for (int i = 1; i < argc; i++)
         container_close(&containers[i]);
     free(containers);

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "../builder/pack.h"
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 enum {
     PAUSE_MS = 10,

@@ -24,11 +24,11 @@
 
 #include "../builder/tracepoints.h"
 #include "../builder/words.h"
-#include "weft/number.h"
+#include "weft/base/number.h"
 
 enum {
-    MOST_INSTANCES = 4,
-    MOST_CPUS = 1024,
+    MAX_INSTANCES = 4,
+    MAX_TEST_CPUS = 1024,
     PAGES_PER_CHUNK = 10,
     DELTA_BITS = 27,
     ID_MARK = 5,
@@ -43,9 +43,9 @@ struct cpu {
 
 static struct instance {
     const char *name, *clock;
-    struct cpu cpus[MOST_CPUS];
+    struct cpu cpus[MAX_TEST_CPUS];
     size_t offset_place; /* of version 6's pointer to it */
-} instances[MOST_INSTANCES];
+} instances[MAX_INSTANCES];
 
 static struct {
     unsigned version, long_size;
@@ -217,16 +217,16 @@ static bool is_compressed(void)
 
 static void put_chunk(const unsigned char *bytes, size_t size)
 {
-    uLongf packed_size = 2 * size + 1024;
-    unsigned char *packed = memory_zeroed(packed_size, 1);
+    uLongf compressed_size = 2 * size + 1024;
+    unsigned char *compressed = memory_zeroed(compressed_size, 1);
     if (strcmp(file.compression, "zlib") == 0)
-        builder_require(compress(packed, &packed_size, bytes, size) == Z_OK, "zlib");
+        builder_require(compress(compressed, &compressed_size, bytes, size) == Z_OK, "zlib");
     else
-        packed_size = ZSTD_compress(packed, packed_size, bytes, size, 1);
-    put(&out, packed_size, 4);
+        compressed_size = ZSTD_compress(compressed, compressed_size, bytes, size, 1);
+    put(&out, compressed_size, 4);
     put(&out, size, 4);
-    bytes_add(&out, packed, packed_size);
-    free(packed);
+    bytes_add(&out, compressed, compressed_size);
+    free(compressed);
 }
 
 /* Returns the size that trace-cmd lists, which leaves out the count of chunks. */
@@ -237,7 +237,7 @@ static size_t put_data(struct bytes *data)
     if (is_compressed() && data->count > 0) {
         start = put(&out, (data->count + step - 1) / step, 4) + 4;
         for (size_t at = 0; at < data->count; at += step)
-            put_chunk(data->items + at, (size_t)lesser(step, data->count - at));
+            put_chunk(data->items + at, (size_t)min_u64(step, data->count - at));
         data->count = 0;
     }
     move(&out, data);
@@ -460,13 +460,13 @@ static void read_events(void)
         if (words_take(&words, "clock")) {
             instance->clock = words_next(&words);
         } else if (words_take(&words, "instance")) {
-            builder_require(file.instance_count++ < MOST_INSTANCES, "too many instances");
+            builder_require(file.instance_count++ < MAX_INSTANCES, "too many instances");
             (++instance)->name = words_next(&words);
             instance->clock = "local";
         } else if (words_take(&words, "cpu")) {
             cpu = (size_t)words_number(&words);
-            builder_require(cpu < MOST_CPUS, "too many cpus");
-            file.cpu_count = (size_t)greater(file.cpu_count, cpu + 1);
+            builder_require(cpu < MAX_TEST_CPUS, "too many cpus");
+            file.cpu_count = (size_t)max_u64(file.cpu_count, cpu + 1);
         } else if (words_take(&words, "at")) {
             time = words_number(&words);
         } else {

@@ -12,11 +12,11 @@
 #include "../builder/script.h"
 #include "../builder/segments.h"
 #include "../builder/writer.h"
-#include "weft/worker.h"
+#include "weft/base/worker.h"
 
 enum {
     CPUS = 8,
-    MOST_WRITERS = 8,
+    MAX_WRITERS = 8,
     BUFFER_INSTRUCTIONS = 5000, /* between two timestamps, much as the recorder has it */
 };
 
@@ -43,7 +43,7 @@ struct workshop {
     struct entries *markers; /* of each shard */
 };
 
-static void stamp(const struct workshop *shop, struct entry *now, struct random *random,
+static void stamp(const struct workshop *shop, struct schedule_entry *now, struct random *random,
                   struct items *items, struct entries *markers)
 {
     now->timestamp += 1 + random_below(random, 30);
@@ -58,10 +58,11 @@ static void write_large_thread(size_t shard, void *context)
     const struct workshop *shop = context;
     const struct plan *plan = &shop->plan;
     struct random random = { 2 + shard };
-    struct entry now = { .tid = plan->shards.items[shard].id,
-                         .cpu = (int64_t)(shard % shop->cpus),
-                         .timestamp = UINT64_C(13400000000000000) + shard / shop->cpus * 100 };
-    struct runner runner = { .syscalls_are_rare = true };
+    struct schedule_entry now = { .tid = plan->shards.items[shard].id,
+                                  .cpu = (int64_t)(shard % shop->cpus),
+                                  .timestamp =
+                                      UINT64_C(13400000000000000) + shard / shop->cpus * 100 };
+    struct job_runner runner = { .syscalls_are_rare = true };
     struct items items = { 0 };
     char *path = plan_shard_path(plan, shop->directory, shard);
     struct writer *writer = writer_open(path, &plan->shape, NULL);
@@ -69,7 +70,7 @@ static void write_large_thread(size_t shard, void *context)
     while (runner.instructions < shop->instructions) {
         stamp(shop, &now, &random, &items, &shop->markers[shard]);
         bool called = program_run(shop->program, &runner, &random,
-                                  lesser(BUFFER_INSTRUCTIONS, shop->instructions), &items);
+                                  min_u64(BUFFER_INSTRUCTIONS, shop->instructions), &items);
         now.start = runner.instructions;
         stamp(shop, &now, &random, &items, &shop->markers[shard]);
         if (called)
@@ -98,12 +99,13 @@ static void write_large(char **arguments)
         .markers = memory_zeroed(threads, sizeof(struct entries)),
     };
     if (arguments[3] && arguments[4])
-        snprintf(shop.plan.shape.packing, sizeof shop.plan.shape.packing, "%s", arguments[4]);
+        snprintf(shop.plan.shape.compression, sizeof shop.plan.shape.compression, "%s",
+                 arguments[4]);
     plan_write(&schedules, shop.directory);
     for (size_t i = 0; i < threads; i++)
         plan_add_shard(&shop.plan, 1000 + (int64_t)i);
-    worker_share_out(threads, (unsigned)lesser(worker_usable_cpus(), MOST_WRITERS),
-                     write_large_thread, &shop);
+    parallel_for(threads, (unsigned)min_u64(worker_usable_cpus(), MAX_WRITERS), write_large_thread,
+                 &shop);
 
     struct entries markers = { 0 };
     for (size_t i = 0; i < threads; i++) {

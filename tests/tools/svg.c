@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/text.h"
+#include "weft/base/text.h"
 
 enum {
     CELL_WIDTH = 9,
     CELL_HEIGHT = 18,
-    MOST_COLUMNS = 400,
+    MAX_COLUMNS = 400,
     PAPER = 0x101010,
     INK = 0xd8d8d8,
 };
@@ -75,7 +75,7 @@ static const char *change_pen(const char *text, struct pen *pen)
 static int read_row(const char *text, struct pen *pen, struct cell *cells)
 {
     int count = 0;
-    while (*text && *text != '\n' && count < MOST_COLUMNS) {
+    while (*text && *text != '\n' && count < MAX_COLUMNS) {
         const char *start = text;
         uint32_t character = text_next_character(&text);
         if (character == '\033' && *text == '[') {
@@ -137,7 +137,7 @@ int main(int argc, char **argv)
            "font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\">\n<rect width=\"100%%\" "
            "height=\"100%%\" fill=\"#%06x\"/>\n",
            (int)columns * CELL_WIDTH, (int)rows * CELL_HEIGHT, (unsigned)PAPER);
-    static struct cell cells[MOST_COLUMNS];
+    static struct cell cells[MAX_COLUMNS];
     struct pen pen = plain;
     char *line = NULL;
     size_t room = 0;

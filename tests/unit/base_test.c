@@ -1,9 +1,9 @@
 #include <stdio.h>
 
 #include "support.h"
-#include "weft/json.h"
-#include "weft/map.h"
-#include "weft/path.h"
+#include "weft/base/json.h"
+#include "weft/base/map.h"
+#include "weft/base/path.h"
 
 TEST(figures_read_well)
 {
@@ -75,7 +75,7 @@ TEST(a_map_keeps_every_key)
 {
     struct map map = { .value_size = sizeof(uint64_t) };
     for (uint64_t i = 0; i < 5000; i++)
-        *(uint64_t *)map_obtain(&map, i << 40, NULL) = i;
+        *(uint64_t *)map_get_or_add(&map, i << 40, NULL) = i;
     for (uint64_t i = 0; i < 5000; i++)
         assert_int_equal(*(uint64_t *)map_find(&map, i << 40), i);
     assert_null(map_find(&map, 1));

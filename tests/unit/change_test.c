@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "support.h"
-#include "weft/cut.h"
+#include "weft/model/cut_plan.h"
 
 static void halve(const char *path)
 {
@@ -33,19 +33,20 @@ static void replace(const char *path)
 
 static void (*const changes[])(const char *path) = { halve, empty, delete, replace };
 
-static const char *write_thread(const char *packing)
+static const char *write_thread(const char *compression)
 {
     return write_script(
-        text_sentence("pack %s thread 7 at 100 0 run 900 at 200 1 run 900 exit", packing).text);
+        str512_printf("pack %s thread 7 at 100 0 run 900 at 200 1 run 900 exit", compression).text);
 }
 
-static const char *write_itrace(const char *packing)
+static const char *write_itrace(const char *compression)
 {
     const char *path = scratch_path();
-    struct pack *pack = pack_open(path, packing);
+    struct pack *pack = pack_open(path, compression);
     struct bytes bytes = { 0 };
     for (unsigned i = 0; i <= 2000; i++) {
-        struct word line = i < 2000 ? text_word("0x%x\n", 0x401000 + i * i) : text_word("#eof\n");
+        struct str64 line =
+            i < 2000 ? str64_printf("0x%x\n", 0x401000 + i * i) : str64_printf("#eof\n");
         bytes_add(&bytes, line.text, strlen(line.text));
     }
     pack_add(pack, "itrace.out", &bytes);
@@ -65,37 +66,37 @@ static void assert_reader_complains(const struct trace *trace)
 
 TEST(a_file_that_changes_before_its_scan_is_damaged_and_not_cached)
 {
-    for (size_t i = 0; i < 2 * LENGTH(packings) * LENGTH(changes); i++) {
+    for (size_t i = 0; i < 2 * LENGTH(compressions) * LENGTH(changes); i++) {
         const char *path =
-            (i % 2 ? write_thread : write_itrace)(packings[i / 2 % LENGTH(packings)]);
+            (i % 2 ? write_thread : write_itrace)(compressions[i / 2 % LENGTH(compressions)]);
         struct opened *opened = open_unscanned_with(
             path, 2, (struct cache){ memory_string(scratch_path()), DEFAULT_CACHE_BYTES });
-        changes[i / 2 / LENGTH(packings)](opened->trace->streams.items[0].path);
+        changes[i / 2 / LENGTH(compressions)](opened->trace->streams.items[0].path);
         scan_opened(opened);
-        assert_true(opened->survey->damaged);
-        assert_true(check_is_damage(opened->report.findings.items[0].check));
-        assert_int_equal(scan_cache_use(opened->subject.scan)->added, 0);
+        assert_true(opened->snapshot->damaged);
+        assert_true(check_is_damage(opened->results.findings.items[0].check));
+        assert_int_equal(scan_cache_use(opened->loaded.scan)->added, 0);
         assert_reader_complains(opened->trace);
         close_opened(opened);
     }
 }
 
-TEST(a_shard_that_changes_after_its_scan_gives_no_excerpt)
+TEST(a_shard_that_changes_after_its_scan_gives_no_record_window)
 {
     for (size_t i = 0; i < LENGTH(changes); i++) {
         struct opened *opened = open_unscanned_with(write_thread("gzip"), 2, (struct cache){ 0 });
-        struct cutting cutting = { 0 };
+        struct cut_plan cut_plan = { 0 };
         struct cut_result result;
         struct error error;
-        const char *excerpt = scratch_path();
+        const char *record_window = scratch_path();
         scan_opened(opened);
-        cutting.survey = opened->survey;
-        assert_true(cut_choose(&cutting, NULL, NULL, &error));
+        cut_plan.snapshot = opened->snapshot;
+        assert_true(cut_choose(&cut_plan, NULL, NULL, &error));
         changes[i](opened->trace->streams.items[0].path);
-        assert_false(cut_write(&cutting, excerpt, &opened->workspace, &result, &error));
+        assert_false(cut_write(&cut_plan, record_window, &opened->workspace, &result, &error));
         assert_contains(error.message, path_name(opened->trace->streams.items[0].path));
-        assert_int_not_equal(access(excerpt, F_OK), 0);
-        free(cutting.clippings.items);
+        assert_int_not_equal(access(record_window, F_OK), 0);
+        free(cut_plan.cut_ranges.items);
         close_opened(opened);
     }
 }

@@ -295,21 +295,21 @@ TEST(every_check_has_its_examples)
     }
 }
 
-TEST(every_check_fires_alone_and_at_its_place)
+TEST(every_check_fires_alone_and_at_its_location)
 {
     int failures = 0;
     for (const struct example *example = examples; example < examples + LENGTH(examples);
          example++) {
         for (size_t chunking = 0; chunking < LENGTH(chunkings); chunking++) {
             struct opened *opened = open_example(example->fires, chunking);
-            const struct finding *first = opened->report.findings.items;
+            const struct finding *first = opened->results.findings.items;
             if (strcmp(finding_ids(opened).text, example->check) != 0 ||
-                opened->report.skipped[first->check] ||
+                opened->results.skipped[first->check] ||
                 (example->instruction != ANYWHERE &&
-                 first->place.instruction != (uint64_t)example->instruction)) {
+                 first->location.instruction != (uint64_t)example->instruction)) {
                 print_error("%s%s\n  gives \"%s\" at %d, not %s at %d\n", chunkings[chunking],
                             example->fires, finding_ids(opened).text,
-                            first ? (int)first->place.instruction : 0, example->check,
+                            first ? (int)first->location.instruction : 0, example->check,
                             example->instruction);
                 failures++;
             }
@@ -326,9 +326,9 @@ TEST(every_check_keeps_quiet)
          example++) {
         for (size_t chunking = 0; chunking < LENGTH(chunkings); chunking++) {
             struct opened *opened = open_example(example->quiet, chunking);
-            if (opened->report.findings.count > 0) {
+            if (opened->results.findings.count > 0) {
                 print_error("%s%s\n  gives %s\n", chunkings[chunking], example->quiet,
-                            opened->report.findings.items[0].message);
+                            opened->results.findings.items[0].message);
                 failures++;
             }
             close_opened(opened);
@@ -341,7 +341,7 @@ static struct finding first_finding(const char *script, const char *ids)
 {
     struct opened *opened = open_checked(write_script(script));
     assert_string_equal(finding_ids(opened).text, ids);
-    struct finding first = opened->report.findings.items[0];
+    struct finding first = opened->results.findings.items[0];
     close_opened(opened);
     return first;
 }
@@ -359,7 +359,7 @@ TEST(some_faults_are_milder)
 TEST(a_finding_names_the_record_that_it_contradicts)
 {
     struct finding finding = first_finding(T "run 5 i 10 8b07 read pc 0x2000" X, "pc-continuity");
-    assert_int_equal(finding.place.record, 17);
+    assert_int_equal(finding.location.record, 17);
     assert_int_equal(finding.other.record, 15);
     assert_string_equal(finding.contradicts, "record 15: ifetch 2 bytes @ 0x1007");
 }

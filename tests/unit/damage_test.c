@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "support.h"
-#include "weft/container.h"
-#include "weft/source.h"
+#include "weft/io/container.h"
+#include "weft/io/source.h"
 
 static void remove_item(struct items *items, size_t index)
 {
@@ -150,13 +150,14 @@ TEST(a_planted_fault_is_the_one_error_and_at_its_record)
 
         struct opened *opened = open_unscanned(write_plan(&plan), 1 + (unsigned)(seed % 4));
         scan_opened(opened);
-        const struct finding *first = opened->report.findings.items;
-        if (findings_with_severity(&opened->report.findings, SEVERITY_ERROR) != (shows != SIZE_MAX))
+        const struct finding *first = opened->results.findings.items;
+        if (findings_with_severity(&opened->results.findings, SEVERITY_ERROR) !=
+            (shows != SIZE_MAX))
             fail_msg("seed %d gives %s", (int)seed, finding_ids(opened).text);
         if (shows != SIZE_MAX) {
             assert_int_equal(first->check, planters[kind].check);
-            assert_int_equal(first->place.tid, victim->id);
-            assert_int_equal(first->place.record, record_of(&plan, victim->items, shows));
+            assert_int_equal(first->location.tid, victim->id);
+            assert_int_equal(first->location.record, record_of(&plan, victim->items, shows));
             planted[kind]++;
         }
         close_opened(opened);
@@ -221,16 +222,16 @@ TEST(a_bad_chunk_is_skipped_and_the_rest_keeps_its_numbers)
         struct opened *opened = open_checked(damage_member(member, member == 0 ? 0 : 600, 900));
         struct record last = { 0 };
         assert_string_equal(finding_ids(opened).text, "member-crc");
-        assert_int_equal(opened->report.findings.items[0].place.tid, 7);
-        assert_in_range(opened->report.findings.items[0].place.record, member * 100 + 1,
+        assert_int_equal(opened->results.findings.items[0].location.tid, 7);
+        assert_in_range(opened->results.findings.items[0].location.record, member * 100 + 1,
                         member * 100 + 110);
         read_through(opened, 0, &last);
         assert_int_equal(last.type, TYPE_THREAD_EXIT);
         assert_int_equal(last.number, 504);
         assert_int_equal(last.instruction, 490);
-        assert_int_equal(opened->survey->threads.count, 2);
-        assert_int_equal(opened->survey->threads.items[1].instructions, 490);
-        assert_int_equal(opened->survey->end_time, member == 2 ? 15 : 20);
+        assert_int_equal(opened->snapshot->threads.count, 2);
+        assert_int_equal(opened->snapshot->threads.items[1].instructions, 490);
+        assert_int_equal(opened->snapshot->end_time, member == 2 ? 15 : 20);
         close_opened(opened);
     }
 }
@@ -259,7 +260,7 @@ static const char *repack(const char *order)
     return directory;
 }
 
-TEST(chunks_out_of_place_are_one_finding_and_the_rest_is_read)
+TEST(chunks_out_of_location_are_one_finding_and_the_rest_is_read)
 {
     static const struct {
         const char *order;
@@ -278,8 +279,9 @@ TEST(chunks_out_of_place_are_one_finding_and_the_rest_is_read)
         struct record last = { 0 };
         if (strcmp(finding_ids(opened).text, cases[i].finding) != 0)
             fail_msg("%s gives %s", cases[i].order, finding_ids(opened).text);
-        assert_int_equal(opened->report.findings.items[0].place.tid, 7);
-        assert_int_equal(opened->report.findings.items[0].place.instruction, cases[i].instruction);
+        assert_int_equal(opened->results.findings.items[0].location.tid, 7);
+        assert_int_equal(opened->results.findings.items[0].location.instruction,
+                         cases[i].instruction);
         read_through(opened, 0, &last);
         assert_int_equal(last.type, TYPE_THREAD_EXIT);
         assert_int_equal(last.instruction, cases[i].last_instruction);
@@ -309,8 +311,8 @@ TEST(no_damage_crashes_and_the_scan_and_the_reader_agree_on_what_is_left)
     for (uint64_t seed = 0; seed < 400; seed++) {
         struct random random = { seed };
         struct plan plan = plan_random(seed % 7, 1);
-        snprintf(plan.shape.packing, sizeof plan.shape.packing, "%s",
-                 packings[seed % LENGTH(packings)]);
+        snprintf(plan.shape.compression, sizeof plan.shape.compression, "%s",
+                 compressions[seed % LENGTH(compressions)]);
         const char *directory = write_plan(&plan);
         char *path = plan_shard_path(&plan, directory, 0);
         struct bytes file = bytes_of_file(path);
@@ -327,10 +329,10 @@ TEST(no_damage_crashes_and_the_scan_and_the_reader_agree_on_what_is_left)
             struct opened *opened = open_checked(directory);
             struct record last = { 0 };
             if (read_through(opened, 0, &last) > 0)
-                assert_true(last.number == opened->survey->streams[0].summary.records ||
-                            opened->survey->damaged);
+                assert_true(last.number == opened->snapshot->streams[0].summary.records ||
+                            opened->snapshot->damaged);
             assert_true(!cuts ||
-                        findings_with_severity(&opened->report.findings, SEVERITY_ERROR) > 0);
+                        findings_with_severity(&opened->results.findings, SEVERITY_ERROR) > 0);
             close_opened(opened);
         } else {
             assert_contains(error.message, directory);
@@ -345,8 +347,8 @@ TEST(no_damage_crashes_and_the_scan_and_the_reader_agree_on_what_is_left)
 static struct record record_at(const struct format *format, struct reader *reader, uint64_t ordinal)
 {
     struct record record;
-    assert_true(
-        format->reader_seek(reader, (struct goal){ GOAL_INSTRUCTION, ordinal }, NO_ONLOOKER));
+    assert_true(format->reader_seek(reader, (struct seek_target){ SEEK_INSTRUCTION, ordinal },
+                                    NO_PROGRESS_CB));
     assert_true(format->reader_next(reader, &record));
     assert_int_equal(record.instruction, ordinal);
     return record;
@@ -361,7 +363,7 @@ TEST(estimated_ordinals_are_exact_only_once_a_count_confirms_or_corrects_them)
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct opened *opened = open_unscanned(repack(cases[i].order), 2);
         const struct format *format = opened->trace->format;
-        struct reader *estimating = format->reader_open(opened->trace, 0, LEAST_MEMORY_BYTES);
+        struct reader *estimating = format->reader_open(opened->trace, 0, MIN_MEMORY_BYTES);
         struct reader *counting = format->reader_open(opened->trace, 0, 0);
         format->reader_allow_estimates(estimating);
         record_at(format, estimating, 350);

@@ -1,14 +1,14 @@
 #include "support.h"
 
 enum {
-    MOST_THREADS = 8,
-    MOST_INSTRUCTIONS = 8192,
+    MAX_THREADS = 8,
+    MAX_BLOCK_INSTRUCTIONS = 8192,
     FIRST_TID = 100,
 };
 
 struct compared {
     struct opened *opened;
-    struct pairing pairing;
+    struct diff_inputs inputs;
     struct comparison *comparison;
     const struct diff *diff;
 };
@@ -17,12 +17,13 @@ static struct compared compare(const char *a, const char *b)
 {
     struct compared compared = { 0 };
     struct error error;
-    builder_require(pairing_open(&compared.pairing, a, b, (struct pairing_hints){ 0 }, &error),
-                    error.message);
-    compared.opened = open_checked(compared.pairing.recording->path);
-    struct recording recording = { compared.opened->survey, compared.opened->markers, NULL };
+    builder_require(
+        diff_inputs_open(&compared.inputs, a, b, (struct diff_inputs_hints){ 0 }, &error),
+        error.message);
+    compared.opened = open_checked(compared.inputs.recording->path);
+    struct recording recording = { compared.opened->snapshot, compared.opened->markers, NULL };
     compared.comparison =
-        comparison_run(&compared.pairing, recording, &compared.opened->workspace, &error);
+        comparison_run(&compared.inputs, recording, &compared.opened->workspace, &error);
     builder_require(compared.comparison, error.message);
     compared.diff = compared.comparison->diff;
     return compared;
@@ -31,14 +32,14 @@ static struct compared compare(const char *a, const char *b)
 static void release(struct compared *compared)
 {
     comparison_free(compared->comparison);
-    pairing_close(&compared->pairing);
+    diff_inputs_close(&compared->inputs);
     close_opened(compared->opened);
 }
 
 /* The naive account: a cpu for every instruction. */
 struct placement {
-    int64_t cpus[MOST_THREADS][MOST_INSTRUCTIONS];
-    uint64_t totals[MOST_THREADS];
+    int64_t cpus[MAX_THREADS][MAX_BLOCK_INSTRUCTIONS];
+    uint64_t totals[MAX_THREADS];
     uint64_t foreign;
 };
 
@@ -52,8 +53,8 @@ static void place_by_entries(const struct plan *plan, const struct entries *entr
             total += item_is_fetched(&items->items[i]);
         placement->totals[shard] = total;
         for (uint64_t n = 1; n <= total; n++) {
-            const struct entry *best = NULL;
-            for (const struct entry *entry = entries->items;
+            const struct schedule_entry *best = NULL;
+            for (const struct schedule_entry *entry = entries->items;
                  entry < entries->items + entries->count; entry++) {
                 if (entry->tid == plan->shards.items[shard].id && entry->start < n &&
                     (!best || entry->start > best->start ||
@@ -70,7 +71,7 @@ static void place_by_entries(const struct plan *plan, const struct entries *entr
 static void place_by_replay(const struct plan *plan, const struct entries *markers,
                             struct placement *placement)
 {
-    const struct entries *file = &plan->schedules[CLAIM_BY_CPU];
+    const struct entries *file = &plan->schedules[SCHEDULE_FILE_BY_CPU];
     struct entries shifted = { 0 };
     for (size_t i = 0; i < file->count; i++) {
         VECTOR_PUSH(&shifted, file->items[i]);
@@ -79,9 +80,9 @@ static void place_by_replay(const struct plan *plan, const struct entries *marke
     place_by_entries(plan, &shifted, false, placement);
     placement->foreign = 0;
     for (size_t i = 0; i < markers->count; i++) {
-        const struct entry *marker = &markers->items[i];
+        const struct schedule_entry *marker = &markers->items[i];
         placement->foreign +=
-            placement->cpus[marker->tid - FIRST_TID][greater(marker->start, 1)] != marker->cpu;
+            placement->cpus[marker->tid - FIRST_TID][max_u64(marker->start, 1)] != marker->cpu;
     }
     free(shifted.items);
 }
@@ -123,7 +124,7 @@ TEST(the_diff_agrees_with_a_naive_one)
         place_by_entries(&plan, &markers, true, &by_markers);
 
         struct compared compared = compare(trace, NULL);
-        place_by_entries(&plan, &plan.schedules[CLAIM_BY_CPU], false, &other);
+        place_by_entries(&plan, &plan.schedules[SCHEDULE_FILE_BY_CPU], false, &other);
         assert_displaces(compared.diff, &by_markers, &other, plan.shards.count);
         release(&compared);
 
@@ -142,26 +143,26 @@ TEST(the_diff_agrees_with_a_naive_one)
 }
 
 /* Each real divergence, as "KIND CAUSE T7 INSTRUCTION+LENGTH CPU>CPU;". */
-static struct sentence divergences_of(const char *a, const char *b)
+static struct str512 divergences_of(const char *a, const char *b)
 {
     struct compared compared = compare(a, b);
-    struct sentence all = { "" };
+    struct str512 all = { "" };
     for (uint64_t i = 0; i < compared.diff->real_count; i++) {
         struct divergence found = divergence_at(compared.diff->divergences, i);
-        text_append(&all, "%s %s T%d %d+%d %s>%s;", divergence_kind_id(found.kind),
-                    cause_id(found.cause), (int)found.tid, (int)found.instruction,
-                    (int)found.length, text_id(found.cpus[SIDE_A]).text,
-                    text_id(found.cpus[SIDE_B]).text);
+        str512_append(&all, "%s %s T%d %d+%d %s>%s;", divergence_kind_id(found.kind),
+                      cause_id(found.cause), (int)found.tid, (int)found.instruction,
+                      (int)found.length, text_id(found.cpus[SIDE_A]).text,
+                      text_id(found.cpus[SIDE_B]).text);
     }
     release(&compared);
     return all;
 }
 
-static struct sentence replay_divergences(const char *script)
+static struct str512 replay_divergences(const char *script)
 {
     struct plan plan = script_plan(script);
     struct plan replay = plan_replay(&plan);
-    struct sentence all = divergences_of(write_plan(&plan), write_plan(&replay));
+    struct str512 all = divergences_of(write_plan(&plan), write_plan(&replay));
     plan_clear(&replay);
     plan_clear(&plan);
     return all;
@@ -218,11 +219,11 @@ TEST(a_faulty_replay_shows_its_missing_repeated_and_reordered_work)
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
         assert_string_equal(
-            divergences_of(trace, write_script(text_sentence("core 0 %s", cases[i][0]).text)).text,
+            divergences_of(trace, write_script(str512_printf("core 0 %s", cases[i][0]).text)).text,
             cases[i][1]);
 }
 
-TEST(a_simulator_with_its_own_clock_is_lined_up_by_its_markers)
+TEST(a_simulator_with_its_own_clock_is_report_diff_up_by_its_markers)
 {
     /* Core 1's clock is behind, so by time alone its turn would come before core 0's second. */
     const char *trace =

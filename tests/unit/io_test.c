@@ -1,5 +1,5 @@
 #include "support.h"
-#include "weft/source.h"
+#include "weft/io/source.h"
 
 static struct bytes sample_bytes(size_t size)
 {
@@ -10,10 +10,10 @@ static struct bytes sample_bytes(size_t size)
     return bytes;
 }
 
-static const char *write_twice(const char *packing, const struct bytes *piece)
+static const char *write_twice(const char *compression, const struct bytes *piece)
 {
     const char *path = scratch_path();
-    struct pack *pack = pack_open(path, packing);
+    struct pack *pack = pack_open(path, compression);
     pack_add(pack, "first", piece);
     pack_add(pack, "second", piece);
     pack_close(pack);
@@ -21,7 +21,7 @@ static const char *write_twice(const char *packing, const struct bytes *piece)
 }
 
 /* Reads a file whole. Returns the state of its first damaged member, or SOURCE_ENDED. */
-static enum source_state unpack(const char *path, struct bytes *out)
+static enum source_state decompress(const char *path, struct bytes *out)
 {
     struct container container;
     struct error error;
@@ -39,12 +39,12 @@ static enum source_state unpack(const char *path, struct bytes *out)
     return state;
 }
 
-TEST(every_packing_gives_its_bytes_back)
+TEST(every_compression_gives_its_bytes_back)
 {
     struct bytes piece = sample_bytes(300000);
-    for (size_t i = 0; i < LENGTH(packings); i++) {
+    for (size_t i = 0; i < LENGTH(compressions); i++) {
         struct bytes out = { 0 };
-        assert_int_equal(unpack(write_twice(packings[i], &piece), &out), SOURCE_ENDED);
+        assert_int_equal(decompress(write_twice(compressions[i], &piece), &out), SOURCE_ENDED);
         assert_int_equal(out.count, 2 * piece.count);
         assert_memory_equal(out.items, piece.items, piece.count);
         assert_memory_equal(out.items + piece.count, piece.items, piece.count);
@@ -53,7 +53,7 @@ TEST(every_packing_gives_its_bytes_back)
     free(piece.items);
 }
 
-TEST(a_bookmark_resumes_where_it_was_left)
+TEST(a_codec_state_resumes_where_it_was_left)
 {
     static const char *const resumable[] = { "zip", "stored", "gzip", "snappy", "plain" };
     static unsigned char block[100003];
@@ -64,17 +64,17 @@ TEST(a_bookmark_resumes_where_it_was_left)
         assert_true(container_open(&container, write_twice(resumable[i], &piece), &error));
         struct source *source = source_open(&container, 0);
         source_read(source, block, sizeof block);
-        struct bookmark *bookmark = source_bookmark(source);
+        struct codec_state *codec_state = source_codec_state(source);
         source_close(source);
 
-        source = source_resume(&container, bookmark);
+        source = source_resume(&container, codec_state);
         assert_int_equal(source_read(source, block, sizeof block), sizeof block);
         assert_memory_equal(block, piece.items + sizeof block, sizeof block);
         while (source_read(source, block, sizeof block) > 0)
             continue;
         assert_int_equal(source_state(source), SOURCE_ENDED); /* so its checksum has carried on */
         source_close(source);
-        free(bookmark);
+        free(codec_state);
         container_close(&container);
     }
     free(piece.items);
@@ -84,17 +84,17 @@ TEST(a_file_cut_at_any_length_gives_a_true_start_and_says_so)
 {
     struct bytes piece = sample_bytes(200);
     const char *path = scratch_path();
-    for (size_t i = 0; strcmp(packings[i], "plain") != 0; i++) {
-        struct bytes file = bytes_of_file(write_twice(packings[i], &piece));
+    for (size_t i = 0; strcmp(compressions[i], "plain") != 0; i++) {
+        struct bytes file = bytes_of_file(write_twice(compressions[i], &piece));
         for (size_t size = 11; size < file.count; size++) {
             struct bytes out = { 0 };
             bytes_to_file(path, file.items, size);
-            enum source_state state = unpack(path, &out);
+            enum source_state state = decompress(path, &out);
             for (size_t at = 0; at < out.count; at++)
                 assert_int_equal(out.items[at], piece.items[at % piece.count]);
-            /* Only a cut between two frames cannot be seen in the packing. */
+            /* Only a cut between two frames cannot be seen in the compression. */
             if (state != SOURCE_CUT && (state != SOURCE_ENDED || out.count % piece.count != 0))
-                fail_msg("%s cut at %zu of %zu ends in state %d", packings[i], size, file.count,
+                fail_msg("%s cut at %zu of %zu ends in state %d", compressions[i], size, file.count,
                          (int)state);
             free(out.items);
         }
@@ -113,7 +113,7 @@ TEST(a_changed_byte_fails_the_checksum)
         struct bytes out = { 0 };
         file.items[700] ^= 0x10;
         bytes_to_file(path, file.items, file.count);
-        assert_int_equal(unpack(path, &out), SOURCE_CORRUPT);
+        assert_int_equal(decompress(path, &out), SOURCE_CORRUPT);
         free(out.items);
         free(file.items);
     }
@@ -156,7 +156,7 @@ TEST(a_zip64_directory_is_read)
     bytes_to_file(path, file.items, file.count);
 
     struct bytes out = { 0 };
-    assert_int_equal(unpack(path, &out), SOURCE_ENDED);
+    assert_int_equal(decompress(path, &out), SOURCE_ENDED);
     assert_int_equal(out.count, 2 * piece.count);
     free(out.items);
     free(file.items);

@@ -1,6 +1,6 @@
 /* A match that fails is told apart from a subject that does not match. */
 #include "support.h"
-#include "weft/pattern.h"
+#include "weft/base/pattern.h"
 
 TEST(a_match_that_is_given_up_is_counted_with_its_subject)
 {

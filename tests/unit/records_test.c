@@ -45,13 +45,14 @@ static void assert_seeks(const struct opened *opened, const struct written *writ
     const struct format *format = opened->trace->format;
     struct reader *reader = format->reader_open(opened->trace, 0, memory);
     for (int round = 0; round < 16; round++) {
-        struct goal goal = { round % 2 ? GOAL_RECORD : GOAL_INSTRUCTION,
-                             1 + random_below(random, written->shown.count + 5) };
+        struct seek_target target = { round % 2 ? SEEK_RECORD : SEEK_INSTRUCTION,
+                                      1 + random_below(random, written->shown.count + 5) };
         size_t index = 0;
         while (index < written->shown.count &&
-               (goal.unit == GOAL_RECORD ? index + 1 : written->instructions[index]) < goal.ordinal)
+               (target.unit == SEEK_RECORD ? index + 1 : written->instructions[index]) <
+                   target.ordinal)
             index++;
-        assert_true(format->reader_seek(reader, goal, NO_ONLOOKER));
+        assert_true(format->reader_seek(reader, target, NO_PROGRESS_CB));
         for (size_t i = 0; i < 3; i++)
             assert_next_is(format, reader, written, index + i);
     }
@@ -70,8 +71,9 @@ static void assert_reads_back(struct written *written, uint64_t seed, uint64_t m
     assert_seeks(opened, written, &random, memory);
     scan_opened(opened);
     assert_seeks(opened, written, &random, memory);
-    assert_int_equal(opened->survey->records, written->shown.count);
-    assert_int_equal(opened->survey->instructions, written->instructions[written->shown.count - 1]);
+    assert_int_equal(opened->snapshot->records, written->shown.count);
+    assert_int_equal(opened->snapshot->instructions,
+                     written->instructions[written->shown.count - 1]);
     close_opened(opened);
     free(written->shown.items);
     free(written->instructions);
@@ -81,20 +83,20 @@ TEST(reading_seeking_and_scanning_agree_with_the_builder)
 {
     for (uint64_t seed = 0; seed < 64; seed++) {
         struct plan plan = plan_random(seed, 1);
-        plan.shape.narrow = seed / LENGTH(packings) % 2;
-        snprintf(plan.shape.packing, sizeof plan.shape.packing, "%s",
-                 packings[seed % LENGTH(packings)]);
+        plan.shape.narrow = seed / LENGTH(compressions) % 2;
+        snprintf(plan.shape.compression, sizeof plan.shape.compression, "%s",
+                 compressions[seed % LENGTH(compressions)]);
         struct written written = write_one(&plan.shape, &plan.shards.items[0].items);
         assert_reads_back(&written, seed, 0);
         plan_clear(&plan);
     }
 }
 
-TEST(seeking_through_checkpoints_agrees_too)
+TEST(seeking_through_reader_seek_points_agrees_too)
 {
     struct random random = { 3 };
     struct program *program = program_new(&random, 12);
-    struct runner runner = { 0 };
+    struct job_runner runner = { 0 };
     struct shape shape = shape_default();
     struct items items = { 0 };
     items_header(&items, &shape, 7);
@@ -109,15 +111,15 @@ TEST(seeking_through_checkpoints_agrees_too)
 }
 
 /* Each record after the header, as "RECORD/INSTRUCTION TEXT;". */
-static struct sentence records_of(const struct opened *opened, uint64_t from)
+static struct str512 records_of(const struct opened *opened, uint64_t from)
 {
     const struct format *format = opened->trace->format;
     struct reader *reader = format->reader_open(opened->trace, 0, 0);
-    struct sentence all = { "" };
-    format->reader_seek(reader, (struct goal){ GOAL_RECORD, from }, NO_ONLOOKER);
+    struct str512 all = { "" };
+    format->reader_seek(reader, (struct seek_target){ SEEK_RECORD, from }, NO_PROGRESS_CB);
     for (struct record record; format->reader_next(reader, &record);)
-        text_append(&all, "%d/%d %s;", (int)record.number, (int)record.instruction,
-                    format->record_text(opened->trace, 0, &record).text);
+        str512_append(&all, "%d/%d %s;", (int)record.number, (int)record.instruction,
+                      format->record_text(opened->trace, 0, &record).text);
     format->reader_close(reader);
     return all;
 }
@@ -131,10 +133,10 @@ TEST(bundles_and_maybe_fetches_are_numbered_as_dynamorio_does)
         records_of(opened, 3).text,
         "3/1 ifetch 2 bytes @ 0x100;4/2 ifetch 3 bytes @ 0x102;5/3 ifetch 4 bytes @ 0x105;"
         "6/4 ifetch 2 bytes @ 0x109;7/4 non-fetched 2 bytes @ 0x109;8/4 thread exit;");
-    assert_int_equal(count_named(opened->survey, "fetched"), 4);
-    assert_int_equal(count_named(opened->survey, "unique"), 4);
-    assert_int_equal(count_named(opened->survey, "non_fetched"), 1);
-    assert_int_equal(opened->survey->threads.items[0].instructions, 4);
+    assert_int_equal(count_named(opened->snapshot, "fetched"), 4);
+    assert_int_equal(count_named(opened->snapshot, "unique"), 4);
+    assert_int_equal(count_named(opened->snapshot, "non_fetched"), 1);
+    assert_int_equal(opened->snapshot->threads.items[0].instructions, 4);
     close_opened(opened);
 }
 
@@ -152,7 +154,7 @@ TEST(flush_pairs_and_filtered_instructions_make_no_extra_record)
     static const char *const once[] = { "loads", "icache_flushes", "dcache_flushes", "prefetches",
                                         "other_markers" };
     for (size_t i = 0; i < LENGTH(once); i++)
-        assert_int_equal(count_named(opened->survey, once[i]), 1);
+        assert_int_equal(count_named(opened->snapshot, once[i]), 1);
     close_opened(opened);
 }
 
@@ -161,8 +163,8 @@ TEST(kernel_code_is_counted_across_chunks)
     struct opened *opened = open_checked(write_script(
         "chunk 2 thread 7 at 5 0 run 3 m 27 1 run 5 m 28 1 run 1 m 43 9 m 43 9 run 2 m 44 9 "
         "run 4 m 44 9 run 1 exit"));
-    assert_int_equal(count_named(opened->survey, "kernel"), 11);
-    assert_int_equal(count_named(opened->survey, "user"), 5);
+    assert_int_equal(count_named(opened->snapshot, "kernel"), 11);
+    assert_int_equal(count_named(opened->snapshot, "user"), 5);
     close_opened(opened);
 }
 
@@ -171,10 +173,10 @@ TEST(an_interleaved_file_gives_each_thread_its_own)
     struct opened *opened =
         open_checked(write_script("version 1 thread 7 at 10 0 run 3 turn 8 at 5 1 run 4 raw 23 4 8 "
                                   "turn 7 at 20 2 pc 0x1003 run 2 exit"));
-    assert_int_equal(opened->survey->threads.count, 2);
-    assert_int_equal(opened->survey->threads.items[0].instructions, 5);
-    assert_int_equal(opened->survey->threads.items[0].migrations, 1);
-    assert_int_equal(opened->survey->threads.items[1].instructions, 4);
+    assert_int_equal(opened->snapshot->threads.count, 2);
+    assert_int_equal(opened->snapshot->threads.items[0].instructions, 5);
+    assert_int_equal(opened->snapshot->threads.items[0].migrations, 1);
+    assert_int_equal(opened->snapshot->threads.items[1].instructions, 4);
     assert_string_equal(finding_ids(opened).text, "");
     close_opened(opened);
 }
@@ -184,7 +186,7 @@ TEST(a_32_bit_clock_may_wrap)
     struct opened *opened = open_checked(
         write_script("narrow type 0x220 thread 7 at 0xfffffff0 0 run 2 at 0x10 0 run 2 exit "
                      "thread 8 at 0x20 1 run 2 exit schedules"));
-    assert_int_equal(survey_offset_ns(opened->survey, opened->survey->end_time), 0x30 * 1000);
+    assert_int_equal(snapshot_offset_ns(opened->snapshot, opened->snapshot->end_time), 0x30 * 1000);
     assert_string_equal(finding_ids(opened).text, "");
     close_opened(opened);
 }
@@ -193,8 +195,8 @@ TEST(every_version_opens_and_a_newer_one_is_refused)
 {
     for (int version = 1; version <= NEWEST_VERSION; version++) {
         struct opened *opened = open_checked(
-            write_script(text_sentence("version %d thread 7 at 5 0 run 3 exit", version).text));
-        assert_int_equal(opened->survey->instructions, 3);
+            write_script(str512_printf("version %d thread 7 at 5 0 run 3 exit", version).text));
+        assert_int_equal(opened->snapshot->instructions, 3);
         assert_string_equal(finding_ids(opened).text, "");
         close_opened(opened);
     }

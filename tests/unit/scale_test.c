@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../../src/formats/drmemtrace/waypoints.h"
+#include "../../src/formats/dynamorio/drmemtrace/scan_seek_points.h"
 #include "support.h"
-#include "weft/position.h"
-#include "weft/tape.h"
+#include "weft/io/recompress_cache.h"
+#include "weft/model/position.h"
 
 #define CHUNK_INSTRUCTIONS UINT64_C(5000000000)
 #define CHUNK_RECORDS UINT64_C(7000000000)
@@ -29,7 +29,7 @@ static const char *write_far_chunk(uint64_t instructions)
 {
     const char *path = scratch_path();
     struct shape shape = { NEWEST_VERSION, FILE_X86_64, instructions, false, "zip64" };
-    struct pack *pack = pack_open(path, shape.packing);
+    struct pack *pack = pack_open(path, shape.compression);
     struct items items = { 0 };
     items_header(&items, &shape, 7);
     items_stamp(&items, 100, 0);
@@ -50,12 +50,12 @@ static const char *write_far_chunk(uint64_t instructions)
     return path;
 }
 
-static struct record record_at(const struct opened *opened, struct goal goal)
+static struct record record_at(const struct opened *opened, struct seek_target target)
 {
     const struct format *format = opened->trace->format;
     struct reader *reader = format->reader_open(opened->trace, 0, 0);
     struct record record;
-    assert_true(format->reader_seek(reader, goal, NO_ONLOOKER));
+    assert_true(format->reader_seek(reader, target, NO_PROGRESS_CB));
     assert_true(format->reader_next(reader, &record));
     format->reader_close(reader);
     return record;
@@ -67,7 +67,7 @@ static struct opened *open_cached(const char *path, const char *cache, uint64_t 
     struct opened *opened =
         open_unscanned_with(path, 2, (struct cache){ memory_string(cache), DEFAULT_CACHE_BYTES });
     scan_opened(opened);
-    assert_int_equal(scan_cache_use(opened->subject.scan)->found, found);
+    assert_int_equal(scan_cache_use(opened->loaded.scan)->found, found);
     return opened;
 }
 
@@ -78,16 +78,16 @@ TEST(ordinals_and_offsets_may_pass_32_bits)
     for (uint64_t found = 0; found < 2; found++) {
         struct opened *opened = open_cached(path, cache, found);
         assert_string_equal(finding_ids(opened).text, "cut-file");
-        assert_int_equal(opened->survey->records, CHUNK_RECORDS + 103);
-        assert_int_equal(opened->survey->threads.items[0].instructions, CHUNK_INSTRUCTIONS + 100);
+        assert_int_equal(opened->snapshot->records, CHUNK_RECORDS + 103);
+        assert_int_equal(opened->snapshot->threads.items[0].instructions, CHUNK_INSTRUCTIONS + 100);
 
         struct position position;
-        struct place place;
+        struct location location;
         struct error error;
         assert_true(position_parse("T7:i5000000060", &position, &error));
-        assert_int_equal(position_resolve(&position, opened->survey, &place, &error),
+        assert_int_equal(position_resolve(&position, opened->snapshot, &location, &error),
                          POSITION_FOUND);
-        struct record record = record_at(opened, position_goal(&place));
+        struct record record = record_at(opened, position_seek_target(&location));
         assert_int_equal(record.number, CHUNK_RECORDS + 62);
         assert_int_equal(record.address, 0x2000 + 4 * 59);
         struct run run;
@@ -101,25 +101,25 @@ TEST(a_thread_may_have_a_trillion_instructions_and_no_more)
 {
     struct opened *opened = open_cached(write_far_chunk(MAX_INSTRUCTIONS - 100), scratch_path(), 0);
     assert_string_equal(finding_ids(opened).text, "cut-file");
-    assert_int_equal(opened->survey->instructions, MAX_INSTRUCTIONS);
+    assert_int_equal(opened->snapshot->instructions, MAX_INSTRUCTIONS);
     close_opened(opened);
     opened = open_cached(write_far_chunk(MAX_INSTRUCTIONS - 99), scratch_path(), 0);
     assert_string_equal(finding_ids(opened).text, "cut-file past-limit");
-    assert_contains(opened->report.findings.items[1].message,
+    assert_contains(opened->results.findings.items[1].message,
                     "more than 1,000,000,000,000 instructions");
     close_opened(opened);
 }
 
-TEST(the_scan_leaves_waypoints_in_a_long_gzip_shard_and_the_cache_keeps_them)
+TEST(the_scan_leaves_scan_seek_points_in_a_long_gzip_shard_and_the_cache_keeps_them)
 {
     enum {
         ROUND = 100000,
-        ROUNDS = WAYPOINT_SPACING_RECORDS / ROUND + 2,
+        ROUNDS = SCAN_POINT_SPACING_RECORDS / ROUND + 2,
     };
     const char *path = scratch_path();
     const char *cache = scratch_path();
     struct shape shape = { NEWEST_VERSION, FILE_X86_64, 0, false, "gzip" };
-    struct pack *pack = pack_open(path, shape.packing);
+    struct pack *pack = pack_open(path, shape.compression);
     struct items items = { 0 };
     items_header(&items, &shape, 7);
     items_stamp(&items, 100, 0);
@@ -133,14 +133,14 @@ TEST(the_scan_leaves_waypoints_in_a_long_gzip_shard_and_the_cache_keeps_them)
 
     for (uint64_t found = 0; found < 2; found++) {
         struct opened *opened = open_cached(path, cache, found);
-        struct goal goal = { GOAL_INSTRUCTION, (uint64_t)ROUNDS * ROUND - 6 };
-        struct checkpoint checkpoint;
-        assert_true(
-            waypoints_checkpoint(shard_of(opened->trace, 0)->waypoints, 0, goal, &checkpoint));
-        assert_in_range(checkpoint.decoder.record, WAYPOINT_SPACING_RECORDS, goal.ordinal);
-        free(checkpoint.bookmark);
-        struct record record = record_at(opened, goal);
-        assert_int_equal(record.number, goal.ordinal + 7);
+        struct seek_target target = { SEEK_INSTRUCTION, (uint64_t)ROUNDS * ROUND - 6 };
+        struct seek_point seek_point;
+        assert_true(scan_seek_points_before(shard_of(opened->trace, 0)->scan_points, 0, target,
+                                            &seek_point));
+        assert_in_range(seek_point.decoder.record, SCAN_POINT_SPACING_RECORDS, target.ordinal);
+        free(seek_point.codec_state);
+        struct record record = record_at(opened, target);
+        assert_int_equal(record.number, target.ordinal + 7);
         assert_int_equal(record.address, 0x1000 + 4 * (ROUND - 7));
         close_opened(opened);
     }
@@ -154,7 +154,7 @@ static void assert_reads(struct source *source, const struct bytes *bytes, size_
     free(found);
 }
 
-TEST(a_tape_goes_back_without_reading_its_file_again)
+TEST(a_recompress_cache_goes_back_without_reading_its_file_again)
 {
     static const char *const unresumable[] = { "zstd", "lz4", "xz", "bzip2" };
     struct random random = { 5 };
@@ -169,19 +169,19 @@ TEST(a_tape_goes_back_without_reading_its_file_again)
         struct container container;
         struct error error;
         assert_true(container_open(&container, path, &error));
-        struct tape *tape = tape_new(&container, 500);
-        struct source *source = tape_play(tape, NULL);
+        struct recompress_cache *recompress_cache = recompress_cache_new(&container, 500);
+        struct source *source = recompress_cache_open_source(recompress_cache, NULL);
         assert_reads(source, &bytes, 0, 30001);
-        struct bookmark *bookmark = source_bookmark(source);
+        struct codec_state *codec_state = source_codec_state(source);
         assert_reads(source, &bytes, 30001, bytes.count - 30001);
         source_close(source);
 
         assert_int_equal(truncate(path, 0), 0);
-        source = tape_play(tape, bookmark);
+        source = recompress_cache_open_source(recompress_cache, codec_state);
         assert_reads(source, &bytes, 30001, 50000);
         source_close(source);
-        free(bookmark);
-        tape_free(tape);
+        free(codec_state);
+        recompress_cache_free(recompress_cache);
         container_close(&container);
     }
     free(bytes.items);

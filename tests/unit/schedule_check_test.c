@@ -4,9 +4,9 @@
 static size_t errors_in(const struct plan *plan, struct finding *first)
 {
     struct opened *opened = open_checked(write_plan(plan));
-    size_t errors = findings_with_severity(&opened->report.findings, SEVERITY_ERROR);
+    size_t errors = findings_with_severity(&opened->results.findings, SEVERITY_ERROR);
     if (errors > 0)
-        *first = opened->report.findings.items[0];
+        *first = opened->results.findings.items[0];
     close_opened(opened);
     return errors;
 }
@@ -37,10 +37,10 @@ TEST(a_changed_or_missing_entry_is_named)
     for (uint64_t seed = 0; seed < 120; seed++) {
         struct random random = { seed };
         struct plan plan = plan_random(seed, 1);
-        enum claim_kind kind = seed % 2 ? CLAIM_SERIAL : CLAIM_BY_CPU;
+        enum schedule_file_kind kind = seed % 2 ? SCHEDULE_FILE_SERIAL : SCHEDULE_FILE_BY_CPU;
         struct entries *file = &plan.schedules[kind];
         size_t index = (size_t)random_below(&random, file->count);
-        struct entry original = file->items[index];
+        struct schedule_entry original = file->items[index];
         bool removes = seed / 2 % 3 == 0 && file->count > 1;
         if (removes)
             memmove(&file->items[index], &file->items[index + 1],
@@ -51,15 +51,15 @@ TEST(a_changed_or_missing_entry_is_named)
             file->items[index].timestamp -= 100000;
 
         struct finding first = { 0 };
-        static const enum check expected[CLAIM_KINDS][2] = {
-            [CLAIM_BY_CPU] = { CHECK_CPU_ENTRY, CHECK_CPU_COUNT },
-            [CLAIM_SERIAL] = { CHECK_SERIAL_ENTRY, CHECK_SERIAL_COUNT }
+        static const enum check expected[SCHEDULE_FILE_KINDS][2] = {
+            [SCHEDULE_FILE_BY_CPU] = { CHECK_CPU_ENTRY, CHECK_CPU_COUNT },
+            [SCHEDULE_FILE_SERIAL] = { CHECK_SERIAL_ENTRY, CHECK_SERIAL_COUNT }
         };
         assert_int_equal(errors_in(&plan, &first), 1);
         assert_int_equal(first.check, expected[kind][removes]);
-        assert_int_equal(first.place.tid, original.tid);
-        assert_int_equal(first.place.instruction, original.start);
-        assert_int_equal(first.place.time, original.timestamp);
+        assert_int_equal(first.location.tid, original.tid);
+        assert_int_equal(first.location.instruction, original.start);
+        assert_int_equal(first.location.time, original.timestamp);
         plan_clear(&plan);
     }
 }

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "support.h"
-#include "weft/cut.h"
+#include "weft/model/cut_plan.h"
 
 static int halve(const char *path)
 {
@@ -14,17 +14,17 @@ static void cut_after(int (*harm)(const char *path), const char *script, const c
     struct opened *opened = open_checked(write_script(script));
     const char *parent = scratch_path();
     char *directory = path_join(parent, "excerpt");
-    struct cutting cutting = { .survey = opened->survey };
+    struct cut_plan cut_plan = { .snapshot = opened->snapshot };
     struct cut_result result;
     struct error error;
     path_make_directory(parent);
-    assert_true(cut_choose(&cutting, NULL, NULL, &error));
+    assert_true(cut_choose(&cut_plan, NULL, NULL, &error));
     assert_int_equal(harm(opened->trace->streams.items[0].path), 0);
-    assert_false(cut_write(&cutting, directory, &opened->workspace, &result, &error));
+    assert_false(cut_write(&cut_plan, directory, &opened->workspace, &result, &error));
     assert_contains(error.message, complaint);
     assert_int_equal(rmdir(parent), 0); /* so it is empty */
     free(directory);
-    free(cutting.clippings.items);
+    free(cut_plan.cut_ranges.items);
     close_opened(opened);
 }
 

@@ -3,22 +3,22 @@
 #include <unistd.h>
 
 #include "support.h"
-#include "weft/excerpt.h"
-#include "weft/gaps.h"
-#include "weft/position.h"
+#include "weft/analysis/gaps.h"
+#include "weft/model/position.h"
+#include "weft/session/record_window.h"
 
 static const char two_threads[] = "thread 7 at 1000 0 run 10 at 3000 1 run 10 at 5000 1 exit "
                                   "thread 8 at 2000 2 run 5 at 4000 0 run 5 exit";
 
-static struct sentence resolved(const struct opened *opened, const char *text)
+static struct str512 resolved(const struct opened *opened, const char *text)
 {
     struct position position;
-    struct place place;
+    struct location location;
     struct error error = { "needs the scan" };
     if (position_parse(text, &position, &error) &&
-        position_resolve(&position, opened->survey, &place, &error) == POSITION_FOUND)
-        return text_sentence("%s", position_text(opened->trace, &place).text);
-    return text_sentence("%.500s", error.message);
+        position_resolve(&position, opened->snapshot, &location, &error) == POSITION_FOUND)
+        return str512_printf("%s", position_text(opened->trace, &location).text);
+    return str512_printf("%.500s", error.message);
 }
 
 TEST(every_form_of_position_resolves)
@@ -60,22 +60,22 @@ TEST(every_form_of_position_resolves)
 TEST(headers_alone_give_threads_and_cpus)
 {
     struct opened *opened = open_unscanned(write_script(two_threads), 1);
-    assert_false(opened->survey->complete);
-    assert_int_equal(opened->survey->threads.count, 2);
-    assert_int_equal(opened->survey->recorded_cpus.count, 2);
-    assert_int_equal(opened->survey->records, 0);
+    assert_false(opened->snapshot->complete);
+    assert_int_equal(opened->snapshot->threads.count, 2);
+    assert_int_equal(opened->snapshot->recorded_cpus.count, 2);
+    assert_int_equal(opened->snapshot->records, 0);
     close_opened(opened);
 }
 
-static struct sentence gaps_of(const char *script, uint64_t min_ns, uint64_t most)
+static struct str512 gaps_of(const char *script, uint64_t min_ns, uint64_t most)
 {
     struct opened *opened = open_checked(write_script(script));
-    struct table *gaps = gaps_longest(opened->survey, min_ns, most);
-    struct sentence all = { "" };
+    struct table *gaps = gaps_longest(opened->snapshot, min_ns, most);
+    struct str512 all = { "" };
     for (uint64_t i = 0; i < table_count(gaps); i++) {
         struct gap gap = gap_at(gaps, i);
-        text_append(&all, "%s %s;", text_duration(gap.duration_ns).text,
-                    gap_reason_text(opened->trace, &gap).text);
+        str512_append(&all, "%s %s;", text_duration(gap.duration_ns).text,
+                      gap_reason_text(opened->trace, &gap).text);
     }
     table_free(gaps);
     close_opened(opened);
@@ -111,12 +111,12 @@ TEST(system_calls_are_named_by_the_architecture_and_the_version_of_the_trace)
 }
 
 /* A character for each 10 ticks of a lane: the last digit of the tid, a dot, or a blank. */
-static struct sentence lane_picture(const char *script, int64_t id, uint64_t columns)
+static struct str512 lane_picture(const char *script, int64_t id, uint64_t columns)
 {
     struct opened *opened = open_checked(write_script(script));
     struct lanes *lanes =
-        lanes_of_survey(opened->survey, lanes_usual_subject(opened->survey), NULL);
-    struct sentence picture = { "" };
+        lanes_of_snapshot(opened->snapshot, lanes_usual_subject(opened->snapshot), NULL);
+    struct str512 picture = { "" };
     for (uint64_t column = 0; column < columns; column++) {
         struct span span;
         if (lanes_sample(lanes, lanes_find(lanes, id), 100 + column * 10, 110 + column * 10, &span))
@@ -150,45 +150,48 @@ TEST(without_cpus_lanes_are_threads)
 TEST(labels_tell_threads_apart_past_26)
 {
     static struct thread threads[703];
-    struct survey survey = { .threads = { threads, LENGTH(threads), 0 } };
-    assert_string_equal(survey_label(&survey, &threads[25]).text, "Z");
-    assert_string_equal(survey_label(&survey, &threads[26]).text, "Aa");
-    assert_string_equal(survey_label(&survey, &threads[701]).text, "Zz");
-    assert_string_equal(survey_label(&survey, &threads[702]).text, "Aaa");
+    struct snapshot snapshot = { .threads = { threads, LENGTH(threads), 0 } };
+    assert_string_equal(snapshot_label(&snapshot, &threads[25]).text, "Z");
+    assert_string_equal(snapshot_label(&snapshot, &threads[26]).text, "Aa");
+    assert_string_equal(snapshot_label(&snapshot, &threads[701]).text, "Zz");
+    assert_string_equal(snapshot_label(&snapshot, &threads[702]).text, "Aaa");
 }
 
-static struct excerpt *await_excerpt(struct runner *runner, int wake_fd)
+static struct record_window *await_record_window(struct job_runner *runner, int wake_fd)
 {
-    struct excerpt *excerpt;
-    for (char byte; !(excerpt = runner_take(runner));)
+    struct record_window *record_window;
+    for (char byte; !(record_window = job_runner_take(runner));)
         assert_int_equal(read(wake_fd, &byte, 1), 1);
-    return excerpt;
+    return record_window;
 }
 
-TEST(a_runner_answers_the_latest_errand_and_an_excerpt_has_room_on_both_sides)
+TEST(a_runner_answers_the_latest_job_and_an_record_window_has_room_on_both_sides)
 {
     int wake[2];
     assert_int_equal(pipe(wake), 0);
     struct opened *opened =
         open_unscanned(write_script("chunk 700 thread 7 at 5 0 run 20000 exit"), 1);
     struct readers *readers = readers_new(opened->trace, 0);
-    struct runner *runner = runner_new(wake[1]);
-    struct goal goal = { GOAL_INSTRUCTION, 9000 };
-    runner_send(runner, excerpt_errand(opened->trace, readers, 0, (struct goal){ GOAL_RECORD, 1 }));
-    runner_send(runner, excerpt_errand(opened->trace, readers, 0, goal));
-    struct excerpt *excerpt = await_excerpt(runner, wake[0]);
-    size_t index = excerpt_find(excerpt, goal);
-    assert_in_range(index, EXCERPT_RECORDS / 4, EXCERPT_RECORDS * 3 / 4);
-    assert_int_equal(excerpt->hits[index].record.instruction, 9000);
-    errand_free(&excerpt->errand);
+    struct job_runner *runner = job_runner_new(wake[1]);
+    struct seek_target target = { SEEK_INSTRUCTION, 9000 };
+    job_runner_submit(runner, record_window_job_new(opened->trace, readers, 0,
+                                                    (struct seek_target){ SEEK_RECORD, 1 }));
+    job_runner_submit(runner, record_window_job_new(opened->trace, readers, 0, target));
+    struct record_window *record_window = await_record_window(runner, wake[0]);
+    size_t index = record_window_find(record_window, target);
+    assert_in_range(index, RECORD_WINDOW_RECORDS / 4, RECORD_WINDOW_RECORDS * 3 / 4);
+    assert_int_equal(record_window->decoded_records[index].record.instruction, 9000);
+    job_free(&record_window->job);
 
-    runner_send(runner,
-                excerpt_errand(opened->trace, readers, 0, (struct goal){ GOAL_RECORD, INT64_MAX }));
-    excerpt = await_excerpt(runner, wake[0]);
-    assert_true(excerpt->reaches_end);
-    assert_int_equal(excerpt->hits[excerpt->count - 1].record.type, TYPE_THREAD_EXIT);
-    errand_free(&excerpt->errand);
-    assert_true(runner_stop(runner, 250));
+    job_runner_submit(runner,
+                      record_window_job_new(opened->trace, readers, 0,
+                                            (struct seek_target){ SEEK_RECORD, INT64_MAX }));
+    record_window = await_record_window(runner, wake[0]);
+    assert_true(record_window->reaches_end);
+    assert_int_equal(record_window->decoded_records[record_window->count - 1].record.type,
+                     TYPE_THREAD_EXIT);
+    job_free(&record_window->job);
+    assert_true(job_runner_stop(runner, 250));
     readers_free(readers);
     close_opened(opened);
     close(wake[0]);

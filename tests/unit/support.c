@@ -13,11 +13,11 @@ struct enrolled {
     void (*run)(void);
 };
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *location)
 {
     (void)status;
     (void)kind;
-    (void)place;
+    (void)location;
     return remove(path);
 }
 
@@ -98,25 +98,25 @@ struct opened *open_unscanned_with(const char *path, unsigned jobs, struct cache
     builder_require(trace, error.message);
     struct opened *opened = memory_zeroed(1, sizeof *opened);
     opened->workspace = (struct workspace){
-        .means = { .pager = pager_new(UINT64_C(3) * PAGE_BYTES),
-                   .cache = cache,
-                   .jobs = jobs,
-                   .worker_bytes = LEAST_MEMORY_BYTES },
-        .memory_bytes = LEAST_MEMORY_BYTES,
+        .scan_config = { .pager = pager_new(UINT64_C(3) * PAGE_BYTES),
+                         .cache = cache,
+                         .jobs = jobs,
+                         .worker_bytes = MIN_MEMORY_BYTES },
+        .memory_bytes = MIN_MEMORY_BYTES,
     };
     opened->trace = trace;
-    opened->subject = subject_open(trace, &opened->workspace);
-    opened->survey = opened->subject.survey;
+    opened->loaded = loaded_trace_open(trace, &opened->workspace);
+    opened->snapshot = opened->loaded.snapshot;
     return opened;
 }
 
 void scan_opened(struct opened *opened)
 {
-    assert_true(subject_complete(&opened->subject, &opened->workspace));
-    opened->survey = opened->subject.survey;
+    assert_true(loaded_trace_complete(&opened->loaded, &opened->workspace));
+    opened->snapshot = opened->loaded.snapshot;
     if (opened->trace->sharding != BY_LIST)
-        opened->markers = schedule_from_markers(opened->survey);
-    check_run((struct recording){ opened->survey, opened->markers, NULL }, &opened->report);
+        opened->markers = schedule_from_markers(opened->snapshot);
+    check_run((struct recording){ opened->snapshot, opened->markers, NULL }, &opened->results);
 }
 
 struct opened *open_checked(const char *path)
@@ -128,29 +128,29 @@ struct opened *open_checked(const char *path)
 
 void close_opened(struct opened *opened)
 {
-    report_clear(&opened->report);
+    check_results_clear(&opened->results);
     schedule_free(opened->markers);
-    subject_close(&opened->subject);
+    loaded_trace_close(&opened->loaded);
     trace_close(opened->trace);
     workspace_close(&opened->workspace);
     free(opened);
 }
 
-struct sentence finding_ids(const struct opened *opened)
+struct str512 finding_ids(const struct opened *opened)
 {
-    struct sentence ids = { "" };
-    for (size_t i = 0; i < opened->report.findings.count; i++)
-        text_append(&ids, "%s%s", i > 0 ? " " : "",
-                    check_entry(opened->report.findings.items[i].check)->id);
+    struct str512 ids = { "" };
+    for (size_t i = 0; i < opened->results.findings.count; i++)
+        str512_append(&ids, "%s%s", i > 0 ? " " : "",
+                      check_entry(opened->results.findings.items[i].check)->id);
     return ids;
 }
 
-uint64_t count_named(const struct survey *survey, const char *key)
+uint64_t count_named(const struct snapshot *snapshot, const char *key)
 {
-    const struct format *format = survey->trace->format;
+    const struct format *format = snapshot->trace->format;
     size_t index = 0;
     while (index < format->counter_count && strcmp(format->counters[index].key, key) != 0)
         index++;
     builder_require(index < format->counter_count, key);
-    return survey->counts[index];
+    return snapshot->counts[index];
 }

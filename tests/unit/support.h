@@ -1,6 +1,6 @@
 /* What the unit tests share. */
-#ifndef WEFT_TESTS_SUPPORT_H
-#define WEFT_TESTS_SUPPORT_H
+#ifndef WEFT_TESTS_UNIT_SUPPORT_H
+#define WEFT_TESTS_UNIT_SUPPORT_H
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,9 +14,9 @@
 #include "../builder/pack.h"
 #include "../builder/script.h"
 #include "../builder/writer.h"
-#include "weft/check.h"
-#include "weft/comparison.h"
-#include "weft/format.h"
+#include "weft/model/format.h"
+#include "weft/replay/comparison.h"
+#include "weft/session/check.h"
 
 /* Defines a test, which registers itself before main runs. */
 #define TEST(name)                                              \
@@ -40,10 +40,10 @@ const char *write_script(const char *script);
 struct opened {
     struct workspace workspace;
     struct trace *trace;
-    struct subject subject;
-    const struct survey *survey;
+    struct loaded_trace loaded;
+    const struct snapshot *snapshot;
     struct schedule *markers;
-    struct report report;
+    struct check_results results;
 };
 
 struct opened *open_unscanned(const char *path, unsigned jobs);
@@ -53,10 +53,10 @@ struct opened *open_checked(const char *path);
 void close_opened(struct opened *opened);
 
 /* The ids of the findings, in order and with blanks between. */
-struct sentence finding_ids(const struct opened *opened);
+struct str512 finding_ids(const struct opened *opened);
 
 /* A count of `weft info`, by its key. */
-uint64_t count_named(const struct survey *survey, const char *key);
+uint64_t count_named(const struct snapshot *snapshot, const char *key);
 
 #define assert_contains(text, part)                          \
     do {                                                     \

@@ -1,5 +1,5 @@
 #include "support.h"
-#include "weft/columns.h"
+#include "weft/base/delta_codec.h"
 
 static bool is_below(const void *row, const void *key)
 {
@@ -69,38 +69,38 @@ TEST(a_table_larger_than_its_memory_sorts_like_an_array)
         assert_sorts_like_an_array(&random, stretches[i] * 100, stretches[i]);
 }
 
-TEST(packed_rows_come_back_and_a_cut_is_noticed)
+TEST(encoded_rows_come_back_and_a_cut_is_noticed)
 {
     enum {
-        MOST_COLUMNS = 11,
-        MOST_ROWS = 100,
+        MAX_COLUMNS = 11,
+        MAX_ROWS = 100,
     };
-    static uint64_t rows[MOST_ROWS * MOST_COLUMNS];
+    static uint64_t rows[MAX_ROWS * MAX_COLUMNS];
     static uint64_t back[LENGTH(rows)];
-    static unsigned char packed[COLUMNS_ROOM(sizeof rows)];
+    static unsigned char encoded[DELTA_MAX_BYTES(sizeof rows)];
     struct random random = { 2 };
     for (int round = 0; round < 300; round++) {
-        size_t row_size = 8 * (1 + random_below(&random, MOST_COLUMNS));
-        size_t count = 1 + random_below(&random, MOST_ROWS);
+        size_t row_size = 8 * (1 + random_below(&random, MAX_COLUMNS));
+        size_t count = 1 + random_below(&random, MAX_ROWS);
         unsigned shift = (unsigned)random_below(&random, 64);
         for (size_t i = 0; i < LENGTH(rows); i++)
             rows[i] = (random_below(&random, 1 << 20) * UINT64_C(0x9e3779b97f4a7c15) >> shift) - 1;
-        size_t size = columns_pack(rows, count, row_size, packed);
-        assert_true(size + 8 <= COLUMNS_ROOM(count * row_size));
-        assert_true(columns_unpack(packed, size, count, row_size, back));
+        size_t size = delta_encode(rows, count, row_size, encoded);
+        assert_true(size + 8 <= DELTA_MAX_BYTES(count * row_size));
+        assert_true(delta_decode(encoded, size, count, row_size, back));
         assert_memory_equal(back, rows, count * row_size);
-        assert_false(columns_unpack(packed, random_below(&random, size), count, row_size, back));
+        assert_false(delta_decode(encoded, random_below(&random, size), count, row_size, back));
     }
 }
 
 TEST(rows_that_change_little_pack_small)
 {
     uint64_t rows[64][2];
-    unsigned char packed[COLUMNS_ROOM(sizeof rows)];
+    unsigned char encoded[DELTA_MAX_BYTES(sizeof rows)];
     for (uint64_t i = 0; i < LENGTH(rows); i++) {
         rows[i][0] = 0 - i * 100;
         rows[i][1] = 0;
     }
     /* A width for each column of each group, and a byte for each row of the first. */
-    assert_int_equal(columns_pack(rows, LENGTH(rows), sizeof *rows, packed), 4 + LENGTH(rows));
+    assert_int_equal(delta_encode(rows, LENGTH(rows), sizeof *rows, encoded), 4 + LENGTH(rows));
 }

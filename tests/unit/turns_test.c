@@ -1,7 +1,7 @@
 /* The order and the times of the turns in a dynamic schedule's core files. */
 #include "../builder/dynamic.h"
 #include "support.h"
-#include "weft/gaps.h"
+#include "weft/analysis/gaps.h"
 
 enum {
     STEPS_PER_TICK = 1000,
@@ -33,10 +33,11 @@ static void release(struct simulated *simulated)
     close_opened(simulated->replay);
 }
 
-/* By a recording, or by the replay's own survey. */
-static void assert_turns_are_true(const struct simulated *simulated, const struct survey *recording)
+/* By a recording, or by the replay's own snapshot. */
+static void assert_turns_are_true(const struct simulated *simulated,
+                                  const struct snapshot *recording)
 {
-    struct schedule *schedule = schedule_from_replay(simulated->replay->survey, recording, NULL);
+    struct schedule *schedule = schedule_from_replay(simulated->replay->snapshot, recording, NULL);
     for (size_t i = 0; i < simulated->turns.count; i++) {
         const struct true_turn *turn = &simulated->turns.items[i];
         struct run run;
@@ -74,8 +75,8 @@ TEST(the_pcs_order_the_turns_of_cores_that_drift_apart)
     for (uint64_t seed = 0; seed < 40; seed++) {
         struct simulation simulation = { seed, 2 + seed % 3, 29 + seed, seed % 2 * 40 };
         struct simulated simulated = simulate(plan_random(seed, 1), simulation);
-        assert_turns_are_true(&simulated, simulated.replay->survey);
-        assert_turns_are_true(&simulated, simulated.trace->survey);
+        assert_turns_are_true(&simulated, simulated.replay->snapshot);
+        assert_turns_are_true(&simulated, simulated.trace->snapshot);
         release(&simulated);
     }
 }
@@ -85,8 +86,8 @@ TEST(the_clocks_order_turns_that_all_start_at_one_pc)
     for (uint64_t seed = 0; seed < 6; seed++) {
         struct simulated simulated =
             simulate(plan_loop(10000), (struct simulation){ seed, 2, 1000, 0 });
-        assert_true(simulated.replay->survey->has_simulated_clock);
-        assert_turns_are_true(&simulated, simulated.replay->survey);
+        assert_true(simulated.replay->snapshot->has_simulated_clock);
+        assert_turns_are_true(&simulated, simulated.replay->snapshot);
         release(&simulated);
     }
 }
@@ -96,15 +97,15 @@ TEST(the_recordings_data_orders_turns_that_neither_pcs_nor_clocks_do)
     for (uint64_t seed = 0; seed < 6; seed++) {
         struct simulated simulated =
             simulate(plan_loop(10000), (struct simulation){ seed, 3, 1000, 60 });
-        assert_turns_are_true(&simulated, simulated.trace->survey);
+        assert_turns_are_true(&simulated, simulated.trace->snapshot);
         release(&simulated);
     }
 }
 
-static bool is_marked(const struct survey *survey)
+static bool is_marked(const struct snapshot *snapshot)
 {
-    for (size_t i = 0; i < survey->findings.count; i++) {
-        if (survey->findings.items[i].check == CHECK_TURN_ORDER)
+    for (size_t i = 0; i < snapshot->findings.count; i++) {
+        if (snapshot->findings.items[i].check == CHECK_TURN_ORDER)
             return true;
     }
     return false;
@@ -116,10 +117,10 @@ TEST(an_order_of_turns_is_true_or_marked_as_inferred)
     for (uint64_t seed = 0; seed < 24; seed++) {
         struct simulated simulated = simulate(
             plan_loop(10000), (struct simulation){ seed, 2 + seed % 2, 1000, seed % 3 * 30 });
-        if (is_marked(simulated.replay->survey))
+        if (is_marked(simulated.replay->snapshot))
             marked++;
         else
-            assert_turns_are_true(&simulated, simulated.replay->survey);
+            assert_turns_are_true(&simulated, simulated.replay->snapshot);
         release(&simulated);
     }
     assert_int_equal(marked, 16); /* those whose cores drift */
@@ -128,20 +129,20 @@ TEST(an_order_of_turns_is_true_or_marked_as_inferred)
 TEST(a_turn_is_dated_by_its_cores_steps_and_the_wait_after_it_is_a_gap)
 {
     struct simulated simulated = simulate(plan_loop(10000), (struct simulation){ 1, 2, 1000, 0 });
-    const struct survey *survey = simulated.replay->survey;
+    const struct snapshot *snapshot = simulated.replay->snapshot;
     uint64_t ends[] = { UNKNOWN, UNKNOWN };
     uint64_t waited_ns = 0;
-    assert_true(survey_offset_ns(survey, survey->end_time) < UINT64_C(100) * NS_PER_TICK);
+    assert_true(snapshot_offset_ns(snapshot, snapshot->end_time) < UINT64_C(100) * NS_PER_TICK);
     for (size_t i = 0; i < simulated.turns.count; i++) {
         const struct true_turn *turn = &simulated.turns.items[i];
-        const struct thread *thread = survey_thread(survey, turn->tid);
-        struct place place = survey_instruction_place(survey, thread, turn->start + 1);
+        const struct thread *thread = snapshot_thread(snapshot, turn->tid);
+        struct location location = snapshot_instruction_location(snapshot, thread, turn->start + 1);
         uint64_t start_ns = turn->steps / STEPS_PER_TICK * NS_PER_TICK;
-        assert_int_equal(survey_offset_ns(survey, place.time), start_ns);
-        waited_ns += capped_difference(start_ns, ends[turn->tid - 7]);
+        assert_int_equal(snapshot_offset_ns(snapshot, location.time), start_ns);
+        waited_ns += sat_sub(start_ns, ends[turn->tid - 7]);
         ends[turn->tid - 7] = (turn->steps + turn->length) / STEPS_PER_TICK * NS_PER_TICK;
     }
-    struct table *gaps = gaps_longest(survey, 0, UNKNOWN);
+    struct table *gaps = gaps_longest(snapshot, 0, UNKNOWN);
     uint64_t listed_ns = 0;
     for (uint64_t i = 0; i < table_count(gaps); i++)
         listed_ns += gap_at(gaps, i).reason == GAP_OFF_CORE ? gap_at(gaps, i).duration_ns : 0;

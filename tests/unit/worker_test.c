@@ -1,7 +1,7 @@
 #include <signal.h>
 
 #include "support.h"
-#include "weft/worker.h"
+#include "weft/base/worker.h"
 
 static void *note_signal_stack(void *stack)
 {

@@ -4,26 +4,25 @@
 #include "../cursor.h"
 #include "pane.h"
 
-static struct sentence account_text(const struct explorer *explorer,
-                                    const struct schedule *schedule)
+static struct str512 account_text(const struct explorer *explorer, const struct schedule *schedule)
 {
-    int64_t tid = explorer->cursor.place.tid;
+    int64_t tid = explorer->cursor.location.tid;
     uint64_t ordinal = cursor_own_instruction(explorer);
     struct run run;
     if (ordinal == UNKNOWN)
-        return text_sentence("the cursor is on no thread");
-    ordinal = lesser(ordinal, cursor_thread(explorer)->instructions);
+        return str512_printf("the cursor is on no thread");
+    ordinal = min_u64(ordinal, cursor_thread(explorer)->instructions);
     if (!schedule_find(schedule, tid, ordinal, &run))
-        return text_sentence("no run holds this place of %s", text_thread(tid).text);
-    return text_sentence("instruction %s is on cpu %s, in %s's run from %s to %s",
+        return str512_printf("no run holds this place of %s", text_thread(tid).text);
+    return str512_printf("instruction %s is on cpu %s, in %s's run from %s to %s",
                          text_count(ordinal).text, trace_cpu_name(run.cpu).text,
                          text_thread(tid).text, text_count(run.start + 1).text,
                          text_count(run.start + run.length).text);
 }
 
-static struct sentence marker_text(const struct divergence *foreign, enum side side)
+static struct str512 marker_text(const struct divergence *foreign, enum side side)
 {
-    return text_sentence(side == foreign->side ? "this marker is delivered on the stream of cpu %s"
+    return str512_printf(side == foreign->side ? "this marker is delivered on the stream of cpu %s"
                                                : "this marker was recorded on cpu %s",
                          trace_cpu_name(foreign->cpus[side]).text);
 }
@@ -43,27 +42,27 @@ static int write_entries(struct explorer *explorer, const struct canvas *canvas,
                                 "The comparison starts once both sides are read.");
     uint64_t selected = scroll_of(explorer, SLOT_EVENTS)->selected;
     struct divergence stop = { 0 };
-    if (selected < diff->stop_count)
-        stop = divergence_at(diff->stops, selected);
-    bool at_stop = stop.count > 0 && cursor_is_at(explorer, &stop.place);
+    if (selected < diff->group_count)
+        stop = divergence_at(diff->groups, selected);
+    bool at_stop = stop.count > 0 && cursor_is_at(explorer, &stop.location);
     bool at_marker = at_stop && stop.kind == DIVERGENCE_FOREIGN_MARKER;
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         y = draw_entry(
             canvas, y, ROLE_TITLE,
-            text_word("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
+            str64_printf("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
             (at_marker ? marker_text(&stop, side) : account_text(explorer, diff->sides[side]))
                 .text);
-    struct sentence accounts =
-        accounts_text(at_stop ? diff_accounts_of(diff, &stop)
-                              : diff_accounts_at(diff, explorer->cursor.place.tid,
-                                                 cursor_own_instruction(explorer)));
-    if (*accounts.text)
-        y = draw_entry(canvas, y, ROLE_TITLE, "all accounts", accounts.text);
-    if (at_stop && stop.fault != FAULT_UNKNOWN)
+    struct str512 cpu_by_source =
+        accounts_text(at_stop ? diff_cpu_by_source_of(diff, &stop)
+                              : diff_cpu_by_source_at(diff, explorer->cursor.location.tid,
+                                                      cursor_own_instruction(explorer)));
+    if (*cpu_by_source.text)
+        y = draw_entry(canvas, y, ROLE_TITLE, "all accounts", cpu_by_source.text);
+    if (at_stop && stop.blame != BLAME_UNKNOWN)
         y = draw_entry(
             canvas, y, ROLE_ERROR, "at fault",
-            text_sentence("%s: %s", fault_id(stop.fault), fault_explanation(stop.fault)).text);
-    if (at_stop && stop.fault != FAULT_NOBODY)
+            str512_printf("%s: %s", blame_id(stop.blame), blame_explanation(stop.blame)).text);
+    if (at_stop && stop.blame != BLAME_NOBODY)
         y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
                        cause_explanation(stop.cause));
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
@@ -74,15 +73,15 @@ static int write_entries(struct explorer *explorer, const struct canvas *canvas,
                        mapping);
         free(mapping);
     }
-    const struct comparison *comparison = explorer->contrast->comparison;
+    const struct comparison *comparison = explorer->diff_result->comparison;
     y = draw_entry(canvas, y, ROLE_FAINT, "verdict", diff_equality_text(diff).text);
     if (comparison->predicted_foreign_markers != UNKNOWN)
         y = draw_entry(
             canvas, y, ROLE_FAINT, "predicted",
-            text_sentence(
+            str512_printf(
                 "%s in a replay of %s",
                 text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
-                claim_name(CLAIM_BY_CPU))
+                schedule_file_name(SCHEDULE_FILE_BY_CPU))
                 .text);
     for (size_t i = 0; i < comparison->damage.count; i++) {
         const struct finding *finding = &comparison->damage.items[i];

@@ -19,7 +19,7 @@ int time_width(const struct explorer *explorer);
 struct pattern *shown_pattern(const struct explorer *explorer);
 
 /* With or without the commas in its figures. */
-bool matches_shown_text(struct pattern *pattern, const struct sentence *shown);
+bool matches_shown_text(struct pattern *pattern, const struct str512 *shown);
 
 /* Highlights what the latest search matches in a text that has been drawn from a column on. */
 void draw_matches(const struct explorer *explorer, const struct canvas *row, int x,

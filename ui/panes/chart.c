@@ -5,7 +5,7 @@
 #include "../range.h"
 #include "../timeline.h"
 #include "gutter.h"
-#include "weft/sightings.h"
+#include "weft/session/match_map.h"
 
 enum {
     AXIS_SPACING = 12 /* the fewest columns between two labels */
@@ -20,13 +20,13 @@ int chart_column(const struct chart *chart, uint64_t time)
 }
 
 /* 1, 2 or 5 times a power of ten, and the decimals that a multiple of it needs in seconds. */
-static uint64_t axis_step_ns(uint64_t least_ns, int *decimals)
+static uint64_t axis_step_ns(uint64_t min_ns, int *decimals)
 {
     static const uint64_t multiples[] = { 1, 2, 5 };
     *decimals = 9;
     for (uint64_t power = 1; power < UINT64_MAX / 50; power *= 10) {
         for (size_t i = 0; i < LENGTH(multiples); i++) {
-            if (power * multiples[i] >= least_ns)
+            if (power * multiples[i] >= min_ns)
                 return power * multiples[i];
         }
         *decimals -= *decimals > 0;
@@ -36,8 +36,7 @@ static uint64_t axis_step_ns(uint64_t least_ns, int *decimals)
 
 uint64_t chart_time(const struct chart *chart, int column)
 {
-    return capped_sum(chart->window.start,
-                      capped_product((uint64_t)column, chart->window.ticks_per_column));
+    return sat_add(chart->window.start, sat_mul((uint64_t)column, chart->window.ticks_per_column));
 }
 
 void chart_draw_matches(const struct chart *chart, const struct canvas *row,
@@ -73,16 +72,16 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
     const struct clock *clock =
         is_counter ? &(struct clock){ .ns_per_tick = 1 } : &chart->explorer->trace->clock;
     uint64_t origin = timeline_origin(chart->explorer);
-    uint64_t column_ns = capped_product(chart->window.ticks_per_column, clock->ns_per_tick);
+    uint64_t column_ns = sat_mul(chart->window.ticks_per_column, clock->ns_per_tick);
     int decimals;
-    uint64_t step_ns = axis_step_ns(capped_product(column_ns, AXIS_SPACING), &decimals);
+    uint64_t step_ns = axis_step_ns(sat_mul(column_ns, AXIS_SPACING), &decimals);
     uint64_t first = (clock_elapsed_ns(clock, origin, chart->window.start) + step_ns - 1) / step_ns;
     for (uint64_t i = first; i - first <= (uint64_t)chart->window.columns; i++) {
-        uint64_t ns = capped_product(i, step_ns);
-        int column = chart_column(chart, capped_sum(origin, ns / clock->ns_per_tick));
-        struct word label = is_counter
-                                ? text_word("+%.20s", text_short_count(ns, AXIS_SPACING - 2).text)
-                                : text_offset(ns, decimals);
+        uint64_t ns = sat_mul(i, step_ns);
+        int column = chart_column(chart, sat_add(origin, ns / clock->ns_per_tick));
+        struct str64 label =
+            is_counter ? str64_printf("+%.20s", text_short_count(ns, AXIS_SPACING - 2).text)
+                       : text_offset(ns, decimals);
         int end = column + (int)strlen(label.text);
         bool hides_cursor = chart->cursor_column >= column && chart->cursor_column < end;
         if (column < 0)
@@ -98,9 +97,9 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
 
 static void draw_findings(const struct chart *whole, const struct canvas *row)
 {
-    const struct findings *findings = &whole->explorer->analysis->report.findings;
-    for (size_t i = (size_t)lesser(findings->count, MOST_MARKED_FINDINGS); i-- > 0;) {
-        int column = chart_column(whole, findings->items[i].place.time);
+    const struct findings *findings = &whole->explorer->analysis->results.findings;
+    for (size_t i = (size_t)min_u64(findings->count, MAX_MARKED_FINDINGS); i-- > 0;) {
+        int column = chart_column(whole, findings->items[i].location.time);
         if (column >= 0)
             canvas_text(row, column, 0, severity_role(findings->items[i].severity), "▲");
     }
@@ -110,9 +109,9 @@ static void draw_divergences(const struct chart *whole, const struct canvas *row
 {
     const struct diff *diff = whole->explorer->diff;
     for (int column = 0; column < whole->window.columns; column++) {
-        uint64_t first = diff_first_stop_from(diff, chart_time(whole, column));
-        if (first < diff->stop_count &&
-            divergence_at(diff->stops, first).place.time < chart_time(whole, column + 1))
+        uint64_t first = diff_first_group_from(diff, chart_time(whole, column));
+        if (first < diff->group_count &&
+            divergence_at(diff->groups, first).location.time < chart_time(whole, column + 1))
             canvas_text(row, column, 0, ROLE_ERROR, "▲");
     }
 }
@@ -129,8 +128,8 @@ void chart_draw_overview(const struct chart *chart, const struct canvas *row)
                     is_shown ? "━" : "─");
     }
     draw_range(&whole, row);
-    if (explorer->finder.sightings)
-        chart_draw_matches(&whole, row, explorer->finder.sightings->all, 0);
+    if (explorer->search.match_map)
+        chart_draw_matches(&whole, row, explorer->search.match_map->all, 0);
     if (explorer->mode == MODE_DIFF && explorer->diff)
         draw_divergences(&whole, row);
     else

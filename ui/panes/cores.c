@@ -5,41 +5,41 @@
 #include "cells.h"
 #include "chart.h"
 #include "gutter.h"
-#include "weft/sightings.h"
+#include "weft/session/match_map.h"
 
 static bool is_paired(const struct explorer *explorer)
 {
     return explorer->mode == MODE_DIFF && explorer->diff;
 }
 
-static struct word core_label(const struct explorer *explorer, int64_t core)
+static struct str64 core_label(const struct explorer *explorer, int64_t core)
 {
     const struct trace *trace = explorer->trace;
-    const struct survey *survey = explorer->survey;
-    for (size_t i = 0; i < trace->streams.count && survey->complete; i++) {
-        int64_t cpu = survey->streams[i].cpu;
+    const struct snapshot *snapshot = explorer->snapshot;
+    for (size_t i = 0; i < trace->streams.count && snapshot->complete; i++) {
+        int64_t cpu = snapshot->streams[i].cpu;
         if (trace->streams.items[i].id == core && cpu != core && cpu != NO_ID)
-            return text_word("core %s (cpu %s)", text_id(core).text, text_id(cpu).text);
+            return str64_printf("core %s (cpu %s)", text_id(core).text, text_id(cpu).text);
     }
-    return text_word("core %s", text_id(core).text);
+    return str64_printf("core %s", text_id(core).text);
 }
 
-static struct word row_label(const struct explorer *explorer, const struct timeline_row *row)
+static struct str64 row_label(const struct explorer *explorer, const struct timeline_row *row)
 {
     if (row->work->subject == LANES_OF_THREADS)
         return text_thread(row->lane);
     if (row->work->subject == LANES_OF_CORES)
         return core_label(explorer, row->lane);
     if (row->work->subject == LANES_OF_NODES)
-        return text_word("node %s", text_id(row->lane).text);
+        return str64_printf("node %s", text_id(row->lane).text);
     if (row->lane >= CPUS_PER_NODE)
-        return text_word("node %s cpu %s", text_id(row->lane / CPUS_PER_NODE).text,
-                         text_id(row->lane % CPUS_PER_NODE).text);
-    return text_word("cpu %s", text_id(row->lane).text);
+        return str64_printf("node %s cpu %s", text_id(row->lane / CPUS_PER_NODE).text,
+                            text_id(row->lane % CPUS_PER_NODE).text);
+    return str64_printf("cpu %s", text_id(row->lane).text);
 }
 
 struct cell {
-    struct word glyph;
+    struct str64 glyph;
     enum role role;
 };
 
@@ -49,19 +49,20 @@ static struct cell cell_for(const struct explorer *explorer, const struct span *
                             unsigned load)
 {
     static const char *const blocks[FULL_LOAD] = { "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
-    const struct survey *survey = explorer->survey;
-    const struct thread *thread = survey_thread_at(survey, span->tid, span->start);
+    const struct snapshot *snapshot = explorer->snapshot;
+    const struct thread *thread = snapshot_thread_at(snapshot, span->tid, span->start);
     if (span->kind == SPAN_FOREIGN)
         return (struct cell){ { "▲" }, ROLE_DIVERGENT };
     if (span->kind == SPAN_WAITING || !thread)
         return (struct cell){ { "·" }, ROLE_FAINT };
     if (explorer->followed_tid != NO_ID && span->tid != explorer->followed_tid)
-        return (struct cell){ text_word("%s", load < FULL_LOAD ? blocks[load] : "░"), ROLE_FAINT };
-    struct word label = survey_label(survey, thread);
-    struct cell cell = { text_word("%c", label.text[run % strlen(label.text)]), ROLE_FAINT };
-    size_t index = (size_t)(thread - survey->threads.items);
+        return (struct cell){ str64_printf("%s", load < FULL_LOAD ? blocks[load] : "░"),
+                              ROLE_FAINT };
+    struct str64 label = snapshot_label(snapshot, thread);
+    struct cell cell = { str64_printf("%c", label.text[run % strlen(label.text)]), ROLE_FAINT };
+    size_t index = (size_t)(thread - snapshot->threads.items);
     if (load < FULL_LOAD)
-        return (struct cell){ text_word("%s", blocks[load]),
+        return (struct cell){ str64_printf("%s", blocks[load]),
                               theme_load_role(&explorer->theme, index) };
     if (span->kind == SPAN_DIVERGENT)
         cell.role = ROLE_DIVERGENT;
@@ -100,15 +101,17 @@ static void draw_findings(const struct chart *chart, const struct canvas *canvas
                           const struct timeline_row *row)
 {
     const struct explorer *explorer = chart->explorer;
-    const struct report *report = &explorer->analysis->report;
+    const struct check_results *report = &explorer->analysis->results;
     /* Backwards, so that where two share a column the graver is seen. */
-    for (size_t i = (size_t)lesser(report->findings.count, MOST_MARKED_FINDINGS); i-- > 0;) {
+    for (size_t i = (size_t)min_u64(report->findings.count, MAX_MARKED_FINDINGS); i-- > 0;) {
         const struct finding *finding = &report->findings.items[i];
-        const struct place *place = &finding->place;
-        struct slice slice = { .tid = place->tid, .cpu = place->cpu, .stream = place->stream };
-        int column = chart_column(chart, place->time);
-        if (column >= 0 && place->stream != NO_STREAM &&
-            lanes_lane_of(row->work, explorer->survey, &slice) == row->lane)
+        const struct location *location = &finding->location;
+        struct index_entry entry = { .tid = location->tid,
+                                     .cpu = location->cpu,
+                                     .stream = location->stream };
+        int column = chart_column(chart, location->time);
+        if (column >= 0 && location->stream != NO_STREAM &&
+            lanes_lane_of(row->work, explorer->snapshot, &entry) == row->lane)
             canvas_text(canvas, column, 0, severity_role(finding->severity), "▲");
     }
 }
@@ -131,8 +134,8 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
     draw_lane(chart, &lane, &row, has_cursor);
     if (row.marks || driving_schedule(explorer))
         return;
-    if (explorer->finder.sightings)
-        chart_draw_matches(chart, &lane, explorer->finder.sightings->lanes, row.lane);
+    if (explorer->search.match_map)
+        chart_draw_matches(chart, &lane, explorer->search.match_map->lanes, row.lane);
     draw_findings(chart, &lane, &row);
     if (has_cursor)
         canvas_restyle(&lane, chart->cursor_column, 1, ROLE_CURSOR_CELL);
@@ -167,7 +170,7 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
         else if (driving_schedule(explorer))
             reason = "This file does not say where any thread of the trace ran.";
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
-                         explorer->survey->complete ? reason : "Nothing to draw so far.");
+                         explorer->snapshot->complete ? reason : "Nothing to draw so far.");
         return;
     }
     struct chart chart = { .explorer = explorer,
@@ -194,10 +197,10 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
     size_t group = rows_in_group(explorer, canvas->area.height);
     scroll->height = (canvas->area.height - 1 - has_overview(canvas->area.height)) / (int)group;
     scroll->selected =
-        lesser(cursor_row != SIZE_MAX ? cursor_row / group : scroll->selected, count / group - 1);
+        min_u64(cursor_row != SIZE_MAX ? cursor_row / group : scroll->selected, count / group - 1);
     scroll_reveal(scroll, scroll->selected, count / group);
     size_t first = (size_t)scroll->top * group;
-    size_t shown = (size_t)lesser(count - first, (size_t)scroll->height * group);
+    size_t shown = (size_t)min_u64(count - first, (size_t)scroll->height * group);
     for (size_t i = 0; i < shown; i++) {
         struct canvas row = canvas_row(canvas, (int)i + 1, ROLE_TEXT);
         draw_row(&chart, &row, first + i, first + i == cursor_row);
@@ -230,8 +233,8 @@ static void point(struct explorer *explorer, struct pointer pointer)
     struct chart chart = { .window =
                                is_overview ? timeline_whole(explorer) : timeline_window(explorer) };
     int column = pointer.x - label_width(explorer, count, pointer.width);
-    uint64_t time = chart_time(
-        &chart, (int)lesser(column > 0 ? (uint64_t)column : 0, (uint64_t)chart.window.columns - 1));
+    uint64_t time = chart_time(&chart, (int)min_u64(column > 0 ? (uint64_t)column : 0,
+                                                    (uint64_t)chart.window.columns - 1));
     size_t row =
         (size_t)scroll_of(explorer, SLOT_TIMELINE)->top * rows_in_group(explorer, pointer.height) +
         (size_t)pointer.y - 1;
@@ -250,22 +253,22 @@ static void point(struct explorer *explorer, struct pointer pointer)
     }
 }
 
-static struct sentence detail(const struct explorer *explorer)
+static struct str512 detail(const struct explorer *explorer)
 {
-    struct sentence text = lanes_usual_caption(explorer->survey);
+    struct str512 text = lanes_usual_caption(explorer->snapshot);
     if (is_paired(explorer))
-        text = text_sentence("A %s, B %s", explorer->diff->sides[SIDE_A]->name,
+        text = str512_printf("A %s, B %s", explorer->diff->sides[SIDE_A]->name,
                              explorer->diff->sides[SIDE_B]->name);
     else if (driving_schedule(explorer))
-        text = text_sentence("%s, on the trace's clock", driving_schedule(explorer)->name);
+        text = str512_printf("%s, on the trace's clock", driving_schedule(explorer)->name);
     else if (explorer->chosen_lanes)
         text =
-            text_sentence("lanes are %s",
+            str512_printf("lanes are %s",
                           timeline_subject(explorer) == LANES_OF_NODES ? "NUMA nodes" : "threads");
     if (explorer->followed_tid != NO_ID)
-        text_append(&text, " · following %s", text_thread(explorer->followed_tid).text);
+        str512_append(&text, " · following %s", text_thread(explorer->followed_tid).text);
     if (timeline_row_count(explorer) > 0)
-        text_append(
+        str512_append(
             &text, " · 1 column = %s",
             clock_duration_text(&explorer->trace->clock, timeline_window(explorer).ticks_per_column)
                 .text);

@@ -9,17 +9,17 @@ enum {
 
 static uint64_t count(const struct explorer *explorer)
 {
-    return explorer->diff ? explorer->diff->stop_count : 0;
+    return explorer->diff ? explorer->diff->group_count : 0;
 }
 
-static struct place place_of(const struct explorer *explorer, uint64_t index)
+static struct location location_of(const struct explorer *explorer, uint64_t index)
 {
-    return divergence_at(explorer->diff->stops, index).place;
+    return divergence_at(explorer->diff->groups, index).location;
 }
 
 static int cpus_width(const struct explorer *explorer)
 {
-    return (int)greater((uint64_t)cpu_width(explorer) * 2 + 3, sizeof "cpu A, B");
+    return (int)max_u64((uint64_t)cpu_width(explorer) * 2 + 3, sizeof "cpu A, B");
 }
 
 static int time_column(const struct explorer *explorer)
@@ -42,7 +42,7 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
                     "time");
 }
 
-static struct word what(const struct divergence *stop)
+static struct str64 what(const struct divergence *stop)
 {
     static const char *const words[DIVERGENCE_KINDS] = {
         [DIVERGENCE_FOREIGN_MARKER] = "foreign",
@@ -52,17 +52,17 @@ static struct word what(const struct divergence *stop)
         [DIVERGENCE_EXTRA] = "extra",
     };
     if (stop->kind == DIVERGENCE_FOREIGN_MARKER && stop->count == 1)
-        return text_word("foreign marker");
+        return str64_printf("foreign marker");
     uint64_t amount = stop->kind == DIVERGENCE_FOREIGN_MARKER ? stop->count : stop->length;
-    return text_word("%s %s", text_short_count(amount, 6).text, words[stop->kind]);
+    return str64_printf("%s %s", text_short_count(amount, 6).text, words[stop->kind]);
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
 {
-    struct divergence stop = divergence_at(explorer->diff->stops, index);
-    struct word cpus =
-        text_word("%s, %s", text_id(stop.cpus[SIDE_A]).text, text_id(stop.cpus[SIDE_B]).text);
-    int x = draw_thread_label(explorer, row, 1, survey_thread(explorer->survey, stop.tid));
+    struct divergence stop = divergence_at(explorer->diff->groups, index);
+    struct str64 cpus =
+        str64_printf("%s, %s", text_id(stop.cpus[SIDE_A]).text, text_id(stop.cpus[SIDE_B]).text);
+    int x = draw_thread_label(explorer, row, 1, snapshot_thread(explorer->snapshot, stop.tid));
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer), text_id(stop.tid).text);
     x = canvas_text(row, x + 2, 0,
                     stop.kind == DIVERGENCE_FOREIGN_MARKER ? ROLE_WARNING : ROLE_ERROR, "%-*s",
@@ -71,7 +71,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
                 cause_id(stop.cause));
     if (has_room_for_time(explorer, row))
         canvas_text(row, time_column(explorer), 0, ROLE_FAINT, "%*s", time_width(explorer),
-                    survey_time_text(explorer->survey, stop.place.time).text);
+                    snapshot_time_text(explorer->snapshot, stop.location.time).text);
 }
 
 static const char *when_empty(const struct explorer *explorer)
@@ -86,12 +86,12 @@ static const char *when_empty(const struct explorer *explorer)
                                                        : "None: the schedules are equal.";
 }
 
-static struct sentence detail(const struct explorer *explorer)
+static struct str512 detail(const struct explorer *explorer)
 {
     uint64_t benign =
         explorer->diff ? table_count(explorer->diff->divergences) - explorer->diff->real_count : 0;
-    return benign > 0 ? text_sentence("%s benign folded away", text_count(benign).text)
-                      : text_sentence("%s", "");
+    return benign > 0 ? str512_printf("%s benign folded away", text_count(benign).text)
+                      : str512_printf("%s", "");
 }
 
 static const struct column sortable[] = { { "tid", false },   { "what", true },  { "cpu", false },
@@ -99,12 +99,12 @@ static const struct column sortable[] = { { "tid", false },   { "what", true }, 
 
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
-    struct divergence stop = divergence_at(explorer->diff->stops, index);
+    struct divergence stop = divergence_at(explorer->diff->groups, index);
     const struct sort_key keys[] = {
         key_of_count((uint64_t)stop.tid),
         key_of_count(stop.kind == DIVERGENCE_FOREIGN_MARKER ? stop.count : stop.length),
         key_of_count((uint64_t)stop.cpus[SIDE_A]), key_of_text(cause_id(stop.cause)),
-        key_of_count(stop.place.time)
+        key_of_count(stop.location.time)
     };
     return keys[column];
 }
@@ -117,7 +117,7 @@ static const struct list list = {
     .draw_row = draw_row,
     .select = jump_to_divergence,
     .when_empty = when_empty,
-    .place_of = place_of,
+    .location_of = location_of,
 };
 
 const struct pane pane_divergences = { .name = "Divergences", .detail = detail, .list = &list };

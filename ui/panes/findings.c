@@ -3,7 +3,7 @@
 
 static const struct findings *findings_of(const struct explorer *explorer)
 {
-    return &explorer->analysis->report.findings;
+    return &explorer->analysis->results.findings;
 }
 
 static uint64_t count(const struct explorer *explorer)
@@ -11,9 +11,9 @@ static uint64_t count(const struct explorer *explorer)
     return findings_of(explorer)->count;
 }
 
-static struct place place_of(const struct explorer *explorer, uint64_t index)
+static struct location location_of(const struct explorer *explorer, uint64_t index)
 {
-    return findings_of(explorer)->items[index].place;
+    return findings_of(explorer)->items[index].location;
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
@@ -24,7 +24,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%-16s", check_entry(finding->check)->id);
     if (row->area.width >= 140)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%-16s",
-                        position_text(explorer->trace, &finding->place).text);
+                        position_text(explorer->trace, &finding->location).text);
     if (finding->count > 1)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%sx", text_count(finding->count).text);
     canvas_text(row, x + 1, 0, ROLE_TEXT, "%s", finding->message);
@@ -59,13 +59,13 @@ static const char *when_empty(const struct explorer *explorer)
 {
     if (explorer->traits.how_to_check)
         return "This file is not checked against a trace.";
-    return explorer->survey->complete ? "None: every check that applies has passed."
-                                      : "None so far, but the trace is not all checked.";
+    return explorer->snapshot->complete ? "None: every check that applies has passed."
+                                        : "None so far, but the trace is not all checked.";
 }
 
-static struct sentence detail(const struct explorer *explorer)
+static struct str512 detail(const struct explorer *explorer)
 {
-    return text_sentence("%s", explorer->survey->complete ? "" : "provisional");
+    return str512_printf("%s", explorer->snapshot->complete ? "" : "provisional");
 }
 
 static const struct column sortable[] = {
@@ -77,7 +77,7 @@ static struct sort_key key_of(const struct explorer *explorer, uint64_t index, s
     const struct finding *finding = &findings_of(explorer)->items[index];
     const struct sort_key keys[] = { key_of_count(finding->severity),
                                      key_of_text(check_entry(finding->check)->id),
-                                     key_of_count(finding->place.time),
+                                     key_of_count(finding->location.time),
                                      key_of_count(finding->count) };
     return keys[column];
 }
@@ -90,7 +90,7 @@ static const struct list list = {
     .draw_details = draw_details,
     .select = select_row,
     .when_empty = when_empty,
-    .place_of = place_of,
+    .location_of = location_of,
 };
 
 const struct pane pane_findings = { .name = "Findings", .detail = detail, .list = &list };

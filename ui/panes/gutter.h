@@ -5,10 +5,10 @@
 #include "../state.h"
 
 enum {
-    MOST_MARKED_FINDINGS = 1000 /* a frame looks no further down the list */
+    MAX_MARKED_FINDINGS = 1000 /* a frame looks no further down the list */
 };
 
 /* The role of a finding or a foreign marker at a record, or ROLE_TEXT. */
-enum role mark_at(const struct explorer *explorer, const struct place *place);
+enum role mark_at(const struct explorer *explorer, const struct location *location);
 
 #endif

@@ -2,20 +2,20 @@
 #include <string.h>
 
 #include "../cursor.h"
-#include "arrangement.h"
 #include "cells.h"
+#include "sort_filter.h"
 
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count)
 {
     uint64_t height = (uint64_t)(scroll->height > 0 ? scroll->height : 1);
-    uint64_t margin = lesser((height - 1) / 2, 2);
+    uint64_t margin = min_u64((height - 1) / 2, 2);
     if (row + 1 < scroll->top || row > scroll->top + height)
-        scroll->top = capped_difference(row, height / 2);
+        scroll->top = sat_sub(row, height / 2);
     else if (row < scroll->top + margin)
-        scroll->top = capped_difference(row, margin);
+        scroll->top = sat_sub(row, margin);
     else if (row + margin >= scroll->top + height)
         scroll->top = row + margin + 1 - height;
-    scroll->top = lesser(scroll->top, capped_difference(count, height));
+    scroll->top = min_u64(scroll->top, sat_sub(count, height));
 }
 
 static bool cursor_is_on_row(const struct explorer *explorer, const struct list *list,
@@ -23,19 +23,19 @@ static bool cursor_is_on_row(const struct explorer *explorer, const struct list 
 {
     if (list->cursor_row)
         return list->cursor_row(explorer) == index;
-    struct place place = list->place_of(explorer, index);
-    return cursor_is_at(explorer, &place);
+    struct location location = list->location_of(explorer, index);
+    return cursor_is_at(explorer, &location);
 }
 
-static struct sentence row_text(const struct explorer *explorer, enum slot slot, uint64_t index)
+static struct str512 row_text(const struct explorer *explorer, enum slot slot, uint64_t index)
 {
     enum {
         WIDTH = 200 /* enough for all columns */
     };
-    struct transcript transcript = { 0 };
-    struct canvas row = canvas_for_transcript(&transcript, WIDTH);
+    struct row_text row_text = { 0 };
+    struct canvas row = canvas_for_row_text(&row_text, WIDTH);
     pane_in(explorer, slot)->list->draw_row(explorer, &row, index);
-    return text_sentence("%s", transcript.text.text + strspn(transcript.text.text, " "));
+    return str512_printf("%s", row_text.text.text + strspn(row_text.text.text, " "));
 }
 
 static int heading_rows(const struct list *list, int height)
@@ -49,26 +49,26 @@ static void draw_row(struct explorer *explorer, enum slot slot, const struct can
     const struct list *list = pane_in(explorer, slot)->list;
     bool is_selected = index == scroll_of(explorer, slot)->selected && explorer->focus == slot;
     enum role role = cursor_is_on_row(explorer, list, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
-    struct transcript transcript = { 0 };
+    struct row_text row_text = { 0 };
     struct canvas row = canvas_row(canvas, y, is_selected ? ROLE_SELECTION : role);
-    row.transcript = &transcript;
+    row.row_text = &row_text;
     list->draw_row(explorer, &row, index);
-    int indent = (int)strspn(transcript.text.text, " ");
-    if (explorer->finder.slot == slot || slot == SLOT_RECORDS)
-        draw_matches(explorer, &row, indent, transcript.text.text + indent);
+    int indent = (int)strspn(row_text.text.text, " ");
+    if (explorer->search.slot == slot || slot == SLOT_RECORDS)
+        draw_matches(explorer, &row, indent, row_text.text.text + indent);
 }
 
 void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas)
 {
     const struct list *list = pane_in(explorer, slot)->list;
     struct scroll *scroll = scroll_of(explorer, slot);
-    bool is_ready = arrangement_refresh(explorer, slot);
-    uint64_t count = is_ready ? arrangement_count(explorer, slot) : 0;
+    bool is_ready = sort_filter_refresh(explorer, slot);
+    uint64_t count = is_ready ? sort_filter_count(explorer, slot) : 0;
     int first_y = heading_rows(list, canvas->area.height);
     scroll->height = canvas->area.height - first_y;
     bool has_details = list->draw_details && scroll->height >= 6;
     if (has_details)
-        scroll->height = (int)lesser(count, (uint64_t)scroll->height / 2);
+        scroll->height = (int)min_u64(count, (uint64_t)scroll->height / 2);
     if (count == 0) {
         const char *reason =
             is_ready ? "No row matches the filter. & and Enter remove it." : "Arranging the rows…";
@@ -80,7 +80,7 @@ void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
         struct canvas heading = canvas_row(canvas, 0, ROLE_TEXT);
         list->draw_heading(explorer, &heading);
     }
-    scroll_reveal(scroll, arrangement_selection(explorer, slot), count);
+    scroll_reveal(scroll, sort_filter_selection(explorer, slot), count);
     if (has_details) {
         struct canvas details =
             canvas_part(canvas, (struct rectangle){ 0, first_y + scroll->height + 1,
@@ -89,21 +89,21 @@ void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
     }
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < count; y++)
         draw_row(explorer, slot, canvas, first_y + y,
-                 arrangement_index(explorer, slot, scroll->top + (uint64_t)y));
+                 sort_filter_index(explorer, slot, scroll->top + (uint64_t)y));
 }
 
 void list_move(struct explorer *explorer, enum slot slot, struct motion motion)
 {
     struct scroll *scroll = scroll_of(explorer, slot);
-    uint64_t count = arrangement_refresh(explorer, slot) ? arrangement_count(explorer, slot) : 0;
+    uint64_t count = sort_filter_refresh(explorer, slot) ? sort_filter_count(explorer, slot) : 0;
     if (count == 0)
         return;
-    uint64_t row = arrangement_selection(explorer, slot);
+    uint64_t row = sort_filter_selection(explorer, slot);
     /* If the filter hides the selection, one step down is to the row after it. */
     if (motion.kind == MOTION_BY && motion.amount > 0 &&
-        arrangement_index(explorer, slot, row) != scroll->selected)
+        sort_filter_index(explorer, slot, row) != scroll->selected)
         motion.amount--;
-    scroll->selected = arrangement_index(explorer, slot, motion_target(motion, row, count));
+    scroll->selected = sort_filter_index(explorer, slot, motion_target(motion, row, count));
     pane_in(explorer, slot)->list->select(explorer, scroll->selected);
 }
 
@@ -120,27 +120,27 @@ static void sort_by_heading(struct explorer *explorer, enum slot slot, const cha
         }
     }
     if (chosen)
-        arrangement_sort(explorer, slot, chosen);
+        sort_filter_sort(explorer, slot, chosen);
 }
 
 void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer)
 {
     const struct list *list = pane_in(explorer, slot)->list;
     const struct scroll *scroll = scroll_of(explorer, slot);
-    struct transcript transcript = { 0 };
-    struct canvas heading = canvas_for_transcript(&transcript, pointer.width);
+    struct row_text row_text = { 0 };
+    struct canvas heading = canvas_for_row_text(&row_text, pointer.width);
     int y = pointer.y - heading_rows(list, pointer.height);
     uint64_t row = scroll->top + (uint64_t)y;
-    if (pointer.is_dragged || !arrangement_refresh(explorer, slot) ||
-        (y >= 0 && (y >= scroll->height || row >= arrangement_count(explorer, slot))))
+    if (pointer.is_dragged || !sort_filter_refresh(explorer, slot) ||
+        (y >= 0 && (y >= scroll->height || row >= sort_filter_count(explorer, slot))))
         return;
     if (y < 0)
         list->draw_heading(explorer, &heading);
-    else if (list_is_heading(explorer, slot, arrangement_index(explorer, slot, row)))
-        list->draw_row(explorer, &heading, arrangement_index(explorer, slot, row));
+    else if (list_is_heading(explorer, slot, sort_filter_index(explorer, slot, row)))
+        list->draw_row(explorer, &heading, sort_filter_index(explorer, slot, row));
     else
         list_move(explorer, slot, (struct motion){ MOTION_TO, (int64_t)row });
-    sort_by_heading(explorer, slot, transcript.text.text, pointer.x);
+    sort_by_heading(explorer, slot, row_text.text.text, pointer.x);
 }
 
 bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t index)
@@ -152,6 +152,6 @@ bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t i
 bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,
                       struct pattern *pattern)
 {
-    struct sentence shown = row_text(explorer, slot, index);
+    struct str512 shown = row_text(explorer, slot, index);
     return matches_shown_text(pattern, &shown);
 }

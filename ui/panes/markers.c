@@ -1,5 +1,5 @@
-/* The CPU_ID markers of the cursor's thread. A row is a slice, and nearly every slice has one.
- * Where slices are whole runs, it lists those. */
+/* The CPU_ID markers of the cursor's thread. A row is an index entry, and nearly every index entry
+ * has one. Where index entries are whole runs, it lists those. */
 #include "../cursor.h"
 #include "cells.h"
 #include "gutter.h"
@@ -13,8 +13,8 @@ static uint64_t count(const struct explorer *explorer)
 
 static uint64_t cursor_row(const struct explorer *explorer)
 {
-    uint64_t slice = explorer->cursor.slice;
-    return slice == UNKNOWN ? UNKNOWN : slice - cursor_thread(explorer)->first;
+    uint64_t entry = explorer->cursor.entry;
+    return entry == UNKNOWN ? UNKNOWN : entry - cursor_thread(explorer)->first;
 }
 
 static int ordinal_column(const struct explorer *explorer)
@@ -39,40 +39,42 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
 {
-    const struct survey *survey = explorer->survey;
+    const struct snapshot *snapshot = explorer->snapshot;
     uint64_t first = cursor_thread(explorer)->first;
-    struct slice slice = slice_at(survey->slices, first + index);
-    int64_t before = index > 0 ? slice_at(survey->slices, first + index - 1).cpu : NO_ID;
-    struct place place = slice_place(&slice);
+    struct index_entry entry = index_entry_at(snapshot->entries, first + index);
+    int64_t before = index > 0 ? index_entry_at(snapshot->entries, first + index - 1).cpu : NO_ID;
+    struct location location = index_entry_location(&entry);
 
-    enum role mark = mark_at(explorer, &place);
-    bool has_marker = slice.flags & SLICE_MARKER;
-    if (has_marker && slice.cpu != NO_ID && slice.cpu != survey_cpu_of(survey, &slice) &&
-        explorer->trace->whole && survey->complete)
+    enum role mark = mark_at(explorer, &location);
+    bool has_marker = entry.flags & INDEX_ENTRY_MARKER;
+    if (has_marker && entry.cpu != NO_ID && entry.cpu != snapshot_cpu_of(snapshot, &entry) &&
+        explorer->trace->has_all_streams && snapshot->complete)
         mark = ROLE_ERROR; /* foreign, in a replay that is opened alone */
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
     int x = canvas_text(row, 1, 0, ROLE_FAINT, "%*s", time_width(explorer),
-                        survey_time_text(explorer->survey, slice.time).text) +
+                        snapshot_time_text(explorer->snapshot, entry.time).text) +
             2;
     if (!has_marker)
-        canvas_text(row, x, 0, ROLE_FAINT, "%s", slice.flags & SLICE_TURN ? "(resumes)" : "(none)");
-    else if (before != slice.cpu && before != NO_ID)
+        canvas_text(row, x, 0, ROLE_FAINT, "%s",
+                    entry.flags & INDEX_ENTRY_TURN ? "(resumes)" : "(none)");
+    else if (before != entry.cpu && before != NO_ID)
         canvas_text(row, x, 0, ROLE_RECORD_CPU, "cpu %s → %s", text_id(before).text,
-                    text_id(slice.cpu).text);
+                    text_id(entry.cpu).text);
     else
-        canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(slice.cpu).text);
+        canvas_text(row, x, 0, ROLE_TEXT, "cpu %s", text_id(entry.cpu).text);
     int width = ordinal_width(explorer, row);
-    struct word figure = explorer->traits.has_timed_runs
-                             ? clock_duration_text(&explorer->trace->clock, slice_duration(&slice))
-                             : text_short_count(survey_start_of(survey, first + index), width);
+    struct str64 figure =
+        explorer->traits.has_timed_runs
+            ? clock_duration_text(&explorer->trace->clock, index_entry_duration(&entry))
+            : text_short_count(snapshot_start_of(snapshot, first + index), width);
     if (width >= 6)
         canvas_text(row, ordinal_column(explorer), 0, ROLE_TEXT, "%*s", width, figure.text);
 }
 
 static void select_row(struct explorer *explorer, uint64_t index)
 {
-    cursor_go_to_slice(explorer, cursor_thread(explorer)->first + index);
+    cursor_go_to_entry(explorer, cursor_thread(explorer)->first + index);
 }
 
 static const char *when_empty(const struct explorer *explorer)
@@ -83,10 +85,10 @@ static const char *when_empty(const struct explorer *explorer)
     return thread ? "This thread has not been read yet." : "The cursor is on no thread.";
 }
 
-static struct sentence detail(const struct explorer *explorer)
+static struct str512 detail(const struct explorer *explorer)
 {
     const struct thread *thread = cursor_thread(explorer);
-    return thread ? text_sentence("%s", text_thread(thread->tid).text) : text_sentence("%s", "");
+    return thread ? str512_printf("%s", text_thread(thread->tid).text) : str512_printf("%s", "");
 }
 
 static const struct column of_markers[] = {
@@ -98,10 +100,11 @@ static const struct column of_runs[] = {
 
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
-    struct slice slice = slice_at(explorer->survey->slices, cursor_thread(explorer)->first + index);
-    const uint64_t counts[] = { slice.time, (uint64_t)slice.cpu,
-                                explorer->traits.has_timed_runs ? slice_duration(&slice)
-                                                                : slice.start };
+    struct index_entry entry =
+        index_entry_at(explorer->snapshot->entries, cursor_thread(explorer)->first + index);
+    const uint64_t counts[] = { entry.time, (uint64_t)entry.cpu,
+                                explorer->traits.has_timed_runs ? index_entry_duration(&entry)
+                                                                : entry.start };
     return key_of_count(counts[column]);
 }
 
@@ -118,4 +121,4 @@ static const struct list runs = LIST_BY(of_runs);
 const struct pane pane_markers = {
     .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &markers
 };
-const struct pane pane_stays = { .name = "Runs", .detail = detail, .list = &runs };
+const struct pane pane_runs = { .name = "Runs", .detail = detail, .list = &runs };

@@ -6,7 +6,7 @@
 static const struct pane *const panes[MODE_COUNT][SLOT_COUNT] = {
     [MODE_EXPLORE] = { &pane_threads, &pane_cores, &pane_gaps, &pane_markers, &pane_records,
                        &pane_findings },
-    [MODE_DIFF] = { &pane_summary, &pane_cores, &pane_divergences, &pane_runs, &pane_records,
+    [MODE_DIFF] = { &pane_summary, &pane_cores, &pane_divergences, &pane_diff_runs, &pane_records,
                     &pane_accounts },
 };
 
@@ -17,9 +17,9 @@ const struct pane *pane_in(const struct explorer *explorer, enum slot slot)
     if (slot == SLOT_THREADS && explorer->traits.has_tasks)
         return &pane_tasks;
     if (slot == SLOT_MARKERS && explorer->traits.has_timed_runs)
-        return &pane_stays;
+        return &pane_runs;
     if (shows_pairs(explorer))
-        return slot == SLOT_VERDICTS ? &pane_pairs : panes[MODE_EXPLORE][slot];
+        return slot == SLOT_VERDICTS ? &pane_thread_pairs : panes[MODE_EXPLORE][slot];
     return panes[explorer->mode][slot];
 }
 
@@ -68,9 +68,8 @@ uint64_t motion_target(struct motion motion, uint64_t from, uint64_t count)
 {
     uint64_t amount = (uint64_t)(motion.amount < 0 ? -motion.amount : motion.amount);
     if (motion.kind == MOTION_TO_PERCENT)
-        return share_of(count - 1, amount, 100);
+        return scale_u64(count - 1, amount, 100);
     if (motion.kind == MOTION_TO)
-        return lesser(amount, count - 1);
-    return lesser(motion.amount < 0 ? capped_difference(from, amount) : capped_sum(from, amount),
-                  count - 1);
+        return min_u64(amount, count - 1);
+    return min_u64(motion.amount < 0 ? sat_sub(from, amount) : sat_add(from, amount), count - 1);
 }

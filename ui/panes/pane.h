@@ -53,7 +53,7 @@ struct list {
     /* One of the two: a list either always has a row for the cursor (or UNKNOWN), and scrolls to
      * it, or keeps its own selection, and lights it up while the cursor is there. */
     uint64_t (*cursor_row)(const struct explorer *explorer);
-    struct place (*place_of)(const struct explorer *explorer, uint64_t index);
+    struct location (*location_of)(const struct explorer *explorer, uint64_t index);
 
     /* If it can be sorted. The columns end with a null name. */
     const struct column *columns;
@@ -73,7 +73,7 @@ const struct column *pane_columns(const struct explorer *explorer, enum slot slo
 struct pane {
     const char *name;
     const char *tab_name; /* if the name is too long for a tab; else NULL */
-    struct sentence (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
+    struct str512 (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
 
     /* Either a list, or prose (prose.h), or the other functions, of which the last may be NULL. */
     const struct list *list;
@@ -84,8 +84,8 @@ struct pane {
 };
 
 extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
-    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_runs, pane_pairs, pane_tasks,
-    pane_tables, pane_stays;
+    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_diff_runs, pane_thread_pairs,
+    pane_tasks, pane_tables, pane_runs;
 
 /* For a report; for any other trace they do nothing. */
 void tables_lay_out(struct explorer *explorer);

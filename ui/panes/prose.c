@@ -5,10 +5,10 @@
 #include "cells.h"
 #include "pane.h"
 
-static struct transcripts lines_of(struct explorer *explorer, struct prose prose, int width)
+static struct row_texts lines_of(struct explorer *explorer, struct prose prose, int width)
 {
-    struct transcripts lines = { 0 };
-    struct canvas nowhere = canvas_for_transcripts(&lines, width);
+    struct row_texts lines = { 0 };
+    struct canvas nowhere = canvas_for_row_texts(&lines, width);
     prose.write(explorer, &nowhere, 0);
     return lines;
 }
@@ -16,13 +16,13 @@ static struct transcripts lines_of(struct explorer *explorer, struct prose prose
 void prose_draw(struct explorer *explorer, struct prose prose, const struct canvas *canvas)
 {
     struct scroll *scroll = prose.scroll;
-    struct transcripts lines = lines_of(explorer, prose, canvas->area.width);
+    struct row_texts lines = lines_of(explorer, prose, canvas->area.width);
     scroll->height = canvas->area.height;
-    scroll->top = lesser(scroll->top, capped_difference(lines.count, (uint64_t)scroll->height));
+    scroll->top = min_u64(scroll->top, sat_sub(lines.count, (uint64_t)scroll->height));
     prose.write(explorer, canvas, -(int)scroll->top);
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < lines.count; y++) {
         struct canvas row = canvas_row(canvas, y, ROLE_TEXT);
-        const struct sentence *text = &lines.items[scroll->top + (uint64_t)y].text;
+        const struct str512 *text = &lines.items[scroll->top + (uint64_t)y].text;
         struct pattern *pattern = shown_pattern(explorer);
         if (scroll->top + (uint64_t)y == scroll->selected && pattern &&
             matches_shown_text(pattern, text))
@@ -35,8 +35,8 @@ void prose_draw(struct explorer *explorer, struct prose prose, const struct canv
 bool prose_seek(struct explorer *explorer, struct prose prose, int width, int step)
 {
     struct scroll *scroll = prose.scroll;
-    struct pattern *pattern = explorer->finder.pattern;
-    struct transcripts lines = lines_of(explorer, prose, width);
+    struct pattern *pattern = explorer->search.pattern;
+    struct row_texts lines = lines_of(explorer, prose, width);
     bool is_in_view = scroll->selected - scroll->top < (uint64_t)scroll->height;
     uint64_t line = is_in_view && step != 0 ? scroll->selected + (uint64_t)step : scroll->top;
     bool is_found = false;

@@ -1,6 +1,6 @@
 /* Text that flows to the width at hand, and scrolls: the help, the statistics and Accounts. */
-#ifndef WEFT_UI_PROSE_H
-#define WEFT_UI_PROSE_H
+#ifndef WEFT_UI_PANES_PROSE_H
+#define WEFT_UI_PANES_PROSE_H
 
 #include "../state.h"
 

@@ -5,10 +5,10 @@
 #include "../filter.h"
 #include "cells.h"
 #include "gutter.h"
-#include "weft/path.h"
+#include "weft/base/path.h"
 
 enum {
-    LEAST_TEXT_WIDTH = 34 /* with less, the instruction column gives way */
+    MIN_TEXT_WIDTH = 34 /* with less, the instruction column gives way */
 };
 
 struct columns {
@@ -24,8 +24,8 @@ static const enum role roles[] = {
 };
 
 /* The records that are at hand. */
-struct shelf {
-    const struct hit *hits;
+struct loaded_records {
+    const struct decoded_record *decoded_records;
     size_t count;
     size_t index; /* of the cursor's, or of the first after the cursor */
     bool has_cursor;
@@ -33,94 +33,102 @@ struct shelf {
     uint64_t rows; /* or UNKNOWN */
 };
 
-static struct shelf shelf_of(const struct explorer *explorer)
+static struct loaded_records loaded_records_of(const struct explorer *explorer)
 {
     const struct filter *filter = &explorer->filter;
-    const struct excerpt *excerpt = explorer->excerpt;
+    const struct record_window *record_window = explorer->record_window;
     if (filter->is_set) {
-        size_t index = (size_t)lesser(filter->next, filter->hits.count - 1);
-        return (struct shelf){ filter->hits.items,
-                               filter->hits.count,
-                               index,
-                               filter_has_cursor(explorer),
-                               filter->first_row + index,
-                               filter->has_last ? filter->first_row + filter->hits.count
-                                                : UNKNOWN };
+        size_t index = (size_t)min_u64(filter->next, filter->decoded_records.count - 1);
+        return (struct loaded_records){ filter->decoded_records.items,
+                                        filter->decoded_records.count,
+                                        index,
+                                        filter_has_cursor(explorer),
+                                        filter->first_row + index,
+                                        filter->has_last
+                                            ? filter->first_row + filter->decoded_records.count
+                                            : UNKNOWN };
     }
-    size_t index = cursor_excerpt_index(explorer);
+    size_t index = cursor_record_window_index(explorer);
     if (index == SIZE_MAX)
-        return (struct shelf){ 0 };
-    uint64_t row = excerpt->hits[index].record.number - 1;
-    return (struct shelf){
-        excerpt->hits, excerpt->count,
-        index,         true,
-        row,           excerpt->reaches_end ? row + excerpt->count - index : UNKNOWN
-    };
+        return (struct loaded_records){ 0 };
+    uint64_t row = record_window->decoded_records[index].record.number - 1;
+    return (struct loaded_records){ record_window->decoded_records,
+                                    record_window->count,
+                                    index,
+                                    true,
+                                    row,
+                                    record_window->reaches_end ? row + record_window->count - index
+                                                               : UNKNOWN };
 }
 
-static struct columns columns_for(const struct explorer *explorer, const struct shelf *shelf,
-                                  int width)
+static struct columns columns_for(const struct explorer *explorer,
+                                  const struct loaded_records *loaded_records, int width)
 {
-    struct columns columns = { .tid =
-                                   explorer->traits.has_shared_streams || explorer->filter.is_set ||
-                                   explorer->survey->streams[shelf->hits->stream].summary.mixed };
+    struct columns columns = {
+        .tid = explorer->traits.has_shared_streams || explorer->filter.is_set ||
+               explorer->snapshot->streams[loaded_records->decoded_records->stream].summary.mixed
+    };
     uint64_t number = 0;
     uint64_t instruction = 0;
-    for (size_t i = 0; i < shelf->count; i++) {
-        number = greater(number, shelf->hits[i].record.number);
-        instruction = greater(instruction, shelf->hits[i].record.instruction);
+    for (size_t i = 0; i < loaded_records->count; i++) {
+        number = max_u64(number, loaded_records->decoded_records[i].record.number);
+        instruction = max_u64(instruction, loaded_records->decoded_records[i].record.instruction);
     }
-    columns.record = (int)greater((uint64_t)canvas_measure(text_count(number).text), 6);
-    columns.instruction = (int)greater((uint64_t)canvas_measure(text_count(instruction).text), 6);
+    columns.record = (int)max_u64((uint64_t)canvas_measure(text_count(number).text), 6);
+    columns.instruction = (int)max_u64((uint64_t)canvas_measure(text_count(instruction).text), 6);
     columns.has_times = explorer->traits.has_timed_records;
     if (columns.has_times)
         columns.instruction = time_width(explorer);
     columns.tid &= explorer->traits.has_schedule;
-    if (!explorer->traits.has_schedule || width - columns.record - columns.instruction <
-                                              LEAST_TEXT_WIDTH * (columns.has_times ? 2 : 1))
+    if (!explorer->traits.has_schedule ||
+        width - columns.record - columns.instruction < MIN_TEXT_WIDTH * (columns.has_times ? 2 : 1))
         columns.instruction = 0;
     return columns;
 }
 
-static enum role mark_of(const struct explorer *explorer, const struct hit *hit)
+static enum role mark_of(const struct explorer *explorer, const struct decoded_record *decoded)
 {
-    const struct record *record = &hit->record;
-    struct place place = place_of_hit(hit);
-    uint64_t slice =
-        record->class == RECORD_CPU ? survey_find_place(explorer->survey, &place) : UNKNOWN;
-    if (slice != UNKNOWN)
-        place.time = slice_at(explorer->survey->slices, slice).time;
-    return mark_at(explorer, &place);
+    const struct record *record = &decoded->record;
+    struct location location = location_of_record(decoded);
+    uint64_t entry = record->class == RECORD_CPU
+                         ? snapshot_find_location(explorer->snapshot, &location)
+                         : UNKNOWN;
+    if (entry != UNKNOWN)
+        location.time = index_entry_at(explorer->snapshot->entries, entry).time;
+    return mark_at(explorer, &location);
 }
 
 static void draw_record(const struct explorer *explorer, const struct canvas *row,
-                        const struct hit *hit, struct columns columns)
+                        const struct decoded_record *decoded, struct columns columns)
 {
-    const struct record *record = &hit->record;
-    enum role mark = mark_of(explorer, hit);
+    const struct record *record = &decoded->record;
+    enum role mark = mark_of(explorer, decoded);
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
     int x =
         canvas_text(row, 2, 0, ROLE_FAINT, "%*s", columns.record, text_count(record->number).text);
     if (columns.instruction > 0)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
-                        (columns.has_times ? survey_time_text(explorer->survey, record->timestamp)
-                                           : text_count(record->instruction))
+                        (columns.has_times
+                             ? snapshot_time_text(explorer->snapshot, record->timestamp)
+                             : text_count(record->instruction))
                             .text);
     if (columns.tid) {
-        struct word tid = text_id(record->tid);
-        x = draw_thread_label(explorer, row, x + 2,
-                              survey_thread_at(explorer->survey, record->tid, record->timestamp));
+        struct str64 tid = text_id(record->tid);
+        x = draw_thread_label(
+            explorer, row, x + 2,
+            snapshot_thread_at(explorer->snapshot, record->tid, record->timestamp));
         x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
                         record->tid == NO_ID ? "" : tid.text);
     }
     int text_x = x + 2;
-    x = canvas_text(row, text_x, 0, roles[record->class], "%s", hit->text.text);
-    draw_matches(explorer, row, text_x, hit->text.text);
-    uint64_t time =
-        survey_time(explorer->survey, hit->stream, record->timestamp, explorer->cursor.place.time);
+    x = canvas_text(row, text_x, 0, roles[record->class], "%s", decoded->text.text);
+    draw_matches(explorer, row, text_x, decoded->text.text);
+    uint64_t time = snapshot_time(explorer->snapshot, decoded->stream, record->timestamp,
+                                  explorer->cursor.location.time);
     if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
-        canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", survey_time_text(explorer->survey, time).text);
+        canvas_text(row, x + 2, 0, ROLE_FAINT, "%s",
+                    snapshot_time_text(explorer->snapshot, time).text);
 }
 
 static const char *why_empty(const struct explorer *explorer)
@@ -129,7 +137,7 @@ static const char *why_empty(const struct explorer *explorer)
         return explorer->filter.has_first && explorer->filter.has_last
                    ? "No record passes the filter. Esc removes it."
                    : "Filtering… Esc stops.";
-    if (explorer->cursor.place.stream == NO_STREAM)
+    if (explorer->cursor.location.stream == NO_STREAM)
         return "There are no records at the cursor.";
     return explorer->requested.stream != NO_STREAM ? "Reading…"
                                                    : "No record of this stream can be read.";
@@ -138,10 +146,10 @@ static const char *why_empty(const struct explorer *explorer)
 /* What the selected finding contradicts, while the cursor is on that finding; or NULL. */
 static const char *contradicted(const struct explorer *explorer)
 {
-    const struct findings *findings = &explorer->analysis->report.findings;
+    const struct findings *findings = &explorer->analysis->results.findings;
     uint64_t selected = explorer->scrolls[MODE_EXPLORE][SLOT_VERDICTS].selected;
     const struct finding *finding = selected < findings->count ? &findings->items[selected] : NULL;
-    return finding && *finding->contradicts && cursor_is_at(explorer, &finding->place)
+    return finding && *finding->contradicts && cursor_is_at(explorer, &finding->location)
                ? finding->contradicts
                : NULL;
 }
@@ -167,28 +175,28 @@ static int draw_heading(const struct explorer *explorer, const struct canvas *ca
     return 1;
 }
 
-static struct sentence hex_of(const uint8_t *bytes, size_t count)
+static struct str512 hex_of(const uint8_t *bytes, size_t count)
 {
-    struct sentence text = { "" };
+    struct str512 text = { "" };
     for (size_t i = 0; i < count; i++)
-        text_append(&text, "%s%02x", i > 0 ? " " : "", bytes[i]);
+        str512_append(&text, "%s%02x", i > 0 ? " " : "", bytes[i]);
     return text;
 }
 
 /* Returns the rows that it takes. */
-static int draw_origin(const struct explorer *explorer, const struct canvas *canvas,
-                       const struct hit *hit)
+static int draw_raw_record(const struct explorer *explorer, const struct canvas *canvas,
+                           const struct decoded_record *decoded)
 {
-    const struct stream *stream = &explorer->trace->streams.items[hit->stream];
-    const struct origin *origin = &hit->origin;
-    struct sentence where = text_sentence("%s", path_name(stream->path));
+    const struct stream *stream = &explorer->trace->streams.items[decoded->stream];
+    const struct raw_record *raw = &decoded->raw;
+    struct str512 where = str512_printf("%s", path_name(stream->path));
     int y = 0;
-    if (origin->offset != UNKNOWN && stream->parts > 1)
-        text_append(&where, ", member %s", text_count(origin->part).text);
-    if (origin->offset != UNKNOWN)
-        text_append(&where, ", unpacked offset %s", text_count(origin->offset).text);
-    const struct sentence texts[] = { hex_of(origin->bytes, origin->size),
-                                      hex_of(origin->code, origin->code_size), where };
+    if (raw->offset != UNKNOWN && stream->parts > 1)
+        str512_append(&where, ", member %s", text_count(raw->part).text);
+    if (raw->offset != UNKNOWN)
+        str512_append(&where, ", unpacked offset %s", text_count(raw->offset).text);
+    const struct str512 texts[] = { hex_of(raw->bytes, raw->size),
+                                    hex_of(raw->code, raw->code_size), where };
     static const char *const labels[] = { "bytes", "code", "file" };
     for (size_t i = 0; i < LENGTH(texts); i++) {
         if (!*texts[i].text)
@@ -201,112 +209,114 @@ static int draw_origin(const struct explorer *explorer, const struct canvas *can
 
 /* At the foot of the pane, with a steady height. Returns that. */
 static int draw_bytes(const struct explorer *explorer, const struct canvas *canvas,
-                      const struct hit *hit)
+                      const struct decoded_record *decoded)
 {
     struct canvas nowhere = canvas_for_measuring(canvas);
-    int height = draw_origin(explorer, &nowhere, hit) + (hit->origin.code_size == 0);
+    int height = draw_raw_record(explorer, &nowhere, decoded) + (decoded->raw.code_size == 0);
     height = height < canvas->area.height - 2 ? height : canvas->area.height - 2;
     struct canvas foot = canvas_part(
         canvas, (struct rectangle){ 0, canvas->area.height - height, canvas->area.width, height });
-    draw_origin(explorer, &foot, hit);
+    draw_raw_record(explorer, &foot, decoded);
     return foot.area.height;
 }
 
-static size_t first_shown(const struct shelf *shelf, const struct scroll *scroll)
+static size_t first_shown(const struct loaded_records *loaded_records, const struct scroll *scroll)
 {
-    return (size_t)capped_difference(shelf->index, shelf->row - scroll->top);
+    return (size_t)sat_sub(loaded_records->index, loaded_records->row - scroll->top);
 }
 
 static void draw(struct explorer *explorer, const struct canvas *canvas)
 {
     struct scroll *scroll = scroll_of(explorer, SLOT_RECORDS);
-    struct shelf shelf = shelf_of(explorer);
+    struct loaded_records loaded_records = loaded_records_of(explorer);
     scroll->height = canvas->area.height - 1;
-    if (shelf.count == 0) {
+    if (loaded_records.count == 0) {
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT, why_empty(explorer));
         return;
     }
-    struct columns columns = columns_for(explorer, &shelf, canvas->area.width);
+    struct columns columns = columns_for(explorer, &loaded_records, canvas->area.width);
     scroll->first_y = draw_heading(explorer, canvas, columns);
     scroll->height = canvas->area.height - scroll->first_y;
     if (explorer->shows_bytes)
-        scroll->height -= draw_bytes(explorer, canvas, &shelf.hits[shelf.index]);
-    scroll_reveal(scroll, shelf.row, shelf.rows);
-    size_t first = first_shown(&shelf, scroll);
-    for (size_t i = first; i < shelf.count && (int)(i - first) < scroll->height; i++) {
-        struct canvas row =
-            canvas_row(canvas, (int)(i - first) + scroll->first_y,
-                       i == shelf.index && shelf.has_cursor ? selection_role(explorer, SLOT_RECORDS)
-                                                            : ROLE_TEXT);
-        draw_record(explorer, &row, &shelf.hits[i], columns);
+        scroll->height -=
+            draw_bytes(explorer, canvas, &loaded_records.decoded_records[loaded_records.index]);
+    scroll_reveal(scroll, loaded_records.row, loaded_records.rows);
+    size_t first = first_shown(&loaded_records, scroll);
+    for (size_t i = first; i < loaded_records.count && (int)(i - first) < scroll->height; i++) {
+        struct canvas row = canvas_row(canvas, (int)(i - first) + scroll->first_y,
+                                       i == loaded_records.index && loaded_records.has_cursor
+                                           ? selection_role(explorer, SLOT_RECORDS)
+                                           : ROLE_TEXT);
+        draw_record(explorer, &row, &loaded_records.decoded_records[i], columns);
     }
 }
 
 static void point(struct explorer *explorer, struct pointer pointer)
 {
     const struct scroll *scroll = scroll_of(explorer, SLOT_RECORDS);
-    struct shelf shelf = shelf_of(explorer);
+    struct loaded_records loaded_records = loaded_records_of(explorer);
     int y = pointer.y - scroll->first_y;
-    size_t index = first_shown(&shelf, scroll) + (size_t)y;
-    if (!pointer.is_dragged && y >= 0 && y < scroll->height && index < shelf.count)
-        cursor_go_to_hit(explorer, &shelf.hits[index]);
+    size_t index = first_shown(&loaded_records, scroll) + (size_t)y;
+    if (!pointer.is_dragged && y >= 0 && y < scroll->height && index < loaded_records.count)
+        cursor_go_to_record(explorer, &loaded_records.decoded_records[index]);
 }
 
 static void move(struct explorer *explorer, struct motion motion)
 {
-    struct place place = explorer->cursor.place;
+    struct location location = explorer->cursor.location;
     if (explorer->filter.is_set) {
         filter_move(explorer, motion);
         return;
     }
-    if (place.stream == NO_STREAM || (motion.kind == MOTION_BY && place.record == UNKNOWN))
+    if (location.stream == NO_STREAM || (motion.kind == MOTION_BY && location.record == UNKNOWN))
         return;
-    const struct summary *summary = &explorer->survey->streams[place.stream].summary;
+    const struct summary *summary = &explorer->snapshot->streams[location.stream].summary;
     if (motion.kind == MOTION_TO_PERCENT && !summary->done) {
-        tell_note(explorer, "This stream's length is not known until it has been read.");
+        status_note(explorer, "This stream's length is not known until it has been read.");
         return;
     }
     /* Within the excerpt, step by rows: damage can leave a hole in the numbers. */
-    size_t index = cursor_excerpt_index(explorer);
+    size_t index = cursor_record_window_index(explorer);
     uint64_t row = (uint64_t)((int64_t)index + motion.amount);
     /* The steps of one line of a log share its number, and the cursor rests on the first. */
-    while (motion.amount > 0 && index != SIZE_MAX && row < explorer->excerpt->count &&
-           explorer->excerpt->hits[row].record.number == place.record)
+    while (motion.amount > 0 && index != SIZE_MAX && row < explorer->record_window->count &&
+           explorer->record_window->decoded_records[row].record.number == location.record)
         row++;
-    if (motion.kind == MOTION_BY && index != SIZE_MAX && row < explorer->excerpt->count) {
-        place = place_of_hit(&explorer->excerpt->hits[row]);
+    if (motion.kind == MOTION_BY && index != SIZE_MAX && row < explorer->record_window->count) {
+        location = location_of_record(&explorer->record_window->decoded_records[row]);
     } else {
-        place.record = motion_target(motion, place.record - 1,
-                                     summary->done ? greater(summary->records, 1) : INT64_MAX) +
-                       1;
-        place.instruction = UNKNOWN;
+        location.record = motion_target(motion, location.record - 1,
+                                        summary->done ? max_u64(summary->records, 1) : INT64_MAX) +
+                          1;
+        location.instruction = UNKNOWN;
     }
-    cursor_go(explorer, place);
+    cursor_go(explorer, location);
 }
 
-static struct sentence filter_detail(const struct explorer *explorer)
+static struct str512 filter_detail(const struct explorer *explorer)
 {
     const struct filter *filter = &explorer->filter;
-    struct sentence text = text_sentence("&%.400s", filter->text.text);
+    struct str512 text = str512_printf("&%.400s", filter->text.text);
     for (enum side side = SIDE_A; side < SIDE_COUNT && explorer->diff; side++) {
-        if (explorer->diff->sides[side]->runs == filter->sieve.runs)
-            text_append(&text, " of the %s", explorer->diff->sides[side]->name);
+        if (explorer->diff->sides[side]->runs == filter->record_filter.runs)
+            str512_append(&text, " of the %s", explorer->diff->sides[side]->name);
     }
-    if (filter->hits.count > 0 && !filter_has_cursor(explorer))
-        text_append(&text, ", which hides the cursor");
+    if (filter->decoded_records.count > 0 && !filter_has_cursor(explorer))
+        str512_append(&text, ", which hides the cursor");
     return text;
 }
 
-static struct sentence detail(const struct explorer *explorer)
+static struct str512 detail(const struct explorer *explorer)
 {
-    uint32_t stream = explorer->cursor.place.stream;
+    uint32_t stream = explorer->cursor.location.stream;
     if (explorer->filter.is_set)
         return filter_detail(explorer);
     if (stream == NO_STREAM)
-        return text_sentence("%s", "");
-    const struct excerpt *excerpt = explorer->excerpt;
-    bool is_estimated = excerpt && excerpt->stream == stream && excerpt->is_estimated;
-    return text_sentence("%s%s", trace_stream_name(explorer->trace, stream).text,
+        return str512_printf("%s", "");
+    const struct record_window *record_window = explorer->record_window;
+    bool is_estimated =
+        record_window && record_window->stream == stream && record_window->is_estimated;
+    return str512_printf("%s%s", trace_stream_name(explorer->trace, stream).text,
                          is_estimated ? ", estimated ordinals" : "");
 }
 

@@ -10,18 +10,19 @@ enum {
 
 static uint64_t count(const struct explorer *explorer)
 {
-    return explorer->diff ? explorer->contrast->comparison->subtotals.count : 0;
+    return explorer->diff ? explorer->diff_result->comparison->subtotals.count : 0;
 }
 
 static const struct subtotal *subtotal_at(const struct explorer *explorer, uint64_t index)
 {
-    return &explorer->contrast->comparison->subtotals.items[index];
+    return &explorer->diff_result->comparison->subtotals.items[index];
 }
 
-static struct place place_of(const struct explorer *explorer, uint64_t index)
+static struct location location_of(const struct explorer *explorer, uint64_t index)
 {
     uint64_t stop = subtotal_at(explorer, index)->first_stop;
-    return stop == UNKNOWN ? place_nowhere() : divergence_at(explorer->diff->stops, stop).place;
+    return stop == UNKNOWN ? location_nowhere()
+                           : divergence_at(explorer->diff->groups, stop).location;
 }
 
 static void draw_figures(const struct canvas *row, enum role role, const char *divergences,
@@ -43,7 +44,8 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
     if (subtotal->grouping == GROUP_BY_THREAD)
         canvas_text(
             row,
-            draw_thread_label(explorer, row, 1, survey_thread(explorer->survey, subtotal->id)) + 1,
+            draw_thread_label(explorer, row, 1, snapshot_thread(explorer->snapshot, subtotal->id)) +
+                1,
             0, ROLE_TEXT, "%s", text_thread(subtotal->id).text);
     else if (subtotal->grouping == GROUP_BY_CPU)
         canvas_text(row, 1, 0, ROLE_TEXT, "cpu %s", text_id(subtotal->id).text);
@@ -60,7 +62,7 @@ static void select_row(struct explorer *explorer, uint64_t index)
     if (subtotal->first_stop != UNKNOWN)
         jump_to_divergence(explorer, subtotal->first_stop);
     else
-        cursor_go_to_thread(explorer, survey_thread(explorer->survey, subtotal->id),
+        cursor_go_to_thread(explorer, snapshot_thread(explorer->snapshot, subtotal->id),
                             explorer->cursor.time);
 }
 
@@ -88,7 +90,7 @@ static const struct list list = {
     .draw_row = draw_row,
     .select = select_row,
     .when_empty = when_empty,
-    .place_of = place_of,
+    .location_of = location_of,
 };
 
 const struct pane pane_summary = { .name = "Summary", .list = &list };

@@ -1,6 +1,6 @@
 /* Threads that have names and times. Columns appear as there is room, the most telling first. */
 #include "../cursor.h"
-#include "../overlay.h"
+#include "../report_columns.h"
 #include "cells.h"
 #include "pane.h"
 
@@ -29,9 +29,9 @@ static int first_column(const struct explorer *explorer)
 }
 
 static void draw_cells(const struct explorer *explorer, const struct canvas *row, enum role role,
-                       const struct word *cells)
+                       const struct str64 *cells)
 {
-    int x = first_column(explorer) + overlay_width(explorer);
+    int x = first_column(explorer) + report_columns_width(explorer);
     for (enum figure column = 0;
          column < FIGURE_COUNT && x + columns[column].width <= row->area.width; column++)
         x = canvas_text(row, x, 0, role, "%*s", columns[column].width,
@@ -42,16 +42,16 @@ static void draw_heading(const struct explorer *explorer, const struct canvas *r
 {
     canvas_text(row, thread_label_width(explorer) + 2, 0, ROLE_HEADING, "%*s %-*s",
                 tid_width(explorer), "tid", TASK_NAME_WIDTH, "name");
-    overlay_draw_heading(explorer, row, first_column(explorer));
+    report_columns_draw_heading(explorer, row, first_column(explorer));
     draw_cells(explorer, row, ROLE_HEADING, NULL);
 }
 
 static void draw_row(const struct explorer *explorer, const struct canvas *row, uint64_t index)
 {
-    const struct thread *thread = &explorer->survey->threads.items[index];
+    const struct thread *thread = &explorer->snapshot->threads.items[index];
     struct task task;
-    survey_task(explorer->survey, thread, &task);
-    const struct word cells[FIGURE_COUNT] = {
+    snapshot_task(explorer->snapshot, thread, &task);
+    const struct str64 cells[FIGURE_COUNT] = {
         task_run_text(&task),
         task_wait_text(&task, task_seen_wait_ns(&task)),
         task_wait_text(&task, task_seen_worst_ns(&task)),
@@ -65,7 +65,7 @@ static void draw_row(const struct explorer *explorer, const struct canvas *row, 
                     text_id(thread->tid).text);
     struct canvas name = canvas_part(row, (struct rectangle){ x + 1, 0, TASK_NAME_WIDTH, 1 });
     canvas_text(&name, 0, 0, ROLE_TEXT, "%s", task.name);
-    overlay_draw_cells(explorer, row, first_column(explorer), thread->tid);
+    report_columns_draw_cells(explorer, row, first_column(explorer), thread->tid);
     draw_cells(explorer, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
 }
 
@@ -76,9 +76,9 @@ static const struct column sortable[] = {
 
 static struct sort_key key_of(const struct explorer *explorer, uint64_t index, size_t column)
 {
-    const struct thread *thread = &explorer->survey->threads.items[index];
+    const struct thread *thread = &explorer->snapshot->threads.items[index];
     struct task task;
-    survey_task(explorer->survey, thread, &task);
+    snapshot_task(explorer->snapshot, thread, &task);
     const struct sort_key keys[] = {
         key_of_count((uint64_t)task.tid),        key_of_text(task.name),
         key_of_count(task_seen_run_ns(&task)),   key_of_count(task_seen_wait_ns(&task)),
@@ -100,4 +100,6 @@ static const struct list list = {
     .cursor_row = threads_cursor_row,
 };
 
-const struct pane pane_tasks = { .name = "Threads", .detail = overlay_detail, .list = &list };
+const struct pane pane_tasks = { .name = "Threads",
+                                 .detail = report_columns_detail,
+                                 .list = &list };

@@ -75,7 +75,8 @@ bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t reco
         line->kind = PIN_CUT;
     if (pin_is_record(line) && (line->kind == PIN_INSTRUCTION) != trace->lists_instructions)
         line->kind = PIN_TORN;
-    if (pin_is_record(line) && (records + 1) % LEAST_SPACING == 0)
-        milestones_offer(&pin->milestones, (struct milestone){ records + 1, lines_tell(lines) });
+    if (pin_is_record(line) && (records + 1) % MIN_SPACING == 0)
+        pin_seek_points_offer(&pin->seek_points,
+                              (struct pin_seek_point){ records + 1, lines_tell(lines) });
     return true;
 }

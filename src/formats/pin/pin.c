@@ -4,15 +4,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "weft/sieve.h"
+#include "weft/model/record_filter.h"
 
 enum {
     LINES_TO_RECOGNISE = 1000,
     TELLING_STRETCH = 8, /* so many addresses in a row are a trace, whatever is around them */
-    RECORDS_PER_LOOK = 65536,
+    RECORDS_PER_UPDATE = 65536,
 };
 
-static const struct counter counters[PIN_COUNTS] = {
+static const struct count_label counters[PIN_COUNTS] = {
     [PIN_COUNT_DISTINCT] = { "unique", "unique addresses of instructions" },
     [PIN_COUNT_REPEATS] = { "repeated",
                             "repeats of the address before, which hardware does not count" },
@@ -57,8 +57,8 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     }
     struct pin_trace *pin = memory_zeroed(1, sizeof *pin);
     pin->container = container;
-    pin->milestones.spacing = LEAST_SPACING;
-    pthread_mutex_init(&pin->milestones.lock, NULL);
+    pin->seek_points.spacing = MIN_SPACING;
+    pthread_mutex_init(&pin->seek_points.lock, NULL);
     trace->detail = pin;
     trace->lists_instructions = lists_instructions;
     format_begin_single(trace, &pin->container, BY_ADDRESS, name);
@@ -71,29 +71,29 @@ static void close_trace(struct trace *trace)
     if (!pin)
         return;
     container_close(&pin->container);
-    pthread_mutex_destroy(&pin->milestones.lock);
-    free(pin->milestones.offsets.items);
+    pthread_mutex_destroy(&pin->seek_points.lock);
+    free(pin->seek_points.offsets.items);
     free(pin);
 }
 
-static const struct container *container_of(const struct trace *trace, uint32_t stream)
+static const struct container *stream_file(const struct trace *trace, uint32_t stream)
 {
     (void)stream;
     return &((const struct pin_trace *)trace->detail)->container;
 }
 
-static bool restore(const struct trace *trace, uint32_t stream, const struct table *annex)
+static bool restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra)
 {
     (void)stream;
-    return milestones_read(&((struct pin_trace *)trace->detail)->milestones, annex);
+    return pin_seek_points_read(&((struct pin_trace *)trace->detail)->seek_points, cache_extra);
 }
 
 struct reader {
     const struct trace *trace;
     struct lines *lines;
-    uint64_t number; /* of the latest record; UNKNOWN after a seek that was called off */
+    uint64_t number; /* of the latest record; UNKNOWN after a seek that was cancelled */
     bool has_eof;    /* since that record */
-    struct sentence problem;
+    struct str512 problem;
 };
 
 static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
@@ -101,7 +101,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
     struct reader *reader = memory_zeroed(1, sizeof *reader);
     reader->trace = trace;
 
-    reader->lines = lines_open_to_browse(container_of(trace, stream), memory);
+    reader->lines = lines_open_to_browse(stream_file(trace, stream), memory);
     return reader;
 }
 
@@ -137,7 +137,7 @@ static bool next_record(struct reader *reader, struct record *record)
     }
     const char *problem = source_problem(lines_source(reader->lines));
     if (*problem || !reader->has_eof)
-        reader->problem = text_sentence("%s: %s, after record %s", path_name(reader->trace->path),
+        reader->problem = str512_printf("%s: %s, after record %s", path_name(reader->trace->path),
                                         *problem ? problem : "the trace ends without its #eof",
                                         text_count(reader->number).text);
     return false;
@@ -150,29 +150,30 @@ static uint64_t bytes_read(const struct reader *reader)
 
 static uint64_t percent_read(const struct reader *reader)
 {
-    return share_of(100, bytes_read(reader), container_of(reader->trace, 0)->size);
+    return scale_u64(100, bytes_read(reader), stream_file(reader->trace, 0)->size);
 }
 
-static bool seek_record(struct reader *reader, struct goal goal, struct onlooker onlooker)
+static bool seek_record(struct reader *reader, struct seek_target target,
+                        struct progress_cb progress)
 {
-    uint64_t before = capped_difference(goal.ordinal, 1);
+    uint64_t before = sat_sub(target.ordinal, 1);
     struct pin_trace *pin = reader->trace->detail;
-    struct milestone milestone = milestones_before(&pin->milestones, before);
-    if (reader->number > before || reader->number < milestone.records) {
+    struct pin_seek_point point = pin_seek_points_before(&pin->seek_points, before);
+    if (reader->number > before || reader->number < point.records) {
         reader->number = UNKNOWN;
         reader->has_eof = false;
-        while (milestone.records > 0 && !lines_approach(reader->lines, milestone.offset)) {
-            if (!onlooker_agrees(onlooker, percent_read(reader), 100))
+        while (point.records > 0 && !lines_approach(reader->lines, point.offset)) {
+            if (!progress_report(progress, percent_read(reader), 100))
                 return false;
         }
-        if (milestone.records == 0)
+        if (point.records == 0)
             lines_rewind(reader->lines);
-        reader->number = milestone.records;
+        reader->number = point.records;
     }
     for (struct record passed; reader->number < before && next_record(reader, &passed);) {
-        if (reader->number % RECORDS_PER_LOOK == 0 &&
-            !onlooker_agrees(onlooker,
-                             greater(share_of(100, reader->number, before), percent_read(reader)),
+        if (reader->number % RECORDS_PER_UPDATE == 0 &&
+            !progress_report(progress,
+                             max_u64(scale_u64(100, reader->number, before), percent_read(reader)),
                              100))
             return false;
     }
@@ -197,52 +198,55 @@ static const char *type_of(const struct record *record)
     return types[record->type];
 }
 
-static struct sentence text_of(const struct trace *trace, uint32_t stream,
-                               const struct record *record)
+static struct str512 text_of(const struct trace *trace, uint32_t stream,
+                             const struct record *record)
 {
     (void)trace;
     (void)stream;
     if (record->type == PIN_INSTRUCTION)
-        return text_sentence("ifetch @ 0x%" PRIx64, record->value);
-    struct word size = record->size == UNKNOWN
-                           ? (struct word){ "" }
-                           : text_word(" %s", text_counted(record->size, "byte").text);
-    return text_sentence("%s%s @ 0x%" PRIx64 " by pc 0x%" PRIx64, type_of(record), size.text,
+        return str512_printf("ifetch @ 0x%" PRIx64, record->value);
+    struct str64 size = record->size == UNKNOWN
+                            ? (struct str64){ "" }
+                            : str64_printf(" %s", text_counted(record->size, "byte").text);
+    return str512_printf("%s%s @ 0x%" PRIx64 " by pc 0x%" PRIx64, type_of(record), size.text,
                          record->address, record->value);
 }
 
 /* Making a text costs several times more than reading a line. */
 struct rejections {
     bool has_screen;
-    struct data_screen screen;
+    struct address_prefilter screen;
     uint64_t pcs[1 << 19]; /* of instructions; each is stored plus one */
 };
 
-static bool passes(const struct reader *reader, struct mesh *mesh, const struct record *record)
+static bool passes(const struct reader *reader, struct matcher *matcher,
+                   const struct record *record)
 {
-    struct rejections *rejected = mesh_memo(mesh, sizeof *rejected);
+    struct rejections *rejected = matcher_memo(matcher, sizeof *rejected);
     if (!rejected->has_screen)
-        rejected->screen = mesh_data_screen(mesh, "read write bytes @ by pc");
+        rejected->screen = matcher_address_prefilter(matcher, "read write bytes @ by pc");
     rejected->has_screen = true;
     bool is_data = record->class == RECORD_DATA;
     uint64_t *slot =
         &rejected->pcs[(record->value + (record->value >> 19)) % LENGTH(rejected->pcs)];
     uint64_t size = record->size == UNKNOWN ? 0 : record->size;
-    if (is_data ? !data_screen_passes(&rejected->screen, record->address, record->value, size)
+    if (is_data ? !address_prefilter_passes(&rejected->screen, record->address, record->value, size)
                 : *slot != 0 && *slot == record->value + 1)
         return false;
-    if (mesh_passes_record(mesh, record) &&
-        mesh_passes_text(mesh, text_of(reader->trace, 0, record).text))
+    if (matcher_passes_record(matcher, record) &&
+        matcher_passes_text(matcher, text_of(reader->trace, 0, record).text))
         return true;
     if (!is_data)
         *slot = record->value + 1;
     return false;
 }
 
-static bool sift(struct reader *reader, struct mesh *mesh, uint64_t last, struct record *record)
+static bool find_next(struct reader *reader, struct matcher *matcher, uint64_t last,
+                      struct record *record)
 {
-    while (reader->number < last && !mesh_has_run_away(mesh) && next_record(reader, record)) {
-        if (passes(reader, mesh, record))
+    while (reader->number < last && !matcher_hit_match_limit(matcher) &&
+           next_record(reader, record)) {
+        if (passes(reader, matcher, record))
             return true;
     }
     return false;
@@ -254,14 +258,14 @@ const struct format format_pin_trace = {
     .scan = pin_scan,
     .counters = counters,
     .counter_count = PIN_COUNTS,
-    .container_of = container_of,
-    .context_of = format_context_of_name,
+    .stream_file = stream_file,
+    .cache_key = format_cache_key_of_name,
     .restore = restore,
     .reader_open = open_reader,
     .reader_close = close_reader,
     .reader_seek = seek_record,
     .reader_next = next_record,
-    .reader_sift = sift,
+    .reader_find_next = find_next,
     .reader_tell = tell_record,
     .reader_progress = bytes_read,
     .reader_problem = problem_of,

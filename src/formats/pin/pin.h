@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
-#include "weft/format.h"
-#include "weft/lines.h"
+#include "weft/io/lines.h"
+#include "weft/model/format.h"
 
 enum pin_line_kind {
     PIN_INSTRUCTION, /* 0x401126 */
@@ -27,20 +27,20 @@ struct pin_line {
 };
 
 /* Evenly spaced places in the file, which get sparser as it goes on. Any thread may add to them. */
-struct milestones {
+struct pin_seek_points {
     pthread_mutex_t lock;
     uint64_t spacing;         /* in records */
     VECTOR(uint64_t) offsets; /* the n-th is that after record n * spacing, from 1 */
 };
 
 enum {
-    LEAST_SPACING = 4096
+    MIN_SPACING = 4096
 };
 
 /* A trace's `detail`. */
 struct pin_trace {
     struct container container;
-    struct milestones milestones;
+    struct pin_seek_points seek_points;
 };
 
 struct pin_line pin_parse(const char *text);
@@ -55,18 +55,18 @@ static inline bool pin_is_record(const struct pin_line *line)
     return line->kind < PIN_EOF;
 }
 
-struct milestone {
+struct pin_seek_point {
     uint64_t records;
     uint64_t offset;
 };
 
-void milestones_offer(struct milestones *milestones, struct milestone milestone);
+void pin_seek_points_offer(struct pin_seek_points *seek_points, struct pin_seek_point point);
 
 /* The last one that is not past so many records. It is all zero if there is none. */
-struct milestone milestones_before(struct milestones *milestones, uint64_t records);
+struct pin_seek_point pin_seek_points_before(struct pin_seek_points *seek_points, uint64_t records);
 
-void milestones_write(struct milestones *milestones, struct table *annex);
-bool milestones_read(struct milestones *milestones, const struct table *annex);
+void pin_seek_points_write(struct pin_seek_points *seek_points, struct table *cache_extra);
+bool pin_seek_points_read(struct pin_seek_points *seek_points, const struct table *cache_extra);
 
 enum pin_count {
     PIN_COUNT_DISTINCT,

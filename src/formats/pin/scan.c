@@ -1,9 +1,9 @@
 /* The one pass over a Pin trace. */
 #include "pin.h"
-#include "weft/pc_set.h"
+#include "weft/model/pc_set.h"
 
 enum {
-    LINES_PER_LOOK = 65536,
+    LINES_PER_UPDATE = 65536,
     RECENT_PCS = 4096,
 };
 
@@ -18,10 +18,10 @@ struct pass {
     struct findings findings;
 };
 
-static struct place place_of_record(const struct pass *pass, uint64_t record)
+static struct location location_of_record(const struct pass *pass, uint64_t record)
 {
-    uint64_t number = greater(record, 1);
-    return (struct place){
+    uint64_t number = max_u64(record, 1);
+    return (struct location){
         0, NO_ID, NO_ID, number, pass->trace->lists_instructions ? number : UNKNOWN, UNKNOWN
     };
 }
@@ -38,7 +38,7 @@ static void take_record(struct pass *pass, const struct pin_line *line)
     pass->latest_pc = line->pc;
     if (pass->eof_line > 0)
         findings_fold(&pass->findings, 0,
-                      finding_at(CHECK_EARLY_EOF, place_of_record(pass, pass->records)),
+                      finding_at(CHECK_EARLY_EOF, location_of_record(pass, pass->records)),
                       "the trace goes on after the #eof in line %s, so more than one process or "
                       "run has written it",
                       text_count(pass->eof_line).text);
@@ -56,11 +56,11 @@ static void take_line(struct pass *pass, const struct pin_line *line)
         pass->eof_line = 0;
     else if (line->kind == PIN_TORN || (line->kind == PIN_OTHER && line->starts_with_address))
         findings_fold(&pass->findings, 0,
-                      finding_at(CHECK_TORN_LINE, place_of_record(pass, pass->records)),
+                      finding_at(CHECK_TORN_LINE, location_of_record(pass, pass->records)),
                       "line %s is torn, and is not counted", text_count(pass->lines).text);
     else if (line->kind == PIN_OTHER && pass->records > 0 && pass->eof_line == 0)
         findings_fold(&pass->findings, 0,
-                      finding_at(CHECK_UNREAD_LINES, place_of_record(pass, pass->records)),
+                      finding_at(CHECK_UNREAD_LINES, location_of_record(pass, pass->records)),
                       "line %s holds no address, and is skipped", text_count(pass->lines).text);
 }
 
@@ -74,12 +74,12 @@ static void finish(struct pass *pass, const struct lines *lines)
     if (!format_report_text(pass->trace, lines, pass->lines, &pass->findings) &&
         pass->eof_line == 0)
         findings_add(&pass->findings,
-                     finding_at(CHECK_CUT_FILE, place_of_record(pass, pass->records)),
+                     finding_at(CHECK_CUT_FILE, location_of_record(pass, pass->records)),
                      "%s: there is no #eof after line %s, so the trace is incomplete, and its %s a "
                      "lower bound",
                      path_name(pass->trace->path), text_count(pass->lines).text,
-                     text_word("%s %s", text_counted(pass->records, "record").text,
-                               pass->records == 1 ? "is" : "are")
+                     str64_printf("%s %s", text_counted(pass->records, "record").text,
+                                  pass->records == 1 ? "is" : "are")
                          .text);
 }
 
@@ -106,7 +106,7 @@ void pin_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct 
     bool is_wanted = true;
     for (struct pin_line line; is_wanted && pin_next_line(trace, lines, pass.records, &line);) {
         take_line(&pass, &line);
-        if (pass.lines % LINES_PER_LOOK != 0)
+        if (pass.lines % LINES_PER_UPDATE != 0)
             continue;
         is_wanted = index_advance(index, source_progress(lines_source(lines)) - bytes);
         bytes = source_progress(lines_source(lines));
@@ -114,7 +114,7 @@ void pin_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct 
     }
     if (is_wanted) {
         finish(&pass, lines);
-        milestones_write(&pin->milestones, index_annex(index, 0));
+        pin_seek_points_write(&pin->seek_points, index_cache_extra(index, 0));
         publish(&pass, index, true);
     }
     lines_close(lines);

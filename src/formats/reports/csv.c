@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "draft.h"
+#include "report_builder.h"
 
 /* A quote may open after an indent, which is kept. */
 static const char *read_cell(const char *text, const char *delimiter, char *out)
@@ -25,7 +25,7 @@ static const char *read_cell(const char *text, const char *delimiter, char *out)
 void cells_of_csv(const char *line, const char *delimiter, struct names *cells)
 {
     char *cell = memory_resize(NULL, strlen(line) + 1, 1);
-    while (line && cells->count <= MOST_COLUMNS) {
+    while (line && cells->count <= MAX_COLUMNS) {
         line = read_cell(line, delimiter, cell);
         text_trim_end(cell);
         VECTOR_PUSH(cells, memory_string(cell));

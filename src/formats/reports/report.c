@@ -1,59 +1,60 @@
 /* A report as a format: it is read whole when it is opened, and its records are its readings. */
 #include <stdlib.h>
 
-#include "draft.h"
-#include "weft/format.h"
+#include "report_builder.h"
+#include "weft/model/format.h"
 
 static void close_report(struct trace *trace)
 {
-    if (trace->sheet)
-        sheet_clear(trace->sheet);
-    free(trace->sheet);
-    trace->sheet = NULL;
+    if (trace->report)
+        report_clear(trace->report);
+    free(trace->report);
+    trace->report = NULL;
 }
 
-static bool is_within_limits(const struct draft *draft, const char *path, struct error *error)
+static bool is_within_limits(const struct report_builder *builder, const char *path,
+                             struct error *error)
 {
-    if (draft->is_too_long)
+    if (builder->is_too_long)
         return error_set(
             error, "%s: weft reads a report of at most %d MiB; cut away the program's own output",
-            path, MOST_REPORT_BYTES >> 20);
-    if (draft->is_too_full)
+            path, MAX_REPORT_BYTES >> 20);
+    if (builder->is_too_full)
         return error_set(
             error,
             "%s: weft reads at most %s figures in %s reports of %s columns; make one with fewer "
             "rows, columns or intervals",
-            path, text_count(MOST_READINGS).text, text_count(MOST_MEASUREMENTS).text,
-            text_count(MOST_COLUMNS).text);
+            path, text_count(MAX_VALUES).text, text_count(MAX_MEASUREMENTS).text,
+            text_count(MAX_COLUMNS).text);
     return true;
 }
 
 /* Zeros may have taken rows of any report, and a stop those of the one that starts last. */
-static void mark_damaged_reports(const struct draft *draft)
+static void mark_damaged_reports(const struct report_builder *builder)
 {
     struct measurement *last = NULL;
-    for (size_t i = 0; i < draft->sheet->measurements.count; i++) {
-        struct measurement *measurement = draft->sheet->measurements.items[i];
-        measurement->is_cut |= draft->has_zeros;
+    for (size_t i = 0; i < builder->report->measurements.count; i++) {
+        struct measurement *measurement = builder->report->measurements.items[i];
+        measurement->is_cut |= builder->has_zeros;
         last = !last || measurement->line > last->line ? measurement : last;
     }
     if (last)
-        last->is_cut |= draft->is_stopped;
+        last->is_cut |= builder->is_stopped;
 }
 
 static void complete(struct trace *trace, const struct container *container)
 {
-    struct sheet *sheet = trace->sheet;
+    struct report *report = trace->report;
     uint64_t record = 1;
-    for (size_t i = 0; i < sheet->measurements.count; i++) {
-        struct measurement *measurement = sheet->measurements.items[i];
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        struct measurement *measurement = report->measurements.items[i];
         measurement->first_record = record;
-        record += measurement->readings.count;
-        measurement_total(sheet, measurement);
+        record += measurement->values.count;
+        measurement_total(report, measurement);
     }
-    sheet_check(sheet, &trace->findings);
+    report_check(report, &trace->findings);
     format_begin_single(trace, container, BY_FIGURE,
-                        tool_entry(sheet->measurements.items[0]->tool)->format_name);
+                        tool_entry(report->measurements.items[0]->tool)->format_name);
 }
 
 static enum opening open_report(struct trace *trace, const char *path, struct error *error)
@@ -61,17 +62,17 @@ static enum opening open_report(struct trace *trace, const char *path, struct er
     struct container container;
     if (!format_open_text(&container, path))
         return OPENING_NOT_MINE;
-    trace->sheet = memory_zeroed(1, sizeof *trace->sheet);
-    struct draft draft = { .trace = trace, .sheet = trace->sheet };
-    draft_load(&draft, &container);
-    read_perf_stat(&draft);
-    read_vtune(&draft);
-    read_pin_counts(&draft);
-    mark_damaged_reports(&draft);
+    trace->report = memory_zeroed(1, sizeof *trace->report);
+    struct report_builder builder = { .trace = trace, .report = trace->report };
+    report_builder_load(&builder, &container);
+    read_perf_stat(&builder);
+    read_vtune(&builder);
+    read_pin_counts(&builder);
+    mark_damaged_reports(&builder);
     enum opening opening = OPENING_NOT_MINE;
-    if (trace->sheet->measurements.count > 0 || draft.is_too_full)
-        opening = is_within_limits(&draft, path, error) ? OPENING_DONE : OPENING_FAILED;
-    draft_clear(&draft);
+    if (trace->report->measurements.count > 0 || builder.is_too_full)
+        opening = is_within_limits(&builder, path, error) ? OPENING_DONE : OPENING_FAILED;
+    report_builder_clear(&builder);
     if (opening == OPENING_DONE) {
         complete(trace, &container);
     } else {
@@ -87,8 +88,8 @@ static void scan_report(const struct trace *trace, uint32_t stream, uint32_t par
 {
     (void)part;
     struct summary summary = {
-        .records = trace->sheet->readings,
-        .instructions = sheet_instructions(trace->sheet),
+        .records = trace->report->values,
+        .instructions = report_instructions(trace->report),
         .done = true,
         .counts = (uint64_t[MAX_COUNTERS]){ 0 },
     };
@@ -96,7 +97,7 @@ static void scan_report(const struct trace *trace, uint32_t stream, uint32_t par
 }
 
 struct reader {
-    const struct sheet *sheet;
+    const struct report *report;
     uint64_t number; /* of the latest record */
 };
 
@@ -105,7 +106,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
     (void)stream;
     (void)memory;
     struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->sheet = trace->sheet;
+    reader->report = trace->report;
     return reader;
 }
 
@@ -114,23 +115,24 @@ static void close_reader(struct reader *reader)
     free(reader);
 }
 
-static bool seek_reading(struct reader *reader, struct goal goal, struct onlooker onlooker)
+static bool seek_value(struct reader *reader, struct seek_target target,
+                       struct progress_cb progress)
 {
-    (void)onlooker;
-    reader->number = lesser(capped_difference(goal.ordinal, 1), reader->sheet->readings);
+    (void)progress;
+    reader->number = min_u64(sat_sub(target.ordinal, 1), reader->report->values);
     return true;
 }
 
-static bool next_reading(struct reader *reader, struct record *record)
+static bool next_value(struct reader *reader, struct record *record)
 {
     size_t index;
-    const struct measurement *measurement = sheet_find(reader->sheet, reader->number + 1, &index);
+    const struct measurement *measurement = report_find(reader->report, reader->number + 1, &index);
     if (!measurement)
         return false;
     *record = (struct record){
         .number = ++reader->number,
         .instruction = UNKNOWN,
-        .tid = measurement->scopes.items[measurement->readings.items[index].scope].tid,
+        .tid = measurement->scopes.items[measurement->values.items[index].scope].tid,
         .address = UNKNOWN,
         .timestamp = UNKNOWN,
         .class = RECORD_INSTRUCTION,
@@ -138,7 +140,7 @@ static bool next_reading(struct reader *reader, struct record *record)
     return true;
 }
 
-static uint64_t tell_reading(const struct reader *reader)
+static uint64_t tell_value(const struct reader *reader)
 {
     return reader->number;
 }
@@ -155,24 +157,25 @@ static const char *type_of(const struct record *record)
     return "figure";
 }
 
-static struct sentence text_of(const struct trace *trace, uint32_t stream,
-                               const struct record *record)
+static struct str512 text_of(const struct trace *trace, uint32_t stream,
+                             const struct record *record)
 {
     size_t index;
     (void)stream;
-    const struct measurement *measurement = sheet_find(trace->sheet, record->number, &index);
-    const struct reading *reading = &measurement->readings.items[index];
-    const char *label = measurement->scopes.items[reading->scope].label;
-    struct sentence text = { "" };
-    if (reading->interval_ns != UNKNOWN || reading->repeats_intervals)
-        text_append(&text, "%s  ",
-                    reading->repeats_intervals ? "summary"
-                                               : text_offset(reading->interval_ns, 3).text);
-    text_append(&text, "%.250s%s%s = %s", label, *label ? "  " : "",
-                series_name(&measurement->series.items[reading->series]).text,
-                reading_value(reading).text);
-    if (reading->counted_percent < 100)
-        text_append(&text, "  (%.2f%%)", reading->counted_percent);
+    const struct measurement *measurement = report_find(trace->report, record->number, &index);
+    const struct counter_value *counter_value = &measurement->values.items[index];
+    const char *label = measurement->scopes.items[counter_value->scope].label;
+    struct str512 text = { "" };
+    if (counter_value->interval_ns != UNKNOWN || counter_value->repeats_intervals)
+        str512_append(&text, "%s  ",
+                      counter_value->repeats_intervals
+                          ? "summary"
+                          : text_offset(counter_value->interval_ns, 3).text);
+    str512_append(&text, "%.250s%s%s = %s", label, *label ? "  " : "",
+                  counter_name(&measurement->counters.items[counter_value->counter]).text,
+                  counter_value_number(counter_value).text);
+    if (counter_value->counted_percent < 100)
+        str512_append(&text, "  (%.2f%%)", counter_value->counted_percent);
     return text;
 }
 
@@ -182,9 +185,9 @@ const struct format format_report = {
     .scan = scan_report,
     .reader_open = open_reader,
     .reader_close = close_reader,
-    .reader_seek = seek_reading,
-    .reader_next = next_reading,
-    .reader_tell = tell_reading,
+    .reader_seek = seek_value,
+    .reader_next = next_value,
+    .reader_tell = tell_value,
     .reader_problem = problem_of,
     .record_type = type_of,
     .record_text = text_of,

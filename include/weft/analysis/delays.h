@@ -1,0 +1,39 @@
+/* A kernel capture's scheduling delays as gaps: who woke the thread, and who held the cpu. */
+#ifndef WEFT_ANALYSIS_DELAYS_H
+#define WEFT_ANALYSIS_DELAYS_H
+
+#include "weft/analysis/gaps.h"
+
+/* The delay in a row of the census' log. */
+struct gap delay_gap(const struct snapshot *snapshot, uint64_t row);
+
+static inline bool delay_is_doubtful(const struct gap *gap)
+{
+    return gap->delay.doubts != 0 || gap->is_rounded;
+}
+
+/* The name of the interrupt that woke the thread, or NULL. */
+const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay);
+
+/* The cpu in whose run queue it spent most of the delay, or NO_ID. */
+int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay);
+
+struct holder {
+    int64_t tid;   /* IDLE_TID where the cpu idled */
+    uint64_t time; /* at which it ran, which tells the threads of one tid apart */
+    uint64_t ticks;
+};
+
+struct holders {
+    struct holder *items; /* longest first */
+    size_t count, capacity;
+};
+
+/* Who ran on the cpus in whose run queues the thread waited. Their times add up to the delay unless
+ * events are missing. The caller frees `items`. */
+struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay);
+
+/* A delay in words, with the reasons why its length may be wrong. */
+struct str512 delay_story(const struct snapshot *snapshot, const struct gap *gap);
+
+#endif

@@ -1,0 +1,48 @@
+/* The rows of two reports, lined up. Intervals are added up first, and those of a metric averaged.
+ *
+ * Threads are paired by tid in one run, and else by name and then in the order of their tids. */
+#ifndef WEFT_ANALYSIS_REPORT_DIFF_H
+#define WEFT_ANALYSIS_REPORT_DIFF_H
+
+#include "weft/analysis/equality.h"
+#include "weft/model/report.h"
+
+struct report_diff_row {
+    struct report_diff_side {
+        const struct scope *scope; /* NULL if this side lacks the row */
+        const struct counter *counter;
+        struct counter_value counter_value;
+        uint64_t intervals; /* that have a value */
+        uint64_t hash;      /* of the value and the metric of each interval */
+    } sides[2];
+    enum equality equality;
+    bool differs_in_metric;
+};
+
+/* A figure of the whole report that both sides have, such as its elapsed time. */
+struct report_diff_total {
+    const char *name, *key; /* for text, and for JSON */
+    bool is_time;           /* in nanoseconds */
+    uint64_t values[2];
+};
+
+enum {
+    MAX_REPORT_DIFF_TOTALS = 7
+};
+
+struct report_diff {
+    VECTOR(struct report_diff_row) rows; /* in A's order, and then what only B has */
+    struct report_diff_total totals[MAX_REPORT_DIFF_TOTALS];
+    size_t total_count;
+    size_t figures, compared; /* rows and totals */
+    size_t one_sided;         /* times and metrics that only one side has; not among those */
+    bool pairs_by_name;
+    enum equality equality;
+};
+
+/* `is_partial` says for each side that rows may be missing from it. The result points into the
+ * measurements. The caller frees `rows.items`. */
+struct report_diff report_diff_of(const struct measurement *a, const struct measurement *b,
+                                  const bool is_partial[2]);
+
+#endif

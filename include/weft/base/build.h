@@ -1,0 +1,10 @@
+/* Tells this build of weft from every other. */
+#ifndef WEFT_BASE_BUILD_H
+#define WEFT_BASE_BUILD_H
+
+#include <stdint.h>
+
+/* A hash of the linker's ids for the program, and for the libraries whose work it keeps. */
+uint64_t build_identity(void);
+
+#endif

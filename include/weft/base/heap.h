@@ -1,0 +1,33 @@
+/* A binary heap in an array, whose first item precedes all others.
+ *
+ * It is inline so that a merge's innermost loop compares and copies without a call. */
+#ifndef WEFT_BASE_HEAP_H
+#define WEFT_BASE_HEAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+struct heap_order {
+    size_t item_size;
+    bool (*precedes)(const void *a, const void *b, const void *context);
+    const void *context;
+};
+
+/* Puts a copy of `item`, which is not in the heap, at `hole` or below. */
+__attribute__((always_inline)) static inline void
+heap_sink(void *items, size_t count, size_t hole, const void *item, struct heap_order order)
+{
+    char *heap = items;
+    size_t size = order.item_size;
+    for (size_t child; (child = hole * 2 + 1) < count; hole = child) {
+        child += child + 1 < count &&
+                 order.precedes(heap + (child + 1) * size, heap + child * size, order.context);
+        if (!order.precedes(heap + child * size, item, order.context))
+            break;
+        memcpy(heap + hole * size, heap + child * size, size);
+    }
+    memcpy(heap + hole * size, item, size);
+}
+
+#endif

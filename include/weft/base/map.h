@@ -1,0 +1,30 @@
+/* A hash map from 64-bit keys to values of one size. Nothing is ever removed. */
+#ifndef WEFT_BASE_MAP_H
+#define WEFT_BASE_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Set `value_size` and zero the rest. Pointers to values last until the next map_get_or_add. */
+struct map {
+    size_t value_size;
+    size_t count;
+    uint64_t *keys;        /* in the order of their arrival */
+    unsigned char *values; /* likewise */
+    uint32_t *slots;       /* 1 + an index into those, or 0 */
+    size_t slot_count;
+};
+
+void *map_find(const struct map *map, uint64_t key);
+
+/* Finds a value, or adds one that is zeroed. `added` may be NULL. */
+__attribute__((returns_nonnull)) void *map_get_or_add(struct map *map, uint64_t key, bool *added);
+
+/* The value of keys[index]. */
+__attribute__((returns_nonnull)) void *map_value(const struct map *map, size_t index);
+
+/* Frees everything and leaves the map empty and usable. */
+void map_clear(struct map *map);
+
+#endif

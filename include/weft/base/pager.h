@@ -1,0 +1,54 @@
+/* Pages of memory under one budget.
+ *
+ * Past the budget, the pages used least go, packed, to a temporary file that has no name, and come
+ * back on demand. If that file cannot be written they stay in memory: a full disk never changes an
+ * answer. Tables (table.h) are the only users of pages. */
+#ifndef WEFT_BASE_PAGER_H
+#define WEFT_BASE_PAGER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    PAGE_BYTES = 32 * 1024
+};
+
+struct pager;
+struct page;
+
+struct pager *pager_new(uint64_t budget_bytes);
+void pager_free(struct pager *pager); /* after all its tables */
+void pager_set_budget(struct pager *pager,
+                      uint64_t budget_bytes);     /* while no other thread uses it */
+uint64_t pager_budget(const struct pager *pager); /* less what is reserved */
+
+/* Counts memory outside of tables against the budget, until it is released: pages make room. */
+void pager_reserve(struct pager *pager, uint64_t bytes);
+void pager_release(struct pager *pager, uint64_t bytes);
+
+/* The most that was ever reserved at once. */
+uint64_t pager_peak_reserved(const struct pager *pager);
+
+/* The errno that has kept pages in memory, or 0. */
+int pager_failure(const struct pager *pager);
+
+/* The calling thread will get the lock ahead of all others. Before any other uses the pager. */
+void pager_favour_this_thread(struct pager *pager);
+
+/* A thread that holds the lock may take it again, so it can read many rows without waiting. */
+void pager_lock(struct pager *pager);
+void pager_unlock(struct pager *pager);
+
+/* The rest needs the lock. */
+struct page *page_new(size_t row_size);
+void page_free(struct pager *pager, struct page *page);
+
+/* If room must be made for `coming`, or else `at_once`, then `passed` is the page to go. */
+void page_replace(struct pager *pager, struct page *passed, const struct page *coming,
+                  bool at_once);
+
+/* A page's bytes, valid until the next call. It grows to hold `size`, so a short table is cheap. */
+unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);
+
+#endif

@@ -1,0 +1,56 @@
+/* Regular expressions with named groups, through PCRE2. A pattern belongs to one thread. */
+#ifndef WEFT_BASE_PATTERN_H
+#define WEFT_BASE_PATTERN_H
+
+#include "weft/base/error.h"
+#include "weft/base/text.h"
+
+enum pattern_option {
+    PATTERN_ANY_CASE = 1 << 0,
+    PATTERN_SPACED = 1 << 1, /* blanks in the expression are only layout */
+};
+
+struct pattern;
+
+struct pattern *pattern_new(const char *expression, unsigned options, struct error *error);
+
+/* For an expression that is part of the program, and so must compile. */
+__attribute__((returns_nonnull)) struct pattern *pattern_of_ours(const char *expression,
+                                                                 unsigned options);
+void pattern_free(struct pattern *pattern);
+
+/* The subject must last for as long as its groups are asked for. */
+bool pattern_match(struct pattern *pattern, const char *subject);
+bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset);
+
+/* True if the latest match was given up, since it took too many steps or too much memory. Whether
+ * the subject matches is then unknown, and the caller must not take it for a subject that does not.
+ */
+bool pattern_ran_away(const struct pattern *pattern);
+
+/* The matches that the calling thread has given up, of any pattern. A parser with many patterns
+ * compares the count before and after its work, instead of asking each. */
+struct runaways {
+    uint64_t count;
+    struct str64 latest; /* the start of its subject, without leading blanks */
+};
+
+struct runaways pattern_runaways(void);
+
+/* Where the latest match is in its subject. */
+size_t pattern_match_start(const struct pattern *pattern);
+size_t pattern_match_end(const struct pattern *pattern);
+
+bool pattern_has_group(const struct pattern *pattern, const char *name);
+size_t pattern_count_named_groups(const struct pattern *pattern);
+
+/* False if the latest match has no such group, or did not use it. */
+bool pattern_group(const struct pattern *pattern, const char *name, struct str512 *text);
+
+/* The same, but empty instead of false. */
+struct str512 pattern_text(const struct pattern *pattern, const char *name);
+
+/* The same at any length, but NULL. The caller frees it. */
+char *pattern_copy(const struct pattern *pattern, const char *name);
+
+#endif

@@ -1,0 +1,62 @@
+/* An array of fixed-size rows that may be larger than memory.
+ *
+ * Whatever grows with a trace lives in a table. Rows are copied in and out, so nobody holds a
+ * pointer into a page, and any thread may read a table while another appends to it. */
+#ifndef WEFT_BASE_TABLE_H
+#define WEFT_BASE_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "weft/base/pager.h"
+
+enum {
+    TABLE_MAX_ROW_BYTES = 256
+};
+
+struct table;
+
+/* `row_size` is a multiple of 8. */
+struct table *table_new(struct pager *pager, size_t row_size);
+void table_free(struct table *table);
+
+/* For one that is written long before it is read: all but its first pages go to the file at once.
+ */
+void table_spare_memory(struct table *table);
+
+struct pager *table_pager(const struct table *table);
+size_t table_row_size(const struct table *table);
+uint64_t table_count(const struct table *table); /* 0 for NULL */
+
+void table_read(const struct table *table, uint64_t first, size_t count, void *rows);
+
+/* Overwrites rows, or extends the table; `first` is at most the number of rows. */
+void table_write(struct table *table, uint64_t first, size_t count, const void *rows);
+void table_append(struct table *table, const void *row);
+void table_append_range(struct table *table, const struct table *from, uint64_t first,
+                        uint64_t count);
+void table_truncate(struct table *table, uint64_t count);
+
+/* Gives each table the rows of the other. Both have the same pager and row size. */
+void table_exchange(struct table *a, struct table *b);
+
+/* The first row in [first, end) that is not before `key`, or `end`. `is_before` must not use a
+ * table. */
+uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
+                      bool (*is_before)(const void *row, const void *key), const void *key);
+
+/* Not stable, and not for a table that another thread reads. */
+void table_sort(struct table *table, int (*compare)(const void *left, const void *right));
+
+/* Defines `struct TYPE TYPE_at(table, index)`. */
+#define TABLE_OF(type)                                                              \
+    static inline struct type type##_at(const struct table *table, uint64_t index)  \
+    {                                                                               \
+        _Static_assert(sizeof(struct type) <= TABLE_MAX_ROW_BYTES, "row too wide"); \
+        struct type row;                                                            \
+        table_read(table, index, 1, &row);                                          \
+        return row;                                                                 \
+    }
+
+#endif

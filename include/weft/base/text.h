@@ -1,0 +1,64 @@
+/* Figures as people read and type them, and text made safe to show. Nothing here uses the locale.
+ */
+#ifndef WEFT_BASE_TEXT_H
+#define WEFT_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "weft/base/memory.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* Short strings are returned by value, for use in place: printf("%s", text_count(n).text). */
+struct str64 {
+    char text[64];
+};
+
+struct str512 {
+    char text[512];
+};
+
+struct str64 str64_printf(const char *format, ...) PRINTF_LIKE(1, 2);
+struct str512 str512_printf(const char *format, ...) PRINTF_LIKE(1, 2);
+void str512_append(struct str512 *sentence, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_trim_end(char *text);
+
+/* Each of these writes an unknown value as "?". */
+struct str64 text_count(uint64_t count);                     /* 216,801 */
+struct str64 text_counted(uint64_t count, const char *noun); /* 1 thread, 11 threads */
+struct str64 text_short_count(uint64_t count, int width);    /* 39.4M, when the digits do not fit */
+struct str64 text_figure(double value, int decimals);        /* 1,000.25; NAN is unknown */
+struct str64 text_id(int64_t id);
+struct str64 text_thread(int64_t tid);                 /* T162 */
+struct str64 text_task(int64_t tid, const char *name); /* worker (T162); the idle task */
+struct str64 text_duration(uint64_t ns);               /* three digits: 412 ms */
+struct str64 text_offset(uint64_t ns, int decimals);   /* +2.164000 s */
+
+/* "1.5ms", "2 s"; and "64M", "1GiB", "4096". False unless the whole text is one such figure. */
+bool text_parse_duration(const char *text, uint64_t *ns);
+bool text_parse_size(const char *text, uint64_t *bytes);
+
+/* Digits, which commas may group. */
+bool text_parse_count(const char *text, uint64_t *count);
+
+/* The same after a prefix such as "T", which may be left out. */
+bool text_parse_id(const char *text, const char *prefix, int64_t *id);
+
+#define TEXT_INVALID UINT32_MAX
+
+/* Decodes one UTF-8 character and steps over it. A byte that starts none is TEXT_INVALID. */
+uint32_t text_next_character(const char **cursor);
+
+/* False for what could move a terminal's cursor or reorder its text. */
+bool text_is_printable(uint32_t character);
+
+/* Writes text with each byte of what is not printable as \xNN. */
+void text_write_escaped(FILE *file, const char *text);
+
+/* The text as one shell word. The caller frees it. */
+char *text_shell_word(const char *text);
+
+#endif

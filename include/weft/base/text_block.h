@@ -1,0 +1,66 @@
+/* Lines of text that are laid out once, for a terminal or for a pane, and grids to make them of. */
+#ifndef WEFT_BASE_TEXT_BLOCK_H
+#define WEFT_BASE_TEXT_BLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/base/memory.h"
+
+struct text_line {
+    char *text;
+    bool is_heading;
+    uint64_t record; /* that it starts with, or 0 */
+};
+
+struct grid_column {
+    char *heading;
+    bool is_figure; /* and so stands on the right */
+    size_t width;   /* of its cells; one that has none is left out */
+};
+
+/* Zeroed, it is empty. */
+struct text_block {
+    VECTOR(struct text_line) lines;
+    VECTOR(struct grid_column) columns; /* that its grids show, each heading once */
+    size_t width;                       /* of the longest, in characters */
+};
+
+void text_block_add(struct text_block *text_block, bool is_heading, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void text_block_clear(struct text_block *text_block);
+
+struct grid_cell {
+    char *text;    /* or NULL */
+    double figure; /* by which it is sorted in a column of figures; or NAN */
+};
+
+/* Zeroed, it is empty. All columns come before the first row. */
+struct grid {
+    VECTOR(struct grid_column) columns;
+    VECTOR(struct grid_cell) cells;
+    VECTOR(uint64_t) records; /* of each row */
+};
+
+void grid_add_column(struct grid *grid, const char *heading, bool is_figure);
+
+/* Returns its number. */
+size_t grid_add_row(struct grid *grid, uint64_t record);
+void grid_set(struct grid *grid, size_t row, size_t column, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+void grid_set_figure(struct grid *grid, size_t row, size_t column, double figure);
+
+struct grid_order {
+    const char *heading; /* NULL, or one that a grid lacks, leaves it as it is */
+    bool is_descending;
+};
+
+/* Empty cells come last, and equal ones keep their order. Returns each row's new number, which the
+ * caller frees. */
+size_t *grid_sort(struct grid *grid, struct grid_order order);
+
+/* Adds its heading and its rows, if it has any, and clears it. */
+void grid_print(struct grid *grid, struct text_block *text_block);
+
+#endif

@@ -1,0 +1,25 @@
+/* The tracing windows of a drmemtrace recording, where each has a directory of its own:
+ *
+ *     RUN/raw/window.0001      what the recorder wrote
+ *     RUN/trace/window.0001    what the converter made of that
+ */
+#ifndef WEFT_FORMATS_WINDOWS_H
+#define WEFT_FORMATS_WINDOWS_H
+
+#include "weft/base/path.h"
+#include "weft/model/finding.h"
+
+struct windows {
+    struct names paths;       /* of the converted ones, in order */
+    struct findings findings; /* about those that were never converted, or are gone */
+};
+
+/* Empty unless the path is a run with windows, or its raw/ or trace/. */
+struct windows windows_of_run(const char *path);
+void windows_clear(struct windows *windows);
+
+/* The directory of the window with this name, in the run that a path is or belongs to. NULL if
+ * there is none. The caller frees it. */
+char *windows_find(const char *path, const char *name);
+
+#endif

@@ -1,0 +1,60 @@
+/* How a file is packed, found from its first bytes and never from its name.
+ *
+ * A container is a list of members that can be read independently: a zip has one for each entry of
+ * its directory, and every other file has exactly one. Once it is open, any thread may read it. */
+#ifndef WEFT_IO_CONTAINER_H
+#define WEFT_IO_CONTAINER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/base/error.h"
+#include "weft/base/path.h"
+#include "weft/base/text.h"
+
+enum compression {
+    COMPRESSION_PLAIN,
+    COMPRESSION_DEFLATE,
+    COMPRESSION_GZIP,
+    COMPRESSION_ZSTD,
+    COMPRESSION_LZ4,
+    COMPRESSION_SNAPPY,
+    COMPRESSION_XZ,
+    COMPRESSION_BZIP2,
+    COMPRESSION_UNSUPPORTED, /* a zip member that is encrypted, or packed by another method */
+};
+
+struct member {
+    uint64_t offset; /* of its packed bytes in the file, or of the header before them */
+    uint64_t compressed_size;
+    uint32_t crc;
+    bool has_crc;
+    bool at_header; /* which is read only once the member is */
+    bool cut;       /* the file ends inside it */
+    bool missing;   /* the zip should have it, and has not */
+    enum compression compression;
+    char name[28]; /* the start of its name in a zip; else empty */
+};
+
+struct container {
+    char *path;
+    const char *name; /* "zip", "gzip", "plain" and so on */
+    uint64_t size;
+    struct file_stamp stamp; /* when it was opened */
+    bool is_zip;
+    bool has_end;   /* a zip whose last record is there */
+    bool recovered; /* a zip without a usable directory, listed from its local headers */
+    VECTOR(struct member) members;
+};
+
+/* Holds no descriptor afterwards. On failure there is nothing to close. */
+bool container_open(struct container *container, const char *path, struct error *error);
+/* Puts an empty member before the others, to stand for one that the zip should have. */
+void container_prepend_missing(struct container *container, const char *name);
+
+/* Why a zip is `recovered`. */
+struct str512 container_loss(const struct container *container);
+
+void container_close(struct container *container);
+
+#endif

@@ -1,0 +1,22 @@
+/* Writing a zip. The first failure is kept, so a caller asks only once, on closing. */
+#ifndef WEFT_IO_ZIP_WRITER_H
+#define WEFT_IO_ZIP_WRITER_H
+
+#include "weft/base/error.h"
+
+struct zip_writer;
+
+struct zip_writer *zip_writer_create(const char *directory, const char *name);
+
+/* Ends the member before it, if there is one. */
+void zip_writer_begin_member(struct zip_writer *zip_writer, const char *name);
+
+/* Little-endian. */
+void zip_writer_put(struct zip_writer *zip_writer, unsigned long long value, unsigned bytes);
+
+bool zip_writer_has_failed(const struct zip_writer *zip_writer);
+
+/* False, with errno set, if anything has failed. */
+bool zip_writer_close(struct zip_writer *zip_writer);
+
+#endif

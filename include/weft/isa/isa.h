@@ -1,0 +1,61 @@
+/* What an instruction's bytes say about it, for any architecture on any host.
+ *
+ * The facts are those that checks rely on, so each is stated only when it is certain. */
+#ifndef WEFT_ISA_ISA_H
+#define WEFT_ISA_ISA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "weft/base/text.h"
+
+enum isa {
+    ISA_NONE,
+    ISA_X86_64,
+    ISA_X86_32,
+    ISA_AARCH64,
+    ISA_ARM32,
+    ISA_REGDEPS, /* DynamoRIO's synthetic one, which has only registers and categories */
+};
+
+enum instr_flag {
+    INSTR_DECODED = 1 << 0, /* without this, no other flag means anything by its absence */
+    INSTR_SYSCALL = 1 << 1,
+    INSTR_DIRECT_BRANCH = 1 << 2,
+    INSTR_HALT = 1 << 3,
+    INSTR_ENABLES_INTERRUPTS = 1 << 4,
+    INSTR_MALFORMED = 1 << 5, /* regdeps only, whose every encoding is known */
+};
+
+enum {
+    MAX_INSTRUCTION_BYTES = 16,
+    ANY_ACCESSES = UINT8_MAX,
+};
+
+struct instr_info {
+    int32_t displacement; /* of a direct branch's target from its own start */
+    uint8_t flags;
+    uint8_t reads, writes; /* as DynamoRIO counts them, or ANY_ACCESSES */
+    uint8_t size;          /* up to 255; for whoever keeps facts, since a decoder leaves it 0 */
+};
+
+static inline struct instr_info instr_info_unknown(void)
+{
+    return (struct instr_info){ .reads = ANY_ACCESSES, .writes = ANY_ACCESSES };
+}
+
+/* It belongs to one thread. */
+struct isa_decoder;
+
+struct isa_decoder *isa_open(enum isa isa);
+void isa_close(struct isa_decoder *decoder);
+
+/* The bytes must be exactly one instruction, or nothing is known. */
+struct instr_info isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                             size_t size);
+
+/* x86 is in AT&T syntax. Empty unless the bytes are exactly one instruction. */
+struct str512 isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                              size_t size);
+
+#endif

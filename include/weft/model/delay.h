@@ -1,0 +1,67 @@
+/* A scheduling delay in a kernel capture: from when a thread could run until it did.
+ *
+ * A delay does not list the threads that held the cpu meanwhile, since such lists would grow with
+ * the square of a run queue's length. It points into the chain of that cpu's runs instead. Times
+ * are the capture's ticks. A link is 1 + a row, or 0 for none. */
+#ifndef WEFT_MODEL_DELAY_H
+#define WEFT_MODEL_DELAY_H
+
+#include "weft/base/number.h"
+#include "weft/base/table.h"
+
+/* Why a delay's length may be wrong. */
+enum delay_doubt {
+    DOUBT_MISSING_EVENTS = 1 << 0,
+    DOUBT_WOKEN_TWICE = 1 << 1,
+    DOUBT_UNRECORDED_CPU = 1 << 2,
+    DOUBT_SHIFTED_STATES = 1 << 3,
+    DOUBT_THINNED_EVENTS = 1 << 4,
+};
+
+enum delay_flag {
+    DELAY_PREEMPTED = 1 << 0,
+    DELAY_EARLY_WAKE_UP =
+        1 << 1, /* it was woken just before its switch-out, and counts from that */
+    DELAY_UNKNOWN_CONTEXT = 1 << 2, /* the waker may have been an interrupt on that thread's cpu */
+    DELAY_INFERRED_MOVE = 1 << 3,   /* it changed its run queue with no migration event */
+};
+
+/* The part of a delay that the thread spent in one cpu's run queue. */
+struct queue_stay {
+    uint64_t from, to;
+    uint64_t previous;   /* a link to the delay's stay before this one */
+    uint64_t latest_run; /* a link to the last of the cpu's index entries that had ended by `to` */
+    uint64_t holder_since; /* when the cpu's run that was still going on at `to` had begun */
+    int32_t holder;        /* that run's thread, or NO_ID */
+    int32_t cpu;
+};
+
+TABLE_OF(queue_stay)
+
+struct delay {
+    uint64_t ready_time, ready_record;
+    uint64_t record;        /* of the switch-in */
+    struct queue_stay stay; /* the last, which ends at the switch-in */
+    int32_t tid;
+    int32_t cpu;        /* where it ran */
+    int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if it was preempted, or is not known */
+    uint32_t interrupt; /* a link to the name of the one that woke it, in the census */
+    uint32_t thread;    /* the scan's own number for the thread */
+    uint16_t doubts;    /* enum delay_doubt */
+    uint16_t flags;     /* enum delay_flag */
+};
+
+TABLE_OF(delay)
+
+static inline uint64_t delay_ticks(const struct delay *delay)
+{
+    return sat_sub(delay->stay.to, delay->ready_time);
+}
+
+/* All of a capture's delays, in the order of their ends. */
+struct delay_log {
+    struct table *delays;
+    struct table *stays; /* those that are not the last of their delay */
+};
+
+#endif

@@ -1,0 +1,81 @@
+/* What the one pass over a trace leaves behind: for each stream its index entries, counts and
+ * findings.
+ *
+ * A format's scan fills it and a snapshot reads it, at the same time if need be. Each stream has
+ * one writer at a time, who adds its index entries in order. */
+#ifndef WEFT_MODEL_INDEX_H
+#define WEFT_MODEL_INDEX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "weft/model/census.h"
+#include "weft/model/finding.h"
+#include "weft/model/index_entry.h"
+
+enum {
+    MAX_COUNTERS = 32
+};
+
+struct summary {
+    uint64_t records;
+    uint64_t instructions;
+    uint64_t entry_count;
+    bool done;
+    bool damaged;  /* some of its records are lost or suspect */
+    bool doubtful; /* its times or cpus are wrong somewhere, so nothing is compared with them */
+    bool mixed;    /* it holds more than one thread */
+    const uint64_t *counts; /* by the format's counters, once it is done; else NULL */
+};
+
+struct index;
+
+struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
+                        uint64_t worker_bytes, unsigned jobs);
+void index_free(struct index *index);
+struct pager *index_pager(const struct index *index);
+
+void index_add_entry(struct index *index, const struct index_entry *entry);
+
+/* For the stream's writer: its index entries, and words that a format wants the cache to keep with
+ * them.
+ */
+struct table *index_entries(struct index *index, uint32_t stream);
+struct table *index_cache_extra(struct index *index, uint32_t stream);
+
+/* The memory that a part should keep to where it has a choice; and the most that one has needed. */
+uint64_t index_worker_bytes(const struct index *index);
+
+/* How many threads the whole scan may keep busy. */
+unsigned index_jobs(const struct index *index);
+void index_report_need(struct index *index, uint64_t bytes);
+uint64_t index_greatest_need(const struct index *index);
+
+/* Makes the index entries added so far visible, with the stream's summary and findings as they are
+ * now. It copies the counts, which are published only once. */
+void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
+                   const struct findings *findings);
+
+/* For a kernel capture's writer: the tables for its delays. */
+struct delay_log index_delay_log(struct index *index);
+
+/* Replaces the census, which the index then owns. Publish it before the index entries that it
+ * covers. */
+void index_publish_census(struct index *index, struct census census);
+
+/* A copy of the census, which is empty unless the trace is a kernel capture. */
+struct census index_read_census(struct index *index);
+
+/* Reports progress. False means that the scan should stop. */
+bool index_advance(struct index *index, uint64_t bytes);
+void index_cancel(struct index *index);
+
+/* 100 is left to the caller, who knows when all is done. */
+unsigned index_percent(const struct index *index);
+uint64_t index_scanned_bytes(const struct index *index);
+
+/* Returns the stream's index entries, of which `summary->entry_count` are visible. */
+const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
+                               struct findings *findings);
+
+#endif

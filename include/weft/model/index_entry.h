@@ -1,0 +1,93 @@
+/* The index's one kind of row.
+ *
+ * An index entry is a stretch of a stream in which the thread, the timestamp and the cpu stay the
+ * same. The index entries of a stream tile its records:
+ *
+ *     | header  timestamp  cpu  i i i | timestamp  cpu  syscall | timestamp  cpu  i i  exit |
+ *       ^record ^stamp     ^marker
+ *
+ * So the index grows with the timestamps of a trace, and never with its instructions.
+ *
+ * In a kernel capture an index entry is a run instead, from a switch-in on. It has its own end, and
+ * no instructions. The idle task's have no thread. They are added as they end. */
+#ifndef WEFT_MODEL_INDEX_ENTRY_H
+#define WEFT_MODEL_INDEX_ENTRY_H
+
+#include <stdint.h>
+
+#include "weft/base/table.h"
+#include "weft/model/location.h"
+
+enum index_entry_flag {
+    INDEX_ENTRY_TIMESTAMP = 1 << 0,    /* it has a timestamp of its own */
+    INDEX_ENTRY_MARKER = 1 << 1,       /* it has a CPU_ID marker of its own */
+    INDEX_ENTRY_TURN = 1 << 2,         /* its stream has just changed to this thread */
+    INDEX_ENTRY_THREAD_START = 1 << 3, /* it holds the thread's header */
+    INDEX_ENTRY_THREAD_EXIT = 1 << 4,  /* it ends in the thread's exit */
+    INDEX_ENTRY_SYSCALL = 1 << 5,      /* its time includes a system call */
+    INDEX_ENTRY_BLOCKING = 1 << 6,     /* which may block; in a capture, it ends in sleep */
+    INDEX_ENTRY_SIGNAL = 1 << 7,       /* a signal arrives or returns in it */
+    INDEX_ENTRY_NEW_WINDOW = 1 << 8,   /* tracing was off just before it */
+    INDEX_ENTRY_REPEATS = 1 << 9,      /* it has further iterations of a rep instruction */
+    INDEX_ENTRY_MIGRATION = 1 << 10, /* its cpu is not that of the thread's previous index entry */
+    INDEX_ENTRY_PREEMPTED = 1 << 11, /* in a capture: it ends with its thread still runnable */
+    INDEX_ENTRY_START_UNKNOWN =
+        1 << 12, /* in a capture: only its end was recorded, which is its time */
+    INDEX_ENTRY_IN_SYSCALL =
+        1 << 20, /* a call that was made before its timestamp has yet to return */
+};
+
+struct index_entry {
+    uint64_t record;      /* its first */
+    uint64_t instruction; /* the stream's instructions before it */
+    uint64_t length;      /* its instructions, or UNKNOWN */
+    uint64_t time;        /* its own, or the latest before it */
+    uint64_t turn_time;   /* orders the turns that its thread took in different streams */
+    int64_t tid;          /* NO_ID while a core is idle */
+    int64_t cpu;          /* by the latest marker */
+    uint32_t stream;
+    union {
+        uint32_t syscall;
+        uint32_t records_since_ready; /* in a capture: back to the wake-up or preemption; or 0 */
+    };
+    uint16_t stamp_offset;  /* records from its first to the timestamp */
+    uint16_t marker_offset; /* and to the marker */
+    uint32_t flags;
+
+    /* Filled in by the snapshot, which sees all of a thread's index entries in order. */
+    union {
+        uint64_t start;    /* the thread's own instructions before it */
+        uint64_t first_pc; /* in the index of a core: where its turn starts, or UNKNOWN */
+        uint64_t
+            previous_on_cpu; /* in the index of a capture: 1 + the row of the run before, or 0 */
+    };
+    union {
+        uint64_t end_time; /* the time of the thread's next index entry, or UNKNOWN */
+        uint64_t next_pc;  /* in the index of a core: where the thread goes on, or UNKNOWN */
+    };
+};
+
+TABLE_OF(index_entry)
+
+/* Of a capture's run, in ticks. */
+static inline uint64_t index_entry_duration(const struct index_entry *entry)
+{
+    return entry->flags & INDEX_ENTRY_START_UNKNOWN ? UNKNOWN
+                                                    : sat_sub(entry->end_time, entry->time);
+}
+
+/* The place of its CPU_ID marker, else of its timestamp, else of its first record. */
+static inline struct location index_entry_location(const struct index_entry *entry)
+{
+    return (struct location){
+        .stream = entry->stream,
+        .tid = entry->tid,
+        .cpu = entry->cpu,
+        .record = entry->record +
+                  (entry->flags & INDEX_ENTRY_MARKER ? entry->marker_offset : entry->stamp_offset),
+        .instruction = entry->instruction,
+        .time = entry->time,
+    };
+}
+
+#endif

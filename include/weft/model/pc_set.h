@@ -1,0 +1,30 @@
+/* The distinct addresses of instructions, as a bitmap for each page of code. It grows with the
+ * program and not with the trace; past a size that no program has, it gives up. */
+#ifndef WEFT_MODEL_PC_SET_H
+#define WEFT_MODEL_PC_SET_H
+
+#include "weft/base/map.h"
+#include "weft/base/table.h"
+
+/* Zeroed, it is empty. */
+struct pc_set {
+    struct map pages;
+    bool overflowed;
+};
+
+void pc_set_add(struct pc_set *set, uint64_t pc);
+
+/* Adds `from` to `to`, and leaves it empty. */
+void pc_set_move(struct pc_set *to, struct pc_set *from);
+
+/* To the end of a table of words, and from one word of it to its end. */
+void pc_set_write(const struct pc_set *set, struct table *words);
+void pc_set_read(struct pc_set *set, const struct table *words, uint64_t first);
+
+/* UNKNOWN if it gave up. */
+uint64_t pc_set_count(const struct pc_set *set);
+
+uint64_t pc_set_bytes(const struct pc_set *set);
+void pc_set_clear(struct pc_set *set);
+
+#endif

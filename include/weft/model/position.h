@@ -1,0 +1,53 @@
+/* Positions as people type them: T165:i1855, cpu3@+1.2s, 50%, or a line from DynamoRIO's checker.
+ */
+#ifndef WEFT_MODEL_POSITION_H
+#define WEFT_MODEL_POSITION_H
+
+#include "weft/model/record.h"
+#include "weft/model/snapshot.h"
+
+struct position {
+    enum position_scope {
+        SCOPE_TRACE,
+        SCOPE_THREAD,
+        SCOPE_CORE,
+        SCOPE_CPU,
+    } scope;
+    int64_t id;
+    enum position_unit {
+        AT_RECORD,
+        AT_INSTRUCTION,
+        AT_OFFSET_NS,
+        AT_TIMESTAMP,
+        AT_MILLIONTHS, /* of the time span */
+    } unit;
+    uint64_t value;
+    bool is_in_seconds; /* of a timestamp that was not given raw */
+};
+
+/* The text after a prefix such as "window.0001:". It sets `window` only if there is one. */
+const char *position_split_window(const char *text, struct str64 *window);
+
+bool position_parse(const char *text, struct position *position, struct error *error);
+
+enum resolution {
+    POSITION_FOUND,
+    POSITION_NEEDS_SCAN, /* ask again with a complete snapshot */
+    POSITION_ABSENT,     /* the error says why */
+};
+
+/* An ordinal within a stream resolves at once, and is checked only if that stream is scanned. */
+enum resolution position_resolve(const struct position *position, const struct snapshot *snapshot,
+                                 struct location *location, struct error *error);
+
+/* On a complete snapshot: the time that it names, or else that of its place. */
+bool position_time(const struct position *position, const struct snapshot *snapshot, uint64_t *time,
+                   struct error *error);
+
+/* The text that leads back to a place; empty if there is none. */
+struct str64 position_text(const struct trace *trace, const struct location *location);
+
+/* What a reader should seek to reach a place. */
+struct seek_target position_seek_target(const struct location *location);
+
+#endif

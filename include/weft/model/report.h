@@ -1,0 +1,294 @@
+/* The figures of a report by Pin, VTune or perf stat, whatever its layout.
+ *
+ * A file may hold several *measurements*, which are never added up. In each, a *reading* is the
+ * value of one *series* (an event, or a column) in one *scope* (a thread, a cpu, a function, or
+ * everything), perhaps for one interval. The readings of a report are its trace's records.
+ *
+ * A report owns all its texts, none of which is NULL. Once built it does not change. An unknown
+ * figure is NAN, and an unknown count UNKNOWN. */
+#ifndef WEFT_MODEL_REPORT_H
+#define WEFT_MODEL_REPORT_H
+
+#include "weft/base/map.h"
+#include "weft/base/text.h"
+#include "weft/base/text_block.h"
+#include "weft/model/finding.h"
+
+enum {
+    MAX_VALUES = 500000,
+    TRUSTED_SAMPLES = 10, /* fewer leave an error of a third or more */
+};
+
+enum tool {
+    TOOL_PERF_STAT,
+    TOOL_VTUNE,
+    TOOL_PIN_COUNT,   /* one counter for all threads */
+    TOOL_PIN_THREADS, /* one for each */
+
+    /* These are made of a snapshot, and have no readings. */
+    TOOL_PIN_TRACE,
+    TOOL_DRMEMTRACE,
+    TOOL_CAPTURE,
+    TOOL_COUNT,
+};
+
+struct scope {
+    const char *label; /* as the report has it; empty for everything */
+    const char *name;  /* of its thread */
+    int64_t tid, cpu;
+    bool is_thread;
+    bool is_total;     /* of the other scopes */
+    bool is_breakdown; /* its figures are a part of those of a row above, as a caller's are */
+};
+
+enum meaning {
+    MEANS_OTHER,
+    MEANS_INSTRUCTIONS,
+    MEANS_INSTRUCTION_SAMPLES,
+    MEANS_SAMPLE_AFTER, /* instructions for each sample */
+    MEANS_CPU_TIME,
+    MEANS_SWITCHES,
+    MEANS_PAGE_FAULTS,
+    MEANING_COUNT,
+};
+
+enum privilege {
+    PRIVILEGE_ANY,
+    PRIVILEGE_USER,
+    PRIVILEGE_KERNEL,
+    PRIVILEGE_COUNT,
+};
+
+struct counter {
+    const char *event;
+    const char *unit;
+    const char *pmu;     /* if the event names one */
+    uint32_t occurrence; /* how many series of this event and unit come before */
+    uint32_t group;      /* from 1; or 0 */
+    enum meaning meaning;
+    enum privilege privilege;
+    bool includes_callees;
+};
+
+enum counter_value_state {
+    VALUE_COUNTED,
+    VALUE_NOT_COUNTED,
+    VALUE_NOT_SUPPORTED,
+    VALUE_UNREADABLE,
+};
+
+struct counter_value {
+    double value;
+    double mean;            /* of repeated runs, where each is given */
+    double counted_percent; /* of the time */
+    double spread_percent;
+    uint64_t enabled_ns, running_ns;
+    uint64_t interval_ns; /* when its interval ends; UNKNOWN if it is for the whole run */
+    const char *metric;
+    uint32_t line, scope, counter;
+    uint8_t decimals;
+    bool repeats_intervals; /* as their total */
+    bool is_metric;         /* it is derived from counts, as a ratio is, and cannot be added up */
+    bool may_be_cut;        /* the file ends inside its line */
+    enum counter_value_state state;
+};
+
+/* Events that perf was asked to count at the same time. */
+struct counter_group {
+    VECTOR(const char *) events;
+    bool has_rows;    /* else perf merged it into another */
+    bool is_inferred; /* from the rows alone */
+    bool was_split;
+};
+
+struct thread_figures {
+    int64_t tid, pid;
+    const char *name;
+    uint64_t instructions, run_ns, samples;
+    uint64_t first_time, last_time; /* on the clock of its trace */
+    bool never_ran;
+    bool is_outside_workload; /* in a capture of the whole system, it is not of the recorded command
+                               */
+    uint32_t counter_value;   /* its first */
+};
+
+struct instruction_counts {
+    uint64_t total; /* all that the tool has counted */
+    uint64_t user, kernel;
+    uint64_t repeated;      /* further iterations of rep instructions, which are in the total */
+    uint64_t summed;        /* what the rows of a hybrid cpu add up to, if that is too much */
+    double counted_percent; /* the least, of those that were scaled up */
+    double spread_percent;
+    uint64_t conflict; /* a reading that contradicts an earlier one of its event, or UNKNOWN */
+};
+
+enum measured_target {
+    TARGET_UNKNOWN,
+    TARGET_COMMAND,
+    TARGET_PROCESS, /* one that was running already */
+    TARGET_SYSTEM,
+};
+
+struct measurement {
+    enum tool tool;
+    uint64_t line;
+    uint64_t first_record;
+    const char *title;      /* the command, or what else was measured */
+    const char *invocation; /* the tool's own command line, if the file shows it */
+    const char *cpu_model;
+    const char *grouping; /* what its scopes are */
+    enum measured_target target;
+    const struct measurement *summary; /* in VTune, that of the same collection; or NULL */
+
+    VECTOR(struct scope) scopes;
+    VECTOR(struct counter) counters;
+    VECTOR(struct counter_value) values;
+    VECTOR(struct counter_group) groups;
+    VECTOR(const char *) metrics;          /* as they were asked for */
+    VECTOR(struct thread_figures) threads; /* by tid */
+
+    struct instruction_counts instructions;
+    uint64_t totals[MEANING_COUNT]; /* time is in nanoseconds */
+    uint64_t thread_count;          /* that it says the program had */
+    uint64_t columns;               /* of a table */
+    uint64_t runs;
+    uint64_t elapsed_ns, user_ns, system_ns, paused_ns;
+    uint64_t sample_after;     /* instructions for each sample */
+    uint64_t sample_period_ns; /* where samples go by time */
+    bool infers_sampling;      /* those two are weft's guess */
+
+    /* Of the recorded command, where a trace shows them. */
+    struct processes {
+        uint64_t count;
+        uint64_t execs;      /* of the first */
+        const char *program; /* that it ran first */
+        double others_share; /* of the work */
+    } processes;
+
+    bool is_cut;
+    bool shares_file; /* with another process's output */
+    bool hit_data_limit;
+    bool samples_one_mode;      /* in a capture: user or kernel */
+    uint64_t first_sample_time; /* likewise */
+    bool lost_events;           /* a capture that says so */
+    bool lost_nothing;          /* a capture that would have said so */
+    bool has_watchdog_hint, has_pmu_hint;
+};
+
+/* Zeroed, it is empty. */
+struct report {
+    VECTOR(struct measurement *) measurements;
+    uint64_t values;
+    struct map texts;
+};
+
+void report_clear(struct report *report);
+
+/* The report's own copy. Equal texts have the same address. */
+const char *report_text(struct report *report, const char *text);
+
+/* Adds one with nothing known. */
+struct measurement *report_add(struct report *report, enum tool tool, uint64_t line);
+
+struct counter_value counter_value_blank(uint64_t line);
+struct thread_figures thread_figures_blank(int64_t tid, const char *name);
+
+/* Works out what series mean, and from that the totals and the threads. */
+void measurement_total(struct report *report, struct measurement *measurement);
+
+/* What the measurements agree on, or UNKNOWN. */
+uint64_t report_instructions(const struct report *report);
+
+/* The first that lists threads, or NULL. */
+const struct measurement *report_thread_list(const struct report *report);
+
+/* The measurement that has a record, and the index of its reading there. */
+const struct measurement *report_find(const struct report *report, uint64_t record, size_t *index);
+
+const struct thread_figures *measurement_thread(const struct measurement *measurement, int64_t tid);
+
+/* True if half the tids of one are the other's too. Else their tids cannot be matched. */
+bool are_of_one_run(const struct measurement *a, const struct measurement *b);
+
+/* The first reading of a group that has a value or could have, or NULL. */
+const struct counter_value *measurement_group_value(const struct measurement *measurement,
+                                                    size_t index);
+
+/* True if the tool's command line is shown, and has this word. */
+bool measurement_has_option(const struct measurement *measurement, const char *option);
+
+struct tool_entry {
+    const char *name;
+    const char *format_name; /* of its reports, or NULL */
+    unsigned rank;           /* the less its count of instructions can go wrong, the higher */
+};
+
+const struct tool_entry *tool_entry(enum tool tool);
+
+/* Its figures are estimated from samples. */
+static inline bool measurement_has_samples(const struct measurement *measurement)
+{
+    return measurement->tool == TOOL_VTUNE;
+}
+
+/* It was counted all the time, so it is no estimate. */
+static inline bool counter_value_is_exact(const struct counter_value *counter_value)
+{
+    return counter_value->state == VALUE_COUNTED && !(counter_value->counted_percent < 100);
+}
+
+/* It was enabled, and never had a counter. */
+static inline bool counter_value_is_starved(const struct counter_value *counter_value)
+{
+    return counter_value->state == VALUE_NOT_COUNTED &&
+           (counter_value->enabled_ns != UNKNOWN ? counter_value->enabled_ns > 0
+                                                 : counter_value->counted_percent == 0);
+}
+
+/* Its event names the pmu of one type of core. */
+bool counter_has_core_type(const struct counter *counter);
+
+/* The kernel or perf counts it without a hardware counter. */
+bool event_is_software(const char *event);
+
+/* It is one of the names that perf has on every cpu, with any modifiers and no pmu. */
+bool event_is_generic(const char *event);
+
+/* The readings of one scope and one group that have no value, and are alike in that. */
+struct uncounted_group {
+    uint32_t first; /* reading */
+    uint64_t values;
+    VECTOR(uint32_t) counters;
+    bool is_starved;
+    bool has_task_run;
+    bool is_of_unused_core;  /* the task ran only on another type */
+    const char *unsupported; /* a member of its group, or NULL */
+};
+
+struct uncounted_groups {
+    struct uncounted_group *items;
+    size_t count, capacity;
+};
+
+struct uncounted_groups uncounted_groups_of(const struct measurement *measurement);
+void uncounted_groups_clear(struct uncounted_groups *uncounted_groups);
+
+/* "cycles, branches and 2 more of worker-7". */
+struct str512 uncounted_group_name(const struct measurement *measurement,
+                                   const struct uncounted_group *uncounted);
+
+void report_check(const struct report *report, struct findings *findings);
+
+const char *counter_value_state_name(enum counter_value_state state);
+
+/* "948.70", or "<not counted>". */
+struct str64 counter_value_number(const struct counter_value *counter_value);
+
+/* "task-clock msec". */
+struct str512 counter_name(const struct counter *counter);
+
+/* Each measurement's facts and table. If `lines` is not NULL, it gets the line of each record. */
+void report_print(const struct report *report, struct grid_order order,
+                  struct text_block *text_block, size_t *lines);
+
+#endif

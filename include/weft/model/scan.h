@@ -1,0 +1,61 @@
+/* The worker threads that fill an index, each taking the next part of some stream, or else the
+ * whole stream from the cache. */
+#ifndef WEFT_MODEL_SCAN_H
+#define WEFT_MODEL_SCAN_H
+
+#include <stdbool.h>
+
+#include "weft/model/cache.h"
+#include "weft/model/index.h"
+#include "weft/model/trace.h"
+
+/* What a scan may use. It must outlive the scan. */
+struct scan_config {
+    struct pager *pager;
+    struct cache cache;
+    unsigned jobs;
+    uint64_t worker_bytes; /* for all workers together; fewer run if each needs much */
+};
+
+/* The k-th of n portions of a trace's streams, from 0. They are of about the same size. */
+struct partition {
+    uint64_t k, n;
+};
+
+#define WHOLE_TRACE ((struct partition){ 0, 1 })
+
+struct scan;
+
+/* The index is empty until scan_start. */
+struct scan *scan_new(const struct trace *trace, const struct scan_config *scan_config,
+                      struct partition partition);
+
+/* Stops the workers, and frees the index too. */
+void scan_free(struct scan *scan);
+
+/* Takes one stream from the cache, if it is there. */
+void scan_recall(struct scan *scan, uint32_t stream);
+
+void scan_start(struct scan *scan);
+
+/* Scans only the first parts of one stream. Once that is done, scan_start takes the rest. */
+void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts);
+
+/* True once the workers are done, false if that takes longer than the timeout. */
+bool scan_wait(struct scan *scan, unsigned timeout_ms);
+
+/* Moves a stream to the front of the queue, because it is on the screen. Any thread may call it. */
+void scan_prefer(struct scan *scan, uint32_t stream);
+
+struct index *scan_index(const struct scan *scan);
+
+/* How the cache has fared, in streams. */
+struct cache_use {
+    uint64_t found, added, failed;
+    struct error first_failure;
+};
+
+/* Once the workers are done. */
+const struct cache_use *scan_cache_use(const struct scan *scan);
+
+#endif

@@ -1,0 +1,77 @@
+/* A simulator's own account of a run: a -record_file, or a log.
+ *
+ * It holds no records of the trace, only steps, and each step says only what its source does. */
+#ifndef WEFT_MODEL_SCHED_LOG_H
+#define WEFT_MODEL_SCHED_LOG_H
+
+#include <stdbool.h>
+
+#include "weft/base/map.h"
+#include "weft/base/number.h"
+#include "weft/base/table.h"
+#include "weft/model/finding.h"
+
+enum sched_log_entry_kind {
+    LOG_SEGMENT, /* an output runs a thread from instruction `start` to just before `stop` */
+    LOG_SKIP,    /* it leaves out the instructions after `start`, and resumes at `stop` */
+    LOG_END,     /* it ends a thread early, just before instruction `start` */
+    LOG_IDLE,
+    LOG_MARKER, /* it delivers a CPU_ID marker, after instruction `start` */
+};
+
+struct sched_log_entry {
+    enum sched_log_entry_kind kind;
+    uint32_t stream; /* and the record, of the scheduler log's own file */
+    uint64_t record;
+    int64_t output;
+    int64_t tid;
+    int64_t input; /* the rank of the thread's shard, where there is no tid */
+    int64_t cpu;   /* that a marker names */
+    uint64_t start;
+    uint64_t stop;
+    uint64_t output_instructions; /* so far, give or take one */
+    uint64_t timestamp;
+};
+
+TABLE_OF(sched_log_entry)
+
+/* What an output's number stands for, where `cpus` does not say. */
+enum numbering {
+    OUTPUTS_ARE_CORES, /* of a schedule that the simulator made itself */
+    OUTPUTS_ARE_RANKS, /* among the recorded cpus */
+    OUTPUTS_ARE_CPUS,
+};
+
+struct sched_log {
+    const char *name; /* "record_file" or "log" */
+    struct table *log_entries;
+    struct map outputs;       /* that the steps name */
+    struct findings findings; /* about its own file */
+    struct map last_runs; /* for each tid, the latest `struct sched_log_entry` of a table that only
+                             repeats the steps */
+    enum numbering numbering;
+    struct map cpus;    /* an int64_t for each output that the source maps itself */
+    bool is_complete;   /* a segment with no stop lasts until its thread's next, or its end */
+    bool is_exhaustive; /* so work that it does not list never ran; a log just does not tell */
+};
+
+struct error;
+struct position;
+struct trace;
+
+/* The trace must be one whose sharding is BY_OUTPUT. */
+struct sched_log *sched_log_load(const struct trace *trace, struct pager *pager);
+void sched_log_free(struct sched_log *sched_log);
+
+/* Turns a position of one of its own records into that of the instruction which the record names,
+ * and leaves any other as it is. */
+bool sched_log_translate(const struct trace *trace, struct pager *pager, struct position *position,
+                         struct error *error);
+
+static inline struct sched_log_entry sched_log_entry_blank(enum sched_log_entry_kind kind)
+{
+    return (struct sched_log_entry){ kind,  0,       0,       NO_ID,   NO_ID,  NO_ID,
+                                     NO_ID, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
+}
+
+#endif

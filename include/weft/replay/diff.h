@@ -1,0 +1,195 @@
+/* Where two schedules of one recording part ways, and why. */
+#ifndef WEFT_REPLAY_DIFF_H
+#define WEFT_REPLAY_DIFF_H
+
+#include "weft/analysis/equality.h"
+#include "weft/analysis/lanes.h"
+#include "weft/formats/schedule.h"
+
+enum divergence_kind {
+    DIVERGENCE_FOREIGN_MARKER,
+    DIVERGENCE_PLACEMENT,
+    DIVERGENCE_ORDER,
+    DIVERGENCE_MISSING, /* work that only A has */
+    DIVERGENCE_EXTRA,   /* work that only B has */
+    DIVERGENCE_KINDS,
+};
+
+enum cause {
+    CAUSE_LOST_RETURN,
+    CAUSE_EMPTY_RUN,
+    CAUSE_EMPTY_THREAD,
+    CAUSE_START_OF_ONE,
+    CAUSE_INSIDE_INSTRUCTION,
+    CAUSE_TIE_ORDER,
+    CAUSE_MODULO_CHUNK,
+    CAUSE_BOUNDARY_SHIFT,
+    CAUSE_UNKNOWN,
+    CAUSE_COUNT,
+};
+
+/* Whose doing a divergence is. */
+enum blame {
+    BLAME_UNKNOWN,
+    BLAME_SCHEDULE_FILE, /* it departs from the markers, and a replay follows it */
+    BLAME_REPLAY_RULES,  /* DynamoRIO replays even a right file that way */
+    BLAME_REPLAYER,      /* it departs from DynamoRIO's replay of the file too */
+    BLAME_NOBODY,        /* a simulator chose its own schedule */
+    BLAME_COUNT,
+};
+
+enum side {
+    SIDE_A,
+    SIDE_B,
+    SIDE_COUNT,
+};
+
+struct divergence {
+    enum divergence_kind kind;
+    enum cause cause;
+    enum blame blame;
+    bool benign;
+    bool repeated;  /* missing or extra because one side ran it twice */
+    enum side side; /* that delivered a foreign marker */
+    int64_t tid;
+    uint64_t instruction; /* the thread's own: the first affected, or the last before a marker */
+    uint64_t length;
+    int64_t cpus[SIDE_COUNT];
+    int64_t overtaken_tid; /* for another order: the work that A runs first */
+    uint64_t overtaken_instruction;
+    struct location location; /* in the recording */
+    uint64_t line;            /* of the log that tells of a foreign marker, or 0 */
+    uint64_t count;           /* among the stops: how many like it are folded here */
+};
+
+TABLE_OF(divergence)
+
+/* The recording that both sides are accounts of. */
+struct recording {
+    const struct snapshot *snapshot;
+    const struct schedule *markers;
+    const struct schedule *file_schedule; /* by its cpu_schedule, or NULL */
+};
+
+struct diff {
+    struct recording recording;
+    const struct schedule *sides[SIDE_COUNT];
+    struct table *divergences; /* in time order, the benign ones last */
+    struct table *groups;      /* the real ones, with a run of like foreign markers as one */
+    uint64_t group_count; /* of its first rows: with nothing to fold, it is `divergences` itself */
+    uint64_t real_count;
+    uint64_t lost_count; /* of those: work that only a damaged side lacks */
+    bool is_damaged;     /* an input is, or is past a limit; the caller sets this */
+    bool lacks_windows;  /* none is, but one is the first of a run's windows; likewise */
+    uint64_t compared_instructions;
+    uint64_t displaced_instructions;
+    uint64_t benign_instructions;     /* of those */
+    uint64_t uncompared_instructions; /* whose cpu a side lacks, or whose tid is not unique */
+    uint64_t instructions[DIVERGENCE_KINDS]; /* that each kind of divergence covers */
+    uint64_t foreign_markers;                /* UNKNOWN unless a side is a replay */
+    uint64_t by_cause[DIVERGENCE_KINDS][CAUSE_COUNT];
+};
+
+/* The recording and the schedules must outlive the result. */
+struct diff *diff_schedules(struct recording recording, const struct schedule *a,
+                            const struct schedule *b);
+
+/* Only what a schedule lacks of the recording, or has twice. It needs no cpus in the markers. */
+struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
+void diff_free(struct diff *diff);
+
+enum equality diff_equality(const struct diff *diff);
+
+/* The verdict, with how much was compared. */
+struct str512 diff_equality_text(const struct diff *diff);
+
+/* The share of all instructions that was compared, rounded down to a tenth. NAN if their total is
+ * unknown, as after damage or without the trace. */
+double diff_compared_percent(const struct diff *diff);
+
+/* The same as "62.5%", or empty. */
+struct str64 diff_compared_share(const struct diff *diff);
+
+enum cause diff_cause_of_foreign(struct recording recording, const struct foreign_marker *foreign);
+
+/* Where each account puts an instruction or a marker; NO_ID for one that does not say. */
+struct cpu_by_source {
+    int64_t markers;
+    int64_t serial_file; /* only if that is a side */
+    int64_t schedule_file;
+    int64_t predicted; /* for DynamoRIO's replay of that file */
+    int64_t replay;
+    int64_t replay_a; /* if both sides are replays; `replay` is then B */
+};
+
+struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid, uint64_t ordinal);
+struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
+                                           const struct divergence *divergence);
+
+/* "markers: cpu 3, cpu_schedule: cpu 4, ...", or empty if fewer than two say anything. */
+struct str512 accounts_text(struct cpu_by_source cpu_by_source);
+
+/* A row of both sides' runs in two columns, cpu by cpu. Rows in both are folded equal stretches. */
+struct aligned {
+    int64_t cpu;
+    int64_t tid; /* and the start, of its first piece */
+    uint64_t start;
+    uint64_t length;
+    uint64_t pieces;
+    bool in[SIDE_COUNT];
+};
+
+TABLE_OF(aligned)
+
+struct table *diff_alignment(const struct diff *diff);
+
+/* The unfolded row of a cpu that holds an instruction, or else the cpu's first; or UNKNOWN. */
+uint64_t diff_aligned_row(const struct table *alignment, int64_t cpu, int64_t tid,
+                          uint64_t ordinal);
+
+enum grouping {
+    GROUP_BY_CAUSE,
+    GROUP_BY_THREAD,
+    GROUP_BY_CPU,
+    GROUPING_COUNT,
+};
+
+/* The real divergences of one cause, thread or cpu. One between two cpus counts for both. */
+struct subtotal {
+    enum grouping grouping;
+    int64_t id;
+    uint64_t divergences;
+    uint64_t instructions;
+    uint64_t first_stop; /* its row, or UNKNOWN for a thread with none */
+};
+
+struct subtotals {
+    struct subtotal *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* By grouping and id, with every thread of the recording. The caller frees `items`. */
+struct subtotals diff_subtotals(const struct diff *diff);
+
+const char *blame_id(enum blame blame);
+const char *blame_explanation(enum blame blame);
+const char *divergence_kind_id(enum divergence_kind kind);
+const char *cause_id(enum cause cause);
+const char *cause_explanation(enum cause cause);
+struct str512 divergence_message(const struct diff *diff, const struct divergence *divergence);
+
+/* Both sides on the recording's clock, since a replay has none of its own. */
+struct diff_lanes {
+    struct lanes *work[SIDE_COUNT];
+    struct lanes *marks[SIDE_COUNT];
+    VECTOR(int64_t) cpus; /* that either side uses, ascending */
+};
+
+struct diff_lanes *diff_lanes_new(const struct diff *diff);
+void diff_lanes_free(struct diff_lanes *lanes);
+
+/* The first of its stops that is not before a time, or their count. */
+uint64_t diff_first_group_from(const struct diff *diff, uint64_t time);
+
+#endif

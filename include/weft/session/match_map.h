@@ -1,0 +1,20 @@
+/* Where on a timeline a search has matches. */
+#ifndef WEFT_SESSION_MATCH_MAP_H
+#define WEFT_SESSION_MATCH_MAP_H
+
+#include "weft/analysis/lanes.h"
+#include "weft/model/record_filter.h"
+#include "weft/session/job.h"
+
+struct match_map {
+    struct job job;
+    const struct snapshot *snapshot; /* complete */
+    struct record_filter filter;
+    struct lanes *lanes; /* a tick for each */
+    struct lanes *all;   /* the same in one lane, number 0 */
+};
+
+struct job *match_map_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
+                              enum lane_subject subject);
+
+#endif

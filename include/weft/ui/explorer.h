@@ -1,0 +1,51 @@
+/* The terminal interface. It lives in ui/, and this is all that the rest of weft knows of it. */
+#ifndef WEFT_UI_EXPLORER_H
+#define WEFT_UI_EXPLORER_H
+
+#include <stdlib.h>
+
+#include "weft/model/position.h"
+#include "weft/replay/comparison.h"
+
+enum color_choice {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER,
+};
+
+static inline bool color_is_refused_by_environment(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return refusal && *refusal;
+}
+
+struct explorer_options {
+    const struct trace *trace;
+    const struct diff_inputs *inputs; /* to open in diff mode, or NULL */
+    const struct diff_inputs *driver; /* whose side B the Cores pane shows, or NULL */
+    const struct trace *report;       /* whose threads the Threads pane shows too, or NULL */
+    const struct position *at;        /* or NULL */
+    bool first_violation;
+    const char *theme; /* or NULL */
+    enum color_choice color;
+    const char *arguments; /* shell words that open the same files from anywhere; NULL for stdin */
+};
+
+struct explorer_result {
+    bool failed;           /* the error says why */
+    bool abandoned;        /* background work is still running: exit without freeing what it uses */
+    const char *next_path; /* within the trace: the tracing window to open next, and then nothing is
+                              abandoned; or NULL */
+};
+
+struct explorer_result explorer_run(const struct explorer_options *options,
+                                    const struct workspace *workspace, struct error *error);
+
+/* False, with the names of the themes in the error, if there is none of this name. */
+bool explorer_has_theme(const char *name, struct error *error);
+
+/* Hands the terminal back, if the explorer has it, for a process that is about to end: standard
+ * output is of no use afterwards. Safe on any thread, and in a signal handler. */
+void explorer_restore_terminal(void);
+
+#endif

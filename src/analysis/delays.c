@@ -1,0 +1,234 @@
+#include "weft/analysis/delays.h"
+
+#include <stdlib.h>
+
+#include "weft/base/map.h"
+
+enum {
+    /* A cpu whose first event comes later than this may not have been recorded yet. */
+    LATEST_CPU_START_NS = 10000000
+};
+
+struct gap delay_gap(const struct snapshot *snapshot, uint64_t row)
+{
+    struct delay delay = delay_at(snapshot->census.log.delays, row);
+    return (struct gap){
+        .location = { 0, delay.tid, delay.cpu, delay.record, UNKNOWN, delay.stay.to },
+        .duration_ns = clock_elapsed_ns(&snapshot->trace->clock, delay.ready_time, delay.stay.to),
+        .instructions = UNKNOWN,
+        .reason = delay.flags & DELAY_PREEMPTED ? GAP_PREEMPTION : GAP_WAKE_UP,
+        .delay = delay,
+        .is_rounded = snapshot->census.totals.is_coarse,
+    };
+}
+
+const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay)
+{
+    bool is_named = delay->interrupt > 0 && delay->interrupt <= snapshot->census.interrupts.count;
+    return is_named ? snapshot->census.interrupts.items[delay->interrupt - 1].text : NULL;
+}
+
+/* Steps to a delay's stay before this one. False if there is none. */
+static bool step_back(const struct snapshot *snapshot, struct queue_stay *stay)
+{
+    uint64_t link = stay->previous;
+    if (link == 0 || link > table_count(snapshot->census.log.stays))
+        return false;
+    *stay = queue_stay_at(snapshot->census.log.stays, link - 1);
+    return stay->previous < link;
+}
+
+int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay)
+{
+    struct map totals = { .value_size = sizeof(uint64_t) };
+    struct queue_stay stay = delay->stay;
+    int64_t cpu = stay.cpu;
+    uint64_t longest = 0;
+    do {
+        uint64_t *total = map_get_or_add(&totals, (uint64_t)stay.cpu, NULL);
+        *total += sat_sub(stay.to, stay.from);
+        if (*total > longest) {
+            longest = *total;
+            cpu = stay.cpu;
+        }
+    } while (step_back(snapshot, &stay));
+    map_clear(&totals);
+    return cpu;
+}
+
+/* Adds the part of a run that lies within a stay. `holders` maps threads to their `struct holder`.
+ */
+static void add_run(const struct snapshot *snapshot, const struct queue_stay *stay,
+                    struct holder run, struct map *holders)
+{
+    uint64_t from = max_u64(run.time, stay->from);
+    uint64_t to = min_u64(sat_add(run.time, run.ticks), stay->to);
+    if (to <= from)
+        return;
+    const struct thread *thread = snapshot_thread_at(snapshot, run.tid, to);
+    struct holder *holder = map_get_or_add(
+        holders, thread ? (uint64_t)(thread - snapshot->threads.items) : UNKNOWN, NULL);
+    *holder = (struct holder){ run.tid, to, holder->ticks + (to - from) };
+}
+
+static int id_against_cpu(const void *id, const void *cpu)
+{
+    ORDER_BY(*(const int64_t *)id, ((const struct cpu_totals *)cpu)->cpu);
+    return 0;
+}
+
+/* Only a capture of all threads shows that a run went on where it has no event: before its cpu's
+ * first switch, and from its switch-in until the thread that waited had gone to another cpu. */
+static void add_open_runs(const struct snapshot *snapshot, const struct queue_stay *stay,
+                          struct map *holders)
+{
+    const struct census *census = &snapshot->census;
+    if (!census->totals.is_system_wide || census->totals.is_thinned || census->cpus.count == 0)
+        return;
+    const struct cpu_totals *cpu = bsearch(&(int64_t){ stay->cpu }, census->cpus.items,
+                                           census->cpus.count, sizeof *cpu, id_against_cpu);
+    if (cpu && cpu->first_tid != NO_ID &&
+        cpu->first_event_time <= max_u64(sat_add(stay->from, LATEST_CPU_START_NS), stay->to))
+        add_run(snapshot, stay, (struct holder){ cpu->first_tid, 0, cpu->first_switch_time },
+                holders);
+    if (stay->holder != NO_ID)
+        add_run(snapshot, stay, (struct holder){ stay->holder, stay->holder_since, UNKNOWN },
+                holders);
+}
+
+static void add_finished_runs(const struct snapshot *snapshot, const struct queue_stay *stay,
+                              struct map *holders)
+{
+    const struct table *entries = snapshot->streams[0].entries;
+    for (uint64_t link = stay->latest_run, bound = table_count(entries);
+         link > 0 && link <= bound;) {
+        struct index_entry run = index_entry_at(entries, link - 1);
+        if (run.end_time <= stay->from)
+            return;
+        add_run(snapshot, stay,
+                (struct holder){ run.tid == NO_ID ? IDLE_TID : run.tid, run.time,
+                                 sat_sub(run.end_time, run.time) },
+                holders);
+        bound = link - 1;
+        link = run.previous_on_cpu;
+    }
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct holder *a = left;
+    const struct holder *b = right;
+    ORDER_BY(b->ticks, a->ticks);
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->time, b->time);
+    return 0;
+}
+
+struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay)
+{
+    struct map found = { .value_size = sizeof(struct holder) };
+    struct holders holders = { 0 };
+    struct queue_stay stay = delay->stay;
+    do {
+        add_open_runs(snapshot, &stay, &found);
+        add_finished_runs(snapshot, &stay, &found);
+    } while (step_back(snapshot, &stay));
+    for (size_t i = 0; i < found.count; i++)
+        VECTOR_PUSH(&holders, *(struct holder *)map_value(&found, i));
+    VECTOR_SORT(&holders, longest_first);
+    map_clear(&found);
+    return holders;
+}
+
+static void tell_cause(const struct snapshot *snapshot, const struct delay *delay,
+                       struct str512 *text)
+{
+    const char *interrupt = delay_interrupt(snapshot, delay);
+    if (delay->flags & DELAY_PREEMPTED)
+        str512_append(text, " after it is preempted");
+    else if (interrupt)
+        str512_append(text, " after an interrupt (%s) wakes it", interrupt);
+    else if (delay->waker == IDLE_TID || delay->waker == NO_ID)
+        str512_append(text, " after %s wakes it",
+                      delay->waker == NO_ID ? "something" : "an interrupt");
+    else
+        str512_append(text, " after %s%s wakes it",
+                      snapshot_thread_name(snapshot, delay->waker, delay->ready_time).text,
+                      delay->flags & DELAY_UNKNOWN_CONTEXT ? ", or an interrupt on its cpu," : "");
+    str512_append(text, "%s.", delay->flags & DELAY_EARLY_WAKE_UP ? " on its way to sleep" : "");
+}
+
+static void tell_doubts(const struct snapshot *snapshot, const struct gap *gap, struct str512 *text)
+{
+    static const struct {
+        enum delay_doubt doubt;
+        const char *reason;
+    } reasons[] = {
+        { DOUBT_THINNED_EVENTS, "the tracepoints were sampled, so it may have run" },
+        { DOUBT_SHIFTED_STATES, "the states are shifted, so it may have slept" },
+        { DOUBT_UNRECORDED_CPU, "it may have run on a cpu that was not recorded" },
+        { DOUBT_MISSING_EVENTS, "events are missing meanwhile, so it may have run" },
+        { DOUBT_WOKEN_TWICE,
+          "it was woken before with no run recorded, so it may have waited longer" },
+    };
+    size_t i = 0;
+    while (i < LENGTH(reasons) && !(gap->delay.doubts & reasons[i].doubt))
+        i++;
+    if (i < LENGTH(reasons))
+        str512_append(text, " Doubtful: %s.", reasons[i].reason);
+    if (gap->is_rounded)
+        str512_append(text, " Doubtful: the clock's step makes it up to %s more or less.",
+                      text_duration(snapshot->census.totals.step_ns).text);
+}
+
+static void tell_holders(const struct snapshot *snapshot, const struct delay *delay,
+                         struct str512 *text)
+{
+    enum {
+        MAX_NAMED = 3
+    };
+    const struct clock *clock = &snapshot->trace->clock;
+    struct holders holders = delay_holders(snapshot, delay);
+    uint64_t others = 0;
+    for (size_t i = 0; i < holders.count; i++) {
+        const struct holder *holder = &holders.items[i];
+        struct str64 name = snapshot_thread_name(snapshot, holder->tid, holder->time);
+        struct str64 length = clock_duration_text(clock, holder->ticks);
+        if (i == 0 && holder->tid == IDLE_TID)
+            str512_append(text, " The cpu is idle");
+        else if (i == 0)
+            str512_append(text, " %s holds the cpu", name.text);
+        else if (i < MAX_NAMED)
+            str512_append(text, ", %s", name.text);
+        if (holder->ticks == delay_ticks(delay))
+            str512_append(text, " all that time");
+        else if (i < MAX_NAMED)
+            str512_append(text, " for %s", length.text);
+        else
+            others += holder->ticks;
+    }
+    if (holders.count > MAX_NAMED)
+        str512_append(text, ", and %s for %s",
+                      text_counted(holders.count - MAX_NAMED, "other").text,
+                      clock_duration_text(clock, others).text);
+    str512_append(text, "%s", holders.count > 0 ? "." : "");
+    free(holders.items);
+}
+
+struct str512 delay_story(const struct snapshot *snapshot, const struct gap *gap)
+{
+    const struct delay *delay = &gap->delay;
+    int64_t cpu = delay_queued_cpu(snapshot, delay);
+    struct str512 text = str512_printf(
+        "%s waits %s for ", snapshot_thread_name(snapshot, delay->tid, delay->stay.to).text,
+        clock_duration_text(&snapshot->trace->clock, delay_ticks(delay)).text);
+    str512_append(&text, cpu == NO_ID ? "a cpu" : "cpu %s", text_id(cpu).text);
+    if (cpu != NO_ID && delay->flags & DELAY_INFERRED_MOVE)
+        str512_append(&text, " (a guess: its migration was not recorded)");
+    tell_cause(snapshot, delay, &text);
+    tell_doubts(snapshot, gap, &text);
+    tell_holders(snapshot, delay, &text);
+    if (delay->cpu != cpu && delay->cpu != NO_ID)
+        str512_append(&text, " It then runs on cpu %s.", text_id(delay->cpu).text);
+    return text;
+}

@@ -1,0 +1,72 @@
+#include "weft/analysis/instr_diff.h"
+
+#include "weft/base/map.h"
+
+enum {
+    CODE_PAGE_BYTES = 4096,
+    MAX_PAIRED_PAGES = 1 << 18,
+    RECORDS_PER_UPDATE = 1 << 20,
+};
+
+/* Each side's pages of code, with the other's that stands for it. */
+struct relocation {
+    struct map partners[2];
+    uint64_t latest[2];
+};
+
+static bool is_same_code(struct relocation *relocation, const uint64_t *pcs)
+{
+    const uint64_t pages[] = { pcs[0] / CODE_PAGE_BYTES, pcs[1] / CODE_PAGE_BYTES };
+    if (pcs[0] % CODE_PAGE_BYTES != pcs[1] % CODE_PAGE_BYTES)
+        return false;
+    if (pages[0] == relocation->latest[0] && pages[1] == relocation->latest[1])
+        return true;
+    for (size_t side = 0; side < 2; side++) {
+        const uint64_t *stage = map_find(&relocation->partners[side], pages[side]);
+        if (stage && *stage != pages[1 - side])
+            return false;
+        if (relocation->partners[side].count < MAX_PAIRED_PAGES)
+            *(uint64_t *)map_get_or_add(&relocation->partners[side], pages[side], NULL) =
+                pages[1 - side];
+        relocation->latest[side] = pages[side];
+    }
+    return true;
+}
+
+struct instr_diff instr_diff_of(const struct trace *a, const struct trace *b,
+                                struct progress_cb progress)
+{
+    const struct format *format = a->format;
+    struct reader *readers[] = { format->reader_open(a, 0, 0), format->reader_open(b, 0, 0) };
+    struct instr_diff instr_diff = { .record = UNKNOWN, .data_record = UNKNOWN };
+    struct relocation relocation = { { { .value_size = sizeof(uint64_t) },
+                                       { .value_size = sizeof(uint64_t) } },
+                                     { UNKNOWN, UNKNOWN } };
+    for (; !instr_diff.was_called_off; instr_diff.shared++) {
+        struct record records[2];
+        for (size_t side = 0; side < 2; side++)
+            instr_diff.has_ended[side] = !format->reader_next(readers[side], &records[side]);
+        if (instr_diff.has_ended[0] || instr_diff.has_ended[1])
+            break;
+        const uint64_t pcs[] = { records[0].value, records[1].value };
+        instr_diff.is_relocated |= instr_diff.shared == 0 && pcs[0] != pcs[1] &&
+                                   pcs[0] % CODE_PAGE_BYTES == pcs[1] % CODE_PAGE_BYTES;
+        if (records[0].type != records[1].type ||
+            !(instr_diff.is_relocated ? is_same_code(&relocation, pcs) : pcs[0] == pcs[1]))
+            break;
+        if (records[0].address != records[1].address && !instr_diff.is_relocated)
+            instr_diff.data_record = min_u64(instr_diff.data_record, instr_diff.shared + 1);
+        instr_diff.was_called_off = (instr_diff.shared + 1) % RECORDS_PER_UPDATE == 0 &&
+                                    !progress_report(progress, format->reader_progress(readers[0]),
+                                                     a->streams.items[0].bytes);
+    }
+    if (!instr_diff.was_called_off && (!instr_diff.has_ended[0] || !instr_diff.has_ended[1]))
+        instr_diff.record = instr_diff.shared + 1;
+    for (size_t side = 0; side < 2; side++) {
+        const char *problem = format->reader_problem(readers[side]);
+        instr_diff.problems[side] = str512_printf("%s", problem ? problem : "");
+        format->reader_close(readers[side]);
+        map_clear(&relocation.partners[side]);
+    }
+    return instr_diff;
+}

@@ -1,0 +1,69 @@
+/* Two counts of instructions that are set against each other. Private to src/explain. */
+#ifndef WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
+#define WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
+
+#include <math.h>
+
+#include "rules.h"
+
+#define NEAR 0.02       /* two runs of one program differ by about this much */
+#define MINOR_SHARE 0.1 /* a cause of less of the gap than this does not account for it */
+
+struct count_mismatch {
+    const struct explanation *explanation;
+    const struct explain_input *counter, *reference;
+    const char *name; /* of the counter's tool */
+    double count;
+    double total, user, kernel; /* the reference's; NAN if it does not say */
+};
+
+static inline bool is_near(double a, double b)
+{
+    return fabs(a - b) <= NEAR * fmax(a, b);
+}
+
+static inline bool is_hardware(const struct measurement *measurement)
+{
+    return measurement->tool == TOOL_PERF_STAT || measurement->tool == TOOL_VTUNE;
+}
+
+static inline struct str64 figure(double value)
+{
+    return text_figure(value, 0);
+}
+
+/* What the counter should have reached: the user instructions, as far as those are known. */
+static inline double target(const struct count_mismatch *mismatch)
+{
+    return isnan(mismatch->user) ? mismatch->total : mismatch->user;
+}
+
+static inline bool falls_short(const struct count_mismatch *mismatch)
+{
+    return mismatch->count < target(mismatch) && !is_near(mismatch->count, target(mismatch));
+}
+
+/* Marks a judgement as resting on the sizes of the two counts. */
+static inline struct rule_result by_counts(struct rule_result rule_result)
+{
+    rule_result.rests_on_counts = true;
+    return rule_result;
+}
+
+static inline struct rule_result nothing_is_lacking(const struct count_mismatch *mismatch)
+{
+    return by_counts(EXCLUDED("%s is not below the %s instructions: %s against %s", mismatch->name,
+                              isnan(mismatch->user) ? "reference's" : "user",
+                              figure(mismatch->count).text, figure(target(mismatch)).text));
+}
+
+/* True if a command starts with a shell, a script, or a program that only starts another. */
+bool is_wrapper(const char *command);
+
+/* The rules that concern processes and threads. */
+struct rule_result child_processes(const struct count_mismatch *mismatch);
+struct rule_result wrapper_script(const struct count_mismatch *mismatch);
+struct rule_result racing_counter(const struct count_mismatch *mismatch);
+struct rule_result shared_output(const struct count_mismatch *mismatch);
+
+#endif

@@ -1,0 +1,153 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rules.h"
+#include "weft/base/pager.h"
+#include "weft/base/path.h"
+
+enum {
+    MAX_DISCREPANCIES = 200
+};
+
+void explanation_add_report(struct explanation *explanation, const char *path,
+                            const struct report *report)
+{
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        struct explain_input input = { str512_printf("%.200s", path_name(path)), path,
+                                       report->measurements.items[i] };
+        if (report->measurements.count > 1)
+            str512_append(&input.name, ":%u", (unsigned)input.measurement->line);
+        VECTOR_PUSH(&explanation->inputs, input);
+    }
+}
+
+/* Files of one name in different folders are told apart by their paths. */
+static void tell_names_apart(struct explanation *explanation)
+{
+    struct explain_input *inputs = explanation->inputs.items;
+    bool has_twins = false;
+    for (size_t i = 0; i < explanation->inputs.count && !has_twins; i++) {
+        for (size_t k = 0; k < i; k++)
+            has_twins |= inputs[i].path != inputs[k].path &&
+                         strcmp(inputs[i].name.text, inputs[k].name.text) == 0;
+    }
+    for (size_t i = 0; i < explanation->inputs.count && has_twins; i++) {
+        int folder = (int)min_u64((uint64_t)(path_name(inputs[i].path) - inputs[i].path), 200);
+        inputs[i].name = str512_printf("%.*s%.250s", folder, inputs[i].path, inputs[i].name.text);
+    }
+}
+
+void explanation_conclude(struct explanation *explanation)
+{
+    tell_names_apart(explanation);
+    ask_about_instructions(explanation);
+    ask_about_threads(explanation);
+    ask_about_counters(explanation);
+}
+
+void explanation_clear(struct explanation *explanation)
+{
+    for (size_t i = 0; i < explanation->discrepancies.count; i++) {
+        struct discrepancy *discrepancy = &explanation->discrepancies.items[i];
+        for (size_t k = 0; k < discrepancy->conclusions.count; k++)
+            free(discrepancy->conclusions.items[k].next_step);
+        free(discrepancy->conclusions.items);
+    }
+    free(explanation->discrepancies.items);
+    free(explanation->inputs.items);
+    free(explanation->caveats.items);
+    report_clear(&explanation->traces);
+    for (size_t i = 0; i < explanation->name_blocks.count; i++)
+        free(explanation->name_blocks.items[i]);
+    free((void *)explanation->name_blocks.items);
+    if (explanation->pager)
+        pager_release(explanation->pager, explanation->reserved_bytes);
+    *explanation = (struct explanation){ 0 };
+}
+
+const char *verdict_name(enum rule_verdict verdict)
+{
+    static const char *const names[VERDICT_COUNT] = { "confirmed", "cannot-tell", "excluded" };
+    return names[verdict];
+}
+
+struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
+                                    struct str512 text)
+{
+    size_t alike = 0;
+    for (size_t i = 0; i < explanation->discrepancies.count; i++)
+        alike += explanation->discrepancies.items[i].topic == topic;
+    explanation->unasked += alike == MAX_DISCREPANCIES;
+    if (alike == MAX_DISCREPANCIES)
+        return NULL;
+    VECTOR_PUSH(&explanation->discrepancies,
+                (struct discrepancy){ .topic = topic, .text = text, .tid = tid });
+    return &explanation->discrepancies.items[explanation->discrepancies.count - 1];
+}
+
+/* Where Pin or drrun runs a tool with -t, the program is what follows " -- ". */
+static const char *command_of(const struct measurement *measurement)
+{
+    if (!measurement || measurement->target != TARGET_COMMAND)
+        return NULL;
+    const char *end_of_options = strstr(measurement->title, " -- ");
+    return end_of_options && strstr(measurement->title, " -t ") ? end_of_options + 4
+                                                                : measurement->title;
+}
+
+/* perf's title has lost the command's quotes, so each word of it is made safe by itself. */
+static char *quoted_words(const char *command)
+{
+    char *line = memory_string("");
+    for (const char *at = command + strspn(command, " "); *at && strlen(line) < 4096;
+         at += strspn(at, " ")) {
+        char *word = memory_printf("%.*s", (int)strcspn(at, " "), at);
+        char *quoted = text_shell_word(word);
+        char *longer = memory_printf("%s%s%s", line, *line ? " " : "", quoted);
+        at += strlen(word);
+        free(word);
+        free(quoted);
+        free(line);
+        line = longer;
+    }
+    return line;
+}
+
+void discrepancy_conclude(const struct explanation *explanation, struct discrepancy *discrepancy,
+                          const char *cause, struct rule_result rule_result, const char *step,
+                          const struct measurement *about)
+{
+    static const char placeholder[] = "-- PROGRAM";
+    const char *command = command_of(about);
+    for (size_t i = 0; i < explanation->inputs.count && !command && !(about && *about->title); i++)
+        command = command_of(explanation->inputs.items[i].measurement);
+    const char *hole = command ? strstr(step, placeholder) : NULL;
+    char *program = hole ? quoted_words(command) : NULL;
+    char *next_step = hole ? memory_printf("%.*s-- %s%s", (int)(hole - step), step, program,
+                                           hole + strlen(placeholder))
+                           : memory_string(step);
+    VECTOR_PUSH(&discrepancy->conclusions,
+                (struct conclusion){ cause, rule_result.verdict, rule_result.evidence, next_step });
+    free(program);
+}
+
+const struct explain_input *input_by(const struct explanation *explanation, enum tool tool,
+                                     const struct explain_input *after)
+{
+    const struct explain_input *inputs = explanation->inputs.items;
+    for (size_t i = after ? (size_t)(after - inputs) + 1 : 0; i < explanation->inputs.count; i++) {
+        if (inputs[i].measurement->tool == tool)
+            return &inputs[i];
+    }
+    return NULL;
+}
+
+struct str64 percent_text(double share)
+{
+    double percent = fabs(share) * 100;
+    if (percent > 0 && percent < 0.01)
+        return str64_printf("under 0.01%%");
+    return str64_printf("%.*f%%", percent < 1 && percent > 0 ? 2 : percent < 10 && percent > 0,
+                        percent);
+}

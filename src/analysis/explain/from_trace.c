@@ -1,0 +1,150 @@
+/* A trace as an input. */
+
+#include <string.h>
+
+#include "rules.h"
+#include "weft/base/pager.h"
+#include "weft/base/path.h"
+
+static bool has_finding(const struct snapshot *snapshot, enum check check)
+{
+    bool found = false;
+    for (size_t i = 0; i < snapshot->findings.count; i++)
+        found |= snapshot->findings.items[i].check == check;
+    return found;
+}
+
+static void count_pin_trace(const struct snapshot *snapshot, struct measurement *measurement)
+{
+    measurement->instructions.total = measurement->instructions.user = snapshot->instructions;
+    measurement->instructions.repeated = snapshot_count(snapshot, "repeated");
+    measurement->shares_file = has_finding(snapshot, CHECK_EARLY_EOF);
+}
+
+/* As Pin would count them: with each iteration of a rep instruction. */
+static void count_drmemtrace(const struct snapshot *snapshot, struct measurement *measurement)
+{
+    struct instruction_counts *counts = &measurement->instructions;
+    uint64_t kernel = sum_if_known(snapshot_count(snapshot, "kernel"),
+                                   snapshot_count(snapshot, "non_fetched_kernel"));
+    counts->repeated = snapshot_count(snapshot, "non_fetched");
+    counts->total = sum_if_known(snapshot->instructions, counts->repeated);
+    counts->user =
+        counts->total == UNKNOWN || kernel == UNKNOWN ? UNKNOWN : sat_sub(counts->total, kernel);
+    counts->kernel = kernel > 0 ? kernel : UNKNOWN; /* it was not traced */
+    measurement->is_cut |= !snapshot->trace->has_all_streams;
+}
+
+static bool find_launched_task(const struct census *census, struct task *task)
+{
+    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
+        *task = task_at(census->tasks, row);
+        task->first_program[sizeof task->first_program - 1] = '\0';
+        if (task->is_launched)
+            return true;
+    }
+    return false;
+}
+
+/* Where there is a command that perf has launched, and so a way to tell its processes. */
+static void count_processes(struct report *report, const struct census *census,
+                            struct measurement *measurement)
+{
+    struct task launched;
+    struct map pids = { .value_size = 1 };
+    double work[2] = { 0 };
+    if (!find_launched_task(census, &launched))
+        return;
+    bool goes_by_time = launched.open_run_ns != UNKNOWN;
+    measurement->thread_count = 0;
+    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
+        struct task task = task_at(census->tasks, row);
+        if (!task.is_workload)
+            continue;
+        map_get_or_add(&pids, (uint64_t)task.pid, NULL);
+        work[task.pid != launched.pid] +=
+            figure_of_count(goes_by_time ? task_seen_run_ns(&task) : task.samples);
+        measurement->thread_count += task.pid == launched.pid;
+    }
+    measurement->processes =
+        (struct processes){ pids.count, launched.execs, report_text(report, launched.first_program),
+                            work[1] / (work[0] + work[1]) };
+    map_clear(&pids);
+}
+
+/* Counts the measurement's threads against the budget, and returns one block for all their names.
+ * The report's own texts would take several times as much. */
+static char *make_room_for_threads(struct explanation *explanation, const struct snapshot *snapshot)
+{
+    size_t name_bytes = 0;
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        struct task task;
+        snapshot_task(snapshot, &snapshot->threads.items[i], &task);
+        name_bytes += strlen(task.name) + 1;
+    }
+    uint64_t bytes = name_bytes + snapshot->threads.count * sizeof(struct thread_figures);
+    explanation->pager = table_pager(snapshot->entries);
+    explanation->reserved_bytes += bytes;
+    pager_reserve(explanation->pager, bytes);
+    char *names = memory_zeroed(name_bytes, 1);
+    VECTOR_PUSH(&explanation->name_blocks, names);
+    return names;
+}
+
+static void list_threads(struct explanation *explanation, const struct snapshot *snapshot,
+                         struct measurement *measurement)
+{
+    char *name = make_room_for_threads(explanation, snapshot);
+    bool knows_workload = measurement->processes.count != UNKNOWN;
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread *thread = &snapshot->threads.items[i];
+        struct task task;
+        bool has_task = snapshot_task(snapshot, thread, &task);
+        struct thread_figures figures = thread_figures_blank(thread->tid, name);
+        name = stpcpy(name, task.name) + 1;
+        figures.pid = thread->pid;
+        figures.instructions = thread->instructions;
+        figures.first_time = thread->start_time;
+        figures.last_time = thread->end_time;
+        figures.never_ran = thread->instructions == 0;
+        if (has_task) {
+            figures.run_ns = task_known_run_ns(&task);
+            figures.samples = task.samples;
+            figures.never_ran = task.switch_outs == 0 && figures.run_ns == 0;
+            figures.is_outside_workload = knows_workload && !task.is_workload;
+        }
+        VECTOR_PUSH(&measurement->threads, figures);
+    }
+}
+
+void explanation_add_snapshot(struct explanation *explanation, const char *path,
+                              const struct snapshot *snapshot)
+{
+    const struct trace *trace = snapshot->trace;
+    struct report *report = &explanation->traces;
+    enum tool tool = trace_is_capture(trace) ? TOOL_CAPTURE : TOOL_DRMEMTRACE;
+    struct measurement *measurement =
+        report_add(report, trace_is_flat(trace) ? TOOL_PIN_TRACE : tool, UNKNOWN);
+    measurement->is_cut = snapshot->damaged;
+    measurement->elapsed_ns = snapshot_offset_ns(snapshot, snapshot->end_time);
+    if (trace_is_flat(trace)) {
+        count_pin_trace(snapshot, measurement);
+    } else if (trace_is_capture(trace)) {
+        count_processes(report, &snapshot->census, measurement);
+        measurement->lost_events = snapshot->census.totals.has_loss;
+        measurement->lost_nothing = snapshot->census.totals.lost_events == 0 && !snapshot->damaged;
+        measurement->samples_one_mode = snapshot->census.totals.samples_one_mode;
+        measurement->first_sample_time = snapshot->census.totals.first_sample_time;
+        measurement->sample_period_ns = snapshot->census.totals.sample_period_ns;
+        measurement->target =
+            measurement->processes.count == UNKNOWN ? TARGET_SYSTEM : TARGET_UNKNOWN;
+    } else {
+        count_drmemtrace(snapshot, measurement);
+        measurement->thread_count = trace->has_all_streams ? snapshot->threads.count : UNKNOWN;
+    }
+    list_threads(explanation, snapshot, measurement);
+    const char *name = path_name(path);
+    VECTOR_PUSH(
+        &explanation->inputs,
+        (struct explain_input){ str512_printf("%.200s", *name ? name : path), path, measurement });
+}

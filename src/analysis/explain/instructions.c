@@ -1,0 +1,399 @@
+/* Why a count by instrumentation (Pin, drmemtrace) differs from a reference, which is the
+ * hardware's where there is one. */
+#include <math.h>
+#include <string.h>
+
+#include "count_mismatch.h"
+#include "weft/base/path.h"
+
+#define USUAL_SCALING_ERROR 0.2
+#define INSTRUCTIONS_PER_EVENT 10.0 /* generously, for an interrupt or a page fault */
+#define WIDE_MARGIN 10.0            /* by which an estimate of an error may be off */
+
+static struct rule_result kernel_instructions(const struct count_mismatch *mismatch)
+{
+    const struct measurement *reference = mismatch->reference->measurement;
+    double gap = mismatch->total - mismatch->count;
+    if (gap <= 0 || (mismatch->count > mismatch->user && !is_near(mismatch->count, mismatch->user)))
+        return EXCLUDED("%s is the higher one in user mode", mismatch->name);
+    if (isnan(mismatch->kernel) && !isnan(mismatch->user))
+        return EXCLUDED("the reference has counted only user instructions");
+    if (isnan(mismatch->kernel) && reference->system_ns != UNKNOWN)
+        return CANNOT_TELL("the count is not split into user and kernel; as a hint, the program "
+                           "spent %s in user mode and %s in the kernel",
+                           text_duration(reference->user_ns).text,
+                           text_duration(reference->system_ns).text);
+    if (isnan(mismatch->kernel))
+        return CANNOT_TELL("the count is not split into user and kernel");
+    struct str64 share = percent_text(fmin(mismatch->kernel / gap, 1));
+    if (is_near(mismatch->count, mismatch->user))
+        return CONFIRMED("%s sees only user mode. The user count, %s, is off its own by %s, and "
+                         "the kernel's %s fill the gap",
+                         mismatch->name, figure(mismatch->user).text,
+                         percent_text(1 - mismatch->count / mismatch->user).text,
+                         figure(mismatch->kernel).text);
+    if (mismatch->kernel >= gap * (mismatch->user < 2 * mismatch->count ? 0.5 : 0.9))
+        return CONFIRMED(
+            "the kernel's %s are %s of the gap. The user count, %s, is still %.2f times %s's",
+            figure(mismatch->kernel).text, share.text, figure(mismatch->user).text,
+            mismatch->user / mismatch->count, mismatch->name);
+    return judged(
+        mismatch->kernel < gap * MINOR_SHARE ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
+        str512_printf(
+            "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
+            figure(mismatch->user).text, mismatch->user / mismatch->count, mismatch->name,
+            figure(mismatch->kernel).text, share.text));
+}
+
+static bool has_cut_figure(const struct measurement *measurement)
+{
+    return measurement->values.count > 0 &&
+           measurement->values.items[measurement->values.count - 1].may_be_cut;
+}
+
+static struct rule_result ended_early(const struct count_mismatch *mismatch)
+{
+    const struct measurement *counter = mismatch->counter->measurement;
+    if (has_cut_figure(counter))
+        return CANNOT_TELL(
+            "%.200s ends inside a line, so it is cut, or was saved without its line end",
+            mismatch->counter->name.text);
+    if (counter->is_cut && (isnan(mismatch->total) || falls_short(mismatch)))
+        return CONFIRMED("%.200s %s, so its count is a lower bound", mismatch->counter->name.text,
+                         counter->tool == TOOL_PIN_TRACE ? "has no #eof" : "is incomplete");
+    if (counter->is_cut)
+        return nothing_is_lacking(mismatch);
+    if (counter->tool == TOOL_DRMEMTRACE && (isnan(mismatch->total) || falls_short(mismatch)))
+        return CANNOT_TELL(
+            "the trace is whole, but tracing may have been limited to a part of the run");
+    if (counter->tool == TOOL_DRMEMTRACE)
+        return nothing_is_lacking(mismatch);
+    return EXCLUDED("%s", counter->tool == TOOL_PIN_TRACE
+                              ? "the trace ends in #eof"
+                              : "the count is written only at exit, and it is there");
+}
+
+static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
+{
+    const struct explain_input *source =
+        mismatch->counter->measurement->instructions.repeated != UNKNOWN ? mismatch->counter : NULL;
+    for (size_t i = 0; i < mismatch->explanation->inputs.count && !source; i++) {
+        if (mismatch->explanation->inputs.items[i].measurement->instructions.repeated != UNKNOWN)
+            source = &mismatch->explanation->inputs.items[i];
+    }
+    if (!is_hardware(mismatch->reference->measurement))
+        return EXCLUDED("both count each iteration");
+    if (mismatch->count <= target(mismatch) || is_near(mismatch->count, target(mismatch)))
+        return by_counts(
+            EXCLUDED("they would raise %s's count, and it is not the higher one", mismatch->name));
+    if (!source)
+        return CANNOT_TELL("%s is higher by %s, and no file shows the repeats", mismatch->name,
+                           figure(mismatch->count - target(mismatch)).text);
+    double repeated = figure_of_count(source->measurement->instructions.repeated);
+    struct str512 evidence = str512_printf(
+        "%.200s has %s repeats, which hardware does not count; without them %s has %s, against %s",
+        source->name.text, figure(repeated).text, mismatch->name,
+        figure(mismatch->count - repeated).text, figure(target(mismatch)).text);
+    bool fills_gap = is_near(mismatch->count - repeated, target(mismatch)) ||
+                     (isnan(mismatch->user) && mismatch->count - repeated < mismatch->total);
+    if (fills_gap)
+        return by_counts(judged(VERDICT_CONFIRMED, evidence));
+    /* A trace of less work may lack the repeats. */
+    bool is_minor =
+        repeated < (mismatch->count - target(mismatch)) * MINOR_SHARE &&
+        !source->measurement->is_cut &&
+        is_near(figure_of_count(source->measurement->instructions.user), mismatch->count);
+    return by_counts(judged(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, evidence));
+}
+
+static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
+{
+    const struct measurement *reference = mismatch->reference->measurement;
+    const struct instruction_counts *counts = &reference->instructions;
+    double gap = fabs(target(mismatch) - mismatch->count);
+    if (counts->summed != UNKNOWN && is_near(mismatch->count, target(mismatch)))
+        return CONFIRMED("the rows of the core types add up to %s, but each is scaled to the whole "
+                         "run; by their shares of the time it is %s",
+                         text_count(counts->summed).text, figure(mismatch->total).text);
+    if (counts->summed != UNKNOWN && isnan(counts->counted_percent))
+        return EXCLUDED("the rows of the core types add up to %s; the gap is what remains once "
+                        "they are weighted",
+                        text_count(counts->summed).text);
+    if (reference->tool == TOOL_VTUNE) {
+        double doubt =
+            figure_of_count(reference->sample_after) *
+            (double)max_u64(max_u64(reference->threads.count, 1),
+                            reference->thread_count == UNKNOWN ? 0 : reference->thread_count);
+        if (isnan(doubt))
+            return CANNOT_TELL(
+                "VTune's count is made of samples, and the report does not show their size");
+        enum rule_verdict beyond =
+            gap > WIDE_MARGIN * doubt ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL;
+        return by_counts(judged(
+            gap <= doubt ? VERDICT_CONFIRMED : beyond,
+            str512_printf(
+                "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
+                figure(doubt).text, figure(gap).text)));
+    }
+    if (isnan(counts->counted_percent))
+        return EXCLUDED("instructions were counted all the time");
+    bool is_scaled = !measurement_has_option(reference, "--no-scale");
+    double seen = target(mismatch) * (is_scaled ? counts->counted_percent / 100 : 1);
+    double estimate = seen * 100 / counts->counted_percent;
+    /* The program may have run much faster while it was not counted. */
+    double most = seen + WIDE_MARGIN * (estimate - seen);
+    if (!is_scaled)
+        gap = fabs(estimate - mismatch->count);
+    if (mismatch->count < seen * (1 - NEAR) || mismatch->count > most)
+        return by_counts(
+            EXCLUDED("instructions were counted for %.2f%% of the time, but that alone saw %s; "
+                     "the gap is beyond the estimate's doubt",
+                     counts->counted_percent, figure(seen).text));
+    enum rule_verdict verdict =
+        gap <= USUAL_SCALING_ERROR * estimate ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL;
+    /* Where the user counts agree, it can be the cause only of what little remains. */
+    if (is_near(mismatch->count, target(mismatch)))
+        verdict =
+            is_near(mismatch->count, mismatch->total) ? VERDICT_CANNOT_TELL : VERDICT_EXCLUDED;
+    return by_counts(
+        judged(verdict, str512_printf("instructions were counted for %.2f%% of the time: "
+                                      "only %s were seen, and the rest is an estimate",
+                                      counts->counted_percent, figure(seen).text)));
+}
+
+/* Also behind taskset and its like. NULL if the command has none. */
+static const char *instrumenter_in(const char *command)
+{
+    static const char *const names[] = { "pin", "pinbin", "drrun" };
+    for (const char *at = command; *at && strncmp(at, "-- ", 3) != 0; at += strspn(at, " ")) {
+        struct str512 word = str512_printf("%.*s", (int)min_u64(strcspn(at, " "), 500), at);
+        for (size_t i = 0; i < LENGTH(names); i++) {
+            if (strcmp(path_name(word.text), names[i]) == 0 &&
+                (at == command || strstr(at, " -- ")))
+                return names[i];
+        }
+        at += strcspn(at, " ");
+    }
+    return NULL;
+}
+
+static struct rule_result wider_scope(const struct count_mismatch *mismatch)
+{
+    const struct measurement *reference = mismatch->reference->measurement;
+    const char *program = instrumenter_in(reference->title);
+    if (mismatch->count >= mismatch->total || !is_hardware(reference))
+        return is_hardware(reference) ? by_counts(EXCLUDED("the reference is the lower one"))
+                                      : EXCLUDED("both see one program");
+    if (reference->target == TARGET_SYSTEM)
+        return CONFIRMED("perf has counted whole cpus, with all that ran on them");
+    if (program)
+        return CONFIRMED("perf has counted %s itself: %.200s", program, reference->title);
+    if (reference->target == TARGET_UNKNOWN)
+        return CANNOT_TELL("the report does not say what was measured");
+    if (reference->target == TARGET_PROCESS)
+        return CANNOT_TELL("perf has counted %.200s, and no file shows what that ran",
+                           reference->title);
+    if (is_wrapper(reference->title))
+        return CANNOT_TELL("perf has counted %.200s, which may have started Pin or other programs",
+                           reference->title);
+    return EXCLUDED("perf has counted only %.200s", reference->title);
+}
+
+static struct rule_result interrupts(const struct count_mismatch *mismatch)
+{
+    const struct measurement *reference = mismatch->reference->measurement;
+    double gap = mismatch->total - mismatch->count;
+    double faults = figure_of_count(reference->totals[MEANS_PAGE_FAULTS]);
+    /* Each busy cpu has its own timer. */
+    double ticks =
+        fmax(fmax(figure_of_count(reference->elapsed_ns),
+                  figure_of_count(reference->totals[MEANS_CPU_TIME])),
+             figure_of_count(reference->user_ns) + figure_of_count(reference->system_ns)) /
+        1e6;
+    if (gap <= 0 || !is_hardware(reference))
+        return EXCLUDED("they raise only the hardware's count");
+    if (isnan(faults + ticks) ? gap > NEAR * mismatch->total
+                              : gap > INSTRUCTIONS_PER_EVENT * (faults + ticks))
+        return EXCLUDED("each adds about one instruction, and the gap is %s", figure(gap).text);
+    if (isnan(faults + ticks))
+        return CANNOT_TELL(
+            "the gap of %s is small enough, but the report lacks page faults or the time",
+            figure(gap).text);
+    return judged(
+        gap > NEAR * mismatch->total ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
+        str512_printf(
+            "the gap of %s is of the order of the %s page faults and up to %s timer ticks",
+            figure(gap).text, figure(faults).text, figure(ticks).text));
+}
+
+static struct rule_result different_work(const struct count_mismatch *mismatch)
+{
+    const struct measurement *reference = mismatch->reference->measurement;
+    double gap = fabs(1 - mismatch->count / target(mismatch));
+    /* perf prints the error of the mean. */
+    double deviation = reference->instructions.spread_percent / 100 *
+                       sqrt(reference->runs == UNKNOWN ? 5 : (double)reference->runs);
+    if (is_near(mismatch->count, target(mismatch)))
+        return EXCLUDED("the user instructions of the two runs agree");
+    if (isnan(deviation))
+        return CANNOT_TELL("the files come from separate runs, and none shows how much runs vary");
+    if (gap <= 2 * deviation)
+        return CONFIRMED("repeated runs vary by about %s, and the gap is %s",
+                         percent_text(deviation).text, percent_text(gap).text);
+    return CANNOT_TELL(
+        "repeated runs vary by only about %s, and the gap is %s; but the run under %s "
+        "was none of them, and may have spun, timed out or had other input",
+        percent_text(deviation).text, percent_text(gap).text, mismatch->name);
+}
+
+#define LIST_PROCESSES "perf record -o processes.data --switch-events -e cpu-clock -- PROGRAM"
+
+static const struct rule {
+    const char *cause;
+    struct rule_result (*judge)(const struct count_mismatch *mismatch);
+    const char *step;
+    bool needs_no_counts;
+    bool bears_on_equal_counts;
+    bool always_compares; /* each of its judgements rests on the sizes of the counts */
+} rules[] = {
+    { "kernel-instructions", kernel_instructions,
+      .step = "perf stat -e instructions:u,instructions:k -- PROGRAM", .always_compares = true },
+    { "child-processes", child_processes, .step = LIST_PROCESSES },
+    { "racing-counter", racing_counter,
+      .step = "pin -t inscount_tls.so -o inscount_tls.out -- PROGRAM" },
+    { "wrapper-script", wrapper_script, .step = LIST_PROCESSES },
+    { "shared-output", shared_output, .step = LIST_PROCESSES },
+    { "ended-early", ended_early, .step = "pin -t inscount0.so -o inscount.out -- PROGRAM",
+      .needs_no_counts = true },
+    { "rep-iterations", rep_iterations, .step = "pin -t itrace.so -- PROGRAM" },
+    { "scaled-estimate", scaled_estimate, .step = "perf stat -e instructions:u -- PROGRAM",
+      .bears_on_equal_counts = true },
+    { "wider-scope", wider_scope, .step = "perf stat -e instructions:u -- PROGRAM" },
+    { "interrupts", interrupts, .step = "perf stat -e instructions:u,page-faults -- PROGRAM",
+      .always_compares = true, .bears_on_equal_counts = true },
+    { "different-work", different_work, .step = "perf stat -r 10 -e instructions:u -- PROGRAM",
+      .always_compares = true },
+};
+
+static bool do_agree(const struct count_mismatch *mismatch)
+{
+    return is_near(mismatch->count, mismatch->total) && is_near(mismatch->count, target(mismatch));
+}
+
+static struct str512 discrepancy_of(const struct count_mismatch *mismatch)
+{
+    const char *tool = tool_entry(mismatch->reference->measurement->tool)->name;
+    struct str512 both = str512_printf("%s in %.150s, %s in %.150s", figure(mismatch->total).text,
+                                       mismatch->reference->name.text, figure(mismatch->count).text,
+                                       mismatch->counter->name.text);
+    if (isnan(mismatch->total + mismatch->count))
+        return str512_printf("Do %s and %s count the same instructions? (%.400s)", tool,
+                             mismatch->name, both.text);
+    if (do_agree(mismatch))
+        return str512_printf(
+            "%s and %s agree: they differ by %s. (%.400s)", tool, mismatch->name,
+            percent_text(mismatch->total > 0 ? 1 - mismatch->count / mismatch->total : 0).text,
+            both.text);
+    if (mismatch->count > target(mismatch) && target(mismatch) > 0 &&
+        !is_near(mismatch->count, target(mismatch)))
+        return str512_printf("Why does %s count %.2f times the %sinstructions of %s? (%.380s)",
+                             mismatch->name, mismatch->count / target(mismatch),
+                             mismatch->kernel > 0 ? "user " : "", tool, both.text);
+    if (mismatch->count == 0)
+        return str512_printf("Why has %s no instructions? (%.400s)", mismatch->name, both.text);
+    return str512_printf("Why does %s count %.2f times the instructions of %s? (%.400s)", tool,
+                         mismatch->total / mismatch->count, mismatch->name, both.text);
+}
+
+/* A sum of rows lacks those that are cut off. One row of perf stat is whole without the others. */
+static bool may_lack_instructions(const struct measurement *reference)
+{
+    bool is_sum =
+        reference->tool != TOOL_PERF_STAT || *reference->grouping || has_cut_figure(reference);
+    for (size_t i = 0; i < reference->counters.count; i++)
+        is_sum |= counter_has_core_type(&reference->counters.items[i]);
+    return reference->is_cut && (is_sum || reference->values.count > reference->counters.count);
+}
+
+/* A count that may be too low confirms and excludes nothing by its size. */
+static struct rule_result with_doubt_of_counts(const struct count_mismatch *mismatch,
+                                               struct rule_result rule_result)
+{
+    const struct measurement *counter = mismatch->counter->measurement;
+    /* A number that has lost a digit is ten times too low at least. */
+    bool may_be_low = counter->tool == TOOL_PIN_COUNT
+                          ? mismatch->count * 10 * (1 - NEAR) <= target(mismatch)
+                          : falls_short(mismatch);
+    const struct explain_input *doubtful = counter->is_cut && may_be_low ? mismatch->counter : NULL;
+    if (may_lack_instructions(mismatch->reference->measurement))
+        doubtful = mismatch->reference;
+    if (!doubtful || !rule_result.rests_on_counts || rule_result.verdict == VERDICT_CANNOT_TELL)
+        return rule_result;
+    return CANNOT_TELL("%.280s; but %.150s is incomplete, so its count may be too low",
+                       rule_result.evidence.text, doubtful->name.text);
+}
+
+static void ask(struct explanation *explanation, const struct explain_input *counter,
+                const struct explain_input *reference)
+{
+    const struct instruction_counts *counts = &reference->measurement->instructions;
+    const struct count_mismatch mismatch = {
+        explanation,
+        counter,
+        reference,
+        counter->measurement->tool == TOOL_DRMEMTRACE ? "drmemtrace" : "Pin",
+        figure_of_count(counter->measurement->instructions.user),
+        figure_of_count(counts->total),
+        figure_of_count(counts->user),
+        figure_of_count(counts->kernel),
+    };
+    struct discrepancy *discrepancy =
+        discrepancy_add(explanation, "instruction-count", NO_ID, discrepancy_of(&mismatch));
+    const struct explain_input *mute = isnan(mismatch.count) ? counter : reference;
+    for (const struct rule *rule = rules; discrepancy && rule < rules + LENGTH(rules); rule++) {
+        struct rule_result rule_result =
+            CANNOT_TELL("%.200s has no count of instructions", mute->name.text);
+        const char *step = mute == counter ? "pin -t inscount_tls.so -o inscount_tls.out -- PROGRAM"
+                                           : rules[0].step;
+        if (rule->needs_no_counts || !isnan(mismatch.count + mismatch.total)) {
+            bool is_moot = do_agree(&mismatch) && !rule->bears_on_equal_counts;
+            rule_result =
+                is_moot ? by_counts(EXCLUDED("the counts agree")) : rule->judge(&mismatch);
+            rule_result.rests_on_counts |= rule->always_compares;
+            rule_result = with_doubt_of_counts(&mismatch, rule_result);
+            step = rule->step;
+        }
+        discrepancy_conclude(explanation, discrepancy, rule->cause, rule_result, step,
+                             reference->measurement);
+    }
+}
+
+/* The less it can go wrong, the higher. 0 for one that counts no instructions. */
+static unsigned rank_of(const struct measurement *measurement)
+{
+    if (measurement->instructions.total == UNKNOWN && is_hardware(measurement))
+        return measurement->tool == TOOL_PERF_STAT ? 1 : 0;
+    return measurement->instructions.total == UNKNOWN && measurement->tool != TOOL_PIN_TRACE
+               ? 0
+               : 2 * tool_entry(measurement->tool)->rank;
+}
+
+void ask_about_instructions(struct explanation *explanation)
+{
+    const struct explain_input *inputs = explanation->inputs.items;
+    unsigned best = 0;
+    for (size_t i = 0; i < explanation->inputs.count; i++) {
+        if (inputs[i].measurement->instructions.total != UNKNOWN)
+            best = (unsigned)max_u64(best, rank_of(inputs[i].measurement));
+    }
+    for (size_t i = 0; i < explanation->inputs.count; i++) {
+        unsigned own = rank_of(inputs[i].measurement);
+        for (size_t k = 0;
+             k < explanation->inputs.count && own > 0 && !is_hardware(inputs[i].measurement); k++) {
+            /* With nothing better, a perf stat that has not counted them is asked too. */
+            unsigned other = rank_of(inputs[k].measurement);
+            if (own < best ? other == best : other == 1)
+                ask(explanation, &inputs[i], &inputs[k]);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* A thread that a profile lacks. Private to src/explain. */
+#ifndef WEFT_ANALYSIS_EXPLAIN_MISSING_THREAD_RULES_H
+#define WEFT_ANALYSIS_EXPLAIN_MISSING_THREAD_RULES_H
+
+#include "rules.h"
+
+struct missing_thread {
+    const struct explain_input *profile, *thread_list;
+    const struct explain_input *summary; /* of the same collection, or NULL */
+    const struct thread_figures
+        *thread;         /* the thread list's; NULL if that only has a number of threads */
+    double expected;     /* samples, or NAN */
+    struct str512 basis; /* for that */
+    double period_doubt; /* how many times longer than assumed the time between samples may be */
+    const struct discrepancy *so_far;
+};
+
+/* Its instructions, or else its run time in nanoseconds; or NAN. */
+double thread_work(const struct thread_figures *thread);
+
+/* VTune's summary of the same collection as a profile: the one beside it in its file, or else the
+ * only one of other files, if that can be of the same collection. NULL if there is none. */
+const struct explain_input *summary_of(const struct explanation *explanation,
+                                       const struct explain_input *profile);
+
+/* Adds a question, and what each rule makes of it.
+ *
+ * A thread of another run only stands in for the missing one, as the least busy candidate. Its
+ * figures confirm and exclude nothing, since work may be spread differently in each run. */
+void explain_missing_thread(struct explanation *explanation, struct missing_thread missing,
+                            bool is_stand_in, struct str512 text);
+
+#endif

@@ -1,0 +1,46 @@
+/* What the tables of rules share. A rule claims no more than the files show. */
+#ifndef WEFT_ANALYSIS_EXPLAIN_RULES_H
+#define WEFT_ANALYSIS_EXPLAIN_RULES_H
+
+#include "weft/analysis/explain.h"
+
+struct rule_result {
+    enum rule_verdict verdict;
+    struct str512 evidence;
+    bool rests_on_counts; /* so it does not hold if one of them is incomplete */
+};
+
+static inline struct rule_result judged(enum rule_verdict verdict, struct str512 evidence)
+{
+    return (struct rule_result){ verdict, evidence, false };
+}
+
+#define CONFIRMED(...) judged(VERDICT_CONFIRMED, str512_printf(__VA_ARGS__))
+#define EXCLUDED(...) judged(VERDICT_EXCLUDED, str512_printf(__VA_ARGS__))
+#define CANNOT_TELL(...) judged(VERDICT_CANNOT_TELL, str512_printf(__VA_ARGS__))
+
+/* NULL if there are too many already. It is valid until the next is added. */
+struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
+                                    struct str512 text);
+
+/* In `step`, the PROGRAM of "-- PROGRAM" becomes the command that `about` has measured, or else
+ * that of any input; it stays if none names one. */
+void discrepancy_conclude(const struct explanation *explanation, struct discrepancy *discrepancy,
+                          const char *cause, struct rule_result rule_result, const char *step,
+                          const struct measurement *about);
+
+/* The next input after `after`, or the first if that is NULL, that comes from this tool. */
+const struct explain_input *input_by(const struct explanation *explanation, enum tool tool,
+                                     const struct explain_input *after);
+
+#define FOR_EACH_INPUT(each, explanation, tool) \
+    for (const struct explain_input *(each) = NULL; ((each) = input_by(explanation, tool, each));)
+
+/* "4.2%". */
+struct str64 percent_text(double share);
+
+void ask_about_instructions(struct explanation *explanation);
+void ask_about_threads(struct explanation *explanation);
+void ask_about_counters(struct explanation *explanation);
+
+#endif

@@ -1,0 +1,166 @@
+/* Which threads a profile lacks. missing_thread_rules.c says why. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "missing_thread_rules.h"
+
+static bool is_asked(const struct explanation *explanation, size_t first, int64_t tid)
+{
+    for (size_t i = first; i < explanation->discrepancies.count; i++) {
+        if (explanation->discrepancies.items[i].tid == tid)
+            return true;
+    }
+    return false;
+}
+
+static void ask_within_run(struct explanation *explanation, struct missing_thread missing,
+                           size_t first)
+{
+    const struct measurement *profile = missing.profile->measurement;
+    struct missing_threads missing_threads =
+        missing_threads_of(profile, missing.thread_list->measurement);
+    for (size_t i = 0; i < profile->threads.count && missing_threads.count > 0; i++) {
+        if (measurement_thread(missing.thread_list->measurement, profile->threads.items[i].tid))
+            continue;
+        VECTOR_PUSH(&explanation->caveats,
+                    str512_printf("%.150s lists %s, which %.150s lacks. If they come from "
+                                  "different runs, their other tids agree only by chance.",
+                                  missing.profile->name.text,
+                                  text_thread(profile->threads.items[i].tid).text,
+                                  missing.thread_list->name.text));
+        break;
+    }
+    for (size_t i = 0; i < missing_threads.count; i++) {
+        missing.thread = missing_threads.items[i];
+        if (!is_asked(explanation, first, missing.thread->tid))
+            explain_missing_thread(
+                explanation, missing, false,
+                str512_printf("Why does %.200s lack %s, which %.200s has?",
+                              missing.profile->name.text,
+                              text_task(missing.thread->tid, missing.thread->name).text,
+                              missing.thread_list->name.text));
+    }
+    free((void *)missing_threads.items);
+}
+
+static bool has_name(const struct measurement *measurement, const char *name)
+{
+    for (size_t i = 0; i < min_u64(measurement->threads.count, 1000); i++) {
+        if (*name && strcmp(measurement->threads.items[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void ask_across_runs(struct explanation *explanation, struct missing_thread missing)
+{
+    const struct measurement *profile = missing.profile->measurement;
+    const struct measurement *thread_list = missing.thread_list->measurement;
+    struct str512 unnamed = { "" };
+    size_t count = 0;
+    size_t named = 0;
+    for (const struct thread_figures *thread = thread_list->threads.items;
+         thread < thread_list->threads.items + thread_list->threads.count; thread++) {
+        bool is_named = has_name(profile, thread->name);
+        if (thread->is_outside_workload || (thread_list->target == TARGET_SYSTEM && !is_named))
+            continue;
+        count++;
+        named += is_named;
+        if (!is_named && *thread->name && strlen(unnamed.text) < 100 &&
+            !strstr(unnamed.text, thread->name))
+            str512_append(&unnamed, "%s%.40s", *unnamed.text ? ", " : "; none is named ",
+                          thread->name);
+        if (!missing.thread || thread->never_ran ||
+            (!missing.thread->never_ran && thread_work(thread) < thread_work(missing.thread)))
+            missing.thread = thread;
+    }
+    if (count > profile->threads.count)
+        explain_missing_thread(
+            explanation, missing, true,
+            str512_printf(
+                "Why does %.130s list %s where %.130s has %zu%.160s? Their tids cannot be matched.",
+                missing.profile->name.text, text_counted(profile->threads.count, "thread").text,
+                missing.thread_list->name.text, count, named > 0 ? unnamed.text : ""));
+}
+
+static void ask_about_vtune(struct explanation *explanation, const struct explain_input *profile)
+{
+    /* Those with instructions first, since samples are mostly made of those. */
+    static const enum tool thread_lists[] = { TOOL_PERF_STAT, TOOL_DRMEMTRACE, TOOL_CAPTURE,
+                                              TOOL_PIN_THREADS };
+    struct missing_thread missing = { .profile = profile,
+                                      .summary = summary_of(explanation, profile) };
+    size_t first = explanation->discrepancies.count;
+    bool has_same_run = false;
+    for (size_t i = 0; i < 2 * LENGTH(thread_lists); i++) {
+        FOR_EACH_INPUT(thread_list, explanation, thread_lists[i % LENGTH(thread_lists)])
+        {
+            missing.thread_list = thread_list;
+            if (i < LENGTH(thread_lists) &&
+                are_of_one_run(profile->measurement, thread_list->measurement)) {
+                has_same_run = true;
+                ask_within_run(explanation, missing, first);
+            } else if (i >= LENGTH(thread_lists) && !has_same_run &&
+                       thread_list->measurement->threads.count > 0) {
+                ask_across_runs(explanation, missing);
+            }
+        }
+    }
+    uint64_t total = (missing.summary ? missing.summary : profile)->measurement->thread_count;
+    missing.thread_list = missing.summary;
+    if (explanation->discrepancies.count == first && total != UNKNOWN &&
+        total > profile->measurement->threads.count)
+        explain_missing_thread(
+            explanation, missing, false,
+            str512_printf("Why does %.200s list %s where VTune's summary has %s?",
+                          profile->name.text,
+                          text_counted(profile->measurement->threads.count, "thread").text,
+                          text_count(total).text));
+}
+
+static void ask_about_capture(struct explanation *explanation, const struct explain_input *capture)
+{
+    struct missing_thread missing = { .profile = capture, .thread_list = capture };
+    for (size_t i = 0; i < capture->measurement->threads.count; i++) {
+        missing.thread = &capture->measurement->threads.items[i];
+        if (missing.thread->samples == 0 && thread_work(missing.thread) > 0 &&
+            !missing.thread->is_outside_workload)
+            explain_missing_thread(
+                explanation, missing, false,
+                str512_printf("Why has %s no sample in %.200s?",
+                              text_task(missing.thread->tid, missing.thread->name).text,
+                              capture->name.text));
+    }
+}
+
+static void note_unmatched_tids(struct explanation *explanation)
+{
+    const struct explain_input *first = NULL;
+    for (size_t i = 0; i < explanation->inputs.count && explanation->caveats.count < 10; i++) {
+        const struct explain_input *input = &explanation->inputs.items[i];
+        if (input->measurement->threads.count == 0)
+            continue;
+        bool has_tids = input->measurement->tool != TOOL_PIN_THREADS && first &&
+                        first->measurement->tool != TOOL_PIN_THREADS;
+        if (first && !are_of_one_run(first->measurement, input->measurement))
+            VECTOR_PUSH(&explanation->caveats,
+                        str512_printf("The tids of %.150s and %.150s cannot be matched: %s. Only "
+                                      "the number of threads and their names are compared.",
+                                      first->name.text, input->name.text,
+                                      has_tids ? "they come from different runs"
+                                               : "Pin numbers threads its own way"));
+        first = first ? first : input;
+    }
+}
+
+void ask_about_threads(struct explanation *explanation)
+{
+    note_unmatched_tids(explanation);
+    FOR_EACH_INPUT(profile, explanation, TOOL_VTUNE)
+    {
+        if (profile->measurement->threads.count > 0)
+            ask_about_vtune(explanation, profile);
+    }
+    FOR_EACH_INPUT(capture, explanation, TOOL_CAPTURE)
+    ask_about_capture(explanation, capture);
+}

@@ -1,0 +1,248 @@
+#include "weft/analysis/gaps.h"
+
+#include "weft/analysis/delays.h"
+
+typedef void gap_visitor(const struct gap *gap, void *context);
+
+/* The recorder moves the first timestamp of a buffer that it writes late up to the start of the
+ * next window. The call's own timestamp after it is then the earlier. */
+static bool is_stamped_at_next_window(const struct index_entry *entry)
+{
+    return entry->flags & INDEX_ENTRY_IN_SYSCALL && entry->end_time < entry->time;
+}
+
+/* `flags` are those of the gap's index entries together, and `closing` is the index entry that ends
+ * it. */
+static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
+                                  const struct index_entry *closing)
+{
+    if (closing->flags & INDEX_ENTRY_NEW_WINDOW || is_stamped_at_next_window(closing))
+        return GAP_WINDOW;
+    if (flags & INDEX_ENTRY_SYSCALL || (flags & INDEX_ENTRY_IN_SYSCALL && instructions == 0))
+        return GAP_SYSCALL;
+    if (flags & INDEX_ENTRY_SIGNAL)
+        return GAP_SIGNAL;
+    if (flags & INDEX_ENTRY_THREAD_START)
+        return GAP_START;
+    if (closing->flags & INDEX_ENTRY_THREAD_EXIT && closing->length == 0)
+        return GAP_EXIT;
+    /* The recorder stamps the end of a full buffer, writes it, and stamps the next. */
+    return instructions == 0 && !(flags & INDEX_ENTRY_REPEATS) ? GAP_BUFFER_WRITE : GAP_UNKNOWN;
+}
+
+/* Whether the timestamps on the two sides of a change of turn can be subtracted. With a simulated
+ * clock the wait between the turns is a gap of its own. */
+static bool can_span_turns(const struct snapshot *snapshot, const struct thread *thread,
+                           const struct index_entry *before, const struct index_entry *after)
+{
+    return !snapshot->cpus_are_cores || (!snapshot->has_simulated_clock &&
+                                         (before->stream == after->stream || !thread->goes_back));
+}
+
+static void visit_thread(const struct snapshot *snapshot, const struct thread *thread,
+                         gap_visitor *visit, void *context)
+{
+    struct gap gap = { .location.time = UNKNOWN };
+    uint32_t flags = 0;
+    struct index_entry entry = { 0 };
+    for (uint64_t row = thread->first; row < thread->end; row++) {
+        struct index_entry before = entry;
+        entry = index_entry_at(snapshot->entries, row);
+        if (entry.flags & INDEX_ENTRY_TURN && !can_span_turns(snapshot, thread, &before, &entry))
+            gap.location.time = UNKNOWN;
+        if (entry.flags & INDEX_ENTRY_TIMESTAMP) {
+            if (gap.location.time != UNKNOWN && entry.time >= gap.location.time) {
+                gap.duration_ns =
+                    clock_elapsed_ns(&snapshot->trace->clock, gap.location.time, entry.time);
+                gap.reason = reason_for(flags, gap.instructions, &entry);
+                gap.blocking = (flags & INDEX_ENTRY_BLOCKING) != 0;
+                visit(&gap, context);
+            }
+            gap = (struct gap){ .location = index_entry_location(&entry) };
+            gap.location.record = entry.record + entry.stamp_offset;
+            flags = 0;
+        }
+        flags |= entry.flags;
+        gap.instructions += entry.length;
+        if (entry.flags & (INDEX_ENTRY_SYSCALL | INDEX_ENTRY_IN_SYSCALL))
+            gap.syscall = entry.syscall;
+    }
+}
+
+static bool starts_by_record(const void *row, const void *record)
+{
+    return ((const struct index_entry *)row)->record <= *(const uint64_t *)record;
+}
+
+static struct location end_of(const struct snapshot *snapshot, const struct index_entry *entry)
+{
+    const struct snapshot_stream *stream = &snapshot->streams[entry->stream];
+    uint64_t count = stream->summary.entry_count;
+    uint64_t next = table_search(stream->entries, 0, count, starts_by_record, &entry->record);
+    return (struct location){
+        .stream = entry->stream,
+        .tid = entry->tid,
+        .cpu = snapshot_cpu_of(snapshot, entry),
+        .record = next < count ? index_entry_at(stream->entries, next).record - 1
+                               : stream->summary.records,
+        .instruction = entry->instruction + entry->length,
+        .time = entry->end_time,
+    };
+}
+
+/* The waits between a thread's turns, which only a simulated clock dates. A wait that the drift
+ * between two cores' clocks makes negative is unknown, and is left out. */
+static void visit_waits(const struct snapshot *snapshot, const struct thread *thread,
+                        gap_visitor *visit, void *context)
+{
+    struct index_entry entry = { .end_time = UNKNOWN };
+    struct index_entry call = {
+        0
+    }; /* the latest index entry that has an instruction or a system call */
+    for (uint64_t row = thread->first; row < thread->end; row++) {
+        struct index_entry before = entry;
+        entry = index_entry_at(snapshot->entries, row);
+        if (entry.flags & INDEX_ENTRY_TURN && entry.time > before.end_time) {
+            bool is_blocked = call.flags & INDEX_ENTRY_SYSCALL && call.flags & INDEX_ENTRY_BLOCKING;
+            struct gap gap = {
+                .location = end_of(snapshot, &before),
+                .duration_ns =
+                    clock_elapsed_ns(&snapshot->trace->clock, before.end_time, entry.time),
+                .reason = is_blocked ? GAP_SYSCALL : GAP_OFF_CORE,
+                .syscall = call.syscall,
+                .blocking = is_blocked,
+                .is_between_turns = true,
+            };
+            visit(&gap, context);
+        }
+        if (entry.length > 0 || entry.flags & INDEX_ENTRY_SYSCALL)
+            call = entry;
+    }
+}
+
+static void visit_gaps(const struct snapshot *snapshot, gap_visitor *visit, void *context)
+{
+    /* A schedule file leaves most timestamps out. */
+    for (size_t i = 0; i < snapshot->threads.count && trace_has_instructions(snapshot->trace); i++)
+        visit_thread(snapshot, &snapshot->threads.items[i], visit, context);
+}
+
+static int by_duration(const void *left, const void *right)
+{
+    const struct gap *a = left;
+    const struct gap *b = right;
+    ORDER_BY(b->duration_ns, a->duration_ns);
+    ORDER_BY(delay_ticks(&b->delay), delay_ticks(&a->delay)); /* on a counter clock */
+    ORDER_BY(a->location.time, b->location.time);
+    ORDER_BY(a->location.stream, b->location.stream);
+    ORDER_BY(a->location.record, b->location.record);
+    return 0;
+}
+
+struct selection {
+    struct table *gaps;
+    uint64_t min_ns;
+    uint64_t most;
+};
+
+static void keep_longest(struct selection *selection)
+{
+    table_sort(selection->gaps, by_duration);
+    table_truncate(selection->gaps, selection->most);
+    if (selection->most > 0 && table_count(selection->gaps) == selection->most)
+        selection->min_ns = gap_at(selection->gaps, selection->most - 1).duration_ns;
+}
+
+static void select_gap(const struct gap *gap, void *context)
+{
+    struct selection *selection = context;
+    if (gap->duration_ns < selection->min_ns)
+        return;
+    table_append(selection->gaps, gap);
+    if (table_count(selection->gaps) / 2 > max_u64(selection->most, 64))
+        keep_longest(selection);
+}
+
+struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uint64_t most)
+{
+    struct selection selection = {
+        .gaps = table_new(table_pager(snapshot->entries), sizeof(struct gap)),
+        .min_ns = max_u64(min_ns, 1),
+        .most = most,
+    };
+    for (uint64_t row = 0; row < snapshot->census.totals.delays; row++) {
+        struct gap gap = delay_gap(snapshot, row);
+        select_gap(&gap, &selection);
+    }
+    visit_gaps(snapshot, select_gap, &selection);
+    for (size_t i = 0; i < snapshot->threads.count && snapshot->has_simulated_clock; i++)
+        visit_waits(snapshot, &snapshot->threads.items[i], select_gap, &selection);
+    keep_longest(&selection);
+    return selection.gaps;
+}
+
+const char *gap_reason_id(enum gap_reason reason)
+{
+    static const char *const ids[] = {
+        [GAP_SYSCALL] = "system-call", [GAP_WINDOW] = "window",
+        [GAP_SIGNAL] = "signal",       [GAP_START] = "start",
+        [GAP_EXIT] = "exit",           [GAP_BUFFER_WRITE] = "buffer-write",
+        [GAP_OFF_CORE] = "off-core",   [GAP_UNKNOWN] = "unknown",
+        [GAP_WAKE_UP] = "wake-up",     [GAP_PREEMPTION] = "preemption",
+    };
+    return ids[reason];
+}
+
+struct str64 gap_reason_text(const struct trace *trace, const struct gap *gap)
+{
+    if (gap->reason == GAP_SYSCALL)
+        return trace_syscall_name(trace, gap->location.stream, gap->syscall);
+    return str64_printf("%s", gap->reason == GAP_BUFFER_WRITE ? "buffer write"
+                                                              : gap_reason_id(gap->reason));
+}
+
+struct str512 gap_story(const struct snapshot *snapshot, const struct gap *gap)
+{
+    if (gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION)
+        return delay_story(snapshot, gap);
+    if (gap->is_between_turns)
+        return str512_printf("%s leaves core %s at %s%s%s, and waits %s for its next turn.",
+                             text_thread(gap->location.tid).text, text_id(gap->location.cpu).text,
+                             snapshot_time_text(snapshot, gap->location.time).text,
+                             gap->blocking ? " in " : "",
+                             gap->blocking ? gap_reason_text(snapshot->trace, gap).text : "",
+                             text_duration(gap->duration_ns).text);
+    return str512_printf(
+        "%s has no timestamp for %s from %s, in which it runs %s. Likely reason: %s%s.",
+        text_thread(gap->location.tid).text, text_duration(gap->duration_ns).text,
+        snapshot_time_text(snapshot, gap->location.time).text,
+        text_counted(gap->instructions, "instruction").text,
+        gap_reason_text(snapshot->trace, gap).text, gap->blocking ? ", which may block" : "");
+}
+
+static void judge_gap(const struct gap *gap, void *context)
+{
+    struct clock_quality *quality = context;
+    quality->gaps++;
+    if (gap->duration_ns > 0) {
+        quality->step_ns = min_u64(quality->step_ns, gap->duration_ns);
+        return;
+    }
+    quality->ties++;
+    if (gap->location.time < quality->first_tie.time)
+        quality->first_tie = gap->location;
+}
+
+struct clock_quality gaps_clock_quality(const struct snapshot *snapshot)
+{
+    struct clock_quality quality = { .step_ns = UNKNOWN, .first_tie = location_nowhere() };
+    if (trace_is_capture(snapshot->trace))
+        return (struct clock_quality){ .step_ns = snapshot->census.totals.step_ns };
+    visit_gaps(snapshot, judge_gap, &quality);
+    if (quality.step_ns == UNKNOWN)
+        return quality;
+    quality.coarse = clock_is_coarse(quality.step_ns, quality.ties, quality.gaps);
+    if (!quality.coarse)
+        quality.step_ns = snapshot->trace->clock.ns_per_tick;
+    return quality;
+}

@@ -1,0 +1,338 @@
+#include "weft/analysis/lanes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/model/traits.h"
+
+enum {
+    MAX_OPEN_SPANS = 8,
+    MAX_SAMPLES = 8,
+};
+
+struct lanes *lanes_new(enum lane_subject subject, struct pager *pager)
+{
+    struct lanes *lanes = memory_zeroed(1, sizeof *lanes);
+    lanes->subject = subject;
+    lanes->spans = table_new(pager, sizeof(struct span));
+    lanes->start_time = UNKNOWN;
+    return lanes;
+}
+
+void lanes_free(struct lanes *lanes)
+{
+    if (!lanes)
+        return;
+    table_free(lanes->spans);
+    free(lanes->list.items);
+    free(lanes);
+}
+
+void lanes_add(struct lanes *lanes, struct span span)
+{
+    if (span.lane == NO_ID || span.start >= UNKNOWN - 1)
+        return;
+    lanes->start_time = min_u64(lanes->start_time, span.start);
+    lanes->end_time = max_u64(lanes->end_time, span.start);
+    /* What has no known end, or no duration, still happened: it gets one tick. */
+    if (span.end == UNKNOWN || span.end <= span.start)
+        span.end = span.start + 1;
+    table_append(lanes->spans, &span);
+}
+
+static int by_lane_and_start(const void *left, const void *right)
+{
+    const struct span *a = left;
+    const struct span *b = right;
+    ORDER_BY(a->lane, b->lane);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(b->end, a->end);
+    ORDER_BY(a->entry, b->entry);
+    ORDER_BY(a->kind, b->kind);
+    return 0;
+}
+
+/* Timestamps are samples, so a preempted thread's span lies under those that ran meanwhile. The
+ * sweep shows the one that started last, and the one beneath again when that ends. */
+struct sweep {
+    struct lanes *lanes;
+    struct span open[MAX_OPEN_SPANS]; /* by start */
+    size_t open_count;
+    uint64_t now;
+};
+
+static void close_span(struct sweep *sweep, size_t index)
+{
+    sweep->open_count--;
+    memmove(&sweep->open[index], &sweep->open[index + 1],
+            (sweep->open_count - index) * sizeof(struct span));
+}
+
+static uint64_t running_until(const struct span *span, uint64_t time)
+{
+    return span->running_before +
+           (span->kind == SPAN_RUNNING ? sat_sub(min_u64(time, span->end), span->start) : 0);
+}
+
+static void show(struct lanes *lanes, struct span *span)
+{
+    span->running_before = lanes->running_ticks;
+    lanes->running_ticks = running_until(span, span->end);
+    uint64_t row = table_count(lanes->spans);
+    if (lanes->list.count == 0 || lanes->list.items[lanes->list.count - 1].id != span->lane)
+        VECTOR_PUSH(&lanes->list, (struct lane){ span->lane, row, row });
+    lanes->list.items[lanes->list.count - 1].end++;
+    table_append(lanes->spans, span);
+}
+
+static void sweep_until(struct sweep *sweep, uint64_t time)
+{
+    while (sweep->open_count > 0 && sweep->now < time) {
+        struct span top = sweep->open[0];
+        for (size_t i = 1; i < sweep->open_count; i++)
+            top = sweep->open[i].kind >= top.kind ? sweep->open[i] : top;
+        top.start = sweep->now;
+        top.end = sweep->now = min_u64(top.end, time);
+        show(sweep->lanes, &top);
+        for (size_t i = sweep->open_count; i-- > 0;) {
+            if (sweep->open[i].end <= sweep->now)
+                close_span(sweep, i);
+        }
+    }
+    sweep->now = time;
+}
+
+void lanes_finish(struct lanes *lanes)
+{
+    struct table *added = lanes->spans;
+    table_sort(added, by_lane_and_start);
+    lanes->spans = table_new(table_pager(added), sizeof(struct span));
+    struct sweep sweep = { .lanes = lanes };
+    for (uint64_t i = 0; i < table_count(added); i++) {
+        struct span span = span_at(added, i);
+        if (sweep.open_count > 0 && sweep.open[0].lane != span.lane)
+            sweep_until(&sweep, UNKNOWN);
+        sweep_until(&sweep, span.start);
+        /* On a coarse clock many start at once, and would crowd out the long one beneath. */
+        if (sweep.open_count == MAX_OPEN_SPANS) {
+            size_t top = MAX_OPEN_SPANS - 1;
+            close_span(&sweep, sweep.open[top].end <= span.end ? top : 0);
+        }
+        sweep.open[sweep.open_count++] = span;
+    }
+    sweep_until(&sweep, UNKNOWN);
+    table_free(added);
+}
+
+int64_t lanes_lane_of(const struct lanes *lanes, const struct snapshot *snapshot,
+                      const struct index_entry *entry)
+{
+    if (lanes->subject == LANES_OF_CORES)
+        return snapshot->trace->streams.items[entry->stream].id;
+    if (lanes->subject == LANES_OF_NODES && entry->cpu != NO_ID)
+        return entry->cpu / CPUS_PER_NODE;
+    return lanes->subject == LANES_OF_THREADS ? entry->tid : entry->cpu;
+}
+
+static void add_expected(struct lanes *lanes, const struct snapshot *snapshot,
+                         const struct schedule *expected)
+{
+    struct run next = { .tid = NO_ID };
+    for (uint64_t i = table_count(expected->runs); i-- > 0;) {
+        struct run run = run_at(expected->runs, i);
+        const struct thread *thread = snapshot_thread(snapshot, run.tid);
+        struct span span = {
+            .lane = lanes->subject == LANES_OF_THREADS ? run.tid : run.cpu,
+            .start = run.time,
+            .end = next.tid == run.tid ? next.time : UNKNOWN,
+            .tid = run.tid,
+            .entry = UNKNOWN,
+            .kind = SPAN_EXPECTED,
+        };
+        next = run;
+        if (!thread || thread->done)
+            continue;
+        if (thread->end_time != UNKNOWN && span.start < thread->end_time) {
+            if (span.end <= thread->end_time)
+                continue;
+            span.start = thread->end_time;
+        }
+        lanes_add(lanes, span);
+    }
+}
+
+static void add_idle_runs(struct lanes *lanes, const struct snapshot_stream *stream)
+{
+    for (uint64_t row = 0; row < stream->summary.entry_count; row++) {
+        struct index_entry entry = index_entry_at(stream->entries, row);
+        if (entry.tid == NO_ID)
+            lanes_add(lanes, (struct span){ .lane = entry.cpu,
+                                            .start = entry.time,
+                                            .end = entry.end_time,
+                                            .tid = NO_ID,
+                                            .entry = UNKNOWN,
+                                            .kind = SPAN_WAITING });
+    }
+}
+
+enum lane_subject lanes_usual_subject(const struct snapshot *snapshot)
+{
+    if (snapshot->trace->sharding == BY_CORE)
+        return LANES_OF_CORES;
+    return snapshot->recorded_cpus.count > 0 && !snapshot->census.totals.has_unplaced_runs
+               ? LANES_OF_CPUS
+               : LANES_OF_THREADS;
+}
+
+static bool has_markers(const struct snapshot *snapshot)
+{
+    size_t i = 0;
+    while (i < snapshot->threads.count && snapshot->threads.items[i].markers == 0)
+        i++;
+    return i < snapshot->threads.count;
+}
+
+struct str512 lanes_usual_caption(const struct snapshot *snapshot)
+{
+    bool is_capture = trace_is_capture(snapshot->trace);
+    if (lanes_usual_subject(snapshot) != LANES_OF_THREADS || (is_capture && !snapshot->complete))
+        return str512_printf("%s", traits_of(snapshot->trace).schedule_source);
+    if (snapshot->census.totals.has_unplaced_runs && snapshot->recorded_cpus.count > 0)
+        return str512_printf("lanes are threads: some runs have no cpu");
+    if (is_capture || trace_is_listing(snapshot->trace))
+        return str512_printf("lanes are threads: no cpu was recorded");
+    return str512_printf("lanes are threads: %s%s",
+                         has_markers(snapshot) ? "every CPU_ID is -1" : "there is no CPU_ID",
+                         snapshot->complete ? "" : " so far");
+}
+
+struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subject subject,
+                                const struct schedule *expected)
+{
+    struct lanes *lanes = lanes_new(subject, table_pager(snapshot->entries));
+    lanes->has_exact_runs = trace_is_capture(snapshot->trace);
+    for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        bool ran = entry.length > 0 || entry.flags & INDEX_ENTRY_REPEATS;
+        lanes_add(lanes, (struct span){
+                             .lane = lanes_lane_of(lanes, snapshot, &entry),
+                             .start = entry.time,
+                             .end = entry.end_time,
+                             .tid = entry.tid,
+                             .entry = row,
+                             .kind = ran ? SPAN_RUNNING : SPAN_WAITING,
+                         });
+    }
+    for (uint32_t i = 0; i < snapshot->trace->streams.count; i++) {
+        /* Before the scan reaches a stream, its header already places it once. */
+        const struct stream *stream = &snapshot->trace->streams.items[i];
+        struct index_entry head = { .tid = stream->tid, .cpu = stream->cpu, .stream = i };
+        if (snapshot->streams[i].summary.entry_count == 0)
+            lanes_add(lanes, (struct span){ lanes_lane_of(lanes, snapshot, &head),
+                                            stream->time - snapshot->streams[i].clock_shift,
+                                            UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED, 0 });
+    }
+    if (trace_is_capture(snapshot->trace) && subject == LANES_OF_CPUS)
+        add_idle_runs(lanes, &snapshot->streams[0]);
+    if (expected)
+        add_expected(lanes, snapshot, expected);
+    lanes_finish(lanes);
+    return lanes;
+}
+
+static int id_against_lane(const void *id, const void *lane)
+{
+    ORDER_BY(*(const int64_t *)id, ((const struct lane *)lane)->id);
+    return 0;
+}
+
+const struct lane *lanes_find(const struct lanes *lanes, int64_t id)
+{
+    if (lanes->list.count == 0)
+        return NULL;
+    return bsearch(&id, lanes->list.items, lanes->list.count, sizeof(struct lane), id_against_lane);
+}
+
+static bool ends_by(const void *row, const void *time)
+{
+    return ((const struct span *)row)->end <= *(const uint64_t *)time;
+}
+
+static bool starts_before(const void *row, const void *time)
+{
+    return ((const struct span *)row)->start < *(const uint64_t *)time;
+}
+
+static bool has_run_less(const void *row, const void *ticks)
+{
+    return running_until(row, UNKNOWN) <= *(const uint64_t *)ticks;
+}
+
+/* Takes the run that holds the middle of the running time of some rows, if they have any. Samples
+ * by row could all be idle, or all be short runs beside a long one. */
+static void find_middle_run(const struct lanes *lanes, uint64_t first, uint64_t end,
+                            struct span *span)
+{
+    struct span tail = span_at(lanes->spans, end - 1);
+    uint64_t before = span_at(lanes->spans, first + 1).running_before;
+    uint64_t middle = before + (tail.running_before - before) / 2;
+    if (span->kind == SPAN_RUNNING && span->end - span->start > tail.running_before - before)
+        return;
+    if (tail.running_before > before)
+        *span = span_at(lanes->spans,
+                        table_search(lanes->spans, first + 1, end - 1, has_run_less, &middle));
+}
+
+bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
+                  struct span *span)
+{
+    uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
+    uint64_t count = table_search(lanes->spans, first, lane->end, starts_before, &to) - first;
+    uint64_t longest = 0;
+    for (uint64_t i = 0; i < min_u64(count, MAX_SAMPLES); i++) {
+        uint64_t row = first + i * count / min_u64(count, MAX_SAMPLES);
+        /* Among many short spans, the long one is found by time. */
+        if (count > MAX_SAMPLES && i == MAX_SAMPLES / 2)
+            row = table_search(lanes->spans, first, first + count - 1, ends_by,
+                               &(uint64_t){ from + (to - from) / 2 });
+        struct span sample = span_at(lanes->spans, row);
+        uint64_t overlap = min_u64(sample.end, to) - max_u64(sample.start, from);
+        if (i == 0 || sample.kind > span->kind ||
+            (sample.kind == span->kind && overlap > longest)) {
+            *span = sample;
+            longest = overlap;
+        }
+    }
+    if (count > MAX_SAMPLES && lanes->has_exact_runs)
+        find_middle_run(lanes, first, first + count, span);
+    return count > 0;
+}
+
+unsigned lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to)
+{
+    if (!lanes->has_exact_runs)
+        return FULL_LOAD;
+    uint64_t first = table_search(lanes->spans, lane->first, lane->end, ends_by, &from);
+    uint64_t end = table_search(lanes->spans, first, lane->end, starts_before, &to);
+    if (first == end)
+        return 0;
+    struct span head = span_at(lanes->spans, first);
+    struct span tail = span_at(lanes->spans, end - 1);
+    uint64_t ticks = running_until(&tail, to) - running_until(&head, from);
+    uint64_t sixteenths = scale_u64(2 * (uint64_t)FULL_LOAD, ticks, to - from);
+    bool is_edge = end - first <= 2 && ((head.kind == SPAN_RUNNING && head.start < from) ||
+                                        (tail.kind == SPAN_RUNNING && tail.end > to));
+    if (is_edge && sixteenths >= FULL_LOAD)
+        return FULL_LOAD;
+    return (unsigned)max_u64((sixteenths + 1) / 2, ticks > 0);
+}
+
+struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time)
+{
+    uint64_t after = table_search(lanes->spans, lane->first, lane->end - 1, ends_by, &time);
+    struct span next = span_at(lanes->spans, after);
+    if (after == lane->first || next.start <= time)
+        return next;
+    struct span previous = span_at(lanes->spans, after - 1);
+    return time - previous.end < next.start - time ? previous : next;
+}

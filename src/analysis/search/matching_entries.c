@@ -1,0 +1,80 @@
+/* All records of an index entry have the same time, so after one match the rest of it is skipped.
+ */
+#include "find_next.h"
+#include "search_plan.h"
+
+struct visit {
+    const struct snapshot *snapshot;
+    struct matcher *matcher;
+    struct progress_cb progress;
+    void (*take)(void *context, const struct index_entry *entry);
+    void *context;
+};
+
+/* Returns the record from which to go on. */
+static uint64_t take_entry_of(const struct visit *visit, const struct decoded_record *decoded)
+{
+    struct index_entry entry = { .time = decoded->record.timestamp,
+                                 .tid = decoded->record.tid,
+                                 .cpu = decoded->record.cpu,
+                                 .stream = decoded->stream };
+    uint64_t last = decoded->record.number;
+    if (!trace_is_capture(visit->snapshot->trace))
+        last =
+            max_u64(last, search_plan_entry_around(visit->snapshot, decoded->stream, last, &entry));
+    visit->take(visit->context, &entry);
+    return last + 1;
+}
+
+static enum search_end find_in_range(const struct visit *visit, struct reader *reader,
+                                     const struct record_range *range)
+{
+    const struct trace *trace = visit->snapshot->trace;
+    struct decoded_record decoded = { .stream = range->stream };
+    for (uint64_t next = range->records.first; next <= range->records.last;
+         next = take_entry_of(visit, &decoded)) {
+        bool is_there = trace->format->reader_tell(reader) + 1 == next;
+        if (!progress_report(visit->progress, next, range->records.last) ||
+            (!is_there && !trace->format->reader_seek(
+                              reader, (struct seek_target){ SEEK_RECORD, next }, visit->progress)))
+            return SEARCH_CALLED_OFF;
+        enum search_end end = find_until(trace, reader, visit->matcher, range->records.last,
+                                         visit->progress, &decoded);
+        if (end != SEARCH_SATISFIED)
+            return end;
+    }
+    return SEARCH_EXHAUSTED;
+}
+
+enum search_end search_entries(const struct snapshot *snapshot, const struct record_filter *filter,
+                               struct progress_cb progress,
+                               void (*take)(void *context, const struct index_entry *entry),
+                               void *context)
+{
+    struct readers *readers = readers_new(snapshot->trace, 0);
+    struct search_plan plan = {
+        .trace = snapshot->trace,
+        .filter = filter,
+        .snapshot = snapshot,
+        .crosses_streams = true,
+        .readers = readers,
+        .progress = progress,
+    };
+    if (schedule_order_applies(&plan))
+        plan.turns = readers_turns(readers, &plan, progress);
+    if (schedule_order_applies(&plan) && !plan.turns) {
+        readers_free(readers);
+        return SEARCH_CALLED_OFF;
+    }
+    struct visit visit = { snapshot, matcher_new(filter, snapshot->trace), progress, take,
+                           context };
+    struct location start = location_nowhere();
+    enum search_end end = SEARCH_EXHAUSTED;
+    struct record_range range;
+    for (bool has_range = search_plan_first_range(&plan, &start, false, &range); has_range;
+         has_range = end == SEARCH_EXHAUSTED && search_plan_next_range(&plan, false, &range))
+        end = find_in_range(&visit, readers_get_or_add(readers, range.stream), &range);
+    matcher_free(visit.matcher);
+    readers_free(readers);
+    return range.is_called_off ? SEARCH_CALLED_OFF : end;
+}

@@ -1,0 +1,134 @@
+/* One cpu's records in the order that a schedule gives. Its runs may start within an index entry,
+ * so only a reader can tell their records. A marker goes with the instruction before it. */
+#include "search_plan.h"
+#include "weft/model/run.h"
+
+enum {
+    RUNS_PER_UPDATE = 4096
+};
+
+bool schedule_order_applies(const struct search_plan *plan)
+{
+    return plan->filter->runs && plan->filter->cpu != NO_ID && plan->snapshot &&
+           plan->trace->sharding == BY_THREAD;
+}
+
+static int by_order(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->order, b->order);
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    return 0;
+}
+
+struct table *schedule_order_turns(const struct record_filter *filter, struct progress_cb progress)
+{
+    struct table *turns = table_new(table_pager(filter->runs), sizeof(struct run));
+    for (uint64_t row = 0; row < table_count(filter->runs); row++) {
+        struct run run = run_at(filter->runs, row);
+        if (run.cpu == filter->cpu && run.length > 0)
+            table_append(turns, &run);
+        if (row % RUNS_PER_UPDATE == 0 &&
+            !progress_report(progress, row, table_count(filter->runs))) {
+            table_free(turns);
+            return NULL;
+        }
+    }
+    table_sort(turns, by_order);
+    return turns;
+}
+
+/* Leaves the reader of a leg's stream before a goal. NULL if that was cancelled. */
+static struct reader *reader_before(const struct search_plan *plan, struct seek_target target,
+                                    struct record_range *range)
+{
+    struct reader *reader = readers_get_or_add(plan->readers, range->stream);
+    range->is_called_off =
+        range->is_called_off || !plan->trace->format->reader_seek(reader, target, plan->progress);
+    return range->is_called_off ? NULL : reader;
+}
+
+/* How many records come before the instruction that follows a thread's first `count`. */
+static uint64_t records_up_to(const struct search_plan *plan, const struct thread *thread,
+                              uint64_t count, struct record_range *range)
+{
+    if (count == 0 || count >= thread->instructions)
+        return count == 0 ? 0 : plan->snapshot->streams[range->stream].summary.records;
+    struct location next = snapshot_instruction_location(plan->snapshot, thread, count + 1);
+    const struct reader *reader =
+        reader_before(plan, (struct seek_target){ SEEK_INSTRUCTION, next.instruction }, range);
+    return reader ? plan->trace->format->reader_tell(reader) : 0;
+}
+
+static bool locate(const struct search_plan *plan, struct record_range *range)
+{
+    struct run run = run_at(plan->turns, range->turn);
+    const struct thread *thread = snapshot_thread(plan->snapshot, run.tid);
+    if (!thread || run.start >= thread->instructions ||
+        (plan->filter->tid != NO_ID && plan->filter->tid != run.tid))
+        return false;
+    range->stream = snapshot_instruction_location(plan->snapshot, thread, run.start + 1).stream;
+    range->records.first = records_up_to(plan, thread, run.start, range) + 1;
+    range->records.last = records_up_to(plan, thread, sat_add(run.start, run.length), range);
+    return !range->is_called_off && search_plan_trim(plan, range);
+}
+
+bool schedule_order_take_turn(const struct search_plan *plan, bool is_backwards,
+                              struct record_range *range)
+{
+    for (; range->turn < table_count(plan->turns) && !range->is_called_off;
+         range->turn += is_backwards ? UNKNOWN : 1) {
+        if (locate(plan, range))
+            return true;
+    }
+    return false;
+}
+
+/* The turn that holds a record or, failing that, its thread's next or last on this cpu, or else the
+ * first of all. What lies past a stream's end goes with its last record. */
+static uint64_t turn_near(const struct search_plan *plan, const struct location *from,
+                          struct record_range *range)
+{
+    struct record record = { 0 };
+    uint64_t number = min_u64(from->record, plan->snapshot->streams[from->stream].summary.records);
+    struct reader *reader = reader_before(plan, (struct seek_target){ SEEK_RECORD, number }, range);
+    if (!reader || !plan->trace->format->reader_next(reader, &record))
+        return 0;
+    struct location location = { from->stream, record.tid,         NO_ID,
+                                 number,       record.instruction, UNKNOWN };
+    uint64_t row = snapshot_find_location(plan->snapshot, &location);
+    if (row == UNKNOWN)
+        return 0;
+    struct index_entry entry = index_entry_at(plan->snapshot->entries, row);
+    uint64_t ordinal = entry.start + sat_sub(record.instruction, entry.instruction);
+    uint64_t near = 0;
+    for (uint64_t turn = 0; turn < table_count(plan->turns); turn++) {
+        struct run run = run_at(plan->turns, turn);
+        if (run.tid == entry.tid && sat_add(run.start, run.length) >= ordinal)
+            return turn;
+        near = run.tid == entry.tid ? turn : near;
+    }
+    return near;
+}
+
+bool schedule_order_first_range(const struct search_plan *plan, const struct location *from,
+                                bool is_backwards, struct record_range *range)
+{
+    range->stream = from->stream;
+    range->turn = turn_near(plan, from, range);
+    if (range->is_called_off || table_count(plan->turns) == 0)
+        return false;
+    if (locate(plan, range)) {
+        struct interval *records = &range->records;
+        uint64_t border = range->stream == from->stream ? from->record : records->first;
+        if (is_backwards)
+            records->last = min_u64(records->last, border - 1);
+        else
+            records->first = max_u64(records->first, border);
+        if (records->first <= records->last)
+            return true;
+    }
+    return search_plan_next_range(plan, is_backwards, range);
+}

@@ -1,0 +1,220 @@
+/* What `weft diff` prints for two Pin traces. */
+#include "diff.h"
+#include "weft/analysis/instr_diff.h"
+
+enum {
+    CONTEXT_RECORDS = 5
+};
+
+struct difference {
+    const char *kind;
+    uint64_t record;
+    struct str512 message;
+};
+
+struct outcome {
+    struct instr_diff instr_diff;
+    struct difference differences[2];
+    size_t count;
+    enum equality equality;
+};
+
+/* Sets the texts of so many records from `first`; those past the end stay empty. */
+static void read_texts(const struct trace *trace, uint64_t first, size_t count,
+                       struct str512 *texts)
+{
+    const struct format *format = trace->format;
+    struct reader *reader = format->reader_open(trace, 0, 0);
+    struct record record;
+    format->reader_seek(reader, (struct seek_target){ SEEK_RECORD, first }, NO_PROGRESS_CB);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = format->reader_next(reader, &record) ? format->record_text(trace, 0, &record)
+                                                        : (struct str512){ "" };
+    format->reader_close(reader);
+}
+
+static struct difference difference_at(const struct diff_inputs *inputs,
+                                       const struct instr_diff *instr_diff, uint64_t record)
+{
+    const char *unit = inputs->recording->lists_instructions ? "instruction" : "access";
+    struct str512 texts[SIDE_COUNT];
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        read_texts(inputs->sides[side].trace, record, 1, &texts[side]);
+    if (record == instr_diff->record &&
+        (instr_diff->has_ended[SIDE_A] || instr_diff->has_ended[SIDE_B])) {
+        enum side shorter = instr_diff->has_ended[SIDE_A] ? SIDE_A : SIDE_B;
+        return (struct difference){
+            shorter == SIDE_A ? "extra" : "missing", record,
+            str512_printf("%c %s after %s %s, and %c goes on with %.100s", "AB"[shorter],
+                          *instr_diff -> problems[shorter].text ? "is cut short" : "ends", unit,
+                          text_count(instr_diff->shared).text, "BA"[shorter],
+                          texts[1 - shorter].text)
+        };
+    }
+    return (struct difference){
+        record == instr_diff->record ? "path" : "address", record,
+        str512_printf("%s at %s %s: A has %.100s, and B %.100s",
+                      record == instr_diff->record ? "they part"
+                                                   : "the data's addresses first differ",
+                      unit, text_count(record).text, texts[SIDE_A].text, texts[SIDE_B].text)
+    };
+}
+
+static bool is_damaged(const struct instr_diff *instr_diff)
+{
+    return *instr_diff->problems[SIDE_A].text || *instr_diff->problems[SIDE_B].text;
+}
+
+/* For traces in which no difference was found. */
+static struct str512 verdict_of(const struct outcome *outcome)
+{
+    const struct instr_diff *instr_diff = &outcome->instr_diff;
+    struct str64 records = text_counted(instr_diff->shared, "record");
+    if (instr_diff->shared == 0)
+        return str512_printf("No record could be compared.");
+    if (outcome->equality == EQUALITY_UNKNOWN)
+        return str512_printf(
+            "No verdict: a trace is damaged. There is no difference in the %s that could be read.",
+            records.text);
+    return str512_printf("The traces are equal in all their %s (100%%).", records.text);
+}
+
+static void write_json(const struct diff_inputs *inputs, const struct outcome *outcome)
+{
+    const struct trace *trace = inputs->recording;
+    const struct instr_diff *instr_diff = &outcome->instr_diff;
+    const struct difference *differences = outcome->differences;
+    size_t count = outcome->count;
+    struct json json = diff_begin_json(inputs, outcome->equality);
+    json_string(&json, "verdict", count > 0 ? "The traces differ." : verdict_of(outcome).text);
+    json_number(&json, "compared_percent",
+                outcome->equality == EQUALITY_EQUAL ? 100 : figure_of_count(UNKNOWN), 1);
+    json_bool(&json, "damaged", is_damaged(instr_diff));
+    json_bool(&json, "relocated", instr_diff->is_relocated);
+    json_count(&json, "shared_records", instr_diff->shared);
+    json_begin_array(&json, "divergences");
+    for (const struct difference *difference = differences; difference < differences + count;
+         difference++) {
+        struct location location = location_nowhere();
+        location.stream = 0;
+        location.record = difference->record;
+        json_begin_object(&json, NULL);
+        json_string(&json, "kind", difference->kind);
+        json_string(&json, "cause", "unknown");
+        json_bool(&json, "benign", false);
+        json_string(&json, "message", difference->message.text);
+        json_id(&json, "tid", NO_ID);
+        json_count(&json, "instruction", trace->lists_instructions ? difference->record : UNKNOWN);
+        json_count(&json, "record", difference->record);
+        json_count(&json, "length", UNKNOWN);
+        json_id(&json, "cpu_a", NO_ID);
+        json_id(&json, "cpu_b", NO_ID);
+        json_string(&json, "position", position_text(trace, &location).text);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    json_end_object(&json);
+}
+
+static void write_difference(const struct invocation *invocation, const struct diff_inputs *inputs,
+                             const struct difference *difference)
+{
+    struct str512 texts[SIDE_COUNT][2 * CONTEXT_RECORDS + 1];
+    uint64_t first = max_u64(sat_sub(difference->record, CONTEXT_RECORDS), 1);
+    struct grid grid = { 0 };
+    struct text_block text_block = { 0 };
+    grid_add_column(&grid, "", false);
+    grid_add_column(&grid, "record", true);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        grid_add_column(&grid, side == SIDE_A ? "A" : "B", false);
+        read_texts(inputs->sides[side].trace, first, LENGTH(texts[side]), texts[side]);
+    }
+    for (size_t i = 0; i < LENGTH(texts[0]) && (*texts[SIDE_A][i].text || *texts[SIDE_B][i].text);
+         i++) {
+        grid_add_row(&grid, 0);
+        grid_set(&grid, i, 0, "%s", first + i == difference->record ? ">" : "");
+        grid_set(&grid, i, 1, "%s", text_count(first + i).text);
+        for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+            grid_set(&grid, i, 2U + side, "%s", texts[side][i].text);
+    }
+    output_newline();
+    output_heading(invocation, "%s", difference->message.text);
+    grid_print(&grid, &text_block);
+    output_text_block(invocation, &text_block);
+}
+
+static bool show_progress(void *context, unsigned percent)
+{
+    return output_progress(context, NULL, percent);
+}
+
+/* A reader steps over a torn line, so only a scan shows that records were left out. */
+static struct str512 skipped_damage(const struct invocation *invocation, const struct trace *trace)
+{
+    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
+    loaded_trace_complete(&loaded, &invocation->workspace);
+    const struct findings *findings = &loaded.snapshot->findings;
+    struct str512 problem = { "" };
+    for (size_t i = 0; i < findings->count && !*problem.text; i++) {
+        if (check_is_damage(findings->items[i].check))
+            problem = str512_printf("%s", findings->items[i].message);
+        else if (findings->items[i].check == CHECK_TORN_LINE)
+            problem = str512_printf("%s: %s", trace->path, findings->items[i].message);
+    }
+    loaded_trace_close(&loaded);
+    return problem;
+}
+
+static struct outcome compare(const struct invocation *invocation, const struct diff_inputs *inputs)
+{
+    struct outcome outcome = {
+        .instr_diff = instr_diff_of(inputs->sides[SIDE_A].trace, inputs->sides[SIDE_B].trace,
+                                    (struct progress_cb){ show_progress, NULL }),
+        .equality = EQUALITY_DIFFERENT,
+    };
+    struct instr_diff *instr_diff = &outcome.instr_diff;
+    output_progress(NULL, NULL, 100);
+    if (instr_diff->data_record != UNKNOWN)
+        outcome.differences[outcome.count++] =
+            difference_at(inputs, instr_diff, instr_diff->data_record);
+    if (instr_diff->record != UNKNOWN)
+        outcome.differences[outcome.count++] =
+            difference_at(inputs, instr_diff, instr_diff->record);
+    if (outcome.count > 0)
+        return outcome;
+    for (enum side side = SIDE_A; side < SIDE_COUNT && !is_damaged(instr_diff); side++)
+        instr_diff->problems[side] = skipped_damage(invocation, inputs->sides[side].trace);
+    bool is_whole =
+        instr_diff->shared > 0 && !instr_diff->was_called_off && !is_damaged(instr_diff);
+    outcome.equality = is_whole ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+    return outcome;
+}
+
+static void write_text(const struct invocation *invocation, const struct diff_inputs *inputs,
+                       const struct outcome *outcome)
+{
+    output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
+    output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
+    if (outcome->instr_diff.is_relocated)
+        output_line("The code was loaded at different addresses, so it is compared page by page%s.",
+                    inputs->recording->lists_instructions ? ""
+                                                          : ", and the data's addresses are not");
+    for (size_t i = 0; i < outcome->count; i++)
+        write_difference(invocation, inputs, &outcome->differences[i]);
+    if (outcome->count == 0)
+        output_line("%s", verdict_of(outcome).text);
+}
+
+enum status diff_addresses(const struct invocation *invocation, const struct diff_inputs *inputs)
+{
+    struct outcome outcome = compare(invocation, inputs);
+    if (given(invocation, OPTION_JSON))
+        write_json(inputs, &outcome);
+    else
+        write_text(invocation, inputs, &outcome);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (*outcome.instr_diff.problems[side].text)
+            output_complaint("%s", outcome.instr_diff.problems[side].text);
+    }
+    return diff_status(outcome.equality);
+}

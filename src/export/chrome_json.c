@@ -1,0 +1,266 @@
+/* A process named "CPUs" has a track for each lane of the timeline, and each thread has a track of
+ * its runs. Events of one track must not overlap, and so the cpus' come from the lanes. */
+#include "weft/analysis/lanes.h"
+#include "weft/base/json.h"
+#include "weft/export/export.h"
+
+/* Above any pid or tid of Linux, since Perfetto has one space of tids for all processes. */
+#define CPUS_PID (INT64_C(1) << 30)
+
+struct writer {
+    const struct export *export;
+    struct json json;
+};
+
+static void begin_event(struct json *json, const char *phase, const char *name, int64_t pid,
+                        int64_t tid)
+{
+    json_begin_object(json, NULL);
+    json_string(json, "ph", phase);
+    json_string(json, "name", name);
+    json_id(json, "pid", pid);
+    json_id(json, "tid", tid);
+}
+
+static void end_event(struct json *json)
+{
+    json_end_object(json); /* the arguments */
+    json_end_object(json);
+}
+
+static void name_track(struct json *json, const char *kind, int64_t pid, int64_t tid,
+                       const char *name)
+{
+    begin_event(json, "M", kind, pid, tid);
+    json_begin_object(json, "args");
+    json_string(json, "name", name);
+    end_event(json);
+}
+
+/* Microseconds since the first timestamp; and the arguments begin. */
+static void write_times(struct writer *writer, const char *category, uint64_t start, uint64_t end)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    json_string(&writer->json, "cat", category);
+    json_number(&writer->json, "ts", (double)snapshot_offset_ns(snapshot, start) / 1000, 3);
+    if (end != UNKNOWN)
+        json_number(&writer->json, "dur",
+                    (double)clock_elapsed_ns(&snapshot->trace->clock, start, end) / 1000, 3);
+    json_begin_object(&writer->json, "args");
+}
+
+static int64_t pid_of(const struct thread *thread)
+{
+    return thread->pid == NO_ID ? thread->tid : thread->pid;
+}
+
+/* Perfetto's tids have 32 bits and a cpu's id has 64, so one that does not fit goes by its rank. */
+static int64_t open_cpu_track(struct writer *writer, const char *noun, int64_t cpu, int64_t rank)
+{
+    bool fits = cpu >= 0 && cpu < INT32_MAX - CPUS_PID;
+    int64_t track = fits ? CPUS_PID + 1 + cpu : CPUS_PID - 1 - rank;
+    name_track(&writer->json, "thread_name", CPUS_PID, track,
+               str64_printf("%s %.50s", noun, trace_cpu_name(cpu).text).text);
+    return track;
+}
+
+static void write_on_cpu(struct writer *writer, int64_t track, const struct location *location,
+                         uint64_t end)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    if (!export_wants(writer->export, location, end))
+        return;
+    begin_event(&writer->json, "X",
+                snapshot_thread_name(snapshot, location->tid, location->time).text, CPUS_PID,
+                track);
+    write_times(writer, "cpu", location->time, end);
+    json_id(&writer->json, "tid", location->tid);
+    json_id(&writer->json, "cpu", location->cpu);
+    json_string(&writer->json, "position", position_text(snapshot->trace, location).text);
+    end_event(&writer->json);
+}
+
+static void write_span(struct writer *writer, int64_t track, const struct span *span)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    if (span->kind != SPAN_RUNNING)
+        return;
+    struct index_entry entry = index_entry_at(snapshot->entries, span->entry);
+    struct location location = index_entry_location(&entry);
+    location.tid = span->tid;
+    location.cpu = snapshot_cpu_of(snapshot, &entry);
+    location.time = span->start;
+    write_on_cpu(writer, track, &location, span->end);
+}
+
+static void write_lane(struct writer *writer, const struct lanes *lanes, const struct lane *lane)
+{
+    struct span joined = span_at(lanes->spans, lane->first);
+    int64_t track = open_cpu_track(writer, lanes->subject == LANES_OF_CORES ? "core" : "cpu",
+                                   lane->id, lane - lanes->list.items);
+    for (uint64_t row = lane->first + 1; row < lane->end && !ferror(writer->json.file); row++) {
+        struct span span = span_at(lanes->spans, row);
+        if (span.tid == joined.tid && span.kind == joined.kind && span.start == joined.end) {
+            joined.end = span.end;
+        } else {
+            write_span(writer, track, &joined);
+            joined = span;
+        }
+    }
+    write_span(writer, track, &joined);
+}
+
+static void write_cpus(struct writer *writer)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    if (lanes_usual_subject(snapshot) == LANES_OF_THREADS)
+        return;
+    struct lanes *lanes = lanes_of_snapshot(snapshot, lanes_usual_subject(snapshot), NULL);
+    name_track(&writer->json, "process_name", CPUS_PID, CPUS_PID, "CPUs");
+    for (size_t i = 0; i < lanes->list.count; i++)
+        write_lane(writer, lanes, &lanes->list.items[i]);
+    lanes_free(lanes);
+}
+
+/* A trace's time may run backwards, and each core of a replay has its own. So a stint starts no
+ * earlier than its track has reached. */
+static void write_on_thread(struct writer *writer, int64_t pid, const struct stint *stint,
+                            uint64_t *reached)
+{
+    const struct location *location = &stint->location;
+    if (location->time == UNKNOWN || !export_wants(writer->export, location, stint->end_time))
+        return;
+    uint64_t start = max_u64(location->time, *reached);
+    *reached = stint->end_time == UNKNOWN ? start : max_u64(stint->end_time, start);
+    begin_event(&writer->json, "X",
+                location->cpu == NO_ID
+                    ? "running"
+                    : str64_printf("cpu %.20s", text_id(location->cpu).text).text,
+                pid, location->tid);
+    write_times(writer, "thread", start, *reached);
+    json_id(&writer->json, "cpu", location->cpu);
+    json_count(&writer->json, "instructions", stint->instructions);
+    json_string(&writer->json, "ended_by", end_reason_id(stint->end_reason));
+    json_string(&writer->json, "position",
+                position_text(writer->export->snapshot->trace, location).text);
+    end_event(&writer->json);
+}
+
+static void write_threads(struct writer *writer)
+{
+    const struct export *export = writer->export;
+    const struct snapshot *snapshot = export->snapshot;
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread *thread = &snapshot->threads.items[i];
+        uint64_t reached = 0;
+        if (export->filter->tid != NO_ID && export->filter->tid != thread->tid)
+            continue;
+        name_track(&writer->json, "thread_name", pid_of(thread), thread->tid,
+                   snapshot_thread_name(snapshot, thread->tid, thread->start_time).text);
+        for (uint64_t row = thread->first; row < thread->end && !ferror(export->file);) {
+            struct stint stint = stint_from(snapshot, export->markers, row);
+            write_on_thread(writer, pid_of(thread), &stint, &reached);
+            row = stint.end_row;
+        }
+    }
+}
+
+/* A run whose end the scheduler log does not tell is an event without length. */
+static void write_sched_log_cpus(struct writer *writer, const struct table *stints)
+{
+    int64_t cpu = NO_ID;
+    int64_t rank = 0;
+    int64_t track = 0;
+    uint64_t reached = 0;
+    name_track(&writer->json, "process_name", CPUS_PID, CPUS_PID, "CPUs");
+    for (uint64_t row = 0; row < table_count(stints) && !ferror(writer->json.file); row++) {
+        struct stint stint = stint_at(stints, row);
+        if (stint.location.cpu != cpu) {
+            cpu = stint.location.cpu;
+            track = open_cpu_track(writer, "cpu", cpu, rank++);
+            reached = 0;
+        }
+        if (stint.location.time == UNKNOWN)
+            continue;
+        stint.location.time = max_u64(stint.location.time, reached);
+        reached = stint.end_time == UNKNOWN ? stint.location.time
+                                            : max_u64(stint.end_time, stint.location.time);
+        write_on_cpu(writer, track, &stint.location, reached);
+    }
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    const struct stint *a = left;
+    const struct stint *b = right;
+    ORDER_BY(a->location.tid, b->location.tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->location.time, b->location.time);
+    return 0;
+}
+
+static void write_sched_log_threads(struct writer *writer, const struct table *by_cpu)
+{
+    const struct export *export = writer->export;
+    struct table *stints = table_new(table_pager(by_cpu), sizeof(struct stint));
+    int64_t tid = NO_ID;
+    uint64_t reached = 0;
+    table_append_range(stints, by_cpu, 0, table_count(by_cpu));
+    table_sort(stints, by_thread);
+    for (uint64_t row = 0; row < table_count(stints) && !ferror(export->file); row++) {
+        struct stint stint = stint_at(stints, row);
+        if (export->filter->tid != NO_ID && export->filter->tid != stint.location.tid)
+            continue;
+        if (stint.location.tid != tid) {
+            tid = stint.location.tid;
+            reached = 0;
+            name_track(&writer->json, "thread_name", tid, tid,
+                       snapshot_thread_name(export->snapshot, tid, UNKNOWN).text);
+        }
+        write_on_thread(writer, tid, &stint, &reached);
+    }
+    table_free(stints);
+}
+
+static void write_finding(struct writer *writer, const struct finding *finding)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    const struct thread *thread =
+        snapshot_thread_at(snapshot, finding->location.tid, finding->location.time);
+    if (finding->location.time == UNKNOWN ||
+        !export_wants(writer->export, &finding->location, finding->location.time))
+        return;
+    begin_event(&writer->json, "i", check_entry(finding->check)->id,
+                thread ? pid_of(thread) : CPUS_PID, thread ? thread->tid : CPUS_PID);
+    json_string(&writer->json, "s", thread ? "t" : "g");
+    write_times(writer, "finding", finding->location.time, UNKNOWN);
+    json_string(&writer->json, "severity", severity_name(finding->severity));
+    json_string(&writer->json, "message", finding->message);
+    json_string(&writer->json, "position", position_text(snapshot->trace, &finding->location).text);
+    end_event(&writer->json);
+}
+
+void export_perfetto(const struct export *export)
+{
+    const struct snapshot *snapshot = export->snapshot;
+    struct writer writer = { export, { .file = export->file, .indented_depth = 2 } };
+    json_begin_object(&writer.json, NULL);
+    json_begin_array(&writer.json, "traceEvents");
+    if (export->stints) {
+        write_sched_log_cpus(&writer, export->stints);
+        write_sched_log_threads(&writer, export->stints);
+    } else {
+        write_cpus(&writer);
+        write_threads(&writer);
+    }
+    for (size_t i = 0; i < export->findings->count; i++)
+        write_finding(&writer, &export->findings->items[i]);
+    json_end_array(&writer.json);
+    json_string(&writer.json, "displayTimeUnit", "ns");
+    json_begin_object(&writer.json, "otherData");
+    json_string(&writer.json, "format", snapshot->trace->format_name);
+    json_timestamp(&writer.json, "first_timestamp",
+                   clock_timestamp(&snapshot->trace->clock, snapshot->start_time));
+    json_end_object(&writer.json);
+    json_end_object(&writer.json);
+}

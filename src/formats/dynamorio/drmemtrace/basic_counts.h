@@ -1,0 +1,59 @@
+/* The counts of DynamoRIO's basic_counts tool. */
+#ifndef WEFT_DRMEMTRACE_BASIC_COUNTS_H
+#define WEFT_DRMEMTRACE_BASIC_COUNTS_H
+
+#include "prescan.h"
+#include "weft/model/format.h"
+
+enum count {
+    COUNT_FETCHED,
+    COUNT_UNIQUE,
+    COUNT_USER,
+    COUNT_KERNEL,
+    COUNT_NON_FETCHED,
+    COUNT_NON_FETCHED_USER,
+    COUNT_NON_FETCHED_KERNEL,
+    COUNT_PREFETCHES,
+    COUNT_LOADS,
+    COUNT_STORES,
+    COUNT_ICACHE_FLUSHES,
+    COUNT_DCACHE_FLUSHES,
+    COUNT_STAMPS_AND_CPUS,
+    COUNT_IDLE,
+    COUNT_WAIT,
+    COUNT_KERNEL_TRANSFERS,
+    COUNT_HARDWARE_TRANSFERS,
+    COUNT_FUNC_IDS,
+    COUNT_FUNC_RETADDRS,
+    COUNT_FUNC_ARGS,
+    COUNT_FUNC_RETVALS,
+    COUNT_PHYSICAL_PAIRS,
+    COUNT_PHYSICAL_UNAVAILABLE,
+    COUNT_SYSCALLS,
+    COUNT_BLOCKING_SYSCALLS,
+    COUNT_SKIPPED_MEMREFS,
+    COUNT_OTHER_MARKERS,
+    COUNT_ENCODINGS,
+    COUNT_KINDS,
+};
+
+extern const struct count_label basic_counts_counters[COUNT_KINDS];
+
+/* Zeroed, it is ready. */
+struct basic_counts {
+    uint64_t counts[COUNT_KINDS];
+    struct pc_set pcs;
+    bool in_syscall;
+    bool in_switch;
+    int64_t hardware_depth;
+};
+
+void basic_counts_stretch(struct basic_counts *basic_counts, const struct stretch *stretch);
+void basic_counts_record(struct basic_counts *basic_counts, const struct record *record,
+                         uint64_t repeats);
+
+/* Fills `counts`, once the shard has ended. */
+void basic_counts_finish(const struct basic_counts *basic_counts, const struct shard *shard,
+                         uint64_t *counts);
+
+#endif

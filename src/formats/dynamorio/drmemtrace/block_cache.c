@@ -1,0 +1,266 @@
+#include "block_cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "prescan.h"
+
+#define INLINED inline __attribute__((always_inline))
+
+enum {
+    MIN_CACHED_BLOCKS_LOG = 5,
+    MAX_CACHED_BLOCKS_LOG = 15,
+    USUAL_WORDS = 16, /* of text for a cached block */
+};
+
+/* Only what every use reads. A large program's cached blocks must still fit the L2 cache. */
+struct cached_block {
+    uint64_t fixed; /* a bit for every four bytes of its entries that must match */
+    uint64_t first_pc, next_pc;
+    uint64_t return_address;
+    uint8_t fetched, non_fetched, loads, stores, prefetches;
+    uint8_t returns : 1, calls : 1; /* in this order */
+    uint16_t number;                /* of its aftermath */
+    unsigned char entries[];
+};
+
+/* The prescan's state after a cached block. */
+struct exit_state {
+    struct expectation expected;
+    struct annotated last_instruction;
+    uint16_t late_reads, late_writes;
+};
+
+/* A bucket has two slots, the newer in its low half. A slot is
+ *
+ *     | the cached block's place in the text, 19 | more bits of its hash, 7 | its size in fours, 6
+ * |
+ */
+enum {
+    SIZE_BITS = 6,
+    LOCATION_SHIFT = SIZE_BITS + 7,
+    SIZE_MASK = (1 << SIZE_BITS) - 1,
+    TAG_MASK = (1 << LOCATION_SHIFT) - 1 - SIZE_MASK,
+    LONGEST_WORDS = (sizeof(struct cached_block) + CACHED_BLOCK_BYTES) / sizeof(uint64_t),
+};
+
+_Static_assert((uint64_t)USUAL_WORDS << MAX_CACHED_BLOCKS_LOG << LOCATION_SHIFT <= UINT64_C(1)
+                                                                                       << 32,
+               "a slot cannot reach all of the text");
+
+struct block_cache block_cache_new(uint64_t bytes)
+{
+    size_t each = (1 + USUAL_WORDS) * sizeof(uint64_t) + sizeof(struct exit_state);
+    unsigned log = MAX_CACHED_BLOCKS_LOG;
+    while (log > MIN_CACHED_BLOCKS_LOG && each << log > bytes)
+        log--;
+    uint32_t capacity = UINT32_C(1) << log;
+    return (struct block_cache){
+        .buckets = memory_zeroed(capacity, sizeof(uint64_t)),
+        .shift = 64 - log,
+        .text = memory_resize(NULL, capacity, USUAL_WORDS * sizeof(uint64_t)),
+        .aftermaths = memory_resize(NULL, capacity, sizeof(struct exit_state)),
+        .capacity = capacity,
+        .text_size = 1, /* so that a free slot leads to nothing valid */
+        .first_valid = 1,
+    };
+}
+
+void block_cache_clear(struct block_cache *book)
+{
+    free(book->buckets);
+    free(book->text);
+    free(book->aftermaths);
+}
+
+uint64_t block_cache_bytes(const struct block_cache *book)
+{
+    return ((uint64_t)book->capacity + book->text_size) * sizeof(uint64_t) +
+           book->count * sizeof(struct exit_state);
+}
+
+/* An entry's first eight bytes have its type and the low half of its value. */
+static INLINED uint64_t hash_of(const unsigned char *at, unsigned entry_bytes)
+{
+    /* A marker gives a branch's target, and the next entry the branch. */
+    uint64_t branch = little_endian(at + entry_bytes + 4, 4) & (0 - (uint64_t)(*at == TYPE_MARKER));
+    return (little_endian(at, 8) + branch) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static INLINED uint32_t tag_of(uint64_t hash)
+{
+    return (uint32_t)(hash >> (64 - MAX_CACHED_BLOCKS_LOG - LOCATION_SHIFT)) & TAG_MASK;
+}
+
+/* The compiler turns this into whatever vectors the target has. */
+static INLINED bool matches(const struct cached_block *cached, const unsigned char *at)
+{
+    typedef uint32_t vector __attribute__((vector_size(32)));
+    const vector bits = { 1, 2, 4, 8, 16, 32, 64, 128 };
+    vector differences = { 0 };
+#pragma GCC unroll 6
+    for (size_t i = 0; i < CACHED_BLOCK_BYTES / sizeof(vector); i++) {
+        vector found;
+        vector wanted;
+        memcpy(&found, at + i * sizeof(vector), sizeof found);
+        memcpy(&wanted, cached->entries + i * sizeof(vector), sizeof wanted);
+        differences |=
+            (vector)(found != wanted) & (uint32_t)(cached->fixed >> i / 4 * 32) & bits << i % 4 * 8;
+    }
+    uint64_t quarters[4];
+    memcpy(quarters, &differences, sizeof quarters);
+    return (quarters[0] | quarters[1] | quarters[2] | quarters[3]) == 0;
+}
+
+static INLINED uint32_t find_slot(const struct block_cache *book, uint64_t hash)
+{
+    uint64_t bucket = book->buckets[hash >> book->shift];
+    /* Nearly always the newer, so a branch costs less than waiting for the comparison. */
+    if (__builtin_expect_with_probability((bucket & TAG_MASK) == tag_of(hash), 1, 0.99))
+        return (uint32_t)bucket;
+    return (uint32_t)(bucket >> 32);
+}
+
+/* The hot loop. It has no branch that depends on the program, other than its end. */
+static INLINED const unsigned char *follow(struct prescan *prescan, const unsigned char *at,
+                                           const unsigned char *end, unsigned entry_bytes)
+{
+    struct stretch stretch = prescan->stretch;
+    uint64_t *open_calls = prescan->open_calls;
+    size_t depth = prescan->open_call_count;
+    uint64_t pc = cached_block_opening(at, entry_bytes).value;
+    const struct cached_block *last = NULL;
+    const struct block_cache book = prescan->cached_blocks;
+    while (end - at >= CACHED_BLOCK_REACH) {
+        uint32_t slot = find_slot(&book, hash_of(at, entry_bytes));
+        const struct cached_block *cached =
+            (const struct cached_block *)(book.text + (slot >> LOCATION_SHIFT));
+        if (slot >> LOCATION_SHIFT < book.first_valid || cached->first_pc != pc ||
+            !matches(cached, at))
+            break;
+        stretch.fetched += cached->fetched;
+        stretch.non_fetched += cached->non_fetched;
+        stretch.loads += cached->loads;
+        stretch.stores += cached->stores;
+        stretch.prefetches += cached->prefetches;
+        stretch.returns += (uint16_t)(cached->returns & (depth == 0));
+        depth -= cached->returns & (depth > 0);
+        open_calls[depth] = cached->return_address;
+        depth += cached->calls;
+        pc = cached->next_pc;
+        at += (size_t)(slot & SIZE_MASK) * 4;
+        last = cached;
+    }
+    if (last) {
+        const struct exit_state *exit_state = &prescan->cached_blocks.aftermaths[last->number];
+        stretch.late_reads = exit_state->late_reads;
+        stretch.late_writes = exit_state->late_writes;
+        prescan->stretch = stretch;
+        prescan->open_call_count = depth;
+        prescan->expected = exit_state->expected;
+        prescan->previous = exit_state->last_instruction;
+    }
+    return at;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2,bmi2"))) static const unsigned char *
+follow_with_avx2(struct prescan *prescan, const unsigned char *at, const unsigned char *end)
+{
+    return follow(prescan, at, end, WIDE_ENTRY_BYTES);
+}
+#endif
+
+const unsigned char *block_cache_follow(struct prescan *prescan, const unsigned char *at,
+                                        const unsigned char *end)
+{
+    if (prescan->cached_blocks.revision != prescan->book.revision) {
+        prescan->cached_blocks.revision = prescan->book.revision;
+        prescan->cached_blocks.first_valid = prescan->cached_blocks.text_size;
+    }
+    if (prescan->shard->entry_bytes == NARROW_ENTRY_BYTES)
+        return follow(prescan, at, end, NARROW_ENTRY_BYTES);
+#ifdef __x86_64__
+
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        return follow_with_avx2(prescan, at, end);
+#endif
+    return follow(prescan, at, end, WIDE_ENTRY_BYTES);
+}
+
+size_t cached_block_extent(const unsigned char *at, unsigned entry_bytes)
+{
+    const uint64_t choices =
+        TYPE_RANGE(TYPE_TAKEN_JUMP, TYPE_UNTAKEN_JUMP) | TYPES_INDIRECT | TYPE_BIT(TYPE_NO_FETCH);
+    bool has_target = raw_is_marker(raw_load(at, entry_bytes), MARKER_BRANCH_TARGET);
+    size_t first = has_target ? entry_bytes : 0;
+    size_t extent = 0;
+    uint64_t stoppers = 0; /* the instructions that it cannot go on with */
+    for (size_t offset = first; offset <= CACHED_BLOCK_BYTES; offset += entry_bytes) {
+        struct raw raw = raw_load(at + offset, entry_bytes);
+        if (offset > first && type_in(raw.type, TYPES_DATA))
+            continue;
+        extent = offset > first ? offset : 0;
+        /* An encoding or a timestamp will not be there next time, when the cached block can be
+         * longer. */
+        if (!type_in(raw.type, TYPES_INSTRUCTION) || raw.size == 0)
+            return raw_is_marker(raw, MARKER_BRANCH_TARGET) ? extent : 0;
+        if (type_in(raw.type, stoppers))
+            break;
+        stoppers |= type_in(raw.type, TYPES_CALL) ? choices | TYPES_CALL : choices;
+        /* These do not say where they lead. */
+        if (raw.type == TYPE_CONDITIONAL_JUMP || raw.type == TYPE_NO_FETCH ||
+            (type_in(raw.type, TYPES_INDIRECT) && !has_target))
+            stoppers = TYPES_INSTRUCTION;
+    }
+    return extent;
+}
+
+/* It takes the slot of the cached block that starts the same way, or else the older of its bucket.
+ */
+static struct cached_block *add_cached_block(struct block_cache *book, uint64_t hash, size_t size)
+{
+    if (book->count == book->capacity ||
+        book->text_size + LONGEST_WORDS > book->capacity * USUAL_WORDS) {
+        memset(book->buckets, 0, book->capacity * sizeof *book->buckets);
+        book->count = 0;
+        book->text_size = book->first_valid = 1;
+    }
+    uint64_t *bucket = &book->buckets[hash >> book->shift];
+    uint32_t kept = (uint32_t)((*bucket & TAG_MASK) == tag_of(hash) ? *bucket >> 32 : *bucket);
+    *bucket = (uint64_t)kept << 32 | book->text_size << LOCATION_SHIFT | tag_of(hash) | size / 4;
+    struct cached_block *cached = (struct cached_block *)(book->text + book->text_size);
+    book->text_size += (uint32_t)((sizeof *cached + size + 7) / 8);
+    return cached;
+}
+
+void block_cache_learn(struct prescan *prescan, const unsigned char *at, size_t size,
+                       const struct stretch *before)
+{
+    struct block_cache *book = &prescan->cached_blocks;
+    const struct stretch *after = &prescan->stretch;
+    unsigned entry_bytes = prescan->shard->entry_bytes;
+    struct cached_block *cached = add_cached_block(book, hash_of(at, entry_bytes), size);
+    *cached = (struct cached_block){
+        .first_pc = cached_block_opening(at, entry_bytes).value,
+        .next_pc = prescan->expected.pc,
+        .fetched = (uint8_t)(after->fetched - before->fetched),
+        .non_fetched = (uint8_t)(after->non_fetched - before->non_fetched),
+        .loads = (uint8_t)(after->loads - before->loads),
+        .stores = (uint8_t)(after->stores - before->stores),
+        .prefetches = (uint8_t)(after->prefetches - before->prefetches),
+        .number = (uint16_t)book->count,
+    };
+    memcpy(cached->entries, at, CACHED_BLOCK_BYTES); /* all that `matches` reads */
+    for (size_t offset = 0; offset < size; offset += entry_bytes) {
+        struct raw raw = raw_load(at + offset, entry_bytes);
+        uint64_t fixed = type_in(raw.type, TYPES_DATA) ? 1 : (1U << entry_bytes / 4) - 1;
+        cached->fixed |= fixed << offset / 4;
+        cached->returns |= raw.type == TYPE_RETURN;
+        cached->calls |= type_in(raw.type, TYPES_CALL);
+    }
+    if (cached->calls)
+        cached->return_address = prescan->open_calls[prescan->open_call_count - 1];
+    book->aftermaths[book->count++] = (struct exit_state){ prescan->expected, prescan->previous,
+                                                           after->late_reads, after->late_writes };
+}

@@ -1,0 +1,66 @@
+#include "blocks.h"
+
+#include <stdlib.h>
+
+void blocks_open(struct blocks *blocks, const struct shard *shard, struct source *source,
+                 unsigned invalid_entries)
+{
+    *blocks = (struct blocks){
+        .source = source,
+        .entry_bytes = shard->entry_bytes,
+        .invalid_entries = invalid_entries,
+        .bytes = memory_resize(NULL, BLOCK_BYTES, 1),
+    };
+}
+
+void blocks_close(struct blocks *blocks)
+{
+    source_close(blocks->source);
+    free(blocks->bytes);
+    *blocks = (struct blocks){ 0 };
+}
+
+bool blocks_next(struct blocks *blocks)
+{
+    blocks->offset += blocks->size;
+    blocks->size = 0;
+    if (blocks->invalid_entries > MAX_INVALID_ENTRIES ||
+        source_state(blocks->source) != SOURCE_OPEN)
+        return false;
+    size_t size = source_read(blocks->source, blocks->bytes, BLOCK_BYTES);
+    /* Zeros are valid entries, as reads of nothing, but no program makes a block of them. */
+    if (size == BLOCK_BYTES && memory_is_zero(blocks->bytes, size)) {
+        blocks->invalid_entries = MAX_INVALID_ENTRIES + 1;
+        return false;
+    }
+    blocks->spare_bytes = size % blocks->entry_bytes;
+    blocks->size = size - blocks->spare_bytes;
+    return blocks->size > 0;
+}
+
+/* Garbage is more often bad compression than a bad writer, and only a checksum can tell. It comes
+ * at the end, which in a zip is at most a chunk away; other files are given as much. */
+static void read_on_to_checksum(struct blocks *blocks)
+{
+    enum {
+        MAX_BLOCKS = 2048
+    };
+    for (int i = 0; i < MAX_BLOCKS && source_state(blocks->source) == SOURCE_OPEN; i++)
+        source_read(blocks->source, blocks->bytes, BLOCK_BYTES);
+}
+
+struct ending blocks_ending(struct blocks *blocks)
+{
+    bool garbage = blocks->invalid_entries > MAX_INVALID_ENTRIES;
+    if (blocks->invalid_entries > 0)
+        read_on_to_checksum(blocks);
+    struct ending ending = { format_check_of(blocks->source),
+                             str512_printf("%s", source_problem(blocks->source)) };
+    if (garbage && ending.fault != CHECK_MEMBER_CRC)
+        return (struct ending){ CHECK_BAD_RECORD, str512_printf("the data stops being records") };
+    if (ending_is_whole(&ending) && blocks->spare_bytes > 0)
+        return (struct ending){ CHECK_CUT_FILE,
+                                str512_printf("the data is cut short, %s into a record",
+                                              text_counted(blocks->spare_bytes, "byte").text) };
+    return ending;
+}

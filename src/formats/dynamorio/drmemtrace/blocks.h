@@ -1,0 +1,55 @@
+/* The entries of one part of a shard, a block at a time, up to its end or to the first damage.
+ * The scan and the readers both read through this, so they stop at the same entry. */
+#ifndef WEFT_DRMEMTRACE_BLOCKS_H
+#define WEFT_DRMEMTRACE_BLOCKS_H
+
+#include "shard.h"
+#include "weft/model/format.h"
+
+/* How a part ended. */
+struct ending {
+    /* That it fails; CHECK_COUNT if it is whole. A bad record means that it decompresss well, but
+     * stops being entries. */
+    enum check fault;
+    struct str512 cause;
+};
+
+static inline bool ending_is_whole(const struct ending *ending)
+{
+    return ending->fault == CHECK_COUNT;
+}
+
+struct blocks {
+    struct source *source;
+    unsigned entry_bytes;
+    unsigned invalid_entries;
+    size_t spare_bytes; /* of an entry that was cut */
+    unsigned char *bytes;
+    size_t size;     /* of the current block; whole entries only */
+    uint64_t offset; /* of that in the part */
+};
+
+/* Takes over the source. `invalid_entries` is how many the part has had so far. */
+void blocks_open(struct blocks *blocks, const struct shard *shard, struct source *source,
+                 unsigned invalid_entries);
+void blocks_close(struct blocks *blocks);
+
+/* False at the end of the part. */
+bool blocks_next(struct blocks *blocks);
+
+/* Of the current block. */
+static inline struct raw blocks_last_entry(const struct blocks *blocks)
+{
+    return raw_load(blocks->bytes + blocks->size - blocks->entry_bytes, blocks->entry_bytes);
+}
+
+/* Counts an invalid entry. False if it is one too many, and the part ends before it. */
+static inline bool blocks_tolerate_invalid(struct blocks *blocks)
+{
+    return ++blocks->invalid_entries <= MAX_INVALID_ENTRIES;
+}
+
+/* Once blocks_next has returned false. */
+struct ending blocks_ending(struct blocks *blocks);
+
+#endif

@@ -1,0 +1,169 @@
+/* Control flow: each instruction must follow from the one before it. */
+#include "checker_state.h"
+
+static bool is_branch(const struct executed *instruction)
+{
+    return type_in(instruction->record.type, TYPES_BRANCH);
+}
+
+static bool is_indirect(const struct executed *instruction)
+{
+    return type_in(instruction->record.type, TYPES_INDIRECT);
+}
+
+static uint64_t fall_through(const struct executed *instruction)
+{
+    return instruction->record.address + instruction->record.size;
+}
+
+static bool is_same_pc(const struct checker *checker, uint64_t a, uint64_t b)
+{
+    uint64_t mask = checker->shard->entry_bytes == WIDE_ENTRY_BYTES ? UINT64_MAX : UINT32_MAX;
+    /* On ARM, the lowest bit of a target says Thumb. */
+    return ((a ^ b) & mask & (shard_has(checker->shard, FILE_ARM32) ? ~UINT64_C(1) : UINT64_MAX)) ==
+           0;
+}
+
+/* The reasons for which any PC may come next. */
+static bool may_go_anywhere(const struct checker *checker, const struct executed *from)
+{
+    const struct flow *flow = checker->flow;
+    bool takes_interrupt =
+        from->info.flags & INSTR_HALT || (flow->since_sti > 0 && flow->since_sti <= 2);
+    return !is_some(&from->record) || from->record.address == 0 ||
+           from->record.type == TYPE_SYSENTER || flow->window_changed ||
+           is_marker_in(&flow->history[0], KIND(SYSCALL_TRACE_START) | KIND(SWITCH_START)) ||
+           in_reconstructed_code(checker) ||
+           (is_some(&checker->call_region.start) && takes_interrupt);
+}
+
+/* Where an instruction leads, and the check that says so. */
+struct destination {
+    uint64_t pc; /* UNKNOWN if the trace does not tell */
+    enum check check;
+    const char *because;
+};
+
+static struct destination destination_of(const struct executed *from)
+{
+    if (!is_branch(from))
+        return (struct destination){ fall_through(from), CHECK_PC_CONTINUITY,
+                                     "is no branch, and leads" };
+    if (from->record.type == TYPE_UNTAKEN_JUMP)
+        return (struct destination){ fall_through(from), CHECK_BRANCH_TARGET,
+                                     "is a branch that was not taken, and leads" };
+    if (is_indirect(from))
+        return (struct destination){ from->record.value ? from->record.value : UNKNOWN,
+                                     CHECK_BRANCH_TARGET,
+                                     "is a branch whose target marker points" };
+    uint64_t target = from->record.address + (uint64_t)from->info.displacement;
+    return (struct destination){ from->info.flags & INSTR_DIRECT_BRANCH ? target : UNKNOWN,
+                                 CHECK_DIRECT_TARGET, "is a branch whose encoding points" };
+}
+
+/* False, with where it should have gone, if the step from an instruction to a PC has no reason. */
+static bool is_explained(const struct checker *checker, const struct executed *from, uint64_t pc,
+                         struct destination *expected)
+{
+    *expected = destination_of(from);
+    return may_go_anywhere(checker, from) || expected->pc == UNKNOWN ||
+           checker->skipped[expected->check] || is_same_pc(checker, pc, expected->pc) ||
+           (from->record.type == TYPE_CONDITIONAL_JUMP &&
+            is_same_pc(checker, pc, fall_through(from)));
+}
+
+static void check_kernel_exit(struct checker *checker, uint64_t pc)
+{
+    struct flow *flow = checker->flow;
+    struct record exit = flow->kernel_exit.record;
+    flow->kernel_exit = (struct executed){ 0 };
+    if (is_some(&exit) && exit.value != 0 && exit.value != pc &&
+        flow->previous.record.type != TYPE_SYSENTER)
+        fault(checker, CHECK_KERNEL_RETURN_TARGET, &exit,
+              "resumes at 0x%" PRIx64 ", but the kernel code before it returned to 0x%" PRIx64, pc,
+              exit.value);
+}
+
+static void check_step(struct checker *checker, const struct record *to)
+{
+    const struct flow *flow = checker->flow;
+    const struct executed *from = &flow->previous;
+    struct destination expected;
+    bool repeats = to->type == TYPE_NO_FETCH && to->address == from->record.address;
+    if (!repeats && !is_some(&flow->transfer) &&
+        !is_explained(checker, from, to->address, &expected)) {
+        /* The first AArch64 recorder left holes, and nobody can mend those traces now. */
+        bool is_known_flaw = expected.check == CHECK_PC_CONTINUITY && checker->shard->version == 1;
+        fault_with_severity(
+            checker, expected.check, is_known_flaw ? SEVERITY_NOTE : SEVERITY_ERROR, &from->record,
+            "goes on at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64 " %s to 0x%" PRIx64,
+            to->address, from->record.address, expected.because, expected.pc);
+    }
+    check_kernel_exit(checker, to->address);
+}
+
+static void check_stamp_after_branch(struct checker *checker, const struct executed *instruction)
+{
+    const struct flow *flow = checker->flow;
+    bool leaves_kernel = flow->previous.in_kernel && !instruction->in_kernel &&
+                         shard_has(checker->shard, FILE_CORE_SHARDED);
+    bool starts_template =
+        shard_has(checker->shard, FILE_TEMPLATES) && flow->kernel_exit.record.value == 0;
+    if (is_branch(&flow->previous) && is_some(&flow->stamp) &&
+        !record_is_marker(&flow->transfer, MARKER_KERNEL_EVENT) && !leaves_kernel &&
+        !starts_template)
+        fault(checker, CHECK_BRANCH_THEN_TARGET, &flow->stamp,
+              "has a timestamp between the branch at 0x%" PRIx64 " and its target",
+              flow->previous.record.address);
+}
+
+static void check_branch(struct checker *checker, const struct executed *branch)
+{
+    const struct record *record = &branch->record;
+    if (record->type == TYPE_CONDITIONAL_JUMP)
+        fault(checker, CHECK_NO_PLAIN_CONDITIONAL, NULL,
+              "has a conditional jump at 0x%" PRIx64 " that does not say whether it was taken",
+              record->address);
+    if (!is_indirect(branch) && branch->info.flags & INSTR_DECODED &&
+        !(branch->info.flags & INSTR_DIRECT_BRANCH))
+        fault(checker, CHECK_BRANCH_DECODES, NULL,
+              "has a direct branch at 0x%" PRIx64 " whose encoding is another kind of instruction",
+              record->address);
+    if (is_indirect(branch) && record->value != 0)
+        fault(checker, CHECK_NO_STRAY_TARGET, NULL,
+              "has a target for the branch at 0x%" PRIx64 ", which a filtered trace never has",
+              record->address);
+    if (is_indirect(branch) && record->value == 0 && !is_some(&checker->call_region.start))
+        fault(checker, CHECK_INDIRECT_HAS_TARGET, NULL,
+              "has no target marker for the indirect branch at 0x%" PRIx64, record->address);
+}
+
+void flow_check_instruction(struct checker *checker, const struct executed *instruction)
+{
+    check_stamp_after_branch(checker, instruction);
+    check_step(checker, &instruction->record);
+    if (is_branch(instruction))
+        check_branch(checker, instruction);
+}
+
+bool flow_check_event(struct checker *checker, const struct record *event)
+{
+    const struct flow *flow = checker->flow;
+    const struct executed *from = &flow->in_context;
+    struct destination expected;
+    /* The instruction may have faulted, or a second signal may have come before the first's return.
+     */
+    bool stays = event->value == from->record.address ||
+                 (event->value == flow->left.event.value &&
+                  from->record.address == flow->left.interrupted.record.address);
+    bool is_sound = !type_in(from->record.type, TYPES_FETCHED) || flow->follows_rseq_abort ||
+                    stays || event->value == 0 ||
+                    is_explained(checker, from, event->value, &expected);
+    if (!is_sound)
+        fault(checker, CHECK_EVENT_CONTINUITY, &from->record,
+              "is interrupted at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64
+              " %s to 0x%" PRIx64,
+              event->value, from->record.address, expected.because, expected.pc);
+    check_kernel_exit(checker, event->value);
+    return is_sound;
+}

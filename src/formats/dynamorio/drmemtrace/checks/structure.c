@@ -1,0 +1,217 @@
+/* A shard's headers, time, chunks and end. */
+#include "checker_state.h"
+
+enum {
+    TOLERATED_SETBACK_NS = 10000, /* two cpus' clocks can differ by this much */
+    PAGE_OFFSET_MASK = 0xfff,
+};
+
+static void check_time_order(struct checker *checker, const struct record *stamp)
+{
+    struct checked_thread *thread = checker->thread;
+    /* All ones means "none" only on a core. The timeline leaves it out everywhere. */
+    bool is_last_of_all = stamp->value == UNKNOWN && !shard_has(checker->shard, FILE_CORE_SHARDED);
+    uint64_t now = is_last_of_all ? UNKNOWN - 1 : checker->location.time;
+    if (is_some(&thread->stamp) && now < thread->stamp_time) {
+        uint64_t setback_ns = clock_elapsed_ns(&checker->trace->clock, now, thread->stamp_time);
+        fault_with_severity(checker, CHECK_TIME_ORDER,
+                            setback_ns <= TOLERATED_SETBACK_NS ? SEVERITY_WARNING : SEVERITY_ERROR,
+                            &thread->stamp,
+                            "goes back in time by %s: timestamp %" PRIu64 " follows %" PRIu64,
+                            text_duration(setback_ns).text, stamp->value, thread->stamp.value);
+        checker->doubtful = true;
+    }
+    thread->stamp = *stamp;
+    thread->stamp_time = now;
+    thread->stamp_is_unused = true;
+}
+
+static void check_cpu_has_stamp(struct checker *checker)
+{
+    struct checked_thread *thread = checker->thread;
+    if (!thread->stamp_is_unused && is_some(&checker->flow->history[0])) {
+        fault(
+            checker, CHECK_CPU_WITHOUT_TIMESTAMP, &thread->stamp,
+            "has a CPU_ID marker with no timestamp of its own, so when it was on cpu %s is unknown",
+            text_id(checker->location.cpu).text);
+        checker->doubtful = true;
+    }
+    thread->stamp_is_unused = false;
+}
+
+static void require_marker(struct checker *checker, enum check check, uint64_t kind,
+                           const char *name)
+{
+    if (!(checker->markers_seen & kind) && !checker->damaged)
+        fault(checker, check, NULL, "exits without ever having had %s marker", name);
+}
+
+static void check_exit(struct checker *checker)
+{
+    const struct indexer *indexer = checker->indexer;
+    /* A core sees all of a thread only if its header and its exit share a turn. */
+    bool seen_whole = !shard_has(checker->shard, FILE_CORE_SHARDED) ||
+                      indexer->entry.flags & INDEX_ENTRY_THREAD_START ||
+                      (indexer->turn_time == 0 && !(indexer->entry.flags & INDEX_ENTRY_TURN));
+    checker->thread->exited = true;
+    if (!checker->thread->has_instructions && seen_whole && !checker->damaged)
+        fault(checker, CHECK_THREAD_HAS_INSTR, NULL,
+              "has no instructions: it exits before it has run any, and a replay has nothing to "
+              "schedule its markers by");
+    require_marker(checker, CHECK_HAS_LINE_SIZE, KIND(CACHE_LINE_SIZE), "a cache line size");
+    require_marker(checker, CHECK_HAS_PAGE_SIZE, KIND(PAGE_SIZE), "a page size");
+    require_marker(checker, CHECK_HAS_ICOUNT, KIND(INSTRUCTION_COUNT), "an instruction count");
+    require_marker(checker, CHECK_HAS_ENDPOINT, KIND(FILTER_ENDPOINT), "a filter endpoint");
+}
+
+bool structure_check_exits(struct checker *checker)
+{
+    bool lacks_exit = false;
+    for (size_t i = 0; i < checker->threads.count && !checker->skipped[CHECK_HAS_EXIT]; i++) {
+        const struct checked_thread *thread = map_value(&checker->threads, i);
+        if (thread->exited || thread->latest.record == 0)
+            continue;
+        lacks_exit = true;
+        checker->location = thread->latest;
+        fault(checker, CHECK_HAS_EXIT, NULL, "has no exit record: it stops at record %s%s",
+              text_count(thread->latest.record).text,
+              checker->last_entry.type == TYPE_FOOTER
+                  ? ""
+                  : ", with no footer either, so its file is cut short");
+    }
+    return lacks_exit;
+}
+
+void structure_check_ordinal(struct checker *checker, const struct decoder *decoder,
+                             uint64_t file_schedule)
+{
+    /* Once a count is off, all later ones are off by as much, and that is no news. */
+    uint64_t error = file_schedule - decoder->record;
+    /* A core that began idle shows its chunks' copies, which the writer does not count. */
+    bool is_comparable = !checker->damaged && checker->shard->chunk_instructions > 0;
+    checker->part_starts_amiss = error != checker->ordinal_error && is_comparable;
+    checker->part_start = indexer_location(checker->indexer, decoder->record, decoder->instruction);
+    if (checker->part_starts_amiss && !blame_earlier_fault(checker)) {
+        checker->location = checker->part_start;
+        fault(checker, CHECK_RECORD_ORDINAL, NULL,
+              "has %s before chunk %" PRIu32 ", but that chunk's RECORD_ORDINAL says %s",
+              text_counted(decoder->record, "record").text, checker->part,
+              text_count(file_schedule).text);
+    }
+    /* The chunk's first instruction need not follow from the last before it, either. */
+    if (checker->part_starts_amiss)
+        checker->fault_group.instruction = decoder->instruction;
+    checker->ordinal_error = error;
+}
+
+/* Both ends of the chunk say that it is out of place, and that explains whatever failed in it. */
+static void report_stray_chunk(struct checker *checker, const struct record *footer)
+{
+    struct location end = checker->location;
+    faults_withdraw_part(checker);
+    checker->location = checker->part_start;
+    fault(checker, CHECK_CHUNK_ORDER, footer,
+          "goes on with chunk %" PRIu64 " where chunk %" PRIu64 " should come", footer->value,
+          checker->next_chunk);
+    checker->location = end;
+    checker->doubtful = true;
+}
+
+static void check_chunk(struct checker *checker, const struct record *footer)
+{
+    uint64_t quota = checker->shard->chunk_instructions;
+    if (footer->value != checker->next_chunk && checker->part_starts_amiss)
+        report_stray_chunk(checker, footer);
+    else if (footer->value != checker->next_chunk && !blame_earlier_fault(checker))
+        fault(checker, CHECK_CHUNK_ORDER, NULL,
+              "ends chunk %" PRIu64 " where chunk %" PRIu64 " should end", footer->value,
+              checker->next_chunk);
+    checker->next_chunk = footer->value + 1;
+
+    /* A core that began idle has no header of its own to give the size. */
+    if (quota == 0 && !shard_has(checker->shard, FILE_CORE_SHARDED))
+        fault(checker, CHECK_CHUNK_SIZE, NULL, "ends a chunk, but its header gives no chunk size");
+    uint64_t error = quota > 0 ? footer->instruction % quota : 0;
+    if (error != checker->chunk_error && error != 0 && !blame_earlier_fault(checker))
+        fault(checker, CHECK_CHUNK_SIZE, NULL,
+              "ends a chunk after instruction %s, which is no multiple of the chunk size, %s",
+              text_count(footer->instruction).text, text_count(quota).text);
+    checker->chunk_error = error;
+}
+
+static void check_vector_length(struct checker *checker, uint64_t bytes)
+{
+    if (!shard_has(checker->shard, FILE_AARCH64 | FILE_REGDEPS))
+        fault(checker, CHECK_VECTOR_LENGTH, NULL,
+              "has a vector length marker, which only AArch64 traces have");
+    else if (bytes == 0 || bytes > 256 || bytes % 16 != 0)
+        fault(checker, CHECK_VECTOR_LENGTH, NULL,
+              "has a vector length of %" PRIu64 " bytes, not a multiple of 16 up to 256", bytes);
+}
+
+static void check_marker(struct checker *checker, const struct record *marker)
+{
+    const uint64_t exclusive = FILE_WHOLE_SYSTEM | FILE_KERNEL_SYSCALLS;
+    switch (marker->size) {
+    case MARKER_FILETYPE:
+        if ((marker->value & exclusive) == exclusive)
+            fault(checker, CHECK_FILETYPE_EXCLUSIVE, NULL,
+                  "has file type 0x%" PRIx64
+                  ", which says both whole-system and kernel code for each call",
+                  marker->value);
+        break;
+    case MARKER_INSTRUCTION_COUNT:
+        if (marker->value < checker->thread->instruction_count)
+            fault(checker, CHECK_ICOUNT_ORDER, NULL,
+                  "has an instruction count of %s after one of %s", text_count(marker->value).text,
+                  text_count(checker->thread->instruction_count).text);
+        checker->thread->instruction_count = marker->value;
+        break;
+    case MARKER_FILTER_ENDPOINT:
+        if (!shard_has(checker->shard, FILE_BIMODAL))
+            fault(checker, CHECK_ENDPOINT_FILETYPE, NULL,
+                  "has a filter endpoint, but its file type promises no filtered warm-up");
+        break;
+    case MARKER_KERNEL_EVENT_RAW:
+        fault(checker, CHECK_NO_RAW_MARKER, NULL,
+              "has a raw kernel event marker, which the converter should have replaced");
+        break;
+    case MARKER_VECTOR_LENGTH:
+        check_vector_length(checker, marker->value);
+        break;
+    case MARKER_CHUNK_FOOTER:
+        check_chunk(checker, marker);
+        break;
+    default:
+        break;
+    }
+}
+
+static void check_address_pair(struct checker *checker, const struct record *physical,
+                               const struct record *record)
+{
+    if (!record_is_marker(record, MARKER_VIRTUAL_ADDRESS))
+        fault(checker, CHECK_PHYS_PAIR, physical,
+              "has a physical address marker that its virtual address does not follow");
+    else if ((physical->value ^ record->value) & PAGE_OFFSET_MASK)
+        fault(checker, CHECK_PHYS_OFFSET, physical,
+              "maps virtual address 0x%" PRIx64 " to physical 0x%" PRIx64
+              ", at another offset in its page",
+              record->value, physical->value);
+}
+
+void structure_check_record(struct checker *checker, const struct record *record)
+{
+    const struct record *before = &checker->flow->history[0];
+    if (record_is_marker(before, MARKER_PHYSICAL_ADDRESS) &&
+        !record_is_marker(record, MARKER_CHUNK_FOOTER))
+        check_address_pair(checker, before, record);
+    if (record->class == RECORD_TIMESTAMP)
+        check_time_order(checker, record);
+    else if (record->class == RECORD_CPU)
+        check_cpu_has_stamp(checker);
+    else if (record->type == TYPE_THREAD_EXIT)
+        check_exit(checker);
+    else if (record->type == TYPE_MARKER)
+        check_marker(checker, record);
+}

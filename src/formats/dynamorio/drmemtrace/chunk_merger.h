@@ -1,0 +1,20 @@
+/* Joins the parts of a shard, which workers prescan in any order, back into one sequence.
+ *
+ * A zip member's events wait in a table until it has ended, with its checksum known, and until the
+ * members before it have been followed. Any other file is one part, and is followed as it is read.
+ * So one state machine sees all of a shard's events in order, and no result depends on the number
+ * of workers or on where chunks end. */
+#ifndef WEFT_DRMEMTRACE_CHUNK_MERGER_H
+#define WEFT_DRMEMTRACE_CHUNK_MERGER_H
+
+#include "decoder.h"
+#include "weft/model/index.h"
+
+struct chunk_merger *chunk_merger_new(const struct shard *shard);
+void chunk_merger_free(struct chunk_merger *chunk_merger);
+
+/* The format's `scan`. */
+void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part,
+                       struct index *index);
+
+#endif

@@ -1,0 +1,65 @@
+/* Turns entries into records and numbers them as DynamoRIO's reader does.
+ *
+ * This is the only statement of those rules. A reader runs every entry through it, and the scan
+ * runs the rare ones through it and skips the rest, so the two cannot disagree. */
+#ifndef WEFT_DRMEMTRACE_DECODER_H
+#define WEFT_DRMEMTRACE_DECODER_H
+
+#include "shard.h"
+#include "weft/model/record.h"
+
+/* The type of a record made from an entry that is not valid. Its size is the entry's type. */
+#define TYPE_INVALID UINT32_MAX
+
+/* A plain value: a copy of it resumes decoding. */
+struct decoder {
+    uint64_t record;
+    uint64_t instruction;
+    int64_t tid;
+    uint64_t pc;         /* for data records */
+    struct raw previous; /* the latest instruction entry that was visible */
+    uint64_t bundle_pc;  /* where a bundle's next member starts */
+    uint64_t branch_target;
+    uint64_t flush_start;
+    uint64_t instructions_before_part; /* if `lost`: what the chunk size implies, or UNKNOWN */
+    int64_t hiding_tid;
+    uint8_t entry_bytes;
+    uint8_t bundle_index;
+    bool chunked;
+    bool hiding; /* a chunk has ended, and the next repeats the latest timestamp and cpu */
+    bool lost;   /* the ordinals wait for the part's RECORD_ORDINAL marker */
+};
+
+struct decoder decoder_start(const struct shard *shard);
+
+/* Whether bytes from the cache can be a later state of a decoder. */
+bool decoder_may_follow(const struct decoder *later, const struct decoder *start);
+
+/* Prepares for a part when what came before it is damaged, or has not been read. */
+void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint32_t part);
+
+/* True if the entry is visible. Call it again with the same entry while decoder_has_more. */
+bool decoder_take(struct decoder *decoder, struct raw raw, struct record *record);
+
+/* Takes up to `most` entries, as long as they are plain instructions and data, without making their
+ * records. Returns how many. */
+size_t decoder_skip(struct decoder *decoder, const unsigned char *entries, size_t most);
+
+static inline bool decoder_has_more(const struct decoder *decoder)
+{
+    return decoder->bundle_index != 0;
+}
+
+static inline void decoder_note_instruction(struct decoder *decoder, struct raw raw)
+{
+    decoder->previous = raw;
+    decoder->pc = raw.value;
+    decoder->bundle_pc = raw.value + raw.size;
+}
+
+static inline bool record_is_marker(const struct record *record, enum marker_kind kind)
+{
+    return record->type == TYPE_MARKER && record->size == kind;
+}
+
+#endif

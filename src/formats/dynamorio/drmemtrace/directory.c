@@ -1,0 +1,287 @@
+#include "directory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "../schedule_file.h"
+#include "conversion.h"
+#include "recording.h"
+#include "shard.h"
+#include "weft/base/path.h"
+#include "weft/base/pattern.h"
+#include "weft/base/worker.h"
+
+/* Side files that the converter writes, or that users copy in from raw/. */
+static const char *const companions[] = {
+    "modules.log", "funclist.log", "encodings.bin", "*.textproto", "aux", "kernel.raw",
+};
+
+/* Names never decide what is a shard. They only tell a broken shard from a stray. */
+static const char *const shard_names[] = {
+    "[!.]*.trace",     "[!.]*.trace.zip", "[!.]*.trace.gz", "[!.]*.trace.lz4",
+    "[!.]*.trace.zst", "[!.]*.trace.sz",  "[!.]*.trace.xz", "[!.]*.memtrace*",
+};
+
+static const char *const schedule_file_names[SCHEDULE_FILE_KINDS] = {
+    [SCHEDULE_FILE_BY_CPU] = "cpu_schedule.bin*",
+    [SCHEDULE_FILE_SERIAL] = "serial_schedule.bin*",
+};
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (path_matches(name, patterns[i]))
+            return true;
+    }
+    return false;
+}
+
+static enum opening refuse_raw(const char *path, const char *directory, struct error *error)
+{
+    char *command = recording_convert_command(directory);
+    error_set(error,
+              "%s: a raw recording, not yet converted. With the traced binaries still in place, "
+              "run: %s",
+              path, command);
+    free(command);
+    return OPENING_FAILED;
+}
+
+static void add_skipped_file(struct trace *trace, const char *name, const char *reason)
+{
+    VECTOR_PUSH(&trace->skipped_files,
+                (struct skipped_file){ memory_string(name), memory_string(reason) });
+    findings_fold(&trace->findings, 0, finding_at(CHECK_STRAY_FILE, location_nowhere()),
+                  "skipped %s: %s", name, reason);
+}
+
+static bool add_schedule_file(struct trace *trace, const char *name, const char *path)
+{
+    for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
+        if (!path_matches(name, schedule_file_names[kind]))
+            continue;
+        if (trace->schedule_file_paths[kind])
+            add_skipped_file(trace, name, "a second schedule file of its kind");
+        else
+            trace->schedule_file_paths[kind] = memory_string(path);
+        return true;
+    }
+    return false;
+}
+
+/* A file with the converter's name for it comes first, wherever that is in the listing. */
+static bool add_renamed_schedule_file(struct trace *trace, const char *path)
+{
+    enum schedule_file_kind kind;
+    if (!schedule_file_has_entries(path, &kind) || trace->schedule_file_paths[kind])
+        return false;
+    struct names named = path_list_matching(trace->path, schedule_file_names[kind]);
+    bool is_taken = named.count == 0;
+    names_clear(&named);
+    if (is_taken)
+        trace->schedule_file_paths[kind] = memory_string(path);
+    return is_taken;
+}
+
+/* The tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
+static int64_t tid_in_name(const char *name)
+{
+    struct str512 digits;
+    uint64_t tid = UNKNOWN;
+    struct pattern *pattern = pattern_of_ours("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0);
+    if (pattern_match(pattern, name) && pattern_group(pattern, "tid", &digits))
+        text_parse_count(digits.text, &tid);
+    pattern_free(pattern);
+    return tid <= INT64_MAX ? (int64_t)tid : NO_ID;
+}
+
+/* A file that is named like a shard and did not open as one. */
+static void add_broken_shard(struct trace *trace, const char *path)
+{
+    int64_t tid = tid_in_name(path);
+    struct shard *shard = tid != NO_ID && trace->streams.count > 0
+                              ? shard_salvage(path, tid, shard_of(trace, 0))
+                              : NULL;
+    struct error error;
+    error_set(&error, "%s: it changed while it was opened", path);
+    if (shard) {
+        VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
+        return;
+    }
+    if (shard_probe(path, &shard, &error) == PROBE_FOREIGN)
+        format_explain_refusal(path, &error);
+    shard_free(shard);
+    struct location location = location_nowhere();
+    location.tid = tid;
+    findings_add(&trace->findings, finding_at(CHECK_UNREADABLE_FILE, location), "%s",
+                 error.message);
+}
+
+static enum probe add_file(struct trace *trace, const char *name, const char *path,
+                           struct names *broken)
+{
+    struct shard *shard = NULL;
+    struct error error;
+    enum probe probe = shard_probe(path, &shard, &error);
+    if (probe == PROBE_SHARD)
+        VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
+    else if (probe == PROBE_RAW)
+        add_skipped_file(trace, name, "a raw recording");
+    else if (matches_any(name, shard_names, LENGTH(shard_names)))
+        VECTOR_PUSH(broken, memory_string(path));
+    else if (!add_renamed_schedule_file(trace, path))
+        add_skipped_file(trace, name,
+                         probe == PROBE_BROKEN
+                             ? error.message + min_u64(strlen(path) + 2, strlen(error.message))
+                             : "not a shard");
+    return probe;
+}
+
+static int by_path(const void *left, const void *right)
+{
+    const struct shard *a = ((const struct stream *)left)->detail;
+    const struct shard *b = ((const struct stream *)right)->detail;
+    return strcmp(a->container.path, b->container.path);
+}
+
+/* Where one of its files is some other input, or a shard that was packed again, says so. */
+static void explain_skipped_files(const struct trace *trace, struct error *error)
+{
+    enum {
+        MAX_TRIED = 16
+    };
+    bool is_explained = false;
+    for (size_t i = 0; i < min_u64(trace->skipped_files.count, MAX_TRIED) && !is_explained; i++) {
+        const char *name = trace->skipped_files.items[i].name;
+        char *file = path_join(trace->path, name);
+        struct stat status;
+        bool is_file = stat(file, &status) == 0 && S_ISREG(status.st_mode);
+        struct trace *other = is_file ? trace_open(file, error) : NULL;
+        is_explained = other || (is_file && path_matches(name, "[!.]*.trace.*"));
+        if (other)
+            error_set(error, "%s: the directory holds no shards; name one of its files, such as %s",
+                      trace->path, file);
+        trace_close(other);
+        free(file);
+    }
+    if (!is_explained)
+        error_set(error, "%s: the directory holds no trace files", trace->path);
+}
+
+static enum opening refuse_directory(const struct trace *trace, const char *path, bool saw_raw,
+                                     struct error *error)
+{
+    static const enum check causes[] = { CHECK_FAILED_CONVERSION, CHECK_UNREADABLE_FILE };
+    for (size_t k = 0; k < LENGTH(causes); k++) {
+        for (size_t i = 0; i < trace->findings.count; i++) {
+            if (trace->findings.items[i].check == causes[k]) {
+                error_set(error, "%s", trace->findings.items[i].message);
+                return OPENING_FAILED;
+            }
+        }
+    }
+    if (saw_raw || recording_has_raw_files(trace->path))
+        return refuse_raw(path, trace->path, error);
+
+    struct names runs = path_list_matching(trace->path, "drmemtrace.*.dir");
+    if (runs.count > 0)
+        error_set(error, "%s: holds %s; name one, such as %s/%s", path,
+                  text_counted(runs.count, "recording").text, trace->path, runs.items[0]);
+    else
+        explain_skipped_files(trace, error);
+    names_clear(&runs);
+    return OPENING_FAILED;
+}
+
+struct listing {
+    const char *directory;
+    struct names names;
+    struct shard **shards; /* for each name; NULL unless it is plainly one */
+};
+
+static void probe_listed(size_t number, void *context)
+{
+    struct listing *listing = context;
+    const char *name = listing->names.items[number];
+    struct error ignored; /* whatever is no shard gets a second look */
+    char *file = path_join(listing->directory, name);
+    if (matches_any(name, shard_names, LENGTH(shard_names)) &&
+        !matches_any(name, schedule_file_names, SCHEDULE_FILE_KINDS))
+        shard_probe(file, &listing->shards[number], &ignored);
+    free(file);
+}
+
+static void probe_likely_shards(struct listing *listing)
+{
+    enum {
+        FILES_PER_THREAD = 16,
+        MAX_THREADS = 8,
+    };
+    size_t count = listing->names.count;
+    listing->shards = memory_zeroed(count, sizeof(struct shard *));
+    parallel_for(
+        (size_t)min_u64(count, MAX_STREAMS),
+        (unsigned)min_u64(count / FILES_PER_THREAD, min_u64(worker_usable_cpus(), MAX_THREADS)),
+        probe_listed, listing);
+}
+
+static enum opening open_directory(struct trace *trace, const char *path, struct error *error)
+{
+    char *converted = recording_converted(trace->path);
+    free(trace->path);
+    trace->path = converted;
+    recording_enter_window(trace);
+    struct listing listing = { .directory = trace->path };
+    if (!path_list(trace->path, &listing.names, error))
+        return OPENING_FAILED;
+    probe_likely_shards(&listing);
+    struct names broken = { 0 };
+    bool saw_raw = false;
+    for (size_t i = 0; i < listing.names.count; i++) {
+        const char *name = listing.names.items[i];
+        if (listing.shards[i])
+            VECTOR_PUSH(&trace->streams, (struct stream){ .detail = listing.shards[i] });
+        if (listing.shards[i] || trace->streams.count > MAX_STREAMS ||
+            matches_any(name, companions, LENGTH(companions)))
+            continue;
+        char *file = path_join(trace->path, name);
+        if (path_is_directory(file))
+            add_skipped_file(trace, name, "a directory");
+        else if (!add_schedule_file(trace, name, file))
+            saw_raw |= add_file(trace, name, file, &broken) == PROBE_RAW;
+        free(file);
+    }
+    size_t files = trace->streams.count + broken.count;
+    for (size_t i = 0; i < broken.count; i++)
+        add_broken_shard(trace, broken.items[i]);
+    VECTOR_SORT(&trace->streams, by_path);
+    conversion_check(trace, files - trace->streams.count);
+    names_clear(&broken);
+    names_clear(&listing.names);
+    free(listing.shards);
+    trace->has_all_streams = true;
+    if (trace->streams.count > MAX_STREAMS) {
+        error_set(error, "%s: %s", trace->path, limit_passed(MAX_STREAMS, "shards").text);
+        return OPENING_FAILED;
+    }
+    return trace->streams.count > 0 ? OPENING_DONE : refuse_directory(trace, path, saw_raw, error);
+}
+
+enum opening directory_open(struct trace *trace, const char *path, struct error *error)
+{
+    if (path_is_directory(path))
+        return open_directory(trace, path, error);
+    struct shard *shard = NULL;
+    enum probe probe = shard_probe(path, &shard, error);
+    if (probe == PROBE_SHARD) {
+        VECTOR_PUSH(&trace->streams, (struct stream){ .detail = shard });
+        return OPENING_DONE;
+    }
+    if (probe == PROBE_RAW || (probe == PROBE_FOREIGN && path_matches(path, "*.raw.zlib"))) {
+        char *directory = path_parent(path);
+        refuse_raw(path, directory, error);
+        free(directory);
+        return OPENING_FAILED;
+    }
+    return probe == PROBE_FOREIGN ? OPENING_NOT_MINE : OPENING_FAILED;
+}

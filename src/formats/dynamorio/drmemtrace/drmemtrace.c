@@ -1,0 +1,306 @@
+/* DynamoRIO's offline traces, as a format.
+ *
+ *     directory ─> shard ─> blocks ─┬─> prescan ─> chunk merger ─> tally, indexer, checks/     the
+ * scan └─> reader ─> describe                             records
+ */
+#include "drmemtrace.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../schedule_file.h"
+#include "basic_counts.h"
+#include "cache_extra.h"
+#include "checker.h"
+#include "chunk_merger.h"
+#include "cut.h"
+#include "directory.h"
+#include "functions.h"
+#include "reader.h"
+#include "record_text.h"
+#include "scan_seek_points.h"
+#include "weft/base/path.h"
+
+struct shared {
+    pthread_mutex_t lock;
+    struct pc_set pcs;
+    struct map functions;
+};
+
+struct bit_name {
+    uint64_t bit;
+    const char *name;
+};
+
+static const struct bit_name architectures[] = {
+    { FILE_X86_64, "x86-64" }, { FILE_X86_32, "x86-32" },   { FILE_AARCH64, "aarch64" },
+    { FILE_ARM32, "arm32" },   { FILE_REGDEPS, "regdeps" },
+};
+
+static const struct bit_name features[] = {
+    { FILE_FILTERED, "filtered" },
+    { FILE_IFILTERED, "instructions filtered" },
+    { FILE_DFILTERED, "data filtered" },
+    { FILE_BIMODAL, "filtered warm-up" },
+    { FILE_INSTRUCTION_ONLY, "instructions only" },
+    { FILE_NO_OPTIMIZATIONS, "no optimizations" },
+    { FILE_ENCODINGS, "encodings" },
+    { FILE_SYSCALL_NUMBERS, "system call numbers" },
+    { FILE_BLOCKING_SYSCALLS, "blocking calls" },
+    { FILE_KERNEL_SYSCALLS, "kernel code" },
+    { FILE_KERNEL_INSTR_ONLY, "kernel code from Intel PT" },
+    { FILE_TEMPLATES, "templates" },
+    { FILE_WHOLE_SYSTEM, "whole system" },
+    { FILE_CORE_SHARDED, "core-sharded" },
+};
+
+static struct str512 name_bits(uint64_t bits, const struct bit_name *names, size_t count,
+                               const char *if_none)
+{
+    struct str512 list = { "" };
+    for (size_t i = 0; i < count; i++) {
+        if (bits & names[i].bit)
+            str512_append(&list, "%s%s", *list.text ? ", " : "", names[i].name);
+    }
+    return *list.text ? list : str512_printf("%s", if_none);
+}
+
+static void add_facts(struct trace *trace, const struct shard *shard)
+{
+    uint64_t word_bits = (uint64_t)(shard->entry_bytes - 4) * 8;
+    const struct fact info[] = {
+        { "version", str512_printf("%" PRIu64, shard->version), shard->version },
+        { "architecture",
+          name_bits(shard->file_type, architectures, LENGTH(architectures), "not stated"),
+          UNKNOWN },
+        { "word_bits", str512_printf("%" PRIu64, word_bits), word_bits },
+        { "container", str512_printf("%s", shard->container.name), UNKNOWN },
+        { "file_type",
+          str512_printf("0x%" PRIx64 ": %s", shard->file_type,
+                        name_bits(shard->file_type, features, LENGTH(features), "plain").text),
+          shard->file_type },
+    };
+    for (size_t i = 0; i < LENGTH(info); i++)
+        VECTOR_PUSH(&trace->facts, info[i]);
+    if (trace->window_count == 0)
+        return;
+    VECTOR_PUSH(&trace->facts,
+                (struct fact){ "window", str512_printf("%s", path_name(trace->path)), UNKNOWN });
+    VECTOR_PUSH(&trace->facts,
+                (struct fact){ "windows", str512_printf("%" PRIu32, trace->window_count),
+                               trace->window_count });
+}
+
+/* A core's number is its rank by name. The name repeats it, and is right even if a file is gone. */
+static int64_t core_number(const char *path, uint32_t rank)
+{
+    const char *digits = strstr(path_name(path), "core.");
+    char *end = NULL;
+    long number = digits ? strtol(digits + strlen("core."), &end, 10) : -1;
+    bool is_number = number >= 0 && number < MAX_STREAMS && end > digits + strlen("core.");
+    return is_number ? number : (int64_t)rank;
+}
+
+static void describe_stream(struct trace *trace, uint32_t index)
+{
+    struct shard *shard = shard_of(trace, index);
+    trace->decompression_bytes =
+        max_u64(trace->decompression_bytes, source_need(&shard->container));
+    shard->chunk_merger = chunk_merger_new(shard);
+    shard->scan_points = scan_seek_points_new(shard);
+    trace->streams.items[index] = (struct stream){
+        .path = shard->container.path,
+        .id = trace->sharding == BY_CORE ? core_number(shard->container.path, index) : shard->tid,
+        .tid = shard->tid,
+        .pid = shard->pid,
+        .cpu = shard->cpu,
+        .time = clock_time(&trace->clock, shard->timestamp, UNKNOWN),
+        .bytes = shard->container.size,
+        .parts = (uint32_t)shard->container.members.count,
+        .detail = shard,
+    };
+}
+
+static void report_duplicates(struct trace *trace)
+{
+    struct map first_stream = { .value_size = sizeof(uint32_t) };
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        const struct stream *stream = &trace->streams.items[i];
+        bool added;
+        uint32_t *first = map_get_or_add(&first_stream, (uint64_t)stream->id, &added);
+        if (added) {
+            *first = i;
+            continue;
+        }
+        struct location location = { i, stream->tid, stream->cpu, 1, 0, stream->time };
+        findings_fold(&trace->findings, 0, finding_at(CHECK_DUPLICATE_TID, location),
+                      "%s and %s both hold %s, so it is counted twice", path_name(stream->path),
+                      path_name(trace->streams.items[*first].path),
+                      trace_stream_name(trace, i).text);
+    }
+    map_clear(&first_stream);
+}
+
+/* A replay has a file for every core from 0 on, even for one that only idles. */
+static void report_missing_cores(struct trace *trace)
+{
+    struct map cores = { .value_size = 1 };
+    int64_t last = 0;
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        map_get_or_add(&cores, (uint64_t)trace->streams.items[i].id, NULL);
+        last = (int64_t)max_u64((uint64_t)last, (uint64_t)trace->streams.items[i].id);
+    }
+    for (int64_t core = 0; core < last; core++) {
+        if (!map_find(&cores, (uint64_t)core))
+            findings_fold(&trace->findings, 0, finding_at(CHECK_MISSING_SHARD, location_nowhere()),
+                          "%s has files up to core %" PRId64 ", but none for core %" PRId64,
+                          trace->path, last, core);
+    }
+    map_clear(&cores);
+}
+
+static bool check_same_kind(const struct trace *trace, struct error *error)
+{
+    const struct shard *first = shard_of(trace, 0);
+    for (uint32_t i = 1; i < trace->streams.count; i++) {
+        const struct shard *shard = shard_of(trace, i);
+        const char *difference = NULL;
+        if ((shard->file_type ^ first->file_type) & FILE_CORE_SHARDED)
+            difference = "one holds a thread and the other a core";
+        else if (shard->entry_bytes != first->entry_bytes)
+            difference = "one is 32-bit and the other 64-bit";
+        if (difference)
+            return error_set(error, "%s: %s and %s belong to different traces: %s", trace->path,
+                             path_name(first->container.path), path_name(shard->container.path),
+                             difference);
+    }
+    return true;
+}
+
+static struct clock clock_of(const struct trace *trace)
+{
+    struct clock clock = {
+        .ns_per_tick = 1000,
+        .wraps = shard_of(trace, 0)->entry_bytes == NARROW_ENTRY_BYTES,
+    };
+    uint64_t first = UNKNOWN;
+    for (uint32_t i = 0; i < trace->streams.count && first == UNKNOWN; i++)
+        first = shard_of(trace, i)->timestamp;
+    /* One wrap in, so that a thread which started before the first shard's has room. */
+    clock.reference = CLOCK_WRAP + first % CLOCK_WRAP;
+    return clock;
+}
+
+static void adopt_as_replay(struct trace *trace)
+{
+    /* The schedule files beside core shards credit everything to each core's first thread. */
+    trace->core_schedule_path = trace->schedule_file_paths[SCHEDULE_FILE_SERIAL];
+    free(trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU]);
+    trace->schedule_file_paths[SCHEDULE_FILE_SERIAL] =
+        trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU] = NULL;
+    char *directory =
+        trace->has_all_streams ? memory_string(trace->path) : path_parent(trace->path);
+    trace->source_path =
+        path_is_link(directory) ? path_join(directory, "..") : path_parent(directory);
+    free(directory);
+}
+
+static enum opening open_trace(struct trace *trace, const char *path, struct error *error)
+{
+    enum opening opening = directory_open(trace, path, error);
+    if (opening != OPENING_DONE)
+        return opening;
+    if (!check_same_kind(trace, error))
+        return OPENING_FAILED;
+
+    const struct shard *first = shard_of(trace, 0);
+    trace->sharding = shard_has(first, FILE_CORE_SHARDED) ? BY_CORE : BY_THREAD;
+    trace->format_name = trace->sharding == BY_CORE ? "drmemtrace-cores" : "drmemtrace";
+    trace->clock = clock_of(trace);
+    trace->chunk_instructions = first->chunk_instructions;
+    trace->expects_schedules = first->container.is_zip;
+    trace->expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
+    for (uint32_t i = 0; i < trace->streams.count; i++)
+        describe_stream(trace, i);
+    add_facts(trace, first);
+    report_duplicates(trace);
+    if (trace->sharding == BY_CORE)
+        adopt_as_replay(trace);
+    /* A file that did not open has its finding already. */
+    if (trace->sharding == BY_CORE && trace->has_all_streams &&
+        findings_with_severity(&trace->findings, SEVERITY_ERROR) == 0)
+        report_missing_cores(trace);
+
+    struct shared *shared = memory_zeroed(1, sizeof *shared);
+    pthread_mutex_init(&shared->lock, NULL);
+    shared->functions = functions_load(trace);
+    trace->detail = shared;
+    return OPENING_DONE;
+}
+
+static void close_trace(struct trace *trace)
+{
+    for (uint32_t i = 0; i < trace->streams.count; i++)
+        shard_free(shard_of(trace, i));
+    struct shared *shared = trace->detail;
+    if (!shared)
+        return;
+    pthread_mutex_destroy(&shared->lock);
+    pc_set_clear(&shared->pcs);
+    map_clear(&shared->functions);
+    free(shared);
+}
+
+void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs)
+{
+    struct shared *shared = trace->detail;
+    pthread_mutex_lock(&shared->lock);
+    pc_set_move(&shared->pcs, pcs);
+    pthread_mutex_unlock(&shared->lock);
+}
+
+const char *drmemtrace_function_name(const struct trace *trace, uint64_t id)
+{
+    const struct str512 *name = map_find(&((const struct shared *)trace->detail)->functions, id);
+    return name ? name->text : "";
+}
+
+static void correct_totals(const struct trace *trace, uint64_t *counts)
+{
+    struct shared *shared = trace->detail;
+    pthread_mutex_lock(&shared->lock);
+    counts[COUNT_UNIQUE] = pc_set_count(&shared->pcs);
+    pthread_mutex_unlock(&shared->lock);
+}
+
+const struct format format_drmemtrace = {
+    .open = open_trace,
+    .close = close_trace,
+    .scan = chunk_merger_scan,
+    .list_skipped = checker_list_skipped,
+    .counters = basic_counts_counters,
+    .counter_count = COUNT_KINDS,
+    .correct_totals = correct_totals,
+    .stream_file = shard_file,
+    .cache_key = shard_cache_key,
+    .restore = cache_extra_restore,
+    .write_cut = drmemtrace_write_cut,
+    .reader_open = shard_reader_open,
+    .reader_close = shard_reader_close,
+    .reader_seek = shard_reader_seek,
+    .reader_next = shard_reader_next,
+    .reader_tell = shard_reader_tell,
+    .reader_problem = shard_reader_problem,
+    .reader_allow_estimates = shard_reader_allow_estimates,
+    .reader_is_exact = shard_reader_is_exact,
+    .record_type = describe_type,
+    .record_text = describe_record,
+    .reader_text = shard_reader_text,
+    .reader_raw_record = shard_reader_raw_record,
+    .reader_find_next = shard_reader_find_next,
+    .records_before_part = shard_records_before_part,
+    .syscall_name = describe_syscall,
+    .read_schedule_file = schedule_file_read_entries,
+};

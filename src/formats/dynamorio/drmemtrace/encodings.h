@@ -1,0 +1,41 @@
+/* The bytes of the instructions that a reader has passed. A shard has them only at a PC's first use
+ * in a chunk, and again when the code there changes. */
+#ifndef WEFT_DRMEMTRACE_ENCODINGS_H
+#define WEFT_DRMEMTRACE_ENCODINGS_H
+
+#include "layout.h"
+#include "weft/base/map.h"
+#include "weft/base/memory.h"
+#include "weft/isa/isa.h"
+
+struct encoding {
+    uint64_t pc;
+    uint64_t size; /* past MAX_INSTRUCTION_BYTES, it is no encoding */
+    uint8_t bytes[MAX_INSTRUCTION_BYTES];
+};
+
+struct code_version {
+    struct encoding encoding;
+    uint64_t record; /* from which it holds */
+    size_t older;    /* 1 + the index of the PC's version before it, or 0 */
+};
+
+/* Zeroed, it is empty. Past a size that real programs do not reach, it starts afresh. */
+struct encodings {
+    struct map newest; /* by PC: 1 + an index */
+    VECTOR(struct code_version) versions;
+    uint64_t changes; /* rises whenever a PC that has several versions goes by */
+};
+
+void encodings_clear(struct encodings *encodings);
+
+/* Appends the bytes of an ENCODING entry. */
+void encoding_extend(struct encoding *encoding, struct raw raw);
+
+void encodings_note(struct encodings *encodings, const struct encoding *encoding, uint64_t record);
+
+/* NULL if it is not known. It is valid until the next is noted. */
+const struct encoding *encodings_find(const struct encodings *encodings, uint64_t pc,
+                                      uint64_t record);
+
+#endif

@@ -1,0 +1,297 @@
+#include "indexer.h"
+
+struct thread_state {
+    uint64_t time;
+    int64_t cpu;
+    uint64_t window;
+    uint32_t carried_flags; /* for its next index entry */
+    uint32_t carried_syscall;
+    uint32_t closed_flags; /* of its latest index entry */
+    uint32_t closed_syscall;
+    uint64_t function; /* of its latest FUNC_ID marker */
+};
+
+void indexer_start(struct indexer *indexer, const struct trace *trace, uint32_t stream,
+                   struct index *index)
+{
+    *indexer = (struct indexer){
+        .shard = shard_of(trace, stream),
+        .clock = &trace->clock,
+        .index = index,
+        .stream = stream,
+        .entry = { .tid = NO_ID, .cpu = NO_ID, .time = UNKNOWN },
+        .turn_is_new = true,
+        .turn_time = trace->streams.items[stream].time,
+        .latest_time = UNKNOWN,
+        .threads.value_size = sizeof(struct thread_state),
+    };
+}
+
+void indexer_clear(struct indexer *indexer)
+{
+    map_clear(&indexer->threads);
+}
+
+static bool is_core(const struct indexer *indexer)
+{
+    return shard_has(indexer->shard, FILE_CORE_SHARDED);
+}
+
+static struct thread_state *state_of(struct indexer *indexer, int64_t tid)
+{
+    bool added;
+    struct thread_state *state = map_get_or_add(&indexer->threads, (uint64_t)tid, &added);
+    if (added)
+        *state = (struct thread_state){ .time = UNKNOWN, .cpu = NO_ID, .window = UNKNOWN };
+    return state;
+}
+
+void indexer_close(struct indexer *indexer)
+{
+    struct index_entry *entry = &indexer->entry;
+    if (!indexer->is_open)
+        return;
+    if (is_core(indexer) && entry->flags & INDEX_ENTRY_TURN)
+        indexer->turn_time = entry->flags & INDEX_ENTRY_THREAD_START ? 0 : entry->time;
+    entry->turn_time = indexer->turn_time;
+    if (is_core(indexer)) {
+        entry->first_pc = indexer->pcs.first;
+        entry->next_pc = indexer->pcs.in_kernel ? UNKNOWN : indexer->pcs.next;
+    }
+    index_add_entry(indexer->index, entry);
+    indexer->is_open = false;
+
+    struct thread_state *state = state_of(indexer, entry->tid);
+    state->time = entry->time;
+    state->cpu = entry->cpu;
+    state->closed_flags = entry->flags;
+    state->closed_syscall = entry->syscall;
+}
+
+static void open_entry(struct indexer *indexer, int64_t tid, uint64_t record, uint64_t instruction)
+{
+    indexer->turn_is_new |= tid != indexer->entry.tid;
+    indexer_close(indexer);
+    struct thread_state *state = state_of(indexer, tid);
+    indexer->entry = (struct index_entry){
+        .record = record,
+        .instruction = instruction,
+        .time = state->time,
+        .tid = tid,
+        .cpu = state->cpu,
+        .stream = indexer->stream,
+        .syscall = state->carried_syscall,
+        .flags = state->carried_flags | (indexer->turn_is_new ? INDEX_ENTRY_TURN : 0U) |
+                 (indexer->thread_is_new ? INDEX_ENTRY_THREAD_START : 0U),
+    };
+    if (indexer->turn_is_new && is_core(indexer)) {
+        /* The thread has been elsewhere since this core last saw it. */
+        indexer->entry.time = indexer->latest_time;
+        indexer->entry.cpu = NO_ID;
+        indexer->pcs = turn_pcs_start();
+        state->closed_flags = 0;
+    }
+    state->carried_flags = 0;
+    indexer->is_open = true;
+    indexer->turn_is_new = false;
+    indexer->thread_is_new = false;
+}
+
+static void ensure_open(struct indexer *indexer, int64_t tid, uint64_t record, uint64_t instruction)
+{
+    if (!indexer->is_open || tid != indexer->entry.tid)
+        open_entry(indexer, tid, record, instruction);
+}
+
+void indexer_plain(struct indexer *indexer, const struct decoder *decoder,
+                   const struct stretch *stretch)
+{
+    ensure_open(indexer, decoder->tid, decoder->record + 1, decoder->instruction);
+    indexer->entry.length += stretch->fetched;
+    if (stretch->non_fetched > 0)
+        indexer->entry.flags |= INDEX_ENTRY_REPEATS;
+    if (is_core(indexer) && stretch->fetched + stretch->non_fetched > 0)
+        turn_pcs_instruction(&indexer->pcs, indexer->shard, &stretch->last_instruction);
+}
+
+static void take_thread(struct indexer *indexer, int64_t tid)
+{
+    struct index_entry *entry = &indexer->entry;
+    if (indexer->in_header && indexer->is_open && entry->tid != tid) {
+        /* The header's first markers came before its thread was named. */
+        const struct thread_state *state = state_of(indexer, tid);
+        entry->tid = tid;
+        entry->cpu = state->cpu;
+    } else if (!indexer->in_header && is_core(indexer)) {
+        indexer_close(indexer);
+        indexer->turn_is_new = true;
+    }
+    indexer->in_header = false;
+}
+
+void indexer_hidden(struct indexer *indexer, struct raw raw)
+{
+    if (raw.type == TYPE_THREAD) {
+        take_thread(indexer, id_from_value(raw.value));
+    } else if (raw.type == TYPE_HEADER) {
+        indexer_close(indexer);
+        indexer->in_header = indexer->turn_is_new = indexer->thread_is_new = true;
+    }
+}
+
+/* Gives a timestamp or marker to the open index entry if it has none of `conflicts`, else to a new
+ * one.
+ */
+static uint16_t flag_entry(struct indexer *indexer, const struct record *record, uint32_t conflicts)
+{
+    const struct index_entry *entry = &indexer->entry;
+    if (entry->length > 0 ||
+        entry->flags & (conflicts | INDEX_ENTRY_REPEATS | INDEX_ENTRY_SIGNAL) ||
+        record->number - entry->record > UINT16_MAX)
+        open_entry(indexer, record->tid, record->number, record->instruction);
+    return (uint16_t)(record->number - entry->record);
+}
+
+static void take_timestamp(struct indexer *indexer, const struct record *record)
+{
+    struct index_entry *entry = &indexer->entry;
+    uint64_t timestamp = shard_timestamp(indexer->shard, record->value);
+    if (timestamp == UNKNOWN)
+        return;
+    uint64_t time = clock_time(indexer->clock, timestamp, indexer->latest_time);
+    if (is_core(indexer) && entry->flags & INDEX_ENTRY_TURN &&
+        !(entry->flags & INDEX_ENTRY_TIMESTAMP))
+        entry->time = time; /* the nearest time that is this thread's own */
+    uint16_t offset = flag_entry(indexer, record, INDEX_ENTRY_TIMESTAMP | INDEX_ENTRY_MARKER);
+    entry->stamp_offset = offset;
+    entry->flags |= INDEX_ENTRY_TIMESTAMP;
+    entry->time = indexer->latest_time = time;
+}
+
+static void take_cpu(struct indexer *indexer, const struct record *record)
+{
+    uint16_t offset = flag_entry(indexer, record, INDEX_ENTRY_MARKER);
+    indexer->entry.marker_offset = offset;
+    indexer->entry.flags |= INDEX_ENTRY_MARKER;
+    indexer->entry.cpu = id_from_value(record->value);
+}
+
+static void take_syscall(struct indexer *indexer, const struct record *record, uint32_t flag)
+{
+    uint32_t *flags = &indexer->entry.flags;
+    uint32_t *number = &indexer->entry.syscall;
+    if (indexer->shard->version < VERSION_WITH_FREQUENT_STAMPS) {
+        /* The stamp after a call held the time before it, so the next index entry has the wait. */
+        struct thread_state *state = state_of(indexer, record->tid);
+        flags = &state->carried_flags;
+        number = &state->carried_syscall;
+    }
+    *flags |= flag;
+    if (flag == INDEX_ENTRY_SYSCALL)
+        *number = (uint32_t)record->value;
+}
+
+static void take_window(struct indexer *indexer, const struct record *record)
+{
+    struct thread_state *state = state_of(indexer, record->tid);
+    /* A thread begins in window 0, but a core may meet it in any. */
+    uint64_t before = state->window == UNKNOWN && !is_core(indexer) ? 0 : state->window;
+    if (before != UNKNOWN && before != record->value)
+        indexer->entry.flags |= INDEX_ENTRY_NEW_WINDOW;
+    if (state->window != record->value)
+        turn_pcs_jump(&indexer->pcs);
+    state->window = record->value;
+
+    /* Only a buffer's first timestamp has a window. The recorder of short windows writes its buffer
+     * out just before each call, which then runs after this timestamp. */
+    if (state->closed_flags & INDEX_ENTRY_SYSCALL && indexer->entry.length == 0 &&
+        indexer->shard->version >= VERSION_WITH_FREQUENT_STAMPS) {
+        indexer->entry.flags |=
+            INDEX_ENTRY_IN_SYSCALL | (state->closed_flags & INDEX_ENTRY_BLOCKING);
+        indexer->entry.syscall = state->closed_syscall;
+    }
+}
+
+/* A call's return value shows that it was under way, even if its own marker is in another window's
+ * file. */
+static void take_return_value(struct indexer *indexer, const struct record *record)
+{
+    struct index_entry *entry = &indexer->entry;
+    const struct thread_state *state = state_of(indexer, record->tid);
+    uint64_t first = shard_first_syscall_function(indexer->shard);
+    if (state->function < first || entry->flags & INDEX_ENTRY_SYSCALL || entry->length > 0 ||
+        indexer->shard->version < VERSION_WITH_FREQUENT_STAMPS)
+        return;
+    entry->flags |= INDEX_ENTRY_IN_SYSCALL;
+    entry->flags |=
+        state->closed_flags & INDEX_ENTRY_SYSCALL ? state->closed_flags & INDEX_ENTRY_BLOCKING : 0U;
+    entry->syscall = (uint32_t)(state->function - first);
+}
+
+static void follow_pcs(struct indexer *indexer, const struct record *record,
+                       const struct annotated *annotated)
+{
+    struct raw raw = { (uint16_t)record->type, (uint16_t)record->size, record->address };
+    if (record->class == RECORD_INSTRUCTION)
+        turn_pcs_instruction(&indexer->pcs, indexer->shard,
+                             &(struct annotated){ raw, annotated->info, annotated->target });
+    else if (record->type == TYPE_MARKER)
+        turn_pcs_marker(&indexer->pcs, record);
+}
+
+void indexer_record(struct indexer *indexer, const struct record *record,
+                    const struct annotated *annotated)
+{
+    bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
+    ensure_open(indexer, record->tid, record->number, record->instruction - fetched);
+    struct index_entry *entry = &indexer->entry;
+    if (is_core(indexer))
+        follow_pcs(indexer, record, annotated);
+    if (record->class == RECORD_INSTRUCTION) {
+        entry->length = record->instruction - entry->instruction;
+        entry->flags |= fetched ? 0U : INDEX_ENTRY_REPEATS;
+    } else if (record->class == RECORD_TIMESTAMP) {
+        take_timestamp(indexer, record);
+    } else if (record->class == RECORD_CPU) {
+        take_cpu(indexer, record);
+    } else if (record_is_marker(record, MARKER_SYSCALL)) {
+        take_syscall(indexer, record, INDEX_ENTRY_SYSCALL);
+    } else if (record_is_marker(record, MARKER_MAYBE_BLOCKING)) {
+        take_syscall(indexer, record, INDEX_ENTRY_BLOCKING);
+    } else if (record_is_marker(record, MARKER_WINDOW_ID)) {
+        take_window(indexer, record);
+    } else if (record_is_marker(record, MARKER_FUNC_ID)) {
+        state_of(indexer, record->tid)->function = record->value;
+    } else if (record_is_marker(record, MARKER_FUNC_RETVAL)) {
+        take_return_value(indexer, record);
+    } else if (record_is_marker(record, MARKER_KERNEL_EVENT) ||
+               record_is_marker(record, MARKER_KERNEL_XFER)) {
+        entry->flags |= INDEX_ENTRY_SIGNAL;
+    } else if (record->type == TYPE_THREAD_EXIT) {
+        entry->flags |= INDEX_ENTRY_THREAD_EXIT;
+    }
+}
+
+void indexer_garbled(struct indexer *indexer, const struct record *record)
+{
+    bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
+    int64_t tid =
+        is_core(indexer) || indexer->entry.tid != NO_ID ? indexer->entry.tid : indexer->shard->tid;
+    ensure_open(indexer, tid, record->number, record->instruction - fetched);
+    indexer->entry.length = record->instruction - indexer->entry.instruction;
+}
+
+struct location indexer_location(const struct indexer *indexer, uint64_t record,
+                                 uint64_t instruction)
+{
+    struct location location = index_entry_location(&indexer->entry);
+    location.stream = indexer->stream;
+    location.record = record;
+    location.instruction = instruction;
+    return location;
+}
+
+bool indexer_is_mixed(const struct indexer *indexer)
+{
+    return indexer->threads.count > 1;
+}

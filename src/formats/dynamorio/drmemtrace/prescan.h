@@ -1,0 +1,91 @@
+/* The first step of the scan, which sees every entry.
+ *
+ * Nearly every entry is an instruction that follows from the one before it, or data that its
+ * instruction calls for. A prescan verifies and counts those, and lists all the rest as events:
+ * markers, the records right after them, and whatever looks wrong. It never judges. So it can start
+ * at any chunk, on any worker, and leave all that depends on earlier state to the chunk merger.
+ *
+ * What must hold: had the checker seen a record that the prescan left out, it would have found
+ * nothing, and ended up in the state that the stretch describes. */
+#ifndef WEFT_DRMEMTRACE_PRESCAN_H
+#define WEFT_DRMEMTRACE_PRESCAN_H
+
+#include "block_cache.h"
+#include "blocks.h"
+#include "decode_cache.h"
+#include "encodings.h"
+#include "weft/base/table.h"
+#include "weft/model/pc_set.h"
+
+/* An instruction, with what the entries before it said of it. */
+struct annotated {
+    struct raw raw;
+    struct instr_info info;
+    uint64_t target; /* by its BRANCH_TARGET marker, or 0 */
+};
+
+/* The plain records between two events. */
+struct stretch {
+    uint16_t fetched;
+    uint16_t non_fetched;
+    uint16_t loads;
+    uint16_t stores;
+    uint16_t prefetches;
+    uint16_t encodings;
+    uint16_t returns;                  /* from calls that were made before it */
+    uint16_t late_reads, late_writes;  /* after its last instruction */
+    struct annotated last_instruction; /* if it has any */
+};
+
+struct event {
+    struct stretch before;
+    enum event_kind {
+        EVENT_NONE, /* where a block ends */
+        EVENT_ENTRY,
+        EVENT_OPEN_CALL, /* a call of the stretch has not returned; the value is where it will */
+    } kind;
+    uint32_t repeats; /* more than 1 only for a core that idles */
+    struct annotated entry;
+};
+
+TABLE_OF(event)
+
+/* What the loop expects of the next records. */
+struct expectation {
+    uint64_t pc;
+    int32_t accesses[2]; /* reads and writes still to come; huge if unknown */
+    unsigned watched_instructions;
+    bool watches_next_record;
+    bool knows_instruction;
+};
+
+struct prescan {
+    const struct shard *shard;
+    VECTOR(struct event) events; /* of the latest block */
+    struct pc_set pcs;
+
+    struct isa_decoder *decoder;
+    struct decode_cache book;
+    struct block_cache cached_blocks;
+    bool uses_block_cache;
+    struct stretch stretch;
+    struct expectation expected;
+    struct annotated previous;
+    uint64_t *open_calls; /* of the stretch */
+    size_t open_call_count;
+    uint64_t branch_target;
+    uint64_t rseq_start, rseq_end;
+    bool in_rseq;
+    struct encoding encoding; /* of the next instruction */
+    VECTOR(struct encoding)
+    passed; /* since the latest scan seek point, unless the shard is a zip */
+};
+
+void prescan_start(struct prescan *prescan, const struct shard *shard, uint64_t cached_block_bytes);
+void prescan_block(struct prescan *prescan, struct blocks *blocks);
+void prescan_clear(struct prescan *prescan);
+
+/* The memory that it has come to use. */
+uint64_t prescan_bytes(const struct prescan *prescan);
+
+#endif

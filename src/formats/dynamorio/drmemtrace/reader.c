@@ -1,0 +1,370 @@
+/* A seek starts from the nearest of three points before its goal: where the reader stands, a
+ * seek point, or one of the scan's scan seek points.
+ *
+ * The ordinals at which a chunk starts are known only once the chunks before it have been counted,
+ * by the scan or by a reader. A chunk's own RECORD_ORDINAL marker and the chunk size give an
+ * *estimate*, which is wrong after a chunk of the wrong length or out of place. A reader uses one
+ * only if it is allowed to, and starts over once a count contradicts it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader_state.h"
+#include "record_text.h"
+#include "scan_seek_points.h"
+#include "weft/io/recompress_cache.h"
+
+enum {
+    RECOMPRESSED_SEEK_POINTS = 512 /* whose codec states are only a few bytes */
+};
+
+static struct source *source_at(const struct reader *reader, const struct seek_point *point)
+{
+    const struct container *container = &reader->shard->container;
+    if (reader->recompress_cache)
+        return recompress_cache_open_source(reader->recompress_cache, point->codec_state);
+    return point->codec_state ? source_resume(container, point->codec_state)
+                              : source_open(container, point->part);
+}
+
+static void stand_at(struct reader *reader, const struct seek_point *point)
+{
+    blocks_close(&reader->blocks);
+    blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
+    reader->blocks.offset = point->offset;
+    reader->pending = point->pending;
+    reader->decoder = point->decoder;
+    reader->part = point->part;
+    reader->offset = 0;
+    reader->ended = reader->lacks_footer = false;
+}
+
+struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->trace = trace;
+    reader->stream = stream;
+    reader->shard = shard_of(trace, stream);
+    reader->disassembler = isa_open(shard_isa(reader->shard));
+    reader->recompress_cache =
+        memory > 0 ? recompress_cache_new(&reader->shard->container, BLOCK_BYTES) : NULL;
+    reader->reader_points.most =
+        reader->recompress_cache ? RECOMPRESSED_SEEK_POINTS : (size_t)(memory / CODEC_STATE_BYTES);
+    stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
+    return reader;
+}
+
+void shard_reader_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    blocks_close(&reader->blocks);
+    reader_seek_points_clear(&reader->reader_points);
+    free(reader->estimates.items);
+    recompress_cache_free(reader->recompress_cache);
+    encodings_clear(&reader->encodings);
+    isa_close(reader->disassembler);
+    free(reader);
+}
+
+uint64_t shard_reader_tell(const struct reader *reader)
+{
+    return reader->decoder.record - reader->is_ahead;
+}
+
+const char *shard_reader_problem(const struct reader *reader)
+{
+    return *reader->problem.message ? reader->problem.message : NULL;
+}
+
+static void add_reader_point(struct reader *reader)
+{
+    if (!reader_seek_points_want(&reader->reader_points, reader->decoder.record))
+        return;
+    struct seek_point seek_point = {
+        .decoder = reader->decoder,
+        .offset = reader->blocks.offset + reader->blocks.size,
+        .pending = reader->pending,
+        .part = reader->part,
+        .invalid_entries = reader->blocks.invalid_entries,
+        .codec_state = source_codec_state(reader->blocks.source),
+    };
+    if (seek_point.codec_state)
+        reader_seek_points_add(&reader->reader_points, seek_point);
+}
+
+static void leave_part(struct reader *reader)
+{
+    struct ending ending = blocks_ending(&reader->blocks);
+    bool is_last = reader->part + 1 == reader->shard->container.members.count;
+    if (is_last && ending_is_whole(&ending) && reader->lacks_footer)
+        ending = (struct ending){ CHECK_CUT_FILE, str512_printf("it ends without a footer") };
+    if (!ending_is_whole(&ending) && !*reader->problem.message)
+        error_set(&reader->problem, "%s: %s, after record %s",
+                  shard_part_name(reader->shard, reader->part).text, ending.cause.text,
+                  text_count(reader->decoder.record).text);
+    struct seek_point next = { .decoder = reader->decoder, .part = reader->part + 1 };
+    reader->ended = is_last;
+    if (reader->ended)
+        return;
+    if (!ending_is_whole(&ending))
+        decoder_lose_track(&next.decoder, reader->shard, next.part);
+    if (reader->estimates.count == 0)
+        scan_seek_points_add_part(reader->shard->scan_points, next.part, next.decoder);
+    stand_at(reader, &next);
+}
+
+bool reader_take_block(struct reader *reader)
+{
+    reader->offset = 0;
+    while (!reader->ended) {
+        add_reader_point(reader);
+        if (blocks_next(&reader->blocks)) {
+            reader->lacks_footer = blocks_last_entry(&reader->blocks).type != TYPE_FOOTER;
+            return true;
+        }
+        leave_part(reader);
+    }
+    return false;
+}
+
+static void follow_encodings(struct reader *reader, struct raw raw)
+{
+    if (raw.type == TYPE_ENCODING && raw_is_valid(raw, reader->blocks.entry_bytes)) {
+        encoding_extend(&reader->pending, raw);
+    } else if (reader->pending.size > 0 &&
+               type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
+        reader->pending.pc = raw.value;
+        encodings_note(&reader->encodings, &reader->pending, reader->decoder.record + 1);
+        reader->pending.size = 0;
+    }
+}
+
+bool reader_take_entry(struct reader *reader)
+{
+    struct blocks *blocks = &reader->blocks;
+    while (reader->offset < blocks->size) {
+        struct raw raw = raw_load(blocks->bytes + reader->offset, blocks->entry_bytes);
+        if (!raw_is_valid(raw, blocks->entry_bytes) && !blocks_tolerate_invalid(blocks)) {
+            reader->offset = blocks->size;
+            return false;
+        }
+        follow_encodings(reader, raw);
+        reader->latest_offset = reader->offset;
+        bool visible = decoder_take(&reader->decoder, raw, &reader->latest);
+        if (!decoder_has_more(&reader->decoder))
+            reader->offset += blocks->entry_bytes;
+        if (visible)
+            return true;
+    }
+    return false;
+}
+
+bool shard_reader_next(struct reader *reader, struct record *record)
+{
+    while (!reader->is_ahead && !reader_take_entry(reader)) {
+        if (!reader_take_block(reader))
+            return false;
+    }
+    reader->is_ahead = false;
+    *record = reader->latest;
+    return true;
+}
+
+const struct encoding *reader_latest_encoding(const struct reader *reader)
+{
+    const struct record *record = &reader->latest;
+    return record->class == RECORD_INSTRUCTION
+               ? encodings_find(&reader->encodings, record->address, record->number)
+               : NULL;
+}
+
+struct str512 shard_reader_text(const struct reader *reader)
+{
+    const struct encoding *encoding = reader_latest_encoding(reader);
+    struct str512 code = { "" };
+    if (encoding &&
+        (encoding->size == reader->latest.size || shard_has(reader->shard, FILE_REGDEPS)))
+        code = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
+                               (size_t)encoding->size);
+    return *code.text ? describe_instruction(&reader->latest, code.text)
+                      : describe_record(reader->trace, reader->stream, &reader->latest);
+}
+
+struct raw_record shard_reader_raw_record(const struct reader *reader)
+{
+    const struct encoding *encoding = reader_latest_encoding(reader);
+    struct raw_record raw = { reader->blocks.offset + reader->latest_offset, reader->part,
+                              .size = (uint8_t)reader->blocks.entry_bytes };
+    memcpy(raw.bytes, reader->blocks.bytes + reader->latest_offset, raw.size);
+    if (encoding) {
+        raw.code_size = (uint8_t)encoding->size;
+        memcpy(raw.code, encoding->bytes, raw.code_size);
+    }
+    return raw;
+}
+
+/* Gives a decoder that has lost track the ordinals of a part's first entry. False if that is no
+ * RECORD_ORDINAL marker. */
+static bool read_ordinal_marker(const struct shard *shard, uint32_t part, struct decoder *decoder)
+{
+    unsigned char bytes[WIDE_ENTRY_BYTES];
+    if (source_peek(&shard->container, part, bytes, shard->entry_bytes, NULL) < shard->entry_bytes)
+        return false;
+    struct raw raw = raw_load(bytes, shard->entry_bytes);
+    struct record hidden;
+    decoder_take(decoder, raw, &hidden);
+    return raw_is_marker(raw, MARKER_RECORD_ORDINAL);
+}
+
+/* The counted start of a part if there is one, else the estimate. False if there is neither. */
+static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
+{
+    if (scan_seek_points_part_start(shard->scan_points, part, decoder))
+        return !decoder->lost || read_ordinal_marker(shard, part, decoder);
+    /* A core's chunk does not say which thread it continues. */
+    if (shard_has(shard, FILE_CORE_SHARDED) || shard->chunk_instructions == 0)
+        return false;
+    *decoder = decoder_start(shard);
+    decoder_lose_track(decoder, shard, part);
+    return read_ordinal_marker(shard, part, decoder);
+}
+
+uint64_t shard_records_before_part(const struct trace *trace, uint32_t stream, uint32_t part)
+{
+    struct decoder decoder;
+    return find_part_start(shard_of(trace, stream), part, &decoder) ? decoder.record : UNKNOWN;
+}
+
+/* Moves `best` on to the last part below `end` that starts before the goal. */
+static void find_last_part_before(const struct shard *shard, struct seek_target target,
+                                  uint32_t end, struct seek_point *best)
+{
+    while (end - best->part > 1) {
+        struct seek_point middle = { .part = best->part + (end - best->part) / 2 };
+        if (find_part_start(shard, middle.part, &middle.decoder) &&
+            decoder_is_before(&middle.decoder, target))
+            *best = middle;
+        else
+            end = middle.part;
+    }
+}
+
+static struct seek_point last_part_before(struct reader *reader, struct seek_target target)
+{
+    const struct shard *shard = reader->shard;
+    struct seek_point best = { .decoder = decoder_start(shard) };
+    uint32_t known = scan_seek_points_known_parts(shard->scan_points);
+    find_last_part_before(shard, target, known, &best);
+    if (reader->may_estimate && best.part + 1 == known)
+        find_last_part_before(shard, target, (uint32_t)shard->container.members.count, &best);
+    size_t count = reader->estimates.count;
+    if (best.part >= known && (count == 0 || reader->estimates.items[count - 1].part != best.part))
+        VECTOR_PUSH(&reader->estimates,
+                    (struct estimate){ best.part, best.decoder.record, best.decoder.instruction });
+    return best;
+}
+
+/* Drops the estimates that a count has confirmed since. False if a count contradicts one. */
+static bool confirm_estimates(struct reader *reader)
+{
+    uint32_t known = scan_seek_points_known_parts(reader->shard->scan_points);
+    for (size_t i = reader->estimates.count; i-- > 0;) {
+        struct estimate *estimate = &reader->estimates.items[i];
+        struct decoder counted;
+        if (estimate->part >= known)
+            continue;
+        if (!find_part_start(reader->shard, estimate->part, &counted) ||
+            counted.record != estimate->record || counted.instruction != estimate->instruction)
+            return false;
+        *estimate = reader->estimates.items[--reader->estimates.count];
+    }
+    return true;
+}
+
+void shard_reader_allow_estimates(struct reader *reader)
+{
+    reader->may_estimate = true;
+}
+
+bool shard_reader_is_exact(struct reader *reader)
+{
+    return confirm_estimates(reader) && reader->estimates.count == 0;
+}
+
+/* Forgets everything that has an ordinal in it. */
+static void start_over(struct reader *reader)
+{
+    reader_seek_points_clear(&reader->reader_points);
+    reader->reader_points = (struct reader_seek_points){ .most = reader->reader_points.most };
+    encodings_clear(&reader->encodings);
+    reader->estimates.count = 0;
+    reader->problem = (struct error){ "" };
+    stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
+}
+
+static void stand_before(struct reader *reader, struct seek_target target)
+{
+    if (!confirm_estimates(reader))
+        start_over(reader);
+    struct seek_point best = last_part_before(reader, target);
+    const struct seek_point *seek_point = reader_seek_points_before(&reader->reader_points, target);
+    if (seek_point && seek_point->decoder.record > best.decoder.record)
+        best = *seek_point;
+    bool stays = decoder_is_before(&reader->decoder, target) &&
+                 reader->decoder.record >= best.decoder.record;
+    uint64_t reached = stays ? reader->decoder.record : best.decoder.record;
+    if (scan_seek_points_before(reader->shard->scan_points, reached, target, &best)) {
+        stand_at(reader, &best);
+        free(best.codec_state);
+        scan_seek_points_pass_encodings(reader->shard->scan_points, best.decoder.record,
+                                        &reader->scan_point_encodings, &reader->encodings);
+    } else if (!stays) {
+        stand_at(reader, &best);
+    }
+}
+
+/* No entry that it skips is more than one record or instruction, so it stops short of the goal. */
+static bool next_towards(struct reader *reader, struct seek_target target)
+{
+    const struct blocks *blocks = &reader->blocks;
+    struct decoder *decoder = &reader->decoder;
+    size_t most =
+        reader->pending.size > 0
+            ? 0
+            : (size_t)min_u64(sat_sub(target.ordinal, decoder_ordinal(decoder, target.unit) + 1),
+                              (blocks->size - reader->offset) / blocks->entry_bytes);
+    reader->offset +=
+        decoder_skip(decoder, blocks->bytes + reader->offset, most) * blocks->entry_bytes;
+    return reader_take_entry(reader);
+}
+
+/* A goal may lie past the end, and then the file's bytes tell more than the ordinals. */
+static bool may_go_on(const struct reader *reader, struct seek_target target, uint64_t raw,
+                      struct progress_cb progress)
+{
+    const struct container *container = &reader->shard->container;
+    const struct member *member = &container->members.items[reader->part];
+    uint64_t by_ordinal =
+        scale_u64(100, decoder_ordinal(&reader->decoder, target.unit) - raw, target.ordinal - raw);
+    uint64_t by_bytes =
+        scale_u64(100, member->offset + source_progress(reader->blocks.source), container->size);
+    return progress_report(progress, target.ordinal >= INT64_MAX / 2 ? by_bytes : by_ordinal, 100);
+}
+
+bool shard_reader_seek(struct reader *reader, struct seek_target target,
+                       struct progress_cb progress)
+{
+    reader->is_ahead = false;
+    stand_before(reader, target);
+    uint64_t raw = decoder_ordinal(&reader->decoder, target.unit);
+    do {
+        while (next_towards(reader, target)) {
+            reader->is_ahead = record_ordinal(&reader->latest, target.unit) >= target.ordinal;
+            if (reader->is_ahead)
+                return true;
+        }
+        if (!may_go_on(reader, target, raw, progress))
+            return false;
+    } while (reader_take_block(reader));
+    return true;
+}

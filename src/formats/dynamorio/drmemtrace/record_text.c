@@ -1,0 +1,237 @@
+#include "record_text.h"
+
+#include <inttypes.h>
+#include <seccomp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "decoder.h"
+#include "drmemtrace.h"
+
+enum notation {
+    NO_VALUE,
+    DECIMAL,
+    HEX,
+    SYSCALL,
+    SIGNAL,
+    ERRNO,
+    FUNCTION,
+};
+
+static const struct marker_words {
+    const char *words;
+    enum notation notation;
+} markers[MARKER_KIND_COUNT] = {
+    [MARKER_KERNEL_EVENT] = { "kernel xfer to a handler from", HEX },
+    [MARKER_KERNEL_XFER] = { "syscall xfer from", HEX },
+    [MARKER_TIMESTAMP] = { "timestamp", DECIMAL },
+    [MARKER_FUNC_ID] = { "function", FUNCTION },
+    [MARKER_FUNC_RETADDR] = { "function return address", HEX },
+    [MARKER_FUNC_ARG] = { "function argument", HEX },
+    [MARKER_FUNC_RETVAL] = { "function return value", HEX },
+    [MARKER_FILETYPE] = { "filetype", HEX },
+    [MARKER_CACHE_LINE_SIZE] = { "cache line size", DECIMAL },
+    [MARKER_INSTRUCTION_COUNT] = { "instruction count", DECIMAL },
+    [MARKER_VERSION] = { "version", DECIMAL },
+    [MARKER_RSEQ_ABORT] = { "rseq abort from", HEX },
+    [MARKER_WINDOW_ID] = { "window", DECIMAL },
+    [MARKER_PHYSICAL_ADDRESS] = { "physical address", HEX },
+    [MARKER_NO_PHYSICAL_ADDRESS] = { "no physical address for", HEX },
+    [MARKER_VIRTUAL_ADDRESS] = { "virtual address", HEX },
+    [MARKER_PAGE_SIZE] = { "page size", DECIMAL },
+    [MARKER_CHUNK_INSTR_COUNT] = { "chunk instruction count", DECIMAL },
+    [MARKER_CHUNK_FOOTER] = { "chunk footer", DECIMAL },
+    [MARKER_FILTER_ENDPOINT] = { "filter endpoint", NO_VALUE },
+    [MARKER_RSEQ_ENTRY] = { "rseq entry with end at", HEX },
+    [MARKER_SYSCALL] = { "system call", SYSCALL },
+    [MARKER_MAYBE_BLOCKING] = { "maybe-blocking system call", NO_VALUE },
+    [MARKER_SYSCALL_TRACE_START] = { "trace start for system call", SYSCALL },
+    [MARKER_SYSCALL_TRACE_END] = { "trace end for system call", SYSCALL },
+    [MARKER_SYSCALL_FAILED] = { "system call failed with errno", ERRNO },
+    [MARKER_DIRECT_SWITCH] = { "direct switch to thread", DECIMAL },
+    [MARKER_CORE_WAIT] = { "wait for another core", NO_VALUE },
+    [MARKER_CORE_IDLE] = { "core is idle", NO_VALUE },
+    [MARKER_SWITCH_START] = { "trace start for context switch type", DECIMAL },
+    [MARKER_SWITCH_END] = { "trace end for context switch type", DECIMAL },
+    [MARKER_VECTOR_LENGTH] = { "vector length in bytes", DECIMAL },
+    [MARKER_SYSCALL_UNSCHEDULE] = { "thread going unscheduled", NO_VALUE },
+    [MARKER_SYSCALL_SCHEDULE] = { "re-schedule thread", DECIMAL },
+    [MARKER_SYSCALL_TIMEOUT] = { "syscall timeout in microseconds", DECIMAL },
+    [MARKER_SIGNAL_NUMBER] = { "signal", SIGNAL },
+    [MARKER_UNCOMPLETED] = { "uncompleted instruction, encoding", HEX },
+    [MARKER_HARDWARE_EVENT] = { "hardware xfer from", HEX },
+    [MARKER_HARDWARE_RETURN] = { "hardware context return", HEX },
+    [MARKER_SKIPPED_MEMREF] = { "skipped memref", HEX },
+};
+
+/* What follows an instruction's address, or the word "prefetch". */
+static const char *const variants[TYPE_COUNT] = {
+    [3] = "read L1",
+    [4] = "read L2",
+    [5] = "read L3",
+    [6] = "non-temporal",
+    [7] = "read",
+    [8] = "write",
+    [9] = "code",
+    [TYPE_DIRECT_JUMP] = "jump",
+    [TYPE_INDIRECT_JUMP] = "indirect jump",
+    [TYPE_CONDITIONAL_JUMP] = "conditional jump",
+    [TYPE_DIRECT_CALL] = "call",
+    [TYPE_INDIRECT_CALL] = "indirect call",
+    [TYPE_RETURN] = "return",
+
+    [TYPE_SYSENTER] = "sysenter",
+    [32] = "read L1 non-temporal",
+    [33] = "read L2 non-temporal",
+    [34] = "read L3 non-temporal",
+    [35] = "code L1",
+    [36] = "code L1 non-temporal",
+    [37] = "code L2",
+    [38] = "code L2 non-temporal",
+    [39] = "code L3",
+    [40] = "code L3 non-temporal",
+    [41] = "write L1",
+    [42] = "write L1 non-temporal",
+    [43] = "write L2",
+    [44] = "write L2 non-temporal",
+    [45] = "write L3",
+    [46] = "write L3 non-temporal",
+    [TYPE_TAKEN_JUMP] = "conditional jump (taken)",
+    [TYPE_UNTAKEN_JUMP] = "conditional jump (untaken)",
+};
+
+/* Empty if it has none. libseccomp is used only for its tables, which cover every architecture. */
+static struct str64 syscall_name(const struct shard *shard, uint64_t number)
+{
+    static const struct {
+        uint64_t file_type;
+        uint32_t architecture;
+    } tables[] = {
+        { FILE_X86_64, SCMP_ARCH_X86_64 },
+        { FILE_X86_32, SCMP_ARCH_X86 },
+        { FILE_AARCH64, SCMP_ARCH_AARCH64 },
+        { FILE_ARM32, SCMP_ARCH_ARM },
+    };
+    char *name = NULL;
+    for (size_t i = 0; i < LENGTH(tables) && !name && number <= INT32_MAX; i++) {
+        if (shard_has(shard, tables[i].file_type))
+            name = seccomp_syscall_resolve_num_arch(tables[i].architecture, (int)number);
+    }
+    struct str64 word = str64_printf("%s", name ? name : "");
+    free(name);
+    return word;
+}
+
+struct str64 describe_syscall(const struct trace *trace, uint32_t stream, uint32_t number)
+{
+    struct str64 name = syscall_name(shard_of(trace, stream), number);
+    return *name.text ? name : str64_printf("system call %" PRIu32, number);
+}
+
+const char *describe_type(const struct record *record)
+{
+    switch (record->type) {
+    case TYPE_READ:
+        return "read";
+    case TYPE_WRITE:
+        return "write";
+    case TYPE_INSTR_FLUSH:
+        return "iflush";
+    case TYPE_DATA_FLUSH:
+        return "dflush";
+    case TYPE_NO_FETCH:
+        return "non-fetched";
+    case TYPE_MARKER:
+        return "marker";
+    case TYPE_THREAD_EXIT:
+        return "exit";
+    case TYPE_INVALID:
+        return "invalid";
+    default:
+        return record->class == RECORD_INSTRUCTION ? "ifetch" : "prefetch";
+    }
+}
+
+/* Signals and errors have the same numbers on every architecture that DynamoRIO traces. */
+static struct str512 name_of(const struct trace *trace, const struct shard *shard,
+                             enum notation notation, uint64_t value)
+{
+    int number = (int)min_u64(value, INT32_MAX);
+    if (notation == SYSCALL)
+        return str512_printf("%s", syscall_name(shard, value).text);
+    if (notation == SIGNAL && sigabbrev_np(number))
+        return str512_printf("SIG%s", sigabbrev_np(number));
+    if (notation == ERRNO && number > 0 && strerrorname_np(number))
+        return str512_printf("%s", strerrorname_np(number));
+    return str512_printf("%s", notation == FUNCTION ? drmemtrace_function_name(trace, value) : "");
+}
+
+static struct str512 describe_marker(const struct trace *trace, const struct shard *shard,
+                                     const struct record *record)
+{
+    uint64_t value = record->value;
+    uint64_t first_syscall_id = shard_first_syscall_function(shard);
+    struct marker_words marker = { 0 };
+    if (record->size < MARKER_KIND_COUNT)
+        marker = markers[record->size];
+    if (record->size == MARKER_FUNC_ID && value >= first_syscall_id) {
+        marker = (struct marker_words){ "function for system call", SYSCALL };
+        value -= first_syscall_id;
+    }
+    if (record->size == MARKER_CPU_ID && id_from_value(value) == NO_ID)
+        return str512_printf("cpu unknown");
+    if (record->size == MARKER_CPU_ID)
+        return str512_printf("cpu %s", trace_cpu_name(id_from_value(value)).text);
+    if (!marker.words)
+        return str512_printf("marker of kind %" PRIu64 ", value %" PRIu64, record->size, value);
+
+    struct str512 text = str512_printf("%s", marker.words);
+    if (marker.notation == HEX)
+        str512_append(&text, " 0x%" PRIx64, value);
+    else if (marker.notation != NO_VALUE)
+        str512_append(&text, " %" PRId64, (int64_t)value);
+    struct str512 name = name_of(trace, shard, marker.notation, value);
+    str512_append(&text, "%s%s", *name.text ? "  " : "", name.text);
+    return text;
+}
+
+const char describe_data_words[] =
+    "read write prefetch iflush dflush bytes @ by pc l1 l2 l3 non-temporal code";
+
+static struct str512 describe_reference(const struct record *record)
+{
+    return str512_printf("%s %" PRIu64 " byte%s @ 0x%" PRIx64, describe_type(record), record->size,
+                         record->size == 1 ? "" : "s", record->address);
+}
+
+struct str512 describe_instruction(const struct record *record, const char *code)
+{
+    struct str512 text = describe_reference(record);
+    str512_append(&text, "  %s", code);
+    if (record->type == TYPE_TAKEN_JUMP || record->type == TYPE_UNTAKEN_JUMP)
+        str512_append(&text, " (%s)", record->type == TYPE_TAKEN_JUMP ? "taken" : "untaken");
+    if (record->value != 0)
+        str512_append(&text, " (target 0x%" PRIx64 ")", record->value);
+    return text;
+}
+
+struct str512 describe_record(const struct trace *trace, uint32_t stream,
+                              const struct record *record)
+{
+    if (record->type == TYPE_MARKER)
+        return describe_marker(trace, shard_of(trace, stream), record);
+    if (record->type == TYPE_THREAD_EXIT)
+        return str512_printf("thread exit");
+    if (record->type == TYPE_INVALID)
+        return str512_printf("invalid record of type %" PRIu64 ", value 0x%" PRIx64, record->size,
+                             record->value);
+
+    struct str512 text = describe_reference(record);
+    if (record->class == RECORD_DATA)
+        str512_append(&text, " by PC 0x%" PRIx64, record->value);
+    if (variants[record->type])
+        str512_append(&text, "  %s", variants[record->type]);
+    if (record->class == RECORD_INSTRUCTION && record->value != 0)
+        str512_append(&text, " to 0x%" PRIx64, record->value);
+    return text;
+}

@@ -1,0 +1,190 @@
+#include "entries.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "../id_limits.h"
+#include "weft/base/path.h"
+
+enum {
+    BATCH_BYTES = 256 * ENTRY_BYTES
+};
+
+struct reader {
+    const struct trace *trace; /* if it was opened as a stream */
+    const struct container *container;
+    size_t member;
+    struct source *source;
+    unsigned char batch[BATCH_BYTES];
+    size_t size, at;
+    uint64_t number; /* of the latest entry */
+    struct id_limits id_limits;
+    enum check fault;
+    struct error problem;
+};
+
+struct container *entries_adopt(struct trace *trace, const struct container *container,
+                                enum sharding sharding, const char *format_name,
+                                struct error *error)
+{
+    struct container *kept = memory_zeroed(1, sizeof *kept);
+    *kept = *container;
+    trace->detail = kept;
+    format_begin_derived(trace, kept, sharding, format_name);
+    entries_report_lost_directory(kept, &trace->findings);
+    if (kept->members.count <= MAX_CPUS)
+        return kept;
+    error_set(error, "%s: %s", trace->path, limit_passed(MAX_CPUS, "cpus").text);
+    return NULL;
+}
+
+void entries_release(struct trace *trace)
+{
+    if (trace->detail)
+        container_close(trace->detail);
+    free(trace->detail);
+}
+
+struct stream entries_stream(const struct container *container, size_t member, int64_t id)
+{
+    return (struct stream){ container->path,
+                            id,
+                            NO_ID,
+                            NO_ID,
+                            NO_ID,
+                            UNKNOWN,
+                            container->members.items[member].compressed_size,
+                            1,
+                            NULL };
+}
+
+struct reader *entries_open(const struct container *container, size_t member)
+{
+    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->container = container;
+    reader->member = member;
+    reader->source = source_open(container, member);
+    return reader;
+}
+
+struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    (void)memory;
+    struct reader *reader = entries_open(trace->detail, stream);
+    reader->trace = trace;
+    return reader;
+}
+
+void entries_close(struct reader *reader)
+{
+    if (!reader)
+        return;
+    source_close(reader->source);
+    id_limits_clear(&reader->id_limits);
+    free(reader);
+}
+
+const struct trace *entries_trace(const struct reader *reader)
+{
+    return reader->trace;
+}
+
+const struct member *entries_member(const struct reader *reader)
+{
+    return &reader->container->members.items[reader->member];
+}
+
+static void stop(struct reader *reader, enum check fault, const char *cause)
+{
+    reader->fault = fault;
+    error_set(&reader->problem, "%s%s%s: %s, after entry %s", path_name(reader->container->path),
+              reader->container->is_zip ? ", member " : "", entries_member(reader)->name, cause,
+              text_count(reader->number).text);
+}
+
+static void note_end(struct reader *reader)
+{
+    enum check fault = format_check_of(reader->source);
+    if (fault != CHECK_COUNT)
+        stop(reader, fault, source_problem(reader->source));
+    else if (reader->at < reader->size)
+        stop(reader, CHECK_CUT_FILE, "the data is cut short");
+}
+
+bool entries_next(struct reader *reader, unsigned char *bytes)
+{
+    if (reader->at == reader->size) {
+        reader->size = source_read(reader->source, reader->batch, sizeof reader->batch);
+        reader->at = 0;
+    }
+    if (reader->at == 0 && reader->size == BATCH_BYTES &&
+        memory_is_zero(reader->batch, BATCH_BYTES)) {
+        stop(reader, CHECK_BAD_RECORD, "the data turns into zeros");
+        return false;
+    }
+    if (reader->size - reader->at < ENTRY_BYTES) {
+        note_end(reader);
+        return false;
+    }
+    memcpy(bytes, reader->batch + reader->at, ENTRY_BYTES);
+    reader->at += ENTRY_BYTES;
+    reader->number++;
+    return true;
+}
+
+bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu)
+{
+    if (id_limits_admit(&reader->id_limits, tid, cpu))
+        return true;
+    reader->number--;
+    stop(reader, CHECK_PAST_LIMIT, reader->id_limits.excess.text);
+    return false;
+}
+
+/* A list's instructions belong to many threads, so only a record can be a goal. */
+bool entries_seek(struct reader *reader, struct seek_target target, struct progress_cb progress)
+{
+    uint64_t before = target.unit == SEEK_RECORD ? sat_sub(target.ordinal, 1) : 0;
+    if (reader->number > before) {
+        source_close(reader->source);
+        reader->source = source_open(reader->container, reader->member);
+        reader->number = reader->size = reader->at = 0;
+    }
+    for (unsigned char bytes[ENTRY_BYTES];
+         reader->number < before && entries_next(reader, bytes);) {
+        if (reader->at == reader->size && !progress_report(progress, reader->number, before))
+            return false;
+    }
+    return true;
+}
+
+uint64_t entries_tell(const struct reader *reader)
+{
+    return reader->number;
+}
+
+const char *entries_problem(const struct reader *reader)
+{
+    return *reader->problem.message ? reader->problem.message : NULL;
+}
+
+const char *entries_type(const struct record *record)
+{
+    (void)record;
+    return "entry";
+}
+
+bool entries_report_problem(const struct reader *reader, struct findings *findings)
+{
+    if (entries_problem(reader))
+        findings_fold(findings, 0, finding_at(reader->fault, location_nowhere()), "%s",
+                      entries_problem(reader));
+    return entries_problem(reader) != NULL;
+}
+
+void entries_report_lost_directory(const struct container *container, struct findings *findings)
+{
+    if (container->recovered)
+        findings_add(findings, finding_at(CHECK_CUT_FILE, location_nowhere()), "%s: %s",
+                     path_name(container->path), container_loss(container).text);
+}

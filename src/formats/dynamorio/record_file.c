@@ -1,0 +1,216 @@
+/* The schedule that DynamoRIO's scheduler saves for -record_file: a zip with a member for each
+ * output, named output.NNNN, which is an array of
+ *
+ *     | type, 4 | input ordinal, 4 | start or idle ticks, 8 | stop, 8 | wall clock in us, 8 |
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "entries.h"
+#include "sched_log_format.h"
+#include "weft/base/path.h"
+
+enum type {
+    TYPE_SEGMENT,
+    TYPE_VERSION,
+    TYPE_FOOTER,
+    TYPE_SKIP,
+    TYPE_SYNTHETIC_END,
+    TYPE_IDLE_MICROSECONDS,
+    TYPE_IDLE_TICKS,
+};
+
+static bool has_input(uint32_t type)
+{
+    return type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
+}
+
+/* Its value is the input, if it has one, or else the time that it idles. */
+static struct record parse(const struct trace *trace, const unsigned char *bytes, uint64_t number)
+{
+    uint32_t type = (uint32_t)little_endian(bytes, 4);
+    int64_t input = (int32_t)little_endian(bytes + 4, 4);
+    return (struct record){
+        .number = number,
+        .instruction = has_input(type) ? little_endian(bytes + 8, 8) : 0,
+        .tid = has_input(type) ? trace_ranked_tid(trace, input) : NO_ID,
+        .address = UNKNOWN,
+        .timestamp = little_endian(bytes + 24, 8),
+        .class = type == TYPE_SEGMENT ? RECORD_INSTRUCTION : RECORD_EVENT,
+        .type = type,
+        .size = little_endian(bytes + 16, 8),
+        .value = has_input(type) ? (uint64_t)input : little_endian(bytes + 8, 8),
+    };
+}
+
+static int64_t output_of(const struct member *member)
+{
+    uint64_t number;
+    bool valid = strncmp(member->name, "output.", strlen("output.")) == 0 &&
+                 text_parse_count(member->name + strlen("output."), &number) &&
+                 number < MAX_STREAMS;
+    return valid ? (int64_t)number : NO_ID;
+}
+
+static bool next_record(struct reader *reader, struct record *record)
+{
+    unsigned char bytes[ENTRY_BYTES];
+    if (!entries_next(reader, bytes))
+        return false;
+    *record = parse(entries_trace(reader), bytes, entries_tell(reader));
+    record->cpu = (int32_t)output_of(entries_member(reader));
+    record->class = record->type > TYPE_IDLE_TICKS ? RECORD_INVALID : record->class;
+    return true;
+}
+
+/* False for a record that is no step. */
+static bool step_of(const struct trace *trace, uint32_t stream, const struct record *record,
+                    struct sched_log_entry *log_entry)
+{
+    static const enum sched_log_entry_kind kinds[] = {
+        [TYPE_SEGMENT] = LOG_SEGMENT,   [TYPE_SKIP] = LOG_SKIP,
+        [TYPE_SYNTHETIC_END] = LOG_END, [TYPE_IDLE_MICROSECONDS] = LOG_IDLE,
+        [TYPE_IDLE_TICKS] = LOG_IDLE,
+    };
+    if (record->type == TYPE_VERSION || record->type == TYPE_FOOTER ||
+        record->class == RECORD_INVALID)
+        return false;
+    *log_entry = sched_log_entry_blank(kinds[record->type]);
+    log_entry->stream = stream;
+    log_entry->record = record->number;
+    log_entry->output = trace->streams.items[stream].id;
+    log_entry->input = has_input(record->type) ? (int64_t)record->value : NO_ID;
+    log_entry->start = record->instruction;
+    log_entry->stop = record->size;
+    log_entry->timestamp = record->timestamp;
+    return true;
+}
+
+static enum opening open_file(struct trace *trace, const char *path, struct error *error)
+{
+    struct container container;
+    if (!container_open(&container, path, error))
+        return OPENING_NOT_MINE;
+    bool is_mine = container.members.count > 0;
+    for (size_t i = 0; i < container.members.count; i++)
+        is_mine &= output_of(&container.members.items[i]) != NO_ID;
+    if (!is_mine) {
+        container_close(&container);
+        return OPENING_NOT_MINE;
+    }
+    const struct container *kept =
+        entries_adopt(trace, &container, BY_OUTPUT, "scheduler-record", error);
+    if (!kept)
+        return OPENING_FAILED;
+    trace->ranks_threads = true;
+    for (size_t i = 0; i < kept->members.count; i++) {
+        unsigned char bytes[ENTRY_BYTES] = { 0 };
+        bool has_head = source_peek(kept, i, bytes, sizeof bytes, NULL) == sizeof bytes;
+        if (has_head && little_endian(bytes, 8) != TYPE_VERSION) {
+            error_set(error,
+                      "%s: member %s does not start with version 0 of a recorded schedule, the one "
+                      "that weft reads",
+                      path, kept->members.items[i].name);
+            return OPENING_FAILED;
+        }
+        struct stream stream = entries_stream(kept, i, output_of(&kept->members.items[i]));
+        stream.time = has_head ? parse(trace, bytes, 1).timestamp : UNKNOWN;
+        VECTOR_PUSH(&trace->streams, stream);
+    }
+    return OPENING_DONE;
+}
+
+static void read_output(const struct trace *trace, uint32_t stream, struct sink sink)
+{
+    struct reader *reader = entries_open_stream(trace, stream, 0);
+    struct record record = { 0 };
+    struct location location = { stream, NO_ID, NO_ID, 1, UNKNOWN, UNKNOWN };
+    for (struct sched_log_entry log_entry; next_record(reader, &record);) {
+        location.record = record.number;
+        if (step_of(trace, stream, &record, &log_entry) &&
+            (!entries_admit(reader, log_entry.input, NO_ID) || !sink_take(&sink, &log_entry)))
+            break;
+        if (record.type == TYPE_SEGMENT && record.size < record.instruction)
+            findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, location),
+                          "%s: entry %s of output %" PRId64 " stops before it starts",
+                          path_name(trace->path), text_count(record.number).text,
+                          trace->streams.items[stream].id);
+        if (record.class == RECORD_INVALID)
+            findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, location),
+                          "%s: entry %s of output %" PRId64 " has the unknown type %" PRIu32,
+                          path_name(trace->path), text_count(record.number).text,
+                          trace->streams.items[stream].id, record.type);
+    }
+    if (!entries_report_problem(reader, &sink.findings) && record.type != TYPE_FOOTER)
+        findings_add(&sink.findings, finding_at(CHECK_CUT_FILE, location),
+                     "%s: output %" PRId64 " ends without a footer, after entry %s",
+                     path_name(trace->path), trace->streams.items[stream].id,
+                     text_count(record.number).text);
+    sink_finish(&sink, stream, record.number);
+    entries_close(reader);
+}
+
+static void scan_output(const struct trace *trace, uint32_t stream, uint32_t part,
+                        struct index *index)
+{
+    (void)part;
+    read_output(trace, stream, (struct sink){ trace, .index = index });
+}
+
+static void read_sched_log(const struct trace *trace, struct sched_log *sched_log)
+{
+    sched_log->name = "record_file";
+    sched_log->numbering = OUTPUTS_ARE_CORES;
+    sched_log->is_complete = sched_log->is_exhaustive = true;
+    for (uint32_t stream = 0; stream < trace->streams.count; stream++)
+        read_output(trace, stream, (struct sink){ trace, .sched_log = sched_log });
+}
+
+static struct str512 record_text(const struct trace *trace, uint32_t stream,
+                                 const struct record *record)
+{
+    (void)trace;
+    (void)stream;
+    int64_t input = (int64_t)record->value;
+    switch (record->type) {
+    case TYPE_SEGMENT:
+        if (record->size == UNKNOWN)
+            return str512_printf("run input %" PRId64 " from instruction %" PRIu64 " to its end",
+                                 input, record->instruction);
+        return str512_printf("run input %" PRId64 " from instruction %" PRIu64
+                             " to before %" PRIu64,
+                             input, record->instruction, record->size);
+    case TYPE_SKIP:
+        return str512_printf("skip input %" PRId64 " from instruction %" PRIu64 " to %" PRIu64,
+                             input, record->instruction, record->size);
+    case TYPE_SYNTHETIC_END:
+        return str512_printf("end input %" PRId64 " early, before instruction %" PRIu64, input,
+                             record->instruction);
+    case TYPE_IDLE_MICROSECONDS:
+    case TYPE_IDLE_TICKS:
+        return str512_printf("idle for %" PRIu64 " %s", record->value,
+                             record->type == TYPE_IDLE_TICKS ? "ticks" : "us");
+    case TYPE_VERSION:
+    case TYPE_FOOTER:
+        return str512_printf("%s", record->type == TYPE_VERSION ? "version 0" : "footer");
+    default:
+        return str512_printf("invalid entry of type %" PRIu32, record->type);
+    }
+}
+
+const struct format format_record_file = {
+    .open = open_file,
+    .close = entries_release,
+    .scan = scan_output,
+    .list_skipped = format_skip_record_checks,
+    .reader_open = entries_open_stream,
+    .reader_close = entries_close,
+    .reader_seek = entries_seek,
+    .reader_next = next_record,
+    .reader_tell = entries_tell,
+    .reader_problem = entries_problem,
+    .record_type = entries_type,
+    .record_text = record_text,
+    .read_sched_log = read_sched_log,
+};

@@ -1,0 +1,262 @@
+/* Both files are bare arrays of entries, whatever the trace's width:
+ *
+ *     | tid, 8 | timestamp, 8 | cpu, 8 | start_instruction, 8 |
+ *
+ * serial_schedule is one list. cpu_schedule is a zip with a list for each cpu, named by its number.
+ * Opened alone, each list is a stream and each entry a record. */
+#include "schedule_file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "drmemtrace/layout.h"
+#include "entries.h"
+#include "weft/base/path.h"
+#include "weft/io/source.h"
+
+enum {
+    ENTRIES_TO_JUDGE = 64
+};
+
+/* The cpu that a member is named for, or NO_ID. `is_number` may be NULL. */
+static int64_t list_of(const struct member *member, bool *is_number)
+{
+    char *end = NULL;
+    uint64_t number = strtoull(member->name, &end, 10);
+    bool valid = end > member->name && *end == '\0';
+    if (is_number)
+        *is_number = valid;
+    return valid ? id_from_value(number) : NO_ID;
+}
+
+static struct schedule_entry parse_entry(const unsigned char *bytes)
+{
+    return (struct schedule_entry){
+        .tid = id_from_value(little_endian(bytes, 8)),
+        .timestamp = little_endian(bytes + 8, 8),
+        .cpu = id_from_value(little_endian(bytes + 16, 8)),
+        .start = little_endian(bytes + 24, 8),
+    };
+}
+
+static bool next_entry(struct reader *reader, struct schedule_entry *entry)
+{
+    unsigned char bytes[ENTRY_BYTES];
+    if (!entries_next(reader, bytes))
+        return false;
+    *entry = parse_entry(bytes);
+    entry->list = list_of(entries_member(reader), NULL);
+    entry->number = entries_tell(reader);
+    return true;
+}
+
+/* The format has no signature, so a list is known by what its first entries could be. */
+static bool looks_like_entries(const struct container *container, bool *is_empty)
+{
+    unsigned char bytes[ENTRIES_TO_JUDGE * ENTRY_BYTES];
+    struct error problem = { "" };
+    size_t size = 0;
+    if (container->members.count > 0)
+        size = source_peek(container, 0, bytes, sizeof bytes, &problem);
+    *is_empty = size == 0 && !*problem.message && !container->recovered;
+
+    size_t plausible = 0;
+    for (size_t at = 0; at + ENTRY_BYTES <= size; at += ENTRY_BYTES) {
+        struct schedule_entry entry = parse_entry(bytes + at);
+        /* A tid keeps a workload's number in its top 16 bits. */
+        bool tid_fits = entry.tid == NO_ID || (entry.tid != 0 && (entry.tid >> 32 & 0xffff) == 0);
+        plausible += tid_fits && entry.cpu >= NO_ID && entry.cpu <= INT32_MAX &&
+                     entry.start >> 48 == 0 && entry.timestamp != 0;
+    }
+    return plausible > size / ENTRY_BYTES / 2;
+}
+
+static bool has_numbered_members(const struct container *container)
+{
+    bool is_number = container->is_zip;
+    for (size_t i = 0; i < container->members.count && is_number; i++)
+        list_of(&container->members.items[i], &is_number);
+    return is_number;
+}
+
+void schedule_file_read_entries(const char *path, struct schedule_file *schedule_file)
+{
+    struct container container;
+    struct error error;
+    struct finding unreadable = finding_at(CHECK_UNREADABLE_FILE, location_nowhere());
+    if (!container_open(&container, path, &error)) {
+        findings_add(&schedule_file->damage, unreadable, "%s", error.message);
+        return;
+    }
+    bool is_empty;
+    bool is_text = !container.is_zip &&
+                   container.members.items[0].compression == COMPRESSION_PLAIN &&
+                   !looks_like_entries(&container, &is_empty) && !is_empty;
+    if (is_text || (schedule_file->kind == SCHEDULE_FILE_BY_CPU && container.size > 0 &&
+                    !has_numbered_members(&container))) {
+        findings_add(&schedule_file->damage, unreadable, "%s: does not hold a %s", path,
+                     schedule_file->name);
+        container_close(&container);
+        return;
+    }
+    entries_report_lost_directory(&container, &schedule_file->damage);
+    /* Even an empty list takes some bytes once it is packed. */
+    if (container.size == 0 && strcmp(strrchr(path, '.') ? strrchr(path, '.') : "", ".bin") != 0)
+        findings_add(&schedule_file->damage, finding_at(CHECK_CUT_FILE, location_nowhere()),
+                     "%s: the file is cut to 0 bytes", path_name(path));
+    for (size_t member = 0; member < container.members.count; member++) {
+        struct reader *reader = entries_open(&container, member);
+        for (struct schedule_entry entry; next_entry(reader, &entry);)
+            table_append(schedule_file->entries, &entry);
+        entries_report_problem(reader, &schedule_file->damage);
+        entries_close(reader);
+    }
+    container_close(&container);
+}
+
+static bool recognise(const struct container *container, enum schedule_file_kind *kind)
+{
+    bool is_empty;
+    bool plausible = looks_like_entries(container, &is_empty);
+    *kind = has_numbered_members(container) ? SCHEDULE_FILE_BY_CPU : SCHEDULE_FILE_SERIAL;
+    if (*kind == SCHEDULE_FILE_SERIAL && container->members.count > 1)
+        return false;
+    /* Only the name can tell an empty schedule from any other empty file. */
+    return plausible || (is_empty && strstr(path_name(container->path), schedule_file_name(*kind)));
+}
+
+bool schedule_file_has_entries(const char *path, enum schedule_file_kind *kind)
+{
+    struct container container;
+    struct error ignored;
+    bool is_empty;
+    if (!container_open(&container, path, &ignored))
+        return false;
+    bool has_entries = recognise(&container, kind) && looks_like_entries(&container, &is_empty);
+    container_close(&container);
+    return has_entries;
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+    const struct member *a = left;
+    const struct member *b = right;
+    ORDER_BY(list_of(a, NULL), list_of(b, NULL));
+    ORDER_BY(a->offset, b->offset);
+    return 0;
+}
+
+static struct stream describe_list(const struct container *container, size_t member)
+{
+    struct reader *reader = entries_open(container, member);
+    struct schedule_entry first = { .tid = NO_ID, .cpu = NO_ID, .timestamp = UNKNOWN };
+    next_entry(reader, &first);
+    entries_close(reader);
+    struct stream stream =
+        entries_stream(container, member, list_of(&container->members.items[member], NULL));
+    stream.tid = first.tid;
+    stream.cpu = first.cpu;
+    stream.time = first.timestamp;
+    return stream;
+}
+
+static enum opening open_file(struct trace *trace, const char *path, struct error *error)
+{
+    struct container container;
+    enum schedule_file_kind kind;
+    if (!container_open(&container, path, error))
+        return OPENING_NOT_MINE;
+    if (!recognise(&container, &kind)) {
+        container_close(&container);
+        return OPENING_NOT_MINE;
+    }
+    VECTOR_SORT(&container.members, by_cpu);
+    const struct container *kept =
+        entries_adopt(trace, &container, BY_LIST,
+                      kind == SCHEDULE_FILE_BY_CPU ? "cpu-schedule" : "serial-schedule", error);
+    if (!kept)
+        return OPENING_FAILED;
+    trace->schedule_file_paths[kind] = memory_string(path);
+    for (size_t member = 0; member < kept->members.count; member++)
+        VECTOR_PUSH(&trace->streams, describe_list(kept, member));
+    return OPENING_DONE;
+}
+
+static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
+                      struct index *index)
+{
+    (void)part;
+    struct reader *reader = entries_open(trace->detail, stream);
+    for (struct schedule_entry entry; index_advance(index, 0) && next_entry(reader, &entry) &&
+                                      entries_admit(reader, entry.tid, entry.cpu);) {
+        struct index_entry index_entry = {
+            .record = entry.number,
+            .instruction = entry.start,
+            .length = UNKNOWN,
+            .time = entry.timestamp,
+            .turn_time = entry.timestamp,
+            .tid = entry.tid,
+            .cpu = entry.cpu,
+            .stream = stream,
+            .flags = INDEX_ENTRY_TIMESTAMP | INDEX_ENTRY_MARKER,
+        };
+        index_add_entry(index, &index_entry);
+    }
+    struct findings findings = { 0 };
+    entries_report_problem(reader, &findings);
+    struct summary summary = {
+        .records = entries_tell(reader),
+        .instructions = UNKNOWN,
+        .done = true,
+        .damaged = findings.count > 0,
+    };
+    index_publish(index, stream, &summary, &findings);
+    index_advance(index, trace->streams.items[stream].bytes);
+    findings_clear(&findings);
+    entries_close(reader);
+}
+
+static bool next_record(struct reader *reader, struct record *record)
+{
+    struct schedule_entry entry;
+    if (!next_entry(reader, &entry))
+        return false;
+    *record = (struct record){
+        .number = entry.number,
+        .instruction = entry.start,
+        .tid = entry.tid,
+        .address = UNKNOWN,
+        .timestamp = entry.timestamp,
+        .class = RECORD_CPU,
+        .cpu = (int32_t)entry.cpu,
+        .value = (uint64_t)entry.cpu,
+    };
+    return true;
+}
+
+static struct str512 entry_text(const struct trace *trace, uint32_t stream,
+                                const struct record *record)
+{
+    (void)trace;
+    (void)stream;
+    return str512_printf("onto cpu %s after instruction %" PRIu64 ", timestamp %" PRIu64,
+                         trace_cpu_name((int64_t)record->value).text, record->instruction,
+                         record->timestamp);
+}
+
+const struct format format_schedule_file = {
+    .open = open_file,
+    .close = entries_release,
+    .scan = scan_list,
+    .list_skipped = format_skip_record_checks,
+    .reader_open = entries_open_stream,
+    .reader_close = entries_close,
+    .reader_seek = entries_seek,
+    .reader_next = next_record,
+    .reader_tell = entries_tell,
+    .reader_problem = entries_problem,
+    .record_type = entries_type,
+    .record_text = entry_text,
+    .read_schedule_file = schedule_file_read_entries,
+};

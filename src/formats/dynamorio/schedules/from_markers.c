@@ -1,0 +1,131 @@
+/* The schedule that a trace's CPU_ID markers give.
+ *
+ * Each cpu's markers are put in the order that the converter uses. A run starts wherever a marker
+ * is not the next of the same thread as the marker before it on that cpu. The converter starts an
+ * entry only where the thread changes; the difference is the runs flagged RUN_RETURN. */
+#include "weft/formats/schedule.h"
+
+struct cpu_marker {
+    int64_t cpu;
+    uint64_t time;
+    int64_t tid;
+    uint64_t entry;
+    uint64_t previous_entry; /* of its thread's sighting before, or UNKNOWN */
+};
+
+TABLE_OF(cpu_marker)
+
+static int by_cpu_and_time(const void *left, const void *right)
+{
+    const struct cpu_marker *a = left;
+    const struct cpu_marker *b = right;
+    ORDER_BY(a->cpu, b->cpu);
+    /* An unknown cpu is not one cpu, and threads do not take turns on it. */
+    if (a->cpu != NO_ID)
+        ORDER_BY(a->time, b->time);
+    ORDER_BY(a->entry, b->entry);
+    return 0;
+}
+
+static int by_entry(const void *left, const void *right)
+{
+    ORDER_BY(((const struct run *)left)->entry, ((const struct run *)right)->entry);
+    return 0;
+}
+
+static struct table *list_cpu_markers(const struct snapshot *snapshot)
+{
+    struct table *cpu_markers =
+        table_new(table_pager(snapshot->entries), sizeof(struct cpu_marker));
+    struct cpu_marker latest = { .tid = NO_ID };
+    for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        bool same_thread = entry.tid == latest.tid;
+        if (same_thread && !(entry.flags & INDEX_ENTRY_MARKER))
+            continue;
+        latest = (struct cpu_marker){ entry.cpu, entry.time, entry.tid, row,
+                                      same_thread ? latest.entry : UNKNOWN };
+        table_append(cpu_markers, &latest);
+    }
+    table_sort(cpu_markers, by_cpu_and_time);
+    return cpu_markers;
+}
+
+static bool ties_with_another_thread(const struct cpu_marker *a, const struct cpu_marker *b)
+{
+    return a->cpu == b->cpu && a->time == b->time && a->tid != b->tid;
+}
+
+/* The first sighting of another thread or time, or else the last of all. */
+struct lookahead {
+    uint64_t end; /* the index after it */
+    struct cpu_marker cpu_marker;
+};
+
+/* Looks past the other sightings of the same thread and tick, once for all of them. */
+static bool is_tied(const struct table *cpu_markers, uint64_t index,
+                    const struct cpu_marker *before, struct lookahead *ahead)
+{
+    struct cpu_marker own = cpu_marker_at(cpu_markers, index);
+    if (ahead->end <= index + 1)
+        *ahead = (struct lookahead){ index + 1, own };
+    while (ahead->end < table_count(cpu_markers) && ahead->cpu_marker.tid == own.tid &&
+           ahead->cpu_marker.time == own.time)
+        ahead->cpu_marker = cpu_marker_at(cpu_markers, ahead->end++);
+    return ties_with_another_thread(&own, before) ||
+           ties_with_another_thread(&own, &ahead->cpu_marker);
+}
+
+static void start_runs(struct schedule *schedule, const struct table *cpu_markers)
+{
+    struct cpu_marker before = { .cpu = NO_ID, .tid = NO_ID };
+    struct lookahead ahead = { 0 };
+    for (uint64_t i = 0; i < table_count(cpu_markers); i++) {
+        struct cpu_marker now = cpu_marker_at(cpu_markers, i);
+        bool same_thread = now.cpu == before.cpu && now.tid == before.tid;
+        if (!same_thread || now.previous_entry != before.entry) {
+            struct run run = {
+                .tid = now.tid, .cpu = now.cpu, .time = now.time, .order = i, .entry = now.entry
+            };
+            run.flags = (same_thread ? RUN_RETURN : 0U) |
+                        (is_tied(cpu_markers, i, &before, &ahead) ? RUN_TIED : 0U);
+            table_append(schedule->runs, &run);
+        }
+        before = now;
+    }
+    table_sort(schedule->runs, by_entry);
+}
+
+static void measure_runs(struct schedule *schedule, const struct snapshot *snapshot)
+{
+    uint64_t count = table_count(schedule->runs);
+    int64_t schedule_file_cpu = NO_ID;
+    for (uint64_t i = 0; i < count; i++) {
+        struct run run = run_at(schedule->runs, i);
+        uint64_t end =
+            i + 1 < count ? run_at(schedule->runs, i + 1).entry : table_count(snapshot->entries);
+        struct index_entry last = index_entry_at(snapshot->entries, end - 1);
+        run.start = index_entry_at(snapshot->entries, run.entry).start;
+        run.length = last.start + last.length - run.start;
+        for (uint64_t row = run.entry; row < end && run.length == 0; row++)
+            run.flags |= index_entry_at(snapshot->entries, row).flags & INDEX_ENTRY_REPEATS
+                             ? RUN_REPEATS
+                             : 0U;
+        schedule_file_cpu = run.flags & RUN_RETURN ? schedule_file_cpu : run.cpu;
+        run.schedule_file_cpu = schedule_file_cpu;
+        table_write(schedule->runs, i, 1, &run);
+    }
+}
+
+struct schedule *schedule_from_markers(const struct snapshot *snapshot)
+{
+    struct schedule *schedule =
+        schedule_new(SCHEDULE_FROM_MARKERS, "markers", table_pager(snapshot->entries));
+    if (!trace_has_instructions(snapshot->trace))
+        return schedule;
+    struct table *cpu_markers = list_cpu_markers(snapshot);
+    start_runs(schedule, cpu_markers);
+    table_free(cpu_markers);
+    measure_runs(schedule, snapshot);
+    return schedule;
+}

@@ -1,0 +1,287 @@
+/* The schedule that a simulator's scheduler log gives.
+ *
+ * A -record_file lists every segment with both its ends. A log gives starts at best: a segment then
+ * lasts until its thread's next, as far as the log's own counts bear that out. What a log does not
+ * tell becomes a run on an unknown cpu, which a diff leaves uncompared. */
+#include <stdlib.h>
+
+#include "weft/formats/schedule.h"
+#include "weft/model/sched_log.h"
+
+struct builder {
+    const struct sched_log *sched_log;
+    const struct snapshot *recording;
+    struct schedule *schedule;
+    struct map outputs; /* struct output */
+};
+
+struct output {
+    int64_t cpu;
+    uint64_t open_run; /* its latest, while the count at its start can bound it; or UNKNOWN */
+    uint64_t instructions;
+};
+
+static int64_t cpu_of_output(const struct builder *builder, int64_t output)
+{
+    const int64_t *stated = map_find(&builder->sched_log->cpus, (uint64_t)output);
+    const struct snapshot *recording = builder->recording;
+    if (stated)
+        return *stated;
+    if (builder->sched_log->numbering != OUTPUTS_ARE_RANKS || !builder->schedule->as_traced)
+        return output;
+    return (size_t)output < recording->recorded_cpus.count &&
+                   recording->trace->sharding == BY_THREAD
+               ? recording->recorded_cpus.items[output]
+               : NO_ID;
+}
+
+static int by_core(const void *left, const void *right)
+{
+    return compare_ids(&((const struct core_mapping *)left)->core,
+                       &((const struct core_mapping *)right)->core);
+}
+
+static void map_outputs(struct builder *builder)
+{
+    const struct sched_log *sched_log = builder->sched_log;
+    struct schedule *schedule = builder->schedule;
+    for (size_t i = 0; i < sched_log->outputs.count; i++)
+        map_get_or_add(&builder->outputs, sched_log->outputs.keys[i], NULL);
+    schedule->as_traced = sched_log->numbering != OUTPUTS_ARE_CORES;
+    for (size_t i = 0; i < builder->outputs.count && schedule->as_traced; i++)
+        schedule->as_traced = cpu_of_output(builder, (int64_t)builder->outputs.keys[i]) != NO_ID;
+    for (size_t i = 0; i < builder->outputs.count; i++) {
+        int64_t output = (int64_t)builder->outputs.keys[i];
+        *(struct output *)map_value(&builder->outputs, i) =
+            (struct output){ cpu_of_output(builder, output), UNKNOWN, 0 };
+        VECTOR_PUSH(&schedule->mapping,
+                    (struct core_mapping){ output, cpu_of_output(builder, output) });
+    }
+    VECTOR_SORT(&schedule->mapping, by_core);
+}
+
+int64_t sched_log_entry_thread(const struct sched_log_entry *log_entry,
+                               const struct snapshot *recording)
+{
+    const struct trace *trace = recording->trace;
+    if (log_entry->tid != NO_ID || trace->sharding != BY_THREAD)
+        return log_entry->tid != NO_ID ? log_entry->tid : log_entry->input;
+    return log_entry->input >= 0 && (size_t)log_entry->input < trace->streams.count
+               ? trace->streams.items[log_entry->input].tid
+               : NO_ID;
+}
+
+/* The recording's marker that a step stands for: by its ordinal, or else its timestamp. */
+static uint64_t marker_of(const struct builder *builder, const struct sched_log_entry *log_entry,
+                          int64_t tid)
+{
+    const struct snapshot *snapshot = builder->recording;
+    const struct thread *thread =
+        snapshot->trace->sharding == BY_THREAD ? snapshot_thread(snapshot, tid) : NULL;
+    uint64_t time = clock_time(&snapshot->trace->clock, log_entry->timestamp, UNKNOWN);
+    if (!thread || thread->first == thread->end || (log_entry->start == UNKNOWN && time == UNKNOWN))
+        return UNKNOWN;
+    uint64_t row = log_entry->start != UNKNOWN
+                       ? snapshot_find_instruction(snapshot, thread, log_entry->start)
+                       : snapshot_find_time(snapshot, thread, time - 1);
+    for (; row < thread->end; row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        uint64_t own = log_entry->start != UNKNOWN ? entry.start : entry.time;
+        uint64_t wanted = log_entry->start != UNKNOWN ? log_entry->start : time;
+        if (own > wanted)
+            break;
+        if (own == wanted && entry.flags & INDEX_ENTRY_MARKER &&
+            (log_entry->cpu == NO_ID || entry.cpu == log_entry->cpu))
+            return row;
+    }
+    return UNKNOWN;
+}
+
+/* A segment cannot be longer than what its output ran until its next step. */
+static void bound_open_run(struct builder *builder, struct output *output,
+                           const struct sched_log_entry *log_entry)
+{
+    if (output->open_run != UNKNOWN && log_entry->output_instructions != UNKNOWN) {
+        struct run run = run_at(builder->schedule->runs, output->open_run);
+        run.length = sat_sub(log_entry->output_instructions, output->instructions);
+        table_write(builder->schedule->runs, output->open_run, 1, &run);
+    }
+    output->open_run = UNKNOWN;
+}
+
+static void add_run(struct builder *builder, const struct sched_log_entry *log_entry,
+                    struct output *output, struct run run)
+{
+    const struct thread *thread = snapshot_thread(builder->recording, run.tid);
+    uint64_t total = thread ? thread->instructions : UNKNOWN;
+    run.order = log_entry->record;
+    run.time = log_entry->timestamp;
+    run.entry = UNKNOWN;
+    run.schedule_file_cpu = NO_ID;
+    if (log_entry->kind == LOG_SEGMENT && log_entry->stop == UNKNOWN &&
+        !builder->sched_log->is_exhaustive) {
+        run.length = UNKNOWN;
+        run.flags = RUN_OPEN_ENDED;
+        output->open_run = log_entry->output_instructions != UNKNOWN
+                               ? table_count(builder->schedule->runs)
+                               : UNKNOWN;
+        output->instructions = log_entry->output_instructions;
+    } else {
+        uint64_t end = log_entry->kind == LOG_END || log_entry->stop == UNKNOWN
+                           ? total
+                           : min_u64(sat_sub(log_entry->stop, 1), total);
+        run.length = end == UNKNOWN ? UNKNOWN : sat_sub(end, run.start);
+    }
+    table_append(builder->schedule->runs, &run);
+}
+
+/* What a segment has beyond its thread's end, or all of it if the trace has no such input. */
+static void note_stray(struct builder *builder, const struct sched_log_entry *log_entry,
+                       int64_t tid, int64_t cpu)
+{
+    const struct thread *thread = snapshot_thread(builder->recording, tid);
+    if (!builder->sched_log->is_exhaustive || builder->recording->trace->sharding != BY_THREAD ||
+        (thread && (thread->doubtful || log_entry->stop == UNKNOWN)))
+        return;
+    uint64_t start = max_u64(sat_sub(log_entry->start, 1), thread ? thread->instructions : 0);
+    uint64_t end = log_entry->stop == UNKNOWN ? start + 1 : sat_sub(log_entry->stop, 1);
+    if (start < end)
+        table_append(builder->schedule->surplus, &(struct run){ .tid = tid,
+                                                                .cpu = cpu,
+                                                                .start = start,
+                                                                .length = end - start,
+                                                                .flags = RUN_STRAY });
+}
+
+static void take_step(struct builder *builder, struct sched_log_entry log_entry)
+{
+    struct output *output = map_find(&builder->outputs, (uint64_t)log_entry.output);
+    int64_t tid = sched_log_entry_thread(&log_entry, builder->recording);
+    bool is_foreign = log_entry.cpu != NO_ID && log_entry.cpu != output->cpu;
+    uint64_t marker =
+        is_foreign || log_entry.start == UNKNOWN ? marker_of(builder, &log_entry, tid) : UNKNOWN;
+    if (marker != UNKNOWN)
+        log_entry.start = index_entry_at(builder->recording->entries, marker).start;
+    builder->schedule->tells_markers |= log_entry.cpu != NO_ID;
+    if (is_foreign)
+        table_append(builder->schedule->foreign,
+                     &(struct foreign_marker){ tid, log_entry.start, log_entry.cpu, output->cpu,
+                                               log_entry.timestamp, marker, log_entry.record });
+    if (log_entry.kind == LOG_MARKER)
+        return;
+    bound_open_run(builder, output, &log_entry);
+    if (log_entry.kind == LOG_SEGMENT)
+        note_stray(builder, &log_entry, tid, output->cpu);
+    if (log_entry.kind == LOG_IDLE || tid == NO_ID || log_entry.start == UNKNOWN)
+        return;
+    /* What is left out on purpose ran nowhere, and is not missing either. */
+    add_run(builder, &log_entry, output,
+            (struct run){ .tid = tid,
+                          .cpu = log_entry.kind == LOG_SEGMENT ? output->cpu : NO_ID,
+                          .start = sat_sub(log_entry.start, log_entry.kind != LOG_SKIP) });
+}
+
+static int by_start_and_line(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->order, b->order);
+    return 0;
+}
+
+/* A log in which some thread never starts has ended early, or leaves work out. */
+static bool tells_all(const struct builder *builder)
+{
+    const struct snapshot *recording = builder->recording;
+    const struct schedule *schedule = builder->schedule;
+    for (size_t i = 0; i < recording->threads.count; i++) {
+        const struct thread *thread = &recording->threads.items[i];
+        if (recording->trace->sharding == BY_THREAD && thread->instructions > 0 &&
+            schedule_seek(schedule, thread->tid, 0) ==
+                schedule_seek(schedule, thread->tid, UNKNOWN))
+            return false;
+    }
+    return builder->sched_log->is_complete;
+}
+
+/* Gives each open-ended run the length that its thread's next start and its output's count agree
+ * on. */
+static void close_runs(struct builder *builder)
+{
+    enum {
+        SLACK = 2 /* a log's counts may include the instruction that is about to run */
+    };
+    struct table *runs = builder->schedule->runs;
+    struct run next = { .tid = NO_ID };
+    table_sort(runs, by_start_and_line);
+    bool is_complete = tells_all(builder);
+    for (uint64_t i = table_count(runs); i-- > 0;) {
+        struct run run = run_at(runs, i);
+        const struct thread *thread = snapshot_thread(builder->recording, run.tid);
+        uint64_t total = thread ? thread->instructions : UNKNOWN;
+        uint64_t end = next.tid == run.tid ? min_u64(next.start, total) : total;
+        uint64_t room = sat_sub(end, run.start);
+        bool is_last = next.tid != run.tid;
+        const struct sched_log_entry *listed =
+            map_find(&builder->sched_log->last_runs, (uint64_t)run.tid);
+        next = run;
+        if (!(run.flags & RUN_OPEN_ENDED))
+            continue;
+        /* An output's count includes the iterations of rep instructions, so it is only a bound. */
+        if (is_last && listed && listed->start == run.start + 1)
+            run.length = min_u64(room, listed->stop - listed->start);
+        else if (end == UNKNOWN) /* of a thread that the trace lacks, at least its start is extra */
+            run.length = builder->recording->trace->sharding == BY_THREAD ? 1 : UNKNOWN;
+        else if (is_last && !is_complete)
+            run.length = min_u64(room, 1);
+        else if (run.length == UNKNOWN)
+            run.length = builder->sched_log->is_complete ? room : min_u64(room, 1);
+        else
+            run.length = room <= run.length + SLACK ? room : sat_sub(run.length, SLACK);
+        table_write(runs, i, 1, &run);
+    }
+}
+
+struct schedule *schedule_from_sched_log(const struct sched_log *sched_log,
+                                         const struct snapshot *recording)
+{
+    struct schedule *schedule =
+        schedule_new(SCHEDULE_FROM_REPLAY, sched_log->name, table_pager(sched_log->log_entries));
+    struct builder builder = {
+        sched_log, recording, schedule, { .value_size = sizeof(struct output) }
+    };
+    schedule->is_partial = !sched_log->is_exhaustive || trace_is_listing(recording->trace);
+    schedule->is_damaged = findings_with_severity(&sched_log->findings, SEVERITY_ERROR) > 0;
+    map_outputs(&builder);
+    for (uint64_t i = 0; i < table_count(sched_log->log_entries); i++)
+        take_step(&builder, sched_log_entry_at(sched_log->log_entries, i));
+    if (!sched_log->is_exhaustive)
+        close_runs(&builder);
+    schedule_separate_repeats(schedule);
+    map_clear(&builder.outputs);
+    return schedule;
+}
+
+/* The instructions that a thread has at least, by a schedule's runs. */
+static uint64_t min_total(const struct schedule *schedule, int64_t tid)
+{
+    uint64_t end = schedule_seek(schedule, tid, UNKNOWN);
+    struct run last = end > 0 ? run_at(schedule->runs, end - 1) : (struct run){ .tid = NO_ID };
+    return last.tid == tid ? sat_add(last.start, last.length == UNKNOWN ? 1 : last.length) : 0;
+}
+
+void schedule_close_last_runs(struct schedule *schedule, const struct schedule *other)
+{
+    for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
+        struct run run = run_at(schedule->runs, i);
+        if (run.length != UNKNOWN)
+            continue;
+        bool is_of_log = (run.flags & RUN_OPEN_ENDED) != 0;
+        schedule->unmeasured_runs += is_of_log;
+        run.length = is_of_log ? 1 : max_u64(sat_sub(min_total(other, run.tid), run.start), 1);
+        table_write(schedule->runs, i, 1, &run);
+    }
+    schedule_separate_repeats(schedule);
+}

@@ -1,0 +1,18 @@
+/* Counts the threads and cpus that a stream names, so that its scan can stop at the limits. */
+#ifndef WEFT_ID_LIMITS_H
+#define WEFT_ID_LIMITS_H
+
+#include "weft/base/limits.h"
+#include "weft/base/map.h"
+
+/* Zeroed, it is empty. */
+struct id_limits {
+    struct map tids, cpus;
+    struct str512 excess; /* which limit is passed, or empty */
+};
+
+/* False from the first one too many. Either may be NO_ID. */
+bool id_limits_admit(struct id_limits *id_limits, int64_t tid, int64_t cpu);
+void id_limits_clear(struct id_limits *id_limits);
+
+#endif

@@ -1,0 +1,184 @@
+#include "capture.h"
+
+#include <isa-l/crc64.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched_tracker.h"
+#include "weft/base/worker.h"
+
+enum {
+    PUBLISH_MS = 200,
+    PUBLISH_COST_SHARE = 20,         /* partial results take at most a twentieth of the time */
+    SCAN_BYTES_PER_THREAD = 64,      /* outside of tables: for its tid, and a name of its own */
+    SNAPSHOT_BYTES_PER_THREAD = 300, /* in the three that the explorer may hold at once */
+    STEP_BYTES = 8 << 20,
+};
+
+const struct count_label capture_counters[CAPTURE_COUNTS] = {
+    [COUNT_SWITCH_EVENTS] = { "switch_events", "sched_switch events and switch records" },
+    [COUNT_WAKE_UPS] = { "wake_ups", "wake-up events" },
+    [COUNT_SAMPLES] = { "samples", "samples" },
+    [COUNT_OTHER_EVENTS] = { "other_events", "other events" },
+    [COUNT_TIMESTAMPS] = { "distinct_timestamps", "distinct timestamps" },
+    [COUNT_LARGEST_TIE] = { "most_events_on_one_timestamp", "events on one timestamp, at most" },
+    [COUNT_CHAIN_BREAKS] = { "chain_breaks", "switches away from a thread that had not come in" },
+    [COUNT_LATE_EVENTS] = { "late_events", "events out of order" },
+};
+
+struct capture *capture_adopt(struct trace *trace, const struct container *container,
+                              const struct event_parser *event_parser, const char *format_name)
+{
+    struct capture *capture = memory_zeroed(1, sizeof *capture);
+    capture->event_parser = event_parser;
+    capture->name = path_name(trace->path);
+    VECTOR_PUSH(&capture->files, *container);
+    trace->detail = capture;
+    format_begin_single(trace, container, BY_KERNEL, format_name);
+    trace->clock.ns_per_tick = 1;
+    return capture;
+}
+
+void capture_close(struct trace *trace)
+{
+    struct capture *capture = trace->detail;
+    if (!capture)
+        return;
+    for (size_t i = 0; i < capture->files.count; i++)
+        container_close(&capture->files.items[i]);
+    free(capture->files.items);
+    free(capture);
+}
+
+/* A capture has no cache extra: the cache keeps its census with the index. */
+bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra)
+{
+    (void)trace;
+    (void)stream;
+    return table_count(cache_extra) == 0;
+}
+
+const struct container *capture_container(const struct trace *trace, uint32_t stream)
+{
+    return &((const struct capture *)trace->detail)->files.items[stream];
+}
+
+uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary)
+{
+    const struct capture *capture = trace->detail;
+    uint64_t hash = format_cache_key_of_name(trace, stream, summary);
+    for (size_t i = 1; i < capture->files.count; i++)
+        hash = crc64_ecma_refl(hash, (const unsigned char *)&capture->files.items[i].stamp,
+                               sizeof(struct file_stamp));
+    return hash;
+}
+
+static void publish(struct sched_tracker *tracker, const struct event_sink *sink,
+                    struct index *index, bool done)
+{
+    uint64_t counts[MAX_COUNTERS] = { 0 };
+    struct findings findings = { 0 };
+    struct census census = sched_tracker_census(tracker, sink);
+    findings_copy(&findings, &sink->findings);
+    struct summary summary = {
+        .records = sched_tracker_results(tracker, &census, done, &findings, counts),
+        .instructions = UNKNOWN,
+        .done = done,
+        .damaged = findings_with_severity(&sink->findings, SEVERITY_ERROR) > 0,
+        .mixed = true,
+        .counts = done ? counts : NULL,
+    };
+    index_publish_census(index, census);
+    index_publish(index, 0, &summary, &findings);
+    findings_clear(&findings);
+}
+
+static bool has_room_for_snapshots(const struct sched_tracker *tracker, const struct index *index)
+{
+    return sched_tracker_thread_count(tracker) * SNAPSHOT_BYTES_PER_THREAD <=
+           index_worker_bytes(index);
+}
+
+static void reserve_for_threads(const struct sched_tracker *tracker, struct index *index,
+                                uint64_t *reserved_bytes)
+{
+    uint64_t needed = sched_tracker_thread_count(tracker) * SCAN_BYTES_PER_THREAD;
+    if (needed > *reserved_bytes)
+        pager_reserve(index_pager(index), needed - *reserved_bytes);
+    *reserved_bytes = needed;
+}
+
+/* False if none was due. */
+static bool follow_due_events(struct sched_tracker *tracker, struct sorter *sorter,
+                              struct index *index)
+{
+    uint64_t taken = 0;
+    for (const struct kernel_event *event;
+         !sched_tracker_excess(tracker) && (event = sorter_next(sorter));) {
+        sched_tracker_take(tracker, event);
+        if (++taken % HELD_EVENTS == 0 && !index_advance(index, 0))
+            break;
+    }
+    return taken > 0;
+}
+
+struct reading_step {
+    struct event_stream *events;
+    uint64_t max_events;
+};
+
+static void read_step(void *argument)
+{
+    const struct reading_step *step = argument;
+    struct event_stream *events = step->events;
+    uint64_t until = events->sink.bytes_read + STEP_BYTES;
+    while (!events->has_ended && sorter_inbox_count(events->sink.sorter) <= step->max_events &&
+           events->sink.bytes_read < until)
+        event_stream_read(events);
+}
+
+/* In each step, a partner reads on while this thread follows what was read in the step before. */
+void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
+{
+    (void)stream;
+    (void)part;
+    struct event_stream events;
+    event_stream_open(&events, trace->detail, index_pager(index), false);
+    struct event_sink *sink = &events.sink;
+    struct sched_tracker *tracker = sched_tracker_new(&trace->clock, &sink->strings, index);
+    /* There are two inboxes, and each may have room for twice its events. */
+    struct reading_step step = { &events, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
+                                                                     sizeof(struct kernel_event)) };
+    struct pipeline_stage *stage = pipeline_stage_new(read_step, &step, index_jobs(index) > 1);
+    uint64_t due_ms = 0;
+    uint64_t reserved_bytes = 0;
+    bool is_wanted = true;
+    for (bool is_last = false; is_wanted && !is_last && !sched_tracker_excess(tracker);) {
+        uint64_t bytes_before = sink->bytes_read;
+        is_last = events.has_ended;
+        sorter_admit(sink->sorter);
+        pipeline_stage_begin(stage);
+        bool has_taken_events = follow_due_events(tracker, sink->sorter, index);
+        pipeline_stage_await(stage);
+        reserve_for_threads(tracker, index, &reserved_bytes);
+        is_wanted = index_advance(index, sink->bytes_read - bytes_before);
+        if (has_taken_events && !is_last && worker_monotonic_ms() >= due_ms &&
+            has_room_for_snapshots(tracker, index)) {
+            uint64_t start_ms = worker_monotonic_ms();
+            publish(tracker, sink, index, false);
+            due_ms =
+                start_ms + PUBLISH_MS + (worker_monotonic_ms() - start_ms) * PUBLISH_COST_SHARE;
+        }
+    }
+    pipeline_stage_free(stage);
+    if (sched_tracker_excess(tracker))
+        event_sink_report(sink, CHECK_PAST_LIMIT, "%s", sched_tracker_excess(tracker));
+    if (is_wanted) {
+        sched_tracker_end(tracker, sink);
+        publish(tracker, sink, index, true);
+    }
+    sched_tracker_free(tracker);
+    event_stream_close(&events);
+    pager_release(index_pager(index), reserved_bytes);
+    memory_trim();
+}

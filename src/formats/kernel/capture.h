@@ -1,0 +1,145 @@
+/* What the formats of kernel captures share. Each is only a *event parser*, which turns a file into
+ * events:
+ *
+ *     event parser ─> sorter ─┬─> tracker ─> index entries, census, findings
+ *                        └─> reader ─> records
+ *
+ * A capture is one stream: the events of all cpus, in order of time. */
+#ifndef WEFT_KERNEL_CAPTURE_H
+#define WEFT_KERNEL_CAPTURE_H
+
+#include <pthread.h>
+
+#include "sorter.h"
+#include "weft/base/strings.h"
+#include "weft/io/source.h"
+#include "weft/model/format.h"
+
+/* A trace's `detail`. */
+struct capture {
+    const struct event_parser *event_parser;
+    const char *name; /* for messages */
+    VECTOR(struct container) files;
+};
+
+/* Where an event parser puts what it reads. */
+struct event_sink {
+    const struct capture *capture;
+    struct sorter *sorter;
+    struct strings strings;
+    struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
+    struct findings findings;
+    uint64_t bytes_read;              /* of the files; progress and the size of a step go by it */
+    uint64_t sample_period_ns;        /* that the file declares, or 0 */
+    uint64_t newest, newest_at_round; /* times */
+    uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
+    bool tells_loss;                  /* so that no word of it means that there was none */
+    bool counts_ticks;                /* times are ticks of a counter whose rate is not known */
+    bool omits_cpus;                  /* the file says that only some cpus were recorded */
+};
+
+/* It is opened anew for the scan and for each reader. It cannot fail: it reports, and has no
+ * events. */
+struct event_parser {
+    void *(*open)(struct event_sink *sink);
+
+    /* Passes on a few thousand events at most, and updates `bytes_read`. Events are held back until
+     * it has called sorter_end_round, which a file in order of time does every so often. False at
+     * the end. */
+    bool (*advance)(void *state);
+    void (*close)(void *state);
+};
+
+/* Makes a trace a capture with times in ns, whose first file is this open container. */
+struct capture *capture_adopt(struct trace *trace, const struct container *container,
+                              const struct event_parser *event_parser, const char *format_name);
+
+/* Passes an event on. It is late if it is older than `deadline`: `newest`, `flushed`, or 0. */
+static inline void event_sink_add(struct event_sink *sink, struct kernel_event *event,
+                                  uint64_t deadline)
+{
+    if (event->time > 0 && event->time < deadline)
+        event->flags |= EVENT_LATE;
+    if (event->kind == EVENT_WAKE)
+        event->value = event_wake_stages(strings_get(&sink->strings, event->type_name));
+    sink->newest = max_u64(sink->newest, event->time);
+    if (event->kind != EVENT_NONE || event->flags & EVENT_LATE)
+        sorter_add(sink->sorter, event);
+}
+
+/* At the end of one of its rounds, perf lets go of what was there at the end of the one before. */
+void event_sink_pass_round(struct event_sink *sink);
+
+/* The `value` for an EVENT_OTHER with this text. */
+uint64_t event_sink_keep_text(struct event_sink *sink, const char *text);
+struct str512 event_sink_text(const struct event_sink *sink, uint64_t value);
+
+/* A finding about the file, whose message starts with its name. Repeats are counted. */
+void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+/* The same for whatever has stopped a source before its end. False if nothing has. */
+bool event_sink_report_source(struct event_sink *sink, const struct source *source);
+
+/* The events of a capture, in order. */
+struct event_stream {
+    struct event_sink sink;
+    void *state;
+    bool has_ended;
+};
+
+void event_stream_open(struct event_stream *events, const struct capture *capture,
+                       struct pager *pager, bool keeps_texts);
+void event_stream_close(struct event_stream *events);
+
+/* Reads a little into the sorter's inbox. It must not have ended. */
+void event_stream_read(struct event_stream *events);
+
+/* The same, and admits that, after sorter_next has run dry. False once there is nothing more to
+ * come of that. */
+bool event_stream_advance(struct event_stream *events);
+
+/* All of `struct format` but its `open`. */
+void capture_close(struct trace *trace);
+void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
+
+const struct container *capture_container(const struct trace *trace, uint32_t stream);
+uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary);
+bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra);
+struct reader *capture_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
+void capture_reader_close(struct reader *reader);
+bool capture_reader_seek(struct reader *reader, struct seek_target target,
+                         struct progress_cb progress);
+bool capture_reader_next(struct reader *reader, struct record *record);
+uint64_t capture_reader_tell(const struct reader *reader);
+const char *capture_reader_problem(const struct reader *reader);
+struct str512 capture_reader_text(const struct reader *reader);
+const char *capture_record_type(const struct record *record);
+
+enum capture_count {
+    COUNT_SWITCH_EVENTS,
+    COUNT_WAKE_UPS,
+    COUNT_SAMPLES,
+    COUNT_OTHER_EVENTS,
+    COUNT_TIMESTAMPS,
+    COUNT_LARGEST_TIE,
+    COUNT_CHAIN_BREAKS,
+    COUNT_LATE_EVENTS,
+    CAPTURE_COUNTS,
+};
+
+extern const struct count_label capture_counters[CAPTURE_COUNTS];
+
+#define CAPTURE_FORMAT(opener)                                                        \
+    {                                                                                 \
+        .open = (opener), .close = capture_close, .scan = capture_scan,               \
+        .counters = capture_counters, .counter_count = CAPTURE_COUNTS,                \
+        .stream_file = capture_container, .cache_key = capture_context,               \
+        .restore = capture_restore, .reader_open = capture_reader_open,               \
+        .reader_close = capture_reader_close, .reader_seek = capture_reader_seek,     \
+        .reader_next = capture_reader_next, .reader_tell = capture_reader_tell,       \
+        .reader_problem = capture_reader_problem, .reader_text = capture_reader_text, \
+        .record_type = capture_record_type                                            \
+    }
+
+#endif

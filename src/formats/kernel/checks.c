@@ -1,0 +1,267 @@
+/* The checks of a kernel capture. Captures are lossy by nature, so none of these is an error. */
+#include <string.h>
+
+#include "sched_state.h"
+
+enum {
+    MAX_UNSAMPLED_FINDINGS = 20, /* past that, more threads are only counted */
+    MIN_PREDICTED_PERCENT = 10,  /* of one sample, for its absence to be worth a note */
+};
+
+/* "worker-0 (T150)", or "the idle task". */
+static struct str64 thread_name(struct sched_tracker *tracker, int32_t tid)
+{
+    const struct thread_state *thread = thread_find(tracker, tid);
+    return text_task(tid, thread ? strings_get(tracker->strings, thread->name) : "");
+}
+
+void check_late_event(struct sched_tracker *tracker, const struct kernel_event *event)
+{
+    struct location location = sched_tracker_location(tracker, event, event->tid);
+    tracker->counts[COUNT_LATE_EVENTS]++;
+    for (size_t i = 0; i < tracker->findings.count && tracker->counts[COUNT_LATE_EVENTS] == 2;
+         i++) {
+        if (tracker->findings.items[i].check == CHECK_LATE_EVENT)
+            finding_contradicts(&tracker->findings.items[i], location,
+                                "the next late event, record %s on cpu %s",
+                                text_count(location.record).text, text_id(location.cpu).text);
+    }
+    findings_fold(
+        &tracker->findings, 0, finding_at(CHECK_LATE_EVENT, location),
+        "an event of cpu %s was written after newer ones had been flushed. perf takes it out of "
+        "order (\"Timestamp below last timeslice flush\"); weft has put it in its place",
+        text_id(event->cpu).text);
+}
+
+void check_switch_chain(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+                        const struct kernel_event *event)
+{
+    tracker->counts[COUNT_CHAIN_BREAKS]++;
+    if (cpu_state->losses.is_new) {
+        cpu_state->losses.breaks++;
+        return;
+    }
+    bool is_repeat = event->time == cpu_state->since && event->other == cpu_state->current;
+    if (!is_repeat)
+        tracker->latest_hole_time = event->time;
+    findings_fold(
+        &tracker->findings, 0,
+        finding_at(CHECK_SWITCH_CHAIN, sched_tracker_location(tracker, event, event->subject)),
+        "cpu %s switches away from %s, but the last to come in there was %s: %s",
+        text_id(event->cpu).text, thread_name(tracker, event->subject).text,
+        thread_name(tracker, cpu_state->current).text,
+        is_repeat ? "one switch seems to be stored twice"
+                  : "a switch between them was not recorded. If only some threads were, "
+                    "add --switch-events");
+}
+
+void check_duplicate_switch_in(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+                               const struct kernel_event *event)
+{
+    struct finding finding = finding_at(CHECK_TWO_CPUS, cpu_state->duplicate_switch_in);
+    const char *cause = "";
+    cpu_state->duplicate_switch_in = location_nowhere();
+    /* The missing switch-out is then reported as what it is. */
+    if (cpu_state->losses.is_new || (event && event->subject != cpu_state->current))
+        return;
+    if (!event)
+        cause = ": that cpu stopped recording first";
+    else if (event->time == finding.location.time || cpu_state->since == finding.location.time)
+        cause = ": it was on both within one tick, and the order of a tick's events on different "
+                "cpus is not known";
+    if (*cause)
+        finding.severity = SEVERITY_NOTE;
+    if (event && !*cause)
+        finding_contradicts(&finding, sched_tracker_location(tracker, event, event->subject),
+                            "its later switch-out on cpu %s", text_id(event->cpu).text);
+    findings_fold(&tracker->findings, 0, finding,
+                  "%s comes in on cpu %s while it still seems to run on cpu %s%s",
+                  thread_name(tracker, cpu_state->current).text, text_id(finding.location.cpu).text,
+                  text_id(cpu_state->totals.cpu).text, cause);
+}
+
+static struct str512 loss_text(const struct sched_tracker *tracker,
+                               const struct cpu_state *cpu_state)
+{
+    const struct losses *losses = &cpu_state->losses;
+    struct str64 cpu = text_id(cpu_state->totals.cpu);
+    struct str64 events = str64_printf("%s%.40s", losses->uncounted_holes > 0 ? "more than " : "",
+                                       text_counted(losses->events, "event").text);
+    if (losses->events == 0)
+        events = str64_printf("an unknown number of events");
+    if (cpu_state->totals.cpu == NO_ID)
+        return str512_printf("%s were lost, and the capture does not say how many on each cpu",
+                             events.text);
+    if (losses->events == 0 && losses->uncounted_holes == 0)
+        return str512_printf("the buffer of cpu %s was overwritten up to here; what ran there "
+                             "before is not known",
+                             cpu.text);
+    struct str512 text = str512_printf("cpu %s lost %s in %s", cpu.text, events.text,
+                                       text_counted(losses->holes, "hole").text);
+    if (!tracker->has_uncounted_loss)
+        str512_append(&text, ", of %s on all cpus", text_count(tracker->totals.lost_events).text);
+    str512_append(&text, "; what ran there meanwhile is not known");
+    return text;
+}
+
+static void check_losses(const struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+                         struct findings *findings)
+{
+    struct finding finding = finding_at(CHECK_LOST_EVENTS, cpu_state->losses.first);
+    finding.location.cpu = cpu_state->totals.cpu;
+    finding.count = cpu_state->losses.holes;
+    finding.consequences = cpu_state->losses.breaks;
+    if (finding.count > 0)
+        findings_add(findings, finding, "%s", loss_text(tracker, cpu_state).text);
+}
+
+static void check_unrecorded_cpus(const struct sched_tracker *tracker, struct findings *findings)
+{
+    size_t first = findings->count;
+    for (size_t i = 0; i < tracker->cpu_states.count; i++) {
+        const struct cpu_state *cpu_state = sched_tracker_cpu_at(tracker, i);
+        if (coverage_is_unrecorded(tracker, cpu_state))
+            findings_fold(findings, first,
+                          finding_at(CHECK_UNRECORDED_CPUS, cpu_state->longest_stay_location),
+                          "%s is queued on cpu %s, of which the capture has no event. A thread "
+                          "that seems to wait or sleep may be running there; record all cpus",
+                          text_thread(cpu_state->longest_stay_location.tid).text,
+                          text_id(cpu_state->totals.cpu).text);
+    }
+    if (findings->count == first)
+        findings_add(findings, finding_at(CHECK_UNRECORDED_CPUS, location_nowhere()),
+                     "only some of the machine's cpus were recorded. A thread that seems to wait "
+                     "or sleep may be running on another; record without -C");
+}
+
+static void doubt_stranded(const struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+                           struct findings *findings)
+{
+    if (cpu_state->stranded.stream == NO_STREAM)
+        return;
+    uint64_t silence =
+        tracker->totals.last_time - max_u64(cpu_state->latest_time, cpu_state->stranded.time);
+    findings_add(findings, finding_at(CHECK_UNRECORDED_CPUS, cpu_state->stranded),
+                 "%s is queued on cpu %s, which has no event in the capture's last %s. Either that "
+                 "cpu's recording stopped early, or one thread held it all that time",
+                 text_thread(cpu_state->stranded.tid).text, text_id(cpu_state->totals.cpu).text,
+                 tracker->counts_ticks ? text_counted(silence, "tick").text
+                                       : text_duration(silence).text);
+}
+
+static void check_thinning(const struct sched_tracker *tracker, struct findings *findings)
+{
+    static const char remedy[] = "Give each tracepoint /period=1/, or record it without -F and -c";
+    struct finding finding = finding_at(CHECK_THINNED_EVENTS, tracker->thinned_switches.first);
+    if (tracker->totals.is_thinned) {
+        findings_add(findings, finding,
+                     "sched_switch was sampled, so switches are missing and no run or delay can be "
+                     "timed. %s",
+                     remedy);
+    } else if (tracker->thinned_switches.count > 0) {
+        finding.severity = SEVERITY_NOTE;
+        findings_add(findings, finding,
+                     "sched_switch was sampled, so the switch records supply what it lacks");
+    }
+    if (tracker->thinned_wake_ups.count > 0)
+        findings_add(findings, finding_at(CHECK_THINNED_EVENTS, tracker->thinned_wake_ups.first),
+                     "the wake-ups were sampled, so delays are missing. %s", remedy);
+}
+
+/* An event that is no clock has no period in time, so this goes by the threads that have samples.
+ */
+static uint64_t sample_period_ns(const struct sched_tracker *tracker, const struct census *census)
+{
+    uint64_t run_ns = 0;
+    if (census->totals.sample_period_ns != UNKNOWN)
+        return census->totals.sample_period_ns;
+    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
+        struct task task = task_at(census->tasks, row);
+        run_ns = sat_add(run_ns, task.run_ns == UNKNOWN ? 0 : task_known_run_ns(&task));
+    }
+    return max_u64(run_ns / tracker->counts[COUNT_SAMPLES], 1);
+}
+
+static void check_unsampled(const struct sched_tracker *tracker, const struct census *census,
+                            enum severity severity, struct findings *findings)
+{
+    uint64_t period_ns = sample_period_ns(tracker, census);
+    size_t first = findings->count;
+    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
+        struct task task = task_at(census->tasks, row);
+        uint64_t own_ns = task_known_run_ns(&task);
+        struct location location = {
+            0, task.tid, NO_ID, task.first_record, UNKNOWN, task.first_time
+        };
+        struct finding finding = finding_at(CHECK_UNSAMPLED_THREAD, location);
+        finding.severity = own_ns >= period_ns ? SEVERITY_WARNING : SEVERITY_NOTE;
+        if (task.samples > 0 || own_ns == UNKNOWN || finding.severity != severity ||
+            scale_u64(100, min_u64(own_ns, period_ns), period_ns) < MIN_PREDICTED_PERCENT)
+            continue;
+        findings_fold(
+            findings, (size_t)min_u64(findings->count, first + MAX_UNSAMPLED_FINDINGS - 1), finding,
+            "%s ran for %s but has no sample, so a profile lacks it; at one every %s, "
+            "that time predicts %.2f%s",
+            text_task(task.tid, task.name).text, text_duration(own_ns).text,
+            text_duration(period_ns).text, (double)own_ns / (double)period_ns,
+            census->totals.samples_one_mode ? ", if it was all in the one mode that was sampled"
+                                            : "");
+    }
+}
+
+static void check_clock(const struct sched_tracker *tracker, struct findings *findings)
+{
+    struct finding finding = finding_at(CHECK_UNKNOWN_CLOCK, location_nowhere());
+    if (tracker->counts_ticks)
+        findings_add(findings, finding,
+                     "the trace_clock is a counter of unknown rate, so durations are known only in "
+                     "its ticks. The clocks local, global and mono are in seconds");
+    else if (tracker->totals.last_time == 0 && tracker->records > 1)
+        findings_add(findings, finding,
+                     "the events have no timestamps, so nothing can be timed. Record with -T, and "
+                     "without --no-timestamp");
+    else if (tracker->counts[COUNT_LATE_EVENTS] > tracker->records / 2 + 10)
+        findings_add(findings, finding,
+                     "most events are out of order, so their times may not be times at all, as "
+                     "with `perf script --deltatime`");
+}
+
+uint64_t sched_tracker_results(const struct sched_tracker *tracker, const struct census *census,
+                               bool done, struct findings *findings, uint64_t *counts)
+{
+    bool has_switches = census->totals.switches != UNKNOWN;
+    memcpy(counts, tracker->counts, sizeof tracker->counts);
+    findings_copy(findings, &tracker->findings);
+    check_losses(tracker, &tracker->unknown_cpu, findings);
+    for (size_t i = 0; i < tracker->cpu_states.count; i++) {
+        check_losses(tracker, sched_tracker_cpu_at(tracker, i), findings);
+        doubt_stranded(tracker, sched_tracker_cpu_at(tracker, i), findings);
+    }
+    if (done && census->totals.omits_cpus)
+        check_unrecorded_cpus(tracker, findings);
+    check_thinning(tracker, findings);
+    if (census->totals.has_shifted_states)
+        findings_add(findings, finding_at(CHECK_SHIFTED_STATES, tracker->idle_sleeps.first),
+                     "the idle task, which never sleeps, leaves in a state of sleep. So the states "
+                     "are shifted, and a thread that seems to be preempted may be asleep");
+    if (census->totals.is_coarse)
+        findings_add(
+            findings, finding_at(CHECK_COARSE_CLOCK, tracker->first_tie),
+            "the clock ticks only every %s: %u%% of the events have the time of the one before, "
+            "and up to %s share one. Shorter runs and delays cannot be measured, nor the order of "
+            "a tick's events on different cpus",
+            text_duration(census->totals.step_ns).text,
+            (unsigned)scale_u64(100, tracker->records - counts[COUNT_TIMESTAMPS], tracker->records),
+            text_count(counts[COUNT_LARGEST_TIE]).text);
+    if (done && has_switches && tracker->samples_follow_time) {
+        check_unsampled(tracker, census, SEVERITY_WARNING, findings);
+        check_unsampled(tracker, census, SEVERITY_NOTE, findings);
+    }
+    check_clock(tracker, findings);
+    if (done && !has_switches && findings_with_severity(findings, SEVERITY_ERROR) == 0)
+        findings_add(
+            findings, finding_at(CHECK_NO_SCHEDULER_EVENTS, location_nowhere()),
+            "the capture has no scheduler events, so it shows no schedule. Record them with `perf "
+            "sched record`, `perf record --switch-events` or `trace-cmd record -e sched`");
+    return tracker->records;
+}

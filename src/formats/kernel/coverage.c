@@ -1,0 +1,203 @@
+/* Which times and cpus a capture has no events of, and which delays that makes doubtful.
+ *
+ * A thread that seems to wait may have run, slept and been woken again on a cpu whose events are
+ * missing. A hole is known only at its end, and an unrecorded cpu only at the capture's, so the
+ * delays are judged once more when all events have been taken. */
+#include "sched_state.h"
+
+enum {
+    /* An idle cpu that is given a thread runs it well within this time. */
+    SILENT_STAY_NS = 10000000,
+    /* A fair scheduler gives a queued thread its turn well within this time. */
+    STRANDED_NS = 100000000,
+    /* Delays this short leave no time for a run elsewhere: one in a single run queue, and any. */
+    DIRECT_DELAY_NS = 1000000,
+    SHORT_DELAY_NS = 100000,
+};
+
+/* Holes come in the order of their ends. */
+static void add_hole(struct sched_tracker *tracker, struct hole hole)
+{
+    for (uint64_t count; (count = table_count(tracker->holes)) > 0;) {
+        struct hole last = hole_at(tracker->holes, count - 1);
+        if (last.to < hole.from)
+            break;
+        hole = (struct hole){ min_u64(last.from, hole.from), max_u64(last.to, hole.to) };
+        table_truncate(tracker->holes, count - 1);
+    }
+    table_append(tracker->holes, &hole);
+}
+
+/* A loss that names no cpu may be of any. At the end, each may have stopped at its last event. */
+static uint64_t start_of_hole(const struct sched_tracker *tracker,
+                              const struct cpu_state *cpu_state)
+{
+    uint64_t start = cpu_state->latest_time;
+    if (cpu_state != &tracker->unknown_cpu || cpu_state->has_events)
+        return start;
+    start = tracker->records > 0 ? tracker->totals.last_time : 0;
+    for (size_t i = 0; i < tracker->cpu_states.count; i++) {
+        if (sched_tracker_cpu_at(tracker, i)->has_events)
+            start = min_u64(start, sched_tracker_cpu_at(tracker, i)->latest_time);
+    }
+    return start;
+}
+
+void coverage_take_loss(struct sched_tracker *tracker, const struct kernel_event *event)
+{
+    struct cpu_state *cpu_state = sched_tracker_cpu(tracker, event->cpu);
+    struct losses *losses = &cpu_state->losses;
+    switches_cut_run(tracker, cpu_state);
+    add_hole(tracker,
+             (struct hole){ min_u64(start_of_hole(tracker, cpu_state), event->time), event->time });
+    if (losses->holes++ == 0)
+        losses->first = location_nowhere();
+    losses->is_new = true;
+    losses->uncounted_holes += event->value == UNKNOWN;
+    tracker->has_uncounted_loss |= event->value == UNKNOWN;
+    if (event->value != UNKNOWN) {
+        losses->events = sat_add(losses->events, event->value);
+        tracker->totals.lost_events = sat_add(tracker->totals.lost_events, event->value);
+    }
+    cpu_state->handlers = (struct open_handlers){ 0 };
+    tracker->totals.has_loss = true;
+    tracker->latest_hole_time = event->time;
+}
+
+/* Silence tells nothing where events lack their cpu, or only some threads are recorded. */
+static bool is_silent(const struct sched_tracker *tracker, const struct cpu_state *cpu_state)
+{
+    return !cpu_state->has_events && cpu_state->losses.holes == 0 &&
+           tracker->totals.is_system_wide && !tracker->unknown_cpu.has_events;
+}
+
+bool coverage_is_unrecorded(const struct sched_tracker *tracker, const struct cpu_state *cpu_state)
+{
+    return is_silent(tracker, cpu_state) && cpu_state->longest_stay >= SILENT_STAY_NS;
+}
+
+static bool ends_by(const void *row, const void *time)
+{
+    return ((const struct hole *)row)->to <= *(const uint64_t *)time;
+}
+
+static bool overlaps_hole(const struct sched_tracker *tracker, const struct delay *delay)
+{
+    uint64_t count = table_count(tracker->holes);
+    uint64_t row = table_search(tracker->holes, 0, count, ends_by, &delay->ready_time);
+    return row < count && hole_at(tracker->holes, row).from < delay->stay.to;
+}
+
+/* True if a cpu has no event until long after a time, so its recording may have started later. */
+static bool starts_after(const struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+                         uint64_t time)
+{
+    return cpu_state->has_events && tracker->totals.is_system_wide &&
+           !tracker->unknown_cpu.has_events &&
+           cpu_state->first_time > sat_add(time, SILENT_STAY_NS);
+}
+
+/* True if it stayed for a while in the run queue of a cpu that has no events; or of one that had
+ * none yet, and did not run it. */
+static bool has_silent_stay(struct sched_tracker *tracker, const struct delay *delay)
+{
+    for (struct queue_stay stay = delay->stay;;
+         stay = queue_stay_at(tracker->log.stays, stay.previous - 1)) {
+        const struct cpu_state *cpu_state = sched_tracker_cpu(tracker, stay.cpu);
+        if (stay.cpu != NO_ID && sat_sub(stay.to, stay.from) >= DIRECT_DELAY_NS &&
+            (is_silent(tracker, cpu_state) ||
+             (stay.cpu != delay->cpu && starts_after(tracker, cpu_state, stay.from))))
+            return true;
+        if (stay.previous == 0)
+            return false;
+    }
+}
+
+/* A cpu that has idled meanwhile has passed the thread on, and nothing tells to where. */
+uint64_t coverage_open_wait(const struct sched_tracker *tracker, const struct thread_state *thread)
+{
+    const struct readiness *ready = &thread->ready;
+    if (thread->state != STATE_READY)
+        return 0;
+    struct cpu_state *const *found = map_find(&tracker->cpu_states, (uint64_t)ready->cpu);
+    const struct cpu_state *queue = found ? *found : NULL;
+    if (!queue || queue->current <= IDLE_TID || !tracker->totals.is_system_wide || ready->doubts ||
+        queue->first_time > ready->queued_since || tracker->latest_hole_time > thread->since ||
+        queue->idle_until > sat_add(ready->queued_since, SILENT_STAY_NS))
+        return UNKNOWN;
+    return sat_sub(queue->latest_time, thread->since);
+}
+
+void coverage_judge_open_wait(struct sched_tracker *tracker, struct thread_state *thread)
+{
+    uint64_t end = tracker->totals.last_time;
+    if (thread->state != STATE_READY || !tracker->totals.is_system_wide ||
+        end < sat_add(thread->since, SILENT_STAY_NS))
+        return;
+    struct cpu_state *queue = sched_tracker_cpu(tracker, thread->ready.cpu);
+    bool is_known = coverage_open_wait(tracker, thread) != UNKNOWN;
+    uint64_t silence = end - max_u64(queue->latest_time, thread->ready.queued_since);
+    thread->is_doubtful |= !is_known || silence >= STRANDED_NS;
+    if (is_known && silence >= STRANDED_NS && queue->stranded.stream == NO_STREAM)
+        queue->stranded =
+            (struct location){ 0,       thread->tid,  thread->ready.cpu, thread->ready.record,
+                               UNKNOWN, thread->since };
+    tracker->totals.has_stranded_threads |= queue->stranded.stream != NO_STREAM;
+}
+
+static uint16_t late_doubts(struct sched_tracker *tracker, const struct delay *delay)
+{
+    const struct census_totals *totals = &tracker->totals;
+    bool is_direct = delay->stay.previous == 0 && !(delay->flags & DELAY_INFERRED_MOVE);
+    bool may_have_run = delay_ticks(delay) >= (is_direct ? DIRECT_DELAY_NS : SHORT_DELAY_NS);
+    bool is_preemption = delay->flags & DELAY_PREEMPTED;
+    uint16_t doubts = 0;
+    if (may_have_run && overlaps_hole(tracker, delay))
+        doubts |= DOUBT_MISSING_EVENTS;
+    if (may_have_run && (totals->omits_cpus || has_silent_stay(tracker, delay)))
+        doubts |= DOUBT_UNRECORDED_CPU;
+    if (is_preemption && totals->has_shifted_states)
+        doubts |= DOUBT_SHIFTED_STATES;
+    if (totals->is_thinned || (!is_preemption && tracker->thinned_wake_ups.count > 0))
+        doubts |= DOUBT_THINNED_EVENTS;
+    return doubts;
+}
+
+static void count_delays_again(struct sched_tracker *tracker)
+{
+    struct table *threads = tracker->threads.rows;
+    for (uint64_t row = 0; row < table_count(threads); row++) {
+        struct thread_state thread = thread_state_at(threads, row);
+        thread.certain = thread.doubtful = (struct delay_sum){ 0 };
+        table_write(threads, row, 1, &thread);
+    }
+    for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
+        struct delay delay = delay_at(tracker->log.delays, row);
+        waits_count(thread_store_at(&tracker->threads, delay.thread, delay.tid), &delay);
+    }
+    thread_store_flush(&tracker->threads);
+}
+
+void coverage_judge_delays(struct sched_tracker *tracker)
+{
+    const struct census_totals *totals = &tracker->totals;
+    bool has_silent_cpu = tracker->cpu_states.count > tracker->cpu_count;
+    bool has_changed = false;
+    for (size_t i = 0; i < tracker->cpu_states.count; i++)
+        has_silent_cpu |=
+            starts_after(tracker, sched_tracker_cpu_at(tracker, i), totals->first_time);
+    if (!totals->has_loss && !totals->omits_cpus && !has_silent_cpu && !totals->is_thinned &&
+        !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0)
+        return;
+    for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
+        struct delay delay = delay_at(tracker->log.delays, row);
+        uint16_t doubts = delay.doubts | late_doubts(tracker, &delay);
+        if (doubts == delay.doubts)
+            continue;
+        delay.doubts = doubts;
+        table_write(tracker->log.delays, row, 1, &delay);
+        has_changed = true;
+    }
+    if (has_changed)
+        count_delays_again(tracker);
+}

@@ -1,0 +1,126 @@
+/* From an event parser to events in order. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture.h"
+
+enum event_kind event_kind_named(const char *name)
+{
+    static const struct {
+        const char *name;
+        enum event_kind kind;
+    } kinds[] = {
+        { "sched_switch", EVENT_SWITCH },        { "sched_waking", EVENT_WAKE },
+        { "sched_wakeup", EVENT_WAKE },          { "sched_wakeup_new", EVENT_WAKE },
+        { "sched_migrate_task", EVENT_MIGRATE }, { "sched_stat_runtime", EVENT_RUNTIME },
+    };
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        if (strcmp(name, kinds[i].name) == 0)
+            return kinds[i].kind;
+    }
+    return EVENT_OTHER;
+}
+
+enum wake_stage event_wake_stages(const char *name)
+{
+    if (strcmp(name, "sched_wakeup") == 0)
+        return STAGE_WAKEUP;
+    return strcmp(name, "sched_wakeup_new") == 0 ? STAGE_BIRTH : STAGE_WAKING;
+}
+
+struct str64 event_state_name(uint64_t state)
+{
+    static const char *const timeless[] = { "R", "S", "D" };
+    /* The bit for "preempted" has been each of these. */
+    if (state == 256 || state == 1024 || state == 2048 || state == 4096)
+        return str64_printf("R+");
+    return state < LENGTH(timeless) ? str64_printf("%s", timeless[state])
+                                    : str64_printf("%" PRIu64, state);
+}
+
+void event_sink_pass_round(struct event_sink *sink)
+{
+    sink->flushed = sink->newest_at_round;
+    sink->newest_at_round = sink->newest;
+}
+
+/* A text is its number of words, and then those. */
+uint64_t event_sink_keep_text(struct event_sink *sink, const char *text)
+{
+    if (!sink->texts)
+        return 0;
+    struct str512 padded = { "" };
+    str512_append(&padded, "%s", text);
+    uint64_t place = table_count(sink->texts);
+    uint64_t words = strlen(padded.text) / sizeof words + 1;
+    table_append(sink->texts, &words);
+    table_write(sink->texts, place + 1, (size_t)words, padded.text);
+    return place;
+}
+
+struct str512 event_sink_text(const struct event_sink *sink, uint64_t value)
+{
+    struct str512 text;
+    uint64_t words;
+    table_read(sink->texts, value, 1, &words);
+    table_read(sink->texts, value + 1, (size_t)words, text.text);
+    return text;
+}
+
+void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = memory_vprintf(format, arguments);
+    va_end(arguments);
+    findings_fold(&sink->findings, 0, finding_at(check, location_nowhere()), "%s: %s",
+                  sink->capture->name, cause);
+    free(cause);
+}
+
+bool event_sink_report_source(struct event_sink *sink, const struct source *source)
+{
+    enum check check = format_check_of(source);
+    if (check == CHECK_COUNT)
+        return false;
+    event_sink_report(sink, check, "%s", source_problem(source));
+    return true;
+}
+
+void event_stream_open(struct event_stream *events, const struct capture *capture,
+                       struct pager *pager, bool keeps_texts)
+{
+    *events = (struct event_stream){
+        .sink = { .capture = capture,
+                  .sorter = sorter_new(pager),
+                  .texts = keeps_texts ? table_new(pager, sizeof(uint64_t)) : NULL },
+    };
+    events->state = capture->event_parser->open(&events->sink);
+}
+
+void event_stream_close(struct event_stream *events)
+{
+    struct event_sink *sink = &events->sink;
+    sink->capture->event_parser->close(events->state);
+    sorter_free(sink->sorter);
+    strings_clear(&sink->strings);
+    table_free(sink->texts);
+    findings_clear(&sink->findings);
+}
+
+void event_stream_read(struct event_stream *events)
+{
+    events->has_ended = !events->sink.capture->event_parser->advance(events->state);
+    if (events->has_ended)
+        sorter_end(events->sink.sorter);
+}
+
+bool event_stream_advance(struct event_stream *events)
+{
+    if (events->has_ended)
+        return false;
+    event_stream_read(events);
+    sorter_admit(events->sink.sorter);
+    return true;
+}

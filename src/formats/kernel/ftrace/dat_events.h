@@ -1,0 +1,14 @@
+/* Decodes the buffers of a trace.dat's cpus, and passes their events on in order of time. */
+#ifndef WEFT_KERNEL_FTRACE_DAT_EVENTS_H
+#define WEFT_KERNEL_FTRACE_DAT_EVENTS_H
+
+#include "dat_layout.h"
+
+/* The file, which has an event sink, and the layout must outlast it. */
+struct dat_events *dat_events_new(struct dat_file *file, const struct dat_layout *layout);
+void dat_events_free(struct dat_events *events);
+
+/* Passes on a few thousand events. False at the end. */
+bool dat_events_advance(struct dat_events *events);
+
+#endif

@@ -1,0 +1,123 @@
+#include "interrupts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/base/memory.h"
+
+/* Each has the tracepoints NAME_entry and NAME_exit. All but the first two are x86's vectors and
+ * Arm's IPIs, which bypass irq_handler_entry. */
+static const char *const handler_names[] = {
+    "softirq",       "irq_handler",
+    "local_timer",   "reschedule",
+    "call_function", "call_function_single",
+    "irq_work",      "x86_platform_ipi",
+    "thermal_apic",  "threshold_apic",
+    "error_apic",    "deferred_error_apic",
+    "spurious_apic", "ipi",
+};
+
+enum handler_edge interrupt_edge_named(const char *tracepoint)
+{
+    const char *suffix = strrchr(tracepoint, '_');
+    bool is_entry = suffix && strcmp(suffix, "_entry") == 0;
+    if (!is_entry && (!suffix || strcmp(suffix, "_exit") != 0))
+        return HANDLER_NONE;
+    size_t length = (size_t)(suffix - tracepoint);
+    for (size_t i = 0; i < LENGTH(handler_names); i++) {
+        if (strlen(handler_names[i]) != length ||
+            strncmp(handler_names[i], tracepoint, length) != 0)
+            continue;
+        if (i == 0)
+            return is_entry ? HANDLER_SOFTIRQ_ENTRY : HANDLER_SOFTIRQ_EXIT;
+        return is_entry ? HANDLER_HARDIRQ_ENTRY : HANDLER_HARDIRQ_EXIT;
+    }
+    return HANDLER_NONE;
+}
+
+enum event_context interrupt_context_of_flags(uint64_t common_flags)
+{
+    enum {
+        FLAG_HARDIRQ = 0x08,
+        FLAG_SOFTIRQ = 0x10,
+        FLAG_NMI = 0x40, /* it meant something else before Linux 4.6, but an NMI is a hardirq too */
+    };
+    if (common_flags & FLAG_HARDIRQ)
+        return common_flags & FLAG_NMI ? CONTEXT_NMI : CONTEXT_HARDIRQ;
+    return common_flags & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
+}
+
+struct str64 interrupt_softirq_name(uint64_t vector)
+{
+    static const char *const names[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                         "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+    return vector < LENGTH(names) ? str64_printf("%s", names[vector])
+                                  : str64_printf("softirq %" PRIu64, vector);
+}
+
+void interrupt_read_text(const char *tracepoint, const char *fields, struct strings *strings,
+                         struct kernel_event *event)
+{
+    event->handler = (uint8_t)interrupt_edge_named(tracepoint);
+    if (event->handler != HANDLER_SOFTIRQ_ENTRY && event->handler != HANDLER_HARDIRQ_ENTRY)
+        return;
+    const char *name = strstr(fields, "name=");
+    const char *vector = strstr(fields, "vec=");
+    if (event->handler == HANDLER_SOFTIRQ_ENTRY && vector)
+        event->subject_name = strings_intern(
+            strings, interrupt_softirq_name(strtoull(vector + strlen("vec="), NULL, 10)).text,
+            SIZE_MAX);
+    else if (name)
+        event->subject_name = strings_intern(strings, name + strlen("name="), SIZE_MAX);
+    else
+        event->subject_name =
+            strings_intern(strings, tracepoint, strlen(tracepoint) - strlen("_entry"));
+}
+
+struct str64 interrupt_name(struct interrupt interrupt, const struct strings *strings)
+{
+    static const char *const levels[] = {
+        [CONTEXT_SOFTIRQ] = "softirq", [CONTEXT_HARDIRQ] = "hardirq", [CONTEXT_NMI] = "NMI"
+    };
+    return str64_printf("%s", interrupt.name != 0 ? strings_get(strings, interrupt.name)
+                                                  : levels[interrupt.context]);
+}
+
+void open_handlers_take(struct open_handlers *handlers, const struct kernel_event *event)
+{
+    bool is_in_task = event->kind <= EVENT_SWITCH_IN ||
+                      (event->context == CONTEXT_TASK && event->handler == HANDLER_NONE);
+    struct open_handler entered = { true, event->subject_name, event->time };
+    if (is_in_task || event->context == CONTEXT_SOFTIRQ || event->handler != HANDLER_NONE)
+        handlers->hardirq.is_open = false;
+    if (is_in_task || event->handler == HANDLER_SOFTIRQ_EXIT)
+        handlers->softirq.is_open = false;
+    if (event->handler == HANDLER_HARDIRQ_ENTRY)
+        handlers->hardirq = entered;
+    else if (event->handler == HANDLER_SOFTIRQ_ENTRY)
+        handlers->softirq = entered;
+}
+
+static bool is_running(const struct open_handler *handler, uint64_t time, uint64_t longest_ns)
+{
+    return handler->is_open && time <= sat_add(handler->since, longest_ns);
+}
+
+struct interrupt open_handlers_innermost(const struct open_handlers *handlers,
+                                         const struct kernel_event *event)
+{
+    /* A handler that seems to take longer has lost its exit. */
+    enum {
+        LONGEST_HARDIRQ_NS = 1000000,
+        LONGEST_SOFTIRQ_NS = 10000000,
+    };
+    enum event_context context = event->context;
+    if ((context == CONTEXT_UNKNOWN || context == CONTEXT_HARDIRQ) &&
+        is_running(&handlers->hardirq, event->time, LONGEST_HARDIRQ_NS))
+        return (struct interrupt){ CONTEXT_HARDIRQ, handlers->hardirq.name };
+    if ((context == CONTEXT_UNKNOWN || context == CONTEXT_SOFTIRQ) &&
+        is_running(&handlers->softirq, event->time, LONGEST_SOFTIRQ_NS))
+        return (struct interrupt){ CONTEXT_SOFTIRQ, handlers->softirq.name };
+    return (struct interrupt){ context, 0 };
+}

@@ -1,0 +1,288 @@
+/* A file's header:
+ *
+ *     0 magic   8 its size   16 size of an attribute with its ids' section
+ *     24 attributes' section   40 data's section   72 a bit for each feature
+ *
+ * A section is an offset and a size. The features' sections follow the data. */
+#include "metadata.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../event_formats.h"
+
+enum {
+    MIN_ATTRIBUTE_BYTES = 48,
+    SECTION_BYTES = 16,
+    MAX_ATTRIBUTES = 10000,
+    MAX_RESTARTS = 16,
+    MAX_ID_BYTES = 8 << 20, /* of all attributes together */
+    FEATURE_TRACING_DATA = 1,
+    FEATURE_CPU_COUNTS = 7,
+    FEATURE_DIRECTORY = 24,
+
+    TYPE_HARDWARE = 0,
+    TYPE_SOFTWARE = 1,
+    TYPE_TRACEPOINT = 2,
+    FLAG_EXCLUDE_USER = 1 << 4,
+    FLAG_EXCLUDE_KERNEL = 1 << 5,
+    FLAG_FREQUENCY = 1 << 10,
+    FLAG_ENABLE_ON_EXEC = 1 << 12,
+    FLAG_SAMPLE_ID_ALL = 1 << 18,
+    FLAG_WRITE_BACKWARD = 1 << 27,
+};
+
+void metadata_clear(struct metadata *metadata)
+{
+    free(metadata->attributes.items);
+    map_clear(&metadata->ids);
+    if (metadata->formats)
+        tep_free(metadata->formats);
+}
+
+static const char *name_of(uint64_t type, uint64_t config)
+{
+    if (type == TYPE_SOFTWARE && config <= 1)
+        return config == 0 ? "cpu-clock" : "task-clock";
+    if (type == TYPE_HARDWARE && (uint32_t)config <= 1)
+        return (uint32_t)config == 0 ? "cycles" : "instructions";
+    return "counter";
+}
+
+bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
+                            struct bytes_left ids)
+{
+    uint64_t type = bytes_number(&attribute, 4);
+    bytes_skip(&attribute, 4);
+    struct attribute added = { .config = bytes_number(&attribute, 8),
+                               .is_tracepoint = type == TYPE_TRACEPOINT };
+    uint64_t period = bytes_number(&attribute, 8);
+    added.sample_type = bytes_number(&attribute, 8);
+    added.read_format = bytes_number(&attribute, 8);
+    uint64_t flags = bytes_number(&attribute, 8);
+    if (attribute.failed || metadata->attributes.count == MAX_ATTRIBUTES ||
+        metadata->ids.count * 8 + ids.size > MAX_ID_BYTES)
+        return false;
+    /* With a fixed period, the kernel samples every hit of a tracepoint whose samples state one. */
+    added.skips_events =
+        flags & FLAG_FREQUENCY || (period > 1 && !(added.sample_type & SAMPLE_PERIOD));
+    added.id_count = ids.size / 8;
+    added.follows_command = flags & FLAG_ENABLE_ON_EXEC;
+    added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
+    added.has_one_mode = flags & (FLAG_EXCLUDE_USER | FLAG_EXCLUDE_KERNEL);
+    added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
+    added.name = strings_intern(metadata->strings, name_of(type, added.config), SIZE_MAX);
+    added.follows_time = !added.is_tracepoint && (type != TYPE_SOFTWARE || added.config <= 1);
+    if (added.follows_time && flags & FLAG_FREQUENCY && period > 0)
+        added.period_ns = 1000000000 / period;
+    else if (type == TYPE_SOFTWARE && added.config <= 1)
+        added.period_ns = period;
+    metadata->sample_period_ns = added.period_ns > 0 ? added.period_ns : metadata->sample_period_ns;
+    metadata->ids.value_size = sizeof(size_t);
+    while (ids.size >= 8)
+        *(size_t *)map_get_or_add(&metadata->ids, bytes_number(&ids, 8), NULL) =
+            metadata->attributes.count;
+    VECTOR_PUSH(&metadata->attributes, added);
+    return true;
+}
+
+static void parse_formats(struct tep_handle *formats, struct bytes_left *data, const char *system)
+{
+    for (uint64_t left = bytes_number(data, 4); left > 0 && !data->failed; left--) {
+        struct bytes_left text = bytes_part(data, bytes_number(data, 8));
+        if (!text.failed && system)
+            event_formats_add(formats, (const char *)text.at, text.size, system);
+    }
+}
+
+/* Up to the formats it has a magic, a version, the byte order, the size of a long, that of a page,
+ * two named texts, and the formats of ftrace's own events. */
+void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data)
+{
+    static const char magic[] = "\x17\x08\x44tracing";
+    struct bytes_left start = bytes_part(&data, strlen(magic));
+    if (metadata->formats || start.failed || memcmp(start.at, magic, start.size) != 0)
+        return;
+    bytes_string(&data);
+    bytes_skip(&data, 1);
+    int long_size = (int)bytes_number(&data, 1);
+    bytes_skip(&data, 4);
+    for (int text = 0; text < 2; text++) {
+        bytes_string(&data);
+        bytes_skip(&data, bytes_number(&data, 8));
+    }
+    parse_formats(NULL, &data, NULL);
+    tracepoints_lock();
+    metadata->formats = event_formats_new(long_size, false);
+    for (uint64_t left = bytes_number(&data, 4); left > 0 && !data.failed; left--)
+        parse_formats(metadata->formats, &data, bytes_string(&data));
+    tracepoints_unlock();
+}
+
+void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content)
+{
+    if (feature == FEATURE_TRACING_DATA) {
+        metadata_add_tracing_data(metadata, content);
+    } else if (feature == FEATURE_CPU_COUNTS) {
+        bytes_skip(&content, 4); /* those that are available */
+        metadata->online_cpus = bytes_number(&content, 4);
+    }
+}
+
+/* Going back in a packed file starts it over. perf writes its sections nearly in order, so a file
+ * that asks for that again and again is damaged. */
+struct sections {
+    const struct container *container;
+    struct source *source;
+    uint64_t offset;
+    unsigned restarts;
+};
+
+/* As much of it as there is, whatever the size claims. The caller frees `*owned`. */
+static struct bytes_left read_at(struct sections *file, uint64_t offset, uint64_t size,
+                                 unsigned char **owned)
+{
+    size_t got = 0;
+    if (size == 0 || (offset < file->offset && ++file->restarts > MAX_RESTARTS))
+        return (struct bytes_left){ (const unsigned char *)"", 0, size > 0 };
+    if (offset < file->offset) {
+        source_close(file->source);
+        file->source = source_open(file->container, 0);
+        file->offset = 0;
+    }
+    source_skip(file->source, offset - file->offset);
+    do {
+        size_t room = (size_t)min_u64(min_u64(size, MAX_METADATA_BYTES), 2 * got + 4096);
+        *owned = memory_resize(*owned, room, 1);
+        got += source_read(file->source, *owned + got, room - got);
+    } while (got < min_u64(size, MAX_METADATA_BYTES) && source_state(file->source) == SOURCE_OPEN);
+    file->offset = sat_add(offset, got);
+    return (struct bytes_left){ *owned, got, got < size };
+}
+
+static struct bytes_left read_section(struct sections *file, struct bytes_left *from,
+                                      unsigned char **owned)
+{
+    uint64_t offset = bytes_number(from, 8);
+    return read_at(file, offset, bytes_number(from, 8), owned);
+}
+
+static void read_attributes(struct metadata *metadata, struct sections *file,
+                            struct bytes_left *header)
+{
+    unsigned char *owned[2] = { NULL, NULL };
+    uint64_t each = bytes_number(header, 8);
+    struct bytes_left table = read_section(file, header, &owned[0]);
+    uint64_t id_bytes = 0;
+    while (each >= MIN_ATTRIBUTE_BYTES + SECTION_BYTES && table.size >= each &&
+           !metadata->has_damaged_table) {
+        struct bytes_left entry = { bytes_skip(&table, each), (size_t)each, false };
+        struct bytes_left attribute = bytes_part(&entry, each - SECTION_BYTES);
+        id_bytes = sat_add(id_bytes, little_endian(entry.at + 8, 8));
+        metadata->has_damaged_table =
+            id_bytes > MAX_ID_BYTES ||
+            !metadata_add_attribute(metadata, attribute, read_section(file, &entry, &owned[1])) ||
+            file->restarts > MAX_RESTARTS;
+    }
+    file->restarts = 0;
+    free(owned[0]);
+    free(owned[1]);
+}
+
+static void read_features(struct metadata *metadata, struct sections *file, uint64_t features,
+                          uint64_t all)
+{
+    unsigned char *owned[2] = { NULL, NULL };
+    struct bytes_left sections = read_at(file, sat_add(metadata->data_offset, metadata->data_size),
+                                         all * SECTION_BYTES, &owned[0]);
+    struct bytes_left last = sections;
+    bytes_skip(&last, sat_sub(all, 1) * SECTION_BYTES);
+    uint64_t end = bytes_number(&last, 8);
+    end = sat_add(end, bytes_number(&last, 8));
+    metadata->has_cut_features =
+        all > 0 && (last.failed || read_at(file, end - 1, 1, &owned[1]).failed);
+
+    sections.failed = false;
+    for (uint64_t feature = 0; feature <= FEATURE_CPU_COUNTS; feature++) {
+        struct bytes_left section =
+            bytes_part(&sections, (features >> feature & 1) * SECTION_BYTES);
+        if (section.size == 0 || (feature != FEATURE_TRACING_DATA && feature != FEATURE_CPU_COUNTS))
+            continue;
+        struct bytes_left content = read_section(file, &section, &owned[1]);
+        if (!content.failed)
+            metadata_add_feature(metadata, feature, content);
+    }
+    free(owned[0]);
+    free(owned[1]);
+}
+
+static bool read_header(struct metadata *metadata, struct sections *file, bool wants_features,
+                        struct str512 *problem)
+{
+    unsigned char bytes[FILE_HEADER_BYTES];
+    struct bytes_left header = { bytes, source_peek(file->container, 0, bytes, sizeof bytes, NULL),
+                                 false };
+    bytes_skip(&header, 8);
+    metadata->is_pipe = bytes_number(&header, 8) == PIPE_HEADER_BYTES;
+    metadata->data_offset = PIPE_HEADER_BYTES;
+    metadata->data_size = UNKNOWN;
+    if (metadata->is_pipe)
+        return true;
+    read_attributes(metadata, file, &header);
+    metadata->data_offset = bytes_number(&header, 8);
+    uint64_t size = bytes_number(&header, 8);
+    bytes_skip(&header, SECTION_BYTES);
+    uint64_t features = bytes_number(&header, 8);
+    metadata->has_threads_files = features >> FEATURE_DIRECTORY & 1;
+    int all = __builtin_popcountll(features);
+    while (header.size >= 8)
+        all += __builtin_popcountll(bytes_number(&header, 8));
+    if (header.failed || metadata->attributes.count == 0) {
+        *problem = header.failed
+                       ? str512_printf("the file is cut short within its header of %d bytes",
+                                       FILE_HEADER_BYTES)
+                       : str512_printf("the table of events that the header names, at byte 24, is "
+                                       "cut short or damaged");
+        return false;
+    }
+    /* perf fills in the size when it ends. */
+    if (size > 0)
+        metadata->data_size = min_u64(size, UNKNOWN - 1);
+    if (size > 0 && wants_features)
+        read_features(metadata, file, features, (uint64_t)all);
+    return true;
+}
+
+bool metadata_read(struct metadata *metadata, const struct container *container,
+                   bool wants_features, struct str512 *problem)
+{
+    struct sections file = { .container = container, .source = source_open(container, 0) };
+    bool is_read = read_header(metadata, &file, wants_features, problem);
+    source_close(file.source);
+    return is_read;
+}
+
+static uint64_t bytes_of_fields(uint64_t fields)
+{
+    return 8 * (uint64_t)__builtin_popcountll(fields);
+}
+
+/* All of a file's events have their id in the same place. */
+struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,
+                                        size_t size, bool is_sample)
+{
+    struct bytes_left body = { bytes, size, false };
+    struct attribute *first = metadata->attributes.items;
+    if (metadata->attributes.count <= 1 || !(first->sample_type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return first;
+    uint64_t fields = first->sample_type & SAMPLE_IDENTIFIER ? 0 : first->sample_type;
+    if (is_sample && fields)
+        bytes_skip(&body,
+                   bytes_of_fields(fields & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR)));
+    else if (!is_sample)
+        bytes_skip(&body,
+                   body.size - 8 - bytes_of_fields(fields & (SAMPLE_STREAM_ID | SAMPLE_CPU)));
+    const size_t *number = map_find(&metadata->ids, bytes_number(&body, 8));
+    return number ? first + *number : first;
+}

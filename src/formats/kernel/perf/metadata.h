@@ -1,0 +1,91 @@
+/* What a perf.data says of its own records: which events it has, and how each is laid out. A file
+ * has that in its header and after its data, a pipe in records of their own. */
+#ifndef WEFT_KERNEL_PERF_METADATA_H
+#define WEFT_KERNEL_PERF_METADATA_H
+
+#include "../tracepoints.h"
+#include "bytes.h"
+
+enum {
+    PIPE_HEADER_BYTES = 16,
+    FILE_HEADER_BYTES = 104,
+    MAX_METADATA_BYTES = 64 << 20,
+};
+
+enum sample_field {
+    SAMPLE_IP = 1 << 0,
+    SAMPLE_TID = 1 << 1,
+    SAMPLE_TIME = 1 << 2,
+    SAMPLE_ADDR = 1 << 3,
+    SAMPLE_READ = 1 << 4,
+    SAMPLE_CALLCHAIN = 1 << 5,
+    SAMPLE_ID = 1 << 6,
+    SAMPLE_CPU = 1 << 7,
+    SAMPLE_PERIOD = 1 << 8,
+    SAMPLE_STREAM_ID = 1 << 9,
+    SAMPLE_RAW = 1 << 10,
+    SAMPLE_IDENTIFIER = 1 << 16,
+};
+
+struct attribute {
+    uint64_t config;
+    uint64_t sample_type;
+    uint64_t read_format;
+    uint64_t period_ns; /* or 0 */
+    uint64_t id_count;  /* one for each pair of a cpu and a thread that it was opened on */
+    bool follows_time;  /* unlike page faults, say */
+    bool is_tracepoint;
+    bool has_trailer; /* its other records end in some of a sample's fields */
+    bool runs_backwards;
+    bool skips_events;    /* as a tracepoint, it has no sample for some of its hits */
+    bool follows_command; /* that perf has launched, to whichever cpu */
+    bool has_one_mode;    /* user or kernel */
+    uint32_t name;
+    struct tracepoint tracepoint; /* its name is 0 until the first sample */
+};
+
+/* Set `strings` and zero the rest. */
+struct metadata {
+    struct strings *strings;
+    VECTOR(struct attribute) attributes;
+    struct map ids;
+    struct tep_handle *formats; /* NULL without tracing data */
+    uint64_t sample_period_ns;  /* of some attribute, or 0 */
+    uint64_t online_cpus;       /* or 0 */
+    bool is_pipe;
+    bool has_threads_files; /* data.0 and so on, beside it */
+    bool has_cut_features;
+    bool has_damaged_table; /* of attributes, after the first */
+    uint64_t data_offset;
+    uint64_t data_size; /* UNKNOWN unless the header says */
+};
+
+void metadata_clear(struct metadata *metadata);
+
+/* Whatever lies outside the records. If that is lost, only a header without events is a failure.
+ * The features come after the records, which in a packed file is far away. */
+bool metadata_read(struct metadata *metadata, const struct container *container,
+                   bool wants_features, struct str512 *problem);
+
+/* A perf_event_attr, and then or else the ids that stand for it. False if it is cut, or one too
+ * many. */
+bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
+                            struct bytes_left ids);
+void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
+
+/* Takes the content of a feature, if it is one that weft uses. */
+void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content);
+
+/* True if an event was recorded on only some of the machine's cpus, as with -C. */
+static inline bool metadata_omits_cpus(const struct metadata *metadata,
+                                       const struct attribute *attribute)
+{
+    return attribute->id_count > 0 && attribute->id_count < metadata->online_cpus &&
+           !attribute->follows_command;
+}
+
+/* NULL if there is none at all. */
+struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,
+                                        size_t size, bool is_sample);
+
+#endif

@@ -1,0 +1,238 @@
+#include "record_decoder.h"
+
+#include <inttypes.h>
+
+enum {
+    MISC_EXEC = 0x2000,
+    MISC_SWITCH_OUT = 0x2000,
+    MISC_PREEMPTED = 0x4000,
+    MISC_FILTERED = 0x8000, /* samples that a BPF filter has dropped, as it was asked to */
+    READ_TIMES = 0x3,
+    READ_GROUP = 0x8,
+    READ_OF_EACH = 0x14, /* an id, and a count of losses */
+};
+
+/* `perf record --off-cpu` appends its totals as samples, with made-up times from here on. */
+#define OFF_CPU_TIME (~UINT64_C(0) << 32)
+
+static void skip_if(struct bytes_left *body, uint64_t is_there)
+{
+    if (is_there)
+        bytes_skip(body, 8);
+}
+
+/* The fields that a sample and a trailer have in common, with those that only a sample has between.
+ */
+static inline void read_context(struct bytes_left *body, uint64_t fields,
+                                struct kernel_event *event)
+{
+    if (fields & SAMPLE_TID) {
+        event->pid = (int32_t)bytes_number(body, 4);
+        event->tid = (int32_t)bytes_number(body, 4);
+    }
+    if (fields & SAMPLE_TIME)
+        event->time = bytes_number(body, 8);
+    skip_if(body, fields & SAMPLE_ADDR);
+    skip_if(body, fields & SAMPLE_ID);
+    skip_if(body, fields & SAMPLE_STREAM_ID);
+    if (fields & SAMPLE_CPU)
+        event->cpu = (int32_t)bytes_number(body, 8);
+    event->time = event->time == UNKNOWN ? 0 : event->time;
+}
+
+static void skip_counts(struct bytes_left *body, uint64_t format)
+{
+    uint64_t count = format & READ_GROUP ? bytes_number(body, 8) : 1;
+    bytes_skip(body, 8 * (uint64_t)__builtin_popcountll(format & READ_TIMES));
+    bytes_skip(body, sat_mul(count, 8 + 8 * (uint64_t)__builtin_popcountll(format & READ_OF_EACH)));
+}
+
+static void learn_tracepoint(struct record_decoder *decoder, struct attribute *attribute,
+                             struct bytes_left payload)
+{
+    struct tep_handle *formats = decoder->metadata.formats;
+    struct strings *strings = &decoder->sink->strings;
+    struct tep_event *format = formats ? tep_find_event(formats, (int)attribute->config) : NULL;
+    decoder->has_guessed |= !format;
+    attribute->tracepoint =
+        format ? tracepoint_of(format, strings)
+               : tracepoint_guess(payload.at, payload.size, attribute->config, strings);
+}
+
+/* In a pid namespace, a tracepoint's payload has another tid for its thread than its sample. */
+static void note_alias(struct record_decoder *decoder, const struct kernel_event *event,
+                       int32_t kernel_tid)
+{
+    if (kernel_tid == event->tid || kernel_tid <= 0 || event->tid <= 0 ||
+        (event->tid == decoder->local_tid && kernel_tid == decoder->kernel_tid))
+        return;
+    struct kernel_event alias = event_blank(EVENT_ALIAS);
+    alias.time = event->time;
+    alias.tid = decoder->local_tid = event->tid;
+    alias.subject = decoder->kernel_tid = kernel_tid;
+    sorter_add(decoder->sink->sorter, &alias);
+}
+
+static void read_sample(struct record_decoder *decoder, struct attribute *attribute,
+                        struct bytes_left *body, struct kernel_event *event)
+{
+    uint64_t fields = attribute->sample_type;
+    skip_if(body, fields & SAMPLE_IDENTIFIER);
+    event->value = fields & SAMPLE_IP ? bytes_number(body, 8) : UNKNOWN;
+    read_context(body, fields, event);
+    if (!attribute->is_tracepoint) {
+        event->kind = EVENT_SAMPLE;
+        event->flags |= attribute->has_one_mode ? EVENT_ONE_MODE : 0;
+        event->type_name = attribute->name;
+        event->subject = event->tid;
+        event->other = attribute->follows_time ? (int32_t)min_u64(attribute->period_ns, INT32_MAX)
+                                               : (int32_t)NO_ID;
+        return;
+    }
+    skip_if(body, fields & SAMPLE_PERIOD);
+    if (fields & SAMPLE_READ)
+        skip_counts(body, attribute->read_format);
+    if (fields & SAMPLE_CALLCHAIN)
+        bytes_skip(body, sat_mul(bytes_number(body, 8), 8));
+    struct bytes_left payload = bytes_part(body, fields & SAMPLE_RAW ? bytes_number(body, 4) : 0);
+    if (body->failed)
+        return;
+    if (attribute->tracepoint.name == 0)
+        learn_tracepoint(decoder, attribute, payload);
+    tracepoint_decode(&attribute->tracepoint, payload.at, payload.size, decoder->sink, event);
+    note_alias(decoder, event,
+               tracepoint_own_tid(&attribute->tracepoint, payload.at, payload.size));
+    if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKE) {
+        event->flags |= attribute->skips_events ? EVENT_THINNED : 0;
+        decoder->sink->omits_cpus |= metadata_omits_cpus(&decoder->metadata, attribute);
+    }
+}
+
+static void read_trailer(const struct attribute *attribute, struct bytes_left *body,
+                         struct kernel_event *event)
+{
+    uint64_t fields = attribute->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID |
+                                                SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER);
+    struct bytes_left trailer = *body;
+    if (!attribute->has_trailer)
+        return;
+    *body = bytes_part(&trailer, trailer.size - 8 * (uint64_t)__builtin_popcountll(fields));
+    read_context(&trailer, fields, event);
+}
+
+static void count_lost_samples(struct record_decoder *decoder, const struct perf_record *record,
+                               uint64_t time, uint64_t count)
+{
+    uint64_t *sum = time == 0 ? &decoder->lost_by_events : &decoder->lost_by_hardware;
+    if (!(record->misc & MISC_FILTERED))
+        *sum = sat_add(*sum, count);
+}
+
+static void read_other(struct record_decoder *decoder, const struct perf_record *record,
+                       struct bytes_left *body, struct kernel_event *event)
+{
+    struct strings *strings = &decoder->sink->strings;
+    switch (record->type) {
+    case PERF_LOST:
+        event->kind = EVENT_LOSS;
+        bytes_skip(body, 8);
+        event->value = bytes_number(body, 8);
+        decoder->lost_in_holes = sat_add(decoder->lost_in_holes, event->value);
+        break;
+    case PERF_LOST_SAMPLES:
+        count_lost_samples(decoder, record, event->time, bytes_number(body, 8));
+        break;
+    case PERF_COMM:
+        event->kind = EVENT_NAME;
+        event->flags |= record->misc & MISC_EXEC ? EVENT_EXEC : 0;
+        event->pid = (int32_t)bytes_number(body, 4);
+        event->subject = (int32_t)bytes_number(body, 4);
+        event->subject_name = strings_intern(strings, (const char *)body->at, body->size);
+        break;
+    case PERF_EXIT:
+    case PERF_FORK:
+        event->kind = record->type == PERF_FORK ? EVENT_FORK : EVENT_EXIT;
+        event->pid = (int32_t)bytes_number(body, 8);
+        event->subject = (int32_t)bytes_number(body, 4);
+        event->other = (int32_t)bytes_number(body, 4);
+        break;
+    case PERF_SWITCH:
+    case PERF_SWITCH_CPU_WIDE:
+        event->kind = record->misc & MISC_SWITCH_OUT ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN;
+        event->flags |= record->misc & MISC_PREEMPTED ? EVENT_RUNNABLE : 0;
+        event->subject = event->tid;
+        if (decoder->switch_name == 0)
+            decoder->switch_name = strings_intern(strings, "switch", SIZE_MAX);
+        event->type_name = decoder->switch_name;
+        break;
+    default:
+        break;
+    }
+}
+
+static void take_kernels(struct record_decoder *decoder, const struct perf_record *record)
+{
+    struct kernel_event event = event_blank(EVENT_NONE);
+    struct bytes_left body = { record->body.at, record->body.size, false };
+    struct attribute *attribute =
+        metadata_attribute_of(&decoder->metadata, body.at, body.size, record->type == PERF_SAMPLE);
+    if (attribute && record->type == PERF_SAMPLE) {
+        read_sample(decoder, attribute, &body, &event);
+    } else if (attribute) {
+        read_trailer(attribute, &body, &event);
+        read_other(decoder, record, &body, &event);
+        decoder->sink->omits_cpus |= record->type == PERF_SWITCH_CPU_WIDE &&
+                                     metadata_omits_cpus(&decoder->metadata, attribute);
+    }
+    if (!attribute || body.failed) {
+        event_sink_report(
+            decoder->sink, CHECK_BAD_RECORD, "the record of type %" PRIu32 " at byte %s %s",
+            record->type, text_count(record->offset).text,
+            attribute ? "is too short for its fields" : "comes before any event is declared");
+        return;
+    }
+    if (event.time >= OFF_CPU_TIME)
+        return;
+    decoder->sink->sample_period_ns = decoder->metadata.sample_period_ns;
+    event_sink_add(decoder->sink, &event, attribute->runs_backwards ? 0 : decoder->sink->flushed);
+}
+
+void record_decoder_take(struct record_decoder *decoder, const struct perf_record *record)
+{
+    if (record->type > 0 && record->type <= PERF_LAST_OF_KERNEL) {
+        take_kernels(decoder, record);
+    } else if (record->type == PERF_FINISHED_ROUND) {
+        event_sink_pass_round(decoder->sink);
+        sorter_end_round(decoder->sink->sorter);
+    } else if (record->type == PERF_ATTRIBUTE) {
+        struct bytes_left ids = record->body;
+        struct bytes_left head = ids;
+        struct bytes_left attribute = bytes_part(&ids, bytes_number(&head, 8) >> 32);
+        if (!metadata_add_attribute(&decoder->metadata, attribute, ids))
+            event_sink_report(
+                decoder->sink, CHECK_BAD_RECORD,
+                "the event that is declared at byte %s is cut short, or has more ids or "
+                "comes after more events than perf could make",
+                text_count(record->offset).text);
+    } else if (record->type == PERF_FEATURE) {
+        struct bytes_left content = record->body;
+        uint64_t feature = bytes_number(&content, 8);
+        metadata_add_feature(&decoder->metadata, feature, content);
+    } else if (record->type < PERF_ATTRIBUTE || record->type > PERF_LAST_OF_TOOL) {
+        event_sink_report(decoder->sink, CHECK_UNKNOWN_RECORD,
+                          "the record at byte %s has the unknown type %" PRIu32 ", and is skipped",
+                          text_count(record->offset).text, record->type);
+    }
+}
+
+/* The kernel writes a LOST record only once there is room again, so a buffer that stays full to the
+ * end has its loss only in the events' totals. */
+void record_decoder_end(struct record_decoder *decoder)
+{
+    struct kernel_event loss = event_blank(EVENT_LOSS);
+    loss.time = decoder->sink->newest;
+    loss.value = sat_add(sat_sub(decoder->lost_by_events, decoder->lost_in_holes),
+                         decoder->lost_by_hardware);
+    if (loss.value > 0)
+        sorter_add(decoder->sink->sorter, &loss);
+}

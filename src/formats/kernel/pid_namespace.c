@@ -1,0 +1,101 @@
+#include "pid_namespace.h"
+
+#include "weft/base/limits.h"
+
+struct alias {
+    int32_t current;     /* the kernel's tid as of the events that were due; 0 until one shows it */
+    int32_t previewed;   /* the one that was read last */
+    int32_t before_fork; /* the same, before the forks that are pending */
+    uint32_t pending_forks; /* that reuse the tid, and are read but not due */
+};
+
+void pid_namespace_clear(struct pid_namespace *space)
+{
+    map_clear(&space->aliases);
+    map_clear(&space->currents);
+}
+
+/* The kernel's tid of the thread on whose time an event happened, if the event shows it; or 0. */
+static int32_t own_kernel_tid(const struct kernel_event *event)
+{
+    bool shows_it = event->kind == EVENT_SWITCH || event->kind == EVENT_ALIAS;
+    return shows_it && event->tid > 0 && event->subject > 0 ? event->subject : 0;
+}
+
+static void preview_alias(struct pid_namespace *space, int32_t tid, int32_t kernel_tid)
+{
+    space->aliases.value_size = sizeof(struct alias);
+    if (space->aliases.count >= MAX_STREAMS && !map_find(&space->aliases, (uint64_t)tid))
+        return;
+    struct alias *alias = map_get_or_add(&space->aliases, (uint64_t)tid, NULL);
+    alias->previewed = kernel_tid;
+}
+
+void pid_namespace_learn(struct pid_namespace *space, const struct kernel_event *event)
+{
+    struct latest_fork *fork = &space->latest_fork;
+    if (own_kernel_tid(event) > 0) {
+        preview_alias(space, event->tid, event->subject);
+    } else if (event->kind == EVENT_FORK) {
+        struct alias *alias = map_find(&space->aliases, (uint64_t)event->subject);
+        *fork = (struct latest_fork){ event->other, event->subject };
+        if (alias && alias->pending_forks++ == 0)
+            alias->before_fork = alias->previewed;
+    } else if (event->kind == EVENT_WAKE && event->tid == fork->parent && fork->child > 0 &&
+               event->value == STAGE_BIRTH && event->subject > 0) {
+        preview_alias(space, fork->child, event->subject);
+        fork->child = 0;
+    }
+}
+
+/* NO_ID if no event has shown it. */
+static int32_t kernel_tid_of(const struct pid_namespace *space, int32_t tid)
+{
+    const struct alias *alias = map_find(&space->aliases, (uint64_t)tid);
+    if (!alias)
+        return NO_ID;
+    if (alias->current > 0)
+        return alias->current;
+    return alias->pending_forks > 0 ? alias->before_fork : alias->previewed;
+}
+
+/* A thread that no tracepoint names keeps the only tid that it is known by. */
+static int32_t renamed(const struct pid_namespace *space, int32_t tid)
+{
+    int32_t kernel_tid = kernel_tid_of(space, tid);
+    return kernel_tid > 0 ? kernel_tid : tid;
+}
+
+static void follow(struct pid_namespace *space, const struct kernel_event *event)
+{
+    int32_t tid = event->kind == EVENT_FORK ? event->subject : event->tid;
+    struct alias *alias = map_find(&space->aliases, (uint64_t)tid);
+    if (alias && event->kind == EVENT_FORK) {
+        alias->pending_forks -= alias->pending_forks > 0;
+        alias->current = 0;
+    } else if (alias && own_kernel_tid(event) > 0) {
+        alias->current = event->subject;
+    }
+    space->currents.value_size = sizeof(int32_t);
+    if (event->kind == EVENT_SWITCH && event->cpu != NO_ID && space->currents.count <= MAX_CPUS)
+        *(int32_t *)map_get_or_add(&space->currents, (uint64_t)event->cpu, NULL) = event->other;
+}
+
+void pid_namespace_rename(struct pid_namespace *space, struct kernel_event *event)
+{
+    const int32_t *current = map_find(&space->currents, (uint64_t)event->cpu);
+    int32_t outsider = current ? *current : 0;
+    follow(space, event);
+    if (event->kind == EVENT_SWITCH)
+        event->tid = event->subject;
+    else
+        event->tid = event->tid == 0 ? outsider : renamed(space, event->tid);
+    event->pid = kernel_tid_of(space, event->pid);
+    if (event->kind == EVENT_SAMPLE || event->kind == EVENT_SWITCH_IN)
+        event->subject = event->tid;
+    else if (event->kind == EVENT_SWITCH_OUT || event->kind == EVENT_NAME ||
+             event->kind == EVENT_FORK || event->kind == EVENT_EXIT)
+        event->subject = renamed(space, event->subject);
+    if (event->kind == EVENT_FORK)
+        event->other = renamed(space, event->other);
+}

@@ -1,0 +1,213 @@
+/* The tracker's state, and what its files call of each other.
+ *
+ *     sched_tracker.c   passes each event on, and keeps the cpus
+ *     thread_identity.c    which thread a tid means: names, forks, exits and reuse
+ *     switches.c  runs
+ *     waits.c     wake-ups, run queues and delays
+ *     coverage.c  the times and cpus of which events are missing, and the delays that those touch
+ *     totals.c    the census
+ *     checks.c    the findings */
+#ifndef WEFT_KERNEL_SCHED_STATE_H
+#define WEFT_KERNEL_SCHED_STATE_H
+
+#include "interrupts.h"
+#include "sched_tracker.h"
+#include "thread_store.h"
+
+/* What a cpu has lost. */
+struct losses {
+    uint64_t events; /* of the holes that have a count */
+    uint64_t holes, uncounted_holes;
+    uint64_t breaks; /* in its chain of switches, that follow from a hole */
+    struct location first;
+    bool is_new; /* since the latest switch */
+};
+
+struct cpu_state {
+    struct cpu_totals totals; /* its times are still ticks */
+    int32_t current;          /* by the latest switch; NO_ID if that does not tell */
+    uint64_t since;
+    struct index_entry run;                      /* to be drawn; its record is 0 if there is none */
+    uint64_t latest_run;                         /* a link to the index entry before that */
+    bool has_events;                             /* else it is only named by events of other cpus */
+    bool left_by_tracepoint, came_by_tracepoint; /* so the next record of that kind is a repeat */
+    uint64_t first_time, latest_time;
+    uint64_t idle_until;      /* when the idle task last left it */
+    struct location stranded; /* a thread that is in its run queue long after its last event */
+    uint64_t longest_stay;    /* of a thread in its run queue */
+    struct location longest_stay_location;
+    struct open_handlers handlers;
+    struct losses losses;
+    struct location duplicate_switch_in; /* where `current` came in on another cpu, or nowhere */
+};
+
+/* A stretch of time in which some cpu's events are missing. */
+struct hole {
+    uint64_t from, to;
+};
+
+TABLE_OF(hole)
+
+/* The first event of some kind, and how many there are. */
+struct occurrences {
+    uint64_t count;
+    struct location first;
+};
+
+enum {
+    RECENT_CPUS = 256,
+    RECENT_VISITS = 1 << 14,
+};
+
+struct sched_tracker {
+    const struct strings *strings;
+    struct index *index;
+    struct delay_log log;
+    struct thread_store threads;
+    struct map cpu_states;        /* by cpu */
+    struct cpu_state unknown_cpu; /* for events that have none; it holds no run */
+    struct table *visits;         /* a thread's number << 32 | a cpu that it ran on; with repeats */
+    struct table *holes;          /* ascending, and apart */
+    struct map interrupts;        /* from a name in the string pool to a link */
+    struct findings findings;
+
+    /* Short cuts, by the low bits of a cpu or the hash of a visit. */
+    struct cpu_state *recent_cpus[RECENT_CPUS];
+    uint64_t recent_visits[RECENT_VISITS];
+
+    uint64_t records;
+    uint64_t counts[CAPTURE_COUNTS];
+    struct census_totals totals;
+    uint64_t cpu_count; /* of those with events */
+    uint64_t tie;       /* the events on the latest timestamp */
+    struct location first_tie;
+    uint64_t latest_hole_time;
+    uint64_t idle_outs;
+    struct occurrences idle_sleeps; /* switches in which the idle task leaves as if it slept */
+    struct occurrences thinned_switches, thinned_wake_ups;
+    bool counts_ticks; /* of unknown length, so no figure is known in ns */
+    bool has_uncounted_loss;
+    bool has_switch_records;
+    bool has_handler_events;
+    bool samples_follow_time;
+    struct str512 excess;
+};
+
+/* Of a record, or of the one after an event that is none. */
+static inline struct location sched_tracker_location(const struct sched_tracker *tracker,
+                                                     const struct kernel_event *event, int64_t tid)
+{
+    return (struct location){ 0,          tid,
+                              event->cpu, tracker->records + !event_is_record(event),
+                              UNKNOWN,    event->time };
+}
+
+static inline void sched_tracker_count(const struct sched_tracker *tracker,
+                                       struct occurrences *occurrences,
+                                       const struct kernel_event *event)
+{
+    if (occurrences->count++ == 0)
+        occurrences->first = sched_tracker_location(tracker, event, event->tid);
+}
+
+/* True if the idle task, which never sleeps, mostly seems to. */
+static inline bool sched_tracker_has_shifted_states(const struct sched_tracker *tracker)
+{
+    return tracker->idle_sleeps.count > tracker->idle_outs / 2;
+}
+
+/* sched_tracker.c */
+
+void sched_tracker_check_limit(struct sched_tracker *tracker, uint64_t count, uint64_t limit,
+                               const char *things);
+
+/* A cpu's state, which is added if it is new. It never moves. */
+struct cpu_state *sched_tracker_cpu(struct sched_tracker *tracker, int32_t cpu);
+
+static inline struct cpu_state *sched_tracker_cpu_at(const struct sched_tracker *tracker,
+                                                     size_t index)
+{
+    return *(struct cpu_state **)map_value(&tracker->cpu_states, index);
+}
+
+/* thread_identity.c. A thread is NULL for the idle task and for nobody, and is valid until the next
+ * call. */
+
+struct thread_state *thread_find(struct sched_tracker *tracker, int32_t tid);
+
+/* The thread that a record shows to be at work. It is a new one if the tid has been reused. */
+struct thread_state *thread_for_event(struct sched_tracker *tracker,
+                                      const struct kernel_event *event, int32_t tid, uint32_t name);
+
+/* Takes an EVENT_FORK or an EVENT_NAME. */
+void thread_take_fork_or_name(struct sched_tracker *tracker, const struct kernel_event *event);
+
+/* switches.c */
+
+void switches_take(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+                   const struct kernel_event *event);
+void switches_take_exit(struct sched_tracker *tracker, const struct kernel_event *event);
+
+/* Ends a cpu's run where it was last seen. */
+void switches_cut_run(struct sched_tracker *tracker, struct cpu_state *cpu_state);
+
+/* The same for a thread's run on no known cpu, if it has one. */
+void switches_cut_unplaced_run(struct sched_tracker *tracker, struct thread_state *thread);
+void switches_end(struct sched_tracker *tracker);
+
+/* waits.c */
+
+void waits_take_wake_up(struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+                        const struct kernel_event *event);
+void waits_take_migration(struct sched_tracker *tracker, const struct kernel_event *event);
+
+/* Starts a thread's sleep or delay, at its switch-out. */
+void waits_begin(struct sched_tracker *tracker, struct thread_state *thread,
+                 const struct kernel_event *event, bool is_dead);
+
+/* Ends it, at its switch-in. Returns the records since it became ready, or 0. */
+uint32_t waits_end(struct sched_tracker *tracker, struct thread_state *thread,
+                   const struct kernel_event *event);
+
+/* Notes how long a thread that is still ready has been in its run queue, as of now. */
+void waits_note_stay(struct sched_tracker *tracker, const struct thread_state *thread,
+                     uint64_t now);
+
+/* Adds a delay to its thread's sums. */
+void waits_count(struct thread_state *thread, const struct delay *delay);
+
+/* coverage.c */
+
+void coverage_take_loss(struct sched_tracker *tracker, const struct kernel_event *event);
+
+/* True if threads waited in a cpu's run queue for so long that it cannot just have been idle, and
+ * it has no event. */
+bool coverage_is_unrecorded(const struct sched_tracker *tracker, const struct cpu_state *cpu_state);
+
+/* How long a thread that is still ready at the end has waited, or UNKNOWN if it may have run. */
+uint64_t coverage_open_wait(const struct sched_tracker *tracker, const struct thread_state *thread);
+
+/* Marks a thread that is still ready at the end as doubtful, if its cpu has long been silent. */
+void coverage_judge_open_wait(struct sched_tracker *tracker, struct thread_state *thread);
+
+/* Gives the delays their doubts that only the whole capture shows. */
+void coverage_judge_delays(struct sched_tracker *tracker);
+
+/* totals.c */
+
+/* Sets the flags of the totals that follow from the rest of the state. */
+void totals_update(struct sched_tracker *tracker, const struct event_sink *sink);
+
+/* checks.c */
+
+void check_late_event(struct sched_tracker *tracker, const struct kernel_event *event);
+
+/* A switch away from another thread than the cpu's current one. */
+void check_switch_chain(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+                        const struct kernel_event *event);
+
+/* Judges a cpu's rival by the next switch there; NULL at the end of the capture. */
+void check_duplicate_switch_in(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+                               const struct kernel_event *event);
+
+#endif

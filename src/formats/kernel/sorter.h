@@ -1,0 +1,38 @@
+/* Puts a capture's events in order of time, and those of one time in the order of the file.
+ *
+ * perf writes each cpu's buffer in turn, round after round, so an event may be far from its place.
+ * Events are therefore held back, in paged tables, until several rounds and many events have come
+ * that are all newer. One that is later still comes out as soon as it can. Looking so far
+ * ahead, the sorter also replaces the tids of a pid namespace. */
+#ifndef WEFT_KERNEL_SORTER_H
+#define WEFT_KERNEL_SORTER_H
+
+#include "event.h"
+#include "weft/base/pager.h"
+
+enum {
+    HELD_ROUNDS = 4,
+    HELD_EVENTS = 100000,
+    PERIOD_EVENTS = HELD_EVENTS / HELD_ROUNDS, /* about so many fall due at once */
+};
+
+struct sorter *sorter_new(struct pager *pager);
+void sorter_free(struct sorter *sorter);
+
+/* These three only fill an inbox, so one thread may call them while another calls sorter_next. */
+void sorter_add(struct sorter *sorter, const struct kernel_event *event);
+
+void sorter_end(struct sorter *sorter); /* not for an event parser to call */
+
+/* Whatever comes after the next round's end will be newer than all that has come so far. */
+void sorter_end_round(struct sorter *sorter);
+
+size_t sorter_inbox_count(const struct sorter *sorter);
+
+/* Passes the inbox on, once sorter_next has run dry. Nothing else may use the sorter meanwhile. */
+void sorter_admit(struct sorter *sorter);
+
+/* NULL if none is due. It is valid until the next call. */
+const struct kernel_event *sorter_next(struct sorter *sorter);
+
+#endif

@@ -1,0 +1,258 @@
+#include "tracepoints.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "interrupts.h"
+
+static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void tracepoints_lock(void)
+{
+    pthread_mutex_lock(&parser_lock);
+    tep_set_loglevel(TEP_LOG_NONE);
+}
+
+void tracepoints_unlock(void)
+{
+    pthread_mutex_unlock(&parser_lock);
+}
+
+static const char *const field_names[EVENT_OTHER][FIELD_ROLES] = {
+    [EVENT_SWITCH] = { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm", "next_pid",
+                       "next_prio" },
+    [EVENT_WAKE] = { "comm", "pid", "prio", [FIELD_OTHER] = "target_cpu" },
+    [EVENT_MIGRATE] = { "comm", "pid", "prio", "orig_cpu", [FIELD_OTHER] = "dest_cpu" },
+    [EVENT_RUNTIME] = { "comm", "pid", [FIELD_VALUE] = "runtime" },
+};
+
+static struct field field_of(const struct tep_format_field *field)
+{
+    if (!field || field->offset < 0 || field->size < 0)
+        return (struct field){ 0 };
+    return (struct field){ (unsigned)field->offset, (unsigned)field->size,
+                           field->flags & TEP_FIELD_IS_SIGNED, field->flags & TEP_FIELD_IS_DYNAMIC,
+                           field->flags & TEP_FIELD_IS_RELATIVE };
+}
+
+struct tracepoint tracepoint_of(struct tep_event *format, struct strings *strings)
+{
+    struct tracepoint tracepoint = {
+        .format = format,
+        .kind = event_kind_named(format->name),
+        .name = strings_intern(strings, format->name, SIZE_MAX),
+        .is_big_endian = tep_is_file_bigendian(format->tep),
+        .handler = interrupt_edge_named(format->name),
+        .common_flags = field_of(tep_find_common_field(format, "common_flags")),
+        .common_pid = field_of(tep_find_common_field(format, "common_pid")),
+    };
+    if (tracepoint.handler != HANDLER_NONE) {
+        tracepoint.fields[FIELD_NAME] = field_of(tep_find_field(format, "name"));
+        tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "vec"));
+    }
+    for (size_t role = 0; role < FIELD_ROLES && tracepoint.kind != EVENT_OTHER; role++) {
+        const char *name = field_names[tracepoint.kind][role];
+        tracepoint.fields[role] = field_of(name ? tep_find_field(format, name) : NULL);
+    }
+    if (tracepoint.fields[FIELD_TID].size == 0)
+        tracepoint.kind = EVENT_OTHER;
+    return tracepoint;
+}
+
+static bool looks_like_name(const unsigned char *bytes)
+{
+    return bytes[0] >= ' ' && memchr(bytes, '\0', 16);
+}
+
+struct tracepoint tracepoint_guess(const unsigned char *payload, size_t size, uint64_t id,
+                                   struct strings *strings)
+{
+    enum {
+        SWITCH_BYTES = 68,
+        WAKE_BYTES = 36,
+        LOWEST_PRIORITY = 139,
+    };
+    static const struct field of_switch[FIELD_ROLES] = {
+        { .offset = 8, .size = 16 },   { 24, 4, true, false, false }, { 28, 4, true, false, false },
+        { .offset = 32, .size = 8 },   { .offset = 40, .size = 16 },  { 56, 4, true, false, false },
+        { 60, 4, true, false, false },
+    };
+    struct tracepoint guess = { .kind = EVENT_OTHER,
+                                .common_flags = { .offset = 2, .size = 1 },
+                                .common_pid = { .offset = 4, .size = 4, .is_signed = true } };
+    struct str64 name = str64_printf("tracepoint %" PRIu64, id);
+    bool names_thread = size >= WAKE_BYTES && looks_like_name(payload + 8) &&
+                        (int32_t)little_endian(payload + 28, 4) <= LOWEST_PRIORITY;
+    if (names_thread && size == SWITCH_BYTES && looks_like_name(payload + 40)) {
+        guess.kind = EVENT_SWITCH;
+        name = str64_printf("sched_switch");
+        memcpy(guess.fields, of_switch, sizeof of_switch);
+    } else if (names_thread && size == WAKE_BYTES && little_endian(payload + 32, 4) <= UINT16_MAX) {
+        guess.kind = EVENT_WAKE;
+        name = str64_printf("wake-up");
+        memcpy(guess.fields, of_switch, FIELD_VALUE * sizeof *of_switch);
+        guess.fields[FIELD_OTHER] = (struct field){ .offset = 32, .size = 4 };
+    }
+    guess.name = strings_intern(strings, name.text, SIZE_MAX);
+    return guess;
+}
+
+struct payload {
+    const unsigned char *bytes;
+    size_t size;
+    bool is_big_endian;
+};
+
+/* UNKNOWN, which is NO_ID too, if it is not there. */
+static inline uint64_t number_in(struct payload payload, struct field field)
+{
+    if (field.size == 0 || field.size > 8 || (uint64_t)field.offset + field.size > payload.size)
+        return UNKNOWN;
+    const unsigned char *bytes = payload.bytes + field.offset;
+    unsigned spare = 64 - 8 * field.size;
+    uint64_t value = field.size == 4   ? little_endian(bytes, 4)
+                     : field.size == 8 ? little_endian(bytes, 8)
+                                       : little_endian(bytes, field.size);
+    value = payload.is_big_endian ? __builtin_bswap64(value) : value << spare;
+    return field.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+}
+
+/* Where its characters are, within the payload. */
+static inline struct field string_in(struct payload payload, struct field field)
+{
+    if (field.is_indirect) {
+        uint64_t place = number_in(payload, field);
+        field.offset =
+            (unsigned)(place & UINT16_MAX) + (field.is_relative ? field.offset + field.size : 0);
+        field.size = (unsigned)(place >> 16 & UINT16_MAX);
+    }
+    field.offset = (unsigned)min_u64(field.offset, payload.size);
+    field.size = (unsigned)min_u64(field.size, payload.size - field.offset);
+    return field;
+}
+
+static uint32_t name_in(struct payload payload, struct field field, struct strings *strings)
+{
+    field = string_in(payload, field);
+    return strings_intern(strings, (const char *)payload.bytes + field.offset, field.size);
+}
+
+/* The table of a __print_flags among the first arguments of a format's printing. */
+static const struct tep_print_flag_sym *find_letters(const struct tep_event *format)
+{
+    const struct tep_print_arg *pending[64] = { format ? format->print_fmt.args : NULL };
+    for (size_t count = 1; count > 0;) {
+        const struct tep_print_arg *argument = pending[--count];
+        if (!argument || count + 3 > LENGTH(pending))
+            continue;
+        if (argument->type == TEP_PRINT_FLAGS)
+            return argument->flags.flags;
+        pending[count++] = argument->next;
+        if (argument->type == TEP_PRINT_OP) {
+            pending[count++] = argument->op.left;
+            pending[count++] = argument->op.right;
+        }
+    }
+    return NULL;
+}
+
+/* The bit for "preempted" lies above all that the table names. */
+static struct str64 state_name(const struct tep_event *format, uint64_t state)
+{
+    const struct tep_print_flag_sym *letters = find_letters(format);
+    struct str512 name = { "" };
+    if (!letters)
+        return event_state_name(state);
+    for (; letters; letters = letters->next) {
+        uint64_t bits = letters->value ? strtoull(letters->value, NULL, 0) : 0;
+        if (bits != 0 && (state & bits) == bits)
+            str512_append(&name, "%s%s", *name.text ? "|" : "", letters->str);
+    }
+    return str64_printf("%.60s", *name.text ? name.text : state ? "R+" : "R");
+}
+
+static struct str512 all_fields(const struct tep_event *format, struct payload payload)
+{
+    struct str512 text = { "" };
+    if (!format)
+        return str512_printf("of %s", text_counted(payload.size, "byte").text);
+    for (const struct tep_format_field *each = format->format.fields; each; each = each->next) {
+        struct field field = field_of(each);
+        uint64_t number = number_in(payload, field);
+        str512_append(&text, "%s%s=", *text.text ? " " : "", each->name);
+        if (each->flags & TEP_FIELD_IS_STRING) {
+            field.size = field.size > 0 ? field.size : UINT16_MAX; /* the last may have no length */
+            field = string_in(payload, field);
+            str512_append(&text, "%.*s", (int)field.size,
+                          (const char *)payload.bytes + field.offset);
+        } else if (each->flags & TEP_FIELD_IS_ARRAY || field.size == 0 || field.size > 8) {
+            str512_append(&text, "[...]");
+        } else if (field.is_signed || number <= UINT32_MAX) {
+            str512_append(&text, "%" PRId64, (int64_t)number);
+        } else {
+            str512_append(&text, "0x%" PRIx64, number);
+        }
+    }
+    return text;
+}
+
+static uint32_t interrupt_in(const struct tracepoint *tracepoint, struct payload payload,
+                             struct strings *strings)
+{
+    const struct field *fields = tracepoint->fields;
+    const char *name = tracepoint->format->name;
+    if (fields[FIELD_NAME].size > 0)
+        return name_in(payload, fields[FIELD_NAME], strings);
+    if (fields[FIELD_VALUE].size > 0)
+        return strings_intern(strings,
+                              interrupt_softirq_name(number_in(payload, fields[FIELD_VALUE])).text,
+                              SIZE_MAX);
+    return strings_intern(strings, name, strlen(name) - strlen("_entry"));
+}
+
+int32_t tracepoint_own_tid(const struct tracepoint *tracepoint, const unsigned char *bytes,
+                           size_t size)
+{
+    return (int32_t)number_in((struct payload){ bytes, size, tracepoint->is_big_endian },
+                              tracepoint->common_pid);
+}
+
+void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
+                       struct event_sink *sink, struct kernel_event *event)
+{
+    const struct field *fields = tracepoint->fields;
+    struct payload payload = { bytes, size, tracepoint->is_big_endian };
+    event->kind = (uint8_t)tracepoint->kind;
+    event->type_name = tracepoint->name;
+    event->handler = (uint8_t)tracepoint->handler;
+    uint64_t flags = number_in(payload, tracepoint->common_flags);
+    event->context =
+        (uint8_t)(flags == UNKNOWN ? CONTEXT_UNKNOWN : interrupt_context_of_flags(flags));
+    if (event->handler == HANDLER_HARDIRQ_ENTRY || event->handler == HANDLER_SOFTIRQ_ENTRY)
+        event->subject_name = interrupt_in(tracepoint, payload, &sink->strings);
+    if (event->kind == EVENT_OTHER) {
+        event->value =
+            sink->texts ? event_sink_keep_text(sink, all_fields(tracepoint->format, payload).text)
+                        : 0;
+        return;
+    }
+    event->subject = (int32_t)number_in(payload, fields[FIELD_TID]);
+    event->subject_name = name_in(payload, fields[FIELD_NAME], &sink->strings);
+    event->subject_priority = (int16_t)number_in(payload, fields[FIELD_PRIORITY]);
+    event->other = (int32_t)number_in(payload, fields[FIELD_OTHER]);
+    event->value = number_in(payload, fields[FIELD_VALUE]);
+    if (event->kind != EVENT_SWITCH)
+        return;
+    event->other_name = name_in(payload, fields[FIELD_OTHER_NAME], &sink->strings);
+    event->other_priority = (int16_t)number_in(payload, fields[FIELD_OTHER_PRIORITY]);
+    struct known_state *known = &tracepoint->states[event->value % LENGTH(tracepoint->states)];
+    if (known->name == 0 || known->state != event->value)
+        *known =
+            (struct known_state){ event->value,
+                                  strings_intern(&sink->strings,
+                                                 state_name(tracepoint->format, event->value).text,
+                                                 SIZE_MAX) };
+    event->value = known->name;
+    event->flags |= *strings_get(&sink->strings, known->name) == 'R' ? EVENT_RUNNABLE : 0;
+}

@@ -1,0 +1,99 @@
+#include "number.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/base/memory.h"
+
+enum {
+    MAX_DIGITS = 40
+};
+
+/* A run of digits, and what came before it: a dot, a comma, or a blank for any other separator. */
+struct piece {
+    const char *digits;
+    size_t length;
+    char separator;
+};
+
+static size_t separator_length(const char *text)
+{
+    static const char *const separators[] = { ".",      ",",      " ",    "'",   "\u202f",
+                                              "\u2009", "\u2019", "\xa0", "\x92" };
+    for (size_t i = 0; i < LENGTH(separators); i++) {
+        if (strncmp(text, separators[i], strlen(separators[i])) == 0)
+            return strlen(separators[i]);
+    }
+    return 0;
+}
+
+/* Returns how many, or 0 if the text is anything else. */
+static size_t split(const char *text, struct piece *pieces)
+{
+    size_t digits = 0;
+    char separator = '\0';
+    for (size_t count = 0;; count++) {
+        size_t length = strspn(text, "0123456789");
+        if (length == 0 || (digits += length) > MAX_DIGITS)
+            return 0;
+        pieces[count] = (struct piece){ text, length, separator };
+        text += length;
+        if (!*text)
+            return count + 1;
+        if (separator_length(text) == 0)
+            return 0;
+        separator = (char)(*text == '.' || *text == ',' ? *text : ' ');
+        text += separator_length(text);
+    }
+}
+
+static bool are_groups(const struct piece *pieces, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        bool is_lakh = pieces[i].length == 2 && i + 1 < count;
+        if ((pieces[i].length != 3 && !is_lakh) || pieces[i].separator != pieces[1].separator)
+            return false;
+    }
+    return count == 1 || (pieces[0].length <= 3 && *pieces[0].digits != '0');
+}
+
+struct number number_read(const char *text, const char *marks)
+{
+    struct number figure = { .status = NUMBER_NONE, .value = NAN };
+    struct piece pieces[MAX_DIGITS];
+    size_t count = split(text + (*text == '-'), pieces);
+    if (count == 0)
+        return figure;
+    const struct piece *last = &pieces[count - 1];
+    bool may_be_whole = are_groups(pieces, count);
+    bool has_fraction = count > 1 && last->separator != ' ' &&
+                        last->separator != last[-1].separator && are_groups(pieces, count - 1);
+    if (may_be_whole && has_fraction && !marks)
+        figure.status = NUMBER_AMBIGUOUS;
+    if (may_be_whole == has_fraction && (!has_fraction || !marks))
+        return figure;
+    if (may_be_whole && has_fraction)
+        has_fraction = strchr(marks, last->separator);
+    else if (has_fraction)
+        figure.mark = last->separator;
+    else if (count > 1 && last->separator != ' ')
+        figure.mark = last->separator == '.' ? ',' : '.';
+
+    char plain[MAX_DIGITS + 2] = "";
+    for (size_t i = 0, size = 0; i < count; size += pieces[i++].length) {
+        if (has_fraction && i + 1 == count)
+            plain[size++] = '.';
+        memcpy(plain + size, pieces[i].digits, pieces[i].length);
+    }
+    figure.status = NUMBER_READ;
+    figure.value = strtod(plain, NULL) * (*text == '-' ? -1 : 1);
+    figure.decimals = (uint8_t)(has_fraction ? last->length : 0);
+    return figure;
+}
+
+double number_plain(const char *text)
+{
+    return number_read(text, ".,").value;
+}

@@ -1,0 +1,212 @@
+/* Takes the rows and metrics of perf stat into the report that they belong to. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "metrics.h"
+#include "reader.h"
+
+static bool starts_anew(const struct stat_reader *reader, const struct row *row)
+{
+    const struct measurement *measurement = reader->measurement;
+    if (!measurement || has_footer(reader))
+        return true;
+    if (reader->has_title)
+        return row->form != ROW_TEXT || row->counter_value.interval_ns != UNKNOWN;
+    if (measurement->values.count == 0 || row->form != reader->form ||
+        reader->coming.raw_counts.count > 0)
+        return true;
+    if (row->counter_value.interval_ns != UNKNOWN)
+        return row->counter_value.interval_ns <
+                   measurement->values.items[measurement->values.count - 1].interval_ns ||
+               stat_is_another_short_run(measurement, &row->counter_value, reader->has_heading);
+    return has_intervals(measurement) && reader->has_break;
+}
+
+void stat_add_row(struct stat_reader *reader, struct row *row)
+{
+    struct report_builder *builder = reader->builder;
+    struct measurement *measurement = reader->measurement;
+    struct counter_value *counter_value = &row->counter_value;
+    if (counter_value->state == VALUE_UNREADABLE)
+        report_builder_report(builder, CHECK_BAD_RECORD, counter_value->line,
+                              "\"%.60s\" is no count as perf prints one%s", row->value.text,
+                              strpbrk(row->value.text, "Ee") ? "; a spreadsheet has rounded it"
+                                                             : "");
+    if (row->is_of_system)
+        measurement->target = TARGET_SYSTEM;
+    if (*row->label.text)
+        measurement->grouping = row->tid != NO_ID ? "thread" : "where";
+    counter_value->repeats_intervals |=
+        counter_value->interval_ns == UNKNOWN && has_intervals(measurement);
+    counter_value->metric = report_text(builder->report, row->metric.text);
+    counter_value->scope = report_builder_scope(builder,
+                                                (struct scope){ .label = row->label.text,
+                                                                .name = row->name.text,
+                                                                .tid = row->tid,
+                                                                .cpu = row->cpu,
+                                                                .is_thread = row->tid != NO_ID },
+                                                false);
+    if (!*row->label.text)
+        preamble_complete_row(&reader->own, report_text(builder->report, row->event.text),
+                              row->unit.text, counter_value);
+    if (counter_value->enabled_ns == UNKNOWN && counter_value->running_ns > 0)
+        counter_value->enabled_ns = count_of_figure(figure_of_count(counter_value->running_ns) *
+                                                    100 / counter_value->counted_percent);
+    report_builder_add(builder, *counter_value, row->event.text, row->unit.text);
+    enum row_gap gap = reader->blanks > 0 ? GAP_BLANK_LINE : GAP_NONE;
+    VECTOR_PUSH(&reader->gaps, reader->has_break ? GAP_TEXT : gap);
+    reader->form = row->form;
+    reader->has_break = reader->has_heading = false;
+    reader->is_past_row = counter_value->is_metric;
+    reader->blanks = 0;
+}
+
+/* A row that any program might print is perf's if the rows below it, or a footer, are. */
+static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *first)
+{
+    const struct report_builder *builder = reader->builder;
+    if (reader->index < reader->block_end)
+        return reader->block_is_perfs;
+    size_t next = reader->index;
+    bool is_perfs = false;
+    while (!is_perfs && ++next < builder->lines.count) {
+        const char *text = builder->lines.items[next].text;
+        struct row row;
+        if (text[strspn(text, " ")] == '#')
+            continue;
+        if (!row_parse(reader->rows, text, 0, &row) || row.is_prose || row.form != first->form ||
+            row.counter_value.interval_ns != UNKNOWN)
+            break;
+        is_perfs = row.is_telling;
+    }
+    size_t footer = report_builder_next_line(builder, next - 1);
+    reader->block_end = next;
+    reader->block_is_perfs = is_perfs || (footer < builder->lines.count &&
+                                          pattern_match(reader->patterns[FORM_FOOTER],
+                                                        builder->lines.items[footer].text));
+    return reader->block_is_perfs;
+}
+
+/* False if it only looks like a row. */
+static bool take_row(struct stat_reader *reader, struct row *row)
+{
+    bool is_first = starts_anew(reader, row);
+    bool is_expected = !is_first && (reader->has_title || !reader->has_break);
+    if (row->is_prose || (!row->is_telling && !is_expected && !is_in_block_of_rows(reader, row)))
+        return false;
+    if (is_first)
+        stat_open_report(reader, row->counter_value.line, false);
+    stat_add_row(reader, row);
+    if (!row->is_whole && !reader->has_title &&
+        report_builder_ends_inside(reader->builder, reader->index))
+        report_builder_report_cut_line(reader->builder);
+    return true;
+}
+
+bool stat_take_rows(struct stat_reader *reader, const char *text, uint64_t line)
+{
+    struct row row;
+    bool has_row = false;
+    while (*text && (text = row_parse(reader->rows, text, line, &row)) && take_row(reader, &row))
+        has_row = true;
+    if (has_row && (!text || *text))
+        VECTOR_PUSH(&reader->spoilt_lines, line); /* after a row of JSON */
+    return has_row;
+}
+
+/* A metric that belongs to no row has the scope that its line names, or else that of the row above.
+ */
+static bool add_metric(struct stat_reader *reader, const char *text, const char *metric,
+                       struct counter_value shares)
+{
+    const struct measurement *measurement = reader->measurement;
+    struct row row = row_blank(shares.line);
+    if (reader->form == ROW_TEXT)
+        row_parse_scope(reader->rows, text, shares.line, &row);
+    if (!metric_read(metric, &row))
+        return false;
+    if (measurement->values.count > 0) {
+        const struct counter_value *above =
+            &measurement->values.items[measurement->values.count - 1];
+        if (!*row.label.text)
+            row.label = str512_printf("%.500s", measurement->scopes.items[above->scope].label);
+        if (row.counter_value.interval_ns == UNKNOWN)
+            row.counter_value.interval_ns = above->interval_ns;
+    }
+    row.form = reader->form;
+    row.counter_value.counted_percent = shares.counted_percent;
+    row.counter_value.spread_percent = shares.spread_percent;
+    const char *grouping = measurement->grouping;
+    stat_add_row(reader, &row);
+    reader->measurement->grouping = *grouping ? grouping : measurement->grouping;
+    return true;
+}
+
+/* A further metric, or what a mail has moved off a row's line. */
+bool stat_take_tail(struct stat_reader *reader, const char *text, uint64_t line)
+{
+    enum {
+        MAX_METRIC_BYTES = 400
+    };
+    struct measurement *measurement = reader->measurement;
+    if (!measurement || has_footer(reader))
+        return false;
+    bool is_text = reader->form == ROW_TEXT;
+    struct row scoped;
+    const char *rest = is_text ? text + row_parse_scope(reader->rows, text, line, &scoped) : text;
+    bool begins_group =
+        is_text ? pattern_match(reader->tails[TAIL_GROUP], rest) : strstr(text, "TopdownL") != NULL;
+    bool follows_row = !reader->has_break && reader->blanks <= 1 && measurement->values.count > 0;
+    if (!follows_row && !(begins_group && reader->has_title))
+        return false;
+    struct counter_value own = counter_value_blank(line);
+    struct counter_value *above =
+        follows_row ? &measurement->values.items[measurement->values.count - 1] : &own;
+    bool is_own =
+        (begins_group || reader->is_past_row || strlen(above->metric) > MAX_METRIC_BYTES) &&
+        (!is_text || strchr(text, '#'));
+    struct str512 metric = str512_printf("%s", is_own ? "" : above->metric);
+    struct str512 further;
+    if (!is_text && row_parse_metric(reader->rows, text, &further))
+        str512_append(&metric, "%s%s", *metric.text && *further.text ? "; " : "", further.text);
+    else if (is_text && (begins_group || pattern_match(reader->tails[TAIL_MARKED], rest) ||
+                         (*above->metric && pattern_match(reader->tails[TAIL_WORDS], text))))
+        row_parse_tail(reader->rows, text, is_own ? &own : above, &metric);
+    else
+        return false;
+    reader->blanks = 0;
+    reader->is_past_row |= begins_group;
+    if (is_own)
+        return !*metric.text || add_metric(reader, text, metric.text, own);
+    above->metric = report_text(reader->builder->report, metric.text);
+    return true;
+}
+
+/* The table of --metric-only stands below a title, or below the heading of intervals. */
+bool stat_take_metric_table(struct stat_reader *reader, const char *text, uint64_t line)
+{
+    const struct report_builder *builder = reader->builder;
+    struct rows rows = { 0 };
+    if (reader->metric_heading)
+        rows = metric_table_read(reader->rows, reader->metric_heading, text, line);
+    for (size_t i = 0; i < rows.count; i++) {
+        rows.items[i].is_whole = i + 1 < rows.count;
+        take_row(reader, &rows.items[i]);
+    }
+    free(rows.items);
+    if (rows.count > 0)
+        return true;
+    free(reader->metric_heading);
+    reader->metric_heading = NULL;
+    size_t next = report_builder_next_line(builder, reader->index);
+    bool follows_title =
+        reader->measurement && reader->has_title && reader->measurement->values.count == 0;
+    struct row row;
+    if ((!follows_title && !is_interval_heading(text)) || next == builder->lines.count ||
+        row_parse(reader->rows, text, line, &row))
+        return false;
+    rows = metric_table_read(reader->rows, text, builder->lines.items[next].text, 0);
+    free(rows.items);
+    reader->metric_heading = rows.count > 0 ? memory_string(text) : NULL;
+    return rows.count > 0;
+}

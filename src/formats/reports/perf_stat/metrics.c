@@ -1,0 +1,128 @@
+#include "metrics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../number.h"
+
+enum {
+    MAX_METRICS = 256 /* in one line */
+};
+
+/* Columns of a line. */
+struct span {
+    size_t start, end;
+};
+
+struct spans {
+    struct span items[MAX_METRICS];
+    size_t count;
+};
+
+/* False unless the word is a value. perf prints nan for a metric whose events were not counted. */
+static bool read_value(const char *word, size_t length, struct row *row)
+{
+    bool is_percent = length > 1 && word[length - 1] == '%';
+    row->value = str512_printf("%.*s", (int)min_u64(length - is_percent, 60), word);
+    struct number figure = number_read(row->value.text, ".,");
+    row->unit = str512_printf("%s", is_percent ? "%" : "");
+    row->counter_value.is_metric = row->is_telling = true;
+    row->counter_value.value = figure.value;
+    row->counter_value.decimals = figure.decimals;
+    row->counter_value.state = figure.status == NUMBER_READ ? VALUE_COUNTED : VALUE_NOT_COUNTED;
+    return figure.status == NUMBER_READ ||
+           strcmp(row->value.text + (*row->value.text == '-'), "nan") == 0;
+}
+
+static void set_name(const char *name, size_t length, struct row *row)
+{
+    size_t skipped = (size_t)min_u64(strspn(name, "% "), length);
+    if (memchr(name, '%', skipped))
+        row->unit = str512_printf("%%");
+    row->event = str512_printf("%.*s", (int)min_u64(length - skipped, 500), name + skipped);
+}
+
+bool metric_read(const char *text, struct row *row)
+{
+    size_t length = strcspn(text, " ");
+    if (!read_value(text, length, row))
+        return false;
+    set_name(text + length, strlen(text + length), row);
+    return *row->event.text;
+}
+
+/* Two blanks separate names. A percent sign begins one, and has two blanks after it. */
+static struct spans names_in(const char *heading)
+{
+    struct spans names = { .count = 0 };
+    for (size_t at = strspn(heading, "# "); heading[at] && names.count < MAX_METRICS;) {
+        size_t end = at + (heading[at] == '%' ? strspn(heading + at, "% ") : 0);
+        while (heading[end] && strncmp(heading + end, "  ", 2) != 0 &&
+               strncmp(heading + end, " %  ", 4) != 0)
+            end++;
+        names.items[names.count++] = (struct span){ at, end };
+        at = end + strspn(heading + end, " ");
+    }
+    return names;
+}
+
+static size_t distance(size_t a, size_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+/* A value ends below the end of its name. The name starts at `from` or later. */
+static struct span name_above(const char *heading, const struct spans *names, size_t from,
+                              size_t column)
+{
+    struct span best = { from, from };
+    for (const struct span *name = names->items; name < names->items + names->count; name++) {
+        for (size_t end = (size_t)max_u64(name->start, from) + 1; end <= name->end; end++) {
+            bool ends_word =
+                (end == name->end || heading[end] == ' ') && !strchr("% ", heading[end - 1]);
+            if (ends_word &&
+                (best.end == from || distance(end, column) < distance(best.end, column)))
+                best = (struct span){ (size_t)max_u64(name->start, from), end };
+        }
+    }
+    return best;
+}
+
+struct rows metric_table_read(struct row_parser *parser, const char *heading, const char *text,
+                              uint64_t line)
+{
+    struct rows rows = { 0 };
+    struct row row;
+    struct spans values = { .count = 0 };
+    size_t at = row_parse_scope(parser, text, line, &row);
+    for (at += strspn(text + at, " "); text[at]; at += strspn(text + at, " ")) {
+        size_t length = strcspn(text + at, " ");
+        if (values.count == MAX_METRICS || !read_value(text + at, length, &row))
+            return rows;
+        values.items[values.count++] = (struct span){ at, at + length };
+        at += length;
+    }
+    struct spans names = names_in(heading);
+    size_t first_name = (size_t)sat_sub(names.count, values.count);
+    /* Before the names of metrics, the heading of intervals has "time" and the like. */
+    bool goes_by_order = names.count == values.count ||
+                         (*heading == '#' && names.count == values.count + 1 && !*row.label.text);
+    /* A metric without a value leaves its column blank. */
+    if (goes_by_order && values.count > 1)
+        goes_by_order = values.items[0].start < names.items[first_name + 1].start;
+    struct span name = { 0, 0 };
+    for (size_t i = 0; i < values.count; i++) {
+        const struct span *value = &values.items[i];
+        name = goes_by_order ? names.items[first_name + i]
+                             : name_above(heading, &names, name.end, value->end);
+        read_value(text + value->start, value->end - value->start, &row);
+        set_name(heading + name.start, name.end - name.start, &row);
+        if (!*row.event.text) {
+            free(rows.items);
+            return (struct rows){ 0 };
+        }
+        VECTOR_PUSH(&rows, row);
+    }
+    return rows;
+}

@@ -1,0 +1,405 @@
+#include "rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../number.h"
+
+enum {
+    LONGEST_ROW = 2000
+};
+
+enum form {
+    FORM_TEXT,
+    FORM_CSV,
+    FORM_SEPARATOR,
+    FORM_PAIR,
+    FORM_THREAD,
+    FORM_TAIL,
+    FORM_SCOPE,
+    FORM_CSV_METRIC,
+    FORM_KNOWN_EVENT,
+    FORM_LIKE_ROW,
+    FORM_COUNT,
+};
+
+#define TIME "(?<time> \\d+\\.\\d{9} | summary )"
+#define AGGREGATE "(?<aggregate> (?:S\\d+|N\\d+) (?:-[A-Z]+\\d+)* )"
+/* A name may have a #, as in "GC Thread#0". That of a metric has several blanks after it. */
+#define THREAD "(?<name> (?: [^\\#\\n] | \\# (?!\\s\\s) ){0,40}? ) - (?<tid> \\d{1,9} )"
+#define NO_VALUE "<not\\x20(?:counted|supported)>"
+#define UNIT "(?: msec|ms|us|usec|ns|Joules|[KMG]i?B|Bytes|[Ww]atts|mWatts|rpm|'C )"
+#define DECIMAL "\\d+ (?:[.,]\\d+)?"
+
+#define GROUPED_CELL "\\d (?: (?!\\k<s>) (?:[\\d.,\\x20]|" OTHER_SEPARATOR ") )*"
+#define KNOWN_EVENT                                                                       \
+    "(?: instructions | (?:cpu-|ref-)?cycles | (?:task|cpu)-clock | branch(?:es|-misses)" \
+    "| (?:page|minor|major)-faults | context-switches | cpu-migrations | "                \
+    "cache-(?:references|misses) )"
+
+static const char *const expressions[FORM_COUNT] = {
+    /* perf sets one blank before a unit, and more before an event. */
+    [FORM_TEXT] =
+        "^\\s* (?: " TIME " \\s+ )?"
+        "(?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE " \\s+ \\d+ | " THREAD " ) \\s+ )?"
+        "(?<value> " NO_VALUE
+        " | \\d{1,3} (?:\\x20\\d{3})+ (?:[.,]\\d+)? | \\d (?:[\\d.,]|" OTHER_SEPARATOR ")* )"
+        "(?: \\s+ (?<unit> " UNIT
+        " ) | (?<=\\S) \\x20 (?<other_unit> [A-Za-z%]{1,8} ) (?=\\x20+ \\w+/) )?"
+        "(?<gap> \\s+ ) (?! (?:" UNIT "|seconds) (?:\\s|$) )"
+        "(?<event> \\d* [A-Za-z_] \\S* (?: \\x20\\[[\\w-]+\\] )? ) (?: \\s+ \\( (?<old_unit>msec) "
+        "\\) )?"
+        "(?: \\s+ (?<cgroup> [^\\s\\#(\\[] \\S* ) )? \\s* (?= [\\#(\\[] | $ )",
+
+    /* The subject is the separator, a newline and the row. */
+    [FORM_CSV] =
+        "^(?<s>.+) \\n \\x20* (?: " TIME " \\k<s> )?"
+        "(?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE " \\k<s> \\d+ | " THREAD " ) \\k<s> )?"
+        "(?<value> " NO_VALUE " | " DECIMAL " (?:[Ee][+-]\\d+)? | " GROUPED_CELL " ) \\k<s>"
+        "(?<unit> [A-Za-z%']{0,8} ) \\k<s>"
+        "(?<event> \\d* [A-Za-z_] (?: (?=:) . | (?!\\k<s>) [^/] )*? (?: /[^/]*/\\w* )? )"
+        "(?: (?!:) \\k<s> (?<cgroup> [A-Za-z/] (?: (?!\\k<s>) . )* ) )?"
+        "(?: \\k<s> (?<spread> " DECIMAL " ) % )?"
+        "(?: \\k<s> (?<running> " GROUPED_CELL " (?:[Ee]\\+\\d+)? )"
+        "    \\k<s> (?<percent> \\d{1,3} (?<exact> [.,]\\d\\d | \\.\\d )? )"
+        "    (?: \\k<s> (?<metric> -? " DECIMAL " )? \\k<s> (?<metric_unit> .*? ) )? )?"
+        "(?: \\k<s> )* $",
+    [FORM_SEPARATOR] = "(?<s> [^\\w.%]{1,4}? ) \\d+ \\k<s> \\d{1,3} [.,] \\d\\d (?: \\k<s> | $ )",
+    [FORM_PAIR] = "^ [\\s,{\\[]* \" (?<key> [\\w-]+ ) \" \\s*:\\s*"
+                  "(?: \" (?<text> .*? ) \" (?= \\s* (?: ,\\s*\"[\\w-]+\"\\s*: | ,?\\s*} ) ) | "
+                  "(?<number> -? " DECIMAL " | -?nan | null ) )"
+                  "(?<end> [\\s,]* } [\\s,\\]]* )?",
+    [FORM_THREAD] = "^" THREAD "$",
+    [FORM_TAIL] = "^ (?: [^\\#]* \\# )? \\s* (?<metric> .*? ) \\s*"
+                  "(?: \\( \\s* \\+- \\s* (?<spread> " DECIMAL " ) % \\s* \\) )? \\s*"
+                  "(?: [(\\[] \\s* (?:scaled\\sfrom\\s+)? (?<percent> " DECIMAL " ) % [)\\]] )? $",
+    [FORM_SCOPE] = "^\\s* (?: " TIME " \\s+ )? (?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE
+                   " \\s+ \\d+ | (?=[^\\s\\d-]) " THREAD " ) \\s+ )?",
+    [FORM_CSV_METRIC] = "(?<s> [,;\\t|] ) \\k<s> (?: \\k<s> | (?=TopdownL) ) .*? (?<= [,;\\t|] )"
+                        "(?<metric> -? (?: \\d+ (?: \\.\\d+ | (?!\\k<s>) ,\\d+ )? | nan ) ) \\k<s>"
+                        "(?<metric_unit> [^\\d,;\\t|] [^,;\\t|]* ) \\k<s>* $ | [,;|]{3} $",
+    [FORM_KNOWN_EVENT] = "^(?: \\w+/ )? " KNOWN_EVENT " (?: [:/] | $ )",
+    [FORM_LIKE_ROW] = "\"counter-value\" | ^ [^a-z]*? " NO_VALUE " (?: [,;\\t|] | \\s\\s )"
+                      "| \\d .*? (?: [,;\\t|] \"? | \\s\\s ) (?: msec | " KNOWN_EVENT
+                      " ) (?: :\\w+ )? \"? (?: [,;\\t|] | \\s\\s | $ )",
+};
+
+struct row_parser {
+    struct pattern *patterns[FORM_COUNT];
+};
+
+struct row_parser *row_parser_new(void)
+{
+    struct row_parser *parser = memory_zeroed(1, sizeof *parser);
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        parser->patterns[form] = pattern_of_ours(expressions[form], PATTERN_SPACED);
+    return parser;
+}
+
+void row_parser_free(struct row_parser *parser)
+{
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        pattern_free(parser->patterns[form]);
+    free(parser);
+}
+
+/* perf prints a value with no, two or six decimals, so three digits after a mark are a group. */
+static void set_value(struct row *row, struct str512 value)
+{
+    struct number figure = number_read(value.text, "");
+    struct counter_value *counter_value = &row->counter_value;
+    row->value = value;
+    counter_value->value = figure.value;
+    counter_value->decimals = figure.decimals;
+    if (*value.text == '<')
+        counter_value->state =
+            strstr(value.text, "counted") ? VALUE_NOT_COUNTED : VALUE_NOT_SUPPORTED;
+    else if (figure.status != NUMBER_READ)
+        counter_value->state = VALUE_UNREADABLE;
+    row->is_telling |= *value.text == '<';
+}
+
+static void set_time(struct row *row, const char *time)
+{
+    row->counter_value.repeats_intervals = strcmp(time, "summary") == 0;
+    row->counter_value.interval_ns = count_of_figure(number_plain(time) * 1e9);
+}
+
+static void set_cpu(struct row *row, const char *number)
+{
+    row->cpu = strtoll(number, NULL, 10);
+    row->label = str512_printf("CPU%.20s", number);
+    row->is_of_system = true;
+}
+
+static void set_thread(struct row *row, const struct pattern *pattern)
+{
+    struct str512 tid = pattern_text(pattern, "tid");
+    struct str512 name = pattern_text(pattern, "name");
+    row->name = str512_printf("%s", name.text + strspn(name.text, " "));
+    row->tid = strtoll(tid.text, NULL, 10);
+    row->label = str512_printf("%.100s-%.20s", row->name.text, tid.text);
+}
+
+static void set_cgroup(struct row *row, const char *cgroup)
+{
+    if (*cgroup)
+        str512_append(&row->label, "%s%s", *row->label.text ? " " : "", cgroup);
+}
+
+static void read_scope(const struct pattern *pattern, struct row *row)
+{
+    struct str512 text;
+    set_time(row, pattern_text(pattern, "time").text);
+    if (pattern_group(pattern, "cpu", &text))
+        set_cpu(row, text.text);
+    else if (pattern_group(pattern, "tid", &text))
+        set_thread(row, pattern);
+    else if (pattern_group(pattern, "aggregate", &row->label))
+        row->is_of_system = true;
+}
+
+/* What the default form and CSV have in common. */
+static void read_head(struct row_parser *parser, const struct pattern *pattern, struct row *row)
+{
+    read_scope(pattern, row);
+    set_cgroup(row, pattern_text(pattern, "cgroup").text);
+    set_value(row, pattern_text(pattern, "value"));
+    row->event = pattern_text(pattern, "event");
+    row->unit = pattern_text(pattern, "unit");
+    row->is_telling |= row->counter_value.interval_ns != UNKNOWN ||
+                       (row->is_of_system && row->cpu == NO_ID && strchr(row->label.text, '-')) ||
+                       pattern_match(parser->patterns[FORM_KNOWN_EVENT], row->event.text);
+}
+
+static void append_metric(struct str512 *metric, const char *text)
+{
+    /* Blanks are evened, and a decimal comma is made a point. */
+    for (const char *at = text + strspn(text, " "); *at; at += strspn(at, " ")) {
+        struct str64 word = str64_printf("%.*s", (int)strcspn(at, " "), at);
+        char *comma = word.text + strspn(word.text, "-0123456789");
+        if (*comma == ',' && comma > word.text && !strchr(comma, '.'))
+            *comma = '.';
+        str512_append(metric, "%s%s", *metric->text ? " " : "", word.text);
+        at += strcspn(at, " ");
+    }
+}
+
+void row_parse_tail(struct row_parser *parser, const char *text,
+                    struct counter_value *counter_value, struct str512 *metric)
+{
+    struct pattern *tail = parser->patterns[FORM_TAIL];
+    struct str512 group;
+    if (strlen(text) > LONGEST_ROW || !pattern_match(tail, text))
+        return;
+    if (pattern_group(tail, "spread", &group))
+        counter_value->spread_percent = number_plain(group.text);
+    if (pattern_group(tail, "percent", &group) && !(counter_value->counted_percent < 100))
+        counter_value->counted_percent = number_plain(group.text);
+    if (strchr(text, '#') && *metric->text)
+        str512_append(metric, ";");
+    if (strchr(text, '#') || *metric->text)
+        append_metric(metric, pattern_text(tail, "metric").text);
+}
+
+static bool parse_text(struct row_parser *parser, const char *text, struct row *row)
+{
+    struct pattern *pattern = parser->patterns[FORM_TEXT];
+    if (!pattern_match(pattern, text))
+        return false;
+    const char *tail = text + pattern_match_end(pattern);
+    row->form = ROW_TEXT;
+    read_head(parser, pattern, row);
+    if (!*row->unit.text && !pattern_group(pattern, "old_unit", &row->unit))
+        row->unit = pattern_text(pattern, "other_unit");
+    row_parse_tail(parser, tail, &row->counter_value, &row->metric);
+    bool is_aligned = strlen(pattern_text(pattern, "gap").text) > 1 || *row->unit.text;
+    bool has_cgroup = *pattern_text(pattern, "cgroup").text;
+    bool has_mark =
+        *row->value.text == '<' || *tail == '#' || row->counter_value.counted_percent < 100;
+    row->is_prose =
+        !is_aligned &&
+        (has_cgroup || (!row->is_telling && !has_mark && !strpbrk(row->event.text, "-_./:")));
+    row->is_whole = *tail && (text[strlen(text) - 1] == ')' ||
+                              (strchr(row->metric.text, ' ') && !strchr(tail, '(')));
+    row->is_telling = (row->is_telling && (is_aligned || has_mark)) || (is_aligned && has_mark);
+    return true;
+}
+
+/* Once a spreadsheet or a person has saved it, cells may be padded, or quoted around a separator.
+ */
+static char *csv_subject(const char *text, const char *separator)
+{
+    bool has_padding = strstr(text, str64_printf(" %.8s", separator).text) ||
+                       strstr(text, str64_printf("%.8s ", separator).text);
+    if (!strchr(text, '"') && (!has_padding || *separator == ' '))
+        return memory_printf("%s\n%s", separator, text);
+    struct names cells = { 0 };
+    char *subject = memory_resize(NULL, strlen(text) + 4, 1);
+    char *out = stpcpy(subject, "\x1f\n");
+    cells_of_csv(text, separator, &cells);
+    for (size_t i = 0; i < cells.count; i++)
+        out =
+            stpcpy(stpcpy(out, i > 0 ? "\x1f" : ""), cells.items[i] + strspn(cells.items[i], " "));
+    names_clear(&cells);
+    return subject;
+}
+
+static bool parse_csv_with(struct row_parser *parser, const char *text, const char *separator,
+                           struct row *row)
+{
+    struct pattern *pattern = parser->patterns[FORM_CSV];
+    char *subject = csv_subject(text, separator);
+    bool is_row = pattern_match(pattern, subject);
+    if (is_row) {
+        struct counter_value *counter_value = &row->counter_value;
+        row->form = ROW_CSV;
+        read_head(parser, pattern, row);
+        counter_value->spread_percent = number_plain(pattern_text(pattern, "spread").text);
+        counter_value->running_ns =
+            count_of_figure(number_read(pattern_text(pattern, "running").text, "").value);
+        counter_value->counted_percent = number_plain(pattern_text(pattern, "percent").text);
+        row->is_telling |= counter_value->counted_percent <= 100 &&
+                           strlen(pattern_text(pattern, "exact").text) == 3 &&
+                           (!*row->unit.text || counter_value->running_ns > 1000);
+        row->is_prose = !row->is_telling && isnan(counter_value->counted_percent);
+        append_metric(&row->metric, pattern_text(pattern, "metric").text);
+        append_metric(&row->metric, pattern_text(pattern, "metric_unit").text);
+        row->is_whole = strlen(pattern_text(pattern, "exact").text) == 3 &&
+                        (!*row->metric.text || strchr(row->metric.text, ' '));
+    }
+    free(subject);
+    return is_row;
+}
+
+static bool parse_csv(struct row_parser *parser, const char *text, struct row *row)
+{
+    static const char *const usual[] = { "\t", ";", ",", "|" };
+    struct pattern *separator = parser->patterns[FORM_SEPARATOR];
+    if (pattern_match(separator, text) &&
+        parse_csv_with(parser, text, pattern_text(separator, "s").text, row))
+        return true;
+    for (size_t i = 0; i < LENGTH(usual); i++) {
+        if (strstr(text, usual[i]) && parse_csv_with(parser, text, usual[i], row))
+            return true;
+    }
+    return false;
+}
+
+static bool is_one_of(const char *key, const char *keys)
+{
+    return strstr(keys, str64_printf(" %.40s ", key).text);
+}
+
+static void take_pair(struct row_parser *parser, const char *key, struct str512 value,
+                      struct row *row)
+{
+    struct counter_value *counter_value = &row->counter_value;
+    if (is_one_of(key, " counter-value "))
+        set_value(row, value);
+    else if (is_one_of(key, " event "))
+        row->event = value;
+    else if (is_one_of(key, " unit "))
+        row->unit = value;
+    else if (is_one_of(key, " event-runtime runtime "))
+        counter_value->running_ns = count_of_figure(number_plain(value.text));
+    else if (is_one_of(key, " pcnt-running "))
+        counter_value->counted_percent = number_plain(value.text);
+    else if (is_one_of(key, " variance "))
+        counter_value->spread_percent = number_plain(value.text);
+    else if (is_one_of(key, " interval timestamp "))
+        set_time(row, value.text);
+    else if (is_one_of(key, " metric-value ") &&
+             *row->metric.text) /* `jq -S` puts its unit first */
+        row->metric = str512_printf("%.60s %.400s", value.text, row->metric.text);
+    else if (is_one_of(key, " metric-value metric-unit "))
+        append_metric(&row->metric, value.text);
+    else if (is_one_of(key, " cpu "))
+        set_cpu(row, value.text);
+    else if (is_one_of(key, " thread ") && pattern_match(parser->patterns[FORM_THREAD], value.text))
+        set_thread(row, parser->patterns[FORM_THREAD]);
+    else if (is_one_of(key, " core die socket node cache cluster cgroup thread "))
+        set_cgroup(row, value.text);
+    row->is_of_system |= is_one_of(key, " core die socket node cache cluster ");
+}
+
+/* Not with a library: under a decimal comma perf's JSON is invalid, and it escapes no name. */
+static const char *parse_json(struct row_parser *parser, const char *text, struct row *row)
+{
+    struct pattern *pair = parser->patterns[FORM_PAIR];
+    struct str512 value;
+    row->form = ROW_JSON;
+    do {
+        if (!pattern_match(pair, text))
+            return NULL;
+        if (!pattern_group(pair, "text", &value))
+            value = pattern_text(pair, "number");
+        take_pair(parser, pattern_text(pair, "key").text, value, row);
+        text += pattern_match_end(pair);
+    } while (!pattern_group(pair, "end", &value));
+    if (row->counter_value.value == floor(row->counter_value.value) && !*row->unit.text)
+        row->counter_value.decimals = 0;
+    if (!strpbrk(row->metric.text, " "))
+        *row->metric.text = '\0'; /* a value of 0 with no name */
+    row->is_telling = row->is_whole = true;
+    return *row->value.text && *row->event.text ? text : NULL;
+}
+
+struct row row_blank(uint64_t line)
+{
+    return (struct row){ .counter_value = counter_value_blank(line), .tid = NO_ID, .cpu = NO_ID };
+}
+
+static bool is_json(const char *text)
+{
+    return text[strspn(text, " \t[")] == '{';
+}
+
+const char *row_parse(struct row_parser *parser, const char *text, uint64_t line, struct row *row)
+{
+    const char *rest = NULL;
+    *row = row_blank(line);
+    if (is_json(text))
+        rest = parse_json(parser, text, row);
+    else if (strlen(text) <= LONGEST_ROW && strpbrk(text, "0123456789<"))
+        rest = parse_csv(parser, text, row) || parse_text(parser, text, row) ? "" : NULL;
+    /* Old versions print a clock in milliseconds with no unit. Nanoseconds have no decimals. */
+    if (rest && !*row->unit.text && row->counter_value.decimals > 0 &&
+        (strncmp(row->event.text, "task-clock", 10) == 0 ||
+         strncmp(row->event.text, "cpu-clock", 9) == 0))
+        row->unit = str512_printf("msec");
+    return rest;
+}
+
+size_t row_parse_scope(struct row_parser *parser, const char *text, uint64_t line, struct row *row)
+{
+    struct pattern *pattern = parser->patterns[FORM_SCOPE];
+    *row = row_blank(line);
+    if (!pattern_match(pattern, text))
+        return 0;
+    read_scope(pattern, row);
+    return pattern_match_end(pattern);
+}
+
+bool row_parse_metric(struct row_parser *parser, const char *text, struct str512 *metric)
+{
+    struct pattern *pattern = parser->patterns[FORM_CSV_METRIC];
+    if (is_json(text)) {
+        struct row row = row_blank(0);
+        parse_json(parser, text, &row);
+        *metric = row.metric;
+        return row.is_whole && strstr(text, "\"metric");
+    }
+    if (strlen(text) > LONGEST_ROW || !pattern_match(pattern, text))
+        return false;
+    *metric->text = '\0';
+    append_metric(metric, pattern_text(pattern, "metric").text);
+    append_metric(metric, pattern_text(pattern, "metric_unit").text);
+    return true;
+}
+
+bool row_is_resembled(struct row_parser *parser, const char *text)
+{
+    return strlen(text) <= LONGEST_ROW && pattern_match(parser->patterns[FORM_LIKE_ROW], text);
+}

@@ -1,0 +1,132 @@
+#include "report_builder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void forget_numbers(struct report_builder *builder)
+{
+    map_clear(&builder->scopes);
+    map_clear(&builder->counters);
+    map_clear(&builder->occurrences);
+}
+
+void report_builder_clear(struct report_builder *builder)
+{
+    for (size_t i = 0; i < builder->lines.count; i++)
+        free(builder->lines.items[i].text);
+    free(builder->lines.items);
+    forget_numbers(builder);
+}
+
+struct measurement *report_builder_latest(const struct report_builder *builder)
+{
+    return builder->report->measurements.items[builder->report->measurements.count - 1];
+}
+
+/* How often a scope has had an event in the latest interval. */
+struct occurrences {
+    uint64_t interval_ns;
+    uint32_t count;
+};
+
+struct measurement *report_builder_begin(struct report_builder *builder, enum tool tool,
+                                         uint64_t line)
+{
+    forget_numbers(builder);
+    builder->scopes.value_size = builder->counters.value_size = sizeof(uint32_t);
+    builder->occurrences.value_size = sizeof(struct occurrences);
+    builder->is_too_full |= builder->report->measurements.count == MAX_MEASUREMENTS;
+    return report_add(builder->report, tool, line);
+}
+
+void report_builder_release_values(struct report_builder *builder)
+{
+    struct measurement *measurement = report_builder_latest(builder);
+    forget_numbers(builder);
+    builder->report->values -= measurement->values.count;
+    memset(&measurement->scopes, 0, sizeof measurement->scopes);
+    memset(&measurement->counters, 0, sizeof measurement->counters);
+    memset(&measurement->values, 0, sizeof measurement->values);
+}
+
+uint32_t report_builder_scope(struct report_builder *builder, struct scope scope, bool is_new)
+{
+    struct measurement *measurement = report_builder_latest(builder);
+    bool added;
+    scope.label = report_text(builder->report, scope.label);
+    scope.name = report_text(builder->report, scope.name);
+    uint32_t *number =
+        map_get_or_add(&builder->scopes, *scope.label ? (uintptr_t)scope.label : 0, &added);
+    if (added || is_new) {
+        *number = (uint32_t)measurement->scopes.count;
+        VECTOR_PUSH(&measurement->scopes, scope);
+    }
+    return *number;
+}
+
+static uint64_t mixed(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 29;
+}
+
+void report_builder_add(struct report_builder *builder, struct counter_value counter_value,
+                        const char *event, const char *unit)
+{
+    struct measurement *measurement = report_builder_latest(builder);
+    builder->is_too_full |= builder->report->values == MAX_VALUES;
+    if (builder->is_too_full)
+        return;
+    struct counter counter = { .event = report_text(builder->report, event),
+                               .unit = report_text(builder->report, unit),
+                               .pmu = "" };
+    uint64_t key = mixed(mixed(0, (uintptr_t)counter.event), *unit ? (uintptr_t)counter.unit : 0);
+    struct occurrences *seen =
+        map_get_or_add(&builder->occurrences, mixed(key, counter_value.scope), NULL);
+    if (seen->interval_ns != counter_value.interval_ns)
+        *seen = (struct occurrences){ counter_value.interval_ns, 0 };
+    counter.occurrence = seen->count++;
+    bool added;
+    uint32_t *number = map_get_or_add(&builder->counters, mixed(key, counter.occurrence), &added);
+    if (added) {
+        *number = (uint32_t)measurement->counters.count;
+        VECTOR_PUSH(&measurement->counters, counter);
+    }
+    counter_value.counter = *number;
+    VECTOR_PUSH(&measurement->values, counter_value);
+    builder->report->values++;
+}
+
+void report_builder_report(struct report_builder *builder, enum check check, uint64_t line,
+                           const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = memory_vprintf(format, arguments);
+    va_end(arguments);
+    findings_fold(&builder->trace->findings, 0, finding_at(check, location_nowhere()),
+                  "%s, line %s: %s", path_name(builder->trace->path), text_count(line).text, cause);
+    free(cause);
+}
+
+void report_builder_report_unread(struct report_builder *builder, size_t index)
+{
+    const struct report_line *line = &builder->lines.items[index];
+    report_builder_report(builder, CHECK_UNREAD_LINES, line->number,
+                          "this is no row that weft knows, and is skipped: %.80s",
+                          line->text + strspn(line->text, " "));
+}
+
+void report_builder_report_cut_line(struct report_builder *builder)
+{
+    struct measurement *measurement = report_builder_latest(builder);
+    const struct report_line *last = &builder->lines.items[builder->lines.count - 1];
+    measurement->is_cut = true;
+    for (size_t i = measurement->values.count;
+         i-- > 0 && measurement->values.items[i].line == last->number;)
+        measurement->values.items[i].may_be_cut = true;
+    report_builder_report(
+        builder, CHECK_CUT_REPORT, last->number,
+        "the file ends inside this line, so its end and further lines may be missing: %.80s",
+        last->text + strspn(last->text, " "));
+}

@@ -1,0 +1,513 @@
+/* What the columns of a VTune table mean. */
+#include <isa-l/crc64.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../number.h"
+#include "vtune.h"
+
+struct column {
+    bool is_measure;
+    bool is_known; /* by its heading, to hold only figures */
+    bool is_count;
+    bool is_self; /* its heading says that it is without callees */
+    struct str512 event;
+    const char *unit;
+    double scale;
+};
+
+struct converter {
+    struct report_builder *builder;
+    const struct vtune_table *table;
+    struct column *columns;
+    char mark[2]; /* the decimal mark, if some cell shows it */
+    struct pattern *thread;
+};
+
+static const char *trimmed(const char *text)
+{
+    return text + strspn(text, " ");
+}
+
+/* A cell's figure without its unit, and what that unit is worth. */
+static struct str64 bare_figure(const char *cell, double *scale, const char **unit)
+{
+    static const struct {
+        const char *suffix, *unit;
+        double scale;
+    } units[] = { { "usec", "s", 1e-6 }, { "ms", "s", 1e-3 }, { "s", "s", 1 }, { "%", "%", 1 } };
+    struct str64 text = str64_printf("%.60s", trimmed(cell));
+    size_t length = strlen(text.text);
+    for (size_t i = 0; i < LENGTH(units); i++) {
+        size_t size = strlen(units[i].suffix);
+        if (length > size && strcmp(text.text + length - size, units[i].suffix) == 0) {
+            text.text[length - size - (text.text[length - size - 1] == ' ')] = '\0';
+            *scale = units[i].scale;
+            *unit = units[i].unit;
+            break;
+        }
+    }
+    return text;
+}
+
+const char *vtune_unit_of(const char *name)
+{
+    if (strchr(name, '%'))
+        return "%";
+    const char *time = strstr(name, " Time");
+    return time && !strstr(time, "Count") && !strstr(time, "Rate") ? "s" : "";
+}
+
+bool vtune_is_count(const char *name)
+{
+    static const char *const parts[] = { "Count",      "Instructions", "Clockticks",
+                                         "Per Sample", "Loads",        "Stores" };
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (strstr(name, parts[i]) && !strstr(name, " per ") && !strstr(name, "Rate"))
+            return true;
+    }
+    return false;
+}
+
+bool vtune_is_tree(const char *heading)
+{
+    return strstr(heading, "Stack") || strstr(heading, " / ");
+}
+
+static struct column column_headed(const char *heading)
+{
+    static const char *const prefixes[][2] = { { "Hardware Event Count", "" },
+                                               { "Hardware Event Sample Count", "samples" },
+                                               { "Events Per Sample", "per sample" } };
+    struct column column = { .unit = vtune_unit_of(heading),
+                             .scale = 1,
+                             .is_count = vtune_is_count(heading) };
+    for (size_t i = 0; i < LENGTH(prefixes); i++) {
+        if (strncmp(heading, prefixes[i][0], strlen(prefixes[i][0])) == 0) {
+            heading += strlen(prefixes[i][0]);
+            heading += strspn(heading, ": ");
+            column.unit = strchr(heading, '%') ? "%" : prefixes[i][1];
+        }
+    }
+    column.event = str512_printf("%.500s", heading);
+    char *bracket = strrchr(column.event.text, '(');
+    if (bracket && bracket > column.event.text && bracket[1] && strchr("KMG", bracket[1]) &&
+        strcmp(bracket + 2, ")") == 0) {
+        column.scale = bracket[1] == 'K' ? 1e3 : 1e6 * (bracket[1] == 'G' ? 1e3 : 1);
+        bracket[bracket[-1] == ' ' ? -1 : 0] = '\0';
+    }
+    char *self = strstr(column.event.text, ":Self");
+    column.is_self = self && !self[5];
+    if (column.is_self)
+        *self = '\0';
+    return column;
+}
+
+static bool names_a_row(const char *heading)
+{
+    static const char *const parts[] = { "TID",    "PID",      "Address", "Line",    "Thread",
+                                         "Module", "Function", "File",    "Process", "Type" };
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (strstr(heading, parts[i]) && !strchr(heading, ':'))
+            return true;
+    }
+    return false;
+}
+
+/* Also learns the decimal mark. */
+static bool holds_figures(struct converter *converter, size_t column)
+{
+    bool has_figure = false;
+    for (size_t i = 0; i < converter->table->rows.count; i++) {
+        double scale;
+        const char *unit;
+        struct number figure = number_read(
+            bare_figure(converter->table->rows.items[i].cells.items[column], &scale, &unit).text,
+            NULL);
+        has_figure |= figure.status != NUMBER_NONE;
+        if (figure.mark)
+            converter->mark[0] = figure.mark;
+    }
+    return has_figure;
+}
+
+static void classify_columns(struct vtune_reader *reader, struct converter *converter)
+{
+    const struct names *headings = &converter->table->headings;
+    bool follows_measure = false;
+    for (size_t i = 0; i < headings->count; i++) {
+        bool is_known = pattern_match(reader->measure, headings->items[i]);
+        bool may_be = is_known || *headings->items[i] == '%' ||
+                      (follows_measure && !names_a_row(headings->items[i]));
+        converter->columns[i] = column_headed(headings->items[i]);
+        converter->columns[i].is_known = is_known;
+        converter->columns[i].is_measure = may_be && (holds_figures(converter, i) || is_known);
+        follows_measure |= is_known;
+    }
+}
+
+static double value_at(const struct converter *converter, size_t row, size_t column)
+{
+    double scale = 1;
+    const char *unit;
+    struct str64 text =
+        bare_figure(converter->table->rows.items[row].cells.items[column], &scale, &unit);
+    return number_read(text.text, *converter->mark ? converter->mark : ".").value * scale;
+}
+
+static bool starts_with_total(const struct vtune_table *table)
+{
+    return table->rows.count > 0 &&
+           strcmp(trimmed(table->rows.items[0].cells.items[0]), "Total") == 0;
+}
+
+static bool includes_callees(const struct column *column)
+{
+    const char *suffix = strrchr(column->event.text, ':');
+    return column->is_measure && suffix && strcmp(suffix, ":Total") == 0;
+}
+
+/* The column with the same figure without callees, or `index` if there is none. */
+static size_t self_column(const struct converter *converter, size_t index)
+{
+    const char *event = converter->columns[index].event.text;
+    for (size_t i = 0; i < converter->table->headings.count; i++) {
+        const char *other = converter->columns[i].event.text;
+        if (strncmp(event, other, strlen(other)) == 0 &&
+            strcmp(event + strlen(other), ":Total") == 0)
+            return i;
+    }
+    return index;
+}
+
+/* With callees, VTune gives a percentage unless it is asked for values, and its CSV does not say
+ * which. The figures do: the root of percentages has 100, and a leaf's value equals its own. */
+static const char *unit_with_callees(const struct converter *converter, size_t index)
+{
+    const struct vtune_table *table = converter->table;
+    size_t self = self_column(converter, index);
+    double most = 0;
+    bool has_leaf = false;
+    bool is_below_self = false;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        double total = value_at(converter, i, index);
+        double own = self == index ? NAN : value_at(converter, i, self);
+        most = fmax(most, total);
+        has_leaf |= total > 0 && total == own;
+        is_below_self |= total < own * 0.99;
+    }
+    if (fabs(most - 100) < 0.001 || (is_below_self && most < 100))
+        return "%";
+    bool has_values = most > 100 || most == 0 || has_leaf ||
+                      (starts_with_total(table) &&
+                       !strchr(converter->columns[index].event.text, ':')[strlen(":Total")]);
+    return has_values ? converter->columns[index].unit : "";
+}
+
+static void settle_columns_with_callees(struct converter *converter)
+{
+    const struct vtune_table *table = converter->table;
+    const char *time_unit = NULL; /* the parts of a time are shown as the time is */
+    for (size_t i = 0; i < table->headings.count; i++) {
+        struct column *column = &converter->columns[i];
+        bool is_time = strcmp(column->unit, "s") == 0;
+        /* The root of a call tree has no work of its own. */
+        if (column->is_measure && !column->is_self && !includes_callees(column) &&
+            starts_with_total(table) && strstr(table->headings.items[0], "Stack") &&
+            value_at(converter, 0, i) > 0 && (is_time || column->is_count))
+            str512_append(&column->event, ":Total");
+        if (!includes_callees(column) || *column->unit == '%' || column->scale != 1)
+            continue;
+        column->unit = is_time && time_unit ? time_unit : unit_with_callees(converter, i);
+        time_unit = is_time ? column->unit : time_unit;
+        column->is_count &= *column->unit != '%';
+    }
+}
+
+/* Counts are whole, and VTune writes seconds with three decimals. Else only other cells can tell.
+ */
+static const char *marks_for(const struct converter *converter, const struct column *column,
+                             bool has_suffix)
+{
+    if (column->is_count && column->scale == 1 && !has_suffix && strcmp(column->unit, "%") != 0)
+        return "";
+    if (*converter->mark)
+        return converter->mark;
+    if (has_suffix || strcmp(column->unit, "%") == 0)
+        return ".,";
+    return column->scale == 1 && !*column->unit && !strstr(column->event.text, "Rate") ? "." : NULL;
+}
+
+static void add_cell(struct converter *converter, const struct vtune_row *row, size_t index,
+                     uint32_t scope, const char *event)
+{
+    const struct column *column = &converter->columns[index];
+    const char *cell = trimmed(row->cells.items[index]);
+    if (!*cell || (!column->is_known && !strpbrk(cell, "0123456789")))
+        return;
+    double scale = column->scale;
+    const char *unit = NULL;
+    struct str64 text = bare_figure(cell, &scale, &unit);
+    const char *marks = marks_for(converter, column, unit);
+    /* In VTune's own locale, that is how seconds and thousands are written. */
+    if (!marks && strchr(text.text, column->scale == 1 ? '.' : ','))
+        marks = ".";
+    struct number figure = number_read(text.text, marks);
+    struct counter_value counter_value = counter_value_blank(row->line);
+    counter_value.scope = scope;
+    counter_value.value = figure.value * scale;
+    counter_value.decimals = (uint8_t)fmax(figure.decimals - round(log10(scale)), 0);
+    if (figure.status != NUMBER_READ)
+        counter_value.state = VALUE_UNREADABLE;
+    if (figure.status == NUMBER_AMBIGUOUS)
+        report_builder_report(
+            converter->builder, CHECK_BAD_RECORD, row->line,
+            "\"%s\" is ambiguous: no other cell shows whether its mark is decimal or "
+            "parts thousands. Write it without grouping",
+            text.text);
+    else if (figure.status == NUMBER_NONE)
+        report_builder_report(converter->builder, CHECK_BAD_RECORD, row->line,
+                              "\"%.60s\" is no figure as VTune prints one%s", cell,
+                              strstr(cell, "E+") ? "; a spreadsheet has rounded it" : "");
+    report_builder_add(converter->builder, counter_value, event, unit ? unit : column->unit);
+}
+
+static void read_thread(struct converter *converter, const char *cell, struct scope *scope,
+                        struct str512 *name)
+{
+    struct str512 tid;
+    scope->is_thread = true;
+    *name = str512_printf("%.500s", cell);
+    if (!pattern_match(converter->thread, cell))
+        return;
+    *name = pattern_text(converter->thread, "name");
+    if (pattern_group(converter->thread, "tid", &tid))
+        scope->tid = strtoll(tid.text, NULL, strchr(tid.text, 'x') ? 16 : 10);
+}
+
+/* The rows below a function's split its figures by caller. In a callstacks report only they have a
+ * stack, in a gprof-cc report they have no index, and in a bottom-up tree they are indented. */
+static bool is_breakdown(const struct vtune_table *table, const struct vtune_row *row)
+{
+    const char *first = table->headings.items[0];
+    if (strstr(first, " / "))
+        return strspn(row->cells.items[0], " ") > strspn(table->rows.items[0].cells.items[0], " ");
+    if (strcmp(first, "Index") == 0)
+        return !*trimmed(row->cells.items[0]);
+    for (size_t i = 0; i < table->headings.count && !starts_with_total(table); i++) {
+        if (strstr(table->headings.items[i], "Function Stack") ||
+            strstr(table->headings.items[i], "Call Stack"))
+            return *trimmed(row->cells.items[i]) && !*trimmed(table->rows.items[0].cells.items[i]);
+    }
+    return false;
+}
+
+/* Its texts are the report's. */
+static struct scope scope_of(struct converter *converter, const struct vtune_row *row)
+{
+    const struct names *headings = &converter->table->headings;
+    struct str512 label = { "" };
+    struct str512 name = { "" };
+    struct scope scope = scope_labelled("");
+    scope.is_breakdown = is_breakdown(converter->table, row);
+    for (size_t i = 0; i < headings->count; i++) {
+        const char *cell = i == 0 && vtune_is_tree(headings->items[0])
+                               ? row->cells.items[0]
+                               : trimmed(row->cells.items[i]);
+        uint64_t tid;
+        if (converter->columns[i].is_measure || !*cell)
+            continue;
+        /* VTune puts a total first, and people add one below. */
+        scope.is_total |= !*label.text && strcmp(cell, "Total") == 0 &&
+                          (row == converter->table->rows.items ||
+                           row == converter->table->rows.items + converter->table->rows.count - 1 ||
+                           strcmp(headings->items[i], "Thread") == 0);
+        bool is_indented = scope.is_breakdown && !*label.text && *cell != ' ';
+        if (!strstr(headings->items[i], "(Full)"))
+            str512_append(&label, "%s%s%s", is_indented ? " " : "", *label.text ? " | " : "", cell);
+        if (strcmp(headings->items[i], "Thread") == 0 ||
+            strncmp(headings->items[i], "Thread / ", 9) == 0) {
+            read_thread(converter, cell, &scope, &name);
+        } else if (strcmp(headings->items[i], "TID") == 0 && text_parse_count(cell, &tid) &&
+                   tid <= INT32_MAX && (tid > 0 || scope.tid == NO_ID)) {
+            scope.is_thread = tid > 0; /* a row of several threads has 0 */
+            scope.tid = tid > 0 ? (int64_t)tid : NO_ID;
+        }
+    }
+    scope.label = report_text(converter->builder->report, label.text);
+    scope.name = report_text(converter->builder->report, name.text);
+    scope.is_thread &= !scope.is_total && !scope.is_breakdown;
+    return scope;
+}
+
+/* The summary's table has a row for each event. */
+static void take_event_row(struct converter *converter, const struct vtune_row *row)
+{
+    const struct names *headings = &converter->table->headings;
+    struct str512 event = { "" };
+    uint32_t scope = report_builder_scope(converter->builder, scope_labelled(""), false);
+    for (size_t i = 0; i < headings->count; i++) {
+        if (strcmp(headings->items[i], "Hardware Event Type") == 0)
+            str512_append(&event, "%s", trimmed(row->cells.items[i]));
+        else if (strcmp(headings->items[i], "Core Type") == 0)
+            str512_append(&event, " [%s]", trimmed(row->cells.items[i]));
+    }
+    for (size_t i = 1; i < headings->count; i++) {
+        if (converter->columns[i].is_measure)
+            add_cell(converter, row, i, scope, event.text);
+    }
+}
+
+static const char *grouping_of(const struct converter *converter)
+{
+    const struct names *headings = &converter->table->headings;
+    struct str512 grouping = { "" };
+    for (size_t i = 0; i < headings->count; i++) {
+        if (!converter->columns[i].is_measure && !strstr(headings->items[i], "(Full)"))
+            str512_append(&grouping, "%s%s", *grouping.text ? " | " : "", headings->items[i]);
+    }
+    return report_text(converter->builder->report, grouping.text);
+}
+
+/* A block has the rows of the one before, and other columns. */
+static struct measurement *measurement_continued(struct converter *converter, const char *grouping)
+{
+    const struct report *report = converter->builder->report;
+    struct measurement *latest = report->measurements.count > 0
+                                     ? report->measurements.items[report->measurements.count - 1]
+                                     : NULL;
+    if (!latest || latest->tool != TOOL_VTUNE || latest->grouping != grouping ||
+        latest->scopes.count != converter->table->rows.count)
+        return NULL;
+    for (size_t i = 0; i < latest->scopes.count; i++) {
+        if (strcmp(scope_of(converter, &converter->table->rows.items[i]).label,
+                   latest->scopes.items[i].label) != 0)
+            return NULL;
+    }
+    for (size_t i = 0; i < converter->table->headings.count; i++) {
+        const struct column *column = &converter->columns[i];
+        for (size_t k = 0; k < latest->counters.count && column->is_measure; k++) {
+            if (strcmp(column->event.text, latest->counters.items[k].event) == 0 &&
+                strcmp(column->unit, latest->counters.items[k].unit) == 0)
+                return NULL;
+        }
+    }
+    return latest;
+}
+
+static uint64_t key_of_row(const struct converter *converter, size_t row)
+{
+    const struct names *cells = &converter->table->rows.items[row].cells;
+    uint64_t key = 0;
+    for (size_t i = 0; i < cells->count; i++) {
+        const char *cell = trimmed(cells->items[i]);
+        if (!converter->columns[i].is_measure)
+            key = crc64_ecma_refl(key, (const unsigned char *)cell, strlen(cell) + 1);
+    }
+    return key;
+}
+
+/* VTune sorts by its first figure, downwards. Two functions may have one name, so a row that comes
+ * again shows another run only if that figure has risen, once, in between. A tid needs no such
+ * sign. */
+static size_t end_of_run(const struct converter *converter, size_t first, bool is_by_thread)
+{
+    const struct vtune_table *table = converter->table;
+    struct map seen = { .value_size = sizeof(size_t) };
+    size_t column = 0;
+    size_t rises = 0;
+    size_t rise = 0;
+    size_t end = table->rows.count;
+    while (!converter->columns[column].is_measure)
+        column++;
+    for (size_t row = first; row < end; row++) {
+        bool is_new;
+        size_t *earlier = map_get_or_add(&seen, key_of_row(converter, row), &is_new);
+        if (row > first &&
+            value_at(converter, row, column) > value_at(converter, row - 1, column)) {
+            rises++;
+            rise = row;
+        }
+        if (is_new)
+            *earlier = row;
+        else if (rises == 1 && *earlier < rise)
+            end = rise;
+        else if (is_by_thread && strstr(table->rows.items[row].cells.items[0], "(TID:") &&
+                 !strstr(table->rows.items[row].cells.items[0], "(TID: 0)"))
+            end = row;
+    }
+    map_clear(&seen);
+    return end;
+}
+
+struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table)
+{
+    struct vtune_runs ends = { 0 };
+    struct converter converter = {
+        .builder = reader->builder,
+        .table = table,
+        .columns = memory_zeroed(table->headings.count, sizeof(struct column)),
+    };
+    classify_columns(reader, &converter);
+    const char *grouping = grouping_of(&converter);
+    bool is_flat = *grouping && !vtune_is_tree(grouping) && !strstr(grouping, "Index") &&
+                   !strstr(grouping, "Hardware Event Type");
+    size_t end = 0;
+    do {
+        end = is_flat && end < table->rows.count && ends.count < MAX_MEASUREMENTS
+                  ? end_of_run(&converter, end, strcmp(grouping, "Thread") == 0)
+                  : table->rows.count;
+        VECTOR_PUSH(&ends, end);
+    } while (end < table->rows.count);
+    free(converter.columns);
+    return ends;
+}
+
+void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
+                      bool may_continue)
+{
+    struct converter converter = {
+        .builder = reader->builder,
+        .table = table,
+        .columns = memory_zeroed(table->headings.count, sizeof(struct column)),
+        .thread = pattern_of_ours(
+            "^(?<name>.{0,400}?) *\\((?:TID: *|(?=0x))(?<tid>0x[[:xdigit:]]{1,8}|\\d{1,10})\\)$",
+            0),
+    };
+    classify_columns(reader, &converter);
+    settle_columns_with_callees(&converter);
+    const char *grouping = grouping_of(&converter);
+    bool is_by_event = strstr(grouping, "Hardware Event Type");
+    struct measurement *measurement =
+        is_by_event || !may_continue ? NULL : measurement_continued(&converter, grouping);
+    bool is_block = measurement;
+    if (!is_block) {
+        measurement = report_builder_begin(reader->builder, TOOL_VTUNE, table->line);
+        measurement->grouping = is_by_event ? "" : grouping;
+    }
+    measurement->columns = table->headings.count + (is_block ? measurement->columns - 1 : 0);
+    for (const struct vtune_row *row = table->rows.items;
+         row && row < table->rows.items + table->rows.count; row++) {
+        if (is_by_event) {
+            take_event_row(&converter, row);
+            continue;
+        }
+        uint32_t scope =
+            is_block ? (uint32_t)(row - table->rows.items)
+                     : report_builder_scope(reader->builder, scope_of(&converter, row), true);
+        for (size_t i = 0; i < table->headings.count; i++) {
+            if (converter.columns[i].is_measure)
+                add_cell(&converter, row, i, scope, converter.columns[i].event.text);
+        }
+    }
+    measurement->is_cut |= table->bad_lines.count > 0;
+    for (size_t i = 0; i < table->bad_lines.count; i++)
+        report_builder_report(
+            reader->builder, CHECK_BAD_RECORD, table->bad_lines.items[i],
+            "this row does not have the heading's %zu cells, and is left out. It may be "
+            "cut, or a figure's comma may be ambiguous with the delimiter",
+            table->headings.count);
+    pattern_free(converter.thread);
+    free(converter.columns);
+}

@@ -1,0 +1,85 @@
+/* Finds the rows of a VTune table below its heading, in text and in CSV. */
+#include <ctype.h>
+#include <string.h>
+
+#include "vtune.h"
+
+bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
+                   uint32_t line)
+{
+    bool fits = cells->count == table->headings.count;
+    bool has_figure = false;
+    for (size_t i = 0; i < cells->count && fits && !has_figure; i++)
+        has_figure = isdigit((unsigned char)cells->items[i][strspn(cells->items[i], " ")]) &&
+                     pattern_match(reader->measure, table->headings.items[i]);
+    reader->builder->is_too_full |= table->cells > 2 * (size_t)MAX_VALUES;
+    if (!has_figure || reader->builder->is_too_full) {
+        names_clear(cells);
+        return false;
+    }
+    table->cells += cells->count;
+    VECTOR_PUSH(&table->rows, (struct vtune_row){ *cells, line });
+    *cells = (struct names){ 0 };
+    return true;
+}
+
+static bool begins_table(struct vtune_reader *reader, size_t index)
+{
+    const char *text = reader->builder->lines.items[index].text;
+    return pattern_match(reader->heading, text) || pattern_match(reader->rule, text);
+}
+
+/* A last cell that repeats a name above it, such as that of a module, is not cut. */
+static bool ends_in_known_name(const struct vtune_table *table)
+{
+    size_t column = table->headings.count - 1;
+    const char *name = table->rows.items[table->rows.count - 1].cells.items[column];
+    for (size_t i = 0; i + 1 < table->rows.count && *name && !isdigit((unsigned char)*name); i++) {
+        if (strcmp(table->rows.items[i].cells.items[column], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
+                     struct vtune_table *table)
+{
+    enum {
+        MAX_STRAY_LINES = 3
+    };
+    const struct report_builder *builder = reader->builder;
+    size_t strays = 0;
+    reader->builder->is_too_full |= table->headings.count > MAX_COLUMNS;
+    for (size_t next = *index;
+         strays <= MAX_STRAY_LINES && !builder->is_too_full &&
+         (next = report_builder_next_line(builder, next)) < builder->lines.count;) {
+        const struct report_line *line = &builder->lines.items[next];
+        if (line->is_taken || begins_table(reader, next))
+            break;
+        size_t first = next;
+        bool is_row = syntax->read(reader, &next, syntax->context, table);
+        if (!is_row && !strstr(line->text, "(TID:") &&
+            !syntax->is_resembled(line->text, syntax->context)) {
+            table->may_be_cut |= next == *index + 1 && report_builder_ends_inside(builder, next);
+            strays++;
+            continue;
+        }
+        if (!is_row && strays > 0 && !strstr(line->text, "(TID:")) {
+            strays++;
+            report_builder_report_unread(reader->builder, next);
+            continue;
+        }
+        for (size_t stray = *index + 1; stray < first; stray++) {
+            const char *text = builder->lines.items[stray].text;
+            if (strpbrk(text, "0123456789") && !syntax->is_resembled(text, syntax->context))
+                report_builder_report_unread(reader->builder, stray);
+        }
+        if (!is_row)
+            VECTOR_PUSH(&table->bad_lines, line->number);
+        else if (report_builder_ends_inside(builder, next) && !ends_in_known_name(table))
+            table->may_be_cut = !syntax->is_whole ||
+                                !syntax->is_whole(builder->lines.items[next].text, syntax->context);
+        strays = 0;
+        *index = next;
+    }
+}

@@ -1,0 +1,83 @@
+/* VTune's tables, between their layout (text or CSV) and their meaning. */
+#ifndef WEFT_REPORTS_VTUNE_VTUNE_H
+#define WEFT_REPORTS_VTUNE_VTUNE_H
+
+#include "../report_builder.h"
+
+/* The headings that mark a table as VTune's. All are of figures. */
+#define VTUNE_MEASURE \
+    "(?:Hardware Event (?:Sample )?Count|CPU Time|Instructions Retired|Clockticks)"
+
+struct vtune_row {
+    struct names cells; /* as many as there are headings */
+    uint32_t line;
+};
+
+struct vtune_table {
+    uint32_t line;
+    struct names headings;
+    VECTOR(struct vtune_row) rows;
+    VECTOR(uint32_t) bad_lines; /* that are among its rows, and cannot be read as one */
+    size_t cells;
+    bool is_unknown; /* it has a rule, but no column that weft knows */
+    bool may_be_cut; /* the file ends inside its last row, or inside the line after that */
+};
+
+struct vtune_reader {
+    struct report_builder *builder;
+    struct pattern *measure;   /* a whole heading that starts with VTUNE_MEASURE */
+    struct pattern *delimiter; /* what stands before one, or after one that is the first column */
+    struct pattern *heading;   /* a line that begins something new */
+    struct pattern *rule;
+};
+
+/* These take a table that is at line `*index`, if there is one, and move to its last line. For a
+ * text, that line is the rule below the heading. */
+bool vtune_text_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
+bool vtune_csv_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
+
+struct row_syntax {
+    /* Takes the row that starts at `*index`, if it is one, and moves to its last line. */
+    bool (*read)(struct vtune_reader *reader, size_t *index, const void *context,
+                 struct vtune_table *table);
+    bool (*is_resembled)(const char *text, const void *context);
+    /* For a row that is read: true if a cut inside it would show. */
+    bool (*is_whole)(const char *text, const void *context);
+    const void *context;
+};
+
+/* Reads the rows after line `*index`, past a few other lines, and moves to the last. */
+void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
+                     struct vtune_table *table);
+
+/* Adds a row if the cells fit the headings, and then owns them. Else it clears them. */
+bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
+                   uint32_t line);
+
+/* The cells of a line of CSV, without empty ones at its end beyond the first `least`. */
+struct names vtune_cells_of(const char *text, const char *delimiter, size_t least);
+
+/* What a heading or a name tells of figures that show no unit: "s", "%" or "". */
+const char *vtune_unit_of(const char *name);
+
+/* True for a first column whose rows are indented below their parents. */
+bool vtune_is_tree(const char *heading);
+
+/* True if the name is that of whole numbers. */
+bool vtune_is_count(const char *name);
+
+/* For each run in a table, the index after its last row. */
+struct vtune_runs {
+    size_t *items; /* at least one */
+    size_t count, capacity;
+};
+
+/* A script that appends reports may drop all headings but the first. The caller frees `items`. */
+struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table);
+
+/* Turns a table into readings. If `may_continue`, a further block of the latest measurement's table
+ * is merged. */
+void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
+                      bool may_continue);
+
+#endif

@@ -1,0 +1,341 @@
+/* An entry is named by the hash of its key, and holds, in this machine's byte order:
+ *
+ *     | key | summary | counts | context | findings | cache extra | index entries | census | CRC-64
+ * of all that
+ * |
+ *
+ * Only a kernel capture has a census.
+ * A list is its count and then its items. A table's items are batches of packed rows.
+ *
+ * The key has the build's identity, because a scan's findings change with every check that is
+ * mended and with the libraries that decode instructions. So no layout here has to last. */
+#include "weft/model/cache.h"
+
+#include <isa-l/crc64.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cache_dir.h"
+#include "weft/base/build.h"
+#include "weft/base/delta_codec.h"
+#include "weft/base/path.h"
+#include "weft/model/format.h"
+
+enum {
+    CACHE_VERSION = 1,
+    MAX_MESSAGE_BYTES = 65536,
+};
+
+/* It has no directory and no device, so that a trace may be moved, or mounted on many machines. */
+struct key {
+    uint64_t version;
+    uint64_t build;
+    uint64_t file_name; /* which messages quote */
+    uint64_t skipped_checks;
+    struct file_stamp stamp;
+};
+
+static uint64_t hash_of(uint64_t before, const void *bytes, size_t size)
+{
+    return crc64_ecma_refl(before, bytes, size);
+}
+
+static struct key key_of(const struct trace *trace, uint32_t stream)
+{
+    const struct container *container = trace->format->stream_file(trace, stream);
+    const char *name = path_name(container->path);
+    struct key key = { CACHE_VERSION, build_identity(), hash_of(0, name, strlen(name)), 0,
+                       container->stamp };
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (trace->skipped_checks[check])
+            key.skipped_checks = hash_of(key.skipped_checks, &check, sizeof check);
+    }
+    return key;
+}
+
+bool cache_takes(const struct cache *cache, const struct trace *trace)
+{
+    return cache->directory && trace->format->restore && trace->copy < 0;
+}
+
+/* An entry's file. Failure latches. */
+struct cache_file {
+    FILE *file;
+    uint64_t checksum;
+    bool failed;
+    unsigned char rows[PAGE_BYTES];
+    unsigned char encoded[DELTA_MAX_BYTES(PAGE_BYTES)];
+};
+
+static void put(struct cache_file *cache_file, const void *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, cache_file->file);
+    cache_file->checksum = hash_of(cache_file->checksum, bytes, size);
+}
+
+static void put_number(struct cache_file *cache_file, uint64_t number)
+{
+    put(cache_file, &number, sizeof number);
+}
+
+static bool get(struct cache_file *cache_file, void *bytes, size_t size)
+{
+    cache_file->failed = cache_file->failed || fread(bytes, 1, size, cache_file->file) != size;
+    if (!cache_file->failed)
+        cache_file->checksum = hash_of(cache_file->checksum, bytes, size);
+    return !cache_file->failed;
+}
+
+/* 0 on failure, which a number above `most` is too. */
+static uint64_t get_number(struct cache_file *cache_file, uint64_t most)
+{
+    uint64_t number = 0;
+    cache_file->failed = !get(cache_file, &number, sizeof number) || number > most;
+    return cache_file->failed ? 0 : number;
+}
+
+static void put_table(struct cache_file *cache_file, const struct table *table)
+{
+    size_t row_size = table_row_size(table);
+    put_number(cache_file, table_count(table));
+    for (uint64_t first = 0; first < table_count(table); first += PAGE_BYTES / row_size) {
+        size_t count = (size_t)min_u64(PAGE_BYTES / row_size, table_count(table) - first);
+        table_read(table, first, count, cache_file->rows);
+        size_t size = delta_encode(cache_file->rows, count, row_size, cache_file->encoded);
+        put_number(cache_file, size);
+        put(cache_file, cache_file->encoded, size);
+    }
+}
+
+/* `stream` is for the rows of a table of index entries, and NO_STREAM for any other. */
+static void get_table(struct cache_file *cache_file, struct table *table, uint32_t stream)
+{
+    size_t row_size = table_row_size(table);
+    for (uint64_t left = get_number(cache_file, UNKNOWN); left > 0;) {
+        size_t count = (size_t)min_u64(PAGE_BYTES / row_size, left);
+        size_t size = (size_t)get_number(cache_file, sizeof cache_file->encoded - sizeof(uint64_t));
+        cache_file->failed =
+            !get(cache_file, cache_file->encoded, size) ||
+            !delta_decode(cache_file->encoded, size, count, row_size, cache_file->rows);
+        if (cache_file->failed)
+            return;
+        /* A stream's number depends on which others are open. */
+        for (size_t i = 0; i < count && stream != NO_STREAM; i++)
+            memcpy(cache_file->rows + i * row_size + offsetof(struct index_entry, stream), &stream,
+                   sizeof stream);
+        table_write(table, table_count(table), count, cache_file->rows);
+        left -= count;
+    }
+}
+
+static void put_summary(struct cache_file *cache_file, const struct summary *summary)
+{
+    const uint64_t fields[] = { summary->records, summary->instructions, summary->damaged,
+                                summary->doubtful, summary->mixed };
+    put(cache_file, fields, sizeof fields);
+    put(cache_file, summary->counts, MAX_COUNTERS * sizeof *summary->counts);
+}
+
+static struct summary get_summary(struct cache_file *cache_file, uint64_t *counts)
+{
+    struct summary summary = { .done = true, .counts = counts };
+    summary.records = get_number(cache_file, UNKNOWN - 1);
+    summary.instructions = get_number(cache_file, UNKNOWN);
+    summary.damaged = get_number(cache_file, true);
+    summary.doubtful = get_number(cache_file, true);
+    summary.mixed = get_number(cache_file, true);
+    get(cache_file, counts, MAX_COUNTERS * sizeof *counts);
+    return summary;
+}
+
+static void put_findings(struct cache_file *cache_file, const struct findings *findings)
+{
+    put_number(cache_file, findings->count);
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding finding = findings->items[i];
+        const char *message = finding.message;
+        finding.message = NULL;
+        put(cache_file, &finding, sizeof finding);
+        put_number(cache_file, strlen(message));
+        put(cache_file, message, strlen(message));
+    }
+}
+
+static void get_findings(struct cache_file *cache_file, struct findings *findings, uint32_t stream)
+{
+    char *message = memory_resize(NULL, MAX_MESSAGE_BYTES, 1);
+    struct finding finding;
+    for (uint64_t left = get_number(cache_file, UNKNOWN);
+         left > 0 && get(cache_file, &finding, sizeof finding); left--) {
+        size_t size = (size_t)get_number(cache_file, MAX_MESSAGE_BYTES);
+        cache_file->failed = !get(cache_file, message, size) ||
+                             (unsigned)finding.check >= CHECK_COUNT ||
+                             (unsigned)finding.severity >= SEVERITY_COUNT;
+        finding.location.stream = finding.location.stream == NO_STREAM ? NO_STREAM : stream;
+        finding.other.stream = finding.other.stream == NO_STREAM ? NO_STREAM : stream;
+        finding.contradicts[sizeof finding.contradicts - 1] = '\0';
+        if (!cache_file->failed)
+            findings_add(findings, finding, "%.*s", (int)size, message);
+    }
+    free(message);
+}
+
+static void put_census(struct cache_file *cache_file, struct index *index)
+{
+    struct census census = index_read_census(index);
+    put_number(cache_file, census.tasks != NULL);
+    if (census.tasks) {
+        put(cache_file, &census.totals, sizeof census.totals);
+        put_number(cache_file, census.cpus.count);
+        for (size_t i = 0; i < census.cpus.count; i++)
+            put(cache_file, &census.cpus.items[i], sizeof census.cpus.items[i]);
+        put_number(cache_file, census.interrupts.count);
+        for (size_t i = 0; i < census.interrupts.count; i++)
+            put(cache_file, &census.interrupts.items[i], sizeof census.interrupts.items[i]);
+        put_table(cache_file, census.tasks);
+        put_table(cache_file, census.log.delays);
+        put_table(cache_file, census.log.stays);
+    }
+    census_clear(&census);
+}
+
+/* The delays go straight into the index's tables. */
+static struct census get_census(struct cache_file *cache_file, struct index *index)
+{
+    struct census census = census_empty();
+    struct cpu_totals cpu;
+    struct str64 name;
+    if (!get_number(cache_file, true))
+        return census;
+    get(cache_file, &census.totals, sizeof census.totals);
+    for (uint64_t left = get_number(cache_file, UNKNOWN);
+         left > 0 && get(cache_file, &cpu, sizeof cpu); left--)
+        VECTOR_PUSH(&census.cpus, cpu);
+    for (uint64_t left = get_number(cache_file, UNKNOWN);
+         left > 0 && get(cache_file, &name, sizeof name); left--) {
+        name.text[sizeof name.text - 1] = '\0';
+        VECTOR_PUSH(&census.interrupts, name);
+    }
+    census.tasks = table_new(index_pager(index), sizeof(struct task));
+    census.log = index_delay_log(index);
+    get_table(cache_file, census.tasks, NO_STREAM);
+    get_table(cache_file, census.log.delays, NO_STREAM);
+    get_table(cache_file, census.log.stays, NO_STREAM);
+    cache_file->failed |= census.totals.delays != table_count(census.log.delays);
+    return census;
+}
+
+static void drop_census(struct census *census)
+{
+    if (census->tasks) {
+        table_truncate(census->log.delays, 0);
+        table_truncate(census->log.stays, 0);
+    }
+    census_clear(census);
+}
+
+static struct cache_file *cache_file_new(FILE *file)
+{
+    /* Not zeroed: most entries are short, and there may be 100,000. */
+    struct cache_file *cache_file = memory_resize(NULL, 1, sizeof *cache_file);
+    memset(cache_file, 0, offsetof(struct cache_file, rows));
+    cache_file->file = file;
+    return cache_file;
+}
+
+bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t stream,
+                struct index *index)
+{
+    struct key key = key_of(trace, stream);
+    FILE *file = cache_dir_open(cache, hash_of(0, &key, sizeof key));
+    if (!file)
+        return false;
+    struct cache_file *cache_file = cache_file_new(file);
+    struct key stored;
+    uint64_t counts[MAX_COUNTERS];
+    struct findings findings = { 0 };
+    cache_file->failed =
+        !get(cache_file, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
+    struct summary summary = get_summary(cache_file, counts);
+    uint64_t context = get_number(cache_file, UNKNOWN);
+    get_findings(cache_file, &findings, stream);
+    get_table(cache_file, index_cache_extra(index, stream), NO_STREAM);
+    get_table(cache_file, index_entries(index, stream), stream);
+    struct census census = get_census(cache_file, index);
+    uint64_t checksum = cache_file->checksum;
+    bool is_sound = get_number(cache_file, UNKNOWN) == checksum && !cache_file->failed &&
+                    context == trace->format->cache_key(trace, stream, &summary) &&
+                    trace->format->restore(trace, stream, index_cache_extra(index, stream));
+    if (is_sound && census.tasks)
+        index_publish_census(index, census);
+    else
+        drop_census(&census);
+    if (is_sound)
+        index_publish(index, stream, &summary, &findings);
+    else
+        table_truncate(index_entries(index, stream), 0);
+    table_truncate(index_cache_extra(index, stream), 0);
+    findings_clear(&findings);
+    fclose(file);
+    free(cache_file);
+    return is_sound;
+}
+
+/* A file that changes twice within one tick of its file system's clock keeps its stamp. */
+bool cache_await_settled(const struct trace *trace, uint32_t stream, struct error *error)
+{
+    const uint64_t second_ns = 1000000000;
+    const struct container *container = trace->format->stream_file(trace, stream);
+    bool is_coarse = container->stamp.changed_ns % second_ns == 0;
+    uint64_t tick_ns = is_coarse ? 2 * second_ns : second_ns / 50;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    uint64_t age_ns = path_time_ns(now) - container->stamp.changed_ns;
+    if (age_ns >= tick_ns)
+        return true;
+    if (is_coarse)
+        return error_set(error, "%s: it was changed a moment ago; try again", container->path);
+    return nanosleep(&(struct timespec){ .tv_nsec = (long)(tick_ns - age_ns) }, NULL) == 0 ||
+           error_system(error, container->path);
+}
+
+/* Whether the file itself gave these results, and would give them again. */
+static bool is_repeatable(const struct container *container, const struct findings *findings,
+                          struct error *error)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].check == CHECK_UNREADABLE_FILE)
+            return error_set(error, "%s", findings->items[i].message);
+    }
+    return path_has_stamp(container->path, &container->stamp) ||
+           error_set(error, "%s: it changed while it was read", container->path);
+}
+
+bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t stream,
+                struct index *index, struct error *error)
+{
+    struct key key = key_of(trace, stream);
+    uint64_t name = hash_of(0, &key, sizeof key);
+    struct summary summary;
+    struct findings findings = { 0 };
+    const struct table *entries = index_read(index, stream, &summary, &findings);
+    struct draft draft;
+    bool is_kept = is_repeatable(trace->format->stream_file(trace, stream), &findings, error) &&
+                   cache_dir_begin(cache, name, &draft, error);
+    if (is_kept) {
+        struct cache_file *cache_file = cache_file_new(draft.file);
+        put(cache_file, &key, sizeof key);
+        put_summary(cache_file, &summary);
+        put_number(cache_file, trace->format->cache_key(trace, stream, &summary));
+        put_findings(cache_file, &findings);
+        put_table(cache_file, index_cache_extra(index, stream));
+        put_table(cache_file, entries);
+        put_census(cache_file, index);
+        put_number(cache_file, cache_file->checksum);
+        free(cache_file);
+        is_kept = cache_dir_finish(cache, name, &draft, error);
+    }
+    findings_clear(&findings);
+    return is_kept;
+}

@@ -1,0 +1,26 @@
+/* The cache's directory: files that appear whole or not at all, up to a total size.
+ * Private to src/store. */
+#ifndef WEFT_MODEL_CACHE_DIR_H
+#define WEFT_MODEL_CACHE_DIR_H
+
+#include <stdio.h>
+
+#include "weft/model/cache.h"
+
+/* NULL if there is none of this name. Opening a file counts as using it. */
+FILE *cache_dir_open(const struct cache *cache, uint64_t name);
+
+/* A file that is being written, under a name of its own. */
+struct draft {
+    FILE *file;
+    char *path;
+};
+
+bool cache_dir_begin(const struct cache *cache, uint64_t name, struct draft *draft,
+                     struct error *error);
+
+/* Closes the draft, and gives it its name unless writing it has failed. */
+bool cache_dir_finish(const struct cache *cache, uint64_t name, struct draft *draft,
+                      struct error *error);
+
+#endif

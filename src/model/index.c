@@ -1,0 +1,181 @@
+#include "weft/model/index.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct stream_index {
+    struct table *entries;
+    struct table *cache_extra;
+    struct summary summary;
+    struct findings findings;
+    uint64_t counts[MAX_COUNTERS];
+};
+
+struct index {
+    pthread_mutex_t lock; /* guards the summaries, the findings and the census */
+    struct pager *pager;
+    struct stream_index *streams;
+    size_t stream_count;
+    struct census census;
+    struct delay_log delay_log;
+    uint64_t total_bytes;
+    uint64_t worker_bytes;
+    unsigned jobs;
+    _Atomic uint64_t greatest_need;
+    _Atomic uint64_t scanned_bytes;
+    atomic_bool cancelled;
+};
+
+struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
+                        uint64_t worker_bytes, unsigned jobs)
+{
+    struct index *index = memory_zeroed(1, sizeof *index);
+    pthread_mutex_init(&index->lock, NULL);
+    index->pager = pager;
+    index->streams = memory_zeroed(stream_count, sizeof *index->streams);
+    index->stream_count = stream_count;
+    index->census = census_empty();
+    index->delay_log = (struct delay_log){ table_new(pager, sizeof(struct delay)),
+                                           table_new(pager, sizeof(struct queue_stay)) };
+    table_spare_memory(index->delay_log.delays);
+    table_spare_memory(index->delay_log.stays);
+    index->total_bytes = total_bytes;
+    index->worker_bytes = worker_bytes;
+    index->jobs = jobs;
+    for (size_t i = 0; i < stream_count; i++) {
+        index->streams[i].entries = table_new(pager, sizeof(struct index_entry));
+        table_spare_memory(index->streams[i].entries);
+        index->streams[i].cache_extra = table_new(pager, sizeof(uint64_t));
+    }
+    return index;
+}
+
+void index_free(struct index *index)
+{
+    if (!index)
+        return;
+    for (size_t i = 0; i < index->stream_count; i++) {
+        table_free(index->streams[i].entries);
+        table_free(index->streams[i].cache_extra);
+        findings_clear(&index->streams[i].findings);
+    }
+    census_clear(&index->census);
+    table_free(index->delay_log.delays);
+    table_free(index->delay_log.stays);
+    pthread_mutex_destroy(&index->lock);
+    free(index->streams);
+    free(index);
+}
+
+struct pager *index_pager(const struct index *index)
+{
+    return index->pager;
+}
+
+void index_add_entry(struct index *index, const struct index_entry *entry)
+{
+    table_append(index->streams[entry->stream].entries, entry);
+}
+
+struct table *index_entries(struct index *index, uint32_t stream)
+{
+    return index->streams[stream].entries;
+}
+
+struct table *index_cache_extra(struct index *index, uint32_t stream)
+{
+    return index->streams[stream].cache_extra;
+}
+
+unsigned index_jobs(const struct index *index)
+{
+    return index->jobs;
+}
+
+uint64_t index_worker_bytes(const struct index *index)
+{
+    return index->worker_bytes;
+}
+
+void index_report_need(struct index *index, uint64_t bytes)
+{
+    uint64_t known = index->greatest_need;
+    while (known < bytes && !atomic_compare_exchange_weak(&index->greatest_need, &known, bytes))
+        continue;
+}
+
+uint64_t index_greatest_need(const struct index *index)
+{
+    return index->greatest_need;
+}
+
+void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
+                   const struct findings *findings)
+{
+    struct stream_index *published = &index->streams[stream];
+    pthread_mutex_lock(&index->lock);
+    published->summary = *summary;
+    if (summary->counts)
+        published->summary.counts =
+            memcpy(published->counts, summary->counts, sizeof published->counts);
+    published->summary.entry_count = table_count(published->entries);
+    findings_truncate(&published->findings, 0);
+    findings_copy(&published->findings, findings);
+    pthread_mutex_unlock(&index->lock);
+}
+
+struct delay_log index_delay_log(struct index *index)
+{
+    return index->delay_log;
+}
+
+void index_publish_census(struct index *index, struct census census)
+{
+    pthread_mutex_lock(&index->lock);
+    census_clear(&index->census);
+    index->census = census;
+    pthread_mutex_unlock(&index->lock);
+}
+
+struct census index_read_census(struct index *index)
+{
+    pthread_mutex_lock(&index->lock);
+    struct census copy = census_copy(&index->census);
+    pthread_mutex_unlock(&index->lock);
+    return copy;
+}
+
+bool index_advance(struct index *index, uint64_t bytes)
+{
+    index->scanned_bytes += bytes;
+    return !index->cancelled;
+}
+
+void index_cancel(struct index *index)
+{
+    index->cancelled = true;
+}
+
+unsigned index_percent(const struct index *index)
+{
+    return (unsigned)min_u64(scale_u64(100, index->scanned_bytes, max_u64(index->total_bytes, 1)),
+                             99);
+}
+
+uint64_t index_scanned_bytes(const struct index *index)
+{
+    return index->scanned_bytes;
+}
+
+const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
+                               struct findings *findings)
+{
+    const struct stream_index *published = &index->streams[stream];
+    pthread_mutex_lock(&index->lock);
+    *summary = published->summary;
+    findings_copy(findings, &published->findings);
+    pthread_mutex_unlock(&index->lock);
+    return published->entries;
+}

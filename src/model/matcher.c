@@ -1,0 +1,134 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "literals.h"
+#include "weft/model/format.h"
+#include "weft/model/record_filter.h"
+
+enum {
+    MIN_LITERAL_DIGITS = 3
+};
+
+struct matcher {
+    struct record_filter filter;
+    const struct trace *trace;
+    struct pattern *patterns[2]; /* or NULL */
+    void *memo;
+    bool has_run_away;
+};
+
+struct matcher *matcher_new(const struct record_filter *filter, const struct trace *trace)
+{
+    struct matcher *matcher = memory_zeroed(1, sizeof *matcher);
+    struct error ignored;
+    matcher->filter = *filter;
+    matcher->trace = trace;
+    for (size_t i = 0; i < LENGTH(matcher->patterns); i++)
+        matcher->patterns[i] = *filter->expressions[i].text
+                                   ? record_filter_pattern(filter->expressions[i].text, &ignored)
+                                   : NULL;
+    return matcher;
+}
+
+void matcher_free(struct matcher *matcher)
+{
+    if (!matcher)
+        return;
+    for (size_t i = 0; i < LENGTH(matcher->patterns); i++)
+        pattern_free(matcher->patterns[i]);
+    free(matcher->memo);
+    free(matcher);
+}
+
+void *matcher_memo(struct matcher *matcher, size_t size)
+{
+    if (!matcher->memo)
+        matcher->memo = memory_zeroed(1, size);
+    return matcher->memo;
+}
+
+static bool holds_known(struct interval interval, uint64_t value)
+{
+    return interval_is_any(interval) || (value != UNKNOWN && interval_holds(interval, value));
+}
+
+static bool is_in_scope(const struct matcher *matcher, const struct record *record)
+{
+    const struct record_filter *filter = &matcher->filter;
+    bool has_cpu = trace_is_capture(matcher->trace) || trace_is_listing(matcher->trace);
+    return (filter->tid == NO_ID || record_concerns(matcher->trace, record, filter->tid)) &&
+           (filter->cpu == NO_ID || (has_cpu && record->cpu == filter->cpu)) &&
+           holds_known(filter->times,
+                       clock_time(&matcher->trace->clock, record->timestamp, UNKNOWN));
+}
+
+bool matcher_passes_record(const struct matcher *matcher, const struct record *record)
+{
+    const struct record_filter *filter = &matcher->filter;
+    bool is_data = record->class == RECORD_DATA && !trace_is_capture(matcher->trace);
+    return (trace_has_instructions(matcher->trace) || is_in_scope(matcher, record)) &&
+           holds_known(filter->pcs, is_data ? record->value : record->address) &&
+           holds_known(filter->addresses, is_data ? record->address : UNKNOWN) &&
+           (!*filter->type.text ||
+            strcmp(filter->type.text, matcher->trace->format->record_type(record)) == 0);
+}
+
+bool matcher_passes_text(struct matcher *matcher, const char *text)
+{
+    for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
+        if (matcher->patterns[i] && !pattern_match(matcher->patterns[i], text)) {
+            matcher->has_run_away |= pattern_ran_away(matcher->patterns[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool matcher_hit_match_limit(const struct matcher *matcher)
+{
+    return matcher->has_run_away;
+}
+
+/* False if a piece can be no part of a data record's text. Else `literal` gets the longest number.
+ */
+static bool find_literal(char *pieces, const char *words, struct hex_literal *literal)
+{
+    char *rest;
+    *literal = (struct hex_literal){ 0 };
+    for (const char *piece = strtok_r(pieces, " ", &rest); piece;
+         piece = strtok_r(NULL, " ", &rest)) {
+        const char *digits = piece + (strncmp(piece, "0x", 2) == 0 ? 2 : *piece == 'x');
+        size_t count = strlen(digits);
+        if (strstr(words, piece))
+            continue;
+        if (strspn(digits, "0123456789abcdef") < count)
+            return false;
+        if (count >= MIN_LITERAL_DIGITS && count <= 16 && 4 * count > literal->bits)
+            *literal = (struct hex_literal){ strtoull(digits, NULL, 16), 4 * (unsigned)count,
+                                             digits > piece };
+    }
+    return true;
+}
+
+struct address_prefilter matcher_address_prefilter(const struct matcher *matcher, const char *words)
+{
+    const struct record_filter *filter = &matcher->filter;
+    struct address_prefilter screen = { .passes_none = true,
+                                        .pcs = filter->pcs,
+                                        .addresses = filter->addresses };
+    bool has_clueless = false;
+    for (const char *rest = filter->expressions[*filter->expressions[1].text != '\0'].text; rest;) {
+        struct str512 pieces;
+        struct hex_literal literal;
+        rest = literals_of(rest, &pieces);
+        if (!find_literal(pieces.text, words, &literal))
+            continue;
+        screen.passes_none = false;
+        has_clueless |= literal.bits == 0 || screen.literal_count == LENGTH(screen.clues);
+        if (!has_clueless)
+            screen.clues[screen.literal_count++] = literal;
+    }
+    screen.literal_count = has_clueless ? 0 : screen.literal_count;
+    screen.passes_none |= *filter->type.text && !strstr(words, filter->type.text);
+    return screen;
+}

@@ -1,0 +1,304 @@
+/* From a position to its place. */
+#include "weft/model/position.h"
+
+#include <inttypes.h>
+
+struct lookup {
+    const struct position *position;
+    const struct snapshot *snapshot;
+    struct location *location;
+    struct error *error;
+    uint32_t core; /* whose clock a timestamp is read by, or NO_STREAM */
+};
+
+static enum resolution absent(const struct lookup *lookup, struct str512 cause)
+{
+    error_set(lookup->error, "%s: %s", lookup->snapshot->trace->path, cause.text);
+    return POSITION_ABSENT;
+}
+
+static struct str64 scope_name(const struct position *position)
+{
+    static const char *const prefixes[] = { "", "T", "core ", "cpu " };
+    if (position->scope == SCOPE_TRACE)
+        return str64_printf("the trace");
+    return str64_printf("%s%" PRId64, prefixes[position->scope], position->id);
+}
+
+static enum resolution beyond_end(const struct lookup *lookup, uint64_t count)
+{
+    const char *unit = lookup->position->unit == AT_RECORD ? "record" : "instruction";
+    return absent(lookup, str512_printf("%s has only %s", scope_name(lookup->position).text,
+                                        text_counted(count, unit).text));
+}
+
+static enum resolution in_stream(const struct lookup *lookup, uint32_t number)
+{
+    const struct position *position = lookup->position;
+    const struct stream *stream = &lookup->snapshot->trace->streams.items[number];
+    const struct summary *summary = &lookup->snapshot->streams[number].summary;
+    bool by_record = position->unit == AT_RECORD || position->value == 0;
+    uint64_t count = by_record ? summary->records : summary->instructions;
+    if (summary->done && position->value > count)
+        return beyond_end(lookup, count);
+    *lookup->location = location_nowhere();
+    lookup->location->stream = number;
+    lookup->location->tid = stream->tid;
+    if (by_record)
+        lookup->location->record = max_u64(position->value, 1);
+    else
+        lookup->location->instruction = position->value;
+    return POSITION_FOUND;
+}
+
+static uint32_t stream_named(const struct position *position, const struct trace *trace)
+{
+    static const enum position_scope scopes[] = {
+        [BY_THREAD] = SCOPE_THREAD, [BY_CORE] = SCOPE_CORE,    [BY_LIST] = SCOPE_CPU,
+        [BY_OUTPUT] = SCOPE_CORE,   [BY_KERNEL] = SCOPE_TRACE, [BY_ADDRESS] = SCOPE_TRACE,
+        [BY_FIGURE] = SCOPE_TRACE,
+    };
+    if (position->scope == SCOPE_TRACE)
+        return trace->streams.count == 1 ? 0 : NO_STREAM;
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        if (position->scope == scopes[trace->sharding] &&
+            trace->streams.items[i].id == position->id)
+            return i;
+    }
+    return NO_STREAM;
+}
+
+static enum resolution at_ordinal(const struct lookup *lookup)
+{
+    const struct position *position = lookup->position;
+    const struct snapshot *snapshot = lookup->snapshot;
+    if (trace_is_capture(snapshot->trace) && position->value > 0 &&
+        (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
+        return absent(lookup, str512_printf("a kernel capture has no instructions, and numbers all "
+                                            "its events as one; try r120, T165@+1s or cpu3@+1s"));
+    if (trace_is_flat(snapshot->trace) &&
+        (position->scope != SCOPE_TRACE ||
+         (position->unit == AT_INSTRUCTION && !snapshot->trace->lists_instructions)))
+        return absent(lookup, str512_printf("a %s has only records to go to, as in r120",
+                                            snapshot->trace->format_name));
+    uint32_t stream = stream_named(position, snapshot->trace);
+    if (stream != NO_STREAM)
+        return in_stream(lookup, stream);
+    if (position->scope != SCOPE_THREAD)
+        return absent(lookup, position->scope == SCOPE_TRACE
+                                  ? str512_printf("an ordinal needs its thread, as in T165:i1855")
+                                  : str512_printf("no stream is %s", scope_name(position).text));
+    if (!snapshot->complete)
+        return POSITION_NEEDS_SCAN;
+    const struct thread *thread = snapshot_thread(snapshot, position->id);
+    if (!thread)
+        return absent(lookup, str512_printf("there is no thread %" PRId64, position->id));
+    if (snapshot->trace->sharding == BY_THREAD && position->value > 0)
+        return in_stream(lookup, thread->stream); /* an interleaved file is numbered as one */
+    if (position->unit == AT_RECORD && position->value > 0)
+        return absent(lookup,
+                      str512_printf("records are numbered by %s here, not by thread",
+                                    snapshot->trace->sharding == BY_CORE ? "core" : "list"));
+    uint64_t unbroken = thread->first_unnumbered == UNKNOWN
+                            ? thread->instructions
+                            : index_entry_at(snapshot->entries, thread->first_unnumbered).start;
+    if (position->value > unbroken && unbroken < thread->instructions)
+        return absent(
+            lookup,
+            str512_printf(
+                "the files lack some of %s's work after its first %s, so its later instructions "
+                "have no number; name one by its core, as in core0:i55",
+                scope_name(position).text, text_counted(unbroken, "instruction").text));
+    if (position->value > thread->instructions)
+        return beyond_end(lookup, thread->instructions);
+    *lookup->location = snapshot_instruction_location(snapshot, thread, position->value);
+    return POSITION_FOUND;
+}
+
+static bool in_scope(const struct lookup *lookup, const struct index_entry *entry)
+{
+    const struct position *position = lookup->position;
+    const struct trace *trace = lookup->snapshot->trace;
+    if (position->scope == SCOPE_THREAD)
+        return entry->tid == position->id;
+    if (position->scope == SCOPE_CPU)
+        return snapshot_cpu_of(lookup->snapshot, entry) == position->id;
+    return position->scope == SCOPE_TRACE ||
+           (trace->sharding == BY_CORE && trace->streams.items[entry->stream].id == position->id);
+}
+
+/* A simulated clock dates the start of each turn too. */
+static bool is_candidate(const struct lookup *lookup, const struct index_entry *entry)
+{
+    bool takes_turns =
+        lookup->snapshot->has_simulated_clock && lookup->position->unit != AT_TIMESTAMP;
+    uint32_t dated = INDEX_ENTRY_TIMESTAMP | (takes_turns ? INDEX_ENTRY_TURN : 0U);
+    return entry->flags & dated && in_scope(lookup, entry) &&
+           (lookup->core == NO_STREAM || entry->stream == lookup->core);
+}
+
+static uint64_t time_of_timestamp(const struct lookup *lookup, uint32_t stream)
+{
+    const struct snapshot *snapshot = lookup->snapshot;
+    return snapshot_time(snapshot, stream, lookup->position->value,
+                         snapshot->start_time + (snapshot->end_time - snapshot->start_time) / 2);
+}
+
+/* Each simulated core has a clock of its own, so a timestamp is read by the one that has the
+ * nearest to it. NO_STREAM if it is read by the shared axis. */
+static uint32_t core_of_timestamp(const struct lookup *lookup)
+{
+    const struct snapshot *snapshot = lookup->snapshot;
+    uint32_t core = NO_STREAM;
+    uint64_t least = UNKNOWN;
+    if (!snapshot->has_simulated_clock || lookup->position->unit != AT_TIMESTAMP)
+        return NO_STREAM;
+    for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        uint64_t time = time_of_timestamp(lookup, entry.stream);
+        uint64_t distance = max_u64(time, entry.time) - min_u64(time, entry.time);
+        if (distance < least && time >= snapshot->start_time && time <= snapshot->end_time &&
+            is_candidate(lookup, &entry)) {
+            least = distance;
+            core = entry.stream;
+        }
+    }
+    return core;
+}
+
+static uint64_t time_meant(const struct lookup *lookup)
+{
+    const struct position *position = lookup->position;
+    const struct snapshot *snapshot = lookup->snapshot;
+    if (position->unit == AT_TIMESTAMP)
+        return time_of_timestamp(lookup, lookup->core);
+    if (position->unit == AT_OFFSET_NS)
+        return sat_add(snapshot->start_time, position->value / snapshot->trace->clock.ns_per_tick);
+    return snapshot->start_time +
+           scale_u64(snapshot->end_time - snapshot->start_time, position->value, 1000000);
+}
+
+/* The latest timestamp that is not after the time, else the earliest of all. */
+static bool is_nearer(uint64_t candidate, uint64_t best, uint64_t time)
+{
+    if (best > time)
+        return candidate < best;
+    return candidate <= time && candidate > best;
+}
+
+/* For a thread whose time never goes back: a row before which it has no nearer index entry than
+ * after, or its end if it has none nearer than `best`. */
+static uint64_t first_worth_trying(const struct lookup *lookup, const struct thread *thread,
+                                   uint64_t time, uint64_t best)
+{
+    const struct snapshot *snapshot = lookup->snapshot;
+    for (uint64_t row = snapshot_find_time(snapshot, thread, time); row > thread->first; row--) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        if (entry.time == UNKNOWN || entry.time == 0)
+            break;
+        if (best <= time && entry.time <= best)
+            return thread->end;
+        if (is_candidate(lookup, &entry))
+            return snapshot_find_time(snapshot, thread, entry.time - 1);
+    }
+    return thread->first;
+}
+
+/* Of index entries with one time, the first wins. */
+static void seek_nearer(const struct lookup *lookup, const struct thread *thread, uint64_t time,
+                        struct index_entry *best)
+{
+    uint64_t row =
+        thread->goes_back ? thread->first : first_worth_trying(lookup, thread, time, best->time);
+    uint64_t latest = snapshot_find_time(lookup->snapshot, thread, time);
+    uint64_t unbeatable = index_entry_at(lookup->snapshot->entries, latest).time;
+    for (; row < thread->end; row++) {
+        struct index_entry entry = index_entry_at(lookup->snapshot->entries, row);
+        if (is_candidate(lookup, &entry) && is_nearer(entry.time, best->time, time))
+            *best = entry;
+        bool is_past = entry.time != UNKNOWN && entry.time > time && entry.time >= best->time;
+        if (!thread->goes_back && (is_past || (best->time == unbeatable && unbeatable <= time)))
+            return;
+    }
+}
+
+static bool check_unit(const struct position *position, const struct snapshot *snapshot,
+                       struct error *error)
+{
+    bool needs_rate =
+        position->is_in_seconds || (position->unit == AT_OFFSET_NS && position->value > 0);
+    return !needs_rate || !clock_is_counter(&snapshot->trace->clock) ||
+           error_set(error, "%s: its clock is a counter of unknown rate; try @TIMESTAMP or 50%%",
+                     snapshot->trace->path);
+}
+
+static enum resolution at_time(const struct lookup *lookup)
+{
+    const struct snapshot *snapshot = lookup->snapshot;
+    if (!check_unit(lookup->position, snapshot, lookup->error))
+        return POSITION_ABSENT;
+    if (!snapshot->complete)
+        return POSITION_NEEDS_SCAN;
+    if (snapshot->start_time == UNKNOWN)
+        return absent(lookup, str512_printf("the trace has no timestamps"));
+    uint64_t time = time_meant(lookup);
+    if (time < snapshot->start_time || time > snapshot->end_time)
+        return absent(
+            lookup, str512_printf("that time is outside the trace, which lasts %s from "
+                                  "timestamp %" PRIu64,
+                                  snapshot_duration_text(snapshot).text,
+                                  clock_timestamp(&snapshot->trace->clock, snapshot->start_time)));
+    struct index_entry best = { .time = UNKNOWN };
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread *thread = &snapshot->threads.items[i];
+        bool is_meant =
+            lookup->position->scope != SCOPE_THREAD || thread->tid == lookup->position->id;
+        if (is_meant && thread->first < thread->end)
+            seek_nearer(lookup, thread, time, &best);
+    }
+    if (best.time == UNKNOWN)
+        return absent(lookup,
+                      str512_printf("nothing ran as %s", scope_name(lookup->position).text));
+    *lookup->location = index_entry_location(&best);
+    lookup->location->record = best.record + best.stamp_offset;
+    return POSITION_FOUND;
+}
+
+enum resolution position_resolve(const struct position *position, const struct snapshot *snapshot,
+                                 struct location *location, struct error *error)
+{
+    struct lookup lookup = { position, snapshot, location, error, NO_STREAM };
+    lookup.core = core_of_timestamp(&lookup);
+    bool is_ordinal = position->unit == AT_RECORD || position->unit == AT_INSTRUCTION;
+    return is_ordinal ? at_ordinal(&lookup) : at_time(&lookup);
+}
+
+bool position_time(const struct position *position, const struct snapshot *snapshot, uint64_t *time,
+                   struct error *error)
+{
+    struct location location;
+    if (!check_unit(position, snapshot, error))
+        return false;
+    if (position->unit != AT_RECORD && position->unit != AT_INSTRUCTION &&
+        snapshot->start_time != UNKNOWN) {
+        struct lookup lookup = { position, snapshot, &location, error, NO_STREAM };
+        lookup.core = core_of_timestamp(&lookup);
+        *time = time_meant(&lookup);
+        return true;
+    }
+    if (position_resolve(position, snapshot, &location, error) != POSITION_FOUND)
+        return false;
+    uint64_t row = snapshot_find_location(snapshot, &location);
+    *time = row != UNKNOWN ? index_entry_at(snapshot->entries, row).time : UNKNOWN;
+    return *time != UNKNOWN ||
+           error_set(error, "%s: that position has no time; name one such as +250ms or 50%%",
+                     snapshot->trace->path);
+}
+
+struct seek_target position_seek_target(const struct location *location)
+{
+    if (location->record != UNKNOWN)
+        return (struct seek_target){ SEEK_RECORD, max_u64(location->record, 1) };
+    return (struct seek_target){ SEEK_INSTRUCTION,
+                                 location->instruction == UNKNOWN ? 0 : location->instruction };
+}

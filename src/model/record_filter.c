@@ -1,0 +1,136 @@
+/* Filters as people type them. */
+#include "weft/model/record_filter.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char record_filter_types[] =
+    "ifetch, non-fetched, read, write, prefetch, iflush, dflush, marker, exit, invalid, entry, "
+    "line, "
+    "switch, switch-out, switch-in, wake-up, migration, runtime, sample, event, figure";
+
+struct record_filter record_filter_of_all(void)
+{
+    return (struct record_filter){ .tid = NO_ID,
+                                   .cpu = NO_ID,
+                                   .times = ANY_INTERVAL,
+                                   .pcs = ANY_INTERVAL,
+                                   .addresses = ANY_INTERVAL };
+}
+
+static const char *read_hex(const char *text, uint64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 16);
+    return isxdigit((unsigned char)*text) && errno == 0 ? end : NULL;
+}
+
+bool record_filter_parse_addresses(const char *text, struct interval *interval)
+{
+    const char *rest = read_hex(text, &interval->first);
+    interval->last = interval->first;
+    if (!rest || !*rest)
+        return rest;
+    const char *end = strchr("-+", *rest) ? read_hex(rest + 1, &interval->last) : NULL;
+    if (end && *rest == '+' &&
+        (interval->last == 0 ||
+         __builtin_add_overflow(interval->first, interval->last - 1, &interval->last)))
+        return false;
+    return end && !*end && interval->first <= interval->last;
+}
+
+bool record_filter_parse_type(const char *text, struct str64 *type)
+{
+    *type = str64_printf("%.40s", text);
+    return strstr(str512_printf(" %s,", record_filter_types).text,
+                  str64_printf(" %.40s,", text).text);
+}
+
+static bool parse_time(const char *text, const struct snapshot *snapshot, uint64_t *time,
+                       struct error *error)
+{
+    struct position position;
+    if (!snapshot->complete)
+        return error_set(error, "a time needs the whole trace to be read; try again then");
+    return position_parse(text, &position, error) &&
+           position_time(&position, snapshot, time, error);
+}
+
+enum term {
+    TERM_THREAD,
+    TERM_CPU,
+    TERM_TYPE,
+    TERM_PC,
+    TERM_ADDRESS,
+    TERM_FROM,
+    TERM_TO,
+    TERM_COUNT,
+};
+
+static bool parse_term(enum term term, const char *value, const struct snapshot *snapshot,
+                       struct record_filter *filter, struct error *error)
+{
+    if (term == TERM_THREAD || term == TERM_CPU)
+        return text_parse_id(value, term == TERM_CPU ? "cpu" : "T",
+                             term == TERM_CPU ? &filter->cpu : &filter->tid) ||
+               error_set(error, "\"%s\" is not a number", value);
+    if (term == TERM_TYPE)
+        return record_filter_parse_type(value, &filter->type) ||
+               error_set(error, "\"%s\" is not one of %s", value, record_filter_types);
+    if (term == TERM_FROM || term == TERM_TO)
+        return parse_time(value, snapshot,
+                          term == TERM_FROM ? &filter->times.first : &filter->times.last, error);
+    return record_filter_parse_addresses(value,
+                                         term == TERM_PC ? &filter->pcs : &filter->addresses) ||
+           error_set(error, "\"%s\" is not a range such as 0x401000-0x401fff or 0x401000+0x40",
+                     value);
+}
+
+bool record_filter_parse(const char *text, const struct snapshot *snapshot,
+                         struct record_filter *filter, struct error *error)
+{
+    static const char *const leads[TERM_COUNT] = { "thread:",  "cpu:",  "type:", "pc:",
+                                                   "address:", "from:", "to:" };
+
+    for (;; text += strspn(text, " ")) {
+        enum term term = 0;
+        while (term < TERM_COUNT && strncmp(text, leads[term], strlen(leads[term])) != 0)
+            term++;
+        if (term == TERM_COUNT)
+            break;
+        text += strlen(leads[term]);
+        if (!parse_term(term, str64_printf("%.*s", (int)min_u64(strcspn(text, " "), 60), text).text,
+                        snapshot, filter, error))
+            return false;
+        text += strcspn(text, " ");
+    }
+    struct pattern *pattern = record_filter_pattern(text, error);
+    filter->expressions[*filter->expressions[0].text != '\0'] = str512_printf("%s", text);
+    pattern_free(pattern);
+    return pattern;
+}
+
+bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace)
+{
+    /* An old file may hold several threads, and a new one is named for its only one. */
+    bool mixes_threads = trace->sharding == BY_CORE || trace->streams.count == 1;
+    return trace_has_instructions(trace) &&
+           (filter->cpu != NO_ID || !interval_is_any(filter->times) ||
+            (filter->tid != NO_ID && mixes_threads));
+}
+
+struct pattern *record_filter_pattern(const char *expression, struct error *error)
+{
+    bool has_capital = false;
+    for (const char *at = expression; *at; at += 1 + (*at == '\\' && at[1]))
+        has_capital |= isupper((unsigned char)*at) != 0;
+    if (strlen(expression) >= sizeof(struct str512)) {
+        error_set(error, "pattern \"%.40s...\": it is longer than %zu bytes", expression,
+                  sizeof(struct str512) - 1);
+        return NULL;
+    }
+    return pattern_new(expression, has_capital ? 0 : PATTERN_ANY_CASE, error);
+}

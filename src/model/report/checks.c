@@ -1,0 +1,138 @@
+/* The checks of a report. */
+#include <math.h>
+#include <string.h>
+
+#include "weft/model/report.h"
+
+enum {
+    MAX_ALIKE = 20 /* past that, the findings of one check are only counted */
+};
+
+struct checker {
+    const struct measurement *measurement;
+    struct findings *findings;
+};
+
+static struct finding finding_on(const struct checker *checker, enum check check, size_t index)
+{
+    const struct measurement *measurement = checker->measurement;
+    const struct scope *scope = &measurement->scopes.items[measurement->values.items[index].scope];
+    return finding_at(check,
+                      (struct location){ 0, scope->tid, scope->cpu,
+                                         measurement->first_record + index, UNKNOWN, UNKNOWN });
+}
+
+static size_t fold_from(const struct checker *checker, size_t first)
+{
+    return (size_t)min_u64(checker->findings->count, first + MAX_ALIKE - 1);
+}
+
+static void check_uncounted_groups(const struct checker *checker)
+{
+    const struct measurement *measurement = checker->measurement;
+    struct uncounted_groups uncounted_groups = uncounted_groups_of(measurement);
+    size_t first = checker->findings->count;
+    for (const struct uncounted_group *uncounted = uncounted_groups.items;
+         uncounted && uncounted < uncounted_groups.items + uncounted_groups.count; uncounted++) {
+        const struct counter_value *counter_value = &measurement->values.items[uncounted->first];
+        struct finding finding = finding_on(checker, CHECK_NOT_COUNTED, uncounted->first);
+        bool is_part = counter_value->interval_ns != UNKNOWN || measurement->scopes.count > 1;
+        struct str512 cause = str512_printf("the report does not say why");
+        if (uncounted->is_of_unused_core)
+            cause = str512_printf("the task ran only on the other type of core");
+        else if (uncounted->is_starved && counter_value->enabled_ns != UNKNOWN)
+            cause = str512_printf("enabled for %s, and never given the counters",
+                                  text_duration(counter_value->enabled_ns).text);
+        else if (uncounted->is_starved)
+            cause = str512_printf("enabled, and never given the counters");
+        else if (uncounted->unsupported)
+            cause = str512_printf("%.100s is not supported, and a group counts whole or not at all",
+                                  uncounted->unsupported);
+        else if (!uncounted->has_task_run)
+            cause = str512_printf("nothing shows that the task ran meanwhile");
+        if (uncounted->is_of_unused_core || (!uncounted->has_task_run && is_part))
+            finding.severity = SEVERITY_NOTE;
+        findings_fold(checker->findings, fold_from(checker, first), finding,
+                      "line %u: %s %s not counted: %s", counter_value->line,
+                      uncounted_group_name(measurement, uncounted).text,
+                      uncounted->counters.count == 1 ? "was" : "were", cause.text);
+    }
+    uncounted_groups_clear(&uncounted_groups);
+}
+
+static void check_values(const struct checker *checker)
+{
+    const struct measurement *measurement = checker->measurement;
+    size_t first = checker->findings->count;
+    bool is_scaled = !measurement_has_option(measurement, "--no-scale");
+    for (size_t i = 0; i < measurement->values.count; i++) {
+        const struct counter_value *counter_value = &measurement->values.items[i];
+        const struct counter *counter = &measurement->counters.items[counter_value->counter];
+        bool is_partial = counter_value->state == VALUE_COUNTED &&
+                          counter_value->counted_percent < 100 && !counter_value->is_metric;
+        if (i == measurement->instructions.conflict)
+            findings_add(checker->findings, finding_on(checker, CHECK_CONFLICTING_ROWS, i),
+                         "line %u: %s has another value in a row above, and both were counted all "
+                         "the time, so the total is unknown. If they are of two runs, put a blank "
+                         "line between those",
+                         counter_value->line, counter->event);
+        if (counter_value->state == VALUE_NOT_SUPPORTED)
+            findings_fold(checker->findings, first, finding_on(checker, CHECK_NOT_SUPPORTED, i),
+                          "line %u: %s is not supported there, so its value is unknown",
+                          counter_value->line, counter->event);
+        bool is_hybrid =
+            counter->meaning == MEANS_INSTRUCTIONS && measurement->instructions.summed != UNKNOWN;
+        if (is_partial && is_hybrid)
+            findings_fold(checker->findings, first, finding_on(checker, CHECK_HYBRID_SUM, i),
+                          "line %u: each type of core is scaled to the whole run. The rows add up "
+                          "to %s instructions, but by their shares of the time about %s ran",
+                          counter_value->line, text_count(measurement->instructions.summed).text,
+                          text_count(measurement->instructions.total).text);
+        if (is_partial && (!is_hybrid || !isnan(measurement->instructions.counted_percent)))
+            findings_fold(checker->findings, first, finding_on(checker, CHECK_MULTIPLEXED, i),
+                          "line %u: %s was counted for %.2f%% of the time, so %s is %s",
+                          counter_value->line, counter->event, counter_value->counted_percent,
+                          counter_value_number(counter_value).text,
+                          is_scaled ? "an estimate" : "too low");
+        if (fabs(counter_value->mean - counter_value->value) > 0.51 + counter_value->value / 1000)
+            findings_fold(checker->findings, first, finding_on(checker, CHECK_LAST_RUN_SHOWN, i),
+                          "line %u: %s shows %s, the value of the last of %s; their mean is %s",
+                          counter_value->line, counter->event,
+                          counter_value_number(counter_value).text,
+                          text_counted(measurement->runs, "run").text,
+                          text_figure(counter_value->mean, counter_value->decimals).text);
+    }
+}
+
+static void check_samples(const struct checker *checker)
+{
+    const struct measurement *measurement = checker->measurement;
+    size_t first = checker->findings->count;
+    struct str512 basis = { "" };
+    if (measurement->infers_sampling && measurement->sample_after != UNKNOWN)
+        basis = str512_printf(" (if one is %s instructions, which divides all counts)",
+                              text_count(measurement->sample_after).text);
+    else if (measurement->infers_sampling)
+        basis = str512_printf(" (if one is %s, the default)",
+                              text_duration(measurement->sample_period_ns).text);
+    for (size_t i = 0; i < measurement->threads.count; i++) {
+        const struct thread_figures *thread = &measurement->threads.items[i];
+        if (thread->samples < TRUSTED_SAMPLES)
+            findings_fold(checker->findings, fold_from(checker, first),
+                          finding_on(checker, CHECK_FEW_SAMPLES, thread->counter_value),
+                          "line %u: the figures of %s rest on %s%s, too few to trust",
+                          measurement->values.items[thread->counter_value].line,
+                          text_task(thread->tid, thread->name).text,
+                          text_counted(thread->samples, "sample").text, basis.text);
+    }
+}
+
+void report_check(const struct report *report, struct findings *findings)
+{
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        struct checker checker = { report->measurements.items[i], findings };
+        check_uncounted_groups(&checker);
+        check_values(&checker);
+        check_samples(&checker);
+    }
+}

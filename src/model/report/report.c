@@ -1,0 +1,230 @@
+#include "weft/model/report.h"
+
+#include <isa-l/crc64.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *report_text(struct report *report, const char *text)
+{
+    if (!*text)
+        return "";
+    report->texts.value_size = sizeof(char *);
+    for (uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)text, strlen(text));; hash++) {
+        char **known = map_get_or_add(&report->texts, hash, NULL);
+        if (!*known)
+            *known = memory_string(text);
+        if (strcmp(*known, text) == 0)
+            return *known;
+    }
+}
+
+struct measurement *report_add(struct report *report, enum tool tool, uint64_t line)
+{
+    struct measurement *added = memory_resize(NULL, 1, sizeof *added);
+    *added = (struct measurement){
+        .tool = tool,
+        .line = line,
+        .title = "",
+        .invocation = "",
+        .cpu_model = "",
+        .grouping = "",
+        .instructions = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NAN, NAN, UNKNOWN },
+        .thread_count = UNKNOWN,
+        .columns = UNKNOWN,
+        .runs = UNKNOWN,
+        .elapsed_ns = UNKNOWN,
+        .user_ns = UNKNOWN,
+        .system_ns = UNKNOWN,
+        .paused_ns = UNKNOWN,
+        .sample_after = UNKNOWN,
+        .sample_period_ns = UNKNOWN,
+        .processes = { UNKNOWN, UNKNOWN, "", NAN },
+    };
+    for (enum meaning meaning = 0; meaning < MEANING_COUNT; meaning++)
+        added->totals[meaning] = UNKNOWN;
+    VECTOR_PUSH(&report->measurements, added);
+    return added;
+}
+
+static void drop_last(struct report *report)
+{
+    struct measurement *last = report->measurements.items[--report->measurements.count];
+    report->values -= last->values.count;
+    for (size_t i = 0; i < last->groups.count; i++)
+        free((void *)last->groups.items[i].events.items);
+    free(last->groups.items);
+    free((void *)last->metrics.items);
+    free(last->scopes.items);
+    free(last->counters.items);
+    free(last->values.items);
+    free(last->threads.items);
+    free(last);
+}
+
+void report_clear(struct report *report)
+{
+    while (report->measurements.count > 0)
+        drop_last(report);
+    for (size_t i = 0; i < report->texts.count; i++)
+        free(*(char **)map_value(&report->texts, i));
+    map_clear(&report->texts);
+    free((void *)report->measurements.items);
+    *report = (struct report){ 0 };
+}
+
+struct counter_value counter_value_blank(uint64_t line)
+{
+    return (struct counter_value){ .value = NAN,
+                                   .mean = NAN,
+                                   .counted_percent = NAN,
+                                   .spread_percent = NAN,
+                                   .enabled_ns = UNKNOWN,
+                                   .running_ns = UNKNOWN,
+                                   .interval_ns = UNKNOWN,
+                                   .metric = "",
+                                   .line = (uint32_t)line };
+}
+
+struct thread_figures thread_figures_blank(int64_t tid, const char *name)
+{
+    return (struct thread_figures){ .tid = tid,
+                                    .pid = NO_ID,
+                                    .name = name,
+                                    .instructions = UNKNOWN,
+                                    .run_ns = UNKNOWN,
+                                    .samples = UNKNOWN,
+                                    .first_time = UNKNOWN,
+                                    .last_time = UNKNOWN };
+}
+
+uint64_t report_instructions(const struct report *report)
+{
+    uint64_t agreed = UNKNOWN;
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        uint64_t own = report->measurements.items[i]->instructions.total;
+        if (own != UNKNOWN && agreed != UNKNOWN && own != agreed)
+            return UNKNOWN;
+        agreed = min_u64(agreed, own);
+    }
+    return agreed;
+}
+
+const struct measurement *report_thread_list(const struct report *report)
+{
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        if (report->measurements.items[i]->threads.count > 0)
+            return report->measurements.items[i];
+    }
+    return NULL;
+}
+
+const struct measurement *report_find(const struct report *report, uint64_t record, size_t *index)
+{
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        const struct measurement *measurement = report->measurements.items[i];
+        *index = (size_t)(record - measurement->first_record);
+        if (record >= measurement->first_record && *index < measurement->values.count)
+            return measurement;
+    }
+    return NULL;
+}
+
+const struct thread_figures *measurement_thread(const struct measurement *measurement, int64_t tid)
+{
+    if (tid == NO_ID || measurement->threads.count == 0)
+        return NULL;
+    return bsearch(&tid, measurement->threads.items, measurement->threads.count,
+                   sizeof(struct thread_figures), compare_ids);
+}
+
+bool are_of_one_run(const struct measurement *a, const struct measurement *b)
+{
+    size_t shared = 0;
+    for (size_t i = 0; i < a->threads.count; i++)
+        shared += measurement_thread(b, a->threads.items[i].tid) != NULL;
+    return shared > 0 && 2 * shared >= min_u64(a->threads.count, b->threads.count);
+}
+
+const struct counter_value *measurement_group_value(const struct measurement *measurement,
+                                                    size_t index)
+{
+    for (size_t i = 0; i < measurement->values.count; i++) {
+        const struct counter_value *counter_value = &measurement->values.items[i];
+        if (measurement->counters.items[counter_value->counter].group == index + 1 &&
+            counter_value->state != VALUE_NOT_SUPPORTED)
+            return counter_value;
+    }
+    return NULL;
+}
+
+static bool is_option_with_value(const char *word, size_t length)
+{
+    static const char long_options[] =
+        " --event --field-separator --output --metrics --repeat --interval-print --pid --tid --cpu"
+        " --delay --cgroup --log-fd --timeout --interval-count --control --pre --post ";
+    if (length > 2 && word[1] == '-')
+        return strstr(long_options, str64_printf(" %.*s ", (int)min_u64(length, 40), word).text);
+    return length == 2 && *word == '-' && strchr("exoMrIptCDG", word[1]);
+}
+
+/* What follows perf's options is the measured command, which has options of its own. */
+static const char *end_of_perf_options(const char *line)
+{
+    const char *at = strstr(line, "perf stat ");
+    if (!at)
+        return line;
+    at += strlen("perf stat ");
+    for (bool is_value = false; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        if (!is_value && (*at != '-' || strncmp(at, "-- ", 3) == 0))
+            break;
+        is_value = !is_value && is_option_with_value(at, length);
+    }
+    return at;
+}
+
+bool measurement_has_option(const struct measurement *measurement, const char *option)
+{
+    const char *line = measurement->invocation;
+    const char *end = measurement->tool == TOOL_PERF_STAT ? end_of_perf_options(line) : NULL;
+    for (const char *at = line; (at = strstr(at, option)) && (!end || at < end); at++) {
+        if (at > line && at[-1] == ' ' && strchr(" =", at[strlen(option)]))
+            return true;
+    }
+    return false;
+}
+
+const struct tool_entry *tool_entry(enum tool tool)
+{
+    static const struct tool_entry entries[TOOL_COUNT] = {
+        [TOOL_PERF_STAT] = { "perf stat", "perf-stat", 8 },
+        [TOOL_VTUNE] = { "VTune", "vtune-report", 7 },
+        [TOOL_PIN_COUNT] = { "Pin", "pin-inscount", 1 },
+        [TOOL_PIN_THREADS] = { "Pin by thread", "pin-inscount", 3 },
+        [TOOL_PIN_TRACE] = { "Pin's trace", NULL, 2 },
+        [TOOL_DRMEMTRACE] = { "drmemtrace", NULL, 4 },
+        [TOOL_CAPTURE] = { "kernel capture", NULL, 0 },
+    };
+    return &entries[tool];
+}
+
+const char *counter_value_state_name(enum counter_value_state state)
+{
+    static const char *const names[] = { "counted", "not-counted", "not-supported", "unreadable" };
+    return names[state];
+}
+
+struct str64 counter_value_number(const struct counter_value *counter_value)
+{
+    if (counter_value->state == VALUE_NOT_COUNTED)
+        return str64_printf("<not counted>");
+    if (counter_value->state == VALUE_NOT_SUPPORTED)
+        return str64_printf("<not supported>");
+    return text_figure(counter_value->value, counter_value->decimals);
+}
+
+struct str512 counter_name(const struct counter *counter)
+{
+    return str512_printf(*counter->unit ? "%.400s (%s)" : "%.400s", counter->event, counter->unit);
+}

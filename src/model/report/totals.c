@@ -1,0 +1,277 @@
+/* From readings to totals, for the whole measurement and for each thread. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events.h"
+#include "selection.h"
+
+enum {
+    MIN_SAMPLE_AFTER = 10000,
+    USER_MODE_PERIOD_NS = 10000000, /* VTune's default without hardware counters */
+    HARDWARE_PERIOD_NS = 1000000,
+};
+
+struct tally {
+    double sums[MEANING_COUNT][PRIVILEGE_COUNT];
+    bool is_known[MEANING_COUNT][PRIVILEGE_COUNT];
+    bool is_spoilt[MEANING_COUNT]; /* by a figure that cannot be read */
+};
+
+static const struct counter *counter_of(const struct measurement *measurement,
+                                        const struct counter_value *counter_value)
+{
+    return &measurement->counters.items[counter_value->counter];
+}
+
+static bool counts_instructions(const struct measurement *measurement,
+                                const struct counter_value *counter_value)
+{
+    return counter_value->state == VALUE_COUNTED &&
+           counter_of(measurement, counter_value)->meaning == MEANS_INSTRUCTIONS;
+}
+
+/* For a task on a hybrid cpu, perf scales the count of each type of core to the whole run. */
+static bool is_scaled_by_core_type(const struct measurement *measurement,
+                                   const struct selection *selection)
+{
+    const struct counter_value *first = NULL;
+    double shares = 0; /* of one task, the types of core cannot have more than all its time */
+    bool has_two = false;
+    bool is_scaled = false;
+    for (size_t i = 0; i < selection->values.count; i++) {
+        const struct counter_value *counter_value = &selection->values.items[i];
+        const char *pmu = counter_of(measurement, counter_value)->pmu;
+        if (!counts_instructions(measurement, counter_value) || !*pmu)
+            continue;
+        first = first ? first : counter_value;
+        has_two |= pmu != counter_of(measurement, first)->pmu;
+        if (counter_value->scope == first->scope &&
+            counter_value->interval_ns == first->interval_ns &&
+            counter_of(measurement, counter_value)->privilege ==
+                counter_of(measurement, first)->privilege)
+            shares += fmin(counter_value->counted_percent, 100);
+        is_scaled |= !counter_value_is_exact(counter_value);
+    }
+    bool may_be_task =
+        measurement->target == TARGET_UNKNOWN ? shares < 101 : measurement->target != TARGET_SYSTEM;
+    return has_two && is_scaled && may_be_task &&
+           !measurement_has_option(measurement, "--no-scale");
+}
+
+static double ns_per_unit(const char *unit)
+{
+    if (strcmp(unit, "s") == 0)
+        return 1e9;
+    return strcmp(unit, "msec") == 0 ? 1e6 : 1;
+}
+
+static void add_to(struct tally *tally, const struct counter *counter,
+                   const struct counter_value *counter_value, double weight)
+{
+    double value = isnan(counter_value->mean) ? counter_value->value : counter_value->mean;
+    tally->is_spoilt[counter->meaning] |= counter_value->state == VALUE_UNREADABLE;
+    if (counter_value->state != VALUE_COUNTED)
+        return;
+    tally->sums[counter->meaning][counter->privilege] +=
+        value * weight * (counter->meaning == MEANS_CPU_TIME ? ns_per_unit(counter->unit) : 1);
+    tally->is_known[counter->meaning][counter->privilege] = true;
+}
+
+static uint64_t sum_of(const struct tally *tally, enum meaning meaning, enum privilege privilege)
+{
+    return tally->is_known[meaning][privilege] && !tally->is_spoilt[meaning]
+               ? count_of_figure(tally->sums[meaning][privilege])
+               : UNKNOWN;
+}
+
+static uint64_t total_of(const struct tally *tally, enum meaning meaning)
+{
+    uint64_t any = sum_of(tally, meaning, PRIVILEGE_ANY);
+    uint64_t user = sum_of(tally, meaning, PRIVILEGE_USER);
+    uint64_t kernel = sum_of(tally, meaning, PRIVILEGE_KERNEL);
+    if (any != UNKNOWN)
+        return any;
+    /* A clock ignores privilege. */
+    return user == UNKNOWN || kernel == UNKNOWN || meaning == MEANS_CPU_TIME
+               ? user
+               : sat_add(user, kernel);
+}
+
+static void count_instructions(struct instruction_counts *counts, const struct tally *tally)
+{
+    uint64_t any = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_ANY);
+    counts->total = total_of(tally, MEANS_INSTRUCTIONS);
+    counts->user = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_USER);
+    counts->kernel = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_KERNEL);
+    if (any != UNKNOWN && counts->kernel == UNKNOWN && counts->user != UNKNOWN)
+        counts->kernel = sat_sub(any, counts->user);
+    if (any != UNKNOWN && counts->user == UNKNOWN && counts->kernel != UNKNOWN)
+        counts->user = sat_sub(any, counts->kernel);
+}
+
+struct thread_tally {
+    struct thread_figures figures;
+    struct tally tally;
+};
+
+static uint64_t key_of_thread(const struct measurement *measurement,
+                              const struct counter_value *counter_value)
+{
+    const struct scope *scope = &measurement->scopes.items[counter_value->scope];
+    if (scope->tid != NO_ID)
+        return (uint64_t)scope->tid;
+    return UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : counter_value->scope);
+}
+
+static void note_thread(struct map *threads, const struct measurement *measurement, size_t index)
+{
+    const struct counter_value *counter_value = &measurement->values.items[index];
+    const struct scope *scope = &measurement->scopes.items[counter_value->scope];
+    if (!scope->is_thread)
+        return;
+    bool added;
+    struct thread_tally *thread =
+        map_get_or_add(threads, key_of_thread(measurement, counter_value), &added);
+    if (added) {
+        thread->figures = thread_figures_blank(scope->tid, scope->name);
+        thread->figures.counter_value = (uint32_t)index;
+        thread->figures.never_ran = counter_value->state != VALUE_COUNTED;
+    }
+    thread->figures.never_ran &= counter_value->state != VALUE_COUNTED &&
+                                 counter_value->state != VALUE_UNREADABLE &&
+                                 !counter_value_is_starved(counter_value);
+}
+
+static int by_tid(const void *left, const void *right)
+{
+    const struct thread_figures *a = left;
+    const struct thread_figures *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->counter_value, b->counter_value);
+    return 0;
+}
+
+static void list_threads(struct measurement *measurement, const struct map *threads)
+{
+    bool has_any_run = false;
+    for (size_t i = 0; i < threads->count; i++)
+        has_any_run |= !((const struct thread_tally *)map_value(threads, i))->figures.never_ran;
+    for (size_t i = 0; i < threads->count; i++) {
+        struct thread_tally *thread = map_value(threads, i);
+        thread->tally.is_spoilt[MEANS_INSTRUCTIONS] |=
+            measurement->instructions.conflict != UNKNOWN;
+        thread->figures.instructions = total_of(&thread->tally, MEANS_INSTRUCTIONS);
+        thread->figures.run_ns = total_of(&thread->tally, MEANS_CPU_TIME);
+        thread->figures.samples = total_of(&thread->tally, MEANS_INSTRUCTION_SAMPLES);
+        thread->figures.never_ran &= has_any_run; /* else the events may be at fault */
+        VECTOR_PUSH(&measurement->threads, thread->figures);
+    }
+    VECTOR_SORT(&measurement->threads, by_tid);
+}
+
+/* Each of VTune's counts is a number of samples times the sample-after value. */
+static uint64_t divisor_of_counts(const struct measurement *measurement,
+                                  const struct selection *selection)
+{
+    uint64_t divisor = 0;
+    uint64_t greatest = 0;
+    for (size_t i = 0; i < selection->values.count; i++) {
+        const struct counter_value *counter_value = &selection->values.items[i];
+        if (!counts_instructions(measurement, counter_value))
+            continue;
+        divisor = common_divisor(divisor, count_of_figure(counter_value->value));
+        greatest = max_u64(greatest, count_of_figure(counter_value->value));
+    }
+    return divisor >= MIN_SAMPLE_AFTER && divisor < greatest ? divisor : UNKNOWN;
+}
+
+static void find_sampling(struct measurement *measurement, const struct selection *selection)
+{
+    uint64_t instructions = measurement->instructions.total;
+    uint64_t samples = measurement->totals[MEANS_INSTRUCTION_SAMPLES];
+    if (instructions != UNKNOWN && samples != UNKNOWN && samples > 0) {
+        measurement->sample_after =
+            max_u64(count_of_figure((double)instructions / (double)samples), 1);
+        return;
+    }
+    measurement->sample_after = measurement->totals[MEANS_SAMPLE_AFTER];
+    if (measurement->sample_after != UNKNOWN || samples != UNKNOWN)
+        return;
+    measurement->infers_sampling = true;
+    measurement->sample_after = divisor_of_counts(measurement, selection);
+    if (measurement->sample_after == UNKNOWN && measurement->totals[MEANS_CPU_TIME] != UNKNOWN &&
+        *measurement->grouping)
+        measurement->sample_period_ns =
+            instructions == UNKNOWN ? USER_MODE_PERIOD_NS : HARDWARE_PERIOD_NS;
+    for (size_t i = 0; i < measurement->threads.count; i++) {
+        struct thread_figures *thread = &measurement->threads.items[i];
+        thread->samples = count_of_figure(
+            measurement->sample_after != UNKNOWN
+                ? figure_of_count(thread->instructions) / figure_of_count(measurement->sample_after)
+                : figure_of_count(thread->run_ns) / figure_of_count(measurement->sample_period_ns));
+    }
+}
+
+/* The core types' shares of the time add up to less than all if they were multiplexed too. */
+static double share_of_core_types(const struct measurement *measurement,
+                                  const struct selection *selection)
+{
+    double shares[PRIVILEGE_COUNT] = { 0 };
+    for (size_t i = 0; i < selection->values.count; i++) {
+        const struct counter_value *counter_value = &selection->values.items[i];
+        if (counts_instructions(measurement, counter_value))
+            shares[counter_of(measurement, counter_value)->privilege] +=
+                fmin(counter_value->counted_percent, 100);
+    }
+    double share = fmax(shares[PRIVILEGE_ANY], shares[PRIVILEGE_USER]);
+    return share > 0 && share < 99 ? share : 100;
+}
+
+void measurement_total(struct report *report, struct measurement *measurement)
+{
+    for (size_t i = 0; i < measurement->counters.count; i++)
+        counter_interpret(report, &measurement->counters.items[i]);
+    struct instruction_counts *counts = &measurement->instructions;
+    struct selection selection = selection_of(measurement);
+    bool is_hybrid = is_scaled_by_core_type(measurement, &selection);
+    double whole = is_hybrid ? share_of_core_types(measurement, &selection) : 100;
+    struct map threads = { .value_size = sizeof(struct thread_tally) };
+    struct tally weighted = { .is_spoilt[MEANS_INSTRUCTIONS] = selection.conflict != UNKNOWN };
+    struct tally plain = weighted;
+    counts->conflict = selection.conflict;
+    for (size_t i = 0; i < measurement->values.count; i++)
+        note_thread(&threads, measurement, i);
+    for (size_t i = 0; i < selection.values.count; i++) {
+        const struct counter_value *counter_value = &selection.values.items[i];
+        const struct counter *counter = counter_of(measurement, counter_value);
+        struct thread_tally *thread =
+            measurement->scopes.items[counter_value->scope].is_thread
+                ? map_find(&threads, key_of_thread(measurement, counter_value))
+                : NULL;
+        bool is_scaled = counter->meaning == MEANS_INSTRUCTIONS &&
+                         counter_value->state == VALUE_COUNTED &&
+                         counter_value->counted_percent < 100;
+        double weight = is_scaled && is_hybrid ? counter_value->counted_percent / whole : 1;
+        add_to(&weighted, counter, counter_value, weight);
+        add_to(&plain, counter, counter_value, 1);
+        if (thread)
+            add_to(&thread->tally, counter, counter_value, weight);
+        if (is_scaled && (!is_hybrid || whole < 100))
+            counts->counted_percent =
+                fmin(counts->counted_percent, is_hybrid ? whole : counter_value->counted_percent);
+        if (counter->meaning == MEANS_INSTRUCTIONS && counter->privilege != PRIVILEGE_KERNEL)
+            counts->spread_percent = fmax(counts->spread_percent, counter_value->spread_percent);
+    }
+    for (enum meaning meaning = MEANS_INSTRUCTIONS; meaning < MEANING_COUNT; meaning++)
+        measurement->totals[meaning] = total_of(&weighted, meaning);
+    count_instructions(counts, &weighted);
+    counts->summed = is_hybrid ? total_of(&plain, MEANS_INSTRUCTIONS) : UNKNOWN;
+    list_threads(measurement, &threads);
+    if (measurement->tool == TOOL_VTUNE)
+        find_sampling(measurement, &selection);
+    if (measurement->tool == TOOL_PIN_COUNT || measurement->tool == TOOL_PIN_THREADS)
+        counts->user = counts->total;
+    map_clear(&threads);
+    free(selection.values.items);
+}

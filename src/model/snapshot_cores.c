@@ -1,0 +1,84 @@
+/* Which cpu each core of a replay stands for, and what its timestamps do. */
+#include "weft/model/snapshot.h"
+
+static bool has_marker(const struct snapshot *recording, const struct index_entry *marker)
+{
+    const struct thread *thread = snapshot_thread(recording, marker->tid);
+    uint64_t last = thread && marker->time != UNKNOWN
+                        ? snapshot_find_time(recording, thread, marker->time)
+                        : UNKNOWN;
+    for (uint64_t end = last + 1; last != UNKNOWN && end > thread->first; end--) {
+        struct index_entry entry = index_entry_at(recording->entries, end - 1);
+        if (entry.time != marker->time)
+            break;
+        if (entry.flags & INDEX_ENTRY_MARKER && entry.cpu == marker->cpu)
+            return true;
+    }
+    return false;
+}
+
+bool snapshot_has_own_clock(const struct snapshot *replay, const struct snapshot *recording)
+{
+    if (!replay->cpus_are_cores || replay->has_simulated_clock ||
+        recording->trace->sharding != BY_THREAD || replay->recorded_cpus.count == 0)
+        return replay->cpus_are_cores;
+    for (uint64_t row = 0; row < table_count(replay->entries); row++) {
+        struct index_entry entry = index_entry_at(replay->entries, row);
+        const struct thread *thread = snapshot_thread(recording, entry.tid);
+        if (entry.flags & INDEX_ENTRY_MARKER && !(thread && thread->goes_back) &&
+            !has_marker(recording, &entry))
+            return true;
+    }
+    return false;
+}
+
+static bool lacks_work_of(const struct snapshot *recording, const struct snapshot *replay)
+{
+    bool lacks = recording->damaged;
+    for (size_t i = 0; i < replay->threads.count; i++)
+        lacks |= !snapshot_thread(recording, replay->threads.items[i].tid);
+    return lacks;
+}
+
+bool snapshot_map_cores(const struct snapshot *replay, const struct snapshot *recording,
+                        struct cpu_list filed, int64_t *cpus)
+{
+    const struct trace *trace = replay->trace;
+    bool as_traced =
+        recording->trace->has_all_streams && !snapshot_has_own_clock(replay, recording);
+    /* The replay has the markers of what the recording has lost. */
+    if (replay->recorded_cpus.count > recording->recorded_cpus.count && as_traced &&
+        lacks_work_of(recording, replay))
+        recording = replay;
+    bool follows_file =
+        filed.count == trace->streams.count && filed.count != recording->recorded_cpus.count;
+    const int64_t *ranked = follows_file ? filed.items : recording->recorded_cpus.items;
+    size_t known = follows_file ? filed.count : recording->recorded_cpus.count;
+    for (size_t i = 0; i < trace->streams.count; i++)
+        as_traced &= !replay->streams[i].has_work || (size_t)trace->streams.items[i].id < known;
+    for (size_t i = 0; i < trace->streams.count; i++) {
+        int64_t core = trace->streams.items[i].id;
+        cpus[i] = core;
+        if (as_traced)
+            cpus[i] = (size_t)core < known ? ranked[core] : NO_ID;
+    }
+    return as_traced;
+}
+
+static uint64_t shift_of(const struct snapshot *snapshot, uint32_t stream)
+{
+    return stream == NO_STREAM ? 0 : snapshot->streams[stream].clock_shift;
+}
+
+uint64_t snapshot_timestamp(const struct snapshot *snapshot, uint32_t stream, uint64_t time)
+{
+    return clock_timestamp(&snapshot->trace->clock, sum_if_known(time, shift_of(snapshot, stream)));
+}
+
+uint64_t snapshot_time(const struct snapshot *snapshot, uint32_t stream, uint64_t timestamp,
+                       uint64_t near)
+{
+    uint64_t shift = shift_of(snapshot, stream);
+    uint64_t time = clock_time(&snapshot->trace->clock, timestamp, sum_if_known(near, shift));
+    return time == UNKNOWN ? UNKNOWN : sat_sub(time, shift);
+}

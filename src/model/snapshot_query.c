@@ -1,0 +1,265 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "snapshot_order.h"
+#include "weft/base/map.h"
+#include "weft/model/format.h"
+#include "weft/model/snapshot.h"
+
+/* The number of threads before the first that has a greater tid, or this one and a later start. */
+static size_t threads_before(const struct snapshot *snapshot, int64_t tid, uint64_t time)
+{
+    size_t first = 0;
+    for (size_t end = snapshot->threads.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        const struct thread *thread = &snapshot->threads.items[middle];
+        bool is_first_of_tid = middle == 0 || thread[-1].tid != thread->tid;
+        if (thread->tid < tid ||
+            (thread->tid == tid && (is_first_of_tid || thread->start_time <= time)))
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+const struct thread *snapshot_thread_at(const struct snapshot *snapshot, int64_t tid, uint64_t time)
+{
+    size_t count = threads_before(snapshot, tid, time == UNKNOWN ? 0 : time);
+    const struct thread *thread = count > 0 ? &snapshot->threads.items[count - 1] : NULL;
+    return thread && thread->tid == tid ? thread : NULL;
+}
+
+const struct thread *snapshot_thread(const struct snapshot *snapshot, int64_t tid)
+{
+    return snapshot_thread_at(snapshot, tid, 0);
+}
+
+bool snapshot_task(const struct snapshot *snapshot, const struct thread *thread, struct task *task)
+{
+    if (!snapshot->census.tasks || !thread) {
+        *task = (struct task){ .run_ns = UNKNOWN, .samples = UNKNOWN };
+        return false;
+    }
+    *task = task_at(snapshot->census.tasks, (uint64_t)(thread - snapshot->threads.items));
+    task->name[sizeof task->name - 1] = '\0';
+    return true;
+}
+
+struct str64 snapshot_thread_name(const struct snapshot *snapshot, int64_t tid, uint64_t time)
+{
+    struct task task;
+    snapshot_task(snapshot, snapshot_thread_at(snapshot, tid, time), &task);
+    return text_task(tid, task.name);
+}
+
+int64_t snapshot_cpu_of(const struct snapshot *snapshot, const struct index_entry *entry)
+{
+    return snapshot->trace->sharding == BY_CORE ? snapshot->streams[entry->stream].cpu : entry->cpu;
+}
+
+static bool starts_by_location(const void *row, const void *key)
+{
+    const struct index_entry *entry = row;
+    const struct location *location = key;
+    return location->record != UNKNOWN ? entry->record <= location->record
+                                       : entry->instruction < location->instruction;
+}
+
+static bool precedes_entry(const void *row, const void *entry)
+{
+    return index_entry_compare_by_thread(row, entry) < 0;
+}
+
+uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct location *location)
+{
+    if (location->stream == NO_STREAM)
+        return UNKNOWN;
+    if (trace_is_capture(snapshot->trace)) {
+        /* Runs overlap in a capture's records, so it is the latest of the place's own thread. */
+        const struct thread *thread = snapshot_thread_at(snapshot, location->tid, location->time);
+        uint64_t after = thread ? table_search(snapshot->entries, thread->first, thread->end,
+                                               starts_by_location, location)
+                                : 0;
+        return thread && after > thread->first ? after - 1 : UNKNOWN;
+    }
+    const struct snapshot_stream *part = &snapshot->streams[location->stream];
+    uint64_t count = part->summary.entry_count;
+    uint64_t after = table_search(part->entries, 0, count, starts_by_location, location);
+    /* Where the last index entry so far ends is not known. */
+    if (after == 0 || (after == count && !part->summary.done))
+        return UNKNOWN;
+    struct index_entry entry = index_entry_at(part->entries, after - 1);
+    if (entry.tid == NO_ID)
+        return UNKNOWN;
+    return table_search(snapshot->entries, 0, table_count(snapshot->entries), precedes_entry,
+                        &entry);
+}
+
+static uint64_t last_of_those(const struct snapshot *snapshot, const struct thread *thread,
+                              bool (*is_before)(const void *row, const void *key), uint64_t key)
+{
+    if (thread->first == thread->end)
+        return UNKNOWN;
+    uint64_t after = table_search(snapshot->entries, thread->first, thread->end, is_before, &key);
+    return max_u64(after, thread->first + 1) - 1;
+}
+
+static bool starts_below(const void *row, const void *ordinal)
+{
+    return ((const struct index_entry *)row)->start < *(const uint64_t *)ordinal;
+}
+
+uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct thread *thread,
+                                   uint64_t own_ordinal)
+{
+    return last_of_those(snapshot, thread, starts_below,
+                         min_u64(own_ordinal, thread->instructions));
+}
+
+static bool starts_by_time(const void *row, const void *time)
+{
+    uint64_t own = ((const struct index_entry *)row)->time;
+    return own == UNKNOWN || own <= *(const uint64_t *)time;
+}
+
+uint64_t snapshot_find_time(const struct snapshot *snapshot, const struct thread *thread,
+                            uint64_t time)
+{
+    return last_of_those(snapshot, thread, starts_by_time, time);
+}
+
+static bool is_row_before(const void *row, const void *key)
+{
+    return *(const uint64_t *)row < *(const uint64_t *)key;
+}
+
+uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thread *thread,
+                              uint64_t row, int step)
+{
+    if (row == UNKNOWN)
+        return UNKNOWN;
+    uint64_t count = table_count(snapshot->window_starts);
+    uint64_t bound = row + (step > 0);
+    uint64_t index =
+        table_search(snapshot->window_starts, 0, count, is_row_before, &bound) - (step < 0);
+    uint64_t start = UNKNOWN;
+    if (index < count)
+        table_read(snapshot->window_starts, index, 1, &start);
+    if (start >= thread->first && start < thread->end)
+        return start;
+    /* Nothing flags a thread's first window. */
+    return step < 0 && index_entry_at(snapshot->entries, row).flags & INDEX_ENTRY_NEW_WINDOW
+               ? thread->first
+               : UNKNOWN;
+}
+
+struct location snapshot_instruction_location(const struct snapshot *snapshot,
+                                              const struct thread *thread, uint64_t own_ordinal)
+{
+    uint64_t row = snapshot_find_instruction(snapshot, thread, own_ordinal);
+    struct task task;
+    if (row == UNKNOWN && snapshot_task(snapshot, thread, &task))
+        return (struct location){ 0,       thread->tid,       NO_ID, task.first_record,
+                                  UNKNOWN, thread->start_time };
+    if (row == UNKNOWN)
+        return (struct location){ thread->stream, thread->tid, NO_ID, 1, 0, thread->start_time };
+    struct index_entry entry = index_entry_at(snapshot->entries, row);
+    struct location location = index_entry_location(&entry);
+    uint64_t within = min_u64(sat_sub(own_ordinal, entry.start), entry.length);
+    if (within > 0 && entry.length != UNKNOWN) {
+        location.record = UNKNOWN;
+        location.instruction += within;
+    }
+    return location;
+}
+
+uint64_t snapshot_start_of(const struct snapshot *snapshot, uint64_t row)
+{
+    struct index_entry entry = index_entry_at(snapshot->entries, row);
+    const struct thread *thread =
+        snapshot->trace->sharding == BY_CORE ? snapshot_thread(snapshot, entry.tid) : NULL;
+    return thread && row >= thread->first_unnumbered ? UNKNOWN : entry.start;
+}
+
+uint64_t snapshot_shown_instruction(const struct snapshot *snapshot,
+                                    const struct location *location, uint64_t row)
+{
+    if (snapshot->trace->sharding != BY_CORE || location->instruction == UNKNOWN)
+        return location->instruction;
+    /* A thread's own count needs every core that it ran on. */
+    if (row == UNKNOWN || !snapshot->trace->has_all_streams || !snapshot->complete)
+        return UNKNOWN;
+    struct index_entry entry = index_entry_at(snapshot->entries, row);
+    return sum_if_known(snapshot_start_of(snapshot, row),
+                        location->instruction - entry.instruction);
+}
+
+uint64_t snapshot_offset_ns(const struct snapshot *snapshot, uint64_t time)
+{
+    return clock_elapsed_ns(&snapshot->trace->clock, snapshot->start_time, time);
+}
+
+struct str64 snapshot_time_text(const struct snapshot *snapshot, uint64_t time)
+{
+    if (clock_is_counter(&snapshot->trace->clock) && time != UNKNOWN &&
+        snapshot->start_time != UNKNOWN)
+        return str64_printf("+%" PRIu64 " ticks", sat_sub(time, snapshot->start_time));
+    return text_offset(snapshot_offset_ns(snapshot, time), 6);
+}
+
+struct str64 snapshot_duration_text(const struct snapshot *snapshot)
+{
+    bool is_timed = snapshot->start_time != UNKNOWN && snapshot->end_time != UNKNOWN;
+    return clock_duration_text(&snapshot->trace->clock,
+                               is_timed ? sat_sub(snapshot->end_time, snapshot->start_time)
+                                        : UNKNOWN);
+}
+
+uint64_t snapshot_count(const struct snapshot *snapshot, const char *key)
+{
+    const struct format *format = snapshot->trace->format;
+    for (size_t i = 0; i < format->counter_count; i++) {
+        if (strcmp(format->counters[i].key, key) == 0)
+            return snapshot->counts[i];
+    }
+    return UNKNOWN;
+}
+
+static int by_cpu(const void *left, const void *right)
+{
+    ORDER_BY(((const struct share *)left)->cpu, ((const struct share *)right)->cpu);
+    return 0;
+}
+
+struct shares snapshot_shares(const struct snapshot *snapshot, const struct thread *thread)
+{
+    struct map totals = { .value_size = sizeof(uint64_t) };
+    for (uint64_t row = thread->first; row < thread->end; row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        int64_t cpu = snapshot_cpu_of(snapshot, &entry);
+        if (cpu != NO_ID && entry.length > 0 && entry.length != UNKNOWN)
+            *(uint64_t *)map_get_or_add(&totals, (uint64_t)cpu, NULL) += entry.length;
+    }
+    struct shares shares = { 0 };
+    for (size_t i = 0; i < totals.count; i++)
+        VECTOR_PUSH(&shares,
+                    (struct share){ (int64_t)totals.keys[i], *(uint64_t *)map_value(&totals, i) });
+    VECTOR_SORT(&shares, by_cpu);
+    map_clear(&totals);
+    return shares;
+}
+
+struct str64 snapshot_label(const struct snapshot *snapshot, const struct thread *thread)
+{
+    char reversed[16];
+    size_t length = 0;
+    for (size_t rest = (size_t)(thread - snapshot->threads.items) + 1; rest > 0;
+         rest = (rest - 1) / 26)
+        reversed[length++] = (char)((rest - 1) % 26);
+    struct str64 label = { "" };
+    for (size_t i = 0; i < length; i++)
+        label.text[i] = (char)((i == 0 ? 'A' : 'a') + reversed[length - 1 - i]);
+    return label;
+}

@@ -1,0 +1,36 @@
+/* The order in which a thread took its turns on the cores of a replay. Private to src/store. */
+#ifndef WEFT_MODEL_TURN_ORDER_H
+#define WEFT_MODEL_TURN_ORDER_H
+
+#include "weft/model/index_entry.h"
+
+struct turn {
+    int64_t tid;
+    uint64_t first_row, end_row; /* among its stream's index entries */
+    uint64_t time, end_time;
+    uint64_t first_pc, next_pc; /* or UNKNOWN */
+    uint64_t rank;              /* among its thread's turns */
+    uint32_t stream;
+    uint32_t flags; /* of its index entries together */
+    bool has_instructions;
+    bool is_dated; /* its times are its own, and not those of the turn before it on its core */
+};
+
+TABLE_OF(turn)
+
+struct turn_evidence {
+    bool share_a_clock; /* the cores are known to */
+    bool is_whole;      /* no turn is lost or still to be scanned */
+};
+
+enum turn_certainty {
+    TURNS_SETTLED,
+    TURNS_AMBIGUOUS, /* another order fits the PCs and the clocks too */
+    TURNS_BROKEN,    /* no order fits the PCs */
+};
+
+/* Sets the rank of one thread's turns: rows [first, end), sorted by stream and row. */
+enum turn_certainty turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
+                                      struct turn_evidence evidence);
+
+#endif

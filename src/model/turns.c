@@ -1,0 +1,162 @@
+#include "turns.h"
+
+#include <stdlib.h>
+
+#include "core_clocks.h"
+#include "turn_order.h"
+
+static int by_stream(const void *left, const void *right)
+{
+    const struct turn *a = left;
+    const struct turn *b = right;
+    ORDER_BY(a->stream, b->stream);
+    ORDER_BY(a->first_row, b->first_row);
+    return 0;
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    ORDER_BY(((const struct turn *)left)->tid, ((const struct turn *)right)->tid);
+    return by_stream(left, right);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct turn *a = left;
+    const struct turn *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->rank, b->rank);
+    return 0;
+}
+
+static struct turn read_turn(const struct snapshot *snapshot, uint32_t number, uint64_t row)
+{
+    const struct snapshot_stream *stream = &snapshot->streams[number];
+    struct index_entry entry = index_entry_at(stream->entries, row);
+    struct turn turn = { .tid = entry.tid, .stream = number, .first_row = row, .time = entry.time };
+    do {
+        turn.flags |= entry.flags;
+        turn.has_instructions |= entry.length > 0;
+        turn.end_time = entry.end_time != UNKNOWN ? entry.end_time : entry.time;
+        if (++row < stream->summary.entry_count)
+            entry = index_entry_at(stream->entries, row);
+    } while (row < stream->summary.entry_count && entry.tid == turn.tid &&
+             !(entry.flags & INDEX_ENTRY_TURN));
+    struct index_entry last = index_entry_at(stream->indexed_entries, row - 1);
+    turn.end_row = row;
+    turn.first_pc = last.first_pc;
+    turn.next_pc = last.next_pc;
+    turn.is_dated = snapshot->has_simulated_clock || turn.flags & INDEX_ENTRY_TIMESTAMP;
+    return turn;
+}
+
+static struct table *list_turns(const struct snapshot *snapshot)
+{
+    struct table *turns = table_new(table_pager(snapshot->entries), sizeof(struct turn));
+    for (uint32_t i = 0; i < snapshot->trace->streams.count; i++) {
+        for (struct turn turn = { 0 }; turn.end_row < snapshot->streams[i].summary.entry_count;) {
+            turn = read_turn(snapshot, i, turn.end_row);
+            if (turn.tid != NO_ID)
+                table_append(turns, &turn);
+        }
+    }
+    return turns;
+}
+
+static void report_order(struct snapshot *snapshot, int64_t tid, enum turn_certainty certainty)
+{
+    struct location location = location_nowhere();
+    location.tid = tid;
+    if (certainty == TURNS_AMBIGUOUS)
+        findings_fold(&snapshot->findings, 0, finding_at(CHECK_TURN_ORDER, location),
+                      "the turns of %s fit together in more than one order, so its migrations and "
+                      "the numbers of its instructions are inferred",
+                      text_thread(tid).text);
+    else if (certainty == TURNS_BROKEN)
+        findings_fold(&snapshot->findings, 0, finding_at(CHECK_TURN_ORDER, location),
+                      "the turns of %s do not lead into each other, so some of its work is missing "
+                      "or repeated",
+                      text_thread(tid).text);
+}
+
+static void rank_turns(struct snapshot *snapshot, struct table *turns)
+{
+    struct turn_evidence evidence = {
+        .share_a_clock = !snapshot->cpus_are_cores,
+        .is_whole = snapshot->complete && !snapshot->damaged,
+    };
+    table_sort(turns, by_thread);
+    for (uint64_t first = 0, end = 0; first < table_count(turns); first = end) {
+        int64_t tid = turn_at(turns, first).tid;
+        while (end < table_count(turns) && turn_at(turns, end).tid == tid)
+            end++;
+        enum turn_certainty certainty = turn_order_settle(turns, first, end, evidence);
+        if (evidence.is_whole && snapshot->trace->has_all_streams)
+            report_order(snapshot, tid, certainty);
+    }
+}
+
+/* A turn with no timestamp has its core's latest, but cannot start before its thread's last ends.
+ */
+static void date_undated_turns(struct table *turns)
+{
+    table_sort(turns, by_rank);
+    uint64_t reached = UNKNOWN;
+    for (uint64_t row = 0; row < table_count(turns); row++) {
+        struct turn turn = turn_at(turns, row);
+        if (!turn.is_dated && turn.rank > 0 && reached != UNKNOWN &&
+            (turn.time == UNKNOWN || turn.time < reached)) {
+            turn.time = turn.end_time = reached;
+            table_write(turns, row, 1, &turn);
+        }
+        reached = turn.end_time;
+    }
+}
+
+static void write_turn(struct table *entries, const struct turn *turn)
+{
+    for (uint64_t row = turn->first_row; row < turn->end_row; row++) {
+        struct index_entry entry = index_entry_at(entries, row);
+        entry.turn_time = turn->rank;
+        entry.time = turn->is_dated ? entry.time : turn->time;
+        table_write(entries, row, 1, &entry);
+    }
+}
+
+/* The snapshot's index entries are those of the streams, without the idle ones. */
+static void update_snapshot(struct snapshot *snapshot)
+{
+    uint64_t *next_rows = memory_zeroed(snapshot->trace->streams.count, sizeof *next_rows);
+    for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        struct index_entry arranged;
+        do
+            arranged =
+                index_entry_at(snapshot->streams[entry.stream].entries, next_rows[entry.stream]++);
+        while (arranged.tid == NO_ID);
+        arranged.cpu = entry.cpu; /* which the snapshot may have refused */
+        table_write(snapshot->entries, row, 1, &arranged);
+    }
+    free(next_rows);
+}
+
+void turns_arrange(struct snapshot *snapshot)
+{
+    size_t count = snapshot->trace->streams.count;
+    for (size_t i = 0; i < count; i++)
+        snapshot->streams[i].indexed_entries = snapshot->streams[i].entries;
+    core_clocks_detect(snapshot);
+    for (uint32_t i = 0; i < count; i++)
+        snapshot->streams[i].entries = snapshot->streams[i].own_entries =
+            core_clocks_apply(snapshot, i);
+    struct table *turns = list_turns(snapshot);
+    rank_turns(snapshot, turns);
+    date_undated_turns(turns);
+    table_sort(turns, by_stream);
+    for (uint64_t i = 0; i < table_count(turns); i++) {
+        struct turn turn = turn_at(turns, i);
+        write_turn(snapshot->streams[turn.stream].own_entries, &turn);
+    }
+    table_free(turns);
+    update_snapshot(snapshot);
+}

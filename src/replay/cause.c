@@ -1,0 +1,75 @@
+#include "cause.h"
+
+bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
+{
+    bool a_replays = diff->sides[SIDE_A]->source == SCHEDULE_FROM_REPLAY;
+    if (piece->to - piece->from != 1 ||
+        a_replays == (diff->sides[SIDE_B]->source == SCHEDULE_FROM_REPLAY))
+        return false;
+    const struct run *replayed = piece->runs[a_replays ? SIDE_A : SIDE_B];
+    const struct schedule *other = diff->sides[a_replays ? SIDE_B : SIDE_A];
+    return replayed->start == piece->from &&
+           (schedule_starts_run(diff->recording.markers, piece->tid, piece->to, replayed->cpu,
+                                UNKNOWN) ||
+            (other->source == SCHEDULE_FROM_FILE &&
+             schedule_starts_run(other, piece->tid, piece->to, replayed->cpu, UNKNOWN)));
+}
+
+static bool is_lost_return(const struct run *marked, int64_t other_cpu)
+{
+    return marked->flags & RUN_RETURN && marked->schedule_file_cpu == other_cpu;
+}
+
+/* With another thread on its cpu, or with an empty run of its own on the other. */
+static bool is_tied(const struct schedule *markers, const struct run *marked, int64_t other_cpu)
+{
+    return marked->flags & RUN_TIED ||
+           schedule_starts_run(markers, marked->tid, marked->start, other_cpu, marked->time);
+}
+
+enum cause cause_of_placement(const struct diff *diff, const struct piece *piece)
+{
+    const struct schedule *markers = diff->recording.markers;
+    struct run marked;
+    if (piece_is_shifted(diff, piece))
+        return CAUSE_BOUNDARY_SHIFT;
+    if (!schedule_find(markers, piece->tid, piece->to, &marked))
+        return CAUSE_UNKNOWN;
+
+    enum side astray = piece->runs[SIDE_B]->cpu != marked.cpu ? SIDE_B : SIDE_A;
+    const struct schedule *schedule = diff->sides[astray];
+    int64_t cpu = piece->runs[astray]->cpu;
+    if (schedule->modulo_starts)
+        return CAUSE_MODULO_CHUNK;
+    /* A simulator that makes its own schedule, or another recording, owes the markers nothing. */
+    if (schedule->source == SCHEDULE_FROM_MARKERS ||
+        (schedule->source == SCHEDULE_FROM_REPLAY && !schedule->as_traced))
+        return CAUSE_UNKNOWN;
+    if (is_lost_return(&marked, cpu))
+        return CAUSE_LOST_RETURN;
+    return is_tied(markers, &marked, cpu) ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
+}
+
+enum cause diff_cause_of_foreign(struct recording recording, const struct foreign_marker *foreign)
+{
+    const struct schedule *markers = recording.markers;
+    const struct thread *thread = snapshot_thread(recording.snapshot, foreign->tid);
+    if (!thread || foreign->entry == UNKNOWN)
+        return CAUSE_UNKNOWN;
+    if (thread->instructions == 0)
+        return CAUSE_EMPTY_THREAD;
+
+    struct run marked = run_at(markers->runs, schedule_run_of_entry(markers, foreign->entry));
+    if (is_lost_return(&marked, foreign->stream_cpu))
+        return CAUSE_LOST_RETURN;
+    if (schedule_starts_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu,
+                            UNKNOWN)) {
+        if (marked.length > 0)
+            return marked.start == foreign->ordinal ? CAUSE_TIE_ORDER : CAUSE_BOUNDARY_SHIFT;
+        return marked.flags & RUN_REPEATS ? CAUSE_INSIDE_INSTRUCTION : CAUSE_EMPTY_RUN;
+    }
+    if (foreign->ordinal == 0 &&
+        schedule_starts_run(markers, foreign->tid, 1, foreign->stream_cpu, UNKNOWN))
+        return CAUSE_START_OF_ONE;
+    return is_tied(markers, &marked, foreign->stream_cpu) ? CAUSE_TIE_ORDER : CAUSE_UNKNOWN;
+}

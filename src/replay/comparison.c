@@ -1,0 +1,411 @@
+#include "weft/replay/comparison.h"
+
+#include <stdlib.h>
+
+#include "weft/replay/same_run.h"
+#include "weft/session/check.h"
+
+struct builder {
+    struct comparison *comparison;
+    struct recording recording;
+    const struct workspace *workspace;
+    struct error *error;
+    struct loaded_trace others[SIDE_COUNT]; /* the sides that are traces, but not the recording */
+};
+
+static void note_damage(struct comparison *comparison, const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        if (check_is_damage(finding->check))
+            findings_add(&comparison->damage, *finding, "%s", finding->message);
+    }
+}
+
+bool comparison_is_damaged(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->damage.count; i++) {
+        if (!check_tells_of_other_windows(comparison->damage.items[i].check))
+            return true;
+    }
+    return false;
+}
+
+/* NULL if there is no such file, or it has no entries; `damage` may then say why. */
+static struct schedule *load_file_schedule(const struct snapshot *snapshot,
+                                           const struct trace *trace, enum schedule_file_kind kind,
+                                           struct findings *damage)
+{
+    struct schedule_file *schedule_file =
+        schedule_file_load(trace, kind, table_pager(snapshot->entries));
+    struct schedule *schedule = NULL;
+    if (schedule_file)
+        findings_copy(damage, &schedule_file->damage);
+    if (schedule_file && table_count(schedule_file->entries) > 0) {
+        struct location ignored;
+        bool repair = snapshot->trace->expects_modulo_starts;
+        bool wrapped = schedule_file_unwrap(schedule_file, snapshot, repair, &ignored) > 0;
+        schedule = schedule_from_file(schedule_file, snapshot);
+        schedule->modulo_starts = wrapped && !repair;
+    }
+    schedule_file_free(schedule_file);
+    return schedule;
+}
+
+static struct schedule *schedule_of_schedule_file(struct builder *builder,
+                                                  const struct side_source *source)
+{
+    struct findings *damage = &builder->comparison->damage;
+    size_t before = damage->count;
+    struct schedule *schedule = load_file_schedule(builder->recording.snapshot, source->trace,
+                                                   source->schedule_file, damage);
+    if (!schedule && damage->count > before)
+        error_set(builder->error, "%s", damage->items[before].message);
+    else if (!schedule)
+        error_set(builder->error,
+                  "%s: the schedule is empty, as the converter leaves it unless it writes zip "
+                  "shards, so there is nothing to compare",
+                  source->trace->schedule_file_paths[source->schedule_file]);
+    return schedule;
+}
+
+static void note_unknown_tids(struct builder *builder, const struct schedule *schedule,
+                              const char *path)
+{
+    const struct snapshot *snapshot = builder->recording.snapshot;
+    int64_t tid = same_run_first_unknown_tid(snapshot, schedule);
+    if (tid != NO_ID && snapshot->trace->sharding == BY_THREAD)
+        findings_add(&builder->comparison->damage,
+                     finding_at(CHECK_UNKNOWN_INPUT, location_nowhere()),
+                     "%s runs %s, which has no shard in %s", path, text_thread(tid).text,
+                     snapshot->trace->path);
+}
+
+static void note_misfits(struct builder *builder, const struct sched_log *sched_log,
+                         const struct trace *trace)
+{
+    const struct snapshot *snapshot = builder->recording.snapshot;
+    struct findings misfits = { 0 };
+    check_sched_log_fits(snapshot, sched_log, trace->path, &misfits);
+    if (misfits.count > 0)
+        findings_add(
+            &builder->comparison->damage, misfits.items[0],
+            "%s; it may come from another recording than %s, or from only some of its shards",
+            misfits.items[0].message, snapshot->trace->path);
+    findings_clear(&misfits);
+}
+
+static struct schedule *schedule_of_sched_log(struct builder *builder, const struct trace *trace,
+                                              enum side side)
+{
+    struct sched_log *sched_log = sched_log_load(trace, builder->workspace->scan_config.pager);
+    struct schedule *schedule = schedule_from_sched_log(sched_log, builder->recording.snapshot);
+    uint64_t *unread = &builder->comparison->unread_lines[side];
+    *unread = sched_log->is_exhaustive ? UNKNOWN : 0;
+    for (size_t i = 0; i < sched_log->findings.count; i++) {
+        if (sched_log->findings.items[i].check == CHECK_UNREAD_LINES)
+            *unread = sched_log->findings.items[i].count;
+    }
+    if (trace != builder->recording.snapshot->trace)
+        note_damage(builder->comparison, &sched_log->findings);
+    if (builder->recording.snapshot->trace->sharding == BY_THREAD)
+        note_misfits(builder, sched_log, trace);
+    sched_log_free(sched_log);
+    return schedule;
+}
+
+/* Without the trace, a replay's turns are compared in the order that its own files suggest. */
+static void note_turn_order(struct builder *builder, const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->findings.count; i++) {
+        const struct finding *finding = &snapshot->findings.items[i];
+        if (finding->check == CHECK_TURN_ORDER &&
+            builder->recording.snapshot->trace->sharding != BY_THREAD)
+            findings_add(&builder->comparison->caveats, *finding, "%s: %s", snapshot->trace->path,
+                         finding->message);
+    }
+}
+
+static bool read_others(struct builder *builder, const struct diff_inputs *inputs)
+{
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct trace *trace = inputs->sides[side].trace;
+        if (inputs->sides[side].source == SCHEDULE_FROM_FILE || trace_is_listing(trace) ||
+            trace == builder->recording.snapshot->trace)
+            continue;
+        builder->others[side] = loaded_trace_open(trace, builder->workspace);
+        if (!loaded_trace_complete(&builder->others[side], builder->workspace))
+            return error_set(builder->error, "%s: reading was cancelled", trace->path);
+        check_list_damage(builder->others[side].snapshot, &builder->comparison->damage);
+        note_turn_order(builder, builder->others[side].snapshot);
+    }
+    return true;
+}
+
+static bool is_of_another_run(const struct builder *builder, enum side side)
+{
+    const struct snapshot *other = builder->others[side].snapshot;
+    return other && !same_run_as_snapshot(builder->recording.snapshot, other);
+}
+
+/* Not if the user has only named the wrong trace for a side. */
+static bool are_two_runs(const struct builder *builder, const struct diff_inputs *inputs)
+{
+    return inputs->owned[SIDE_B] && !trace_is_listing(inputs->sides[SIDE_A].trace) &&
+           !trace_is_listing(inputs->sides[SIDE_B].trace) &&
+           is_of_another_run(builder, SIDE_A) != is_of_another_run(builder, SIDE_B);
+}
+
+static void compare_totals(struct builder *builder)
+{
+    struct comparison *comparison = builder->comparison;
+    struct recording runs[SIDE_COUNT];
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct snapshot *snapshot = builder->others[side].snapshot;
+        snapshot = snapshot ? snapshot : builder->recording.snapshot;
+        comparison->owned[side] = schedule_of(snapshot);
+        runs[side] = (struct recording){ snapshot, comparison->owned[side], NULL };
+    }
+    comparison->thread_diff = thread_diff_of(runs[SIDE_A], runs[SIDE_B]);
+    comparison->recorded_side = is_of_another_run(builder, SIDE_A) ? SIDE_B : SIDE_A;
+}
+
+static struct schedule *schedule_of_other_trace(struct builder *builder,
+                                                const struct snapshot *other)
+{
+    const struct snapshot *snapshot = builder->recording.snapshot;
+    if (other->trace->sharding == BY_CORE)
+        return schedule_from_replay(other, snapshot, builder->recording.file_schedule);
+    if (!same_run_is_shifted(snapshot, other)) {
+        struct schedule *schedule = schedule_from_markers(other);
+        schedule->is_damaged = other->damaged;
+        return schedule;
+    }
+    error_set(builder->error,
+              "%s and %s are of one run, but one is an excerpt that numbers instructions "
+              "from its own start, so they cannot be lined up",
+              snapshot->trace->path, other->trace->path);
+    return NULL;
+}
+
+static const struct schedule *build_side(struct builder *builder, const struct diff_inputs *inputs,
+                                         enum side side)
+{
+    const struct side_source *source = &inputs->sides[side];
+    const struct snapshot *snapshot = builder->recording.snapshot;
+    struct schedule **owned = &builder->comparison->owned[side];
+    bool is_sched_log = source->trace->sharding == BY_OUTPUT;
+    if (source->source == SCHEDULE_FROM_FILE)
+        *owned = schedule_of_schedule_file(builder, source);
+    else if (is_sched_log)
+        *owned = schedule_of_sched_log(builder, source->trace, side);
+    else if (source->trace != snapshot->trace)
+        *owned = schedule_of_other_trace(builder, builder->others[side].snapshot);
+    else if (source->source == SCHEDULE_FROM_REPLAY)
+        *owned = schedule_from_replay(snapshot, snapshot, NULL);
+    else
+        return builder->recording.markers;
+    if (!*owned)
+        return NULL;
+
+    bool is_same_run = !is_of_another_run(builder, side);
+    if (source->trace != snapshot->trace && trace_is_listing(source->trace))
+        is_same_run = same_run_as_schedule(snapshot, *owned);
+    if (!is_same_run && snapshot->trace->sharding != BY_THREAD &&
+        snapshot->trace->ranks_threads != source->trace->ranks_threads) {
+        error_set(builder->error,
+                  "%s names its threads only by their shards; name its trace with --trace",
+                  (source->trace->ranks_threads ? source->trace : snapshot->trace)->path);
+        return NULL;
+    }
+    if (!is_same_run) {
+        error_set(builder->error,
+                  "%s and %s come from different runs: no thread has the same timestamps or length "
+                  "in both, so their instructions cannot be lined up",
+                  snapshot->trace->path, diff_inputs_side_path(inputs, side));
+        return NULL;
+    }
+    if (!is_sched_log)
+        note_unknown_tids(builder, *owned, diff_inputs_side_path(inputs, side));
+    return *owned;
+}
+
+static bool build_sides(struct builder *builder, const struct diff_inputs *inputs, bool of_files,
+                        const struct schedule **sides)
+{
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if ((inputs->sides[side].source == SCHEDULE_FROM_FILE) == of_files &&
+            !(sides[side] = build_side(builder, inputs, side)))
+            return false;
+    }
+    return true;
+}
+
+/* The cpu_schedule that is compared, or else the recording's own if that is sound. */
+static const struct schedule *choose_file_schedule(struct comparison *comparison,
+                                                   const struct diff_inputs *inputs,
+                                                   const struct snapshot *snapshot)
+{
+    for (enum side side = SIDE_COUNT; side-- > 0;) {
+        if (inputs->sides[side].source == SCHEDULE_FROM_FILE &&
+            inputs->sides[side].schedule_file == SCHEDULE_FILE_BY_CPU)
+            return comparison->owned[side];
+    }
+    if (snapshot->trace->sharding != BY_THREAD)
+        return NULL;
+    struct findings damage = { 0 };
+    comparison->owned_file_schedule =
+        load_file_schedule(snapshot, snapshot->trace, SCHEDULE_FILE_BY_CPU, &damage);
+    bool is_sound = damage.count == 0;
+    note_damage(comparison, &damage);
+    findings_clear(&damage);
+    return is_sound ? comparison->owned_file_schedule : NULL;
+}
+
+/* Schedule files first, since one of them says what a replay's streams stand for. */
+static bool build_both_sides(struct builder *builder, const struct diff_inputs *inputs,
+                             const struct schedule **sides)
+{
+    if (!build_sides(builder, inputs, true, sides))
+        return false;
+    builder->recording.file_schedule =
+        choose_file_schedule(builder->comparison, inputs, builder->recording.snapshot);
+    return build_sides(builder, inputs, false, sides);
+}
+
+static void predict(struct comparison *comparison, struct recording recording)
+{
+    struct table *predicted = schedule_predict_foreign(recording.file_schedule, recording.snapshot);
+    comparison->predicted_foreign_markers = table_count(predicted);
+    for (uint64_t i = 0; i < table_count(predicted); i++) {
+        struct foreign_marker foreign = foreign_marker_at(predicted, i);
+        enum cause cause = recording.file_schedule->modulo_starts
+                               ? CAUSE_MODULO_CHUNK
+                               : diff_cause_of_foreign(recording, &foreign);
+        comparison->predicted_by_cause[cause]++;
+    }
+    table_free(predicted);
+}
+
+/* False if it has nothing to compare. */
+static bool note_doubts(struct builder *builder, const struct snapshot *snapshot)
+{
+    const char *path = snapshot->trace->path;
+    const struct census_totals *totals = &snapshot->census.totals;
+    struct findings *caveats = &builder->comparison->caveats;
+    struct str64 lost = totals->lost_events == UNKNOWN ? str64_printf("events")
+                                                       : text_counted(totals->lost_events, "event");
+    const struct {
+        bool applies;
+        enum check check;
+        struct str512 text;
+    } doubts[] = {
+        { totals->is_coarse, CHECK_COARSE_CLOCK,
+          str512_printf("its clock ticks only every %s, so its times are rough",
+                        text_duration(totals->step_ns).text) },
+        { totals->has_loss, CHECK_LOST_EVENTS,
+          str512_printf("it lost %s, so its figures are doubtful", lost.text) },
+        { clock_is_counter(&snapshot->trace->clock),
+          CHECK_UNKNOWN_CLOCK,
+          { "its clock is a counter of unknown rate, so no times are compared" } },
+        { totals->is_thinned,
+          CHECK_THINNED_EVENTS,
+          { "its switches were sampled, so no times are compared" } },
+        { totals->omits_cpus,
+          CHECK_UNRECORDED_CPUS,
+          { "it lacks some cpus, so its threads ran for longer than it shows" } },
+        { totals->has_stranded_threads,
+          CHECK_UNRECORDED_CPUS,
+          { "a cpu's events end early, so runs and waits there may be missing" } },
+        { totals->has_shifted_states,
+          CHECK_SHIFTED_STATES,
+          { "its states are shifted, so no waits are compared" } },
+    };
+    for (size_t i = 0; i < LENGTH(doubts); i++) {
+        if (doubts[i].applies)
+            findings_add(caveats, finding_at(doubts[i].check, location_nowhere()), "%s: %s", path,
+                         doubts[i].text.text);
+    }
+    return totals->switches != UNKNOWN ||
+           error_set(
+               builder->error,
+               "%s: there are no scheduler events to compare; `perf sched record` records them",
+               path);
+}
+
+static struct comparison *compare_captures(struct builder *builder, const struct trace *other)
+{
+    struct comparison *comparison = builder->comparison;
+    struct loaded_trace loaded = loaded_trace_open(other, builder->workspace);
+    loaded.depth = SNAPSHOT_TOTALS;
+    bool is_read = loaded_trace_complete(&loaded, builder->workspace) ||
+                   error_set(builder->error, "%s: reading was cancelled", other->path);
+    if (is_read && note_doubts(builder, builder->recording.snapshot) &&
+        note_doubts(builder, loaded.snapshot)) {
+        note_damage(comparison, &loaded.snapshot->findings);
+        comparison->thread_diff = thread_diff_by_name(builder->recording.snapshot, loaded.snapshot);
+    } else {
+        comparison_free(comparison);
+        comparison = NULL;
+    }
+    loaded_trace_close(&loaded);
+    return comparison;
+}
+
+struct comparison *comparison_run(const struct diff_inputs *inputs, struct recording recording,
+                                  const struct workspace *workspace, struct error *error)
+{
+    struct comparison *comparison = memory_zeroed(1, sizeof *comparison);
+    struct builder builder = {
+        .comparison = comparison, .recording = recording, .workspace = workspace, .error = error
+    };
+    comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
+    comparison->predicted_foreign_markers = UNKNOWN;
+    check_list_damage(recording.snapshot, &comparison->damage);
+    if (trace_is_capture(recording.snapshot->trace))
+        return compare_captures(&builder, inputs->sides[SIDE_B].trace);
+    note_turn_order(&builder, recording.snapshot);
+    const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
+    bool is_built = read_others(&builder, inputs);
+    if (is_built && are_two_runs(&builder, inputs))
+        compare_totals(&builder);
+    else if (is_built)
+        is_built = build_both_sides(&builder, inputs, sides);
+    check_missing_shards(recording.snapshot, &comparison->damage);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (builder.others[side].snapshot)
+            check_missing_shards(builder.others[side].snapshot, &comparison->damage);
+        loaded_trace_close(&builder.others[side]);
+    }
+    if (!is_built) {
+        comparison_free(comparison);
+        return NULL;
+    }
+    if (!sides[SIDE_A])
+        return comparison;
+    for (enum side side = SIDE_A; side < SIDE_COUNT && trace_is_listing(recording.snapshot->trace);
+         side++)
+        schedule_close_last_runs(comparison->owned[side], sides[!side]);
+    comparison->diff = diff_schedules(builder.recording, sides[SIDE_A], sides[SIDE_B]);
+    comparison->diff->is_damaged = comparison_is_damaged(comparison);
+    comparison->diff->lacks_windows = comparison->damage.count > 0 && !comparison->diff->is_damaged;
+    comparison->subtotals = diff_subtotals(comparison->diff);
+    if (builder.recording.file_schedule)
+        predict(comparison, builder.recording);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    if (!comparison)
+        return;
+    diff_free(comparison->diff);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        schedule_free(comparison->owned[side]);
+    schedule_free(comparison->owned_file_schedule);
+    table_free(comparison->thread_diff.rows);
+    free(comparison->subtotals.items);
+    findings_clear(&comparison->damage);
+    findings_clear(&comparison->caveats);
+    free(comparison);
+}

@@ -1,0 +1,402 @@
+/* Where the two sides put a piece on different cpus, it is displaced. Where they agree, the pieces
+ * of each cpu are then compared for their order. */
+#include "weft/replay/diff.h"
+
+#include <stdlib.h>
+
+#include "cause.h"
+
+/* A piece that both sides put on one cpu. */
+struct agreed {
+    int64_t cpu;
+    uint64_t orders[SIDE_COUNT];
+    int64_t tid;
+    uint64_t from, to;
+    bool tied;
+};
+
+TABLE_OF(agreed)
+
+struct sweep {
+    struct diff *diff;
+    struct table *agreed;   /* NULL if cpus are not compared */
+    struct divergence open; /* may yet grow; there is none while its length is 0 */
+};
+
+static struct divergence divergence_of(enum divergence_kind kind, int64_t tid, uint64_t from,
+                                       uint64_t to)
+{
+    return (struct divergence){
+        .kind = kind,
+        .cause = CAUSE_UNKNOWN,
+        .tid = tid,
+        .instruction = from + 1,
+        .length = to - from,
+        .cpus = { NO_ID, NO_ID },
+        .overtaken_tid = NO_ID,
+        .location = location_nowhere(),
+        .count = 1,
+    };
+}
+
+static void record(struct diff *diff, struct divergence *divergence)
+{
+    const struct thread *thread = snapshot_thread(diff->recording.snapshot, divergence->tid);
+    if (thread && divergence->location.stream == NO_STREAM && divergence->instruction != UNKNOWN)
+        divergence->location = snapshot_instruction_location(diff->recording.snapshot, thread,
+                                                             divergence->instruction);
+    divergence->location.tid = divergence->tid;
+    diff->real_count += !divergence->benign;
+    diff->lost_count += !divergence->benign && verdict_is_lost_work(diff, divergence);
+    diff->instructions[divergence->kind] += divergence->length;
+    diff->by_cause[divergence->kind][divergence->cause]++;
+    table_append(diff->divergences, divergence);
+}
+
+static void extend_or_open(struct sweep *sweep, const struct divergence *next)
+{
+    struct divergence *open = &sweep->open;
+    if (open->length > 0 && open->tid == next->tid &&
+        open->instruction + open->length == next->instruction && open->kind == next->kind &&
+        open->cause == next->cause && open->blame == next->blame && !open->benign &&
+        open->cpus[SIDE_A] == next->cpus[SIDE_A] && open->cpus[SIDE_B] == next->cpus[SIDE_B]) {
+        open->length += next->length;
+        return;
+    }
+    if (open->length > 0)
+        record(sweep->diff, open);
+    *open = *next;
+}
+
+static void note_agreement(struct sweep *sweep, const struct piece *piece)
+{
+    const struct run *a = piece->runs[SIDE_A];
+    const struct run *b = piece->runs[SIDE_B];
+    struct agreed agreed = {
+        .cpu = a->cpu,
+        .orders = { a->order, b->order },
+        .tid = piece->tid,
+        .from = piece->from,
+        .to = piece->to,
+    };
+    struct run marked;
+    agreed.tied = schedule_find(sweep->diff->recording.markers, piece->tid, piece->to, &marked) &&
+                  marked.flags & RUN_TIED;
+    /* A shifted instruction is out of order too, and as harmlessly. */
+    if (!piece_is_shifted(sweep->diff, piece))
+        table_append(sweep->agreed, &agreed);
+}
+
+/* The schedule file may change its mind within a piece, and the verdict with it. */
+static void judge_in_parts(struct sweep *sweep, const struct divergence *whole)
+{
+    uint64_t end = whole->instruction - 1 + whole->length;
+    for (uint64_t from = whole->instruction - 1; from < end;) {
+        struct divergence part = *whole;
+        uint64_t to = whole->kind == DIVERGENCE_PLACEMENT
+                          ? min_u64(verdict_holds_until(sweep->diff, whole->tid, from), end)
+                          : end;
+        part.instruction = from + 1;
+        part.length = to - from;
+        verdict_judge(sweep->diff, &part);
+        extend_or_open(sweep, &part);
+        from = to;
+    }
+}
+
+static void compare_piece(const struct piece *piece, void *context)
+{
+    struct sweep *sweep = context;
+    struct diff *diff = sweep->diff;
+    const struct run *a = piece->runs[SIDE_A];
+    const struct run *b = piece->runs[SIDE_B];
+    struct divergence divergence =
+        divergence_of(DIVERGENCE_PLACEMENT, piece->tid, piece->from, piece->to);
+    divergence.cpus[SIDE_A] = a ? a->cpu : NO_ID;
+    divergence.cpus[SIDE_B] = b ? b->cpu : NO_ID;
+    if (!piece_is_comparable(diff, piece) || (a && b && !sweep->agreed)) {
+        diff->uncompared_instructions += divergence.length;
+        return;
+    }
+    diff->compared_instructions += divergence.length;
+    if (!a || !b) {
+        divergence.kind = a ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA;
+    } else if (a->cpu == b->cpu) {
+        note_agreement(sweep, piece);
+        return;
+    } else {
+        divergence.cause = cause_of_placement(diff, piece);
+        divergence.benign = divergence.cause == CAUSE_BOUNDARY_SHIFT;
+        diff->displaced_instructions += divergence.length;
+        diff->benign_instructions += divergence.benign ? divergence.length : 0;
+    }
+    judge_in_parts(sweep, &divergence);
+}
+
+static int by_order_in_a(const void *left, const void *right)
+{
+    const struct agreed *a = left;
+    const struct agreed *b = right;
+    ORDER_BY(a->cpu, b->cpu);
+    ORDER_BY(a->orders[SIDE_A], b->orders[SIDE_A]);
+    ORDER_BY(a->from, b->from);
+    return 0;
+}
+
+/* Taken in A's order, one run that B has moved makes exactly one step backwards in B's. */
+static void compare_order(struct diff *diff, struct table *pieces)
+{
+    bool modulo = diff->sides[SIDE_A]->modulo_starts || diff->sides[SIDE_B]->modulo_starts;
+    bool follows_markers = true;
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        follows_markers &=
+            diff->sides[side]->source != SCHEDULE_FROM_REPLAY || diff->sides[side]->as_traced;
+    table_sort(pieces, by_order_in_a);
+    struct agreed before = { .cpu = NO_ID };
+    for (uint64_t i = 0; i < table_count(pieces); i++) {
+        struct agreed now = agreed_at(pieces, i);
+        if (now.cpu == before.cpu && now.orders[SIDE_B] < before.orders[SIDE_B]) {
+            struct divergence divergence =
+                divergence_of(DIVERGENCE_ORDER, now.tid, now.from, now.to);
+            divergence.cpus[SIDE_A] = divergence.cpus[SIDE_B] = now.cpu;
+            divergence.overtaken_tid = before.tid;
+            divergence.overtaken_instruction = before.from + 1;
+            if (follows_markers && (modulo || now.tied || before.tied))
+                divergence.cause = modulo ? CAUSE_MODULO_CHUNK : CAUSE_TIE_ORDER;
+            verdict_judge(diff, &divergence);
+            record(diff, &divergence);
+        }
+        before = now;
+    }
+}
+
+static void add_foreign_marker(struct diff *diff, enum side side, const void *row)
+{
+    const struct foreign_marker *foreign = row;
+    struct divergence divergence = divergence_of(DIVERGENCE_FOREIGN_MARKER, foreign->tid, 0, 0);
+    divergence.cause = diff_cause_of_foreign(diff->recording, foreign);
+    divergence.side = side;
+    divergence.instruction = foreign->ordinal;
+    divergence.cpus[SIDE_A] = divergence.cpus[SIDE_B] = foreign->marker_cpu;
+    divergence.cpus[side] = foreign->stream_cpu;
+    if (foreign->entry != UNKNOWN) {
+        struct index_entry entry =
+            index_entry_at(diff->recording.snapshot->entries, foreign->entry);
+        divergence.location = index_entry_location(&entry);
+    }
+    divergence.line = foreign->line;
+    verdict_judge(diff, &divergence);
+
+    record(diff, &divergence);
+}
+
+static int by_marker(const void *left, const void *right)
+{
+    const struct foreign_marker *a = left;
+    const struct foreign_marker *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->ordinal, b->ordinal);
+    ORDER_BY(a->marker_cpu, b->marker_cpu);
+    ORDER_BY(a->stream_cpu, b->stream_cpu);
+    return 0;
+}
+
+/* Hands `add` each row that only one side has. Returns how many different rows there are. */
+static uint64_t add_unmatched(struct diff *diff, struct table *a, struct table *b,
+                              int (*order)(const void *, const void *),
+                              void (*add)(struct diff *diff, enum side side, const void *row))
+{
+    struct table *tables[SIDE_COUNT] = { a, b };
+    uint64_t next[SIDE_COUNT] = { 0, 0 };
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (tables[side])
+            table_sort(tables[side], order);
+    }
+    for (uint64_t count = 0;; count++) {
+        union {
+            struct foreign_marker foreign;
+            struct run run;
+        } heads[SIDE_COUNT] = { 0 };
+        bool has[SIDE_COUNT];
+        for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+            if ((has[side] = next[side] < table_count(tables[side])))
+                table_read(tables[side], next[side], 1, &heads[side]);
+        }
+        if (!has[SIDE_A] && !has[SIDE_B])
+            return count;
+        int lead = has[SIDE_A] && has[SIDE_B] ? order(&heads[SIDE_A], &heads[SIDE_B])
+                                              : has[SIDE_B] - has[SIDE_A];
+        if (lead != 0)
+            add(diff, lead < 0 ? SIDE_A : SIDE_B, &heads[lead > 0]);
+        next[SIDE_A] += lead <= 0;
+        next[SIDE_B] += lead >= 0;
+    }
+}
+
+static int by_surplus(const void *left, const void *right)
+{
+    const struct run *a = left;
+    const struct run *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->start, b->start);
+    ORDER_BY(a->length, b->length);
+    ORDER_BY(a->cpu, b->cpu);
+    return 0;
+}
+
+static void add_surplus(struct diff *diff, enum side side, const void *row)
+{
+    const struct run *run = row;
+    struct divergence divergence =
+        divergence_of(side == SIDE_A ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA, run->tid, run->start,
+                      run->start + run->length);
+    divergence.cpus[side] = run->cpu;
+    divergence.repeated = !(run->flags & RUN_STRAY);
+    verdict_judge(diff, &divergence);
+    record(diff, &divergence);
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    const struct divergence *a = left;
+    const struct divergence *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->instruction, b->instruction);
+    ORDER_BY(a->location.record, b->location.record);
+    ORDER_BY(a->kind, b->kind);
+    ORDER_BY(a->side, b->side);
+    ORDER_BY(a->line, b->line);
+    return 0;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct divergence *a = left;
+    const struct divergence *b = right;
+    ORDER_BY(a->benign, b->benign);
+    ORDER_BY(a->location.time, b->location.time);
+    return by_thread(a, b);
+}
+
+static bool folds_into(const struct divergence *marker, const struct divergence *first,
+                       uint64_t reach)
+{
+    return first->count > 0 && marker->tid == first->tid && marker->tid != NO_ID &&
+           marker->blame == first->blame && marker->cause == first->cause &&
+           marker->side == first->side && marker->instruction <= reach &&
+           marker->cpus[SIDE_A] == first->cpus[SIDE_A] &&
+           marker->cpus[SIDE_B] == first->cpus[SIDE_B];
+}
+
+/* The markers within one displaced stretch are one stop, or stepping through them would be a chore.
+ */
+static void fold_groups(struct diff *diff)
+{
+    struct divergence first_marker = { 0 };
+    uint64_t first_row = 0;
+    uint64_t reach = 0;
+    diff->groups = table_new(table_pager(diff->divergences), sizeof(struct divergence));
+    table_sort(diff->divergences, by_thread);
+    for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
+        struct divergence divergence = divergence_at(diff->divergences, i);
+        if (divergence.benign)
+            continue;
+        if (divergence.kind != DIVERGENCE_FOREIGN_MARKER) {
+            if (divergence.kind == DIVERGENCE_PLACEMENT && divergence.instruction <= reach + 1)
+                reach = divergence.instruction + divergence.length;
+            table_append(diff->groups, &divergence);
+        } else if (folds_into(&divergence, &first_marker, reach)) {
+            first_marker.count++;
+            table_write(diff->groups, first_row, 1, &first_marker);
+        } else {
+            first_marker = divergence;
+            first_row = table_count(diff->groups);
+            reach = divergence.instruction;
+            table_append(diff->groups, &divergence);
+        }
+    }
+    table_sort(diff->groups, by_time);
+    diff->group_count = table_count(diff->groups);
+}
+
+static void list_groups(struct diff *diff)
+{
+    diff->groups = diff->divergences;
+    diff->group_count = diff->real_count;
+    if (diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1)
+        fold_groups(diff);
+    table_sort(diff->divergences, by_time);
+}
+
+/* Work that neither side tells of is uncompared too. */
+static void count_untold_work(struct diff *diff)
+{
+    const struct snapshot *snapshot = diff->recording.snapshot;
+    uint64_t total = 0;
+    for (size_t i = 0; i < snapshot->threads.count && trace_has_instructions(snapshot->trace); i++)
+        total = sat_add(total, snapshot->threads.items[i].instructions);
+    diff->uncompared_instructions =
+        max_u64(diff->uncompared_instructions, sat_sub(total, diff->compared_instructions));
+}
+
+static struct diff *compare(struct recording recording, const struct schedule *a,
+                            const struct schedule *b, bool by_cpu)
+{
+    struct pager *pager = table_pager(a->runs);
+    struct diff *diff = memory_zeroed(1, sizeof *diff);
+    diff->recording = recording;
+    diff->sides[SIDE_A] = a;
+    diff->sides[SIDE_B] = b;
+    diff->divergences = table_new(pager, sizeof(struct divergence));
+
+    diff->foreign_markers = UNKNOWN;
+
+    struct sweep sweep = { .diff = diff,
+                           .agreed = by_cpu ? table_new(pager, sizeof(struct agreed)) : NULL };
+    pieces_visit(diff, compare_piece, &sweep);
+    if (sweep.open.length > 0)
+        record(diff, &sweep.open);
+    count_untold_work(diff);
+    /* Where each simulated core keeps its own clock, the markers give no order. */
+    if (by_cpu && !(recording.snapshot->cpus_are_cores && a == recording.markers))
+        compare_order(diff, sweep.agreed);
+    table_free(sweep.agreed);
+    /* A marker that both sides deliver alike is counted, but is no difference between them. */
+    if (a->tells_markers || b->tells_markers)
+        diff->foreign_markers =
+            add_unmatched(diff, a->foreign, b->foreign, by_marker, add_foreign_marker);
+    add_unmatched(diff, a->surplus, b->surplus, by_surplus, add_surplus);
+    list_groups(diff);
+    return diff;
+}
+
+struct diff *diff_schedules(struct recording recording, const struct schedule *a,
+                            const struct schedule *b)
+{
+    return compare(recording, a, b, true);
+}
+
+struct diff *diff_coverage(struct recording recording, const struct schedule *schedule)
+{
+    return compare(recording, recording.markers, schedule, false);
+}
+
+void diff_free(struct diff *diff)
+{
+    if (!diff)
+        return;
+    if (diff->groups != diff->divergences)
+        table_free(diff->groups);
+    table_free(diff->divergences);
+    free(diff);
+}
+
+static bool is_stop_before(const void *row, const void *time)
+{
+    return ((const struct divergence *)row)->location.time < *(const uint64_t *)time;
+}
+
+uint64_t diff_first_group_from(const struct diff *diff, uint64_t time)
+{
+    return table_search(diff->groups, 0, diff->group_count, is_stop_before, &time);
+}

@@ -1,0 +1,164 @@
+#include <string.h>
+
+#include "weft/model/report.h"
+#include "weft/replay/comparison.h"
+
+static struct side_source own_source(const struct trace *trace)
+{
+    if (trace->sharding == BY_LIST)
+        return (struct side_source){ SCHEDULE_FROM_FILE, trace,
+                                     trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU]
+                                         ? SCHEDULE_FILE_BY_CPU
+                                         : SCHEDULE_FILE_SERIAL };
+    return (struct side_source){ .source = trace->sharding == BY_THREAD || trace_is_capture(trace)
+                                               ? SCHEDULE_FROM_MARKERS
+                                               : SCHEDULE_FROM_REPLAY,
+                                 .trace = trace };
+}
+
+bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
+                    struct error *error)
+{
+    const char *candidate = path ? path : derived->source_path;
+    *recording = candidate ? trace_open(candidate, error) : NULL;
+    if (*recording && (*recording)->sharding != BY_THREAD) {
+        error_set(error, "%s: --trace needs a recorded trace, and this is a %s", candidate,
+                  (*recording)->format_name);
+        trace_close(*recording);
+        *recording = NULL;
+    }
+    return *recording || !path;
+}
+
+bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, struct error *error)
+{
+    inputs->recording = trace;
+    inputs->sides[SIDE_A] = (struct side_source){ .source = SCHEDULE_FROM_MARKERS, .trace = trace };
+    inputs->sides[SIDE_B] = own_source(trace);
+    if (trace->sharding == BY_CORE)
+        return true;
+    if (trace_is_capture(trace))
+        return error_set(error,
+                         "%s: a kernel capture has only one schedule; name a second capture too",
+                         trace->path);
+    if (trace_is_listing(trace))
+        return error_set(error, "%s: a %s is compared with its trace; name that with --trace",
+                         trace->path,
+                         trace->sharding == BY_LIST ? "schedule file" : "simulator's journal");
+    inputs->sides[SIDE_B] = (struct side_source){ SCHEDULE_FROM_FILE, trace, SCHEDULE_FILE_BY_CPU };
+    if (trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU])
+        return true;
+    return error_set(
+        error, "%s: %s, so there is nothing to compare its markers with; name a replay too",
+        trace->path,
+        trace->has_all_streams ? "there is no cpu_schedule" : "one shard has no cpu_schedule");
+}
+
+static const struct trace *first_with(const struct diff_inputs *inputs, enum sharding sharding)
+{
+    for (size_t i = 0; i < LENGTH(inputs->owned); i++) {
+        if (inputs->owned[i] && inputs->owned[i]->sharding == sharding)
+            return inputs->owned[i];
+    }
+    return NULL;
+}
+
+static bool choose_captures(struct diff_inputs *inputs, struct error *error)
+{
+    const struct trace *a = inputs->owned[SIDE_A];
+    const struct trace *b = inputs->owned[SIDE_B];
+    if (!b)
+        return diff_inputs_within(inputs, a, error);
+    inputs->recording = a;
+    inputs->sides[SIDE_A] = own_source(a);
+    inputs->sides[SIDE_B] = own_source(b);
+    return a->sharding == b->sharding ||
+           error_set(error,
+                     "%s is a %s and %s a %s; a kernel capture is compared only with another",
+                     a->path, a->format_name, b->path, b->format_name);
+}
+
+static bool choose_flat(struct diff_inputs *inputs, struct error *error)
+{
+    const struct trace *a = inputs->owned[SIDE_A];
+    const struct trace *b = inputs->owned[SIDE_B] ? inputs->owned[SIDE_B] : a;
+    inputs->recording = a;
+    inputs->sides[SIDE_A] = own_source(a);
+    inputs->sides[SIDE_B] = own_source(b);
+    if (a == b && !(trace_is_report(a) && a->report->measurements.count > 1))
+        return error_set(error, "%s: a %s is compared with a second one; name that too", a->path,
+                         a->format_name);
+    if (a->sharding != b->sharding || a->lists_instructions != b->lists_instructions)
+        return error_set(
+            error,
+            "%s is a %s and %s a %s, which cannot be lined up; weft explain compares their counts",
+            a->path, a->format_name, b->path, b->format_name);
+    return true;
+}
+
+static bool choose_sides(struct diff_inputs *inputs, const char *trace_path, struct error *error)
+{
+    struct trace *a = inputs->owned[SIDE_A];
+    struct trace *b = inputs->owned[SIDE_B];
+    struct trace **behind = &inputs->owned[SIDE_COUNT];
+    if (trace_is_flat(a) || (b && trace_is_flat(b)))
+        return choose_flat(inputs, error);
+    if (first_with(inputs, BY_KERNEL))
+        return choose_captures(inputs, error);
+    if (!first_with(inputs, BY_THREAD) && !find_recording(a, trace_path, behind, error))
+        return false;
+    if (!first_with(inputs, BY_THREAD) && b)
+        find_recording(b, NULL, behind, error);
+
+    const struct trace *recording = first_with(inputs, BY_THREAD);
+    recording = recording ? recording : first_with(inputs, BY_CORE);
+    if (!recording && b && a->sharding == BY_OUTPUT && b->sharding == BY_OUTPUT)
+        recording = a;
+    if (!recording || (!b && recording == a))
+        return diff_inputs_within(inputs, a, error);
+    if (!recording->has_all_streams && recording->sharding == BY_THREAD && b &&
+        (a->has_all_streams || b->has_all_streams))
+        return error_set(error,
+                         "%s: one shard lacks the other threads of a schedule; name its directory",
+                         recording->path);
+    inputs->recording = recording;
+    inputs->sides[SIDE_A] = own_source(b ? a : recording);
+    inputs->sides[SIDE_B] = own_source(b ? b : a);
+    return true;
+}
+
+bool diff_inputs_open(struct diff_inputs *inputs, const char *a, const char *b,
+                      struct diff_inputs_hints hints, struct error *error)
+{
+    *inputs = (struct diff_inputs){ 0 };
+    inputs->owned[SIDE_A] = trace_open_with_pattern(a, hints.pattern, error);
+    if (inputs->owned[SIDE_A] && b)
+        inputs->owned[SIDE_B] = trace_open_with_pattern(b, hints.pattern, error);
+    if (inputs->owned[SIDE_A] && (!b || inputs->owned[SIDE_B]) &&
+        choose_sides(inputs, hints.trace_path, error))
+        return true;
+    diff_inputs_close(inputs);
+    return false;
+}
+
+struct diff_inputs diff_inputs_over(const struct trace *recording, struct trace *derived)
+{
+    return (struct diff_inputs){ recording,
+                                 { own_source(recording), own_source(derived) },
+                                 { derived } };
+}
+
+void diff_inputs_close(struct diff_inputs *inputs)
+{
+    for (size_t i = 0; i < LENGTH(inputs->owned); i++)
+        trace_close(inputs->owned[i]);
+    memset(inputs, 0, sizeof *inputs);
+}
+
+const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side side)
+{
+    const struct side_source *source = &inputs->sides[side];
+    return source->source == SCHEDULE_FROM_FILE
+               ? source->trace->schedule_file_paths[source->schedule_file]
+               : source->trace->path;
+}

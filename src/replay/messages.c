@@ -1,0 +1,194 @@
+/* Divergences in words. */
+#include "cause.h"
+
+static const struct {
+    const char *id;
+    const char *explanation;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_LOST_RETURN] = { "lost-return",
+                            "cpu_schedule has no entry for a thread's return to a cpu that no "
+                            "other "
+                            "thread used meanwhile, so the thread stays where it had moved to." },
+    [CAUSE_EMPTY_RUN] = { "empty-run",
+                          "The thread ran no instruction on that cpu before it moved on. A replay "
+                          "drops such a run, and gives its markers to the next." },
+    [CAUSE_EMPTY_THREAD] = { "empty-thread", "The thread has no instruction, so all its markers go "
+                                             "to one stream." },
+    [CAUSE_START_OF_ONE] = { "start-of-one",
+                             "A segment that starts at instruction 1 does not wait for the one "
+                             "before it, and can take the thread's header." },
+    [CAUSE_INSIDE_INSTRUCTION] = { "inside-instruction",
+                                   "The thread moved between iterations of a rep instruction, and "
+                                   "a "
+                                   "replay switches only between instructions." },
+    [CAUSE_TIE_ORDER] = { "tie-order",
+                          "Entries share a timestamp, so their order is a matter of sorting." },
+    [CAUSE_MODULO_CHUNK] = { "modulo-chunk",
+                             "The schedule file stores its starts modulo the chunk size." },
+    [CAUSE_BOUNDARY_SHIFT] = { "boundary-shift",
+                               "DynamoRIO's replay switches one instruction early, and the markers "
+                               "after that instruction go along with it." },
+    [CAUSE_UNKNOWN] = { "unknown", "None of the known causes fits." },
+};
+
+static const struct {
+    const char *id;
+    const char *explanation;
+} blames[BLAME_COUNT] = {
+    [BLAME_UNKNOWN] = { "unknown", "These accounts do not tell which side is at fault." },
+    [BLAME_SCHEDULE_FILE] = { "schedule-file", "The schedule file departs from the markers, and a "
+                                               "faithful replay follows the file." },
+    [BLAME_REPLAY_RULES] = { "replay-rules",
+                             "The schedule file is right, and this is how DynamoRIO replays it." },
+    [BLAME_REPLAYER] = { "replayer", "The replay departs from what DynamoRIO would make of "
+                                     "cpu_schedule, too." },
+    [BLAME_NOBODY] = { "nobody", "A simulator that makes its own schedule is free to differ." },
+};
+
+const char *blame_id(enum blame blame)
+{
+    return blames[blame].id;
+}
+
+const char *blame_explanation(enum blame blame)
+{
+    return blames[blame].explanation;
+}
+
+struct str512 accounts_text(struct cpu_by_source cpu_by_source)
+{
+    const char *const names[] = {
+        "markers",      "serial_schedule",
+        "cpu_schedule", "predicted replay",
+        "replay A",     cpu_by_source.replay_a == NO_ID ? "replay" : "replay B"
+    };
+    const int64_t cpus[] = { cpu_by_source.markers,       cpu_by_source.serial_file,
+                             cpu_by_source.schedule_file, cpu_by_source.predicted,
+                             cpu_by_source.replay_a,      cpu_by_source.replay };
+    struct str512 text = { "" };
+    size_t known = 0;
+    for (size_t i = 0; i < LENGTH(cpus); i++) {
+        if (cpus[i] != NO_ID)
+            str512_append(&text, "%s%s: cpu %s", known++ > 0 ? ", " : "", names[i],
+                          text_id(cpus[i]).text);
+    }
+    return known >= 2 ? text : str512_printf("%s", "");
+}
+
+const char *cause_id(enum cause cause)
+{
+    return causes[cause].id;
+}
+
+const char *cause_explanation(enum cause cause)
+{
+    return causes[cause].explanation;
+}
+
+const char *divergence_kind_id(enum divergence_kind kind)
+{
+    static const char *const ids[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_FOREIGN_MARKER] = "foreign-marker",
+        [DIVERGENCE_PLACEMENT] = "placement",
+        [DIVERGENCE_ORDER] = "order",
+        [DIVERGENCE_MISSING] = "missing",
+        [DIVERGENCE_EXTRA] = "extra",
+    };
+    return ids[kind];
+}
+
+/* "the markers", "cpu_schedule"; or "A" and "B" where both sides are of one kind. */
+static struct str64 side_name(const struct diff *diff, enum side side)
+{
+    const struct schedule *schedule = diff->sides[side];
+    if (diff->sides[SIDE_A]->name == diff->sides[SIDE_B]->name)
+        return str64_printf("%s", side == SIDE_A ? "A" : "B");
+    return str64_printf("%s%s", schedule->source == SCHEDULE_FROM_FILE ? "" : "the ",
+                        schedule->name);
+}
+
+static struct str512 statement(const struct diff *diff, const struct divergence *divergence)
+{
+    struct str64 thread = text_thread(divergence->tid);
+    struct str64 first = text_count(divergence->instruction);
+    struct str64 length = text_counted(divergence->length, "instruction");
+    struct str64 cpus[SIDE_COUNT] = { trace_cpu_name(divergence->cpus[SIDE_A]),
+                                      trace_cpu_name(divergence->cpus[SIDE_B]) };
+    struct str64 names[SIDE_COUNT] = { side_name(diff, SIDE_A), side_name(diff, SIDE_B) };
+    enum side side = divergence->kind == DIVERGENCE_MISSING ? SIDE_A : SIDE_B;
+
+    switch (divergence->kind) {
+    case DIVERGENCE_FOREIGN_MARKER:
+        side = divergence->side;
+        if (divergence->instruction == UNKNOWN || divergence->tid == NO_ID)
+            return str512_printf("a marker for cpu %s is delivered on cpu %s in %s, line %s",
+                                 cpus[!side].text, cpus[side].text, names[side].text,
+                                 text_count(divergence->line).text);
+
+        return str512_printf(
+            "%s's marker for cpu %s, after instruction %s, is delivered on cpu %s in %s",
+            thread.text, cpus[!side].text, first.text, cpus[side].text, names[side].text);
+    case DIVERGENCE_PLACEMENT:
+        return str512_printf("%s runs %s from %s on cpu %s in %s, but on cpu %s in %s", thread.text,
+                             length.text, first.text, cpus[SIDE_A].text, names[SIDE_A].text,
+                             cpus[SIDE_B].text, names[SIDE_B].text);
+    case DIVERGENCE_ORDER:
+        return str512_printf("cpu %s runs %s from %s after %s from %s in %s, but before it in %s",
+                             cpus[SIDE_A].text, thread.text, first.text,
+                             text_thread(divergence->overtaken_tid).text,
+                             text_count(divergence->overtaken_instruction).text, names[SIDE_A].text,
+                             names[SIDE_B].text);
+    default:
+        if (divergence->repeated)
+            return str512_printf("%s runs %s from %s a second time in %s, on cpu %s", thread.text,
+                                 length.text, first.text, names[side].text, cpus[side].text);
+        return str512_printf("%s runs %s from %s on cpu %s in %s, and nowhere in %s", thread.text,
+                             length.text, first.text, cpus[side].text, names[side].text,
+                             names[!side].text);
+    }
+}
+
+/* Whether a serial file leaves a thread where the markers had it at the entry before. */
+static bool is_collapsed(const struct diff *diff, const struct divergence *divergence)
+{
+    const struct schedule *serial = diff_serial_side(diff);
+    struct run entry;
+    if (!serial || !schedule_find(serial, divergence->tid, divergence->instruction, &entry))
+        return false;
+    return schedule_starts_run(diff->recording.markers, entry.tid, entry.start, entry.cpu,
+                               UNKNOWN) ||
+           diff_cpu_by_source_at(diff, entry.tid, entry.start + 1).markers == entry.cpu;
+}
+
+/* What is known of a divergence that has none of the named causes. */
+static const char *hint(const struct diff *diff, const struct divergence *divergence)
+{
+    if (divergence->tid == NO_ID && divergence->kind == DIVERGENCE_FOREIGN_MARKER)
+        return ", which does not say whose it is";
+    if (!snapshot_thread(diff->recording.snapshot, divergence->tid))
+        return "; the trace has no file for it";
+    if (verdict_is_clouded(diff, divergence))
+        return "; its shard is damaged";
+    if (divergence->instruction >
+            snapshot_thread(diff->recording.snapshot, divergence->tid)->instructions &&
+        divergence->kind != DIVERGENCE_FOREIGN_MARKER)
+        return "; its shard ends before that";
+    if (divergence->kind == DIVERGENCE_PLACEMENT && is_collapsed(diff, divergence))
+        return "; serial_schedule shows a move only if another thread came between";
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct schedule *schedule = diff->sides[side];
+        if (verdict_lacks_file(diff, divergence, side))
+            return ", which has no file for that cpu";
+        if (schedule->is_damaged && divergence->cpus[side] == NO_ID && !divergence->repeated)
+            return ", which is damaged";
+    }
+    return "";
+}
+
+struct str512 divergence_message(const struct diff *diff, const struct divergence *divergence)
+{
+    struct str512 message = statement(diff, divergence);
+    if (divergence->cause == CAUSE_UNKNOWN)
+        str512_append(&message, "%s", hint(diff, divergence));
+    return message;
+}

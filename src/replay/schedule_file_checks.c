@@ -1,0 +1,391 @@
+#include "weft/replay/schedule_file_checks.h"
+
+#include "core_checks.h"
+#include "entry_checks.h"
+
+enum {
+    MAX_THREAD_LIST_FINDINGS = 100 /* past that, more threads are only counted */
+};
+
+struct audit {
+    struct recording recording;
+    struct check_results *results;
+    struct schedule_file *schedule_files[SCHEDULE_FILE_KINDS]; /* NULL unless it can be compared */
+    struct map excused;                                        /* tids */
+};
+
+static void audit_clear(struct audit *audit)
+{
+    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
+        schedule_file_free(audit->schedule_files[kind]);
+    map_clear(&audit->excused);
+}
+
+static void skip_kind(struct check_results *results, enum schedule_file_kind kind,
+                      const char *reason)
+{
+    static const enum check by_cpu[] = { CHECK_CPU_COUNT, CHECK_CPU_ENTRY, CHECK_MISFILED_ENTRY,
+                                         CHECK_LOST_RETURN, CHECK_EMPTY_RUN };
+    static const enum check serial[] = { CHECK_SERIAL_COUNT, CHECK_SERIAL_ENTRY };
+    for (size_t i = 0; i < (kind == SCHEDULE_FILE_BY_CPU ? LENGTH(by_cpu) : LENGTH(serial)); i++)
+        results->skipped[kind == SCHEDULE_FILE_BY_CPU ? by_cpu[i] : serial[i]] = reason;
+}
+
+static const char *why_not_compared(const struct trace *trace)
+{
+    if (trace->sharding == BY_CORE)
+        return "the schedule files beside core files do not describe them";
+    if (trace_is_listing(trace))
+        return "no trace was found for this file; name one with --trace";
+    return trace->has_all_streams ? NULL : "only one shard was opened";
+}
+
+static bool has_misfiled_entries(const struct schedule_file *schedule_file,
+                                 const struct snapshot *snapshot, struct findings *findings)
+{
+    size_t before = findings->count;
+    for (uint64_t i = 0;
+         i < table_count(schedule_file->entries) && schedule_file->kind == SCHEDULE_FILE_BY_CPU;
+         i++) {
+        struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
+        if (entry.cpu == entry.list)
+            continue;
+        const struct thread *thread = snapshot_thread(snapshot, entry.tid);
+        struct location location =
+            thread ? snapshot_instruction_location(snapshot, thread, entry.start)
+                   : location_nowhere();
+        location.tid = entry.tid;
+        findings_fold(
+            findings, before, finding_at(CHECK_MISFILED_ENTRY, location),
+            "%s: entry %s of cpu %s puts %s on cpu %s, and so is filed under the wrong one",
+            schedule_file->name, text_count(entry.number).text, text_id(entry.list).text,
+            text_thread(entry.tid).text, text_id(entry.cpu).text);
+    }
+    return findings->count > before;
+}
+
+static void report_empty(const struct schedule_file *schedule_file, const struct trace *trace,
+                         struct findings *findings)
+{
+    struct finding finding = finding_at(CHECK_EMPTY_SCHEDULE, location_nowhere());
+    finding.severity = trace->expects_schedules ? SEVERITY_WARNING : SEVERITY_NOTE;
+    findings_fold(findings, 0, finding, "%s is empty, %s", schedule_file->name,
+                  trace->expects_schedules
+                      ? "although the converter fills it for zip shards"
+                      : "as the converter leaves it unless it writes zip shards");
+}
+
+static void load(struct audit *audit, enum schedule_file_kind kind)
+{
+    const struct snapshot *snapshot = audit->recording.snapshot;
+    struct findings *findings = &audit->results->findings;
+    const char *reason = why_not_compared(snapshot->trace);
+    bool is_misfiled = false;
+    struct schedule_file *schedule_file =
+        reason ? NULL : schedule_file_load(snapshot->trace, kind, table_pager(snapshot->entries));
+    if (!schedule_file) {
+        reason = reason ? reason : "no such schedule file was opened";
+    } else if (schedule_file->damage.count > 0) {
+        findings_copy(findings, &schedule_file->damage);
+        reason = "the schedule file is damaged";
+    } else if (table_count(schedule_file->entries) == 0) {
+        report_empty(schedule_file, snapshot->trace, findings);
+        reason = "the schedule file is empty";
+    } else if (has_misfiled_entries(schedule_file, snapshot, findings)) {
+        reason = "the schedule file has misfiled entries";
+        is_misfiled = true;
+    }
+    if (reason) {
+        skip_kind(audit->results, kind, reason);
+        if (is_misfiled)
+            audit->results->skipped[CHECK_MISFILED_ENTRY] = NULL;
+        schedule_file_free(schedule_file);
+    } else {
+        audit->schedule_files[kind] = schedule_file;
+    }
+}
+
+static struct finding *unreadable_shard(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].check == CHECK_UNREADABLE_FILE)
+            return &findings->items[i];
+    }
+    return NULL;
+}
+
+static size_t fold_start(const struct audit *audit)
+{
+    return audit->excused.count > MAX_THREAD_LIST_FINDINGS ? 0 : audit->results->findings.count;
+}
+
+static void report_missing_shard(struct audit *audit, const struct schedule_file *schedule_file,
+                                 const struct schedule_entry *entry)
+{
+    struct findings *findings = &audit->results->findings;
+    struct finding *cause = unreadable_shard(findings);
+    if (cause) {
+        cause->consequences++;
+        return;
+    }
+    uint64_t time = clock_time(&audit->recording.snapshot->trace->clock, entry->timestamp, UNKNOWN);
+    struct location location = { NO_STREAM, entry->tid, entry->cpu, UNKNOWN, UNKNOWN, time };
+    findings_fold(findings, fold_start(audit), finding_at(CHECK_MISSING_SHARD, location),
+                  "%s has no file, but %s puts it on cpu %s; a replay would run another thread in "
+                  "its place",
+                  text_thread(entry->tid).text, schedule_file->name, text_id(entry->cpu).text);
+}
+
+/* Compares the threads that the files name with those that the trace has. */
+static void check_thread_list(struct audit *audit)
+{
+    const struct snapshot *snapshot = audit->recording.snapshot;
+    struct map named = { .value_size = sizeof(unsigned) }; /* a bit for each file that does */
+    unsigned all_files = 0;
+    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
+        all_files |= audit->schedule_files[kind] ? 1U << kind : 0;
+    /* The serial file comes last, and names each thread at its earliest. */
+
+    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
+        const struct schedule_file *schedule_file = audit->schedule_files[kind];
+        for (uint64_t i = 0; schedule_file && i < table_count(schedule_file->entries); i++) {
+            struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
+            unsigned *files = map_get_or_add(&named, (uint64_t)entry.tid, NULL);
+            bool is_news = !(*files & 1U << kind);
+            *files |= 1U << kind;
+            /* A thread that only one of two files knows is that file's mistake. */
+            if (is_news && *files == all_files && !snapshot_thread(snapshot, entry.tid)) {
+                map_get_or_add(&audit->excused, (uint64_t)entry.tid, NULL);
+                report_missing_shard(audit, schedule_file, &entry);
+            }
+        }
+    }
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread *thread = &snapshot->threads.items[i];
+        bool unnamed = thread->markers > 0 && !map_find(&named, (uint64_t)thread->tid);
+        if (unnamed || thread->doubtful)
+            map_get_or_add(&audit->excused, (uint64_t)thread->tid, NULL);
+        if (unnamed && !thread->doubtful)
+            findings_fold(&audit->results->findings, fold_start(audit),
+                          finding_at(CHECK_UNSCHEDULED_THREAD,
+                                     snapshot_instruction_location(snapshot, thread, 0)),
+                          "%s is in no schedule file, so a replay as traced would never run it",
+                          text_thread(thread->tid).text);
+    }
+    map_clear(&named);
+}
+
+static void repair_wrapped_starts(struct audit *audit, struct schedule_file *schedule_file)
+{
+    const struct snapshot *snapshot = audit->recording.snapshot;
+    struct finding finding = finding_at(CHECK_MODULO_CHUNK, location_nowhere());
+    finding.count = schedule_file_unwrap(schedule_file, snapshot, true, &finding.location);
+    uint64_t chunk = snapshot->trace->chunk_instructions;
+    if (finding.count > 0)
+        findings_add(&audit->results->findings, finding,
+                     "%s stores its starts modulo the chunk size of %s: %s's instruction %s is "
+                     "written as %s",
+                     schedule_file->name, text_count(chunk).text,
+                     text_thread(finding.location.tid).text,
+                     text_count(finding.location.instruction).text,
+                     text_count(finding.location.instruction % chunk).text);
+}
+
+/* A thread that has lost records may have lost markers, and has every later start off. If the last
+ * finding comes no earlier than a fault that shows such a loss, it goes under that fault. */
+static void blame_lost_records(struct findings *findings)
+{
+    const struct finding *last = &findings->items[findings->count - 1];
+    for (struct finding *cause = findings->items; cause < last && last->severity == SEVERITY_ERROR;
+         cause++) {
+        bool is_no_later = cause->location.instruction <= last->location.instruction + 1 ||
+                           cause->location.time <= last->location.time;
+        if (check_shows_loss(cause->check) && cause->severity == SEVERITY_ERROR &&
+            cause->location.tid == last->location.tid && is_no_later) {
+            cause->consequences += last->count;
+            findings_truncate(findings, findings->count - 1);
+            return;
+        }
+    }
+}
+
+/* One thread's lost returns. */
+struct losses {
+    struct divergence first;
+    uint64_t count;
+    uint64_t instructions;
+};
+
+static void report_losses(struct audit *audit, const struct losses *losses)
+{
+    const struct divergence *first = &losses->first;
+    struct run marked;
+    schedule_find(audit->recording.markers, first->tid, first->instruction, &marked);
+    struct index_entry marker = index_entry_at(audit->recording.snapshot->entries, marked.entry);
+    struct index_entry departure =
+        index_entry_at(audit->recording.snapshot->entries,
+                       run_at(audit->recording.markers->runs,
+                              schedule_run_of_entry(audit->recording.markers, marked.entry - 1))
+                           .entry);
+    struct finding finding = finding_at(CHECK_LOST_RETURN, index_entry_location(&marker));
+    finding_contradicts(&finding, index_entry_location(&departure),
+                        "cpu_schedule keeps %s on cpu %s, where it went after instruction %s",
+                        text_thread(first->tid).text, text_id(first->cpus[SIDE_B]).text,
+                        text_count(departure.start).text);
+    finding.count = losses->count;
+    struct str512 in_all = { "" };
+    if (losses->count > 1)
+        in_all = str512_printf(", and %s in all its lost returns",
+                               text_count(losses->instructions).text);
+    findings_add(
+        &audit->results->findings, finding,
+        "%s returns to cpu %s, but cpu_schedule has no entry for it: %s will replay on cpu %s%s",
+        text_thread(first->tid).text, text_id(first->cpus[SIDE_A]).text,
+        text_counted(first->length, "instruction").text, text_id(first->cpus[SIDE_B]).text,
+        in_all.text);
+}
+
+static void check_lost_returns(struct audit *audit, const struct schedule *file_schedule)
+{
+    struct diff *diff = diff_schedules(audit->recording, audit->recording.markers, file_schedule);
+    struct map by_thread = { .value_size = sizeof(struct losses) };
+    for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
+        struct divergence divergence = divergence_at(diff->divergences, i);
+        if (divergence.cause != CAUSE_LOST_RETURN ||
+            map_find(&audit->excused, (uint64_t)divergence.tid))
+            continue;
+        struct losses *losses = map_get_or_add(&by_thread, (uint64_t)divergence.tid, NULL);
+        if (losses->count++ == 0)
+            losses->first = divergence;
+        losses->instructions += divergence.length;
+    }
+    for (size_t i = 0; i < by_thread.count; i++)
+        report_losses(audit, map_value(&by_thread, i));
+    map_clear(&by_thread);
+    diff_free(diff);
+}
+
+/* Maps each cpu of the file to whether a replay keeps any of its entries. Of a thread's entries
+ * with one start, a replay keeps only the last. */
+static struct map cpus_with_kept_entries(const struct schedule *file_schedule)
+{
+    struct map cpus = { .value_size = sizeof(bool) };
+    struct run later = { .tid = NO_ID };
+    for (uint64_t i = table_count(file_schedule->runs); i-- > 0;) {
+        struct run run = run_at(file_schedule->runs, i);
+        if (run.flags & RUN_DUPLICATE)
+            continue;
+        *(bool *)map_get_or_add(&cpus, (uint64_t)run.cpu, NULL) |=
+            run.tid != later.tid || run.start != later.start;
+        later = run;
+    }
+    return cpus;
+}
+
+static void report_empty_run(struct audit *audit, const struct run *run, int64_t replayed_cpu,
+                             bool empties_cpu, size_t first_finding)
+{
+    struct index_entry marker = index_entry_at(audit->recording.snapshot->entries, run->entry);
+    struct finding finding = finding_at(CHECK_EMPTY_RUN, index_entry_location(&marker));
+    finding.severity = empties_cpu ? SEVERITY_WARNING : SEVERITY_NOTE;
+    findings_fold(&audit->results->findings, first_finding, finding,
+                  "%s has an empty run on cpu %s: it fetches no instruction there, so %s%s",
+                  text_thread(run->tid).text, text_id(run->cpu).text,
+                  empties_cpu ? "a replay drops that cpu's last entry, and DynamoRIO then refuses "
+                                "the schedule as empty"
+                              : "a replay delivers the run's markers on cpu ",
+                  empties_cpu ? "" : text_id(replayed_cpu).text);
+}
+
+static void check_empty_runs(struct audit *audit, const struct schedule *file_schedule)
+{
+    const struct table *runs = audit->recording.markers->runs;
+    struct map is_kept = cpus_with_kept_entries(file_schedule);
+    size_t first_finding = 0; /* of the thread at hand */
+    size_t threads = 0;
+    int64_t tid = NO_ID;
+    for (uint64_t i = 0; i < table_count(runs); i++) {
+        struct run run = run_at(runs, i);
+        if (run.length > 0 || run.cpu == NO_ID || map_find(&audit->excused, (uint64_t)run.tid))
+            continue;
+        const struct thread *thread = snapshot_thread(audit->recording.snapshot, run.tid);
+        int64_t replayed_cpu = schedule_deliverer(file_schedule, run.tid, run.start).cpu;
+        /* A thread with no instruction at all has a finding of its own. */
+        if (replayed_cpu == run.cpu || replayed_cpu == NO_ID || thread->instructions == 0 ||
+            thread->ambiguous)
+            continue;
+        if (run.tid != tid && threads++ < MAX_THREAD_LIST_FINDINGS)
+            first_finding = audit->results->findings.count;
+        tid = run.tid;
+        const bool *has_entry = map_find(&is_kept, (uint64_t)run.cpu);
+        report_empty_run(audit, &run, replayed_cpu, has_entry && !*has_entry, first_finding);
+    }
+    map_clear(&is_kept);
+}
+
+static void check_replay(struct audit *audit)
+{
+    struct schedule *file_schedule =
+        schedule_from_file(audit->schedule_files[SCHEDULE_FILE_BY_CPU], audit->recording.snapshot);
+    check_lost_returns(audit, file_schedule);
+    check_empty_runs(audit, file_schedule);
+    schedule_free(file_schedule);
+}
+
+void check_missing_shards(const struct snapshot *snapshot, struct findings *findings)
+{
+    if (snapshot->trace->sharding == BY_CORE)
+        check_last_cores(snapshot, findings);
+    if (snapshot->trace->sharding != BY_THREAD)
+        return;
+    struct check_results results = { 0 };
+    struct audit audit = { .recording.snapshot = snapshot,
+                           .results = &results,
+                           .excused.value_size = 1 };
+    findings_copy(&results.findings, &snapshot->trace->findings); /* which may be the cause */
+    size_t before = results.findings.count;
+    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
+        load(&audit, kind);
+    if (audit.schedule_files[SCHEDULE_FILE_BY_CPU] || audit.schedule_files[SCHEDULE_FILE_SERIAL])
+        check_thread_list(&audit);
+    for (size_t i = before; i < results.findings.count; i++) {
+        const struct finding *finding = &results.findings.items[i];
+        if (finding->check == CHECK_MISSING_SHARD)
+            findings_add(findings, *finding, "%s", finding->message);
+    }
+    audit_clear(&audit);
+    check_results_clear(&results);
+}
+
+void check_schedule_files(struct recording recording, struct check_results *results)
+{
+    static const enum check for_either[] = { CHECK_MISSING_SHARD, CHECK_UNSCHEDULED_THREAD,
+                                             CHECK_TIE_ORDER, CHECK_MODULO_CHUNK };
+    struct audit audit = { .recording = recording, .results = results, .excused.value_size = 1 };
+    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
+        load(&audit, kind);
+    if (recording.snapshot->trace->sharding == BY_CORE)
+        check_last_cores(recording.snapshot, &results->findings);
+    if (!audit.schedule_files[SCHEDULE_FILE_BY_CPU] &&
+        !audit.schedule_files[SCHEDULE_FILE_SERIAL]) {
+        for (size_t i = 0; i < LENGTH(for_either); i++)
+            results->skipped[for_either[i]] = results->skipped[CHECK_SERIAL_COUNT];
+        return;
+    }
+    check_thread_list(&audit);
+    if (audit.excused.count > 0)
+        results->skipped[CHECK_TIE_ORDER] = "some threads are missing or have faults of their own";
+    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
+        if (!audit.schedule_files[kind])
+            continue;
+        repair_wrapped_starts(&audit, audit.schedule_files[kind]);
+        size_t before = results->findings.count;
+        check_entries(audit.schedule_files[kind], recording.snapshot, &audit.excused,
+                      &results->findings);
+        if (results->findings.count > before)
+            blame_lost_records(&results->findings);
+    }
+    if (audit.schedule_files[SCHEDULE_FILE_BY_CPU])
+        check_replay(&audit);
+    audit_clear(&audit);
+}

@@ -1,0 +1,104 @@
+#include "weft/session/record_window.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "weft/model/shrinkage.h"
+
+size_t record_window_find(const struct record_window *record_window, struct seek_target target)
+{
+    size_t index = 0;
+    while (index < record_window->count &&
+           record_ordinal(&record_window->decoded_records[index].record, target.unit) <
+               target.ordinal)
+        index++;
+    return index;
+}
+
+void record_window_complete_location(const struct record_window *record_window, size_t index,
+                                     struct location *location)
+{
+    const struct record *record = &record_window->decoded_records[index].record;
+    location->record = record->number;
+    location->instruction = record->instruction;
+    if (trace_is_capture(record_window->trace)) {
+        /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
+        if (!record_concerns(record_window->trace, record, location->tid))
+            location->tid = record->tid;
+        if (location->tid == 0 && record->other_tid > 0)
+            location->tid = record->other_tid;
+        location->cpu = record->cpu;
+        location->time = record->timestamp;
+        return;
+    }
+    location->tid = record->tid;
+    for (size_t i = index + 1; i-- > 0;) {
+        record = &record_window->decoded_records[i].record;
+        if (record->timestamp != UNKNOWN && record->tid == location->tid) {
+            location->time =
+                clock_time(&record_window->trace->clock, record->timestamp, location->time);
+            break;
+        }
+    }
+}
+
+/* Reads from well before the goal, dropping the oldest records until it is central. */
+static void read_around(struct record_window *record_window, struct reader *reader,
+                        struct seek_target target, struct progress_cb progress)
+{
+    enum {
+        STEP = RECORD_WINDOW_RECORDS / 4
+    };
+    const struct format *format = record_window->trace->format;
+    struct seek_target start = { target.unit, sat_sub(target.ordinal, RECORD_WINDOW_RECORDS / 2) };
+    if (!format->reader_seek(reader, start, progress))
+        return;
+    while (record_window->count < RECORD_WINDOW_RECORDS ||
+           record_window_find(record_window, target) >= RECORD_WINDOW_RECORDS - STEP) {
+        if (record_window->count == RECORD_WINDOW_RECORDS) {
+            if (!progress_report(progress, 1, 1))
+                return;
+            record_window->count -= STEP;
+            memmove(record_window->decoded_records, record_window->decoded_records + STEP,
+                    record_window->count * sizeof(struct decoded_record));
+        }
+        struct decoded_record *decoded = &record_window->decoded_records[record_window->count];
+        decoded->stream = record_window->stream;
+        record_window->reaches_end = !format->reader_next(reader, &decoded->record);
+        if (record_window->reaches_end)
+            return;
+        decoded_record_of(decoded, record_window->trace, reader);
+        record_window->count++;
+    }
+}
+
+static void run(struct job *job, struct progress_cb progress)
+{
+    struct record_window *record_window = (struct record_window *)job;
+    const struct format *format = record_window->trace->format;
+    struct reader *reader = readers_get_or_add(record_window->readers, record_window->stream);
+    record_window->decoded_records =
+        memory_resize(NULL, RECORD_WINDOW_RECORDS, sizeof(struct decoded_record));
+    read_around(record_window, reader, record_window->target, progress);
+    /* The stream may end well before the goal. The reader then knows where. */
+    if (record_window->reaches_end && record_window->count == 0)
+        read_around(record_window, reader,
+                    (struct seek_target){ SEEK_RECORD, format->reader_tell(reader) }, progress);
+    record_window->is_estimated = format->reader_is_exact && !format->reader_is_exact(reader);
+    record_window->has_lost_file =
+        !stream_is_still_whole(record_window->trace, record_window->stream, &record_window->loss);
+}
+
+static void clear(struct job *job)
+{
+    free(((struct record_window *)job)->decoded_records);
+}
+
+struct job *record_window_job_new(const struct trace *trace, struct readers *readers,
+                                  uint32_t stream, struct seek_target target)
+{
+    struct record_window *record_window = memory_zeroed(1, sizeof *record_window);
+    *record_window =
+        (struct record_window){ { run, clear }, trace, readers, stream, .target = target };
+    return &record_window->job;
+}

@@ -1,0 +1,23 @@
+/* A small file of lines that weft keeps for its user, under XDG_STATE_HOME.
+ *
+ * Its first line is "weft KIND VERSION". A file that starts otherwise is neither read nor replaced.
+ */
+#ifndef WEFT_UI_STATE_FILE_H
+#define WEFT_UI_STATE_FILE_H
+
+#include "weft/base/path.h"
+
+struct state_file {
+    const char *kind;
+    const char *name; /* relative to weft's directory */
+};
+
+/* A file that is not there has no lines. The caller clears them, also after a failure. */
+bool state_file_read(struct state_file state_file, struct names *lines, struct error *error);
+
+/* Reads it, lets `change` alter its lines, and replaces it whole. Two wefts take turns. */
+bool state_file_update(struct state_file state_file,
+                       void (*change)(struct names *lines, const char *line), const char *line,
+                       struct error *error);
+
+#endif
