@@ -33,7 +33,7 @@ static struct shown next_shown(const char **text)
     if (text_is_printable(character)) {
         const wchar_t *glyph = wcschr(glyphs, (wchar_t)character);
         if (is_utf8)
-            shown.width = wcwidth((wchar_t)character);
+            shown.width = text_character_cells(character);
         else if (glyph)
             shown.characters[0] = twins[glyph - glyphs];
         if (is_utf8 ? shown.width >= 0 : glyph != NULL)

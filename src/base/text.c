@@ -1,10 +1,13 @@
 #include "weft/base/text.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <wchar.h>
 
 #include "weft/base/number.h"
 
@@ -250,6 +253,58 @@ bool text_is_printable(uint32_t character)
     bool directional = (character >= 0x2028 && character <= 0x202e) ||
                        (character >= 0x2066 && character <= 0x2069);
     return !control && !directional && character != TEXT_INVALID;
+}
+
+static locale_t utf8_locale;
+
+static void open_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* The C library is asked, since curses asks it too and the two must agree. */
+int text_character_cells(uint32_t character)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_utf8_locale);
+    locale_t previous = uselocale(utf8_locale);
+    int cells = wcwidth((wchar_t)character);
+    uselocale(previous);
+    return cells;
+}
+
+/* Steps over one character, and returns its cells. */
+static size_t next_cells(const char **cursor)
+{
+    const char *start = *cursor;
+    uint32_t character = text_next_character(cursor);
+    if (!text_is_printable(character))
+        return (size_t)(*cursor - start) * strlen("\\xNN");
+    return character < 0x80 ? 1 : (size_t)abs(text_character_cells(character));
+}
+
+size_t text_cells(const char *text)
+{
+    size_t cells = 0;
+    while (*text)
+        cells += next_cells(&text);
+    return cells;
+}
+
+int text_field_width(const char *text, size_t cells)
+{
+    return (int)(strlen(text) + sat_sub(cells, text_cells(text)));
+}
+
+char *text_clip(const char *text, size_t cells)
+{
+    if (text_cells(text) <= cells)
+        return memory_string(text);
+    const char *end = text;
+    size_t used = 0;
+    for (const char *next = text; (used += next_cells(&next)) < cells;)
+        end = next;
+    return memory_printf("%.*s%s", (int)(end - text), text, cells > 0 ? ELLIPSIS : "");
 }
 
 void text_write_escaped(FILE *file, const char *text)

@@ -12,21 +12,13 @@ enum {
     MAX_LISTED_COLUMNS = 1000,
 };
 
-static size_t characters_in(const char *text)
-{
-    size_t count = 0;
-    for (; *text; count++)
-        text_next_character(&text);
-    return count;
-}
-
 void text_block_add(struct text_block *text_block, bool is_heading, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    text_block->width = (size_t)max_u64(text_block->width, characters_in(text));
+    text_block->width = (size_t)max_u64(text_block->width, text_cells(text));
     VECTOR_PUSH(&text_block->lines, (struct text_line){ text, is_heading, 0 });
 }
 
@@ -63,7 +55,7 @@ void grid_set(struct grid *grid, size_t row, size_t column, const char *format, 
     free(*cell);
     *cell = memory_vprintf(format, arguments);
     va_end(arguments);
-    *width = (size_t)max_u64(*width, characters_in(*cell));
+    *width = (size_t)max_u64(*width, text_cells(*cell));
 }
 
 void grid_set_figure(struct grid *grid, size_t row, size_t column, double figure)
@@ -161,9 +153,9 @@ static void print_row(const struct grid *grid, const struct grid_cell *cells,
         const struct grid_column *column = &grid->columns.items[i];
         const char *text = cells ? cells[i].text : column->heading;
         uint64_t width =
-            min_u64(max_u64(column->width, characters_in(column->heading)), MAX_PADDED);
+            min_u64(max_u64(column->width, text_cells(column->heading)), MAX_PADDED);
         text = text ? text : "";
-        int padding = (int)sat_sub(width, characters_in(text));
+        int padding = (int)sat_sub(width, text_cells(text));
         if (column->width > 0)
             fprintf(file, "  %*s%s%*s", column->is_figure ? padding : 0, "", text,
                     column->is_figure ? 0 : padding, "");

@@ -168,6 +168,14 @@ test_diff_lines_up_the_rows_of_two_reports() {
     has out "x9.96"
 }
 
+test_a_thread_named_in_japanese_lines_up() {
+    sed 's/search-7302/検索係-7302/' "$puzzles/missing-thread/per-thread.txt" >stat.txt
+    for locale in C C.UTF-8; do
+        LC_ALL=$locale expect 0 info stat.txt
+        has out "  search-7307  1,231,006,495" "  検索係-7302  1,229,410,552"
+    done
+}
+
 test_text_from_a_report_stays_text() {
     perf_stat $'\'./app \033]0;x\a $(id) ; rm\'' "<not_counted> cy\`id\`cles (0.00%)" "5 branches" >stat.txt
     expect 0 explain stat.txt

@@ -61,6 +61,18 @@ static void assert_and_free(char *text, const char *expected)
     free(text);
 }
 
+TEST(text_is_measured_and_clipped_in_cells)
+{
+    assert_int_equal(text_cells("検索-7"), 6);
+    assert_int_equal(text_cells("e\xcc\x81"), 1);
+    assert_int_equal(text_cells("\033\xff"), 8);
+    assert_int_equal(text_field_width("検索", 6), 8);
+    assert_and_free(text_clip("検索係", 6), "検索係");
+    assert_and_free(text_clip("検索係", 5), "検索…");
+    assert_and_free(text_clip("検索係", 4), "検…");
+    assert_and_free(text_clip("検索係", 0), "");
+}
+
 TEST(paths_and_shell_words)
 {
     assert_and_free(text_shell_word("run.dir/raw"), "run.dir/raw");

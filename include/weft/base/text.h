@@ -10,6 +10,7 @@
 
 #include "weft/base/memory.h"
 
+#define ELLIPSIS "…"
 #define NS_PER_SECOND UINT64_C(1000000000)
 
 /* Short strings are returned by value, for use in place: printf("%s", text_count(n).text). */
@@ -54,6 +55,19 @@ uint32_t text_next_character(const char **cursor);
 
 /* False for what could move a terminal's cursor or reorder its text. */
 bool text_is_printable(uint32_t character);
+
+/* Returns the terminal cells that a character takes, whatever the user's locale: 0, 1 or 2, or -1
+ * if it is unassigned or a control. */
+int text_character_cells(uint32_t character);
+
+/* Returns the terminal cells that text takes as text_write_escaped writes it. */
+size_t text_cells(const char *text);
+
+/* Returns the printf field width that pads text to `cells`: printf("%-*s", width, text). */
+int text_field_width(const char *text, size_t cells);
+
+/* Returns text that takes at most `cells`, ending in "…" if it was cut. The caller frees it. */
+char *text_clip(const char *text, size_t cells);
 
 /* Writes text with each byte of what is not printable as \xNN. */
 void text_write_escaped(FILE *file, const char *text);

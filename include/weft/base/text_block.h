@@ -23,7 +23,7 @@ struct grid_column {
 struct text_block {
     VECTOR(struct text_line) lines;
     VECTOR(struct grid_column) columns; /* that its grids show, each heading once */
-    size_t width;                       /* of the longest, in characters */
+    size_t width;                       /* of the longest line, in cells */
 };
 
 void text_block_add(struct text_block *text_block, bool is_heading, const char *format, ...)
