@@ -29,6 +29,12 @@ void format_begin_derived(struct trace *trace, const struct container *container
                           enum sharding sharding, const char *name)
 {
     begin(trace, container, sharding, name);
+    trace->capabilities =
+        CAP_TIMES | CAP_NUMA_NODES | CAP_SECOND_SCHEDULE | CAP_RECORD_CPUS | CAP_RUN_RECORDS;
+    trace->texts.schedule_source = sharding == BY_LIST ? "schedule file" : "journal";
+    trace->texts.without_gaps = "A list of runs leaves out most timestamps, so it shows no gaps.";
+    trace->texts.how_to_check =
+        "A schedule file is checked against its trace: open that, or add --first-violation.";
     trace->source_path = path_parent(container->path);
 }
 

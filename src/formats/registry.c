@@ -17,6 +17,13 @@ static const struct format *const formats[] = {
     &format_pin_trace,   &format_log,           &format_report,
 };
 
+static const struct trace_texts default_texts = {
+    .schedule_source = "no schedule",
+    .without_lanes = "The trace has no timestamps to draw by.",
+    .without_gaps = "No thread has two different timestamps.",
+    .without_wakers = "Only a kernel capture has wake-ups.",
+};
+
 struct trace *trace_open(const char *path, struct error *error)
 {
     return trace_open_with_pattern(path, NULL, error);
@@ -82,6 +89,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     trace->copy = copy;
     trace->path = memory_string(path);
     trace->pattern = pattern;
+    trace->texts = default_texts;
     for (size_t end = strlen(path); end > 1 && trace->path[end - 1] == '/'; end--)
         trace->path[end - 1] = '\0';
 

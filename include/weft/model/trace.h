@@ -19,6 +19,42 @@ enum {
     CPUS_PER_NODE = 4096, /* Linux on x86 reports the NUMA node above the low twelve bits */
 };
 
+/* What a trace's data has. Its importer sets these, and nothing else tells one kind of trace from
+ * another. */
+enum capability {
+    CAP_TIMES = 1 << 0,      /* timestamps and cpus, and so a schedule */
+    CAP_NUMA_NODES = 1 << 1, /* a cpu's id may include its node */
+    CAP_THREAD_NAMES = 1 << 2,
+    CAP_COUNTERS = 1 << 3, /* a tool's totals, in `report` */
+
+    /* Its runs. */
+    CAP_EXACT_RUNS = 1 << 4,      /* each has a recorded end, and is one index entry */
+    CAP_END_REASONS = 1 << 5,     /* why a thread left its cpu */
+    CAP_WAKEUPS = 1 << 6,         /* when a thread became runnable, and who woke it */
+    CAP_SECOND_SCHEDULE = 1 << 7, /* other files may describe the same runs */
+
+    /* Its records. */
+    CAP_ADDRESSES = 1 << 8,     /* pcs and data addresses */
+    CAP_INSTRUCTIONS = 1 << 9,  /* every instruction of each thread, so that they can be counted */
+    CAP_RECORD_TIMES = 1 << 10, /* each has its own time, and may concern two threads */
+    CAP_RECORD_CPUS = 1 << 11,  /* each has its own cpu */
+    CAP_RUN_RECORDS = 1 << 12,  /* each describes a run; none says what a thread did in it */
+
+    /* Its streams. */
+    CAP_THREAD_STREAMS = 1 << 13, /* each holds one thread; in old files, several */
+    CAP_CORE_STREAMS = 1 << 14,   /* each holds what one core ran */
+};
+
+/* The words and sentences that differ between formats. An importer replaces the defaults. */
+struct trace_texts {
+    const char *schedule_source; /* what the runs are made from: "markers", "switches" */
+    const char *record_noun;     /* NULL unless the number of records is worth a headline */
+    const char *without_lanes;   /* why a complete snapshot has none */
+    const char *without_gaps;
+    const char *without_wakers;
+    const char *how_to_check; /* NULL unless it can only be checked against another trace */
+};
+
 /* What each stream of a trace holds. */
 enum sharding {
     BY_THREAD,  /* one thread, or in old files several */
@@ -57,9 +93,11 @@ struct skipped_file {
 struct trace {
     const struct format *format;
     const char *format_name;
-    char *path;           /* the file, or the directory that holds the streams */
-    int copy;             /* the file that holds what a pipe or standard input gave, or -1 */
-    bool has_all_streams; /* false for one stream out of a directory that may have others */
+    char *path;            /* the file, or the directory that holds the streams */
+    int copy;              /* the file that holds what a pipe or standard input gave, or -1 */
+    bool has_all_streams;  /* false for one stream out of a directory that may have others */
+    unsigned capabilities; /* enum capability */
+    struct trace_texts texts;
     enum sharding sharding;
     struct clock clock;
     uint64_t decompression_bytes; /* the most memory that one of its files asks for */
@@ -86,6 +124,12 @@ struct trace {
     struct report *report;         /* of a report, or NULL */
     void *detail;                  /* the format's own */
 };
+
+/* Returns true if the trace has all of these capabilities. */
+static inline bool trace_has(const struct trace *trace, unsigned capabilities)
+{
+    return (trace->capabilities & capabilities) == capabilities;
+}
 
 /* True if it only lists who ran where, and holds no records of threads. */
 static inline bool trace_is_listing(const struct trace *trace)

@@ -35,6 +35,15 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
     VECTOR_PUSH(&capture->files, *container);
     trace->detail = capture;
     format_begin_single(trace, container, BY_KERNEL, format_name);
+    trace->capabilities = CAP_TIMES | CAP_THREAD_NAMES | CAP_EXACT_RUNS | CAP_END_REASONS |
+                          CAP_WAKEUPS | CAP_RECORD_TIMES | CAP_RECORD_CPUS;
+    trace->texts = (struct trace_texts){
+        .schedule_source = "switches",
+        .record_noun = "event",
+        .without_lanes = "The capture has no switches. `perf sched record` records them.",
+        .without_gaps = "The capture shows no thread that was ready and had to wait.",
+        .without_wakers = "The capture does not show what made the thread at the cursor ready.",
+    };
     trace->clock.ns_per_tick = 1;
     return capture;
 }

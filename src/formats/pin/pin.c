@@ -60,6 +60,7 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     pin->seek_points.spacing = MIN_SPACING;
     pthread_mutex_init(&pin->seek_points.lock, NULL);
     trace->detail = pin;
+    trace->capabilities = CAP_ADDRESSES;
     trace->lists_instructions = lists_instructions;
     format_begin_single(trace, &pin->container, BY_ADDRESS, name);
     return OPENING_DONE;

@@ -53,6 +53,7 @@ static void complete(struct trace *trace, const struct container *container)
         measurement_total(report, measurement);
     }
     report_check(report, &trace->findings);
+    trace->capabilities = CAP_COUNTERS;
     format_begin_single(trace, container, BY_FIGURE,
                         tool_entry(report->measurements.items[0]->tool)->format_name);
 }

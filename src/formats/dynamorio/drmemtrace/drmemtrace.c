@@ -218,6 +218,10 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     const struct shard *first = shard_of(trace, 0);
     trace->sharding = shard_has(first, FILE_CORE_SHARDED) ? BY_CORE : BY_THREAD;
     trace->format_name = trace->sharding == BY_CORE ? "drmemtrace-cores" : "drmemtrace";
+    trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_END_REASONS | CAP_SECOND_SCHEDULE |
+                          CAP_ADDRESSES | CAP_INSTRUCTIONS |
+                          (trace->sharding == BY_CORE ? CAP_CORE_STREAMS : CAP_THREAD_STREAMS);
+    trace->texts.schedule_source = trace->sharding == BY_CORE ? "replay" : "markers";
     trace->clock = clock_of(trace);
     trace->chunk_instructions = first->chunk_instructions;
     trace->expects_schedules = first->container.is_zip;
