@@ -23,8 +23,8 @@ static const char *const expressions[REMARK_COUNT] = {
         "(?i)data limit.{0,40}(?:reached|exceeded)|(?:reached|exceeded).{0,40}data limit",
     [REMARK_RESULT] = "Using result path .(?:.*[/\\\\])?(?<result>[^/\\\\]+?)/?'$",
     [REMARK_INVOCATION] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)",
-    [REMARK_MESSAGE] = "^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
-                       "|(?:war|err):(?!:))",
+    [REMARK_MESSAGE] = ("^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
+                        "|(?:war|err):(?!:))"),
 };
 
 /* The lines from one message about a result's path to the next that names another. */
