@@ -277,7 +277,7 @@ static void move(struct explorer *explorer, struct motion motion)
     }
     /* Within the excerpt, step by rows: damage can leave a hole in the numbers. */
     size_t index = cursor_record_window_index(explorer);
-    uint64_t row = (uint64_t)((int64_t)index + motion.amount);
+    uint64_t row = index + (uint64_t)motion.amount;
     /* The steps of one line of a log share its number, and the cursor rests on the first. */
     while (motion.amount > 0 && index != SIZE_MAX && row < explorer->record_window->count &&
            explorer->record_window->decoded_records[row].record.number == location.record)
