@@ -51,7 +51,7 @@ BUILDER_SOURCES := $(wildcard tests/builder/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 TOOL_SOURCES := $(wildcard tests/tools/*.c)
 SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES) \
-	$(GENDOC_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c
+	$(GENDOC_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c tests/threads/note.c
 HEADERS := $(call find,include src ui tests,*.h)
 SCRIPTS := $(wildcard .ci/* .package/*) .deps/ensure src/gendoc/weft.bash tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
@@ -161,6 +161,12 @@ $(BUILD)/themes.o: $(BUILD)/themes.c | have-build-packages
 $(BUILD)/libweft.a: $(call objects,$(CORE_SOURCES))
 	@rm -f $@
 	@$(AR) rcs $@ $^
+
+# A sanitized build notes which tests start threads.
+ifneq ($(SANITIZE),)
+$(addprefix $(BUILD)/,weft unit-tests fuzz-replay starved-weft) $(TOOLS): $(BUILD)/tests/threads/note.o
+$(addprefix $(BUILD)/,weft unit-tests fuzz-replay starved-weft) $(TOOLS): LINK += -Wl,--wrap=pthread_create
+endif
 
 $(BUILD)/weft: $(call objects,$(FRONT_SOURCES)) $(BUILD)/themes.o $(BUILD)/libweft.a
 	@echo "  LINK  $@"
