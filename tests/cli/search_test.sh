@@ -11,14 +11,25 @@ agrees() {
     jq -c . out | cmp - wanted || fail "weft $* differs from $condition"
 }
 
+# finds_the_matches ARGUMENT...: the lines of `all` that `matches` numbers. For a long trace, since jq
+# compiles a pattern anew for each record.
+finds_the_matches() {
+    awk -F: 'NR == FNR { wanted[$1]; next } FNR in wanted' matches all >wanted
+    expect 0 "$@" --json
+    cmp out wanted || fail "weft $* differs from a plain search"
+}
+
 test_grep_finds_what_a_plain_search_finds() {
     local trace=samples/late-thread pattern
     weft view $trace --json >all
+    jq -r .text all >texts
     for pattern in 'cpu [13]$' 'futex|clone' '0x4017' '0x7f.*by pc' 'read 4 bytes' 'push +%rb[px]' \
         '\(untaken\)' 'target 0x4[01]' '^(?!ifetch|read|write)' '[^f]f8 by' 'write|syscall$' '9f?8\b'; do
-        agrees $trace ".text | test($(jq -n --arg p "$pattern" '$p'); \"i\")" grep "$pattern"
+        grep -niP -e "$pattern" texts >matches
+        finds_the_matches grep "$pattern" $trace
     done
-    agrees $trace '.text | test("PC 0x401")' grep 'PC 0x401' --jobs 1
+    grep -n 'PC 0x401' texts >matches
+    finds_the_matches grep 'PC 0x401' $trace --jobs 1
     expect 1 grep FUTEX $trace
 }
 

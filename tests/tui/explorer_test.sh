@@ -219,7 +219,7 @@ wakes() {
 
 # TSan has a thread of its own, which wakes.
 naps() {
-    [ "$(diff <(wakes) <(sleep 0.5 && wakes) | grep -c '^>')" -le "$(ldd "$BUILD/weft" | grep -c tsan)" ]
+    [ "$(diff <(wakes) <(sleep 0.5 && wakes) | grep -c '^>')" -le "$(grep -c -m 1 __tsan_init "$BUILD/weft")" ]
 }
 
 test_an_idle_explorer_sleeps() {
