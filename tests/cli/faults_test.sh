@@ -11,10 +11,11 @@ without_room() {
 }
 
 test_a_full_disk_costs_memory_and_the_cache_but_no_answer() {
-    mktrace --runs runs 150000 1
-    expect 0 sched runs --memory 16M
+    mkdir alone
+    mktrace --runs alone/runs 150000 1
+    expect 0 sched alone/runs --memory 16M
     mv out expected
-    without_room 0 sched runs --memory 16M
+    without_room 0 sched alone/runs --memory 16M
     cmp out expected
     has err "cannot write a temporary file (File too large), so weft has not kept to --memory"
 
