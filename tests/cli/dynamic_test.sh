@@ -54,7 +54,7 @@ test_turns_without_markers_equal_the_simulators_log() {
 
 test_a_missing_last_core_is_an_error() {
     copy_cores
-    expect 0 check cores --fail-on note
+    passes_check cores --fail-on note
     rm cores/*core.000003*
     expect 1 check cores --json
     json '.findings | map([.check, .tid])' '[["missing-shard",162]]'
@@ -76,7 +76,7 @@ test_a_missing_last_core_shows_although_its_threads_ran_elsewhere_too() {
 test_the_recordings_schedule_file_beside_core_files_shows_no_missing_core() {
     copy_cores
     cp samples/pool8/trace/serial_schedule.bin.gz cores
-    expect 0 check cores --fail-on note
+    passes_check cores --fail-on note
 }
 
 test_a_turn_after_a_missing_core_has_no_start() {
