@@ -54,33 +54,6 @@ static const struct snapshot *snapshot_of(const struct listed_finding *listed)
     return listed->source ? listed->source->loaded.snapshot : NULL;
 }
 
-static void write_json_finding(struct json *json, const struct checked *checked,
-                               const struct listed_finding *listed)
-{
-    static const char *const location_keys[] = { "position", "record", "timestamp", "offset_ns" };
-    const struct finding *finding = listed->finding;
-    const struct snapshot *snapshot = snapshot_of(listed);
-    struct str64 other =
-        snapshot ? position_text(snapshot->trace, &finding->other) : (struct str64){ "" };
-    json_begin_object(json, NULL);
-    json_string(json, "check", check_entry(finding->check)->id);
-    json_string(json, "severity", severity_name(finding->severity));
-    json_string(json, "message", finding->message);
-    json_id(json, "tid", finding->location.tid);
-    json_id(json, "cpu", finding->location.cpu);
-    json_count(json, "instruction", finding->location.instruction);
-    json_string(json, "window", window_of(checked, listed->source));
-    if (snapshot)
-        output_json_location(json, snapshot, &finding->location);
-    for (size_t i = 0; !snapshot && i < LENGTH(location_keys); i++)
-        json_string(json, location_keys[i], NULL);
-    json_string(json, "other_position", *other.text ? other.text : NULL);
-    json_string(json, "contradicts", *finding->contradicts ? finding->contradicts : NULL);
-    json_count(json, "count", finding->count);
-    json_count(json, "consequences", finding->consequences);
-    json_end_object(json);
-}
-
 /* The checks that one trace has skipped and some other has not; or for NULL, those that all that
  * opened have skipped. */
 static struct check_results skipped_by(const struct checked *checked,
@@ -137,8 +110,12 @@ static void write_json(const struct checked *checked, size_t shown)
     json_count(&json, "errors", checked->counts[SEVERITY_ERROR]);
     json_count(&json, "warnings", checked->counts[SEVERITY_WARNING]);
     json_begin_array(&json, "findings");
-    for (size_t i = 0; i < shown; i++)
-        write_json_finding(&json, checked, &checked->findings.items[i]);
+    for (size_t i = 0; i < shown; i++) {
+        const struct listed_finding *listed = &checked->findings.items[i];
+        struct view view = view_of_findings(snapshot_of(listed), listed->finding, 1,
+                                            window_of(checked, listed->source));
+        render_json_rows(&view, &json);
+    }
     json_end_array(&json);
     json_begin_array(&json, "skipped");
     write_json_skipped(&json, checked, NULL);

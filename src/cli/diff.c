@@ -22,54 +22,21 @@ struct json diff_begin_json(const struct diff_inputs *inputs, enum equality equa
     return json;
 }
 
-static void write_json_divergence(struct json *json, const struct diff *diff,
-                                  const struct divergence *divergence)
+/* Writes an array for each grouping, without the threads that have no divergence. */
+static void write_json_subtotals(struct json *json, const struct comparison *comparison)
 {
-    json_begin_object(json, NULL);
-    json_string(json, "kind", divergence_kind_id(divergence->kind));
-    json_string(json, "cause", cause_id(divergence->cause));
-    json_string(json, "fault", blame_id(divergence->blame));
-    json_bool(json, "benign", divergence->benign);
-    json_string(json, "message", divergence_message(diff, divergence).text);
-    json_id(json, "tid", divergence->tid);
-    json_count(json, "instruction", divergence->instruction);
-    json_count(json, "length", divergence->length);
-    json_id(json, "cpu_a", divergence->cpus[SIDE_A]);
-    json_id(json, "cpu_b", divergence->cpus[SIDE_B]);
-    output_json_location(json, diff->recording.snapshot, &divergence->location);
-    struct cpu_by_source cpu_by_source = diff_cpu_by_source_of(diff, divergence);
-    json_begin_object(json, "accounts");
-    json_id(json, "markers", cpu_by_source.markers);
-    json_id(json, "serial_file", cpu_by_source.serial_file);
-    json_id(json, "schedule_file", cpu_by_source.schedule_file);
-    json_id(json, "predicted", cpu_by_source.predicted);
-    json_id(json, "replay", cpu_by_source.replay);
-    json_id(json, "replay_a", cpu_by_source.replay_a);
-    json_end_object(json);
-    json_end_object(json);
-}
-
-static void write_json_subtotals(struct json *json, const struct subtotals *subtotals)
-{
-    static const char *const keys[GROUPING_COUNT][2] = { { "by_cause", "cause" },
-                                                         { "by_thread", "tid" },
-                                                         { "by_cpu", "cpu" } };
+    static const char *const names[GROUPING_COUNT] = { "by_cause", "by_thread", "by_cpu" };
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
-        json_begin_array(json, keys[grouping][0]);
-        for (size_t i = 0; i < subtotals->count; i++) {
-            const struct subtotal *subtotal = &subtotals->items[i];
-            if (subtotal->grouping != grouping || subtotal->divergences == 0)
-                continue;
-            json_begin_object(json, NULL);
-            if (grouping == GROUP_BY_CAUSE)
-                json_string(json, keys[grouping][1], cause_id((enum cause)subtotal->id));
-            else
-                json_id(json, keys[grouping][1], subtotal->id);
-            json_count(json, "divergences", subtotal->divergences);
-            json_count(json, "instructions", subtotal->instructions);
-            json_end_object(json);
+        struct subtotals listed = { 0 };
+        for (size_t i = 0; i < comparison->subtotals.count; i++) {
+            struct subtotal subtotal = comparison->subtotals.items[i];
+            if (subtotal.grouping == grouping && subtotal.divergences > 0)
+                VECTOR_PUSH(&listed, subtotal);
         }
-        json_end_array(json);
+        struct view view = view_of_divergence_totals(comparison->diff, &listed);
+        view.name = names[grouping];
+        render_json(&view, json);
+        free(listed.items);
     }
 }
 
@@ -115,13 +82,10 @@ static void write_json(const struct invocation *invocation, const struct diff_in
     json_count(&json, "reordered_instructions", diff->instructions[DIVERGENCE_ORDER]);
     json_count(&json, "foreign_markers", diff->foreign_markers);
     json_count(&json, "predicted_foreign_markers", comparison->predicted_foreign_markers);
-    write_json_subtotals(&json, &comparison->subtotals);
-    json_begin_array(&json, "divergences");
-    for (uint64_t i = 0; i < min_u64(table_count(diff->divergences), invocation->count); i++) {
-        struct divergence divergence = divergence_at(diff->divergences, i);
-        write_json_divergence(&json, diff, &divergence);
-    }
-    json_end_array(&json);
+    write_json_subtotals(&json, comparison);
+    struct view view = view_of_divergences(diff);
+    view.count = min_u64(view.count, invocation->count);
+    render_json(&view, &json);
     json_end_object(&json);
 }
 

@@ -70,6 +70,11 @@ void output_newline(void)
     putchar('\n');
 }
 
+void output_table(const struct invocation *invocation, const struct view *view)
+{
+    render_text(view, stdout, wants_color(invocation));
+}
+
 void output_text_block(const struct invocation *invocation, struct text_block *text_block)
 {
     for (size_t i = 0; i < text_block->lines.count; i++) {

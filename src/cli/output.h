@@ -7,6 +7,8 @@
 
 #include "cli.h"
 #include "weft/base/text_block.h"
+#include "weft/view/render.h"
+#include "weft/view/views.h"
 
 enum style {
     STYLE_PLAIN,
@@ -24,7 +26,10 @@ void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
 void output_heading(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
 void output_newline(void);
 
-/* Prints it, and clears it. */
+/* Prints a view as aligned text. */
+void output_table(const struct invocation *invocation, const struct view *view);
+
+/* Prints a text block, and clears it. */
 void output_text_block(const struct invocation *invocation, struct text_block *text_block);
 
 /* "weft: ..." on standard error. */

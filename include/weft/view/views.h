@@ -1,0 +1,32 @@
+/* The views. Each is defined in the file of its name in src/view, which lists its columns. What a
+ * constructor is given must outlive the view. */
+#ifndef WEFT_VIEW_VIEWS_H
+#define WEFT_VIEW_VIEWS_H
+
+#include "weft/analysis/thread_diff.h"
+#include "weft/view/view.h"
+
+/* `gaps` is a table of struct gap, or NULL. */
+struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps);
+
+/* The snapshot is NULL for findings that are in no open trace. `window` names the tracing window
+ * that they are in, or is NULL. */
+struct view view_of_findings(const struct snapshot *snapshot, const struct finding *findings,
+                             size_t count, const char *window);
+
+/* Every divergence of a diff. */
+struct view view_of_divergences(const struct diff *diff);
+
+/* The divergences that are not benign, with like neighbours folded into one row. */
+struct view view_of_divergence_groups(const struct diff *diff);
+
+/* The totals of all groupings, including the threads that have no divergence. */
+struct view view_of_divergence_totals(const struct diff *diff, const struct subtotals *subtotals);
+
+/* A row for each pair of threads. */
+struct view view_of_thread_pairs(const struct thread_diff *thread_diff);
+
+/* Two rows for each pair of threads, one for each side. */
+struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff);
+
+#endif

@@ -1,0 +1,79 @@
+/* The view of the places where two schedules differ. */
+#include "weft/view/views.h"
+
+/* Adds the cpu on which each source of a schedule puts the work. */
+static void add_cpu_by_source(struct view_row *row, const struct divergence *divergence)
+{
+    struct cpu_by_source cpus = { 0 };
+    if (view_selects_next(row, 6))
+        cpus = diff_cpu_by_source_of(row->view->context, divergence);
+    row->object = "accounts";
+    COLUMN_ID(row, "markers", cpus.markers);
+    COLUMN_ID(row, "serial_file", cpus.serial_file);
+    COLUMN_ID(row, "schedule_file", cpus.schedule_file);
+    COLUMN_ID(row, "predicted", cpus.predicted);
+    COLUMN_ID(row, "replay", cpus.replay);
+    COLUMN_ID(row, "replay_a", cpus.replay_a);
+    row->object = NULL;
+}
+
+/* Sets a cell to the number of markers or instructions, shown as "12 moved". */
+static void set_summary(struct view_row *row, const struct divergence *divergence)
+{
+    static const char *const words[DIVERGENCE_KINDS] = {
+        [DIVERGENCE_FOREIGN_MARKER] = "foreign",
+        [DIVERGENCE_PLACEMENT] = "moved",
+        [DIVERGENCE_ORDER] = "early",
+        [DIVERGENCE_MISSING] = "missing",
+        [DIVERGENCE_EXTRA] = "extra",
+    };
+    bool is_marker = divergence->kind == DIVERGENCE_FOREIGN_MARKER;
+    uint64_t amount = is_marker ? divergence->count : divergence->length;
+    struct str64 text =
+        str64_printf("%s %s", text_short_count(amount, 6).text, words[divergence->kind]);
+    view_set(row, amount, is_marker && amount == 1 ? "foreign marker" : text.text);
+}
+
+static void divergence_columns(struct view_row *row)
+{
+    const struct divergence *divergence = row->item;
+    const int64_t *cpus = divergence->cpus;
+    COLUMN_WORD(row, "kind", divergence_kind_id(divergence->kind));
+    COLUMN_WORD(row, "cause", cause_id(divergence->cause));
+    COLUMN_WORD(row, "fault", blame_id(divergence->blame));
+    COLUMN_BOOL(row, "benign", divergence->benign);
+    COLUMN_TEXT(row, "message", divergence_message(row->view->context, divergence).text);
+    COLUMN_ID(row, "tid", divergence->tid);
+    COLUMN_COUNT(row, "instruction", divergence->instruction);
+    COLUMN_COUNT(row, "length", divergence->length);
+    COLUMN_ID(row, "cpu_a", cpus[SIDE_A]);
+    COLUMN_ID(row, "cpu_b", cpus[SIDE_B]);
+    view_add_location(row, &divergence->location);
+    add_cpu_by_source(row, divergence);
+
+    row->is_extra = true;
+    view_add_label(row, divergence->tid, UNKNOWN);
+    COLUMN_SHOWN(
+        row, "cpus", (uint64_t)cpus[SIDE_A],
+        str64_printf("%s, %s", text_id(cpus[SIDE_A]).text, text_id(cpus[SIDE_B]).text).text);
+    row->tone = divergence->kind == DIVERGENCE_FOREIGN_MARKER ? TONE_WARNING : TONE_ERROR;
+    COLUMN(row, "what", CELL_COUNT, set_summary(row, divergence));
+}
+
+struct view view_of_divergences(const struct diff *diff)
+{
+    return (struct view){ "divergences",
+                          divergence_columns,
+                          .count = table_count(diff->divergences),
+                          .table = diff->divergences,
+                          .snapshot = diff->recording.snapshot,
+                          .context = diff };
+}
+
+struct view view_of_divergence_groups(const struct diff *diff)
+{
+    struct view view = view_of_divergences(diff);
+    view.table = diff->groups;
+    view.count = diff->group_count;
+    return view;
+}

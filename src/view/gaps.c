@@ -1,0 +1,101 @@
+/* The view of gaps between timestamps, or of scheduling delays. */
+#include <stdlib.h>
+
+#include "weft/analysis/delays.h"
+#include "weft/model/traits.h"
+#include "weft/view/views.h"
+
+static void add_name(struct view_row *row, int64_t tid, uint64_t time)
+{
+    const struct snapshot *snapshot = row->view->snapshot;
+    struct task task;
+    if (!view_add_column(row, "name", CELL_TEXT))
+        return;
+    snapshot_task(snapshot, snapshot_thread_at(snapshot, tid, time), &task);
+    view_set(row, UNKNOWN, task.name);
+}
+
+static void holder_columns(struct view_row *row)
+{
+    const struct holder *holder = row->item;
+    COLUMN_ID(row, "tid", holder->tid);
+    add_name(row, holder->tid, holder->time);
+    COLUMN_NS(row, "ns", clock_ns(&row->view->snapshot->trace->clock, holder->ticks));
+}
+
+/* Adds who ran while the thread waited: the longest holder of its cpu, and the list of all. */
+static void add_holders(struct view_row *row, const struct delay *delay)
+{
+    const struct snapshot *snapshot = row->view->snapshot;
+    struct holders holders = { 0 };
+    if (view_selects_next(row, 3))
+        holders = delay_holders(snapshot, delay);
+    struct holder longest =
+        holders.count > 0 ? holders.items[0] : (struct holder){ NO_ID, UNKNOWN, UNKNOWN };
+    COLUMN_ID(row, "holder", longest.tid);
+    COLUMN_NS(row, "held_ns", clock_ns(&snapshot->trace->clock, longest.ticks));
+    if (view_add_column(row, "holders", CELL_LIST))
+        view_set_nested(row, holder_columns, holders.items, holders.count, sizeof longest);
+    else
+        free(holders.items);
+}
+
+static void add_delay(struct view_row *row, const struct gap *gap)
+{
+    const struct snapshot *snapshot = row->view->snapshot;
+    const struct delay *delay = &gap->delay;
+    add_name(row, delay->tid, gap->location.time);
+    COLUMN_WORD(row, "state", "R");
+    COLUMN_ID(row, "waker", delay->waker);
+    COLUMN_TEXT(row, "interrupt", delay_interrupt(snapshot, delay));
+    COLUMN_COUNT(row, "ready_record", delay->ready_record);
+    COLUMN_ID(row, "queued_cpu", delay_queued_cpu(snapshot, delay));
+    add_holders(row, delay);
+    COLUMN_BOOL(row, "doubtful", delay_is_doubtful(gap));
+    COLUMN_BOOL(row, "spans_loss", (delay->doubts & DOUBT_MISSING_EVENTS) != 0);
+    COLUMN_BOOL(row, "coarse_clock", gap->is_rounded);
+    COLUMN_TEXT(row, "message", delay_story(snapshot, gap).text);
+}
+
+static void gap_columns(struct view_row *row)
+{
+    const struct trace *trace = row->view->snapshot->trace;
+    const struct gap *gap = row->item;
+    COLUMN_NS(row, "duration_ns", gap->duration_ns);
+    COLUMN_ID(row, "tid", gap->location.tid);
+    COLUMN_ID(row, "cpu", gap->location.cpu);
+    COLUMN_WORD(row, "reason", gap_reason_id(gap->reason));
+    COLUMN_WORD(row, "system_call",
+                gap->reason == GAP_SYSCALL ? gap_reason_text(trace, gap).text : NULL);
+    COLUMN_BOOL(row, "blocking", gap->blocking);
+    COLUMN_COUNT(row, "instruction", gap->location.instruction);
+    COLUMN_COUNT(row, "length", gap->instructions);
+    view_add_location(row, &gap->location);
+    if (traits_of(trace).has_delays)
+        add_delay(row, gap);
+
+    row->is_extra = true;
+    view_add_label(row, gap->location.tid, gap->location.time);
+    COLUMN_COUNT(row, "ticks", delay_ticks(&gap->delay));
+    row->tone = gap->reason == GAP_UNKNOWN ? TONE_FAINT : TONE_PLAIN;
+    COLUMN_TEXT(row, "why",
+                str512_printf("%s%s", gap_reason_text(trace, gap).text,
+                              delay_is_doubtful(gap) ? " (?)" : "")
+                    .text);
+}
+
+struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps)
+{
+    static const struct text_column text[] = {
+        { "duration_ns", "gap", 0, 9 },
+        { "tid", "tid", 1, 10 },
+        { "cpu", "cpu", 1, 6 },
+        { "time", "from", 1, 14 },
+        { "length", "instructions", 1, 12 },
+        { "why", "reason", 2, -18 },
+        { "position", "position", 1, 0 },
+        { 0 },
+    };
+    return (
+        struct view){ "gaps", gap_columns, text, table_count(gaps), gaps, .snapshot = snapshot };
+}

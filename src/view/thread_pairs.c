@@ -1,0 +1,110 @@
+/* The views of two different runs' threads, in pairs. */
+#include "weft/view/views.h"
+
+static const struct {
+    const char *key;
+    const char *heading;
+    enum cell_type type;
+} measures[MEASURE_COUNT] = {
+    [MEASURE_INSTRUCTIONS] = { "instructions", "instrs", CELL_COUNT },
+    [MEASURE_RUNNING_NS] = { "running_ns", "running", CELL_NS },
+    [MEASURE_WAITING_NS] = { "waiting_ns", "waiting", CELL_NS },
+    [MEASURE_WORST_DELAY_NS] = { "worst_delay_ns", "worst", CELL_NS },
+    [MEASURE_SWITCHES] = { "switches", "switches", CELL_COUNT },
+    [MEASURE_MIGRATIONS] = { "migrations", "moves", CELL_COUNT },
+    [MEASURE_CPUS] = { "cpus", "cpus", CELL_COUNT },
+};
+
+static void pair_columns(struct view_row *row)
+{
+    const struct thread_pair *pair = row->item;
+    enum measure changed = pair_most_changed(pair);
+    COLUMN_WORD(row, "changed_most", changed < MEASURE_COUNT ? measures[changed].key : NULL);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        const struct thread_totals *totals = &pair->sides[side];
+        row->object = side == SIDE_A ? "a" : "b";
+        COLUMN_ID(row, "tid", totals->tid);
+        COLUMN_TEXT(row, "name", totals->name);
+        for (enum measure i = 0; i < MEASURE_COUNT; i++)
+            COLUMN(row, measures[i].key, measures[i].type,
+                   view_set(row, totals->measures[i], NULL));
+    }
+}
+
+struct view view_of_thread_pairs(const struct thread_diff *thread_diff)
+{
+    return (struct view){ "threads", pair_columns, .count = table_count(thread_diff->rows),
+                          .table = thread_diff->rows };
+}
+
+/* Returns "waiting +40%" for the measure that changed most; the name if only B has the thread. */
+static struct str512 change_text(const struct thread_pair *pair)
+{
+    enum measure measure = pair_most_changed(pair);
+    if (measure == MEASURE_COUNT)
+        return str512_printf("%s",
+                             pair->sides[SIDE_A].tid == NO_ID ? pair->sides[SIDE_B].name : "");
+    double a = (double)pair->sides[SIDE_A].measures[measure];
+    double b = (double)pair->sides[SIDE_B].measures[measure];
+    return a == 0 ? str512_printf("%s from none", measures[measure].heading)
+                  : str512_printf("%s %+.0f%%", measures[measure].heading, (b - a) / a * 100);
+}
+
+static struct str64 measure_text(const struct thread_diff *thread_diff, enum measure measure,
+                                 uint64_t value)
+{
+    int width = !thread_diff->are_by_name ? 9 : measure >= MEASURE_MIGRATIONS ? 5 : 8;
+    return measures[measure].type == CELL_NS ? text_duration(value)
+                                             : text_short_count(value, width);
+}
+
+/* A row shows its own side, but its numbers are A's, so that sorting keeps a pair together. */
+static void side_columns(struct view_row *row)
+{
+    const struct thread_diff *thread_diff = row->view->context;
+    struct thread_pair pair = { 0 };
+    if (row->index != UNKNOWN)
+        pair = thread_pair_at(thread_diff->rows, row->index / SIDE_COUNT);
+    bool is_a = row->index % SIDE_COUNT == SIDE_A;
+    const struct thread_totals *a = &pair.sides[SIDE_A];
+    const struct thread_totals *own = &pair.sides[is_a ? SIDE_A : SIDE_B];
+    COLUMN_WORD(row, "pair", is_a ? text_count(row->index / SIDE_COUNT + 1).text : NULL);
+    COLUMN_WORD(row, "side", is_a ? "A" : "B");
+    COLUMN_TEXT(row, "name", a->name);
+    COLUMN_SHOWN(row, "tid", (uint64_t)a->tid,
+                 own->tid == NO_ID ? "no thread" : text_id(own->tid).text);
+    row->is_absent = own->tid == NO_ID;
+    for (enum measure i = 0; i < MEASURE_COUNT; i++) {
+        COLUMN_SHOWN(row, measures[i].key, a->measures[i],
+                     measure_text(thread_diff, i, own->measures[i]).text);
+        row->cells[row->cell_count - 1].number = a->measures[i]; /* even if it is absent */
+    }
+    COLUMN_TEXT(row, "note", is_a ? a->name : change_text(&pair).text);
+}
+
+struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff)
+{
+    static const struct text_column by_order[] = {
+        { "pair", "pair", 0, 5 },          { "side", "", 1, 1 },
+        { "tid", "tid", 1, 10 },           { "instructions", "instrs", 1, 9 },
+        { "running_ns", "running", 1, 9 }, { "waiting_ns", "waiting", 1, 9 },
+        { "switches", "switches", 1, 9 },  { "migrations", "moves", 1, 9 },
+        { "cpus", "cpus", 1, 9 },          { 0 },
+    };
+    static const struct text_column by_name[] = {
+        { "pair", "pair", 0, 5 },
+        { "side", "", 1, 1 },
+        { "tid", "tid", 1, 9 },
+        { "running_ns", "running", 1, 8 },
+        { "waiting_ns", "waiting", 1, 8 },
+        { "worst_delay_ns", "worst", 1, 8 },
+        { "switches", "switches", 1, 8 },
+        { "migrations", "moves", 1, 5 },
+        { "cpus", "cpus", 1, 5 },
+        { "note", "name", 2, 0 },
+        { 0 },
+    };
+    return (struct view){ "thread_pair_sides", side_columns,
+                          thread_diff->are_by_name ? by_name : by_order,
+                          table_count(thread_diff->rows) * SIDE_COUNT, .context = thread_diff };
+}
