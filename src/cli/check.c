@@ -114,7 +114,7 @@ static void write_json(const struct checked *checked, size_t shown)
         const struct listed_finding *listed = &checked->findings.items[i];
         struct view view = view_of_findings(snapshot_of(listed), listed->finding, 1,
                                             window_of(checked, listed->source));
-        render_json_rows(&view, &json);
+        render_json_rows(view, &json);
     }
     json_end_array(&json);
     json_begin_array(&json, "skipped");

@@ -35,7 +35,7 @@ static void write_json_subtotals(struct json *json, const struct comparison *com
         }
         struct view view = view_of_divergence_totals(comparison->diff, &listed);
         view.name = names[grouping];
-        render_json(&view, json);
+        render_json(view, json);
         free(listed.items);
     }
 }
@@ -83,9 +83,7 @@ static void write_json(const struct invocation *invocation, const struct diff_in
     json_count(&json, "foreign_markers", diff->foreign_markers);
     json_count(&json, "predicted_foreign_markers", comparison->predicted_foreign_markers);
     write_json_subtotals(&json, comparison);
-    struct view view = view_of_divergences(diff);
-    view.count = min_u64(view.count, invocation->count);
-    render_json(&view, &json);
+    render_json(view_head(view_of_divergences(diff), invocation->count), &json);
     json_end_object(&json);
 }
 

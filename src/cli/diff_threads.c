@@ -15,8 +15,7 @@ static void write_json(const struct diff_inputs *inputs, const struct comparison
     json_end_array(&json);
     json_begin_array(&json, "divergences");
     json_end_array(&json);
-    struct view view = view_of_thread_pairs(thread_diff);
-    render_json(&view, &json);
+    render_json(view_of_thread_pairs(thread_diff), &json);
     json_end_object(&json);
 }
 
@@ -34,7 +33,6 @@ void diff_write_threads(const struct invocation *invocation, const struct diff_i
     for (size_t i = 0; i < comparison->caveats.count; i++)
         output_line("Beware, %s.", comparison->caveats.items[i].message);
     output_newline();
-    struct view view = view_of_thread_pair_sides(&comparison->thread_diff);
-    view.count = min_u64(view.count, sat_mul(invocation->count, SIDE_COUNT));
-    output_table(invocation, &view);
+    output_table(invocation, view_head(view_of_thread_pair_sides(&comparison->thread_diff),
+                                       sat_mul(invocation->count, SIDE_COUNT)));
 }

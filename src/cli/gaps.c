@@ -44,7 +44,7 @@ static enum status report(const struct invocation *invocation, const struct snap
     struct view view = view_of_gaps(snapshot, gaps);
     if (given(invocation, OPTION_JSON)) {
         struct json json = output_json();
-        render_json(&view, &json);
+        render_json(view, &json);
         json_end_object(&json);
     } else if (view.count == 0 && invocation->count > 0) {
         output_line("%s", invocation->min_ns > 0 ? "None is that long."
@@ -52,7 +52,7 @@ static enum status report(const struct invocation *invocation, const struct snap
     } else if (traits_of(snapshot->trace).has_delays) {
         write_delays(invocation, snapshot, gaps);
     } else {
-        output_table(invocation, &view);
+        output_table(invocation, view);
     }
     table_free(gaps);
     return STATUS_CLEAN;

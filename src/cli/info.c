@@ -122,8 +122,9 @@ static void write_json_lists(struct json *json, const struct overview *overview)
     json_begin_array(json, "threads");
     for (size_t i = 0; i < snapshot->threads.count; i++)
         write_json_thread(json, overview, &snapshot->threads.items[i]);
-    if (trace->report)
-        info_json_thread_list(json, report_thread_list(trace->report));
+    const struct measurement *listed = trace->report ? report_thread_list(trace->report) : NULL;
+    if (listed)
+        render_json_rows(view_of_report_threads(listed), json);
     json_end_array(json);
     json_begin_array(json, "streams");
     for (uint32_t i = 0; i < trace->streams.count; i++)

@@ -21,9 +21,6 @@ bool info_count_runs(const struct invocation *invocation, const struct trace *tr
 void info_json_events(struct json *json, const char *key, const struct report *report,
                       enum counter_value_state state);
 
-/* The items of `threads`. The measurement may be NULL. */
-void info_json_thread_list(struct json *json, const struct measurement *measurement);
-
 /* The keys for all of a measurement but its readings. */
 void info_json_measured(struct json *json, const struct measurement *measurement);
 

@@ -1,11 +1,6 @@
 /* The parts of `weft info` that differ for a report. */
 #include "info.h"
 
-static const char *or_null(const char *text)
-{
-    return *text ? text : NULL;
-}
-
 void info_json_events(struct json *json, const char *key, const struct report *report,
                       enum counter_value_state state)
 {
@@ -27,26 +22,11 @@ void info_json_events(struct json *json, const char *key, const struct report *r
     map_clear(&listed);
 }
 
-void info_json_thread_list(struct json *json, const struct measurement *measurement)
-{
-    for (size_t i = 0; measurement && i < measurement->threads.count; i++) {
-        const struct thread_figures *thread = &measurement->threads.items[i];
-        json_begin_object(json, NULL);
-        json_id(json, "tid", thread->tid);
-        json_string(json, "name", or_null(thread->name));
-        json_count(json, "instructions", thread->instructions);
-        json_string(json, "instructions_by_cpu", NULL);
-        json_count(json, "run_ns", thread->run_ns);
-        json_count(json, "samples", thread->samples);
-        json_end_object(json);
-    }
-}
-
 void info_json_measured(struct json *json, const struct measurement *measurement)
 {
     const struct instruction_counts *counts = &measurement->instructions;
     json_string(json, "tool", tool_entry(measurement->tool)->name);
-    json_string(json, "title", or_null(measurement->title));
+    json_string(json, "title", *measurement->title ? measurement->title : NULL);
     json_count(json, "line", measurement->line);
     json_count(json, "instructions", counts->total);
     json_count(json, "user_instructions", counts->user);
@@ -62,9 +42,7 @@ void info_json_measured(struct json *json, const struct measurement *measurement
     json_count(json, "sample_period_ns", measurement->sample_period_ns);
     json_bool(json, "sampling_inferred", measurement->infers_sampling);
     json_bool(json, "complete", !measurement->is_cut);
-    json_begin_array(json, "threads");
-    info_json_thread_list(json, measurement);
-    json_end_array(json);
+    render_json(view_of_report_threads(measurement), json);
     json_begin_array(json, "groups");
     for (size_t i = 0; i < measurement->groups.count; i++) {
         const struct counter_group *group = &measurement->groups.items[i];
@@ -84,33 +62,6 @@ void info_json_measured(struct json *json, const struct measurement *measurement
     json_end_array(json);
 }
 
-static void write_value(struct json *json, const struct measurement *measurement,
-                        const struct counter_value *counter_value)
-{
-    const struct counter *counter = &measurement->counters.items[counter_value->counter];
-    const struct scope *scope = &measurement->scopes.items[counter_value->scope];
-    json_begin_object(json, NULL);
-    json_string(json, "event", counter->event);
-    json_number(json, "value", counter_value->value, counter_value->decimals);
-    json_string(json, "unit", or_null(counter->unit));
-    json_string(json, "state", counter_value_state_name(counter_value->state));
-    json_string(json, "scope", or_null(scope->label));
-    json_id(json, "tid", scope->tid);
-    json_id(json, "cpu", scope->cpu);
-    json_count(json, "interval_ns", counter_value->interval_ns);
-    json_bool(json, "summary", counter_value->repeats_intervals || scope->is_total);
-    json_bool(json, "breakdown", scope->is_breakdown);
-    json_count(json, "group", counter->group > 0 ? counter->group : UNKNOWN);
-    json_number(json, "counted_percent", counter_value->counted_percent, 2);
-    json_number(json, "spread_percent", counter_value->spread_percent, 2);
-    json_number(json, "mean", counter_value->mean, counter_value->decimals);
-    json_count(json, "enabled_ns", counter_value->enabled_ns);
-    json_count(json, "running_ns", counter_value->running_ns);
-    json_string(json, "metric", or_null(counter_value->metric));
-    json_count(json, "line", counter_value->line);
-    json_end_object(json);
-}
-
 void info_json_reports(struct json *json, const struct report *report)
 {
     info_json_events(json, "not_supported", report, VALUE_NOT_SUPPORTED);
@@ -124,10 +75,7 @@ void info_json_reports(struct json *json, const struct report *report)
         json_count(json, "rows",
                    measurement->columns == UNKNOWN ? measurement->values.count
                                                    : measurement->scopes.count);
-        json_begin_array(json, "figures");
-        for (size_t k = 0; k < measurement->values.count; k++)
-            write_value(json, measurement, &measurement->values.items[k]);
-        json_end_array(json);
+        render_json(view_of_report_values(measurement), json);
         json_end_object(json);
     }
     json->indented_depth -= 2;

@@ -70,7 +70,7 @@ void output_newline(void)
     putchar('\n');
 }
 
-void output_table(const struct invocation *invocation, const struct view *view)
+void output_table(const struct invocation *invocation, struct view view)
 {
     render_text(view, stdout, wants_color(invocation));
 }

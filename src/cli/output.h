@@ -27,7 +27,7 @@ void output_heading(const struct invocation *invocation, const char *format, ...
 void output_newline(void);
 
 /* Prints a view as aligned text. */
-void output_table(const struct invocation *invocation, const struct view *view);
+void output_table(const struct invocation *invocation, struct view view);
 
 /* Prints a text block, and clears it. */
 void output_text_block(const struct invocation *invocation, struct text_block *text_block);

@@ -38,11 +38,7 @@ static void subtotal_columns(struct view_row *row)
 
 struct view view_of_divergence_totals(const struct diff *diff, const struct subtotals *subtotals)
 {
-    return (struct view){ "divergence_totals",
-                          subtotal_columns,
-                          .count = subtotals->count,
-                          .items = subtotals->items,
-                          .item_size = sizeof(struct subtotal),
-                          .snapshot = diff->recording.snapshot,
-                          .context = diff };
+    return (struct view){ "divergence_totals", subtotal_columns,
+                          VIEW_ARRAY(subtotals->items, subtotals->count),
+                          .snapshot = diff->recording.snapshot, .context = diff };
 }

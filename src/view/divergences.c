@@ -62,12 +62,8 @@ static void divergence_columns(struct view_row *row)
 
 struct view view_of_divergences(const struct diff *diff)
 {
-    return (struct view){ "divergences",
-                          divergence_columns,
-                          .count = table_count(diff->divergences),
-                          .table = diff->divergences,
-                          .snapshot = diff->recording.snapshot,
-                          .context = diff };
+    return (struct view){ "divergences", divergence_columns, VIEW_TABLE(diff->divergences),
+                          .snapshot = diff->recording.snapshot, .context = diff };
 }
 
 struct view view_of_divergence_groups(const struct diff *diff)

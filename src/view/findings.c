@@ -32,11 +32,6 @@ static void finding_columns(struct view_row *row)
 struct view view_of_findings(const struct snapshot *snapshot, const struct finding *findings,
                              size_t count, const char *window)
 {
-    return (struct view){ "findings",
-                          finding_columns,
-                          .count = count,
-                          .items = findings,
-                          .item_size = sizeof *findings,
-                          .snapshot = snapshot,
-                          .context = window };
+    return (struct view){ "findings", finding_columns, VIEW_ARRAY(findings, count),
+                          .snapshot = snapshot, .context = window };
 }

@@ -96,6 +96,5 @@ struct view view_of_gaps(const struct snapshot *snapshot, const struct table *ga
         { "position", "position", 1, 0 },
         { 0 },
     };
-    return (
-        struct view){ "gaps", gap_columns, text, table_count(gaps), gaps, .snapshot = snapshot };
+    return (struct view){ "gaps", gap_columns, text, VIEW_TABLE(gaps), .snapshot = snapshot };
 }

@@ -33,17 +33,17 @@ static void write_cell(FILE *file, struct view_cell *cell)
         fprintf(file, "%" PRIu64, cell->number);
 }
 
-void render_csv(const struct view *view, const char *const *keys, FILE *file)
+void render_csv(struct view view, const char *const *keys, FILE *file)
 {
     struct view_cell *cells[VIEW_MAX_COLUMNS];
     size_t count = 0;
     struct view_row row;
-    view_row_open(&row, view);
+    view_row_open(&row, &view);
     for (; keys[count]; count++) {
         cells[count] = view_row_select(&row, keys[count]);
         fprintf(file, "%s%c", keys[count], keys[count + 1] ? ',' : '\n');
     }
-    for (uint64_t index = 0; index < view->count && !ferror(file); index++) {
+    for (uint64_t index = 0; index < view.count && !ferror(file); index++) {
         view_row_read(&row, index);
         for (size_t i = 0; i < count; i++) {
             write_cell(file, cells[i]);

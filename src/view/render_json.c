@@ -78,20 +78,20 @@ static void write_row(struct json *json, const struct view_row *row)
     json_end_object(json);
 }
 
-void render_json_rows(const struct view *view, struct json *json)
+void render_json_rows(struct view view, struct json *json)
 {
     struct view_row row;
-    open_row(&row, view);
-    for (uint64_t index = 0; index < view->count && !ferror(json->file); index++) {
+    open_row(&row, &view);
+    for (uint64_t index = 0; index < view.count && !ferror(json->file); index++) {
         view_row_read(&row, index);
         write_row(json, &row);
     }
     view_row_close(&row);
 }
 
-void render_json(const struct view *view, struct json *json)
+void render_json(struct view view, struct json *json)
 {
-    json_begin_array(json, view->name);
+    json_begin_array(json, view.name);
     render_json_rows(view, json);
     json_end_array(json);
 }

@@ -33,8 +33,7 @@ static void pair_columns(struct view_row *row)
 
 struct view view_of_thread_pairs(const struct thread_diff *thread_diff)
 {
-    return (struct view){ "threads", pair_columns, .count = table_count(thread_diff->rows),
-                          .table = thread_diff->rows };
+    return (struct view){ "threads", pair_columns, VIEW_TABLE(thread_diff->rows) };
 }
 
 /* Returns "waiting +40%" for the measure that changed most; the name if only B has the thread. */

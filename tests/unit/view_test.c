@@ -87,7 +87,7 @@ TEST(a_view_computes_only_the_selected_columns)
 TEST(a_view_as_text_is_aligned_by_terminal_cells)
 {
     FILE *file = open_written();
-    render_text(&sample_view, file, true);
+    render_text(sample_view, file, true);
     fclose(file);
     assert_string_equal(written, "\033[1m  id  name         time many c\033[m\n"
                                  "   7  日本語    1.50 ms  yes >1\n"
@@ -99,7 +99,7 @@ TEST(a_view_as_json_nests_and_leaves_out_extra_columns)
 {
     struct json json = { .file = open_written() };
     json_begin_object(&json, NULL);
-    render_json(&sample_view, &json);
+    render_json(sample_view, &json);
     json_end_object(&json);
     fclose(json.file);
     assert_string_equal(written,
@@ -117,10 +117,25 @@ TEST(a_view_as_json_nests_and_leaves_out_extra_columns)
 TEST(a_view_as_csv_has_the_named_columns_and_no_formula)
 {
     FILE *file = open_written();
-    render_csv(&sample_view, (const char *const[]){ "ns", "name", "id", NULL }, file);
+    render_csv(sample_view, (const char *const[]){ "ns", "name", "id", NULL }, file);
     fclose(file);
     assert_string_equal(written, "ns,name,id\n"
                                  "1500000,\"日本語\",7\n"
                                  ",,\n"
                                  "12,\"'=a\"\"b\\x1b\",1234567\n");
+}
+
+TEST(a_view_in_a_grid_leaves_unknown_figures_empty)
+{
+    struct grid grid = { 0 };
+    struct text_block block = { 0 };
+    grid_add_column(&grid, "id", true);
+    grid_add_column(&grid, "unused", true);
+    grid_add_column(&grid, "time", true);
+    render_grid(view_head(sample_view, 2), (const char *const[]){ "id", NULL, "ns" }, &grid);
+    grid_print(&grid, &block);
+    assert_int_equal(block.lines.count, 3);
+    assert_string_equal(block.lines.items[1].text, "   7  1.50 ms");
+    assert_string_equal(block.lines.items[2].text, "   ?");
+    text_block_clear(&block);
 }

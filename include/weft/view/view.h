@@ -33,7 +33,7 @@ struct text_column {
     int width; /* the least, in terminal cells; negative to align left, as in printf */
 };
 
-/* A view is a plain value that owns nothing. Lowering `count` leaves out the last rows. */
+/* A view is a plain value that owns nothing. */
 struct view {
     const char *name; /* the key of its array in JSON */
     void (*columns)(struct view_row *row);
@@ -49,6 +49,17 @@ struct view {
     const struct snapshot *snapshot;
     const void *context; /* whatever else `columns` needs */
 };
+
+/* Initializes the members of a view whose items are in a table, or in an array. */
+#define VIEW_TABLE(rows) .count = table_count(rows), .table = (rows)
+#define VIEW_ARRAY(array, length) .count = (length), .items = (array), .item_size = sizeof *(array)
+
+/* Returns a view of at most the first `count` rows. */
+static inline struct view view_head(struct view view, uint64_t count)
+{
+    view.count = min_u64(view.count, count);
+    return view;
+}
 
 enum cell_type {
     CELL_COUNT,

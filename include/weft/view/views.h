@@ -3,6 +3,7 @@
 #ifndef WEFT_VIEW_VIEWS_H
 #define WEFT_VIEW_VIEWS_H
 
+#include "weft/analysis/report_diff.h"
 #include "weft/analysis/thread_diff.h"
 #include "weft/view/view.h"
 
@@ -28,5 +29,13 @@ struct view view_of_thread_pairs(const struct thread_diff *thread_diff);
 
 /* Two rows for each pair of threads, one for each side. */
 struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff);
+
+/* A measurement's counter values, and its threads. */
+struct view view_of_report_values(const struct measurement *measurement);
+struct view view_of_report_threads(const struct measurement *measurement);
+
+/* The paired rows of two measurements, and their totals. */
+struct view view_of_report_diff_rows(const struct measurement_diff *diff);
+struct view view_of_report_diff_totals(const struct measurement_diff *diff);
 
 #endif

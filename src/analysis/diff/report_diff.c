@@ -1,269 +1,123 @@
+/* Pairs the measurements of two reports, and sums up their differences. */
 #include "weft/analysis/report_diff.h"
 
-#include <ctype.h>
-#include <isa-l/crc64.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t hash_of(uint64_t hash, const char *text)
+static bool are_alike(const struct measurement *a, const struct measurement *b)
 {
-    return crc64_ecma_refl(hash, (const unsigned char *)text, strlen(text) + 1);
+    return a->tool == b->tool && strcmp(a->grouping, b->grouping) == 0;
 }
 
-static uint64_t hash_with(uint64_t hash, uint64_t number)
+/* Within one file, each report is compared with the first like it. If no two are alike, each is
+ * compared with the first. */
+static void pair_within(const struct report *report, struct report_diff *diff)
 {
-    return crc64_ecma_refl(hash, (const unsigned char *)&number, sizeof number);
-}
-
-/* The same key again gives another. */
-static uint64_t next_of(struct map *seen, uint64_t key)
-{
-    return hash_with(key, (*(uint64_t *)map_get_or_add(seen, key, NULL))++);
-}
-
-/* What a scope is besides its thread, such as a function. NULL if that comes before the thread. */
-static const char *rest_of(const struct scope *scope)
-{
-    const char *bar = strstr(scope->label, " | ");
-    if (bar && *scope->name && strncmp(scope->label, scope->name, strlen(scope->name)) != 0)
-        return NULL;
-    return bar ? bar : "";
-}
-
-/* Something that is the same for scopes that are to be paired. The caller frees the array. */
-static uint64_t *keys_of_scopes(const struct measurement *measurement, bool by_name)
-{
-    uint64_t *keys = memory_zeroed(measurement->scopes.count, sizeof *keys);
-    uint64_t *threads = memory_zeroed(measurement->threads.count, sizeof *threads);
-    struct map seen = { .value_size = sizeof(uint64_t) };
-    for (size_t i = 0; i < measurement->threads.count; i++) {
-        const struct thread_figures *thread = &measurement->threads.items[i];
-        threads[i] = by_name ? next_of(&seen, hash_of(1, thread->name))
-                             : hash_with(2, (uint64_t)thread->tid);
+    struct measurement *const *items = report->measurements.items;
+    for (size_t i = 1; i < report->measurements.count; i++) {
+        size_t first = 0;
+        while (!are_alike(items[first], items[i]))
+            first++;
+        if (first < i)
+            VECTOR_PUSH(&diff->pairs,
+                        (struct measurement_diff){ .sides = { items[first], items[i] } });
     }
-    for (size_t i = 0; i < measurement->scopes.count; i++) {
-        const struct scope *scope = &measurement->scopes.items[i];
-        const struct thread_figures *thread = measurement_thread(measurement, scope->tid);
-        const char *rest = rest_of(scope);
-        uint64_t key = hash_of(3, scope->label);
-        if (thread)
-            key = rest ? hash_of(threads[thread - measurement->threads.items], rest)
-                       : crc64_ecma_refl(threads[thread - measurement->threads.items],
-                                         (const unsigned char *)scope->label,
-                                         strcspn(scope->label, "|"));
-        keys[i] = next_of(&seen, key);
-    }
-    map_clear(&seen);
-    free(threads);
-    return keys;
+    for (size_t i = diff->pairs.count > 0 ? SIZE_MAX : 1; i < report->measurements.count; i++)
+        VECTOR_PUSH(&diff->pairs, (struct measurement_diff){ .sides = { items[0], items[i] } });
 }
 
-/* Two tools have their own names for instructions. */
-static uint64_t key_of_counter(const struct counter *counter, bool has_one_tool)
+/* Reports that are alike are paired in order, and then the others. */
+static void pair_across(const struct report *a, const struct report *b, struct report_diff *diff)
 {
-    if (!has_one_tool && counter->meaning == MEANS_INSTRUCTIONS)
-        return hash_with(hash_of(0, counter->pmu),
-                         (uint64_t)counter->occurrence << 8 | counter->privilege);
-    return hash_with(hash_of(hash_of(0, counter->event), counter->unit), counter->occurrence);
-}
-
-static void add_interval(struct report_diff_side *side, const struct counter_value *counter_value)
-{
-    struct counter_value *sum = &side->counter_value;
-    side->intervals += counter_value->state == VALUE_COUNTED;
-    side->hash = hash_of(hash_of(side->hash, counter_value_number(counter_value).text),
-                         counter_value->metric);
-    if (sum->state == VALUE_COUNTED && counter_value->state == VALUE_COUNTED)
-        sum->value += counter_value->is_metric
-                          ? (counter_value->value - sum->value) / (double)side->intervals
-                          : counter_value->value;
-    else if (sum->state == VALUE_NOT_COUNTED || counter_value->state == VALUE_UNREADABLE)
-        *sum = *counter_value;
-    sum->may_be_cut |= counter_value->may_be_cut;
-}
-
-static void add_side(struct report_diff *report_diff, struct map *numbers,
-                     const struct measurement *measurement, size_t side, bool has_one_tool)
-{
-    uint64_t *keys = keys_of_scopes(measurement, report_diff->pairs_by_name);
-    for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[counter_value->counter];
-        bool added;
-        if (counter_value->repeats_intervals && measurement->values.items[0].interval_ns != UNKNOWN)
-            continue;
-        size_t *number = map_get_or_add(
-            numbers, hash_with(keys[counter_value->scope], key_of_counter(counter, has_one_tool)),
-            &added);
-        if (added)
-            *number = report_diff->rows.count;
-        if (*number >= report_diff->rows.count)
-            VECTOR_PUSH(&report_diff->rows, (struct report_diff_row){ 0 });
-        struct report_diff_side *own = &report_diff->rows.items[*number].sides[side];
-        if (!own->scope) {
-            *own = (struct report_diff_side){ .scope =
-                                                  &measurement->scopes.items[counter_value->scope],
-                                              .counter = counter,
-                                              .counter_value = *counter_value };
-            if (counter_value->interval_ns == UNKNOWN)
-                continue;
-            own->counter_value.state = VALUE_NOT_COUNTED; /* until an interval has a value */
+    size_t count = b->measurements.count;
+    bool *is_paired[] = { memory_zeroed(a->measurements.count, sizeof(bool)),
+                          memory_zeroed(count, sizeof(bool)) };
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < a->measurements.count; i++) {
+            const struct measurement *own = a->measurements.items[i];
+            for (size_t k = 0; k < count && !is_paired[0][i]; k++) {
+                if (is_paired[1][k] || (pass == 0 && !are_alike(own, b->measurements.items[k])))
+                    continue;
+                is_paired[0][i] = is_paired[1][k] = true;
+                VECTOR_PUSH(&diff->pairs, (struct measurement_diff){
+                                              .sides = { own, b->measurements.items[k] } });
+            }
         }
-        add_interval(own, counter_value);
     }
-    free(keys);
+    diff->unmatched = a->measurements.count + count - 2 * diff->pairs.count;
+    free(is_paired[0]);
+    free(is_paired[1]);
 }
 
-/* Moves past the next number in a metric's text, and tells half a unit of its last digit. */
-static double next_number(const char **text, double *rounding)
+struct report_diff report_diff_of(const struct trace *a, const struct trace *b)
 {
-    for (const char *at = *text; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
-        if (!isdigit((unsigned char)at[*at == '-']))
-            continue;
-        const char *point = at + 1 + strspn(at + 1, "0123456789");
-        *rounding = pow(10, *point == '.' ? -(double)strspn(point + 1, "0123456789") : 0) / 2;
-        *text = at + strcspn(at, " ");
-        return strtod(at, NULL);
+    struct report_diff diff = { 0 };
+    if (a->report == b->report)
+        pair_within(a->report, &diff);
+    else
+        pair_across(a->report, b->report, &diff);
+    bool has_lost_lines[2] = { false, false };
+    bool is_incomplete[2] = { false, false };
+    for (size_t side = 0; side < 2; side++) {
+        const struct findings *findings = side == 0 ? &a->findings : &b->findings;
+        for (size_t i = 0; i < findings->count; i++) {
+            enum check check = findings->items[i].check;
+            has_lost_lines[side] |= check_is_damage(check) || check == CHECK_UNREAD_LINES;
+            is_incomplete[side] |= has_lost_lines[side] || check == CHECK_CUT_REPORT;
+        }
     }
-    return NAN;
-}
-
-/* Forms and versions of perf word and round one metric differently, so only its numbers count. */
-static bool metrics_differ(const char *a, const char *b)
-{
-    for (bool is_first = true;; is_first = false) {
-        double roundings[2] = { 0, 0 };
-        double first = next_number(&a, &roundings[0]);
-        double second = next_number(&b, &roundings[1]);
-        if (isnan(first) || isnan(second))
-            return !is_first && isnan(first) != isnan(second);
-        if (fabs(first - second) > fmax(roundings[0], roundings[1]) * 1.001)
-            return true;
+    size_t shorter = a->report->measurements.count < b->report->measurements.count ? 0 : 1;
+    bool differs = diff.unmatched > 0 && !is_incomplete[shorter];
+    diff.is_partial = is_incomplete[0] || is_incomplete[1];
+    diff.equality = diff.is_partial ? EQUALITY_UNKNOWN : EQUALITY_EQUAL;
+    for (size_t i = 0; i < diff.pairs.count; i++) {
+        struct measurement_diff *pair = &diff.pairs.items[i];
+        const bool is_partial[] = { has_lost_lines[0] || pair->sides[0]->is_cut,
+                                    has_lost_lines[1] || pair->sides[1]->is_cut };
+        *pair = measurement_diff_of(pair->sides[0], pair->sides[1], is_partial);
+        pair->number = i + 1;
+        diff.figures += pair->figures;
+        diff.compared += pair->compared;
+        diff.one_sided += pair->one_sided;
+        differs |= pair->equality == EQUALITY_DIFFERENT;
+        if (pair->equality == EQUALITY_UNKNOWN)
+            diff.equality = EQUALITY_UNKNOWN;
     }
-}
-
-/* True if the first is what a cut inside its digits may have left of the second. */
-static bool may_be_start_of(const struct counter_value *cut, const struct counter_value *whole)
-{
-    struct str64 start = str64_printf("%.*f", cut->decimals, cut->value);
-    return cut->may_be_cut &&
-           strncmp(start.text, str64_printf("%.*f", whole->decimals, whole->value).text,
-                   strlen(start.text)) == 0;
-}
-
-static enum equality compare_values(struct report_diff_row *row, bool is_whole)
-{
-    const struct counter_value *a = &row->sides[0].counter_value;
-    const struct counter_value *b = &row->sides[1].counter_value;
-    bool has_intervals = a->interval_ns != UNKNOWN && b->interval_ns != UNKNOWN;
-    if (may_be_start_of(a, b) || may_be_start_of(b, a) ||
-        (!is_whole && (a->interval_ns != UNKNOWN || b->interval_ns != UNKNOWN)))
-        return EQUALITY_UNKNOWN;
-    row->differs_in_metric = a->interval_ns == UNKNOWN && b->interval_ns == UNKNOWN &&
-                             !a->may_be_cut && !b->may_be_cut &&
-                             metrics_differ(a->metric, b->metric);
-    bool differs = fabs(a->value - b->value) >= 1e-7 || fabs(a->mean - b->mean) >= 1e-7 ||
-                   row->differs_in_metric ||
-                   (has_intervals && row->sides[0].hash != row->sides[1].hash);
-    return differs ? EQUALITY_DIFFERENT : EQUALITY_EQUAL;
-}
-
-/* `is_comparable` says that the two reports have measured some of the same things. */
-static enum equality compare_row(struct report_diff_row *row, const bool is_partial[2],
-                                 bool is_comparable)
-{
-    const struct counter_value *a = &row->sides[0].counter_value;
-    const struct counter_value *b = &row->sides[1].counter_value;
-    if (!row->sides[0].scope || !row->sides[1].scope) {
-        size_t lacking = row->sides[0].scope ? 1 : 0;
-        return is_comparable && !is_partial[lacking] &&
-                       !row->sides[1 - lacking].counter_value.may_be_cut
-                   ? EQUALITY_DIFFERENT
-                   : EQUALITY_UNKNOWN;
-    }
-    if (a->state == VALUE_UNREADABLE || b->state == VALUE_UNREADABLE)
-        return EQUALITY_UNKNOWN;
-    if (a->state != b->state)
-        return EQUALITY_DIFFERENT;
-    if (a->state == VALUE_COUNTED)
-        return compare_values(row, !is_partial[0] && !is_partial[1]);
-    /* A thread that has slept in both is a result. An event without a counter is none. */
-    bool has_slept = a->state == VALUE_NOT_COUNTED && row->sides[0].scope->is_thread &&
-                     !counter_value_is_starved(a) && !counter_value_is_starved(b);
-    return has_slept ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
-}
-
-static bool share_a_counter(const struct measurement *a, const struct measurement *b)
-{
-    struct map keys = { .value_size = 1 };
-    bool is_shared = false;
-    for (size_t i = 0; i < a->counters.count; i++)
-        map_get_or_add(&keys, key_of_counter(&a->counters.items[i], a->tool == b->tool), NULL);
-    for (size_t i = 0; i < b->counters.count && !is_shared; i++)
-        is_shared = map_find(&keys, key_of_counter(&b->counters.items[i], a->tool == b->tool));
-    map_clear(&keys);
-    return is_shared;
-}
-
-/* `needs_instructions` is for whole reports whose rows cannot be paired, as `instructions` cannot
- * with `instructions:u` and `:k`. */
-static void add_totals(struct report_diff *report_diff, const struct measurement *a,
-                       const struct measurement *b, bool needs_instructions)
-{
-    const struct report_diff_total totals[MAX_REPORT_DIFF_TOTALS] = {
-        { "all instructions",
-          "instructions",
-          false,
-          { needs_instructions ? a->instructions.total : UNKNOWN, b->instructions.total } },
-        { "elapsed time", "elapsed_ns", true, { a->elapsed_ns, b->elapsed_ns } },
-        { "user time", "user_ns", true, { a->user_ns, b->user_ns } },
-        { "system time", "system_ns", true, { a->system_ns, b->system_ns } },
-        { "paused time", "paused_ns", true, { a->paused_ns, b->paused_ns } },
-        { "threads", "thread_count", false, { a->thread_count, b->thread_count } },
-        { "runs", "runs", false, { a->runs, b->runs } },
-    };
-    for (size_t i = 0; i < LENGTH(totals); i++) {
-        if (totals[i].values[0] != UNKNOWN && totals[i].values[1] != UNKNOWN)
-            report_diff->totals[report_diff->total_count++] = totals[i];
-        else if (totals[i].is_time && totals[i].values[0] != totals[i].values[1])
-            report_diff->one_sided++;
-    }
-}
-
-struct report_diff report_diff_of(const struct measurement *a, const struct measurement *b,
-                                  const bool is_partial[2])
-{
-    struct report_diff report_diff = { 0 };
-    struct map numbers = { .value_size = sizeof(size_t) };
-    bool have_tids = a->threads.count > 0 && b->threads.count > 0 && a->tool != TOOL_PIN_THREADS &&
-                     b->tool != TOOL_PIN_THREADS;
-    report_diff.pairs_by_name = have_tids && !are_of_one_run(a, b);
-    add_side(&report_diff, &numbers, a, 0, a->tool == b->tool);
-    add_side(&report_diff, &numbers, b, 1, a->tool == b->tool);
-    map_clear(&numbers);
-    bool is_comparable = share_a_counter(a, b);
-    add_totals(&report_diff, a, b, !is_comparable && !is_partial[0] && !is_partial[1]);
-    report_diff.figures = report_diff.rows.count + report_diff.total_count;
-    report_diff.compared = report_diff.total_count;
-    bool differs = false;
-    bool has_compared_row = false;
-    for (size_t i = 0; i < report_diff.total_count; i++)
-        differs |= report_diff.totals[i].values[0] != report_diff.totals[i].values[1];
-    for (size_t i = 0; i < report_diff.rows.count; i++) {
-        struct report_diff_row *row = &report_diff.rows.items[i];
-        row->equality = compare_row(row, is_partial, is_comparable);
-        differs |= row->equality == EQUALITY_DIFFERENT;
-        has_compared_row |= row->equality != EQUALITY_UNKNOWN;
-        report_diff.compared += row->equality != EQUALITY_UNKNOWN;
-        report_diff.one_sided +=
-            row->equality == EQUALITY_EQUAL &&
-            !*row->sides[0].counter_value.metric != !*row->sides[1].counter_value.metric;
-    }
-    bool is_enough = has_compared_row && 2 * report_diff.compared >= report_diff.figures &&
-                     !is_partial[0] && !is_partial[1];
-    report_diff.equality = is_enough ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
     if (differs)
-        report_diff.equality = EQUALITY_DIFFERENT;
-    return report_diff;
+        diff.equality = EQUALITY_DIFFERENT;
+    return diff;
+}
+
+void report_diff_clear(struct report_diff *diff)
+{
+    for (size_t i = 0; i < diff->pairs.count; i++)
+        free(diff->pairs.items[i].rows.items);
+    free(diff->pairs.items);
+}
+
+struct str512 report_diff_verdict(const struct report_diff *diff)
+{
+    struct str64 share = str64_printf("%s of %s", text_count(diff->compared).text,
+                                      text_counted(diff->figures, "figure").text);
+    if (diff->equality == EQUALITY_DIFFERENT)
+        return str512_printf("The reports differ.");
+    if (diff->equality == EQUALITY_UNKNOWN && diff->is_partial)
+        return str512_printf(
+            "Cannot tell whether the reports are equal: no difference was found in %s, but a "
+            "report is cut or not read in full. `weft check` says where.",
+            share.text);
+    if (diff->equality == EQUALITY_UNKNOWN)
+        return str512_printf(
+            "Cannot tell whether the reports are equal: too little can be compared (%s).",
+            share.text);
+    struct str512 verdict =
+        diff->compared == diff->figures
+            ? str512_printf("The reports are equal.")
+            : str512_printf("The reports are equal in %s. The others have no value in either.",
+                            share.text);
+    if (diff->one_sided > 0)
+        str512_append(&verdict, " Not compared: %s %s that only one of them has.",
+                      text_count(diff->one_sided).text,
+                      diff->one_sided == 1 ? "time or metric" : "times or metrics");
+    return verdict;
 }
