@@ -1,4 +1,4 @@
-/* From the words of a command line to an invocation. */
+/* Parses a command line into an invocation. */
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,26 +142,28 @@ static enum option_id option_for(int code)
     return OPTION_KINDS;
 }
 
-static bool refuse_option(const char *argument, struct error *error)
+static bool fail_unknown_option(const char *argument, struct error *error)
 {
     const char *name = argument + strspn(argument, "-");
-    struct guess guess = guess_for(str64_printf("%.*s", (int)strcspn(name, "="), name).text);
+    struct suggestion suggestion =
+        suggestion_for(str64_printf("%.*s", (int)strcspn(name, "="), name).text);
     for (enum option_id option = 0; option < OPTION_KINDS; option++)
-        guess_offer(&guess, option_table[option].name);
-    if (guess.best)
-        return error_set(error, "there is no option %s; did you mean --%s?", argument, guess.best);
+        suggestion_consider(&suggestion, option_table[option].name);
+    if (suggestion.best)
+        return error_set(error, "there is no option %s; did you mean --%s?", argument,
+                         suggestion.best);
     return error_set(error, "there is no option %s; see weft --help", argument);
 }
 
-/* True, with an error, if it is no file but close to a command's name. */
+/* True, with an error set, if an argument is no file but close to a command's name. */
 static bool is_mistyped_command(const char *argument, struct error *error)
 {
-    struct guess guess = guess_for(argument);
+    struct suggestion suggestion = suggestion_for(argument);
     for (size_t i = 1; i < command_count; i++)
-        guess_offer(&guess, commands[i]->name);
-    return guess.best && access(argument, F_OK) != 0 &&
+        suggestion_consider(&suggestion, commands[i]->name);
+    return suggestion.best && access(argument, F_OK) != 0 &&
            !error_set(error, "\"%s\" is not a command, nor a file; did you mean weft %s?", argument,
-                      guess.best);
+                      suggestion.best);
 }
 
 static bool parse_options(int argc, char **argv, struct invocation *invocation, struct error *error)
@@ -182,7 +184,7 @@ static bool parse_options(int argc, char **argv, struct invocation *invocation, 
         if (option == OPTION_KINDS && optopt != 0)
             return error_set(error, "there is no option -%c; see weft --help", optopt);
         if (option == OPTION_KINDS)
-            return refuse_option(argv[optind - 1], error);
+            return fail_unknown_option(argv[optind - 1], error);
         const struct option_entry *entry = &option_table[option];
         if (code == ':' || code == '?')
             return error_set(error, "--%s %s", entry->name,

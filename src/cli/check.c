@@ -1,5 +1,4 @@
-#include <stdlib.h>
-
+/* `weft check`: the findings of a trace or of all its windows, or the list of checks. */
 #include "check_windows.h"
 #include "output.h"
 #include "weft/base/path.h"
@@ -42,20 +41,20 @@ static void list_as_text(const struct invocation *invocation)
     }
 }
 
-/* NULL unless several windows are checked, and this is one of them. */
+/* Returns a trace's name if it is one of several windows that are checked; else NULL. */
 static const char *window_of(const struct checked *checked, const struct checked_trace *source)
 {
     return checked->has_windows && source ? path_name(source->path) : NULL;
 }
 
-/* NULL for a finding about a run as a whole, or about a window that did not open. */
+/* Returns a finding's snapshot; NULL if it is about a whole run, or a window that did not open. */
 static const struct snapshot *snapshot_of(const struct listed_finding *listed)
 {
     return listed->source ? listed->source->loaded.snapshot : NULL;
 }
 
-/* The checks that one trace has skipped and some other has not; or for NULL, those that all that
- * opened have skipped. */
+/* Returns the checks that one trace has skipped and some other has not. For NULL, it returns those
+ * that every trace that opened has skipped. */
 static struct check_results skipped_by(const struct checked *checked,
                                        const struct checked_trace *source)
 {
@@ -159,7 +158,7 @@ static void write_finding(const struct invocation *invocation, const struct chec
         output_line("    compare %s", finding->contradicts);
 }
 
-/* One line for each reason, with the checks that it rules out, or their number. */
+/* Prints a line for each reason, with the checks that it rules out, or their number. */
 static void write_skipped(const struct checked *checked, const struct checked_trace *source)
 {
     enum {

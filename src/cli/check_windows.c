@@ -18,7 +18,7 @@ static bool check_path(struct checked_trace *checked, struct invocation *invocat
 {
     struct trace *named = open_path(invocation, path, error);
     struct trace *trace =
-        named ? trace_to_check(invocation, named, trace_is_listing(named), error) : NULL;
+        named ? trace_to_check(invocation, named, trace_has(named, CAP_RUN_RECORDS), error) : NULL;
     *checked = (struct checked_trace){ memory_string(trace ? trace->path : path), named, trace,
                                        .records = UNKNOWN };
     if (!trace)
@@ -65,8 +65,9 @@ static void list_findings(struct checked *checked, const struct findings *findin
     }
 }
 
-/* Windows follow each other in time, so this is the order of findings within one trace. */
-static void merge(struct checked *checked)
+/* Lists all findings by severity, then by window. Windows follow each other in time, so this is
+ * also the order of findings within one trace. */
+static void merge_findings(struct checked *checked)
 {
     const struct checked_trace *traces = checked->traces.items;
     for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
@@ -94,7 +95,7 @@ bool checked_open(struct checked *checked, struct invocation *invocation, struct
     }
     windows_clear(&windows);
     if (is_open)
-        merge(checked);
+        merge_findings(checked);
     else
         checked_close(checked);
     return is_open;
@@ -120,7 +121,7 @@ char *checked_first_violation_window(struct invocation *invocation)
     struct checked checked = { 0 };
     if (windows.paths.count > 1)
         check_windows(&checked, invocation, &windows);
-    merge(&checked);
+    merge_findings(&checked);
     const struct listed_finding *first = checked.findings.items;
     bool is_in_window = first && first->source && first->finding->severity != SEVERITY_NOTE;
     char *path = is_in_window ? memory_string(first->source->path) : NULL;

@@ -8,7 +8,7 @@
 struct checked_trace {
     char *path;
     struct trace *named; /* what the path opens; NULL if that failed, or nothing refers to it */
-    struct trace *trace; /* that, or the recording behind it */
+    struct trace *trace; /* the one that is checked: `named`, or the recording behind it */
     struct loaded_trace loaded;
     struct check_results results;
     uint64_t records; /* UNKNOWN if it did not open */
@@ -29,12 +29,12 @@ struct checked {
     uint64_t records;
 };
 
-/* False if the invocation's path does not open. A window that does not open is a finding. */
+/* Checks the invocation's path. False if it does not open; a window that does not is a finding. */
 bool checked_open(struct checked *checked, struct invocation *invocation, struct error *error);
 void checked_close(struct checked *checked);
 
-/* The window that has the first violation of the invocation's run. NULL if there is none, or the
- * run has only one window. The caller frees it. */
+/* Returns the path of the window that has the run's first violation, which the caller frees. NULL
+ * if there is none, or the run has only one window. */
 char *checked_first_violation_window(struct invocation *invocation);
 
 #endif

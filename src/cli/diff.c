@@ -1,3 +1,4 @@
+/* `weft diff`: picks the kind of comparison, and prints that of two schedules of one recording. */
 #include "diff.h"
 
 #include <stdlib.h>
@@ -6,10 +7,19 @@ enum {
     DEFAULT_COUNT = 50
 };
 
+/* Writes the key `equal`: true, false or null. */
+static void write_json_equality(struct json *json, enum equality equality)
+{
+    if (equality == EQUALITY_UNKNOWN)
+        json_string(json, "equal", NULL);
+    else
+        json_bool(json, "equal", equality == EQUALITY_EQUAL);
+}
+
 struct json diff_begin_json(const struct diff_inputs *inputs, enum equality equality)
 {
     struct json json = output_json();
-    diff_json_equality(&json, equality);
+    write_json_equality(&json, equality);
     json_bool(&json, "same_run", false);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         json_begin_object(&json, diff_side_key(side));
@@ -44,7 +54,7 @@ static void write_json_side(struct json *json, const struct diff_inputs *inputs,
                             const struct comparison *comparison, enum side side)
 {
     const struct schedule *schedule = comparison->diff->sides[side];
-    json_begin_object(json, side == SIDE_A ? "a" : "b");
+    json_begin_object(json, diff_side_key(side));
     json_string(json, "path", diff_inputs_side_path(inputs, side));
     json_string(json, "account", schedule->name);
     json_count(json, "unread_lines", comparison->unread_lines[side]);
@@ -64,7 +74,7 @@ static void write_json(const struct invocation *invocation, const struct diff_in
 {
     const struct diff *diff = comparison->diff;
     struct json json = output_json();
-    diff_json_equality(&json, diff_equality(diff));
+    write_json_equality(&json, diff_equality(diff));
     json_string(&json, "verdict", diff_equality_text(diff).text);
     json_string(&json, "trace", inputs->recording->path);
     json_bool(&json, "same_run", true);
@@ -103,8 +113,8 @@ static void write_side(const struct invocation *invocation, const struct diff_in
     free(mapping);
 }
 
-/* ": 8 boundary-shift, 1 lost-return". */
-static struct str512 by_cause(const uint64_t *counts)
+/* Returns ": 8 boundary-shift, 1 lost-return". */
+static struct str512 causes_text(const uint64_t *counts)
 {
     struct str512 list = { "" };
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -148,12 +158,12 @@ static void write_totals(const struct invocation *invocation, const struct compa
                     text_counted(diff->uncompared_instructions, "instruction").text);
     if (diff->foreign_markers != UNKNOWN)
         output_line("  %s%s", text_counted(diff->foreign_markers, "foreign marker").text,
-                    by_cause(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
+                    causes_text(diff->by_cause[DIVERGENCE_FOREIGN_MARKER]).text);
     if (comparison->predicted_foreign_markers != UNKNOWN &&
         !(is_simulated(diff->sides[SIDE_A]) && is_simulated(diff->sides[SIDE_B])))
         output_line("  %s predicted for a replay of cpu_schedule%s",
                     text_counted(comparison->predicted_foreign_markers, "foreign marker").text,
-                    by_cause(comparison->predicted_by_cause).text);
+                    causes_text(comparison->predicted_by_cause).text);
 }
 
 static void write_groups(const struct invocation *invocation, const struct diff *diff)
@@ -166,25 +176,25 @@ static void write_groups(const struct invocation *invocation, const struct diff 
     bool blamed[BLAME_COUNT] = { false };
     output_newline();
     for (uint64_t i = 0; i < shown; i++) {
-        struct divergence stop = divergence_at(diff->groups, i);
-        struct str64 position = position_text(snapshot->trace, &stop.location);
-        output_text(invocation, STYLE_WARNING, "%s", divergence_kind_id(stop.kind));
-        output_text(invocation, STYLE_HEADING, " %s", cause_id(stop.cause));
+        struct divergence group = divergence_at(diff->groups, i);
+        struct str64 position = position_text(snapshot->trace, &group.location);
+        output_text(invocation, STYLE_WARNING, "%s", divergence_kind_id(group.kind));
+        output_text(invocation, STYLE_HEADING, " %s", cause_id(group.cause));
         if (*position.text)
             output_text(invocation, STYLE_PLAIN, "  at %s, %s", position.text,
-                        snapshot_time_text(snapshot, stop.location.time).text);
-        if (stop.count > 1)
+                        snapshot_time_text(snapshot, group.location.time).text);
+        if (group.count > 1)
             output_text(invocation, STYLE_PLAIN, "  (the first of %s)",
-                        text_count(stop.count).text);
+                        text_count(group.count).text);
         output_newline();
-        output_line("    %s", divergence_message(diff, &stop).text);
-        struct str512 cpu_by_source = accounts_text(diff_cpu_by_source_of(diff, &stop));
-        bool has_culprit = stop.blame != BLAME_UNKNOWN && stop.blame != BLAME_NOBODY;
-        if (has_culprit)
-            output_line("    %s%sat fault: %s", cpu_by_source.text, *cpu_by_source.text ? "; " : "",
-                        blame_id(stop.blame));
-        explained[stop.cause] = stop.blame != BLAME_NOBODY || explained[stop.cause];
-        blamed[stop.blame] = true;
+        output_line("    %s", divergence_message(diff, &group).text);
+        struct str512 cpus = accounts_text(diff_cpu_by_source_of(diff, &group));
+        bool has_blame = group.blame != BLAME_UNKNOWN && group.blame != BLAME_NOBODY;
+        if (has_blame)
+            output_line("    %s%sat fault: %s", cpus.text, *cpus.text ? "; " : "",
+                        blame_id(group.blame));
+        explained[group.cause] = group.blame != BLAME_NOBODY || explained[group.cause];
+        blamed[group.blame] = true;
     }
     if (shown < total)
         output_line("and %s more; -n COUNT or --json lists them", text_count(total - shown).text);
@@ -204,7 +214,7 @@ static void write_text(const struct invocation *invocation, const struct diff_in
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         write_side(invocation, inputs, comparison, side);
-    if (inputs->recording->sharding == BY_CORE)
+    if (trace_has(inputs->recording, CAP_CORE_STREAMS))
         output_line("No recorded trace was found; --trace names it, and tells who is at fault.");
     output_newline();
     write_totals(invocation, comparison);
@@ -212,8 +222,8 @@ static void write_text(const struct invocation *invocation, const struct diff_in
         write_groups(invocation, comparison->diff);
 }
 
-static enum status report(const struct invocation *invocation, const struct diff_inputs *inputs,
-                          struct error *error)
+static enum status diff_traces(const struct invocation *invocation,
+                               const struct diff_inputs *inputs, struct error *error)
 {
     struct loaded_trace loaded = loaded_trace_open(inputs->recording, &invocation->workspace);
     loaded.depth = SNAPSHOT_TOTALS;
@@ -258,15 +268,18 @@ static enum status run(struct invocation *invocation, struct error *error)
     make_room_for(invocation, inputs.recording, streams);
     struct explorer_options options = { .trace = inputs.recording, .inputs = &inputs };
     enum status status;
-    /* This stands if the status is trouble because there is no verdict; a failure replaces it. */
+    /* This message is shown if there is no verdict, which counts as trouble. A failure replaces it.
+     */
     error_set(error, "%s and %s: too little could be compared to call them equal",
               diff_inputs_side_path(&inputs, SIDE_A), diff_inputs_side_path(&inputs, SIDE_B));
-    if (trace_is_flat(inputs.recording))
-        status = (trace_is_report(inputs.recording) ? diff_reports : diff_addresses)(invocation,
-                                                                                     &inputs);
+    if (trace_has(inputs.recording, CAP_COUNTERS))
+        status = diff_reports(invocation, &inputs);
+    else if (!trace_has(inputs.recording, CAP_TIMES))
+        status = diff_instructions(invocation, &inputs);
+    else if (is_interactive(invocation))
+        status = explore(invocation, options, error);
     else
-        status = is_interactive(invocation) ? explore(invocation, options, error)
-                                            : report(invocation, &inputs, error);
+        status = diff_traces(invocation, &inputs, error);
     diff_inputs_close(&inputs);
     return status;
 }

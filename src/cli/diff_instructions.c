@@ -12,14 +12,14 @@ struct difference {
     struct str512 message;
 };
 
-struct outcome {
+struct result {
     struct instr_diff instr_diff;
     struct difference differences[2];
     size_t count;
     enum equality equality;
 };
 
-/* Sets the texts of so many records from `first`; those past the end stay empty. */
+/* Reads the texts of `count` records from `first`. Those past the end are empty. */
 static void read_texts(const struct trace *trace, uint64_t first, size_t count,
                        struct str512 *texts)
 {
@@ -45,15 +45,15 @@ static struct difference difference_at(const struct diff_inputs *inputs,
         enum side shorter = instr_diff->has_ended[SIDE_A] ? SIDE_A : SIDE_B;
         return (struct difference){
             shorter == SIDE_A ? "extra" : "missing", record,
-            str512_printf("%c %s after %s %s, and %c goes on with %.100s", "AB"[shorter],
-                          *instr_diff -> problems[shorter].text ? "is cut short" : "ends", unit,
+            str512_printf("%c %s after %s %s, and %c goes on with %s", "AB"[shorter],
+                          instr_diff -> problems[shorter].text[0] ? "is cut short" : "ends", unit,
                           text_count(instr_diff->shared).text, "BA"[shorter],
                           texts[1 - shorter].text)
         };
     }
     return (struct difference){
         record == instr_diff->record ? "path" : "address", record,
-        str512_printf("%s at %s %s: A has %.100s, and B %.100s",
+        str512_printf("%s at %s %s: A has %s, and B %s",
                       record == instr_diff->record ? "they part"
                                                    : "the data's addresses first differ",
                       unit, text_count(record).text, texts[SIDE_A].text, texts[SIDE_B].text)
@@ -65,36 +65,35 @@ static bool is_damaged(const struct instr_diff *instr_diff)
     return *instr_diff->problems[SIDE_A].text || *instr_diff->problems[SIDE_B].text;
 }
 
-/* For traces in which no difference was found. */
-static struct str512 verdict_of(const struct outcome *outcome)
+/* Returns the result as a sentence, for traces in which no difference was found. */
+static struct str512 verdict_text(const struct result *result)
 {
-    const struct instr_diff *instr_diff = &outcome->instr_diff;
+    const struct instr_diff *instr_diff = &result->instr_diff;
     struct str64 records = text_counted(instr_diff->shared, "record");
     if (instr_diff->shared == 0)
         return str512_printf("No record could be compared.");
-    if (outcome->equality == EQUALITY_UNKNOWN)
+    if (result->equality == EQUALITY_UNKNOWN)
         return str512_printf(
             "No verdict: a trace is damaged. There is no difference in the %s that could be read.",
             records.text);
     return str512_printf("The traces are equal in all their %s (100%%).", records.text);
 }
 
-static void write_json(const struct diff_inputs *inputs, const struct outcome *outcome)
+static void write_json(const struct diff_inputs *inputs, const struct result *result)
 {
     const struct trace *trace = inputs->recording;
-    const struct instr_diff *instr_diff = &outcome->instr_diff;
-    const struct difference *differences = outcome->differences;
-    size_t count = outcome->count;
-    struct json json = diff_begin_json(inputs, outcome->equality);
-    json_string(&json, "verdict", count > 0 ? "The traces differ." : verdict_of(outcome).text);
+    const struct instr_diff *instr_diff = &result->instr_diff;
+    struct json json = diff_begin_json(inputs, result->equality);
+    json_string(&json, "verdict",
+                result->count > 0 ? "The traces differ." : verdict_text(result).text);
     json_number(&json, "compared_percent",
-                outcome->equality == EQUALITY_EQUAL ? 100 : figure_of_count(UNKNOWN), 1);
+                result->equality == EQUALITY_EQUAL ? 100 : figure_of_count(UNKNOWN), 1);
     json_bool(&json, "damaged", is_damaged(instr_diff));
     json_bool(&json, "relocated", instr_diff->is_relocated);
     json_count(&json, "shared_records", instr_diff->shared);
     json_begin_array(&json, "divergences");
-    for (const struct difference *difference = differences; difference < differences + count;
-         difference++) {
+    for (size_t i = 0; i < result->count; i++) {
+        const struct difference *difference = &result->differences[i];
         struct location location = location_nowhere();
         location.stream = 0;
         location.record = difference->record;
@@ -148,8 +147,9 @@ static bool show_progress(void *context, unsigned percent)
     return output_progress(context, NULL, percent);
 }
 
-/* A reader steps over a torn line, so only a scan shows that records were left out. */
-static struct str512 skipped_damage(const struct invocation *invocation, const struct trace *trace)
+/* Returns a trace's first damage, or an empty text. A reader steps over a torn line, so only a
+ * scan shows that records were left out. */
+static struct str512 scan_for_damage(const struct invocation *invocation, const struct trace *trace)
 {
     struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
     loaded_trace_complete(&loaded, &invocation->workspace);
@@ -165,56 +165,54 @@ static struct str512 skipped_damage(const struct invocation *invocation, const s
     return problem;
 }
 
-static struct outcome compare(const struct invocation *invocation, const struct diff_inputs *inputs)
+static struct result compare(const struct invocation *invocation, const struct diff_inputs *inputs)
 {
-    struct outcome outcome = {
+    struct result result = {
         .instr_diff = instr_diff_of(inputs->sides[SIDE_A].trace, inputs->sides[SIDE_B].trace,
                                     (struct progress_cb){ show_progress, NULL }),
         .equality = EQUALITY_DIFFERENT,
     };
-    struct instr_diff *instr_diff = &outcome.instr_diff;
+    struct instr_diff *instr_diff = &result.instr_diff;
     output_progress(NULL, NULL, 100);
     if (instr_diff->data_record != UNKNOWN)
-        outcome.differences[outcome.count++] =
+        result.differences[result.count++] =
             difference_at(inputs, instr_diff, instr_diff->data_record);
     if (instr_diff->record != UNKNOWN)
-        outcome.differences[outcome.count++] =
-            difference_at(inputs, instr_diff, instr_diff->record);
-    if (outcome.count > 0)
-        return outcome;
+        result.differences[result.count++] = difference_at(inputs, instr_diff, instr_diff->record);
+    if (result.count > 0)
+        return result;
     for (enum side side = SIDE_A; side < SIDE_COUNT && !is_damaged(instr_diff); side++)
-        instr_diff->problems[side] = skipped_damage(invocation, inputs->sides[side].trace);
-    bool is_whole =
-        instr_diff->shared > 0 && !instr_diff->was_called_off && !is_damaged(instr_diff);
-    outcome.equality = is_whole ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
-    return outcome;
+        instr_diff->problems[side] = scan_for_damage(invocation, inputs->sides[side].trace);
+    bool is_whole = instr_diff->shared > 0 && !instr_diff->was_cancelled && !is_damaged(instr_diff);
+    result.equality = is_whole ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+    return result;
 }
 
 static void write_text(const struct invocation *invocation, const struct diff_inputs *inputs,
-                       const struct outcome *outcome)
+                       const struct result *result)
 {
     output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
     output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
-    if (outcome->instr_diff.is_relocated)
+    if (result->instr_diff.is_relocated)
         output_line("The code was loaded at different addresses, so it is compared page by page%s.",
                     inputs->recording->lists_instructions ? ""
                                                           : ", and the data's addresses are not");
-    for (size_t i = 0; i < outcome->count; i++)
-        write_difference(invocation, inputs, &outcome->differences[i]);
-    if (outcome->count == 0)
-        output_line("%s", verdict_of(outcome).text);
+    for (size_t i = 0; i < result->count; i++)
+        write_difference(invocation, inputs, &result->differences[i]);
+    if (result->count == 0)
+        output_line("%s", verdict_text(result).text);
 }
 
-enum status diff_addresses(const struct invocation *invocation, const struct diff_inputs *inputs)
+enum status diff_instructions(const struct invocation *invocation, const struct diff_inputs *inputs)
 {
-    struct outcome outcome = compare(invocation, inputs);
+    struct result result = compare(invocation, inputs);
     if (given(invocation, OPTION_JSON))
-        write_json(inputs, &outcome);
+        write_json(inputs, &result);
     else
-        write_text(invocation, inputs, &outcome);
+        write_text(invocation, inputs, &result);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (*outcome.instr_diff.problems[side].text)
-            output_complaint("%s", outcome.instr_diff.problems[side].text);
+        if (*result.instr_diff.problems[side].text)
+            output_complaint("%s", result.instr_diff.problems[side].text);
     }
-    return diff_status(outcome.equality);
+    return diff_status(result.equality);
 }

@@ -1,4 +1,4 @@
-/* The report on two different runs. */
+/* What `weft diff` prints for two different runs. */
 #include "diff.h"
 
 static void write_json(const struct diff_inputs *inputs, const struct comparison *comparison)

@@ -1,3 +1,4 @@
+/* `weft explain`: why the counts in reports and traces disagree. */
 #include "weft/analysis/explain.h"
 
 #include <stdlib.h>
@@ -45,13 +46,28 @@ static void write_json(const struct explanation *explanation)
     json_end_object(&json);
 }
 
-/* The first line is already `indent` wide. */
+/* Returns the last blank at which a text can be broken to fit in `room` cells; NULL if the whole
+ * text fits, or no such part does. */
+static const char *find_break(const char *text, size_t room)
+{
+    const char *blank = NULL;
+    for (size_t cells = 0; *text;) {
+        blank = *text == ' ' ? text : blank;
+        const char *start = text;
+        text_next_character(&text);
+        cells += text_cells(str64_printf("%.*s", (int)(text - start), start).text);
+        if (cells > room)
+            return blank;
+    }
+    return NULL;
+}
+
+/* Prints a paragraph with a hanging indent. The first line is already `indent` wide. */
 static void write_wrapped(const struct invocation *invocation, enum style style, int indent,
                           const char *text)
 {
     do {
-        size_t room = (size_t)(TEXT_COLUMNS - indent);
-        const char *blank = strlen(text) > room ? memrchr(text, ' ', room + 1) : NULL;
+        const char *blank = find_break(text, (size_t)(TEXT_COLUMNS - indent));
         size_t length = blank ? (size_t)(blank - text) : strlen(text);
         output_text(invocation, style, "%.*s", (int)length, text);
         output_newline();
@@ -79,9 +95,9 @@ static void write_conclusion(const struct invocation *invocation,
 
 static void write_text(const struct invocation *invocation, const struct explanation *explanation)
 {
-    struct text_block accounts = { 0 };
-    explanation_print_inputs(explanation, &accounts);
-    output_text_block(invocation, &accounts);
+    struct text_block inputs = { 0 };
+    explanation_print_inputs(explanation, &inputs);
+    output_text_block(invocation, &inputs);
     for (size_t i = 0; i < explanation->caveats.count; i++) {
         output_newline();
         write_wrapped(invocation, STYLE_PLAIN, 0, explanation->caveats.items[i].text);
@@ -112,11 +128,11 @@ static void write_text(const struct invocation *invocation, const struct explana
 static bool add_input(struct invocation *invocation, const struct trace *trace,
                       struct explanation *explanation, struct error *error)
 {
-    if (trace_is_listing(trace))
+    if (trace_has(trace, CAP_RUN_RECORDS))
         return error_set(error,
                          "%s: a %s has no counts to explain; name its trace, or see weft diff",
                          trace->path, trace->format_name);
-    if (trace_is_report(trace)) {
+    if (trace_has(trace, CAP_COUNTERS)) {
         explanation_add_report(explanation, trace->path, trace->report);
         output_damage(&trace->findings);
         return true;

@@ -25,7 +25,7 @@ static enum status report(const struct invocation *invocation, const struct snap
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
-    if (trace_is_listing(snapshot->trace)) {
+    if (trace_has(snapshot->trace, CAP_RUN_RECORDS)) {
         error_set(
             error,
             "%s: a list of runs leaves out most timestamps, so it shows no gaps; name its trace",
@@ -48,8 +48,8 @@ static enum status report(const struct invocation *invocation, const struct snap
         json_end_object(&json);
     } else if (view.count == 0 && invocation->count > 0) {
         output_line("%s", invocation->min_ns > 0 ? "None is that long."
-                                                 : traits_of(snapshot->trace).without_gaps);
-    } else if (traits_of(snapshot->trace).has_delays) {
+                                                 : snapshot->trace->texts.without_gaps);
+    } else if (trace_has(snapshot->trace, CAP_WAKEUPS)) {
         write_delays(invocation, snapshot, gaps);
     } else {
         output_table(invocation, view);

@@ -1,4 +1,4 @@
-/* What --help prints, from the tables of commands and options. */
+/* Prints --help from the tables of commands and options. */
 #include "options.h"
 
 struct str64 command_title(const struct command *command)

@@ -1,3 +1,4 @@
+/* The entry point, and the handler for running out of memory. */
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -5,11 +6,11 @@
 #include "cli.h"
 #include "weft/model/cut_plan.h"
 
-static void give_up(const char *cause)
+static void exit_on_failure(const char *cause)
 {
-    /* Threads run out together. One speaks for all, and ends the others when it is done. */
-    static atomic_flag is_giving_up = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&is_giving_up))
+    /* Several threads may fail at once. The first prints the message and exits; the others wait. */
+    static atomic_flag is_exiting = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_exiting))
         pause();
     explorer_restore_terminal();
     cut_abandon();
@@ -21,6 +22,6 @@ int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, like one to a full disk */
     memory_be_frugal();
-    memory_on_failure(give_up);
+    memory_on_failure(exit_on_failure);
     return (int)run_command_line(argc, argv);
 }

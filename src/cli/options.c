@@ -1,6 +1,6 @@
 #include "options.h"
 
-/* Each is in the order of its enum. */
+/* Each list of choices is in the order of its enum. */
 static const char *const severities[] = { "error", "warning", "note", NULL };
 static const char *const colors[] = { "auto", "always", "never", NULL };
 static const char *const formats[] = { "perfetto", "csv", NULL };

@@ -6,7 +6,7 @@
 
 /* What a shell can offer as an option's value. */
 enum value_kind {
-    VALUE_FREE, /* nothing */
+    VALUE_FREE, /* nothing to offer */
     VALUE_CHOICE,
     VALUE_FILE,
     VALUE_DIRECTORY,
@@ -17,17 +17,17 @@ enum value_kind {
 
 struct option_entry {
     const char *name;
-    const char *value; /* its name in the help, or NULL for a flag */
+    const char *value; /* the value's name in the help, or NULL for a flag */
     const char *help;
     const char *expected;       /* what a bad value should have been */
-    const char *const *choices; /* of a VALUE_CHOICE; a NULL follows the last */
+    const char *const *choices; /* for VALUE_CHOICE; ends with NULL */
     enum value_kind kind;
     char letter;
 };
 
 extern const struct option_entry option_table[OPTION_KINDS];
 
-/* In --skip, it stands for a set of checks. */
+/* The word by which --skip turns off the checks that do not hold on Windows. */
 #define WINDOWS_CHECKS "windows"
 
 #endif

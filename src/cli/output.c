@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool is_capable_terminal(int fd)
+static bool is_ansi_terminal(int fd)
 {
     const char *term = getenv("TERM");
     return isatty(fd) && term && strcmp(term, "dumb") != 0;
@@ -14,7 +14,7 @@ static bool wants_color(const struct invocation *invocation)
 {
     if (invocation->color != COLOR_AUTO)
         return invocation->color == COLOR_ALWAYS;
-    return !color_is_refused_by_environment() && is_capable_terminal(STDOUT_FILENO);
+    return !color_is_refused_by_environment() && is_ansi_terminal(STDOUT_FILENO);
 }
 
 static PRINTF_LIKE(2, 0) void write_formatted(FILE *file, const char *format, va_list arguments)
@@ -106,12 +106,12 @@ void output_damage(const struct findings *findings)
     for (size_t i = 0; i < findings->count; i++) {
         const char *message = findings->items[i].message;
         enum check check = findings->items[i].check;
-        bool bears_on_all = check == CHECK_INFERRED_LAYOUT || check == CHECK_UNKNOWN_CLOCK ||
-                            check == CHECK_NO_SCHEDULER_EVENTS || check == CHECK_TURN_ORDER;
+        bool affects_all_figures = check == CHECK_INFERRED_LAYOUT || check == CHECK_UNKNOWN_CLOCK ||
+                                   check == CHECK_NO_SCHEDULER_EVENTS || check == CHECK_TURN_ORDER;
         bool is_repeat = false; /* as when both sides of a diff have the same damage */
         for (size_t k = 0; k < min_u64(count, MAX_SHOWN); k++)
             is_repeat |= strcmp(shown[k], message) == 0;
-        if ((check_is_damage(check) || bears_on_all) && !is_repeat && count++ < MAX_SHOWN) {
+        if ((check_is_damage(check) || affects_all_figures) && !is_repeat && count++ < MAX_SHOWN) {
             shown[count - 1] = message;
             output_complaint("%s", message);
         }
@@ -125,7 +125,7 @@ bool output_progress(void *context, const struct trace *trace, unsigned percent)
     static const char filled[] = "####################";
     (void)context;
     (void)trace;
-    if (!is_capable_terminal(STDERR_FILENO))
+    if (!is_ansi_terminal(STDERR_FILENO))
         return true;
     int width = (int)strlen(filled);
     if (percent < 100)

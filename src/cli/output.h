@@ -19,7 +19,7 @@ enum style {
     STYLE_GOOD,
 };
 
-/* Part of a line, a whole line, and an empty one. */
+/* These print a part of a line, a line, a line as a heading, and the end of a line. */
 void output_text(const struct invocation *invocation, enum style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -32,19 +32,20 @@ void output_table(const struct invocation *invocation, struct view view);
 /* Prints a text block, and clears it. */
 void output_text_block(const struct invocation *invocation, struct text_block *text_block);
 
-/* "weft: ..." on standard error. */
+/* Prints "weft: ..." on standard error. */
 void output_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Says which parts of a trace could not be read, so that partial figures never pass for whole. */
 void output_damage(const struct findings *findings);
 
-/* A workspace's `on_progress`: a bar on standard error, if that is a terminal. */
+/* Draws a progress bar on standard error if that is a terminal. It is a workspace's `on_progress`.
+ */
 bool output_progress(void *context, const struct trace *trace, unsigned percent);
 
-/* Begins a document, in which each item of a list has a line. */
+/* Begins a JSON document in which each item of a list has a line. */
 struct json output_json(void);
 
-/* The keys `position`, `record`, `timestamp` and `offset_ns`. */
+/* Writes the keys `position`, `record`, `timestamp` and `offset_ns`. */
 void output_json_location(struct json *json, const struct snapshot *snapshot,
                           const struct location *location);
 

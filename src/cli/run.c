@@ -1,4 +1,4 @@
-/* From a command line to an exit status. */
+/* The table of commands, and the steps that are the same for all: parse, run, report errors. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The Makefile reads the version here too, for the tarball and the package. */
+/* The version. The Makefile reads it here too, for the tarball and the package. */
 #ifndef WEFT_CLI_VERSION_H
 #define WEFT_CLI_VERSION_H
 

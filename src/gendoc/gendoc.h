@@ -10,7 +10,7 @@ void manual_commands(void);
 void manual_options(void);
 void manual_keys(void);
 
-/* Words with blanks between them, for any shell. */
+/* These print words with blanks between them, for any shell. */
 void shell_commands(void);
 void shell_commands_with_pattern(void);
 void shell_options_with_value(void);

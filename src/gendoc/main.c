@@ -39,7 +39,7 @@ static bool print_part(const char *name)
             return true;
         }
     }
-    fprintf(stderr, "describe: there is no part @%s@\n", name);
+    fprintf(stderr, "gendoc: there is no part @%s@\n", name);
     return false;
 }
 

@@ -4,7 +4,7 @@
 #include "../../ui/actions.h"
 #include "gendoc.h"
 
-/* `mark` is scdoc's for the font: "*", "_", or none. */
+/* Prints escaped text between two of scdoc's font marks: "*", "_", or none. */
 static void print_marked(const char *mark, const char *text)
 {
     fputs(mark, stdout);
@@ -23,7 +23,7 @@ static void print_usage(const struct command *command)
     print_marked("_", command->operands);
 }
 
-static void print_meaning(const char *text)
+static void print_description(const char *text)
 {
     fputs("\n\t", stdout);
     print_marked("", text);
@@ -41,12 +41,12 @@ void manual_commands(void)
 {
     for (size_t i = 0; i < command_count; i++) {
         print_usage(commands[i]);
-        print_meaning(str512_printf("Gives %s.", commands[i]->summary).text);
-        const char *lead = "\n\n\tOptions: ";
+        print_description(str512_printf("Gives %s.", commands[i]->summary).text);
+        const char *prefix = "\n\n\tOptions: ";
         for (enum option_id option = 0; option < OPTION_KINDS; option++) {
             if (commands[i]->options & OPTION_BIT(option)) {
-                printf("%s*--%s*", lead, option_table[option].name);
-                lead = ", ";
+                printf("%s*--%s*", prefix, option_table[option].name);
+                prefix = ", ";
             }
         }
         fputs("\n\n\tExample: ", stdout);
@@ -67,7 +67,7 @@ static void print_options(const char *heading, unsigned chosen)
         printf("*--%s*", entry->name);
         if (entry->value)
             printf(" _%s_", entry->value);
-        print_meaning(entry->help);
+        print_description(entry->help);
         fputs("\n\n", stdout);
     }
 }
@@ -85,7 +85,7 @@ void manual_keys(void)
             printf("## %s\n\n", actions[i].group);
         print_marked("*", actions[i].keys);
         printf(" (%s)", actions[i].name);
-        print_meaning(actions[i].help);
+        print_description(actions[i].help);
         fputs("\n\n", stdout);
     }
 }

@@ -11,7 +11,7 @@ static const char *name_of(const struct command *command)
     return *command->name ? command->name : "explorer";
 }
 
-/* Within double quotes, with a backslash before each of `special`. */
+/* Prints text for use within double quotes, with a backslash before each of `special`. */
 static void print_escaped(const char *text, const char *special)
 {
     for (; *text; text++) {
@@ -23,7 +23,7 @@ static void print_escaped(const char *text, const char *special)
 
 static const char zsh_special[] = "\\\"$`[]", fish_special[] = "\\\"$";
 
-/* The call that offers an option's values. */
+/* Prints the call that offers an option's values. */
 static void print_completer(const struct option_entry *entry)
 {
     switch (entry->kind) {
@@ -61,13 +61,13 @@ static void print_completer(const struct option_entry *entry)
     }
 }
 
-static void print_takers(enum option_id option, const char *separator)
+static void print_commands_taking(enum option_id option, const char *separator)
 {
-    const char *lead = "";
+    const char *prefix = "";
     for (size_t i = 0; i < command_count; i++) {
         if (command_takes(commands[i], option)) {
-            printf("%s%s", lead, name_of(commands[i]));
-            lead = separator;
+            printf("%s%s", prefix, name_of(commands[i]));
+            prefix = separator;
         }
     }
 }
@@ -138,7 +138,7 @@ void shell_zsh_options(void)
     for (enum option_id option = 0; option < OPTION_KINDS; option++) {
         const struct option_entry *entry = &option_table[option];
         fputs("\n    [[ $command == (", stdout);
-        print_takers(option, "|");
+        print_commands_taking(option, "|");
         fputs(") ]] && options+=(", stdout);
         if (entry->letter)
             printf("{-%c%s,", entry->letter, entry->value ? "+" : "");
@@ -167,7 +167,7 @@ void shell_fish_options(void)
     for (enum option_id option = 0; option < OPTION_KINDS; option++) {
         const struct option_entry *entry = &option_table[option];
         fputs("\ncomplete -c weft -n '__weft_command_is ", stdout);
-        print_takers(option, " ");
+        print_commands_taking(option, " ");
         printf("' -l %s", entry->name);
         if (entry->letter)
             printf(" -s %c", entry->letter);

@@ -1,4 +1,4 @@
-/* Divergences in words. */
+/* The ids, explanations and messages of divergences. */
 #include "cause.h"
 
 static const struct {
@@ -7,8 +7,8 @@ static const struct {
 } causes[CAUSE_COUNT] = {
     [CAUSE_LOST_RETURN] = { "lost-return",
                             "cpu_schedule has no entry for a thread's return to a cpu that no "
-                            "other "
-                            "thread used meanwhile, so the thread stays where it had moved to." },
+                            "other thread used meanwhile, so the thread stays where it had moved "
+                            "to." },
     [CAUSE_EMPTY_RUN] = { "empty-run",
                           "The thread ran no instruction on that cpu before it moved on. A replay "
                           "drops such a run, and gives its markers to the next." },
@@ -19,8 +19,7 @@ static const struct {
                              "before it, and can take the thread's header." },
     [CAUSE_INSIDE_INSTRUCTION] = { "inside-instruction",
                                    "The thread moved between iterations of a rep instruction, and "
-                                   "a "
-                                   "replay switches only between instructions." },
+                                   "a replay switches only between instructions." },
     [CAUSE_TIE_ORDER] = { "tie-order",
                           "Entries share a timestamp, so their order is a matter of sorting." },
     [CAUSE_MODULO_CHUNK] = { "modulo-chunk",
@@ -97,7 +96,7 @@ const char *divergence_kind_id(enum divergence_kind kind)
     return ids[kind];
 }
 
-/* "the markers", "cpu_schedule"; or "A" and "B" where both sides are of one kind. */
+/* Returns "the markers" or "cpu_schedule"; or "A" and "B" where both sides are of one kind. */
 static struct str64 side_name(const struct diff *diff, enum side side)
 {
     const struct schedule *schedule = diff->sides[side];
@@ -107,7 +106,7 @@ static struct str64 side_name(const struct diff *diff, enum side side)
                         schedule->name);
 }
 
-static struct str512 statement(const struct diff *diff, const struct divergence *divergence)
+static struct str512 describe(const struct diff *diff, const struct divergence *divergence)
 {
     struct str64 thread = text_thread(divergence->tid);
     struct str64 first = text_count(divergence->instruction);
@@ -148,8 +147,8 @@ static struct str512 statement(const struct diff *diff, const struct divergence 
     }
 }
 
-/* Whether a serial file leaves a thread where the markers had it at the entry before. */
-static bool is_collapsed(const struct diff *diff, const struct divergence *divergence)
+/* True if a serial file leaves a thread where the markers had it at the entry before. */
+static bool is_hidden_by_serial_file(const struct diff *diff, const struct divergence *divergence)
 {
     const struct schedule *serial = diff_serial_side(diff);
     struct run entry;
@@ -160,8 +159,8 @@ static bool is_collapsed(const struct diff *diff, const struct divergence *diver
            diff_cpu_by_source_at(diff, entry.tid, entry.start + 1).markers == entry.cpu;
 }
 
-/* What is known of a divergence that has none of the named causes. */
-static const char *hint(const struct diff *diff, const struct divergence *divergence)
+/* Returns what else is known of a divergence that has none of the named causes. */
+static const char *unknown_cause_hint(const struct diff *diff, const struct divergence *divergence)
 {
     if (divergence->tid == NO_ID && divergence->kind == DIVERGENCE_FOREIGN_MARKER)
         return ", which does not say whose it is";
@@ -173,7 +172,7 @@ static const char *hint(const struct diff *diff, const struct divergence *diverg
             snapshot_thread(diff->recording.snapshot, divergence->tid)->instructions &&
         divergence->kind != DIVERGENCE_FOREIGN_MARKER)
         return "; its shard ends before that";
-    if (divergence->kind == DIVERGENCE_PLACEMENT && is_collapsed(diff, divergence))
+    if (divergence->kind == DIVERGENCE_PLACEMENT && is_hidden_by_serial_file(diff, divergence))
         return "; serial_schedule shows a move only if another thread came between";
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct schedule *schedule = diff->sides[side];
@@ -187,8 +186,8 @@ static const char *hint(const struct diff *diff, const struct divergence *diverg
 
 struct str512 divergence_message(const struct diff *diff, const struct divergence *divergence)
 {
-    struct str512 message = statement(diff, divergence);
+    struct str512 message = describe(diff, divergence);
     if (divergence->cause == CAUSE_UNKNOWN)
-        str512_append(&message, "%s", hint(diff, divergence));
+        str512_append(&message, "%s", unknown_cause_hint(diff, divergence));
     return message;
 }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "weft/analysis/delays.h"
-#include "weft/model/traits.h"
 #include "weft/view/views.h"
 
 static void add_name(struct view_row *row, int64_t tid, uint64_t time)
@@ -71,7 +70,7 @@ static void gap_columns(struct view_row *row)
     COLUMN_COUNT(row, "instruction", gap->location.instruction);
     COLUMN_COUNT(row, "length", gap->instructions);
     view_add_location(row, &gap->location);
-    if (traits_of(trace).has_delays)
+    if (trace_has(trace, CAP_WAKEUPS))
         add_delay(row, gap);
 
     row->is_extra = true;

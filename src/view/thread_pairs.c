@@ -18,7 +18,7 @@ static const struct {
 static void pair_columns(struct view_row *row)
 {
     const struct thread_pair *pair = row->item;
-    enum measure changed = pair_most_changed(pair);
+    enum measure changed = thread_pair_most_changed(pair);
     COLUMN_WORD(row, "changed_most", changed < MEASURE_COUNT ? measures[changed].key : NULL);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct thread_totals *totals = &pair->sides[side];
@@ -39,7 +39,7 @@ struct view view_of_thread_pairs(const struct thread_diff *thread_diff)
 /* Returns "waiting +40%" for the measure that changed most; the name if only B has the thread. */
 static struct str512 change_text(const struct thread_pair *pair)
 {
-    enum measure measure = pair_most_changed(pair);
+    enum measure measure = thread_pair_most_changed(pair);
     if (measure == MEASURE_COUNT)
         return str512_printf("%s",
                              pair->sides[SIDE_A].tid == NO_ID ? pair->sides[SIDE_B].name : "");

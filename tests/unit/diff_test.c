@@ -223,7 +223,7 @@ TEST(a_faulty_replay_shows_its_missing_repeated_and_reordered_work)
             cases[i][1]);
 }
 
-TEST(a_simulator_with_its_own_clock_is_report_diff_up_by_its_markers)
+TEST(a_simulator_with_its_own_clock_is_lined_up_by_its_markers)
 {
     /* Core 1's clock is behind, so by time alone its turn would come before core 0's second. */
     const char *trace =

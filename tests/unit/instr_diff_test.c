@@ -24,7 +24,7 @@ TEST(comparing_pin_traces_can_be_called_off)
     assert_non_null(trace);
     struct instr_diff instr_diff =
         instr_diff_of(trace, trace, (struct progress_cb){ refuse, NULL });
-    assert_true(instr_diff.was_called_off);
+    assert_true(instr_diff.was_cancelled);
     assert_in_range(instr_diff.shared, 1, LINES - 1);
     assert_int_equal(instr_diff.record, UNKNOWN);
     trace_close(trace);

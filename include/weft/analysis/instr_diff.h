@@ -1,4 +1,5 @@
-/* Where two Pin traces part. It reads each once, from its start, and holds nothing of them. */
+/* Finds the first difference of two Pin traces. It reads each once and keeps none of its records.
+ */
 #ifndef WEFT_ANALYSIS_INSTR_DIFF_H
 #define WEFT_ANALYSIS_INSTR_DIFF_H
 
@@ -11,11 +12,11 @@ struct instr_diff {
     uint64_t shared;      /* records before `record`, or all */
     bool has_ended[2];    /* at `record` */
 
-    /* They start at one offset of different pages. Pages are then paired as they first come, and
-     * the addresses of data are not compared. */
+    /* The traces start at the same offset of different pages. Pages are then paired as they first
+     * come, and the addresses of data are not compared. */
     bool is_relocated;
-    bool was_called_off;       /* after `shared` records, so nothing is known of the rest */
-    struct str512 problems[2]; /* the damage that has been met, or empty */
+    bool was_cancelled;        /* after `shared` records, so nothing is known of the rest */
+    struct str512 problems[2]; /* the damage that each reader has met, or empty */
 };
 
 struct instr_diff instr_diff_of(const struct trace *a, const struct trace *b,

@@ -1,5 +1,5 @@
-/* Two different runs share no ordinals, so their threads are paired in the order of their creation,
- * and compared by their totals. Kernel captures have names to go by. */
+/* Compares the threads of two different runs by their totals, since the runs share no ordinals.
+ * Threads are paired by name if they have names, and else by tid or in the order of creation. */
 #ifndef WEFT_ANALYSIS_THREAD_DIFF_H
 #define WEFT_ANALYSIS_THREAD_DIFF_H
 
@@ -33,24 +33,25 @@ TABLE_OF(thread_pair)
 
 struct thread_diff {
     struct table *rows;
-    bool are_by_name; /* and those whose times changed most come first */
+    bool are_by_name; /* if so, the pairs whose times changed most come first */
     bool are_by_tid;
     enum equality equality;
     unsigned compared_percent; /* of the switches: those of threads with run times on both sides */
 };
 
-/* The caller frees `rows`. */
+/* These pair threads without names, and with names. The caller frees `rows`. */
 struct thread_diff thread_diff_of(struct recording a, struct recording b);
-
 struct thread_diff thread_diff_by_name(const struct snapshot *a, const struct snapshot *b);
 
-/* What the pairs come to, in a sentence. */
+/* Returns the result as a sentence. */
 struct str512 thread_diff_verdict(const struct thread_diff *thread_diff);
 
-struct thread_totals totals_of_nobody(void);
+/* Returns the totals for a side that lacks the thread. */
+struct thread_totals thread_totals_none(void);
 
-/* Relative to its size. MEASURE_COUNT if nothing has, or a side is missing. */
-enum measure pair_most_changed(const struct thread_pair *pair);
+/* Returns the measure that changed most for its size; MEASURE_COUNT if none did, or a side lacks
+ * the thread. */
+enum measure thread_pair_most_changed(const struct thread_pair *pair);
 
 const char *measure_key(enum measure measure);
 

@@ -8,9 +8,10 @@ enum {
     RECORDS_PER_UPDATE = 1 << 20,
 };
 
-/* Each side's pages of code, with the other's that stands for it. */
+/* Maps each side's pages of code to the other side's, when they were loaded at different addresses.
+ */
 struct relocation {
-    struct map partners[2];
+    struct map pages[2];
     uint64_t latest[2];
 };
 
@@ -22,11 +23,11 @@ static bool is_same_code(struct relocation *relocation, const uint64_t *pcs)
     if (pages[0] == relocation->latest[0] && pages[1] == relocation->latest[1])
         return true;
     for (size_t side = 0; side < 2; side++) {
-        const uint64_t *stage = map_find(&relocation->partners[side], pages[side]);
-        if (stage && *stage != pages[1 - side])
+        const uint64_t *paired = map_find(&relocation->pages[side], pages[side]);
+        if (paired && *paired != pages[1 - side])
             return false;
-        if (relocation->partners[side].count < MAX_PAIRED_PAGES)
-            *(uint64_t *)map_get_or_add(&relocation->partners[side], pages[side], NULL) =
+        if (relocation->pages[side].count < MAX_PAIRED_PAGES)
+            *(uint64_t *)map_get_or_add(&relocation->pages[side], pages[side], NULL) =
                 pages[1 - side];
         relocation->latest[side] = pages[side];
     }
@@ -42,7 +43,7 @@ struct instr_diff instr_diff_of(const struct trace *a, const struct trace *b,
     struct relocation relocation = { { { .value_size = sizeof(uint64_t) },
                                        { .value_size = sizeof(uint64_t) } },
                                      { UNKNOWN, UNKNOWN } };
-    for (; !instr_diff.was_called_off; instr_diff.shared++) {
+    for (; !instr_diff.was_cancelled; instr_diff.shared++) {
         struct record records[2];
         for (size_t side = 0; side < 2; side++)
             instr_diff.has_ended[side] = !format->reader_next(readers[side], &records[side]);
@@ -56,17 +57,17 @@ struct instr_diff instr_diff_of(const struct trace *a, const struct trace *b,
             break;
         if (records[0].address != records[1].address && !instr_diff.is_relocated)
             instr_diff.data_record = min_u64(instr_diff.data_record, instr_diff.shared + 1);
-        instr_diff.was_called_off = (instr_diff.shared + 1) % RECORDS_PER_UPDATE == 0 &&
-                                    !progress_report(progress, format->reader_progress(readers[0]),
-                                                     a->streams.items[0].bytes);
+        instr_diff.was_cancelled = (instr_diff.shared + 1) % RECORDS_PER_UPDATE == 0 &&
+                                   !progress_report(progress, format->reader_progress(readers[0]),
+                                                    a->streams.items[0].bytes);
     }
-    if (!instr_diff.was_called_off && (!instr_diff.has_ended[0] || !instr_diff.has_ended[1]))
+    if (!instr_diff.was_cancelled && (!instr_diff.has_ended[0] || !instr_diff.has_ended[1]))
         instr_diff.record = instr_diff.shared + 1;
     for (size_t side = 0; side < 2; side++) {
         const char *problem = format->reader_problem(readers[side]);
         instr_diff.problems[side] = str512_printf("%s", problem ? problem : "");
         format->reader_close(readers[side]);
-        map_clear(&relocation.partners[side]);
+        map_clear(&relocation.pages[side]);
     }
     return instr_diff;
 }

@@ -1,6 +1,6 @@
 #include "weft/analysis/thread_diff.h"
 
-struct thread_totals totals_of_nobody(void)
+struct thread_totals thread_totals_none(void)
 {
     struct thread_totals totals = { .tid = NO_ID, .start_time = UNKNOWN };
     for (size_t i = 0; i < MEASURE_COUNT; i++)
@@ -11,7 +11,7 @@ struct thread_totals totals_of_nobody(void)
 static struct thread_totals totals_of(struct recording recording, const struct thread *thread)
 {
     const struct snapshot *snapshot = recording.snapshot;
-    struct thread_totals totals = totals_of_nobody();
+    struct thread_totals totals = thread_totals_none();
     totals.tid = thread->tid;
     totals.start_time = thread->start_time;
     totals.measures[MEASURE_INSTRUCTIONS] = thread->instructions;
@@ -42,7 +42,7 @@ static int by_creation(const void *left, const void *right)
     return 0;
 }
 
-/* As two windows of one process have. */
+/* True if both have the same tids, as two windows of one process do. */
 static bool have_same_tids(const struct snapshot *a, const struct snapshot *b)
 {
     bool are_same = a->threads.count == b->threads.count;
@@ -68,7 +68,7 @@ struct thread_diff thread_diff_of(struct recording a, struct recording b)
         if (!thread_diff.are_by_tid)
             table_sort(threads, by_creation);
         for (uint64_t row = 0; row < table_count(threads); row++) {
-            struct thread_pair pair = { { totals_of_nobody(), totals_of_nobody() } };
+            struct thread_pair pair = { { thread_totals_none(), thread_totals_none() } };
             if (row < table_count(thread_diff.rows))
                 pair = thread_pair_at(thread_diff.rows, row);
             pair.sides[side] = thread_totals_at(threads, row);

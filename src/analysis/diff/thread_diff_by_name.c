@@ -1,4 +1,4 @@
-/* Two kernel captures' threads, paired by name and then in the order of their tids. */
+/* Pairs two kernel captures' threads by name, and then in the order of their tids. */
 #include <string.h>
 
 #include "weft/analysis/thread_diff.h"
@@ -30,7 +30,7 @@ static int by_name(const void *left, const void *right)
     return 0;
 }
 
-/* 0 if one side has the thread and does not know. */
+/* Returns the absolute change in a measure; 0 if a side has the thread but not the figure. */
 static uint64_t change_in(const struct thread_pair *pair, enum measure measure)
 {
     uint64_t values[SIDE_COUNT];
@@ -57,12 +57,12 @@ static int by_change(const void *left, const void *right)
     return 0;
 }
 
-enum measure pair_most_changed(const struct thread_pair *pair)
+enum measure thread_pair_most_changed(const struct thread_pair *pair)
 {
     enum measure found = MEASURE_COUNT;
     double greatest = 0;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        /* The few added keep 0 against 1 from being the greatest change there is. */
+        /* Adding 4 keeps 0 against 1 from being the greatest possible change. */
         double share = (double)change_in(pair, measure) /
                        ((double)max_u64(pair->sides[SIDE_A].measures[measure],
                                         pair->sides[SIDE_B].measures[measure]) +
@@ -92,7 +92,7 @@ static struct table *threads_by_name(const struct snapshot *snapshot)
 /* Takes the next thread of each side, or of only the one whose name comes first. */
 static struct thread_pair next_pair(struct table *const *sides, uint64_t *rows)
 {
-    struct thread_pair pair = { { totals_of_nobody(), totals_of_nobody() } };
+    struct thread_pair pair = { { thread_totals_none(), thread_totals_none() } };
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (rows[side] < table_count(sides[side]))
             pair.sides[side] = thread_totals_at(sides[side], rows[side]++);
@@ -100,14 +100,14 @@ static struct thread_pair next_pair(struct table *const *sides, uint64_t *rows)
     int order = strcmp(pair.sides[SIDE_A].name, pair.sides[SIDE_B].name);
     if (order != 0 && pair.sides[SIDE_A].tid != NO_ID && pair.sides[SIDE_B].tid != NO_ID) {
         enum side later = order < 0 ? SIDE_B : SIDE_A;
-        pair.sides[later] = totals_of_nobody();
+        pair.sides[later] = thread_totals_none();
         rows[later]--;
     }
     return pair;
 }
 
-/* A thread's only run may end in its exit, with no switch. */
-static uint64_t runs_of(const struct thread_totals *thread)
+/* Counts a thread's runs. Its only run may end in its exit, with no switch. */
+static uint64_t run_count(const struct thread_totals *thread)
 {
     uint64_t switches = thread->measures[MEASURE_SWITCHES];
     uint64_t running_ns = thread->measures[MEASURE_RUNNING_NS];
@@ -121,7 +121,7 @@ static bool lacks_events(const struct snapshot *snapshot)
            totals->has_stranded_threads || totals->has_shifted_states;
 }
 
-static void judge(struct thread_diff *thread_diff, bool is_incomplete)
+static void set_equality(struct thread_diff *thread_diff, bool is_incomplete)
 {
     uint64_t runs = 0;
     uint64_t compared = 0;
@@ -130,8 +130,9 @@ static void judge(struct thread_diff *thread_diff, bool is_incomplete)
         struct thread_pair pair = thread_pair_at(thread_diff->rows, row);
         const struct thread_totals *a = &pair.sides[SIDE_A];
         const struct thread_totals *b = &pair.sides[SIDE_B];
-        uint64_t own = runs_of(a);
-        differs |= a->tid == NO_ID || b->tid == NO_ID || pair_most_changed(&pair) != MEASURE_COUNT;
+        uint64_t own = run_count(a);
+        differs |=
+            a->tid == NO_ID || b->tid == NO_ID || thread_pair_most_changed(&pair) != MEASURE_COUNT;
         runs += own;
         if (a->measures[MEASURE_RUNNING_NS] != UNKNOWN &&
             b->measures[MEASURE_RUNNING_NS] != UNKNOWN &&
@@ -161,6 +162,6 @@ struct thread_diff thread_diff_by_name(const struct snapshot *a, const struct sn
     table_free(sides[SIDE_A]);
     table_free(sides[SIDE_B]);
     table_sort(thread_diff.rows, by_change);
-    judge(&thread_diff, lacks_events(a) || lacks_events(b));
+    set_equality(&thread_diff, lacks_events(a) || lacks_events(b));
     return thread_diff;
 }

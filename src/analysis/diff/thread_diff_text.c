@@ -59,7 +59,7 @@ struct str512 thread_diff_heading(const struct thread_diff *thread_diff)
 
 static struct str64 change_text(const struct thread_pair *pair)
 {
-    enum measure measure = pair_most_changed(pair);
+    enum measure measure = thread_pair_most_changed(pair);
     if (measure == MEASURE_COUNT)
         return str64_printf("%s", pair->sides[SIDE_A].tid == NO_ID ? pair->sides[SIDE_B].name : "");
     double a = (double)pair->sides[SIDE_A].measures[measure];
