@@ -1,25 +1,18 @@
 #include "clipboard.h"
 
+#include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cursor.h"
 #include "terminal.h"
 
-/* As OSC 52, which crosses ssh. */
+/* Sends text to the terminal's clipboard as OSC 52, which crosses ssh. */
 static void copy(const char *text)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    size_t length = strlen(text);
-    char *base64 = memory_zeroed(length / 3 * 4 + 5, 1);
-    for (size_t i = 0; i < length; i += 3) {
-        uint32_t bits = 0;
-        for (size_t k = 0; k < 3; k++)
-            bits = bits << 8 | (i + k < length ? (unsigned char)text[i + k] : 0U);
-        for (size_t k = 0; k < 4; k++)
-            base64[i / 3 * 4 + k] =
-                (char)(i + k <= length ? digits[bits >> (18 - 6 * k) & 63] : '=');
-    }
+    size_t size = strlen(text) / 3 * 4 + 5;
+    char *base64 = memory_zeroed(size, 1);
+    b64_ntop((const unsigned char *)text, strlen(text), base64, size);
     terminal_send("\033]52;c;");
     terminal_send(base64);
     terminal_send("\a");

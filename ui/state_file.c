@@ -7,7 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "weft/base/text.h"
+#include "weft/io/lines.h"
 
 enum {
     VERSION = 1
@@ -31,27 +31,28 @@ static struct str64 heading_of(struct state_file state_file)
 static bool read_lines(const char *path, struct state_file state_file, struct names *lines,
                        struct error *error)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
+    struct container container;
+    if (access(path, F_OK) != 0)
         return errno == ENOENT || error_system(error, path);
-    char *line = NULL;
-    size_t room = 0;
-    bool is_ours = true;
-    for (size_t number = 1; is_ours && getline(&line, &room, file) >= 0; number++) {
-        line[strcspn(line, "\r\n")] = '\0';
-        if (number == 1)
-            is_ours = strcmp(line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
-                             heading_of(state_file).text) == 0;
-        else if (*line)
+    if (!container_open(&container, path, error))
+        return false;
+    struct lines *reader = lines_open(&container);
+    const char *line = lines_read(reader, LINE_ENDS).text;
+    bool is_ours = !line || strcmp(line, heading_of(state_file).text) == 0;
+    while (is_ours && (line = lines_read(reader, LINE_ENDS).text)) {
+        if (*line)
             VECTOR_PUSH(lines, memory_string(line));
     }
-    bool is_read = !ferror(file) || error_system(error, path);
-    free(line);
-    fclose(file);
-    return is_read &&
-           (is_ours ||
-            error_set(error, "%s, line 1: it is not \"%s\"; a newer weft may have written it", path,
-                      heading_of(state_file).text));
+    const char *problem = source_problem(lines_source(reader));
+    bool is_read = is_ours && !*problem;
+    if (!is_ours)
+        error_set(error, "%s, line 1: it is not \"%s\"; a newer weft may have written it", path,
+                  heading_of(state_file).text);
+    else if (*problem)
+        error_set(error, "%s: %s", path, problem);
+    lines_close(reader);
+    container_close(&container);
+    return is_read;
 }
 
 bool state_file_read(struct state_file state_file, struct names *lines, struct error *error)
@@ -66,17 +67,17 @@ bool state_file_read(struct state_file state_file, struct names *lines, struct e
 static bool write_lines(const char *path, struct state_file state_file, const struct names *lines,
                         struct error *error)
 {
-    char *draft = memory_printf("%s.new", path);
-    FILE *file = fopen(draft, "we");
+    char *temporary = memory_printf("%s.new", path);
+    FILE *file = fopen(temporary, "we");
     bool is_written = file && fprintf(file, "%s\n", heading_of(state_file).text) > 0;
     for (size_t i = 0; i < lines->count && is_written; i++)
         is_written = fprintf(file, "%s\n", lines->items[i]) > 0;
-    is_written = file && fclose(file) == 0 && is_written && rename(draft, path) == 0;
+    is_written = file && fclose(file) == 0 && is_written && rename(temporary, path) == 0;
     if (!is_written) {
         error_system(error, path);
-        unlink(draft);
+        unlink(temporary);
     }
-    free(draft);
+    free(temporary);
     return is_written;
 }
 

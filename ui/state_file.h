@@ -12,10 +12,11 @@ struct state_file {
     const char *name; /* relative to weft's directory */
 };
 
-/* A file that is not there has no lines. The caller clears them, also after a failure. */
+/* Reads the lines below the first. A missing file has none. The caller clears them, also after a
+ * failure. */
 bool state_file_read(struct state_file state_file, struct names *lines, struct error *error);
 
-/* Reads it, lets `change` alter its lines, and replaces it whole. Two wefts take turns. */
+/* Reads the file, lets `change` alter its lines, and replaces it whole, all under a lock. */
 bool state_file_update(struct state_file state_file,
                        void (*change)(struct names *lines, const char *line), const char *line,
                        struct error *error);

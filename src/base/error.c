@@ -1,8 +1,9 @@
 #include "weft/base/error.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
+
+#include "weft/base/text.h"
 
 bool error_set(struct error *error, const char *format, ...)
 {
@@ -10,7 +11,7 @@ bool error_set(struct error *error, const char *format, ...)
     struct error replacement;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(replacement.message, sizeof replacement.message, format, arguments);
+    text_vformat(replacement.message, sizeof replacement.message, format, arguments);
     va_end(arguments);
     *error = replacement;
     return false;

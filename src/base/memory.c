@@ -73,6 +73,18 @@ char *memory_printf(const char *format, ...)
     return text;
 }
 
+void memory_append(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *more = memory_vprintf(format, arguments);
+    va_end(arguments);
+    size_t length = strlen(*text);
+    *text = memory_resize(*text, length + strlen(more) + 1, 1);
+    memcpy(*text + length, more, strlen(more) + 1);
+    free(more);
+}
+
 void *memory_reserve(void *items, size_t count, size_t *capacity, size_t size)
 {
     if (items && count < *capacity)

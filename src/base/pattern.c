@@ -63,6 +63,19 @@ void pattern_free(struct pattern *pattern)
     free(pattern);
 }
 
+void patterns_compile(struct pattern **patterns, const char *const *expressions, size_t count,
+                      unsigned options)
+{
+    for (size_t i = 0; i < count; i++)
+        patterns[i] = pattern_of_ours(expressions[i], options);
+}
+
+void patterns_free(struct pattern **patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        pattern_free(patterns[i]);
+}
+
 bool pattern_match(struct pattern *pattern, const char *subject)
 {
     return pattern_match_from(pattern, subject, 0);
@@ -89,7 +102,7 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
         memory_fail("out of memory");
     if (pattern_ran_away(pattern)) {
         runaways.count++;
-        runaways.latest = str64_printf("%.40s", subject + strspn(subject, " \t"));
+        runaways.latest = str64_printf("%s", text_excerpt(subject, 40).text);
     }
     return pattern->outcome > 0;
 }
@@ -130,8 +143,14 @@ size_t pattern_count_named_groups(const struct pattern *pattern)
 bool pattern_group(const struct pattern *pattern, const char *name, struct str512 *text)
 {
     PCRE2_SIZE size = sizeof text->text;
-    return pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name, (PCRE2_UCHAR *)text->text,
-                                       &size) == 0;
+    int status = pcre2_substring_copy_byname(pattern->match, (PCRE2_SPTR)name,
+                                             (PCRE2_UCHAR *)text->text, &size);
+    if (status != PCRE2_ERROR_NOMEMORY)
+        return status == 0;
+    char *whole = pattern_copy(pattern, name);
+    *text = str512_printf("%s", whole);
+    free(whole);
+    return true;
 }
 
 char *pattern_copy(const struct pattern *pattern, const char *name)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unicode/utf8.h>
 #include <wchar.h>
 
 #include "weft/base/number.h"
@@ -16,33 +17,97 @@ struct unit {
     uint64_t factor;
 };
 
-struct str64 str64_printf(const char *format, ...)
+/* Copies text and a NUL. If it is longer than `limit`, its middle is left out. Returns the end. */
+static char *copy_elided(char *out, const char *text, size_t length, size_t limit)
 {
-    struct str64 word;
+    const char *tail = text;
+    if (length > limit) {
+        size_t head = (limit - strlen(ELLIPSIS)) / 2;
+        tail = text + length - (limit - strlen(ELLIPSIS) - head);
+        while (head > 0 && U8_IS_TRAIL(text[head]))
+            head--;
+        while (tail < text + length && U8_IS_TRAIL(*tail))
+            tail++;
+        out = stpcpy(mempcpy(out, text, head), ELLIPSIS);
+    }
+    out = mempcpy(out, tail, (size_t)(text + length - tail));
+    *out = '\0';
+    return out;
+}
+
+/* Copies text with no word longer than `limit`. Returns false if it does not fit even so. */
+static bool copy_words(char *buffer, size_t size, const char *text, size_t limit)
+{
+    for (char *out = buffer; *text;) {
+        size_t length = *text == ' ' ? 1 : strcspn(text, " ");
+        if (min_u64(length, limit) >= (size_t)(buffer + size - out))
+            return false;
+        out = copy_elided(out, text, length, limit);
+        text += length;
+    }
+    return true;
+}
+
+void text_vformat(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    enum {
+        MIN_WORD_BYTES = 32
+    };
+    va_list again;
+    va_copy(again, arguments);
+    if (vsnprintf(buffer, size, format, arguments) >= (int)size) {
+        char *whole = memory_vprintf(format, again);
+        size_t limit = size - 1;
+        while (limit >= MIN_WORD_BYTES && !copy_words(buffer, size, whole, limit))
+            limit -= limit / 16;
+        if (limit < MIN_WORD_BYTES)
+            copy_elided(buffer, whole, strlen(whole), size - 1);
+        free(whole);
+    }
+    va_end(again);
+}
+
+void text_format(char *buffer, size_t size, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(word.text, sizeof word.text, format, arguments);
+    text_vformat(buffer, size, format, arguments);
     va_end(arguments);
-    return word;
+}
+
+struct str64 str64_printf(const char *format, ...)
+{
+    struct str64 string;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(string.text, sizeof string.text, format, arguments);
+    va_end(arguments);
+    return string;
 }
 
 struct str512 str512_printf(const char *format, ...)
 {
-    struct str512 sentence;
+    struct str512 string;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence.text, sizeof sentence.text, format, arguments);
+    text_vformat(string.text, sizeof string.text, format, arguments);
     va_end(arguments);
-    return sentence;
+    return string;
 }
 
-void str512_append(struct str512 *sentence, const char *format, ...)
+void str512_append(struct str512 *string, const char *format, ...)
 {
-    size_t used = strlen(sentence->text);
+    struct str512 more;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence->text + used, sizeof sentence->text - used, format, arguments);
+    text_vformat(more.text, sizeof more.text, format, arguments);
     va_end(arguments);
+    size_t used = strlen(string->text);
+    size_t added = strlen(more.text);
+    if (used + added < sizeof string->text)
+        memcpy(string->text + used, more.text, added + 1);
+    else
+        *string = str512_printf("%s%s", string->text, more.text);
 }
 
 void text_trim_end(char *text)
@@ -79,7 +144,7 @@ struct str64 text_counted(uint64_t count, const char *noun)
                         noun[length - 1] == 'h' ? "es" : "s");
 }
 
-static struct str64 three_digits(double value, const char *unit)
+static struct str64 format_three_digits(double value, const char *unit)
 {
     int decimals = 0;
     if (value < 99.95)
@@ -97,7 +162,7 @@ struct str64 text_short_count(uint64_t count, int width)
     size_t prefix = 0;
     for (; value >= 999.5 && prefix + 1 < LENGTH(prefixes); prefix++)
         value /= 1000;
-    return three_digits(value, prefixes[prefix]);
+    return format_three_digits(value, prefixes[prefix]);
 }
 
 struct str64 text_figure(double value, int decimals)
@@ -124,7 +189,7 @@ struct str64 text_task(int64_t tid, const char *name)
 {
     if (tid == 0)
         return str64_printf("the idle task");
-    return *name ? str64_printf("%.40s (%s)", name, text_thread(tid).text) : text_thread(tid);
+    return *name ? str64_printf("%s (%s)", name, text_thread(tid).text) : text_thread(tid);
 }
 
 struct str64 text_duration(uint64_t ns)
@@ -138,10 +203,10 @@ struct str64 text_duration(uint64_t ns)
     if (ns < 999500 && ns % 1000 == 0)
         return str64_printf("%" PRIu64 " us", ns / 1000);
     if (ns < 999500)
-        return three_digits((double)ns / 1e3, " us");
+        return format_three_digits((double)ns / 1e3, " us");
     if (ns < 999500000)
-        return three_digits((double)ns / 1e6, " ms");
-    return three_digits((double)ns / 1e9, " s");
+        return format_three_digits((double)ns / 1e6, " ms");
+    return format_three_digits((double)ns / 1e9, " s");
 }
 
 struct str64 text_offset(uint64_t ns, int decimals)
@@ -158,7 +223,7 @@ static bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-static bool take_digits(const char **cursor, uint64_t *value)
+static bool parse_digits(const char **cursor, uint64_t *value)
 {
     const char *text = *cursor;
     if (!is_digit(*text))
@@ -179,7 +244,7 @@ static bool parse_with_unit(const char *text, const struct unit *units, size_t u
                             uint64_t *value)
 {
     uint64_t whole = 0;
-    if (!(text[0] == '.' && is_digit(text[1])) && !take_digits(&text, &whole))
+    if (!(text[0] == '.' && is_digit(text[1])) && !parse_digits(&text, &whole))
         return false;
     const char *fraction = *text == '.' ? ++text : "";
     text += strspn(text, "0123456789");
@@ -222,29 +287,20 @@ bool text_parse_size(const char *text, uint64_t *bytes)
 
 bool text_parse_count(const char *text, uint64_t *count)
 {
-    return take_digits(&text, count) && *text == '\0';
+    return parse_digits(&text, count) && *text == '\0';
 }
 
 uint32_t text_next_character(const char **cursor)
 {
-    static const uint32_t smallest[] = { 0, 0x80, 0x800, 0x10000 };
-    const unsigned char *bytes = (const unsigned char *)(*cursor)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
-        return TEXT_INVALID;
-    unsigned more = 1U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t character = bytes[0] & (0x3fU >> more);
-    for (unsigned i = 1; i <= more; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return TEXT_INVALID;
-        character = character << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = character >= 0xd800 && character <= 0xdfff;
-    if (character < smallest[more] || character > 0x10ffff || surrogate)
-        return TEXT_INVALID;
-    *cursor += more;
-    return character;
+    const uint8_t *bytes = (const uint8_t *)*cursor;
+    int32_t length = 0;
+    UChar32 character;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion" /* inside ICU's macro */
+    U8_NEXT(bytes, length, -1, character);
+#pragma GCC diagnostic pop
+    *cursor += character < 0 ? 1 : length;
+    return character < 0 ? TEXT_INVALID : (uint32_t)character;
 }
 
 bool text_is_printable(uint32_t character)
@@ -305,6 +361,14 @@ char *text_clip(const char *text, size_t cells)
     for (const char *next = text; (used += next_cells(&next)) < cells;)
         end = next;
     return memory_printf("%.*s%s", (int)(end - text), text, cells > 0 ? ELLIPSIS : "");
+}
+
+struct str512 text_excerpt(const char *line, size_t cells)
+{
+    char *clipped = text_clip(line + strspn(line, " \t"), cells);
+    struct str512 excerpt = str512_printf("%s", clipped);
+    free(clipped);
+    return excerpt;
 }
 
 void text_write_escaped(FILE *file, const char *text)

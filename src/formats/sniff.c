@@ -1,28 +1,15 @@
-/* What a file is, as far as that can be told without a format. */
-#include <ctype.h>
+/* Opens text files for the formats, and explains why no format has taken a file. */
 #include <string.h>
 
 #include "weft/io/lines.h"
 #include "weft/model/format.h"
-
-static bool is_text(const struct container *container)
-{
-    unsigned char head[256];
-    size_t size = source_peek(container, 0, head, sizeof head, NULL);
-    bool is_utf16 =
-        size >= 2 && (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0);
-    size_t controls = 0;
-    for (size_t i = 0; i < size; i++)
-        controls += head[i] < ' ' && !isspace(head[i]) && head[i] != '\033';
-    return is_utf16 || (size > 0 && controls <= size / 32);
-}
 
 bool format_open_text(struct container *container, const char *path)
 {
     struct error ignored; /* format_explain_refusal will meet it again */
     if (!container_open(container, path, &ignored))
         return false;
-    if (container->members.count == 1 && is_text(container))
+    if (container->members.count == 1 && lines_is_text(container))
         return true;
     container_close(container);
     return false;
@@ -33,7 +20,7 @@ static bool has_overlong_line(const struct container *container, const char *pat
 {
     struct lines *lines = lines_open_head(container);
     uint64_t number = 0;
-    while (lines_next(lines))
+    while (lines_read(lines, LINE_ENDS).text)
         number++;
     bool is_found = source_state(lines_source(lines)) == SOURCE_PAST_LIMIT;
     if (is_found)
@@ -79,7 +66,7 @@ void format_explain_refusal(const char *path, struct error *error)
     else if (container.is_zip)
         error_set(error, "%s: not a trace that weft reads: the zip's first member is \"%s\"", path,
                   container.members.items[0].name);
-    else if (is_text(&container))
+    else if (lines_is_text(&container))
         explain_text(&container, path, error);
     else
         error_set(error,

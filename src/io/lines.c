@@ -1,82 +1,118 @@
 #include "weft/io/lines.h"
 
-#include <iconv.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/ucnv.h>
 
 #include "seekable.h"
 #include "weft/base/number.h"
-#include "weft/io/mail.h"
+#include "weft/io/pasted_text.h"
 
 enum {
     CHUNK_BYTES = SEEKABLE_READ_BYTES,
-    ESCAPE = 0x1b,
+    PIVOT_UNITS = 1024,
     HEAD_BYTES = 64 << 20,
     MIN_ZEROED_BYTES = 64, /* fewer in a row may be padding */
 };
 
-struct lines {
-    struct seekable *seekable;
-    uint64_t max_bytes; /* that are read */
-    bool is_utf16;
-    iconv_t converter;
-    char compressed[CHUNK_BYTES]; /* UTF-16 that is not converted yet */
-    size_t compressed_size;
-    char text[2 * CHUNK_BYTES + 1];
-    size_t size, at;
-    bool follows_carriage_return;
-    bool has_end;   /* the latest line */
-    uint64_t count; /* that have been read */
-    uint64_t first_zeroed;
-    VECTOR(char) line;
-    bool keeps_quoting;
-    struct mail_quoting quoting;
+/* Converts a file that is not in UTF-8. */
+struct decoder {
+    UConverter *from, *to;
+    const char *next, *end; /* the part of `bytes` that is not converted yet */
+    UChar *pivot_next, *pivot_end;
+    UChar pivot[PIVOT_UNITS];
+    char bytes[CHUNK_BYTES];
 };
 
-static void convert(struct lines *lines)
+struct lines {
+    struct seekable *seekable;
+    uint64_t max_bytes;
+    struct decoder *decoder; /* NULL for UTF-8, whose bytes are kept even where they are invalid */
+    char text[CHUNK_BYTES + 1];
+    size_t size, at;
+    bool follows_carriage_return;
+    bool is_whole;   /* the latest line has a line end */
+    uint64_t number; /* of the latest line */
+    uint64_t first_zeroed_line;
+    VECTOR(char) copy; /* of the latest line, unless that is used in place */
+    struct pasted_text pasted;
+};
+
+/* Returns the encoding that a byte order mark names, or NULL, and sets the mark's length. */
+static const char *marked_encoding(const char *head, size_t size, int32_t *mark_bytes)
 {
-    char *in = lines->compressed;
-    char *out = lines->text;
-    size_t room = sizeof lines->text - 1;
-    iconv(lines->converter, &in, &lines->compressed_size, &out, &room);
-    if (in == lines->compressed && lines->compressed_size > 0) { /* half a pair: drop it */
-        in += lines->compressed_size < 2 ? 1 : 2;
-        lines->compressed_size -= (size_t)(in - lines->compressed);
-    }
-    memmove(lines->compressed, in, lines->compressed_size);
-    lines->size = (size_t)(out - lines->text);
+    return ucnv_detectUnicodeSignature(head, (int32_t)size, mark_bytes,
+                                       &(UErrorCode){ U_ZERO_ERROR });
 }
 
+bool lines_is_text(const struct container *container)
+{
+    char head[256];
+    size_t size = source_peek(container, 0, head, sizeof head, NULL);
+    size_t controls = 0;
+    for (size_t i = 0; i < size; i++)
+        controls += (unsigned char)head[i] < ' ' && !isspace(head[i]) && head[i] != '\033';
+    return marked_encoding(head, size, NULL) || (size > 0 && controls <= size / 32);
+}
+
+static struct decoder *decoder_open(const char *encoding, const char *bytes, size_t size)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+    decoder->from = ucnv_open(encoding, &status);
+    decoder->to = ucnv_open("UTF-8", &status);
+    if (U_FAILURE(status))
+        memory_fail("cannot start ICU's converter");
+    decoder->next = decoder->bytes;
+    decoder->end = mempcpy(decoder->bytes, bytes, size);
+    decoder->pivot_next = decoder->pivot_end = decoder->pivot;
+    return decoder;
+}
+
+static void decoder_close(struct decoder *decoder)
+{
+    if (!decoder)
+        return;
+    ucnv_close(decoder->from);
+    ucnv_close(decoder->to);
+    free(decoder);
+}
+
+static size_t read_decoded(struct decoder *decoder, struct seekable *seekable, char *text)
+{
+    for (char *out = text;;) {
+        ucnv_convertEx(decoder->to, decoder->from, &out, text + CHUNK_BYTES, &decoder->next,
+                       decoder->end, decoder->pivot, &decoder->pivot_next, &decoder->pivot_end,
+                       decoder->pivot + PIVOT_UNITS, false, false, &(UErrorCode){ U_ZERO_ERROR });
+        if (out > text)
+            return (size_t)(out - text);
+        decoder->next = decoder->bytes;
+        decoder->end = decoder->bytes + seekable_read(seekable, decoder->bytes, CHUNK_BYTES);
+        if (decoder->end == decoder->bytes)
+            return 0;
+    }
+}
+
+/* Replaces the text in the buffer with the next. Returns false at the end. */
 static bool fill(struct lines *lines)
 {
     lines->at = lines->size = 0;
-    if (seekable_tell(lines->seekable) >= lines->max_bytes)
-        return false;
-    if (!lines->is_utf16)
-        return (lines->size = seekable_read(lines->seekable, lines->text, CHUNK_BYTES)) > 0;
-    do {
-        lines->compressed_size +=
-            seekable_read(lines->seekable, lines->compressed + lines->compressed_size,
-                          CHUNK_BYTES - lines->compressed_size);
-        convert(lines);
-    } while (lines->size == 0 && lines->compressed_size > 0);
+    if (seekable_tell(lines->seekable) < lines->max_bytes)
+        lines->size = lines->decoder ? read_decoded(lines->decoder, lines->seekable, lines->text)
+                                     : seekable_read(lines->seekable, lines->text, CHUNK_BYTES);
     return lines->size > 0;
 }
 
-static void read_byte_order_mark(struct lines *lines)
+static void start_reading(struct lines *lines)
 {
+    int32_t mark_bytes = 0;
     fill(lines);
-    if (lines->size >= 3 && memcmp(lines->text, "\xef\xbb\xbf", 3) == 0)
-        lines->at = 3;
-    if (lines->size < 2 ||
-        (memcmp(lines->text, "\xff\xfe", 2) != 0 && memcmp(lines->text, "\xfe\xff", 2) != 0))
-        return;
-    lines->converter = iconv_open("UTF-8", "UTF-16");
-    lines->is_utf16 = (intptr_t)lines->converter != -1;
-    if (lines->is_utf16) {
-        memcpy(lines->compressed, lines->text, lines->size);
-        lines->compressed_size = lines->size;
-        convert(lines);
+    const char *encoding = marked_encoding(lines->text, lines->size, &mark_bytes);
+    lines->at = (size_t)mark_bytes;
+    if (encoding && strcmp(encoding, "UTF-8") != 0) {
+        lines->decoder = decoder_open(encoding, lines->text + lines->at, lines->size - lines->at);
+        fill(lines);
     }
 }
 
@@ -92,41 +128,33 @@ struct lines *lines_open_head(const struct container *container)
     return lines;
 }
 
-struct lines *lines_open_with_quoting(const struct container *container)
-{
-    struct lines *lines = lines_open(container);
-    lines->keeps_quoting = true;
-    return lines;
-}
-
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory)
 {
     struct lines *lines = memory_zeroed(1, sizeof *lines);
     lines->seekable = seekable_open(container, memory);
     lines->max_bytes = UNKNOWN;
-    read_byte_order_mark(lines);
+    start_reading(lines);
     return lines;
 }
 
 void lines_rewind(struct lines *lines)
 {
-    if (lines->is_utf16)
-        iconv_close(lines->converter);
-    lines->is_utf16 = lines->follows_carriage_return = false;
-    lines->quoting = (struct mail_quoting){ 0 };
-    lines->count = 0;
+    decoder_close(lines->decoder);
+    lines->decoder = NULL;
+    lines->follows_carriage_return = false;
+    lines->pasted.quoting = (struct mail_quoting){ 0 };
+    lines->number = 0;
     seekable_approach(lines->seekable, 0);
-    read_byte_order_mark(lines);
+    start_reading(lines);
 }
 
 void lines_close(struct lines *lines)
 {
     if (!lines)
         return;
-    if (lines->is_utf16)
-        iconv_close(lines->converter);
+    decoder_close(lines->decoder);
     seekable_close(lines->seekable);
-    free(lines->line.items);
+    free(lines->copy.items);
     free(lines);
 }
 
@@ -137,21 +165,21 @@ const struct source *lines_source(const struct lines *lines)
 
 bool lines_was_whole(const struct lines *lines)
 {
-    return lines->has_end;
+    return lines->is_whole;
 }
 
 struct str512 lines_damage(const struct lines *lines)
 {
-    if (lines->first_zeroed == 0)
+    if (lines->first_zeroed_line == 0)
         return (struct str512){ "" };
     return str512_printf("line %s has a block of zero bytes, so text is missing there",
-                         text_count(lines->first_zeroed).text);
+                         text_count(lines->first_zeroed_line).text);
 }
 
 /* The line feed of a CRLF is taken only with the next line, so an offset is that of the CR. */
 uint64_t lines_tell(const struct lines *lines)
 {
-    if (lines->is_utf16 || lines->quoting.depth > 0)
+    if (lines->decoder || lines->pasted.quoting.depth > 0)
         return UNKNOWN;
     return seekable_tell(lines->seekable) - (lines->size - lines->at) - 1;
 }
@@ -162,113 +190,92 @@ bool lines_approach(struct lines *lines, uint64_t offset)
     lines->follows_carriage_return = false;
     if (!seekable_approach(lines->seekable, offset))
         return false;
-    lines_next(lines); /* the end of the line before */
-    lines->quoting = (struct mail_quoting){ .is_in_paragraph = true };
+    lines_read(lines, LINE_ENDS); /* the end of the line before */
+    lines->pasted.quoting = (struct mail_quoting){ .is_in_paragraph = true };
     return true;
 }
 
-/* Of a colour code, a choice of character set such as terminfo puts before one, or a window's title
- * or a link; else 0. */
-static size_t escape_length(const char *text)
+/* Steps over the line feed of a CRLF. The buffer must not be empty. */
+static void skip_line_feed(struct lines *lines)
 {
-    size_t length = 2;
-    if (text[0] != ESCAPE || !text[1] || !strchr("[()]", text[1]))
-        return 0;
-    if (text[1] == '[')
-        length += strspn(text + length, "0123456789;:?");
-    if (text[1] == ']') {
-        length += strcspn(text + length, "\a\033");
-        length += text[length] == ESCAPE;
-    }
-    return length + (text[length] != '\0');
+    lines->at += lines->follows_carriage_return && lines->text[lines->at] == '\n';
+    lines->follows_carriage_return = false;
 }
 
-void lines_clean(char *line)
-{
-    char *out = line;
-    for (const char *in = line; *in; in++) {
-        if (escape_length(in) > 0) {
-            in += escape_length(in) - 1;
-        } else if (in[0] == '\xc2' && in[1] == '\xa0') {
-            *out++ = ' '; /* mail and web pages make no-break spaces of blanks */
-            in++;
-        } else {
-            *out++ = *in;
-        }
-    }
-    *out = '\0';
-}
-
-static const char *unquoted(struct lines *lines, const char *line, size_t length,
-                            bool next_has_mark)
-{
-    return lines->keeps_quoting ? line : mail_unquote(&lines->quoting, line, length, next_has_mark);
-}
-
-/* The first byte of the next line, or 0 at the end. It may refill the buffer. */
-static char peek(struct lines *lines)
+/* Refills the buffer if it is used up. Returns false at the end of the file. */
+static bool has_more(struct lines *lines)
 {
     while (lines->at < lines->size || fill(lines)) {
-        if (!lines->follows_carriage_return || lines->text[lines->at] != '\n')
-            return lines->text[lines->at];
-        lines->follows_carriage_return = false;
-        lines->at++;
+        skip_line_feed(lines);
+        if (lines->at < lines->size)
+            return true;
     }
-    return '\0';
+    return false;
 }
 
-/* Nearly every line is whole in the buffer, and has nothing to clean. NULL for any other. */
-static const char *next_in_place(struct lines *lines)
+char lines_peek(struct lines *lines, struct line *latest)
 {
-    lines->text[lines->size] = '\0';
-    if (lines->follows_carriage_return && lines->text[lines->at] == '\n') {
-        lines->at++;
-        lines->follows_carriage_return = false;
+    if (latest->text != lines->copy.items) {
+        lines->copy.count = 0;
+        for (size_t i = 0; i <= latest->length; i++)
+            VECTOR_PUSH(&lines->copy, latest->text[i]);
+        latest->text = lines->copy.items;
     }
-    char *line = lines->text + lines->at;
-    char *end = line + strcspn(line, "\n\r\033\xc2");
-    if ((*end != '\n' && *end != '\r') || (*line == '>' && lines->quoting.depth == 0))
-        return NULL;
-    lines->follows_carriage_return = *end == '\r';
-    lines->at += (size_t)(end - line) + 1;
-    *end = '\0';
-    return unquoted(lines, line, (size_t)(end - line), false);
+    return (char)(has_more(lines) ? lines->text[lines->at] : '\0');
 }
 
-static const char *refuse_line(struct lines *lines)
+static struct line refuse_line(struct lines *lines)
 {
     source_refuse(seekable_source(lines->seekable),
                   "a line is longer than 1 MiB, which is weft's limit");
-    lines->at = lines->size = lines->compressed_size = 0;
-    return NULL;
+    decoder_close(lines->decoder);
+    lines->decoder = NULL;
+    lines->at = lines->size = 0;
+    return (struct line){ 0 };
+}
+
+/* Reads a line that crosses the end of the buffer, or has zeros or one of the caller's stops. */
+static struct line read_by_bytes(struct lines *lines)
+{
+    lines->copy.count = 0;
+    for (size_t zeros = 0; has_more(lines);) {
+        char byte = lines->text[lines->at++];
+        lines->follows_carriage_return = byte == '\r';
+        lines->is_whole = byte == '\n' || byte == '\r';
+        if (lines->is_whole)
+            break;
+        VECTOR_PUSH(&lines->copy, (char)(byte ? byte : ' '));
+        zeros = byte ? 0 : zeros + 1;
+        if (zeros == MIN_ZEROED_BYTES && lines->first_zeroed_line == 0)
+            lines->first_zeroed_line = lines->number;
+        if (lines->copy.count > MAX_LINE_BYTES)
+            return refuse_line(lines);
+    }
+    if (!lines->is_whole && lines->copy.count == 0)
+        return (struct line){ 0 };
+    VECTOR_PUSH(&lines->copy, '\0');
+    return (struct line){ lines->copy.items, lines->copy.count - 1, false };
+}
+
+struct line lines_read(struct lines *lines, const char *stops)
+{
+    lines->number++;
+    lines->text[lines->size] = '\0';
+    if (lines->at < lines->size)
+        skip_line_feed(lines);
+    char *text = lines->text + lines->at;
+    size_t length = strcspn(text, stops);
+    lines->is_whole = text[length] == '\n' || text[length] == '\r';
+    if (!lines->is_whole)
+        return read_by_bytes(lines);
+    lines->follows_carriage_return = text[length] == '\r';
+    lines->at += length + 1;
+    text[length] = '\0';
+    return (struct line){ text, length, true };
 }
 
 const char *lines_next(struct lines *lines)
 {
-    const char *line = next_in_place(lines);
-    size_t zeros = 0;
-    lines->count++;
-    lines->has_end = line != NULL;
-    if (line)
-        return line;
-    lines->line.count = 0;
-    while (!lines->has_end && (lines->at < lines->size || fill(lines))) {
-        char byte = lines->text[lines->at++];
-        bool completes_end = byte == '\n' && lines->follows_carriage_return;
-        lines->follows_carriage_return = byte == '\r';
-        lines->has_end = (byte == '\n' || byte == '\r') && !completes_end;
-        if (!lines->has_end && !completes_end)
-            VECTOR_PUSH(&lines->line, (char)(byte ? byte : ' '));
-        zeros = byte ? 0 : zeros + 1;
-        if (zeros == MIN_ZEROED_BYTES && lines->first_zeroed == 0)
-            lines->first_zeroed = lines->count;
-        if (lines->line.count > MAX_LINE_BYTES)
-            return refuse_line(lines);
-    }
-    if (!lines->has_end && lines->line.count == 0)
-        return NULL;
-    VECTOR_PUSH(&lines->line, '\0');
-    line = lines->line.items;
-    lines_clean(lines->line.items);
-    return unquoted(lines, line, strlen(line), *line == '>' && peek(lines) == '>');
+    lines->pasted.lines = lines;
+    return pasted_next_line(&lines->pasted);
 }

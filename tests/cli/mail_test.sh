@@ -25,6 +25,15 @@ test_quoted_printable_is_decoded_only_where_a_header_declares_it() {
     json '[.reports[].title] | [length, unique]' '[5,["app --jobs=16 --threads=20 a=3D"]]'
 }
 
+test_each_encoding_with_a_byte_order_mark_is_read() {
+    { printf '\xef\xbb\xbf' && seq 30000 | sed 's/$/ 検索😀/' && perf_stat "'検索😀'" "5 instructions"; } >marked
+    for encoding in UTF-8 UTF-16LE UTF-16BE UTF-32LE UTF-32BE; do
+        iconv -f UTF-8 -t $encoding marked >$encoding
+        expect 0 info $encoding --json
+        json '[.reports[] | .title, .line]' '["検索😀",30002]'
+    done
+}
+
 test_a_soft_line_break_before_a_mark_is_not_quoting() {
     printf '%s\n' "Content-Transfer-Encoding: quoted-printable" "" "=3E   <not counted=" ">   cycles" "=3E   5   instructions" >raw
     expect 0 info raw --json

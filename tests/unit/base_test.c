@@ -4,6 +4,7 @@
 #include "weft/base/json.h"
 #include "weft/base/map.h"
 #include "weft/base/path.h"
+#include "weft/base/strings.h"
 
 TEST(figures_read_well)
 {
@@ -71,6 +72,70 @@ TEST(text_is_measured_and_clipped_in_cells)
     assert_and_free(text_clip("検索係", 5), "検索…");
     assert_and_free(text_clip("検索係", 4), "検…");
     assert_and_free(text_clip("検索係", 0), "");
+}
+
+static char *repeated(const char *piece, size_t count)
+{
+    char *text = memory_string("");
+    while (count-- > 0)
+        memory_append(&text, "%s", piece);
+    return text;
+}
+
+static void assert_is_elided(const char *text)
+{
+    assert_non_null(strstr(text, ELLIPSIS));
+    while (*text)
+        assert_int_not_equal(text_next_character(&text), TEXT_INVALID);
+}
+
+TEST(what_does_not_fit_is_elided_between_characters)
+{
+    static const char *const pieces[] = { "a", "検", "検 ", "é😀/" };
+    for (size_t i = 0; i < LENGTH(pieces); i++) {
+        char *name = repeated(pieces[i], 3000);
+        for (size_t size = 8; size < 200; size++) {
+            char *buffer = memory_resize(NULL, size, 1);
+            text_format(buffer, size, "%s.", name);
+            assert_is_elided(buffer);
+            assert_int_equal(buffer[strlen(buffer) - 1], '.');
+            free(buffer);
+        }
+        assert_is_elided(text_task(7, name).text);
+        assert_non_null(strstr(text_task(7, name).text, " (T7)"));
+        struct str512 list = { "" };
+        for (int k = 0; k < 600; k++)
+            str512_append(&list, "%s", pieces[i]);
+        assert_is_elided(list.text);
+        free(name);
+    }
+}
+
+TEST(an_error_with_long_paths_keeps_its_cause)
+{
+    char *path = repeated("/folder", 570);
+    struct error error;
+    error_set(&error, "%s/a is of another run than %s/b: no tid is shared", path, path);
+    assert_is_elided(error.message);
+    assert_non_null(strstr(error.message, "/a is of another run than /folder"));
+    assert_non_null(strstr(error.message, "/b: no tid is shared"));
+    free(path);
+}
+
+TEST(the_string_pool_holds_any_length)
+{
+    static const size_t lengths[] = { 70000, 1, 48, 65534, 2, 65535, 65536, 3, 1 << 20, 4 };
+    struct strings strings = { 0 };
+    uint32_t ids[LENGTH(lengths)];
+    char *text = memset(memory_resize(NULL, 1 << 20, 1), 'x', 1 << 20);
+    for (size_t i = 0; i < LENGTH(lengths); i++)
+        ids[i] = strings_intern(&strings, text, lengths[i]);
+    for (size_t i = 0; i < LENGTH(lengths); i++) {
+        assert_int_equal(strlen(strings_get(&strings, ids[i])), lengths[i]);
+        assert_int_equal(strings_intern(&strings, text, lengths[i]), ids[i]);
+    }
+    strings_clear(&strings);
+    free(text);
 }
 
 TEST(paths_and_shell_words)

@@ -32,6 +32,9 @@ __attribute__((returns_nonnull)) char *memory_printf(const char *format, ...) PR
 __attribute__((returns_nonnull)) char *memory_vprintf(const char *format, va_list arguments)
     PRINTF_LIKE(1, 0);
 
+/* Appends to an allocated string, which may move. */
+void memory_append(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* A zeroed vector is empty. Its owner frees `items`. */
 #define VECTOR(type)     \
     struct {             \

@@ -19,6 +19,11 @@ __attribute__((returns_nonnull)) struct pattern *pattern_of_ours(const char *exp
                                                                  unsigned options);
 void pattern_free(struct pattern *pattern);
 
+/* Compile and free an array of the program's own expressions. */
+void patterns_compile(struct pattern **patterns, const char *const *expressions, size_t count,
+                      unsigned options);
+void patterns_free(struct pattern **patterns, size_t count);
+
 /* The subject must last for as long as its groups are asked for. */
 bool pattern_match(struct pattern *pattern, const char *subject);
 bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset);

@@ -1,7 +1,7 @@
-/* The names of a capture's threads, events and states, each under a number.
+/* A string pool: each distinct string, of any length, is stored once and has an id.
  *
- * Only one thread adds names. A name never moves, so another thread may read it meanwhile, once it
- * has been handed the number. */
+ * Only one thread adds strings. A string never moves, so another thread may read it meanwhile, once
+ * it has been handed the id. */
 #ifndef WEFT_BASE_STRINGS_H
 #define WEFT_BASE_STRINGS_H
 
@@ -13,20 +13,21 @@ enum {
 
 /* Zeroed, it is empty. */
 struct strings {
-    char *blocks[STRINGS_BLOCKS]; /* of names, end to end; a number is an offset into them */
+    char *blocks[STRINGS_BLOCKS]; /* hold the strings end to end; an id is an offset into them */
     uint32_t used_bytes;
-    struct map numbers; /* by the hash of the name */
+    struct map ids; /* by the hash of the string */
     struct recent_name {
         uint64_t words[2];
-        uint64_t number;
-    } recent[256]; /* the kernel's names of 16 bytes, with whatever follows their NUL */
+        uint64_t id;
+    } recent[256]; /* a cache for fields of 16 bytes, with whatever follows their NUL */
 };
 
-/* The name ends at a NUL or after `size` bytes. Past a number that no capture has, gives 0. */
+/* Returns the id of a string that ends at a NUL or after `size` bytes. The id is 0 for the empty
+ * string, and for a new one once the pool has 250,000 strings or 16 MiB. */
 uint32_t strings_intern(struct strings *strings, const char *name, size_t size);
 
-/* Empty for 0. */
-const char *strings_get(const struct strings *strings, uint64_t number);
+/* Returns the string with this id, which for 0 is empty. */
+const char *strings_get(const struct strings *strings, uint64_t id);
 
 void strings_clear(struct strings *strings);
 

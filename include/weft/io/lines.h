@@ -1,6 +1,6 @@
-/* The lines of a text file as people really save it: packed or not, in UTF-8 or UTF-16, with any
- * line ends, and without the colour codes and mail quoting that they may have picked up.
- * Each belongs to one thread, and its container must outlast it. */
+/* Reads the lines of a text file: compressed or not, with any line ends, and in UTF-8 or in the
+ * encoding that its byte order mark names. A reader belongs to one thread, and its container must
+ * outlast it. */
 #ifndef WEFT_IO_LINES_H
 #define WEFT_IO_LINES_H
 
@@ -8,44 +8,55 @@
 #include "weft/base/text.h"
 #include "weft/io/source.h"
 
+#define LINE_ENDS "\n\r"
+
 struct lines;
+
+/* Returns true if the start of a file looks like text. */
+bool lines_is_text(const struct container *container);
 
 struct lines *lines_open(const struct container *container);
 
-/* For telling what a file is. The lines end after some tens of megabytes. */
+/* Opens only the first 64 MiB, for recognising a format. */
 struct lines *lines_open_head(const struct container *container);
 
-/* For a caller that has to decode the lines first, and then calls mail_unquote itself. */
-struct lines *lines_open_with_quoting(const struct container *container);
-
-/* For one that will go back and forth, with so much memory for codec states. */
+/* Opens a file for seeking back and forth, with `memory` bytes for codec states. */
 struct lines *lines_open_to_browse(const struct container *container, uint64_t memory);
 void lines_close(struct lines *lines);
 
-/* NULL at the end. The text lasts until the next call. A line above the limit stops the source. */
+struct line {
+    char *text; /* NULL at the end. It lasts until the next read, and the caller may change it */
+    size_t length;
+    bool is_plain; /* it is known to have none of the bytes in `stops` */
+};
+
+/* Reads the next line. `stops` is LINE_ENDS and any further bytes that the caller would otherwise
+ * search each line for. A line above MAX_LINE_BYTES stops the source. */
+struct line lines_read(struct lines *lines, const char *stops);
+
+/* Returns the first byte of the line after the latest, or 0. It may move the latest line's text. */
+char lines_peek(struct lines *lines, struct line *latest);
+
 const char *lines_next(struct lines *lines);
 
-/* Removes colour codes and no-break spaces in place, as lines_next does. It is for a line that had
- * to be decoded first. */
-void lines_clean(char *line);
-
-/* False if the file ends inside the latest line. */
+/* Returns false if the file ends inside the latest line. */
 bool lines_was_whole(const struct lines *lines);
 
-/* Names the first line with a block of zero bytes, as a crash or a bad copy leaves; else empty.
- * Such bytes are read as blanks. It is for a caller that has read from the start without a jump. */
+/* Describes the first line with a block of zero bytes, as a crash or a bad copy leaves, or is
+ * empty. Such bytes are read as blanks. The line's number is right only if there has been no seek.
+ */
 struct str512 lines_damage(const struct lines *lines);
 
 void lines_rewind(struct lines *lines);
 
-/* Where the latest line ends, if it is whole. UNKNOWN in UTF-16, and in a quoted block. */
+/* Returns the offset at which the latest line ends, if it is whole. UNKNOWN unless in UTF-8. */
 uint64_t lines_tell(const struct lines *lines);
 
-/* Goes for some milliseconds towards what lines_tell has told. True once the line after that is
- * the next, and until then no line may be asked for. */
+/* Seeks for some milliseconds towards an offset from lines_tell. Returns true once the line after
+ * that is the next. Until then, no line may be read. */
 bool lines_approach(struct lines *lines, uint64_t offset);
 
-/* For the state and the progress of the packed file. */
+/* Returns the source, for its state and its progress. */
 const struct source *lines_source(const struct lines *lines);
 
 #endif

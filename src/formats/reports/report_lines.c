@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "report_builder.h"
-#include "weft/io/lines.h"
-#include "weft/io/mail.h"
+#include "weft/io/pasted_text.h"
 #include "weft/model/format.h"
 
 enum {
@@ -32,7 +31,7 @@ static void decode_quoted_printable(struct report_builder *builder)
         }
         length = continues ? length + more : more;
         if (is_encoded && !is_continued)
-            lines_clean(lines[kept - 1].text);
+            pasted_clean(lines[kept - 1].text);
     }
     builder->lines.count = kept;
 }
@@ -52,11 +51,12 @@ static void remove_quoting(struct report_builder *builder)
 
 void report_builder_load(struct report_builder *builder, const struct container *container)
 {
-    struct lines *lines = lines_open_with_quoting(container);
+    struct lines *lines = lines_open(container);
     uint64_t bytes = 0;
     uint32_t number = 0;
     bool was_progress = false;
-    for (const char *text; !builder->is_too_long && (text = lines_next(lines));) {
+    for (char *text; !builder->is_too_long && (text = lines_read(lines, LINE_ENDS).text);) {
+        pasted_clean(text);
         /* VTune redraws its progress after a bare carriage return, where an editor shows one line.
          */
         bool is_progress = strstr(text, ": Executing actions");

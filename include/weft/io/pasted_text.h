@@ -1,0 +1,55 @@
+/* Undoes what happens to text that is pasted from a terminal or into a mail: colour codes, no-break
+ * spaces, quoting with ">" and the quoted-printable encoding. Only the formats that people paste
+ * read through this. Wrapped lines are joined by src/formats/reports/unwrap.c. */
+#ifndef WEFT_IO_PASTED_TEXT_H
+#define WEFT_IO_PASTED_TEXT_H
+
+#include "weft/io/lines.h"
+
+/* What the lines so far show about quoting. Zeroed, it stands before the first line. */
+struct mail_quoting {
+    size_t depth;         /* of the previous line's quoting */
+    bool is_in_paragraph; /* the previous line has text, and does not end in a colon */
+};
+
+/* A reader of pasted text. Set `lines`, which stays the caller's to close, and zero the rest. */
+struct pasted_text {
+    struct lines *lines;
+    struct mail_quoting quoting;
+};
+
+/* Returns the next line, cleaned and unquoted, or NULL. It lasts until the next call. */
+const char *pasted_next_line(struct pasted_text *text);
+
+/* Like lines_tell and lines_approach, but there is no offset inside a quoted block. */
+uint64_t pasted_tell(const struct pasted_text *text);
+bool pasted_approach(struct pasted_text *text, uint64_t offset);
+void pasted_rewind(struct pasted_text *text);
+
+/* The steps of pasted_next_line follow, for a caller that has to decode the lines in between. */
+
+/* Removes colour codes and no-break spaces in place. Returns the new length. */
+size_t pasted_clean(char *line);
+
+/* Returns the line without its quote marks. Every line of the text must pass through here, in
+ * order. `next_has_mark` tells whether the next line starts with ">". It is needed only for a line
+ * that starts with one itself, at depth 0. */
+const char *mail_unquote(struct mail_quoting *quoting, const char *line, size_t length,
+                         bool next_has_mark);
+
+/* The MIME part that a line is in. Zeroed, it stands before the first line. */
+struct mail_part {
+    struct str512 boundary;  /* the line that began the part, or empty */
+    struct str512 candidate; /* a line like that, with only headers since */
+    bool is_quoted_printable;
+};
+
+/* Returns true if a header has declared this line's part to be quoted-printable. Every line of the
+ * text must pass through here, in order. */
+bool mail_is_encoded(struct mail_part *part, const char *line);
+
+/* Decodes a quoted-printable line in place. Returns true if it ends in a soft line break, so that
+ * the next line continues it. */
+bool mail_decode(char *line);
+
+#endif
