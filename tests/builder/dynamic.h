@@ -25,7 +25,8 @@ struct true_turns {
     size_t count, capacity;
 };
 
-/* Any core may take any thread that waits. The caller frees the turns' `items`. */
+/* Simulates a schedule in which any core may take any thread that waits. The caller frees the
+ * turns' `items`. */
 struct plan plan_dynamic(const struct plan *recording, struct simulation simulation,
                          struct true_turns *turns);
 

@@ -1,4 +1,4 @@
-/* What a shard is to hold, before it is cut into chunks and packed. */
+/* What a shard is to hold, before it is cut into chunks and compressed. */
 #ifndef WEFT_TESTS_BUILDER_ITEMS_H
 #define WEFT_TESTS_BUILDER_ITEMS_H
 

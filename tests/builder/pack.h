@@ -19,7 +19,8 @@ void bytes_add_number(struct bytes *bytes, unsigned long long value, unsigned si
 struct bytes bytes_of_file(const char *path);
 void bytes_to_file(const char *path, const void *data, size_t size);
 
-/* "zip", "zip64", "stored" (a zip too), "gzip", "zstd", "lz4", "snappy", "xz", "bzip2" and "plain".
+/* The names of the containers: "zip", "zip64", "stored" (a zip too), "gzip", "zstd", "lz4",
+ * "snappy", "xz", "bzip2" and "plain".
  */
 extern const char *const compressions[10];
 bool compression_is_zip(const char *compression);
@@ -27,10 +28,11 @@ bool compression_is_zip(const char *compression);
 /* Each piece becomes a zip member, a gzip member or a frame. */
 struct pack *pack_open(const char *path, const char *compression);
 void pack_add(struct pack *pack, const char *name, const struct bytes *piece);
-/* Of a zip: bytes between two members that take no room on disk. */
+
+/* Leaves a sparse hole between two members of a zip. */
 void pack_leave_hole(struct pack *pack, unsigned long long bytes);
 
-/* Of anything else: the latest piece, so many times more. */
+/* Writes the latest piece so many times more. Not for a zip. */
 void pack_repeat(struct pack *pack, size_t times);
 void pack_close(struct pack *pack);
 

@@ -40,7 +40,7 @@ struct world {
 };
 
 struct actor {
-    struct job_runner runner;
+    struct execution execution;
     int64_t cpu;
     bool in_syscall; /* its instruction has run, and its markers are still to come */
 };
@@ -61,9 +61,10 @@ static void act(struct world *world, const struct program *program, struct actor
         items_marker(items, MARKER_SYSCALL, 202);
         items_marker(items, MARKER_MAYBE_BLOCKING, 0);
         actor->in_syscall = false;
-    } else if (!last && (actor->runner.instructions == 0 || random_below(&world->random, 6) > 0)) {
+    } else if (!last &&
+               (actor->execution.instructions == 0 || random_below(&world->random, 6) > 0)) {
         /* Two at least: a segment that starts at 1 is a race in DynamoRIO, and has its own test. */
-        actor->in_syscall = program_run(program, &actor->runner, &world->random,
+        actor->in_syscall = program_run(program, &actor->execution, &world->random,
                                         2 + random_below(&world->random, 40), items);
     }
 }

@@ -29,21 +29,24 @@ struct plan plan_new(void);
 void plan_clear(struct plan *plan);
 struct items *plan_add_shard(struct plan *plan, int64_t id);
 
-/* Threads that move between a few cpus. With a tick above 1, many timestamps tie. */
+/* Makes a recording of threads that move between a few cpus. With a tick above 1, many timestamps
+ * tie. */
 struct plan plan_random(uint64_t seed, uint64_t tick);
 
-/* One for each CPU_ID marker, in no order. The caller frees `items`. */
+/* Returns a schedule entry for each CPU_ID marker, in no order. The caller frees `items`. */
 struct entries plan_markers(const struct plan *plan);
 
 /* Sorts and collapses markers into both files. */
 void plan_convert(struct plan *plan, const struct entries *markers, bool collapse);
 void plan_add_schedules(struct plan *plan);
 
-/* The core files of a replay of the plan's cpu_schedule. */
+/* Makes the core files of a replay of the plan's cpu_schedule. */
 struct plan plan_replay(const struct plan *recording);
 
-/* Makes the directory too. The caller frees a shard's path. */
+/* Writes the plan's files, and makes the directory if need be. */
 void plan_write(const struct plan *plan, const char *directory);
+
+/* Returns the path of one shard's file. The caller frees it. */
 char *plan_shard_path(const struct plan *plan, const char *directory, size_t shard);
 
 #endif

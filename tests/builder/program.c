@@ -126,10 +126,10 @@ static void add_instruction(const struct program *program, const struct instruct
     VECTOR_PUSH(items, item);
 }
 
-static void add_access(struct items *items, unsigned type, const struct job_runner *runner,
+static void add_access(struct items *items, unsigned type, const struct execution *execution,
                        struct random *random)
 {
-    uint64_t address = 0x7ff000 - runner->depth * 64;
+    uint64_t address = 0x7ff000 - execution->depth * 64;
     if (random_below(random, 4) == 0)
         address = 0x600000 + random_below(random, 4096) * 8;
     items_raw(items, type, 4, address);
@@ -144,42 +144,42 @@ static size_t choose_function(const struct program *program, struct random *rand
     return (size_t)(1 + random_below(random, 1 + random_below(random, choices))) * FUNCTION_LENGTH;
 }
 
-static void step(const struct program *program, struct job_runner *runner, struct random *random,
+static void step(const struct program *program, struct execution *execution, struct random *random,
                  struct items *items)
 {
-    const struct instruction *instruction = &program->code.items[runner->next++];
+    const struct instruction *instruction = &program->code.items[execution->next++];
     enum operation operation = instruction->operation;
     bool taken = operation == BRANCH && random_below(random, 8) == 0;
-    if (runner->syscalls_are_rare && runner->next == GUARD + 1)
+    if (execution->syscalls_are_rare && execution->next == GUARD + 1)
         taken = random_below(random, 100) > 0;
     if (operation == CALL || operation == DISPATCH)
-        runner->returns[runner->depth++] = runner->next;
+        execution->returns[execution->depth++] = execution->next;
     if (taken || operation == CALL || operation == JUMP)
-        runner->next = instruction->target;
+        execution->next = instruction->target;
     if (operation == RETURN || operation == DISPATCH) {
-        runner->next = operation == RETURN ? runner->returns[--runner->depth]
-                                           : choose_function(program, random);
-        items_marker(items, MARKER_BRANCH_TARGET, program->code.items[runner->next].pc);
+        execution->next = operation == RETURN ? execution->returns[--execution->depth]
+                                              : choose_function(program, random);
+        items_marker(items, MARKER_BRANCH_TARGET, program->code.items[execution->next].pc);
     }
-    runner->instructions++;
+    execution->instructions++;
     uint64_t rounds = operation == STRING_COPY ? 1 + random_below(random, 3) : 1;
     for (uint64_t round = 0; round < rounds; round++) {
         unsigned type = taken ? TYPE_TAKEN_JUMP : forms[operation].type;
         add_instruction(program, instruction, round > 0 ? TYPE_NO_FETCH : type, items);
         if (operation == LOAD || operation == RETURN || operation == STRING_COPY)
-            add_access(items, TYPE_READ, runner, random);
+            add_access(items, TYPE_READ, execution, random);
         if (operation == STORE || operation == CALL || operation == DISPATCH ||
             operation == STRING_COPY)
-            add_access(items, TYPE_WRITE, runner, random);
+            add_access(items, TYPE_WRITE, execution, random);
     }
 }
 
-bool program_run(const struct program *program, struct job_runner *runner, struct random *random,
+bool program_run(const struct program *program, struct execution *execution, struct random *random,
                  uint64_t count, struct items *items)
 {
     for (uint64_t done = 1;; done++) {
-        enum operation operation = program->code.items[runner->next].operation;
-        step(program, runner, random, items);
+        enum operation operation = program->code.items[execution->next].operation;
+        step(program, execution, random, items);
         if (operation == SYSCALL || (done >= count && operation < BRANCH))
             return operation == SYSCALL;
     }

@@ -8,7 +8,7 @@ struct random {
     uint64_t state;
 };
 
-/* Below the bound. */
+/* Returns a number from 0 to just below the bound. */
 uint64_t random_below(struct random *random, uint64_t bound);
 
 struct program;
@@ -16,8 +16,8 @@ struct program;
 struct program *program_new(struct random *random, size_t functions);
 void program_free(struct program *program);
 
-/* Zeroed, it stands at the program's start. */
-struct job_runner {
+/* One thread's position in the program. A zeroed one is at the start. */
+struct execution {
     size_t next;
     size_t returns[64];
     size_t depth;
@@ -27,7 +27,7 @@ struct job_runner {
 
 /* Runs at least `count` instructions, up to a point at which a timestamp may come. If that is a
  * system call it stops early and returns true, and the caller must add the call's markers. */
-bool program_run(const struct program *program, struct job_runner *runner, struct random *random,
+bool program_run(const struct program *program, struct execution *execution, struct random *random,
                  uint64_t count, struct items *items);
 
 #endif

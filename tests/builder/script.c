@@ -6,7 +6,7 @@
 
 #include "pack.h"
 
-struct scribe {
+struct script_state {
     struct plan plan;
     struct items *items;
     int64_t tid;
@@ -17,87 +17,87 @@ struct scribe {
     const char *text;    /* the last of them, as it was written */
 };
 
-static void set_version(struct scribe *scribe)
+static void set_version(struct script_state *state)
 {
-    scribe->plan.shape.version = scribe->numbers[0];
+    state->plan.shape.version = state->numbers[0];
 }
 
-static void set_type(struct scribe *scribe)
+static void set_type(struct script_state *state)
 {
-    scribe->plan.shape.file_type = scribe->numbers[0];
+    state->plan.shape.file_type = state->numbers[0];
 }
 
-static void set_chunk(struct scribe *scribe)
+static void set_chunk(struct script_state *state)
 {
-    scribe->plan.shape.chunk_instructions = scribe->numbers[0];
+    state->plan.shape.chunk_instructions = state->numbers[0];
 }
 
-static void set_narrow(struct scribe *scribe)
+static void set_narrow(struct script_state *state)
 {
-    scribe->plan.shape.narrow = true;
+    state->plan.shape.narrow = true;
 }
 
-static void set_compression(struct scribe *scribe)
+static void set_compression(struct script_state *state)
 {
-    snprintf(scribe->plan.shape.compression, sizeof scribe->plan.shape.compression, "%s",
-             scribe->text);
+    snprintf(state->plan.shape.compression, sizeof state->plan.shape.compression, "%s",
+             state->text);
 }
 
-static void set_pc(struct scribe *scribe)
+static void set_pc(struct script_state *state)
 {
-    scribe->pc = scribe->numbers[0];
+    state->pc = state->numbers[0];
 }
 
-static void begin_file(struct scribe *scribe)
+static void begin_file(struct script_state *state)
 {
-    scribe->tid = (int64_t)scribe->numbers[0];
-    scribe->items = plan_add_shard(&scribe->plan, scribe->tid);
-    scribe->pc = 0x1000;
+    state->tid = (int64_t)state->numbers[0];
+    state->items = plan_add_shard(&state->plan, state->tid);
+    state->pc = 0x1000;
 }
 
-static void add_header(struct scribe *scribe)
+static void add_header(struct script_state *state)
 {
-    scribe->tid = (int64_t)scribe->numbers[0];
-    items_header(scribe->items, &scribe->plan.shape, scribe->tid);
+    state->tid = (int64_t)state->numbers[0];
+    items_header(state->items, &state->plan.shape, state->tid);
 }
 
-static void begin_thread(struct scribe *scribe)
+static void begin_thread(struct script_state *state)
 {
-    begin_file(scribe);
-    add_header(scribe);
+    begin_file(state);
+    add_header(state);
 }
 
-static void begin_core(struct scribe *scribe)
+static void begin_core(struct script_state *state)
 {
-    scribe->plan.shape.file_type |= FILE_CORE_SHARDED;
-    begin_file(scribe);
+    state->plan.shape.file_type |= FILE_CORE_SHARDED;
+    begin_file(state);
 }
 
-static void add_turn(struct scribe *scribe)
+static void add_turn(struct script_state *state)
 {
-    scribe->tid = (int64_t)scribe->numbers[0];
-    items_turn(scribe->items, scribe->tid);
+    state->tid = (int64_t)state->numbers[0];
+    items_turn(state->items, state->tid);
 }
 
-static void add_stamp(struct scribe *scribe)
+static void add_stamp(struct script_state *state)
 {
-    scribe->timestamp = scribe->numbers[0];
-    scribe->cpu = (int64_t)scribe->numbers[1];
-    items_stamp(scribe->items, scribe->timestamp, scribe->cpu);
+    state->timestamp = state->numbers[0];
+    state->cpu = (int64_t)state->numbers[1];
+    items_stamp(state->items, state->timestamp, state->cpu);
 }
 
-static void add_marker(struct scribe *scribe)
+static void add_marker(struct script_state *state)
 {
-    items_marker(scribe->items, (unsigned)scribe->numbers[0], scribe->numbers[1]);
+    items_marker(state->items, (unsigned)state->numbers[0], state->numbers[1]);
 }
 
-static void add_raw(struct scribe *scribe)
+static void add_raw(struct script_state *state)
 {
-    items_raw(scribe->items, (unsigned)scribe->numbers[0], (unsigned)scribe->numbers[1],
-              scribe->numbers[2]);
+    items_raw(state->items, (unsigned)state->numbers[0], (unsigned)state->numbers[1],
+              state->numbers[2]);
 }
 
-static void add_code(struct scribe *scribe, uint64_t type, const char *hex)
+static void add_code(struct script_state *state, uint64_t type, const char *hex)
 {
     struct item item = { .code_size = (uint8_t)min_u64(strlen(hex) / 2, sizeof item.code) };
     for (size_t i = 0; i < item.code_size; i++) {
@@ -105,81 +105,81 @@ static void add_code(struct scribe *scribe, uint64_t type, const char *hex)
         item.code[i] = (uint8_t)strtoul(digits, NULL, 16);
     }
     if (type == TYPE_NO_FETCH)
-        scribe->pc -= item.code_size;
-    item.raw = (struct raw){ (uint16_t)type, item.code_size, scribe->pc };
-    scribe->pc += item.code_size;
-    VECTOR_PUSH(scribe->items, item);
+        state->pc -= item.code_size;
+    item.raw = (struct raw){ (uint16_t)type, item.code_size, state->pc };
+    state->pc += item.code_size;
+    VECTOR_PUSH(state->items, item);
 }
 
-static void add_instruction(struct scribe *scribe)
+static void add_instruction(struct script_state *state)
 {
-    add_code(scribe, scribe->numbers[0], scribe->text);
+    add_code(state, state->numbers[0], state->text);
 }
 
-static void add_nops(struct scribe *scribe)
+static void add_nops(struct script_state *state)
 {
-    bool is_aarch64 = scribe->plan.shape.file_type & FILE_AARCH64;
-    for (uint64_t i = 0; i < scribe->numbers[0]; i++)
-        add_code(scribe, TYPE_INSTR, is_aarch64 ? "1f2003d5" : "90");
+    bool is_aarch64 = state->plan.shape.file_type & FILE_AARCH64;
+    for (uint64_t i = 0; i < state->numbers[0]; i++)
+        add_code(state, TYPE_INSTR, is_aarch64 ? "1f2003d5" : "90");
 }
 
-static void add_read(struct scribe *scribe)
+static void add_read(struct script_state *state)
 {
-    items_raw(scribe->items, TYPE_READ, 4, 0x5000);
+    items_raw(state->items, TYPE_READ, 4, 0x5000);
 }
 
-static void add_write(struct scribe *scribe)
+static void add_write(struct script_state *state)
 {
-    items_raw(scribe->items, TYPE_WRITE, 4, 0x5000);
+    items_raw(state->items, TYPE_WRITE, 4, 0x5000);
 }
 
-static void add_syscall(struct scribe *scribe)
+static void add_syscall(struct script_state *state)
 {
-    add_code(scribe, TYPE_INSTR, "0f05");
-    items_stamp(scribe->items, scribe->timestamp, scribe->cpu);
-    items_marker(scribe->items, MARKER_SYSCALL, scribe->numbers[0]);
+    add_code(state, TYPE_INSTR, "0f05");
+    items_stamp(state->items, state->timestamp, state->cpu);
+    items_marker(state->items, MARKER_SYSCALL, state->numbers[0]);
 }
 
-static void add_exit(struct scribe *scribe)
+static void add_exit(struct script_state *state)
 {
-    items_exit(scribe->items, scribe->tid);
+    items_exit(state->items, state->tid);
 }
 
-static void add_footer(struct scribe *scribe)
+static void add_footer(struct script_state *state)
 {
-    items_raw(scribe->items, TYPE_FOOTER, 0, 0);
+    items_raw(state->items, TYPE_FOOTER, 0, 0);
 }
 
-static void add_schedules(struct scribe *scribe)
+static void add_schedules(struct script_state *state)
 {
-    plan_add_schedules(&scribe->plan);
+    plan_add_schedules(&state->plan);
 }
 
-static void add_entry(struct scribe *scribe, enum schedule_file_kind kind, const uint64_t *fields,
-                      int64_t list)
+static void add_entry(struct script_state *state, enum schedule_file_kind kind,
+                      const uint64_t *fields, int64_t list)
 {
-    scribe->plan.has_schedules = true;
-    VECTOR_PUSH(&scribe->plan.schedules[kind], (struct schedule_entry){ .tid = (int64_t)fields[0],
-                                                                        .timestamp = fields[1],
-                                                                        .cpu = (int64_t)fields[2],
-                                                                        .start = fields[3],
-                                                                        .list = list });
+    state->plan.has_schedules = true;
+    VECTOR_PUSH(&state->plan.schedules[kind], (struct schedule_entry){ .tid = (int64_t)fields[0],
+                                                                       .timestamp = fields[1],
+                                                                       .cpu = (int64_t)fields[2],
+                                                                       .start = fields[3],
+                                                                       .list = list });
 }
 
-static void add_serial_entry(struct scribe *scribe)
+static void add_serial_entry(struct script_state *state)
 {
-    add_entry(scribe, SCHEDULE_FILE_SERIAL, scribe->numbers, NO_ID);
+    add_entry(state, SCHEDULE_FILE_SERIAL, state->numbers, NO_ID);
 }
 
-static void add_cpu_entry(struct scribe *scribe)
+static void add_cpu_entry(struct script_state *state)
 {
-    add_entry(scribe, SCHEDULE_FILE_BY_CPU, scribe->numbers + 1, (int64_t)scribe->numbers[0]);
+    add_entry(state, SCHEDULE_FILE_BY_CPU, state->numbers + 1, (int64_t)state->numbers[0]);
 }
 
-static const struct verb {
+static const struct command {
     const char *usage; /* its name, then one word for each argument */
-    void (*run)(struct scribe *scribe);
-} verbs[] = {
+    void (*run)(struct script_state *state);
+} commands[] = {
     /* For the whole trace, before its first file. */
     { "version N", set_version },
     { "type BITS", set_type },
@@ -210,13 +210,13 @@ static const struct verb {
     { "listed LIST TID TIMESTAMP CPU START", add_cpu_entry },
 };
 
-static const struct verb *verb_named(const char *word)
+static const struct command *command_named(const char *word)
 {
-    const struct verb *found = NULL;
-    for (size_t i = 0; i < LENGTH(verbs); i++) {
-        if (strcspn(verbs[i].usage, " ") == strlen(word) &&
-            strncmp(verbs[i].usage, word, strlen(word)) == 0)
-            found = &verbs[i];
+    const struct command *found = NULL;
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcspn(commands[i].usage, " ") == strlen(word) &&
+            strncmp(commands[i].usage, word, strlen(word)) == 0)
+            found = &commands[i];
     }
     builder_require(found, word);
     return found;
@@ -225,19 +225,19 @@ static const struct verb *verb_named(const char *word)
 struct plan script_plan(const char *script)
 {
     static const char blanks[] = " \t\n";
-    struct scribe scribe = { .plan = plan_new() };
+    struct script_state state = { .plan = plan_new() };
     char *copy = memory_string(script);
     char *rest;
     for (char *word = strtok_r(copy, blanks, &rest); word; word = strtok_r(NULL, blanks, &rest)) {
-        const struct verb *verb = verb_named(word);
+        const struct command *command = command_named(word);
         size_t count = 0;
-        for (const char *blank = verb->usage; (blank = strchr(blank, ' ')); blank++) {
-            scribe.text = strtok_r(NULL, blanks, &rest);
-            builder_require(scribe.text, verb->usage);
-            scribe.numbers[count++] = strtoull(scribe.text, NULL, 0);
+        for (const char *blank = command->usage; (blank = strchr(blank, ' ')); blank++) {
+            state.text = strtok_r(NULL, blanks, &rest);
+            builder_require(state.text, command->usage);
+            state.numbers[count++] = strtoull(state.text, NULL, 0);
         }
-        verb->run(&scribe);
+        command->run(&state);
     }
     free(copy);
-    return scribe.plan;
+    return state.plan;
 }

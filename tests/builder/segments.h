@@ -24,7 +24,7 @@ struct segment {
     uint64_t stop;
 };
 
-/* Zeroed, it is empty. */
+/* The entries of each output. A zeroed one is empty. */
 struct segments {
     struct bytes outputs[MAX_OUTPUTS];
     uint64_t timestamp;

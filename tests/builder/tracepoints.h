@@ -18,7 +18,7 @@
     FIELD("char " prefix "comm[16]", "8", "16") \
     FIELD("pid_t " prefix "pid", "24", "4") FIELD("int " prefix "prio", "28", "4")
 
-/* The caller frees the result of each of these. */
+/* The caller frees the formats that these functions return. */
 
 static inline char *format_of_switch(int id, unsigned long_size)
 {

@@ -4,7 +4,8 @@
 
 #include "items.h"
 
-/* `shown`, unless NULL, gets the entry of each record that a reader should show. */
+/* Opens a shard for writing. `shown`, unless NULL, gets the entry of each record that a reader
+ * should show. */
 struct writer *writer_open(const char *path, const struct shape *shape, struct items *shown);
 void writer_put(struct writer *writer, const struct items *items);
 void writer_close(struct writer *writer);

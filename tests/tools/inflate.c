@@ -1,4 +1,4 @@
-/* Decompresss files and tests their checksums on all cpus, and does nothing else: the floor for a
+/* Decompresses files and tests their checksums on all cpus, and does nothing else: the floor for a
  * scan.
  *
  *     inflate FILE...

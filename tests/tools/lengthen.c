@@ -1,5 +1,6 @@
-// Makes a long perf.data of a short one, by repeating its samples at later times.
-// usage: lengthen IN.data COPIES > OUT.data
+/* Makes a long perf.data of a short one, by repeating its samples at later times.
+ *
+ *     lengthen IN.data COPIES > OUT.data */
 #include <err.h>
 #include <linux/perf_event.h>
 #include <stdint.h>

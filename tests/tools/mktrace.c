@@ -1,7 +1,7 @@
 /* Writes a trace for the shell tests and the benchmark.
  *
  *     mktrace DIR SCRIPT [REPLAY_DIR]            see builder/script.h
- *     mktrace --large DIR THREADS INSTRUCTIONS [CPUS [PACKING]]
+ *     mktrace --large DIR THREADS INSTRUCTIONS [CPUS [COMPRESSION]]
  *                                                so many for each thread, with schedule files
  *     mktrace --runs FILE RUNS SEED              a -record_file of random runs
  */
@@ -62,16 +62,16 @@ static void write_large_thread(size_t shard, void *context)
                                   .cpu = (int64_t)(shard % shop->cpus),
                                   .timestamp =
                                       UINT64_C(13400000000000000) + shard / shop->cpus * 100 };
-    struct job_runner runner = { .syscalls_are_rare = true };
+    struct execution execution = { .syscalls_are_rare = true };
     struct items items = { 0 };
     char *path = plan_shard_path(plan, shop->directory, shard);
     struct writer *writer = writer_open(path, &plan->shape, NULL);
     items_header(&items, &plan->shape, now.tid);
-    while (runner.instructions < shop->instructions) {
+    while (execution.instructions < shop->instructions) {
         stamp(shop, &now, &random, &items, &shop->markers[shard]);
-        bool called = program_run(shop->program, &runner, &random,
+        bool called = program_run(shop->program, &execution, &random,
                                   min_u64(BUFFER_INSTRUCTIONS, shop->instructions), &items);
-        now.start = runner.instructions;
+        now.start = execution.instructions;
         stamp(shop, &now, &random, &items, &shop->markers[shard]);
         if (called)
             items_marker(&items, MARKER_SYSCALL, 0);

@@ -9,22 +9,22 @@ enum {
     CELL_WIDTH = 9,
     CELL_HEIGHT = 18,
     MAX_COLUMNS = 400,
-    PAPER = 0x101010,
-    INK = 0xd8d8d8,
+    BACKGROUND = 0x101010,
+    FOREGROUND = 0xd8d8d8,
 };
 
-struct pen {
-    unsigned ink, paper;
+struct style {
+    unsigned foreground, background;
     bool is_bold, is_reversed;
 };
 
 struct cell {
     uint32_t character;
     char text[8];
-    struct pen pen;
+    struct style style;
 };
 
-static const struct pen plain = { INK, PAPER, false, false };
+static const struct style plain = { FOREGROUND, BACKGROUND, false, false };
 
 static unsigned level(unsigned step)
 {
@@ -51,19 +51,19 @@ static unsigned next_number(const char **text)
 }
 
 /* From after "ESC [" to after the "m". */
-static const char *change_pen(const char *text, struct pen *pen)
+static const char *change_style(const char *text, struct style *style)
 {
     do {
         unsigned code = next_number(&text);
-        unsigned *colour = code / 10 == 4 ? &pen->paper : &pen->ink;
+        unsigned *colour = code / 10 == 4 ? &style->background : &style->foreground;
         if (code == 0)
-            *pen = plain;
+            *style = plain;
         else if (code == 1 || code == 22)
-            pen->is_bold = code == 1;
+            style->is_bold = code == 1;
         else if (code == 7 || code == 27)
-            pen->is_reversed = code == 7;
+            style->is_reversed = code == 7;
         else if (code == 39 || code == 49)
-            *colour = code == 39 ? INK : PAPER;
+            *colour = code == 39 ? FOREGROUND : BACKGROUND;
         else if ((code == 38 || code == 48) && next_number(&text) == 5)
             *colour = colour_of(next_number(&text));
         else if (code >= 30 && code < 48)
@@ -72,20 +72,21 @@ static const char *change_pen(const char *text, struct pen *pen)
     return text + (*text != '\0');
 }
 
-static int read_row(const char *text, struct pen *pen, struct cell *cells)
+static int read_row(const char *text, struct style *style, struct cell *cells)
 {
     int count = 0;
     while (*text && *text != '\n' && count < MAX_COLUMNS) {
         const char *start = text;
         uint32_t character = text_next_character(&text);
         if (character == '\033' && *text == '[') {
-            text = change_pen(text + 1, pen);
+            text = change_style(text + 1, style);
         } else if (character >= ' ') {
             struct cell *cell = &cells[count++];
             *cell = (struct cell){ character, "",
-                                   pen->is_reversed
-                                       ? (struct pen){ pen->paper, pen->ink, pen->is_bold, false }
-                                       : *pen };
+                                   style->is_reversed
+                                       ? (struct style){ style->background, style->foreground,
+                                                         style->is_bold, false }
+                                       : *style };
             snprintf(cell->text, sizeof cell->text, "%.*s", (int)(text - start), start);
             if (character == '<' || character == '&')
                 snprintf(cell->text, sizeof cell->text, "%s", character == '<' ? "&lt;" : "&amp;");
@@ -94,31 +95,32 @@ static int read_row(const char *text, struct pen *pen, struct cell *cells)
     return count;
 }
 
-static void write_papers(const struct cell *cells, int count, int row)
+static void write_backgrounds(const struct cell *cells, int count, int row)
 {
     for (int first = 0, end = 0; first < count; first = end) {
-        while (end < count && cells[end].pen.paper == cells[first].pen.paper)
+        while (end < count && cells[end].style.background == cells[first].style.background)
             end++;
-        if (cells[first].pen.paper != PAPER)
+        if (cells[first].style.background != BACKGROUND)
             printf("<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"#%06x\"/>",
                    first * CELL_WIDTH, row * CELL_HEIGHT, (end - first) * CELL_WIDTH, CELL_HEIGHT,
-                   cells[first].pen.paper);
+                   cells[first].style.background);
     }
 }
 
 /* Each word is placed by itself, so the columns line up in any font. */
-static void write_inks(const struct cell *cells, int count, int row)
+static void write_foregrounds(const struct cell *cells, int count, int row)
 {
     for (int first = 0, end = 1; first < count; first = end++) {
-        const struct pen *pen = &cells[first].pen;
+        const struct style *style = &cells[first].style;
         if (cells[first].character == ' ')
             continue;
-        while (end < count && cells[end].character != ' ' && cells[end].pen.ink == pen->ink &&
-               cells[end].pen.is_bold == pen->is_bold)
+        while (end < count && cells[end].character != ' ' &&
+               cells[end].style.foreground == style->foreground &&
+               cells[end].style.is_bold == style->is_bold)
             end++;
         printf("<text x=\"%d\" y=\"%d\" textLength=\"%d\" fill=\"#%06x\"%s>", first * CELL_WIDTH,
-               row * CELL_HEIGHT + 14, (end - first) * CELL_WIDTH, pen->ink,
-               pen->is_bold ? " font-weight=\"bold\"" : "");
+               row * CELL_HEIGHT + 14, (end - first) * CELL_WIDTH, style->foreground,
+               style->is_bold ? " font-weight=\"bold\"" : "");
         for (int i = first; i < end; i++)
             printf("%s", cells[i].text);
         printf("</text>");
@@ -136,15 +138,15 @@ int main(int argc, char **argv)
     printf("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" font-size=\"14.95\" "
            "font-family=\"DejaVu Sans Mono,Menlo,Consolas,monospace\">\n<rect width=\"100%%\" "
            "height=\"100%%\" fill=\"#%06x\"/>\n",
-           (int)columns * CELL_WIDTH, (int)rows * CELL_HEIGHT, (unsigned)PAPER);
+           (int)columns * CELL_WIDTH, (int)rows * CELL_HEIGHT, (unsigned)BACKGROUND);
     static struct cell cells[MAX_COLUMNS];
-    struct pen pen = plain;
+    struct style style = plain;
     char *line = NULL;
     size_t room = 0;
     for (int row = 0; getline(&line, &room, stdin) >= 0; row++) {
-        int count = read_row(line, &pen, cells);
-        write_papers(cells, count, row);
-        write_inks(cells, count, row);
+        int count = read_row(line, &style, cells);
+        write_backgrounds(cells, count, row);
+        write_foregrounds(cells, count, row);
         putchar('\n');
     }
     free(line);

@@ -61,7 +61,7 @@ static const char *write_spoiled(uint64_t seed)
 {
     struct random random = { seed };
     struct program *program = program_new(&random, 12);
-    struct job_runner runner = { .syscalls_are_rare = true };
+    struct execution execution = { .syscalls_are_rare = true };
     struct shape shape = shape_default();
     struct items items = { 0 };
     shape.narrow = seed % 4 == 1;
@@ -69,7 +69,7 @@ static const char *write_spoiled(uint64_t seed)
     items_header(&items, &shape, 7);
     while (items.count < 25000) {
         items_stamp(&items, items.count, 0);
-        program_run(program, &runner, &random, 3000, &items);
+        program_run(program, &execution, &random, 3000, &items);
     }
     for (size_t i = 0; i < items.count && shape.version == 4; i++) {
         struct raw *raw = &items.items[i].raw;

@@ -96,12 +96,12 @@ TEST(seeking_through_reader_seek_points_agrees_too)
 {
     struct random random = { 3 };
     struct program *program = program_new(&random, 12);
-    struct job_runner runner = { 0 };
+    struct execution execution = { 0 };
     struct shape shape = shape_default();
     struct items items = { 0 };
     items_header(&items, &shape, 7);
     while (items.count < 1200000)
-        program_run(program, &runner, &random, 1000, &items);
+        program_run(program, &execution, &random, 1000, &items);
     items_exit(&items, 7);
     /* Room for two, so that some are dropped. */
     struct written written = write_one(&shape, &items);
