@@ -2,44 +2,56 @@
 #ifndef WEFT_UI_ACTIONS_H
 #define WEFT_UI_ACTIONS_H
 
-#include "state.h"
+#include "results.h"
 
-/* What a key asks for, and the count typed before it, or 0. */
+struct cursor;
+struct explorer;
+struct timeline;
+
+enum action_flag {
+    ACTION_TAKES_COUNT = 1 << 0,
+    ACTION_JUMPS = 1 << 1,       /* so the jump list gets the cursor's location first */
+    ACTION_ON_OVERLAY = 1 << 2,  /* works while the help or the statistics are shown, too */
+    ACTION_IN_TIMELINE = 1 << 3, /* works only while the timeline has the focus */
+};
+
+/* An action's argument, and the count typed before its key, or 0. */
 struct request {
     int argument;
     uint64_t count;
 };
 
 struct action {
-    const char *group; /* a heading in the help; NULL continues the one before */
-    const char *name;  /* that users' settings rely on */
-    const char *keys;  /* unless the settings have others */
+    const char *name; /* that users' settings rely on */
+    const char *keys; /* unless the settings have others */
     const char *help;
+    const char *group;             /* a heading in the help; NULL continues the one before */
     const char *hints[MODE_COUNT]; /* for the key bar, or NULL */
-    const char *overlay_hint;      /* in their place while the panes are covered, or NULL */
-    bool (*is_of_use)(const struct traits *traits); /* else it gets no hint; may be NULL */
+    const char *overlay_hint;      /* replaces those while an overlay is shown; or NULL */
+    unsigned flags;
+    unsigned needs;      /* the capabilities without which it does not work */
+    unsigned hint_needs; /* those without which it only says why not, and so gets no hint */
 
-    /* One of the two. */
+    /* One of these four. `run` gets `argument`. */
+    void (*run)(struct explorer *explorer, struct request request);
     void (*call)(struct explorer *explorer);
-    void (*run)(struct explorer *explorer, const struct request *request);
+    void (*on_cursor)(struct cursor *cursor);
+    void (*on_timeline)(struct timeline *timeline);
     int argument;
-    bool takes_count;
-    bool only_in_timeline;
-    bool needs_schedule;
-    bool works_on_overlay;
-    bool is_jump; /* from which one may want to go back */
 };
 
 extern const struct action actions[];
 extern const size_t action_count;
 
-/* NULL if there is none. */
+/* Returns the action of that name, or NULL. */
 const struct action *action_named(const char *name);
 
 bool action_is_available(const struct explorer *explorer, const struct action *action);
-void action_run(struct explorer *explorer, const struct action *action, struct request request);
 
-/* What the key bar says of an action just now, or NULL. */
+/* Runs an action. `count` was typed before its key, or is 0. */
+void action_run(struct explorer *explorer, const struct action *action, uint64_t count);
+
+/* Returns what the key bar says of an action now, or NULL. */
 const char *action_hint(const struct explorer *explorer, const struct action *action);
 
 #endif

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cursor.h"
 #include "terminal.h"
 
 /* Sends text to the terminal's clipboard as OSC 52, which crosses ssh. */
@@ -29,21 +28,21 @@ static struct str512 skipped_checks(const struct trace *trace)
     return option;
 }
 
-void clipboard_copy_command(struct explorer *explorer)
+void clipboard_copy_command(struct cursor *cursor)
 {
-    const struct explorer_options *options = explorer->options;
-    struct str64 position = cursor_position(explorer);
+    const struct explorer_options *options = cursor->results->options;
+    struct str64 position = cursor_position(cursor);
     if (!options->arguments) {
-        status_note(explorer, "Standard input cannot be reopened. The position is %s.",
+        status_info(cursor->status, "Standard input cannot be reopened. The position is %s.",
                     position.text);
         return;
     }
-    bool is_diff =
-        options->inputs || (explorer->mode == MODE_DIFF && !options->driver && !options->report);
+    bool is_diff = options->inputs ||
+                   (cursor->results->mode == MODE_DIFF && !options->driver && !options->report);
     char *command = memory_printf("weft%s%s%s%s%s", is_diff ? " diff" : "", options->arguments,
-                                  is_diff ? "" : skipped_checks(explorer->trace).text,
+                                  is_diff ? "" : skipped_checks(cursor->results->trace).text,
                                   *position.text ? " --at " : "", position.text);
     copy(command);
-    status_show(explorer, ROLE_GOOD, "copied", str512_printf("%s", command));
+    status_show(cursor->status, ROLE_GOOD, "copied", str512_printf("%s", command));
     free(command);
 }

@@ -2,9 +2,9 @@
 #ifndef WEFT_UI_CLIPBOARD_H
 #define WEFT_UI_CLIPBOARD_H
 
-#include "state.h"
+#include "cursor.h"
 
-/* Copies the command and shows it too, since a terminal may ignore the request in silence. */
-void clipboard_copy_command(struct explorer *explorer);
+/* Copies the command and shows it, since a terminal may silently ignore the request. */
+void clipboard_copy_command(struct cursor *cursor);
 
 #endif

@@ -1,35 +1,17 @@
-#include "command.h"
-
+/* Runs and completes what is typed after a colon. */
 #include <ctype.h>
 #include <string.h>
 
-#include "actions.h"
-#include "jump_list.h"
-#include "panes/sort_filter.h"
+#include "explorer_private.h"
 #include "pending_jump.h"
 #include "terminal.h"
-
-static void sort_by(struct explorer *explorer, const char *name)
-{
-    struct str512 names = { "" };
-    for (const struct column *column = pane_columns(explorer, explorer->focus); column->name;
-         column++) {
-        if (strcmp(column->name, name) == 0) {
-            sort_filter_sort(explorer, explorer->focus, column);
-            return;
-        }
-        str512_append(&names, "%s%s", *names.text ? ", " : "", column->name);
-    }
-    status_note(explorer, "%s %s%s.", pane_in(explorer, explorer->focus)->name,
-                *names.text ? "sorts by " : "has an order of its own", names.text);
-}
 
 static void change_theme(struct explorer *explorer, const char *name)
 {
     struct theme theme;
     struct error error;
     if (!theme_load(&theme, name, terminal_colours(), &error)) {
-        status_error(explorer, &error);
+        status_error(&explorer->status, &error);
         return;
     }
     explorer->theme = theme;
@@ -40,13 +22,13 @@ static void change_theme(struct explorer *explorer, const char *name)
 static void go_to(struct explorer *explorer, const char *line)
 {
     struct error error;
-    jump_list_note(explorer);
-    if (pending_jump_for_position(explorer, line, &error))
+    jump_list_add(&explorer->jump_list);
+    if (pending_jump_to_position(&explorer->timeline, line, &error))
         return;
     if (islower((unsigned char)*line) && !strpbrk(line, "0123456789"))
-        status_note(explorer, "There is no command \"%s\"; Tab lists them.", line);
+        status_info(&explorer->status, "There is no command \"%s\"; Tab lists them.", line);
     else
-        status_error(explorer, &error);
+        status_error(&explorer->status, &error);
 }
 
 void command_run(struct explorer *explorer, const char *line)
@@ -62,11 +44,11 @@ void command_run(struct explorer *explorer, const char *line)
     if (strcmp(name.text, "theme") == 0)
         change_theme(explorer, operand.text);
     else if (strcmp(name.text, "sort") == 0)
-        sort_by(explorer, operand.text);
+        sort_filter_sort_by_name(panes_focused(&explorer->panes), operand.text);
     else if (action && action_is_available(explorer, action))
-        action_run(explorer, action, (struct request){ 0 });
+        action_run(explorer, action, 0);
     else if (action)
-        status_note(explorer, "%s does not apply here.", action->name);
+        status_info(&explorer->status, "%s does not apply here.", action->name);
     else if (*line)
         go_to(explorer, line);
 }
@@ -98,14 +80,14 @@ static void offer_operands(const struct explorer *explorer, struct completion *c
     for (size_t i = 0; i < themes.count; i++)
         offer(completion, "theme ", themes.items[i]);
     names_clear(&themes);
-    for (const struct column *column = pane_columns(explorer, explorer->focus); column->name;
-         column++)
+    for (const struct sort_column *column = panes_focused(&explorer->panes)->sort_filter.columns;
+         column && column->name; column++)
         offer(completion, "sort ", column->name);
 }
 
 static void offer_first_words(const struct explorer *explorer, struct completion *completion)
 {
-    const struct snapshot *snapshot = explorer->snapshot;
+    const struct snapshot *snapshot = explorer->results.snapshot;
     offer(completion, "", "theme ");
     offer(completion, "", "sort ");
     for (size_t i = 0; i < action_count; i++) {
@@ -127,5 +109,5 @@ void command_complete(struct explorer *explorer)
         explorer->prompt.text = completion.common;
         explorer->prompt.after_caret = 0;
     }
-    status_note(explorer, "%s", completion.count > 1 ? completion.choices.text : "");
+    status_info(&explorer->status, "%s", completion.count > 1 ? completion.choices.text : "");
 }

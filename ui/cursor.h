@@ -1,39 +1,88 @@
-/* The one cursor that all panes follow.
+/* The one cursor that all panes follow. Panes never call each other: they move it.
  *
- * It may be sent to a place that is known only in part. The snapshot and the excerpt fill in the
- * rest as they get there, and until then the panes show what they have. */
+ * It may be sent to a location that is known only in part. The snapshot and the record window fill
+ * in the rest as they get there, and until then the panes show what they have. */
 #ifndef WEFT_UI_CURSOR_H
 #define WEFT_UI_CURSOR_H
 
-#include "state.h"
+#include "results.h"
+#include "status.h"
+#include "weft/session/record_window.h"
 
-/* A place with no stream moves only the timeline. */
-void cursor_go(struct explorer *explorer, struct location location);
-void cursor_go_to_entry(struct explorer *explorer, uint64_t row);
-void cursor_go_to_record(struct explorer *explorer, const struct decoded_record *decoded);
+/* A jump that waits for the scan. Moving the cursor cancels it. */
+enum pending_jump {
+    PENDING_NONE,
+    PENDING_POSITION, /* from the command line */
+    PENDING_TYPED_POSITION,
+    PENDING_FIRST_VIOLATION,
+    PENDING_FIRST_DIVERGENCE,
+    PENDING_FIRST_MISSING_THREAD,
+};
+
+struct cursor {
+    const struct results *results;
+    struct status *status;
+    uint64_t moves; /* counts its moves, so that others can tell when it has moved */
+
+    struct location location;
+    uint64_t entry; /* its row of the snapshot's index, or UNKNOWN */
+    uint64_t time;  /* on the timeline; it may lie between two timestamps */
+    int64_t lane;
+    enum side side;
+    bool is_beside_work; /* the lane is empty at that time, and the location is only the nearest */
+
+    size_t finding;       /* the selected one */
+    size_t violation;     /* the one shown last, or SIZE_MAX */
+    uint64_t divergence;  /* the selected group */
+    uint64_t aligned_run; /* the selected row of the diff's alignment */
+
+    enum pending_jump pending_jump;
+    struct position pending_position;
+
+    struct record_window *record_window; /* the records around it, or NULL */
+    struct location requested;           /* of the window being read; else it has NO_STREAM */
+    struct location last_readable;       /* where it last was among loaded records */
+};
+
+/* Puts the cursor on the trace's first record. */
+void cursor_init(struct cursor *cursor, const struct results *results, struct status *status);
+void cursor_clear(struct cursor *cursor);
+
+/* Takes newly read records, and completes the location. Call it before each frame. */
+void cursor_refresh(struct cursor *cursor);
+
+/* Moves the cursor. A location with no stream moves it only on the timeline. */
+void cursor_go(struct cursor *cursor, struct location location);
+void cursor_go_to_entry(struct cursor *cursor, uint64_t row);
+void cursor_go_to_record(struct cursor *cursor, const struct decoded_record *decoded);
+
+/* Moves the cursor to where a thread is at a time, or comes closest to it. */
+void cursor_go_to_thread(struct cursor *cursor, const struct thread *thread, uint64_t time);
+
+/* Moves the cursor back if its records are still being sought. Returns false if they are not. */
+bool cursor_cancel_seek(struct cursor *cursor);
+
+/* Sets the cursor's time and lane from its location, as is needed when the lanes change. */
+void cursor_update_lane(struct cursor *cursor);
+
+bool cursor_is_at(const struct cursor *cursor, const struct location *location);
+
+/* Returns the thread at the cursor, or NULL. */
+const struct thread *cursor_thread(const struct cursor *cursor);
+
+/* Returns a position that leads back to the cursor; empty if there is none. */
+struct str64 cursor_position(const struct cursor *cursor);
+
+/* Returns the cursor's index in the record window, or SIZE_MAX while that is being read. */
+size_t cursor_record_window_index(const struct cursor *cursor);
+
+/* Returns the thread's own ordinal of the instruction that the cursor is at, or that follows its
+ * marker. It is UNKNOWN until the scan has been there. */
+uint64_t cursor_own_instruction(const struct cursor *cursor);
+
+/* Returns the schedule of the cursor's lane, if it is a second one and has runs; else NULL. */
+const struct schedule *cursor_schedule(const struct cursor *cursor);
+
 struct location location_of_record(const struct decoded_record *decoded);
-
-/* The text that leads back to it; empty if there is none. */
-struct str64 cursor_position(const struct explorer *explorer);
-
-/* To where a thread is at a time, or comes closest to it. */
-void cursor_go_to_thread(struct explorer *explorer, const struct thread *thread, uint64_t time);
-
-/* Before each frame. */
-void cursor_refresh(struct explorer *explorer);
-
-const struct thread *cursor_thread(const struct explorer *explorer);
-
-/* The cursor's index in the excerpt, or SIZE_MAX while its records are on their way. */
-size_t cursor_record_window_index(const struct explorer *explorer);
-
-/* The thread's own ordinal of the instruction that the cursor is at, or that follows its marker.
- * UNKNOWN until the scan has been there. */
-uint64_t cursor_own_instruction(const struct explorer *explorer);
-
-bool cursor_is_at(const struct explorer *explorer, const struct location *location);
-
-/* Goes back, if the records at the cursor are still being sought. False if they are not. */
-bool cursor_call_off_jump(struct explorer *explorer);
 
 #endif

@@ -1,25 +1,16 @@
-/* The main loop: take the news, draw, sleep, take the keys. */
+/* The main loop: take new results, draw, sleep, handle the keys. */
 #include <limits.h>
 #include <stdlib.h>
 
-#include "all_gaps.h"
-#include "cursor.h"
-#include "diff_mode.h"
-#include "filter.h"
-#include "frame.h"
+#include "explorer_private.h"
 #include "grouping.h"
-#include "keys.h"
-#include "mouse.h"
-#include "panes/sort_filter.h"
 #include "pending_jump.h"
-#include "range.h"
 #include "report_columns.h"
-#include "search.h"
 #include "terminal.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
-    const struct explorer_options *options = explorer->options;
+    const struct explorer_options *options = explorer->results.options;
     bool is_refused =
         options->color == COLOR_NEVER ||
         (options->color == COLOR_AUTO && !options->theme && color_is_refused_by_environment());
@@ -33,144 +24,212 @@ static bool load_theme(struct explorer *explorer, struct error *error)
     return true;
 }
 
-static void go_to_start(struct explorer *explorer)
+static void set_mode(struct explorer *explorer, enum mode mode)
 {
-    const struct trace *trace = explorer->trace;
-    struct location start = location_nowhere();
-    for (uint32_t i = 0; i < trace->streams.count; i++) {
-        const struct stream *stream = &trace->streams.items[i];
-        if (i == 0 || stream->time < start.time)
-            start = (struct location){ i, stream->tid, stream->cpu, 1, UNKNOWN, stream->time };
-    }
-    explorer->last_good_location = start;
-    cursor_go(explorer, start);
+    if (explorer->results.mode != mode)
+        panes_switch_mode(&explorer->panes);
+    explorer->results.mode = mode;
 }
 
-static void begin(struct explorer *explorer, const struct workspace *workspace)
+/* Goes into diff mode, and starts the comparison if this is the first time. */
+static void enter_diff_mode(struct explorer *explorer)
 {
-    const struct explorer_options *options = explorer->options;
-    pager_favour_this_thread(workspace->scan_config.pager);
-    explorer->session = session_start(explorer->trace, workspace, terminal_wake_fd());
-    for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
-        explorer->runners[job_slot] = job_runner_new(terminal_wake_fd());
-    /* Browsing has the most use for seek points. */
-    for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
-        explorer->readers[job_slot] = readers_new(
-            explorer->trace, workspace->reader_bytes / (job_slot == JOB_RECORD_WINDOW ? 2 : 4));
-    explorer->analysis = session_analysis(explorer->session);
-    explorer->snapshot = explorer->analysis->snapshot;
-    tables_lay_out(explorer);
-    go_to_start(explorer);
-    focus_on(explorer, options->at || options->first_violation ? SLOT_RECORDS : SLOT_THREADS);
-    if (options->driver) {
-        explorer->inputs = options->driver;
-        session_compare(explorer->session, options->driver);
+    struct results *results = &explorer->results;
+    const struct diff_inputs *given = results->options->inputs;
+    struct error error;
+    if (!results->inputs) {
+        if (!given && !diff_inputs_within(&explorer->own_diff_inputs, results->trace, &error)) {
+            status_show(&explorer->status, ROLE_WARNING, "no diff",
+                        str512_printf("%.500s", error.message));
+            return;
+        }
+        results->inputs = given ? given : &explorer->own_diff_inputs;
+        explorer->cursor.pending_jump = PENDING_FIRST_DIVERGENCE;
+        session_compare(results->session, results->inputs);
     }
-    if (options->inputs)
-        diff_mode_enter(explorer);
-    if (options->report)
-        explorer->pending_jump = PENDING_FIRST_MISSING_THREAD;
-    if (options->at)
-        explorer->wished = *options->at;
-    if (options->at || options->first_violation)
-        explorer->pending_jump = options->at ? PENDING_POSITION : PENDING_FIRST_VIOLATION;
+    set_mode(explorer, MODE_DIFF);
+    panes_focus(&explorer->panes, SLOT_GAPS);
 }
 
-static bool take_results(struct explorer *explorer, struct error *error)
+void explorer_toggle_diff(struct explorer *explorer)
 {
-    const struct diff_result *diff_result = session_diff_result(explorer->session);
-    const struct analysis *analysis = session_analysis(explorer->session);
-    explorer->generation += analysis != explorer->analysis;
-    explorer->analysis = analysis;
-    explorer->snapshot = analysis->snapshot;
-    report_columns_refresh(explorer);
-    cursor_refresh(explorer);
-    if ((diff_result && !diff_mode_take_diff_result(explorer, diff_result, error)) ||
-        !pending_jump_try(explorer, error))
-        return false;
-    grouping_refresh(explorer);
-    search_refresh(explorer);
-    filter_refresh(explorer);
-    range_refresh(explorer);
-    all_gaps_refresh(explorer);
+    status_clear(&explorer->status);
+    explorer->cursor.pending_jump = PENDING_NONE;
+    if (explorer->results.mode == MODE_DIFF)
+        set_mode(explorer, MODE_EXPLORE);
+    else
+        enter_diff_mode(explorer);
+    cursor_update_lane(&explorer->cursor);
+}
+
+/* Returns false if the comparison that the command line asked for cannot be made. */
+static bool take_diff(struct explorer *explorer, const struct diff_result *diff_result,
+                      struct error *error)
+{
+    struct results *results = &explorer->results;
+    if (diff_result->comparison && !results->diff_result) {
+        results->generation++;
+        results->diff_result = diff_result;
+        results->diff = diff_result->comparison->diff;
+        cursor_update_lane(&explorer->cursor);
+        if (shows_pairs(results)) {
+            panes_focus(&explorer->panes, SLOT_FINDINGS);
+            explorer->panes.maximised = true;
+        }
+    } else if (!diff_result->comparison &&
+               (results->mode == MODE_DIFF || results->options->driver)) {
+        *error = diff_result->error;
+        set_mode(explorer, MODE_EXPLORE);
+        status_show(&explorer->status, ROLE_WARNING, "no diff",
+                    str512_printf("%.500s", error->message));
+        return !results->options->inputs && !results->options->driver;
+    }
     return true;
 }
 
-/* Ctrl-C ends what is under way, before it ends weft. */
-static bool takes_interrupt(struct explorer *explorer)
+static void start_jobs(struct results *results, const struct workspace *workspace)
 {
-    if ((!explorer->prompt.lead && !search_is_running(explorer)) || !terminal_absorb_interrupt())
+    pager_favour_this_thread(workspace->scan_config.pager);
+    results->session = session_start(results->trace, workspace, terminal_wake_fd());
+    for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
+        results->runners[job_slot] = job_runner_new(terminal_wake_fd());
+    /* Browsing has the most use for seek points. */
+    for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
+        results->readers[job_slot] = readers_new(
+            results->trace, workspace->reader_bytes / (job_slot == JOB_RECORD_WINDOW ? 2 : 4));
+    results->analysis = session_analysis(results->session);
+    results->snapshot = results->analysis->snapshot;
+    results->report_columns = results->options->report ? report_columns_new() : NULL;
+    results->inputs = results->options->driver;
+    if (results->inputs)
+        session_compare(results->session, results->inputs);
+}
+
+/* Gives each part the others that it needs. */
+static void connect_parts(struct explorer *explorer)
+{
+    struct cursor *cursor = &explorer->cursor;
+    struct timeline *timeline = &explorer->timeline;
+    struct panes *panes = &explorer->panes;
+    cursor_init(cursor, &explorer->results, &explorer->status);
+    *timeline = (struct timeline){ .results = &explorer->results,
+                                   .cursor = cursor,
+                                   .range.cursor = cursor,
+                                   .followed_tid = NO_ID };
+    explorer->filter.cursor = explorer->jump_list.cursor = cursor;
+    explorer->marks =
+        (struct marks){ .timeline = timeline, .cursor = cursor, .jump_list = &explorer->jump_list };
+    explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
+    panes_open(panes, cursor);
+    panes_find(panes, &timeline_pane)->state = timeline;
+    panes_find(panes, &records_pane)->state = &explorer->filter;
+    panes_find(panes, &statistics_pane)->state = &timeline->range;
+    panes_find(panes, &help_pane)->state = &explorer->settings;
+    explorer->search = search_new(panes, &explorer->filter);
+}
+
+static void apply_options(struct explorer *explorer)
+{
+    const struct explorer_options *options = explorer->results.options;
+    panes_focus(&explorer->panes,
+                options->at || options->first_violation ? SLOT_RECORDS : SLOT_THREADS);
+    if (options->inputs)
+        enter_diff_mode(explorer);
+    if (options->report)
+        explorer->cursor.pending_jump = PENDING_FIRST_MISSING_THREAD;
+    if (options->at)
+        explorer->cursor.pending_position = *options->at;
+    if (options->at || options->first_violation)
+        explorer->cursor.pending_jump = options->at ? PENDING_POSITION : PENDING_FIRST_VIOLATION;
+}
+
+static bool refresh(struct explorer *explorer, struct error *error)
+{
+    struct results *results = &explorer->results;
+    const struct diff_result *diff_result = session_diff_result(results->session);
+    const struct analysis *analysis = session_analysis(results->session);
+    results->generation += analysis != results->analysis;
+    results->analysis = analysis;
+    results->snapshot = analysis->snapshot;
+    report_columns_refresh(results->report_columns, results, &explorer->status);
+    cursor_refresh(&explorer->cursor);
+    if ((diff_result && !take_diff(explorer, diff_result, error)) ||
+        !pending_jump_try(&explorer->timeline, error))
+        return false;
+    grouping_refresh(results, &explorer->cursor);
+    search_refresh(explorer->search);
+    filter_refresh(&explorer->filter);
+    range_refresh(&explorer->timeline.range,
+                  explorer->panes.overlay == panes_find(&explorer->panes, &statistics_pane));
+    timeline_refresh(&explorer->timeline);
+    panes_refresh(&explorer->panes);
+    return true;
+}
+
+/* Lets Ctrl-C cancel the prompt or a search. Returns false if it should end weft instead. */
+static bool absorb_interrupt(struct explorer *explorer)
+{
+    if ((!explorer->prompt.lead && !search_is_running(explorer->search)) ||
+        !terminal_absorb_interrupt())
         return false;
     explorer->prompt.lead = '\0';
-    if (search_is_running(explorer))
-        search_cancel(explorer);
+    if (search_is_running(explorer->search))
+        search_cancel(explorer->search);
     return true;
 }
 
 static bool loop(struct explorer *explorer, struct error *error)
 {
     while (!explorer->quitting) {
-        if (!take_results(explorer, error))
+        if (!refresh(explorer, error))
             return false;
-        frame_draw(explorer);
-        if (!terminal_wait() && !takes_interrupt(explorer))
+        screen_draw(explorer);
+        if (!terminal_wait() && !absorb_interrupt(explorer))
             break;
         /* All waiting keys make one frame, which absorbs key repeat over a slow link. */
         for (struct input input; !explorer->quitting && input_read(&input);) {
             if (*input.key.text)
                 keys_press(explorer, input.key.text);
             else
-                mouse_take(explorer, input.mouse);
+                mouse_handle(&explorer->mouse, input.mouse);
+            timeline_refresh(&explorer->timeline);
         }
     }
     return true;
 }
 
-/* False if something is still at work, and so nothing may be freed. */
+/* Stops the jobs and frees everything. Returns false, and frees nothing, if one is still running.
+ */
 static bool end(struct explorer *explorer)
 {
     enum {
-        QUITTING_PATIENCE_MS = 250
+        QUIT_TIMEOUT_MS = 250
     };
     /* Only a process that is about to exit can leave work behind. */
-    unsigned patience_ms = explorer->next_path ? UINT_MAX : QUITTING_PATIENCE_MS;
+    unsigned timeout_ms = explorer->next_path ? UINT_MAX : QUIT_TIMEOUT_MS;
     bool is_stopped = true;
-    search_hide(explorer);
+    search_hide(explorer->search);
     for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
-        is_stopped &= job_runner_stop(explorer->runners[job_slot], patience_ms);
+        is_stopped &= job_runner_stop(explorer->results.runners[job_slot], timeout_ms);
     if (!is_stopped)
         return false;
     for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
-        readers_free(explorer->readers[job_slot]);
-    for (enum mode mode = 0; mode < MODE_COUNT; mode++) {
-        for (enum slot slot = 0; slot < SLOT_COUNT; slot++)
-            sort_filter_clear(&explorer->arrangements[mode][slot]);
-    }
-    job_free((struct job *)explorer->record_window);
-    job_free((struct job *)explorer->range.statistics_job);
-    job_free((struct job *)explorer->gap_listing);
-    lanes_free(explorer->chosen_lanes);
-    pattern_free(explorer->search.pattern);
-    free(explorer->filter.decoded_records.items);
-    names_clear(&explorer->history);
-    tables_clear(&explorer->tables);
-    report_columns_clear(&explorer->report_columns);
-    return session_stop(explorer->session, patience_ms);
+        readers_free(explorer->results.readers[job_slot]);
+    search_free(explorer->search);
+    panes_close(&explorer->panes);
+    filter_clear(&explorer->filter);
+    range_clear(&explorer->timeline.range);
+    cursor_clear(&explorer->cursor);
+    names_clear(&explorer->prompt.history);
+    lanes_free(explorer->results.chosen_lanes);
+    report_columns_free(explorer->results.report_columns);
+    return session_stop(explorer->results.session, timeout_ms);
 }
 
 struct explorer_result explorer_run(const struct explorer_options *options,
                                     const struct workspace *workspace, struct error *error)
 {
-    struct explorer explorer = {
-        .options = options,
-        .trace = options->trace,
-        .traits = traits_of(options->trace),
-        .requested = location_nowhere(),
-        .cursor.time = UNKNOWN,
-        .violation = SIZE_MAX,
-        .followed_tid = NO_ID,
-        .search.slot = SLOT_COUNT,
-    };
+    struct explorer explorer = { .results = { .options = options, .trace = options->trace } };
     if (!settings_load(&explorer.settings, error) ||
         !terminal_open(explorer.settings.uses_mouse, error))
         return (struct explorer_result){ .failed = true };
@@ -178,7 +237,9 @@ struct explorer_result explorer_run(const struct explorer_options *options,
         terminal_close();
         return (struct explorer_result){ .failed = true };
     }
-    begin(&explorer, workspace);
+    start_jobs(&explorer.results, workspace);
+    connect_parts(&explorer);
+    apply_options(&explorer);
     bool succeeded = loop(&explorer, error);
     terminal_close();
     return (struct explorer_result){ !succeeded, !end(&explorer), explorer.next_path };

@@ -1,22 +1,48 @@
-/* The filter of the Records pane. It keeps the hits on both sides of the cursor. */
+/* The filter of the Records pane. It keeps the matching records on both sides of the cursor. */
 #ifndef WEFT_UI_FILTER_H
 #define WEFT_UI_FILTER_H
 
-#include "panes/pane.h"
+#include "cursor.h"
+#include "scroll.h"
+#include "weft/session/search_job.h"
 
-/* An empty text removes it. */
-void filter_set(struct explorer *explorer, const char *text);
+struct filter {
+    struct cursor *cursor;
+    uint64_t generation; /* counts its changes */
+    bool is_set;
+    struct str512 text;
+    struct record_filter record_filter;
 
-/* To the cursor's cpu, or its thread; or back to all records. */
-void filter_toggle_cpu(struct explorer *explorer);
-void filter_toggle_thread(struct explorer *explorer);
+    struct decoded_records records; /* consecutive matches */
+    size_t next;                    /* the first of them that is not before the cursor */
+    uint64_t first_row; /* a number for the first, so that scrolling survives loading more */
+    bool has_first, has_last;
+    struct location anchor;   /* where the search for the first matches starts */
+    struct location followed; /* the cursor's location, as of `next` */
+    bool had_snapshot;
+    bool moves_cursor; /* to the first match that is found */
+};
 
-/* Before each frame. */
-void filter_refresh(struct explorer *explorer);
+/* Sets the filter; an empty text removes it. Returns true if it has set one. */
+bool filter_set(struct filter *filter, const char *text);
 
-void filter_move(struct explorer *explorer, struct motion motion);
+/* These filter by the cursor's cpu or thread, or remove that filter, and return as above. */
+bool filter_toggle_cpu(struct filter *filter);
+bool filter_toggle_thread(struct filter *filter);
 
-/* True if the cursor is on the hit that the filter's `next` names. */
-bool filter_has_cursor(const struct explorer *explorer);
+/* Takes new matches, and asks for more. Call it before each frame. */
+void filter_refresh(struct filter *filter);
+
+/* Moves the cursor among the matches. */
+void filter_move(struct filter *filter, struct motion motion);
+
+/* True if the cursor is on the match that `next` names. */
+bool filter_has_cursor(const struct filter *filter);
+
+/* Narrows a record filter by what was typed. Returns false, and shows why, if it cannot. */
+bool filter_parse(const struct cursor *cursor, const char *text,
+                  struct record_filter *record_filter);
+
+void filter_clear(struct filter *filter);
 
 #endif

@@ -1,8 +1,7 @@
 #include "frame.h"
 
 #include "layout.h"
-#include "overlay.h"
-#include "panes/sort_filter.h"
+#include "weft/base/path.h"
 
 enum arm {
     ARM_LEFT = 1,
@@ -11,7 +10,7 @@ enum arm {
     ARM_DOWN = 8,
 };
 
-/* The arms of a box's border in one cell. Boxes that share the cell add theirs up. */
+/* Returns the arms of a box's border in one cell. Boxes that share the cell add theirs up. */
 static unsigned arms_at(const struct rectangle *box, int x, int y)
 {
     int right = box->x + box->width - 1;
@@ -52,65 +51,65 @@ static struct canvas title_row(const struct canvas *canvas, const struct rectang
     return canvas_part(canvas, (struct rectangle){ box->x + 1, box->y, box->width - 2, 1 });
 }
 
-static int draw_title(const struct explorer *explorer, const struct canvas *row, int x,
-                      enum slot slot, bool as_tab)
+static int draw_title(const struct panes *panes, const struct canvas *row, int x, enum slot slot,
+                      bool as_tab)
 {
-    const struct pane *pane = pane_in(explorer, slot);
-    struct str512 detail = pane->detail ? pane->detail(explorer) : str512_printf("%s", "");
-    struct str512 arranged = sort_filter_detail(explorer, slot);
-    if (*arranged.text)
+    const struct pane *pane = panes_at(panes, slot);
+    const struct pane_type *type = pane->type;
+    struct str512 detail = type->detail ? type->detail(pane) : str512_printf("%s", "");
+    struct str512 order = sort_filter_detail(&pane->sort_filter);
+    if (*order.text)
         detail =
-            str512_printf("%.100s%s%.400s", arranged.text, *detail.text ? " · " : "", detail.text);
+            str512_printf("%.100s%s%.400s", order.text, *detail.text ? " · " : "", detail.text);
     bool is_tight =
-        as_tab || canvas_measure(pane->name) + canvas_measure(detail.text) + 8 > row->area.width;
-    x = canvas_text(row, x, 0, slot == explorer->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
-                    (int)slot + 1, is_tight && pane->tab_name ? pane->tab_name : pane->name);
+        as_tab || canvas_measure(type->name) + canvas_measure(detail.text) + 8 > row->area.width;
+    x = canvas_text(row, x, 0, slot == panes->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
+                    (int)slot + 1, is_tight && type->tab_name ? type->tab_name : type->name);
     /* Among tabs, only a filter, an order or a short name has room. */
     if (*detail.text &&
-        (!as_tab || *arranged.text || *detail.text == '&' || canvas_measure(detail.text) <= 10))
-        x = canvas_text(row, x, 0, ROLE_FAINT, "%s· %s ", slot == explorer->focus ? " " : "",
+        (!as_tab || *order.text || *detail.text == '&' || canvas_measure(detail.text) <= 10))
+        x = canvas_text(row, x, 0, ROLE_FAINT, "%s· %s ", slot == panes->focus ? " " : "",
                         detail.text);
     return x;
 }
 
-/* Returns the column of the next. */
-static int draw_tab(const struct explorer *explorer, const struct canvas *row, int x,
-                    enum slot slot)
+/* Draws a tab, and returns the column of the next. */
+static int draw_tab(const struct panes *panes, const struct canvas *row, int x, enum slot slot)
 {
-    const struct pane *pane = pane_in(explorer, slot);
+    const struct pane_type *type = panes_at(panes, slot)->type;
     if (slot == SLOT_TIMELINE)
         return x;
-    if (slot == explorer->tab)
-        return draw_title(explorer, row, x, slot, true) + 1;
+    if (slot == panes->tab)
+        return draw_title(panes, row, x, slot, true) + 1;
     if (row->area.width < 76)
         return canvas_text(row, x, 0, ROLE_FAINT, " %d ", (int)slot + 1) + 1;
     return canvas_text(row, x, 0, ROLE_FAINT, " %d %s ", (int)slot + 1,
-                       pane->tab_name ? pane->tab_name : pane->name) +
+                       type->tab_name ? type->tab_name : type->name) +
            1;
 }
 
-static void draw_tabs(const struct explorer *explorer, const struct canvas *row)
+static void draw_tabs(const struct panes *panes, const struct canvas *row)
 {
     int x = 0;
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++)
-        x = draw_tab(explorer, row, x, slot);
+        x = draw_tab(panes, row, x, slot);
 }
 
-enum slot frame_tab_at(const struct explorer *explorer, int column)
+enum slot frame_tab_at(const struct panes *panes, int column)
 {
-    struct canvas row = canvas_for_row_text(NULL, explorer->body.width - 2);
+    struct canvas row = canvas_for_row_text(NULL, panes->area.width - 2);
     int x = 0;
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
-        x = draw_tab(explorer, &row, x, slot);
+        x = draw_tab(panes, &row, x, slot);
         if (column <= x)
             return slot;
     }
-    return explorer->tab;
+    return panes->tab;
 }
 
-static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
+static void draw_panes(struct panes *panes, const struct canvas *canvas)
 {
-    struct layout layout = layout_panes(explorer, canvas->area.width, canvas->area.height);
+    struct layout layout = layout_panes(panes);
     draw_borders(canvas, layout.boxes, SLOT_COUNT);
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
         if (layout.boxes[slot].width == 0)
@@ -118,56 +117,36 @@ static void draw_panes(struct explorer *explorer, const struct canvas *canvas)
         struct canvas content = inside(canvas, &layout.boxes[slot]);
         struct canvas title = title_row(canvas, &layout.boxes[slot]);
         /* Else it would queue behind the scan for each of thousands of rows. */
-        pager_lock(table_pager(explorer->snapshot->entries));
-        pane_draw(explorer, slot, &content);
-        pager_unlock(table_pager(explorer->snapshot->entries));
+        pager_lock(table_pager(panes->results->snapshot->entries));
+        pane_draw(panes_at(panes, slot), &content);
+        pager_unlock(table_pager(panes->results->snapshot->entries));
         if (layout.has_tabs && slot != SLOT_TIMELINE)
-            draw_tabs(explorer, &title);
+            draw_tabs(panes, &title);
         else
-            draw_title(explorer, &title, 0, slot, false);
+            draw_title(panes, &title, 0, slot, false);
     }
 }
 
-static void draw_overlay(struct explorer *explorer, const struct canvas *canvas)
+static void draw_overlay(struct pane *pane, const struct canvas *canvas)
 {
+    const struct results *results = pane->results;
     struct rectangle box = { 0, 0, canvas->area.width, canvas->area.height };
     struct canvas content = inside(canvas, &box);
     struct canvas title = title_row(canvas, &box);
     draw_borders(canvas, &box, 1);
-    overlay_draw_title(explorer, &title);
-    prose_draw(explorer, overlay_prose(explorer), &content);
+    int x = canvas_text(&title, 0, 0, ROLE_TITLE_FOCUSED, " %s ", pane->type->name);
+    if (pane->type == &statistics_pane && (results->mode == MODE_DIFF || results->options->driver))
+        x = canvas_text(&title, x, 0, ROLE_NOTE, " of %s alone", path_name(results->trace->path));
+    if (pane->type->detail)
+        canvas_text(&title, x, 0, ROLE_FAINT, " · %s ", pane->type->detail(pane).text);
+    pane_draw(pane, &content);
 }
 
-void frame_draw(struct explorer *explorer)
+void frame_draw(struct panes *panes, const struct canvas *canvas)
 {
-    struct canvas screen = canvas_begin(&explorer->theme);
-    int width = screen.area.width;
-    int height = screen.area.height;
-    if (width < MIN_WIDTH || height < MIN_HEIGHT) {
-        canvas_paragraph(&screen, 0, 0, ROLE_TEXT,
-                         str512_printf("The window is too small: weft needs %dx%d. q quits.",
-                                       MIN_WIDTH, MIN_HEIGHT)
-                             .text);
-        explorer->body = (struct rectangle){ 0 };
-        canvas_end();
-        return;
-    }
-    bool has_status = explorer->overlay == OVERLAY_NONE ||
-                      (explorer->search.is_on_overlay && *explorer->message.text.text);
-    int status_rows = has_status ? status_height(explorer, &screen) : 0;
-    struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
-    struct canvas body =
-        canvas_part(&screen, (struct rectangle){ 0, 1, width, height - 2 - status_rows });
-    struct canvas status =
-        canvas_part(&screen, (struct rectangle){ 0, height - 1 - status_rows, width, status_rows });
-    struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);
-    header_draw(explorer, &header);
-    explorer->body = body.area;
-    if (explorer->overlay != OVERLAY_NONE)
-        draw_overlay(explorer, &body);
+    panes->area = canvas->area;
+    if (panes->overlay)
+        draw_overlay(panes->overlay, canvas);
     else
-        draw_panes(explorer, &body);
-    status_draw(explorer, &status);
-    key_bar_draw(explorer, &keys);
-    canvas_end();
+        draw_panes(panes, canvas);
 }

@@ -1,18 +1,12 @@
-/* Draws the whole screen. */
+/* Draws the panes, with their borders, titles and tabs. */
 #ifndef WEFT_UI_FRAME_H
 #define WEFT_UI_FRAME_H
 
-#include "state.h"
+#include "panes/panes.h"
 
-void frame_draw(struct explorer *explorer);
+void frame_draw(struct panes *panes, const struct canvas *canvas);
 
-/* On a narrow screen: the tab that is drawn at a column. */
-enum slot frame_tab_at(const struct explorer *explorer, int column);
-
-/* The parts of a frame that are not panes. */
-void header_draw(struct explorer *explorer, const struct canvas *row);
-int status_height(const struct explorer *explorer, const struct canvas *screen);
-void status_draw(const struct explorer *explorer, const struct canvas *rows);
-void key_bar_draw(const struct explorer *explorer, const struct canvas *row);
+/* Returns the tab that a narrow screen has at a column. */
+enum slot frame_tab_at(const struct panes *panes, int column);
 
 #endif

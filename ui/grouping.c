@@ -1,8 +1,5 @@
 #include "grouping.h"
 
-#include "search.h"
-#include "timeline.h"
-
 struct lanes_job {
     struct job job;
     const struct snapshot *snapshot;
@@ -12,9 +9,9 @@ struct lanes_job {
 
 static void lay_out(struct job *job, struct progress_cb progress)
 {
-    struct lanes_job *grouping = (struct lanes_job *)job;
+    struct lanes_job *lanes_job = (struct lanes_job *)job;
     (void)progress;
-    grouping->lanes = lanes_of_snapshot(grouping->snapshot, grouping->subject, NULL);
+    lanes_job->lanes = lanes_of_snapshot(lanes_job->snapshot, lanes_job->subject, NULL);
 }
 
 static void clear(struct job *job)
@@ -22,47 +19,46 @@ static void clear(struct job *job)
     lanes_free(((struct lanes_job *)job)->lanes);
 }
 
-static void adopt(struct explorer *explorer, struct lanes *lanes)
+static void use_lanes(struct results *results, struct cursor *cursor, struct lanes *lanes)
 {
-    uint64_t time = explorer->cursor.time;
-    lanes_free(explorer->chosen_lanes);
-    explorer->chosen_lanes = lanes;
-    explorer->message = (struct message){ 0 };
-    search_clear_match_map(explorer);
-    timeline_follow(explorer);
-    explorer->cursor.time = time;
+    uint64_t time = cursor->time;
+    lanes_free(results->chosen_lanes);
+    results->chosen_lanes = lanes;
+    status_clear(cursor->status);
+    cursor_update_lane(cursor);
+    cursor->time = time;
 }
 
-void grouping_cycle(struct explorer *explorer)
+void grouping_cycle(struct results *results, struct cursor *cursor)
 {
-    enum lane_subject usual = explorer->analysis->lanes->subject;
-    enum lane_subject subject = timeline_subject(explorer);
-    bool has_nodes = usual == LANES_OF_CPUS && explorer->traits.has_nodes;
-    if (explorer->mode == MODE_DIFF || explorer->options->driver) {
-        status_note(explorer, "With a second schedule, lanes are cpus.");
-    } else if (!explorer->snapshot->complete) {
-        status_note(explorer, "That needs the whole trace to be read; try again then.");
+    enum lane_subject usual = results->analysis->lanes->subject;
+    enum lane_subject subject = shown_lanes(results)->subject;
+    bool has_nodes = usual == LANES_OF_CPUS && trace_has(results->trace, CAP_NUMA_NODES);
+    if (results->mode == MODE_DIFF || results->options->driver) {
+        status_info(cursor->status, "With a second schedule, lanes are cpus.");
+    } else if (!results->snapshot->complete) {
+        status_info(cursor->status, "That needs the whole trace to be read; try again then.");
     } else if (usual == LANES_OF_THREADS) {
-        status_note(explorer, "The trace names no cpu, so lanes can only be threads.");
+        status_info(cursor->status, "The trace names no cpu, so lanes can only be threads.");
     } else if (subject == usual || (subject == LANES_OF_THREADS && has_nodes)) {
-        struct lanes_job *grouping = memory_zeroed(1, sizeof *grouping);
-        *grouping = (struct lanes_job){ { lay_out, clear },
-                                        explorer->snapshot,
-                                        subject == usual ? LANES_OF_THREADS : LANES_OF_NODES,
-                                        NULL };
-        job_runner_submit(explorer->runners[JOB_LANES], &grouping->job);
-        status_note(explorer, "Laying out the lanes…");
+        struct lanes_job *lanes_job = memory_zeroed(1, sizeof *lanes_job);
+        *lanes_job = (struct lanes_job){ { lay_out, clear },
+                                         results->snapshot,
+                                         subject == usual ? LANES_OF_THREADS : LANES_OF_NODES,
+                                         NULL };
+        job_runner_submit(results->runners[JOB_LANES], &lanes_job->job);
+        status_info(cursor->status, "Laying out the lanes…");
     } else {
-        adopt(explorer, NULL);
+        use_lanes(results, cursor, NULL);
     }
 }
 
-void grouping_refresh(struct explorer *explorer)
+void grouping_refresh(struct results *results, struct cursor *cursor)
 {
-    struct lanes_job *grouping = job_runner_take(explorer->runners[JOB_LANES]);
-    if (!grouping)
+    struct lanes_job *lanes_job = job_runner_take(results->runners[JOB_LANES]);
+    if (!lanes_job)
         return;
-    adopt(explorer, grouping->lanes);
-    grouping->lanes = NULL;
-    job_free(&grouping->job);
+    use_lanes(results, cursor, lanes_job->lanes);
+    lanes_job->lanes = NULL;
+    job_free(&lanes_job->job);
 }

@@ -1,13 +1,13 @@
-/* Choosing what the timeline's lanes stand for. They are laid out in the background. */
+/* Chooses what the timeline's lanes stand for. A job lays them out. */
 #ifndef WEFT_UI_GROUPING_H
 #define WEFT_UI_GROUPING_H
 
-#include "state.h"
+#include "cursor.h"
 
-/* From the usual lanes to threads, to NUMA nodes, and back. */
-void grouping_cycle(struct explorer *explorer);
+/* Goes from the default lanes to threads, to NUMA nodes, and back. */
+void grouping_cycle(struct results *results, struct cursor *cursor);
 
-/* Before each frame. */
-void grouping_refresh(struct explorer *explorer);
+/* Takes the lanes once they are laid out. Call it before each frame. */
+void grouping_refresh(struct results *results, struct cursor *cursor);
 
 #endif

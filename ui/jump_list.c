@@ -2,34 +2,32 @@
 
 #include <string.h>
 
-#include "cursor.h"
-
-void jump_list_note(struct explorer *explorer)
+void jump_list_add(struct jump_list *jump_list)
 {
-    struct jump_list *jump_list = &explorer->jump_list;
     jump_list->count = jump_list->at;
-    if (jump_list->count > 0 && cursor_is_at(explorer, &jump_list->locations[jump_list->count - 1]))
+    if (jump_list->count > 0 &&
+        cursor_is_at(jump_list->cursor, &jump_list->locations[jump_list->count - 1]))
         return;
     if (jump_list->count == JUMP_LIST_LOCATIONS)
         memmove(jump_list->locations, jump_list->locations + 1,
                 --jump_list->count * sizeof *jump_list->locations);
-    jump_list->locations[jump_list->count++] = explorer->cursor.location;
+    jump_list->locations[jump_list->count++] = jump_list->cursor->location;
     jump_list->at = jump_list->count;
 }
 
-void jump_list_step(struct explorer *explorer, int step)
+void jump_list_step(struct jump_list *jump_list, int step)
 {
-    struct jump_list *jump_list = &explorer->jump_list;
     /* The way forward ends where going back began. */
     if (step < 0 && jump_list->at == jump_list->count) {
-        jump_list_note(explorer);
+        jump_list_add(jump_list);
         jump_list->at--;
     }
     size_t next = jump_list->at + (size_t)step;
     if (next >= jump_list->count) {
-        status_note(explorer, "There is no %s jump.", step < 0 ? "earlier" : "later");
+        status_info(jump_list->cursor->status, "There is no %s jump.",
+                    step < 0 ? "earlier" : "later");
         return;
     }
     jump_list->at = next;
-    cursor_go(explorer, jump_list->locations[next]);
+    cursor_go(jump_list->cursor, jump_list->locations[next]);
 }

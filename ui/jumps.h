@@ -1,20 +1,24 @@
-/* Moving the cursor to the next thing of interest. A step is 1 or -1. */
+/* Moves the cursor to the next thing of interest. A step is 1 or -1. */
 #ifndef WEFT_UI_JUMPS_H
 #define WEFT_UI_JUMPS_H
 
-#include "state.h"
+#include "cursor.h"
 
-void jump_to_finding(struct explorer *explorer, size_t index);
-void jump_to_divergence(struct explorer *explorer, uint64_t index);
+void jump_to_finding(struct cursor *cursor, size_t index);
+void jump_to_divergence(struct cursor *cursor, uint64_t index);
 
-void jump_by_violation(struct explorer *explorer, int step);
-void jump_by_divergence(struct explorer *explorer, int step);
-void jump_by_migration(struct explorer *explorer, int step);
+void jump_by_violation(struct cursor *cursor, int step);
+void jump_by_divergence(struct cursor *cursor, int step);
+void jump_by_migration(struct cursor *cursor, int step);
 
-/* To the wake-up, or the preemption, that came before the run at the cursor. */
-void jump_to_waker(struct explorer *explorer);
+/* Jumps to the wake-up, or the preemption, that came before the run at the cursor. */
+void jump_to_waker(struct cursor *cursor);
 
-/* From the selected finding to the record that it contradicts, and back. */
-void jump_to_other_location(struct explorer *explorer);
+/* Jumps from the selected finding to the record that it contradicts, or back. */
+void jump_to_other_location(struct cursor *cursor);
+
+/* Jumps to where a thread enters a tracing window. Past the last such place, returns the path of
+ * the window to open instead, if there is one. Otherwise returns NULL. */
+const char *jump_by_window(struct cursor *cursor, int step);
 
 #endif

@@ -1,59 +1,51 @@
-#include "keys.h"
-
+/* Gives each key to the prompt, to a count, or to an action. */
 #include <string.h>
 
-#include "actions.h"
-#include "command.h"
-#include "filter.h"
-#include "jump_list.h"
-#include "marks.h"
-#include "panes/sort_filter.h"
-#include "prompt.h"
-#include "search.h"
+#include "explorer_private.h"
 #include "weft/base/worker.h"
 
 enum {
     COUNT_PAUSE_MS = 1000 /* after this long, a digit starts afresh */
 };
 
-static void note_digit(struct explorer *explorer, unsigned digit)
+static void add_digit(struct explorer *explorer, unsigned digit)
 {
     struct digits *digits = &explorer->digits;
     uint64_t now_ms = worker_monotonic_ms();
     if (digits->length == 0 || now_ms - digits->typed_ms > COUNT_PAUSE_MS)
-        *digits = (struct digits){ .focus_before = explorer->focus,
-                                   .tab_before = explorer->tab,
-                                   .zoom_before = explorer->zoom };
+        *digits = (struct digits){ .focus_before = explorer->panes.focus,
+                                   .tab_before = explorer->panes.tab,
+                                   .zoom_before = explorer->timeline.zoom };
     digits->value = min_u64(digits->value * 10 + digit, UINT64_C(1) << 48);
     digits->length++;
     digits->typed_ms = now_ms;
 }
 
-/* A lone digit that is a key of its own, from 0 to 6, is that key. Anything longer is a count. */
+/* Returns the typed count, or 0. A lone digit from 0 to 6 is a key of its own, not a count. */
 static uint64_t take_count(struct explorer *explorer)
 {
     const struct digits *digits = &explorer->digits;
     if (digits->length == 0 || (digits->length == 1 && digits->value <= SLOT_COUNT))
         return 0;
-    explorer->focus = digits->focus_before;
-    explorer->tab = digits->tab_before;
-    explorer->zoom = digits->zoom_before;
+    explorer->panes.focus = digits->focus_before;
+    explorer->panes.tab = digits->tab_before;
+    explorer->timeline.zoom = digits->zoom_before;
     return digits->value;
 }
 
 static void enter_line(struct explorer *explorer, char lead, const char *text)
 {
-    explorer->message = (struct message){ 0 };
+    status_clear(&explorer->status);
     if (lead == ':') {
         command_run(explorer, text);
     } else if (lead == '/') {
-        if (explorer->overlay == OVERLAY_NONE)
-            jump_list_note(explorer);
-        search_begin(explorer, text);
-    } else if (pane_in(explorer, explorer->focus)->list) {
-        sort_filter_filter(explorer, explorer->focus, text);
-    } else {
-        filter_set(explorer, text);
+        if (!explorer->panes.overlay)
+            jump_list_add(&explorer->jump_list);
+        search_begin(explorer->search, text);
+    } else if (panes_focused(&explorer->panes)->type->list) {
+        sort_filter_set_filter(panes_focused(&explorer->panes), text);
+    } else if (filter_set(&explorer->filter, text)) {
+        panes_focus(&explorer->panes, SLOT_RECORDS);
     }
 }
 
@@ -63,10 +55,10 @@ static void press_at_prompt(struct explorer *explorer, const char *key)
     if (lead == 'm' || lead == '\'') {
         explorer->prompt.lead = '\0';
         if (strcmp(key, "Esc") != 0)
-            (lead == 'm' ? marks_set : marks_go)(explorer, key);
+            (lead == 'm' ? marks_set : marks_go)(&explorer->marks, key);
     } else if (lead == ':' && strcmp(key, "Tab") == 0) {
         command_complete(explorer);
-    } else if (prompt_press(explorer, key)) {
+    } else if (prompt_press(&explorer->prompt, key)) {
         struct str512 line = explorer->prompt.text; /* a command may open the prompt anew */
         enter_line(explorer, lead, line.text);
     }
@@ -79,19 +71,19 @@ void keys_press(struct explorer *explorer, const char *key)
         return;
     }
     const struct action *action = NULL;
-    struct request request = { 0 };
+    uint64_t count = 0;
     for (size_t i = 0; i < action_count && !action; i++) {
         if (settings_binds(&explorer->settings, i, key) &&
             action_is_available(explorer, &actions[i]))
             action = &actions[i];
     }
     if (key[0] >= '0' && key[0] <= '9') {
-        note_digit(explorer, (unsigned)(key[0] - '0'));
+        add_digit(explorer, (unsigned)(key[0] - '0'));
     } else {
-        if (action && action->takes_count)
-            request.count = take_count(explorer);
+        if (action && (action->flags & ACTION_TAKES_COUNT))
+            count = take_count(explorer);
         explorer->digits.length = 0;
     }
     if (action)
-        action_run(explorer, action, request);
+        action_run(explorer, action, count);
 }

@@ -2,7 +2,7 @@
 #ifndef WEFT_UI_LAYOUT_H
 #define WEFT_UI_LAYOUT_H
 
-#include "state.h"
+#include "panes/panes.h"
 
 enum {
     MIN_WIDTH = 40,
@@ -15,6 +15,7 @@ struct layout {
     bool has_tabs;                      /* the visible slot under the timeline stands for five */
 };
 
-struct layout layout_panes(const struct explorer *explorer, int width, int height);
+/* Returns the boxes, relative to the area of the panes. */
+struct layout layout_panes(const struct panes *panes);
 
 #endif

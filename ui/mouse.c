@@ -2,8 +2,6 @@
 
 #include "frame.h"
 #include "layout.h"
-#include "panes/pane.h"
-#include "timeline.h"
 
 enum {
     WHEEL_ROWS = 3
@@ -22,11 +20,11 @@ static enum slot slot_at(const struct layout *layout, int x, int y)
     return slot;
 }
 
-/* From the panes on its two sides. BORDER_COUNT if it cannot move. */
+/* Returns the border at a cell, by the panes on its two sides; BORDER_COUNT if it cannot move. */
 static enum border border_at(const struct layout *layout, int x, int y)
 {
     static const enum border on_the_right[SLOT_COUNT + 1] = { BORDER_THREADS, BORDER_COUNT,
-                                                              BORDER_EVENTS,  BORDER_MARKERS,
+                                                              BORDER_GAPS,    BORDER_MARKERS,
                                                               BORDER_COUNT,   BORDER_COUNT,
                                                               BORDER_COUNT };
     enum slot below = slot_at(layout, x, y + 1);
@@ -34,76 +32,75 @@ static enum border border_at(const struct layout *layout, int x, int y)
         return on_the_right[slot_at(layout, x - 1, y)];
     if (below == SLOT_COUNT || slot_at(layout, x, y - 1) == SLOT_COUNT)
         return BORDER_COUNT;
-    return below == SLOT_VERDICTS && !layout->has_tabs ? BORDER_VERDICTS : BORDER_TIMELINE;
+    return below == SLOT_FINDINGS && !layout->has_tabs ? BORDER_FINDINGS : BORDER_TIMELINE;
 }
 
-static void move_border(struct explorer *explorer, const struct layout *layout, int x, int y)
+static void move_border(struct mouse *mouse, const struct layout *layout, int x, int y)
 {
     const int sizes[BORDER_COUNT] = {
         [BORDER_THREADS] = x,
-        [BORDER_EVENTS] = x,
+        [BORDER_GAPS] = x,
         [BORDER_MARKERS] = x - layout->boxes[SLOT_MARKERS].x,
         [BORDER_TIMELINE] = y - 1,
-        [BORDER_VERDICTS] = explorer->body.height - y - 2,
+        [BORDER_FINDINGS] = mouse->panes->area.height - y - 2,
     };
-    enum border border = explorer->drag.border;
-    explorer->sizes[border] = sizes[border] > 1 ? sizes[border] : 1;
+    enum border border = mouse->border;
+    mouse->panes->sizes[border] = sizes[border] > 1 ? sizes[border] : 1;
 }
 
-static void point(struct explorer *explorer, const struct layout *layout, struct mouse_event event)
+static void point(struct mouse *mouse, const struct layout *layout, struct mouse_event event)
 {
-    const struct rectangle *box = &layout->boxes[explorer->drag.slot];
+    const struct rectangle *box = &layout->boxes[mouse->slot];
     if (box->width > 0)
-        pane_point(explorer, explorer->drag.slot,
+        pane_point(panes_at(mouse->panes, mouse->slot),
                    (struct pointer){ event.x - box->x - 1, event.y - box->y - 1, box->width - 2,
                                      box->height - 2, event.kind == MOUSE_DRAG });
 }
 
-static void press(struct explorer *explorer, const struct layout *layout, struct mouse_event event)
+static void press(struct mouse *mouse, const struct layout *layout, struct mouse_event event)
 {
-    struct drag *drag = &explorer->drag;
-    *drag = (struct drag){ DRAG_NONE, border_at(layout, event.x, event.y),
-                           slot_at(layout, event.x, event.y) };
-    if (drag->slot != SLOT_COUNT) {
-        drag->kind = DRAG_IN_PANE;
-        focus_on(explorer, drag->slot);
-        point(explorer, layout, event);
+    mouse->border = border_at(layout, event.x, event.y);
+    mouse->slot = slot_at(layout, event.x, event.y);
+    if (mouse->slot != SLOT_COUNT) {
+        mouse->drag = DRAG_IN_PANE;
+        panes_focus(mouse->panes, mouse->slot);
+        point(mouse, layout, event);
         return;
     }
-    drag->kind = drag->border == BORDER_COUNT ? DRAG_NONE : DRAG_BORDER;
+    mouse->drag = mouse->border == BORDER_COUNT ? DRAG_NONE : DRAG_BORDER;
     enum slot titled = slot_at(layout, event.x, event.y + 1);
     if (titled != SLOT_COUNT)
-        focus_on(explorer, layout->has_tabs && titled != SLOT_TIMELINE
-                               ? frame_tab_at(explorer, event.x)
-                               : titled);
+        panes_focus(mouse->panes, layout->has_tabs && titled != SLOT_TIMELINE
+                                      ? frame_tab_at(mouse->panes, event.x)
+                                      : titled);
 }
 
-static void turn_wheel(struct explorer *explorer, enum slot slot, struct mouse_event event)
+static void turn_wheel(struct mouse *mouse, enum slot slot, struct mouse_event event)
 {
     int64_t step = event.kind == MOUSE_WHEEL_UP ? -1 : 1;
     struct motion motion = { MOTION_BY, step * (slot == SLOT_TIMELINE ? 1 : WHEEL_ROWS) };
-    if (explorer->overlay != OVERLAY_NONE)
-        explorer->overlay_scroll.top = motion_target(motion, explorer->overlay_scroll.top, UNKNOWN);
+    if (mouse->panes->overlay)
+        pane_move(mouse->panes->overlay, motion);
     else if (slot == SLOT_TIMELINE && event.has_control)
-        timeline_zoom(explorer, -step);
+        timeline_zoom(mouse->timeline, -step);
     else if (slot != SLOT_COUNT)
-        pane_move(explorer, slot, motion);
+        pane_move(panes_at(mouse->panes, slot), motion);
 }
 
-void mouse_take(struct explorer *explorer, struct mouse_event event)
+void mouse_handle(struct mouse *mouse, struct mouse_event event)
 {
-    if (explorer->body.width == 0)
+    if (mouse->panes->area.width == 0)
         return;
-    struct layout layout = layout_panes(explorer, explorer->body.width, explorer->body.height);
-    event.y -= explorer->body.y;
+    struct layout layout = layout_panes(mouse->panes);
+    event.y -= mouse->panes->area.y;
     if (event.kind == MOUSE_WHEEL_UP || event.kind == MOUSE_WHEEL_DOWN)
-        turn_wheel(explorer, slot_at(&layout, event.x, event.y), event);
-    else if (event.kind == MOUSE_RELEASE || explorer->overlay != OVERLAY_NONE)
-        explorer->drag.kind = DRAG_NONE;
+        turn_wheel(mouse, slot_at(&layout, event.x, event.y), event);
+    else if (event.kind == MOUSE_RELEASE || mouse->panes->overlay)
+        mouse->drag = DRAG_NONE;
     else if (event.kind == MOUSE_PRESS)
-        press(explorer, &layout, event);
-    else if (explorer->drag.kind == DRAG_BORDER)
-        move_border(explorer, &layout, event.x, event.y);
-    else if (explorer->drag.kind == DRAG_IN_PANE)
-        point(explorer, &layout, event);
+        press(mouse, &layout, event);
+    else if (mouse->drag == DRAG_BORDER)
+        move_border(mouse, &layout, event.x, event.y);
+    else if (mouse->drag == DRAG_IN_PANE)
+        point(mouse, &layout, event);
 }

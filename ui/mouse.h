@@ -3,8 +3,21 @@
 #define WEFT_UI_MOUSE_H
 
 #include "input.h"
-#include "state.h"
+#include "panes/panes.h"
+#include "timeline.h"
 
-void mouse_take(struct explorer *explorer, struct mouse_event event);
+struct mouse {
+    struct panes *panes;
+    struct timeline *timeline;
+    enum {
+        DRAG_NONE,
+        DRAG_BORDER,
+        DRAG_IN_PANE,
+    } drag;
+    enum border border; /* where the drag began */
+    enum slot slot;
+};
+
+void mouse_handle(struct mouse *mouse, struct mouse_event event);
 
 #endif

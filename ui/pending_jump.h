@@ -2,13 +2,14 @@
 #ifndef WEFT_UI_PENDING_JUMP_H
 #define WEFT_UI_PENDING_JUMP_H
 
-#include "state.h"
+#include "timeline.h"
 
-/* False if the text is no position. One that the trace lacks gets a message, perhaps later. */
-bool pending_jump_for_position(struct explorer *explorer, const char *text, struct error *error);
+/* Jumps to a typed position, now or once the scan gets there. Returns false if the text is not a
+ * position. A position that the trace lacks gets a message, perhaps later. */
+bool pending_jump_to_position(struct timeline *timeline, const char *text, struct error *error);
 
-/* Makes the jump that was wished for, if the scan has come far enough. False, with an error, if the
- * position that the command line gave does not exist. */
-bool pending_jump_try(struct explorer *explorer, struct error *error);
+/* Makes the cursor's pending jump, if the scan has come far enough. Returns false, with an error,
+ * if the position from the command line does not exist. */
+bool pending_jump_try(struct timeline *timeline, struct error *error);
 
 #endif

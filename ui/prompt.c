@@ -9,7 +9,7 @@ enum {
     MAX_KEPT_LINES = 500
 };
 
-static const struct state_file history = { "history", "history" };
+static const struct state_file history_file = { "history", "history" };
 
 static void add_line(struct names *lines, const char *line)
 {
@@ -25,29 +25,30 @@ static void add_line(struct names *lines, const char *line)
 }
 
 /* A history that cannot be kept is not worth a message. */
-void prompt_open(struct explorer *explorer, char lead)
+void prompt_open(struct prompt *prompt, char lead)
 {
     struct error ignored;
-    if (explorer->history.count == 0) {
-        names_clear(&explorer->history);
-        state_file_read(history, &explorer->history, &ignored);
+    if (prompt->history.count == 0) {
+        names_clear(&prompt->history);
+        state_file_read(history_file, &prompt->history, &ignored);
     }
-    explorer->prompt = (struct prompt){ .lead = lead, .recalled = explorer->history.count };
+    *prompt = (struct prompt){ .lead = lead,
+                               .history = prompt->history,
+                               .recalled = prompt->history.count };
 }
 
-static void remember(struct explorer *explorer)
+static void add_to_history(struct prompt *prompt)
 {
     struct error ignored;
-    char *line = memory_printf("%c%s", explorer->prompt.lead, explorer->prompt.text.text);
-    add_line(&explorer->history, line);
-    state_file_update(history, add_line, line, &ignored);
+    char *line = memory_printf("%c%s", prompt->lead, prompt->text.text);
+    add_line(&prompt->history, line);
+    state_file_update(history_file, add_line, line, &ignored);
     free(line);
 }
 
-static void recall(struct explorer *explorer, int step)
+static void recall(struct prompt *prompt, int step)
 {
-    struct prompt *prompt = &explorer->prompt;
-    const struct names *lines = &explorer->history;
+    const struct names *lines = &prompt->history;
     size_t at = prompt->recalled + (size_t)step;
     while (at < lines->count && lines->items[at][0] != prompt->lead)
         at += (size_t)step;
@@ -81,7 +82,7 @@ static size_t word_before(const char *text, size_t at)
     return at;
 }
 
-/* Leaves the caret after what is put in. */
+/* Replaces a part of the text, and leaves the caret after the new part. */
 static void replace(struct prompt *prompt, size_t from, size_t to, const char *with)
 {
     const char *text = prompt->text.text;
@@ -91,7 +92,7 @@ static void replace(struct prompt *prompt, size_t from, size_t to, const char *w
     prompt->text = str512_printf("%.*s%s%s", (int)from, text, with, text + to);
 }
 
-/* The keys are readline's. */
+/* Edits the text, with readline's keys. */
 static void edit(struct prompt *prompt, const char *key)
 {
     const char *text = prompt->text.text;
@@ -122,17 +123,16 @@ static void edit(struct prompt *prompt, const char *key)
         replace(prompt, caret, caret, *rest ? " " : key);
 }
 
-bool prompt_press(struct explorer *explorer, const char *key)
+bool prompt_press(struct prompt *prompt, const char *key)
 {
-    struct prompt *prompt = &explorer->prompt;
     bool is_entered = strcmp(key, "Enter") == 0;
     if (is_entered && *prompt->text.text)
-        remember(explorer);
+        add_to_history(prompt);
     if (is_entered || strcmp(key, "Esc") == 0 ||
         (strcmp(key, "Backspace") == 0 && !*prompt->text.text))
         prompt->lead = '\0';
     else if (is_either(key, "Up", "Down"))
-        recall(explorer, *key == 'U' ? -1 : 1);
+        recall(prompt, *key == 'U' ? -1 : 1);
     else
         edit(prompt, key);
     return is_entered;

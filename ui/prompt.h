@@ -1,13 +1,22 @@
-/* Typing a line, in the place of the key bar. Entered lines are kept, for Up and Down. */
+/* A line that is typed in place of the key bar, with a history for Up and Down. */
 #ifndef WEFT_UI_PROMPT_H
 #define WEFT_UI_PROMPT_H
 
-#include "state.h"
+#include "canvas.h"
 
-void prompt_open(struct explorer *explorer, char lead);
+struct prompt {
+    char lead; /* the default key that opens it; 0 while there is none */
+    struct str512 text;
+    size_t after_caret;   /* in bytes */
+    struct str512 draft;  /* what was typed before an older line was recalled */
+    size_t recalled;      /* the history's line that is shown, or the history's count */
+    struct names history; /* each line starts with its prompt's lead */
+};
 
-/* True if the key has entered the line. The prompt is then closed, and keeps its text. */
-bool prompt_press(struct explorer *explorer, const char *key);
+void prompt_open(struct prompt *prompt, char lead);
+
+/* Handles a key. Returns true if it enters the line: the prompt then closes, and keeps its text. */
+bool prompt_press(struct prompt *prompt, const char *key);
 void prompt_draw(const struct prompt *prompt, const struct canvas *row);
 
 #endif

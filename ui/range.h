@@ -2,22 +2,36 @@
 #ifndef WEFT_UI_RANGE_H
 #define WEFT_UI_RANGE_H
 
-#include "state.h"
+#include "cursor.h"
+#include "weft/base/text_block.h"
 
-/* Starts one at the cursor, or ends it there. */
-void range_toggle(struct explorer *explorer);
-void range_fit(struct explorer *explorer);
+struct range {
+    const struct cursor *cursor;
+    enum {
+        RANGE_NONE,
+        RANGE_OPEN, /* its end follows the cursor */
+        RANGE_FIXED,
+    } stage;
+    uint64_t anchor, end;
+    struct interval requested;             /* of the latest statistics job */
+    struct statistics_job *statistics_job; /* NULL until it is done */
+};
 
-/* ANY_INTERVAL if there is none. */
-struct interval range_times(const struct explorer *explorer);
+/* Starts a range at the cursor, or ends it there. */
+void range_toggle(struct range *range);
 
-/* Before each frame. */
-void range_refresh(struct explorer *explorer);
+/* Returns the range's times, or ANY_INTERVAL if none is selected. */
+struct interval range_times(const struct range *range);
 
-/* Its duration and what happens in it, for the status line. */
-struct str512 range_text(const struct explorer *explorer);
+/* Keeps the statistics current, if there is a range or they are shown. Call it before a frame. */
+void range_refresh(struct range *range, bool shows_statistics);
 
-/* NULL until they are ready. */
-const struct text_block *range_statistics(const struct explorer *explorer);
+/* Returns the range's duration and what happens in it, for the status line. */
+struct str512 range_text(const struct range *range);
+
+/* Returns the statistics, or NULL until they are ready. */
+const struct text_block *range_statistics(const struct range *range);
+
+void range_clear(struct range *range);
 
 #endif

@@ -2,130 +2,107 @@
 
 #include <stdlib.h>
 
-#include "cursor.h"
-#include "timeline.h"
 #include "weft/base/path.h"
 
-enum {
-    FIGURE_WIDTH = 10,
-    SAMPLES_WIDTH = 8,
+struct report_columns {
+    const struct measurement *report; /* NULL until the first refresh */
+    uint64_t records;                 /* that the snapshot had at the last one */
+    bool is_final;
+    struct explanation explanation;
+    struct missing_threads missing;
+    bool is_same_run;
+    bool has_conclusions;
 };
 
-void report_columns_clear(struct report_columns *report_columns)
+struct report_columns *report_columns_new(void)
 {
-    explanation_clear(&report_columns->explanation);
-    free((void *)report_columns->missing_threads.items);
-    *report_columns = (struct report_columns){ 0 };
+    return memory_zeroed(1, sizeof(struct report_columns));
 }
 
-void report_columns_refresh(struct explorer *explorer)
+static void clear(struct report_columns *columns)
 {
-    struct report_columns *report_columns = &explorer->report_columns;
-    const struct trace *report = explorer->options->report;
-    const struct snapshot *snapshot = explorer->snapshot;
-    if (!report || (report_columns->report && report_columns->records == snapshot->records &&
-                    report_columns->is_final == snapshot->complete))
+    explanation_clear(&columns->explanation);
+    free((void *)columns->missing.items);
+    *columns = (struct report_columns){ 0 };
+}
+
+void report_columns_free(struct report_columns *columns)
+{
+    if (columns)
+        clear(columns);
+    free(columns);
+}
+
+void report_columns_refresh(struct report_columns *columns, const struct results *results,
+                            struct status *status)
+{
+    const struct trace *report = results->options->report;
+    const struct snapshot *snapshot = results->snapshot;
+    if (!columns || (columns->report && columns->records == snapshot->records &&
+                     columns->is_final == snapshot->complete))
         return;
-    report_columns_clear(report_columns);
-    report_columns->records = snapshot->records;
-    report_columns->is_final = snapshot->complete;
-    report_columns->report = report_thread_list(report->report);
-    explanation_add_snapshot(&report_columns->explanation, explorer->trace->path,
-                             explorer->snapshot);
-    explanation_add_report(&report_columns->explanation, report->path, report->report);
-    const struct measurement *thread_list = report_columns->explanation.inputs.items[0].measurement;
-    report_columns->is_same_run = are_of_one_run(report_columns->report, thread_list);
-    if (report_columns->is_same_run)
-        report_columns->missing_threads = missing_threads_of(report_columns->report, thread_list);
+    clear(columns);
+    columns->records = snapshot->records;
+    columns->is_final = snapshot->complete;
+    columns->report = report_thread_list(report->report);
+    explanation_add_snapshot(&columns->explanation, results->trace->path, snapshot);
+    explanation_add_report(&columns->explanation, report->path, report->report);
+    const struct measurement *thread_list = columns->explanation.inputs.items[0].measurement;
+    columns->is_same_run = are_of_one_run(columns->report, thread_list);
+    if (columns->is_same_run)
+        columns->missing = missing_threads_of(columns->report, thread_list);
     else if (snapshot->complete)
         status_show(
-            explorer, ROLE_WARNING, "tids differ",
+            status, ROLE_WARNING, "tids differ",
             str512_printf("%.200s is of another run: its tids cannot be matched with the trace's. "
                           "`weft explain` compares their numbers of threads and their names.",
                           path_name(report->path)));
 }
 
-static int tid_against_missing_thread(const void *tid, const void *missing_thread)
+static int compare_tid(const void *tid, const void *missing_thread)
 {
     return compare_ids(tid, &(*(const struct thread_figures *const *)missing_thread)->tid);
 }
 
-static bool is_absent(const struct report_columns *report_columns, int64_t tid)
+bool report_columns_is_missing(const struct report_columns *columns, int64_t tid)
 {
-    return report_columns->missing_threads.count > 0 &&
-           bsearch(&tid, (const void *)report_columns->missing_threads.items,
-                   report_columns->missing_threads.count, sizeof(const struct thread_figures *),
-                   tid_against_missing_thread);
+    return columns && columns->missing.count > 0 &&
+           bsearch(&tid, (const void *)columns->missing.items, columns->missing.count,
+                   sizeof(const struct thread_figures *), compare_tid);
 }
 
-int report_columns_width(const struct explorer *explorer)
+int64_t report_columns_first_missing(const struct report_columns *columns)
 {
-    const struct report_columns *report_columns = &explorer->report_columns;
-    return report_columns->is_same_run
-               ? FIGURE_WIDTH +
-                     (measurement_has_samples(report_columns->report) ? SAMPLES_WIDTH : 0)
-               : 0;
+    return columns && columns->missing.count > 0 ? columns->missing.items[0]->tid : NO_ID;
 }
 
-int report_columns_draw_heading(const struct explorer *explorer, const struct canvas *row, int x)
+const struct measurement *report_columns_measurement(const struct report_columns *columns)
 {
-    const struct report_columns *report_columns = &explorer->report_columns;
-    if (report_columns->is_same_run)
-        canvas_text(row, x, 0, ROLE_HEADING, "%*s%s", FIGURE_WIDTH,
-                    tool_entry(report_columns->report->tool)->name,
-                    measurement_has_samples(report_columns->report) ? " samples" : "");
-    return x + report_columns_width(explorer);
+    return columns && columns->is_same_run ? columns->report : NULL;
 }
 
-/* Its instructions, else its time, else the first figure that the report has for it. */
-static struct str64 figure_of(const struct measurement *report, const struct thread_figures *thread)
+int report_columns_width(const struct report_columns *columns)
 {
-    if (thread->never_ran)
-        return str64_printf("never ran");
-    if (thread->instructions != UNKNOWN)
-        return text_short_count(thread->instructions, FIGURE_WIDTH - 1);
-    if (thread->run_ns != UNKNOWN)
-        return text_duration(thread->run_ns);
-    return text_short_count(count_of_figure(report->values.items[thread->counter_value].value),
-                            FIGURE_WIDTH - 1);
+    const struct measurement *report = report_columns_measurement(columns);
+    if (!report)
+        return 0;
+    return REPORT_FIGURE_WIDTH + (measurement_has_samples(report) ? REPORT_SAMPLES_WIDTH : 0);
 }
 
-int report_columns_draw_cells(const struct explorer *explorer, const struct canvas *row, int x,
-                              int64_t tid)
+struct str512 report_columns_detail(const struct report_columns *columns)
 {
-    const struct report_columns *report_columns = &explorer->report_columns;
-    const struct thread_figures *thread =
-        report_columns->is_same_run ? measurement_thread(report_columns->report, tid) : NULL;
-    if (is_absent(report_columns, tid)) {
-        canvas_text(row, 0, 0, ROLE_WARNING, "▲");
-        canvas_text(row, x, 0, ROLE_WARNING, "%*s", FIGURE_WIDTH, "missing");
-    } else if (thread) {
-        canvas_text(row, x, 0, ROLE_TEXT, "%*s", FIGURE_WIDTH,
-                    figure_of(report_columns->report, thread).text);
-    }
-    if (thread && measurement_has_samples(report_columns->report))
-        canvas_text(row, x + FIGURE_WIDTH, 0,
-                    thread->samples < TRUSTED_SAMPLES ? ROLE_WARNING : ROLE_TEXT, "%*s",
-                    SAMPLES_WIDTH, text_short_count(thread->samples, SAMPLES_WIDTH - 1).text);
-    return x + report_columns_width(explorer);
+    if (report_columns_measurement(columns))
+        return str512_printf("%s missing", text_count(columns->missing.count).text);
+    return str512_printf("%s", columns && columns->is_final ? "tids differ" : "");
 }
 
-struct str512 report_columns_detail(const struct explorer *explorer)
+static void append_verdict(struct report_columns *columns, int64_t tid, struct str512 *text)
 {
-    const struct report_columns *report_columns = &explorer->report_columns;
-    if (report_columns->is_same_run)
-        return str512_printf("%s missing", text_count(report_columns->missing_threads.count).text);
-    return str512_printf(
-        "%s", report_columns->report && explorer->snapshot->complete ? "tids differ" : "");
-}
-
-static void append_verdict(struct report_columns *report_columns, int64_t tid, struct str512 *text)
-{
-    if (!report_columns->has_conclusions)
-        explanation_conclude(&report_columns->explanation);
-    report_columns->has_conclusions = true;
-    for (size_t i = 0; i < report_columns->explanation.discrepancies.count; i++) {
-        const struct discrepancy *discrepancy = &report_columns->explanation.discrepancies.items[i];
+    if (!columns->has_conclusions)
+        explanation_conclude(&columns->explanation);
+    columns->has_conclusions = true;
+    for (size_t i = 0; i < columns->explanation.discrepancies.count; i++) {
+        const struct discrepancy *discrepancy = &columns->explanation.discrepancies.items[i];
         const struct conclusion *shown = discrepancy->conclusions.items;
         if (discrepancy->tid != tid)
             continue;
@@ -139,27 +116,24 @@ static void append_verdict(struct report_columns *report_columns, int64_t tid, s
     }
 }
 
-bool report_columns_show_missing_thread(struct explorer *explorer)
+bool report_columns_show_missing(struct report_columns *columns, struct timeline *timeline,
+                                 const struct thread *thread)
 {
-    const struct thread *thread = cursor_thread(explorer);
-    if (explorer->mode != MODE_EXPLORE || !thread ||
-        !is_absent(&explorer->report_columns, thread->tid))
-        return false;
-    struct str512 text = str512_printf(
-        "%s is never seen on a cpu.",
-        snapshot_thread_name(explorer->snapshot, thread->tid, thread->start_time).text);
-    if (thread->first < thread->end && thread->start_time != UNKNOWN) {
-        cursor_go_to_entry(explorer, thread->first);
-        timeline_frame(explorer, thread->start_time, thread->end_time);
-        focus_on(explorer, SLOT_MARKERS);
-        text = str512_printf(
-            "%s ran between %s and %s.",
-            snapshot_thread_name(explorer->snapshot, thread->tid, thread->start_time).text,
-            snapshot_time_text(explorer->snapshot, thread->start_time).text,
-            snapshot_time_text(explorer->snapshot, thread->end_time).text);
+    const struct snapshot *snapshot = timeline->results->snapshot;
+    bool has_run = thread->first < thread->end && thread->start_time != UNKNOWN;
+    struct str512 text =
+        str512_printf("%s", snapshot_thread_name(snapshot, thread->tid, thread->start_time).text);
+    if (has_run) {
+        cursor_go_to_entry(timeline->cursor, thread->first);
+        timeline_zoom_to(timeline, thread->start_time, thread->end_time);
+        str512_append(&text, " ran between %s and %s.",
+                      snapshot_time_text(snapshot, thread->start_time).text,
+                      snapshot_time_text(snapshot, thread->end_time).text);
+    } else {
+        str512_append(&text, " is never seen on a cpu.");
     }
-    if (explorer->snapshot->complete)
-        append_verdict(&explorer->report_columns, thread->tid, &text);
-    status_show(explorer, ROLE_WARNING, "▲ missing", text);
-    return true;
+    if (snapshot->complete)
+        append_verdict(columns, thread->tid, &text);
+    status_show(timeline->cursor->status, ROLE_WARNING, "▲ missing", text);
+    return has_run;
 }

@@ -1,33 +1,33 @@
-/* Searching: the rows of the pane that has the focus, or else the records. Keys answer meanwhile.
- */
+/* Searches the rows of the pane that has the focus, and then the records. Keys work meanwhile. */
 #ifndef WEFT_UI_SEARCH_H
 #define WEFT_UI_SEARCH_H
 
-#include "state.h"
+#include "filter.h"
+#include "panes/panes.h"
 
-/* An empty text is the latest again. */
-void search_begin(struct explorer *explorer, const char *text);
+/* The search's pattern and matches are in the highlight of the panes. */
+struct search_state *search_new(struct panes *panes, const struct filter *filter);
+void search_free(struct search_state *search);
 
-/* To the next match, or with -1 the previous. */
-void search_step(struct explorer *explorer, int step);
+/* Starts a search. An empty text repeats the latest. */
+void search_begin(struct search_state *search, const char *text);
 
-/* Before each frame. */
-void search_refresh(struct explorer *explorer);
+/* Goes to the next match, or with -1 to the previous. */
+void search_step(struct search_state *search, int step);
 
-bool search_is_running(const struct explorer *explorer);
+/* Goes on searching, and takes the answer. Call it before each frame. */
+void search_refresh(struct search_state *search);
 
-/* And says so. */
-void search_cancel(struct explorer *explorer);
+/* True until the search has an answer, is cancelled, or the cursor is moved. */
+bool search_is_running(const struct search_state *search);
 
-/* Stops showing its matches. */
-void search_hide(struct explorer *explorer);
+/* Returns the running search's progress in percent, or NO_PROGRESS. */
+unsigned search_progress(const struct search_state *search);
 
-/* After a change to the lanes or the filter. */
-void search_clear_match_map(struct explorer *explorer);
+/* Cancels the running search and shows a message. */
+void search_cancel(struct search_state *search);
 
-/* Narrows a filter by what was typed. False, with a message on the screen, if that will not do. */
-bool search_parse(struct explorer *explorer, const char *text, struct record_filter *record_filter);
-
-void search_report_match_limit(struct explorer *explorer);
+/* Stops the search, and stops highlighting its matches. */
+void search_hide(struct search_state *search);
 
 #endif

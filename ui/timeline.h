@@ -1,10 +1,25 @@
-/* The timeline's rows and its window on time, and moving in both. panes/cores.c draws it. */
+/* The timeline's rows and its window on time, and moving in both. panes/timeline.c draws it. */
 #ifndef WEFT_UI_TIMELINE_H
 #define WEFT_UI_TIMELINE_H
 
-#include "state.h"
+#include "range.h"
 
-/* In diff mode each cpu has two rows. */
+struct zoom {
+    uint64_t start;
+    uint64_t ticks_per_column; /* 0 shows the whole trace */
+    int columns;               /* as of the last frame */
+};
+
+struct timeline {
+    const struct results *results;
+    struct cursor *cursor;
+    struct zoom zoom;
+    struct range range;
+    int64_t followed_tid;                   /* or NO_ID */
+    uint64_t revealed_moves, revealed_time; /* the cursor's, when it was last brought into view */
+};
+
+/* A row of the timeline. In diff mode each cpu has two. */
 struct timeline_row {
     int64_t lane;
     enum side side;
@@ -12,39 +27,46 @@ struct timeline_row {
     const struct lanes *marks; /* or NULL */
 };
 
-size_t timeline_row_count(const struct explorer *explorer);
-struct timeline_row timeline_row(const struct explorer *explorer, size_t index);
+size_t timeline_row_count(const struct results *results);
+struct timeline_row timeline_row(const struct results *results, size_t index);
 
-/* Of the lanes outside diff mode. */
-enum lane_subject timeline_subject(const struct explorer *explorer);
+/* Returns the row of the cursor's lane, or SIZE_MAX if it is in none. */
+size_t timeline_cursor_row(const struct cursor *cursor);
 
-/* SIZE_MAX if the cursor is in no lane. */
-size_t timeline_cursor_row(const struct explorer *explorer);
+/* Returns the time at which the axis starts. */
+uint64_t timeline_origin(const struct results *results);
 
-/* The zoom with its start and scale worked out, and kept within the trace. */
-struct zoom timeline_window(const struct explorer *explorer);
-struct zoom timeline_whole(const struct explorer *explorer);
-uint64_t timeline_origin(const struct explorer *explorer);
+/* Returns the zoom with its start and scale worked out, and kept within the trace. */
+struct zoom timeline_window(const struct timeline *timeline);
+struct zoom timeline_whole(const struct timeline *timeline);
 
-/* Brings the cursor's time and lane to its place, and into view. */
-void timeline_follow(struct explorer *explorer);
-void timeline_reveal_cursor(struct explorer *explorer);
+/* Brings the cursor into view if it has moved. Call it after each key and before each frame. */
+void timeline_refresh(struct timeline *timeline);
 
-/* Each step halves or doubles the time that a column covers. */
-void timeline_zoom(struct explorer *explorer, int64_t steps_in);
+/* Sets the window's width, and keeps the cursor in view. */
+void timeline_resize(struct timeline *timeline, int columns);
+
+/* Zooms around the cursor. Each step halves or doubles the time that a column covers. */
+void timeline_zoom(struct timeline *timeline, int64_t steps_in);
 
 /* Zooms so that a stretch of time fills most of the window. */
-void timeline_frame(struct explorer *explorer, uint64_t start, uint64_t end);
+void timeline_zoom_to(struct timeline *timeline, uint64_t start, uint64_t end);
+void timeline_zoom_to_range(struct timeline *timeline);
+void timeline_zoom_to_whole(struct timeline *timeline);
 
-/* Moves the cursor by columns; to pan, the window moves with it. */
-void timeline_move_cursor(struct explorer *explorer, int64_t columns, bool pan);
-void timeline_select_row(struct explorer *explorer, size_t index);
-void timeline_point(struct explorer *explorer, size_t index, uint64_t time);
+/* Moves the cursor by columns. With `pan`, the window moves with it. */
+void timeline_move_cursor(struct timeline *timeline, int64_t columns, bool pan);
 
-/* At that very time, on the cursor's side. False if there is no such lane. */
-bool timeline_point_on_cpu(struct explorer *explorer, int64_t cpu, uint64_t time);
+/* Moves the cursor to a row, at the time that it has. */
+void timeline_select_row(struct timeline *timeline, size_t index);
 
-/* While a thread is followed, the cursor changes lanes with it and the others fade. */
-void timeline_toggle_following(struct explorer *explorer);
+/* Moves the cursor to what a row shows in the column of a time. */
+void timeline_point(struct timeline *timeline, size_t index, uint64_t time);
+
+/* Moves the cursor to a cpu on its side, at that very time. False if there is no such lane. */
+bool timeline_point_on_cpu(struct timeline *timeline, int64_t cpu, uint64_t time);
+
+/* Follows the cursor's thread, or stops: the cursor changes lanes with it, and the others fade. */
+void timeline_toggle_following(struct timeline *timeline);
 
 #endif

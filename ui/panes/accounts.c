@@ -1,17 +1,17 @@
-/* What each side of a diff says of the cursor's instruction, and why they differ there. */
+/* The Accounts pane: what each side of a diff says of the cursor's instruction, and why they
+ * differ there. */
 #include <stdlib.h>
 
-#include "../cursor.h"
 #include "pane.h"
 
-static struct str512 account_text(const struct explorer *explorer, const struct schedule *schedule)
+static struct str512 side_text(const struct pane *pane, const struct schedule *schedule)
 {
-    int64_t tid = explorer->cursor.location.tid;
-    uint64_t ordinal = cursor_own_instruction(explorer);
+    int64_t tid = pane->cursor->location.tid;
+    uint64_t ordinal = cursor_own_instruction(pane->cursor);
     struct run run;
     if (ordinal == UNKNOWN)
         return str512_printf("the cursor is on no thread");
-    ordinal = min_u64(ordinal, cursor_thread(explorer)->instructions);
+    ordinal = min_u64(ordinal, cursor_thread(pane->cursor)->instructions);
     if (!schedule_find(schedule, tid, ordinal, &run))
         return str512_printf("no run holds this place of %s", text_thread(tid).text);
     return str512_printf("instruction %s is on cpu %s, in %s's run from %s to %s",
@@ -34,37 +34,36 @@ static int draw_entry(const struct canvas *canvas, int y, enum role role, const 
     return canvas_paragraph(canvas, 20, y, ROLE_TEXT, text);
 }
 
-static int write_entries(struct explorer *explorer, const struct canvas *canvas, int y)
+static int write_entries(const struct pane *pane, const struct canvas *canvas, int y)
 {
-    const struct diff *diff = explorer->diff;
+    const struct diff *diff = pane->results->diff;
     if (!diff)
         return canvas_paragraph(canvas, 1, y, ROLE_FAINT,
                                 "The comparison starts once both sides are read.");
-    uint64_t selected = scroll_of(explorer, SLOT_EVENTS)->selected;
-    struct divergence stop = { 0 };
+    uint64_t selected = pane->cursor->divergence;
+    struct divergence group = { 0 };
     if (selected < diff->group_count)
-        stop = divergence_at(diff->groups, selected);
-    bool at_stop = stop.count > 0 && cursor_is_at(explorer, &stop.location);
-    bool at_marker = at_stop && stop.kind == DIVERGENCE_FOREIGN_MARKER;
+        group = divergence_at(diff->groups, selected);
+    bool at_group = group.count > 0 && cursor_is_at(pane->cursor, &group.location);
+    bool at_marker = at_group && group.kind == DIVERGENCE_FOREIGN_MARKER;
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         y = draw_entry(
             canvas, y, ROLE_TITLE,
             str64_printf("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
-            (at_marker ? marker_text(&stop, side) : account_text(explorer, diff->sides[side]))
-                .text);
+            (at_marker ? marker_text(&group, side) : side_text(pane, diff->sides[side])).text);
     struct str512 cpu_by_source =
-        accounts_text(at_stop ? diff_cpu_by_source_of(diff, &stop)
-                              : diff_cpu_by_source_at(diff, explorer->cursor.location.tid,
-                                                      cursor_own_instruction(explorer)));
+        accounts_text(at_group ? diff_cpu_by_source_of(diff, &group)
+                               : diff_cpu_by_source_at(diff, pane->cursor->location.tid,
+                                                       cursor_own_instruction(pane->cursor)));
     if (*cpu_by_source.text)
         y = draw_entry(canvas, y, ROLE_TITLE, "all accounts", cpu_by_source.text);
-    if (at_stop && stop.blame != BLAME_UNKNOWN)
+    if (at_group && group.blame != BLAME_UNKNOWN)
         y = draw_entry(
             canvas, y, ROLE_ERROR, "at fault",
-            str512_printf("%s: %s", blame_id(stop.blame), blame_explanation(stop.blame)).text);
-    if (at_stop && stop.blame != BLAME_NOBODY)
-        y = draw_entry(canvas, y, ROLE_WARNING, cause_id(stop.cause),
-                       cause_explanation(stop.cause));
+            str512_printf("%s: %s", blame_id(group.blame), blame_explanation(group.blame)).text);
+    if (at_group && group.blame != BLAME_NOBODY)
+        y = draw_entry(canvas, y, ROLE_WARNING, cause_id(group.cause),
+                       cause_explanation(group.cause));
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (diff->sides[side]->mapping.count == 0)
             continue;
@@ -73,7 +72,7 @@ static int write_entries(struct explorer *explorer, const struct canvas *canvas,
                        mapping);
         free(mapping);
     }
-    const struct comparison *comparison = explorer->diff_result->comparison;
+    const struct comparison *comparison = pane->results->diff_result->comparison;
     y = draw_entry(canvas, y, ROLE_FAINT, "verdict", diff_equality_text(diff).text);
     if (comparison->predicted_foreign_markers != UNKNOWN)
         y = draw_entry(
@@ -92,4 +91,4 @@ static int write_entries(struct explorer *explorer, const struct canvas *canvas,
     return y;
 }
 
-const struct pane pane_accounts = { .name = "Accounts", .write = write_entries };
+const struct pane_type accounts_pane = { .name = "Accounts", .write = write_entries };

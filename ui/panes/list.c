@@ -1,40 +1,24 @@
-/* Scrolling and selection for the panes that are tables. */
+/* Scrolling and selection for the panes that are lists of rows. */
 #include <string.h>
 
-#include "../cursor.h"
-#include "cells.h"
-#include "sort_filter.h"
+#include "draw.h"
 
-void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count)
+static bool cursor_is_on_row(const struct pane *pane, const struct list *list, uint64_t index)
 {
-    uint64_t height = (uint64_t)(scroll->height > 0 ? scroll->height : 1);
-    uint64_t margin = min_u64((height - 1) / 2, 2);
-    if (row + 1 < scroll->top || row > scroll->top + height)
-        scroll->top = sat_sub(row, height / 2);
-    else if (row < scroll->top + margin)
-        scroll->top = sat_sub(row, margin);
-    else if (row + margin >= scroll->top + height)
-        scroll->top = row + margin + 1 - height;
-    scroll->top = min_u64(scroll->top, sat_sub(count, height));
+    if (!list->location_of)
+        return list->cursor_row(pane) == index;
+    struct location location = list->location_of(pane, index);
+    return cursor_is_at(pane->cursor, &location);
 }
 
-static bool cursor_is_on_row(const struct explorer *explorer, const struct list *list,
-                             uint64_t index)
-{
-    if (list->cursor_row)
-        return list->cursor_row(explorer) == index;
-    struct location location = list->location_of(explorer, index);
-    return cursor_is_at(explorer, &location);
-}
-
-static struct str512 row_text(const struct explorer *explorer, enum slot slot, uint64_t index)
+static struct str512 row_text(const struct pane *pane, uint64_t index)
 {
     enum {
         WIDTH = 200 /* enough for all columns */
     };
     struct row_text row_text = { 0 };
     struct canvas row = canvas_for_row_text(&row_text, WIDTH);
-    pane_in(explorer, slot)->list->draw_row(explorer, &row, index);
+    pane->type->list->draw_row(pane, &row, index);
     return str512_printf("%s", row_text.text.text + strspn(row_text.text.text, " "));
 }
 
@@ -43,27 +27,26 @@ static int heading_rows(const struct list *list, int height)
     return list->draw_heading && height > 1 ? 1 : 0;
 }
 
-static void draw_row(struct explorer *explorer, enum slot slot, const struct canvas *canvas, int y,
-                     uint64_t index)
+static void draw_row(struct pane *pane, const struct canvas *canvas, int y, uint64_t index)
 {
-    const struct list *list = pane_in(explorer, slot)->list;
-    bool is_selected = index == scroll_of(explorer, slot)->selected && explorer->focus == slot;
-    enum role role = cursor_is_on_row(explorer, list, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
+    const struct list *list = pane->type->list;
+    bool is_selected = index == pane->scroll.selected && pane->has_focus;
+    enum role role = cursor_is_on_row(pane, list, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
     struct row_text row_text = { 0 };
     struct canvas row = canvas_row(canvas, y, is_selected ? ROLE_SELECTION : role);
     row.row_text = &row_text;
-    list->draw_row(explorer, &row, index);
+    list->draw_row(pane, &row, index);
     int indent = (int)strspn(row_text.text.text, " ");
-    if (explorer->search.slot == slot || slot == SLOT_RECORDS)
-        draw_matches(explorer, &row, indent, row_text.text.text + indent);
+    if (pane->highlight->slot == pane->slot || pane->slot == SLOT_RECORDS)
+        draw_matches(pane, &row, indent, row_text.text.text + indent);
 }
 
-void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas)
+void list_draw(struct pane *pane, const struct canvas *canvas)
 {
-    const struct list *list = pane_in(explorer, slot)->list;
-    struct scroll *scroll = scroll_of(explorer, slot);
-    bool is_ready = sort_filter_refresh(explorer, slot);
-    uint64_t count = is_ready ? sort_filter_count(explorer, slot) : 0;
+    const struct list *list = pane->type->list;
+    struct scroll *scroll = &pane->scroll;
+    bool is_ready = sort_filter_refresh(pane);
+    uint64_t count = is_ready ? sort_filter_count(pane) : 0;
     int first_y = heading_rows(list, canvas->area.height);
     scroll->height = canvas->area.height - first_y;
     bool has_details = list->draw_details && scroll->height >= 6;
@@ -73,45 +56,45 @@ void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *c
         const char *reason =
             is_ready ? "No row matches the filter. & and Enter remove it." : "Arranging the rows…";
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
-                         list->count(explorer) == 0 ? list->when_empty(explorer) : reason);
+                         list->count(pane) == 0 ? list->when_empty(pane) : reason);
         return;
     }
     if (first_y > 0) {
         struct canvas heading = canvas_row(canvas, 0, ROLE_TEXT);
-        list->draw_heading(explorer, &heading);
+        list->draw_heading(pane, &heading);
     }
-    scroll_reveal(scroll, sort_filter_selection(explorer, slot), count);
+    scroll_reveal(scroll, sort_filter_selection(pane), count);
     if (has_details) {
         struct canvas details =
             canvas_part(canvas, (struct rectangle){ 0, first_y + scroll->height + 1,
                                                     canvas->area.width, canvas->area.height });
-        list->draw_details(explorer, &details, scroll->selected);
+        list->draw_details(pane, &details, scroll->selected);
     }
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < count; y++)
-        draw_row(explorer, slot, canvas, first_y + y,
-                 sort_filter_index(explorer, slot, scroll->top + (uint64_t)y));
+        draw_row(pane, canvas, first_y + y, sort_filter_index(pane, scroll->top + (uint64_t)y));
 }
 
-void list_move(struct explorer *explorer, enum slot slot, struct motion motion)
+void list_move(struct pane *pane, struct motion motion)
 {
-    struct scroll *scroll = scroll_of(explorer, slot);
-    uint64_t count = sort_filter_refresh(explorer, slot) ? sort_filter_count(explorer, slot) : 0;
+    struct scroll *scroll = &pane->scroll;
+    uint64_t count = sort_filter_refresh(pane) ? sort_filter_count(pane) : 0;
     if (count == 0)
         return;
-    uint64_t row = sort_filter_selection(explorer, slot);
+    uint64_t row = sort_filter_selection(pane);
     /* If the filter hides the selection, one step down is to the row after it. */
     if (motion.kind == MOTION_BY && motion.amount > 0 &&
-        sort_filter_index(explorer, slot, row) != scroll->selected)
+        sort_filter_index(pane, row) != scroll->selected)
         motion.amount--;
-    scroll->selected = sort_filter_index(explorer, slot, motion_target(motion, row, count));
-    pane_in(explorer, slot)->list->select(explorer, scroll->selected);
+    scroll->selected = sort_filter_index(pane, motion_target(motion, row, count));
+    pane->type->list->select(pane, scroll->selected);
 }
 
-/* Of the names that cover a cell of a heading, the longest, since one may be a part of another. */
-static void sort_by_heading(struct explorer *explorer, enum slot slot, const char *heading, int x)
+/* Sorts by the longest name that covers a cell of the heading, since one may contain another. */
+static void sort_by_heading(struct pane *pane, const char *heading, int x)
 {
-    const struct column *chosen = NULL;
-    for (const struct column *column = pane_columns(explorer, slot); column->name; column++) {
+    const struct sort_column *chosen = NULL;
+    for (const struct sort_column *column = pane->sort_filter.columns; column && column->name;
+         column++) {
         for (const char *at = heading; (at = strstr(at, column->name)); at++) {
             int left = canvas_measure(heading) - canvas_measure(at);
             if (x >= left && x < left + canvas_measure(column->name) &&
@@ -120,38 +103,37 @@ static void sort_by_heading(struct explorer *explorer, enum slot slot, const cha
         }
     }
     if (chosen)
-        sort_filter_sort(explorer, slot, chosen);
+        sort_filter_sort(pane, chosen);
 }
 
-void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer)
+void list_point(struct pane *pane, struct pointer pointer)
 {
-    const struct list *list = pane_in(explorer, slot)->list;
-    const struct scroll *scroll = scroll_of(explorer, slot);
+    const struct list *list = pane->type->list;
+    const struct scroll *scroll = &pane->scroll;
     struct row_text row_text = { 0 };
     struct canvas heading = canvas_for_row_text(&row_text, pointer.width);
     int y = pointer.y - heading_rows(list, pointer.height);
     uint64_t row = scroll->top + (uint64_t)y;
-    if (pointer.is_dragged || !sort_filter_refresh(explorer, slot) ||
-        (y >= 0 && (y >= scroll->height || row >= sort_filter_count(explorer, slot))))
+    if (pointer.is_dragged || !sort_filter_refresh(pane) ||
+        (y >= 0 && (y >= scroll->height || row >= sort_filter_count(pane))))
         return;
     if (y < 0)
-        list->draw_heading(explorer, &heading);
-    else if (list_is_heading(explorer, slot, sort_filter_index(explorer, slot, row)))
-        list->draw_row(explorer, &heading, sort_filter_index(explorer, slot, row));
+        list->draw_heading(pane, &heading);
+    else if (list_is_heading(pane, sort_filter_index(pane, row)))
+        list->draw_row(pane, &heading, sort_filter_index(pane, row));
     else
-        list_move(explorer, slot, (struct motion){ MOTION_TO, (int64_t)row });
-    sort_by_heading(explorer, slot, row_text.text.text, pointer.x);
+        list_move(pane, (struct motion){ MOTION_TO, (int64_t)row });
+    sort_by_heading(pane, row_text.text.text, pointer.x);
 }
 
-bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t index)
+bool list_is_heading(const struct pane *pane, uint64_t index)
 {
-    const struct list *list = pane_in(explorer, slot)->list;
-    return list->is_heading && list->is_heading(explorer, index);
+    const struct list *list = pane->type->list;
+    return list->is_heading && list->is_heading(pane, index);
 }
 
-bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,
-                      struct pattern *pattern)
+bool list_row_matches(const struct pane *pane, uint64_t index, struct pattern *pattern)
 {
-    struct str512 shown = row_text(explorer, slot, index);
+    struct str512 shown = row_text(pane, index);
     return matches_shown_text(pattern, &shown);
 }

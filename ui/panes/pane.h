@@ -1,119 +1,122 @@
-/* A pane draws the rows that fit and moves the cursor. Adding one means a file and a row in pane.c.
- */
+/* A pane draws the rows that fit, and moves the cursor.
+ *
+ * It reads the results, and changes only the cursor and its own state. panes.c lists all panes. */
 #ifndef WEFT_UI_PANES_PANE_H
 #define WEFT_UI_PANES_PANE_H
 
-#include "../state.h"
+#include "../canvas.h"
+#include "../cursor.h"
+#include "../scroll.h"
+#include "sort_filter.h"
 
 enum {
-    TASK_NAME_WIDTH = 15,
-    MOMENT_MS = 5, /* for work that the main thread does between frames */
+    THREAD_NAME_WIDTH = 15,
+    TIME_SLICE_MS = 5, /* for work that the main thread does between frames */
 };
 
-/* A move by rows, or to a row, which may be past the last. */
-struct motion {
-    enum {
-        MOTION_BY,
-        MOTION_TO,
-        MOTION_TO_PERCENT,
-    } kind;
-    int64_t amount;
+/* A place on the screen, in the order of the keys 1 to 6. Each is named for its usual pane. */
+enum slot {
+    SLOT_THREADS,
+    SLOT_TIMELINE,
+    SLOT_GAPS,
+    SLOT_MARKERS,
+    SLOT_RECORDS,
+    SLOT_FINDINGS,
+    SLOT_COUNT,
+    SLOT_OVERLAY = SLOT_COUNT, /* covers all the others */
 };
 
-/* The row that a motion leads to, out of `count`, which is not 0. */
-uint64_t motion_target(struct motion motion, uint64_t from, uint64_t count);
+/* What panes show of the latest search. */
+struct highlight {
+    struct pattern *pattern; /* or NULL */
+    bool is_shown;
+    bool is_on_overlay;
+    enum slot slot;              /* whose rows are searched; SLOT_COUNT for the records */
+    struct match_map *match_map; /* or NULL */
+};
 
-/* Where the mouse is within a pane, and how large that is. */
+struct pane {
+    const struct pane_type *type;
+    enum slot slot;
+    const struct results *results;
+    struct cursor *cursor;
+    const struct highlight *highlight;
+    bool has_focus;
+    bool shows_bytes;
+    struct scroll scroll;
+    struct sort_filter sort_filter;
+    struct scroll other_mode_scroll; /* each mode has its own scroll, order and filter */
+    struct sort_choice other_mode_choice;
+    void *state; /* the type's own */
+};
+
+/* Where the mouse is within a pane, and how large the pane is. */
 struct pointer {
     int x, y;
     int width, height;
     bool is_dragged;
 };
 
-/* Keys compare as bytes. */
-struct sort_key {
-    unsigned char bytes[24];
-};
-
-struct sort_key key_of_count(uint64_t count);
-struct sort_key key_of_text(const char *text);
-
-/* Most panes are a table of rows, and leave scrolling and selection to list.c. */
+/* The rows of a pane that leaves scrolling, selection, sorting and filtering to list.c. */
 struct list {
-    uint64_t (*count)(const struct explorer *explorer);
-    void (*draw_heading)(const struct explorer *explorer, const struct canvas *row); /* or NULL */
-    void (*draw_row)(const struct explorer *explorer, const struct canvas *row, uint64_t index);
+    uint64_t (*count)(const struct pane *pane);
+    void (*draw_row)(const struct pane *pane, const struct canvas *row, uint64_t index);
+    void (*select)(struct pane *pane, uint64_t index);
+    const char *(*when_empty)(const struct pane *pane);
 
-    /* More on the selected row, beneath the rows if there is room. May be NULL. */
-    void (*draw_details)(const struct explorer *explorer, const struct canvas *canvas,
-                         uint64_t index);
-    void (*select)(struct explorer *explorer, uint64_t index);
-    const char *(*when_empty)(const struct explorer *explorer);
+    /* A list has one of these or both. `cursor_row` returns the row to select, or UNKNOWN; without
+     * it the selection stays. With `location_of`, a row is lit only while the cursor is there. */
+    uint64_t (*cursor_row)(const struct pane *pane);
+    struct location (*location_of)(const struct pane *pane, uint64_t index);
 
-    /* One of the two: a list either always has a row for the cursor (or UNKNOWN), and scrolls to
-     * it, or keeps its own selection, and lights it up while the cursor is there. */
-    uint64_t (*cursor_row)(const struct explorer *explorer);
-    struct location (*location_of)(const struct explorer *explorer, uint64_t index);
+    /* The rest is optional. */
+    void (*draw_heading)(const struct pane *pane, const struct canvas *row);
+    void (*draw_details)(const struct pane *pane, const struct canvas *canvas, uint64_t index);
+    const struct sort_column *columns;
+    struct sort_key (*key_of)(const struct pane *pane, uint64_t index, size_t column);
+    bool is_of_cursor_thread; /* so its rows change with that thread */
 
-    /* If it can be sorted. The columns end with a null name. */
-    const struct column *columns;
-    struct sort_key (*key_of)(const struct explorer *explorer, uint64_t index, size_t column);
-    bool is_of_cursor_thread;
-
-    /* In the place of those and of `draw_heading`, if its columns come from the trace and its
-     * headings are among its rows. It then sorts itself. */
-    const struct column *(*own_columns)(const struct explorer *explorer);
-    void (*sort)(struct explorer *explorer, const struct column *column, bool is_descending);
-    bool (*is_heading)(const struct explorer *explorer, uint64_t index);
+    /* For a list that has headings among its rows, and so sorts itself. */
+    void (*sort)(struct pane *pane, const struct sort_column *column, bool is_descending);
+    bool (*is_heading)(const struct pane *pane, uint64_t index);
 };
 
-/* Those by which a pane can be sorted, up to a null name. */
-const struct column *pane_columns(const struct explorer *explorer, enum slot slot);
-
-struct pane {
+struct pane_type {
     const char *name;
-    const char *tab_name; /* if the name is too long for a tab; else NULL */
-    struct str512 (*detail)(const struct explorer *explorer); /* follows the name; or NULL */
 
-    /* Either a list, or prose (prose.h), or the other functions, of which the last may be NULL. */
+    /* A pane is a list, or prose, or else draws itself and handles motions. `write` draws prose
+     * from a row that may be above the canvas, and returns the row after its last. */
     const struct list *list;
-    int (*write)(struct explorer *explorer, const struct canvas *canvas, int y);
-    void (*draw)(struct explorer *explorer, const struct canvas *canvas);
-    void (*move)(struct explorer *explorer, struct motion motion);
-    void (*point)(struct explorer *explorer, struct pointer pointer);
+    int (*write)(const struct pane *pane, const struct canvas *canvas, int y);
+    void (*draw)(struct pane *pane, const struct canvas *canvas);
+    void (*move)(struct pane *pane, struct motion motion);
+
+    /* The rest is optional. */
+    const char *tab_name;                             /* if the name is too long for a tab */
+    struct str512 (*detail)(const struct pane *pane); /* follows the name in the title */
+    void (*point)(struct pane *pane, struct pointer pointer);
+    void (*scroll_sideways)(struct pane *pane, int64_t columns);
+    void (*open)(struct pane *pane);
+    void (*refresh)(struct pane *pane); /* called before each frame */
+    void (*close)(struct pane *pane);
 };
 
-extern const struct pane pane_threads, pane_cores, pane_gaps, pane_markers, pane_records,
-    pane_findings, pane_divergences, pane_accounts, pane_summary, pane_diff_runs, pane_thread_pairs,
-    pane_tasks, pane_tables, pane_runs;
+void list_draw(struct pane *pane, const struct canvas *canvas);
+void list_move(struct pane *pane, struct motion motion);
+void list_point(struct pane *pane, struct pointer pointer);
+bool list_is_heading(const struct pane *pane, uint64_t index);
 
-/* For a report; for any other trace they do nothing. */
-void tables_lay_out(struct explorer *explorer);
-void tables_scroll_sideways(struct tables *tables, int64_t columns);
-void tables_clear(struct tables *tables);
+/* Matches a pattern against what a wide pane would show of a row. */
+bool list_row_matches(const struct pane *pane, uint64_t index, struct pattern *pattern);
 
-/* What both lists of threads have in common. */
-uint64_t threads_count(const struct explorer *explorer);
-uint64_t threads_cursor_row(const struct explorer *explorer);
-void threads_select(struct explorer *explorer, uint64_t index);
-const char *threads_when_empty(const struct explorer *explorer);
+void prose_draw(struct pane *pane, const struct canvas *canvas);
 
-const struct pane *pane_in(const struct explorer *explorer, enum slot slot);
-void pane_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);
-void pane_move(struct explorer *explorer, enum slot slot, struct motion motion);
-void pane_point(struct explorer *explorer, enum slot slot, struct pointer pointer);
+/* Scrolls to the next line that the search matches, wrapping around. A step of 0 starts with the
+ * first line in view. Returns false if there is none. */
+bool prose_search(struct pane *pane, int width, int step);
 
-void list_draw(struct explorer *explorer, enum slot slot, const struct canvas *canvas);
-void list_move(struct explorer *explorer, enum slot slot, struct motion motion);
-void list_point(struct explorer *explorer, enum slot slot, struct pointer pointer);
-
-bool list_is_heading(const struct explorer *explorer, enum slot slot, uint64_t index);
-
-/* Against what a wide pane would show of a row. */
-bool list_row_matches(const struct explorer *explorer, enum slot slot, uint64_t index,
-                      struct pattern *pattern);
-
-/* Scrolls as little as shows a row, or centres it after a jump. */
-void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count);
+void pane_draw(struct pane *pane, const struct canvas *canvas);
+void pane_move(struct pane *pane, struct motion motion);
+void pane_point(struct pane *pane, struct pointer pointer);
 
 #endif

@@ -1,42 +1,41 @@
-#include "prose.h"
-
+/* Scrolling and searching for the panes whose text flows to their width. The selection is the line
+ * of the latest match. */
 #include <stdlib.h>
 
-#include "cells.h"
-#include "pane.h"
+#include "draw.h"
 
-static struct row_texts lines_of(struct explorer *explorer, struct prose prose, int width)
+static struct row_texts lines_of(struct pane *pane, int width)
 {
     struct row_texts lines = { 0 };
     struct canvas nowhere = canvas_for_row_texts(&lines, width);
-    prose.write(explorer, &nowhere, 0);
+    pane->type->write(pane, &nowhere, 0);
     return lines;
 }
 
-void prose_draw(struct explorer *explorer, struct prose prose, const struct canvas *canvas)
+void prose_draw(struct pane *pane, const struct canvas *canvas)
 {
-    struct scroll *scroll = prose.scroll;
-    struct row_texts lines = lines_of(explorer, prose, canvas->area.width);
+    struct scroll *scroll = &pane->scroll;
+    struct row_texts lines = lines_of(pane, canvas->area.width);
     scroll->height = canvas->area.height;
     scroll->top = min_u64(scroll->top, sat_sub(lines.count, (uint64_t)scroll->height));
-    prose.write(explorer, canvas, -(int)scroll->top);
+    pane->type->write(pane, canvas, -(int)scroll->top);
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < lines.count; y++) {
         struct canvas row = canvas_row(canvas, y, ROLE_TEXT);
         const struct str512 *text = &lines.items[scroll->top + (uint64_t)y].text;
-        struct pattern *pattern = shown_pattern(explorer);
+        struct pattern *pattern = shown_pattern(pane);
         if (scroll->top + (uint64_t)y == scroll->selected && pattern &&
             matches_shown_text(pattern, text))
             canvas_restyle(&row, 0, row.area.width, ROLE_SELECTION);
-        draw_matches(explorer, &row, 0, text->text);
+        draw_matches(pane, &row, 0, text->text);
     }
     free(lines.items);
 }
 
-bool prose_seek(struct explorer *explorer, struct prose prose, int width, int step)
+bool prose_search(struct pane *pane, int width, int step)
 {
-    struct scroll *scroll = prose.scroll;
-    struct pattern *pattern = explorer->search.pattern;
-    struct row_texts lines = lines_of(explorer, prose, width);
+    struct scroll *scroll = &pane->scroll;
+    struct pattern *pattern = pane->highlight->pattern;
+    struct row_texts lines = lines_of(pane, width);
     bool is_in_view = scroll->selected - scroll->top < (uint64_t)scroll->height;
     uint64_t line = is_in_view && step != 0 ? scroll->selected + (uint64_t)step : scroll->top;
     bool is_found = false;

@@ -1,10 +1,9 @@
-/* The records around the cursor: those of its stream, or those that pass the filter. */
+/* The Records pane: the records around the cursor, of its stream or those that pass the filter.
+ * Its state is that filter. */
 #include <string.h>
 
-#include "../cursor.h"
 #include "../filter.h"
-#include "cells.h"
-#include "gutter.h"
+#include "draw.h"
 #include "weft/base/path.h"
 
 enum {
@@ -23,32 +22,36 @@ static const enum role roles[] = {
     [RECORD_EVENT] = ROLE_RECORD_EVENT,         [RECORD_INVALID] = ROLE_ERROR,
 };
 
-/* The records that are at hand. */
+/* The records that can be drawn now. */
 struct loaded_records {
-    const struct decoded_record *decoded_records;
+    const struct decoded_record *items;
     size_t count;
     size_t index; /* of the cursor's, or of the first after the cursor */
     bool has_cursor;
-    uint64_t row;  /* a number for that one, with which the scroll outlasts these records */
+    uint64_t row;  /* a number for that one, so that scrolling survives loading others */
     uint64_t rows; /* or UNKNOWN */
 };
 
-static struct loaded_records loaded_records_of(const struct explorer *explorer)
+static struct filter *filter_of(const struct pane *pane)
 {
-    const struct filter *filter = &explorer->filter;
-    const struct record_window *record_window = explorer->record_window;
+    return pane->state;
+}
+
+static struct loaded_records loaded_records_of(const struct pane *pane)
+{
+    const struct filter *filter = filter_of(pane);
+    const struct record_window *record_window = pane->cursor->record_window;
     if (filter->is_set) {
-        size_t index = (size_t)min_u64(filter->next, filter->decoded_records.count - 1);
-        return (struct loaded_records){ filter->decoded_records.items,
-                                        filter->decoded_records.count,
+        size_t index = (size_t)min_u64(filter->next, filter->records.count - 1);
+        return (struct loaded_records){ filter->records.items,
+                                        filter->records.count,
                                         index,
-                                        filter_has_cursor(explorer),
+                                        filter_has_cursor(filter),
                                         filter->first_row + index,
-                                        filter->has_last
-                                            ? filter->first_row + filter->decoded_records.count
-                                            : UNKNOWN };
+                                        filter->has_last ? filter->first_row + filter->records.count
+                                                         : UNKNOWN };
     }
-    size_t index = cursor_record_window_index(explorer);
+    size_t index = cursor_record_window_index(pane->cursor);
     if (index == SIZE_MAX)
         return (struct loaded_records){ 0 };
     uint64_t row = record_window->decoded_records[index].record.number - 1;
@@ -61,48 +64,48 @@ static struct loaded_records loaded_records_of(const struct explorer *explorer)
                                                                : UNKNOWN };
 }
 
-static struct columns columns_for(const struct explorer *explorer,
-                                  const struct loaded_records *loaded_records, int width)
+static struct columns columns_for(const struct pane *pane, const struct loaded_records *loaded,
+                                  int width)
 {
     struct columns columns = {
-        .tid = explorer->traits.has_shared_streams || explorer->filter.is_set ||
-               explorer->snapshot->streams[loaded_records->decoded_records->stream].summary.mixed
+        .tid = !trace_has(pane->results->trace, CAP_THREAD_STREAMS) || filter_of(pane)->is_set ||
+               pane->results->snapshot->streams[loaded->items->stream].summary.mixed
     };
     uint64_t number = 0;
     uint64_t instruction = 0;
-    for (size_t i = 0; i < loaded_records->count; i++) {
-        number = max_u64(number, loaded_records->decoded_records[i].record.number);
-        instruction = max_u64(instruction, loaded_records->decoded_records[i].record.instruction);
+    for (size_t i = 0; i < loaded->count; i++) {
+        number = max_u64(number, loaded->items[i].record.number);
+        instruction = max_u64(instruction, loaded->items[i].record.instruction);
     }
     columns.record = (int)max_u64((uint64_t)canvas_measure(text_count(number).text), 6);
     columns.instruction = (int)max_u64((uint64_t)canvas_measure(text_count(instruction).text), 6);
-    columns.has_times = explorer->traits.has_timed_records;
+    columns.has_times = trace_has(pane->results->trace, CAP_RECORD_TIMES);
     if (columns.has_times)
-        columns.instruction = time_width(explorer);
-    columns.tid &= explorer->traits.has_schedule;
-    if (!explorer->traits.has_schedule ||
+        columns.instruction = time_width(pane->results);
+    columns.tid &= trace_has(pane->results->trace, CAP_TIMES);
+    if (!trace_has(pane->results->trace, CAP_TIMES) ||
         width - columns.record - columns.instruction < MIN_TEXT_WIDTH * (columns.has_times ? 2 : 1))
         columns.instruction = 0;
     return columns;
 }
 
-static enum role mark_of(const struct explorer *explorer, const struct decoded_record *decoded)
+static enum role mark_of(const struct pane *pane, const struct decoded_record *decoded)
 {
     const struct record *record = &decoded->record;
     struct location location = location_of_record(decoded);
     uint64_t entry = record->class == RECORD_CPU
-                         ? snapshot_find_location(explorer->snapshot, &location)
+                         ? snapshot_find_location(pane->results->snapshot, &location)
                          : UNKNOWN;
     if (entry != UNKNOWN)
-        location.time = index_entry_at(explorer->snapshot->entries, entry).time;
-    return mark_at(explorer, &location);
+        location.time = index_entry_at(pane->results->snapshot->entries, entry).time;
+    return mark_at(pane->results, &location);
 }
 
-static void draw_record(const struct explorer *explorer, const struct canvas *row,
+static void draw_record(const struct pane *pane, const struct canvas *row,
                         const struct decoded_record *decoded, struct columns columns)
 {
     const struct record *record = &decoded->record;
-    enum role mark = mark_of(explorer, decoded);
+    enum role mark = mark_of(pane, decoded);
     if (mark != ROLE_TEXT)
         canvas_text(row, 0, 0, mark, "▲");
     int x =
@@ -110,56 +113,57 @@ static void draw_record(const struct explorer *explorer, const struct canvas *ro
     if (columns.instruction > 0)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
                         (columns.has_times
-                             ? snapshot_time_text(explorer->snapshot, record->timestamp)
+                             ? snapshot_time_text(pane->results->snapshot, record->timestamp)
                              : text_count(record->instruction))
                             .text);
     if (columns.tid) {
         struct str64 tid = text_id(record->tid);
         x = draw_thread_label(
-            explorer, row, x + 2,
-            snapshot_thread_at(explorer->snapshot, record->tid, record->timestamp));
-        x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(explorer),
+            pane->results, row, x + 2,
+            snapshot_thread_at(pane->results->snapshot, record->tid, record->timestamp));
+        x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(pane->results),
                         record->tid == NO_ID ? "" : tid.text);
     }
     int text_x = x + 2;
     x = canvas_text(row, text_x, 0, roles[record->class], "%s", decoded->text.text);
-    draw_matches(explorer, row, text_x, decoded->text.text);
-    uint64_t time = snapshot_time(explorer->snapshot, decoded->stream, record->timestamp,
-                                  explorer->cursor.location.time);
-    if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(explorer) <= row->area.width)
+    draw_matches(pane, row, text_x, decoded->text.text);
+    uint64_t time = snapshot_time(pane->results->snapshot, decoded->stream, record->timestamp,
+                                  pane->cursor->location.time);
+    if (time != UNKNOWN && !columns.has_times &&
+        x + 2 + time_width(pane->results) <= row->area.width)
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s",
-                    snapshot_time_text(explorer->snapshot, time).text);
+                    snapshot_time_text(pane->results->snapshot, time).text);
 }
 
-static const char *why_empty(const struct explorer *explorer)
+static const char *why_empty(const struct pane *pane)
 {
-    if (explorer->filter.is_set)
-        return explorer->filter.has_first && explorer->filter.has_last
+    if (filter_of(pane)->is_set)
+        return filter_of(pane)->has_first && filter_of(pane)->has_last
                    ? "No record passes the filter. Esc removes it."
                    : "Filtering… Esc stops.";
-    if (explorer->cursor.location.stream == NO_STREAM)
+    if (pane->cursor->location.stream == NO_STREAM)
         return "There are no records at the cursor.";
-    return explorer->requested.stream != NO_STREAM ? "Reading…"
-                                                   : "No record of this stream can be read.";
+    return pane->cursor->requested.stream != NO_STREAM ? "Reading…"
+                                                       : "No record of this stream can be read.";
 }
 
-/* What the selected finding contradicts, while the cursor is on that finding; or NULL. */
-static const char *contradicted(const struct explorer *explorer)
+/* Returns what the selected finding contradicts, while the cursor is on that finding; or NULL. */
+static const char *contradicted(const struct pane *pane)
 {
-    const struct findings *findings = &explorer->analysis->results.findings;
-    uint64_t selected = explorer->scrolls[MODE_EXPLORE][SLOT_VERDICTS].selected;
+    const struct findings *findings = &pane->results->analysis->results.findings;
+    uint64_t selected = pane->cursor->finding;
     const struct finding *finding = selected < findings->count ? &findings->items[selected] : NULL;
-    return finding && *finding->contradicts && cursor_is_at(explorer, &finding->location)
+    return finding && *finding->contradicts && cursor_is_at(pane->cursor, &finding->location)
                ? finding->contradicts
                : NULL;
 }
 
-/* In the heading's place, so that both sides of a finding are in view however far apart they are.
- * Returns the rows that it takes. */
-static int draw_heading(const struct explorer *explorer, const struct canvas *canvas,
+/* Draws the heading, or in its place what a finding contradicts, so that both sides of that are in
+ * view however far apart they are. Returns the rows that it takes. */
+static int draw_heading(const struct pane *pane, const struct canvas *canvas,
                         struct columns columns)
 {
-    const char *other = explorer->mode == MODE_EXPLORE ? contradicted(explorer) : NULL;
+    const char *other = pane->results->mode == MODE_EXPLORE ? contradicted(pane) : NULL;
     if (other && canvas->area.height > 3) {
         struct canvas rows = canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 2 });
         return canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "compare "), 0,
@@ -183,11 +187,11 @@ static struct str512 hex_of(const uint8_t *bytes, size_t count)
     return text;
 }
 
-/* Returns the rows that it takes. */
-static int draw_raw_record(const struct explorer *explorer, const struct canvas *canvas,
+/* Draws a record's bytes and where they are. Returns the rows that it takes. */
+static int draw_raw_record(const struct pane *pane, const struct canvas *canvas,
                            const struct decoded_record *decoded)
 {
-    const struct stream *stream = &explorer->trace->streams.items[decoded->stream];
+    const struct stream *stream = &pane->results->trace->streams.items[decoded->stream];
     const struct raw_record *raw = &decoded->raw;
     struct str512 where = str512_printf("%s", path_name(stream->path));
     int y = 0;
@@ -207,119 +211,118 @@ static int draw_raw_record(const struct explorer *explorer, const struct canvas 
     return y;
 }
 
-/* At the foot of the pane, with a steady height. Returns that. */
-static int draw_bytes(const struct explorer *explorer, const struct canvas *canvas,
+/* Draws the raw record at the foot of the pane, with a steady height. Returns that height. */
+static int draw_bytes(const struct pane *pane, const struct canvas *canvas,
                       const struct decoded_record *decoded)
 {
     struct canvas nowhere = canvas_for_measuring(canvas);
-    int height = draw_raw_record(explorer, &nowhere, decoded) + (decoded->raw.code_size == 0);
+    int height = draw_raw_record(pane, &nowhere, decoded) + (decoded->raw.code_size == 0);
     height = height < canvas->area.height - 2 ? height : canvas->area.height - 2;
     struct canvas foot = canvas_part(
         canvas, (struct rectangle){ 0, canvas->area.height - height, canvas->area.width, height });
-    draw_raw_record(explorer, &foot, decoded);
+    draw_raw_record(pane, &foot, decoded);
     return foot.area.height;
 }
 
-static size_t first_shown(const struct loaded_records *loaded_records, const struct scroll *scroll)
+static size_t first_shown(const struct loaded_records *loaded, const struct scroll *scroll)
 {
-    return (size_t)sat_sub(loaded_records->index, loaded_records->row - scroll->top);
+    return (size_t)sat_sub(loaded->index, loaded->row - scroll->top);
 }
 
-static void draw(struct explorer *explorer, const struct canvas *canvas)
+static void draw(struct pane *pane, const struct canvas *canvas)
 {
-    struct scroll *scroll = scroll_of(explorer, SLOT_RECORDS);
-    struct loaded_records loaded_records = loaded_records_of(explorer);
+    struct scroll *scroll = &pane->scroll;
+    struct loaded_records loaded = loaded_records_of(pane);
     scroll->height = canvas->area.height - 1;
-    if (loaded_records.count == 0) {
-        canvas_paragraph(canvas, 1, 0, ROLE_FAINT, why_empty(explorer));
+    if (loaded.count == 0) {
+        canvas_paragraph(canvas, 1, 0, ROLE_FAINT, why_empty(pane));
         return;
     }
-    struct columns columns = columns_for(explorer, &loaded_records, canvas->area.width);
-    scroll->first_y = draw_heading(explorer, canvas, columns);
+    struct columns columns = columns_for(pane, &loaded, canvas->area.width);
+    scroll->first_y = draw_heading(pane, canvas, columns);
     scroll->height = canvas->area.height - scroll->first_y;
-    if (explorer->shows_bytes)
-        scroll->height -=
-            draw_bytes(explorer, canvas, &loaded_records.decoded_records[loaded_records.index]);
-    scroll_reveal(scroll, loaded_records.row, loaded_records.rows);
-    size_t first = first_shown(&loaded_records, scroll);
-    for (size_t i = first; i < loaded_records.count && (int)(i - first) < scroll->height; i++) {
-        struct canvas row = canvas_row(canvas, (int)(i - first) + scroll->first_y,
-                                       i == loaded_records.index && loaded_records.has_cursor
-                                           ? selection_role(explorer, SLOT_RECORDS)
-                                           : ROLE_TEXT);
-        draw_record(explorer, &row, &loaded_records.decoded_records[i], columns);
+    if (pane->shows_bytes)
+        scroll->height -= draw_bytes(pane, canvas, &loaded.items[loaded.index]);
+    scroll_reveal(scroll, loaded.row, loaded.rows);
+    size_t first = first_shown(&loaded, scroll);
+    for (size_t i = first; i < loaded.count && (int)(i - first) < scroll->height; i++) {
+        struct canvas row =
+            canvas_row(canvas, (int)(i - first) + scroll->first_y,
+                       i == loaded.index && loaded.has_cursor ? selection_role(pane) : ROLE_TEXT);
+        draw_record(pane, &row, &loaded.items[i], columns);
     }
 }
 
-static void point(struct explorer *explorer, struct pointer pointer)
+static void point(struct pane *pane, struct pointer pointer)
 {
-    const struct scroll *scroll = scroll_of(explorer, SLOT_RECORDS);
-    struct loaded_records loaded_records = loaded_records_of(explorer);
+    const struct scroll *scroll = &pane->scroll;
+    struct loaded_records loaded = loaded_records_of(pane);
     int y = pointer.y - scroll->first_y;
-    size_t index = first_shown(&loaded_records, scroll) + (size_t)y;
-    if (!pointer.is_dragged && y >= 0 && y < scroll->height && index < loaded_records.count)
-        cursor_go_to_record(explorer, &loaded_records.decoded_records[index]);
+    size_t index = first_shown(&loaded, scroll) + (size_t)y;
+    if (!pointer.is_dragged && y >= 0 && y < scroll->height && index < loaded.count)
+        cursor_go_to_record(pane->cursor, &loaded.items[index]);
 }
 
-static void move(struct explorer *explorer, struct motion motion)
+static void move(struct pane *pane, struct motion motion)
 {
-    struct location location = explorer->cursor.location;
-    if (explorer->filter.is_set) {
-        filter_move(explorer, motion);
+    struct location location = pane->cursor->location;
+    if (filter_of(pane)->is_set) {
+        filter_move(filter_of(pane), motion);
         return;
     }
     if (location.stream == NO_STREAM || (motion.kind == MOTION_BY && location.record == UNKNOWN))
         return;
-    const struct summary *summary = &explorer->snapshot->streams[location.stream].summary;
+    const struct summary *summary = &pane->results->snapshot->streams[location.stream].summary;
     if (motion.kind == MOTION_TO_PERCENT && !summary->done) {
-        status_note(explorer, "This stream's length is not known until it has been read.");
+        status_info(pane->cursor->status,
+                    "This stream's length is not known until it has been read.");
         return;
     }
-    /* Within the excerpt, step by rows: damage can leave a hole in the numbers. */
-    size_t index = cursor_record_window_index(explorer);
+    /* Within the record window, step by rows: damage can leave a hole in the numbers. */
+    size_t index = cursor_record_window_index(pane->cursor);
     uint64_t row = index + (uint64_t)motion.amount;
     /* The steps of one line of a log share its number, and the cursor rests on the first. */
-    while (motion.amount > 0 && index != SIZE_MAX && row < explorer->record_window->count &&
-           explorer->record_window->decoded_records[row].record.number == location.record)
+    while (motion.amount > 0 && index != SIZE_MAX && row < pane->cursor->record_window->count &&
+           pane->cursor->record_window->decoded_records[row].record.number == location.record)
         row++;
-    if (motion.kind == MOTION_BY && index != SIZE_MAX && row < explorer->record_window->count) {
-        location = location_of_record(&explorer->record_window->decoded_records[row]);
+    if (motion.kind == MOTION_BY && index != SIZE_MAX && row < pane->cursor->record_window->count) {
+        location = location_of_record(&pane->cursor->record_window->decoded_records[row]);
     } else {
         location.record = motion_target(motion, location.record - 1,
                                         summary->done ? max_u64(summary->records, 1) : INT64_MAX) +
                           1;
         location.instruction = UNKNOWN;
     }
-    cursor_go(explorer, location);
+    cursor_go(pane->cursor, location);
 }
 
-static struct str512 filter_detail(const struct explorer *explorer)
+static struct str512 filter_detail(const struct pane *pane)
 {
-    const struct filter *filter = &explorer->filter;
+    const struct filter *filter = filter_of(pane);
     struct str512 text = str512_printf("&%.400s", filter->text.text);
-    for (enum side side = SIDE_A; side < SIDE_COUNT && explorer->diff; side++) {
-        if (explorer->diff->sides[side]->runs == filter->record_filter.runs)
-            str512_append(&text, " of the %s", explorer->diff->sides[side]->name);
+    for (enum side side = SIDE_A; side < SIDE_COUNT && pane->results->diff; side++) {
+        if (pane->results->diff->sides[side]->runs == filter->record_filter.runs)
+            str512_append(&text, " of the %s", pane->results->diff->sides[side]->name);
     }
-    if (filter->decoded_records.count > 0 && !filter_has_cursor(explorer))
+    if (filter->records.count > 0 && !filter_has_cursor(filter))
         str512_append(&text, ", which hides the cursor");
     return text;
 }
 
-static struct str512 detail(const struct explorer *explorer)
+static struct str512 detail(const struct pane *pane)
 {
-    uint32_t stream = explorer->cursor.location.stream;
-    if (explorer->filter.is_set)
-        return filter_detail(explorer);
+    uint32_t stream = pane->cursor->location.stream;
+    if (filter_of(pane)->is_set)
+        return filter_detail(pane);
     if (stream == NO_STREAM)
         return str512_printf("%s", "");
-    const struct record_window *record_window = explorer->record_window;
+    const struct record_window *record_window = pane->cursor->record_window;
     bool is_estimated =
         record_window && record_window->stream == stream && record_window->is_estimated;
-    return str512_printf("%s%s", trace_stream_name(explorer->trace, stream).text,
+    return str512_printf("%s%s", trace_stream_name(pane->results->trace, stream).text,
                          is_estimated ? ", estimated ordinals" : "");
 }
 
-const struct pane pane_records = {
+const struct pane_type records_pane = {
     .name = "Records", .detail = detail, .draw = draw, .move = move, .point = point
 };

@@ -4,31 +4,73 @@
 #ifndef WEFT_UI_PANES_SORT_FILTER_H
 #define WEFT_UI_PANES_SORT_FILTER_H
 
-#include "pane.h"
+#include "weft/base/pattern.h"
+#include "weft/base/table.h"
+#include "weft/base/text.h"
 
-/* Works on it for a moment. False while it is not ready; the others may then not be called. */
-bool sort_filter_refresh(struct explorer *explorer, enum slot slot);
+struct pane;
 
-uint64_t sort_filter_count(const struct explorer *explorer, enum slot slot);
-uint64_t sort_filter_index(const struct explorer *explorer, enum slot slot, uint64_t row);
+struct sort_column {
+    const char *name; /* as in the heading */
+    bool is_amount;   /* so the greatest comes first */
+};
 
-/* The row of the selected index or, if that is not shown, one near it. There must be one. */
-uint64_t sort_filter_selection(struct explorer *explorer, enum slot slot);
+/* Keys compare as bytes. The first byte ranks the same in both directions. */
+struct sort_key {
+    unsigned char bytes[24];
+};
 
-/* An empty expression removes the filter. */
-void sort_filter_filter(struct explorer *explorer, enum slot slot, const char *expression);
+struct sort_key key_of_count(uint64_t count);
+struct sort_key key_of_text(const char *text);
 
-/* By a column, or by it the other way round if it is sorted so already. NULL is the pane's own
- * order. */
-void sort_filter_sort(struct explorer *explorer, enum slot slot, const struct column *column);
+/* The order and the filter that the user has chosen. */
+struct sort_choice {
+    const struct sort_column *column; /* or NULL */
+    bool is_descending;
+    struct pattern *pattern; /* or NULL */
+    struct str64 expression;
+};
 
-/* These two are for the pane that has the focus. */
-void sort_filter_sort_by_neighbour(struct explorer *explorer, int step);
-void sort_filter_reverse(struct explorer *explorer);
+struct sort_filter {
+    const struct sort_column *columns; /* end with a null name; NULL if it cannot be sorted */
+    struct sort_choice chosen;
+    struct table *rows; /* NULL without a column or a pattern, or if they are out of date */
+    enum {
+        ROWS_COLLECTING,
+        ROWS_SORTING,
+        ROWS_READY,
+    } stage;
+    uint64_t collected;
+    uint64_t generation;         /* of `rows`, to tell a stale sort job */
+    uint64_t results_generation; /* that the rows are of */
+    int64_t tid;                 /* that the rows are of, or NO_ID */
+};
 
-/* For the pane's title; empty if it is as the pane has it. */
-struct str512 sort_filter_detail(const struct explorer *explorer, enum slot slot);
+/* Works on the rows for one time slice. Until it returns true, the next three may not be called. */
+bool sort_filter_refresh(struct pane *pane);
 
+uint64_t sort_filter_count(const struct pane *pane);
+uint64_t sort_filter_index(const struct pane *pane, uint64_t row);
+
+/* Returns the row of the selected index or, if that is hidden, one near it. There must be one. */
+uint64_t sort_filter_selection(struct pane *pane);
+
+/* Shows only the rows that match. An empty expression removes the filter. */
+void sort_filter_set_filter(struct pane *pane, const char *expression);
+
+/* Sorts by a column, or reverses the order if it is that already. NULL is the pane's own order. */
+void sort_filter_sort(struct pane *pane, const struct sort_column *column);
+
+/* These show a message if the pane cannot be sorted so. */
+void sort_filter_sort_by_name(struct pane *pane, const char *name);
+void sort_filter_sort_by_neighbour(struct pane *pane, int step);
+void sort_filter_reverse(struct pane *pane);
+
+/* Returns the order and the filter for the pane's title; empty if it has neither. */
+struct str512 sort_filter_detail(const struct sort_filter *sort_filter);
+
+/* Drops the rows, after the list has changed. */
+void sort_filter_invalidate(struct sort_filter *sort_filter);
 void sort_filter_clear(struct sort_filter *sort_filter);
 
 #endif

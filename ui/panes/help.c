@@ -1,6 +1,7 @@
-/* The help screen: the table of actions, and a legend. */
-#include "actions.h"
-#include "overlay.h"
+/* The Help pane: the table of actions, and a legend. Its state is the settings, for their keys. */
+#include "../actions.h"
+#include "../settings.h"
+#include "pane.h"
 
 enum {
     TEXT_COLUMN = 17,
@@ -40,29 +41,28 @@ static int draw_heading(const struct canvas *canvas, int y, const char *heading)
     return y + 2;
 }
 
-/* With the name that binds keys to it, if there is room. */
-static int draw_action(const struct explorer *explorer, const struct canvas *canvas, int y,
-                       size_t index)
+/* Draws an action, with the name that binds keys to it, if there is room. */
+static int draw_action(const struct pane *pane, const struct canvas *canvas, int y, size_t index)
 {
+    const struct settings *settings = pane->state;
     bool has_name = canvas->area.width >= 76;
     int text_width =
         (int)min_u64((uint64_t)(canvas->area.width - (has_name ? NAME_WIDTH : 0)), 100);
     struct canvas left =
         canvas_part(canvas, (struct rectangle){ 0, 0, text_width, canvas->area.height });
-    int next =
-        draw_entry(&left, y, ROLE_KEY, explorer->settings.keys[index].text, actions[index].help);
+    int next = draw_entry(&left, y, ROLE_KEY, settings->keys[index].text, actions[index].help);
     if (has_name)
         canvas_text(canvas, text_width + 1, y, ROLE_FAINT, ":%s", actions[index].name);
     return next;
 }
 
-int key_help_write(struct explorer *explorer, const struct canvas *canvas, int y)
+static int write_help(const struct pane *pane, const struct canvas *canvas, int y)
 {
     y--; /* the first heading needs no blank row above it */
     for (size_t i = 0; i < action_count; i++) {
         if (actions[i].group)
             y = draw_heading(canvas, y, actions[i].group);
-        y = draw_action(explorer, canvas, y, i);
+        y = draw_action(pane, canvas, y, i);
     }
     y = draw_entry(canvas, y, ROLE_KEY, "25j, 03k",
                    "a count repeats a move; give it two digits if it is below 7");
@@ -80,3 +80,5 @@ int key_help_write(struct explorer *explorer, const struct canvas *canvas, int y
         y = draw_entry(canvas, y, legend[i].role, legend[i].sample, legend[i].meaning);
     return y;
 }
+
+const struct pane_type help_pane = { .name = "Help", .write = write_help };

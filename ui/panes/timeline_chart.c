@@ -1,10 +1,8 @@
-#include "chart.h"
+#include "timeline_chart.h"
 
 #include <string.h>
 
-#include "../range.h"
-#include "../timeline.h"
-#include "gutter.h"
+#include "draw.h"
 #include "weft/session/match_map.h"
 
 enum {
@@ -19,7 +17,8 @@ int chart_column(const struct chart *chart, uint64_t time)
     return column < (uint64_t)chart->window.columns ? (int)column : -1;
 }
 
-/* 1, 2 or 5 times a power of ten, and the decimals that a multiple of it needs in seconds. */
+/* Returns 1, 2 or 5 times a power of ten, and the decimals that a multiple of it needs in seconds.
+ */
 static uint64_t axis_step_ns(uint64_t min_ns, int *decimals)
 {
     static const uint64_t multiples[] = { 1, 2, 5 };
@@ -58,7 +57,8 @@ static bool column_meets(const struct chart *chart, int column, struct interval 
 
 static void draw_range(const struct chart *chart, const struct canvas *row)
 {
-    struct interval times = range_times(chart->explorer);
+    const struct timeline *timeline = chart->pane->state;
+    struct interval times = range_times(&timeline->range);
     for (int column = 0; !interval_is_any(times) && column < chart->window.columns; column++) {
         if (column_meets(chart, column, times))
             canvas_restyle(row, column, 1, ROLE_RANGE);
@@ -68,10 +68,10 @@ static void draw_range(const struct chart *chart, const struct canvas *row)
 void chart_draw_axis(const struct chart *chart, const struct canvas *row)
 {
     /* A counter's axis is laid out as if its ticks were nanoseconds, and is labelled in ticks. */
-    bool is_counter = clock_is_counter(&chart->explorer->trace->clock);
+    bool is_counter = clock_is_counter(&chart->pane->results->trace->clock);
     const struct clock *clock =
-        is_counter ? &(struct clock){ .ns_per_tick = 1 } : &chart->explorer->trace->clock;
-    uint64_t origin = timeline_origin(chart->explorer);
+        is_counter ? &(struct clock){ .ns_per_tick = 1 } : &chart->pane->results->trace->clock;
+    uint64_t origin = timeline_origin(chart->pane->results);
     uint64_t column_ns = sat_mul(chart->window.ticks_per_column, clock->ns_per_tick);
     int decimals;
     uint64_t step_ns = axis_step_ns(sat_mul(column_ns, AXIS_SPACING), &decimals);
@@ -97,7 +97,7 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
 
 static void draw_findings(const struct chart *whole, const struct canvas *row)
 {
-    const struct findings *findings = &whole->explorer->analysis->results.findings;
+    const struct findings *findings = &whole->pane->results->analysis->results.findings;
     for (size_t i = (size_t)min_u64(findings->count, MAX_MARKED_FINDINGS); i-- > 0;) {
         int column = chart_column(whole, findings->items[i].location.time);
         if (column >= 0)
@@ -107,7 +107,7 @@ static void draw_findings(const struct chart *whole, const struct canvas *row)
 
 static void draw_divergences(const struct chart *whole, const struct canvas *row)
 {
-    const struct diff *diff = whole->explorer->diff;
+    const struct diff *diff = whole->pane->results->diff;
     for (int column = 0; column < whole->window.columns; column++) {
         uint64_t first = diff_first_group_from(diff, chart_time(whole, column));
         if (first < diff->group_count &&
@@ -118,8 +118,8 @@ static void draw_divergences(const struct chart *whole, const struct canvas *row
 
 void chart_draw_overview(const struct chart *chart, const struct canvas *row)
 {
-    const struct explorer *explorer = chart->explorer;
-    struct chart whole = { .explorer = explorer, .window = timeline_whole(explorer) };
+    const struct pane *pane = chart->pane;
+    struct chart whole = { .pane = pane, .window = timeline_whole(pane->state) };
     struct interval shown = { chart->window.start, chart_time(chart, chart->window.columns) - 1 };
     bool is_zoomed = chart->window.ticks_per_column < whole.window.ticks_per_column;
     for (int column = 0; column < whole.window.columns; column++) {
@@ -128,9 +128,9 @@ void chart_draw_overview(const struct chart *chart, const struct canvas *row)
                     is_shown ? "━" : "─");
     }
     draw_range(&whole, row);
-    if (explorer->search.match_map)
-        chart_draw_matches(&whole, row, explorer->search.match_map->all, 0);
-    if (explorer->mode == MODE_DIFF && explorer->diff)
+    if (pane->highlight->match_map)
+        chart_draw_matches(&whole, row, pane->highlight->match_map->all, 0);
+    if (shows_both_sides(pane->results))
         draw_divergences(&whole, row);
     else
         draw_findings(&whole, row);

@@ -1,21 +1,16 @@
-/* The timeline: a row for each lane, and in each column the span that best stands for it. */
+/* The Cores pane, which is the timeline: a row for each lane, and in each column the span that best
+ * stands for it. Its state is the `struct timeline`. */
 #include <string.h>
 
 #include "../timeline.h"
-#include "cells.h"
-#include "chart.h"
-#include "gutter.h"
+#include "draw.h"
+#include "timeline_chart.h"
 #include "weft/session/match_map.h"
 
-static bool is_paired(const struct explorer *explorer)
+static struct str64 core_label(const struct pane *pane, int64_t core)
 {
-    return explorer->mode == MODE_DIFF && explorer->diff;
-}
-
-static struct str64 core_label(const struct explorer *explorer, int64_t core)
-{
-    const struct trace *trace = explorer->trace;
-    const struct snapshot *snapshot = explorer->snapshot;
+    const struct trace *trace = pane->results->trace;
+    const struct snapshot *snapshot = pane->results->snapshot;
     for (size_t i = 0; i < trace->streams.count && snapshot->complete; i++) {
         int64_t cpu = snapshot->streams[i].cpu;
         if (trace->streams.items[i].id == core && cpu != core && cpu != NO_ID)
@@ -24,12 +19,12 @@ static struct str64 core_label(const struct explorer *explorer, int64_t core)
     return str64_printf("core %s", text_id(core).text);
 }
 
-static struct str64 row_label(const struct explorer *explorer, const struct timeline_row *row)
+static struct str64 row_label(const struct pane *pane, const struct timeline_row *row)
 {
     if (row->work->subject == LANES_OF_THREADS)
         return text_thread(row->lane);
     if (row->work->subject == LANES_OF_CORES)
-        return core_label(explorer, row->lane);
+        return core_label(pane, row->lane);
     if (row->work->subject == LANES_OF_NODES)
         return str64_printf("node %s", text_id(row->lane).text);
     if (row->lane >= CPUS_PER_NODE)
@@ -43,31 +38,31 @@ struct cell {
     enum role role;
 };
 
-/* `run` is how many columns before this one show the same thread. A column that is not fully loaded
- * is a block of that height, in the thread's colour. */
-static struct cell cell_for(const struct explorer *explorer, const struct span *span, size_t run,
-                            unsigned load)
+/* Returns how a span looks. `run` is how many columns before this one show the same thread. A
+ * column that is not fully loaded is a block of that height, in the thread's colour. */
+static struct cell cell_for(const struct pane *pane, const struct theme *theme,
+                            const struct span *span, size_t run, unsigned load)
 {
+    struct timeline *timeline = pane->state;
     static const char *const blocks[FULL_LOAD] = { "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
-    const struct snapshot *snapshot = explorer->snapshot;
+    const struct snapshot *snapshot = pane->results->snapshot;
     const struct thread *thread = snapshot_thread_at(snapshot, span->tid, span->start);
     if (span->kind == SPAN_FOREIGN)
         return (struct cell){ { "▲" }, ROLE_DIVERGENT };
     if (span->kind == SPAN_WAITING || !thread)
         return (struct cell){ { "·" }, ROLE_FAINT };
-    if (explorer->followed_tid != NO_ID && span->tid != explorer->followed_tid)
+    if (timeline->followed_tid != NO_ID && span->tid != timeline->followed_tid)
         return (struct cell){ str64_printf("%s", load < FULL_LOAD ? blocks[load] : "░"),
                               ROLE_FAINT };
     struct str64 label = snapshot_label(snapshot, thread);
     struct cell cell = { str64_printf("%c", label.text[run % strlen(label.text)]), ROLE_FAINT };
     size_t index = (size_t)(thread - snapshot->threads.items);
     if (load < FULL_LOAD)
-        return (struct cell){ str64_printf("%s", blocks[load]),
-                              theme_load_role(&explorer->theme, index) };
+        return (struct cell){ str64_printf("%s", blocks[load]), theme_load_role(theme, index) };
     if (span->kind == SPAN_DIVERGENT)
         cell.role = ROLE_DIVERGENT;
     else if (span->kind == SPAN_RUNNING)
-        cell.role = theme_thread_role(&explorer->theme, index);
+        cell.role = theme_thread_role(theme, index);
     return cell;
 }
 
@@ -87,7 +82,7 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
         run = span.tid == before.tid && span.kind == before.kind ? run + 1 : 0;
         unsigned load = found && work ? lanes_load(row->work, work, from, to) : FULL_LOAD;
         before = load == FULL_LOAD ? span : (struct span){ .tid = NO_ID };
-        struct cell cell = found ? cell_for(chart->explorer, &span, run, load)
+        struct cell cell = found ? cell_for(chart->pane, canvas->theme, &span, run, load)
                                  : (struct cell){ { " " }, ROLE_TEXT };
         if (column == chart->cursor_column && (!found || span.kind == SPAN_WAITING))
             cell = (struct cell){ { "│" }, ROLE_CURSOR };
@@ -100,8 +95,8 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
 static void draw_findings(const struct chart *chart, const struct canvas *canvas,
                           const struct timeline_row *row)
 {
-    const struct explorer *explorer = chart->explorer;
-    const struct check_results *report = &explorer->analysis->results;
+    const struct pane *pane = chart->pane;
+    const struct check_results *report = &pane->results->analysis->results;
     /* Backwards, so that where two share a column the graver is seen. */
     for (size_t i = (size_t)min_u64(report->findings.count, MAX_MARKED_FINDINGS); i-- > 0;) {
         const struct finding *finding = &report->findings.items[i];
@@ -111,7 +106,7 @@ static void draw_findings(const struct chart *chart, const struct canvas *canvas
                                      .stream = location->stream };
         int column = chart_column(chart, location->time);
         if (column >= 0 && location->stream != NO_STREAM &&
-            lanes_lane_of(row->work, explorer->snapshot, &entry) == row->lane)
+            lanes_lane_of(row->work, pane->results->snapshot, &entry) == row->lane)
             canvas_text(canvas, column, 0, severity_role(finding->severity), "▲");
     }
 }
@@ -119,12 +114,12 @@ static void draw_findings(const struct chart *chart, const struct canvas *canvas
 static void draw_row(const struct chart *chart, const struct canvas *canvas, size_t index,
                      bool has_cursor)
 {
-    const struct explorer *explorer = chart->explorer;
-    struct timeline_row row = timeline_row(explorer, index);
+    const struct pane *pane = chart->pane;
+    struct timeline_row row = timeline_row(pane->results, index);
     struct canvas label = canvas_part(canvas, (struct rectangle){ 0, 0, chart->label_width, 1 });
-    label = canvas_row(&label, 0, has_cursor ? selection_role(explorer, SLOT_TIMELINE) : ROLE_TEXT);
+    label = canvas_row(&label, 0, has_cursor ? selection_role(pane) : ROLE_TEXT);
     if (row.side == SIDE_A)
-        canvas_text(&label, 1, 0, ROLE_TEXT, "%s", row_label(explorer, &row).text);
+        canvas_text(&label, 1, 0, ROLE_TEXT, "%s", row_label(pane, &row).text);
     if (row.marks)
         canvas_text(&label, chart->label_width - 2, 0, ROLE_FAINT, "%c",
                     row.side == SIDE_A ? 'A' : 'B');
@@ -132,27 +127,28 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
     struct canvas lane =
         canvas_part(canvas, (struct rectangle){ chart->label_width, 0, chart->window.columns, 1 });
     draw_lane(chart, &lane, &row, has_cursor);
-    if (row.marks || driving_schedule(explorer))
+    if (row.marks || driving_schedule(pane->results))
         return;
-    if (explorer->search.match_map)
-        chart_draw_matches(chart, &lane, explorer->search.match_map->lanes, row.lane);
+    if (pane->highlight->match_map)
+        chart_draw_matches(chart, &lane, pane->highlight->match_map->lanes, row.lane);
     draw_findings(chart, &lane, &row);
     if (has_cursor)
         canvas_restyle(&lane, chart->cursor_column, 1, ROLE_CURSOR_CELL);
 }
 
-static int label_width(const struct explorer *explorer, size_t count, int pane_width)
+static int label_width(const struct pane *pane, size_t count, int pane_width)
 {
     /* Ids ascend, so the last label is the longest. An id may be any number. */
-    struct timeline_row last = timeline_row(explorer, count - 1);
-    int wanted = canvas_measure(row_label(explorer, &last).text) + (is_paired(explorer) ? 4 : 2);
+    struct timeline_row last = timeline_row(pane->results, count - 1);
+    int wanted =
+        canvas_measure(row_label(pane, &last).text) + (shows_both_sides(pane->results) ? 4 : 2);
     return wanted < pane_width * 2 / 3 ? wanted : pane_width * 2 / 3;
 }
 
-/* Pairs scroll as one. */
-static size_t rows_in_group(const struct explorer *explorer, int height)
+/* Returns the rows that scroll as one: both sides of a cpu, if there is room. */
+static size_t rows_in_group(const struct pane *pane, int height)
 {
-    return is_paired(explorer) && height > 2 ? SIDE_COUNT : 1;
+    return shows_both_sides(pane->results) && height > 2 ? SIDE_COUNT : 1;
 }
 
 static bool has_overview(int height)
@@ -160,27 +156,25 @@ static bool has_overview(int height)
     return height > 3;
 }
 
-static void draw(struct explorer *explorer, const struct canvas *canvas)
+static void draw(struct pane *pane, const struct canvas *canvas)
 {
-    size_t count = timeline_row_count(explorer);
+    struct timeline *timeline = pane->state;
+    size_t count = timeline_row_count(pane->results);
     if (count == 0) {
-        const char *reason = explorer->traits.without_lanes;
-        if (is_paired(explorer))
+        const char *reason = pane->results->trace->texts.without_lanes;
+        if (shows_both_sides(pane->results))
             reason = "Neither side names a cpu.";
-        else if (driving_schedule(explorer))
+        else if (driving_schedule(pane->results))
             reason = "This file does not say where any thread of the trace ran.";
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
-                         explorer->snapshot->complete ? reason : "Nothing to draw so far.");
+                         pane->results->snapshot->complete ? reason : "Nothing to draw so far.");
         return;
     }
-    struct chart chart = { .explorer = explorer,
-                           .label_width = label_width(explorer, count, canvas->area.width) };
-    if (explorer->zoom.columns != canvas->area.width - chart.label_width) {
-        explorer->zoom.columns = canvas->area.width - chart.label_width;
-        timeline_reveal_cursor(explorer);
-    }
-    chart.window = timeline_window(explorer);
-    chart.cursor_column = chart_column(&chart, explorer->cursor.time);
+    struct chart chart = { .pane = pane,
+                           .label_width = label_width(pane, count, canvas->area.width) };
+    timeline_resize(timeline, canvas->area.width - chart.label_width);
+    chart.window = timeline_window(timeline);
+    chart.cursor_column = chart_column(&chart, pane->cursor->time);
     struct canvas axis =
         canvas_part(canvas, (struct rectangle){ chart.label_width, 0, chart.window.columns, 1 });
     chart_draw_axis(&chart, &axis);
@@ -192,9 +186,9 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
         chart_draw_overview(&chart, &overview);
     }
 
-    struct scroll *scroll = scroll_of(explorer, SLOT_TIMELINE);
-    size_t cursor_row = timeline_cursor_row(explorer);
-    size_t group = rows_in_group(explorer, canvas->area.height);
+    struct scroll *scroll = &pane->scroll;
+    size_t cursor_row = timeline_cursor_row(pane->cursor);
+    size_t group = rows_in_group(pane, canvas->area.height);
     scroll->height = (canvas->area.height - 1 - has_overview(canvas->area.height)) / (int)group;
     scroll->selected =
         min_u64(cursor_row != SIZE_MAX ? cursor_row / group : scroll->selected, count / group - 1);
@@ -213,68 +207,70 @@ static void draw(struct explorer *explorer, const struct canvas *canvas)
     }
 }
 
-static void move(struct explorer *explorer, struct motion motion)
+static void move(struct pane *pane, struct motion motion)
 {
-    size_t count = timeline_row_count(explorer);
-    size_t row = timeline_cursor_row(explorer);
+    struct timeline *timeline = pane->state;
+    size_t count = timeline_row_count(pane->results);
+    size_t row = timeline_cursor_row(pane->cursor);
     if (count > 0)
-        timeline_select_row(explorer,
+        timeline_select_row(timeline,
                             (size_t)motion_target(motion, row == SIZE_MAX ? 0 : row, count));
 }
 
-static void point(struct explorer *explorer, struct pointer pointer)
+static void point(struct pane *pane, struct pointer pointer)
 {
-    size_t count = timeline_row_count(explorer);
+    struct timeline *timeline = pane->state;
+    size_t count = timeline_row_count(pane->results);
     if (count == 0)
         return;
-    struct range *range = &explorer->range;
-    uint64_t time_before = explorer->cursor.time;
+    struct range *range = &timeline->range;
+    uint64_t time_before = pane->cursor->time;
     bool is_overview = has_overview(pointer.height) && pointer.y == pointer.height - 1;
     struct chart chart = { .window =
-                               is_overview ? timeline_whole(explorer) : timeline_window(explorer) };
-    int column = pointer.x - label_width(explorer, count, pointer.width);
+                               is_overview ? timeline_whole(timeline) : timeline_window(timeline) };
+    int column = pointer.x - label_width(pane, count, pointer.width);
     uint64_t time = chart_time(&chart, (int)min_u64(column > 0 ? (uint64_t)column : 0,
                                                     (uint64_t)chart.window.columns - 1));
     size_t row =
-        (size_t)scroll_of(explorer, SLOT_TIMELINE)->top * rows_in_group(explorer, pointer.height) +
-        (size_t)pointer.y - 1;
+        (size_t)pane->scroll.top * rows_in_group(pane, pointer.height) + (size_t)pointer.y - 1;
     if (pointer.is_dragged || is_overview || pointer.y == 0 || row >= count)
-        row = timeline_cursor_row(explorer) < count ? timeline_cursor_row(explorer) : 0;
+        row = timeline_cursor_row(pane->cursor) < count ? timeline_cursor_row(pane->cursor) : 0;
     if (column < 0 && !pointer.is_dragged)
-        timeline_select_row(explorer, row);
+        timeline_select_row(timeline, row);
     else
-        timeline_point(explorer, row, time);
+        timeline_point(timeline, row, time);
     if (!pointer.is_dragged) {
         range->stage = RANGE_NONE;
     } else if (!is_overview && time_before != UNKNOWN) {
         range->anchor = range->stage == RANGE_NONE ? time_before : range->anchor;
-        range->end = explorer->cursor.time;
+        range->end = pane->cursor->time;
         range->stage = RANGE_FIXED;
     }
 }
 
-static struct str512 detail(const struct explorer *explorer)
+static struct str512 detail(const struct pane *pane)
 {
-    struct str512 text = lanes_usual_caption(explorer->snapshot);
-    if (is_paired(explorer))
-        text = str512_printf("A %s, B %s", explorer->diff->sides[SIDE_A]->name,
-                             explorer->diff->sides[SIDE_B]->name);
-    else if (driving_schedule(explorer))
-        text = str512_printf("%s, on the trace's clock", driving_schedule(explorer)->name);
-    else if (explorer->chosen_lanes)
-        text =
-            str512_printf("lanes are %s",
-                          timeline_subject(explorer) == LANES_OF_NODES ? "NUMA nodes" : "threads");
-    if (explorer->followed_tid != NO_ID)
-        str512_append(&text, " · following %s", text_thread(explorer->followed_tid).text);
-    if (timeline_row_count(explorer) > 0)
-        str512_append(
-            &text, " · 1 column = %s",
-            clock_duration_text(&explorer->trace->clock, timeline_window(explorer).ticks_per_column)
-                .text);
+    struct timeline *timeline = pane->state;
+    struct str512 text = lanes_usual_caption(pane->results->snapshot);
+    if (shows_both_sides(pane->results))
+        text = str512_printf("A %s, B %s", pane->results->diff->sides[SIDE_A]->name,
+                             pane->results->diff->sides[SIDE_B]->name);
+    else if (driving_schedule(pane->results))
+        text = str512_printf("%s, on the trace's clock", driving_schedule(pane->results)->name);
+    else if (pane->results->chosen_lanes)
+        text = str512_printf("lanes are %s", shown_lanes(pane->results)->subject == LANES_OF_NODES
+                                                 ? "NUMA nodes"
+                                                 : "threads");
+    if (timeline->followed_tid != NO_ID)
+        str512_append(&text, " · following %s", text_thread(timeline->followed_tid).text);
+    if (timeline_row_count(pane->results) > 0)
+        str512_append(&text, " · 1 column = %s",
+                      clock_duration_text(&pane->results->trace->clock,
+                                          timeline_window(timeline).ticks_per_column)
+                          .text);
     return text;
 }
 
-const struct pane pane_cores = {
+const struct pane_type timeline_pane = {
     .name = "Cores", .detail = detail, .draw = draw, .move = move, .point = point
 };

@@ -1,0 +1,58 @@
+/* The explorer's parts, together. It all belongs to the main thread.
+ *
+ * Only the main loop, the screen, and the files that turn keys into actions include this. Every
+ * other part is given the few that it needs. */
+#ifndef WEFT_UI_EXPLORER_PRIVATE_H
+#define WEFT_UI_EXPLORER_PRIVATE_H
+
+#include "actions.h"
+#include "marks.h"
+#include "mouse.h"
+#include "prompt.h"
+#include "search.h"
+#include "settings.h"
+
+/* Typed digits. They name panes too, so they act at once, and are undone if they are a count. */
+struct digits {
+    uint64_t value;
+    unsigned length;
+    uint64_t typed_ms;
+    enum slot focus_before;
+    enum slot tab_before;
+    struct zoom zoom_before;
+};
+
+struct explorer {
+    struct settings settings;
+    struct theme theme;
+    struct results results;
+    struct diff_inputs own_diff_inputs; /* for a diff within the trace */
+    struct status status;
+    struct cursor cursor;
+    struct timeline timeline;
+    struct filter filter;
+    struct panes panes;
+    struct search_state *search;
+    struct jump_list jump_list;
+    struct marks marks;
+    struct prompt prompt;
+    struct digits digits;
+    struct mouse mouse;
+    bool quitting;
+    const char *next_path; /* to open after quitting, or NULL */
+};
+
+void explorer_toggle_diff(struct explorer *explorer);
+
+void screen_draw(struct explorer *explorer);
+
+/* Gives a key to the prompt, to a count, or to the action that it is bound to. */
+void keys_press(struct explorer *explorer, const char *key);
+
+/* Runs what was typed after a colon: a position, an action's name, or a command with a word. */
+void command_run(struct explorer *explorer, const char *line);
+
+/* Extends the prompt's text as far as it is certain, and lists the choices beyond that. */
+void command_complete(struct explorer *explorer);
+
+#endif

@@ -1,0 +1,136 @@
+#include "panes.h"
+
+#include <stdlib.h>
+
+/* The modes, with diff mode split by what it compares. */
+enum shown_in {
+    EXPLORE = 1 << 0,
+    DIFF = 1 << 1,  /* two schedules of one run */
+    PAIRS = 1 << 2, /* the threads of two runs */
+    ALWAYS = EXPLORE | DIFF | PAIRS,
+};
+
+/* A slot shows the first of its panes that fits the mode and the trace. */
+static const struct placement {
+    enum slot slot;
+    const struct pane_type *type;
+    unsigned shown_in;
+    unsigned needs; /* capabilities */
+} table[] = {
+    { SLOT_THREADS, &thread_times_pane, ALWAYS, CAP_THREAD_NAMES },
+    { SLOT_THREADS, &threads_pane, EXPLORE | PAIRS, CAP_TIMES },
+    { SLOT_THREADS, &diff_summary_pane, DIFF, CAP_TIMES },
+    { SLOT_TIMELINE, &timeline_pane, ALWAYS, CAP_TIMES },
+    { SLOT_GAPS, &gaps_pane, EXPLORE | PAIRS, CAP_TIMES },
+    { SLOT_GAPS, &divergences_pane, DIFF, CAP_TIMES },
+    { SLOT_MARKERS, &runs_pane, ALWAYS, CAP_EXACT_RUNS },
+    { SLOT_MARKERS, &markers_pane, EXPLORE | PAIRS, CAP_TIMES },
+    { SLOT_MARKERS, &diff_runs_pane, DIFF, CAP_TIMES },
+    { SLOT_RECORDS, &report_pane, ALWAYS, CAP_COUNTERS },
+    { SLOT_RECORDS, &records_pane, ALWAYS, 0 },
+    { SLOT_FINDINGS, &findings_pane, EXPLORE, 0 },
+    { SLOT_FINDINGS, &accounts_pane, DIFF, 0 },
+    { SLOT_FINDINGS, &thread_pairs_pane, PAIRS, 0 },
+    { SLOT_OVERLAY, &help_pane, ALWAYS, 0 },
+    { SLOT_OVERLAY, &statistics_pane, ALWAYS, CAP_TIMES },
+};
+
+static bool fits_trace(const struct panes *panes, size_t row)
+{
+    return (panes->results->trace->capabilities & table[row].needs) == table[row].needs;
+}
+
+void panes_open(struct panes *panes, struct cursor *cursor)
+{
+    *panes = (struct panes){ .results = cursor->results,
+                             .items = memory_zeroed(LENGTH(table), sizeof *panes->items),
+                             .highlight.slot = SLOT_COUNT };
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        const struct pane_type *type = table[i].type;
+        panes->items[i] = (struct pane){ .type = type,
+                                         .slot = table[i].slot,
+                                         .results = cursor->results,
+                                         .cursor = cursor,
+                                         .highlight = &panes->highlight };
+        panes->items[i].sort_filter.columns = type->list ? type->list->columns : NULL;
+        if (type->open && fits_trace(panes, i))
+            type->open(&panes->items[i]);
+    }
+}
+
+void panes_close(struct panes *panes)
+{
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        sort_filter_clear(&panes->items[i].sort_filter);
+        pattern_free(panes->items[i].other_mode_choice.pattern);
+        if (table[i].type->close && fits_trace(panes, i))
+            table[i].type->close(&panes->items[i]);
+    }
+    free(panes->items);
+}
+
+void panes_refresh(struct panes *panes)
+{
+    struct pane *focused = panes_focused(panes);
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        panes->items[i].has_focus = &panes->items[i] == focused;
+        if (table[i].type->refresh && fits_trace(panes, i))
+            table[i].type->refresh(&panes->items[i]);
+    }
+}
+
+void panes_switch_mode(struct panes *panes)
+{
+    for (struct pane *pane = panes->items; pane < panes->items + LENGTH(table); pane++) {
+        const struct pane before = *pane;
+        pane->scroll = before.other_mode_scroll;
+        pane->other_mode_scroll = before.scroll;
+        pane->sort_filter.chosen = before.other_mode_choice;
+        pane->other_mode_choice = before.sort_filter.chosen;
+        sort_filter_invalidate(&pane->sort_filter);
+    }
+}
+
+struct pane *panes_find(const struct panes *panes, const struct pane_type *type)
+{
+    struct pane *pane = panes->items;
+    while (pane->type != type)
+        pane++;
+    return pane;
+}
+
+struct pane *panes_at(const struct panes *panes, enum slot slot)
+{
+    enum shown_in mode = panes->results->mode == MODE_EXPLORE ? EXPLORE
+                         : shows_pairs(panes->results)        ? PAIRS
+                                                              : DIFF;
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        if (table[i].slot == slot && (table[i].shown_in & mode) && fits_trace(panes, i))
+            return &panes->items[i];
+    }
+    return NULL;
+}
+
+struct pane *panes_focused(const struct panes *panes)
+{
+    return panes->overlay ? panes->overlay : panes_at(panes, panes->focus);
+}
+
+void panes_focus(struct panes *panes, enum slot slot)
+{
+    panes->focus = panes_at(panes, slot) ? slot : SLOT_RECORDS;
+    if (panes->focus != SLOT_TIMELINE)
+        panes->tab = panes->focus;
+}
+
+void panes_set_overlay(struct panes *panes, const struct pane_type *type)
+{
+    /* A search of an overlay ends with it. */
+    if (panes->overlay && panes->highlight.is_on_overlay) {
+        panes->highlight.is_on_overlay = panes->highlight.is_shown = false;
+        status_clear(panes->overlay->cursor->status);
+    }
+    panes->overlay = type ? panes_find(panes, type) : NULL;
+    if (panes->overlay)
+        panes->overlay->scroll.top = 0;
+}

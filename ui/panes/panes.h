@@ -1,0 +1,56 @@
+/* All panes of a trace: which is in each slot, and which has the focus. */
+#ifndef WEFT_UI_PANES_PANES_H
+#define WEFT_UI_PANES_PANES_H
+
+#include "pane.h"
+
+extern const struct pane_type accounts_pane, diff_runs_pane, diff_summary_pane, divergences_pane,
+    findings_pane, gaps_pane, help_pane, markers_pane, records_pane, report_pane, runs_pane,
+    statistics_pane, thread_pairs_pane, thread_times_pane, threads_pane, timeline_pane;
+
+/* A border that the mouse can move. */
+enum border {
+    BORDER_THREADS, /* these three are right of their panes */
+    BORDER_GAPS,
+    BORDER_MARKERS,
+    BORDER_TIMELINE, /* below it */
+    BORDER_FINDINGS, /* above it */
+    BORDER_COUNT,
+};
+
+struct panes {
+    const struct results *results;
+    struct pane *items; /* one for each row of the table in panes.c */
+    struct highlight highlight;
+    struct pane *overlay; /* the help or the statistics, or NULL */
+    enum slot focus;
+    enum slot tab; /* shown under the timeline on a narrow screen */
+    bool maximised;
+    struct rectangle area;   /* of the screen, as of the last frame */
+    int sizes[BORDER_COUNT]; /* of the panes whose borders have been moved; else 0 */
+};
+
+void panes_open(struct panes *panes, struct cursor *cursor);
+void panes_close(struct panes *panes);
+
+/* Tells each pane whether it has the focus, and refreshes it. Call it before each frame. */
+void panes_refresh(struct panes *panes);
+
+/* Swaps in the scrolls, orders and filters of the other mode. Call it when the mode changes. */
+void panes_switch_mode(struct panes *panes);
+
+struct pane *panes_find(const struct panes *panes, const struct pane_type *type);
+
+/* Returns the pane that is in a slot in the current mode, or NULL if the trace has none. */
+struct pane *panes_at(const struct panes *panes, enum slot slot);
+
+/* Returns the pane that keys act on: the overlay, or else the one with the focus. */
+struct pane *panes_focused(const struct panes *panes);
+
+/* Gives a slot the focus, or Records if the slot is empty. */
+void panes_focus(struct panes *panes, enum slot slot);
+
+/* Covers the panes with one of this type, or uncovers them if it is NULL. */
+void panes_set_overlay(struct panes *panes, const struct pane_type *type);
+
+#endif

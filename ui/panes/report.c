@@ -1,0 +1,145 @@
+/* The Report pane: a report's tables as `weft info` prints them, in place of Records. */
+#include <stdlib.h>
+
+#include "draw.h"
+#include "weft/model/report.h"
+
+struct tables {
+    struct text_block text_block;
+    struct sort_column *columns; /* of all tables */
+    size_t *lines;               /* the line of each record */
+    uint64_t line;               /* that was selected last, */
+    uint64_t record;             /* and the cursor's record then */
+    size_t left;                 /* columns that are scrolled out of view */
+};
+
+static void open_pane(struct pane *pane)
+{
+    struct tables *tables = pane->state = memory_zeroed(1, sizeof *tables);
+    const struct report *report = pane->results->trace->report;
+    tables->lines = memory_zeroed((size_t)report->values, sizeof *tables->lines);
+    report_print(report, (struct grid_order){ 0 }, &tables->text_block, tables->lines);
+    tables->columns = memory_zeroed(tables->text_block.columns.count + 1, sizeof *tables->columns);
+    for (size_t i = 0; i < tables->text_block.columns.count; i++) {
+        const struct grid_column *column = &tables->text_block.columns.items[i];
+        tables->columns[i] = (struct sort_column){ column->heading, column->is_figure };
+    }
+    pane->sort_filter.columns = tables->columns;
+}
+
+static void scroll_sideways(struct pane *pane, int64_t columns)
+{
+    struct tables *tables = pane->state;
+    enum {
+        MIN_SHOWN = 30
+    };
+    uint64_t positions = sat_sub(tables->text_block.width, MIN_SHOWN) + 1;
+    tables->left =
+        (size_t)motion_target((struct motion){ MOTION_BY, columns }, tables->left, positions);
+}
+
+static void close_pane(struct pane *pane)
+{
+    struct tables *tables = pane->state;
+    text_block_clear(&tables->text_block);
+    free(tables->lines);
+    free(tables->columns);
+    free(tables);
+}
+
+static uint64_t count(const struct pane *pane)
+{
+    struct tables *tables = pane->state;
+    return tables->text_block.lines.count;
+}
+
+/* Headings have no record, so the line that was chosen holds until the cursor moves. */
+static uint64_t cursor_row(const struct pane *pane)
+{
+    const struct tables *tables = pane->state;
+    uint64_t record = pane->cursor->location.record;
+    bool has_line = record != tables->record && record - 1 < pane->results->trace->report->values;
+    return has_line ? tables->lines[record - 1] : tables->line;
+}
+
+static void select_row(struct pane *pane, uint64_t index)
+{
+    struct tables *tables = pane->state;
+    struct location location = location_nowhere();
+    uint64_t record = tables->text_block.lines.items[index].record;
+    location.stream = 0;
+    location.record = record;
+    cursor_go(pane->cursor, record > 0 ? location : pane->cursor->location);
+    tables->line = index;
+    tables->record = pane->cursor->location.record;
+}
+
+static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
+{
+    struct tables *tables = pane->state;
+    const struct findings *findings = &pane->results->analysis->results.findings;
+    const struct text_line *line = &tables->text_block.lines.items[index];
+    const char *text = line->text;
+    for (size_t i = 0; i < tables->left && *text; i++)
+        text_next_character(&text);
+    canvas_text(row, 1, 0, line->is_heading ? ROLE_HEADING : ROLE_TEXT, "%s", text);
+    for (size_t i = (size_t)min_u64(findings->count, MAX_MARKED_FINDINGS); i-- > 0;) {
+        const struct finding *finding = &findings->items[i];
+        if (finding->location.stream != NO_STREAM &&
+            tables->lines[finding->location.record - 1] == index)
+            canvas_text(row, 0, 0, severity_role(finding->severity), "▲");
+    }
+}
+
+static void sort(struct pane *pane, const struct sort_column *column, bool is_descending)
+{
+    struct tables *tables = pane->state;
+    struct text_block sorted = { 0 };
+    report_print(pane->results->trace->report,
+                 (struct grid_order){ column ? column->name : NULL, is_descending }, &sorted,
+                 tables->lines);
+    /* The same lines in another order. The columns stay, since their names are in use. */
+    for (size_t i = 0; i < sorted.lines.count; i++) {
+        struct text_line line = tables->text_block.lines.items[i];
+        tables->text_block.lines.items[i] = sorted.lines.items[i];
+        sorted.lines.items[i] = line;
+    }
+    text_block_clear(&sorted);
+    if (tables->text_block.lines.items[tables->line].record > 0)
+        tables->record = UNKNOWN; /* the selection goes with its row */
+}
+
+static bool is_heading(const struct pane *pane, uint64_t index)
+{
+    struct tables *tables = pane->state;
+    return tables->text_block.lines.items[index].is_heading;
+}
+
+static const char *when_empty(const struct pane *pane)
+{
+    (void)pane;
+    return "The report has no rows.";
+}
+
+static const struct list list = {
+    .count = count,
+    .draw_row = draw_row,
+    .select = select_row,
+    .when_empty = when_empty,
+    .cursor_row = cursor_row,
+    .sort = sort,
+    .is_heading = is_heading,
+};
+
+static struct str512 detail(const struct pane *pane)
+{
+    struct tables *tables = pane->state;
+    return str512_printf("%s", tables->text_block.width > 76 ? "h and l scroll sideways" : "");
+}
+
+const struct pane_type report_pane = { .name = "Report",
+                                       .detail = detail,
+                                       .list = &list,
+                                       .scroll_sideways = scroll_sideways,
+                                       .open = open_pane,
+                                       .close = close_pane };

@@ -1,0 +1,28 @@
+/* The Statistics pane, of the range or the whole trace. Its state is the range. */
+#include "../range.h"
+#include "pane.h"
+
+static int write_statistics(const struct pane *pane, const struct canvas *canvas, int y)
+{
+    const struct text_block *text_block = range_statistics(pane->state);
+    if (!text_block)
+        return canvas_paragraph(canvas, 1, y, ROLE_FAINT,
+                                pane->results->snapshot->complete
+                                    ? "Counting…"
+                                    : "They will be here once the trace is read.");
+    for (size_t i = 0; i < text_block->lines.count; i++) {
+        const struct text_line *line = &text_block->lines.items[i];
+        canvas_text(canvas, 1, y++, line->is_heading ? ROLE_HEADING : ROLE_TEXT, "%s", line->text);
+    }
+    return y;
+}
+
+static struct str512 detail(const struct pane *pane)
+{
+    const struct range *range = pane->state;
+    return range->stage == RANGE_NONE ? str512_printf("the whole trace") : range_text(range);
+}
+
+const struct pane_type statistics_pane = { .name = "Statistics",
+                                           .detail = detail,
+                                           .write = write_statistics };

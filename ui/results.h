@@ -1,0 +1,78 @@
+/* What is known of the trace so far, and the runners of the jobs that find out more.
+ *
+ * Only the main loop and the actions change it, between frames. Everything else reads it. */
+#ifndef WEFT_UI_RESULTS_H
+#define WEFT_UI_RESULTS_H
+
+#include "weft/session/job.h"
+#include "weft/session/session.h"
+#include "weft/ui/explorer.h"
+
+enum mode {
+    MODE_EXPLORE,
+    MODE_DIFF,
+    MODE_COUNT,
+};
+
+/* The kinds of background jobs. Each has its own runner, so that none waits for another. */
+enum job_slot {
+    JOB_RECORD_WINDOW,
+    JOB_SEARCH,
+    JOB_FILTER,
+    READING_JOBS, /* the number of those above, which read records */
+    JOB_MATCH_MAP = READING_JOBS,
+    JOB_LANES,
+    JOB_STATISTICS,
+    JOB_SORT,
+    JOB_GAPS,
+    JOB_SLOT_COUNT,
+};
+
+struct results {
+    const struct explorer_options *options;
+    const struct trace *trace;
+    struct session *session;
+    const struct analysis *analysis;
+    const struct snapshot *snapshot;
+    uint64_t generation;                   /* counts the analyses and comparisons so far */
+    struct lanes *chosen_lanes;            /* replace the analysis's lanes; or NULL */
+    struct report_columns *report_columns; /* NULL without --with */
+
+    enum mode mode;
+    const struct diff_inputs *inputs;      /* NULL until a comparison is asked for */
+    const struct diff_result *diff_result; /* NULL until it is ready */
+    const struct diff *diff;               /* NULL until then, and for two different runs */
+
+    struct job_runner *runners[JOB_SLOT_COUNT];
+    struct readers *readers[READING_JOBS];
+};
+
+/* True while two different runs are compared, which is by their threads' totals. */
+static inline bool shows_pairs(const struct results *results)
+{
+    return results->mode == MODE_DIFF && results->diff_result && !results->diff;
+}
+
+/* True while the timeline has a row for each side of a diff. */
+static inline bool shows_both_sides(const struct results *results)
+{
+    return results->mode == MODE_DIFF && results->diff;
+}
+
+/* Returns the schedule that the timeline shows in place of the trace's own, or NULL. */
+static inline const struct schedule *driving_schedule(const struct results *results)
+{
+    return results->options->driver && results->diff ? results->diff->sides[SIDE_B] : NULL;
+}
+
+/* Returns the lanes that the timeline shows, unless it shows both sides. */
+static inline const struct lanes *shown_lanes(const struct results *results)
+{
+    if (results->chosen_lanes)
+        return results->chosen_lanes;
+    return driving_schedule(results) && results->diff_result->lanes
+               ? results->diff_result->lanes->work[SIDE_B]
+               : results->analysis->lanes;
+}
+
+#endif
