@@ -91,12 +91,12 @@ static uint64_t min_of_bin(size_t bin)
 
 static struct str64 label_count(size_t bin)
 {
-    return str64_printf("from %.20s", text_short_count(min_of_bin(bin), 9).text);
+    return str64_printf("from %s", text_short_count(min_of_bin(bin), 9).text);
 }
 
 static struct str64 label_duration(size_t bin)
 {
-    return str64_printf("from %.20s", text_duration(min_of_bin(bin)).text);
+    return str64_printf("from %s", text_duration(min_of_bin(bin)).text);
 }
 
 static struct str64 label_cpus(size_t bin)

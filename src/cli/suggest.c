@@ -27,7 +27,7 @@ static size_t edit_distance(struct str64 a, struct str64 b)
 
 struct suggestion suggestion_for(const char *typed)
 {
-    return (struct suggestion){ str64_printf("%.60s", typed), NULL, strlen(typed) > 4 ? 3 : 2 };
+    return (struct suggestion){ str64_printf("%s", typed), NULL, strlen(typed) > 4 ? 3 : 2 };
 }
 
 void suggestion_consider(struct suggestion *suggestion, const char *name)

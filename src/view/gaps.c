@@ -76,6 +76,9 @@ static void gap_columns(struct view_row *row)
     row->is_extra = true;
     view_add_label(row, gap->location.tid, gap->location.time);
     COLUMN_COUNT(row, "ticks", delay_ticks(&gap->delay));
+    COLUMN_COUNT(row, "span",
+                 trace_has(trace, CAP_WAKEUPS) ? delay_ticks(&gap->delay) : gap->duration_ns);
+    COLUMN_TEXT(row, "reason_text", gap_reason_text(trace, gap).text);
     row->tone = gap->reason == GAP_UNKNOWN ? TONE_FAINT : TONE_PLAIN;
     COLUMN_TEXT(row, "why",
                 str512_printf("%s%s", gap_reason_text(trace, gap).text,

@@ -82,6 +82,7 @@ enum tone {
     TONE_ERROR,
     TONE_WARNING,
     TONE_NOTE,
+    TONE_CPU,    /* a move to another cpu */
     TONE_THREAD, /* in the colour of the snapshot's thread at index `number`, if that is known */
 };
 
