@@ -14,19 +14,19 @@ enum {
 };
 
 static const wchar_t glyphs[] = L"─│┌┐└┘├┤┬┴┼·▲▼→…█░━◆▁▂▃▄▅▆▇";
-static const wchar_t twins[] = L"-|+++++++++.^v>~#-=*__::%%%";
+static const wchar_t ascii_glyphs[] = L"-|+++++++++.^v>~#-=*__::%%%";
 
 /* One character of text as the terminal will show it. */
-struct shown {
+struct glyph_cells {
     wchar_t characters[MAX_CELLS + 1];
     int width;
 };
 
-static struct shown next_shown(const char **text)
+static struct glyph_cells next_glyph(const char **text)
 {
     const char *start = *text;
     uint32_t character = text_next_character(text);
-    struct shown shown = { { (wchar_t)character }, 1 };
+    struct glyph_cells shown = { { (wchar_t)character }, 1 };
     if (character >= ' ' && character < 0x7f)
         return shown;
     bool is_utf8 = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
@@ -35,7 +35,7 @@ static struct shown next_shown(const char **text)
         if (is_utf8)
             shown.width = text_character_cells(character);
         else if (glyph)
-            shown.characters[0] = twins[glyph - glyphs];
+            shown.characters[0] = ascii_glyphs[glyph - glyphs];
         if (is_utf8 ? shown.width >= 0 : glyph != NULL)
             return shown;
     }
@@ -48,7 +48,7 @@ int canvas_measure(const char *text)
 {
     int width = 0;
     while (*text)
-        width += next_shown(&text).width;
+        width += next_glyph(&text).width;
     return width;
 }
 
@@ -145,12 +145,12 @@ static int put(const struct canvas *canvas, int x, int y, const char *text, cons
 {
     const struct rectangle *area = &canvas->area;
     while (text < end && x < area->width) {
-        struct shown shown = next_shown(&text);
+        struct glyph_cells shown = next_glyph(&text);
         bool is_cut = x + shown.width > area->width ||
                       (x + shown.width == area->width && text + strspn(text, " ") < end);
         if (is_cut) {
             const char *ellipsis = "…";
-            shown = next_shown(&ellipsis);
+            shown = next_glyph(&ellipsis);
             text = end;
         }
         if (x >= 0 && y >= 0 && y < area->height)
@@ -160,7 +160,7 @@ static int put(const struct canvas *canvas, int x, int y, const char *text, cons
     return x;
 }
 
-static void transcribe(const struct canvas *canvas, int x, int y, const char *text)
+static void record_text(const struct canvas *canvas, int x, int y, const char *text)
 {
     struct row_texts *rows = y >= 0 ? canvas->row_texts : NULL;
     while (rows && rows->count <= (size_t)y)
@@ -188,7 +188,7 @@ int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     use_role(canvas, role);
-    transcribe(canvas, x, y, text);
+    record_text(canvas, x, y, text);
     x = put(canvas, x, y, text, text + strlen(text));
     free(text);
     return x;
@@ -201,7 +201,7 @@ static const char *line_end(const char *text, int room)
     for (const char *at = text; *at;) {
         const char *character = at;
         blank = *at == ' ' && at > text ? at : blank;
-        room -= next_shown(&at).width;
+        room -= next_glyph(&at).width;
         if (room < 0 && character > text)
             return blank ? blank : character;
     }
@@ -214,7 +214,7 @@ int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, 
     do {
         const char *end = line_end(text, canvas->area.width - x);
         if (canvas->row_texts)
-            transcribe(canvas, x, y, str512_printf("%.*s", (int)(end - text), text).text);
+            record_text(canvas, x, y, str512_printf("%.*s", (int)(end - text), text).text);
         put(canvas, x, y++, text, end);
         text = end + strspn(end, " ");
     } while (*text);

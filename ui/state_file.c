@@ -13,22 +13,22 @@ enum {
     VERSION = 1
 };
 
-static char *path_of(struct state_file state_file, struct error *error)
+static char *path_of(struct state_file file, struct error *error)
 {
     char *directory = path_of_user("XDG_STATE_HOME", ".local/state");
-    char *path = directory ? path_join(directory, state_file.name) : NULL;
+    char *path = directory ? path_join(directory, file.name) : NULL;
     free(directory);
     if (!path)
         error_set(error, "neither XDG_STATE_HOME nor HOME is set");
     return path;
 }
 
-static struct str64 heading_of(struct state_file state_file)
+static struct str64 heading_of(struct state_file file)
 {
-    return str64_printf("weft %s %d", state_file.kind, VERSION);
+    return str64_printf("weft %s %d", file.kind, VERSION);
 }
 
-static bool read_lines(const char *path, struct state_file state_file, struct names *lines,
+static bool read_lines(const char *path, struct state_file file, struct names *lines,
                        struct error *error)
 {
     struct container container;
@@ -38,7 +38,7 @@ static bool read_lines(const char *path, struct state_file state_file, struct na
         return false;
     struct lines *reader = lines_open(&container);
     const char *line = lines_read(reader, LINE_ENDS).text;
-    bool is_ours = !line || strcmp(line, heading_of(state_file).text) == 0;
+    bool is_ours = !line || strcmp(line, heading_of(file).text) == 0;
     while (is_ours && (line = lines_read(reader, LINE_ENDS).text)) {
         if (*line)
             VECTOR_PUSH(lines, memory_string(line));
@@ -47,7 +47,7 @@ static bool read_lines(const char *path, struct state_file state_file, struct na
     bool is_read = is_ours && !*problem;
     if (!is_ours)
         error_set(error, "%s, line 1: it is not \"%s\"; a newer weft may have written it", path,
-                  heading_of(state_file).text);
+                  heading_of(file).text);
     else if (*problem)
         error_set(error, "%s: %s", path, problem);
     lines_close(reader);
@@ -55,24 +55,24 @@ static bool read_lines(const char *path, struct state_file state_file, struct na
     return is_read;
 }
 
-bool state_file_read(struct state_file state_file, struct names *lines, struct error *error)
+bool state_file_read(struct state_file file, struct names *lines, struct error *error)
 {
-    char *path = path_of(state_file, error);
+    char *path = path_of(file, error);
     *lines = (struct names){ 0 };
-    bool is_read = path && read_lines(path, state_file, lines, error);
+    bool is_read = path && read_lines(path, file, lines, error);
     free(path);
     return is_read;
 }
 
-static bool write_lines(const char *path, struct state_file state_file, const struct names *lines,
+static bool write_lines(const char *path, struct state_file file, const struct names *lines,
                         struct error *error)
 {
     char *temporary = memory_printf("%s.new", path);
-    FILE *file = fopen(temporary, "we");
-    bool is_written = file && fprintf(file, "%s\n", heading_of(state_file).text) > 0;
+    FILE *out = fopen(temporary, "we");
+    bool is_written = out && fprintf(out, "%s\n", heading_of(file).text) > 0;
     for (size_t i = 0; i < lines->count && is_written; i++)
-        is_written = fprintf(file, "%s\n", lines->items[i]) > 0;
-    is_written = file && fclose(file) == 0 && is_written && rename(temporary, path) == 0;
+        is_written = fprintf(out, "%s\n", lines->items[i]) > 0;
+    is_written = out && fclose(out) == 0 && is_written && rename(temporary, path) == 0;
     if (!is_written) {
         error_system(error, path);
         unlink(temporary);
@@ -81,11 +81,11 @@ static bool write_lines(const char *path, struct state_file state_file, const st
     return is_written;
 }
 
-bool state_file_update(struct state_file state_file,
+bool state_file_update(struct state_file file,
                        void (*change)(struct names *lines, const char *line), const char *line,
                        struct error *error)
 {
-    char *path = path_of(state_file, error);
+    char *path = path_of(file, error);
     if (!path)
         return false;
     char *directory = path_parent(path);
@@ -94,10 +94,10 @@ bool state_file_update(struct state_file state_file,
     if (lock >= 0)
         flock(lock, LOCK_EX);
     struct names lines = { 0 };
-    bool is_updated = read_lines(path, state_file, &lines, error);
+    bool is_updated = read_lines(path, file, &lines, error);
     if (is_updated) {
         change(&lines, line);
-        is_updated = write_lines(path, state_file, &lines, error);
+        is_updated = write_lines(path, file, &lines, error);
     }
     if (lock >= 0)
         close(lock);

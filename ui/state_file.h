@@ -14,10 +14,10 @@ struct state_file {
 
 /* Reads the lines below the first. A missing file has none. The caller clears them, also after a
  * failure. */
-bool state_file_read(struct state_file state_file, struct names *lines, struct error *error);
+bool state_file_read(struct state_file file, struct names *lines, struct error *error);
 
 /* Reads the file, lets `change` alter its lines, and replaces it whole, all under a lock. */
-bool state_file_update(struct state_file state_file,
+bool state_file_update(struct state_file file,
                        void (*change)(struct names *lines, const char *line), const char *line,
                        struct error *error);
 

@@ -11,7 +11,7 @@
 static uint64_t identity;
 
 /* Not all of them: the machines of a cluster share a cache, and their C libraries may differ. */
-static bool matters(const char *name)
+static bool affects_results(const char *name)
 {
     static const char *const libraries[] = { "libisal", "libZydis", "libcapstone",
                                              "libtraceevent" };
@@ -26,7 +26,7 @@ static int add_notes(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;
     (void)context;
-    for (size_t i = 0; i < object->dlpi_phnum && matters(object->dlpi_name); i++) {
+    for (size_t i = 0; i < object->dlpi_phnum && affects_results(object->dlpi_name); i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         const unsigned char *headers = (const unsigned char *)object->dlpi_phdr;
         if (segment->p_type == PT_NOTE)

@@ -18,14 +18,14 @@ static uint64_t word_at(const unsigned char *bytes)
 }
 
 /* Small differences of either sign become small numbers. */
-static uint64_t fold_sign(uint64_t difference)
+static uint64_t zigzag_encode(uint64_t difference)
 {
     return difference << 1 ^ (0 - (difference >> 63));
 }
 
-static uint64_t unfold_sign(uint64_t folded)
+static uint64_t zigzag_decode(uint64_t encoded)
 {
-    return folded >> 1 ^ (0 - (folded & 1));
+    return encoded >> 1 ^ (0 - (encoded & 1));
 }
 
 static unsigned char *encode_column(const unsigned char *word, size_t count, size_t row_size,
@@ -34,7 +34,7 @@ static unsigned char *encode_column(const unsigned char *word, size_t count, siz
     uint64_t differences[GROUP_ROWS];
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i++, word += row_size) {
-        bits |= differences[i] = fold_sign(word_at(word) - above);
+        bits |= differences[i] = zigzag_encode(word_at(word) - above);
         above = word_at(word);
     }
     unsigned width = bits ? WORD_BYTES - (unsigned)__builtin_clzll(bits) / 8 : 0;
@@ -62,7 +62,7 @@ static void decode_column(const unsigned char *in, unsigned width, size_t count,
     for (size_t i = 0; i < count && width == 0; i++)
         memcpy(word + i * row_size, &above, WORD_BYTES);
     for (size_t i = 0; i < count && width > 0; i++, in += width, word += row_size) {
-        above += unfold_sign(little_endian(in, WORD_BYTES) & UINT64_MAX >> (64 - 8 * width));
+        above += zigzag_decode(little_endian(in, WORD_BYTES) & UINT64_MAX >> (64 - 8 * width));
         memcpy(word, &above, WORD_BYTES);
     }
 }

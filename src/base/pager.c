@@ -35,8 +35,8 @@ struct page {
 struct pager {
     pthread_mutex_t lock;
     unsigned depth; /* to which its holder has taken it */
-    pthread_t favoured;
-    bool has_favoured;
+    pthread_t priority_thread;
+    bool has_priority_thread;
     pthread_mutex_t turnstile; /* held by the favoured thread while it waits */
     atomic_bool is_awaited;
 
@@ -108,8 +108,8 @@ int pager_failure(const struct pager *pager)
 
 void pager_favour_this_thread(struct pager *pager)
 {
-    pager->favoured = pthread_self();
-    pager->has_favoured = true;
+    pager->priority_thread = pthread_self();
+    pager->has_priority_thread = true;
 }
 
 /* A mutex is not fair: a worker that takes it for row after row has it again before a sleeper is
@@ -117,7 +117,7 @@ void pager_favour_this_thread(struct pager *pager)
  */
 void pager_lock(struct pager *pager)
 {
-    if (!pager->has_favoured || !pthread_equal(pager->favoured, pthread_self())) {
+    if (!pager->has_priority_thread || !pthread_equal(pager->priority_thread, pthread_self())) {
         pthread_mutex_lock(&pager->lock);
     } else if (pthread_mutex_trylock(&pager->lock) != 0) {
         pthread_mutex_lock(&pager->turnstile);
@@ -131,9 +131,9 @@ void pager_lock(struct pager *pager)
 
 void pager_unlock(struct pager *pager)
 {
-    bool stands_aside = --pager->depth == 0 && pager->is_awaited;
+    bool must_yield = --pager->depth == 0 && pager->is_awaited;
     pthread_mutex_unlock(&pager->lock);
-    if (stands_aside) {
+    if (must_yield) {
         pthread_mutex_lock(&pager->turnstile);
         pthread_mutex_unlock(&pager->turnstile);
     }
@@ -144,7 +144,7 @@ static size_t sectors_of(const struct page *page)
     return ((size_t)page->encoded_size + SECTOR_BYTES - 1) / SECTOR_BYTES;
 }
 
-static void give_up_place(struct pager *pager, struct page *page)
+static void free_file_space(struct pager *pager, struct page *page)
 {
     if (page->encoded_size > 0)
         VECTOR_PUSH(&pager->free_offsets[sectors_of(page)], page->offset);
@@ -157,7 +157,7 @@ static bool write_out(struct pager *pager, struct page *page)
         pager->file = path_open_nameless();
     if (pager->file < 0)
         return false;
-    give_up_place(pager, page);
+    free_file_space(pager, page);
     page->encoded_size = (uint16_t)delta_encode(page->bytes, page->size / page->row_size,
                                                 page->row_size, pager->encoded);
     __typeof__(*pager->free_offsets) *vacant = &pager->free_offsets[sectors_of(page)];
@@ -273,21 +273,21 @@ void page_free(struct pager *pager, struct page *page)
 {
     if (page->bytes)
         drop_bytes(pager, page);
-    give_up_place(pager, page);
+    free_file_space(pager, page);
     free(page);
 }
 
 /* A pass over a long table thus reuses one buffer, which stays in the cpu's cache, and does not
  * push everything else out. */
-void page_replace(struct pager *pager, struct page *passed, const struct page *coming, bool at_once)
+void page_replace(struct pager *pager, struct page *previous, const struct page *next, bool at_once)
 {
-    if (!passed->bytes || coming->bytes)
+    if (!previous->bytes || next->bytes)
         return;
-    passed->used = false;
-    TAILQ_REMOVE(&pager->resident, passed, queue);
-    TAILQ_INSERT_HEAD(&pager->resident, passed, queue);
+    previous->used = false;
+    TAILQ_REMOVE(&pager->resident, previous, queue);
+    TAILQ_INSERT_HEAD(&pager->resident, previous, queue);
     if (at_once)
-        evict(pager, passed);
+        evict(pager, previous);
 }
 
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing)

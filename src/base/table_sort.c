@@ -12,14 +12,14 @@
 
 enum {
     FAN_IN = 128,
-    WORTHWHILE_ROWS = 32, /* in a stretch, on average, for two rounds of merging to beat a sort */
+    MIN_MEAN_RUN_ROWS = 32, /* in a stretch, on average, for two rounds of merging to beat a sort */
     BATCH_BYTES = 8192,
 };
 
 typedef int compare_rows(const void *left, const void *right);
 
 /* Reads a range of a table, a batch of rows at a time. */
-struct feed {
+struct run_reader {
     alignas(max_align_t) unsigned char batch[BATCH_BYTES];
     const unsigned char *row; /* NULL at the end */
     const unsigned char *batch_end;
@@ -27,27 +27,28 @@ struct feed {
     uint64_t next, end;
 };
 
-static void feed_advance(struct feed *feed)
+static void run_reader_next(struct run_reader *reader)
 {
-    size_t row_size = table_row_size(feed->table);
-    if (feed->row && feed->row + row_size < feed->batch_end) {
-        feed->row += row_size;
+    size_t row_size = table_row_size(reader->table);
+    if (reader->row && reader->row + row_size < reader->batch_end) {
+        reader->row += row_size;
         return;
     }
-    size_t count = (size_t)min_u64(feed->end - feed->next, BATCH_BYTES / row_size);
-    table_read(feed->table, feed->next, count, feed->batch);
-    feed->next += count;
-    feed->row = count > 0 ? feed->batch : NULL;
-    feed->batch_end = feed->batch + count * row_size;
+    size_t count = (size_t)min_u64(reader->end - reader->next, BATCH_BYTES / row_size);
+    table_read(reader->table, reader->next, count, reader->batch);
+    reader->next += count;
+    reader->row = count > 0 ? reader->batch : NULL;
+    reader->batch_end = reader->batch + count * row_size;
 }
 
-static void feed_start(struct feed *feed, const struct table *table, uint64_t first, uint64_t end)
+static void run_reader_start(struct run_reader *reader, const struct table *table, uint64_t first,
+                             uint64_t end)
 {
-    feed->table = table;
-    feed->next = first;
-    feed->end = end;
-    feed->row = NULL;
-    feed_advance(feed);
+    reader->table = table;
+    reader->next = first;
+    reader->end = end;
+    reader->row = NULL;
+    run_reader_next(reader);
 }
 
 /* The row after each stretch. */
@@ -59,20 +60,21 @@ struct ends {
 
 static bool are_worth_merging(const struct ends *ends)
 {
-    return ends->count <= FAN_IN || (ends->count <= (size_t)FAN_IN * FAN_IN &&
-                                     ends->items[ends->count - 1] / ends->count >= WORTHWHILE_ROWS);
+    return ends->count <= FAN_IN ||
+           (ends->count <= (size_t)FAN_IN * FAN_IN &&
+            ends->items[ends->count - 1] / ends->count >= MIN_MEAN_RUN_ROWS);
 }
 
 /* False if there are too many. */
-static bool find_stretches(const struct table *table, compare_rows *compare, struct ends *ends)
+static bool find_runs(const struct table *table, compare_rows *compare, struct ends *ends)
 {
     alignas(max_align_t) unsigned char previous[TABLE_MAX_ROW_BYTES];
-    struct feed feed;
-    feed_start(&feed, table, 0, table_count(table));
-    for (uint64_t row = 1; feed.row; row++) {
-        memcpy(previous, feed.row, table_row_size(table));
-        feed_advance(&feed);
-        if (feed.row && compare(previous, feed.row) <= 0)
+    struct run_reader reader;
+    run_reader_start(&reader, table, 0, table_count(table));
+    for (uint64_t row = 1; reader.row; row++) {
+        memcpy(previous, reader.row, table_row_size(table));
+        run_reader_next(&reader);
+        if (reader.row && compare(previous, reader.row) <= 0)
             continue;
         VECTOR_PUSH(ends, row);
         if (!are_worth_merging(ends))
@@ -81,7 +83,7 @@ static bool find_stretches(const struct table *table, compare_rows *compare, str
     return true;
 }
 
-static void sort_stretches(struct table *table, compare_rows *compare, struct ends *ends)
+static void sort_runs(struct table *table, compare_rows *compare, struct ends *ends)
 {
     uint64_t most = pager_budget(table_pager(table)) / 4 / table_row_size(table);
     void *rows =
@@ -99,44 +101,44 @@ static void sort_stretches(struct table *table, compare_rows *compare, struct en
 
 static bool precedes(const void *a, const void *b, const void *compare)
 {
-    return (*(compare_rows *const *)compare)((*(struct feed *const *)a)->row,
-                                             (*(struct feed *const *)b)->row) < 0;
+    return (*(compare_rows *const *)compare)((*(struct run_reader *const *)a)->row,
+                                             (*(struct run_reader *const *)b)->row) < 0;
 }
 
-static void sink(struct feed **heap, size_t count, size_t hole, compare_rows *compare)
+static void sink(struct run_reader **heap, size_t count, size_t hole, compare_rows *compare)
 {
-    struct feed *feed = heap[hole];
-    heap_sink((void *)heap, count, hole, (const void *)&feed,
-              (struct heap_order){ sizeof(struct feed *), precedes, (const void *)&compare });
+    struct run_reader *reader = heap[hole];
+    heap_sink((void *)heap, count, hole, (const void *)&reader,
+              (struct heap_order){ sizeof(struct run_reader *), precedes, (const void *)&compare });
 }
 
 /* Merges the stretches that follow the rows of `merged` onto its end. */
 static void merge(const struct table *table, const uint64_t *ends, size_t count,
                   compare_rows *compare, struct table *merged)
 {
-    struct feed *feeds = memory_resize(NULL, count, sizeof *feeds);
-    struct feed *heap[FAN_IN];
+    struct run_reader *readers = memory_resize(NULL, count, sizeof *readers);
+    struct run_reader *heap[FAN_IN];
     for (size_t i = 0; i < count; i++) {
-        heap[i] = &feeds[i];
-        feed_start(heap[i], table, i > 0 ? ends[i - 1] : table_count(merged), ends[i]);
+        heap[i] = &readers[i];
+        run_reader_start(heap[i], table, i > 0 ? ends[i - 1] : table_count(merged), ends[i]);
     }
     for (size_t i = count / 2; i-- > 0;)
         sink(heap, count, i, compare);
     while (count > 0) {
         table_append(merged, heap[0]->row);
-        feed_advance(heap[0]);
+        run_reader_next(heap[0]);
         if (!heap[0]->row)
             heap[0] = heap[--count];
         sink(heap, count, 0, compare);
     }
-    free(feeds);
+    free(readers);
 }
 
 void table_sort(struct table *table, compare_rows *compare)
 {
     struct ends ends = { 0 };
-    if (!find_stretches(table, compare, &ends))
-        sort_stretches(table, compare, &ends);
+    if (!find_runs(table, compare, &ends))
+        sort_runs(table, compare, &ends);
     while (ends.count > 1) {
         struct table *merged = table_new(table_pager(table), table_row_size(table));
         size_t left = 0;

@@ -116,6 +116,16 @@ void text_trim_end(char *text)
         text[--length] = '\0';
 }
 
+bool text_is_one_of(const char *word, const char *list)
+{
+    for (size_t length; *(list = text_skip_blanks(list)); list += length) {
+        length = strcspn(list, " ");
+        if (strncmp(word, list, length) == 0 && word[length] == '\0')
+            return true;
+    }
+    return false;
+}
+
 struct str64 text_count(uint64_t count)
 {
     if (count == UNKNOWN)
@@ -361,6 +371,11 @@ char *text_clip(const char *text, size_t cells)
     for (const char *next = text; (used += next_cells(&next)) < cells;)
         end = next;
     return memory_printf("%.*s%s", (int)(end - text), text, cells > 0 ? ELLIPSIS : "");
+}
+
+struct str512 text_first_word(const char *text)
+{
+    return str512_printf("%.*s", (int)strcspn(text, " "), text);
 }
 
 struct str512 text_excerpt(const char *line, size_t cells)

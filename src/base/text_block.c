@@ -12,25 +12,25 @@ enum {
     MAX_LISTED_COLUMNS = 1000,
 };
 
-void text_block_add(struct text_block *text_block, bool is_heading, const char *format, ...)
+void text_block_add(struct text_block *block, bool is_heading, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    text_block->width = (size_t)max_u64(text_block->width, text_cells(text));
-    VECTOR_PUSH(&text_block->lines, (struct text_line){ text, is_heading, 0 });
+    block->width = (size_t)max_u64(block->width, text_cells(text));
+    VECTOR_PUSH(&block->lines, (struct text_line){ text, is_heading, 0 });
 }
 
-void text_block_clear(struct text_block *text_block)
+void text_block_clear(struct text_block *block)
 {
-    for (size_t i = 0; i < text_block->lines.count; i++)
-        free(text_block->lines.items[i].text);
-    for (size_t i = 0; i < text_block->columns.count; i++)
-        free(text_block->columns.items[i].heading);
-    free(text_block->lines.items);
-    free(text_block->columns.items);
-    *text_block = (struct text_block){ 0 };
+    for (size_t i = 0; i < block->lines.count; i++)
+        free(block->lines.items[i].text);
+    for (size_t i = 0; i < block->columns.count; i++)
+        free(block->columns.items[i].heading);
+    free(block->lines.items);
+    free(block->columns.items);
+    *block = (struct text_block){ 0 };
 }
 
 void grid_add_column(struct grid *grid, const char *heading, bool is_figure)
@@ -63,7 +63,7 @@ void grid_set_figure(struct grid *grid, size_t row, size_t column, double figure
     grid->cells.items[row * grid->columns.count + column].figure = figure;
 }
 
-struct ranked {
+struct sort_key {
     bool is_empty;
     int sign;
     double figure;
@@ -71,10 +71,10 @@ struct ranked {
     size_t row;
 };
 
-static int by_rank(const void *left, const void *right)
+static int by_sort_key(const void *left, const void *right)
 {
-    const struct ranked *a = left;
-    const struct ranked *b = right;
+    const struct sort_key *a = left;
+    const struct sort_key *b = right;
     ORDER_BY(a->is_empty, b->is_empty);
     ORDER_BY(a->sign * a->figure, b->sign * b->figure);
     ORDER_BY(a->sign * strverscmp(a->text, b->text), 0);
@@ -82,22 +82,22 @@ static int by_rank(const void *left, const void *right)
     return 0;
 }
 
-static struct ranked ranked_of(const struct grid *grid, size_t row, size_t column, int sign)
+static struct sort_key sort_key_of(const struct grid *grid, size_t row, size_t column, int sign)
 {
-    struct ranked ranked = { true, sign, 0, "", row };
+    struct sort_key key = { true, sign, 0, "", row };
     if (column == grid->columns.count)
-        return ranked;
+        return key;
     const struct grid_cell *cell = &grid->cells.items[row * grid->columns.count + column];
     bool is_figure = grid->columns.items[column].is_figure;
-    ranked.is_empty = !cell->text || !*cell->text || (is_figure && isnan(cell->figure));
-    if (!ranked.is_empty && is_figure)
-        ranked.figure = cell->figure;
-    else if (!ranked.is_empty)
-        ranked.text = cell->text;
-    return ranked;
+    key.is_empty = !cell->text || !*cell->text || (is_figure && isnan(cell->figure));
+    if (!key.is_empty && is_figure)
+        key.figure = cell->figure;
+    else if (!key.is_empty)
+        key.text = cell->text;
+    return key;
 }
 
-static size_t column_headed(const struct grid_column *columns, size_t count, const char *heading)
+static size_t find_column(const struct grid_column *columns, size_t count, const char *heading)
 {
     size_t column = 0;
     while (column < count && !(heading && strcmp(columns[column].heading, heading) == 0))
@@ -109,20 +109,20 @@ size_t *grid_sort(struct grid *grid, struct grid_order order)
 {
     size_t count = grid->records.count;
     size_t width = grid->columns.count;
-    size_t column = column_headed(grid->columns.items, width, order.heading);
-    VECTOR(struct ranked) ranking = { 0 };
+    size_t column = find_column(grid->columns.items, width, order.heading);
+    VECTOR(struct sort_key) keys = { 0 };
     for (size_t row = 0; row < count; row++)
-        VECTOR_PUSH(&ranking, ranked_of(grid, row, column, order.is_descending ? -1 : 1));
-    VECTOR_SORT(&ranking, by_rank);
+        VECTOR_PUSH(&keys, sort_key_of(grid, row, column, order.is_descending ? -1 : 1));
+    VECTOR_SORT(&keys, by_sort_key);
     struct grid sorted = { .columns = grid->columns };
     size_t *numbers = memory_zeroed(count, sizeof *numbers);
-    for (size_t i = 0; i < ranking.count; i++) {
-        size_t row = ranking.items[i].row;
+    for (size_t i = 0; i < keys.count; i++) {
+        size_t row = keys.items[i].row;
         numbers[row] = grid_add_row(&sorted, grid->records.items[row]);
         memcpy(&sorted.cells.items[i * width], &grid->cells.items[row * width],
                width * sizeof *grid->cells.items);
     }
-    free(ranking.items);
+    free(keys.items);
     free(grid->cells.items);
     free(grid->records.items);
     *grid = sorted;
@@ -130,19 +130,19 @@ size_t *grid_sort(struct grid *grid, struct grid_order order)
 }
 
 /* Hands its heading over to the text block, or else frees it. */
-static void list_column(struct grid_column column, struct text_block *text_block)
+static void list_column(struct grid_column column, struct text_block *block)
 {
-    size_t count = text_block->columns.count;
+    size_t count = block->columns.count;
     if (column.width > 0 && *column.heading && count < MAX_LISTED_COLUMNS &&
-        column_headed(text_block->columns.items, count, column.heading) == count)
-        VECTOR_PUSH(&text_block->columns, column);
+        find_column(block->columns.items, count, column.heading) == count)
+        VECTOR_PUSH(&block->columns, column);
     else
         free(column.heading);
 }
 
 /* `cells` is NULL for the heading. */
 static void print_row(const struct grid *grid, const struct grid_cell *cells,
-                      struct text_block *text_block)
+                      struct text_block *block)
 {
     char *line = NULL;
     size_t size = 0;
@@ -152,8 +152,7 @@ static void print_row(const struct grid *grid, const struct grid_cell *cells,
     for (size_t i = 0; i < grid->columns.count; i++) {
         const struct grid_column *column = &grid->columns.items[i];
         const char *text = cells ? cells[i].text : column->heading;
-        uint64_t width =
-            min_u64(max_u64(column->width, text_cells(column->heading)), MAX_PADDED);
+        uint64_t width = min_u64(max_u64(column->width, text_cells(column->heading)), MAX_PADDED);
         text = text ? text : "";
         int padding = (int)sat_sub(width, text_cells(text));
         if (column->width > 0)
@@ -164,22 +163,22 @@ static void print_row(const struct grid *grid, const struct grid_cell *cells,
         memory_fail("out of memory");
     while (size > 0 && line[size - 1] == ' ')
         size--;
-    text_block_add(text_block, !cells, "%.*s", (int)size, line);
+    text_block_add(block, !cells, "%.*s", (int)size, line);
     free(line);
 }
 
-void grid_print(struct grid *grid, struct text_block *text_block)
+void grid_print(struct grid *grid, struct text_block *block)
 {
     if (grid->records.count > 0)
-        print_row(grid, NULL, text_block);
+        print_row(grid, NULL, block);
     for (size_t row = 0; row < grid->records.count; row++) {
-        print_row(grid, &grid->cells.items[row * grid->columns.count], text_block);
-        text_block->lines.items[text_block->lines.count - 1].record = grid->records.items[row];
+        print_row(grid, &grid->cells.items[row * grid->columns.count], block);
+        block->lines.items[block->lines.count - 1].record = grid->records.items[row];
     }
     for (size_t i = 0; i < grid->cells.count; i++)
         free(grid->cells.items[i].text);
     for (size_t i = 0; i < grid->columns.count; i++)
-        list_column(grid->columns.items[i], text_block);
+        list_column(grid->columns.items[i], block);
     free(grid->columns.items);
     free(grid->cells.items);
     free(grid->records.items);

@@ -19,18 +19,18 @@ void worker_use_signal_stack(struct signal_stack *stack)
         sigaltstack(&(stack_t){ .ss_sp = stack->bytes, .ss_size = sizeof stack->bytes }, NULL);
 }
 
-struct launch {
+struct thread_start {
     void *(*run)(void *argument);
     void *argument;
 };
 
-static void *run_launched(void *argument)
+static void *thread_main(void *argument)
 {
-    struct launch launch = *(struct launch *)argument;
+    struct thread_start start = *(struct thread_start *)argument;
     struct signal_stack stack; /* at the end of the thread's stack that an overflow spares */
     free(argument);
     worker_use_signal_stack(&stack);
-    return launch.run(launch.argument);
+    return start.run(start.argument);
 }
 
 pthread_t worker_start(void *(*run)(void *argument), void *argument)
@@ -42,11 +42,11 @@ pthread_t worker_start(void *(*run)(void *argument), void *argument)
     for (size_t i = 0; i < LENGTH(faults); i++)
         sigdelset(&blocked, faults[i]);
 
-    struct launch *launch = memory_zeroed(1, sizeof *launch);
-    *launch = (struct launch){ run, argument };
+    struct thread_start *start = memory_zeroed(1, sizeof *start);
+    *start = (struct thread_start){ run, argument };
     pthread_t thread;
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int failure = pthread_create(&thread, NULL, run_launched, launch);
+    int failure = pthread_create(&thread, NULL, thread_main, start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
         memory_fail("cannot start a thread; try a smaller --jobs");
@@ -82,13 +82,13 @@ void parallel_for(size_t count, unsigned threads, void (*run)(size_t number, voi
                   void *context)
 {
     struct tasks tasks = { 0, count, run, context };
-    VECTOR(pthread_t) helpers = { 0 };
-    while (helpers.count + 1 < threads)
-        VECTOR_PUSH(&helpers, worker_start(run_tasks, &tasks));
+    VECTOR(pthread_t) workers = { 0 };
+    while (workers.count + 1 < threads)
+        VECTOR_PUSH(&workers, worker_start(run_tasks, &tasks));
     run_tasks(&tasks);
-    for (size_t i = 0; i < helpers.count; i++)
-        pthread_join(helpers.items[i], NULL);
-    free(helpers.items);
+    for (size_t i = 0; i < workers.count; i++)
+        pthread_join(workers.items[i], NULL);
+    free(workers.items);
 }
 
 struct pipeline_stage {
@@ -99,16 +99,16 @@ struct pipeline_stage {
     sem_t begun, done;
 };
 
-static void await_signal(sem_t *signal)
+static void semaphore_wait(sem_t *signal)
 {
     while (sem_wait(signal) != 0)
         continue;
 }
 
-static void *serve(void *argument)
+static void *stage_main(void *argument)
 {
     struct pipeline_stage *stage = argument;
-    for (await_signal(&stage->begun); stage->task; await_signal(&stage->begun)) {
+    for (semaphore_wait(&stage->begun); stage->task; semaphore_wait(&stage->begun)) {
         stage->task(stage->argument);
         sem_post(&stage->done);
     }
@@ -124,7 +124,7 @@ struct pipeline_stage *pipeline_stage_new(void (*task)(void *argument), void *ar
     sem_init(&stage->begun, 0, 0);
     sem_init(&stage->done, 0, 0);
     if (has_thread)
-        stage->thread = worker_start(serve, stage);
+        stage->thread = worker_start(stage_main, stage);
     return stage;
 }
 
@@ -137,7 +137,7 @@ void pipeline_stage_begin(struct pipeline_stage *stage)
 void pipeline_stage_await(struct pipeline_stage *stage)
 {
     if (stage->has_thread)
-        await_signal(&stage->done);
+        semaphore_wait(&stage->done);
     else
         stage->task(stage->argument);
 }

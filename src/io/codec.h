@@ -42,7 +42,7 @@ extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, co
 const struct codec *codec_for(enum compression compression);
 struct source *source_open_with(const struct codec *codec, const struct container *container,
                                 size_t member);
-void source_return_to(struct source *source, const struct codec_state *codec_state);
+void source_return_to(struct source *source, const struct codec_state *saved);
 
 /* Reads packed bytes past the buffer, for a codec that never uses it. 0 at the end. */
 size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size);

@@ -6,7 +6,7 @@
 #include "codec.h"
 #include "weft/base/number.h"
 
-_Static_assert(sizeof(struct inflate_state) + 64 <= CODEC_STATE_BYTES, "bookmarks have grown");
+_Static_assert(sizeof(struct inflate_state) + 64 <= CODEC_STATE_BYTES, "a codec state has grown");
 
 enum gzip_flag {
     GZIP_HEADER_CRC = 0x02,

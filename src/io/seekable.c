@@ -8,10 +8,10 @@
 enum {
     FIRST_SPACING_BYTES = 1 << 20,
     STRIDE_BYTES = 8 << 20,
-    MAX_STOPS = 16384,
+    MAX_POINTS = 16384,
 };
 
-struct stop {
+struct seek_point {
     uint64_t offset;
     struct codec_state *codec_state;
 };
@@ -19,24 +19,23 @@ struct stop {
 struct seekable {
     const struct container *container;
     bool is_plain;
-    struct recompress_cache *recompress_cache;
+    struct recompress_cache *cache;
     struct source *source;
     uint64_t offset;
     uint64_t memory;
     uint64_t spacing;
-    VECTOR(struct stop) stops;
+    VECTOR(struct seek_point) points;
 };
 
-static void return_to(struct seekable *seekable, struct stop stop)
+static void return_to(struct seekable *seekable, struct seek_point point)
 {
     source_close(seekable->source);
-    if (seekable->recompress_cache)
-        seekable->source =
-            recompress_cache_open_source(seekable->recompress_cache, stop.codec_state);
+    if (seekable->cache)
+        seekable->source = recompress_cache_open_source(seekable->cache, point.codec_state);
     else
-        seekable->source = stop.codec_state ? source_resume(seekable->container, stop.codec_state)
-                                            : source_open(seekable->container, 0);
-    seekable->offset = stop.offset;
+        seekable->source = point.codec_state ? source_resume(seekable->container, point.codec_state)
+                                             : source_open(seekable->container, 0);
+    seekable->offset = point.offset;
 }
 
 struct seekable *seekable_open(const struct container *container, uint64_t memory)
@@ -46,52 +45,52 @@ struct seekable *seekable_open(const struct container *container, uint64_t memor
     seekable->is_plain =
         !container->is_zip && container->members.items[0].compression == COMPRESSION_PLAIN;
     seekable->memory = seekable->is_plain ? 0 : memory;
-    seekable->recompress_cache =
+    seekable->cache =
         seekable->memory > 0 ? recompress_cache_new(container, SEEKABLE_READ_BYTES) : NULL;
     seekable->spacing = FIRST_SPACING_BYTES;
-    return_to(seekable, (struct stop){ 0 });
+    return_to(seekable, (struct seek_point){ 0 });
     return seekable;
 }
 
 void seekable_close(struct seekable *seekable)
 {
-    for (size_t i = 0; i < seekable->stops.count; i++)
-        free(seekable->stops.items[i].codec_state);
-    free(seekable->stops.items);
+    for (size_t i = 0; i < seekable->points.count; i++)
+        free(seekable->points.items[i].codec_state);
+    free(seekable->points.items);
     source_close(seekable->source);
-    recompress_cache_free(seekable->recompress_cache);
+    recompress_cache_free(seekable->cache);
     free(seekable);
 }
 
-static void drop_every_other_stop(struct seekable *seekable)
+static void drop_every_other_point(struct seekable *seekable)
 {
-    for (size_t i = 0; i < seekable->stops.count; i++) {
+    for (size_t i = 0; i < seekable->points.count; i++) {
         if (i % 2 == 0)
-            free(seekable->stops.items[i].codec_state);
+            free(seekable->points.items[i].codec_state);
         else
-            seekable->stops.items[i / 2] = seekable->stops.items[i];
+            seekable->points.items[i / 2] = seekable->points.items[i];
     }
-    seekable->stops.count /= 2;
+    seekable->points.count /= 2;
     seekable->spacing = sat_mul(seekable->spacing, 2);
 }
 
-static void leave_stop(struct seekable *seekable)
+static void add_seek_point(struct seekable *seekable)
 {
-    size_t count = seekable->stops.count;
-    uint64_t latest = count > 0 ? seekable->stops.items[count - 1].offset : 0;
+    size_t count = seekable->points.count;
+    uint64_t latest = count > 0 ? seekable->points.items[count - 1].offset : 0;
     if (seekable->memory == 0 || seekable->offset < sat_add(latest, seekable->spacing))
         return;
     struct codec_state *codec_state = source_codec_state(seekable->source);
     if (!codec_state)
         return;
-    VECTOR_PUSH(&seekable->stops, (struct stop){ seekable->offset, codec_state });
-    if (count >= min_u64(seekable->memory / codec_state_size(codec_state), MAX_STOPS))
-        drop_every_other_stop(seekable);
+    VECTOR_PUSH(&seekable->points, (struct seek_point){ seekable->offset, codec_state });
+    if (count >= min_u64(seekable->memory / codec_state_size(codec_state), MAX_POINTS))
+        drop_every_other_point(seekable);
 }
 
 size_t seekable_read(struct seekable *seekable, void *buffer, size_t size)
 {
-    leave_stop(seekable);
+    add_seek_point(seekable);
     size = source_read(seekable->source, buffer, size);
     seekable->offset += size;
     return size;
@@ -104,9 +103,10 @@ uint64_t seekable_tell(const struct seekable *seekable)
 
 bool seekable_approach(struct seekable *seekable, uint64_t offset)
 {
-    struct stop nearest = { 0 };
-    for (size_t i = 0; i < seekable->stops.count && seekable->stops.items[i].offset <= offset; i++)
-        nearest = seekable->stops.items[i];
+    struct seek_point nearest = { 0 };
+    for (size_t i = 0; i < seekable->points.count && seekable->points.items[i].offset <= offset;
+         i++)
+        nearest = seekable->points.items[i];
     if (offset < seekable->offset || nearest.offset > seekable->offset)
         return_to(seekable, nearest);
     if (seekable->is_plain) {

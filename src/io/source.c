@@ -233,31 +233,29 @@ struct codec_state *source_codec_state(const struct source *source)
 {
     if (source->codec->finish || source->state != SOURCE_OPEN)
         return NULL;
-    struct codec_state *codec_state =
-        memory_resize(NULL, 1, sizeof *codec_state + source->codec->state_size);
-    codec_state->size = sizeof *codec_state + source->codec->state_size;
-    codec_state->member = source->member_index;
-    codec_state->progress = source_progress(source);
-    memcpy(codec_state->decompressor, source->decompressor, source->codec->state_size);
-    return codec_state;
+    struct codec_state *saved = memory_resize(NULL, 1, sizeof *saved + source->codec->state_size);
+    saved->size = sizeof *saved + source->codec->state_size;
+    saved->member = source->member_index;
+    saved->progress = source_progress(source);
+    memcpy(saved->decompressor, source->decompressor, source->codec->state_size);
+    return saved;
 }
 
-size_t codec_state_size(const struct codec_state *codec_state)
+size_t codec_state_size(const struct codec_state *saved)
 {
-    return codec_state->size;
+    return saved->size;
 }
 
-void source_return_to(struct source *source, const struct codec_state *codec_state)
+void source_return_to(struct source *source, const struct codec_state *saved)
 {
-    source->fetched = codec_state->progress;
-    memcpy(source->decompressor, codec_state->decompressor, source->codec->state_size);
+    source->fetched = saved->progress;
+    memcpy(source->decompressor, saved->decompressor, source->codec->state_size);
 }
 
-struct source *source_resume(const struct container *container,
-                             const struct codec_state *codec_state)
+struct source *source_resume(const struct container *container, const struct codec_state *saved)
 {
-    struct source *source = source_open(container, codec_state->member);
-    source_return_to(source, codec_state);
+    struct source *source = source_open(container, saved->member);
+    source_return_to(source, saved);
     return source;
 }
 

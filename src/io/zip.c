@@ -90,9 +90,9 @@ static bool add_current_member(struct container *container, unzFile zip, struct 
     member.compression = compression_of(info.compression_method, info.flag);
     /* minizip tells where a header is only by going there. Reading them all would be a disk seek
      * for each chunk before the first screen. */
-    window->is_shut = true;
+    window->is_disabled = true;
     unzOpenCurrentFile2(zip, NULL, NULL, 1);
-    window->is_shut = false;
+    window->is_disabled = false;
     member.offset = window->position;
     apply_zip64_field(extra, (size_t)min_u64(info.size_file_extra, sizeof extra),
                       info.uncompressed_size, &member);
@@ -101,7 +101,7 @@ static bool add_current_member(struct container *container, unzFile zip, struct 
 }
 
 /* Members that share their bytes would make a small file take any time. */
-static bool do_members_fit(const struct container *container)
+static bool members_fit(const struct container *container)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < container->members.count; i++)
@@ -122,7 +122,7 @@ static bool list_directory(struct container *container, struct window *window)
     while (status == UNZ_OK && add_current_member(container, zip, window))
         status = unzGoToNextFile(zip);
     unzClose(zip);
-    if (!do_members_fit(container))
+    if (!members_fit(container))
         return false;
     /* minizip takes a cut end record for one full of zeros, which leads to no member at all. */
     bool leads_to_data = false;

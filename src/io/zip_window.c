@@ -18,7 +18,7 @@ static uLong window_read(void *opaque, void *stream, void *buffer, uLong size)
     struct window *window = opaque;
     size_t done = 0;
     (void)stream;
-    while (done < size && !window->is_shut) {
+    while (done < size && !window->is_disabled) {
         if (window->position - window->start >= window->size) {
             window->start = window->position - window->position % sizeof window->bytes;
             ssize_t got =
@@ -54,7 +54,7 @@ static long window_seek(void *opaque, void *stream, ZPOS64_T offset, int origin)
 }
 
 /* For closing, and for the question whether there was an error. */
-static int window_is_fine(void *window, void *stream)
+static int window_succeed(void *window, void *stream)
 {
     (void)window;
     (void)stream;
@@ -64,5 +64,5 @@ static int window_is_fine(void *window, void *stream)
 zlib_filefunc64_def window_functions(struct window *window)
 {
     return (zlib_filefunc64_def){ window_open, window_read,    NULL,           window_tell,
-                                  window_seek, window_is_fine, window_is_fine, window };
+                                  window_seek, window_succeed, window_succeed, window };
 }

@@ -14,8 +14,8 @@ struct window {
     uint64_t position;
     uint64_t start; /* of the bytes */
     size_t size;
-    int failure;  /* the errno of a read, or 0 */
-    bool is_shut; /* so that every read fails, and `position` stays where the last seek went */
+    int failure;      /* the errno of a read, or 0 */
+    bool is_disabled; /* so that every read fails, and `position` stays where the last seek went */
     unsigned char bytes[4096];
 };
 

@@ -13,60 +13,58 @@ struct zip_writer {
     unsigned char buffer[1 << 16];
 };
 
-static void require(struct zip_writer *zip_writer, bool has_worked)
+static void require(struct zip_writer *writer, bool has_worked)
 {
-    if (!has_worked && zip_writer->failure == 0)
-        zip_writer->failure = errno ? errno : EIO;
+    if (!has_worked && writer->failure == 0)
+        writer->failure = errno ? errno : EIO;
 }
 
-static void flush(struct zip_writer *zip_writer)
+static void flush(struct zip_writer *writer)
 {
-    if (zip_writer->size > 0 && zip_writer->failure == 0)
-        require(zip_writer, zipWriteInFileInZip(zip_writer->zip, zip_writer->buffer,
-                                                zip_writer->size) == ZIP_OK);
-    zip_writer->size = 0;
+    if (writer->size > 0 && writer->failure == 0)
+        require(writer, zipWriteInFileInZip(writer->zip, writer->buffer, writer->size) == ZIP_OK);
+    writer->size = 0;
 }
 
 struct zip_writer *zip_writer_create(const char *directory, const char *name)
 {
-    struct zip_writer *zip_writer = memory_zeroed(1, sizeof *zip_writer);
+    struct zip_writer *writer = memory_zeroed(1, sizeof *writer);
     char *path = path_join(directory, name);
-    zip_writer->zip = zipOpen64(path, APPEND_STATUS_CREATE);
-    require(zip_writer, zip_writer->zip != NULL);
+    writer->zip = zipOpen64(path, APPEND_STATUS_CREATE);
+    require(writer, writer->zip != NULL);
     free(path);
-    return zip_writer;
+    return writer;
 }
 
-void zip_writer_begin_member(struct zip_writer *zip_writer, const char *name)
+void zip_writer_begin_member(struct zip_writer *writer, const char *name)
 {
     static const zip_fileinfo undated = { .tmz_date = { .tm_mday = 1, .tm_year = 1980 } };
-    flush(zip_writer);
-    if (zip_writer->failure == 0)
-        require(zip_writer,
-                zipOpenNewFileInZip64(zip_writer->zip, name, &undated, NULL, 0, NULL, 0, NULL,
-                                      Z_DEFLATED, Z_DEFAULT_COMPRESSION, true) == ZIP_OK);
+    flush(writer);
+    if (writer->failure == 0)
+        require(writer, zipOpenNewFileInZip64(writer->zip, name, &undated, NULL, 0, NULL, 0, NULL,
+                                              Z_DEFLATED, Z_DEFAULT_COMPRESSION, true) == ZIP_OK);
 }
 
-void zip_writer_put(struct zip_writer *zip_writer, unsigned long long value, unsigned bytes)
+void zip_writer_put(struct zip_writer *writer, unsigned long long value, unsigned bytes)
 {
-    if (zip_writer->size + bytes > sizeof zip_writer->buffer)
-        flush(zip_writer);
+    if (writer->size + bytes > sizeof writer->buffer)
+        flush(writer);
     for (unsigned i = 0; i < bytes; i++)
-        zip_writer->buffer[zip_writer->size++] = (unsigned char)(value >> 8 * i);
+        writer->buffer[writer->size++] = (unsigned char)(value >> 8 * i);
 }
 
-bool zip_writer_has_failed(const struct zip_writer *zip_writer)
+bool zip_writer_has_failed(const struct zip_writer *writer)
 {
-    return zip_writer->failure != 0;
+    return writer->failure != 0;
 }
 
-bool zip_writer_close(struct zip_writer *zip_writer)
+bool zip_writer_close(struct zip_writer *writer)
 {
-    flush(zip_writer);
-    if (zip_writer->zip)
-        require(zip_writer, zipClose(zip_writer->zip, NULL) == ZIP_OK);
-    int failure = zip_writer->failure;
-    free(zip_writer);
+    flush(writer);
+    if (writer->zip)
+        require(writer, zipClose(writer->zip, NULL) == ZIP_OK);
+    int failure = writer->failure;
+    free(writer);
     errno = failure;
     return failure == 0;
 }

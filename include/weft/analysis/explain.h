@@ -58,7 +58,7 @@ void explanation_conclude(struct explanation *explanation);
 void explanation_clear(struct explanation *explanation);
 
 /* The instructions, the threads and the counter groups of all inputs, side by side. */
-void explanation_print_inputs(const struct explanation *explanation, struct text_block *text_block);
+void explanation_print_inputs(const struct explanation *explanation, struct text_block *block);
 
 const char *verdict_name(enum rule_verdict verdict);
 

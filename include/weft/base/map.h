@@ -16,6 +16,13 @@ struct map {
     size_t slot_count;
 };
 
+/* Makes one key of two values. Different pairs give different keys in practice. */
+static inline uint64_t map_key_of_pair(uint64_t a, uint64_t b)
+{
+    a *= UINT64_C(0x9e3779b97f4a7c15);
+    return (a ^ a >> 29) + b;
+}
+
 void *map_find(const struct map *map, uint64_t key);
 
 /* Finds a value, or adds one that is zeroed. `added` may be NULL. */

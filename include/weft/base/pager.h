@@ -45,7 +45,7 @@ struct page *page_new(size_t row_size);
 void page_free(struct pager *pager, struct page *page);
 
 /* If room must be made for `coming`, or else `at_once`, then `passed` is the page to go. */
-void page_replace(struct pager *pager, struct page *passed, const struct page *coming,
+void page_replace(struct pager *pager, struct page *previous, const struct page *next,
                   bool at_once);
 
 /* A page's bytes, valid until the next call. It grows to hold `size`, so a short table is cheap. */

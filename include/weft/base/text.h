@@ -37,6 +37,15 @@ void str512_append(struct str512 *string, const char *format, ...) PRINTF_LIKE(2
 /* Removes the blanks at the end of text, in place. */
 void text_trim_end(char *text);
 
+/* Removes the first `length` bytes of text, in place. */
+static inline void text_remove_start(char *text, size_t length)
+{
+    memmove(text, text + length, strlen(text + length) + 1);
+}
+
+/* Returns true if `word` is in a list of words that blanks separate. */
+bool text_is_one_of(const char *word, const char *list);
+
 static inline const char *text_skip_blanks(const char *text)
 {
     return text + strspn(text, " ");
@@ -88,6 +97,9 @@ int text_field_width(const char *text, size_t cells);
 
 /* Returns text that takes at most `cells`, ending in "…" if it was cut. The caller frees it. */
 char *text_clip(const char *text, size_t cells);
+
+/* Returns text up to its first blank. */
+struct str512 text_first_word(const char *text);
 
 /* Returns the start of a line for a message: text_clip of it, without its indent. */
 struct str512 text_excerpt(const char *line, size_t cells);

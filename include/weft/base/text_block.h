@@ -26,9 +26,9 @@ struct text_block {
     size_t width;                       /* of the longest line, in cells */
 };
 
-void text_block_add(struct text_block *text_block, bool is_heading, const char *format, ...)
+void text_block_add(struct text_block *block, bool is_heading, const char *format, ...)
     PRINTF_LIKE(3, 4);
-void text_block_clear(struct text_block *text_block);
+void text_block_clear(struct text_block *block);
 
 struct grid_cell {
     char *text;    /* or NULL */
@@ -61,6 +61,6 @@ struct grid_order {
 size_t *grid_sort(struct grid *grid, struct grid_order order);
 
 /* Adds its heading and its rows, if it has any, and clears it. */
-void grid_print(struct grid *grid, struct text_block *text_block);
+void grid_print(struct grid *grid, struct text_block *block);
 
 #endif

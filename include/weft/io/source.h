@@ -53,11 +53,10 @@ uint64_t source_need(const struct container *container);
 /* A point to come back to, released with free(). NULL where the compression cannot be resumed,
  * which is what recompress_cache.h is for. */
 struct codec_state *source_codec_state(const struct source *source);
-struct source *source_resume(const struct container *container,
-                             const struct codec_state *codec_state);
+struct source *source_resume(const struct container *container, const struct codec_state *saved);
 
 /* Its bytes may be copied, also to another process of the same build. */
-size_t codec_state_size(const struct codec_state *codec_state);
+size_t codec_state_size(const struct codec_state *saved);
 
 /* An upper bound on the size of a codec state. */
 enum {

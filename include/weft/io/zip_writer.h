@@ -9,14 +9,14 @@ struct zip_writer;
 struct zip_writer *zip_writer_create(const char *directory, const char *name);
 
 /* Ends the member before it, if there is one. */
-void zip_writer_begin_member(struct zip_writer *zip_writer, const char *name);
+void zip_writer_begin_member(struct zip_writer *writer, const char *name);
 
 /* Little-endian. */
-void zip_writer_put(struct zip_writer *zip_writer, unsigned long long value, unsigned bytes);
+void zip_writer_put(struct zip_writer *writer, unsigned long long value, unsigned bytes);
 
-bool zip_writer_has_failed(const struct zip_writer *zip_writer);
+bool zip_writer_has_failed(const struct zip_writer *writer);
 
 /* False, with errno set, if anything has failed. */
-bool zip_writer_close(struct zip_writer *zip_writer);
+bool zip_writer_close(struct zip_writer *writer);
 
 #endif

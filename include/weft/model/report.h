@@ -16,7 +16,8 @@
 
 enum {
     MAX_VALUES = 500000,
-    TRUSTED_SAMPLES = 10, /* fewer leave an error of a third or more */
+    MAX_GROUP_EVENTS = 64, /* more than any cpu counts at once */
+    TRUSTED_SAMPLES = 10,  /* fewer leave an error of a third or more */
 };
 
 enum tool {
@@ -232,17 +233,16 @@ static inline bool measurement_has_samples(const struct measurement *measurement
 }
 
 /* It was counted all the time, so it is no estimate. */
-static inline bool counter_value_is_exact(const struct counter_value *counter_value)
+static inline bool counter_value_is_exact(const struct counter_value *value)
 {
-    return counter_value->state == VALUE_COUNTED && !(counter_value->counted_percent < 100);
+    return value->state == VALUE_COUNTED && !(value->counted_percent < 100);
 }
 
 /* It was enabled, and never had a counter. */
-static inline bool counter_value_is_starved(const struct counter_value *counter_value)
+static inline bool counter_value_is_starved(const struct counter_value *value)
 {
-    return counter_value->state == VALUE_NOT_COUNTED &&
-           (counter_value->enabled_ns != UNKNOWN ? counter_value->enabled_ns > 0
-                                                 : counter_value->counted_percent == 0);
+    return value->state == VALUE_NOT_COUNTED &&
+           (value->enabled_ns != UNKNOWN ? value->enabled_ns > 0 : value->counted_percent == 0);
 }
 
 /* Its event names the pmu of one type of core. */
@@ -282,13 +282,13 @@ void report_check(const struct report *report, struct findings *findings);
 const char *counter_value_state_name(enum counter_value_state state);
 
 /* "948.70", or "<not counted>". */
-struct str64 counter_value_number(const struct counter_value *counter_value);
+struct str64 counter_value_number(const struct counter_value *value);
 
 /* "task-clock msec". */
 struct str512 counter_name(const struct counter *counter);
 
 /* Each measurement's facts and table. If `lines` is not NULL, it gets the line of each record. */
-void report_print(const struct report *report, struct grid_order order,
-                  struct text_block *text_block, size_t *lines);
+void report_print(const struct report *report, struct grid_order order, struct text_block *block,
+                  size_t *lines);
 
 #endif

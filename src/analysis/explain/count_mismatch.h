@@ -27,34 +27,36 @@ static inline bool is_hardware(const struct measurement *measurement)
     return measurement->tool == TOOL_PERF_STAT || measurement->tool == TOOL_VTUNE;
 }
 
-static inline struct str64 figure(double value)
+static inline struct str64 count_text(double value)
 {
     return text_figure(value, 0);
 }
 
 /* What the counter should have reached: the user instructions, as far as those are known. */
-static inline double target(const struct count_mismatch *mismatch)
+static inline double expected_count(const struct count_mismatch *mismatch)
 {
     return isnan(mismatch->user) ? mismatch->total : mismatch->user;
 }
 
 static inline bool falls_short(const struct count_mismatch *mismatch)
 {
-    return mismatch->count < target(mismatch) && !is_near(mismatch->count, target(mismatch));
+    return mismatch->count < expected_count(mismatch) &&
+           !is_near(mismatch->count, expected_count(mismatch));
 }
 
 /* Marks a judgement as resting on the sizes of the two counts. */
-static inline struct rule_result by_counts(struct rule_result rule_result)
+static inline struct rule_result by_counts(struct rule_result result)
 {
-    rule_result.rests_on_counts = true;
-    return rule_result;
+    result.depends_on_counts = true;
+    return result;
 }
 
-static inline struct rule_result nothing_is_lacking(const struct count_mismatch *mismatch)
+static inline struct rule_result exclude_as_not_short(const struct count_mismatch *mismatch)
 {
     return by_counts(EXCLUDED("%s is not below the %s instructions: %s against %s", mismatch->name,
                               isnan(mismatch->user) ? "reference's" : "user",
-                              figure(mismatch->count).text, figure(target(mismatch)).text));
+                              count_text(mismatch->count).text,
+                              count_text(expected_count(mismatch)).text));
 }
 
 /* True if a command starts with a shell, a script, or a program that only starts another. */

@@ -6,8 +6,8 @@
 #include "rules.h"
 
 enum {
-    TURN_NS = 4000000, /* perf_event_mux_interval_ms is commonly 1 or 4 */
-    MANY_TURNS = 10,
+    MUX_INTERVAL_NS = 4000000, /* perf_event_mux_interval_ms is commonly 1 or 4 */
+    MANY_ROTATIONS = 10,
     MAX_COMPARED_VALUES = 5000,
 };
 
@@ -30,7 +30,7 @@ struct counter_shortage {
     bool is_counted_elsewhere; /* in another scope or interval */
 };
 
-static const struct counter *member(const struct counter_shortage *shortage, size_t index)
+static const struct counter *group_member(const struct counter_shortage *shortage, size_t index)
 {
     return &shortage->measurement->counters.items[shortage->uncounted->counters.items[index]];
 }
@@ -41,17 +41,16 @@ static size_t counted_members(const struct counter_shortage *shortage,
                               const struct measurement *measurement, double min_percent)
 {
     size_t count = 0;
-    for (size_t i = 0; i < min_u64(shortage->uncounted->counters.count, 64); i++) {
+    for (size_t i = 0; i < min_u64(shortage->uncounted->counters.count, MAX_GROUP_EVENTS); i++) {
         bool is_counted = false;
         for (size_t k = 0;
              k < min_u64(measurement->values.count, MAX_COMPARED_VALUES) && !is_counted; k++) {
-            const struct counter_value *counter_value = &measurement->values.items[k];
-            is_counted = counter_value->state == VALUE_COUNTED &&
-                         !(counter_value->counted_percent < min_percent) &&
-                         (measurement != shortage->measurement ||
-                          counter_value->scope == shortage->first->scope) &&
-                         strcmp(measurement->counters.items[counter_value->counter].event,
-                                member(shortage, i)->event) == 0;
+            const struct counter_value *value = &measurement->values.items[k];
+            is_counted =
+                value->state == VALUE_COUNTED && !(value->counted_percent < min_percent) &&
+                (measurement != shortage->measurement || value->scope == shortage->first->scope) &&
+                strcmp(measurement->counters.items[value->counter].event,
+                       group_member(shortage, i)->event) == 0;
         }
         count += is_counted;
     }
@@ -100,7 +99,7 @@ static struct rule_result unsupported_member(const struct counter_shortage *shor
     if (shortage->uncounted->is_starved)
         return EXCLUDED("such a group is never enabled, and this was");
     if (shortage->uncounted->unsupported)
-        return CONFIRMED("%.100s is not supported, and is in the same group%s",
+        return CONFIRMED("%s is not supported, and is in the same group%s",
                          shortage->uncounted->unsupported,
                          shortage->group && shortage->group->is_inferred
                              ? ", as the rows show: the task ran, and they were never enabled"
@@ -112,21 +111,21 @@ static struct rule_result unsupported_member(const struct counter_shortage *shor
     if (shortage->uncounted->is_of_unused_core)
         return EXCLUDED("no event at all was counted on its type of core");
     if (shortage->unsupported)
-        return CANNOT_TELL("%.100s is not supported, and the report does not show its group",
+        return CANNOT_TELL("%s is not supported, and the report does not show its group",
                            shortage->unsupported);
     if (is_partial(shortage->measurement))
         return CANNOT_TELL("no row here is unsupported, but rows may be missing");
     return EXCLUDED("no event has failed to open");
 }
 
-static bool had_many_turns(const struct counter_shortage *shortage)
+static bool had_many_rotations(const struct counter_shortage *shortage)
 {
     double on_pmu_ns = figure_of_count(shortage->enabled_ns);
     /* An event of one type of core takes turns only while the task is on that type. */
-    if (counter_has_core_type(member(shortage, 0)))
+    if (counter_has_core_type(group_member(shortage, 0)))
         on_pmu_ns *= shortage->share_on_pmu / 100;
-    return on_pmu_ns / TURN_NS >=
-           (double)max_u64(MANY_TURNS, shortage->measurement->counters.count);
+    return on_pmu_ns / MUX_INTERVAL_NS >=
+           (double)max_u64(MANY_ROTATIONS, shortage->measurement->counters.count);
 }
 
 static struct rule_result short_run(const struct counter_shortage *shortage)
@@ -136,12 +135,12 @@ static struct rule_result short_run(const struct counter_shortage *shortage)
         return EXCLUDED("it did not wait for counters");
     if (shortage->enabled_ns == UNKNOWN)
         return CANNOT_TELL("the report does not show for how long it was enabled");
-    if (had_many_turns(shortage))
+    if (had_many_rotations(shortage))
         return EXCLUDED("%s of cpu time span many turns", enabled.text);
-    if (shortage->enabled_ns >= TURN_NS && counter_has_core_type(member(shortage, 0)))
-        return CANNOT_TELL("it was enabled for %s, but little of that may have been on %.100s",
-                           enabled.text, member(shortage, 0)->pmu);
-    if (shortage->enabled_ns < TURN_NS && shortage->has_hardware_count)
+    if (shortage->enabled_ns >= MUX_INTERVAL_NS && counter_has_core_type(group_member(shortage, 0)))
+        return CANNOT_TELL("it was enabled for %s, but little of that may have been on %s",
+                           enabled.text, group_member(shortage, 0)->pmu);
+    if (shortage->enabled_ns < MUX_INTERVAL_NS && shortage->has_hardware_count)
         return CONFIRMED("other events took the counters first, and %s of cpu time were too short "
                          "for a swap: turns are 1 to 4 ms",
                          enabled.text);
@@ -161,7 +160,7 @@ static bool is_within(const struct counter_group *small, const struct counter_gr
 }
 
 /* One with rows of its own that is a part of this group, or has it as a part. */
-static const struct counter_group *unmerged_twin(const struct counter_shortage *shortage)
+static const struct counter_group *unmerged_overlap(const struct counter_shortage *shortage)
 {
     for (size_t i = 0; shortage->group && i < shortage->measurement->groups.count; i++) {
         const struct counter_group *other = shortage->measurement->groups.items + i;
@@ -185,36 +184,36 @@ static const char *repeated_event(const struct measurement *measurement)
 
 static struct rule_result metric_order(const struct counter_shortage *shortage)
 {
-    const struct counter_group *twin = unmerged_twin(shortage);
-    size_t doubles = counted_members(shortage, shortage->measurement, 0);
+    const struct counter_group *overlap = unmerged_overlap(shortage);
+    size_t repeated_members = counted_members(shortage, shortage->measurement, 0);
     if (!is_short_of_counters(shortage))
         return EXCLUDED("it did not wait for counters");
     if (measurement_has_option(shortage->measurement, "--metric-no-merge"))
         return EXCLUDED("--metric-no-merge was given, so no order would merge groups");
     const char *repeated = repeated_event(shortage->measurement);
-    if (!twin && !repeated)
+    if (!overlap && !repeated)
         return is_partial(shortage->measurement)
                    ? CANNOT_TELL("no event here has a second row, but rows may be missing")
                    : EXCLUDED("no event has a second row, so there is nothing to merge");
-    if (shortage->group ? !twin : doubles == 0)
-        return CANNOT_TELL("%.100s has a second row, so other groups may have taken more counters "
+    if (shortage->group ? !overlap : repeated_members == 0)
+        return CANNOT_TELL("%s has a second row, so other groups may have taken more counters "
                            "than they would in another order",
                            repeated);
-    struct str512 seen =
-        str512_printf("%zu of its events have a second row, in a group that was counted", doubles);
-    if (twin && shortage->group)
+    struct str512 seen = str512_printf(
+        "%zu of its events have a second row, in a group that was counted", repeated_members);
+    if (overlap && shortage->group)
         seen = str512_printf("the group of %zu is a part of the group of %zu, yet perf has not "
                              "merged them, so they compete for the counters",
-                             (size_t)min_u64(twin->events.count, shortage->group->events.count),
-                             (size_t)max_u64(twin->events.count, shortage->group->events.count));
-    if (had_many_turns(shortage))
-        return CANNOT_TELL("%.250s; but in %s they should have taken turns", seen.text,
+                             (size_t)min_u64(overlap->events.count, shortage->group->events.count),
+                             (size_t)max_u64(overlap->events.count, shortage->group->events.count));
+    if (had_many_rotations(shortage))
+        return CANNOT_TELL("%s; but in %s they should have taken turns", seen.text,
                            text_duration(shortage->enabled_ns).text);
     if (shortage->counted_in &&
         shortage->counted_in->measurement->counters.count < shortage->measurement->counters.count)
-        return CONFIRMED("%.250s; in %.200s each event has one row, and all are counted", seen.text,
+        return CONFIRMED("%s; in %s each event has one row, and all are counted", seen.text,
                          shortage->counted_in->name.text);
-    return CANNOT_TELL("%.250s; but no file shows the other order", seen.text);
+    return CANNOT_TELL("%s; but no file shows the other order", seen.text);
 }
 
 static struct rule_result group_never_fits(const struct counter_shortage *shortage)
@@ -225,9 +224,9 @@ static struct rule_result group_never_fits(const struct counter_shortage *shorta
     if (!is_short_of_counters(shortage))
         return EXCLUDED("it did not wait for counters");
     if (shortage->counted_in)
-        return EXCLUDED("it fits: %.200s has counted the same events together",
+        return EXCLUDED("it fits: %s has counted the same events together",
                         shortage->counted_in->name.text);
-    if (had_many_turns(shortage) && shortage->uncounted->is_starved &&
+    if (had_many_rotations(shortage) && shortage->uncounted->is_starved &&
         !shortage->measurement->has_pmu_hint)
         return CONFIRMED("it had no turn in %s of cpu time%s",
                          text_duration(shortage->enabled_ns).text, watchdog);
@@ -239,11 +238,11 @@ static bool are_of_one_pmu(const struct counter_shortage *shortage)
 {
     const char *pmu = NULL;
     for (size_t i = 0; i < shortage->uncounted->counters.count; i++) {
-        const struct counter *counter = member(shortage, i);
+        const struct counter *counter = group_member(shortage, i);
         if (event_is_software(counter->event))
             continue;
         bool is_known = *counter->pmu || event_is_generic(counter->event) ||
-                        strncmp(counter->event, "cpu/", 4) == 0;
+                        text_starts_with(counter->event, "cpu/");
         if (!is_known || (pmu && strcmp(pmu, counter->pmu) != 0))
             return false;
         pmu = counter->pmu;
@@ -257,16 +256,16 @@ static struct rule_result mixed_pmus(const struct counter_shortage *shortage)
     if (shortage->is_counted_elsewhere)
         return EXCLUDED("the same events are counted elsewhere in the report");
     if (shortage->is_counted_as_group)
-        return EXCLUDED("%.200s has counted the same events in one group",
+        return EXCLUDED("%s has counted the same events in one group",
                         shortage->counted_in->name.text);
     for (size_t i = 1; i < shortage->uncounted->counters.count && shortage->group; i++) {
-        if (*member(shortage, 0)->pmu && *member(shortage, i)->pmu &&
-            member(shortage, 0)->pmu != member(shortage, i)->pmu)
-            return CONFIRMED("the group has events of %.100s and of %.100s",
-                             member(shortage, 0)->pmu, member(shortage, i)->pmu);
+        if (*group_member(shortage, 0)->pmu && *group_member(shortage, i)->pmu &&
+            group_member(shortage, 0)->pmu != group_member(shortage, i)->pmu)
+            return CONFIRMED("the group has events of %s and of %s", group_member(shortage, 0)->pmu,
+                             group_member(shortage, i)->pmu);
     }
     if (shortage->measurement->has_pmu_hint && !shortage->uncounted->is_of_unused_core)
-        return judged(
+        return rule_result(
             shortage->uncounted->unsupported ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
             str512_printf("perf advises that the events of a group have to be from the same PMU"));
     bool has_all_members = has_known_group(shortage)
@@ -285,12 +284,12 @@ static struct rule_result mixed_pmus(const struct counter_shortage *shortage)
 /* On a cpu with two types of core, an older perf opens an event with a plain name on one only. */
 static struct rule_result other_core_type(const struct counter_shortage *shortage)
 {
-    const struct counter *first = member(shortage, 0);
+    const struct counter *first = group_member(shortage, 0);
     bool are_software = true;
     for (size_t i = 0; i < shortage->uncounted->counters.count; i++)
-        are_software &= event_is_software(member(shortage, i)->event);
+        are_software &= event_is_software(group_member(shortage, i)->event);
     if (shortage->uncounted->is_of_unused_core)
-        return CONFIRMED("only the rows of %.100s lack values", first->pmu);
+        return CONFIRMED("only the rows of %s lack values", first->pmu);
     if (are_software)
         return EXCLUDED("software events are counted on every type of core");
     if (shortage->measurement->target == TARGET_SYSTEM && !*shortage->measurement->grouping &&
@@ -301,7 +300,7 @@ static struct rule_result other_core_type(const struct counter_shortage *shortag
     if (shortage->first->enabled_ns == 0 || shortage->first->counted_percent == 100)
         return EXCLUDED("it was never enabled, and on another type of core it would have been");
     if (counter_has_core_type(first))
-        return CANNOT_TELL("nothing was counted on %.100s, and no row shows where the task ran",
+        return CANNOT_TELL("nothing was counted on %s, and no row shows where the task ran",
                            first->pmu);
     return CANNOT_TELL(
         "no hardware event was counted there, as happens if the cpu has two types of "
@@ -313,13 +312,10 @@ static struct rule_result other_core_type(const struct counter_shortage *shortag
 static char *events_option(const struct counter_shortage *shortage)
 {
     char *list = memory_string("{");
-    for (size_t i = 0; i < min_u64(shortage->uncounted->counters.count, 64); i++) {
-        char *longer =
-            memory_printf("%s%s%s", list, member(shortage, i)->event,
-                          i + 1 < min_u64(shortage->uncounted->counters.count, 64) ? "," : "}");
-        free(list);
-        list = longer;
-    }
+    size_t count = shortage->uncounted->counters.count;
+    for (size_t i = 0; i < min_u64(count, MAX_GROUP_EVENTS); i++)
+        memory_append(&list, "%s%s", i > 0 ? "," : "", group_member(shortage, i)->event);
+    memory_append(&list, "%s}", count > MAX_GROUP_EVENTS ? "," ELLIPSIS : "");
     char *word = text_shell_word(list);
     char *option = memory_printf("-e %s", word);
     free(word);
@@ -341,7 +337,7 @@ static char *swapped_metrics_option(const struct counter_shortage *shortage)
 
 static const struct rule {
     const char *cause;
-    struct rule_result (*judge)(const struct counter_shortage *shortage);
+    struct rule_result (*evaluate)(const struct counter_shortage *shortage);
     const char *before; /* the step is these three */
     char *(*option)(const struct counter_shortage *shortage);
     const char *after;
@@ -357,17 +353,17 @@ static const struct rule {
 };
 
 static uint64_t time_enabled(const struct measurement *measurement,
-                             const struct counter_value *counter_value)
+                             const struct counter_value *value)
 {
-    if (counter_value->enabled_ns != UNKNOWN || counter_value->interval_ns != UNKNOWN)
-        return counter_value->enabled_ns;
+    if (value->enabled_ns != UNKNOWN || value->interval_ns != UNKNOWN)
+        return value->enabled_ns;
     if (measurement->target == TARGET_SYSTEM)
         return measurement->elapsed_ns;
     const struct thread_figures *thread =
-        measurement_thread(measurement, measurement->scopes.items[counter_value->scope].tid);
+        measurement_thread(measurement, measurement->scopes.items[value->scope].tid);
     uint64_t clock_ns = thread ? thread->run_ns : measurement->totals[MEANS_CPU_TIME];
     for (size_t i = 0; i < min_u64(measurement->values.count, MAX_COMPARED_VALUES); i++) {
-        if (measurement->values.items[i].scope == counter_value->scope)
+        if (measurement->values.items[i].scope == value->scope)
             clock_ns = min_u64(clock_ns, measurement->values.items[i].enabled_ns);
     }
     if (clock_ns != UNKNOWN || thread || measurement->user_ns == UNKNOWN ||
@@ -376,31 +372,29 @@ static uint64_t time_enabled(const struct measurement *measurement,
     return sat_add(measurement->user_ns, measurement->system_ns);
 }
 
-static void look_at_other_rows(struct counter_shortage *shortage)
+static void scan_other_rows(struct counter_shortage *shortage)
 {
     const struct measurement *measurement = shortage->measurement;
     const struct counter_value *first = shortage->first;
     bool *is_counted = memory_zeroed(measurement->counters.count, sizeof *is_counted);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[counter_value->counter];
-        if (counter_value->state == VALUE_NOT_SUPPORTED && !shortage->unsupported)
+        const struct counter_value *value = &measurement->values.items[i];
+        const struct counter *counter = &measurement->counters.items[value->counter];
+        if (value->state == VALUE_NOT_SUPPORTED && !shortage->unsupported)
             shortage->unsupported = counter->event;
         /* duration_time and its like count whether the task runs or not. */
-        if (counter_value->state != VALUE_COUNTED || counter_value->is_metric ||
-            strstr(counter->event, "_time"))
+        if (value->state != VALUE_COUNTED || value->is_metric || strstr(counter->event, "_time"))
             continue;
-        is_counted[counter_value->counter] = shortage->has_any_count = true;
-        if (counter_value->scope != first->scope ||
-            counter_value->interval_ns != first->interval_ns)
+        is_counted[value->counter] = shortage->has_any_count = true;
+        if (value->scope != first->scope || value->interval_ns != first->interval_ns)
             continue;
         shortage->has_count_beside = true;
         if (event_is_software(counter->event))
             continue;
         shortage->has_hardware_count = true;
-        if (strcmp(counter->pmu, member(shortage, 0)->pmu) == 0)
+        if (strcmp(counter->pmu, group_member(shortage, 0)->pmu) == 0)
             shortage->share_on_pmu =
-                fmax(shortage->share_on_pmu, fmin(counter_value->counted_percent, 100));
+                fmax(shortage->share_on_pmu, fmin(value->counted_percent, 100));
     }
     shortage->is_counted_elsewhere = true;
     for (size_t i = 0; i < shortage->uncounted->counters.count; i++)
@@ -415,8 +409,9 @@ static bool has_group_of(const struct counter_shortage *shortage, const struct m
         size_t found = 0;
         for (size_t i = 0; i < shortage->uncounted->counters.count && found == i; i++) {
             for (size_t k = 0; k < other->counters.count && found == i; k++)
-                found += other->counters.items[k].group == group &&
-                         strcmp(other->counters.items[k].event, member(shortage, i)->event) == 0;
+                found +=
+                    other->counters.items[k].group == group &&
+                    strcmp(other->counters.items[k].event, group_member(shortage, i)->event) == 0;
         }
         if (found == shortage->uncounted->counters.count &&
             !other->groups.items[group - 1].was_split)
@@ -425,15 +420,15 @@ static bool has_group_of(const struct counter_shortage *shortage, const struct m
     return false;
 }
 
-static void ask(struct explanation *explanation, const struct explain_input *input,
-                const struct uncounted_group *uncounted)
+static void explain_group(struct explanation *explanation, const struct explain_input *input,
+                          const struct uncounted_group *uncounted)
 {
     const struct measurement *measurement = input->measurement;
     const struct counter_value *first = &measurement->values.items[uncounted->first];
     uint32_t group = measurement->counters.items[first->counter].group;
     struct discrepancy *discrepancy =
         discrepancy_add(explanation, "not-counted", measurement->scopes.items[first->scope].tid,
-                        str512_printf("Why does %.150s not count %.330s?", input->name.text,
+                        str512_printf("Why does %s not count %s?", input->name.text,
                                       uncounted_group_name(measurement, uncounted).text));
     if (!discrepancy)
         return;
@@ -446,7 +441,7 @@ static void ask(struct explanation *explanation, const struct explain_input *inp
         .enabled_ns = time_enabled(measurement, first),
         .share_on_pmu = NAN,
     };
-    look_at_other_rows(&shortage);
+    scan_other_rows(&shortage);
     FOR_EACH_INPUT(other, explanation, TOOL_PERF_STAT)
     {
         const char *model = other->measurement->cpu_model;
@@ -460,20 +455,20 @@ static void ask(struct explanation *explanation, const struct explain_input *inp
     for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++) {
         char *option = rule->option(&shortage);
         char *step = memory_printf("%s %s %s", rule->before, option, rule->after);
-        discrepancy_conclude(explanation, discrepancy, rule->cause, rule->judge(&shortage), step,
+        discrepancy_conclude(explanation, discrepancy, rule->cause, rule->evaluate(&shortage), step,
                              measurement);
         free(step);
         free(option);
     }
 }
 
-void ask_about_counters(struct explanation *explanation)
+void explain_uncounted_events(struct explanation *explanation)
 {
     FOR_EACH_INPUT(input, explanation, TOOL_PERF_STAT)
     {
-        struct uncounted_groups uncounted_groups = uncounted_groups_of(input->measurement);
-        for (size_t i = 0; i < uncounted_groups.count; i++)
-            ask(explanation, input, &uncounted_groups.items[i]);
-        uncounted_groups_clear(&uncounted_groups);
+        struct uncounted_groups groups = uncounted_groups_of(input->measurement);
+        for (size_t i = 0; i < groups.count; i++)
+            explain_group(explanation, input, &groups.items[i]);
+        uncounted_groups_clear(&groups);
     }
 }

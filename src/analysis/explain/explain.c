@@ -7,14 +7,15 @@
 #include "weft/base/path.h"
 
 enum {
-    MAX_DISCREPANCIES = 200
+    MAX_DISCREPANCIES = 200,
+    MAX_COMMAND_BYTES = 4096,
 };
 
 void explanation_add_report(struct explanation *explanation, const char *path,
                             const struct report *report)
 {
     for (size_t i = 0; i < report->measurements.count; i++) {
-        struct explain_input input = { str512_printf("%.200s", path_name(path)), path,
+        struct explain_input input = { str512_printf("%s", path_name(path)), path,
                                        report->measurements.items[i] };
         if (report->measurements.count > 1)
             str512_append(&input.name, ":%u", (unsigned)input.measurement->line);
@@ -23,27 +24,27 @@ void explanation_add_report(struct explanation *explanation, const char *path,
 }
 
 /* Files of one name in different folders are told apart by their paths. */
-static void tell_names_apart(struct explanation *explanation)
+static void disambiguate_names(struct explanation *explanation)
 {
     struct explain_input *inputs = explanation->inputs.items;
-    bool has_twins = false;
-    for (size_t i = 0; i < explanation->inputs.count && !has_twins; i++) {
+    bool has_duplicates = false;
+    for (size_t i = 0; i < explanation->inputs.count && !has_duplicates; i++) {
         for (size_t k = 0; k < i; k++)
-            has_twins |= inputs[i].path != inputs[k].path &&
-                         strcmp(inputs[i].name.text, inputs[k].name.text) == 0;
+            has_duplicates |= inputs[i].path != inputs[k].path &&
+                              strcmp(inputs[i].name.text, inputs[k].name.text) == 0;
     }
-    for (size_t i = 0; i < explanation->inputs.count && has_twins; i++) {
-        int folder = (int)min_u64((uint64_t)(path_name(inputs[i].path) - inputs[i].path), 200);
-        inputs[i].name = str512_printf("%.*s%.250s", folder, inputs[i].path, inputs[i].name.text);
+    for (size_t i = 0; i < explanation->inputs.count && has_duplicates; i++) {
+        int folder = (int)(path_name(inputs[i].path) - inputs[i].path);
+        inputs[i].name = str512_printf("%.*s%s", folder, inputs[i].path, inputs[i].name.text);
     }
 }
 
 void explanation_conclude(struct explanation *explanation)
 {
-    tell_names_apart(explanation);
-    ask_about_instructions(explanation);
-    ask_about_threads(explanation);
-    ask_about_counters(explanation);
+    disambiguate_names(explanation);
+    explain_instruction_counts(explanation);
+    explain_missing_threads(explanation);
+    explain_uncounted_events(explanation);
 }
 
 void explanation_clear(struct explanation *explanation)
@@ -100,22 +101,23 @@ static const char *command_of(const struct measurement *measurement)
 static char *quoted_words(const char *command)
 {
     char *line = memory_string("");
-    for (const char *at = command + strspn(command, " "); *at && strlen(line) < 4096;
-         at += strspn(at, " ")) {
+    for (const char *at = text_skip_blanks(command); *at; at += strspn(at, " ")) {
+        if (strlen(line) >= MAX_COMMAND_BYTES) {
+            memory_append(&line, " " ELLIPSIS);
+            break;
+        }
         char *word = memory_printf("%.*s", (int)strcspn(at, " "), at);
         char *quoted = text_shell_word(word);
-        char *longer = memory_printf("%s%s%s", line, *line ? " " : "", quoted);
+        memory_append(&line, "%s%s", *line ? " " : "", quoted);
         at += strlen(word);
         free(word);
         free(quoted);
-        free(line);
-        line = longer;
     }
     return line;
 }
 
 void discrepancy_conclude(const struct explanation *explanation, struct discrepancy *discrepancy,
-                          const char *cause, struct rule_result rule_result, const char *step,
+                          const char *cause, struct rule_result result, const char *step,
                           const struct measurement *about)
 {
     static const char placeholder[] = "-- PROGRAM";
@@ -128,12 +130,12 @@ void discrepancy_conclude(const struct explanation *explanation, struct discrepa
                                            hole + strlen(placeholder))
                            : memory_string(step);
     VECTOR_PUSH(&discrepancy->conclusions,
-                (struct conclusion){ cause, rule_result.verdict, rule_result.evidence, next_step });
+                (struct conclusion){ cause, result.verdict, result.evidence, next_step });
     free(program);
 }
 
-const struct explain_input *input_by(const struct explanation *explanation, enum tool tool,
-                                     const struct explain_input *after)
+const struct explain_input *next_input(const struct explanation *explanation, enum tool tool,
+                                       const struct explain_input *after)
 {
     const struct explain_input *inputs = explanation->inputs.items;
     for (size_t i = after ? (size_t)(after - inputs) + 1 : 0; i < explanation->inputs.count; i++) {

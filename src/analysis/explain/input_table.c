@@ -9,16 +9,16 @@ enum {
     MAX_THREAD_ROWS = 1000, /* of threads that all files have, and again of those that one lacks */
 };
 
-static void print_section(struct text_block *text_block, const char *title, struct grid *grid)
+static void print_section(struct text_block *block, const char *title, struct grid *grid)
 {
-    if (grid->records.count > 0 && text_block->lines.count > 0)
-        text_block_add(text_block, false, "%s", "");
+    if (grid->records.count > 0 && block->lines.count > 0)
+        text_block_add(block, false, "%s", "");
     if (grid->records.count > 0)
-        text_block_add(text_block, true, "%s", title);
-    grid_print(grid, text_block);
+        text_block_add(block, true, "%s", title);
+    grid_print(grid, block);
 }
 
-static struct str512 remark_on(const struct measurement *measurement)
+static struct str512 count_note(const struct measurement *measurement)
 {
     const struct instruction_counts *counts = &measurement->instructions;
     if (measurement->is_cut)
@@ -36,7 +36,7 @@ static struct str512 remark_on(const struct measurement *measurement)
                              : "");
 }
 
-static void print_instructions(const struct explanation *explanation, struct text_block *text_block)
+static void print_instructions(const struct explanation *explanation, struct text_block *block)
 {
     static const char *const headings[] = { "all", "user", "kernel", "repeated", "threads" };
     struct grid grid = { 0 };
@@ -58,9 +58,9 @@ static void print_instructions(const struct explanation *explanation, struct tex
         grid_set(&grid, row, 1, "%s", tool_entry(measurement->tool)->name);
         for (size_t k = 0; k < LENGTH(cells); k++)
             grid_set(&grid, row, 2 + k, "%s", text_count(cells[k]).text);
-        grid_set(&grid, row, 2 + LENGTH(cells), "%s", remark_on(measurement).text);
+        grid_set(&grid, row, 2 + LENGTH(cells), "%s", count_note(measurement).text);
     }
-    print_section(text_block, "Instructions", &grid);
+    print_section(block, "Instructions", &grid);
 }
 
 static struct str512 figures_of(const struct thread_figures *thread)
@@ -117,7 +117,7 @@ static bool is_in_all(const struct explain_input *const *run, size_t count, int6
 }
 
 static void print_run(const struct explain_input *const *run, size_t count,
-                      struct text_block *text_block)
+                      struct text_block *block)
 {
     struct grid grid = { 0 };
     struct missing_threads threads = threads_of_run(run, count);
@@ -143,18 +143,18 @@ static void print_run(const struct explain_input *const *run, size_t count,
             grid_set(&grid, row, 2 + k, "%s", own ? figures_of(own).text : "MISSING");
         }
     }
-    print_section(text_block, "Threads", &grid);
+    print_section(block, "Threads", &grid);
     if (shared > MAX_THREAD_ROWS)
-        text_block_add(text_block, false, "  and %s; --json lists all",
+        text_block_add(block, false, "  and %s; --json lists all",
                        text_counted(shared - MAX_THREAD_ROWS, "more thread").text);
     if (missing > MAX_THREAD_ROWS)
-        text_block_add(text_block, false, "  and %s MISSING in a file; --json lists all",
+        text_block_add(block, false, "  and %s MISSING in a file; --json lists all",
                        text_counted(missing - MAX_THREAD_ROWS, "more thread").text);
     free((void *)threads.items);
 }
 
 /* One table for each run. */
-static void print_threads(const struct explanation *explanation, struct text_block *text_block)
+static void print_threads(const struct explanation *explanation, struct text_block *block)
 {
     const struct explain_input *thread_lists[MAX_THREAD_LISTS];
     size_t count = 0;
@@ -173,7 +173,7 @@ static void print_threads(const struct explanation *explanation, struct text_blo
             }
         }
         if (run[0])
-            print_run(run, size, text_block);
+            print_run(run, size, block);
     }
 }
 
@@ -186,7 +186,7 @@ static const char *state_of(const struct counter_group *group, const struct coun
     return first && first->state == VALUE_COUNTED ? "counted" : "NOT COUNTED";
 }
 
-static void print_groups(const struct explanation *explanation, struct text_block *text_block)
+static void print_groups(const struct explanation *explanation, struct text_block *block)
 {
     struct grid grid = { 0 };
     grid_add_column(&grid, "file", false);
@@ -214,16 +214,16 @@ static void print_groups(const struct explanation *explanation, struct text_bloc
             grid_set(&grid, row, 4, "%s", events.text);
         }
     }
-    print_section(text_block, "Counter groups", &grid);
+    print_section(block, "Counter groups", &grid);
 }
 
-void explanation_print_inputs(const struct explanation *explanation, struct text_block *text_block)
+void explanation_print_inputs(const struct explanation *explanation, struct text_block *block)
 {
     bool has_count = false;
     for (size_t i = 0; i < explanation->inputs.count; i++)
         has_count |= explanation->inputs.items[i].measurement->instructions.total != UNKNOWN;
     if (has_count)
-        print_instructions(explanation, text_block);
-    print_threads(explanation, text_block);
-    print_groups(explanation, text_block);
+        print_instructions(explanation, block);
+    print_threads(explanation, block);
+    print_groups(explanation, block);
 }

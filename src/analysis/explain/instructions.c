@@ -29,20 +29,20 @@ static struct rule_result kernel_instructions(const struct count_mismatch *misma
     if (is_near(mismatch->count, mismatch->user))
         return CONFIRMED("%s sees only user mode. The user count, %s, is off its own by %s, and "
                          "the kernel's %s fill the gap",
-                         mismatch->name, figure(mismatch->user).text,
+                         mismatch->name, count_text(mismatch->user).text,
                          percent_text(1 - mismatch->count / mismatch->user).text,
-                         figure(mismatch->kernel).text);
+                         count_text(mismatch->kernel).text);
     if (mismatch->kernel >= gap * (mismatch->user < 2 * mismatch->count ? 0.5 : 0.9))
         return CONFIRMED(
             "the kernel's %s are %s of the gap. The user count, %s, is still %.2f times %s's",
-            figure(mismatch->kernel).text, share.text, figure(mismatch->user).text,
+            count_text(mismatch->kernel).text, share.text, count_text(mismatch->user).text,
             mismatch->user / mismatch->count, mismatch->name);
-    return judged(
+    return rule_result(
         mismatch->kernel < gap * MINOR_SHARE ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
         str512_printf(
             "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
-            figure(mismatch->user).text, mismatch->user / mismatch->count, mismatch->name,
-            figure(mismatch->kernel).text, share.text));
+            count_text(mismatch->user).text, mismatch->user / mismatch->count, mismatch->name,
+            count_text(mismatch->kernel).text, share.text));
 }
 
 static bool has_cut_figure(const struct measurement *measurement)
@@ -55,19 +55,18 @@ static struct rule_result ended_early(const struct count_mismatch *mismatch)
 {
     const struct measurement *counter = mismatch->counter->measurement;
     if (has_cut_figure(counter))
-        return CANNOT_TELL(
-            "%.200s ends inside a line, so it is cut, or was saved without its line end",
-            mismatch->counter->name.text);
+        return CANNOT_TELL("%s ends inside a line, so it is cut, or was saved without its line end",
+                           mismatch->counter->name.text);
     if (counter->is_cut && (isnan(mismatch->total) || falls_short(mismatch)))
-        return CONFIRMED("%.200s %s, so its count is a lower bound", mismatch->counter->name.text,
+        return CONFIRMED("%s %s, so its count is a lower bound", mismatch->counter->name.text,
                          counter->tool == TOOL_PIN_TRACE ? "has no #eof" : "is incomplete");
     if (counter->is_cut)
-        return nothing_is_lacking(mismatch);
+        return exclude_as_not_short(mismatch);
     if (counter->tool == TOOL_DRMEMTRACE && (isnan(mismatch->total) || falls_short(mismatch)))
         return CANNOT_TELL(
             "the trace is whole, but tracing may have been limited to a part of the run");
     if (counter->tool == TOOL_DRMEMTRACE)
-        return nothing_is_lacking(mismatch);
+        return exclude_as_not_short(mismatch);
     return EXCLUDED("%s", counter->tool == TOOL_PIN_TRACE
                               ? "the trace ends in #eof"
                               : "the count is written only at exit, and it is there");
@@ -83,62 +82,63 @@ static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
     }
     if (!is_hardware(mismatch->reference->measurement))
         return EXCLUDED("both count each iteration");
-    if (mismatch->count <= target(mismatch) || is_near(mismatch->count, target(mismatch)))
+    if (mismatch->count <= expected_count(mismatch) ||
+        is_near(mismatch->count, expected_count(mismatch)))
         return by_counts(
             EXCLUDED("they would raise %s's count, and it is not the higher one", mismatch->name));
     if (!source)
         return CANNOT_TELL("%s is higher by %s, and no file shows the repeats", mismatch->name,
-                           figure(mismatch->count - target(mismatch)).text);
+                           count_text(mismatch->count - expected_count(mismatch)).text);
     double repeated = figure_of_count(source->measurement->instructions.repeated);
     struct str512 evidence = str512_printf(
-        "%.200s has %s repeats, which hardware does not count; without them %s has %s, against %s",
-        source->name.text, figure(repeated).text, mismatch->name,
-        figure(mismatch->count - repeated).text, figure(target(mismatch)).text);
-    bool fills_gap = is_near(mismatch->count - repeated, target(mismatch)) ||
+        "%s has %s repeats, which hardware does not count; without them %s has %s, against %s",
+        source->name.text, count_text(repeated).text, mismatch->name,
+        count_text(mismatch->count - repeated).text, count_text(expected_count(mismatch)).text);
+    bool fills_gap = is_near(mismatch->count - repeated, expected_count(mismatch)) ||
                      (isnan(mismatch->user) && mismatch->count - repeated < mismatch->total);
     if (fills_gap)
-        return by_counts(judged(VERDICT_CONFIRMED, evidence));
+        return by_counts(rule_result(VERDICT_CONFIRMED, evidence));
     /* A trace of less work may lack the repeats. */
     bool is_minor =
-        repeated < (mismatch->count - target(mismatch)) * MINOR_SHARE &&
+        repeated < (mismatch->count - expected_count(mismatch)) * MINOR_SHARE &&
         !source->measurement->is_cut &&
         is_near(figure_of_count(source->measurement->instructions.user), mismatch->count);
-    return by_counts(judged(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, evidence));
+    return by_counts(rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, evidence));
 }
 
 static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
 {
     const struct measurement *reference = mismatch->reference->measurement;
     const struct instruction_counts *counts = &reference->instructions;
-    double gap = fabs(target(mismatch) - mismatch->count);
-    if (counts->summed != UNKNOWN && is_near(mismatch->count, target(mismatch)))
+    double gap = fabs(expected_count(mismatch) - mismatch->count);
+    if (counts->summed != UNKNOWN && is_near(mismatch->count, expected_count(mismatch)))
         return CONFIRMED("the rows of the core types add up to %s, but each is scaled to the whole "
                          "run; by their shares of the time it is %s",
-                         text_count(counts->summed).text, figure(mismatch->total).text);
+                         text_count(counts->summed).text, count_text(mismatch->total).text);
     if (counts->summed != UNKNOWN && isnan(counts->counted_percent))
         return EXCLUDED("the rows of the core types add up to %s; the gap is what remains once "
                         "they are weighted",
                         text_count(counts->summed).text);
     if (reference->tool == TOOL_VTUNE) {
-        double doubt =
+        double uncertainty =
             figure_of_count(reference->sample_after) *
             (double)max_u64(max_u64(reference->threads.count, 1),
                             reference->thread_count == UNKNOWN ? 0 : reference->thread_count);
-        if (isnan(doubt))
+        if (isnan(uncertainty))
             return CANNOT_TELL(
                 "VTune's count is made of samples, and the report does not show their size");
         enum rule_verdict beyond =
-            gap > WIDE_MARGIN * doubt ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL;
-        return by_counts(judged(
-            gap <= doubt ? VERDICT_CONFIRMED : beyond,
+            gap > WIDE_MARGIN * uncertainty ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL;
+        return by_counts(rule_result(
+            gap <= uncertainty ? VERDICT_CONFIRMED : beyond,
             str512_printf(
                 "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
-                figure(doubt).text, figure(gap).text)));
+                count_text(uncertainty).text, count_text(gap).text)));
     }
     if (isnan(counts->counted_percent))
         return EXCLUDED("instructions were counted all the time");
     bool is_scaled = !measurement_has_option(reference, "--no-scale");
-    double seen = target(mismatch) * (is_scaled ? counts->counted_percent / 100 : 1);
+    double seen = expected_count(mismatch) * (is_scaled ? counts->counted_percent / 100 : 1);
     double estimate = seen * 100 / counts->counted_percent;
     /* The program may have run much faster while it was not counted. */
     double most = seen + WIDE_MARGIN * (estimate - seen);
@@ -148,25 +148,25 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
         return by_counts(
             EXCLUDED("instructions were counted for %.2f%% of the time, but that alone saw %s; "
                      "the gap is beyond the estimate's doubt",
-                     counts->counted_percent, figure(seen).text));
+                     counts->counted_percent, count_text(seen).text));
     enum rule_verdict verdict =
         gap <= USUAL_SCALING_ERROR * estimate ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL;
     /* Where the user counts agree, it can be the cause only of what little remains. */
-    if (is_near(mismatch->count, target(mismatch)))
+    if (is_near(mismatch->count, expected_count(mismatch)))
         verdict =
             is_near(mismatch->count, mismatch->total) ? VERDICT_CANNOT_TELL : VERDICT_EXCLUDED;
     return by_counts(
-        judged(verdict, str512_printf("instructions were counted for %.2f%% of the time: "
-                                      "only %s were seen, and the rest is an estimate",
-                                      counts->counted_percent, figure(seen).text)));
+        rule_result(verdict, str512_printf("instructions were counted for %.2f%% of the time: "
+                                           "only %s were seen, and the rest is an estimate",
+                                           counts->counted_percent, count_text(seen).text)));
 }
 
 /* Also behind taskset and its like. NULL if the command has none. */
 static const char *instrumenter_in(const char *command)
 {
     static const char *const names[] = { "pin", "pinbin", "drrun" };
-    for (const char *at = command; *at && strncmp(at, "-- ", 3) != 0; at += strspn(at, " ")) {
-        struct str512 word = str512_printf("%.*s", (int)min_u64(strcspn(at, " "), 500), at);
+    for (const char *at = command; *at && !text_starts_with(at, "-- "); at += strspn(at, " ")) {
+        struct str512 word = text_first_word(at);
         for (size_t i = 0; i < LENGTH(names); i++) {
             if (strcmp(path_name(word.text), names[i]) == 0 &&
                 (at == command || strstr(at, " -- ")))
@@ -187,16 +187,16 @@ static struct rule_result wider_scope(const struct count_mismatch *mismatch)
     if (reference->target == TARGET_SYSTEM)
         return CONFIRMED("perf has counted whole cpus, with all that ran on them");
     if (program)
-        return CONFIRMED("perf has counted %s itself: %.200s", program, reference->title);
+        return CONFIRMED("perf has counted %s itself: %s", program, reference->title);
     if (reference->target == TARGET_UNKNOWN)
         return CANNOT_TELL("the report does not say what was measured");
     if (reference->target == TARGET_PROCESS)
-        return CANNOT_TELL("perf has counted %.200s, and no file shows what that ran",
+        return CANNOT_TELL("perf has counted %s, and no file shows what that ran",
                            reference->title);
     if (is_wrapper(reference->title))
-        return CANNOT_TELL("perf has counted %.200s, which may have started Pin or other programs",
+        return CANNOT_TELL("perf has counted %s, which may have started Pin or other programs",
                            reference->title);
-    return EXCLUDED("perf has counted only %.200s", reference->title);
+    return EXCLUDED("perf has counted only %s", reference->title);
 }
 
 static struct rule_result interrupts(const struct count_mismatch *mismatch)
@@ -214,26 +214,26 @@ static struct rule_result interrupts(const struct count_mismatch *mismatch)
         return EXCLUDED("they raise only the hardware's count");
     if (isnan(faults + ticks) ? gap > NEAR * mismatch->total
                               : gap > INSTRUCTIONS_PER_EVENT * (faults + ticks))
-        return EXCLUDED("each adds about one instruction, and the gap is %s", figure(gap).text);
+        return EXCLUDED("each adds about one instruction, and the gap is %s", count_text(gap).text);
     if (isnan(faults + ticks))
         return CANNOT_TELL(
             "the gap of %s is small enough, but the report lacks page faults or the time",
-            figure(gap).text);
-    return judged(
+            count_text(gap).text);
+    return rule_result(
         gap > NEAR * mismatch->total ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
         str512_printf(
             "the gap of %s is of the order of the %s page faults and up to %s timer ticks",
-            figure(gap).text, figure(faults).text, figure(ticks).text));
+            count_text(gap).text, count_text(faults).text, count_text(ticks).text));
 }
 
 static struct rule_result different_work(const struct count_mismatch *mismatch)
 {
     const struct measurement *reference = mismatch->reference->measurement;
-    double gap = fabs(1 - mismatch->count / target(mismatch));
+    double gap = fabs(1 - mismatch->count / expected_count(mismatch));
     /* perf prints the error of the mean. */
     double deviation = reference->instructions.spread_percent / 100 *
                        sqrt(reference->runs == UNKNOWN ? 5 : (double)reference->runs);
-    if (is_near(mismatch->count, target(mismatch)))
+    if (is_near(mismatch->count, expected_count(mismatch)))
         return EXCLUDED("the user instructions of the two runs agree");
     if (isnan(deviation))
         return CANNOT_TELL("the files come from separate runs, and none shows how much runs vary");
@@ -250,10 +250,10 @@ static struct rule_result different_work(const struct count_mismatch *mismatch)
 
 static const struct rule {
     const char *cause;
-    struct rule_result (*judge)(const struct count_mismatch *mismatch);
+    struct rule_result (*evaluate)(const struct count_mismatch *mismatch);
     const char *step;
     bool needs_no_counts;
-    bool bears_on_equal_counts;
+    bool applies_to_equal_counts;
     bool always_compares; /* each of its judgements rests on the sizes of the counts */
 } rules[] = {
     { "kernel-instructions", kernel_instructions,
@@ -267,41 +267,42 @@ static const struct rule {
       .needs_no_counts = true },
     { "rep-iterations", rep_iterations, .step = "pin -t itrace.so -- PROGRAM" },
     { "scaled-estimate", scaled_estimate, .step = "perf stat -e instructions:u -- PROGRAM",
-      .bears_on_equal_counts = true },
+      .applies_to_equal_counts = true },
     { "wider-scope", wider_scope, .step = "perf stat -e instructions:u -- PROGRAM" },
     { "interrupts", interrupts, .step = "perf stat -e instructions:u,page-faults -- PROGRAM",
-      .always_compares = true, .bears_on_equal_counts = true },
+      .always_compares = true, .applies_to_equal_counts = true },
     { "different-work", different_work, .step = "perf stat -r 10 -e instructions:u -- PROGRAM",
       .always_compares = true },
 };
 
-static bool do_agree(const struct count_mismatch *mismatch)
+static bool counts_agree(const struct count_mismatch *mismatch)
 {
-    return is_near(mismatch->count, mismatch->total) && is_near(mismatch->count, target(mismatch));
+    return is_near(mismatch->count, mismatch->total) &&
+           is_near(mismatch->count, expected_count(mismatch));
 }
 
-static struct str512 discrepancy_of(const struct count_mismatch *mismatch)
+static struct str512 describe_mismatch(const struct count_mismatch *mismatch)
 {
     const char *tool = tool_entry(mismatch->reference->measurement->tool)->name;
-    struct str512 both = str512_printf("%s in %.150s, %s in %.150s", figure(mismatch->total).text,
-                                       mismatch->reference->name.text, figure(mismatch->count).text,
-                                       mismatch->counter->name.text);
+    struct str512 both = str512_printf(
+        "%s in %s, %s in %s", count_text(mismatch->total).text, mismatch->reference->name.text,
+        count_text(mismatch->count).text, mismatch->counter->name.text);
     if (isnan(mismatch->total + mismatch->count))
-        return str512_printf("Do %s and %s count the same instructions? (%.400s)", tool,
-                             mismatch->name, both.text);
-    if (do_agree(mismatch))
+        return str512_printf("Do %s and %s count the same instructions? (%s)", tool, mismatch->name,
+                             both.text);
+    if (counts_agree(mismatch))
         return str512_printf(
-            "%s and %s agree: they differ by %s. (%.400s)", tool, mismatch->name,
+            "%s and %s agree: they differ by %s. (%s)", tool, mismatch->name,
             percent_text(mismatch->total > 0 ? 1 - mismatch->count / mismatch->total : 0).text,
             both.text);
-    if (mismatch->count > target(mismatch) && target(mismatch) > 0 &&
-        !is_near(mismatch->count, target(mismatch)))
-        return str512_printf("Why does %s count %.2f times the %sinstructions of %s? (%.380s)",
-                             mismatch->name, mismatch->count / target(mismatch),
+    if (mismatch->count > expected_count(mismatch) && expected_count(mismatch) > 0 &&
+        !is_near(mismatch->count, expected_count(mismatch)))
+        return str512_printf("Why does %s count %.2f times the %sinstructions of %s? (%s)",
+                             mismatch->name, mismatch->count / expected_count(mismatch),
                              mismatch->kernel > 0 ? "user " : "", tool, both.text);
     if (mismatch->count == 0)
-        return str512_printf("Why has %s no instructions? (%.400s)", mismatch->name, both.text);
-    return str512_printf("Why does %s count %.2f times the instructions of %s? (%.400s)", tool,
+        return str512_printf("Why has %s no instructions? (%s)", mismatch->name, both.text);
+    return str512_printf("Why does %s count %.2f times the instructions of %s? (%s)", tool,
                          mismatch->total / mismatch->count, mismatch->name, both.text);
 }
 
@@ -316,25 +317,26 @@ static bool may_lack_instructions(const struct measurement *reference)
 }
 
 /* A count that may be too low confirms and excludes nothing by its size. */
-static struct rule_result with_doubt_of_counts(const struct count_mismatch *mismatch,
-                                               struct rule_result rule_result)
+static struct rule_result weaken_if_incomplete(const struct count_mismatch *mismatch,
+                                               struct rule_result result)
 {
     const struct measurement *counter = mismatch->counter->measurement;
     /* A number that has lost a digit is ten times too low at least. */
     bool may_be_low = counter->tool == TOOL_PIN_COUNT
-                          ? mismatch->count * 10 * (1 - NEAR) <= target(mismatch)
+                          ? mismatch->count * 10 * (1 - NEAR) <= expected_count(mismatch)
                           : falls_short(mismatch);
-    const struct explain_input *doubtful = counter->is_cut && may_be_low ? mismatch->counter : NULL;
+    const struct explain_input *incomplete =
+        counter->is_cut && may_be_low ? mismatch->counter : NULL;
     if (may_lack_instructions(mismatch->reference->measurement))
-        doubtful = mismatch->reference;
-    if (!doubtful || !rule_result.rests_on_counts || rule_result.verdict == VERDICT_CANNOT_TELL)
-        return rule_result;
-    return CANNOT_TELL("%.280s; but %.150s is incomplete, so its count may be too low",
-                       rule_result.evidence.text, doubtful->name.text);
+        incomplete = mismatch->reference;
+    if (!incomplete || !result.depends_on_counts || result.verdict == VERDICT_CANNOT_TELL)
+        return result;
+    return CANNOT_TELL("%s; but %s is incomplete, so its count may be too low",
+                       result.evidence.text, incomplete->name.text);
 }
 
-static void ask(struct explanation *explanation, const struct explain_input *counter,
-                const struct explain_input *reference)
+static void explain_mismatch(struct explanation *explanation, const struct explain_input *counter,
+                             const struct explain_input *reference)
 {
     const struct instruction_counts *counts = &reference->measurement->instructions;
     const struct count_mismatch mismatch = {
@@ -348,22 +350,23 @@ static void ask(struct explanation *explanation, const struct explain_input *cou
         figure_of_count(counts->kernel),
     };
     struct discrepancy *discrepancy =
-        discrepancy_add(explanation, "instruction-count", NO_ID, discrepancy_of(&mismatch));
-    const struct explain_input *mute = isnan(mismatch.count) ? counter : reference;
+        discrepancy_add(explanation, "instruction-count", NO_ID, describe_mismatch(&mismatch));
+    const struct explain_input *without_count = isnan(mismatch.count) ? counter : reference;
     for (const struct rule *rule = rules; discrepancy && rule < rules + LENGTH(rules); rule++) {
-        struct rule_result rule_result =
-            CANNOT_TELL("%.200s has no count of instructions", mute->name.text);
-        const char *step = mute == counter ? "pin -t inscount_tls.so -o inscount_tls.out -- PROGRAM"
-                                           : rules[0].step;
+        struct rule_result result =
+            CANNOT_TELL("%s has no count of instructions", without_count->name.text);
+        const char *step = without_count == counter
+                               ? "pin -t inscount_tls.so -o inscount_tls.out -- PROGRAM"
+                               : rules[0].step;
         if (rule->needs_no_counts || !isnan(mismatch.count + mismatch.total)) {
-            bool is_moot = do_agree(&mismatch) && !rule->bears_on_equal_counts;
-            rule_result =
-                is_moot ? by_counts(EXCLUDED("the counts agree")) : rule->judge(&mismatch);
-            rule_result.rests_on_counts |= rule->always_compares;
-            rule_result = with_doubt_of_counts(&mismatch, rule_result);
+            bool is_irrelevant = counts_agree(&mismatch) && !rule->applies_to_equal_counts;
+            result =
+                is_irrelevant ? by_counts(EXCLUDED("the counts agree")) : rule->evaluate(&mismatch);
+            result.depends_on_counts |= rule->always_compares;
+            result = weaken_if_incomplete(&mismatch, result);
             step = rule->step;
         }
-        discrepancy_conclude(explanation, discrepancy, rule->cause, rule_result, step,
+        discrepancy_conclude(explanation, discrepancy, rule->cause, result, step,
                              reference->measurement);
     }
 }
@@ -378,7 +381,7 @@ static unsigned rank_of(const struct measurement *measurement)
                : 2 * tool_entry(measurement->tool)->rank;
 }
 
-void ask_about_instructions(struct explanation *explanation)
+void explain_instruction_counts(struct explanation *explanation)
 {
     const struct explain_input *inputs = explanation->inputs.items;
     unsigned best = 0;
@@ -393,7 +396,7 @@ void ask_about_instructions(struct explanation *explanation)
             /* With nothing better, a perf stat that has not counted them is asked too. */
             unsigned other = rank_of(inputs[k].measurement);
             if (own < best ? other == best : other == 1)
-                ask(explanation, &inputs[i], &inputs[k]);
+                explain_mismatch(explanation, &inputs[i], &inputs[k]);
         }
     }
 }

@@ -41,7 +41,7 @@ static double rate_of_peers(const struct measurement *profile,
 }
 
 /* Where the time between samples is only VTune's default, the real one still divides all times. */
-static double doubt_of_period(const struct measurement *profile)
+static double max_period_factor(const struct measurement *profile)
 {
     uint64_t divisor = 0;
     if (!profile->infers_sampling || profile->sample_period_ns == UNKNOWN)
@@ -55,7 +55,7 @@ static double doubt_of_period(const struct measurement *profile)
 
 static bool expects_many_samples(const struct missing_thread *missing)
 {
-    return missing->expected / missing->period_doubt >= MANY_SAMPLES;
+    return missing->expected / missing->period_uncertainty >= MANY_SAMPLES;
 }
 
 static void expect_samples(struct missing_thread *missing)
@@ -67,9 +67,9 @@ static void expect_samples(struct missing_thread *missing)
                 profile->infers_sampling
             ? missing->summary->measurement
             : profile;
-    const char *doubt = sampling->infers_sampling ? " (as the counts suggest)" : "";
+    const char *qualifier = sampling->infers_sampling ? " (as the counts suggest)" : "";
     missing->expected = NAN;
-    missing->period_doubt = doubt_of_period(sampling);
+    missing->period_uncertainty = max_period_factor(sampling);
     if (!thread)
         return;
     if (thread->never_ran) {
@@ -78,12 +78,12 @@ static void expect_samples(struct missing_thread *missing)
     } else if (thread->instructions != UNKNOWN && sampling->sample_after != UNKNOWN) {
         missing->expected = (double)thread->instructions / (double)sampling->sample_after;
         missing->basis = str512_printf("it ran %s, and a sample is %s%s", work_text(thread).text,
-                                       text_count(sampling->sample_after).text, doubt);
+                                       text_count(sampling->sample_after).text, qualifier);
     } else if (thread->run_ns != UNKNOWN && sampling->sample_period_ns != UNKNOWN) {
         missing->expected = (double)thread->run_ns / (double)sampling->sample_period_ns;
         missing->basis = str512_printf(
             "it ran for %s, and a sample is %s%s", text_duration(thread->run_ns).text,
-            text_duration(sampling->sample_period_ns).text, *doubt ? " (the default)" : "");
+            text_duration(sampling->sample_period_ns).text, *qualifier ? " (the default)" : "");
     } else {
         missing->expected =
             thread_work(thread) * rate_of_peers(profile, missing->thread_list->measurement);
@@ -97,18 +97,19 @@ static struct rule_result too_few_samples(const struct missing_thread *missing)
     if (isnan(missing->expected))
         return CANNOT_TELL("the files do not show both how much it did and how much a sample is");
     struct str512 evidence = str512_printf(
-        "%.300s: it should have had about %.*f samples", missing->basis.text,
+        "%s: it should have had about %.*f samples", missing->basis.text,
         missing->expected < 10 ? 2 : 0,
         missing->expected < 10 ? floor(missing->expected * 100) / 100 : floor(missing->expected));
     if (missing->expected < 1)
-        return judged(VERDICT_CONFIRMED, evidence);
+        return rule_result(VERDICT_CONFIRMED, evidence);
     if (missing->profile->measurement->samples_one_mode)
-        return CANNOT_TELL("%.400s; but only one of user and kernel mode was sampled, and its time "
+        return CANNOT_TELL("%s; but only one of user and kernel mode was sampled, and its time "
                            "may have been in the other",
                            evidence.text);
     if (missing->expected < MANY_SAMPLES && missing->profile->measurement->lost_nothing)
-        return CONFIRMED("%.450s, and none was lost", evidence.text);
-    return judged(expects_many_samples(missing) ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, evidence);
+        return CONFIRMED("%s, and none was lost", evidence.text);
+    return rule_result(expects_many_samples(missing) ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
+                       evidence);
 }
 
 static uint64_t median_samples(const struct measurement *profile)
@@ -135,22 +136,23 @@ static struct rule_result coarse_sampling(const struct missing_thread *missing)
         return CANNOT_TELL("no other thread shows how many samples it has");
     struct str512 evidence = str512_printf("the sampled threads have a median of %s each",
                                            text_counted(median, "sample").text);
-    if ((double)median / missing->period_doubt >= TRUSTED_SAMPLES)
-        return judged(VERDICT_EXCLUDED, evidence);
+    if ((double)median / missing->period_uncertainty >= TRUSTED_SAMPLES)
+        return rule_result(VERDICT_EXCLUDED, evidence);
     if (median >= TRUSTED_SAMPLES)
-        return CANNOT_TELL("%.300s at the default rate, but the report does not show the rate",
+        return CANNOT_TELL("%s at the default rate, but the report does not show the rate",
                            evidence.text);
-    return judged(isnan(missing->expected) ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED, evidence);
+    return rule_result(isnan(missing->expected) ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
+                       evidence);
 }
 
 static struct rule_result never_on_cpu(const struct missing_thread *missing)
 {
     const struct thread_figures *thread = missing->thread;
     if (thread && thread->never_ran)
-        return CONFIRMED("%.200s lists it, and has no work of it", missing->thread_list->name.text);
+        return CONFIRMED("%s lists it, and has no work of it", missing->thread_list->name.text);
     if (!thread || !(thread_work(thread) > 0))
         return CANNOT_TELL("no file shows whether it ran");
-    return EXCLUDED("it did run: %s in %.200s", work_text(thread).text,
+    return EXCLUDED("it did run: %s in %s", work_text(thread).text,
                     missing->thread_list->name.text);
 }
 
@@ -207,12 +209,13 @@ static double share_collected(const struct missing_thread *missing)
 static struct rule_result outside_collection(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;
-    const struct measurement *told = missing->summary ? missing->summary->measurement : profile;
+    const struct measurement *collection =
+        missing->summary ? missing->summary->measurement : profile;
     enum rule_verdict verdict = missing->expected < 1 ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED;
     /* With -D, perf records switches from the start, and samples only later. */
     if (missing->profile == missing->thread_list && missing->expected >= MANY_SAMPLES &&
         missing->thread->last_time < profile->first_sample_time)
-        return judged(
+        return rule_result(
             profile->samples_one_mode || profile->first_sample_time == UNKNOWN ? VERDICT_CANNOT_TELL
                                                                                : VERDICT_CONFIRMED,
             str512_printf("no thread has a sample until after its end, as with perf record -D"));
@@ -222,25 +225,26 @@ static struct rule_result outside_collection(const struct missing_thread *missin
             "no thread has a sample until after its end, so sampling may have begun later");
     if (missing->profile == missing->thread_list)
         return EXCLUDED("the same recording has its switches, and samples from before its end");
-    if (profile->hit_data_limit || told->hit_data_limit)
-        return judged(
+    if (profile->hit_data_limit || collection->hit_data_limit)
+        return rule_result(
             verdict,
             str512_printf("VTune warns that it reached its data limit, and stopped collecting"));
-    if (told->paused_ns > 0 && figure_of_count(told->paused_ns) < min_run_ns(missing->thread))
-        return judged(
+    if (collection->paused_ns > 0 &&
+        figure_of_count(collection->paused_ns) < min_run_ns(missing->thread))
+        return rule_result(
             share_collected(missing) > NEARLY_ALL ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
             str512_printf(
                 "the collection was paused for only %s, which is less than its work takes",
-                text_duration(told->paused_ns).text));
-    if (told->paused_ns != UNKNOWN && told->paused_ns > 0)
-        return judged(verdict, str512_printf("the collection was paused for %s",
-                                             text_duration(told->paused_ns).text));
+                text_duration(collection->paused_ns).text));
+    if (collection->paused_ns != UNKNOWN && collection->paused_ns > 0)
+        return rule_result(verdict, str512_printf("the collection was paused for %s",
+                                                  text_duration(collection->paused_ns).text));
     if (share_beside_sampled(missing) > NEARLY_ALL)
         return EXCLUDED("it lived at the same time as a thread that has samples");
     /* The warning of a data limit is in no report, and -duration and -ring-buffer give none. */
-    if (told->paused_ns == 0 && share_collected(missing) > NEARLY_ALL)
+    if (collection->paused_ns == 0 && share_collected(missing) > NEARLY_ALL)
         return EXCLUDED("the collection was never paused, and has the work of the other threads");
-    if (told->paused_ns == 0)
+    if (collection->paused_ns == 0)
         return CANNOT_TELL(
             "the collection was never paused, but no file shows that it covered the whole run");
     return CANNOT_TELL("no file shows whether the collection was paused or cut short");
@@ -263,9 +267,10 @@ static struct rule_result hidden_by_report(const struct missing_thread *missing)
         return EXCLUDED("the rows lack only %s of the summary's instructions",
                         text_figure(whole - rows, 0).text);
     if (rows < whole * 0.999)
-        return judged(missing->expected < 1 ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
-                      str512_printf("the rows add up to %s instructions, and the summary has %s",
-                                    text_figure(rows, 0).text, text_figure(whole, 0).text));
+        return rule_result(
+            missing->expected < 1 ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
+            str512_printf("the rows add up to %s instructions, and the summary has %s",
+                          text_figure(rows, 0).text, text_figure(whole, 0).text));
     /* -limit hides the least busy threads, so a small shortfall counts too. */
     if (missing->summary && rows < whole &&
         !(whole - rows < figure_of_count(missing->summary->measurement->sample_after) / 2))
@@ -286,8 +291,8 @@ static struct rule_result hidden_by_report(const struct missing_thread *missing)
 static struct rule_result lost_by_collector(const struct missing_thread *missing)
 {
     struct str512 open = { "" };
-    for (size_t i = 0; i < missing->so_far->conclusions.count; i++) {
-        const struct conclusion *earlier = &missing->so_far->conclusions.items[i];
+    for (size_t i = 0; i < missing->discrepancy->conclusions.count; i++) {
+        const struct conclusion *earlier = &missing->discrepancy->conclusions.items[i];
         /* These make its absence likely, but not certain. */
         bool leaves_room = !missing->profile->measurement->lost_nothing &&
                            (strcmp(earlier->cause, "coarse-sampling") == 0 ||
@@ -298,7 +303,7 @@ static struct rule_result lost_by_collector(const struct missing_thread *missing
             str512_append(&open, "%s%s", *open.text ? ", " : "", earlier->cause);
     }
     if (*open.text)
-        return CANNOT_TELL("it shows only by elimination, and these are open: %.300s", open.text);
+        return CANNOT_TELL("it shows only by elimination, and these are open: %s", open.text);
     if (missing->profile->measurement->lost_nothing)
         return CANNOT_TELL(
             "every other cause is excluded, but the recording reports no loss either");
@@ -312,7 +317,7 @@ static struct rule_result lost_by_collector(const struct missing_thread *missing
 
 static const struct rule {
     const char *cause;
-    struct rule_result (*judge)(const struct missing_thread *missing);
+    struct rule_result (*evaluate)(const struct missing_thread *missing);
     const char *step;      /* for VTune */
     const char *perf_step; /* for perf's own samples */
     bool is_about_thread;  /* and not about the whole profile */
@@ -355,30 +360,29 @@ const struct explain_input *summary_of(const struct explanation *explanation,
 }
 
 void explain_missing_thread(struct explanation *explanation, struct missing_thread missing,
-                            bool is_stand_in, struct str512 text)
+                            bool is_proxy, struct str512 text)
 {
-    int64_t tid = missing.thread && !is_stand_in ? missing.thread->tid : NO_ID;
+    int64_t tid = missing.thread && !is_proxy ? missing.thread->tid : NO_ID;
     struct discrepancy *discrepancy = discrepancy_add(explanation, "missing-thread", tid, text);
     if (!discrepancy)
         return;
-    missing.so_far = discrepancy;
+    missing.discrepancy = discrepancy;
     struct missing_thread unknown = missing;
     unknown.thread = NULL;
     expect_samples(&unknown);
     expect_samples(&missing);
     for (const struct rule *rule = rules; rule < rules + LENGTH(rules); rule++) {
-        struct rule_result rule_result = rule->judge(&missing);
-        bool rests_on_stand_in =
-            is_stand_in &&
-            (rule->is_about_thread || (rule_result.verdict == VERDICT_EXCLUDED &&
-                                       rule->judge(&unknown).verdict != VERDICT_EXCLUDED));
-        if (rests_on_stand_in) {
-            rule_result.verdict = VERDICT_CANNOT_TELL;
-            rule_result.evidence =
-                str512_printf("going by the least busy thread of the other run, %.450s",
-                              rule_result.evidence.text);
+        struct rule_result result = rule->evaluate(&missing);
+        bool depends_on_proxy =
+            is_proxy &&
+            (rule->is_about_thread || (result.verdict == VERDICT_EXCLUDED &&
+                                       rule->evaluate(&unknown).verdict != VERDICT_EXCLUDED));
+        if (depends_on_proxy) {
+            result.verdict = VERDICT_CANNOT_TELL;
+            result.evidence = str512_printf("going by the least busy thread of the other run, %s",
+                                            result.evidence.text);
         }
-        discrepancy_conclude(explanation, discrepancy, rule->cause, rule_result,
+        discrepancy_conclude(explanation, discrepancy, rule->cause, result,
                              missing.profile == missing.thread_list ? rule->perf_step : rule->step,
                              NULL);
     }

@@ -11,8 +11,9 @@ struct missing_thread {
         *thread;         /* the thread list's; NULL if that only has a number of threads */
     double expected;     /* samples, or NAN */
     struct str512 basis; /* for that */
-    double period_doubt; /* how many times longer than assumed the time between samples may be */
-    const struct discrepancy *so_far;
+    double
+        period_uncertainty; /* how many times longer than assumed the time between samples may be */
+    const struct discrepancy *discrepancy;
 };
 
 /* Its instructions, or else its run time in nanoseconds; or NAN. */
@@ -28,6 +29,6 @@ const struct explain_input *summary_of(const struct explanation *explanation,
  * A thread of another run only stands in for the missing one, as the least busy candidate. Its
  * figures confirm and exclude nothing, since work may be spread differently in each run. */
 void explain_missing_thread(struct explanation *explanation, struct missing_thread missing,
-                            bool is_stand_in, struct str512 text);
+                            bool is_proxy, struct str512 text);
 
 #endif

@@ -10,18 +10,12 @@ enum {
 
 bool is_wrapper(const char *command)
 {
-    static const char *const wrappers[] = { "sh",   "bash",    "dash",  "zsh",     "ksh",
-                                            "csh",  "tcsh",    "env",   "taskset", "numactl",
-                                            "time", "timeout", "mpirun" };
-    struct str512 first = str512_printf("%.*s", (int)min_u64(strcspn(command, " "), 500), command);
+    static const char wrappers[] =
+        "sh bash dash zsh ksh csh tcsh env taskset numactl time timeout mpirun";
+    struct str512 first = text_first_word(command);
     const char *name = path_name(first.text);
     const char *extension = strrchr(name, '.');
-    for (size_t i = 0; i < LENGTH(wrappers); i++) {
-        if (strcmp(name, wrappers[i]) == 0 ||
-            (extension && strcmp(extension + 1, wrappers[i]) == 0))
-            return true;
-    }
-    return false;
+    return text_is_one_of(name, wrappers) || (extension && text_is_one_of(extension + 1, wrappers));
 }
 
 /* perf's title has the command that it launched, and a capture the first 15 letters of its name. */
@@ -51,8 +45,7 @@ static bool shows_all_tasks(const struct count_mismatch *mismatch,
 {
     const struct measurement *reference = mismatch->reference->measurement;
     const char *program = capture->measurement->processes.program;
-    struct str512 first =
-        str512_printf("%.*s", (int)min_u64(strcspn(reference->title, " "), 500), reference->title);
+    struct str512 first = text_first_word(reference->title);
     return !capture->measurement->is_cut && !capture->measurement->lost_events &&
            (reference->target != TARGET_COMMAND ||
             strncmp(path_name(first.text), program, COMM_LENGTH) == 0);
@@ -120,68 +113,66 @@ struct rule_result child_processes(const struct count_mismatch *mismatch)
     const struct explain_input *capture = input_of_processes(mismatch);
     const struct explain_input *safe = safe_counter(mismatch);
     if (!falls_short(mismatch))
-        return nothing_is_lacking(mismatch);
+        return exclude_as_not_short(mismatch);
     if (measurement_has_option(mismatch->reference->measurement, "-i") ||
         measurement_has_option(mismatch->reference->measurement, "--no-inherit"))
         return EXCLUDED("perf was told not to follow children");
     if (safe && safe->measurement->tool != TOOL_DRMEMTRACE &&
-        is_near(figure_of_count(safe->measurement->instructions.user), target(mismatch)))
-        return by_counts(EXCLUDED("under Pin too, %.200s reaches %s", safe->name.text,
+        is_near(figure_of_count(safe->measurement->instructions.user), expected_count(mismatch)))
+        return by_counts(EXCLUDED("under Pin too, %s reaches %s", safe->name.text,
                                   text_count(safe->measurement->instructions.user).text));
     if (!capture)
         return CANNOT_TELL("%sno file shows the program's processes. perf follows children, and "
                            "Pin without -follow_execv does not",
                            parallel_hint(mismatch).text);
     const struct processes *processes = &capture->measurement->processes;
-    double lacking = 1 - mismatch->count / target(mismatch);
+    double lacking = 1 - mismatch->count / expected_count(mismatch);
     if (shows_one_program(mismatch, capture))
-        return EXCLUDED("%.200s has one process and one exec", capture->name.text);
+        return EXCLUDED("%s has one process and one exec", capture->name.text);
     if (processes->count == 1 && processes->execs <= 1)
-        return CANNOT_TELL(
-            "%.200s has one process, but has lost events or is not of the whole command",
-            capture->name.text);
+        return CANNOT_TELL("%s has one process, but has lost events or is not of the whole command",
+                           capture->name.text);
     if (processes->count == 1)
-        return CANNOT_TELL("%.200s has one process, but %s: Pin stops at the second",
+        return CANNOT_TELL("%s has one process, but %s: Pin stops at the second",
                            capture->name.text, text_counted(processes->execs, "exec").text);
     struct str512 shares =
-        str512_printf("%.200s has %s processes. The children did %s of the work, and %s lacks %s",
+        str512_printf("%s has %s processes. The children did %s of the work, and %s lacks %s",
                       capture->name.text, text_count(processes->count).text,
                       isnan(processes->others_share) ? "an unknown share"
                                                      : percent_text(processes->others_share).text,
                       mismatch->name, percent_text(lacking).text);
     if (shares_match(processes, lacking))
-        return by_counts(judged(VERDICT_CONFIRMED, shares));
+        return by_counts(rule_result(VERDICT_CONFIRMED, shares));
     bool is_minor = processes->others_share < lacking * MINOR_SHARE && processes->execs <= 1 &&
                     shows_all_tasks(mismatch, capture);
-    return by_counts(judged(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, shares));
+    return by_counts(rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, shares));
 }
 
 struct rule_result wrapper_script(const struct count_mismatch *mismatch)
 {
     const struct explain_input *capture = input_of_processes(mismatch);
     const char *title = mismatch->reference->measurement->title;
-    double lacking = 1 - mismatch->count / target(mismatch);
+    double lacking = 1 - mismatch->count / expected_count(mismatch);
     if (!falls_short(mismatch))
-        return nothing_is_lacking(mismatch);
+        return exclude_as_not_short(mismatch);
     if (!capture && is_wrapper(title))
-        return CANNOT_TELL("the command, %.200s, looks like one, but no file shows what it started",
+        return CANNOT_TELL("the command, %s, looks like one, but no file shows what it started",
                            title);
     if (!capture)
         return CANNOT_TELL("no file shows which program was executed first");
     const struct processes *processes = &capture->measurement->processes;
     if (shows_one_program(mismatch, capture))
-        return EXCLUDED("in %.200s the first program, %s, starts no other", capture->name.text,
+        return EXCLUDED("in %s the first program, %s, starts no other", capture->name.text,
                         processes->program);
     if (processes->count == 1 && processes->execs <= 1)
-        return CANNOT_TELL(
-            "%.200s has one program, but has lost events or is not of the whole command",
-            capture->name.text);
+        return CANNOT_TELL("%s has one program, but has lost events or is not of the whole command",
+                           capture->name.text);
     if (is_wrapper(processes->program) &&
         (processes->execs > 1 ? lacking > 0.9 : shares_match(processes, lacking) && lacking > 0.5))
-        return CONFIRMED("in %.200s the first program is %s, and others do the work",
+        return CONFIRMED("in %s the first program is %s, and others do the work",
                          capture->name.text, processes->program);
     return CANNOT_TELL(
-        "in %.200s the first program, %s, starts others, but their work is not shown to be the gap",
+        "in %s the first program, %s, starts others, but their work is not shown to be the gap",
         capture->name.text, processes->program);
 }
 
@@ -191,55 +182,55 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
     if (mismatch->counter->measurement->tool != TOOL_PIN_COUNT)
         return EXCLUDED("only inscount0, 1 and 2 and their like share a counter between threads");
     if (!falls_short(mismatch))
-        return nothing_is_lacking(mismatch);
+        return exclude_as_not_short(mismatch);
     const struct explain_input *single = input_of_one_thread(mismatch);
     if (single)
-        return EXCLUDED("%.200s has one thread", single->name.text);
+        return EXCLUDED("%s has one thread", single->name.text);
     if (!safe)
         return CANNOT_TELL("%sno file has a count that is safe from threads",
                            parallel_hint(mismatch).text);
     double safe_count = figure_of_count(safe->measurement->instructions.user);
     if (safe_count < mismatch->count && !is_near(safe_count, mismatch->count))
-        return CANNOT_TELL("%.200s cannot race, but has only %s, so it is not of the same work",
-                           safe->name.text, figure(safe_count).text);
+        return CANNOT_TELL("%s cannot race, but has only %s, so it is not of the same work",
+                           safe->name.text, count_text(safe_count).text);
     if (is_near(safe_count, mismatch->count))
-        return by_counts(EXCLUDED("%.200s cannot race, and has %s too", safe->name.text,
-                                  figure(safe_count).text));
-    double covered = (safe_count - mismatch->count) / (target(mismatch) - mismatch->count);
+        return by_counts(EXCLUDED("%s cannot race, and has %s too", safe->name.text,
+                                  count_text(safe_count).text));
+    double covered = (safe_count - mismatch->count) / (expected_count(mismatch) - mismatch->count);
     if (covered < MINOR_SHARE)
-        return by_counts(EXCLUDED("%.200s cannot race, and its %s close only %s of the gap",
-                                  safe->name.text, figure(safe_count).text,
+        return by_counts(EXCLUDED("%s cannot race, and its %s close only %s of the gap",
+                                  safe->name.text, count_text(safe_count).text,
                                   percent_text(covered).text));
     /* With no hardware count as a third, it may as well have seen other processes than Pin has. */
     if (safe == mismatch->reference && safe->measurement->tool == TOOL_DRMEMTRACE &&
         safe_count / mismatch->count > figure_of_count(safe->measurement->thread_count))
-        return CANNOT_TELL("%.200s cannot race, but has more than %s would lose by racing",
+        return CANNOT_TELL("%s cannot race, but has more than %s would lose by racing",
                            safe->name.text,
                            text_counted(safe->measurement->thread_count, "thread").text);
-    if (is_near(safe_count, target(mismatch)) ||
+    if (is_near(safe_count, expected_count(mismatch)) ||
         (safe->measurement->tool == TOOL_PIN_THREADS && covered > 0.5))
         return by_counts(
-            CONFIRMED("%.200s cannot race, and has %s, which is %s of the reference; the shared "
+            CONFIRMED("%s cannot race, and has %s, which is %s of the reference; the shared "
                       "counter has %s",
-                      safe->name.text, figure(safe_count).text,
-                      percent_text(safe_count / target(mismatch)).text,
-                      percent_text(mismatch->count / target(mismatch)).text));
-    return CANNOT_TELL("%.200s cannot race, but its %s are near neither count", safe->name.text,
-                       figure(safe_count).text);
+                      safe->name.text, count_text(safe_count).text,
+                      percent_text(safe_count / expected_count(mismatch)).text,
+                      percent_text(mismatch->count / expected_count(mismatch)).text));
+    return CANNOT_TELL("%s cannot race, but its %s are near neither count", safe->name.text,
+                       count_text(safe_count).text);
 }
 
 struct rule_result shared_output(const struct count_mismatch *mismatch)
 {
     const struct explain_input *capture = input_of_processes(mismatch);
     if (mismatch->counter->measurement->shares_file)
-        return CONFIRMED("%.200s holds the output of more than one process",
+        return CONFIRMED("%s holds the output of more than one process",
                          path_name(mismatch->counter->path));
     if (mismatch->counter->measurement->tool == TOOL_DRMEMTRACE)
         return EXCLUDED("each process has its own drmemtrace");
-    if (is_near(mismatch->count, target(mismatch)))
+    if (is_near(mismatch->count, expected_count(mismatch)))
         return by_counts(EXCLUDED("the count is that of the user instructions"));
     if (capture && shows_one_program(mismatch, capture))
-        return EXCLUDED("%.200s has one process", capture->name.text);
+        return EXCLUDED("%s has one process", capture->name.text);
     return CANNOT_TELL(
         "the file has one result, but a forked process may have written over another's");
 }

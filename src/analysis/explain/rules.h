@@ -7,17 +7,17 @@
 struct rule_result {
     enum rule_verdict verdict;
     struct str512 evidence;
-    bool rests_on_counts; /* so it does not hold if one of them is incomplete */
+    bool depends_on_counts; /* so it does not hold if one of them is incomplete */
 };
 
-static inline struct rule_result judged(enum rule_verdict verdict, struct str512 evidence)
+static inline struct rule_result rule_result(enum rule_verdict verdict, struct str512 evidence)
 {
     return (struct rule_result){ verdict, evidence, false };
 }
 
-#define CONFIRMED(...) judged(VERDICT_CONFIRMED, str512_printf(__VA_ARGS__))
-#define EXCLUDED(...) judged(VERDICT_EXCLUDED, str512_printf(__VA_ARGS__))
-#define CANNOT_TELL(...) judged(VERDICT_CANNOT_TELL, str512_printf(__VA_ARGS__))
+#define CONFIRMED(...) rule_result(VERDICT_CONFIRMED, str512_printf(__VA_ARGS__))
+#define EXCLUDED(...) rule_result(VERDICT_EXCLUDED, str512_printf(__VA_ARGS__))
+#define CANNOT_TELL(...) rule_result(VERDICT_CANNOT_TELL, str512_printf(__VA_ARGS__))
 
 /* NULL if there are too many already. It is valid until the next is added. */
 struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
@@ -26,21 +26,21 @@ struct discrepancy *discrepancy_add(struct explanation *explanation, const char 
 /* In `step`, the PROGRAM of "-- PROGRAM" becomes the command that `about` has measured, or else
  * that of any input; it stays if none names one. */
 void discrepancy_conclude(const struct explanation *explanation, struct discrepancy *discrepancy,
-                          const char *cause, struct rule_result rule_result, const char *step,
+                          const char *cause, struct rule_result result, const char *step,
                           const struct measurement *about);
 
 /* The next input after `after`, or the first if that is NULL, that comes from this tool. */
-const struct explain_input *input_by(const struct explanation *explanation, enum tool tool,
-                                     const struct explain_input *after);
+const struct explain_input *next_input(const struct explanation *explanation, enum tool tool,
+                                       const struct explain_input *after);
 
 #define FOR_EACH_INPUT(each, explanation, tool) \
-    for (const struct explain_input *(each) = NULL; ((each) = input_by(explanation, tool, each));)
+    for (const struct explain_input *(each) = NULL; ((each) = next_input(explanation, tool, each));)
 
 /* "4.2%". */
 struct str64 percent_text(double share);
 
-void ask_about_instructions(struct explanation *explanation);
-void ask_about_threads(struct explanation *explanation);
-void ask_about_counters(struct explanation *explanation);
+void explain_instruction_counts(struct explanation *explanation);
+void explain_missing_threads(struct explanation *explanation);
+void explain_uncounted_events(struct explanation *explanation);
 
 #endif

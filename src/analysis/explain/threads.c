@@ -4,7 +4,7 @@
 
 #include "missing_thread_rules.h"
 
-static bool is_asked(const struct explanation *explanation, size_t first, int64_t tid)
+static bool is_explained(const struct explanation *explanation, size_t first, int64_t tid)
 {
     for (size_t i = first; i < explanation->discrepancies.count; i++) {
         if (explanation->discrepancies.items[i].tid == tid)
@@ -13,34 +13,32 @@ static bool is_asked(const struct explanation *explanation, size_t first, int64_
     return false;
 }
 
-static void ask_within_run(struct explanation *explanation, struct missing_thread missing,
-                           size_t first)
+static void compare_within_run(struct explanation *explanation, struct missing_thread missing,
+                               size_t first)
 {
     const struct measurement *profile = missing.profile->measurement;
-    struct missing_threads missing_threads =
-        missing_threads_of(profile, missing.thread_list->measurement);
-    for (size_t i = 0; i < profile->threads.count && missing_threads.count > 0; i++) {
+    struct missing_threads lacked = missing_threads_of(profile, missing.thread_list->measurement);
+    for (size_t i = 0; i < profile->threads.count && lacked.count > 0; i++) {
         if (measurement_thread(missing.thread_list->measurement, profile->threads.items[i].tid))
             continue;
         VECTOR_PUSH(&explanation->caveats,
-                    str512_printf("%.150s lists %s, which %.150s lacks. If they come from "
+                    str512_printf("%s lists %s, which %s lacks. If they come from "
                                   "different runs, their other tids agree only by chance.",
                                   missing.profile->name.text,
                                   text_thread(profile->threads.items[i].tid).text,
                                   missing.thread_list->name.text));
         break;
     }
-    for (size_t i = 0; i < missing_threads.count; i++) {
-        missing.thread = missing_threads.items[i];
-        if (!is_asked(explanation, first, missing.thread->tid))
+    for (size_t i = 0; i < lacked.count; i++) {
+        missing.thread = lacked.items[i];
+        if (!is_explained(explanation, first, missing.thread->tid))
             explain_missing_thread(
                 explanation, missing, false,
-                str512_printf("Why does %.200s lack %s, which %.200s has?",
-                              missing.profile->name.text,
+                str512_printf("Why does %s lack %s, which %s has?", missing.profile->name.text,
                               text_task(missing.thread->tid, missing.thread->name).text,
                               missing.thread_list->name.text));
     }
-    free((void *)missing_threads.items);
+    free((void *)lacked.items);
 }
 
 static bool has_name(const struct measurement *measurement, const char *name)
@@ -52,7 +50,7 @@ static bool has_name(const struct measurement *measurement, const char *name)
     return false;
 }
 
-static void ask_across_runs(struct explanation *explanation, struct missing_thread missing)
+static void compare_across_runs(struct explanation *explanation, struct missing_thread missing)
 {
     const struct measurement *profile = missing.profile->measurement;
     const struct measurement *thread_list = missing.thread_list->measurement;
@@ -68,7 +66,7 @@ static void ask_across_runs(struct explanation *explanation, struct missing_thre
         named += is_named;
         if (!is_named && *thread->name && strlen(unnamed.text) < 100 &&
             !strstr(unnamed.text, thread->name))
-            str512_append(&unnamed, "%s%.40s", *unnamed.text ? ", " : "; none is named ",
+            str512_append(&unnamed, "%s%s", *unnamed.text ? ", " : "; none is named ",
                           thread->name);
         if (!missing.thread || thread->never_ran ||
             (!missing.thread->never_ran && thread_work(thread) < thread_work(missing.thread)))
@@ -77,13 +75,14 @@ static void ask_across_runs(struct explanation *explanation, struct missing_thre
     if (count > profile->threads.count)
         explain_missing_thread(
             explanation, missing, true,
-            str512_printf(
-                "Why does %.130s list %s where %.130s has %zu%.160s? Their tids cannot be matched.",
-                missing.profile->name.text, text_counted(profile->threads.count, "thread").text,
-                missing.thread_list->name.text, count, named > 0 ? unnamed.text : ""));
+            str512_printf("Why does %s list %s where %s has %zu%s? Their tids cannot be matched.",
+                          missing.profile->name.text,
+                          text_counted(profile->threads.count, "thread").text,
+                          missing.thread_list->name.text, count, named > 0 ? unnamed.text : ""));
 }
 
-static void ask_about_vtune(struct explanation *explanation, const struct explain_input *profile)
+static void check_vtune_profile(struct explanation *explanation,
+                                const struct explain_input *profile)
 {
     /* Those with instructions first, since samples are mostly made of those. */
     static const enum tool thread_lists[] = { TOOL_PERF_STAT, TOOL_DRMEMTRACE, TOOL_CAPTURE,
@@ -99,10 +98,10 @@ static void ask_about_vtune(struct explanation *explanation, const struct explai
             if (i < LENGTH(thread_lists) &&
                 are_of_one_run(profile->measurement, thread_list->measurement)) {
                 has_same_run = true;
-                ask_within_run(explanation, missing, first);
+                compare_within_run(explanation, missing, first);
             } else if (i >= LENGTH(thread_lists) && !has_same_run &&
                        thread_list->measurement->threads.count > 0) {
-                ask_across_runs(explanation, missing);
+                compare_across_runs(explanation, missing);
             }
         }
     }
@@ -112,13 +111,12 @@ static void ask_about_vtune(struct explanation *explanation, const struct explai
         total > profile->measurement->threads.count)
         explain_missing_thread(
             explanation, missing, false,
-            str512_printf("Why does %.200s list %s where VTune's summary has %s?",
-                          profile->name.text,
+            str512_printf("Why does %s list %s where VTune's summary has %s?", profile->name.text,
                           text_counted(profile->measurement->threads.count, "thread").text,
                           text_count(total).text));
 }
 
-static void ask_about_capture(struct explanation *explanation, const struct explain_input *capture)
+static void check_capture(struct explanation *explanation, const struct explain_input *capture)
 {
     struct missing_thread missing = { .profile = capture, .thread_list = capture };
     for (size_t i = 0; i < capture->measurement->threads.count; i++) {
@@ -127,13 +125,13 @@ static void ask_about_capture(struct explanation *explanation, const struct expl
             !missing.thread->is_outside_workload)
             explain_missing_thread(
                 explanation, missing, false,
-                str512_printf("Why has %s no sample in %.200s?",
+                str512_printf("Why has %s no sample in %s?",
                               text_task(missing.thread->tid, missing.thread->name).text,
                               capture->name.text));
     }
 }
 
-static void note_unmatched_tids(struct explanation *explanation)
+static void warn_of_unmatched_tids(struct explanation *explanation)
 {
     const struct explain_input *first = NULL;
     for (size_t i = 0; i < explanation->inputs.count && explanation->caveats.count < 10; i++) {
@@ -144,7 +142,7 @@ static void note_unmatched_tids(struct explanation *explanation)
                         first->measurement->tool != TOOL_PIN_THREADS;
         if (first && !are_of_one_run(first->measurement, input->measurement))
             VECTOR_PUSH(&explanation->caveats,
-                        str512_printf("The tids of %.150s and %.150s cannot be matched: %s. Only "
+                        str512_printf("The tids of %s and %s cannot be matched: %s. Only "
                                       "the number of threads and their names are compared.",
                                       first->name.text, input->name.text,
                                       has_tids ? "they come from different runs"
@@ -153,14 +151,14 @@ static void note_unmatched_tids(struct explanation *explanation)
     }
 }
 
-void ask_about_threads(struct explanation *explanation)
+void explain_missing_threads(struct explanation *explanation)
 {
-    note_unmatched_tids(explanation);
+    warn_of_unmatched_tids(explanation);
     FOR_EACH_INPUT(profile, explanation, TOOL_VTUNE)
     {
         if (profile->measurement->threads.count > 0)
-            ask_about_vtune(explanation, profile);
+            check_vtune_profile(explanation, profile);
     }
     FOR_EACH_INPUT(capture, explanation, TOOL_CAPTURE)
-    ask_about_capture(explanation, capture);
+    check_capture(explanation, capture);
 }

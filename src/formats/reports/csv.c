@@ -22,13 +22,27 @@ static const char *read_cell(const char *text, const char *delimiter, char *out)
     return end ? end + strlen(delimiter) : NULL;
 }
 
-void cells_of_csv(const char *line, const char *delimiter, struct names *cells)
+struct names csv_cells(const char *line, const char *delimiter, size_t min_cells)
 {
+    struct names cells = { 0 };
     char *cell = memory_resize(NULL, strlen(line) + 1, 1);
-    while (line && cells->count <= MAX_COLUMNS) {
+    while (line && cells.count <= MAX_COLUMNS) {
         line = read_cell(line, delimiter, cell);
         text_trim_end(cell);
-        VECTOR_PUSH(cells, memory_string(cell));
+        VECTOR_PUSH(&cells, memory_string(cell));
     }
     free(cell);
+    while (cells.count > min_cells && !*cells.items[cells.count - 1])
+        free(cells.items[--cells.count]);
+    return cells;
+}
+
+bool csv_has_number(const char *line, const char *delimiter)
+{
+    struct names cells = csv_cells(line, delimiter, 0);
+    bool found = false;
+    for (size_t i = 0; i < cells.count; i++)
+        found |= strspn(text_skip_blanks(cells.items[i]), "0123456789") > 0;
+    names_clear(&cells);
+    return found;
 }

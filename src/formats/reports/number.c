@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/base/memory.h"
+#include "weft/base/text.h"
 
 enum {
     MAX_DIGITS = 40
 };
 
 /* A run of digits, and what came before it: a dot, a comma, or a blank for any other separator. */
-struct piece {
+struct digit_run {
     const char *digits;
     size_t length;
     char separator;
@@ -23,14 +23,14 @@ static size_t separator_length(const char *text)
     static const char *const separators[] = { ".",      ",",      " ",    "'",   "\u202f",
                                               "\u2009", "\u2019", "\xa0", "\x92" };
     for (size_t i = 0; i < LENGTH(separators); i++) {
-        if (strncmp(text, separators[i], strlen(separators[i])) == 0)
+        if (text_starts_with(text, separators[i]))
             return strlen(separators[i]);
     }
     return 0;
 }
 
 /* Returns how many, or 0 if the text is anything else. */
-static size_t split(const char *text, struct piece *pieces)
+static size_t split_runs(const char *text, struct digit_run *runs)
 {
     size_t digits = 0;
     char separator = '\0';
@@ -38,7 +38,7 @@ static size_t split(const char *text, struct piece *pieces)
         size_t length = strspn(text, "0123456789");
         if (length == 0 || (digits += length) > MAX_DIGITS)
             return 0;
-        pieces[count] = (struct piece){ text, length, separator };
+        runs[count] = (struct digit_run){ text, length, separator };
         text += length;
         if (!*text)
             return count + 1;
@@ -49,48 +49,48 @@ static size_t split(const char *text, struct piece *pieces)
     }
 }
 
-static bool are_groups(const struct piece *pieces, size_t count)
+static bool are_groups(const struct digit_run *runs, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
-        bool is_lakh = pieces[i].length == 2 && i + 1 < count;
-        if ((pieces[i].length != 3 && !is_lakh) || pieces[i].separator != pieces[1].separator)
+        bool is_lakh = runs[i].length == 2 && i + 1 < count;
+        if ((runs[i].length != 3 && !is_lakh) || runs[i].separator != runs[1].separator)
             return false;
     }
-    return count == 1 || (pieces[0].length <= 3 && *pieces[0].digits != '0');
+    return count == 1 || (runs[0].length <= 3 && *runs[0].digits != '0');
 }
 
 struct number number_read(const char *text, const char *marks)
 {
-    struct number figure = { .status = NUMBER_NONE, .value = NAN };
-    struct piece pieces[MAX_DIGITS];
-    size_t count = split(text + (*text == '-'), pieces);
+    struct number number = { .status = NUMBER_NONE, .value = NAN };
+    struct digit_run runs[MAX_DIGITS];
+    size_t count = split_runs(text + (*text == '-'), runs);
     if (count == 0)
-        return figure;
-    const struct piece *last = &pieces[count - 1];
-    bool may_be_whole = are_groups(pieces, count);
+        return number;
+    const struct digit_run *last = &runs[count - 1];
+    bool may_be_whole = are_groups(runs, count);
     bool has_fraction = count > 1 && last->separator != ' ' &&
-                        last->separator != last[-1].separator && are_groups(pieces, count - 1);
+                        last->separator != last[-1].separator && are_groups(runs, count - 1);
     if (may_be_whole && has_fraction && !marks)
-        figure.status = NUMBER_AMBIGUOUS;
+        number.status = NUMBER_AMBIGUOUS;
     if (may_be_whole == has_fraction && (!has_fraction || !marks))
-        return figure;
+        return number;
     if (may_be_whole && has_fraction)
         has_fraction = strchr(marks, last->separator);
     else if (has_fraction)
-        figure.mark = last->separator;
+        number.mark = last->separator;
     else if (count > 1 && last->separator != ' ')
-        figure.mark = last->separator == '.' ? ',' : '.';
+        number.mark = last->separator == '.' ? ',' : '.';
 
     char plain[MAX_DIGITS + 2] = "";
-    for (size_t i = 0, size = 0; i < count; size += pieces[i++].length) {
+    for (size_t i = 0, size = 0; i < count; size += runs[i++].length) {
         if (has_fraction && i + 1 == count)
             plain[size++] = '.';
-        memcpy(plain + size, pieces[i].digits, pieces[i].length);
+        memcpy(plain + size, runs[i].digits, runs[i].length);
     }
-    figure.status = NUMBER_READ;
-    figure.value = strtod(plain, NULL) * (*text == '-' ? -1 : 1);
-    figure.decimals = (uint8_t)(has_fraction ? last->length : 0);
-    return figure;
+    number.status = NUMBER_READ;
+    number.value = strtod(plain, NULL) * (*text == '-' ? -1 : 1);
+    number.decimals = (uint8_t)(has_fraction ? last->length : 0);
+    return number;
 }
 
 double number_plain(const char *text)

@@ -44,7 +44,7 @@ struct pin_reader {
     size_t surplus; /* counts that come before those of the run whose total follows */
 };
 
-static uint64_t count_in(const struct pin_reader *reader, enum form form)
+static uint64_t matched_count(const struct pin_reader *reader, enum form form)
 {
     return count_of_figure(
         number_read(pattern_text(reader->patterns[form], "count").text, "").value);
@@ -53,19 +53,18 @@ static uint64_t count_in(const struct pin_reader *reader, enum form form)
 static void add_count(struct report_builder *builder, const struct report_line *line,
                       const char *count, uint32_t scope, const char *event)
 {
-    struct counter_value counter_value = counter_value_blank(line->number);
-    struct number figure = number_read(count, "");
-    counter_value.scope = scope;
-    if (figure.status == NUMBER_READ && figure.decimals == 0) {
-        counter_value.value = figure.value;
+    struct counter_value value = counter_value_blank(line->number);
+    struct number number = number_read(count, "");
+    value.scope = scope;
+    if (number.status == NUMBER_READ && number.decimals == 0) {
+        value.value = number.value;
     } else {
-        counter_value.state = VALUE_UNREADABLE;
-        report_builder_report(builder, CHECK_BAD_RECORD, line->number, "\"%.60s\" is no count",
-                              count);
+        value.state = VALUE_UNREADABLE;
+        builder_finding(builder, CHECK_BAD_RECORD, line->number, "\"%s\" is no count", count);
     }
-    report_builder_add(builder, counter_value, event, "");
-    if (report_builder_ends_inside(builder, (size_t)(line - builder->lines.items)))
-        report_builder_report_cut_line(builder);
+    builder_add(builder, value, event, "");
+    if (builder_ends_inside(builder, (size_t)(line - builder->lines.items)))
+        builder_cut_line(builder);
 }
 
 static void close_threads(struct pin_reader *reader)
@@ -76,29 +75,29 @@ static void close_threads(struct pin_reader *reader)
         return;
     measurement->is_cut = true;
     if (measurement->thread_count == UNKNOWN)
-        report_builder_report(
+        builder_finding(
             reader->builder, CHECK_CUT_REPORT, measurement->line,
             "there is no \"Total number of threads\", so threads may be missing, and the "
             "sum is a lower bound");
     else
-        report_builder_report(reader->builder, CHECK_CUT_REPORT, measurement->line,
-                              "only %zu of %s have a count, so the sum is a lower bound",
-                              measurement->values.count,
-                              text_counted(measurement->thread_count, "thread").text);
+        builder_finding(reader->builder, CHECK_CUT_REPORT, measurement->line,
+                        "only %zu of %s have a count, so the sum is a lower bound",
+                        measurement->values.count,
+                        text_counted(measurement->thread_count, "thread").text);
 }
 
 /* More counts before a total than it has threads are those of an earlier run that was killed. */
-static size_t surplus_from(struct pin_reader *reader, const struct report_line *line)
+static size_t count_surplus(struct pin_reader *reader, const struct report_line *line)
 {
     const struct report_builder *builder = reader->builder;
     struct pattern *total = reader->patterns[FORM_THREAD_TOTAL];
     size_t counts = 0;
     for (; line < builder->lines.items + builder->lines.count; line++) {
         if (pattern_match(total, line->text)) {
-            uint64_t threads = count_in(reader, FORM_THREAD_TOTAL);
-            bool is_doubtful = threads == 0 || report_builder_ends_inside(
-                                                   builder, (size_t)(line - builder->lines.items));
-            return is_doubtful ? 0 : (size_t)sat_sub(counts, threads);
+            uint64_t threads = matched_count(reader, FORM_THREAD_TOTAL);
+            bool is_unreliable =
+                threads == 0 || builder_ends_inside(builder, (size_t)(line - builder->lines.items));
+            return is_unreliable ? 0 : (size_t)sat_sub(counts, threads);
         }
         counts += pattern_match(reader->patterns[FORM_THREAD], line->text);
     }
@@ -106,8 +105,8 @@ static size_t surplus_from(struct pin_reader *reader, const struct report_line *
 }
 
 /* The total comes last in today's kit, and came first in older ones. */
-static void take_thread_line(struct pin_reader *reader, const struct report_line *line,
-                             enum form form)
+static void parse_thread_line(struct pin_reader *reader, const struct report_line *line,
+                              enum form form)
 {
     struct str512 count = pattern_text(reader->patterns[form], "count");
     struct str512 index = pattern_text(reader->patterns[form], "index");
@@ -115,37 +114,37 @@ static void take_thread_line(struct pin_reader *reader, const struct report_line
         reader->by_thread->thread_count != UNKNOWN)
         close_threads(reader);
     if (!reader->by_thread) {
-        reader->by_thread = report_builder_begin(reader->builder, TOOL_PIN_THREADS, line->number);
+        reader->by_thread = builder_begin(reader->builder, TOOL_PIN_THREADS, line->number);
         reader->by_thread->grouping = "Pin's index";
-        reader->surplus = form == FORM_THREAD ? surplus_from(reader, line) : 0;
+        reader->surplus = form == FORM_THREAD ? count_surplus(reader, line) : 0;
     }
     if (form == FORM_THREAD_TOTAL) {
-        reader->by_thread->thread_count = count_in(reader, form);
+        reader->by_thread->thread_count = matched_count(reader, form);
         if (reader->by_thread->values.count > 0)
             close_threads(reader);
         return;
     }
     /* Pin hands an index out again once its thread has ended. */
-    struct scope scope = scope_labelled(index.text);
+    struct scope scope = scope_with_label(index.text);
     scope.is_thread = true;
-    add_count(reader->builder, line, count.text, report_builder_scope(reader->builder, scope, true),
+    add_count(reader->builder, line, count.text, builder_scope(reader->builder, scope, true),
               "instructions");
     bool ends_surplus = reader->surplus > 0 && --reader->surplus == 0;
     if (ends_surplus || reader->by_thread->values.count == reader->by_thread->thread_count)
         close_threads(reader);
 }
 
-static void take_plain_count(struct pin_reader *reader, const struct report_line *line,
-                             enum form form)
+static void add_plain_count(struct pin_reader *reader, const struct report_line *line,
+                            enum form form)
 {
     struct report_builder *builder = reader->builder;
     struct measurement *before = reader->plain;
-    reader->plain = report_builder_begin(builder, TOOL_PIN_COUNT, line->number);
+    reader->plain = builder_begin(builder, TOOL_PIN_COUNT, line->number);
     /* With text between them, they may as well be two runs in one mail. */
     if (before && before->line + 1 == line->number)
         before->shares_file = reader->plain->shares_file = true;
     add_count(builder, line, pattern_text(reader->patterns[form], "count").text,
-              report_builder_scope(builder, scope_labelled(""), false), "instructions");
+              builder_scope(builder, scope_with_label(""), false), "instructions");
 }
 
 static bool matches(struct pin_reader *reader, enum form form, const struct report_line *line)
@@ -154,26 +153,26 @@ static bool matches(struct pin_reader *reader, enum form form, const struct repo
 }
 
 /* False if it is none of the lines of a tool with one counter. */
-static bool take_plain_line(struct pin_reader *reader, const struct report_line *line,
-                            bool wants_bare)
+static bool parse_plain_line(struct pin_reader *reader, const struct report_line *line,
+                             bool wants_bare)
 {
     struct report_builder *builder = reader->builder;
     if (matches(reader, FORM_BARE, line)) {
         if (wants_bare)
-            take_plain_count(reader, line, FORM_BARE);
-        else if (count_in(reader, FORM_BARE) >= MIN_INSTRUCTIONS)
-            report_builder_report(
+            add_plain_count(reader, line, FORM_BARE);
+        else if (matched_count(reader, FORM_BARE) >= MIN_INSTRUCTIONS)
+            builder_finding(
                 builder, CHECK_UNREAD_LINES, line->number,
                 "this may be Pin's count or the program's own output, and is skipped. If it "
                 "is Pin's, give it a file of its own, or name inscount in this one");
     } else if (matches(reader, FORM_INSTRUCTIONS, line)) {
-        take_plain_count(reader, line, FORM_INSTRUCTIONS);
+        add_plain_count(reader, line, FORM_INSTRUCTIONS);
     } else if (reader->plain && matches(reader, FORM_BLOCKS, line)) {
         add_count(builder, line, pattern_text(reader->patterns[FORM_BLOCKS], "count").text, 0,
                   "basic blocks");
     } else if (reader->plain && reader->plain->thread_count == UNKNOWN &&
                matches(reader, FORM_THREAD_NUMBER, line)) {
-        reader->plain->thread_count = count_in(reader, FORM_THREAD_NUMBER);
+        reader->plain->thread_count = matched_count(reader, FORM_THREAD_NUMBER);
     } else {
         return false;
     }
@@ -181,7 +180,7 @@ static bool take_plain_line(struct pin_reader *reader, const struct report_line 
 }
 
 /* True if one of Pin's lines may start like this. */
-static bool is_start_of_line(const char *text)
+static bool may_start_pin_line(const char *text)
 {
     static const char *const starts[] = { "Count[", "Count ",
                                           "Total number of threads = ", "Number of " };
@@ -197,15 +196,14 @@ void read_pin_counts(struct report_builder *builder)
 {
     struct pin_reader reader = { .builder = builder };
     const struct report_line *lines = builder->lines.items;
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        reader.patterns[form] = pattern_of_ours(expressions[form], 0);
+    patterns_compile(reader.patterns, expressions, FORM_COUNT, 0);
     size_t others = builder->report->measurements.count;
     bool is_mentioned = false;
     for (size_t i = 0; i < builder->lines.count; i++) {
         is_mentioned = is_mentioned || matches(&reader, FORM_MENTION, &lines[i]);
         for (enum form form = FORM_THREAD; form <= FORM_THREAD_TOTAL; form++) {
             if (matches(&reader, form, &lines[i]))
-                take_thread_line(&reader, &lines[i], form);
+                parse_thread_line(&reader, &lines[i], form);
         }
     }
     close_threads(&reader);
@@ -213,20 +211,19 @@ void read_pin_counts(struct report_builder *builder)
     bool wants_bare = is_mentioned || builder->report->measurements.count == 0;
     VECTOR(size_t) damaged = { 0 };
     for (size_t i = 0; i < builder->lines.count; i++) {
-        if (!take_plain_line(&reader, &lines[i], wants_bare) &&
+        if (!parse_plain_line(&reader, &lines[i], wants_bare) &&
             !matches(&reader, FORM_THREAD, &lines[i]) &&
             !matches(&reader, FORM_THREAD_TOTAL, &lines[i]) &&
             (matches(&reader, FORM_DAMAGED, &lines[i]) ||
-             (report_builder_ends_inside(builder, i) && is_start_of_line(lines[i].text))))
+             (builder_ends_inside(builder, i) && may_start_pin_line(lines[i].text))))
             VECTOR_PUSH(&damaged, i);
     }
     for (size_t i = 0; i < damaged.count && builder->report->measurements.count > others; i++) {
-        if (report_builder_ends_inside(builder, damaged.items[i]))
-            report_builder_report_cut_line(builder);
+        if (builder_ends_inside(builder, damaged.items[i]))
+            builder_cut_line(builder);
         else
-            report_builder_report_unread(builder, damaged.items[i]);
+            builder_unread_line(builder, damaged.items[i]);
     }
     free(damaged.items);
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        pattern_free(reader.patterns[form]);
+    patterns_free(reader.patterns, FORM_COUNT);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void forget_numbers(struct report_builder *builder)
+static void clear_maps(struct report_builder *builder)
 {
     map_clear(&builder->scopes);
     map_clear(&builder->counters);
@@ -15,10 +15,10 @@ void report_builder_clear(struct report_builder *builder)
     for (size_t i = 0; i < builder->lines.count; i++)
         free(builder->lines.items[i].text);
     free(builder->lines.items);
-    forget_numbers(builder);
+    clear_maps(builder);
 }
 
-struct measurement *report_builder_latest(const struct report_builder *builder)
+struct measurement *builder_current(const struct report_builder *builder)
 {
     return builder->report->measurements.items[builder->report->measurements.count - 1];
 }
@@ -29,29 +29,28 @@ struct occurrences {
     uint32_t count;
 };
 
-struct measurement *report_builder_begin(struct report_builder *builder, enum tool tool,
-                                         uint64_t line)
+struct measurement *builder_begin(struct report_builder *builder, enum tool tool, uint64_t line)
 {
-    forget_numbers(builder);
+    clear_maps(builder);
     builder->scopes.value_size = builder->counters.value_size = sizeof(uint32_t);
     builder->occurrences.value_size = sizeof(struct occurrences);
     builder->is_too_full |= builder->report->measurements.count == MAX_MEASUREMENTS;
     return report_add(builder->report, tool, line);
 }
 
-void report_builder_release_values(struct report_builder *builder)
+void builder_release_values(struct report_builder *builder)
 {
-    struct measurement *measurement = report_builder_latest(builder);
-    forget_numbers(builder);
+    struct measurement *measurement = builder_current(builder);
+    clear_maps(builder);
     builder->report->values -= measurement->values.count;
     memset(&measurement->scopes, 0, sizeof measurement->scopes);
     memset(&measurement->counters, 0, sizeof measurement->counters);
     memset(&measurement->values, 0, sizeof measurement->values);
 }
 
-uint32_t report_builder_scope(struct report_builder *builder, struct scope scope, bool is_new)
+uint32_t builder_scope(struct report_builder *builder, struct scope scope, bool is_new)
 {
-    struct measurement *measurement = report_builder_latest(builder);
+    struct measurement *measurement = builder_current(builder);
     bool added;
     scope.label = report_text(builder->report, scope.label);
     scope.name = report_text(builder->report, scope.name);
@@ -64,41 +63,36 @@ uint32_t report_builder_scope(struct report_builder *builder, struct scope scope
     return *number;
 }
 
-static uint64_t mixed(uint64_t hash, uint64_t value)
+void builder_add(struct report_builder *builder, struct counter_value value, const char *event,
+                 const char *unit)
 {
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
-
-void report_builder_add(struct report_builder *builder, struct counter_value counter_value,
-                        const char *event, const char *unit)
-{
-    struct measurement *measurement = report_builder_latest(builder);
+    struct measurement *measurement = builder_current(builder);
     builder->is_too_full |= builder->report->values == MAX_VALUES;
     if (builder->is_too_full)
         return;
     struct counter counter = { .event = report_text(builder->report, event),
                                .unit = report_text(builder->report, unit),
                                .pmu = "" };
-    uint64_t key = mixed(mixed(0, (uintptr_t)counter.event), *unit ? (uintptr_t)counter.unit : 0);
+    uint64_t key = map_key_of_pair((uintptr_t)counter.event, *unit ? (uintptr_t)counter.unit : 0);
     struct occurrences *seen =
-        map_get_or_add(&builder->occurrences, mixed(key, counter_value.scope), NULL);
-    if (seen->interval_ns != counter_value.interval_ns)
-        *seen = (struct occurrences){ counter_value.interval_ns, 0 };
+        map_get_or_add(&builder->occurrences, map_key_of_pair(key, value.scope), NULL);
+    if (seen->interval_ns != value.interval_ns)
+        *seen = (struct occurrences){ value.interval_ns, 0 };
     counter.occurrence = seen->count++;
     bool added;
-    uint32_t *number = map_get_or_add(&builder->counters, mixed(key, counter.occurrence), &added);
+    uint32_t *number =
+        map_get_or_add(&builder->counters, map_key_of_pair(key, counter.occurrence), &added);
     if (added) {
         *number = (uint32_t)measurement->counters.count;
         VECTOR_PUSH(&measurement->counters, counter);
     }
-    counter_value.counter = *number;
-    VECTOR_PUSH(&measurement->values, counter_value);
+    value.counter = *number;
+    VECTOR_PUSH(&measurement->values, value);
     builder->report->values++;
 }
 
-void report_builder_report(struct report_builder *builder, enum check check, uint64_t line,
-                           const char *format, ...)
+void builder_finding(struct report_builder *builder, enum check check, uint64_t line,
+                     const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -109,24 +103,24 @@ void report_builder_report(struct report_builder *builder, enum check check, uin
     free(cause);
 }
 
-void report_builder_report_unread(struct report_builder *builder, size_t index)
+void builder_unread_line(struct report_builder *builder, size_t index)
 {
     const struct report_line *line = &builder->lines.items[index];
-    report_builder_report(builder, CHECK_UNREAD_LINES, line->number,
-                          "this is no row that weft knows, and is skipped: %.80s",
-                          line->text + strspn(line->text, " "));
+    builder_finding(builder, CHECK_UNREAD_LINES, line->number,
+                    "this is no row that weft knows, and is skipped: %s",
+                    text_excerpt(line->text, EXCERPT_CELLS).text);
 }
 
-void report_builder_report_cut_line(struct report_builder *builder)
+void builder_cut_line(struct report_builder *builder)
 {
-    struct measurement *measurement = report_builder_latest(builder);
+    struct measurement *measurement = builder_current(builder);
     const struct report_line *last = &builder->lines.items[builder->lines.count - 1];
     measurement->is_cut = true;
     for (size_t i = measurement->values.count;
          i-- > 0 && measurement->values.items[i].line == last->number;)
         measurement->values.items[i].may_be_cut = true;
-    report_builder_report(
+    builder_finding(
         builder, CHECK_CUT_REPORT, last->number,
-        "the file ends inside this line, so its end and further lines may be missing: %.80s",
-        last->text + strspn(last->text, " "));
+        "the file ends inside this line, so its end and further lines may be missing: %s",
+        text_excerpt(last->text, EXCERPT_CELLS).text);
 }

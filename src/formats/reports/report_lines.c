@@ -44,7 +44,7 @@ static void remove_quoting(struct report_builder *builder)
         bool next_has_mark =
             i + 1 < builder->lines.count && *builder->lines.items[i + 1].text == '>';
         const char *rest = mail_unquote(&quoting, text, strlen(text), next_has_mark);
-        memmove(text, rest, strlen(rest) + 1);
+        text_remove_start(text, (size_t)(rest - text));
         text_trim_end(text);
     }
 }
@@ -75,7 +75,7 @@ void report_builder_load(struct report_builder *builder, const struct container 
     remove_quoting(builder);
 }
 
-size_t report_builder_next_line(const struct report_builder *builder, size_t index)
+size_t builder_next_line(const struct report_builder *builder, size_t index)
 {
     while (++index < builder->lines.count && !*builder->lines.items[index].text)
         continue;

@@ -5,7 +5,7 @@
 #include "weft/model/report.h"
 
 enum {
-    MAX_ALIKE = 20 /* past that, the findings of one check are only counted */
+    MAX_FINDINGS_PER_CHECK = 20 /* past that, the findings of one check are only counted */
 };
 
 struct checker {
@@ -24,40 +24,40 @@ static struct finding finding_on(const struct checker *checker, enum check check
 
 static size_t fold_from(const struct checker *checker, size_t first)
 {
-    return (size_t)min_u64(checker->findings->count, first + MAX_ALIKE - 1);
+    return (size_t)min_u64(checker->findings->count, first + MAX_FINDINGS_PER_CHECK - 1);
 }
 
 static void check_uncounted_groups(const struct checker *checker)
 {
     const struct measurement *measurement = checker->measurement;
-    struct uncounted_groups uncounted_groups = uncounted_groups_of(measurement);
+    struct uncounted_groups groups = uncounted_groups_of(measurement);
     size_t first = checker->findings->count;
-    for (const struct uncounted_group *uncounted = uncounted_groups.items;
-         uncounted && uncounted < uncounted_groups.items + uncounted_groups.count; uncounted++) {
-        const struct counter_value *counter_value = &measurement->values.items[uncounted->first];
+    for (const struct uncounted_group *uncounted = groups.items;
+         uncounted && uncounted < groups.items + groups.count; uncounted++) {
+        const struct counter_value *value = &measurement->values.items[uncounted->first];
         struct finding finding = finding_on(checker, CHECK_NOT_COUNTED, uncounted->first);
-        bool is_part = counter_value->interval_ns != UNKNOWN || measurement->scopes.count > 1;
+        bool is_part = value->interval_ns != UNKNOWN || measurement->scopes.count > 1;
         struct str512 cause = str512_printf("the report does not say why");
         if (uncounted->is_of_unused_core)
             cause = str512_printf("the task ran only on the other type of core");
-        else if (uncounted->is_starved && counter_value->enabled_ns != UNKNOWN)
+        else if (uncounted->is_starved && value->enabled_ns != UNKNOWN)
             cause = str512_printf("enabled for %s, and never given the counters",
-                                  text_duration(counter_value->enabled_ns).text);
+                                  text_duration(value->enabled_ns).text);
         else if (uncounted->is_starved)
             cause = str512_printf("enabled, and never given the counters");
         else if (uncounted->unsupported)
-            cause = str512_printf("%.100s is not supported, and a group counts whole or not at all",
+            cause = str512_printf("%s is not supported, and a group counts whole or not at all",
                                   uncounted->unsupported);
         else if (!uncounted->has_task_run)
             cause = str512_printf("nothing shows that the task ran meanwhile");
         if (uncounted->is_of_unused_core || (!uncounted->has_task_run && is_part))
             finding.severity = SEVERITY_NOTE;
         findings_fold(checker->findings, fold_from(checker, first), finding,
-                      "line %u: %s %s not counted: %s", counter_value->line,
+                      "line %u: %s %s not counted: %s", value->line,
                       uncounted_group_name(measurement, uncounted).text,
                       uncounted->counters.count == 1 ? "was" : "were", cause.text);
     }
-    uncounted_groups_clear(&uncounted_groups);
+    uncounted_groups_clear(&groups);
 }
 
 static void check_values(const struct checker *checker)
@@ -66,41 +66,39 @@ static void check_values(const struct checker *checker)
     size_t first = checker->findings->count;
     bool is_scaled = !measurement_has_option(measurement, "--no-scale");
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[counter_value->counter];
-        bool is_partial = counter_value->state == VALUE_COUNTED &&
-                          counter_value->counted_percent < 100 && !counter_value->is_metric;
+        const struct counter_value *value = &measurement->values.items[i];
+        const struct counter *counter = &measurement->counters.items[value->counter];
+        bool is_partial =
+            value->state == VALUE_COUNTED && value->counted_percent < 100 && !value->is_metric;
         if (i == measurement->instructions.conflict)
             findings_add(checker->findings, finding_on(checker, CHECK_CONFLICTING_ROWS, i),
                          "line %u: %s has another value in a row above, and both were counted all "
                          "the time, so the total is unknown. If they are of two runs, put a blank "
                          "line between those",
-                         counter_value->line, counter->event);
-        if (counter_value->state == VALUE_NOT_SUPPORTED)
+                         value->line, counter->event);
+        if (value->state == VALUE_NOT_SUPPORTED)
             findings_fold(checker->findings, first, finding_on(checker, CHECK_NOT_SUPPORTED, i),
                           "line %u: %s is not supported there, so its value is unknown",
-                          counter_value->line, counter->event);
+                          value->line, counter->event);
         bool is_hybrid =
             counter->meaning == MEANS_INSTRUCTIONS && measurement->instructions.summed != UNKNOWN;
         if (is_partial && is_hybrid)
             findings_fold(checker->findings, first, finding_on(checker, CHECK_HYBRID_SUM, i),
                           "line %u: each type of core is scaled to the whole run. The rows add up "
                           "to %s instructions, but by their shares of the time about %s ran",
-                          counter_value->line, text_count(measurement->instructions.summed).text,
+                          value->line, text_count(measurement->instructions.summed).text,
                           text_count(measurement->instructions.total).text);
         if (is_partial && (!is_hybrid || !isnan(measurement->instructions.counted_percent)))
             findings_fold(checker->findings, first, finding_on(checker, CHECK_MULTIPLEXED, i),
                           "line %u: %s was counted for %.2f%% of the time, so %s is %s",
-                          counter_value->line, counter->event, counter_value->counted_percent,
-                          counter_value_number(counter_value).text,
-                          is_scaled ? "an estimate" : "too low");
-        if (fabs(counter_value->mean - counter_value->value) > 0.51 + counter_value->value / 1000)
+                          value->line, counter->event, value->counted_percent,
+                          counter_value_number(value).text, is_scaled ? "an estimate" : "too low");
+        if (fabs(value->mean - value->value) > 0.51 + value->value / 1000)
             findings_fold(checker->findings, first, finding_on(checker, CHECK_LAST_RUN_SHOWN, i),
                           "line %u: %s shows %s, the value of the last of %s; their mean is %s",
-                          counter_value->line, counter->event,
-                          counter_value_number(counter_value).text,
+                          value->line, counter->event, counter_value_number(value).text,
                           text_counted(measurement->runs, "run").text,
-                          text_figure(counter_value->mean, counter_value->decimals).text);
+                          text_figure(value->mean, value->decimals).text);
     }
 }
 

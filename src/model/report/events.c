@@ -34,7 +34,7 @@ static bool cut_suffix(char *text, const char *suffix)
 }
 
 /* Takes "name:u", "pmu/name/u", "pmu/name:u/" and "name [pmu]" apart, in place. */
-static const char *take_apart(char *name, const char **pmu, struct str64 *modifiers)
+static const char *split_event_name(char *name, const char **pmu, struct str64 *modifiers)
 {
     char *bracket = strstr(name, " [");
     char *slash = strchr(name, '/');
@@ -46,25 +46,25 @@ static const char *take_apart(char *name, const char **pmu, struct str64 *modifi
     if (second_slash) {
         *slash = *second_slash = '\0';
         *pmu = name;
-        *modifiers = str64_printf("%.16s", second_slash + 1 + (second_slash[1] == ':'));
+        *modifiers = str64_printf("%s", second_slash + 1 + (second_slash[1] == ':'));
         name = slash + 1;
     }
     char *colon = strrchr(name, ':');
     if (colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")] == '\0') {
-        *modifiers = str64_printf("%.16s%.16s", modifiers->text, colon + 1);
+        *modifiers = str64_printf("%s%s", modifiers->text, colon + 1);
         *colon = '\0';
     }
     return name;
 }
 
-/* `names` has a blank before and after each. */
+/* Returns true if the event has no pmu, and its name without modifiers is in the list. */
 static bool is_named_in(const char *event, const char *names)
 {
-    struct str512 copy = str512_printf("%.500s", event);
+    struct str512 copy = str512_printf("%s", event);
     struct str64 modifiers = { "" };
     const char *pmu = "";
-    const char *name = take_apart(copy.text, &pmu, &modifiers);
-    return !*pmu && strstr(names, str64_printf(" %.60s ", name).text);
+    const char *name = split_event_name(copy.text, &pmu, &modifiers);
+    return !*pmu && text_is_one_of(name, names);
 }
 
 static const char software_events[] =
@@ -78,7 +78,7 @@ bool event_is_software(const char *event)
     const char *colon = strchr(event, ':');
     return is_named_in(event, software_events) ||
            is_named_in(event, " duration_time user_time system_time dummy ") ||
-           strncmp(event, "software/", 9) == 0 ||
+           text_starts_with(event, "software/") ||
            (colon && !strpbrk(event, "/=.") && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR:")]);
 }
 
@@ -96,7 +96,7 @@ bool counter_has_core_type(const struct counter *counter)
     static const char *const prefixes[] = { "cpu_core", "cpu_atom", "cpu_lowpower", "armv",
                                             "apple_" };
     for (size_t i = 0; i < LENGTH(prefixes); i++) {
-        if (strncmp(counter->pmu, prefixes[i], strlen(prefixes[i])) == 0)
+        if (text_starts_with(counter->pmu, prefixes[i]))
             return true;
     }
     return false;
@@ -104,11 +104,11 @@ bool counter_has_core_type(const struct counter *counter)
 
 void counter_interpret(struct report *report, struct counter *counter)
 {
-    struct str512 copy = str512_printf("%.500s", counter->event);
+    struct str512 copy = str512_printf("%s", counter->event);
     struct str64 modifiers = { "" };
     const char *pmu = "";
     counter->includes_callees = cut_suffix(copy.text, ":Total");
-    const char *name = take_apart(copy.text, &pmu, &modifiers);
+    const char *name = split_event_name(copy.text, &pmu, &modifiers);
     bool has_user = strchr(modifiers.text, 'u');
     bool has_kernel = strchr(modifiers.text, 'k');
     counter->pmu = report_text(report, strcmp(pmu, "cpu") == 0 ? "" : pmu);

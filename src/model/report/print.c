@@ -4,13 +4,13 @@
 
 #include "weft/model/report.h"
 
-static void print_fact(struct text_block *text_block, const char *label, const char *text)
+static void print_fact(struct text_block *block, const char *label, const char *text)
 {
     if (*text && *text != '?')
-        text_block_add(text_block, false, "  %-14s %s", label, text);
+        text_block_add(block, false, "  %-14s %s", label, text);
 }
 
-static void print_facts(const struct measurement *measurement, struct text_block *text_block)
+static void print_facts(const struct measurement *measurement, struct text_block *block)
 {
     const struct instruction_counts *counts = &measurement->instructions;
     struct str512 instructions = str512_printf("%s", text_count(counts->total).text);
@@ -26,23 +26,23 @@ static void print_facts(const struct measurement *measurement, struct text_block
     struct str64 sampling = measurement->sample_after != UNKNOWN
                                 ? text_counted(measurement->sample_after, "instruction")
                                 : text_duration(measurement->sample_period_ns);
-    print_fact(text_block, "instructions", instructions.text);
-    print_fact(text_block, "elapsed", times.text);
-    print_fact(text_block, "paused", text_duration(measurement->paused_ns).text);
-    print_fact(text_block, "runs", text_count(measurement->runs).text);
-    print_fact(text_block, "threads", text_count(measurement->thread_count).text);
+    print_fact(block, "instructions", instructions.text);
+    print_fact(block, "elapsed", times.text);
+    print_fact(block, "paused", text_duration(measurement->paused_ns).text);
+    print_fact(block, "runs", text_count(measurement->runs).text);
+    print_fact(block, "threads", text_count(measurement->thread_count).text);
     print_fact(
-        text_block, "a sample is",
+        block, "a sample is",
         str512_printf("%s%s", sampling.text, measurement->infers_sampling ? ", it seems" : "")
             .text);
 }
 
-static struct str64 interval_name(const struct counter_value *counter_value)
+static struct str64 interval_name(const struct counter_value *value)
 {
-    if (counter_value->repeats_intervals)
+    if (value->repeats_intervals)
         return str64_printf("summary");
-    return counter_value->interval_ns == UNKNOWN ? (struct str64){ "" }
-                                                 : text_offset(counter_value->interval_ns, 3);
+    return value->interval_ns == UNKNOWN ? (struct str64){ "" }
+                                         : text_offset(value->interval_ns, 3);
 }
 
 enum {
@@ -53,17 +53,17 @@ enum {
 
 static size_t add_row(const struct measurement *measurement, size_t index, struct grid *grid)
 {
-    const struct counter_value *counter_value = &measurement->values.items[index];
+    const struct counter_value *value = &measurement->values.items[index];
     size_t row = grid_add_row(grid, measurement->first_record + index);
-    grid_set(grid, row, COLUMN_INTERVAL, "%s", interval_name(counter_value).text);
-    grid_set_figure(grid, row, COLUMN_INTERVAL, figure_of_count(counter_value->interval_ns));
-    grid_set(grid, row, COLUMN_SCOPE, "%s", measurement->scopes.items[counter_value->scope].label);
+    grid_set(grid, row, COLUMN_INTERVAL, "%s", interval_name(value).text);
+    grid_set_figure(grid, row, COLUMN_INTERVAL, figure_of_count(value->interval_ns));
+    grid_set(grid, row, COLUMN_SCOPE, "%s", measurement->scopes.items[value->scope].label);
     return row;
 }
 
-static double counted_value(const struct counter_value *counter_value)
+static double counted_value(const struct counter_value *value)
 {
-    return counter_value->state == VALUE_COUNTED ? counter_value->value : NAN;
+    return value->state == VALUE_COUNTED ? value->value : NAN;
 }
 
 static void fill_by_value(const struct measurement *measurement, struct grid *grid, size_t *rows)
@@ -75,30 +75,27 @@ static void fill_by_value(const struct measurement *measurement, struct grid *gr
         grid_add_column(grid, figures[i], true);
     grid_add_column(grid, "metric", false);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[counter_value->counter];
+        const struct counter_value *value = &measurement->values.items[i];
+        const struct counter *counter = &measurement->counters.items[value->counter];
         const struct str64 cells[LENGTH(figures)] = {
-            counter_value_number(counter_value),
-            text_figure(counter_value->mean, counter_value->decimals),
-            isnan(counter_value->spread_percent)
-                ? str64_printf("?")
-                : str64_printf("%.2f%%", counter_value->spread_percent),
-            counter_value->counted_percent < 100
-                ? str64_printf("%.2f%%", counter_value->counted_percent)
-                : str64_printf("?"),
+            counter_value_number(value),
+            text_figure(value->mean, value->decimals),
+            isnan(value->spread_percent) ? str64_printf("?")
+                                         : str64_printf("%.2f%%", value->spread_percent),
+            value->counted_percent < 100 ? str64_printf("%.2f%%", value->counted_percent)
+                                         : str64_printf("?"),
             text_count(counter->group > 0 ? counter->group : UNKNOWN),
-            text_duration(counter_value->enabled_ns),
-            text_duration(counter_value->state == VALUE_NOT_SUPPORTED ? UNKNOWN
-                                                                      : counter_value->running_ns),
+            text_duration(value->enabled_ns),
+            text_duration(value->state == VALUE_NOT_SUPPORTED ? UNKNOWN : value->running_ns),
         };
         const double ranks[LENGTH(figures)] = {
-            counted_value(counter_value),
-            counter_value->mean,
-            counter_value->spread_percent,
-            counter_value->counted_percent,
+            counted_value(value),
+            value->mean,
+            value->spread_percent,
+            value->counted_percent,
             counter->group,
-            figure_of_count(counter_value->enabled_ns),
-            figure_of_count(counter_value->running_ns),
+            figure_of_count(value->enabled_ns),
+            figure_of_count(value->running_ns),
         };
         rows[i] = add_row(measurement, i, grid);
         grid_set(grid, rows[i], COLUMN_FIRST_OTHER, "%s", counter_name(counter).text);
@@ -107,7 +104,7 @@ static void fill_by_value(const struct measurement *measurement, struct grid *gr
             if (k == 0 || *cells[k].text != '?')
                 grid_set(grid, rows[i], COLUMN_FIRST_OTHER + 1 + k, "%s", cells[k].text);
         }
-        grid_set(grid, rows[i], grid->columns.count - 1, "%s", counter_value->metric);
+        grid_set(grid, rows[i], grid->columns.count - 1, "%s", value->metric);
     }
 }
 
@@ -117,10 +114,10 @@ static size_t number_rows(const struct measurement *measurement, size_t *rows)
     struct map numbers = { .value_size = sizeof(size_t) };
     uint64_t interval = 0;
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
+        const struct counter_value *value = &measurement->values.items[i];
         bool added;
-        interval += i > 0 && counter_value->interval_ns != counter_value[-1].interval_ns;
-        size_t *number = map_get_or_add(&numbers, interval << 32 | counter_value->scope, &added);
+        interval += i > 0 && value->interval_ns != value[-1].interval_ns;
+        size_t *number = map_get_or_add(&numbers, interval << 32 | value->scope, &added);
         rows[i] = *number = added ? numbers.count - 1 : *number;
     }
     size_t count = numbers.count;
@@ -134,20 +131,18 @@ static void fill_by_scope(const struct measurement *measurement, struct grid *gr
     for (size_t i = 0; i < measurement->counters.count; i++)
         grid_add_column(grid, counter_name(&measurement->counters.items[i]).text, true);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        bool is_estimate =
-            counter_value->state == VALUE_COUNTED && counter_value->counted_percent < 100;
+        const struct counter_value *value = &measurement->values.items[i];
+        bool is_estimate = value->state == VALUE_COUNTED && value->counted_percent < 100;
         if (rows[i] == grid->records.count)
             add_row(measurement, i, grid);
-        grid_set(grid, rows[i], COLUMN_FIRST_OTHER + counter_value->counter, "%s%s",
-                 is_estimate ? "~" : "", counter_value_number(counter_value).text);
-        grid_set_figure(grid, rows[i], COLUMN_FIRST_OTHER + counter_value->counter,
-                        counted_value(counter_value));
+        grid_set(grid, rows[i], COLUMN_FIRST_OTHER + value->counter, "%s%s", is_estimate ? "~" : "",
+                 counter_value_number(value).text);
+        grid_set_figure(grid, rows[i], COLUMN_FIRST_OTHER + value->counter, counted_value(value));
     }
 }
 
 static void print_table(const struct measurement *measurement, struct grid_order order,
-                        struct text_block *text_block, size_t *lines)
+                        struct text_block *block, size_t *lines)
 {
     struct grid grid = { 0 };
     size_t *rows = memory_zeroed(measurement->values.count, sizeof *rows);
@@ -161,24 +156,24 @@ static void print_table(const struct measurement *measurement, struct grid_order
         fill_by_value(measurement, &grid, rows);
     size_t *sorted = grid_sort(&grid, order);
     for (size_t i = 0; i < measurement->values.count && lines; i++)
-        lines[measurement->first_record - 1 + i] = text_block->lines.count + 1 + sorted[rows[i]];
-    grid_print(&grid, text_block);
+        lines[measurement->first_record - 1 + i] = block->lines.count + 1 + sorted[rows[i]];
+    grid_print(&grid, block);
     free(sorted);
     free(rows);
 }
 
-void report_print(const struct report *report, struct grid_order order,
-                  struct text_block *text_block, size_t *lines)
+void report_print(const struct report *report, struct grid_order order, struct text_block *block,
+                  size_t *lines)
 {
     for (size_t i = 0; i < report->measurements.count; i++) {
         const struct measurement *measurement = report->measurements.items[i];
         if (i > 0)
-            text_block_add(text_block, false, "%s", "");
-        text_block_add(text_block, true, "%s%s%s, from line %s",
-                       tool_entry(measurement->tool)->name, *measurement->title ? " of " : "",
-                       measurement->title, text_count(measurement->line).text);
-        print_facts(measurement, text_block);
-        text_block_add(text_block, false, "%s", "");
-        print_table(measurement, order, text_block, lines);
+            text_block_add(block, false, "%s", "");
+        text_block_add(block, true, "%s%s%s, from line %s", tool_entry(measurement->tool)->name,
+                       *measurement->title ? " of " : "", measurement->title,
+                       text_count(measurement->line).text);
+        print_facts(measurement, block);
+        text_block_add(block, false, "%s", "");
+        print_table(measurement, order, block, lines);
     }
 }

@@ -47,7 +47,7 @@ struct measurement *report_add(struct report *report, enum tool tool, uint64_t l
     return added;
 }
 
-static void drop_last(struct report *report)
+static void remove_last_measurement(struct report *report)
 {
     struct measurement *last = report->measurements.items[--report->measurements.count];
     report->values -= last->values.count;
@@ -65,7 +65,7 @@ static void drop_last(struct report *report)
 void report_clear(struct report *report)
 {
     while (report->measurements.count > 0)
-        drop_last(report);
+        remove_last_measurement(report);
     for (size_t i = 0; i < report->texts.count; i++)
         free(*(char **)map_value(&report->texts, i));
     map_clear(&report->texts);
@@ -150,10 +150,10 @@ const struct counter_value *measurement_group_value(const struct measurement *me
                                                     size_t index)
 {
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        if (measurement->counters.items[counter_value->counter].group == index + 1 &&
-            counter_value->state != VALUE_NOT_SUPPORTED)
-            return counter_value;
+        const struct counter_value *value = &measurement->values.items[i];
+        if (measurement->counters.items[value->counter].group == index + 1 &&
+            value->state != VALUE_NOT_SUPPORTED)
+            return value;
     }
     return NULL;
 }
@@ -164,7 +164,7 @@ static bool is_option_with_value(const char *word, size_t length)
         " --event --field-separator --output --metrics --repeat --interval-print --pid --tid --cpu"
         " --delay --cgroup --log-fd --timeout --interval-count --control --pre --post ";
     if (length > 2 && word[1] == '-')
-        return strstr(long_options, str64_printf(" %.*s ", (int)min_u64(length, 40), word).text);
+        return text_is_one_of(text_first_word(word).text, long_options);
     return length == 2 && *word == '-' && strchr("exoMrIptCDG", word[1]);
 }
 
@@ -177,7 +177,7 @@ static const char *end_of_perf_options(const char *line)
     at += strlen("perf stat ");
     for (bool is_value = false; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
         size_t length = strcspn(at, " ");
-        if (!is_value && (*at != '-' || strncmp(at, "-- ", 3) == 0))
+        if (!is_value && (*at != '-' || text_starts_with(at, "-- ")))
             break;
         is_value = !is_value && is_option_with_value(at, length);
     }
@@ -215,16 +215,16 @@ const char *counter_value_state_name(enum counter_value_state state)
     return names[state];
 }
 
-struct str64 counter_value_number(const struct counter_value *counter_value)
+struct str64 counter_value_number(const struct counter_value *value)
 {
-    if (counter_value->state == VALUE_NOT_COUNTED)
+    if (value->state == VALUE_NOT_COUNTED)
         return str64_printf("<not counted>");
-    if (counter_value->state == VALUE_NOT_SUPPORTED)
+    if (value->state == VALUE_NOT_SUPPORTED)
         return str64_printf("<not supported>");
-    return text_figure(counter_value->value, counter_value->decimals);
+    return text_figure(value->value, value->decimals);
 }
 
 struct str512 counter_name(const struct counter *counter)
 {
-    return str512_printf(*counter->unit ? "%.400s (%s)" : "%.400s", counter->event, counter->unit);
+    return str512_printf(*counter->unit ? "%s (%s)" : "%s", counter->event, counter->unit);
 }

@@ -8,7 +8,7 @@
 
 /* Two counters of one event start a little apart. */
 #define CONFLICT_SHARE 0.02
-#define CONFLICT_LEAST 1000.0
+#define MIN_CONFLICT 1000.0
 
 static uint64_t key_of_quantity(const struct counter *counter, const char *pmu)
 {
@@ -17,12 +17,11 @@ static uint64_t key_of_quantity(const struct counter *counter, const char *pmu)
 
 /* In a table of functions, a figure that includes callees is in the rows of all callers too. Only
  * a total's is safe. */
-static bool is_addable(const struct measurement *measurement,
-                       const struct counter_value *counter_value)
+static bool is_addable(const struct measurement *measurement, const struct counter_value *value)
 {
-    const struct counter *counter = &measurement->counters.items[counter_value->counter];
-    const struct scope *scope = &measurement->scopes.items[counter_value->scope];
-    if (counter->meaning == MEANS_OTHER || counter_value->repeats_intervals || scope->is_breakdown)
+    const struct counter *counter = &measurement->counters.items[value->counter];
+    const struct scope *scope = &measurement->scopes.items[value->scope];
+    if (counter->meaning == MEANS_OTHER || value->repeats_intervals || scope->is_breakdown)
         return false;
     bool overlaps = counter->includes_callees && (strstr(measurement->grouping, "Stack") ||
                                                   strstr(measurement->grouping, "Function"));
@@ -39,10 +38,9 @@ static struct map choose_counters(const struct measurement *measurement)
 {
     double *counted = memory_zeroed(measurement->counters.count, sizeof *counted);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        if (counter_value->state == VALUE_COUNTED && is_addable(measurement, counter_value))
-            counted[counter_value->counter] +=
-                fmax(fmin(counter_value->counted_percent, 100), 0.001);
+        const struct counter_value *value = &measurement->values.items[i];
+        if (value->state == VALUE_COUNTED && is_addable(measurement, value))
+            counted[value->counter] += fmax(fmin(value->counted_percent, 100), 0.001);
     }
     struct map choices = { .value_size = sizeof(struct choice) };
     for (size_t i = 0; i < measurement->counters.count; i++) {
@@ -81,30 +79,29 @@ static void drop_overlapping_pmus(struct map *choices)
 
 /* Each row is an estimate from its share of the time, whether the rows have taken turns or are of
  * two types of core. A row that was counted all the time needs no other. */
-static void merge(struct counter_value *merged, double *share,
-                  const struct counter_value *counter_value)
+static void merge(struct counter_value *merged, double *share, const struct counter_value *value)
 {
-    if (counter_value->state != VALUE_COUNTED || counter_value_is_exact(merged)) {
-        if (counter_value->state == VALUE_UNREADABLE && merged->state != VALUE_COUNTED)
-            *merged = *counter_value;
+    if (value->state != VALUE_COUNTED || counter_value_is_exact(merged)) {
+        if (value->state == VALUE_UNREADABLE && merged->state != VALUE_COUNTED)
+            *merged = *value;
         return;
     }
-    if (merged->state != VALUE_COUNTED || counter_value_is_exact(counter_value)) {
-        *merged = *counter_value;
-        *share = counter_value->counted_percent;
+    if (merged->state != VALUE_COUNTED || counter_value_is_exact(value)) {
+        *merged = *value;
+        *share = value->counted_percent;
         return;
     }
-    *share += counter_value->counted_percent;
-    double weight = *share > 0 ? counter_value->counted_percent / *share : 0;
-    merged->value += (counter_value->value - merged->value) * weight;
-    merged->mean += (counter_value->mean - merged->mean) * weight;
-    merged->counted_percent = fmax(merged->counted_percent, counter_value->counted_percent);
+    *share += value->counted_percent;
+    double weight = *share > 0 ? value->counted_percent / *share : 0;
+    merged->value += (value->value - merged->value) * weight;
+    merged->mean += (value->mean - merged->mean) * weight;
+    merged->counted_percent = fmax(merged->counted_percent, value->counted_percent);
 }
 
 static bool conflict(const struct counter_value *a, const struct counter_value *b)
 {
     return counter_value_is_exact(a) && counter_value_is_exact(b) &&
-           fabs(a->value - b->value) > CONFLICT_LEAST + CONFLICT_SHARE * fmax(a->value, b->value);
+           fabs(a->value - b->value) > MIN_CONFLICT + CONFLICT_SHARE * fmax(a->value, b->value);
 }
 
 /* The rows of one event in one scope and interval. */
@@ -120,29 +117,25 @@ struct selection selection_of(const struct measurement *measurement)
     struct map seen = { .value_size = sizeof(struct repeats) };
     drop_overlapping_pmus(&choices);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[counter_value->counter];
+        const struct counter_value *value = &measurement->values.items[i];
+        const struct counter *counter = &measurement->counters.items[value->counter];
         const struct choice *choice =
             map_get_or_add(&choices, key_of_quantity(counter, counter->pmu), NULL);
         if (!choice->counter || choice->counter->event != counter->event ||
-            strcmp(choice->counter->unit, counter->unit) != 0 ||
-            !is_addable(measurement, counter_value))
+            strcmp(choice->counter->unit, counter->unit) != 0 || !is_addable(measurement, value))
             continue;
         bool added;
         uint64_t number = (uint64_t)(choice->counter - measurement->counters.items);
-        struct repeats *repeats =
-            map_get_or_add(&seen,
-                           counter_value->interval_ns * UINT64_C(0x9e3779b97f4a7c15) +
-                               (number << 32) + counter_value->scope,
-                           &added);
+        struct repeats *repeats = map_get_or_add(
+            &seen, map_key_of_pair(value->interval_ns, number << 32 | value->scope), &added);
         if (added) {
-            *repeats = (struct repeats){ selection.values.count, counter_value->counted_percent };
-            VECTOR_PUSH(&selection.values, *counter_value);
+            *repeats = (struct repeats){ selection.values.count, value->counted_percent };
+            VECTOR_PUSH(&selection.values, *value);
         } else if (repeats->index < selection.values.count) {
             struct counter_value *merged = &selection.values.items[repeats->index];
-            if (counter->meaning == MEANS_INSTRUCTIONS && conflict(merged, counter_value))
+            if (counter->meaning == MEANS_INSTRUCTIONS && conflict(merged, value))
                 selection.conflict = min_u64(selection.conflict, i);
-            merge(merged, &repeats->share, counter_value);
+            merge(merged, &repeats->share, value);
         }
     }
     map_clear(&seen);

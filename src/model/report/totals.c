@@ -12,23 +12,23 @@ enum {
     HARDWARE_PERIOD_NS = 1000000,
 };
 
-struct tally {
-    double sums[MEANING_COUNT][PRIVILEGE_COUNT];
+struct sums {
+    double amounts[MEANING_COUNT][PRIVILEGE_COUNT];
     bool is_known[MEANING_COUNT][PRIVILEGE_COUNT];
-    bool is_spoilt[MEANING_COUNT]; /* by a figure that cannot be read */
+    bool is_unreadable[MEANING_COUNT]; /* by a figure that cannot be read */
 };
 
 static const struct counter *counter_of(const struct measurement *measurement,
-                                        const struct counter_value *counter_value)
+                                        const struct counter_value *value)
 {
-    return &measurement->counters.items[counter_value->counter];
+    return &measurement->counters.items[value->counter];
 }
 
 static bool counts_instructions(const struct measurement *measurement,
-                                const struct counter_value *counter_value)
+                                const struct counter_value *value)
 {
-    return counter_value->state == VALUE_COUNTED &&
-           counter_of(measurement, counter_value)->meaning == MEANS_INSTRUCTIONS;
+    return value->state == VALUE_COUNTED &&
+           counter_of(measurement, value)->meaning == MEANS_INSTRUCTIONS;
 }
 
 /* For a task on a hybrid cpu, perf scales the count of each type of core to the whole run. */
@@ -40,18 +40,16 @@ static bool is_scaled_by_core_type(const struct measurement *measurement,
     bool has_two = false;
     bool is_scaled = false;
     for (size_t i = 0; i < selection->values.count; i++) {
-        const struct counter_value *counter_value = &selection->values.items[i];
-        const char *pmu = counter_of(measurement, counter_value)->pmu;
-        if (!counts_instructions(measurement, counter_value) || !*pmu)
+        const struct counter_value *value = &selection->values.items[i];
+        const char *pmu = counter_of(measurement, value)->pmu;
+        if (!counts_instructions(measurement, value) || !*pmu)
             continue;
-        first = first ? first : counter_value;
+        first = first ? first : value;
         has_two |= pmu != counter_of(measurement, first)->pmu;
-        if (counter_value->scope == first->scope &&
-            counter_value->interval_ns == first->interval_ns &&
-            counter_of(measurement, counter_value)->privilege ==
-                counter_of(measurement, first)->privilege)
-            shares += fmin(counter_value->counted_percent, 100);
-        is_scaled |= !counter_value_is_exact(counter_value);
+        if (value->scope == first->scope && value->interval_ns == first->interval_ns &&
+            counter_of(measurement, value)->privilege == counter_of(measurement, first)->privilege)
+            shares += fmin(value->counted_percent, 100);
+        is_scaled |= !counter_value_is_exact(value);
     }
     bool may_be_task =
         measurement->target == TARGET_UNKNOWN ? shares < 101 : measurement->target != TARGET_SYSTEM;
@@ -66,30 +64,30 @@ static double ns_per_unit(const char *unit)
     return strcmp(unit, "msec") == 0 ? 1e6 : 1;
 }
 
-static void add_to(struct tally *tally, const struct counter *counter,
-                   const struct counter_value *counter_value, double weight)
+static void add_value(struct sums *sums, const struct counter *counter,
+                      const struct counter_value *value, double weight)
 {
-    double value = isnan(counter_value->mean) ? counter_value->value : counter_value->mean;
-    tally->is_spoilt[counter->meaning] |= counter_value->state == VALUE_UNREADABLE;
-    if (counter_value->state != VALUE_COUNTED)
+    double amount = isnan(value->mean) ? value->value : value->mean;
+    sums->is_unreadable[counter->meaning] |= value->state == VALUE_UNREADABLE;
+    if (value->state != VALUE_COUNTED)
         return;
-    tally->sums[counter->meaning][counter->privilege] +=
-        value * weight * (counter->meaning == MEANS_CPU_TIME ? ns_per_unit(counter->unit) : 1);
-    tally->is_known[counter->meaning][counter->privilege] = true;
+    sums->amounts[counter->meaning][counter->privilege] +=
+        amount * weight * (counter->meaning == MEANS_CPU_TIME ? ns_per_unit(counter->unit) : 1);
+    sums->is_known[counter->meaning][counter->privilege] = true;
 }
 
-static uint64_t sum_of(const struct tally *tally, enum meaning meaning, enum privilege privilege)
+static uint64_t sum_of(const struct sums *sums, enum meaning meaning, enum privilege privilege)
 {
-    return tally->is_known[meaning][privilege] && !tally->is_spoilt[meaning]
-               ? count_of_figure(tally->sums[meaning][privilege])
+    return sums->is_known[meaning][privilege] && !sums->is_unreadable[meaning]
+               ? count_of_figure(sums->amounts[meaning][privilege])
                : UNKNOWN;
 }
 
-static uint64_t total_of(const struct tally *tally, enum meaning meaning)
+static uint64_t total_of(const struct sums *sums, enum meaning meaning)
 {
-    uint64_t any = sum_of(tally, meaning, PRIVILEGE_ANY);
-    uint64_t user = sum_of(tally, meaning, PRIVILEGE_USER);
-    uint64_t kernel = sum_of(tally, meaning, PRIVILEGE_KERNEL);
+    uint64_t any = sum_of(sums, meaning, PRIVILEGE_ANY);
+    uint64_t user = sum_of(sums, meaning, PRIVILEGE_USER);
+    uint64_t kernel = sum_of(sums, meaning, PRIVILEGE_KERNEL);
     if (any != UNKNOWN)
         return any;
     /* A clock ignores privilege. */
@@ -98,49 +96,48 @@ static uint64_t total_of(const struct tally *tally, enum meaning meaning)
                : sat_add(user, kernel);
 }
 
-static void count_instructions(struct instruction_counts *counts, const struct tally *tally)
+static void count_instructions(struct instruction_counts *counts, const struct sums *sums)
 {
-    uint64_t any = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_ANY);
-    counts->total = total_of(tally, MEANS_INSTRUCTIONS);
-    counts->user = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_USER);
-    counts->kernel = sum_of(tally, MEANS_INSTRUCTIONS, PRIVILEGE_KERNEL);
+    uint64_t any = sum_of(sums, MEANS_INSTRUCTIONS, PRIVILEGE_ANY);
+    counts->total = total_of(sums, MEANS_INSTRUCTIONS);
+    counts->user = sum_of(sums, MEANS_INSTRUCTIONS, PRIVILEGE_USER);
+    counts->kernel = sum_of(sums, MEANS_INSTRUCTIONS, PRIVILEGE_KERNEL);
     if (any != UNKNOWN && counts->kernel == UNKNOWN && counts->user != UNKNOWN)
         counts->kernel = sat_sub(any, counts->user);
     if (any != UNKNOWN && counts->user == UNKNOWN && counts->kernel != UNKNOWN)
         counts->user = sat_sub(any, counts->kernel);
 }
 
-struct thread_tally {
+struct thread_sums {
     struct thread_figures figures;
-    struct tally tally;
+    struct sums sums;
 };
 
 static uint64_t key_of_thread(const struct measurement *measurement,
-                              const struct counter_value *counter_value)
+                              const struct counter_value *value)
 {
-    const struct scope *scope = &measurement->scopes.items[counter_value->scope];
+    const struct scope *scope = &measurement->scopes.items[value->scope];
     if (scope->tid != NO_ID)
         return (uint64_t)scope->tid;
-    return UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : counter_value->scope);
+    return UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : value->scope);
 }
 
-static void note_thread(struct map *threads, const struct measurement *measurement, size_t index)
+static void add_thread(struct map *threads, const struct measurement *measurement, size_t index)
 {
-    const struct counter_value *counter_value = &measurement->values.items[index];
-    const struct scope *scope = &measurement->scopes.items[counter_value->scope];
+    const struct counter_value *value = &measurement->values.items[index];
+    const struct scope *scope = &measurement->scopes.items[value->scope];
     if (!scope->is_thread)
         return;
     bool added;
-    struct thread_tally *thread =
-        map_get_or_add(threads, key_of_thread(measurement, counter_value), &added);
+    struct thread_sums *thread = map_get_or_add(threads, key_of_thread(measurement, value), &added);
     if (added) {
         thread->figures = thread_figures_blank(scope->tid, scope->name);
         thread->figures.counter_value = (uint32_t)index;
-        thread->figures.never_ran = counter_value->state != VALUE_COUNTED;
+        thread->figures.never_ran = value->state != VALUE_COUNTED;
     }
-    thread->figures.never_ran &= counter_value->state != VALUE_COUNTED &&
-                                 counter_value->state != VALUE_UNREADABLE &&
-                                 !counter_value_is_starved(counter_value);
+    thread->figures.never_ran &= value->state != VALUE_COUNTED &&
+                                 value->state != VALUE_UNREADABLE &&
+                                 !counter_value_is_starved(value);
 }
 
 static int by_tid(const void *left, const void *right)
@@ -156,14 +153,14 @@ static void list_threads(struct measurement *measurement, const struct map *thre
 {
     bool has_any_run = false;
     for (size_t i = 0; i < threads->count; i++)
-        has_any_run |= !((const struct thread_tally *)map_value(threads, i))->figures.never_ran;
+        has_any_run |= !((const struct thread_sums *)map_value(threads, i))->figures.never_ran;
     for (size_t i = 0; i < threads->count; i++) {
-        struct thread_tally *thread = map_value(threads, i);
-        thread->tally.is_spoilt[MEANS_INSTRUCTIONS] |=
+        struct thread_sums *thread = map_value(threads, i);
+        thread->sums.is_unreadable[MEANS_INSTRUCTIONS] |=
             measurement->instructions.conflict != UNKNOWN;
-        thread->figures.instructions = total_of(&thread->tally, MEANS_INSTRUCTIONS);
-        thread->figures.run_ns = total_of(&thread->tally, MEANS_CPU_TIME);
-        thread->figures.samples = total_of(&thread->tally, MEANS_INSTRUCTION_SAMPLES);
+        thread->figures.instructions = total_of(&thread->sums, MEANS_INSTRUCTIONS);
+        thread->figures.run_ns = total_of(&thread->sums, MEANS_CPU_TIME);
+        thread->figures.samples = total_of(&thread->sums, MEANS_INSTRUCTION_SAMPLES);
         thread->figures.never_ran &= has_any_run; /* else the events may be at fault */
         VECTOR_PUSH(&measurement->threads, thread->figures);
     }
@@ -177,11 +174,11 @@ static uint64_t divisor_of_counts(const struct measurement *measurement,
     uint64_t divisor = 0;
     uint64_t greatest = 0;
     for (size_t i = 0; i < selection->values.count; i++) {
-        const struct counter_value *counter_value = &selection->values.items[i];
-        if (!counts_instructions(measurement, counter_value))
+        const struct counter_value *value = &selection->values.items[i];
+        if (!counts_instructions(measurement, value))
             continue;
-        divisor = common_divisor(divisor, count_of_figure(counter_value->value));
-        greatest = max_u64(greatest, count_of_figure(counter_value->value));
+        divisor = common_divisor(divisor, count_of_figure(value->value));
+        greatest = max_u64(greatest, count_of_figure(value->value));
     }
     return divisor >= MIN_SAMPLE_AFTER && divisor < greatest ? divisor : UNKNOWN;
 }
@@ -219,10 +216,9 @@ static double share_of_core_types(const struct measurement *measurement,
 {
     double shares[PRIVILEGE_COUNT] = { 0 };
     for (size_t i = 0; i < selection->values.count; i++) {
-        const struct counter_value *counter_value = &selection->values.items[i];
-        if (counts_instructions(measurement, counter_value))
-            shares[counter_of(measurement, counter_value)->privilege] +=
-                fmin(counter_value->counted_percent, 100);
+        const struct counter_value *value = &selection->values.items[i];
+        if (counts_instructions(measurement, value))
+            shares[counter_of(measurement, value)->privilege] += fmin(value->counted_percent, 100);
     }
     double share = fmax(shares[PRIVILEGE_ANY], shares[PRIVILEGE_USER]);
     return share > 0 && share < 99 ? share : 100;
@@ -236,32 +232,30 @@ void measurement_total(struct report *report, struct measurement *measurement)
     struct selection selection = selection_of(measurement);
     bool is_hybrid = is_scaled_by_core_type(measurement, &selection);
     double whole = is_hybrid ? share_of_core_types(measurement, &selection) : 100;
-    struct map threads = { .value_size = sizeof(struct thread_tally) };
-    struct tally weighted = { .is_spoilt[MEANS_INSTRUCTIONS] = selection.conflict != UNKNOWN };
-    struct tally plain = weighted;
+    struct map threads = { .value_size = sizeof(struct thread_sums) };
+    struct sums weighted = { .is_unreadable[MEANS_INSTRUCTIONS] = selection.conflict != UNKNOWN };
+    struct sums plain = weighted;
     counts->conflict = selection.conflict;
     for (size_t i = 0; i < measurement->values.count; i++)
-        note_thread(&threads, measurement, i);
+        add_thread(&threads, measurement, i);
     for (size_t i = 0; i < selection.values.count; i++) {
-        const struct counter_value *counter_value = &selection.values.items[i];
-        const struct counter *counter = counter_of(measurement, counter_value);
-        struct thread_tally *thread =
-            measurement->scopes.items[counter_value->scope].is_thread
-                ? map_find(&threads, key_of_thread(measurement, counter_value))
-                : NULL;
-        bool is_scaled = counter->meaning == MEANS_INSTRUCTIONS &&
-                         counter_value->state == VALUE_COUNTED &&
-                         counter_value->counted_percent < 100;
-        double weight = is_scaled && is_hybrid ? counter_value->counted_percent / whole : 1;
-        add_to(&weighted, counter, counter_value, weight);
-        add_to(&plain, counter, counter_value, 1);
+        const struct counter_value *value = &selection.values.items[i];
+        const struct counter *counter = counter_of(measurement, value);
+        struct thread_sums *thread = measurement->scopes.items[value->scope].is_thread
+                                         ? map_find(&threads, key_of_thread(measurement, value))
+                                         : NULL;
+        bool is_scaled = counter->meaning == MEANS_INSTRUCTIONS && value->state == VALUE_COUNTED &&
+                         value->counted_percent < 100;
+        double weight = is_scaled && is_hybrid ? value->counted_percent / whole : 1;
+        add_value(&weighted, counter, value, weight);
+        add_value(&plain, counter, value, 1);
         if (thread)
-            add_to(&thread->tally, counter, counter_value, weight);
+            add_value(&thread->sums, counter, value, weight);
         if (is_scaled && (!is_hybrid || whole < 100))
             counts->counted_percent =
-                fmin(counts->counted_percent, is_hybrid ? whole : counter_value->counted_percent);
+                fmin(counts->counted_percent, is_hybrid ? whole : value->counted_percent);
         if (counter->meaning == MEANS_INSTRUCTIONS && counter->privilege != PRIVILEGE_KERNEL)
-            counts->spread_percent = fmax(counts->spread_percent, counter_value->spread_percent);
+            counts->spread_percent = fmax(counts->spread_percent, value->spread_percent);
     }
     for (enum meaning meaning = MEANS_INSTRUCTIONS; meaning < MEANING_COUNT; meaning++)
         measurement->totals[meaning] = total_of(&weighted, meaning);

@@ -5,20 +5,20 @@
 #include "metrics.h"
 #include "reader.h"
 
-static bool starts_anew(const struct stat_reader *reader, const struct row *row)
+static bool starts_new_report(const struct stat_reader *reader, const struct row *row)
 {
     const struct measurement *measurement = reader->measurement;
     if (!measurement || has_footer(reader))
         return true;
     if (reader->has_title)
-        return row->form != ROW_TEXT || row->counter_value.interval_ns != UNKNOWN;
+        return row->form != ROW_TEXT || row->value.interval_ns != UNKNOWN;
     if (measurement->values.count == 0 || row->form != reader->form ||
-        reader->coming.raw_counts.count > 0)
+        reader->next_preamble.raw_counts.count > 0)
         return true;
-    if (row->counter_value.interval_ns != UNKNOWN)
-        return row->counter_value.interval_ns <
+    if (row->value.interval_ns != UNKNOWN)
+        return row->value.interval_ns <
                    measurement->values.items[measurement->values.count - 1].interval_ns ||
-               stat_is_another_short_run(measurement, &row->counter_value, reader->has_heading);
+               stat_is_another_short_run(measurement, &row->value, reader->has_heading);
     return has_intervals(measurement) && reader->has_break;
 }
 
@@ -26,38 +26,37 @@ void stat_add_row(struct stat_reader *reader, struct row *row)
 {
     struct report_builder *builder = reader->builder;
     struct measurement *measurement = reader->measurement;
-    struct counter_value *counter_value = &row->counter_value;
-    if (counter_value->state == VALUE_UNREADABLE)
-        report_builder_report(builder, CHECK_BAD_RECORD, counter_value->line,
-                              "\"%.60s\" is no count as perf prints one%s", row->value.text,
-                              strpbrk(row->value.text, "Ee") ? "; a spreadsheet has rounded it"
-                                                             : "");
+    struct counter_value *value = &row->value;
+    if (value->state == VALUE_UNREADABLE)
+        builder_finding(builder, CHECK_BAD_RECORD, value->line,
+                        "\"%s\" is no count as perf prints one%s", row->value_text.text,
+                        strpbrk(row->value_text.text, "Ee") ? "; a spreadsheet has rounded it"
+                                                            : "");
     if (row->is_of_system)
         measurement->target = TARGET_SYSTEM;
     if (*row->label.text)
         measurement->grouping = row->tid != NO_ID ? "thread" : "where";
-    counter_value->repeats_intervals |=
-        counter_value->interval_ns == UNKNOWN && has_intervals(measurement);
-    counter_value->metric = report_text(builder->report, row->metric.text);
-    counter_value->scope = report_builder_scope(builder,
-                                                (struct scope){ .label = row->label.text,
-                                                                .name = row->name.text,
-                                                                .tid = row->tid,
-                                                                .cpu = row->cpu,
-                                                                .is_thread = row->tid != NO_ID },
-                                                false);
+    value->repeats_intervals |= value->interval_ns == UNKNOWN && has_intervals(measurement);
+    value->metric = report_text(builder->report, row->metric.text);
+    value->scope = builder_scope(builder,
+                                 (struct scope){ .label = row->label.text,
+                                                 .name = row->name.text,
+                                                 .tid = row->tid,
+                                                 .cpu = row->cpu,
+                                                 .is_thread = row->tid != NO_ID },
+                                 false);
     if (!*row->label.text)
-        preamble_complete_row(&reader->own, report_text(builder->report, row->event.text),
-                              row->unit.text, counter_value);
-    if (counter_value->enabled_ns == UNKNOWN && counter_value->running_ns > 0)
-        counter_value->enabled_ns = count_of_figure(figure_of_count(counter_value->running_ns) *
-                                                    100 / counter_value->counted_percent);
-    report_builder_add(builder, *counter_value, row->event.text, row->unit.text);
+        preamble_complete_row(&reader->preamble, report_text(builder->report, row->event.text),
+                              row->unit.text, value);
+    if (value->enabled_ns == UNKNOWN && value->running_ns > 0)
+        value->enabled_ns =
+            count_of_figure(figure_of_count(value->running_ns) * 100 / value->counted_percent);
+    builder_add(builder, *value, row->event.text, row->unit.text);
     enum row_gap gap = reader->blanks > 0 ? GAP_BLANK_LINE : GAP_NONE;
     VECTOR_PUSH(&reader->gaps, reader->has_break ? GAP_TEXT : gap);
     reader->form = row->form;
     reader->has_break = reader->has_heading = false;
-    reader->is_past_row = counter_value->is_metric;
+    reader->is_past_row = value->is_metric;
     reader->blanks = 0;
 }
 
@@ -66,51 +65,51 @@ static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *fi
 {
     const struct report_builder *builder = reader->builder;
     if (reader->index < reader->block_end)
-        return reader->block_is_perfs;
+        return reader->block_is_perf_stat;
     size_t next = reader->index;
-    bool is_perfs = false;
-    while (!is_perfs && ++next < builder->lines.count) {
+    bool is_perf_stat = false;
+    while (!is_perf_stat && ++next < builder->lines.count) {
         const char *text = builder->lines.items[next].text;
         struct row row;
-        if (text[strspn(text, " ")] == '#')
+        if (*text_skip_blanks(text) == '#')
             continue;
         if (!row_parse(reader->rows, text, 0, &row) || row.is_prose || row.form != first->form ||
-            row.counter_value.interval_ns != UNKNOWN)
+            row.value.interval_ns != UNKNOWN)
             break;
-        is_perfs = row.is_telling;
+        is_perf_stat = row.is_unambiguous;
     }
-    size_t footer = report_builder_next_line(builder, next - 1);
+    size_t footer = builder_next_line(builder, next - 1);
     reader->block_end = next;
-    reader->block_is_perfs = is_perfs || (footer < builder->lines.count &&
-                                          pattern_match(reader->patterns[FORM_FOOTER],
-                                                        builder->lines.items[footer].text));
-    return reader->block_is_perfs;
+    reader->block_is_perf_stat = is_perf_stat || (footer < builder->lines.count &&
+                                                  pattern_match(reader->patterns[FORM_FOOTER],
+                                                                builder->lines.items[footer].text));
+    return reader->block_is_perf_stat;
 }
 
 /* False if it only looks like a row. */
-static bool take_row(struct stat_reader *reader, struct row *row)
+static bool accept_row(struct stat_reader *reader, struct row *row)
 {
-    bool is_first = starts_anew(reader, row);
+    bool is_first = starts_new_report(reader, row);
     bool is_expected = !is_first && (reader->has_title || !reader->has_break);
-    if (row->is_prose || (!row->is_telling && !is_expected && !is_in_block_of_rows(reader, row)))
+    if (row->is_prose ||
+        (!row->is_unambiguous && !is_expected && !is_in_block_of_rows(reader, row)))
         return false;
     if (is_first)
-        stat_open_report(reader, row->counter_value.line, false);
+        stat_open_report(reader, row->value.line, false);
     stat_add_row(reader, row);
-    if (!row->is_whole && !reader->has_title &&
-        report_builder_ends_inside(reader->builder, reader->index))
-        report_builder_report_cut_line(reader->builder);
+    if (!row->is_whole && !reader->has_title && builder_ends_inside(reader->builder, reader->index))
+        builder_cut_line(reader->builder);
     return true;
 }
 
-bool stat_take_rows(struct stat_reader *reader, const char *text, uint64_t line)
+bool stat_parse_rows(struct stat_reader *reader, const char *text, uint64_t line)
 {
     struct row row;
     bool has_row = false;
-    while (*text && (text = row_parse(reader->rows, text, line, &row)) && take_row(reader, &row))
+    while (*text && (text = row_parse(reader->rows, text, line, &row)) && accept_row(reader, &row))
         has_row = true;
     if (has_row && (!text || *text))
-        VECTOR_PUSH(&reader->spoilt_lines, line); /* after a row of JSON */
+        VECTOR_PUSH(&reader->malformed_lines, line); /* after a row of JSON */
     return has_row;
 }
 
@@ -129,13 +128,13 @@ static bool add_metric(struct stat_reader *reader, const char *text, const char 
         const struct counter_value *above =
             &measurement->values.items[measurement->values.count - 1];
         if (!*row.label.text)
-            row.label = str512_printf("%.500s", measurement->scopes.items[above->scope].label);
-        if (row.counter_value.interval_ns == UNKNOWN)
-            row.counter_value.interval_ns = above->interval_ns;
+            row.label = str512_printf("%s", measurement->scopes.items[above->scope].label);
+        if (row.value.interval_ns == UNKNOWN)
+            row.value.interval_ns = above->interval_ns;
     }
     row.form = reader->form;
-    row.counter_value.counted_percent = shares.counted_percent;
-    row.counter_value.spread_percent = shares.spread_percent;
+    row.value.counted_percent = shares.counted_percent;
+    row.value.spread_percent = shares.spread_percent;
     const char *grouping = measurement->grouping;
     stat_add_row(reader, &row);
     reader->measurement->grouping = *grouping ? grouping : measurement->grouping;
@@ -143,7 +142,7 @@ static bool add_metric(struct stat_reader *reader, const char *text, const char 
 }
 
 /* A further metric, or what a mail has moved off a row's line. */
-bool stat_take_tail(struct stat_reader *reader, const char *text, uint64_t line)
+bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line)
 {
     enum {
         MAX_METRIC_BYTES = 400
@@ -183,7 +182,7 @@ bool stat_take_tail(struct stat_reader *reader, const char *text, uint64_t line)
 }
 
 /* The table of --metric-only stands below a title, or below the heading of intervals. */
-bool stat_take_metric_table(struct stat_reader *reader, const char *text, uint64_t line)
+bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint64_t line)
 {
     const struct report_builder *builder = reader->builder;
     struct rows rows = { 0 };
@@ -191,14 +190,14 @@ bool stat_take_metric_table(struct stat_reader *reader, const char *text, uint64
         rows = metric_table_read(reader->rows, reader->metric_heading, text, line);
     for (size_t i = 0; i < rows.count; i++) {
         rows.items[i].is_whole = i + 1 < rows.count;
-        take_row(reader, &rows.items[i]);
+        accept_row(reader, &rows.items[i]);
     }
     free(rows.items);
     if (rows.count > 0)
         return true;
     free(reader->metric_heading);
     reader->metric_heading = NULL;
-    size_t next = report_builder_next_line(builder, reader->index);
+    size_t next = builder_next_line(builder, reader->index);
     bool follows_title =
         reader->measurement && reader->has_title && reader->measurement->values.count == 0;
     struct row row;

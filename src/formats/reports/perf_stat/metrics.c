@@ -24,15 +24,15 @@ struct spans {
 static bool read_value(const char *word, size_t length, struct row *row)
 {
     bool is_percent = length > 1 && word[length - 1] == '%';
-    row->value = str512_printf("%.*s", (int)min_u64(length - is_percent, 60), word);
-    struct number figure = number_read(row->value.text, ".,");
+    row->value_text = str512_printf("%.*s", (int)(length - is_percent), word);
+    struct number number = number_read(row->value_text.text, ".,");
     row->unit = str512_printf("%s", is_percent ? "%" : "");
-    row->counter_value.is_metric = row->is_telling = true;
-    row->counter_value.value = figure.value;
-    row->counter_value.decimals = figure.decimals;
-    row->counter_value.state = figure.status == NUMBER_READ ? VALUE_COUNTED : VALUE_NOT_COUNTED;
-    return figure.status == NUMBER_READ ||
-           strcmp(row->value.text + (*row->value.text == '-'), "nan") == 0;
+    row->value.is_metric = row->is_unambiguous = true;
+    row->value.value = number.value;
+    row->value.decimals = number.decimals;
+    row->value.state = number.status == NUMBER_READ ? VALUE_COUNTED : VALUE_NOT_COUNTED;
+    return number.status == NUMBER_READ ||
+           strcmp(row->value_text.text + (*row->value_text.text == '-'), "nan") == 0;
 }
 
 static void set_name(const char *name, size_t length, struct row *row)
@@ -40,7 +40,7 @@ static void set_name(const char *name, size_t length, struct row *row)
     size_t skipped = (size_t)min_u64(strspn(name, "% "), length);
     if (memchr(name, '%', skipped))
         row->unit = str512_printf("%%");
-    row->event = str512_printf("%.*s", (int)min_u64(length - skipped, 500), name + skipped);
+    row->event = str512_printf("%.*s", (int)(length - skipped), name + skipped);
 }
 
 bool metric_read(const char *text, struct row *row)
@@ -106,17 +106,17 @@ struct rows metric_table_read(struct row_parser *parser, const char *heading, co
     struct spans names = names_in(heading);
     size_t first_name = (size_t)sat_sub(names.count, values.count);
     /* Before the names of metrics, the heading of intervals has "time" and the like. */
-    bool goes_by_order = names.count == values.count ||
-                         (*heading == '#' && names.count == values.count + 1 && !*row.label.text);
+    bool pairs_in_order = names.count == values.count ||
+                          (*heading == '#' && names.count == values.count + 1 && !*row.label.text);
     /* A metric without a value leaves its column blank. */
-    if (goes_by_order && values.count > 1)
-        goes_by_order = values.items[0].start < names.items[first_name + 1].start;
+    if (pairs_in_order && values.count > 1)
+        pairs_in_order = values.items[0].start < names.items[first_name + 1].start;
     struct span name = { 0, 0 };
     for (size_t i = 0; i < values.count; i++) {
-        const struct span *value = &values.items[i];
-        name = goes_by_order ? names.items[first_name + i]
-                             : name_above(heading, &names, name.end, value->end);
-        read_value(text + value->start, value->end - value->start, &row);
+        const struct span *span = &values.items[i];
+        name = pairs_in_order ? names.items[first_name + i]
+                              : name_above(heading, &names, name.end, span->end);
+        read_value(text + span->start, span->end - span->start, &row);
         set_name(heading + name.start, name.end - name.start, &row);
         if (!*row.event.text) {
             free(rows.items);

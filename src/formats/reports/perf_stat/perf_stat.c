@@ -50,31 +50,31 @@ static void close_report(struct stat_reader *reader)
     stat_split_runs(reader->builder, &reader->gaps, reader->has_title);
     if (reader->has_title && !has_footer(reader)) {
         measurement->is_cut = true;
-        report_builder_report(
-            reader->builder, CHECK_CUT_REPORT, measurement->line,
-            "this report has no \"seconds time elapsed\", so rows may be missing");
+        builder_finding(reader->builder, CHECK_CUT_REPORT, measurement->line,
+                        "this report has no \"seconds time elapsed\", so rows may be missing");
     }
     for (size_t i = first; i < report->measurements.count; i++)
-        preamble_find_groups(&reader->own, report, report->measurements.items[i]);
+        preamble_find_groups(&reader->preamble, report, report->measurements.items[i]);
     reader->gaps.count = 0;
-    preamble_clear(&reader->own);
+    preamble_clear(&reader->preamble);
     reader->measurement = NULL;
 }
 
 void stat_open_report(struct stat_reader *reader, uint64_t line, bool has_title)
 {
     close_report(reader);
-    reader->measurement = report_builder_begin(reader->builder, TOOL_PERF_STAT, line);
-    reader->own = reader->coming;
-    reader->coming = (struct preamble){ 0 };
-    reader->measurement->invocation = reader->own.invocation ? reader->own.invocation : "";
-    reader->measurement->cpu_model = reader->own.cpu_model ? reader->own.cpu_model : "";
+    reader->measurement = builder_begin(reader->builder, TOOL_PERF_STAT, line);
+    reader->preamble = reader->next_preamble;
+    reader->next_preamble = (struct preamble){ 0 };
+    reader->measurement->invocation =
+        reader->preamble.invocation ? reader->preamble.invocation : "";
+    reader->measurement->cpu_model = reader->preamble.cpu_model ? reader->preamble.cpu_model : "";
     reader->has_title = has_title;
     reader->has_break = true;
     reader->form = ROW_TEXT;
 }
 
-static void take_title(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
+static void parse_title(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
 {
     /* With --summary, the title follows the intervals at once. */
     if (!reader->measurement || reader->has_title || !has_intervals(reader->measurement) ||
@@ -88,13 +88,13 @@ static void take_title(struct stat_reader *reader, const struct pattern *pattern
     measurement->title = report_text(reader->builder->report, whole);
     measurement->runs = count_of_figure(number_plain(pattern_text(pattern, "runs").text));
     measurement->target = *kind.text ? TARGET_PROCESS : TARGET_COMMAND;
-    if (strcmp(title, "system wide") == 0 || strncmp(title, "CPU(s) ", 7) == 0)
+    if (strcmp(title, "system wide") == 0 || text_starts_with(title, "CPU(s) "))
         measurement->target = TARGET_SYSTEM;
     free(whole);
     free(title);
 }
 
-static void take_footer(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
+static void parse_footer(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
 {
     char kind = *pattern_text(pattern, "kind").text;
     if (kind == 't' && (!reader->measurement || has_footer(reader)))
@@ -111,13 +111,13 @@ static void take_footer(struct stat_reader *reader, const struct pattern *patter
     reader->has_break = true;
 }
 
-static uint64_t count_in(const struct pattern *pattern, const char *group)
+static uint64_t matched_count(const struct pattern *pattern, const char *group)
 {
     return strtoull(pattern_text(pattern, group).text, NULL, 10);
 }
 
-static const char *kept(struct stat_reader *reader, const struct pattern *pattern,
-                        const char *group)
+static const char *intern_group(struct stat_reader *reader, const struct pattern *pattern,
+                                const char *group)
 {
     char *copy = pattern_copy(pattern, group);
     const char *text = report_text(reader->builder->report, copy);
@@ -125,65 +125,67 @@ static const char *kept(struct stat_reader *reader, const struct pattern *patter
     return text;
 }
 
-static void take_preamble(struct stat_reader *reader, enum form form)
+static void parse_preamble(struct stat_reader *reader, enum form form)
 {
     const struct pattern *pattern = reader->patterns[form];
     bool is_between_intervals =
         reader->measurement && !reader->has_title && has_intervals(reader->measurement);
     struct preamble *preamble =
-        form == FORM_RAW && is_between_intervals ? &reader->own : &reader->coming;
+        form == FORM_RAW && is_between_intervals ? &reader->preamble : &reader->next_preamble;
     if (form == FORM_GROUPS) {
-        VECTOR_PUSH(&preamble->group_lists, kept(reader, pattern, "list"));
+        VECTOR_PUSH(&preamble->group_lists, intern_group(reader, pattern, "list"));
     } else if (form == FORM_METRIC) {
-        VECTOR_PUSH(&preamble->metrics, kept(reader, pattern, "metric"));
+        VECTOR_PUSH(&preamble->metrics, intern_group(reader, pattern, "metric"));
     } else if (form == FORM_CPUID) {
-        preamble->cpu_model = kept(reader, pattern, "model");
+        preamble->cpu_model = intern_group(reader, pattern, "model");
     } else if (form == FORM_SPLIT) {
-        VECTOR_PUSH(&preamble->split_leaders, kept(reader, pattern, "event"));
+        VECTOR_PUSH(&preamble->split_leaders, intern_group(reader, pattern, "event"));
     } else if (form == FORM_RAW) {
         VECTOR_PUSH(&preamble->raw_counts,
-                    (struct raw_count){ kept(reader, pattern, "event"), count_in(pattern, "count"),
-                                        count_in(pattern, "enabled"), count_in(pattern, "running"),
-                                        preamble->run });
+                    (struct raw_count){ intern_group(reader, pattern, "event"),
+                                        matched_count(pattern, "count"),
+                                        matched_count(pattern, "enabled"),
+                                        matched_count(pattern, "running"), preamble->run });
     } else if (form == FORM_RUN) {
-        preamble->run = count_in(pattern, "run");
+        preamble->run = matched_count(pattern, "run");
         preamble->opens.count = 0;
     } else {
-        struct str64 target = str64_printf("%.60s", pattern_text(pattern, "target").text);
+        struct str64 target = str64_printf("%s", pattern_text(pattern, "target").text);
         if (preamble->opens.count == 0)
             preamble->first_target = target;
         if (strcmp(target.text, preamble->first_target.text) == 0)
-            VECTOR_PUSH(&preamble->opens, (struct opened){ (int64_t)count_in(pattern, "descriptor"),
-                                                           (int64_t)count_in(pattern, "leader") });
+            VECTOR_PUSH(&preamble->opens,
+                        (struct opened){ (int64_t)matched_count(pattern, "descriptor"),
+                                         (int64_t)matched_count(pattern, "leader") });
     }
 }
 
 /* With --table, perf lists the elapsed time of each run. */
-static void take_run_time(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
+static void parse_run_time(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
 {
     struct row row = row_blank(line);
     struct str512 seconds = pattern_text(pattern, "seconds");
-    if (metric_read(str512_printf("%.60s seconds in one run", seconds.text).text, &row))
+    if (metric_read(str512_printf("%s seconds in one run", seconds.text).text, &row))
         stat_add_row(reader, &row);
 }
 
-static void take_form(struct stat_reader *reader, enum form form, uint64_t line)
+static void parse_form(struct stat_reader *reader, enum form form, uint64_t line)
 {
     const struct pattern *pattern = reader->patterns[form];
     if (form == FORM_TITLE) {
-        take_title(reader, pattern, line);
+        parse_title(reader, pattern, line);
     } else if (form == FORM_FOOTER) {
-        take_footer(reader, pattern, line);
+        parse_footer(reader, pattern, line);
     } else if (form >= FORM_GROUPS && form <= FORM_SPLIT) {
-        take_preamble(reader, form);
+        parse_preamble(reader, form);
     } else if (form == FORM_INVOCATION) {
         close_report(reader);
-        preamble_clear(&reader->coming);
-        reader->coming.invocation = kept(reader, pattern, "command");
+        preamble_clear(&reader->next_preamble);
+        reader->next_preamble.invocation = intern_group(reader, pattern, "command");
     } else if (form == FORM_STARTED) {
         close_report(reader);
     } else if (reader->measurement && form == FORM_RUN_TIME) {
-        take_run_time(reader, pattern, line);
+        parse_run_time(reader, pattern, line);
     } else if (reader->measurement) {
         reader->measurement->has_watchdog_hint |= form == FORM_WATCHDOG;
         reader->measurement->has_pmu_hint |= form == FORM_PMU_ADVICE;
@@ -191,16 +193,16 @@ static void take_form(struct stat_reader *reader, enum form form, uint64_t line)
 }
 
 /* For a row that is wrapped before its event. */
-static bool take_broken_row(struct stat_reader *reader, const char *text, size_t *index)
+static bool parse_broken_row(struct stat_reader *reader, const char *text, size_t *index)
 {
     const struct report_builder *builder = reader->builder;
-    size_t next = report_builder_next_line(builder, *index);
+    size_t next = builder_next_line(builder, *index);
     struct row row;
     if (!reader->measurement || next == builder->lines.count || !strpbrk(text, "0123456789<") ||
         strchr(text, '#') || row_parse(reader->rows, builder->lines.items[next].text, 0, &row))
         return false;
     char *joined = memory_printf("%s  %s", text, builder->lines.items[next].text);
-    bool is_row = stat_take_rows(reader, joined, builder->lines.items[*index].number);
+    bool is_row = stat_parse_rows(reader, joined, builder->lines.items[*index].number);
     *index = is_row ? next : *index;
     free(joined);
     return is_row;
@@ -208,7 +210,7 @@ static bool take_broken_row(struct stat_reader *reader, const char *text, size_t
 
 static bool is_cut_line(struct stat_reader *reader, const char *text)
 {
-    if (!reader->measurement || !report_builder_ends_inside(reader->builder, reader->index))
+    if (!reader->measurement || !builder_ends_inside(reader->builder, reader->index))
         return false;
     if (has_footer(reader) || reader->has_break)
         return pattern_match(reader->tails[TAIL_OF_FILE], text);
@@ -222,14 +224,14 @@ static bool is_above_row(struct stat_reader *reader)
     struct row row;
     return reader->index + 1 < builder->lines.count &&
            row_parse(reader->rows, builder->lines.items[reader->index + 1].text, 0, &row) &&
-           row.is_telling && row.form == ROW_TEXT;
+           row.is_unambiguous && row.form == ROW_TEXT;
 }
 
 /* True for a line that is not taken, but has a figure where a row would stand, or is set like a row
  * or a footer. */
 static bool has_data(struct stat_reader *reader, const char *text)
 {
-    const char *start = text + strspn(text, " ");
+    const char *start = text_skip_blanks(text);
     bool is_inside =
         reader->measurement && !has_footer(reader) && (reader->has_title || !reader->has_break);
     bool has_columns = strpbrk(start, "0123456789") && strstr(start, "  ");
@@ -242,51 +244,51 @@ static bool has_data(struct stat_reader *reader, const char *text)
            (row_parse(reader->rows, text, 0, &row) && !row.is_prose);
 }
 
-static void take_other_line(struct stat_reader *reader, const char *text, uint64_t line)
+static void parse_other_line(struct stat_reader *reader, const char *text, uint64_t line)
 {
-    bool is_spoilt = row_is_resembled(reader->rows, text);
+    bool is_malformed = row_is_malformed(reader->rows, text);
     bool names_event = strstr(text, "\"event\""); /* which a further metric in JSON does not */
-    if (!is_spoilt && !names_event && stat_take_tail(reader, text, line))
+    if (!is_malformed && !names_event && stat_parse_tail(reader, text, line))
         return;
     if (is_cut_line(reader, text))
-        report_builder_report_cut_line(reader->builder);
-    else if (is_spoilt)
-        VECTOR_PUSH(&reader->spoilt_lines, line);
+        builder_cut_line(reader->builder);
+    else if (is_malformed)
+        VECTOR_PUSH(&reader->malformed_lines, line);
     else if (has_data(reader, text))
         VECTOR_PUSH(&reader->unread_lines, reader->index);
-    reader->has_break |= !is_spoilt;
+    reader->has_break |= !is_malformed;
 }
 
-static void report_lost_lines(const struct stat_reader *reader)
+static void report_unparsed_lines(const struct stat_reader *reader)
 {
     struct report_builder *builder = reader->builder;
-    for (size_t i = 0; i < reader->spoilt_lines.count; i++)
-        report_builder_report(
-            builder, CHECK_BAD_RECORD, reader->spoilt_lines.items[i],
+    for (size_t i = 0; i < reader->malformed_lines.count; i++)
+        builder_finding(
+            builder, CHECK_BAD_RECORD, reader->malformed_lines.items[i],
             "this is like a row of perf stat, but cannot be read as one, and is left out. "
             "A figure's marks may be ambiguous with the separator");
     for (size_t i = 0; i < reader->unread_lines.count; i++)
-        report_builder_report_unread(builder, reader->unread_lines.items[i]);
-    if (reader->coming.raw_counts.count > 0)
-        report_builder_report(
-            builder, CHECK_CUT_REPORT, builder->lines.items[builder->lines.count - 1].number,
-            "the file ends after raw counts of perf stat -v, without their report");
+        builder_unread_line(builder, reader->unread_lines.items[i]);
+    if (reader->next_preamble.raw_counts.count > 0)
+        builder_finding(builder, CHECK_CUT_REPORT,
+                        builder->lines.items[builder->lines.count - 1].number,
+                        "the file ends after raw counts of perf stat -v, without their report");
 }
 
-static void take_line(struct stat_reader *reader, size_t *index)
+static void parse_line(struct stat_reader *reader, size_t *index)
 {
     uint64_t line = reader->builder->lines.items[*index].number;
-    char *text = stat_unwrap(reader->wraps, reader->builder, index);
+    char *text = unwrap_perf_stat(reader->wraps, reader->builder, index);
     reader->index = *index;
     reader->has_heading |= is_interval_heading(text);
     enum form form = 0;
     while (form < FORM_COUNT && !pattern_match(reader->patterns[form], text))
         form++;
     if (form < FORM_COUNT) {
-        take_form(reader, form, line);
-    } else if (!stat_take_metric_table(reader, text, line) && !stat_take_rows(reader, text, line) &&
-               !take_broken_row(reader, text, index)) {
-        take_other_line(reader, text, line);
+        parse_form(reader, form, line);
+    } else if (!stat_parse_metric_table(reader, text, line) &&
+               !stat_parse_rows(reader, text, line) && !parse_broken_row(reader, text, index)) {
+        parse_other_line(reader, text, line);
     }
     free(text);
 }
@@ -296,29 +298,25 @@ void read_perf_stat(struct report_builder *builder)
     struct stat_reader reader = { .builder = builder,
                                   .rows = row_parser_new(),
                                   .wraps = wrap_patterns_new() };
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        reader.patterns[form] = pattern_of_ours(expressions[form], 0);
-    for (enum tail tail = 0; tail < TAIL_COUNT; tail++)
-        reader.tails[tail] = pattern_of_ours(tails[tail], 0);
+    patterns_compile(reader.patterns, expressions, FORM_COUNT, 0);
+    patterns_compile(reader.tails, tails, TAIL_COUNT, 0);
     for (size_t i = 0; i < builder->lines.count && !builder->is_too_full; i++) {
         const char *text = builder->lines.items[i].text;
         if (text[strspn(text, " \t,;")])
-            take_line(&reader, &i);
+            parse_line(&reader, &i);
         else
             reader.blanks++;
     }
     close_report(&reader);
     if (builder->report->measurements.count > 0)
-        report_lost_lines(&reader);
-    free(reader.spoilt_lines.items);
+        report_unparsed_lines(&reader);
+    free(reader.malformed_lines.items);
     free(reader.unread_lines.items);
     free(reader.gaps.items);
     free(reader.metric_heading);
-    preamble_clear(&reader.coming);
+    preamble_clear(&reader.next_preamble);
     row_parser_free(reader.rows);
-    for (enum tail tail = 0; tail < TAIL_COUNT; tail++)
-        pattern_free(reader.tails[tail]);
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        pattern_free(reader.patterns[form]);
+    patterns_free(reader.tails, TAIL_COUNT);
+    patterns_free(reader.patterns, FORM_COUNT);
     wrap_patterns_free(reader.wraps);
 }

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
+#include "../unwrap.h"
 #include "rows.h"
 #include "runs.h"
 #include "verbose.h"
-#include "wraps.h"
 
 enum form {
     FORM_TITLE,
@@ -48,16 +48,16 @@ struct stat_reader {
     struct wrap_patterns *wraps;
     struct pattern *tails[TAIL_COUNT];
     struct row_parser *rows;
-    struct preamble coming; /* for the next report */
-    struct preamble own;
+    struct preamble next_preamble; /* for the next report */
+    struct preamble preamble;
 
     /* These are findings only if the file has a report of perf stat. */
-    VECTOR(uint64_t) spoilt_lines;
+    VECTOR(uint64_t) malformed_lines;
     VECTOR(size_t) unread_lines; /* by index */
 
     size_t index;     /* of the line that is being read */
     size_t block_end; /* of the adjacent rows that have been looked at in advance */
-    bool block_is_perfs;
+    bool block_is_perf_stat;
     char *metric_heading; /* of the table of metrics that is being read, or NULL */
 
     struct measurement *measurement; /* the latest, until it is closed */
@@ -83,7 +83,7 @@ static inline bool has_intervals(const struct measurement *measurement)
 static inline bool is_interval_heading(const char *text)
 {
     text += strspn(text, " ");
-    return *text == '#' && strncmp(text + strspn(text, "# "), "time ", 5) == 0;
+    return *text == '#' && text_starts_with(text + strspn(text, "# "), "time ");
 }
 
 /* Closes the report that is open, if any. */
@@ -93,8 +93,8 @@ void stat_open_report(struct stat_reader *reader, uint64_t line, bool has_title)
 void stat_add_row(struct stat_reader *reader, struct row *row);
 
 /* Each of these is false if the line is not of its kind. */
-bool stat_take_rows(struct stat_reader *reader, const char *text, uint64_t line);
-bool stat_take_tail(struct stat_reader *reader, const char *text, uint64_t line);
-bool stat_take_metric_table(struct stat_reader *reader, const char *text, uint64_t line);
+bool stat_parse_rows(struct stat_reader *reader, const char *text, uint64_t line);
+bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line);
+bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint64_t line);
 
 #endif

@@ -7,7 +7,7 @@
 #include "../number.h"
 
 enum {
-    LONGEST_ROW = 2000
+    MAX_ROW_BYTES = 2000
 };
 
 enum form {
@@ -92,44 +92,41 @@ struct row_parser {
 struct row_parser *row_parser_new(void)
 {
     struct row_parser *parser = memory_zeroed(1, sizeof *parser);
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        parser->patterns[form] = pattern_of_ours(expressions[form], PATTERN_SPACED);
+    patterns_compile(parser->patterns, expressions, FORM_COUNT, PATTERN_SPACED);
     return parser;
 }
 
 void row_parser_free(struct row_parser *parser)
 {
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        pattern_free(parser->patterns[form]);
+    patterns_free(parser->patterns, FORM_COUNT);
     free(parser);
 }
 
 /* perf prints a value with no, two or six decimals, so three digits after a mark are a group. */
-static void set_value(struct row *row, struct str512 value)
+static void set_value(struct row *row, struct str512 field)
 {
-    struct number figure = number_read(value.text, "");
-    struct counter_value *counter_value = &row->counter_value;
-    row->value = value;
-    counter_value->value = figure.value;
-    counter_value->decimals = figure.decimals;
-    if (*value.text == '<')
-        counter_value->state =
-            strstr(value.text, "counted") ? VALUE_NOT_COUNTED : VALUE_NOT_SUPPORTED;
-    else if (figure.status != NUMBER_READ)
-        counter_value->state = VALUE_UNREADABLE;
-    row->is_telling |= *value.text == '<';
+    struct number number = number_read(field.text, "");
+    struct counter_value *value = &row->value;
+    row->value_text = field;
+    value->value = number.value;
+    value->decimals = number.decimals;
+    if (*field.text == '<')
+        value->state = strstr(field.text, "counted") ? VALUE_NOT_COUNTED : VALUE_NOT_SUPPORTED;
+    else if (number.status != NUMBER_READ)
+        value->state = VALUE_UNREADABLE;
+    row->is_unambiguous |= *field.text == '<';
 }
 
 static void set_time(struct row *row, const char *time)
 {
-    row->counter_value.repeats_intervals = strcmp(time, "summary") == 0;
-    row->counter_value.interval_ns = count_of_figure(number_plain(time) * 1e9);
+    row->value.repeats_intervals = strcmp(time, "summary") == 0;
+    row->value.interval_ns = count_of_figure(number_plain(time) * 1e9);
 }
 
 static void set_cpu(struct row *row, const char *number)
 {
     row->cpu = strtoll(number, NULL, 10);
-    row->label = str512_printf("CPU%.20s", number);
+    row->label = str512_printf("CPU%s", number);
     row->is_of_system = true;
 }
 
@@ -137,9 +134,9 @@ static void set_thread(struct row *row, const struct pattern *pattern)
 {
     struct str512 tid = pattern_text(pattern, "tid");
     struct str512 name = pattern_text(pattern, "name");
-    row->name = str512_printf("%s", name.text + strspn(name.text, " "));
+    row->name = str512_printf("%s", text_skip_blanks(name.text));
     row->tid = strtoll(tid.text, NULL, 10);
-    row->label = str512_printf("%.100s-%.20s", row->name.text, tid.text);
+    row->label = str512_printf("%s-%s", row->name.text, tid.text);
 }
 
 static void set_cgroup(struct row *row, const char *cgroup)
@@ -168,15 +165,16 @@ static void read_head(struct row_parser *parser, const struct pattern *pattern, 
     set_value(row, pattern_text(pattern, "value"));
     row->event = pattern_text(pattern, "event");
     row->unit = pattern_text(pattern, "unit");
-    row->is_telling |= row->counter_value.interval_ns != UNKNOWN ||
-                       (row->is_of_system && row->cpu == NO_ID && strchr(row->label.text, '-')) ||
-                       pattern_match(parser->patterns[FORM_KNOWN_EVENT], row->event.text);
+    row->is_unambiguous |=
+        row->value.interval_ns != UNKNOWN ||
+        (row->is_of_system && row->cpu == NO_ID && strchr(row->label.text, '-')) ||
+        pattern_match(parser->patterns[FORM_KNOWN_EVENT], row->event.text);
 }
 
 static void append_metric(struct str512 *metric, const char *text)
 {
     /* Blanks are evened, and a decimal comma is made a point. */
-    for (const char *at = text + strspn(text, " "); *at; at += strspn(at, " ")) {
+    for (const char *at = text_skip_blanks(text); *at; at += strspn(at, " ")) {
         struct str64 word = str64_printf("%.*s", (int)strcspn(at, " "), at);
         char *comma = word.text + strspn(word.text, "-0123456789");
         if (*comma == ',' && comma > word.text && !strchr(comma, '.'))
@@ -186,17 +184,17 @@ static void append_metric(struct str512 *metric, const char *text)
     }
 }
 
-void row_parse_tail(struct row_parser *parser, const char *text,
-                    struct counter_value *counter_value, struct str512 *metric)
+void row_parse_tail(struct row_parser *parser, const char *text, struct counter_value *value,
+                    struct str512 *metric)
 {
     struct pattern *tail = parser->patterns[FORM_TAIL];
     struct str512 group;
-    if (strlen(text) > LONGEST_ROW || !pattern_match(tail, text))
+    if (strlen(text) > MAX_ROW_BYTES || !pattern_match(tail, text))
         return;
     if (pattern_group(tail, "spread", &group))
-        counter_value->spread_percent = number_plain(group.text);
-    if (pattern_group(tail, "percent", &group) && !(counter_value->counted_percent < 100))
-        counter_value->counted_percent = number_plain(group.text);
+        value->spread_percent = number_plain(group.text);
+    if (pattern_group(tail, "percent", &group) && !(value->counted_percent < 100))
+        value->counted_percent = number_plain(group.text);
     if (strchr(text, '#') && *metric->text)
         str512_append(metric, ";");
     if (strchr(text, '#') || *metric->text)
@@ -213,17 +211,18 @@ static bool parse_text(struct row_parser *parser, const char *text, struct row *
     read_head(parser, pattern, row);
     if (!*row->unit.text && !pattern_group(pattern, "old_unit", &row->unit))
         row->unit = pattern_text(pattern, "other_unit");
-    row_parse_tail(parser, tail, &row->counter_value, &row->metric);
+    row_parse_tail(parser, tail, &row->value, &row->metric);
     bool is_aligned = strlen(pattern_text(pattern, "gap").text) > 1 || *row->unit.text;
     bool has_cgroup = *pattern_text(pattern, "cgroup").text;
     bool has_mark =
-        *row->value.text == '<' || *tail == '#' || row->counter_value.counted_percent < 100;
+        *row->value_text.text == '<' || *tail == '#' || row->value.counted_percent < 100;
     row->is_prose =
         !is_aligned &&
-        (has_cgroup || (!row->is_telling && !has_mark && !strpbrk(row->event.text, "-_./:")));
+        (has_cgroup || (!row->is_unambiguous && !has_mark && !strpbrk(row->event.text, "-_./:")));
     row->is_whole = *tail && (text[strlen(text) - 1] == ')' ||
                               (strchr(row->metric.text, ' ') && !strchr(tail, '(')));
-    row->is_telling = (row->is_telling && (is_aligned || has_mark)) || (is_aligned && has_mark);
+    row->is_unambiguous =
+        (row->is_unambiguous && (is_aligned || has_mark)) || (is_aligned && has_mark);
     return true;
 }
 
@@ -231,17 +230,15 @@ static bool parse_text(struct row_parser *parser, const char *text, struct row *
  */
 static char *csv_subject(const char *text, const char *separator)
 {
-    bool has_padding = strstr(text, str64_printf(" %.8s", separator).text) ||
-                       strstr(text, str64_printf("%.8s ", separator).text);
+    bool has_padding = strstr(text, str64_printf(" %s", separator).text) ||
+                       strstr(text, str64_printf("%s ", separator).text);
     if (!strchr(text, '"') && (!has_padding || *separator == ' '))
         return memory_printf("%s\n%s", separator, text);
-    struct names cells = { 0 };
+    struct names cells = csv_cells(text, separator, SIZE_MAX);
     char *subject = memory_resize(NULL, strlen(text) + 4, 1);
     char *out = stpcpy(subject, "\x1f\n");
-    cells_of_csv(text, separator, &cells);
     for (size_t i = 0; i < cells.count; i++)
-        out =
-            stpcpy(stpcpy(out, i > 0 ? "\x1f" : ""), cells.items[i] + strspn(cells.items[i], " "));
+        out = stpcpy(stpcpy(out, i > 0 ? "\x1f" : ""), text_skip_blanks(cells.items[i]));
     names_clear(&cells);
     return subject;
 }
@@ -253,17 +250,17 @@ static bool parse_csv_with(struct row_parser *parser, const char *text, const ch
     char *subject = csv_subject(text, separator);
     bool is_row = pattern_match(pattern, subject);
     if (is_row) {
-        struct counter_value *counter_value = &row->counter_value;
+        struct counter_value *value = &row->value;
         row->form = ROW_CSV;
         read_head(parser, pattern, row);
-        counter_value->spread_percent = number_plain(pattern_text(pattern, "spread").text);
-        counter_value->running_ns =
+        value->spread_percent = number_plain(pattern_text(pattern, "spread").text);
+        value->running_ns =
             count_of_figure(number_read(pattern_text(pattern, "running").text, "").value);
-        counter_value->counted_percent = number_plain(pattern_text(pattern, "percent").text);
-        row->is_telling |= counter_value->counted_percent <= 100 &&
-                           strlen(pattern_text(pattern, "exact").text) == 3 &&
-                           (!*row->unit.text || counter_value->running_ns > 1000);
-        row->is_prose = !row->is_telling && isnan(counter_value->counted_percent);
+        value->counted_percent = number_plain(pattern_text(pattern, "percent").text);
+        row->is_unambiguous |= value->counted_percent <= 100 &&
+                               strlen(pattern_text(pattern, "exact").text) == 3 &&
+                               (!*row->unit.text || value->running_ns > 1000);
+        row->is_prose = !row->is_unambiguous && isnan(value->counted_percent);
         append_metric(&row->metric, pattern_text(pattern, "metric").text);
         append_metric(&row->metric, pattern_text(pattern, "metric_unit").text);
         row->is_whole = strlen(pattern_text(pattern, "exact").text) == 3 &&
@@ -287,68 +284,64 @@ static bool parse_csv(struct row_parser *parser, const char *text, struct row *r
     return false;
 }
 
-static bool is_one_of(const char *key, const char *keys)
+static void set_json_field(struct row_parser *parser, const char *key, struct str512 field,
+                           struct row *row)
 {
-    return strstr(keys, str64_printf(" %.40s ", key).text);
-}
-
-static void take_pair(struct row_parser *parser, const char *key, struct str512 value,
-                      struct row *row)
-{
-    struct counter_value *counter_value = &row->counter_value;
-    if (is_one_of(key, " counter-value "))
-        set_value(row, value);
-    else if (is_one_of(key, " event "))
-        row->event = value;
-    else if (is_one_of(key, " unit "))
-        row->unit = value;
-    else if (is_one_of(key, " event-runtime runtime "))
-        counter_value->running_ns = count_of_figure(number_plain(value.text));
-    else if (is_one_of(key, " pcnt-running "))
-        counter_value->counted_percent = number_plain(value.text);
-    else if (is_one_of(key, " variance "))
-        counter_value->spread_percent = number_plain(value.text);
-    else if (is_one_of(key, " interval timestamp "))
-        set_time(row, value.text);
-    else if (is_one_of(key, " metric-value ") &&
+    struct counter_value *value = &row->value;
+    if (text_is_one_of(key, "counter-value"))
+        set_value(row, field);
+    else if (text_is_one_of(key, "event"))
+        row->event = field;
+    else if (text_is_one_of(key, "unit"))
+        row->unit = field;
+    else if (text_is_one_of(key, "event-runtime runtime"))
+        value->running_ns = count_of_figure(number_plain(field.text));
+    else if (text_is_one_of(key, "pcnt-running"))
+        value->counted_percent = number_plain(field.text);
+    else if (text_is_one_of(key, "variance"))
+        value->spread_percent = number_plain(field.text);
+    else if (text_is_one_of(key, "interval timestamp"))
+        set_time(row, field.text);
+    else if (text_is_one_of(key, "metric-value") &&
              *row->metric.text) /* `jq -S` puts its unit first */
-        row->metric = str512_printf("%.60s %.400s", value.text, row->metric.text);
-    else if (is_one_of(key, " metric-value metric-unit "))
-        append_metric(&row->metric, value.text);
-    else if (is_one_of(key, " cpu "))
-        set_cpu(row, value.text);
-    else if (is_one_of(key, " thread ") && pattern_match(parser->patterns[FORM_THREAD], value.text))
+        row->metric = str512_printf("%s %s", field.text, row->metric.text);
+    else if (text_is_one_of(key, "metric-value metric-unit"))
+        append_metric(&row->metric, field.text);
+    else if (text_is_one_of(key, "cpu"))
+        set_cpu(row, field.text);
+    else if (text_is_one_of(key, "thread") &&
+             pattern_match(parser->patterns[FORM_THREAD], field.text))
         set_thread(row, parser->patterns[FORM_THREAD]);
-    else if (is_one_of(key, " core die socket node cache cluster cgroup thread "))
-        set_cgroup(row, value.text);
-    row->is_of_system |= is_one_of(key, " core die socket node cache cluster ");
+    else if (text_is_one_of(key, "core die socket node cache cluster cgroup thread"))
+        set_cgroup(row, field.text);
+    row->is_of_system |= text_is_one_of(key, "core die socket node cache cluster");
 }
 
 /* Not with a library: under a decimal comma perf's JSON is invalid, and it escapes no name. */
 static const char *parse_json(struct row_parser *parser, const char *text, struct row *row)
 {
     struct pattern *pair = parser->patterns[FORM_PAIR];
-    struct str512 value;
+    struct str512 field;
     row->form = ROW_JSON;
     do {
         if (!pattern_match(pair, text))
             return NULL;
-        if (!pattern_group(pair, "text", &value))
-            value = pattern_text(pair, "number");
-        take_pair(parser, pattern_text(pair, "key").text, value, row);
+        if (!pattern_group(pair, "text", &field))
+            field = pattern_text(pair, "number");
+        set_json_field(parser, pattern_text(pair, "key").text, field, row);
         text += pattern_match_end(pair);
-    } while (!pattern_group(pair, "end", &value));
-    if (row->counter_value.value == floor(row->counter_value.value) && !*row->unit.text)
-        row->counter_value.decimals = 0;
+    } while (!pattern_group(pair, "end", &field));
+    if (row->value.value == floor(row->value.value) && !*row->unit.text)
+        row->value.decimals = 0;
     if (!strpbrk(row->metric.text, " "))
         *row->metric.text = '\0'; /* a value of 0 with no name */
-    row->is_telling = row->is_whole = true;
-    return *row->value.text && *row->event.text ? text : NULL;
+    row->is_unambiguous = row->is_whole = true;
+    return *row->value_text.text && *row->event.text ? text : NULL;
 }
 
 struct row row_blank(uint64_t line)
 {
-    return (struct row){ .counter_value = counter_value_blank(line), .tid = NO_ID, .cpu = NO_ID };
+    return (struct row){ .value = counter_value_blank(line), .tid = NO_ID, .cpu = NO_ID };
 }
 
 static bool is_json(const char *text)
@@ -362,12 +355,12 @@ const char *row_parse(struct row_parser *parser, const char *text, uint64_t line
     *row = row_blank(line);
     if (is_json(text))
         rest = parse_json(parser, text, row);
-    else if (strlen(text) <= LONGEST_ROW && strpbrk(text, "0123456789<"))
+    else if (strlen(text) <= MAX_ROW_BYTES && strpbrk(text, "0123456789<"))
         rest = parse_csv(parser, text, row) || parse_text(parser, text, row) ? "" : NULL;
     /* Old versions print a clock in milliseconds with no unit. Nanoseconds have no decimals. */
-    if (rest && !*row->unit.text && row->counter_value.decimals > 0 &&
-        (strncmp(row->event.text, "task-clock", 10) == 0 ||
-         strncmp(row->event.text, "cpu-clock", 9) == 0))
+    if (rest && !*row->unit.text && row->value.decimals > 0 &&
+        (text_starts_with(row->event.text, "task-clock") ||
+         text_starts_with(row->event.text, "cpu-clock")))
         row->unit = str512_printf("msec");
     return rest;
 }
@@ -391,7 +384,7 @@ bool row_parse_metric(struct row_parser *parser, const char *text, struct str512
         *metric = row.metric;
         return row.is_whole && strstr(text, "\"metric");
     }
-    if (strlen(text) > LONGEST_ROW || !pattern_match(pattern, text))
+    if (strlen(text) > MAX_ROW_BYTES || !pattern_match(pattern, text))
         return false;
     *metric->text = '\0';
     append_metric(metric, pattern_text(pattern, "metric").text);
@@ -399,7 +392,7 @@ bool row_parse_metric(struct row_parser *parser, const char *text, struct str512
     return true;
 }
 
-bool row_is_resembled(struct row_parser *parser, const char *text)
+bool row_is_malformed(struct row_parser *parser, const char *text)
 {
-    return strlen(text) <= LONGEST_ROW && pattern_match(parser->patterns[FORM_LIKE_ROW], text);
+    return strlen(text) <= MAX_ROW_BYTES && pattern_match(parser->patterns[FORM_LIKE_ROW], text);
 }

@@ -12,15 +12,15 @@ enum row_form {
 
 struct row {
     enum row_form form;
-    struct counter_value counter_value; /* without its scope, its series and its metric */
-    struct str512 value;                /* as it was written */
+    struct counter_value value; /* without its scope, its series and its metric */
+    struct str512 value_text;   /* as it was written */
     struct str512 event, unit, metric;
     struct str512 label, name; /* of its scope */
     int64_t tid, cpu;
-    bool is_of_system; /* its scope is a cpu, a core, a socket or the like */
-    bool is_telling;   /* nothing but perf stat writes such a line */
-    bool is_prose;     /* as likely as a row: two words with one blank */
-    bool is_whole;     /* it ends in a way that a cut inside it would not leave */
+    bool is_of_system;   /* its scope is a cpu, a core, a socket or the like */
+    bool is_unambiguous; /* nothing but perf stat writes such a line */
+    bool is_prose;       /* as likely as a row: two words with one blank */
+    bool is_whole;       /* it ends in a way that a cut inside it would not leave */
 };
 
 struct row row_blank(uint64_t line);
@@ -39,10 +39,10 @@ size_t row_parse_scope(struct row_parser *parser, const char *text, uint64_t lin
 bool row_parse_metric(struct row_parser *parser, const char *text, struct str512 *metric);
 
 /* For a line that is no row: true if it was probably one before something happened to it. */
-bool row_is_resembled(struct row_parser *parser, const char *text);
+bool row_is_malformed(struct row_parser *parser, const char *text);
 
 /* Reads the metric and the percentages that follow an event, on its line or on one below. */
-void row_parse_tail(struct row_parser *parser, const char *text,
-                    struct counter_value *counter_value, struct str512 *metric);
+void row_parse_tail(struct row_parser *parser, const char *text, struct counter_value *value,
+                    struct str512 *metric);
 
 #endif

@@ -26,25 +26,24 @@ struct run_finder {
     size_t previous_length; /* of the run before, or 0 */
 };
 
-static const struct counter_value *counter_value_at(const struct run_finder *finder, size_t index)
+static const struct counter_value *value_at(const struct run_finder *finder, size_t index)
 {
     return &finder->rows->values.items[index];
 }
 
 static const char *event_at(const struct run_finder *finder, size_t index)
 {
-    return finder->rows->counters.items[counter_value_at(finder, index)->counter].event;
+    return finder->rows->counters.items[value_at(finder, index)->counter].event;
 }
 
 static bool is_thread_at(const struct run_finder *finder, size_t index)
 {
-    return finder->rows->scopes.items[counter_value_at(finder, index)->scope].is_thread;
+    return finder->rows->scopes.items[value_at(finder, index)->scope].is_thread;
 }
 
 static uint64_t key_at(const struct run_finder *finder, size_t index)
 {
-    return (uintptr_t)event_at(finder, index) * UINT64_C(0x9e3779b97f4a7c15) +
-           counter_value_at(finder, index)->scope;
+    return map_key_of_pair((uintptr_t)event_at(finder, index), value_at(finder, index)->scope);
 }
 
 static double relative_difference(double a, double b)
@@ -87,8 +86,7 @@ static bool repeats_sequence(const struct run_finder *finder, size_t index)
 {
     size_t period = index - finder->first;
     size_t count = finder->rows->values.count;
-    if (period == 1 &&
-        share_one_run(counter_value_at(finder, index - 1), counter_value_at(finder, index)))
+    if (period == 1 && share_one_run(value_at(finder, index - 1), value_at(finder, index)))
         return false;
     if (period == finder->previous_length)
         return true;
@@ -104,7 +102,7 @@ static size_t start_at_repeat(const struct run_finder *finder, size_t earlier, s
                               size_t latest_gap)
 {
     bool has_gap = latest_gap > earlier;
-    if (contradict(counter_value_at(finder, earlier), counter_value_at(finder, index)))
+    if (contradict(value_at(finder, earlier), value_at(finder, index)))
         return has_gap ? latest_gap : index * !finder->has_title;
     if (earlier != finder->first)
         return 0;
@@ -117,7 +115,7 @@ static size_t start_at_repeat(const struct run_finder *finder, size_t earlier, s
 /* Only for generic events: others may be counted on fewer cpus, or have no time of their own. */
 static bool has_comparable_time(const struct run_finder *finder, size_t index)
 {
-    return counter_value_at(finder, index)->enabled_ns != UNKNOWN &&
+    return value_at(finder, index)->enabled_ns != UNKNOWN &&
            event_is_generic(event_at(finder, index));
 }
 
@@ -139,31 +137,30 @@ struct seen {
 static bool starts_other_rows(const struct run_finder *finder, const struct seen *seen,
                               size_t index)
 {
-    const struct counter_value *counter_value = counter_value_at(finder, index);
+    const struct counter_value *value = value_at(finder, index);
     bool is_event_seen = map_find(&seen->events, (uintptr_t)event_at(finder, index));
-    if (finder->gaps[index] == GAP_TEXT && (is_event_seen || counter_value->running_ns != UNKNOWN))
+    if (finder->gaps[index] == GAP_TEXT && (is_event_seen || value->running_ns != UNKNOWN))
         return true;
     if (seen->timed && has_comparable_time(finder, index) &&
-        ran_for_another_time(seen->timed, counter_value))
+        ran_for_another_time(seen->timed, value))
         return true;
     /* Another run has other tids. */
-    return is_event_seen && is_thread_at(finder, index) &&
-           !map_find(&seen->scopes, counter_value->scope) &&
+    return is_event_seen && is_thread_at(finder, index) && !map_find(&seen->scopes, value->scope) &&
            (finder->gaps[index] != GAP_NONE ||
             (seen->lists_threads_by_event &&
              event_at(finder, index) != event_at(finder, index - 1)));
 }
 
-static void remember(const struct run_finder *finder, struct seen *seen, size_t index)
+static void mark_seen(const struct run_finder *finder, struct seen *seen, size_t index)
 {
     bool added;
     size_t *first = map_get_or_add(&seen->rows, key_at(finder, index), &added);
     *first = added ? index : *first;
     map_get_or_add(&seen->events, (uintptr_t)event_at(finder, index), NULL);
-    map_get_or_add(&seen->scopes, counter_value_at(finder, index)->scope, NULL);
+    map_get_or_add(&seen->scopes, value_at(finder, index)->scope, NULL);
     seen->lists_threads_by_event |= seen->events.count == 1 && seen->scopes.count > 1;
     if (!seen->timed && has_comparable_time(finder, index))
-        seen->timed = counter_value_at(finder, index);
+        seen->timed = value_at(finder, index);
 }
 
 /* The index of the first reading after the run. */
@@ -175,8 +172,8 @@ static size_t end_of_run(const struct run_finder *finder)
     size_t end = 0;
     size_t latest_gap = 0;
     for (size_t i = finder->first; i < finder->rows->values.count && end == 0; i++) {
-        const struct counter_value *counter_value = counter_value_at(finder, i);
-        if (counter_value->is_metric || counter_value->interval_ns != UNKNOWN)
+        const struct counter_value *value = value_at(finder, i);
+        if (value->is_metric || value->interval_ns != UNKNOWN)
             continue;
         /* Some mail programs put a blank line after every line. */
         bool is_double_spaced = i > finder->first + 1 && finder->gaps[i - 1] == GAP_BLANK_LINE;
@@ -187,7 +184,7 @@ static size_t end_of_run(const struct run_finder *finder)
             end = start_at_repeat(finder, *earlier, i, latest_gap);
         else if (seen.rows.count > 0 && !finder->has_title && starts_other_rows(finder, &seen, i))
             end = i;
-        remember(finder, &seen, i);
+        mark_seen(finder, &seen, i);
     }
     map_clear(&seen.rows);
     map_clear(&seen.events);
@@ -217,12 +214,11 @@ bool stat_is_another_short_run(const struct measurement *measurement,
 static void copy_run(struct report_builder *builder, const struct run_finder *finder, size_t end)
 {
     for (size_t i = finder->first; i < end; i++) {
-        struct counter_value counter_value = *counter_value_at(finder, i);
-        const struct counter *counter = &finder->rows->counters.items[counter_value.counter];
-        counter_value.scope =
-            report_builder_scope(builder, finder->rows->scopes.items[counter_value.scope], false);
-        counter_value.repeats_intervals &= finder->first == 0;
-        report_builder_add(builder, counter_value, counter->event, counter->unit);
+        struct counter_value value = *value_at(finder, i);
+        const struct counter *counter = &finder->rows->counters.items[value.counter];
+        value.scope = builder_scope(builder, finder->rows->scopes.items[value.scope], false);
+        value.repeats_intervals &= finder->first == 0;
+        builder_add(builder, value, counter->event, counter->unit);
     }
 }
 
@@ -230,7 +226,7 @@ static void copy_run(struct report_builder *builder, const struct run_finder *fi
 static struct measurement *begin_run(struct report_builder *builder, struct measurement *previous,
                                      uint64_t line, bool has_title)
 {
-    struct measurement *run = report_builder_begin(builder, TOOL_PERF_STAT, line);
+    struct measurement *run = builder_begin(builder, TOOL_PERF_STAT, line);
     run->grouping = previous->grouping;
     run->cpu_model = previous->cpu_model;
     run->invocation = has_title ? "" : previous->invocation;
@@ -248,16 +244,16 @@ static struct measurement *begin_run(struct report_builder *builder, struct meas
 
 void stat_split_runs(struct report_builder *builder, const struct row_gaps *gaps, bool has_title)
 {
-    struct measurement *run = report_builder_latest(builder);
+    struct measurement *run = builder_current(builder);
     struct measurement rows = *run;
     struct run_finder finder = { .rows = &rows, .gaps = gaps->items, .has_title = has_title };
     if (builder->is_too_full || end_of_run(&finder) == rows.values.count)
         return;
-    report_builder_release_values(builder);
+    builder_release_values(builder);
     while (finder.first < rows.values.count && !builder->is_too_full) {
         size_t end = end_of_run(&finder);
         if (finder.first > 0)
-            run = begin_run(builder, run, counter_value_at(&finder, finder.first)->line, has_title);
+            run = begin_run(builder, run, value_at(&finder, finder.first)->line, has_title);
         copy_run(builder, &finder, end);
         finder.previous_length = end - finder.first;
         finder.first = end;

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 enum {
-    MAX_GROUPED_COUNTER = 2000, /* matching is quadratic, and no cpu has so many events */
+    MAX_GROUPED_COUNTERS = 2000, /* matching is quadratic, and no cpu has so many events */
     MAX_RAW_SEARCHED = 20000,
 };
 
@@ -21,40 +21,38 @@ void preamble_clear(struct preamble *preamble)
 }
 
 void preamble_complete_row(struct preamble *preamble, const char *event, const char *unit,
-                           struct counter_value *counter_value)
+                           struct counter_value *value)
 {
     struct raw_count *raws = preamble->raw_counts.items;
-    while (preamble->first_untaken < preamble->raw_counts.count &&
-           !raws[preamble->first_untaken].event)
-        preamble->first_untaken++;
+    while (preamble->first_unused < preamble->raw_counts.count &&
+           !raws[preamble->first_unused].event)
+        preamble->first_unused++;
     uint64_t runs = 0;
     uint64_t latest_run = UNKNOWN;
     double sum = 0;
     size_t end =
-        (size_t)min_u64(preamble->raw_counts.count, preamble->first_untaken + MAX_RAW_SEARCHED);
-    for (size_t i = preamble->first_untaken; i < end; i++) {
+        (size_t)min_u64(preamble->raw_counts.count, preamble->first_unused + MAX_RAW_SEARCHED);
+    for (size_t i = preamble->first_unused; i < end; i++) {
         if (raws[i].event != event || raws[i].run == latest_run)
             continue;
         raws[i].event = NULL;
         latest_run = raws[i].run;
-        counter_value->enabled_ns = raws[i].enabled_ns;
-        counter_value->running_ns = raws[i].running_ns;
+        value->enabled_ns = raws[i].enabled_ns;
+        value->running_ns = raws[i].running_ns;
         sum += (double)raws[i].count;
         runs++;
     }
     bool is_msec = strcmp(unit, "msec") == 0;
-    if (runs > 1 && runs == preamble->run && counter_value->state == VALUE_COUNTED &&
-        (is_msec || !*unit))
-        counter_value->mean = sum / (double)runs / (is_msec ? 1e6 : 1);
-    if (runs > 0 && counter_value->enabled_ns > 0 && isnan(counter_value->counted_percent))
-        counter_value->counted_percent =
-            100 * (double)counter_value->running_ns / (double)counter_value->enabled_ns;
+    if (runs > 1 && runs == preamble->run && value->state == VALUE_COUNTED && (is_msec || !*unit))
+        value->mean = sum / (double)runs / (is_msec ? 1e6 : 1);
+    if (runs > 0 && value->enabled_ns > 0 && isnan(value->counted_percent))
+        value->counted_percent = 100 * (double)value->running_ns / (double)value->enabled_ns;
 }
 
 /* An event as it is compared: "cpu_core/cycles,metric-id=cycles/u" is "cpu_core/cycles". */
 static struct str512 bare_name(const char *event)
 {
-    struct str512 name = str512_printf("%.500s", event);
+    struct str512 name = str512_printf("%s", event);
     char *id = strstr(name.text, "metric-id=");
     char *last_slash = strrchr(name.text, '/');
     if (id && id > name.text)
@@ -74,7 +72,7 @@ static void read_group_list(struct report *report, const char *list,
                             struct measurement *measurement)
 {
     for (const char *at = list;
-         (at = strchr(at, '{')) && measurement->groups.count < MAX_GROUPED_COUNTER;) {
+         (at = strchr(at, '{')) && measurement->groups.count < MAX_GROUPED_COUNTERS;) {
         struct counter_group group = { 0 };
         while (*at && *at != '}') {
             struct str512 event = { "" };
@@ -96,7 +94,7 @@ static bool fits_at(const struct measurement *measurement, const struct counter_
                     size_t first)
 {
     size_t count = group->events.count;
-    if (count == 0 || first + count > measurement->counters.count || count > 64)
+    if (count == 0 || first + count > measurement->counters.count || count > MAX_GROUP_EVENTS)
         return false;
     uint64_t taken = 0;
     for (size_t i = 0; i < count; i++) {
@@ -129,7 +127,8 @@ static void place_groups(struct measurement *measurement)
     size_t largest = 0;
     for (size_t i = 0; i < measurement->groups.count; i++) {
         members += measurement->groups.items[i].events.count;
-        largest = (size_t)max_u64(largest, min_u64(measurement->groups.items[i].events.count, 64));
+        largest = (size_t)max_u64(
+            largest, min_u64(measurement->groups.items[i].events.count, MAX_GROUP_EVENTS));
     }
     for (size_t size = largest; size > 0 && members > measurement->counters.count; size--) {
         for (size_t i = 0; i < measurement->groups.count; i++) {
@@ -151,37 +150,36 @@ static void make_group(struct measurement *measurement, size_t first, size_t end
     VECTOR_PUSH(&measurement->groups, group);
 }
 
-enum fate {
-    FATE_UNUSED = 1 << 0, /* not counted, though not for want of a counter */
-    FATE_UNSUPPORTED = 1 << 1,
-    FATE_OTHER = 1 << 2,
+enum outcome {
+    OUTCOME_UNUSED = 1 << 0, /* not counted, though not for want of a counter */
+    OUTCOME_UNSUPPORTED = 1 << 1,
+    OUTCOME_OTHER = 1 << 2,
 };
 
-static unsigned *fates_of(const struct measurement *measurement)
+static unsigned *counter_outcomes(const struct measurement *measurement)
 {
-    unsigned *fates = memory_zeroed(measurement->counters.count + 1, sizeof *fates);
+    unsigned *outcomes = memory_zeroed(measurement->counters.count + 1, sizeof *outcomes);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        if (counter_value->state == VALUE_NOT_SUPPORTED)
-            fates[counter_value->counter] |= FATE_UNSUPPORTED;
-        else if (counter_value->state == VALUE_NOT_COUNTED &&
-                 !counter_value_is_starved(counter_value) &&
-                 !strstr(measurement->counters.items[counter_value->counter].event, "cpu_"))
-            fates[counter_value->counter] |= FATE_UNUSED;
+        const struct counter_value *value = &measurement->values.items[i];
+        if (value->state == VALUE_NOT_SUPPORTED)
+            outcomes[value->counter] |= OUTCOME_UNSUPPORTED;
+        else if (value->state == VALUE_NOT_COUNTED && !counter_value_is_starved(value) &&
+                 !strstr(measurement->counters.items[value->counter].event, "cpu_"))
+            outcomes[value->counter] |= OUTCOME_UNUSED;
         else
-            fates[counter_value->counter] |= FATE_OTHER;
+            outcomes[value->counter] |= OUTCOME_OTHER;
     }
-    fates[measurement->counters.count] = FATE_OTHER;
-    return fates;
+    outcomes[measurement->counters.count] = OUTCOME_OTHER;
+    return outcomes;
 }
 
 /* Events are opened in the order of the rows, and only the unsupported fail. */
-static void group_by_descriptors(const struct preamble *preamble, const unsigned *fates,
+static void group_by_descriptors(const struct preamble *preamble, const unsigned *outcomes,
                                  struct measurement *measurement)
 {
     VECTOR(size_t) opened = { 0 };
     for (size_t i = 0; i < measurement->counters.count; i++) {
-        if (!(fates[i] & FATE_UNSUPPORTED))
+        if (!(outcomes[i] & OUTCOME_UNSUPPORTED))
             VECTOR_PUSH(&opened, i);
     }
     const struct opened *opens = preamble->opens.items;
@@ -195,28 +193,28 @@ static void group_by_descriptors(const struct preamble *preamble, const unsigned
 }
 
 /* If the task ran, only an unsupported member keeps its neighbours from being enabled. */
-static void infer_groups(const unsigned *fates, struct measurement *measurement)
+static void infer_groups(const unsigned *outcomes, struct measurement *measurement)
 {
     bool has_run = measurement->user_ns != UNKNOWN;
     for (size_t i = 0; i < measurement->values.count; i++)
         has_run |= measurement->values.items[i].state == VALUE_COUNTED;
     for (size_t first = 0, end; has_run && first < measurement->counters.count; first = end + 1) {
         unsigned seen = 0;
-        for (end = first; !(fates[end] & FATE_OTHER) && measurement->counters.items[end].group == 0;
-             end++)
-            seen |= fates[end];
-        if (seen == (FATE_UNUSED | FATE_UNSUPPORTED))
+        for (end = first;
+             !(outcomes[end] & OUTCOME_OTHER) && measurement->counters.items[end].group == 0; end++)
+            seen |= outcomes[end];
+        if (seen == (OUTCOME_UNUSED | OUTCOME_UNSUPPORTED))
             make_group(measurement, first, end, true);
     }
 }
 
-static void note_splits(const struct preamble *preamble, struct measurement *measurement)
+static void mark_split_groups(const struct preamble *preamble, struct measurement *measurement)
 {
     for (size_t i = 0; i < measurement->counters.count; i++) {
         const struct counter *counter = &measurement->counters.items[i];
         bool leads = counter->group > 0 && (i == 0 || counter[-1].group != counter->group);
-        for (size_t k = 0; k < min_u64(preamble->split_leaders.count, MAX_GROUPED_COUNTER) && leads;
-             k++)
+        for (size_t k = 0;
+             k < min_u64(preamble->split_leaders.count, MAX_GROUPED_COUNTERS) && leads; k++)
             measurement->groups.items[counter->group - 1].was_split |=
                 strcasecmp(bare_name(counter->event).text,
                            bare_name(preamble->split_leaders.items[k]).text) == 0;
@@ -228,7 +226,7 @@ void preamble_find_groups(const struct preamble *preamble, struct report *report
 {
     for (size_t i = 0; i < preamble->metrics.count; i++)
         VECTOR_PUSH(&measurement->metrics, preamble->metrics.items[i]);
-    if (measurement->counters.count > MAX_GROUPED_COUNTER)
+    if (measurement->counters.count > MAX_GROUPED_COUNTERS)
         return;
     for (size_t i = 0; i < preamble->group_lists.count; i++)
         read_group_list(report, preamble->group_lists.items[i], measurement);
@@ -242,10 +240,10 @@ void preamble_find_groups(const struct preamble *preamble, struct report *report
         free(options);
     }
     place_groups(measurement);
-    unsigned *fates = fates_of(measurement);
+    unsigned *outcomes = counter_outcomes(measurement);
     if (measurement->groups.count == 0)
-        group_by_descriptors(preamble, fates, measurement);
-    infer_groups(fates, measurement);
-    note_splits(preamble, measurement);
-    free(fates);
+        group_by_descriptors(preamble, outcomes, measurement);
+    infer_groups(outcomes, measurement);
+    mark_split_groups(preamble, measurement);
+    free(outcomes);
 }

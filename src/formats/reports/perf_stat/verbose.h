@@ -22,7 +22,7 @@ struct preamble {
     VECTOR(const char *) split_leaders;
     VECTOR(const char *) metrics;
     VECTOR(struct raw_count) raw_counts;
-    size_t first_untaken;
+    size_t first_unused;
     uint64_t run;
 
     VECTOR(struct opened) opens; /* for the first task and cpu */
@@ -33,7 +33,7 @@ void preamble_clear(struct preamble *preamble);
 
 /* Gives a row its times, and under -r the mean of all runs. */
 void preamble_complete_row(struct preamble *preamble, const char *event, const char *unit,
-                           struct counter_value *counter_value);
+                           struct counter_value *value);
 
 /* Gives a measurement its metrics and groups, once it has all its rows. */
 void preamble_find_groups(const struct preamble *preamble, struct report *report,

@@ -25,19 +25,14 @@ struct converter {
     struct pattern *thread;
 };
 
-static const char *trimmed(const char *text)
-{
-    return text + strspn(text, " ");
-}
-
 /* A cell's figure without its unit, and what that unit is worth. */
-static struct str64 bare_figure(const char *cell, double *scale, const char **unit)
+static struct str64 strip_unit(const char *cell, double *scale, const char **unit)
 {
     static const struct {
         const char *suffix, *unit;
         double scale;
     } units[] = { { "usec", "s", 1e-6 }, { "ms", "s", 1e-3 }, { "s", "s", 1 }, { "%", "%", 1 } };
-    struct str64 text = str64_printf("%.60s", trimmed(cell));
+    struct str64 text = str64_printf("%s", text_skip_blanks(cell));
     size_t length = strlen(text.text);
     for (size_t i = 0; i < LENGTH(units); i++) {
         size_t size = strlen(units[i].suffix);
@@ -75,7 +70,7 @@ bool vtune_is_tree(const char *heading)
     return strstr(heading, "Stack") || strstr(heading, " / ");
 }
 
-static struct column column_headed(const char *heading)
+static struct column parse_heading(const char *heading)
 {
     static const char *const prefixes[][2] = { { "Hardware Event Count", "" },
                                                { "Hardware Event Sample Count", "samples" },
@@ -84,13 +79,13 @@ static struct column column_headed(const char *heading)
                              .scale = 1,
                              .is_count = vtune_is_count(heading) };
     for (size_t i = 0; i < LENGTH(prefixes); i++) {
-        if (strncmp(heading, prefixes[i][0], strlen(prefixes[i][0])) == 0) {
+        if (text_starts_with(heading, prefixes[i][0])) {
             heading += strlen(prefixes[i][0]);
             heading += strspn(heading, ": ");
             column.unit = strchr(heading, '%') ? "%" : prefixes[i][1];
         }
     }
-    column.event = str512_printf("%.500s", heading);
+    column.event = str512_printf("%s", heading);
     char *bracket = strrchr(column.event.text, '(');
     if (bracket && bracket > column.event.text && bracket[1] && strchr("KMG", bracket[1]) &&
         strcmp(bracket + 2, ")") == 0) {
@@ -104,7 +99,7 @@ static struct column column_headed(const char *heading)
     return column;
 }
 
-static bool names_a_row(const char *heading)
+static bool is_label_column(const char *heading)
 {
     static const char *const parts[] = { "TID",    "PID",      "Address", "Line",    "Thread",
                                          "Module", "Function", "File",    "Process", "Type" };
@@ -116,35 +111,42 @@ static bool names_a_row(const char *heading)
 }
 
 /* Also learns the decimal mark. */
-static bool holds_figures(struct converter *converter, size_t column)
+static bool has_numbers(struct converter *converter, size_t column)
 {
-    bool has_figure = false;
+    bool has_number = false;
     for (size_t i = 0; i < converter->table->rows.count; i++) {
         double scale;
         const char *unit;
-        struct number figure = number_read(
-            bare_figure(converter->table->rows.items[i].cells.items[column], &scale, &unit).text,
+        struct number number = number_read(
+            strip_unit(converter->table->rows.items[i].cells.items[column], &scale, &unit).text,
             NULL);
-        has_figure |= figure.status != NUMBER_NONE;
-        if (figure.mark)
-            converter->mark[0] = figure.mark;
+        has_number |= number.status != NUMBER_NONE;
+        if (number.mark)
+            converter->mark[0] = number.mark;
     }
-    return has_figure;
+    return has_number;
 }
 
-static void classify_columns(struct vtune_reader *reader, struct converter *converter)
+/* Returns a converter for the table. The caller frees its columns. */
+static struct converter classify_columns(struct vtune_reader *reader,
+                                         const struct vtune_table *table)
 {
-    const struct names *headings = &converter->table->headings;
+    struct converter converter = { .builder = reader->builder,
+                                   .table = table,
+                                   .thread = reader->patterns[VTUNE_THREAD],
+                                   .columns = memory_zeroed(table->headings.count,
+                                                            sizeof(struct column)) };
     bool follows_measure = false;
-    for (size_t i = 0; i < headings->count; i++) {
-        bool is_known = pattern_match(reader->measure, headings->items[i]);
-        bool may_be = is_known || *headings->items[i] == '%' ||
-                      (follows_measure && !names_a_row(headings->items[i]));
-        converter->columns[i] = column_headed(headings->items[i]);
-        converter->columns[i].is_known = is_known;
-        converter->columns[i].is_measure = may_be && (holds_figures(converter, i) || is_known);
+    for (size_t i = 0; i < table->headings.count; i++) {
+        const char *heading = table->headings.items[i];
+        bool is_known = vtune_matches(reader, VTUNE_COLUMN, heading);
+        bool may_be = is_known || *heading == '%' || (follows_measure && !is_label_column(heading));
+        converter.columns[i] = parse_heading(heading);
+        converter.columns[i].is_known = is_known;
+        converter.columns[i].is_measure = may_be && (has_numbers(&converter, i) || is_known);
         follows_measure |= is_known;
     }
+    return converter;
 }
 
 static double value_at(const struct converter *converter, size_t row, size_t column)
@@ -152,14 +154,14 @@ static double value_at(const struct converter *converter, size_t row, size_t col
     double scale = 1;
     const char *unit;
     struct str64 text =
-        bare_figure(converter->table->rows.items[row].cells.items[column], &scale, &unit);
+        strip_unit(converter->table->rows.items[row].cells.items[column], &scale, &unit);
     return number_read(text.text, *converter->mark ? converter->mark : ".").value * scale;
 }
 
 static bool starts_with_total(const struct vtune_table *table)
 {
     return table->rows.count > 0 &&
-           strcmp(trimmed(table->rows.items[0].cells.items[0]), "Total") == 0;
+           strcmp(text_skip_blanks(table->rows.items[0].cells.items[0]), "Total") == 0;
 }
 
 static bool includes_callees(const struct column *column)
@@ -174,8 +176,7 @@ static size_t self_column(const struct converter *converter, size_t index)
     const char *event = converter->columns[index].event.text;
     for (size_t i = 0; i < converter->table->headings.count; i++) {
         const char *other = converter->columns[i].event.text;
-        if (strncmp(event, other, strlen(other)) == 0 &&
-            strcmp(event + strlen(other), ":Total") == 0)
+        if (text_starts_with(event, other) && strcmp(event + strlen(other), ":Total") == 0)
             return i;
     }
     return index;
@@ -205,7 +206,7 @@ static const char *unit_with_callees(const struct converter *converter, size_t i
     return has_values ? converter->columns[index].unit : "";
 }
 
-static void settle_columns_with_callees(struct converter *converter)
+static void set_units_with_callees(struct converter *converter)
 {
     const struct vtune_table *table = converter->table;
     const char *time_unit = NULL; /* the parts of a time are shown as the time is */
@@ -227,8 +228,8 @@ static void settle_columns_with_callees(struct converter *converter)
 
 /* Counts are whole, and VTune writes seconds with three decimals. Else only other cells can tell.
  */
-static const char *marks_for(const struct converter *converter, const struct column *column,
-                             bool has_suffix)
+static const char *decimal_marks(const struct converter *converter, const struct column *column,
+                                 bool has_suffix)
 {
     if (column->is_count && column->scale == 1 && !has_suffix && strcmp(column->unit, "%") != 0)
         return "";
@@ -243,34 +244,34 @@ static void add_cell(struct converter *converter, const struct vtune_row *row, s
                      uint32_t scope, const char *event)
 {
     const struct column *column = &converter->columns[index];
-    const char *cell = trimmed(row->cells.items[index]);
+    const char *cell = text_skip_blanks(row->cells.items[index]);
     if (!*cell || (!column->is_known && !strpbrk(cell, "0123456789")))
         return;
     double scale = column->scale;
     const char *unit = NULL;
-    struct str64 text = bare_figure(cell, &scale, &unit);
-    const char *marks = marks_for(converter, column, unit);
+    struct str64 text = strip_unit(cell, &scale, &unit);
+    const char *marks = decimal_marks(converter, column, unit);
     /* In VTune's own locale, that is how seconds and thousands are written. */
     if (!marks && strchr(text.text, column->scale == 1 ? '.' : ','))
         marks = ".";
-    struct number figure = number_read(text.text, marks);
-    struct counter_value counter_value = counter_value_blank(row->line);
-    counter_value.scope = scope;
-    counter_value.value = figure.value * scale;
-    counter_value.decimals = (uint8_t)fmax(figure.decimals - round(log10(scale)), 0);
-    if (figure.status != NUMBER_READ)
-        counter_value.state = VALUE_UNREADABLE;
-    if (figure.status == NUMBER_AMBIGUOUS)
-        report_builder_report(
-            converter->builder, CHECK_BAD_RECORD, row->line,
-            "\"%s\" is ambiguous: no other cell shows whether its mark is decimal or "
-            "parts thousands. Write it without grouping",
-            text.text);
-    else if (figure.status == NUMBER_NONE)
-        report_builder_report(converter->builder, CHECK_BAD_RECORD, row->line,
-                              "\"%.60s\" is no figure as VTune prints one%s", cell,
-                              strstr(cell, "E+") ? "; a spreadsheet has rounded it" : "");
-    report_builder_add(converter->builder, counter_value, event, unit ? unit : column->unit);
+    struct number number = number_read(text.text, marks);
+    struct counter_value value = counter_value_blank(row->line);
+    value.scope = scope;
+    value.value = number.value * scale;
+    value.decimals = (uint8_t)fmax(number.decimals - round(log10(scale)), 0);
+    if (number.status != NUMBER_READ)
+        value.state = VALUE_UNREADABLE;
+    if (number.status == NUMBER_AMBIGUOUS)
+        builder_finding(converter->builder, CHECK_BAD_RECORD, row->line,
+                        "\"%s\" is ambiguous: no other cell shows whether its mark is decimal or "
+                        "parts thousands. Write it without grouping",
+                        text.text);
+    else if (number.status == NUMBER_NONE)
+        builder_finding(converter->builder, CHECK_BAD_RECORD, row->line,
+                        "\"%s\" is no figure as VTune prints one%s",
+                        text_excerpt(cell, EXCERPT_CELLS).text,
+                        strstr(cell, "E+") ? "; a spreadsheet has rounded it" : "");
+    builder_add(converter->builder, value, event, unit ? unit : column->unit);
 }
 
 static void read_thread(struct converter *converter, const char *cell, struct scope *scope,
@@ -278,7 +279,7 @@ static void read_thread(struct converter *converter, const char *cell, struct sc
 {
     struct str512 tid;
     scope->is_thread = true;
-    *name = str512_printf("%.500s", cell);
+    *name = str512_printf("%s", cell);
     if (!pattern_match(converter->thread, cell))
         return;
     *name = pattern_text(converter->thread, "name");
@@ -294,11 +295,12 @@ static bool is_breakdown(const struct vtune_table *table, const struct vtune_row
     if (strstr(first, " / "))
         return strspn(row->cells.items[0], " ") > strspn(table->rows.items[0].cells.items[0], " ");
     if (strcmp(first, "Index") == 0)
-        return !*trimmed(row->cells.items[0]);
+        return !*text_skip_blanks(row->cells.items[0]);
     for (size_t i = 0; i < table->headings.count && !starts_with_total(table); i++) {
         if (strstr(table->headings.items[i], "Function Stack") ||
             strstr(table->headings.items[i], "Call Stack"))
-            return *trimmed(row->cells.items[i]) && !*trimmed(table->rows.items[0].cells.items[i]);
+            return *text_skip_blanks(row->cells.items[i]) &&
+                   !*text_skip_blanks(table->rows.items[0].cells.items[i]);
     }
     return false;
 }
@@ -307,27 +309,27 @@ static bool is_breakdown(const struct vtune_table *table, const struct vtune_row
 static struct scope scope_of(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
-    struct str512 label = { "" };
+    char *label = memory_string("");
     struct str512 name = { "" };
-    struct scope scope = scope_labelled("");
+    struct scope scope = scope_with_label("");
     scope.is_breakdown = is_breakdown(converter->table, row);
     for (size_t i = 0; i < headings->count; i++) {
         const char *cell = i == 0 && vtune_is_tree(headings->items[0])
                                ? row->cells.items[0]
-                               : trimmed(row->cells.items[i]);
+                               : text_skip_blanks(row->cells.items[i]);
         uint64_t tid;
         if (converter->columns[i].is_measure || !*cell)
             continue;
         /* VTune puts a total first, and people add one below. */
-        scope.is_total |= !*label.text && strcmp(cell, "Total") == 0 &&
+        scope.is_total |= !*label && strcmp(cell, "Total") == 0 &&
                           (row == converter->table->rows.items ||
                            row == converter->table->rows.items + converter->table->rows.count - 1 ||
                            strcmp(headings->items[i], "Thread") == 0);
-        bool is_indented = scope.is_breakdown && !*label.text && *cell != ' ';
+        bool is_indented = scope.is_breakdown && !*label && *cell != ' ';
         if (!strstr(headings->items[i], "(Full)"))
-            str512_append(&label, "%s%s%s", is_indented ? " " : "", *label.text ? " | " : "", cell);
+            memory_append(&label, "%s%s%s", is_indented ? " " : "", *label ? " | " : "", cell);
         if (strcmp(headings->items[i], "Thread") == 0 ||
-            strncmp(headings->items[i], "Thread / ", 9) == 0) {
+            text_starts_with(headings->items[i], "Thread / ")) {
             read_thread(converter, cell, &scope, &name);
         } else if (strcmp(headings->items[i], "TID") == 0 && text_parse_count(cell, &tid) &&
                    tid <= INT32_MAX && (tid > 0 || scope.tid == NO_ID)) {
@@ -335,23 +337,24 @@ static struct scope scope_of(struct converter *converter, const struct vtune_row
             scope.tid = tid > 0 ? (int64_t)tid : NO_ID;
         }
     }
-    scope.label = report_text(converter->builder->report, label.text);
+    scope.label = report_text(converter->builder->report, label);
+    free(label);
     scope.name = report_text(converter->builder->report, name.text);
     scope.is_thread &= !scope.is_total && !scope.is_breakdown;
     return scope;
 }
 
 /* The summary's table has a row for each event. */
-static void take_event_row(struct converter *converter, const struct vtune_row *row)
+static void add_event_row(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
     struct str512 event = { "" };
-    uint32_t scope = report_builder_scope(converter->builder, scope_labelled(""), false);
+    uint32_t scope = builder_scope(converter->builder, scope_with_label(""), false);
     for (size_t i = 0; i < headings->count; i++) {
         if (strcmp(headings->items[i], "Hardware Event Type") == 0)
-            str512_append(&event, "%s", trimmed(row->cells.items[i]));
+            str512_append(&event, "%s", text_skip_blanks(row->cells.items[i]));
         else if (strcmp(headings->items[i], "Core Type") == 0)
-            str512_append(&event, " [%s]", trimmed(row->cells.items[i]));
+            str512_append(&event, " [%s]", text_skip_blanks(row->cells.items[i]));
     }
     for (size_t i = 1; i < headings->count; i++) {
         if (converter->columns[i].is_measure)
@@ -401,7 +404,7 @@ static uint64_t key_of_row(const struct converter *converter, size_t row)
     const struct names *cells = &converter->table->rows.items[row].cells;
     uint64_t key = 0;
     for (size_t i = 0; i < cells->count; i++) {
-        const char *cell = trimmed(cells->items[i]);
+        const char *cell = text_skip_blanks(cells->items[i]);
         if (!converter->columns[i].is_measure)
             key = crc64_ecma_refl(key, (const unsigned char *)cell, strlen(cell) + 1);
     }
@@ -444,12 +447,7 @@ static size_t end_of_run(const struct converter *converter, size_t first, bool i
 struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table)
 {
     struct vtune_runs ends = { 0 };
-    struct converter converter = {
-        .builder = reader->builder,
-        .table = table,
-        .columns = memory_zeroed(table->headings.count, sizeof(struct column)),
-    };
-    classify_columns(reader, &converter);
+    struct converter converter = classify_columns(reader, table);
     const char *grouping = grouping_of(&converter);
     bool is_flat = *grouping && !vtune_is_tree(grouping) && !strstr(grouping, "Index") &&
                    !strstr(grouping, "Hardware Event Type");
@@ -464,38 +462,29 @@ struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_
     return ends;
 }
 
-void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
-                      bool may_continue)
+void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *table,
+                     bool may_continue)
 {
-    struct converter converter = {
-        .builder = reader->builder,
-        .table = table,
-        .columns = memory_zeroed(table->headings.count, sizeof(struct column)),
-        .thread = pattern_of_ours(
-            "^(?<name>.{0,400}?) *\\((?:TID: *|(?=0x))(?<tid>0x[[:xdigit:]]{1,8}|\\d{1,10})\\)$",
-            0),
-    };
-    classify_columns(reader, &converter);
-    settle_columns_with_callees(&converter);
+    struct converter converter = classify_columns(reader, table);
+    set_units_with_callees(&converter);
     const char *grouping = grouping_of(&converter);
     bool is_by_event = strstr(grouping, "Hardware Event Type");
     struct measurement *measurement =
         is_by_event || !may_continue ? NULL : measurement_continued(&converter, grouping);
     bool is_block = measurement;
     if (!is_block) {
-        measurement = report_builder_begin(reader->builder, TOOL_VTUNE, table->line);
+        measurement = builder_begin(reader->builder, TOOL_VTUNE, table->line);
         measurement->grouping = is_by_event ? "" : grouping;
     }
     measurement->columns = table->headings.count + (is_block ? measurement->columns - 1 : 0);
     for (const struct vtune_row *row = table->rows.items;
          row && row < table->rows.items + table->rows.count; row++) {
         if (is_by_event) {
-            take_event_row(&converter, row);
+            add_event_row(&converter, row);
             continue;
         }
-        uint32_t scope =
-            is_block ? (uint32_t)(row - table->rows.items)
-                     : report_builder_scope(reader->builder, scope_of(&converter, row), true);
+        uint32_t scope = is_block ? (uint32_t)(row - table->rows.items)
+                                  : builder_scope(reader->builder, scope_of(&converter, row), true);
         for (size_t i = 0; i < table->headings.count; i++) {
             if (converter.columns[i].is_measure)
                 add_cell(&converter, row, i, scope, converter.columns[i].event.text);
@@ -503,11 +492,10 @@ void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *tab
     }
     measurement->is_cut |= table->bad_lines.count > 0;
     for (size_t i = 0; i < table->bad_lines.count; i++)
-        report_builder_report(
+        builder_finding(
             reader->builder, CHECK_BAD_RECORD, table->bad_lines.items[i],
             "this row does not have the heading's %zu cells, and is left out. It may be "
             "cut, or a figure's comma may be ambiguous with the delimiter",
             table->headings.count);
-    pattern_free(converter.thread);
     free(converter.columns);
 }

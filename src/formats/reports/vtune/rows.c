@@ -8,12 +8,12 @@ bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struc
                    uint32_t line)
 {
     bool fits = cells->count == table->headings.count;
-    bool has_figure = false;
-    for (size_t i = 0; i < cells->count && fits && !has_figure; i++)
-        has_figure = isdigit((unsigned char)cells->items[i][strspn(cells->items[i], " ")]) &&
-                     pattern_match(reader->measure, table->headings.items[i]);
+    bool has_number = false;
+    for (size_t i = 0; i < cells->count && fits && !has_number; i++)
+        has_number = isdigit((unsigned char)*text_skip_blanks(cells->items[i])) &&
+                     vtune_matches(reader, VTUNE_COLUMN, table->headings.items[i]);
     reader->builder->is_too_full |= table->cells > 2 * (size_t)MAX_VALUES;
-    if (!has_figure || reader->builder->is_too_full) {
+    if (!has_number || reader->builder->is_too_full) {
         names_clear(cells);
         return false;
     }
@@ -26,7 +26,7 @@ bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struc
 static bool begins_table(struct vtune_reader *reader, size_t index)
 {
     const char *text = reader->builder->lines.items[index].text;
-    return pattern_match(reader->heading, text) || pattern_match(reader->rule, text);
+    return vtune_matches(reader, VTUNE_HEADING, text) || vtune_matches(reader, VTUNE_RULE, text);
 }
 
 /* A last cell that repeats a name above it, such as that of a module, is not cut. */
@@ -45,41 +45,40 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
                      struct vtune_table *table)
 {
     enum {
-        MAX_STRAY_LINES = 3
+        MAX_SKIPPED_LINES = 3
     };
     const struct report_builder *builder = reader->builder;
-    size_t strays = 0;
+    size_t skipped = 0;
     reader->builder->is_too_full |= table->headings.count > MAX_COLUMNS;
-    for (size_t next = *index;
-         strays <= MAX_STRAY_LINES && !builder->is_too_full &&
-         (next = report_builder_next_line(builder, next)) < builder->lines.count;) {
+    for (size_t next = *index; skipped <= MAX_SKIPPED_LINES && !builder->is_too_full &&
+                               (next = builder_next_line(builder, next)) < builder->lines.count;) {
         const struct report_line *line = &builder->lines.items[next];
-        if (line->is_taken || begins_table(reader, next))
+        if (line->is_parsed || begins_table(reader, next))
             break;
         size_t first = next;
         bool is_row = syntax->read(reader, &next, syntax->context, table);
         if (!is_row && !strstr(line->text, "(TID:") &&
-            !syntax->is_resembled(line->text, syntax->context)) {
-            table->may_be_cut |= next == *index + 1 && report_builder_ends_inside(builder, next);
-            strays++;
+            !syntax->is_like_row(line->text, syntax->context)) {
+            table->may_be_cut |= next == *index + 1 && builder_ends_inside(builder, next);
+            skipped++;
             continue;
         }
-        if (!is_row && strays > 0 && !strstr(line->text, "(TID:")) {
-            strays++;
-            report_builder_report_unread(reader->builder, next);
+        if (!is_row && skipped > 0 && !strstr(line->text, "(TID:")) {
+            skipped++;
+            builder_unread_line(reader->builder, next);
             continue;
         }
-        for (size_t stray = *index + 1; stray < first; stray++) {
-            const char *text = builder->lines.items[stray].text;
-            if (strpbrk(text, "0123456789") && !syntax->is_resembled(text, syntax->context))
-                report_builder_report_unread(reader->builder, stray);
+        for (size_t other = *index + 1; other < first; other++) {
+            const char *text = builder->lines.items[other].text;
+            if (strpbrk(text, "0123456789") && !syntax->is_like_row(text, syntax->context))
+                builder_unread_line(reader->builder, other);
         }
         if (!is_row)
             VECTOR_PUSH(&table->bad_lines, line->number);
-        else if (report_builder_ends_inside(builder, next) && !ends_in_known_name(table))
+        else if (builder_ends_inside(builder, next) && !ends_in_known_name(table))
             table->may_be_cut = !syntax->is_whole ||
                                 !syntax->is_whole(builder->lines.items[next].text, syntax->context);
-        strays = 0;
+        skipped = 0;
         *index = next;
     }
 }

@@ -76,7 +76,7 @@ static struct vtune_summary *begin_summary(struct summary_reader *reader, size_t
 }
 
 /* Makes a line the parent of the deeper ones below it, and returns the name of its own parent. */
-static const char *enter(struct summary_reader *reader, size_t depth, const char *name)
+static const char *push_parent(struct summary_reader *reader, size_t depth, const char *name)
 {
     while (reader->parent_count > 0 && reader->parents[reader->parent_count - 1].depth >= depth)
         reader->parent_count--;
@@ -91,7 +91,7 @@ static const char *enter(struct summary_reader *reader, size_t depth, const char
 static bool is_in_description(const struct summary_reader *reader)
 {
     for (size_t i = 0; i < reader->parent_count; i++) {
-        if (strncmp(reader->parents[i].name, "Collection and", 14) == 0)
+        if (text_starts_with(reader->parents[i].name, "Collection and"))
             return true;
     }
     return false;
@@ -110,39 +110,39 @@ static const char *core_type(const struct summary_reader *reader)
     return NULL;
 }
 
-static struct summary_figure figure_of(struct summary_reader *reader,
-                                       const struct summary_line *entry, uint64_t line)
+static struct summary_metric parse_metric(struct summary_reader *reader,
+                                          const struct summary_line *entry, uint64_t line)
 {
     const char *unit = *entry->unit.text ? entry->unit.text : vtune_unit_of(entry->name.text);
     double scale = strcmp(unit, "ms") == 0 ? 1e-3 : 1;
     scale = strcmp(unit, "usec") == 0 ? 1e-6 : scale;
     bool is_count = !*unit && vtune_is_count(entry->name.text);
     struct number figure = number_read(entry->figure.text, is_count ? "" : (*unit ? ".," : "."));
-    struct counter_value counter_value = counter_value_blank(line);
-    counter_value.value = figure.value * scale;
-    counter_value.decimals = (uint8_t)(figure.decimals + (scale < 1 ? 6 : 0));
-    counter_value.state = figure.status == NUMBER_READ ? VALUE_COUNTED : VALUE_UNREADABLE;
-    return (struct summary_figure){ report_text(reader->builder->report, entry->name.text),
+    struct counter_value value = counter_value_blank(line);
+    value.value = figure.value * scale;
+    value.decimals = (uint8_t)(figure.decimals + (scale < 1 ? 6 : 0));
+    value.state = figure.status == NUMBER_READ ? VALUE_COUNTED : VALUE_UNREADABLE;
+    return (struct summary_metric){ report_text(reader->builder->report, entry->name.text),
                                     report_text(reader->builder->report, scale < 1 ? "s" : unit),
-                                    counter_value };
+                                    value };
 }
 
-static void store(struct vtune_summary *summary, struct summary_figure figure)
+static void add_metric(struct vtune_summary *summary, struct summary_metric figure)
 {
-    bool is_read = figure.counter_value.state == VALUE_COUNTED;
+    bool is_read = figure.value.state == VALUE_COUNTED;
     if (is_read && strcmp(figure.name, "Elapsed Time") == 0)
-        summary->elapsed_ns = count_of_figure(figure.counter_value.value * 1e9);
+        summary->elapsed_ns = count_of_figure(figure.value.value * 1e9);
     else if (is_read && strcmp(figure.name, "Paused Time") == 0)
-        summary->paused_ns = count_of_figure(figure.counter_value.value * 1e9);
+        summary->paused_ns = count_of_figure(figure.value.value * 1e9);
     else if (is_read && strcmp(figure.name, "Total Thread Count") == 0)
-        summary->threads = count_of_figure(figure.counter_value.value);
+        summary->threads = count_of_figure(figure.value.value);
     else
-        VECTOR_PUSH(&summary->figures, figure);
+        VECTOR_PUSH(&summary->metrics, figure);
 }
 
 /* A program's own output may look like a figure, so one at the margin needs more to show for it. */
-static bool belongs(const struct summary_reader *reader, const struct summary_line *entry,
-                    size_t index)
+static bool belongs_to_summary(const struct summary_reader *reader,
+                               const struct summary_line *entry, size_t index)
 {
     const struct vtune_summary *summary = latest(reader);
     if (!summary)
@@ -152,20 +152,19 @@ static bool belongs(const struct summary_reader *reader, const struct summary_li
            *entry->unit.text == '%';
 }
 
-static void take_entry(struct summary_reader *reader, const struct summary_line *entry,
-                       size_t index)
+static void add_entry(struct summary_reader *reader, const struct summary_line *entry, size_t index)
 {
     struct report *report = reader->builder->report;
     struct report_line *line = &reader->builder->lines.items[index];
     bool is_known = pattern_match(reader->patterns[FORM_KNOWN_NAME], entry->name.text);
     bool is_elapsed = strcmp(entry->name.text, "Elapsed Time") == 0;
-    if (!is_known && !is_elapsed && !belongs(reader, entry, index))
+    if (!is_known && !is_elapsed && !belongs_to_summary(reader, entry, index))
         return;
-    struct summary_figure figure = figure_of(reader, entry, line->number);
-    const char *parent = enter(reader, entry->depth, figure.name);
+    struct summary_metric figure = parse_metric(reader, entry, line->number);
+    const char *parent = push_parent(reader, entry->depth, figure.name);
     const char *type = core_type(reader);
     if (type)
-        figure.name = report_text(report, str512_printf("%.400s [%s]", figure.name, type).text);
+        figure.name = report_text(report, str512_printf("%s [%s]", figure.name, type).text);
     const char *const *first_parent = map_find(&reader->names, (uintptr_t)figure.name);
     struct vtune_summary *summary = latest(reader);
     /* A summary starts with its elapsed time. An excerpt of one starts where a figure repeats. */
@@ -178,31 +177,30 @@ static void take_entry(struct summary_reader *reader, const struct summary_line 
         first_parent = NULL;
     }
     if (first_parent && *parent)
-        figure.name =
-            report_text(report, str512_printf("%.200s: %.250s", parent, figure.name).text);
+        figure.name = report_text(report, str512_printf("%s: %s", parent, figure.name).text);
     *(const char **)map_get_or_add(&reader->names, (uintptr_t)figure.name, NULL) = parent;
     summary->known_names += is_known || (*parent && strcmp(figure.name, "CPU Time") == 0);
     summary->last = index;
-    line->is_taken = true;
-    store(summary, figure);
+    line->is_parsed = true;
+    add_metric(summary, figure);
 }
 
 /* A row of a table inside the summary. Only tables with a known column are read. */
-static void take_table_row(struct summary_reader *reader, size_t index, size_t level_length,
-                           bool is_heading)
+static void parse_table_row(struct summary_reader *reader, size_t index, size_t level_length,
+                            bool is_heading)
 {
     struct report_line *line = &reader->builder->lines.items[index];
     if (is_heading)
         reader->is_in_table = pattern_match(reader->patterns[FORM_MEASURE], line->text);
     if (reader->is_in_table)
-        memmove(line->text, line->text + level_length, strlen(line->text + level_length) + 1);
+        text_remove_start(line->text, level_length);
     else if (!is_heading)
         VECTOR_PUSH(&reader->unread_lines, index);
-    line->is_taken = !reader->is_in_table;
+    line->is_parsed = !reader->is_in_table;
 }
 
 /* "1,Paused Time,0.5". Old versions have no levels. */
-static bool take_csv_line(struct summary_reader *reader, size_t index)
+static bool parse_csv_line(struct summary_reader *reader, size_t index)
 {
     struct pattern *pattern = reader->patterns[FORM_CSV];
     struct report_line *line = &reader->builder->lines.items[index];
@@ -214,28 +212,28 @@ static bool take_csv_line(struct summary_reader *reader, size_t index)
         return false;
     size_t level_length = has_level ? pattern_match_end(pattern) : 0;
     struct summary_line entry = { .depth = strtoul(pattern_text(pattern, "level").text, NULL, 10) };
-    struct names cells = vtune_cells_of(
-        line->text + level_length,
-        has_level ? delimiter.text : pattern_text(pattern, "plain_delimiter").text, 1);
-    bool has_figure = false;
+    struct names cells =
+        csv_cells(line->text + level_length,
+                  has_level ? delimiter.text : pattern_text(pattern, "plain_delimiter").text, 1);
+    bool has_number = false;
     for (size_t i = 1; i < cells.count; i++)
-        has_figure |= isdigit((unsigned char)cells.items[i][strspn(cells.items[i], " -")]) != 0;
-    entry.name = str512_printf("%.400s", cells.items[0] + strspn(cells.items[0], " "));
+        has_number |= isdigit((unsigned char)cells.items[i][strspn(cells.items[i], " -")]) != 0;
+    entry.name = str512_printf("%s", text_skip_blanks(cells.items[0]));
     if (cells.count == 2)
-        entry.figure = str512_printf("%.60s", cells.items[1] + strspn(cells.items[1], " "));
-    bool is_figure = number_read(entry.figure.text, ".").status == NUMBER_READ;
+        entry.figure = str512_printf("%s", text_skip_blanks(cells.items[1]));
+    bool is_number = number_read(entry.figure.text, ".").status == NUMBER_READ;
     bool is_entry =
         has_level ||
-        (is_figure && (strcmp(entry.name.text, "Elapsed Time") == 0 ||
+        (is_number && (strcmp(entry.name.text, "Elapsed Time") == 0 ||
                        pattern_match(reader->patterns[FORM_KNOWN_NAME], entry.name.text)));
     if (is_entry && cells.count > 2) {
-        take_table_row(reader, index, level_length, !has_figure);
-    } else if (is_entry && is_figure) {
-        take_entry(reader, &entry, index);
+        parse_table_row(reader, index, level_length, !has_number);
+    } else if (is_entry && is_number) {
+        add_entry(reader, &entry, index);
     } else if (is_entry) {
-        enter(reader, entry.depth, report_text(reader->builder->report, entry.name.text));
-        line->is_taken = true;
-        if (has_figure && !is_in_description(reader))
+        push_parent(reader, entry.depth, report_text(reader->builder->report, entry.name.text));
+        line->is_parsed = true;
+        if (has_number && !is_in_description(reader))
             VECTOR_PUSH(&reader->unread_lines, index);
     }
     names_clear(&cells);
@@ -243,17 +241,17 @@ static bool take_csv_line(struct summary_reader *reader, size_t index)
 }
 
 /* A line with no figure may head deeper ones, as "CPU" does; or it has one that cannot be read. */
-static void take_other_line(struct summary_reader *reader, size_t index, size_t depth)
+static void parse_other_line(struct summary_reader *reader, size_t index, size_t depth)
 {
     const struct report_builder *builder = reader->builder;
     const char *text = builder->lines.items[index].text + depth;
     size_t length = strcspn(text, ":");
     struct summary_line entry = { .depth = depth,
-                                  .name = str512_printf("%.*s", (int)min_u64(length, 200), text) };
+                                  .name = str512_printf("%.*s", (int)length, text) };
     if (!isalpha((unsigned char)*text))
         return;
     if (latest(reader))
-        enter(reader, depth, report_text(builder->report, entry.name.text));
+        push_parent(reader, depth, report_text(builder->report, entry.name.text));
     if (!text[length] || text[length + 1] != ' ' || !isdigit((unsigned char)text[length + 2]) ||
         strstr(text, "(TID:"))
         return;
@@ -261,61 +259,59 @@ static void take_other_line(struct summary_reader *reader, size_t index, size_t 
                          index + 1 < builder->lines.count &&
                          strspn(builder->lines.items[index + 1].text, " ") > depth;
     if (heads_summary || pattern_match(reader->patterns[FORM_KNOWN_NAME], entry.name.text) ||
-        (belongs(reader, &entry, index) && !is_in_description(reader)))
+        (belongs_to_summary(reader, &entry, index) && !is_in_description(reader)))
         VECTOR_PUSH(&reader->unread_lines, index);
 }
 
-static void take_line(struct summary_reader *reader, size_t index)
+static void parse_line(struct summary_reader *reader, size_t index)
 {
     struct pattern *pattern = reader->patterns[FORM_TEXT];
     const char *text = reader->builder->lines.items[index].text;
     size_t depth = strspn(text, " \t");
     reader->is_csv |= pattern_match(reader->patterns[FORM_CSV_HEADING], text);
-    reader->builder->lines.items[index].is_taken = strstr(text, "Hierarchy Level") != NULL;
-    if (!*text || take_csv_line(reader, index))
+    reader->builder->lines.items[index].is_parsed = strstr(text, "Hierarchy Level") != NULL;
+    if (!*text || parse_csv_line(reader, index))
         return;
     if (reader->is_csv && isdigit((unsigned char)*text) && index > 0 &&
-        reader->builder->lines.items[index - 1].is_taken)
+        reader->builder->lines.items[index - 1].is_parsed)
         VECTOR_PUSH(&reader->unread_lines, index);
     /* Rows of another table may start with a number too. */
     reader->is_csv &=
         strstr(text, "Hierarchy Level") || !pattern_match(reader->patterns[FORM_MEASURE], text);
     if (!pattern_match(pattern, text)) {
-        take_other_line(reader, index, depth);
+        parse_other_line(reader, index, depth);
         return;
     }
     struct summary_line entry = { depth, pattern_text(pattern, "name"),
                                   pattern_text(pattern, "figure"), pattern_text(pattern, "unit") };
-    take_entry(reader, &entry, index);
+    add_entry(reader, &entry, index);
 }
 
 /* Any program may print its elapsed time. */
-static bool is_vtunes(const struct vtune_summary *summary, bool has_context)
+static bool is_from_vtune(const struct vtune_summary *summary, bool has_context)
 {
     unsigned signs = summary->known_names + (summary->elapsed_ns != UNKNOWN);
-    return signs >= 2 || (has_context && (summary->known_names > 0 || summary->figures.count > 0));
+    return signs >= 2 || (has_context && (summary->known_names > 0 || summary->metrics.count > 0));
 }
 
 struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool has_context)
 {
     struct summary_reader reader = { .builder = builder, .names.value_size = sizeof(const char *) };
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        reader.patterns[form] = pattern_of_ours(expressions[form], 0);
+    patterns_compile(reader.patterns, expressions, FORM_COUNT, 0);
     for (size_t i = 0; i < builder->lines.count && !builder->is_too_full; i++) {
         size_t count = reader.summaries.count;
-        take_line(&reader, i);
+        parse_line(&reader, i);
         if (count > 0 && reader.summaries.count > count &&
-            !is_vtunes(&reader.summaries.items[count - 1], has_context)) {
-            free(reader.summaries.items[count - 1].figures.items);
+            !is_from_vtune(&reader.summaries.items[count - 1], has_context)) {
+            free(reader.summaries.items[count - 1].metrics.items);
             reader.summaries.items[count - 1] = reader.summaries.items[--reader.summaries.count];
         }
     }
-    if (latest(&reader) && !is_vtunes(latest(&reader), has_context))
-        free(reader.summaries.items[--reader.summaries.count].figures.items);
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        pattern_free(reader.patterns[form]);
+    if (latest(&reader) && !is_from_vtune(latest(&reader), has_context))
+        free(reader.summaries.items[--reader.summaries.count].metrics.items);
+    patterns_free(reader.patterns, FORM_COUNT);
     for (size_t i = 0; i < reader.unread_lines.count && (has_context || latest(&reader)); i++)
-        report_builder_report_unread(builder, reader.unread_lines.items[i]);
+        builder_unread_line(builder, reader.unread_lines.items[i]);
     free(reader.unread_lines.items);
     map_clear(&reader.names);
     return reader.summaries;
@@ -324,7 +320,7 @@ struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool
 void vtune_summaries_clear(struct vtune_summaries *summaries)
 {
     for (size_t i = 0; i < summaries->count; i++)
-        free(summaries->items[i].figures.items);
+        free(summaries->items[i].metrics.items);
     free(summaries->items);
     *summaries = (struct vtune_summaries){ 0 };
 }

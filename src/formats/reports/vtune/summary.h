@@ -5,14 +5,14 @@
 
 #include "../report_builder.h"
 
-struct summary_figure {
+struct summary_metric {
     const char *name, *unit; /* the report's */
-    struct counter_value counter_value;
+    struct counter_value value;
 };
 
 struct vtune_summary {
     size_t first, last; /* indexes of lines */
-    VECTOR(struct summary_figure) figures;
+    VECTOR(struct summary_metric) metrics;
     uint64_t threads, paused_ns, elapsed_ns;
     unsigned known_names;            /* lines that only VTune writes */
     struct measurement *measurement; /* that has its figures, once one has */

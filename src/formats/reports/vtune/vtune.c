@@ -10,21 +10,22 @@ enum {
     PROGRESS_COLUMNS = 79
 };
 
-enum remark {
-    REMARK_DATA_LIMIT,
-    REMARK_RESULT,
-    REMARK_INVOCATION,
-    REMARK_MESSAGE,
-    REMARK_COUNT,
-};
-
-static const char *const expressions[REMARK_COUNT] = {
-    [REMARK_DATA_LIMIT] =
+static const char *const expressions[VTUNE_FORM_COUNT] = {
+    [VTUNE_COLUMN] = "^" VTUNE_MEASURE,
+    [VTUNE_DELIMITER] =
+        "(?|^\"?" VTUNE_MEASURE "[\\w:. ]*+\"?(?<delimiter>[,;\\t])\"?(?:Function|Thread|Module)|"
+        "[\\w)\\]] *\"? *(?<delimiter>[^\\w\\s\"()\\]]{1,3}|\\t) *\"? *(?:" VTUNE_MEASURE
+        "|(?:Hardware(?: Event(?: Sample)?)?|CPU|Instructions)$))",
+    [VTUNE_HEADING] = VTUNE_MEASURE "|Performance counter stats",
+    [VTUNE_RULE] = "^ *-{3,}(?: +-+)*$",
+    [VTUNE_THREAD] =
+        "^(?<name>.{0,400}?) *\\((?:TID: *|(?=0x))(?<tid>0x[[:xdigit:]]{1,8}|\\d{1,10})\\)$",
+    [VTUNE_DATA_LIMIT] =
         "(?i)data limit.{0,40}(?:reached|exceeded)|(?:reached|exceeded).{0,40}data limit",
-    [REMARK_RESULT] = "Using result path .(?:.*[/\\\\])?(?<result>[^/\\\\]+?)/?'$",
-    [REMARK_INVOCATION] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)",
-    [REMARK_MESSAGE] = ("^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
-                        "|(?:war|err):(?!:))"),
+    [VTUNE_RESULT] = "Using result path .(?:.*[/\\\\])?(?<result>[^/\\\\]+?)/?'$",
+    [VTUNE_INVOCATION] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)",
+    [VTUNE_MESSAGE] = ("^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
+                       "|(?:war|err):(?!:))"),
 };
 
 /* The lines from one message about a result's path to the next that names another. */
@@ -47,63 +48,54 @@ static void drop_message(char *text, bool is_progress)
     size_t indent = strspn(text, " ");
     size_t end = is_progress && strlen(text) > indent + PROGRESS_COLUMNS ? indent + PROGRESS_COLUMNS
                                                                          : strlen(text);
-    memmove(text + indent, text + end, strlen(text + end) + 1);
+    text_remove_start(text + indent, end - indent);
     if (!text[indent])
         *text = '\0';
 }
 
 /* A command and its warnings come before the message that names their result. */
-static struct results take_remarks(struct vtune_reader *reader)
+static struct results parse_messages(struct vtune_reader *reader)
 {
     struct report_builder *builder = reader->builder;
     static const char progress_end[] = "Generating a report";
     struct results results = { 0 };
-    struct pattern *patterns[REMARK_COUNT];
     struct str512 commands = { "" };
     bool hit_data_limit = false;
-    for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
-        patterns[remark] = pattern_of_ours(expressions[remark], 0);
     VECTOR_PUSH(&results, (struct result){ .name = "", .invocation = "" });
     for (size_t i = 0; i < builder->lines.count; i++) {
         char *text = builder->lines.items[i].text;
-        hit_data_limit |= pattern_match(patterns[REMARK_DATA_LIMIT], text);
-        if (pattern_match(patterns[REMARK_INVOCATION], text))
+        hit_data_limit |= vtune_matches(reader, VTUNE_DATA_LIMIT, text);
+        if (vtune_matches(reader, VTUNE_INVOCATION, text))
             str512_append(&commands, " %s",
-                          pattern_text(patterns[REMARK_INVOCATION], "command").text);
-        bool names_result = pattern_match(patterns[REMARK_RESULT], text);
+                          pattern_text(reader->patterns[VTUNE_INVOCATION], "command").text);
+        bool names_result = vtune_matches(reader, VTUNE_RESULT, text);
         struct result *result = &results.items[results.count - 1];
         if (names_result) {
-            const char *name =
-                report_text(builder->report, pattern_text(patterns[REMARK_RESULT], "result").text);
+            const char *name = report_text(
+                builder->report, pattern_text(reader->patterns[VTUNE_RESULT], "result").text);
             if (*result->name && result->name != name)
                 VECTOR_PUSH(&results, (struct result){ .first = i, .invocation = "" });
             result = &results.items[results.count - 1];
             result->name = name;
         }
         if (names_result || i + 1 == builder->lines.count) {
-            result->invocation =
-                report_text(builder->report,
-                            str512_printf("%.250s%.250s", result->invocation, commands.text).text);
+            result->invocation = report_text(
+                builder->report, str512_printf("%s%s", result->invocation, commands.text).text);
             result->hit_data_limit |= hit_data_limit;
             *commands.text = '\0';
             hit_data_limit = false;
         }
-        bool is_message = pattern_match(patterns[REMARK_MESSAGE], text);
+        bool is_message = vtune_matches(reader, VTUNE_MESSAGE, text);
         /* A terminal that has redrawn the progress may keep only its end. */
-        if (strncmp(text, progress_end, strlen(progress_end)) == 0) {
-            const char *rest =
-                text + strlen(progress_end) + strspn(text + strlen(progress_end), " ");
-            memmove(text, rest, strlen(rest) + 1);
-        }
+        if (text_starts_with(text, progress_end))
+            text_remove_start(text, (size_t)(text_skip_blanks(text + strlen(progress_end)) - text));
         if (is_message)
-            drop_message(text, *pattern_text(patterns[REMARK_MESSAGE], "progress").text);
-        results.is_mentioned = results.is_mentioned || is_message ||
-                               pattern_match(reader->delimiter, text) ||
-                               (i > 0 && pattern_match(reader->rule, text) &&
-                                pattern_match(reader->heading, builder->lines.items[i - 1].text));
+            drop_message(text, *pattern_text(reader->patterns[VTUNE_MESSAGE], "progress").text);
+        results.is_mentioned =
+            results.is_mentioned || is_message || vtune_matches(reader, VTUNE_DELIMITER, text) ||
+            (i > 0 && vtune_matches(reader, VTUNE_RULE, text) &&
+             vtune_matches(reader, VTUNE_HEADING, builder->lines.items[i - 1].text));
     }
-    for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
-        pattern_free(patterns[remark]);
     return results;
 }
 
@@ -142,23 +134,21 @@ static size_t result_at(const struct results *results, size_t from, size_t index
 /* Adds its figures to the latest measurement. */
 static void add_summary(struct report_builder *builder, struct vtune_summary *summary)
 {
-    summary->measurement = report_builder_latest(builder);
-    uint32_t scope = report_builder_scope(builder, scope_labelled(""), false);
-    for (size_t i = 0; i < summary->figures.count; i++) {
-        struct summary_figure *figure = &summary->figures.items[i];
-        figure->counter_value.scope = scope;
-        if (figure->counter_value.state == VALUE_UNREADABLE)
-            report_builder_report(builder, CHECK_BAD_RECORD, figure->counter_value.line,
-                                  "the value of %.100s is no figure as VTune prints one",
-                                  figure->name);
-        report_builder_add(builder, figure->counter_value, figure->name, figure->unit);
+    summary->measurement = builder_current(builder);
+    uint32_t scope = builder_scope(builder, scope_with_label(""), false);
+    for (size_t i = 0; i < summary->metrics.count; i++) {
+        struct summary_metric *figure = &summary->metrics.items[i];
+        figure->value.scope = scope;
+        if (figure->value.state == VALUE_UNREADABLE)
+            builder_finding(builder, CHECK_BAD_RECORD, figure->value.line,
+                            "the value of %s is no figure as VTune prints one", figure->name);
+        builder_add(builder, figure->value, figure->name, figure->unit);
     }
     const char *last = builder->lines.items[summary->last].text;
-    if (report_builder_ends_inside(builder, summary->last + 1)
+    if (builder_ends_inside(builder, summary->last + 1)
             ? strchr(" 0123456789", *builder->lines.items[summary->last + 1].text) != NULL
-            : report_builder_ends_inside(builder, summary->last) &&
-                  !strchr("s%)", last[strlen(last) - 1]))
-        report_builder_report_cut_line(builder);
+            : builder_ends_inside(builder, summary->last) && !strchr("s%)", last[strlen(last) - 1]))
+        builder_cut_line(builder);
 }
 
 /* A summary that has no table of events is a measurement of its own, after its other tables. */
@@ -168,7 +158,7 @@ static void finish_summaries(struct report_builder *builder, struct collections 
         struct vtune_summary *summary = &all->summaries.items[all->finished];
         if (summary->measurement)
             continue;
-        report_builder_begin(builder, TOOL_VTUNE, builder->lines.items[summary->first].number);
+        builder_begin(builder, TOOL_VTUNE, builder->lines.items[summary->first].number);
         add_summary(builder, summary);
     }
 }
@@ -183,8 +173,8 @@ static bool has_title_of_summary(const struct report_builder *builder, size_t in
     return false;
 }
 
-static void take_table(struct vtune_reader *reader, struct collections *all,
-                       const struct vtune_table *table, size_t index)
+static void add_table(struct vtune_reader *reader, struct collections *all,
+                      const struct vtune_table *table, size_t index)
 {
     struct report_builder *builder = reader->builder;
     const struct found_table *before =
@@ -196,11 +186,11 @@ static void take_table(struct vtune_reader *reader, struct collections *all,
                                              all->results.items[all->result].first;
     struct vtune_summary *summary = has_summary ? &all->summaries.items[all->begun - 1] : NULL;
     finish_summaries(builder, all, all->begun - has_summary);
-    vtune_take_table(reader, table,
-                     before && before->begun == all->begun && before->result == all->result);
-    struct measurement *measurement = report_builder_latest(builder);
+    vtune_add_table(reader, table,
+                    before && before->begun == all->begun && before->result == all->result);
+    struct measurement *measurement = builder_current(builder);
     if (table->may_be_cut)
-        report_builder_report_cut_line(builder);
+        builder_cut_line(builder);
     if (has_summary && !*measurement->grouping && !summary->measurement)
         add_summary(builder, summary);
     VECTOR_PUSH(&all->tables, (struct found_table){ measurement, all->result, all->begun,
@@ -208,8 +198,8 @@ static void take_table(struct vtune_reader *reader, struct collections *all,
 }
 
 /* Takes the rows of each run as a table of its own. */
-static void take_runs(struct vtune_reader *reader, struct collections *all,
-                      const struct vtune_table *table, size_t index)
+static void add_runs(struct vtune_reader *reader, struct collections *all,
+                     const struct vtune_table *table, size_t index)
 {
     struct vtune_runs ends = vtune_runs_of(reader, table);
     struct vtune_table run = *table;
@@ -222,9 +212,9 @@ static void take_runs(struct vtune_reader *reader, struct collections *all,
         }
         run.rows.count = ends.items[i] - first;
         run.may_be_cut = table->may_be_cut && is_last;
-        take_table(reader, all, &run, index);
+        add_table(reader, all, &run, index);
         /* A row that cannot be read may be of any run, and is reported once. */
-        report_builder_latest(reader->builder)->is_cut |= table->bad_lines.count > 0;
+        builder_current(reader->builder)->is_cut |= table->bad_lines.count > 0;
         run.bad_lines.count = 0;
     }
     free(ends.items);
@@ -253,8 +243,8 @@ static const struct vtune_summary *summary_of_table(const struct collections *al
     return past == first + 1 ? &summaries[first] : NULL;
 }
 
-static void describe(struct measurement *measurement, const struct result *result,
-                     const struct vtune_summary *summary)
+static void set_collection_info(struct measurement *measurement, const struct result *result,
+                                const struct vtune_summary *summary)
 {
     measurement->invocation = result->invocation;
     measurement->hit_data_limit = result->hit_data_limit;
@@ -266,7 +256,7 @@ static void describe(struct measurement *measurement, const struct result *resul
     measurement->elapsed_ns = summary->elapsed_ns;
 }
 
-static void describe_all(const struct collections *all)
+static void set_all_collection_info(const struct collections *all)
 {
     for (size_t i = 0; i < all->tables.count; i++) {
         const struct found_table *table = &all->tables.items[i];
@@ -275,24 +265,24 @@ static void describe_all(const struct collections *all)
          */
         if (summary && !*table->measurement->grouping && summary->measurement != table->measurement)
             summary = NULL;
-        describe(table->measurement, &all->results.items[table->result], summary);
+        set_collection_info(table->measurement, &all->results.items[table->result], summary);
     }
     for (size_t i = 0, result = 0; i < all->summaries.count; i++) {
         const struct vtune_summary *summary = &all->summaries.items[i];
         result = result_at(&all->results, result, summary->first);
-        describe(summary->measurement, &all->results.items[result], summary);
+        set_collection_info(summary->measurement, &all->results.items[result], summary);
     }
 }
 
 /* A rule between a heading of VTune's and a figure, where no table could be read: a web page may
  * have collapsed its blanks. */
-static bool is_spoilt_table(struct vtune_reader *reader, size_t rule)
+static bool is_malformed_table(struct vtune_reader *reader, size_t rule)
 {
     const struct report_line *lines = reader->builder->lines.items;
-    return rule > 0 && rule + 1 < reader->builder->lines.count && !lines[rule + 1].is_taken &&
-           pattern_match(reader->rule, lines[rule].text) &&
+    return rule > 0 && rule + 1 < reader->builder->lines.count && !lines[rule + 1].is_parsed &&
+           vtune_matches(reader, VTUNE_RULE, lines[rule].text) &&
            !strstr(lines[rule - 1].text, "Performance counter stats") &&
-           pattern_match(reader->heading, lines[rule - 1].text) &&
+           vtune_matches(reader, VTUNE_HEADING, lines[rule - 1].text) &&
            strpbrk(lines[rule + 1].text, "0123456789");
 }
 
@@ -305,45 +295,32 @@ static void read_tables(struct vtune_reader *reader, struct collections *all)
         size_t first = i;
         if ((vtune_text_table(reader, &i, &table) || vtune_csv_table(reader, &i, &table)) &&
             !builder->is_too_full)
-            take_runs(reader, all, &table, first);
-        else if (is_spoilt_table(reader, first))
-            report_builder_report_unread(builder, first + 1);
+            add_runs(reader, all, &table, first);
+        else if (is_malformed_table(reader, first))
+            builder_unread_line(builder, first + 1);
         else if (table.is_unknown && i + 1 < builder->lines.count &&
-                 !builder->lines.items[i + 1].is_taken &&
+                 !builder->lines.items[i + 1].is_parsed &&
                  strpbrk(builder->lines.items[i + 1].text, "0123456789"))
             VECTOR_PUSH(&unknown_rows, i + 1);
         clear_table(&table);
     }
     for (size_t i = 0; i < unknown_rows.count && all->tables.count + all->summaries.count > 0; i++)
-        report_builder_report_unread(builder, unknown_rows.items[i]);
+        builder_unread_line(builder, unknown_rows.items[i]);
     free(unknown_rows.items);
 }
 
 void read_vtune(struct report_builder *builder)
 {
-    struct vtune_reader reader = {
-        .builder = builder,
-        .measure = pattern_of_ours("^" VTUNE_MEASURE, 0),
-        .delimiter = pattern_of_ours(
-            "(?|^\"?" VTUNE_MEASURE
-            "[\\w:. ]*+\"?(?<delimiter>[,;\\t])\"?(?:Function|Thread|Module)|"
-            "[\\w)\\]] *\"? *(?<delimiter>[^\\w\\s\"()\\]]{1,3}|\\t) *\"? *(?:" VTUNE_MEASURE
-            "|(?:Hardware(?: Event(?: Sample)?)?|CPU|Instructions)$))",
-            0),
-        .heading = pattern_of_ours(VTUNE_MEASURE "|Performance counter stats", 0),
-        .rule = pattern_of_ours("^ *-{3,}(?: +-+)*$", 0),
-    };
-    struct collections all = { .results = take_remarks(&reader) };
+    struct vtune_reader reader = { .builder = builder };
+    patterns_compile(reader.patterns, expressions, VTUNE_FORM_COUNT, 0);
+    struct collections all = { .results = parse_messages(&reader) };
     all.summaries = vtune_summaries_read(builder, all.results.is_mentioned);
     read_tables(&reader, &all);
     finish_summaries(builder, &all, all.summaries.count);
     if (!builder->is_too_full)
-        describe_all(&all);
+        set_all_collection_info(&all);
     vtune_summaries_clear(&all.summaries);
     free(all.results.items);
     free(all.tables.items);
-    pattern_free(reader.measure);
-    pattern_free(reader.delimiter);
-    pattern_free(reader.heading);
-    pattern_free(reader.rule);
+    patterns_free(reader.patterns, VTUNE_FORM_COUNT);
 }

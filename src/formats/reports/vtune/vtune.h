@@ -23,13 +23,29 @@ struct vtune_table {
     bool may_be_cut; /* the file ends inside its last row, or inside the line after that */
 };
 
+enum vtune_form {
+    VTUNE_COLUMN,    /* a column's heading that starts with VTUNE_MEASURE */
+    VTUNE_DELIMITER, /* what stands before such a heading, or after it in the first column */
+    VTUNE_HEADING,   /* a line that begins a table or another report */
+    VTUNE_RULE,
+    VTUNE_THREAD,
+    VTUNE_DATA_LIMIT,
+    VTUNE_RESULT,
+    VTUNE_INVOCATION,
+    VTUNE_MESSAGE,
+    VTUNE_FORM_COUNT,
+};
+
 struct vtune_reader {
     struct report_builder *builder;
-    struct pattern *measure;   /* a whole heading that starts with VTUNE_MEASURE */
-    struct pattern *delimiter; /* what stands before one, or after one that is the first column */
-    struct pattern *heading;   /* a line that begins something new */
-    struct pattern *rule;
+    struct pattern *patterns[VTUNE_FORM_COUNT];
 };
+
+static inline bool vtune_matches(struct vtune_reader *reader, enum vtune_form form,
+                                 const char *text)
+{
+    return pattern_match(reader->patterns[form], text);
+}
 
 /* These take a table that is at line `*index`, if there is one, and move to its last line. For a
  * text, that line is the rule below the heading. */
@@ -40,7 +56,7 @@ struct row_syntax {
     /* Takes the row that starts at `*index`, if it is one, and moves to its last line. */
     bool (*read)(struct vtune_reader *reader, size_t *index, const void *context,
                  struct vtune_table *table);
-    bool (*is_resembled)(const char *text, const void *context);
+    bool (*is_like_row)(const char *text, const void *context);
     /* For a row that is read: true if a cut inside it would show. */
     bool (*is_whole)(const char *text, const void *context);
     const void *context;
@@ -53,9 +69,6 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
 /* Adds a row if the cells fit the headings, and then owns them. Else it clears them. */
 bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
                    uint32_t line);
-
-/* The cells of a line of CSV, without empty ones at its end beyond the first `least`. */
-struct names vtune_cells_of(const char *text, const char *delimiter, size_t least);
 
 /* What a heading or a name tells of figures that show no unit: "s", "%" or "". */
 const char *vtune_unit_of(const char *name);
@@ -77,7 +90,7 @@ struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_
 
 /* Turns a table into readings. If `may_continue`, a further block of the latest measurement's table
  * is merged. */
-void vtune_take_table(struct vtune_reader *reader, const struct vtune_table *table,
-                      bool may_continue);
+void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *table,
+                     bool may_continue);
 
 #endif

@@ -1,0 +1,211 @@
+#include "unwrap.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_ROW_BREAKS = 8,
+    NARROWEST_MAIL = 70,
+};
+
+/* A line of perf stat that matches `beginning` goes on until it matches `ending`. */
+static const struct wrap {
+    const char *beginning, *ending;
+    int max_lines;
+} wraps[] = {
+    { "Performance counter stats for", "(?:'|runs\\)):$", 16 },
+    { "^\\s*metric expr ", " for \\S+$", 32 },
+    { "#\\s+-?[\\d.,]+ %$", "%\\s+[A-Za-z]", 2 },
+    { "^\\s*sys_perf_event_open: .*flags(?: 0x\\w+ =| 0x\\w+)?$", " = \\d+$", 2 },
+    { GROUPS_LEAD "\\s*'?(?:\\{|$)", "\\}[^{}]*(?<!,)$", 64 },
+    { "^\\s*\\S+:(?: \\d+){0,2}$", "^\\s*\\S+: \\d+ \\d+ \\d+$", 2 },
+    { "^[\\s\\[]*\\{(?:\\s*\"|$)", "\\}[\\s,\\]]*$", 24 },
+    { "(?:(?<!\\))\\s#|<not|\\(\\s*(?:\\+-\\s*(?:[\\d.,]+%)?)?)$",
+      "[^#(+-](?<!<not)(?<!\\d%)$|#.*\\d%$", 3 },
+};
+
+struct wrap_patterns {
+    struct pattern *beginnings[LENGTH(wraps)], *endings[LENGTH(wraps)];
+};
+
+struct wrap_patterns *wrap_patterns_new(void)
+{
+    struct wrap_patterns *patterns = memory_zeroed(1, sizeof *patterns);
+    for (size_t i = 0; i < LENGTH(wraps); i++) {
+        patterns->beginnings[i] = pattern_of_ours(wraps[i].beginning, 0);
+        patterns->endings[i] = pattern_of_ours(wraps[i].ending, 0);
+    }
+    return patterns;
+}
+
+void wrap_patterns_free(struct wrap_patterns *patterns)
+{
+    patterns_free(patterns->beginnings, LENGTH(wraps));
+    patterns_free(patterns->endings, LENGTH(wraps));
+    free(patterns);
+}
+
+/* Returns the next line after `index` that is not blank, or NULL. */
+static const char *text_after(const struct report_builder *builder, size_t index)
+{
+    size_t next = builder_next_line(builder, index);
+    return next < builder->lines.count ? builder->lines.items[next].text : NULL;
+}
+
+char *unwrap_perf_stat(struct wrap_patterns *patterns, const struct report_builder *builder,
+                       size_t *index)
+{
+    const char *first = builder->lines.items[*index].text;
+    for (size_t w = 0; w < LENGTH(wraps); w++) {
+        if (!pattern_match(patterns->beginnings[w], first))
+            continue;
+        char *text = memory_string(first);
+        size_t last = *index;
+        for (int i = 1; i < wraps[w].max_lines && !pattern_match(patterns->endings[w], text) &&
+                        text_after(builder, last);
+             i++) {
+            memory_append(&text, " %s", text_skip_blanks(text_after(builder, last)));
+            last = builder_next_line(builder, last);
+        }
+        if (pattern_match(patterns->endings[w], text)) {
+            *index = last;
+            return text;
+        }
+        free(text);
+    }
+    return memory_string(first);
+}
+
+/* Appends the line after `*index`. The break has taken the place of a blank, or of a tab. */
+static void join_csv(char **text, const struct report_builder *builder, size_t *index,
+                     const char *delimiter)
+{
+    const char *more = text_after(builder, *index);
+    bool starts_cell = text_starts_with(more, "Hardware") || text_starts_with(more, "CPU ") ||
+                       (isdigit((unsigned char)*more) && more[strspn(more, "0123456789")] != ')');
+    bool lacks_tab = *delimiter == '\t' && starts_cell && (*text)[strlen(*text) - 1] != '\t';
+    memory_append(text, "%c%s", lacks_tab ? '\t' : ' ', more);
+    *index = builder_next_line(builder, *index);
+}
+
+static bool continues_heading(const char *text, const char *delimiter)
+{
+    static const char *const starts[] = { "Event",   "Count",    "Sample", "Time",
+                                          "Retired", "Rate",     "File",   "Address",
+                                          "(",       "Hardware", "CPU " };
+    for (size_t i = 0; text && i < LENGTH(starts); i++) {
+        if (text_starts_with(text, starts[i]))
+            return !csv_has_number(text, delimiter);
+    }
+    return false;
+}
+
+struct names unwrap_csv_heading(const struct report_builder *builder, size_t *index,
+                                const char *delimiter)
+{
+    char *text = memory_string(builder->lines.items[*index].text);
+    for (int i = 0;
+         i < MAX_WRAPPED_LINES && continues_heading(text_after(builder, *index), delimiter); i++)
+        join_csv(&text, builder, index, delimiter);
+    struct names cells = csv_cells(text, delimiter, 0);
+    free(text);
+    return cells;
+}
+
+/* Text before a whole row is no part of it, unless it is the start of its first cell. */
+static bool is_rest_of_name(const char *start, const char *cell)
+{
+    return text_starts_with(cell, "(TID:") || (strchr(cell, ')') && !strchr(cell, '(')) ||
+           (!strstr(cell, "(TID:") && strlen(start) + strcspn(cell, " ") >= NARROWEST_MAIL);
+}
+
+struct names unwrap_csv_row(const struct report_builder *builder, size_t *index,
+                            const char *delimiter, size_t wanted)
+{
+    char *text = memory_string(builder->lines.items[*index].text);
+    struct names cells = csv_cells(text, delimiter, wanted);
+    for (int i = 0; i < MAX_ROW_BREAKS && cells.count < wanted && text_after(builder, *index);
+         i++) {
+        struct names next = csv_cells(text_after(builder, *index), delimiter, wanted);
+        bool stands_alone =
+            next.count >= wanted && (cells.count > 1 || !is_rest_of_name(text, next.items[0]));
+        names_clear(&next);
+        if (stands_alone)
+            break;
+        join_csv(&text, builder, index, delimiter);
+        names_clear(&cells);
+        cells = csv_cells(text, delimiter, wanted);
+    }
+    free(text);
+    return cells;
+}
+
+/* A part of a line between gaps. */
+struct piece {
+    const char *text;
+    size_t length;
+    bool follows_break;
+};
+
+struct pieces {
+    struct piece *items;
+    size_t count, capacity;
+};
+
+static void add_pieces(struct pieces *pieces, const char *line)
+{
+    bool is_first = true;
+    for (const char *at = line + strspn(line, " \t"); *at;
+         at += strspn(at, " \t"), is_first = false) {
+        const char *gap = strstr(at, "  ");
+        size_t length = (size_t)min_u64(gap ? (size_t)(gap - at) : strlen(at), strcspn(at, "\t"));
+        VECTOR_PUSH(pieces, (struct piece){ at, length, is_first && pieces->count > 0 });
+        at += length;
+    }
+}
+
+static bool is_number(const struct piece *piece)
+{
+    return isdigit((unsigned char)*piece->text) && piece->text[piece->length - 1] != ')';
+}
+
+/* A break stands for one blank or for two. Two pieces across a break are one cell if they fill
+ * their column exactly, as most headings do; or if they fit it, and `spare` allows. False unless
+ * that gives a cell for each column. */
+static bool join_pieces(const struct pieces *pieces, const struct text_columns *columns,
+                        size_t spare, struct names *cells)
+{
+    for (size_t i = 0; i < pieces->count && cells->count < columns->count + 1; i++) {
+        const struct piece *piece = &pieces->items[i];
+        char **last = cells->count > 0 ? &cells->items[cells->count - 1] : NULL;
+        size_t length = last ? strlen(*last) + 1 + piece->length : 0;
+        size_t width =
+            last && cells->count <= columns->count ? columns->items[cells->count - 1].width : 0;
+        bool may_join = last && piece->follows_break && !is_number(piece) &&
+                        !is_number(piece - 1) && length <= width;
+        if (!may_join || (length < width && spare == 0)) {
+            VECTOR_PUSH(cells, memory_printf("%.*s", (int)piece->length, piece->text));
+            continue;
+        }
+        spare -= length < width;
+        memory_append(last, " %.*s", (int)piece->length, piece->text);
+    }
+    if (cells->count != columns->count)
+        names_clear(cells);
+    return cells->count > 0;
+}
+
+bool unwrap_aligned_row(const struct report_builder *builder, size_t first, size_t last,
+                        const struct text_columns *columns, struct names *cells)
+{
+    struct pieces pieces = { 0 };
+    for (size_t i = first; i <= last; i++)
+        add_pieces(&pieces, builder->lines.items[i].text);
+    bool is_split = false;
+    for (size_t spare = 0;
+         spare <= min_u64(last - first, 4) && !is_split && pieces.count >= columns->count; spare++)
+        is_split = join_pieces(&pieces, columns, spare, cells);
+    free(pieces.items);
+    return is_split;
+}
