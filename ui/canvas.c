@@ -194,7 +194,8 @@ int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const
     return x;
 }
 
-/* Where a line that starts at `text` ends: at a blank if there is one, and never before a start. */
+/* Returns where a line that starts at `text` ends: at a blank if there is one, and never before a
+ * start. */
 static const char *line_end(const char *text, int room)
 {
     const char *blank = NULL;

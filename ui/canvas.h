@@ -29,42 +29,43 @@ struct canvas {
     struct rectangle area;
     enum role highlight;         /* unless ROLE_TEXT, it replaces every role but a thread's */
     struct row_text *row_text;   /* or NULL */
-    struct row_texts *row_texts; /* in its place, if there are several rows */
+    struct row_texts *row_texts; /* used instead if there are several rows */
     int row_text_x;
 };
 
 void canvas_use_theme(const struct theme *theme);
 
-/* A frame: the whole screen, empty, and then shown. */
+/* Begin a frame with an empty screen, and show it. */
 struct canvas canvas_begin(const struct theme *theme);
 void canvas_end(void);
 
-/* Relative to the canvas, and cut to fit in it. */
+/* Returns a part of a canvas, which is relative to it and cut to fit. */
 struct canvas canvas_part(const struct canvas *canvas, struct rectangle part);
 
-/* As wide, but nothing is drawn on it. What drawing returns tells how much room it takes. */
+/* Returns a canvas of the same width that draws nothing, to learn how much room drawing takes. */
 struct canvas canvas_for_measuring(const struct canvas *canvas);
 
-/* A row that is only written down. */
+/* Returns a canvas that only records the text of one row. */
 struct canvas canvas_for_row_text(struct row_text *row_text, int width);
 
-/* The same for any number of rows. The caller frees their items. */
+/* Returns a canvas that records the text of any number of rows. The caller frees their items. */
 struct canvas canvas_for_row_texts(struct row_texts *row_texts, int width);
 
-/* One row; unless the role is ROLE_TEXT, filled and highlighted with it. */
+/* Returns one row. Unless the role is ROLE_TEXT, it is filled and highlighted with it. */
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight);
 
-/* Returns the column after the text. Text that is cut ends in an ellipsis. */
+/* Draws text, and returns the column after the text. Text that is cut ends in an ellipsis. */
 int canvas_text(const struct canvas *canvas, int x, int y, enum role role, const char *format, ...)
     PRINTF_LIKE(5, 6);
 
-/* Gives cells of the first row another look, whatever the highlight. */
+/* Changes the role of cells in the first row, whatever the highlight. */
 void canvas_restyle(const struct canvas *canvas, int x, int width, enum role role);
 
 /* Breaks text at blanks over the rows from `y`, which may be above the canvas. Returns the next. */
 int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, const char *text);
 
-/* In cells. */
+/* Returns the cells that text takes on this terminal. In a UTF-8 locale that agrees with
+ * text_cells, but for unassigned characters. */
 int canvas_measure(const char *text);
 
 #endif

@@ -10,7 +10,8 @@
 
 static uint64_t identity;
 
-/* Not all of them: the machines of a cluster share a cache, and their C libraries may differ. */
+/* Returns true for the program and for the libraries whose results it caches. The others do not
+ * count: the machines of a cluster share a cache, and their C libraries may differ. */
 static bool affects_results(const char *name)
 {
     static const char *const libraries[] = { "libisal", "libZydis", "libcapstone",
@@ -21,7 +22,7 @@ static bool affects_results(const char *name)
     return found;
 }
 
-/* The id is one of an object's few notes, and the others do no harm. */
+/* Hashes an object's ELF notes. The build id is one of those few, and the others do no harm. */
 static int add_notes(struct dl_phdr_info *object, size_t size, void *context)
 {
     (void)size;

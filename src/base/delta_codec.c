@@ -17,7 +17,7 @@ static uint64_t word_at(const unsigned char *bytes)
     return word;
 }
 
-/* Small differences of either sign become small numbers. */
+/* Maps small differences of either sign to small numbers. */
 static uint64_t zigzag_encode(uint64_t difference)
 {
     return difference << 1 ^ (0 - (difference >> 63));

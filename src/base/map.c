@@ -5,7 +5,7 @@
 
 #include "weft/base/memory.h"
 
-/* The slot that holds the key, or the empty one where it belongs. */
+/* Returns the slot that holds the key, or the empty one where it belongs. */
 static inline uint32_t *slot_for(const struct map *map, uint64_t key)
 {
     size_t mask = map->slot_count - 1;

@@ -37,7 +37,7 @@ struct pager {
     unsigned depth; /* to which its holder has taken it */
     pthread_t priority_thread;
     bool has_priority_thread;
-    pthread_mutex_t turnstile; /* held by the favoured thread while it waits */
+    pthread_mutex_t turnstile; /* held by the priority thread while it waits */
     atomic_bool is_awaited;
 
     uint64_t whole_budget_bytes;
@@ -113,7 +113,7 @@ void pager_favour_this_thread(struct pager *pager)
 }
 
 /* A mutex is not fair: a worker that takes it for row after row has it again before a sleeper is
- * awake, for tens of milliseconds on end. So workers stand aside while the favoured thread waits.
+ * awake, for tens of milliseconds on end. So workers stand aside while the priority thread waits.
  */
 void pager_lock(struct pager *pager)
 {

@@ -61,7 +61,8 @@ uint64_t table_count(const struct table *table)
     return table ? table->count : 0;
 }
 
-/* The bytes of up to `*count` rows from `first`; `*count` becomes as many as share its page. */
+/* Returns the bytes of up to `*count` rows from `first`; `*count` becomes as many as share its
+ * page. */
 static unsigned char *locate(const struct table *table, uint64_t first, size_t *count, bool writing)
 {
     size_t within = (size_t)(first % table->rows_per_page);
@@ -77,7 +78,7 @@ static unsigned char *locate(const struct table *table, uint64_t first, size_t *
            within * table->row_size;
 }
 
-/* Both take the lock page by page, so that a frame never waits for a long copy. */
+/* Reading and writing take the lock page by page, so that a frame never waits for a long copy. */
 void table_read(const struct table *table, uint64_t first, size_t count, void *rows)
 {
     assert(first <= table->count && count <= table->count - first);

@@ -1,5 +1,5 @@
-/* An external merge sort. Most of our tables are in order already, or are a few ordered stretches
- * end to end, and are merged as they are. In any other, stretches that fit in memory are sorted
+/* An external merge sort. Most of our tables are in order already, or are a few ordered runs
+ * end to end, and are merged as they are. In any other, runs that fit in memory are sorted
  * first. */
 #include <stdalign.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 
 enum {
     FAN_IN = 128,
-    MIN_MEAN_RUN_ROWS = 32, /* in a stretch, on average, for two rounds of merging to beat a sort */
+    MIN_MEAN_RUN_ROWS = 32, /* in a run, on average, for two rounds of merging to beat a sort */
     BATCH_BYTES = 8192,
 };
 
@@ -51,7 +51,7 @@ static void run_reader_start(struct run_reader *reader, const struct table *tabl
     run_reader_next(reader);
 }
 
-/* The row after each stretch. */
+/* The row after each sorted run. */
 struct ends {
     uint64_t *items;
     size_t count;
@@ -65,7 +65,7 @@ static bool are_worth_merging(const struct ends *ends)
             ends->items[ends->count - 1] / ends->count >= MIN_MEAN_RUN_ROWS);
 }
 
-/* False if there are too many. */
+/* Returns false if there are too many. */
 static bool find_runs(const struct table *table, compare_rows *compare, struct ends *ends)
 {
     alignas(max_align_t) unsigned char previous[TABLE_MAX_ROW_BYTES];
@@ -112,7 +112,7 @@ static void sink(struct run_reader **heap, size_t count, size_t hole, compare_ro
               (struct heap_order){ sizeof(struct run_reader *), precedes, (const void *)&compare });
 }
 
-/* Merges the stretches that follow the rows of `merged` onto its end. */
+/* Merges the runs that follow the rows of `merged` onto its end. */
 static void merge(const struct table *table, const uint64_t *ends, size_t count,
                   compare_rows *compare, struct table *merged)
 {

@@ -140,7 +140,7 @@ static void list_column(struct grid_column column, struct text_block *block)
         free(column.heading);
 }
 
-/* `cells` is NULL for the heading. */
+/* Prints a row, or the heading if `cells` is NULL. */
 static void print_row(const struct grid *grid, const struct grid_cell *cells,
                       struct text_block *block)
 {

@@ -1,4 +1,4 @@
-/* What a source shares with the code that decompresss for it. Private to src/io. */
+/* What a source shares with the code that decompresses for it. Private to src/io. */
 #ifndef WEFT_IO_CODEC_H
 #define WEFT_IO_CODEC_H
 
@@ -17,9 +17,9 @@ struct source {
     int file;
     enum source_state state;
     struct str512 problem;
-    uint64_t fetched;    /* packed bytes read from the file */
+    uint64_t fetched;    /* compressed bytes read from the file */
     size_t fetch_size;   /* starts small, so that a look at a file's head reads little */
-    unsigned char *next; /* the packed bytes that are read and not yet used */
+    unsigned char *next; /* the compressed bytes that are read and not yet used */
     size_t available;
     unsigned char input[INPUT_BYTES];
 };
@@ -28,10 +28,10 @@ struct codec {
     size_t state_size;
     void (*start)(struct source *source);
 
-    /* Decompresss some bytes, possibly none. It either makes progress or changes the state. */
+    /* Decompresses some bytes, possibly none. It either makes progress or changes the state. */
     size_t (*decompress)(struct source *source, unsigned char *out, size_t size);
 
-    /* Only for a state that owns memory, which therefore cannot be copied into a codec state. */
+    /* These are set only if the state owns memory, and so cannot be copied into a codec state. */
     void (*finish)(struct source *source);
     uint64_t (*owned_bytes)(const struct source *source);
 };
@@ -44,14 +44,15 @@ struct source *source_open_with(const struct codec *codec, const struct containe
                                 size_t member);
 void source_return_to(struct source *source, const struct codec_state *saved);
 
-/* Reads packed bytes past the buffer, for a codec that never uses it. 0 at the end. */
+/* Reads compressed bytes past the buffer, for a codec that never uses it. 0 at the end. */
 size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size);
 
-/* Reads until `size` packed bytes are available. False if the member ends before that. */
+/* Reads until `size` compressed bytes are available. Returns false if the member ends before that.
+ */
 bool source_fetch(struct source *source, size_t size);
 void source_consume(struct source *source, size_t size);
 
-/* The ways to stop. The first one counts. */
+/* These stop a source. Only the first call counts. */
 void source_end(struct source *source);
 void source_end_with_crc(struct source *source, uint32_t crc);
 void source_cut(struct source *source);

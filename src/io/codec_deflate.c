@@ -1,5 +1,5 @@
-/* Zip members and gzip files, through ISA-L. Its state holds its own history and no pointer that
- * outlives a call, so a copy of it is a codec state. */
+/* Decompresses zip members and gzip files, through ISA-L. Its state holds its own history and no
+ * pointer that outlives a call, so a copy of it is a codec state. */
 #include <isa-l/igzip_lib.h>
 #include <string.h>
 
@@ -100,7 +100,8 @@ static bool skip_string(struct source *source)
     return false;
 }
 
-/* ISA-L can skip a header itself, but not one whose optional fields span two reads. */
+/* Skips a gzip header. ISA-L can skip a header itself, but not one whose optional fields span two
+ * reads. */
 static bool skip_gzip_header(struct source *source)
 {
     if (!source_fetch(source, 10))
@@ -117,7 +118,7 @@ static bool skip_gzip_header(struct source *source)
 
 static void begin_gzip_member(struct source *source, struct gzip *gzip)
 {
-    /* Recompress cache and block tools pad a file with zeros, which gzip ignores too. */
+    /* Tape and block tools pad a file with zeros, which gzip ignores too. */
     while (gzip->past_first_member && source_fetch(source, 1) && *source->next == 0)
         source_consume(source, 1);
     if (!source_fetch(source, 1))

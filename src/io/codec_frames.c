@@ -1,5 +1,5 @@
-/* zstd, lz4, xz and bzip2, whose libraries each stream any number of frames through an opaque
- * context. */
+/* Decompresses zstd, lz4, xz and bzip2, whose libraries each stream any number of frames through an
+ * opaque context. */
 #include <bzlib.h>
 #include <lz4frame.h>
 #include <lzma.h>
@@ -20,7 +20,8 @@ struct frames {
     bool inside_frame;
 };
 
-/* `status` is 0 exactly when a frame is complete. */
+/* Consumes input, and ends the source if there was no progress. `status` is 0 exactly when a frame
+ * is complete. */
 static size_t count_progress(struct source *source, size_t consumed, size_t produced, size_t status)
 {
     struct frames *frames = source->decompressor;
@@ -175,7 +176,7 @@ static uint64_t bytes_of_xz(const struct source *source)
     return lzma_memusage(&((const struct frames *)source->decompressor)->xz);
 }
 
-/* Neither lz4 nor bzip2 will say. Their tools' largest blocks take about this much. */
+/* Estimates the memory of lz4 and bzip2, which do not tell it, by their tools' largest blocks. */
 static uint64_t bytes_of_blocks(const struct source *source)
 {
     (void)source;

@@ -1,4 +1,4 @@
-/* Bytes as they are: a plain file, or a stored zip member. */
+/* Reads a plain file, or a stored zip member. */
 #include <isa-l/crc.h>
 
 #include "codec.h"

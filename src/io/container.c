@@ -1,7 +1,6 @@
 #include "weft/io/container.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,7 +29,8 @@ static const struct signature {
     { "plain", MAGIC(""), COMPRESSION_PLAIN },
 };
 
-/* A zip whose first bytes are damaged is still known by its last record. */
+/* Returns true if a file ends in a zip's last record, by which a zip with a damaged start is
+ * known. */
 static bool ends_like_zip(int file, off_t size)
 {
     enum {
@@ -93,7 +93,7 @@ bool container_open(struct container *container, const char *path, struct error 
 void container_prepend_missing(struct container *container, const char *name)
 {
     struct member member = { .compression = COMPRESSION_PLAIN, .missing = true };
-    snprintf(member.name, sizeof member.name, "%s", name);
+    text_format(member.name, sizeof member.name, "%s", name);
     VECTOR_PUSH(&container->members, member);
     struct member *members = container->members.items;
     memmove(members + 1, members, (container->members.count - 1) * sizeof member);

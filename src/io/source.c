@@ -113,7 +113,7 @@ const struct codec *codec_for(enum compression compression)
     return codecs[compression];
 }
 
-/* A zip may have none at all. */
+/* Returns a member, or a missing one, since a zip may have none at all. */
 static struct member member_of(const struct container *container, size_t member)
 {
     return member < container->members.count
@@ -263,7 +263,7 @@ size_t source_peek(const struct container *container, size_t member, void *buffe
                    struct error *problem)
 {
     struct source *source = source_open(container, member);
-    source->fetch_size = 512; /* an inflater decompresss all that it is given */
+    source->fetch_size = 512; /* an inflater decompresses all that it is given */
     size_t got = source_read(source, buffer, size);
     if (problem)
         error_set(problem, "%s", got < size ? source_problem(source) : "");

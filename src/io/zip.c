@@ -1,4 +1,4 @@
-/* minizip reads the directory and finds where each member's bytes are. It never decompresss them:
+/* minizip reads the directory and finds where each member's bytes are. It never decompresses them:
  * it cannot resume inside a member, and its inflater is half as fast as ours. */
 #include "zip.h"
 
@@ -15,6 +15,7 @@ enum {
     FLAG_SIZES_FOLLOW = 0x8,
     HEADER_BYTES = 30,
     DESCRIPTOR_BYTES = 16,
+    NAME_BYTES = 256,
     FIELD_ZIP64 = 1,
     METHOD_STORED = 0,
     METHOD_DEFLATED = 8,
@@ -27,6 +28,13 @@ static enum compression compression_of(uint64_t method, uint64_t flags)
     return method == METHOD_STORED ? COMPRESSION_PLAIN : COMPRESSION_DEFLATE;
 }
 
+/* Sets a member's name from the first bytes of one that has `size` in all. */
+static void set_name(struct member *member, const char *start, uint64_t size)
+{
+    text_format(member->name, sizeof member->name, "%s%s", start,
+                size > strlen(start) ? ELLIPSIS : "");
+}
+
 static void clip(struct member *member, uint64_t file_size)
 {
     uint64_t room = sat_sub(file_size, member->offset);
@@ -36,7 +44,7 @@ static void clip(struct member *member, uint64_t file_size)
 
 /* A local header, which the name, an extra field and the data follow:
  *
- *     0 "PK\3\4"   6 flags   8 method   14 CRC   18 packed size   26 name size   28 extra size
+ *     0 "PK\3\4"   6 flags   8 method   14 CRC   18 compressed size   26 name size   28 extra size
  *
  * Returns the offset of the data, or 0 if there is no such header. */
 static uint64_t read_local_header(int file, uint64_t offset, unsigned char *header)
@@ -81,10 +89,12 @@ static bool add_current_member(struct container *container, unzFile zip, struct 
 {
     unz_file_info64 info;
     unsigned char extra[256];
+    char name[NAME_BYTES] = "";
     struct member member = { .has_crc = true, .at_header = true };
-    if (unzGetCurrentFileInfo64(zip, &info, member.name, sizeof member.name - 1, extra,
-                                sizeof extra, NULL, 0) != UNZ_OK)
+    if (unzGetCurrentFileInfo64(zip, &info, name, sizeof name - 1, extra, sizeof extra, NULL, 0) !=
+        UNZ_OK)
         return false;
+    set_name(&member, name, info.size_filename);
     member.compressed_size = info.compressed_size;
     member.crc = (uint32_t)info.crc;
     member.compression = compression_of(info.compression_method, info.flag);
@@ -135,7 +145,7 @@ static bool list_directory(struct container *container, struct window *window)
 
 /* A writer that cannot seek puts a member's CRC and sizes after its data instead:
  *
- *     0 "PK\7\10"   4 CRC   8 packed size   12 size
+ *     0 "PK\7\10"   4 CRC   8 compressed size   12 size
  *
  * Finds the one that stands as far from the member's start as it says. */
 static bool find_descriptor(int file, struct member *member)
@@ -169,9 +179,11 @@ static void list_local_headers(struct container *container, int file)
             .crc = (uint32_t)little_endian(header + 14, 4),
             .compression = compression_of(little_endian(header + 8, 2), flags),
         };
-        if (pread(file, member.name, (size_t)min_u64(name_size, sizeof member.name - 1),
+        char name[NAME_BYTES] = "";
+        if (pread(file, name, (size_t)min_u64(name_size, sizeof name - 1),
                   (off_t)(offset + sizeof header)) < 0)
             return;
+        set_name(&member, name, name_size);
         /* A writer fills in the sizes when it closes a member. Without them, take all the rest. */
         member.has_crc =
             flags & FLAG_SIZES_FOLLOW ? find_descriptor(file, &member) : member.compressed_size > 0;

@@ -4,11 +4,11 @@
 
 #include "weft/io/container.h"
 
-/* From its directory or, failing that, from the local headers that `file` still has. False, with
- * errno set, if it cannot be read. */
+/* Lists the members from the zip's directory or, failing that, from the local headers that `file`
+ * still has. Returns false, with errno set, if it cannot be read. */
 bool zip_list(struct container *container, int file);
 
-/* Moves a member from its header to its data. False if the header is damaged. */
+/* Moves a member from its header to its data. Returns false if the header is damaged. */
 bool zip_find_data(struct member *member, int file, uint64_t file_size);
 
 #endif

@@ -53,7 +53,7 @@ static long window_seek(void *opaque, void *stream, ZPOS64_T offset, int origin)
     return 0;
 }
 
-/* For closing, and for the question whether there was an error. */
+/* Serves minizip as both `close` and `ferror`. */
 static int window_succeed(void *window, void *stream)
 {
     (void)window;

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Set `file` and `file_size`, and zero the rest. */
+/* A buffer over a file. Set `file` and `file_size`, and zero the rest. */
 struct window {
     int file;
     uint64_t file_size;

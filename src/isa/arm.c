@@ -1,4 +1,4 @@
-/* AArch64, ARM and Thumb, through capstone. */
+/* Decodes AArch64, ARM and Thumb, through capstone. */
 #include <capstone/capstone.h>
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* x86, through Zydis, which knows all of AVX-512. */
+/* Decodes x86, through Zydis, which knows all of AVX-512. */
 #include <Zydis/Zydis.h>
 
 #include "decoders.h"

@@ -176,6 +176,23 @@ test_a_thread_named_in_japanese_lines_up() {
     done
 }
 
+test_long_names_are_kept_or_cut_visibly() {
+    name=$(printf 'vector<検索>::%.0s' {1..200})push
+    printf '%s\n' 'Function,CPU Time' "$name,0.5" 'main,0.4' >hotspots.csv
+    expect 0 info hotspots.csv --json
+    json '.reports[0].figures[0].scope' "\"$name\""
+    perf_stat "'app'" "5 instructions" "7 $(printf '検索 %.0s' {1..100})" >stat.txt
+    answers check stat.txt
+    has out "is skipped: 7      検索 検索" "…"
+    iconv -f UTF-8 -t UTF-8 out >valid
+}
+
+test_an_error_with_a_long_path_keeps_its_cause() {
+    path=$(printf 'a folder/%.0s' {1..400})stat.txt
+    refused "folder/stat.txt: No such file or directory" info "$path"
+    has err "…"
+}
+
 test_text_from_a_report_stays_text() {
     perf_stat $'\'./app \033]0;x\a $(id) ; rm\'' "<not_counted> cy\`id\`cles (0.00%)" "5 branches" >stat.txt
     expect 0 explain stat.txt

@@ -1,7 +1,7 @@
-/* Why accounts of one program disagree.
+/* Explains why measurements of one program disagree.
  *
- * The measurements of all files are *inputs*. Where they disagree, or one lacks something, that
- * is a *question*. Each known cause of such a thing is a rule, which gives a conclusion. */
+ * The measurements of all files are *inputs*. Where they disagree, or one lacks something, that is
+ * a *discrepancy*. Each known cause of one is a rule, which gives a conclusion. */
 #ifndef WEFT_ANALYSIS_EXPLAIN_H
 #define WEFT_ANALYSIS_EXPLAIN_H
 
@@ -35,29 +35,30 @@ struct discrepancy {
     VECTOR(struct conclusion) conclusions;
 };
 
-/* Zeroed, it is empty. */
+/* The result of `weft explain`. Zeroed, it is empty. */
 struct explanation {
     VECTOR(struct explain_input) inputs;
     VECTOR(struct discrepancy) discrepancies;
     VECTOR(struct str512) caveats;
-    uint64_t unasked;           /* questions past the most that anybody reads */
+    uint64_t unasked;           /* discrepancies that were left out, past the limit */
     struct report traces;       /* has the measurements that were made of snapshots */
     VECTOR(char *) name_blocks; /* of their threads, one for each snapshot */
     struct pager *pager; /* of those snapshots, with whose budget their threads are counted */
     uint64_t reserved_bytes;
 };
 
-/* The report and the path must outlive the explanation. A snapshot need not, but its pager must. */
+/* Add the inputs. The report and the path must outlive the explanation. A snapshot need not, but
+ * its pager must. */
 void explanation_add_report(struct explanation *explanation, const char *path,
                             const struct report *report);
 void explanation_add_snapshot(struct explanation *explanation, const char *path,
                               const struct snapshot *snapshot);
 
-/* Once all inputs are added. */
+/* Finds the discrepancies and applies the rules, once all inputs are added. */
 void explanation_conclude(struct explanation *explanation);
 void explanation_clear(struct explanation *explanation);
 
-/* The instructions, the threads and the counter groups of all inputs, side by side. */
+/* Prints the instructions, the threads and the counter groups of all inputs, side by side. */
 void explanation_print_inputs(const struct explanation *explanation, struct text_block *block);
 
 const char *verdict_name(enum rule_verdict verdict);
@@ -67,8 +68,8 @@ struct missing_threads {
     size_t count, capacity;
 };
 
-/* The threads of the same program and run that a thread list has and a report lacks. The caller
- * frees `items`. */
+/* Returns the threads of the same program and run that a thread list has and a report lacks. The
+ * caller frees `items`. */
 struct missing_threads missing_threads_of(const struct measurement *report,
                                           const struct measurement *thread_list);
 

@@ -1,10 +1,10 @@
-/* Tells this build of weft from every other. */
+/* Identifies this build of weft. */
 #ifndef WEFT_BASE_BUILD_H
 #define WEFT_BASE_BUILD_H
 
 #include <stdint.h>
 
-/* A hash of the linker's ids for the program, and for the libraries whose work it keeps. */
+/* Returns a hash of the linker's ids for the program, and for the libraries whose work it keeps. */
 uint64_t build_identity(void);
 
 #endif

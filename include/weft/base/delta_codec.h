@@ -1,4 +1,4 @@
-/* Rows packed column by column, for the temporary file and the index cache.
+/* Rows encoded column by column, for the temporary file and the index cache.
  *
  * Our rows are 64-bit ordinals, times and ids that change little from one row to the next, so each
  * word is stored as its difference from the word above it, in as few bytes as its group needs:
@@ -12,13 +12,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The room that packed rows need in a buffer: the most that they take, and some slack. */
+/* The room that encoded rows need in a buffer: the most that they take, and some slack. */
 #define DELTA_MAX_BYTES(bytes) ((bytes) + (bytes) / 8 + 8)
 
-/* `row_size` is a multiple of 8. Returns the packed size. */
+/* Encodes rows whose size is a multiple of 8, and returns the encoded size. */
 size_t delta_encode(const void *rows, size_t count, size_t row_size, unsigned char *encoded);
 
-/* False unless those are exactly `count` packed rows. It reads up to 8 bytes past `size`. */
+/* Returns false unless those are exactly `count` encoded rows. It reads up to 8 bytes past `size`.
+ */
 bool delta_decode(const unsigned char *encoded, size_t size, size_t count, size_t row_size,
                   void *rows);
 

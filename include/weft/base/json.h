@@ -27,7 +27,7 @@ void json_number(struct json *json, const char *key, double number, int decimals
 void json_id(struct json *json, const char *key, int64_t id);
 void json_bool(struct json *json, const char *key, bool value);
 
-/* A string of digits, since timestamps pass 2^53. */
+/* Writes a string of digits, since timestamps pass 2^53. */
 void json_timestamp(struct json *json, const char *key, uint64_t timestamp);
 
 #endif

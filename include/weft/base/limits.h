@@ -14,7 +14,7 @@ enum {
 
 #define MAX_INSTRUCTIONS UINT64_C(1000000000000) /* of a thread */
 
-/* "it has more than 4,096 cpus, which is weft's limit" */
+/* Returns a message such as "it has more than 4,096 cpus, which is weft's limit" */
 static inline struct str512 limit_passed(uint64_t limit, const char *things)
 {
     return str512_printf("it has more than %s %s, which is weft's limit", text_count(limit).text,

@@ -11,7 +11,7 @@ struct map {
     size_t value_size;
     size_t count;
     uint64_t *keys;        /* in the order of their arrival */
-    unsigned char *values; /* likewise */
+    unsigned char *values; /* in the same order */
     uint32_t *slots;       /* 1 + an index into those, or 0 */
     size_t slot_count;
 };
@@ -28,7 +28,7 @@ void *map_find(const struct map *map, uint64_t key);
 /* Finds a value, or adds one that is zeroed. `added` may be NULL. */
 __attribute__((returns_nonnull)) void *map_get_or_add(struct map *map, uint64_t key, bool *added);
 
-/* The value of keys[index]. */
+/* Returns the value of keys[index]. */
 __attribute__((returns_nonnull)) void *map_value(const struct map *map, size_t index);
 
 /* Frees everything and leaves the map empty and usable. */

@@ -20,11 +20,12 @@ void memory_be_frugal(void);
 /* Returns the memory that has been freed to the system. */
 void memory_trim(void);
 
-/* The handler may be called on any thread, and must not return. Without one, weft aborts. */
+/* Installs the handler for memory_fail. The handler may be called on any thread, and must not
+ * return. Without one, weft aborts. */
 void memory_on_failure(void (*handler)(const char *cause));
 _Noreturn void memory_fail(const char *cause);
 
-/* All results are released with free(). */
+/* These allocate or fail. All results are released with free(). */
 __attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *items, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *memory_string(const char *text);
@@ -35,7 +36,7 @@ __attribute__((returns_nonnull)) char *memory_vprintf(const char *format, va_lis
 /* Appends to an allocated string, which may move. */
 void memory_append(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* A zeroed vector is empty. Its owner frees `items`. */
+/* Declares a growable array. Zeroed, it is empty. Its owner frees `items`. */
 #define VECTOR(type)     \
     struct {             \
         type *items;     \
@@ -58,17 +59,18 @@ void memory_append(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
 __attribute__((returns_nonnull)) void *memory_reserve(void *items, size_t count, size_t *capacity,
                                                       size_t size);
 
-/* qsort that accepts the null pointer of an empty array. */
+/* Sorts like qsort, but accepts the null pointer of an empty array. */
 void memory_sort(void *items, size_t count, size_t size,
                  int (*compare)(const void *left, const void *right));
 
-/* A hole in a file reads as zeros, and so does many a decompression bomb. */
+/* Returns true if there are bytes and all are zero, as in a file's hole or many a decompression
+ * bomb. */
 static inline bool memory_is_zero(const unsigned char *bytes, size_t size)
 {
     return size > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
-/* For a bool that was read as bytes. Loading any other value is undefined. */
+/* Returns true if a bool that was read as bytes is valid. Loading any other value is undefined. */
 static inline bool memory_is_bool(const bool *flag)
 {
     return *(const unsigned char *)flag <= 1;

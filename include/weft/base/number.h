@@ -17,7 +17,7 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* For sorting an array of ids. */
+/* Compares two int64_t, for qsort and bsearch. */
 static inline int compare_ids(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left;
@@ -25,7 +25,7 @@ static inline int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Arithmetic on figures from a trace stops at the ends of the range, and never lands on UNKNOWN. */
+/* Saturating arithmetic stops at the ends of the range, and never gives UNKNOWN. */
 static inline uint64_t sat_add(uint64_t a, uint64_t b)
 {
     uint64_t sum;
@@ -48,7 +48,7 @@ static inline uint64_t sat_sub(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
-/* The share `part / whole` of a value. */
+/* Returns the share `part / whole` of a value. */
 static inline uint64_t scale_u64(uint64_t value, uint64_t part, uint64_t whole)
 {
     if (part >= whole)
@@ -56,7 +56,7 @@ static inline uint64_t scale_u64(uint64_t value, uint64_t part, uint64_t whole)
     return (uint64_t)((long double)value * (long double)part / (long double)whole);
 }
 
-/* Between counts and figures that may have a fraction, where NAN is the unknown. */
+/* Convert between counts and doubles, where NAN stands for UNKNOWN. */
 static inline uint64_t count_of_figure(double figure)
 {
     return figure >= 0 && figure < 1.8e19 ? (uint64_t)(figure + 0.5) : UNKNOWN;
@@ -67,7 +67,7 @@ static inline double figure_of_count(uint64_t count)
     return count == UNKNOWN ? __builtin_nan("") : (double)count;
 }
 
-/* An unsigned little-endian integer of up to eight bytes. */
+/* Reads an unsigned little-endian integer of up to eight bytes. */
 static inline uint64_t little_endian(const unsigned char *bytes, unsigned size)
 {
     uint64_t value = 0;
@@ -80,7 +80,7 @@ static inline uint64_t little_endian(const unsigned char *bytes, unsigned size)
     return value;
 }
 
-/* The greatest that divides both. */
+/* Returns the greatest common divisor. */
 static inline uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     while (b != 0) {

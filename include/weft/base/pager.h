@@ -1,6 +1,6 @@
 /* Pages of memory under one budget.
  *
- * Past the budget, the pages used least go, packed, to a temporary file that has no name, and come
+ * Past the budget, the pages used least go, encoded, to a temporary file that has no name, and come
  * back on demand. If that file cannot be written they stay in memory: a full disk never changes an
  * answer. Tables (table.h) are the only users of pages. */
 #ifndef WEFT_BASE_PAGER_H
@@ -27,28 +27,31 @@ uint64_t pager_budget(const struct pager *pager); /* less what is reserved */
 void pager_reserve(struct pager *pager, uint64_t bytes);
 void pager_release(struct pager *pager, uint64_t bytes);
 
-/* The most that was ever reserved at once. */
+/* Returns the most that was ever reserved at once. */
 uint64_t pager_peak_reserved(const struct pager *pager);
 
-/* The errno that has kept pages in memory, or 0. */
+/* Returns the errno that has kept pages in memory, or 0. */
 int pager_failure(const struct pager *pager);
 
-/* The calling thread will get the lock ahead of all others. Before any other uses the pager. */
+/* Lets the calling thread get the lock ahead of all others. Call it before another uses the
+ * pager. */
 void pager_favour_this_thread(struct pager *pager);
 
-/* A thread that holds the lock may take it again, so it can read many rows without waiting. */
+/* Takes the lock. A thread that holds the lock may take it again, so it can read many rows without
+ * waiting. */
 void pager_lock(struct pager *pager);
 void pager_unlock(struct pager *pager);
 
-/* The rest needs the lock. */
+/* The functions below need the lock. */
 struct page *page_new(size_t row_size);
 void page_free(struct pager *pager, struct page *page);
 
-/* If room must be made for `coming`, or else `at_once`, then `passed` is the page to go. */
+/* Makes `previous` the page to evict if `next` needs room, or evicts it `at_once`. */
 void page_replace(struct pager *pager, struct page *previous, const struct page *next,
                   bool at_once);
 
-/* A page's bytes, valid until the next call. It grows to hold `size`, so a short table is cheap. */
+/* Returns a page's bytes, valid until the next call. It grows to hold `size`, so a short table is
+ * cheap. */
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);
 
 #endif

@@ -14,7 +14,7 @@ struct pattern;
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error);
 
-/* For an expression that is part of the program, and so must compile. */
+/* Compiles an expression that is part of the program, and so cannot fail. */
 __attribute__((returns_nonnull)) struct pattern *pattern_of_ours(const char *expression,
                                                                  unsigned options);
 void pattern_free(struct pattern *pattern);
@@ -24,12 +24,13 @@ void patterns_compile(struct pattern **patterns, const char *const *expressions,
                       unsigned options);
 void patterns_free(struct pattern **patterns, size_t count);
 
-/* The subject must last for as long as its groups are asked for. */
+/* Match a subject, which must last for as long as its groups are asked for. */
 bool pattern_match(struct pattern *pattern, const char *subject);
 bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset);
 
-/* True if the latest match was given up, since it took too many steps or too much memory. Whether
- * the subject matches is then unknown, and the caller must not take it for a subject that does not.
+/* Returns true if the latest match was given up, since it took too many steps or too much memory.
+ * Whether the subject matches is then unknown, and the caller must not take it for a subject that
+ * does not.
  */
 bool pattern_ran_away(const struct pattern *pattern);
 
@@ -42,20 +43,21 @@ struct runaways {
 
 struct runaways pattern_runaways(void);
 
-/* Where the latest match is in its subject. */
+/* Return the offsets of the latest match in its subject. */
 size_t pattern_match_start(const struct pattern *pattern);
 size_t pattern_match_end(const struct pattern *pattern);
 
 bool pattern_has_group(const struct pattern *pattern, const char *name);
 size_t pattern_count_named_groups(const struct pattern *pattern);
 
-/* False if the latest match has no such group, or did not use it. */
+/* Copies a group of the latest match. Returns false if that has no such group, or did not use it.
+ */
 bool pattern_group(const struct pattern *pattern, const char *name, struct str512 *text);
 
-/* The same, but empty instead of false. */
+/* Returns a group of the latest match, or an empty string. */
 struct str512 pattern_text(const struct pattern *pattern, const char *name);
 
-/* The same at any length, but NULL. The caller frees it. */
+/* Returns a group at any length, or NULL. The caller frees it. */
 char *pattern_copy(const struct pattern *pattern, const char *name);
 
 #endif

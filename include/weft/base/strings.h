@@ -11,7 +11,7 @@ enum {
     STRINGS_BLOCKS = 256
 };
 
-/* Zeroed, it is empty. */
+/* A pool of strings. Zeroed, it is empty. */
 struct strings {
     char *blocks[STRINGS_BLOCKS]; /* hold the strings end to end; an id is an offset into them */
     uint32_t used_bytes;

@@ -17,12 +17,12 @@ enum {
 
 struct table;
 
-/* `row_size` is a multiple of 8. */
+/* Makes an empty table. `row_size` is a multiple of 8. */
 struct table *table_new(struct pager *pager, size_t row_size);
 void table_free(struct table *table);
 
-/* For one that is written long before it is read: all but its first pages go to the file at once.
- */
+/* Sends all but a table's first pages to the file at once. It suits one that is written long before
+ * it is read. */
 void table_spare_memory(struct table *table);
 
 struct pager *table_pager(const struct table *table);
@@ -38,15 +38,15 @@ void table_append_range(struct table *table, const struct table *from, uint64_t 
                         uint64_t count);
 void table_truncate(struct table *table, uint64_t count);
 
-/* Gives each table the rows of the other. Both have the same pager and row size. */
+/* Swaps the rows of two tables, which have the same pager and row size. */
 void table_exchange(struct table *a, struct table *b);
 
-/* The first row in [first, end) that is not before `key`, or `end`. `is_before` must not use a
- * table. */
+/* Returns the first row in [first, end) that is not before `key`, or `end`. `is_before` must not
+ * use a table. */
 uint64_t table_search(const struct table *table, uint64_t first, uint64_t end,
                       bool (*is_before)(const void *row, const void *key), const void *key);
 
-/* Not stable, and not for a table that another thread reads. */
+/* Sorts a table that no other thread reads. The sort is not stable. */
 void table_sort(struct table *table, int (*compare)(const void *left, const void *right));
 
 /* Defines `struct TYPE TYPE_at(table, index)`. */

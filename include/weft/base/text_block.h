@@ -15,11 +15,11 @@ struct text_line {
 
 struct grid_column {
     char *heading;
-    bool is_figure; /* and so stands on the right */
+    bool is_figure; /* it holds numbers, aligned on the right */
     size_t width;   /* of its cells; one that has none is left out */
 };
 
-/* Zeroed, it is empty. */
+/* Lines of text. Zeroed, it is empty. */
 struct text_block {
     VECTOR(struct text_line) lines;
     VECTOR(struct grid_column) columns; /* that its grids show, each heading once */
@@ -35,7 +35,8 @@ struct grid_cell {
     double figure; /* by which it is sorted in a column of figures; or NAN */
 };
 
-/* Zeroed, it is empty. All columns come before the first row. */
+/* A table of text that becomes aligned lines. Zeroed, it is empty. All columns are added before the
+ * first row. */
 struct grid {
     VECTOR(struct grid_column) columns;
     VECTOR(struct grid_cell) cells;
@@ -44,7 +45,7 @@ struct grid {
 
 void grid_add_column(struct grid *grid, const char *heading, bool is_figure);
 
-/* Returns its number. */
+/* Adds a row, and returns its index. */
 size_t grid_add_row(struct grid *grid, uint64_t record);
 void grid_set(struct grid *grid, size_t row, size_t column, const char *format, ...)
     PRINTF_LIKE(4, 5);
@@ -56,11 +57,11 @@ struct grid_order {
     bool is_descending;
 };
 
-/* Empty cells come last, and equal ones keep their order. Returns each row's new number, which the
- * caller frees. */
+/* Sorts the rows by a column. Empty cells come last, and equal ones keep their order. Returns each
+ * row's new number, which the caller frees. */
 size_t *grid_sort(struct grid *grid, struct grid_order order);
 
-/* Adds its heading and its rows, if it has any, and clears it. */
+/* Adds a grid's heading and rows to a block, if it has any, and clears the grid. */
 void grid_print(struct grid *grid, struct text_block *block);
 
 #endif

@@ -1,4 +1,4 @@
-/* Background threads, and how they tell the main thread that there is news. */
+/* Starts background threads, and lets them wake the main thread. */
 #ifndef WEFT_BASE_WORKER_H
 #define WEFT_BASE_WORKER_H
 
@@ -9,12 +9,13 @@
 
 #define NO_WAKE_FD (-1)
 
-/* Where a handler runs when its thread has used up its own stack. */
+/* The stack for a signal handler whose thread has used up its own. */
 struct signal_stack {
     char bytes[64 << 10];
 };
 
-/* For the calling thread, unless it has one. It must last as long as the thread. */
+/* Installs a signal stack for the calling thread, unless it has one. It must last as long as the
+ * thread. */
 void worker_use_signal_stack(struct signal_stack *stack);
 
 /* Starts a thread that has a signal stack, and asynchronous signals blocked, so that only the main
@@ -28,18 +29,18 @@ void worker_lower_priority(void);
 void parallel_for(size_t count, unsigned threads, void (*run)(size_t number, void *context),
                   void *context);
 
-/* Does a chore again and again: once between each pipeline_stage_begin and its
- * pipeline_stage_await. Without a thread of its own, it does it in the latter. */
+/* Makes a stage that runs `task` once between each pipeline_stage_begin and its
+ * pipeline_stage_await. Without a thread of its own, it runs it in the latter. */
 struct pipeline_stage *pipeline_stage_new(void (*task)(void *argument), void *argument,
                                           bool has_thread);
 void pipeline_stage_begin(struct pipeline_stage *stage);
 void pipeline_stage_await(struct pipeline_stage *stage);
 void pipeline_stage_free(struct pipeline_stage *stage);
 
-/* False if the thread has not ended in that time. */
+/* Returns false if the thread has not ended in that time. */
 bool worker_join_within(pthread_t thread, unsigned timeout_ms);
 
-/* A time from now, for the timed waits of pthreads. */
+/* Returns a time from now, for the timed waits of pthreads. */
 struct timespec worker_deadline(unsigned timeout_ms);
 
 /* Writes a byte to a non-blocking pipe, unless it is NO_WAKE_FD. Safe in a signal handler. */

@@ -1,4 +1,4 @@
-/* How a file is packed, found from its first bytes and never from its name.
+/* How a file is compressed, found from its first bytes and never from its name.
  *
  * A container is a list of members that can be read independently: a zip has one for each entry of
  * its directory, and every other file has exactly one. Once it is open, any thread may read it. */
@@ -21,19 +21,19 @@ enum compression {
     COMPRESSION_SNAPPY,
     COMPRESSION_XZ,
     COMPRESSION_BZIP2,
-    COMPRESSION_UNSUPPORTED, /* a zip member that is encrypted, or packed by another method */
+    COMPRESSION_UNSUPPORTED, /* a zip member that is encrypted, or compressed by another method */
 };
 
 struct member {
-    uint64_t offset; /* of its packed bytes in the file, or of the header before them */
+    uint64_t offset; /* of its compressed bytes in the file, or of the header before them */
     uint64_t compressed_size;
     uint32_t crc;
     bool has_crc;
-    bool at_header; /* which is read only once the member is */
+    bool at_header; /* `offset` is still that of the header */
     bool cut;       /* the file ends inside it */
     bool missing;   /* the zip should have it, and has not */
     enum compression compression;
-    char name[28]; /* the start of its name in a zip; else empty */
+    char name[28]; /* in a zip, shortened by text_format; else empty */
 };
 
 struct container {
@@ -52,7 +52,7 @@ bool container_open(struct container *container, const char *path, struct error 
 /* Puts an empty member before the others, to stand for one that the zip should have. */
 void container_prepend_missing(struct container *container, const char *name);
 
-/* Why a zip is `recovered`. */
+/* Describes why a zip is `recovered`. */
 struct str512 container_loss(const struct container *container);
 
 void container_close(struct container *container);

@@ -12,7 +12,7 @@ enum source_state {
     SOURCE_OPEN,
     SOURCE_ENDED,
     SOURCE_CUT,        /* the file stops early; what came before is good */
-    SOURCE_CORRUPT,    /* bad packed data or a wrong checksum; what came before is suspect */
+    SOURCE_CORRUPT,    /* bad compressed data or a wrong checksum; what came before is suspect */
     SOURCE_UNREADABLE, /* the system refused, or weft does not know the compression */
     SOURCE_PAST_LIMIT, /* what came before is good */
 };
@@ -20,42 +20,43 @@ enum source_state {
 struct source;
 struct codec_state;
 
-/* Never NULL: a failure to open shows in the state. */
+/* Opens a member. It never returns NULL: a failure shows in the state. */
 struct source *source_open(const struct container *container, size_t member);
 void source_close(struct source *source);
 
-/* True if an open descriptor is of another file than the one that had this stamp. */
+/* Returns true if an open descriptor is of another file than the one that had this stamp. */
 bool source_file_is_replaced(int file, const struct file_stamp *stamp);
 
 /* Fills the buffer. A short count means that the state has changed. */
 size_t source_read(struct source *source, void *buffer, size_t size);
 
-/* As if they were read. A plain file does not read them. */
+/* Skips bytes. In a plain file they are not read. */
 void source_skip(struct source *source, uint64_t size);
 
 enum source_state source_state(const struct source *source);
 
-/* For whoever finds that its bytes pass a limit. That counts even if it has ended since. */
+/* Stops a source whose bytes have passed a limit, even if it has ended since. */
 void source_refuse(struct source *source, const char *cause);
 
-/* Why it has stopped early, with the byte of the file at which that showed. */
+/* Returns why the source has stopped early, with the byte of the file at which that showed. */
 const char *source_problem(const struct source *source);
 
-/* How many packed bytes it has used. */
+/* Returns how many compressed bytes the source has used. */
 uint64_t source_progress(const struct source *source);
 
-/* The memory that it uses, which for some packings is what the file asks for. */
+/* Returns the memory that the source uses, which in some formats the file decides. */
 uint64_t source_bytes(const struct source *source);
 
-/* The same ahead of time, going by the file's start; 0 if it is always little. */
+/* Predicts source_bytes from the file's start. Returns 0 if it is always little. */
 uint64_t source_need(const struct container *container);
 
-/* A point to come back to, released with free(). NULL where the compression cannot be resumed,
- * which is what recompress_cache.h is for. */
+/* Saves a point to resume from, released with free(). Returns NULL where the compression cannot be
+ * resumed, which is what recompress_cache.h is for. */
 struct codec_state *source_codec_state(const struct source *source);
 struct source *source_resume(const struct container *container, const struct codec_state *saved);
 
-/* Its bytes may be copied, also to another process of the same build. */
+/* Returns the size of a codec state. Its bytes may be copied, also to another process of the same
+ * build. */
 size_t codec_state_size(const struct codec_state *saved);
 
 /* An upper bound on the size of a codec state. */

@@ -1,4 +1,4 @@
-/* Writing a zip. The first failure is kept, so a caller asks only once, on closing. */
+/* Writes a zip. The first failure is kept, so a caller asks only once, on closing. */
 #ifndef WEFT_IO_ZIP_WRITER_H
 #define WEFT_IO_ZIP_WRITER_H
 
@@ -11,12 +11,12 @@ struct zip_writer *zip_writer_create(const char *directory, const char *name);
 /* Ends the member before it, if there is one. */
 void zip_writer_begin_member(struct zip_writer *writer, const char *name);
 
-/* Little-endian. */
+/* Writes a little-endian integer. */
 void zip_writer_put(struct zip_writer *writer, unsigned long long value, unsigned bytes);
 
 bool zip_writer_has_failed(const struct zip_writer *writer);
 
-/* False, with errno set, if anything has failed. */
+/* Closes and frees the writer. Returns false, with errno set, if anything has failed. */
 bool zip_writer_close(struct zip_writer *writer);
 
 #endif

@@ -44,17 +44,18 @@ static inline struct instr_info instr_info_unknown(void)
     return (struct instr_info){ .reads = ANY_ACCESSES, .writes = ANY_ACCESSES };
 }
 
-/* It belongs to one thread. */
+/* A decoder for one architecture. It belongs to one thread. */
 struct isa_decoder;
 
 struct isa_decoder *isa_open(enum isa isa);
 void isa_close(struct isa_decoder *decoder);
 
-/* The bytes must be exactly one instruction, or nothing is known. */
+/* Decodes one instruction. Nothing is known unless the bytes are exactly one. */
 struct instr_info isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                              size_t size);
 
-/* x86 is in AT&T syntax. Empty unless the bytes are exactly one instruction. */
+/* Disassembles one instruction, x86 in AT&T syntax. The text is empty unless the bytes are exactly
+ * one. */
 struct str512 isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                               size_t size);
 

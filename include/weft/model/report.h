@@ -1,11 +1,11 @@
-/* The figures of a report by Pin, VTune or perf stat, whatever its layout.
+/* The model of a report by Pin, VTune or perf stat, whatever its layout.
  *
- * A file may hold several *measurements*, which are never added up. In each, a *reading* is the
- * value of one *series* (an event, or a column) in one *scope* (a thread, a cpu, a function, or
- * everything), perhaps for one interval. The readings of a report are its trace's records.
+ * A file may hold several *measurements*, which are never added up. In each, a *value* belongs to
+ * one *counter* (an event, or a column) and one *scope* (a thread, a cpu, a function, or
+ * everything), and perhaps to one interval. The values of a report are its trace's records.
  *
  * A report owns all its texts, none of which is NULL. Once built it does not change. An unknown
- * figure is NAN, and an unknown count UNKNOWN. */
+ * double is NAN, and an unknown count UNKNOWN. */
 #ifndef WEFT_MODEL_REPORT_H
 #define WEFT_MODEL_REPORT_H
 
@@ -26,7 +26,7 @@ enum tool {
     TOOL_PIN_COUNT,   /* one counter for all threads */
     TOOL_PIN_THREADS, /* one for each */
 
-    /* These are made of a snapshot, and have no readings. */
+    /* These come from a snapshot of a trace, and have no values. */
     TOOL_PIN_TRACE,
     TOOL_DRMEMTRACE,
     TOOL_CAPTURE,
@@ -64,7 +64,7 @@ struct counter {
     const char *event;
     const char *unit;
     const char *pmu;     /* if the event names one */
-    uint32_t occurrence; /* how many series of this event and unit come before */
+    uint32_t occurrence; /* how many counters of this event and unit come before */
     uint32_t group;      /* from 1; or 0 */
     enum meaning meaning;
     enum privilege privilege;
@@ -108,9 +108,8 @@ struct thread_figures {
     uint64_t instructions, run_ns, samples;
     uint64_t first_time, last_time; /* on the clock of its trace */
     bool never_ran;
-    bool is_outside_workload; /* in a capture of the whole system, it is not of the recorded command
-                               */
-    uint32_t counter_value;   /* its first */
+    bool is_outside_workload; /* a system-wide capture has it, but not from the command */
+    uint32_t counter_value;   /* the index of its first value */
 };
 
 struct instruction_counts {
@@ -120,7 +119,7 @@ struct instruction_counts {
     uint64_t summed;        /* what the rows of a hybrid cpu add up to, if that is too much */
     double counted_percent; /* the least, of those that were scaled up */
     double spread_percent;
-    uint64_t conflict; /* a reading that contradicts an earlier one of its event, or UNKNOWN */
+    uint64_t conflict; /* a value that contradicts an earlier one of its event, or UNKNOWN */
 };
 
 enum measured_target {
@@ -158,7 +157,7 @@ struct measurement {
     uint64_t sample_period_ns; /* where samples go by time */
     bool infers_sampling;      /* those two are weft's guess */
 
-    /* Of the recorded command, where a trace shows them. */
+    /* The processes of the recorded command, where a trace shows them. */
     struct processes {
         uint64_t count;
         uint64_t execs;      /* of the first */
@@ -169,14 +168,14 @@ struct measurement {
     bool is_cut;
     bool shares_file; /* with another process's output */
     bool hit_data_limit;
-    bool samples_one_mode;      /* in a capture: user or kernel */
-    uint64_t first_sample_time; /* likewise */
-    bool lost_events;           /* a capture that says so */
-    bool lost_nothing;          /* a capture that would have said so */
+    bool samples_one_mode;      /* a capture has only user or only kernel samples */
+    uint64_t first_sample_time; /* in a capture */
+    bool lost_events;           /* a capture reports a loss */
+    bool lost_nothing;          /* a capture would have reported one */
     bool has_watchdog_hint, has_pmu_hint;
 };
 
-/* Zeroed, it is empty. */
+/* The measurements of one file. Zeroed, it is empty. */
 struct report {
     VECTOR(struct measurement *) measurements;
     uint64_t values;
@@ -185,78 +184,78 @@ struct report {
 
 void report_clear(struct report *report);
 
-/* The report's own copy. Equal texts have the same address. */
+/* Returns the report's own copy of a text. Equal texts have the same address. */
 const char *report_text(struct report *report, const char *text);
 
-/* Adds one with nothing known. */
+/* Adds a measurement of which nothing is known yet. */
 struct measurement *report_add(struct report *report, enum tool tool, uint64_t line);
 
 struct counter_value counter_value_blank(uint64_t line);
 struct thread_figures thread_figures_blank(int64_t tid, const char *name);
 
-/* Works out what series mean, and from that the totals and the threads. */
+/* Works out what the counters mean, and from that the totals and the threads. */
 void measurement_total(struct report *report, struct measurement *measurement);
 
-/* What the measurements agree on, or UNKNOWN. */
+/* Returns the count of instructions that the measurements agree on, or UNKNOWN. */
 uint64_t report_instructions(const struct report *report);
 
-/* The first that lists threads, or NULL. */
+/* Returns the first measurement that lists threads, or NULL. */
 const struct measurement *report_thread_list(const struct report *report);
 
-/* The measurement that has a record, and the index of its reading there. */
+/* Returns the measurement that has a record, or NULL, and sets the index of its value there. */
 const struct measurement *report_find(const struct report *report, uint64_t record, size_t *index);
 
 const struct thread_figures *measurement_thread(const struct measurement *measurement, int64_t tid);
 
-/* True if half the tids of one are the other's too. Else their tids cannot be matched. */
+/* Returns true if half the tids of one are the other's too. Else their tids cannot be matched. */
 bool are_of_one_run(const struct measurement *a, const struct measurement *b);
 
-/* The first reading of a group that has a value or could have, or NULL. */
+/* Returns the first value of a group whose event is supported, or NULL. */
 const struct counter_value *measurement_group_value(const struct measurement *measurement,
                                                     size_t index);
 
-/* True if the tool's command line is shown, and has this word. */
+/* Returns true if the tool's command line is shown, and has this word. */
 bool measurement_has_option(const struct measurement *measurement, const char *option);
 
 struct tool_entry {
     const char *name;
     const char *format_name; /* of its reports, or NULL */
-    unsigned rank;           /* the less its count of instructions can go wrong, the higher */
+    unsigned rank;           /* higher if its count of instructions is more reliable */
 };
 
 const struct tool_entry *tool_entry(enum tool tool);
 
-/* Its figures are estimated from samples. */
+/* Returns true if the measurement is estimated from samples. */
 static inline bool measurement_has_samples(const struct measurement *measurement)
 {
     return measurement->tool == TOOL_VTUNE;
 }
 
-/* It was counted all the time, so it is no estimate. */
+/* Returns true if the event was counted all the time, so that its value is no estimate. */
 static inline bool counter_value_is_exact(const struct counter_value *value)
 {
     return value->state == VALUE_COUNTED && !(value->counted_percent < 100);
 }
 
-/* It was enabled, and never had a counter. */
+/* Returns true if the event was enabled, and never had a hardware counter. */
 static inline bool counter_value_is_starved(const struct counter_value *value)
 {
     return value->state == VALUE_NOT_COUNTED &&
            (value->enabled_ns != UNKNOWN ? value->enabled_ns > 0 : value->counted_percent == 0);
 }
 
-/* Its event names the pmu of one type of core. */
+/* Returns true if the event names the pmu of one type of core. */
 bool counter_has_core_type(const struct counter *counter);
 
-/* The kernel or perf counts it without a hardware counter. */
+/* Returns true if the kernel or perf counts the event without a hardware counter. */
 bool event_is_software(const char *event);
 
-/* It is one of the names that perf has on every cpu, with any modifiers and no pmu. */
+/* Returns true for a name that perf has on every cpu, with any modifiers and no pmu. */
 bool event_is_generic(const char *event);
 
-/* The readings of one scope and one group that have no value, and are alike in that. */
+/* The events of one scope and one group that were not counted, for the same reason. */
 struct uncounted_group {
-    uint32_t first; /* reading */
+    uint32_t first; /* the index of a value */
     uint64_t values;
     VECTOR(uint32_t) counters;
     bool is_starved;
@@ -273,7 +272,7 @@ struct uncounted_groups {
 struct uncounted_groups uncounted_groups_of(const struct measurement *measurement);
 void uncounted_groups_clear(struct uncounted_groups *uncounted_groups);
 
-/* "cycles, branches and 2 more of worker-7". */
+/* Returns a name such as "cycles, branches and 2 more of worker-7". */
 struct str512 uncounted_group_name(const struct measurement *measurement,
                                    const struct uncounted_group *uncounted);
 
@@ -281,13 +280,14 @@ void report_check(const struct report *report, struct findings *findings);
 
 const char *counter_value_state_name(enum counter_value_state state);
 
-/* "948.70", or "<not counted>". */
+/* Formats a value: "948.70", or "<not counted>". */
 struct str64 counter_value_number(const struct counter_value *value);
 
-/* "task-clock msec". */
+/* Returns the event with its unit: "task-clock (msec)". */
 struct str512 counter_name(const struct counter *counter);
 
-/* Each measurement's facts and table. If `lines` is not NULL, it gets the line of each record. */
+/* Prints each measurement's facts and table. If `lines` is not NULL, it gets the line of each
+ * record. */
 void report_print(const struct report *report, struct grid_order order, struct text_block *block,
                   size_t *lines);
 

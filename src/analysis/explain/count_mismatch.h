@@ -1,4 +1,4 @@
-/* Two counts of instructions that are set against each other. Private to src/explain. */
+/* What the rules for two different counts of instructions share. */
 #ifndef WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
 #define WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
 
@@ -32,7 +32,8 @@ static inline struct str64 count_text(double value)
     return text_figure(value, 0);
 }
 
-/* What the counter should have reached: the user instructions, as far as those are known. */
+/* Returns what the counter should have reached: the user instructions, as far as those are
+ * known. */
 static inline double expected_count(const struct count_mismatch *mismatch)
 {
     return isnan(mismatch->user) ? mismatch->total : mismatch->user;
@@ -44,7 +45,7 @@ static inline bool falls_short(const struct count_mismatch *mismatch)
            !is_near(mismatch->count, expected_count(mismatch));
 }
 
-/* Marks a judgement as resting on the sizes of the two counts. */
+/* Marks a verdict as resting on the sizes of the two counts. */
 static inline struct rule_result by_counts(struct rule_result result)
 {
     result.depends_on_counts = true;
@@ -59,7 +60,8 @@ static inline struct rule_result exclude_as_not_short(const struct count_mismatc
                               count_text(expected_count(mismatch)).text));
 }
 
-/* True if a command starts with a shell, a script, or a program that only starts another. */
+/* Returns true if a command starts with a shell, a script, or a program that only starts another.
+ */
 bool is_wrapper(const char *command);
 
 /* The rules that concern processes and threads. */

@@ -1,4 +1,5 @@
-/* Why perf stat has not counted an event or a group. A group gets counters for all or for none. */
+/* Explains why perf stat has not counted an event or a group. A group gets counters for all or for
+ * none. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,17 +16,16 @@ struct counter_shortage {
     const struct measurement *measurement;
     const struct uncounted_group *uncounted;
     const struct counter_value *first;
-    const struct counter_group *group; /* or NULL */
-    const struct explain_input
-        *counted_in;          /* another report that has counted it all at once, or NULL */
-    bool is_counted_as_group; /* there */
+    const struct counter_group *group;      /* or NULL */
+    const struct explain_input *counted_in; /* a report that counted it all at once, or NULL */
+    bool is_counted_as_group;               /* in `counted_in` */
     uint64_t enabled_ns;
 
     /* What the other rows of the report show. */
     const char *unsupported; /* an event, or NULL */
     bool has_any_count;
     bool has_count_beside;     /* in the same scope and interval */
-    bool has_hardware_count;   /* likewise */
+    bool has_hardware_count;   /* in the same scope and interval */
     double share_on_pmu;       /* the greatest there, of the same pmu, in percent; or NAN */
     bool is_counted_elsewhere; /* in another scope or interval */
 };
@@ -35,8 +35,8 @@ static const struct counter *group_member(const struct counter_shortage *shortag
     return &shortage->measurement->counters.items[shortage->uncounted->counters.items[index]];
 }
 
-/* How many of the uncounted group's events a report has counted, for at least a share of the time.
- */
+/* Returns how many of the uncounted group's events a report has counted, for at least a share of
+ * the time. */
 static size_t counted_members(const struct counter_shortage *shortage,
                               const struct measurement *measurement, double min_percent)
 {
@@ -64,7 +64,7 @@ static bool is_short_of_counters(const struct counter_shortage *shortage)
            (uncounted->is_starved || (uncounted->has_task_run && !uncounted->unsupported));
 }
 
-/* Rows may be missing from it: it is cut, or it is an excerpt of the default form. */
+/* Returns true if rows may be missing: the report is cut, or is an excerpt of the default form. */
 static bool is_partial(const struct measurement *measurement)
 {
     const struct counter_value *first = measurement->values.items;
@@ -159,7 +159,7 @@ static bool is_within(const struct counter_group *small, const struct counter_gr
     return shared > 0 && shared == small->events.count;
 }
 
-/* One with rows of its own that is a part of this group, or has it as a part. */
+/* Returns a group with rows of its own that is a part of this group or contains it, or NULL. */
 static const struct counter_group *unmerged_overlap(const struct counter_shortage *shortage)
 {
     for (size_t i = 0; shortage->group && i < shortage->measurement->groups.count; i++) {
@@ -171,7 +171,8 @@ static const struct counter_group *unmerged_overlap(const struct counter_shortag
     return NULL;
 }
 
-/* Any event that is counted twice takes a counter that another group may need. */
+/* Returns a hardware event that is counted twice, or NULL. It takes a counter that another group
+ * may need. */
 static const char *repeated_event(const struct measurement *measurement)
 {
     for (size_t i = 0; i < measurement->counters.count; i++) {
@@ -233,7 +234,7 @@ static struct rule_result group_never_fits(const struct counter_shortage *shorta
     return CANNOT_TELL("no file has this group alone on a long run%s", watchdog);
 }
 
-/* True if the names alone show that its events can be in one group. */
+/* Returns true if the names alone show that its events can be in one group. */
 static bool are_of_one_pmu(const struct counter_shortage *shortage)
 {
     const char *pmu = NULL;
@@ -250,7 +251,7 @@ static bool are_of_one_pmu(const struct counter_shortage *shortage)
     return true;
 }
 
-/* That perf's advice is absent shows nothing: old versions, CSV and most excerpts lack it. */
+/* The absence of perf's advice shows nothing: old versions, CSV and most excerpts lack it. */
 static struct rule_result mixed_pmus(const struct counter_shortage *shortage)
 {
     if (shortage->is_counted_elsewhere)
@@ -307,8 +308,7 @@ static struct rule_result other_core_type(const struct counter_shortage *shortag
         "core and perf has opened the events on the other");
 }
 
-/* Shell words for options of perf stat. The caller frees them. */
-
+/* Returns the option of perf stat that counts the group. The caller frees it. */
 static char *events_option(const struct counter_shortage *shortage)
 {
     char *list = memory_string("{");
@@ -402,7 +402,8 @@ static void scan_other_rows(struct counter_shortage *shortage)
     free(is_counted);
 }
 
-/* Events of different PMUs are counted well enough, as long as they are in no group. */
+/* Returns true if another measurement has these events in one group. Outside a group, events of
+ * different PMUs can be counted together. */
 static bool has_group_of(const struct counter_shortage *shortage, const struct measurement *other)
 {
     for (uint32_t group = 1; group <= other->groups.count; group++) {

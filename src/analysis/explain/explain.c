@@ -87,7 +87,8 @@ struct discrepancy *discrepancy_add(struct explanation *explanation, const char 
     return &explanation->discrepancies.items[explanation->discrepancies.count - 1];
 }
 
-/* Where Pin or drrun runs a tool with -t, the program is what follows " -- ". */
+/* Returns the measured command, or NULL. Where Pin or drrun runs a tool with -t, that is what
+ * follows " -- ". */
 static const char *command_of(const struct measurement *measurement)
 {
     if (!measurement || measurement->target != TARGET_COMMAND)
@@ -97,7 +98,7 @@ static const char *command_of(const struct measurement *measurement)
                                                                 : measurement->title;
 }
 
-/* perf's title has lost the command's quotes, so each word of it is made safe by itself. */
+/* Quotes each word of a command for the shell, since perf's title has lost the original quotes. */
 static char *quoted_words(const char *command)
 {
     char *line = memory_string("");

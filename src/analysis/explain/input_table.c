@@ -1,4 +1,4 @@
-/* The inputs side by side. */
+/* Prints the inputs of an explanation side by side. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -82,7 +82,8 @@ static int by_tid(const void *left, const void *right)
                        &(*(const struct thread_figures *const *)right)->tid);
 }
 
-/* Of a capture of the whole system, only those threads that concern the others. */
+/* Returns the threads of a run's inputs. Of a capture of the whole system, only those count that
+ * concern the other inputs. */
 static struct missing_threads threads_of_run(const struct explain_input *const *run, size_t count)
 {
     struct missing_threads all = { 0 };
@@ -153,7 +154,7 @@ static void print_run(const struct explain_input *const *run, size_t count,
     free((void *)threads.items);
 }
 
-/* One table for each run. */
+/* Prints one table for each run. */
 static void print_threads(const struct explanation *explanation, struct text_block *block)
 {
     const struct explain_input *thread_lists[MAX_THREAD_LISTS];

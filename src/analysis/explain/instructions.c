@@ -1,4 +1,4 @@
-/* Why a count by instrumentation (Pin, drmemtrace) differs from a reference, which is the
+/* Explains why a count by instrumentation (Pin, drmemtrace) differs from a reference, which is the
  * hardware's where there is one. */
 #include <math.h>
 #include <string.h>
@@ -161,7 +161,7 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
                                            counts->counted_percent, count_text(seen).text)));
 }
 
-/* Also behind taskset and its like. NULL if the command has none. */
+/* Returns the instrumenter that a command runs, also behind taskset and its like, or NULL. */
 static const char *instrumenter_in(const char *command)
 {
     static const char *const names[] = { "pin", "pinbin", "drrun" };
@@ -254,7 +254,7 @@ static const struct rule {
     const char *step;
     bool needs_no_counts;
     bool applies_to_equal_counts;
-    bool always_compares; /* each of its judgements rests on the sizes of the counts */
+    bool always_compares; /* each of its verdicts rests on the sizes of the counts */
 } rules[] = {
     { "kernel-instructions", kernel_instructions,
       .step = "perf stat -e instructions:u,instructions:k -- PROGRAM", .always_compares = true },
@@ -306,7 +306,8 @@ static struct str512 describe_mismatch(const struct count_mismatch *mismatch)
                          mismatch->total / mismatch->count, mismatch->name, both.text);
 }
 
-/* A sum of rows lacks those that are cut off. One row of perf stat is whole without the others. */
+/* Returns true if a cut may have lowered the count. A sum of rows lacks those that are cut off. One
+ * row of perf stat is whole without the others. */
 static bool may_lack_instructions(const struct measurement *reference)
 {
     bool is_sum =
@@ -316,7 +317,7 @@ static bool may_lack_instructions(const struct measurement *reference)
     return reference->is_cut && (is_sum || reference->values.count > reference->counters.count);
 }
 
-/* A count that may be too low confirms and excludes nothing by its size. */
+/* Turns a verdict into "cannot tell" if it depends on a count that may be too low. */
 static struct rule_result weaken_if_incomplete(const struct count_mismatch *mismatch,
                                                struct rule_result result)
 {
@@ -371,7 +372,7 @@ static void explain_mismatch(struct explanation *explanation, const struct expla
     }
 }
 
-/* The less it can go wrong, the higher. 0 for one that counts no instructions. */
+/* Ranks a measurement by how reliable its count of instructions is. Returns 0 if it has none. */
 static unsigned rank_of(const struct measurement *measurement)
 {
     if (measurement->instructions.total == UNKNOWN && is_hardware(measurement))

@@ -23,7 +23,7 @@ static struct str64 work_text(const struct thread_figures *thread)
                                            : text_duration(thread->run_ns);
 }
 
-/* Samples for each unit of the thread list's work, by the threads that both have. */
+/* Returns the samples for each unit of the thread list's work, by the threads that both have. */
 static double rate_of_peers(const struct measurement *profile,
                             const struct measurement *thread_list)
 {
@@ -40,7 +40,8 @@ static double rate_of_peers(const struct measurement *profile,
     return samples > 0 && work > 0 ? samples / work : NAN;
 }
 
-/* Where the time between samples is only VTune's default, the real one still divides all times. */
+/* Returns how many times longer than VTune's default the time between samples may be. The real one
+ * divides all run times. */
 static double max_period_factor(const struct measurement *profile)
 {
     uint64_t divisor = 0;
@@ -156,7 +157,7 @@ static struct rule_result never_on_cpu(const struct missing_thread *missing)
                     missing->thread_list->name.text);
 }
 
-/* NAN if the thread list has no times. */
+/* Returns NAN if the thread list has no times. */
 static double share_beside_sampled(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;
@@ -176,7 +177,7 @@ static double share_beside_sampled(const struct missing_thread *missing)
     return best;
 }
 
-/* NAN if it is not known. */
+/* Returns NAN if it is not known. */
 static double min_run_ns(const struct thread_figures *thread)
 {
     if (!thread)
@@ -186,8 +187,8 @@ static double min_run_ns(const struct thread_figures *thread)
                : figure_of_count(thread->instructions) / MAX_INSTRUCTIONS_PER_NS;
 }
 
-/* How much of the sampled threads' work in the thread list the profile has; NAN if that is not
- * known. */
+/* Returns how much of the sampled threads' work in the thread list the profile has; NAN if that is
+ * not known. */
 static double share_collected(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;

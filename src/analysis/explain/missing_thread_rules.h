@@ -1,4 +1,4 @@
-/* A thread that a profile lacks. Private to src/explain. */
+/* The rules for a thread that a profile lacks. */
 #ifndef WEFT_ANALYSIS_EXPLAIN_MISSING_THREAD_RULES_H
 #define WEFT_ANALYSIS_EXPLAIN_MISSING_THREAD_RULES_H
 
@@ -7,24 +7,24 @@
 struct missing_thread {
     const struct explain_input *profile, *thread_list;
     const struct explain_input *summary; /* of the same collection, or NULL */
-    const struct thread_figures
-        *thread;         /* the thread list's; NULL if that only has a number of threads */
-    double expected;     /* samples, or NAN */
-    struct str512 basis; /* for that */
+    const struct thread_figures *thread; /* NULL if the list has only a number of threads */
+    double expected;                     /* samples, or NAN */
+    struct str512 basis;                 /* why that many are expected */
     double
         period_uncertainty; /* how many times longer than assumed the time between samples may be */
     const struct discrepancy *discrepancy;
 };
 
-/* Its instructions, or else its run time in nanoseconds; or NAN. */
+/* Returns a thread's instructions, or else its run time in nanoseconds, or NAN. */
 double thread_work(const struct thread_figures *thread);
 
-/* VTune's summary of the same collection as a profile: the one beside it in its file, or else the
- * only one of other files, if that can be of the same collection. NULL if there is none. */
+/* Returns VTune's summary of the same collection as a profile: the one beside it in its file, or
+ * else the only one of other files, if that can be of the same collection. NULL if there is
+ * none. */
 const struct explain_input *summary_of(const struct explanation *explanation,
                                        const struct explain_input *profile);
 
-/* Adds a question, and what each rule makes of it.
+/* Adds a discrepancy, and what each rule makes of it.
  *
  * A thread of another run only stands in for the missing one, as the least busy candidate. Its
  * figures confirm and exclude nothing, since work may be spread differently in each run. */

@@ -1,4 +1,4 @@
-/* The causes of a different count that lie in the program's processes and threads. */
+/* The rules for a different count that concern the program's processes and threads. */
 #include <string.h>
 
 #include "count_mismatch.h"
@@ -18,7 +18,8 @@ bool is_wrapper(const char *command)
     return text_is_one_of(name, wrappers) || (extension && text_is_one_of(extension + 1, wrappers));
 }
 
-/* perf's title has the command that it launched, and a capture the first 15 letters of its name. */
+/* Returns true if a capture is of another program than perf has counted. perf's title has the
+ * command that it launched, and a capture the first 15 letters of its name. */
 static bool is_of_other_program(const struct count_mismatch *mismatch,
                                 const struct explain_input *input)
 {
@@ -39,7 +40,7 @@ static const struct explain_input *input_of_processes(const struct count_mismatc
     return NULL;
 }
 
-/* True if the capture shows every process and thread of the command that was counted. */
+/* Returns true if the capture shows every process and thread of the command that was counted. */
 static bool shows_all_tasks(const struct count_mismatch *mismatch,
                             const struct explain_input *capture)
 {
@@ -58,7 +59,7 @@ static bool shows_one_program(const struct count_mismatch *mismatch,
     return processes->count == 1 && processes->execs <= 1 && shows_all_tasks(mismatch, capture);
 }
 
-/* A file that shows the program with one thread, unless another shows it with more. */
+/* Returns an input that shows the program with one thread, unless another shows it with more. */
 static const struct explain_input *input_of_one_thread(const struct count_mismatch *mismatch)
 {
     const struct explain_input *found = NULL;
@@ -78,7 +79,7 @@ static const struct explain_input *input_of_one_thread(const struct count_mismat
     return found;
 }
 
-/* Another count that threads cannot have raced on. */
+/* Returns another input whose count threads cannot have raced on, or NULL. */
 static const struct explain_input *safe_counter(const struct count_mismatch *mismatch)
 {
     static const enum tool tools[] = { TOOL_PIN_THREADS, TOOL_DRMEMTRACE, TOOL_PIN_TRACE };

@@ -19,24 +19,24 @@ static inline struct rule_result rule_result(enum rule_verdict verdict, struct s
 #define EXCLUDED(...) rule_result(VERDICT_EXCLUDED, str512_printf(__VA_ARGS__))
 #define CANNOT_TELL(...) rule_result(VERDICT_CANNOT_TELL, str512_printf(__VA_ARGS__))
 
-/* NULL if there are too many already. It is valid until the next is added. */
+/* Returns NULL if there are too many already. It is valid until the next is added. */
 struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
                                     struct str512 text);
 
-/* In `step`, the PROGRAM of "-- PROGRAM" becomes the command that `about` has measured, or else
- * that of any input; it stays if none names one. */
+/* Adds a conclusion. In `step`, the PROGRAM of "-- PROGRAM" becomes the command that `about` has
+ * measured, or else that of any input; it stays if none names one. */
 void discrepancy_conclude(const struct explanation *explanation, struct discrepancy *discrepancy,
                           const char *cause, struct rule_result result, const char *step,
                           const struct measurement *about);
 
-/* The next input after `after`, or the first if that is NULL, that comes from this tool. */
+/* Returns the next input after `after`, or the first if that is NULL, that comes from this tool. */
 const struct explain_input *next_input(const struct explanation *explanation, enum tool tool,
                                        const struct explain_input *after);
 
 #define FOR_EACH_INPUT(each, explanation, tool) \
     for (const struct explain_input *(each) = NULL; ((each) = next_input(explanation, tool, each));)
 
-/* "4.2%". */
+/* Formats a share as "4.2%". */
 struct str64 percent_text(double share);
 
 void explain_instruction_counts(struct explanation *explanation);

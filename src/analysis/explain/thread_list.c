@@ -1,4 +1,4 @@
-/* Matching the threads of two measurements. */
+/* Finds the threads that one measurement has and another lacks. */
 #include <isa-l/crc64.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Which threads a profile lacks. missing_thread_rules.c says why. */
+/* Finds which threads a profile lacks. missing_thread_rules.c says why. */
 #include <stdlib.h>
 #include <string.h>
 

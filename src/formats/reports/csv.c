@@ -1,10 +1,11 @@
-/* The cells of a line of CSV. */
+/* Splits a line of CSV into cells. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "report_builder.h"
 
-/* A quote may open after an indent, which is kept. */
+/* Copies one cell to `out`, and returns the start of the next or NULL. A quote may open after an
+ * indent, which is kept. */
 static const char *read_cell(const char *text, const char *delimiter, char *out)
 {
     size_t indent = *delimiter == ' ' ? 0 : strspn(text, " ");

@@ -1,10 +1,10 @@
-/* Numbers as any locale writes them: 1,234.5  1.234,5  1 234,5  1’234.5  1,23,456 */
+/* Parses numbers as any locale writes them: 1,234.5 1.234,5 1 234,5 1’234.5 1,23,456 */
 #ifndef WEFT_REPORTS_NUMBER_H
 #define WEFT_REPORTS_NUMBER_H
 
 #include <stdint.h>
 
-/* What parts groups of digits besides a dot, a comma or a blank, for a regular expression. */
+/* Matches what separates groups of digits, besides a dot, a comma or a blank. */
 #define OTHER_SEPARATOR "(?:\\xe2\\x80[\\xaf\\x89\\x99]|['\\xa0\\x92])"
 
 struct number {
@@ -13,16 +13,16 @@ struct number {
         NUMBER_AMBIGUOUS,
         NUMBER_NONE,
     } status;
-    double value; /* NAN unless it is read */
+    double value; /* Returns NAN unless it is read */
     uint8_t decimals;
     char mark; /* the locale's decimal mark, if this number alone shows it; else 0 */
 };
 
-/* Only a lone dot or comma before three digits is ambiguous. `marks` has those that are then to be
- * a decimal mark, and is NULL if that is not known. */
+/* Parses a number. Only a lone dot or comma before three digits is ambiguous. `marks` has those
+ * that are then to be a decimal mark, and is NULL if that is not known. */
 struct number number_read(const char *text, const char *marks);
 
-/* For one that is never grouped, such as a percentage. NAN if it is none. */
+/* Parses a number that is never grouped, such as a percentage. Returns NAN if it is none. */
 double number_plain(const char *text);
 
 #endif

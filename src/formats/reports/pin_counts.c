@@ -1,4 +1,4 @@
-/* The output of inscount0, 1 and 2, icount, MyPinTool and inscount_tls. */
+/* Parses the output of inscount0, 1 and 2, icount, MyPinTool and inscount_tls. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +23,7 @@ enum form {
     FORM_COUNT,
 };
 
-/* On standard output they may follow what the program has left on the line. */
+/* On standard output, Pin's lines may follow what the program has left on the line. */
 static const char *const expressions[FORM_COUNT] = {
     [FORM_THREAD] = "Count\\[(?<index>\\d{1,9})\\] *= *" COUNT,
     [FORM_THREAD_TOTAL] = "Total number of threads *= *" COUNT,
@@ -86,7 +86,8 @@ static void close_threads(struct pin_reader *reader)
                         text_counted(measurement->thread_count, "thread").text);
 }
 
-/* More counts before a total than it has threads are those of an earlier run that was killed. */
+/* Returns how many counts before the next total exceed its threads. They are those of an earlier
+ * run that was killed. */
 static size_t count_surplus(struct pin_reader *reader, const struct report_line *line)
 {
     const struct report_builder *builder = reader->builder;
@@ -104,7 +105,8 @@ static size_t count_surplus(struct pin_reader *reader, const struct report_line 
     return 0;
 }
 
-/* The total comes last in today's kit, and came first in older ones. */
+/* Parses a thread's count or the number of threads. The total comes last in today's kit, and came
+ * first in older ones. */
 static void parse_thread_line(struct pin_reader *reader, const struct report_line *line,
                               enum form form)
 {
@@ -152,7 +154,7 @@ static bool matches(struct pin_reader *reader, enum form form, const struct repo
     return !reader->builder->is_too_full && pattern_match(reader->patterns[form], line->text);
 }
 
-/* False if it is none of the lines of a tool with one counter. */
+/* Returns false if it is none of the lines of a tool with one counter. */
 static bool parse_plain_line(struct pin_reader *reader, const struct report_line *line,
                              bool wants_bare)
 {
@@ -179,7 +181,7 @@ static bool parse_plain_line(struct pin_reader *reader, const struct report_line
     return true;
 }
 
-/* True if one of Pin's lines may start like this. */
+/* Returns true if one of Pin's lines may start like this. */
 static bool may_start_pin_line(const char *text)
 {
     static const char *const starts[] = { "Count[", "Count ",

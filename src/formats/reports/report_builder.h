@@ -31,7 +31,7 @@ struct report_builder {
     bool is_too_long;
     bool is_too_full;
 
-    /* Of the latest measurement. */
+    /* These give the indexes in the current measurement. */
     struct map scopes, counters, occurrences;
 };
 
@@ -40,39 +40,41 @@ void report_builder_load(struct report_builder *builder, const struct container 
 /* Frees all but the report. */
 void report_builder_clear(struct report_builder *builder);
 
-/* The index of the first line after `index` that is not blank, or the number of lines. */
+/* Returns the index of the first line after `index` that is not blank, or the number of lines. */
 size_t builder_next_line(const struct report_builder *builder, size_t index);
 
-/* What follows is added to this one. */
+/* Begins a measurement, to which further scopes and values are added. */
 struct measurement *builder_begin(struct report_builder *builder, enum tool tool, uint64_t line);
 
 struct measurement *builder_current(const struct report_builder *builder);
 
-/* Empties the latest measurement. Its scopes, series and readings become the caller's to free, who
+/* Empties the latest measurement. Its scopes, counters and values become the caller's to free, who
  * must have copied the measurement first. */
 void builder_release_values(struct report_builder *builder);
 
-/* Numbers a scope; the same label gives the same number, unless `is_new`. It copies the texts. */
+/* Returns the index of a scope, whose texts it copies. The same label gives the same index, unless
+ * `is_new`. */
 uint32_t builder_scope(struct report_builder *builder, struct scope scope, bool is_new);
 
-/* The reading must have its scope. An event that comes twice there makes a second series. */
+/* Adds a value, which must have its scope. An event that comes twice there makes a second
+ * counter. */
 void builder_add(struct report_builder *builder, struct counter_value value, const char *event,
                  const char *unit);
 
-/* A finding that names the file and the line. Those of one check are counted. */
+/* Adds a finding that names the file and the line. Repeats of a check are only counted. */
 void builder_finding(struct report_builder *builder, enum check check, uint64_t line,
                      const char *format, ...) PRINTF_LIKE(4, 5);
 
-/* A finding for a line that has data, and that no reader has taken. */
+/* Adds a finding for a line that has data, and that no parser has read. */
 void builder_unread_line(struct report_builder *builder, size_t index);
 
-/* True if the file ends inside this line. Every tool ends its lines. */
+/* Returns true if the file ends inside this line. Every tool ends its lines. */
 static inline bool builder_ends_inside(const struct report_builder *builder, size_t index)
 {
     return builder->ends_inside_line && index + 1 == builder->lines.count;
 }
 
-/* Marks the latest measurement, and its readings from the file's last line, as cut. */
+/* Marks the latest measurement, and its values from the file's last line, as cut. */
 void builder_cut_line(struct report_builder *builder);
 
 static inline struct scope scope_with_label(const char *label)

@@ -1,4 +1,4 @@
-/* A report's lines in memory, since wrapped ones can be joined only by looking ahead. */
+/* Loads a report's lines in memory, since wrapped ones can be joined only by looking ahead. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -113,7 +113,7 @@ struct names unwrap_csv_heading(const struct report_builder *builder, size_t *in
     return cells;
 }
 
-/* Text before a whole row is no part of it, unless it is the start of its first cell. */
+/* Returns true if `cell`, the first of a whole row, ends a name that begins with `start`. */
 static bool is_rest_of_name(const char *start, const char *cell)
 {
     return text_starts_with(cell, "(TID:") || (strchr(cell, ')') && !strchr(cell, '(')) ||
@@ -170,9 +170,9 @@ static bool is_number(const struct piece *piece)
     return isdigit((unsigned char)*piece->text) && piece->text[piece->length - 1] != ')';
 }
 
-/* A break stands for one blank or for two. Two pieces across a break are one cell if they fill
- * their column exactly, as most headings do; or if they fit it, and `spare` allows. False unless
- * that gives a cell for each column. */
+/* Makes cells of the pieces. A break stands for one blank or for two. Two pieces across a break are
+ * one cell if they fill their column exactly, as most headings do; or if they fit it, and `spare`
+ * allows. Returns false unless that gives a cell for each column. */
 static bool join_pieces(const struct pieces *pieces, const struct text_columns *columns,
                         size_t spare, struct names *cells)
 {

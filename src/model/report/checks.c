@@ -1,4 +1,4 @@
-/* The checks of a report. */
+/* Checks a report for events that were not counted, estimates and too few samples. */
 #include <math.h>
 #include <string.h>
 

@@ -33,7 +33,7 @@ static bool cut_suffix(char *text, const char *suffix)
     return true;
 }
 
-/* Takes "name:u", "pmu/name/u", "pmu/name:u/" and "name [pmu]" apart, in place. */
+/* Splits "name:u", "pmu/name/u", "pmu/name:u/" or "name [pmu]" in place, and returns the name. */
 static const char *split_event_name(char *name, const char **pmu, struct str64 *modifiers)
 {
     char *bracket = strstr(name, " [");

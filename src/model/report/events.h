@@ -1,4 +1,4 @@
-/* What the name of an event tells. */
+/* Interprets the names of events. */
 #ifndef WEFT_MODEL_REPORT_EVENTS_H
 #define WEFT_MODEL_REPORT_EVENTS_H
 

@@ -1,4 +1,4 @@
-/* A report as tables. */
+/* Lays out a report as text. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -108,7 +108,7 @@ static void fill_by_value(const struct measurement *measurement, struct grid *gr
     }
 }
 
-/* Numbers the rows of a table that has a column for each series, and returns how many. */
+/* Numbers the rows of a table that has a column for each counter, and returns how many. */
 static size_t number_rows(const struct measurement *measurement, size_t *rows)
 {
     struct map numbers = { .value_size = sizeof(size_t) };

@@ -168,7 +168,7 @@ static bool is_option_with_value(const char *word, size_t length)
     return length == 2 && *word == '-' && strchr("exoMrIptCDG", word[1]);
 }
 
-/* What follows perf's options is the measured command, which has options of its own. */
+/* Returns where perf's options end. The measured command follows, with options of its own. */
 static const char *end_of_perf_options(const char *line)
 {
     const char *at = strstr(line, "perf stat ");

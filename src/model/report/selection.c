@@ -15,8 +15,8 @@ static uint64_t key_of_quantity(const struct counter *counter, const char *pmu)
     return (*pmu ? (uintptr_t)pmu : 0) << 8 | counter->meaning << 2 | counter->privilege;
 }
 
-/* In a table of functions, a figure that includes callees is in the rows of all callers too. Only
- * a total's is safe. */
+/* Returns true if a value may go into a total. In a table of functions, a figure that includes
+ * callees is in the rows of all callers too. Only a total's is safe. */
 static bool is_addable(const struct measurement *measurement, const struct counter_value *value)
 {
     const struct counter *counter = &measurement->counters.items[value->counter];
@@ -30,10 +30,10 @@ static bool is_addable(const struct measurement *measurement, const struct count
 
 struct choice {
     const struct counter *counter;
-    double counted; /* its readings, each by its share of the time */
+    double counted; /* its values, each by its share of the time */
 };
 
-/* The best series for each meaning, privilege and pmu. */
+/* Returns the best counter for each meaning, privilege and pmu. */
 static struct map choose_counters(const struct measurement *measurement)
 {
     double *counted = memory_zeroed(measurement->counters.count, sizeof *counted);
@@ -56,8 +56,8 @@ static struct map choose_counters(const struct measurement *measurement)
     return choices;
 }
 
-/* An event with no pmu is the sum of those of all types of core, or one of them again. So several
- * types replace it, and it replaces a single type. */
+/* Drops the counters that others include. An event with no pmu is the sum of those of all types of
+ * core, or one of them again. So several types replace it, and it replaces a single type. */
 static void drop_overlapping_pmus(struct map *choices)
 {
     struct map pmus = { .value_size = sizeof(size_t) };
@@ -77,8 +77,9 @@ static void drop_overlapping_pmus(struct map *choices)
     map_clear(&pmus);
 }
 
-/* Each row is an estimate from its share of the time, whether the rows have taken turns or are of
- * two types of core. A row that was counted all the time needs no other. */
+/* Merges a further row of one event. Each row is an estimate from its share of the time, whether
+ * the rows have taken turns or are of two types of core. A row that was counted all the time needs
+ * no other. */
 static void merge(struct counter_value *merged, double *share, const struct counter_value *value)
 {
     if (value->state != VALUE_COUNTED || counter_value_is_exact(merged)) {

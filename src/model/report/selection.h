@@ -1,4 +1,4 @@
-/* Which readings of a measurement may be added up. */
+/* Selects which values of a measurement may be added up. */
 #ifndef WEFT_MODEL_REPORT_SELECTION_H
 #define WEFT_MODEL_REPORT_SELECTION_H
 
@@ -9,7 +9,7 @@ struct selection {
     uint64_t conflict;                   /* as in `struct instruction_counts` */
 };
 
-/* The series must have their meanings. The caller frees `readings.items`. */
+/* Selects the values. The counters must have their meanings. The caller frees `values.items`. */
 struct selection selection_of(const struct measurement *measurement);
 
 #endif

@@ -1,4 +1,4 @@
-/* From readings to totals, for the whole measurement and for each thread. */
+/* Adds up a measurement's values, in all and for each thread. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +31,8 @@ static bool counts_instructions(const struct measurement *measurement,
            counter_of(measurement, value)->meaning == MEANS_INSTRUCTIONS;
 }
 
-/* For a task on a hybrid cpu, perf scales the count of each type of core to the whole run. */
+/* Returns true for a task on a hybrid cpu, where perf scales the count of each type of core to the
+ * whole run. */
 static bool is_scaled_by_core_type(const struct measurement *measurement,
                                    const struct selection *selection)
 {
@@ -167,7 +168,8 @@ static void list_threads(struct measurement *measurement, const struct map *thre
     VECTOR_SORT(&measurement->threads, by_tid);
 }
 
-/* Each of VTune's counts is a number of samples times the sample-after value. */
+/* Infers the sample-after value, of which each of VTune's counts is a multiple, or returns
+ * UNKNOWN. */
 static uint64_t divisor_of_counts(const struct measurement *measurement,
                                   const struct selection *selection)
 {
@@ -210,7 +212,8 @@ static void find_sampling(struct measurement *measurement, const struct selectio
     }
 }
 
-/* The core types' shares of the time add up to less than all if they were multiplexed too. */
+/* Returns the sum of the core types' percentages of the time. It is below 100 if they were
+ * multiplexed too. */
 static double share_of_core_types(const struct measurement *measurement,
                                   const struct selection *selection)
 {

@@ -1,4 +1,4 @@
-/* What perf stat has not counted. */
+/* Groups the events that perf stat has not counted. */
 #include <stdlib.h>
 
 #include "weft/model/report.h"
@@ -7,7 +7,7 @@ enum {
     MAX_NAMED = 4
 };
 
-/* A scope in one interval. */
+/* Returns a key for a value's scope and interval. */
 static uint64_t interval_key(const struct counter_value *value)
 {
     return map_key_of_pair(value->interval_ns, value->scope);
@@ -36,7 +36,7 @@ static struct map summarise_intervals(const struct measurement *measurement)
     return intervals;
 }
 
-/* For each group that has one, the first event that is not supported. */
+/* Maps each group to its first event that is not supported, if it has one. */
 static struct map unsupported_members(const struct measurement *measurement)
 {
     struct map events = { .value_size = sizeof(const char *) };
@@ -72,7 +72,8 @@ static struct uncounted_group uncounted_group_at(const struct measurement *measu
     };
 }
 
-/* perf takes these two from getrusage, and prints a zero as not counted. */
+/* Returns true for the events that perf takes from getrusage, where it prints a zero as not
+ * counted. */
 static bool prints_zero_as_uncounted(const struct counter *counter)
 {
     return strcmp(counter->event, "user_time") == 0 || strcmp(counter->event, "system_time") == 0;

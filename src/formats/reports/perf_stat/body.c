@@ -1,4 +1,4 @@
-/* Takes the rows and metrics of perf stat into the report that they belong to. */
+/* Adds the rows and metrics of perf stat to the measurement that they belong to. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,7 +60,8 @@ void stat_add_row(struct stat_reader *reader, struct row *row)
     reader->blanks = 0;
 }
 
-/* A row that any program might print is perf's if the rows below it, or a footer, are. */
+/* Returns true if the rows below this one, or a footer, are perf's. That settles a row which any
+ * program might print. */
 static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *first)
 {
     const struct report_builder *builder = reader->builder;
@@ -86,7 +87,7 @@ static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *fi
     return reader->block_is_perf_stat;
 }
 
-/* False if it only looks like a row. */
+/* Returns false if it only looks like a row. */
 static bool accept_row(struct stat_reader *reader, struct row *row)
 {
     bool is_first = starts_new_report(reader, row);
@@ -113,8 +114,8 @@ bool stat_parse_rows(struct stat_reader *reader, const char *text, uint64_t line
     return has_row;
 }
 
-/* A metric that belongs to no row has the scope that its line names, or else that of the row above.
- */
+/* Adds a metric that belongs to no row, in the scope that its line names or else that of the row
+ * above. */
 static bool add_metric(struct stat_reader *reader, const char *text, const char *metric,
                        struct counter_value shares)
 {
@@ -141,7 +142,7 @@ static bool add_metric(struct stat_reader *reader, const char *text, const char 
     return true;
 }
 
-/* A further metric, or what a mail has moved off a row's line. */
+/* Parses a further metric, or what a mail has moved off a row's line. */
 bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line)
 {
     enum {
@@ -181,7 +182,8 @@ bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line
     return true;
 }
 
-/* The table of --metric-only stands below a title, or below the heading of intervals. */
+/* Parses a line of the table of --metric-only, which stands below a title or the heading of
+ * intervals. */
 bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint64_t line)
 {
     const struct report_builder *builder = reader->builder;

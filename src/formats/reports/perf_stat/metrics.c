@@ -10,7 +10,7 @@ enum {
     MAX_METRICS = 256 /* in one line */
 };
 
-/* Columns of a line. */
+/* A range of bytes in a line. */
 struct span {
     size_t start, end;
 };
@@ -20,7 +20,8 @@ struct spans {
     size_t count;
 };
 
-/* False unless the word is a value. perf prints nan for a metric whose events were not counted. */
+/* Returns false unless the word is a value. perf prints nan for a metric whose events were not
+ * counted. */
 static bool read_value(const char *word, size_t length, struct row *row)
 {
     bool is_percent = length > 1 && word[length - 1] == '%';
@@ -52,7 +53,8 @@ bool metric_read(const char *text, struct row *row)
     return *row->event.text;
 }
 
-/* Two blanks separate names. A percent sign begins one, and has two blanks after it. */
+/* Returns the names in a heading. Two blanks separate names. A percent sign begins one, and has two
+ * blanks after it. */
 static struct spans names_in(const char *heading)
 {
     struct spans names = { .count = 0 };
@@ -72,7 +74,7 @@ static size_t distance(size_t a, size_t b)
     return a > b ? a - b : b - a;
 }
 
-/* A value ends below the end of its name. The name starts at `from` or later. */
+/* Returns the name, from byte `from` on, that ends nearest to where a value ends. */
 static struct span name_above(const char *heading, const struct spans *names, size_t from,
                               size_t column)
 {

@@ -1,5 +1,5 @@
-/* The metrics of perf stat that belong to no row: the table of --metric-only and --topdown, and
- * lines such as those of TopdownL1. Each becomes a row of its own. */
+/* Parses the metrics of perf stat that belong to no row: the table of --metric-only and --topdown,
+ * and lines such as those of TopdownL1. Each becomes a row of its own. */
 #ifndef WEFT_REPORTS_PERF_STAT_METRICS_H
 #define WEFT_REPORTS_PERF_STAT_METRICS_H
 
@@ -10,7 +10,8 @@ struct rows {
     size_t count, capacity;
 };
 
-/* Sets a row from a metric's text, such as "41.3 % tma_backend_bound". False if it has no value. */
+/* Sets a row from a metric's text, such as "41.3 % tma_backend_bound". Returns false if it has no
+ * value. */
 bool metric_read(const char *text, struct row *row);
 
 /* Adds a row for each value in a line of the table. If the line is anything else, or its values

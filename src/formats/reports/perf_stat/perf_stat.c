@@ -160,7 +160,7 @@ static void parse_preamble(struct stat_reader *reader, enum form form)
     }
 }
 
-/* With --table, perf lists the elapsed time of each run. */
+/* Parses the elapsed time of one run, as --table lists it. */
 static void parse_run_time(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
 {
     struct row row = row_blank(line);
@@ -192,7 +192,7 @@ static void parse_form(struct stat_reader *reader, enum form form, uint64_t line
     }
 }
 
-/* For a row that is wrapped before its event. */
+/* Parses a row that is wrapped before its event. */
 static bool parse_broken_row(struct stat_reader *reader, const char *text, size_t *index)
 {
     const struct report_builder *builder = reader->builder;
@@ -227,8 +227,8 @@ static bool is_above_row(struct stat_reader *reader)
            row.is_unambiguous && row.form == ROW_TEXT;
 }
 
-/* True for a line that is not taken, but has a figure where a row would stand, or is set like a row
- * or a footer. */
+/* Returns true for a line that is not taken, but has a figure where a row would stand, or is set
+ * like a row or a footer. */
 static bool has_data(struct stat_reader *reader, const char *text)
 {
     const char *start = text_skip_blanks(text);

@@ -1,5 +1,5 @@
 /* The state of reading perf stat's reports. perf_stat.c finds their titles and footers, and body.c
- * takes the rows between those. */
+ * adds the rows between those. */
 #ifndef WEFT_REPORTS_PERF_STAT_READER_H
 #define WEFT_REPORTS_PERF_STAT_READER_H
 
@@ -48,7 +48,7 @@ struct stat_reader {
     struct wrap_patterns *wraps;
     struct pattern *tails[TAIL_COUNT];
     struct row_parser *rows;
-    struct preamble next_preamble; /* for the next report */
+    struct preamble next_preamble; /* collected for the next report */
     struct preamble preamble;
 
     /* These are findings only if the file has a report of perf stat. */
@@ -64,10 +64,10 @@ struct stat_reader {
     enum row_form form;              /* of its rows */
     struct row_gaps gaps;
     bool has_title;
-    bool is_past_row; /* so that metrics and percentages are no longer its own */
+    bool is_past_row; /* further metrics and percentages are not that row's */
     bool has_break;   /* another line has come since its latest row */
-    bool has_heading; /* and so has the heading of intervals */
-    unsigned blanks;  /* since then */
+    bool has_heading; /* the heading of intervals has come since then */
+    unsigned blanks;  /* blank lines since its latest row */
 };
 
 static inline bool has_footer(const struct stat_reader *reader)
@@ -86,13 +86,13 @@ static inline bool is_interval_heading(const char *text)
     return *text == '#' && text_starts_with(text + strspn(text, "# "), "time ");
 }
 
-/* Closes the report that is open, if any. */
+/* Begins a measurement, and closes the one that is open. */
 void stat_open_report(struct stat_reader *reader, uint64_t line, bool has_title);
 
-/* Adds it to the report that is open. */
+/* Adds a row to the measurement that is open. */
 void stat_add_row(struct stat_reader *reader, struct row *row);
 
-/* Each of these is false if the line is not of its kind. */
+/* These parse one line, and return false if it is not of their kind. */
 bool stat_parse_rows(struct stat_reader *reader, const char *text, uint64_t line);
 bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line);
 bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint64_t line);

@@ -157,7 +157,7 @@ static void read_scope(const struct pattern *pattern, struct row *row)
         row->is_of_system = true;
 }
 
-/* What the default form and CSV have in common. */
+/* Reads what the default form and CSV have in common. */
 static void read_head(struct row_parser *parser, const struct pattern *pattern, struct row *row)
 {
     read_scope(pattern, row);
@@ -226,8 +226,8 @@ static bool parse_text(struct row_parser *parser, const char *text, struct row *
     return true;
 }
 
-/* Once a spreadsheet or a person has saved it, cells may be padded, or quoted around a separator.
- */
+/* Returns the subject for FORM_CSV, which the caller frees. Once a spreadsheet or a person has
+ * saved a row, cells may be padded, or quoted around a separator. */
 static char *csv_subject(const char *text, const char *separator)
 {
     bool has_padding = strstr(text, str64_printf(" %s", separator).text) ||
@@ -317,7 +317,8 @@ static void set_json_field(struct row_parser *parser, const char *key, struct st
     row->is_of_system |= text_is_one_of(key, "core die socket node cache cluster");
 }
 
-/* Not with a library: under a decimal comma perf's JSON is invalid, and it escapes no name. */
+/* Parses one object, and returns what follows it or NULL. No library would do: under a decimal
+ * comma perf's JSON is invalid, and it escapes no name. */
 static const char *parse_json(struct row_parser *parser, const char *text, struct row *row)
 {
     struct pattern *pair = parser->patterns[FORM_PAIR];

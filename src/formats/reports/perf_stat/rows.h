@@ -1,4 +1,4 @@
-/* One row of perf stat, in its default form, as CSV or as JSON. */
+/* Parses one row of perf stat, in its default form, as CSV or as JSON. */
 #ifndef WEFT_REPORTS_PERF_STAT_ROWS_H
 #define WEFT_REPORTS_PERF_STAT_ROWS_H
 
@@ -12,7 +12,7 @@ enum row_form {
 
 struct row {
     enum row_form form;
-    struct counter_value value; /* without its scope, its series and its metric */
+    struct counter_value value; /* without its scope, its counter and its metric */
     struct str512 value_text;   /* as it was written */
     struct str512 event, unit, metric;
     struct str512 label, name; /* of its scope */
@@ -35,10 +35,11 @@ const char *row_parse(struct row_parser *parser, const char *text, uint64_t line
  * returns their length. */
 size_t row_parse_scope(struct row_parser *parser, const char *text, uint64_t line, struct row *row);
 
-/* For a line of CSV or JSON with no count: true if it is a further metric, which may be empty. */
+/* Parses a line of CSV or JSON with no count. Returns true if it is a further metric, which may be
+ * empty. */
 bool row_parse_metric(struct row_parser *parser, const char *text, struct str512 *metric);
 
-/* For a line that is no row: true if it was probably one before something happened to it. */
+/* Returns true if a line that is no row was probably one before it was damaged. */
 bool row_is_malformed(struct row_parser *parser, const char *text);
 
 /* Reads the metric and the percentages that follow an event, on its line or on one below. */

@@ -22,7 +22,7 @@ struct run_finder {
     const struct measurement *rows;
     const enum row_gap *gaps;
     bool has_title;
-    size_t first;           /* reading of the run */
+    size_t first;           /* value of the run */
     size_t previous_length; /* of the run before, or 0 */
 };
 
@@ -51,7 +51,8 @@ static double relative_difference(double a, double b)
     return fabs(a - b) / fmax(fmax(a, b), 1);
 }
 
-/* The time enabled is worked out from a percentage with two decimals. False if it is unknown. */
+/* Returns true if two values are known to have been enabled for different times. Those are worked
+ * out from a percentage with two decimals. */
 static bool times_differ(const struct counter_value *a, const struct counter_value *b,
                          double tolerance)
 {
@@ -67,7 +68,7 @@ static bool contradict(const struct counter_value *a, const struct counter_value
             relative_difference(a->value, b->value) > VALUE_TOLERANCE);
 }
 
-/* True if two adjacent rows of one name have shared the time of one run. */
+/* Returns true if two adjacent rows of one name have shared the time of one run. */
 static bool share_one_run(const struct counter_value *a, const struct counter_value *b)
 {
     if (a->state == VALUE_NOT_SUPPORTED || b->state == VALUE_NOT_SUPPORTED)
@@ -81,7 +82,7 @@ static bool share_one_run(const struct counter_value *a, const struct counter_va
     return fabs(share_a + share_b - 100) < 1 && fabs(share_a - share_b) > 1;
 }
 
-/* True if the rows from `index` on repeat those of the run so far, again and again. */
+/* Returns true if the rows from `index` on repeat those of the run so far, again and again. */
 static bool repeats_sequence(const struct run_finder *finder, size_t index)
 {
     size_t period = index - finder->first;
@@ -97,7 +98,8 @@ static bool repeats_sequence(const struct run_finder *finder, size_t index)
     return index + period <= count;
 }
 
-/* Where a new run starts, given that row `index` repeats row `earlier`; or 0 if none does. */
+/* Returns where a new run starts, given that row `index` repeats row `earlier`; or 0 if none
+ * does. */
 static size_t start_at_repeat(const struct run_finder *finder, size_t earlier, size_t index,
                               size_t latest_gap)
 {
@@ -112,7 +114,8 @@ static size_t start_at_repeat(const struct run_finder *finder, size_t earlier, s
                                                                                           : 0;
 }
 
-/* Only for generic events: others may be counted on fewer cpus, or have no time of their own. */
+/* Returns true for a generic event with a time. Others may be counted on fewer cpus, or have no
+ * time of their own. */
 static bool has_comparable_time(const struct run_finder *finder, size_t index)
 {
     return value_at(finder, index)->enabled_ns != UNKNOWN &&
@@ -125,7 +128,7 @@ static bool ran_for_another_time(const struct counter_value *a, const struct cou
            fabs((double)a->enabled_ns - (double)b->enabled_ns) > OTHER_EVENT_TIME_TOLERANCE_NS;
 }
 
-/* What the run has had so far. */
+/* The rows of the run so far. */
 struct seen {
     struct map rows; /* the first index of each key */
     struct map events, scopes;
@@ -133,7 +136,7 @@ struct seen {
     bool lists_threads_by_event;       /* all threads of one event, and then of the next */
 };
 
-/* For a row without a title that repeats no other. */
+/* Returns true if a row without a title, which repeats no other, starts a new run. */
 static bool starts_other_rows(const struct run_finder *finder, const struct seen *seen,
                               size_t index)
 {
@@ -163,7 +166,7 @@ static void mark_seen(const struct run_finder *finder, struct seen *seen, size_t
         seen->timed = value_at(finder, index);
 }
 
-/* The index of the first reading after the run. */
+/* Returns the index of the first value after the run. */
 static size_t end_of_run(const struct run_finder *finder)
 {
     struct seen seen = { .rows.value_size = sizeof(size_t),

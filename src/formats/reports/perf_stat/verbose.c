@@ -49,7 +49,8 @@ void preamble_complete_row(struct preamble *preamble, const char *event, const c
         value->counted_percent = 100 * (double)value->running_ns / (double)value->enabled_ns;
 }
 
-/* An event as it is compared: "cpu_core/cycles,metric-id=cycles/u" is "cpu_core/cycles". */
+/* Returns an event's name without modifiers: "cpu_core/cycles,metric-id=cycles/u" is
+ * "cpu_core/cycles". */
 static struct str512 bare_name(const char *event)
 {
     struct str512 name = str512_printf("%s", event);
@@ -67,7 +68,8 @@ static struct str512 bare_name(const char *event)
     return name;
 }
 
-/* "{a,b/x=1,y=2/}:W,c,{d,e}". Commas between slashes do not part events. */
+/* Parses groups such as "{a,b/x=1,y=2/}:W,c,{d,e}". Commas between slashes do not separate
+ * events. */
 static void read_group_list(struct report *report, const char *list,
                             struct measurement *measurement)
 {
@@ -89,7 +91,8 @@ static void read_group_list(struct report *report, const char *list,
     }
 }
 
-/* In any order, as perf may sort a group. */
+/* Returns true if the counters from `first` on are a group's events, in any order, since perf may
+ * sort a group. */
 static bool fits_at(const struct measurement *measurement, const struct counter_group *group,
                     size_t first)
 {
@@ -120,7 +123,8 @@ static void place_group(struct measurement *measurement, size_t number)
     }
 }
 
-/* With fewer rows than members, perf has merged small groups into large ones, so those go first. */
+/* Finds the rows of each group. With fewer rows than members, perf has merged small groups into
+ * large ones, so those go first. */
 static void place_groups(struct measurement *measurement)
 {
     size_t members = 0;
@@ -173,7 +177,8 @@ static unsigned *counter_outcomes(const struct measurement *measurement)
     return outcomes;
 }
 
-/* Events are opened in the order of the rows, and only the unsupported fail. */
+/* Makes groups from the descriptors that -vv shows. Events are opened in the order of the rows, and
+ * only the unsupported fail. */
 static void group_by_descriptors(const struct preamble *preamble, const unsigned *outcomes,
                                  struct measurement *measurement)
 {
@@ -192,7 +197,8 @@ static void group_by_descriptors(const struct preamble *preamble, const unsigned
     free(opened.items);
 }
 
-/* If the task ran, only an unsupported member keeps its neighbours from being enabled. */
+/* Makes groups from the rows alone. If the task ran, only an unsupported member keeps its
+ * neighbours from being enabled. */
 static void infer_groups(const unsigned *outcomes, struct measurement *measurement)
 {
     bool has_run = measurement->user_ns != UNKNOWN;

@@ -1,5 +1,5 @@
-/* What perf stat says before its rows: with -v the groups and the raw counts, and with -vv each
- * event that it opens. A pasted command line names groups too. */
+/* Holds what perf stat says before its rows: with -v the groups and the raw counts, and with -vv
+ * each event that it opens. A pasted command line names groups too. */
 #ifndef WEFT_REPORTS_PERF_STAT_VERBOSE_H
 #define WEFT_REPORTS_PERF_STAT_VERBOSE_H
 
@@ -15,7 +15,7 @@ struct opened {
     int64_t descriptor, leader;
 };
 
-/* Zeroed, it is empty. */
+/* The lines before one report. Zeroed, it is empty. */
 struct preamble {
     const char *invocation, *cpu_model; /* or NULL */
     VECTOR(const char *) group_lists;
@@ -31,11 +31,11 @@ struct preamble {
 
 void preamble_clear(struct preamble *preamble);
 
-/* Gives a row its times, and under -r the mean of all runs. */
+/* Sets a row's times, and under -r the mean of all runs. */
 void preamble_complete_row(struct preamble *preamble, const char *event, const char *unit,
                            struct counter_value *value);
 
-/* Gives a measurement its metrics and groups, once it has all its rows. */
+/* Sets a measurement's metrics and groups, once it has all its rows. */
 void preamble_find_groups(const struct preamble *preamble, struct report *report,
                           struct measurement *measurement);
 

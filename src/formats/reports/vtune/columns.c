@@ -1,4 +1,4 @@
-/* What the columns of a VTune table mean. */
+/* Turns the cells of a VTune table into values, by what its headings mean. */
 #include <isa-l/crc64.h>
 #include <math.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ struct converter {
     struct pattern *thread;
 };
 
-/* A cell's figure without its unit, and what that unit is worth. */
+/* Returns a cell's number without its unit. If it has one, sets the unit and its scale. */
 static struct str64 strip_unit(const char *cell, double *scale, const char **unit)
 {
     static const struct {
@@ -110,7 +110,8 @@ static bool is_label_column(const char *heading)
     return false;
 }
 
-/* Also learns the decimal mark. */
+/* Returns true if a cell of the column is a number. Also sets the decimal mark, if a cell shows
+ * it. */
 static bool has_numbers(struct converter *converter, size_t column)
 {
     bool has_number = false;
@@ -170,7 +171,7 @@ static bool includes_callees(const struct column *column)
     return column->is_measure && suffix && strcmp(suffix, ":Total") == 0;
 }
 
-/* The column with the same figure without callees, or `index` if there is none. */
+/* Returns the column with the same figure without callees, or `index` if there is none. */
 static size_t self_column(const struct converter *converter, size_t index)
 {
     const char *event = converter->columns[index].event.text;
@@ -182,8 +183,9 @@ static size_t self_column(const struct converter *converter, size_t index)
     return index;
 }
 
-/* With callees, VTune gives a percentage unless it is asked for values, and its CSV does not say
- * which. The figures do: the root of percentages has 100, and a leaf's value equals its own. */
+/* Returns the unit of a column that includes callees. With callees, VTune gives a percentage unless
+ * it is asked for values, and its CSV does not say which. The figures do: the root of percentages
+ * has 100, and a leaf's value equals its own. */
 static const char *unit_with_callees(const struct converter *converter, size_t index)
 {
     const struct vtune_table *table = converter->table;
@@ -226,8 +228,8 @@ static void set_units_with_callees(struct converter *converter)
     }
 }
 
-/* Counts are whole, and VTune writes seconds with three decimals. Else only other cells can tell.
- */
+/* Returns the decimal marks for number_read. Counts are whole, and VTune writes seconds with three
+ * decimals. Else only other cells can tell. */
 static const char *decimal_marks(const struct converter *converter, const struct column *column,
                                  bool has_suffix)
 {
@@ -287,8 +289,9 @@ static void read_thread(struct converter *converter, const char *cell, struct sc
         scope->tid = strtoll(tid.text, NULL, strchr(tid.text, 'x') ? 16 : 10);
 }
 
-/* The rows below a function's split its figures by caller. In a callstacks report only they have a
- * stack, in a gprof-cc report they have no index, and in a bottom-up tree they are indented. */
+/* Returns true if a row is a part of a row above. The rows below a function's split its figures by
+ * caller. In a callstacks report only they have a stack, in a gprof-cc report they have no index,
+ * and in a bottom-up tree they are indented. */
 static bool is_breakdown(const struct vtune_table *table, const struct vtune_row *row)
 {
     const char *first = table->headings.items[0];
@@ -305,7 +308,7 @@ static bool is_breakdown(const struct vtune_table *table, const struct vtune_row
     return false;
 }
 
-/* Its texts are the report's. */
+/* Returns the scope that a row's labels name. Its texts belong to the report. */
 static struct scope scope_of(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
@@ -344,7 +347,7 @@ static struct scope scope_of(struct converter *converter, const struct vtune_row
     return scope;
 }
 
-/* The summary's table has a row for each event. */
+/* Adds a row of the summary's table, which has one for each event. */
 static void add_event_row(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
@@ -373,7 +376,8 @@ static const char *grouping_of(const struct converter *converter)
     return report_text(converter->builder->report, grouping.text);
 }
 
-/* A block has the rows of the one before, and other columns. */
+/* Returns the measurement that this table continues with the same rows and other columns, or
+ * NULL. */
 static struct measurement *measurement_continued(struct converter *converter, const char *grouping)
 {
     const struct report *report = converter->builder->report;
@@ -411,9 +415,9 @@ static uint64_t key_of_row(const struct converter *converter, size_t row)
     return key;
 }
 
-/* VTune sorts by its first figure, downwards. Two functions may have one name, so a row that comes
- * again shows another run only if that figure has risen, once, in between. A tid needs no such
- * sign. */
+/* Returns the row after the run that starts at `first`. VTune sorts by its first figure, downwards.
+ * Two functions may have one name, so a row that comes again shows another run only if that figure
+ * has risen, once, in between. A tid needs no such sign. */
 static size_t end_of_run(const struct converter *converter, size_t first, bool is_by_thread)
 {
     const struct vtune_table *table = converter->table;

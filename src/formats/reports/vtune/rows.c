@@ -29,7 +29,7 @@ static bool begins_table(struct vtune_reader *reader, size_t index)
     return vtune_matches(reader, VTUNE_HEADING, text) || vtune_matches(reader, VTUNE_RULE, text);
 }
 
-/* A last cell that repeats a name above it, such as that of a module, is not cut. */
+/* Returns true if the last cell repeats a name above it, such as a module's, and so is not cut. */
 static bool ends_in_known_name(const struct vtune_table *table)
 {
     size_t column = table->headings.count - 1;

@@ -52,7 +52,7 @@ struct summary_reader {
     size_t parent_count;
 };
 
-/* One line. */
+/* One parsed line of a summary. */
 struct summary_line {
     size_t depth; /* its indent, or its level */
     struct str512 name, figure, unit;
@@ -87,7 +87,7 @@ static const char *push_parent(struct summary_reader *reader, size_t depth, cons
     return parent;
 }
 
-/* The last section describes the machine and the collection, with dates, versions and names. */
+/* Returns true inside the last section, which describes the machine and the collection. */
 static bool is_in_description(const struct summary_reader *reader)
 {
     for (size_t i = 0; i < reader->parent_count; i++) {
@@ -97,7 +97,7 @@ static bool is_in_description(const struct summary_reader *reader)
     return false;
 }
 
-/* On a hybrid cpu, figures stand below the name of their type of core. NULL elsewhere. */
+/* Returns the type of core that the current line stands below on a hybrid cpu, or NULL. */
 static const char *core_type(const struct summary_reader *reader)
 {
     static const char *const types[] = { "LPE-core", "P-core", "E-core" };
@@ -140,7 +140,8 @@ static void add_metric(struct vtune_summary *summary, struct summary_metric figu
         VECTOR_PUSH(&summary->metrics, figure);
 }
 
-/* A program's own output may look like a figure, so one at the margin needs more to show for it. */
+/* Returns true if a line belongs to the latest summary. A program's own output may look like a
+ * metric, so one at the margin needs more evidence. */
 static bool belongs_to_summary(const struct summary_reader *reader,
                                const struct summary_line *entry, size_t index)
 {
@@ -185,7 +186,7 @@ static void add_entry(struct summary_reader *reader, const struct summary_line *
     add_metric(summary, figure);
 }
 
-/* A row of a table inside the summary. Only tables with a known column are read. */
+/* Parses a row of a table inside the summary. Only tables with a known column are read. */
 static void parse_table_row(struct summary_reader *reader, size_t index, size_t level_length,
                             bool is_heading)
 {
@@ -199,7 +200,7 @@ static void parse_table_row(struct summary_reader *reader, size_t index, size_t 
     line->is_parsed = !reader->is_in_table;
 }
 
-/* "1,Paused Time,0.5". Old versions have no levels. */
+/* Parses a line such as "1,Paused Time,0.5". Old versions have no levels. */
 static bool parse_csv_line(struct summary_reader *reader, size_t index)
 {
     struct pattern *pattern = reader->patterns[FORM_CSV];
@@ -240,7 +241,8 @@ static bool parse_csv_line(struct summary_reader *reader, size_t index)
     return is_entry;
 }
 
-/* A line with no figure may head deeper ones, as "CPU" does; or it has one that cannot be read. */
+/* Handles a line that is no metric: it may head deeper ones, as "CPU" does, or have a number that
+ * cannot be read. */
 static void parse_other_line(struct summary_reader *reader, size_t index, size_t depth)
 {
     const struct report_builder *builder = reader->builder;
@@ -287,7 +289,7 @@ static void parse_line(struct summary_reader *reader, size_t index)
     add_entry(reader, &entry, index);
 }
 
-/* Any program may print its elapsed time. */
+/* Returns true if a summary is VTune's. Any program may print its elapsed time. */
 static bool is_from_vtune(const struct vtune_summary *summary, bool has_context)
 {
     unsigned signs = summary->known_names + (summary->elapsed_ns != UNKNOWN);

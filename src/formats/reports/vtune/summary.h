@@ -1,5 +1,5 @@
-/* VTune's summaries, as text or CSV: a tree of named figures, with tables between them. A file may
- * hold those of several collections. */
+/* Reads VTune's summaries, as text or CSV: a tree of named figures, with tables between them. A
+ * file may hold those of several collections. */
 #ifndef WEFT_REPORTS_VTUNE_SUMMARY_H
 #define WEFT_REPORTS_VTUNE_SUMMARY_H
 
@@ -23,7 +23,7 @@ struct vtune_summaries {
     size_t count, capacity;
 };
 
-/* Marks the lines that it reads as taken. In CSV it removes the level before each row of a table,
+/* Marks the lines that it reads as parsed. In CSV it removes the level before each row of a table,
  * which is then read like any other. `has_context` says that other lines of the file are VTune's.
  */
 struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool has_context);

@@ -1,4 +1,4 @@
-/* A table of VTune's text reports: a heading, a rule of dashes, and rows.
+/* Reads a table of VTune's text reports: a heading, a rule of dashes, and rows.
  *
  * Two blanks separate cells. Where that gives too few or too many, the rule says where to cut. */
 #include <ctype.h>
@@ -14,7 +14,7 @@ struct layout {
     bool is_wrapped;
 };
 
-/* False if there is text between the columns. */
+/* Returns false if there is text between the columns. */
 static bool split_by_rule(const char *line, const struct layout *layout, struct names *cells)
 {
     size_t length = strlen(line);
@@ -57,7 +57,7 @@ static struct layout read_rule(struct vtune_reader *reader, size_t *index)
     return layout;
 }
 
-/* VTune's manual shows long headings on two lines. */
+/* Joins the line above to the headings. VTune's manual shows long ones on two lines. */
 static void join_heading_lines(const char *above, const struct layout *layout,
                                struct names *headings)
 {
@@ -132,7 +132,8 @@ static bool ends_in_count(const char *line)
     return gap && isdigit((unsigned char)gap[1]) && !gap[1 + strspn(gap + 1, "0123456789,.'")];
 }
 
-/* Figures end at their column's edge, so a last line that stops short of one has been cut. */
+/* Returns true if the file's last row is cut. Figures end at their column's edge, so a last line
+ * that stops short of one has been cut. */
 static bool is_cut(const struct report_builder *builder, size_t index, const struct layout *layout)
 {
     const char *line = builder->lines.items[index].text;

@@ -53,7 +53,8 @@ static void drop_message(char *text, bool is_progress)
         *text = '\0';
 }
 
-/* A command and its warnings come before the message that names their result. */
+/* Finds the results that VTune's messages name, and removes the messages. A command and its
+ * warnings come before the message that names their result. */
 static struct results parse_messages(struct vtune_reader *reader)
 {
     struct report_builder *builder = reader->builder;
@@ -151,7 +152,7 @@ static void add_summary(struct report_builder *builder, struct vtune_summary *su
         builder_cut_line(builder);
 }
 
-/* A summary that has no table of events is a measurement of its own, after its other tables. */
+/* Makes a measurement of each summary that has no table of events, after its other tables. */
 static void finish_summaries(struct report_builder *builder, struct collections *all, size_t end)
 {
     for (; all->finished < end && !builder->is_too_full; all->finished++) {
@@ -197,7 +198,7 @@ static void add_table(struct vtune_reader *reader, struct collections *all,
                                                     has_title_of_summary(builder, index) });
 }
 
-/* Takes the rows of each run as a table of its own. */
+/* Adds the rows of each run as a table of its own. */
 static void add_runs(struct vtune_reader *reader, struct collections *all,
                      const struct vtune_table *table, size_t index)
 {
@@ -220,8 +221,9 @@ static void add_runs(struct vtune_reader *reader, struct collections *all,
     free(ends.items);
 }
 
-/* The summary above a table is its own if the table is a part of it, or if the result's reports
- * start with a summary. Otherwise only the sole summary of the result can be. */
+/* Returns the summary of a table's collection, or NULL. The summary above a table is its own if the
+ * table is a part of it, or if the result's reports start with a summary. Otherwise only the sole
+ * summary of the result can be. */
 static const struct vtune_summary *summary_of_table(const struct collections *all, size_t number)
 {
     const struct found_table *table = &all->tables.items[number];
@@ -274,8 +276,8 @@ static void set_all_collection_info(const struct collections *all)
     }
 }
 
-/* A rule between a heading of VTune's and a figure, where no table could be read: a web page may
- * have collapsed its blanks. */
+/* Returns true for a rule between a heading of VTune's and a figure, where no table could be read:
+ * a web page may have collapsed its blanks. */
 static bool is_malformed_table(struct vtune_reader *reader, size_t rule)
 {
     const struct report_line *lines = reader->builder->lines.items;

@@ -1,10 +1,11 @@
-/* VTune's tables, between their layout (text or CSV) and their meaning. */
+/* What VTune's parsers share. text_table.c and csv_table.c split tables into cells, and columns.c
+ * turns those into values. */
 #ifndef WEFT_REPORTS_VTUNE_VTUNE_H
 #define WEFT_REPORTS_VTUNE_VTUNE_H
 
 #include "../report_builder.h"
 
-/* The headings that mark a table as VTune's. All are of figures. */
+/* The headings that mark a table as VTune's. All are of numeric columns. */
 #define VTUNE_MEASURE \
     "(?:Hardware Event (?:Sample )?Count|CPU Time|Instructions Retired|Clockticks)"
 
@@ -47,17 +48,17 @@ static inline bool vtune_matches(struct vtune_reader *reader, enum vtune_form fo
     return pattern_match(reader->patterns[form], text);
 }
 
-/* These take a table that is at line `*index`, if there is one, and move to its last line. For a
- * text, that line is the rule below the heading. */
+/* Read a table that is at line `*index`, if there is one, and move to its last line. For a text
+ * table, `*index` is the rule below the heading. */
 bool vtune_text_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
 bool vtune_csv_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
 
 struct row_syntax {
-    /* Takes the row that starts at `*index`, if it is one, and moves to its last line. */
+    /* Reads the row that starts at `*index`, if it is one, and moves to its last line. */
     bool (*read)(struct vtune_reader *reader, size_t *index, const void *context,
                  struct vtune_table *table);
     bool (*is_like_row)(const char *text, const void *context);
-    /* For a row that is read: true if a cut inside it would show. */
+    /* Returns true if a row that was read cannot have been cut. */
     bool (*is_whole)(const char *text, const void *context);
     const void *context;
 };
@@ -70,13 +71,13 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
 bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
                    uint32_t line);
 
-/* What a heading or a name tells of figures that show no unit: "s", "%" or "". */
+/* Returns the unit that a heading or a name implies: "s", "%" or "". */
 const char *vtune_unit_of(const char *name);
 
-/* True for a first column whose rows are indented below their parents. */
+/* Returns true for a first column whose rows are indented below their parents. */
 bool vtune_is_tree(const char *heading);
 
-/* True if the name is that of whole numbers. */
+/* Returns true if the name is that of whole numbers. */
 bool vtune_is_count(const char *name);
 
 /* For each run in a table, the index after its last row. */
@@ -85,10 +86,11 @@ struct vtune_runs {
     size_t count, capacity;
 };
 
-/* A script that appends reports may drop all headings but the first. The caller frees `items`. */
+/* Finds where each run in a table ends. A script that appends reports may drop all headings but the
+ * first. The caller frees `items`. */
 struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table);
 
-/* Turns a table into readings. If `may_continue`, a further block of the latest measurement's table
+/* Turns a table into values. If `may_continue`, a further block of the latest measurement's table
  * is merged. */
 void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *table,
                      bool may_continue);
