@@ -167,7 +167,7 @@ static void open_selection(struct explorer *explorer)
 {
     struct report_columns *report = explorer->results.report_columns;
     struct pane *pane = panes_focused(&explorer->panes);
-    const struct thread *thread = cursor_thread(&explorer->cursor);
+    const struct thread_ref *thread = cursor_thread(&explorer->cursor);
     if (pane->slot == SLOT_THREADS && explorer->results.mode == MODE_EXPLORE && thread &&
         report_columns_is_missing(report, thread->tid)) {
         if (report_columns_show_missing(report, &explorer->timeline, thread))

@@ -8,7 +8,7 @@ enum {
     MARGIN = RECORD_WINDOW_RECORDS / 8 /* this near the window's edge, the next is read ahead */
 };
 
-const struct thread *cursor_thread(const struct cursor *cursor)
+const struct thread_ref *cursor_thread(const struct cursor *cursor)
 {
     return snapshot_thread_at(cursor->results->snapshot, cursor->location.tid,
                               cursor->location.time);
@@ -235,7 +235,7 @@ struct str64 cursor_position(const struct cursor *cursor)
     return position_text(cursor->results->trace, &cursor->location);
 }
 
-void cursor_go_to_thread(struct cursor *cursor, const struct thread *thread, uint64_t time)
+void cursor_go_to_thread(struct cursor *cursor, const struct thread_ref *thread, uint64_t time)
 {
     uint64_t row = snapshot_find_time(cursor->results->snapshot, thread, time);
     if (row == UNKNOWN)

@@ -57,7 +57,7 @@ void cursor_go_to_entry(struct cursor *cursor, uint64_t row);
 void cursor_go_to_record(struct cursor *cursor, const struct decoded_record *decoded);
 
 /* Moves the cursor to where a thread is at a time, or comes closest to it. */
-void cursor_go_to_thread(struct cursor *cursor, const struct thread *thread, uint64_t time);
+void cursor_go_to_thread(struct cursor *cursor, const struct thread_ref *thread, uint64_t time);
 
 /* Moves the cursor back if its records are still being sought. Returns false if they are not. */
 bool cursor_cancel_seek(struct cursor *cursor);
@@ -68,7 +68,7 @@ void cursor_update_lane(struct cursor *cursor);
 bool cursor_is_at(const struct cursor *cursor, const struct location *location);
 
 /* Returns the thread at the cursor, or NULL. */
-const struct thread *cursor_thread(const struct cursor *cursor);
+const struct thread_ref *cursor_thread(const struct cursor *cursor);
 
 /* Returns a position that leads back to the cursor; empty if there is none. */
 struct str64 cursor_position(const struct cursor *cursor);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "weft/formats/windows.h"
+
 void jump_to_finding(struct cursor *cursor, size_t index)
 {
     const struct check_results *checks = &cursor->results->analysis->results;
@@ -119,7 +121,7 @@ void jump_by_divergence(struct cursor *cursor, int step)
 void jump_by_migration(struct cursor *cursor, int step)
 {
     const struct snapshot *snapshot = cursor->results->snapshot;
-    const struct thread *thread = cursor_thread(cursor);
+    const struct thread_ref *thread = cursor_thread(cursor);
     uint64_t row = cursor->entry;
     if (!thread || row == UNKNOWN) {
         status_info(cursor->status, "The cursor is not on a thread that has been read.");
@@ -128,7 +130,8 @@ void jump_by_migration(struct cursor *cursor, int step)
     /* From inside an index entry, the migration that began it is the previous one. */
     struct index_entry entry = index_entry_at(snapshot->entries, row);
     row += step < 0 && cursor->location.record > index_entry_location(&entry).record;
-    bool has_any = thread->migrations > 0 && thread->migrations != UNKNOWN;
+    uint64_t migrations = snapshot_thread_row(cursor->results->snapshot, thread).migrations;
+    bool has_any = migrations > 0 && migrations != UNKNOWN;
     for (row += (uint64_t)step; has_any && row > thread->first && row < thread->end;
          row += (uint64_t)step) {
         entry = index_entry_at(snapshot->entries, row);
@@ -174,7 +177,7 @@ void jump_to_waker(struct cursor *cursor)
 
 static const char *neighbouring_window(struct cursor *cursor, int step)
 {
-    const char *path = cursor->results->trace->window_paths[step > 0];
+    const char *path = windows_neighbour(cursor->results->trace, step);
     if (!path) {
         status_info(cursor->status, "There is no %s tracing window.",
                     step > 0 ? "later" : "earlier");
@@ -193,12 +196,11 @@ static const char *neighbouring_window(struct cursor *cursor, int step)
 const char *jump_by_window(struct cursor *cursor, int step)
 {
     const struct snapshot *snapshot = cursor->results->snapshot;
-    const struct thread *own = cursor_thread(cursor);
+    const struct thread_ref *own = cursor_thread(cursor);
     uint64_t row = own ? snapshot_find_window(snapshot, own, cursor->entry, step) : UNKNOWN;
-    bool has_directories =
-        cursor->results->trace->window_paths[0] || cursor->results->trace->window_paths[1];
+    bool has_directories = cursor->results->trace->window_count > 1;
     for (size_t i = 0; i < snapshot->threads.count && row == UNKNOWN && !has_directories; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
+        const struct thread_ref *thread = &snapshot->threads.items[i];
         row = snapshot_find_window(snapshot, thread,
                                    snapshot_find_time(snapshot, thread, cursor->time), step);
         uint64_t time = row == UNKNOWN ? 0 : index_entry_at(snapshot->entries, row).time;

@@ -5,7 +5,7 @@
 #include "jumps.h"
 #include "report_columns.h"
 #include "weft/base/path.h"
-#include "weft/model/sched_log.h"
+#include "weft/formats/dynamorio/sched_log.h"
 
 /* With a second schedule, a cpu at a time means what its lane shows. */
 static bool try_position_in_lane(struct timeline *timeline)
@@ -69,10 +69,9 @@ bool pending_jump_to_position(struct timeline *timeline, const char *text, struc
                                      text + strspn(text, " :@"))
                            .text,
                        &position, error);
-    const struct trace *sched_log = cursor->results->trace->sched_log;
-    if (sched_log &&
-        !sched_log_translate(sched_log, table_pager(cursor->results->snapshot->entries), &position,
-                             error))
+    if (!recording_translate_position(cursor->results->trace,
+                                      table_pager(cursor->results->snapshot->entries), &position,
+                                      error))
         return false;
     cursor->pending_position = position;
     cursor->pending_jump = PENDING_TYPED_POSITION;

@@ -16,7 +16,7 @@ static void take_statistics(struct job *job, struct progress_cb progress)
 {
     struct statistics_job *statistics_job = (struct statistics_job *)job;
     const struct analysis *analysis = statistics_job->analysis;
-    if (statistics_take(analysis->snapshot, analysis->markers, statistics_job->times, progress,
+    if (statistics_take(analysis->snapshot, statistics_job->times, progress,
                         &statistics_job->statistics))
         statistics_print(analysis->snapshot, &statistics_job->statistics,
                          interval_is_any(statistics_job->times), &statistics_job->text_block);
@@ -88,7 +88,7 @@ struct str512 range_text(const struct range *range)
                       snapshot_time_text(results->snapshot, times.last).text);
     if (!range->statistics_job)
         return text;
-    const struct workload *total = &range->statistics_job->statistics.total;
+    const struct cpu *total = &range->statistics_job->statistics.total;
     str512_append(&text, " · %s · %s", text_counted(total->threads, "thread").text,
                   text_counted(total->runs, "run").text);
     if (total->instructions != UNKNOWN)

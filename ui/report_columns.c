@@ -117,7 +117,7 @@ static void append_verdict(struct report_columns *columns, int64_t tid, struct s
 }
 
 bool report_columns_show_missing(struct report_columns *columns, struct timeline *timeline,
-                                 const struct thread *thread)
+                                 const struct thread_ref *thread)
 {
     const struct snapshot *snapshot = timeline->results->snapshot;
     bool has_run = thread->first < thread->end && thread->start_time != UNKNOWN;

@@ -37,6 +37,6 @@ struct str512 report_columns_detail(const struct report_columns *columns);
 /* Shows when a missing thread ran, and why the report may lack it. Returns false if it is never
  * seen on a cpu. */
 bool report_columns_show_missing(struct report_columns *columns, struct timeline *timeline,
-                                 const struct thread *thread);
+                                 const struct thread_ref *thread);
 
 #endif

@@ -5,18 +5,18 @@
 #include "frame.h"
 #include "header.h"
 #include "layout.h"
-#include "weft/analysis/stint.h"
 
 /* Returns why the cursor's thread next leaves its cpu; empty if that is not known. */
 static struct str64 switch_reason(const struct cursor *cursor)
 {
-    const struct analysis *analysis = cursor->results->analysis;
-    if (!analysis->markers || cursor->entry == UNKNOWN ||
-        !trace_has(cursor->results->trace, CAP_END_REASONS))
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    if (!snapshot->complete || cursor->entry == UNKNOWN ||
+        !trace_has(snapshot->trace, CAP_END_REASONS))
         return (struct str64){ "" };
-    struct stint stint = stint_from(analysis->snapshot, analysis->markers, cursor->entry);
-    bool is_known = stint.location.tid != NO_ID && stint.end_reason != END_UNKNOWN;
-    return is_known ? stint_end_reason_text(cursor->results->trace, &stint) : (struct str64){ "" };
+    struct run run = run_at(snapshot->runs, runs_find_entry(snapshot->runs, cursor->entry));
+    return run.end_reason == END_UNKNOWN
+               ? (struct str64){ "" }
+               : run_end_reason_text(snapshot->trace, cursor->location.stream, &run);
 }
 
 static struct str512 cursor_text(const struct cursor *cursor)

@@ -155,7 +155,7 @@ static void point_within(struct timeline *timeline, size_t index, uint64_t time,
         is_empty = !lanes_sample(row.work, lane, column, sat_add(column, ticks), &span);
         if (is_empty)
             span = lanes_nearest(row.work, lane, time);
-        const struct thread *thread =
+        const struct thread_ref *thread =
             snapshot_thread_at(timeline->results->snapshot, span.tid, span.start);
         if (span.entry != UNKNOWN)
             cursor_go_to_entry(timeline->cursor, span.entry);
@@ -204,7 +204,7 @@ void timeline_move_cursor(struct timeline *timeline, int64_t columns, bool pan)
     if (pan)
         timeline->zoom.start = shifted(window.start, columns, window.ticks_per_column);
     time = within_trace(timeline, shifted(time, columns, window.ticks_per_column));
-    const struct thread *followed =
+    const struct thread_ref *followed =
         snapshot_thread_at(timeline->results->snapshot, timeline->followed_tid, time);
     if (followed) {
         cursor_go_to_thread(timeline->cursor, followed, time);
@@ -216,7 +216,7 @@ void timeline_move_cursor(struct timeline *timeline, int64_t columns, bool pan)
 
 void timeline_toggle_following(struct timeline *timeline)
 {
-    const struct thread *thread = cursor_thread(timeline->cursor);
+    const struct thread_ref *thread = cursor_thread(timeline->cursor);
     bool was_following = timeline->followed_tid != NO_ID;
     timeline->followed_tid = thread && !was_following ? thread->tid : NO_ID;
     if (!thread && !was_following)

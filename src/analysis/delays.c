@@ -11,30 +11,30 @@ enum {
 
 struct gap delay_gap(const struct snapshot *snapshot, uint64_t row)
 {
-    struct delay delay = delay_at(snapshot->census.log.delays, row);
+    struct delay delay = delay_at(snapshot->delays.delays, row);
     return (struct gap){
         .location = { 0, delay.tid, delay.cpu, delay.record, UNKNOWN, delay.stay.to },
         .duration_ns = clock_elapsed_ns(&snapshot->trace->clock, delay.ready_time, delay.stay.to),
         .instructions = UNKNOWN,
         .reason = delay.flags & DELAY_PREEMPTED ? GAP_PREEMPTION : GAP_WAKE_UP,
         .delay = delay,
-        .is_rounded = snapshot->census.totals.is_coarse,
+        .is_rounded = snapshot->totals.is_coarse,
     };
 }
 
 const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay)
 {
-    bool is_named = delay->interrupt > 0 && delay->interrupt <= snapshot->census.interrupts.count;
-    return is_named ? snapshot->census.interrupts.items[delay->interrupt - 1].text : NULL;
+    bool is_named = delay->interrupt > 0 && delay->interrupt <= snapshot->interrupts.count;
+    return is_named ? snapshot->interrupts.items[delay->interrupt - 1].text : NULL;
 }
 
 /* Steps to a delay's stay before this one. False if there is none. */
 static bool step_back(const struct snapshot *snapshot, struct queue_stay *stay)
 {
     uint64_t link = stay->previous;
-    if (link == 0 || link > table_count(snapshot->census.log.stays))
+    if (link == 0 || link > table_count(snapshot->delays.stays))
         return false;
-    *stay = queue_stay_at(snapshot->census.log.stays, link - 1);
+    *stay = queue_stay_at(snapshot->delays.stays, link - 1);
     return stay->previous < link;
 }
 
@@ -65,16 +65,10 @@ static void add_run(const struct snapshot *snapshot, const struct queue_stay *st
     uint64_t to = min_u64(sat_add(run.time, run.ticks), stay->to);
     if (to <= from)
         return;
-    const struct thread *thread = snapshot_thread_at(snapshot, run.tid, to);
+    const struct thread_ref *thread = snapshot_thread_at(snapshot, run.tid, to);
     struct holder *holder = map_get_or_add(
         holders, thread ? (uint64_t)(thread - snapshot->threads.items) : UNKNOWN, NULL);
     *holder = (struct holder){ run.tid, to, holder->ticks + (to - from) };
-}
-
-static int id_against_cpu(const void *id, const void *cpu)
-{
-    ORDER_BY(*(const int64_t *)id, ((const struct cpu_totals *)cpu)->cpu);
-    return 0;
 }
 
 /* Only a capture of all threads shows that a run went on where it has no event: before its cpu's
@@ -82,11 +76,10 @@ static int id_against_cpu(const void *id, const void *cpu)
 static void add_open_runs(const struct snapshot *snapshot, const struct queue_stay *stay,
                           struct map *holders)
 {
-    const struct census *census = &snapshot->census;
-    if (!census->totals.is_system_wide || census->totals.is_thinned || census->cpus.count == 0)
+    if (!snapshot->totals.is_system_wide || snapshot->totals.is_thinned ||
+        snapshot->cpus.count == 0)
         return;
-    const struct cpu_totals *cpu = bsearch(&(int64_t){ stay->cpu }, census->cpus.items,
-                                           census->cpus.count, sizeof *cpu, id_against_cpu);
+    const struct cpu *cpu = cpus_find(&snapshot->cpus, stay->cpu);
     if (cpu && cpu->first_tid != NO_ID &&
         cpu->first_event_time <= max_u64(sat_add(stay->from, LATEST_CPU_START_NS), stay->to))
         add_run(snapshot, stay, (struct holder){ cpu->first_tid, 0, cpu->first_switch_time },
@@ -178,7 +171,7 @@ static void tell_doubts(const struct snapshot *snapshot, const struct gap *gap, 
         str512_append(text, " Doubtful: %s.", reasons[i].reason);
     if (gap->is_rounded)
         str512_append(text, " Doubtful: the clock's step makes it up to %s more or less.",
-                      text_duration(snapshot->census.totals.step_ns).text);
+                      text_duration(snapshot->totals.step_ns).text);
 }
 
 static void tell_holders(const struct snapshot *snapshot, const struct delay *delay,

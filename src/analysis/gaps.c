@@ -32,14 +32,14 @@ static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
 
 /* Whether the timestamps on the two sides of a change of turn can be subtracted. With a simulated
  * clock the wait between the turns is a gap of its own. */
-static bool can_span_turns(const struct snapshot *snapshot, const struct thread *thread,
+static bool can_span_turns(const struct snapshot *snapshot, const struct thread_ref *thread,
                            const struct index_entry *before, const struct index_entry *after)
 {
     return !snapshot->cpus_are_cores || (!snapshot->has_simulated_clock &&
                                          (before->stream == after->stream || !thread->goes_back));
 }
 
-static void visit_thread(const struct snapshot *snapshot, const struct thread *thread,
+static void visit_thread(const struct snapshot *snapshot, const struct thread_ref *thread,
                          gap_visitor *visit, void *context)
 {
     struct gap gap = { .location.time = UNKNOWN };
@@ -92,7 +92,7 @@ static struct location end_of(const struct snapshot *snapshot, const struct inde
 
 /* The waits between a thread's turns, which only a simulated clock dates. A wait that the drift
  * between two cores' clocks makes negative is unknown, and is left out. */
-static void visit_waits(const struct snapshot *snapshot, const struct thread *thread,
+static void visit_waits(const struct snapshot *snapshot, const struct thread_ref *thread,
                         gap_visitor *visit, void *context)
 {
     struct index_entry entry = { .end_time = UNKNOWN };
@@ -123,7 +123,8 @@ static void visit_waits(const struct snapshot *snapshot, const struct thread *th
 static void visit_gaps(const struct snapshot *snapshot, gap_visitor *visit, void *context)
 {
     /* A schedule file leaves most timestamps out. */
-    for (size_t i = 0; i < snapshot->threads.count && trace_has_instructions(snapshot->trace); i++)
+    for (size_t i = 0; i < snapshot->threads.count && trace_has(snapshot->trace, CAP_INSTRUCTIONS);
+         i++)
         visit_thread(snapshot, &snapshot->threads.items[i], visit, context);
 }
 
@@ -170,7 +171,7 @@ struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uin
         .min_ns = max_u64(min_ns, 1),
         .most = most,
     };
-    for (uint64_t row = 0; row < snapshot->census.totals.delays; row++) {
+    for (uint64_t row = 0; row < snapshot->delays.count; row++) {
         struct gap gap = delay_gap(snapshot, row);
         select_gap(&gap, &selection);
     }
@@ -236,8 +237,8 @@ static void judge_gap(const struct gap *gap, void *context)
 struct clock_quality gaps_clock_quality(const struct snapshot *snapshot)
 {
     struct clock_quality quality = { .step_ns = UNKNOWN, .first_tie = location_nowhere() };
-    if (trace_is_capture(snapshot->trace))
-        return (struct clock_quality){ .step_ns = snapshot->census.totals.step_ns };
+    if (trace_has(snapshot->trace, CAP_RECORD_TIMES))
+        return (struct clock_quality){ .step_ns = snapshot->totals.step_ns };
     visit_gaps(snapshot, judge_gap, &quality);
     if (quality.step_ns == UNKNOWN)
         return quality;

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/model/traits.h"
-
 enum {
     MAX_OPEN_SPANS = 8,
     MAX_SAMPLES = 8,
@@ -140,7 +138,7 @@ static void add_expected(struct lanes *lanes, const struct snapshot *snapshot,
     struct run next = { .tid = NO_ID };
     for (uint64_t i = table_count(expected->runs); i-- > 0;) {
         struct run run = run_at(expected->runs, i);
-        const struct thread *thread = snapshot_thread(snapshot, run.tid);
+        const struct thread_ref *thread = snapshot_thread(snapshot, run.tid);
         struct span span = {
             .lane = lanes->subject == LANES_OF_THREADS ? run.tid : run.cpu,
             .start = run.time,
@@ -177,9 +175,9 @@ static void add_idle_runs(struct lanes *lanes, const struct snapshot_stream *str
 
 enum lane_subject lanes_usual_subject(const struct snapshot *snapshot)
 {
-    if (snapshot->trace->sharding == BY_CORE)
+    if (trace_has(snapshot->trace, CAP_CORE_STREAMS))
         return LANES_OF_CORES;
-    return snapshot->recorded_cpus.count > 0 && !snapshot->census.totals.has_unplaced_runs
+    return snapshot->recorded_cpus.count > 0 && !snapshot->totals.has_unplaced_runs
                ? LANES_OF_CPUS
                : LANES_OF_THREADS;
 }
@@ -187,19 +185,20 @@ enum lane_subject lanes_usual_subject(const struct snapshot *snapshot)
 static bool has_markers(const struct snapshot *snapshot)
 {
     size_t i = 0;
-    while (i < snapshot->threads.count && snapshot->threads.items[i].markers == 0)
+    while (i < snapshot->threads.count && !snapshot->threads.items[i].has_markers)
         i++;
     return i < snapshot->threads.count;
 }
 
 struct str512 lanes_usual_caption(const struct snapshot *snapshot)
 {
-    bool is_capture = trace_is_capture(snapshot->trace);
-    if (lanes_usual_subject(snapshot) != LANES_OF_THREADS || (is_capture && !snapshot->complete))
-        return str512_printf("%s", traits_of(snapshot->trace).schedule_source);
-    if (snapshot->census.totals.has_unplaced_runs && snapshot->recorded_cpus.count > 0)
+    bool has_exact_runs = trace_has(snapshot->trace, CAP_EXACT_RUNS);
+    if (lanes_usual_subject(snapshot) != LANES_OF_THREADS ||
+        (has_exact_runs && !snapshot->complete))
+        return str512_printf("%s", snapshot->trace->texts.schedule_source);
+    if (snapshot->totals.has_unplaced_runs && snapshot->recorded_cpus.count > 0)
         return str512_printf("lanes are threads: some runs have no cpu");
-    if (is_capture || trace_is_listing(snapshot->trace))
+    if (has_exact_runs || trace_has(snapshot->trace, CAP_RUN_RECORDS))
         return str512_printf("lanes are threads: no cpu was recorded");
     return str512_printf("lanes are threads: %s%s",
                          has_markers(snapshot) ? "every CPU_ID is -1" : "there is no CPU_ID",
@@ -210,7 +209,7 @@ struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subje
                                 const struct schedule *expected)
 {
     struct lanes *lanes = lanes_new(subject, table_pager(snapshot->entries));
-    lanes->has_exact_runs = trace_is_capture(snapshot->trace);
+    lanes->has_exact_runs = trace_has(snapshot->trace, CAP_EXACT_RUNS);
     for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
         struct index_entry entry = index_entry_at(snapshot->entries, row);
         bool ran = entry.length > 0 || entry.flags & INDEX_ENTRY_REPEATS;
@@ -232,7 +231,7 @@ struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subje
                                             stream->time - snapshot->streams[i].clock_shift,
                                             UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED, 0 });
     }
-    if (trace_is_capture(snapshot->trace) && subject == LANES_OF_CPUS)
+    if (trace_has(snapshot->trace, CAP_EXACT_RUNS) && subject == LANES_OF_CPUS)
         add_idle_runs(lanes, &snapshot->streams[0]);
     if (expected)
         add_expected(lanes, snapshot, expected);

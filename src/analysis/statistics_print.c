@@ -23,22 +23,23 @@ static void print_ratio(struct text_block *text_block, uint64_t part, uint64_t w
 static void print_totals(const struct snapshot *snapshot, const struct statistics *statistics,
                          bool is_whole, struct text_block *text_block)
 {
-    const struct workload *total = &statistics->total;
+    const struct cpu *total = &statistics->total;
     text_block_add(text_block, true, "Totals");
     print_count(text_block, statistics->cpus.count > 0 ? statistics->cpus.count : UNKNOWN, "cores");
     print_count(text_block, total->threads, "threads");
     print_count(text_block, total->instructions, "instructions");
     print_count(text_block, total->runs, "runs");
-    print_count(text_block, total->switches,
-                trace_is_capture(snapshot->trace)      ? "context switches, but for those from idle"
-                : snapshot->trace->sharding == BY_CORE ? "context switches, with those to idle"
+    print_count(
+        text_block, total->switch_outs,
+        trace_has(snapshot->trace, CAP_EXACT_RUNS)     ? "context switches, but for those from idle"
+        : trace_has(snapshot->trace, CAP_CORE_STREAMS) ? "context switches, with those to idle"
                                                        : "context switches");
-    print_ratio(text_block, total->switches, total->instructions, 1000, 4,
+    print_ratio(text_block, total->switch_outs, total->instructions, 1000, 4,
                 "context switches per 1000 instructions");
-    print_ratio(text_block, total->instructions, total->switches, 1, 0,
+    print_ratio(text_block, total->instructions, total->switch_outs, 1, 0,
                 "instructions per context switch");
     print_count(text_block, total->voluntary_switches, "voluntary context switches");
-    print_ratio(text_block, total->voluntary_switches, total->switches, 100, 2,
+    print_ratio(text_block, total->voluntary_switches, total->switch_outs, 100, 2,
                 "percent voluntary");
     print_count(text_block, total->to_thread, "switches from thread to thread");
     print_count(text_block, total->to_idle, "switches to idle");
@@ -51,7 +52,7 @@ static void print_totals(const struct snapshot *snapshot, const struct statistic
                 is_whole ? snapshot_count(snapshot, "blocking_system_calls")
                          : total->blocking_syscalls,
                 "maybe-blocking system calls");
-    if (is_whole && snapshot->trace->sharding == BY_CORE) {
+    if (is_whole && trace_has(snapshot->trace, CAP_CORE_STREAMS)) {
         uint64_t idles = snapshot_count(snapshot, "idle_markers");
         print_count(text_block, idles, "idles");
         print_ratio(text_block, total->instructions, sat_add(total->instructions, idles), 100, 2,
@@ -129,11 +130,14 @@ static void print_cpus(const struct statistics *statistics, struct text_block *t
     for (size_t column = 0; column < LENGTH(headings); column++)
         grid_add_column(&grid, headings[column], true);
     for (size_t i = 0; i < statistics->cpus.count; i++) {
-        const struct workload *cpu = &statistics->cpus.items[i];
-        const uint64_t counts[] = {
-            cpu->threads, cpu->runs,    cpu->instructions, cpu->switches, cpu->voluntary_switches,
-            cpu->to_idle, cpu->arrivals
-        };
+        const struct cpu *cpu = &statistics->cpus.items[i];
+        const uint64_t counts[] = { cpu->threads,
+                                    cpu->runs,
+                                    cpu->instructions,
+                                    cpu->switch_outs,
+                                    cpu->voluntary_switches,
+                                    cpu->to_idle,
+                                    cpu->arrivals };
         size_t row = grid_add_row(&grid, 0);
         grid_set(&grid, row, 0, "%s", text_id(cpu->cpu).text);
         for (size_t column = 0; column < LENGTH(counts); column++) {
@@ -151,7 +155,7 @@ static void print_cpus(const struct statistics *statistics, struct text_block *t
 void statistics_print(const struct snapshot *snapshot, const struct statistics *statistics,
                       bool is_whole, struct text_block *text_block)
 {
-    bool is_capture = trace_is_capture(snapshot->trace);
+    bool is_capture = trace_has(snapshot->trace, CAP_EXACT_RUNS);
     print_totals(snapshot, statistics, is_whole, text_block);
     print_cpus(statistics, text_block);
     uint64_t most = greatest(statistics->end_reasons, END_COUNT);

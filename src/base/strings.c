@@ -66,6 +66,11 @@ const char *strings_get(const struct strings *strings, uint64_t id)
     return id > 0 ? strings->blocks[id / BLOCK_BYTES] + id % BLOCK_BYTES : "";
 }
 
+void strings_freeze(struct strings *strings)
+{
+    map_clear(&strings->ids);
+}
+
 void strings_clear(struct strings *strings)
 {
     for (size_t i = 0; i < STRINGS_BLOCKS; i++)

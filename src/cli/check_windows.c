@@ -24,7 +24,7 @@ static bool check_path(struct checked_trace *checked, struct invocation *invocat
     if (!trace)
         return false;
     checked->loaded = loaded_trace_open(trace, &invocation->workspace);
-    checked->loaded.depth = SNAPSHOT_TOTALS;
+    checked->loaded.tables = SNAPSHOT_TOTALS;
     loaded_trace_complete(&checked->loaded, &invocation->workspace);
     check_snapshot(checked->loaded.snapshot, &checked->results);
     checked->records = checked->loaded.snapshot->records;

@@ -7,7 +7,7 @@
 #include "weft/base/json.h"
 #include "weft/model/loaded_trace.h"
 #include "weft/model/record_filter.h"
-#include "weft/model/traits.h"
+#include "weft/replay/recording.h"
 #include "weft/ui/explorer.h"
 
 enum status {
@@ -148,15 +148,9 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
 struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
                              bool seeks_recording, struct error *error);
 
-/* A scheduler log needs its trace for tids and for where threads end; without one it makes do with
- * its own snapshot. NULL if --trace names none. */
-struct schedule *schedule_with_recording(const struct invocation *invocation,
-                                         const struct snapshot *own,
-                                         const struct sched_log *sched_log, struct error *error);
-
-/* Opens and scans the invocation's path, warns of any damage, and hands the snapshot to `use`. */
-enum status with_snapshot(struct invocation *invocation, enum snapshot_depth depth,
-                          struct error *error,
+/* Opens and scans the invocation's path, warns of any damage, and hands a snapshot with these
+ * tables to `use`. */
+enum status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
                           enum status (*use)(const struct invocation *invocation,
                                              const struct snapshot *snapshot, struct error *error));
 

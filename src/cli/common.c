@@ -16,22 +16,10 @@ void make_room_for(struct invocation *invocation, const struct trace *trace, uin
                          (least >> 20) + 1);
 }
 
-static bool learn_tids(const struct invocation *invocation, struct trace *trace,
-                       struct error *error)
-{
-    struct trace *recording;
-    if (!find_recording(trace, invocation->trace_path, &recording, error))
-        return false;
-    for (size_t i = 0; recording && i < recording->streams.count; i++)
-        VECTOR_PUSH(&trace->ranked_tids, recording->streams.items[i].tid);
-    trace_close(recording);
-    return true;
-}
-
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error)
 {
     struct trace *trace = trace_open_with_pattern(path, invocation->pattern, error);
-    if (!trace || (trace->ranks_threads && !learn_tids(invocation, trace, error))) {
+    if (!trace || !recording_resolve_tids(trace, invocation->trace_path, error)) {
         trace_close(trace);
         return NULL;
     }
@@ -45,46 +33,26 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     struct trace *recording = NULL;
     if (seeks_recording && !find_recording(named, invocation->trace_path, &recording, error))
         return NULL;
-    if (recording)
+    if (recording) {
         make_room_for(invocation, recording, recording->streams.count + named->streams.count);
-    if (recording && named->sharding == BY_OUTPUT)
-        recording->sched_log = named;
-    if (recording && named->sharding == BY_LIST)
-        trace_adopt_schedule_files(recording, named);
+        recording_attach(recording, named);
+    }
     struct trace *trace = recording ? recording : named;
     memcpy(trace->skipped_checks, invocation->skipped_checks, sizeof trace->skipped_checks);
     return trace;
 }
 
-struct schedule *schedule_with_recording(const struct invocation *invocation,
-                                         const struct snapshot *own,
-                                         const struct sched_log *sched_log, struct error *error)
-{
-    struct trace *recording = NULL;
-    if (!find_recording(own->trace, invocation->trace_path, &recording, error))
-        return NULL;
-    if (!recording)
-        return schedule_from_sched_log(sched_log, own);
-    struct loaded_trace loaded = loaded_trace_open(recording, &invocation->workspace);
-    loaded_trace_complete(&loaded, &invocation->workspace);
-    struct schedule *schedule = schedule_from_sched_log(sched_log, loaded.snapshot);
-    loaded_trace_close(&loaded);
-    trace_close(recording);
-    return schedule;
-}
-
 static void complain_of_cut_threads(const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->findings.count; i++) {
-        if (check_tells_of_cut_file(snapshot, &snapshot->findings.items[i])) {
+        if (snapshot_finding_is_cut(snapshot, &snapshot->findings.items[i])) {
             output_complaint("%s", snapshot->findings.items[i].message);
             return;
         }
     }
 }
 
-enum status with_snapshot(struct invocation *invocation, enum snapshot_depth depth,
-                          struct error *error,
+enum status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
                           enum status (*use)(const struct invocation *invocation,
                                              const struct snapshot *snapshot, struct error *error))
 {
@@ -92,7 +60,7 @@ enum status with_snapshot(struct invocation *invocation, enum snapshot_depth dep
     if (!trace)
         return STATUS_TROUBLE;
     struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
-    loaded.depth = depth;
+    loaded.tables = tables;
     loaded_trace_complete(&loaded, &invocation->workspace);
     struct findings damage = { 0 };
     check_missing_shards(loaded.snapshot, &damage);
@@ -111,7 +79,7 @@ enum status with_snapshot(struct invocation *invocation, enum snapshot_depth dep
 
 bool check_has_schedule(const struct trace *trace, struct error *error)
 {
-    return !trace_is_flat(trace) ||
+    return trace_has(trace, CAP_TIMES) ||
            error_set(error, "%s: a %s has neither times nor cpus; try weft info or weft view",
                      trace->path, trace->format_name);
 }
@@ -133,7 +101,7 @@ bool check_thread_option(const struct invocation *invocation, const struct snaps
                          struct error *error)
 {
     if (!given(invocation, OPTION_THREAD) || snapshot_thread(snapshot, invocation->filter.tid) ||
-        trace_is_report(snapshot->trace))
+        trace_has(snapshot->trace, CAP_COUNTERS))
         return true;
     return error_set(error, "%s: there is no thread %" PRId64, snapshot->trace->path,
                      invocation->filter.tid);

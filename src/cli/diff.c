@@ -226,7 +226,7 @@ static enum status diff_traces(const struct invocation *invocation,
                                const struct diff_inputs *inputs, struct error *error)
 {
     struct loaded_trace loaded = loaded_trace_open(inputs->recording, &invocation->workspace);
-    loaded.depth = SNAPSHOT_TOTALS;
+    loaded.tables = SNAPSHOT_TOTALS;
     loaded_trace_complete(&loaded, &invocation->workspace);
     struct schedule *markers = schedule_from_markers(loaded.snapshot);
     struct comparison *comparison =

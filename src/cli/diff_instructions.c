@@ -36,7 +36,8 @@ static void read_texts(const struct trace *trace, uint64_t first, size_t count,
 static struct difference difference_at(const struct diff_inputs *inputs,
                                        const struct instr_diff *instr_diff, uint64_t record)
 {
-    const char *unit = inputs->recording->lists_instructions ? "instruction" : "access";
+    const char *unit =
+        trace_has(inputs->recording, CAP_INSTRUCTION_RECORDS) ? "instruction" : "access";
     struct str512 texts[SIDE_COUNT];
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         read_texts(inputs->sides[side].trace, record, 1, &texts[side]);
@@ -103,7 +104,8 @@ static void write_json(const struct diff_inputs *inputs, const struct result *re
         json_bool(&json, "benign", false);
         json_string(&json, "message", difference->message.text);
         json_id(&json, "tid", NO_ID);
-        json_count(&json, "instruction", trace->lists_instructions ? difference->record : UNKNOWN);
+        json_count(&json, "instruction",
+                   trace_has(trace, CAP_INSTRUCTION_RECORDS) ? difference->record : UNKNOWN);
         json_count(&json, "record", difference->record);
         json_count(&json, "length", UNKNOWN);
         json_id(&json, "cpu_a", NO_ID);
@@ -195,8 +197,9 @@ static void write_text(const struct invocation *invocation, const struct diff_in
     output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
     if (result->instr_diff.is_relocated)
         output_line("The code was loaded at different addresses, so it is compared page by page%s.",
-                    inputs->recording->lists_instructions ? ""
-                                                          : ", and the data's addresses are not");
+                    trace_has(inputs->recording, CAP_INSTRUCTION_RECORDS)
+                        ? ""
+                        : ", and the data's addresses are not");
     for (size_t i = 0; i < result->count; i++)
         write_difference(invocation, inputs, &result->differences[i]);
     if (result->count == 0)

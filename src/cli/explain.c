@@ -138,7 +138,7 @@ static bool add_input(struct invocation *invocation, const struct trace *trace,
         return true;
     }
     struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
-    loaded.depth = SNAPSHOT_TOTALS;
+    loaded.tables = SNAPSHOT_TOTALS;
     loaded_trace_complete(&loaded, &invocation->workspace);
     explanation_add_snapshot(explanation, trace->path, loaded.snapshot);
     output_damage(&loaded.snapshot->findings);

@@ -74,10 +74,10 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
 /* Other files show their own records unless asked, but a scheduler log says little on its own. */
 static bool seeks_recording(const struct invocation *invocation, const struct trace *named)
 {
-    if (named->sharding == BY_LIST)
-        return given(invocation, OPTION_TRACE) || given(invocation, OPTION_FIRST_VIOLATION);
-    return named->sharding == BY_OUTPUT ||
-           (named->sharding == BY_CORE && given(invocation, OPTION_TRACE));
+    if (trace_has(named, CAP_RUN_RECORDS))
+        return trace_has(named, CAP_SCHEDULER_STEPS) || given(invocation, OPTION_TRACE) ||
+               given(invocation, OPTION_FIRST_VIOLATION);
+    return trace_has(named, CAP_CORE_STREAMS) && given(invocation, OPTION_TRACE);
 }
 
 /* Sets `*report` to NULL if --with is not given. */
@@ -87,12 +87,12 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
     *report = given(invocation, OPTION_WITH) ? trace_open(invocation->report_path, error) : NULL;
     if (!*report)
         return !given(invocation, OPTION_WITH);
-    if (trace_is_flat(trace) || trace_is_listing(trace))
+    if (!trace_has(trace, CAP_TIMES) || trace_has(trace, CAP_RUN_RECORDS))
         return error_set(
             error, "%s: a %s has no threads for --with to add to; weft explain compares reports",
             trace->path, trace->format_name);
     const struct measurement *thread_list =
-        trace_is_report(*report) ? report_thread_list((*report)->report) : NULL;
+        trace_has(*report, CAP_COUNTERS) ? report_thread_list((*report)->report) : NULL;
     if (!thread_list || thread_list->tool == TOOL_PIN_THREADS)
         return error_set(error,
                          "%s: --with needs a report with tids, from `vtune -group-by thread` or "
@@ -136,9 +136,9 @@ static enum status explore_path(struct invocation *invocation, struct error *err
     struct explorer_options options = { .trace = trace, .driver = trace != named ? &driver : NULL };
     struct trace *report;
     bool is_ready = open_report(invocation, trace, &report, error) &&
-                    (!trace->sched_log || !given(invocation, OPTION_AT) ||
-                     sched_log_translate(named, invocation->workspace.scan_config.pager,
-                                         &invocation->at, error));
+                    (!given(invocation, OPTION_AT) ||
+                     recording_translate_position(trace, invocation->workspace.scan_config.pager,
+                                                  &invocation->at, error));
     options.report = report;
     enum status status = is_ready ? explore(invocation, options, error) : STATUS_TROUBLE;
     trace_close(report);

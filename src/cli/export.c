@@ -3,18 +3,6 @@
 #include "output.h"
 #include "weft/session/check.h"
 
-static struct table *sched_log_stints(const struct invocation *invocation,
-                                      const struct snapshot *snapshot, struct error *error)
-{
-    struct sched_log *sched_log =
-        sched_log_load(snapshot->trace, invocation->workspace.scan_config.pager);
-    struct schedule *schedule = schedule_with_recording(invocation, snapshot, sched_log, error);
-    struct table *stints = schedule ? stints_of_sched_log(sched_log, schedule) : NULL;
-    schedule_free(schedule);
-    sched_log_free(sched_log);
-    return stints;
-}
-
 static enum status write_out(const struct invocation *invocation, const struct snapshot *snapshot,
                              struct error *error)
 {
@@ -30,29 +18,29 @@ static enum status write_out(const struct invocation *invocation, const struct s
                                                   : "in seconds, only the ticks of a counter");
         return STATUS_TROUBLE;
     }
-    struct table *stints = NULL;
-    if (snapshot->trace->sharding == BY_OUTPUT &&
-        !(stints = sched_log_stints(invocation, snapshot, error)))
+    struct schedule *logged = NULL;
+    if (trace_has(snapshot->trace, CAP_SCHEDULER_STEPS) &&
+        !(logged =
+              listing_schedule(snapshot, invocation->trace_path, &invocation->workspace, error)))
         return STATUS_TROUBLE;
-    struct check_results report = { 0 };
-    struct schedule *markers = schedule_from_markers(snapshot);
-    struct export export = { snapshot, markers, stints, &report.findings, &filter, stdout };
+    struct check_results results = { 0 };
+    struct export export = { snapshot, logged ? logged->runs : NULL, &results.findings, &filter,
+                             stdout };
     if (invocation->export_format == EXPORT_PERFETTO) {
-        check_run((struct recording){ snapshot, markers, NULL }, &report);
+        check_snapshot(snapshot, &results);
         export_perfetto(&export);
     } else {
         export_csv(&export);
     }
-    check_results_clear(&report);
-    schedule_free(markers);
-    table_free(stints);
+    check_results_clear(&results);
+    schedule_free(logged);
     return STATUS_CLEAN;
 }
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_FORMAT))
-        return with_snapshot(invocation, SNAPSHOT_WHOLE, error, write_out);
+        return with_snapshot(invocation, SNAPSHOT_RUNS, error, write_out);
     error_set(error, "which format? give --format perfetto or --format csv");
     return STATUS_TROUBLE;
 }

@@ -3,13 +3,13 @@
 
 #include "info.h"
 #include "weft/analysis/gaps.h"
-#include "weft/analysis/usage.h"
 #include "weft/base/path.h"
 #include "weft/model/format.h"
 
 struct overview {
     const struct snapshot *snapshot;
-    struct usage usage;
+    struct cpus cpus;
+    uint64_t switches;
     struct clock_quality clock;
     const struct schedule *counted; /* the runs of a -record_file with its trace, or NULL */
 };
@@ -18,9 +18,9 @@ struct overview {
 static uint64_t counted_instructions(const struct overview *overview, int64_t cpu)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < overview->usage.cpus.count; i++) {
-        if (cpu == NO_ID || overview->usage.cpus.items[i].cpu == cpu)
-            total += overview->usage.cpus.items[i].instructions;
+    for (size_t i = 0; i < overview->cpus.count; i++) {
+        if (cpu == NO_ID || overview->cpus.items[i].cpu == cpu)
+            total += overview->cpus.items[i].instructions;
     }
     return total;
 }
@@ -31,11 +31,32 @@ static uint64_t all_instructions(const struct overview *overview)
                              : overview->snapshot->instructions;
 }
 
-static uint64_t thread_instructions(const struct overview *overview, const struct thread *thread)
+/* Returns a thread's instructions on each cpu, as snapshot_shares does, by the counted runs. */
+static struct shares counted_shares(const struct schedule *schedule, int64_t tid)
+{
+    struct shares shares = { 0 };
+    uint64_t end = schedule_seek(schedule, tid, UNKNOWN);
+    for (uint64_t row = schedule_seek(schedule, tid, 0); row < end; row++) {
+        struct run run = run_at(schedule->runs, row);
+        if (run.cpu == NO_ID || run.length == 0)
+            continue;
+        size_t i = 0;
+        while (i < shares.count && shares.items[i].cpu != run.cpu)
+            i++;
+        if (i == shares.count)
+            VECTOR_PUSH(&shares, (struct share){ .cpu = run.cpu });
+        shares.items[i].instructions += run.length;
+    }
+    VECTOR_SORT(&shares, compare_ids);
+    return shares;
+}
+
+static uint64_t thread_instructions(const struct overview *overview,
+                                    const struct thread_ref *thread)
 {
     if (!overview->counted)
         return thread->instructions;
-    struct shares shares = usage_shares(overview->counted, thread->tid);
+    struct shares shares = counted_shares(overview->counted, thread->tid);
     uint64_t total = 0;
     for (size_t i = 0; i < shares.count; i++)
         total += shares.items[i].instructions;
@@ -52,23 +73,22 @@ static void write_json_counts(struct json *json, const struct trace *trace, cons
 }
 
 static void write_json_thread(struct json *json, const struct overview *overview,
-                              const struct thread *thread)
+                              const struct thread_ref *thread)
 {
     const struct snapshot *snapshot = overview->snapshot;
     uint64_t instructions = thread_instructions(overview, thread);
     const struct clock *clock = &snapshot->trace->clock;
     json_begin_object(json, NULL);
     json_id(json, "tid", thread->tid);
-    json_id(json, "pid", thread->pid);
-    struct task task;
-    bool has_task = snapshot_task(snapshot, thread, &task);
-    json_string(json, "name", *task.name ? task.name : NULL);
+    struct thread row = snapshot_thread_row(snapshot, thread);
+    json_id(json, "pid", row.pid);
+    json_string(json, "name", row.name ? strings_get(snapshot->strings, row.name) : NULL);
     json_string(json, "label", snapshot_label(snapshot, thread).text);
     json_count(json, "instructions", instructions);
     if (instructions == UNKNOWN) {
         json_string(json, "instructions_by_cpu", NULL);
     } else {
-        struct shares shares = overview->counted ? usage_shares(overview->counted, thread->tid)
+        struct shares shares = overview->counted ? counted_shares(overview->counted, thread->tid)
                                                  : snapshot_shares(snapshot, thread);
         json_begin_object(json, "instructions_by_cpu");
         for (size_t i = 0; i < shares.count; i++)
@@ -76,11 +96,10 @@ static void write_json_thread(struct json *json, const struct overview *overview
         json_end_object(json);
         free(shares.items);
     }
-    /* A drmemtrace's timestamps are samples, and do not show preemption. */
-    json_count(json, "run_ns", task.run_ns);
-    if (has_task)
-        info_json_task(json, &task);
-    json_count(json, "migrations", thread->migrations);
+    json_count(json, "run_ns", row.run_ns);
+    if (trace_has(snapshot->trace, CAP_EXACT_RUNS))
+        info_json_task(json, &row);
+    json_count(json, "migrations", row.migrations);
     json_timestamp(json, "first_timestamp", clock_timestamp(clock, thread->start_time));
     json_timestamp(json, "last_timestamp", clock_timestamp(clock, thread->end_time));
     json_end_object(json);
@@ -109,8 +128,8 @@ static void write_json_lists(struct json *json, const struct overview *overview)
     const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
     json_begin_array(json, "cpus");
-    for (size_t i = 0; i < overview->usage.cpus.count; i++) {
-        const struct cpu_use *use = &overview->usage.cpus.items[i];
+    for (size_t i = 0; i < overview->cpus.count; i++) {
+        const struct cpu *use = &overview->cpus.items[i];
         json_begin_object(json, NULL);
         json_id(json, "cpu", use->cpu);
         json_count(json, "switches", use->switches);
@@ -157,8 +176,8 @@ static void write_json(const struct overview *overview)
     json_bool(&json, "damaged", snapshot->damaged);
     json_count(&json, "records", snapshot->records);
     json_count(&json, "instructions", all_instructions(overview));
-    json_count(&json, "switches", overview->usage.switches);
-    json_count(&json, "lost_events", snapshot->census.totals.lost_events);
+    json_count(&json, "switches", overview->switches);
+    json_count(&json, "lost_events", snapshot->totals.lost_events);
     json_count(&json, "clock_step_ns", overview->clock.step_ns);
     json_bool(&json, "simulated_clock", snapshot->has_simulated_clock);
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, snapshot->start_time));
@@ -188,19 +207,17 @@ static void write_summary(const struct overview *overview)
 {
     const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
-    if (!trace_is_flat(trace)) {
+    if (trace_has(trace, CAP_TIMES)) {
         write_field("threads", text_count(snapshot->threads.count).text);
-        write_field(
-            "cpus",
-            text_count(overview->usage.cpus.count ? overview->usage.cpus.count : UNKNOWN).text);
+        write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
     }
     write_field("records", text_count(snapshot->records).text);
-    if (trace_is_capture(trace))
-        write_field("lost events", text_count(snapshot->census.totals.lost_events).text);
+    if (trace_has(trace, CAP_EXACT_RUNS))
+        write_field("lost events", text_count(snapshot->totals.lost_events).text);
     else
         write_field("instructions", text_count(all_instructions(overview)).text);
-    if (!trace_is_flat(trace)) {
-        write_field("switches", text_count(overview->usage.switches).text);
+    if (trace_has(trace, CAP_TIMES)) {
+        write_field("switches", text_count(overview->switches).text);
         write_field("duration", snapshot_duration_text(snapshot).text);
         write_field("clock step", text_duration(overview->clock.step_ns).text);
     }
@@ -226,11 +243,12 @@ static void write_threads(const struct invocation *invocation, const struct over
     output_heading(invocation, "  %-5s %10s %15s %5s %11s %14s %14s", "label", "tid",
                    "instructions", "cpus", "migrations", "from", "to");
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        struct thread row = snapshot_thread_row(snapshot, thread);
         output_line("  %-5s %10s %15s %5s %11s %14s %14s", snapshot_label(snapshot, thread).text,
                     text_id(thread->tid).text,
                     text_count(thread_instructions(overview, thread)).text,
-                    text_count(thread->cpu_count).text, text_count(thread->migrations).text,
+                    text_count(row.cpu_count).text, text_count(row.migrations).text,
                     snapshot_time_text(snapshot, thread->start_time).text,
                     snapshot_time_text(snapshot, thread->end_time).text);
     }
@@ -238,12 +256,12 @@ static void write_threads(const struct invocation *invocation, const struct over
 
 static void write_cpus(const struct invocation *invocation, const struct overview *overview)
 {
-    if (overview->usage.cpus.count == 0)
+    if (overview->cpus.count == 0)
         return;
     output_newline();
     output_heading(invocation, "  %15s %9s %8s  %s", "instructions", "switches", "threads", "cpu");
-    for (size_t i = 0; i < overview->usage.cpus.count; i++) {
-        const struct cpu_use *use = &overview->usage.cpus.items[i];
+    for (size_t i = 0; i < overview->cpus.count; i++) {
+        const struct cpu *use = &overview->cpus.items[i];
         output_line("  %15s %9s %8s  %s", text_count(use->instructions).text,
                     text_count(use->switches).text, text_count(use->threads).text,
                     trace_cpu_name(use->cpu).text);
@@ -259,7 +277,7 @@ static void write_counts(const struct invocation *invocation, const struct snaps
     output_heading(invocation, "  %15s  %s", "count", "of (those that are 0 are left out)");
     for (size_t i = 0; i < format->counter_count; i++) {
         if (snapshot->counts[i] != 0 &&
-            (snapshot->counts[i] != UNKNOWN || !trace_is_flat(snapshot->trace)))
+            (snapshot->counts[i] != UNKNOWN || trace_has(snapshot->trace, CAP_TIMES)))
             output_line("  %15s  %s", text_count(snapshot->counts[i]).text,
                         format->counters[i].label);
     }
@@ -273,7 +291,7 @@ static void write_text(const struct invocation *invocation, const struct overvie
     write_field("format", trace->format_name);
     for (size_t i = 0; i < trace->facts.count; i++)
         write_field(trace->facts.items[i].key, trace->facts.items[i].text.text);
-    if (trace_is_report(trace)) {
+    if (trace_has(trace, CAP_COUNTERS)) {
         struct text_block text_block = { 0 };
         report_print(trace->report, (struct grid_order){ 0 }, &text_block, NULL);
         output_newline();
@@ -281,10 +299,10 @@ static void write_text(const struct invocation *invocation, const struct overvie
         return;
     }
     write_summary(overview);
-    if (trace_is_capture(trace)) {
+    if (trace_has(trace, CAP_EXACT_RUNS)) {
         info_write_tasks(invocation, snapshot);
-        info_write_processors(invocation, &snapshot->census);
-    } else if (!trace_is_flat(trace)) {
+        info_write_processors(invocation, snapshot);
+    } else if (trace_has(trace, CAP_TIMES)) {
         write_threads(invocation, overview);
         write_cpus(invocation, overview);
     }
@@ -295,23 +313,31 @@ static enum status report(const struct invocation *invocation, const struct snap
                           struct error *error)
 {
     struct schedule *counted;
-    if (!info_count_runs(invocation, snapshot->trace, &counted, error))
+    struct error warning = { "" };
+    if (!listing_count_runs(snapshot->trace, invocation->trace_path, &invocation->workspace,
+                            &counted, &warning, error))
         return STATUS_TROUBLE;
-    struct overview overview = { snapshot,
-                                 counted ? usage_of_schedule(counted) : usage_of(snapshot),
+    if (*warning.message)
+        output_complaint("%s", warning.message);
+    struct overview overview = { snapshot, snapshot->cpus, snapshot->totals.switches,
                                  gaps_clock_quality(snapshot), counted };
+    if (counted) {
+        overview.cpus = cpus_from_runs(snapshot->trace, counted->runs, true);
+        overview.switches = cpus_switches(&overview.cpus);
+    }
     if (given(invocation, OPTION_JSON))
         write_json(&overview);
     else
         write_text(invocation, &overview);
-    free(overview.usage.cpus.items);
+    if (counted)
+        free(overview.cpus.items);
     schedule_free(counted);
     return STATUS_CLEAN;
 }
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_snapshot(invocation, SNAPSHOT_TOTALS, error, report);
+    return with_snapshot(invocation, SNAPSHOT_CPUS, error, report);
 }
 
 const struct command command_info = {

@@ -1,4 +1,4 @@
-/* What info.c takes from info_capture.c, info_sched_log.c and info_report.c. */
+/* What info.c takes from info_capture.c and info_report.c. */
 #ifndef WEFT_CLI_INFO_H
 #define WEFT_CLI_INFO_H
 
@@ -7,15 +7,10 @@
 #include "weft/model/report.h"
 
 /* The keys that only a capture's threads have. */
-void info_json_task(struct json *json, const struct task *task);
+void info_json_task(struct json *json, const struct thread *task);
 
 void info_write_tasks(const struct invocation *invocation, const struct snapshot *snapshot);
-void info_write_processors(const struct invocation *invocation, const struct census *census);
-
-/* Sets `*counted` to the runs of a -record_file whose trace is at hand, each with its length, and
- * else to NULL. False if --trace names no trace. The caller frees the schedule. */
-bool info_count_runs(const struct invocation *invocation, const struct trace *trace,
-                     struct schedule **counted, struct error *error);
+void info_write_processors(const struct invocation *invocation, const struct snapshot *snapshot);
 
 /* A list of the events that have a reading in this state. The report may be NULL. */
 void info_json_events(struct json *json, const char *key, const struct report *report,

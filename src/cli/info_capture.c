@@ -1,7 +1,7 @@
 /* The parts of `weft info` that differ for a kernel capture. */
 #include "info.h"
 
-void info_json_task(struct json *json, const struct task *task)
+void info_json_task(struct json *json, const struct thread *task)
 {
     json_count(json, "last_run_ns", task->last_run_ns);
     json_count(json, "open_run_ns", task->open_run_ns);
@@ -23,19 +23,20 @@ void info_write_tasks(const struct invocation *invocation, const struct snapshot
     output_heading(invocation, "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", "label", "tid", "run",
                    "wait", "sleep", "worst", "switches", "moves", "name");
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
-        struct task task;
-        snapshot_task(snapshot, thread, &task);
-        struct str64 run = task_run_text(&task);
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        struct thread task = snapshot_thread_row(snapshot, thread);
+        struct str64 run = thread_run_text(&task);
         has_partial |= *run.text == '>' ||
-                       *task_wait_text(&task, task.worst_delay_ns).text == '>' ||
-                       *task_sleep_text(&task).text == '>';
+                       *thread_wait_text(&task, task.worst_delay_ns).text == '>' ||
+                       *thread_sleep_text(&task).text == '>';
         has_doubtful |= task.is_doubtful;
-        output_line(
-            "  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", snapshot_label(snapshot, thread).text,
-            text_id(task.tid).text, run.text, task_wait_text(&task, task_seen_wait_ns(&task)).text,
-            task_sleep_text(&task).text, task_wait_text(&task, task_seen_worst_ns(&task)).text,
-            text_count(task.switch_outs).text, text_count(thread->migrations).text, task.name);
+        output_line("  %-5s %8s %8s %8s %8s %8s %9s %6s  %s", snapshot_label(snapshot, thread).text,
+                    text_id(task.tid).text, run.text,
+                    thread_wait_text(&task, thread_seen_wait_ns(&task)).text,
+                    thread_sleep_text(&task).text,
+                    thread_wait_text(&task, thread_seen_worst_ns(&task)).text,
+                    text_count(task.switch_outs).text, text_count(task.migrations).text,
+                    strings_get(snapshot->strings, task.name));
     }
     if (has_partial)
         output_line(
@@ -44,15 +45,15 @@ void info_write_tasks(const struct invocation *invocation, const struct snapshot
         output_line("  ~ doubtful: events are missing from its runs, sleeps or delays");
 }
 
-void info_write_processors(const struct invocation *invocation, const struct census *census)
+void info_write_processors(const struct invocation *invocation, const struct snapshot *snapshot)
 {
-    if (census->cpus.count == 0 || census->totals.switches == UNKNOWN)
+    if (snapshot->cpus.count == 0 || snapshot->totals.switches == UNKNOWN)
         return;
     output_newline();
     output_heading(invocation, "  %5s %9s %8s %8s %8s", "cpu", "switches", "threads", "busy",
                    "idle");
-    for (size_t i = 0; i < census->cpus.count; i++) {
-        const struct cpu_totals *cpu = &census->cpus.items[i];
+    for (size_t i = 0; i < snapshot->cpus.count; i++) {
+        const struct cpu *cpu = &snapshot->cpus.items[i];
         output_line("  %5s %9s %8s %8s %8s", text_id(cpu->cpu).text, text_count(cpu->switches).text,
                     text_count(cpu->threads).text, text_duration(cpu->busy_ns).text,
                     text_duration(cpu->idle_ns).text);

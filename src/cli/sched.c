@@ -1,44 +1,20 @@
+/* `weft sched`: a trace's runs. */
 #include "output.h"
 
-static struct location location_of(const struct snapshot *snapshot, const struct run *run)
-{
-    if (run->entry != UNKNOWN) {
-        struct index_entry entry = index_entry_at(snapshot->entries, run->entry);
-        return index_entry_location(&entry);
-    }
-    /* An entry is a record of its list. */
-    struct location location = { NO_STREAM, run->tid, run->cpu, run->order, run->start, run->time };
-    for (uint32_t i = 0; i < snapshot->trace->streams.count; i++) {
-        int64_t list = snapshot->trace->streams.items[i].id;
-        if (list == run->cpu || snapshot->trace->streams.count == 1)
-            location.stream = i;
-    }
-    return location;
-}
-
-static uint64_t start_of(const struct snapshot *snapshot, const struct run *run)
-{
-    return snapshot->trace->sharding == BY_CORE ? snapshot_start_of(snapshot, run->entry)
-                                                : run->start;
-}
-
-/* A run's ticks. Only a capture knows when one ends. */
+/* Returns a run's ticks, if both its ends were recorded. */
 static uint64_t duration_of(const struct snapshot *snapshot, const struct run *run)
 {
-    if (!traits_of(snapshot->trace).has_timed_runs)
-        return UNKNOWN;
-    struct index_entry entry = index_entry_at(snapshot->entries, run->entry);
-    return index_entry_duration(&entry);
+    return trace_has(snapshot->trace, CAP_EXACT_RUNS) ? run_duration(run) : UNKNOWN;
 }
 
 static void write_json_run(struct json *json, const struct snapshot *snapshot,
                            const struct run *run)
 {
-    struct location location = location_of(snapshot, run);
+    struct location location = snapshot_run_location(snapshot, run);
     json_begin_object(json, NULL);
     json_id(json, "cpu", run->cpu);
     json_id(json, "tid", run->tid);
-    json_count(json, "start", start_of(snapshot, run));
+    json_count(json, "start", run->start);
     json_count(json, "length", run->length);
     json_count(json, "duration_ns", clock_ns(&snapshot->trace->clock, duration_of(snapshot, run)));
     output_json_location(json, snapshot, &location);
@@ -47,8 +23,8 @@ static void write_json_run(struct json *json, const struct snapshot *snapshot,
 
 static void write_run(const struct snapshot *snapshot, const struct run *run)
 {
-    struct location location = location_of(snapshot, run);
-    if (traits_of(snapshot->trace).has_timed_runs) {
+    struct location location = snapshot_run_location(snapshot, run);
+    if (trace_has(snapshot->trace, CAP_EXACT_RUNS)) {
         output_line("%6s %14s %9s %10s  %s", text_id(run->cpu).text,
                     snapshot_time_text(snapshot, run->time).text,
                     clock_duration_text(&snapshot->trace->clock, duration_of(snapshot, run)).text,
@@ -57,7 +33,7 @@ static void write_run(const struct snapshot *snapshot, const struct run *run)
         return;
     }
     output_line("%6s %10s %15s %15s %14s %18s  %s", text_id(run->cpu).text, text_id(run->tid).text,
-                text_count(start_of(snapshot, run)).text, text_count(run->length).text,
+                text_count(run->start).text, text_count(run->length).text,
                 snapshot_time_text(snapshot, run->time).text,
                 text_id((int64_t)snapshot_timestamp(snapshot, location.stream, run->time)).text,
                 position_text(snapshot->trace, &location).text);
@@ -69,31 +45,21 @@ static int by_order(const void *left, const void *right)
     return 0;
 }
 
-/* One thread's runs in its own order, a serial file's in the file's, and any others by cpu. */
-static struct table *runs_to_list(const struct invocation *invocation,
-                                  const struct snapshot *snapshot, const struct schedule *schedule)
-{
-    struct table *runs = schedule_by_cpu(schedule);
-    if (given(invocation, OPTION_THREAD))
-        table_sort(runs, run_compare);
-    else if (snapshot->trace->sharding == BY_LIST &&
-             snapshot->trace->schedule_file_paths[SCHEDULE_FILE_SERIAL])
-        table_sort(runs, by_order);
-    return runs;
-}
-
+/* Lists one thread's runs in its own order, a serial file's in the file's, and others by cpu. */
 static uint64_t write_runs(const struct invocation *invocation, const struct snapshot *snapshot,
                            const struct schedule *schedule)
 {
     bool as_json = given(invocation, OPTION_JSON);
-    struct table *runs = runs_to_list(invocation, snapshot, schedule);
+    struct table *runs = runs_sorted(schedule->runs, given(invocation, OPTION_THREAD) ? run_compare
+                                                     : schedule->is_serial            ? by_order
+                                                                           : run_compare_by_cpu);
     struct json json = { 0 };
     if (as_json) {
         json = output_json();
         json_string(&json, "format", snapshot->trace->format_name);
         json_string(&json, "account", schedule->name);
         json_begin_array(&json, "runs");
-    } else if (traits_of(snapshot->trace).has_timed_runs) {
+    } else if (trace_has(snapshot->trace, CAP_EXACT_RUNS)) {
         output_heading(invocation, "%6s %14s %9s %10s  %s", "cpu", "time", "duration", "position",
                        "thread");
     } else {
@@ -120,38 +86,30 @@ static uint64_t write_runs(const struct invocation *invocation, const struct sna
     return written;
 }
 
-static struct schedule *load_schedule(const struct invocation *invocation,
-                                      const struct snapshot *snapshot, struct error *error)
-{
-    if (snapshot->trace->sharding != BY_OUTPUT)
-        return schedule_of(snapshot);
-    struct sched_log *sched_log =
-        sched_log_load(snapshot->trace, invocation->workspace.scan_config.pager);
-    struct schedule *schedule = schedule_with_recording(invocation, snapshot, sched_log, error);
-    sched_log_free(sched_log);
-    return schedule;
-}
-
 static enum status report(const struct invocation *invocation, const struct snapshot *snapshot,
                           struct error *error)
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
-    struct schedule *schedule = load_schedule(invocation, snapshot, error);
-    if (!schedule)
+    struct schedule own = { .name = snapshot->trace->texts.schedule_source,
+                            .runs = snapshot->runs };
+    struct schedule *listed = NULL;
+    if (trace_has(snapshot->trace, CAP_RUN_RECORDS) &&
+        !(listed =
+              listing_schedule(snapshot, invocation->trace_path, &invocation->workspace, error)))
         return STATUS_TROUBLE;
     bool filtered = given(invocation, OPTION_THREAD) || given(invocation, OPTION_CPU);
-    bool no_match =
-        write_runs(invocation, snapshot, schedule) == 0 && filtered && invocation->count > 0;
+    bool no_match = write_runs(invocation, snapshot, listed ? listed : &own) == 0 && filtered &&
+                    invocation->count > 0;
     if (no_match)
         output_complaint("%s: no run matches", snapshot->trace->path);
-    schedule_free(schedule);
+    schedule_free(listed);
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_snapshot(invocation, SNAPSHOT_WHOLE, error, report);
+    return with_snapshot(invocation, SNAPSHOT_RUNS, error, report);
 }
 
 const struct command command_sched = {

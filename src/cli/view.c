@@ -35,7 +35,7 @@ static void write_json(const struct trace *trace, const struct decoded_record *d
     json_string(&json, "stream", trace_stream_name(trace, decoded->stream).text);
     json_string(&json, "address", record->address == UNKNOWN ? NULL : address.text);
     json_timestamp(&json, "timestamp", record->timestamp);
-    if (traits_of(trace).has_timed_records)
+    if (trace_has(trace, CAP_RECORD_TIMES))
         json_id(&json, "cpu", record->cpu);
     json_end_object(&json);
 }
@@ -61,15 +61,15 @@ static bool write_record(void *context, const struct decoded_record *decoded)
     struct str64 thread = record->tid == NO_ID ? (struct str64){ "-" } : text_thread(record->tid);
     if (given(viewer->invocation, OPTION_JSON)) {
         write_json(trace, decoded);
-    } else if (trace_is_flat(trace)) {
+    } else if (!trace_has(trace, CAP_TIMES)) {
         output_line("%12" PRIu64 "  %s", record->number, decoded->text.text);
-    } else if (traits_of(trace).has_timed_records) {
+    } else if (trace_has(trace, CAP_RECORD_TIMES)) {
         output_line("%10" PRIu64 " %16s  %-8s %s", record->number,
                     timestamp_text(&trace->clock, record->timestamp).text, thread.text,
                     decoded->text.text);
     } else {
         /* A thread's stream is named on every line. Any other is named once. */
-        if (decoded->stream != viewer->stream && trace->sharding != BY_THREAD &&
+        if (decoded->stream != viewer->stream && !trace_has(trace, CAP_THREAD_STREAMS) &&
             trace->streams.count > 1)
             output_heading(viewer->invocation, "# %s",
                            trace_stream_name(trace, decoded->stream).text);
@@ -114,7 +114,8 @@ static void parallel_search_from(struct viewer *viewer, struct location from, st
         .complain = complain,
         .context = viewer,
     };
-    bool follows_thread = !reader && snapshot->trace->sharding == BY_CORE && snapshot->complete &&
+    bool follows_thread = !reader && trace_has(snapshot->trace, CAP_CORE_STREAMS) &&
+                          snapshot->complete &&
                           search_plan_has_turns(&viewer->filter, snapshot->trace);
     viewer->has_run_away = wants_more(viewer) && (follows_thread ? search_all_turns : search_all)(
                                                      &search) == SEARCH_RUNAWAY;
@@ -125,13 +126,10 @@ static uint32_t estimate_parts_before(const struct trace *trace, uint32_t stream
                                       struct seek_target target)
 {
     uint32_t last = trace->streams.items[stream].parts - 1;
-    if (target.unit == SEEK_INSTRUCTION)
-        return trace->chunk_instructions > 0
-                   ? (uint32_t)min_u64((target.ordinal - 1) / trace->chunk_instructions, last)
-                   : 0;
     uint32_t parts = 0;
-    while (parts < last && trace->format->records_before_part &&
-           trace->format->records_before_part(trace, stream, parts + 1) < target.ordinal)
+    while (parts < last && trace->format->ordinal_before_part &&
+           trace->format->ordinal_before_part(trace, stream, parts + 1, target.unit) <
+               target.ordinal)
         parts++;
     return parts;
 }
@@ -159,7 +157,7 @@ static bool view_stream(struct viewer *viewer, struct location location)
 {
     const struct trace *trace = viewer->loaded.trace;
     struct seek_target target = position_seek_target(&location);
-    if (target.ordinal > FAR_ORDINAL && (trace_has_instructions(trace) || trace_is_flat(trace)))
+    if (target.ordinal > FAR_ORDINAL && trace_has(trace, CAP_ADDRESSES))
         count_up_to(viewer, location.stream, target);
     struct reader *reader = trace->format->reader_open(trace, location.stream, 0);
     viewer->progress_ms = worker_monotonic_ms();

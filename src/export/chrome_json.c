@@ -49,9 +49,10 @@ static void write_times(struct writer *writer, const char *category, uint64_t st
     json_begin_object(&writer->json, "args");
 }
 
-static int64_t pid_of(const struct thread *thread)
+static int64_t pid_of(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
-    return thread->pid == NO_ID ? thread->tid : thread->pid;
+    int64_t pid = snapshot_thread_row(snapshot, thread).pid;
+    return pid == NO_ID ? thread->tid : pid;
 }
 
 /* Perfetto's tids have 32 bits and a cpu's id has 64, so one that does not fit goes by its rank. */
@@ -122,27 +123,26 @@ static void write_cpus(struct writer *writer)
     lanes_free(lanes);
 }
 
-/* A trace's time may run backwards, and each core of a replay has its own. So a stint starts no
+/* A trace's time may run backwards, and each core of a replay has its own. So a run starts no
  * earlier than its track has reached. */
-static void write_on_thread(struct writer *writer, int64_t pid, const struct stint *stint,
+static void write_on_thread(struct writer *writer, int64_t pid, const struct run *run,
                             uint64_t *reached)
 {
-    const struct location *location = &stint->location;
-    if (location->time == UNKNOWN || !export_wants(writer->export, location, stint->end_time))
+    const struct snapshot *snapshot = writer->export->snapshot;
+    struct location location = snapshot_run_location(snapshot, run);
+    if (run->time == UNKNOWN || !export_wants(writer->export, &location, run->end_time))
         return;
-    uint64_t start = max_u64(location->time, *reached);
-    *reached = stint->end_time == UNKNOWN ? start : max_u64(stint->end_time, start);
+    uint64_t start = max_u64(run->time, *reached);
+    *reached = run->end_time == UNKNOWN ? start : max_u64(run->end_time, start);
     begin_event(&writer->json, "X",
-                location->cpu == NO_ID
-                    ? "running"
-                    : str64_printf("cpu %.20s", text_id(location->cpu).text).text,
-                pid, location->tid);
+                run->cpu == NO_ID ? "running"
+                                  : str64_printf("cpu %.20s", text_id(run->cpu).text).text,
+                pid, run->tid);
     write_times(writer, "thread", start, *reached);
-    json_id(&writer->json, "cpu", location->cpu);
-    json_count(&writer->json, "instructions", stint->instructions);
-    json_string(&writer->json, "ended_by", end_reason_id(stint->end_reason));
-    json_string(&writer->json, "position",
-                position_text(writer->export->snapshot->trace, location).text);
+    json_id(&writer->json, "cpu", run->cpu);
+    json_count(&writer->json, "instructions", run->length);
+    json_string(&writer->json, "ended_by", end_reason_id(run->end_reason));
+    json_string(&writer->json, "position", position_text(snapshot->trace, &location).text);
     end_event(&writer->json);
 }
 
@@ -151,87 +151,81 @@ static void write_threads(struct writer *writer)
     const struct export *export = writer->export;
     const struct snapshot *snapshot = export->snapshot;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
-        uint64_t reached = 0;
+        const struct thread_ref *thread = &snapshot->threads.items[i];
         if (export->filter->tid != NO_ID && export->filter->tid != thread->tid)
             continue;
-        name_track(&writer->json, "thread_name", pid_of(thread), thread->tid,
+        int64_t pid = pid_of(snapshot, thread);
+        name_track(&writer->json, "thread_name", pid, thread->tid,
                    snapshot_thread_name(snapshot, thread->tid, thread->start_time).text);
-        for (uint64_t row = thread->first; row < thread->end && !ferror(export->file);) {
-            struct stint stint = stint_from(snapshot, export->markers, row);
-            write_on_thread(writer, pid_of(thread), &stint, &reached);
-            row = stint.end_row;
+        if (thread->first == thread->end)
+            continue;
+        uint64_t reached = 0;
+        uint64_t last = runs_find_entry(snapshot->runs, thread->end - 1);
+        for (uint64_t row = runs_find_entry(snapshot->runs, thread->first);
+             row <= last && !ferror(export->file); row++) {
+            struct run run = run_at(snapshot->runs, row);
+            write_on_thread(writer, pid, &run, &reached);
         }
     }
 }
 
-/* A run whose end the scheduler log does not tell is an event without length. */
-static void write_sched_log_cpus(struct writer *writer, const struct table *stints)
+/* A run whose end the log does not tell is an event without length. One on no cpu was skipped. */
+static void write_logged_cpus(struct writer *writer)
 {
+    struct table *runs = runs_sorted(writer->export->logged_runs, run_compare_by_cpu);
     int64_t cpu = NO_ID;
     int64_t rank = 0;
     int64_t track = 0;
     uint64_t reached = 0;
     name_track(&writer->json, "process_name", CPUS_PID, CPUS_PID, "CPUs");
-    for (uint64_t row = 0; row < table_count(stints) && !ferror(writer->json.file); row++) {
-        struct stint stint = stint_at(stints, row);
-        if (stint.location.cpu != cpu) {
-            cpu = stint.location.cpu;
+    for (uint64_t row = 0; row < table_count(runs) && !ferror(writer->json.file); row++) {
+        struct run run = run_at(runs, row);
+        if (run.cpu != cpu && run.cpu != NO_ID) {
+            cpu = run.cpu;
             track = open_cpu_track(writer, "cpu", cpu, rank++);
             reached = 0;
         }
-        if (stint.location.time == UNKNOWN)
+        if (run.cpu == NO_ID || run.time == UNKNOWN)
             continue;
-        stint.location.time = max_u64(stint.location.time, reached);
-        reached = stint.end_time == UNKNOWN ? stint.location.time
-                                            : max_u64(stint.end_time, stint.location.time);
-        write_on_cpu(writer, track, &stint.location, reached);
+        run.time = max_u64(run.time, reached);
+        reached = run.end_time == UNKNOWN ? run.time : max_u64(run.end_time, run.time);
+        struct location location = snapshot_run_location(writer->export->snapshot, &run);
+        write_on_cpu(writer, track, &location, reached);
     }
+    table_free(runs);
 }
 
-static int by_thread(const void *left, const void *right)
-{
-    const struct stint *a = left;
-    const struct stint *b = right;
-    ORDER_BY(a->location.tid, b->location.tid);
-    ORDER_BY(a->start, b->start);
-    ORDER_BY(a->location.time, b->location.time);
-    return 0;
-}
-
-static void write_sched_log_threads(struct writer *writer, const struct table *by_cpu)
+static void write_logged_threads(struct writer *writer)
 {
     const struct export *export = writer->export;
-    struct table *stints = table_new(table_pager(by_cpu), sizeof(struct stint));
+    struct table *runs = runs_sorted(export->logged_runs, run_compare);
     int64_t tid = NO_ID;
     uint64_t reached = 0;
-    table_append_range(stints, by_cpu, 0, table_count(by_cpu));
-    table_sort(stints, by_thread);
-    for (uint64_t row = 0; row < table_count(stints) && !ferror(export->file); row++) {
-        struct stint stint = stint_at(stints, row);
-        if (export->filter->tid != NO_ID && export->filter->tid != stint.location.tid)
+    for (uint64_t row = 0; row < table_count(runs) && !ferror(export->file); row++) {
+        struct run run = run_at(runs, row);
+        if (run.cpu == NO_ID || (export->filter->tid != NO_ID && export->filter->tid != run.tid))
             continue;
-        if (stint.location.tid != tid) {
-            tid = stint.location.tid;
+        if (run.tid != tid) {
+            tid = run.tid;
             reached = 0;
             name_track(&writer->json, "thread_name", tid, tid,
                        snapshot_thread_name(export->snapshot, tid, UNKNOWN).text);
         }
-        write_on_thread(writer, tid, &stint, &reached);
+        write_on_thread(writer, tid, &run, &reached);
     }
-    table_free(stints);
+    table_free(runs);
 }
 
 static void write_finding(struct writer *writer, const struct finding *finding)
 {
     const struct snapshot *snapshot = writer->export->snapshot;
-    const struct thread *thread =
+    const struct thread_ref *thread =
         snapshot_thread_at(snapshot, finding->location.tid, finding->location.time);
     if (finding->location.time == UNKNOWN ||
         !export_wants(writer->export, &finding->location, finding->location.time))
         return;
     begin_event(&writer->json, "i", check_entry(finding->check)->id,
-                thread ? pid_of(thread) : CPUS_PID, thread ? thread->tid : CPUS_PID);
+                thread ? pid_of(snapshot, thread) : CPUS_PID, thread ? thread->tid : CPUS_PID);
     json_string(&writer->json, "s", thread ? "t" : "g");
     write_times(writer, "finding", finding->location.time, UNKNOWN);
     json_string(&writer->json, "severity", severity_name(finding->severity));
@@ -246,9 +240,9 @@ void export_perfetto(const struct export *export)
     struct writer writer = { export, { .file = export->file, .indented_depth = 2 } };
     json_begin_object(&writer.json, NULL);
     json_begin_array(&writer.json, "traceEvents");
-    if (export->stints) {
-        write_sched_log_cpus(&writer, export->stints);
-        write_sched_log_threads(&writer, export->stints);
+    if (export->logged_runs) {
+        write_logged_cpus(&writer);
+        write_logged_threads(&writer);
     } else {
         write_cpus(&writer);
         write_threads(&writer);

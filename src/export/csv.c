@@ -30,33 +30,30 @@ static void write_text(FILE *file, const char *text)
     fputs("\",", file);
 }
 
-static void write_row(const struct export *export, const struct stint *stint)
+static void write_row(const struct export *export, const struct run *run,
+                      const struct location *location)
 {
     const struct snapshot *snapshot = export->snapshot;
     const struct trace *trace = snapshot->trace;
-    const struct location *location = &stint->location;
-    struct task task;
-    snapshot_task(snapshot, snapshot_thread_at(snapshot, location->tid, location->time), &task);
-    write_count(export->file, (uint64_t)location->cpu);
-    write_count(export->file, (uint64_t)location->tid);
-    if (*task.name)
-        write_text(export->file, task.name);
+    const char *name =
+        snapshot_thread_comm(snapshot, snapshot_thread_at(snapshot, run->tid, run->time));
+    write_count(export->file, (uint64_t)run->cpu);
+    write_count(export->file, (uint64_t)run->tid);
+    if (*name)
+        write_text(export->file, name);
     else
         fputc(',', export->file);
-    write_count(export->file, snapshot_offset_ns(snapshot, location->time));
-    bool is_glimpse =
-        !export->stints &&
-        index_entry_at(snapshot->entries, stint->end_row - 1).flags & INDEX_ENTRY_START_UNKNOWN;
-    write_count(export->file,
-                is_glimpse ? UNKNOWN
-                           : clock_elapsed_ns(&trace->clock, location->time, stint->end_time));
-    write_count(export->file, snapshot_timestamp(snapshot, location->stream, location->time));
-    write_count(export->file, stint->start);
-    write_count(export->file, stint->instructions);
-    fprintf(export->file, "%s,%s,%s\n", end_reason_id(stint->end_reason),
-            stint->syscall == UINT32_MAX
+    write_count(export->file, snapshot_offset_ns(snapshot, run->time));
+    write_count(export->file, run->flags & RUN_START_UNKNOWN
+                                  ? UNKNOWN
+                                  : clock_elapsed_ns(&trace->clock, run->time, run->end_time));
+    write_count(export->file, snapshot_timestamp(snapshot, location->stream, run->time));
+    write_count(export->file, run->start);
+    write_count(export->file, run->length);
+    fprintf(export->file, "%s,%s,%s\n", end_reason_id(run->end_reason),
+            run->syscall == NO_SYSCALL
                 ? ""
-                : trace_syscall_name(trace, location->stream, stint->syscall).text,
+                : trace_syscall_name(trace, location->stream, run->syscall).text,
             position_text(trace, location).text);
 }
 
@@ -65,12 +62,15 @@ void export_csv(const struct export *export)
     fputs(
         "cpu,tid,name,offset_ns,duration_ns,timestamp,start,length,ended_by,system_call,position\n",
         export->file);
-    uint64_t count = table_count(export->stints ? export->stints : export->snapshot->entries);
-    for (uint64_t row = 0; row < count && !ferror(export->file);) {
-        struct stint stint = export->stints ? stint_at(export->stints, row)
-                                            : stint_from(export->snapshot, export->markers, row);
-        if (export_wants(export, &stint.location, stint.end_time))
-            write_row(export, &stint);
-        row = export->stints ? row + 1 : stint.end_row;
+    struct table *logged =
+        export->logged_runs ? runs_sorted(export->logged_runs, run_compare_by_cpu) : NULL;
+    const struct table *runs = logged ? logged : export->snapshot->runs;
+    for (uint64_t row = 0; row < table_count(runs) && !ferror(export->file); row++) {
+        struct run run = run_at(runs, row);
+        struct location location = snapshot_run_location(export->snapshot, &run);
+        /* What a log skips ran nowhere. */
+        if ((!logged || run.cpu != NO_ID) && export_wants(export, &location, run.end_time))
+            write_row(export, &run, &location);
     }
+    table_free(logged);
 }

@@ -19,8 +19,8 @@ static bool is_ordinal(const struct position *position)
 }
 
 /* The instructions of the index entries that overlap a stretch of time. */
-static struct cut_range clip_by_time(const struct snapshot *snapshot, const struct thread *thread,
-                                     uint64_t from, uint64_t to)
+static struct cut_range clip_by_time(const struct snapshot *snapshot,
+                                     const struct thread_ref *thread, uint64_t from, uint64_t to)
 {
     struct cut_range cut_range = { thread, UNKNOWN, 0 };
     for (uint64_t row = thread->first; row < thread->end; row++) {
@@ -78,7 +78,7 @@ bool cut_choose(struct cut_plan *cut_plan, const struct position *from, const st
     if (times[0] > times[1] || ordinals[0] > ordinals[1])
         return error_set(error, "%s: --from is after --to", snapshot->trace->path);
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
+        const struct thread_ref *thread = &snapshot->threads.items[i];
         if (is_one_thread && named->scope == SCOPE_THREAD && thread->tid != named->id)
             continue;
         struct cut_range cut_range = clip_by_time(snapshot, thread, times[0], times[1]);

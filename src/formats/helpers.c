@@ -5,49 +5,21 @@
 #include "weft/base/path.h"
 #include "weft/model/format.h"
 
-static void begin(struct trace *trace, const struct container *container, enum sharding sharding,
-                  const char *name)
+void format_begin(struct trace *trace, const struct container *container, const char *name)
 {
     trace->format_name = name;
     trace->has_all_streams = true;
-    trace->sharding = sharding;
     trace->clock.ns_per_tick = 1000;
     trace->decompression_bytes = source_need(container);
     VECTOR_PUSH(&trace->facts,
                 (struct fact){ "container", str512_printf("%s", container->name), UNKNOWN });
 }
 
-void format_begin_single(struct trace *trace, const struct container *container,
-                         enum sharding sharding, const char *name)
+void format_begin_single(struct trace *trace, const struct container *container, const char *name)
 {
-    begin(trace, container, sharding, name);
+    format_begin(trace, container, name);
     VECTOR_PUSH(&trace->streams, (struct stream){ trace->path, NO_ID, NO_ID, NO_ID, NO_ID, UNKNOWN,
                                                   container->size, 1, NULL });
-}
-
-void format_begin_derived(struct trace *trace, const struct container *container,
-                          enum sharding sharding, const char *name)
-{
-    begin(trace, container, sharding, name);
-    trace->capabilities =
-        CAP_TIMES | CAP_NUMA_NODES | CAP_SECOND_SCHEDULE | CAP_RECORD_CPUS | CAP_RUN_RECORDS;
-    trace->texts.schedule_source = sharding == BY_LIST ? "schedule file" : "journal";
-    trace->texts.without_gaps = "A list of runs leaves out most timestamps, so it shows no gaps.";
-    trace->texts.how_to_check =
-        "A schedule file is checked against its trace: open that, or add --first-violation.";
-    trace->source_path = path_parent(container->path);
-}
-
-void format_skip_record_checks(const struct trace *trace, const char **reasons)
-{
-    const char *reason = trace->sharding == BY_LIST
-                             ? "a schedule file holds no records of threads"
-                             : "a simulator's journal holds no records of threads";
-    for (enum check check = 0; check < CHECK_COUNT; check++) {
-        unsigned inputs = check_entry(check)->inputs;
-        if (inputs & FOR_RECORDS && !(inputs & (FOR_SCHEDULE_FILES | FOR_RECORD_FILES)))
-            reasons[check] = reason;
-    }
 }
 
 enum check format_check_of(const struct source *source)

@@ -66,7 +66,7 @@ static enum opening open_as(const struct format *format, struct trace *trace, co
     trace->format = format;
     enum opening opening = format->open(trace, path, error);
     struct runaways runaways = pattern_runaways();
-    if (opening == OPENING_DONE && trace_is_report(trace) && runaways.count > before)
+    if (opening == OPENING_DONE && trace_has(trace, CAP_COUNTERS) && runaways.count > before)
         findings_add(&trace->findings, finding_at(CHECK_UNREAD_DATA, location_nowhere()),
                      "%s: weft has given up on the line with \"%s\", which takes too many steps to "
                      "match",

@@ -1,10 +1,7 @@
 /* An entry is named by the hash of its key, and holds, in this machine's byte order:
  *
- *     | key | summary | counts | context | findings | cache extra | index entries | census | CRC-64
- * of all that
- * |
+ *     key, summary, counts, context, findings, cache extra, index entries, scan tables, CRC-64
  *
- * Only a kernel capture has a census.
  * A list is its count and then its items. A table's items are batches of packed rows.
  *
  * The key has the build's identity, because a scan's findings change with every check that is
@@ -181,58 +178,88 @@ static void get_findings(struct cache_file *cache_file, struct findings *finding
     free(message);
 }
 
-static void put_census(struct cache_file *cache_file, struct index *index)
+static void put_name(struct cache_file *cache_file, const char *name)
 {
-    struct census census = index_read_census(index);
-    put_number(cache_file, census.tasks != NULL);
-    if (census.tasks) {
-        put(cache_file, &census.totals, sizeof census.totals);
-        put_number(cache_file, census.cpus.count);
-        for (size_t i = 0; i < census.cpus.count; i++)
-            put(cache_file, &census.cpus.items[i], sizeof census.cpus.items[i]);
-        put_number(cache_file, census.interrupts.count);
-        for (size_t i = 0; i < census.interrupts.count; i++)
-            put(cache_file, &census.interrupts.items[i], sizeof census.interrupts.items[i]);
-        put_table(cache_file, census.tasks);
-        put_table(cache_file, census.log.delays);
-        put_table(cache_file, census.log.stays);
-    }
-    census_clear(&census);
+    put_number(cache_file, strlen(name));
+    put(cache_file, name, strlen(name));
 }
 
-/* The delays go straight into the index's tables. */
-static struct census get_census(struct cache_file *cache_file, struct index *index)
+static uint32_t get_name(struct cache_file *cache_file, struct strings *strings)
 {
-    struct census census = census_empty();
-    struct cpu_totals cpu;
+    size_t size = (size_t)get_number(cache_file, MAX_LINE_BYTES);
+    char *name = memory_zeroed(size + 1, 1);
+    uint32_t id = get(cache_file, name, size) ? strings_intern(strings, name, size) : 0;
+    free(name);
+    return id;
+}
+
+static void put_scan_tables(struct cache_file *cache_file, struct index *index)
+{
+    struct scan_tables tables = index_read_tables(index);
+    put_number(cache_file, tables.threads != NULL);
+    if (tables.threads) {
+        put(cache_file, &tables.totals, sizeof tables.totals);
+        put_number(cache_file, tables.cpus.count);
+        for (size_t i = 0; i < tables.cpus.count; i++)
+            put(cache_file, &tables.cpus.items[i], sizeof tables.cpus.items[i]);
+        put_number(cache_file, tables.interrupts.count);
+        for (size_t i = 0; i < tables.interrupts.count; i++)
+            put(cache_file, &tables.interrupts.items[i], sizeof tables.interrupts.items[i]);
+        put_table(cache_file, tables.threads);
+        for (uint64_t row = 0; row < table_count(tables.threads); row++) {
+            struct thread thread = thread_at(tables.threads, row);
+            put_name(cache_file, strings_get(index_strings(index), thread.name));
+            put_name(cache_file, strings_get(index_strings(index), thread.first_program));
+        }
+        put_table(cache_file, tables.delays.delays);
+        put_table(cache_file, tables.delays.stays);
+    }
+    scan_tables_clear(&tables);
+}
+
+/* The names and the delays go straight into the index. */
+static struct scan_tables get_scan_tables(struct cache_file *cache_file, struct index *index)
+{
+    struct scan_tables tables = { 0 };
+    struct cpu cpu;
     struct str64 name;
     if (!get_number(cache_file, true))
-        return census;
-    get(cache_file, &census.totals, sizeof census.totals);
+        return tables;
+    get(cache_file, &tables.totals, sizeof tables.totals);
     for (uint64_t left = get_number(cache_file, UNKNOWN);
          left > 0 && get(cache_file, &cpu, sizeof cpu); left--)
-        VECTOR_PUSH(&census.cpus, cpu);
+        VECTOR_PUSH(&tables.cpus, cpu);
     for (uint64_t left = get_number(cache_file, UNKNOWN);
          left > 0 && get(cache_file, &name, sizeof name); left--) {
         name.text[sizeof name.text - 1] = '\0';
-        VECTOR_PUSH(&census.interrupts, name);
+        VECTOR_PUSH(&tables.interrupts, name);
     }
-    census.tasks = table_new(index_pager(index), sizeof(struct task));
-    census.log = index_delay_log(index);
-    get_table(cache_file, census.tasks, NO_STREAM);
-    get_table(cache_file, census.log.delays, NO_STREAM);
-    get_table(cache_file, census.log.stays, NO_STREAM);
-    cache_file->failed |= census.totals.delays != table_count(census.log.delays);
-    return census;
+    tables.threads = table_new(index_pager(index), sizeof(struct thread));
+    get_table(cache_file, tables.threads, NO_STREAM);
+    for (uint64_t row = 0; row < table_count(tables.threads); row++) {
+        struct thread thread = thread_at(tables.threads, row);
+        thread.name = get_name(cache_file, index_strings(index));
+        thread.first_program = get_name(cache_file, index_strings(index));
+        table_write(tables.threads, row, 1, &thread);
+    }
+    tables.delays = index_delay_log(index);
+    get_table(cache_file, tables.delays.delays, NO_STREAM);
+    get_table(cache_file, tables.delays.stays, NO_STREAM);
+    tables.delays.count = table_count(tables.delays.delays);
+    return tables;
 }
 
-static void drop_census(struct census *census)
+static void finish_scan_tables(struct index *index, struct scan_tables tables, bool is_sound)
 {
-    if (census->tasks) {
-        table_truncate(census->log.delays, 0);
-        table_truncate(census->log.stays, 0);
+    if (tables.threads && is_sound) {
+        strings_freeze(index_strings(index));
+        index_publish_tables(index, tables);
+    } else if (tables.threads) {
+        strings_clear(index_strings(index));
+        table_truncate(tables.delays.delays, 0);
+        table_truncate(tables.delays.stays, 0);
+        scan_tables_clear(&tables);
     }
-    census_clear(census);
 }
 
 static struct cache_file *cache_file_new(FILE *file)
@@ -262,15 +289,12 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     get_findings(cache_file, &findings, stream);
     get_table(cache_file, index_cache_extra(index, stream), NO_STREAM);
     get_table(cache_file, index_entries(index, stream), stream);
-    struct census census = get_census(cache_file, index);
+    struct scan_tables tables = get_scan_tables(cache_file, index);
     uint64_t checksum = cache_file->checksum;
     bool is_sound = get_number(cache_file, UNKNOWN) == checksum && !cache_file->failed &&
                     context == trace->format->cache_key(trace, stream, &summary) &&
                     trace->format->restore(trace, stream, index_cache_extra(index, stream));
-    if (is_sound && census.tasks)
-        index_publish_census(index, census);
-    else
-        drop_census(&census);
+    finish_scan_tables(index, tables, is_sound);
     if (is_sound)
         index_publish(index, stream, &summary, &findings);
     else
@@ -331,7 +355,7 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         put_findings(cache_file, &findings);
         put_table(cache_file, index_cache_extra(index, stream));
         put_table(cache_file, entries);
-        put_census(cache_file, index);
+        put_scan_tables(cache_file, index);
         put_number(cache_file, cache_file->checksum);
         free(cache_file);
         is_kept = cache_dir_finish(cache, name, &draft, error);

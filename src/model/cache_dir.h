@@ -1,5 +1,5 @@
 /* The cache's directory: files that appear whole or not at all, up to a total size.
- * Private to src/store. */
+ * */
 #ifndef WEFT_MODEL_CACHE_DIR_H
 #define WEFT_MODEL_CACHE_DIR_H
 

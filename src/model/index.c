@@ -14,11 +14,12 @@ struct stream_index {
 };
 
 struct index {
-    pthread_mutex_t lock; /* guards the summaries, the findings and the census */
+    pthread_mutex_t lock; /* guards the summaries, the findings and the tables */
     struct pager *pager;
     struct stream_index *streams;
     size_t stream_count;
-    struct census census;
+    struct scan_tables tables;
+    struct strings strings;
     struct delay_log delay_log;
     uint64_t total_bytes;
     uint64_t worker_bytes;
@@ -36,8 +37,8 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->pager = pager;
     index->streams = memory_zeroed(stream_count, sizeof *index->streams);
     index->stream_count = stream_count;
-    index->census = census_empty();
-    index->delay_log = (struct delay_log){ table_new(pager, sizeof(struct delay)),
+    index->tables.totals = UNKNOWN_TOTALS;
+    index->delay_log = (struct delay_log){ 0, table_new(pager, sizeof(struct delay)),
                                            table_new(pager, sizeof(struct queue_stay)) };
     table_spare_memory(index->delay_log.delays);
     table_spare_memory(index->delay_log.stays);
@@ -61,7 +62,8 @@ void index_free(struct index *index)
         table_free(index->streams[i].cache_extra);
         findings_clear(&index->streams[i].findings);
     }
-    census_clear(&index->census);
+    scan_tables_clear(&index->tables);
+    strings_clear(&index->strings);
     table_free(index->delay_log.delays);
     table_free(index->delay_log.stays);
     pthread_mutex_destroy(&index->lock);
@@ -131,20 +133,41 @@ struct delay_log index_delay_log(struct index *index)
     return index->delay_log;
 }
 
-void index_publish_census(struct index *index, struct census census)
+struct strings *index_strings(struct index *index)
+{
+    return &index->strings;
+}
+
+void index_publish_tables(struct index *index, struct scan_tables tables)
 {
     pthread_mutex_lock(&index->lock);
-    census_clear(&index->census);
-    index->census = census;
+    scan_tables_clear(&index->tables);
+    index->tables = tables;
     pthread_mutex_unlock(&index->lock);
 }
 
-struct census index_read_census(struct index *index)
+struct scan_tables index_read_tables(struct index *index)
 {
+    const struct scan_tables *tables = &index->tables;
     pthread_mutex_lock(&index->lock);
-    struct census copy = census_copy(&index->census);
+    struct scan_tables copy = { .totals = tables->totals, .delays = tables->delays };
+    if (tables->threads) {
+        copy.threads = table_new(index->pager, sizeof(struct thread));
+        table_append_range(copy.threads, tables->threads, 0, table_count(tables->threads));
+    }
+    for (size_t i = 0; i < tables->cpus.count; i++)
+        VECTOR_PUSH(&copy.cpus, tables->cpus.items[i]);
+    for (size_t i = 0; i < tables->interrupts.count; i++)
+        VECTOR_PUSH(&copy.interrupts, tables->interrupts.items[i]);
     pthread_mutex_unlock(&index->lock);
     return copy;
+}
+
+void scan_tables_clear(struct scan_tables *tables)
+{
+    table_free(tables->threads);
+    free(tables->cpus.items);
+    free(tables->interrupts.items);
 }
 
 bool index_advance(struct index *index, uint64_t bytes)

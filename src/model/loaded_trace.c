@@ -72,8 +72,8 @@ struct loaded_trace loaded_trace_open(const struct trace *trace, const struct wo
 {
     struct scan *scan = scan_new(trace, &workspace->scan_config, WHOLE_TRACE);
     return (struct loaded_trace){ trace, scan,
-                                  snapshot_take(trace, scan_index(scan), SNAPSHOT_WHOLE),
-                                  SNAPSHOT_WHOLE };
+                                  snapshot_take(trace, scan_index(scan), SNAPSHOT_ENTRIES),
+                                  SNAPSHOT_ENTRIES };
 }
 
 void loaded_trace_close(struct loaded_trace *loaded)
@@ -90,6 +90,6 @@ bool loaded_trace_complete(struct loaded_trace *loaded, const struct workspace *
     if (!workspace_scan(workspace, loaded->trace, loaded->scan))
         return false;
     snapshot_free(loaded->snapshot);
-    loaded->snapshot = snapshot_take(loaded->trace, scan_index(loaded->scan), loaded->depth);
+    loaded->snapshot = snapshot_take(loaded->trace, scan_index(loaded->scan), loaded->tables);
     return true;
 }

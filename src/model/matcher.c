@@ -55,7 +55,7 @@ static bool holds_known(struct interval interval, uint64_t value)
 static bool is_in_scope(const struct matcher *matcher, const struct record *record)
 {
     const struct record_filter *filter = &matcher->filter;
-    bool has_cpu = trace_is_capture(matcher->trace) || trace_is_listing(matcher->trace);
+    bool has_cpu = trace_has(matcher->trace, CAP_RECORD_CPUS);
     return (filter->tid == NO_ID || record_concerns(matcher->trace, record, filter->tid)) &&
            (filter->cpu == NO_ID || (has_cpu && record->cpu == filter->cpu)) &&
            holds_known(filter->times,
@@ -65,8 +65,8 @@ static bool is_in_scope(const struct matcher *matcher, const struct record *reco
 bool matcher_passes_record(const struct matcher *matcher, const struct record *record)
 {
     const struct record_filter *filter = &matcher->filter;
-    bool is_data = record->class == RECORD_DATA && !trace_is_capture(matcher->trace);
-    return (trace_has_instructions(matcher->trace) || is_in_scope(matcher, record)) &&
+    bool is_data = record->class == RECORD_DATA && trace_has(matcher->trace, CAP_ADDRESSES);
+    return (trace_has(matcher->trace, CAP_INSTRUCTIONS) || is_in_scope(matcher, record)) &&
            holds_known(filter->pcs, is_data ? record->value : record->address) &&
            holds_known(filter->addresses, is_data ? record->address : UNKNOWN) &&
            (!*filter->type.text ||

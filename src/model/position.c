@@ -53,16 +53,10 @@ static enum resolution in_stream(const struct lookup *lookup, uint32_t number)
 
 static uint32_t stream_named(const struct position *position, const struct trace *trace)
 {
-    static const enum position_scope scopes[] = {
-        [BY_THREAD] = SCOPE_THREAD, [BY_CORE] = SCOPE_CORE,    [BY_LIST] = SCOPE_CPU,
-        [BY_OUTPUT] = SCOPE_CORE,   [BY_KERNEL] = SCOPE_TRACE, [BY_ADDRESS] = SCOPE_TRACE,
-        [BY_FIGURE] = SCOPE_TRACE,
-    };
     if (position->scope == SCOPE_TRACE)
         return trace->streams.count == 1 ? 0 : NO_STREAM;
     for (uint32_t i = 0; i < trace->streams.count; i++) {
-        if (position->scope == scopes[trace->sharding] &&
-            trace->streams.items[i].id == position->id)
+        if (position->scope == trace->stream_scope && trace->streams.items[i].id == position->id)
             return i;
     }
     return NO_STREAM;
@@ -72,13 +66,13 @@ static enum resolution at_ordinal(const struct lookup *lookup)
 {
     const struct position *position = lookup->position;
     const struct snapshot *snapshot = lookup->snapshot;
-    if (trace_is_capture(snapshot->trace) && position->value > 0 &&
+    if (trace_has(snapshot->trace, CAP_RECORD_TIMES) && position->value > 0 &&
         (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
         return absent(lookup, str512_printf("a kernel capture has no instructions, and numbers all "
                                             "its events as one; try r120, T165@+1s or cpu3@+1s"));
-    if (trace_is_flat(snapshot->trace) &&
-        (position->scope != SCOPE_TRACE ||
-         (position->unit == AT_INSTRUCTION && !snapshot->trace->lists_instructions)))
+    if (!trace_has(snapshot->trace, CAP_TIMES) &&
+        (position->scope != SCOPE_TRACE || (position->unit == AT_INSTRUCTION &&
+                                            !trace_has(snapshot->trace, CAP_INSTRUCTION_RECORDS))))
         return absent(lookup, str512_printf("a %s has only records to go to, as in r120",
                                             snapshot->trace->format_name));
     uint32_t stream = stream_named(position, snapshot->trace);
@@ -90,15 +84,15 @@ static enum resolution at_ordinal(const struct lookup *lookup)
                                   : str512_printf("no stream is %s", scope_name(position).text));
     if (!snapshot->complete)
         return POSITION_NEEDS_SCAN;
-    const struct thread *thread = snapshot_thread(snapshot, position->id);
+    const struct thread_ref *thread = snapshot_thread(snapshot, position->id);
     if (!thread)
         return absent(lookup, str512_printf("there is no thread %" PRId64, position->id));
-    if (snapshot->trace->sharding == BY_THREAD && position->value > 0)
+    if (trace_has(snapshot->trace, CAP_THREAD_STREAMS) && position->value > 0)
         return in_stream(lookup, thread->stream); /* an interleaved file is numbered as one */
     if (position->unit == AT_RECORD && position->value > 0)
-        return absent(lookup,
-                      str512_printf("records are numbered by %s here, not by thread",
-                                    snapshot->trace->sharding == BY_CORE ? "core" : "list"));
+        return absent(
+            lookup, str512_printf("records are numbered by %s here, not by thread",
+                                  trace_has(snapshot->trace, CAP_CORE_STREAMS) ? "core" : "list"));
     uint64_t unbroken = thread->first_unnumbered == UNKNOWN
                             ? thread->instructions
                             : index_entry_at(snapshot->entries, thread->first_unnumbered).start;
@@ -124,7 +118,8 @@ static bool in_scope(const struct lookup *lookup, const struct index_entry *entr
     if (position->scope == SCOPE_CPU)
         return snapshot_cpu_of(lookup->snapshot, entry) == position->id;
     return position->scope == SCOPE_TRACE ||
-           (trace->sharding == BY_CORE && trace->streams.items[entry->stream].id == position->id);
+           (trace_has(trace, CAP_CORE_STREAMS) &&
+            trace->streams.items[entry->stream].id == position->id);
 }
 
 /* A simulated clock dates the start of each turn too. */
@@ -188,7 +183,7 @@ static bool is_nearer(uint64_t candidate, uint64_t best, uint64_t time)
 
 /* For a thread whose time never goes back: a row before which it has no nearer index entry than
  * after, or its end if it has none nearer than `best`. */
-static uint64_t first_worth_trying(const struct lookup *lookup, const struct thread *thread,
+static uint64_t first_worth_trying(const struct lookup *lookup, const struct thread_ref *thread,
                                    uint64_t time, uint64_t best)
 {
     const struct snapshot *snapshot = lookup->snapshot;
@@ -205,7 +200,7 @@ static uint64_t first_worth_trying(const struct lookup *lookup, const struct thr
 }
 
 /* Of index entries with one time, the first wins. */
-static void seek_nearer(const struct lookup *lookup, const struct thread *thread, uint64_t time,
+static void seek_nearer(const struct lookup *lookup, const struct thread_ref *thread, uint64_t time,
                         struct index_entry *best)
 {
     uint64_t row =
@@ -250,7 +245,7 @@ static enum resolution at_time(const struct lookup *lookup)
                                   clock_timestamp(&snapshot->trace->clock, snapshot->start_time)));
     struct index_entry best = { .time = UNKNOWN };
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
+        const struct thread_ref *thread = &snapshot->threads.items[i];
         bool is_meant =
             lookup->position->scope != SCOPE_THREAD || thread->tid == lookup->position->id;
         if (is_meant && thread->first < thread->end)

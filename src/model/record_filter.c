@@ -116,8 +116,8 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
 bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace)
 {
     /* An old file may hold several threads, and a new one is named for its only one. */
-    bool mixes_threads = trace->sharding == BY_CORE || trace->streams.count == 1;
-    return trace_has_instructions(trace) &&
+    bool mixes_threads = trace_has(trace, CAP_CORE_STREAMS) || trace->streams.count == 1;
+    return trace_has(trace, CAP_INSTRUCTIONS) &&
            (filter->cpu != NO_ID || !interval_is_any(filter->times) ||
             (filter->tid != NO_ID && mixes_threads));
 }

@@ -1,8 +1,8 @@
+/* Answers questions about a snapshot. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "snapshot_order.h"
 #include "weft/base/map.h"
 #include "weft/model/format.h"
 #include "weft/model/snapshot.h"
@@ -13,7 +13,7 @@ static size_t threads_before(const struct snapshot *snapshot, int64_t tid, uint6
     size_t first = 0;
     for (size_t end = snapshot->threads.count; first < end;) {
         size_t middle = first + (end - first) / 2;
-        const struct thread *thread = &snapshot->threads.items[middle];
+        const struct thread_ref *thread = &snapshot->threads.items[middle];
         bool is_first_of_tid = middle == 0 || thread[-1].tid != thread->tid;
         if (thread->tid < tid ||
             (thread->tid == tid && (is_first_of_tid || thread->start_time <= time)))
@@ -24,39 +24,66 @@ static size_t threads_before(const struct snapshot *snapshot, int64_t tid, uint6
     return first;
 }
 
-const struct thread *snapshot_thread_at(const struct snapshot *snapshot, int64_t tid, uint64_t time)
+const struct thread_ref *snapshot_thread_at(const struct snapshot *snapshot, int64_t tid,
+                                            uint64_t time)
 {
     size_t count = threads_before(snapshot, tid, time == UNKNOWN ? 0 : time);
-    const struct thread *thread = count > 0 ? &snapshot->threads.items[count - 1] : NULL;
+    const struct thread_ref *thread = count > 0 ? &snapshot->threads.items[count - 1] : NULL;
     return thread && thread->tid == tid ? thread : NULL;
 }
 
-const struct thread *snapshot_thread(const struct snapshot *snapshot, int64_t tid)
+const struct thread_ref *snapshot_thread(const struct snapshot *snapshot, int64_t tid)
 {
     return snapshot_thread_at(snapshot, tid, 0);
 }
 
-bool snapshot_task(const struct snapshot *snapshot, const struct thread *thread, struct task *task)
+struct thread snapshot_thread_row(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
-    if (!snapshot->census.tasks || !thread) {
-        *task = (struct task){ .run_ns = UNKNOWN, .samples = UNKNOWN };
-        return false;
-    }
-    *task = task_at(snapshot->census.tasks, (uint64_t)(thread - snapshot->threads.items));
-    task->name[sizeof task->name - 1] = '\0';
-    return true;
+    return thread ? thread_at(snapshot->threads.rows, (uint64_t)(thread - snapshot->threads.items))
+                  : thread_unknown(NO_ID);
+}
+
+const char *snapshot_thread_comm(const struct snapshot *snapshot, const struct thread_ref *thread)
+{
+    return strings_get(snapshot->strings, snapshot_thread_row(snapshot, thread).name);
 }
 
 struct str64 snapshot_thread_name(const struct snapshot *snapshot, int64_t tid, uint64_t time)
 {
-    struct task task;
-    snapshot_task(snapshot, snapshot_thread_at(snapshot, tid, time), &task);
-    return text_task(tid, task.name);
+    return text_task(tid, snapshot_thread_comm(snapshot, snapshot_thread_at(snapshot, tid, time)));
+}
+
+static bool starts_by_entry(const void *row, const void *entry)
+{
+    return ((const struct run *)row)->entry <= *(const uint64_t *)entry;
+}
+
+uint64_t runs_find_entry(const struct table *runs, uint64_t entry)
+{
+    return table_search(runs, 0, table_count(runs), starts_by_entry, &entry) - 1;
+}
+
+struct location snapshot_run_location(const struct snapshot *snapshot, const struct run *run)
+{
+    const struct trace *trace = snapshot->trace;
+    struct location location = { NO_STREAM, run->tid, run->cpu, run->order, run->start, run->time };
+    if (run->entry != UNKNOWN) {
+        struct index_entry entry = index_entry_at(snapshot->entries, run->entry);
+        location = index_entry_location(&entry);
+        location.cpu = run->cpu;
+        return location;
+    }
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        if (trace->streams.items[i].id == run->cpu || trace->streams.count == 1)
+            location.stream = i;
+    }
+    return location;
 }
 
 int64_t snapshot_cpu_of(const struct snapshot *snapshot, const struct index_entry *entry)
 {
-    return snapshot->trace->sharding == BY_CORE ? snapshot->streams[entry->stream].cpu : entry->cpu;
+    return trace_has(snapshot->trace, CAP_CORE_STREAMS) ? snapshot->streams[entry->stream].cpu
+                                                        : entry->cpu;
 }
 
 static bool starts_by_location(const void *row, const void *key)
@@ -76,9 +103,10 @@ uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct lo
 {
     if (location->stream == NO_STREAM)
         return UNKNOWN;
-    if (trace_is_capture(snapshot->trace)) {
+    if (trace_has(snapshot->trace, CAP_EXACT_RUNS)) {
         /* Runs overlap in a capture's records, so it is the latest of the place's own thread. */
-        const struct thread *thread = snapshot_thread_at(snapshot, location->tid, location->time);
+        const struct thread_ref *thread =
+            snapshot_thread_at(snapshot, location->tid, location->time);
         uint64_t after = thread ? table_search(snapshot->entries, thread->first, thread->end,
                                                starts_by_location, location)
                                 : 0;
@@ -97,7 +125,7 @@ uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct lo
                         &entry);
 }
 
-static uint64_t last_of_those(const struct snapshot *snapshot, const struct thread *thread,
+static uint64_t last_of_those(const struct snapshot *snapshot, const struct thread_ref *thread,
                               bool (*is_before)(const void *row, const void *key), uint64_t key)
 {
     if (thread->first == thread->end)
@@ -111,7 +139,7 @@ static bool starts_below(const void *row, const void *ordinal)
     return ((const struct index_entry *)row)->start < *(const uint64_t *)ordinal;
 }
 
-uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct thread *thread,
+uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct thread_ref *thread,
                                    uint64_t own_ordinal)
 {
     return last_of_those(snapshot, thread, starts_below,
@@ -124,7 +152,7 @@ static bool starts_by_time(const void *row, const void *time)
     return own == UNKNOWN || own <= *(const uint64_t *)time;
 }
 
-uint64_t snapshot_find_time(const struct snapshot *snapshot, const struct thread *thread,
+uint64_t snapshot_find_time(const struct snapshot *snapshot, const struct thread_ref *thread,
                             uint64_t time)
 {
     return last_of_those(snapshot, thread, starts_by_time, time);
@@ -135,7 +163,7 @@ static bool is_row_before(const void *row, const void *key)
     return *(const uint64_t *)row < *(const uint64_t *)key;
 }
 
-uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thread *thread,
+uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thread_ref *thread,
                               uint64_t row, int step)
 {
     if (row == UNKNOWN)
@@ -156,12 +184,12 @@ uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thre
 }
 
 struct location snapshot_instruction_location(const struct snapshot *snapshot,
-                                              const struct thread *thread, uint64_t own_ordinal)
+                                              const struct thread_ref *thread, uint64_t own_ordinal)
 {
     uint64_t row = snapshot_find_instruction(snapshot, thread, own_ordinal);
-    struct task task;
-    if (row == UNKNOWN && snapshot_task(snapshot, thread, &task))
-        return (struct location){ 0,       thread->tid,       NO_ID, task.first_record,
+    if (row == UNKNOWN && trace_has(snapshot->trace, CAP_RECORD_TIMES))
+        return (struct location){ 0,       thread->tid,
+                                  NO_ID,   snapshot_thread_row(snapshot, thread).first_record,
                                   UNKNOWN, thread->start_time };
     if (row == UNKNOWN)
         return (struct location){ thread->stream, thread->tid, NO_ID, 1, 0, thread->start_time };
@@ -178,15 +206,15 @@ struct location snapshot_instruction_location(const struct snapshot *snapshot,
 uint64_t snapshot_start_of(const struct snapshot *snapshot, uint64_t row)
 {
     struct index_entry entry = index_entry_at(snapshot->entries, row);
-    const struct thread *thread =
-        snapshot->trace->sharding == BY_CORE ? snapshot_thread(snapshot, entry.tid) : NULL;
+    const struct thread_ref *thread =
+        trace_has(snapshot->trace, CAP_CORE_STREAMS) ? snapshot_thread(snapshot, entry.tid) : NULL;
     return thread && row >= thread->first_unnumbered ? UNKNOWN : entry.start;
 }
 
 uint64_t snapshot_shown_instruction(const struct snapshot *snapshot,
                                     const struct location *location, uint64_t row)
 {
-    if (snapshot->trace->sharding != BY_CORE || location->instruction == UNKNOWN)
+    if (!trace_has(snapshot->trace, CAP_CORE_STREAMS) || location->instruction == UNKNOWN)
         return location->instruction;
     /* A thread's own count needs every core that it ran on. */
     if (row == UNKNOWN || !snapshot->trace->has_all_streams || !snapshot->complete)
@@ -194,6 +222,24 @@ uint64_t snapshot_shown_instruction(const struct snapshot *snapshot,
     struct index_entry entry = index_entry_at(snapshot->entries, row);
     return sum_if_known(snapshot_start_of(snapshot, row),
                         location->instruction - entry.instruction);
+}
+
+static uint64_t shift_of(const struct snapshot *snapshot, uint32_t stream)
+{
+    return stream == NO_STREAM ? 0 : snapshot->streams[stream].clock_shift;
+}
+
+uint64_t snapshot_timestamp(const struct snapshot *snapshot, uint32_t stream, uint64_t time)
+{
+    return clock_timestamp(&snapshot->trace->clock, sum_if_known(time, shift_of(snapshot, stream)));
+}
+
+uint64_t snapshot_time(const struct snapshot *snapshot, uint32_t stream, uint64_t timestamp,
+                       uint64_t near)
+{
+    uint64_t shift = shift_of(snapshot, stream);
+    uint64_t time = clock_time(&snapshot->trace->clock, timestamp, sum_if_known(near, shift));
+    return time == UNKNOWN ? UNKNOWN : sat_sub(time, shift);
 }
 
 uint64_t snapshot_offset_ns(const struct snapshot *snapshot, uint64_t time)
@@ -233,7 +279,7 @@ static int by_cpu(const void *left, const void *right)
     return 0;
 }
 
-struct shares snapshot_shares(const struct snapshot *snapshot, const struct thread *thread)
+struct shares snapshot_shares(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     struct map totals = { .value_size = sizeof(uint64_t) };
     for (uint64_t row = thread->first; row < thread->end; row++) {
@@ -251,7 +297,7 @@ struct shares snapshot_shares(const struct snapshot *snapshot, const struct thre
     return shares;
 }
 
-struct str64 snapshot_label(const struct snapshot *snapshot, const struct thread *thread)
+struct str64 snapshot_label(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     char reversed[16];
     size_t length = 0;
@@ -262,4 +308,22 @@ struct str64 snapshot_label(const struct snapshot *snapshot, const struct thread
     for (size_t i = 0; i < length; i++)
         label.text[i] = (char)((i == 0 ? 'A' : 'a') + reversed[length - 1 - i]);
     return label;
+}
+
+bool snapshot_finding_is_cut(const struct snapshot *snapshot, const struct finding *finding)
+{
+    return finding->check == CHECK_HAS_EXIT &&
+           snapshot->streams[finding->location.stream].summary.damaged;
+}
+
+void snapshot_list_damage(const struct snapshot *snapshot, struct findings *findings)
+{
+    for (size_t i = 0; i < snapshot->findings.count; i++) {
+        const struct finding *finding = &snapshot->findings.items[i];
+        if (check_is_damage(finding->check))
+            findings_add(findings, *finding, "%s", finding->message);
+        else if (snapshot_finding_is_cut(snapshot, finding))
+            findings_add(findings, finding_at(CHECK_CUT_FILE, finding->location), "%s",
+                         finding->message);
+    }
 }

@@ -16,48 +16,24 @@ void trace_close(struct trace *trace)
         free(trace->skipped_files.items[i].name);
         free(trace->skipped_files.items[i].reason);
     }
-    for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
-        free(trace->schedule_file_paths[kind]);
     findings_clear(&trace->findings);
     free(trace->skipped_files.items);
     free(trace->facts.items);
     free(trace->streams.items);
-    free(trace->ranked_tids.items);
     if (trace->copy >= 0)
         close(trace->copy);
-    free(trace->window_paths[0]);
-    free(trace->window_paths[1]);
-    free(trace->source_path);
-    free(trace->core_schedule_path);
     free(trace->path);
     free(trace);
-}
-
-void trace_adopt_schedule_files(struct trace *trace, const struct trace *donor)
-{
-    for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
-        free(trace->schedule_file_paths[kind]);
-        trace->schedule_file_paths[kind] = donor->schedule_file_paths[kind]
-                                               ? memory_string(donor->schedule_file_paths[kind])
-                                               : NULL;
-    }
-}
-
-int64_t trace_ranked_tid(const struct trace *trace, int64_t rank)
-{
-    if (trace->ranked_tids.count == 0)
-        return rank;
-    return (uint64_t)rank < trace->ranked_tids.count ? trace->ranked_tids.items[rank] : NO_ID;
 }
 
 struct str64 trace_stream_name(const struct trace *trace, uint32_t stream)
 {
     int64_t id = trace->streams.items[stream].id;
-    if (trace->sharding == BY_THREAD)
+    if (trace->stream_scope == SCOPE_THREAD)
         return text_thread(id);
-    if (id == NO_ID && !trace_has_instructions(trace))
+    if (id == NO_ID && !trace_has(trace, CAP_INSTRUCTIONS))
         return str64_printf("%s", "");
-    return str64_printf("%s%" PRId64, trace->sharding == BY_LIST ? "cpu" : "core", id);
+    return str64_printf("%s%" PRId64, trace->stream_scope == SCOPE_CPU ? "cpu" : "core", id);
 }
 
 struct str64 trace_syscall_name(const struct trace *trace, uint32_t stream, uint32_t number)

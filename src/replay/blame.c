@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cause.h"
+#include "weft/formats/dynamorio/schedules.h"
 
 static const struct schedule *replay_of(const struct diff *diff, enum side *side)
 {
@@ -95,7 +96,7 @@ static enum blame blame_in_replay(struct recording recording, const struct diver
 bool verdict_is_clouded(const struct diff *diff, const struct divergence *divergence)
 {
     const struct snapshot *snapshot = diff->recording.snapshot;
-    const struct thread *thread = snapshot_thread(snapshot, divergence->tid);
+    const struct thread_ref *thread = snapshot_thread(snapshot, divergence->tid);
     if (!thread || !snapshot->streams[thread->stream].summary.damaged)
         return false;
     return divergence->cause == CAUSE_UNKNOWN ||

@@ -53,13 +53,13 @@ enum cause cause_of_placement(const struct diff *diff, const struct piece *piece
 enum cause diff_cause_of_foreign(struct recording recording, const struct foreign_marker *foreign)
 {
     const struct schedule *markers = recording.markers;
-    const struct thread *thread = snapshot_thread(recording.snapshot, foreign->tid);
+    const struct thread_ref *thread = snapshot_thread(recording.snapshot, foreign->tid);
     if (!thread || foreign->entry == UNKNOWN)
         return CAUSE_UNKNOWN;
     if (thread->instructions == 0)
         return CAUSE_EMPTY_THREAD;
 
-    struct run marked = run_at(markers->runs, schedule_run_of_entry(markers, foreign->entry));
+    struct run marked = run_at(markers->runs, runs_find_entry(markers->runs, foreign->entry));
     if (is_lost_return(&marked, foreign->stream_cpu))
         return CAUSE_LOST_RETURN;
     if (schedule_starts_run(markers, foreign->tid, foreign->ordinal, foreign->stream_cpu,

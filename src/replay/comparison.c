@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "weft/replay/same_run.h"
-#include "weft/session/check.h"
+#include "same_run.h"
+#include "sched_log_checks.h"
+#include "weft/replay/checks.h"
 
 struct builder {
     struct comparison *comparison;
@@ -43,7 +44,7 @@ static struct schedule *load_file_schedule(const struct snapshot *snapshot,
         findings_copy(damage, &schedule_file->damage);
     if (schedule_file && table_count(schedule_file->entries) > 0) {
         struct location ignored;
-        bool repair = snapshot->trace->expects_modulo_starts;
+        bool repair = dynamorio_of(snapshot->trace)->expects_modulo_starts;
         bool wrapped = schedule_file_unwrap(schedule_file, snapshot, repair, &ignored) > 0;
         schedule = schedule_from_file(schedule_file, snapshot);
         schedule->modulo_starts = wrapped && !repair;
@@ -65,7 +66,7 @@ static struct schedule *schedule_of_schedule_file(struct builder *builder,
         error_set(builder->error,
                   "%s: the schedule is empty, as the converter leaves it unless it writes zip "
                   "shards, so there is nothing to compare",
-                  source->trace->schedule_file_paths[source->schedule_file]);
+                  dynamorio_of(source->trace)->schedule_file_paths[source->schedule_file]);
     return schedule;
 }
 
@@ -74,7 +75,7 @@ static void note_unknown_tids(struct builder *builder, const struct schedule *sc
 {
     const struct snapshot *snapshot = builder->recording.snapshot;
     int64_t tid = same_run_first_unknown_tid(snapshot, schedule);
-    if (tid != NO_ID && snapshot->trace->sharding == BY_THREAD)
+    if (tid != NO_ID && trace_has(snapshot->trace, CAP_THREAD_STREAMS))
         findings_add(&builder->comparison->damage,
                      finding_at(CHECK_UNKNOWN_INPUT, location_nowhere()),
                      "%s runs %s, which has no shard in %s", path, text_thread(tid).text,
@@ -108,7 +109,7 @@ static struct schedule *schedule_of_sched_log(struct builder *builder, const str
     }
     if (trace != builder->recording.snapshot->trace)
         note_damage(builder->comparison, &sched_log->findings);
-    if (builder->recording.snapshot->trace->sharding == BY_THREAD)
+    if (trace_has(builder->recording.snapshot->trace, CAP_THREAD_STREAMS))
         note_misfits(builder, sched_log, trace);
     sched_log_free(sched_log);
     return schedule;
@@ -120,7 +121,7 @@ static void note_turn_order(struct builder *builder, const struct snapshot *snap
     for (size_t i = 0; i < snapshot->findings.count; i++) {
         const struct finding *finding = &snapshot->findings.items[i];
         if (finding->check == CHECK_TURN_ORDER &&
-            builder->recording.snapshot->trace->sharding != BY_THREAD)
+            !trace_has(builder->recording.snapshot->trace, CAP_THREAD_STREAMS))
             findings_add(&builder->comparison->caveats, *finding, "%s: %s", snapshot->trace->path,
                          finding->message);
     }
@@ -130,13 +131,13 @@ static bool read_others(struct builder *builder, const struct diff_inputs *input
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct trace *trace = inputs->sides[side].trace;
-        if (inputs->sides[side].source == SCHEDULE_FROM_FILE || trace_is_listing(trace) ||
+        if (inputs->sides[side].source == SCHEDULE_FROM_FILE || trace_has(trace, CAP_RUN_RECORDS) ||
             trace == builder->recording.snapshot->trace)
             continue;
         builder->others[side] = loaded_trace_open(trace, builder->workspace);
         if (!loaded_trace_complete(&builder->others[side], builder->workspace))
             return error_set(builder->error, "%s: reading was cancelled", trace->path);
-        check_list_damage(builder->others[side].snapshot, &builder->comparison->damage);
+        snapshot_list_damage(builder->others[side].snapshot, &builder->comparison->damage);
         note_turn_order(builder, builder->others[side].snapshot);
     }
     return true;
@@ -151,8 +152,8 @@ static bool is_of_another_run(const struct builder *builder, enum side side)
 /* Not if the user has only named the wrong trace for a side. */
 static bool are_two_runs(const struct builder *builder, const struct diff_inputs *inputs)
 {
-    return inputs->owned[SIDE_B] && !trace_is_listing(inputs->sides[SIDE_A].trace) &&
-           !trace_is_listing(inputs->sides[SIDE_B].trace) &&
+    return inputs->owned[SIDE_B] && !trace_has(inputs->sides[SIDE_A].trace, CAP_RUN_RECORDS) &&
+           !trace_has(inputs->sides[SIDE_B].trace, CAP_RUN_RECORDS) &&
            is_of_another_run(builder, SIDE_A) != is_of_another_run(builder, SIDE_B);
 }
 
@@ -163,7 +164,9 @@ static void compare_totals(struct builder *builder)
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct snapshot *snapshot = builder->others[side].snapshot;
         snapshot = snapshot ? snapshot : builder->recording.snapshot;
-        comparison->owned[side] = schedule_of(snapshot);
+        comparison->owned[side] = trace_has(snapshot->trace, CAP_CORE_STREAMS)
+                                      ? schedule_from_replay(snapshot, snapshot, NULL)
+                                      : schedule_from_markers(snapshot);
         runs[side] = (struct recording){ snapshot, comparison->owned[side], NULL };
     }
     comparison->thread_diff = thread_diff_of(runs[SIDE_A], runs[SIDE_B]);
@@ -174,7 +177,7 @@ static struct schedule *schedule_of_other_trace(struct builder *builder,
                                                 const struct snapshot *other)
 {
     const struct snapshot *snapshot = builder->recording.snapshot;
-    if (other->trace->sharding == BY_CORE)
+    if (trace_has(other->trace, CAP_CORE_STREAMS))
         return schedule_from_replay(other, snapshot, builder->recording.file_schedule);
     if (!same_run_is_shifted(snapshot, other)) {
         struct schedule *schedule = schedule_from_markers(other);
@@ -194,7 +197,7 @@ static const struct schedule *build_side(struct builder *builder, const struct d
     const struct side_source *source = &inputs->sides[side];
     const struct snapshot *snapshot = builder->recording.snapshot;
     struct schedule **owned = &builder->comparison->owned[side];
-    bool is_sched_log = source->trace->sharding == BY_OUTPUT;
+    bool is_sched_log = trace_has(source->trace, CAP_SCHEDULER_STEPS);
     if (source->source == SCHEDULE_FROM_FILE)
         *owned = schedule_of_schedule_file(builder, source);
     else if (is_sched_log)
@@ -209,13 +212,15 @@ static const struct schedule *build_side(struct builder *builder, const struct d
         return NULL;
 
     bool is_same_run = !is_of_another_run(builder, side);
-    if (source->trace != snapshot->trace && trace_is_listing(source->trace))
+    if (source->trace != snapshot->trace && trace_has(source->trace, CAP_RUN_RECORDS))
         is_same_run = same_run_as_schedule(snapshot, *owned);
-    if (!is_same_run && snapshot->trace->sharding != BY_THREAD &&
-        snapshot->trace->ranks_threads != source->trace->ranks_threads) {
-        error_set(builder->error,
-                  "%s names its threads only by their shards; name its trace with --trace",
-                  (source->trace->ranks_threads ? source->trace : snapshot->trace)->path);
+    if (!is_same_run && !trace_has(snapshot->trace, CAP_THREAD_STREAMS) &&
+        dynamorio_of(snapshot->trace)->ranks_threads !=
+            dynamorio_of(source->trace)->ranks_threads) {
+        error_set(
+            builder->error,
+            "%s names its threads only by their shards; name its trace with --trace",
+            (dynamorio_of(source->trace)->ranks_threads ? source->trace : snapshot->trace)->path);
         return NULL;
     }
     if (!is_same_run) {
@@ -251,7 +256,7 @@ static const struct schedule *choose_file_schedule(struct comparison *comparison
             inputs->sides[side].schedule_file == SCHEDULE_FILE_BY_CPU)
             return comparison->owned[side];
     }
-    if (snapshot->trace->sharding != BY_THREAD)
+    if (!trace_has(snapshot->trace, CAP_THREAD_STREAMS))
         return NULL;
     struct findings damage = { 0 };
     comparison->owned_file_schedule =
@@ -291,7 +296,7 @@ static void predict(struct comparison *comparison, struct recording recording)
 static bool note_doubts(struct builder *builder, const struct snapshot *snapshot)
 {
     const char *path = snapshot->trace->path;
-    const struct census_totals *totals = &snapshot->census.totals;
+    const struct trace_totals *totals = &snapshot->totals;
     struct findings *caveats = &builder->comparison->caveats;
     struct str64 lost = totals->lost_events == UNKNOWN ? str64_printf("events")
                                                        : text_counted(totals->lost_events, "event");
@@ -337,7 +342,7 @@ static struct comparison *compare_captures(struct builder *builder, const struct
 {
     struct comparison *comparison = builder->comparison;
     struct loaded_trace loaded = loaded_trace_open(other, builder->workspace);
-    loaded.depth = SNAPSHOT_TOTALS;
+    loaded.tables = SNAPSHOT_TOTALS;
     bool is_read = loaded_trace_complete(&loaded, builder->workspace) ||
                    error_set(builder->error, "%s: reading was cancelled", other->path);
     if (is_read && note_doubts(builder, builder->recording.snapshot) &&
@@ -361,8 +366,8 @@ struct comparison *comparison_run(const struct diff_inputs *inputs, struct recor
     };
     comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
     comparison->predicted_foreign_markers = UNKNOWN;
-    check_list_damage(recording.snapshot, &comparison->damage);
-    if (trace_is_capture(recording.snapshot->trace))
+    snapshot_list_damage(recording.snapshot, &comparison->damage);
+    if (trace_has(recording.snapshot->trace, CAP_EXACT_RUNS))
         return compare_captures(&builder, inputs->sides[SIDE_B].trace);
     note_turn_order(&builder, recording.snapshot);
     const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
@@ -383,8 +388,8 @@ struct comparison *comparison_run(const struct diff_inputs *inputs, struct recor
     }
     if (!sides[SIDE_A])
         return comparison;
-    for (enum side side = SIDE_A; side < SIDE_COUNT && trace_is_listing(recording.snapshot->trace);
-         side++)
+    for (enum side side = SIDE_A;
+         side < SIDE_COUNT && trace_has(recording.snapshot->trace, CAP_RUN_RECORDS); side++)
         schedule_close_last_runs(comparison->owned[side], sides[!side]);
     comparison->diff = diff_schedules(builder.recording, sides[SIDE_A], sides[SIDE_B]);
     comparison->diff->is_damaged = comparison_is_damaged(comparison);

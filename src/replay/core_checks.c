@@ -3,14 +3,15 @@
 #include "core_checks.h"
 
 #include "weft/base/map.h"
-#include "weft/model/schedule_file.h"
+#include "weft/formats/dynamorio/schedule_file.h"
+#include "weft/formats/dynamorio/schedules.h"
 
 /* A recording's own schedule file, if someone has copied it here, names every thread. */
 static bool names_every_thread(const struct snapshot *snapshot, const struct map *named)
 {
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
-        if (thread->markers > 0 && !map_find(named, (uint64_t)thread->tid))
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        if (thread->has_markers && !map_find(named, (uint64_t)thread->tid))
             return false;
     }
     return true;
@@ -43,10 +44,11 @@ static int64_t first_thread_of_missing_core(const struct snapshot *snapshot,
 void check_last_cores(const struct snapshot *snapshot, struct findings *findings)
 {
     const struct trace *trace = snapshot->trace;
-    if (!trace->core_schedule_path || snapshot->damaged)
+    if (!dynamorio_of(trace)->core_schedule_path || snapshot->damaged)
         return;
-    struct schedule_file *schedule_file = schedule_file_read(
-        trace, SCHEDULE_FILE_SERIAL, trace->core_schedule_path, table_pager(snapshot->entries));
+    struct schedule_file *schedule_file =
+        schedule_file_read(SCHEDULE_FILE_SERIAL, dynamorio_of(trace)->core_schedule_path,
+                           table_pager(snapshot->entries));
     struct location location = location_nowhere();
     location.tid = schedule_file->damage.count == 0
                        ? first_thread_of_missing_core(snapshot, schedule_file)

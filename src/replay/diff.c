@@ -41,7 +41,7 @@ static struct divergence divergence_of(enum divergence_kind kind, int64_t tid, u
 
 static void record(struct diff *diff, struct divergence *divergence)
 {
-    const struct thread *thread = snapshot_thread(diff->recording.snapshot, divergence->tid);
+    const struct thread_ref *thread = snapshot_thread(diff->recording.snapshot, divergence->tid);
     if (thread && divergence->location.stream == NO_STREAM && divergence->instruction != UNKNOWN)
         divergence->location = snapshot_instruction_location(diff->recording.snapshot, thread,
                                                              divergence->instruction);
@@ -333,7 +333,8 @@ static void count_untold_work(struct diff *diff)
 {
     const struct snapshot *snapshot = diff->recording.snapshot;
     uint64_t total = 0;
-    for (size_t i = 0; i < snapshot->threads.count && trace_has_instructions(snapshot->trace); i++)
+    for (size_t i = 0; i < snapshot->threads.count && trace_has(snapshot->trace, CAP_INSTRUCTIONS);
+         i++)
         total = sat_add(total, snapshot->threads.items[i].instructions);
     diff->uncompared_instructions =
         max_u64(diff->uncompared_instructions, sat_sub(total, diff->compared_instructions));

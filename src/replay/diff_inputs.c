@@ -1,33 +1,19 @@
 #include <string.h>
 
+#include "weft/formats/dynamorio/schedules.h"
 #include "weft/model/report.h"
 #include "weft/replay/comparison.h"
 
 static struct side_source own_source(const struct trace *trace)
 {
-    if (trace->sharding == BY_LIST)
+    if (dynamorio_is_schedule_file(trace))
         return (struct side_source){ SCHEDULE_FROM_FILE, trace,
-                                     trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU]
-                                         ? SCHEDULE_FILE_BY_CPU
-                                         : SCHEDULE_FILE_SERIAL };
-    return (struct side_source){ .source = trace->sharding == BY_THREAD || trace_is_capture(trace)
+                                     dynamorio_schedule_file_kind(trace) };
+    return (struct side_source){ .source = trace_has(trace, CAP_THREAD_STREAMS) ||
+                                                   trace_has(trace, CAP_EXACT_RUNS)
                                                ? SCHEDULE_FROM_MARKERS
                                                : SCHEDULE_FROM_REPLAY,
                                  .trace = trace };
-}
-
-bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
-                    struct error *error)
-{
-    const char *candidate = path ? path : derived->source_path;
-    *recording = candidate ? trace_open(candidate, error) : NULL;
-    if (*recording && (*recording)->sharding != BY_THREAD) {
-        error_set(error, "%s: --trace needs a recorded trace, and this is a %s", candidate,
-                  (*recording)->format_name);
-        trace_close(*recording);
-        *recording = NULL;
-    }
-    return *recording || !path;
 }
 
 bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, struct error *error)
@@ -35,18 +21,18 @@ bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, s
     inputs->recording = trace;
     inputs->sides[SIDE_A] = (struct side_source){ .source = SCHEDULE_FROM_MARKERS, .trace = trace };
     inputs->sides[SIDE_B] = own_source(trace);
-    if (trace->sharding == BY_CORE)
+    if (trace_has(trace, CAP_CORE_STREAMS))
         return true;
-    if (trace_is_capture(trace))
+    if (trace_has(trace, CAP_EXACT_RUNS))
         return error_set(error,
                          "%s: a kernel capture has only one schedule; name a second capture too",
                          trace->path);
-    if (trace_is_listing(trace))
-        return error_set(error, "%s: a %s is compared with its trace; name that with --trace",
-                         trace->path,
-                         trace->sharding == BY_LIST ? "schedule file" : "simulator's journal");
+    if (trace_has(trace, CAP_RUN_RECORDS))
+        return error_set(
+            error, "%s: a %s is compared with its trace; name that with --trace", trace->path,
+            dynamorio_is_schedule_file(trace) ? "schedule file" : "simulator's journal");
     inputs->sides[SIDE_B] = (struct side_source){ SCHEDULE_FROM_FILE, trace, SCHEDULE_FILE_BY_CPU };
-    if (trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU])
+    if (dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_BY_CPU])
         return true;
     return error_set(
         error, "%s: %s, so there is nothing to compare its markers with; name a replay too",
@@ -54,10 +40,10 @@ bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, s
         trace->has_all_streams ? "there is no cpu_schedule" : "one shard has no cpu_schedule");
 }
 
-static const struct trace *first_with(const struct diff_inputs *inputs, enum sharding sharding)
+static const struct trace *first_with(const struct diff_inputs *inputs, enum capability capability)
 {
     for (size_t i = 0; i < LENGTH(inputs->owned); i++) {
-        if (inputs->owned[i] && inputs->owned[i]->sharding == sharding)
+        if (inputs->owned[i] && trace_has(inputs->owned[i], capability))
             return inputs->owned[i];
     }
     return NULL;
@@ -72,7 +58,7 @@ static bool choose_captures(struct diff_inputs *inputs, struct error *error)
     inputs->recording = a;
     inputs->sides[SIDE_A] = own_source(a);
     inputs->sides[SIDE_B] = own_source(b);
-    return a->sharding == b->sharding ||
+    return a->capabilities == b->capabilities ||
            error_set(error,
                      "%s is a %s and %s a %s; a kernel capture is compared only with another",
                      a->path, a->format_name, b->path, b->format_name);
@@ -85,10 +71,10 @@ static bool choose_flat(struct diff_inputs *inputs, struct error *error)
     inputs->recording = a;
     inputs->sides[SIDE_A] = own_source(a);
     inputs->sides[SIDE_B] = own_source(b);
-    if (a == b && !(trace_is_report(a) && a->report->measurements.count > 1))
+    if (a == b && !(trace_has(a, CAP_COUNTERS) && a->report->measurements.count > 1))
         return error_set(error, "%s: a %s is compared with a second one; name that too", a->path,
                          a->format_name);
-    if (a->sharding != b->sharding || a->lists_instructions != b->lists_instructions)
+    if (a->capabilities != b->capabilities)
         return error_set(
             error,
             "%s is a %s and %s a %s, which cannot be lined up; weft explain compares their counts",
@@ -101,22 +87,22 @@ static bool choose_sides(struct diff_inputs *inputs, const char *trace_path, str
     struct trace *a = inputs->owned[SIDE_A];
     struct trace *b = inputs->owned[SIDE_B];
     struct trace **behind = &inputs->owned[SIDE_COUNT];
-    if (trace_is_flat(a) || (b && trace_is_flat(b)))
+    if (!trace_has(a, CAP_TIMES) || (b && !trace_has(b, CAP_TIMES)))
         return choose_flat(inputs, error);
-    if (first_with(inputs, BY_KERNEL))
+    if (first_with(inputs, CAP_EXACT_RUNS))
         return choose_captures(inputs, error);
-    if (!first_with(inputs, BY_THREAD) && !find_recording(a, trace_path, behind, error))
+    if (!first_with(inputs, CAP_THREAD_STREAMS) && !find_recording(a, trace_path, behind, error))
         return false;
-    if (!first_with(inputs, BY_THREAD) && b)
+    if (!first_with(inputs, CAP_THREAD_STREAMS) && b)
         find_recording(b, NULL, behind, error);
 
-    const struct trace *recording = first_with(inputs, BY_THREAD);
-    recording = recording ? recording : first_with(inputs, BY_CORE);
-    if (!recording && b && a->sharding == BY_OUTPUT && b->sharding == BY_OUTPUT)
+    const struct trace *recording = first_with(inputs, CAP_THREAD_STREAMS);
+    recording = recording ? recording : first_with(inputs, CAP_CORE_STREAMS);
+    if (!recording && b && trace_has(a, CAP_SCHEDULER_STEPS) && trace_has(b, CAP_SCHEDULER_STEPS))
         recording = a;
     if (!recording || (!b && recording == a))
         return diff_inputs_within(inputs, a, error);
-    if (!recording->has_all_streams && recording->sharding == BY_THREAD && b &&
+    if (!recording->has_all_streams && trace_has(recording, CAP_THREAD_STREAMS) && b &&
         (a->has_all_streams || b->has_all_streams))
         return error_set(error,
                          "%s: one shard lacks the other threads of a schedule; name its directory",
@@ -159,6 +145,6 @@ const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side si
 {
     const struct side_source *source = &inputs->sides[side];
     return source->source == SCHEDULE_FROM_FILE
-               ? source->trace->schedule_file_paths[source->schedule_file]
+               ? dynamorio_of(source->trace)->schedule_file_paths[source->schedule_file]
                : source->trace->path;
 }

@@ -18,7 +18,7 @@ static uint64_t time_within(const struct index_entry *entry, uint64_t ordinal)
 static void add_range(struct lanes *lanes, const struct snapshot *snapshot, struct span span,
                       uint64_t from, uint64_t to)
 {
-    const struct thread *thread = snapshot_thread(snapshot, span.tid);
+    const struct thread_ref *thread = snapshot_thread(snapshot, span.tid);
     if (!thread || from >= min_u64(to, thread->instructions))
         return;
     for (span.entry = snapshot_find_instruction(snapshot, thread, from + 1);

@@ -267,7 +267,7 @@ static struct location marker_location(const struct lists *lists,
 static struct location entry_location(const struct lists *lists, const struct schedule_entry *entry)
 {
     const struct snapshot *snapshot = lists->snapshot;
-    const struct thread *thread = snapshot_thread(snapshot, entry->tid);
+    const struct thread_ref *thread = snapshot_thread(snapshot, entry->tid);
     uint64_t time = clock_time(&snapshot->trace->clock, entry->timestamp, UNKNOWN);
     uint64_t row = thread ? snapshot_find_time(snapshot, thread, time) : UNKNOWN;
     if (row == UNKNOWN)

@@ -3,7 +3,7 @@
 #define WEFT_REPLAY_ENTRY_CHECKS_H
 
 #include "weft/base/map.h"
-#include "weft/model/schedule_file.h"
+#include "weft/formats/dynamorio/schedule_file.h"
 #include "weft/model/snapshot.h"
 
 /* Reports the first entry that differs. The threads whose tids are the keys of `excused` are left

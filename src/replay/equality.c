@@ -53,7 +53,7 @@ double diff_compared_percent(const struct diff *diff)
     if (diff->compared_instructions == 0)
         return 0;
     if (diff->is_damaged || diff->lacks_windows ||
-        trace_is_listing(diff->recording.snapshot->trace))
+        trace_has(diff->recording.snapshot->trace, CAP_RUN_RECORDS))
         return figure_of_count(UNKNOWN);
     return (double)scale_u64(TENTHS, diff->compared_instructions, counted_instructions(diff)) / 10;
 }

@@ -66,7 +66,7 @@ void pieces_visit(const struct diff *diff, void (*visit)(const struct piece *pie
 
 bool piece_is_comparable(const struct diff *diff, const struct piece *piece)
 {
-    const struct thread *thread = snapshot_thread(diff->recording.snapshot, piece->tid);
+    const struct thread_ref *thread = snapshot_thread(diff->recording.snapshot, piece->tid);
     const struct run *a = piece->runs[SIDE_A];
     const struct run *b = piece->runs[SIDE_B];
     if (thread && thread->ambiguous)

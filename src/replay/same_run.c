@@ -1,7 +1,8 @@
 /* Tids alone do not tell: they recur from run to run, and in containers nearly always. */
-#include "weft/replay/same_run.h"
+#include "same_run.h"
+#include "weft/formats/dynamorio/schedules.h"
 
-static uint64_t first_stamp(const struct snapshot *snapshot, const struct thread *thread)
+static uint64_t first_stamp(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     for (uint64_t row = thread->first; row < thread->end; row++) {
         struct index_entry entry = index_entry_at(snapshot->entries, row);
@@ -11,7 +12,8 @@ static uint64_t first_stamp(const struct snapshot *snapshot, const struct thread
     return UNKNOWN;
 }
 
-static bool has_stamp(const struct snapshot *snapshot, const struct thread *thread, uint64_t time)
+static bool has_stamp(const struct snapshot *snapshot, const struct thread_ref *thread,
+                      uint64_t time)
 {
     uint64_t row = time == UNKNOWN ? UNKNOWN : snapshot_find_time(snapshot, thread, time);
     return row != UNKNOWN && index_entry_at(snapshot->entries, row).time == time;
@@ -22,8 +24,8 @@ bool same_run_as_snapshot(const struct snapshot *recording, const struct snapsho
     bool has_own_clock = recording->cpus_are_cores || other->cpus_are_cores;
     size_t shared = 0;
     for (size_t i = 0; i < other->threads.count; i++) {
-        const struct thread *theirs = &other->threads.items[i];
-        const struct thread *ours = snapshot_thread(recording, theirs->tid);
+        const struct thread_ref *theirs = &other->threads.items[i];
+        const struct thread_ref *ours = snapshot_thread(recording, theirs->tid);
         if (!ours)
             continue;
         shared++;
@@ -43,8 +45,8 @@ bool same_run_as_snapshot(const struct snapshot *recording, const struct snapsho
 static bool starts_within(const struct snapshot *whole, const struct snapshot *part)
 {
     for (size_t i = 0; i < part->threads.count; i++) {
-        const struct thread *own = &part->threads.items[i];
-        const struct thread *source = snapshot_thread(whole, own->tid);
+        const struct thread_ref *own = &part->threads.items[i];
+        const struct thread_ref *source = snapshot_thread(whole, own->tid);
         uint64_t time = first_stamp(part, own);
         if (source && time > source->start_time && own->instructions < source->instructions &&
             has_stamp(whole, source, time) &&
@@ -64,7 +66,7 @@ bool same_run_as_schedule(const struct snapshot *recording, const struct schedul
     bool is_sched_log = schedule->source == SCHEDULE_FROM_REPLAY;
     for (uint64_t i = 0; i < table_count(schedule->runs); i++) {
         struct run run = run_at(schedule->runs, i);
-        const struct thread *thread = snapshot_thread(recording, run.tid);
+        const struct thread_ref *thread = snapshot_thread(recording, run.tid);
         if (thread && (is_sched_log || thread->start_time == UNKNOWN ||
                        (run.time >= thread->start_time && run.time <= thread->end_time)))
             return true;

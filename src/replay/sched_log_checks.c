@@ -1,9 +1,11 @@
-#include "weft/replay/sched_log_checks.h"
+#include "sched_log_checks.h"
+#include "weft/replay/checks.h"
+#include "weft/replay/diff.h"
 
 #include <inttypes.h>
 
 #include "weft/base/path.h"
-#include "weft/model/sched_log.h"
+#include "weft/formats/dynamorio/sched_log.h"
 
 static void name_entry(struct finding *finding, const struct sched_log_entry *log_entry)
 {
@@ -16,7 +18,7 @@ static void name_entry(struct finding *finding, const struct sched_log_entry *lo
 static void check_step(const struct snapshot *snapshot, const struct sched_log_entry *log_entry,
                        const char *name, struct findings *findings)
 {
-    const struct thread *thread =
+    const struct thread_ref *thread =
         snapshot_thread(snapshot, sched_log_entry_thread(log_entry, snapshot));
     if (!thread) {
         struct finding finding = finding_at(CHECK_UNKNOWN_INPUT, location_nowhere());
@@ -95,7 +97,7 @@ static void check_foreign_markers(const struct snapshot *snapshot,
                                   const struct sched_log *sched_log, const char *name,
                                   struct findings *findings)
 {
-    bool is_alone = snapshot->trace->sharding == BY_OUTPUT;
+    bool is_alone = trace_has(snapshot->trace, CAP_SCHEDULER_STEPS);
     struct schedule *schedule = schedule_from_sched_log(sched_log, snapshot);
     struct map known = cpus_of_outputs(sched_log, schedule);
     struct map firsts = { .value_size = sizeof(int64_t) };
@@ -139,8 +141,9 @@ static bool may_show_foreign_markers(const struct sched_log *sched_log)
 void check_sched_log(struct recording recording, struct check_results *results)
 {
     const struct trace *trace = recording.snapshot->trace;
-    bool is_log_alone = trace->sharding == BY_OUTPUT && !trace->ranks_threads;
-    const struct trace *source = is_log_alone ? trace : trace->sched_log;
+    bool is_log_alone =
+        trace_has(trace, CAP_SCHEDULER_STEPS) && !dynamorio_of(trace)->ranks_threads;
+    const struct trace *source = is_log_alone ? trace : dynamorio_of(trace)->sched_log;
     struct sched_log *sched_log =
         source ? sched_log_load(source, table_pager(recording.snapshot->entries)) : NULL;
     /* The scan of a log alone has found these already. */

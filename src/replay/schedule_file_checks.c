@@ -1,7 +1,9 @@
-#include "weft/replay/schedule_file_checks.h"
+#include "weft/replay/checks.h"
+#include "weft/replay/diff.h"
 
 #include "core_checks.h"
 #include "entry_checks.h"
+#include "weft/formats/dynamorio/schedules.h"
 
 enum {
     MAX_THREAD_LIST_FINDINGS = 100 /* past that, more threads are only counted */
@@ -33,9 +35,9 @@ static void skip_kind(struct check_results *results, enum schedule_file_kind kin
 
 static const char *why_not_compared(const struct trace *trace)
 {
-    if (trace->sharding == BY_CORE)
+    if (trace_has(trace, CAP_CORE_STREAMS))
         return "the schedule files beside core files do not describe them";
-    if (trace_is_listing(trace))
+    if (trace_has(trace, CAP_RUN_RECORDS))
         return "no trace was found for this file; name one with --trace";
     return trace->has_all_streams ? NULL : "only one shard was opened";
 }
@@ -50,7 +52,7 @@ static bool has_misfiled_entries(const struct schedule_file *schedule_file,
         struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
         if (entry.cpu == entry.list)
             continue;
-        const struct thread *thread = snapshot_thread(snapshot, entry.tid);
+        const struct thread_ref *thread = snapshot_thread(snapshot, entry.tid);
         struct location location =
             thread ? snapshot_instruction_location(snapshot, thread, entry.start)
                    : location_nowhere();
@@ -68,9 +70,9 @@ static void report_empty(const struct schedule_file *schedule_file, const struct
                          struct findings *findings)
 {
     struct finding finding = finding_at(CHECK_EMPTY_SCHEDULE, location_nowhere());
-    finding.severity = trace->expects_schedules ? SEVERITY_WARNING : SEVERITY_NOTE;
+    finding.severity = dynamorio_of(trace)->expects_schedules ? SEVERITY_WARNING : SEVERITY_NOTE;
     findings_fold(findings, 0, finding, "%s is empty, %s", schedule_file->name,
-                  trace->expects_schedules
+                  dynamorio_of(trace)->expects_schedules
                       ? "although the converter fills it for zip shards"
                       : "as the converter leaves it unless it writes zip shards");
 }
@@ -161,8 +163,8 @@ static void check_thread_list(struct audit *audit)
         }
     }
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
-        bool unnamed = thread->markers > 0 && !map_find(&named, (uint64_t)thread->tid);
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        bool unnamed = thread->has_markers && !map_find(&named, (uint64_t)thread->tid);
         if (unnamed || thread->doubtful)
             map_get_or_add(&audit->excused, (uint64_t)thread->tid, NULL);
         if (unnamed && !thread->doubtful)
@@ -180,7 +182,7 @@ static void repair_wrapped_starts(struct audit *audit, struct schedule_file *sch
     const struct snapshot *snapshot = audit->recording.snapshot;
     struct finding finding = finding_at(CHECK_MODULO_CHUNK, location_nowhere());
     finding.count = schedule_file_unwrap(schedule_file, snapshot, true, &finding.location);
-    uint64_t chunk = snapshot->trace->chunk_instructions;
+    uint64_t chunk = dynamorio_of(snapshot->trace)->chunk_instructions;
     if (finding.count > 0)
         findings_add(&audit->results->findings, finding,
                      "%s stores its starts modulo the chunk size of %s: %s's instruction %s is "
@@ -225,7 +227,7 @@ static void report_losses(struct audit *audit, const struct losses *losses)
     struct index_entry departure =
         index_entry_at(audit->recording.snapshot->entries,
                        run_at(audit->recording.markers->runs,
-                              schedule_run_of_entry(audit->recording.markers, marked.entry - 1))
+                              runs_find_entry(audit->recording.markers->runs, marked.entry - 1))
                            .entry);
     struct finding finding = finding_at(CHECK_LOST_RETURN, index_entry_location(&marker));
     finding_contradicts(&finding, index_entry_location(&departure),
@@ -308,7 +310,7 @@ static void check_empty_runs(struct audit *audit, const struct schedule *file_sc
         struct run run = run_at(runs, i);
         if (run.length > 0 || run.cpu == NO_ID || map_find(&audit->excused, (uint64_t)run.tid))
             continue;
-        const struct thread *thread = snapshot_thread(audit->recording.snapshot, run.tid);
+        const struct thread_ref *thread = snapshot_thread(audit->recording.snapshot, run.tid);
         int64_t replayed_cpu = schedule_deliverer(file_schedule, run.tid, run.start).cpu;
         /* A thread with no instruction at all has a finding of its own. */
         if (replayed_cpu == run.cpu || replayed_cpu == NO_ID || thread->instructions == 0 ||
@@ -334,9 +336,9 @@ static void check_replay(struct audit *audit)
 
 void check_missing_shards(const struct snapshot *snapshot, struct findings *findings)
 {
-    if (snapshot->trace->sharding == BY_CORE)
+    if (trace_has(snapshot->trace, CAP_CORE_STREAMS))
         check_last_cores(snapshot, findings);
-    if (snapshot->trace->sharding != BY_THREAD)
+    if (!trace_has(snapshot->trace, CAP_THREAD_STREAMS))
         return;
     struct check_results results = { 0 };
     struct audit audit = { .recording.snapshot = snapshot,
@@ -364,7 +366,7 @@ void check_schedule_files(struct recording recording, struct check_results *resu
     struct audit audit = { .recording = recording, .results = results, .excused.value_size = 1 };
     for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
         load(&audit, kind);
-    if (recording.snapshot->trace->sharding == BY_CORE)
+    if (trace_has(recording.snapshot->trace, CAP_CORE_STREAMS))
         check_last_cores(recording.snapshot, &results->findings);
     if (!audit.schedule_files[SCHEDULE_FILE_BY_CPU] &&
         !audit.schedule_files[SCHEDULE_FILE_SERIAL]) {

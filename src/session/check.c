@@ -2,8 +2,6 @@
 
 #include "weft/analysis/gaps.h"
 #include "weft/model/format.h"
-#include "weft/replay/sched_log_checks.h"
-#include "weft/replay/schedule_file_checks.h"
 
 static void check_clock(const struct snapshot *snapshot, struct check_results *results)
 {
@@ -30,19 +28,10 @@ static void drop_skipped_checks(const struct trace *trace, struct check_results 
             trace->skipped_checks[check] ? trace->skipped_checks[check] : results->skipped[check];
 }
 
-static unsigned inputs_of(const struct trace *trace)
-{
-    if (trace_is_dynamorios(trace))
-        return FOR_RECORDS | FOR_SCHEDULE_FILES | FOR_RECORD_FILES;
-    if (trace_is_capture(trace))
-        return FOR_CAPTURES;
-    return trace_is_report(trace) ? FOR_REPORTS : FOR_PIN_TRACES;
-}
-
 static void skip_foreign_checks(const struct trace *trace, struct check_results *results)
 {
     for (enum check check = 0; check < CHECK_COUNT; check++) {
-        if (!(check_entry(check)->inputs & inputs_of(trace)))
+        if (!(check_entry(check)->inputs & trace->format->check_inputs))
             results->skipped[check] = "they are for other kinds of input";
     }
 }
@@ -56,7 +45,7 @@ void check_run(struct recording recording, struct check_results *results)
     if (trace->format->list_skipped)
         trace->format->list_skipped(trace, results->skipped);
     skip_foreign_checks(trace, results);
-    if (snapshot->complete && trace_is_dynamorios(trace)) {
+    if (snapshot->complete && trace_has(trace, CAP_SECOND_SCHEDULE)) {
         check_clock(snapshot, results);
         check_schedule_files(recording, results);
         check_sched_log(recording, results);
@@ -72,32 +61,9 @@ void check_snapshot(const struct snapshot *snapshot, struct check_results *resul
 {
     /* Only a trace of threads is checked against schedule files and scheduler logs. */
     struct schedule *markers =
-        snapshot->trace->sharding == BY_THREAD ? schedule_from_markers(snapshot) : NULL;
+        trace_has(snapshot->trace, CAP_THREAD_STREAMS) ? schedule_from_markers(snapshot) : NULL;
     check_run((struct recording){ snapshot, markers, NULL }, results);
     schedule_free(markers);
-}
-
-bool check_tells_of_cut_file(const struct snapshot *snapshot, const struct finding *finding)
-{
-    return finding->check == CHECK_HAS_EXIT &&
-           snapshot->streams[finding->location.stream].summary.damaged;
-}
-
-void check_list_damage(const struct snapshot *snapshot, struct findings *findings)
-{
-    for (size_t i = 0; i < snapshot->findings.count; i++) {
-        const struct finding *finding = &snapshot->findings.items[i];
-        if (check_is_damage(finding->check))
-            findings_add(findings, *finding, "%s", finding->message);
-        else if (check_tells_of_cut_file(snapshot, finding))
-            findings_add(findings, finding_at(CHECK_CUT_FILE, finding->location), "%s",
-                         finding->message);
-    }
-}
-
-void check_results_clear(struct check_results *results)
-{
-    findings_clear(&results->findings);
 }
 
 size_t report_violations(const struct check_results *results)

@@ -21,7 +21,7 @@ void record_window_complete_location(const struct record_window *record_window, 
     const struct record *record = &record_window->decoded_records[index].record;
     location->record = record->number;
     location->instruction = record->instruction;
-    if (trace_is_capture(record_window->trace)) {
+    if (trace_has(record_window->trace, CAP_RECORD_TIMES)) {
         /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
         if (!record_concerns(record_window->trace, record, location->tid))
             location->tid = record->tid;

@@ -36,7 +36,7 @@ static struct analysis *analyse(struct session *session, const struct schedule *
 {
     struct analysis *analysis = memory_zeroed(1, sizeof *analysis);
     struct snapshot *snapshot =
-        snapshot_take(session->trace, scan_index(session->scan), SNAPSHOT_WHOLE);
+        snapshot_take(session->trace, scan_index(session->scan), SNAPSHOT_RUNS);
     analysis->snapshot = snapshot;
     if (snapshot->complete)
         analysis->markers = schedule_from_markers(snapshot);
@@ -91,18 +91,6 @@ static bool report_progress(void *context, const struct trace *trace, unsigned p
     return !session->stopping;
 }
 
-static struct schedule *load_expected(const struct session *session,
-                                      const struct snapshot *snapshot)
-{
-    if (session->trace->sharding != BY_THREAD)
-        return NULL;
-    struct schedule_file *schedule_file = schedule_file_load(session->trace, SCHEDULE_FILE_BY_CPU,
-                                                             session->workspace.scan_config.pager);
-    struct schedule *expected = schedule_file ? schedule_from_file(schedule_file, snapshot) : NULL;
-    schedule_file_free(schedule_file);
-    return expected;
-}
-
 /* When the latest partial analysis was made, and what it took. */
 struct pace {
     uint64_t at_ms;
@@ -125,9 +113,9 @@ static bool is_due(const struct pace *latest, const struct index *index)
 static const struct analysis *follow_scan(struct session *session)
 {
     struct index *index = scan_index(session->scan);
-    struct snapshot *headers = snapshot_take(session->trace, index, SNAPSHOT_WHOLE);
+    struct snapshot *headers = snapshot_take(session->trace, index, SNAPSHOT_ENTRIES);
     scan_start(session->scan);
-    struct schedule *expected = load_expected(session, headers);
+    struct schedule *expected = recording_expected_schedule(headers);
     snapshot_free(headers);
 
     /* A snapshot may turn out complete before the workers are seen to end. It is then the last. */

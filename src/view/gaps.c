@@ -7,11 +7,9 @@
 static void add_name(struct view_row *row, int64_t tid, uint64_t time)
 {
     const struct snapshot *snapshot = row->view->snapshot;
-    struct task task;
     if (!view_add_column(row, "name", CELL_TEXT))
         return;
-    snapshot_task(snapshot, snapshot_thread_at(snapshot, tid, time), &task);
-    view_set(row, UNKNOWN, task.name);
+    view_set(row, UNKNOWN, snapshot_thread_comm(snapshot, snapshot_thread_at(snapshot, tid, time)));
 }
 
 static void holder_columns(struct view_row *row)

@@ -168,7 +168,7 @@ void view_add_label(struct view_row *row, int64_t tid, uint64_t time)
     const struct snapshot *snapshot = row->view->snapshot;
     if (!view_add_column(row, "label", CELL_WORD))
         return;
-    const struct thread *thread =
+    const struct thread_ref *thread =
         time == UNKNOWN ? snapshot_thread(snapshot, tid) : snapshot_thread_at(snapshot, tid, time);
     last_cell(row)->tone = TONE_THREAD;
     if (thread)

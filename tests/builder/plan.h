@@ -5,7 +5,7 @@
 
 #include "items.h"
 #include "program.h"
-#include "weft/model/schedule_file.h"
+#include "weft/formats/dynamorio/schedule_file.h"
 
 struct planned_shard {
     int64_t id; /* a tid, or a core's number */

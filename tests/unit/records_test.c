@@ -175,7 +175,7 @@ TEST(an_interleaved_file_gives_each_thread_its_own)
                                   "turn 7 at 20 2 pc 0x1003 run 2 exit"));
     assert_int_equal(opened->snapshot->threads.count, 2);
     assert_int_equal(opened->snapshot->threads.items[0].instructions, 5);
-    assert_int_equal(opened->snapshot->threads.items[0].migrations, 1);
+    assert_int_equal(thread_at(opened->snapshot->threads.rows, 0).migrations, 1);
     assert_int_equal(opened->snapshot->threads.items[1].instructions, 4);
     assert_string_equal(finding_ids(opened).text, "");
     close_opened(opened);

@@ -225,7 +225,7 @@ TEST(a_record_file_is_checked_against_its_trace)
 
         struct opened *opened = open_unscanned(trace, 1);
         struct trace *sched_log = trace_open(path, &error);
-        opened->trace->sched_log = sched_log;
+        dynamorio_of(opened->trace)->sched_log = sched_log;
         scan_opened(opened);
         assert_string_equal(finding_ids(opened).text, cases[i].findings);
         if (*cases[i].findings)

@@ -149,8 +149,8 @@ TEST(without_cpus_lanes_are_threads)
 
 TEST(labels_tell_threads_apart_past_26)
 {
-    static struct thread threads[703];
-    struct snapshot snapshot = { .threads = { threads, LENGTH(threads), 0 } };
+    static struct thread_ref threads[703];
+    struct snapshot snapshot = { .threads = { NULL, threads, LENGTH(threads), 0 } };
     assert_string_equal(snapshot_label(&snapshot, &threads[25]).text, "Z");
     assert_string_equal(snapshot_label(&snapshot, &threads[26]).text, "Aa");
     assert_string_equal(snapshot_label(&snapshot, &threads[701]).text, "Zz");

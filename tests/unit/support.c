@@ -114,7 +114,7 @@ void scan_opened(struct opened *opened)
 {
     assert_true(loaded_trace_complete(&opened->loaded, &opened->workspace));
     opened->snapshot = opened->loaded.snapshot;
-    if (opened->trace->sharding != BY_LIST)
+    if (!dynamorio_is_schedule_file(opened->trace))
         opened->markers = schedule_from_markers(opened->snapshot);
     check_run((struct recording){ opened->snapshot, opened->markers, NULL }, &opened->results);
 }

@@ -14,6 +14,7 @@
 #include "../builder/pack.h"
 #include "../builder/script.h"
 #include "../builder/writer.h"
+#include "weft/formats/dynamorio/schedules.h"
 #include "weft/model/format.h"
 #include "weft/replay/comparison.h"
 #include "weft/session/check.h"

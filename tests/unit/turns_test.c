@@ -135,7 +135,7 @@ TEST(a_turn_is_dated_by_its_cores_steps_and_the_wait_after_it_is_a_gap)
     assert_true(snapshot_offset_ns(snapshot, snapshot->end_time) < UINT64_C(100) * NS_PER_TICK);
     for (size_t i = 0; i < simulated.turns.count; i++) {
         const struct true_turn *turn = &simulated.turns.items[i];
-        const struct thread *thread = snapshot_thread(snapshot, turn->tid);
+        const struct thread_ref *thread = snapshot_thread(snapshot, turn->tid);
         struct location location = snapshot_instruction_location(snapshot, thread, turn->start + 1);
         uint64_t start_ns = turn->steps / STEPS_PER_TICK * NS_PER_TICK;
         assert_int_equal(snapshot_offset_ns(snapshot, location.time), start_ns);

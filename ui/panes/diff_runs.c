@@ -14,7 +14,7 @@ static uint64_t count(const struct pane *pane)
 static struct location location_of(const struct pane *pane, uint64_t index)
 {
     struct aligned run = aligned_at(pane->results->diff_result->alignment, index);
-    const struct thread *thread = snapshot_thread(pane->results->snapshot, run.tid);
+    const struct thread_ref *thread = snapshot_thread(pane->results->snapshot, run.tid);
     return thread ? snapshot_instruction_location(pane->results->snapshot, thread, run.start + 1)
                   : location_nowhere();
 }

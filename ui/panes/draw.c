@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-static const struct thread *last_thread(const struct snapshot *snapshot)
+static const struct thread_ref *last_thread(const struct snapshot *snapshot)
 {
     return snapshot->threads.count > 0 ? &snapshot->threads.items[snapshot->threads.count - 1]
                                        : NULL;
@@ -11,13 +11,13 @@ static const struct thread *last_thread(const struct snapshot *snapshot)
 
 int thread_label_width(const struct results *results)
 {
-    const struct thread *last = last_thread(results->snapshot);
+    const struct thread_ref *last = last_thread(results->snapshot);
     return last ? (int)strlen(snapshot_label(results->snapshot, last).text) : 1;
 }
 
 int tid_width(const struct results *results)
 {
-    const struct thread *last = last_thread(results->snapshot);
+    const struct thread_ref *last = last_thread(results->snapshot);
     return (int)max_u64(last ? strlen(text_id(last->tid).text) : 0, strlen("tid"));
 }
 
@@ -36,7 +36,7 @@ int time_width(const struct results *results)
 }
 
 int draw_thread_label(const struct results *results, const struct canvas *row, int x,
-                      const struct thread *thread)
+                      const struct thread_ref *thread)
 {
     const struct snapshot *snapshot = results->snapshot;
     size_t index = thread ? (size_t)(thread - snapshot->threads.items) : 0;

@@ -16,7 +16,7 @@ int time_width(const struct results *results);
 
 /* Draws a thread's label in its colour, padded to the widest. Returns the column after it. */
 int draw_thread_label(const struct results *results, const struct canvas *row, int x,
-                      const struct thread *thread);
+                      const struct thread_ref *thread);
 
 /* Returns the role of the ▲ beside a record with a finding or a foreign marker; else ROLE_TEXT. */
 enum role mark_at(const struct results *results, const struct location *location);

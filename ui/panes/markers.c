@@ -4,7 +4,7 @@
 
 static uint64_t count(const struct pane *pane)
 {
-    const struct thread *thread = cursor_thread(pane->cursor);
+    const struct thread_ref *thread = cursor_thread(pane->cursor);
     return thread ? thread->end - thread->first : 0;
 }
 
@@ -75,7 +75,7 @@ static void select_row(struct pane *pane, uint64_t index)
 
 static const char *when_empty(const struct pane *pane)
 {
-    const struct thread *thread = cursor_thread(pane->cursor);
+    const struct thread_ref *thread = cursor_thread(pane->cursor);
     if (thread && thread->done)
         return "This thread is never seen on a cpu.";
     return thread ? "This thread has not been read yet." : "The cursor is on no thread.";
@@ -83,7 +83,7 @@ static const char *when_empty(const struct pane *pane)
 
 static struct str512 detail(const struct pane *pane)
 {
-    const struct thread *thread = cursor_thread(pane->cursor);
+    const struct thread_ref *thread = cursor_thread(pane->cursor);
     return thread ? str512_printf("%s", text_thread(thread->tid).text) : str512_printf("%s", "");
 }
 

@@ -17,7 +17,7 @@ static struct location location_of(const struct pane *pane, uint64_t index)
     enum side side = pane->results->diff_result->comparison->recorded_side;
     struct thread_totals totals =
         thread_pair_at(pairs_in(pane)->rows, index / SIDE_COUNT).sides[side];
-    const struct thread *thread =
+    const struct thread_ref *thread =
         snapshot_thread_at(pane->results->snapshot, totals.tid, totals.start_time);
     return thread ? snapshot_instruction_location(pane->results->snapshot, thread, 0)
                   : location_nowhere();

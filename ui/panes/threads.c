@@ -63,7 +63,7 @@ static uint64_t threads_count(const struct pane *pane)
 
 static uint64_t threads_cursor_row(const struct pane *pane)
 {
-    const struct thread *thread = cursor_thread(pane->cursor);
+    const struct thread_ref *thread = cursor_thread(pane->cursor);
     return thread ? (uint64_t)(thread - pane->results->snapshot->threads.items) : UNKNOWN;
 }
 
@@ -86,7 +86,8 @@ static void draw_heading(const struct pane *pane, const struct canvas *row)
 
 static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
 {
-    const struct thread *thread = &pane->results->snapshot->threads.items[index];
+    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
+    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
     bool is_read = thread->done || thread->end > thread->first;
     enum role role = thread->done ? ROLE_TEXT : ROLE_FAINT;
     int x = draw_thread_label(pane->results, row, 1, thread);
@@ -98,8 +99,8 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
         row, x + 1, 0, role, "%*s%c %*s %*s", INSTRUCTIONS_WIDTH,
         text_short_count(is_read ? thread->instructions : UNKNOWN, INSTRUCTIONS_WIDTH).text,
         is_read && !thread->done ? '+' : ' ', CPUS_WIDTH,
-        text_short_count(thread->cpu_count, CPUS_WIDTH).text, MOVES_WIDTH,
-        text_short_count(thread->migrations, MOVES_WIDTH).text);
+        text_short_count(task.cpu_count, CPUS_WIDTH).text, MOVES_WIDTH,
+        text_short_count(task.migrations, MOVES_WIDTH).text);
     if (has_room_for_times(pane, row, x))
         canvas_text(
             row, x, 0, role, "  %*s  %*s", time_width(pane->results),
@@ -130,9 +131,10 @@ static const struct sort_column sortable[] = { { "tid", false },
 
 static struct sort_key key_of(const struct pane *pane, uint64_t index, size_t column)
 {
-    const struct thread *thread = &pane->results->snapshot->threads.items[index];
-    const uint64_t counts[] = { (uint64_t)thread->tid, thread->instructions, thread->cpu_count,
-                                thread->migrations,    thread->start_time,   thread->end_time };
+    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
+    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
+    const uint64_t counts[] = { (uint64_t)thread->tid, thread->instructions, task.cpu_count,
+                                task.migrations,       thread->start_time,   thread->end_time };
     return key_of_count(counts[column]);
 }
 
@@ -193,23 +195,23 @@ static void draw_heading_of_times(const struct pane *pane, const struct canvas *
 
 static void draw_row_of_times(const struct pane *pane, const struct canvas *row, uint64_t index)
 {
-    const struct thread *thread = &pane->results->snapshot->threads.items[index];
-    struct task task;
-    snapshot_task(pane->results->snapshot, thread, &task);
+    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
+    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
     const struct str64 cells[FIGURE_COUNT] = {
-        task_run_text(&task),
-        task_wait_text(&task, task_seen_wait_ns(&task)),
-        task_wait_text(&task, task_seen_worst_ns(&task)),
-        task_sleep_text(&task),
+        thread_run_text(&task),
+        thread_wait_text(&task, thread_seen_wait_ns(&task)),
+        thread_wait_text(&task, thread_seen_worst_ns(&task)),
+        thread_sleep_text(&task),
         text_short_count(task.switch_outs, 8),
-        text_short_count(thread->migrations, 5),
-        text_short_count(thread->cpu_count, 4),
+        text_short_count(task.migrations, 5),
+        text_short_count(task.cpu_count, 4),
     };
     int x = draw_thread_label(pane->results, row, 1, thread);
     x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(pane->results),
                     text_id(thread->tid).text);
     struct canvas name = canvas_part(row, (struct rectangle){ x + 1, 0, THREAD_NAME_WIDTH, 1 });
-    canvas_text(&name, 0, 0, ROLE_TEXT, "%s", task.name);
+    canvas_text(&name, 0, 0, ROLE_TEXT, "%s",
+                strings_get(pane->results->snapshot->strings, task.name));
     report_columns_draw_cells(pane, row, first_column(pane), thread->tid);
     draw_cells(pane, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
 }
@@ -221,16 +223,18 @@ static const struct sort_column sortable_of_times[] = {
 
 static struct sort_key key_of_of_times(const struct pane *pane, uint64_t index, size_t column)
 {
-    const struct thread *thread = &pane->results->snapshot->threads.items[index];
-    struct task task;
-    snapshot_task(pane->results->snapshot, thread, &task);
-    const struct sort_key keys[] = {
-        key_of_count((uint64_t)task.tid),        key_of_text(task.name),
-        key_of_count(task_seen_run_ns(&task)),   key_of_count(task_seen_wait_ns(&task)),
-        key_of_count(task_seen_worst_ns(&task)), key_of_count(task.sleep_ns),
-        key_of_count(task.switch_outs),          key_of_count(thread->migrations),
-        key_of_count(thread->cpu_count)
-    };
+    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
+    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
+    const struct sort_key keys[] = { key_of_count((uint64_t)task.tid),
+                                     key_of_text(
+                                         strings_get(pane->results->snapshot->strings, task.name)),
+                                     key_of_count(thread_seen_run_ns(&task)),
+                                     key_of_count(thread_seen_wait_ns(&task)),
+                                     key_of_count(thread_seen_worst_ns(&task)),
+                                     key_of_count(task.sleep_ns),
+                                     key_of_count(task.switch_outs),
+                                     key_of_count(task.migrations),
+                                     key_of_count(task.cpu_count) };
     return keys[column];
 }
 

@@ -46,7 +46,7 @@ static struct cell cell_for(const struct pane *pane, const struct theme *theme,
     struct timeline *timeline = pane->state;
     static const char *const blocks[FULL_LOAD] = { "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
     const struct snapshot *snapshot = pane->results->snapshot;
-    const struct thread *thread = snapshot_thread_at(snapshot, span->tid, span->start);
+    const struct thread_ref *thread = snapshot_thread_at(snapshot, span->tid, span->start);
     if (span->kind == SPAN_FOREIGN)
         return (struct cell){ { "▲" }, ROLE_DIVERGENT };
     if (span->kind == SPAN_WAITING || !thread)

@@ -4,7 +4,7 @@
 
 #include "weft/analysis/gaps.h"
 
-/* The delay in a row of the census' log. */
+/* Returns the gap for a row of the snapshot's delays. */
 struct gap delay_gap(const struct snapshot *snapshot, uint64_t row);
 
 static inline bool delay_is_doubtful(const struct gap *gap)

@@ -2,29 +2,9 @@
 #ifndef WEFT_ANALYSIS_SEARCH_H
 #define WEFT_ANALYSIS_SEARCH_H
 
-#include "weft/model/format.h"
+#include "weft/model/readers.h"
 #include "weft/model/record_filter.h"
 #include "weft/model/snapshot.h"
-
-/* Readers of the streams that were visited last, with their seek points. For one thread at a time.
- * They estimate the ordinals of what the scan has not reached; see `reader_allow_estimates`. */
-struct readers;
-
-struct readers *readers_new(const struct trace *trace, uint64_t memory);
-void readers_free(struct readers *readers);
-struct reader *readers_get_or_add(struct readers *readers, uint32_t stream);
-
-/* A record with all that only its reader can tell. */
-struct decoded_record {
-    uint32_t stream;
-    struct record record;
-    struct str512 text;
-    struct raw_record raw;
-};
-
-/* Completes a hit whose record a reader has just delivered. */
-void decoded_record_of(struct decoded_record *decoded, const struct trace *trace,
-                       const struct reader *reader);
 
 struct decoded_records {
     struct decoded_record *items;

@@ -4,7 +4,11 @@
 #define WEFT_ANALYSIS_THREAD_DIFF_H
 
 #include "weft/analysis/equality.h"
-#include "weft/replay/diff.h"
+#include "weft/formats/schedule.h"
+
+enum {
+    THREAD_NAME_BYTES = 48 /* a longer name is shortened, with a "…" */
+};
 
 enum measure {
     MEASURE_INSTRUCTIONS,
@@ -19,7 +23,7 @@ enum measure {
 
 struct thread_totals {
     int64_t tid; /* NO_ID where a run has fewer threads */
-    char name[TASK_NAME_BYTES];
+    char name[THREAD_NAME_BYTES];
     uint64_t start_time;
     uint64_t measures[MEASURE_COUNT];
 };

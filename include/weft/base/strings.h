@@ -29,6 +29,9 @@ uint32_t strings_intern(struct strings *strings, const char *name, size_t size);
 /* Returns the string with this id, which for 0 is empty. */
 const char *strings_get(const struct strings *strings, uint64_t id);
 
+/* Frees what it takes to add names. Those in the pool can still be read. */
+void strings_freeze(struct strings *strings);
+
 void strings_clear(struct strings *strings);
 
 #endif

@@ -2,14 +2,12 @@
 #ifndef WEFT_EXPORT_EXPORT_H
 #define WEFT_EXPORT_EXPORT_H
 
-#include "weft/analysis/stint.h"
 #include "weft/model/record_filter.h"
 
 struct export
 {
-    const struct snapshot *snapshot; /* complete */
-    const struct schedule *markers;  /* as for stint_from */
-    const struct table *stints; /* a scheduler log's, in the place of the snapshot's own; or NULL */
+    const struct snapshot *snapshot; /* complete, and with its runs */
+    const struct table *logged_runs; /* a scheduler log's, in the place of those; or NULL */
     const struct findings *findings;
     const struct record_filter *filter; /* of which the thread, the cpu and the times count */
     FILE *file;

@@ -7,7 +7,7 @@
 #define WEFT_FORMATS_WINDOWS_H
 
 #include "weft/base/path.h"
-#include "weft/model/finding.h"
+#include "weft/model/trace.h"
 
 struct windows {
     struct names paths;       /* of the converted ones, in order */
@@ -21,5 +21,8 @@ void windows_clear(struct windows *windows);
 /* The directory of the window with this name, in the run that a path is or belongs to. NULL if
  * there is none. The caller frees it. */
 char *windows_find(const char *path, const char *name);
+
+/* Returns the path of the window after a trace's own, or for a negative step before it; or NULL. */
+const char *windows_neighbour(const struct trace *trace, int step);
 
 #endif

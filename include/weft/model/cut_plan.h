@@ -11,7 +11,7 @@
 
 /* A thread's own instructions, from 1. Both ends are in it. */
 struct cut_range {
-    const struct thread *thread;
+    const struct thread_ref *thread;
     uint64_t first, last;
 };
 

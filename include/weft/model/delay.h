@@ -45,7 +45,7 @@ struct delay {
     int32_t tid;
     int32_t cpu;        /* where it ran */
     int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if it was preempted, or is not known */
-    uint32_t interrupt; /* a link to the name of the one that woke it, in the census */
+    uint32_t interrupt; /* a link to the name of the one that woke it, among the interrupts */
     uint32_t thread;    /* the scan's own number for the thread */
     uint16_t doubts;    /* enum delay_doubt */
     uint16_t flags;     /* enum delay_flag */
@@ -60,6 +60,7 @@ static inline uint64_t delay_ticks(const struct delay *delay)
 
 /* All of a capture's delays, in the order of their ends. */
 struct delay_log {
+    uint64_t count; /* of the rows that may be read, since a scan may be adding more */
     struct table *delays;
     struct table *stays; /* those that are not the last of their delay */
 };

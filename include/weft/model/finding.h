@@ -110,4 +110,15 @@ void findings_sort(struct findings *findings);
 
 size_t findings_with_severity(const struct findings *findings, enum severity severity);
 
+/* What all checks have found in one trace. */
+struct check_results {
+    struct findings findings;         /* sorted: the first violation is first */
+    const char *skipped[CHECK_COUNT]; /* why a check does not apply, or NULL */
+};
+
+static inline void check_results_clear(struct check_results *results)
+{
+    findings_clear(&results->findings);
+}
+
 #endif

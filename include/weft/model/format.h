@@ -9,8 +9,7 @@
 #include "weft/io/source.h"
 #include "weft/model/index.h"
 #include "weft/model/record.h"
-#include "weft/model/sched_log.h"
-#include "weft/model/schedule_file.h"
+#include "weft/model/snapshot.h"
 #include "weft/model/trace.h"
 
 enum opening {
@@ -68,8 +67,11 @@ struct format {
     const struct count_label *counters;
     size_t counter_count;
 
-    /* Corrects the totals that are not sums over the streams. May be NULL. */
-    void (*correct_totals)(const struct trace *trace, uint64_t *counts);
+    /* Fills a snapshot's tables from what the scan has published; see snapshot_build.h. `tables` is
+     * a set of enum snapshot_table. NULL if the format has no threads and no cpus. */
+    void (*build)(struct snapshot *snapshot, struct index *index, unsigned tables);
+
+    unsigned check_inputs; /* which checks are for it: FOR_RECORDS and the like */
 
     /* For the cache; all NULL if it is not to keep this format. The context is a hash of whatever
      * else than its file a stream's results have depended on. `restore` stands in for the scan,
@@ -111,29 +113,26 @@ struct format {
     struct str512 (*reader_text)(const struct reader *reader);
 
     /* These three may be NULL. `reader_find_next` delivers the next record that passes a matcher,
-     * and gives up after record `last`. `records_before_part` needs no scan, and may be an estimate
+     * and gives up after record `last`. `ordinal_before_part` needs no scan, and may be an estimate
      * or UNKNOWN. */
     struct raw_record (*reader_raw_record)(const struct reader *reader);
     bool (*reader_find_next)(struct reader *reader, struct matcher *matcher, uint64_t last,
                              struct record *record);
-    uint64_t (*records_before_part)(const struct trace *trace, uint32_t stream, uint32_t part);
+    uint64_t (*ordinal_before_part)(const struct trace *trace, uint32_t stream, uint32_t part,
+                                    enum seek_unit unit);
 
-    /* These two may be NULL; the second only if no trace has a schedule file. */
+    /* May be NULL. */
     struct str64 (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
-    void (*read_schedule_file)(const char *path, struct schedule_file *schedule_file);
 
     /* Fills an empty directory. On failure it gives the cause. May be NULL. */
     bool (*write_cut)(const struct cut_plan *cut_plan, const char *directory, struct str512 *cause);
-
-    /* Only for a format whose sharding is BY_OUTPUT. */
-    void (*read_sched_log)(const struct trace *trace, struct sched_log *sched_log);
 };
 
 static inline bool record_concerns(const struct trace *trace, const struct record *record,
                                    int64_t tid)
 {
     return record->tid == tid ||
-           (trace_is_capture(trace) && record->other_tid == tid && tid != NO_ID);
+           (trace_has(trace, CAP_RECORD_TIMES) && record->other_tid == tid && tid != NO_ID);
 }
 
 /* Says what a file that no format wants is, as far as that can be told. */
@@ -142,9 +141,11 @@ void format_explain_refusal(const char *path, struct error *error);
 /* Opens a file of one member that starts like text. If it is none, there is nothing to close. */
 bool format_open_text(struct container *container, const char *path);
 
-/* Makes a trace one stream, which is this container's file. The container stays the caller's. */
-void format_begin_single(struct trace *trace, const struct container *container,
-                         enum sharding sharding, const char *name);
+/* Makes a trace that of one file, with no streams yet. The container stays the caller's. */
+void format_begin(struct trace *trace, const struct container *container, const char *name);
+
+/* Does the same, and makes the whole file its one stream. */
+void format_begin_single(struct trace *trace, const struct container *container, const char *name);
 
 /* The check that a source has failed, or CHECK_COUNT. */
 enum check format_check_of(const struct source *source);
@@ -153,13 +154,6 @@ enum check format_check_of(const struct source *source);
  * if nothing has stopped it. */
 bool format_report_text(const struct trace *trace, const struct lines *lines, uint64_t line,
                         struct findings *findings);
-
-/* Fills in what all files that list a schedule have in common. */
-void format_begin_derived(struct trace *trace, const struct container *container,
-                          enum sharding sharding, const char *name);
-
-/* Their `list_skipped`. */
-void format_skip_record_checks(const struct trace *trace, const char **reasons);
 
 /* A `cache_key` for a stream whose findings name its file. */
 uint64_t format_cache_key_of_name(const struct trace *trace, uint32_t stream,

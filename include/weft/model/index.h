@@ -9,9 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "weft/model/census.h"
+#include "weft/base/strings.h"
 #include "weft/model/finding.h"
 #include "weft/model/index_entry.h"
+#include "weft/model/totals.h"
 
 enum {
     MAX_COUNTERS = 32
@@ -56,15 +57,19 @@ uint64_t index_greatest_need(const struct index *index);
 void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
                    const struct findings *findings);
 
-/* For a kernel capture's writer: the tables for its delays. */
+/* Returns the tables to which a scan appends its delays. */
 struct delay_log index_delay_log(struct index *index);
 
-/* Replaces the census, which the index then owns. Publish it before the index entries that it
- * covers. */
-void index_publish_census(struct index *index, struct census census);
+/* Returns the pool of the names in the scan's tables. Only one thread may add to it. */
+struct strings *index_strings(struct index *index);
 
-/* A copy of the census, which is empty unless the trace is a kernel capture. */
-struct census index_read_census(struct index *index);
+/* Replaces the scan's tables, which the index then owns. Publish them before the index entries that
+ * they cover. */
+void index_publish_tables(struct index *index, struct scan_tables tables);
+
+/* Returns a copy of the tables that were published last. */
+struct scan_tables index_read_tables(struct index *index);
+void scan_tables_clear(struct scan_tables *tables);
 
 /* Reports progress. False means that the scan should stop. */
 bool index_advance(struct index *index, uint64_t bytes);

@@ -15,6 +15,7 @@
 
 #include <stdint.h>
 
+#include "weft/base/memory.h"
 #include "weft/base/table.h"
 #include "weft/model/location.h"
 
@@ -69,7 +70,20 @@ struct index_entry {
 
 TABLE_OF(index_entry)
 
-/* Of a capture's run, in ticks. */
+/* The order of a snapshot's index entries. It uses only what the index already knows, so a stream's
+ * entry can be looked up in a snapshot. */
+static inline int index_entry_compare_by_thread(const void *left, const void *right)
+{
+    const struct index_entry *a = left;
+    const struct index_entry *b = right;
+    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->turn_time, b->turn_time);
+    ORDER_BY(a->stream, b->stream);
+    ORDER_BY(a->record, b->record);
+    return 0;
+}
+
+/* Returns the ticks of an entry that is an exact run, or UNKNOWN. */
 static inline uint64_t index_entry_duration(const struct index_entry *entry)
 {
     return entry->flags & INDEX_ENTRY_START_UNKNOWN ? UNKNOWN

@@ -39,10 +39,10 @@ struct loaded_trace {
     const struct trace *trace;
     struct scan *scan;
     struct snapshot *snapshot; /* at first, of nothing but the headers */
-    enum snapshot_depth depth; /* whole, unless the caller says otherwise before the scan */
+    unsigned tables; /* SNAPSHOT_ENTRIES, unless the caller asks for others before the scan */
 };
 
-/* The trace must outlive the subject. Closing accepts one that is zeroed. */
+/* The trace must outlive the result. Closing accepts one that is zeroed. */
 struct loaded_trace loaded_trace_open(const struct trace *trace, const struct workspace *workspace);
 void loaded_trace_close(struct loaded_trace *loaded);
 

@@ -1,7 +1,8 @@
-/* Where something is in a trace. Findings, gaps, divergences and the cursor all have a place. */
+/* Where something is in a trace. Findings, gaps, divergences and the cursor all have a location. */
 #ifndef WEFT_MODEL_LOCATION_H
 #define WEFT_MODEL_LOCATION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "weft/base/number.h"
@@ -21,6 +22,31 @@ struct location {
 static inline struct location location_nowhere(void)
 {
     return (struct location){ NO_STREAM, NO_ID, NO_ID, UNKNOWN, UNKNOWN, UNKNOWN };
+}
+
+/* What the id in a position such as T162:i5 or cpu3@+1s is the number of. */
+enum position_scope {
+    SCOPE_TRACE,
+    SCOPE_THREAD,
+    SCOPE_CORE,
+    SCOPE_CPU,
+};
+
+/* A range of times, records or addresses that includes both its ends. */
+struct interval {
+    uint64_t first, last;
+};
+
+#define ANY_INTERVAL ((struct interval){ 0, UNKNOWN })
+
+static inline bool interval_holds(struct interval interval, uint64_t value)
+{
+    return value >= interval.first && value <= interval.last;
+}
+
+static inline bool interval_is_any(struct interval interval)
+{
+    return interval.first == 0 && interval.last == UNKNOWN;
 }
 
 #endif

@@ -7,12 +7,7 @@
 #include "weft/model/snapshot.h"
 
 struct position {
-    enum position_scope {
-        SCOPE_TRACE,
-        SCOPE_THREAD,
-        SCOPE_CORE,
-        SCOPE_CPU,
-    } scope;
+    enum position_scope scope;
     int64_t id;
     enum position_unit {
         AT_RECORD,

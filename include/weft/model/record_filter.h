@@ -5,23 +5,6 @@
 #include "weft/base/pattern.h"
 #include "weft/model/position.h"
 
-/* Both ends are in it. */
-struct interval {
-    uint64_t first, last;
-};
-
-#define ANY_INTERVAL ((struct interval){ 0, UNKNOWN })
-
-static inline bool interval_holds(struct interval interval, uint64_t value)
-{
-    return value >= interval.first && value <= interval.last;
-}
-
-static inline bool interval_is_any(struct interval interval)
-{
-    return interval.first == 0 && interval.last == UNKNOWN;
-}
-
 /* A plain value. A record must pass all of it. */
 struct record_filter {
     int64_t tid, cpu;         /* or NO_ID */

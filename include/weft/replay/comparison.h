@@ -3,7 +3,8 @@
 #define WEFT_REPLAY_COMPARISON_H
 
 #include "weft/analysis/thread_diff.h"
-#include "weft/model/loaded_trace.h"
+#include "weft/replay/diff.h"
+#include "weft/replay/recording.h"
 
 /* Which account, and of which trace. */
 struct side_source {
@@ -38,11 +39,6 @@ void diff_inputs_close(struct diff_inputs *inputs);
 
 /* The file or directory that a side comes from. */
 const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side side);
-
-/* The thread-sharded trace behind a replay or a schedule file: at `path` or, if that is NULL,
- * beside it. Finding none beside it is no error, and leaves `*recording` NULL. */
-bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
-                    struct error *error);
 
 struct comparison {
     struct diff *diff; /* NULL for two different runs, which have only `thread_diff` */

@@ -38,12 +38,6 @@ enum blame {
     BLAME_COUNT,
 };
 
-enum side {
-    SIDE_A,
-    SIDE_B,
-    SIDE_COUNT,
-};
-
 struct divergence {
     enum divergence_kind kind;
     enum cause cause;
@@ -63,13 +57,6 @@ struct divergence {
 };
 
 TABLE_OF(divergence)
-
-/* The recording that both sides are accounts of. */
-struct recording {
-    const struct snapshot *snapshot;
-    const struct schedule *markers;
-    const struct schedule *file_schedule; /* by its cpu_schedule, or NULL */
-};
 
 struct diff {
     struct recording recording;

@@ -5,13 +5,14 @@
 
 #include "weft/analysis/report_diff.h"
 #include "weft/analysis/thread_diff.h"
+#include "weft/replay/diff.h"
 #include "weft/view/view.h"
 
 /* `gaps` is a table of struct gap, or NULL. */
 struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps);
 
 /* A thread's CPU_ID markers, or its runs in a trace that has exact ones. */
-struct view view_of_markers(const struct snapshot *snapshot, const struct thread *thread);
+struct view view_of_markers(const struct snapshot *snapshot, const struct thread_ref *thread);
 
 /* The snapshot is NULL for findings that are in no open trace. `window` names the tracing window
  * that they are in, or is NULL. */

@@ -8,9 +8,10 @@ struct thread_totals thread_totals_none(void)
     return totals;
 }
 
-static struct thread_totals totals_of(struct recording recording, const struct thread *thread)
+static struct thread_totals totals_of(struct recording recording, const struct thread_ref *thread)
 {
     const struct snapshot *snapshot = recording.snapshot;
+    struct thread own = snapshot_thread_row(snapshot, thread);
     struct thread_totals totals = thread_totals_none();
     totals.tid = thread->tid;
     totals.start_time = thread->start_time;
@@ -25,11 +26,11 @@ static struct thread_totals totals_of(struct recording recording, const struct t
         if (ns != UNKNOWN)
             *sum = sat_add(*sum, ns);
     }
-    if (thread->cpu_count != UNKNOWN)
+    if (own.cpu_count != UNKNOWN)
         totals.measures[MEASURE_SWITCHES] = schedule_seek(recording.markers, thread->tid, UNKNOWN) -
                                             schedule_seek(recording.markers, thread->tid, 0);
-    totals.measures[MEASURE_MIGRATIONS] = thread->migrations;
-    totals.measures[MEASURE_CPUS] = thread->cpu_count;
+    totals.measures[MEASURE_MIGRATIONS] = own.migrations;
+    totals.measures[MEASURE_CPUS] = own.cpu_count;
     return totals;
 }
 

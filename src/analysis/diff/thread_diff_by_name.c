@@ -3,20 +3,20 @@
 
 #include "weft/analysis/thread_diff.h"
 
-static struct thread_totals totals_of(const struct task *task)
+static struct thread_totals totals_of(const struct thread *thread, const char *name)
 {
     struct thread_totals totals = {
-        .tid = task->tid,
-        .start_time = task->first_time,
+        .tid = thread->tid,
+        .start_time = thread->start_time,
         .measures = { [MEASURE_INSTRUCTIONS] = UNKNOWN,
-                      [MEASURE_RUNNING_NS] = task_known_run_ns(task),
-                      [MEASURE_WAITING_NS] = task->wait_ns,
-                      [MEASURE_WORST_DELAY_NS] = task->worst_delay_ns,
-                      [MEASURE_SWITCHES] = task->switch_outs,
-                      [MEASURE_MIGRATIONS] = task->migrations,
-                      [MEASURE_CPUS] = task->cpu_count },
+                      [MEASURE_RUNNING_NS] = thread_known_run_ns(thread),
+                      [MEASURE_WAITING_NS] = thread->wait_ns,
+                      [MEASURE_WORST_DELAY_NS] = thread->worst_delay_ns,
+                      [MEASURE_SWITCHES] = thread->switch_outs,
+                      [MEASURE_MIGRATIONS] = thread->migrations,
+                      [MEASURE_CPUS] = thread->cpu_count },
     };
-    memcpy(totals.name, task->name, sizeof totals.name);
+    text_format(totals.name, sizeof totals.name, "%s", name);
     return totals;
 }
 
@@ -80,9 +80,9 @@ static struct table *threads_by_name(const struct snapshot *snapshot)
 {
     struct table *threads = table_new(table_pager(snapshot->entries), sizeof(struct thread_totals));
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        struct task task;
-        snapshot_task(snapshot, &snapshot->threads.items[i], &task);
-        struct thread_totals totals = totals_of(&task);
+        struct thread thread = snapshot_thread_row(snapshot, &snapshot->threads.items[i]);
+        struct thread_totals totals =
+            totals_of(&thread, strings_get(snapshot->strings, thread.name));
         table_append(threads, &totals);
     }
     table_sort(threads, by_name);
@@ -116,7 +116,7 @@ static uint64_t run_count(const struct thread_totals *thread)
 
 static bool lacks_events(const struct snapshot *snapshot)
 {
-    const struct census_totals *totals = &snapshot->census.totals;
+    const struct trace_totals *totals = &snapshot->totals;
     return snapshot->damaged || totals->has_loss || totals->omits_cpus ||
            totals->has_stranded_threads || totals->has_shifted_states;
 }

@@ -1,5 +1,4 @@
-/* A trace as an input. */
-
+/* Converts a trace's totals into a measurement for `weft explain`. */
 #include <string.h>
 
 #include "rules.h"
@@ -35,39 +34,39 @@ static void count_drmemtrace(const struct snapshot *snapshot, struct measurement
     measurement->is_cut |= !snapshot->trace->has_all_streams;
 }
 
-static bool find_launched_task(const struct census *census, struct task *task)
+static bool find_launched_thread(const struct snapshot *snapshot, struct thread *thread)
 {
-    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
-        *task = task_at(census->tasks, row);
-        task->first_program[sizeof task->first_program - 1] = '\0';
-        if (task->is_launched)
+    for (uint64_t row = 0; row < snapshot->threads.count; row++) {
+        *thread = thread_at(snapshot->threads.rows, row);
+        if (thread->is_launched)
             return true;
     }
     return false;
 }
 
-/* Where there is a command that perf has launched, and so a way to tell its processes. */
-static void count_processes(struct report *report, const struct census *census,
+/* Counts the processes of the command that the recorder has launched, if there is one. */
+static void count_processes(struct report *report, const struct snapshot *snapshot,
                             struct measurement *measurement)
 {
-    struct task launched;
+    struct thread launched;
     struct map pids = { .value_size = 1 };
     double work[2] = { 0 };
-    if (!find_launched_task(census, &launched))
+    if (!find_launched_thread(snapshot, &launched))
         return;
     bool goes_by_time = launched.open_run_ns != UNKNOWN;
     measurement->thread_count = 0;
-    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
-        struct task task = task_at(census->tasks, row);
-        if (!task.is_workload)
+    for (uint64_t row = 0; row < snapshot->threads.count; row++) {
+        struct thread thread = thread_at(snapshot->threads.rows, row);
+        if (!thread.is_workload)
             continue;
-        map_get_or_add(&pids, (uint64_t)task.pid, NULL);
-        work[task.pid != launched.pid] +=
-            figure_of_count(goes_by_time ? task_seen_run_ns(&task) : task.samples);
-        measurement->thread_count += task.pid == launched.pid;
+        map_get_or_add(&pids, (uint64_t)thread.pid, NULL);
+        work[thread.pid != launched.pid] +=
+            figure_of_count(goes_by_time ? thread_seen_run_ns(&thread) : thread.samples);
+        measurement->thread_count += thread.pid == launched.pid;
     }
+    const char *program = strings_get(snapshot->strings, launched.first_program);
     measurement->processes =
-        (struct processes){ pids.count, launched.execs, report_text(report, launched.first_program),
+        (struct processes){ pids.count, launched.execs, report_text(report, program),
                             work[1] / (work[0] + work[1]) };
     map_clear(&pids);
 }
@@ -77,11 +76,8 @@ static void count_processes(struct report *report, const struct census *census,
 static char *make_room_for_threads(struct explanation *explanation, const struct snapshot *snapshot)
 {
     size_t name_bytes = 0;
-    for (size_t i = 0; i < snapshot->threads.count; i++) {
-        struct task task;
-        snapshot_task(snapshot, &snapshot->threads.items[i], &task);
-        name_bytes += strlen(task.name) + 1;
-    }
+    for (size_t i = 0; i < snapshot->threads.count; i++)
+        name_bytes += strlen(snapshot_thread_comm(snapshot, &snapshot->threads.items[i])) + 1;
     uint64_t bytes = name_bytes + snapshot->threads.count * sizeof(struct thread_figures);
     explanation->pager = table_pager(snapshot->entries);
     explanation->reserved_bytes += bytes;
@@ -97,22 +93,18 @@ static void list_threads(struct explanation *explanation, const struct snapshot 
     char *name = make_room_for_threads(explanation, snapshot);
     bool knows_workload = measurement->processes.count != UNKNOWN;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread *thread = &snapshot->threads.items[i];
-        struct task task;
-        bool has_task = snapshot_task(snapshot, thread, &task);
-        struct thread_figures figures = thread_figures_blank(thread->tid, name);
-        name = stpcpy(name, task.name) + 1;
-        figures.pid = thread->pid;
-        figures.instructions = thread->instructions;
-        figures.first_time = thread->start_time;
-        figures.last_time = thread->end_time;
-        figures.never_ran = thread->instructions == 0;
-        if (has_task) {
-            figures.run_ns = task_known_run_ns(&task);
-            figures.samples = task.samples;
-            figures.never_ran = task.switch_outs == 0 && figures.run_ns == 0;
-            figures.is_outside_workload = knows_workload && !task.is_workload;
-        }
+        struct thread thread = thread_at(snapshot->threads.rows, i);
+        struct thread_figures figures = thread_figures_blank(thread.tid, name);
+        name = stpcpy(name, strings_get(snapshot->strings, thread.name)) + 1;
+        figures.pid = thread.pid;
+        figures.instructions = thread.instructions;
+        figures.first_time = thread.start_time;
+        figures.last_time = thread.end_time;
+        figures.run_ns = thread_known_run_ns(&thread);
+        figures.samples = thread.samples;
+        figures.never_ran =
+            thread.instructions == 0 || (thread.switch_outs == 0 && figures.run_ns == 0);
+        figures.is_outside_workload = knows_workload && !thread.is_workload;
         VECTOR_PUSH(&measurement->threads, figures);
     }
 }
@@ -122,20 +114,20 @@ void explanation_add_snapshot(struct explanation *explanation, const char *path,
 {
     const struct trace *trace = snapshot->trace;
     struct report *report = &explanation->traces;
-    enum tool tool = trace_is_capture(trace) ? TOOL_CAPTURE : TOOL_DRMEMTRACE;
+    enum tool tool = trace_has(trace, CAP_EXACT_RUNS) ? TOOL_CAPTURE : TOOL_DRMEMTRACE;
     struct measurement *measurement =
-        report_add(report, trace_is_flat(trace) ? TOOL_PIN_TRACE : tool, UNKNOWN);
+        report_add(report, !trace_has(trace, CAP_TIMES) ? TOOL_PIN_TRACE : tool, UNKNOWN);
     measurement->is_cut = snapshot->damaged;
     measurement->elapsed_ns = snapshot_offset_ns(snapshot, snapshot->end_time);
-    if (trace_is_flat(trace)) {
+    if (!trace_has(trace, CAP_TIMES)) {
         count_pin_trace(snapshot, measurement);
-    } else if (trace_is_capture(trace)) {
-        count_processes(report, &snapshot->census, measurement);
-        measurement->lost_events = snapshot->census.totals.has_loss;
-        measurement->lost_nothing = snapshot->census.totals.lost_events == 0 && !snapshot->damaged;
-        measurement->samples_one_mode = snapshot->census.totals.samples_one_mode;
-        measurement->first_sample_time = snapshot->census.totals.first_sample_time;
-        measurement->sample_period_ns = snapshot->census.totals.sample_period_ns;
+    } else if (trace_has(trace, CAP_EXACT_RUNS)) {
+        count_processes(report, snapshot, measurement);
+        measurement->lost_events = snapshot->totals.has_loss;
+        measurement->lost_nothing = snapshot->totals.lost_events == 0 && !snapshot->damaged;
+        measurement->samples_one_mode = snapshot->totals.samples_one_mode;
+        measurement->first_sample_time = snapshot->totals.first_sample_time;
+        measurement->sample_period_ns = snapshot->totals.sample_period_ns;
         measurement->target =
             measurement->processes.count == UNKNOWN ? TARGET_SYSTEM : TARGET_UNKNOWN;
     } else {

@@ -19,7 +19,7 @@ static uint64_t take_entry_of(const struct visit *visit, const struct decoded_re
                                  .cpu = decoded->record.cpu,
                                  .stream = decoded->stream };
     uint64_t last = decoded->record.number;
-    if (!trace_is_capture(visit->snapshot->trace))
+    if (!trace_has(visit->snapshot->trace, CAP_RECORD_TIMES))
         last =
             max_u64(last, search_plan_entry_around(visit->snapshot, decoded->stream, last, &entry));
     visit->take(visit->context, &entry);

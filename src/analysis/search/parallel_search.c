@@ -44,9 +44,10 @@ static bool take_share(struct search_thread *search_thread, struct record_range 
     bool is_left = worker->next.stream < trace->streams.count && worker->end == SEARCH_EXHAUSTED;
     if (is_left) {
         uint64_t end = UNKNOWN;
-        while (worker->is_shared && trace->format->records_before_part && end == UNKNOWN &&
+        while (worker->is_shared && trace->format->ordinal_before_part && end == UNKNOWN &&
                ++worker->next_part < trace->streams.items[worker->next.stream].parts) {
-            end = trace->format->records_before_part(trace, worker->next.stream, worker->next_part);
+            end = trace->format->ordinal_before_part(trace, worker->next.stream, worker->next_part,
+                                                     SEEK_RECORD);
             end = end < worker->next.record ? UNKNOWN : end;
         }
         *share =

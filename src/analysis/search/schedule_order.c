@@ -10,7 +10,7 @@ enum {
 bool schedule_order_applies(const struct search_plan *plan)
 {
     return plan->filter->runs && plan->filter->cpu != NO_ID && plan->snapshot &&
-           plan->trace->sharding == BY_THREAD;
+           trace_has(plan->trace, CAP_THREAD_STREAMS);
 }
 
 static int by_order(const void *left, const void *right)
@@ -51,7 +51,7 @@ static struct reader *reader_before(const struct search_plan *plan, struct seek_
 }
 
 /* How many records come before the instruction that follows a thread's first `count`. */
-static uint64_t records_up_to(const struct search_plan *plan, const struct thread *thread,
+static uint64_t records_up_to(const struct search_plan *plan, const struct thread_ref *thread,
                               uint64_t count, struct record_range *range)
 {
     if (count == 0 || count >= thread->instructions)
@@ -65,7 +65,7 @@ static uint64_t records_up_to(const struct search_plan *plan, const struct threa
 static bool locate(const struct search_plan *plan, struct record_range *range)
 {
     struct run run = run_at(plan->turns, range->turn);
-    const struct thread *thread = snapshot_thread(plan->snapshot, run.tid);
+    const struct thread_ref *thread = snapshot_thread(plan->snapshot, run.tid);
     if (!thread || run.start >= thread->instructions ||
         (plan->filter->tid != NO_ID && plan->filter->tid != run.tid))
         return false;

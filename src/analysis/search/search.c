@@ -8,17 +8,6 @@ enum {
     FIRST_STRETCH = 2048
 };
 
-void decoded_record_of(struct decoded_record *decoded, const struct trace *trace,
-                       const struct reader *reader)
-{
-    const struct format *format = trace->format;
-    decoded->text = format->reader_text
-                        ? format->reader_text(reader)
-                        : format->record_text(trace, decoded->stream, &decoded->record);
-    decoded->raw = format->reader_raw_record ? format->reader_raw_record(reader)
-                                             : (struct raw_record){ .offset = UNKNOWN };
-}
-
 /* Adds hits until there are `most`. With `keeps_last` it goes on, and each replaces the oldest. */
 static enum search_end find_in_range(const struct search *search, struct matcher *matcher,
                                      const struct record_range *range, size_t most, bool keeps_last,

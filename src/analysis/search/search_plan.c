@@ -35,16 +35,16 @@ static bool is_turn_before(const void *row, const void *key)
 static struct ordered_entry turn_of(const struct snapshot *snapshot,
                                     const struct index_entry *entry, uint64_t row)
 {
-    return (struct ordered_entry){ snapshot->trace->sharding == BY_CORE ? entry->turn_time
-                                                                        : entry->time,
+    return (struct ordered_entry){ trace_has(snapshot->trace, CAP_CORE_STREAMS) ? entry->turn_time
+                                                                                : entry->time,
                                    entry->tid, row, entry->stream };
 }
 
 bool search_plan_has_turns(const struct record_filter *filter, const struct trace *trace)
 {
-    return trace->sharding == BY_THREAD
+    return trace_has(trace, CAP_THREAD_STREAMS)
                ? filter->cpu != NO_ID
-               : trace->sharding == BY_CORE && filter->cpu == NO_ID && filter->tid != NO_ID;
+               : trace_has(trace, CAP_CORE_STREAMS) && filter->cpu == NO_ID && filter->tid != NO_ID;
 }
 
 struct table *search_plan_turns(const struct snapshot *snapshot, const struct record_filter *filter,
@@ -66,6 +66,22 @@ struct table *search_plan_turns(const struct snapshot *snapshot, const struct re
     }
     table_sort(turns, by_time);
     return turns;
+}
+
+const struct table *readers_turns(struct readers *readers, const struct search_plan *plan,
+                                  struct progress_cb progress)
+{
+    const struct record_filter *filter = plan->filter;
+    struct cached_turns *cached = readers_cached_turns(readers);
+    if (!cached->table || cached->tid != filter->tid || cached->cpu != filter->cpu ||
+        cached->runs != filter->runs) {
+        table_free(cached->table);
+        *cached = (struct cached_turns){ schedule_order_applies(plan)
+                                             ? schedule_order_turns(filter, progress)
+                                             : search_plan_turns(plan->snapshot, filter, progress),
+                                         filter->tid, filter->cpu, filter->runs };
+    }
+    return cached->table;
 }
 
 static struct interval records_of(const struct snapshot_stream *stream, uint64_t row)
@@ -121,7 +137,7 @@ static bool narrow(const struct search_plan *plan, bool is_backwards, struct rec
     if (records->first > records->last)
         return false;
     if (!plan->snapshot || !record_filter_needs_snapshot(plan->filter, trace))
-        return trace->sharding != BY_THREAD || plan->filter->tid == NO_ID ||
+        return !trace_has(trace, CAP_THREAD_STREAMS) || plan->filter->tid == NO_ID ||
                trace->streams.items[range->stream].tid == plan->filter->tid;
     const struct snapshot_stream *stream = &plan->snapshot->streams[range->stream];
     uint64_t count = stream->summary.entry_count;

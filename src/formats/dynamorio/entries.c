@@ -10,6 +10,12 @@ enum {
     BATCH_BYTES = 256 * ENTRY_BYTES
 };
 
+/* A trace's `detail`. */
+struct entries_file {
+    struct dynamorio_trace dynamorio;
+    struct container container;
+};
+
 struct reader {
     const struct trace *trace; /* if it was opened as a stream */
     const struct container *container;
@@ -24,25 +30,27 @@ struct reader {
 };
 
 struct container *entries_adopt(struct trace *trace, const struct container *container,
-                                enum sharding sharding, const char *format_name,
-                                struct error *error)
+                                const char *format_name, bool is_sched_log, struct error *error)
 {
-    struct container *kept = memory_zeroed(1, sizeof *kept);
-    *kept = *container;
-    trace->detail = kept;
-    format_begin_derived(trace, kept, sharding, format_name);
-    entries_report_lost_directory(kept, &trace->findings);
-    if (kept->members.count <= MAX_CPUS)
-        return kept;
+    struct entries_file *file = memory_zeroed(1, sizeof *file);
+    file->container = *container;
+    trace->detail = file;
+    listing_begin(trace, container, format_name, is_sched_log);
+    entries_report_lost_directory(container, &trace->findings);
+    if (container->members.count <= MAX_CPUS)
+        return &file->container;
     error_set(error, "%s: %s", trace->path, limit_passed(MAX_CPUS, "cpus").text);
     return NULL;
 }
 
 void entries_release(struct trace *trace)
 {
-    if (trace->detail)
-        container_close(trace->detail);
-    free(trace->detail);
+    struct entries_file *file = trace->detail;
+    if (!file)
+        return;
+    dynamorio_trace_clear(&file->dynamorio);
+    container_close(&file->container);
+    free(file);
 }
 
 struct stream entries_stream(const struct container *container, size_t member, int64_t id)
@@ -70,7 +78,8 @@ struct reader *entries_open(const struct container *container, size_t member)
 struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, uint64_t memory)
 {
     (void)memory;
-    struct reader *reader = entries_open(trace->detail, stream);
+    struct reader *reader =
+        entries_open(&((const struct entries_file *)trace->detail)->container, stream);
     reader->trace = trace;
     return reader;
 }

@@ -3,8 +3,7 @@
 #ifndef WEFT_DYNAMORIO_ENTRIES_H
 #define WEFT_DYNAMORIO_ENTRIES_H
 
-#include "weft/io/source.h"
-#include "weft/model/format.h"
+#include "listing.h"
 
 enum {
     ENTRY_BYTES = 32
@@ -13,8 +12,7 @@ enum {
 /* Makes an open container the trace's own, and returns where it now is. NULL if it has too many
  * members, of which each is for a cpu. */
 struct container *entries_adopt(struct trace *trace, const struct container *container,
-                                enum sharding sharding, const char *format_name,
-                                struct error *error);
+                                const char *format_name, bool is_sched_log, struct error *error);
 void entries_release(struct trace *trace);
 
 /* With nothing known of its first entry. */

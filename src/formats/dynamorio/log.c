@@ -13,7 +13,9 @@ enum {
     LINES_TO_RECOGNISE = 500000, /* the launcher writes four for each shard before its first step */
 };
 
+/* A trace's `detail`. */
 struct log {
+    struct dynamorio_trace dynamorio;
     struct container container;
     char *pattern; /* or NULL */
 };
@@ -152,6 +154,7 @@ static void close_log(struct trace *trace)
     struct log *log = trace->detail;
     if (!log)
         return;
+    dynamorio_trace_clear(&log->dynamorio);
     container_close(&log->container);
     free(log->pattern);
     free(log);
@@ -197,7 +200,7 @@ static enum opening open_log(struct trace *trace, const char *path, struct error
         close_log(trace);
         return OPENING_NOT_MINE;
     }
-    format_begin_derived(trace, &log->container, BY_OUTPUT, "replay-log");
+    listing_begin(trace, &log->container, "replay-log", true);
     VECTOR_PUSH(&trace->streams, (struct stream){ log->container.path, NO_ID, NO_ID, NO_ID, NO_ID,
                                                   UNKNOWN, log->container.size, 1, NULL });
     return OPENING_DONE;
@@ -328,7 +331,7 @@ static void scan_log(const struct trace *trace, uint32_t stream, uint32_t part, 
     read_lines(trace, (struct sink){ trace, .index = index });
 }
 
-static void read_sched_log(const struct trace *trace, struct sched_log *sched_log)
+void log_read_steps(const struct trace *trace, struct sched_log *sched_log)
 {
     sched_log->name = "log";
     read_lines(trace, (struct sink){ trace, .sched_log = sched_log });
@@ -359,7 +362,9 @@ const struct format format_log = {
     .open = open_log,
     .close = close_log,
     .scan = scan_log,
-    .list_skipped = format_skip_record_checks,
+    .list_skipped = listing_list_skipped,
+    .build = listing_build,
+    .check_inputs = DYNAMORIO_CHECK_INPUTS,
     .reader_open = open_reader,
     .reader_close = close_reader,
     .reader_seek = seek_line,
@@ -368,5 +373,4 @@ const struct format format_log = {
     .reader_problem = problem_of,
     .record_type = line_type,
     .record_text = line_text,
-    .read_sched_log = read_sched_log,
 };

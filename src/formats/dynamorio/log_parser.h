@@ -3,7 +3,7 @@
 #define WEFT_DYNAMORIO_LOG_PARSER_H
 
 #include "weft/base/error.h"
-#include "weft/model/sched_log.h"
+#include "weft/formats/dynamorio/sched_log.h"
 
 enum line_meaning {
     LINE_UNREAD,

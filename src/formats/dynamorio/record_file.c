@@ -34,7 +34,7 @@ static struct record parse(const struct trace *trace, const unsigned char *bytes
     return (struct record){
         .number = number,
         .instruction = has_input(type) ? little_endian(bytes + 8, 8) : 0,
-        .tid = has_input(type) ? trace_ranked_tid(trace, input) : NO_ID,
+        .tid = has_input(type) ? dynamorio_ranked_tid(trace, input) : NO_ID,
         .address = UNKNOWN,
         .timestamp = little_endian(bytes + 24, 8),
         .class = type == TYPE_SEGMENT ? RECORD_INSTRUCTION : RECORD_EVENT,
@@ -100,10 +100,10 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
         return OPENING_NOT_MINE;
     }
     const struct container *kept =
-        entries_adopt(trace, &container, BY_OUTPUT, "scheduler-record", error);
+        entries_adopt(trace, &container, "scheduler-record", true, error);
     if (!kept)
         return OPENING_FAILED;
-    trace->ranks_threads = true;
+    dynamorio_of(trace)->ranks_threads = true;
     for (size_t i = 0; i < kept->members.count; i++) {
         unsigned char bytes[ENTRY_BYTES] = { 0 };
         bool has_head = source_peek(kept, i, bytes, sizeof bytes, NULL) == sizeof bytes;
@@ -158,7 +158,7 @@ static void scan_output(const struct trace *trace, uint32_t stream, uint32_t par
     read_output(trace, stream, (struct sink){ trace, .index = index });
 }
 
-static void read_sched_log(const struct trace *trace, struct sched_log *sched_log)
+void record_file_read_steps(const struct trace *trace, struct sched_log *sched_log)
 {
     sched_log->name = "record_file";
     sched_log->numbering = OUTPUTS_ARE_CORES;
@@ -203,7 +203,9 @@ const struct format format_record_file = {
     .open = open_file,
     .close = entries_release,
     .scan = scan_output,
-    .list_skipped = format_skip_record_checks,
+    .list_skipped = listing_list_skipped,
+    .build = listing_build,
+    .check_inputs = DYNAMORIO_CHECK_INPUTS,
     .reader_open = entries_open_stream,
     .reader_close = entries_close,
     .reader_seek = entries_seek,
@@ -212,5 +214,4 @@ const struct format format_record_file = {
     .reader_problem = entries_problem,
     .record_type = entries_type,
     .record_text = record_text,
-    .read_sched_log = read_sched_log,
 };

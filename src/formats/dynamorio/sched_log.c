@@ -1,4 +1,4 @@
-#include "weft/model/sched_log.h"
+#include "weft/formats/dynamorio/sched_log.h"
 
 #include <stdlib.h>
 
@@ -13,7 +13,10 @@ struct sched_log *sched_log_load(const struct trace *trace, struct pager *pager)
     sched_log->last_runs.value_size = sizeof(struct sched_log_entry);
     sched_log->cpus.value_size = sizeof(int64_t);
     findings_copy(&sched_log->findings, &trace->findings);
-    trace->format->read_sched_log(trace, sched_log);
+    if (dynamorio_of(trace)->ranks_threads)
+        record_file_read_steps(trace, sched_log);
+    else
+        log_read_steps(trace, sched_log);
     return sched_log;
 }
 
@@ -29,13 +32,14 @@ void sched_log_free(struct sched_log *sched_log)
 
 static int64_t tid_of(const struct trace *trace, const struct sched_log_entry *log_entry)
 {
-    return log_entry->tid != NO_ID ? log_entry->tid : trace_ranked_tid(trace, log_entry->input);
+    return log_entry->tid != NO_ID ? log_entry->tid : dynamorio_ranked_tid(trace, log_entry->input);
 }
 
 bool sched_log_translate(const struct trace *trace, struct pager *pager, struct position *position,
                          struct error *error)
 {
-    bool is_own_stream = position->scope == (trace->ranks_threads ? SCOPE_CORE : SCOPE_TRACE);
+    bool is_own_stream =
+        position->scope == (dynamorio_of(trace)->ranks_threads ? SCOPE_CORE : SCOPE_TRACE);
     if (position->unit != AT_RECORD || !is_own_stream)
         return true;
     struct sched_log *sched_log = sched_log_load(trace, pager);

@@ -4,7 +4,7 @@
  *
  * serial_schedule is one list. cpu_schedule is a zip with a list for each cpu, named by its number.
  * Opened alone, each list is a stream and each entry a record. */
-#include "schedule_file.h"
+#include "weft/formats/dynamorio/schedule_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -80,7 +80,7 @@ static bool has_numbered_members(const struct container *container)
     return is_number;
 }
 
-void schedule_file_read_entries(const char *path, struct schedule_file *schedule_file)
+static void read_entries(const char *path, struct schedule_file *schedule_file)
 {
     struct container container;
     struct error error;
@@ -113,6 +113,38 @@ void schedule_file_read_entries(const char *path, struct schedule_file *schedule
         entries_close(reader);
     }
     container_close(&container);
+}
+
+const char *schedule_file_name(enum schedule_file_kind kind)
+{
+    return kind == SCHEDULE_FILE_BY_CPU ? "cpu_schedule" : "serial_schedule";
+}
+
+struct schedule_file *schedule_file_read(enum schedule_file_kind kind, const char *path,
+                                         struct pager *pager)
+{
+    struct schedule_file *schedule_file = memory_zeroed(1, sizeof *schedule_file);
+    schedule_file->kind = kind;
+    schedule_file->name = schedule_file_name(kind);
+    schedule_file->entries = table_new(pager, sizeof(struct schedule_entry));
+    read_entries(path, schedule_file);
+    return schedule_file;
+}
+
+struct schedule_file *schedule_file_load(const struct trace *trace, enum schedule_file_kind kind,
+                                         struct pager *pager)
+{
+    const char *path = dynamorio_of(trace)->schedule_file_paths[kind];
+    return path ? schedule_file_read(kind, path, pager) : NULL;
+}
+
+void schedule_file_free(struct schedule_file *schedule_file)
+{
+    if (!schedule_file)
+        return;
+    table_free(schedule_file->entries);
+    findings_clear(&schedule_file->damage);
+    free(schedule_file);
 }
 
 static bool recognise(const struct container *container, enum schedule_file_kind *kind)
@@ -172,12 +204,12 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
         return OPENING_NOT_MINE;
     }
     VECTOR_SORT(&container.members, by_cpu);
-    const struct container *kept =
-        entries_adopt(trace, &container, BY_LIST,
-                      kind == SCHEDULE_FILE_BY_CPU ? "cpu-schedule" : "serial-schedule", error);
+    const struct container *kept = entries_adopt(
+        trace, &container, kind == SCHEDULE_FILE_BY_CPU ? "cpu-schedule" : "serial-schedule", false,
+        error);
     if (!kept)
         return OPENING_FAILED;
-    trace->schedule_file_paths[kind] = memory_string(path);
+    dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
     for (size_t member = 0; member < kept->members.count; member++)
         VECTOR_PUSH(&trace->streams, describe_list(kept, member));
     return OPENING_DONE;
@@ -187,7 +219,7 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
                       struct index *index)
 {
     (void)part;
-    struct reader *reader = entries_open(trace->detail, stream);
+    struct reader *reader = entries_open_stream(trace, stream, 0);
     for (struct schedule_entry entry; index_advance(index, 0) && next_entry(reader, &entry) &&
                                       entries_admit(reader, entry.tid, entry.cpu);) {
         struct index_entry index_entry = {
@@ -249,7 +281,9 @@ const struct format format_schedule_file = {
     .open = open_file,
     .close = entries_release,
     .scan = scan_list,
-    .list_skipped = format_skip_record_checks,
+    .list_skipped = listing_list_skipped,
+    .build = listing_build,
+    .check_inputs = DYNAMORIO_CHECK_INPUTS,
     .reader_open = entries_open_stream,
     .reader_close = entries_close,
     .reader_seek = entries_seek,
@@ -258,5 +292,4 @@ const struct format format_schedule_file = {
     .reader_problem = entries_problem,
     .record_type = entries_type,
     .record_text = entry_text,
-    .read_schedule_file = schedule_file_read_entries,
 };

@@ -6,6 +6,7 @@
 
 #include "sched_tracker.h"
 #include "weft/base/worker.h"
+#include "weft/model/snapshot_build.h"
 
 enum {
     PUBLISH_MS = 200,
@@ -34,7 +35,7 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
     capture->name = path_name(trace->path);
     VECTOR_PUSH(&capture->files, *container);
     trace->detail = capture;
-    format_begin_single(trace, container, BY_KERNEL, format_name);
+    format_begin_single(trace, container, format_name);
     trace->capabilities = CAP_TIMES | CAP_THREAD_NAMES | CAP_EXACT_RUNS | CAP_END_REASONS |
                           CAP_WAKEUPS | CAP_RECORD_TIMES | CAP_RECORD_CPUS;
     trace->texts = (struct trace_texts){
@@ -59,7 +60,7 @@ void capture_close(struct trace *trace)
     free(capture);
 }
 
-/* A capture has no cache extra: the cache keeps its census with the index. */
+/* A capture has no cache extra: the cache keeps its tables with the index. */
 bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra)
 {
     (void)trace;
@@ -87,17 +88,17 @@ static void publish(struct sched_tracker *tracker, const struct event_sink *sink
 {
     uint64_t counts[MAX_COUNTERS] = { 0 };
     struct findings findings = { 0 };
-    struct census census = sched_tracker_census(tracker, sink);
+    struct scan_tables tables = sched_tracker_tables(tracker, sink);
     findings_copy(&findings, &sink->findings);
     struct summary summary = {
-        .records = sched_tracker_results(tracker, &census, done, &findings, counts),
+        .records = sched_tracker_results(tracker, &tables, done, &findings, counts),
         .instructions = UNKNOWN,
         .done = done,
         .damaged = findings_with_severity(&sink->findings, SEVERITY_ERROR) > 0,
         .mixed = true,
         .counts = done ? counts : NULL,
     };
-    index_publish_census(index, census);
+    index_publish_tables(index, tables);
     index_publish(index, 0, &summary, &findings);
     findings_clear(&findings);
 }
@@ -152,9 +153,9 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     (void)stream;
     (void)part;
     struct event_stream events;
-    event_stream_open(&events, trace->detail, index_pager(index), false);
+    event_stream_open(&events, trace->detail, index_pager(index), index_strings(index), false);
     struct event_sink *sink = &events.sink;
-    struct sched_tracker *tracker = sched_tracker_new(&trace->clock, &sink->strings, index);
+    struct sched_tracker *tracker = sched_tracker_new(trace, index);
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &events, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
                                                                      sizeof(struct kernel_event)) };
@@ -188,6 +189,17 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     }
     sched_tracker_free(tracker);
     event_stream_close(&events);
+    strings_freeze(index_strings(index));
     pager_release(index_pager(index), reserved_bytes);
     memory_trim();
+}
+
+/* The totals do not need the runs, and a capture may have millions. */
+void capture_build(struct snapshot *snapshot, struct index *index, unsigned tables)
+{
+    if (tables & (SNAPSHOT_ENTRIES | SNAPSHOT_RUNS))
+        snapshot_add_entries(snapshot);
+    snapshot_add_scan_tables(snapshot, index_read_tables(index));
+    if (tables & SNAPSHOT_RUNS)
+        snapshot_add_runs(snapshot);
 }

@@ -1,7 +1,7 @@
 /* What the formats of kernel captures share. Each is only a *event parser*, which turns a file into
  * events:
  *
- *     event parser ─> sorter ─┬─> tracker ─> index entries, census, findings
+ *     event parser ─> sorter ─┬─> tracker ─> index entries, tables, findings
  *                        └─> reader ─> records
  *
  * A capture is one stream: the events of all cpus, in order of time. */
@@ -26,7 +26,7 @@ struct capture {
 struct event_sink {
     const struct capture *capture;
     struct sorter *sorter;
-    struct strings strings;
+    struct strings *strings;
     struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
     struct findings findings;
     uint64_t bytes_read;              /* of the files; progress and the size of a step go by it */
@@ -61,7 +61,7 @@ static inline void event_sink_add(struct event_sink *sink, struct kernel_event *
     if (event->time > 0 && event->time < deadline)
         event->flags |= EVENT_LATE;
     if (event->kind == EVENT_WAKE)
-        event->value = event_wake_stages(strings_get(&sink->strings, event->type_name));
+        event->value = event_wake_stages(strings_get(sink->strings, event->type_name));
     sink->newest = max_u64(sink->newest, event->time);
     if (event->kind != EVENT_NONE || event->flags & EVENT_LATE)
         sorter_add(sink->sorter, event);
@@ -89,7 +89,7 @@ struct event_stream {
 };
 
 void event_stream_open(struct event_stream *events, const struct capture *capture,
-                       struct pager *pager, bool keeps_texts);
+                       struct pager *pager, struct strings *strings, bool keeps_texts);
 void event_stream_close(struct event_stream *events);
 
 /* Reads a little into the sorter's inbox. It must not have ended. */
@@ -100,6 +100,7 @@ void event_stream_read(struct event_stream *events);
 bool event_stream_advance(struct event_stream *events);
 
 /* All of `struct format` but its `open`. */
+void capture_build(struct snapshot *snapshot, struct index *index, unsigned tables);
 void capture_close(struct trace *trace);
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
 
@@ -130,16 +131,16 @@ enum capture_count {
 
 extern const struct count_label capture_counters[CAPTURE_COUNTS];
 
-#define CAPTURE_FORMAT(opener)                                                        \
-    {                                                                                 \
-        .open = (opener), .close = capture_close, .scan = capture_scan,               \
-        .counters = capture_counters, .counter_count = CAPTURE_COUNTS,                \
-        .stream_file = capture_container, .cache_key = capture_context,               \
-        .restore = capture_restore, .reader_open = capture_reader_open,               \
-        .reader_close = capture_reader_close, .reader_seek = capture_reader_seek,     \
-        .reader_next = capture_reader_next, .reader_tell = capture_reader_tell,       \
-        .reader_problem = capture_reader_problem, .reader_text = capture_reader_text, \
-        .record_type = capture_record_type                                            \
+#define CAPTURE_FORMAT(opener)                                                                  \
+    {                                                                                           \
+        .open = (opener), .close = capture_close, .scan = capture_scan, .build = capture_build, \
+        .check_inputs = FOR_CAPTURES, .counters = capture_counters,                             \
+        .counter_count = CAPTURE_COUNTS, .stream_file = capture_container,                      \
+        .cache_key = capture_context, .restore = capture_restore,                               \
+        .reader_open = capture_reader_open, .reader_close = capture_reader_close,               \
+        .reader_seek = capture_reader_seek, .reader_next = capture_reader_next,                 \
+        .reader_tell = capture_reader_tell, .reader_problem = capture_reader_problem,           \
+        .reader_text = capture_reader_text, .record_type = capture_record_type                  \
     }
 
 #endif

@@ -170,41 +170,42 @@ static void check_thinning(const struct sched_tracker *tracker, struct findings 
 
 /* An event that is no clock has no period in time, so this goes by the threads that have samples.
  */
-static uint64_t sample_period_ns(const struct sched_tracker *tracker, const struct census *census)
+static uint64_t sample_period_ns(const struct sched_tracker *tracker,
+                                 const struct scan_tables *tables)
 {
     uint64_t run_ns = 0;
-    if (census->totals.sample_period_ns != UNKNOWN)
-        return census->totals.sample_period_ns;
-    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
-        struct task task = task_at(census->tasks, row);
-        run_ns = sat_add(run_ns, task.run_ns == UNKNOWN ? 0 : task_known_run_ns(&task));
+    if (tables->totals.sample_period_ns != UNKNOWN)
+        return tables->totals.sample_period_ns;
+    for (uint64_t row = 0; row < table_count(tables->threads); row++) {
+        struct thread thread = thread_at(tables->threads, row);
+        run_ns = sat_add(run_ns, thread.run_ns == UNKNOWN ? 0 : thread_known_run_ns(&thread));
     }
     return max_u64(run_ns / tracker->counts[COUNT_SAMPLES], 1);
 }
 
-static void check_unsampled(const struct sched_tracker *tracker, const struct census *census,
+static void check_unsampled(const struct sched_tracker *tracker, const struct scan_tables *tables,
                             enum severity severity, struct findings *findings)
 {
-    uint64_t period_ns = sample_period_ns(tracker, census);
+    uint64_t period_ns = sample_period_ns(tracker, tables);
     size_t first = findings->count;
-    for (uint64_t row = 0; row < table_count(census->tasks); row++) {
-        struct task task = task_at(census->tasks, row);
-        uint64_t own_ns = task_known_run_ns(&task);
-        struct location location = {
-            0, task.tid, NO_ID, task.first_record, UNKNOWN, task.first_time
-        };
+    for (uint64_t row = 0; row < table_count(tables->threads); row++) {
+        struct thread thread = thread_at(tables->threads, row);
+        uint64_t own_ns = thread_known_run_ns(&thread);
+        struct location location = { 0,       thread.tid,       NO_ID, thread.first_record,
+                                     UNKNOWN, thread.start_time };
         struct finding finding = finding_at(CHECK_UNSAMPLED_THREAD, location);
         finding.severity = own_ns >= period_ns ? SEVERITY_WARNING : SEVERITY_NOTE;
-        if (task.samples > 0 || own_ns == UNKNOWN || finding.severity != severity ||
+        if (thread.samples > 0 || own_ns == UNKNOWN || finding.severity != severity ||
             scale_u64(100, min_u64(own_ns, period_ns), period_ns) < MIN_PREDICTED_PERCENT)
             continue;
         findings_fold(
             findings, (size_t)min_u64(findings->count, first + MAX_UNSAMPLED_FINDINGS - 1), finding,
             "%s ran for %s but has no sample, so a profile lacks it; at one every %s, "
             "that time predicts %.2f%s",
-            text_task(task.tid, task.name).text, text_duration(own_ns).text,
-            text_duration(period_ns).text, (double)own_ns / (double)period_ns,
-            census->totals.samples_one_mode ? ", if it was all in the one mode that was sampled"
+            text_task(thread.tid, strings_get(tracker->strings, thread.name)).text,
+            text_duration(own_ns).text, text_duration(period_ns).text,
+            (double)own_ns / (double)period_ns,
+            tables->totals.samples_one_mode ? ", if it was all in the one mode that was sampled"
                                             : "");
     }
 }
@@ -226,10 +227,11 @@ static void check_clock(const struct sched_tracker *tracker, struct findings *fi
                      "with `perf script --deltatime`");
 }
 
-uint64_t sched_tracker_results(const struct sched_tracker *tracker, const struct census *census,
-                               bool done, struct findings *findings, uint64_t *counts)
+uint64_t sched_tracker_results(const struct sched_tracker *tracker,
+                               const struct scan_tables *tables, bool done,
+                               struct findings *findings, uint64_t *counts)
 {
-    bool has_switches = census->totals.switches != UNKNOWN;
+    bool has_switches = tables->totals.switches != UNKNOWN;
     memcpy(counts, tracker->counts, sizeof tracker->counts);
     findings_copy(findings, &tracker->findings);
     check_losses(tracker, &tracker->unknown_cpu, findings);
@@ -237,25 +239,25 @@ uint64_t sched_tracker_results(const struct sched_tracker *tracker, const struct
         check_losses(tracker, sched_tracker_cpu_at(tracker, i), findings);
         doubt_stranded(tracker, sched_tracker_cpu_at(tracker, i), findings);
     }
-    if (done && census->totals.omits_cpus)
+    if (done && tables->totals.omits_cpus)
         check_unrecorded_cpus(tracker, findings);
     check_thinning(tracker, findings);
-    if (census->totals.has_shifted_states)
+    if (tables->totals.has_shifted_states)
         findings_add(findings, finding_at(CHECK_SHIFTED_STATES, tracker->idle_sleeps.first),
                      "the idle task, which never sleeps, leaves in a state of sleep. So the states "
                      "are shifted, and a thread that seems to be preempted may be asleep");
-    if (census->totals.is_coarse)
+    if (tables->totals.is_coarse)
         findings_add(
             findings, finding_at(CHECK_COARSE_CLOCK, tracker->first_tie),
             "the clock ticks only every %s: %u%% of the events have the time of the one before, "
             "and up to %s share one. Shorter runs and delays cannot be measured, nor the order of "
             "a tick's events on different cpus",
-            text_duration(census->totals.step_ns).text,
+            text_duration(tables->totals.step_ns).text,
             (unsigned)scale_u64(100, tracker->records - counts[COUNT_TIMESTAMPS], tracker->records),
             text_count(counts[COUNT_LARGEST_TIE]).text);
     if (done && has_switches && tracker->samples_follow_time) {
-        check_unsampled(tracker, census, SEVERITY_WARNING, findings);
-        check_unsampled(tracker, census, SEVERITY_NOTE, findings);
+        check_unsampled(tracker, tables, SEVERITY_WARNING, findings);
+        check_unsampled(tracker, tables, SEVERITY_NOTE, findings);
     }
     check_clock(tracker, findings);
     if (done && !has_switches && findings_with_severity(findings, SEVERITY_ERROR) == 0)

@@ -147,7 +147,7 @@ void coverage_judge_open_wait(struct sched_tracker *tracker, struct thread_state
 
 static uint16_t late_doubts(struct sched_tracker *tracker, const struct delay *delay)
 {
-    const struct census_totals *totals = &tracker->totals;
+    const struct trace_totals *totals = &tracker->totals;
     bool is_direct = delay->stay.previous == 0 && !(delay->flags & DELAY_INFERRED_MOVE);
     bool may_have_run = delay_ticks(delay) >= (is_direct ? DIRECT_DELAY_NS : SHORT_DELAY_NS);
     bool is_preemption = delay->flags & DELAY_PREEMPTED;
@@ -180,7 +180,7 @@ static void count_delays_again(struct sched_tracker *tracker)
 
 void coverage_judge_delays(struct sched_tracker *tracker)
 {
-    const struct census_totals *totals = &tracker->totals;
+    const struct trace_totals *totals = &tracker->totals;
     bool has_silent_cpu = tracker->cpu_states.count > tracker->cpu_count;
     bool has_changed = false;
     for (size_t i = 0; i < tracker->cpu_states.count; i++)

@@ -89,11 +89,12 @@ bool event_sink_report_source(struct event_sink *sink, const struct source *sour
 }
 
 void event_stream_open(struct event_stream *events, const struct capture *capture,
-                       struct pager *pager, bool keeps_texts)
+                       struct pager *pager, struct strings *strings, bool keeps_texts)
 {
     *events = (struct event_stream){
         .sink = { .capture = capture,
                   .sorter = sorter_new(pager),
+                  .strings = strings,
                   .texts = keeps_texts ? table_new(pager, sizeof(uint64_t)) : NULL },
     };
     events->state = capture->event_parser->open(&events->sink);
@@ -104,7 +105,6 @@ void event_stream_close(struct event_stream *events)
     struct event_sink *sink = &events->sink;
     sink->capture->event_parser->close(events->state);
     sorter_free(sink->sorter);
-    strings_clear(&sink->strings);
     table_free(sink->texts);
     findings_clear(&sink->findings);
 }

@@ -9,6 +9,7 @@ TABLE_OF(kernel_event)
 
 struct reader {
     struct pager *pager;
+    struct strings strings;
     struct event_stream events;
     uint64_t bytes;     /* of all the files */
     struct table *past; /* NULL for a reader that only goes forwards */
@@ -26,7 +27,7 @@ struct reader *capture_reader_open(const struct trace *trace, uint32_t stream, u
     reader->pager = pager_new(max_u64(memory, MIN_BYTES));
     reader->bytes = trace->streams.items[stream].bytes;
     reader->past = memory > 0 ? table_new(reader->pager, sizeof(struct kernel_event)) : NULL;
-    event_stream_open(&reader->events, trace->detail, reader->pager, true);
+    event_stream_open(&reader->events, trace->detail, reader->pager, &reader->strings, true);
     return reader;
 }
 
@@ -35,6 +36,7 @@ void capture_reader_close(struct reader *reader)
     if (!reader)
         return;
     event_stream_close(&reader->events);
+    strings_clear(&reader->strings);
     table_free(reader->past);
     pager_free(reader->pager);
     free(reader);
@@ -62,7 +64,7 @@ bool capture_reader_seek(struct reader *reader, struct seek_target target,
     if (!reader->past && reader->merged > before) {
         const struct capture *capture = reader->events.sink.capture;
         event_stream_close(&reader->events);
-        event_stream_open(&reader->events, capture, reader->pager, true);
+        event_stream_open(&reader->events, capture, reader->pager, &reader->strings, true);
         reader->merged = 0;
     }
     bool is_wanted = true;
@@ -143,7 +145,7 @@ const char *capture_record_type(const struct record *record)
 
 static struct str512 details_of(const struct event_sink *sink, const struct kernel_event *event)
 {
-    const struct strings *strings = &sink->strings;
+    const struct strings *strings = sink->strings;
     struct str64 subject =
         str64_printf("%s:%" PRId32, strings_get(strings, event->subject_name), event->subject);
     switch (event->kind) {
@@ -178,6 +180,6 @@ struct str512 capture_reader_text(const struct reader *reader)
     const struct kernel_event *event = &reader->event;
     struct str64 cpu =
         event->cpu == NO_ID ? str64_printf("%s", "") : str64_printf("[%03" PRId32 "] ", event->cpu);
-    return str512_printf("%s%s %s%s", cpu.text, strings_get(&sink->strings, event->type_name),
+    return str512_printf("%s%s %s%s", cpu.text, strings_get(sink->strings, event->type_name),
                          details_of(sink, event).text, event->flags & EVENT_LATE ? "  (late)" : "");
 }

@@ -5,7 +5,7 @@
  *     switches.c  runs
  *     waits.c     wake-ups, run queues and delays
  *     coverage.c  the times and cpus of which events are missing, and the delays that those touch
- *     totals.c    the census
+ *     totals.c    the tables of threads and cpus
  *     checks.c    the findings */
 #ifndef WEFT_KERNEL_SCHED_STATE_H
 #define WEFT_KERNEL_SCHED_STATE_H
@@ -24,8 +24,9 @@ struct losses {
 };
 
 struct cpu_state {
-    struct cpu_totals totals; /* its times are still ticks */
-    int32_t current;          /* by the latest switch; NO_ID if that does not tell */
+    struct cpu totals; /* its times are still ticks */
+    uint64_t switches; /* of any kind, so far */
+    int32_t current;   /* by the latest switch; NO_ID if that does not tell */
     uint64_t since;
     struct index_entry run;                      /* to be drawn; its record is 0 if there is none */
     uint64_t latest_run;                         /* a link to the index entry before that */
@@ -60,6 +61,7 @@ enum {
 };
 
 struct sched_tracker {
+    const struct trace *trace;
     const struct strings *strings;
     struct index *index;
     struct delay_log log;
@@ -77,7 +79,7 @@ struct sched_tracker {
 
     uint64_t records;
     uint64_t counts[CAPTURE_COUNTS];
-    struct census_totals totals;
+    struct trace_totals totals;
     uint64_t cpu_count; /* of those with events */
     uint64_t tie;       /* the events on the latest timestamp */
     struct location first_tie;

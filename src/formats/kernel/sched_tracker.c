@@ -10,13 +10,13 @@ static struct cpu_state new_cpu(int32_t cpu)
                                .duplicate_switch_in = location_nowhere() };
 }
 
-struct sched_tracker *sched_tracker_new(const struct clock *clock, const struct strings *strings,
-                                        struct index *index)
+struct sched_tracker *sched_tracker_new(const struct trace *trace, struct index *index)
 {
     struct sched_tracker *tracker = memory_zeroed(1, sizeof *tracker);
     struct pager *pager = index_pager(index);
-    tracker->counts_ticks = clock_is_counter(clock);
-    tracker->strings = strings;
+    tracker->counts_ticks = clock_is_counter(&trace->clock);
+    tracker->trace = trace;
+    tracker->strings = index_strings(index);
     tracker->index = index;
     tracker->log = index_delay_log(index);
     tracker->threads = thread_store_open(pager);
@@ -25,7 +25,7 @@ struct sched_tracker *sched_tracker_new(const struct clock *clock, const struct 
     tracker->visits = table_new(pager, sizeof(uint64_t));
     tracker->holes = table_new(pager, sizeof(struct hole));
     tracker->interrupts.value_size = sizeof(uint32_t);
-    tracker->totals = census_empty().totals;
+    tracker->totals = UNKNOWN_TOTALS;
     tracker->totals.switches = tracker->totals.lost_events = 0;
     tracker->first_tie = location_nowhere();
     return tracker;
@@ -96,7 +96,7 @@ static void take_sample(struct sched_tracker *tracker, const struct kernel_event
 
 static void note_time(struct sched_tracker *tracker, const struct kernel_event *event)
 {
-    struct census_totals *totals = &tracker->totals;
+    struct trace_totals *totals = &tracker->totals;
     if (totals->last_time == UNKNOWN || event->time > totals->last_time) {
         if (totals->last_time != UNKNOWN)
             totals->step_ns = min_u64(totals->step_ns, event->time - totals->last_time);

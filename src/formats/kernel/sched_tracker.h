@@ -7,8 +7,7 @@
 
 /* It adds an index entry to the index for each run, the idle task's too, and a row for each delay.
  */
-struct sched_tracker *sched_tracker_new(const struct clock *clock, const struct strings *strings,
-                                        struct index *index);
+struct sched_tracker *sched_tracker_new(const struct trace *trace, struct index *index);
 void sched_tracker_free(struct sched_tracker *tracker);
 
 void sched_tracker_take(struct sched_tracker *tracker, const struct kernel_event *event);
@@ -21,11 +20,13 @@ uint64_t sched_tracker_thread_count(const struct sched_tracker *tracker);
 /* Closes what is still open, and judges the delays by what only the whole capture shows. */
 void sched_tracker_end(struct sched_tracker *tracker, const struct event_sink *sink);
 
-/* The census so far. The caller clears it. */
-struct census sched_tracker_census(struct sched_tracker *tracker, const struct event_sink *sink);
+/* Returns the tables as they are so far. The caller clears them. */
+struct scan_tables sched_tracker_tables(struct sched_tracker *tracker,
+                                        const struct event_sink *sink);
 
 /* Adds to the findings, sets the counts, and returns the number of records. */
-uint64_t sched_tracker_results(const struct sched_tracker *tracker, const struct census *census,
-                               bool done, struct findings *findings, uint64_t *counts);
+uint64_t sched_tracker_results(const struct sched_tracker *tracker,
+                               const struct scan_tables *tables, bool done,
+                               struct findings *findings, uint64_t *counts);
 
 #endif

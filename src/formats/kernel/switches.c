@@ -102,6 +102,17 @@ static void adopt_unplaced_run(struct sched_tracker *tracker, struct cpu_state *
         tracker->totals.has_unplaced_runs = thread->has_unplaced_run = true;
 }
 
+/* A switch record does not say who comes next, and counts as a switch to a thread. */
+static void count_switch(struct cpu *cpu, int32_t tid, const struct kernel_event *event)
+{
+    if (tid == IDLE_TID)
+        cpu->from_idle++;
+    else if (event->kind == EVENT_SWITCH && event->other == IDLE_TID)
+        cpu->to_idle++;
+    else
+        cpu->to_thread++;
+}
+
 /* Ends a cpu's run. Returns its ticks, or UNKNOWN if the thread that leaves had not come in. */
 static uint64_t leave_cpu(struct sched_tracker *tracker, struct cpu_state *cpu_state, int32_t tid,
                           const struct kernel_event *event)
@@ -115,10 +126,11 @@ static uint64_t leave_cpu(struct sched_tracker *tracker, struct cpu_state *cpu_s
     if (is_paired)
         cpu_state->run.flags |= end_reason_flag(tracker, event);
     close_run(tracker, cpu_state, is_paired ? event->time : cpu_state->latest_time);
-    if (cpu_state->totals.switches++ == 0 && !is_paired && cpu_state->losses.holes == 0) {
+    if (cpu_state->switches++ == 0 && !is_paired && cpu_state->losses.holes == 0) {
         cpu_state->totals.first_tid = tid;
         cpu_state->totals.first_switch_time = event->time;
     }
+    count_switch(&cpu_state->totals, tid, event);
     tracker->totals.switches++;
     *(tid == IDLE_TID ? &cpu_state->totals.idle_ns : &cpu_state->totals.busy_ns) += ticks;
     cpu_state->losses.is_new = false;
@@ -154,7 +166,7 @@ static void switch_out(struct sched_tracker *tracker, struct cpu_state *cpu_stat
         /* All that is known is that it was here at this moment. */
         thread->unpaired_outs++;
         thread->unended_sleeps += thread->state == STATE_ASLEEP;
-        thread->unseen_waits += cpu_state->totals.switches > 1;
+        thread->unseen_waits += cpu_state->switches > 1;
         place_on_cpu(tracker, thread, cpu);
         cpu_state->run = new_run(tid, cpu, tracker->records, event->time);
         cpu_state->run.flags |= INDEX_ENTRY_START_UNKNOWN;

@@ -34,7 +34,8 @@ struct delay_sum {
     uint64_t total, longest;
 };
 
-/* Times are ticks, and names are numbers in the string pool. See `struct task` for the figures. */
+/* Times are ticks, and names are numbers in the string pool. See `struct thread` for the figures.
+ */
 struct thread_state {
     int32_t tid, pid;
     uint32_t number; /* its row */

@@ -1,6 +1,4 @@
-/* From the tracker's state to a census. A figure that the events cannot support becomes UNKNOWN. */
-#include <stdio.h>
-
+/* From the tracker's state to the tables. A figure that the events cannot support is UNKNOWN. */
 #include "sched_state.h"
 
 enum {
@@ -12,7 +10,7 @@ enum {
 
 void totals_update(struct sched_tracker *tracker, const struct event_sink *sink)
 {
-    struct census_totals *totals = &tracker->totals;
+    struct trace_totals *totals = &tracker->totals;
     totals->is_thinned = tracker->thinned_switches.count > 0 && !tracker->has_switch_records;
     totals->has_shifted_states = sched_tracker_has_shifted_states(tracker);
     /* The idle task belongs to no process, so only a capture of whole cpus has its switch-outs. */
@@ -30,66 +28,66 @@ void totals_update(struct sched_tracker *tracker, const struct event_sink *sink)
 
 static bool has_durations(const struct sched_tracker *tracker)
 {
-    const struct census_totals *totals = &tracker->totals;
+    const struct trace_totals *totals = &tracker->totals;
     return tracker->counts[COUNT_SWITCH_EVENTS] > 0 && totals->last_time != 0 &&
            !tracker->counts_ticks && !totals->is_thinned;
 }
 
 static void set_run_time(const struct sched_tracker *tracker, const struct thread_state *thread,
-                         struct task *task)
+                         struct thread *row)
 {
-    const struct census_totals *totals = &tracker->totals;
+    const struct trace_totals *totals = &tracker->totals;
     bool is_open = thread->state == STATE_RUNNING && !thread->has_exited;
     bool has_whole_run =
         thread->switch_outs > thread->unpaired_outs || (!is_open && thread->last_run > 0);
     bool never_ran = thread->state == STATE_READY && thread->switch_outs == 0 &&
                      thread->samples == 0 && totals->is_system_wide && !totals->omits_cpus &&
                      !totals->has_loss && !thread->is_doubtful;
-    task->run_ns = task->last_run_ns = task->open_run_ns = UNKNOWN;
-    task->has_partial_runs = is_open || thread->unpaired_outs > 0 || totals->omits_cpus;
+    row->run_ns = row->last_run_ns = row->open_run_ns = UNKNOWN;
+    row->has_partial_runs = is_open || thread->unpaired_outs > 0 || totals->omits_cpus;
     if (!has_durations(tracker))
         return;
-    task->open_run_ns = is_open ? thread->last_run : 0;
+    row->open_run_ns = is_open ? thread->last_run : 0;
     if (has_whole_run || never_ran) {
-        task->run_ns = thread->run;
-        task->last_run_ns = is_open ? 0 : thread->last_run;
+        row->run_ns = thread->run;
+        row->last_run_ns = is_open ? 0 : thread->last_run;
     }
 }
 
 static void set_waits(const struct sched_tracker *tracker, const struct thread_state *thread,
-                      struct task *task)
+                      struct thread *row)
 {
-    const struct census_totals *totals = &tracker->totals;
+    const struct trace_totals *totals = &tracker->totals;
     bool lacks_waits = thread->unseen_waits > TOLERATED_UNSEEN_WAITS &&
                        thread->unseen_waits > thread->switch_outs / TOLERATED_FRACTION;
     bool is_recorded = totals->is_system_wide || thread->switch_outs > thread->unpaired_outs ||
                        thread->certain.total > 0;
-    task->wait_ns = task->open_wait_ns = task->sleep_ns = task->worst_delay_ns = UNKNOWN;
+    row->wait_ns = row->open_wait_ns = row->sleep_ns = row->worst_delay_ns = UNKNOWN;
     if (!has_durations(tracker) || tracker->counts[COUNT_WAKE_UPS] == 0 || lacks_waits ||
         !is_recorded || totals->omits_cpus || totals->has_shifted_states ||
         tracker->thinned_wake_ups.count > 0)
         return;
     if (thread->unended_sleeps <= thread->switch_outs / TOLERATED_FRACTION)
-        task->sleep_ns = thread->sleep;
-    task->has_partial_sleep =
+        row->sleep_ns = thread->sleep;
+    row->has_partial_sleep =
         thread->state == STATE_ASLEEP && sat_sub(totals->last_time, thread->since) > thread->sleep;
-    task->has_partial_waits = thread->unseen_waits > 0 || thread->lacks_first_wake_up;
-    task->open_wait_ns = coverage_open_wait(tracker, thread);
+    row->has_partial_waits = thread->unseen_waits > 0 || thread->lacks_first_wake_up;
+    row->open_wait_ns = coverage_open_wait(tracker, thread);
     if (thread->doubtful.total <= thread->certain.total / TOLERATED_FRACTION)
-        task->wait_ns = thread->certain.total;
+        row->wait_ns = thread->certain.total;
     if (thread->doubtful.longest <= thread->certain.longest)
-        task->worst_delay_ns = thread->certain.longest;
+        row->worst_delay_ns = thread->certain.longest;
 }
 
-static struct task task_of(const struct sched_tracker *tracker, const struct thread_state *thread,
-                           uint64_t cpu_count)
+static struct thread thread_row(const struct sched_tracker *tracker,
+                                const struct thread_state *thread, uint64_t cpu_count)
 {
     bool has_switches = tracker->counts[COUNT_SWITCH_EVENTS] > 0;
     bool has_samples =
         tracker->counts[COUNT_SAMPLES] > 0 || tracker->totals.sample_period_ns != UNKNOWN;
     bool knows_cpus = cpu_count > 0 && !thread->has_unplaced_run && !tracker->totals.is_thinned &&
                       !tracker->totals.omits_cpus;
-    struct task task = {
+    struct thread row = {
         .tid = thread->tid,
         .pid = thread->pid,
         .switch_outs = has_switches && !tracker->totals.is_thinned ? thread->switch_outs : UNKNOWN,
@@ -97,26 +95,26 @@ static struct task task_of(const struct sched_tracker *tracker, const struct thr
         .migrations = knows_cpus ? thread->migrations : UNKNOWN,
         .cpu_count = knows_cpus ? cpu_count : UNKNOWN,
         .samples = has_samples ? thread->samples : UNKNOWN,
-        .first_time = thread->first_time,
-        .last_time = thread->last_time,
+        .instructions = UNKNOWN,
+        .name = thread->name,
+        .first_program = thread->first_program,
+        .start_time = thread->first_time,
+        .end_time = thread->last_time,
         .first_record = thread->first_record,
         .execs = thread->execs,
         .is_launched = thread->is_launched,
         .is_workload = thread->is_workload,
         .is_doubtful = thread->is_doubtful || thread->doubtful.total > 0,
     };
-    snprintf(task.name, sizeof task.name, "%s", strings_get(tracker->strings, thread->name));
-    snprintf(task.first_program, sizeof task.first_program, "%s",
-             strings_get(tracker->strings, thread->first_program));
-    set_run_time(tracker, thread, &task);
-    set_waits(tracker, thread, &task);
-    return task;
+    set_run_time(tracker, thread, &row);
+    set_waits(tracker, thread, &row);
+    return row;
 }
 
 static int by_tid_and_birth(const void *left, const void *right)
 {
-    const struct task *a = left;
-    const struct task *b = right;
+    const struct thread *a = left;
+    const struct thread *b = right;
     ORDER_BY(a->tid, b->tid);
     ORDER_BY(a->first_record, b->first_record);
     return 0;
@@ -144,47 +142,65 @@ static uint64_t count_visits(struct sched_tracker *tracker, uint32_t thread, uin
     return count;
 }
 
-static struct table *list_tasks(struct sched_tracker *tracker)
+static struct table *list_threads(struct sched_tracker *tracker)
 {
-    struct table *tasks = table_new(index_pager(tracker->index), sizeof(struct task));
+    struct table *rows = table_new(index_pager(tracker->index), sizeof(struct thread));
     uint64_t visit_row = 0;
     thread_store_flush(&tracker->threads);
     table_sort(tracker->visits, by_number);
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
         sched_tracker_cpu_at(tracker, i)->totals.threads = 0;
-    for (uint64_t row = 0; row < sched_tracker_thread_count(tracker); row++) {
-        struct thread_state thread = thread_state_at(tracker->threads.rows, row);
-        struct task task =
-            task_of(tracker, &thread, count_visits(tracker, thread.number, &visit_row));
+    for (uint64_t i = 0; i < sched_tracker_thread_count(tracker); i++) {
+        struct thread_state thread = thread_state_at(tracker->threads.rows, i);
+        struct thread row =
+            thread_row(tracker, &thread, count_visits(tracker, thread.number, &visit_row));
         if (thread.is_listed)
-            table_append(tasks, &task);
+            table_append(rows, &row);
     }
-    table_sort(tasks, by_tid_and_birth);
-    return tasks;
+    table_sort(rows, by_tid_and_birth);
+    return rows;
 }
 
-static void list_cpus(const struct sched_tracker *tracker, struct census *census)
+static struct cpu cpu_row(const struct sched_tracker *tracker, const struct cpu_state *state)
 {
-    for (size_t i = 0; i < tracker->cpu_states.count; i++) {
-        const struct cpu_state *cpu_state = sched_tracker_cpu_at(tracker, i);
-        struct cpu_totals cpu = cpu_state->totals;
-        cpu.first_event_time = cpu_state->first_time;
-        if (!has_durations(tracker) || census->totals.has_unplaced_runs)
-            cpu.busy_ns = UNKNOWN;
-        if (cpu.busy_ns == UNKNOWN || !census->totals.is_system_wide)
-            cpu.idle_ns = UNKNOWN;
-        if (cpu_state->latest_time > 0)
-            VECTOR_PUSH(&census->cpus, cpu);
+    const struct cpu *counted = &state->totals;
+    struct cpu cpu = cpu_unknown(counted->cpu);
+    cpu.first_tid = counted->first_tid;
+    cpu.first_switch_time = counted->first_switch_time;
+    cpu.first_event_time = state->first_time;
+    if (tracker->counts[COUNT_SWITCH_EVENTS] > 0) {
+        cpu.threads = counted->threads;
+        cpu.to_thread = counted->to_thread;
+        cpu.to_idle = counted->to_idle;
+        cpu.from_idle = counted->from_idle;
+        cpu_sum_switches(&cpu, tracker->trace);
     }
-    VECTOR_SORT(&census->cpus, compare_ids); /* each starts with its id */
+    if (has_durations(tracker) && !tracker->totals.has_unplaced_runs) {
+        cpu.busy_ns = counted->busy_ns;
+        cpu.idle_ns = tracker->totals.is_system_wide ? counted->idle_ns : UNKNOWN;
+    }
+    return cpu;
 }
 
-struct census sched_tracker_census(struct sched_tracker *tracker, const struct event_sink *sink)
+static struct cpus list_cpus(const struct sched_tracker *tracker)
+{
+    struct cpus cpus = { 0 };
+    for (size_t i = 0; i < tracker->cpu_states.count; i++) {
+        const struct cpu_state *state = sched_tracker_cpu_at(tracker, i);
+        if (state->latest_time > 0)
+            VECTOR_PUSH(&cpus, cpu_row(tracker, state));
+    }
+    VECTOR_SORT(&cpus, compare_ids); /* each starts with its id */
+    return cpus;
+}
+
+struct scan_tables sched_tracker_tables(struct sched_tracker *tracker,
+                                        const struct event_sink *sink)
 {
     totals_update(tracker, sink);
-    struct census census = { .totals = tracker->totals, .log = tracker->log };
-    struct census_totals *totals = &census.totals;
-    totals->delays = table_count(tracker->log.delays);
+    struct scan_tables tables = { .totals = tracker->totals, .delays = tracker->log };
+    struct trace_totals *totals = &tables.totals;
+    tables.delays.count = table_count(tracker->log.delays);
     if (tracker->counts[COUNT_SWITCH_EVENTS] == 0)
         totals->switches = UNKNOWN;
     if (tracker->counts_ticks)
@@ -192,12 +208,12 @@ struct census sched_tracker_census(struct sched_tracker *tracker, const struct e
     if (tracker->has_uncounted_loss ||
         (totals->lost_events == 0 && (totals->has_loss || !sink->tells_loss)))
         totals->lost_events = UNKNOWN;
-    census.tasks = list_tasks(tracker);
-    list_cpus(tracker, &census);
+    tables.threads = list_threads(tracker);
+    tables.cpus = list_cpus(tracker);
     for (size_t i = 0; i < tracker->interrupts.count; i++) {
         uint64_t key = tracker->interrupts.keys[i];
         struct interrupt interrupt = { (enum event_context)(key >> 32), (uint32_t)key };
-        VECTOR_PUSH(&census.interrupts, interrupt_name(interrupt, tracker->strings));
+        VECTOR_PUSH(&tables.interrupts, interrupt_name(interrupt, tracker->strings));
     }
-    return census;
+    return tables;
 }

@@ -230,7 +230,7 @@ void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes
     event->context =
         (uint8_t)(flags == UNKNOWN ? CONTEXT_UNKNOWN : interrupt_context_of_flags(flags));
     if (event->handler == HANDLER_HARDIRQ_ENTRY || event->handler == HANDLER_SOFTIRQ_ENTRY)
-        event->subject_name = interrupt_in(tracepoint, payload, &sink->strings);
+        event->subject_name = interrupt_in(tracepoint, payload, sink->strings);
     if (event->kind == EVENT_OTHER) {
         event->value =
             sink->texts ? event_sink_keep_text(sink, all_fields(tracepoint->format, payload).text)
@@ -238,21 +238,21 @@ void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes
         return;
     }
     event->subject = (int32_t)number_in(payload, fields[FIELD_TID]);
-    event->subject_name = name_in(payload, fields[FIELD_NAME], &sink->strings);
+    event->subject_name = name_in(payload, fields[FIELD_NAME], sink->strings);
     event->subject_priority = (int16_t)number_in(payload, fields[FIELD_PRIORITY]);
     event->other = (int32_t)number_in(payload, fields[FIELD_OTHER]);
     event->value = number_in(payload, fields[FIELD_VALUE]);
     if (event->kind != EVENT_SWITCH)
         return;
-    event->other_name = name_in(payload, fields[FIELD_OTHER_NAME], &sink->strings);
+    event->other_name = name_in(payload, fields[FIELD_OTHER_NAME], sink->strings);
     event->other_priority = (int16_t)number_in(payload, fields[FIELD_OTHER_PRIORITY]);
     struct known_state *known = &tracepoint->states[event->value % LENGTH(tracepoint->states)];
     if (known->name == 0 || known->state != event->value)
         *known =
             (struct known_state){ event->value,
-                                  strings_intern(&sink->strings,
+                                  strings_intern(sink->strings,
                                                  state_name(tracepoint->format, event->value).text,
                                                  SIZE_MAX) };
     event->value = known->name;
-    event->flags |= *strings_get(&sink->strings, known->name) == 'R' ? EVENT_RUNNABLE : 0;
+    event->flags |= *strings_get(sink->strings, known->name) == 'R' ? EVENT_RUNNABLE : 0;
 }

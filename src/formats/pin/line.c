@@ -73,7 +73,8 @@ bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t reco
     if (!lines_was_whole(lines) &&
         (pin_is_record(line) || line->kind == PIN_TORN || strcmp(text, "0") == 0))
         line->kind = PIN_CUT;
-    if (pin_is_record(line) && (line->kind == PIN_INSTRUCTION) != trace->lists_instructions)
+    if (pin_is_record(line) &&
+        (line->kind == PIN_INSTRUCTION) != trace_has(trace, CAP_INSTRUCTION_RECORDS))
         line->kind = PIN_TORN;
     if (pin_is_record(line) && (records + 1) % MIN_SPACING == 0)
         pin_seek_points_offer(&pin->seek_points,

@@ -60,9 +60,8 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     pin->seek_points.spacing = MIN_SPACING;
     pthread_mutex_init(&pin->seek_points.lock, NULL);
     trace->detail = pin;
-    trace->capabilities = CAP_ADDRESSES;
-    trace->lists_instructions = lists_instructions;
-    format_begin_single(trace, &pin->container, BY_ADDRESS, name);
+    trace->capabilities = CAP_ADDRESSES | (lists_instructions ? CAP_INSTRUCTION_RECORDS : 0U);
+    format_begin_single(trace, &pin->container, name);
     return OPENING_DONE;
 }
 
@@ -257,6 +256,7 @@ const struct format format_pin_trace = {
     .open = open_trace,
     .close = close_trace,
     .scan = pin_scan,
+    .check_inputs = FOR_PIN_TRACES,
     .counters = counters,
     .counter_count = PIN_COUNTS,
     .stream_file = stream_file,

@@ -21,9 +21,12 @@ struct pass {
 static struct location location_of_record(const struct pass *pass, uint64_t record)
 {
     uint64_t number = max_u64(record, 1);
-    return (struct location){
-        0, NO_ID, NO_ID, number, pass->trace->lists_instructions ? number : UNKNOWN, UNKNOWN
-    };
+    return (struct location){ 0,
+                              NO_ID,
+                              NO_ID,
+                              number,
+                              trace_has(pass->trace, CAP_INSTRUCTION_RECORDS) ? number : UNKNOWN,
+                              UNKNOWN };
 }
 
 static void take_record(struct pass *pass, const struct pin_line *line)
@@ -67,7 +70,7 @@ static void take_line(struct pass *pass, const struct pin_line *line)
 static void finish(struct pass *pass, const struct lines *lines)
 {
     pass->counts[PIN_COUNT_DISTINCT] = pc_set_count(&pass->pcs);
-    if (pass->trace->lists_instructions)
+    if (trace_has(pass->trace, CAP_INSTRUCTION_RECORDS))
         pass->counts[PIN_COUNT_READS] = pass->counts[PIN_COUNT_WRITES] = UNKNOWN;
     else
         pass->counts[PIN_COUNT_REPEATS] = UNKNOWN;
@@ -87,7 +90,7 @@ static void publish(const struct pass *pass, struct index *index, bool done)
 {
     struct summary summary = {
         .records = pass->records,
-        .instructions = pass->trace->lists_instructions ? pass->records : UNKNOWN,
+        .instructions = trace_has(pass->trace, CAP_INSTRUCTION_RECORDS) ? pass->records : UNKNOWN,
         .done = done,
         .damaged = findings_with_severity(&pass->findings, SEVERITY_ERROR) > 0,
         .counts = done ? pass->counts : NULL,

@@ -54,7 +54,7 @@ static void complete(struct trace *trace, const struct container *container)
     }
     report_check(report, &trace->findings);
     trace->capabilities = CAP_COUNTERS;
-    format_begin_single(trace, container, BY_FIGURE,
+    format_begin_single(trace, container,
                         tool_entry(report->measurements.items[0]->tool)->format_name);
 }
 
@@ -95,6 +95,21 @@ static void scan_report(const struct trace *trace, uint32_t stream, uint32_t par
         .counts = (uint64_t[MAX_COUNTERS]){ 0 },
     };
     index_publish(index, stream, &summary, &(struct findings){ 0 });
+}
+
+/* Of several reports in one file, none stands for all. */
+static void build_report(struct snapshot *snapshot, struct index *index, unsigned tables)
+{
+    const struct report *report = snapshot->trace->report;
+    (void)index;
+    if (!(tables & SNAPSHOT_CPUS) || report->measurements.count != 1)
+        return;
+    const struct measurement *only = report->measurements.items[0];
+    snapshot->totals.switches = only->totals[MEANS_SWITCHES];
+    for (size_t i = 0; i < only->scopes.count; i++) {
+        if (only->scopes.items[i].cpu != NO_ID)
+            VECTOR_PUSH(&snapshot->cpus, cpu_unknown(only->scopes.items[i].cpu));
+    }
 }
 
 struct reader {
@@ -184,6 +199,8 @@ const struct format format_report = {
     .open = open_report,
     .close = close_report,
     .scan = scan_report,
+    .build = build_report,
+    .check_inputs = FOR_REPORTS,
     .reader_open = open_reader,
     .reader_close = close_reader,
     .reader_seek = seek_value,

@@ -95,7 +95,7 @@ static void report(struct trace *trace, const struct raw_files *raw)
 
 void conversion_check(struct trace *trace, size_t stumps)
 {
-    const char *schedule = trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU];
+    const char *schedule = dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_BY_CPU];
     bool has_empty_schedule = schedule && is_empty(schedule);
     if ((schedule && !has_empty_schedule) || (trace->streams.count == 0 && stumps == 0))
         return;

@@ -45,7 +45,7 @@ static void write_opening(struct shard_writer *writer, const struct snapshot *sn
                                   : clock_timestamp(&snapshot->trace->clock, index_entry->time));
     if (window != UNKNOWN)
         shard_writer_write_marker(writer, MARKER_WINDOW_ID, window);
-    if (cut_range->thread->markers > 0)
+    if (cut_range->thread->has_markers)
         shard_writer_write_marker(writer, MARKER_CPU_ID, (uint64_t)index_entry->cpu);
 }
 
@@ -55,7 +55,7 @@ static bool copy_cut_range(struct shard_writer *writer, const struct cut_plan *c
                            const struct cut_range *cut_range, struct reader *reader)
 {
     const struct snapshot *snapshot = cut_plan->snapshot;
-    const struct thread *thread = cut_range->thread;
+    const struct thread_ref *thread = cut_range->thread;
     bool is_inside = cut_range->first == 1;
     struct index_entry index_entry = index_entry_at(
         snapshot->entries,
@@ -94,9 +94,10 @@ static bool write_shard(const struct cut_plan *cut_plan, const struct cut_range 
                         const char *directory, struct table *entries, struct str512 *cause)
 {
     const struct trace *trace = cut_plan->snapshot->trace;
-    const struct thread *thread = cut_range->thread;
+    const struct thread_ref *thread = cut_range->thread;
     struct str64 name = str64_printf("drmemtrace.cut.%" PRId64 ".0000.trace.zip", thread->tid);
-    struct shard_writer writer = { shard_of(trace, thread->stream), thread->tid, thread->pid,
+    struct shard_writer writer = { shard_of(trace, thread->stream), thread->tid,
+                                   snapshot_thread_row(cut_plan->snapshot, thread).pid,
                                    zip_writer_create(directory, name.text), .entries = entries };
     struct reader *reader = shard_reader_open(trace, thread->stream, 0);
     shard_writer_begin(&writer);

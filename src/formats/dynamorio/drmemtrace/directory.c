@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../schedule_file.h"
 #include "conversion.h"
 #include "recording.h"
 #include "shard.h"
 #include "weft/base/path.h"
 #include "weft/base/pattern.h"
 #include "weft/base/worker.h"
+#include "weft/formats/dynamorio/schedule_file.h"
 
 /* Side files that the converter writes, or that users copy in from raw/. */
 static const char *const companions[] = {
@@ -60,10 +60,10 @@ static bool add_schedule_file(struct trace *trace, const char *name, const char 
     for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
         if (!path_matches(name, schedule_file_names[kind]))
             continue;
-        if (trace->schedule_file_paths[kind])
+        if (dynamorio_of(trace)->schedule_file_paths[kind])
             add_skipped_file(trace, name, "a second schedule file of its kind");
         else
-            trace->schedule_file_paths[kind] = memory_string(path);
+            dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
         return true;
     }
     return false;
@@ -73,13 +73,13 @@ static bool add_schedule_file(struct trace *trace, const char *name, const char 
 static bool add_renamed_schedule_file(struct trace *trace, const char *path)
 {
     enum schedule_file_kind kind;
-    if (!schedule_file_has_entries(path, &kind) || trace->schedule_file_paths[kind])
+    if (!schedule_file_has_entries(path, &kind) || dynamorio_of(trace)->schedule_file_paths[kind])
         return false;
     struct names named = path_list_matching(trace->path, schedule_file_names[kind]);
     bool is_taken = named.count == 0;
     names_clear(&named);
     if (is_taken)
-        trace->schedule_file_paths[kind] = memory_string(path);
+        dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
     return is_taken;
 }
 

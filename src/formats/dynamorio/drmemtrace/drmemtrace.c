@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../schedule_file.h"
+#include "../cores/turns.h"
+#include "../listing.h"
 #include "basic_counts.h"
 #include "cache_extra.h"
 #include "checker.h"
@@ -22,8 +23,13 @@
 #include "record_text.h"
 #include "scan_seek_points.h"
 #include "weft/base/path.h"
+#include "weft/formats/dynamorio/schedule_file.h"
+#include "weft/formats/dynamorio/schedules.h"
+#include "weft/model/snapshot_build.h"
 
+/* A trace's `detail`. */
 struct shared {
+    struct dynamorio_trace dynamorio;
     pthread_mutex_t lock;
     struct pc_set pcs;
     struct map functions;
@@ -112,7 +118,8 @@ static void describe_stream(struct trace *trace, uint32_t index)
     shard->scan_points = scan_seek_points_new(shard);
     trace->streams.items[index] = (struct stream){
         .path = shard->container.path,
-        .id = trace->sharding == BY_CORE ? core_number(shard->container.path, index) : shard->tid,
+        .id = trace_has(trace, CAP_CORE_STREAMS) ? core_number(shard->container.path, index)
+                                                 : shard->tid,
         .tid = shard->tid,
         .pid = shard->pid,
         .cpu = shard->cpu,
@@ -195,66 +202,69 @@ static struct clock clock_of(const struct trace *trace)
 
 static void adopt_as_replay(struct trace *trace)
 {
+    struct dynamorio_trace *own = dynamorio_of(trace);
     /* The schedule files beside core shards credit everything to each core's first thread. */
-    trace->core_schedule_path = trace->schedule_file_paths[SCHEDULE_FILE_SERIAL];
-    free(trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU]);
-    trace->schedule_file_paths[SCHEDULE_FILE_SERIAL] =
-        trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU] = NULL;
+    own->core_schedule_path = own->schedule_file_paths[SCHEDULE_FILE_SERIAL];
+    free(own->schedule_file_paths[SCHEDULE_FILE_BY_CPU]);
+    memset((void *)own->schedule_file_paths, 0, sizeof own->schedule_file_paths);
     char *directory =
         trace->has_all_streams ? memory_string(trace->path) : path_parent(trace->path);
-    trace->source_path =
+    own->source_path =
         path_is_link(directory) ? path_join(directory, "..") : path_parent(directory);
     free(directory);
 }
 
+static void close_trace(struct trace *trace)
+{
+    struct shared *shared = trace->detail;
+    for (uint32_t i = 0; i < trace->streams.count; i++)
+        shard_free(shard_of(trace, i));
+    dynamorio_trace_clear(&shared->dynamorio);
+    pthread_mutex_destroy(&shared->lock);
+    pc_set_clear(&shared->pcs);
+    map_clear(&shared->functions);
+    free(shared);
+    trace->detail = NULL;
+    trace->capabilities = 0;
+}
+
 static enum opening open_trace(struct trace *trace, const char *path, struct error *error)
 {
+    struct shared *shared = memory_zeroed(1, sizeof *shared);
+    pthread_mutex_init(&shared->lock, NULL);
+    trace->detail = shared;
+    trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_END_REASONS | CAP_SECOND_SCHEDULE |
+                          CAP_ADDRESSES | CAP_INSTRUCTIONS;
     enum opening opening = directory_open(trace, path, error);
+    if (opening == OPENING_NOT_MINE)
+        close_trace(trace);
     if (opening != OPENING_DONE)
         return opening;
     if (!check_same_kind(trace, error))
         return OPENING_FAILED;
 
     const struct shard *first = shard_of(trace, 0);
-    trace->sharding = shard_has(first, FILE_CORE_SHARDED) ? BY_CORE : BY_THREAD;
-    trace->format_name = trace->sharding == BY_CORE ? "drmemtrace-cores" : "drmemtrace";
-    trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_END_REASONS | CAP_SECOND_SCHEDULE |
-                          CAP_ADDRESSES | CAP_INSTRUCTIONS |
-                          (trace->sharding == BY_CORE ? CAP_CORE_STREAMS : CAP_THREAD_STREAMS);
-    trace->texts.schedule_source = trace->sharding == BY_CORE ? "replay" : "markers";
+    bool has_cores = shard_has(first, FILE_CORE_SHARDED);
+    trace->format_name = has_cores ? "drmemtrace-cores" : "drmemtrace";
+    trace->capabilities |= has_cores ? CAP_CORE_STREAMS : CAP_THREAD_STREAMS;
+    trace->stream_scope = has_cores ? SCOPE_CORE : SCOPE_THREAD;
+    trace->texts.schedule_source = has_cores ? "replay" : "markers";
     trace->clock = clock_of(trace);
-    trace->chunk_instructions = first->chunk_instructions;
-    trace->expects_schedules = first->container.is_zip;
-    trace->expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
+    shared->dynamorio.chunk_instructions = first->chunk_instructions;
+    shared->dynamorio.expects_schedules = first->container.is_zip;
+    shared->dynamorio.expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
     for (uint32_t i = 0; i < trace->streams.count; i++)
         describe_stream(trace, i);
     add_facts(trace, first);
     report_duplicates(trace);
-    if (trace->sharding == BY_CORE)
+    if (has_cores)
         adopt_as_replay(trace);
     /* A file that did not open has its finding already. */
-    if (trace->sharding == BY_CORE && trace->has_all_streams &&
+    if (has_cores && trace->has_all_streams &&
         findings_with_severity(&trace->findings, SEVERITY_ERROR) == 0)
         report_missing_cores(trace);
-
-    struct shared *shared = memory_zeroed(1, sizeof *shared);
-    pthread_mutex_init(&shared->lock, NULL);
     shared->functions = functions_load(trace);
-    trace->detail = shared;
     return OPENING_DONE;
-}
-
-static void close_trace(struct trace *trace)
-{
-    for (uint32_t i = 0; i < trace->streams.count; i++)
-        shard_free(shard_of(trace, i));
-    struct shared *shared = trace->detail;
-    if (!shared)
-        return;
-    pthread_mutex_destroy(&shared->lock);
-    pc_set_clear(&shared->pcs);
-    map_clear(&shared->functions);
-    free(shared);
 }
 
 void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs)
@@ -271,12 +281,29 @@ const char *drmemtrace_function_name(const struct trace *trace, uint64_t id)
     return name ? name->text : "";
 }
 
-static void correct_totals(const struct trace *trace, uint64_t *counts)
+static void build(struct snapshot *snapshot, struct index *index, unsigned tables)
 {
-    struct shared *shared = trace->detail;
-    pthread_mutex_lock(&shared->lock);
-    counts[COUNT_UNIQUE] = pc_set_count(&shared->pcs);
-    pthread_mutex_unlock(&shared->lock);
+    struct shared *shared = snapshot->trace->detail;
+    bool has_cores = trace_has(snapshot->trace, CAP_CORE_STREAMS);
+    bool needs_runs = tables & (SNAPSHOT_RUNS | SNAPSHOT_CPUS);
+    (void)index;
+    snapshot_add_entries(snapshot);
+    if (has_cores)
+        turns_add_threads(snapshot);
+    else
+        snapshot_add_threads(snapshot);
+    if (needs_runs && has_cores)
+        snapshot_add_runs(snapshot);
+    else if (needs_runs)
+        markers_find_runs(snapshot, snapshot->runs);
+    if (tables & SNAPSHOT_CPUS)
+        snapshot_add_cpus(snapshot, snapshot->runs);
+    if (snapshot->complete) {
+        /* Streams share code, so this count is not the sum of theirs. */
+        pthread_mutex_lock(&shared->lock);
+        snapshot->counts[COUNT_UNIQUE] = pc_set_count(&shared->pcs);
+        pthread_mutex_unlock(&shared->lock);
+    }
 }
 
 const struct format format_drmemtrace = {
@@ -286,7 +313,8 @@ const struct format format_drmemtrace = {
     .list_skipped = checker_list_skipped,
     .counters = basic_counts_counters,
     .counter_count = COUNT_KINDS,
-    .correct_totals = correct_totals,
+    .build = build,
+    .check_inputs = DYNAMORIO_CHECK_INPUTS,
     .stream_file = shard_file,
     .cache_key = shard_cache_key,
     .restore = cache_extra_restore,
@@ -304,7 +332,6 @@ const struct format format_drmemtrace = {
     .reader_text = shard_reader_text,
     .reader_raw_record = shard_reader_raw_record,
     .reader_find_next = shard_reader_find_next,
-    .records_before_part = shard_records_before_part,
+    .ordinal_before_part = shard_ordinal_before_part,
     .syscall_name = describe_syscall,
-    .read_schedule_file = schedule_file_read_entries,
 };

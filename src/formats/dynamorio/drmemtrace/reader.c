@@ -229,9 +229,13 @@ static bool find_part_start(const struct shard *shard, uint32_t part, struct dec
     return read_ordinal_marker(shard, part, decoder);
 }
 
-uint64_t shard_records_before_part(const struct trace *trace, uint32_t stream, uint32_t part)
+uint64_t shard_ordinal_before_part(const struct trace *trace, uint32_t stream, uint32_t part,
+                                   enum seek_unit unit)
 {
     struct decoder decoder;
+    uint64_t chunk = dynamorio_of(trace)->chunk_instructions;
+    if (unit == SEEK_INSTRUCTION)
+        return chunk > 0 ? sat_mul(chunk, part) : UNKNOWN;
     return find_part_start(shard_of(trace, stream), part, &decoder) ? decoder.record : UNKNOWN;
 }
 

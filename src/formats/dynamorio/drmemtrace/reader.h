@@ -18,6 +18,7 @@ struct str512 shard_reader_text(const struct reader *reader);
 struct raw_record shard_reader_raw_record(const struct reader *reader);
 bool shard_reader_find_next(struct reader *reader, struct matcher *matcher, uint64_t last,
                             struct record *record);
-uint64_t shard_records_before_part(const struct trace *trace, uint32_t stream, uint32_t part);
+uint64_t shard_ordinal_before_part(const struct trace *trace, uint32_t stream, uint32_t part,
+                                   enum seek_unit unit);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "weft/base/map.h"
+#include "weft/formats/dynamorio/trace.h"
 #include "weft/formats/windows.h"
 
 bool recording_is_window(const char *directory)
@@ -253,8 +254,9 @@ static void find_neighbours(struct trace *trace)
             continue;
         trace->window_number = (uint32_t)i + 1;
         trace->window_count = (uint32_t)paths.count;
-        trace->window_paths[0] = i > 0 ? memory_string(paths.items[i - 1]) : NULL;
-        trace->window_paths[1] = i + 1 < paths.count ? memory_string(paths.items[i + 1]) : NULL;
+        dynamorio_of(trace)->window_paths[0] = i > 0 ? memory_string(paths.items[i - 1]) : NULL;
+        dynamorio_of(trace)->window_paths[1] =
+            i + 1 < paths.count ? memory_string(paths.items[i + 1]) : NULL;
     }
     names_clear(&paths);
     free(parent);

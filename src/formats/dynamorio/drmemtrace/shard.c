@@ -142,7 +142,8 @@ bool shard_may_interleave(const struct shard *shard, const struct trace *trace)
 {
     /* None of those wrote chunks, or a schedule file. */
     return !(shard->container.is_zip && shard->chunk_instructions > 0) &&
-           !trace->schedule_file_paths[SCHEDULE_FILE_SERIAL] && trace->streams.count == 1;
+           !dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_SERIAL] &&
+           trace->streams.count == 1;
 }
 
 struct str512 shard_part_name(const struct shard *shard, uint32_t part)

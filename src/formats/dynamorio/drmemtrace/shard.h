@@ -3,6 +3,7 @@
 #define WEFT_DRMEMTRACE_SHARD_H
 
 #include "layout.h"
+#include "weft/formats/dynamorio/trace.h"
 #include "weft/io/container.h"
 #include "weft/isa/isa.h"
 #include "weft/model/trace.h"

@@ -3,9 +3,10 @@
 #define WEFT_DRMEMTRACE_WRITER_H
 
 #include "shard.h"
-#include "weft/analysis/search.h"
 #include "weft/base/map.h"
+#include "weft/formats/dynamorio/schedule_file.h"
 #include "weft/io/zip_writer.h"
+#include "weft/model/readers.h"
 
 struct shard_writer {
     const struct shard *model;

@@ -3,7 +3,7 @@
 #ifndef WEFT_DYNAMORIO_SCHEDULES_ADDRESSES_H
 #define WEFT_DYNAMORIO_SCHEDULES_ADDRESSES_H
 
-#include "weft/analysis/search.h"
+#include "weft/model/readers.h"
 
 struct addresses {
     uint64_t *items; /* of instructions and their data, in order; the owner frees them */

@@ -10,9 +10,10 @@
  * footing again. */
 #include <stdlib.h>
 
+#include "../cores/core_map.h"
+#include "../cores/turn_chain.h"
 #include "addresses.h"
-#include "weft/formats/schedule.h"
-#include "weft/model/turn_chain.h"
+#include "weft/formats/dynamorio/schedules.h"
 
 enum {
     READER_BYTES = 1 << 20 /* for the seek points of each side */
@@ -113,7 +114,7 @@ static struct turn read_turn(const struct snapshot *replay, uint64_t first, uint
     return turn;
 }
 
-static void list_turns(struct aligner *aligner, const struct thread *thread)
+static void list_turns(struct aligner *aligner, const struct thread_ref *thread)
 {
     table_truncate(aligner->turns, 0);
     for (struct turn turn = { .end = thread->first }; turn.end < thread->end;) {
@@ -124,7 +125,7 @@ static void list_turns(struct aligner *aligner, const struct thread *thread)
 
 static void list_recorded_markers(struct aligner *aligner)
 {
-    const struct thread *thread = snapshot_thread(aligner->recording, aligner->tid);
+    const struct thread_ref *thread = snapshot_thread(aligner->recording, aligner->tid);
     table_truncate(aligner->recorded_markers, 0);
     aligner->total = thread ? thread->instructions : UNKNOWN;
     for (uint64_t row = thread ? thread->first : 0; thread && row < thread->end; row++) {
@@ -236,14 +237,14 @@ static uint64_t by_snapshot(struct aligner *aligner, struct queue *queue, const 
 static void narrow_by_addresses(struct aligner *aligner)
 {
     const struct snapshot *recording = aligner->recording;
-    const struct thread *thread = snapshot_thread(recording, aligner->tid);
+    const struct thread_ref *thread = snapshot_thread(recording, aligner->tid);
     uint64_t length = UNKNOWN;
     for (size_t i = 0; i < aligner->queues.count; i++) {
         const struct queue *queue = &aligner->queues.items[i];
         if (queue->is_candidate && queue->fit != FIT_NONE && queue->head.length > 0)
             length = min_u64(length, queue->head.length);
     }
-    if (!thread || length == UNKNOWN || recording->trace->sharding != BY_THREAD)
+    if (!thread || length == UNKNOWN || !trace_has(recording->trace, CAP_THREAD_STREAMS))
         return;
     struct location location =
         snapshot_instruction_location(recording, thread, aligner->ordinal + 1);
@@ -350,16 +351,12 @@ static void note_foreign_markers(struct aligner *aligner, const struct turn *tur
 
 static void place_turn(struct aligner *aligner, const struct turn *turn)
 {
-    struct run run = {
-        .tid = aligner->tid,
-        .cpu = aligner->cpus[turn->stream],
-        .start = aligner->ordinal,
-        .length = turn->length,
-        .time = turn->time,
-        .order = turn->record,
-        .entry = turn->first,
-        .schedule_file_cpu = NO_ID,
-    };
+    struct run run = run_unknown(aligner->tid, aligner->cpus[turn->stream]);
+    run.start = aligner->ordinal;
+    run.length = turn->length;
+    run.time = turn->time;
+    run.order = turn->record;
+    run.entry = turn->first;
     table_append(aligner->schedule->runs, &run);
     note_foreign_markers(aligner, turn);
     aligner->ordinal += turn->length;
@@ -368,7 +365,7 @@ static void place_turn(struct aligner *aligner, const struct turn *turn)
         aligner->next_pc = turn->next_pc;
 }
 
-static void align_thread(struct aligner *aligner, const struct thread *thread)
+static void align_thread(struct aligner *aligner, const struct thread_ref *thread)
 {
     aligner->tid = thread->tid;
     aligner->ordinal = aligner->recorded_marker = 0;
@@ -425,7 +422,7 @@ struct schedule *schedule_from_replay(const struct snapshot *replay,
 
     int64_t *cpus = memory_zeroed(trace->streams.count, sizeof *cpus);
     struct cpu_list filed = cpus_of(file_schedule);
-    schedule->as_traced = snapshot_map_cores(replay, recording, filed, cpus);
+    schedule->as_traced = replay_map_cores(replay, recording, filed, cpus);
     free(filed.items);
     for (size_t i = 0; i < trace->streams.count; i++)
         VECTOR_PUSH(&schedule->mapping,
@@ -436,7 +433,7 @@ struct schedule *schedule_from_replay(const struct snapshot *replay,
         .recording = recording,
         .schedule = schedule,
         .cpus = cpus,
-        .has_own_clock = snapshot_has_own_clock(replay, recording),
+        .has_own_clock = replay_has_own_clock(replay, recording),
         .replay_readers = readers_new(trace, READER_BYTES),
         .recording_readers = readers_new(recording->trace, READER_BYTES),
         .turns = table_new(pager, sizeof(struct turn)),

@@ -3,14 +3,15 @@
  * Each cpu's markers are put in the order that the converter uses. A run starts wherever a marker
  * is not the next of the same thread as the marker before it on that cpu. The converter starts an
  * entry only where the thread changes; the difference is the runs flagged RUN_RETURN. */
-#include "weft/formats/schedule.h"
+#include "weft/formats/dynamorio/schedules.h"
+#include "weft/model/snapshot_build.h"
 
 struct cpu_marker {
     int64_t cpu;
     uint64_t time;
     int64_t tid;
     uint64_t entry;
-    uint64_t previous_entry; /* of its thread's sighting before, or UNKNOWN */
+    uint64_t previous_entry; /* of its thread's marker before, or UNKNOWN */
 };
 
 TABLE_OF(cpu_marker)
@@ -56,13 +57,13 @@ static bool ties_with_another_thread(const struct cpu_marker *a, const struct cp
     return a->cpu == b->cpu && a->time == b->time && a->tid != b->tid;
 }
 
-/* The first sighting of another thread or time, or else the last of all. */
+/* The first marker of another thread or time, or else the last of all. */
 struct lookahead {
     uint64_t end; /* the index after it */
     struct cpu_marker cpu_marker;
 };
 
-/* Looks past the other sightings of the same thread and tick, once for all of them. */
+/* Looks past the other markers of the same thread and tick, once for all of them. */
 static bool is_tied(const struct table *cpu_markers, uint64_t index,
                     const struct cpu_marker *before, struct lookahead *ahead)
 {
@@ -76,7 +77,7 @@ static bool is_tied(const struct table *cpu_markers, uint64_t index,
            ties_with_another_thread(&own, &ahead->cpu_marker);
 }
 
-static void start_runs(struct schedule *schedule, const struct table *cpu_markers)
+static void start_runs(struct table *runs, const struct table *cpu_markers)
 {
     struct cpu_marker before = { .cpu = NO_ID, .tid = NO_ID };
     struct lookahead ahead = { 0 };
@@ -84,48 +85,54 @@ static void start_runs(struct schedule *schedule, const struct table *cpu_marker
         struct cpu_marker now = cpu_marker_at(cpu_markers, i);
         bool same_thread = now.cpu == before.cpu && now.tid == before.tid;
         if (!same_thread || now.previous_entry != before.entry) {
-            struct run run = {
-                .tid = now.tid, .cpu = now.cpu, .time = now.time, .order = i, .entry = now.entry
-            };
-            run.flags = (same_thread ? RUN_RETURN : 0U) |
-                        (is_tied(cpu_markers, i, &before, &ahead) ? RUN_TIED : 0U);
-            table_append(schedule->runs, &run);
+            struct run run = run_unknown(now.tid, now.cpu);
+            run.order = i;
+            run.entry = now.entry;
+            run.flags = (uint16_t)((same_thread ? RUN_RETURN : 0) |
+                                   (is_tied(cpu_markers, i, &before, &ahead) ? RUN_TIED : 0));
+            table_append(runs, &run);
         }
         before = now;
     }
-    table_sort(schedule->runs, by_entry);
+    table_sort(runs, by_entry);
 }
 
-static void measure_runs(struct schedule *schedule, const struct snapshot *snapshot)
+static void measure_runs(struct table *runs, const struct snapshot *snapshot)
 {
-    uint64_t count = table_count(schedule->runs);
+    uint64_t count = table_count(runs);
     int64_t schedule_file_cpu = NO_ID;
     for (uint64_t i = 0; i < count; i++) {
-        struct run run = run_at(schedule->runs, i);
-        uint64_t end =
-            i + 1 < count ? run_at(schedule->runs, i + 1).entry : table_count(snapshot->entries);
-        struct index_entry last = index_entry_at(snapshot->entries, end - 1);
-        run.start = index_entry_at(snapshot->entries, run.entry).start;
-        run.length = last.start + last.length - run.start;
-        for (uint64_t row = run.entry; row < end && run.length == 0; row++)
-            run.flags |= index_entry_at(snapshot->entries, row).flags & INDEX_ENTRY_REPEATS
-                             ? RUN_REPEATS
-                             : 0U;
+        struct run run = run_at(runs, i);
+        uint64_t end = i + 1 < count ? run_at(runs, i + 1).entry : table_count(snapshot->entries);
+        snapshot_measure_run(snapshot, &run, end);
+        for (uint64_t row = run.entry; row < end && run.length == 0; row++) {
+            if (index_entry_at(snapshot->entries, row).flags & INDEX_ENTRY_REPEATS)
+                run.flags |= RUN_REPEATS;
+        }
         schedule_file_cpu = run.flags & RUN_RETURN ? schedule_file_cpu : run.cpu;
         run.schedule_file_cpu = schedule_file_cpu;
-        table_write(schedule->runs, i, 1, &run);
+        table_write(runs, i, 1, &run);
     }
+}
+
+void markers_find_runs(const struct snapshot *snapshot, struct table *runs)
+{
+    struct table *cpu_markers = list_cpu_markers(snapshot);
+    start_runs(runs, cpu_markers);
+    table_free(cpu_markers);
+    measure_runs(runs, snapshot);
 }
 
 struct schedule *schedule_from_markers(const struct snapshot *snapshot)
 {
     struct schedule *schedule =
         schedule_new(SCHEDULE_FROM_MARKERS, "markers", table_pager(snapshot->entries));
-    if (!trace_has_instructions(snapshot->trace))
-        return schedule;
-    struct table *cpu_markers = list_cpu_markers(snapshot);
-    start_runs(schedule, cpu_markers);
-    table_free(cpu_markers);
-    measure_runs(schedule, snapshot);
+    if (trace_has(snapshot->trace, CAP_THREAD_STREAMS) && table_count(snapshot->runs) > 0) {
+        table_free(schedule->runs);
+        schedule->runs = snapshot->runs;
+        schedule->borrows_runs = true;
+    } else if (trace_has(snapshot->trace, CAP_INSTRUCTIONS)) {
+        markers_find_runs(snapshot, schedule->runs);
+    }
     return schedule;
 }

@@ -5,8 +5,7 @@
  * tell becomes a run on an unknown cpu, which a diff leaves uncompared. */
 #include <stdlib.h>
 
-#include "weft/formats/schedule.h"
-#include "weft/model/sched_log.h"
+#include "weft/formats/dynamorio/schedules.h"
 
 struct builder {
     const struct sched_log *sched_log;
@@ -17,8 +16,8 @@ struct builder {
 
 struct output {
     int64_t cpu;
-    uint64_t open_run; /* its latest, while the count at its start can bound it; or UNKNOWN */
-    uint64_t instructions;
+    struct run open_run;   /* its latest, until its next step ends that; else its tid is NO_ID */
+    uint64_t instructions; /* its count at the start of that run, or UNKNOWN */
 };
 
 static int64_t cpu_of_output(const struct builder *builder, int64_t output)
@@ -30,7 +29,7 @@ static int64_t cpu_of_output(const struct builder *builder, int64_t output)
     if (builder->sched_log->numbering != OUTPUTS_ARE_RANKS || !builder->schedule->as_traced)
         return output;
     return (size_t)output < recording->recorded_cpus.count &&
-                   recording->trace->sharding == BY_THREAD
+                   trace_has(recording->trace, CAP_THREAD_STREAMS)
                ? recording->recorded_cpus.items[output]
                : NO_ID;
 }
@@ -53,7 +52,7 @@ static void map_outputs(struct builder *builder)
     for (size_t i = 0; i < builder->outputs.count; i++) {
         int64_t output = (int64_t)builder->outputs.keys[i];
         *(struct output *)map_value(&builder->outputs, i) =
-            (struct output){ cpu_of_output(builder, output), UNKNOWN, 0 };
+            (struct output){ cpu_of_output(builder, output), .open_run.tid = NO_ID };
         VECTOR_PUSH(&schedule->mapping,
                     (struct core_mapping){ output, cpu_of_output(builder, output) });
     }
@@ -64,7 +63,7 @@ int64_t sched_log_entry_thread(const struct sched_log_entry *log_entry,
                                const struct snapshot *recording)
 {
     const struct trace *trace = recording->trace;
-    if (log_entry->tid != NO_ID || trace->sharding != BY_THREAD)
+    if (log_entry->tid != NO_ID || !trace_has(trace, CAP_THREAD_STREAMS))
         return log_entry->tid != NO_ID ? log_entry->tid : log_entry->input;
     return log_entry->input >= 0 && (size_t)log_entry->input < trace->streams.count
                ? trace->streams.items[log_entry->input].tid
@@ -76,8 +75,8 @@ static uint64_t marker_of(const struct builder *builder, const struct sched_log_
                           int64_t tid)
 {
     const struct snapshot *snapshot = builder->recording;
-    const struct thread *thread =
-        snapshot->trace->sharding == BY_THREAD ? snapshot_thread(snapshot, tid) : NULL;
+    const struct thread_ref *thread =
+        trace_has(snapshot->trace, CAP_THREAD_STREAMS) ? snapshot_thread(snapshot, tid) : NULL;
     uint64_t time = clock_time(&snapshot->trace->clock, log_entry->timestamp, UNKNOWN);
     if (!thread || thread->first == thread->end || (log_entry->start == UNKNOWN && time == UNKNOWN))
         return UNKNOWN;
@@ -97,50 +96,51 @@ static uint64_t marker_of(const struct builder *builder, const struct sched_log_
     return UNKNOWN;
 }
 
-/* A segment cannot be longer than what its output ran until its next step. */
-static void bound_open_run(struct builder *builder, struct output *output,
-                           const struct sched_log_entry *log_entry)
+/* Adds an output's open run to the schedule, given the time and the instruction count of its next
+ * step. A segment cannot be longer than what the output ran until then. */
+static void end_run(struct builder *builder, struct output *output, uint64_t time,
+                    uint64_t instructions)
 {
-    if (output->open_run != UNKNOWN && log_entry->output_instructions != UNKNOWN) {
-        struct run run = run_at(builder->schedule->runs, output->open_run);
-        run.length = sat_sub(log_entry->output_instructions, output->instructions);
-        table_write(builder->schedule->runs, output->open_run, 1, &run);
-    }
-    output->open_run = UNKNOWN;
+    struct run *run = &output->open_run;
+    if (run->tid == NO_ID)
+        return;
+    if (run->flags & RUN_OPEN_ENDED && output->instructions != UNKNOWN && instructions != UNKNOWN)
+        run->length = sat_sub(instructions, output->instructions);
+    run->end_time = time >= run->time ? time : UNKNOWN;
+    table_append(builder->schedule->runs, run);
+    run->tid = NO_ID;
 }
 
-static void add_run(struct builder *builder, const struct sched_log_entry *log_entry,
-                    struct output *output, struct run run)
+static void begin_run(struct builder *builder, const struct sched_log_entry *log_entry,
+                      struct output *output, int64_t tid)
 {
-    const struct thread *thread = snapshot_thread(builder->recording, run.tid);
+    /* What is left out on purpose ran nowhere, and is not missing either. */
+    struct run run = run_unknown(tid, log_entry->kind == LOG_SEGMENT ? output->cpu : NO_ID);
+    const struct thread_ref *thread = snapshot_thread(builder->recording, tid);
     uint64_t total = thread ? thread->instructions : UNKNOWN;
+    run.start = sat_sub(log_entry->start, log_entry->kind != LOG_SKIP);
     run.order = log_entry->record;
     run.time = log_entry->timestamp;
-    run.entry = UNKNOWN;
-    run.schedule_file_cpu = NO_ID;
     if (log_entry->kind == LOG_SEGMENT && log_entry->stop == UNKNOWN &&
         !builder->sched_log->is_exhaustive) {
-        run.length = UNKNOWN;
         run.flags = RUN_OPEN_ENDED;
-        output->open_run = log_entry->output_instructions != UNKNOWN
-                               ? table_count(builder->schedule->runs)
-                               : UNKNOWN;
-        output->instructions = log_entry->output_instructions;
     } else {
         uint64_t end = log_entry->kind == LOG_END || log_entry->stop == UNKNOWN
                            ? total
                            : min_u64(sat_sub(log_entry->stop, 1), total);
         run.length = end == UNKNOWN ? UNKNOWN : sat_sub(end, run.start);
     }
-    table_append(builder->schedule->runs, &run);
+    output->open_run = run;
+    output->instructions = log_entry->output_instructions;
 }
 
 /* What a segment has beyond its thread's end, or all of it if the trace has no such input. */
 static void note_stray(struct builder *builder, const struct sched_log_entry *log_entry,
                        int64_t tid, int64_t cpu)
 {
-    const struct thread *thread = snapshot_thread(builder->recording, tid);
-    if (!builder->sched_log->is_exhaustive || builder->recording->trace->sharding != BY_THREAD ||
+    const struct thread_ref *thread = snapshot_thread(builder->recording, tid);
+    if (!builder->sched_log->is_exhaustive ||
+        !trace_has(builder->recording->trace, CAP_THREAD_STREAMS) ||
         (thread && (thread->doubtful || log_entry->stop == UNKNOWN)))
         return;
     uint64_t start = max_u64(sat_sub(log_entry->start, 1), thread ? thread->instructions : 0);
@@ -169,16 +169,11 @@ static void take_step(struct builder *builder, struct sched_log_entry log_entry)
                                                log_entry.timestamp, marker, log_entry.record });
     if (log_entry.kind == LOG_MARKER)
         return;
-    bound_open_run(builder, output, &log_entry);
+    end_run(builder, output, log_entry.timestamp, log_entry.output_instructions);
     if (log_entry.kind == LOG_SEGMENT)
         note_stray(builder, &log_entry, tid, output->cpu);
-    if (log_entry.kind == LOG_IDLE || tid == NO_ID || log_entry.start == UNKNOWN)
-        return;
-    /* What is left out on purpose ran nowhere, and is not missing either. */
-    add_run(builder, &log_entry, output,
-            (struct run){ .tid = tid,
-                          .cpu = log_entry.kind == LOG_SEGMENT ? output->cpu : NO_ID,
-                          .start = sat_sub(log_entry.start, log_entry.kind != LOG_SKIP) });
+    if (log_entry.kind != LOG_IDLE && tid != NO_ID && log_entry.start != UNKNOWN)
+        begin_run(builder, &log_entry, output, tid);
 }
 
 static int by_start_and_line(const void *left, const void *right)
@@ -197,8 +192,8 @@ static bool tells_all(const struct builder *builder)
     const struct snapshot *recording = builder->recording;
     const struct schedule *schedule = builder->schedule;
     for (size_t i = 0; i < recording->threads.count; i++) {
-        const struct thread *thread = &recording->threads.items[i];
-        if (recording->trace->sharding == BY_THREAD && thread->instructions > 0 &&
+        const struct thread_ref *thread = &recording->threads.items[i];
+        if (trace_has(recording->trace, CAP_THREAD_STREAMS) && thread->instructions > 0 &&
             schedule_seek(schedule, thread->tid, 0) ==
                 schedule_seek(schedule, thread->tid, UNKNOWN))
             return false;
@@ -219,7 +214,7 @@ static void close_runs(struct builder *builder)
     bool is_complete = tells_all(builder);
     for (uint64_t i = table_count(runs); i-- > 0;) {
         struct run run = run_at(runs, i);
-        const struct thread *thread = snapshot_thread(builder->recording, run.tid);
+        const struct thread_ref *thread = snapshot_thread(builder->recording, run.tid);
         uint64_t total = thread ? thread->instructions : UNKNOWN;
         uint64_t end = next.tid == run.tid ? min_u64(next.start, total) : total;
         uint64_t room = sat_sub(end, run.start);
@@ -233,7 +228,7 @@ static void close_runs(struct builder *builder)
         if (is_last && listed && listed->start == run.start + 1)
             run.length = min_u64(room, listed->stop - listed->start);
         else if (end == UNKNOWN) /* of a thread that the trace lacks, at least its start is extra */
-            run.length = builder->recording->trace->sharding == BY_THREAD ? 1 : UNKNOWN;
+            run.length = trace_has(builder->recording->trace, CAP_THREAD_STREAMS) ? 1 : UNKNOWN;
         else if (is_last && !is_complete)
             run.length = min_u64(room, 1);
         else if (run.length == UNKNOWN)
@@ -252,11 +247,14 @@ struct schedule *schedule_from_sched_log(const struct sched_log *sched_log,
     struct builder builder = {
         sched_log, recording, schedule, { .value_size = sizeof(struct output) }
     };
-    schedule->is_partial = !sched_log->is_exhaustive || trace_is_listing(recording->trace);
+    schedule->is_partial =
+        !sched_log->is_exhaustive || trace_has(recording->trace, CAP_RUN_RECORDS);
     schedule->is_damaged = findings_with_severity(&sched_log->findings, SEVERITY_ERROR) > 0;
     map_outputs(&builder);
     for (uint64_t i = 0; i < table_count(sched_log->log_entries); i++)
         take_step(&builder, sched_log_entry_at(sched_log->log_entries, i));
+    for (size_t i = 0; i < builder.outputs.count; i++)
+        end_run(&builder, map_value(&builder.outputs, i), UNKNOWN, UNKNOWN);
     if (!sched_log->is_exhaustive)
         close_runs(&builder);
     schedule_separate_repeats(schedule);

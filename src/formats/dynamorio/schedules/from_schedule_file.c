@@ -1,5 +1,5 @@
 /* The schedule that a schedule file gives, and what a replay would make of it. */
-#include "weft/formats/schedule.h"
+#include "weft/formats/dynamorio/schedules.h"
 
 static void list_runs(struct schedule *schedule, const struct schedule_file *schedule_file,
                       const struct clock *clock)
@@ -10,16 +10,12 @@ static void list_runs(struct schedule *schedule, const struct schedule_file *sch
         struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
         bool repeats = entry.number > 1 && entry.tid == before.tid && entry.start == before.start;
         time = clock_time(clock, entry.timestamp, entry.number > 1 ? time : UNKNOWN);
-        struct run run = {
-            .tid = entry.tid,
-            .cpu = entry.cpu,
-            .start = entry.start,
-            .time = time,
-            .order = entry.number,
-            .entry = UNKNOWN,
-            .schedule_file_cpu = entry.cpu,
-            .flags = repeats ? RUN_DUPLICATE : 0,
-        };
+        struct run run = run_unknown(entry.tid, entry.cpu);
+        run.start = entry.start;
+        run.time = time;
+        run.order = entry.number;
+        run.schedule_file_cpu = entry.cpu;
+        run.flags = repeats ? RUN_DUPLICATE : 0;
         table_append(schedule->runs, &run);
         before = entry;
     }
@@ -32,12 +28,13 @@ struct schedule *schedule_from_file(const struct schedule_file *schedule_file,
     struct schedule *schedule =
         schedule_new(SCHEDULE_FROM_FILE, schedule_file->name, table_pager(schedule_file->entries));
     struct clock plain = { 0 };
+    schedule->is_serial = schedule_file->kind == SCHEDULE_FILE_SERIAL;
     list_runs(schedule, schedule_file, snapshot ? &snapshot->trace->clock : &plain);
 
     struct run next = { .tid = NO_ID };
     for (uint64_t i = table_count(schedule->runs); i-- > 0;) {
         struct run run = run_at(schedule->runs, i);
-        const struct thread *thread = snapshot ? snapshot_thread(snapshot, run.tid) : NULL;
+        const struct thread_ref *thread = snapshot ? snapshot_thread(snapshot, run.tid) : NULL;
         uint64_t end = thread && thread->done ? thread->instructions : UNKNOWN;
         if (next.tid == run.tid && i + 1 < table_count(schedule->runs))
             end = min_u64(end, next.start);
@@ -64,7 +61,7 @@ struct run schedule_deliverer(const struct schedule *file_schedule, int64_t tid,
 /* A segment delivers all that follows instruction `start`, markers included, and of the segments
  * with one start only the last is kept. So a marker goes to the last entry that is not after it. */
 static void predict_thread(const struct schedule *file_schedule, const struct snapshot *snapshot,
-                           const struct thread *thread, struct table *predicted)
+                           const struct thread_ref *thread, struct table *predicted)
 {
     uint64_t next = schedule_seek(file_schedule, thread->tid, 0);
     int64_t cpu = NO_ID;
@@ -102,8 +99,8 @@ static bool find_unwrapped(const struct snapshot *snapshot, const struct schedul
                            struct index_entry *marker)
 {
     const struct trace *trace = snapshot->trace;
-    const struct thread *thread = snapshot_thread(snapshot, entry->tid);
-    if (!thread || thread->instructions < trace->chunk_instructions)
+    const struct thread_ref *thread = snapshot_thread(snapshot, entry->tid);
+    if (!thread || thread->instructions < dynamorio_of(trace)->chunk_instructions)
         return false;
     uint64_t time = clock_time(&trace->clock, entry->timestamp,
                                thread->start_time + (thread->end_time - thread->start_time) / 2);
@@ -114,7 +111,7 @@ static bool find_unwrapped(const struct snapshot *snapshot, const struct schedul
         if (index_entry.time != time)
             break;
         if (index_entry.flags & INDEX_ENTRY_MARKER && index_entry.cpu == entry->cpu &&
-            index_entry.start % trace->chunk_instructions == entry->start) {
+            index_entry.start % dynamorio_of(trace)->chunk_instructions == entry->start) {
             *marker = index_entry;
             found = true;
         }
@@ -129,7 +126,7 @@ uint64_t schedule_file_unwrap(struct schedule_file *schedule_file, const struct 
     /* The fault wraps every entry, so one large start rules it out. */
     for (uint64_t i = 0; i < table_count(schedule_file->entries); i++) {
         if (schedule_entry_at(schedule_file->entries, i).start >=
-            snapshot->trace->chunk_instructions)
+            dynamorio_of(snapshot->trace)->chunk_instructions)
             return 0;
     }
     uint64_t wrapped = 0;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "weft/formats/dynamorio/schedules.h"
+
 struct schedule *schedule_new(enum schedule_source source, const char *name, struct pager *pager)
 {
     struct schedule *schedule = memory_zeroed(1, sizeof *schedule);
@@ -19,47 +21,30 @@ void schedule_free(struct schedule *schedule)
 {
     if (!schedule)
         return;
-    table_free(schedule->runs);
+    if (!schedule->borrows_runs)
+        table_free(schedule->runs);
     table_free(schedule->foreign);
     table_free(schedule->surplus);
     free(schedule->mapping.items);
     free(schedule);
 }
 
-static struct schedule *schedule_of_capture(const struct snapshot *snapshot)
+struct schedule *schedule_from_listing(const struct snapshot *listing,
+                                       const struct snapshot *recording)
 {
-    struct schedule *schedule =
-        schedule_new(SCHEDULE_FROM_MARKERS, "switches", table_pager(snapshot->entries));
-    for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
-        struct index_entry entry = index_entry_at(snapshot->entries, row);
-        table_append(schedule->runs, &(struct run){ entry.tid, entry.cpu, UNKNOWN, UNKNOWN,
-                                                    entry.time, entry.record, row, NO_ID, 0 });
-    }
-    return schedule;
-}
-
-struct schedule *schedule_of(const struct snapshot *snapshot)
-{
-    const struct trace *trace = snapshot->trace;
-    if (trace_is_capture(trace))
-        return schedule_of_capture(snapshot);
-    if (trace->sharding == BY_THREAD)
-        return schedule_from_markers(snapshot);
-    if (trace->sharding == BY_CORE)
-        return schedule_from_replay(snapshot, snapshot, NULL);
-    if (trace->sharding == BY_OUTPUT) {
-        struct sched_log *sched_log = sched_log_load(trace, table_pager(snapshot->entries));
-        struct schedule *schedule = schedule_from_sched_log(sched_log, snapshot);
+    const struct trace *trace = listing->trace;
+    struct pager *pager = table_pager(listing->entries);
+    struct schedule *schedule;
+    if (dynamorio_is_schedule_file(trace)) {
+        struct schedule_file *file =
+            schedule_file_load(trace, dynamorio_schedule_file_kind(trace), pager);
+        schedule = schedule_from_file(file, NULL);
+        schedule_file_free(file);
+    } else {
+        struct sched_log *sched_log = sched_log_load(trace, pager);
+        schedule = schedule_from_sched_log(sched_log, recording);
         sched_log_free(sched_log);
-        return schedule;
     }
-    enum schedule_file_kind kind = trace->schedule_file_paths[SCHEDULE_FILE_BY_CPU]
-                                       ? SCHEDULE_FILE_BY_CPU
-                                       : SCHEDULE_FILE_SERIAL;
-    struct schedule_file *schedule_file =
-        schedule_file_load(trace, kind, table_pager(snapshot->entries));
-    struct schedule *schedule = schedule_from_file(schedule_file, NULL);
-    schedule_file_free(schedule_file);
     return schedule;
 }
 
@@ -74,19 +59,6 @@ char *schedule_mapping_text(const struct schedule *schedule)
                                    text_id(schedule->mapping.items[i].core).text,
                                    text_id(schedule->mapping.items[i].cpu).text);
     return text;
-}
-
-int run_compare(const void *left, const void *right)
-{
-    const struct run *a = left;
-    const struct run *b = right;
-    ORDER_BY(a->tid, b->tid);
-    ORDER_BY(a->start, b->start);
-    ORDER_BY(a->entry, b->entry);
-    ORDER_BY(a->time, b->time);
-    ORDER_BY(a->cpu, b->cpu);
-    ORDER_BY(a->order, b->order);
-    return 0;
 }
 
 static bool starts_before(const void *row, const void *key)
@@ -111,17 +83,6 @@ bool schedule_find(const struct schedule *schedule, int64_t tid, uint64_t ordina
     return run->tid == tid && ordinal - run->start <= run->length;
 }
 
-static bool starts_by_entry(const void *row, const void *entry)
-{
-    return ((const struct run *)row)->entry <= *(const uint64_t *)entry;
-}
-
-uint64_t schedule_run_of_entry(const struct schedule *schedule, uint64_t entry)
-{
-    return table_search(schedule->runs, 0, table_count(schedule->runs), starts_by_entry, &entry) -
-           1;
-}
-
 bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
                          uint64_t time)
 {
@@ -133,23 +94,6 @@ bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t 
             return true;
     }
     return false;
-}
-
-static int by_cpu(const void *left, const void *right)
-{
-    const struct run *a = left;
-    const struct run *b = right;
-    ORDER_BY(a->cpu, b->cpu);
-    ORDER_BY(a->order, b->order);
-    return run_compare(a, b);
-}
-
-struct table *schedule_by_cpu(const struct schedule *schedule)
-{
-    struct table *runs = table_new(table_pager(schedule->runs), sizeof(struct run));
-    table_append_range(runs, schedule->runs, 0, table_count(schedule->runs));
-    table_sort(runs, by_cpu);
-    return runs;
 }
 
 static int by_extent(const void *left, const void *right)

@@ -96,7 +96,7 @@ static struct event_type *type_of(struct dat_events *events, uint64_t id)
     if (!format)
         return type;
     type->is_known = true;
-    type->tracepoint = tracepoint_of(format, &events->sink->strings);
+    type->tracepoint = tracepoint_of(format, events->sink->strings);
     if (type->tracepoint.kind != event_kind_named(format->name))
         dat_report(events->file, CHECK_UNKNOWN_RECORD,
                    "its format of %s lacks the usual fields, so those events are only listed",

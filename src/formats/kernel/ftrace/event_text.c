@@ -104,11 +104,14 @@ static uint32_t name_in_group(struct strings *strings, const struct pattern *pat
                               const char *group)
 {
     static const char spelled[] = "ARRAY[";
+    enum {
+        MAX_COMM_BYTES = 24 /* anything longer is no name, but its bytes spelled out */
+    };
     struct str512 text;
     if (!pattern_group(pattern, group, &text))
         return 0;
     size_t size = strlen(text.text);
-    if (strncmp(text.text, spelled, strlen(spelled)) == 0 && size > TASK_NAME_BYTES) {
+    if (strncmp(text.text, spelled, strlen(spelled)) == 0 && size > MAX_COMM_BYTES) {
         size = 0;
         for (char *at = text.text + strlen(spelled); isxdigit((unsigned char)*at);
              at += strspn(at, ", "))

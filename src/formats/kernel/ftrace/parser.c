@@ -130,7 +130,7 @@ struct parser *parser_new(struct event_sink *sink)
 {
     struct parser *parser = memory_zeroed(1, sizeof *parser);
     parser->sink = sink;
-    parser->event_text = event_text_new(&sink->strings);
+    parser->event_text = event_text_new(sink->strings);
     parser->thinned.value_size = sizeof(bool);
     parser->pending.kind = EVENT_NONE;
     parser->joined_line = pattern_of_ours(joined_line, 0);
@@ -167,7 +167,7 @@ void parser_look_ahead(struct parser *parser, struct lines *lines)
         parser->has_rounds |= pattern_match(parser->patterns[FORM_ROUND], line);
         if (pattern_match(sampled, line))
             map_get_or_add(&parser->thinned,
-                           strings_intern(&parser->sink->strings,
+                           strings_intern(parser->sink->strings,
                                           pattern_text(sampled, "event").text, SIZE_MAX),
                            NULL);
     }
@@ -243,7 +243,7 @@ static uint32_t leading_name(struct parser *parser, const struct pattern *patter
         size--;
     /* For a name that it does not know, perf writes ":123", and ftrace "<...>". */
     bool is_unknown = parser->form == FORM_PERF ? *name == ':' : *name == '<';
-    return is_unknown ? 0 : strings_intern(&parser->sink->strings, name, size);
+    return is_unknown ? 0 : strings_intern(parser->sink->strings, name, size);
 }
 
 static void read_sample(struct parser *parser, const char *name, const char *body,
@@ -253,7 +253,7 @@ static void read_sample(struct parser *parser, const char *name, const char *bod
     uint64_t address = strtoull(body, &end, 16);
     int64_t period = number_in_group(parser->patterns[FORM_PERF], "period");
     event->kind = EVENT_SAMPLE;
-    event->type_name = strings_intern(&parser->sink->strings, name, SIZE_MAX);
+    event->type_name = strings_intern(parser->sink->strings, name, SIZE_MAX);
     const char *modifiers = strrchr(name, ':');
     if (modifiers && !strchr(modifiers, 'u') != !strchr(modifiers, 'k'))
         event->flags |= EVENT_ONE_MODE;

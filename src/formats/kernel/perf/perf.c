@@ -237,7 +237,7 @@ static void *open_event_parser(struct event_sink *sink)
     struct perf *perf = memory_zeroed(1, sizeof *perf);
     struct str512 problem;
     perf->decoder.sink = sink;
-    perf->decoder.metadata.strings = &sink->strings;
+    perf->decoder.metadata.strings = sink->strings;
     sink->tells_loss = true;
     perf->decompressor = ZSTD_createDCtx();
     if (!perf->decompressor)

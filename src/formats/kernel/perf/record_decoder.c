@@ -51,7 +51,7 @@ static void learn_tracepoint(struct record_decoder *decoder, struct attribute *a
                              struct bytes_left payload)
 {
     struct tep_handle *formats = decoder->metadata.formats;
-    struct strings *strings = &decoder->sink->strings;
+    struct strings *strings = decoder->sink->strings;
     struct tep_event *format = formats ? tep_find_event(formats, (int)attribute->config) : NULL;
     decoder->has_guessed |= !format;
     attribute->tracepoint =
@@ -131,7 +131,7 @@ static void count_lost_samples(struct record_decoder *decoder, const struct perf
 static void read_other(struct record_decoder *decoder, const struct perf_record *record,
                        struct bytes_left *body, struct kernel_event *event)
 {
-    struct strings *strings = &decoder->sink->strings;
+    struct strings *strings = decoder->sink->strings;
     switch (record->type) {
     case PERF_LOST:
         event->kind = EVENT_LOSS;

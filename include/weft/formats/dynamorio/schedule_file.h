@@ -1,19 +1,14 @@
-/* A schedule file: a list of claims that a thread came onto a cpu, to be checked against a trace.
+/* A schedule file: a list of entries, each saying that a thread came onto a cpu, to be checked
+ * against a trace.
  */
-#ifndef WEFT_MODEL_SCHEDULE_FILE_H
-#define WEFT_MODEL_SCHEDULE_FILE_H
+#ifndef WEFT_FORMATS_DYNAMORIO_SCHEDULE_FILE_H
+#define WEFT_FORMATS_DYNAMORIO_SCHEDULE_FILE_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "weft/base/table.h"
-#include "weft/model/finding.h"
-
-enum schedule_file_kind {
-    SCHEDULE_FILE_BY_CPU, /* a list for each cpu */
-    SCHEDULE_FILE_SERIAL, /* one list */
-    SCHEDULE_FILE_KINDS,
-};
+#include "weft/formats/dynamorio/trace.h"
 
 struct schedule_entry {
     int64_t tid;
@@ -33,18 +28,17 @@ struct schedule_file {
     struct findings damage; /* why the entries may be incomplete */
 };
 
-struct trace;
-
 /* NULL if the trace has no such file. */
 struct schedule_file *schedule_file_load(const struct trace *trace, enum schedule_file_kind kind,
                                          struct pager *pager);
 
-/* The same for a file that is not among the trace's `schedule_file_paths`. */
-struct schedule_file *schedule_file_read(const struct trace *trace, enum schedule_file_kind kind,
-                                         const char *path, struct pager *pager);
+/* Reads a schedule file at any path. */
+struct schedule_file *schedule_file_read(enum schedule_file_kind kind, const char *path,
+                                         struct pager *pager);
 
 void schedule_file_free(struct schedule_file *schedule_file);
 
-const char *schedule_file_name(enum schedule_file_kind kind);
+/* Returns true if a file looks like a schedule file that is not empty, whatever its name. */
+bool schedule_file_has_entries(const char *path, enum schedule_file_kind *kind);
 
 #endif

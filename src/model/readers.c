@@ -1,7 +1,7 @@
+#include "weft/model/readers.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "search_plan.h"
 
 enum {
     MAX_READERS = 4
@@ -16,9 +16,7 @@ struct readers {
         struct reader *reader;
     } open[MAX_READERS]; /* the latest first */
 
-    struct table *turns; /* the latest that were asked for, or NULL */
-    int64_t turns_tid, turns_cpu;
-    const struct table *turns_runs;
+    struct cached_turns turns;
 };
 
 struct readers *readers_new(const struct trace *trace, uint64_t memory)
@@ -40,7 +38,7 @@ void readers_free(struct readers *readers)
     for (size_t i = 0; readers && i < MAX_READERS; i++)
         readers->trace->format->reader_close(readers->open[i].reader);
     if (readers)
-        table_free(readers->turns);
+        table_free(readers->turns.table);
     free(readers);
 }
 
@@ -64,19 +62,18 @@ struct reader *readers_get_or_add(struct readers *readers, uint32_t stream)
     return found.reader;
 }
 
-const struct table *readers_turns(struct readers *readers, const struct search_plan *plan,
-                                  struct progress_cb progress)
+struct cached_turns *readers_cached_turns(struct readers *readers)
 {
-    const struct record_filter *filter = plan->filter;
-    if (!readers->turns || readers->turns_tid != filter->tid || readers->turns_cpu != filter->cpu ||
-        readers->turns_runs != filter->runs) {
-        table_free(readers->turns);
-        readers->turns = schedule_order_applies(plan)
-                             ? schedule_order_turns(filter, progress)
-                             : search_plan_turns(plan->snapshot, filter, progress);
-        readers->turns_runs = filter->runs;
-        readers->turns_tid = filter->tid;
-        readers->turns_cpu = filter->cpu;
-    }
-    return readers->turns;
+    return &readers->turns;
+}
+
+void decoded_record_of(struct decoded_record *decoded, const struct trace *trace,
+                       const struct reader *reader)
+{
+    const struct format *format = trace->format;
+    decoded->text = format->reader_text
+                        ? format->reader_text(reader)
+                        : format->record_text(trace, decoded->stream, &decoded->record);
+    decoded->raw = format->reader_raw_record ? format->reader_raw_record(reader)
+                                             : (struct raw_record){ .offset = UNKNOWN };
 }

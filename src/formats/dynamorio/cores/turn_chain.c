@@ -1,4 +1,4 @@
-#include "weft/model/turn_chain.h"
+#include "turn_chain.h"
 
 static bool is_before_record(const void *row, const void *record)
 {
@@ -14,7 +14,7 @@ struct index_entry turn_chain_entry(const struct snapshot *snapshot,
                                        is_before_record, &entry->record));
 }
 
-uint64_t turn_chain_find_break(const struct snapshot *snapshot, const struct thread *thread)
+uint64_t turn_chain_find_break(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     struct index_entry before = { 0 };
     uint64_t next_pc = UNKNOWN;

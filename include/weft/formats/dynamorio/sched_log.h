@@ -1,15 +1,16 @@
 /* A simulator's own account of a run: a -record_file, or a log.
  *
  * It holds no records of the trace, only steps, and each step says only what its source does. */
-#ifndef WEFT_MODEL_SCHED_LOG_H
-#define WEFT_MODEL_SCHED_LOG_H
+#ifndef WEFT_FORMATS_DYNAMORIO_SCHED_LOG_H
+#define WEFT_FORMATS_DYNAMORIO_SCHED_LOG_H
 
 #include <stdbool.h>
 
 #include "weft/base/map.h"
 #include "weft/base/number.h"
 #include "weft/base/table.h"
-#include "weft/model/finding.h"
+#include "weft/formats/dynamorio/trace.h"
+#include "weft/model/position.h"
 
 enum sched_log_entry_kind {
     LOG_SEGMENT, /* an output runs a thread from instruction `start` to just before `stop` */
@@ -55,11 +56,7 @@ struct sched_log {
     bool is_exhaustive; /* so work that it does not list never ran; a log just does not tell */
 };
 
-struct error;
-struct position;
-struct trace;
-
-/* The trace must be one whose sharding is BY_OUTPUT. */
+/* Reads the steps of a trace that has CAP_SCHEDULER_STEPS. */
 struct sched_log *sched_log_load(const struct trace *trace, struct pager *pager);
 void sched_log_free(struct sched_log *sched_log);
 

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "core_clocks.h"
+#include "core_map.h"
+#include "turn_chain.h"
 #include "turn_order.h"
+#include "weft/model/snapshot_build.h"
 
 static int by_stream(const void *left, const void *right)
 {
@@ -140,7 +143,19 @@ static void update_snapshot(struct snapshot *snapshot)
     free(next_rows);
 }
 
-void turns_arrange(struct snapshot *snapshot)
+static void map_own_cores(struct snapshot *snapshot)
+{
+    size_t count = snapshot->trace->streams.count;
+    int64_t *cpus = memory_zeroed(count, sizeof *cpus);
+    replay_map_cores(snapshot, snapshot, (struct cpu_list){ 0 }, cpus);
+    for (size_t i = 0; i < count; i++)
+        snapshot->streams[i].cpu = cpus[i];
+    free(cpus);
+}
+
+/* Puts the cores on one time axis, and sets each index entry's `turn_time` to the rank of its turn.
+ * Each stream gets its own copy of its entries. */
+static void order_turns(struct snapshot *snapshot)
 {
     size_t count = snapshot->trace->streams.count;
     for (size_t i = 0; i < count; i++)
@@ -159,4 +174,15 @@ void turns_arrange(struct snapshot *snapshot)
     }
     table_free(turns);
     update_snapshot(snapshot);
+}
+
+void turns_add_threads(struct snapshot *snapshot)
+{
+    map_own_cores(snapshot);
+    order_turns(snapshot);
+    snapshot_add_threads(snapshot);
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        struct thread_ref *thread = &snapshot->threads.items[i];
+        thread->first_unnumbered = turn_chain_find_break(snapshot, thread);
+    }
 }

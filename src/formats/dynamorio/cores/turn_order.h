@@ -1,6 +1,6 @@
-/* The order in which a thread took its turns on the cores of a replay. Private to src/store. */
-#ifndef WEFT_MODEL_TURN_ORDER_H
-#define WEFT_MODEL_TURN_ORDER_H
+/* The order in which a thread took its turns on the cores of a replay. */
+#ifndef WEFT_DYNAMORIO_TURN_ORDER_H
+#define WEFT_DYNAMORIO_TURN_ORDER_H
 
 #include "weft/model/index_entry.h"
 

@@ -1,9 +1,8 @@
-/* Which cpu each core of a replay stands for, and what its timestamps do. */
-#include "weft/model/snapshot.h"
+#include "core_map.h"
 
 static bool has_marker(const struct snapshot *recording, const struct index_entry *marker)
 {
-    const struct thread *thread = snapshot_thread(recording, marker->tid);
+    const struct thread_ref *thread = snapshot_thread(recording, marker->tid);
     uint64_t last = thread && marker->time != UNKNOWN
                         ? snapshot_find_time(recording, thread, marker->time)
                         : UNKNOWN;
@@ -17,14 +16,14 @@ static bool has_marker(const struct snapshot *recording, const struct index_entr
     return false;
 }
 
-bool snapshot_has_own_clock(const struct snapshot *replay, const struct snapshot *recording)
+bool replay_has_own_clock(const struct snapshot *replay, const struct snapshot *recording)
 {
     if (!replay->cpus_are_cores || replay->has_simulated_clock ||
-        recording->trace->sharding != BY_THREAD || replay->recorded_cpus.count == 0)
+        !trace_has(recording->trace, CAP_THREAD_STREAMS) || replay->recorded_cpus.count == 0)
         return replay->cpus_are_cores;
     for (uint64_t row = 0; row < table_count(replay->entries); row++) {
         struct index_entry entry = index_entry_at(replay->entries, row);
-        const struct thread *thread = snapshot_thread(recording, entry.tid);
+        const struct thread_ref *thread = snapshot_thread(recording, entry.tid);
         if (entry.flags & INDEX_ENTRY_MARKER && !(thread && thread->goes_back) &&
             !has_marker(recording, &entry))
             return true;
@@ -40,12 +39,11 @@ static bool lacks_work_of(const struct snapshot *recording, const struct snapsho
     return lacks;
 }
 
-bool snapshot_map_cores(const struct snapshot *replay, const struct snapshot *recording,
-                        struct cpu_list filed, int64_t *cpus)
+bool replay_map_cores(const struct snapshot *replay, const struct snapshot *recording,
+                      struct cpu_list filed, int64_t *cpus)
 {
     const struct trace *trace = replay->trace;
-    bool as_traced =
-        recording->trace->has_all_streams && !snapshot_has_own_clock(replay, recording);
+    bool as_traced = recording->trace->has_all_streams && !replay_has_own_clock(replay, recording);
     /* The replay has the markers of what the recording has lost. */
     if (replay->recorded_cpus.count > recording->recorded_cpus.count && as_traced &&
         lacks_work_of(recording, replay))
@@ -63,22 +61,4 @@ bool snapshot_map_cores(const struct snapshot *replay, const struct snapshot *re
             cpus[i] = (size_t)core < known ? ranked[core] : NO_ID;
     }
     return as_traced;
-}
-
-static uint64_t shift_of(const struct snapshot *snapshot, uint32_t stream)
-{
-    return stream == NO_STREAM ? 0 : snapshot->streams[stream].clock_shift;
-}
-
-uint64_t snapshot_timestamp(const struct snapshot *snapshot, uint32_t stream, uint64_t time)
-{
-    return clock_timestamp(&snapshot->trace->clock, sum_if_known(time, shift_of(snapshot, stream)));
-}
-
-uint64_t snapshot_time(const struct snapshot *snapshot, uint32_t stream, uint64_t timestamp,
-                       uint64_t near)
-{
-    uint64_t shift = shift_of(snapshot, stream);
-    uint64_t time = clock_time(&snapshot->trace->clock, timestamp, sum_if_known(near, shift));
-    return time == UNKNOWN ? UNKNOWN : sat_sub(time, shift);
 }

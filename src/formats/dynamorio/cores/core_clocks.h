@@ -1,6 +1,6 @@
-/* One time axis for the cores of a replay. Private to src/store. */
-#ifndef WEFT_MODEL_CORE_CLOCKS_H
-#define WEFT_MODEL_CORE_CLOCKS_H
+/* One time axis for the cores of a replay. */
+#ifndef WEFT_DYNAMORIO_CORE_CLOCKS_H
+#define WEFT_DYNAMORIO_CORE_CLOCKS_H
 
 #include "weft/model/snapshot.h"
 

@@ -1,6 +1,6 @@
 /* How the PCs link a thread's turns in the snapshot of a replay. */
-#ifndef WEFT_MODEL_TURN_CHAIN_H
-#define WEFT_MODEL_TURN_CHAIN_H
+#ifndef WEFT_DYNAMORIO_TURN_CHAIN_H
+#define WEFT_DYNAMORIO_TURN_CHAIN_H
 
 #include "weft/model/snapshot.h"
 
@@ -10,6 +10,6 @@ struct index_entry turn_chain_entry(const struct snapshot *snapshot,
 
 /* The row of a thread's first index entry after work that the files lack, or UNKNOWN. From there on
  * its instructions cannot be numbered. */
-uint64_t turn_chain_find_break(const struct snapshot *snapshot, const struct thread *thread);
+uint64_t turn_chain_find_break(const struct snapshot *snapshot, const struct thread_ref *thread);
 
 #endif

@@ -1,0 +1,43 @@
+/* Joins a replay, a schedule file or a scheduler log to the recording that it was derived from.
+ * Each `path` is the recording's as the user names it, or NULL to look beside the derived trace. */
+#ifndef WEFT_REPLAY_RECORDING_H
+#define WEFT_REPLAY_RECORDING_H
+
+#include "weft/formats/schedule.h"
+#include "weft/model/loaded_trace.h"
+#include "weft/model/position.h"
+
+/* Opens the recording. Finding none beside the trace is no error, and leaves `*recording` NULL. */
+bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
+                    struct error *error);
+
+/* Gives a trace that names threads only by their rank the tids of its recording, before its scan.
+ * It does nothing to any other. */
+bool recording_resolve_tids(struct trace *derived, const char *path, struct error *error);
+
+/* Makes a schedule file or a log the one that a recording is checked against, before its scan. A
+ * log must outlive the recording. */
+void recording_attach(struct trace *recording, const struct trace *derived);
+
+/* Turns a position of a record in the attached log, if there is one, into that of the instruction
+ * which the record names. It leaves any other position as it is. */
+bool recording_translate_position(const struct trace *recording, struct pager *pager,
+                                  struct position *position, struct error *error);
+
+/* Returns the schedule that a recording's cpu_schedule leads one to expect, or NULL if there is
+ * none. The snapshot may be partial. */
+struct schedule *recording_expected_schedule(const struct snapshot *snapshot);
+
+/* Returns the runs that a trace with CAP_RUN_RECORDS lists. A log takes the tids and the ends of
+ * its threads from its recording, if there is one. NULL if `path` names none. */
+struct schedule *listing_schedule(const struct snapshot *listing, const char *path,
+                                  const struct workspace *workspace, struct error *error);
+
+/* Sets `*counted` to the runs of a -record_file, each with the length that its recording gives it,
+ * and what ran twice listed twice. It is NULL for any other trace, without a recording, or for the
+ * reason in `warning`, which is otherwise left as it is. False if `path` names no recording. */
+bool listing_count_runs(const struct trace *listing, const char *path,
+                        const struct workspace *workspace, struct schedule **counted,
+                        struct error *warning, struct error *error);
+
+#endif

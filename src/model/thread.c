@@ -1,0 +1,35 @@
+#include "weft/model/thread.h"
+
+#include <string.h>
+
+struct thread thread_unknown(int64_t tid)
+{
+    struct thread thread = { 0 };
+    /* All bits are set in both UNKNOWN and NO_ID. */
+    memset(&thread, 0xff, offsetof(struct thread, name));
+    thread.tid = tid;
+    return thread;
+}
+
+static struct str64 duration_text(const struct thread *thread, uint64_t ns, bool is_lower_bound)
+{
+    const char *mark = thread->is_doubtful ? "~" : is_lower_bound ? ">" : "";
+    return str64_printf("%s%.20s", ns == UNKNOWN ? "" : mark, text_duration(ns).text);
+}
+
+struct str64 thread_run_text(const struct thread *thread)
+{
+    uint64_t ns = thread_seen_run_ns(thread);
+    return duration_text(thread, ns == 0 && thread->run_ns == UNKNOWN ? UNKNOWN : ns,
+                         thread->has_partial_runs);
+}
+
+struct str64 thread_wait_text(const struct thread *thread, uint64_t ns)
+{
+    return duration_text(thread, ns, thread->has_partial_waits || thread_is_starved(thread));
+}
+
+struct str64 thread_sleep_text(const struct thread *thread)
+{
+    return duration_text(thread, thread->sleep_ns, thread->has_partial_sleep);
+}
