@@ -211,7 +211,7 @@ static struct str64 time_position(const struct cursor *cursor, uint64_t time)
 static struct str64 run_position(const struct cursor *cursor)
 {
     const struct location *own = &cursor->location;
-    struct str64 text = str64_printf("%.20s%s%.30s", text_thread(own->tid).text,
+    struct str64 text = str64_printf("%s%s%s", text_thread(own->tid).text,
                                      clock_is_counter(&cursor->results->trace->clock) ? "" : "@",
                                      time_position(cursor, own->time).text);
     struct position position;

@@ -40,7 +40,7 @@ static void enter_diff_mode(struct explorer *explorer)
     if (!results->inputs) {
         if (!given && !diff_inputs_within(&explorer->own_diff_inputs, results->trace, &error)) {
             status_show(&explorer->status, ROLE_WARNING, "no diff",
-                        str512_printf("%.500s", error.message));
+                        str512_printf("%s", error.message));
             return;
         }
         results->inputs = given ? given : &explorer->own_diff_inputs;
@@ -81,7 +81,7 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
         *error = diff_result->error;
         set_mode(explorer, MODE_EXPLORE);
         status_show(&explorer->status, ROLE_WARNING, "no diff",
-                    str512_printf("%.500s", error->message));
+                    str512_printf("%s", error->message));
         return !results->options->inputs && !results->options->driver;
     }
     return true;
@@ -198,8 +198,7 @@ static bool loop(struct explorer *explorer, struct error *error)
     return true;
 }
 
-/* Stops the jobs and frees everything. Returns false, and frees nothing, if one is still running.
- */
+/* Stops the jobs and frees everything. Returns false if a job is still running. */
 static bool end(struct explorer *explorer)
 {
     enum {

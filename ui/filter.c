@@ -75,7 +75,7 @@ bool filter_set(struct filter *filter, const char *text)
 
 static bool toggle(struct filter *filter, const char *term, int64_t id)
 {
-    struct str64 text = str64_printf("%s:%.20s", term, text_id(id).text);
+    struct str64 text = str64_printf("%s:%s", term, text_id(id).text);
     if (filter->is_set && strncmp(filter->text.text, text.text, strlen(term) + strlen(":")) == 0)
         return filter_set(filter, "");
     if (id == NO_ID)

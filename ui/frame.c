@@ -59,8 +59,7 @@ static int draw_title(const struct panes *panes, const struct canvas *row, int x
     struct str512 detail = type->detail ? type->detail(pane) : str512_printf("%s", "");
     struct str512 order = sort_filter_detail(&pane->sort_filter);
     if (*order.text)
-        detail =
-            str512_printf("%.100s%s%.400s", order.text, *detail.text ? " · " : "", detail.text);
+        detail = str512_printf("%s%s%s", order.text, *detail.text ? " · " : "", detail.text);
     bool is_tight =
         as_tab || canvas_measure(type->name) + canvas_measure(detail.text) + 8 > row->area.width;
     x = canvas_text(row, x, 0, slot == panes->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",

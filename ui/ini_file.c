@@ -5,41 +5,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/io/lines.h"
+#include "weft/io/pasted_text.h"
 
-struct reading {
-    struct lines *lines; /* or NULL, for the text */
+struct parser {
+    struct pasted_text input; /* without lines, `text` is read instead */
     const char *text;
-    ini_taker *take;
+    ini_entry_cb *handle;
     void *context;
     int line;
-    int refused_line; /* or 0 */
+    int error_line; /* or 0 */
     struct error cause;
 };
 
 static char *read_line(char *buffer, int size, void *context)
 {
-    struct reading *reading = context;
-    const char *line = reading->lines ? lines_next(reading->lines) : reading->text;
-    if (!line || (!reading->lines && !*line) || reading->refused_line)
+    struct parser *parser = context;
+    const char *line = parser->input.lines ? pasted_next_line(&parser->input) : parser->text;
+    if (!line || (!parser->input.lines && !*line) || parser->error_line)
         return NULL;
     size_t length = strcspn(line, "\n");
-    reading->text = line + length + (line[length] != '\0');
-    reading->line++;
+    parser->text = line + length + (line[length] != '\0');
+    parser->line++;
     /* To inih, an indented line would continue the one before. */
     size_t indent = strspn(line, " \t");
     bool is_comment = line[indent] == ';' || line[indent] == '#';
     length = is_comment ? 0 : length - indent;
     if (length + 2 >= (size_t)size) {
-        error_set(&reading->cause, "the line is longer than %d bytes", size - 3);
-        reading->refused_line = reading->line;
+        error_set(&parser->cause, "the line is longer than %d bytes", size - 3);
+        parser->error_line = parser->line;
         return NULL;
     }
     snprintf(buffer, (size_t)size, "%.*s\n", (int)length, line + indent);
     return buffer;
 }
 
-static struct str64 in_small_letters(const char *text)
+static struct str64 lower_case(const char *text)
 {
     struct str64 word = str64_printf("%s", text);
     for (char *at = word.text; *at; at++)
@@ -47,8 +47,8 @@ static struct str64 in_small_letters(const char *text)
     return word;
 }
 
-/* Without the comment or the quotes that other event parsers of INI allow. */
-static struct str512 bare(const char *value)
+/* Returns a value without the trailing comment or the quotes that other INI parsers allow. */
+static struct str512 bare_value(const char *value)
 {
     const char *comment = strncmp(value, "# ", 2) == 0 ? value : strstr(value, " # ");
     struct str512 text =
@@ -59,43 +59,46 @@ static struct str512 bare(const char *value)
     return is_quoted ? str512_printf("%.*s", (int)length - 2, value + 1) : text;
 }
 
-static int take_entry(void *context, const char *section, const char *name, const char *value)
+static int handle_entry(void *context, const char *section, const char *name, const char *value)
 {
-    struct reading *reading = context;
-    if (!reading->take(reading->context,
-                       (struct ini_entry){ in_small_letters(section).text,
-                                           in_small_letters(name).text, bare(value).text },
-                       &reading->cause))
-        reading->refused_line = reading->line;
+    struct parser *parser = context;
+    if (!parser->handle(parser->context,
+                        (struct ini_entry){ lower_case(section).text, lower_case(name).text,
+                                            bare_value(value).text },
+                        &parser->cause))
+        parser->error_line = parser->line;
     return true;
 }
 
-static bool parse(const char *name, struct reading *reading, struct error *error)
+static bool parse(const char *name, struct parser *parser, struct error *error)
 {
-    int malformed_line = ini_parse_stream(read_line, reading, take_entry, reading);
+    int malformed_line = ini_parse_stream(read_line, parser, handle_entry, parser);
     if (malformed_line != 0)
         return error_set(error, "%s, line %d: expected [SECTION] or NAME = VALUE", name,
                          malformed_line);
-    return !reading->refused_line ||
-           error_set(error, "%s, line %d: %s", name, reading->refused_line, reading->cause.message);
+    return !parser->error_line ||
+           error_set(error, "%s, line %d: %s", name, parser->error_line, parser->cause.message);
 }
 
-bool ini_file_read(const char *path, ini_taker *take, void *context, struct error *error)
+bool ini_file_read(const char *path, ini_entry_cb *handle, void *context, struct error *error)
 {
     struct container container;
     if (!container_open(&container, path, error))
         return false;
-    struct reading reading = { .lines = lines_open(&container), .take = take, .context = context };
-    bool is_read = parse(path, &reading, error);
-    lines_close(reading.lines);
+    struct parser parser = { .input.lines = lines_open(&container),
+                             .handle = handle,
+                             .context = context };
+    bool is_read = parse(path, &parser, error);
+    lines_close(parser.input.lines);
     container_close(&container);
     return is_read;
 }
 
-bool ini_file_read_text(const char *name, const char *text, ini_taker *take, void *context,
+bool ini_file_read_text(const char *name, const char *text, ini_entry_cb *handle, void *context,
                         struct error *error)
 {
-    return parse(name, &(struct reading){ .text = text, .take = take, .context = context }, error);
+    return parse(name, &(struct parser){ .text = text, .handle = handle, .context = context },
+                 error);
 }
 
 char *ini_file_path(const char *name)

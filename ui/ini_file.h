@@ -10,16 +10,17 @@ struct ini_entry {
     const char *value;
 };
 
-/* False, with only the cause in the error, if the entry will not do. */
-typedef bool ini_taker(void *context, struct ini_entry entry, struct error *error);
+/* Handles an entry. Returns false, with only the cause in the error, if it is invalid. */
+typedef bool ini_entry_cb(void *context, struct ini_entry entry, struct error *error);
 
-bool ini_file_read(const char *path, ini_taker *take, void *context, struct error *error);
+bool ini_file_read(const char *path, ini_entry_cb *handle, void *context, struct error *error);
 
-/* For text that is part of the program. */
-bool ini_file_read_text(const char *name, const char *text, ini_taker *take, void *context,
+/* Parses text that is part of the program. */
+bool ini_file_read_text(const char *name, const char *text, ini_entry_cb *handle, void *context,
                         struct error *error);
 
-/* Within the user's directory of settings; NULL if there is none. The caller frees it. */
+/* Returns a path in the user's settings directory, or NULL if there is none. The caller frees it.
+ */
 char *ini_file_path(const char *name);
 
 #endif

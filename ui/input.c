@@ -10,7 +10,7 @@
 enum {
     KEY_MOUSE_REPORT = KEY_MAX + 1000,
     KEY_OLD_MOUSE_REPORT,
-    REPORT_PATIENCE_MS = 100,
+    REPORT_TIMEOUT_MS = 100,
 };
 
 static const struct {
@@ -83,7 +83,7 @@ static struct mouse_event event_of(int button, int column, int row, bool is_rele
     return event;
 }
 
-/* "BUTTON;COLUMN;ROW", and then M, or m for a release. */
+/* Reads an SGR report: "BUTTON;COLUMN;ROW", and then M, or m for a release. */
 static struct mouse_event read_report(void)
 {
     int fields[3] = { 0 };
@@ -100,7 +100,7 @@ static struct mouse_event read_report(void)
     return event_of(fields[0], fields[1], fields[2], byte == 'm');
 }
 
-/* The same as three bytes, from a terminal without the SGR form. */
+/* Reads a report of three bytes, from a terminal without the SGR form. */
 static struct mouse_event read_old_report(void)
 {
     int fields[3];
@@ -115,7 +115,7 @@ bool input_read(struct input *input)
     for (int kind; (kind = get_wch(&code)) != ERR;) {
         *input = (struct input){ .key = name_of(code, kind != KEY_CODE_YES) };
         if (kind == KEY_CODE_YES && (code == KEY_MOUSE_REPORT || code == KEY_OLD_MOUSE_REPORT)) {
-            timeout(REPORT_PATIENCE_MS);
+            timeout(REPORT_TIMEOUT_MS);
             input->mouse = code == KEY_MOUSE_REPORT ? read_report() : read_old_report();
             timeout(0);
         }

@@ -17,18 +17,19 @@ struct mouse_event {
     bool has_control;
 };
 
-/* One of the two. */
+/* A key or a mouse event. */
 struct input {
     struct str64 key; /* as the table of actions spells it: "j", "Down", "^F" */
     struct mouse_event mouse;
 };
 
-/* Once curses has started. */
+/* Teaches curses the mouse reports. Call it once curses has started. */
 void input_prepare(void);
 
-/* False if none is waiting. */
+/* Reads the next input. Returns false if none is waiting. */
 bool input_read(struct input *input);
 
+/* True if a key has this name. */
 bool input_has_key(const char *name);
 
 #endif

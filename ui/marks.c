@@ -82,9 +82,8 @@ void marks_set(struct marks *marks, const char *name)
                                          str512_printf("%s %s", name, position.text).text, &error))
         status_info(marks->cursor->status, "Mark %s is at %s.", name, position.text);
     else
-        status_show(
-            marks->cursor->status, ROLE_WARNING, "",
-            str512_printf("Mark %s lasts only until weft ends: %.400s", name, error.message));
+        status_show(marks->cursor->status, ROLE_WARNING, "",
+                    str512_printf("Mark %s lasts only until weft ends: %s", name, error.message));
 }
 
 void marks_go(struct marks *marks, const char *name)

@@ -54,7 +54,7 @@ void report_columns_refresh(struct report_columns *columns, const struct results
     else if (snapshot->complete)
         status_show(
             status, ROLE_WARNING, "tids differ",
-            str512_printf("%.200s is of another run: its tids cannot be matched with the trace's. "
+            str512_printf("%s is of another run: its tids cannot be matched with the trace's. "
                           "`weft explain` compares their numbers of threads and their names.",
                           path_name(report->path)));
 }

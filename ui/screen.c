@@ -26,7 +26,7 @@ static struct str512 cursor_text(const struct cursor *cursor)
     if (location->stream == NO_STREAM)
         return text;
     if (cursor->is_beside_work)
-        text = str512_printf("No thread is here at %s. Nearest: %.60s",
+        text = str512_printf("No thread is here at %s. Nearest: %s",
                              snapshot_time_text(cursor->results->snapshot, cursor->time).text,
                              text.text);
     if (location->tid != NO_ID &&

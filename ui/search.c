@@ -127,7 +127,7 @@ static void start_search(struct search_state *search, int step)
     search->highlight->is_shown = true;
     if (search->highlight->is_on_overlay) {
         if (!search_prose(search, search->panes->overlay, search->panes->area))
-            status_info(search->cursor->status, "No line matches %.300s", search->text.text);
+            status_info(search->cursor->status, "No line matches %s", search->text.text);
     } else if (search->highlight->slot == SLOT_COUNT) {
         search_records_from_cursor(search);
     } else if (!search_prose(search, panes_at(search->panes, search->highlight->slot),
@@ -216,19 +216,18 @@ static void take_answer(struct search_state *search, const struct search_job *se
         search->is_whole = true;
         search_records(search, location_nowhere());
     } else if (search->step < 0 && !search_job->search.plan.snapshot) {
-        status_info(search->cursor->status, "No earlier record of this stream matches %.300s",
+        status_info(search->cursor->status, "No earlier record of this stream matches %s",
                     search->text.text);
     } else if (search->is_whole && *search_job->problem.text) {
         status_show(search->cursor->status, ROLE_WARNING, "",
-                    str512_printf("No record that can be read matches %.100s. %.350s",
-                                  search->text.text, search_job->problem.text));
+                    str512_printf("No record that can be read matches %s. %s", search->text.text,
+                                  search_job->problem.text));
     } else if (search->is_whole) {
-        status_info(search->cursor->status, "No record matches %.300s", search->text.text);
+        status_info(search->cursor->status, "No record matches %s", search->text.text);
     } else {
         search->missed_at = search->cursor->location;
         search->missed_step = search->step;
-        status_info(search->cursor->status,
-                    "No %s record matches %.300s; again goes on from the %s.",
+        status_info(search->cursor->status, "No %s record matches %s; again goes on from the %s.",
                     search->step > 0 ? "later" : "earlier", search->text.text,
                     search->step > 0 ? "start" : "end");
     }
@@ -262,9 +261,14 @@ static void refresh_match_map(struct search_state *search)
                           match_map_job_new(search->results->snapshot, &record_filter, subject));
 }
 
+static bool has_work(const struct search_state *search)
+{
+    return search->is_in_rows || job_runner_is_busy(search->results->runners[JOB_SEARCH]);
+}
+
 void search_refresh(struct search_state *search)
 {
-    if (!search_is_running(search))
+    if (search->cursor_moves != search->cursor->moves && has_work(search))
         stop_searching(search);
     if (search->is_in_rows)
         search_rows(search);
@@ -279,8 +283,7 @@ void search_refresh(struct search_state *search)
 
 bool search_is_running(const struct search_state *search)
 {
-    return search->cursor_moves == search->cursor->moves &&
-           (search->is_in_rows || job_runner_is_busy(search->results->runners[JOB_SEARCH]));
+    return search->cursor_moves == search->cursor->moves && has_work(search);
 }
 
 unsigned search_progress(const struct search_state *search)

@@ -8,7 +8,7 @@
 #include "ini_file.h"
 #include "input.h"
 
-/* Takes the first of some keys, and steps over it. False if there is none. */
+/* Takes the first of some keys, and steps over it. Returns false if there is none. */
 static bool next_key(const char **keys, struct str64 *key)
 {
     *keys += strspn(*keys, " \t");
@@ -69,7 +69,7 @@ static bool bind_keys(struct settings *settings, struct ini_entry entry, struct 
     return true;
 }
 
-static bool take_entry(void *context, struct ini_entry entry, struct error *error)
+static bool parse_entry(void *context, struct ini_entry entry, struct error *error)
 {
     struct settings *settings = context;
     if (strcmp(entry.section, "keys") == 0)
@@ -95,7 +95,7 @@ bool settings_load(struct settings *settings, struct error *error)
         settings->keys[i] = str64_printf("%s", actions[i].keys);
     char *path = ini_file_path("config.ini");
     bool is_loaded =
-        !path || access(path, F_OK) != 0 || ini_file_read(path, take_entry, settings, error);
+        !path || access(path, F_OK) != 0 || ini_file_read(path, parse_entry, settings, error);
     free(path);
     return is_loaded;
 }

@@ -20,7 +20,7 @@ void status_info(struct status *status, const char *format, ...)
 
 void status_error(struct status *status, const struct error *error)
 {
-    status_show(status, ROLE_WARNING, "", str512_printf("%.500s", error->message));
+    status_show(status, ROLE_WARNING, "", str512_printf("%s", error->message));
 }
 
 void status_clear(struct status *status)

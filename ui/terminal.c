@@ -36,12 +36,12 @@ static bool reports_mouse;
 static struct termios saved_modes;
 static struct str512 reset_sequence;
 static struct sigaction previous_fatal[LENGTH(fatal_signals)];
-static atomic_bool is_taken;
+static atomic_bool is_in_curses_mode;
 static volatile sig_atomic_t ending_signal, was_resized, wants_suspend;
 
 void explorer_restore_terminal(void)
 {
-    if (!is_taken)
+    if (!is_in_curses_mode)
         return;
     /* The main thread may be drawing. From here on, its writes and its changes of mode fail. */
     dup2(wake_pipe[0], STDOUT_FILENO);
@@ -49,7 +49,7 @@ void explorer_restore_terminal(void)
     while (write(reset_fd, reset_sequence.text, strlen(reset_sequence.text)) < 0 && errno == EINTR)
         continue;
     /* Only now, so that a second caller cannot end the process before one has come this far. */
-    is_taken = false;
+    is_in_curses_mode = false;
 }
 
 static void restore_fatal_handlers(void)
@@ -111,7 +111,7 @@ static void prepare_reset(void)
     }
 }
 
-static void adopt_size(void)
+static void update_size(void)
 {
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
@@ -153,7 +153,7 @@ bool terminal_open(bool uses_mouse, struct error *error)
                          name ? name : "");
     reports_mouse = uses_mouse && tigetstr("kmous");
     prepare_reset();
-    is_taken = true;
+    is_in_curses_mode = true;
     cbreak();
     noecho();
     nonl();
@@ -166,7 +166,7 @@ bool terminal_open(bool uses_mouse, struct error *error)
         set_escdelay(25);
     if (has_colors() && start_color() == OK)
         use_default_colors();
-    adopt_size();
+    update_size();
     return true;
 }
 
@@ -174,7 +174,7 @@ void terminal_close(void)
 {
     switch_mouse(mouse_off);
     endwin();
-    is_taken = false;
+    is_in_curses_mode = false;
     delscreen(screen);
     restore_fatal_handlers();
     for (size_t i = 0; i < LENGTH(ending_signals); i++)
@@ -192,11 +192,11 @@ static void suspend(void)
 {
     switch_mouse(mouse_off);
     endwin();
-    is_taken = false;
+    is_in_curses_mode = false;
     handle(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
     handle(SIGTSTP, on_signal);
-    is_taken = true;
+    is_in_curses_mode = true;
     switch_mouse(mouse_on);
     was_resized = true;
 }
@@ -214,7 +214,7 @@ bool terminal_wait(void)
     }
     if (was_resized) {
         was_resized = false;
-        adopt_size();
+        update_size();
     }
     return !ending_signal && !(sources[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }

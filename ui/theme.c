@@ -109,7 +109,7 @@ static const struct theme_file *built_in(const char *name)
     return NULL;
 }
 
-static bool take_style(void *context, struct ini_entry entry, struct error *error)
+static bool parse_style_entry(void *context, struct ini_entry entry, struct error *error)
 {
     struct loader *loader = context;
     struct theme *theme = loader->theme;
@@ -136,16 +136,16 @@ static bool load_built_in(struct theme *theme, const struct theme_file *file, in
     theme->thread_colours = 1;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         theme->styles[role] = plain;
-    return ini_file_read_text(file->name, file->text, take_style,
+    return ini_file_read_text(file->name, file->text, parse_style_entry,
                               &(struct loader){ .theme = theme, .colours = colours }, error);
 }
 
-static bool take_users_entry(void *context, struct ini_entry entry, struct error *error)
+static bool parse_user_entry(void *context, struct ini_entry entry, struct error *error)
 {
     struct loader *loader = context;
     bool is_first = loader->entries++ == 0;
     if (strcmp(entry.section, "theme") != 0)
-        return take_style(loader, entry, error);
+        return parse_style_entry(loader, entry, error);
     if (!is_first || strcmp(entry.name, "base") != 0 || !built_in(entry.value))
         return error_set(error, "[theme] comes first, and has one line: base = a built-in theme");
     return load_built_in(loader->theme, built_in(entry.value), loader->colours, error);
@@ -174,7 +174,7 @@ struct names theme_names(void)
     return names;
 }
 
-static bool refuse_name(const char *name, struct error *error)
+static bool unknown_theme_error(const char *name, struct error *error)
 {
     struct names names = theme_names();
     struct str512 list = { "" };
@@ -206,9 +206,9 @@ bool theme_load(struct theme *theme, const char *name, int colours, struct error
         is_path ? memory_string(name) : ini_file_path(str512_printf("themes/%s.ini", name).text);
     bool is_users = is_path || (path && access(path, F_OK) == 0);
     bool is_loaded =
-        (file || is_users || refuse_name(name, error)) &&
+        (file || is_users || unknown_theme_error(name, error)) &&
         load_built_in(theme, file ? file : built_in(theme_default_name()), colours, error) &&
-        (!is_users || ini_file_read(path, take_users_entry,
+        (!is_users || ini_file_read(path, parse_user_entry,
                                     &(struct loader){ .theme = theme, .colours = colours }, error));
     free(path);
     if (is_loaded)

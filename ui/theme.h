@@ -59,13 +59,13 @@ struct theme {
     size_t thread_colours;
 };
 
-/* The user's own and the built-in ones. The caller clears them. */
+/* Returns the names of the user's themes and the built-in ones. The caller clears them. */
 struct names theme_names(void);
 
-/* For a terminal with so many colours. A name with a slash is a file's. */
+/* Loads a theme for a terminal with so many colours. A name with a slash is a file's. */
 bool theme_load(struct theme *theme, const char *name, int colours, struct error *error);
 
-/* "light" if the terminal says that its background is, else "dark". */
+/* Returns "light" if the terminal says that its background is, else "dark". */
 const char *theme_default_name(void);
 
 static inline enum role theme_thread_role(const struct theme *theme, size_t thread_index)
@@ -73,7 +73,7 @@ static inline enum role theme_thread_role(const struct theme *theme, size_t thre
     return (enum role)(ROLE_FIRST_THREAD + thread_index % theme->thread_colours);
 }
 
-/* The role of a block whose height is a load: the thread's colour, on the plain background. */
+/* Returns the role of a block that shows a load: the thread's colour, on the plain background. */
 static inline enum role theme_load_role(const struct theme *theme, size_t thread_index)
 {
     return (enum role)(ROLE_FIRST_LOAD + thread_index % theme->thread_colours);

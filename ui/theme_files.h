@@ -7,7 +7,7 @@ struct theme_file {
     const char *text;
 };
 
-/* Ends with a null name. */
+/* The built-in themes, ending with a null name. */
 extern const struct theme_file theme_files[];
 
 #endif

@@ -266,6 +266,27 @@ test_different_runs_open_as_pairs() {
     sees "different runs" "6 Pairs" "28,335"
 }
 
+test_a_sorted_pane_can_lose_all_its_rows() {
+    start 150x36 "weft diff samples/plain.perf.data samples/coarse.perf.data"
+    sees "6 Pairs"
+    press z 4 '>'
+    sees "time ▲"
+    press 6
+    types "/no thread"
+    sees "The cursor is on no thread."
+}
+
+test_each_mode_keeps_its_own_order() {
+    start 150x36 "weft diff samples/pool8 samples/late-thread"
+    sees "6 Pairs"
+    press z 1 '>'
+    sees "tid ▲"
+    press D
+    sees_no "tid ▲"
+    press D
+    sees "tid ▲"
+}
+
 test_another_account_drives_the_cores_pane() {
     mktrace trace "thread 7 at 10 -1 run 10 at 30 -1 run 10 at 50 -1 exit"
     printf '%s\n' "core 3 runs 7 from 1" "core 6 runs 7 from 11" >log

@@ -1,34 +1,27 @@
 /* The Findings pane: what the checks have found, with details of the selected finding. */
 #include "../jumps.h"
-#include "pane.h"
+#include "table.h"
 
 static const struct findings *findings_of(const struct pane *pane)
 {
     return &pane->results->analysis->results.findings;
 }
 
-static uint64_t count(const struct pane *pane)
+static struct view view(const struct pane *pane)
 {
-    return findings_of(pane)->count;
+    const struct findings *findings = findings_of(pane);
+    return view_of_findings(pane->results->snapshot, findings->items, findings->count, NULL);
 }
 
-static struct location location_of(const struct pane *pane, uint64_t index)
+static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    return findings_of(pane)->items[index].location;
-}
-
-static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
-{
-    const struct finding *finding = &findings_of(pane)->items[index];
-    int x = canvas_text(row, 1, 0, severity_role(finding->severity), "%-7s",
-                        severity_name(finding->severity));
-    x = canvas_text(row, x + 1, 0, ROLE_TITLE, "%-16s", check_entry(finding->check)->id);
-    if (row->area.width >= 140)
-        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%-16s",
-                        position_text(pane->results->trace, &finding->location).text);
-    if (finding->count > 1)
-        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%sx", text_count(finding->count).text);
-    canvas_text(row, x + 1, 0, ROLE_TEXT, "%s", finding->message);
+    (void)pane;
+    ADD_COLUMN(columns, "severity", NULL, 1, -7);
+    ADD_COLUMN(columns, "check", NULL, 1, -16);
+    if (columns->room >= 140)
+        ADD_COLUMN(columns, "position", NULL, 1, -16);
+    ADD_COLUMN(columns, "count", NULL, 1);
+    ADD_COLUMN(columns, "message", NULL, 1);
 }
 
 static uint64_t cursor_row(const struct pane *pane)
@@ -74,29 +67,20 @@ static struct str512 detail(const struct pane *pane)
 }
 
 static const struct sort_column sortable[] = {
-    { "severity", false }, { "check", false }, { "time", false }, { "count", true }, { 0 }
+    { "severity", "severity", false },
+    { "check", "check", false },
+    { "time", "time", false },
+    { "count", "count", true },
+    { 0 },
 };
 
-static struct sort_key key_of(const struct pane *pane, uint64_t index, size_t column)
-{
-    const struct finding *finding = &findings_of(pane)->items[index];
-    const struct sort_key keys[] = { key_of_count(finding->severity),
-                                     key_of_text(check_entry(finding->check)->id),
-                                     key_of_count(finding->location.time),
-                                     key_of_count(finding->count) };
-    return keys[column];
-}
-
 static const struct list list = {
-    .columns = sortable,
-    .key_of = key_of,
-    .count = count,
-    .draw_row = draw_row,
+    TABLE_PANE(view, add_columns, sortable),
     .draw_details = draw_details,
     .select = select_row,
     .when_empty = when_empty,
     .cursor_row = cursor_row,
-    .location_of = location_of,
+    .location_of = table_pane_location,
 };
 
 const struct pane_type findings_pane = { .name = "Findings", .detail = detail, .list = &list };

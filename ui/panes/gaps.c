@@ -1,13 +1,8 @@
 /* The Gaps pane. An analysis has only the longest gaps, so that it comes soon. Once the pane has
  * the focus, a job lists all of them; the longest keep their rows. */
 #include "weft/analysis/gaps.h"
-#include "draw.h"
+#include "table.h"
 #include "weft/analysis/delays.h"
-
-enum {
-    DURATION_WIDTH = 7,
-    REASON_WIDTH = 16,
-};
 
 struct gaps_job {
     struct job job;
@@ -57,62 +52,23 @@ static void close_pane(struct pane *pane)
     job_free(pane->state);
 }
 
-static uint64_t count(const struct pane *pane)
+static struct view view(const struct pane *pane)
 {
-    return table_count(gaps_of(pane));
+    return view_of_gaps(pane->results->snapshot, gaps_of(pane));
 }
 
-static struct location location_of(const struct pane *pane, uint64_t index)
+static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    return gap_at(gaps_of(pane), index).location;
-}
-
-static int reason_column(const struct pane *pane)
-{
-    return DURATION_WIDTH + thread_label_width(pane->results) + tid_width(pane->results) + 6;
-}
-
-static bool has_room_for_time(const struct pane *pane, const struct canvas *row)
-{
-    return reason_column(pane) + REASON_WIDTH + time_width(pane->results) < row->area.width;
-}
-
-static void draw_heading(const struct pane *pane, const struct canvas *row)
-{
-    int x = canvas_text(row, 1, 0, ROLE_HEADING, "%*s %*s  %-*s", DURATION_WIDTH,
-                        clock_is_counter(&pane->results->trace->clock) ? "ticks" : "gap",
-                        thread_label_width(pane->results) + tid_width(pane->results) + 2, "tid",
-                        REASON_WIDTH, "reason");
-    if (has_room_for_time(pane, row))
-        canvas_text(row, x, 0, ROLE_HEADING, "%*s", time_width(pane->results),
-                    trace_has(pane->results->trace, CAP_WAKEUPS) ? "end time" : "time");
-}
-
-static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
-{
-    struct gap gap = gap_at(gaps_of(pane), index);
-    struct str64 reason = gap_reason_text(pane->results->trace, &gap);
-    if (delay_is_doubtful(&gap))
-        reason = str64_printf("%.40s (?)", reason.text);
-    enum role role = gap.reason == GAP_UNKNOWN ? ROLE_FAINT : ROLE_TEXT;
-    struct str64 length = clock_is_counter(&pane->results->trace->clock)
-                              ? text_short_count(delay_ticks(&gap.delay), DURATION_WIDTH)
-                              : text_duration(gap.duration_ns);
-    int x = canvas_text(row, 1, 0, ROLE_TEXT, "%*s", DURATION_WIDTH, length.text);
-    x = draw_thread_label(
-        pane->results, row, x + 2,
-        snapshot_thread_at(pane->results->snapshot, gap.location.tid, gap.location.time));
-    canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(pane->results),
-                text_id(gap.location.tid).text);
-    x = reason_column(pane);
-    if (!has_room_for_time(pane, row)) {
-        canvas_text(row, x, 0, role, "%s", reason.text);
-        return;
-    }
-    struct canvas field = canvas_part(row, (struct rectangle){ x, 0, REASON_WIDTH - 1, 1 });
-    canvas_text(&field, 0, 0, role, "%s", reason.text);
-    canvas_text(row, x + REASON_WIDTH, 0, ROLE_FAINT, "%*s", time_width(pane->results),
-                snapshot_time_text(pane->results->snapshot, gap.location.time).text);
+    const struct trace *trace = pane->results->trace;
+    if (clock_is_counter(&trace->clock))
+        ADD_COLUMN(columns, "ticks", "ticks", 1, 7);
+    else
+        ADD_COLUMN(columns, "duration_ns", "gap", 1, 7);
+    add_thread_columns(pane, columns, 2);
+    ADD_COLUMN(columns, "why", "reason", 2, -15);
+    ADD_COLUMN(columns, "time", trace_has(trace, CAP_WAKEUPS) ? "end time" : "time", 1,
+               time_width(pane->results), 1);
+    columns->room--;
 }
 
 static void select_row(struct pane *pane, uint64_t index)
@@ -138,30 +94,19 @@ static struct str512 detail(const struct pane *pane)
 }
 
 static const struct sort_column sortable[] = {
-    { "gap", true }, { "tid", false }, { "reason", false }, { "time", false }, { 0 }
+    { "gap", "span", true },
+    { "tid", "tid", false },
+    { "reason", "reason_text", false },
+    { "time", "time", false },
+    { 0 },
 };
 
-static struct sort_key key_of(const struct pane *pane, uint64_t index, size_t column)
-{
-    struct gap gap = gap_at(gaps_of(pane), index);
-    const struct sort_key keys[] = { key_of_count(trace_has(pane->results->trace, CAP_WAKEUPS)
-                                                      ? delay_ticks(&gap.delay)
-                                                      : gap.duration_ns),
-                                     key_of_count((uint64_t)gap.location.tid),
-                                     key_of_text(gap_reason_text(pane->results->trace, &gap).text),
-                                     key_of_count(gap.location.time) };
-    return keys[column];
-}
-
 static const struct list list = {
-    .columns = sortable,
-    .key_of = key_of,
-    .count = count,
-    .draw_heading = draw_heading,
-    .draw_row = draw_row,
+    TABLE_PANE(view, add_columns, sortable),
+    .draw_heading = table_pane_draw_heading,
     .select = select_row,
     .when_empty = when_empty,
-    .location_of = location_of,
+    .location_of = table_pane_location,
 };
 
 const struct pane_type gaps_pane = {

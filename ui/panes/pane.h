@@ -8,6 +8,7 @@
 #include "../cursor.h"
 #include "../scroll.h"
 #include "sort_filter.h"
+#include "weft/view/view.h"
 
 enum {
     THREAD_NAME_WIDTH = 15,
@@ -57,6 +58,8 @@ struct pointer {
     bool is_dragged;
 };
 
+struct pane_columns;
+
 /* The rows of a pane that leaves scrolling, selection, sorting and filtering to list.c. */
 struct list {
     uint64_t (*count)(const struct pane *pane);
@@ -72,9 +75,14 @@ struct list {
     /* The rest is optional. */
     void (*draw_heading)(const struct pane *pane, const struct canvas *row);
     void (*draw_details)(const struct pane *pane, const struct canvas *canvas, uint64_t index);
-    const struct sort_column *columns;
-    struct sort_key (*key_of)(const struct pane *pane, uint64_t index, size_t column);
     bool is_of_cursor_thread; /* so its rows change with that thread */
+
+    /* For a table pane; see table.h. A view with no rows may be all zeroes.
+     * `mark` returns the role of a ▲ before a row, or ROLE_TEXT. */
+    struct view (*view)(const struct pane *pane);
+    void (*add_columns)(const struct pane *pane, struct pane_columns *columns);
+    const struct sort_column *sortable;
+    enum role (*mark)(const struct pane *pane, uint64_t index);
 
     /* For a list that has headings among its rows, and so sorts itself. */
     void (*sort)(struct pane *pane, const struct sort_column *column, bool is_descending);

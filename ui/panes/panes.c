@@ -52,7 +52,7 @@ void panes_open(struct panes *panes, struct cursor *cursor)
                                          .results = cursor->results,
                                          .cursor = cursor,
                                          .highlight = &panes->highlight };
-        panes->items[i].sort_filter.columns = type->list ? type->list->columns : NULL;
+        panes->items[i].sort_filter.columns = type->list ? type->list->sortable : NULL;
         if (type->open && fits_trace(panes, i))
             type->open(&panes->items[i]);
     }

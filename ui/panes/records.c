@@ -299,7 +299,7 @@ static void move(struct pane *pane, struct motion motion)
 static struct str512 filter_detail(const struct pane *pane)
 {
     const struct filter *filter = filter_of(pane);
-    struct str512 text = str512_printf("&%.400s", filter->text.text);
+    struct str512 text = str512_printf("&%s", filter->text.text);
     for (enum side side = SIDE_A; side < SIDE_COUNT && pane->results->diff; side++) {
         if (pane->results->diff->sides[side]->runs == filter->record_filter.runs)
             str512_append(&text, " of the %s", pane->results->diff->sides[side]->name);

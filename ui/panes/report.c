@@ -22,7 +22,7 @@ static void open_pane(struct pane *pane)
     tables->columns = memory_zeroed(tables->text_block.columns.count + 1, sizeof *tables->columns);
     for (size_t i = 0; i < tables->text_block.columns.count; i++) {
         const struct grid_column *column = &tables->text_block.columns.items[i];
-        tables->columns[i] = (struct sort_column){ column->heading, column->is_figure };
+        tables->columns[i] = (struct sort_column){ column->heading, NULL, column->is_figure };
     }
     pane->sort_filter.columns = tables->columns;
 }

@@ -12,7 +12,8 @@ enum {
 };
 
 struct keyed_row {
-    struct sort_key key;
+    unsigned char
+        key[24]; /* compares as bytes: the group and whether it is unknown, then the value */
     uint64_t index;
 };
 
@@ -25,26 +26,11 @@ struct sort_job {
     uint64_t generation;
 };
 
-struct sort_key key_of_count(uint64_t count)
-{
-    struct sort_key key = { { count == UNKNOWN } };
-    for (size_t i = 0; i < sizeof count; i++)
-        key.bytes[1 + i] = (unsigned char)(count >> (56 - 8 * i));
-    return key;
-}
-
-struct sort_key key_of_text(const char *text)
-{
-    struct sort_key key = { { 0 } };
-    memcpy(key.bytes + 1, text, strnlen(text, sizeof key.bytes - 1));
-    return key;
-}
-
 static int by_key(const void *left, const void *right)
 {
     const struct keyed_row *a = left;
     const struct keyed_row *b = right;
-    ORDER_BY(memcmp(a->key.bytes, b->key.bytes, sizeof a->key.bytes), 0);
+    ORDER_BY(memcmp(a->key, b->key, sizeof a->key), 0);
     ORDER_BY(a->index, b->index);
     return 0;
 }
@@ -59,18 +45,50 @@ static bool is_keyed(const struct pane *pane)
     return pane->sort_filter.chosen.column && !pane->type->list->sort;
 }
 
-static struct keyed_row keyed_row_of(const struct pane *pane, uint64_t index)
+/* Reads the cells that a list is sorted by. */
+struct key_reader {
+    struct view view;
+    struct view_row row;
+    struct view_cell *cell; /* NULL if the list is not sorted by keys */
+    bool is_descending;
+};
+
+static void key_reader_open(struct key_reader *reader, const struct pane *pane)
 {
-    const struct sort_filter *sort_filter = &pane->sort_filter;
-    const struct list *list = pane->type->list;
-    struct keyed_row keyed_row = { .index = index };
-    if (is_keyed(pane))
-        keyed_row.key =
-            list->key_of(pane, index, (size_t)(sort_filter->chosen.column - sort_filter->columns));
-    /* The first byte stays, so what is unknown comes last either way. */
-    for (size_t i = 1; i < sizeof keyed_row.key.bytes && sort_filter->chosen.is_descending; i++)
-        keyed_row.key.bytes[i] ^= UINT8_MAX;
-    return keyed_row;
+    reader->cell = NULL;
+    if (!is_keyed(pane) || pane->type->list->count(pane) == 0)
+        return;
+    reader->view = pane->type->list->view(pane);
+    view_row_open(&reader->row, &reader->view);
+    reader->cell = view_row_select(&reader->row, pane->sort_filter.chosen.column->key);
+    reader->is_descending = pane->sort_filter.chosen.is_descending;
+}
+
+static void key_reader_close(struct key_reader *reader)
+{
+    if (reader->cell)
+        view_row_close(&reader->row);
+}
+
+static struct keyed_row key_reader_read(struct key_reader *reader, uint64_t index)
+{
+    struct keyed_row keyed = { .index = index };
+    struct view_cell *cell = reader->cell;
+    if (!cell)
+        return keyed;
+    view_row_read(&reader->row, index);
+    bool is_text = cell->number == UNKNOWN && (cell->type == CELL_WORD || cell->type == CELL_TEXT);
+    keyed.key[0] = (unsigned char)(2 * reader->row.group + (!is_text && cell->number == UNKNOWN));
+    if (is_text) {
+        const char *text = view_cell_text(cell);
+        memcpy(keyed.key + 1, text, strnlen(text, sizeof keyed.key - 1));
+    }
+    for (size_t i = 0; i < sizeof cell->number && !is_text; i++)
+        keyed.key[1 + i] = (unsigned char)(cell->number >> (56 - 8 * i));
+    /* The first byte stays, so groups keep their order and what is unknown comes last. */
+    for (size_t i = 1; i < sizeof keyed.key && reader->is_descending; i++)
+        keyed.key[i] ^= UINT8_MAX;
+    return keyed;
 }
 
 static void sort_rows(struct job *job, struct progress_cb progress)
@@ -121,25 +139,33 @@ void sort_filter_invalidate(struct sort_filter *sort_filter)
     sort_filter->generation++;
 }
 
+/* Collects the rows that pass the filter for one time slice, and sorts them after the last. */
 static void collect_rows(struct pane *pane)
 {
     struct sort_filter *sort_filter = &pane->sort_filter;
+    struct pattern *pattern = sort_filter->chosen.pattern;
     uint64_t count = pane->type->list->count(pane);
-    for (uint64_t start_ms = worker_monotonic_ms(); sort_filter->collected < count;) {
-        struct keyed_row keyed_row = keyed_row_of(pane, sort_filter->collected++);
-        if (!sort_filter->chosen.pattern || list_is_heading(pane, keyed_row.index) ||
-            list_row_matches(pane, keyed_row.index, sort_filter->chosen.pattern))
-            table_append(sort_filter->rows, &keyed_row);
-        if (sort_filter->chosen.pattern && pattern_ran_away(sort_filter->chosen.pattern)) {
-            sort_filter_set_filter(pane, "");
-            status_match_limit(pane->cursor->status);
-        }
-        if (!sort_filter->rows || worker_monotonic_ms() - start_ms >= TIME_SLICE_MS) {
-            worker_wake(terminal_wake_fd());
-            return;
-        }
+    uint64_t start_ms = worker_monotonic_ms();
+    bool hit_match_limit = false;
+    struct key_reader reader;
+    key_reader_open(&reader, pane);
+    while (sort_filter->collected < count && !hit_match_limit &&
+           worker_monotonic_ms() - start_ms < TIME_SLICE_MS) {
+        struct keyed_row keyed = key_reader_read(&reader, sort_filter->collected++);
+        if (!pattern || list_is_heading(pane, keyed.index) ||
+            list_row_matches(pane, keyed.index, pattern))
+            table_append(sort_filter->rows, &keyed);
+        hit_match_limit = pattern && pattern_ran_away(pattern);
     }
-    sort(pane);
+    key_reader_close(&reader);
+    if (hit_match_limit) {
+        sort_filter_set_filter(pane, "");
+        status_match_limit(pane->cursor->status);
+    }
+    if (hit_match_limit || sort_filter->collected < count)
+        worker_wake(terminal_wake_fd());
+    else
+        sort(pane);
 }
 
 bool sort_filter_refresh(struct pane *pane)
@@ -185,9 +211,12 @@ uint64_t sort_filter_selection(struct pane *pane)
     scroll->selected = min_u64(index != UNKNOWN ? index : scroll->selected, list->count(pane) - 1);
     if (!sort_filter->rows)
         return scroll->selected;
-    struct keyed_row keyed_row = keyed_row_of(pane, scroll->selected);
+    struct key_reader reader;
+    key_reader_open(&reader, pane);
+    struct keyed_row keyed = key_reader_read(&reader, scroll->selected);
+    key_reader_close(&reader);
     return table_search(sort_filter->rows, 0, table_count(sort_filter->rows) - 1, is_before,
-                        &keyed_row);
+                        &keyed);
 }
 
 void sort_filter_set_filter(struct pane *pane, const char *expression)
@@ -202,7 +231,7 @@ void sort_filter_set_filter(struct pane *pane, const char *expression)
     sort_filter_invalidate(sort_filter);
     pattern_free(sort_filter->chosen.pattern);
     sort_filter->chosen.pattern = pattern;
-    sort_filter->chosen.expression = str64_printf("%.60s", expression);
+    sort_filter->chosen.expression = str512_printf("%s", expression);
 }
 
 void sort_filter_sort(struct pane *pane, const struct sort_column *column)

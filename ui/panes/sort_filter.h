@@ -12,23 +12,16 @@ struct pane;
 
 struct sort_column {
     const char *name; /* as in the heading */
+    const char *key;  /* in the view */
     bool is_amount;   /* so the greatest comes first */
 };
-
-/* Keys compare as bytes. The first byte ranks the same in both directions. */
-struct sort_key {
-    unsigned char bytes[24];
-};
-
-struct sort_key key_of_count(uint64_t count);
-struct sort_key key_of_text(const char *text);
 
 /* The order and the filter that the user has chosen. */
 struct sort_choice {
     const struct sort_column *column; /* or NULL */
     bool is_descending;
     struct pattern *pattern; /* or NULL */
-    struct str64 expression;
+    struct str512 expression;
 };
 
 struct sort_filter {

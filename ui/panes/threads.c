@@ -1,13 +1,49 @@
-/* The Threads pane, in two forms: by instructions, and by the times of running and waiting. */
+/* The Threads pane, in two forms: by instructions, and by the times of running and waiting. Both
+ * have the columns of --with. */
 #include "../report_columns.h"
-#include "draw.h"
+#include "table.h"
 
-enum {
-    INSTRUCTIONS_WIDTH = 9,
-    CPUS_WIDTH = 4,
-    MOVES_WIDTH = 5,
-};
+static void thread_columns(struct view_row *row)
+{
+    const struct snapshot *snapshot = row->view->snapshot;
+    const struct thread_ref *thread = row->item;
+    bool is_read = thread->done || thread->end > thread->first;
+    struct thread totals = { 0 };
+    if (row->index != UNKNOWN)
+        totals = snapshot_thread_row(snapshot, &snapshot->threads.items[row->index]);
+    row->tone = TONE_THREAD;
+    COLUMN(row, "label", CELL_WORD,
+           view_set(row, row->index,
+                    snapshot_label(snapshot, &snapshot->threads.items[row->index]).text));
+    row->tone = TONE_PLAIN;
+    COLUMN_ID(row, "tid", thread->tid);
+    COLUMN_TEXT(row, "name", strings_get(snapshot->strings, totals.name));
+    row->tone = thread->done ? TONE_PLAIN : TONE_FAINT;
+    COLUMN_COUNT(row, "instructions", is_read ? thread->instructions : UNKNOWN);
+    COLUMN_WORD(row, "growing", is_read && !thread->done ? "+" : "");
+    COLUMN_COUNT(row, "cpus", totals.cpu_count);
+    COLUMN_COUNT(row, "migrations", totals.migrations);
+    COLUMN_SHOWN(row, "from", thread->start_time,
+                 snapshot_time_text(snapshot, thread->start_time).text);
+    COLUMN_SHOWN(row, "to", thread->end_time,
+                 snapshot_time_text(snapshot, thread->done ? thread->end_time : UNKNOWN).text);
+    COLUMN_SHOWN(row, "run", thread_seen_run_ns(&totals), thread_run_text(&totals).text);
+    COLUMN_SHOWN(row, "wait", thread_seen_wait_ns(&totals),
+                 thread_wait_text(&totals, thread_seen_wait_ns(&totals)).text);
+    COLUMN_SHOWN(row, "worst", thread_seen_worst_ns(&totals),
+                 thread_wait_text(&totals, thread_seen_worst_ns(&totals)).text);
+    COLUMN_SHOWN(row, "sleep", totals.sleep_ns, thread_sleep_text(&totals).text);
+    COLUMN_COUNT(row, "switch_outs", totals.switch_outs);
+}
 
+static struct view view_of_threads(const struct snapshot *snapshot)
+{
+    return (struct view){ "threads", thread_columns,
+                          VIEW_ARRAY(snapshot->threads.items, snapshot->threads.count),
+                          .snapshot = snapshot };
+}
+
+/* Returns a thread's instructions, else its time, else the report's first figure for it. */
 static struct str64 report_figure(const struct measurement *report,
                                   const struct thread_figures *thread)
 {
@@ -21,34 +57,90 @@ static struct str64 report_figure(const struct measurement *report,
                             REPORT_FIGURE_WIDTH - 1);
 }
 
-static int report_columns_draw_heading(const struct pane *pane, const struct canvas *row, int x)
+static void columns_with_report(struct view_row *row)
+{
+    const struct report_columns *columns = row->view->context;
+    const struct measurement *report = report_columns_measurement(columns);
+    int64_t tid = ((const struct thread_ref *)row->item)->tid;
+    const struct thread_figures *thread = report ? measurement_thread(report, tid) : NULL;
+    bool is_missing = report_columns_is_missing(columns, tid);
+    view_of_threads(row->view->snapshot).columns(row);
+    row->is_absent = false;
+    row->tone = is_missing ? TONE_WARNING : TONE_PLAIN;
+    COLUMN_WORD(row, "report_figure",
+                is_missing ? "missing"
+                : thread   ? report_figure(report, thread).text
+                           : "");
+    row->tone = thread && thread->samples < TRUSTED_SAMPLES ? TONE_WARNING : TONE_PLAIN;
+    COLUMN_WORD(row, "report_samples",
+                thread ? text_short_count(thread->samples, REPORT_SAMPLES_WIDTH - 1).text : "");
+}
+
+static struct view view(const struct pane *pane)
+{
+    struct view threads = view_of_threads(pane->results->snapshot);
+    threads.columns = columns_with_report;
+    threads.context = pane->results->report_columns;
+    return threads;
+}
+
+static void add_report_columns(const struct pane *pane, struct pane_columns *columns)
 {
     const struct measurement *report = report_columns_measurement(pane->results->report_columns);
     if (report)
-        canvas_text(row, x, 0, ROLE_HEADING, "%*s%s", REPORT_FIGURE_WIDTH,
-                    tool_entry(report->tool)->name,
-                    measurement_has_samples(report) ? " samples" : "");
-    return x + report_columns_width(pane->results->report_columns);
+        ADD_COLUMN(columns, "report_figure", tool_entry(report->tool)->name, 0,
+                   REPORT_FIGURE_WIDTH);
+    if (report && measurement_has_samples(report))
+        ADD_COLUMN(columns, "report_samples", "samples", 0, REPORT_SAMPLES_WIDTH);
 }
 
-static int report_columns_draw_cells(const struct pane *pane, const struct canvas *row, int x,
-                                     int64_t tid)
+static void add_instruction_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    const struct measurement *report = report_columns_measurement(pane->results->report_columns);
-    const struct thread_figures *thread = report ? measurement_thread(report, tid) : NULL;
-    if (report_columns_is_missing(pane->results->report_columns, tid)) {
-        canvas_text(row, 0, 0, ROLE_WARNING, "▲");
-        canvas_text(row, x, 0, ROLE_WARNING, "%*s", REPORT_FIGURE_WIDTH, "missing");
-    } else if (thread) {
-        canvas_text(row, x, 0, ROLE_TEXT, "%*s", REPORT_FIGURE_WIDTH,
-                    report_figure(report, thread).text);
-    }
-    if (thread && measurement_has_samples(report))
-        canvas_text(row, x + REPORT_FIGURE_WIDTH, 0,
-                    thread->samples < TRUSTED_SAMPLES ? ROLE_WARNING : ROLE_TEXT, "%*s",
-                    REPORT_SAMPLES_WIDTH,
-                    text_short_count(thread->samples, REPORT_SAMPLES_WIDTH - 1).text);
-    return x + report_columns_width(pane->results->report_columns);
+    add_thread_columns(pane, columns, 1);
+    add_report_columns(pane, columns);
+    ADD_COLUMN(columns, "instructions", "instrs", 1, 9);
+    ADD_COLUMN(columns, "growing", "", 0, 1);
+    ADD_COLUMN(columns, "cpus", "cpus", 1, 4);
+    ADD_COLUMN(columns, "migrations", "moves", 1, 5);
+    ADD_COLUMN(columns, "from", "from", 2, time_width(pane->results), 1);
+    ADD_COLUMN(columns, "to", "to", 2, time_width(pane->results), 1);
+}
+
+static void add_time_columns(const struct pane *pane, struct pane_columns *columns)
+{
+    add_thread_columns(pane, columns, 1);
+    ADD_COLUMN(columns, "name", "name", 1, -THREAD_NAME_WIDTH);
+    add_report_columns(pane, columns);
+    ADD_COLUMN(columns, "run", "run", 0, 9, 1);
+    ADD_COLUMN(columns, "wait", "wait", 0, 9, 2);
+    ADD_COLUMN(columns, "worst", "worst", 0, 9, 3);
+    ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4);
+    ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 5);
+    ADD_COLUMN(columns, "migrations", "moves", 1, 5, 6);
+    ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 7);
+}
+
+static enum role mark(const struct pane *pane, uint64_t index)
+{
+    int64_t tid = pane->results->snapshot->threads.items[index].tid;
+    return report_columns_is_missing(pane->results->report_columns, tid) ? ROLE_WARNING : ROLE_TEXT;
+}
+
+static uint64_t cursor_row(const struct pane *pane)
+{
+    const struct thread_ref *thread = cursor_thread(pane->cursor);
+    return thread ? (uint64_t)(thread - pane->results->snapshot->threads.items) : UNKNOWN;
+}
+
+static void select_row(struct pane *pane, uint64_t index)
+{
+    cursor_go_to_thread(pane->cursor, &pane->results->snapshot->threads.items[index],
+                        pane->cursor->time);
+}
+
+static const char *when_empty(const struct pane *pane)
+{
+    return pane->results->snapshot->complete ? "There are no threads." : "None found so far.";
 }
 
 static struct str512 detail(const struct pane *pane)
@@ -56,197 +148,39 @@ static struct str512 detail(const struct pane *pane)
     return report_columns_detail(pane->results->report_columns);
 }
 
-static uint64_t threads_count(const struct pane *pane)
-{
-    return pane->results->snapshot->threads.count;
-}
-
-static uint64_t threads_cursor_row(const struct pane *pane)
-{
-    const struct thread_ref *thread = cursor_thread(pane->cursor);
-    return thread ? (uint64_t)(thread - pane->results->snapshot->threads.items) : UNKNOWN;
-}
-
-static bool has_room_for_times(const struct pane *pane, const struct canvas *row, int x)
-{
-    return x + 2 * (time_width(pane->results) + 2) <= row->area.width;
-}
-
-static void draw_heading(const struct pane *pane, const struct canvas *row)
-{
-    int x = canvas_text(row, thread_label_width(pane->results) + 2, 0, ROLE_HEADING, "%*s",
-                        tid_width(pane->results), "tid");
-    x = canvas_text(row, report_columns_draw_heading(pane, row, x), 0, ROLE_HEADING,
-                    " %*s  %*s %*s", INSTRUCTIONS_WIDTH, "instrs", CPUS_WIDTH, "cpus", MOVES_WIDTH,
-                    "moves");
-    if (has_room_for_times(pane, row, x))
-        canvas_text(row, x, 0, ROLE_HEADING, "  %*s  %*s", time_width(pane->results), "from",
-                    time_width(pane->results), "to");
-}
-
-static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
-{
-    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
-    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
-    bool is_read = thread->done || thread->end > thread->first;
-    enum role role = thread->done ? ROLE_TEXT : ROLE_FAINT;
-    int x = draw_thread_label(pane->results, row, 1, thread);
-    x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(pane->results),
-                    text_id(thread->tid).text);
-    x = report_columns_draw_cells(pane, row, x, thread->tid);
-    /* A plus marks a count that is still growing. */
-    x = canvas_text(
-        row, x + 1, 0, role, "%*s%c %*s %*s", INSTRUCTIONS_WIDTH,
-        text_short_count(is_read ? thread->instructions : UNKNOWN, INSTRUCTIONS_WIDTH).text,
-        is_read && !thread->done ? '+' : ' ', CPUS_WIDTH,
-        text_short_count(task.cpu_count, CPUS_WIDTH).text, MOVES_WIDTH,
-        text_short_count(task.migrations, MOVES_WIDTH).text);
-    if (has_room_for_times(pane, row, x))
-        canvas_text(
-            row, x, 0, role, "  %*s  %*s", time_width(pane->results),
-            snapshot_time_text(pane->results->snapshot, thread->start_time).text,
-            time_width(pane->results),
-            snapshot_time_text(pane->results->snapshot, thread->done ? thread->end_time : UNKNOWN)
-                .text);
-}
-
-static void threads_select(struct pane *pane, uint64_t index)
-{
-    cursor_go_to_thread(pane->cursor, &pane->results->snapshot->threads.items[index],
-                        pane->cursor->time);
-}
-
-static const char *threads_when_empty(const struct pane *pane)
-{
-    return pane->results->snapshot->complete ? "There are no threads." : "None found so far.";
-}
-
-static const struct sort_column sortable[] = { { "tid", false },
-                                               { "instrs", true },
-                                               { "cpus", true },
-                                               { "moves", true },
-                                               { "from", false },
-                                               { "to", false },
-                                               { 0 } };
-
-static struct sort_key key_of(const struct pane *pane, uint64_t index, size_t column)
-{
-    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
-    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
-    const uint64_t counts[] = { (uint64_t)thread->tid, thread->instructions, task.cpu_count,
-                                task.migrations,       thread->start_time,   thread->end_time };
-    return key_of_count(counts[column]);
-}
-
-static const struct list list = {
-    .columns = sortable,
-    .key_of = key_of,
-    .count = threads_count,
-    .draw_heading = draw_heading,
-    .draw_row = draw_row,
-    .select = threads_select,
-    .when_empty = threads_when_empty,
-    .cursor_row = threads_cursor_row,
+static const struct sort_column of_instructions[] = {
+    { "tid", "tid", false },
+    { "instrs", "instructions", true },
+    { "cpus", "cpus", true },
+    { "moves", "migrations", true },
+    { "from", "from", false },
+    { "to", "to", false },
+    { 0 },
+};
+static const struct sort_column of_times[] = {
+    { "tid", "tid", false },
+    { "name", "name", false },
+    { "run", "run", true },
+    { "wait", "wait", true },
+    { "worst", "worst", true },
+    { "sleep", "sleep", true },
+    { "switches", "switch_outs", true },
+    { "moves", "migrations", true },
+    { "cpus", "cpus", true },
+    { 0 },
 };
 
-const struct pane_type threads_pane = { .name = "Threads", .detail = detail, .list = &list };
+#define LIST_OF(columns, sortable)                                                              \
+    {                                                                                           \
+        TABLE_PANE(view, columns, sortable), .draw_heading = table_pane_draw_heading,           \
+                                             .mark = mark, .select = select_row,                \
+                                             .when_empty = when_empty, .cursor_row = cursor_row \
+    }
 
-enum figure {
-    FIGURE_RUN,
-    FIGURE_WAIT,
-    FIGURE_WORST,
-    FIGURE_SLEEP,
-    FIGURE_SWITCHES,
-    FIGURE_MOVES,
-    FIGURE_CPUS,
-    FIGURE_COUNT,
-};
+static const struct list instructions = LIST_OF(add_instruction_columns, of_instructions);
+static const struct list times = LIST_OF(add_time_columns, of_times);
 
-static const struct {
-    const char *heading;
-    int width;
-} columns[FIGURE_COUNT] = {
-    { "run", 9 },      { "wait", 9 },  { "worst", 9 }, { "sleep", 9 },
-    { "switches", 9 }, { "moves", 6 }, { "cpus", 5 },
-};
-
-static int first_column(const struct pane *pane)
-{
-    return thread_label_width(pane->results) + tid_width(pane->results) + THREAD_NAME_WIDTH + 3;
-}
-
-static void draw_cells(const struct pane *pane, const struct canvas *row, enum role role,
-                       const struct str64 *cells)
-{
-    int x = first_column(pane) + report_columns_width(pane->results->report_columns);
-    for (enum figure column = 0;
-         column < FIGURE_COUNT && x + columns[column].width <= row->area.width; column++)
-        x = canvas_text(row, x, 0, role, "%*s", columns[column].width,
-                        cells ? cells[column].text : columns[column].heading);
-}
-
-static void draw_heading_of_times(const struct pane *pane, const struct canvas *row)
-{
-    canvas_text(row, thread_label_width(pane->results) + 2, 0, ROLE_HEADING, "%*s %-*s",
-                tid_width(pane->results), "tid", THREAD_NAME_WIDTH, "name");
-    report_columns_draw_heading(pane, row, first_column(pane));
-    draw_cells(pane, row, ROLE_HEADING, NULL);
-}
-
-static void draw_row_of_times(const struct pane *pane, const struct canvas *row, uint64_t index)
-{
-    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
-    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
-    const struct str64 cells[FIGURE_COUNT] = {
-        thread_run_text(&task),
-        thread_wait_text(&task, thread_seen_wait_ns(&task)),
-        thread_wait_text(&task, thread_seen_worst_ns(&task)),
-        thread_sleep_text(&task),
-        text_short_count(task.switch_outs, 8),
-        text_short_count(task.migrations, 5),
-        text_short_count(task.cpu_count, 4),
-    };
-    int x = draw_thread_label(pane->results, row, 1, thread);
-    x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(pane->results),
-                    text_id(thread->tid).text);
-    struct canvas name = canvas_part(row, (struct rectangle){ x + 1, 0, THREAD_NAME_WIDTH, 1 });
-    canvas_text(&name, 0, 0, ROLE_TEXT, "%s",
-                strings_get(pane->results->snapshot->strings, task.name));
-    report_columns_draw_cells(pane, row, first_column(pane), thread->tid);
-    draw_cells(pane, row, thread->done ? ROLE_TEXT : ROLE_FAINT, cells);
-}
-
-static const struct sort_column sortable_of_times[] = {
-    { "tid", false },  { "name", false },    { "run", true },   { "wait", true }, { "worst", true },
-    { "sleep", true }, { "switches", true }, { "moves", true }, { "cpus", true }, { 0 }
-};
-
-static struct sort_key key_of_of_times(const struct pane *pane, uint64_t index, size_t column)
-{
-    const struct thread_ref *thread = &pane->results->snapshot->threads.items[index];
-    struct thread task = snapshot_thread_row(pane->results->snapshot, thread);
-    const struct sort_key keys[] = { key_of_count((uint64_t)task.tid),
-                                     key_of_text(
-                                         strings_get(pane->results->snapshot->strings, task.name)),
-                                     key_of_count(thread_seen_run_ns(&task)),
-                                     key_of_count(thread_seen_wait_ns(&task)),
-                                     key_of_count(thread_seen_worst_ns(&task)),
-                                     key_of_count(task.sleep_ns),
-                                     key_of_count(task.switch_outs),
-                                     key_of_count(task.migrations),
-                                     key_of_count(task.cpu_count) };
-    return keys[column];
-}
-
-static const struct list times = {
-    .columns = sortable_of_times,
-    .key_of = key_of_of_times,
-    .count = threads_count,
-    .draw_heading = draw_heading_of_times,
-    .draw_row = draw_row_of_times,
-    .select = threads_select,
-    .when_empty = threads_when_empty,
-    .cursor_row = threads_cursor_row,
-};
-
+const struct pane_type threads_pane = { .name = "Threads",
+                                        .detail = detail,
+                                        .list = &instructions };
 const struct pane_type thread_times_pane = { .name = "Threads", .detail = detail, .list = &times };

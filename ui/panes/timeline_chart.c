@@ -79,9 +79,9 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
     for (uint64_t i = first; i - first <= (uint64_t)chart->window.columns; i++) {
         uint64_t ns = sat_mul(i, step_ns);
         int column = chart_column(chart, sat_add(origin, ns / clock->ns_per_tick));
-        struct str64 label =
-            is_counter ? str64_printf("+%.20s", text_short_count(ns, AXIS_SPACING - 2).text)
-                       : text_offset(ns, decimals);
+        struct str64 label = is_counter
+                                 ? str64_printf("+%s", text_short_count(ns, AXIS_SPACING - 2).text)
+                                 : text_offset(ns, decimals);
         int end = column + (int)strlen(label.text);
         bool hides_cursor = chart->cursor_column >= column && chart->cursor_column < end;
         if (column < 0)

@@ -57,11 +57,4 @@ struct thread_totals thread_totals_none(void);
  * the thread. */
 enum measure thread_pair_most_changed(const struct thread_pair *pair);
 
-const char *measure_key(enum measure measure);
-
-/* A table with a row for each side of a pair. */
-struct str512 thread_diff_heading(const struct thread_diff *thread_diff);
-struct str512 thread_diff_row(const struct thread_diff *thread_diff, uint64_t index,
-                              enum side side);
-
 #endif

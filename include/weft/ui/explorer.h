@@ -41,7 +41,7 @@ struct explorer_result {
 struct explorer_result explorer_run(const struct explorer_options *options,
                                     const struct workspace *workspace, struct error *error);
 
-/* False, with the names of the themes in the error, if there is none of this name. */
+/* Returns false, with the themes' names in the error, if there is no theme of this name. */
 bool explorer_has_theme(const char *name, struct error *error);
 
 /* Hands the terminal back, if the explorer has it, for a process that is about to end: standard

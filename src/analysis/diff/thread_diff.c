@@ -79,3 +79,21 @@ struct thread_diff thread_diff_of(struct recording a, struct recording b)
     }
     return thread_diff;
 }
+
+struct str512 thread_diff_verdict(const struct thread_diff *thread_diff)
+{
+    if (!thread_diff->are_by_name)
+        return str512_printf("These are different runs, so their threads are paired %s.",
+                             thread_diff->are_by_tid ? "by tid" : "in order of creation");
+    if (thread_diff->equality == EQUALITY_DIFFERENT)
+        return str512_printf(
+            "Threads are paired by name. Those whose running and waiting changed most come first.");
+    struct str512 text = str512_printf("The captures are equal in every thread's totals.");
+    if (thread_diff->equality == EQUALITY_UNKNOWN)
+        text = str512_printf(
+            "No total differs, but the captures cannot be called equal%s.",
+            thread_diff->compared_percent < 50 ? "" : ": events are missing or unreliable");
+    str512_append(&text, " Times were compared for the threads of %u%% of the runs.",
+                  thread_diff->compared_percent);
+    return text;
+}

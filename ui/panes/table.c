@@ -1,0 +1,125 @@
+#include "table.h"
+
+#include <stdlib.h>
+
+void add_thread_columns(const struct pane *pane, struct pane_columns *columns, int gap)
+{
+    ADD_COLUMN(columns, "label", NULL, gap, -thread_label_width(pane->results));
+    ADD_COLUMN(columns, "tid", "tid", 1, tid_width(pane->results));
+}
+
+/* Returns the columns that fit in a width. Those of one priority are dropped together. */
+static struct pane_columns fit_columns(const struct pane *pane, int width)
+{
+    struct pane_columns columns = { .room = width };
+    pane->type->list->add_columns(pane, &columns);
+    for (;;) {
+        int total = 0;
+        unsigned highest = 0;
+        for (size_t i = 0; i < columns.count; i++) {
+            total += columns.items[i].gap + abs(columns.items[i].width);
+            highest = (unsigned)max_u64(highest, columns.items[i].priority);
+        }
+        if (total <= columns.room || highest == 0)
+            return columns;
+        size_t kept = 0;
+        for (size_t i = 0; i < columns.count; i++) {
+            if (columns.items[i].priority < highest)
+                columns.items[kept++] = columns.items[i];
+        }
+        columns.count = kept;
+    }
+}
+
+/* Draws text padded to a column's width, from `x` on. Returns where it ends. */
+static int draw_cell(const struct canvas *row, int x, const struct pane_column *column,
+                     enum role role, const char *text)
+{
+    int padding = (int)sat_sub((uint64_t)abs(column->width), (uint64_t)canvas_measure(text));
+    if (!*text && column->width == 0)
+        return x;
+    if (*text && x == row->area.width)
+        canvas_text(row, x - 1, 0, role, ELLIPSIS);
+    if (column->x > 0)
+        x = column->x;
+    if (role >= ROLE_FIRST_THREAD) /* its background would fill the blanks */
+        return canvas_text(row, x + column->gap, 0, role, "%s", text) + padding;
+    return canvas_text(row, x, 0, role, "%*s%s%*s", column->gap + (column->width > 0 ? padding : 0),
+                       "", text, column->width < 0 ? padding : 0, "");
+}
+
+void table_pane_draw_heading(const struct pane *pane, const struct canvas *row)
+{
+    struct pane_columns columns = fit_columns(pane, row->area.width);
+    int x = 0;
+    for (const struct pane_column *column = columns.items; column < columns.items + columns.count;
+         column++)
+        x = draw_cell(row, x, column, column->heading ? ROLE_HEADING : ROLE_TEXT,
+                      column->heading ? column->heading : "");
+}
+
+static enum role role_of(const struct canvas *row, const struct view_cell *cell)
+{
+    static const enum role roles[] = {
+        [TONE_PLAIN] = ROLE_TEXT,    [TONE_FAINT] = ROLE_FAINT,     [TONE_TITLE] = ROLE_TITLE,
+        [TONE_ERROR] = ROLE_ERROR,   [TONE_WARNING] = ROLE_WARNING, [TONE_NOTE] = ROLE_NOTE,
+        [TONE_CPU] = ROLE_RECORD_CPU
+    };
+    if (cell->tone != TONE_THREAD)
+        return roles[cell->tone];
+    return row->theme && cell->number != UNKNOWN
+               ? theme_thread_role(row->theme, (size_t)cell->number)
+               : ROLE_TEXT;
+}
+
+/* Draws a value. A count is abbreviated to fit, and a text is cut unless it is the last. */
+static int draw_value(const struct canvas *row, int x, const struct pane_column *column,
+                      struct view_cell *cell, bool is_last)
+{
+    enum role role = role_of(row, cell);
+    if (cell->type == CELL_COUNT && !cell->has_text)
+        return draw_cell(row, x, column, role, text_short_count(cell->number, column->width).text);
+    if (cell->type != CELL_TEXT || is_last)
+        return draw_cell(row, x, column, role, view_cell_text(cell));
+    struct canvas field =
+        canvas_part(row, (struct rectangle){ x + column->gap, 0, abs(column->width), 1 });
+    canvas_text(&field, 0, 0, role, "%s", view_cell_text(cell));
+    return x + column->gap + abs(column->width);
+}
+
+void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
+{
+    const struct list *list = pane->type->list;
+    struct pane_columns columns = fit_columns(pane, row->area.width);
+    struct view view = list->view(pane);
+    struct view_cell *cells[TABLE_PANE_MAX_COLUMNS];
+    struct view_row reader;
+    view_row_open(&reader, &view);
+    for (size_t i = 0; i < columns.count; i++)
+        cells[i] = view_row_select(&reader, columns.items[i].key);
+    view_row_read(&reader, index);
+    enum role mark = list->mark ? list->mark(pane, index) : ROLE_TEXT;
+    int x = mark != ROLE_TEXT ? canvas_text(row, 0, 0, mark, "▲") : 0;
+    columns.items[0].gap -= x;
+    for (size_t i = 0; i < columns.count; i++) {
+        if (!cells[i]->is_absent)
+            x = draw_value(row, x, &columns.items[i], cells[i], i + 1 == columns.count);
+    }
+    view_row_close(&reader);
+}
+
+uint64_t table_pane_count(const struct pane *pane)
+{
+    return pane->type->list->view(pane).count;
+}
+
+struct location table_pane_location(const struct pane *pane, uint64_t index)
+{
+    struct view view = pane->type->list->view(pane);
+    struct view_row reader;
+    view_row_open(&reader, &view);
+    view_row_read(&reader, index);
+    struct location location = reader.location;
+    view_row_close(&reader);
+    return location;
+}

@@ -1,0 +1,46 @@
+/* The table pane: a list that shows a view. The view has the values, their text and their tones.
+ * The pane only says which columns it shows, and where. */
+#ifndef WEFT_UI_PANES_TABLE_H
+#define WEFT_UI_PANES_TABLE_H
+
+#include "draw.h"
+#include "weft/view/views.h"
+
+enum {
+    TABLE_PANE_MAX_COLUMNS = 16
+};
+
+struct pane_column {
+    const char *key;     /* in the view */
+    const char *heading; /* or NULL */
+    int gap;             /* blanks before it */
+    int width;           /* the least, in cells; negative to align left, as in printf */
+    unsigned priority;   /* a narrow pane drops the highest first, and never 0 */
+    int x;               /* where it starts; 0 to follow the one before */
+};
+
+struct pane_columns {
+    int room; /* the cells that they may take; at first, the pane's width */
+    struct pane_column items[TABLE_PANE_MAX_COLUMNS];
+    size_t count;
+};
+
+/* Adds a column, given the members of a struct pane_column. */
+#define ADD_COLUMN(columns, ...) \
+    ((columns)->items[(columns)->count++] = (struct pane_column){ .key = __VA_ARGS__ })
+
+/* Adds the view's "label" and "tid". */
+void add_thread_columns(const struct pane *pane, struct pane_columns *columns, int gap);
+
+/* These are members of a struct list that has `view` and `add_columns`. */
+uint64_t table_pane_count(const struct pane *pane);
+void table_pane_draw_heading(const struct pane *pane, const struct canvas *row);
+void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint64_t index);
+struct location table_pane_location(const struct pane *pane, uint64_t index);
+
+/* Initializes the members that every table pane has. */
+#define TABLE_PANE(view_function, columns_function, sort_columns)                           \
+    .view = (view_function), .add_columns = (columns_function), .sortable = (sort_columns), \
+    .count = table_pane_count, .draw_row = table_pane_draw_row
+
+#endif
