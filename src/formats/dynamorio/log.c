@@ -6,7 +6,7 @@
 #include "log_parser.h"
 #include "sched_log_format.h"
 #include "weft/base/path.h"
-#include "weft/io/lines.h"
+#include "weft/io/pasted_text.h"
 
 enum {
     LINES_PER_UPDATE = 256,
@@ -22,7 +22,7 @@ struct log {
 
 struct reader {
     const struct log *log;
-    struct lines *lines;
+    struct pasted_text input;
     struct log_parser *parser;
     uint64_t number;           /* of the latest line */
     const char *rest;          /* of that line, if it has another message; else NULL */
@@ -42,7 +42,7 @@ static struct log_parser *parser_for(const struct log *log)
 static struct reader *reader_over(const struct log *log, struct lines *lines)
 {
     struct reader *reader = memory_zeroed(1, sizeof *reader);
-    *reader = (struct reader){ .log = log, .lines = lines, .parser = parser_for(log) };
+    *reader = (struct reader){ .log = log, .input.lines = lines, .parser = parser_for(log) };
     return reader;
 }
 
@@ -58,7 +58,7 @@ static void close_reader(struct reader *reader)
 {
     if (!reader)
         return;
-    lines_close(reader->lines);
+    lines_close(reader->input.lines);
     log_parser_free(reader->parser);
     free(reader);
 }
@@ -66,7 +66,7 @@ static void close_reader(struct reader *reader)
 static bool next_message(struct reader *reader)
 {
     bool starts_line = !reader->rest;
-    if (starts_line && !(reader->rest = lines_next(reader->lines)))
+    if (starts_line && !(reader->rest = pasted_next_line(&reader->input)))
         return false;
     reader->number += starts_line;
     bool is_blank = !reader->rest[strspn(reader->rest, " \t")];
@@ -110,9 +110,9 @@ static bool seek_line(struct reader *reader, struct seek_target target, struct p
 {
     uint64_t before = target.unit == SEEK_RECORD ? sat_sub(target.ordinal, 1) : 0;
     if (reader->number > before) {
-        lines_rewind(reader->lines);
+        pasted_rewind(&reader->input);
         log_parser_free(reader->parser);
-        *reader = (struct reader){ reader->log, reader->lines, .parser = parser_for(reader->log) };
+        *reader = (struct reader){ reader->log, reader->input, .parser = parser_for(reader->log) };
     }
     while ((reader->number < before || reader->rest) && next_message(reader)) {
         if (reader->number % LINES_PER_UPDATE == 0 &&
@@ -129,7 +129,7 @@ static uint64_t tell_line(const struct reader *reader)
 
 static const char *problem_of(const struct reader *reader)
 {
-    const char *problem = source_problem(lines_source(reader->lines));
+    const char *problem = source_problem(lines_source(reader->input.lines));
     return *problem ? problem : NULL;
 }
 
@@ -317,7 +317,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
     map_clear(&headway.counts);
     map_clear(&headway.starts);
     report_skipped(trace, skipped, reader->number, &sink.findings);
-    format_report_text(trace, reader->lines, reader->number, &sink.findings);
+    format_report_text(trace, reader->input.lines, reader->number, &sink.findings);
     if (sink.sched_log)
         log_parser_finish(reader->parser, sink.sched_log);
     sink_finish(&sink, 0, reader->number);

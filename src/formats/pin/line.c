@@ -62,15 +62,15 @@ struct pin_line pin_parse(const char *text)
     return line;
 }
 
-bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t records,
+bool pin_next_line(const struct trace *trace, struct pasted_text *input, uint64_t records,
                    struct pin_line *line)
 {
     struct pin_trace *pin = trace->detail;
-    const char *text = lines_next(lines);
+    const char *text = pasted_next_line(input);
     if (!text)
         return false;
     *line = pin_parse(text);
-    if (!lines_was_whole(lines) &&
+    if (!lines_was_whole(input->lines) &&
         (pin_is_record(line) || line->kind == PIN_TORN || strcmp(text, "0") == 0))
         line->kind = PIN_CUT;
     if (pin_is_record(line) &&
@@ -78,6 +78,6 @@ bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t reco
         line->kind = PIN_TORN;
     if (pin_is_record(line) && (records + 1) % MIN_SPACING == 0)
         pin_seek_points_offer(&pin->seek_points,
-                              (struct pin_seek_point){ records + 1, lines_tell(lines) });
+                              (struct pin_seek_point){ records + 1, pasted_tell(input) });
     return true;
 }

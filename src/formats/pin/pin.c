@@ -25,15 +25,16 @@ static const char *recognise(const struct container *container, bool *lists_inst
 {
     uint64_t seen[PIN_OTHER + 1] = { 0 };
     uint64_t stretch = 0;
-    struct lines *lines = lines_open_head(container);
+    struct pasted_text head = { .lines = lines_open_head(container) };
     const char *text;
     for (int i = 0;
-         i < LINES_TO_RECOGNISE && stretch < TELLING_STRETCH && (text = lines_next(lines)); i++) {
+         i < LINES_TO_RECOGNISE && stretch < TELLING_STRETCH && (text = pasted_next_line(&head));
+         i++) {
         struct pin_line line = pin_parse(text);
         seen[line.kind]++;
         stretch = line.kind == PIN_OTHER ? 0 : stretch + pin_is_record(&line);
     }
-    lines_close(lines);
+    lines_close(head.lines);
     uint64_t accesses = seen[PIN_READ] + seen[PIN_WRITE];
     uint64_t records = seen[PIN_INSTRUCTION] + accesses;
     *lists_instructions = seen[PIN_INSTRUCTION] >= accesses;
@@ -90,7 +91,7 @@ static bool restore(const struct trace *trace, uint32_t stream, const struct tab
 
 struct reader {
     const struct trace *trace;
-    struct lines *lines;
+    struct pasted_text input;
     uint64_t number; /* of the latest record; UNKNOWN after a seek that was cancelled */
     bool has_eof;    /* since that record */
     struct str512 problem;
@@ -101,7 +102,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
     struct reader *reader = memory_zeroed(1, sizeof *reader);
     reader->trace = trace;
 
-    reader->lines = lines_open_to_browse(stream_file(trace, stream), memory);
+    reader->input.lines = lines_open_to_browse(stream_file(trace, stream), memory);
     return reader;
 }
 
@@ -109,14 +110,14 @@ static void close_reader(struct reader *reader)
 {
     if (!reader)
         return;
-    lines_close(reader->lines);
+    lines_close(reader->input.lines);
     free(reader);
 }
 
 static bool next_record(struct reader *reader, struct record *record)
 {
     struct pin_line line;
-    while (pin_next_line(reader->trace, reader->lines, reader->number, &line)) {
+    while (pin_next_line(reader->trace, &reader->input, reader->number, &line)) {
         reader->has_eof = line.kind == PIN_EOF ||
                           (reader->has_eof && !pin_is_record(&line) && line.kind != PIN_CUT);
         if (!pin_is_record(&line))
@@ -135,7 +136,7 @@ static bool next_record(struct reader *reader, struct record *record)
         record->instruction = is_instruction ? record->number : UNKNOWN;
         return true;
     }
-    const char *problem = source_problem(lines_source(reader->lines));
+    const char *problem = source_problem(lines_source(reader->input.lines));
     if (*problem || !reader->has_eof)
         reader->problem = str512_printf("%s: %s, after record %s", path_name(reader->trace->path),
                                         *problem ? problem : "the trace ends without its #eof",
@@ -145,7 +146,7 @@ static bool next_record(struct reader *reader, struct record *record)
 
 static uint64_t bytes_read(const struct reader *reader)
 {
-    return source_progress(lines_source(reader->lines));
+    return source_progress(lines_source(reader->input.lines));
 }
 
 static uint64_t percent_read(const struct reader *reader)
@@ -162,12 +163,12 @@ static bool seek_record(struct reader *reader, struct seek_target target,
     if (reader->number > before || reader->number < point.records) {
         reader->number = UNKNOWN;
         reader->has_eof = false;
-        while (point.records > 0 && !lines_approach(reader->lines, point.offset)) {
+        while (point.records > 0 && !pasted_approach(&reader->input, point.offset)) {
             if (!progress_report(progress, percent_read(reader), 100))
                 return false;
         }
         if (point.records == 0)
-            lines_rewind(reader->lines);
+            pasted_rewind(&reader->input);
         reader->number = point.records;
     }
     for (struct record passed; reader->number < before && next_record(reader, &passed);) {

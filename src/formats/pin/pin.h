@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "weft/io/lines.h"
+#include "weft/io/pasted_text.h"
 #include "weft/model/format.h"
 
 enum pin_line_kind {
@@ -47,7 +47,7 @@ struct pin_line pin_parse(const char *text);
 
 /* The next line of a trace, after so many records. False at the end. A last line that lacks its end
  * is dropped, since half an address is still an address. */
-bool pin_next_line(const struct trace *trace, struct lines *lines, uint64_t records,
+bool pin_next_line(const struct trace *trace, struct pasted_text *input, uint64_t records,
                    struct pin_line *line);
 
 static inline bool pin_is_record(const struct pin_line *line)

@@ -105,9 +105,10 @@ void pin_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct 
     struct pin_trace *pin = trace->detail;
     struct pass pass = { .trace = trace };
     struct lines *lines = lines_open(&pin->container);
+    struct pasted_text input = { .lines = lines };
     uint64_t bytes = 0;
     bool is_wanted = true;
-    for (struct pin_line line; is_wanted && pin_next_line(trace, lines, pass.records, &line);) {
+    for (struct pin_line line; is_wanted && pin_next_line(trace, &input, pass.records, &line);) {
         take_line(&pass, &line);
         if (pass.lines % LINES_PER_UPDATE != 0)
             continue;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "weft/base/pattern.h"
-#include "weft/io/lines.h"
+#include "weft/io/pasted_text.h"
 #include "weft/model/format.h"
 
 enum {
@@ -42,8 +42,9 @@ struct map functions_load(const struct trace *trace)
     struct pattern *row = pattern_of_ours(
         "^(?<id>\\d{1,9}),(?:\\d+,)?(?:0x[[:xdigit:]]+,)?(?:noret,)?(?<name>.{1,300})", 0);
     struct lines *lines = lines_open(&container);
-    const char *line;
-    for (int i = 0; i < MAX_LINES && (line = lines_next(lines)); i++) {
+    char *line;
+    for (int i = 0; i < MAX_LINES && (line = lines_read(lines, LINE_ENDS).text); i++) {
+        pasted_clean(line);
         bool added = false;
         struct str512 *name =
             pattern_match(row, line)

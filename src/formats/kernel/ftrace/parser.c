@@ -155,7 +155,7 @@ void parser_free(struct parser *parser)
 
 /* perf script shows that a tracepoint was sampled in its --header, or as a period above 1. The
  * period of sched_stat_runtime and its like is a duration. */
-void parser_look_ahead(struct parser *parser, struct lines *lines)
+void parser_look_ahead(struct parser *parser, struct pasted_text *input)
 {
     struct pattern *sampled =
         pattern_of_ours("(?|^# event : name = \\w+:(?<event>\\w+).* type = 2\\b.*"
@@ -163,7 +163,7 @@ void parser_look_ahead(struct parser *parser, struct lines *lines)
                         "\\.\\d{6,9}: +(?:[2-9]|\\d{2,}) +\\w+:(?!sched_stat_)(?<event>\\w{4,}): )",
                         0);
     const char *line;
-    for (int i = 0; i < LINES_TO_LOOK_AHEAD && (line = lines_next(lines)); i++) {
+    for (int i = 0; i < LINES_TO_LOOK_AHEAD && (line = pasted_next_line(input)); i++) {
         parser->has_rounds |= pattern_match(parser->patterns[FORM_ROUND], line);
         if (pattern_match(sampled, line))
             map_get_or_add(&parser->thinned,
@@ -293,9 +293,9 @@ static struct text_head recognise(const char *(*next_line)(void *source), void *
     return head;
 }
 
-static const char *next_in_file(void *lines)
+static const char *next_in_file(void *input)
 {
-    return lines_next(lines);
+    return pasted_next_line(input);
 }
 
 static const char *next_in_memory(void *rest)
@@ -303,9 +303,9 @@ static const char *next_in_memory(void *rest)
     return strsep(rest, "\n");
 }
 
-struct text_head parser_recognise(struct lines *lines)
+struct text_head parser_recognise(struct pasted_text *input)
 {
-    return recognise(next_in_file, lines);
+    return recognise(next_in_file, input);
 }
 
 struct text_head parser_recognise_text(char *text)

@@ -4,7 +4,7 @@
 #define WEFT_KERNEL_FTRACE_PARSER_H
 
 #include "../capture.h"
-#include "weft/io/lines.h"
+#include "weft/io/pasted_text.h"
 
 enum text_kind {
     TEXT_UNKNOWN,
@@ -18,7 +18,7 @@ struct text_head {
 };
 
 /* What a text is, by its first lines. */
-struct text_head parser_recognise(struct lines *lines);
+struct text_head parser_recognise(struct pasted_text *input);
 
 /* The same for the start of a text in memory, which it changes. */
 struct text_head parser_recognise_text(char *text);
@@ -27,7 +27,7 @@ struct parser *parser_new(struct event_sink *sink);
 void parser_free(struct parser *parser);
 
 /* Before the first line, learns from the start of a `perf script` text how it was recorded. */
-void parser_look_ahead(struct parser *parser, struct lines *lines);
+void parser_look_ahead(struct parser *parser, struct pasted_text *input);
 
 /* `has_end` is false for a last line that lacks its line feed. */
 void parser_take_line(struct parser *parser, const char *line, bool has_end);

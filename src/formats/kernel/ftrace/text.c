@@ -10,7 +10,7 @@ enum {
 
 struct text {
     struct event_sink *sink;
-    struct lines *lines;
+    struct pasted_text input;
     struct parser *parser;
 };
 
@@ -20,17 +20,17 @@ static void *open_event_parser(struct event_sink *sink)
     struct text *text = memory_zeroed(1, sizeof *text);
     struct lines *head = lines_open_head(container);
     text->parser = parser_new(sink);
-    parser_look_ahead(text->parser, head);
+    parser_look_ahead(text->parser, &(struct pasted_text){ .lines = head });
     lines_close(head);
     text->sink = sink;
-    text->lines = lines_open(container);
+    text->input.lines = lines_open(container);
     return text;
 }
 
 static void close_event_parser(void *state)
 {
     struct text *text = state;
-    lines_close(text->lines);
+    lines_close(text->input.lines);
     parser_free(text->parser);
     free(text);
 }
@@ -39,14 +39,14 @@ static bool advance(void *state)
 {
     struct text *text = state;
     const char *line = NULL;
-    for (int i = 0; i < LINES_PER_ROUND && (line = lines_next(text->lines)); i++)
-        parser_take_line(text->parser, line, lines_was_whole(text->lines));
+    for (int i = 0; i < LINES_PER_ROUND && (line = pasted_next_line(&text->input)); i++)
+        parser_take_line(text->parser, line, lines_was_whole(text->input.lines));
     sorter_end_round(text->sink->sorter);
-    const struct source *source = lines_source(text->lines);
+    const struct source *source = lines_source(text->input.lines);
     text->sink->bytes_read = source_progress(source);
     if (line)
         return true;
-    struct str512 damage = lines_damage(text->lines);
+    struct str512 damage = lines_damage(text->input.lines);
     if (*damage.text)
         event_sink_report(text->sink, CHECK_BAD_RECORD, "%s", damage.text);
     if (format_check_of(source) != CHECK_COUNT)
@@ -65,7 +65,7 @@ static enum opening open_text(struct trace *trace, const char *path, struct erro
     if (!format_open_text(&container, path))
         return OPENING_NOT_MINE;
     struct lines *lines = lines_open_head(&container);
-    struct text_head head = parser_recognise(lines);
+    struct text_head head = parser_recognise(&(struct pasted_text){ .lines = lines });
     lines_close(lines);
     if (head.kind == TEXT_UNKNOWN) {
         container_close(&container);
