@@ -169,7 +169,10 @@ static void record_text(const struct canvas *canvas, int x, int y, const char *t
     int blanks = row_text ? canvas->row_text_x + x - row_text->width : -1;
     if (blanks < 0 || !text[strspn(text, " ")])
         return;
-    str512_append(&row_text->text, "%*s%s", blanks, "", text);
+    /* Matches are highlighted by their offsets, so the middle must not be elided. */
+    size_t used = strlen(row_text->text.text);
+    snprintf(row_text->text.text + used, sizeof row_text->text.text - used, "%*s%s", blanks, "",
+             text);
     row_text->width += blanks + canvas_measure(text);
 }
 

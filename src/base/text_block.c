@@ -173,7 +173,7 @@ void grid_print(struct grid *grid, struct text_block *block)
         print_row(grid, NULL, block);
     for (size_t row = 0; row < grid->records.count; row++) {
         print_row(grid, &grid->cells.items[row * grid->columns.count], block);
-        block->lines.items[block->lines.count - 1].record = grid->records.items[row];
+        VECTOR_LAST(&block->lines).record = grid->records.items[row];
     }
     for (size_t i = 0; i < grid->cells.count; i++)
         free(grid->cells.items[i].text);

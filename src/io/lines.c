@@ -26,10 +26,10 @@ struct decoder {
 };
 
 struct lines {
+    char text[CHUNK_BYTES + 1];
     struct seekable *seekable;
     uint64_t max_bytes;
     struct decoder *decoder; /* NULL for UTF-8, whose bytes are kept even where they are invalid */
-    char text[CHUNK_BYTES + 1];
     size_t size, at;
     bool follows_carriage_return;
     bool is_whole;   /* the latest line has a line end */
@@ -238,7 +238,9 @@ static struct line refuse_line(struct lines *lines)
 static struct line read_by_bytes(struct lines *lines)
 {
     lines->copy.count = 0;
-    for (size_t zeros = 0; has_more(lines);) {
+    if (!has_more(lines))
+        return (struct line){ 0 };
+    for (size_t zeros = 0; lines->at < lines->size || fill(lines);) {
         char byte = lines->text[lines->at++];
         lines->follows_carriage_return = byte == '\r';
         lines->is_whole = byte == '\n' || byte == '\r';
@@ -251,8 +253,6 @@ static struct line read_by_bytes(struct lines *lines)
         if (lines->copy.count > MAX_LINE_BYTES)
             return refuse_line(lines);
     }
-    if (!lines->is_whole && lines->copy.count == 0)
-        return (struct line){ 0 };
     VECTOR_PUSH(&lines->copy, '\0');
     return (struct line){ lines->copy.items, lines->copy.count - 1, false };
 }

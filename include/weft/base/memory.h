@@ -52,6 +52,9 @@ void memory_append(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
         (vector)->count++;                                                                      \
     } while (0)
 
+/* The last item of a vector that is not empty. */
+#define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
+
 #define VECTOR_SORT(vector, compare) \
     memory_sort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), compare)
 

@@ -244,6 +244,9 @@ static inline bool counter_value_is_starved(const struct counter_value *value)
            (value->enabled_ns != UNKNOWN ? value->enabled_ns > 0 : value->counted_percent == 0);
 }
 
+/* The letters that may follow an event's name and a colon, as in "cycles:uk". */
+#define EVENT_MODIFIERS "ukhIGHpPSDWebR"
+
 /* Returns true if the event names the pmu of one type of core. */
 bool counter_has_core_type(const struct counter *counter);
 

@@ -266,9 +266,9 @@ static struct rule_result mixed_pmus(const struct counter_shortage *shortage)
                              group_member(shortage, i)->pmu);
     }
     if (shortage->measurement->has_pmu_hint && !shortage->uncounted->is_of_unused_core)
-        return rule_result(
-            shortage->uncounted->unsupported ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
-            str512_printf("perf advises that the events of a group have to be from the same PMU"));
+        return rule_result(shortage->uncounted->unsupported ? VERDICT_CANNOT_TELL
+                                                            : VERDICT_CONFIRMED,
+                           "perf advises that the events of a group have to be from the same PMU");
     bool has_all_members = has_known_group(shortage)
                                ? !shortage->uncounted->unsupported
                                : !shortage->unsupported && !is_partial(shortage->measurement);
@@ -443,8 +443,7 @@ static void explain_group(struct explanation *explanation, const struct explain_
         .share_on_pmu = NAN,
     };
     scan_other_rows(&shortage);
-    FOR_EACH_INPUT(other, explanation, TOOL_PERF_STAT)
-    {
+    FOR_EACH_INPUT (other, explanation, TOOL_PERF_STAT) {
         const char *model = other->measurement->cpu_model;
         if (other != input && !shortage.is_counted_as_group &&
             (!*model || !*measurement->cpu_model || strcmp(model, measurement->cpu_model) == 0) &&
@@ -465,8 +464,7 @@ static void explain_group(struct explanation *explanation, const struct explain_
 
 void explain_uncounted_events(struct explanation *explanation)
 {
-    FOR_EACH_INPUT(input, explanation, TOOL_PERF_STAT)
-    {
+    FOR_EACH_INPUT (input, explanation, TOOL_PERF_STAT) {
         struct uncounted_groups groups = uncounted_groups_of(input->measurement);
         for (size_t i = 0; i < groups.count; i++)
             explain_group(explanation, input, &groups.items[i]);

@@ -73,6 +73,16 @@ const char *verdict_name(enum rule_verdict verdict)
     return names[verdict];
 }
 
+struct rule_result rule_result(enum rule_verdict verdict, const char *format, ...)
+{
+    struct rule_result result = { .verdict = verdict };
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(result.evidence.text, sizeof result.evidence.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
 struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
                                     struct str512 text)
 {
@@ -84,7 +94,7 @@ struct discrepancy *discrepancy_add(struct explanation *explanation, const char 
         return NULL;
     VECTOR_PUSH(&explanation->discrepancies,
                 (struct discrepancy){ .topic = topic, .text = text, .tid = tid });
-    return &explanation->discrepancies.items[explanation->discrepancies.count - 1];
+    return &VECTOR_LAST(&explanation->discrepancies);
 }
 
 /* Returns the measured command, or NULL. Where Pin or drrun runs a tool with -t, that is what

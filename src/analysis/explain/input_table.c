@@ -195,8 +195,7 @@ static void print_groups(const struct explanation *explanation, struct text_bloc
     grid_add_column(&grid, "running", true);
     grid_add_column(&grid, "", false);
     grid_add_column(&grid, "events", false);
-    FOR_EACH_INPUT(input, explanation, TOOL_PERF_STAT)
-    {
+    FOR_EACH_INPUT (input, explanation, TOOL_PERF_STAT) {
         for (size_t i = 0; i < input->measurement->groups.count; i++) {
             const struct counter_group *group = &input->measurement->groups.items[i];
             const struct counter_value *first = measurement_group_value(input->measurement, i);

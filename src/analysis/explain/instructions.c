@@ -39,16 +39,15 @@ static struct rule_result kernel_instructions(const struct count_mismatch *misma
             mismatch->user / mismatch->count, mismatch->name);
     return rule_result(
         mismatch->kernel < gap * MINOR_SHARE ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
-        str512_printf(
-            "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
-            count_text(mismatch->user).text, mismatch->user / mismatch->count, mismatch->name,
-            count_text(mismatch->kernel).text, share.text));
+
+        "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
+        count_text(mismatch->user).text, mismatch->user / mismatch->count, mismatch->name,
+        count_text(mismatch->kernel).text, share.text);
 }
 
 static bool has_cut_figure(const struct measurement *measurement)
 {
-    return measurement->values.count > 0 &&
-           measurement->values.items[measurement->values.count - 1].may_be_cut;
+    return measurement->values.count > 0 && VECTOR_LAST(&measurement->values).may_be_cut;
 }
 
 static struct rule_result ended_early(const struct count_mismatch *mismatch)
@@ -97,13 +96,14 @@ static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
     bool fills_gap = is_near(mismatch->count - repeated, expected_count(mismatch)) ||
                      (isnan(mismatch->user) && mismatch->count - repeated < mismatch->total);
     if (fills_gap)
-        return by_counts(rule_result(VERDICT_CONFIRMED, evidence));
+        return by_counts(CONFIRMED("%s", evidence.text));
     /* A trace of less work may lack the repeats. */
     bool is_minor =
         repeated < (mismatch->count - expected_count(mismatch)) * MINOR_SHARE &&
         !source->measurement->is_cut &&
         is_near(figure_of_count(source->measurement->instructions.user), mismatch->count);
-    return by_counts(rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, evidence));
+    return by_counts(
+        rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s", evidence.text));
 }
 
 static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
@@ -131,9 +131,9 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
             gap > WIDE_MARGIN * uncertainty ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL;
         return by_counts(rule_result(
             gap <= uncertainty ? VERDICT_CONFIRMED : beyond,
-            str512_printf(
-                "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
-                count_text(uncertainty).text, count_text(gap).text)));
+
+            "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
+            count_text(uncertainty).text, count_text(gap).text));
     }
     if (isnan(counts->counted_percent))
         return EXCLUDED("instructions were counted all the time");
@@ -155,10 +155,10 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
     if (is_near(mismatch->count, expected_count(mismatch)))
         verdict =
             is_near(mismatch->count, mismatch->total) ? VERDICT_CANNOT_TELL : VERDICT_EXCLUDED;
-    return by_counts(
-        rule_result(verdict, str512_printf("instructions were counted for %.2f%% of the time: "
-                                           "only %s were seen, and the rest is an estimate",
-                                           counts->counted_percent, count_text(seen).text)));
+    return by_counts(rule_result(verdict,
+                                 "instructions were counted for %.2f%% of the time: "
+                                 "only %s were seen, and the rest is an estimate",
+                                 counts->counted_percent, count_text(seen).text));
 }
 
 /* Returns the instrumenter that a command runs, also behind taskset and its like, or NULL. */
@@ -221,9 +221,9 @@ static struct rule_result interrupts(const struct count_mismatch *mismatch)
             count_text(gap).text);
     return rule_result(
         gap > NEAR * mismatch->total ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
-        str512_printf(
-            "the gap of %s is of the order of the %s page faults and up to %s timer ticks",
-            count_text(gap).text, count_text(faults).text, count_text(ticks).text));
+
+        "the gap of %s is of the order of the %s page faults and up to %s timer ticks",
+        count_text(gap).text, count_text(faults).text, count_text(ticks).text);
 }
 
 static struct rule_result different_work(const struct count_mismatch *mismatch)

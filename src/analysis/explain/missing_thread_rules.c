@@ -102,15 +102,15 @@ static struct rule_result too_few_samples(const struct missing_thread *missing)
         missing->expected < 10 ? 2 : 0,
         missing->expected < 10 ? floor(missing->expected * 100) / 100 : floor(missing->expected));
     if (missing->expected < 1)
-        return rule_result(VERDICT_CONFIRMED, evidence);
+        return CONFIRMED("%s", evidence.text);
     if (missing->profile->measurement->samples_one_mode)
         return CANNOT_TELL("%s; but only one of user and kernel mode was sampled, and its time "
                            "may have been in the other",
                            evidence.text);
     if (missing->expected < MANY_SAMPLES && missing->profile->measurement->lost_nothing)
         return CONFIRMED("%s, and none was lost", evidence.text);
-    return rule_result(expects_many_samples(missing) ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
-                       evidence);
+    return rule_result(expects_many_samples(missing) ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s",
+                       evidence.text);
 }
 
 static uint64_t median_samples(const struct measurement *profile)
@@ -138,12 +138,12 @@ static struct rule_result coarse_sampling(const struct missing_thread *missing)
     struct str512 evidence = str512_printf("the sampled threads have a median of %s each",
                                            text_counted(median, "sample").text);
     if ((double)median / missing->period_uncertainty >= TRUSTED_SAMPLES)
-        return rule_result(VERDICT_EXCLUDED, evidence);
+        return EXCLUDED("%s", evidence.text);
     if (median >= TRUSTED_SAMPLES)
         return CANNOT_TELL("%s at the default rate, but the report does not show the rate",
                            evidence.text);
-    return rule_result(isnan(missing->expected) ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
-                       evidence);
+    return rule_result(isnan(missing->expected) ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED, "%s",
+                       evidence.text);
 }
 
 static struct rule_result never_on_cpu(const struct missing_thread *missing)
@@ -216,10 +216,10 @@ static struct rule_result outside_collection(const struct missing_thread *missin
     /* With -D, perf records switches from the start, and samples only later. */
     if (missing->profile == missing->thread_list && missing->expected >= MANY_SAMPLES &&
         missing->thread->last_time < profile->first_sample_time)
-        return rule_result(
-            profile->samples_one_mode || profile->first_sample_time == UNKNOWN ? VERDICT_CANNOT_TELL
-                                                                               : VERDICT_CONFIRMED,
-            str512_printf("no thread has a sample until after its end, as with perf record -D"));
+        return rule_result(profile->samples_one_mode || profile->first_sample_time == UNKNOWN
+                               ? VERDICT_CANNOT_TELL
+                               : VERDICT_CONFIRMED,
+                           "no thread has a sample until after its end, as with perf record -D");
     if (missing->profile == missing->thread_list &&
         missing->thread->last_time < profile->first_sample_time)
         return CANNOT_TELL(
@@ -227,19 +227,18 @@ static struct rule_result outside_collection(const struct missing_thread *missin
     if (missing->profile == missing->thread_list)
         return EXCLUDED("the same recording has its switches, and samples from before its end");
     if (profile->hit_data_limit || collection->hit_data_limit)
-        return rule_result(
-            verdict,
-            str512_printf("VTune warns that it reached its data limit, and stopped collecting"));
+        return rule_result(verdict,
+                           "VTune warns that it reached its data limit, and stopped collecting");
     if (collection->paused_ns > 0 &&
         figure_of_count(collection->paused_ns) < min_run_ns(missing->thread))
         return rule_result(
             share_collected(missing) > NEARLY_ALL ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
-            str512_printf(
-                "the collection was paused for only %s, which is less than its work takes",
-                text_duration(collection->paused_ns).text));
+
+            "the collection was paused for only %s, which is less than its work takes",
+            text_duration(collection->paused_ns).text);
     if (collection->paused_ns != UNKNOWN && collection->paused_ns > 0)
-        return rule_result(verdict, str512_printf("the collection was paused for %s",
-                                                  text_duration(collection->paused_ns).text));
+        return rule_result(verdict, "the collection was paused for %s",
+                           text_duration(collection->paused_ns).text);
     if (share_beside_sampled(missing) > NEARLY_ALL)
         return EXCLUDED("it lived at the same time as a thread that has samples");
     /* The warning of a data limit is in no report, and -duration and -ring-buffer give none. */
@@ -268,10 +267,9 @@ static struct rule_result hidden_by_report(const struct missing_thread *missing)
         return EXCLUDED("the rows lack only %s of the summary's instructions",
                         text_figure(whole - rows, 0).text);
     if (rows < whole * 0.999)
-        return rule_result(
-            missing->expected < 1 ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
-            str512_printf("the rows add up to %s instructions, and the summary has %s",
-                          text_figure(rows, 0).text, text_figure(whole, 0).text));
+        return rule_result(missing->expected < 1 ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
+                           "the rows add up to %s instructions, and the summary has %s",
+                           text_figure(rows, 0).text, text_figure(whole, 0).text);
     /* -limit hides the least busy threads, so a small shortfall counts too. */
     if (missing->summary && rows < whole &&
         !(whole - rows < figure_of_count(missing->summary->measurement->sample_after) / 2))
@@ -345,8 +343,7 @@ const struct explain_input *summary_of(const struct explanation *explanation,
     const struct measurement *own = profile->measurement;
     const struct explain_input *found = NULL;
     size_t count = 0;
-    FOR_EACH_INPUT(input, explanation, TOOL_VTUNE)
-    {
+    FOR_EACH_INPUT (input, explanation, TOOL_VTUNE) {
         if (input->measurement == own->summary)
             return input;
         if (!*input->measurement->grouping) {

@@ -32,8 +32,7 @@ static bool is_of_other_program(const struct count_mismatch *mismatch,
 
 static const struct explain_input *input_of_processes(const struct count_mismatch *mismatch)
 {
-    FOR_EACH_INPUT(input, mismatch->explanation, TOOL_CAPTURE)
-    {
+    FOR_EACH_INPUT (input, mismatch->explanation, TOOL_CAPTURE) {
         if (input->measurement->processes.count != UNKNOWN && !is_of_other_program(mismatch, input))
             return input;
     }
@@ -84,8 +83,7 @@ static const struct explain_input *safe_counter(const struct count_mismatch *mis
 {
     static const enum tool tools[] = { TOOL_PIN_THREADS, TOOL_DRMEMTRACE, TOOL_PIN_TRACE };
     for (size_t i = 0; i < LENGTH(tools); i++) {
-        FOR_EACH_INPUT(input, mismatch->explanation, tools[i])
-        {
+        FOR_EACH_INPUT (input, mismatch->explanation, tools[i]) {
             if (input != mismatch->counter && input->measurement->instructions.user != UNKNOWN &&
                 !input->measurement->is_cut)
                 return input;
@@ -143,10 +141,11 @@ struct rule_result child_processes(const struct count_mismatch *mismatch)
                                                      : percent_text(processes->others_share).text,
                       mismatch->name, percent_text(lacking).text);
     if (shares_match(processes, lacking))
-        return by_counts(rule_result(VERDICT_CONFIRMED, shares));
+        return by_counts(CONFIRMED("%s", shares.text));
     bool is_minor = processes->others_share < lacking * MINOR_SHARE && processes->execs <= 1 &&
                     shows_all_tasks(mismatch, capture);
-    return by_counts(rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, shares));
+    return by_counts(
+        rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s", shares.text));
 }
 
 struct rule_result wrapper_script(const struct count_mismatch *mismatch)

@@ -10,16 +10,16 @@ struct rule_result {
     bool depends_on_counts; /* so it does not hold if one of them is incomplete */
 };
 
-static inline struct rule_result rule_result(enum rule_verdict verdict, struct str512 evidence)
-{
-    return (struct rule_result){ verdict, evidence, false };
-}
+/* Returns a verdict with its evidence. */
+struct rule_result rule_result(enum rule_verdict verdict, const char *format, ...)
+    PRINTF_LIKE(2, 3);
 
-#define CONFIRMED(...) rule_result(VERDICT_CONFIRMED, str512_printf(__VA_ARGS__))
-#define EXCLUDED(...) rule_result(VERDICT_EXCLUDED, str512_printf(__VA_ARGS__))
-#define CANNOT_TELL(...) rule_result(VERDICT_CANNOT_TELL, str512_printf(__VA_ARGS__))
+#define CONFIRMED(...) rule_result(VERDICT_CONFIRMED, __VA_ARGS__)
+#define EXCLUDED(...) rule_result(VERDICT_EXCLUDED, __VA_ARGS__)
+#define CANNOT_TELL(...) rule_result(VERDICT_CANNOT_TELL, __VA_ARGS__)
 
-/* Returns NULL if there are too many already. It is valid until the next is added. */
+/* Adds a discrepancy, or returns NULL if there are too many. It is valid until the next is added.
+ */
 struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
                                     struct str512 text);
 

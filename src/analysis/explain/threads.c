@@ -92,8 +92,7 @@ static void check_vtune_profile(struct explanation *explanation,
     size_t first = explanation->discrepancies.count;
     bool has_same_run = false;
     for (size_t i = 0; i < 2 * LENGTH(thread_lists); i++) {
-        FOR_EACH_INPUT(thread_list, explanation, thread_lists[i % LENGTH(thread_lists)])
-        {
+        FOR_EACH_INPUT (thread_list, explanation, thread_lists[i % LENGTH(thread_lists)]) {
             missing.thread_list = thread_list;
             if (i < LENGTH(thread_lists) &&
                 are_of_one_run(profile->measurement, thread_list->measurement)) {
@@ -154,11 +153,10 @@ static void warn_of_unmatched_tids(struct explanation *explanation)
 void explain_missing_threads(struct explanation *explanation)
 {
     warn_of_unmatched_tids(explanation);
-    FOR_EACH_INPUT(profile, explanation, TOOL_VTUNE)
-    {
+    FOR_EACH_INPUT (profile, explanation, TOOL_VTUNE) {
         if (profile->measurement->threads.count > 0)
             check_vtune_profile(explanation, profile);
     }
-    FOR_EACH_INPUT(capture, explanation, TOOL_CAPTURE)
-    check_capture(explanation, capture);
+    FOR_EACH_INPUT (capture, explanation, TOOL_CAPTURE)
+        check_capture(explanation, capture);
 }

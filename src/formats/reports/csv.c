@@ -33,7 +33,7 @@ struct names csv_cells(const char *line, const char *delimiter, size_t min_cells
         VECTOR_PUSH(&cells, memory_string(cell));
     }
     free(cell);
-    while (cells.count > min_cells && !*cells.items[cells.count - 1])
+    while (cells.count > min_cells && !*VECTOR_LAST(&cells))
         free(cells.items[--cells.count]);
     return cells;
 }

@@ -13,14 +13,14 @@ static void clear_maps(struct report_builder *builder)
 void report_builder_clear(struct report_builder *builder)
 {
     for (size_t i = 0; i < builder->lines.count; i++)
-        free(builder->lines.items[i].text);
+        free(builder_text(builder, i));
     free(builder->lines.items);
     clear_maps(builder);
 }
 
 struct measurement *builder_current(const struct report_builder *builder)
 {
-    return builder->report->measurements.items[builder->report->measurements.count - 1];
+    return VECTOR_LAST(&builder->report->measurements);
 }
 
 /* How often a scope has had an event in the latest interval. */
@@ -114,7 +114,7 @@ void builder_unread_line(struct report_builder *builder, size_t index)
 void builder_cut_line(struct report_builder *builder)
 {
     struct measurement *measurement = builder_current(builder);
-    const struct report_line *last = &builder->lines.items[builder->lines.count - 1];
+    const struct report_line *last = &VECTOR_LAST(&builder->lines);
     measurement->is_cut = true;
     for (size_t i = measurement->values.count;
          i-- > 0 && measurement->values.items[i].line == last->number;)

@@ -40,6 +40,11 @@ void report_builder_load(struct report_builder *builder, const struct container 
 /* Frees all but the report. */
 void report_builder_clear(struct report_builder *builder);
 
+static inline char *builder_text(const struct report_builder *builder, size_t index)
+{
+    return builder->lines.items[index].text;
+}
+
 /* Returns the index of the first line after `index` that is not blank, or the number of lines. */
 size_t builder_next_line(const struct report_builder *builder, size_t index);
 

@@ -40,9 +40,8 @@ static void remove_quoting(struct report_builder *builder)
 {
     struct mail_quoting quoting = { 0 };
     for (size_t i = 0; i < builder->lines.count; i++) {
-        char *text = builder->lines.items[i].text;
-        bool next_has_mark =
-            i + 1 < builder->lines.count && *builder->lines.items[i + 1].text == '>';
+        char *text = builder_text(builder, i);
+        bool next_has_mark = i + 1 < builder->lines.count && *builder_text(builder, i + 1) == '>';
         const char *rest = mail_unquote(&quoting, text, strlen(text), next_has_mark);
         text_remove_start(text, (size_t)(rest - text));
         text_trim_end(text);
@@ -77,7 +76,7 @@ void report_builder_load(struct report_builder *builder, const struct container 
 
 size_t builder_next_line(const struct report_builder *builder, size_t index)
 {
-    while (++index < builder->lines.count && !*builder->lines.items[index].text)
+    while (++index < builder->lines.count && !*builder_text(builder, index))
         continue;
     return (size_t)min_u64(index, builder->lines.count);
 }

@@ -50,13 +50,13 @@ void wrap_patterns_free(struct wrap_patterns *patterns)
 static const char *text_after(const struct report_builder *builder, size_t index)
 {
     size_t next = builder_next_line(builder, index);
-    return next < builder->lines.count ? builder->lines.items[next].text : NULL;
+    return next < builder->lines.count ? builder_text(builder, next) : NULL;
 }
 
 char *unwrap_perf_stat(struct wrap_patterns *patterns, const struct report_builder *builder,
                        size_t *index)
 {
-    const char *first = builder->lines.items[*index].text;
+    const char *first = builder_text(builder, *index);
     for (size_t w = 0; w < LENGTH(wraps); w++) {
         if (!pattern_match(patterns->beginnings[w], first))
             continue;
@@ -104,7 +104,7 @@ static bool continues_heading(const char *text, const char *delimiter)
 struct names unwrap_csv_heading(const struct report_builder *builder, size_t *index,
                                 const char *delimiter)
 {
-    char *text = memory_string(builder->lines.items[*index].text);
+    char *text = memory_string(builder_text(builder, *index));
     for (int i = 0;
          i < MAX_WRAPPED_LINES && continues_heading(text_after(builder, *index), delimiter); i++)
         join_csv(&text, builder, index, delimiter);
@@ -123,7 +123,7 @@ static bool is_rest_of_name(const char *start, const char *cell)
 struct names unwrap_csv_row(const struct report_builder *builder, size_t *index,
                             const char *delimiter, size_t wanted)
 {
-    char *text = memory_string(builder->lines.items[*index].text);
+    char *text = memory_string(builder_text(builder, *index));
     struct names cells = csv_cells(text, delimiter, wanted);
     for (int i = 0; i < MAX_ROW_BREAKS && cells.count < wanted && text_after(builder, *index);
          i++) {
@@ -201,7 +201,7 @@ bool unwrap_aligned_row(const struct report_builder *builder, size_t first, size
 {
     struct pieces pieces = { 0 };
     for (size_t i = first; i <= last; i++)
-        add_pieces(&pieces, builder->lines.items[i].text);
+        add_pieces(&pieces, builder_text(builder, i));
     bool is_split = false;
     for (size_t spare = 0;
          spare <= min_u64(last - first, 4) && !is_split && pieces.count >= columns->count; spare++)

@@ -50,7 +50,7 @@ static const char *split_event_name(char *name, const char **pmu, struct str64 *
         name = slash + 1;
     }
     char *colon = strrchr(name, ':');
-    if (colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")] == '\0') {
+    if (colon && colon[1 + strspn(colon + 1, EVENT_MODIFIERS)] == '\0') {
         *modifiers = str64_printf("%s%s", modifiers->text, colon + 1);
         *colon = '\0';
     }
@@ -79,7 +79,7 @@ bool event_is_software(const char *event)
     return is_named_in(event, software_events) ||
            is_named_in(event, " duration_time user_time system_time dummy ") ||
            text_starts_with(event, "software/") ||
-           (colon && !strpbrk(event, "/=.") && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR:")]);
+           (colon && !strpbrk(event, "/=.") && colon[1 + strspn(colon + 1, EVENT_MODIFIERS ":")]);
 }
 
 bool event_is_generic(const char *event)

@@ -47,25 +47,23 @@ struct measurement *report_add(struct report *report, enum tool tool, uint64_t l
     return added;
 }
 
-static void remove_last_measurement(struct report *report)
+static void measurement_free(struct measurement *measurement)
 {
-    struct measurement *last = report->measurements.items[--report->measurements.count];
-    report->values -= last->values.count;
-    for (size_t i = 0; i < last->groups.count; i++)
-        free((void *)last->groups.items[i].events.items);
-    free(last->groups.items);
-    free((void *)last->metrics.items);
-    free(last->scopes.items);
-    free(last->counters.items);
-    free(last->values.items);
-    free(last->threads.items);
-    free(last);
+    for (size_t i = 0; i < measurement->groups.count; i++)
+        free((void *)measurement->groups.items[i].events.items);
+    free(measurement->groups.items);
+    free((void *)measurement->metrics.items);
+    free(measurement->scopes.items);
+    free(measurement->counters.items);
+    free(measurement->values.items);
+    free(measurement->threads.items);
+    free(measurement);
 }
 
 void report_clear(struct report *report)
 {
-    while (report->measurements.count > 0)
-        remove_last_measurement(report);
+    for (size_t i = 0; i < report->measurements.count; i++)
+        measurement_free(report->measurements.items[i]);
     for (size_t i = 0; i < report->texts.count; i++)
         free(*(char **)map_value(&report->texts, i));
     map_clear(&report->texts);

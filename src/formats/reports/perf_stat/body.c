@@ -16,8 +16,7 @@ static bool starts_new_report(const struct stat_reader *reader, const struct row
         reader->next_preamble.raw_counts.count > 0)
         return true;
     if (row->value.interval_ns != UNKNOWN)
-        return row->value.interval_ns <
-                   measurement->values.items[measurement->values.count - 1].interval_ns ||
+        return row->value.interval_ns < VECTOR_LAST(&measurement->values).interval_ns ||
                stat_is_another_short_run(measurement, &row->value, reader->has_heading);
     return has_intervals(measurement) && reader->has_break;
 }
@@ -70,7 +69,7 @@ static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *fi
     size_t next = reader->index;
     bool is_perf_stat = false;
     while (!is_perf_stat && ++next < builder->lines.count) {
-        const char *text = builder->lines.items[next].text;
+        const char *text = builder_text(builder, next);
         struct row row;
         if (*text_skip_blanks(text) == '#')
             continue;
@@ -83,7 +82,7 @@ static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *fi
     reader->block_end = next;
     reader->block_is_perf_stat = is_perf_stat || (footer < builder->lines.count &&
                                                   pattern_match(reader->patterns[FORM_FOOTER],
-                                                                builder->lines.items[footer].text));
+                                                                builder_text(builder, footer)));
     return reader->block_is_perf_stat;
 }
 
@@ -126,8 +125,7 @@ static bool add_metric(struct stat_reader *reader, const char *text, const char 
     if (!metric_read(metric, &row))
         return false;
     if (measurement->values.count > 0) {
-        const struct counter_value *above =
-            &measurement->values.items[measurement->values.count - 1];
+        const struct counter_value *above = &VECTOR_LAST(&measurement->values);
         if (!*row.label.text)
             row.label = str512_printf("%s", measurement->scopes.items[above->scope].label);
         if (row.value.interval_ns == UNKNOWN)
@@ -160,8 +158,7 @@ bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line
     if (!follows_row && !(begins_group && reader->has_title))
         return false;
     struct counter_value own = counter_value_blank(line);
-    struct counter_value *above =
-        follows_row ? &measurement->values.items[measurement->values.count - 1] : &own;
+    struct counter_value *above = follows_row ? &VECTOR_LAST(&measurement->values) : &own;
     bool is_own =
         (begins_group || reader->is_past_row || strlen(above->metric) > MAX_METRIC_BYTES) &&
         (!is_text || strchr(text, '#'));
@@ -206,7 +203,7 @@ bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint6
     if ((!follows_title && !is_interval_heading(text)) || next == builder->lines.count ||
         row_parse(reader->rows, text, line, &row))
         return false;
-    rows = metric_table_read(reader->rows, text, builder->lines.items[next].text, 0);
+    rows = metric_table_read(reader->rows, text, builder_text(builder, next), 0);
     free(rows.items);
     reader->metric_heading = rows.count > 0 ? memory_string(text) : NULL;
     return rows.count > 0;

@@ -199,9 +199,9 @@ static bool parse_broken_row(struct stat_reader *reader, const char *text, size_
     size_t next = builder_next_line(builder, *index);
     struct row row;
     if (!reader->measurement || next == builder->lines.count || !strpbrk(text, "0123456789<") ||
-        strchr(text, '#') || row_parse(reader->rows, builder->lines.items[next].text, 0, &row))
+        strchr(text, '#') || row_parse(reader->rows, builder_text(builder, next), 0, &row))
         return false;
-    char *joined = memory_printf("%s  %s", text, builder->lines.items[next].text);
+    char *joined = memory_printf("%s  %s", text, builder_text(builder, next));
     bool is_row = stat_parse_rows(reader, joined, builder->lines.items[*index].number);
     *index = is_row ? next : *index;
     free(joined);
@@ -223,7 +223,7 @@ static bool is_above_row(struct stat_reader *reader)
     const struct report_builder *builder = reader->builder;
     struct row row;
     return reader->index + 1 < builder->lines.count &&
-           row_parse(reader->rows, builder->lines.items[reader->index + 1].text, 0, &row) &&
+           row_parse(reader->rows, builder_text(builder, reader->index + 1), 0, &row) &&
            row.is_unambiguous && row.form == ROW_TEXT;
 }
 
@@ -270,8 +270,7 @@ static void report_unparsed_lines(const struct stat_reader *reader)
     for (size_t i = 0; i < reader->unread_lines.count; i++)
         builder_unread_line(builder, reader->unread_lines.items[i]);
     if (reader->next_preamble.raw_counts.count > 0)
-        builder_finding(builder, CHECK_CUT_REPORT,
-                        builder->lines.items[builder->lines.count - 1].number,
+        builder_finding(builder, CHECK_CUT_REPORT, VECTOR_LAST(&builder->lines).number,
                         "the file ends after raw counts of perf stat -v, without their report");
 }
 
@@ -301,7 +300,7 @@ void read_perf_stat(struct report_builder *builder)
     patterns_compile(reader.patterns, expressions, FORM_COUNT, 0);
     patterns_compile(reader.tails, tails, TAIL_COUNT, 0);
     for (size_t i = 0; i < builder->lines.count && !builder->is_too_full; i++) {
-        const char *text = builder->lines.items[i].text;
+        const char *text = builder_text(builder, i);
         if (text[strspn(text, " \t,;")])
             parse_line(&reader, &i);
         else

@@ -16,7 +16,6 @@ enum form {
     FORM_GROUPS,
     FORM_METRIC,
     FORM_CPUID,
-
     FORM_RAW,
     FORM_RUN,
     FORM_OPEN,
@@ -31,10 +30,9 @@ enum form {
 };
 
 enum tail {
-    TAIL_GROUP, /* the metrics of a group that has no rows, such as TopdownL1 */
-    TAIL_MARKED,
-
-    TAIL_WORDS, /* the rest of a metric's name */
+    TAIL_GROUP,  /* the metrics of a group that has no rows, such as TopdownL1 */
+    TAIL_MARKED, /* a metric or a percentage on a line of its own */
+    TAIL_WORDS,  /* the rest of a metric's name */
     TAIL_OF_FOOTER,
     TAIL_OF_CSV,     /* a row's time and share */
     TAIL_OF_METRICS, /* a line of --metric-only in CSV */
@@ -82,8 +80,7 @@ static inline bool has_intervals(const struct measurement *measurement)
 
 static inline bool is_interval_heading(const char *text)
 {
-    text += strspn(text, " ");
-    return *text == '#' && text_starts_with(text + strspn(text, "# "), "time ");
+    return *text_skip_blanks(text) == '#' && text_starts_with(text + strspn(text, "# "), "time ");
 }
 
 /* Begins a measurement, and closes the one that is open. */

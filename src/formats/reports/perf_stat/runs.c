@@ -22,7 +22,7 @@ struct run_finder {
     const struct measurement *rows;
     const enum row_gap *gaps;
     bool has_title;
-    size_t first;           /* value of the run */
+    size_t first;           /* the index of the run's first value */
     size_t previous_length; /* of the run before, or 0 */
 };
 

@@ -61,7 +61,7 @@ static struct str512 bare_name(const char *event)
     else if (last_slash)
         *last_slash = '\0';
     char *colon = strrchr(name.text, ':');
-    if (colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")] == '\0')
+    if (colon && colon[1 + strspn(colon + 1, EVENT_MODIFIERS)] == '\0')
         *colon = '\0';
     for (char *at; (at = strchr(name.text, '@'));)
         *at = '/';

@@ -380,10 +380,9 @@ static const char *grouping_of(const struct converter *converter)
  * NULL. */
 static struct measurement *measurement_continued(struct converter *converter, const char *grouping)
 {
-    const struct report *report = converter->builder->report;
-    struct measurement *latest = report->measurements.count > 0
-                                     ? report->measurements.items[report->measurements.count - 1]
-                                     : NULL;
+    const struct report_builder *builder = converter->builder;
+    struct measurement *latest =
+        builder->report->measurements.count > 0 ? builder_current(builder) : NULL;
     if (!latest || latest->tool != TOOL_VTUNE || latest->grouping != grouping ||
         latest->scopes.count != converter->table->rows.count)
         return NULL;

@@ -25,7 +25,7 @@ bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struc
 
 static bool begins_table(struct vtune_reader *reader, size_t index)
 {
-    const char *text = reader->builder->lines.items[index].text;
+    const char *text = builder_text(reader->builder, index);
     return vtune_matches(reader, VTUNE_HEADING, text) || vtune_matches(reader, VTUNE_RULE, text);
 }
 
@@ -33,7 +33,7 @@ static bool begins_table(struct vtune_reader *reader, size_t index)
 static bool ends_in_known_name(const struct vtune_table *table)
 {
     size_t column = table->headings.count - 1;
-    const char *name = table->rows.items[table->rows.count - 1].cells.items[column];
+    const char *name = VECTOR_LAST(&table->rows).cells.items[column];
     for (size_t i = 0; i + 1 < table->rows.count && *name && !isdigit((unsigned char)*name); i++) {
         if (strcmp(table->rows.items[i].cells.items[column], name) == 0)
             return true;
@@ -69,7 +69,7 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
             continue;
         }
         for (size_t other = *index + 1; other < first; other++) {
-            const char *text = builder->lines.items[other].text;
+            const char *text = builder_text(builder, other);
             if (strpbrk(text, "0123456789") && !syntax->is_like_row(text, syntax->context))
                 builder_unread_line(reader->builder, other);
         }
@@ -77,7 +77,7 @@ void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct ro
             VECTOR_PUSH(&table->bad_lines, line->number);
         else if (builder_ends_inside(builder, next) && !ends_in_known_name(table))
             table->may_be_cut = !syntax->is_whole ||
-                                !syntax->is_whole(builder->lines.items[next].text, syntax->context);
+                                !syntax->is_whole(builder_text(builder, next), syntax->context);
         skipped = 0;
         *index = next;
     }

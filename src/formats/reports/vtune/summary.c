@@ -55,13 +55,12 @@ struct summary_reader {
 /* One parsed line of a summary. */
 struct summary_line {
     size_t depth; /* its indent, or its level */
-    struct str512 name, figure, unit;
+    struct str512 name, number, unit;
 };
 
 static struct vtune_summary *latest(const struct summary_reader *reader)
 {
-    return reader->summaries.count > 0 ? &reader->summaries.items[reader->summaries.count - 1]
-                                       : NULL;
+    return reader->summaries.count > 0 ? &VECTOR_LAST(&reader->summaries) : NULL;
 }
 
 static struct vtune_summary *begin_summary(struct summary_reader *reader, size_t index)
@@ -117,27 +116,27 @@ static struct summary_metric parse_metric(struct summary_reader *reader,
     double scale = strcmp(unit, "ms") == 0 ? 1e-3 : 1;
     scale = strcmp(unit, "usec") == 0 ? 1e-6 : scale;
     bool is_count = !*unit && vtune_is_count(entry->name.text);
-    struct number figure = number_read(entry->figure.text, is_count ? "" : (*unit ? ".," : "."));
+    struct number number = number_read(entry->number.text, is_count ? "" : (*unit ? ".," : "."));
     struct counter_value value = counter_value_blank(line);
-    value.value = figure.value * scale;
-    value.decimals = (uint8_t)(figure.decimals + (scale < 1 ? 6 : 0));
-    value.state = figure.status == NUMBER_READ ? VALUE_COUNTED : VALUE_UNREADABLE;
+    value.value = number.value * scale;
+    value.decimals = (uint8_t)(number.decimals + (scale < 1 ? 6 : 0));
+    value.state = number.status == NUMBER_READ ? VALUE_COUNTED : VALUE_UNREADABLE;
     return (struct summary_metric){ report_text(reader->builder->report, entry->name.text),
                                     report_text(reader->builder->report, scale < 1 ? "s" : unit),
                                     value };
 }
 
-static void add_metric(struct vtune_summary *summary, struct summary_metric figure)
+static void add_metric(struct vtune_summary *summary, struct summary_metric metric)
 {
-    bool is_read = figure.value.state == VALUE_COUNTED;
-    if (is_read && strcmp(figure.name, "Elapsed Time") == 0)
-        summary->elapsed_ns = count_of_figure(figure.value.value * 1e9);
-    else if (is_read && strcmp(figure.name, "Paused Time") == 0)
-        summary->paused_ns = count_of_figure(figure.value.value * 1e9);
-    else if (is_read && strcmp(figure.name, "Total Thread Count") == 0)
-        summary->threads = count_of_figure(figure.value.value);
+    bool is_read = metric.value.state == VALUE_COUNTED;
+    if (is_read && strcmp(metric.name, "Elapsed Time") == 0)
+        summary->elapsed_ns = count_of_figure(metric.value.value * 1e9);
+    else if (is_read && strcmp(metric.name, "Paused Time") == 0)
+        summary->paused_ns = count_of_figure(metric.value.value * 1e9);
+    else if (is_read && strcmp(metric.name, "Total Thread Count") == 0)
+        summary->threads = count_of_figure(metric.value.value);
     else
-        VECTOR_PUSH(&summary->metrics, figure);
+        VECTOR_PUSH(&summary->metrics, metric);
 }
 
 /* Returns true if a line belongs to the latest summary. A program's own output may look like a
@@ -148,7 +147,7 @@ static bool belongs_to_summary(const struct summary_reader *reader,
     const struct vtune_summary *summary = latest(reader);
     if (!summary)
         return false;
-    size_t margin = strspn(reader->builder->lines.items[summary->first].text, " \t");
+    size_t margin = strspn(builder_text(reader->builder, summary->first), " \t");
     return reader->is_csv || entry->depth > margin || summary->last + 1 == index ||
            *entry->unit.text == '%';
 }
@@ -161,29 +160,29 @@ static void add_entry(struct summary_reader *reader, const struct summary_line *
     bool is_elapsed = strcmp(entry->name.text, "Elapsed Time") == 0;
     if (!is_known && !is_elapsed && !belongs_to_summary(reader, entry, index))
         return;
-    struct summary_metric figure = parse_metric(reader, entry, line->number);
-    const char *parent = push_parent(reader, entry->depth, figure.name);
+    struct summary_metric metric = parse_metric(reader, entry, line->number);
+    const char *parent = push_parent(reader, entry->depth, metric.name);
     const char *type = core_type(reader);
     if (type)
-        figure.name = report_text(report, str512_printf("%s [%s]", figure.name, type).text);
-    const char *const *first_parent = map_find(&reader->names, (uintptr_t)figure.name);
+        metric.name = report_text(report, str512_printf("%s [%s]", metric.name, type).text);
+    const char *const *first_parent = map_find(&reader->names, (uintptr_t)metric.name);
     struct vtune_summary *summary = latest(reader);
     /* A summary starts with its elapsed time. An excerpt of one starts where a figure repeats. */
-    bool has_outer_figure =
+    bool has_outer_metric =
         summary && reader->parent_count > 1 && summary->elapsed_ns != UNKNOWN &&
-        entry->depth > strspn(reader->builder->lines.items[summary->first].text, " ");
-    bool repeats = first_parent && (*first_parent == parent || !has_outer_figure) && is_known;
-    if (!summary || (is_elapsed && (!has_outer_figure || !first_parent)) || repeats) {
+        entry->depth > strspn(builder_text(reader->builder, summary->first), " ");
+    bool repeats = first_parent && (*first_parent == parent || !has_outer_metric) && is_known;
+    if (!summary || (is_elapsed && (!has_outer_metric || !first_parent)) || repeats) {
         summary = begin_summary(reader, index);
         first_parent = NULL;
     }
     if (first_parent && *parent)
-        figure.name = report_text(report, str512_printf("%s: %s", parent, figure.name).text);
-    *(const char **)map_get_or_add(&reader->names, (uintptr_t)figure.name, NULL) = parent;
-    summary->known_names += is_known || (*parent && strcmp(figure.name, "CPU Time") == 0);
+        metric.name = report_text(report, str512_printf("%s: %s", parent, metric.name).text);
+    *(const char **)map_get_or_add(&reader->names, (uintptr_t)metric.name, NULL) = parent;
+    summary->known_names += is_known || (*parent && strcmp(metric.name, "CPU Time") == 0);
     summary->last = index;
     line->is_parsed = true;
-    add_metric(summary, figure);
+    add_metric(summary, metric);
 }
 
 /* Parses a row of a table inside the summary. Only tables with a known column are read. */
@@ -221,8 +220,8 @@ static bool parse_csv_line(struct summary_reader *reader, size_t index)
         has_number |= isdigit((unsigned char)cells.items[i][strspn(cells.items[i], " -")]) != 0;
     entry.name = str512_printf("%s", text_skip_blanks(cells.items[0]));
     if (cells.count == 2)
-        entry.figure = str512_printf("%s", text_skip_blanks(cells.items[1]));
-    bool is_number = number_read(entry.figure.text, ".").status == NUMBER_READ;
+        entry.number = str512_printf("%s", text_skip_blanks(cells.items[1]));
+    bool is_number = number_read(entry.number.text, ".").status == NUMBER_READ;
     bool is_entry =
         has_level ||
         (is_number && (strcmp(entry.name.text, "Elapsed Time") == 0 ||
@@ -246,7 +245,7 @@ static bool parse_csv_line(struct summary_reader *reader, size_t index)
 static void parse_other_line(struct summary_reader *reader, size_t index, size_t depth)
 {
     const struct report_builder *builder = reader->builder;
-    const char *text = builder->lines.items[index].text + depth;
+    const char *text = builder_text(builder, index) + depth;
     size_t length = strcspn(text, ":");
     struct summary_line entry = { .depth = depth,
                                   .name = str512_printf("%.*s", (int)length, text) };
@@ -259,7 +258,7 @@ static void parse_other_line(struct summary_reader *reader, size_t index, size_t
         return;
     bool heads_summary = strcmp(entry.name.text, "Elapsed Time") == 0 &&
                          index + 1 < builder->lines.count &&
-                         strspn(builder->lines.items[index + 1].text, " ") > depth;
+                         strspn(builder_text(builder, index + 1), " ") > depth;
     if (heads_summary || pattern_match(reader->patterns[FORM_KNOWN_NAME], entry.name.text) ||
         (belongs_to_summary(reader, &entry, index) && !is_in_description(reader)))
         VECTOR_PUSH(&reader->unread_lines, index);
@@ -268,7 +267,7 @@ static void parse_other_line(struct summary_reader *reader, size_t index, size_t
 static void parse_line(struct summary_reader *reader, size_t index)
 {
     struct pattern *pattern = reader->patterns[FORM_TEXT];
-    const char *text = reader->builder->lines.items[index].text;
+    const char *text = builder_text(reader->builder, index);
     size_t depth = strspn(text, " \t");
     reader->is_csv |= pattern_match(reader->patterns[FORM_CSV_HEADING], text);
     reader->builder->lines.items[index].is_parsed = strstr(text, "Hierarchy Level") != NULL;

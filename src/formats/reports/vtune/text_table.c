@@ -41,11 +41,11 @@ static bool split_by_rule(const char *line, const struct layout *layout, struct 
 static struct layout read_rule(struct vtune_reader *reader, size_t *index)
 {
     const struct report_builder *builder = reader->builder;
-    struct layout layout = { .indent = strspn(builder->lines.items[*index].text, " ") };
+    struct layout layout = { .indent = strspn(builder_text(builder, *index), " ") };
     for (size_t next = *index; next < builder->lines.count &&
-                               vtune_matches(reader, VTUNE_RULE, builder->lines.items[next].text);
+                               vtune_matches(reader, VTUNE_RULE, builder_text(builder, next));
          next = builder_next_line(builder, next)) {
-        const char *line = builder->lines.items[next].text;
+        const char *line = builder_text(builder, next);
         layout.is_wrapped = layout.columns.count > 0;
         for (const char *at = text_skip_blanks(line); *at; at += strspn(at, " ")) {
             VECTOR_PUSH(&layout.columns,
@@ -136,8 +136,8 @@ static bool ends_in_count(const char *line)
  * that stops short of one has been cut. */
 static bool is_cut(const struct report_builder *builder, size_t index, const struct layout *layout)
 {
-    const char *line = builder->lines.items[index].text;
-    const char *above = builder->lines.items[index - 1].text;
+    const char *line = builder_text(builder, index);
+    const char *above = builder_text(builder, index - 1);
     size_t edge = 0;
     for (size_t i = 0; i < layout->columns.count; i++) {
         edge = layout->columns.items[i].start + layout->columns.items[i].width;
@@ -152,7 +152,7 @@ static bool is_cut(const struct report_builder *builder, size_t index, const str
 static bool is_whole(const char *text, const void *context)
 {
     const struct layout *layout = context;
-    const struct text_column *last = &layout->columns.items[layout->columns.count - 1];
+    const struct text_column *last = &VECTOR_LAST(&layout->columns);
     size_t length = strlen(text);
     return length == last->start + last->width ||
            (length > 1 && isdigit((unsigned char)text[length - 2]) &&

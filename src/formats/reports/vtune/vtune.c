@@ -64,19 +64,19 @@ static struct results parse_messages(struct vtune_reader *reader)
     bool hit_data_limit = false;
     VECTOR_PUSH(&results, (struct result){ .name = "", .invocation = "" });
     for (size_t i = 0; i < builder->lines.count; i++) {
-        char *text = builder->lines.items[i].text;
+        char *text = builder_text(builder, i);
         hit_data_limit |= vtune_matches(reader, VTUNE_DATA_LIMIT, text);
         if (vtune_matches(reader, VTUNE_INVOCATION, text))
             str512_append(&commands, " %s",
                           pattern_text(reader->patterns[VTUNE_INVOCATION], "command").text);
         bool names_result = vtune_matches(reader, VTUNE_RESULT, text);
-        struct result *result = &results.items[results.count - 1];
+        struct result *result = &VECTOR_LAST(&results);
         if (names_result) {
             const char *name = report_text(
                 builder->report, pattern_text(reader->patterns[VTUNE_RESULT], "result").text);
             if (*result->name && result->name != name)
                 VECTOR_PUSH(&results, (struct result){ .first = i, .invocation = "" });
-            result = &results.items[results.count - 1];
+            result = &VECTOR_LAST(&results);
             result->name = name;
         }
         if (names_result || i + 1 == builder->lines.count) {
@@ -92,10 +92,10 @@ static struct results parse_messages(struct vtune_reader *reader)
             text_remove_start(text, (size_t)(text_skip_blanks(text + strlen(progress_end)) - text));
         if (is_message)
             drop_message(text, *pattern_text(reader->patterns[VTUNE_MESSAGE], "progress").text);
-        results.is_mentioned =
-            results.is_mentioned || is_message || vtune_matches(reader, VTUNE_DELIMITER, text) ||
-            (i > 0 && vtune_matches(reader, VTUNE_RULE, text) &&
-             vtune_matches(reader, VTUNE_HEADING, builder->lines.items[i - 1].text));
+        results.is_mentioned = results.is_mentioned || is_message ||
+                               vtune_matches(reader, VTUNE_DELIMITER, text) ||
+                               (i > 0 && vtune_matches(reader, VTUNE_RULE, text) &&
+                                vtune_matches(reader, VTUNE_HEADING, builder_text(builder, i - 1)));
     }
     return results;
 }
@@ -138,16 +138,16 @@ static void add_summary(struct report_builder *builder, struct vtune_summary *su
     summary->measurement = builder_current(builder);
     uint32_t scope = builder_scope(builder, scope_with_label(""), false);
     for (size_t i = 0; i < summary->metrics.count; i++) {
-        struct summary_metric *figure = &summary->metrics.items[i];
-        figure->value.scope = scope;
-        if (figure->value.state == VALUE_UNREADABLE)
-            builder_finding(builder, CHECK_BAD_RECORD, figure->value.line,
-                            "the value of %s is no figure as VTune prints one", figure->name);
-        builder_add(builder, figure->value, figure->name, figure->unit);
+        struct summary_metric *metric = &summary->metrics.items[i];
+        metric->value.scope = scope;
+        if (metric->value.state == VALUE_UNREADABLE)
+            builder_finding(builder, CHECK_BAD_RECORD, metric->value.line,
+                            "the value of %s is no figure as VTune prints one", metric->name);
+        builder_add(builder, metric->value, metric->name, metric->unit);
     }
-    const char *last = builder->lines.items[summary->last].text;
+    const char *last = builder_text(builder, summary->last);
     if (builder_ends_inside(builder, summary->last + 1)
-            ? strchr(" 0123456789", *builder->lines.items[summary->last + 1].text) != NULL
+            ? strchr(" 0123456789", *builder_text(builder, summary->last + 1)) != NULL
             : builder_ends_inside(builder, summary->last) && !strchr("s%)", last[strlen(last) - 1]))
         builder_cut_line(builder);
 }
@@ -167,7 +167,7 @@ static void finish_summaries(struct report_builder *builder, struct collections 
 static bool has_title_of_summary(const struct report_builder *builder, size_t index)
 {
     for (size_t i = (size_t)sat_sub(index, 3); i < index; i++) {
-        const char *text = builder->lines.items[i].text;
+        const char *text = builder_text(builder, i);
         if (strstr(text, "Top Hotspots") || strstr(text, "Hardware Events"))
             return true;
     }
@@ -178,8 +178,7 @@ static void add_table(struct vtune_reader *reader, struct collections *all,
                       const struct vtune_table *table, size_t index)
 {
     struct report_builder *builder = reader->builder;
-    const struct found_table *before =
-        all->tables.count > 0 ? &all->tables.items[all->tables.count - 1] : NULL;
+    const struct found_table *before = all->tables.count > 0 ? &VECTOR_LAST(&all->tables) : NULL;
     while (all->begun < all->summaries.count && all->summaries.items[all->begun].first < index)
         all->begun++;
     all->result = result_at(&all->results, all->result, index);
@@ -302,7 +301,7 @@ static void read_tables(struct vtune_reader *reader, struct collections *all)
             builder_unread_line(builder, first + 1);
         else if (table.is_unknown && i + 1 < builder->lines.count &&
                  !builder->lines.items[i + 1].is_parsed &&
-                 strpbrk(builder->lines.items[i + 1].text, "0123456789"))
+                 strpbrk(builder_text(builder, i + 1), "0123456789"))
             VECTOR_PUSH(&unknown_rows, i + 1);
         clear_table(&table);
     }
