@@ -5,7 +5,6 @@
 #include "explorer_private.h"
 #include "grouping.h"
 #include "jumps.h"
-#include "report_columns.h"
 #include "terminal.h"
 
 enum {
@@ -19,7 +18,8 @@ static int64_t repeated(struct request request)
 
 static void move(struct explorer *explorer, struct motion motion)
 {
-    pane_move(panes_focused(&explorer->panes), motion);
+    struct pane *pane = panes_focused(&explorer->panes);
+    pane->type->move(pane, motion);
 }
 
 static void move_rows(struct explorer *explorer, struct request request)
@@ -99,7 +99,7 @@ static void step_windows(struct explorer *explorer, struct request request)
 
 static void step_jump_list(struct explorer *explorer, struct request request)
 {
-    jump_list_step(&explorer->jump_list, request.argument);
+    marks_step_jumps(&explorer->marks, request.argument);
 }
 
 static void step_columns(struct explorer *explorer, struct request request)
@@ -165,7 +165,7 @@ static void toggle_maximised(struct explorer *explorer)
 
 static void open_selection(struct explorer *explorer)
 {
-    struct report_columns *report = explorer->results.report_columns;
+    struct report_columns *report = &explorer->results.report_columns;
     struct pane *pane = panes_focused(&explorer->panes);
     const struct thread_ref *thread = cursor_thread(&explorer->cursor);
     if (pane->slot == SLOT_THREADS && explorer->results.mode == MODE_EXPLORE && thread &&
@@ -174,8 +174,8 @@ static void open_selection(struct explorer *explorer)
             panes_focus(&explorer->panes, SLOT_MARKERS);
         return;
     }
-    if (pane->type->list)
-        pane_move(pane, (struct motion){ MOTION_BY, 0 });
+    if (pane->type->count)
+        list_move(pane, (struct motion){ MOTION_BY, 0 });
     panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 
@@ -408,7 +408,7 @@ bool action_is_available(const struct explorer *explorer, const struct action *a
 void action_run(struct explorer *explorer, const struct action *action, uint64_t count)
 {
     if ((action->flags & ACTION_JUMPS) && !explorer->panes.overlay)
-        jump_list_add(&explorer->jump_list);
+        marks_add_jump(&explorer->marks);
     if (action->run)
         action->run(explorer, (struct request){ action->argument, count });
     else if (action->call)

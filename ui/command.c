@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "explorer_private.h"
-#include "pending_jump.h"
+#include "jumps.h"
 #include "terminal.h"
 
 static void change_theme(struct explorer *explorer, const char *name)
@@ -22,8 +22,8 @@ static void change_theme(struct explorer *explorer, const char *name)
 static void go_to(struct explorer *explorer, const char *line)
 {
     struct error error;
-    jump_list_add(&explorer->jump_list);
-    if (pending_jump_to_position(&explorer->timeline, line, &error))
+    marks_add_jump(&explorer->marks);
+    if (jump_to_position(&explorer->timeline, line, &error))
         return;
     if (islower((unsigned char)*line) && !strpbrk(line, "0123456789"))
         status_info(&explorer->status, "There is no command \"%s\"; Tab lists them.", line);

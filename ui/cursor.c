@@ -40,6 +40,7 @@ size_t cursor_record_window_index(const struct cursor *cursor)
 
 static void read_ahead(struct cursor *cursor, size_t index)
 {
+    const struct results *results = cursor->results;
     const struct record_window *record_window = cursor->record_window;
     const struct location *location = &cursor->location;
     struct seek_target target = position_seek_target(location);
@@ -56,11 +57,10 @@ static void read_ahead(struct cursor *cursor, size_t index)
     if (was_read_for(record_window, location) || has_room || is_requested)
         return;
     cursor->requested = *location;
-    job_runner_submit(cursor->results->runners[JOB_RECORD_WINDOW],
-                      record_window_job_new(cursor->results->trace,
-                                            cursor->results->readers[JOB_RECORD_WINDOW],
+    job_runner_submit(results->runners[JOB_RECORD_WINDOW],
+                      record_window_job_new(results->trace, results->readers[JOB_RECORD_WINDOW],
                                             location->stream, target));
-    session_prefer(cursor->results->session, location->stream);
+    session_prefer(results->session, location->stream);
 }
 
 static void complete_from_snapshot(struct cursor *cursor)

@@ -4,8 +4,7 @@
 
 #include "explorer_private.h"
 #include "grouping.h"
-#include "pending_jump.h"
-#include "report_columns.h"
+#include "jumps.h"
 #include "terminal.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
@@ -99,7 +98,6 @@ static void start_jobs(struct results *results, const struct workspace *workspac
             results->trace, workspace->reader_bytes / (job_slot == JOB_RECORD_WINDOW ? 2 : 4));
     results->analysis = session_analysis(results->session);
     results->snapshot = results->analysis->snapshot;
-    results->report_columns = results->options->report ? report_columns_new() : NULL;
     results->inputs = results->options->driver;
     if (results->inputs)
         session_compare(results->session, results->inputs);
@@ -116,9 +114,8 @@ static void connect_parts(struct explorer *explorer)
                                    .cursor = cursor,
                                    .range.cursor = cursor,
                                    .followed_tid = NO_ID };
-    explorer->filter.cursor = explorer->jump_list.cursor = cursor;
-    explorer->marks =
-        (struct marks){ .timeline = timeline, .cursor = cursor, .jump_list = &explorer->jump_list };
+    explorer->filter.cursor = cursor;
+    explorer->marks = (struct marks){ .timeline = timeline, .cursor = cursor };
     explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
     panes_open(panes, cursor);
     panes_find(panes, &timeline_pane)->state = timeline;
@@ -151,10 +148,10 @@ static bool refresh(struct explorer *explorer, struct error *error)
     results->generation += analysis != results->analysis;
     results->analysis = analysis;
     results->snapshot = analysis->snapshot;
-    report_columns_refresh(results->report_columns, results, &explorer->status);
+    report_columns_refresh(&results->report_columns, results, &explorer->status);
     cursor_refresh(&explorer->cursor);
     if ((diff_result && !take_diff(explorer, diff_result, error)) ||
-        !pending_jump_try(&explorer->timeline, error))
+        !jump_try_pending(&explorer->timeline, error))
         return false;
     grouping_refresh(results, &explorer->cursor);
     search_refresh(explorer->search);
@@ -221,7 +218,7 @@ static bool end(struct explorer *explorer)
     cursor_clear(&explorer->cursor);
     names_clear(&explorer->prompt.history);
     lanes_free(explorer->results.chosen_lanes);
-    report_columns_free(explorer->results.report_columns);
+    report_columns_clear(&explorer->results.report_columns);
     return session_stop(explorer->results.session, timeout_ms);
 }
 

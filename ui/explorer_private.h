@@ -33,7 +33,6 @@ struct explorer {
     struct filter filter;
     struct panes panes;
     struct search_state *search;
-    struct jump_list jump_list;
     struct marks marks;
     struct prompt prompt;
     struct digits digits;

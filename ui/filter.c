@@ -59,16 +59,15 @@ bool filter_parse(const struct cursor *cursor, const char *text,
 
 bool filter_set(struct filter *filter, const char *text)
 {
+    struct cursor *cursor = filter->cursor;
     struct record_filter record_filter = record_filter_of_all();
-    if (!filter_parse(filter->cursor, text, &record_filter))
+    if (!filter_parse(cursor, text, &record_filter))
         return false;
     filter->is_set = *text != '\0';
     filter->text = str512_printf("%s", text);
     filter->record_filter = record_filter;
     filter->generation++;
-    start_over(filter,
-               filter->cursor->location.record == UNKNOWN ? location_nowhere()
-                                                          : filter->cursor->location,
+    start_over(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location,
                1);
     return filter->is_set;
 }
@@ -85,17 +84,17 @@ static bool toggle(struct filter *filter, const char *term, int64_t id)
 
 bool filter_toggle_cpu(struct filter *filter)
 {
-    const struct location *location = &filter->cursor->location;
+    struct cursor *cursor = filter->cursor;
+    const struct location *location = &cursor->location;
     struct index_entry entry = { .cpu = location->cpu, .stream = location->stream };
     int64_t cpu = location->stream == NO_STREAM
                       ? location->cpu
-                      : snapshot_cpu_of(filter->cursor->results->snapshot, &entry);
-    const struct schedule *schedule = cursor_schedule(filter->cursor);
+                      : snapshot_cpu_of(cursor->results->snapshot, &entry);
+    const struct schedule *schedule = cursor_schedule(cursor);
     struct run run;
     if (schedule)
-        cpu = schedule_find(schedule, location->tid, cursor_own_instruction(filter->cursor), &run)
-                  ? run.cpu
-                  : NO_ID;
+        cpu = schedule_find(schedule, location->tid, cursor_own_instruction(cursor), &run) ? run.cpu
+                                                                                           : NO_ID;
     return toggle(filter, "cpu", cpu);
 }
 
@@ -172,11 +171,11 @@ static void follow_cursor(struct filter *filter)
 
 static void ask_for_more(struct filter *filter)
 {
+    const struct results *results = filter->cursor->results;
     size_t after = filter->has_last ? BATCH : filter->records.count - filter->next;
     size_t before = filter->has_first ? BATCH : filter->next;
     int step = after <= before ? 1 : -1;
-    if (min_u64(before, after) >= BATCH / 2 ||
-        job_runner_is_busy(filter->cursor->results->runners[JOB_FILTER]))
+    if (min_u64(before, after) >= BATCH / 2 || job_runner_is_busy(results->runners[JOB_FILTER]))
         return;
     struct location from = filter->anchor;
     if (filter->records.count > 0) {
@@ -187,10 +186,9 @@ static void ask_for_more(struct filter *filter)
     } else if (step > 0) {
         step = 0; /* the anchor itself may pass */
     }
-    job_runner_submit(filter->cursor->results->runners[JOB_FILTER],
-                      search_job_new(filter->cursor->results->snapshot, &filter->record_filter,
-                                     filter->cursor->results->readers[JOB_FILTER], from, step,
-                                     BATCH));
+    job_runner_submit(results->runners[JOB_FILTER],
+                      search_job_new(results->snapshot, &filter->record_filter,
+                                     results->readers[JOB_FILTER], from, step, BATCH));
 }
 
 void filter_refresh(struct filter *filter)

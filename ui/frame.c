@@ -113,11 +113,12 @@ static void draw_panes(struct panes *panes, const struct canvas *canvas)
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
         if (layout.boxes[slot].width == 0)
             continue;
+        struct pane *pane = panes_at(panes, slot);
         struct canvas content = inside(canvas, &layout.boxes[slot]);
         struct canvas title = title_row(canvas, &layout.boxes[slot]);
         /* Else it would queue behind the scan for each of thousands of rows. */
         pager_lock(table_pager(panes->results->snapshot->entries));
-        pane_draw(panes_at(panes, slot), &content);
+        pane->type->draw(pane, &content);
         pager_unlock(table_pager(panes->results->snapshot->entries));
         if (layout.has_tabs && slot != SLOT_TIMELINE)
             draw_tabs(panes, &title);
@@ -138,7 +139,7 @@ static void draw_overlay(struct pane *pane, const struct canvas *canvas)
         x = canvas_text(&title, x, 0, ROLE_NOTE, " of %s alone", path_name(results->trace->path));
     if (pane->type->detail)
         canvas_text(&title, x, 0, ROLE_FAINT, " · %s ", pane->type->detail(pane).text);
-    pane_draw(pane, &content);
+    pane->type->draw(pane, &content);
 }
 
 void frame_draw(struct panes *panes, const struct canvas *canvas)

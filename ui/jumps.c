@@ -1,7 +1,10 @@
 #include "jumps.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "weft/base/path.h"
+#include "weft/formats/dynamorio/sched_log.h"
 #include "weft/formats/windows.h"
 
 void jump_to_finding(struct cursor *cursor, size_t index)
@@ -157,9 +160,10 @@ void jump_by_migration(struct cursor *cursor, int step)
 
 void jump_to_waker(struct cursor *cursor)
 {
+    const struct snapshot *snapshot = cursor->results->snapshot;
     struct index_entry run = { 0 };
     if (trace_has(cursor->results->trace, CAP_WAKEUPS) && cursor->entry != UNKNOWN)
-        run = index_entry_at(cursor->results->snapshot->entries, cursor->entry);
+        run = index_entry_at(snapshot->entries, cursor->entry);
     if (run.records_since_ready == 0) {
         status_info(cursor->status, "%s", cursor->results->trace->texts.without_wakers);
         return;
@@ -168,23 +172,22 @@ void jump_to_waker(struct cursor *cursor)
     location.stream = run.stream;
     location.record = run.record - run.records_since_ready;
     cursor_go(cursor, location);
-    status_show(
-        cursor->status, ROLE_TEXT, "",
-        str512_printf("Here %s becomes ready for its run from %s.",
-                      snapshot_thread_name(cursor->results->snapshot, run.tid, run.time).text,
-                      snapshot_time_text(cursor->results->snapshot, run.time).text));
+    status_show(cursor->status, ROLE_TEXT, "",
+                str512_printf("Here %s becomes ready for its run from %s.",
+                              snapshot_thread_name(snapshot, run.tid, run.time).text,
+                              snapshot_time_text(snapshot, run.time).text));
 }
 
 static const char *neighbouring_window(struct cursor *cursor, int step)
 {
-    const char *path = windows_neighbour(cursor->results->trace, step);
+    const struct results *results = cursor->results;
+    const char *path = windows_neighbour(results->trace, step);
     if (!path) {
         status_info(cursor->status, "There is no %s tracing window.",
                     step > 0 ? "later" : "earlier");
-    } else if (cursor->results->options->inputs || cursor->results->options->driver) {
+    } else if (results->options->inputs || results->options->driver) {
         status_info(cursor->status, "A second schedule belongs to this window alone.");
-    } else if (!cursor->results->snapshot->complete ||
-               (cursor->results->inputs && !cursor->results->diff_result)) {
+    } else if (!results->snapshot->complete || (results->inputs && !results->diff_result)) {
         status_info(cursor->status, "This window is still being read; try again then.");
     } else {
         return path;
@@ -213,4 +216,100 @@ const char *jump_by_window(struct cursor *cursor, int step)
     status_info(cursor->status, "%s enters a tracing window.",
                 text_thread(cursor->location.tid).text);
     return NULL;
+}
+
+/* With a second schedule, a cpu at a time means what its lane shows. */
+static bool try_position_in_lane(struct timeline *timeline)
+{
+    struct cursor *cursor = timeline->cursor;
+    const struct snapshot *snapshot = cursor->results->snapshot;
+    struct error ignored;
+    uint64_t time;
+    return cursor->pending_position.scope == SCOPE_CPU && cursor_schedule(cursor) &&
+           position_time(&cursor->pending_position, snapshot, &time, &ignored) &&
+           time >= snapshot->start_time && time <= snapshot->end_time &&
+           timeline_point_on_cpu(timeline, cursor->pending_position.id, time);
+}
+
+static bool try_position(struct timeline *timeline, struct error *error)
+{
+    struct cursor *cursor = timeline->cursor;
+    struct location location;
+    enum pending_jump pending_jump = cursor->pending_jump;
+    if (try_position_in_lane(timeline)) {
+        cursor->pending_jump = PENDING_NONE;
+        return true;
+    }
+    bool awaits_lanes = cursor->pending_position.scope == SCOPE_CPU &&
+                        cursor->results->options->driver && !cursor->results->diff_result;
+    enum resolution resolution =
+        awaits_lanes ? POSITION_NEEDS_SCAN
+                     : position_resolve(&cursor->pending_position, cursor->results->snapshot,
+                                        &location, error);
+    if (resolution == POSITION_FOUND) {
+        cursor_go(cursor, location);
+        /* An ordinal is taken on trust at first, and looked at again once its stream is read. */
+        if (!cursor->results->snapshot->streams[location.stream].summary.done)
+            cursor->pending_jump = pending_jump;
+    } else if (resolution == POSITION_NEEDS_SCAN) {
+        status_info(cursor->status, "The cursor will go to the position once the trace is read.");
+    } else if (pending_jump == PENDING_TYPED_POSITION) {
+        cursor->pending_jump = PENDING_NONE;
+        status_error(cursor->status, error);
+        return true;
+    }
+    return resolution != POSITION_ABSENT;
+}
+
+bool jump_to_position(struct timeline *timeline, const char *text, struct error *error)
+{
+    struct cursor *cursor = timeline->cursor;
+    const struct trace *trace = cursor->results->trace;
+    struct position position;
+    uint32_t stream = cursor->location.stream;
+    struct str64 window = { "" };
+    text = position_split_window(text, &window);
+    if (*window.text && strcmp(window.text, path_name(trace->path)) != 0)
+        return error_set(error, "that position is in %s; } and { open the other windows",
+                         window.text);
+    if (!position_parse(text, &position, error))
+        return false;
+    /* A bare ordinal is within the cursor's stream. */
+    if (position.scope == SCOPE_TRACE && position.unit <= AT_INSTRUCTION && stream != NO_STREAM)
+        position_parse(str512_printf("%s:%s", trace_stream_name(trace, stream).text,
+                                     text + strspn(text, " :@"))
+                           .text,
+                       &position, error);
+    if (!recording_translate_position(trace, table_pager(cursor->results->snapshot->entries),
+                                      &position, error))
+        return false;
+    cursor->pending_position = position;
+    cursor->pending_jump = PENDING_TYPED_POSITION;
+    return try_position(timeline, error);
+}
+
+bool jump_try_pending(struct timeline *timeline, struct error *error)
+{
+    struct cursor *cursor = timeline->cursor;
+    if (cursor->pending_jump == PENDING_POSITION || cursor->pending_jump == PENDING_TYPED_POSITION)
+        return try_position(timeline, error);
+    if (cursor->pending_jump == PENDING_FIRST_VIOLATION) {
+        cursor->pending_jump = PENDING_NONE;
+        cursor->violation = SIZE_MAX;
+        jump_by_violation(cursor, 1);
+    } else if (cursor->pending_jump == PENDING_FIRST_MISSING_THREAD &&
+               cursor->results->snapshot->complete) {
+        const struct missing_threads *missing = &cursor->results->report_columns.missing;
+        cursor->pending_jump = PENDING_NONE;
+        if (missing->count > 0)
+            cursor_go_to_thread(
+                cursor, snapshot_thread(cursor->results->snapshot, missing->items[0]->tid), 0);
+    } else if (cursor->pending_jump == PENDING_FIRST_DIVERGENCE && cursor->results->diff) {
+        cursor->pending_jump = PENDING_NONE;
+        if (cursor->results->diff->group_count == 0)
+            jump_by_divergence(cursor, 1);
+        else
+            jump_to_divergence(cursor, 0);
+    }
+    return true;
 }

@@ -40,9 +40,9 @@ static void enter_line(struct explorer *explorer, char lead, const char *text)
         command_run(explorer, text);
     } else if (lead == '/') {
         if (!explorer->panes.overlay)
-            jump_list_add(&explorer->jump_list);
+            marks_add_jump(&explorer->marks);
         search_begin(explorer->search, text);
-    } else if (panes_focused(&explorer->panes)->type->list) {
+    } else if (panes_focused(&explorer->panes)->type->count) {
         sort_filter_set_filter(panes_focused(&explorer->panes), text);
     } else if (filter_set(&explorer->filter, text)) {
         panes_focus(&explorer->panes, SLOT_RECORDS);

@@ -6,7 +6,6 @@
 #include "layout.h"
 
 #include "panes/draw.h"
-#include "report_columns.h"
 #include "timeline.h"
 
 enum {
@@ -49,9 +48,9 @@ static struct layout without_timeline(const struct panes *panes, int width, int 
                          clamp(1, height / 4, 5));
     /* What a short table leaves goes to the details of a finding. */
     const struct pane *records = panes_at(panes, SLOT_RECORDS);
-    if (records->type->list && panes->results->analysis->results.findings.count > 0)
+    if (records->type->count && panes->results->analysis->results.findings.count > 0)
         findings =
-            clamp(findings, height - rows_for(records->type->list->count(records)) - 4, height / 2);
+            clamp(findings, height - rows_for(records->type->count(records)) - 4, height / 2);
     findings = sized(panes, BORDER_FINDINGS, findings, 1, height - 5);
     layout.boxes[SLOT_RECORDS] = (struct rectangle){ 0, 0, width, height - findings - 1 };
     layout.boxes[SLOT_FINDINGS] =
@@ -61,29 +60,29 @@ static struct layout without_timeline(const struct panes *panes, int width, int 
 
 static struct layout wide(const struct panes *panes, int width, int height)
 {
-    bool is_diff = panes->results->mode == MODE_DIFF;
+    const struct results *results = panes->results;
+    bool is_diff = results->mode == MODE_DIFF;
     int inner = height - 4;
-    int findings =
-        clamp(1, is_diff ? 6 : rows_for(panes->results->analysis->results.findings.count),
-              clamp(1, inner / 5, is_diff ? 6 : 5));
+    int findings = clamp(1, is_diff ? 6 : rows_for(results->analysis->results.findings.count),
+                         clamp(1, inner / 5, is_diff ? 6 : 5));
     findings = sized(panes, BORDER_FINDINGS, findings, 1, inner - 6);
-    int wanted = rows_for(max_u64(timeline_row_count(panes->results) + 1,
-                                  min_u64(panes->results->snapshot->threads.count, 24))) +
+    int wanted = rows_for(max_u64(timeline_row_count(results) + 1,
+                                  min_u64(results->snapshot->threads.count, 24))) +
                  1;
     int top = clamp(3, wanted, (inner - findings) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
     top = sized(panes, BORDER_TIMELINE, top, 2, inner - findings - 2);
     int middle = inner - findings - top;
 
-    int thread = thread_label_width(panes->results) + tid_width(panes->results);
+    int thread = thread_label_width(results) + tid_width(results);
     int threads = is_diff ? clamp(33, thread + 18, 60) : thread + 26;
-    if (trace_has(panes->results->trace, CAP_THREAD_NAMES))
+    if (trace_has(results->trace, CAP_THREAD_NAMES))
         threads =
             clamp(thread + THREAD_NAME_WIDTH + 21, width * 2 / 5, thread + THREAD_NAME_WIDTH + 57);
-    threads += is_diff ? 0 : report_columns_width(panes->results->report_columns);
-    int gaps = clamp(thread + (is_diff ? 42 + clamp(3, 2 * cpu_width(panes->results) - 3, 9) : 28),
+    threads += is_diff ? 0 : report_columns_width(&results->report_columns);
+    int gaps = clamp(thread + (is_diff ? 42 + clamp(3, 2 * cpu_width(results) - 3, 9) : 28),
                      width * (is_diff ? 30 : 24) / 100, thread + 60);
-    int markers = clamp(time_width(panes->results) + 2 * cpu_width(panes->results) + 15, width / 5,
-                        time_width(panes->results) + 38);
+    int markers = clamp(time_width(results) + 2 * cpu_width(results) + 15, width / 5,
+                        time_width(results) + 38);
     threads = sized(panes, BORDER_THREADS, threads, MIN_PANE, width - 3 * MIN_PANE);
     gaps = sized(panes, BORDER_GAPS, gaps, MIN_PANE, width - 3 * MIN_PANE);
     if (panes->sizes[BORDER_GAPS] > 0 || panes->sizes[BORDER_MARKERS] > 0)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pending_jump.h"
+#include "jumps.h"
 #include "state_file.h"
 
 static const char letters[MARK_COUNT + 1] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -90,18 +90,17 @@ void marks_go(struct marks *marks, const char *name)
 {
     struct error error;
     if (strcmp(name, "'") == 0) {
-        jump_list_step(marks->jump_list,
-                       marks->jump_list->at + 1 < marks->jump_list->count ? 1 : -1);
+        marks_step_jumps(marks, marks->jump_at + 1 < marks->jump_count ? 1 : -1);
         return;
     }
     const struct str64 *mark = mark_of_key(marks, name);
     if (!mark)
         return;
     bool is_read = read_marks(marks, &error);
-    jump_list_add(marks->jump_list);
+    marks_add_jump(marks);
     if (is_read && !*mark->text)
         status_info(marks->cursor->status, "Mark %s is not set.", name);
-    else if (!*mark->text || !pending_jump_to_position(marks->timeline, mark->text, &error))
+    else if (!*mark->text || !jump_to_position(marks->timeline, mark->text, &error))
         status_error(marks->cursor->status, &error);
 }
 
@@ -121,4 +120,31 @@ void marks_list(struct marks *marks)
         status_info(marks->cursor->status, "No mark is set.");
     else
         status_error(marks->cursor->status, &error);
+}
+
+void marks_add_jump(struct marks *marks)
+{
+    marks->jump_count = marks->jump_at;
+    if (marks->jump_count > 0 && cursor_is_at(marks->cursor, &marks->jumps[marks->jump_count - 1]))
+        return;
+    if (marks->jump_count == JUMP_LIST_LOCATIONS)
+        memmove(marks->jumps, marks->jumps + 1, --marks->jump_count * sizeof *marks->jumps);
+    marks->jumps[marks->jump_count++] = marks->cursor->location;
+    marks->jump_at = marks->jump_count;
+}
+
+void marks_step_jumps(struct marks *marks, int step)
+{
+    /* The way forward ends where going back began. */
+    if (step < 0 && marks->jump_at == marks->jump_count) {
+        marks_add_jump(marks);
+        marks->jump_at--;
+    }
+    size_t next = marks->jump_at + (size_t)step;
+    if (next >= marks->jump_count) {
+        status_info(marks->cursor->status, "There is no %s jump.", step < 0 ? "earlier" : "later");
+        return;
+    }
+    marks->jump_at = next;
+    cursor_go(marks->cursor, marks->jumps[next]);
 }

@@ -1,24 +1,31 @@
-/* Named positions to come back to. They are saved for each trace. */
+/* Locations to come back to: marks, which are named and saved for each trace, and the jump list,
+ * which has where the cursor was before each jump. */
 #ifndef WEFT_UI_MARKS_H
 #define WEFT_UI_MARKS_H
 
-#include "jump_list.h"
 #include "timeline.h"
 
 enum {
-    MARK_COUNT = 52
+    MARK_COUNT = 52,
+    JUMP_LIST_LOCATIONS = 100,
 };
 
 struct marks {
     struct timeline *timeline;
     struct cursor *cursor;
-    struct jump_list *jump_list;
     struct str64 positions[MARK_COUNT]; /* empty if not set */
+    struct location jumps[JUMP_LIST_LOCATIONS];
+    size_t jump_count;
+    size_t jump_at; /* below `jump_count` after going back */
 };
 
 /* A mark's name is one letter. */
 void marks_set(struct marks *marks, const char *name);
 void marks_go(struct marks *marks, const char *name);
 void marks_list(struct marks *marks);
+
+/* Adds the cursor's location to the jump list. Call it before a jump. */
+void marks_add_jump(struct marks *marks);
+void marks_step_jumps(struct marks *marks, int step);
 
 #endif

@@ -51,10 +51,11 @@ static void move_border(struct mouse *mouse, const struct layout *layout, int x,
 static void point(struct mouse *mouse, const struct layout *layout, struct mouse_event event)
 {
     const struct rectangle *box = &layout->boxes[mouse->slot];
-    if (box->width > 0)
-        pane_point(panes_at(mouse->panes, mouse->slot),
-                   (struct pointer){ event.x - box->x - 1, event.y - box->y - 1, box->width - 2,
-                                     box->height - 2, event.kind == MOUSE_DRAG });
+    struct pane *pane = panes_at(mouse->panes, mouse->slot);
+    if (box->width > 0 && pane->type->point)
+        pane->type->point(pane, (struct pointer){ event.x - box->x - 1, event.y - box->y - 1,
+                                                  box->width - 2, box->height - 2,
+                                                  event.kind == MOUSE_DRAG });
 }
 
 static void press(struct mouse *mouse, const struct layout *layout, struct mouse_event event)
@@ -79,12 +80,13 @@ static void turn_wheel(struct mouse *mouse, enum slot slot, struct mouse_event e
 {
     int64_t step = event.kind == MOUSE_WHEEL_UP ? -1 : 1;
     struct motion motion = { MOTION_BY, step * (slot == SLOT_TIMELINE ? 1 : WHEEL_ROWS) };
-    if (mouse->panes->overlay)
-        pane_move(mouse->panes->overlay, motion);
-    else if (slot == SLOT_TIMELINE && event.has_control)
+    struct pane *pane = mouse->panes->overlay;
+    if (!pane && slot != SLOT_COUNT)
+        pane = panes_at(mouse->panes, slot);
+    if (pane && pane->slot == SLOT_TIMELINE && event.has_control)
         timeline_zoom(mouse->timeline, -step);
-    else if (slot != SLOT_COUNT)
-        pane_move(panes_at(mouse->panes, slot), motion);
+    else if (pane)
+        pane->type->move(pane, motion);
 }
 
 void mouse_handle(struct mouse *mouse, struct mouse_event event)

@@ -2,35 +2,14 @@
 
 #include <stdlib.h>
 
+#include "timeline.h"
 #include "weft/base/path.h"
 
-struct report_columns {
-    const struct measurement *report; /* NULL until the first refresh */
-    uint64_t records;                 /* that the snapshot had at the last one */
-    bool is_final;
-    struct explanation explanation;
-    struct missing_threads missing;
-    bool is_same_run;
-    bool has_conclusions;
-};
-
-struct report_columns *report_columns_new(void)
-{
-    return memory_zeroed(1, sizeof(struct report_columns));
-}
-
-static void clear(struct report_columns *columns)
+void report_columns_clear(struct report_columns *columns)
 {
     explanation_clear(&columns->explanation);
     free((void *)columns->missing.items);
     *columns = (struct report_columns){ 0 };
-}
-
-void report_columns_free(struct report_columns *columns)
-{
-    if (columns)
-        clear(columns);
-    free(columns);
 }
 
 void report_columns_refresh(struct report_columns *columns, const struct results *results,
@@ -38,19 +17,20 @@ void report_columns_refresh(struct report_columns *columns, const struct results
 {
     const struct trace *report = results->options->report;
     const struct snapshot *snapshot = results->snapshot;
-    if (!columns || (columns->report && columns->records == snapshot->records &&
-                     columns->is_final == snapshot->complete))
+    if (!report || (columns->is_matched && columns->records == snapshot->records &&
+                    columns->is_final == snapshot->complete))
         return;
-    clear(columns);
+    report_columns_clear(columns);
     columns->records = snapshot->records;
     columns->is_final = snapshot->complete;
-    columns->report = report_thread_list(report->report);
+    columns->is_matched = true;
+    const struct measurement *threads = report_thread_list(report->report);
     explanation_add_snapshot(&columns->explanation, results->trace->path, snapshot);
     explanation_add_report(&columns->explanation, report->path, report->report);
     const struct measurement *thread_list = columns->explanation.inputs.items[0].measurement;
-    columns->is_same_run = are_of_one_run(columns->report, thread_list);
-    if (columns->is_same_run)
-        columns->missing = missing_threads_of(columns->report, thread_list);
+    columns->report = are_of_one_run(threads, thread_list) ? threads : NULL;
+    if (columns->report)
+        columns->missing = missing_threads_of(threads, thread_list);
     else if (snapshot->complete)
         status_show(
             status, ROLE_WARNING, "tids differ",
@@ -66,34 +46,17 @@ static int compare_tid(const void *tid, const void *missing_thread)
 
 bool report_columns_is_missing(const struct report_columns *columns, int64_t tid)
 {
-    return columns && columns->missing.count > 0 &&
+    return columns->missing.count > 0 &&
            bsearch(&tid, (const void *)columns->missing.items, columns->missing.count,
                    sizeof(const struct thread_figures *), compare_tid);
 }
 
-int64_t report_columns_first_missing(const struct report_columns *columns)
-{
-    return columns && columns->missing.count > 0 ? columns->missing.items[0]->tid : NO_ID;
-}
-
-const struct measurement *report_columns_measurement(const struct report_columns *columns)
-{
-    return columns && columns->is_same_run ? columns->report : NULL;
-}
-
 int report_columns_width(const struct report_columns *columns)
 {
-    const struct measurement *report = report_columns_measurement(columns);
-    if (!report)
+    if (!columns->report)
         return 0;
-    return REPORT_FIGURE_WIDTH + (measurement_has_samples(report) ? REPORT_SAMPLES_WIDTH : 0);
-}
-
-struct str512 report_columns_detail(const struct report_columns *columns)
-{
-    if (report_columns_measurement(columns))
-        return str512_printf("%s missing", text_count(columns->missing.count).text);
-    return str512_printf("%s", columns && columns->is_final ? "tids differ" : "");
+    return REPORT_FIGURE_WIDTH +
+           (measurement_has_samples(columns->report) ? REPORT_SAMPLES_WIDTH : 0);
 }
 
 static void append_verdict(struct report_columns *columns, int64_t tid, struct str512 *text)

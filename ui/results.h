@@ -4,6 +4,7 @@
 #ifndef WEFT_UI_RESULTS_H
 #define WEFT_UI_RESULTS_H
 
+#include "report_columns.h"
 #include "weft/session/job.h"
 #include "weft/session/session.h"
 #include "weft/ui/explorer.h"
@@ -34,9 +35,9 @@ struct results {
     struct session *session;
     const struct analysis *analysis;
     const struct snapshot *snapshot;
-    uint64_t generation;                   /* counts the analyses and comparisons so far */
-    struct lanes *chosen_lanes;            /* replace the analysis's lanes; or NULL */
-    struct report_columns *report_columns; /* NULL without --with */
+    uint64_t generation;        /* counts the analyses and comparisons so far */
+    struct lanes *chosen_lanes; /* replace the analysis's lanes; or NULL */
+    struct report_columns report_columns;
 
     enum mode mode;
     const struct diff_inputs *inputs;      /* NULL until a comparison is asked for */

@@ -21,19 +21,18 @@ static struct str64 switch_reason(const struct cursor *cursor)
 
 static struct str512 cursor_text(const struct cursor *cursor)
 {
+    const struct snapshot *snapshot = cursor->results->snapshot;
     const struct location *location = &cursor->location;
     struct str512 text = str512_printf("%s", position_text(cursor->results->trace, location).text);
     if (location->stream == NO_STREAM)
         return text;
     if (cursor->is_beside_work)
         text = str512_printf("No thread is here at %s. Nearest: %s",
-                             snapshot_time_text(cursor->results->snapshot, cursor->time).text,
-                             text.text);
+                             snapshot_time_text(snapshot, cursor->time).text, text.text);
     if (location->tid != NO_ID &&
         location->tid != cursor->results->trace->streams.items[location->stream].id)
         str512_append(&text, " · %s", text_thread(location->tid).text);
-    uint64_t instruction =
-        snapshot_shown_instruction(cursor->results->snapshot, location, cursor->entry);
+    uint64_t instruction = snapshot_shown_instruction(snapshot, location, cursor->entry);
     if (instruction != UNKNOWN)
         str512_append(&text, " · instruction %s", text_count(instruction).text);
     if (location->cpu != NO_ID)
@@ -46,8 +45,7 @@ static struct str512 cursor_text(const struct cursor *cursor)
         str512_append(&text, "%s %s in the %s", location->cpu == NO_ID ? " · cpu" : ", but",
                       text_id(run.cpu).text, driver->name);
     if (location->time != UNKNOWN)
-        str512_append(&text, " · %s",
-                      snapshot_time_text(cursor->results->snapshot, location->time).text);
+        str512_append(&text, " · %s", snapshot_time_text(snapshot, location->time).text);
     struct str64 reason = switch_reason(cursor);
     if (*reason.text)
         str512_append(&text, " · next switch: %s", reason.text);

@@ -84,12 +84,12 @@ static bool filter_of_search(struct search_state *search, struct record_filter *
 
 static void search_records(struct search_state *search, struct location from)
 {
+    const struct results *results = search->results;
     struct record_filter record_filter;
     if (filter_of_search(search, &record_filter))
-        job_runner_submit(search->results->runners[JOB_SEARCH],
-                          search_job_new(search->results->snapshot, &record_filter,
-                                         search->results->readers[JOB_SEARCH], from, search->step,
-                                         1));
+        job_runner_submit(results->runners[JOB_SEARCH],
+                          search_job_new(results->snapshot, &record_filter,
+                                         results->readers[JOB_SEARCH], from, search->step, 1));
 }
 
 static void search_records_from_cursor(struct search_state *search)
@@ -158,7 +158,7 @@ void search_begin(struct search_state *search, const char *text)
     bool has_terms = strcmp(text, record_filter.expressions[0].text) != 0;
     const struct pane_type *type = panes_at(search->panes, search->panes->focus)->type;
     search->highlight->slot =
-        (type->list || type->write) && !has_terms ? search->panes->focus : SLOT_COUNT;
+        (type->count || type->write) && !has_terms ? search->panes->focus : SLOT_COUNT;
     start_search(search, 0);
 }
 
@@ -175,7 +175,7 @@ void search_step(struct search_state *search, int step)
 static void search_rows(struct search_state *search)
 {
     struct pane *pane = panes_at(search->panes, search->highlight->slot);
-    bool is_list = pane->type->list != NULL;
+    bool is_list = pane->type->count != NULL;
     if (is_list && !sort_filter_refresh(pane))
         return;
     uint64_t count = is_list ? sort_filter_count(pane) : 0;
@@ -185,7 +185,7 @@ static void search_rows(struct search_state *search)
         uint64_t distance = search->rows_tried + (search->step != 0);
         uint64_t row = (search->step < 0 ? start + count - distance : start + distance) % count;
         if (list_row_matches(pane, sort_filter_index(pane, row), search->highlight->pattern)) {
-            pane_move(pane, (struct motion){ MOTION_TO, (int64_t)row });
+            list_move(pane, (struct motion){ MOTION_TO, (int64_t)row });
             search->is_in_rows = false;
             return;
         }
@@ -243,22 +243,21 @@ static void clear_match_map(struct search_state *search)
 /* Maps the matches on the timeline, but only once the search itself has had the cpus. */
 static void refresh_match_map(struct search_state *search)
 {
-    struct job_runner *runner = search->results->runners[JOB_MATCH_MAP];
+    struct highlight *highlight = search->highlight;
+    const struct results *results = search->results;
+    struct job_runner *runner = results->runners[JOB_MATCH_MAP];
     struct record_filter record_filter;
-    enum lane_subject subject = shown_lanes(search->results)->subject;
+    enum lane_subject subject = shown_lanes(results)->subject;
     if (subject != search->map_subject ||
         search->filter->generation != search->map_filter_generation)
         clear_match_map(search);
     search->map_subject = subject;
     search->map_filter_generation = search->filter->generation;
-    search->highlight->match_map =
-        search->highlight->match_map ? search->highlight->match_map : job_runner_take(runner);
-    if (search->highlight->is_shown && search->highlight->slot == SLOT_COUNT &&
-        search->has_record && !search->highlight->match_map && !job_runner_is_busy(runner) &&
-        search->results->snapshot->complete && trace_has(search->results->trace, CAP_TIMES) &&
-        filter_of_search(search, &record_filter))
-        job_runner_submit(runner,
-                          match_map_job_new(search->results->snapshot, &record_filter, subject));
+    highlight->match_map = highlight->match_map ? highlight->match_map : job_runner_take(runner);
+    if (highlight->is_shown && highlight->slot == SLOT_COUNT && search->has_record &&
+        !highlight->match_map && !job_runner_is_busy(runner) && results->snapshot->complete &&
+        trace_has(results->trace, CAP_TIMES) && filter_of_search(search, &record_filter))
+        job_runner_submit(runner, match_map_job_new(results->snapshot, &record_filter, subject));
 }
 
 static bool has_work(const struct search_state *search)

@@ -43,7 +43,8 @@ static void draw_heading(const struct pane *pane, const struct canvas *row)
 
 static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
 {
-    struct aligned run = aligned_at(pane->results->diff_result->alignment, index);
+    const struct results *results = pane->results;
+    struct aligned run = aligned_at(results->diff_result->alignment, index);
     struct str64 length = text_short_count(run.length, LENGTH_WIDTH);
     canvas_text(row, 0, 0, ROLE_TEXT, "%*s", first_column(pane) - 1, text_id(run.cpu).text);
     if (run.in[SIDE_A] && run.in[SIDE_B]) {
@@ -53,11 +54,10 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
     }
     struct canvas column = column_of(pane, row, run.in[SIDE_A] ? SIDE_A : SIDE_B);
     canvas_text(&column, 0, 0, ROLE_ERROR, "%c", run.in[SIDE_A] ? '<' : '>');
-    int x = canvas_text(&column,
-                        draw_thread_label(pane->results, &column, 2,
-                                          snapshot_thread(pane->results->snapshot, run.tid)) +
-                            1,
-                        0, ROLE_TEXT, "%s", length.text);
+    int x = canvas_text(
+        &column,
+        draw_thread_label(results, &column, 2, snapshot_thread(results->snapshot, run.tid)) + 1, 0,
+        ROLE_TEXT, "%s", length.text);
     if (column.area.width >= WIDTH_FOR_STARTS)
         canvas_text(&column, x, 0, ROLE_FAINT, " from %s", text_count(run.start + 1).text);
 }
@@ -82,14 +82,8 @@ static const char *when_empty(const struct pane *pane)
                                : "Not compared yet.";
 }
 
-static const struct list list = {
-    .count = count,
-    .draw_heading = draw_heading,
-    .draw_row = draw_row,
-    .select = select_row,
-    .when_empty = when_empty,
-    .cursor_row = cursor_row,
-    .location_of = location_of,
-};
+const struct pane_type diff_runs_pane = {
+    LIST_PANE("Runs"),    .count = count,           .draw_heading = draw_heading,
+    .draw_row = draw_row, .cursor_row = cursor_row, .location_of = location_of,
 
-const struct pane_type diff_runs_pane = { .name = "Runs", .list = &list };
+};

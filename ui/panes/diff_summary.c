@@ -47,12 +47,9 @@ static const struct sort_column sortable[] = {
     { 0 },
 };
 
-static const struct list list = {
-    TABLE_PANE(view, add_columns, sortable),
+const struct pane_type diff_summary_pane = {
+    TABLE_PANE("Summary", add_columns, sortable),
     .draw_heading = table_pane_draw_heading,
-    .select = select_row,
-    .when_empty = when_empty,
     .location_of = table_pane_location,
-};
 
-const struct pane_type diff_summary_pane = { .name = "Summary", .list = &list };
+};

@@ -42,9 +42,8 @@ static const char *when_empty(const struct pane *pane)
 
 static struct str512 detail(const struct pane *pane)
 {
-    uint64_t benign = pane->results->diff ? table_count(pane->results->diff->divergences) -
-                                                pane->results->diff->real_count
-                                          : 0;
+    const struct diff *diff = pane->results->diff;
+    uint64_t benign = diff ? table_count(diff->divergences) - diff->real_count : 0;
     return benign > 0 ? str512_printf("%s benign folded away", text_count(benign).text)
                       : str512_printf("%s", "");
 }
@@ -54,15 +53,10 @@ static const struct sort_column sortable[] = {
     { "cause", "cause", false }, { "time", "time", false }, { 0 },
 };
 
-static const struct list list = {
-    TABLE_PANE(view, add_columns, sortable),
+const struct pane_type divergences_pane = {
+    TABLE_PANE("Divergences", add_columns, sortable),
     .draw_heading = table_pane_draw_heading,
-    .select = select_row,
     .cursor_row = cursor_row,
-    .when_empty = when_empty,
     .location_of = table_pane_location,
+    .detail = detail,
 };
-
-const struct pane_type divergences_pane = { .name = "Divergences",
-                                            .detail = detail,
-                                            .list = &list };

@@ -74,13 +74,10 @@ static const struct sort_column sortable[] = {
     { 0 },
 };
 
-static const struct list list = {
-    TABLE_PANE(view, add_columns, sortable),
+const struct pane_type findings_pane = {
+    TABLE_PANE("Findings", add_columns, sortable),
     .draw_details = draw_details,
-    .select = select_row,
-    .when_empty = when_empty,
     .cursor_row = cursor_row,
     .location_of = table_pane_location,
+    .detail = detail,
 };
-
-const struct pane_type findings_pane = { .name = "Findings", .detail = detail, .list = &list };

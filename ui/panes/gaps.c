@@ -101,14 +101,11 @@ static const struct sort_column sortable[] = {
     { 0 },
 };
 
-static const struct list list = {
-    TABLE_PANE(view, add_columns, sortable),
-    .draw_heading = table_pane_draw_heading,
-    .select = select_row,
-    .when_empty = when_empty,
-    .location_of = table_pane_location,
-};
-
 const struct pane_type gaps_pane = {
-    .name = "Gaps", .detail = detail, .list = &list, .refresh = refresh, .close = close_pane
+    TABLE_PANE("Gaps", add_columns, sortable),
+    .draw_heading = table_pane_draw_heading,
+    .location_of = table_pane_location,
+    .detail = detail,
+    .refresh = refresh,
+    .close = close_pane,
 };

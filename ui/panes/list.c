@@ -3,39 +3,28 @@
 
 #include "draw.h"
 
-static bool cursor_is_on_row(const struct pane *pane, const struct list *list, uint64_t index)
+static bool cursor_is_on_row(const struct pane *pane, uint64_t index)
 {
-    if (!list->location_of)
-        return list->cursor_row(pane) == index;
-    struct location location = list->location_of(pane, index);
+    const struct pane_type *type = pane->type;
+    if (!type->location_of)
+        return type->cursor_row(pane) == index;
+    struct location location = type->location_of(pane, index);
     return cursor_is_at(pane->cursor, &location);
 }
 
-static struct str512 row_text(const struct pane *pane, uint64_t index)
+static int heading_rows(const struct pane_type *type, int height)
 {
-    enum {
-        WIDTH = 200 /* enough for all columns */
-    };
-    struct row_text row_text = { 0 };
-    struct canvas row = canvas_for_row_text(&row_text, WIDTH);
-    pane->type->list->draw_row(pane, &row, index);
-    return str512_printf("%s", row_text.text.text + strspn(row_text.text.text, " "));
-}
-
-static int heading_rows(const struct list *list, int height)
-{
-    return list->draw_heading && height > 1 ? 1 : 0;
+    return type->draw_heading && height > 1 ? 1 : 0;
 }
 
 static void draw_row(struct pane *pane, const struct canvas *canvas, int y, uint64_t index)
 {
-    const struct list *list = pane->type->list;
     bool is_selected = index == pane->scroll.selected && pane->has_focus;
-    enum role role = cursor_is_on_row(pane, list, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
+    enum role role = cursor_is_on_row(pane, index) ? ROLE_SELECTION_LINKED : ROLE_TEXT;
     struct row_text row_text = { 0 };
     struct canvas row = canvas_row(canvas, y, is_selected ? ROLE_SELECTION : role);
     row.row_text = &row_text;
-    list->draw_row(pane, &row, index);
+    pane->type->draw_row(pane, &row, index);
     int indent = (int)strspn(row_text.text.text, " ");
     if (pane->highlight->slot == pane->slot || pane->slot == SLOT_RECORDS)
         draw_matches(pane, &row, indent, row_text.text.text + indent);
@@ -43,32 +32,32 @@ static void draw_row(struct pane *pane, const struct canvas *canvas, int y, uint
 
 void list_draw(struct pane *pane, const struct canvas *canvas)
 {
-    const struct list *list = pane->type->list;
+    const struct pane_type *type = pane->type;
     struct scroll *scroll = &pane->scroll;
     bool is_ready = sort_filter_refresh(pane);
     uint64_t count = is_ready ? sort_filter_count(pane) : 0;
-    int first_y = heading_rows(list, canvas->area.height);
+    int first_y = heading_rows(type, canvas->area.height);
     scroll->height = canvas->area.height - first_y;
-    bool has_details = list->draw_details && scroll->height >= 6;
+    bool has_details = type->draw_details && scroll->height >= 6;
     if (has_details)
         scroll->height = (int)min_u64(count, (uint64_t)scroll->height / 2);
     if (count == 0) {
         const char *reason =
             is_ready ? "No row matches the filter. & and Enter remove it." : "Arranging the rows…";
         canvas_paragraph(canvas, 1, 0, ROLE_FAINT,
-                         list->count(pane) == 0 ? list->when_empty(pane) : reason);
+                         type->count(pane) == 0 ? type->when_empty(pane) : reason);
         return;
     }
     if (first_y > 0) {
         struct canvas heading = canvas_row(canvas, 0, ROLE_TEXT);
-        list->draw_heading(pane, &heading);
+        type->draw_heading(pane, &heading);
     }
     scroll_reveal(scroll, sort_filter_selection(pane), count);
     if (has_details) {
         struct canvas details =
             canvas_part(canvas, (struct rectangle){ 0, first_y + scroll->height + 1,
                                                     canvas->area.width, canvas->area.height });
-        list->draw_details(pane, &details, scroll->selected);
+        type->draw_details(pane, &details, scroll->selected);
     }
     for (int y = 0; y < scroll->height && scroll->top + (uint64_t)y < count; y++)
         draw_row(pane, canvas, first_y + y, sort_filter_index(pane, scroll->top + (uint64_t)y));
@@ -86,7 +75,7 @@ void list_move(struct pane *pane, struct motion motion)
         sort_filter_index(pane, row) != scroll->selected)
         motion.amount--;
     scroll->selected = sort_filter_index(pane, motion_target(motion, row, count));
-    pane->type->list->select(pane, scroll->selected);
+    pane->type->select(pane, scroll->selected);
 }
 
 /* Sorts by the longest name that covers a cell of the heading, since one may contain another. */
@@ -108,19 +97,19 @@ static void sort_by_heading(struct pane *pane, const char *heading, int x)
 
 void list_point(struct pane *pane, struct pointer pointer)
 {
-    const struct list *list = pane->type->list;
+    const struct pane_type *type = pane->type;
     const struct scroll *scroll = &pane->scroll;
     struct row_text row_text = { 0 };
     struct canvas heading = canvas_for_row_text(&row_text, pointer.width);
-    int y = pointer.y - heading_rows(list, pointer.height);
+    int y = pointer.y - heading_rows(type, pointer.height);
     uint64_t row = scroll->top + (uint64_t)y;
     if (pointer.is_dragged || !sort_filter_refresh(pane) ||
         (y >= 0 && (y >= scroll->height || row >= sort_filter_count(pane))))
         return;
     if (y < 0)
-        list->draw_heading(pane, &heading);
+        type->draw_heading(pane, &heading);
     else if (list_is_heading(pane, sort_filter_index(pane, row)))
-        list->draw_row(pane, &heading, sort_filter_index(pane, row));
+        type->draw_row(pane, &heading, sort_filter_index(pane, row));
     else
         list_move(pane, (struct motion){ MOTION_TO, (int64_t)row });
     sort_by_heading(pane, row_text.text.text, pointer.x);
@@ -128,12 +117,17 @@ void list_point(struct pane *pane, struct pointer pointer)
 
 bool list_is_heading(const struct pane *pane, uint64_t index)
 {
-    const struct list *list = pane->type->list;
-    return list->is_heading && list->is_heading(pane, index);
+    return pane->type->is_heading && pane->type->is_heading(pane, index);
 }
 
 bool list_row_matches(const struct pane *pane, uint64_t index, struct pattern *pattern)
 {
-    struct str512 shown = row_text(pane, index);
+    enum {
+        WIDTH = 200 /* enough for all columns */
+    };
+    struct row_text row_text = { 0 };
+    struct canvas row = canvas_for_row_text(&row_text, WIDTH);
+    pane->type->draw_row(pane, &row, index);
+    struct str512 shown = str512_printf("%s", row_text.text.text + strspn(row_text.text.text, " "));
     return matches_shown_text(pattern, &shown);
 }

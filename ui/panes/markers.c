@@ -71,17 +71,10 @@ static const struct sort_column of_runs[] = {
     { "time", "time", false }, { "cpu", "cpu", false }, { "length", "length", true }, { 0 }
 };
 
-#define LIST_BY(sortable)                                                                   \
-    {                                                                                       \
-        TABLE_PANE(view, add_columns, sortable),                                            \
-            .draw_heading = table_pane_draw_heading, .mark = mark, .select = select_row,    \
-            .when_empty = when_empty, .cursor_row = cursor_row, .is_of_cursor_thread = true \
-    }
+#define COMMON                                                               \
+    .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
+    .cursor_row = cursor_row, .is_of_cursor_thread = true
 
-static const struct list markers = LIST_BY(of_markers);
-static const struct list runs = LIST_BY(of_runs);
-
-const struct pane_type markers_pane = {
-    .name = "CPU_ID markers", .tab_name = "CPU_ID", .detail = detail, .list = &markers
-};
-const struct pane_type runs_pane = { .name = "Runs", .detail = detail, .list = &runs };
+const struct pane_type markers_pane = { TABLE_PANE("CPU_ID markers", add_columns, of_markers),
+                                        .tab_name = "CPU_ID", COMMON };
+const struct pane_type runs_pane = { TABLE_PANE("Runs", add_columns, of_runs), COMMON };

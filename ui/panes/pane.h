@@ -60,54 +60,58 @@ struct pointer {
 
 struct pane_columns;
 
-/* The rows of a pane that leaves scrolling, selection, sorting and filtering to list.c. */
-struct list {
+/* What a kind of pane does. Members that a pane has no use for are NULL. */
+struct pane_type {
+    const char *name;
+    const char *tab_name;                             /* if the name is too long for a tab */
+    struct str512 (*detail)(const struct pane *pane); /* follows the name in the title */
+
+    /* LIST_PANE, TABLE_PANE and PROSE_PANE set these. Every pane has the first two. */
+    void (*draw)(struct pane *pane, const struct canvas *canvas);
+    void (*move)(struct pane *pane, struct motion motion);
+    void (*point)(struct pane *pane, struct pointer pointer);
+
+    void (*scroll_sideways)(struct pane *pane, int64_t columns);
+    void (*open)(struct pane *pane);
+    void (*refresh)(struct pane *pane); /* called before each frame */
+    void (*close)(struct pane *pane);
+
+    /* Prose has only this. It draws from a row that may be above the canvas, and returns the row
+     * after its last. */
+    int (*write)(const struct pane *pane, const struct canvas *canvas, int y);
+
+    /* A list has the first four. It leaves scrolling, selection and filtering to list.c. */
     uint64_t (*count)(const struct pane *pane);
     void (*draw_row)(const struct pane *pane, const struct canvas *row, uint64_t index);
     void (*select)(struct pane *pane, uint64_t index);
     const char *(*when_empty)(const struct pane *pane);
+    void (*draw_heading)(const struct pane *pane, const struct canvas *row);
+    void (*draw_details)(const struct pane *pane, const struct canvas *canvas, uint64_t index);
+    bool is_of_cursor_thread; /* so its rows change with that thread */
 
     /* A list has one of these or both. `cursor_row` returns the row to select, or UNKNOWN; without
      * it the selection stays. With `location_of`, a row is lit only while the cursor is there. */
     uint64_t (*cursor_row)(const struct pane *pane);
     struct location (*location_of)(const struct pane *pane, uint64_t index);
 
-    /* The rest is optional. */
-    void (*draw_heading)(const struct pane *pane, const struct canvas *row);
-    void (*draw_details)(const struct pane *pane, const struct canvas *canvas, uint64_t index);
-    bool is_of_cursor_thread; /* so its rows change with that thread */
+    /* For a list that has headings among its rows, and so sorts itself. */
+    void (*sort)(struct pane *pane, const struct sort_column *column, bool is_descending);
+    bool (*is_heading)(const struct pane *pane, uint64_t index);
 
-    /* For a table pane; see table.h. A view with no rows may be all zeroes.
-     * `mark` returns the role of a ▲ before a row, or ROLE_TEXT. */
+    /* For a list that is a table; see table.h. A view with no rows may be all zeroes. `mark`
+     * returns the role of a ▲ before a row, or ROLE_TEXT. */
     struct view (*view)(const struct pane *pane);
     void (*add_columns)(const struct pane *pane, struct pane_columns *columns);
     const struct sort_column *sortable;
     enum role (*mark)(const struct pane *pane, uint64_t index);
-
-    /* For a list that has headings among its rows, and so sorts itself. */
-    void (*sort)(struct pane *pane, const struct sort_column *column, bool is_descending);
-    bool (*is_heading)(const struct pane *pane, uint64_t index);
 };
 
-struct pane_type {
-    const char *name;
-
-    /* A pane is a list, or prose, or else draws itself and handles motions. `write` draws prose
-     * from a row that may be above the canvas, and returns the row after its last. */
-    const struct list *list;
-    int (*write)(const struct pane *pane, const struct canvas *canvas, int y);
-    void (*draw)(struct pane *pane, const struct canvas *canvas);
-    void (*move)(struct pane *pane, struct motion motion);
-
-    /* The rest is optional. */
-    const char *tab_name;                             /* if the name is too long for a tab */
-    struct str512 (*detail)(const struct pane *pane); /* follows the name in the title */
-    void (*point)(struct pane *pane, struct pointer pointer);
-    void (*scroll_sideways)(struct pane *pane, int64_t columns);
-    void (*open)(struct pane *pane);
-    void (*refresh)(struct pane *pane); /* called before each frame */
-    void (*close)(struct pane *pane);
-};
+/* These begin a struct pane_type. A list's file defines `select_row` and `when_empty`. */
+#define LIST_PANE(title)                                                        \
+    .name = (title), .draw = list_draw, .move = list_move, .point = list_point, \
+    .select = select_row, .when_empty = when_empty
+#define PROSE_PANE(title, function) \
+    .name = (title), .draw = prose_draw, .move = prose_move, .write = (function)
 
 void list_draw(struct pane *pane, const struct canvas *canvas);
 void list_move(struct pane *pane, struct motion motion);
@@ -118,13 +122,10 @@ bool list_is_heading(const struct pane *pane, uint64_t index);
 bool list_row_matches(const struct pane *pane, uint64_t index, struct pattern *pattern);
 
 void prose_draw(struct pane *pane, const struct canvas *canvas);
+void prose_move(struct pane *pane, struct motion motion);
 
 /* Scrolls to the next line that the search matches, wrapping around. A step of 0 starts with the
  * first line in view. Returns false if there is none. */
 bool prose_search(struct pane *pane, int width, int step);
-
-void pane_draw(struct pane *pane, const struct canvas *canvas);
-void pane_move(struct pane *pane, struct motion motion);
-void pane_point(struct pane *pane, struct pointer pointer);
 
 #endif

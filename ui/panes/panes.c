@@ -51,8 +51,8 @@ void panes_open(struct panes *panes, struct cursor *cursor)
                                          .slot = table[i].slot,
                                          .results = cursor->results,
                                          .cursor = cursor,
-                                         .highlight = &panes->highlight };
-        panes->items[i].sort_filter.columns = type->list ? type->list->sortable : NULL;
+                                         .highlight = &panes->highlight,
+                                         .sort_filter.columns = type->sortable };
         if (type->open && fits_trace(panes, i))
             type->open(&panes->items[i]);
     }

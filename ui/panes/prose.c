@@ -31,6 +31,11 @@ void prose_draw(struct pane *pane, const struct canvas *canvas)
     free(lines.items);
 }
 
+void prose_move(struct pane *pane, struct motion motion)
+{
+    pane->scroll.top = motion_target(motion, pane->scroll.top, UNKNOWN);
+}
+
 bool prose_search(struct pane *pane, int width, int step)
 {
     struct scroll *scroll = &pane->scroll;

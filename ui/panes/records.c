@@ -104,6 +104,8 @@ static enum role mark_of(const struct pane *pane, const struct decoded_record *d
 static void draw_record(const struct pane *pane, const struct canvas *row,
                         const struct decoded_record *decoded, struct columns columns)
 {
+    const struct results *results = pane->results;
+    const struct snapshot *snapshot = results->snapshot;
     const struct record *record = &decoded->record;
     enum role mark = mark_of(pane, decoded);
     if (mark != ROLE_TEXT)
@@ -112,27 +114,23 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
         canvas_text(row, 2, 0, ROLE_FAINT, "%*s", columns.record, text_count(record->number).text);
     if (columns.instruction > 0)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
-                        (columns.has_times
-                             ? snapshot_time_text(pane->results->snapshot, record->timestamp)
-                             : text_count(record->instruction))
+                        (columns.has_times ? snapshot_time_text(snapshot, record->timestamp)
+                                           : text_count(record->instruction))
                             .text);
     if (columns.tid) {
         struct str64 tid = text_id(record->tid);
-        x = draw_thread_label(
-            pane->results, row, x + 2,
-            snapshot_thread_at(pane->results->snapshot, record->tid, record->timestamp));
-        x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(pane->results),
+        x = draw_thread_label(results, row, x + 2,
+                              snapshot_thread_at(snapshot, record->tid, record->timestamp));
+        x = canvas_text(row, x + 1, 0, ROLE_TEXT, "%*s", tid_width(results),
                         record->tid == NO_ID ? "" : tid.text);
     }
     int text_x = x + 2;
     x = canvas_text(row, text_x, 0, roles[record->class], "%s", decoded->text.text);
     draw_matches(pane, row, text_x, decoded->text.text);
-    uint64_t time = snapshot_time(pane->results->snapshot, decoded->stream, record->timestamp,
-                                  pane->cursor->location.time);
-    if (time != UNKNOWN && !columns.has_times &&
-        x + 2 + time_width(pane->results) <= row->area.width)
-        canvas_text(row, x + 2, 0, ROLE_FAINT, "%s",
-                    snapshot_time_text(pane->results->snapshot, time).text);
+    uint64_t time =
+        snapshot_time(snapshot, decoded->stream, record->timestamp, pane->cursor->location.time);
+    if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(results) <= row->area.width)
+        canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", snapshot_time_text(snapshot, time).text);
 }
 
 static const char *why_empty(const struct pane *pane)
@@ -265,7 +263,8 @@ static void point(struct pane *pane, struct pointer pointer)
 
 static void move(struct pane *pane, struct motion motion)
 {
-    struct location location = pane->cursor->location;
+    struct cursor *cursor = pane->cursor;
+    struct location location = cursor->location;
     if (filter_of(pane)->is_set) {
         filter_move(filter_of(pane), motion);
         return;
@@ -274,26 +273,25 @@ static void move(struct pane *pane, struct motion motion)
         return;
     const struct summary *summary = &pane->results->snapshot->streams[location.stream].summary;
     if (motion.kind == MOTION_TO_PERCENT && !summary->done) {
-        status_info(pane->cursor->status,
-                    "This stream's length is not known until it has been read.");
+        status_info(cursor->status, "This stream's length is not known until it has been read.");
         return;
     }
     /* Within the record window, step by rows: damage can leave a hole in the numbers. */
-    size_t index = cursor_record_window_index(pane->cursor);
+    size_t index = cursor_record_window_index(cursor);
     uint64_t row = index + (uint64_t)motion.amount;
     /* The steps of one line of a log share its number, and the cursor rests on the first. */
-    while (motion.amount > 0 && index != SIZE_MAX && row < pane->cursor->record_window->count &&
-           pane->cursor->record_window->decoded_records[row].record.number == location.record)
+    while (motion.amount > 0 && index != SIZE_MAX && row < cursor->record_window->count &&
+           cursor->record_window->decoded_records[row].record.number == location.record)
         row++;
-    if (motion.kind == MOTION_BY && index != SIZE_MAX && row < pane->cursor->record_window->count) {
-        location = location_of_record(&pane->cursor->record_window->decoded_records[row]);
+    if (motion.kind == MOTION_BY && index != SIZE_MAX && row < cursor->record_window->count) {
+        location = location_of_record(&cursor->record_window->decoded_records[row]);
     } else {
         location.record = motion_target(motion, location.record - 1,
                                         summary->done ? max_u64(summary->records, 1) : INT64_MAX) +
                           1;
         location.instruction = UNKNOWN;
     }
-    cursor_go(pane->cursor, location);
+    cursor_go(cursor, location);
 }
 
 static struct str512 filter_detail(const struct pane *pane)

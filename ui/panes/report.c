@@ -121,25 +121,22 @@ static const char *when_empty(const struct pane *pane)
     return "The report has no rows.";
 }
 
-static const struct list list = {
-    .count = count,
-    .draw_row = draw_row,
-    .select = select_row,
-    .when_empty = when_empty,
-    .cursor_row = cursor_row,
-    .sort = sort,
-    .is_heading = is_heading,
-};
-
 static struct str512 detail(const struct pane *pane)
 {
     struct tables *tables = pane->state;
     return str512_printf("%s", tables->text_block.width > 76 ? "h and l scroll sideways" : "");
 }
 
-const struct pane_type report_pane = { .name = "Report",
-                                       .detail = detail,
-                                       .list = &list,
-                                       .scroll_sideways = scroll_sideways,
-                                       .open = open_pane,
-                                       .close = close_pane };
+const struct pane_type report_pane = {
+    LIST_PANE("Report"),
+    .count = count,
+    .draw_row = draw_row,
+    .cursor_row = cursor_row,
+    .sort = sort,
+    .is_heading = is_heading,
+    .detail = detail,
+
+    .scroll_sideways = scroll_sideways,
+    .open = open_pane,
+    .close = close_pane,
+};

@@ -42,7 +42,7 @@ static bool is_before(const void *row, const void *key)
 
 static bool is_keyed(const struct pane *pane)
 {
-    return pane->sort_filter.chosen.column && !pane->type->list->sort;
+    return pane->sort_filter.chosen.column && !pane->type->sort;
 }
 
 /* Reads the cells that a list is sorted by. */
@@ -56,9 +56,9 @@ struct key_reader {
 static void key_reader_open(struct key_reader *reader, const struct pane *pane)
 {
     reader->cell = NULL;
-    if (!is_keyed(pane) || pane->type->list->count(pane) == 0)
+    if (!is_keyed(pane) || pane->type->count(pane) == 0)
         return;
-    reader->view = pane->type->list->view(pane);
+    reader->view = pane->type->view(pane);
     view_row_open(&reader->row, &reader->view);
     reader->cell = view_row_select(&reader->row, pane->sort_filter.chosen.column->key);
     reader->is_descending = pane->sort_filter.chosen.is_descending;
@@ -144,7 +144,7 @@ static void collect_rows(struct pane *pane)
 {
     struct sort_filter *sort_filter = &pane->sort_filter;
     struct pattern *pattern = sort_filter->chosen.pattern;
-    uint64_t count = pane->type->list->count(pane);
+    uint64_t count = pane->type->count(pane);
     uint64_t start_ms = worker_monotonic_ms();
     bool hit_match_limit = false;
     struct key_reader reader;
@@ -171,7 +171,7 @@ static void collect_rows(struct pane *pane)
 bool sort_filter_refresh(struct pane *pane)
 {
     struct sort_filter *sort_filter = &pane->sort_filter;
-    int64_t tid = pane->type->list->is_of_cursor_thread ? pane->cursor->location.tid : NO_ID;
+    int64_t tid = pane->type->is_of_cursor_thread ? pane->cursor->location.tid : NO_ID;
     if (sort_filter->results_generation != pane->results->generation || sort_filter->tid != tid)
         sort_filter_invalidate(sort_filter);
     sort_filter->results_generation = pane->results->generation;
@@ -193,7 +193,7 @@ bool sort_filter_refresh(struct pane *pane)
 uint64_t sort_filter_count(const struct pane *pane)
 {
     const struct sort_filter *sort_filter = &pane->sort_filter;
-    return sort_filter->rows ? table_count(sort_filter->rows) : pane->type->list->count(pane);
+    return sort_filter->rows ? table_count(sort_filter->rows) : pane->type->count(pane);
 }
 
 uint64_t sort_filter_index(const struct pane *pane, uint64_t row)
@@ -205,10 +205,10 @@ uint64_t sort_filter_index(const struct pane *pane, uint64_t row)
 uint64_t sort_filter_selection(struct pane *pane)
 {
     const struct sort_filter *sort_filter = &pane->sort_filter;
-    const struct list *list = pane->type->list;
+    const struct pane_type *type = pane->type;
     struct scroll *scroll = &pane->scroll;
-    uint64_t index = list->cursor_row ? list->cursor_row(pane) : UNKNOWN;
-    scroll->selected = min_u64(index != UNKNOWN ? index : scroll->selected, list->count(pane) - 1);
+    uint64_t index = type->cursor_row ? type->cursor_row(pane) : UNKNOWN;
+    scroll->selected = min_u64(index != UNKNOWN ? index : scroll->selected, type->count(pane) - 1);
     if (!sort_filter->rows)
         return scroll->selected;
     struct key_reader reader;
@@ -242,8 +242,8 @@ void sort_filter_sort(struct pane *pane, const struct sort_column *column)
         column && (column == sort_filter->chosen.column ? !sort_filter->chosen.is_descending
                                                         : column->is_amount);
     sort_filter->chosen.column = column;
-    if (pane->type->list->sort)
-        pane->type->list->sort(pane, column, sort_filter->chosen.is_descending);
+    if (pane->type->sort)
+        pane->type->sort(pane, column, sort_filter->chosen.is_descending);
 }
 
 static bool can_sort(const struct pane *pane)

@@ -2,7 +2,7 @@
 #include "../range.h"
 #include "pane.h"
 
-static int write_statistics(const struct pane *pane, const struct canvas *canvas, int y)
+static int write_lines(const struct pane *pane, const struct canvas *canvas, int y)
 {
     const struct text_block *text_block = range_statistics(pane->state);
     if (!text_block)
@@ -23,6 +23,5 @@ static struct str512 detail(const struct pane *pane)
     return range->stage == RANGE_NONE ? str512_printf("the whole trace") : range_text(range);
 }
 
-const struct pane_type statistics_pane = { .name = "Statistics",
-                                           .detail = detail,
-                                           .write = write_statistics };
+const struct pane_type statistics_pane = { PROSE_PANE("Statistics", write_lines),
+                                           .detail = detail };

@@ -12,7 +12,7 @@ void add_thread_columns(const struct pane *pane, struct pane_columns *columns, i
 static struct pane_columns fit_columns(const struct pane *pane, int width)
 {
     struct pane_columns columns = { .room = width };
-    pane->type->list->add_columns(pane, &columns);
+    pane->type->add_columns(pane, &columns);
     for (;;) {
         int total = 0;
         unsigned highest = 0;
@@ -89,16 +89,16 @@ static int draw_value(const struct canvas *row, int x, const struct pane_column 
 
 void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
 {
-    const struct list *list = pane->type->list;
+    const struct pane_type *type = pane->type;
     struct pane_columns columns = fit_columns(pane, row->area.width);
-    struct view view = list->view(pane);
+    struct view view = type->view(pane);
     struct view_cell *cells[TABLE_PANE_MAX_COLUMNS];
     struct view_row reader;
     view_row_open(&reader, &view);
     for (size_t i = 0; i < columns.count; i++)
         cells[i] = view_row_select(&reader, columns.items[i].key);
     view_row_read(&reader, index);
-    enum role mark = list->mark ? list->mark(pane, index) : ROLE_TEXT;
+    enum role mark = type->mark ? type->mark(pane, index) : ROLE_TEXT;
     int x = mark != ROLE_TEXT ? canvas_text(row, 0, 0, mark, "▲") : 0;
     columns.items[0].gap -= x;
     for (size_t i = 0; i < columns.count; i++) {
@@ -110,12 +110,12 @@ void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint
 
 uint64_t table_pane_count(const struct pane *pane)
 {
-    return pane->type->list->view(pane).count;
+    return pane->type->view(pane).count;
 }
 
 struct location table_pane_location(const struct pane *pane, uint64_t index)
 {
-    struct view view = pane->type->list->view(pane);
+    struct view view = pane->type->view(pane);
     struct view_row reader;
     view_row_open(&reader, &view);
     view_row_read(&reader, index);

@@ -32,15 +32,15 @@ struct pane_columns {
 /* Adds the view's "label" and "tid". */
 void add_thread_columns(const struct pane *pane, struct pane_columns *columns, int gap);
 
-/* These are members of a struct list that has `view` and `add_columns`. */
+/* These are members of the struct pane_type of a table. */
 uint64_t table_pane_count(const struct pane *pane);
 void table_pane_draw_heading(const struct pane *pane, const struct canvas *row);
 void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint64_t index);
 struct location table_pane_location(const struct pane *pane, uint64_t index);
 
-/* Initializes the members that every table pane has. */
-#define TABLE_PANE(view_function, columns_function, sort_columns)                           \
-    .view = (view_function), .add_columns = (columns_function), .sortable = (sort_columns), \
-    .count = table_pane_count, .draw_row = table_pane_draw_row
+/* Begins the struct pane_type of a table, whose file defines `view` besides. */
+#define TABLE_PANE(title, columns, sort_columns)                                          \
+    LIST_PANE(title), .view = view, .add_columns = (columns), .sortable = (sort_columns), \
+                      .count = table_pane_count, .draw_row = table_pane_draw_row
 
 #endif

@@ -65,12 +65,9 @@ static const struct sort_column sortable[] = {
     { 0 },
 };
 
-static const struct list list = {
-    TABLE_PANE(view, add_columns, sortable),
+const struct pane_type thread_pairs_pane = {
+    TABLE_PANE("Pairs", add_columns, sortable),
     .draw_heading = table_pane_draw_heading,
-    .select = select_row,
-    .when_empty = when_empty,
     .location_of = location_of,
+    .detail = detail,
 };
-
-const struct pane_type thread_pairs_pane = { .name = "Pairs", .detail = detail, .list = &list };

@@ -1,6 +1,5 @@
 /* The Threads pane, in two forms: by instructions, and by the times of running and waiting. Both
  * have the columns of --with. */
-#include "../report_columns.h"
 #include "table.h"
 
 static void thread_columns(struct view_row *row)
@@ -60,7 +59,7 @@ static struct str64 report_figure(const struct measurement *report,
 static void columns_with_report(struct view_row *row)
 {
     const struct report_columns *columns = row->view->context;
-    const struct measurement *report = report_columns_measurement(columns);
+    const struct measurement *report = columns->report;
     int64_t tid = ((const struct thread_ref *)row->item)->tid;
     const struct thread_figures *thread = report ? measurement_thread(report, tid) : NULL;
     bool is_missing = report_columns_is_missing(columns, tid);
@@ -80,13 +79,13 @@ static struct view view(const struct pane *pane)
 {
     struct view threads = view_of_threads(pane->results->snapshot);
     threads.columns = columns_with_report;
-    threads.context = pane->results->report_columns;
+    threads.context = &pane->results->report_columns;
     return threads;
 }
 
 static void add_report_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    const struct measurement *report = report_columns_measurement(pane->results->report_columns);
+    const struct measurement *report = pane->results->report_columns.report;
     if (report)
         ADD_COLUMN(columns, "report_figure", tool_entry(report->tool)->name, 0,
                    REPORT_FIGURE_WIDTH);
@@ -123,7 +122,8 @@ static void add_time_columns(const struct pane *pane, struct pane_columns *colum
 static enum role mark(const struct pane *pane, uint64_t index)
 {
     int64_t tid = pane->results->snapshot->threads.items[index].tid;
-    return report_columns_is_missing(pane->results->report_columns, tid) ? ROLE_WARNING : ROLE_TEXT;
+    return report_columns_is_missing(&pane->results->report_columns, tid) ? ROLE_WARNING
+                                                                          : ROLE_TEXT;
 }
 
 static uint64_t cursor_row(const struct pane *pane)
@@ -145,7 +145,10 @@ static const char *when_empty(const struct pane *pane)
 
 static struct str512 detail(const struct pane *pane)
 {
-    return report_columns_detail(pane->results->report_columns);
+    const struct report_columns *columns = &pane->results->report_columns;
+    if (columns->report)
+        return str512_printf("%s missing", text_count(columns->missing.count).text);
+    return str512_printf("%s", columns->is_final ? "tids differ" : "");
 }
 
 static const struct sort_column of_instructions[] = {
@@ -170,17 +173,12 @@ static const struct sort_column of_times[] = {
     { 0 },
 };
 
-#define LIST_OF(columns, sortable)                                                              \
-    {                                                                                           \
-        TABLE_PANE(view, columns, sortable), .draw_heading = table_pane_draw_heading,           \
-                                             .mark = mark, .select = select_row,                \
-                                             .when_empty = when_empty, .cursor_row = cursor_row \
+#define THREADS_PANE(columns, sortable)                                              \
+    {                                                                                \
+        TABLE_PANE("Threads", columns, sortable),                                    \
+            .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
+            .cursor_row = cursor_row                                                 \
     }
 
-static const struct list instructions = LIST_OF(add_instruction_columns, of_instructions);
-static const struct list times = LIST_OF(add_time_columns, of_times);
-
-const struct pane_type threads_pane = { .name = "Threads",
-                                        .detail = detail,
-                                        .list = &instructions };
-const struct pane_type thread_times_pane = { .name = "Threads", .detail = detail, .list = &times };
+const struct pane_type threads_pane = THREADS_PANE(add_instruction_columns, of_instructions);
+const struct pane_type thread_times_pane = THREADS_PANE(add_time_columns, of_times);

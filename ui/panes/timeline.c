@@ -92,25 +92,6 @@ static void draw_lane(const struct chart *chart, const struct canvas *canvas,
     }
 }
 
-static void draw_findings(const struct chart *chart, const struct canvas *canvas,
-                          const struct timeline_row *row)
-{
-    const struct pane *pane = chart->pane;
-    const struct check_results *report = &pane->results->analysis->results;
-    /* Backwards, so that where two share a column the graver is seen. */
-    for (size_t i = (size_t)min_u64(report->findings.count, MAX_MARKED_FINDINGS); i-- > 0;) {
-        const struct finding *finding = &report->findings.items[i];
-        const struct location *location = &finding->location;
-        struct index_entry entry = { .tid = location->tid,
-                                     .cpu = location->cpu,
-                                     .stream = location->stream };
-        int column = chart_column(chart, location->time);
-        if (column >= 0 && location->stream != NO_STREAM &&
-            lanes_lane_of(row->work, pane->results->snapshot, &entry) == row->lane)
-            canvas_text(canvas, column, 0, severity_role(finding->severity), "▲");
-    }
-}
-
 static void draw_row(const struct chart *chart, const struct canvas *canvas, size_t index,
                      bool has_cursor)
 {
@@ -131,7 +112,7 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
         return;
     if (pane->highlight->match_map)
         chart_draw_matches(chart, &lane, pane->highlight->match_map->lanes, row.lane);
-    draw_findings(chart, &lane, &row);
+    chart_draw_findings(chart, &lane, &row);
     if (has_cursor)
         canvas_restyle(&lane, chart->cursor_column, 1, ROLE_CURSOR_CELL);
 }

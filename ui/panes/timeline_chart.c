@@ -17,8 +17,7 @@ int chart_column(const struct chart *chart, uint64_t time)
     return column < (uint64_t)chart->window.columns ? (int)column : -1;
 }
 
-/* Returns 1, 2 or 5 times a power of ten, and the decimals that a multiple of it needs in seconds.
- */
+/* Returns 1, 2 or 5 times a power of ten, and the decimals that its multiples need in seconds. */
 static uint64_t axis_step_ns(uint64_t min_ns, int *decimals)
 {
     static const uint64_t multiples[] = { 1, 2, 5 };
@@ -95,12 +94,19 @@ void chart_draw_axis(const struct chart *chart, const struct canvas *row)
         canvas_text(row, chart->cursor_column, 0, ROLE_CURSOR, "▼");
 }
 
-static void draw_findings(const struct chart *whole, const struct canvas *row)
+void chart_draw_findings(const struct chart *chart, const struct canvas *row,
+                         const struct timeline_row *lane)
 {
-    const struct findings *findings = &whole->pane->results->analysis->results.findings;
+    const struct results *results = chart->pane->results;
+    const struct findings *findings = &results->analysis->results.findings;
+    /* Backwards, so that where two share a column the more severe is seen. */
     for (size_t i = (size_t)min_u64(findings->count, MAX_MARKED_FINDINGS); i-- > 0;) {
-        int column = chart_column(whole, findings->items[i].location.time);
-        if (column >= 0)
+        const struct location *at = &findings->items[i].location;
+        struct index_entry entry = { .tid = at->tid, .cpu = at->cpu, .stream = at->stream };
+        int column = chart_column(chart, at->time);
+        if (column >= 0 &&
+            (!lane || (at->stream != NO_STREAM &&
+                       lanes_lane_of(lane->work, results->snapshot, &entry) == lane->lane)))
             canvas_text(row, column, 0, severity_role(findings->items[i].severity), "▲");
     }
 }
@@ -133,5 +139,5 @@ void chart_draw_overview(const struct chart *chart, const struct canvas *row)
     if (shows_both_sides(pane->results))
         draw_divergences(&whole, row);
     else
-        draw_findings(&whole, row);
+        chart_draw_findings(&whole, row, NULL);
 }

@@ -20,6 +20,10 @@ uint64_t chart_time(const struct chart *chart, int column);
 void chart_draw_matches(const struct chart *chart, const struct canvas *row,
                         const struct lanes *lanes, int64_t id);
 
+/* Marks the findings of one lane, or of all if it is NULL. */
+void chart_draw_findings(const struct chart *chart, const struct canvas *row,
+                         const struct timeline_row *lane);
+
 /* Draws the times, the range and the cursor. */
 void chart_draw_axis(const struct chart *chart, const struct canvas *row);
 
