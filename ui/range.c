@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "weft/analysis/statistics.h"
+#include "weft/view/views.h"
 
 struct statistics_job {
     struct job job;

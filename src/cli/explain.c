@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "info.h"
+#include "report_json.h"
 
 enum {
     TEXT_COLUMNS = 100
@@ -17,7 +17,7 @@ static void write_json(const struct explanation *explanation)
     for (size_t i = 0; i < explanation->inputs.count; i++) {
         json_begin_object(&json, NULL);
         json_string(&json, "path", explanation->inputs.items[i].path);
-        info_json_measured(&json, explanation->inputs.items[i].measurement);
+        report_json_measurement(&json, explanation->inputs.items[i].measurement);
         json_end_object(&json);
     }
     json_end_array(&json);

@@ -1,7 +1,32 @@
+/* `weft export`: a trace's runs for Perfetto, or as CSV. */
 #include "weft/export/export.h"
 
 #include "output.h"
 #include "weft/session/check.h"
+
+static void write_csv(const struct invocation *invocation, const struct export *export)
+{
+    static const char *const keys[] = { "cpu",         "tid",         "name",     "offset_ns",
+                                        "duration_ns", "timestamp",   "start",    "length",
+                                        "ended_by",    "system_call", "position", NULL };
+    const struct snapshot *snapshot = export->snapshot;
+    const struct table *runs = export->logged_runs ? export->logged_runs : snapshot->runs;
+    struct table *selected = NULL;
+    if (export->logged_runs || invocation->given & FILTER_OPTIONS)
+        selected = table_new(table_pager(runs), sizeof(struct run));
+    for (uint64_t row = 0; selected && row < table_count(runs); row++) {
+        struct run run = run_at(runs, row);
+        struct location location = snapshot_run_location(snapshot, &run);
+        /* What a log skips ran nowhere. */
+        if ((!export->logged_runs || run.cpu != NO_ID) &&
+            export_wants(export, &location, run.end_time))
+            table_append(selected, &run);
+    }
+    if (export->logged_runs)
+        table_sort(selected, run_compare_by_cpu);
+    render_csv(view_of_runs(snapshot, selected ? selected : runs, true), keys, export->file);
+    table_free(selected);
+}
 
 static enum status write_out(const struct invocation *invocation, const struct snapshot *snapshot,
                              struct error *error)
@@ -30,7 +55,7 @@ static enum status write_out(const struct invocation *invocation, const struct s
         check_snapshot(snapshot, &results);
         export_perfetto(&export);
     } else {
-        export_csv(&export);
+        write_csv(invocation, &export);
     }
     check_results_clear(&results);
     schedule_free(logged);

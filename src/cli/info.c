@@ -1,66 +1,20 @@
+/* `weft info`: what a trace is, with its threads, cpus and counts. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "info.h"
+#include "report_json.h"
 #include "weft/analysis/gaps.h"
 #include "weft/base/path.h"
 #include "weft/model/format.h"
 
-struct overview {
-    const struct snapshot *snapshot;
-    struct cpus cpus;
-    uint64_t switches;
-    struct clock_quality clock;
-    const struct schedule *counted; /* the runs of a -record_file with its trace, or NULL */
-};
-
-/* Of one cpu, or of all for NO_ID, by the counted runs. */
-static uint64_t counted_instructions(const struct overview *overview, int64_t cpu)
+/* Returns the instructions of one cpu, or of all for NO_ID. */
+static uint64_t cpu_instructions(const struct cpus *cpus, int64_t cpu)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < overview->cpus.count; i++) {
-        if (cpu == NO_ID || overview->cpus.items[i].cpu == cpu)
-            total += overview->cpus.items[i].instructions;
+    for (size_t i = 0; i < cpus->count; i++) {
+        if (cpu == NO_ID || cpus->items[i].cpu == cpu)
+            total += cpus->items[i].instructions;
     }
-    return total;
-}
-
-static uint64_t all_instructions(const struct overview *overview)
-{
-    return overview->counted ? counted_instructions(overview, NO_ID)
-                             : overview->snapshot->instructions;
-}
-
-/* Returns a thread's instructions on each cpu, as snapshot_shares does, by the counted runs. */
-static struct shares counted_shares(const struct schedule *schedule, int64_t tid)
-{
-    struct shares shares = { 0 };
-    uint64_t end = schedule_seek(schedule, tid, UNKNOWN);
-    for (uint64_t row = schedule_seek(schedule, tid, 0); row < end; row++) {
-        struct run run = run_at(schedule->runs, row);
-        if (run.cpu == NO_ID || run.length == 0)
-            continue;
-        size_t i = 0;
-        while (i < shares.count && shares.items[i].cpu != run.cpu)
-            i++;
-        if (i == shares.count)
-            VECTOR_PUSH(&shares, (struct share){ .cpu = run.cpu });
-        shares.items[i].instructions += run.length;
-    }
-    VECTOR_SORT(&shares, compare_ids);
-    return shares;
-}
-
-static uint64_t thread_instructions(const struct overview *overview,
-                                    const struct thread_ref *thread)
-{
-    if (!overview->counted)
-        return thread->instructions;
-    struct shares shares = counted_shares(overview->counted, thread->tid);
-    uint64_t total = 0;
-    for (size_t i = 0; i < shares.count; i++)
-        total += shares.items[i].instructions;
-    free(shares.items);
     return total;
 }
 
@@ -72,42 +26,9 @@ static void write_json_counts(struct json *json, const struct trace *trace, cons
     json_end_object(json);
 }
 
-static void write_json_thread(struct json *json, const struct overview *overview,
-                              const struct thread_ref *thread)
+static void write_json_stream(struct json *json, const struct snapshot *snapshot,
+                              const struct schedule *counted, uint32_t index)
 {
-    const struct snapshot *snapshot = overview->snapshot;
-    uint64_t instructions = thread_instructions(overview, thread);
-    const struct clock *clock = &snapshot->trace->clock;
-    json_begin_object(json, NULL);
-    json_id(json, "tid", thread->tid);
-    struct thread row = snapshot_thread_row(snapshot, thread);
-    json_id(json, "pid", row.pid);
-    json_string(json, "name", row.name ? strings_get(snapshot->strings, row.name) : NULL);
-    json_string(json, "label", snapshot_label(snapshot, thread).text);
-    json_count(json, "instructions", instructions);
-    if (instructions == UNKNOWN) {
-        json_string(json, "instructions_by_cpu", NULL);
-    } else {
-        struct shares shares = overview->counted ? counted_shares(overview->counted, thread->tid)
-                                                 : snapshot_shares(snapshot, thread);
-        json_begin_object(json, "instructions_by_cpu");
-        for (size_t i = 0; i < shares.count; i++)
-            json_count(json, text_id(shares.items[i].cpu).text, shares.items[i].instructions);
-        json_end_object(json);
-        free(shares.items);
-    }
-    json_count(json, "run_ns", row.run_ns);
-    if (trace_has(snapshot->trace, CAP_EXACT_RUNS))
-        info_json_task(json, &row);
-    json_count(json, "migrations", row.migrations);
-    json_timestamp(json, "first_timestamp", clock_timestamp(clock, thread->start_time));
-    json_timestamp(json, "last_timestamp", clock_timestamp(clock, thread->end_time));
-    json_end_object(json);
-}
-
-static void write_json_stream(struct json *json, const struct overview *overview, uint32_t index)
-{
-    const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
     const struct summary *summary = &snapshot->streams[index].summary;
     json_begin_object(json, NULL);
@@ -116,38 +37,27 @@ static void write_json_stream(struct json *json, const struct overview *overview
     json_id(json, "cpu", snapshot->streams[index].cpu);
     json_count(json, "records", summary->records);
     json_count(json, "instructions",
-               overview->counted ? counted_instructions(overview, trace->streams.items[index].id)
-                                 : summary->instructions);
+               counted ? cpu_instructions(&snapshot->cpus, trace->streams.items[index].id)
+                       : summary->instructions);
     json_bool(json, "damaged", summary->damaged);
     write_json_counts(json, trace, summary->counts);
     json_end_object(json);
 }
 
-static void write_json_lists(struct json *json, const struct overview *overview)
+static void write_json_lists(struct json *json, const struct snapshot *snapshot,
+                             const struct schedule *counted)
 {
-    const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
-    json_begin_array(json, "cpus");
-    for (size_t i = 0; i < overview->cpus.count; i++) {
-        const struct cpu *use = &overview->cpus.items[i];
-        json_begin_object(json, NULL);
-        json_id(json, "cpu", use->cpu);
-        json_count(json, "switches", use->switches);
-        json_count(json, "threads", use->threads);
-        json_count(json, "instructions", use->instructions);
-        json_end_object(json);
-    }
-    json_end_array(json);
+    render_json(view_of_cpus(trace, &snapshot->cpus), json);
     json_begin_array(json, "threads");
-    for (size_t i = 0; i < snapshot->threads.count; i++)
-        write_json_thread(json, overview, &snapshot->threads.items[i]);
+    render_json_rows(view_of_threads(snapshot, counted), json);
     const struct measurement *listed = trace->report ? report_thread_list(trace->report) : NULL;
     if (listed)
         render_json_rows(view_of_report_threads(listed), json);
     json_end_array(json);
     json_begin_array(json, "streams");
     for (uint32_t i = 0; i < trace->streams.count; i++)
-        write_json_stream(json, overview, i);
+        write_json_stream(json, snapshot, counted, i);
     json_end_array(json);
     json_begin_array(json, "stray_files");
     for (size_t i = 0; i < trace->skipped_files.count; i++) {
@@ -159,9 +69,8 @@ static void write_json_lists(struct json *json, const struct overview *overview)
     json_end_array(json);
 }
 
-static void write_json(const struct overview *overview)
+static void write_json(const struct snapshot *snapshot, const struct schedule *counted)
 {
-    const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
     struct json json = output_json();
     json_string(&json, "path", trace->path);
@@ -175,23 +84,23 @@ static void write_json(const struct overview *overview)
     }
     json_bool(&json, "damaged", snapshot->damaged);
     json_count(&json, "records", snapshot->records);
-    json_count(&json, "instructions", all_instructions(overview));
-    json_count(&json, "switches", overview->switches);
+    json_count(&json, "instructions", snapshot->instructions);
+    json_count(&json, "switches", snapshot->totals.switches);
     json_count(&json, "lost_events", snapshot->totals.lost_events);
-    json_count(&json, "clock_step_ns", overview->clock.step_ns);
+    json_count(&json, "clock_step_ns", gaps_clock_quality(snapshot).step_ns);
     json_bool(&json, "simulated_clock", snapshot->has_simulated_clock);
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, snapshot->start_time));
     json_timestamp(&json, "last_timestamp", clock_timestamp(&trace->clock, snapshot->end_time));
     json_count(&json, "duration_ns", snapshot_offset_ns(snapshot, snapshot->end_time));
-    info_json_events(&json, "not_counted", trace->report, VALUE_NOT_COUNTED);
+    report_json_events(&json, "not_counted", trace->report, VALUE_NOT_COUNTED);
     write_json_counts(&json, trace, snapshot->counts);
     json_begin_object(&json, "counter_labels");
     for (size_t i = 0; i < trace->format->counter_count; i++)
         json_string(&json, trace->format->counters[i].key, trace->format->counters[i].label);
     json_end_object(&json);
-    write_json_lists(&json, overview);
+    write_json_lists(&json, snapshot, counted);
     if (trace->report)
-        info_json_reports(&json, trace->report);
+        report_json_write(&json, trace->report);
     json_end_object(&json);
 }
 
@@ -203,23 +112,22 @@ static void write_field(const char *key, const char *value)
     output_line("  %-14s %s", label.text, value);
 }
 
-static void write_summary(const struct overview *overview)
+static void write_summary(const struct snapshot *snapshot)
 {
-    const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
     if (trace_has(trace, CAP_TIMES)) {
         write_field("threads", text_count(snapshot->threads.count).text);
-        write_field("cpus", text_count(overview->cpus.count ? overview->cpus.count : UNKNOWN).text);
+        write_field("cpus", text_count(snapshot->cpus.count ? snapshot->cpus.count : UNKNOWN).text);
     }
     write_field("records", text_count(snapshot->records).text);
     if (trace_has(trace, CAP_EXACT_RUNS))
         write_field("lost events", text_count(snapshot->totals.lost_events).text);
     else
-        write_field("instructions", text_count(all_instructions(overview)).text);
+        write_field("instructions", text_count(snapshot->instructions).text);
     if (trace_has(trace, CAP_TIMES)) {
-        write_field("switches", text_count(overview->switches).text);
+        write_field("switches", text_count(snapshot->totals.switches).text);
         write_field("duration", snapshot_duration_text(snapshot).text);
-        write_field("clock step", text_duration(overview->clock.step_ns).text);
+        write_field("clock step", text_duration(gaps_clock_quality(snapshot).step_ns).text);
     }
     if (snapshot->has_simulated_clock)
         write_field(
@@ -236,36 +144,23 @@ static void write_summary(const struct overview *overview)
                     trace->skipped_files.items[i].reason);
 }
 
-static void write_threads(const struct invocation *invocation, const struct overview *overview)
+/* Explains the marks before the threads' times, if there are any. */
+static void write_legend(const struct snapshot *snapshot)
 {
-    const struct snapshot *snapshot = overview->snapshot;
-    output_newline();
-    output_heading(invocation, "  %-5s %10s %15s %5s %11s %14s %14s", "label", "tid",
-                   "instructions", "cpus", "migrations", "from", "to");
+    bool has_partial = false;
+    bool has_doubtful = false;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
-        const struct thread_ref *thread = &snapshot->threads.items[i];
-        struct thread row = snapshot_thread_row(snapshot, thread);
-        output_line("  %-5s %10s %15s %5s %11s %14s %14s", snapshot_label(snapshot, thread).text,
-                    text_id(thread->tid).text,
-                    text_count(thread_instructions(overview, thread)).text,
-                    text_count(row.cpu_count).text, text_count(row.migrations).text,
-                    snapshot_time_text(snapshot, thread->start_time).text,
-                    snapshot_time_text(snapshot, thread->end_time).text);
+        struct thread thread = thread_at(snapshot->threads.rows, i);
+        has_partial |= *thread_run_text(&thread).text == '>' ||
+                       *thread_wait_text(&thread, thread.worst_delay_ns).text == '>' ||
+                       *thread_sleep_text(&thread).text == '>';
+        has_doubtful |= thread.is_doubtful;
     }
-}
-
-static void write_cpus(const struct invocation *invocation, const struct overview *overview)
-{
-    if (overview->cpus.count == 0)
-        return;
-    output_newline();
-    output_heading(invocation, "  %15s %9s %8s  %s", "instructions", "switches", "threads", "cpu");
-    for (size_t i = 0; i < overview->cpus.count; i++) {
-        const struct cpu *use = &overview->cpus.items[i];
-        output_line("  %15s %9s %8s  %s", text_count(use->instructions).text,
-                    text_count(use->switches).text, text_count(use->threads).text,
-                    trace_cpu_name(use->cpu).text);
-    }
+    if (has_partial)
+        output_line(
+            "  > at least: the start or the end of a run, a delay or a sleep was not recorded");
+    if (has_doubtful)
+        output_line("  ~ doubtful: events are missing from its runs, sleeps or delays");
 }
 
 static void write_counts(const struct invocation *invocation, const struct snapshot *snapshot)
@@ -283,9 +178,9 @@ static void write_counts(const struct invocation *invocation, const struct snaps
     }
 }
 
-static void write_text(const struct invocation *invocation, const struct overview *overview)
+static void write_text(const struct invocation *invocation, const struct snapshot *snapshot,
+                       const struct schedule *counted)
 {
-    const struct snapshot *snapshot = overview->snapshot;
     const struct trace *trace = snapshot->trace;
     output_heading(invocation, "%s", trace->path);
     write_field("format", trace->format_name);
@@ -298,13 +193,15 @@ static void write_text(const struct invocation *invocation, const struct overvie
         output_text_block(invocation, &text_block);
         return;
     }
-    write_summary(overview);
-    if (trace_has(trace, CAP_EXACT_RUNS)) {
-        info_write_tasks(invocation, snapshot);
-        info_write_processors(invocation, snapshot);
-    } else if (trace_has(trace, CAP_TIMES)) {
-        write_threads(invocation, overview);
-        write_cpus(invocation, overview);
+    write_summary(snapshot);
+    if (trace_has(trace, CAP_TIMES)) {
+        output_newline();
+        output_table(invocation, view_of_threads(snapshot, counted));
+        write_legend(snapshot);
+    }
+    if (snapshot->cpus.count > 0 && snapshot->totals.switches != UNKNOWN) {
+        output_newline();
+        output_table(invocation, view_of_cpus(trace, &snapshot->cpus));
     }
     write_counts(invocation, snapshot);
 }
@@ -319,18 +216,19 @@ static enum status report(const struct invocation *invocation, const struct snap
         return STATUS_TROUBLE;
     if (*warning.message)
         output_complaint("%s", warning.message);
-    struct overview overview = { snapshot, snapshot->cpus, snapshot->totals.switches,
-                                 gaps_clock_quality(snapshot), counted };
+    /* A -record_file has no instruction counts of its own. With its trace, its runs give them. */
+    struct snapshot shown = *snapshot;
     if (counted) {
-        overview.cpus = cpus_from_runs(snapshot->trace, counted->runs, true);
-        overview.switches = cpus_switches(&overview.cpus);
+        shown.cpus = cpus_from_runs(snapshot->trace, counted->runs, true);
+        shown.totals.switches = cpus_switches(&shown.cpus);
+        shown.instructions = cpu_instructions(&shown.cpus, NO_ID);
     }
     if (given(invocation, OPTION_JSON))
-        write_json(&overview);
+        write_json(&shown, counted);
     else
-        write_text(invocation, &overview);
+        write_text(invocation, &shown, counted);
     if (counted)
-        free(overview.cpus.items);
+        free(shown.cpus.items);
     schedule_free(counted);
     return STATUS_CLEAN;
 }

@@ -142,14 +142,3 @@ struct json output_json(void)
     json_begin_object(&json, NULL);
     return json;
 }
-
-void output_json_location(struct json *json, const struct snapshot *snapshot,
-                          const struct location *location)
-{
-    struct str64 position = position_text(snapshot->trace, location);
-    json_string(json, "position", *position.text ? position.text : NULL);
-    json_count(json, "record", location->record);
-    json_timestamp(json, "timestamp",
-                   snapshot_timestamp(snapshot, location->stream, location->time));
-    json_count(json, "offset_ns", snapshot_offset_ns(snapshot, location->time));
-}

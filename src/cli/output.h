@@ -45,8 +45,4 @@ bool output_progress(void *context, const struct trace *trace, unsigned percent)
 /* Begins a JSON document in which each item of a list has a line. */
 struct json output_json(void);
 
-/* Writes the keys `position`, `record`, `timestamp` and `offset_ns`. */
-void output_json_location(struct json *json, const struct snapshot *snapshot,
-                          const struct location *location);
-
 #endif

@@ -2,46 +2,6 @@
  * have the columns of --with. */
 #include "table.h"
 
-static void thread_columns(struct view_row *row)
-{
-    const struct snapshot *snapshot = row->view->snapshot;
-    const struct thread_ref *thread = row->item;
-    bool is_read = thread->done || thread->end > thread->first;
-    struct thread totals = { 0 };
-    if (row->index != UNKNOWN)
-        totals = snapshot_thread_row(snapshot, &snapshot->threads.items[row->index]);
-    row->tone = TONE_THREAD;
-    COLUMN(row, "label", CELL_WORD,
-           view_set(row, row->index,
-                    snapshot_label(snapshot, &snapshot->threads.items[row->index]).text));
-    row->tone = TONE_PLAIN;
-    COLUMN_ID(row, "tid", thread->tid);
-    COLUMN_TEXT(row, "name", strings_get(snapshot->strings, totals.name));
-    row->tone = thread->done ? TONE_PLAIN : TONE_FAINT;
-    COLUMN_COUNT(row, "instructions", is_read ? thread->instructions : UNKNOWN);
-    COLUMN_WORD(row, "growing", is_read && !thread->done ? "+" : "");
-    COLUMN_COUNT(row, "cpus", totals.cpu_count);
-    COLUMN_COUNT(row, "migrations", totals.migrations);
-    COLUMN_SHOWN(row, "from", thread->start_time,
-                 snapshot_time_text(snapshot, thread->start_time).text);
-    COLUMN_SHOWN(row, "to", thread->end_time,
-                 snapshot_time_text(snapshot, thread->done ? thread->end_time : UNKNOWN).text);
-    COLUMN_SHOWN(row, "run", thread_seen_run_ns(&totals), thread_run_text(&totals).text);
-    COLUMN_SHOWN(row, "wait", thread_seen_wait_ns(&totals),
-                 thread_wait_text(&totals, thread_seen_wait_ns(&totals)).text);
-    COLUMN_SHOWN(row, "worst", thread_seen_worst_ns(&totals),
-                 thread_wait_text(&totals, thread_seen_worst_ns(&totals)).text);
-    COLUMN_SHOWN(row, "sleep", totals.sleep_ns, thread_sleep_text(&totals).text);
-    COLUMN_COUNT(row, "switch_outs", totals.switch_outs);
-}
-
-static struct view view_of_threads(const struct snapshot *snapshot)
-{
-    return (struct view){ "threads", thread_columns,
-                          VIEW_ARRAY(snapshot->threads.items, snapshot->threads.count),
-                          .snapshot = snapshot };
-}
-
 /* Returns a thread's instructions, else its time, else the report's first figure for it. */
 static struct str64 report_figure(const struct measurement *report,
                                   const struct thread_figures *thread)
@@ -63,7 +23,7 @@ static void columns_with_report(struct view_row *row)
     int64_t tid = ((const struct thread_ref *)row->item)->tid;
     const struct thread_figures *thread = report ? measurement_thread(report, tid) : NULL;
     bool is_missing = report_columns_is_missing(columns, tid);
-    view_of_threads(row->view->snapshot).columns(row);
+    view_of_threads(row->view->snapshot, NULL).columns(row);
     row->is_absent = false;
     row->tone = is_missing ? TONE_WARNING : TONE_PLAIN;
     COLUMN_WORD(row, "report_figure",
@@ -77,7 +37,7 @@ static void columns_with_report(struct view_row *row)
 
 static struct view view(const struct pane *pane)
 {
-    struct view threads = view_of_threads(pane->results->snapshot);
+    struct view threads = view_of_threads(pane->results->snapshot, NULL);
     threads.columns = columns_with_report;
     threads.context = &pane->results->report_columns;
     return threads;

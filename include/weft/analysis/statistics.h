@@ -2,7 +2,6 @@
 #ifndef WEFT_ANALYSIS_STATISTICS_H
 #define WEFT_ANALYSIS_STATISTICS_H
 
-#include "weft/base/text_block.h"
 #include "weft/model/format.h"
 #include "weft/model/record_filter.h"
 
@@ -27,8 +26,5 @@ struct statistics {
  * `cpus.items`. */
 bool statistics_take(const struct snapshot *snapshot, struct interval times,
                      struct progress_cb progress, struct statistics *statistics);
-
-void statistics_print(const struct snapshot *snapshot, const struct statistics *statistics,
-                      bool is_whole, struct text_block *text_block);
 
 #endif

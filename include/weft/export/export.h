@@ -16,9 +16,6 @@ struct export
 /* Chrome's trace event format. */
 void export_perfetto(const struct export *export);
 
-/* RFC 4180, with a row for each run. */
-void export_csv(const struct export *export);
-
 static inline bool export_wants(const struct export *export, const struct location *location,
                                 uint64_t end_time)
 {

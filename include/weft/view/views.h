@@ -4,9 +4,21 @@
 #define WEFT_VIEW_VIEWS_H
 
 #include "weft/analysis/report_diff.h"
+#include "weft/analysis/statistics.h"
 #include "weft/analysis/thread_diff.h"
 #include "weft/replay/diff.h"
 #include "weft/view/view.h"
+
+/* A row's item is its struct thread_ref. The instructions are those that `counted` runs, if that is
+ * not NULL. */
+struct view view_of_threads(const struct snapshot *snapshot, const struct schedule *counted);
+
+struct view view_of_cpus(const struct trace *trace, const struct cpus *cpus);
+
+/* `runs` is a table of struct run. A run without a recorded end has no duration, unless that is
+ * estimated from the timestamps. */
+struct view view_of_runs(const struct snapshot *snapshot, const struct table *runs,
+                         bool estimates_durations);
 
 /* `gaps` is a table of struct gap, or NULL. */
 struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps);
@@ -41,5 +53,9 @@ struct view view_of_report_threads(const struct measurement *measurement);
 /* The paired rows of two measurements, and their totals. */
 struct view view_of_report_diff_rows(const struct measurement_diff *diff);
 struct view view_of_report_diff_totals(const struct measurement_diff *diff);
+
+/* Lays out statistics as lines of text. `is_whole` says that they cover the whole trace. */
+void statistics_print(const struct snapshot *snapshot, const struct statistics *statistics,
+                      bool is_whole, struct text_block *text_block);
 
 #endif

@@ -1,8 +1,7 @@
-/* The parts of `weft info` that differ for a report. */
-#include "info.h"
+#include "report_json.h"
 
-void info_json_events(struct json *json, const char *key, const struct report *report,
-                      enum counter_value_state state)
+void report_json_events(struct json *json, const char *key, const struct report *report,
+                        enum counter_value_state state)
 {
     struct map listed = { .value_size = 1 };
     json_begin_array(json, key);
@@ -22,7 +21,7 @@ void info_json_events(struct json *json, const char *key, const struct report *r
     map_clear(&listed);
 }
 
-void info_json_measured(struct json *json, const struct measurement *measurement)
+void report_json_measurement(struct json *json, const struct measurement *measurement)
 {
     const struct instruction_counts *counts = &measurement->instructions;
     json_string(json, "tool", tool_entry(measurement->tool)->name);
@@ -62,15 +61,15 @@ void info_json_measured(struct json *json, const struct measurement *measurement
     json_end_array(json);
 }
 
-void info_json_reports(struct json *json, const struct report *report)
+void report_json_write(struct json *json, const struct report *report)
 {
-    info_json_events(json, "not_supported", report, VALUE_NOT_SUPPORTED);
+    report_json_events(json, "not_supported", report, VALUE_NOT_SUPPORTED);
     json_begin_array(json, "reports");
     json->indented_depth += 2;
     for (size_t i = 0; i < report->measurements.count; i++) {
         const struct measurement *measurement = report->measurements.items[i];
         json_begin_object(json, NULL);
-        info_json_measured(json, measurement);
+        report_json_measurement(json, measurement);
         json_count(json, "columns", measurement->columns);
         json_count(json, "rows",
                    measurement->columns == UNKNOWN ? measurement->values.count
