@@ -11,6 +11,14 @@ enum {
     MAX_REPEATS = 10000
 };
 
+/* The arguments of toggle_overlay and toggle_filter. */
+enum {
+    HELP,
+    STATISTICS,
+    ONLY_CPU,
+    ONLY_THREAD
+};
+
 static int64_t repeated(struct request request)
 {
     return (int64_t)max_u64(request.count, 1) * request.argument;
@@ -124,7 +132,8 @@ static void toggle_range(struct explorer *explorer)
 
 static void toggle_filter(struct explorer *explorer, struct request request)
 {
-    if ((request.argument == 'c' ? filter_toggle_cpu : filter_toggle_thread)(&explorer->filter))
+    if ((request.argument == ONLY_CPU ? filter_toggle_cpu
+                                      : filter_toggle_thread)(&explorer->filter))
         panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 
@@ -181,7 +190,7 @@ static void open_selection(struct explorer *explorer)
 
 static void toggle_overlay(struct explorer *explorer, struct request request)
 {
-    const struct pane_type *type = request.argument == '?' ? &help_pane : &statistics_pane;
+    const struct pane_type *type = request.argument == HELP ? &help_pane : &statistics_pane;
     bool is_shown = panes_focused(&explorer->panes)->type == type;
     panes_set_overlay(&explorer->panes, is_shown ? NULL : type);
 }
@@ -227,7 +236,7 @@ const struct action actions[] = {
       KEYS("help", "? F1"),
       .help = "show or close this help",
       HINT("help"),
-      RUN(toggle_overlay, '?'),
+      RUN(toggle_overlay, HELP),
       .flags = ACTION_ON_OVERLAY },
     { KEYS("close", "q"), .help = "close the help or the statistics, or quit", HINT("quit"),
       .overlay_hint = "close", .run = close_or_quit, .flags = ACTION_ON_OVERLAY },
@@ -313,7 +322,7 @@ const struct action actions[] = {
     { KEYS("sort-previous", "<"), .help = "sort by the previous column", RUN(step_columns, -1) },
     { KEYS("sort-reverse", "I"), .help = "invert the order", .call = reverse_order },
     { KEYS("statistics", "S"), .help = "statistics of the range, or of the whole trace",
-      HINT("statistics"), RUN(toggle_overlay, 'S'), .needs = CAP_TIMES,
+      HINT("statistics"), RUN(toggle_overlay, STATISTICS), .needs = CAP_TIMES,
       .flags = ACTION_ON_OVERLAY },
 
     { .group = "Records",
@@ -321,9 +330,9 @@ const struct action actions[] = {
       .help = "the record's raw bytes, file and offset",
       .call = toggle_bytes },
     { KEYS("only-cpu", "c"), .help = "all that ran on the cursor's cpu, interleaved; or back",
-      RUN(toggle_filter, 'c'), .needs = CAP_TIMES },
+      RUN(toggle_filter, ONLY_CPU), .needs = CAP_TIMES },
     { KEYS("only-thread", "t"), .help = "only the cursor's thread, wherever it ran; or back",
-      RUN(toggle_filter, 't'), .needs = CAP_TIMES },
+      RUN(toggle_filter, ONLY_THREAD), .needs = CAP_TIMES },
 
     { .group = "Timeline, from any pane",
       KEYS("zoom-in", "+ ="),

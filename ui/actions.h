@@ -28,6 +28,7 @@ struct action {
     const char *group;             /* a heading in the help; NULL continues the one before */
     const char *hints[MODE_COUNT]; /* for the key bar, or NULL */
     const char *overlay_hint;      /* replaces those while an overlay is shown; or NULL */
+    int argument;
     unsigned flags;
     unsigned needs;      /* the capabilities without which it does not work */
     unsigned hint_needs; /* those without which it only says why not, and so gets no hint */
@@ -37,7 +38,6 @@ struct action {
     void (*call)(struct explorer *explorer);
     void (*on_cursor)(struct cursor *cursor);
     void (*on_timeline)(struct timeline *timeline);
-    int argument;
 };
 
 extern const struct action actions[];

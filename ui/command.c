@@ -60,7 +60,7 @@ struct completion {
     size_t count;
 };
 
-static void offer(struct completion *completion, const char *lead, const char *word)
+static void add_choice(struct completion *completion, const char *lead, const char *word)
 {
     struct str512 line = str512_printf("%s%s", lead, word);
     if (strncmp(line.text, completion->typed, strlen(completion->typed)) != 0)
@@ -74,37 +74,37 @@ static void offer(struct completion *completion, const char *lead, const char *w
     str512_append(&completion->choices, "%s  ", word);
 }
 
-static void offer_operands(const struct explorer *explorer, struct completion *completion)
+static void add_operands(const struct explorer *explorer, struct completion *completion)
 {
     struct names themes = theme_names();
     for (size_t i = 0; i < themes.count; i++)
-        offer(completion, "theme ", themes.items[i]);
+        add_choice(completion, "theme ", themes.items[i]);
     names_clear(&themes);
     for (const struct sort_column *column = panes_focused(&explorer->panes)->sort_filter.columns;
          column && column->name; column++)
-        offer(completion, "sort ", column->name);
+        add_choice(completion, "sort ", column->name);
 }
 
-static void offer_first_words(const struct explorer *explorer, struct completion *completion)
+static void add_first_words(const struct explorer *explorer, struct completion *completion)
 {
     const struct snapshot *snapshot = explorer->results.snapshot;
-    offer(completion, "", "theme ");
-    offer(completion, "", "sort ");
+    add_choice(completion, "", "theme ");
+    add_choice(completion, "", "sort ");
     for (size_t i = 0; i < action_count; i++) {
         if (action_is_available(explorer, &actions[i]))
-            offer(completion, "", actions[i].name);
+            add_choice(completion, "", actions[i].name);
     }
     for (size_t i = 0; i < snapshot->threads.count && *completion->typed; i++)
-        offer(completion, "", text_thread(snapshot->threads.items[i].tid).text);
+        add_choice(completion, "", text_thread(snapshot->threads.items[i].tid).text);
 }
 
 void command_complete(struct explorer *explorer)
 {
     struct completion completion = { .typed = explorer->prompt.text.text };
     if (strchr(completion.typed, ' '))
-        offer_operands(explorer, &completion);
+        add_operands(explorer, &completion);
     else
-        offer_first_words(explorer, &completion);
+        add_first_words(explorer, &completion);
     if (completion.count > 0) {
         explorer->prompt.text = completion.common;
         explorer->prompt.after_caret = 0;

@@ -206,8 +206,9 @@ static struct str64 time_position(const struct cursor *cursor, uint64_t time)
     return str64_printf("+%" PRIu64 "ns", snapshot_offset_ns(cursor->results->snapshot, time));
 }
 
-/* A switch is two threads', so its number alone would lead to the one that leaves. Empty if the
- * cursor is not at the start of a run, or if a coarse clock makes its time ambiguous. */
+/* Returns a position by thread and time, since a switch's record number would lead to the thread
+ * that leaves. Empty if the cursor is not at the start of a run, or if a coarse clock makes its
+ * time ambiguous. */
 static struct str64 run_position(const struct cursor *cursor)
 {
     const struct location *own = &cursor->location;

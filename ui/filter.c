@@ -21,7 +21,7 @@ bool filter_has_cursor(const struct filter *filter)
 
 /* Starts again from an anchor. From nowhere, a step of 1 finds the very first matches, and -1 the
  * very last. */
-static void start_over(struct filter *filter, struct location anchor, int step)
+static void restart(struct filter *filter, struct location anchor, int step)
 {
     job_runner_submit(filter->cursor->results->runners[JOB_FILTER], NULL);
     filter->anchor = anchor;
@@ -67,8 +67,7 @@ bool filter_set(struct filter *filter, const char *text)
     filter->text = str512_printf("%s", text);
     filter->record_filter = record_filter;
     filter->generation++;
-    start_over(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location,
-               1);
+    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location, 1);
     return filter->is_set;
 }
 
@@ -162,14 +161,14 @@ static void follow_cursor(struct filter *filter)
     while (index < filter->records.count && !is_at(&filter->records.items[index], location))
         index++;
     if (index == filter->records.count || is_outdated) {
-        start_over(filter, *location, filter->moves_cursor && !has_moved);
+        restart(filter, *location, filter->moves_cursor && !has_moved);
         return;
     }
     filter->next = index;
     filter->followed = *location;
 }
 
-static void ask_for_more(struct filter *filter)
+static void request_more(struct filter *filter)
 {
     const struct results *results = filter->cursor->results;
     size_t after = filter->has_last ? BATCH : filter->records.count - filter->next;
@@ -208,7 +207,7 @@ void filter_refresh(struct filter *filter)
     }
     if (filter->moves_cursor && filter->records.count > 0)
         go_to(filter, (size_t)min_u64(filter->next, filter->records.count - 1));
-    ask_for_more(filter);
+    request_more(filter);
 }
 
 void filter_move(struct filter *filter, struct motion motion)
@@ -219,7 +218,7 @@ void filter_move(struct filter *filter, struct motion motion)
         motion.amount -= motion.amount > 0 && !filter_has_cursor(filter);
         go_to(filter, (size_t)motion_target(motion, filter->next, filter->records.count));
     } else if (is_to_end && (motion.amount == 0 || filter->cursor->results->snapshot->complete)) {
-        start_over(filter, location_nowhere(), motion.amount == 0 ? 1 : -1);
+        restart(filter, location_nowhere(), motion.amount == 0 ? 1 : -1);
     } else if (motion.kind != MOTION_BY) {
         status_info(filter->cursor->status, "How many records pass the filter is not known.");
     }

@@ -109,7 +109,7 @@ static int draw_figure(const struct canvas *row, int x, bool is_first, const cha
     return canvas_text(row, x, 0, ROLE_FAINT, "%s%s", is_first ? "   " : " · ", figure);
 }
 
-static void draw_subject(const struct results *results, const struct canvas *row)
+static void draw_trace_summary(const struct results *results, const struct canvas *row)
 {
     const struct snapshot *snapshot = results->snapshot;
     int x = canvas_text(row, 0, 0, ROLE_BAR, " weft ");
@@ -155,6 +155,6 @@ void header_draw(const struct results *results, const struct canvas *row)
         results->mode == MODE_DIFF ? diff_verdict(results) : check_verdict(results);
     int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
     struct canvas left = canvas_part(row, (struct rectangle){ 0, 0, verdict_x - 2, 1 });
-    draw_subject(results, &left);
+    draw_trace_summary(results, &left);
     canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
 }

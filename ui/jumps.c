@@ -195,13 +195,13 @@ static const char *neighbouring_window(struct cursor *cursor, int step)
     return NULL;
 }
 
-/* A thread may sleep through a window, or end before it, so the others are asked too. */
 const char *jump_by_window(struct cursor *cursor, int step)
 {
     const struct snapshot *snapshot = cursor->results->snapshot;
     const struct thread_ref *own = cursor_thread(cursor);
     uint64_t row = own ? snapshot_find_window(snapshot, own, cursor->entry, step) : UNKNOWN;
     bool has_directories = cursor->results->trace->window_count > 1;
+    /* A thread may sleep through a window, or end before it, so try the others too. */
     for (size_t i = 0; i < snapshot->threads.count && row == UNKNOWN && !has_directories; i++) {
         const struct thread_ref *thread = &snapshot->threads.items[i];
         row = snapshot_find_window(snapshot, thread,
@@ -218,7 +218,7 @@ const char *jump_by_window(struct cursor *cursor, int step)
     return NULL;
 }
 
-/* With a second schedule, a cpu at a time means what its lane shows. */
+/* Jumps to a cpu at a time by what its lane shows, if that is of a second schedule. */
 static bool try_position_in_lane(struct timeline *timeline)
 {
     struct cursor *cursor = timeline->cursor;

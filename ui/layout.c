@@ -24,7 +24,8 @@ static int rows_for(uint64_t count)
 }
 
 /* Returns the size that the mouse has set, as far as there is room, or else the usual one. */
-static int sized(const struct panes *panes, enum border border, int usual, int least, int most)
+static int dragged_size(const struct panes *panes, enum border border, int usual, int least,
+                        int most)
 {
     return panes->sizes[border] > 0 ? clamp(least, panes->sizes[border], most) : usual;
 }
@@ -35,7 +36,7 @@ static struct layout narrow(const struct panes *panes, int width, int height)
     int inner = height - 3;
     int lanes =
         clamp(2, rows_for(timeline_row_count(panes->results)) + 2, (inner + 1) / 2 + (inner >= 14));
-    lanes = sized(panes, BORDER_TIMELINE, lanes, 2, inner - 2);
+    lanes = dragged_size(panes, BORDER_TIMELINE, lanes, 2, inner - 2);
     layout.boxes[SLOT_TIMELINE] = (struct rectangle){ 0, 0, width, lanes + 2 };
     layout.boxes[panes->tab] = (struct rectangle){ 0, lanes + 1, width, height - lanes - 1 };
     return layout;
@@ -51,7 +52,7 @@ static struct layout without_timeline(const struct panes *panes, int width, int 
     if (records->type->count && panes->results->analysis->results.findings.count > 0)
         findings =
             clamp(findings, height - rows_for(records->type->count(records)) - 4, height / 2);
-    findings = sized(panes, BORDER_FINDINGS, findings, 1, height - 5);
+    findings = dragged_size(panes, BORDER_FINDINGS, findings, 1, height - 5);
     layout.boxes[SLOT_RECORDS] = (struct rectangle){ 0, 0, width, height - findings - 1 };
     layout.boxes[SLOT_FINDINGS] =
         (struct rectangle){ 0, height - findings - 2, width, findings + 2 };
@@ -65,12 +66,12 @@ static struct layout wide(const struct panes *panes, int width, int height)
     int inner = height - 4;
     int findings = clamp(1, is_diff ? 6 : rows_for(results->analysis->results.findings.count),
                          clamp(1, inner / 5, is_diff ? 6 : 5));
-    findings = sized(panes, BORDER_FINDINGS, findings, 1, inner - 6);
+    findings = dragged_size(panes, BORDER_FINDINGS, findings, 1, inner - 6);
     int wanted = rows_for(max_u64(timeline_row_count(results) + 1,
                                   min_u64(results->snapshot->threads.count, 24))) +
                  1;
     int top = clamp(3, wanted, (inner - findings) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
-    top = sized(panes, BORDER_TIMELINE, top, 2, inner - findings - 2);
+    top = dragged_size(panes, BORDER_TIMELINE, top, 2, inner - findings - 2);
     int middle = inner - findings - top;
 
     int thread = thread_label_width(results) + tid_width(results);
@@ -83,10 +84,10 @@ static struct layout wide(const struct panes *panes, int width, int height)
                      width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = clamp(time_width(results) + 2 * cpu_width(results) + 15, width / 5,
                         time_width(results) + 38);
-    threads = sized(panes, BORDER_THREADS, threads, MIN_PANE, width - 3 * MIN_PANE);
-    gaps = sized(panes, BORDER_GAPS, gaps, MIN_PANE, width - 3 * MIN_PANE);
+    threads = dragged_size(panes, BORDER_THREADS, threads, MIN_PANE, width - 3 * MIN_PANE);
+    gaps = dragged_size(panes, BORDER_GAPS, gaps, MIN_PANE, width - 3 * MIN_PANE);
     if (panes->sizes[BORDER_GAPS] > 0 || panes->sizes[BORDER_MARKERS] > 0)
-        markers = clamp(MIN_PANE, sized(panes, BORDER_MARKERS, markers, 1, width),
+        markers = clamp(MIN_PANE, dragged_size(panes, BORDER_MARKERS, markers, 1, width),
                         width - gaps - MIN_PANE);
 
     struct layout layout = { 0 };

@@ -12,7 +12,7 @@ enum {
 
 struct layout {
     struct rectangle boxes[SLOT_COUNT]; /* with borders, which neighbours share; empty if hidden */
-    bool has_tabs;                      /* the visible slot under the timeline stands for five */
+    bool has_tabs;                      /* the five slots other than the timeline share one box */
 };
 
 /* Returns the boxes, relative to the area of the panes. */

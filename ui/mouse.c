@@ -76,7 +76,7 @@ static void press(struct mouse *mouse, const struct layout *layout, struct mouse
                                       : titled);
 }
 
-static void turn_wheel(struct mouse *mouse, enum slot slot, struct mouse_event event)
+static void handle_wheel(struct mouse *mouse, enum slot slot, struct mouse_event event)
 {
     int64_t step = event.kind == MOUSE_WHEEL_UP ? -1 : 1;
     struct motion motion = { MOTION_BY, step * (slot == SLOT_TIMELINE ? 1 : WHEEL_ROWS) };
@@ -96,7 +96,7 @@ void mouse_handle(struct mouse *mouse, struct mouse_event event)
     struct layout layout = layout_panes(mouse->panes);
     event.y -= mouse->panes->area.y;
     if (event.kind == MOUSE_WHEEL_UP || event.kind == MOUSE_WHEEL_DOWN)
-        turn_wheel(mouse, slot_at(&layout, event.x, event.y), event);
+        handle_wheel(mouse, slot_at(&layout, event.x, event.y), event);
     else if (event.kind == MOUSE_RELEASE || mouse->panes->overlay)
         mouse->drag = DRAG_NONE;
     else if (event.kind == MOUSE_PRESS)

@@ -24,7 +24,7 @@ static void add_line(struct names *lines, const char *line)
     VECTOR_PUSH(lines, memory_string(line));
 }
 
-/* A history that cannot be kept is not worth a message. */
+/* Errors of the history file are ignored: they are not worth a message. */
 void prompt_open(struct prompt *prompt, char lead)
 {
     struct error ignored;

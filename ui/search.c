@@ -171,7 +171,7 @@ void search_step(struct search_state *search, int step)
         status_info(search->cursor->status, "There is no search to repeat: / starts one.");
 }
 
-/* Rows are drawn by the main thread, so it searches them, one time slice at a time. */
+/* Searches the rows for one time slice. Only the main thread can, since it draws them. */
 static void search_rows(struct search_state *search)
 {
     struct pane *pane = panes_at(search->panes, search->highlight->slot);

@@ -19,13 +19,13 @@
 #include "weft/ui/explorer.h"
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-/* These do not wait for the main loop, which may be what is stuck. */
+/* Signals that end weft without waiting for the main loop, which may be what is stuck. */
 static const int fatal_signals[] = {
     SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGABRT,   SIGTRAP, SIGSYS,
     SIGXCPU, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGIO,   SIGPWR
 };
 
-/* Buttons and drags, in the SGR form, which has no limit on the column. */
+/* Reports of buttons and drags, in the SGR form, which has no limit on the column. */
 static const char mouse_on[] = "\033[?1002h\033[?1006h";
 static const char mouse_off[] = "\033[?1006l\033[?1002l";
 
@@ -99,7 +99,7 @@ static void install_handlers(void)
     handle(SIGPIPE, SIG_IGN);
 }
 
-/* A handler may not call curses, so what it must write is looked up ahead. */
+/* Looks up the sequences that restore the terminal, since a signal handler may not call curses. */
 static void prepare_reset(void)
 {
     static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };

@@ -197,7 +197,7 @@ static void derive_load_styles(struct theme *theme)
     }
 }
 
-/* A user's theme is laid over a built-in one, so it need not name every role, nor a future one. */
+/* A user's theme is loaded over a built-in one, so it need not name every role. */
 bool theme_load(struct theme *theme, const char *name, int colours, struct error *error)
 {
     const struct theme_file *file = built_in(name);

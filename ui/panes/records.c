@@ -133,7 +133,7 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", snapshot_time_text(snapshot, time).text);
 }
 
-static const char *why_empty(const struct pane *pane)
+static const char *when_empty(const struct pane *pane)
 {
     if (filter_of(pane)->is_set)
         return filter_of(pane)->has_first && filter_of(pane)->has_last
@@ -146,7 +146,7 @@ static const char *why_empty(const struct pane *pane)
 }
 
 /* Returns what the selected finding contradicts, while the cursor is on that finding; or NULL. */
-static const char *contradicted(const struct pane *pane)
+static const char *contradicted_text(const struct pane *pane)
 {
     const struct findings *findings = &pane->results->analysis->results.findings;
     uint64_t selected = pane->cursor->finding;
@@ -161,7 +161,7 @@ static const char *contradicted(const struct pane *pane)
 static int draw_heading(const struct pane *pane, const struct canvas *canvas,
                         struct columns columns)
 {
-    const char *other = pane->results->mode == MODE_EXPLORE ? contradicted(pane) : NULL;
+    const char *other = pane->results->mode == MODE_EXPLORE ? contradicted_text(pane) : NULL;
     if (other && canvas->area.height > 3) {
         struct canvas rows = canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 2 });
         return canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "compare "), 0,
@@ -233,7 +233,7 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     struct loaded_records loaded = loaded_records_of(pane);
     scroll->height = canvas->area.height - 1;
     if (loaded.count == 0) {
-        canvas_paragraph(canvas, 1, 0, ROLE_FAINT, why_empty(pane));
+        canvas_paragraph(canvas, 1, 0, ROLE_FAINT, when_empty(pane));
         return;
     }
     struct columns columns = columns_for(pane, &loaded, canvas->area.width);

@@ -4,6 +4,7 @@
 #include "draw.h"
 #include "weft/model/report.h"
 
+/* The pane's state. */
 struct tables {
     struct text_block text_block;
     struct sort_column *columns; /* of all tables */
@@ -53,7 +54,7 @@ static uint64_t count(const struct pane *pane)
     return tables->text_block.lines.count;
 }
 
-/* Headings have no record, so the line that was chosen holds until the cursor moves. */
+/* Returns the cursor's line. A heading has no record, and stays selected until the cursor moves. */
 static uint64_t cursor_row(const struct pane *pane)
 {
     const struct tables *tables = pane->state;

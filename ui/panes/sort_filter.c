@@ -12,8 +12,7 @@ enum {
 };
 
 struct keyed_row {
-    unsigned char
-        key[24]; /* compares as bytes: the group and whether it is unknown, then the value */
+    unsigned char key[24]; /* the group and whether the value is unknown, then the value */
     uint64_t index;
 };
 
