@@ -23,9 +23,7 @@ static bool check_path(struct checked_trace *checked, struct invocation *invocat
                                        .records = UNKNOWN };
     if (!trace)
         return false;
-    checked->loaded = loaded_trace_open(trace, &invocation->workspace);
-    checked->loaded.tables = SNAPSHOT_TOTALS;
-    loaded_trace_complete(&checked->loaded, &invocation->workspace);
+    checked->loaded = scan_trace(invocation, trace, SNAPSHOT_TOTALS);
     check_snapshot(checked->loaded.snapshot, &checked->results);
     checked->records = checked->loaded.snapshot->records;
     return true;

@@ -70,7 +70,7 @@ struct invocation {
     unsigned given; /* a bit for each option */
 
     struct position at, from, to;
-    struct str64 window; /* that those name, or empty */
+    struct str64 window; /* the tracing window that those positions name, or empty */
     uint64_t count;
     struct record_filter filter; /* all but the times */
     enum export_format export_format;
@@ -89,7 +89,7 @@ struct invocation {
     const char *theme;
 
     struct workspace workspace;
-    char *next_path; /* that the explorer has asked for, or NULL; the command frees it */
+    char *next_path; /* the window that the explorer has asked for, or NULL; owned */
 };
 
 static inline bool given(const struct invocation *invocation, enum option_id option)
@@ -105,7 +105,7 @@ struct command {
     unsigned options; /* besides the common ones */
     size_t max_paths;
 
-    /* On STATUS_TROUBLE the error says why. */
+    /* Runs the command. On STATUS_TROUBLE the error says why. */
     enum status (*run)(struct invocation *invocation, struct error *error);
 };
 
@@ -114,10 +114,10 @@ static inline bool command_takes(const struct command *command, enum option_id o
     return ((command->options | COMMON_OPTIONS) & OPTION_BIT(option)) != 0;
 }
 
-/* "weft check", or "weft" for the explorer. */
+/* Returns "weft check", or "weft" for the explorer. */
 struct str64 command_title(const struct command *command);
 
-/* The explorer comes first. */
+/* The table of commands. The explorer comes first. */
 extern const struct command *const commands[];
 extern const size_t command_count;
 
@@ -125,28 +125,34 @@ extern const struct command command_explore, command_diff, command_info, command
     command_view, command_sched, command_gaps, command_index, command_explain, command_grep,
     command_export, command_cut;
 
-/* It reports any trouble on standard error. */
+/* Runs a command line, and reports any trouble on standard error. */
 enum status run_command_line(int argc, char **argv);
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void help_write(const struct command *command, FILE *file);
 
 /* Fits the workspace to so many open streams, and says so if --memory is too little for them. */
-void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams);
+void fit_workspace(struct invocation *invocation, const struct trace *trace, uint64_t streams);
 
-/* The same for one trace, which it opens. */
+/* Opens a trace, and fits the workspace to it. */
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error);
 
 /* True if a person is at the other end of both input and output, and JSON is not wanted. */
 bool is_interactive(const struct invocation *invocation);
+
+/* Runs the explorer until the user quits. */
 enum status explore(struct invocation *invocation, struct explorer_options options,
                     struct error *error);
 
-/* The trace to check, without the checks that --skip names: `named` itself, or the recording behind
- * it if one is sought and found. That one is checked against `named`, and is the caller's to close.
- */
+/* Returns the trace to check, with the checks of --skip turned off: `named`, or the recording
+ * behind it if one is needed and found. The caller closes a recording, which is checked against
+ * `named`. */
 struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
-                             bool seeks_recording, struct error *error);
+                             bool needs_recording, struct error *error);
+
+/* Scans a trace, and takes its snapshot with these tables. */
+struct loaded_trace scan_trace(const struct invocation *invocation, const struct trace *trace,
+                               unsigned tables);
 
 /* Opens and scans the invocation's path, warns of any damage, and hands a snapshot with these
  * tables to `use`. */
@@ -154,9 +160,10 @@ enum status with_snapshot(struct invocation *invocation, unsigned tables, struct
                           enum status (*use)(const struct invocation *invocation,
                                              const struct snapshot *snapshot, struct error *error));
 
+/* False, with an error, if a trace has no times or cpus. */
 bool check_has_schedule(const struct trace *trace, struct error *error);
 
-/* The snapshot must be complete if --from or --to is given. */
+/* Makes the filter that the options describe. --from and --to need a complete snapshot. */
 bool record_filter_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
                               struct record_filter *filter, struct error *error);
 

@@ -5,15 +5,15 @@
 #include "output.h"
 #include "weft/session/check.h"
 
-void make_room_for(struct invocation *invocation, const struct trace *trace, uint64_t streams)
+void fit_workspace(struct invocation *invocation, const struct trace *trace, uint64_t streams)
 {
     uint64_t least = workspace_fit(&invocation->workspace, streams, trace->decompression_bytes);
     if (least > invocation->memory_bytes)
-        output_complaint("%s: %s%s about %" PRIu64 "M, so weft cannot keep to --memory",
-                         trace->path, text_counted(streams, "stream").text,
-                         trace->decompression_bytes > 0 ? " with that packing would take"
-                                                        : " would take",
-                         (least >> 20) + 1);
+        output_warning("%s: %s%s about %" PRIu64 "M, so weft cannot keep to --memory", trace->path,
+                       text_counted(streams, "stream").text,
+                       trace->decompression_bytes > 0 ? " with that packing would take"
+                                                      : " would take",
+                       (least >> 20) + 1);
 }
 
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error)
@@ -23,18 +23,18 @@ struct trace *open_path(struct invocation *invocation, const char *path, struct 
         trace_close(trace);
         return NULL;
     }
-    make_room_for(invocation, trace, trace->streams.count);
+    fit_workspace(invocation, trace, trace->streams.count);
     return trace;
 }
 
 struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
-                             bool seeks_recording, struct error *error)
+                             bool needs_recording, struct error *error)
 {
     struct trace *recording = NULL;
-    if (seeks_recording && !find_recording(named, invocation->trace_path, &recording, error))
+    if (needs_recording && !find_recording(named, invocation->trace_path, &recording, error))
         return NULL;
     if (recording) {
-        make_room_for(invocation, recording, recording->streams.count + named->streams.count);
+        fit_workspace(invocation, recording, recording->streams.count + named->streams.count);
         recording_attach(recording, named);
     }
     struct trace *trace = recording ? recording : named;
@@ -42,11 +42,20 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     return trace;
 }
 
-static void complain_of_cut_threads(const struct snapshot *snapshot)
+struct loaded_trace scan_trace(const struct invocation *invocation, const struct trace *trace,
+                               unsigned tables)
+{
+    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
+    loaded.tables = tables;
+    loaded_trace_complete(&loaded, &invocation->workspace);
+    return loaded;
+}
+
+static void warn_of_cut_threads(const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->findings.count; i++) {
         if (snapshot_finding_is_cut(snapshot, &snapshot->findings.items[i])) {
-            output_complaint("%s", snapshot->findings.items[i].message);
+            output_warning("%s", snapshot->findings.items[i].message);
             return;
         }
     }
@@ -59,9 +68,7 @@ enum status with_snapshot(struct invocation *invocation, unsigned tables, struct
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
-    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
-    loaded.tables = tables;
-    loaded_trace_complete(&loaded, &invocation->workspace);
+    struct loaded_trace loaded = scan_trace(invocation, trace, tables);
     struct findings damage = { 0 };
     check_missing_shards(loaded.snapshot, &damage);
     loaded.snapshot->damaged |= damage.count > 0;
@@ -69,7 +76,7 @@ enum status with_snapshot(struct invocation *invocation, unsigned tables, struct
     enum status status = use(invocation, loaded.snapshot, error);
     if (status != STATUS_TROUBLE) {
         output_damage(&damage);
-        complain_of_cut_threads(loaded.snapshot);
+        warn_of_cut_threads(loaded.snapshot);
     }
     findings_clear(&damage);
     loaded_trace_close(&loaded);

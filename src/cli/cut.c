@@ -1,3 +1,4 @@
+/* `weft cut`: writes a range of a drmemtrace as a trace of its own. */
 #include "weft/model/cut_plan.h"
 
 #include <signal.h>
@@ -13,16 +14,16 @@ static void on_signal(int number)
     ending_signal = number;
 }
 
-static bool is_undisturbed(void *context, unsigned percent)
+static bool continue_unless_signalled(void *context, unsigned percent)
 {
     (void)context;
     (void)percent;
     return !ending_signal;
 }
 
-/* A signal is put off until what is half written has been removed. */
-static bool write_tidily(const struct invocation *invocation, struct cut_plan *cut_plan,
-                         struct cut_result *result, struct error *error)
+/* Writes the excerpt. A signal is raised again only once a half-written one has been removed. */
+static bool write_deferring_signals(const struct invocation *invocation, struct cut_plan *cut_plan,
+                                    struct cut_result *result, struct error *error)
 {
     struct sigaction before[LENGTH(ending_signals)];
     for (size_t i = 0; i < LENGTH(ending_signals); i++) {
@@ -40,8 +41,8 @@ static bool write_tidily(const struct invocation *invocation, struct cut_plan *c
     return is_written;
 }
 
-static void report(const struct invocation *invocation, size_t threads,
-                   const struct cut_result *result)
+static void write_result(const struct invocation *invocation, size_t threads,
+                         const struct cut_result *result)
 {
     if (given(invocation, OPTION_JSON)) {
         struct json json = output_json();
@@ -71,15 +72,14 @@ static bool cut(struct invocation *invocation, const struct trace *trace, struct
                          trace->path, trace->format_name);
     if (!cut_may_write(trace, invocation->output_path, error))
         return false;
-    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
-    loaded_trace_complete(&loaded, &invocation->workspace);
-    struct cut_plan cut_plan = { loaded.snapshot, .progress.update = is_undisturbed };
+    struct loaded_trace loaded = scan_trace(invocation, trace, SNAPSHOT_ENTRIES);
+    struct cut_plan cut_plan = { loaded.snapshot, .progress.update = continue_unless_signalled };
     struct cut_result result;
     bool is_cut = cut_choose(&cut_plan, given(invocation, OPTION_FROM) ? &invocation->from : NULL,
                              given(invocation, OPTION_TO) ? &invocation->to : NULL, error) &&
-                  write_tidily(invocation, &cut_plan, &result, error);
+                  write_deferring_signals(invocation, &cut_plan, &result, error);
     if (is_cut) {
-        report(invocation, cut_plan.cut_ranges.count, &result);
+        write_result(invocation, cut_plan.cut_ranges.count, &result);
         output_damage(&loaded.snapshot->findings);
     }
     free(cut_plan.cut_ranges.items);

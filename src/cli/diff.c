@@ -225,9 +225,7 @@ static void write_text(const struct invocation *invocation, const struct diff_in
 static enum status diff_traces(const struct invocation *invocation,
                                const struct diff_inputs *inputs, struct error *error)
 {
-    struct loaded_trace loaded = loaded_trace_open(inputs->recording, &invocation->workspace);
-    loaded.tables = SNAPSHOT_TOTALS;
-    loaded_trace_complete(&loaded, &invocation->workspace);
+    struct loaded_trace loaded = scan_trace(invocation, inputs->recording, SNAPSHOT_TOTALS);
     struct schedule *markers = schedule_from_markers(loaded.snapshot);
     struct comparison *comparison =
         comparison_run(inputs, (struct recording){ loaded.snapshot, markers, NULL },
@@ -245,8 +243,8 @@ static enum status diff_traces(const struct invocation *invocation,
             output_damage(&comparison->caveats);
         if (comparison->diff && comparison->diff->compared_instructions == 0 &&
             invocation->pattern && comparison->diff->foreign_markers == UNKNOWN)
-            output_complaint("nothing was compared: to place a run, --pattern needs a group "
-                             "(?<instruction>...), or (?<time>...) with the trace's timestamps");
+            output_warning("nothing was compared: to place a run, --pattern needs a group "
+                           "(?<instruction>...), or (?<time>...) with the trace's timestamps");
         status = diff_status(comparison->diff ? diff_equality(comparison->diff)
                                               : comparison->thread_diff.equality);
     }
@@ -265,7 +263,7 @@ static enum status run(struct invocation *invocation, struct error *error)
     uint64_t streams = 0;
     for (size_t i = 0; i < LENGTH(inputs.owned); i++)
         streams += inputs.owned[i] ? inputs.owned[i]->streams.count : 0;
-    make_room_for(invocation, inputs.recording, streams);
+    fit_workspace(invocation, inputs.recording, streams);
     struct explorer_options options = { .trace = inputs.recording, .inputs = &inputs };
     enum status status;
     /* This message is shown if there is no verdict, which counts as trouble. A failure replaces it.

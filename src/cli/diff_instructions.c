@@ -153,8 +153,7 @@ static bool show_progress(void *context, unsigned percent)
  * scan shows that records were left out. */
 static struct str512 scan_for_damage(const struct invocation *invocation, const struct trace *trace)
 {
-    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
-    loaded_trace_complete(&loaded, &invocation->workspace);
+    struct loaded_trace loaded = scan_trace(invocation, trace, SNAPSHOT_ENTRIES);
     const struct findings *findings = &loaded.snapshot->findings;
     struct str512 problem = { "" };
     for (size_t i = 0; i < findings->count && !*problem.text; i++) {
@@ -215,7 +214,7 @@ enum status diff_instructions(const struct invocation *invocation, const struct 
         write_text(invocation, inputs, &result);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         if (*result.instr_diff.problems[side].text)
-            output_complaint("%s", result.instr_diff.problems[side].text);
+            output_warning("%s", result.instr_diff.problems[side].text);
     }
     return diff_status(result.equality);
 }

@@ -137,9 +137,7 @@ static bool add_input(struct invocation *invocation, const struct trace *trace,
         output_damage(&trace->findings);
         return true;
     }
-    struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
-    loaded.tables = SNAPSHOT_TOTALS;
-    loaded_trace_complete(&loaded, &invocation->workspace);
+    struct loaded_trace loaded = scan_trace(invocation, trace, SNAPSHOT_TOTALS);
     explanation_add_snapshot(explanation, trace->path, loaded.snapshot);
     output_damage(&loaded.snapshot->findings);
     loaded_trace_close(&loaded);

@@ -1,3 +1,4 @@
+/* `weft PATH`: starts the explorer, or without a terminal prints what it would show. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -33,6 +34,7 @@ static void add_word(char **line, const char *option, const char *text, bool is_
     free(absolute);
 }
 
+/* Returns the arguments that open the same trace again, or NULL if it came by standard input. */
 static char *reopening_arguments(const struct invocation *invocation)
 {
     if (reads_standard_input(invocation))
@@ -67,12 +69,12 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
     if (!result.abandoned)
         return status;
     if (result.failed)
-        output_complaint("%s", error->message);
+        output_warning("%s", error->message);
     _exit((int)status);
 }
 
 /* Other files show their own records unless asked, but a scheduler log says little on its own. */
-static bool seeks_recording(const struct invocation *invocation, const struct trace *named)
+static bool needs_recording(const struct invocation *invocation, const struct trace *named)
 {
     if (trace_has(named, CAP_RUN_RECORDS))
         return trace_has(named, CAP_SCHEDULER_STEPS) || given(invocation, OPTION_TRACE) ||
@@ -102,7 +104,7 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
     return true;
 }
 
-/* In the place of the screen. */
+/* Runs the command that stands in for the explorer where there is no terminal. */
 static enum status print(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_WITH)) {
@@ -116,8 +118,8 @@ static enum status print(struct invocation *invocation, struct error *error)
         return command_check.run(invocation, error);
     }
     if (given(invocation, OPTION_AT))
-        output_complaint("--at needs the explorer, and so a terminal; weft view --at prints the "
-                         "records there");
+        output_warning("--at needs the explorer, and so a terminal; weft view --at prints the "
+                       "records there");
     return command_info.run(invocation, error);
 }
 
@@ -127,7 +129,7 @@ static enum status explore_path(struct invocation *invocation, struct error *err
     if (!named)
         return STATUS_TROUBLE;
     struct trace *trace =
-        trace_to_check(invocation, named, seeks_recording(invocation, named), error);
+        trace_to_check(invocation, named, needs_recording(invocation, named), error);
     if (!trace) {
         trace_close(named);
         return STATUS_TROUBLE;

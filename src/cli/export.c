@@ -28,8 +28,8 @@ static void write_csv(const struct invocation *invocation, const struct export *
     table_free(selected);
 }
 
-static enum status write_out(const struct invocation *invocation, const struct snapshot *snapshot,
-                             struct error *error)
+static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                         struct error *error)
 {
     struct record_filter filter;
     if (!check_has_schedule(snapshot->trace, error) ||
@@ -65,7 +65,7 @@ static enum status write_out(const struct invocation *invocation, const struct s
 static enum status run(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_FORMAT))
-        return with_snapshot(invocation, SNAPSHOT_RUNS, error, write_out);
+        return with_snapshot(invocation, SNAPSHOT_RUNS, error, print);
     error_set(error, "which format? give --format perfetto or --format csv");
     return STATUS_TROUBLE;
 }

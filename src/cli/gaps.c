@@ -20,8 +20,8 @@ static void write_delays(const struct invocation *invocation, const struct snaps
     }
 }
 
-static enum status report(const struct invocation *invocation, const struct snapshot *snapshot,
-                          struct error *error)
+static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                         struct error *error)
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
@@ -60,7 +60,7 @@ static enum status report(const struct invocation *invocation, const struct snap
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_snapshot(invocation, SNAPSHOT_TOTALS, error, report);
+    return with_snapshot(invocation, SNAPSHOT_TOTALS, error, print);
 }
 
 const struct command command_gaps = {

@@ -1,4 +1,4 @@
-/* Fills the cache ahead of time. */
+/* `weft index`: fills the cache ahead of time. */
 #include "output.h"
 
 static void write_result(const struct invocation *invocation, const struct trace *trace,
@@ -57,13 +57,13 @@ static enum status run(struct invocation *invocation, struct error *error)
     /* One object a line, so that the output of many jobs can be joined. */
     enum status status = STATUS_CLEAN;
     for (size_t i = 0; i < invocation->path_count; i++) {
-        struct error trouble;
+        struct error path_error;
         if (index_path(invocation, invocation->paths[i], &(struct json){ .file = stdout },
-                       &trouble))
+                       &path_error))
             continue;
         if (status == STATUS_TROUBLE)
-            output_complaint("%s", error->message);
-        *error = trouble;
+            output_warning("%s", error->message);
+        *error = path_error;
         status = STATUS_TROUBLE;
     }
     return status;

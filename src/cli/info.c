@@ -206,8 +206,8 @@ static void write_text(const struct invocation *invocation, const struct snapsho
     write_counts(invocation, snapshot);
 }
 
-static enum status report(const struct invocation *invocation, const struct snapshot *snapshot,
-                          struct error *error)
+static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                         struct error *error)
 {
     struct schedule *counted;
     struct error warning = { "" };
@@ -215,7 +215,7 @@ static enum status report(const struct invocation *invocation, const struct snap
                             &counted, &warning, error))
         return STATUS_TROUBLE;
     if (*warning.message)
-        output_complaint("%s", warning.message);
+        output_warning("%s", warning.message);
     /* A -record_file has no instruction counts of its own. With its trace, its runs give them. */
     struct snapshot shown = *snapshot;
     if (counted) {
@@ -235,7 +235,7 @@ static enum status report(const struct invocation *invocation, const struct snap
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_snapshot(invocation, SNAPSHOT_CPUS, error, report);
+    return with_snapshot(invocation, SNAPSHOT_CPUS, error, print);
 }
 
 const struct command command_info = {

@@ -85,7 +85,7 @@ void output_text_block(const struct invocation *invocation, struct text_block *t
     text_block_clear(text_block);
 }
 
-void output_complaint(const char *format, ...)
+void output_warning(const char *format, ...)
 {
     fflush(stdout);
     fputs("weft: ", stderr);
@@ -113,11 +113,11 @@ void output_damage(const struct findings *findings)
             is_repeat |= strcmp(shown[k], message) == 0;
         if ((check_is_damage(check) || affects_all_figures) && !is_repeat && count++ < MAX_SHOWN) {
             shown[count - 1] = message;
-            output_complaint("%s", message);
+            output_warning("%s", message);
         }
     }
     if (count > MAX_SHOWN)
-        output_complaint("and %zu more like these, which `weft check` lists", count - MAX_SHOWN);
+        output_warning("and %zu more like these, which `weft check` lists", count - MAX_SHOWN);
 }
 
 bool output_progress(void *context, const struct trace *trace, unsigned percent)

@@ -33,7 +33,7 @@ void output_table(const struct invocation *invocation, struct view view);
 void output_text_block(const struct invocation *invocation, struct text_block *text_block);
 
 /* Prints "weft: ..." on standard error. */
-void output_complaint(const char *format, ...) PRINTF_LIKE(1, 2);
+void output_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Says which parts of a trace could not be read, so that partial figures never pass for whole. */
 void output_damage(const struct findings *findings);

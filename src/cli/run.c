@@ -59,13 +59,13 @@ static enum status run(int argc, char **argv, struct error *error)
                                                  : invocation.command->run(&invocation, error);
     uint64_t shortfall = workspace_shortfall(&invocation.workspace);
     if (shortfall > 0)
-        output_complaint("so many threads took about %" PRIu64 "M more than --memory allows",
-                         (shortfall >> 20) + 1);
+        output_warning("so many threads took about %" PRIu64 "M more than --memory allows",
+                       (shortfall >> 20) + 1);
     int failure = pager_failure(invocation.workspace.scan_config.pager);
     if (failure != 0)
-        output_complaint("cannot write a temporary file (%s), so weft has not kept to --memory; "
-                         "TMPDIR says where that goes",
-                         strerror(failure));
+        output_warning("cannot write a temporary file (%s), so weft has not kept to --memory; "
+                       "TMPDIR says where that goes",
+                       strerror(failure));
     workspace_close(&invocation.workspace);
     return status;
 }
@@ -79,6 +79,6 @@ enum status run_command_line(int argc, char **argv)
         status = STATUS_TROUBLE;
     }
     if (status == STATUS_TROUBLE)
-        output_complaint("%s", error.message);
+        output_warning("%s", error.message);
     return status;
 }

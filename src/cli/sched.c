@@ -29,8 +29,8 @@ static struct table *select_runs(const struct invocation *invocation,
     return runs;
 }
 
-static enum status report(const struct invocation *invocation, const struct snapshot *snapshot,
-                          struct error *error)
+static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                         struct error *error)
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
@@ -55,7 +55,7 @@ static enum status report(const struct invocation *invocation, const struct snap
     }
     bool no_match = view.count == 0 && invocation->given & FILTER_OPTIONS && invocation->count > 0;
     if (no_match)
-        output_complaint("%s: no run matches", snapshot->trace->path);
+        output_warning("%s: no run matches", snapshot->trace->path);
     table_free(runs);
     schedule_free(listed);
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
@@ -63,7 +63,7 @@ static enum status report(const struct invocation *invocation, const struct snap
 
 static enum status run(struct invocation *invocation, struct error *error)
 {
-    return with_snapshot(invocation, SNAPSHOT_RUNS, error, report);
+    return with_snapshot(invocation, SNAPSHOT_RUNS, error, print);
 }
 
 const struct command command_sched = {

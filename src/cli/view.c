@@ -1,5 +1,5 @@
-/* `view` and `grep`: records, read straight from the files. Only a time or a cpu needs a scan of
- * the whole trace. */
+/* `weft view` and `weft grep`: records, read straight from the files. Only a time or a cpu needs a
+ * scan of the whole trace. */
 #include <inttypes.h>
 
 #include "output.h"
@@ -16,9 +16,9 @@ struct viewer {
     struct loaded_trace loaded;
     struct record_filter filter;
     uint64_t printed;
-    uint32_t stream;      /* of the latest record */
+    uint32_t stream;      /* that of the latest record */
     uint64_t progress_ms; /* when it was last shown */
-    bool has_run_away;
+    bool hit_match_limit;
 };
 
 static void write_json(const struct trace *trace, const struct decoded_record *decoded)
@@ -45,7 +45,7 @@ static bool wants_more(const struct viewer *viewer)
     return viewer->printed < viewer->invocation->count && !ferror(stdout);
 }
 
-/* As perf and ftrace print it: in seconds, or in ticks with no point. */
+/* Formats a time as perf and ftrace do: in seconds, or in ticks with no point. */
 static struct str64 timestamp_text(const struct clock *clock, uint64_t time)
 {
     if (clock_is_counter(clock))
@@ -81,10 +81,10 @@ static bool write_record(void *context, const struct decoded_record *decoded)
     return wants_more(viewer);
 }
 
-static void complain(void *context, const char *problem)
+static void warn_of_problem(void *context, const char *problem)
 {
     (void)context;
-    output_complaint("%s", problem);
+    output_warning("%s", problem);
 }
 
 static bool show_progress(void *context, unsigned percent)
@@ -96,8 +96,8 @@ static bool show_progress(void *context, unsigned percent)
     return output_progress(NULL, viewer->loaded.trace, percent);
 }
 
-/* `reader` stands at `from`, or is NULL for all streams. */
-static void parallel_search_from(struct viewer *viewer, struct location from, struct reader *reader)
+/* Prints the matching records. `reader` stands at `from`, or is NULL for all streams. */
+static void write_records(struct viewer *viewer, struct location from, struct reader *reader)
 {
     const struct snapshot *snapshot = viewer->loaded.snapshot;
     struct parallel_search search = {
@@ -111,17 +111,18 @@ static void parallel_search_from(struct viewer *viewer, struct location from, st
                     ? viewer->invocation->workspace.scan_config.jobs
                     : 1,
         .take = write_record,
-        .complain = complain,
+        .complain = warn_of_problem,
         .context = viewer,
     };
     bool follows_thread = !reader && trace_has(snapshot->trace, CAP_CORE_STREAMS) &&
                           snapshot->complete &&
                           search_plan_has_turns(&viewer->filter, snapshot->trace);
-    viewer->has_run_away = wants_more(viewer) && (follows_thread ? search_all_turns : search_all)(
-                                                     &search) == SEARCH_RUNAWAY;
+    viewer->hit_match_limit =
+        wants_more(viewer) &&
+        (follows_thread ? search_all_turns : search_all)(&search) == SEARCH_RUNAWAY;
 }
 
-/* How many of a stream's parts end before a goal, by what the file says of itself. */
+/* Estimates how many of a stream's parts end before a target, by what the file says of itself. */
 static uint32_t estimate_parts_before(const struct trace *trace, uint32_t stream,
                                       struct seek_target target)
 {
@@ -134,9 +135,9 @@ static uint32_t estimate_parts_before(const struct trace *trace, uint32_t stream
     return parts;
 }
 
-/* A reader has to count all that comes before its goal. The cache may have that count, and else the
- * scan makes it on all cpus. Past half of the stream the scan finishes it, for the cache. */
-static void count_up_to(struct viewer *viewer, uint32_t stream, struct seek_target target)
+/* A reader has to count all that comes before its target. The cache may have that count, and else
+ * the scan makes it on all cpus. Past half of the stream the scan finishes it, for the cache. */
+static void scan_up_to(struct viewer *viewer, uint32_t stream, struct seek_target target)
 {
     const struct trace *trace = viewer->loaded.trace;
     struct scan *scan = viewer->loaded.scan;
@@ -152,20 +153,20 @@ static void count_up_to(struct viewer *viewer, uint32_t stream, struct seek_targ
     }
 }
 
-/* False if the stream ends before the place. */
+/* Prints a stream from a location on. False if it ends before that. */
 static bool view_stream(struct viewer *viewer, struct location location)
 {
     const struct trace *trace = viewer->loaded.trace;
     struct seek_target target = position_seek_target(&location);
     if (target.ordinal > FAR_ORDINAL && trace_has(trace, CAP_ADDRESSES))
-        count_up_to(viewer, location.stream, target);
+        scan_up_to(viewer, location.stream, target);
     struct reader *reader = trace->format->reader_open(trace, location.stream, 0);
     viewer->progress_ms = worker_monotonic_ms();
     trace->format->reader_seek(reader, target, (struct progress_cb){ show_progress, viewer });
     output_progress(NULL, trace, 100);
     uint64_t before = trace->format->reader_tell(reader);
     location.record = before + 1;
-    parallel_search_from(viewer, location, reader);
+    write_records(viewer, location, reader);
     bool has_reached = trace->format->reader_tell(reader) > before || !wants_more(viewer) ||
                        viewer->loaded.snapshot->complete;
     trace->format->reader_close(reader);
@@ -180,7 +181,7 @@ static bool view_from(struct viewer *viewer, const struct position *position, st
     if (resolution == POSITION_ABSENT ||
         (resolution == POSITION_FOUND && view_stream(viewer, location)))
         return resolution == POSITION_FOUND;
-    /* The scan finds the place, or else the words for why there is none. */
+    /* The scan finds the location, or else the reason why there is none. */
     loaded_trace_complete(loaded, &viewer->invocation->workspace);
     return position_resolve(position, loaded->snapshot, &location, error) == POSITION_FOUND &&
            view_stream(viewer, location);
@@ -188,7 +189,7 @@ static bool view_from(struct viewer *viewer, const struct position *position, st
 
 static bool view_all(struct viewer *viewer, struct error *error)
 {
-    parallel_search_from(viewer, location_nowhere(), NULL);
+    write_records(viewer, location_nowhere(), NULL);
     return viewer->printed > 0 || viewer->invocation->count == 0 ||
            check_thread_option(viewer->invocation, viewer->loaded.snapshot, error);
 }
@@ -205,11 +206,11 @@ static bool choose_filter(struct viewer *viewer, const char *expression, struct 
     return true;
 }
 
-static void complain_of_turn_order(const struct snapshot *snapshot)
+static void warn_of_turn_order(const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->findings.count; i++) {
         if (snapshot->findings.items[i].check == CHECK_TURN_ORDER)
-            output_complaint("%s", snapshot->findings.items[i].message);
+            output_warning("%s", snapshot->findings.items[i].message);
     }
 }
 
@@ -224,14 +225,14 @@ static enum status view(struct invocation *invocation, const char *path, const c
     bool viewed = choose_filter(&viewer, expression, error) &&
                   (given(invocation, OPTION_AT) ? view_from(&viewer, &invocation->at, error)
                                                 : view_all(&viewer, error));
-    if (viewer.has_run_away)
+    if (viewer.hit_match_limit)
         viewed = error_set(error,
                            "pattern \"%s\": it takes too many steps on a record of %s; avoid "
                            "repeats within repeats",
                            expression, path);
     if (viewed) {
         output_damage(&trace->findings);
-        complain_of_turn_order(viewer.loaded.snapshot);
+        warn_of_turn_order(viewer.loaded.snapshot);
     }
     loaded_trace_close(&viewer.loaded);
     trace_close(trace);
@@ -240,7 +241,7 @@ static enum status view(struct invocation *invocation, const char *path, const c
     bool no_match = (expression || invocation->given & FILTER_OPTIONS) && viewer.printed == 0 &&
                     invocation->count > 0;
     if (no_match && !expression)
-        output_complaint("%s: no record matches", path);
+        output_warning("%s: no record matches", path);
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 

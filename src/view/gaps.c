@@ -4,19 +4,16 @@
 #include "weft/analysis/delays.h"
 #include "weft/view/views.h"
 
-static void add_name(struct view_row *row, int64_t tid, uint64_t time)
+static const char *name_at(const struct snapshot *snapshot, int64_t tid, uint64_t time)
 {
-    const struct snapshot *snapshot = row->view->snapshot;
-    if (!view_add_column(row, "name", CELL_TEXT))
-        return;
-    view_set(row, UNKNOWN, snapshot_thread_comm(snapshot, snapshot_thread_at(snapshot, tid, time)));
+    return snapshot_thread_comm(snapshot, snapshot_thread_at(snapshot, tid, time));
 }
 
 static void holder_columns(struct view_row *row)
 {
     const struct holder *holder = row->item;
     COLUMN_ID(row, "tid", holder->tid);
-    add_name(row, holder->tid, holder->time);
+    COLUMN_TEXT(row, "name", name_at(row->view->snapshot, holder->tid, holder->time));
     COLUMN_NS(row, "ns", clock_ns(&row->view->snapshot->trace->clock, holder->ticks));
 }
 
@@ -41,7 +38,7 @@ static void add_delay(struct view_row *row, const struct gap *gap)
 {
     const struct snapshot *snapshot = row->view->snapshot;
     const struct delay *delay = &gap->delay;
-    add_name(row, delay->tid, gap->location.time);
+    COLUMN_TEXT(row, "name", name_at(snapshot, delay->tid, gap->location.time));
     COLUMN_WORD(row, "state", "R");
     COLUMN_ID(row, "waker", delay->waker);
     COLUMN_TEXT(row, "interrupt", delay_interrupt(snapshot, delay));
