@@ -7,7 +7,6 @@
 
 #include "seekable.h"
 #include "weft/base/number.h"
-#include "weft/io/pasted_text.h"
 
 enum {
     CHUNK_BYTES = SEEKABLE_READ_BYTES,
@@ -36,7 +35,6 @@ struct lines {
     uint64_t number; /* of the latest line */
     uint64_t first_zeroed_line;
     VECTOR(char) copy; /* of the latest line, unless that is used in place */
-    struct pasted_text pasted;
 };
 
 /* Returns the encoding that a byte order mark names, or NULL, and sets the mark's length. */
@@ -142,7 +140,6 @@ void lines_rewind(struct lines *lines)
     decoder_close(lines->decoder);
     lines->decoder = NULL;
     lines->follows_carriage_return = false;
-    lines->pasted.quoting = (struct mail_quoting){ 0 };
     lines->number = 0;
     seekable_approach(lines->seekable, 0);
     start_reading(lines);
@@ -179,7 +176,7 @@ struct str512 lines_damage(const struct lines *lines)
 /* The line feed of a CRLF is taken only with the next line, so an offset is that of the CR. */
 uint64_t lines_tell(const struct lines *lines)
 {
-    if (lines->decoder || lines->pasted.quoting.depth > 0)
+    if (lines->decoder)
         return UNKNOWN;
     return seekable_tell(lines->seekable) - (lines->size - lines->at) - 1;
 }
@@ -191,7 +188,6 @@ bool lines_approach(struct lines *lines, uint64_t offset)
     if (!seekable_approach(lines->seekable, offset))
         return false;
     lines_read(lines, LINE_ENDS); /* the end of the line before */
-    lines->pasted.quoting = (struct mail_quoting){ .is_in_paragraph = true };
     return true;
 }
 
@@ -272,10 +268,4 @@ struct line lines_read(struct lines *lines, const char *stops)
     lines->at += length + 1;
     text[length] = '\0';
     return (struct line){ text, length, true };
-}
-
-const char *lines_next(struct lines *lines)
-{
-    lines->pasted.lines = lines;
-    return pasted_next_line(&lines->pasted);
 }

@@ -50,6 +50,7 @@ test_marks_and_history_outlast_a_run() {
     press m a
     sees "Mark a is at T165:r123"
     same "$(cat .local/state/weft/marks/*)" $'weft marks 1\na T165:r123'
+    sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' .local/state/weft/marks/* # as an editor on Windows saves it
     press q
     sees late-thread/trace
     press "'" a

@@ -37,8 +37,6 @@ struct line lines_read(struct lines *lines, const char *stops);
 /* Returns the first byte of the line after the latest, or 0. It may move the latest line's text. */
 char lines_peek(struct lines *lines, struct line *latest);
 
-const char *lines_next(struct lines *lines);
-
 /* Returns false if the file ends inside the latest line. */
 bool lines_was_whole(const struct lines *lines);
 

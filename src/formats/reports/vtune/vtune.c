@@ -268,7 +268,7 @@ static void set_all_collection_info(const struct collections *all)
             summary = NULL;
         set_collection_info(table->measurement, &all->results.items[table->result], summary);
     }
-    for (size_t i = 0, result = 0; i < all->summaries.count; i++) {
+    for (size_t i = 0, result = 0; all->summaries.items && i < all->summaries.count; i++) {
         const struct vtune_summary *summary = &all->summaries.items[i];
         result = result_at(&all->results, result, summary->first);
         set_collection_info(summary->measurement, &all->results.items[result], summary);
