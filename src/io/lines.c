@@ -54,14 +54,19 @@ bool lines_is_text(const struct container *container)
     return marked_encoding(head, size, NULL) || (size > 0 && controls <= size / 32);
 }
 
+/* Returns NULL if ICU knows the encoding's mark but cannot convert it, as with UTF-EBCDIC. */
 static struct decoder *decoder_open(const char *encoding, const char *bytes, size_t size)
 {
     UErrorCode status = U_ZERO_ERROR;
+    UConverter *from = ucnv_open(encoding, &status);
+    UConverter *to = ucnv_open("UTF-8", &status);
+    if (status == U_MEMORY_ALLOCATION_ERROR)
+        memory_fail("out of memory");
+    if (!from)
+        return NULL;
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
-    decoder->from = ucnv_open(encoding, &status);
-    decoder->to = ucnv_open("UTF-8", &status);
-    if (U_FAILURE(status))
-        memory_fail("cannot start ICU's converter");
+    decoder->from = from;
+    decoder->to = to;
     decoder->next = decoder->bytes;
     decoder->end = mempcpy(decoder->bytes, bytes, size);
     decoder->pivot_next = decoder->pivot_end = decoder->pivot;
@@ -108,10 +113,10 @@ static void start_reading(struct lines *lines)
     fill(lines);
     const char *encoding = marked_encoding(lines->text, lines->size, &mark_bytes);
     lines->at = (size_t)mark_bytes;
-    if (encoding && strcmp(encoding, "UTF-8") != 0) {
+    if (encoding && strcmp(encoding, "UTF-8") != 0)
         lines->decoder = decoder_open(encoding, lines->text + lines->at, lines->size - lines->at);
+    if (lines->decoder)
         fill(lines);
-    }
 }
 
 struct lines *lines_open(const struct container *container)

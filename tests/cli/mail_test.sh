@@ -32,6 +32,8 @@ test_each_encoding_with_a_byte_order_mark_is_read() {
         expect 0 info $encoding --json
         json '[.reports[] | .title, .line]' '["検索😀",30002]'
     done
+    printf '\xdd\x73\x66\x73\xc1\x15' >UTF-EBCDIC
+    refused "not a trace" info UTF-EBCDIC
 }
 
 test_a_soft_line_break_before_a_mark_is_not_quoting() {
