@@ -73,8 +73,8 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_TO:
         return parse_position(text, &invocation->to, invocation, error);
     case OPTION_TYPE:
-        return record_filter_parse_type(text, &invocation->filter.type) ||
-               error_set(error, "--type: \"%s\" is not one of %s", text, record_filter_types);
+        return (invocation->filter.kinds = record_kinds_named(text)) != 0 ||
+               error_set(error, "--type: \"%s\" is not one of %s", text, record_kind_names().text);
     case OPTION_PC:
         return record_filter_parse_addresses(text, &invocation->filter.pcs);
     case OPTION_ADDRESS:

@@ -67,7 +67,7 @@ static void write_result(const struct invocation *invocation, size_t threads,
 
 static bool cut(struct invocation *invocation, const struct trace *trace, struct error *error)
 {
-    if (!trace->format->write_cut || !trace_has(trace, CAP_THREAD_STREAMS))
+    if (!trace->format->cut || !trace_has(trace, CAP_THREAD_STREAMS))
         return error_set(error, "%s: weft cut takes a drmemtrace of threads, and this is a %s",
                          trace->path, trace->format_name);
     if (!cut_may_write(trace, invocation->output_path, error))

@@ -23,14 +23,13 @@ struct result {
 static void read_texts(const struct trace *trace, uint64_t first, size_t count,
                        struct str512 *texts)
 {
-    const struct format *format = trace->format;
-    struct reader *reader = format->reader_open(trace, 0, 0);
+    struct reader *reader = reader_open(trace, 0, 0);
     struct record record;
-    format->reader_seek(reader, (struct seek_target){ SEEK_RECORD, first }, NO_PROGRESS_CB);
+    reader_seek(reader, (struct seek_target){ SEEK_RECORD, first }, NO_PROGRESS_CB);
     for (size_t i = 0; i < count; i++)
-        texts[i] = format->reader_next(reader, &record) ? format->record_text(trace, 0, &record)
-                                                        : (struct str512){ "" };
-    format->reader_close(reader);
+        texts[i] =
+            reader_next(reader, &record) ? reader_text(reader, &record) : (struct str512){ "" };
+    reader_close(reader);
 }
 
 static struct difference difference_at(const struct diff_inputs *inputs,

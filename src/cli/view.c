@@ -25,15 +25,15 @@ static void write_json(const struct trace *trace, const struct decoded_record *d
 {
     const struct record *record = &decoded->record;
     struct json json = { .file = stdout };
-    struct str64 address = str64_printf("0x%" PRIx64, record->address);
+    struct str64 address = str64_printf("0x%" PRIx64, record_address(record));
     json_begin_object(&json, NULL);
     json_id(&json, "tid", record->tid);
     json_count(&json, "record", record->number);
     json_count(&json, "instruction", record->instruction);
-    json_string(&json, "type", trace->format->record_type(record));
+    json_string(&json, "type", record_kind_name(record->kind));
     json_string(&json, "text", decoded->text.text);
     json_string(&json, "stream", trace_stream_name(trace, decoded->stream).text);
-    json_string(&json, "address", record->address == UNKNOWN ? NULL : address.text);
+    json_string(&json, "address", record_address(record) == UNKNOWN ? NULL : address.text);
     json_timestamp(&json, "timestamp", record->timestamp);
     if (trace_has(trace, CAP_RECORD_TIMES))
         json_id(&json, "cpu", record->cpu);
@@ -160,16 +160,16 @@ static bool view_stream(struct viewer *viewer, struct location location)
     struct seek_target target = position_seek_target(&location);
     if (target.ordinal > FAR_ORDINAL && trace_has(trace, CAP_ADDRESSES))
         scan_up_to(viewer, location.stream, target);
-    struct reader *reader = trace->format->reader_open(trace, location.stream, 0);
+    struct reader *reader = reader_open(trace, location.stream, 0);
     viewer->progress_ms = worker_monotonic_ms();
-    trace->format->reader_seek(reader, target, (struct progress_cb){ show_progress, viewer });
+    reader_seek(reader, target, (struct progress_cb){ show_progress, viewer });
     output_progress(NULL, trace, 100);
-    uint64_t before = trace->format->reader_tell(reader);
+    uint64_t before = reader_tell(reader);
     location.record = before + 1;
     write_records(viewer, location, reader);
-    bool has_reached = trace->format->reader_tell(reader) > before || !wants_more(viewer) ||
-                       viewer->loaded.snapshot->complete;
-    trace->format->reader_close(reader);
+    bool has_reached =
+        reader_tell(reader) > before || !wants_more(viewer) || viewer->loaded.snapshot->complete;
+    reader_close(reader);
     return has_reached;
 }
 

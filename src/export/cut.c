@@ -39,15 +39,14 @@ static struct cut_range clip_by_time(const struct snapshot *snapshot,
 static bool find_instruction(const struct snapshot *snapshot, const struct position *position,
                              uint64_t *own, struct error *error)
 {
-    const struct format *format = snapshot->trace->format;
     struct location location;
     if (position_resolve(position, snapshot, &location, error) != POSITION_FOUND)
         return false;
-    struct reader *reader = format->reader_open(snapshot->trace, location.stream, 0);
+    struct reader *reader = reader_open(snapshot->trace, location.stream, 0);
     struct record record;
-    bool is_read = format->reader_seek(reader, position_seek_target(&location), NO_PROGRESS_CB) &&
-                   format->reader_next(reader, &record);
-    format->reader_close(reader);
+    bool is_read = reader_seek(reader, position_seek_target(&location), NO_PROGRESS_CB) &&
+                   reader_next(reader, &record);
+    reader_close(reader);
     uint64_t row = snapshot_find_location(snapshot, &location);
     if (!is_read || row == UNKNOWN)
         return error_set(error, "%s: %s is in a part that cannot be read", snapshot->trace->path,
@@ -239,7 +238,7 @@ static bool write_draft(const struct cut_plan *cut_plan, const char *draft, cons
     const struct trace *trace = cut_plan->snapshot->trace;
     struct str512 cause;
     empty_out(draft);
-    if (!trace->format->write_cut(cut_plan, draft, &cause))
+    if (!trace->format->cut->write(cut_plan, draft, &cause))
         return error_set(error, "%s: %s", directory, cause.text);
     /* In a shard that was damaged before, a reader cannot tell a new loss from the old. */
     for (size_t i = 0; i < cut_plan->cut_ranges.count; i++) {

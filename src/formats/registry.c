@@ -6,16 +6,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "importer.h"
 #include "weft/base/path.h"
 #include "weft/base/pattern.h"
-#include "weft/model/format.h"
 
-/* Asked in this order, so a format with a weak signature comes late. */
-static const struct format *const formats[] = {
-    &format_perf,        &format_trace_dat,     &format_drmemtrace,
-    &format_record_file, &format_schedule_file, &format_capture_text,
-    &format_pin_trace,   &format_log,           &format_report,
-};
+/* They are asked in this order, so a format with a weak signature comes late. */
+#define FORMATS(ROW)   \
+    ROW(perf)          \
+    ROW(trace_dat)     \
+    ROW(drmemtrace)    \
+    ROW(record_file)   \
+    ROW(schedule_file) \
+    ROW(capture_text)  \
+    ROW(pin_trace)     \
+    ROW(log)           \
+    ROW(report)
+
+#define DECLARATION(name) extern const struct format format_##name;
+#define ADDRESS(name) &format_##name,
+
+FORMATS(DECLARATION)
+
+static const struct format *const formats[] = { FORMATS(ADDRESS) };
 
 static const struct trace_texts default_texts = {
     .schedule_source = "no schedule",

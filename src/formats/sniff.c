@@ -1,8 +1,8 @@
 /* Opens text files for the formats, and explains why no format has taken a file. */
 #include <string.h>
 
+#include "importer.h"
 #include "weft/io/lines.h"
-#include "weft/model/format.h"
 
 bool format_open_text(struct container *container, const char *path)
 {

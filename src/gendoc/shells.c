@@ -43,7 +43,8 @@ static void print_completer(const struct option_entry *entry)
         break;
     case VALUE_TYPE:
         fputs("__weft_words ", stdout);
-        for (const char *letter = record_filter_types; *letter; letter++) {
+        struct str512 names = record_kind_names();
+        for (const char *letter = names.text; *letter; letter++) {
             if (*letter != ',')
                 putchar(*letter);
         }

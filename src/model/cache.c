@@ -40,7 +40,7 @@ static uint64_t hash_of(uint64_t before, const void *bytes, size_t size)
 
 static struct key key_of(const struct trace *trace, uint32_t stream)
 {
-    const struct container *container = trace->format->stream_file(trace, stream);
+    const struct container *container = trace->format->cache->stream_file(trace, stream);
     const char *name = path_name(container->path);
     struct key key = { CACHE_VERSION, build_identity(), hash_of(0, name, strlen(name)), 0,
                        container->stamp };
@@ -53,7 +53,7 @@ static struct key key_of(const struct trace *trace, uint32_t stream)
 
 bool cache_takes(const struct cache *cache, const struct trace *trace)
 {
-    return cache->directory && trace->format->restore && trace->copy < 0;
+    return cache->directory && trace->format->cache && trace->copy < 0;
 }
 
 /* An entry's file. Failure latches. */
@@ -290,10 +290,12 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     get_table(cache_file, index_cache_extra(index, stream), NO_STREAM);
     get_table(cache_file, index_entries(index, stream), stream);
     struct scan_tables tables = get_scan_tables(cache_file, index);
+    const struct cache_ops *ops = trace->format->cache;
     uint64_t checksum = cache_file->checksum;
-    bool is_sound = get_number(cache_file, UNKNOWN) == checksum && !cache_file->failed &&
-                    context == trace->format->cache_key(trace, stream, &summary) &&
-                    trace->format->restore(trace, stream, index_cache_extra(index, stream));
+    bool is_sound =
+        get_number(cache_file, UNKNOWN) == checksum && !cache_file->failed &&
+        context == ops->key(trace, stream, &summary) &&
+        (!ops->restore || ops->restore(trace, stream, index_cache_extra(index, stream)));
     finish_scan_tables(index, tables, is_sound);
     if (is_sound)
         index_publish(index, stream, &summary, &findings);
@@ -310,7 +312,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
 bool cache_await_settled(const struct trace *trace, uint32_t stream, struct error *error)
 {
     const uint64_t second_ns = 1000000000;
-    const struct container *container = trace->format->stream_file(trace, stream);
+    const struct container *container = trace->format->cache->stream_file(trace, stream);
     bool is_coarse = container->stamp.changed_ns % second_ns == 0;
     uint64_t tick_ns = is_coarse ? 2 * second_ns : second_ns / 50;
     struct timespec now;
@@ -345,13 +347,14 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
     struct findings findings = { 0 };
     const struct table *entries = index_read(index, stream, &summary, &findings);
     struct draft draft;
-    bool is_kept = is_repeatable(trace->format->stream_file(trace, stream), &findings, error) &&
-                   cache_dir_begin(cache, name, &draft, error);
+    bool is_kept =
+        is_repeatable(trace->format->cache->stream_file(trace, stream), &findings, error) &&
+        cache_dir_begin(cache, name, &draft, error);
     if (is_kept) {
         struct cache_file *cache_file = cache_file_new(draft.file);
         put(cache_file, &key, sizeof key);
         put_summary(cache_file, &summary);
-        put_number(cache_file, trace->format->cache_key(trace, stream, &summary));
+        put_number(cache_file, trace->format->cache->key(trace, stream, &summary));
         put_findings(cache_file, &findings);
         put_table(cache_file, index_cache_extra(index, stream));
         put_table(cache_file, entries);

@@ -55,9 +55,8 @@ static bool holds_known(struct interval interval, uint64_t value)
 static bool is_in_scope(const struct matcher *matcher, const struct record *record)
 {
     const struct record_filter *filter = &matcher->filter;
-    bool has_cpu = trace_has(matcher->trace, CAP_RECORD_CPUS);
-    return (filter->tid == NO_ID || record_concerns(matcher->trace, record, filter->tid)) &&
-           (filter->cpu == NO_ID || (has_cpu && record->cpu == filter->cpu)) &&
+    return (filter->tid == NO_ID || record_concerns(record, filter->tid)) &&
+           (filter->cpu == NO_ID || record->cpu == filter->cpu) &&
            holds_known(filter->times,
                        clock_time(&matcher->trace->clock, record->timestamp, UNKNOWN));
 }
@@ -65,12 +64,10 @@ static bool is_in_scope(const struct matcher *matcher, const struct record *reco
 bool matcher_passes_record(const struct matcher *matcher, const struct record *record)
 {
     const struct record_filter *filter = &matcher->filter;
-    bool is_data = record->class == RECORD_DATA && trace_has(matcher->trace, CAP_ADDRESSES);
     return (trace_has(matcher->trace, CAP_INSTRUCTIONS) || is_in_scope(matcher, record)) &&
-           holds_known(filter->pcs, is_data ? record->value : record->address) &&
-           holds_known(filter->addresses, is_data ? record->address : UNKNOWN) &&
-           (!*filter->type.text ||
-            strcmp(filter->type.text, matcher->trace->format->record_type(record)) == 0);
+           holds_known(filter->pcs, record->pc) &&
+           holds_known(filter->addresses, record->data_address) &&
+           filter->kinds >> record->kind & 1;
 }
 
 bool matcher_passes_text(struct matcher *matcher, const char *text)
@@ -116,6 +113,7 @@ struct address_prefilter matcher_address_prefilter(const struct matcher *matcher
     struct address_prefilter screen = { .passes_none = true,
                                         .pcs = filter->pcs,
                                         .addresses = filter->addresses };
+    const uint32_t data_kinds = (2U << RECORD_DFLUSH) - (1U << RECORD_READ);
     bool has_clueless = false;
     for (const char *rest = filter->expressions[*filter->expressions[1].text != '\0'].text; rest;) {
         struct str512 pieces;
@@ -129,6 +127,6 @@ struct address_prefilter matcher_address_prefilter(const struct matcher *matcher
             screen.clues[screen.literal_count++] = literal;
     }
     screen.literal_count = has_clueless ? 0 : screen.literal_count;
-    screen.passes_none |= *filter->type.text && !strstr(words, filter->type.text);
+    screen.passes_none |= !(filter->kinds & data_kinds);
     return screen;
 }

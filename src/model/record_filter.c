@@ -6,18 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char record_filter_types[] =
-    "ifetch, non-fetched, read, write, prefetch, iflush, dflush, marker, exit, invalid, entry, "
-    "line, "
-    "switch, switch-out, switch-in, wake-up, migration, runtime, sample, event, figure";
-
 struct record_filter record_filter_of_all(void)
 {
     return (struct record_filter){ .tid = NO_ID,
                                    .cpu = NO_ID,
                                    .times = ANY_INTERVAL,
                                    .pcs = ANY_INTERVAL,
-                                   .addresses = ANY_INTERVAL };
+                                   .addresses = ANY_INTERVAL,
+                                   .kinds = UINT32_MAX };
 }
 
 static const char *read_hex(const char *text, uint64_t *value)
@@ -40,13 +36,6 @@ bool record_filter_parse_addresses(const char *text, struct interval *interval)
          __builtin_add_overflow(interval->first, interval->last - 1, &interval->last)))
         return false;
     return end && !*end && interval->first <= interval->last;
-}
-
-bool record_filter_parse_type(const char *text, struct str64 *type)
-{
-    *type = str64_printf("%.40s", text);
-    return strstr(str512_printf(" %s,", record_filter_types).text,
-                  str64_printf(" %.40s,", text).text);
 }
 
 static bool parse_time(const char *text, const struct snapshot *snapshot, uint64_t *time,
@@ -78,8 +67,8 @@ static bool parse_term(enum term term, const char *value, const struct snapshot 
                              term == TERM_CPU ? &filter->cpu : &filter->tid) ||
                error_set(error, "\"%s\" is not a number", value);
     if (term == TERM_TYPE)
-        return record_filter_parse_type(value, &filter->type) ||
-               error_set(error, "\"%s\" is not one of %s", value, record_filter_types);
+        return (filter->kinds = record_kinds_named(value)) != 0 ||
+               error_set(error, "\"%s\" is not one of %s", value, record_kind_names().text);
     if (term == TERM_FROM || term == TERM_TO)
         return parse_time(value, snapshot,
                           term == TERM_FROM ? &filter->times.first : &filter->times.last, error);

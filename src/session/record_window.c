@@ -23,7 +23,7 @@ void record_window_complete_location(const struct record_window *record_window, 
     location->instruction = record->instruction;
     if (trace_has(record_window->trace, CAP_RECORD_TIMES)) {
         /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
-        if (!record_concerns(record_window->trace, record, location->tid))
+        if (!record_concerns(record, location->tid))
             location->tid = record->tid;
         if (location->tid == 0 && record->other_tid > 0)
             location->tid = record->other_tid;
@@ -49,9 +49,8 @@ static void read_around(struct record_window *record_window, struct reader *read
     enum {
         STEP = RECORD_WINDOW_RECORDS / 4
     };
-    const struct format *format = record_window->trace->format;
     struct seek_target start = { target.unit, sat_sub(target.ordinal, RECORD_WINDOW_RECORDS / 2) };
-    if (!format->reader_seek(reader, start, progress))
+    if (!reader_seek(reader, start, progress))
         return;
     while (record_window->count < RECORD_WINDOW_RECORDS ||
            record_window_find(record_window, target) >= RECORD_WINDOW_RECORDS - STEP) {
@@ -64,10 +63,10 @@ static void read_around(struct record_window *record_window, struct reader *read
         }
         struct decoded_record *decoded = &record_window->decoded_records[record_window->count];
         decoded->stream = record_window->stream;
-        record_window->reaches_end = !format->reader_next(reader, &decoded->record);
+        record_window->reaches_end = !reader_next(reader, &decoded->record);
         if (record_window->reaches_end)
             return;
-        decoded_record_of(decoded, record_window->trace, reader);
+        reader_decode(reader, decoded);
         record_window->count++;
     }
 }
@@ -75,16 +74,15 @@ static void read_around(struct record_window *record_window, struct reader *read
 static void run(struct job *job, struct progress_cb progress)
 {
     struct record_window *record_window = (struct record_window *)job;
-    const struct format *format = record_window->trace->format;
     struct reader *reader = readers_get_or_add(record_window->readers, record_window->stream);
     record_window->decoded_records =
         memory_resize(NULL, RECORD_WINDOW_RECORDS, sizeof(struct decoded_record));
     read_around(record_window, reader, record_window->target, progress);
     /* The stream may end well before the goal. The reader then knows where. */
     if (record_window->reaches_end && record_window->count == 0)
-        read_around(record_window, reader,
-                    (struct seek_target){ SEEK_RECORD, format->reader_tell(reader) }, progress);
-    record_window->is_estimated = format->reader_is_exact && !format->reader_is_exact(reader);
+        read_around(record_window, reader, (struct seek_target){ SEEK_RECORD, reader_tell(reader) },
+                    progress);
+    record_window->is_estimated = !reader_is_exact(reader);
     record_window->has_lost_file =
         !stream_is_still_whole(record_window->trace, record_window->stream, &record_window->loss);
 }

@@ -57,11 +57,11 @@ static const char *write_itrace(const char *compression)
 
 static void assert_reader_complains(const struct trace *trace)
 {
-    struct reader *reader = trace->format->reader_open(trace, 0, 0);
-    for (struct record record; trace->format->reader_next(reader, &record);)
+    struct reader *reader = reader_open(trace, 0, 0);
+    for (struct record record; reader_next(reader, &record);)
         continue;
-    assert_non_null(trace->format->reader_problem(reader));
-    trace->format->reader_close(reader);
+    assert_non_null(reader_problem(reader));
+    reader_close(reader);
 }
 
 TEST(a_file_that_changes_before_its_scan_is_damaged_and_not_cached)

@@ -183,15 +183,14 @@ TEST(generated_replays_are_healthy)
 /* Reads a stream through, and returns how many records it has. */
 static uint64_t read_through(const struct opened *opened, uint32_t stream, struct record *last)
 {
-    const struct format *format = opened->trace->format;
-    struct reader *reader = format->reader_open(opened->trace, stream, 0);
+    struct reader *reader = reader_open(opened->trace, stream, 0);
     uint64_t count = 0;
-    for (struct record record; format->reader_next(reader, &record); count++) {
+    for (struct record record; reader_next(reader, &record); count++) {
         assert_true(count == 0 || record.number > last->number);
-        assert_true(*format->record_text(opened->trace, stream, &record).text);
+        assert_true(*reader_text(reader, &record).text);
         *last = record;
     }
-    format->reader_close(reader);
+    reader_close(reader);
     return count;
 }
 
@@ -344,12 +343,12 @@ TEST(no_damage_crashes_and_the_scan_and_the_reader_agree_on_what_is_left)
     }
 }
 
-static struct record record_at(const struct format *format, struct reader *reader, uint64_t ordinal)
+static struct record record_at(struct reader *reader, uint64_t ordinal)
 {
     struct record record;
-    assert_true(format->reader_seek(reader, (struct seek_target){ SEEK_INSTRUCTION, ordinal },
-                                    NO_PROGRESS_CB));
-    assert_true(format->reader_next(reader, &record));
+    assert_true(
+        reader_seek(reader, (struct seek_target){ SEEK_INSTRUCTION, ordinal }, NO_PROGRESS_CB));
+    assert_true(reader_next(reader, &record));
     assert_int_equal(record.instruction, ordinal);
     return record;
 }
@@ -362,20 +361,19 @@ TEST(estimated_ordinals_are_exact_only_once_a_count_confirms_or_corrects_them)
     } cases[] = { { "01234", 0x1000 + 349 }, { "0234", 0x1000 + 449 }, { "011234", 0x1000 + 249 } };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct opened *opened = open_unscanned(repack(cases[i].order), 2);
-        const struct format *format = opened->trace->format;
-        struct reader *estimating = format->reader_open(opened->trace, 0, MIN_MEMORY_BYTES);
-        struct reader *counting = format->reader_open(opened->trace, 0, 0);
-        format->reader_allow_estimates(estimating);
-        record_at(format, estimating, 350);
-        assert_false(format->reader_is_exact(estimating));
+        struct reader *estimating = reader_open(opened->trace, 0, MIN_MEMORY_BYTES);
+        struct reader *counting = reader_open(opened->trace, 0, 0);
+        reader_allow_estimates(estimating);
+        record_at(estimating, 350);
+        assert_false(reader_is_exact(estimating));
 
-        struct record counted = record_at(format, counting, 350);
-        assert_int_equal(counted.address, cases[i].pc);
-        assert_int_equal(format->reader_is_exact(estimating), i == 0);
-        assert_int_equal(record_at(format, estimating, 350).number, counted.number);
-        assert_true(format->reader_is_exact(estimating));
-        format->reader_close(estimating);
-        format->reader_close(counting);
+        struct record counted = record_at(counting, 350);
+        assert_int_equal(counted.pc, cases[i].pc);
+        assert_int_equal(reader_is_exact(estimating), i == 0);
+        assert_int_equal(record_at(estimating, 350).number, counted.number);
+        assert_true(reader_is_exact(estimating));
+        reader_close(estimating);
+        reader_close(counting);
         close_opened(opened);
     }
 }

@@ -23,11 +23,10 @@ static struct written write_one(const struct shape *shape, const struct items *i
     return written;
 }
 
-static void assert_next_is(const struct format *format, struct reader *reader,
-                           const struct written *written, size_t index)
+static void assert_next_is(struct reader *reader, const struct written *written, size_t index)
 {
     struct record record;
-    assert_int_equal(format->reader_next(reader, &record), index < written->shown.count);
+    assert_int_equal(reader_next(reader, &record), index < written->shown.count);
     if (index >= written->shown.count)
         return;
     struct raw raw = written->shown.items[index].raw;
@@ -35,15 +34,15 @@ static void assert_next_is(const struct format *format, struct reader *reader,
     assert_int_equal(record.instruction, written->instructions[index]);
     assert_int_equal(record.type, raw.type);
     assert_int_equal(record.size, raw.size);
-    assert_int_equal((uint32_t)(record.address != UNKNOWN ? record.address : record.value),
-                     (uint32_t)raw.value);
+    assert_int_equal(
+        (uint32_t)(record_address(&record) != UNKNOWN ? record_address(&record) : record.value),
+        (uint32_t)raw.value);
 }
 
 static void assert_seeks(const struct opened *opened, const struct written *written,
                          struct random *random, uint64_t memory)
 {
-    const struct format *format = opened->trace->format;
-    struct reader *reader = format->reader_open(opened->trace, 0, memory);
+    struct reader *reader = reader_open(opened->trace, 0, memory);
     for (int round = 0; round < 16; round++) {
         struct seek_target target = { round % 2 ? SEEK_RECORD : SEEK_INSTRUCTION,
                                       1 + random_below(random, written->shown.count + 5) };
@@ -52,21 +51,21 @@ static void assert_seeks(const struct opened *opened, const struct written *writ
                (target.unit == SEEK_RECORD ? index + 1 : written->instructions[index]) <
                    target.ordinal)
             index++;
-        assert_true(format->reader_seek(reader, target, NO_PROGRESS_CB));
+        assert_true(reader_seek(reader, target, NO_PROGRESS_CB));
         for (size_t i = 0; i < 3; i++)
-            assert_next_is(format, reader, written, index + i);
+            assert_next_is(reader, written, index + i);
     }
-    format->reader_close(reader);
+    reader_close(reader);
 }
 
 static void assert_reads_back(struct written *written, uint64_t seed, uint64_t memory)
 {
     struct random random = { seed };
     struct opened *opened = open_unscanned(written->path, 1 + (unsigned)(seed % 3));
-    struct reader *reader = opened->trace->format->reader_open(opened->trace, 0, 0);
+    struct reader *reader = reader_open(opened->trace, 0, 0);
     for (size_t i = 0; i <= written->shown.count; i++)
-        assert_next_is(opened->trace->format, reader, written, i);
-    opened->trace->format->reader_close(reader);
+        assert_next_is(reader, written, i);
+    reader_close(reader);
 
     assert_seeks(opened, written, &random, memory);
     scan_opened(opened);
@@ -113,14 +112,13 @@ TEST(seeking_through_reader_seek_points_agrees_too)
 /* Each record after the header, as "RECORD/INSTRUCTION TEXT;". */
 static struct str512 records_of(const struct opened *opened, uint64_t from)
 {
-    const struct format *format = opened->trace->format;
-    struct reader *reader = format->reader_open(opened->trace, 0, 0);
+    struct reader *reader = reader_open(opened->trace, 0, 0);
     struct str512 all = { "" };
-    format->reader_seek(reader, (struct seek_target){ SEEK_RECORD, from }, NO_PROGRESS_CB);
-    for (struct record record; format->reader_next(reader, &record);)
+    reader_seek(reader, (struct seek_target){ SEEK_RECORD, from }, NO_PROGRESS_CB);
+    for (struct record record; reader_next(reader, &record);)
         str512_append(&all, "%d/%d %s;", (int)record.number, (int)record.instruction,
-                      format->record_text(opened->trace, 0, &record).text);
-    format->reader_close(reader);
+                      reader_text(reader, &record).text);
+    reader_close(reader);
     return all;
 }
 

@@ -52,12 +52,11 @@ static const char *write_far_chunk(uint64_t instructions)
 
 static struct record record_at(const struct opened *opened, struct seek_target target)
 {
-    const struct format *format = opened->trace->format;
-    struct reader *reader = format->reader_open(opened->trace, 0, 0);
+    struct reader *reader = reader_open(opened->trace, 0, 0);
     struct record record;
-    assert_true(format->reader_seek(reader, target, NO_PROGRESS_CB));
-    assert_true(format->reader_next(reader, &record));
-    format->reader_close(reader);
+    assert_true(reader_seek(reader, target, NO_PROGRESS_CB));
+    assert_true(reader_next(reader, &record));
+    reader_close(reader);
     return record;
 }
 
@@ -89,7 +88,7 @@ TEST(ordinals_and_offsets_may_pass_32_bits)
                          POSITION_FOUND);
         struct record record = record_at(opened, position_seek_target(&location));
         assert_int_equal(record.number, CHUNK_RECORDS + 62);
-        assert_int_equal(record.address, 0x2000 + 4 * 59);
+        assert_int_equal(record.pc, 0x2000 + 4 * 59);
         struct run run;
         assert_true(schedule_find(opened->markers, 7, record.instruction, &run));
         assert_int_equal(run.cpu, 3);
@@ -141,7 +140,7 @@ TEST(the_scan_leaves_scan_seek_points_in_a_long_gzip_shard_and_the_cache_keeps_t
         free(seek_point.codec_state);
         struct record record = record_at(opened, target);
         assert_int_equal(record.number, target.ordinal + 7);
-        assert_int_equal(record.address, 0x1000 + 4 * (ROUND - 7));
+        assert_int_equal(record.pc, 0x1000 + 4 * (ROUND - 7));
         close_opened(opened);
     }
 }

@@ -16,11 +16,34 @@ struct columns {
     bool has_times; /* in the place of instructions */
 };
 
-static const enum role roles[] = {
-    [RECORD_INSTRUCTION] = ROLE_TEXT,           [RECORD_DATA] = ROLE_RECORD_DATA,
-    [RECORD_TIMESTAMP] = ROLE_RECORD_TIMESTAMP, [RECORD_CPU] = ROLE_RECORD_CPU,
-    [RECORD_EVENT] = ROLE_RECORD_EVENT,         [RECORD_INVALID] = ROLE_ERROR,
-};
+static enum role role_of(const struct record *record)
+{
+    switch (record->kind) {
+    case RECORD_TIMESTAMP_MARKER:
+        return ROLE_RECORD_TIMESTAMP;
+    case RECORD_CPU_MARKER:
+    case RECORD_CPU_ENTRY:
+    case RECORD_CPU_LINE:
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_OUT:
+    case RECORD_SWITCH_IN:
+        return ROLE_RECORD_CPU;
+    case RECORD_MARKER:
+    case RECORD_EXIT:
+    case RECORD_ENTRY:
+    case RECORD_LINE:
+        return ROLE_RECORD_EVENT;
+    case RECORD_MIGRATION:
+    case RECORD_RUNTIME:
+    case RECORD_EVENT:
+        return ROLE_RECORD_DATA;
+    case RECORD_INVALID:
+    case RECORD_INVALID_ENTRY:
+        return ROLE_ERROR;
+    default:
+        return record_is_data(record) ? ROLE_RECORD_DATA : ROLE_TEXT;
+    }
+}
 
 /* The records that can be drawn now. */
 struct loaded_records {
@@ -93,7 +116,7 @@ static enum role mark_of(const struct pane *pane, const struct decoded_record *d
 {
     const struct record *record = &decoded->record;
     struct location location = location_of_record(decoded);
-    uint64_t entry = record->class == RECORD_CPU
+    uint64_t entry = role_of(record) == ROLE_RECORD_CPU
                          ? snapshot_find_location(pane->results->snapshot, &location)
                          : UNKNOWN;
     if (entry != UNKNOWN)
@@ -125,7 +148,7 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
                         record->tid == NO_ID ? "" : tid.text);
     }
     int text_x = x + 2;
-    x = canvas_text(row, text_x, 0, roles[record->class], "%s", decoded->text.text);
+    x = canvas_text(row, text_x, 0, role_of(record), "%s", decoded->text.text);
     draw_matches(pane, row, text_x, decoded->text.text);
     uint64_t time =
         snapshot_time(snapshot, decoded->stream, record->timestamp, pane->cursor->location.time);

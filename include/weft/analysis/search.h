@@ -2,7 +2,7 @@
 #ifndef WEFT_ANALYSIS_SEARCH_H
 #define WEFT_ANALYSIS_SEARCH_H
 
-#include "weft/model/readers.h"
+#include "weft/model/format.h"
 #include "weft/model/record_filter.h"
 #include "weft/model/snapshot.h"
 

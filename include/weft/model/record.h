@@ -2,35 +2,104 @@
 #ifndef WEFT_MODEL_RECORD_H
 #define WEFT_MODEL_RECORD_H
 
-#include <stdint.h>
+#include "weft/base/number.h"
+#include "weft/base/text.h"
 
-/* What a pane needs to know to choose a style. */
-enum record_class {
-    RECORD_INSTRUCTION,
-    RECORD_DATA,
-    RECORD_TIMESTAMP,
-    RECORD_CPU,
-    RECORD_EVENT,
+/* What a record is. Neighbouring kinds may share a name; see record_kind_name. */
+enum record_kind {
+    /* Instructions and data. */
+    RECORD_IFETCH,
+    RECORD_NON_FETCHED, /* a further iteration of a rep instruction */
+    RECORD_READ,
+    RECORD_WRITE,
+    RECORD_PREFETCH,
+    RECORD_IFLUSH,
+    RECORD_DFLUSH,
+
+    /* What lies between them. */
+    RECORD_MARKER,
+    RECORD_TIMESTAMP_MARKER,
+    RECORD_CPU_MARKER,
+    RECORD_EXIT,
     RECORD_INVALID,
+
+    /* The entries and lines of files that list runs. */
+    RECORD_ENTRY,
+    RECORD_CPU_ENTRY, /* a thread comes onto a cpu */
+    RECORD_RUN_ENTRY, /* a scheduler runs a range of a thread's instructions */
+    RECORD_INVALID_ENTRY,
+    RECORD_LINE,
+    RECORD_CPU_LINE, /* it tells of a cpu marker */
+
+    /* A kernel's events. */
+    RECORD_SWITCH,
+    RECORD_SWITCH_OUT,
+    RECORD_SWITCH_IN,
+    RECORD_WAKE_UP,
+    RECORD_MIGRATION,
+    RECORD_RUNTIME,
+    RECORD_SAMPLE,
+    RECORD_EVENT,
+
+    RECORD_FIGURE, /* a value in a report */
+    RECORD_KINDS,
 };
 
+/* A field that a record does not have is UNKNOWN or NO_ID. */
 struct record {
     uint64_t number;      /* within its stream, from 1 */
     uint64_t instruction; /* the stream's instructions up to and including this record */
     int64_t tid;
-    uint64_t address;   /* of the instruction or the data, or UNKNOWN */
-    uint64_t timestamp; /* if the record holds one, else UNKNOWN */
-    enum record_class class;
+    uint64_t pc; /* of the instruction, of the one that made the access, or of the sample */
+    uint64_t data_address;
+    uint64_t timestamp;
+    int32_t cpu;       /* on which it happened */
+    int32_t other_tid; /* the thread that comes in, is woken or is moved */
+    enum record_kind kind;
 
-    int32_t cpu;       /* only in a kernel capture or a listing */
-    int32_t other_tid; /* only in a capture: the one that comes in, is woken or is moved */
-
-    /* These mean something only to the record's format, but where streams are BY_ADDRESS the value
-     * is the pc. */
+    /* These mean something only to the record's format. */
     uint32_t type;
     uint64_t size;
     uint64_t value;
 };
+
+/* Returns a record of which only the kind and the number are known. */
+static inline struct record record_blank(enum record_kind kind, uint64_t number)
+{
+    return (struct record){ number,  UNKNOWN, NO_ID, UNKNOWN,     UNKNOWN,
+                            UNKNOWN, NO_ID,   NO_ID, .kind = kind };
+}
+
+static inline bool record_is_instruction(const struct record *record)
+{
+    return record->kind <= RECORD_NON_FETCHED;
+}
+
+static inline bool record_is_data(const struct record *record)
+{
+    return record->kind >= RECORD_READ && record->kind <= RECORD_DFLUSH;
+}
+
+/* Returns the address of a record's data, or else its pc. */
+static inline uint64_t record_address(const struct record *record)
+{
+    return record_is_data(record) ? record->data_address : record->pc;
+}
+
+/* Returns true if a thread is one of the two that a record may be about. */
+static inline bool record_concerns(const struct record *record, int64_t tid)
+{
+    return record->tid == tid || (record->other_tid == tid && tid != NO_ID);
+}
+
+/* Returns a kind's name in JSON and for --type. */
+const char *record_kind_name(enum record_kind kind);
+
+/* Returns all names, with ", " between them. */
+struct str512 record_kind_names(void);
+
+/* Returns a set of bits, with 1 << kind for each kind that has this name. */
+uint32_t record_kinds_named(const char *name);
 
 /* The first record whose number, or else instruction ordinal, is at least this. */
 struct seek_target {

@@ -10,7 +10,7 @@ struct record_filter {
     int64_t tid, cpu;         /* or NO_ID */
     const struct table *runs; /* a schedule's, if they and not the trace say what ran on the cpu */
     struct interval times, pcs, addresses;
-    struct str64 type;            /* or empty */
+    uint32_t kinds;               /* 1 << kind for each that is wanted */
     struct str512 expressions[2]; /* that compile; or empty */
 };
 
@@ -18,8 +18,6 @@ struct record_filter record_filter_of_all(void);
 
 /* "0x400-0x4ff", "0x400+0x100" or "0x400". */
 bool record_filter_parse_addresses(const char *text, struct interval *interval);
-bool record_filter_parse_type(const char *text, struct str64 *type);
-extern const char record_filter_types[];
 
 /* Narrows a filter by terms such as thread:162, cpu:3, type:read, pc:RANGE, address:RANGE, from:POS
  * and to:POS, and then a pattern. */

@@ -5,8 +5,7 @@
 #include "weft/analysis/search.h"
 
 /* The next hit up to record `last`, from where the reader is. SEARCH_SATISFIED if there is one. */
-enum search_end find_until(const struct trace *trace, struct reader *reader,
-                           struct matcher *matcher, uint64_t last, struct progress_cb progress,
-                           struct decoded_record *decoded);
+enum search_end find_until(struct reader *reader, struct matcher *matcher, uint64_t last,
+                           struct progress_cb progress, struct decoded_record *decoded);
 
 #endif

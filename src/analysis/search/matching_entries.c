@@ -29,17 +29,16 @@ static uint64_t take_entry_of(const struct visit *visit, const struct decoded_re
 static enum search_end find_in_range(const struct visit *visit, struct reader *reader,
                                      const struct record_range *range)
 {
-    const struct trace *trace = visit->snapshot->trace;
     struct decoded_record decoded = { .stream = range->stream };
     for (uint64_t next = range->records.first; next <= range->records.last;
          next = take_entry_of(visit, &decoded)) {
-        bool is_there = trace->format->reader_tell(reader) + 1 == next;
+        bool is_there = reader_tell(reader) + 1 == next;
         if (!progress_report(visit->progress, next, range->records.last) ||
-            (!is_there && !trace->format->reader_seek(
-                              reader, (struct seek_target){ SEEK_RECORD, next }, visit->progress)))
+            (!is_there &&
+             !reader_seek(reader, (struct seek_target){ SEEK_RECORD, next }, visit->progress)))
             return SEARCH_CALLED_OFF;
-        enum search_end end = find_until(trace, reader, visit->matcher, range->records.last,
-                                         visit->progress, &decoded);
+        enum search_end end =
+            find_until(reader, visit->matcher, range->records.last, visit->progress, &decoded);
         if (end != SEARCH_SATISFIED)
             return end;
     }

@@ -84,9 +84,8 @@ static bool hand_on(struct search_thread *search_thread)
         pthread_cond_wait(&worker->advanced, &worker->lock);
     search_thread->is_leading = worker->end == SEARCH_EXHAUSTED;
     pthread_mutex_unlock(&worker->lock);
-    const struct format *format = worker->search->plan.trace->format;
-    if (search_thread->is_leading && search_thread->reader && format->reader_is_exact &&
-        !format->reader_is_exact(search_thread->reader)) {
+    if (search_thread->is_leading && search_thread->reader &&
+        !reader_is_exact(search_thread->reader)) {
         search_thread->has_wrong_ordinals = true;
         search_thread->is_leading = false;
     }
@@ -117,7 +116,6 @@ static enum search_end search_share(struct search_thread *search_thread,
 {
     struct reader **reader = &search_thread->reader;
     struct search_plan plan = search_thread->worker->search->plan;
-    const struct format *format = plan.trace->format;
     struct progress_cb progress = { update, search_thread };
     struct location from = location_nowhere();
     struct decoded_record decoded = { .stream = share->stream };
@@ -129,16 +127,16 @@ static enum search_end search_share(struct search_thread *search_thread,
     for (bool has_range = search_plan_first_range(&plan, &from, false, &range);
          has_range && range.records.first <= share->records.last;
          has_range = end == SEARCH_EXHAUSTED && search_plan_next_range(&plan, false, &range)) {
-        *reader = *reader ? *reader : format->reader_open(plan.trace, share->stream, 0);
-        if (may_estimate && format->reader_allow_estimates)
-            format->reader_allow_estimates(*reader);
-        bool is_there = format->reader_tell(*reader) + 1 == range.records.first;
+        *reader = *reader ? *reader : reader_open(plan.trace, share->stream, 0);
+        if (may_estimate)
+            reader_allow_estimates(*reader);
+        bool is_there = reader_tell(*reader) + 1 == range.records.first;
         if (!update(search_thread, 0) ||
             (!is_there &&
-             !format->reader_seek(*reader, (struct seek_target){ SEEK_RECORD, range.records.first },
-                                  progress)))
+             !reader_seek(*reader, (struct seek_target){ SEEK_RECORD, range.records.first },
+                          progress)))
             return SEARCH_CALLED_OFF;
-        while ((end = find_until(plan.trace, *reader, search_thread->matcher,
+        while ((end = find_until(*reader, search_thread->matcher,
                                  min_u64(range.records.last, share->records.last), progress,
                                  &decoded)) == SEARCH_SATISFIED) {
             VECTOR_PUSH(&search_thread->held, decoded);
@@ -155,13 +153,12 @@ static enum search_end read_share(struct search_thread *search_thread,
                                   const struct record_range *share)
 {
     const struct parallel_search *search = search_thread->worker->search;
-    const struct format *format = search->plan.trace->format;
     search_thread->reader = search_thread->number == 0 ? search->reader : NULL;
     enum search_end end =
         search_share(search_thread, share, search_thread->number > 0 && !search->plan.snapshot);
     hand_on(search_thread);
     if (search_thread->has_wrong_ordinals) {
-        format->reader_close(search_thread->reader);
+        reader_close(search_thread->reader);
         search_thread->reader = NULL;
         end = search_share(search_thread, share, false);
         hand_on(search_thread);
@@ -169,8 +166,8 @@ static enum search_end read_share(struct search_thread *search_thread,
     /* One record more ends the part: that tests its checksum, and confirms the next one's start. */
     struct record next;
     if (search_thread->is_leading && search_thread->reader &&
-        format->reader_tell(search_thread->reader) == share->records.last)
-        format->reader_next(search_thread->reader, &next);
+        reader_tell(search_thread->reader) == share->records.last)
+        reader_next(search_thread->reader, &next);
     return end;
 }
 
@@ -178,7 +175,6 @@ static void labour(size_t number, void *context)
 {
     struct search_worker *worker = context;
     const struct parallel_search *search = worker->search;
-    const struct format *format = search->plan.trace->format;
     struct search_thread search_thread = {
         .worker = worker, .matcher = matcher_new(search->plan.filter, search->plan.trace)
     };
@@ -186,7 +182,7 @@ static void labour(size_t number, void *context)
     for (struct record_range share; take_share(&search_thread, &share);) {
         enum search_end end = read_share(&search_thread, &share);
         struct reader *reader = search_thread.reader;
-        const char *problem = reader ? format->reader_problem(reader) : NULL;
+        const char *problem = reader ? reader_problem(reader) : NULL;
         if ((search_thread.is_leading || !worker->is_shared) && problem && search->complain &&
             share.stream != worker->damaged_stream) {
             worker->damaged_stream = share.stream;
@@ -195,7 +191,7 @@ static void labour(size_t number, void *context)
         if (end != SEARCH_EXHAUSTED)
             stop(worker, end);
         if (reader != search->reader)
-            format->reader_close(reader);
+            reader_close(reader);
         pthread_mutex_lock(&worker->lock);
         worker->shares_done++;
         pthread_cond_broadcast(&worker->advanced);

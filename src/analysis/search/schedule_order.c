@@ -45,8 +45,7 @@ static struct reader *reader_before(const struct search_plan *plan, struct seek_
                                     struct record_range *range)
 {
     struct reader *reader = readers_get_or_add(plan->readers, range->stream);
-    range->is_called_off =
-        range->is_called_off || !plan->trace->format->reader_seek(reader, target, plan->progress);
+    range->is_called_off = range->is_called_off || !reader_seek(reader, target, plan->progress);
     return range->is_called_off ? NULL : reader;
 }
 
@@ -59,7 +58,7 @@ static uint64_t records_up_to(const struct search_plan *plan, const struct threa
     struct location next = snapshot_instruction_location(plan->snapshot, thread, count + 1);
     const struct reader *reader =
         reader_before(plan, (struct seek_target){ SEEK_INSTRUCTION, next.instruction }, range);
-    return reader ? plan->trace->format->reader_tell(reader) : 0;
+    return reader ? reader_tell(reader) : 0;
 }
 
 static bool locate(const struct search_plan *plan, struct record_range *range)
@@ -94,7 +93,7 @@ static uint64_t turn_near(const struct search_plan *plan, const struct location 
     struct record record = { 0 };
     uint64_t number = min_u64(from->record, plan->snapshot->streams[from->stream].summary.records);
     struct reader *reader = reader_before(plan, (struct seek_target){ SEEK_RECORD, number }, range);
-    if (!reader || !plan->trace->format->reader_next(reader, &record))
+    if (!reader || !reader_next(reader, &record))
         return 0;
     struct location location = { from->stream, record.tid,         NO_ID,
                                  number,       record.instruction, UNKNOWN };

@@ -13,23 +13,22 @@ static enum search_end find_in_range(const struct search *search, struct matcher
                                      const struct record_range *range, size_t most, bool keeps_last,
                                      struct decoded_records *decoded_records, size_t *total)
 {
-    const struct trace *trace = search->plan.trace;
     struct reader *reader = readers_get_or_add(search->readers, range->stream);
     struct decoded_record decoded = { .stream = range->stream };
-    if (!trace->format->reader_seek(
-            reader, (struct seek_target){ SEEK_RECORD, range->records.first }, search->progress))
+    if (!reader_seek(reader, (struct seek_target){ SEEK_RECORD, range->records.first },
+                     search->progress))
         return SEARCH_CALLED_OFF;
     enum search_end end = SEARCH_SATISFIED;
     while (most > 0 && (keeps_last || decoded_records->count < most) &&
-           (end = find_until(trace, reader, matcher, range->records.last, search->progress,
-                             &decoded)) == SEARCH_SATISFIED) {
+           (end = find_until(reader, matcher, range->records.last, search->progress, &decoded)) ==
+               SEARCH_SATISFIED) {
         if (decoded_records->count < most)
             VECTOR_PUSH(decoded_records, decoded);
         else
             decoded_records->items[*total % most] = decoded;
         ++*total;
     }
-    const char *problem = trace->format->reader_problem(reader);
+    const char *problem = reader_problem(reader);
     if (problem && search->problem && !*search->problem->text)
         *search->problem = str512_printf("%.500s", problem);
     return end;

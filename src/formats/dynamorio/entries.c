@@ -16,8 +16,8 @@ struct entries_file {
     struct container container;
 };
 
-struct reader {
-    const struct trace *trace; /* if it was opened as a stream */
+struct entries_reader {
+    struct reader base; /* zeroed unless it was opened as a stream */
     const struct container *container;
     size_t member;
     struct source *source;
@@ -68,50 +68,45 @@ struct stream entries_stream(const struct container *container, size_t member, i
 
 struct reader *entries_open(const struct container *container, size_t member)
 {
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
+    struct entries_reader *reader = memory_zeroed(1, sizeof *reader);
     reader->container = container;
     reader->member = member;
     reader->source = source_open(container, member);
+    return &reader->base;
+}
+
+struct reader *entries_open_stream(const struct trace *trace, uint32_t stream,
+                                   const struct reader_ops *ops)
+{
+    const struct entries_file *file = trace->detail;
+    struct reader *reader = entries_open(&file->container, stream);
+    *reader = (struct reader){ ops, trace, stream };
     return reader;
 }
 
-struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, uint64_t memory)
+void entries_close(struct reader *base)
 {
-    (void)memory;
-    struct reader *reader =
-        entries_open(&((const struct entries_file *)trace->detail)->container, stream);
-    reader->trace = trace;
-    return reader;
-}
-
-void entries_close(struct reader *reader)
-{
-    if (!reader)
-        return;
+    struct entries_reader *reader = (struct entries_reader *)base;
     source_close(reader->source);
     id_limits_clear(&reader->id_limits);
     free(reader);
 }
 
-const struct trace *entries_trace(const struct reader *reader)
+const struct member *entries_member(const struct reader *base)
 {
-    return reader->trace;
-}
-
-const struct member *entries_member(const struct reader *reader)
-{
+    const struct entries_reader *reader = (const struct entries_reader *)base;
     return &reader->container->members.items[reader->member];
 }
 
-static void stop(struct reader *reader, enum check fault, const char *cause)
+static void stop(struct entries_reader *reader, enum check fault, const char *cause)
 {
     reader->fault = fault;
     error_set(&reader->problem, "%s%s%s: %s, after entry %s", path_name(reader->container->path),
-              reader->container->is_zip ? ", member " : "", entries_member(reader)->name, cause,
-              text_count(reader->number).text);
+              reader->container->is_zip ? ", member " : "", entries_member(&reader->base)->name,
+              cause, text_count(reader->number).text);
 }
 
-static void note_end(struct reader *reader)
+static void note_end(struct entries_reader *reader)
 {
     enum check fault = format_check_of(reader->source);
     if (fault != CHECK_COUNT)
@@ -120,8 +115,9 @@ static void note_end(struct reader *reader)
         stop(reader, CHECK_CUT_FILE, "the data is cut short");
 }
 
-bool entries_next(struct reader *reader, unsigned char *bytes)
+bool entries_next(struct reader *base, unsigned char *bytes)
 {
+    struct entries_reader *reader = (struct entries_reader *)base;
     if (reader->at == reader->size) {
         reader->size = source_read(reader->source, reader->batch, sizeof reader->batch);
         reader->at = 0;
@@ -141,8 +137,9 @@ bool entries_next(struct reader *reader, unsigned char *bytes)
     return true;
 }
 
-bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu)
+bool entries_admit(struct reader *base, int64_t tid, int64_t cpu)
 {
+    struct entries_reader *reader = (struct entries_reader *)base;
     if (id_limits_admit(&reader->id_limits, tid, cpu))
         return true;
     reader->number--;
@@ -151,8 +148,9 @@ bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu)
 }
 
 /* A list's instructions belong to many threads, so only a record can be a goal. */
-bool entries_seek(struct reader *reader, struct seek_target target, struct progress_cb progress)
+bool entries_seek(struct reader *base, struct seek_target target, struct progress_cb progress)
 {
+    struct entries_reader *reader = (struct entries_reader *)base;
     uint64_t before = target.unit == SEEK_RECORD ? sat_sub(target.ordinal, 1) : 0;
     if (reader->number > before) {
         source_close(reader->source);
@@ -160,35 +158,32 @@ bool entries_seek(struct reader *reader, struct seek_target target, struct progr
         reader->number = reader->size = reader->at = 0;
     }
     for (unsigned char bytes[ENTRY_BYTES];
-         reader->number < before && entries_next(reader, bytes);) {
+         reader->number < before && entries_next(&reader->base, bytes);) {
         if (reader->at == reader->size && !progress_report(progress, reader->number, before))
             return false;
     }
     return true;
 }
 
-uint64_t entries_tell(const struct reader *reader)
+uint64_t entries_tell(const struct reader *base)
 {
+    const struct entries_reader *reader = (const struct entries_reader *)base;
     return reader->number;
 }
 
-const char *entries_problem(const struct reader *reader)
+const char *entries_problem(const struct reader *base)
 {
+    const struct entries_reader *reader = (const struct entries_reader *)base;
     return *reader->problem.message ? reader->problem.message : NULL;
 }
 
-const char *entries_type(const struct record *record)
+bool entries_report_problem(const struct reader *base, struct findings *findings)
 {
-    (void)record;
-    return "entry";
-}
-
-bool entries_report_problem(const struct reader *reader, struct findings *findings)
-{
-    if (entries_problem(reader))
-        findings_fold(findings, 0, finding_at(reader->fault, location_nowhere()), "%s",
-                      entries_problem(reader));
-    return entries_problem(reader) != NULL;
+    const struct entries_reader *reader = (const struct entries_reader *)base;
+    const char *problem = entries_problem(base);
+    if (problem)
+        findings_fold(findings, 0, finding_at(reader->fault, location_nowhere()), "%s", problem);
+    return problem != NULL;
 }
 
 void entries_report_lost_directory(const struct container *container, struct findings *findings)

@@ -1,5 +1,5 @@
 /* Files whose members are arrays of 32-byte entries, as both kinds of DynamoRIO's schedules are.
- * Each member is a stream and each entry a record; most of these fill a slot of `struct format`. */
+ * Each member is a stream and each entry a record; several of these functions are reader_ops. */
 #ifndef WEFT_DYNAMORIO_ENTRIES_H
 #define WEFT_DYNAMORIO_ENTRIES_H
 
@@ -19,24 +19,23 @@ void entries_release(struct trace *trace);
 struct stream entries_stream(const struct container *container, size_t member, int64_t id);
 
 struct reader *entries_open(const struct container *container, size_t member);
-struct reader *entries_open_stream(const struct trace *trace, uint32_t stream, uint64_t memory);
-void entries_close(struct reader *reader);
+struct reader *entries_open_stream(const struct trace *trace, uint32_t stream,
+                                   const struct reader_ops *ops);
+void entries_close(struct reader *base);
 
-bool entries_next(struct reader *reader, unsigned char *bytes);
+bool entries_next(struct reader *base, unsigned char *bytes);
 
 /* For a pass that keeps something of each thread and cpu. False if the latest entry passes a limit,
  * which is then the problem. */
-bool entries_admit(struct reader *reader, int64_t tid, int64_t cpu);
+bool entries_admit(struct reader *base, int64_t tid, int64_t cpu);
 
-bool entries_seek(struct reader *reader, struct seek_target target, struct progress_cb progress);
-uint64_t entries_tell(const struct reader *reader);
-const struct trace *entries_trace(const struct reader *reader); /* after entries_open_stream */
-const struct member *entries_member(const struct reader *reader);
-const char *entries_problem(const struct reader *reader);
-const char *entries_type(const struct record *record);
+bool entries_seek(struct reader *base, struct seek_target target, struct progress_cb progress);
+uint64_t entries_tell(const struct reader *base);
+const struct member *entries_member(const struct reader *base);
+const char *entries_problem(const struct reader *base);
 
 /* The first is true if there was a problem. */
-bool entries_report_problem(const struct reader *reader, struct findings *findings);
+bool entries_report_problem(const struct reader *base, struct findings *findings);
 void entries_report_lost_directory(const struct container *container, struct findings *findings);
 
 #endif

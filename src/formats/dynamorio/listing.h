@@ -2,8 +2,8 @@
 #ifndef WEFT_DYNAMORIO_LISTING_H
 #define WEFT_DYNAMORIO_LISTING_H
 
+#include "../importer.h"
 #include "weft/formats/dynamorio/trace.h"
-#include "weft/model/format.h"
 
 #define DYNAMORIO_CHECK_INPUTS (FOR_RECORDS | FOR_SCHEDULE_FILES | FOR_RECORD_FILES)
 

@@ -20,7 +20,8 @@ struct log {
     char *pattern; /* or NULL */
 };
 
-struct reader {
+struct log_reader {
+    struct reader base;
     const struct log *log;
     struct pasted_text input;
     struct log_parser *parser;
@@ -39,31 +40,22 @@ static struct log_parser *parser_for(const struct log *log)
     return parser;
 }
 
-static struct reader *reader_over(const struct log *log, struct lines *lines)
+static struct log_reader *reader_over(const struct log *log, struct lines *lines)
 {
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
-    *reader = (struct reader){ .log = log, .input.lines = lines, .parser = parser_for(log) };
+    struct log_reader *reader = memory_zeroed(1, sizeof *reader);
+    *reader = (struct log_reader){ .log = log, .input.lines = lines, .parser = parser_for(log) };
     return reader;
 }
 
-static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+static void close_reader(struct reader *base)
 {
-    const struct log *log = trace->detail;
-    (void)stream;
-    (void)memory;
-    return reader_over(log, lines_open(&log->container));
-}
-
-static void close_reader(struct reader *reader)
-{
-    if (!reader)
-        return;
+    struct log_reader *reader = (struct log_reader *)base;
     lines_close(reader->input.lines);
     log_parser_free(reader->parser);
     free(reader);
 }
 
-static bool next_message(struct reader *reader)
+static bool next_message(struct log_reader *reader)
 {
     bool starts_line = !reader->rest;
     if (starts_line && !(reader->rest = pasted_next_line(&reader->input)))
@@ -78,41 +70,41 @@ static bool next_message(struct reader *reader)
     return true;
 }
 
-static bool is_step(const struct reader *reader)
+static bool is_step(const struct log_reader *reader)
 {
     return reader->meaning == LINE_STEP || reader->meaning == LINE_SUMMARY_STEP;
 }
 
 /* Only the lines that are steps make records, but they keep their lines' numbers. */
-static bool next_record(struct reader *reader, struct record *record)
+static bool next_record(struct reader *base, struct record *record)
 {
+    struct log_reader *reader = (struct log_reader *)base;
     do {
         if (!next_message(reader))
             return false;
     } while (!is_step(reader));
     const struct sched_log_entry *log_entry = &reader->log_entry;
-    *record = (struct record){
-        .number = reader->number,
-        .instruction = log_entry->start == UNKNOWN ? 0 : log_entry->start,
-        .tid = log_entry->tid,
-        .address = UNKNOWN,
-        .timestamp = log_entry->timestamp,
-        .class = log_entry->kind == LOG_MARKER ? RECORD_CPU : RECORD_EVENT,
-        .cpu = (int32_t)log_entry->output,
-        .type = log_entry->kind,
-        .size = (uint64_t)log_entry->output,
-        .value = log_entry->kind == LOG_MARKER ? (uint64_t)log_entry->cpu : log_entry->start,
-    };
+    bool is_marker = log_entry->kind == LOG_MARKER;
+    *record = record_blank(is_marker ? RECORD_CPU_LINE : RECORD_LINE, reader->number);
+    record->instruction = log_entry->start == UNKNOWN ? 0 : log_entry->start;
+    record->tid = log_entry->tid;
+    record->timestamp = log_entry->timestamp;
+    record->cpu = (int32_t)log_entry->output;
+    record->type = log_entry->kind;
+    record->size = (uint64_t)log_entry->output;
+    record->value = is_marker ? (uint64_t)log_entry->cpu : log_entry->start;
     return true;
 }
 
-static bool seek_line(struct reader *reader, struct seek_target target, struct progress_cb progress)
+static bool seek_line(struct reader *base, struct seek_target target, struct progress_cb progress)
 {
+    struct log_reader *reader = (struct log_reader *)base;
     uint64_t before = target.unit == SEEK_RECORD ? sat_sub(target.ordinal, 1) : 0;
     if (reader->number > before) {
         pasted_rewind(&reader->input);
         log_parser_free(reader->parser);
-        *reader = (struct reader){ reader->log, reader->input, .parser = parser_for(reader->log) };
+        *reader = (struct log_reader){ *base, reader->log, reader->input,
+                                       .parser = parser_for(reader->log) };
     }
     while ((reader->number < before || reader->rest) && next_message(reader)) {
         if (reader->number % LINES_PER_UPDATE == 0 &&
@@ -122,13 +114,15 @@ static bool seek_line(struct reader *reader, struct seek_target target, struct p
     return true;
 }
 
-static uint64_t tell_line(const struct reader *reader)
+static uint64_t tell_line(const struct reader *base)
 {
+    const struct log_reader *reader = (const struct log_reader *)base;
     return reader->number - (reader->rest != NULL);
 }
 
-static const char *problem_of(const struct reader *reader)
+static const char *problem_of(const struct reader *base)
 {
+    const struct log_reader *reader = (const struct log_reader *)base;
     const char *problem = source_problem(lines_source(reader->input.lines));
     return *problem ? problem : NULL;
 }
@@ -137,7 +131,7 @@ static const char *problem_of(const struct reader *reader)
 static bool has_step(const struct trace *trace, uint64_t *given_up)
 {
     const struct log *log = trace->detail;
-    struct reader *reader =
+    struct log_reader *reader =
         reader_over(log, (log->pattern ? lines_open : lines_open_head)(&log->container));
     while ((log->pattern || reader->number < LINES_TO_RECOGNISE) && next_message(reader) &&
            !is_step(reader)) {
@@ -145,7 +139,7 @@ static bool has_step(const struct trace *trace, uint64_t *given_up)
             *given_up = min_u64(*given_up, reader->number);
     }
     bool found = is_step(reader);
-    close_reader(reader);
+    close_reader(&reader->base);
     return found;
 }
 
@@ -281,7 +275,8 @@ static void report_skipped(const struct trace *trace, const struct skipped_lines
 
 static void read_lines(const struct trace *trace, struct sink sink)
 {
-    struct reader *reader = open_reader(trace, 0, 0);
+    const struct log *log = trace->detail;
+    struct log_reader *reader = reader_over(log, lines_open(&log->container));
     struct skipped_lines skipped[LINE_KNOWN] = { { 0 } };
     struct id_limits id_limits = { 0 };
     struct headway headway = { 0 };
@@ -321,7 +316,7 @@ static void read_lines(const struct trace *trace, struct sink sink)
     if (sink.sched_log)
         log_parser_finish(reader->parser, sink.sched_log);
     sink_finish(&sink, 0, reader->number);
-    close_reader(reader);
+    close_reader(&reader->base);
 }
 
 static void scan_log(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
@@ -337,17 +332,9 @@ void log_read_steps(const struct trace *trace, struct sched_log *sched_log)
     read_lines(trace, (struct sink){ trace, .sched_log = sched_log });
 }
 
-static const char *line_type(const struct record *record)
+static struct str512 line_text(const struct reader *reader, const struct record *record)
 {
-    (void)record;
-    return "line";
-}
-
-static struct str512 line_text(const struct trace *trace, uint32_t stream,
-                               const struct record *record)
-{
-    (void)trace;
-    (void)stream;
+    (void)reader;
     struct str64 output = text_id((int64_t)record->size);
     if (record->type == LOG_MARKER)
         return str512_printf("output %s delivers a marker for cpu %s", output.text,
@@ -358,6 +345,24 @@ static struct str512 line_text(const struct trace *trace, uint32_t stream,
                          text_count(record->value).text);
 }
 
+static const struct reader_ops reader_ops = {
+    .close = close_reader,
+    .seek = seek_line,
+    .next = next_record,
+    .tell = tell_line,
+    .text = line_text,
+    .problem = problem_of,
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    const struct log *log = trace->detail;
+    struct log_reader *reader = reader_over(log, lines_open(&log->container));
+    (void)memory;
+    reader->base = (struct reader){ &reader_ops, trace, stream };
+    return &reader->base;
+}
+
 const struct format format_log = {
     .open = open_log,
     .close = close_log,
@@ -366,11 +371,4 @@ const struct format format_log = {
     .build = listing_build,
     .check_inputs = DYNAMORIO_CHECK_INPUTS,
     .reader_open = open_reader,
-    .reader_close = close_reader,
-    .reader_seek = seek_line,
-    .reader_next = next_record,
-    .reader_tell = tell_line,
-    .reader_problem = problem_of,
-    .record_type = line_type,
-    .record_text = line_text,
 };

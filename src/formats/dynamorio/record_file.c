@@ -31,17 +31,16 @@ static struct record parse(const struct trace *trace, const unsigned char *bytes
 {
     uint32_t type = (uint32_t)little_endian(bytes, 4);
     int64_t input = (int32_t)little_endian(bytes + 4, 4);
-    return (struct record){
-        .number = number,
-        .instruction = has_input(type) ? little_endian(bytes + 8, 8) : 0,
-        .tid = has_input(type) ? dynamorio_ranked_tid(trace, input) : NO_ID,
-        .address = UNKNOWN,
-        .timestamp = little_endian(bytes + 24, 8),
-        .class = type == TYPE_SEGMENT ? RECORD_INSTRUCTION : RECORD_EVENT,
-        .type = type,
-        .size = little_endian(bytes + 16, 8),
-        .value = has_input(type) ? (uint64_t)input : little_endian(bytes + 8, 8),
-    };
+    enum record_kind kind = type == TYPE_SEGMENT ? RECORD_RUN_ENTRY : RECORD_ENTRY;
+    struct record record =
+        record_blank(type > TYPE_IDLE_TICKS ? RECORD_INVALID_ENTRY : kind, number);
+    record.instruction = has_input(type) ? little_endian(bytes + 8, 8) : 0;
+    record.tid = has_input(type) ? dynamorio_ranked_tid(trace, input) : NO_ID;
+    record.timestamp = little_endian(bytes + 24, 8);
+    record.type = type;
+    record.size = little_endian(bytes + 16, 8);
+    record.value = has_input(type) ? (uint64_t)input : little_endian(bytes + 8, 8);
+    return record;
 }
 
 static int64_t output_of(const struct member *member)
@@ -58,9 +57,8 @@ static bool next_record(struct reader *reader, struct record *record)
     unsigned char bytes[ENTRY_BYTES];
     if (!entries_next(reader, bytes))
         return false;
-    *record = parse(entries_trace(reader), bytes, entries_tell(reader));
+    *record = parse(reader->trace, bytes, entries_tell(reader));
     record->cpu = (int32_t)output_of(entries_member(reader));
-    record->class = record->type > TYPE_IDLE_TICKS ? RECORD_INVALID : record->class;
     return true;
 }
 
@@ -74,7 +72,7 @@ static bool step_of(const struct trace *trace, uint32_t stream, const struct rec
         [TYPE_IDLE_TICKS] = LOG_IDLE,
     };
     if (record->type == TYPE_VERSION || record->type == TYPE_FOOTER ||
-        record->class == RECORD_INVALID)
+        record->kind == RECORD_INVALID_ENTRY)
         return false;
     *log_entry = sched_log_entry_blank(kinds[record->type]);
     log_entry->stream = stream;
@@ -123,7 +121,7 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
 
 static void read_output(const struct trace *trace, uint32_t stream, struct sink sink)
 {
-    struct reader *reader = entries_open_stream(trace, stream, 0);
+    struct reader *reader = entries_open_stream(trace, stream, NULL);
     struct record record = { 0 };
     struct location location = { stream, NO_ID, NO_ID, 1, UNKNOWN, UNKNOWN };
     for (struct sched_log_entry log_entry; next_record(reader, &record);) {
@@ -136,7 +134,7 @@ static void read_output(const struct trace *trace, uint32_t stream, struct sink 
                           "%s: entry %s of output %" PRId64 " stops before it starts",
                           path_name(trace->path), text_count(record.number).text,
                           trace->streams.items[stream].id);
-        if (record.class == RECORD_INVALID)
+        if (record.kind == RECORD_INVALID_ENTRY)
             findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, location),
                           "%s: entry %s of output %" PRId64 " has the unknown type %" PRIu32,
                           path_name(trace->path), text_count(record.number).text,
@@ -167,11 +165,9 @@ void record_file_read_steps(const struct trace *trace, struct sched_log *sched_l
         read_output(trace, stream, (struct sink){ trace, .sched_log = sched_log });
 }
 
-static struct str512 record_text(const struct trace *trace, uint32_t stream,
-                                 const struct record *record)
+static struct str512 record_text(const struct reader *reader, const struct record *record)
 {
-    (void)trace;
-    (void)stream;
+    (void)reader;
     int64_t input = (int64_t)record->value;
     switch (record->type) {
     case TYPE_SEGMENT:
@@ -199,6 +195,21 @@ static struct str512 record_text(const struct trace *trace, uint32_t stream,
     }
 }
 
+static const struct reader_ops reader_ops = {
+    .close = entries_close,
+    .seek = entries_seek,
+    .next = next_record,
+    .tell = entries_tell,
+    .text = record_text,
+    .problem = entries_problem,
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    (void)memory;
+    return entries_open_stream(trace, stream, &reader_ops);
+}
+
 const struct format format_record_file = {
     .open = open_file,
     .close = entries_release,
@@ -206,12 +217,5 @@ const struct format format_record_file = {
     .list_skipped = listing_list_skipped,
     .build = listing_build,
     .check_inputs = DYNAMORIO_CHECK_INPUTS,
-    .reader_open = entries_open_stream,
-    .reader_close = entries_close,
-    .reader_seek = entries_seek,
-    .reader_next = next_record,
-    .reader_tell = entries_tell,
-    .reader_problem = entries_problem,
-    .record_type = entries_type,
-    .record_text = record_text,
+    .reader_open = open_reader,
 };

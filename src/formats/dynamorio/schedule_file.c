@@ -219,7 +219,7 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
                       struct index *index)
 {
     (void)part;
-    struct reader *reader = entries_open_stream(trace, stream, 0);
+    struct reader *reader = entries_open_stream(trace, stream, NULL);
     for (struct schedule_entry entry; index_advance(index, 0) && next_entry(reader, &entry) &&
                                       entries_admit(reader, entry.tid, entry.cpu);) {
         struct index_entry index_entry = {
@@ -254,27 +254,36 @@ static bool next_record(struct reader *reader, struct record *record)
     struct schedule_entry entry;
     if (!next_entry(reader, &entry))
         return false;
-    *record = (struct record){
-        .number = entry.number,
-        .instruction = entry.start,
-        .tid = entry.tid,
-        .address = UNKNOWN,
-        .timestamp = entry.timestamp,
-        .class = RECORD_CPU,
-        .cpu = (int32_t)entry.cpu,
-        .value = (uint64_t)entry.cpu,
-    };
+    *record = record_blank(RECORD_CPU_ENTRY, entry.number);
+    record->instruction = entry.start;
+    record->tid = entry.tid;
+    record->timestamp = entry.timestamp;
+    record->cpu = (int32_t)entry.cpu;
+    record->value = (uint64_t)entry.cpu;
     return true;
 }
 
-static struct str512 entry_text(const struct trace *trace, uint32_t stream,
-                                const struct record *record)
+static struct str512 entry_text(const struct reader *reader, const struct record *record)
 {
-    (void)trace;
-    (void)stream;
+    (void)reader;
     return str512_printf("onto cpu %s after instruction %" PRIu64 ", timestamp %" PRIu64,
                          trace_cpu_name((int64_t)record->value).text, record->instruction,
                          record->timestamp);
+}
+
+static const struct reader_ops reader_ops = {
+    .close = entries_close,
+    .seek = entries_seek,
+    .next = next_record,
+    .tell = entries_tell,
+    .text = entry_text,
+    .problem = entries_problem,
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    (void)memory;
+    return entries_open_stream(trace, stream, &reader_ops);
 }
 
 const struct format format_schedule_file = {
@@ -284,12 +293,5 @@ const struct format format_schedule_file = {
     .list_skipped = listing_list_skipped,
     .build = listing_build,
     .check_inputs = DYNAMORIO_CHECK_INPUTS,
-    .reader_open = entries_open_stream,
-    .reader_close = entries_close,
-    .reader_seek = entries_seek,
-    .reader_next = next_record,
-    .reader_tell = entries_tell,
-    .reader_problem = entries_problem,
-    .record_type = entries_type,
-    .record_text = entry_text,
+    .reader_open = open_reader,
 };

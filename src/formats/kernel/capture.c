@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event_table.h"
 #include "sched_tracker.h"
 #include "weft/base/worker.h"
 #include "weft/model/snapshot_build.h"
@@ -11,7 +12,7 @@
 enum {
     PUBLISH_MS = 200,
     PUBLISH_COST_SHARE = 20,         /* partial results take at most a twentieth of the time */
-    SCAN_BYTES_PER_THREAD = 64,      /* outside of tables: for its tid, and a name of its own */
+    SCAN_BYTES_PER_THREAD = 96,      /* outside of tables: for its tid, and a name of its own */
     SNAPSHOT_BYTES_PER_THREAD = 300, /* in the three that the explorer may hold at once */
     STEP_BYTES = 8 << 20,
 };
@@ -34,6 +35,7 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
     capture->event_parser = event_parser;
     capture->name = path_name(trace->path);
     VECTOR_PUSH(&capture->files, *container);
+    capture->events = event_table_new(capture, true);
     trace->detail = capture;
     format_begin_single(trace, container, format_name);
     trace->capabilities = CAP_TIMES | CAP_THREAD_NAMES | CAP_EXACT_RUNS | CAP_END_REASONS |
@@ -54,26 +56,19 @@ void capture_close(struct trace *trace)
     struct capture *capture = trace->detail;
     if (!capture)
         return;
+    event_table_free(capture->events);
     for (size_t i = 0; i < capture->files.count; i++)
         container_close(&capture->files.items[i]);
     free(capture->files.items);
     free(capture);
 }
 
-/* A capture has no cache extra: the cache keeps its tables with the index. */
-bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra)
-{
-    (void)trace;
-    (void)stream;
-    return table_count(cache_extra) == 0;
-}
-
-const struct container *capture_container(const struct trace *trace, uint32_t stream)
+static const struct container *stream_file(const struct trace *trace, uint32_t stream)
 {
     return &((const struct capture *)trace->detail)->files.items[stream];
 }
 
-uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary)
+static uint64_t cache_key(const struct trace *trace, uint32_t stream, const struct summary *summary)
 {
     const struct capture *capture = trace->detail;
     uint64_t hash = format_cache_key_of_name(trace, stream, summary);
@@ -82,6 +77,8 @@ uint64_t capture_context(const struct trace *trace, uint32_t stream, const struc
                                sizeof(struct file_stamp));
     return hash;
 }
+
+const struct cache_ops capture_cache_ops = { stream_file, cache_key, NULL };
 
 static void publish(struct sched_tracker *tracker, const struct event_sink *sink,
                     struct index *index, bool done)

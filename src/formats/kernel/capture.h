@@ -1,8 +1,8 @@
 /* What the formats of kernel captures share. Each is only a *event parser*, which turns a file into
  * events:
  *
- *     event parser ─> sorter ─┬─> tracker ─> index entries, tables, findings
- *                        └─> reader ─> records
+ *     event parser ─> sorter ─┬─> tracker ─────> index entries, tables, findings
+ *                             └─> event table ─> readers
  *
  * A capture is one stream: the events of all cpus, in order of time. */
 #ifndef WEFT_KERNEL_CAPTURE_H
@@ -10,16 +10,17 @@
 
 #include <pthread.h>
 
+#include "../importer.h"
 #include "sorter.h"
 #include "weft/base/strings.h"
 #include "weft/io/source.h"
-#include "weft/model/format.h"
 
 /* A trace's `detail`. */
 struct capture {
     const struct event_parser *event_parser;
     const char *name; /* for messages */
     VECTOR(struct container) files;
+    struct event_table *events; /* that its readers share */
 };
 
 /* Where an event parser puts what it reads. */
@@ -99,23 +100,12 @@ void event_stream_read(struct event_stream *events);
  * come of that. */
 bool event_stream_advance(struct event_stream *events);
 
-/* All of `struct format` but its `open`. */
-void capture_build(struct snapshot *snapshot, struct index *index, unsigned tables);
+/* The members of `struct format` that all captures share; see CAPTURE_FORMAT. */
 void capture_close(struct trace *trace);
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
-
-const struct container *capture_container(const struct trace *trace, uint32_t stream);
-uint64_t capture_context(const struct trace *trace, uint32_t stream, const struct summary *summary);
-bool capture_restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra);
+void capture_build(struct snapshot *snapshot, struct index *index, unsigned tables);
 struct reader *capture_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
-void capture_reader_close(struct reader *reader);
-bool capture_reader_seek(struct reader *reader, struct seek_target target,
-                         struct progress_cb progress);
-bool capture_reader_next(struct reader *reader, struct record *record);
-uint64_t capture_reader_tell(const struct reader *reader);
-const char *capture_reader_problem(const struct reader *reader);
-struct str512 capture_reader_text(const struct reader *reader);
-const char *capture_record_type(const struct record *record);
+extern const struct cache_ops capture_cache_ops;
 
 enum capture_count {
     COUNT_SWITCH_EVENTS,
@@ -131,16 +121,11 @@ enum capture_count {
 
 extern const struct count_label capture_counters[CAPTURE_COUNTS];
 
-#define CAPTURE_FORMAT(opener)                                                                  \
-    {                                                                                           \
-        .open = (opener), .close = capture_close, .scan = capture_scan, .build = capture_build, \
-        .check_inputs = FOR_CAPTURES, .counters = capture_counters,                             \
-        .counter_count = CAPTURE_COUNTS, .stream_file = capture_container,                      \
-        .cache_key = capture_context, .restore = capture_restore,                               \
-        .reader_open = capture_reader_open, .reader_close = capture_reader_close,               \
-        .reader_seek = capture_reader_seek, .reader_next = capture_reader_next,                 \
-        .reader_tell = capture_reader_tell, .reader_problem = capture_reader_problem,           \
-        .reader_text = capture_reader_text, .record_type = capture_record_type                  \
+#define CAPTURE_FORMAT(opener)                                                                     \
+    {                                                                                              \
+        .open = (opener), .close = capture_close, .scan = capture_scan, .build = capture_build,    \
+        .reader_open = capture_reader_open, .check_inputs = FOR_CAPTURES,                          \
+        .counters = capture_counters, .counter_count = CAPTURE_COUNTS, .cache = &capture_cache_ops \
     }
 
 #endif

@@ -89,76 +89,67 @@ static bool restore(const struct trace *trace, uint32_t stream, const struct tab
     return pin_seek_points_read(&((struct pin_trace *)trace->detail)->seek_points, cache_extra);
 }
 
-struct reader {
-    const struct trace *trace;
+struct pin_reader {
+    struct reader base;
     struct pasted_text input;
     uint64_t number; /* of the latest record; UNKNOWN after a seek that was cancelled */
     bool has_eof;    /* since that record */
     struct str512 problem;
 };
 
-static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+static void close_reader(struct reader *base)
 {
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->trace = trace;
-
-    reader->input.lines = lines_open_to_browse(stream_file(trace, stream), memory);
-    return reader;
-}
-
-static void close_reader(struct reader *reader)
-{
-    if (!reader)
-        return;
+    struct pin_reader *reader = (struct pin_reader *)base;
     lines_close(reader->input.lines);
     free(reader);
 }
 
-static bool next_record(struct reader *reader, struct record *record)
+static bool next_record(struct reader *base, struct record *record)
 {
+    struct pin_reader *reader = (struct pin_reader *)base;
     struct pin_line line;
-    while (pin_next_line(reader->trace, &reader->input, reader->number, &line)) {
+    while (pin_next_line(reader->base.trace, &reader->input, reader->number, &line)) {
         reader->has_eof = line.kind == PIN_EOF ||
                           (reader->has_eof && !pin_is_record(&line) && line.kind != PIN_CUT);
         if (!pin_is_record(&line))
             continue;
-        bool is_instruction = line.kind == PIN_INSTRUCTION;
-        *record = (struct record){
-            .number = ++reader->number,
-            .tid = NO_ID,
-            .address = is_instruction ? line.pc : line.address,
-            .timestamp = UNKNOWN,
-            .class = is_instruction ? RECORD_INSTRUCTION : RECORD_DATA,
-            .value = line.pc,
-            .type = line.kind,
-            .size = line.size,
+        static const enum record_kind kinds[] = {
+            [PIN_INSTRUCTION] = RECORD_IFETCH, [PIN_READ] = RECORD_READ, [PIN_WRITE] = RECORD_WRITE
         };
-        record->instruction = is_instruction ? record->number : UNKNOWN;
+        *record = record_blank(kinds[line.kind], ++reader->number);
+        record->pc = line.pc;
+        record->size = line.size;
+        if (record_is_data(record))
+            record->data_address = line.address;
+        else
+            record->instruction = record->number;
         return true;
     }
     const char *problem = source_problem(lines_source(reader->input.lines));
     if (*problem || !reader->has_eof)
-        reader->problem = str512_printf("%s: %s, after record %s", path_name(reader->trace->path),
-                                        *problem ? problem : "the trace ends without its #eof",
-                                        text_count(reader->number).text);
+        reader->problem =
+            str512_printf("%s: %s, after record %s", path_name(reader->base.trace->path),
+                          *problem ? problem : "the trace ends without its #eof",
+                          text_count(reader->number).text);
     return false;
 }
 
-static uint64_t bytes_read(const struct reader *reader)
+static uint64_t bytes_read(const struct reader *base)
 {
+    const struct pin_reader *reader = (const struct pin_reader *)base;
     return source_progress(lines_source(reader->input.lines));
 }
 
-static uint64_t percent_read(const struct reader *reader)
+static uint64_t percent_read(const struct pin_reader *reader)
 {
-    return scale_u64(100, bytes_read(reader), stream_file(reader->trace, 0)->size);
+    return scale_u64(100, bytes_read(&reader->base), stream_file(reader->base.trace, 0)->size);
 }
 
-static bool seek_record(struct reader *reader, struct seek_target target,
-                        struct progress_cb progress)
+static bool seek_record(struct reader *base, struct seek_target target, struct progress_cb progress)
 {
+    struct pin_reader *reader = (struct pin_reader *)base;
     uint64_t before = sat_sub(target.ordinal, 1);
-    struct pin_trace *pin = reader->trace->detail;
+    struct pin_trace *pin = reader->base.trace->detail;
     struct pin_seek_point point = pin_seek_points_before(&pin->seek_points, before);
     if (reader->number > before || reader->number < point.records) {
         reader->number = UNKNOWN;
@@ -171,7 +162,7 @@ static bool seek_record(struct reader *reader, struct seek_target target,
             pasted_rewind(&reader->input);
         reader->number = point.records;
     }
-    for (struct record passed; reader->number < before && next_record(reader, &passed);) {
+    for (struct record passed; reader->number < before && next_record(&reader->base, &passed);) {
         if (reader->number % RECORDS_PER_UPDATE == 0 &&
             !progress_report(progress,
                              max_u64(scale_u64(100, reader->number, before), percent_read(reader)),
@@ -181,36 +172,28 @@ static bool seek_record(struct reader *reader, struct seek_target target,
     return true;
 }
 
-static uint64_t tell_record(const struct reader *reader)
+static uint64_t tell_record(const struct reader *base)
 {
+    const struct pin_reader *reader = (const struct pin_reader *)base;
     return reader->number;
 }
 
-static const char *problem_of(const struct reader *reader)
+static const char *problem_of(const struct reader *base)
 {
+    const struct pin_reader *reader = (const struct pin_reader *)base;
     return *reader->problem.text ? reader->problem.text : NULL;
 }
 
-static const char *type_of(const struct record *record)
+static struct str512 text_of(const struct reader *reader, const struct record *record)
 {
-    static const char *const types[] = {
-        [PIN_INSTRUCTION] = "ifetch", [PIN_READ] = "read", [PIN_WRITE] = "write"
-    };
-    return types[record->type];
-}
-
-static struct str512 text_of(const struct trace *trace, uint32_t stream,
-                             const struct record *record)
-{
-    (void)trace;
-    (void)stream;
-    if (record->type == PIN_INSTRUCTION)
-        return str512_printf("ifetch @ 0x%" PRIx64, record->value);
+    (void)reader;
+    if (record->kind == RECORD_IFETCH)
+        return str512_printf("ifetch @ 0x%" PRIx64, record->pc);
     struct str64 size = record->size == UNKNOWN
                             ? (struct str64){ "" }
                             : str64_printf(" %s", text_counted(record->size, "byte").text);
-    return str512_printf("%s%s @ 0x%" PRIx64 " by pc 0x%" PRIx64, type_of(record), size.text,
-                         record->address, record->value);
+    return str512_printf("%s%s @ 0x%" PRIx64 " by pc 0x%" PRIx64, record_kind_name(record->kind),
+                         size.text, record->data_address, record->pc);
 }
 
 /* Making a text costs several times more than reading a line. */
@@ -220,38 +203,60 @@ struct rejections {
     uint64_t pcs[1 << 19]; /* of instructions; each is stored plus one */
 };
 
-static bool passes(const struct reader *reader, struct matcher *matcher,
+static bool passes(const struct pin_reader *reader, struct matcher *matcher,
                    const struct record *record)
 {
     struct rejections *rejected = matcher_memo(matcher, sizeof *rejected);
     if (!rejected->has_screen)
         rejected->screen = matcher_address_prefilter(matcher, "read write bytes @ by pc");
     rejected->has_screen = true;
-    bool is_data = record->class == RECORD_DATA;
-    uint64_t *slot =
-        &rejected->pcs[(record->value + (record->value >> 19)) % LENGTH(rejected->pcs)];
+    bool is_data = record_is_data(record);
+    uint64_t *slot = &rejected->pcs[(record->pc + (record->pc >> 19)) % LENGTH(rejected->pcs)];
     uint64_t size = record->size == UNKNOWN ? 0 : record->size;
-    if (is_data ? !address_prefilter_passes(&rejected->screen, record->address, record->value, size)
-                : *slot != 0 && *slot == record->value + 1)
+    if (is_data
+            ? !address_prefilter_passes(&rejected->screen, record->data_address, record->pc, size)
+            : *slot != 0 && *slot == record->pc + 1)
         return false;
     if (matcher_passes_record(matcher, record) &&
-        matcher_passes_text(matcher, text_of(reader->trace, 0, record).text))
+        matcher_passes_text(matcher, text_of(&reader->base, record).text))
         return true;
     if (!is_data)
-        *slot = record->value + 1;
+        *slot = record->pc + 1;
     return false;
 }
 
-static bool find_next(struct reader *reader, struct matcher *matcher, uint64_t last,
+static bool find_next(struct reader *base, struct matcher *matcher, uint64_t last,
                       struct record *record)
 {
+    struct pin_reader *reader = (struct pin_reader *)base;
     while (reader->number < last && !matcher_hit_match_limit(matcher) &&
-           next_record(reader, record)) {
+           next_record(&reader->base, record)) {
         if (passes(reader, matcher, record))
             return true;
     }
     return false;
 }
+
+static const struct reader_ops reader_ops = {
+    .close = close_reader,
+    .seek = seek_record,
+    .next = next_record,
+    .tell = tell_record,
+    .text = text_of,
+    .problem = problem_of,
+    .bytes_read = bytes_read,
+    .find_next = find_next,
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    struct pin_reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->base = (struct reader){ &reader_ops, trace, stream };
+    reader->input.lines = lines_open_to_browse(stream_file(trace, stream), memory);
+    return &reader->base;
+}
+
+static const struct cache_ops cache_ops = { stream_file, format_cache_key_of_name, restore };
 
 const struct format format_pin_trace = {
     .open = open_trace,
@@ -260,17 +265,6 @@ const struct format format_pin_trace = {
     .check_inputs = FOR_PIN_TRACES,
     .counters = counters,
     .counter_count = PIN_COUNTS,
-    .stream_file = stream_file,
-    .cache_key = format_cache_key_of_name,
-    .restore = restore,
+    .cache = &cache_ops,
     .reader_open = open_reader,
-    .reader_close = close_reader,
-    .reader_seek = seek_record,
-    .reader_next = next_record,
-    .reader_find_next = find_next,
-    .reader_tell = tell_record,
-    .reader_progress = bytes_read,
-    .reader_problem = problem_of,
-    .record_type = type_of,
-    .record_text = text_of,
 };

@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
+#include "../importer.h"
 #include "weft/io/pasted_text.h"
-#include "weft/model/format.h"
 
 enum pin_line_kind {
     PIN_INSTRUCTION, /* 0x401126 */

@@ -1,8 +1,8 @@
 /* A report as a format: it is read whole when it is opened, and its records are its readings. */
 #include <stdlib.h>
 
+#include "../importer.h"
 #include "report_builder.h"
-#include "weft/model/format.h"
 
 static void close_report(struct trace *trace)
 {
@@ -112,73 +112,47 @@ static void build_report(struct snapshot *snapshot, struct index *index, unsigne
     }
 }
 
-struct reader {
-    const struct report *report;
+struct report_reader {
+    struct reader base;
     uint64_t number; /* of the latest record */
 };
-
-static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
-{
-    (void)stream;
-    (void)memory;
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->report = trace->report;
-    return reader;
-}
 
 static void close_reader(struct reader *reader)
 {
     free(reader);
 }
 
-static bool seek_value(struct reader *reader, struct seek_target target,
-                       struct progress_cb progress)
+static bool seek_value(struct reader *base, struct seek_target target, struct progress_cb progress)
 {
+    struct report_reader *reader = (struct report_reader *)base;
     (void)progress;
-    reader->number = min_u64(sat_sub(target.ordinal, 1), reader->report->values);
+    reader->number = min_u64(sat_sub(target.ordinal, 1), base->trace->report->values);
     return true;
 }
 
-static bool next_value(struct reader *reader, struct record *record)
+static bool next_value(struct reader *base, struct record *record)
 {
+    struct report_reader *reader = (struct report_reader *)base;
     size_t index;
-    const struct measurement *measurement = report_find(reader->report, reader->number + 1, &index);
+    const struct measurement *measurement =
+        report_find(base->trace->report, reader->number + 1, &index);
     if (!measurement)
         return false;
-    *record = (struct record){
-        .number = ++reader->number,
-        .instruction = UNKNOWN,
-        .tid = measurement->scopes.items[measurement->values.items[index].scope].tid,
-        .address = UNKNOWN,
-        .timestamp = UNKNOWN,
-        .class = RECORD_INSTRUCTION,
-    };
+    *record = record_blank(RECORD_FIGURE, ++reader->number);
+    record->tid = measurement->scopes.items[measurement->values.items[index].scope].tid;
     return true;
 }
 
-static uint64_t tell_value(const struct reader *reader)
+static uint64_t tell_value(const struct reader *base)
 {
-    return reader->number;
+    return ((const struct report_reader *)base)->number;
 }
 
-static const char *problem_of(const struct reader *reader)
-{
-    (void)reader;
-    return NULL;
-}
-
-static const char *type_of(const struct record *record)
-{
-    (void)record;
-    return "figure";
-}
-
-static struct str512 text_of(const struct trace *trace, uint32_t stream,
-                             const struct record *record)
+static struct str512 text_of(const struct reader *reader, const struct record *record)
 {
     size_t index;
-    (void)stream;
-    const struct measurement *measurement = report_find(trace->report, record->number, &index);
+    const struct measurement *measurement =
+        report_find(reader->trace->report, record->number, &index);
     const struct counter_value *counter_value = &measurement->values.items[index];
     const char *label = measurement->scopes.items[counter_value->scope].label;
     struct str512 text = { "" };
@@ -195,6 +169,22 @@ static struct str512 text_of(const struct trace *trace, uint32_t stream,
     return text;
 }
 
+static const struct reader_ops reader_ops = {
+    .close = close_reader,
+    .seek = seek_value,
+    .next = next_value,
+    .tell = tell_value,
+    .text = text_of,
+};
+
+static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    struct report_reader *reader = memory_zeroed(1, sizeof *reader);
+    (void)memory;
+    reader->base = (struct reader){ &reader_ops, trace, stream };
+    return &reader->base;
+}
+
 const struct format format_report = {
     .open = open_report,
     .close = close_report,
@@ -202,11 +192,4 @@ const struct format format_report = {
     .build = build_report,
     .check_inputs = FOR_REPORTS,
     .reader_open = open_reader,
-    .reader_close = close_reader,
-    .reader_seek = seek_value,
-    .reader_next = next_value,
-    .reader_tell = tell_value,
-    .reader_problem = problem_of,
-    .record_type = type_of,
-    .record_text = text_of,
 };

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../importer.h"
 #include "report_builder.h"
 #include "weft/io/pasted_text.h"
-#include "weft/model/format.h"
 
 enum {
     LINE_COST_BYTES = 48

@@ -101,9 +101,9 @@ void basic_counts_record(struct basic_counts *basic_counts, const struct record 
         count_marker(basic_counts, record->size, repeats);
     } else if (record->type == TYPE_NO_FETCH) {
         count_instructions(basic_counts, 0, 1);
-    } else if (record->class == RECORD_INSTRUCTION) {
+    } else if (record_is_instruction(record)) {
         count_instructions(basic_counts, 1, 0);
-        pc_set_add(&basic_counts->pcs, record->address);
+        pc_set_add(&basic_counts->pcs, record->pc);
     } else if (record->type == TYPE_READ || record->type == TYPE_WRITE) {
         basic_counts->counts[record->type == TYPE_READ ? COUNT_LOADS : COUNT_STORES]++;
     } else if (type_in(record->type, TYPES_PREFETCH)) {

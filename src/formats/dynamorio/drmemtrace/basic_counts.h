@@ -2,8 +2,8 @@
 #ifndef WEFT_DRMEMTRACE_BASIC_COUNTS_H
 #define WEFT_DRMEMTRACE_BASIC_COUNTS_H
 
+#include "../../importer.h"
 #include "prescan.h"
-#include "weft/model/format.h"
 
 enum count {
     COUNT_FETCHED,

@@ -3,8 +3,8 @@
 #ifndef WEFT_DRMEMTRACE_BLOCKS_H
 #define WEFT_DRMEMTRACE_BLOCKS_H
 
+#include "../../importer.h"
 #include "shard.h"
-#include "weft/model/format.h"
 
 /* How a part ended. */
 struct ending {

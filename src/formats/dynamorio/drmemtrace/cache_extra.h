@@ -2,8 +2,8 @@
 #ifndef WEFT_DRMEMTRACE_CACHE_EXTRA_H
 #define WEFT_DRMEMTRACE_CACHE_EXTRA_H
 
+#include "../../importer.h"
 #include "shard.h"
-#include "weft/model/format.h"
 #include "weft/model/pc_set.h"
 
 void cache_extra_write(struct table *cache_extra, const struct shard *shard,

@@ -8,7 +8,6 @@
 
 #include "decoder.h"
 #include "functions.h"
-#include "reader.h"
 #include "writer.h"
 
 enum {
@@ -17,9 +16,9 @@ enum {
 
 static bool read_record(struct reader *reader, struct decoded_record *decoded)
 {
-    bool is_read = shard_reader_next(reader, &decoded->record);
+    bool is_read = reader_next(reader, &decoded->record);
     if (is_read)
-        decoded->raw = shard_reader_raw_record(reader);
+        decoded->raw = reader->ops->raw_record(reader);
     return is_read;
 }
 
@@ -27,8 +26,7 @@ static bool read_record(struct reader *reader, struct decoded_record *decoded)
 static uint64_t copy_header(struct shard_writer *writer, struct reader *reader)
 {
     struct decoded_record decoded;
-    while (read_record(reader, &decoded) && decoded.record.type == TYPE_MARKER &&
-           decoded.record.class == RECORD_EVENT)
+    while (read_record(reader, &decoded) && decoded.record.kind == RECORD_MARKER)
         shard_writer_write(writer, &decoded);
     return writer->records + 1;
 }
@@ -65,7 +63,7 @@ static bool copy_cut_range(struct shard_writer *writer, const struct cut_plan *c
     uint64_t window = UNKNOWN;
     struct seek_target target = { SEEK_RECORD,
                                   max_u64(copy_header(writer, reader), index_entry.record) };
-    if (!shard_reader_seek(reader, target, cut_plan->progress))
+    if (!reader_seek(reader, target, cut_plan->progress))
         return false;
     for (struct decoded_record decoded; read_record(reader, &decoded) && !writer->has_exited &&
                                         !zip_writer_has_failed(writer->zip_writer);) {
@@ -99,14 +97,13 @@ static bool write_shard(const struct cut_plan *cut_plan, const struct cut_range 
     struct shard_writer writer = { shard_of(trace, thread->stream), thread->tid,
                                    snapshot_thread_row(cut_plan->snapshot, thread).pid,
                                    zip_writer_create(directory, name.text), .entries = entries };
-    struct reader *reader = shard_reader_open(trace, thread->stream, 0);
+    struct reader *reader = reader_open(trace, thread->stream, 0);
     shard_writer_begin(&writer);
     bool is_copied = copy_cut_range(&writer, cut_plan, cut_range, reader);
     /* Damage that the scan has not met means that the file has changed since. */
-    if (shard_reader_problem(reader) &&
-        !cut_plan->snapshot->streams[thread->stream].summary.damaged)
-        *cause = str512_printf("%.500s", shard_reader_problem(reader));
-    shard_reader_close(reader);
+    if (reader_problem(reader) && !cut_plan->snapshot->streams[thread->stream].summary.damaged)
+        *cause = str512_printf("%.500s", reader_problem(reader));
+    reader_close(reader);
     bool is_written = shard_writer_end(&writer);
     errno = is_copied ? errno : EINTR;
     return is_copied && is_written && !*cause->text;

@@ -40,9 +40,9 @@ static bool take_instruction(struct decoder *decoder, struct raw raw, struct rec
     }
     decoder_note_instruction(decoder, raw);
     decoder->instruction += raw.type != TYPE_NO_FETCH;
-    record->class = RECORD_INSTRUCTION;
+    record->kind = instruction_kind(raw.type);
     record->type = raw.type;
-    record->address = raw.value;
+    record->pc = raw.value;
     record->value = 0;
     if (type_in(raw.type, TYPES_INDIRECT)) {
         record->value = decoder->branch_target;
@@ -53,10 +53,10 @@ static bool take_instruction(struct decoder *decoder, struct raw raw, struct rec
 
 static bool take_bundle_member(struct decoder *decoder, struct raw raw, struct record *record)
 {
-    record->class = RECORD_INSTRUCTION;
+    record->kind = instruction_kind(decoder->previous.type);
     record->type = decoder->previous.type;
     record->size = raw.value >> 8 * decoder->bundle_index & 0xff;
-    record->address = decoder->pc = decoder->bundle_pc;
+    record->pc = decoder->pc = decoder->bundle_pc;
     record->value = 0;
     decoder->bundle_pc += record->size;
     decoder->instruction++;
@@ -65,11 +65,27 @@ static bool take_bundle_member(struct decoder *decoder, struct raw raw, struct r
     return true;
 }
 
+static enum record_kind data_kind(uint32_t type)
+{
+    switch (type) {
+    case TYPE_READ:
+        return RECORD_READ;
+    case TYPE_WRITE:
+        return RECORD_WRITE;
+    case TYPE_INSTR_FLUSH:
+        return RECORD_IFLUSH;
+    case TYPE_DATA_FLUSH:
+        return RECORD_DFLUSH;
+    default:
+        return RECORD_PREFETCH;
+    }
+}
+
 static bool take_data(const struct decoder *decoder, struct raw raw, struct record *record)
 {
-    record->class = RECORD_DATA;
-    record->address = raw.value;
-    record->value = decoder->pc;
+    record->kind = data_kind(record->type);
+    record->data_address = raw.value;
+    record->pc = decoder->pc;
     return true;
 }
 
@@ -102,11 +118,11 @@ static bool take_marker(struct decoder *decoder, struct raw raw, struct record *
     bool is_copy = decoder->hiding && decoder->tid == decoder->hiding_tid;
     switch (raw.size) {
     case MARKER_TIMESTAMP:
-        record->class = is_copy ? RECORD_EVENT : RECORD_TIMESTAMP;
+        record->kind = is_copy ? RECORD_MARKER : RECORD_TIMESTAMP_MARKER;
         record->timestamp = raw.value;
         return !is_copy || !decoder->chunked;
     case MARKER_CPU_ID:
-        record->class = is_copy ? RECORD_EVENT : RECORD_CPU;
+        record->kind = is_copy ? RECORD_MARKER : RECORD_CPU_MARKER;
         decoder->hiding &= !is_copy;
         return !is_copy || !decoder->chunked;
     case MARKER_RECORD_ORDINAL:
@@ -147,22 +163,19 @@ static bool take_valid(struct decoder *decoder, struct raw raw, struct record *r
         return take_bundle_member(decoder, raw, record);
     if (raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT)
         record->tid = decoder->tid = id_from_value(raw.value);
+    record->kind = RECORD_EXIT;
     return raw.type == TYPE_THREAD_EXIT;
 }
 
 bool decoder_take(struct decoder *decoder, struct raw raw, struct record *record)
 {
-    *record = (struct record){
-        .tid = decoder->tid,
-        .address = UNKNOWN,
-        .timestamp = UNKNOWN,
-        .class = RECORD_EVENT,
-        .type = raw.type,
-        .size = raw.size,
-        .value = raw.value,
-    };
+    *record = record_blank(RECORD_MARKER, 0);
+    record->tid = decoder->tid;
+    record->type = raw.type;
+    record->size = raw.size;
+    record->value = raw.value;
     if (!raw_is_valid(raw, decoder->entry_bytes)) {
-        record->class = RECORD_INVALID;
+        record->kind = RECORD_INVALID;
         record->type = TYPE_INVALID;
         record->size = raw.type;
     } else if (!take_valid(decoder, raw, record)) {

@@ -57,6 +57,11 @@ static inline void decoder_note_instruction(struct decoder *decoder, struct raw 
     decoder->bundle_pc = raw.value + raw.size;
 }
 
+static inline enum record_kind instruction_kind(uint32_t type)
+{
+    return type == TYPE_NO_FETCH ? RECORD_NON_FETCHED : RECORD_IFETCH;
+}
+
 static inline bool record_is_marker(const struct record *record, enum marker_kind kind)
 {
     return record->type == TYPE_MARKER && record->size == kind;

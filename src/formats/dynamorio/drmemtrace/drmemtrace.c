@@ -306,6 +306,9 @@ static void build(struct snapshot *snapshot, struct index *index, unsigned table
     }
 }
 
+static const struct cache_ops cache_ops = { shard_file, shard_cache_key, cache_extra_restore };
+static const struct cut_ops cut_ops = { drmemtrace_write_cut };
+
 const struct format format_drmemtrace = {
     .open = open_trace,
     .close = close_trace,
@@ -315,23 +318,9 @@ const struct format format_drmemtrace = {
     .counter_count = COUNT_KINDS,
     .build = build,
     .check_inputs = DYNAMORIO_CHECK_INPUTS,
-    .stream_file = shard_file,
-    .cache_key = shard_cache_key,
-    .restore = cache_extra_restore,
-    .write_cut = drmemtrace_write_cut,
+    .cache = &cache_ops,
+    .cut = &cut_ops,
     .reader_open = shard_reader_open,
-    .reader_close = shard_reader_close,
-    .reader_seek = shard_reader_seek,
-    .reader_next = shard_reader_next,
-    .reader_tell = shard_reader_tell,
-    .reader_problem = shard_reader_problem,
-    .reader_allow_estimates = shard_reader_allow_estimates,
-    .reader_is_exact = shard_reader_is_exact,
-    .record_type = describe_type,
-    .record_text = describe_record,
-    .reader_text = shard_reader_text,
-    .reader_raw_record = shard_reader_raw_record,
-    .reader_find_next = shard_reader_find_next,
     .ordinal_before_part = shard_ordinal_before_part,
     .syscall_name = describe_syscall,
 };

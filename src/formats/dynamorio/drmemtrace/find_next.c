@@ -39,12 +39,11 @@ static inline uint64_t *slot_of(struct miss_cache *rejected, uint64_t value, uin
 /* What tells it from others of its type and size. */
 static uint64_t value_of(const struct record *record)
 {
-    return record->class == RECORD_INSTRUCTION
-               ? record->address ^ record->value * UINT64_C(0xff51afd7ed558ccd)
-               : record->value;
+    return record_is_instruction(record) ? record->pc ^ record->value * UINT64_C(0xff51afd7ed558ccd)
+                                         : record->value;
 }
 
-static struct miss_cache *miss_cache_for(struct reader *reader, struct matcher *matcher)
+static struct miss_cache *miss_cache_for(struct shard_reader *reader, struct matcher *matcher)
 {
     static _Atomic uint64_t salts;
     struct miss_cache *rejected = matcher_memo(matcher, sizeof *rejected);
@@ -115,7 +114,7 @@ static void screen_stretch(const struct address_prefilter *screen, struct stretc
 }
 
 /* Passes plain instructions and data for as long as they are sure to fail. */
-static void pass_rejected(struct reader *reader, struct miss_cache *rejected, uint64_t last)
+static void pass_rejected(struct shard_reader *reader, struct miss_cache *rejected, uint64_t last)
 {
     struct decoder *decoder = &reader->decoder;
     struct stretch stretch;
@@ -142,11 +141,11 @@ static void pass_rejected(struct reader *reader, struct miss_cache *rejected, ui
 }
 
 /* A hash of all that the text of an instruction is made from. */
-static uint64_t content_of(const struct reader *reader)
+static uint64_t content_of(const struct shard_reader *reader)
 {
     const struct record *record = &reader->latest;
     const struct encoding *encoding = reader_latest_encoding(reader);
-    const uint64_t fields[] = { record->address,
+    const uint64_t fields[] = { record->pc,
                                 record->value,
                                 record->type,
                                 record->size,
@@ -156,32 +155,32 @@ static uint64_t content_of(const struct reader *reader)
     return encoding ? crc64_ecma_refl(hash, encoding->bytes, encoding->size) : hash;
 }
 
-static bool passes_in_full(struct reader *reader, struct matcher *matcher,
+static bool passes_in_full(struct shard_reader *reader, struct matcher *matcher,
                            struct miss_cache *rejected)
 {
     if (!matcher_passes_record(matcher, &reader->latest))
         return false;
-    uint64_t content = reader->latest.class == RECORD_INSTRUCTION ? content_of(reader) : 0;
+    uint64_t content = record_is_instruction(&reader->latest) ? content_of(reader) : 0;
     uint64_t *slot = &rejected->contents[content % LENGTH(rejected->contents)];
     if (content != 0 && *slot == content)
         return false;
-    if (matcher_passes_text(matcher, shard_reader_text(reader).text))
+    if (matcher_passes_text(matcher, reader_text(&reader->base, &reader->latest).text))
         return true;
     *slot = content;
     return false;
 }
 
-static bool passes(struct reader *reader, struct matcher *matcher)
+static bool passes(struct shard_reader *reader, struct matcher *matcher)
 {
     struct miss_cache *rejected = miss_cache_for(reader, matcher);
     const struct record *record = &reader->latest;
-    bool is_remembered = record->class == RECORD_INSTRUCTION || record->type == TYPE_MARKER;
+    bool is_remembered = record_is_instruction(record) || record->type == TYPE_MARKER;
     uint64_t key =
         key_of(value_of(record) ^ rejected->salt, record->type | (uint32_t)record->size << 16);
     uint64_t *slot = slot_of(rejected, value_of(record), record->type);
-    if (record->class == RECORD_DATA ? !address_prefilter_passes(&rejected->screen, record->address,
-                                                                 record->value, record->size)
-                                     : is_remembered && key != 0 && *slot == key)
+    if (record_is_data(record) ? !address_prefilter_passes(&rejected->screen, record->data_address,
+                                                           record->pc, record->size)
+                               : is_remembered && key != 0 && *slot == key)
         return false;
     if (passes_in_full(reader, matcher, rejected))
         return true;
@@ -190,9 +189,10 @@ static bool passes(struct reader *reader, struct matcher *matcher)
     return false;
 }
 
-bool shard_reader_find_next(struct reader *reader, struct matcher *matcher, uint64_t last,
+bool shard_reader_find_next(struct reader *base, struct matcher *matcher, uint64_t last,
                             struct record *record)
 {
+    struct shard_reader *reader = (struct shard_reader *)base;
     bool is_found = reader->is_ahead && passes(reader, matcher);
     reader->is_ahead = false;
     while (!is_found && reader->decoder.record < last && !matcher_hit_match_limit(matcher)) {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../../importer.h"
 #include "weft/base/pattern.h"
 #include "weft/io/pasted_text.h"
-#include "weft/model/format.h"
 
 enum {
     MAX_LINES = 10000

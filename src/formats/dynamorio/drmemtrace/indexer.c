@@ -231,8 +231,8 @@ static void take_return_value(struct indexer *indexer, const struct record *reco
 static void follow_pcs(struct indexer *indexer, const struct record *record,
                        const struct annotated *annotated)
 {
-    struct raw raw = { (uint16_t)record->type, (uint16_t)record->size, record->address };
-    if (record->class == RECORD_INSTRUCTION)
+    struct raw raw = { (uint16_t)record->type, (uint16_t)record->size, record->pc };
+    if (record_is_instruction(record))
         turn_pcs_instruction(&indexer->pcs, indexer->shard,
                              &(struct annotated){ raw, annotated->info, annotated->target });
     else if (record->type == TYPE_MARKER)
@@ -242,17 +242,17 @@ static void follow_pcs(struct indexer *indexer, const struct record *record,
 void indexer_record(struct indexer *indexer, const struct record *record,
                     const struct annotated *annotated)
 {
-    bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
+    bool fetched = record_is_instruction(record) && record->type != TYPE_NO_FETCH;
     ensure_open(indexer, record->tid, record->number, record->instruction - fetched);
     struct index_entry *entry = &indexer->entry;
     if (is_core(indexer))
         follow_pcs(indexer, record, annotated);
-    if (record->class == RECORD_INSTRUCTION) {
+    if (record_is_instruction(record)) {
         entry->length = record->instruction - entry->instruction;
         entry->flags |= fetched ? 0U : INDEX_ENTRY_REPEATS;
-    } else if (record->class == RECORD_TIMESTAMP) {
+    } else if (record->kind == RECORD_TIMESTAMP_MARKER) {
         take_timestamp(indexer, record);
-    } else if (record->class == RECORD_CPU) {
+    } else if (record->kind == RECORD_CPU_MARKER) {
         take_cpu(indexer, record);
     } else if (record_is_marker(record, MARKER_SYSCALL)) {
         take_syscall(indexer, record, INDEX_ENTRY_SYSCALL);
@@ -274,7 +274,7 @@ void indexer_record(struct indexer *indexer, const struct record *record,
 
 void indexer_garbled(struct indexer *indexer, const struct record *record)
 {
-    bool fetched = record->class == RECORD_INSTRUCTION && record->type != TYPE_NO_FETCH;
+    bool fetched = record_is_instruction(record) && record->type != TYPE_NO_FETCH;
     int64_t tid =
         is_core(indexer) || indexer->entry.tid != NO_ID ? indexer->entry.tid : indexer->shard->tid;
     ensure_open(indexer, tid, record->number, record->instruction - fetched);

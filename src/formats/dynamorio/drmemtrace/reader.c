@@ -17,7 +17,7 @@ enum {
     RECOMPRESSED_SEEK_POINTS = 512 /* whose codec states are only a few bytes */
 };
 
-static struct source *source_at(const struct reader *reader, const struct seek_point *point)
+static struct source *source_at(const struct shard_reader *reader, const struct seek_point *point)
 {
     const struct container *container = &reader->shard->container;
     if (reader->recompress_cache)
@@ -26,7 +26,7 @@ static struct source *source_at(const struct reader *reader, const struct seek_p
                               : source_open(container, point->part);
 }
 
-static void stand_at(struct reader *reader, const struct seek_point *point)
+static void stand_at(struct shard_reader *reader, const struct seek_point *point)
 {
     blocks_close(&reader->blocks);
     blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
@@ -38,25 +38,9 @@ static void stand_at(struct reader *reader, const struct seek_point *point)
     reader->ended = reader->lacks_footer = false;
 }
 
-struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
+static void shard_reader_close(struct reader *base)
 {
-    struct reader *reader = memory_zeroed(1, sizeof *reader);
-    reader->trace = trace;
-    reader->stream = stream;
-    reader->shard = shard_of(trace, stream);
-    reader->disassembler = isa_open(shard_isa(reader->shard));
-    reader->recompress_cache =
-        memory > 0 ? recompress_cache_new(&reader->shard->container, BLOCK_BYTES) : NULL;
-    reader->reader_points.most =
-        reader->recompress_cache ? RECOMPRESSED_SEEK_POINTS : (size_t)(memory / CODEC_STATE_BYTES);
-    stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
-    return reader;
-}
-
-void shard_reader_close(struct reader *reader)
-{
-    if (!reader)
-        return;
+    struct shard_reader *reader = (struct shard_reader *)base;
     blocks_close(&reader->blocks);
     reader_seek_points_clear(&reader->reader_points);
     free(reader->estimates.items);
@@ -66,17 +50,19 @@ void shard_reader_close(struct reader *reader)
     free(reader);
 }
 
-uint64_t shard_reader_tell(const struct reader *reader)
+static uint64_t shard_reader_tell(const struct reader *base)
 {
+    const struct shard_reader *reader = (const struct shard_reader *)base;
     return reader->decoder.record - reader->is_ahead;
 }
 
-const char *shard_reader_problem(const struct reader *reader)
+static const char *shard_reader_problem(const struct reader *base)
 {
+    const struct shard_reader *reader = (const struct shard_reader *)base;
     return *reader->problem.message ? reader->problem.message : NULL;
 }
 
-static void add_reader_point(struct reader *reader)
+static void add_reader_point(struct shard_reader *reader)
 {
     if (!reader_seek_points_want(&reader->reader_points, reader->decoder.record))
         return;
@@ -92,7 +78,7 @@ static void add_reader_point(struct reader *reader)
         reader_seek_points_add(&reader->reader_points, seek_point);
 }
 
-static void leave_part(struct reader *reader)
+static void leave_part(struct shard_reader *reader)
 {
     struct ending ending = blocks_ending(&reader->blocks);
     bool is_last = reader->part + 1 == reader->shard->container.members.count;
@@ -113,7 +99,7 @@ static void leave_part(struct reader *reader)
     stand_at(reader, &next);
 }
 
-bool reader_take_block(struct reader *reader)
+bool reader_take_block(struct shard_reader *reader)
 {
     reader->offset = 0;
     while (!reader->ended) {
@@ -127,7 +113,7 @@ bool reader_take_block(struct reader *reader)
     return false;
 }
 
-static void follow_encodings(struct reader *reader, struct raw raw)
+static void follow_encodings(struct shard_reader *reader, struct raw raw)
 {
     if (raw.type == TYPE_ENCODING && raw_is_valid(raw, reader->blocks.entry_bytes)) {
         encoding_extend(&reader->pending, raw);
@@ -139,7 +125,7 @@ static void follow_encodings(struct reader *reader, struct raw raw)
     }
 }
 
-bool reader_take_entry(struct reader *reader)
+bool reader_take_entry(struct shard_reader *reader)
 {
     struct blocks *blocks = &reader->blocks;
     while (reader->offset < blocks->size) {
@@ -159,8 +145,9 @@ bool reader_take_entry(struct reader *reader)
     return false;
 }
 
-bool shard_reader_next(struct reader *reader, struct record *record)
+static bool shard_reader_next(struct reader *base, struct record *record)
 {
+    struct shard_reader *reader = (struct shard_reader *)base;
     while (!reader->is_ahead && !reader_take_entry(reader)) {
         if (!reader_take_block(reader))
             return false;
@@ -170,28 +157,29 @@ bool shard_reader_next(struct reader *reader, struct record *record)
     return true;
 }
 
-const struct encoding *reader_latest_encoding(const struct reader *reader)
+const struct encoding *reader_latest_encoding(const struct shard_reader *reader)
 {
     const struct record *record = &reader->latest;
-    return record->class == RECORD_INSTRUCTION
-               ? encodings_find(&reader->encodings, record->address, record->number)
+    return record_is_instruction(record)
+               ? encodings_find(&reader->encodings, record->pc, record->number)
                : NULL;
 }
 
-struct str512 shard_reader_text(const struct reader *reader)
+static struct str512 shard_reader_text(const struct reader *base, const struct record *record)
 {
+    const struct shard_reader *reader = (const struct shard_reader *)base;
     const struct encoding *encoding = reader_latest_encoding(reader);
     struct str512 code = { "" };
-    if (encoding &&
-        (encoding->size == reader->latest.size || shard_has(reader->shard, FILE_REGDEPS)))
+    if (encoding && (encoding->size == record->size || shard_has(reader->shard, FILE_REGDEPS)))
         code = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
                                (size_t)encoding->size);
-    return *code.text ? describe_instruction(&reader->latest, code.text)
-                      : describe_record(reader->trace, reader->stream, &reader->latest);
+    return *code.text ? describe_instruction(record, code.text)
+                      : describe_record(base->trace, base->stream, record);
 }
 
-struct raw_record shard_reader_raw_record(const struct reader *reader)
+static struct raw_record shard_reader_raw_record(const struct reader *base)
 {
+    const struct shard_reader *reader = (const struct shard_reader *)base;
     const struct encoding *encoding = reader_latest_encoding(reader);
     struct raw_record raw = { reader->blocks.offset + reader->latest_offset, reader->part,
                               .size = (uint8_t)reader->blocks.entry_bytes };
@@ -253,7 +241,7 @@ static void find_last_part_before(const struct shard *shard, struct seek_target 
     }
 }
 
-static struct seek_point last_part_before(struct reader *reader, struct seek_target target)
+static struct seek_point last_part_before(struct shard_reader *reader, struct seek_target target)
 {
     const struct shard *shard = reader->shard;
     struct seek_point best = { .decoder = decoder_start(shard) };
@@ -269,7 +257,7 @@ static struct seek_point last_part_before(struct reader *reader, struct seek_tar
 }
 
 /* Drops the estimates that a count has confirmed since. False if a count contradicts one. */
-static bool confirm_estimates(struct reader *reader)
+static bool confirm_estimates(struct shard_reader *reader)
 {
     uint32_t known = scan_seek_points_known_parts(reader->shard->scan_points);
     for (size_t i = reader->estimates.count; i-- > 0;) {
@@ -285,18 +273,20 @@ static bool confirm_estimates(struct reader *reader)
     return true;
 }
 
-void shard_reader_allow_estimates(struct reader *reader)
+static void shard_reader_allow_estimates(struct reader *base)
 {
+    struct shard_reader *reader = (struct shard_reader *)base;
     reader->may_estimate = true;
 }
 
-bool shard_reader_is_exact(struct reader *reader)
+static bool shard_reader_is_exact(struct reader *base)
 {
+    struct shard_reader *reader = (struct shard_reader *)base;
     return confirm_estimates(reader) && reader->estimates.count == 0;
 }
 
 /* Forgets everything that has an ordinal in it. */
-static void start_over(struct reader *reader)
+static void start_over(struct shard_reader *reader)
 {
     reader_seek_points_clear(&reader->reader_points);
     reader->reader_points = (struct reader_seek_points){ .most = reader->reader_points.most };
@@ -306,7 +296,7 @@ static void start_over(struct reader *reader)
     stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
 }
 
-static void stand_before(struct reader *reader, struct seek_target target)
+static void stand_before(struct shard_reader *reader, struct seek_target target)
 {
     if (!confirm_estimates(reader))
         start_over(reader);
@@ -328,7 +318,7 @@ static void stand_before(struct reader *reader, struct seek_target target)
 }
 
 /* No entry that it skips is more than one record or instruction, so it stops short of the goal. */
-static bool next_towards(struct reader *reader, struct seek_target target)
+static bool next_towards(struct shard_reader *reader, struct seek_target target)
 {
     const struct blocks *blocks = &reader->blocks;
     struct decoder *decoder = &reader->decoder;
@@ -343,7 +333,7 @@ static bool next_towards(struct reader *reader, struct seek_target target)
 }
 
 /* A goal may lie past the end, and then the file's bytes tell more than the ordinals. */
-static bool may_go_on(const struct reader *reader, struct seek_target target, uint64_t raw,
+static bool may_go_on(const struct shard_reader *reader, struct seek_target target, uint64_t raw,
                       struct progress_cb progress)
 {
     const struct container *container = &reader->shard->container;
@@ -355,9 +345,10 @@ static bool may_go_on(const struct reader *reader, struct seek_target target, ui
     return progress_report(progress, target.ordinal >= INT64_MAX / 2 ? by_bytes : by_ordinal, 100);
 }
 
-bool shard_reader_seek(struct reader *reader, struct seek_target target,
-                       struct progress_cb progress)
+static bool shard_reader_seek(struct reader *base, struct seek_target target,
+                              struct progress_cb progress)
 {
+    struct shard_reader *reader = (struct shard_reader *)base;
     reader->is_ahead = false;
     stand_before(reader, target);
     uint64_t raw = decoder_ordinal(&reader->decoder, target.unit);
@@ -371,4 +362,31 @@ bool shard_reader_seek(struct reader *reader, struct seek_target target,
             return false;
     } while (reader_take_block(reader));
     return true;
+}
+
+static const struct reader_ops ops = {
+    .close = shard_reader_close,
+    .seek = shard_reader_seek,
+    .next = shard_reader_next,
+    .tell = shard_reader_tell,
+    .problem = shard_reader_problem,
+    .allow_estimates = shard_reader_allow_estimates,
+    .is_exact = shard_reader_is_exact,
+    .text = shard_reader_text,
+    .raw_record = shard_reader_raw_record,
+    .find_next = shard_reader_find_next,
+};
+
+struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    struct shard_reader *reader = memory_zeroed(1, sizeof *reader);
+    reader->base = (struct reader){ &ops, trace, stream };
+    reader->shard = shard_of(trace, stream);
+    reader->disassembler = isa_open(shard_isa(reader->shard));
+    reader->recompress_cache =
+        memory > 0 ? recompress_cache_new(&reader->shard->container, BLOCK_BYTES) : NULL;
+    reader->reader_points.most =
+        reader->recompress_cache ? RECOMPRESSED_SEEK_POINTS : (size_t)(memory / CODEC_STATE_BYTES);
+    stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
+    return &reader->base;
 }

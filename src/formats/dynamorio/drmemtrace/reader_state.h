@@ -13,9 +13,8 @@ struct estimate {
     uint64_t record, instruction;
 };
 
-struct reader {
-    const struct trace *trace;
-    uint32_t stream;
+struct shard_reader {
+    struct reader base;
     const struct shard *shard;
     struct decoder decoder;
     uint32_t part;
@@ -44,12 +43,16 @@ struct reader {
 };
 
 /* Makes `latest` the next record of the block. False when that is used up. */
-bool reader_take_entry(struct reader *reader);
+bool reader_take_entry(struct shard_reader *reader);
 
 /* NULL unless the latest record is an instruction whose bytes are known. */
-const struct encoding *reader_latest_encoding(const struct reader *reader);
+const struct encoding *reader_latest_encoding(const struct shard_reader *reader);
 
 /* False at the end of the shard. */
-bool reader_take_block(struct reader *reader);
+bool reader_take_block(struct shard_reader *reader);
+
+/* The reader's `find_next`. */
+bool shard_reader_find_next(struct reader *base, struct matcher *matcher, uint64_t last,
+                            struct record *record);
 
 #endif

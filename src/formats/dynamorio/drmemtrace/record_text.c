@@ -128,30 +128,6 @@ struct str64 describe_syscall(const struct trace *trace, uint32_t stream, uint32
     return *name.text ? name : str64_printf("system call %" PRIu32, number);
 }
 
-const char *describe_type(const struct record *record)
-{
-    switch (record->type) {
-    case TYPE_READ:
-        return "read";
-    case TYPE_WRITE:
-        return "write";
-    case TYPE_INSTR_FLUSH:
-        return "iflush";
-    case TYPE_DATA_FLUSH:
-        return "dflush";
-    case TYPE_NO_FETCH:
-        return "non-fetched";
-    case TYPE_MARKER:
-        return "marker";
-    case TYPE_THREAD_EXIT:
-        return "exit";
-    case TYPE_INVALID:
-        return "invalid";
-    default:
-        return record->class == RECORD_INSTRUCTION ? "ifetch" : "prefetch";
-    }
-}
-
 /* Signals and errors have the same numbers on every architecture that DynamoRIO traces. */
 static struct str512 name_of(const struct trace *trace, const struct shard *shard,
                              enum notation notation, uint64_t value)
@@ -200,8 +176,8 @@ const char describe_data_words[] =
 
 static struct str512 describe_reference(const struct record *record)
 {
-    return str512_printf("%s %" PRIu64 " byte%s @ 0x%" PRIx64, describe_type(record), record->size,
-                         record->size == 1 ? "" : "s", record->address);
+    return str512_printf("%s %" PRIu64 " byte%s @ 0x%" PRIx64, record_kind_name(record->kind),
+                         record->size, record->size == 1 ? "" : "s", record_address(record));
 }
 
 struct str512 describe_instruction(const struct record *record, const char *code)
@@ -227,11 +203,11 @@ struct str512 describe_record(const struct trace *trace, uint32_t stream,
                              record->value);
 
     struct str512 text = describe_reference(record);
-    if (record->class == RECORD_DATA)
-        str512_append(&text, " by PC 0x%" PRIx64, record->value);
+    if (record_is_data(record))
+        str512_append(&text, " by PC 0x%" PRIx64, record->pc);
     if (variants[record->type])
         str512_append(&text, "  %s", variants[record->type]);
-    if (record->class == RECORD_INSTRUCTION && record->value != 0)
+    if (record_is_instruction(record) && record->value != 0)
         str512_append(&text, " to 0x%" PRIx64, record->value);
     return text;
 }

@@ -2,9 +2,8 @@
 #ifndef WEFT_DRMEMTRACE_RECORD_TEXT_H
 #define WEFT_DRMEMTRACE_RECORD_TEXT_H
 
-#include "weft/model/format.h"
+#include "../../importer.h"
 
-const char *describe_type(const struct record *record);
 struct str512 describe_record(const struct trace *trace, uint32_t stream,
                               const struct record *record);
 

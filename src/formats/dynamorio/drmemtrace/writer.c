@@ -78,22 +78,22 @@ static void write_instruction(struct shard_writer *writer, const struct decoded_
     bool is_fetched = record->type != TYPE_NO_FETCH;
     if (is_fetched && quota > 0 && writer->instructions == (writer->chunk + 1) * quota)
         turn_chunk(writer);
-    write_encoding(writer, record->address, &decoded->raw);
+    write_encoding(writer, record->pc, &decoded->raw);
     if (record->value != 0)
         put(writer, TYPE_MARKER, MARKER_BRANCH_TARGET, record->value);
-    put(writer, record->type, record->size, record->address);
+    put(writer, record->type, record->size, record->pc);
     writer->instructions += is_fetched;
-    writer->pc = record->address;
+    writer->pc = record->pc;
 }
 
 static void write_data(struct shard_writer *writer, const struct record *record)
 {
-    if (record->value != writer->pc) /* its instruction is filtered out */
-        put(writer, TYPE_INSTR, 0, record->value);
-    writer->pc = record->value;
-    put(writer, record->type, record->size > UINT16_MAX ? 0 : record->size, record->address);
+    if (record->pc != writer->pc) /* its instruction is filtered out */
+        put(writer, TYPE_INSTR, 0, record->pc);
+    writer->pc = record->pc;
+    put(writer, record->type, record->size > UINT16_MAX ? 0 : record->size, record->data_address);
     if (record->size > UINT16_MAX)
-        put(writer, record->type + 1, 0, record->address + record->size);
+        put(writer, record->type + 1, 0, record->data_address + record->size);
 }
 
 void shard_writer_write(struct shard_writer *writer, const struct decoded_record *decoded)
@@ -104,9 +104,9 @@ void shard_writer_write(struct shard_writer *writer, const struct decoded_record
             shard_writer_write_marker(writer, (enum marker_kind)record->size, record->value);
         return;
     }
-    if (record->class == RECORD_INSTRUCTION) {
+    if (record_is_instruction(record)) {
         write_instruction(writer, decoded);
-    } else if (record->class == RECORD_DATA) {
+    } else if (record_is_data(record)) {
         write_data(writer, record);
     } else {
         struct raw raw = raw_load(decoded->raw.bytes, writer->model->entry_bytes);

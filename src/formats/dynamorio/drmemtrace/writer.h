@@ -6,7 +6,7 @@
 #include "weft/base/map.h"
 #include "weft/formats/dynamorio/schedule_file.h"
 #include "weft/io/zip_writer.h"
-#include "weft/model/readers.h"
+#include "weft/model/reader.h"
 
 struct shard_writer {
     const struct shard *model;

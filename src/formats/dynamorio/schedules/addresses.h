@@ -3,7 +3,7 @@
 #ifndef WEFT_DYNAMORIO_SCHEDULES_ADDRESSES_H
 #define WEFT_DYNAMORIO_SCHEDULES_ADDRESSES_H
 
-#include "weft/model/readers.h"
+#include "weft/model/reader.h"
 
 struct addresses {
     uint64_t *items; /* of instructions and their data, in order; the owner frees them */
@@ -11,8 +11,8 @@ struct addresses {
 };
 
 /* Reads those of `length` instructions from a stream's n-th, up to a fixed number of records. */
-void addresses_read(struct addresses *addresses, const struct trace *trace, struct readers *readers,
-                    uint32_t stream, uint64_t ordinal, uint64_t length);
+void addresses_read(struct addresses *addresses, struct readers *readers, uint32_t stream,
+                    uint64_t ordinal, uint64_t length);
 
 /* True if they are the same as far as both go. */
 bool addresses_agree(const struct addresses *a, const struct addresses *b);

@@ -222,8 +222,8 @@ static uint64_t by_addresses(struct aligner *aligner, struct queue *queue, const
 {
     const struct turn *turn = &queue->head;
     if (queue->addresses.count == 0 && turn->length > 0)
-        addresses_read(&queue->addresses, aligner->replay->trace, aligner->replay_readers,
-                       turn->stream, turn->instruction + 1, turn->length);
+        addresses_read(&queue->addresses, aligner->replay_readers, turn->stream,
+                       turn->instruction + 1, turn->length);
     return addresses_agree(&queue->addresses, recorded);
 }
 
@@ -249,8 +249,8 @@ static void narrow_by_addresses(struct aligner *aligner)
     struct location location =
         snapshot_instruction_location(recording, thread, aligner->ordinal + 1);
     struct addresses recorded = { 0 };
-    addresses_read(&recorded, recording->trace, aligner->recording_readers, location.stream,
-                   location.instruction, length);
+    addresses_read(&recorded, aligner->recording_readers, location.stream, location.instruction,
+                   length);
     narrow(aligner, by_addresses, &recorded);
     free(recorded.items);
 }

@@ -34,10 +34,10 @@ void calls_check_instruction(struct checker *checker, const struct executed *ins
     const struct record *record = &instruction->record;
     if (flow->owes_syscall_marker)
         fault(checker, CHECK_SYSCALL_HAS_MARKER, &flow->previous.record,
-              "has no marker for the system call at 0x%" PRIx64, flow->previous.record.address);
+              "has no marker for the system call at 0x%" PRIx64, flow->previous.record.pc);
     flow->owes_syscall_marker = (instruction->info.flags & INSTR_SYSCALL) != 0;
     if (record->type == TYPE_DIRECT_CALL || record->type == TYPE_INDIRECT_CALL)
-        calls_push(checker, record->address + record->size);
+        calls_push(checker, record->pc + record->size);
     else if (record->type == TYPE_RETURN)
         calls_pop(checker, 1);
 }
@@ -53,7 +53,7 @@ static void check_syscall(struct checker *checker, const struct record *marker)
         fault(checker, CHECK_MARKER_AFTER_SYSCALL, &previous->record,
               "has a marker for system call %" PRIu64 ", but the instruction at 0x%" PRIx64
               " is no system call",
-              marker->value, previous->record.address);
+              marker->value, previous->record.pc);
     if (record_is_marker(&flow->history[0], MARKER_CPU_ID) &&
         record_is_marker(&flow->history[1], MARKER_TIMESTAMP))
         checker->is_proven[CHECK_SYSCALL_STAMP] = true;
@@ -98,7 +98,7 @@ static void check_function(struct checker *checker, const struct record *marker)
         !resumes_call && !flow->window_changed)
         fault(checker, CHECK_FUNC_AFTER_BRANCH, &flow->previous.record,
               "has a function marker after the instruction at 0x%" PRIx64 ", which is no branch",
-              flow->previous.record.address);
+              flow->previous.record.pc);
 }
 
 void calls_check_record(struct checker *checker, const struct record *record)

@@ -126,16 +126,12 @@ void checker_stretch(struct checker *checker, const struct decoder *decoder,
 {
     const struct raw *last = &stretch->last_instruction.raw;
     uint64_t late = (uint64_t)stretch->late_reads + stretch->late_writes;
-    struct record record = {
-        .number = decoder->record - late,
-        .instruction = decoder->instruction,
-        .tid = decoder->tid,
-        .address = last->value,
-        .timestamp = UNKNOWN,
-        .class = RECORD_INSTRUCTION,
-        .type = last->type,
-        .size = last->size,
-    };
+    struct record record = record_blank(instruction_kind(last->type), decoder->record - late);
+    record.instruction = decoder->instruction;
+    record.tid = decoder->tid;
+    record.pc = last->value;
+    record.type = last->type;
+    record.size = last->size;
     stand_at(checker, decoder->record, decoder->instruction, decoder->tid);
     checker->last_entry = (struct raw){ 0 };
     struct flow *flow = checker->flow;
@@ -208,7 +204,7 @@ static void check_marker(struct checker *checker, const struct record *marker)
 {
     struct flow *flow = checker->flow;
     signals_check_marker(checker, marker);
-    if (marker->class == RECORD_TIMESTAMP)
+    if (marker->kind == RECORD_TIMESTAMP_MARKER)
         flow->stamp = *marker;
     if (marker->size == MARKER_WINDOW_ID && marker->value != checker->thread->window) {
         checker->thread->window = marker->value;
@@ -222,7 +218,7 @@ static void check_bundle(struct checker *checker)
 {
     const struct flow *flow = checker->flow;
     const struct record *before = &flow->history[0];
-    if (is_some(before) && (before->class != RECORD_INSTRUCTION || flow->reads + flow->writes > 0))
+    if (is_some(before) && (!record_is_instruction(before) || flow->reads + flow->writes > 0))
         fault(checker, CHECK_BAD_RECORD, NULL,
               "has a bundle that follows no instruction in %s, which DynamoRIO's reader refuses",
               path_name(checker->shard->container.path));
@@ -236,12 +232,12 @@ void checker_record(struct checker *checker, const struct record *record,
         checker->markers_seen |= UINT64_C(1) << record->size;
     /* Idle markers and a core's stand-in header are nobody's, and copies say nothing. */
     bool is_copy =
-        is_marker_in(record, KIND(TIMESTAMP) | KIND(CPU_ID)) && record->class == RECORD_EVENT;
-    if (is_copy || (record->tid == NO_ID && record->class != RECORD_INVALID &&
+        is_marker_in(record, KIND(TIMESTAMP) | KIND(CPU_ID)) && record->kind == RECORD_MARKER;
+    if (is_copy || (record->tid == NO_ID && record->kind != RECORD_INVALID &&
                     !record_is_marker(record, MARKER_CHUNK_FOOTER)))
         return;
     stand_at(checker, record->number, record->instruction, record->tid);
-    if (record->class == RECORD_INVALID) {
+    if (record->kind == RECORD_INVALID) {
         fault(checker, CHECK_BAD_RECORD, NULL,
               "has a record that is not valid in %s: its type is %" PRIu64 "%s",
               path_name(checker->shard->container.path), record->size,
@@ -271,10 +267,10 @@ void checker_record(struct checker *checker, const struct record *record,
 
     kernel_check_record(checker, record);
     calls_check_record(checker, record);
-    if (record->class == RECORD_INSTRUCTION) {
+    if (record_is_instruction(record)) {
         struct executed instruction = executed_from(checker, *record, entry);
         check_instruction(checker, &instruction);
-    } else if (record->class == RECORD_DATA) {
+    } else if (record_is_data(record)) {
         data_check_access(checker, record);
     } else if (record->type == TYPE_MARKER) {
         check_marker(checker, record);

@@ -8,7 +8,7 @@ static void require_accesses(struct checker *checker, uint8_t expected, uint64_t
     if (expected != ANY_ACCESSES && made < expected)
         fault(checker, CHECK_TOO_FEW_DATA, instruction,
               "has %s for the instruction at 0x%" PRIx64 ", whose operands call for %u",
-              text_counted(made, noun).text, instruction->address, expected);
+              text_counted(made, noun).text, instruction->pc, expected);
 }
 
 void data_check_complete(struct checker *checker)
@@ -23,7 +23,7 @@ void data_check_complete(struct checker *checker)
 
 void data_check_instruction(struct checker *checker, const struct executed *instruction)
 {
-    uint64_t pc = instruction->record.address;
+    uint64_t pc = instruction->record.pc;
     /* The first converters with encodings did not yet store them afresh in each chunk. */
     bool may_be_in_earlier_chunk =
         checker->part > 0 && checker->shard->version < VERSION_WITH_BRANCH_TARGETS;
@@ -49,6 +49,5 @@ void data_check_access(struct checker *checker, const struct record *access)
     if (is_some(&instruction->record) && expected != ANY_ACCESSES && made > expected)
         fault(checker, CHECK_TOO_MANY_DATA, &instruction->record,
               "has %s for the instruction at 0x%" PRIx64 ", whose operands call for %u",
-              text_counted(made, writes ? "write" : "read").text, instruction->record.address,
-              expected);
+              text_counted(made, writes ? "write" : "read").text, instruction->record.pc, expected);
 }

@@ -13,7 +13,7 @@ static bool is_indirect(const struct executed *instruction)
 
 static uint64_t fall_through(const struct executed *instruction)
 {
-    return instruction->record.address + instruction->record.size;
+    return instruction->record.pc + instruction->record.size;
 }
 
 static bool is_same_pc(const struct checker *checker, uint64_t a, uint64_t b)
@@ -30,8 +30,8 @@ static bool may_go_anywhere(const struct checker *checker, const struct executed
     const struct flow *flow = checker->flow;
     bool takes_interrupt =
         from->info.flags & INSTR_HALT || (flow->since_sti > 0 && flow->since_sti <= 2);
-    return !is_some(&from->record) || from->record.address == 0 ||
-           from->record.type == TYPE_SYSENTER || flow->window_changed ||
+    return !is_some(&from->record) || from->record.pc == 0 || from->record.type == TYPE_SYSENTER ||
+           flow->window_changed ||
            is_marker_in(&flow->history[0], KIND(SYSCALL_TRACE_START) | KIND(SWITCH_START)) ||
            in_reconstructed_code(checker) ||
            (is_some(&checker->call_region.start) && takes_interrupt);
@@ -56,7 +56,7 @@ static struct destination destination_of(const struct executed *from)
         return (struct destination){ from->record.value ? from->record.value : UNKNOWN,
                                      CHECK_BRANCH_TARGET,
                                      "is a branch whose target marker points" };
-    uint64_t target = from->record.address + (uint64_t)from->info.displacement;
+    uint64_t target = from->record.pc + (uint64_t)from->info.displacement;
     return (struct destination){ from->info.flags & INSTR_DIRECT_BRANCH ? target : UNKNOWN,
                                  CHECK_DIRECT_TARGET, "is a branch whose encoding points" };
 }
@@ -89,17 +89,16 @@ static void check_step(struct checker *checker, const struct record *to)
     const struct flow *flow = checker->flow;
     const struct executed *from = &flow->previous;
     struct destination expected;
-    bool repeats = to->type == TYPE_NO_FETCH && to->address == from->record.address;
-    if (!repeats && !is_some(&flow->transfer) &&
-        !is_explained(checker, from, to->address, &expected)) {
+    bool repeats = to->type == TYPE_NO_FETCH && to->pc == from->record.pc;
+    if (!repeats && !is_some(&flow->transfer) && !is_explained(checker, from, to->pc, &expected)) {
         /* The first AArch64 recorder left holes, and nobody can mend those traces now. */
         bool is_known_flaw = expected.check == CHECK_PC_CONTINUITY && checker->shard->version == 1;
         fault_with_severity(
             checker, expected.check, is_known_flaw ? SEVERITY_NOTE : SEVERITY_ERROR, &from->record,
             "goes on at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64 " %s to 0x%" PRIx64,
-            to->address, from->record.address, expected.because, expected.pc);
+            to->pc, from->record.pc, expected.because, expected.pc);
     }
-    check_kernel_exit(checker, to->address);
+    check_kernel_exit(checker, to->pc);
 }
 
 static void check_stamp_after_branch(struct checker *checker, const struct executed *instruction)
@@ -114,7 +113,7 @@ static void check_stamp_after_branch(struct checker *checker, const struct execu
         !starts_template)
         fault(checker, CHECK_BRANCH_THEN_TARGET, &flow->stamp,
               "has a timestamp between the branch at 0x%" PRIx64 " and its target",
-              flow->previous.record.address);
+              flow->previous.record.pc);
 }
 
 static void check_branch(struct checker *checker, const struct executed *branch)
@@ -123,19 +122,19 @@ static void check_branch(struct checker *checker, const struct executed *branch)
     if (record->type == TYPE_CONDITIONAL_JUMP)
         fault(checker, CHECK_NO_PLAIN_CONDITIONAL, NULL,
               "has a conditional jump at 0x%" PRIx64 " that does not say whether it was taken",
-              record->address);
+              record->pc);
     if (!is_indirect(branch) && branch->info.flags & INSTR_DECODED &&
         !(branch->info.flags & INSTR_DIRECT_BRANCH))
         fault(checker, CHECK_BRANCH_DECODES, NULL,
               "has a direct branch at 0x%" PRIx64 " whose encoding is another kind of instruction",
-              record->address);
+              record->pc);
     if (is_indirect(branch) && record->value != 0)
         fault(checker, CHECK_NO_STRAY_TARGET, NULL,
               "has a target for the branch at 0x%" PRIx64 ", which a filtered trace never has",
-              record->address);
+              record->pc);
     if (is_indirect(branch) && record->value == 0 && !is_some(&checker->call_region.start))
         fault(checker, CHECK_INDIRECT_HAS_TARGET, NULL,
-              "has no target marker for the indirect branch at 0x%" PRIx64, record->address);
+              "has no target marker for the indirect branch at 0x%" PRIx64, record->pc);
 }
 
 void flow_check_instruction(struct checker *checker, const struct executed *instruction)
@@ -153,9 +152,9 @@ bool flow_check_event(struct checker *checker, const struct record *event)
     struct destination expected;
     /* The instruction may have faulted, or a second signal may have come before the first's return.
      */
-    bool stays = event->value == from->record.address ||
-                 (event->value == flow->left.event.value &&
-                  from->record.address == flow->left.interrupted.record.address);
+    bool stays =
+        event->value == from->record.pc || (event->value == flow->left.event.value &&
+                                            from->record.pc == flow->left.interrupted.record.pc);
     bool is_sound = !type_in(from->record.type, TYPES_FETCHED) || flow->follows_rseq_abort ||
                     stays || event->value == 0 ||
                     is_explained(checker, from, event->value, &expected);
@@ -163,7 +162,7 @@ bool flow_check_event(struct checker *checker, const struct record *event)
         fault(checker, CHECK_EVENT_CONTINUITY, &from->record,
               "is interrupted at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64
               " %s to 0x%" PRIx64,
-              event->value, from->record.address, expected.because, expected.pc);
+              event->value, from->record.pc, expected.because, expected.pc);
     check_kernel_exit(checker, event->value);
     return is_sound;
 }

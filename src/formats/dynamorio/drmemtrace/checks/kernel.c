@@ -77,7 +77,7 @@ static bool close_region(struct checker *checker, struct region *region,
     if (is_some(last) && !type_in(last->type, TYPES_INDIRECT))
         fault(checker, checks.ends_indirect, last,
               "ends kernel code with the instruction at 0x%" PRIx64 ", which is no indirect branch",
-              last->address);
+              last->pc);
     data_check_complete(checker);
     flow->accesses_excused = true;
     if (!in_reconstructed_code(checker))
@@ -107,7 +107,7 @@ static void start_call(struct checker *checker, const struct record *marker)
         fault(checker, CHECK_KTRACE_AFTER_INSTR, &previous->record,
               "starts a call's kernel code after the instruction at 0x%" PRIx64
               ", which is no system call",
-              previous->record.address);
+              previous->record.pc);
     flow->before_kernel = *previous;
     checker->has_default_template |= marker->value == DEFAULT_TEMPLATE;
 }

@@ -25,9 +25,9 @@ void signals_skip_to(struct checker *checker, const struct executed *instruction
     flow->follows_rseq_abort = false;
     if (!flow->in_rseq || record->type == TYPE_NO_FETCH)
         return;
-    flow->rseq_start = flow->rseq_start ? flow->rseq_start : record->address;
-    flow->in_rseq = record->address + record->size != flow->rseq_entry.value &&
-                    !is_outside_rseq(flow, record->address);
+    flow->rseq_start = flow->rseq_start ? flow->rseq_start : record->pc;
+    flow->in_rseq =
+        record->pc + record->size != flow->rseq_entry.value && !is_outside_rseq(flow, record->pc);
 }
 
 void signals_check_instruction(struct checker *checker, const struct executed *instruction)
@@ -35,19 +35,19 @@ void signals_check_instruction(struct checker *checker, const struct executed *i
     const struct flow *flow = checker->flow;
     const struct record *record = &instruction->record;
     const struct context *left = &flow->left;
-    if (flow->in_rseq && record->type != TYPE_NO_FETCH && is_outside_rseq(flow, record->address) &&
-        record->address + record->size != flow->rseq_entry.value && !previous_is_branch(flow))
+    if (flow->in_rseq && record->type != TYPE_NO_FETCH && is_outside_rseq(flow, record->pc) &&
+        record->pc + record->size != flow->rseq_entry.value && !previous_is_branch(flow))
         fault(checker, CHECK_RSEQ_EXIT, &flow->rseq_entry,
               "leaves a restartable sequence for 0x%" PRIx64 " with no branch, commit or abort",
-              record->address);
+              record->pc);
     signals_skip_to(checker, instruction);
 
     if (is_marker_in(&flow->transfer, KINDS_RETURN) && left->event.value != 0 &&
-        record->address != left->event.value && left->interrupted.record.type != TYPE_SYSENTER &&
+        record->pc != left->event.value && left->interrupted.record.type != TYPE_SYSENTER &&
         record->type != TYPE_DIRECT_JUMP && !flow->window_changed)
         fault(checker, CHECK_SIGNAL_RETURN, &left->event,
               "returns from a handler to 0x%" PRIx64 ", but was interrupted at 0x%" PRIx64,
-              record->address, left->event.value);
+              record->pc, left->event.value);
 }
 
 static void check_rseq_abort(struct checker *checker, const struct record *abort)
@@ -55,12 +55,11 @@ static void check_rseq_abort(struct checker *checker, const struct record *abort
     struct flow *flow = checker->flow;
     const struct record *previous = &flow->previous.record;
     if (is_some(&flow->rseq_entry) && is_some(previous) &&
-        previous->address + previous->size == flow->rseq_entry.value &&
-        previous->address != abort->value)
+        previous->pc + previous->size == flow->rseq_entry.value && previous->pc != abort->value)
         fault(checker, CHECK_RSEQ_ROLLBACK, previous,
               "aborts a restartable sequence, but its committing store at 0x%" PRIx64
               " is still there",
-              previous->address);
+              previous->pc);
     flow->in_rseq = false;
     flow->accesses_excused = true;
 }

@@ -206,9 +206,9 @@ void structure_check_record(struct checker *checker, const struct record *record
     if (record_is_marker(before, MARKER_PHYSICAL_ADDRESS) &&
         !record_is_marker(record, MARKER_CHUNK_FOOTER))
         check_address_pair(checker, before, record);
-    if (record->class == RECORD_TIMESTAMP)
+    if (record->kind == RECORD_TIMESTAMP_MARKER)
         check_time_order(checker, record);
-    else if (record->class == RECORD_CPU)
+    else if (record->kind == RECORD_CPU_MARKER)
         check_cpu_has_stamp(checker);
     else if (record->type == TYPE_THREAD_EXIT)
         check_exit(checker);

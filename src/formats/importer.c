@@ -1,9 +1,9 @@
-/* What several formats need. */
+#include "importer.h"
+
 #include <isa-l/crc64.h>
 #include <string.h>
 
 #include "weft/base/path.h"
-#include "weft/model/format.h"
 
 void format_begin(struct trace *trace, const struct container *container, const char *name)
 {

@@ -1,0 +1,23 @@
+/* A callback through which long work reports its progress, and can be cancelled. */
+#ifndef WEFT_BASE_PROGRESS_H
+#define WEFT_BASE_PROGRESS_H
+
+#include <stdbool.h>
+
+#include "weft/base/number.h"
+
+struct progress_cb {
+    bool (*update)(void *context, unsigned percent); /* false cancels the work; may be NULL */
+    void *context;
+};
+
+#define NO_PROGRESS_CB ((struct progress_cb){ 0 })
+
+/* Reports that so much of the whole is done, as at most 99 percent. False if it is cancelled. */
+static inline bool progress_report(struct progress_cb progress, uint64_t done, uint64_t whole)
+{
+    return !progress.update ||
+           progress.update(progress.context, (unsigned)min_u64(scale_u64(100, done, whole), 99));
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Reads the records of one stream, whatever its format. A reader is for one thread at a time. */
+#ifndef WEFT_MODEL_READER_H
+#define WEFT_MODEL_READER_H
+
+#include "weft/base/progress.h"
+#include "weft/base/table.h"
+#include "weft/model/record.h"
+#include "weft/model/trace.h"
+
+/* Where a record is stored, and as what. */
+struct raw_record {
+    uint64_t offset; /* in the decompressed part; UNKNOWN if the format does not keep it */
+    uint32_t part;
+    uint8_t size, code_size;
+    uint8_t bytes[12];
+    uint8_t code[16]; /* of its instruction */
+};
+
+/* A record with all that only its reader can tell. */
+struct decoded_record {
+    uint32_t stream;
+    struct record record;
+    struct str512 text;
+    struct raw_record raw;
+};
+
+/* The first member of each format's own reader. */
+struct reader {
+    const struct reader_ops *ops;
+    const struct trace *trace;
+    uint32_t stream;
+};
+
+struct matcher;
+
+/* The functions of the same names below say what these do. */
+struct reader_ops {
+    void (*close)(struct reader *reader);
+    bool (*seek)(struct reader *reader, struct seek_target target, struct progress_cb progress);
+    bool (*next)(struct reader *reader, struct record *record);
+    uint64_t (*tell)(const struct reader *reader);
+    struct str512 (*text)(const struct reader *reader, const struct record *record);
+
+    /* The rest may be NULL. */
+    const char *(*problem)(const struct reader *reader);
+    uint64_t (*bytes_read)(const struct reader *reader);
+    void (*allow_estimates)(struct reader *reader);
+    bool (*is_exact)(struct reader *reader);
+
+    /* Returns the bytes of the record that was delivered last. */
+    struct raw_record (*raw_record)(const struct reader *reader);
+
+    /* Delivers the next record that passes a matcher, faster than `next` and `text` would find it.
+     * It gives up after record `last`. */
+    bool (*find_next)(struct reader *reader, struct matcher *matcher, uint64_t last,
+                      struct record *record);
+};
+
+/* Opens a reader before a stream's first record. It may use `memory` to go back faster; 0 suits a
+ * single pass. */
+struct reader *reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
+void reader_close(struct reader *reader);
+
+/* Makes the target the next record. False if that was cancelled. */
+static inline bool reader_seek(struct reader *reader, struct seek_target target,
+                               struct progress_cb progress)
+{
+    return reader->ops->seek(reader, target, progress);
+}
+
+/* Delivers the next record. False at the end of the stream. */
+static inline bool reader_next(struct reader *reader, struct record *record)
+{
+    return reader->ops->next(reader, record);
+}
+
+/* Returns the number of the latest record that the reader has delivered or skipped. */
+static inline uint64_t reader_tell(const struct reader *reader)
+{
+    return reader->ops->tell(reader);
+}
+
+/* Describes the record that the reader has just delivered. */
+static inline struct str512 reader_text(const struct reader *reader, const struct record *record)
+{
+    return reader->ops->text(reader, record);
+}
+
+/* Fills in the rest of `decoded`, whose record the reader has just delivered. */
+void reader_decode(const struct reader *reader, struct decoded_record *decoded);
+
+/* Returns the first damage that the reader has met, or NULL. */
+const char *reader_problem(const struct reader *reader);
+
+/* Returns how many bytes of its file the reader has passed, or 0 if it cannot tell. */
+uint64_t reader_bytes_read(const struct reader *reader);
+
+/* A reader counts its way to a target. Once it is allowed to estimate, it may jump there by what
+ * the file says of its own ordinals. Those that it delivers are then right only if it is exact,
+ * which takes someone's count of all that comes before. After a count has shown them wrong, its
+ * next seek corrects them. */
+void reader_allow_estimates(struct reader *reader);
+bool reader_is_exact(struct reader *reader);
+
+/* The readers of the streams that were visited last, with their seek points. They are allowed to
+ * estimate. */
+struct readers;
+
+struct readers *readers_new(const struct trace *trace, uint64_t memory);
+void readers_free(struct readers *readers);
+struct reader *readers_get_or_add(struct readers *readers, uint32_t stream);
+
+/* The order in which the latest search went through the streams, with the filter's terms that it
+ * depends on. The next search may need the same. */
+struct cached_turns {
+    struct table *table; /* or NULL; the readers free it */
+    int64_t tid, cpu;
+    const struct table *runs;
+};
+
+struct cached_turns *readers_cached_turns(struct readers *readers);
+
+#endif

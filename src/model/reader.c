@@ -1,0 +1,101 @@
+#include "weft/model/reader.h"
+
+#include <stdlib.h>
+
+#include "weft/model/format.h"
+
+enum {
+    MAX_READERS = 4
+};
+
+struct reader *reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)
+{
+    return trace->format->reader_open(trace, stream, memory);
+}
+
+void reader_close(struct reader *reader)
+{
+    if (reader)
+        reader->ops->close(reader);
+}
+
+void reader_decode(const struct reader *reader, struct decoded_record *decoded)
+{
+    decoded->stream = reader->stream;
+    decoded->text = reader_text(reader, &decoded->record);
+    decoded->raw = reader->ops->raw_record ? reader->ops->raw_record(reader)
+                                           : (struct raw_record){ .offset = UNKNOWN };
+}
+
+const char *reader_problem(const struct reader *reader)
+{
+    return reader->ops->problem ? reader->ops->problem(reader) : NULL;
+}
+
+uint64_t reader_bytes_read(const struct reader *reader)
+{
+    return reader->ops->bytes_read ? reader->ops->bytes_read(reader) : 0;
+}
+
+void reader_allow_estimates(struct reader *reader)
+{
+    if (reader->ops->allow_estimates)
+        reader->ops->allow_estimates(reader);
+}
+
+bool reader_is_exact(struct reader *reader)
+{
+    return !reader->ops->is_exact || reader->ops->is_exact(reader);
+}
+
+struct readers {
+    const struct trace *trace;
+    uint64_t memory;
+    size_t most;
+    struct reader *open[MAX_READERS]; /* the latest first; NULL in unused slots */
+
+    struct cached_turns turns;
+};
+
+struct readers *readers_new(const struct trace *trace, uint64_t memory)
+{
+    struct readers *readers = memory_zeroed(1, sizeof *readers);
+    /* Each holds what its file's compression asks for, and that may be much. */
+    uint64_t affordable = memory / max_u64(trace->decompression_bytes, 1);
+    readers->trace = trace;
+    readers->memory = memory;
+    readers->most =
+        (size_t)max_u64(min_u64(min_u64(MAX_READERS, trace->streams.count), affordable), 1);
+    return readers;
+}
+
+void readers_free(struct readers *readers)
+{
+    for (size_t i = 0; readers && i < MAX_READERS; i++)
+        reader_close(readers->open[i]);
+    if (readers)
+        table_free(readers->turns.table);
+    free(readers);
+}
+
+struct reader *readers_get_or_add(struct readers *readers, uint32_t stream)
+{
+    size_t slot = 0;
+    while (slot + 1 < readers->most && readers->open[slot] && readers->open[slot]->stream != stream)
+        slot++;
+    struct reader *reader = readers->open[slot];
+    if (!reader || reader->stream != stream) {
+        reader_close(reader);
+        reader = reader_open(readers->trace, stream, readers->memory / readers->most);
+        reader_allow_estimates(reader);
+    }
+    for (; slot > 0; slot--)
+        readers->open[slot] = readers->open[slot - 1];
+    readers->open[0] = reader;
+    return reader;
+}
+
+struct cached_turns *readers_cached_turns(struct readers *readers)
+{
+    return &readers->turns;
+}
