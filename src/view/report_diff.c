@@ -24,8 +24,8 @@ static void add_side(struct view_row *row, const struct report_diff_side *side)
 {
     const struct counter_value *value = &side->counter_value;
     row->is_absent = !side->scope;
-    COLUMN_TEXT(row, "scope", side->scope->label);
-    COLUMN_ID(row, "tid", side->scope->tid);
+    COLUMN_TEXT(row, "scope", side->scope ? side->scope->label : NULL);
+    COLUMN_ID(row, "tid", side->scope ? side->scope->tid : NO_ID);
     COLUMN_REAL(row, "value", value->value, value->decimals);
     COLUMN_WORD(row, "state", counter_value_state_name(value->state));
     /* The metric of one interval says nothing of their sum. */

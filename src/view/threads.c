@@ -75,15 +75,18 @@ static void add_thread(struct view_row *row, const struct schedule *counted)
 {
     const struct snapshot *snapshot = row->view->snapshot;
     const struct clock *clock = &snapshot->trace->clock;
-    const struct thread_ref *ref =
-        row->index == UNKNOWN ? NULL : &snapshot->threads.items[row->index];
-    struct thread thread = snapshot_thread_row(snapshot, ref);
+    const struct thread_ref *ref = row->item;
+    struct thread thread = { 0 };
+    if (row->index != UNKNOWN)
+        thread = thread_at(snapshot->threads.rows, row->index);
     COLUMN_ID(row, "tid", ref->tid);
     COLUMN_ID(row, "pid", thread.pid);
     COLUMN_TEXT(row, "name", strings_get(snapshot->strings, thread.name));
     row->tone = TONE_THREAD;
-    COLUMN(row, "label", CELL_WORD, view_set(row, row->index, snapshot_label(snapshot, ref).text));
-    row->tone = ref && !ref->done ? TONE_FAINT : TONE_PLAIN;
+    COLUMN(row, "label", CELL_WORD,
+           view_set(row, row->index,
+                    snapshot_label(snapshot, &snapshot->threads.items[row->index]).text));
+    row->tone = ref->done ? TONE_PLAIN : TONE_FAINT;
     add_instructions(row, counted);
     COLUMN_NS(row, "run_ns", thread.run_ns);
     row->is_extra = !trace_has(snapshot->trace, CAP_EXACT_RUNS);
