@@ -205,7 +205,7 @@ static void write_text(const struct invocation *invocation, const struct checked
     output_newline();
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_LIST)) {
         if (given(invocation, OPTION_JSON))

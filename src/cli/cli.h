@@ -10,7 +10,7 @@
 #include "weft/replay/recording.h"
 #include "weft/ui/explorer.h"
 
-enum status {
+enum exit_status {
     STATUS_CLEAN = 0,
     STATUS_FOUND = 1, /* an error, or a difference */
     STATUS_TROUBLE = 2,
@@ -106,7 +106,7 @@ struct command {
     size_t max_paths;
 
     /* Runs the command. On STATUS_TROUBLE the error says why. */
-    enum status (*run)(struct invocation *invocation, struct error *error);
+    enum exit_status (*run)(struct invocation *invocation, struct error *error);
 };
 
 static inline bool command_takes(const struct command *command, enum option_id option)
@@ -126,7 +126,7 @@ extern const struct command command_explore, command_diff, command_info, command
     command_export, command_cut;
 
 /* Runs a command line, and reports any trouble on standard error. */
-enum status run_command_line(int argc, char **argv);
+enum exit_status run_command_line(int argc, char **argv);
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
 void help_write(const struct command *command, FILE *file);
@@ -141,8 +141,8 @@ struct trace *open_path(struct invocation *invocation, const char *path, struct 
 bool is_interactive(const struct invocation *invocation);
 
 /* Runs the explorer until the user quits. */
-enum status explore(struct invocation *invocation, struct explorer_options options,
-                    struct error *error);
+enum exit_status explore(struct invocation *invocation, struct explorer_options options,
+                         struct error *error);
 
 /* Returns the trace to check, with the checks of --skip turned off: `named`, or the recording
  * behind it if one is needed and found. The caller closes a recording, which is checked against
@@ -156,9 +156,10 @@ struct loaded_trace scan_trace(const struct invocation *invocation, const struct
 
 /* Opens and scans the invocation's path, warns of any damage, and hands a snapshot with these
  * tables to `use`. */
-enum status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
-                          enum status (*use)(const struct invocation *invocation,
-                                             const struct snapshot *snapshot, struct error *error));
+enum exit_status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
+                               enum exit_status (*use)(const struct invocation *invocation,
+                                                       const struct snapshot *snapshot,
+                                                       struct error *error));
 
 /* False, with an error, if a trace has no times or cpus. */
 bool check_has_schedule(const struct trace *trace, struct error *error);

@@ -61,9 +61,10 @@ static void warn_of_cut_threads(const struct snapshot *snapshot)
     }
 }
 
-enum status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
-                          enum status (*use)(const struct invocation *invocation,
-                                             const struct snapshot *snapshot, struct error *error))
+enum exit_status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
+                               enum exit_status (*use)(const struct invocation *invocation,
+                                                       const struct snapshot *snapshot,
+                                                       struct error *error))
 {
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
@@ -73,7 +74,7 @@ enum status with_snapshot(struct invocation *invocation, unsigned tables, struct
     check_missing_shards(loaded.snapshot, &damage);
     loaded.snapshot->damaged |= damage.count > 0;
     findings_copy(&damage, &loaded.snapshot->findings);
-    enum status status = use(invocation, loaded.snapshot, error);
+    enum exit_status status = use(invocation, loaded.snapshot, error);
     if (status != STATUS_TROUBLE) {
         output_damage(&damage);
         warn_of_cut_threads(loaded.snapshot);

@@ -87,7 +87,7 @@ static bool cut(struct invocation *invocation, const struct trace *trace, struct
     return is_cut;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     if (!given(invocation, OPTION_OUTPUT) || !*invocation->output_path) {
         error_set(error, "where to? usage: weft cut PATH --from POS --to POS -o DIR");

@@ -222,15 +222,15 @@ static void write_text(const struct invocation *invocation, const struct diff_in
         write_groups(invocation, comparison->diff);
 }
 
-static enum status diff_traces(const struct invocation *invocation,
-                               const struct diff_inputs *inputs, struct error *error)
+static enum exit_status diff_traces(const struct invocation *invocation,
+                                    const struct diff_inputs *inputs, struct error *error)
 {
     struct loaded_trace loaded = scan_trace(invocation, inputs->recording, SNAPSHOT_TOTALS);
     struct schedule *markers = schedule_from_markers(loaded.snapshot);
     struct comparison *comparison =
         comparison_run(inputs, (struct recording){ loaded.snapshot, markers, NULL },
                        &invocation->workspace, error);
-    enum status status = STATUS_TROUBLE;
+    enum exit_status status = STATUS_TROUBLE;
     if (comparison) {
         if (!comparison->diff)
             diff_write_threads(invocation, inputs, comparison);
@@ -254,7 +254,7 @@ static enum status diff_traces(const struct invocation *invocation,
     return status;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     struct diff_inputs inputs;
     struct diff_inputs_hints hints = { invocation->trace_path, invocation->pattern };
@@ -265,7 +265,7 @@ static enum status run(struct invocation *invocation, struct error *error)
         streams += inputs.owned[i] ? inputs.owned[i]->streams.count : 0;
     fit_workspace(invocation, inputs.recording, streams);
     struct explorer_options options = { .trace = inputs.recording, .inputs = &inputs };
-    enum status status;
+    enum exit_status status;
     /* This message is shown if there is no verdict, which counts as trouble. A failure replaces it.
      */
     error_set(error, "%s and %s: too little could be compared to call them equal",

@@ -10,7 +10,7 @@ static inline const char *diff_side_key(enum side side)
     return side == SIDE_A ? "a" : "b";
 }
 
-static inline enum status diff_status(enum equality equality)
+static inline enum exit_status diff_status(enum equality equality)
 {
     if (equality == EQUALITY_UNKNOWN)
         return STATUS_TROUBLE;
@@ -25,8 +25,9 @@ void diff_write_threads(const struct invocation *invocation, const struct diff_i
                         const struct comparison *comparison);
 
 /* These compare two reports or two Pin traces, and print the result. */
-enum status diff_reports(const struct invocation *invocation, const struct diff_inputs *inputs);
-enum status diff_instructions(const struct invocation *invocation,
+enum exit_status diff_reports(const struct invocation *invocation,
                               const struct diff_inputs *inputs);
+enum exit_status diff_instructions(const struct invocation *invocation,
+                                   const struct diff_inputs *inputs);
 
 #endif

@@ -204,7 +204,8 @@ static void write_text(const struct invocation *invocation, const struct diff_in
         output_line("%s", verdict_text(result).text);
 }
 
-enum status diff_instructions(const struct invocation *invocation, const struct diff_inputs *inputs)
+enum exit_status diff_instructions(const struct invocation *invocation,
+                                   const struct diff_inputs *inputs)
 {
     struct result result = compare(invocation, inputs);
     if (given(invocation, OPTION_JSON))

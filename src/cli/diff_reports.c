@@ -62,7 +62,7 @@ static void write_pair(const struct invocation *invocation, const struct diff_in
     output_newline();
 }
 
-enum status diff_reports(const struct invocation *invocation, const struct diff_inputs *inputs)
+enum exit_status diff_reports(const struct invocation *invocation, const struct diff_inputs *inputs)
 {
     const struct trace *a = inputs->sides[SIDE_A].trace;
     const struct trace *b = inputs->sides[SIDE_B].trace;

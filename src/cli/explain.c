@@ -144,7 +144,7 @@ static bool add_input(struct invocation *invocation, const struct trace *trace,
     return true;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     struct explanation explanation = { 0 };
     VECTOR(struct trace *) traces = { 0 };

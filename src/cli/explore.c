@@ -48,8 +48,8 @@ static char *reopening_arguments(const struct invocation *invocation)
     return line;
 }
 
-enum status explore(struct invocation *invocation, struct explorer_options options,
-                    struct error *error)
+enum exit_status explore(struct invocation *invocation, struct explorer_options options,
+                         struct error *error)
 {
     /* The trace has come by standard input, so the keys cannot. */
     if (reads_standard_input(invocation) && !freopen("/dev/tty", "r", stdin)) {
@@ -65,7 +65,7 @@ enum status explore(struct invocation *invocation, struct explorer_options optio
     struct explorer_result result = explorer_run(&options, &invocation->workspace, error);
     free(arguments);
     invocation->next_path = result.next_path ? memory_string(result.next_path) : NULL;
-    enum status status = result.failed ? STATUS_TROUBLE : STATUS_CLEAN;
+    enum exit_status status = result.failed ? STATUS_TROUBLE : STATUS_CLEAN;
     if (!result.abandoned)
         return status;
     if (result.failed)
@@ -105,7 +105,7 @@ static bool open_report(struct invocation *invocation, const struct trace *trace
 }
 
 /* Runs the command that stands in for the explorer where there is no terminal. */
-static enum status print(struct invocation *invocation, struct error *error)
+static enum exit_status print(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_WITH)) {
         struct invocation both = *invocation;
@@ -123,7 +123,7 @@ static enum status print(struct invocation *invocation, struct error *error)
     return command_info.run(invocation, error);
 }
 
-static enum status explore_path(struct invocation *invocation, struct error *error)
+static enum exit_status explore_path(struct invocation *invocation, struct error *error)
 {
     struct trace *named = open_path(invocation, invocation->paths[0], error);
     if (!named)
@@ -142,7 +142,7 @@ static enum status explore_path(struct invocation *invocation, struct error *err
                      recording_translate_position(trace, invocation->workspace.scan_config.pager,
                                                   &invocation->at, error));
     options.report = report;
-    enum status status = is_ready ? explore(invocation, options, error) : STATUS_TROUBLE;
+    enum exit_status status = is_ready ? explore(invocation, options, error) : STATUS_TROUBLE;
     trace_close(report);
     if (trace != named)
         trace_close(trace);
@@ -150,7 +150,7 @@ static enum status explore_path(struct invocation *invocation, struct error *err
     return status;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     if (!is_interactive(invocation))
         return print(invocation, error);
@@ -158,7 +158,7 @@ static enum status run(struct invocation *invocation, struct error *error)
     char *window = given(invocation, OPTION_FIRST_VIOLATION)
                        ? checked_first_violation_window(invocation)
                        : NULL;
-    enum status status;
+    enum exit_status status;
     do {
         char *paths[] = { window ? window : named[0], NULL };
         invocation->paths = paths;

@@ -28,8 +28,8 @@ static void write_csv(const struct invocation *invocation, const struct export *
     table_free(selected);
 }
 
-static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
-                         struct error *error)
+static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct error *error)
 {
     struct record_filter filter;
     if (!check_has_schedule(snapshot->trace, error) ||
@@ -62,7 +62,7 @@ static enum status print(const struct invocation *invocation, const struct snaps
     return STATUS_CLEAN;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_FORMAT))
         return with_snapshot(invocation, SNAPSHOT_RUNS, error, print);

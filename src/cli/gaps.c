@@ -20,8 +20,8 @@ static void write_delays(const struct invocation *invocation, const struct snaps
     }
 }
 
-static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
-                         struct error *error)
+static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct error *error)
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
@@ -58,7 +58,7 @@ static enum status print(const struct invocation *invocation, const struct snaps
     return STATUS_CLEAN;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     return with_snapshot(invocation, SNAPSHOT_TOTALS, error, print);
 }

@@ -46,7 +46,7 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
     return is_kept;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     if (!invocation->workspace.scan_config.cache.directory) {
         error_set(error, "there is no cache to fill: %s",
@@ -55,7 +55,7 @@ static enum status run(struct invocation *invocation, struct error *error)
         return STATUS_TROUBLE;
     }
     /* One object a line, so that the output of many jobs can be joined. */
-    enum status status = STATUS_CLEAN;
+    enum exit_status status = STATUS_CLEAN;
     for (size_t i = 0; i < invocation->path_count; i++) {
         struct error path_error;
         if (index_path(invocation, invocation->paths[i], &(struct json){ .file = stdout },

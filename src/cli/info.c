@@ -206,8 +206,8 @@ static void write_text(const struct invocation *invocation, const struct snapsho
     write_counts(invocation, snapshot);
 }
 
-static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
-                         struct error *error)
+static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct error *error)
 {
     struct schedule *counted;
     struct error warning = { "" };
@@ -233,7 +233,7 @@ static enum status print(const struct invocation *invocation, const struct snaps
     return STATUS_CLEAN;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     return with_snapshot(invocation, SNAPSHOT_CPUS, error, print);
 }

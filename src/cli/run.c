@@ -16,7 +16,7 @@ const struct command *const commands[] = {
 const size_t command_count = LENGTH(commands);
 
 /* Runs the command with each path that is a run replaced by the window that a position names. */
-static enum status run_in_window(struct invocation *invocation, struct error *error)
+static enum exit_status run_in_window(struct invocation *invocation, struct error *error)
 {
     struct names paths = { 0 };
     bool is_found = false;
@@ -32,12 +32,13 @@ static enum status run_in_window(struct invocation *invocation, struct error *er
         error_set(error, "%s: it has no converted %s",
                   invocation->paths[invocation->path_count - 1], invocation->window.text);
     invocation->paths = paths.items;
-    enum status status = is_found ? invocation->command->run(invocation, error) : STATUS_TROUBLE;
+    enum exit_status status =
+        is_found ? invocation->command->run(invocation, error) : STATUS_TROUBLE;
     names_clear(&paths);
     return status;
 }
 
-static enum status run(int argc, char **argv, struct error *error)
+static enum exit_status run(int argc, char **argv, struct error *error)
 {
     struct invocation invocation;
     if (!arguments_parse(argc, argv, &invocation, error))
@@ -55,8 +56,8 @@ static enum status run(int argc, char **argv, struct error *error)
                              : cache_of_user(invocation.cache_bytes);
     invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes, cache);
     invocation.workspace.on_progress = output_progress;
-    enum status status = *invocation.window.text ? run_in_window(&invocation, error)
-                                                 : invocation.command->run(&invocation, error);
+    enum exit_status status = *invocation.window.text ? run_in_window(&invocation, error)
+                                                      : invocation.command->run(&invocation, error);
     uint64_t shortfall = workspace_shortfall(&invocation.workspace);
     if (shortfall > 0)
         output_warning("so many threads took about %" PRIu64 "M more than --memory allows",
@@ -70,10 +71,10 @@ static enum status run(int argc, char **argv, struct error *error)
     return status;
 }
 
-enum status run_command_line(int argc, char **argv)
+enum exit_status run_command_line(int argc, char **argv)
 {
     struct error error = { "" };
-    enum status status = run(argc, argv, &error);
+    enum exit_status status = run(argc, argv, &error);
     if (status != STATUS_TROUBLE && (fflush(stdout) != 0 || ferror(stdout))) {
         error_set(&error, "standard output: %s", strerror(errno));
         status = STATUS_TROUBLE;

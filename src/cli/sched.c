@@ -29,8 +29,8 @@ static struct table *select_runs(const struct invocation *invocation,
     return runs;
 }
 
-static enum status print(const struct invocation *invocation, const struct snapshot *snapshot,
-                         struct error *error)
+static enum exit_status print(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct error *error)
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
@@ -61,7 +61,7 @@ static enum status print(const struct invocation *invocation, const struct snaps
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 
-static enum status run(struct invocation *invocation, struct error *error)
+static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     return with_snapshot(invocation, SNAPSHOT_RUNS, error, print);
 }

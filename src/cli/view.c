@@ -214,8 +214,8 @@ static void warn_of_turn_order(const struct snapshot *snapshot)
     }
 }
 
-static enum status view(struct invocation *invocation, const char *path, const char *expression,
-                        struct error *error)
+static enum exit_status view(struct invocation *invocation, const char *path,
+                             const char *expression, struct error *error)
 {
     struct trace *trace = open_path(invocation, path, error);
     if (!trace)
@@ -245,21 +245,21 @@ static enum status view(struct invocation *invocation, const char *path, const c
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 
-static enum status run_view(struct invocation *invocation, struct error *error)
+static enum exit_status run_view(struct invocation *invocation, struct error *error)
 {
     return view(invocation, invocation->paths[0], NULL, error);
 }
 
-static enum status run_grep(struct invocation *invocation, struct error *error)
+static enum exit_status run_grep(struct invocation *invocation, struct error *error)
 {
     if (invocation->path_count < 2) {
         error_set(error, "which trace? usage: weft grep PATTERN PATH; see weft --help");
         return STATUS_TROUBLE;
     }
     struct pattern *pattern = record_filter_pattern(invocation->paths[0], error);
-    enum status status = pattern
-                             ? view(invocation, invocation->paths[1], invocation->paths[0], error)
-                             : STATUS_TROUBLE;
+    enum exit_status status =
+        pattern ? view(invocation, invocation->paths[1], invocation->paths[0], error)
+                : STATUS_TROUBLE;
     pattern_free(pattern);
     return status;
 }
