@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "weft/base/path.h"
-#include "weft/formats/dynamorio/sched_log.h"
 #include "weft/formats/windows.h"
 
 void jump_to_finding(struct cursor *cursor, size_t index)

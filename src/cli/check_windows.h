@@ -3,7 +3,7 @@
 #define WEFT_CLI_CHECK_WINDOWS_H
 
 #include "cli.h"
-#include "weft/session/check.h"
+#include "weft/replay/checks.h"
 
 struct checked_trace {
     char *path;

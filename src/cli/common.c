@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "output.h"
-#include "weft/session/check.h"
+#include "weft/replay/checks.h"
 
 void fit_workspace(struct invocation *invocation, const struct trace *trace, uint64_t streams)
 {

@@ -2,7 +2,7 @@
 #include "weft/export/export.h"
 
 #include "output.h"
-#include "weft/session/check.h"
+#include "weft/replay/checks.h"
 
 static void write_csv(const struct invocation *invocation, const struct export *export)
 {

@@ -61,7 +61,7 @@ static int64_t open_cpu_track(struct writer *writer, const char *noun, int64_t c
     bool fits = cpu >= 0 && cpu < INT32_MAX - CPUS_PID;
     int64_t track = fits ? CPUS_PID + 1 + cpu : CPUS_PID - 1 - rank;
     name_track(&writer->json, "thread_name", CPUS_PID, track,
-               str64_printf("%s %.50s", noun, trace_cpu_name(cpu).text).text);
+               str64_printf("%s %s", noun, trace_cpu_name(cpu).text).text);
     return track;
 }
 
@@ -135,8 +135,7 @@ static void write_on_thread(struct writer *writer, int64_t pid, const struct run
     uint64_t start = max_u64(run->time, *reached);
     *reached = run->end_time == UNKNOWN ? start : max_u64(run->end_time, start);
     begin_event(&writer->json, "X",
-                run->cpu == NO_ID ? "running"
-                                  : str64_printf("cpu %.20s", text_id(run->cpu).text).text,
+                run->cpu == NO_ID ? "running" : str64_printf("cpu %s", text_id(run->cpu).text).text,
                 pid, run->tid);
     write_times(writer, "thread", start, *reached);
     json_id(&writer->json, "cpu", run->cpu);

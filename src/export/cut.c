@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "weft/model/shrinkage.h"
-#include "weft/session/check.h"
+#include "weft/replay/checks.h"
 
 static const char *_Atomic unfinished_draft;
 

@@ -115,7 +115,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     if (opening != OPENING_DONE && is_copied &&
         strncmp(error->message, tidy_path, strlen(tidy_path)) == 0)
         error_set(error, "%s%s", path,
-                  str512_printf("%.500s", error->message + strlen(tidy_path)).text);
+                  str512_printf("%s", error->message + strlen(tidy_path)).text);
     free(tidy_path);
     if (opening == OPENING_DONE)
         return trace;

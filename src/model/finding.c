@@ -92,7 +92,7 @@ void finding_contradicts(struct finding *finding, struct location other, const c
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(finding->contradicts, sizeof finding->contradicts, format, arguments);
+    text_vformat(finding->contradicts, sizeof finding->contradicts, format, arguments);
     va_end(arguments);
     finding->other = other;
 }

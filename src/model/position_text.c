@@ -36,7 +36,7 @@ static bool read_value(const struct pattern *pattern, struct position *position)
     /* As a capture prints its times, which are nanoseconds. */
     position->is_in_seconds = pattern_group(pattern, "seconds", &text);
     if (position->is_in_seconds)
-        return text_parse_duration(str512_printf("%.400ss", text.text).text, &position->value);
+        return text_parse_duration(str512_printf("%ss", text.text).text, &position->value);
     position->unit = AT_MILLIONTHS;
     if (pattern_group(pattern, "percent", &text)) {
         double percent = strtod(text.text, NULL);
@@ -83,7 +83,7 @@ const char *position_split_window(const char *text, struct str64 *window)
 {
     struct pattern *prefix = pattern_of_ours("^\\s*(?<window>window\\.\\d{1,20}):", 0);
     if (pattern_match(prefix, text)) {
-        *window = str64_printf("%.30s", pattern_text(prefix, "window").text);
+        *window = str64_printf("%s", pattern_text(prefix, "window").text);
         text += pattern_match_end(prefix);
     }
     pattern_free(prefix);

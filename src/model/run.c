@@ -53,6 +53,6 @@ struct str64 run_end_reason_text(const struct trace *trace, uint32_t stream, con
     if (run->syscall == NO_SYSCALL ||
         (run->end_reason != END_BLOCKED && run->end_reason != END_SYSCALL))
         return str64_printf("%s", texts[run->end_reason]);
-    return str64_printf("it is in %.32s%s", trace_syscall_name(trace, stream, run->syscall).text,
+    return str64_printf("it is in %s%s", trace_syscall_name(trace, stream, run->syscall).text,
                         run->end_reason == END_BLOCKED ? ", which may block" : "");
 }

@@ -14,7 +14,7 @@ struct thread thread_unknown(int64_t tid)
 static struct str64 duration_text(const struct thread *thread, uint64_t ns, bool is_lower_bound)
 {
     const char *mark = thread->is_doubtful ? "~" : is_lower_bound ? ">" : "";
-    return str64_printf("%s%.20s", ns == UNKNOWN ? "" : mark, text_duration(ns).text);
+    return str64_printf("%s%s", ns == UNKNOWN ? "" : mark, text_duration(ns).text);
 }
 
 struct str64 thread_run_text(const struct thread *thread)

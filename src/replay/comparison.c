@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "same_run.h"
-#include "sched_log_checks.h"
+#include "schedule_checks.h"
 #include "weft/replay/checks.h"
 
 struct builder {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "sched_log_checks.h"
+#include "schedule_checks.h"
 
 bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
                     struct error *error)

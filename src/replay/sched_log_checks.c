@@ -1,4 +1,4 @@
-#include "sched_log_checks.h"
+#include "schedule_checks.h"
 #include "weft/replay/checks.h"
 #include "weft/replay/diff.h"
 

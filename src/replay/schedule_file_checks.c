@@ -3,7 +3,7 @@
 
 #include "core_checks.h"
 #include "entry_checks.h"
-#include "weft/formats/dynamorio/schedules.h"
+#include "schedule_checks.h"
 
 enum {
     MAX_THREAD_LIST_FINDINGS = 100 /* past that, more threads are only counted */

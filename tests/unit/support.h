@@ -16,8 +16,8 @@
 #include "../builder/writer.h"
 #include "weft/formats/dynamorio/schedules.h"
 #include "weft/model/format.h"
+#include "weft/replay/checks.h"
 #include "weft/replay/comparison.h"
-#include "weft/session/check.h"
 
 /* Defines a test, which registers itself before main runs. */
 #define TEST(name)                                              \

@@ -8,8 +8,8 @@
  *
  * So the index grows with the timestamps of a trace, and never with its instructions.
  *
- * In a kernel capture an index entry is a run instead, from a switch-in on. It has its own end, and
- * no instructions. The idle task's have no thread. They are added as they end. */
+ * With CAP_EXACT_RUNS, as in a kernel capture, an index entry lasts from a switch-in to its own
+ * end, and has no instructions. The idle task's have no thread. They are added as they end. */
 #ifndef WEFT_MODEL_INDEX_ENTRY_H
 #define WEFT_MODEL_INDEX_ENTRY_H
 
@@ -90,7 +90,7 @@ static inline uint64_t index_entry_duration(const struct index_entry *entry)
                                                     : sat_sub(entry->end_time, entry->time);
 }
 
-/* The place of its CPU_ID marker, else of its timestamp, else of its first record. */
+/* Returns the location of its CPU_ID marker, else of its timestamp, else of its first record. */
 static inline struct location index_entry_location(const struct index_entry *entry)
 {
     return (struct location){

@@ -36,14 +36,13 @@ enum capability {
     CAP_ADDRESSES = 1 << 8,            /* pcs and data addresses */
     CAP_INSTRUCTIONS = 1 << 9,         /* each thread's instructions, which the index counts */
     CAP_INSTRUCTION_RECORDS = 1 << 10, /* each record is one instruction */
-    CAP_RECORD_TIMES = 1 << 11,        /* each has its own time, and may concern two threads */
-    CAP_RECORD_CPUS = 1 << 12,         /* each has its own cpu */
-    CAP_RUN_RECORDS = 1 << 13,         /* each describes a run; none says what a thread did in it */
-    CAP_SCHEDULER_STEPS = 1 << 14,     /* those include idle time, so each ends the run before it */
+    CAP_RECORD_TIMES = 1 << 11,        /* each has its own time and cpu */
+    CAP_RUN_RECORDS = 1 << 12,         /* each describes a run; none says what a thread did in it */
+    CAP_SCHEDULER_STEPS = 1 << 13,     /* those include idle time, so each ends the run before it */
 
     /* Its streams. */
-    CAP_THREAD_STREAMS = 1 << 15, /* each holds one thread; in old files, several */
-    CAP_CORE_STREAMS = 1 << 16,   /* each holds what one core ran */
+    CAP_THREAD_STREAMS = 1 << 14, /* each holds one thread; in old files, several */
+    CAP_CORE_STREAMS = 1 << 15,   /* each holds what one core ran */
 };
 
 /* The words and sentences that differ between formats. An importer replaces the defaults. */

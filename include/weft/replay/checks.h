@@ -1,14 +1,20 @@
-/* The checks of a recording against its schedule files and its scheduler log. */
+/* Collects a trace's findings: those of its scan, and those that need all of its streams, most of
+ * which hold a recording against its schedule files and its scheduler log. */
 #ifndef WEFT_REPLAY_CHECKS_H
 #define WEFT_REPLAY_CHECKS_H
 
 #include "weft/formats/schedule.h"
 
-/* These take a complete snapshot of a trace with CAP_SECOND_SCHEDULE. */
-void check_schedule_files(struct recording recording, struct check_results *results);
-void check_sched_log(struct recording recording, struct check_results *results);
+/* Runs all checks. On a partial snapshot, it gives only what the scan has found so far. */
+void check_run(struct recording recording, struct check_results *results);
+
+/* Runs all checks on a complete snapshot, for a caller that has no schedule of its markers. */
+void check_snapshot(const struct snapshot *snapshot, struct check_results *results);
 
 /* Adds only the findings for threads that the schedule files name and a complete snapshot lacks. */
 void check_missing_shards(const struct snapshot *snapshot, struct findings *findings);
+
+/* Returns how many of the findings, from the first, are errors or warnings. */
+size_t report_violations(const struct check_results *results);
 
 #endif

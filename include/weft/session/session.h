@@ -6,8 +6,8 @@
 #define WEFT_SESSION_SESSION_H
 
 #include "weft/analysis/lanes.h"
+#include "weft/replay/checks.h"
 #include "weft/replay/comparison.h"
-#include "weft/session/check.h"
 
 enum {
     ANALYSIS_GAPS = 10000

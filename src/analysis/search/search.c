@@ -30,7 +30,7 @@ static enum search_end find_in_range(const struct search *search, struct matcher
     }
     const char *problem = reader_problem(reader);
     if (problem && search->problem && !*search->problem->text)
-        *search->problem = str512_printf("%.500s", problem);
+        *search->problem = str512_printf("%s", problem);
     return end;
 }
 

@@ -39,7 +39,7 @@ struct capture *capture_adopt(struct trace *trace, const struct container *conta
     trace->detail = capture;
     format_begin_single(trace, container, format_name);
     trace->capabilities = CAP_TIMES | CAP_THREAD_NAMES | CAP_EXACT_RUNS | CAP_END_REASONS |
-                          CAP_WAKEUPS | CAP_RECORD_TIMES | CAP_RECORD_CPUS;
+                          CAP_WAKEUPS | CAP_RECORD_TIMES;
     trace->texts = (struct trace_texts){
         .schedule_source = "switches",
         .record_noun = "event",

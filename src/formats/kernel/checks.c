@@ -85,7 +85,7 @@ static struct str512 loss_text(const struct sched_tracker *tracker,
 {
     const struct losses *losses = &cpu_state->losses;
     struct str64 cpu = text_id(cpu_state->totals.cpu);
-    struct str64 events = str64_printf("%s%.40s", losses->uncounted_holes > 0 ? "more than " : "",
+    struct str64 events = str64_printf("%s%s", losses->uncounted_holes > 0 ? "more than " : "",
                                        text_counted(losses->events, "event").text);
     if (losses->events == 0)
         events = str64_printf("an unknown number of events");

@@ -169,7 +169,7 @@ static struct str64 state_name(const struct tep_event *format, uint64_t state)
         if (bits != 0 && (state & bits) == bits)
             str512_append(&name, "%s%s", *name.text ? "|" : "", letters->str);
     }
-    return str64_printf("%.60s", *name.text ? name.text : state ? "R+" : "R");
+    return str64_printf("%s", *name.text ? name.text : state ? "R+" : "R");
 }
 
 static struct str512 all_fields(const struct tep_event *format, struct payload payload)

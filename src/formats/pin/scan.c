@@ -1,6 +1,6 @@
 /* The one pass over a Pin trace. */
+#include "../pc_set.h"
 #include "pin.h"
-#include "weft/model/pc_set.h"
 
 enum {
     LINES_PER_UPDATE = 65536,

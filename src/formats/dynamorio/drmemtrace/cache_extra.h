@@ -3,8 +3,8 @@
 #define WEFT_DRMEMTRACE_CACHE_EXTRA_H
 
 #include "../../importer.h"
+#include "../../pc_set.h"
 #include "shard.h"
-#include "weft/model/pc_set.h"
 
 void cache_extra_write(struct table *cache_extra, const struct shard *shard,
                        const struct pc_set *pcs);

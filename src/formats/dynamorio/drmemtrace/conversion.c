@@ -68,7 +68,7 @@ static struct str512 describe_empty_raw_files(const struct raw_files *raw)
     if (count == 0)
         return (struct str512){ "" };
     return str512_printf(" The converter stops at an empty raw file, as a killed program leaves "
-                         "them, so remove those first: there %s %s, such as %.255s.",
+                         "them, so remove those first: there %s %s, such as %s.",
                          count > 1 ? "are" : "is", text_count(count).text, first);
 }
 

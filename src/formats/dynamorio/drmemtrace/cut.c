@@ -102,7 +102,7 @@ static bool write_shard(const struct cut_plan *cut_plan, const struct cut_range 
     bool is_copied = copy_cut_range(&writer, cut_plan, cut_range, reader);
     /* Damage that the scan has not met means that the file has changed since. */
     if (reader_problem(reader) && !cut_plan->snapshot->streams[thread->stream].summary.damaged)
-        *cause = str512_printf("%.500s", reader_problem(reader));
+        *cause = str512_printf("%s", reader_problem(reader));
     reader_close(reader);
     bool is_written = shard_writer_end(&writer);
     errno = is_copied ? errno : EINTR;

@@ -2,7 +2,7 @@
 #ifndef WEFT_DRMEMTRACE_DRMEMTRACE_H
 #define WEFT_DRMEMTRACE_DRMEMTRACE_H
 
-#include "weft/model/pc_set.h"
+#include "../../pc_set.h"
 #include "weft/model/trace.h"
 
 /* Moves a finished shard's instruction addresses into the trace's. Any thread may call it. */

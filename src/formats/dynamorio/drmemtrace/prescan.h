@@ -10,12 +10,12 @@
 #ifndef WEFT_DRMEMTRACE_PRESCAN_H
 #define WEFT_DRMEMTRACE_PRESCAN_H
 
+#include "../../pc_set.h"
 #include "block_cache.h"
 #include "blocks.h"
 #include "decode_cache.h"
 #include "encodings.h"
 #include "weft/base/table.h"
-#include "weft/model/pc_set.h"
 
 /* An instruction, with what the entries before it said of it. */
 struct annotated {

@@ -50,14 +50,10 @@ struct schedule *schedule_from_listing(const struct snapshot *listing,
 
 char *schedule_mapping_text(const struct schedule *schedule)
 {
-    size_t size = (schedule->mapping.count + 1) * sizeof(struct str64);
-    char *text = memory_zeroed(size, 1);
-    size_t length = (size_t)snprintf(text, size, "%sas traced, so stream=cpu is",
-                                     schedule->as_traced ? "" : "not ");
+    char *text = memory_printf("%sas traced, so stream=cpu is", schedule->as_traced ? "" : "not ");
     for (size_t i = 0; i < schedule->mapping.count; i++)
-        length += (size_t)snprintf(text + length, size - length, " %s=%s",
-                                   text_id(schedule->mapping.items[i].core).text,
-                                   text_id(schedule->mapping.items[i].cpu).text);
+        memory_append(&text, " %s=%s", text_id(schedule->mapping.items[i].core).text,
+                      text_id(schedule->mapping.items[i].cpu).text);
     return text;
 }
 

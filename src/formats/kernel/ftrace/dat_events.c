@@ -59,8 +59,7 @@ struct dat_events {
 static struct str64 stream_name(const struct dat_events *events, const struct cpu_stream *stream)
 {
     const char *instance = events->layout->instances.items[stream->instance].name.text;
-    return str64_printf("cpu %d%s%.30s", stream->cpu, *instance ? " in the instance " : "",
-                        instance);
+    return str64_printf("cpu %d%s%s", stream->cpu, *instance ? " in the instance " : "", instance);
 }
 
 static void report_page(struct dat_events *events, const struct cpu_stream *stream,

@@ -108,7 +108,7 @@ struct str64 dat_take_string(struct dat_cursor *cursor)
     dat_take(&ahead, text.text, size);
     cursor->failed = ahead.failed || strlen(text.text) == size;
     dat_take_part(cursor, strlen(text.text) + 1);
-    return str64_printf("%.63s", cursor->failed ? "" : text.text);
+    return str64_printf("%s", cursor->failed ? "" : text.text);
 }
 
 char *dat_take_text(struct dat_cursor *cursor)

@@ -127,7 +127,7 @@ static void read_state(struct strings *strings, const struct pattern *pattern,
     char *end;
     pattern_group(pattern, "state", &text);
     uint64_t number = strtoull(text.text, &end, 0);
-    struct str64 state = *end ? str64_printf("%.40s", text.text) : event_state_name(number);
+    struct str64 state = *end ? str64_printf("%s", text.text) : event_state_name(number);
     event->value = strings_intern(strings, state.text, SIZE_MAX);
     event->flags |= *state.text == 'R' ? EVENT_RUNNABLE : 0;
 }

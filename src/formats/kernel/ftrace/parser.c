@@ -182,8 +182,8 @@ uint64_t parser_line_count(const struct parser *parser)
 static void report_line(struct parser *parser, const char *cause, const char *text)
 {
     parser->problem_count++;
-    event_sink_report(parser->sink, CHECK_UNKNOWN_RECORD, "line %s %s: %.200s",
-                      text_count(parser->line_count).text, cause, text + strspn(text, " "));
+    event_sink_report(parser->sink, CHECK_UNKNOWN_RECORD, "line %s %s: %s",
+                      text_count(parser->line_count).text, cause, text_excerpt(text, 200).text);
 }
 
 /* In integers, since a double cannot hold nanoseconds since a boot of months ago. */

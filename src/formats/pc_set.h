@@ -1,7 +1,7 @@
 /* The distinct addresses of instructions, as a bitmap for each page of code. It grows with the
  * program and not with the trace; past a size that no program has, it gives up. */
-#ifndef WEFT_MODEL_PC_SET_H
-#define WEFT_MODEL_PC_SET_H
+#ifndef WEFT_FORMATS_PC_SET_H
+#define WEFT_FORMATS_PC_SET_H
 
 #include "weft/base/map.h"
 #include "weft/base/table.h"

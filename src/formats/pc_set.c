@@ -1,4 +1,4 @@
-#include "weft/model/pc_set.h"
+#include "pc_set.h"
 
 #include "weft/base/number.h"
 

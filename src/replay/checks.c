@@ -1,5 +1,6 @@
-#include "weft/session/check.h"
+#include "weft/replay/checks.h"
 
+#include "schedule_checks.h"
 #include "weft/analysis/gaps.h"
 #include "weft/model/format.h"
 
