@@ -117,6 +117,11 @@ struct canvas canvas_part(const struct canvas *canvas, struct rectangle part)
     return inner;
 }
 
+struct canvas canvas_cells(const struct canvas *canvas, int x, int y, int width)
+{
+    return canvas_part(canvas, (struct rectangle){ x, y, width, 1 });
+}
+
 struct canvas canvas_for_measuring(const struct canvas *canvas)
 {
     return canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 0 });
@@ -134,7 +139,7 @@ struct canvas canvas_for_row_texts(struct row_texts *row_texts, int width)
 
 struct canvas canvas_row(const struct canvas *canvas, int y, enum role highlight)
 {
-    struct canvas row = canvas_part(canvas, (struct rectangle){ 0, y, canvas->area.width, 1 });
+    struct canvas row = canvas_cells(canvas, 0, y, canvas->area.width);
     row.highlight = highlight;
     if (highlight != ROLE_TEXT)
         canvas_text(&row, 0, 0, highlight, "%*s", row.area.width, "");

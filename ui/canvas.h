@@ -42,6 +42,9 @@ void canvas_end(void);
 /* Returns a part of a canvas, which is relative to it and cut to fit. */
 struct canvas canvas_part(const struct canvas *canvas, struct rectangle part);
 
+/* Returns `width` cells of one row, from (x, y) on. */
+struct canvas canvas_cells(const struct canvas *canvas, int x, int y, int width);
+
 /* Returns a canvas of the same width that draws nothing, to learn how much room drawing takes. */
 struct canvas canvas_for_measuring(const struct canvas *canvas);
 

@@ -46,11 +46,6 @@ static struct canvas inside(const struct canvas *canvas, const struct rectangle 
         canvas, (struct rectangle){ box->x + 1, box->y + 1, box->width - 2, box->height - 2 });
 }
 
-static struct canvas title_row(const struct canvas *canvas, const struct rectangle *box)
-{
-    return canvas_part(canvas, (struct rectangle){ box->x + 1, box->y, box->width - 2, 1 });
-}
-
 static int draw_title(const struct panes *panes, const struct canvas *row, int x, enum slot slot,
                       bool as_tab)
 {
@@ -111,11 +106,12 @@ static void draw_panes(struct panes *panes, const struct canvas *canvas)
     struct layout layout = layout_panes(panes);
     draw_borders(canvas, layout.boxes, SLOT_COUNT);
     for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
-        if (layout.boxes[slot].width == 0)
+        const struct rectangle *box = &layout.boxes[slot];
+        if (box->width == 0)
             continue;
         struct pane *pane = panes_at(panes, slot);
-        struct canvas content = inside(canvas, &layout.boxes[slot]);
-        struct canvas title = title_row(canvas, &layout.boxes[slot]);
+        struct canvas content = inside(canvas, box);
+        struct canvas title = canvas_cells(canvas, box->x + 1, box->y, box->width - 2);
         /* Else it would queue behind the scan for each of thousands of rows. */
         pager_lock(table_pager(panes->results->snapshot->entries));
         pane->type->draw(pane, &content);
@@ -132,7 +128,7 @@ static void draw_overlay(struct pane *pane, const struct canvas *canvas)
     const struct results *results = pane->results;
     struct rectangle box = { 0, 0, canvas->area.width, canvas->area.height };
     struct canvas content = inside(canvas, &box);
-    struct canvas title = title_row(canvas, &box);
+    struct canvas title = canvas_cells(canvas, 1, 0, box.width - 2);
     draw_borders(canvas, &box, 1);
     int x = canvas_text(&title, 0, 0, ROLE_TITLE_FOCUSED, " %s ", pane->type->name);
     if (pane->type == &statistics_pane && (results->mode == MODE_DIFF || results->options->driver))

@@ -154,7 +154,7 @@ void header_draw(const struct results *results, const struct canvas *row)
     struct verdict verdict =
         results->mode == MODE_DIFF ? diff_verdict(results) : check_verdict(results);
     int verdict_x = row->area.width - canvas_measure(verdict.text.text) - 1;
-    struct canvas left = canvas_part(row, (struct rectangle){ 0, 0, verdict_x - 2, 1 });
+    struct canvas left = canvas_cells(row, 0, 0, verdict_x - 2);
     draw_trace_summary(results, &left);
     canvas_text(row, verdict_x > 0 ? verdict_x : 0, 0, verdict.role, "%s", verdict.text.text);
 }

@@ -27,8 +27,7 @@ static int first_column(const struct pane *pane)
 static struct canvas column_of(const struct pane *pane, const struct canvas *row, enum side side)
 {
     int width = (row->area.width - first_column(pane)) / 2;
-    return canvas_part(row,
-                       (struct rectangle){ first_column(pane) + (int)side * width, 0, width, 1 });
+    return canvas_cells(row, first_column(pane) + (int)side * width, 0, width);
 }
 
 static void draw_heading(const struct pane *pane, const struct canvas *row)

@@ -81,8 +81,7 @@ static int draw_value(const struct canvas *row, int x, const struct pane_column 
         return draw_cell(row, x, column, role, text_short_count(cell->number, column->width).text);
     if (cell->type != CELL_TEXT || is_last)
         return draw_cell(row, x, column, role, view_cell_text(cell));
-    struct canvas field =
-        canvas_part(row, (struct rectangle){ x + column->gap, 0, abs(column->width), 1 });
+    struct canvas field = canvas_cells(row, x + column->gap, 0, abs(column->width));
     canvas_text(&field, 0, 0, role, "%s", view_cell_text(cell));
     return x + column->gap + abs(column->width);
 }

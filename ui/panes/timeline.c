@@ -97,7 +97,7 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
 {
     const struct pane *pane = chart->pane;
     struct timeline_row row = timeline_row(pane->results, index);
-    struct canvas label = canvas_part(canvas, (struct rectangle){ 0, 0, chart->label_width, 1 });
+    struct canvas label = canvas_cells(canvas, 0, 0, chart->label_width);
     label = canvas_row(&label, 0, has_cursor ? selection_role(pane) : ROLE_TEXT);
     if (row.side == SIDE_A)
         canvas_text(&label, 1, 0, ROLE_TEXT, "%s", row_label(pane, &row).text);
@@ -105,8 +105,7 @@ static void draw_row(const struct chart *chart, const struct canvas *canvas, siz
         canvas_text(&label, chart->label_width - 2, 0, ROLE_FAINT, "%c",
                     row.side == SIDE_A ? 'A' : 'B');
 
-    struct canvas lane =
-        canvas_part(canvas, (struct rectangle){ chart->label_width, 0, chart->window.columns, 1 });
+    struct canvas lane = canvas_cells(canvas, chart->label_width, 0, chart->window.columns);
     draw_lane(chart, &lane, &row, has_cursor);
     if (row.marks || driving_schedule(pane->results))
         return;
@@ -156,13 +155,11 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     timeline_resize(timeline, canvas->area.width - chart.label_width);
     chart.window = timeline_window(timeline);
     chart.cursor_column = chart_column(&chart, pane->cursor->time);
-    struct canvas axis =
-        canvas_part(canvas, (struct rectangle){ chart.label_width, 0, chart.window.columns, 1 });
+    struct canvas axis = canvas_cells(canvas, chart.label_width, 0, chart.window.columns);
     chart_draw_axis(&chart, &axis);
     if (has_overview(canvas->area.height)) {
         int y = canvas->area.height - 1;
-        struct canvas overview = canvas_part(
-            canvas, (struct rectangle){ chart.label_width, y, chart.window.columns, 1 });
+        struct canvas overview = canvas_cells(canvas, chart.label_width, y, chart.window.columns);
         canvas_text(canvas, 1, y, ROLE_FAINT, "all");
         chart_draw_overview(&chart, &overview);
     }
@@ -181,8 +178,7 @@ static void draw(struct pane *pane, const struct canvas *canvas)
         draw_row(&chart, &row, first + i, first + i == cursor_row);
     }
     if (shown < count) {
-        struct canvas corner =
-            canvas_part(canvas, (struct rectangle){ 0, 0, chart.label_width, 1 });
+        struct canvas corner = canvas_cells(canvas, 0, 0, chart.label_width);
         canvas_text(&corner, 1, 0, ROLE_FAINT, "%zu/%zu", (size_t)scroll->selected + 1,
                     count / group);
     }
