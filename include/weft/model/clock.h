@@ -55,7 +55,7 @@ static inline struct str64 clock_duration_text(const struct clock *clock, uint64
 {
     if (ticks == UNKNOWN || !clock_is_counter(clock))
         return text_duration(clock_ns(clock, ticks));
-    return str64_printf("%.20s tick%s", text_short_count(ticks, 5).text, ticks == 1 ? "" : "s");
+    return str64_printf("%s tick%s", text_short_count(ticks, 5).text, ticks == 1 ? "" : "s");
 }
 
 /* A fine clock ties too, but then it also has short steps. A trace with few timestamps has no short

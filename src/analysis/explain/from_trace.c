@@ -138,5 +138,5 @@ void explanation_add_snapshot(struct explanation *explanation, const char *path,
     const char *name = path_name(path);
     VECTOR_PUSH(
         &explanation->inputs,
-        (struct explain_input){ str512_printf("%.200s", *name ? name : path), path, measurement });
+        (struct explain_input){ str512_printf("%s", *name ? name : path), path, measurement });
 }

@@ -161,7 +161,7 @@ static struct str512 text_of(const struct reader *reader, const struct record *r
                       counter_value->repeats_intervals
                           ? "summary"
                           : text_offset(counter_value->interval_ns, 3).text);
-    str512_append(&text, "%.250s%s%s = %s", label, *label ? "  " : "",
+    str512_append(&text, "%s%s%s = %s", label, *label ? "  " : "",
                   counter_name(&measurement->counters.items[counter_value->counter]).text,
                   counter_value_number(counter_value).text);
     if (counter_value->counted_percent < 100)
