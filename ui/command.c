@@ -5,6 +5,7 @@
 #include "explorer_private.h"
 #include "jumps.h"
 #include "terminal.h"
+#include "weft/model/thread_text.h"
 
 static void change_theme(struct explorer *explorer, const char *name)
 {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "weft/model/format.h"
+#include "weft/model/thread_text.h"
 
 enum {
     MARGIN = RECORD_WINDOW_RECORDS / 8 /* this near the window's edge, the next is read ahead */

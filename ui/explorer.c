@@ -88,7 +88,7 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
 
 static void start_jobs(struct results *results, const struct workspace *workspace)
 {
-    pager_favour_this_thread(workspace->scan_config.pager);
+    pager_prioritise_thread(workspace->scan_config.pager);
     results->session = session_start(results->trace, workspace, terminal_wake_fd());
     for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
         results->runners[job_slot] = job_runner_new(terminal_wake_fd());

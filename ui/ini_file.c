@@ -103,7 +103,7 @@ bool ini_file_read_text(const char *name, const char *text, ini_entry_cb *handle
 
 char *ini_file_path(const char *name)
 {
-    char *directory = path_of_user("XDG_CONFIG_HOME", ".config");
+    char *directory = path_xdg_directory("XDG_CONFIG_HOME", ".config");
     char *path = directory ? path_join(directory, name) : NULL;
     free(directory);
     return path;

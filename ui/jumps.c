@@ -5,6 +5,7 @@
 
 #include "weft/base/path.h"
 #include "weft/formats/windows.h"
+#include "weft/model/thread_text.h"
 
 void jump_to_finding(struct cursor *cursor, size_t index)
 {

@@ -28,7 +28,7 @@ void report_columns_refresh(struct report_columns *columns, const struct results
     explanation_add_snapshot(&columns->explanation, results->trace->path, snapshot);
     explanation_add_report(&columns->explanation, report->path, report->report);
     const struct measurement *thread_list = columns->explanation.inputs.items[0].measurement;
-    columns->report = are_of_one_run(threads, thread_list) ? threads : NULL;
+    columns->report = measurements_share_run(threads, thread_list) ? threads : NULL;
     if (columns->report)
         columns->missing = missing_threads_of(threads, thread_list);
     else if (snapshot->complete)
@@ -41,14 +41,14 @@ void report_columns_refresh(struct report_columns *columns, const struct results
 
 static int compare_tid(const void *tid, const void *missing_thread)
 {
-    return compare_ids(tid, &(*(const struct thread_figures *const *)missing_thread)->tid);
+    return compare_ids(tid, &(*(const struct measured_thread *const *)missing_thread)->tid);
 }
 
 bool report_columns_is_missing(const struct report_columns *columns, int64_t tid)
 {
     return columns->missing.count > 0 &&
            bsearch(&tid, (const void *)columns->missing.items, columns->missing.count,
-                   sizeof(const struct thread_figures *), compare_tid);
+                   sizeof(const struct measured_thread *), compare_tid);
 }
 
 int report_columns_width(const struct report_columns *columns)

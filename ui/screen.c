@@ -5,6 +5,7 @@
 #include "frame.h"
 #include "header.h"
 #include "layout.h"
+#include "weft/model/thread_text.h"
 
 /* Returns why the cursor's thread next leaves its cpu; empty if that is not known. */
 static struct str64 switch_reason(const struct cursor *cursor)

@@ -111,7 +111,7 @@ static bool search_prose(struct search_state *search, struct pane *pane, struct 
         return false;
     if (prose_search(pane, box.width - 2, search->step))
         return true;
-    if (!pattern_ran_away(search->highlight->pattern))
+    if (!pattern_hit_limit(search->highlight->pattern))
         return false;
     stop_at_match_limit(search);
     return true;
@@ -189,7 +189,7 @@ static void search_rows(struct search_state *search)
             search->is_in_rows = false;
             return;
         }
-        if (pattern_ran_away(search->highlight->pattern)) {
+        if (pattern_hit_limit(search->highlight->pattern)) {
             stop_at_match_limit(search);
             return;
         }

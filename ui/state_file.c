@@ -15,7 +15,7 @@ enum {
 
 static char *path_of(struct state_file file, struct error *error)
 {
-    char *directory = path_of_user("XDG_STATE_HOME", ".local/state");
+    char *directory = path_xdg_directory("XDG_STATE_HOME", ".local/state");
     char *path = directory ? path_join(directory, file.name) : NULL;
     free(directory);
     if (!path)

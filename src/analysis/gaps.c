@@ -1,6 +1,7 @@
 #include "weft/analysis/gaps.h"
 
 #include "weft/analysis/delays.h"
+#include "weft/model/thread_text.h"
 
 typedef void gap_visitor(const struct gap *gap, void *context);
 

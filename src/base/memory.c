@@ -7,7 +7,7 @@
 
 static void (*failure_handler)(const char *cause);
 
-void memory_be_frugal(void)
+void memory_set_trim_thresholds(void)
 {
 #ifdef __GLIBC__
     /* Left alone, both rise with the largest block freed, and each thread's arena hoards that much.

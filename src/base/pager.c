@@ -106,7 +106,7 @@ int pager_failure(const struct pager *pager)
     return pager->failure;
 }
 
-void pager_favour_this_thread(struct pager *pager)
+void pager_prioritise_thread(struct pager *pager)
 {
     pager->priority_thread = pthread_self();
     pager->has_priority_thread = true;
@@ -154,7 +154,7 @@ static void free_file_space(struct pager *pager, struct page *page)
 static bool write_out(struct pager *pager, struct page *page)
 {
     if (pager->file < 0)
-        pager->file = path_open_nameless();
+        pager->file = path_open_temporary();
     if (pager->file < 0)
         return false;
     free_file_space(pager, page);

@@ -116,7 +116,7 @@ bool path_has_stamp(const char *path, const struct file_stamp *stamp)
     return memcmp(&now, stamp, sizeof now) == 0;
 }
 
-int path_open_nameless(void)
+int path_open_temporary(void)
 {
     /* /var/tmp comes before /tmp, which is often memory itself. */
     const char *directories[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
@@ -133,7 +133,7 @@ int path_open_nameless(void)
     return file;
 }
 
-char *path_of_user(const char *variable, const char *in_home)
+char *path_xdg_directory(const char *variable, const char *in_home)
 {
     const char *base = getenv(variable);
     const char *home = getenv("HOME");
@@ -165,9 +165,9 @@ bool path_copy(const char *source, const char *target)
     return to >= 0 && close(to) == 0 && size == 0;
 }
 
-int path_copy_to_nameless(int input)
+int path_copy_to_temporary(int input)
 {
-    int copy = path_open_nameless();
+    int copy = path_open_temporary();
     ssize_t size = -1;
     for (char block[65536]; copy >= 0 && (size = read(input, block, sizeof block)) > 0;) {
         for (ssize_t done = 0, step; done < size; done += step) {

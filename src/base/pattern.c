@@ -17,7 +17,7 @@ struct pattern {
     int outcome; /* of the latest match */
 };
 
-static _Thread_local struct runaways runaways;
+static _Thread_local struct limit_hits limit_hits;
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error)
 {
@@ -44,7 +44,7 @@ struct pattern *pattern_new(const char *expression, unsigned options, struct err
     return pattern;
 }
 
-struct pattern *pattern_of_ours(const char *expression, unsigned options)
+struct pattern *pattern_new_builtin(const char *expression, unsigned options)
 {
     struct error error;
     struct pattern *pattern = pattern_new(expression, options, &error);
@@ -67,7 +67,7 @@ void patterns_compile(struct pattern **patterns, const char *const *expressions,
                       unsigned options)
 {
     for (size_t i = 0; i < count; i++)
-        patterns[i] = pattern_of_ours(expressions[i], options);
+        patterns[i] = pattern_new_builtin(expressions[i], options);
 }
 
 void patterns_free(struct pattern **patterns, size_t count)
@@ -100,19 +100,19 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
         pattern->outcome = run_match(pattern, subject, offset, PCRE2_NO_JIT);
     if (pattern->outcome == PCRE2_ERROR_NOMEMORY)
         memory_fail("out of memory");
-    if (pattern_ran_away(pattern)) {
-        runaways.count++;
-        runaways.latest = str64_printf("%s", text_excerpt(subject, 40).text);
+    if (pattern_hit_limit(pattern)) {
+        limit_hits.count++;
+        limit_hits.latest = str64_printf("%s", text_excerpt(subject, 40).text);
     }
     return pattern->outcome > 0;
 }
 
-struct runaways pattern_runaways(void)
+struct limit_hits pattern_limit_hits(void)
 {
-    return runaways;
+    return limit_hits;
 }
 
-bool pattern_ran_away(const struct pattern *pattern)
+bool pattern_hit_limit(const struct pattern *pattern)
 {
     return pattern->outcome < 0 && pattern->outcome != PCRE2_ERROR_NOMATCH;
 }

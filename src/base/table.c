@@ -10,14 +10,14 @@
 #include "weft/base/number.h"
 
 enum {
-    SPARING_FROM_PAGE = (16 << 20) / PAGE_BYTES
+    SPILL_FROM_PAGE = (16 << 20) / PAGE_BYTES
 };
 
 struct table {
     struct pager *pager;
     size_t row_size;
     size_t rows_per_page;
-    bool spares_memory;
+    bool spills_early;
     _Atomic uint64_t count;
     VECTOR(struct page *) pages; /* under the pager's lock */
 };
@@ -41,9 +41,9 @@ void table_free(struct table *table)
     free(table);
 }
 
-void table_spare_memory(struct table *table)
+void table_spill_early(struct table *table)
 {
-    table->spares_memory = true;
+    table->spills_early = true;
 }
 
 struct pager *table_pager(const struct table *table)
@@ -71,7 +71,7 @@ static unsigned char *locate(const struct table *table, uint64_t first, size_t *
     /* Two back, since a pass may still amend the row before the one that it reads. */
     if (page >= 2)
         page_replace(table->pager, table->pages.items[page - 2], table->pages.items[page],
-                     table->spares_memory && page > SPARING_FROM_PAGE);
+                     table->spills_early && page > SPILL_FROM_PAGE);
     /* Only a first page starts small: a table that has filled one will fill more. */
     size_t size = page == 0 ? (within + *count) * table->row_size : PAGE_BYTES;
     return page_bytes(table->pager, table->pages.items[page], size, writing) +
@@ -134,7 +134,7 @@ void table_truncate(struct table *table, uint64_t count)
     pager_unlock(table->pager);
 }
 
-void table_exchange(struct table *a, struct table *b)
+void table_swap(struct table *a, struct table *b)
 {
     assert(a->pager == b->pager && a->row_size == b->row_size);
     pager_lock(a->pager);

@@ -148,7 +148,7 @@ void table_sort(struct table *table, compare_rows *compare)
             ends.items[left++] = table_count(merged);
         }
         ends.count = left;
-        table_exchange(table, merged);
+        table_swap(table, merged);
         table_free(merged);
     }
     free(ends.items);

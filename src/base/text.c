@@ -175,7 +175,7 @@ struct str64 text_short_count(uint64_t count, int width)
     return format_three_digits(value, prefixes[prefix]);
 }
 
-struct str64 text_figure(double value, int decimals)
+struct str64 text_decimal(double value, int decimals)
 {
     if (!isfinite(value))
         return str64_printf("?");
@@ -188,18 +188,6 @@ struct str64 text_figure(double value, int decimals)
 struct str64 text_id(int64_t id)
 {
     return id == NO_ID ? str64_printf("?") : str64_printf("%" PRId64, id);
-}
-
-struct str64 text_thread(int64_t tid)
-{
-    return str64_printf("T%s", text_id(tid).text);
-}
-
-struct str64 text_task(int64_t tid, const char *name)
-{
-    if (tid == 0)
-        return str64_printf("the idle task");
-    return *name ? str64_printf("%s (%s)", name, text_thread(tid).text) : text_thread(tid);
 }
 
 struct str64 text_duration(uint64_t ns)
@@ -355,11 +343,6 @@ size_t text_cells(const char *text)
     while (*text)
         cells += next_cells(&text);
     return cells;
-}
-
-int text_field_width(const char *text, size_t cells)
-{
-    return (int)(strlen(text) + sat_sub(cells, text_cells(text)));
 }
 
 char *text_clip(const char *text, size_t cells)

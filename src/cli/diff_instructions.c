@@ -87,7 +87,7 @@ static void write_json(const struct diff_inputs *inputs, const struct result *re
     json_string(&json, "verdict",
                 result->count > 0 ? "The traces differ." : verdict_text(result).text);
     json_number(&json, "compared_percent",
-                result->equality == EQUALITY_EQUAL ? 100 : figure_of_count(UNKNOWN), 1);
+                result->equality == EQUALITY_EQUAL ? 100 : count_to_double(UNKNOWN), 1);
     json_bool(&json, "damaged", is_damaged(instr_diff));
     json_bool(&json, "relocated", instr_diff->is_relocated);
     json_count(&json, "shared_records", instr_diff->shared);

@@ -25,7 +25,7 @@ static void write_json(const struct explanation *explanation)
     for (size_t i = 0; i < explanation->caveats.count; i++)
         json_string(&json, NULL, explanation->caveats.items[i].text);
     json_end_array(&json);
-    json_count(&json, "unasked", explanation->unasked);
+    json_count(&json, "unasked", explanation->omitted);
     json_begin_array(&json, "conclusions");
     for (size_t i = 0; i < explanation->discrepancies.count; i++) {
         const struct discrepancy *discrepancy = &explanation->discrepancies.items[i];
@@ -113,11 +113,11 @@ static void write_text(const struct invocation *invocation, const struct explana
                 write_conclusion(invocation, conclusion);
         }
     }
-    if (explanation->unasked > 0 || explanation->discrepancies.count == 0)
+    if (explanation->omitted > 0 || explanation->discrepancies.count == 0)
         output_newline();
-    if (explanation->unasked > 0)
+    if (explanation->omitted > 0)
         output_line("Left out: %s like these.",
-                    text_counted(explanation->unasked, "more question").text);
+                    text_counted(explanation->omitted, "more question").text);
     if (explanation->discrepancies.count == 0)
         write_wrapped(invocation, STYLE_PLAIN, 0,
                       "These files raise no question that weft knows. It compares a count by Pin "

@@ -21,7 +21,7 @@ static void exit_on_failure(const char *cause)
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, like one to a full disk */
-    memory_be_frugal();
+    memory_set_trim_thresholds();
     memory_on_failure(exit_on_failure);
     return (int)run_command_line(argc, argv);
 }

@@ -5,6 +5,7 @@
 #include "output.h"
 #include "weft/analysis/search.h"
 #include "weft/base/worker.h"
+#include "weft/model/thread_text.h"
 
 enum {
     FAR_ORDINAL = 1000000,

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "weft/model/shrinkage.h"
+#include "weft/model/thread_text.h"
 #include "weft/replay/checks.h"
 
 static const char *_Atomic unfinished_draft;

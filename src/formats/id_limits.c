@@ -1,6 +1,7 @@
 #include "id_limits.h"
 
 #include "weft/base/number.h"
+#include "weft/model/limits.h"
 
 static size_t count_with(struct map *ids, int64_t id)
 {
@@ -15,9 +16,9 @@ bool id_limits_admit(struct id_limits *id_limits, int64_t tid, int64_t cpu)
     if (*id_limits->excess.text)
         return false;
     if (count_with(&id_limits->tids, tid) > MAX_STREAMS)
-        id_limits->excess = limit_passed(MAX_STREAMS, "threads");
+        id_limits->excess = limit_message(MAX_STREAMS, "threads");
     else if (count_with(&id_limits->cpus, cpu) > MAX_CPUS)
-        id_limits->excess = limit_passed(MAX_CPUS, "cpus");
+        id_limits->excess = limit_message(MAX_CPUS, "cpus");
     return !*id_limits->excess.text;
 }
 

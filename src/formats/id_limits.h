@@ -2,8 +2,8 @@
 #ifndef WEFT_ID_LIMITS_H
 #define WEFT_ID_LIMITS_H
 
-#include "weft/base/limits.h"
 #include "weft/base/map.h"
+#include "weft/model/limits.h"
 
 /* Zeroed, it is empty. */
 struct id_limits {

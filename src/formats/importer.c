@@ -10,7 +10,7 @@ void format_begin(struct trace *trace, const struct container *container, const 
     trace->format_name = name;
     trace->has_all_streams = true;
     trace->clock.ns_per_tick = 1000;
-    trace->decompression_bytes = source_need(container);
+    trace->decompression_bytes = source_estimate_bytes(container);
     VECTOR_PUSH(&trace->facts,
                 (struct fact){ "container", str512_printf("%s", container->name), UNKNOWN });
 }

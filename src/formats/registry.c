@@ -47,7 +47,7 @@ static int copy_standard_input(struct error *error)
         error_set(error, "-: standard input is a terminal, not a trace");
         return -1;
     }
-    int copy = path_copy_to_nameless(STDIN_FILENO);
+    int copy = path_copy_to_temporary(STDIN_FILENO);
     if (copy < 0)
         error_system(error, "-: cannot copy standard input to a temporary file");
     return copy;
@@ -57,7 +57,7 @@ static int copy_pipe(const char *path, struct error *error)
 {
     /* A blocking open would wait for ever if nothing writes to it. */
     int pipe = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    int copy = pipe >= 0 && fcntl(pipe, F_SETFL, 0) == 0 ? path_copy_to_nameless(pipe) : -1;
+    int copy = pipe >= 0 && fcntl(pipe, F_SETFL, 0) == 0 ? path_copy_to_temporary(pipe) : -1;
     if (copy < 0)
         error_set(error, "%s: cannot copy the pipe to a temporary file: %s", path, strerror(errno));
     if (pipe >= 0)
@@ -74,15 +74,15 @@ static int copy_pipe(const char *path, struct error *error)
 static enum opening open_as(const struct format *format, struct trace *trace, const char *path,
                             struct error *error)
 {
-    uint64_t before = pattern_runaways().count;
+    uint64_t before = pattern_limit_hits().count;
     trace->format = format;
     enum opening opening = format->open(trace, path, error);
-    struct runaways runaways = pattern_runaways();
-    if (opening == OPENING_DONE && trace_has(trace, CAP_COUNTERS) && runaways.count > before)
+    struct limit_hits limit_hits = pattern_limit_hits();
+    if (opening == OPENING_DONE && trace_has(trace, CAP_COUNTERS) && limit_hits.count > before)
         findings_add(&trace->findings, finding_at(CHECK_UNREAD_DATA, location_nowhere()),
                      "%s: weft has given up on the line with \"%s\", which takes too many steps to "
                      "match",
-                     path_name(trace->path), runaways.latest.text);
+                     path_name(trace->path), limit_hits.latest.text);
     return opening;
 }
 

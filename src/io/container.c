@@ -100,7 +100,7 @@ void container_prepend_missing(struct container *container, const char *name)
     members[0] = member;
 }
 
-struct str512 container_loss(const struct container *container)
+struct str512 container_damage(const struct container *container)
 {
     if (container->has_end)
         return str512_printf(

@@ -121,7 +121,7 @@ static void start_reading(struct lines *lines)
 
 struct lines *lines_open(const struct container *container)
 {
-    return lines_open_to_browse(container, 0);
+    return lines_open_seekable(container, 0);
 }
 
 struct lines *lines_open_head(const struct container *container)
@@ -131,7 +131,7 @@ struct lines *lines_open_head(const struct container *container)
     return lines;
 }
 
-struct lines *lines_open_to_browse(const struct container *container, uint64_t memory)
+struct lines *lines_open_seekable(const struct container *container, uint64_t memory)
 {
     struct lines *lines = memory_zeroed(1, sizeof *lines);
     lines->seekable = seekable_open(container, memory);
@@ -146,7 +146,7 @@ void lines_rewind(struct lines *lines)
     lines->decoder = NULL;
     lines->follows_carriage_return = false;
     lines->number = 0;
-    seekable_approach(lines->seekable, 0);
+    seekable_seek_step(lines->seekable, 0);
     start_reading(lines);
 }
 
@@ -186,11 +186,11 @@ uint64_t lines_tell(const struct lines *lines)
     return seekable_tell(lines->seekable) - (lines->size - lines->at) - 1;
 }
 
-bool lines_approach(struct lines *lines, uint64_t offset)
+bool lines_seek_step(struct lines *lines, uint64_t offset)
 {
     lines->size = lines->at = 0;
     lines->follows_carriage_return = false;
-    if (!seekable_approach(lines->seekable, offset))
+    if (!seekable_seek_step(lines->seekable, offset))
         return false;
     lines_read(lines, LINE_ENDS); /* the end of the line before */
     return true;

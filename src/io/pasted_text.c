@@ -102,10 +102,10 @@ uint64_t pasted_tell(const struct pasted_text *text)
     return text->quoting.depth > 0 ? UNKNOWN : lines_tell(text->lines);
 }
 
-bool pasted_approach(struct pasted_text *text, uint64_t offset)
+bool pasted_seek_step(struct pasted_text *text, uint64_t offset)
 {
     text->quoting = (struct mail_quoting){ .is_in_paragraph = true };
-    return lines_approach(text->lines, offset);
+    return lines_seek_step(text->lines, offset);
 }
 
 void pasted_rewind(struct pasted_text *text)

@@ -53,7 +53,7 @@ struct recompress_cache *recompress_cache_new(const struct container *container,
     cache->container = container;
     cache->read_bytes = read_bytes;
     cache->original = source_open(container, 0);
-    cache->file = path_open_nameless();
+    cache->file = path_open_temporary();
     cache->compressor = ZSTD_createCCtx();
     if (!cache->compressor)
         memory_fail("out of memory");

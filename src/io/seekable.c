@@ -101,7 +101,7 @@ uint64_t seekable_tell(const struct seekable *seekable)
     return seekable->offset;
 }
 
-bool seekable_approach(struct seekable *seekable, uint64_t offset)
+bool seekable_seek_step(struct seekable *seekable, uint64_t offset)
 {
     struct seek_point nearest = { 0 };
     for (size_t i = 0; i < seekable->points.count && seekable->points.items[i].offset <= offset;

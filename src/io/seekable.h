@@ -20,7 +20,7 @@ size_t seekable_read(struct seekable *seekable, void *buffer, size_t size);
 uint64_t seekable_tell(const struct seekable *seekable);
 
 /* Goes towards an offset for some milliseconds. Returns true once it is there, or at the end. */
-bool seekable_approach(struct seekable *seekable, uint64_t offset);
+bool seekable_seek_step(struct seekable *seekable, uint64_t offset);
 
 struct source *seekable_source(const struct seekable *seekable);
 

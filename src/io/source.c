@@ -217,7 +217,7 @@ uint64_t source_bytes(const struct source *source)
     return sizeof *source + codec->state_size + (codec->finish ? codec->owned_bytes(source) : 0);
 }
 
-uint64_t source_need(const struct container *container)
+uint64_t source_estimate_bytes(const struct container *container)
 {
     unsigned char first;
     if (container->is_zip || !codec_for(container->members.items[0].compression)->finish)

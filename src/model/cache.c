@@ -17,6 +17,7 @@
 #include "weft/base/build.h"
 #include "weft/base/delta_codec.h"
 #include "weft/base/path.h"
+#include "weft/io/lines.h"
 #include "weft/model/format.h"
 
 enum {

@@ -22,7 +22,7 @@ enum {
 
 struct cache cache_of_user(uint64_t max_bytes)
 {
-    return (struct cache){ .directory = path_of_user("XDG_CACHE_HOME", ".cache"),
+    return (struct cache){ .directory = path_xdg_directory("XDG_CACHE_HOME", ".cache"),
                            .max_bytes = max_bytes };
 }
 

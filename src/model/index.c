@@ -40,14 +40,14 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->tables.totals = UNKNOWN_TOTALS;
     index->delay_log = (struct delay_log){ 0, table_new(pager, sizeof(struct delay)),
                                            table_new(pager, sizeof(struct queue_stay)) };
-    table_spare_memory(index->delay_log.delays);
-    table_spare_memory(index->delay_log.stays);
+    table_spill_early(index->delay_log.delays);
+    table_spill_early(index->delay_log.stays);
     index->total_bytes = total_bytes;
     index->worker_bytes = worker_bytes;
     index->jobs = jobs;
     for (size_t i = 0; i < stream_count; i++) {
         index->streams[i].entries = table_new(pager, sizeof(struct index_entry));
-        table_spare_memory(index->streams[i].entries);
+        table_spill_early(index->streams[i].entries);
         index->streams[i].cache_extra = table_new(pager, sizeof(uint64_t));
     }
     return index;

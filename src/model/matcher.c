@@ -74,7 +74,7 @@ bool matcher_passes_text(struct matcher *matcher, const char *text)
 {
     for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
         if (matcher->patterns[i] && !pattern_match(matcher->patterns[i], text)) {
-            matcher->has_run_away |= pattern_ran_away(matcher->patterns[i]);
+            matcher->has_run_away |= pattern_hit_limit(matcher->patterns[i]);
             return false;
         }
     }

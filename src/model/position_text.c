@@ -81,7 +81,7 @@ static bool parse_as(const char *form, const char *text, struct position *positi
 
 const char *position_split_window(const char *text, struct str64 *window)
 {
-    struct pattern *prefix = pattern_of_ours("^\\s*(?<window>window\\.\\d{1,20}):", 0);
+    struct pattern *prefix = pattern_new_builtin("^\\s*(?<window>window\\.\\d{1,20}):", 0);
     if (pattern_match(prefix, text)) {
         *window = str64_printf("%s", pattern_text(prefix, "window").text);
         text += pattern_match_end(prefix);

@@ -5,6 +5,7 @@
 #include "weft/base/map.h"
 #include "weft/base/path.h"
 #include "weft/model/format.h"
+#include "weft/model/limits.h"
 #include "weft/model/snapshot_build.h"
 
 struct stream_key {
@@ -114,7 +115,7 @@ void snapshot_add_entries(struct snapshot *snapshot)
         add_stream_entries(snapshot, order[i].stream, &limit);
     if (limit.excess.count > 0)
         findings_add(&snapshot->findings, limit.excess, "%s: %s; any further cpu counts as unknown",
-                     path_name(trace->path), limit_passed(MAX_CPUS, "cpus").text);
+                     path_name(trace->path), limit_message(MAX_CPUS, "cpus").text);
     for (size_t i = 0; i < limit.admitted.count; i++)
         VECTOR_PUSH(&snapshot->recorded_cpus, (int64_t)limit.admitted.keys[i]);
     VECTOR_SORT(&snapshot->recorded_cpus, compare_ids);
@@ -294,7 +295,7 @@ static struct thread_ref index_thread(struct snapshot *snapshot, uint64_t number
 void snapshot_add_scan_tables(struct snapshot *snapshot, struct scan_tables tables)
 {
     if (tables.threads)
-        table_exchange(snapshot->threads.rows, tables.threads);
+        table_swap(snapshot->threads.rows, tables.threads);
     table_free(tables.threads);
     snapshot->totals = tables.totals;
     snapshot->cpus = tables.cpus;

@@ -6,6 +6,7 @@
 #include "weft/base/map.h"
 #include "weft/model/format.h"
 #include "weft/model/snapshot.h"
+#include "weft/model/thread_text.h"
 
 /* The number of threads before the first that has a greater tid, or this one and a later start. */
 static size_t threads_before(const struct snapshot *snapshot, int64_t tid, uint64_t time)

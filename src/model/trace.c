@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "weft/model/format.h"
+#include "weft/model/thread_text.h"
 
 void trace_close(struct trace *trace)
 {

@@ -4,6 +4,7 @@
 
 #include "same_run.h"
 #include "schedule_checks.h"
+#include "weft/model/thread_text.h"
 #include "weft/replay/checks.h"
 
 struct builder {

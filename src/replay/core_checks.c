@@ -5,6 +5,7 @@
 #include "weft/base/map.h"
 #include "weft/formats/dynamorio/schedule_file.h"
 #include "weft/formats/dynamorio/schedules.h"
+#include "weft/model/thread_text.h"
 
 /* A recording's own schedule file, if someone has copied it here, names every thread. */
 static bool names_every_thread(const struct snapshot *snapshot, const struct map *named)

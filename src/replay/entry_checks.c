@@ -7,6 +7,7 @@
  * a file that fails both is in error, and the second question is the one that finds the entry. */
 #include "entry_checks.h"
 
+#include "weft/model/thread_text.h"
 #include <inttypes.h>
 
 struct lists {

@@ -54,7 +54,7 @@ double diff_compared_percent(const struct diff *diff)
         return 0;
     if (diff->is_damaged || diff->lacks_windows ||
         trace_has(diff->recording.snapshot->trace, CAP_RUN_RECORDS))
-        return figure_of_count(UNKNOWN);
+        return count_to_double(UNKNOWN);
     return (double)scale_u64(TENTHS, diff->compared_instructions, counted_instructions(diff)) / 10;
 }
 
@@ -65,7 +65,7 @@ struct str64 diff_compared_share(const struct diff *diff)
         return str64_printf("%s", "");
     if (percent < 0.1 && diff->compared_instructions > 0)
         return str64_printf("under 0.1%%");
-    return str64_printf("%s%%", text_figure(percent, percent < 100 ? 1 : 0).text);
+    return str64_printf("%s%%", text_decimal(percent, percent < 100 ? 1 : 0).text);
 }
 
 /* "9 of 12 instructions (75.0%)". */

@@ -1,5 +1,6 @@
 /* The ids, explanations and messages of divergences. */
 #include "cause.h"
+#include "weft/model/thread_text.h"
 
 static const struct {
     const char *id;

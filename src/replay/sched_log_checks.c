@@ -6,6 +6,7 @@
 
 #include "weft/base/path.h"
 #include "weft/formats/dynamorio/sched_log.h"
+#include "weft/model/thread_text.h"
 
 static void name_entry(struct finding *finding, const struct sched_log_entry *log_entry)
 {

@@ -1,3 +1,4 @@
+#include "weft/model/thread_text.h"
 #include "weft/replay/checks.h"
 #include "weft/replay/diff.h"
 

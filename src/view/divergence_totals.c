@@ -1,4 +1,5 @@
 /* The view of a diff's divergences counted by cause, by thread and by cpu. */
+#include "weft/model/thread_text.h"
 #include "weft/view/views.h"
 
 static struct str64 subtotal_name(const struct subtotal *subtotal)

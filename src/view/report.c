@@ -37,7 +37,7 @@ struct view view_of_report_values(const struct measurement *measurement)
 
 static void thread_columns(struct view_row *row)
 {
-    const struct thread_figures *thread = row->item;
+    const struct measured_thread *thread = row->item;
     COLUMN_ID(row, "tid", thread->tid);
     COLUMN_TEXT(row, "name", thread->name);
     COLUMN_COUNT(row, "instructions", thread->instructions);

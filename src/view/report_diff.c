@@ -1,6 +1,7 @@
 /* The views of two reports' differences: the paired rows, and the totals. */
 #include <math.h>
 
+#include "weft/model/thread_text.h"
 #include "weft/view/views.h"
 
 static struct str64 ratio_text(double a, double b)

@@ -17,7 +17,7 @@ static void print_ratio(struct text_block *block, uint64_t part, uint64_t whole,
 {
     if (part != UNKNOWN && whole != UNKNOWN && whole > 0)
         text_block_add(block, false, "%15s  %s",
-                       text_figure(scale * (double)part / (double)whole, decimals).text, label);
+                       text_decimal(scale * (double)part / (double)whole, decimals).text, label);
 }
 
 static void print_totals(const struct snapshot *snapshot, const struct statistics *statistics,

@@ -78,7 +78,7 @@ static struct str64 format_number(const struct view_cell *cell)
     case CELL_BOOL:
         return str64_printf("%s", cell->number == UNKNOWN ? "?" : cell->number ? "yes" : "no");
     case CELL_REAL:
-        return text_figure(cell->real, cell->decimals);
+        return text_decimal(cell->real, cell->decimals);
     default:
         return (struct str64){ "" };
     }

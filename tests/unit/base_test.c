@@ -5,6 +5,7 @@
 #include "weft/base/map.h"
 #include "weft/base/path.h"
 #include "weft/base/strings.h"
+#include "weft/model/thread_text.h"
 
 TEST(figures_read_well)
 {
@@ -67,7 +68,6 @@ TEST(text_is_measured_and_clipped_in_cells)
     assert_int_equal(text_cells("検索-7"), 6);
     assert_int_equal(text_cells("e\xcc\x81"), 1);
     assert_int_equal(text_cells("\033\xff"), 8);
-    assert_int_equal(text_field_width("検索", 6), 8);
     assert_and_free(text_clip("検索係", 6), "検索係");
     assert_and_free(text_clip("検索係", 5), "検索…");
     assert_and_free(text_clip("検索係", 4), "検…");

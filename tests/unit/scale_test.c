@@ -5,6 +5,7 @@
 #include "../../src/formats/dynamorio/drmemtrace/scan_seek_points.h"
 #include "support.h"
 #include "weft/io/recompress_cache.h"
+#include "weft/model/limits.h"
 #include "weft/model/position.h"
 
 #define CHUNK_INSTRUCTIONS UINT64_C(5000000000)

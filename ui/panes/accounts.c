@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "pane.h"
+#include "weft/model/thread_text.h"
 
 static struct str512 side_text(const struct pane *pane, const struct schedule *schedule)
 {

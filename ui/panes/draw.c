@@ -97,7 +97,7 @@ struct pattern *shown_pattern(const struct pane *pane)
     const struct highlight *highlight = pane->highlight;
     bool is_shown = highlight->is_shown && highlight->is_on_overlay == (pane->slot == SLOT_OVERLAY);
     /* One that has hit the match limit would take as long again on every row. */
-    return is_shown && !pattern_ran_away(highlight->pattern) ? highlight->pattern : NULL;
+    return is_shown && !pattern_hit_limit(highlight->pattern) ? highlight->pattern : NULL;
 }
 
 bool matches_shown_text(struct pattern *pattern, const struct str512 *shown)
@@ -110,7 +110,7 @@ bool matches_shown_text(struct pattern *pattern, const struct str512 *shown)
         if (*at != ',' || !isdigit((unsigned char)at[1]))
             plain.text[length++] = *at;
     }
-    return shown->text[length] && !pattern_ran_away(pattern) && pattern_match(pattern, plain.text);
+    return shown->text[length] && !pattern_hit_limit(pattern) && pattern_match(pattern, plain.text);
 }
 
 void draw_matches(const struct pane *pane, const struct canvas *row, int x, const char *text)

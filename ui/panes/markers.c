@@ -1,6 +1,7 @@
 /* The CPU_ID markers pane, of the cursor's thread. A row is an index entry, and nearly every one
  * has a marker. Where index entries are whole runs, it is the Runs pane. */
 #include "table.h"
+#include "weft/model/thread_text.h"
 
 enum {
     MIN_FIGURE_WIDTH = 6,

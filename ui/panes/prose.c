@@ -47,7 +47,7 @@ bool prose_search(struct pane *pane, int width, int step)
     for (size_t tried = 0; tried < lines.count && !is_found; tried++) {
         line = (line + lines.count) % lines.count;
         is_found = matches_shown_text(pattern, &lines.items[line].text);
-        if (pattern_ran_away(pattern))
+        if (pattern_hit_limit(pattern))
             break;
         if (!is_found)
             line += step < 0 ? UNKNOWN : 1;

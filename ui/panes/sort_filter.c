@@ -105,7 +105,7 @@ static void take_sorted(struct pane *pane)
 {
     struct sort_job *sort_job = job_runner_take(pane->results->runners[JOB_SORT]);
     if (sort_job && sort_job->sort_filter->generation == sort_job->generation) {
-        table_exchange(sort_job->sort_filter->rows, sort_job->rows);
+        table_swap(sort_job->sort_filter->rows, sort_job->rows);
         sort_job->sort_filter->stage = ROWS_READY;
     }
     job_free((struct job *)sort_job);
@@ -125,7 +125,7 @@ static void sort(struct pane *pane)
                                table_new(table_pager(sort_filter->rows), sizeof(struct keyed_row)),
                                sort_filter,
                                sort_filter->generation };
-        table_exchange(sort_filter->rows, sort_job->rows);
+        table_swap(sort_filter->rows, sort_job->rows);
         job_runner_submit(pane->results->runners[JOB_SORT], &sort_job->job);
         sort_filter->stage = ROWS_SORTING;
     }
@@ -154,7 +154,7 @@ static void collect_rows(struct pane *pane)
         if (!pattern || list_is_heading(pane, keyed.index) ||
             list_row_matches(pane, keyed.index, pattern))
             table_append(sort_filter->rows, &keyed);
-        hit_match_limit = pattern && pattern_ran_away(pattern);
+        hit_match_limit = pattern && pattern_hit_limit(pattern);
     }
     key_reader_close(&reader);
     if (hit_match_limit) {

@@ -4,7 +4,7 @@
 
 /* Returns a thread's instructions, else its time, else the report's first figure for it. */
 static struct str64 report_figure(const struct measurement *report,
-                                  const struct thread_figures *thread)
+                                  const struct measured_thread *thread)
 {
     if (thread->never_ran)
         return str64_printf("never ran");
@@ -12,7 +12,7 @@ static struct str64 report_figure(const struct measurement *report,
         return text_short_count(thread->instructions, REPORT_FIGURE_WIDTH - 1);
     if (thread->run_ns != UNKNOWN)
         return text_duration(thread->run_ns);
-    return text_short_count(count_of_figure(report->values.items[thread->counter_value].value),
+    return text_short_count(count_from_double(report->values.items[thread->counter_value].value),
                             REPORT_FIGURE_WIDTH - 1);
 }
 
@@ -21,7 +21,7 @@ static void columns_with_report(struct view_row *row)
     const struct report_columns *columns = row->view->context;
     const struct measurement *report = columns->report;
     int64_t tid = ((const struct thread_ref *)row->item)->tid;
-    const struct thread_figures *thread = report ? measurement_thread(report, tid) : NULL;
+    const struct measured_thread *thread = report ? measurement_thread(report, tid) : NULL;
     bool is_missing = report_columns_is_missing(columns, tid);
     view_of_threads(row->view->snapshot, NULL).columns(row);
     row->is_absent = false;

@@ -5,6 +5,7 @@
 #include "../timeline.h"
 #include "draw.h"
 #include "timeline_chart.h"
+#include "weft/model/thread_text.h"
 #include "weft/session/match_map.h"
 
 static struct str64 core_label(const struct pane *pane, int64_t core)

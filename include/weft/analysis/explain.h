@@ -40,7 +40,7 @@ struct explanation {
     VECTOR(struct explain_input) inputs;
     VECTOR(struct discrepancy) discrepancies;
     VECTOR(struct str512) caveats;
-    uint64_t unasked;           /* discrepancies that were left out, past the limit */
+    uint64_t omitted;           /* discrepancies that were left out, past the limit */
     struct report traces;       /* has the measurements that were made of snapshots */
     VECTOR(char *) name_blocks; /* of their threads, one for each snapshot */
     struct pager *pager; /* of those snapshots, with whose budget their threads are counted */
@@ -64,7 +64,7 @@ void explanation_print_inputs(const struct explanation *explanation, struct text
 const char *verdict_name(enum rule_verdict verdict);
 
 struct missing_threads {
-    const struct thread_figures **items; /* by tid */
+    const struct measured_thread **items; /* by tid */
     size_t count, capacity;
 };
 

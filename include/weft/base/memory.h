@@ -15,7 +15,7 @@
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Makes the allocator give large blocks back to the system, so that --memory can be kept. */
-void memory_be_frugal(void);
+void memory_set_trim_thresholds(void);
 
 /* Returns the memory that has been freed to the system. */
 void memory_trim(void);

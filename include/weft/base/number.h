@@ -57,12 +57,12 @@ static inline uint64_t scale_u64(uint64_t value, uint64_t part, uint64_t whole)
 }
 
 /* Convert between counts and doubles, where NAN stands for UNKNOWN. */
-static inline uint64_t count_of_figure(double figure)
+static inline uint64_t count_from_double(double figure)
 {
     return figure >= 0 && figure < 1.8e19 ? (uint64_t)(figure + 0.5) : UNKNOWN;
 }
 
-static inline double figure_of_count(uint64_t count)
+static inline double count_to_double(uint64_t count)
 {
     return count == UNKNOWN ? __builtin_nan("") : (double)count;
 }
@@ -81,7 +81,7 @@ static inline uint64_t little_endian(const unsigned char *bytes, unsigned size)
 }
 
 /* Returns the greatest common divisor. */
-static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+static inline uint64_t gcd_u64(uint64_t a, uint64_t b)
 {
     while (b != 0) {
         uint64_t rest = a % b;

@@ -35,7 +35,7 @@ int pager_failure(const struct pager *pager);
 
 /* Lets the calling thread get the lock ahead of all others. Call it before another uses the
  * pager. */
-void pager_favour_this_thread(struct pager *pager);
+void pager_prioritise_thread(struct pager *pager);
 
 /* Takes the lock. A thread that holds the lock may take it again, so it can read many rows without
  * waiting. */

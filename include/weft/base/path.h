@@ -46,7 +46,7 @@ uint64_t path_time_ns(struct timespec time);
 
 /* Returns weft's directory under an XDG variable, or else under `in_home` in the home. Returns NULL
  * without either. */
-char *path_of_user(const char *variable, const char *in_home);
+char *path_xdg_directory(const char *variable, const char *in_home);
 
 /* Makes a directory and its parents. A failure shows when it is used. */
 void path_make_directory(const char *directory);
@@ -55,9 +55,9 @@ void path_make_directory(const char *directory);
 bool path_copy(const char *source, const char *target);
 
 /* Opens a temporary file that is gone once it is closed. Returns -1 on failure. */
-int path_open_nameless(void);
+int path_open_temporary(void);
 
 /* Copies the rest of a descriptor's bytes to such a file. Returns that, or -1 with errno set. */
-int path_copy_to_nameless(int input);
+int path_copy_to_temporary(int input);
 
 #endif

@@ -15,8 +15,8 @@ struct pattern;
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error);
 
 /* Compiles an expression that is part of the program, and so cannot fail. */
-__attribute__((returns_nonnull)) struct pattern *pattern_of_ours(const char *expression,
-                                                                 unsigned options);
+__attribute__((returns_nonnull)) struct pattern *pattern_new_builtin(const char *expression,
+                                                                     unsigned options);
 void pattern_free(struct pattern *pattern);
 
 /* Compile and free an array of the program's own expressions. */
@@ -32,16 +32,16 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
  * Whether the subject matches is then unknown, and the caller must not take it for a subject that
  * does not.
  */
-bool pattern_ran_away(const struct pattern *pattern);
+bool pattern_hit_limit(const struct pattern *pattern);
 
 /* The matches that the calling thread has given up, of any pattern. A parser with many patterns
  * compares the count before and after its work, instead of asking each. */
-struct runaways {
+struct limit_hits {
     uint64_t count;
     struct str64 latest; /* the start of its subject, without leading blanks */
 };
 
-struct runaways pattern_runaways(void);
+struct limit_hits pattern_limit_hits(void);
 
 /* Return the offsets of the latest match in its subject. */
 size_t pattern_match_start(const struct pattern *pattern);

@@ -23,7 +23,7 @@ void table_free(struct table *table);
 
 /* Sends all but a table's first pages to the file at once. It suits one that is written long before
  * it is read. */
-void table_spare_memory(struct table *table);
+void table_spill_early(struct table *table);
 
 struct pager *table_pager(const struct table *table);
 size_t table_row_size(const struct table *table);
@@ -39,7 +39,7 @@ void table_append_range(struct table *table, const struct table *from, uint64_t 
 void table_truncate(struct table *table, uint64_t count);
 
 /* Swaps the rows of two tables, which have the same pager and row size. */
-void table_exchange(struct table *a, struct table *b);
+void table_swap(struct table *a, struct table *b);
 
 /* Returns the first row in [first, end) that is not before `key`, or `end`. `is_before` must not
  * use a table. */

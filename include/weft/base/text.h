@@ -60,12 +60,10 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 struct str64 text_count(uint64_t count);                     /* 216,801 */
 struct str64 text_counted(uint64_t count, const char *noun); /* 1 thread, 11 threads */
 struct str64 text_short_count(uint64_t count, int width);    /* 39.4M, when the digits do not fit */
-struct str64 text_figure(double value, int decimals);        /* 1,000.25; NAN is unknown */
+struct str64 text_decimal(double value, int decimals);       /* 1,000.25; NAN is unknown */
 struct str64 text_id(int64_t id);
-struct str64 text_thread(int64_t tid);                 /* T162 */
-struct str64 text_task(int64_t tid, const char *name); /* worker (T162); the idle task */
-struct str64 text_duration(uint64_t ns);               /* three digits: 412 ms */
-struct str64 text_offset(uint64_t ns, int decimals);   /* +2.164000 s */
+struct str64 text_duration(uint64_t ns);             /* three digits: 412 ms */
+struct str64 text_offset(uint64_t ns, int decimals); /* +2.164000 s */
 
 /* Parse "1.5ms" or "2 s", and "64M", "1GiB" or "4096". They fail unless that is the whole text. */
 bool text_parse_duration(const char *text, uint64_t *ns);
@@ -91,9 +89,6 @@ int text_character_cells(uint32_t character);
 
 /* Returns the terminal cells that text takes as text_write_escaped writes it. */
 size_t text_cells(const char *text);
-
-/* Returns the printf field width that pads text to `cells`: printf("%-*s", width, text). */
-int text_field_width(const char *text, size_t cells);
 
 /* Returns text that takes at most `cells`, ending in "…" if it was cut. The caller frees it. */
 char *text_clip(const char *text, size_t cells);

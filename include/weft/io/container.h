@@ -53,7 +53,7 @@ bool container_open(struct container *container, const char *path, struct error 
 void container_prepend_missing(struct container *container, const char *name);
 
 /* Describes why a zip is `recovered`. */
-struct str512 container_loss(const struct container *container);
+struct str512 container_damage(const struct container *container);
 
 void container_close(struct container *container);
 

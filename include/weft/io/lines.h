@@ -4,11 +4,14 @@
 #ifndef WEFT_IO_LINES_H
 #define WEFT_IO_LINES_H
 
-#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/io/source.h"
 
 #define LINE_ENDS "\n\r"
+
+enum {
+    MAX_LINE_BYTES = 1 << 20
+};
 
 struct lines;
 
@@ -21,7 +24,7 @@ struct lines *lines_open(const struct container *container);
 struct lines *lines_open_head(const struct container *container);
 
 /* Opens a file for seeking back and forth, with `memory` bytes for codec states. */
-struct lines *lines_open_to_browse(const struct container *container, uint64_t memory);
+struct lines *lines_open_seekable(const struct container *container, uint64_t memory);
 void lines_close(struct lines *lines);
 
 struct line {
@@ -52,7 +55,7 @@ uint64_t lines_tell(const struct lines *lines);
 
 /* Seeks for some milliseconds towards an offset from lines_tell. Returns true once the line after
  * that is the next. Until then, no line may be read. */
-bool lines_approach(struct lines *lines, uint64_t offset);
+bool lines_seek_step(struct lines *lines, uint64_t offset);
 
 /* Returns the source, for its state and its progress. */
 const struct source *lines_source(const struct lines *lines);

@@ -21,9 +21,9 @@ struct pasted_text {
 /* Returns the next line, cleaned and unquoted, or NULL. It lasts until the next call. */
 const char *pasted_next_line(struct pasted_text *text);
 
-/* Like lines_tell and lines_approach, but there is no offset inside a quoted block. */
+/* Like lines_tell and lines_seek_step, but there is no offset inside a quoted block. */
 uint64_t pasted_tell(const struct pasted_text *text);
-bool pasted_approach(struct pasted_text *text, uint64_t offset);
+bool pasted_seek_step(struct pasted_text *text, uint64_t offset);
 void pasted_rewind(struct pasted_text *text);
 
 /* The steps of pasted_next_line follow, for a caller that has to decode the lines in between. */

@@ -48,7 +48,7 @@ uint64_t source_progress(const struct source *source);
 uint64_t source_bytes(const struct source *source);
 
 /* Predicts source_bytes from the file's start. Returns 0 if it is always little. */
-uint64_t source_need(const struct container *container);
+uint64_t source_estimate_bytes(const struct container *container);
 
 /* Saves a point to resume from, released with free(). Returns NULL where the compression cannot be
  * resumed, which is what recompress_cache.h is for. */

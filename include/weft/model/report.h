@@ -102,7 +102,7 @@ struct counter_group {
     bool was_split;
 };
 
-struct thread_figures {
+struct measured_thread {
     int64_t tid, pid;
     const char *name;
     uint64_t instructions, run_ns, samples;
@@ -144,8 +144,8 @@ struct measurement {
     VECTOR(struct counter) counters;
     VECTOR(struct counter_value) values;
     VECTOR(struct counter_group) groups;
-    VECTOR(const char *) metrics;          /* as they were asked for */
-    VECTOR(struct thread_figures) threads; /* by tid */
+    VECTOR(const char *) metrics;           /* as they were asked for */
+    VECTOR(struct measured_thread) threads; /* by tid */
 
     struct instruction_counts instructions;
     uint64_t totals[MEANING_COUNT]; /* time is in nanoseconds */
@@ -191,7 +191,7 @@ const char *report_text(struct report *report, const char *text);
 struct measurement *report_add(struct report *report, enum tool tool, uint64_t line);
 
 struct counter_value counter_value_blank(uint64_t line);
-struct thread_figures thread_figures_blank(int64_t tid, const char *name);
+struct measured_thread measured_thread_blank(int64_t tid, const char *name);
 
 /* Works out what the counters mean, and from that the totals and the threads. */
 void measurement_total(struct report *report, struct measurement *measurement);
@@ -205,10 +205,11 @@ const struct measurement *report_thread_list(const struct report *report);
 /* Returns the measurement that has a record, or NULL, and sets the index of its value there. */
 const struct measurement *report_find(const struct report *report, uint64_t record, size_t *index);
 
-const struct thread_figures *measurement_thread(const struct measurement *measurement, int64_t tid);
+const struct measured_thread *measurement_thread(const struct measurement *measurement,
+                                                 int64_t tid);
 
 /* Returns true if half the tids of one are the other's too. Else their tids cannot be matched. */
-bool are_of_one_run(const struct measurement *a, const struct measurement *b);
+bool measurements_share_run(const struct measurement *a, const struct measurement *b);
 
 /* Returns the first value of a group whose event is supported, or NULL. */
 const struct counter_value *measurement_group_value(const struct measurement *measurement,

@@ -6,6 +6,7 @@
 #define WEFT_MODEL_SNAPSHOT_H
 
 #include "weft/model/index.h"
+#include "weft/model/limits.h"
 #include "weft/model/trace.h"
 
 /* The tables that cost time, and are filled only on request. A format may fill more. */

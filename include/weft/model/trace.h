@@ -9,10 +9,10 @@
 #include <stdint.h>
 
 #include "weft/base/error.h"
-#include "weft/base/limits.h"
 #include "weft/base/text.h"
 #include "weft/model/clock.h"
 #include "weft/model/finding.h"
+#include "weft/model/limits.h"
 
 enum {
     CPUS_PER_NODE = 4096, /* Linux on x86 reports the NUMA node above the low twelve bits */

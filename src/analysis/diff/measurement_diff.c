@@ -39,13 +39,13 @@ static uint64_t *scope_keys(const struct measurement *measurement, bool by_name)
     uint64_t *threads = memory_zeroed(measurement->threads.count, sizeof *threads);
     struct map seen = { .value_size = sizeof(uint64_t) };
     for (size_t i = 0; i < measurement->threads.count; i++) {
-        const struct thread_figures *thread = &measurement->threads.items[i];
+        const struct measured_thread *thread = &measurement->threads.items[i];
         threads[i] = by_name ? unique_key(&seen, hash_text(1, thread->name))
                              : hash_number(2, (uint64_t)thread->tid);
     }
     for (size_t i = 0; i < measurement->scopes.count; i++) {
         const struct scope *scope = &measurement->scopes.items[i];
-        const struct thread_figures *thread = measurement_thread(measurement, scope->tid);
+        const struct measured_thread *thread = measurement_thread(measurement, scope->tid);
         const char *rest = label_suffix(scope);
         uint64_t key = hash_text(3, scope->label);
         if (thread)
@@ -239,7 +239,7 @@ struct measurement_diff measurement_diff_of(const struct measurement *a,
     struct map numbers = { .value_size = sizeof(size_t) };
     bool have_tids = a->threads.count > 0 && b->threads.count > 0 && a->tool != TOOL_PIN_THREADS &&
                      b->tool != TOOL_PIN_THREADS;
-    diff.pairs_by_name = have_tids && !are_of_one_run(a, b);
+    diff.pairs_by_name = have_tids && !measurements_share_run(a, b);
     add_side(&diff, &numbers, a, 0, a->tool == b->tool);
     add_side(&diff, &numbers, b, 1, a->tool == b->tool);
     map_clear(&numbers);

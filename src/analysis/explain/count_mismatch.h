@@ -29,7 +29,7 @@ static inline bool is_hardware(const struct measurement *measurement)
 
 static inline struct str64 count_text(double value)
 {
-    return text_figure(value, 0);
+    return text_decimal(value, 0);
 }
 
 /* Returns what the counter should have reached: the user instructions, as far as those are

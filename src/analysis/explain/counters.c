@@ -120,7 +120,7 @@ static struct rule_result unsupported_member(const struct counter_shortage *shor
 
 static bool had_many_rotations(const struct counter_shortage *shortage)
 {
-    double on_pmu_ns = figure_of_count(shortage->enabled_ns);
+    double on_pmu_ns = count_to_double(shortage->enabled_ns);
     /* An event of one type of core takes turns only while the task is on that type. */
     if (counter_has_core_type(group_member(shortage, 0)))
         on_pmu_ns *= shortage->share_on_pmu / 100;
@@ -359,7 +359,7 @@ static uint64_t time_enabled(const struct measurement *measurement,
         return value->enabled_ns;
     if (measurement->target == TARGET_SYSTEM)
         return measurement->elapsed_ns;
-    const struct thread_figures *thread =
+    const struct measured_thread *thread =
         measurement_thread(measurement, measurement->scopes.items[value->scope].tid);
     uint64_t clock_ns = thread ? thread->run_ns : measurement->totals[MEANS_CPU_TIME];
     for (size_t i = 0; i < min_u64(measurement->values.count, MAX_COMPARED_VALUES); i++) {

@@ -89,7 +89,7 @@ struct discrepancy *discrepancy_add(struct explanation *explanation, const char 
     size_t alike = 0;
     for (size_t i = 0; i < explanation->discrepancies.count; i++)
         alike += explanation->discrepancies.items[i].topic == topic;
-    explanation->unasked += alike == MAX_DISCREPANCIES;
+    explanation->omitted += alike == MAX_DISCREPANCIES;
     if (alike == MAX_DISCREPANCIES)
         return NULL;
     VECTOR_PUSH(&explanation->discrepancies,

@@ -61,7 +61,7 @@ static void count_processes(struct report *report, const struct snapshot *snapsh
             continue;
         map_get_or_add(&pids, (uint64_t)thread.pid, NULL);
         work[thread.pid != launched.pid] +=
-            figure_of_count(goes_by_time ? thread_seen_run_ns(&thread) : thread.samples);
+            count_to_double(goes_by_time ? thread_seen_run_ns(&thread) : thread.samples);
         measurement->thread_count += thread.pid == launched.pid;
     }
     const char *program = strings_get(snapshot->strings, launched.first_program);
@@ -78,7 +78,7 @@ static char *make_room_for_threads(struct explanation *explanation, const struct
     size_t name_bytes = 0;
     for (size_t i = 0; i < snapshot->threads.count; i++)
         name_bytes += strlen(snapshot_thread_comm(snapshot, &snapshot->threads.items[i])) + 1;
-    uint64_t bytes = name_bytes + snapshot->threads.count * sizeof(struct thread_figures);
+    uint64_t bytes = name_bytes + snapshot->threads.count * sizeof(struct measured_thread);
     explanation->pager = table_pager(snapshot->entries);
     explanation->reserved_bytes += bytes;
     pager_reserve(explanation->pager, bytes);
@@ -94,7 +94,7 @@ static void list_threads(struct explanation *explanation, const struct snapshot 
     bool knows_workload = measurement->processes.count != UNKNOWN;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         struct thread thread = thread_at(snapshot->threads.rows, i);
-        struct thread_figures figures = thread_figures_blank(thread.tid, name);
+        struct measured_thread figures = measured_thread_blank(thread.tid, name);
         name = stpcpy(name, strings_get(snapshot->strings, thread.name)) + 1;
         figures.pid = thread.pid;
         figures.instructions = thread.instructions;

@@ -63,7 +63,7 @@ static void print_instructions(const struct explanation *explanation, struct tex
     print_section(block, "Instructions", &grid);
 }
 
-static struct str512 figures_of(const struct thread_figures *thread)
+static struct str512 figures_of(const struct measured_thread *thread)
 {
     struct str512 text = str512_printf("%s", thread->never_ran ? "never ran" : "");
     if (thread->instructions != UNKNOWN && !thread->never_ran)
@@ -78,8 +78,8 @@ static struct str512 figures_of(const struct thread_figures *thread)
 
 static int by_tid(const void *left, const void *right)
 {
-    return compare_ids(&(*(const struct thread_figures *const *)left)->tid,
-                       &(*(const struct thread_figures *const *)right)->tid);
+    return compare_ids(&(*(const struct measured_thread *const *)left)->tid,
+                       &(*(const struct measured_thread *const *)right)->tid);
 }
 
 /* Returns the threads of a run's inputs. Of a capture of the whole system, only those count that
@@ -129,7 +129,7 @@ static void print_run(const struct explain_input *const *run, size_t count,
     for (size_t i = 0; i < count; i++)
         grid_add_column(&grid, run[i]->name.text, true);
     for (size_t i = 0; i < threads.count; i++) {
-        const struct thread_figures *thread = threads.items[i];
+        const struct measured_thread *thread = threads.items[i];
         if (i > 0 && thread->tid != NO_ID && thread->tid == threads.items[i - 1]->tid)
             continue;
         if ((is_in_all(run, count, thread->tid) ? ++shared : ++missing) > MAX_THREAD_ROWS)
@@ -137,7 +137,7 @@ static void print_run(const struct explain_input *const *run, size_t count,
         size_t row = grid_add_row(&grid, 0);
         grid_set(&grid, row, 0, "%s", text_id(thread->tid).text);
         for (size_t k = 0; k < count; k++) {
-            const struct thread_figures *own =
+            const struct measured_thread *own =
                 count == 1 ? thread : measurement_thread(run[k]->measurement, thread->tid);
             if (own && *own->name)
                 grid_set(&grid, row, 1, "%s", own->name);
@@ -168,7 +168,7 @@ static void print_threads(const struct explanation *explanation, struct text_blo
         size_t size = 1;
         for (size_t i = first + 1; i < count && run[0]; i++) {
             if (thread_lists[i] &&
-                are_of_one_run(run[0]->measurement, thread_lists[i]->measurement)) {
+                measurements_share_run(run[0]->measurement, thread_lists[i]->measurement)) {
                 run[size++] = thread_lists[i];
                 thread_lists[i] = NULL;
             }

@@ -88,7 +88,7 @@ static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
     if (!source)
         return CANNOT_TELL("%s is higher by %s, and no file shows the repeats", mismatch->name,
                            count_text(mismatch->count - expected_count(mismatch)).text);
-    double repeated = figure_of_count(source->measurement->instructions.repeated);
+    double repeated = count_to_double(source->measurement->instructions.repeated);
     struct str512 evidence = str512_printf(
         "%s has %s repeats, which hardware does not count; without them %s has %s, against %s",
         source->name.text, count_text(repeated).text, mismatch->name,
@@ -101,7 +101,7 @@ static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
     bool is_minor =
         repeated < (mismatch->count - expected_count(mismatch)) * MINOR_SHARE &&
         !source->measurement->is_cut &&
-        is_near(figure_of_count(source->measurement->instructions.user), mismatch->count);
+        is_near(count_to_double(source->measurement->instructions.user), mismatch->count);
     return by_counts(
         rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s", evidence.text));
 }
@@ -121,7 +121,7 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
                         text_count(counts->summed).text);
     if (reference->tool == TOOL_VTUNE) {
         double uncertainty =
-            figure_of_count(reference->sample_after) *
+            count_to_double(reference->sample_after) *
             (double)max_u64(max_u64(reference->threads.count, 1),
                             reference->thread_count == UNKNOWN ? 0 : reference->thread_count);
         if (isnan(uncertainty))
@@ -203,12 +203,12 @@ static struct rule_result interrupts(const struct count_mismatch *mismatch)
 {
     const struct measurement *reference = mismatch->reference->measurement;
     double gap = mismatch->total - mismatch->count;
-    double faults = figure_of_count(reference->totals[MEANS_PAGE_FAULTS]);
+    double faults = count_to_double(reference->totals[MEANS_PAGE_FAULTS]);
     /* Each busy cpu has its own timer. */
     double ticks =
-        fmax(fmax(figure_of_count(reference->elapsed_ns),
-                  figure_of_count(reference->totals[MEANS_CPU_TIME])),
-             figure_of_count(reference->user_ns) + figure_of_count(reference->system_ns)) /
+        fmax(fmax(count_to_double(reference->elapsed_ns),
+                  count_to_double(reference->totals[MEANS_CPU_TIME])),
+             count_to_double(reference->user_ns) + count_to_double(reference->system_ns)) /
         1e6;
     if (gap <= 0 || !is_hardware(reference))
         return EXCLUDED("they raise only the hardware's count");
@@ -345,10 +345,10 @@ static void explain_mismatch(struct explanation *explanation, const struct expla
         counter,
         reference,
         counter->measurement->tool == TOOL_DRMEMTRACE ? "drmemtrace" : "Pin",
-        figure_of_count(counter->measurement->instructions.user),
-        figure_of_count(counts->total),
-        figure_of_count(counts->user),
-        figure_of_count(counts->kernel),
+        count_to_double(counter->measurement->instructions.user),
+        count_to_double(counts->total),
+        count_to_double(counts->user),
+        count_to_double(counts->kernel),
     };
     struct discrepancy *discrepancy =
         discrepancy_add(explanation, "instruction-count", NO_ID, describe_mismatch(&mismatch));

@@ -12,12 +12,12 @@
 #define LONGEST_PERIOD_NS 1e9 /* that VTune allows */
 #define NEARLY_ALL 0.9
 
-double thread_work(const struct thread_figures *thread)
+double thread_work(const struct measured_thread *thread)
 {
-    return figure_of_count(thread->instructions != UNKNOWN ? thread->instructions : thread->run_ns);
+    return count_to_double(thread->instructions != UNKNOWN ? thread->instructions : thread->run_ns);
 }
 
-static struct str64 work_text(const struct thread_figures *thread)
+static struct str64 work_text(const struct measured_thread *thread)
 {
     return thread->instructions != UNKNOWN ? text_counted(thread->instructions, "instruction")
                                            : text_duration(thread->run_ns);
@@ -30,10 +30,10 @@ static double rate_of_peers(const struct measurement *profile,
     double samples = 0;
     double work = 0;
     for (size_t i = 0; i < profile->threads.count; i++) {
-        const struct thread_figures *peer =
+        const struct measured_thread *peer =
             measurement_thread(thread_list, profile->threads.items[i].tid);
         if (peer && !isnan(thread_work(peer))) {
-            samples += figure_of_count(profile->threads.items[i].samples);
+            samples += count_to_double(profile->threads.items[i].samples);
             work += thread_work(peer);
         }
     }
@@ -49,7 +49,7 @@ static double max_period_factor(const struct measurement *profile)
         return 1;
     for (size_t i = 0; i < profile->threads.count; i++) {
         if (profile->threads.items[i].run_ns != UNKNOWN)
-            divisor = common_divisor(divisor, profile->threads.items[i].run_ns);
+            divisor = gcd_u64(divisor, profile->threads.items[i].run_ns);
     }
     return fmax(fmin((double)divisor, LONGEST_PERIOD_NS) / (double)profile->sample_period_ns, 1);
 }
@@ -61,7 +61,7 @@ static bool expects_many_samples(const struct missing_thread *missing)
 
 static void expect_samples(struct missing_thread *missing)
 {
-    const struct thread_figures *thread = missing->thread;
+    const struct measured_thread *thread = missing->thread;
     const struct measurement *profile = missing->profile->measurement;
     const struct measurement *sampling =
         missing->summary && missing->summary->measurement->sample_after != UNKNOWN &&
@@ -148,7 +148,7 @@ static struct rule_result coarse_sampling(const struct missing_thread *missing)
 
 static struct rule_result never_on_cpu(const struct missing_thread *missing)
 {
-    const struct thread_figures *thread = missing->thread;
+    const struct measured_thread *thread = missing->thread;
     if (thread && thread->never_ran)
         return CONFIRMED("%s lists it, and has no work of it", missing->thread_list->name.text);
     if (!thread || !(thread_work(thread) > 0))
@@ -161,10 +161,10 @@ static struct rule_result never_on_cpu(const struct missing_thread *missing)
 static double share_beside_sampled(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;
-    const struct thread_figures *own = missing->thread;
+    const struct measured_thread *own = missing->thread;
     double best = NAN;
     for (size_t i = 0; own && own->first_time != UNKNOWN && i < profile->threads.count; i++) {
-        const struct thread_figures *peer =
+        const struct measured_thread *peer =
             measurement_thread(missing->thread_list->measurement, profile->threads.items[i].tid);
         if (!peer || peer == own || peer->first_time == UNKNOWN ||
             profile->threads.items[i].samples == 0)
@@ -178,13 +178,13 @@ static double share_beside_sampled(const struct missing_thread *missing)
 }
 
 /* Returns NAN if it is not known. */
-static double min_run_ns(const struct thread_figures *thread)
+static double min_run_ns(const struct measured_thread *thread)
 {
     if (!thread)
         return NAN;
     return thread->run_ns != UNKNOWN
                ? (double)thread->run_ns / 2
-               : figure_of_count(thread->instructions) / MAX_INSTRUCTIONS_PER_NS;
+               : count_to_double(thread->instructions) / MAX_INSTRUCTIONS_PER_NS;
 }
 
 /* Returns how much of the sampled threads' work in the thread list the profile has; NAN if that is
@@ -195,14 +195,14 @@ static double share_collected(const struct missing_thread *missing)
     double collected = 0;
     double whole = 0;
     for (size_t i = 0; i < profile->threads.count; i++) {
-        const struct thread_figures *own = &profile->threads.items[i];
-        const struct thread_figures *peer =
+        const struct measured_thread *own = &profile->threads.items[i];
+        const struct measured_thread *peer =
             measurement_thread(missing->thread_list->measurement, own->tid);
         if (!peer)
             continue;
         bool has_instructions = own->instructions != UNKNOWN && peer->instructions != UNKNOWN;
-        collected += figure_of_count(has_instructions ? own->instructions : own->run_ns);
-        whole += figure_of_count(has_instructions ? peer->instructions : peer->run_ns);
+        collected += count_to_double(has_instructions ? own->instructions : own->run_ns);
+        whole += count_to_double(has_instructions ? peer->instructions : peer->run_ns);
     }
     return whole > 0 ? collected / whole : NAN;
 }
@@ -230,7 +230,7 @@ static struct rule_result outside_collection(const struct missing_thread *missin
         return rule_result(verdict,
                            "VTune warns that it reached its data limit, and stopped collecting");
     if (collection->paused_ns > 0 &&
-        figure_of_count(collection->paused_ns) < min_run_ns(missing->thread))
+        count_to_double(collection->paused_ns) < min_run_ns(missing->thread))
         return rule_result(
             share_collected(missing) > NEARLY_ALL ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
 
@@ -253,31 +253,31 @@ static struct rule_result outside_collection(const struct missing_thread *missin
 static struct rule_result hidden_by_report(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;
-    double rows = figure_of_count(profile->instructions.total);
+    double rows = count_to_double(profile->instructions.total);
     double whole =
-        missing->summary ? figure_of_count(missing->summary->measurement->instructions.total) : NAN;
+        missing->summary ? count_to_double(missing->summary->measurement->instructions.total) : NAN;
     if (missing->profile == missing->thread_list)
         return EXCLUDED("the recording itself has no sample of it");
-    double work = missing->thread ? figure_of_count(missing->thread->instructions) : NAN;
+    double work = missing->thread ? count_to_double(missing->thread->instructions) : NAN;
     if (rows * 0.999 > whole)
         return CANNOT_TELL("the rows add up to more than the summary's %s instructions, so that is "
                            "of another collection",
-                           text_figure(whole, 0).text);
+                           text_decimal(whole, 0).text);
     if (rows < whole && whole - rows < work / 4 && expects_many_samples(missing))
         return EXCLUDED("the rows lack only %s of the summary's instructions",
-                        text_figure(whole - rows, 0).text);
+                        text_decimal(whole - rows, 0).text);
     if (rows < whole * 0.999)
         return rule_result(missing->expected < 1 ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
                            "the rows add up to %s instructions, and the summary has %s",
-                           text_figure(rows, 0).text, text_figure(whole, 0).text);
+                           text_decimal(rows, 0).text, text_decimal(whole, 0).text);
     /* -limit hides the least busy threads, so a small shortfall counts too. */
     if (missing->summary && rows < whole &&
-        !(whole - rows < figure_of_count(missing->summary->measurement->sample_after) / 2))
+        !(whole - rows < count_to_double(missing->summary->measurement->sample_after) / 2))
         return CANNOT_TELL("the rows lack %s of the summary's instructions",
-                           text_figure(whole - rows, 0).text);
+                           text_decimal(whole - rows, 0).text);
     if (!isnan(rows + whole))
         return EXCLUDED("the rows add up to the summary's %s instructions",
-                        text_figure(whole, 0).text);
+                        text_decimal(whole, 0).text);
     if (profile->is_cut)
         return CANNOT_TELL("a row of the report cannot be read, and may be its own");
     if (measurement_has_option(profile, "-filter") || measurement_has_option(profile, "-limit"))

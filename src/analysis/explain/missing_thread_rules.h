@@ -6,17 +6,17 @@
 
 struct missing_thread {
     const struct explain_input *profile, *thread_list;
-    const struct explain_input *summary; /* of the same collection, or NULL */
-    const struct thread_figures *thread; /* NULL if the list has only a number of threads */
-    double expected;                     /* samples, or NAN */
-    struct str512 basis;                 /* why that many are expected */
+    const struct explain_input *summary;  /* of the same collection, or NULL */
+    const struct measured_thread *thread; /* NULL if the list has only a number of threads */
+    double expected;                      /* samples, or NAN */
+    struct str512 basis;                  /* why that many are expected */
     double
         period_uncertainty; /* how many times longer than assumed the time between samples may be */
     const struct discrepancy *discrepancy;
 };
 
 /* Returns a thread's instructions, or else its run time in nanoseconds, or NAN. */
-double thread_work(const struct thread_figures *thread);
+double thread_work(const struct measured_thread *thread);
 
 /* Returns VTune's summary of the same collection as a profile: the one beside it in its file, or
  * else the only one of other files, if that can be of the same collection. NULL if there is

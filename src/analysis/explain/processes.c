@@ -95,7 +95,7 @@ static const struct explain_input *safe_counter(const struct count_mismatch *mis
 static struct str512 parallel_hint(const struct count_mismatch *mismatch)
 {
     const struct measurement *reference = mismatch->reference->measurement;
-    double ratio = figure_of_count(reference->user_ns) / figure_of_count(reference->elapsed_ns);
+    double ratio = count_to_double(reference->user_ns) / count_to_double(reference->elapsed_ns);
     if (!(ratio > 1.1))
         return (struct str512){ "" };
     return str512_printf("user time is %.1f times the elapsed time, so work ran in parallel; but ",
@@ -117,7 +117,7 @@ struct rule_result child_processes(const struct count_mismatch *mismatch)
         measurement_has_option(mismatch->reference->measurement, "--no-inherit"))
         return EXCLUDED("perf was told not to follow children");
     if (safe && safe->measurement->tool != TOOL_DRMEMTRACE &&
-        is_near(figure_of_count(safe->measurement->instructions.user), expected_count(mismatch)))
+        is_near(count_to_double(safe->measurement->instructions.user), expected_count(mismatch)))
         return by_counts(EXCLUDED("under Pin too, %s reaches %s", safe->name.text,
                                   text_count(safe->measurement->instructions.user).text));
     if (!capture)
@@ -189,7 +189,7 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
     if (!safe)
         return CANNOT_TELL("%sno file has a count that is safe from threads",
                            parallel_hint(mismatch).text);
-    double safe_count = figure_of_count(safe->measurement->instructions.user);
+    double safe_count = count_to_double(safe->measurement->instructions.user);
     if (safe_count < mismatch->count && !is_near(safe_count, mismatch->count))
         return CANNOT_TELL("%s cannot race, but has only %s, so it is not of the same work",
                            safe->name.text, count_text(safe_count).text);
@@ -203,7 +203,7 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
                                   percent_text(covered).text));
     /* With no hardware count as a third, it may as well have seen other processes than Pin has. */
     if (safe == mismatch->reference && safe->measurement->tool == TOOL_DRMEMTRACE &&
-        safe_count / mismatch->count > figure_of_count(safe->measurement->thread_count))
+        safe_count / mismatch->count > count_to_double(safe->measurement->thread_count))
         return CANNOT_TELL("%s cannot race, but has more than %s would lose by racing",
                            safe->name.text,
                            text_counted(safe->measurement->thread_count, "thread").text);

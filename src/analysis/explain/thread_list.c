@@ -18,14 +18,14 @@ struct missing_threads missing_threads_of(const struct measurement *measurement,
     struct missing_threads lacked = { 0 };
     struct map relevant = { .value_size = 1 };
     for (size_t i = 0; i < thread_list->threads.count; i++) {
-        const struct thread_figures *thread = &thread_list->threads.items[i];
+        const struct measured_thread *thread = &thread_list->threads.items[i];
         if (!measurement_thread(measurement, thread->tid))
             continue;
         map_get_or_add(&relevant, (uint64_t)thread->pid, NULL);
         map_get_or_add(&relevant, key_of_name(thread->name), NULL);
     }
     for (size_t i = 0; i < thread_list->threads.count && relevant.count > 0; i++) {
-        const struct thread_figures *thread = &thread_list->threads.items[i];
+        const struct measured_thread *thread = &thread_list->threads.items[i];
         bool is_same_run = map_find(&relevant, thread->pid != NO_ID ? (uint64_t)thread->pid
                                                                     : key_of_name(thread->name));
         bool is_relevant =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "missing_thread_rules.h"
+#include "weft/model/thread_text.h"
 
 static bool is_explained(const struct explanation *explanation, size_t first, int64_t tid)
 {
@@ -57,7 +58,7 @@ static void compare_across_runs(struct explanation *explanation, struct missing_
     struct str512 unnamed = { "" };
     size_t count = 0;
     size_t named = 0;
-    for (const struct thread_figures *thread = thread_list->threads.items;
+    for (const struct measured_thread *thread = thread_list->threads.items;
          thread < thread_list->threads.items + thread_list->threads.count; thread++) {
         bool is_named = has_name(profile, thread->name);
         if (thread->is_outside_workload || (thread_list->target == TARGET_SYSTEM && !is_named))
@@ -95,7 +96,7 @@ static void check_vtune_profile(struct explanation *explanation,
         FOR_EACH_INPUT (thread_list, explanation, thread_lists[i % LENGTH(thread_lists)]) {
             missing.thread_list = thread_list;
             if (i < LENGTH(thread_lists) &&
-                are_of_one_run(profile->measurement, thread_list->measurement)) {
+                measurements_share_run(profile->measurement, thread_list->measurement)) {
                 has_same_run = true;
                 compare_within_run(explanation, missing, first);
             } else if (i >= LENGTH(thread_lists) && !has_same_run &&
@@ -139,7 +140,7 @@ static void warn_of_unmatched_tids(struct explanation *explanation)
             continue;
         bool has_tids = input->measurement->tool != TOOL_PIN_THREADS && first &&
                         first->measurement->tool != TOOL_PIN_THREADS;
-        if (first && !are_of_one_run(first->measurement, input->measurement))
+        if (first && !measurements_share_run(first->measurement, input->measurement))
             VECTOR_PUSH(&explanation->caveats,
                         str512_printf("The tids of %s and %s cannot be matched: %s. Only "
                                       "the number of threads and their names are compared.",

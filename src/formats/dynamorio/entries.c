@@ -5,6 +5,7 @@
 
 #include "../id_limits.h"
 #include "weft/base/path.h"
+#include "weft/model/limits.h"
 
 enum {
     BATCH_BYTES = 256 * ENTRY_BYTES
@@ -39,7 +40,7 @@ struct container *entries_adopt(struct trace *trace, const struct container *con
     entries_report_lost_directory(container, &trace->findings);
     if (container->members.count <= MAX_CPUS)
         return &file->container;
-    error_set(error, "%s: %s", trace->path, limit_passed(MAX_CPUS, "cpus").text);
+    error_set(error, "%s: %s", trace->path, limit_message(MAX_CPUS, "cpus").text);
     return NULL;
 }
 
@@ -190,5 +191,5 @@ void entries_report_lost_directory(const struct container *container, struct fin
 {
     if (container->recovered)
         findings_add(findings, finding_at(CHECK_CUT_FILE, location_nowhere()), "%s: %s",
-                     path_name(container->path), container_loss(container).text);
+                     path_name(container->path), container_damage(container).text);
 }

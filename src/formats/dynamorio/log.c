@@ -7,6 +7,7 @@
 #include "sched_log_format.h"
 #include "weft/base/path.h"
 #include "weft/io/pasted_text.h"
+#include "weft/model/limits.h"
 
 enum {
     LINES_PER_UPDATE = 256,

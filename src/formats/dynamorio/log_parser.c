@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/base/limits.h"
 #include "weft/base/pattern.h"
+#include "weft/model/limits.h"
 
 enum {
     MAX_GIVEN_UP = 8 /* lines; each costs a tenth of a second, so no more are tried after those */
@@ -88,7 +88,7 @@ struct log_parser *log_parser_new(const char *pattern, struct error *error)
     parser->cpus.value_size = parser->latest_markers.value_size = sizeof(int64_t);
     parser->table_output = NO_ID;
     for (size_t form = 0; form < FORM_USER && !pattern; form++)
-        parser->patterns[form] = pattern_of_ours(expressions[form], 0);
+        parser->patterns[form] = pattern_new_builtin(expressions[form], 0);
     if (!pattern)
         return parser;
     parser->patterns[FORM_USER] = pattern_new(pattern, 0, error);
@@ -226,7 +226,7 @@ static enum line_meaning take_message(struct log_parser *parser, const char *tex
             return LINE_GIVEN_UP;
         if (pattern_match(pattern, text))
             return take_match(parser, form, log_entry);
-        if (pattern_ran_away(pattern)) {
+        if (pattern_hit_limit(pattern)) {
             parser->given_up++;
             return LINE_GIVEN_UP;
         }

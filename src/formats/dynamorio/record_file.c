@@ -10,6 +10,7 @@
 #include "entries.h"
 #include "sched_log_format.h"
 #include "weft/base/path.h"
+#include "weft/model/limits.h"
 
 enum type {
     TYPE_SEGMENT,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sched_state.h"
+#include "weft/model/thread_text.h"
 
 enum {
     MAX_UNSAMPLED_FINDINGS = 20, /* past that, more threads are only counted */

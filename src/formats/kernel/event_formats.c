@@ -27,7 +27,7 @@ static bool has_whole_fields(const char *text)
 {
     static struct pattern *fields; /* guarded by tracepoints_lock */
     if (!fields)
-        fields = pattern_of_ours(
+        fields = pattern_new_builtin(
             "^name: [\\w-]+\\nID: \\d{1,9}\\nformat:\\n" FIELD "++\\n" FIELD "*+\\n?\\z", 0);
     return pattern_match(fields, text);
 }

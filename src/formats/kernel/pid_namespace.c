@@ -1,6 +1,6 @@
 #include "pid_namespace.h"
 
-#include "weft/base/limits.h"
+#include "weft/model/limits.h"
 
 struct alias {
     int32_t current;     /* the kernel's tid as of the events that were due; 0 until one shows it */

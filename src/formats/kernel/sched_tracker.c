@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "sched_state.h"
+#include "weft/model/limits.h"
 
 static struct cpu_state new_cpu(int32_t cpu)
 {
@@ -49,7 +50,7 @@ void sched_tracker_check_limit(struct sched_tracker *tracker, uint64_t count, ui
 {
     if (count <= limit)
         return;
-    tracker->excess = limit_passed(limit, things);
+    tracker->excess = limit_message(limit, things);
     str512_append(&tracker->excess, "; the events after %s are left out",
                   text_count(tracker->records).text);
 }

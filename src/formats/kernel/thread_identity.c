@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sched_state.h"
+#include "weft/model/limits.h"
 
 enum {
     /* On a coarse clock a birth can come after the thread's first run, but only within a tick. */

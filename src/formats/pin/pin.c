@@ -154,7 +154,7 @@ static bool seek_record(struct reader *base, struct seek_target target, struct p
     if (reader->number > before || reader->number < point.records) {
         reader->number = UNKNOWN;
         reader->has_eof = false;
-        while (point.records > 0 && !pasted_approach(&reader->input, point.offset)) {
+        while (point.records > 0 && !pasted_seek_step(&reader->input, point.offset)) {
             if (!progress_report(progress, percent_read(reader), 100))
                 return false;
         }
@@ -252,7 +252,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
 {
     struct pin_reader *reader = memory_zeroed(1, sizeof *reader);
     reader->base = (struct reader){ &reader_ops, trace, stream };
-    reader->input.lines = lines_open_to_browse(stream_file(trace, stream), memory);
+    reader->input.lines = lines_open_seekable(stream_file(trace, stream), memory);
     return &reader->base;
 }
 

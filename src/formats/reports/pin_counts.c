@@ -46,7 +46,7 @@ struct pin_reader {
 
 static uint64_t matched_count(const struct pin_reader *reader, enum form form)
 {
-    return count_of_figure(
+    return count_from_double(
         number_read(pattern_text(reader->patterns[form], "count").text, "").value);
 }
 

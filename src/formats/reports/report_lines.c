@@ -4,6 +4,7 @@
 
 #include "../importer.h"
 #include "report_builder.h"
+#include "weft/io/lines.h"
 #include "weft/io/pasted_text.h"
 
 enum {

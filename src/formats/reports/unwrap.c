@@ -33,8 +33,8 @@ struct wrap_patterns *wrap_patterns_new(void)
 {
     struct wrap_patterns *patterns = memory_zeroed(1, sizeof *patterns);
     for (size_t i = 0; i < LENGTH(wraps); i++) {
-        patterns->beginnings[i] = pattern_of_ours(wraps[i].beginning, 0);
-        patterns->endings[i] = pattern_of_ours(wraps[i].ending, 0);
+        patterns->beginnings[i] = pattern_new_builtin(wraps[i].beginning, 0);
+        patterns->endings[i] = pattern_new_builtin(wraps[i].ending, 0);
     }
     return patterns;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "weft/model/report.h"
+#include "weft/model/thread_text.h"
 
 enum {
     MAX_FINDINGS_PER_CHECK = 20 /* past that, the findings of one check are only counted */
@@ -98,7 +99,7 @@ static void check_values(const struct checker *checker)
                           "line %u: %s shows %s, the value of the last of %s; their mean is %s",
                           value->line, counter->event, counter_value_number(value).text,
                           text_counted(measurement->runs, "run").text,
-                          text_figure(value->mean, value->decimals).text);
+                          text_decimal(value->mean, value->decimals).text);
     }
 }
 
@@ -114,7 +115,7 @@ static void check_samples(const struct checker *checker)
         basis = str512_printf(" (if one is %s, the default)",
                               text_duration(measurement->sample_period_ns).text);
     for (size_t i = 0; i < measurement->threads.count; i++) {
-        const struct thread_figures *thread = &measurement->threads.items[i];
+        const struct measured_thread *thread = &measurement->threads.items[i];
         if (thread->samples < TRUSTED_SAMPLES)
             findings_fold(checker->findings, fold_from(checker, first),
                           finding_on(checker, CHECK_FEW_SAMPLES, thread->counter_value),

@@ -56,7 +56,7 @@ static size_t add_row(const struct measurement *measurement, size_t index, struc
     const struct counter_value *value = &measurement->values.items[index];
     size_t row = grid_add_row(grid, measurement->first_record + index);
     grid_set(grid, row, COLUMN_INTERVAL, "%s", interval_name(value).text);
-    grid_set_figure(grid, row, COLUMN_INTERVAL, figure_of_count(value->interval_ns));
+    grid_set_figure(grid, row, COLUMN_INTERVAL, count_to_double(value->interval_ns));
     grid_set(grid, row, COLUMN_SCOPE, "%s", measurement->scopes.items[value->scope].label);
     return row;
 }
@@ -79,7 +79,7 @@ static void fill_by_value(const struct measurement *measurement, struct grid *gr
         const struct counter *counter = &measurement->counters.items[value->counter];
         const struct str64 cells[LENGTH(figures)] = {
             counter_value_number(value),
-            text_figure(value->mean, value->decimals),
+            text_decimal(value->mean, value->decimals),
             isnan(value->spread_percent) ? str64_printf("?")
                                          : str64_printf("%.2f%%", value->spread_percent),
             value->counted_percent < 100 ? str64_printf("%.2f%%", value->counted_percent)
@@ -94,8 +94,8 @@ static void fill_by_value(const struct measurement *measurement, struct grid *gr
             value->spread_percent,
             value->counted_percent,
             counter->group,
-            figure_of_count(value->enabled_ns),
-            figure_of_count(value->running_ns),
+            count_to_double(value->enabled_ns),
+            count_to_double(value->running_ns),
         };
         rows[i] = add_row(measurement, i, grid);
         grid_set(grid, rows[i], COLUMN_FIRST_OTHER, "%s", counter_name(counter).text);

@@ -84,16 +84,16 @@ struct counter_value counter_value_blank(uint64_t line)
                                    .line = (uint32_t)line };
 }
 
-struct thread_figures thread_figures_blank(int64_t tid, const char *name)
+struct measured_thread measured_thread_blank(int64_t tid, const char *name)
 {
-    return (struct thread_figures){ .tid = tid,
-                                    .pid = NO_ID,
-                                    .name = name,
-                                    .instructions = UNKNOWN,
-                                    .run_ns = UNKNOWN,
-                                    .samples = UNKNOWN,
-                                    .first_time = UNKNOWN,
-                                    .last_time = UNKNOWN };
+    return (struct measured_thread){ .tid = tid,
+                                     .pid = NO_ID,
+                                     .name = name,
+                                     .instructions = UNKNOWN,
+                                     .run_ns = UNKNOWN,
+                                     .samples = UNKNOWN,
+                                     .first_time = UNKNOWN,
+                                     .last_time = UNKNOWN };
 }
 
 uint64_t report_instructions(const struct report *report)
@@ -128,15 +128,15 @@ const struct measurement *report_find(const struct report *report, uint64_t reco
     return NULL;
 }
 
-const struct thread_figures *measurement_thread(const struct measurement *measurement, int64_t tid)
+const struct measured_thread *measurement_thread(const struct measurement *measurement, int64_t tid)
 {
     if (tid == NO_ID || measurement->threads.count == 0)
         return NULL;
     return bsearch(&tid, measurement->threads.items, measurement->threads.count,
-                   sizeof(struct thread_figures), compare_ids);
+                   sizeof(struct measured_thread), compare_ids);
 }
 
-bool are_of_one_run(const struct measurement *a, const struct measurement *b)
+bool measurements_share_run(const struct measurement *a, const struct measurement *b)
 {
     size_t shared = 0;
     for (size_t i = 0; i < a->threads.count; i++)
@@ -219,7 +219,7 @@ struct str64 counter_value_number(const struct counter_value *value)
         return str64_printf("<not counted>");
     if (value->state == VALUE_NOT_SUPPORTED)
         return str64_printf("<not supported>");
-    return text_figure(value->value, value->decimals);
+    return text_decimal(value->value, value->decimals);
 }
 
 struct str512 counter_name(const struct counter *counter)

@@ -80,7 +80,7 @@ static void add_value(struct sums *sums, const struct counter *counter,
 static uint64_t sum_of(const struct sums *sums, enum meaning meaning, enum privilege privilege)
 {
     return sums->is_known[meaning][privilege] && !sums->is_unreadable[meaning]
-               ? count_of_figure(sums->amounts[meaning][privilege])
+               ? count_from_double(sums->amounts[meaning][privilege])
                : UNKNOWN;
 }
 
@@ -110,7 +110,7 @@ static void count_instructions(struct instruction_counts *counts, const struct s
 }
 
 struct thread_sums {
-    struct thread_figures figures;
+    struct measured_thread figures;
     struct sums sums;
 };
 
@@ -132,7 +132,7 @@ static void add_thread(struct map *threads, const struct measurement *measuremen
     bool added;
     struct thread_sums *thread = map_get_or_add(threads, key_of_thread(measurement, value), &added);
     if (added) {
-        thread->figures = thread_figures_blank(scope->tid, scope->name);
+        thread->figures = measured_thread_blank(scope->tid, scope->name);
         thread->figures.counter_value = (uint32_t)index;
         thread->figures.never_ran = value->state != VALUE_COUNTED;
     }
@@ -143,8 +143,8 @@ static void add_thread(struct map *threads, const struct measurement *measuremen
 
 static int by_tid(const void *left, const void *right)
 {
-    const struct thread_figures *a = left;
-    const struct thread_figures *b = right;
+    const struct measured_thread *a = left;
+    const struct measured_thread *b = right;
     ORDER_BY(a->tid, b->tid);
     ORDER_BY(a->counter_value, b->counter_value);
     return 0;
@@ -179,8 +179,8 @@ static uint64_t divisor_of_counts(const struct measurement *measurement,
         const struct counter_value *value = &selection->values.items[i];
         if (!counts_instructions(measurement, value))
             continue;
-        divisor = common_divisor(divisor, count_of_figure(value->value));
-        greatest = max_u64(greatest, count_of_figure(value->value));
+        divisor = gcd_u64(divisor, count_from_double(value->value));
+        greatest = max_u64(greatest, count_from_double(value->value));
     }
     return divisor >= MIN_SAMPLE_AFTER && divisor < greatest ? divisor : UNKNOWN;
 }
@@ -191,7 +191,7 @@ static void find_sampling(struct measurement *measurement, const struct selectio
     uint64_t samples = measurement->totals[MEANS_INSTRUCTION_SAMPLES];
     if (instructions != UNKNOWN && samples != UNKNOWN && samples > 0) {
         measurement->sample_after =
-            max_u64(count_of_figure((double)instructions / (double)samples), 1);
+            max_u64(count_from_double((double)instructions / (double)samples), 1);
         return;
     }
     measurement->sample_after = measurement->totals[MEANS_SAMPLE_AFTER];
@@ -204,11 +204,11 @@ static void find_sampling(struct measurement *measurement, const struct selectio
         measurement->sample_period_ns =
             instructions == UNKNOWN ? USER_MODE_PERIOD_NS : HARDWARE_PERIOD_NS;
     for (size_t i = 0; i < measurement->threads.count; i++) {
-        struct thread_figures *thread = &measurement->threads.items[i];
-        thread->samples = count_of_figure(
+        struct measured_thread *thread = &measurement->threads.items[i];
+        thread->samples = count_from_double(
             measurement->sample_after != UNKNOWN
-                ? figure_of_count(thread->instructions) / figure_of_count(measurement->sample_after)
-                : figure_of_count(thread->run_ns) / figure_of_count(measurement->sample_period_ns));
+                ? count_to_double(thread->instructions) / count_to_double(measurement->sample_after)
+                : count_to_double(thread->run_ns) / count_to_double(measurement->sample_period_ns));
     }
 }
 

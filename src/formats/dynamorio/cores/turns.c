@@ -7,6 +7,7 @@
 #include "turn_chain.h"
 #include "turn_order.h"
 #include "weft/model/snapshot_build.h"
+#include "weft/model/thread_text.h"
 
 static int by_stream(const void *left, const void *right)
 {

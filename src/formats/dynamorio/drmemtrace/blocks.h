@@ -8,7 +8,7 @@
 
 /* How a part ended. */
 struct ending {
-    /* That it fails; CHECK_COUNT if it is whole. A bad record means that it decompresss well, but
+    /* That it fails; CHECK_COUNT if it is whole. A bad record means that it decompresses well, but
      * stops being entries. */
     enum check fault;
     struct str512 cause;

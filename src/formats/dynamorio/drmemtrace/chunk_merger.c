@@ -9,6 +9,7 @@
 #include "checker.h"
 #include "drmemtrace.h"
 #include "scan_seek_points.h"
+#include "weft/model/limits.h"
 
 struct part {
     struct table *backlog;
@@ -151,7 +152,7 @@ static bool admit(struct shard_state *shard_state, struct raw raw)
     bool names_thread = raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT;
     bool names_cpu = raw_is_marker(raw, MARKER_CPU_ID);
     if (shard_state->decoder.instruction > MAX_INSTRUCTIONS)
-        shard_state->id_limits.excess = limit_passed(MAX_INSTRUCTIONS, "instructions");
+        shard_state->id_limits.excess = limit_message(MAX_INSTRUCTIONS, "instructions");
     return shard_state->is_astray || (!names_thread && !names_cpu)
                ? !is_past_limit(shard_state)
                : id_limits_admit(&shard_state->id_limits, names_thread ? (int64_t)raw.value : NO_ID,

@@ -10,6 +10,7 @@
 #include "weft/base/pattern.h"
 #include "weft/base/worker.h"
 #include "weft/formats/dynamorio/schedule_file.h"
+#include "weft/model/limits.h"
 
 /* Side files that the converter writes, or that users copy in from raw/. */
 static const char *const companions[] = {
@@ -88,7 +89,7 @@ static int64_t tid_in_name(const char *name)
 {
     struct str512 digits;
     uint64_t tid = UNKNOWN;
-    struct pattern *pattern = pattern_of_ours("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0);
+    struct pattern *pattern = pattern_new_builtin("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0);
     if (pattern_match(pattern, name) && pattern_group(pattern, "tid", &digits))
         text_parse_count(digits.text, &tid);
     pattern_free(pattern);
@@ -261,7 +262,7 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
     free(listing.shards);
     trace->has_all_streams = true;
     if (trace->streams.count > MAX_STREAMS) {
-        error_set(error, "%s: %s", trace->path, limit_passed(MAX_STREAMS, "shards").text);
+        error_set(error, "%s: %s", trace->path, limit_message(MAX_STREAMS, "shards").text);
         return OPENING_FAILED;
     }
     return trace->streams.count > 0 ? OPENING_DONE : refuse_directory(trace, path, saw_raw, error);

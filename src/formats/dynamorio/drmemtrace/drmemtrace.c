@@ -25,6 +25,7 @@
 #include "weft/base/path.h"
 #include "weft/formats/dynamorio/schedule_file.h"
 #include "weft/formats/dynamorio/schedules.h"
+#include "weft/model/limits.h"
 #include "weft/model/snapshot_build.h"
 
 /* A trace's `detail`. */
@@ -113,7 +114,7 @@ static void describe_stream(struct trace *trace, uint32_t index)
 {
     struct shard *shard = shard_of(trace, index);
     trace->decompression_bytes =
-        max_u64(trace->decompression_bytes, source_need(&shard->container));
+        max_u64(trace->decompression_bytes, source_estimate_bytes(&shard->container));
     shard->chunk_merger = chunk_merger_new(shard);
     shard->scan_points = scan_seek_points_new(shard);
     trace->streams.items[index] = (struct stream){

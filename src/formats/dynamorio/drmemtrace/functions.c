@@ -39,7 +39,7 @@ struct map functions_load(const struct trace *trace)
     free(path);
     if (!is_open)
         return names;
-    struct pattern *row = pattern_of_ours(
+    struct pattern *row = pattern_new_builtin(
         "^(?<id>\\d{1,9}),(?:\\d+,)?(?:0x[[:xdigit:]]+,)?(?:noret,)?(?<name>.{1,300})", 0);
     struct lines *lines = lines_open(&container);
     char *line;

@@ -5,6 +5,7 @@
 
 #include "dat_events.h"
 #include "parser.h"
+#include "weft/io/lines.h"
 
 struct dat {
     struct dat_file file;

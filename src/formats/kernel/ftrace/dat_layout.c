@@ -1,5 +1,6 @@
 #include "dat_layout.h"
 
+#include "weft/model/limits.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -160,7 +161,7 @@ bool dat_layout_add_buffer(struct dat_layout *layout, struct dat_file *file,
 {
     if (layout->buffers.count == DAT_MOST_CPU_BUFFERS)
         return dat_report(file, CHECK_PAST_LIMIT, "%s",
-                          limit_passed(DAT_MOST_CPU_BUFFERS, "buffers of cpus").text);
+                          limit_message(DAT_MOST_CPU_BUFFERS, "buffers of cpus").text);
     bool was_cut = buffer.extent.is_cut;
     buffer.extent = extent_of(file, buffer.extent, size);
     if (buffer.extent.is_cut && !was_cut)
@@ -175,7 +176,7 @@ static bool read_cpu_table(struct layout_reader *reader, struct dat_cursor *curs
 {
     if (count > MAX_CPUS)
         return dat_report(reader->file, CHECK_PAST_LIMIT, "%s",
-                          limit_passed(MAX_CPUS, "cpus").text);
+                          limit_message(MAX_CPUS, "cpus").text);
     for (uint64_t i = 0; i < count; i++) {
         uint64_t cpu = reader->layout->version == 7 ? dat_take_number(cursor, 4) : i;
         buffer.cpu = (int32_t)cpu;
@@ -208,7 +209,7 @@ static bool read_buffer_option(struct layout_reader *reader, enum option id,
     instance.name = dat_take_string(option);
     if (layout->instances.count == DAT_MOST_INSTANCES)
         return dat_report(reader->file, CHECK_PAST_LIMIT, "%s",
-                          limit_passed(DAT_MOST_INSTANCES, "instances").text);
+                          limit_message(DAT_MOST_INSTANCES, "instances").text);
     if (layout->version == 6) {
         if (!option->failed)
             VECTOR_PUSH(&layout->instances, instance);

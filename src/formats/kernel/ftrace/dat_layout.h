@@ -12,6 +12,7 @@
 #define WEFT_KERNEL_FTRACE_DAT_LAYOUT_H
 
 #include "dat_clock.h"
+#include "weft/model/limits.h"
 
 enum {
     DAT_MOST_INSTANCES = 256,

@@ -1,6 +1,6 @@
 #include "duplicates.h"
 
-#include "weft/base/limits.h"
+#include "weft/model/limits.h"
 
 enum {
     RECENT_EVENTS = 16,

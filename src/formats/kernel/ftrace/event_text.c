@@ -83,7 +83,7 @@ struct event_text *event_text_new(struct strings *strings)
     struct event_text *event_text = memory_zeroed(1, sizeof *event_text);
     event_text->strings = strings;
     for (size_t i = 0; i < LENGTH(forms); i++)
-        event_text->patterns[i] = pattern_of_ours(forms[i].expression, 0);
+        event_text->patterns[i] = pattern_new_builtin(forms[i].expression, 0);
     return event_text;
 }
 

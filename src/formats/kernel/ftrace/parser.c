@@ -115,7 +115,7 @@ struct parser {
 static void compile(struct pattern **patterns)
 {
     for (enum form form = 0; form < FORM_COUNT; form++)
-        patterns[form] = pattern_of_ours(expressions[form], 0);
+        patterns[form] = pattern_new_builtin(expressions[form], 0);
 }
 
 static enum form form_of(struct pattern *const *patterns, const char *line)
@@ -133,7 +133,7 @@ struct parser *parser_new(struct event_sink *sink)
     parser->event_text = event_text_new(sink->strings);
     parser->thinned.value_size = sizeof(bool);
     parser->pending.kind = EVENT_NONE;
-    parser->joined_line = pattern_of_ours(joined_line, 0);
+    parser->joined_line = pattern_new_builtin(joined_line, 0);
     compile(parser->patterns);
     return parser;
 }
@@ -157,11 +157,11 @@ void parser_free(struct parser *parser)
  * period of sched_stat_runtime and its like is a duration. */
 void parser_look_ahead(struct parser *parser, struct pasted_text *input)
 {
-    struct pattern *sampled =
-        pattern_of_ours("(?|^# event : name = \\w+:(?<event>\\w+).* type = 2\\b.*"
-                        "(?:sample_freq \\} = (?:[2-9]|\\d\\d)|, freq = 1)|"
-                        "\\.\\d{6,9}: +(?:[2-9]|\\d{2,}) +\\w+:(?!sched_stat_)(?<event>\\w{4,}): )",
-                        0);
+    struct pattern *sampled = pattern_new_builtin(
+        "(?|^# event : name = \\w+:(?<event>\\w+).* type = 2\\b.*"
+        "(?:sample_freq \\} = (?:[2-9]|\\d\\d)|, freq = 1)|"
+        "\\.\\d{6,9}: +(?:[2-9]|\\d{2,}) +\\w+:(?!sched_stat_)(?<event>\\w{4,}): )",
+        0);
     const char *line;
     for (int i = 0; i < LINES_TO_LOOK_AHEAD && (line = pasted_next_line(input)); i++) {
         parser->has_rounds |= pattern_match(parser->patterns[FORM_ROUND], line);

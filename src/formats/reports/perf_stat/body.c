@@ -49,7 +49,7 @@ void stat_add_row(struct stat_reader *reader, struct row *row)
                               row->unit.text, value);
     if (value->enabled_ns == UNKNOWN && value->running_ns > 0)
         value->enabled_ns =
-            count_of_figure(figure_of_count(value->running_ns) * 100 / value->counted_percent);
+            count_from_double(count_to_double(value->running_ns) * 100 / value->counted_percent);
     builder_add(builder, *value, row->event.text, row->unit.text);
     enum row_gap gap = reader->blanks > 0 ? GAP_BLANK_LINE : GAP_NONE;
     VECTOR_PUSH(&reader->gaps, reader->has_break ? GAP_TEXT : gap);

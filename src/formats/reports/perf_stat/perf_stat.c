@@ -86,7 +86,7 @@ static void parse_title(struct stat_reader *reader, const struct pattern *patter
     char *whole = memory_printf("%s%s", kind.text, title);
     reader->has_title = reader->has_break = true;
     measurement->title = report_text(reader->builder->report, whole);
-    measurement->runs = count_of_figure(number_plain(pattern_text(pattern, "runs").text));
+    measurement->runs = count_from_double(number_plain(pattern_text(pattern, "runs").text));
     measurement->target = *kind.text ? TARGET_PROCESS : TARGET_COMMAND;
     if (strcmp(title, "system wide") == 0 || text_starts_with(title, "CPU(s) "))
         measurement->target = TARGET_SYSTEM;
@@ -105,7 +105,7 @@ static void parse_footer(struct stat_reader *reader, const struct pattern *patte
         time = kind == 'u' ? &measurement->user_ns : &measurement->system_ns;
     time = kind == 't' ? &measurement->elapsed_ns : time;
     if (time && *time == UNKNOWN)
-        *time = count_of_figure(number_plain(pattern_text(pattern, "seconds").text) * 1e9);
+        *time = count_from_double(number_plain(pattern_text(pattern, "seconds").text) * 1e9);
     else
         VECTOR_PUSH(&reader->unread_lines, reader->index);
     reader->has_break = true;

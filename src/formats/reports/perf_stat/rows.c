@@ -120,7 +120,7 @@ static void set_value(struct row *row, struct str512 field)
 static void set_time(struct row *row, const char *time)
 {
     row->value.repeats_intervals = strcmp(time, "summary") == 0;
-    row->value.interval_ns = count_of_figure(number_plain(time) * 1e9);
+    row->value.interval_ns = count_from_double(number_plain(time) * 1e9);
 }
 
 static void set_cpu(struct row *row, const char *number)
@@ -255,7 +255,7 @@ static bool parse_csv_with(struct row_parser *parser, const char *text, const ch
         read_head(parser, pattern, row);
         value->spread_percent = number_plain(pattern_text(pattern, "spread").text);
         value->running_ns =
-            count_of_figure(number_read(pattern_text(pattern, "running").text, "").value);
+            count_from_double(number_read(pattern_text(pattern, "running").text, "").value);
         value->counted_percent = number_plain(pattern_text(pattern, "percent").text);
         row->is_unambiguous |= value->counted_percent <= 100 &&
                                strlen(pattern_text(pattern, "exact").text) == 3 &&
@@ -295,7 +295,7 @@ static void set_json_field(struct row_parser *parser, const char *key, struct st
     else if (text_is_one_of(key, "unit"))
         row->unit = field;
     else if (text_is_one_of(key, "event-runtime runtime"))
-        value->running_ns = count_of_figure(number_plain(field.text));
+        value->running_ns = count_from_double(number_plain(field.text));
     else if (text_is_one_of(key, "pcnt-running"))
         value->counted_percent = number_plain(field.text);
     else if (text_is_one_of(key, "variance"))

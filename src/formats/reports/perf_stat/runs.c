@@ -57,7 +57,7 @@ static bool times_differ(const struct counter_value *a, const struct counter_val
                          double tolerance)
 {
     double rounding = 0.005 / a->counted_percent + 0.005 / b->counted_percent;
-    return relative_difference(figure_of_count(a->enabled_ns), figure_of_count(b->enabled_ns)) >
+    return relative_difference(count_to_double(a->enabled_ns), count_to_double(b->enabled_ns)) >
            tolerance + rounding;
 }
 
@@ -208,10 +208,10 @@ bool stat_is_another_short_run(const struct measurement *measurement,
     if (follows_heading && fabs(step - length) > TIMER_SLACK_NS)
         return true;
     /* The last interval of a run is short too, but its counts are those of a short time. */
-    double busy_cpus = fmax(figure_of_count(first->running_ns) / length, 1);
-    return step < length / 4 && figure_of_count(next->running_ns) > step * busy_cpus * 2 &&
-           relative_difference(figure_of_count(next->running_ns),
-                               figure_of_count(first->running_ns)) < 0.5;
+    double busy_cpus = fmax(count_to_double(first->running_ns) / length, 1);
+    return step < length / 4 && count_to_double(next->running_ns) > step * busy_cpus * 2 &&
+           relative_difference(count_to_double(next->running_ns),
+                               count_to_double(first->running_ns)) < 0.5;
 }
 
 static void copy_run(struct report_builder *builder, const struct run_finder *finder, size_t end)

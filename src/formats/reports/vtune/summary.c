@@ -130,11 +130,11 @@ static void add_metric(struct vtune_summary *summary, struct summary_metric metr
 {
     bool is_read = metric.value.state == VALUE_COUNTED;
     if (is_read && strcmp(metric.name, "Elapsed Time") == 0)
-        summary->elapsed_ns = count_of_figure(metric.value.value * 1e9);
+        summary->elapsed_ns = count_from_double(metric.value.value * 1e9);
     else if (is_read && strcmp(metric.name, "Paused Time") == 0)
-        summary->paused_ns = count_of_figure(metric.value.value * 1e9);
+        summary->paused_ns = count_from_double(metric.value.value * 1e9);
     else if (is_read && strcmp(metric.name, "Total Thread Count") == 0)
-        summary->threads = count_of_figure(metric.value.value);
+        summary->threads = count_from_double(metric.value.value);
     else
         VECTOR_PUSH(&summary->metrics, metric);
 }

@@ -4,6 +4,7 @@
 
 #include "checker_state.h"
 #include "weft/base/path.h"
+#include "weft/model/thread_text.h"
 
 static void flow_clear(struct flow *flow)
 {

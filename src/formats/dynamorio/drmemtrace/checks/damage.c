@@ -52,7 +52,7 @@ static struct str512 why_incomplete(const struct checker *checker)
     bool ends_chunk = raw_is_marker(checker->last_entry, MARKER_CHUNK_FOOTER);
 
     if (is_last && container->recovered)
-        return container_loss(container);
+        return container_damage(container);
     if (is_last && ends_chunk)
         return str512_printf("the chunk that should follow it is missing");
     if (!is_last && !ends_chunk && checker->last_entry.type != TYPE_FOOTER)

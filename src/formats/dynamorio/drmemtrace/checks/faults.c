@@ -3,6 +3,7 @@
 
 #include "../record_text.h"
 #include "checker_state.h"
+#include "weft/model/thread_text.h"
 
 /* These concern a whole thread or its clock, so they neither follow from a fault nor cause one. */
 static bool stands_alone(enum check check)

@@ -1,6 +1,6 @@
 /* What weft reads at most. Past a limit it stops, and names the limit. See docs/limits.md. */
-#ifndef WEFT_BASE_LIMITS_H
-#define WEFT_BASE_LIMITS_H
+#ifndef WEFT_MODEL_LIMITS_H
+#define WEFT_MODEL_LIMITS_H
 
 #include <stdint.h>
 
@@ -9,13 +9,12 @@
 enum {
     MAX_STREAMS = 100000, /* and threads in one stream */
     MAX_CPUS = 4096,      /* that differ; an id may be any number */
-    MAX_LINE_BYTES = 1 << 20,
 };
 
 #define MAX_INSTRUCTIONS UINT64_C(1000000000000) /* of a thread */
 
 /* Returns a message such as "it has more than 4,096 cpus, which is weft's limit" */
-static inline struct str512 limit_passed(uint64_t limit, const char *things)
+static inline struct str512 limit_message(uint64_t limit, const char *things)
 {
     return str512_printf("it has more than %s %s, which is weft's limit", text_count(limit).text,
                          things);
