@@ -196,7 +196,7 @@ void filter_refresh(struct filter *filter)
         return;
     follow_cursor(filter);
     struct search_job *search_job = job_runner_take(filter->cursor->results->runners[JOB_FILTER]);
-    bool hit_match_limit = search_job && search_job->end == SEARCH_RUNAWAY;
+    bool hit_match_limit = search_job && search_job->end == SEARCH_MATCH_LIMIT;
     if (search_job)
         take_records(filter, search_job);
     job_free((struct job *)search_job);

@@ -210,7 +210,7 @@ static void take_answer(struct search_state *search, const struct search_job *se
         cursor_go_to_record(search->cursor, &search_job->decoded_records.items[0]);
         if (search->panes->focus != SLOT_TIMELINE)
             panes_focus(search->panes, SLOT_RECORDS);
-    } else if (search_job->end == SEARCH_RUNAWAY) {
+    } else if (search_job->end == SEARCH_MATCH_LIMIT) {
         stop_at_match_limit(search);
     } else if (search->step == 0 && !search->is_whole) {
         search->is_whole = true;

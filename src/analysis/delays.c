@@ -208,7 +208,7 @@ static void tell_holders(const struct snapshot *snapshot, const struct delay *de
     free(holders.items);
 }
 
-struct str512 delay_story(const struct snapshot *snapshot, const struct gap *gap)
+struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap)
 {
     const struct delay *delay = &gap->delay;
     int64_t cpu = delay_queued_cpu(snapshot, delay);

@@ -70,22 +70,14 @@ static void visit_thread(const struct snapshot *snapshot, const struct thread_re
     }
 }
 
-static bool starts_by_record(const void *row, const void *record)
-{
-    return ((const struct index_entry *)row)->record <= *(const uint64_t *)record;
-}
-
 static struct location end_of(const struct snapshot *snapshot, const struct index_entry *entry)
 {
     const struct snapshot_stream *stream = &snapshot->streams[entry->stream];
-    uint64_t count = stream->summary.entry_count;
-    uint64_t next = table_search(stream->entries, 0, count, starts_by_record, &entry->record);
     return (struct location){
         .stream = entry->stream,
         .tid = entry->tid,
         .cpu = snapshot_cpu_of(snapshot, entry),
-        .record = next < count ? index_entry_at(stream->entries, next).record - 1
-                               : stream->summary.records,
+        .record = stream_entry_records(stream, stream_find_entry(stream, entry->record)).last,
         .instruction = entry->instruction + entry->length,
         .time = entry->end_time,
     };
@@ -97,9 +89,7 @@ static void visit_waits(const struct snapshot *snapshot, const struct thread_ref
                         gap_visitor *visit, void *context)
 {
     struct index_entry entry = { .end_time = UNKNOWN };
-    struct index_entry call = {
-        0
-    }; /* the latest index entry that has an instruction or a system call */
+    struct index_entry call = { 0 }; /* the latest with an instruction or a system call */
     for (uint64_t row = thread->first; row < thread->end; row++) {
         struct index_entry before = entry;
         entry = index_entry_at(snapshot->entries, row);
@@ -203,10 +193,10 @@ struct str64 gap_reason_text(const struct trace *trace, const struct gap *gap)
                                                               : gap_reason_id(gap->reason));
 }
 
-struct str512 gap_story(const struct snapshot *snapshot, const struct gap *gap)
+struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap)
 {
     if (gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION)
-        return delay_story(snapshot, gap);
+        return delay_text(snapshot, gap);
     if (gap->is_between_turns)
         return str512_printf("%s leaves core %s at %s%s%s, and waits %s for its next turn.",
                              text_thread(gap->location.tid).text, text_id(gap->location.cpu).text,

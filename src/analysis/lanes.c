@@ -77,9 +77,9 @@ static void show(struct lanes *lanes, struct span *span)
     span->running_before = lanes->running_ticks;
     lanes->running_ticks = running_until(span, span->end);
     uint64_t row = table_count(lanes->spans);
-    if (lanes->list.count == 0 || lanes->list.items[lanes->list.count - 1].id != span->lane)
+    if (lanes->list.count == 0 || VECTOR_LAST(&lanes->list).id != span->lane)
         VECTOR_PUSH(&lanes->list, (struct lane){ span->lane, row, row });
-    lanes->list.items[lanes->list.count - 1].end++;
+    VECTOR_LAST(&lanes->list).end++;
     table_append(lanes->spans, span);
 }
 
@@ -164,11 +164,7 @@ static void add_idle_runs(struct lanes *lanes, const struct snapshot_stream *str
     for (uint64_t row = 0; row < stream->summary.entry_count; row++) {
         struct index_entry entry = index_entry_at(stream->entries, row);
         if (entry.tid == NO_ID)
-            lanes_add(lanes, (struct span){ .lane = entry.cpu,
-                                            .start = entry.time,
-                                            .end = entry.end_time,
-                                            .tid = NO_ID,
-                                            .entry = UNKNOWN,
+            lanes_add(lanes, (struct span){ entry.cpu, entry.time, entry.end_time, NO_ID, UNKNOWN,
                                             .kind = SPAN_WAITING });
     }
 }
@@ -231,7 +227,7 @@ struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subje
                                             stream->time - snapshot->streams[i].clock_shift,
                                             UNKNOWN, stream->tid, UNKNOWN, SPAN_EXPECTED, 0 });
     }
-    if (trace_has(snapshot->trace, CAP_EXACT_RUNS) && subject == LANES_OF_CPUS)
+    if (lanes->has_exact_runs && subject == LANES_OF_CPUS)
         add_idle_runs(lanes, &snapshot->streams[0]);
     if (expected)
         add_expected(lanes, snapshot, expected);
@@ -239,17 +235,12 @@ struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subje
     return lanes;
 }
 
-static int id_against_lane(const void *id, const void *lane)
-{
-    ORDER_BY(*(const int64_t *)id, ((const struct lane *)lane)->id);
-    return 0;
-}
-
 const struct lane *lanes_find(const struct lanes *lanes, int64_t id)
 {
     if (lanes->list.count == 0)
         return NULL;
-    return bsearch(&id, lanes->list.items, lanes->list.count, sizeof(struct lane), id_against_lane);
+    /* A lane starts with its id. */
+    return bsearch(&id, lanes->list.items, lanes->list.count, sizeof(struct lane), compare_ids);
 }
 
 static bool ends_by(const void *row, const void *time)

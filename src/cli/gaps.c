@@ -16,7 +16,7 @@ static void write_delays(const struct invocation *invocation, const struct snaps
                        delay_is_doubtful(&gap) ? " (?)" : "",
                        position_text(snapshot->trace, &gap.location).text,
                        snapshot_time_text(snapshot, gap.location.time).text);
-        output_line("    %s", gap_story(snapshot, &gap).text);
+        output_line("    %s", gap_text(snapshot, &gap).text);
     }
 }
 

@@ -11,7 +11,7 @@ static void write_result(const struct invocation *invocation, const struct trace
         json_count(json, "added", use->added);
         json_count(json, "found", use->found);
         json_end_object(json);
-    } else if (!cache_takes(&invocation->workspace.scan_config.cache, trace)) {
+    } else if (!cache_applies(&invocation->workspace.scan_config.cache, trace)) {
         output_line("%s: a %s is read afresh each time, and has no index to keep", trace->path,
                     trace->format_name);
     } else {
@@ -30,7 +30,7 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
         return false;
     struct trace *trace = trace_to_check(invocation, named, false, error);
     struct scan *scan = scan_new(trace, &workspace->scan_config, invocation->partition);
-    if (cache_takes(&workspace->scan_config.cache, trace))
+    if (cache_applies(&workspace->scan_config.cache, trace))
         workspace_scan(workspace, trace, scan);
     const struct cache_use *use = scan_cache_use(scan);
     bool is_kept = use->failed == 0;

@@ -111,8 +111,8 @@ static void write_records(struct viewer *viewer, struct location from, struct re
                         viewer->invocation->given & FILTER_OPTIONS & ~OPTION_BIT(OPTION_THREAD)
                     ? viewer->invocation->workspace.scan_config.jobs
                     : 1,
-        .take = write_record,
-        .complain = warn_of_problem,
+        .on_match = write_record,
+        .on_problem = warn_of_problem,
         .context = viewer,
     };
     bool follows_thread = !reader && trace_has(snapshot->trace, CAP_CORE_STREAMS) &&
@@ -120,7 +120,7 @@ static void write_records(struct viewer *viewer, struct location from, struct re
                           search_plan_has_turns(&viewer->filter, snapshot->trace);
     viewer->hit_match_limit =
         wants_more(viewer) &&
-        (follows_thread ? search_all_turns : search_all)(&search) == SEARCH_RUNAWAY;
+        (follows_thread ? search_all_turns : search_all)(&search) == SEARCH_MATCH_LIMIT;
 }
 
 /* Estimates how many of a stream's parts end before a target, by what the file says of itself. */
@@ -145,7 +145,7 @@ static void scan_up_to(struct viewer *viewer, uint32_t stream, struct seek_targe
     uint32_t all = trace->streams.items[stream].parts;
     uint32_t parts = estimate_parts_before(trace, stream, target);
     bool fills_cache = parts > all / 2 && viewer->invocation->workspace.scan_config.cache.directory;
-    scan_recall(scan, stream);
+    scan_load_cached(scan, stream);
     scan_start_stream(scan, stream, fills_cache ? all : parts);
     uint64_t bytes = scale_u64(trace->streams.items[stream].bytes, fills_cache ? all : parts, all);
     while (!scan_wait(scan, PROGRESS_MS)) {

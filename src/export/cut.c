@@ -8,7 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "weft/model/shrinkage.h"
 #include "weft/model/thread_text.h"
 #include "weft/replay/checks.h"
 

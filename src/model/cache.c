@@ -52,7 +52,7 @@ static struct key key_of(const struct trace *trace, uint32_t stream)
     return key;
 }
 
-bool cache_takes(const struct cache *cache, const struct trace *trace)
+bool cache_applies(const struct cache *cache, const struct trace *trace)
 {
     return cache->directory && trace->format->cache && trace->copy < 0;
 }
@@ -66,186 +66,180 @@ struct cache_file {
     unsigned char encoded[DELTA_MAX_BYTES(PAGE_BYTES)];
 };
 
-static void put(struct cache_file *cache_file, const void *bytes, size_t size)
+static void put(struct cache_file *io, const void *bytes, size_t size)
 {
-    fwrite(bytes, 1, size, cache_file->file);
-    cache_file->checksum = hash_of(cache_file->checksum, bytes, size);
+    fwrite(bytes, 1, size, io->file);
+    io->checksum = hash_of(io->checksum, bytes, size);
 }
 
-static void put_number(struct cache_file *cache_file, uint64_t number)
+static void put_number(struct cache_file *io, uint64_t number)
 {
-    put(cache_file, &number, sizeof number);
+    put(io, &number, sizeof number);
 }
 
-static bool get(struct cache_file *cache_file, void *bytes, size_t size)
+static void put_string(struct cache_file *io, const char *text)
 {
-    cache_file->failed = cache_file->failed || fread(bytes, 1, size, cache_file->file) != size;
-    if (!cache_file->failed)
-        cache_file->checksum = hash_of(cache_file->checksum, bytes, size);
-    return !cache_file->failed;
+    put_number(io, strlen(text));
+    put(io, text, strlen(text));
+}
+
+static bool get(struct cache_file *io, void *bytes, size_t size)
+{
+    io->failed = io->failed || fread(bytes, 1, size, io->file) != size;
+    if (!io->failed)
+        io->checksum = hash_of(io->checksum, bytes, size);
+    return !io->failed;
 }
 
 /* 0 on failure, which a number above `most` is too. */
-static uint64_t get_number(struct cache_file *cache_file, uint64_t most)
+static uint64_t get_number(struct cache_file *io, uint64_t most)
 {
     uint64_t number = 0;
-    cache_file->failed = !get(cache_file, &number, sizeof number) || number > most;
-    return cache_file->failed ? 0 : number;
+    io->failed = !get(io, &number, sizeof number) || number > most;
+    return io->failed ? 0 : number;
 }
 
-static void put_table(struct cache_file *cache_file, const struct table *table)
+static void put_table(struct cache_file *io, const struct table *table)
 {
     size_t row_size = table_row_size(table);
-    put_number(cache_file, table_count(table));
+    put_number(io, table_count(table));
     for (uint64_t first = 0; first < table_count(table); first += PAGE_BYTES / row_size) {
         size_t count = (size_t)min_u64(PAGE_BYTES / row_size, table_count(table) - first);
-        table_read(table, first, count, cache_file->rows);
-        size_t size = delta_encode(cache_file->rows, count, row_size, cache_file->encoded);
-        put_number(cache_file, size);
-        put(cache_file, cache_file->encoded, size);
+        table_read(table, first, count, io->rows);
+        size_t size = delta_encode(io->rows, count, row_size, io->encoded);
+        put_number(io, size);
+        put(io, io->encoded, size);
     }
 }
 
 /* `stream` is for the rows of a table of index entries, and NO_STREAM for any other. */
-static void get_table(struct cache_file *cache_file, struct table *table, uint32_t stream)
+static void get_table(struct cache_file *io, struct table *table, uint32_t stream)
 {
     size_t row_size = table_row_size(table);
-    for (uint64_t left = get_number(cache_file, UNKNOWN); left > 0;) {
+    for (uint64_t left = get_number(io, UNKNOWN); left > 0;) {
         size_t count = (size_t)min_u64(PAGE_BYTES / row_size, left);
-        size_t size = (size_t)get_number(cache_file, sizeof cache_file->encoded - sizeof(uint64_t));
-        cache_file->failed =
-            !get(cache_file, cache_file->encoded, size) ||
-            !delta_decode(cache_file->encoded, size, count, row_size, cache_file->rows);
-        if (cache_file->failed)
+        size_t size = (size_t)get_number(io, sizeof io->encoded - sizeof(uint64_t));
+        io->failed = !get(io, io->encoded, size) ||
+                     !delta_decode(io->encoded, size, count, row_size, io->rows);
+        if (io->failed)
             return;
         /* A stream's number depends on which others are open. */
         for (size_t i = 0; i < count && stream != NO_STREAM; i++)
-            memcpy(cache_file->rows + i * row_size + offsetof(struct index_entry, stream), &stream,
+            memcpy(io->rows + i * row_size + offsetof(struct index_entry, stream), &stream,
                    sizeof stream);
-        table_write(table, table_count(table), count, cache_file->rows);
+        table_write(table, table_count(table), count, io->rows);
         left -= count;
     }
 }
 
-static void put_summary(struct cache_file *cache_file, const struct summary *summary)
+static void put_summary(struct cache_file *io, const struct summary *summary)
 {
     const uint64_t fields[] = { summary->records, summary->instructions, summary->damaged,
                                 summary->doubtful, summary->mixed };
-    put(cache_file, fields, sizeof fields);
-    put(cache_file, summary->counts, MAX_COUNTERS * sizeof *summary->counts);
+    put(io, fields, sizeof fields);
+    put(io, summary->counts, MAX_COUNTERS * sizeof *summary->counts);
 }
 
-static struct summary get_summary(struct cache_file *cache_file, uint64_t *counts)
+static struct summary get_summary(struct cache_file *io, uint64_t *counts)
 {
     struct summary summary = { .done = true, .counts = counts };
-    summary.records = get_number(cache_file, UNKNOWN - 1);
-    summary.instructions = get_number(cache_file, UNKNOWN);
-    summary.damaged = get_number(cache_file, true);
-    summary.doubtful = get_number(cache_file, true);
-    summary.mixed = get_number(cache_file, true);
-    get(cache_file, counts, MAX_COUNTERS * sizeof *counts);
+    summary.records = get_number(io, UNKNOWN - 1);
+    summary.instructions = get_number(io, UNKNOWN);
+    summary.damaged = get_number(io, true);
+    summary.doubtful = get_number(io, true);
+    summary.mixed = get_number(io, true);
+    get(io, counts, MAX_COUNTERS * sizeof *counts);
     return summary;
 }
 
-static void put_findings(struct cache_file *cache_file, const struct findings *findings)
+static void put_findings(struct cache_file *io, const struct findings *findings)
 {
-    put_number(cache_file, findings->count);
+    put_number(io, findings->count);
     for (size_t i = 0; i < findings->count; i++) {
         struct finding finding = findings->items[i];
-        const char *message = finding.message;
         finding.message = NULL;
-        put(cache_file, &finding, sizeof finding);
-        put_number(cache_file, strlen(message));
-        put(cache_file, message, strlen(message));
+        put(io, &finding, sizeof finding);
+        put_string(io, findings->items[i].message);
     }
 }
 
-static void get_findings(struct cache_file *cache_file, struct findings *findings, uint32_t stream)
+static void get_findings(struct cache_file *io, struct findings *findings, uint32_t stream)
 {
     char *message = memory_resize(NULL, MAX_MESSAGE_BYTES, 1);
     struct finding finding;
-    for (uint64_t left = get_number(cache_file, UNKNOWN);
-         left > 0 && get(cache_file, &finding, sizeof finding); left--) {
-        size_t size = (size_t)get_number(cache_file, MAX_MESSAGE_BYTES);
-        cache_file->failed = !get(cache_file, message, size) ||
-                             (unsigned)finding.check >= CHECK_COUNT ||
-                             (unsigned)finding.severity >= SEVERITY_COUNT;
+    for (uint64_t left = get_number(io, UNKNOWN); left > 0 && get(io, &finding, sizeof finding);
+         left--) {
+        size_t size = (size_t)get_number(io, MAX_MESSAGE_BYTES);
+        io->failed = !get(io, message, size) || (unsigned)finding.check >= CHECK_COUNT ||
+                     (unsigned)finding.severity >= SEVERITY_COUNT;
         finding.location.stream = finding.location.stream == NO_STREAM ? NO_STREAM : stream;
         finding.other.stream = finding.other.stream == NO_STREAM ? NO_STREAM : stream;
         finding.contradicts[sizeof finding.contradicts - 1] = '\0';
-        if (!cache_file->failed)
+        if (!io->failed)
             findings_add(findings, finding, "%.*s", (int)size, message);
     }
     free(message);
 }
 
-static void put_name(struct cache_file *cache_file, const char *name)
+static uint32_t get_name(struct cache_file *io, struct strings *strings)
 {
-    put_number(cache_file, strlen(name));
-    put(cache_file, name, strlen(name));
-}
-
-static uint32_t get_name(struct cache_file *cache_file, struct strings *strings)
-{
-    size_t size = (size_t)get_number(cache_file, MAX_LINE_BYTES);
+    size_t size = (size_t)get_number(io, MAX_LINE_BYTES);
     char *name = memory_zeroed(size + 1, 1);
-    uint32_t id = get(cache_file, name, size) ? strings_intern(strings, name, size) : 0;
+    uint32_t id = get(io, name, size) ? strings_intern(strings, name, size) : 0;
     free(name);
     return id;
 }
 
-static void put_scan_tables(struct cache_file *cache_file, struct index *index)
+static void put_scan_tables(struct cache_file *io, struct index *index)
 {
     struct scan_tables tables = index_read_tables(index);
-    put_number(cache_file, tables.threads != NULL);
+    put_number(io, tables.threads != NULL);
     if (tables.threads) {
-        put(cache_file, &tables.totals, sizeof tables.totals);
-        put_number(cache_file, tables.cpus.count);
+        put(io, &tables.totals, sizeof tables.totals);
+        put_number(io, tables.cpus.count);
         for (size_t i = 0; i < tables.cpus.count; i++)
-            put(cache_file, &tables.cpus.items[i], sizeof tables.cpus.items[i]);
-        put_number(cache_file, tables.interrupts.count);
+            put(io, &tables.cpus.items[i], sizeof tables.cpus.items[i]);
+        put_number(io, tables.interrupts.count);
         for (size_t i = 0; i < tables.interrupts.count; i++)
-            put(cache_file, &tables.interrupts.items[i], sizeof tables.interrupts.items[i]);
-        put_table(cache_file, tables.threads);
+            put(io, &tables.interrupts.items[i], sizeof tables.interrupts.items[i]);
+        put_table(io, tables.threads);
         for (uint64_t row = 0; row < table_count(tables.threads); row++) {
             struct thread thread = thread_at(tables.threads, row);
-            put_name(cache_file, strings_get(index_strings(index), thread.name));
-            put_name(cache_file, strings_get(index_strings(index), thread.first_program));
+            put_string(io, strings_get(index_strings(index), thread.name));
+            put_string(io, strings_get(index_strings(index), thread.first_program));
         }
-        put_table(cache_file, tables.delays.delays);
-        put_table(cache_file, tables.delays.stays);
+        put_table(io, tables.delays.delays);
+        put_table(io, tables.delays.stays);
     }
     scan_tables_clear(&tables);
 }
 
 /* The names and the delays go straight into the index. */
-static struct scan_tables get_scan_tables(struct cache_file *cache_file, struct index *index)
+static struct scan_tables get_scan_tables(struct cache_file *io, struct index *index)
 {
     struct scan_tables tables = { 0 };
     struct cpu cpu;
     struct str64 name;
-    if (!get_number(cache_file, true))
+    if (!get_number(io, true))
         return tables;
-    get(cache_file, &tables.totals, sizeof tables.totals);
-    for (uint64_t left = get_number(cache_file, UNKNOWN);
-         left > 0 && get(cache_file, &cpu, sizeof cpu); left--)
+    get(io, &tables.totals, sizeof tables.totals);
+    for (uint64_t left = get_number(io, UNKNOWN); left > 0 && get(io, &cpu, sizeof cpu); left--)
         VECTOR_PUSH(&tables.cpus, cpu);
-    for (uint64_t left = get_number(cache_file, UNKNOWN);
-         left > 0 && get(cache_file, &name, sizeof name); left--) {
+    for (uint64_t left = get_number(io, UNKNOWN); left > 0 && get(io, &name, sizeof name); left--) {
         name.text[sizeof name.text - 1] = '\0';
         VECTOR_PUSH(&tables.interrupts, name);
     }
     tables.threads = table_new(index_pager(index), sizeof(struct thread));
-    get_table(cache_file, tables.threads, NO_STREAM);
+    get_table(io, tables.threads, NO_STREAM);
     for (uint64_t row = 0; row < table_count(tables.threads); row++) {
         struct thread thread = thread_at(tables.threads, row);
-        thread.name = get_name(cache_file, index_strings(index));
-        thread.first_program = get_name(cache_file, index_strings(index));
+        thread.name = get_name(io, index_strings(index));
+        thread.first_program = get_name(io, index_strings(index));
         table_write(tables.threads, row, 1, &thread);
     }
     tables.delays = index_delay_log(index);
-    get_table(cache_file, tables.delays.delays, NO_STREAM);
-    get_table(cache_file, tables.delays.stays, NO_STREAM);
+    get_table(io, tables.delays.delays, NO_STREAM);
+    get_table(io, tables.delays.stays, NO_STREAM);
     tables.delays.count = table_count(tables.delays.delays);
     return tables;
 }
@@ -266,10 +260,10 @@ static void finish_scan_tables(struct index *index, struct scan_tables tables, b
 static struct cache_file *cache_file_new(FILE *file)
 {
     /* Not zeroed: most entries are short, and there may be 100,000. */
-    struct cache_file *cache_file = memory_resize(NULL, 1, sizeof *cache_file);
-    memset(cache_file, 0, offsetof(struct cache_file, rows));
-    cache_file->file = file;
-    return cache_file;
+    struct cache_file *io = memory_resize(NULL, 1, sizeof *io);
+    memset(io, 0, offsetof(struct cache_file, rows));
+    io->file = file;
+    return io;
 }
 
 bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t stream,
@@ -279,22 +273,21 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     FILE *file = cache_dir_open(cache, hash_of(0, &key, sizeof key));
     if (!file)
         return false;
-    struct cache_file *cache_file = cache_file_new(file);
+    struct cache_file *io = cache_file_new(file);
     struct key stored;
     uint64_t counts[MAX_COUNTERS];
     struct findings findings = { 0 };
-    cache_file->failed =
-        !get(cache_file, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
-    struct summary summary = get_summary(cache_file, counts);
-    uint64_t context = get_number(cache_file, UNKNOWN);
-    get_findings(cache_file, &findings, stream);
-    get_table(cache_file, index_cache_extra(index, stream), NO_STREAM);
-    get_table(cache_file, index_entries(index, stream), stream);
-    struct scan_tables tables = get_scan_tables(cache_file, index);
+    io->failed = !get(io, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
+    struct summary summary = get_summary(io, counts);
+    uint64_t context = get_number(io, UNKNOWN);
+    get_findings(io, &findings, stream);
+    get_table(io, index_cache_extra(index, stream), NO_STREAM);
+    get_table(io, index_entries(index, stream), stream);
+    struct scan_tables tables = get_scan_tables(io, index);
     const struct cache_ops *ops = trace->format->cache;
-    uint64_t checksum = cache_file->checksum;
+    uint64_t checksum = io->checksum;
     bool is_sound =
-        get_number(cache_file, UNKNOWN) == checksum && !cache_file->failed &&
+        get_number(io, UNKNOWN) == checksum && !io->failed &&
         context == ops->key(trace, stream, &summary) &&
         (!ops->restore || ops->restore(trace, stream, index_cache_extra(index, stream)));
     finish_scan_tables(index, tables, is_sound);
@@ -305,7 +298,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     table_truncate(index_cache_extra(index, stream), 0);
     findings_clear(&findings);
     fclose(file);
-    free(cache_file);
+    free(io);
     return is_sound;
 }
 
@@ -352,16 +345,16 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         is_repeatable(trace->format->cache->stream_file(trace, stream), &findings, error) &&
         cache_dir_begin(cache, name, &draft, error);
     if (is_kept) {
-        struct cache_file *cache_file = cache_file_new(draft.file);
-        put(cache_file, &key, sizeof key);
-        put_summary(cache_file, &summary);
-        put_number(cache_file, trace->format->cache->key(trace, stream, &summary));
-        put_findings(cache_file, &findings);
-        put_table(cache_file, index_cache_extra(index, stream));
-        put_table(cache_file, entries);
-        put_scan_tables(cache_file, index);
-        put_number(cache_file, cache_file->checksum);
-        free(cache_file);
+        struct cache_file *io = cache_file_new(draft.file);
+        put(io, &key, sizeof key);
+        put_summary(io, &summary);
+        put_number(io, trace->format->cache->key(trace, stream, &summary));
+        put_findings(io, &findings);
+        put_table(io, index_cache_extra(index, stream));
+        put_table(io, entries);
+        put_scan_tables(io, index);
+        put_number(io, io->checksum);
+        free(io);
         is_kept = cache_dir_finish(cache, name, &draft, error);
     }
     findings_clear(&findings);

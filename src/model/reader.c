@@ -71,10 +71,11 @@ struct readers *readers_new(const struct trace *trace, uint64_t memory)
 
 void readers_free(struct readers *readers)
 {
-    for (size_t i = 0; readers && i < MAX_READERS; i++)
+    if (!readers)
+        return;
+    for (size_t i = 0; i < MAX_READERS; i++)
         reader_close(readers->open[i]);
-    if (readers)
-        table_free(readers->turns.table);
+    table_free(readers->turns.table);
     free(readers);
 }
 

@@ -84,15 +84,14 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
     static const char *const leads[TERM_COUNT] = { "thread:",  "cpu:",  "type:", "pc:",
                                                    "address:", "from:", "to:" };
 
-    for (;; text += strspn(text, " ")) {
+    for (;; text = text_skip_blanks(text)) {
         enum term term = 0;
-        while (term < TERM_COUNT && strncmp(text, leads[term], strlen(leads[term])) != 0)
+        while (term < TERM_COUNT && !text_starts_with(text, leads[term]))
             term++;
         if (term == TERM_COUNT)
             break;
         text += strlen(leads[term]);
-        if (!parse_term(term, str64_printf("%.*s", (int)min_u64(strcspn(text, " "), 60), text).text,
-                        snapshot, filter, error))
+        if (!parse_term(term, text_first_word(text).text, snapshot, filter, error))
             return false;
         text += strcspn(text, " ");
     }

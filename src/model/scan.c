@@ -82,7 +82,7 @@ struct scan *scan_new(const struct trace *trace, const struct scan_config *scan_
     scan->scan_config = scan_config;
     scan->preferred = scan->only_stream = NO_STREAM;
     scan->streams = memory_zeroed(trace->streams.count, sizeof *scan->streams);
-    for (size_t i = 0; i < trace->streams.count && !cache_takes(&scan_config->cache, trace); i++)
+    for (size_t i = 0; i < trace->streams.count && !cache_applies(&scan_config->cache, trace); i++)
         scan->streams[i].cache = CACHE_IS_NO_MATTER;
     scan->index = index_new(scan_config->pager, trace->streams.count, fill_queue(scan, partition),
                             scan_config->worker_bytes / scan_config->jobs, scan_config->jobs);
@@ -235,7 +235,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-void scan_recall(struct scan *scan, uint32_t stream)
+void scan_load_cached(struct scan *scan, uint32_t stream)
 {
     pthread_mutex_lock(&scan->lock);
     if (scan->streams[stream].cache == CACHE_NOT_ASKED)

@@ -242,8 +242,7 @@ static void append_unscanned_thread(struct snapshot *snapshot, uint32_t stream)
 {
     const struct stream *head = &snapshot->trace->streams.items[stream];
     const struct threads *threads = &snapshot->threads;
-    if (head->tid == NO_ID ||
-        (threads->count > 0 && threads->items[threads->count - 1].tid == head->tid))
+    if (head->tid == NO_ID || (threads->count > 0 && VECTOR_LAST(threads).tid == head->tid))
         return;
     struct thread_ref ref = new_thread(snapshot, head->tid, stream, 0);
     ref.start_time = ref.end_time = head->time - snapshot->streams[stream].clock_shift;

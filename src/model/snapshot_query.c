@@ -95,6 +95,26 @@ static bool starts_by_location(const void *row, const void *key)
                                        : entry->instruction < location->instruction;
 }
 
+static bool starts_by_record(const void *row, const void *record)
+{
+    return ((const struct index_entry *)row)->record <= *(const uint64_t *)record;
+}
+
+uint64_t stream_find_entry(const struct snapshot_stream *stream, uint64_t record)
+{
+    uint64_t count = stream->summary.entry_count;
+    uint64_t after = table_search(stream->entries, 0, count, starts_by_record, &record);
+    return count == 0 ? UNKNOWN : sat_sub(after, 1);
+}
+
+struct interval stream_entry_records(const struct snapshot_stream *stream, uint64_t row)
+{
+    bool is_last = row + 1 == stream->summary.entry_count;
+    return (struct interval){ index_entry_at(stream->entries, row).record,
+                              is_last ? stream->summary.records
+                                      : index_entry_at(stream->entries, row + 1).record - 1 };
+}
+
 static bool precedes_entry(const void *row, const void *entry)
 {
     return index_entry_compare_by_thread(row, entry) < 0;
@@ -274,12 +294,6 @@ uint64_t snapshot_count(const struct snapshot *snapshot, const char *key)
     return UNKNOWN;
 }
 
-static int by_cpu(const void *left, const void *right)
-{
-    ORDER_BY(((const struct share *)left)->cpu, ((const struct share *)right)->cpu);
-    return 0;
-}
-
 struct shares snapshot_shares(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     struct map totals = { .value_size = sizeof(uint64_t) };
@@ -293,7 +307,7 @@ struct shares snapshot_shares(const struct snapshot *snapshot, const struct thre
     for (size_t i = 0; i < totals.count; i++)
         VECTOR_PUSH(&shares,
                     (struct share){ (int64_t)totals.keys[i], *(uint64_t *)map_value(&totals, i) });
-    VECTOR_SORT(&shares, by_cpu);
+    VECTOR_SORT(&shares, compare_ids); /* each starts with its id */
     map_clear(&totals);
     return shares;
 }

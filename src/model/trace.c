@@ -1,7 +1,9 @@
 #include "weft/model/trace.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "weft/model/format.h"
@@ -49,4 +51,18 @@ struct str64 trace_cpu_name(int64_t cpu)
         return text_id(cpu);
     return str64_printf("%" PRId64 " (node %" PRId64 ", cpu %" PRId64 ")", cpu, cpu / CPUS_PER_NODE,
                         cpu % CPUS_PER_NODE);
+}
+
+bool stream_is_still_whole(const struct trace *trace, uint32_t stream, struct error *error)
+{
+    const struct stream *opened = &trace->streams.items[stream];
+    struct stat status;
+    if (trace->copy >= 0)
+        return true; /* the copy of standard input is weft's alone */
+    if (stat(opened->path, &status) != 0)
+        return error_set(error, "%s: the file is gone since weft opened it: %s", opened->path,
+                         strerror(errno));
+    return !S_ISREG(status.st_mode) || (uint64_t)status.st_size >= opened->bytes ||
+           error_set(error, "%s: the file has shrunk to %s since weft opened it", opened->path,
+                     text_counted((uint64_t)status.st_size, "byte").text);
 }

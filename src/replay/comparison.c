@@ -349,7 +349,8 @@ static struct comparison *compare_captures(struct builder *builder, const struct
     if (is_read && note_doubts(builder, builder->recording.snapshot) &&
         note_doubts(builder, loaded.snapshot)) {
         note_damage(comparison, &loaded.snapshot->findings);
-        comparison->thread_diff = thread_diff_by_name(builder->recording.snapshot, loaded.snapshot);
+        comparison->thread_diff =
+            thread_diff_of(builder->recording, (struct recording){ .snapshot = loaded.snapshot });
     } else {
         comparison_free(comparison);
         comparison = NULL;
@@ -409,7 +410,7 @@ void comparison_free(struct comparison *comparison)
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         schedule_free(comparison->owned[side]);
     schedule_free(comparison->owned_file_schedule);
-    table_free(comparison->thread_diff.rows);
+    thread_diff_clear(&comparison->thread_diff);
     free(comparison->subtotals.items);
     findings_clear(&comparison->damage);
     findings_clear(&comparison->caveats);

@@ -5,13 +5,8 @@
 static void note(void *context, const struct index_entry *entry)
 {
     struct match_map *match_map = context;
-    struct span span = { lanes_lane_of(match_map->lanes, match_map->snapshot, entry),
-                         entry->time,
-                         UNKNOWN,
-                         entry->tid,
-                         UNKNOWN,
-                         SPAN_MATCH,
-                         0 };
+    int64_t lane = lanes_lane_of(match_map->lanes, match_map->snapshot, entry);
+    struct span span = { lane, entry->time, UNKNOWN, entry->tid, UNKNOWN, .kind = SPAN_MATCH };
     lanes_add(match_map->lanes, span);
     span.lane = 0;
     lanes_add(match_map->all, span);
@@ -21,7 +16,7 @@ static void run(struct job *job, struct progress_cb progress)
 {
     struct match_map *match_map = (struct match_map *)job;
     if (search_entries(match_map->snapshot, &match_map->filter, progress, note, match_map) ==
-        SEARCH_CALLED_OFF)
+        SEARCH_CANCELLED)
         return;
     lanes_finish(match_map->lanes);
     lanes_finish(match_map->all);

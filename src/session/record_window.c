@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/model/shrinkage.h"
-
 size_t record_window_find(const struct record_window *record_window, struct seek_target target)
 {
     size_t index = 0;

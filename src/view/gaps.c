@@ -48,7 +48,7 @@ static void add_delay(struct view_row *row, const struct gap *gap)
     COLUMN_BOOL(row, "doubtful", delay_is_doubtful(gap));
     COLUMN_BOOL(row, "spans_loss", (delay->doubts & DOUBT_MISSING_EVENTS) != 0);
     COLUMN_BOOL(row, "coarse_clock", gap->is_rounded);
-    COLUMN_TEXT(row, "message", delay_story(snapshot, gap).text);
+    COLUMN_TEXT(row, "message", delay_text(snapshot, gap).text);
 }
 
 static void gap_columns(struct view_row *row)

@@ -17,34 +17,38 @@ static const struct {
 
 static void pair_columns(struct view_row *row)
 {
-    const struct thread_pair *pair = row->item;
-    enum measure changed = thread_pair_most_changed(pair);
+    const struct thread_diff *thread_diff = row->view->context;
+    struct thread_pair pair = { 0 };
+    if (row->index != UNKNOWN)
+        pair = thread_diff_pair(thread_diff, row->index);
+    enum measure changed = thread_pair_most_changed(&pair);
     COLUMN_WORD(row, "changed_most", changed < MEASURE_COUNT ? measures[changed].key : NULL);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        const struct thread_totals *totals = &pair->sides[side];
+        const struct thread *thread = &pair.sides[side];
         row->object = side == SIDE_A ? "a" : "b";
-        COLUMN_ID(row, "tid", totals->tid);
-        COLUMN_TEXT(row, "name", totals->name);
+        COLUMN_ID(row, "tid", thread->tid);
+        COLUMN_TEXT(row, "name", strings_get(&thread_diff->names[side], thread->name));
         for (enum measure i = 0; i < MEASURE_COUNT; i++)
             COLUMN(row, measures[i].key, measures[i].type,
-                   view_set(row, totals->measures[i], NULL));
+                   view_set(row, thread_measure(thread, i), NULL));
     }
 }
 
 struct view view_of_thread_pairs(const struct thread_diff *thread_diff)
 {
-    return (struct view){ "threads", pair_columns, VIEW_TABLE(thread_diff->rows) };
+    return (struct view){ "threads", pair_columns,
+                          .count = table_count(thread_diff->rows) / SIDE_COUNT,
+                          .context = thread_diff };
 }
 
 /* Returns "waiting +40%" for the measure that changed most; the name if only B has the thread. */
-static struct str512 change_text(const struct thread_pair *pair)
+static struct str512 change_text(const struct thread_pair *pair, const char *b_name)
 {
     enum measure measure = thread_pair_most_changed(pair);
     if (measure == MEASURE_COUNT)
-        return str512_printf("%s",
-                             pair->sides[SIDE_A].tid == NO_ID ? pair->sides[SIDE_B].name : "");
-    double a = (double)pair->sides[SIDE_A].measures[measure];
-    double b = (double)pair->sides[SIDE_B].measures[measure];
+        return str512_printf("%s", pair->sides[SIDE_A].tid == NO_ID ? b_name : "");
+    double a = (double)thread_measure(&pair->sides[SIDE_A], measure);
+    double b = (double)thread_measure(&pair->sides[SIDE_B], measure);
     return a == 0 ? str512_printf("%s from none", measures[measure].heading)
                   : str512_printf("%s %+.0f%%", measures[measure].heading, (b - a) / a * 100);
 }
@@ -63,22 +67,24 @@ static void side_columns(struct view_row *row)
     const struct thread_diff *thread_diff = row->view->context;
     struct thread_pair pair = { 0 };
     if (row->index != UNKNOWN)
-        pair = thread_pair_at(thread_diff->rows, row->index / SIDE_COUNT);
+        pair = thread_diff_pair(thread_diff, row->index / SIDE_COUNT);
     bool is_a = row->index % SIDE_COUNT == SIDE_A;
-    const struct thread_totals *a = &pair.sides[SIDE_A];
-    const struct thread_totals *own = &pair.sides[is_a ? SIDE_A : SIDE_B];
+    const struct thread *a = &pair.sides[SIDE_A];
+    const struct thread *own = &pair.sides[is_a ? SIDE_A : SIDE_B];
+    const char *a_name = strings_get(&thread_diff->names[SIDE_A], a->name);
+    const char *b_name = strings_get(&thread_diff->names[SIDE_B], pair.sides[SIDE_B].name);
     COLUMN_WORD(row, "pair", is_a ? text_count(row->index / SIDE_COUNT + 1).text : NULL);
     COLUMN_WORD(row, "side", is_a ? "A" : "B");
-    COLUMN_TEXT(row, "name", a->name);
+    COLUMN_TEXT(row, "name", a_name);
     COLUMN_SHOWN(row, "tid", (uint64_t)a->tid,
                  own->tid == NO_ID ? "no thread" : text_id(own->tid).text);
     row->is_absent = own->tid == NO_ID;
     for (enum measure i = 0; i < MEASURE_COUNT; i++) {
-        COLUMN_SHOWN(row, measures[i].key, a->measures[i],
-                     measure_text(thread_diff, i, own->measures[i]).text);
-        row->cells[row->cell_count - 1].number = a->measures[i]; /* even if it is absent */
+        COLUMN_SHOWN(row, measures[i].key, thread_measure(a, i),
+                     measure_text(thread_diff, i, thread_measure(own, i)).text);
+        row->cells[row->cell_count - 1].number = thread_measure(a, i); /* even if it is absent */
     }
-    COLUMN_TEXT(row, "note", is_a ? a->name : change_text(&pair).text);
+    COLUMN_TEXT(row, "note", is_a ? a_name : change_text(&pair, b_name).text);
 }
 
 struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff)
@@ -105,5 +111,5 @@ struct view view_of_thread_pair_sides(const struct thread_diff *thread_diff)
     };
     return (struct view){ "thread_pair_sides", side_columns,
                           thread_diff->are_by_name ? by_name : by_order,
-                          table_count(thread_diff->rows) * SIDE_COUNT, .context = thread_diff };
+                          table_count(thread_diff->rows), .context = thread_diff };
 }

@@ -30,7 +30,7 @@ static void print_markers(const struct opened *opened, unsigned jobs, FILE *file
     search_all(&(struct parallel_search){ .plan = { .trace = opened->trace, .filter = &filter },
                                           .from = location_nowhere(),
                                           .jobs = jobs,
-                                          .take = print_record,
+                                          .on_match = print_record,
                                           .context = file });
 }
 

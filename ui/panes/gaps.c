@@ -75,7 +75,7 @@ static void select_row(struct pane *pane, uint64_t index)
 {
     struct gap gap = gap_at(gaps_of(pane), index);
     cursor_go(pane->cursor, gap.location);
-    status_show(pane->cursor->status, ROLE_TEXT, "", gap_story(pane->results->snapshot, &gap));
+    status_show(pane->cursor->status, ROLE_TEXT, "", gap_text(pane->results->snapshot, &gap));
 }
 
 static const char *when_empty(const struct pane *pane)

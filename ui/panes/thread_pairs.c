@@ -21,8 +21,7 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
 static struct location location_of(const struct pane *pane, uint64_t index)
 {
     enum side side = pane->results->diff_result->comparison->recorded_side;
-    struct thread_totals totals =
-        thread_pair_at(pairs_in(pane)->rows, index / SIDE_COUNT).sides[side];
+    struct thread totals = thread_diff_pair(pairs_in(pane), index / SIDE_COUNT).sides[side];
     const struct thread_ref *thread =
         snapshot_thread_at(pane->results->snapshot, totals.tid, totals.start_time);
     return thread ? snapshot_instruction_location(pane->results->snapshot, thread, 0)

@@ -34,6 +34,6 @@ struct holders {
 struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay);
 
 /* A delay in words, with the reasons why its length may be wrong. */
-struct str512 delay_story(const struct snapshot *snapshot, const struct gap *gap);
+struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap);
 
 #endif

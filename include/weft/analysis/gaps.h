@@ -42,7 +42,7 @@ struct str64 gap_reason_text(const struct trace *trace, const struct gap *gap);
 
 /* A gap in words. For a delay: who woke the thread, who held the cpu, and why the figure may be
  * wrong. */
-struct str512 gap_story(const struct snapshot *snapshot, const struct gap *gap);
+struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap);
 
 /* How finely the trace's clock ticks, judged by its gaps. */
 struct clock_quality {

@@ -27,16 +27,11 @@ struct search_plan {
 /* True if the filter names a cpu or a thread whose records lie in several streams. */
 bool search_plan_has_turns(const struct record_filter *filter, const struct trace *trace);
 
-/* Its index entries in the order in which they ran. NULL if that was cancelled. The caller frees
- * it. */
-struct table *search_plan_turns(const struct snapshot *snapshot, const struct record_filter *filter,
-                                struct progress_cb progress);
-
 enum search_end {
     SEARCH_SATISFIED,
     SEARCH_EXHAUSTED,
-    SEARCH_CALLED_OFF,
-    SEARCH_RUNAWAY, /* a pattern takes too many steps */
+    SEARCH_CANCELLED,
+    SEARCH_MATCH_LIMIT, /* a pattern takes too many steps */
 };
 
 struct search {
@@ -51,7 +46,7 @@ struct search {
 
 /* Adds the nearest hits, the nearest first. Those that it has added hold even if it is cancelled.
  */
-enum search_end search_near(const struct search *search, struct decoded_records *decoded_records);
+enum search_end search_near(const struct search *search, struct decoded_records *matches);
 
 struct parallel_search {
     struct search_plan plan; /* without turns */
@@ -61,8 +56,8 @@ struct parallel_search {
 
     /* Both are called in the order of the records, by one thread at a time. False ends the sweep.
      */
-    bool (*take)(void *context, const struct decoded_record *decoded);
-    void (*complain)(void *context, const char *problem); /* may be NULL */
+    bool (*on_match)(void *context, const struct decoded_record *decoded);
+    void (*on_problem)(void *context, const char *problem); /* may be NULL */
     void *context;
 };
 
@@ -76,7 +71,7 @@ enum search_end search_all_turns(const struct parallel_search *search);
  * snapshot is complete. */
 enum search_end search_entries(const struct snapshot *snapshot, const struct record_filter *filter,
                                struct progress_cb progress,
-                               void (*take)(void *context, const struct index_entry *entry),
+                               void (*on_match)(void *context, const struct index_entry *entry),
                                void *context);
 
 #endif

@@ -6,10 +6,6 @@
 #include "weft/analysis/equality.h"
 #include "weft/formats/schedule.h"
 
-enum {
-    THREAD_NAME_BYTES = 48 /* a longer name is shortened, with a "…" */
-};
-
 enum measure {
     MEASURE_INSTRUCTIONS,
     MEASURE_RUNNING_NS, /* between timestamps that have instructions between them */
@@ -21,37 +17,30 @@ enum measure {
     MEASURE_COUNT,
 };
 
-struct thread_totals {
-    int64_t tid; /* NO_ID where a run has fewer threads */
-    char name[THREAD_NAME_BYTES];
-    uint64_t start_time;
-    uint64_t measures[MEASURE_COUNT];
-};
-
+/* A side that lacks the thread has the tid NO_ID. */
 struct thread_pair {
-    struct thread_totals sides[SIDE_COUNT];
+    struct thread sides[SIDE_COUNT];
 };
-
-TABLE_OF(thread_totals)
-TABLE_OF(thread_pair)
 
 struct thread_diff {
-    struct table *rows;
-    bool are_by_name; /* if so, the pairs whose times changed most come first */
+    struct table *rows;               /* struct thread: A's and then B's, for each pair */
+    struct strings names[SIDE_COUNT]; /* of those rows, which outlive the snapshots */
+    bool are_by_name;                 /* if so, the pairs whose times changed most come first */
     bool are_by_tid;
     enum equality equality;
     unsigned compared_percent; /* of the switches: those of threads with run times on both sides */
 };
 
-/* These pair threads without names, and with names. The caller frees `rows`. */
+/* Pairs the threads. Only a recording without exact runs needs its markers. */
 struct thread_diff thread_diff_of(struct recording a, struct recording b);
-struct thread_diff thread_diff_by_name(const struct snapshot *a, const struct snapshot *b);
+void thread_diff_clear(struct thread_diff *diff);
+
+struct thread_pair thread_diff_pair(const struct thread_diff *diff, uint64_t index);
 
 /* Returns the result as a sentence. */
-struct str512 thread_diff_verdict(const struct thread_diff *thread_diff);
+struct str512 thread_diff_verdict(const struct thread_diff *diff);
 
-/* Returns the totals for a side that lacks the thread. */
-struct thread_totals thread_totals_none(void);
+uint64_t thread_measure(const struct thread *thread, enum measure measure);
 
 /* Returns the measure that changed most for its size; MEASURE_COUNT if none did, or a side lacks
  * the thread. */

@@ -20,7 +20,7 @@ struct cache {
 struct cache cache_of_user(uint64_t max_bytes);
 
 /* Whether streams of this trace are kept at all. */
-bool cache_takes(const struct cache *cache, const struct trace *trace);
+bool cache_applies(const struct cache *cache, const struct trace *trace);
 
 /* Publishes a whole stream in the index. If that fails, the index is as it was. */
 bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t stream,

@@ -34,7 +34,7 @@ struct scan *scan_new(const struct trace *trace, const struct scan_config *scan_
 void scan_free(struct scan *scan);
 
 /* Takes one stream from the cache, if it is there. */
-void scan_recall(struct scan *scan, uint32_t stream);
+void scan_load_cached(struct scan *scan, uint32_t stream);
 
 void scan_start(struct scan *scan);
 

@@ -114,6 +114,12 @@ struct location snapshot_run_location(const struct snapshot *snapshot, const str
 
 /* Index entries */
 
+/* Returns the row of the stream's entry that holds a record; UNKNOWN if it has no entries. */
+uint64_t stream_find_entry(const struct snapshot_stream *stream, uint64_t record);
+
+/* Returns the first and the last record of the entry in a row of a stream's entries. */
+struct interval stream_entry_records(const struct snapshot_stream *stream, uint64_t row);
+
 /* These return a row of `entries`, or UNKNOWN. */
 uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct location *location);
 uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct thread_ref *thread,

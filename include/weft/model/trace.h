@@ -117,6 +117,9 @@ struct trace *trace_open(const char *path, struct error *error);
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error);
 void trace_close(struct trace *trace);
 
+/* Returns false if a stream's file is gone, or is shorter than when the trace was opened. */
+bool stream_is_still_whole(const struct trace *trace, uint32_t stream, struct error *error);
+
 /* Returns "T162", "core3" or "cpu3"; empty for a stream that has no id. */
 struct str64 trace_stream_name(const struct trace *trace, uint32_t stream);
 

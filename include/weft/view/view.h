@@ -7,7 +7,7 @@
  *     {
  *         const struct gap *gap = row->item;
  *         COLUMN_NS(row, "duration_ns", gap->duration_ns);
- *         COLUMN_TEXT(row, "message", gap_story(row->view->snapshot, gap).text);
+ *         COLUMN_TEXT(row, "message", gap_text(row->view->snapshot, gap).text);
  *     }
  *
  * A statement evaluates its value only if the reader has selected that column, so a row is fetched

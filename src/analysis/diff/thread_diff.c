@@ -1,49 +1,205 @@
 #include "weft/analysis/thread_diff.h"
 
-struct thread_totals thread_totals_none(void)
+/* Where a thread comes in the order in which a side's threads are paired. */
+struct thread_key {
+    const char *name;
+    uint64_t start_time; /* 0 unless they are paired in the order of creation */
+    const struct thread_ref *thread;
+};
+
+/* Where a pair comes in the result. A side that lacks the thread has NULL. */
+struct pair_key {
+    uint64_t change_ns;
+    const struct thread_ref *threads[SIDE_COUNT];
+};
+
+TABLE_OF(thread_key)
+TABLE_OF(pair_key)
+
+struct thread_pair thread_diff_pair(const struct thread_diff *diff, uint64_t index)
 {
-    struct thread_totals totals = { .tid = NO_ID, .start_time = UNKNOWN };
-    for (size_t i = 0; i < MEASURE_COUNT; i++)
-        totals.measures[i] = UNKNOWN;
-    return totals;
+    struct thread_pair pair;
+    table_read(diff->rows, index * SIDE_COUNT, SIDE_COUNT, pair.sides);
+    return pair;
 }
 
-static struct thread_totals totals_of(struct recording recording, const struct thread_ref *thread)
+uint64_t thread_measure(const struct thread *thread, enum measure measure)
+{
+    const uint64_t values[MEASURE_COUNT] = {
+        thread->instructions,   thread_known_run_ns(thread), thread->wait_ns,
+        thread->worst_delay_ns, thread->switch_outs,         thread->migrations,
+        thread->cpu_count,
+    };
+    return values[measure];
+}
+
+/* Returns the absolute change in a measure; 0 if a side has the thread but not the figure. */
+static uint64_t change_in(const struct thread_pair *pair, enum measure measure)
+{
+    uint64_t values[SIDE_COUNT];
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        values[side] =
+            pair->sides[side].tid == NO_ID ? 0 : thread_measure(&pair->sides[side], measure);
+    uint64_t most = max_u64(values[SIDE_A], values[SIDE_B]);
+    return most == UNKNOWN ? 0 : most - min_u64(values[SIDE_A], values[SIDE_B]);
+}
+
+enum measure thread_pair_most_changed(const struct thread_pair *pair)
+{
+    const struct thread *a = &pair->sides[SIDE_A];
+    const struct thread *b = &pair->sides[SIDE_B];
+    enum measure found = MEASURE_COUNT;
+    double greatest = 0;
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        /* Adding 4 keeps 0 against 1 from being the greatest possible change. */
+        double size = (double)max_u64(thread_measure(a, measure), thread_measure(b, measure)) + 4;
+        double share = (double)change_in(pair, measure) / size;
+        if (share > greatest && a->tid != NO_ID && b->tid != NO_ID) {
+            greatest = share;
+            found = measure;
+        }
+    }
+    return found;
+}
+
+/* Returns a thread's row. Without exact runs, its times and switches are estimated. */
+static struct thread read_thread(struct recording recording, const struct thread_ref *ref)
 {
     const struct snapshot *snapshot = recording.snapshot;
-    struct thread own = snapshot_thread_row(snapshot, thread);
-    struct thread_totals totals = thread_totals_none();
-    totals.tid = thread->tid;
-    totals.start_time = thread->start_time;
-    totals.measures[MEASURE_INSTRUCTIONS] = thread->instructions;
-    if (thread->start_time != UNKNOWN)
-        totals.measures[MEASURE_RUNNING_NS] = totals.measures[MEASURE_WAITING_NS] = 0;
-    for (uint64_t row = thread->first; row < thread->end; row++) {
+    struct thread thread = snapshot_thread_row(snapshot, ref);
+    if (!ref || trace_has(snapshot->trace, CAP_EXACT_RUNS))
+        return thread;
+    if (ref->start_time != UNKNOWN)
+        thread.run_ns = thread.last_run_ns = thread.wait_ns = 0;
+    for (uint64_t row = ref->first; row < ref->end; row++) {
         struct index_entry entry = index_entry_at(snapshot->entries, row);
         uint64_t ns = clock_elapsed_ns(&snapshot->trace->clock, entry.time, entry.end_time);
-        uint64_t *sum =
-            &totals.measures[entry.length > 0 ? MEASURE_RUNNING_NS : MEASURE_WAITING_NS];
+        uint64_t *sum = entry.length > 0 ? &thread.run_ns : &thread.wait_ns;
         if (ns != UNKNOWN)
             *sum = sat_add(*sum, ns);
     }
-    if (own.cpu_count != UNKNOWN)
-        totals.measures[MEASURE_SWITCHES] = schedule_seek(recording.markers, thread->tid, UNKNOWN) -
-                                            schedule_seek(recording.markers, thread->tid, 0);
-    totals.measures[MEASURE_MIGRATIONS] = own.migrations;
-    totals.measures[MEASURE_CPUS] = own.cpu_count;
-    return totals;
+    if (thread.cpu_count != UNKNOWN)
+        thread.switch_outs = schedule_seek(recording.markers, ref->tid, UNKNOWN) -
+                             schedule_seek(recording.markers, ref->tid, 0);
+    return thread;
 }
 
-static int by_creation(const void *left, const void *right)
+/* The addresses of a snapshot's threads ascend with their tids. */
+static int compare_threads(const void *left, const void *right)
 {
-    const struct thread_totals *a = left;
-    const struct thread_totals *b = right;
+    const struct thread_key *a = left;
+    const struct thread_key *b = right;
+    ORDER_BY(strcmp(a->name, b->name), 0);
     ORDER_BY(a->start_time, b->start_time);
-    ORDER_BY(a->tid, b->tid);
+    ORDER_BY(a->thread, b->thread);
     return 0;
 }
 
-/* True if both have the same tids, as two windows of one process do. */
+static int compare_pairs(const void *left, const void *right)
+{
+    const struct pair_key *a = left;
+    const struct pair_key *b = right;
+    ORDER_BY(b->change_ns, a->change_ns);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
+        ORDER_BY((uintptr_t)a->threads[side], (uintptr_t)b->threads[side]);
+    return 0;
+}
+
+static struct table *sort_threads(const struct thread_diff *diff, const struct snapshot *snapshot)
+{
+    struct table *keys = table_new(table_pager(diff->rows), sizeof(struct thread_key));
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        const struct thread_ref *thread = &snapshot->threads.items[i];
+        struct thread_key key = { snapshot_thread_comm(snapshot, thread),
+                                  diff->are_by_name || diff->are_by_tid ? 0 : thread->start_time,
+                                  thread };
+        table_append(keys, &key);
+    }
+    table_sort(keys, compare_threads);
+    return keys;
+}
+
+/* Takes the next thread of each side, or of only the one whose name comes first. */
+static struct pair_key next_pair(struct table *const *sorted, uint64_t *rows)
+{
+    struct thread_key keys[SIDE_COUNT] = { 0 };
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (rows[side] < table_count(sorted[side]))
+            keys[side] = thread_key_at(sorted[side], rows[side]++);
+    }
+    int order = keys[SIDE_A].thread && keys[SIDE_B].thread
+                    ? strcmp(keys[SIDE_A].name, keys[SIDE_B].name)
+                    : 0;
+    if (order != 0) {
+        enum side later = order < 0 ? SIDE_B : SIDE_A;
+        keys[later].thread = NULL;
+        rows[later]--;
+    }
+    return (struct pair_key){ 0, { keys[SIDE_A].thread, keys[SIDE_B].thread } };
+}
+
+/* Returns a table of struct pair_key, in the order of the result. */
+static struct table *pair_threads(const struct thread_diff *diff, struct recording a,
+                                  struct recording b)
+{
+    struct table *pairs = table_new(table_pager(diff->rows), sizeof(struct pair_key));
+    struct table *sorted[] = { sort_threads(diff, a.snapshot), sort_threads(diff, b.snapshot) };
+    uint64_t rows[SIDE_COUNT] = { 0 };
+    while (rows[SIDE_A] < a.snapshot->threads.count || rows[SIDE_B] < b.snapshot->threads.count) {
+        struct pair_key key = next_pair(sorted, rows);
+        if (diff->are_by_name) {
+            struct thread_pair pair = { { read_thread(a, key.threads[SIDE_A]),
+                                          read_thread(b, key.threads[SIDE_B]) } };
+            key.change_ns =
+                sat_add(change_in(&pair, MEASURE_RUNNING_NS), change_in(&pair, MEASURE_WAITING_NS));
+        }
+        table_append(pairs, &key);
+    }
+    table_free(sorted[SIDE_A]);
+    table_free(sorted[SIDE_B]);
+    if (diff->are_by_name)
+        table_sort(pairs, compare_pairs);
+    return pairs;
+}
+
+/* Counts a thread's runs. Its only run may end in its exit, with no switch. */
+static uint64_t run_count(const struct thread *thread)
+{
+    uint64_t run_ns = thread_known_run_ns(thread);
+    return max_u64(thread->switch_outs == UNKNOWN ? 0 : thread->switch_outs,
+                   run_ns != UNKNOWN && run_ns > 0);
+}
+
+static bool lacks_events(const struct snapshot *snapshot)
+{
+    const struct trace_totals *totals = &snapshot->totals;
+    return snapshot->damaged || totals->has_loss || totals->omits_cpus ||
+           totals->has_stranded_threads || totals->has_shifted_states;
+}
+
+static void set_equality(struct thread_diff *diff, bool is_incomplete)
+{
+    uint64_t runs = 0;
+    uint64_t compared = 0;
+    bool differs = false;
+    for (uint64_t i = 0; i < table_count(diff->rows) / SIDE_COUNT; i++) {
+        struct thread_pair pair = thread_diff_pair(diff, i);
+        const struct thread *a = &pair.sides[SIDE_A];
+        const struct thread *b = &pair.sides[SIDE_B];
+        differs |=
+            a->tid == NO_ID || b->tid == NO_ID || thread_pair_most_changed(&pair) != MEASURE_COUNT;
+        runs += run_count(a);
+        if (thread_known_run_ns(a) != UNKNOWN && thread_known_run_ns(b) != UNKNOWN &&
+            (a->wait_ns == UNKNOWN) == (b->wait_ns == UNKNOWN))
+            compared += run_count(a);
+    }
+    diff->compared_percent = (unsigned)scale_u64(100, compared, max_u64(runs, 1));
+    if (!differs)
+        diff->equality =
+            is_incomplete || diff->compared_percent < 50 ? EQUALITY_UNKNOWN : EQUALITY_EQUAL;
+}
+
+/* Returns true if both have the same tids, as two windows of one process do. */
 static bool have_same_tids(const struct snapshot *a, const struct snapshot *b)
 {
     bool are_same = a->threads.count == b->threads.count;
@@ -55,45 +211,49 @@ static bool have_same_tids(const struct snapshot *a, const struct snapshot *b)
 struct thread_diff thread_diff_of(struct recording a, struct recording b)
 {
     const struct recording recordings[SIDE_COUNT] = { a, b };
-    struct pager *pager = table_pager(a.snapshot->entries);
-    struct thread_diff thread_diff = { .rows = table_new(pager, sizeof(struct thread_pair)),
-                                       .are_by_tid = have_same_tids(a.snapshot, b.snapshot),
-                                       .equality = EQUALITY_DIFFERENT };
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        const struct snapshot *snapshot = recordings[side].snapshot;
-        struct table *threads = table_new(pager, sizeof(struct thread_totals));
-        for (size_t i = 0; i < snapshot->threads.count; i++) {
-            struct thread_totals totals = totals_of(recordings[side], &snapshot->threads.items[i]);
-            table_append(threads, &totals);
-        }
-        if (!thread_diff.are_by_tid)
-            table_sort(threads, by_creation);
-        for (uint64_t row = 0; row < table_count(threads); row++) {
-            struct thread_pair pair = { { thread_totals_none(), thread_totals_none() } };
-            if (row < table_count(thread_diff.rows))
-                pair = thread_pair_at(thread_diff.rows, row);
-            pair.sides[side] = thread_totals_at(threads, row);
-            table_write(thread_diff.rows, row, 1, &pair);
-        }
-        table_free(threads);
+    struct thread_diff diff = {
+        .rows = table_new(table_pager(a.snapshot->entries), sizeof(struct thread)),
+        .are_by_name = trace_has(a.snapshot->trace, CAP_THREAD_NAMES),
+        .equality = EQUALITY_DIFFERENT,
+    };
+    diff.are_by_tid = !diff.are_by_name && have_same_tids(a.snapshot, b.snapshot);
+    struct table *pairs = pair_threads(&diff, a, b);
+    for (uint64_t row = 0; row < table_count(pairs) * SIDE_COUNT; row++) {
+        enum side side = row % SIDE_COUNT;
+        struct thread thread =
+            read_thread(recordings[side], pair_key_at(pairs, row / SIDE_COUNT).threads[side]);
+        const char *name = strings_get(recordings[side].snapshot->strings, thread.name);
+        thread.name = strings_intern(&diff.names[side], name, strlen(name));
+        thread.first_program = 0;
+        table_append(diff.rows, &thread);
     }
-    return thread_diff;
+    table_free(pairs);
+    if (diff.are_by_name)
+        set_equality(&diff, lacks_events(a.snapshot) || lacks_events(b.snapshot));
+    return diff;
 }
 
-struct str512 thread_diff_verdict(const struct thread_diff *thread_diff)
+void thread_diff_clear(struct thread_diff *diff)
 {
-    if (!thread_diff->are_by_name)
+    table_free(diff->rows);
+    strings_clear(&diff->names[SIDE_A]);
+    strings_clear(&diff->names[SIDE_B]);
+}
+
+struct str512 thread_diff_verdict(const struct thread_diff *diff)
+{
+    if (!diff->are_by_name)
         return str512_printf("These are different runs, so their threads are paired %s.",
-                             thread_diff->are_by_tid ? "by tid" : "in order of creation");
-    if (thread_diff->equality == EQUALITY_DIFFERENT)
+                             diff->are_by_tid ? "by tid" : "in order of creation");
+    if (diff->equality == EQUALITY_DIFFERENT)
         return str512_printf(
             "Threads are paired by name. Those whose running and waiting changed most come first.");
     struct str512 text = str512_printf("The captures are equal in every thread's totals.");
-    if (thread_diff->equality == EQUALITY_UNKNOWN)
-        text = str512_printf(
-            "No total differs, but the captures cannot be called equal%s.",
-            thread_diff->compared_percent < 50 ? "" : ": events are missing or unreliable");
+    if (diff->equality == EQUALITY_UNKNOWN)
+        text =
+            str512_printf("No total differs, but the captures cannot be called equal%s.",
+                          diff->compared_percent < 50 ? "" : ": events are missing or unreliable");
     str512_append(&text, " Times were compared for the threads of %u%% of the runs.",
-                  thread_diff->compared_percent);
+                  diff->compared_percent);
     return text;
 }

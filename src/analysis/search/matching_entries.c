@@ -1,13 +1,12 @@
 /* All records of an index entry have the same time, so after one match the rest of it is skipped.
  */
-#include "find_next.h"
 #include "search_plan.h"
 
 struct visit {
     const struct snapshot *snapshot;
     struct matcher *matcher;
     struct progress_cb progress;
-    void (*take)(void *context, const struct index_entry *entry);
+    void (*on_match)(void *context, const struct index_entry *entry);
     void *context;
 };
 
@@ -19,10 +18,13 @@ static uint64_t take_entry_of(const struct visit *visit, const struct decoded_re
                                  .cpu = decoded->record.cpu,
                                  .stream = decoded->stream };
     uint64_t last = decoded->record.number;
-    if (!trace_has(visit->snapshot->trace, CAP_RECORD_TIMES))
-        last =
-            max_u64(last, search_plan_entry_around(visit->snapshot, decoded->stream, last, &entry));
-    visit->take(visit->context, &entry);
+    const struct snapshot_stream *stream = &visit->snapshot->streams[decoded->stream];
+    if (!trace_has(visit->snapshot->trace, CAP_RECORD_TIMES) && stream->summary.entry_count > 0) {
+        uint64_t row = stream_find_entry(stream, last);
+        entry = index_entry_at(stream->entries, row);
+        last = max_u64(last, stream_entry_records(stream, row).last);
+    }
+    visit->on_match(visit->context, &entry);
     return last + 1;
 }
 
@@ -36,7 +38,7 @@ static enum search_end find_in_range(const struct visit *visit, struct reader *r
         if (!progress_report(visit->progress, next, range->records.last) ||
             (!is_there &&
              !reader_seek(reader, (struct seek_target){ SEEK_RECORD, next }, visit->progress)))
-            return SEARCH_CALLED_OFF;
+            return SEARCH_CANCELLED;
         enum search_end end =
             find_until(reader, visit->matcher, range->records.last, visit->progress, &decoded);
         if (end != SEARCH_SATISFIED)
@@ -47,7 +49,7 @@ static enum search_end find_in_range(const struct visit *visit, struct reader *r
 
 enum search_end search_entries(const struct snapshot *snapshot, const struct record_filter *filter,
                                struct progress_cb progress,
-                               void (*take)(void *context, const struct index_entry *entry),
+                               void (*on_match)(void *context, const struct index_entry *entry),
                                void *context)
 {
     struct readers *readers = readers_new(snapshot->trace, 0);
@@ -59,13 +61,11 @@ enum search_end search_entries(const struct snapshot *snapshot, const struct rec
         .readers = readers,
         .progress = progress,
     };
-    if (schedule_order_applies(&plan))
-        plan.turns = readers_turns(readers, &plan, progress);
-    if (schedule_order_applies(&plan) && !plan.turns) {
+    if (schedule_order_applies(&plan) && !search_plan_load_turns(&plan)) {
         readers_free(readers);
-        return SEARCH_CALLED_OFF;
+        return SEARCH_CANCELLED;
     }
-    struct visit visit = { snapshot, matcher_new(filter, snapshot->trace), progress, take,
+    struct visit visit = { snapshot, matcher_new(filter, snapshot->trace), progress, on_match,
                            context };
     struct location start = location_nowhere();
     enum search_end end = SEARCH_EXHAUSTED;
@@ -75,5 +75,5 @@ enum search_end search_entries(const struct snapshot *snapshot, const struct rec
         end = find_in_range(&visit, readers_get_or_add(readers, range.stream), &range);
     matcher_free(visit.matcher);
     readers_free(readers);
-    return range.is_called_off ? SEARCH_CALLED_OFF : end;
+    return range.is_cancelled ? SEARCH_CANCELLED : end;
 }

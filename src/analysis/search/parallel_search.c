@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "find_next.h"
 #include "search_plan.h"
 #include "weft/base/worker.h"
 
@@ -91,7 +90,7 @@ static bool hand_on(struct search_thread *search_thread)
     }
     for (size_t i = 0; i < search_thread->held.count && search_thread->is_leading; i++) {
         search_thread->is_leading =
-            worker->search->take(worker->search->context, &search_thread->held.items[i]);
+            worker->search->on_match(worker->search->context, &search_thread->held.items[i]);
         if (!search_thread->is_leading)
             stop(worker, SEARCH_SATISFIED);
     }
@@ -135,14 +134,14 @@ static enum search_end search_share(struct search_thread *search_thread,
             (!is_there &&
              !reader_seek(*reader, (struct seek_target){ SEEK_RECORD, range.records.first },
                           progress)))
-            return SEARCH_CALLED_OFF;
+            return SEARCH_CANCELLED;
         while ((end = find_until(*reader, search_thread->matcher,
                                  min_u64(range.records.last, share->records.last), progress,
                                  &decoded)) == SEARCH_SATISFIED) {
             VECTOR_PUSH(&search_thread->held, decoded);
             if ((search_thread->is_leading || search_thread->held.count == MAX_HELD_RECORDS) &&
                 !hand_on(search_thread))
-                return SEARCH_CALLED_OFF;
+                return SEARCH_CANCELLED;
         }
     }
     return end;
@@ -183,10 +182,10 @@ static void labour(size_t number, void *context)
         enum search_end end = read_share(&search_thread, &share);
         struct reader *reader = search_thread.reader;
         const char *problem = reader ? reader_problem(reader) : NULL;
-        if ((search_thread.is_leading || !worker->is_shared) && problem && search->complain &&
+        if ((search_thread.is_leading || !worker->is_shared) && problem && search->on_problem &&
             share.stream != worker->damaged_stream) {
             worker->damaged_stream = share.stream;
-            search->complain(search->context, problem);
+            search->on_problem(search->context, problem);
         }
         if (end != SEARCH_EXHAUSTED)
             stop(worker, end);

@@ -1,7 +1,6 @@
 /* One cpu's records in the order that a schedule gives. Its runs may start within an index entry,
  * so only a reader can tell their records. A marker goes with the instruction before it. */
 #include "search_plan.h"
-#include "weft/model/run.h"
 
 enum {
     RUNS_PER_UPDATE = 4096
@@ -11,16 +10,6 @@ bool schedule_order_applies(const struct search_plan *plan)
 {
     return plan->filter->runs && plan->filter->cpu != NO_ID && plan->snapshot &&
            trace_has(plan->trace, CAP_THREAD_STREAMS);
-}
-
-static int by_order(const void *left, const void *right)
-{
-    const struct run *a = left;
-    const struct run *b = right;
-    ORDER_BY(a->order, b->order);
-    ORDER_BY(a->tid, b->tid);
-    ORDER_BY(a->start, b->start);
-    return 0;
 }
 
 struct table *schedule_order_turns(const struct record_filter *filter, struct progress_cb progress)
@@ -36,7 +25,7 @@ struct table *schedule_order_turns(const struct record_filter *filter, struct pr
             return NULL;
         }
     }
-    table_sort(turns, by_order);
+    table_sort(turns, run_compare_by_cpu);
     return turns;
 }
 
@@ -45,8 +34,8 @@ static struct reader *reader_before(const struct search_plan *plan, struct seek_
                                     struct record_range *range)
 {
     struct reader *reader = readers_get_or_add(plan->readers, range->stream);
-    range->is_called_off = range->is_called_off || !reader_seek(reader, target, plan->progress);
-    return range->is_called_off ? NULL : reader;
+    range->is_cancelled = range->is_cancelled || !reader_seek(reader, target, plan->progress);
+    return range->is_cancelled ? NULL : reader;
 }
 
 /* How many records come before the instruction that follows a thread's first `count`. */
@@ -71,13 +60,13 @@ static bool locate(const struct search_plan *plan, struct record_range *range)
     range->stream = snapshot_instruction_location(plan->snapshot, thread, run.start + 1).stream;
     range->records.first = records_up_to(plan, thread, run.start, range) + 1;
     range->records.last = records_up_to(plan, thread, sat_add(run.start, run.length), range);
-    return !range->is_called_off && search_plan_trim(plan, range);
+    return !range->is_cancelled && search_plan_trim(plan, range);
 }
 
 bool schedule_order_take_turn(const struct search_plan *plan, bool is_backwards,
                               struct record_range *range)
 {
-    for (; range->turn < table_count(plan->turns) && !range->is_called_off;
+    for (; range->turn < table_count(plan->turns) && !range->is_cancelled;
          range->turn += is_backwards ? UNKNOWN : 1) {
         if (locate(plan, range))
             return true;
@@ -117,7 +106,7 @@ bool schedule_order_first_range(const struct search_plan *plan, const struct loc
 {
     range->stream = from->stream;
     range->turn = turn_near(plan, from, range);
-    if (range->is_called_off || table_count(plan->turns) == 0)
+    if (range->is_cancelled || table_count(plan->turns) == 0)
         return false;
     if (locate(plan, range)) {
         struct interval *records = &range->records;

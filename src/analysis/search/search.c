@@ -1,31 +1,71 @@
 /* The hits near a place. */
 #include <stdlib.h>
 
-#include "find_next.h"
 #include "search_plan.h"
 
 enum {
-    FIRST_STRETCH = 2048
+    RECORDS_PER_UPDATE = 1 << 18,
+    FIRST_STRETCH = 2048,
+    BATCH_RECORDS = 256,
+    READER_BYTES = 4 << 20,
 };
+
+static bool find_next(struct reader *reader, struct matcher *matcher, uint64_t last,
+                      struct decoded_record *decoded)
+{
+    if (reader->ops->find_next) {
+        bool is_found = reader->ops->find_next(reader, matcher, last, &decoded->record);
+        if (is_found)
+            reader_decode(reader, decoded);
+        return is_found;
+    }
+    while (reader_tell(reader) < last && !matcher_hit_match_limit(matcher) &&
+           reader_next(reader, &decoded->record)) {
+        if (!matcher_passes_record(matcher, &decoded->record))
+            continue;
+        reader_decode(reader, decoded);
+        if (matcher_passes_text(matcher, decoded->text.text))
+            return true;
+    }
+    return false;
+}
+
+enum search_end find_until(struct reader *reader, struct matcher *matcher, uint64_t last,
+                           struct progress_cb progress, struct decoded_record *decoded)
+{
+    uint64_t stride = reader->ops->find_next ? RECORDS_PER_UPDATE : RECORDS_PER_UPDATE / 32;
+    for (uint64_t until = 0; until < last;) {
+        until = min_u64(last, sat_add(reader_tell(reader), stride));
+        if (find_next(reader, matcher, until, decoded))
+            return decoded->record.number <= last ? SEARCH_SATISFIED : SEARCH_EXHAUSTED;
+        if (matcher_hit_match_limit(matcher))
+            return SEARCH_MATCH_LIMIT;
+        if (!progress_report(progress, reader_tell(reader), last))
+            return SEARCH_CANCELLED;
+        if (reader_tell(reader) < until)
+            break;
+    }
+    return SEARCH_EXHAUSTED;
+}
 
 /* Adds hits until there are `most`. With `keeps_last` it goes on, and each replaces the oldest. */
 static enum search_end find_in_range(const struct search *search, struct matcher *matcher,
                                      const struct record_range *range, size_t most, bool keeps_last,
-                                     struct decoded_records *decoded_records, size_t *total)
+                                     struct decoded_records *matches, size_t *total)
 {
     struct reader *reader = readers_get_or_add(search->readers, range->stream);
     struct decoded_record decoded = { .stream = range->stream };
     if (!reader_seek(reader, (struct seek_target){ SEEK_RECORD, range->records.first },
                      search->progress))
-        return SEARCH_CALLED_OFF;
+        return SEARCH_CANCELLED;
     enum search_end end = SEARCH_SATISFIED;
-    while (most > 0 && (keeps_last || decoded_records->count < most) &&
+    while (most > 0 && (keeps_last || matches->count < most) &&
            (end = find_until(reader, matcher, range->records.last, search->progress, &decoded)) ==
                SEARCH_SATISFIED) {
-        if (decoded_records->count < most)
-            VECTOR_PUSH(decoded_records, decoded);
+        if (matches->count < most)
+            VECTOR_PUSH(matches, decoded);
         else
-            decoded_records->items[*total % most] = decoded;
+            matches->items[*total % most] = decoded;
         ++*total;
     }
     const char *problem = reader_problem(reader);
@@ -37,24 +77,23 @@ static enum search_end find_in_range(const struct search *search, struct matcher
 /* Records can only be read forwards, so it reads ever longer stretches, ever further back. */
 static enum search_end find_backwards(const struct search *search, struct matcher *matcher,
                                       struct record_range range, size_t most,
-                                      struct decoded_records *decoded_records)
+                                      struct decoded_records *matches)
 {
     uint64_t first = range.records.first;
     enum search_end end = SEARCH_EXHAUSTED;
     for (uint64_t stretch = FIRST_STRETCH;
-         range.records.last >= first && decoded_records->count < most && end == SEARCH_EXHAUSTED;
+         range.records.last >= first && matches->count < most && end == SEARCH_EXHAUSTED;
          stretch = sat_mul(stretch, 4)) {
         struct decoded_records ring = { 0 };
         size_t total = 0;
         range.records.first = max_u64(first, sat_sub(range.records.last, stretch));
-        end = find_in_range(search, matcher, &range, most - decoded_records->count, true, &ring,
-                            &total);
+        end = find_in_range(search, matcher, &range, most - matches->count, true, &ring, &total);
         for (size_t i = 1; i <= ring.count && end == SEARCH_EXHAUSTED; i++)
-            VECTOR_PUSH(decoded_records, ring.items[(total - i) % ring.count]);
+            VECTOR_PUSH(matches, ring.items[(total - i) % ring.count]);
         free(ring.items);
         range.records.last = range.records.first - 1;
     }
-    return end == SEARCH_EXHAUSTED && decoded_records->count == most ? SEARCH_SATISFIED : end;
+    return end == SEARCH_EXHAUSTED && matches->count == most ? SEARCH_SATISFIED : end;
 }
 
 /* What follows a record in a course may be of another stream, so only its leg can tell. */
@@ -70,26 +109,52 @@ static bool first_range(const struct search *search, const struct search_plan *p
            search_plan_next_range(plan, false, range);
 }
 
-enum search_end search_near(const struct search *search, struct decoded_records *decoded_records)
+enum search_end search_near(const struct search *search, struct decoded_records *matches)
 {
     struct search_plan plan = search->plan;
     plan.readers = search->readers;
     plan.progress = search->progress;
-    if (plan.snapshot && search_plan_has_turns(plan.filter, plan.trace)) {
-        plan.turns = readers_turns(search->readers, &plan, search->progress);
-        if (!plan.turns)
-            return SEARCH_CALLED_OFF;
-    }
+    if (plan.snapshot && search_plan_has_turns(plan.filter, plan.trace) &&
+        !search_plan_load_turns(&plan))
+        return SEARCH_CANCELLED;
     struct matcher *matcher = matcher_new(plan.filter, plan.trace);
-    size_t most = decoded_records->count + search->wanted;
+    size_t most = matches->count + search->wanted;
     enum search_end end = SEARCH_EXHAUSTED;
     struct record_range range;
     for (bool has_range = first_range(search, &plan, &range); has_range;
          has_range =
              end == SEARCH_EXHAUSTED && search_plan_next_range(&plan, search->step < 0, &range))
-        end = search->step < 0 ? find_backwards(search, matcher, range, most, decoded_records)
-                               : find_in_range(search, matcher, &range, most, false,
-                                               decoded_records, &(size_t){ 0 });
+        end = search->step < 0
+                  ? find_backwards(search, matcher, range, most, matches)
+                  : find_in_range(search, matcher, &range, most, false, matches, &(size_t){ 0 });
     matcher_free(matcher);
-    return range.is_called_off ? SEARCH_CALLED_OFF : end;
+    return range.is_cancelled ? SEARCH_CANCELLED : end;
+}
+
+enum search_end search_all_turns(const struct parallel_search *parallel)
+{
+    struct str512 problem = { "" };
+    struct decoded_records matches = { 0 };
+    struct search search = {
+        .plan = parallel->plan,
+        .readers = readers_new(parallel->plan.trace, READER_BYTES),
+        .from = location_nowhere(),
+        .wanted = BATCH_RECORDS,
+        .problem = &problem,
+    };
+    enum search_end end = SEARCH_SATISFIED;
+    for (bool wants_more = true; wants_more && end == SEARCH_SATISFIED; search.step = 1) {
+        matches.count = 0;
+        end = search_near(&search, &matches);
+        for (size_t i = 0; i < matches.count && wants_more; i++) {
+            wants_more = parallel->on_match(parallel->context, &matches.items[i]);
+            search.from.stream = matches.items[i].stream;
+            search.from.record = matches.items[i].record.number;
+        }
+    }
+    if (*problem.text && parallel->on_problem)
+        parallel->on_problem(parallel->context, problem.text);
+    readers_free(search.readers);
+    free(matches.items);
+    return end;
 }

@@ -47,8 +47,9 @@ bool search_plan_has_turns(const struct record_filter *filter, const struct trac
                : trace_has(trace, CAP_CORE_STREAMS) && filter->cpu == NO_ID && filter->tid != NO_ID;
 }
 
-struct table *search_plan_turns(const struct snapshot *snapshot, const struct record_filter *filter,
-                                struct progress_cb progress)
+static struct table *search_plan_turns(const struct snapshot *snapshot,
+                                       const struct record_filter *filter,
+                                       struct progress_cb progress)
 {
     struct table *turns = table_new(table_pager(snapshot->entries), sizeof(struct ordered_entry));
     for (uint32_t stream = 0; stream < snapshot->trace->streams.count; stream++) {
@@ -68,51 +69,20 @@ struct table *search_plan_turns(const struct snapshot *snapshot, const struct re
     return turns;
 }
 
-const struct table *readers_turns(struct readers *readers, const struct search_plan *plan,
-                                  struct progress_cb progress)
+bool search_plan_load_turns(struct search_plan *plan)
 {
     const struct record_filter *filter = plan->filter;
-    struct cached_turns *cached = readers_cached_turns(readers);
+    struct cached_turns *cached = readers_cached_turns(plan->readers);
     if (!cached->table || cached->tid != filter->tid || cached->cpu != filter->cpu ||
         cached->runs != filter->runs) {
         table_free(cached->table);
-        *cached = (struct cached_turns){ schedule_order_applies(plan)
-                                             ? schedule_order_turns(filter, progress)
-                                             : search_plan_turns(plan->snapshot, filter, progress),
-                                         filter->tid, filter->cpu, filter->runs };
+        struct table *turns = schedule_order_applies(plan)
+                                  ? schedule_order_turns(filter, plan->progress)
+                                  : search_plan_turns(plan->snapshot, filter, plan->progress);
+        *cached = (struct cached_turns){ turns, filter->tid, filter->cpu, filter->runs };
     }
-    return cached->table;
-}
-
-static struct interval records_of(const struct snapshot_stream *stream, uint64_t row)
-{
-    bool is_last = row + 1 == stream->summary.entry_count;
-    return (struct interval){ index_entry_at(stream->entries, row).record,
-                              is_last ? stream->summary.records
-                                      : index_entry_at(stream->entries, row + 1).record - 1 };
-}
-
-static bool starts_by(const void *row, const void *record)
-{
-    return ((const struct index_entry *)row)->record <= *(const uint64_t *)record;
-}
-
-/* UNKNOWN if the stream has no index entry. */
-static uint64_t row_of(const struct snapshot_stream *stream, uint64_t record)
-{
-    uint64_t count = stream->summary.entry_count;
-    return count == 0 ? UNKNOWN
-                      : max_u64(table_search(stream->entries, 0, count, starts_by, &record), 1) - 1;
-}
-
-uint64_t search_plan_entry_around(const struct snapshot *snapshot, uint32_t stream, uint64_t record,
-                                  struct index_entry *entry)
-{
-    uint64_t row = row_of(&snapshot->streams[stream], record);
-    if (row == UNKNOWN)
-        return record;
-    *entry = index_entry_at(snapshot->streams[stream].entries, row);
-    return records_of(&snapshot->streams[stream], row).last;
+    plan->turns = cached->table;
+    return plan->turns;
 }
 
 static bool is_wanted(const struct search_plan *plan, uint32_t stream, uint64_t row)
@@ -142,7 +112,7 @@ static bool narrow(const struct search_plan *plan, bool is_backwards, struct rec
     const struct snapshot_stream *stream = &plan->snapshot->streams[range->stream];
     uint64_t count = stream->summary.entry_count;
     uint64_t step = is_backwards ? UNKNOWN : 1;
-    uint64_t near = row_of(stream, is_backwards ? records->last : records->first);
+    uint64_t near = stream_find_entry(stream, is_backwards ? records->last : records->first);
     while (near < count && !is_wanted(plan, range->stream, near))
         near += step;
     if (near >= count)
@@ -152,8 +122,9 @@ static bool narrow(const struct search_plan *plan, bool is_backwards, struct rec
                     is_wanted(plan, range->stream, far + step);
          i++)
         far += step;
-    records->first = max_u64(records->first, records_of(stream, min_u64(near, far)).first);
-    records->last = min_u64(records->last, records_of(stream, max_u64(near, far)).last);
+    records->first =
+        max_u64(records->first, stream_entry_records(stream, min_u64(near, far)).first);
+    records->last = min_u64(records->last, stream_entry_records(stream, max_u64(near, far)).last);
     return records->first <= records->last;
 }
 
@@ -173,7 +144,7 @@ static bool take_turn(const struct search_plan *plan, bool is_backwards, struct 
     for (; range->turn < table_count(plan->turns); range->turn += is_backwards ? UNKNOWN : 1) {
         struct ordered_entry turn = ordered_entry_at(plan->turns, range->turn);
         range->stream = (uint32_t)turn.stream;
-        range->records = records_of(&plan->snapshot->streams[range->stream], turn.entry);
+        range->records = stream_entry_records(&plan->snapshot->streams[range->stream], turn.entry);
         if (is_wanted(plan, range->stream, turn.entry))
             return true;
     }
@@ -188,7 +159,7 @@ static bool first_turn(const struct search_plan *plan, const struct location *fr
         return take_turn(plan, is_backwards, range);
     }
     const struct snapshot_stream *stream = &plan->snapshot->streams[from->stream];
-    uint64_t row = row_of(stream, from->record);
+    uint64_t row = stream_find_entry(stream, from->record);
     struct index_entry entry =
         row != UNKNOWN ? index_entry_at(stream->entries, row) : (struct index_entry){ 0 };
     struct ordered_entry own = turn_of(plan->snapshot, &entry, row);
@@ -209,21 +180,18 @@ static bool first_turn(const struct search_plan *plan, const struct location *fr
 bool search_plan_first_range(const struct search_plan *plan, const struct location *from,
                              bool is_backwards, struct record_range *range)
 {
-    range->is_called_off = false;
+    range->is_cancelled = false;
     if (plan->turns && from->stream != NO_STREAM && schedule_order_applies(plan))
         return schedule_order_first_range(plan, from, is_backwards, range);
     if (plan->turns)
         return first_turn(plan, from, is_backwards, range);
-    *range =
-        (struct record_range){ .stream = from->stream,
-                               .records = is_backwards
-                                              ? (struct interval){ 1, from->record - 1 }
-                                              : (struct interval){ from->record, UNKNOWN - 1 } };
+    *range = (struct record_range){ .stream = from->stream, .records = { 1, UNKNOWN - 1 } };
     if (from->stream == NO_STREAM)
-        *range =
-            (struct record_range){ .stream =
-                                       is_backwards ? (uint32_t)plan->trace->streams.count - 1 : 0,
-                                   .records = { 1, UNKNOWN - 1 } };
+        range->stream = is_backwards ? (uint32_t)plan->trace->streams.count - 1 : 0;
+    else if (is_backwards)
+        range->records.last = from->record - 1;
+    else
+        range->records.first = from->record;
     if (range->stream >= plan->trace->streams.count ||
         (from->stream == NO_STREAM && is_backwards && !plan->snapshot))
         return false;

@@ -9,7 +9,7 @@ struct record_range {
     uint32_t stream;
     struct interval records;
     uint64_t turn;
-    bool is_called_off; /* so that there is none */
+    bool is_cancelled; /* so that there is none */
 };
 
 /* The leg that starts at a record, or going backwards ends before it; else the nearest that way.
@@ -18,10 +18,6 @@ bool search_plan_first_range(const struct search_plan *plan, const struct locati
                              bool is_backwards, struct record_range *range);
 bool search_plan_next_range(const struct search_plan *plan, bool is_backwards,
                             struct record_range *range);
-
-/* Finds the index entry that holds a record, if the stream has any. Returns its last record. */
-uint64_t search_plan_entry_around(const struct snapshot *snapshot, uint32_t stream, uint64_t record,
-                                  struct index_entry *entry);
 
 /* Trims a leg to its first and its last wanted index entry. False if it has none. */
 bool search_plan_trim(const struct search_plan *plan, struct record_range *range);
@@ -34,8 +30,11 @@ bool schedule_order_first_range(const struct search_plan *plan, const struct loc
 bool schedule_order_take_turn(const struct search_plan *plan, bool is_backwards,
                               struct record_range *range);
 
-/* search_plan_turns or schedule_order_turns, kept from one search to the next. */
-const struct table *readers_turns(struct readers *readers, const struct search_plan *plan,
-                                  struct progress_cb progress);
+/* Sets the plan's turns, which its readers cache. Returns false if that was cancelled. */
+bool search_plan_load_turns(struct search_plan *plan);
+
+/* Reads on to the next match, up to record `last`. Returns SEARCH_SATISFIED if there is one. */
+enum search_end find_until(struct reader *reader, struct matcher *matcher, uint64_t last,
+                           struct progress_cb progress, struct decoded_record *decoded);
 
 #endif
