@@ -7,8 +7,7 @@
 #include "weft/base/number.h"
 
 enum {
-    BLOCK_BYTES = 1 << 16,
-    MAX_STRINGS = 250000,
+    BLOCK_BYTES = STRINGS_BLOCK_BYTES
 };
 
 /* Returns the id of a new copy, or 0 if all blocks are used. A string that is longer than a block
@@ -43,6 +42,7 @@ __attribute__((noinline)) static uint32_t find_or_add(struct strings *strings, c
             return *id;
     }
     uint32_t id = length > 0 && ids->count < MAX_STRINGS ? store(strings, name, length) : 0;
+    strings->is_full |= length > 0 && id == 0;
     if (id > 0)
         *(uint32_t *)map_get_or_add(ids, hash, NULL) = id;
     return id;
@@ -59,11 +59,6 @@ uint32_t strings_intern(struct strings *strings, const char *name, size_t size)
     if (recent->words[0] != words[0] || recent->words[1] != words[1])
         *recent = (struct recent_name){ { words[0], words[1] }, find_or_add(strings, name, size) };
     return (uint32_t)recent->id;
-}
-
-const char *strings_get(const struct strings *strings, uint64_t id)
-{
-    return id > 0 ? strings->blocks[id / BLOCK_BYTES] + id % BLOCK_BYTES : "";
 }
 
 void strings_freeze(struct strings *strings)

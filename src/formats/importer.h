@@ -6,7 +6,7 @@
 #include "weft/io/source.h"
 #include "weft/model/format.h"
 
-/* Says what a file that no format wants is, as far as that can be told. */
+/* Sets the error for a file that no format wants, saying what it seems to be. */
 void format_explain_refusal(const char *path, struct error *error);
 
 /* Opens a file of one member that starts like text. If it is none, there is nothing to close. */

@@ -112,8 +112,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
         opening = open_as(formats[i], trace, tidy_path, error);
     if (opening == OPENING_NOT_MINE)
         format_explain_refusal(is_copied ? tidy_path : path, error);
-    if (opening != OPENING_DONE && is_copied &&
-        strncmp(error->message, tidy_path, strlen(tidy_path)) == 0)
+    if (opening != OPENING_DONE && is_copied && text_starts_with(error->message, tidy_path))
         error_set(error, "%s%s", path,
                   str512_printf("%s", error->message + strlen(tidy_path)).text);
     free(tidy_path);

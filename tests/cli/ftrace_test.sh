@@ -256,3 +256,12 @@ test_an_event_on_the_line_of_another_is_read_or_named() {
     findings_are 0 script.txt '["unknown-record"]'
     has out "line 1 has a second event"
 }
+
+test_too_many_names_are_reported() {
+    awk 'BEGIN { for (i = 0; i < 250000; i++) printf "a-1 [000] d..2. 300.%06d: e%d: x\n", i, i }' >many.txt
+    delay_text >>many.txt
+    expect 1 check many.txt --json --no-cache
+    json '[.findings[] | select(.message | contains("250,000 different names")) | .check]' '["past-limit"]'
+    expect 0 gaps many.txt --json --no-cache
+    json '[.gaps[] | .tid, .duration_ns]' '[812,70000]'
+}

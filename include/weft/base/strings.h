@@ -8,13 +8,16 @@
 #include "weft/base/map.h"
 
 enum {
-    STRINGS_BLOCKS = 256
+    STRINGS_BLOCKS = 256,
+    STRINGS_BLOCK_BYTES = 1 << 16,
+    MAX_STRINGS = 250000,
 };
 
 /* A pool of strings. Zeroed, it is empty. */
 struct strings {
     char *blocks[STRINGS_BLOCKS]; /* hold the strings end to end; an id is an offset into them */
     uint32_t used_bytes;
+    bool is_full;   /* a string has been refused */
     struct map ids; /* by the hash of the string */
     struct recent_name {
         uint64_t words[2];
@@ -23,11 +26,20 @@ struct strings {
 };
 
 /* Returns the id of a string that ends at a NUL or after `size` bytes. The id is 0 for the empty
- * string, and for a new one once the pool has 250,000 strings or 16 MiB. */
+ * string, and for a new one once the pool has MAX_STRINGS or has used all its blocks. */
 uint32_t strings_intern(struct strings *strings, const char *name, size_t size);
 
+/* Returns the id of a string that ends at a NUL. */
+static inline uint32_t strings_add(struct strings *strings, const char *name)
+{
+    return strings_intern(strings, name, SIZE_MAX);
+}
+
 /* Returns the string with this id, which for 0 is empty. */
-const char *strings_get(const struct strings *strings, uint64_t id);
+static inline const char *strings_get(const struct strings *strings, uint64_t id)
+{
+    return id > 0 ? strings->blocks[id / STRINGS_BLOCK_BYTES] + id % STRINGS_BLOCK_BYTES : "";
+}
 
 /* Frees what it takes to add names. Those in the pool can still be read. */
 void strings_freeze(struct strings *strings);

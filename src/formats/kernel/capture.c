@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "event_table.h"
 #include "sched_tracker.h"
 #include "weft/base/worker.h"
 #include "weft/model/snapshot_build.h"
@@ -28,8 +27,8 @@ const struct count_label capture_counters[CAPTURE_COUNTS] = {
     [COUNT_LATE_EVENTS] = { "late_events", "events out of order" },
 };
 
-struct capture *capture_adopt(struct trace *trace, const struct container *container,
-                              const struct event_parser *event_parser, const char *format_name)
+struct capture *capture_open(struct trace *trace, const struct container *container,
+                             const struct event_parser *event_parser, const char *format_name)
 {
     struct capture *capture = memory_zeroed(1, sizeof *capture);
     capture->event_parser = event_parser;
@@ -80,49 +79,48 @@ static uint64_t cache_key(const struct trace *trace, uint32_t stream, const stru
 
 const struct cache_ops capture_cache_ops = { stream_file, cache_key, NULL };
 
-static void publish(struct sched_tracker *tracker, const struct event_sink *sink,
-                    struct index *index, bool done)
+static void publish(struct tracker *tracker, const struct event_sink *sink, struct index *index,
+                    bool done)
 {
-    uint64_t counts[MAX_COUNTERS] = { 0 };
     struct findings findings = { 0 };
-    struct scan_tables tables = sched_tracker_tables(tracker, sink);
+    struct scan_tables tables = tracker_tables(tracker, sink);
     findings_copy(&findings, &sink->findings);
+    check_capture(tracker, &tables, done, &findings);
     struct summary summary = {
-        .records = sched_tracker_results(tracker, &tables, done, &findings, counts),
+        .records = tracker->records,
         .instructions = UNKNOWN,
         .done = done,
         .damaged = findings_with_severity(&sink->findings, SEVERITY_ERROR) > 0,
         .mixed = true,
-        .counts = done ? counts : NULL,
+        .counts = done ? tracker->counts : NULL,
     };
     index_publish_tables(index, tables);
     index_publish(index, 0, &summary, &findings);
     findings_clear(&findings);
 }
 
-static bool has_room_for_snapshots(const struct sched_tracker *tracker, const struct index *index)
+static bool has_room_for_snapshots(const struct tracker *tracker, const struct index *index)
 {
-    return sched_tracker_thread_count(tracker) * SNAPSHOT_BYTES_PER_THREAD <=
+    return table_count(tracker->threads.rows) * SNAPSHOT_BYTES_PER_THREAD <=
            index_worker_bytes(index);
 }
 
-static void reserve_for_threads(const struct sched_tracker *tracker, struct index *index,
+static void reserve_for_threads(const struct tracker *tracker, struct index *index,
                                 uint64_t *reserved_bytes)
 {
-    uint64_t needed = sched_tracker_thread_count(tracker) * SCAN_BYTES_PER_THREAD;
+    uint64_t needed = table_count(tracker->threads.rows) * SCAN_BYTES_PER_THREAD;
     if (needed > *reserved_bytes)
         pager_reserve(index_pager(index), needed - *reserved_bytes);
     *reserved_bytes = needed;
 }
 
 /* False if none was due. */
-static bool follow_due_events(struct sched_tracker *tracker, struct sorter *sorter,
-                              struct index *index)
+static bool track_due_events(struct tracker *tracker, struct sorter *sorter, struct index *index)
 {
     uint64_t taken = 0;
     for (const struct kernel_event *event;
-         !sched_tracker_excess(tracker) && (event = sorter_next(sorter));) {
-        sched_tracker_take(tracker, event);
+         !*tracker->excess.text && (event = sorter_next(sorter));) {
+        tracker_take(tracker, event);
         if (++taken % HELD_EVENTS == 0 && !index_advance(index, 0))
             break;
     }
@@ -152,7 +150,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     struct event_stream events;
     event_stream_open(&events, trace->detail, index_pager(index), index_strings(index), false);
     struct event_sink *sink = &events.sink;
-    struct sched_tracker *tracker = sched_tracker_new(trace, index);
+    struct tracker *tracker = tracker_new(trace, index);
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &events, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
                                                                      sizeof(struct kernel_event)) };
@@ -160,12 +158,12 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     uint64_t due_ms = 0;
     uint64_t reserved_bytes = 0;
     bool is_wanted = true;
-    for (bool is_last = false; is_wanted && !is_last && !sched_tracker_excess(tracker);) {
+    for (bool is_last = false; is_wanted && !is_last && !*tracker->excess.text;) {
         uint64_t bytes_before = sink->bytes_read;
         is_last = events.has_ended;
         sorter_admit(sink->sorter);
         pipeline_stage_begin(stage);
-        bool has_taken_events = follow_due_events(tracker, sink->sorter, index);
+        bool has_taken_events = track_due_events(tracker, sink->sorter, index);
         pipeline_stage_await(stage);
         reserve_for_threads(tracker, index, &reserved_bytes);
         is_wanted = index_advance(index, sink->bytes_read - bytes_before);
@@ -178,13 +176,18 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
         }
     }
     pipeline_stage_free(stage);
-    if (sched_tracker_excess(tracker))
-        event_sink_report(sink, CHECK_PAST_LIMIT, "%s", sched_tracker_excess(tracker));
+    if (*tracker->excess.text)
+        event_sink_report(sink, CHECK_PAST_LIMIT, "%s", tracker->excess.text);
+    if (sink->strings->is_full)
+        event_sink_report(sink, CHECK_PAST_LIMIT,
+                          "it has more than %s different names or %d MiB of them, which is weft's "
+                          "limit; the later ones are left empty",
+                          text_count(MAX_STRINGS).text, STRINGS_BLOCKS * STRINGS_BLOCK_BYTES >> 20);
     if (is_wanted) {
-        sched_tracker_end(tracker, sink);
+        tracker_end(tracker, sink);
         publish(tracker, sink, index, true);
     }
-    sched_tracker_free(tracker);
+    tracker_free(tracker);
     event_stream_close(&events);
     strings_freeze(index_strings(index));
     pager_release(index_pager(index), reserved_bytes);

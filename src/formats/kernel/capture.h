@@ -8,8 +8,6 @@
 #ifndef WEFT_KERNEL_CAPTURE_H
 #define WEFT_KERNEL_CAPTURE_H
 
-#include <pthread.h>
-
 #include "../importer.h"
 #include "sorter.h"
 #include "weft/base/strings.h"
@@ -34,8 +32,7 @@ struct event_sink {
     uint64_t sample_period_ns;        /* that the file declares, or 0 */
     uint64_t newest, newest_at_round; /* times */
     uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
-    bool tells_loss;                  /* so that no word of it means that there was none */
-    bool counts_ticks;                /* times are ticks of a counter whose rate is not known */
+    bool reports_loss;                /* so that no word of it means that there was none */
     bool omits_cpus;                  /* the file says that only some cpus were recorded */
 };
 
@@ -52,8 +49,8 @@ struct event_parser {
 };
 
 /* Makes a trace a capture with times in ns, whose first file is this open container. */
-struct capture *capture_adopt(struct trace *trace, const struct container *container,
-                              const struct event_parser *event_parser, const char *format_name);
+struct capture *capture_open(struct trace *trace, const struct container *container,
+                             const struct event_parser *event_parser, const char *format_name);
 
 /* Passes an event on. It is late if it is older than `deadline`: `newest`, `flushed`, or 0. */
 static inline void event_sink_add(struct event_sink *sink, struct kernel_event *event,
@@ -61,8 +58,6 @@ static inline void event_sink_add(struct event_sink *sink, struct kernel_event *
 {
     if (event->time > 0 && event->time < deadline)
         event->flags |= EVENT_LATE;
-    if (event->kind == EVENT_WAKE)
-        event->value = event_wake_stages(strings_get(sink->strings, event->type_name));
     sink->newest = max_u64(sink->newest, event->time);
     if (event->kind != EVENT_NONE || event->flags & EVENT_LATE)
         sorter_add(sink->sorter, event);
@@ -79,9 +74,6 @@ struct str512 event_sink_text(const struct event_sink *sink, uint64_t value);
 void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* The same for whatever has stopped a source before its end. False if nothing has. */
-bool event_sink_report_source(struct event_sink *sink, const struct source *source);
-
 /* The events of a capture, in order. */
 struct event_stream {
     struct event_sink sink;
@@ -96,9 +88,9 @@ void event_stream_close(struct event_stream *events);
 /* Reads a little into the sorter's inbox. It must not have ended. */
 void event_stream_read(struct event_stream *events);
 
-/* The same, and admits that, after sorter_next has run dry. False once there is nothing more to
- * come of that. */
-bool event_stream_advance(struct event_stream *events);
+/* Returns a table of a capture's events for its readers. It opens no file yet. */
+struct event_table *event_table_new(const struct capture *capture, bool is_shared);
+void event_table_free(struct event_table *table);
 
 /* The members of `struct format` that all captures share; see CAPTURE_FORMAT. */
 void capture_close(struct trace *trace);

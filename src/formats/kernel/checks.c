@@ -1,7 +1,5 @@
 /* The checks of a kernel capture. Captures are lossy by nature, so none of these is an error. */
-#include <string.h>
-
-#include "sched_state.h"
+#include "sched_tracker.h"
 #include "weft/model/thread_text.h"
 
 enum {
@@ -10,15 +8,15 @@ enum {
 };
 
 /* "worker-0 (T150)", or "the idle task". */
-static struct str64 thread_name(struct sched_tracker *tracker, int32_t tid)
+static struct str64 thread_name(struct tracker *tracker, int32_t tid)
 {
     const struct thread_state *thread = thread_find(tracker, tid);
     return text_task(tid, thread ? strings_get(tracker->strings, thread->name) : "");
 }
 
-void check_late_event(struct sched_tracker *tracker, const struct kernel_event *event)
+void check_late_event(struct tracker *tracker, const struct kernel_event *event)
 {
-    struct location location = sched_tracker_location(tracker, event, event->tid);
+    struct location location = tracker_location(tracker, event, event->tid);
     tracker->counts[COUNT_LATE_EVENTS]++;
     for (size_t i = 0; i < tracker->findings.count && tracker->counts[COUNT_LATE_EVENTS] == 2;
          i++) {
@@ -34,70 +32,68 @@ void check_late_event(struct sched_tracker *tracker, const struct kernel_event *
         text_id(event->cpu).text);
 }
 
-void check_switch_chain(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+void check_switch_chain(struct tracker *tracker, struct cpu_state *cpu,
                         const struct kernel_event *event)
 {
     tracker->counts[COUNT_CHAIN_BREAKS]++;
-    if (cpu_state->losses.is_new) {
-        cpu_state->losses.breaks++;
+    if (cpu->losses.is_new) {
+        cpu->losses.breaks++;
         return;
     }
-    bool is_repeat = event->time == cpu_state->since && event->other == cpu_state->current;
+    bool is_repeat = event->time == cpu->since && event->next_tid == cpu->current;
     if (!is_repeat)
         tracker->latest_hole_time = event->time;
-    findings_fold(
-        &tracker->findings, 0,
-        finding_at(CHECK_SWITCH_CHAIN, sched_tracker_location(tracker, event, event->subject)),
-        "cpu %s switches away from %s, but the last to come in there was %s: %s",
-        text_id(event->cpu).text, thread_name(tracker, event->subject).text,
-        thread_name(tracker, cpu_state->current).text,
-        is_repeat ? "one switch seems to be stored twice"
-                  : "a switch between them was not recorded. If only some threads were, "
-                    "add --switch-events");
+    findings_fold(&tracker->findings, 0,
+                  finding_at(CHECK_SWITCH_CHAIN, tracker_location(tracker, event, event->prev_tid)),
+                  "cpu %s switches away from %s, but the last to come in there was %s: %s",
+                  text_id(event->cpu).text, thread_name(tracker, event->prev_tid).text,
+                  thread_name(tracker, cpu->current).text,
+                  is_repeat ? "one switch seems to be stored twice"
+                            : "a switch between them was not recorded. If only some threads were, "
+                              "add --switch-events");
 }
 
-void check_duplicate_switch_in(struct sched_tracker *tracker, struct cpu_state *cpu_state,
+void check_duplicate_switch_in(struct tracker *tracker, struct cpu_state *cpu,
                                const struct kernel_event *event)
 {
-    struct finding finding = finding_at(CHECK_TWO_CPUS, cpu_state->duplicate_switch_in);
+    struct finding finding = finding_at(CHECK_TWO_CPUS, cpu->duplicate_switch_in);
     const char *cause = "";
-    cpu_state->duplicate_switch_in = location_nowhere();
+    cpu->duplicate_switch_in = location_nowhere();
     /* The missing switch-out is then reported as what it is. */
-    if (cpu_state->losses.is_new || (event && event->subject != cpu_state->current))
+    if (cpu->losses.is_new || (event && event->task_tid != cpu->current))
         return;
     if (!event)
         cause = ": that cpu stopped recording first";
-    else if (event->time == finding.location.time || cpu_state->since == finding.location.time)
+    else if (event->time == finding.location.time || cpu->since == finding.location.time)
         cause = ": it was on both within one tick, and the order of a tick's events on different "
                 "cpus is not known";
     if (*cause)
         finding.severity = SEVERITY_NOTE;
     if (event && !*cause)
-        finding_contradicts(&finding, sched_tracker_location(tracker, event, event->subject),
+        finding_contradicts(&finding, tracker_location(tracker, event, event->task_tid),
                             "its later switch-out on cpu %s", text_id(event->cpu).text);
     findings_fold(&tracker->findings, 0, finding,
                   "%s comes in on cpu %s while it still seems to run on cpu %s%s",
-                  thread_name(tracker, cpu_state->current).text, text_id(finding.location.cpu).text,
-                  text_id(cpu_state->totals.cpu).text, cause);
+                  thread_name(tracker, cpu->current).text, text_id(finding.location.cpu).text,
+                  text_id(cpu->totals.cpu).text, cause);
 }
 
-static struct str512 loss_text(const struct sched_tracker *tracker,
-                               const struct cpu_state *cpu_state)
+static struct str512 loss_text(const struct tracker *tracker, const struct cpu_state *cpu)
 {
-    const struct losses *losses = &cpu_state->losses;
-    struct str64 cpu = text_id(cpu_state->totals.cpu);
+    const struct losses *losses = &cpu->losses;
+    struct str64 id = text_id(cpu->totals.cpu);
     struct str64 events = str64_printf("%s%s", losses->uncounted_holes > 0 ? "more than " : "",
                                        text_counted(losses->events, "event").text);
     if (losses->events == 0)
         events = str64_printf("an unknown number of events");
-    if (cpu_state->totals.cpu == NO_ID)
+    if (cpu->totals.cpu == NO_ID)
         return str512_printf("%s were lost, and the capture does not say how many on each cpu",
                              events.text);
     if (losses->events == 0 && losses->uncounted_holes == 0)
         return str512_printf("the buffer of cpu %s was overwritten up to here; what ran there "
                              "before is not known",
-                             cpu.text);
-    struct str512 text = str512_printf("cpu %s lost %s in %s", cpu.text, events.text,
+                             id.text);
+    struct str512 text = str512_printf("cpu %s lost %s in %s", id.text, events.text,
                                        text_counted(losses->holes, "hole").text);
     if (!tracker->has_uncounted_loss)
         str512_append(&text, ", of %s on all cpus", text_count(tracker->totals.lost_events).text);
@@ -105,29 +101,28 @@ static struct str512 loss_text(const struct sched_tracker *tracker,
     return text;
 }
 
-static void check_losses(const struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+static void check_losses(const struct tracker *tracker, const struct cpu_state *cpu,
                          struct findings *findings)
 {
-    struct finding finding = finding_at(CHECK_LOST_EVENTS, cpu_state->losses.first);
-    finding.location.cpu = cpu_state->totals.cpu;
-    finding.count = cpu_state->losses.holes;
-    finding.consequences = cpu_state->losses.breaks;
+    struct finding finding = finding_at(CHECK_LOST_EVENTS, cpu->losses.first);
+    finding.location.cpu = cpu->totals.cpu;
+    finding.count = cpu->losses.holes;
+    finding.consequences = cpu->losses.breaks;
     if (finding.count > 0)
-        findings_add(findings, finding, "%s", loss_text(tracker, cpu_state).text);
+        findings_add(findings, finding, "%s", loss_text(tracker, cpu).text);
 }
 
-static void check_unrecorded_cpus(const struct sched_tracker *tracker, struct findings *findings)
+static void check_unrecorded_cpus(const struct tracker *tracker, struct findings *findings)
 {
     size_t first = findings->count;
     for (size_t i = 0; i < tracker->cpu_states.count; i++) {
-        const struct cpu_state *cpu_state = sched_tracker_cpu_at(tracker, i);
-        if (coverage_is_unrecorded(tracker, cpu_state))
-            findings_fold(findings, first,
-                          finding_at(CHECK_UNRECORDED_CPUS, cpu_state->longest_stay_location),
-                          "%s is queued on cpu %s, of which the capture has no event. A thread "
-                          "that seems to wait or sleep may be running there; record all cpus",
-                          text_thread(cpu_state->longest_stay_location.tid).text,
-                          text_id(cpu_state->totals.cpu).text);
+        const struct cpu_state *cpu = tracker_cpu_at(tracker, i);
+        if (coverage_is_unrecorded(tracker, cpu))
+            findings_fold(
+                findings, first, finding_at(CHECK_UNRECORDED_CPUS, cpu->longest_stay_location),
+                "%s is queued on cpu %s, of which the capture has no event. A thread "
+                "that seems to wait or sleep may be running there; record all cpus",
+                text_thread(cpu->longest_stay_location.tid).text, text_id(cpu->totals.cpu).text);
     }
     if (findings->count == first)
         findings_add(findings, finding_at(CHECK_UNRECORDED_CPUS, location_nowhere()),
@@ -135,22 +130,21 @@ static void check_unrecorded_cpus(const struct sched_tracker *tracker, struct fi
                      "or sleep may be running on another; record without -C");
 }
 
-static void doubt_stranded(const struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+static void check_stranded(const struct tracker *tracker, const struct cpu_state *cpu,
                            struct findings *findings)
 {
-    if (cpu_state->stranded.stream == NO_STREAM)
+    if (cpu->stranded.stream == NO_STREAM)
         return;
-    uint64_t silence =
-        tracker->totals.last_time - max_u64(cpu_state->latest_time, cpu_state->stranded.time);
-    findings_add(findings, finding_at(CHECK_UNRECORDED_CPUS, cpu_state->stranded),
+    uint64_t silence = tracker->totals.last_time - max_u64(cpu->latest_time, cpu->stranded.time);
+    findings_add(findings, finding_at(CHECK_UNRECORDED_CPUS, cpu->stranded),
                  "%s is queued on cpu %s, which has no event in the capture's last %s. Either that "
                  "cpu's recording stopped early, or one thread held it all that time",
-                 text_thread(cpu_state->stranded.tid).text, text_id(cpu_state->totals.cpu).text,
+                 text_thread(cpu->stranded.tid).text, text_id(cpu->totals.cpu).text,
                  tracker->counts_ticks ? text_counted(silence, "tick").text
                                        : text_duration(silence).text);
 }
 
-static void check_thinning(const struct sched_tracker *tracker, struct findings *findings)
+static void check_thinning(const struct tracker *tracker, struct findings *findings)
 {
     static const char remedy[] = "Give each tracepoint /period=1/, or record it without -F and -c";
     struct finding finding = finding_at(CHECK_THINNED_EVENTS, tracker->thinned_switches.first);
@@ -171,8 +165,7 @@ static void check_thinning(const struct sched_tracker *tracker, struct findings 
 
 /* An event that is no clock has no period in time, so this goes by the threads that have samples.
  */
-static uint64_t sample_period_ns(const struct sched_tracker *tracker,
-                                 const struct scan_tables *tables)
+static uint64_t sample_period_ns(const struct tracker *tracker, const struct scan_tables *tables)
 {
     uint64_t run_ns = 0;
     if (tables->totals.sample_period_ns != UNKNOWN)
@@ -184,7 +177,7 @@ static uint64_t sample_period_ns(const struct sched_tracker *tracker,
     return max_u64(run_ns / tracker->counts[COUNT_SAMPLES], 1);
 }
 
-static void check_unsampled(const struct sched_tracker *tracker, const struct scan_tables *tables,
+static void check_unsampled(const struct tracker *tracker, const struct scan_tables *tables,
                             enum severity severity, struct findings *findings)
 {
     uint64_t period_ns = sample_period_ns(tracker, tables);
@@ -192,8 +185,8 @@ static void check_unsampled(const struct sched_tracker *tracker, const struct sc
     for (uint64_t row = 0; row < table_count(tables->threads); row++) {
         struct thread thread = thread_at(tables->threads, row);
         uint64_t own_ns = thread_known_run_ns(&thread);
-        struct location location = { 0,       thread.tid,       NO_ID, thread.first_record,
-                                     UNKNOWN, thread.start_time };
+        struct location location =
+            capture_location(thread.tid, NO_ID, thread.first_record, thread.start_time);
         struct finding finding = finding_at(CHECK_UNSAMPLED_THREAD, location);
         finding.severity = own_ns >= period_ns ? SEVERITY_WARNING : SEVERITY_NOTE;
         if (thread.samples > 0 || own_ns == UNKNOWN || finding.severity != severity ||
@@ -211,7 +204,7 @@ static void check_unsampled(const struct sched_tracker *tracker, const struct sc
     }
 }
 
-static void check_clock(const struct sched_tracker *tracker, struct findings *findings)
+static void check_clock(const struct tracker *tracker, struct findings *findings)
 {
     struct finding finding = finding_at(CHECK_UNKNOWN_CLOCK, location_nowhere());
     if (tracker->counts_ticks)
@@ -228,17 +221,16 @@ static void check_clock(const struct sched_tracker *tracker, struct findings *fi
                      "with `perf script --deltatime`");
 }
 
-uint64_t sched_tracker_results(const struct sched_tracker *tracker,
-                               const struct scan_tables *tables, bool done,
-                               struct findings *findings, uint64_t *counts)
+void check_capture(const struct tracker *tracker, const struct scan_tables *tables, bool done,
+                   struct findings *findings)
 {
     bool has_switches = tables->totals.switches != UNKNOWN;
-    memcpy(counts, tracker->counts, sizeof tracker->counts);
+    const uint64_t *counts = tracker->counts;
     findings_copy(findings, &tracker->findings);
     check_losses(tracker, &tracker->unknown_cpu, findings);
     for (size_t i = 0; i < tracker->cpu_states.count; i++) {
-        check_losses(tracker, sched_tracker_cpu_at(tracker, i), findings);
-        doubt_stranded(tracker, sched_tracker_cpu_at(tracker, i), findings);
+        check_losses(tracker, tracker_cpu_at(tracker, i), findings);
+        check_stranded(tracker, tracker_cpu_at(tracker, i), findings);
     }
     if (done && tables->totals.omits_cpus)
         check_unrecorded_cpus(tracker, findings);
@@ -266,5 +258,4 @@ uint64_t sched_tracker_results(const struct sched_tracker *tracker,
             findings, finding_at(CHECK_NO_SCHEDULER_EVENTS, location_nowhere()),
             "the capture has no scheduler events, so it shows no schedule. Record them with `perf "
             "sched record`, `perf record --switch-events` or `trace-cmd record -e sched`");
-    return tracker->records;
 }

@@ -3,7 +3,7 @@
  * A thread that seems to wait may have run, slept and been woken again on a cpu whose events are
  * missing. A hole is known only at its end, and an unrecorded cpu only at the capture's, so the
  * delays are judged once more when all events have been taken. */
-#include "sched_state.h"
+#include "sched_tracker.h"
 
 enum {
     /* An idle cpu that is given a thread runs it well within this time. */
@@ -16,7 +16,7 @@ enum {
 };
 
 /* Holes come in the order of their ends. */
-static void add_hole(struct sched_tracker *tracker, struct hole hole)
+static void add_hole(struct tracker *tracker, struct hole hole)
 {
     for (uint64_t count; (count = table_count(tracker->holes)) > 0;) {
         struct hole last = hole_at(tracker->holes, count - 1);
@@ -29,51 +29,50 @@ static void add_hole(struct sched_tracker *tracker, struct hole hole)
 }
 
 /* A loss that names no cpu may be of any. At the end, each may have stopped at its last event. */
-static uint64_t start_of_hole(const struct sched_tracker *tracker,
-                              const struct cpu_state *cpu_state)
+static uint64_t start_of_hole(const struct tracker *tracker, const struct cpu_state *cpu)
 {
-    uint64_t start = cpu_state->latest_time;
-    if (cpu_state != &tracker->unknown_cpu || cpu_state->has_events)
+    uint64_t start = cpu->latest_time;
+    if (cpu != &tracker->unknown_cpu || cpu->has_events)
         return start;
     start = tracker->records > 0 ? tracker->totals.last_time : 0;
     for (size_t i = 0; i < tracker->cpu_states.count; i++) {
-        if (sched_tracker_cpu_at(tracker, i)->has_events)
-            start = min_u64(start, sched_tracker_cpu_at(tracker, i)->latest_time);
+        if (tracker_cpu_at(tracker, i)->has_events)
+            start = min_u64(start, tracker_cpu_at(tracker, i)->latest_time);
     }
     return start;
 }
 
-void coverage_take_loss(struct sched_tracker *tracker, const struct kernel_event *event)
+void coverage_take_loss(struct tracker *tracker, const struct kernel_event *event)
 {
-    struct cpu_state *cpu_state = sched_tracker_cpu(tracker, event->cpu);
-    struct losses *losses = &cpu_state->losses;
-    switches_cut_run(tracker, cpu_state);
+    struct cpu_state *cpu = tracker_cpu(tracker, event->cpu);
+    struct losses *losses = &cpu->losses;
+    switches_cut_run(tracker, cpu);
     add_hole(tracker,
-             (struct hole){ min_u64(start_of_hole(tracker, cpu_state), event->time), event->time });
+             (struct hole){ min_u64(start_of_hole(tracker, cpu), event->time), event->time });
     if (losses->holes++ == 0)
         losses->first = location_nowhere();
     losses->is_new = true;
-    losses->uncounted_holes += event->value == UNKNOWN;
-    tracker->has_uncounted_loss |= event->value == UNKNOWN;
-    if (event->value != UNKNOWN) {
-        losses->events = sat_add(losses->events, event->value);
-        tracker->totals.lost_events = sat_add(tracker->totals.lost_events, event->value);
+    losses->uncounted_holes += event->lost == UNKNOWN;
+    tracker->has_uncounted_loss |= event->lost == UNKNOWN;
+    if (event->lost != UNKNOWN) {
+        losses->events = sat_add(losses->events, event->lost);
+        tracker->totals.lost_events = sat_add(tracker->totals.lost_events, event->lost);
     }
-    cpu_state->handlers = (struct open_handlers){ 0 };
+    cpu->handlers = (struct open_handlers){ 0 };
     tracker->totals.has_loss = true;
     tracker->latest_hole_time = event->time;
 }
 
 /* Silence tells nothing where events lack their cpu, or only some threads are recorded. */
-static bool is_silent(const struct sched_tracker *tracker, const struct cpu_state *cpu_state)
+static bool is_silent(const struct tracker *tracker, const struct cpu_state *cpu)
 {
-    return !cpu_state->has_events && cpu_state->losses.holes == 0 &&
-           tracker->totals.is_system_wide && !tracker->unknown_cpu.has_events;
+    return !cpu->has_events && cpu->losses.holes == 0 && tracker->totals.is_system_wide &&
+           !tracker->unknown_cpu.has_events;
 }
 
-bool coverage_is_unrecorded(const struct sched_tracker *tracker, const struct cpu_state *cpu_state)
+bool coverage_is_unrecorded(const struct tracker *tracker, const struct cpu_state *cpu)
 {
-    return is_silent(tracker, cpu_state) && cpu_state->longest_stay >= SILENT_STAY_NS;
+    return is_silent(tracker, cpu) && cpu->longest_stay >= SILENT_STAY_NS;
 }
 
 static bool ends_by(const void *row, const void *time)
@@ -81,7 +80,7 @@ static bool ends_by(const void *row, const void *time)
     return ((const struct hole *)row)->to <= *(const uint64_t *)time;
 }
 
-static bool overlaps_hole(const struct sched_tracker *tracker, const struct delay *delay)
+static bool overlaps_hole(const struct tracker *tracker, const struct delay *delay)
 {
     uint64_t count = table_count(tracker->holes);
     uint64_t row = table_search(tracker->holes, 0, count, ends_by, &delay->ready_time);
@@ -89,24 +88,22 @@ static bool overlaps_hole(const struct sched_tracker *tracker, const struct dela
 }
 
 /* True if a cpu has no event until long after a time, so its recording may have started later. */
-static bool starts_after(const struct sched_tracker *tracker, const struct cpu_state *cpu_state,
-                         uint64_t time)
+static bool starts_after(const struct tracker *tracker, const struct cpu_state *cpu, uint64_t time)
 {
-    return cpu_state->has_events && tracker->totals.is_system_wide &&
-           !tracker->unknown_cpu.has_events &&
-           cpu_state->first_time > sat_add(time, SILENT_STAY_NS);
+    return cpu->has_events && tracker->totals.is_system_wide && !tracker->unknown_cpu.has_events &&
+           cpu->first_time > sat_add(time, SILENT_STAY_NS);
 }
 
 /* True if it stayed for a while in the run queue of a cpu that has no events; or of one that had
  * none yet, and did not run it. */
-static bool has_silent_stay(struct sched_tracker *tracker, const struct delay *delay)
+static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
 {
     for (struct queue_stay stay = delay->stay;;
          stay = queue_stay_at(tracker->log.stays, stay.previous - 1)) {
-        const struct cpu_state *cpu_state = sched_tracker_cpu(tracker, stay.cpu);
+        const struct cpu_state *cpu = tracker_cpu(tracker, stay.cpu);
         if (stay.cpu != NO_ID && sat_sub(stay.to, stay.from) >= DIRECT_DELAY_NS &&
-            (is_silent(tracker, cpu_state) ||
-             (stay.cpu != delay->cpu && starts_after(tracker, cpu_state, stay.from))))
+            (is_silent(tracker, cpu) ||
+             (stay.cpu != delay->cpu && starts_after(tracker, cpu, stay.from))))
             return true;
         if (stay.previous == 0)
             return false;
@@ -114,7 +111,7 @@ static bool has_silent_stay(struct sched_tracker *tracker, const struct delay *d
 }
 
 /* A cpu that has idled meanwhile has passed the thread on, and nothing tells to where. */
-uint64_t coverage_open_wait(const struct sched_tracker *tracker, const struct thread_state *thread)
+uint64_t coverage_open_wait(const struct tracker *tracker, const struct thread_state *thread)
 {
     const struct readiness *ready = &thread->ready;
     if (thread->state != STATE_READY)
@@ -128,24 +125,23 @@ uint64_t coverage_open_wait(const struct sched_tracker *tracker, const struct th
     return sat_sub(queue->latest_time, thread->since);
 }
 
-void coverage_judge_open_wait(struct sched_tracker *tracker, struct thread_state *thread)
+void coverage_check_open_wait(struct tracker *tracker, struct thread_state *thread)
 {
     uint64_t end = tracker->totals.last_time;
     if (thread->state != STATE_READY || !tracker->totals.is_system_wide ||
         end < sat_add(thread->since, SILENT_STAY_NS))
         return;
-    struct cpu_state *queue = sched_tracker_cpu(tracker, thread->ready.cpu);
+    struct cpu_state *queue = tracker_cpu(tracker, thread->ready.cpu);
     bool is_known = coverage_open_wait(tracker, thread) != UNKNOWN;
     uint64_t silence = end - max_u64(queue->latest_time, thread->ready.queued_since);
     thread->is_doubtful |= !is_known || silence >= STRANDED_NS;
     if (is_known && silence >= STRANDED_NS && queue->stranded.stream == NO_STREAM)
         queue->stranded =
-            (struct location){ 0,       thread->tid,  thread->ready.cpu, thread->ready.record,
-                               UNKNOWN, thread->since };
+            capture_location(thread->tid, thread->ready.cpu, thread->ready.record, thread->since);
     tracker->totals.has_stranded_threads |= queue->stranded.stream != NO_STREAM;
 }
 
-static uint16_t late_doubts(struct sched_tracker *tracker, const struct delay *delay)
+static uint16_t late_doubts(struct tracker *tracker, const struct delay *delay)
 {
     const struct trace_totals *totals = &tracker->totals;
     bool is_direct = delay->stay.previous == 0 && !(delay->flags & DELAY_INFERRED_MOVE);
@@ -163,7 +159,7 @@ static uint16_t late_doubts(struct sched_tracker *tracker, const struct delay *d
     return doubts;
 }
 
-static void count_delays_again(struct sched_tracker *tracker)
+static void count_delays_again(struct tracker *tracker)
 {
     struct table *threads = tracker->threads.rows;
     for (uint64_t row = 0; row < table_count(threads); row++) {
@@ -178,14 +174,13 @@ static void count_delays_again(struct sched_tracker *tracker)
     thread_store_flush(&tracker->threads);
 }
 
-void coverage_judge_delays(struct sched_tracker *tracker)
+void coverage_check_delays(struct tracker *tracker)
 {
     const struct trace_totals *totals = &tracker->totals;
     bool has_silent_cpu = tracker->cpu_states.count > tracker->cpu_count;
     bool has_changed = false;
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
-        has_silent_cpu |=
-            starts_after(tracker, sched_tracker_cpu_at(tracker, i), totals->first_time);
+        has_silent_cpu |= starts_after(tracker, tracker_cpu_at(tracker, i), totals->first_time);
     if (!totals->has_loss && !totals->omits_cpus && !has_silent_cpu && !totals->is_thinned &&
         !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0)
         return;

@@ -13,23 +13,24 @@
 #include "weft/base/number.h"
 #include "weft/base/text.h"
 
+/* Each comment says what `task_tid` does, and names the members of the unions that are set. */
 enum event_kind {
-    /* These are records.       subject      other             value */
-    EVENT_SWITCH,     /*        goes out     comes in          the name of its state */
-    EVENT_SWITCH_OUT, /*        goes out */
-    EVENT_SWITCH_IN,  /*        comes in */
-    EVENT_WAKE,       /*        is woken     its target cpu    its stages, by event_sink_add */
-    EVENT_MIGRATE,    /*        is moved     its new cpu       its old cpu */
-    EVENT_RUNTIME,    /*        has run                        nanoseconds */
-    EVENT_SAMPLE,     /*        was running  the period        the address */
-    EVENT_OTHER,      /*                                       its text's place, if that is kept */
+    /* These are records. */
+    EVENT_SWITCH,     /* prev_tid, next_tid, prev_state */
+    EVENT_SWITCH_OUT, /* goes out */
+    EVENT_SWITCH_IN,  /* comes in */
+    EVENT_WAKE,       /* is woken: target_cpu, stages */
+    EVENT_MIGRATE,    /* is moved: target_cpu, orig_cpu */
+    EVENT_RUNTIME,    /* has run: runtime_ns */
+    EVENT_SAMPLE,     /* was running: period_ns, ip */
+    EVENT_OTHER,      /* text_id */
 
-    /* These only say something of the records around them. */
-    EVENT_NAME, /*              is named */
-    EVENT_FORK, /*              is born      its parent */
-    EVENT_EXIT, /*              ends */
-    EVENT_LOSS, /*                                             how many, in a hole that ends here */
-    EVENT_ALIAS, /*             is the kernel's tid for `tid`, which is a pid namespace's */
+    /* These only describe the records around them. */
+    EVENT_COMM,  /* is named */
+    EVENT_FORK,  /* is created: parent_tid */
+    EVENT_EXIT,  /* exits */
+    EVENT_LOST,  /* ends a hole: lost */
+    EVENT_ALIAS, /* is the kernel's tid for `tid`, which is a pid namespace's */
     EVENT_NONE,  /* some other record of perf's, which is passed on only if it is late */
 };
 
@@ -45,7 +46,7 @@ enum event_flag {
 enum wake_stage {
     STAGE_WAKING = 1 << 0,
     STAGE_WAKEUP = 1 << 1,
-    STAGE_BIRTH = STAGE_WAKING | STAGE_WAKEUP, /* sched_wakeup_new is a whole wake-up */
+    STAGE_WAKEUP_NEW = STAGE_WAKING | STAGE_WAKEUP, /* sched_wakeup_new is a whole wake-up */
 };
 
 /* What the cpu was executing when it wrote an event, by the event's own flags. */
@@ -67,24 +68,40 @@ enum handler_edge {
     HANDLER_HARDIRQ_EXIT,
 };
 
-/* A sample's period is in ns; 0 if it is not known, and NO_ID if it has nothing to do with time.
- * A loss's count is UNKNOWN if the kernel gave none, and 0 where a ring buffer was overwritten.
- * Names are numbers in the capture's string pool, and 0 is none. Unknown ids are NO_ID. */
+/* Names are ids in the capture's string pool, where 0 is none. Unknown tids and cpus are NO_ID.
+ * `operand` and `value` are for code that treats all kinds alike. */
 struct kernel_event {
     uint64_t time;
     uint64_t arrival; /* its rank in the file, which orders ties; 0 until the sorter sets it */
-    uint64_t value;
+    union {
+        uint64_t value;
+        uint64_t prev_state; /* a name, such as "R+" */
+        uint64_t stages;     /* enum wake_stage */
+        uint64_t orig_cpu, runtime_ns, ip;
+        uint64_t text_id; /* for event_sink_text, if texts are kept */
+        uint64_t lost;    /* UNKNOWN if the kernel gave no count; 0 for an overwritten buffer */
+    };
     int32_t cpu;
-    int32_t tid, pid; /* on whose time it happened */
-    int32_t subject, other;
-    uint32_t subject_name, other_name;
-    uint32_t type_name; /* "sched_waking" */
-    int16_t subject_priority, other_priority;
+    int32_t tid, pid; /* of the thread that was running */
+    union {
+        int32_t task_tid; /* of the thread that the event is about */
+        int32_t prev_tid;
+    };
+    union {
+        int32_t operand;
+        int32_t next_tid, target_cpu, parent_tid;
+        int32_t period_ns; /* 0 if it is unknown; NO_ID if the counter does not follow time */
+    };
+    uint32_t comm, next_comm; /* the names of `task_tid` and `next_tid` */
+    uint32_t type_name;       /* such as "sched_waking" */
+    int16_t prio, next_prio;
     uint8_t kind;    /* enum event_kind */
     uint8_t flags;   /* enum event_flag */
     uint8_t context; /* enum event_context */
     uint8_t handler; /* enum handler_edge */
 };
+
+_Static_assert(sizeof(struct kernel_event) == 64, "an event fills one cache line");
 
 static inline struct kernel_event event_blank(enum event_kind kind)
 {
@@ -92,8 +109,17 @@ static inline struct kernel_event event_blank(enum event_kind kind)
                                   .cpu = NO_ID,
                                   .tid = NO_ID,
                                   .pid = NO_ID,
-                                  .subject = NO_ID,
-                                  .other = NO_ID };
+                                  .task_tid = NO_ID,
+                                  .operand = NO_ID };
+}
+
+static inline struct kernel_event event_lost(int32_t cpu, uint64_t time, uint64_t count)
+{
+    struct kernel_event event = event_blank(EVENT_LOST);
+    event.cpu = cpu;
+    event.time = time;
+    event.lost = count;
+    return event;
 }
 
 static inline bool event_is_record(const struct kernel_event *event)

@@ -26,17 +26,17 @@ enum wake_stage event_wake_stages(const char *name)
 {
     if (strcmp(name, "sched_wakeup") == 0)
         return STAGE_WAKEUP;
-    return strcmp(name, "sched_wakeup_new") == 0 ? STAGE_BIRTH : STAGE_WAKING;
+    return strcmp(name, "sched_wakeup_new") == 0 ? STAGE_WAKEUP_NEW : STAGE_WAKING;
 }
 
 struct str64 event_state_name(uint64_t state)
 {
-    static const char *const timeless[] = { "R", "S", "D" };
+    static const char *const letters[] = { "R", "S", "D" };
     /* The bit for "preempted" has been each of these. */
     if (state == 256 || state == 1024 || state == 2048 || state == 4096)
         return str64_printf("R+");
-    return state < LENGTH(timeless) ? str64_printf("%s", timeless[state])
-                                    : str64_printf("%" PRIu64, state);
+    return state < LENGTH(letters) ? str64_printf("%s", letters[state])
+                                   : str64_printf("%" PRIu64, state);
 }
 
 void event_sink_pass_round(struct event_sink *sink)
@@ -79,15 +79,6 @@ void event_sink_report(struct event_sink *sink, enum check check, const char *fo
     free(cause);
 }
 
-bool event_sink_report_source(struct event_sink *sink, const struct source *source)
-{
-    enum check check = format_check_of(source);
-    if (check == CHECK_COUNT)
-        return false;
-    event_sink_report(sink, check, "%s", source_problem(source));
-    return true;
-}
-
 void event_stream_open(struct event_stream *events, const struct capture *capture,
                        struct pager *pager, struct strings *strings, bool keeps_texts)
 {
@@ -114,13 +105,4 @@ void event_stream_read(struct event_stream *events)
     events->has_ended = !events->sink.capture->event_parser->advance(events->state);
     if (events->has_ended)
         sorter_end(events->sink.sorter);
-}
-
-bool event_stream_advance(struct event_stream *events)
-{
-    if (events->has_ended)
-        return false;
-    event_stream_read(events);
-    sorter_admit(events->sink.sorter);
-    return true;
 }

@@ -4,39 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "weft/base/memory.h"
-
-/* Each has the tracepoints NAME_entry and NAME_exit. All but the first two are x86's vectors and
- * Arm's IPIs, which bypass irq_handler_entry. */
-static const char *const handler_names[] = {
-    "softirq",       "irq_handler",
-    "local_timer",   "reschedule",
-    "call_function", "call_function_single",
-    "irq_work",      "x86_platform_ipi",
-    "thermal_apic",  "threshold_apic",
-    "error_apic",    "deferred_error_apic",
-    "spurious_apic", "ipi",
-};
+/* Each has the tracepoints NAME_entry and NAME_exit. All but the first are x86's vectors and Arm's
+ * IPIs, which bypass irq_handler_entry. */
+static const char hardirqs[] = "irq_handler local_timer reschedule call_function "
+                               "call_function_single irq_work x86_platform_ipi thermal_apic "
+                               "threshold_apic error_apic deferred_error_apic spurious_apic ipi";
 
 enum handler_edge interrupt_edge_named(const char *tracepoint)
 {
     const char *suffix = strrchr(tracepoint, '_');
-    bool is_entry = suffix && strcmp(suffix, "_entry") == 0;
-    if (!is_entry && (!suffix || strcmp(suffix, "_exit") != 0))
+    if (!suffix || !text_is_one_of(suffix, "_entry _exit"))
         return HANDLER_NONE;
-    size_t length = (size_t)(suffix - tracepoint);
-    for (size_t i = 0; i < LENGTH(handler_names); i++) {
-        if (strlen(handler_names[i]) != length ||
-            strncmp(handler_names[i], tracepoint, length) != 0)
-            continue;
-        if (i == 0)
-            return is_entry ? HANDLER_SOFTIRQ_ENTRY : HANDLER_SOFTIRQ_EXIT;
+    bool is_entry = strcmp(suffix, "_entry") == 0;
+    char handler[32] = ""; /* longer than any of the names */
+    memcpy(handler, tracepoint, min_u64((uint64_t)(suffix - tracepoint), sizeof handler - 1));
+    if (strcmp(handler, "softirq") == 0)
+        return is_entry ? HANDLER_SOFTIRQ_ENTRY : HANDLER_SOFTIRQ_EXIT;
+    if (text_is_one_of(handler, hardirqs))
         return is_entry ? HANDLER_HARDIRQ_ENTRY : HANDLER_HARDIRQ_EXIT;
-    }
     return HANDLER_NONE;
 }
 
-enum event_context interrupt_context_of_flags(uint64_t common_flags)
+enum event_context interrupt_context(uint64_t common_flags)
 {
     enum {
         FLAG_HARDIRQ = 0x08,
@@ -65,14 +54,12 @@ void interrupt_read_text(const char *tracepoint, const char *fields, struct stri
     const char *name = strstr(fields, "name=");
     const char *vector = strstr(fields, "vec=");
     if (event->handler == HANDLER_SOFTIRQ_ENTRY && vector)
-        event->subject_name = strings_intern(
-            strings, interrupt_softirq_name(strtoull(vector + strlen("vec="), NULL, 10)).text,
-            SIZE_MAX);
+        event->comm = strings_add(
+            strings, interrupt_softirq_name(strtoull(vector + strlen("vec="), NULL, 10)).text);
     else if (name)
-        event->subject_name = strings_intern(strings, name + strlen("name="), SIZE_MAX);
+        event->comm = strings_add(strings, name + strlen("name="));
     else
-        event->subject_name =
-            strings_intern(strings, tracepoint, strlen(tracepoint) - strlen("_entry"));
+        event->comm = strings_intern(strings, tracepoint, strlen(tracepoint) - strlen("_entry"));
 }
 
 struct str64 interrupt_name(struct interrupt interrupt, const struct strings *strings)
@@ -88,7 +75,7 @@ void open_handlers_take(struct open_handlers *handlers, const struct kernel_even
 {
     bool is_in_task = event->kind <= EVENT_SWITCH_IN ||
                       (event->context == CONTEXT_TASK && event->handler == HANDLER_NONE);
-    struct open_handler entered = { true, event->subject_name, event->time };
+    struct open_handler entered = { true, event->comm, event->time };
     if (is_in_task || event->context == CONTEXT_SOFTIRQ || event->handler != HANDLER_NONE)
         handlers->hardirq.is_open = false;
     if (is_in_task || event->handler == HANDLER_SOFTIRQ_EXIT)

@@ -10,7 +10,7 @@
 enum handler_edge interrupt_edge_named(const char *tracepoint);
 
 /* The context that the `common_flags` field of a tracepoint states. */
-enum event_context interrupt_context_of_flags(uint64_t common_flags);
+enum event_context interrupt_context(uint64_t common_flags);
 
 /* The name of a softirq, such as "NET_RX", by its vector number. */
 struct str64 interrupt_softirq_name(uint64_t vector);

@@ -19,7 +19,7 @@ void pid_namespace_clear(struct pid_namespace *space)
 static int32_t own_kernel_tid(const struct kernel_event *event)
 {
     bool shows_it = event->kind == EVENT_SWITCH || event->kind == EVENT_ALIAS;
-    return shows_it && event->tid > 0 && event->subject > 0 ? event->subject : 0;
+    return shows_it && event->tid > 0 && event->task_tid > 0 ? event->task_tid : 0;
 }
 
 static void preview_alias(struct pid_namespace *space, int32_t tid, int32_t kernel_tid)
@@ -31,19 +31,19 @@ static void preview_alias(struct pid_namespace *space, int32_t tid, int32_t kern
     alias->previewed = kernel_tid;
 }
 
-void pid_namespace_learn(struct pid_namespace *space, const struct kernel_event *event)
+void pid_namespace_add_alias(struct pid_namespace *space, const struct kernel_event *event)
 {
     struct latest_fork *fork = &space->latest_fork;
     if (own_kernel_tid(event) > 0) {
-        preview_alias(space, event->tid, event->subject);
+        preview_alias(space, event->tid, event->task_tid);
     } else if (event->kind == EVENT_FORK) {
-        struct alias *alias = map_find(&space->aliases, (uint64_t)event->subject);
-        *fork = (struct latest_fork){ event->other, event->subject };
+        struct alias *alias = map_find(&space->aliases, (uint64_t)event->task_tid);
+        *fork = (struct latest_fork){ event->parent_tid, event->task_tid };
         if (alias && alias->pending_forks++ == 0)
             alias->before_fork = alias->previewed;
     } else if (event->kind == EVENT_WAKE && event->tid == fork->parent && fork->child > 0 &&
-               event->value == STAGE_BIRTH && event->subject > 0) {
-        preview_alias(space, fork->child, event->subject);
+               event->stages == STAGE_WAKEUP_NEW && event->task_tid > 0) {
+        preview_alias(space, fork->child, event->task_tid);
         fork->child = 0;
     }
 }
@@ -60,42 +60,42 @@ static int32_t kernel_tid_of(const struct pid_namespace *space, int32_t tid)
 }
 
 /* A thread that no tracepoint names keeps the only tid that it is known by. */
-static int32_t renamed(const struct pid_namespace *space, int32_t tid)
+static int32_t translate_tid(const struct pid_namespace *space, int32_t tid)
 {
     int32_t kernel_tid = kernel_tid_of(space, tid);
     return kernel_tid > 0 ? kernel_tid : tid;
 }
 
-static void follow(struct pid_namespace *space, const struct kernel_event *event)
+static void update_aliases(struct pid_namespace *space, const struct kernel_event *event)
 {
-    int32_t tid = event->kind == EVENT_FORK ? event->subject : event->tid;
+    int32_t tid = event->kind == EVENT_FORK ? event->task_tid : event->tid;
     struct alias *alias = map_find(&space->aliases, (uint64_t)tid);
     if (alias && event->kind == EVENT_FORK) {
         alias->pending_forks -= alias->pending_forks > 0;
         alias->current = 0;
     } else if (alias && own_kernel_tid(event) > 0) {
-        alias->current = event->subject;
+        alias->current = event->task_tid;
     }
     space->currents.value_size = sizeof(int32_t);
     if (event->kind == EVENT_SWITCH && event->cpu != NO_ID && space->currents.count <= MAX_CPUS)
-        *(int32_t *)map_get_or_add(&space->currents, (uint64_t)event->cpu, NULL) = event->other;
+        *(int32_t *)map_get_or_add(&space->currents, (uint64_t)event->cpu, NULL) = event->next_tid;
 }
 
 void pid_namespace_rename(struct pid_namespace *space, struct kernel_event *event)
 {
     const int32_t *current = map_find(&space->currents, (uint64_t)event->cpu);
-    int32_t outsider = current ? *current : 0;
-    follow(space, event);
+    int32_t running = current ? *current : 0;
+    update_aliases(space, event);
     if (event->kind == EVENT_SWITCH)
-        event->tid = event->subject;
+        event->tid = event->prev_tid;
     else
-        event->tid = event->tid == 0 ? outsider : renamed(space, event->tid);
+        event->tid = event->tid == 0 ? running : translate_tid(space, event->tid);
     event->pid = kernel_tid_of(space, event->pid);
     if (event->kind == EVENT_SAMPLE || event->kind == EVENT_SWITCH_IN)
-        event->subject = event->tid;
-    else if (event->kind == EVENT_SWITCH_OUT || event->kind == EVENT_NAME ||
+        event->task_tid = event->tid;
+    else if (event->kind == EVENT_SWITCH_OUT || event->kind == EVENT_COMM ||
              event->kind == EVENT_FORK || event->kind == EVENT_EXIT)
-        event->subject = renamed(space, event->subject);
+        event->task_tid = translate_tid(space, event->task_tid);
     if (event->kind == EVENT_FORK)
-        event->other = renamed(space, event->other);
+        event->parent_tid = translate_tid(space, event->parent_tid);
 }

@@ -21,15 +21,15 @@ struct pid_namespace {
 
 void pid_namespace_clear(struct pid_namespace *space);
 
-void pid_namespace_learn(struct pid_namespace *space, const struct kernel_event *event);
+void pid_namespace_add_alias(struct pid_namespace *space, const struct kernel_event *event);
 
 /* Takes each event in the order of the file. */
 static inline void pid_namespace_preview(struct pid_namespace *space,
                                          const struct kernel_event *event)
 {
     if (space->aliases.count > 0 || event->kind == EVENT_ALIAS || event->kind == EVENT_FORK ||
-        (event->kind == EVENT_SWITCH && event->tid != event->subject))
-        pid_namespace_learn(space, event);
+        (event->kind == EVENT_SWITCH && event->tid != event->prev_tid))
+        pid_namespace_add_alias(space, event);
 }
 
 void pid_namespace_rename(struct pid_namespace *space, struct kernel_event *event);

@@ -1,8 +1,179 @@
-/* Reads a capture's events as records. */
+/* Reads a capture's events as records, in order of time.
+ *
+ * An event's number is known only by merging all before it. An event table does that as far as it
+ * is asked to. A shared table keeps the events in pages, so that they are merged once for all
+ * readers on all threads. An unshared one keeps none, and starts over in order to go back. */
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 
-#include "event_table.h"
+#include "capture.h"
+
+enum {
+    MIN_PAGER_BYTES = 1 << 20,
+    BATCH_EVENTS = 4096,
+};
+
+TABLE_OF(kernel_event)
+
+struct event_table {
+    const struct capture *capture;
+    bool is_shared;
+    uint64_t bytes;      /* of all its files */
+    struct pager *pager; /* NULL until it is opened */
+    struct table *rows;  /* NULL unless it is shared */
+
+    /* For one thread at a time: the one that has set `is_merging`. */
+    struct strings strings;
+    struct event_stream events;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t merged;
+    bool is_merging;
+    bool has_ended;
+    uint64_t count; /* of the records so far */
+    uint64_t bytes_read;
+    char *problem;
+};
+
+struct event_table *event_table_new(const struct capture *capture, bool is_shared)
+{
+    struct event_table *table = memory_zeroed(1, sizeof *table);
+    table->capture = capture;
+    table->is_shared = is_shared;
+    pthread_mutex_init(&table->lock, NULL);
+    pthread_cond_init(&table->merged, NULL);
+    return table;
+}
+
+void event_table_free(struct event_table *table)
+{
+    if (table->pager) {
+        event_stream_close(&table->events);
+        table_free(table->rows);
+        pager_free(table->pager);
+    }
+    strings_clear(&table->strings);
+    pthread_cond_destroy(&table->merged);
+    pthread_mutex_destroy(&table->lock);
+    free(table->problem);
+    free(table);
+}
+
+/* Prepares a table for a further reader. The first sets how much memory its pages may take. */
+static void event_table_open(struct event_table *table, uint64_t memory)
+{
+    pthread_mutex_lock(&table->lock);
+    if (!table->pager) {
+        for (size_t i = 0; i < table->capture->files.count; i++)
+            table->bytes += table->capture->files.items[i].size;
+        table->pager = pager_new(max_u64(memory, MIN_PAGER_BYTES));
+        if (table->is_shared)
+            table->rows = table_new(table->pager, sizeof(struct kernel_event));
+        event_stream_open(&table->events, table->capture, table->pager, &table->strings, true);
+    }
+    pthread_mutex_unlock(&table->lock);
+}
+
+/* Reads on after sorter_next has run dry. Returns false at the end. */
+static bool read_more(struct event_stream *events)
+{
+    if (events->has_ended)
+        return false;
+    event_stream_read(events);
+    sorter_admit(events->sink.sorter);
+    return true;
+}
+
+/* Returns the next record that is due without reading on, or NULL. */
+static const struct kernel_event *next_due(struct event_table *table)
+{
+    const struct kernel_event *event;
+    while ((event = sorter_next(table->events.sink.sorter)) && !event_is_record(event))
+        continue;
+    return event;
+}
+
+/* Merges at most so many records, or else reads on a little. It is called with the lock, which it
+ * lets go meanwhile, so that a long seek holds up no reader of earlier records. */
+static void merge_batch(struct event_table *table, uint64_t most)
+{
+    table->is_merging = true;
+    pthread_mutex_unlock(&table->lock);
+    uint64_t count = 0;
+    for (const struct kernel_event *event; count < most && (event = next_due(table)); count++) {
+        if (table->rows)
+            table_append(table->rows, event);
+    }
+    bool has_ended = count == 0 && !read_more(&table->events);
+    pthread_mutex_lock(&table->lock);
+    table->is_merging = false;
+    table->has_ended = has_ended;
+    table->count += count;
+    table->bytes_read = table->events.sink.bytes_read;
+    pthread_cond_broadcast(&table->merged);
+}
+
+static void start_over(struct event_table *table)
+{
+    event_stream_close(&table->events);
+    event_stream_open(&table->events, table->capture, table->pager, &table->strings, true);
+    table->count = 0;
+    table->has_ended = false;
+}
+
+/* Merges until so many records have come, and sets `*count` to how many of them there are. False
+ * if that was cancelled. */
+static bool event_table_seek(struct event_table *table, uint64_t *count,
+                             struct progress_cb progress)
+{
+    bool is_wanted = true;
+    pthread_mutex_lock(&table->lock);
+    if (!table->is_shared && table->count > *count)
+        start_over(table);
+    while (is_wanted && table->count < *count && !table->has_ended) {
+        if (table->is_merging)
+            pthread_cond_wait(&table->merged, &table->lock);
+        else
+            merge_batch(table, table->is_shared ? BATCH_EVENTS
+                                                : min_u64(BATCH_EVENTS, *count - table->count));
+        uint64_t percent = max_u64(scale_u64(100, min_u64(table->count, *count), *count),
+                                   scale_u64(100, table->bytes_read, max_u64(table->bytes, 1)));
+        pthread_mutex_unlock(&table->lock);
+        is_wanted = progress_report(progress, percent, 100);
+        pthread_mutex_lock(&table->lock);
+    }
+    *count = min_u64(*count, table->count);
+    pthread_mutex_unlock(&table->lock);
+    return is_wanted;
+}
+
+/* An unshared table has one reader, and so needs no lock for each record. */
+static bool read_unshared(struct event_table *table, struct kernel_event *event)
+{
+    const struct kernel_event *due;
+    while (!(due = next_due(table))) {
+        if (!read_more(&table->events))
+            return false;
+    }
+    *event = *due;
+    table->count++;
+    return true;
+}
+
+/* Reads the event after the first `count`, which event_table_seek or the latest read has reached.
+ * False at the end. */
+static bool event_table_read(struct event_table *table, uint64_t count, struct kernel_event *event)
+{
+    if (!table->is_shared)
+        return read_unshared(table, event);
+    uint64_t reached = count + 1;
+    if (table_count(table->rows) < reached)
+        event_table_seek(table, &reached, NO_PROGRESS_CB);
+    if (reached > count)
+        *event = kernel_event_at(table->rows, count);
+    return reached > count;
+}
 
 struct capture_reader {
     struct reader base;
@@ -40,9 +211,9 @@ static bool next_record(struct reader *base, struct record *record)
     if (!event_table_read(reader->table, reader->number, &reader->event))
         return false;
     *record = record_blank(kinds[event->kind], ++reader->number);
-    record->tid = event->kind <= EVENT_SWITCH_IN ? event->subject : event->tid;
-    record->other_tid = event->kind == EVENT_SWITCH ? event->other : event->subject;
-    record->pc = event->kind == EVENT_SAMPLE ? event->value : UNKNOWN;
+    record->tid = event->kind <= EVENT_SWITCH_IN ? event->task_tid : event->tid;
+    record->other_tid = event->kind == EVENT_SWITCH ? event->next_tid : event->task_tid;
+    record->pc = event->kind == EVENT_SAMPLE ? event->ip : UNKNOWN;
     record->timestamp = event->time;
     record->cpu = event->cpu;
     return true;
@@ -53,51 +224,63 @@ static uint64_t tell_record(const struct reader *base)
     return ((const struct capture_reader *)base)->number;
 }
 
-static const char *problem_of(const struct reader *base)
+/* Returns the first damage that merging has met, or NULL. */
+static const char *first_problem(const struct reader *base)
 {
-    return event_table_problem(((const struct capture_reader *)base)->table);
+    struct event_table *table = ((const struct capture_reader *)base)->table;
+    const struct findings *findings = &table->events.sink.findings;
+    pthread_mutex_lock(&table->lock);
+    for (size_t i = 0; !table->is_merging && !table->problem && i < findings->count; i++) {
+        if (check_is_damage(findings->items[i].check))
+            table->problem = memory_string(findings->items[i].message);
+    }
+    const char *problem = table->problem;
+    pthread_mutex_unlock(&table->lock);
+    return problem;
 }
 
-static struct str512 details_of(const struct event_sink *sink, const struct kernel_event *event)
+static struct str512 fields_text(const struct event_sink *sink, const struct kernel_event *event)
 {
     const struct strings *strings = sink->strings;
-    struct str64 subject =
-        str64_printf("%s:%" PRId32, strings_get(strings, event->subject_name), event->subject);
+    struct str64 task =
+        str64_printf("%s:%" PRId32, strings_get(strings, event->comm), event->task_tid);
     switch (event->kind) {
     case EVENT_SWITCH:
-        return str512_printf("%s [%d] %s ==> %s:%" PRId32 " [%d]", subject.text,
-                             event->subject_priority, strings_get(strings, event->value),
-                             strings_get(strings, event->other_name), event->other,
-                             event->other_priority);
+        return str512_printf("%s [%d] %s ==> %s:%" PRId32 " [%d]", task.text, event->prio,
+                             strings_get(strings, event->prev_state),
+                             strings_get(strings, event->next_comm), event->next_tid,
+                             event->next_prio);
     case EVENT_SWITCH_OUT:
         return str512_printf("out%s", event->flags & EVENT_RUNNABLE ? ", preempted" : "");
     case EVENT_SWITCH_IN:
         return str512_printf("in");
     case EVENT_WAKE:
-        return str512_printf("%s [%d] for cpu %s", subject.text, event->subject_priority,
-                             text_id(event->other).text);
+        return str512_printf("%s [%d] for cpu %s", task.text, event->prio,
+                             text_id(event->target_cpu).text);
     case EVENT_MIGRATE:
-        return str512_printf("%s from cpu %s to %s", subject.text,
-                             text_id((int64_t)event->value).text, text_id(event->other).text);
+        return str512_printf("%s from cpu %s to %s", task.text,
+                             text_id((int64_t)event->orig_cpu).text,
+                             text_id(event->target_cpu).text);
     case EVENT_RUNTIME:
-        return str512_printf("%s ran %" PRIu64 " ns", subject.text, event->value);
+        return str512_printf("%s ran %" PRIu64 " ns", task.text, event->runtime_ns);
     case EVENT_SAMPLE:
-        return event->value == UNKNOWN ? str512_printf("sample")
-                                       : str512_printf("sample @ 0x%" PRIx64, event->value);
+        return event->ip == UNKNOWN ? str512_printf("sample")
+                                    : str512_printf("sample @ 0x%" PRIx64, event->ip);
     default:
-        return event_sink_text(sink, event->value);
+        return event_sink_text(sink, event->text_id);
     }
 }
 
-static struct str512 text_of(const struct reader *base, const struct record *record)
+static struct str512 record_text(const struct reader *base, const struct record *record)
 {
     const struct capture_reader *reader = (const struct capture_reader *)base;
-    const struct event_sink *sink = event_table_sink(reader->table);
+    const struct event_sink *sink = &reader->table->events.sink;
     const struct kernel_event *event = &reader->event;
     struct str64 cpu = record->cpu == NO_ID ? str64_printf("%s", "")
                                             : str64_printf("[%03" PRId32 "] ", record->cpu);
     return str512_printf("%s%s %s%s", cpu.text, strings_get(sink->strings, event->type_name),
-                         details_of(sink, event).text, event->flags & EVENT_LATE ? "  (late)" : "");
+                         fields_text(sink, event).text,
+                         event->flags & EVENT_LATE ? "  (late)" : "");
 }
 
 static const struct reader_ops reader_ops = {
@@ -105,8 +288,8 @@ static const struct reader_ops reader_ops = {
     .seek = seek_record,
     .next = next_record,
     .tell = tell_record,
-    .text = text_of,
-    .problem = problem_of,
+    .text = record_text,
+    .problem = first_problem,
 };
 
 struct reader *capture_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory)

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "sched_state.h"
+#include "sched_tracker.h"
 #include "weft/model/limits.h"
 
 static struct cpu_state new_cpu(int32_t cpu)
@@ -11,9 +11,9 @@ static struct cpu_state new_cpu(int32_t cpu)
                                .duplicate_switch_in = location_nowhere() };
 }
 
-struct sched_tracker *sched_tracker_new(const struct trace *trace, struct index *index)
+struct tracker *tracker_new(const struct trace *trace, struct index *index)
 {
-    struct sched_tracker *tracker = memory_zeroed(1, sizeof *tracker);
+    struct tracker *tracker = memory_zeroed(1, sizeof *tracker);
     struct pager *pager = index_pager(index);
     tracker->counts_ticks = clock_is_counter(&trace->clock);
     tracker->trace = trace;
@@ -32,10 +32,10 @@ struct sched_tracker *sched_tracker_new(const struct trace *trace, struct index 
     return tracker;
 }
 
-void sched_tracker_free(struct sched_tracker *tracker)
+void tracker_free(struct tracker *tracker)
 {
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
-        free(sched_tracker_cpu_at(tracker, i));
+        free(tracker_cpu_at(tracker, i));
     map_clear(&tracker->cpu_states);
     thread_store_close(&tracker->threads);
     table_free(tracker->visits);
@@ -45,8 +45,8 @@ void sched_tracker_free(struct sched_tracker *tracker)
     free(tracker);
 }
 
-void sched_tracker_check_limit(struct sched_tracker *tracker, uint64_t count, uint64_t limit,
-                               const char *things)
+void tracker_check_limit(struct tracker *tracker, uint64_t count, uint64_t limit,
+                         const char *things)
 {
     if (count <= limit)
         return;
@@ -55,17 +55,7 @@ void sched_tracker_check_limit(struct sched_tracker *tracker, uint64_t count, ui
                   text_count(tracker->records).text);
 }
 
-const char *sched_tracker_excess(const struct sched_tracker *tracker)
-{
-    return *tracker->excess.text ? tracker->excess.text : NULL;
-}
-
-uint64_t sched_tracker_thread_count(const struct sched_tracker *tracker)
-{
-    return table_count(tracker->threads.rows);
-}
-
-struct cpu_state *sched_tracker_cpu(struct sched_tracker *tracker, int32_t cpu)
+struct cpu_state *tracker_cpu(struct tracker *tracker, int32_t cpu)
 {
     if (cpu == NO_ID)
         return &tracker->unknown_cpu;
@@ -76,26 +66,25 @@ struct cpu_state *sched_tracker_cpu(struct sched_tracker *tracker, int32_t cpu)
     if (!*known) {
         *known = memory_zeroed(1, sizeof **known);
         **known = new_cpu(cpu);
-        sched_tracker_check_limit(tracker, tracker->cpu_states.count - tracker->cpu_count - 1,
-                                  MAX_CPUS, "cpus");
+        tracker_check_limit(tracker, tracker->cpu_states.count - tracker->cpu_count - 1, MAX_CPUS,
+                            "cpus");
     }
     return *recent = *known;
 }
 
-static void take_sample(struct sched_tracker *tracker, const struct kernel_event *event)
+static void take_sample(struct tracker *tracker, const struct kernel_event *event)
 {
-    struct thread_state *thread =
-        thread_for_event(tracker, event, event->subject, event->subject_name);
+    struct thread_state *thread = thread_for_event(tracker, event, event->task_tid, event->comm);
     if (thread)
         thread->samples++;
-    tracker->samples_follow_time |= event->other >= 0;
+    tracker->samples_follow_time |= event->period_ns >= 0;
     tracker->totals.samples_one_mode |= (event->flags & EVENT_ONE_MODE) != 0;
     tracker->totals.first_sample_time = min_u64(tracker->totals.first_sample_time, event->time);
-    if (event->other > 0)
-        tracker->totals.sample_period_ns = (uint64_t)event->other;
+    if (event->period_ns > 0)
+        tracker->totals.sample_period_ns = (uint64_t)event->period_ns;
 }
 
-static void note_time(struct sched_tracker *tracker, const struct kernel_event *event)
+static void update_times(struct tracker *tracker, const struct kernel_event *event)
 {
     struct trace_totals *totals = &tracker->totals;
     if (totals->last_time == UNKNOWN || event->time > totals->last_time) {
@@ -105,68 +94,68 @@ static void note_time(struct sched_tracker *tracker, const struct kernel_event *
         tracker->counts[COUNT_TIMESTAMPS]++;
         tracker->tie = 0;
     } else if (tracker->first_tie.stream == NO_STREAM) {
-        tracker->first_tie = sched_tracker_location(tracker, event, event->tid);
+        tracker->first_tie = tracker_location(tracker, event, event->tid);
     }
     totals->first_time = min_u64(totals->first_time, event->time);
     tracker->counts[COUNT_LARGEST_TIE] =
         max_u64(tracker->counts[COUNT_LARGEST_TIE], ++tracker->tie);
 }
 
-static void note_cpu(struct sched_tracker *tracker, struct cpu_state *cpu_state,
-                     const struct kernel_event *event)
+static void update_cpu(struct tracker *tracker, struct cpu_state *cpu,
+                       const struct kernel_event *event)
 {
-    if (!cpu_state->has_events && event->cpu != NO_ID)
-        sched_tracker_check_limit(tracker, ++tracker->cpu_count, MAX_CPUS, "cpus");
-    if (!cpu_state->has_events)
-        cpu_state->first_time = event->time;
-    cpu_state->has_events = true;
-    if (cpu_state->losses.holes > 0 && cpu_state->losses.first.stream == NO_STREAM)
-        cpu_state->losses.first = sched_tracker_location(tracker, event, event->tid);
+    if (!cpu->has_events && event->cpu != NO_ID)
+        tracker_check_limit(tracker, ++tracker->cpu_count, MAX_CPUS, "cpus");
+    if (!cpu->has_events)
+        cpu->first_time = event->time;
+    cpu->has_events = true;
+    if (cpu->losses.holes > 0 && cpu->losses.first.stream == NO_STREAM)
+        cpu->losses.first = tracker_location(tracker, event, event->tid);
     tracker->has_handler_events |= event->handler != HANDLER_NONE;
     if (event->cpu != NO_ID)
-        open_handlers_take(&cpu_state->handlers, event);
+        open_handlers_take(&cpu->handlers, event);
 }
 
-static void take_record(struct sched_tracker *tracker, const struct kernel_event *event)
+static void take_record(struct tracker *tracker, const struct kernel_event *event)
 {
-    struct cpu_state *cpu_state = sched_tracker_cpu(tracker, event->cpu);
+    struct cpu_state *cpu = tracker_cpu(tracker, event->cpu);
     enum capture_count count = COUNT_OTHER_EVENTS;
-    note_time(tracker, event);
-    note_cpu(tracker, cpu_state, event);
+    update_times(tracker, event);
+    update_cpu(tracker, cpu, event);
     if (event->kind <= EVENT_SWITCH_IN) {
         count = COUNT_SWITCH_EVENTS;
-        switches_take(tracker, cpu_state, event);
+        switches_take(tracker, cpu, event);
     } else if (event->kind == EVENT_WAKE) {
         count = COUNT_WAKE_UPS;
-        waits_take_wake_up(tracker, cpu_state, event);
+        waits_take_wake_up(tracker, cpu, event);
     } else if (event->kind == EVENT_SAMPLE) {
         count = COUNT_SAMPLES;
         take_sample(tracker, event);
     } else if (event->kind == EVENT_MIGRATE) {
         waits_take_migration(tracker, event);
     } else if (event->kind == EVENT_RUNTIME) {
-        thread_for_event(tracker, event, event->subject, event->subject_name);
+        thread_for_event(tracker, event, event->task_tid, event->comm);
     }
     tracker->counts[count]++;
-    cpu_state->latest_time = event->time;
+    cpu->latest_time = event->time;
 }
 
-void sched_tracker_take(struct sched_tracker *tracker, const struct kernel_event *event)
+void tracker_take(struct tracker *tracker, const struct kernel_event *event)
 {
     tracker->records += event_is_record(event);
     if (event->flags & EVENT_LATE)
         check_late_event(tracker, event);
     if (event_is_record(event))
         take_record(tracker, event);
-    else if (event->kind == EVENT_LOSS)
+    else if (event->kind == EVENT_LOST)
         coverage_take_loss(tracker, event);
     else if (event->kind == EVENT_EXIT)
         switches_take_exit(tracker, event);
-    else if (event->kind == EVENT_NAME || event->kind == EVENT_FORK)
-        thread_take_fork_or_name(tracker, event);
+    else if (event->kind == EVENT_COMM || event->kind == EVENT_FORK)
+        thread_take_fork_or_comm(tracker, event);
 }
 
-void sched_tracker_end(struct sched_tracker *tracker, const struct event_sink *sink)
+void tracker_end(struct tracker *tracker, const struct event_sink *sink)
 {
     /* A capture that was set to sample may have caught nothing. */
     if (sink->sample_period_ns > 0 && tracker->counts[COUNT_SAMPLES] == 0) {
@@ -176,13 +165,13 @@ void sched_tracker_end(struct sched_tracker *tracker, const struct event_sink *s
     switches_end(tracker);
     thread_store_flush(&tracker->threads);
     totals_update(tracker, sink);
-    for (uint64_t row = 0; row < sched_tracker_thread_count(tracker); row++) {
+    for (uint64_t row = 0; row < table_count(tracker->threads.rows); row++) {
         struct thread_state thread = thread_state_at(tracker->threads.rows, row);
-        waits_note_stay(tracker, &thread, tracker->totals.last_time);
+        waits_update_longest_stay(tracker, &thread, tracker->totals.last_time);
         switches_cut_unplaced_run(tracker, &thread);
-        coverage_judge_open_wait(tracker, &thread);
+        coverage_check_open_wait(tracker, &thread);
         table_write(tracker->threads.rows, row, 1, &thread);
     }
     totals_update(tracker, sink);
-    coverage_judge_delays(tracker);
+    coverage_check_delays(tracker);
 }

@@ -1,32 +1,311 @@
-/* Follows the scheduler through a capture's events: who ran where, who waited, and what is amiss.
- */
+/* The tracker's state, and what its files call of each other.
+ *
+ *     sched_tracker.c   passes each event on, and keeps the cpus
+ *     threads.c  which thread a tid means: names, forks, exits and reuse
+ *     switches.c  runs
+ *     waits.c     wake-ups, run queues and delays
+ *     coverage.c  the times and cpus of which events are missing, and the delays that those touch
+ *     totals.c    the tables of threads and cpus
+ *     checks.c    the findings */
 #ifndef WEFT_KERNEL_SCHED_TRACKER_H
 #define WEFT_KERNEL_SCHED_TRACKER_H
 
 #include "capture.h"
+#include "interrupts.h"
+#include "weft/model/delay.h"
+
+enum run_state {
+    STATE_UNKNOWN,
+    STATE_RUNNING,
+    STATE_READY,
+    STATE_ASLEEP,
+    STATE_DEAD,
+};
+
+/* What has made a thread ready. While it runs: its latest wake-up, if there are `stages`. */
+struct readiness {
+    uint64_t record;
+    uint64_t queued_since; /* on `cpu`; while it runs, the time of the wake-up */
+    uint64_t previous_stay;
+    int32_t cpu; /* in whose run queue it is */
+    int32_t waker, waker_cpu;
+    uint32_t interrupt;
+    uint8_t stages;      /* enum wake_stage */
+    uint8_t doubts;      /* enum delay_doubt */
+    uint8_t flags;       /* enum delay_flag */
+    bool has_target_cpu; /* sched_waking names only the cpu where the thread ran last */
+};
+
+/* The sum and the longest of some delays, in ticks. */
+struct delay_sum {
+    uint64_t total, longest;
+};
+
+/* Times are ticks, and names are numbers in the string pool. See `struct thread` for the figures.
+ */
+struct thread_state {
+    int32_t tid, pid;
+    uint32_t number; /* its row */
+    uint32_t name, first_program, execs;
+    uint64_t run, last_run, sleep;
+    struct delay_sum certain, doubtful;
+    uint64_t switch_outs, unpaired_outs, migrations, samples;
+    uint64_t unseen_waits;   /* that lack their wake-up or their switch-in */
+    uint64_t unended_sleeps; /* that lack both */
+    uint64_t first_time, last_time, first_record;
+
+    uint64_t since;               /* in its state */
+    uint64_t run_record;          /* of its switch-in, while it runs on no known cpu; else 0 */
+    uint32_t records_since_ready; /* for that run's index entry */
+    struct readiness ready;
+    int32_t cpu;        /* the latest that is known */
+    uint8_t state;      /* enum run_state */
+    bool is_listed : 1; /* it did something; perf also names every thread that is alive */
+    bool is_launched : 1;
+    bool is_workload : 1;
+    bool is_doubtful : 1;
+    bool has_exited : 1;
+    bool has_unplaced_run : 1;
+    bool lacks_first_wake_up : 1;
+    bool lacks_wake_up : 1;      /* it came in without one */
+    bool left_by_tracepoint : 1; /* so its next switch record is a repeat */
+};
+
+TABLE_OF(thread_state)
+
+struct thread_store {
+    struct table *rows;
+    struct map numbers;         /* of the latest thread with each tid */
+    struct thread_state *cache; /* by the low bits of the tid; an empty entry has tid 0 */
+    size_t cache_size;
+};
+
+/* What a cpu has lost. */
+struct losses {
+    uint64_t events; /* of the holes that have a count */
+    uint64_t holes, uncounted_holes;
+    uint64_t breaks; /* in its chain of switches, that follow from a hole */
+    struct location first;
+    bool is_new; /* since the latest switch */
+};
+
+struct cpu_state {
+    struct cpu totals; /* its times are still ticks */
+    uint64_t switches; /* of any kind, so far */
+    int32_t current;   /* by the latest switch; NO_ID if that does not tell */
+    uint64_t since;
+    struct index_entry run;                      /* to be drawn; its record is 0 if there is none */
+    uint64_t latest_run;                         /* a link to the index entry before that */
+    bool has_events;                             /* else it is only named by events of other cpus */
+    bool left_by_tracepoint, came_by_tracepoint; /* so the next record of that kind is a repeat */
+    uint64_t first_time, latest_time;
+    uint64_t idle_until;      /* when the idle task last left it */
+    struct location stranded; /* a thread that is in its run queue long after its last event */
+    uint64_t longest_stay;    /* of a thread in its run queue */
+    struct location longest_stay_location;
+    struct open_handlers handlers;
+    struct losses losses;
+    struct location duplicate_switch_in; /* where `current` came in on another cpu, or nowhere */
+};
+
+/* A stretch of time in which some cpu's events are missing. */
+struct hole {
+    uint64_t from, to;
+};
+
+TABLE_OF(hole)
+
+/* The first event of some kind, and how many there are. */
+struct occurrences {
+    uint64_t count;
+    struct location first;
+};
+
+enum {
+    RECENT_CPUS = 256,
+    RECENT_VISITS = 1 << 14,
+};
+
+struct tracker {
+    const struct trace *trace;
+    const struct strings *strings;
+    struct index *index;
+    struct delay_log log;
+    struct thread_store threads;
+    struct map cpu_states;        /* by cpu */
+    struct cpu_state unknown_cpu; /* for events that have none; it holds no run */
+    struct table *visits;         /* a thread's number << 32 | a cpu that it ran on; with repeats */
+    struct table *holes;          /* ascending, and apart */
+    struct map interrupts;        /* from a name in the string pool to a link */
+    struct findings findings;
+
+    /* Short cuts, by the low bits of a cpu or the hash of a visit. */
+    struct cpu_state *recent_cpus[RECENT_CPUS];
+    uint64_t recent_visits[RECENT_VISITS];
+
+    uint64_t records;
+    uint64_t counts[MAX_COUNTERS];
+    struct trace_totals totals;
+    uint64_t cpu_count; /* of those with events */
+    uint64_t tie;       /* the events on the latest timestamp */
+    struct location first_tie;
+    uint64_t latest_hole_time;
+    uint64_t idle_outs;
+    struct occurrences idle_sleeps; /* switches in which the idle task leaves as if it slept */
+    struct occurrences thinned_switches, thinned_wake_ups;
+    bool counts_ticks; /* of unknown length, so no figure is known in ns */
+    bool has_uncounted_loss;
+    bool has_switch_records;
+    bool has_handler_events;
+    bool samples_follow_time;
+    struct str512 excess; /* which limit the events have passed, or empty; they then stop */
+};
+
+static inline struct location capture_location(int64_t tid, int64_t cpu, uint64_t record,
+                                               uint64_t time)
+{
+    return (struct location){ 0, tid, cpu, record, UNKNOWN, time };
+}
+
+/* Of a record, or of the one after an event that is none. */
+static inline struct location tracker_location(const struct tracker *tracker,
+                                               const struct kernel_event *event, int64_t tid)
+{
+    return capture_location(tid, event->cpu, tracker->records + !event_is_record(event),
+                            event->time);
+}
+
+static inline void tracker_count(const struct tracker *tracker, struct occurrences *occurrences,
+                                 const struct kernel_event *event)
+{
+    if (occurrences->count++ == 0)
+        occurrences->first = tracker_location(tracker, event, event->tid);
+}
+
+/* True if the idle task, which never sleeps, mostly seems to. */
+static inline bool tracker_has_shifted_states(const struct tracker *tracker)
+{
+    return tracker->idle_sleeps.count > tracker->idle_outs / 2;
+}
+
+/* sched_tracker.c */
 
 /* It adds an index entry to the index for each run, the idle task's too, and a row for each delay.
  */
-struct sched_tracker *sched_tracker_new(const struct trace *trace, struct index *index);
-void sched_tracker_free(struct sched_tracker *tracker);
+struct tracker *tracker_new(const struct trace *trace, struct index *index);
+void tracker_free(struct tracker *tracker);
 
-void sched_tracker_take(struct sched_tracker *tracker, const struct kernel_event *event);
-
-/* Which limit the events have passed, and where; or NULL. It should then be given no more. */
-const char *sched_tracker_excess(const struct sched_tracker *tracker);
-
-uint64_t sched_tracker_thread_count(const struct sched_tracker *tracker);
+void tracker_take(struct tracker *tracker, const struct kernel_event *event);
 
 /* Closes what is still open, and judges the delays by what only the whole capture shows. */
-void sched_tracker_end(struct sched_tracker *tracker, const struct event_sink *sink);
+void tracker_end(struct tracker *tracker, const struct event_sink *sink);
+
+void tracker_check_limit(struct tracker *tracker, uint64_t count, uint64_t limit,
+                         const char *things);
+
+/* A cpu's state, which is added if it is new. It never moves. */
+struct cpu_state *tracker_cpu(struct tracker *tracker, int32_t cpu);
+
+static inline struct cpu_state *tracker_cpu_at(const struct tracker *tracker, size_t index)
+{
+    return *(struct cpu_state **)map_value(&tracker->cpu_states, index);
+}
+
+/* threads.c. A thread is NULL for the idle task and for nobody, and is valid until the next
+ * call. */
+
+struct thread_store thread_store_open(struct pager *pager);
+void thread_store_close(struct thread_store *store);
+
+/* Returns a thread by its number. The cache must be flushed before the next thread_find. */
+struct thread_state *thread_store_at(struct thread_store *store, uint32_t number, int32_t tid);
+
+/* Empties the cache into `rows`, which may then be read and written directly. */
+void thread_store_flush(struct thread_store *store);
+
+/* Returns the latest thread with a tid, which is added if there is none. */
+struct thread_state *thread_find(struct tracker *tracker, int32_t tid);
+
+/* The thread that a record shows to be at work. It is a new one if the tid has been reused. */
+struct thread_state *thread_for_event(struct tracker *tracker, const struct kernel_event *event,
+                                      int32_t tid, uint32_t name);
+
+/* Takes an EVENT_FORK or an EVENT_COMM. */
+void thread_take_fork_or_comm(struct tracker *tracker, const struct kernel_event *event);
+
+/* switches.c */
+
+void switches_take(struct tracker *tracker, struct cpu_state *cpu,
+                   const struct kernel_event *event);
+void switches_take_exit(struct tracker *tracker, const struct kernel_event *event);
+
+/* Ends a cpu's run where it was last seen. */
+void switches_cut_run(struct tracker *tracker, struct cpu_state *cpu);
+
+/* The same for a thread's run on no known cpu, if it has one. */
+void switches_cut_unplaced_run(struct tracker *tracker, struct thread_state *thread);
+void switches_end(struct tracker *tracker);
+
+/* waits.c */
+
+void waits_take_wake_up(struct tracker *tracker, const struct cpu_state *cpu,
+                        const struct kernel_event *event);
+void waits_take_migration(struct tracker *tracker, const struct kernel_event *event);
+
+/* Starts a thread's sleep or delay, at its switch-out. */
+void waits_begin(struct tracker *tracker, struct thread_state *thread,
+                 const struct kernel_event *event, bool is_dead);
+
+/* Ends it, at its switch-in. Returns the records since it became ready, or 0. */
+uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
+                   const struct kernel_event *event);
+
+/* Notes how long a thread that is still ready has been in its run queue, as of now. */
+void waits_update_longest_stay(struct tracker *tracker, const struct thread_state *thread,
+                               uint64_t now);
+
+/* Adds a delay to its thread's sums. */
+void waits_count(struct thread_state *thread, const struct delay *delay);
+
+/* coverage.c */
+
+void coverage_take_loss(struct tracker *tracker, const struct kernel_event *event);
+
+/* True if threads waited in a cpu's run queue for so long that it cannot just have been idle, and
+ * it has no event. */
+bool coverage_is_unrecorded(const struct tracker *tracker, const struct cpu_state *cpu);
+
+/* How long a thread that is still ready at the end has waited, or UNKNOWN if it may have run. */
+uint64_t coverage_open_wait(const struct tracker *tracker, const struct thread_state *thread);
+
+/* Marks a thread that is still ready at the end as doubtful, if its cpu has long been silent. */
+void coverage_check_open_wait(struct tracker *tracker, struct thread_state *thread);
+
+/* Gives the delays their doubts that only the whole capture shows. */
+void coverage_check_delays(struct tracker *tracker);
+
+/* totals.c */
 
 /* Returns the tables as they are so far. The caller clears them. */
-struct scan_tables sched_tracker_tables(struct sched_tracker *tracker,
-                                        const struct event_sink *sink);
+struct scan_tables tracker_tables(struct tracker *tracker, const struct event_sink *sink);
 
-/* Adds to the findings, sets the counts, and returns the number of records. */
-uint64_t sched_tracker_results(const struct sched_tracker *tracker,
-                               const struct scan_tables *tables, bool done,
-                               struct findings *findings, uint64_t *counts);
+/* Sets the flags of the totals that follow from the rest of the state. */
+void totals_update(struct tracker *tracker, const struct event_sink *sink);
+
+/* checks.c */
+
+/* Adds the findings about the events so far. */
+void check_capture(const struct tracker *tracker, const struct scan_tables *tables, bool done,
+                   struct findings *findings);
+
+void check_late_event(struct tracker *tracker, const struct kernel_event *event);
+
+/* A switch away from another thread than the cpu's current one. */
+void check_switch_chain(struct tracker *tracker, struct cpu_state *cpu,
+                        const struct kernel_event *event);
+
+/* Judges a cpu's rival by the next switch there; NULL at the end of the capture. */
+void check_duplicate_switch_in(struct tracker *tracker, struct cpu_state *cpu,
+                               const struct kernel_event *event);
 
 #endif

@@ -1,14 +1,16 @@
-/* The file is dealt onto queues that each ascend, of which it takes about one for each cpu. */
+/* The file is taken onto queues that each ascend, of which it takes about one for each cpu. */
 #include "sorter.h"
 
 #include <stdlib.h>
 
-#include "event_queue.h"
 #include "pid_namespace.h"
 #include "weft/base/heap.h"
+#include "weft/base/table.h"
 
 enum {
     MAX_QUEUES = 512,
+    BATCH_EVENTS = 128,
+    MAX_POOL_BYTES = 16 << 20,
     READ_AHEAD = 32, /* events of an inbox, which are in the cache of another cpu */
 };
 
@@ -18,24 +20,135 @@ enum {
     END_OF_ALL,
 };
 
+/* The memory that queues share. */
+struct block_pool {
+    struct pager *pager;
+    VECTOR(struct kernel_event *) spare_blocks;
+    uint64_t blocks_left; /* that batches may still take */
+};
+
+/* BATCH_EVENTS events, in a block while the stock lasts, and else in a table. */
+struct batch {
+    struct kernel_event *block;
+    struct table *table;
+};
+
+/* `head`, then the batches from `first_batch` on, then `tail`. */
+struct queue {
+    uint64_t last_time;
+    size_t head_at, head_count, tail_count;
+    size_t first_batch;
+    VECTOR(struct batch) batches;
+    struct kernel_event *head, *tail; /* blocks */
+    struct block_pool *pool;
+};
+
+static struct kernel_event *take_block(struct block_pool *pool)
+{
+    return pool->spare_blocks.count > 0
+               ? pool->spare_blocks.items[--pool->spare_blocks.count]
+               : memory_resize(NULL, BATCH_EVENTS, sizeof(struct kernel_event));
+}
+
+static struct queue *queue_new(struct block_pool *pool)
+{
+    struct queue *queue = memory_zeroed(1, sizeof *queue);
+    queue->pool = pool;
+    queue->head = take_block(pool);
+    queue->tail = take_block(pool);
+    return queue;
+}
+
+static void queue_free(struct queue *queue)
+{
+    for (size_t i = queue->first_batch; i < queue->batches.count; i++) {
+        free(queue->batches.items[i].block);
+        table_free(queue->batches.items[i].table);
+    }
+    free(queue->batches.items);
+    free(queue->head);
+    free(queue->tail);
+    free(queue);
+}
+
+static void queue_store_tail(struct queue *queue)
+{
+    struct batch batch = { NULL, NULL };
+    if (queue->pool->blocks_left > 0) {
+        queue->pool->blocks_left--;
+        batch.block = queue->tail;
+        queue->tail = take_block(queue->pool);
+    } else {
+        batch.table = table_new(queue->pool->pager, sizeof *queue->tail);
+        table_write(batch.table, 0, BATCH_EVENTS, queue->tail);
+    }
+    VECTOR_PUSH(&queue->batches, batch);
+    queue->tail_count = 0;
+}
+
+static void queue_refill_head(struct queue *queue)
+{
+    queue->head_at = 0;
+    if (queue->first_batch == queue->batches.count) {
+        memcpy(queue->head, queue->tail, queue->tail_count * sizeof *queue->tail);
+        queue->head_count = queue->tail_count;
+        queue->tail_count = 0;
+        return;
+    }
+    struct batch *batches = queue->batches.items;
+    struct batch batch = batches[queue->first_batch++];
+    if (batch.block) {
+        queue->pool->blocks_left++;
+        VECTOR_PUSH(&queue->pool->spare_blocks, queue->head);
+        queue->head = batch.block;
+    } else {
+        table_read(batch.table, 0, BATCH_EVENTS, queue->head);
+        table_free(batch.table);
+    }
+    queue->head_count = BATCH_EVENTS;
+    if (queue->first_batch * 2 >= queue->batches.count) {
+        queue->batches.count -= queue->first_batch;
+        memmove(batches, batches + queue->first_batch, queue->batches.count * sizeof *batches);
+        queue->first_batch = 0;
+    }
+}
+
+static inline void queue_push(struct queue *queue, const struct kernel_event *event,
+                              uint64_t arrival)
+{
+    queue->last_time = event->time;
+    queue->tail[queue->tail_count] = *event;
+    queue->tail[queue->tail_count++].arrival = arrival;
+    if (queue->tail_count == BATCH_EVENTS)
+        queue_store_tail(queue);
+}
+
+/* NULL if it is empty. */
+static inline const struct kernel_event *queue_first(struct queue *queue)
+{
+    if (queue->head_at == queue->head_count)
+        queue_refill_head(queue);
+    return queue->head_count > 0 ? &queue->head[queue->head_at] : NULL;
+}
+
 struct inbox {
     VECTOR(struct kernel_event) events;
-    size_t dealt;
-    char apart[128]; /* from the cache lines that another thread writes */
+    size_t taken;
+    char padding[128]; /* from the cache lines that another thread writes */
 };
 
 /* A queue's first event, where comparing it takes no detour. */
 struct queue_head {
     uint64_t time, arrival;
-    struct event_queue *queue;
+    struct queue *queue;
 };
 
 struct sorter {
     struct inbox filling, admitted;
     struct block_pool pool;
-    VECTOR(struct event_queue *) queues;
+    VECTOR(struct queue *) queues;
     size_t combined_count; /* of the first queues */
-    struct event_queue *latest;
+    struct queue *latest;
     uint64_t arrivals;
 
     uint64_t due_before;
@@ -51,7 +164,9 @@ struct sorter {
 struct sorter *sorter_new(struct pager *pager)
 {
     struct sorter *sorter = memory_zeroed(1, sizeof *sorter);
-    sorter->pool = block_pool_of(pager);
+    uint64_t pool_bytes = min_u64(pager_budget(pager) / 4, MAX_POOL_BYTES);
+    sorter->pool.pager = pager;
+    sorter->pool.blocks_left = pool_bytes / (BATCH_EVENTS * sizeof(struct kernel_event));
     sorter->oldest[0] = UNKNOWN;
     return sorter;
 }
@@ -59,8 +174,10 @@ struct sorter *sorter_new(struct pager *pager)
 void sorter_free(struct sorter *sorter)
 {
     for (size_t i = 0; i < sorter->queues.count; i++)
-        event_queue_free(sorter->queues.items[i]);
-    block_pool_clear(&sorter->pool);
+        queue_free(sorter->queues.items[i]);
+    for (size_t i = 0; i < sorter->pool.spare_blocks.count; i++)
+        free(sorter->pool.spare_blocks.items[i]);
+    free(sorter->pool.spare_blocks.items);
     pid_namespace_clear(&sorter->tids);
     free(sorter->queues.items);
     free(sorter->heap.items);
@@ -91,16 +208,16 @@ size_t sorter_inbox_count(const struct sorter *sorter)
 
 void sorter_admit(struct sorter *sorter)
 {
-    struct inbox spent = sorter->admitted;
-    spent.events.count = spent.dealt = 0;
+    struct inbox emptied = sorter->admitted;
+    emptied.events.count = emptied.taken = 0;
     sorter->admitted = sorter->filling;
-    sorter->filling = spent;
+    sorter->filling = emptied;
 }
 
-static inline bool find_due_head(const struct sorter *sorter, struct event_queue *queue,
+static inline bool find_due_head(const struct sorter *sorter, struct queue *queue,
                                  struct queue_head *head)
 {
-    const struct kernel_event *first = event_queue_first(queue);
+    const struct kernel_event *first = queue_first(queue);
     if (!first || (first->time >= sorter->due_before && sorter->due_before != UNKNOWN))
         return false;
     *head = (struct queue_head){ first->time, first->arrival, queue };
@@ -115,13 +232,13 @@ static inline bool precedes(const void *left, const void *right, const void *con
     return a->time != b->time ? a->time < b->time : a->arrival < b->arrival;
 }
 
-static inline void sink(struct sorter *sorter, size_t hole, struct queue_head head)
+static inline void sift_down(struct sorter *sorter, size_t hole, struct queue_head head)
 {
     heap_sink(sorter->heap.items, sorter->heap.count, hole, &head,
               (struct heap_order){ sizeof head, precedes, NULL });
 }
 
-static void gather_heads(struct sorter *sorter, size_t first_queue, uint64_t due_before)
+static void build_heap(struct sorter *sorter, size_t first_queue, uint64_t due_before)
 {
     sorter->due_before = due_before;
     sorter->heap.count = 0;
@@ -131,16 +248,16 @@ static void gather_heads(struct sorter *sorter, size_t first_queue, uint64_t due
             VECTOR_PUSH(&sorter->heap, head);
     }
     for (size_t i = sorter->heap.count / 2; i-- > 0;)
-        sink(sorter, i, sorter->heap.items[i]);
+        sift_down(sorter, i, sorter->heap.items[i]);
 }
 
 static inline const struct kernel_event *take_first(struct sorter *sorter)
 {
     struct queue_head head = sorter->heap.items[0];
-    sorter->taken = event_queue_pop(head.queue);
+    sorter->taken = head.queue->head[head.queue->head_at++];
     if (!find_due_head(sorter, head.queue, &head))
         head = sorter->heap.items[--sorter->heap.count];
-    sink(sorter, 0, head);
+    sift_down(sorter, 0, head);
     return &sorter->taken;
 }
 
@@ -149,23 +266,23 @@ static inline const struct kernel_event *take_first(struct sorter *sorter)
 static void combine_queues(struct sorter *sorter)
 {
     size_t first = sorter->combined_count < MAX_QUEUES / 2 ? sorter->combined_count : 0;
-    struct event_queue *combined = event_queue_new(&sorter->pool);
-    for (gather_heads(sorter, first, UNKNOWN); sorter->heap.count > 0;) {
+    struct queue *combined = queue_new(&sorter->pool);
+    for (build_heap(sorter, first, UNKNOWN); sorter->heap.count > 0;) {
         const struct kernel_event *event = take_first(sorter);
-        event_queue_push(combined, event, event->arrival);
+        queue_push(combined, event, event->arrival);
     }
     while (sorter->queues.count > first)
-        event_queue_free(sorter->queues.items[--sorter->queues.count]);
+        queue_free(sorter->queues.items[--sorter->queues.count]);
     VECTOR_PUSH(&sorter->queues, combined);
     sorter->combined_count = sorter->queues.count;
 }
 
 /* The one that ends nearest before the time, which leaves the others for older events. */
-static struct event_queue *event_queue_for(struct sorter *sorter, uint64_t time)
+static struct queue *find_queue(struct sorter *sorter, uint64_t time)
 {
-    struct event_queue *best = NULL;
+    struct queue *best = NULL;
     for (size_t i = 0; i < sorter->queues.count; i++) {
-        struct event_queue *queue = sorter->queues.items[i];
+        struct queue *queue = sorter->queues.items[i];
         if (queue->last_time <= time && (!best || queue->last_time > best->last_time))
             best = queue;
     }
@@ -173,16 +290,16 @@ static struct event_queue *event_queue_for(struct sorter *sorter, uint64_t time)
         return best;
     if (sorter->queues.count == MAX_QUEUES)
         combine_queues(sorter);
-    best = event_queue_new(&sorter->pool);
+    best = queue_new(&sorter->pool);
     VECTOR_PUSH(&sorter->queues, best);
     return best;
 }
 
-static void deal(struct sorter *sorter, const struct kernel_event *event)
+static void enqueue(struct sorter *sorter, const struct kernel_event *event)
 {
     if (!sorter->latest || sorter->latest->last_time > event->time)
-        sorter->latest = event_queue_for(sorter, event->time);
-    event_queue_push(sorter->latest, event, sorter->arrivals++);
+        sorter->latest = find_queue(sorter, event->time);
+    queue_push(sorter->latest, event, sorter->arrivals++);
     pid_namespace_preview(&sorter->tids, event);
     sorter->period_events++;
     uint64_t *oldest = &sorter->oldest[sorter->periods % HELD_ROUNDS];
@@ -198,21 +315,21 @@ static void end_period(struct sorter *sorter)
     sorter->period_events = 0;
     sorter->oldest[++sorter->periods % HELD_ROUNDS] = UNKNOWN;
     if (oldest != UNKNOWN)
-        gather_heads(sorter, 0, oldest);
+        build_heap(sorter, 0, oldest);
 }
 
 /* False if the inbox runs out before an event is due. */
-static bool deal_until_due(struct sorter *sorter)
+static bool enqueue_until_due(struct sorter *sorter)
 {
     struct inbox *inbox = &sorter->admitted;
-    while (sorter->heap.count == 0 && inbox->dealt < inbox->events.count) {
-        const struct kernel_event *event = &inbox->events.items[inbox->dealt++];
-        if (inbox->dealt + READ_AHEAD < inbox->events.count)
+    while (sorter->heap.count == 0 && inbox->taken < inbox->events.count) {
+        const struct kernel_event *event = &inbox->events.items[inbox->taken++];
+        if (inbox->taken + READ_AHEAD < inbox->events.count)
             __builtin_prefetch(event + READ_AHEAD);
         if (event->arrival == END_OF_ALL)
-            gather_heads(sorter, 0, UNKNOWN);
+            build_heap(sorter, 0, UNKNOWN);
         else if (event->arrival != END_OF_ROUND)
-            deal(sorter, event);
+            enqueue(sorter, event);
         else if (sorter->period_events >= PERIOD_EVENTS)
             end_period(sorter);
     }
@@ -221,7 +338,7 @@ static bool deal_until_due(struct sorter *sorter)
 
 const struct kernel_event *sorter_next(struct sorter *sorter)
 {
-    if (!deal_until_due(sorter))
+    if (!enqueue_until_due(sorter))
         return NULL;
     take_first(sorter);
     pid_namespace_translate(&sorter->tids, &sorter->taken);

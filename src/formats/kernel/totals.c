@@ -1,5 +1,5 @@
 /* From the tracker's state to the tables. A figure that the events cannot support is UNKNOWN. */
-#include "sched_state.h"
+#include "sched_tracker.h"
 
 enum {
     /* A sum is given while what is doubtful or missing is at most this fraction of it. */
@@ -8,32 +8,32 @@ enum {
     TOLERATED_UNSEEN_WAITS = 2,
 };
 
-void totals_update(struct sched_tracker *tracker, const struct event_sink *sink)
+void totals_update(struct tracker *tracker, const struct event_sink *sink)
 {
     struct trace_totals *totals = &tracker->totals;
     totals->is_thinned = tracker->thinned_switches.count > 0 && !tracker->has_switch_records;
-    totals->has_shifted_states = sched_tracker_has_shifted_states(tracker);
+    totals->has_shifted_states = tracker_has_shifted_states(tracker);
     /* The idle task belongs to no process, so only a capture of whole cpus has its switch-outs. */
     totals->is_system_wide =
         tracker->idle_outs > 0 || (!tracker->has_switch_records && tracker->cpu_count > 0 &&
                                    tracker->counts[COUNT_CHAIN_BREAKS] <= totals->switches / 4);
     totals->omits_cpus = sink->omits_cpus;
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
-        totals->omits_cpus |= coverage_is_unrecorded(tracker, sched_tracker_cpu_at(tracker, i));
+        totals->omits_cpus |= coverage_is_unrecorded(tracker, tracker_cpu_at(tracker, i));
     totals->is_coarse =
         !tracker->counts_ticks &&
         clock_is_coarse(totals->step_ns, tracker->records - tracker->counts[COUNT_TIMESTAMPS],
                         tracker->records);
 }
 
-static bool has_durations(const struct sched_tracker *tracker)
+static bool has_durations(const struct tracker *tracker)
 {
     const struct trace_totals *totals = &tracker->totals;
     return tracker->counts[COUNT_SWITCH_EVENTS] > 0 && totals->last_time != 0 &&
            !tracker->counts_ticks && !totals->is_thinned;
 }
 
-static void set_run_time(const struct sched_tracker *tracker, const struct thread_state *thread,
+static void set_run_time(const struct tracker *tracker, const struct thread_state *thread,
                          struct thread *row)
 {
     const struct trace_totals *totals = &tracker->totals;
@@ -54,7 +54,7 @@ static void set_run_time(const struct sched_tracker *tracker, const struct threa
     }
 }
 
-static void set_waits(const struct sched_tracker *tracker, const struct thread_state *thread,
+static void set_waits(const struct tracker *tracker, const struct thread_state *thread,
                       struct thread *row)
 {
     const struct trace_totals *totals = &tracker->totals;
@@ -79,8 +79,8 @@ static void set_waits(const struct sched_tracker *tracker, const struct thread_s
         row->worst_delay_ns = thread->certain.longest;
 }
 
-static struct thread thread_row(const struct sched_tracker *tracker,
-                                const struct thread_state *thread, uint64_t cpu_count)
+static struct thread thread_row(const struct tracker *tracker, const struct thread_state *thread,
+                                uint64_t cpu_count)
 {
     bool has_switches = tracker->counts[COUNT_SWITCH_EVENTS] > 0;
     bool has_samples =
@@ -128,7 +128,7 @@ static int by_number(const void *left, const void *right)
 
 /* Counts the cpus of the thread whose sorted visits start at `*row`, and the thread for each cpu.
  */
-static uint64_t count_visits(struct sched_tracker *tracker, uint32_t thread, uint64_t *row)
+static uint64_t count_visits(struct tracker *tracker, uint32_t thread, uint64_t *row)
 {
     uint64_t count = 0;
     for (uint64_t visit, before = UNKNOWN; *row < table_count(tracker->visits);
@@ -137,20 +137,20 @@ static uint64_t count_visits(struct sched_tracker *tracker, uint32_t thread, uin
         if (visit >> 32 != thread)
             break;
         count += visit != before;
-        sched_tracker_cpu(tracker, (int32_t)(uint32_t)visit)->totals.threads += visit != before;
+        tracker_cpu(tracker, (int32_t)(uint32_t)visit)->totals.threads += visit != before;
     }
     return count;
 }
 
-static struct table *list_threads(struct sched_tracker *tracker)
+static struct table *list_threads(struct tracker *tracker)
 {
     struct table *rows = table_new(index_pager(tracker->index), sizeof(struct thread));
     uint64_t visit_row = 0;
     thread_store_flush(&tracker->threads);
     table_sort(tracker->visits, by_number);
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
-        sched_tracker_cpu_at(tracker, i)->totals.threads = 0;
-    for (uint64_t i = 0; i < sched_tracker_thread_count(tracker); i++) {
+        tracker_cpu_at(tracker, i)->totals.threads = 0;
+    for (uint64_t i = 0; i < table_count(tracker->threads.rows); i++) {
         struct thread_state thread = thread_state_at(tracker->threads.rows, i);
         struct thread row =
             thread_row(tracker, &thread, count_visits(tracker, thread.number, &visit_row));
@@ -161,7 +161,7 @@ static struct table *list_threads(struct sched_tracker *tracker)
     return rows;
 }
 
-static struct cpu cpu_row(const struct sched_tracker *tracker, const struct cpu_state *state)
+static struct cpu cpu_row(const struct tracker *tracker, const struct cpu_state *state)
 {
     const struct cpu *counted = &state->totals;
     struct cpu cpu = cpu_unknown(counted->cpu);
@@ -182,11 +182,11 @@ static struct cpu cpu_row(const struct sched_tracker *tracker, const struct cpu_
     return cpu;
 }
 
-static struct cpus list_cpus(const struct sched_tracker *tracker)
+static struct cpus list_cpus(const struct tracker *tracker)
 {
     struct cpus cpus = { 0 };
     for (size_t i = 0; i < tracker->cpu_states.count; i++) {
-        const struct cpu_state *state = sched_tracker_cpu_at(tracker, i);
+        const struct cpu_state *state = tracker_cpu_at(tracker, i);
         if (state->latest_time > 0)
             VECTOR_PUSH(&cpus, cpu_row(tracker, state));
     }
@@ -194,8 +194,7 @@ static struct cpus list_cpus(const struct sched_tracker *tracker)
     return cpus;
 }
 
-struct scan_tables sched_tracker_tables(struct sched_tracker *tracker,
-                                        const struct event_sink *sink)
+struct scan_tables tracker_tables(struct tracker *tracker, const struct event_sink *sink)
 {
     totals_update(tracker, sink);
     struct scan_tables tables = { .totals = tracker->totals, .delays = tracker->log };
@@ -206,7 +205,7 @@ struct scan_tables sched_tracker_tables(struct sched_tracker *tracker,
     if (tracker->counts_ticks)
         totals->step_ns = UNKNOWN;
     if (tracker->has_uncounted_loss ||
-        (totals->lost_events == 0 && (totals->has_loss || !sink->tells_loss)))
+        (totals->lost_events == 0 && (totals->has_loss || !sink->reports_loss)))
         totals->lost_events = UNKNOWN;
     tables.threads = list_threads(tracker);
     tables.cpus = list_cpus(tracker);

@@ -1,29 +1,78 @@
 #include "tracepoints.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "interrupts.h"
+#include "weft/base/pattern.h"
 
+/* libtraceevent's parser has global state. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void tracepoints_lock(void)
+struct tep_handle *tracepoint_formats_new(int long_size, bool is_big_endian)
 {
-    pthread_mutex_lock(&parser_lock);
-    tep_set_loglevel(TEP_LOG_NONE);
+    struct tep_handle *formats = tep_alloc();
+    if (!formats)
+        memory_fail("out of memory");
+    tep_set_long_size(formats, long_size);
+    tep_set_file_bigendian(formats, is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    return formats;
 }
 
-void tracepoints_unlock(void)
+#define BRACKETS "(?:\\[[\\w *+/()<>-]*+\\])"
+#define FIELD                                                                              \
+    "(?:[ \\t]*field(?: special)?: ?[A-Za-z_]\\w*+(?:[ *]++(?:__attribute__\\(\\([\\w(\" " \
+    "]++\\)++|[A-Za-z_]\\w*+" BRACKETS "?))++;"                                            \
+    "[ \\t]*offset:\\d{1,9};[ \\t]*size:\\d{1,9};(?:[ \\t]*signed:\\d;)?\\n)"
+
+/* libtraceevent leaks memory where it gives up on a field. */
+static bool has_whole_fields(const char *text)
 {
+    static struct pattern *fields; /* guarded by parser_lock */
+    if (!fields)
+        fields = pattern_new_builtin(
+            "^name: [\\w-]+\\nID: \\d{1,9}\\nformat:\\n" FIELD "++\\n" FIELD "*+\\n?\\z", 0);
+    return pattern_match(fields, text);
+}
+
+/* libtraceevent can crash on a damaged "print fmt". So it is given only what weft uses of that: the
+ * pairs of a bit and a letter, as far as they are whole. */
+void tracepoint_formats_add(struct tep_handle *formats, const char *format, size_t size,
+                            const char *system)
+{
+    char *text = memory_printf("%.*s", (int)size, format);
+    char *printing = strstr(text, "print fmt:");
+    struct str512 pairs = { "" };
+    for (const char *pair = printing; pair && (pair = strchr(pair + 1, '{'));) {
+        char *rest;
+        char letters[3];
+        char end = '\0';
+        uint64_t bit = strtoull(pair + 1, &rest, 0);
+        if (sscanf(rest, " , \"%2[A-Za-z]\" %c", letters, &end) == 2 && end == '}' &&
+            strlen(pairs.text) + sizeof(struct str64) < sizeof pairs.text)
+            str512_append(&pairs, ", { %" PRIu64 ", \"%s\" }", bit, letters);
+    }
+    if (printing)
+        *printing = '\0';
+    char *safe = *pairs.text ? memory_printf("%sprint fmt: \"%%s\", __print_flags(0, \"|\"%s)\n",
+                                             text, pairs.text)
+                             : memory_printf("%sprint fmt: \"\"\n", text);
+    pthread_mutex_lock(&parser_lock);
+    tep_set_loglevel(TEP_LOG_NONE);
+    if (has_whole_fields(text))
+        tep_parse_event(formats, safe, strlen(safe), system);
     pthread_mutex_unlock(&parser_lock);
+    free(safe);
+    free(text);
 }
 
 static const char *const field_names[EVENT_OTHER][FIELD_ROLES] = {
     [EVENT_SWITCH] = { "prev_comm", "prev_pid", "prev_prio", "prev_state", "next_comm", "next_pid",
                        "next_prio" },
-    [EVENT_WAKE] = { "comm", "pid", "prio", [FIELD_OTHER] = "target_cpu" },
-    [EVENT_MIGRATE] = { "comm", "pid", "prio", "orig_cpu", [FIELD_OTHER] = "dest_cpu" },
+    [EVENT_WAKE] = { "comm", "pid", "prio", [FIELD_OPERAND] = "target_cpu" },
+    [EVENT_MIGRATE] = { "comm", "pid", "prio", "orig_cpu", [FIELD_OPERAND] = "dest_cpu" },
     [EVENT_RUNTIME] = { "comm", "pid", [FIELD_VALUE] = "runtime" },
 };
 
@@ -41,14 +90,15 @@ struct tracepoint tracepoint_of(struct tep_event *format, struct strings *string
     struct tracepoint tracepoint = {
         .format = format,
         .kind = event_kind_named(format->name),
-        .name = strings_intern(strings, format->name, SIZE_MAX),
+        .stages = event_wake_stages(format->name),
+        .name = strings_add(strings, format->name),
         .is_big_endian = tep_is_file_bigendian(format->tep),
         .handler = interrupt_edge_named(format->name),
         .common_flags = field_of(tep_find_common_field(format, "common_flags")),
         .common_pid = field_of(tep_find_common_field(format, "common_pid")),
     };
     if (tracepoint.handler != HANDLER_NONE) {
-        tracepoint.fields[FIELD_NAME] = field_of(tep_find_field(format, "name"));
+        tracepoint.fields[FIELD_COMM] = field_of(tep_find_field(format, "name"));
         tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "vec"));
     }
     for (size_t role = 0; role < FIELD_ROLES && tracepoint.kind != EVENT_OTHER; role++) {
@@ -90,11 +140,12 @@ struct tracepoint tracepoint_guess(const unsigned char *payload, size_t size, ui
         memcpy(guess.fields, of_switch, sizeof of_switch);
     } else if (names_thread && size == WAKE_BYTES && little_endian(payload + 32, 4) <= UINT16_MAX) {
         guess.kind = EVENT_WAKE;
+        guess.stages = STAGE_WAKING;
         name = str64_printf("wake-up");
         memcpy(guess.fields, of_switch, FIELD_VALUE * sizeof *of_switch);
-        guess.fields[FIELD_OTHER] = (struct field){ .offset = 32, .size = 4 };
+        guess.fields[FIELD_OPERAND] = (struct field){ .offset = 32, .size = 4 };
     }
-    guess.name = strings_intern(strings, name.text, SIZE_MAX);
+    guess.name = strings_add(strings, name.text);
     return guess;
 }
 
@@ -139,7 +190,7 @@ static uint32_t name_in(struct payload payload, struct field field, struct strin
 }
 
 /* The table of a __print_flags among the first arguments of a format's printing. */
-static const struct tep_print_flag_sym *find_letters(const struct tep_event *format)
+static const struct tep_print_flag_sym *find_state_letters(const struct tep_event *format)
 {
     const struct tep_print_arg *pending[64] = { format ? format->print_fmt.args : NULL };
     for (size_t count = 1; count > 0;) {
@@ -160,7 +211,7 @@ static const struct tep_print_flag_sym *find_letters(const struct tep_event *for
 /* The bit for "preempted" lies above all that the table names. */
 static struct str64 state_name(const struct tep_event *format, uint64_t state)
 {
-    const struct tep_print_flag_sym *letters = find_letters(format);
+    const struct tep_print_flag_sym *letters = find_state_letters(format);
     struct str512 name = { "" };
     if (!letters)
         return event_state_name(state);
@@ -202,12 +253,11 @@ static uint32_t interrupt_in(const struct tracepoint *tracepoint, struct payload
 {
     const struct field *fields = tracepoint->fields;
     const char *name = tracepoint->format->name;
-    if (fields[FIELD_NAME].size > 0)
-        return name_in(payload, fields[FIELD_NAME], strings);
+    if (fields[FIELD_COMM].size > 0)
+        return name_in(payload, fields[FIELD_COMM], strings);
     if (fields[FIELD_VALUE].size > 0)
-        return strings_intern(strings,
-                              interrupt_softirq_name(number_in(payload, fields[FIELD_VALUE])).text,
-                              SIZE_MAX);
+        return strings_add(strings,
+                           interrupt_softirq_name(number_in(payload, fields[FIELD_VALUE])).text);
     return strings_intern(strings, name, strlen(name) - strlen("_entry"));
 }
 
@@ -227,32 +277,31 @@ void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes
     event->type_name = tracepoint->name;
     event->handler = (uint8_t)tracepoint->handler;
     uint64_t flags = number_in(payload, tracepoint->common_flags);
-    event->context =
-        (uint8_t)(flags == UNKNOWN ? CONTEXT_UNKNOWN : interrupt_context_of_flags(flags));
+    event->context = (uint8_t)(flags == UNKNOWN ? CONTEXT_UNKNOWN : interrupt_context(flags));
     if (event->handler == HANDLER_HARDIRQ_ENTRY || event->handler == HANDLER_SOFTIRQ_ENTRY)
-        event->subject_name = interrupt_in(tracepoint, payload, sink->strings);
+        event->comm = interrupt_in(tracepoint, payload, sink->strings);
     if (event->kind == EVENT_OTHER) {
-        event->value =
-            sink->texts ? event_sink_keep_text(sink, all_fields(tracepoint->format, payload).text)
-                        : 0;
+        if (sink->texts)
+            event->text_id =
+                event_sink_keep_text(sink, all_fields(tracepoint->format, payload).text);
         return;
     }
-    event->subject = (int32_t)number_in(payload, fields[FIELD_TID]);
-    event->subject_name = name_in(payload, fields[FIELD_NAME], sink->strings);
-    event->subject_priority = (int16_t)number_in(payload, fields[FIELD_PRIORITY]);
-    event->other = (int32_t)number_in(payload, fields[FIELD_OTHER]);
-    event->value = number_in(payload, fields[FIELD_VALUE]);
+    event->task_tid = (int32_t)number_in(payload, fields[FIELD_TID]);
+    event->comm = name_in(payload, fields[FIELD_COMM], sink->strings);
+    event->prio = (int16_t)number_in(payload, fields[FIELD_PRIO]);
+    event->operand = (int32_t)number_in(payload, fields[FIELD_OPERAND]);
+    event->value =
+        event->kind == EVENT_WAKE ? tracepoint->stages : number_in(payload, fields[FIELD_VALUE]);
     if (event->kind != EVENT_SWITCH)
         return;
-    event->other_name = name_in(payload, fields[FIELD_OTHER_NAME], sink->strings);
-    event->other_priority = (int16_t)number_in(payload, fields[FIELD_OTHER_PRIORITY]);
+    event->next_comm = name_in(payload, fields[FIELD_NEXT_COMM], sink->strings);
+    event->next_prio = (int16_t)number_in(payload, fields[FIELD_NEXT_PRIO]);
     struct known_state *known = &tracepoint->states[event->value % LENGTH(tracepoint->states)];
-    if (known->name == 0 || known->state != event->value)
-        *known =
-            (struct known_state){ event->value,
-                                  strings_intern(sink->strings,
-                                                 state_name(tracepoint->format, event->value).text,
-                                                 SIZE_MAX) };
-    event->value = known->name;
-    event->flags |= *strings_get(sink->strings, known->name) == 'R' ? EVENT_RUNNABLE : 0;
+    if (known->name == 0 || known->state != event->value) {
+        struct str64 name = state_name(tracepoint->format, event->value);
+        *known = (struct known_state){ event->value, strings_add(sink->strings, name.text),
+                                       *name.text == 'R' };
+    }
+    event->prev_state = known->name;
+    event->flags |= known->is_runnable ? EVENT_RUNNABLE : 0;
 }

@@ -6,18 +6,21 @@
 
 #include "capture.h"
 
-/* libtraceevent's parser has global state, so hold this around whatever parses formats. */
-void tracepoints_lock(void);
-void tracepoints_unlock(void);
+/* Released with tep_free. */
+struct tep_handle *tracepoint_formats_new(int long_size, bool is_big_endian);
 
-enum role_of_field {
-    FIELD_NAME,
+/* Adds the text of a tracefs "format" file, unless it is damaged. */
+void tracepoint_formats_add(struct tep_handle *formats, const char *format, size_t size,
+                            const char *system);
+
+enum field_role {
+    FIELD_COMM,
     FIELD_TID,
-    FIELD_PRIORITY,
+    FIELD_PRIO,
     FIELD_VALUE,
-    FIELD_OTHER_NAME,
-    FIELD_OTHER,
-    FIELD_OTHER_PRIORITY,
+    FIELD_NEXT_COMM,
+    FIELD_OPERAND,
+    FIELD_NEXT_PRIO,
     FIELD_ROLES,
 };
 
@@ -30,6 +33,7 @@ struct field {
 struct tracepoint {
     const struct tep_event *format; /* NULL for one that is guessed */
     enum event_kind kind;
+    enum wake_stage stages; /* if it is a wake-up */
     uint32_t name;
     bool is_big_endian;
     enum handler_edge handler;
@@ -38,7 +42,9 @@ struct tracepoint {
     struct known_state {
         uint64_t state;
         uint32_t name;
-    } states[11]; /* that were spelled last; no two powers of two up to 512 share a remainder */
+        bool is_runnable;
+    } states[11]; /* that were array_prefix last; no two powers of two up to 512 share a remainder
+                   */
 };
 
 struct tracepoint tracepoint_of(struct tep_event *format, struct strings *strings);

@@ -5,7 +5,7 @@
  * running thread is remembered, and if the thread then goes to sleep at once, it is taken to be
  * ready from its switch-out. Should another wake-up follow, the first had only kept the thread from
  * an earlier sleep, and the second counts. */
-#include "sched_state.h"
+#include "sched_tracker.h"
 
 enum {
     /* From sched_waking to the switch-out, the waker spins. A virtual cpu can stall in that. */
@@ -17,7 +17,7 @@ enum {
     MAX_INTERRUPTS = 4096,
 };
 
-static uint32_t link_to_interrupt(struct sched_tracker *tracker, struct interrupt interrupt)
+static uint32_t intern_interrupt(struct tracker *tracker, struct interrupt interrupt)
 {
     uint64_t key = (uint64_t)interrupt.context << 32 |
                    (tracker->interrupts.count < MAX_INTERRUPTS ? interrupt.name : 0);
@@ -28,59 +28,58 @@ static uint32_t link_to_interrupt(struct sched_tracker *tracker, struct interrup
     return *link;
 }
 
-static struct readiness readiness_of(struct sched_tracker *tracker,
-                                     const struct cpu_state *cpu_state,
+static struct readiness readiness_of(struct tracker *tracker, const struct cpu_state *cpu,
                                      const struct kernel_event *event)
 {
-    struct interrupt interrupt = open_handlers_innermost(&cpu_state->handlers, event);
+    struct interrupt interrupt = open_handlers_innermost(&cpu->handlers, event);
     struct readiness ready = { .record = tracker->records,
                                .queued_since = event->time,
-                               .cpu = event->other < 0 ? NO_ID : event->other,
-                               .waker = event->tid == NO_ID ? cpu_state->current : event->tid,
+                               .cpu = event->target_cpu < 0 ? NO_ID : event->target_cpu,
+                               .waker = event->tid == NO_ID ? cpu->current : event->tid,
                                .waker_cpu = event->cpu,
-                               .stages = (uint8_t)event->value,
-                               .is_cpu_stated = event->value != STAGE_WAKING };
+                               .stages = (uint8_t)event->stages,
+                               .has_target_cpu = event->stages != STAGE_WAKING };
     if (interrupt.context > CONTEXT_TASK) {
         ready.waker = IDLE_TID;
-        ready.interrupt = link_to_interrupt(tracker, interrupt);
+        ready.interrupt = intern_interrupt(tracker, interrupt);
     } else if (interrupt.context == CONTEXT_UNKNOWN && !tracker->has_handler_events) {
         ready.flags |= DELAY_UNKNOWN_CONTEXT;
     }
     return ready;
 }
 
-void waits_note_stay(struct sched_tracker *tracker, const struct thread_state *thread, uint64_t now)
+void waits_update_longest_stay(struct tracker *tracker, const struct thread_state *thread,
+                               uint64_t now)
 {
     const struct readiness *ready = &thread->ready;
     if (thread->state != STATE_READY || ready->cpu == NO_ID)
         return;
-    struct cpu_state *cpu_state = sched_tracker_cpu(tracker, ready->cpu);
+    struct cpu_state *cpu = tracker_cpu(tracker, ready->cpu);
     uint64_t ticks = sat_sub(now, ready->queued_since);
-    if (ticks > cpu_state->longest_stay) {
-        cpu_state->longest_stay = ticks;
-        cpu_state->longest_stay_location =
-            (struct location){ 0,       thread->tid,        ready->cpu, ready->record,
-                               UNKNOWN, ready->queued_since };
+    if (ticks > cpu->longest_stay) {
+        cpu->longest_stay = ticks;
+        cpu->longest_stay_location =
+            capture_location(thread->tid, ready->cpu, ready->record, ready->queued_since);
     }
 }
 
 /* The thread's stay in its present run queue, if that ends now. */
-static struct queue_stay stay_until(struct sched_tracker *tracker,
-                                    const struct thread_state *thread, uint64_t now)
+static struct queue_stay stay_until(struct tracker *tracker, const struct thread_state *thread,
+                                    uint64_t now)
 {
     const struct readiness *ready = &thread->ready;
-    const struct cpu_state *cpu_state = sched_tracker_cpu(tracker, ready->cpu);
-    waits_note_stay(tracker, thread, now);
+    const struct cpu_state *cpu = tracker_cpu(tracker, ready->cpu);
+    waits_update_longest_stay(tracker, thread, now);
     return (struct queue_stay){ .from = ready->queued_since,
                                 .to = now,
                                 .previous = ready->previous_stay,
-                                .latest_run = ready->cpu == NO_ID ? 0 : cpu_state->latest_run,
-                                .holder_since = cpu_state->since,
-                                .holder = cpu_state->run.record != 0 ? cpu_state->current : NO_ID,
+                                .latest_run = ready->cpu == NO_ID ? 0 : cpu->latest_run,
+                                .holder_since = cpu->since,
+                                .holder = cpu->run.record != 0 ? cpu->current : NO_ID,
                                 .cpu = ready->cpu };
 }
 
-static void change_queue(struct sched_tracker *tracker, struct thread_state *thread, int32_t cpu,
+static void change_queue(struct tracker *tracker, struct thread_state *thread, int32_t cpu,
                          uint64_t time)
 {
     struct readiness *ready = &thread->ready;
@@ -97,25 +96,25 @@ static void change_queue(struct sched_tracker *tracker, struct thread_state *thr
 
 /* Takes the cpu that the kernel has chosen for a thread. Until then it was in no run queue, so it
  * counts as in this one from its wake-up on. */
-static void state_queue(struct sched_tracker *tracker, struct thread_state *thread, int32_t cpu,
-                        uint64_t time)
+static void set_target_cpu(struct tracker *tracker, struct thread_state *thread, int32_t cpu,
+                           uint64_t time)
 {
     struct readiness *ready = &thread->ready;
     if (cpu < 0)
         return;
-    bool is_placement = !ready->is_cpu_stated && time < ready->queued_since + CHOICE_NS;
+    bool is_placement = !ready->has_target_cpu && time < ready->queued_since + CHOICE_NS;
     change_queue(tracker, thread, cpu, is_placement ? ready->queued_since : time);
-    ready->is_cpu_stated = true;
+    ready->has_target_cpu = true;
 }
 
-static void wake(struct sched_tracker *tracker, struct thread_state *thread, struct readiness ready)
+static void wake(struct tracker *tracker, struct thread_state *thread, struct readiness ready)
 {
     bool was_woken = thread->state == STATE_READY &&
                      !(thread->ready.flags & (DELAY_PREEMPTED | DELAY_EARLY_WAKE_UP));
     if (was_woken) {
         ready.doubts |= DOUBT_WOKEN_TWICE;
         /* It must have run. If its cpu has no events, that is as telling as an endless stay. */
-        waits_note_stay(tracker, thread, UNKNOWN);
+        waits_update_longest_stay(tracker, thread, UNKNOWN);
     } else if (thread->state != STATE_UNKNOWN) {
         thread->sleep += sat_sub(ready.queued_since, thread->since);
         thread->is_doubtful |= tracker->latest_hole_time > thread->since;
@@ -138,53 +137,51 @@ static void wake_running(struct thread_state *thread, struct readiness ready)
     }
 }
 
-void waits_take_wake_up(struct sched_tracker *tracker, const struct cpu_state *cpu_state,
+void waits_take_wake_up(struct tracker *tracker, const struct cpu_state *cpu,
                         const struct kernel_event *event)
 {
     if (event->flags & EVENT_THINNED)
-        sched_tracker_count(tracker, &tracker->thinned_wake_ups, event);
-    struct thread_state *thread =
-        thread_for_event(tracker, event, event->subject, event->subject_name);
+        tracker_count(tracker, &tracker->thinned_wake_ups, event);
+    struct thread_state *thread = thread_for_event(tracker, event, event->task_tid, event->comm);
     if (!thread)
         return;
-    uint8_t stages = (uint8_t)event->value;
+    uint8_t stages = (uint8_t)event->stages;
     struct readiness *ready = &thread->ready;
     if (thread->state == STATE_RUNNING) {
-        wake_running(thread, readiness_of(tracker, cpu_state, event));
+        wake_running(thread, readiness_of(tracker, cpu, event));
     } else if (thread->state != STATE_READY) {
-        wake(tracker, thread, readiness_of(tracker, cpu_state, event));
+        wake(tracker, thread, readiness_of(tracker, cpu, event));
     } else if (ready->flags & DELAY_PREEMPTED) {
         /* A thread that is preempted on its way to sleep can be woken, and just stays runnable. */
-        if (sched_tracker_has_shifted_states(tracker))
-            wake(tracker, thread, readiness_of(tracker, cpu_state, event));
+        if (tracker_has_shifted_states(tracker))
+            wake(tracker, thread, readiness_of(tracker, cpu, event));
     } else if (!(ready->stages & stages)) {
         ready->stages |= stages;
         if (stages == STAGE_WAKEUP)
-            state_queue(tracker, thread, event->other,
-                        ready->is_cpu_stated ? event->time : ready->queued_since);
+            set_target_cpu(tracker, thread, event->target_cpu,
+                           ready->has_target_cpu ? event->time : ready->queued_since);
     } else if (event->time > thread->since || ready->flags & DELAY_EARLY_WAKE_UP) {
-        wake(tracker, thread, readiness_of(tracker, cpu_state, event));
+        wake(tracker, thread, readiness_of(tracker, cpu, event));
     }
 }
 
-void waits_take_migration(struct sched_tracker *tracker, const struct kernel_event *event)
+void waits_take_migration(struct tracker *tracker, const struct kernel_event *event)
 {
-    struct thread_state *thread =
-        thread_for_event(tracker, event, event->subject, event->subject_name);
+    struct thread_state *thread = thread_for_event(tracker, event, event->task_tid, event->comm);
     if (!thread || thread->state != STATE_READY)
         return;
     struct readiness *ready = &thread->ready;
-    int32_t origin = (int32_t)event->value;
+    int32_t origin = (int32_t)event->orig_cpu;
     /* It has been on another cpu meanwhile, and nothing has told of that. */
-    if (ready->is_cpu_stated && origin >= 0 && ready->cpu != NO_ID && origin != ready->cpu &&
-        event->other != ready->cpu) {
+    if (ready->has_target_cpu && origin >= 0 && ready->cpu != NO_ID && origin != ready->cpu &&
+        event->target_cpu != ready->cpu) {
         ready->flags |= DELAY_INFERRED_MOVE;
         change_queue(tracker, thread, origin, ready->queued_since);
     }
-    state_queue(tracker, thread, event->other, event->time);
+    set_target_cpu(tracker, thread, event->target_cpu, event->time);
 }
 
-void waits_begin(struct sched_tracker *tracker, struct thread_state *thread,
+void waits_begin(struct tracker *tracker, struct thread_state *thread,
                  const struct kernel_event *event, bool is_dead)
 {
     struct readiness *ready = &thread->ready;
@@ -202,7 +199,7 @@ void waits_begin(struct sched_tracker *tracker, struct thread_state *thread,
                                      .cpu = event->cpu,
                                      .waker = NO_ID,
                                      .flags = DELAY_PREEMPTED,
-                                     .is_cpu_stated = true };
+                                     .has_target_cpu = true };
     } else if (is_woken) {
         ready->queued_since = event->time;
         ready->previous_stay = 0;
@@ -217,14 +214,14 @@ void waits_begin(struct sched_tracker *tracker, struct thread_state *thread,
 /* Moves a thread to the cpu where it comes in, when no event has told of that. A cpu does not idle
  * while a thread is in its run queue, so the thread had left by then. Else it was pulled just now.
  */
-static void infer_move(struct sched_tracker *tracker, struct thread_state *thread,
+static void infer_move(struct tracker *tracker, struct thread_state *thread,
                        const struct kernel_event *event)
 {
     struct readiness *ready = &thread->ready;
-    const struct cpu_state *origin = sched_tracker_cpu(tracker, ready->cpu);
+    const struct cpu_state *origin = tracker_cpu(tracker, ready->cpu);
     bool stays_with_waker =
-        event->cpu == ready->waker_cpu && origin->has_events && event->subject != IDLE_TID;
-    bool is_placement = !ready->is_cpu_stated &&
+        event->cpu == ready->waker_cpu && origin->has_events && event->task_tid != IDLE_TID;
+    bool is_placement = !ready->has_target_cpu &&
                         (stays_with_waker || event->time < ready->queued_since + PLACEMENT_NS);
     uint64_t time = event->time;
     if (is_placement || ready->cpu == NO_ID)
@@ -243,7 +240,7 @@ void waits_count(struct thread_state *thread, const struct delay *delay)
     sum->longest = max_u64(sum->longest, delay_ticks(delay));
 }
 
-static void end_delay(struct sched_tracker *tracker, struct thread_state *thread,
+static void end_delay(struct tracker *tracker, struct thread_state *thread,
                       const struct kernel_event *event)
 {
     const struct readiness *ready = &thread->ready;
@@ -266,13 +263,13 @@ static void end_delay(struct sched_tracker *tracker, struct thread_state *thread
     };
     if (tracker->latest_hole_time > delay.ready_time)
         delay.doubts |= DOUBT_MISSING_EVENTS;
-    if (ready->flags & DELAY_PREEMPTED && sched_tracker_has_shifted_states(tracker))
+    if (ready->flags & DELAY_PREEMPTED && tracker_has_shifted_states(tracker))
         delay.doubts |= DOUBT_SHIFTED_STATES;
     waits_count(thread, &delay);
     table_append(tracker->log.delays, &delay);
 }
 
-uint32_t waits_end(struct sched_tracker *tracker, struct thread_state *thread,
+uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
                    const struct kernel_event *event)
 {
     uint64_t records = 0;

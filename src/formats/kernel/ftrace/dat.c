@@ -15,7 +15,7 @@ struct dat {
     VECTOR(char) line;         /* the part of it that has been read */
 };
 
-static void *open_event_parser(struct event_sink *sink)
+static void *open_parser(struct event_sink *sink)
 {
     struct dat *dat = memory_zeroed(1, sizeof *dat);
     if (!dat_file_open(&dat->file, &sink->capture->files.items[0], sink) ||
@@ -29,7 +29,7 @@ static void *open_event_parser(struct event_sink *sink)
     return dat;
 }
 
-static void close_event_parser(void *state)
+static void close_parser(void *state)
 {
     struct dat *dat = state;
     dat_events_free(dat->events);
@@ -72,7 +72,7 @@ static bool advance(void *state)
     return dat->parser ? advance_text(dat) : dat->events && dat_events_advance(dat->events);
 }
 
-static const struct event_parser event_parser = { open_event_parser, advance, close_event_parser };
+static const struct event_parser event_parser = { open_parser, advance, close_parser };
 
 static bool counts_ticks(struct dat_file *file, struct dat_layout *layout)
 {
@@ -112,7 +112,7 @@ static enum opening open_dat(struct trace *trace, const char *path, struct error
         container_close(&container);
         return OPENING_NOT_MINE;
     }
-    capture_adopt(trace, &container, &event_parser, "trace-dat");
+    capture_open(trace, &container, &event_parser, "trace-dat");
     if (strcmp(container.name, "plain") == 0)
         return read_header(trace, &container, error) ? OPENING_DONE : OPENING_FAILED;
     error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,

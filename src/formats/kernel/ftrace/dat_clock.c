@@ -98,24 +98,19 @@ uint64_t dat_clock_time(const struct dat_clock *clock, int32_t cpu, uint64_t tim
 struct str64 dat_clock_selected(const char *choices)
 {
     const char *name = strchr(choices, '[');
-    return name ? str64_printf("%.*s", (int)min_u64(strcspn(name + 1, "]"), 40), name + 1)
+    return name ? str64_printf("%.*s", (int)strcspn(name + 1, "]"), name + 1)
                 : str64_printf("local");
 }
 
 /* These read the scheduler's clock. A file that names no clock has the first. */
 static bool is_scheduler_clock(const char *name)
 {
-    return !*name || strcmp(name, "local") == 0 || strcmp(name, "global") == 0 ||
-           strcmp(name, "perf") == 0;
+    return !*name || text_is_one_of(name, "local global perf");
 }
 
 bool dat_clock_is_in_ns(const char *name)
 {
-    static const char *const others[] = { "mono", "mono_raw", "boot", "tai" };
-    bool found = is_scheduler_clock(name);
-    for (size_t i = 0; i < LENGTH(others); i++)
-        found |= strcmp(name, others[i]) == 0;
-    return found;
+    return is_scheduler_clock(name) || text_is_one_of(name, "mono mono_raw boot tai");
 }
 
 bool dat_clocks_agree(const char *a, const char *b)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../event_formats.h"
+#include "../tracepoints.h"
 #include "dat_pages.h"
 #include "duplicates.h"
 #include "weft/base/heap.h"
@@ -30,7 +30,7 @@ struct cpu_stream {
 
     const struct dat_statistics *statistics; /* or NULL */
     uint64_t hole;                           /* events lost before the next one, or UNKNOWN */
-    uint64_t told_lost;                      /* by all pages so far, or UNKNOWN */
+    uint64_t reported_lost;                  /* by all pages so far, or UNKNOWN */
 
     struct kernel_event *queue;
     size_t queued, taken;
@@ -52,8 +52,8 @@ struct dat_events {
     VECTOR(struct cpu_stream *) heap; /* of those with queued events */
     size_t queue_size;
     bool has_several_instances;
-    bool has_clock_in_ns; /* in the pages, before any conversion */
-    struct duplicates duplicates;
+    bool has_clock_in_ns;     /* in the pages, before any conversion */
+    struct map recent_events; /* for is_duplicate_event */
 };
 
 static struct str64 stream_name(const struct dat_events *events, const struct cpu_stream *stream)
@@ -88,10 +88,8 @@ static struct event_type *type_of(struct dat_events *events, uint64_t id)
     char *const *text = added ? map_find(&events->layout->formats, id) : NULL;
     if (!text)
         return type;
-    tracepoints_lock();
-    event_formats_add(events->formats, *text, strlen(*text), "trace");
+    tracepoint_formats_add(events->formats, *text, strlen(*text), "trace");
     struct tep_event *format = tep_find_event(events->formats, (int)id);
-    tracepoints_unlock();
     if (!format)
         return type;
     type->is_known = true;
@@ -105,15 +103,6 @@ static struct event_type *type_of(struct dat_events *events, uint64_t id)
         type->min_size = (size_t)max_u64(type->min_size, (uint64_t)field->offset + field->size);
     }
     return type;
-}
-
-static struct kernel_event loss_on(int32_t cpu, uint64_t time, uint64_t count)
-{
-    struct kernel_event loss = event_blank(EVENT_LOSS);
-    loss.cpu = cpu;
-    loss.time = time;
-    loss.value = count;
-    return loss;
 }
 
 /* Queues the event, and before it the hole that it ends. */
@@ -140,7 +129,7 @@ static void queue_event(struct dat_events *events, struct cpu_stream *stream,
     }
     uint64_t time = dat_clock_time(&events->layout->clock, stream->cpu, stream->walk.timestamp);
     if (stream->hole > 0)
-        stream->queue[stream->queued++] = loss_on(stream->cpu, time, stream->hole);
+        stream->queue[stream->queued++] = event_lost(stream->cpu, time, stream->hole);
     stream->hole = 0;
     stream->latest_timestamp = stream->walk.timestamp;
     struct kernel_event *event = &stream->queue[stream->queued++];
@@ -158,10 +147,10 @@ static bool jumps_past_the_end(const struct dat_events *events, const struct cpu
     if (!stream->statistics || stream->statistics->now_seconds == 0 || !events->has_clock_in_ns)
         return false;
     uint64_t end = stream->statistics->now_seconds;
-    uint64_t before = stream->latest_timestamp > 0 ? stream->latest_timestamp / 1000000000
+    uint64_t before = stream->latest_timestamp > 0 ? stream->latest_timestamp / NS_PER_SECOND
                                                    : stream->statistics->oldest_seconds;
     return before <= end &&
-           stream->walk.timestamp / 1000000000 > sat_add(end, MAX_SECONDS_AFTER_STATISTICS);
+           stream->walk.timestamp / NS_PER_SECOND > sat_add(end, MAX_SECONDS_AFTER_STATISTICS);
 }
 
 static void start_page(struct dat_events *events, struct cpu_stream *stream, uint64_t lost)
@@ -169,10 +158,11 @@ static void start_page(struct dat_events *events, struct cpu_stream *stream, uin
     const struct dat_statistics *statistics = stream->statistics;
     /* If nothing had been read yet, all that was overwritten came before the first page. */
     if (statistics && statistics->read == 0 && statistics->overwritten > 0 &&
-        stream->latest_timestamp == 0 && stream->told_lost == 0 && (lost == 0 || lost == UNKNOWN))
+        stream->latest_timestamp == 0 && stream->reported_lost == 0 &&
+        (lost == 0 || lost == UNKNOWN))
         lost = statistics->overwritten;
     stream->hole = sum_if_known(stream->hole, lost);
-    stream->told_lost = sum_if_known(stream->told_lost, lost);
+    stream->reported_lost = sum_if_known(stream->reported_lost, lost);
     if (jumps_past_the_end(events, stream))
         skip_damaged_page(events, stream, "has a time after the end of the recording");
 }
@@ -349,11 +339,9 @@ struct dat_events *dat_events_new(struct dat_file *file, const struct dat_layout
     events->file = file;
     events->layout = layout;
     events->sink = file->sink;
-    events->sink->tells_loss = true;
+    events->sink->reports_loss = true;
     events->types.value_size = sizeof(struct event_type);
-    tracepoints_lock();
-    events->formats = event_formats_new((int)layout->long_size, file->is_big_endian);
-    tracepoints_unlock();
+    events->formats = tracepoint_formats_new((int)layout->long_size, file->is_big_endian);
     events->has_clock_in_ns = dat_clock_is_in_ns(layout->main_clock.text);
     add_streams(events);
     separate_streams(events);
@@ -383,10 +371,8 @@ void dat_events_free(struct dat_events *events)
     free(events->streams.items);
     free(events->heap.items);
     map_clear(&events->types);
-    duplicates_clear(&events->duplicates);
-    tracepoints_lock();
+    map_clear(&events->recent_events);
     tep_free(events->formats);
-    tracepoints_unlock();
     free(events);
 }
 
@@ -399,10 +385,10 @@ static void add_last_holes(struct dat_events *events)
         uint64_t count = stream->rest.is_cut ? UNKNOWN : stream->hole;
         if (stream->statistics) {
             count = sum_if_known(count, stream->statistics->dropped);
-            count =
-                sum_if_known(count, sat_sub(stream->statistics->overwritten, stream->told_lost));
+            count = sum_if_known(count,
+                                 sat_sub(stream->statistics->overwritten, stream->reported_lost));
         }
-        struct kernel_event loss = loss_on(stream->cpu, events->sink->newest, count);
+        struct kernel_event loss = event_lost(stream->cpu, events->sink->newest, count);
         if (count > 0)
             sorter_add(events->sink->sorter, &loss);
     }
@@ -415,8 +401,8 @@ bool dat_events_advance(struct dat_events *events)
         struct cpu_stream *stream = events->heap.items[0];
         struct kernel_event *event = &stream->queue[stream->taken++];
         if (!events->has_several_instances ||
-            !duplicates_check(&events->duplicates, event, stream->instance))
-            event_sink_add(sink, event, event->kind == EVENT_LOSS ? 0 : sink->newest);
+            !is_duplicate_event(&events->recent_events, event, stream->instance))
+            event_sink_add(sink, event, event->kind == EVENT_LOST ? 0 : sink->newest);
         if (stream->taken == stream->queued && !fill_queue(events, stream))
             stream = events->heap.items[--events->heap.count];
         sift_down(events, 0, stream);

@@ -1,6 +1,5 @@
 #include "dat_layout.h"
 
-#include "weft/model/limits.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +25,7 @@ enum {
     LABEL_BYTES = 10, /* "options  ", "latency  " and "flyrecord", each with a NUL */
     MIN_PAGE_BYTES = 64,
     MAX_PAGE_BYTES = 1 << 20,
-    MAX_SECTIONS = 4 * DAT_MOST_INSTANCES,
+    MAX_SECTIONS = 4 * DAT_MAX_INSTANCES,
     METADATA_SECTIONS = OPTION_EVENT_FORMATS - OPTION_PAGE_FORMAT + 1,
 };
 
@@ -124,12 +123,11 @@ static const struct {
 static void read_statistics(struct dat_layout *layout, const char *text)
 {
     static const char heading[] = "\nBuffer: ";
-    if (strncmp(text, heading, strlen(heading)) == 0) {
+    if (text_starts_with(text, heading)) {
         const char *name = text + strlen(heading);
-        layout->statistics_instance =
-            str64_printf("%.*s", (int)min_u64(strcspn(name, "\n"), 63), name);
+        layout->statistics_instance = str64_printf("%.*s", (int)strcspn(name, "\n"), name);
     }
-    if (!strstr(text, "CPU: ") || layout->statistics.count == DAT_MOST_CPU_BUFFERS)
+    if (!strstr(text, "CPU: ") || layout->statistics.count == DAT_MAX_CPU_BUFFERS)
         return;
     VECTOR_PUSH(&layout->statistics,
                 (struct dat_statistics){
@@ -159,9 +157,9 @@ static struct dat_extent extent_of(const struct dat_file *file, struct dat_exten
 bool dat_layout_add_buffer(struct dat_layout *layout, struct dat_file *file,
                            struct dat_cpu_buffer buffer, uint64_t size)
 {
-    if (layout->buffers.count == DAT_MOST_CPU_BUFFERS)
+    if (layout->buffers.count == DAT_MAX_CPU_BUFFERS)
         return dat_report(file, CHECK_PAST_LIMIT, "%s",
-                          limit_message(DAT_MOST_CPU_BUFFERS, "buffers of cpus").text);
+                          limit_message(DAT_MAX_CPU_BUFFERS, "buffers of cpus").text);
     bool was_cut = buffer.extent.is_cut;
     buffer.extent = extent_of(file, buffer.extent, size);
     if (buffer.extent.is_cut && !was_cut)
@@ -207,9 +205,9 @@ static bool read_buffer_option(struct layout_reader *reader, enum option id,
     struct dat_instance instance = { .offset = dat_take_number(option, 8),
                                      .cpu_count = reader->cpu_count };
     instance.name = dat_take_string(option);
-    if (layout->instances.count == DAT_MOST_INSTANCES)
+    if (layout->instances.count == DAT_MAX_INSTANCES)
         return dat_report(reader->file, CHECK_PAST_LIMIT, "%s",
-                          limit_message(DAT_MOST_INSTANCES, "instances").text);
+                          limit_message(DAT_MAX_INSTANCES, "instances").text);
     if (layout->version == 6) {
         if (!option->failed)
             VECTOR_PUSH(&layout->instances, instance);
@@ -452,7 +450,7 @@ static bool read_version_7(struct layout_reader *reader, struct dat_cursor *curs
 
 static struct str64 clock_of_largest_instance(const struct dat_layout *layout)
 {
-    uint64_t sizes[DAT_MOST_INSTANCES] = { 0 };
+    uint64_t sizes[DAT_MAX_INSTANCES] = { 0 };
     size_t largest = 0;
     for (size_t i = 0; i < layout->buffers.count; i++) {
         const struct dat_cpu_buffer *buffer = &layout->buffers.items[i];

@@ -15,8 +15,8 @@
 #include "weft/model/limits.h"
 
 enum {
-    DAT_MOST_INSTANCES = 256,
-    DAT_MOST_CPU_BUFFERS = 4 * MAX_CPUS, /* of all instances together */
+    DAT_MAX_INSTANCES = 256,
+    DAT_MAX_CPU_BUFFERS = 4 * MAX_CPUS, /* of all instances together */
 };
 
 /* An ftrace instance. The top one has no name. */

@@ -43,12 +43,6 @@ static bool is_listed(const struct dat_layout *layout, const char *instance)
     return dat_layout_find_instance(layout, instance) < layout->instances.count;
 }
 
-/* `record` has read the events before it takes the statistics, and `extract` has not. */
-static bool has_events(const struct dat_statistics *statistics, bool were_read)
-{
-    return (were_read ? statistics->read : statistics->unread) > 0;
-}
-
 /* The statistics of the next cpu with events in an instance, from `*index` on. NULL stands for any
  * instance that is not listed yet, and is the result if there is none. */
 static const struct dat_statistics *
@@ -56,8 +50,9 @@ next_busy_cpu(const struct dat_layout *layout, const char *instance, bool were_r
 {
     while (*index < layout->statistics.count) {
         const struct dat_statistics *each = &layout->statistics.items[(*index)++];
-        if (has_events(each, were_read) && (instance ? strcmp(each->instance.text, instance) == 0
-                                                     : !is_listed(layout, each->instance.text)))
+        if ((were_read ? each->read : each->unread) > 0 &&
+            (instance ? strcmp(each->instance.text, instance) == 0
+                      : !is_listed(layout, each->instance.text)))
             return each;
     }
     return NULL;
@@ -69,7 +64,7 @@ static void recover_section(struct dat_layout *layout, struct dat_file *file,
     uint64_t offset = page_boundary_from(layout, section->offset);
     uint64_t section_end = sat_add(section->offset, section->size);
     uint64_t end = min_u64(section_end, file->size);
-    if (offset >= section_end || layout->instances.count == DAT_MOST_INSTANCES)
+    if (offset >= section_end || layout->instances.count == DAT_MAX_INSTANCES)
         return;
     size_t index = 0;
     const struct dat_statistics *next = next_busy_cpu(layout, NULL, were_read, &index);
@@ -95,6 +90,7 @@ static void recover_section(struct dat_layout *layout, struct dat_file *file,
 void dat_layout_recover(struct dat_layout *layout, struct dat_file *file)
 {
     size_t listed_buffers = layout->buffers.count;
+    /* `record` has read the events before it takes the statistics, and `extract` has not. */
     bool were_read = false;
     for (size_t i = 0; i < layout->statistics.count; i++)
         were_read |= layout->statistics.items[i].read > 0;

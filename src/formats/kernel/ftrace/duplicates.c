@@ -12,7 +12,7 @@ struct recent_event {
     uint64_t time;
     uint64_t buffers; /* a bit for each that has had this event or a later one */
     uint32_t type_name;
-    int32_t subject, other;
+    int32_t task_tid, operand;
 };
 
 struct cpu_history {
@@ -27,21 +27,21 @@ static struct recent_event *event_at(struct cpu_history *history, uint64_t numbe
 
 static bool is_copy_of(const struct recent_event *recent, const struct kernel_event *event)
 {
-    return recent->type_name == event->type_name && recent->subject == event->subject &&
-           recent->other == event->other && sat_sub(event->time, recent->time) <= MAX_DISTANCE_NS;
+    return recent->type_name == event->type_name && recent->task_tid == event->task_tid &&
+           recent->operand == event->operand &&
+           sat_sub(event->time, recent->time) <= MAX_DISTANCE_NS;
 }
 
 /* All buffers have a cpu's events in the same order. So the original of a copy is among the events
  * after the buffer's previous one: the newest that matches, or the first of those that tie. */
-bool duplicates_check(struct duplicates *duplicates, const struct kernel_event *event,
-                      uint32_t buffer)
+bool is_duplicate_event(struct map *cpus, const struct kernel_event *event, uint32_t buffer)
 {
     if (event->kind > EVENT_RUNTIME && event->handler == HANDLER_NONE)
         return false;
     if (event->cpu < 0 || event->cpu >= MAX_CPUS)
         return false;
-    duplicates->cpus.value_size = sizeof(struct cpu_history);
-    struct cpu_history *history = map_get_or_add(&duplicates->cpus, (uint64_t)event->cpu, NULL);
+    cpus->value_size = sizeof(struct cpu_history);
+    struct cpu_history *history = map_get_or_add(cpus, (uint64_t)event->cpu, NULL);
     uint64_t bit = UINT64_C(1) << buffer % MAX_BUFFERS;
     uint64_t first = history->count;
     uint64_t original = UNKNOWN;
@@ -57,11 +57,7 @@ bool duplicates_check(struct duplicates *duplicates, const struct kernel_event *
     if (original != UNKNOWN)
         return true;
     *event_at(history, history->count++) =
-        (struct recent_event){ event->time, bit, event->type_name, event->subject, event->other };
+        (struct recent_event){ event->time, bit, event->type_name, event->task_tid,
+                               event->operand };
     return false;
-}
-
-void duplicates_clear(struct duplicates *duplicates)
-{
-    map_clear(&duplicates->cpus);
 }

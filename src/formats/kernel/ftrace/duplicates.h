@@ -8,15 +8,8 @@
 #include "../event.h"
 #include "weft/base/map.h"
 
-/* Zeroed, it is empty. */
-struct duplicates {
-    struct map cpus;
-};
-
-/* True if another buffer has had this event. Events must come in order of time. Buffers are
- * numbered from 0. */
-bool duplicates_check(struct duplicates *duplicates, const struct kernel_event *event,
-                      uint32_t buffer);
-void duplicates_clear(struct duplicates *duplicates);
+/* Returns true if another buffer has had this event. Events must come in order of time, and buffers
+ * are numbered from 0. `cpus` holds each cpu's recent events; it starts zeroed. */
+bool is_duplicate_event(struct map *cpus, const struct kernel_event *event, uint32_t buffer);
 
 #endif

@@ -104,19 +104,13 @@ struct parser {
     bool has_holes;
 
     struct strings instances;
-    struct duplicates duplicates;
+    struct map recent_events;           /* for is_duplicate_event */
     VECTOR(struct kernel_event) losses; /* that wait for the next event's time */
 
     /* The latest event if it is an EVENT_OTHER, whose text may go on in the next lines. */
     struct kernel_event pending;
     struct str512 pending_text;
 };
-
-static void compile(struct pattern **patterns)
-{
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        patterns[form] = pattern_new_builtin(expressions[form], 0);
-}
 
 static enum form form_of(struct pattern *const *patterns, const char *line)
 {
@@ -134,7 +128,7 @@ struct parser *parser_new(struct event_sink *sink)
     parser->thinned.value_size = sizeof(bool);
     parser->pending.kind = EVENT_NONE;
     parser->joined_line = pattern_new_builtin(joined_line, 0);
-    compile(parser->patterns);
+    patterns_compile(parser->patterns, expressions, FORM_COUNT, 0);
     return parser;
 }
 
@@ -142,13 +136,12 @@ void parser_free(struct parser *parser)
 {
     if (!parser)
         return;
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        pattern_free(parser->patterns[form]);
+    patterns_free(parser->patterns, FORM_COUNT);
     pattern_free(parser->joined_line);
     event_text_free(parser->event_text);
     map_clear(&parser->thinned);
     strings_clear(&parser->instances);
-    duplicates_clear(&parser->duplicates);
+    map_clear(&parser->recent_events);
     free(parser->losses.items);
     free(parser);
 }
@@ -167,8 +160,7 @@ void parser_look_ahead(struct parser *parser, struct pasted_text *input)
         parser->has_rounds |= pattern_match(parser->patterns[FORM_ROUND], line);
         if (pattern_match(sampled, line))
             map_get_or_add(&parser->thinned,
-                           strings_intern(parser->sink->strings,
-                                          pattern_text(sampled, "event").text, SIZE_MAX),
+                           strings_add(parser->sink->strings, pattern_text(sampled, "event").text),
                            NULL);
     }
     pattern_free(sampled);
@@ -200,7 +192,7 @@ static uint64_t time_in(const struct pattern *pattern, bool *is_ticks)
     uint64_t ns = 0;
     for (size_t i = 0, digits = strlen(fraction.text); i < 9; i++)
         ns = ns * 10 + (i < digits ? (uint64_t)(fraction.text[i] - '0') : 0);
-    return sat_add(sat_mul((uint64_t)number_in_group(pattern, "seconds"), 1000000000), ns);
+    return sat_add(sat_mul((uint64_t)number_in_group(pattern, "seconds"), NS_PER_SECOND), ns);
 }
 
 /* The place of the context among the flags varies with the kernel, but no other flag has one of
@@ -230,8 +222,8 @@ static const char *past_log_prefix(const char *name)
     name = syslog ? syslog + strlen(syslog_end) : name;
     size_t stamp = *name == '[' ? 1 + strspn(name + 1, " 0123456789.") : 0;
     if (stamp > strlen("[0.000000") && name[stamp] == ']')
-        return name + stamp + 1 + strspn(name + stamp + 1, " ");
-    return syslog ? name + strspn(name, " ") : name;
+        return text_skip_blanks(name + stamp + 1);
+    return syslog ? text_skip_blanks(name) : name;
 }
 
 static uint32_t leading_name(struct parser *parser, const struct pattern *pattern)
@@ -253,15 +245,15 @@ static void read_sample(struct parser *parser, const char *name, const char *bod
     uint64_t address = strtoull(body, &end, 16);
     int64_t period = number_in_group(parser->patterns[FORM_PERF], "period");
     event->kind = EVENT_SAMPLE;
-    event->type_name = strings_intern(parser->sink->strings, name, SIZE_MAX);
+    event->type_name = strings_add(parser->sink->strings, name);
     const char *modifiers = strrchr(name, ':');
     if (modifiers && !strchr(modifiers, 'u') != !strchr(modifiers, 'k'))
         event->flags |= EVENT_ONE_MODE;
-    event->subject = event->tid;
-    event->value = end > body ? address : UNKNOWN;
-    event->other = strstr(name, "-clock") && period <= INT32_MAX ? (int32_t)period : 0;
+    event->task_tid = event->tid;
+    event->ip = end > body ? address : UNKNOWN;
+    event->period_ns = strstr(name, "-clock") && period <= INT32_MAX ? (int32_t)period : 0;
     if (strstr(name, "faults") || strstr(name, "switches") || strstr(name, "migrations"))
-        event->other = NO_ID;
+        event->period_ns = NO_ID;
 }
 
 /* A line that a tool has added, whose time is none of the capture's: systrace's clock-sync line at
@@ -279,7 +271,7 @@ static struct text_head recognise(const char *(*next_line)(void *source), void *
     struct pattern *patterns[FORM_COUNT];
     struct text_head head = { TEXT_UNKNOWN, false };
     const char *line;
-    compile(patterns);
+    patterns_compile(patterns, expressions, FORM_COUNT, 0);
     for (int i = 0; i < LINES_TO_RECOGNISE && (line = next_line(source)); i++) {
         enum form form = form_of(patterns, line);
         if (form <= FORM_PERF || form == FORM_ENTRIES)
@@ -288,8 +280,7 @@ static struct text_head recognise(const char *(*next_line)(void *source), void *
             !is_pseudo_event(form, time_in(patterns[form], &head.counts_ticks), line))
             break;
     }
-    for (enum form form = 0; form < FORM_COUNT; form++)
-        pattern_free(patterns[form]);
+    patterns_free(patterns, FORM_COUNT);
     return head;
 }
 
@@ -333,7 +324,7 @@ static void flush_pending(struct parser *parser)
 {
     if (parser->pending.kind == EVENT_NONE)
         return;
-    parser->pending.value = event_sink_keep_text(parser->sink, parser->pending_text.text);
+    parser->pending.text_id = event_sink_keep_text(parser->sink, parser->pending_text.text);
     add_event(parser, &parser->pending);
     parser->pending.kind = EVENT_NONE;
 }
@@ -356,7 +347,7 @@ static bool read_body(struct parser *parser, const char *body, struct kernel_eve
     if (!has_name && parser->form != FORM_PERF) {
         event_text_read_tracer_line(parser->event_text, body, event);
         if (event->kind == EVENT_SWITCH)
-            event->subject_name = leading_name(parser, pattern);
+            event->comm = leading_name(parser, pattern);
         return true;
     }
     if (!has_name) {
@@ -373,20 +364,21 @@ static bool read_body(struct parser *parser, const char *body, struct kernel_eve
     }
     if (event->kind == EVENT_SAMPLE || event->kind == EVENT_SWITCH_IN ||
         event->kind == EVENT_SWITCH_OUT)
-        event->subject_name = leading_name(parser, pattern);
+        event->comm = leading_name(parser, pattern);
     return false;
 }
 
 /* Each instance counts as two buffers: its tracepoints, and its tracer's own lines. */
-static bool is_duplicate(struct parser *parser, const struct kernel_event *event, bool is_tracers)
+static bool is_duplicate(struct parser *parser, const struct kernel_event *event,
+                         bool is_from_tracer)
 {
     struct str512 name;
     if (parser->form == FORM_PERF)
         return false;
     uint32_t instance = pattern_group(parser->patterns[parser->form], "instance", &name)
-                            ? strings_intern(&parser->instances, name.text, SIZE_MAX)
+                            ? strings_add(&parser->instances, name.text)
                             : 0;
-    return duplicates_check(&parser->duplicates, event, 2 * instance + is_tracers);
+    return is_duplicate_event(&parser->recent_events, event, 2 * instance + is_from_tracer);
 }
 
 static void take_event(struct parser *parser, const char *line)
@@ -408,14 +400,14 @@ static void take_event(struct parser *parser, const char *line)
     event.cpu = (int32_t)number_in_group(pattern, "cpu");
     event.tid = (int32_t)number_in_group(pattern, "tid");
     event.pid = (int32_t)number_in_group(pattern, "pid");
-    bool is_tracers = read_body(parser, body, &event);
+    bool is_from_tracer = read_body(parser, body, &event);
     event.context = (uint8_t)context_in(pattern, event.kind);
     if (event.kind == EVENT_NONE)
         return;
     if (map_find(&parser->thinned, event.type_name))
         event.flags |= EVENT_THINNED;
     flush_losses(parser, event.time);
-    if (is_duplicate(parser, &event, is_tracers))
+    if (is_duplicate(parser, &event, is_from_tracer))
         return;
     if (event.kind != EVENT_OTHER) {
         add_event(parser, &event);
@@ -429,14 +421,11 @@ static void take_event(struct parser *parser, const char *line)
 /* A hole ends at the next event, whose time is not known yet. */
 static void add_loss(struct parser *parser, int64_t cpu, uint64_t count)
 {
-    struct kernel_event loss = event_blank(EVENT_LOSS);
-    loss.cpu = (int32_t)cpu;
-    loss.value = count;
     flush_pending(parser);
     if (parser->losses.count == MAX_PENDING_LOSSES)
         flush_losses(parser, parser->sink->newest);
-    VECTOR_PUSH(&parser->losses, loss);
-    parser->sink->tells_loss = true;
+    VECTOR_PUSH(&parser->losses, event_lost((int32_t)cpu, 0, count));
+    parser->sink->reports_loss = true;
 }
 
 static void take_lost_line(struct parser *parser, const struct pattern *pattern)
@@ -454,7 +443,7 @@ static void take_header(struct parser *parser, const struct pattern *pattern)
     uint64_t kept = (uint64_t)number_in_group(pattern, "kept");
     uint64_t written = (uint64_t)number_in_group(pattern, "written");
     parser->promised_events = sat_add(parser->promised_events, kept);
-    parser->sink->tells_loss = true;
+    parser->sink->reports_loss = true;
     if (written > kept)
         add_loss(parser, NO_ID, written - kept);
 }
@@ -526,8 +515,7 @@ static enum form match_line(struct parser *parser, const char *line)
 static bool is_marker(const struct pattern *pattern)
 {
     struct str512 name = pattern_text(pattern, "event");
-    return strstr(name.text, "tracing_mark_write") || strcmp(name.text, "print") == 0 ||
-           strcmp(name.text, "0") == 0;
+    return strstr(name.text, "tracing_mark_write") || text_is_one_of(name.text, "print 0");
 }
 
 /* A trace_printk without a line feed has the next event on its line. Returns where that starts, or
@@ -572,7 +560,7 @@ void parser_finish(struct parser *parser)
     /* Where the buffer was overwritten as it was read, the text itself says what is missing. */
     if (parser->event_count + parser->problem_count < parser->promised_events &&
         !parser->has_holes) {
-        sink->tells_loss = false;
+        sink->reports_loss = false;
         event_sink_report(sink, CHECK_LOST_EVENTS,
                           "its header promises %s, but the text has %s: it was cut or filtered",
                           text_counted(parser->promised_events, "event").text,

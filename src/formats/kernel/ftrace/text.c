@@ -14,7 +14,7 @@ struct text {
     struct parser *parser;
 };
 
-static void *open_event_parser(struct event_sink *sink)
+static void *open_parser(struct event_sink *sink)
 {
     const struct container *container = &sink->capture->files.items[0];
     struct text *text = memory_zeroed(1, sizeof *text);
@@ -27,7 +27,7 @@ static void *open_event_parser(struct event_sink *sink)
     return text;
 }
 
-static void close_event_parser(void *state)
+static void close_parser(void *state)
 {
     struct text *text = state;
     lines_close(text->input.lines);
@@ -56,7 +56,7 @@ static bool advance(void *state)
     return false;
 }
 
-static const struct event_parser event_parser = { open_event_parser, advance, close_event_parser };
+static const struct event_parser event_parser = { open_parser, advance, close_parser };
 
 static enum opening open_text(struct trace *trace, const char *path, struct error *error)
 {
@@ -71,8 +71,8 @@ static enum opening open_text(struct trace *trace, const char *path, struct erro
         container_close(&container);
         return OPENING_NOT_MINE;
     }
-    capture_adopt(trace, &container, &event_parser,
-                  head.kind == TEXT_PERF_SCRIPT ? "perf-script" : "ftrace");
+    capture_open(trace, &container, &event_parser,
+                 head.kind == TEXT_PERF_SCRIPT ? "perf-script" : "ftrace");
     if (head.counts_ticks)
         trace->clock.ns_per_tick = UNKNOWN;
     return OPENING_DONE;

@@ -6,11 +6,7 @@
  * A section is an offset and a size. The features' sections follow the data. */
 #include "metadata.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-#include "../event_formats.h"
 
 enum {
     MIN_ATTRIBUTE_BYTES = 48,
@@ -41,7 +37,7 @@ void metadata_clear(struct metadata *metadata)
         tep_free(metadata->formats);
 }
 
-static const char *name_of(uint64_t type, uint64_t config)
+static const char *counter_name(uint64_t type, uint64_t config)
 {
     if (type == TYPE_SOFTWARE && config <= 1)
         return config == 0 ? "cpu-clock" : "task-clock";
@@ -72,10 +68,10 @@ bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
     added.has_one_mode = flags & (FLAG_EXCLUDE_USER | FLAG_EXCLUDE_KERNEL);
     added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
-    added.name = strings_intern(metadata->strings, name_of(type, added.config), SIZE_MAX);
+    added.name = strings_add(metadata->strings, counter_name(type, added.config));
     added.follows_time = !added.is_tracepoint && (type != TYPE_SOFTWARE || added.config <= 1);
     if (added.follows_time && flags & FLAG_FREQUENCY && period > 0)
-        added.period_ns = 1000000000 / period;
+        added.period_ns = NS_PER_SECOND / period;
     else if (type == TYPE_SOFTWARE && added.config <= 1)
         added.period_ns = period;
     metadata->sample_period_ns = added.period_ns > 0 ? added.period_ns : metadata->sample_period_ns;
@@ -92,7 +88,7 @@ static void parse_formats(struct tep_handle *formats, struct bytes_left *data, c
     for (uint64_t left = bytes_number(data, 4); left > 0 && !data->failed; left--) {
         struct bytes_left text = bytes_part(data, bytes_number(data, 8));
         if (!text.failed && system)
-            event_formats_add(formats, (const char *)text.at, text.size, system);
+            tracepoint_formats_add(formats, (const char *)text.at, text.size, system);
     }
 }
 
@@ -113,11 +109,9 @@ void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data
         bytes_skip(&data, bytes_number(&data, 8));
     }
     parse_formats(NULL, &data, NULL);
-    tracepoints_lock();
-    metadata->formats = event_formats_new(long_size, false);
+    metadata->formats = tracepoint_formats_new(long_size, false);
     for (uint64_t left = bytes_number(&data, 4); left > 0 && !data.failed; left--)
         parse_formats(metadata->formats, &data, bytes_string(&data));
-    tracepoints_unlock();
 }
 
 void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content)
@@ -234,7 +228,7 @@ static bool read_header(struct metadata *metadata, struct sections *file, bool w
     uint64_t size = bytes_number(&header, 8);
     bytes_skip(&header, SECTION_BYTES);
     uint64_t features = bytes_number(&header, 8);
-    metadata->has_threads_files = features >> FEATURE_DIRECTORY & 1;
+    metadata->is_directory_format = features >> FEATURE_DIRECTORY & 1;
     int all = __builtin_popcountll(features);
     while (header.size >= 8)
         all += __builtin_popcountll(bytes_number(&header, 8));
@@ -261,11 +255,6 @@ bool metadata_read(struct metadata *metadata, const struct container *container,
     bool is_read = read_header(metadata, &file, wants_features, problem);
     source_close(file.source);
     return is_read;
-}
-
-static uint64_t bytes_of_fields(uint64_t fields)
-{
-    return 8 * (uint64_t)__builtin_popcountll(fields);
 }
 
 /* All of a file's events have their id in the same place. */

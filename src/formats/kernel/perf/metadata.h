@@ -27,6 +27,12 @@ enum sample_field {
     SAMPLE_IDENTIFIER = 1 << 16,
 };
 
+/* Returns the size of some fields that each take eight bytes, given as a bit for each. */
+static inline uint64_t bytes_of_fields(uint64_t fields)
+{
+    return 8 * (uint64_t)__builtin_popcountll(fields);
+}
+
 struct attribute {
     uint64_t config;
     uint64_t sample_type;
@@ -53,7 +59,7 @@ struct metadata {
     uint64_t sample_period_ns;  /* of some attribute, or 0 */
     uint64_t online_cpus;       /* or 0 */
     bool is_pipe;
-    bool has_threads_files; /* data.0 and so on, beside it */
+    bool is_directory_format; /* data.0 and so on, beside it */
     bool has_cut_features;
     bool has_damaged_table; /* of attributes, after the first */
     uint64_t data_offset;

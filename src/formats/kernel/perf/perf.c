@@ -26,7 +26,7 @@ struct perf {
     uint64_t bytes_before; /* of the files before */
     uint64_t offset;       /* of the buffer's start */
     uint64_t end;          /* of the records, or UNKNOWN */
-    bool is_astray;        /* no record can be found any more */
+    bool is_out_of_sync;   /* no record can be found any more */
     bool is_decompressing;
     ZSTD_DCtx *decompressor;
     ZSTD_inBuffer compressed;   /* a compressed record's body, within `outer` */
@@ -46,7 +46,7 @@ static inline bool next_record(struct perf *perf, struct buffer *buffer, struct 
 {
     const unsigned char *header = buffer->bytes + buffer->at;
     size_t left = buffer->size - buffer->at;
-    if (perf->is_astray || left < RECORD_HEADER_BYTES)
+    if (perf->is_out_of_sync || left < RECORD_HEADER_BYTES)
         return false;
     size_t size = (size_t)little_endian(header + 6, 2);
     if (buffer == &perf->outer)
@@ -56,9 +56,9 @@ static inline bool next_record(struct perf *perf, struct buffer *buffer, struct 
             perf->decoder.sink, CHECK_BAD_RECORD,
             "the record at byte %s of %s claims a size of %zu, so none after it can be found",
             text_count(record->offset).text, file_name(perf), size);
-        perf->is_astray = true;
+        perf->is_out_of_sync = true;
     }
-    if (perf->is_astray || size > left)
+    if (perf->is_out_of_sync || size > left)
         return false;
     record->type = (uint32_t)little_endian(header, 4);
     record->misc = (uint16_t)little_endian(header + 4, 2);
@@ -110,18 +110,19 @@ static void decompress(struct perf *perf)
                           "zstd says \"%s\" of the compressed record at byte %s of %s",
                           ZSTD_getErrorName(status), text_count(perf->compressed_offset).text,
                           file_name(perf));
-        perf->is_astray = true;
+        perf->is_out_of_sync = true;
     }
     inner->size = output.pos;
     for (struct perf_record record = { .offset = perf->compressed_offset };
          next_record(perf, inner, &record);)
         record_decoder_take(&perf->decoder, &record);
-    perf->is_decompressing = !perf->is_astray && (perf->compressed.pos < perf->compressed.size ||
-                                                  output.pos == output.size);
+    perf->is_decompressing =
+        !perf->is_out_of_sync &&
+        (perf->compressed.pos < perf->compressed.size || output.pos == output.size);
 }
 
 /* Two kinds of record are followed by bytes that their size leaves out. */
-static void take_shard_state(struct perf *perf, struct perf_record record)
+static void read_trailing_data(struct perf *perf, struct perf_record record)
 {
     struct buffer *outer = &perf->outer;
     uint64_t left = bytes_number(&record.body, record.type == PERF_AUXTRACE ? 8 : 4);
@@ -157,7 +158,7 @@ static void begin_file(struct perf *perf)
                     ? sat_add(perf->offset, metadata->data_size)
                     : UNKNOWN;
     perf->outer.at = perf->outer.size = perf->inner.at = perf->inner.size = 0;
-    perf->is_astray = false;
+    perf->is_out_of_sync = false;
     source_skip(perf->source, perf->offset);
     ZSTD_DCtx_reset(perf->decompressor, ZSTD_reset_session_only);
 }
@@ -168,7 +169,10 @@ static void end_file(struct perf *perf)
     const struct metadata *metadata = &perf->decoder.metadata;
     uint64_t reached = perf->offset + perf->outer.size;
     bool was_killed = !metadata->is_pipe && metadata->data_size == UNKNOWN;
-    if (event_sink_report_source(sink, perf->source) || perf->is_astray || was_killed)
+    enum check check = format_check_of(perf->source);
+    if (check != CHECK_COUNT)
+        event_sink_report(sink, check, "%s", source_problem(perf->source));
+    if (check != CHECK_COUNT || perf->is_out_of_sync || was_killed)
         reached = UNKNOWN;
     else if (perf->end != UNKNOWN && reached < perf->end)
         event_sink_report(sink, CHECK_CUT_FILE,
@@ -221,24 +225,24 @@ static bool advance(void *state)
         if (record.type == PERF_COMPRESSED || record.type == PERF_COMPRESSED2)
             begin_decompressing(perf, record);
         else if (record.type == PERF_TRACING_DATA || record.type == PERF_AUXTRACE)
-            take_shard_state(perf, record);
+            read_trailing_data(perf, record);
         else
             record_decoder_take(&perf->decoder, &record);
     }
-    bool has_more = perf->is_decompressing || (!perf->is_astray && fill(perf));
+    bool has_more = perf->is_decompressing || (!perf->is_out_of_sync && fill(perf));
     sink->bytes_read = perf->bytes_before + source_progress(perf->source);
     if (!has_more)
         end_file(perf);
     return true;
 }
 
-static void *open_event_parser(struct event_sink *sink)
+static void *open_parser(struct event_sink *sink)
 {
     struct perf *perf = memory_zeroed(1, sizeof *perf);
     struct str512 problem;
     perf->decoder.sink = sink;
     perf->decoder.metadata.strings = sink->strings;
-    sink->tells_loss = true;
+    sink->reports_loss = true;
     perf->decompressor = ZSTD_createDCtx();
     if (!perf->decompressor)
         memory_fail("out of memory");
@@ -254,7 +258,7 @@ static void *open_event_parser(struct event_sink *sink)
     return perf;
 }
 
-static void close_event_parser(void *state)
+static void close_parser(void *state)
 {
     struct perf *perf = state;
     metadata_clear(&perf->decoder.metadata);
@@ -263,10 +267,10 @@ static void close_event_parser(void *state)
     free(perf);
 }
 
-static const struct event_parser event_parser = { open_event_parser, advance, close_event_parser };
+static const struct event_parser event_parser = { open_parser, advance, close_parser };
 
 static enum opening identify(const struct container *container, const char *path,
-                             bool *has_threads_files, struct error *error)
+                             bool *is_directory_format, struct error *error)
 {
     char magic[9] = "";
     if (container->members.count == 1)
@@ -284,7 +288,7 @@ static enum opening identify(const struct container *container, const char *path
         metadata_read(&metadata, container, false, &problem);
     else
         return OPENING_NOT_MINE;
-    *has_threads_files = metadata.has_threads_files;
+    *is_directory_format = metadata.is_directory_format;
     metadata_clear(&metadata);
     strings_clear(&strings);
     if (*problem.text)
@@ -292,7 +296,7 @@ static enum opening identify(const struct container *container, const char *path
     return *problem.text ? OPENING_FAILED : OPENING_DONE;
 }
 
-static bool add_threads_files(struct trace *trace, const char *directory, struct error *error)
+static bool add_data_files(struct trace *trace, const char *directory, struct error *error)
 {
     struct capture *capture = trace->detail;
     struct names names;
@@ -334,21 +338,21 @@ static enum opening open_perf(struct trace *trace, const char *path, struct erro
     bool is_directory = path_is_directory(path);
     char *first = is_directory ? path_join(path, "data") : memory_string(path);
     struct container container;
-    bool has_threads_files = false;
+    bool is_directory_format = false;
     enum opening opening = container_open(&container, first, error)
-                               ? identify(&container, trace->path, &has_threads_files, error)
+                               ? identify(&container, trace->path, &is_directory_format, error)
                                : OPENING_NOT_MINE;
     free(first);
     if (opening != OPENING_DONE) {
         container_close(&container);
         return opening;
     }
-    capture_adopt(trace, &container, &event_parser, "perf");
-    if (is_directory && !add_threads_files(trace, path, error))
+    capture_open(trace, &container, &event_parser, "perf");
+    if (is_directory && !add_data_files(trace, path, error))
         return OPENING_FAILED;
-    if (is_directory && has_threads_files)
+    if (is_directory && is_directory_format)
         report_missing_file(trace, path);
-    if (is_directory || !has_threads_files)
+    if (is_directory || !is_directory_format)
         return OPENING_DONE;
     error_set(error,
               "%s: perf record --threads has put the events in the files beside it; name "

@@ -43,12 +43,12 @@ static inline void read_context(struct bytes_left *body, uint64_t fields,
 static void skip_counts(struct bytes_left *body, uint64_t format)
 {
     uint64_t count = format & READ_GROUP ? bytes_number(body, 8) : 1;
-    bytes_skip(body, 8 * (uint64_t)__builtin_popcountll(format & READ_TIMES));
-    bytes_skip(body, sat_mul(count, 8 + 8 * (uint64_t)__builtin_popcountll(format & READ_OF_EACH)));
+    bytes_skip(body, bytes_of_fields(format & READ_TIMES));
+    bytes_skip(body, sat_mul(count, 8 + bytes_of_fields(format & READ_OF_EACH)));
 }
 
-static void learn_tracepoint(struct record_decoder *decoder, struct attribute *attribute,
-                             struct bytes_left payload)
+static void find_tracepoint(struct record_decoder *decoder, struct attribute *attribute,
+                            struct bytes_left payload)
 {
     struct tep_handle *formats = decoder->metadata.formats;
     struct strings *strings = decoder->sink->strings;
@@ -60,8 +60,8 @@ static void learn_tracepoint(struct record_decoder *decoder, struct attribute *a
 }
 
 /* In a pid namespace, a tracepoint's payload has another tid for its thread than its sample. */
-static void note_alias(struct record_decoder *decoder, const struct kernel_event *event,
-                       int32_t kernel_tid)
+static void add_alias(struct record_decoder *decoder, const struct kernel_event *event,
+                      int32_t kernel_tid)
 {
     if (kernel_tid == event->tid || kernel_tid <= 0 || event->tid <= 0 ||
         (event->tid == decoder->local_tid && kernel_tid == decoder->kernel_tid))
@@ -69,7 +69,7 @@ static void note_alias(struct record_decoder *decoder, const struct kernel_event
     struct kernel_event alias = event_blank(EVENT_ALIAS);
     alias.time = event->time;
     alias.tid = decoder->local_tid = event->tid;
-    alias.subject = decoder->kernel_tid = kernel_tid;
+    alias.task_tid = decoder->kernel_tid = kernel_tid;
     sorter_add(decoder->sink->sorter, &alias);
 }
 
@@ -78,15 +78,16 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
 {
     uint64_t fields = attribute->sample_type;
     skip_if(body, fields & SAMPLE_IDENTIFIER);
-    event->value = fields & SAMPLE_IP ? bytes_number(body, 8) : UNKNOWN;
+    event->ip = fields & SAMPLE_IP ? bytes_number(body, 8) : UNKNOWN;
     read_context(body, fields, event);
     if (!attribute->is_tracepoint) {
         event->kind = EVENT_SAMPLE;
         event->flags |= attribute->has_one_mode ? EVENT_ONE_MODE : 0;
         event->type_name = attribute->name;
-        event->subject = event->tid;
-        event->other = attribute->follows_time ? (int32_t)min_u64(attribute->period_ns, INT32_MAX)
-                                               : (int32_t)NO_ID;
+        event->task_tid = event->tid;
+        event->period_ns = attribute->follows_time
+                               ? (int32_t)min_u64(attribute->period_ns, INT32_MAX)
+                               : (int32_t)NO_ID;
         return;
     }
     skip_if(body, fields & SAMPLE_PERIOD);
@@ -98,10 +99,9 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
     if (body->failed)
         return;
     if (attribute->tracepoint.name == 0)
-        learn_tracepoint(decoder, attribute, payload);
+        find_tracepoint(decoder, attribute, payload);
     tracepoint_decode(&attribute->tracepoint, payload.at, payload.size, decoder->sink, event);
-    note_alias(decoder, event,
-               tracepoint_own_tid(&attribute->tracepoint, payload.at, payload.size));
+    add_alias(decoder, event, tracepoint_own_tid(&attribute->tracepoint, payload.at, payload.size));
     if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKE) {
         event->flags |= attribute->skips_events ? EVENT_THINNED : 0;
         decoder->sink->omits_cpus |= metadata_omits_cpus(&decoder->metadata, attribute);
@@ -116,7 +116,7 @@ static void read_trailer(const struct attribute *attribute, struct bytes_left *b
     struct bytes_left trailer = *body;
     if (!attribute->has_trailer)
         return;
-    *body = bytes_part(&trailer, trailer.size - 8 * (uint64_t)__builtin_popcountll(fields));
+    *body = bytes_part(&trailer, trailer.size - bytes_of_fields(fields));
     read_context(&trailer, fields, event);
 }
 
@@ -134,35 +134,35 @@ static void read_other(struct record_decoder *decoder, const struct perf_record 
     struct strings *strings = decoder->sink->strings;
     switch (record->type) {
     case PERF_LOST:
-        event->kind = EVENT_LOSS;
+        event->kind = EVENT_LOST;
         bytes_skip(body, 8);
-        event->value = bytes_number(body, 8);
-        decoder->lost_in_holes = sat_add(decoder->lost_in_holes, event->value);
+        event->lost = bytes_number(body, 8);
+        decoder->lost_in_holes = sat_add(decoder->lost_in_holes, event->lost);
         break;
     case PERF_LOST_SAMPLES:
         count_lost_samples(decoder, record, event->time, bytes_number(body, 8));
         break;
     case PERF_COMM:
-        event->kind = EVENT_NAME;
+        event->kind = EVENT_COMM;
         event->flags |= record->misc & MISC_EXEC ? EVENT_EXEC : 0;
         event->pid = (int32_t)bytes_number(body, 4);
-        event->subject = (int32_t)bytes_number(body, 4);
-        event->subject_name = strings_intern(strings, (const char *)body->at, body->size);
+        event->task_tid = (int32_t)bytes_number(body, 4);
+        event->comm = strings_intern(strings, (const char *)body->at, body->size);
         break;
     case PERF_EXIT:
     case PERF_FORK:
         event->kind = record->type == PERF_FORK ? EVENT_FORK : EVENT_EXIT;
         event->pid = (int32_t)bytes_number(body, 8);
-        event->subject = (int32_t)bytes_number(body, 4);
-        event->other = (int32_t)bytes_number(body, 4);
+        event->task_tid = (int32_t)bytes_number(body, 4);
+        event->parent_tid = (int32_t)bytes_number(body, 4);
         break;
     case PERF_SWITCH:
     case PERF_SWITCH_CPU_WIDE:
         event->kind = record->misc & MISC_SWITCH_OUT ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN;
         event->flags |= record->misc & MISC_PREEMPTED ? EVENT_RUNNABLE : 0;
-        event->subject = event->tid;
+        event->task_tid = event->tid;
         if (decoder->switch_name == 0)
-            decoder->switch_name = strings_intern(strings, "switch", SIZE_MAX);
+            decoder->switch_name = strings_add(strings, "switch");
         event->type_name = decoder->switch_name;
         break;
     default:
@@ -170,7 +170,7 @@ static void read_other(struct record_decoder *decoder, const struct perf_record 
     }
 }
 
-static void take_kernels(struct record_decoder *decoder, const struct perf_record *record)
+static void decode_kernel_record(struct record_decoder *decoder, const struct perf_record *record)
 {
     struct kernel_event event = event_blank(EVENT_NONE);
     struct bytes_left body = { record->body.at, record->body.size, false };
@@ -200,7 +200,7 @@ static void take_kernels(struct record_decoder *decoder, const struct perf_recor
 void record_decoder_take(struct record_decoder *decoder, const struct perf_record *record)
 {
     if (record->type > 0 && record->type <= PERF_LAST_OF_KERNEL) {
-        take_kernels(decoder, record);
+        decode_kernel_record(decoder, record);
     } else if (record->type == PERF_FINISHED_ROUND) {
         event_sink_pass_round(decoder->sink);
         sorter_end_round(decoder->sink->sorter);
@@ -229,10 +229,9 @@ void record_decoder_take(struct record_decoder *decoder, const struct perf_recor
  * end has its loss only in the events' totals. */
 void record_decoder_end(struct record_decoder *decoder)
 {
-    struct kernel_event loss = event_blank(EVENT_LOSS);
-    loss.time = decoder->sink->newest;
-    loss.value = sat_add(sat_sub(decoder->lost_by_events, decoder->lost_in_holes),
-                         decoder->lost_by_hardware);
-    if (loss.value > 0)
+    uint64_t unplaced = sat_sub(decoder->lost_by_events, decoder->lost_in_holes);
+    struct kernel_event loss =
+        event_lost(NO_ID, decoder->sink->newest, sat_add(unplaced, decoder->lost_by_hardware));
+    if (loss.lost > 0)
         sorter_add(decoder->sink->sorter, &loss);
 }

@@ -1,0 +1,172 @@
+/* Which thread a tid means, and what it is called.
+ *
+ * The kernel reuses tids. A tid is a new thread's after an event that tells of a birth, or if it
+ * shows up in the scheduler after its thread's death. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched_tracker.h"
+#include "weft/model/limits.h"
+
+enum {
+    /* On a coarse clock a birth can come after the thread's first run, but only within a tick. */
+    LATEST_BIRTH_NS = 20000000,
+    MIN_CACHED = 1 << 8,
+    MAX_CACHED = 1 << 14,
+};
+
+struct thread_store thread_store_open(struct pager *pager)
+{
+    size_t size = MAX_CACHED;
+    while (size > MIN_CACHED && size * sizeof(struct thread_state) > pager_budget(pager) / 8)
+        size /= 2;
+    return (struct thread_store){ .rows = table_new(pager, sizeof(struct thread_state)),
+                                  .numbers.value_size = sizeof(uint32_t),
+                                  .cache = memory_zeroed(size, sizeof(struct thread_state)),
+                                  .cache_size = size };
+}
+
+void thread_store_close(struct thread_store *store)
+{
+    table_free(store->rows);
+    map_clear(&store->numbers);
+    free(store->cache);
+}
+
+static struct thread_state *evict(struct thread_store *store, size_t key)
+{
+    struct thread_state *cached = &store->cache[key & (store->cache_size - 1)];
+    if (cached->tid != 0) {
+        table_write(store->rows, cached->number, 1, cached);
+        cached->tid = 0;
+    }
+    return cached;
+}
+
+struct thread_state *thread_store_at(struct thread_store *store, uint32_t number, int32_t tid)
+{
+    struct thread_state *thread = &store->cache[(size_t)tid & (store->cache_size - 1)];
+    if (thread->tid != tid || thread->number != number)
+        table_read(store->rows, number, 1, evict(store, (size_t)tid));
+    return thread;
+}
+
+void thread_store_flush(struct thread_store *store)
+{
+    for (size_t i = 0; i < store->cache_size; i++)
+        evict(store, i);
+}
+
+/* Starts a thread, which takes the tid from any earlier one. */
+static struct thread_state *add_thread(struct tracker *tracker, int32_t tid)
+{
+    struct thread_store *store = &tracker->threads;
+    tracker_check_limit(tracker, table_count(store->rows) + 1, MAX_STREAMS, "threads");
+    struct thread_state *thread = evict(store, (size_t)tid);
+    *thread = (struct thread_state){
+        .tid = tid, .pid = NO_ID, .number = (uint32_t)table_count(store->rows), .cpu = NO_ID
+    };
+    table_append(store->rows, thread);
+    *(uint32_t *)map_get_or_add(&store->numbers, (uint64_t)tid, NULL) = thread->number;
+    return thread;
+}
+
+struct thread_state *thread_find(struct tracker *tracker, int32_t tid)
+{
+    if (tid <= IDLE_TID)
+        return NULL;
+    struct thread_store *store = &tracker->threads;
+    struct thread_state *cached = &store->cache[(size_t)tid & (store->cache_size - 1)];
+    if (cached->tid == tid)
+        return cached;
+    const uint32_t *number = map_find(&store->numbers, (uint64_t)tid);
+    return number ? thread_store_at(store, *number, tid) : add_thread(tracker, tid);
+}
+
+static struct thread_state *replace_thread(struct tracker *tracker, struct thread_state *thread)
+{
+    switches_cut_unplaced_run(tracker, thread);
+    return add_thread(tracker, thread->tid);
+}
+
+/* In some texts a name's leading blanks cannot be told from the padding before it. */
+static bool is_other_name(const struct tracker *tracker, const struct thread_state *thread,
+                          uint32_t name)
+{
+    if (name == 0 || name == thread->name)
+        return false;
+    const char *old = strings_get(tracker->strings, thread->name);
+    return strcmp(text_skip_blanks(old), strings_get(tracker->strings, name)) != 0;
+}
+
+/* True if a birth at this time cannot be the thread's own. */
+static bool was_born_before(const struct thread_state *thread, uint64_t time)
+{
+    bool has_lived = thread->state != STATE_UNKNOWN || thread->samples > 0;
+    return thread->has_exited || thread->state == STATE_DEAD
+               ? time > thread->first_time
+               : has_lived && time > sat_add(thread->first_time, LATEST_BIRTH_NS);
+}
+
+static bool is_tid_reused(const struct tracker *tracker, const struct thread_state *thread,
+                          const struct kernel_event *event, uint32_t name)
+{
+    if (event->kind == EVENT_WAKE && event->stages == STAGE_WAKEUP_NEW)
+        return was_born_before(thread, event->time);
+    if (thread->state != STATE_DEAD || event->time <= thread->since)
+        return false;
+    /* A thread can block and be woken while it exits, and the kernel then reports it as dead. */
+    if (event->kind == EVENT_WAKE)
+        return is_other_name(tracker, thread, name);
+    return event->kind <= EVENT_SWITCH_IN || event->kind == EVENT_MIGRATE;
+}
+
+struct thread_state *thread_for_event(struct tracker *tracker, const struct kernel_event *event,
+                                      int32_t tid, uint32_t name)
+{
+    struct thread_state *thread = thread_find(tracker, tid);
+    if (!thread)
+        return NULL;
+    if (is_tid_reused(tracker, thread, event, name))
+        thread = replace_thread(tracker, thread);
+    if (!thread->is_listed) {
+        thread->first_time = event->time;
+        thread->first_record = tracker->records;
+    }
+    thread->is_listed = true;
+    thread->last_time = event->time;
+    if (tid == event->tid && event->pid != NO_ID)
+        thread->pid = event->pid;
+    if (is_other_name(tracker, thread, name))
+        thread->name = name;
+    return thread;
+}
+
+static void take_exec(const struct tracker *tracker, struct thread_state *thread, uint32_t name)
+{
+    const char *before = strings_get(tracker->strings, thread->name);
+    if (!thread->is_workload && text_is_one_of(before, "perf-exec perf"))
+        thread->is_workload = thread->is_launched = true;
+    if (thread->execs++ == 0)
+        thread->first_program = name;
+}
+
+void thread_take_fork_or_comm(struct tracker *tracker, const struct kernel_event *event)
+{
+    bool is_fork = event->kind == EVENT_FORK;
+    const struct thread_state *parent = is_fork ? thread_find(tracker, event->parent_tid) : NULL;
+    uint32_t name = parent ? parent->name : event->comm;
+    bool is_workload = parent && parent->is_workload;
+    struct thread_state *thread = thread_find(tracker, event->task_tid);
+    if (!thread)
+        return;
+    if (is_fork && was_born_before(thread, event->time))
+        thread = replace_thread(tracker, thread);
+    thread->is_workload |= is_workload;
+    if (event->flags & EVENT_EXEC)
+        take_exec(tracker, thread, name);
+    if (is_other_name(tracker, thread, name))
+        thread->name = name;
+    if (event->pid != NO_ID)
+        thread->pid = event->pid;
+}
