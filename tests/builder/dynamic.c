@@ -34,12 +34,12 @@ static void add_idle(struct items *items, const struct shape *shape, struct core
 
 static struct item rewritten(struct item item, struct core *core, int64_t number)
 {
-    if (raw_is_marker(item.raw, MARKER_TIMESTAMP)) {
+    if (entry_is_marker(item.raw, MARKER_TIMESTAMP)) {
         core->base = core->base ? core->base : item.raw.value;
         item.raw.value = core->base + core->steps / STEPS_PER_TICK;
-    } else if (raw_is_marker(item.raw, MARKER_CPU_ID)) {
+    } else if (entry_is_marker(item.raw, MARKER_CPU_ID)) {
         item.raw.value = (uint64_t)number;
-    } else if (raw_is_marker(item.raw, MARKER_FILETYPE)) {
+    } else if (entry_is_marker(item.raw, MARKER_FILETYPE)) {
         item.raw.value |= FILE_CORE_SHARDED;
     }
     return item;
@@ -54,7 +54,7 @@ static void add_turn(struct planned_shard *output, struct core *core,
     for (; input->next < thread->items.count; input->next++) {
         struct item item = thread->items.items[input->next];
         if (input->instructions == stop &&
-            (item_is_fetched(&item) || raw_is_marker(item.raw, MARKER_BRANCH_TARGET)))
+            (item_is_fetched(&item) || entry_is_marker(item.raw, MARKER_BRANCH_TARGET)))
             break;
         input->instructions += item_is_fetched(&item);
         core->steps += item_is_fetched(&item);

@@ -11,11 +11,11 @@ struct shape shape_default(void)
 
 void items_raw(struct items *items, unsigned type, unsigned size, uint64_t value)
 {
-    struct raw raw = { (uint16_t)type, (uint16_t)size, value };
+    struct trace_entry raw = { (uint16_t)type, (uint16_t)size, value };
     bool hidden = type == TYPE_THREAD || type == TYPE_PID || type == TYPE_HEADER ||
                   type == TYPE_FOOTER || type == TYPE_ENCODING ||
-                  raw_is_marker(raw, MARKER_BRANCH_TARGET) ||
-                  raw_is_marker(raw, MARKER_RECORD_ORDINAL) ||
+                  entry_is_marker(raw, MARKER_BRANCH_TARGET) ||
+                  entry_is_marker(raw, MARKER_RECORD_ORDINAL) ||
                   (type_in(type, TYPES_INSTRUCTION) && size == 0);
     VECTOR_PUSH(items, (struct item){ .raw = raw, .hidden = hidden });
 }

@@ -9,7 +9,7 @@
     (FILE_X86_64 | FILE_ENCODINGS | FILE_SYSCALL_NUMBERS | FILE_BLOCKING_SYSCALLS)
 
 struct item {
-    struct raw raw;
+    struct trace_entry raw;
     uint8_t code_size; /* an instruction's bytes; 0 to store none */
     uint8_t code[16];
     bool hidden; /* by the numbering rules; the builder says so itself, to be an oracle */

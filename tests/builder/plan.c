@@ -102,11 +102,11 @@ struct entries plan_markers(const struct plan *plan)
         const struct items *items = &plan->shards.items[shard].items;
         struct schedule_entry entry = { .tid = plan->shards.items[shard].id };
         for (size_t i = 0; i < items->count; i++) {
-            struct raw raw = items->items[i].raw;
+            struct trace_entry raw = items->items[i].raw;
             entry.start += item_is_fetched(&items->items[i]);
-            if (raw_is_marker(raw, MARKER_TIMESTAMP))
+            if (entry_is_marker(raw, MARKER_TIMESTAMP))
                 entry.timestamp = raw.value;
-            if (raw_is_marker(raw, MARKER_CPU_ID)) {
+            if (entry_is_marker(raw, MARKER_CPU_ID)) {
                 entry.cpu = (int64_t)(uint32_t)raw.value;
                 VECTOR_PUSH(&markers, entry);
             }
@@ -186,8 +186,8 @@ static void add_segment(struct items *core, const struct items *thread,
         struct item item = thread->items[i];
         ordinal += item_is_fetched(&item);
         /* A branch's target marker travels with the branch after it. */
-        uint64_t owner = ordinal + raw_is_marker(item.raw, MARKER_BRANCH_TARGET);
-        if (raw_is_marker(item.raw, MARKER_FILETYPE))
+        uint64_t owner = ordinal + entry_is_marker(item.raw, MARKER_BRANCH_TARGET);
+        if (entry_is_marker(item.raw, MARKER_FILETYPE))
             item.raw.value |= FILE_CORE_SHARDED;
         if (owner >= entry->start && owner < stop)
             VECTOR_PUSH(core, item);

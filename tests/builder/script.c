@@ -106,7 +106,7 @@ static void add_code(struct script_state *state, uint64_t type, const char *hex)
     }
     if (type == TYPE_NO_FETCH)
         state->pc -= item.code_size;
-    item.raw = (struct raw){ (uint16_t)type, item.code_size, state->pc };
+    item.raw = (struct trace_entry){ (uint16_t)type, item.code_size, state->pc };
     state->pc += item.code_size;
     VECTOR_PUSH(state->items, item);
 }

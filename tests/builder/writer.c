@@ -30,7 +30,7 @@ struct writer *writer_open(const char *path, const struct shape *shape, struct i
     return writer;
 }
 
-static void put_entry(struct writer *writer, struct raw raw, bool hidden)
+static void put_entry(struct writer *writer, struct trace_entry raw, bool hidden)
 {
     bytes_add_number(&writer->chunk, raw.type | (uint32_t)raw.size << 16, 4);
     bytes_add_number(&writer->chunk, raw.value, writer->shape.narrow ? 4 : 8);
@@ -53,12 +53,15 @@ static void end_chunk_before(struct writer *writer, const struct item *item)
         continues_instruction ||
         writer->instructions < (writer->chunks + 1) * writer->shape.chunk_instructions)
         return;
-    put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_CHUNK_FOOTER, writer->chunks }, false);
+    put_entry(writer, (struct trace_entry){ TYPE_MARKER, MARKER_CHUNK_FOOTER, writer->chunks },
+              false);
     flush(writer);
     map_clear(&writer->encoded);
-    put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_RECORD_ORDINAL, writer->records }, true);
-    put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_TIMESTAMP, writer->timestamp }, true);
-    put_entry(writer, (struct raw){ TYPE_MARKER, MARKER_CPU_ID, writer->cpu }, true);
+    put_entry(writer, (struct trace_entry){ TYPE_MARKER, MARKER_RECORD_ORDINAL, writer->records },
+              true);
+    put_entry(writer, (struct trace_entry){ TYPE_MARKER, MARKER_TIMESTAMP, writer->timestamp },
+              true);
+    put_entry(writer, (struct trace_entry){ TYPE_MARKER, MARKER_CPU_ID, writer->cpu }, true);
 }
 
 static void put_encoding(struct writer *writer, const struct item *item)
@@ -70,10 +73,10 @@ static void put_encoding(struct writer *writer, const struct item *item)
     memcpy(known, item->code, sizeof item->code);
     for (unsigned at = 0, size; at < item->code_size; at += size) {
         size = (unsigned)min_u64(item->code_size - at, writer->shape.narrow ? 4 : 8);
-        put_entry(
-            writer,
-            (struct raw){ TYPE_ENCODING, (uint16_t)size, little_endian(item->code + at, size) },
-            true);
+        put_entry(writer,
+                  (struct trace_entry){ TYPE_ENCODING, (uint16_t)size,
+                                        little_endian(item->code + at, size) },
+                  true);
     }
 }
 
@@ -86,9 +89,9 @@ void writer_put(struct writer *writer, const struct items *items)
             put_encoding(writer, item);
         put_entry(writer, item->raw, item->hidden);
         writer->instructions += item_is_fetched(item);
-        if (raw_is_marker(item->raw, MARKER_TIMESTAMP))
+        if (entry_is_marker(item->raw, MARKER_TIMESTAMP))
             writer->timestamp = item->raw.value;
-        if (raw_is_marker(item->raw, MARKER_CPU_ID))
+        if (entry_is_marker(item->raw, MARKER_CPU_ID))
             writer->cpu = item->raw.value;
     }
 }

@@ -4,9 +4,9 @@
 
 static void assert_same_instruction(const struct annotated *a, const struct annotated *b)
 {
-    assert_int_equal(a->raw.type, b->raw.type);
-    assert_int_equal(a->raw.size, b->raw.size);
-    assert_int_equal(a->raw.value, b->raw.value);
+    assert_int_equal(a->entry.type, b->entry.type);
+    assert_int_equal(a->entry.size, b->entry.size);
+    assert_int_equal(a->entry.value, b->entry.value);
     assert_int_equal(a->target, b->target);
     assert_int_equal(a->info.displacement, b->info.displacement);
     assert_int_equal(a->info.flags | CODE_COUNTED, b->info.flags | CODE_COUNTED);
@@ -21,9 +21,9 @@ static void assert_same_events(const struct prescan *a, const struct prescan *b)
         const struct event *x = &a->events.items[i];
         const struct event *y = &b->events.items[i];
         assert_int_equal(x->kind, y->kind);
-        assert_memory_equal(&x->before, &y->before, offsetof(struct stretch, late_writes) + 2);
+        assert_memory_equal(&x->before, &y->before, offsetof(struct plain_span, late_writes) + 2);
         assert_same_instruction(&x->before.last_instruction, &y->before.last_instruction);
-        assert_same_instruction(&x->entry, &y->entry);
+        assert_same_instruction(&x->annotated, &y->annotated);
     }
 }
 
@@ -72,8 +72,8 @@ static const char *write_spoiled(uint64_t seed)
         program_run(program, &execution, &random, 3000, &items);
     }
     for (size_t i = 0; i < items.count && shape.version == 4; i++) {
-        struct raw *raw = &items.items[i].raw;
-        raw->type = raw->type >= TYPE_TAKEN_JUMP ? TYPE_CONDITIONAL_JUMP : raw->type;
+        struct trace_entry *entry = &items.items[i].raw;
+        entry->type = entry->type >= TYPE_TAKEN_JUMP ? TYPE_CONDITIONAL_JUMP : entry->type;
     }
     for (int i = 0; i < 30; i++)
         spoil(&items, &random);
@@ -89,24 +89,24 @@ TEST(a_prescan_finds_the_same_with_cached_blocks_as_without)
     for (uint64_t seed = 0; seed < 40; seed++) {
         struct opened *opened = open_unscanned(write_spoiled(seed), 1);
         const struct shard *shard = shard_of(opened->trace, 0);
-        struct prescan skims[2];
+        struct prescan prescans[2];
         struct blocks blocks[2];
         for (size_t i = 0; i < 2; i++) {
             /* The smallest book has to forget, again and again. */
-            prescan_start(&skims[i], shard, seed % 3 == 0 ? 0 : 1 << 20);
+            prescan_start(&prescans[i], shard, seed % 3 == 0 ? 0 : 1 << 20);
             blocks_open(&blocks[i], shard, source_open(&shard->container, 0), 0);
         }
-        skims[0].uses_block_cache = false;
+        prescans[0].uses_block_cache = false;
         while (blocks_next(&blocks[0]) && blocks_next(&blocks[1])) {
-            prescan_block(&skims[0], &blocks[0]);
-            prescan_block(&skims[1], &blocks[1]);
-            assert_same_events(&skims[0], &skims[1]);
+            prescan_block(&prescans[0], &blocks[0]);
+            prescan_block(&prescans[1], &blocks[1]);
+            assert_same_events(&prescans[0], &prescans[1]);
         }
-        assert_true(skims[1].cached_blocks.count > 0);
-        assert_int_equal(pc_set_count(&skims[0].pcs), pc_set_count(&skims[1].pcs));
+        assert_true(prescans[1].block_cache.count > 0);
+        assert_int_equal(pc_set_count(&prescans[0].pcs), pc_set_count(&prescans[1].pcs));
         for (size_t i = 0; i < 2; i++) {
             blocks_close(&blocks[i]);
-            prescan_clear(&skims[i]);
+            prescan_clear(&prescans[i]);
         }
         close_opened(opened);
     }

@@ -44,7 +44,7 @@ static size_t plant_lost_instruction(struct items *items, size_t at)
 
 static size_t plant_wrong_target(struct items *items, size_t at)
 {
-    if (!raw_is_marker(items->items[at].raw, MARKER_BRANCH_TARGET))
+    if (!entry_is_marker(items->items[at].raw, MARKER_BRANCH_TARGET))
         return SIZE_MAX;
     items->items[at].raw.value += 1;
     return next_instruction(items, at + 1);
@@ -56,7 +56,7 @@ static size_t plant_wrong_outcome(struct items *items, size_t at)
     if (item->raw.type != TYPE_UNTAKEN_JUMP || item->code[2] == 0)
         return SIZE_MAX;
     item->raw.type = TYPE_TAKEN_JUMP;
-    return at + 1 + raw_is_marker(items->items[at + 1].raw, MARKER_BRANCH_TARGET);
+    return at + 1 + entry_is_marker(items->items[at + 1].raw, MARKER_BRANCH_TARGET);
 }
 
 static size_t plant_lost_read(struct items *items, size_t at)
@@ -77,7 +77,7 @@ static size_t plant_extra_write(struct items *items, size_t at)
 
 static size_t plant_lost_syscall(struct items *items, size_t at)
 {
-    if (!raw_is_marker(items->items[at].raw, MARKER_SYSCALL))
+    if (!entry_is_marker(items->items[at].raw, MARKER_SYSCALL))
         return SIZE_MAX;
     remove_item(items, at);
     return at;
@@ -85,7 +85,7 @@ static size_t plant_lost_syscall(struct items *items, size_t at)
 
 static size_t plant_lost_timestamp(struct items *items, size_t at)
 {
-    if (!raw_is_marker(items->items[at].raw, MARKER_TIMESTAMP))
+    if (!entry_is_marker(items->items[at].raw, MARKER_TIMESTAMP))
         return SIZE_MAX;
     remove_item(items, at);
     return at;
@@ -93,7 +93,7 @@ static size_t plant_lost_timestamp(struct items *items, size_t at)
 
 static size_t plant_setback(struct items *items, size_t at)
 {
-    if (!raw_is_marker(items->items[at].raw, MARKER_TIMESTAMP))
+    if (!entry_is_marker(items->items[at].raw, MARKER_TIMESTAMP))
         return SIZE_MAX;
     items->items[at].raw.value -= 1000000;
     return at;

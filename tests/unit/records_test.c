@@ -29,7 +29,7 @@ static void assert_next_is(struct reader *reader, const struct written *written,
     assert_int_equal(reader_next(reader, &record), index < written->shown.count);
     if (index >= written->shown.count)
         return;
-    struct raw raw = written->shown.items[index].raw;
+    struct trace_entry raw = written->shown.items[index].raw;
     assert_int_equal(record.number, index + 1);
     assert_int_equal(record.instruction, written->instructions[index]);
     assert_int_equal(record.type, raw.type);

@@ -1,15 +1,66 @@
-/* Recognising a Pin trace, and reading its records. */
-#include "pin.h"
-
+/* Pin's itrace and pinatrace: one stream, whose records are the lines that hold an address. */
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 
+#include "../importer.h"
+#include "../pc_set.h"
+#include "weft/io/pasted_text.h"
 #include "weft/model/record_filter.h"
 
 enum {
     LINES_TO_RECOGNISE = 1000,
-    TELLING_STRETCH = 8, /* so many addresses in a row are a trace, whatever is around them */
-    RECORDS_PER_UPDATE = 65536,
+    RECORDS_TO_RECOGNISE = 8, /* so many addresses in a row are a trace, whatever is around them */
+    LINES_PER_UPDATE = 65536,
+    MIN_SPACING = 4096, /* records between seek points */
+    MAX_SEEK_POINTS = 65536,
+    RECENT_PCS = 4096,
+};
+
+enum pin_line_kind {
+    PIN_INSTRUCTION, /* 0x401126 */
+    PIN_READ,        /* 0x401126: R 0x7ffd1c40 */
+    PIN_WRITE,
+    PIN_EOF,
+    PIN_COMMENT, /* or nothing */
+    PIN_TORN,
+    PIN_CUT, /* the file ends inside an address */
+    PIN_OTHER,
+};
+
+struct pin_line {
+    bool starts_with_address; /* for PIN_OTHER: it may be a record with other text after it */
+    enum pin_line_kind kind;
+    uint64_t pc;
+    uint64_t address; /* of the data */
+    uint64_t size;    /* of the data, or UNKNOWN */
+};
+
+/* Evenly spaced offsets in the file, which get sparser as it goes on. Any thread may add to
+ * them. */
+struct pin_seek_points {
+    pthread_mutex_t lock;
+    uint64_t spacing;         /* in records */
+    VECTOR(uint64_t) offsets; /* offsets[n - 1] follows record n * spacing */
+};
+
+struct pin_seek_point {
+    uint64_t records;
+    uint64_t offset;
+};
+
+/* A trace's `detail`. */
+struct pin_trace {
+    struct container container;
+    struct pin_seek_points seek_points;
+};
+
+enum pin_count {
+    PIN_COUNT_DISTINCT,
+    PIN_COUNT_REPEATS,
+    PIN_COUNT_READS,
+    PIN_COUNT_WRITES,
+    PIN_COUNTS,
 };
 
 static const struct count_label counters[PIN_COUNTS] = {
@@ -20,25 +71,164 @@ static const struct count_label counters[PIN_COUNTS] = {
     [PIN_COUNT_WRITES] = { "stores", "writes" },
 };
 
-/* The name of the format, or NULL. */
+static void seek_points_add(struct pin_seek_points *points, struct pin_seek_point point)
+{
+    pthread_mutex_lock(&points->lock);
+    if (point.records == (points->offsets.count + 1) * points->spacing && point.offset != UNKNOWN)
+        VECTOR_PUSH(&points->offsets, point.offset);
+    if (points->offsets.count == MAX_SEEK_POINTS) {
+        points->offsets.count /= 2;
+        points->spacing *= 2;
+        for (size_t i = 0; i < points->offsets.count; i++)
+            points->offsets.items[i] = points->offsets.items[2 * i + 1];
+    }
+    pthread_mutex_unlock(&points->lock);
+}
+
+/* Returns the last seek point that is not past `records`, or zeros. */
+static struct pin_seek_point seek_points_before(struct pin_seek_points *points, uint64_t records)
+{
+    struct pin_seek_point found = { 0 };
+    pthread_mutex_lock(&points->lock);
+    uint64_t number = min_u64(records / points->spacing, points->offsets.count);
+    if (number > 0)
+        found =
+            (struct pin_seek_point){ number * points->spacing, points->offsets.items[number - 1] };
+    pthread_mutex_unlock(&points->lock);
+    return found;
+}
+
+/* Writes the spacing and then the offsets, for the cache. */
+static void seek_points_write(struct pin_seek_points *points, struct table *words)
+{
+    pthread_mutex_lock(&points->lock);
+    table_append(words, &points->spacing);
+    table_write(words, 1, points->offsets.count, points->offsets.items);
+    pthread_mutex_unlock(&points->lock);
+}
+
+static bool seek_points_read(struct pin_seek_points *points, const struct table *words)
+{
+    uint64_t spacing = 0;
+    if (table_count(words) > 0 && table_count(words) <= MAX_SEEK_POINTS)
+        table_read(words, 0, 1, &spacing);
+    if (spacing < MIN_SPACING)
+        return false;
+    pthread_mutex_lock(&points->lock);
+    size_t count = (size_t)table_count(words) - 1;
+    points->spacing = spacing;
+    points->offsets.items = memory_resize(points->offsets.items, count, sizeof(uint64_t));
+    points->offsets.count = points->offsets.capacity = count;
+    table_read(words, 1, count, points->offsets.items);
+    pthread_mutex_unlock(&points->lock);
+    return true;
+}
+
+static bool is_record(const struct pin_line *line)
+{
+    return line->kind < PIN_EOF;
+}
+
+static const char *skip_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return text;
+}
+
+/* Returns the text after the address, or NULL. glibc prints a null pointer as "(nil)". */
+static const char *parse_address(const char *text, uint64_t *address)
+{
+    static const uint8_t digits_from_one[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    uint64_t value = 0;
+    *address = 0;
+    if (text[0] != '0' || (text[1] != 'x' && text[1] != 'X'))
+        return strncmp(text, "(nil)", 5) == 0 ? skip_blanks(text + 5) : NULL;
+    const char *first = text + 2;
+    for (text = first; digits_from_one[(unsigned char)*text]; text++)
+        value = value << 4 | (digits_from_one[(unsigned char)*text] - 1U);
+    *address = value;
+    return text > first && text - first <= 16 && *text != 'x' ? skip_blanks(text) : NULL;
+}
+
+static struct pin_line parse_access(const char *text, struct pin_line line)
+{
+    if (*text != 'R' && *text != 'W')
+        return line;
+    /* People add columns of their own, so only the size that SimpleExamples writes is read. */
+    const char *rest = parse_address(skip_blanks(text + 1), &line.address);
+    if (!rest)
+        return line;
+    line.kind = *text == 'R' ? PIN_READ : PIN_WRITE;
+    size_t digits = *rest ? strspn(rest, "0123456789") : 0;
+    if (digits > 0 && digits <= 3 && strncmp(skip_blanks(rest + digits), "0x", 2) == 0)
+        line.size = strtoull(rest, NULL, 10);
+    return line;
+}
+
+static struct pin_line parse_line(const char *text)
+{
+    struct pin_line line = { .kind = PIN_TORN, .size = UNKNOWN };
+    text = skip_blanks(text);
+    const char *rest = parse_address(text, &line.pc);
+    if (rest && *rest == ':')
+        return parse_access(skip_blanks(rest + 1), line);
+    if (rest && *rest == '\0')
+        line.kind = PIN_INSTRUCTION;
+    else if (strncmp(text, "#eof", 4) == 0 && *skip_blanks(text + 4) == '\0')
+        line.kind = PIN_EOF;
+    else if (*text == '#' || *text == '\0')
+        line.kind = PIN_COMMENT;
+    else if (!strstr(text, "0x") || text[strspn(text, "0123456789abcdefx: RW")] != '\0')
+        line.kind = PIN_OTHER;
+    line.starts_with_address = rest != NULL;
+    return line;
+}
+
+/* Parses the line after `records` records. Returns false at the end. A last line without a newline
+ * is dropped, since half an address still parses as one. */
+static bool next_line(const struct trace *trace, struct pasted_text *input, uint64_t records,
+                      struct pin_line *line)
+{
+    struct pin_trace *pin = trace->detail;
+    const char *text = pasted_next_line(input);
+    if (!text)
+        return false;
+    *line = parse_line(text);
+    if (!lines_was_whole(input->lines) &&
+        (is_record(line) || line->kind == PIN_TORN || strcmp(text, "0") == 0))
+        line->kind = PIN_CUT;
+    if (is_record(line) &&
+        (line->kind == PIN_INSTRUCTION) != trace_has(trace, CAP_INSTRUCTION_RECORDS))
+        line->kind = PIN_TORN;
+    if (is_record(line) && (records + 1) % MIN_SPACING == 0)
+        seek_points_add(&pin->seek_points,
+                        (struct pin_seek_point){ records + 1, pasted_tell(input) });
+    return true;
+}
+
+/* Returns the name of the format, or NULL if the file is no Pin trace. */
 static const char *recognise(const struct container *container, bool *lists_instructions)
 {
     uint64_t seen[PIN_OTHER + 1] = { 0 };
-    uint64_t stretch = 0;
+    uint64_t in_a_row = 0;
     struct pasted_text head = { .lines = lines_open_head(container) };
     const char *text;
-    for (int i = 0;
-         i < LINES_TO_RECOGNISE && stretch < TELLING_STRETCH && (text = pasted_next_line(&head));
+    for (int i = 0; i < LINES_TO_RECOGNISE && in_a_row < RECORDS_TO_RECOGNISE &&
+                    (text = pasted_next_line(&head));
          i++) {
-        struct pin_line line = pin_parse(text);
+        struct pin_line line = parse_line(text);
         seen[line.kind]++;
-        stretch = line.kind == PIN_OTHER ? 0 : stretch + pin_is_record(&line);
+        in_a_row = line.kind == PIN_OTHER ? 0 : in_a_row + is_record(&line);
     }
     lines_close(head.lines);
     uint64_t accesses = seen[PIN_READ] + seen[PIN_WRITE];
     uint64_t records = seen[PIN_INSTRUCTION] + accesses;
     *lists_instructions = seen[PIN_INSTRUCTION] >= accesses;
-    if (stretch < TELLING_STRETCH && records <= seen[PIN_OTHER] &&
+    if (in_a_row < RECORDS_TO_RECOGNISE && records <= seen[PIN_OTHER] &&
         !(seen[PIN_EOF] > 0 && (records > 0 || seen[PIN_OTHER] == 0)))
         return NULL;
     return *lists_instructions ? "pin-itrace" : "pin-pinatrace";
@@ -83,10 +273,121 @@ static const struct container *stream_file(const struct trace *trace, uint32_t s
     return &((const struct pin_trace *)trace->detail)->container;
 }
 
-static bool restore(const struct trace *trace, uint32_t stream, const struct table *cache_extra)
+static bool restore(const struct trace *trace, uint32_t stream, const struct table *words)
 {
     (void)stream;
-    return pin_seek_points_read(&((struct pin_trace *)trace->detail)->seek_points, cache_extra);
+    return seek_points_read(&((struct pin_trace *)trace->detail)->seek_points, words);
+}
+
+struct pin_scan {
+    const struct trace *trace;
+    uint64_t lines, records;
+    uint64_t counts[MAX_COUNTERS];
+    struct pc_set pcs;
+    uint64_t recent_pcs[RECENT_PCS]; /* known to be in `pcs`; each is stored plus one */
+    uint64_t latest_pc;
+    uint64_t eof_line; /* 0 unless an #eof has come since the latest record */
+    struct findings findings;
+};
+
+static struct finding finding_here(const struct pin_scan *scan, enum check check)
+{
+    uint64_t number = max_u64(scan->records, 1);
+    uint64_t instruction = trace_has(scan->trace, CAP_INSTRUCTION_RECORDS) ? number : UNKNOWN;
+    return finding_at(check, (struct location){ 0, NO_ID, NO_ID, number, instruction, UNKNOWN });
+}
+
+static void scan_record(struct pin_scan *scan, const struct pin_line *line)
+{
+    uint64_t *recent = &scan->recent_pcs[line->pc % RECENT_PCS];
+    if (*recent != line->pc + 1)
+        pc_set_add(&scan->pcs, line->pc);
+    *recent = line->pc + 1;
+    scan->counts[PIN_COUNT_REPEATS] += scan->records++ > 0 && line->pc == scan->latest_pc;
+    scan->counts[PIN_COUNT_READS] += line->kind == PIN_READ;
+    scan->counts[PIN_COUNT_WRITES] += line->kind == PIN_WRITE;
+    scan->latest_pc = line->pc;
+    if (scan->eof_line > 0)
+        findings_fold(&scan->findings, 0, finding_here(scan, CHECK_EARLY_EOF),
+                      "the trace goes on after the #eof in line %s, so more than one process or "
+                      "run has written it",
+                      text_count(scan->eof_line).text);
+    scan->eof_line = 0;
+}
+
+static void scan_line(struct pin_scan *scan, const struct pin_line *line)
+{
+    scan->lines += line->kind != PIN_CUT;
+    if (is_record(line))
+        scan_record(scan, line);
+    else if (line->kind == PIN_EOF)
+        scan->eof_line = scan->lines;
+    else if (line->kind == PIN_CUT)
+        scan->eof_line = 0;
+    else if (line->kind == PIN_TORN || (line->kind == PIN_OTHER && line->starts_with_address))
+        findings_fold(&scan->findings, 0, finding_here(scan, CHECK_TORN_LINE),
+                      "line %s is torn, and is not counted", text_count(scan->lines).text);
+    else if (line->kind == PIN_OTHER && scan->records > 0 && scan->eof_line == 0)
+        findings_fold(&scan->findings, 0, finding_here(scan, CHECK_UNREAD_LINES),
+                      "line %s holds no address, and is skipped", text_count(scan->lines).text);
+}
+
+static void finish(struct pin_scan *scan, const struct lines *lines)
+{
+    scan->counts[PIN_COUNT_DISTINCT] = pc_set_count(&scan->pcs);
+    if (trace_has(scan->trace, CAP_INSTRUCTION_RECORDS))
+        scan->counts[PIN_COUNT_READS] = scan->counts[PIN_COUNT_WRITES] = UNKNOWN;
+    else
+        scan->counts[PIN_COUNT_REPEATS] = UNKNOWN;
+    if (!format_report_text(scan->trace, lines, scan->lines, &scan->findings) &&
+        scan->eof_line == 0)
+        findings_add(
+            &scan->findings, finding_here(scan, CHECK_CUT_FILE),
+            "%s: there is no #eof after line %s, so the trace is incomplete, and its %s %s a "
+            "lower bound",
+            path_name(scan->trace->path), text_count(scan->lines).text,
+            text_counted(scan->records, "record").text, scan->records == 1 ? "is" : "are");
+}
+
+static void publish(const struct pin_scan *scan, struct index *index, bool done)
+{
+    struct summary summary = {
+        .records = scan->records,
+        .instructions = trace_has(scan->trace, CAP_INSTRUCTION_RECORDS) ? scan->records : UNKNOWN,
+        .done = done,
+        .damaged = findings_with_severity(&scan->findings, SEVERITY_ERROR) > 0,
+        .counts = done ? scan->counts : NULL,
+    };
+    index_publish(index, 0, &summary, &scan->findings);
+}
+
+static void scan_trace(const struct trace *trace, uint32_t stream, uint32_t part,
+                       struct index *index)
+{
+    (void)stream;
+    (void)part;
+    struct pin_trace *pin = trace->detail;
+    struct pin_scan scan = { .trace = trace };
+    struct lines *lines = lines_open(&pin->container);
+    struct pasted_text input = { .lines = lines };
+    uint64_t bytes = 0;
+    bool is_wanted = true;
+    for (struct pin_line line; is_wanted && next_line(trace, &input, scan.records, &line);) {
+        scan_line(&scan, &line);
+        if (scan.lines % LINES_PER_UPDATE != 0)
+            continue;
+        is_wanted = index_advance(index, source_progress(lines_source(lines)) - bytes);
+        bytes = source_progress(lines_source(lines));
+        publish(&scan, index, false);
+    }
+    if (is_wanted) {
+        finish(&scan, lines);
+        seek_points_write(&pin->seek_points, index_cache_extra(index, 0));
+        publish(&scan, index, true);
+    }
+    lines_close(lines);
+    pc_set_clear(&scan.pcs);
+    findings_clear(&scan.findings);
 }
 
 struct pin_reader {
@@ -108,10 +409,10 @@ static bool next_record(struct reader *base, struct record *record)
 {
     struct pin_reader *reader = (struct pin_reader *)base;
     struct pin_line line;
-    while (pin_next_line(reader->base.trace, &reader->input, reader->number, &line)) {
-        reader->has_eof = line.kind == PIN_EOF ||
-                          (reader->has_eof && !pin_is_record(&line) && line.kind != PIN_CUT);
-        if (!pin_is_record(&line))
+    while (next_line(base->trace, &reader->input, reader->number, &line)) {
+        reader->has_eof =
+            line.kind == PIN_EOF || (reader->has_eof && !is_record(&line) && line.kind != PIN_CUT);
+        if (!is_record(&line))
             continue;
         static const enum record_kind kinds[] = {
             [PIN_INSTRUCTION] = RECORD_IFETCH, [PIN_READ] = RECORD_READ, [PIN_WRITE] = RECORD_WRITE
@@ -127,10 +428,9 @@ static bool next_record(struct reader *base, struct record *record)
     }
     const char *problem = source_problem(lines_source(reader->input.lines));
     if (*problem || !reader->has_eof)
-        reader->problem =
-            str512_printf("%s: %s, after record %s", path_name(reader->base.trace->path),
-                          *problem ? problem : "the trace ends without its #eof",
-                          text_count(reader->number).text);
+        reader->problem = str512_printf("%s: %s, after record %s", path_name(base->trace->path),
+                                        *problem ? problem : "the trace ends without its #eof",
+                                        text_count(reader->number).text);
     return false;
 }
 
@@ -149,8 +449,8 @@ static bool seek_record(struct reader *base, struct seek_target target, struct p
 {
     struct pin_reader *reader = (struct pin_reader *)base;
     uint64_t before = sat_sub(target.ordinal, 1);
-    struct pin_trace *pin = reader->base.trace->detail;
-    struct pin_seek_point point = pin_seek_points_before(&pin->seek_points, before);
+    struct pin_trace *pin = base->trace->detail;
+    struct pin_seek_point point = seek_points_before(&pin->seek_points, before);
     if (reader->number > before || reader->number < point.records) {
         reader->number = UNKNOWN;
         reader->has_eof = false;
@@ -162,8 +462,8 @@ static bool seek_record(struct reader *base, struct seek_target target, struct p
             pasted_rewind(&reader->input);
         reader->number = point.records;
     }
-    for (struct record passed; reader->number < before && next_record(&reader->base, &passed);) {
-        if (reader->number % RECORDS_PER_UPDATE == 0 &&
+    for (struct record skipped; reader->number < before && next_record(base, &skipped);) {
+        if (reader->number % LINES_PER_UPDATE == 0 &&
             !progress_report(progress,
                              max_u64(scale_u64(100, reader->number, before), percent_read(reader)),
                              100))
@@ -178,13 +478,13 @@ static uint64_t tell_record(const struct reader *base)
     return reader->number;
 }
 
-static const char *problem_of(const struct reader *base)
+static const char *read_problem(const struct reader *base)
 {
     const struct pin_reader *reader = (const struct pin_reader *)base;
     return *reader->problem.text ? reader->problem.text : NULL;
 }
 
-static struct str512 text_of(const struct reader *reader, const struct record *record)
+static struct str512 record_text(const struct reader *reader, const struct record *record)
 {
     (void)reader;
     if (record->kind == RECORD_IFETCH)
@@ -196,29 +496,30 @@ static struct str512 text_of(const struct reader *reader, const struct record *r
                          size.text, record->data_address, record->pc);
 }
 
-/* Making a text costs several times more than reading a line. */
-struct rejections {
-    bool has_screen;
-    struct address_prefilter screen;
+/* The records that have failed to match. Making a text costs several times more than reading a
+ * line. */
+struct miss_cache {
+    bool has_prefilter;
+    struct address_prefilter prefilter;
     uint64_t pcs[1 << 19]; /* of instructions; each is stored plus one */
 };
 
 static bool passes(const struct pin_reader *reader, struct matcher *matcher,
                    const struct record *record)
 {
-    struct rejections *rejected = matcher_memo(matcher, sizeof *rejected);
-    if (!rejected->has_screen)
-        rejected->screen = matcher_address_prefilter(matcher, "read write bytes @ by pc");
-    rejected->has_screen = true;
+    struct miss_cache *misses = matcher_memo(matcher, sizeof *misses);
+    if (!misses->has_prefilter)
+        misses->prefilter = matcher_address_prefilter(matcher, "read write bytes @ by pc");
+    misses->has_prefilter = true;
     bool is_data = record_is_data(record);
-    uint64_t *slot = &rejected->pcs[(record->pc + (record->pc >> 19)) % LENGTH(rejected->pcs)];
+    uint64_t *slot = &misses->pcs[(record->pc + (record->pc >> 19)) % LENGTH(misses->pcs)];
     uint64_t size = record->size == UNKNOWN ? 0 : record->size;
     if (is_data
-            ? !address_prefilter_passes(&rejected->screen, record->data_address, record->pc, size)
+            ? !address_prefilter_passes(&misses->prefilter, record->data_address, record->pc, size)
             : *slot != 0 && *slot == record->pc + 1)
         return false;
     if (matcher_passes_record(matcher, record) &&
-        matcher_passes_text(matcher, text_of(&reader->base, record).text))
+        matcher_passes_text(matcher, record_text(&reader->base, record).text))
         return true;
     if (!is_data)
         *slot = record->pc + 1;
@@ -230,7 +531,7 @@ static bool find_next(struct reader *base, struct matcher *matcher, uint64_t las
 {
     struct pin_reader *reader = (struct pin_reader *)base;
     while (reader->number < last && !matcher_hit_match_limit(matcher) &&
-           next_record(&reader->base, record)) {
+           next_record(base, record)) {
         if (passes(reader, matcher, record))
             return true;
     }
@@ -242,8 +543,8 @@ static const struct reader_ops reader_ops = {
     .seek = seek_record,
     .next = next_record,
     .tell = tell_record,
-    .text = text_of,
-    .problem = problem_of,
+    .text = record_text,
+    .problem = read_problem,
     .bytes_read = bytes_read,
     .find_next = find_next,
 };
@@ -261,7 +562,7 @@ static const struct cache_ops cache_ops = { stream_file, format_cache_key_of_nam
 const struct format format_pin_trace = {
     .open = open_trace,
     .close = close_trace,
-    .scan = pin_scan,
+    .scan = scan_trace,
     .check_inputs = FOR_PIN_TRACES,
     .counters = counters,
     .counter_count = PIN_COUNTS,

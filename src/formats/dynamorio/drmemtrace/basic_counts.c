@@ -38,7 +38,7 @@ const struct count_label basic_counts_counters[COUNT_KINDS] = {
     [COUNT_ENCODINGS] = { "encodings", "encodings" },
 };
 
-/* A kind that is not listed gets 0, COUNT_FETCHED, which here stands for "other". */
+/* The counter of each kind of marker. A kind left at 0, COUNT_FETCHED, counts as "other". */
 static const enum count marker_counts[MARKER_KIND_COUNT] = {
     [MARKER_KERNEL_EVENT] = COUNT_KERNEL_TRANSFERS,
     [MARKER_KERNEL_XFER] = COUNT_KERNEL_TRANSFERS,
@@ -59,67 +59,63 @@ static const enum count marker_counts[MARKER_KIND_COUNT] = {
     [MARKER_SKIPPED_MEMREF] = COUNT_SKIPPED_MEMREFS,
 };
 
-static void count_instructions(struct basic_counts *basic_counts, uint64_t fetched,
-                               uint64_t non_fetched)
+static void count_instructions(struct basic_counts *state, uint64_t fetched, uint64_t non_fetched)
 {
-    bool in_kernel =
-        basic_counts->in_syscall || basic_counts->in_switch || basic_counts->hardware_depth > 0;
-    basic_counts->counts[COUNT_FETCHED] += fetched;
-    basic_counts->counts[COUNT_NON_FETCHED] += non_fetched;
-    basic_counts->counts[in_kernel ? COUNT_KERNEL : COUNT_USER] += fetched;
-    basic_counts->counts[in_kernel ? COUNT_NON_FETCHED_KERNEL : COUNT_NON_FETCHED_USER] +=
-        non_fetched;
+    bool in_kernel = state->in_syscall || state->in_switch || state->hardware_depth > 0;
+    state->counts[COUNT_FETCHED] += fetched;
+    state->counts[COUNT_NON_FETCHED] += non_fetched;
+    state->counts[in_kernel ? COUNT_KERNEL : COUNT_USER] += fetched;
+    state->counts[in_kernel ? COUNT_NON_FETCHED_KERNEL : COUNT_NON_FETCHED_USER] += non_fetched;
 }
 
-void basic_counts_stretch(struct basic_counts *basic_counts, const struct stretch *stretch)
+void basic_counts_span(struct basic_counts *state, const struct plain_span *span)
 {
-    count_instructions(basic_counts, stretch->fetched, stretch->non_fetched);
-    basic_counts->counts[COUNT_LOADS] += stretch->loads;
-    basic_counts->counts[COUNT_STORES] += stretch->stores;
-    basic_counts->counts[COUNT_PREFETCHES] += stretch->prefetches;
-    basic_counts->counts[COUNT_ENCODINGS] += stretch->encodings;
+    count_instructions(state, span->fetched, span->non_fetched);
+    state->counts[COUNT_LOADS] += span->loads;
+    state->counts[COUNT_STORES] += span->stores;
+    state->counts[COUNT_PREFETCHES] += span->prefetches;
+    state->counts[COUNT_ENCODINGS] += span->encodings;
 }
 
-static void count_marker(struct basic_counts *basic_counts, uint64_t kind, uint64_t repeats)
+static void count_marker(struct basic_counts *state, uint64_t kind, uint64_t repeats)
 {
     enum count count = kind < MARKER_KIND_COUNT ? marker_counts[kind] : COUNT_FETCHED;
     if (kind != MARKER_VIRTUAL_ADDRESS) /* its pair is counted once */
-        basic_counts->counts[count == COUNT_FETCHED ? COUNT_OTHER_MARKERS : count] += repeats;
+        state->counts[count == COUNT_FETCHED ? COUNT_OTHER_MARKERS : count] += repeats;
 
     if (kind == MARKER_SYSCALL_TRACE_START || kind == MARKER_SYSCALL_TRACE_END)
-        basic_counts->in_syscall = kind == MARKER_SYSCALL_TRACE_START;
+        state->in_syscall = kind == MARKER_SYSCALL_TRACE_START;
     else if (kind == MARKER_SWITCH_START || kind == MARKER_SWITCH_END)
-        basic_counts->in_switch = kind == MARKER_SWITCH_START;
+        state->in_switch = kind == MARKER_SWITCH_START;
     else if (kind == MARKER_HARDWARE_EVENT || kind == MARKER_HARDWARE_RETURN)
-        basic_counts->hardware_depth += kind == MARKER_HARDWARE_EVENT ? 1 : -1;
+        state->hardware_depth += kind == MARKER_HARDWARE_EVENT ? 1 : -1;
 }
 
-void basic_counts_record(struct basic_counts *basic_counts, const struct record *record,
-                         uint64_t repeats)
+void basic_counts_record(struct basic_counts *state, const struct record *record, uint64_t repeats)
 {
     if (record->type == TYPE_MARKER) {
-        count_marker(basic_counts, record->size, repeats);
+        count_marker(state, record->size, repeats);
     } else if (record->type == TYPE_NO_FETCH) {
-        count_instructions(basic_counts, 0, 1);
+        count_instructions(state, 0, 1);
     } else if (record_is_instruction(record)) {
-        count_instructions(basic_counts, 1, 0);
-        pc_set_add(&basic_counts->pcs, record->pc);
+        count_instructions(state, 1, 0);
+        pc_set_add(&state->pcs, record->pc);
     } else if (record->type == TYPE_READ || record->type == TYPE_WRITE) {
-        basic_counts->counts[record->type == TYPE_READ ? COUNT_LOADS : COUNT_STORES]++;
+        state->counts[record->type == TYPE_READ ? COUNT_LOADS : COUNT_STORES]++;
     } else if (type_in(record->type, TYPES_PREFETCH)) {
-        basic_counts->counts[COUNT_PREFETCHES]++;
+        state->counts[COUNT_PREFETCHES]++;
     } else if (record->type == TYPE_INSTR_FLUSH) {
-        basic_counts->counts[COUNT_ICACHE_FLUSHES]++;
+        state->counts[COUNT_ICACHE_FLUSHES]++;
     } else if (record->type == TYPE_DATA_FLUSH) {
-        basic_counts->counts[COUNT_DCACHE_FLUSHES]++;
+        state->counts[COUNT_DCACHE_FLUSHES]++;
     }
 }
 
-void basic_counts_finish(const struct basic_counts *basic_counts, const struct shard *shard,
-                         uint64_t *counts)
+void basic_counts_finish(const struct basic_counts *state, const struct shard *shard,
+                         uint64_t *totals)
 {
-    memcpy(counts, basic_counts->counts, sizeof basic_counts->counts);
-    counts[COUNT_UNIQUE] = pc_set_count(&basic_counts->pcs);
+    memcpy(totals, state->counts, sizeof state->counts);
+    totals[COUNT_UNIQUE] = pc_set_count(&state->pcs);
     if (!shard_has(shard, FILE_ENCODINGS))
-        counts[COUNT_ENCODINGS] = 0;
+        totals[COUNT_ENCODINGS] = 0;
 }

@@ -39,7 +39,7 @@ enum count {
 
 extern const struct count_label basic_counts_counters[COUNT_KINDS];
 
-/* Zeroed, it is ready. */
+/* The running counts of one shard. It starts zeroed. */
 struct basic_counts {
     uint64_t counts[COUNT_KINDS];
     struct pc_set pcs;
@@ -48,12 +48,11 @@ struct basic_counts {
     int64_t hardware_depth;
 };
 
-void basic_counts_stretch(struct basic_counts *basic_counts, const struct stretch *stretch);
-void basic_counts_record(struct basic_counts *basic_counts, const struct record *record,
-                         uint64_t repeats);
+void basic_counts_span(struct basic_counts *state, const struct plain_span *span);
+void basic_counts_record(struct basic_counts *state, const struct record *record, uint64_t repeats);
 
-/* Fills `counts`, once the shard has ended. */
-void basic_counts_finish(const struct basic_counts *basic_counts, const struct shard *shard,
-                         uint64_t *counts);
+/* Writes the COUNT_KINDS totals of a shard that has ended. */
+void basic_counts_finish(const struct basic_counts *state, const struct shard *shard,
+                         uint64_t *totals);
 
 #endif

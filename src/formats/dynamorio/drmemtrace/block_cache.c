@@ -13,14 +13,14 @@ enum {
     USUAL_WORDS = 16, /* of text for a cached block */
 };
 
-/* Only what every use reads. A large program's cached blocks must still fit the L2 cache. */
+/* A cached block has only what every use reads, so that a large program's fit the L2 cache. */
 struct cached_block {
     uint64_t fixed; /* a bit for every four bytes of its entries that must match */
     uint64_t first_pc, next_pc;
     uint64_t return_address;
     uint8_t fetched, non_fetched, loads, stores, prefetches;
     uint8_t returns : 1, calls : 1; /* in this order */
-    uint16_t number;                /* of its aftermath */
+    uint16_t number;                /* an index into exit_states */
     unsigned char entries[];
 };
 
@@ -33,8 +33,7 @@ struct exit_state {
 
 /* A bucket has two slots, the newer in its low half. A slot is
  *
- *     | the cached block's place in the text, 19 | more bits of its hash, 7 | its size in fours, 6
- * |
+ *     | the block's offset in the text, 19 | more bits of its hash, 7 | its size / 4, 6 |
  */
 enum {
     SIZE_BITS = 6,
@@ -44,8 +43,7 @@ enum {
     LONGEST_WORDS = (sizeof(struct cached_block) + CACHED_BLOCK_BYTES) / sizeof(uint64_t),
 };
 
-_Static_assert((uint64_t)USUAL_WORDS << MAX_CACHED_BLOCKS_LOG << LOCATION_SHIFT <= UINT64_C(1)
-                                                                                       << 32,
+_Static_assert(USUAL_WORDS << MAX_CACHED_BLOCKS_LOG <= 1 << (32 - LOCATION_SHIFT),
                "a slot cannot reach all of the text");
 
 struct block_cache block_cache_new(uint64_t bytes)
@@ -59,24 +57,24 @@ struct block_cache block_cache_new(uint64_t bytes)
         .buckets = memory_zeroed(capacity, sizeof(uint64_t)),
         .shift = 64 - log,
         .text = memory_resize(NULL, capacity, USUAL_WORDS * sizeof(uint64_t)),
-        .aftermaths = memory_resize(NULL, capacity, sizeof(struct exit_state)),
+        .exit_states = memory_resize(NULL, capacity, sizeof(struct exit_state)),
         .capacity = capacity,
         .text_size = 1, /* so that a free slot leads to nothing valid */
         .first_valid = 1,
     };
 }
 
-void block_cache_clear(struct block_cache *book)
+void block_cache_clear(struct block_cache *cache)
 {
-    free(book->buckets);
-    free(book->text);
-    free(book->aftermaths);
+    free(cache->buckets);
+    free(cache->text);
+    free(cache->exit_states);
 }
 
-uint64_t block_cache_bytes(const struct block_cache *book)
+uint64_t block_cache_bytes(const struct block_cache *cache)
 {
-    return ((uint64_t)book->capacity + book->text_size) * sizeof(uint64_t) +
-           book->count * sizeof(struct exit_state);
+    return ((uint64_t)cache->capacity + cache->text_size) * sizeof(uint64_t) +
+           cache->count * sizeof(struct exit_state);
 }
 
 /* An entry's first eight bytes have its type and the low half of its value. */
@@ -92,7 +90,7 @@ static INLINED uint32_t tag_of(uint64_t hash)
     return (uint32_t)(hash >> (64 - MAX_CACHED_BLOCKS_LOG - LOCATION_SHIFT)) & TAG_MASK;
 }
 
-/* The compiler turns this into whatever vectors the target has. */
+/* Compares the input with a cached block, in whatever vectors the target has. */
 static INLINED bool matches(const struct cached_block *cached, const unsigned char *at)
 {
     typedef uint32_t vector __attribute__((vector_size(32)));
@@ -112,9 +110,9 @@ static INLINED bool matches(const struct cached_block *cached, const unsigned ch
     return (quarters[0] | quarters[1] | quarters[2] | quarters[3]) == 0;
 }
 
-static INLINED uint32_t find_slot(const struct block_cache *book, uint64_t hash)
+static INLINED uint32_t find_slot(const struct block_cache *cache, uint64_t hash)
 {
-    uint64_t bucket = book->buckets[hash >> book->shift];
+    uint64_t bucket = cache->buckets[hash >> cache->shift];
     /* Nearly always the newer, so a branch costs less than waiting for the comparison. */
     if (__builtin_expect_with_probability((bucket & TAG_MASK) == tag_of(hash), 1, 0.99))
         return (uint32_t)bucket;
@@ -122,28 +120,28 @@ static INLINED uint32_t find_slot(const struct block_cache *book, uint64_t hash)
 }
 
 /* The hot loop. It has no branch that depends on the program, other than its end. */
-static INLINED const unsigned char *follow(struct prescan *prescan, const unsigned char *at,
-                                           const unsigned char *end, unsigned entry_bytes)
+static INLINED const unsigned char *skip_blocks(struct prescan *prescan, const unsigned char *at,
+                                                const unsigned char *end, unsigned entry_bytes)
 {
-    struct stretch stretch = prescan->stretch;
+    struct plain_span span = prescan->span;
     uint64_t *open_calls = prescan->open_calls;
     size_t depth = prescan->open_call_count;
-    uint64_t pc = cached_block_opening(at, entry_bytes).value;
+    uint64_t pc = cached_block_first_instruction(at, entry_bytes).value;
     const struct cached_block *last = NULL;
-    const struct block_cache book = prescan->cached_blocks;
+    const struct block_cache cache = prescan->block_cache;
     while (end - at >= CACHED_BLOCK_REACH) {
-        uint32_t slot = find_slot(&book, hash_of(at, entry_bytes));
+        uint32_t slot = find_slot(&cache, hash_of(at, entry_bytes));
         const struct cached_block *cached =
-            (const struct cached_block *)(book.text + (slot >> LOCATION_SHIFT));
-        if (slot >> LOCATION_SHIFT < book.first_valid || cached->first_pc != pc ||
+            (const struct cached_block *)(cache.text + (slot >> LOCATION_SHIFT));
+        if (slot >> LOCATION_SHIFT < cache.first_valid || cached->first_pc != pc ||
             !matches(cached, at))
             break;
-        stretch.fetched += cached->fetched;
-        stretch.non_fetched += cached->non_fetched;
-        stretch.loads += cached->loads;
-        stretch.stores += cached->stores;
-        stretch.prefetches += cached->prefetches;
-        stretch.returns += (uint16_t)(cached->returns & (depth == 0));
+        span.fetched += cached->fetched;
+        span.non_fetched += cached->non_fetched;
+        span.loads += cached->loads;
+        span.stores += cached->stores;
+        span.prefetches += cached->prefetches;
+        span.returns += (uint16_t)(cached->returns & (depth == 0));
         depth -= cached->returns & (depth > 0);
         open_calls[depth] = cached->return_address;
         depth += cached->calls;
@@ -152,10 +150,10 @@ static INLINED const unsigned char *follow(struct prescan *prescan, const unsign
         last = cached;
     }
     if (last) {
-        const struct exit_state *exit_state = &prescan->cached_blocks.aftermaths[last->number];
-        stretch.late_reads = exit_state->late_reads;
-        stretch.late_writes = exit_state->late_writes;
-        prescan->stretch = stretch;
+        const struct exit_state *exit_state = &prescan->block_cache.exit_states[last->number];
+        span.late_reads = exit_state->late_reads;
+        span.late_writes = exit_state->late_writes;
+        prescan->span = span;
         prescan->open_call_count = depth;
         prescan->expected = exit_state->expected;
         prescan->previous = exit_state->last_instruction;
@@ -165,102 +163,100 @@ static INLINED const unsigned char *follow(struct prescan *prescan, const unsign
 
 #ifdef __x86_64__
 __attribute__((target("avx2,bmi2"))) static const unsigned char *
-follow_with_avx2(struct prescan *prescan, const unsigned char *at, const unsigned char *end)
+skip_blocks_avx2(struct prescan *prescan, const unsigned char *at, const unsigned char *end)
 {
-    return follow(prescan, at, end, WIDE_ENTRY_BYTES);
+    return skip_blocks(prescan, at, end, WIDE_ENTRY_BYTES);
 }
 #endif
 
-const unsigned char *block_cache_follow(struct prescan *prescan, const unsigned char *at,
-                                        const unsigned char *end)
+const unsigned char *block_cache_skip(struct prescan *prescan, const unsigned char *at,
+                                      const unsigned char *end)
 {
-    if (prescan->cached_blocks.revision != prescan->book.revision) {
-        prescan->cached_blocks.revision = prescan->book.revision;
-        prescan->cached_blocks.first_valid = prescan->cached_blocks.text_size;
+    if (prescan->block_cache.revision != prescan->decode_cache.revision) {
+        prescan->block_cache.revision = prescan->decode_cache.revision;
+        prescan->block_cache.first_valid = prescan->block_cache.text_size;
     }
     if (prescan->shard->entry_bytes == NARROW_ENTRY_BYTES)
-        return follow(prescan, at, end, NARROW_ENTRY_BYTES);
+        return skip_blocks(prescan, at, end, NARROW_ENTRY_BYTES);
 #ifdef __x86_64__
-
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-        return follow_with_avx2(prescan, at, end);
+        return skip_blocks_avx2(prescan, at, end);
 #endif
-    return follow(prescan, at, end, WIDE_ENTRY_BYTES);
+    return skip_blocks(prescan, at, end, WIDE_ENTRY_BYTES);
 }
 
 size_t cached_block_extent(const unsigned char *at, unsigned entry_bytes)
 {
     const uint64_t choices =
         TYPE_RANGE(TYPE_TAKEN_JUMP, TYPE_UNTAKEN_JUMP) | TYPES_INDIRECT | TYPE_BIT(TYPE_NO_FETCH);
-    bool has_target = raw_is_marker(raw_load(at, entry_bytes), MARKER_BRANCH_TARGET);
+    bool has_target = entry_is_marker(entry_load(at, entry_bytes), MARKER_BRANCH_TARGET);
     size_t first = has_target ? entry_bytes : 0;
     size_t extent = 0;
-    uint64_t stoppers = 0; /* the instructions that it cannot go on with */
+    uint64_t stoppers = 0; /* the types of instruction that end the block */
     for (size_t offset = first; offset <= CACHED_BLOCK_BYTES; offset += entry_bytes) {
-        struct raw raw = raw_load(at + offset, entry_bytes);
-        if (offset > first && type_in(raw.type, TYPES_DATA))
+        struct trace_entry entry = entry_load(at + offset, entry_bytes);
+        if (offset > first && type_in(entry.type, TYPES_DATA))
             continue;
         extent = offset > first ? offset : 0;
-        /* An encoding or a timestamp will not be there next time, when the cached block can be
-         * longer. */
-        if (!type_in(raw.type, TYPES_INSTRUCTION) || raw.size == 0)
-            return raw_is_marker(raw, MARKER_BRANCH_TARGET) ? extent : 0;
-        if (type_in(raw.type, stoppers))
+        /* An encoding or a timestamp will be gone next time, when the block can be longer. */
+        if (!type_in(entry.type, TYPES_INSTRUCTION) || entry.size == 0)
+            return entry_is_marker(entry, MARKER_BRANCH_TARGET) ? extent : 0;
+        if (type_in(entry.type, stoppers))
             break;
-        stoppers |= type_in(raw.type, TYPES_CALL) ? choices | TYPES_CALL : choices;
+        stoppers |= type_in(entry.type, TYPES_CALL) ? choices | TYPES_CALL : choices;
         /* These do not say where they lead. */
-        if (raw.type == TYPE_CONDITIONAL_JUMP || raw.type == TYPE_NO_FETCH ||
-            (type_in(raw.type, TYPES_INDIRECT) && !has_target))
+        if (entry.type == TYPE_CONDITIONAL_JUMP || entry.type == TYPE_NO_FETCH ||
+            (type_in(entry.type, TYPES_INDIRECT) && !has_target))
             stoppers = TYPES_INSTRUCTION;
     }
     return extent;
 }
 
-/* It takes the slot of the cached block that starts the same way, or else the older of its bucket.
- */
-static struct cached_block *add_cached_block(struct block_cache *book, uint64_t hash, size_t size)
+/* A new block replaces the one that starts the same way, or else the older one in its bucket. */
+static struct cached_block *allocate_block(struct block_cache *cache, uint64_t hash, size_t size)
 {
-    if (book->count == book->capacity ||
-        book->text_size + LONGEST_WORDS > book->capacity * USUAL_WORDS) {
-        memset(book->buckets, 0, book->capacity * sizeof *book->buckets);
-        book->count = 0;
-        book->text_size = book->first_valid = 1;
+    if (cache->count == cache->capacity ||
+        cache->text_size + LONGEST_WORDS > cache->capacity * USUAL_WORDS) {
+        memset(cache->buckets, 0, cache->capacity * sizeof *cache->buckets);
+        cache->count = 0;
+        cache->text_size = cache->first_valid = 1;
     }
-    uint64_t *bucket = &book->buckets[hash >> book->shift];
+    uint64_t *bucket = &cache->buckets[hash >> cache->shift];
     uint32_t kept = (uint32_t)((*bucket & TAG_MASK) == tag_of(hash) ? *bucket >> 32 : *bucket);
-    *bucket = (uint64_t)kept << 32 | book->text_size << LOCATION_SHIFT | tag_of(hash) | size / 4;
-    struct cached_block *cached = (struct cached_block *)(book->text + book->text_size);
-    book->text_size += (uint32_t)((sizeof *cached + size + 7) / 8);
+    *bucket = (uint64_t)kept << 32 | cache->text_size << LOCATION_SHIFT | tag_of(hash) | size / 4;
+    struct cached_block *cached = (struct cached_block *)(cache->text + cache->text_size);
+    cache->text_size += (uint32_t)((sizeof *cached + size + 7) / 8);
     return cached;
 }
 
-void block_cache_learn(struct prescan *prescan, const unsigned char *at, size_t size,
-                       const struct stretch *before)
+void block_cache_add(struct prescan *prescan, const unsigned char *at, size_t size,
+                     const struct plain_span *before)
 {
-    struct block_cache *book = &prescan->cached_blocks;
-    const struct stretch *after = &prescan->stretch;
+    struct block_cache *cache = &prescan->block_cache;
+    const struct plain_span *after = &prescan->span;
     unsigned entry_bytes = prescan->shard->entry_bytes;
-    struct cached_block *cached = add_cached_block(book, hash_of(at, entry_bytes), size);
+    struct cached_block *cached = allocate_block(cache, hash_of(at, entry_bytes), size);
     *cached = (struct cached_block){
-        .first_pc = cached_block_opening(at, entry_bytes).value,
+        .first_pc = cached_block_first_instruction(at, entry_bytes).value,
         .next_pc = prescan->expected.pc,
         .fetched = (uint8_t)(after->fetched - before->fetched),
         .non_fetched = (uint8_t)(after->non_fetched - before->non_fetched),
         .loads = (uint8_t)(after->loads - before->loads),
         .stores = (uint8_t)(after->stores - before->stores),
         .prefetches = (uint8_t)(after->prefetches - before->prefetches),
-        .number = (uint16_t)book->count,
+        .number = (uint16_t)cache->count,
     };
     memcpy(cached->entries, at, CACHED_BLOCK_BYTES); /* all that `matches` reads */
     for (size_t offset = 0; offset < size; offset += entry_bytes) {
-        struct raw raw = raw_load(at + offset, entry_bytes);
-        uint64_t fixed = type_in(raw.type, TYPES_DATA) ? 1 : (1U << entry_bytes / 4) - 1;
+        struct trace_entry entry = entry_load(at + offset, entry_bytes);
+        uint64_t fixed = type_in(entry.type, TYPES_DATA) ? 1 : (1U << entry_bytes / 4) - 1;
         cached->fixed |= fixed << offset / 4;
-        cached->returns |= raw.type == TYPE_RETURN;
-        cached->calls |= type_in(raw.type, TYPES_CALL);
+        cached->returns |= entry.type == TYPE_RETURN;
+        cached->calls |= type_in(entry.type, TYPES_CALL);
     }
     if (cached->calls)
         cached->return_address = prescan->open_calls[prescan->open_call_count - 1];
-    book->aftermaths[book->count++] = (struct exit_state){ prescan->expected, prescan->previous,
-                                                           after->late_reads, after->late_writes };
+    cache->exit_states[cache->count++] =
+        (struct exit_state){ prescan->expected, prescan->previous, after->late_reads,
+                             after->late_writes };
 }

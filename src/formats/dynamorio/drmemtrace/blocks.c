@@ -56,7 +56,7 @@ struct ending blocks_ending(struct blocks *blocks)
         read_on_to_checksum(blocks);
     struct ending ending = { format_check_of(blocks->source),
                              str512_printf("%s", source_problem(blocks->source)) };
-    if (garbage && ending.fault != CHECK_MEMBER_CRC)
+    if (garbage && ending.check != CHECK_MEMBER_CRC)
         return (struct ending){ CHECK_BAD_RECORD, str512_printf("the data stops being records") };
     if (ending_is_whole(&ending) && blocks->spare_bytes > 0)
         return (struct ending){ CHECK_CUT_FILE,

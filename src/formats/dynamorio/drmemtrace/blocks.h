@@ -8,15 +8,15 @@
 
 /* How a part ended. */
 struct ending {
-    /* That it fails; CHECK_COUNT if it is whole. A bad record means that it decompresses well, but
-     * stops being entries. */
-    enum check fault;
+    /* The check that the part fails, or CHECK_COUNT if it is whole. CHECK_BAD_RECORD means that it
+     * decompresses, but not to entries. */
+    enum check check;
     struct str512 cause;
 };
 
 static inline bool ending_is_whole(const struct ending *ending)
 {
-    return ending->fault == CHECK_COUNT;
+    return ending->check == CHECK_COUNT;
 }
 
 struct blocks {
@@ -26,7 +26,7 @@ struct blocks {
     size_t spare_bytes; /* of an entry that was cut */
     unsigned char *bytes;
     size_t size;     /* of the current block; whole entries only */
-    uint64_t offset; /* of that in the part */
+    uint64_t offset; /* of the current block in the part */
 };
 
 /* Takes over the source. `invalid_entries` is how many the part has had so far. */
@@ -34,22 +34,22 @@ void blocks_open(struct blocks *blocks, const struct shard *shard, struct source
                  unsigned invalid_entries);
 void blocks_close(struct blocks *blocks);
 
-/* False at the end of the part. */
+/* Reads the next block. Returns false at the end of the part. */
 bool blocks_next(struct blocks *blocks);
 
-/* Of the current block. */
-static inline struct raw blocks_last_entry(const struct blocks *blocks)
+/* Returns the last entry of the current block. */
+static inline struct trace_entry blocks_last_entry(const struct blocks *blocks)
 {
-    return raw_load(blocks->bytes + blocks->size - blocks->entry_bytes, blocks->entry_bytes);
+    return entry_load(blocks->bytes + blocks->size - blocks->entry_bytes, blocks->entry_bytes);
 }
 
-/* Counts an invalid entry. False if it is one too many, and the part ends before it. */
+/* Counts an invalid entry. Returns false if it is one too many, and the part ends before it. */
 static inline bool blocks_tolerate_invalid(struct blocks *blocks)
 {
     return ++blocks->invalid_entries <= MAX_INVALID_ENTRIES;
 }
 
-/* Once blocks_next has returned false. */
+/* Returns how the part ended, once blocks_next has returned false. */
 struct ending blocks_ending(struct blocks *blocks);
 
 #endif

@@ -8,31 +8,33 @@
 
 struct checker;
 
-/* The indexer gives places their time and cpu, so it must see each record first. */
+/* The indexer gives findings their time and cpu, so it must see each record before the checker. */
 struct checker *checker_new(const struct trace *trace, const struct indexer *indexer);
 void checker_free(struct checker *checker);
 
-/* A stretch that ends where the decoder now stands, and a call that it left open. */
-void checker_stretch(struct checker *checker, const struct decoder *decoder,
-                     const struct stretch *stretch);
-void checker_open_call(struct checker *checker, uint64_t return_address);
+/* Passes a span that ends at the decoder's position. */
+void checker_span(struct checker *checker, const struct decoder *decoder,
+                  const struct plain_span *span);
 
-/* An entry that made no record, and a record. */
-void checker_hidden(struct checker *checker, const struct decoder *decoder, struct raw raw);
+/* Records a call that has not returned yet. */
+void checker_push_call(struct checker *checker, uint64_t return_address);
+
+/* Check an entry that makes no record, and a record. */
+void checker_hidden(struct checker *checker, const struct decoder *decoder,
+                    struct trace_entry entry);
 void checker_record(struct checker *checker, const struct record *record,
-                    const struct annotated *entry);
+                    const struct annotated *annotated);
 
 void checker_end_part(struct checker *checker, const struct decoder *decoder,
                       const struct ending *ending);
 void checker_end_shard(struct checker *checker, const struct decoder *decoder);
 
-/* Whether anything has been found in the current part. */
-bool checker_has_doubts(const struct checker *checker);
+bool checker_part_has_faults(const struct checker *checker);
 
 /* Sets the summary's `damaged` and `doubtful`, and returns the findings so far. */
 const struct findings *checker_results(const struct checker *checker, struct summary *summary);
 
-/* The format's `list_skipped`. */
+/* Gives the reason for each check that does not apply to the trace. */
 void checker_list_skipped(const struct trace *trace, const char **reasons);
 
 #endif

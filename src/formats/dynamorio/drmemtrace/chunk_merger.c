@@ -5,16 +5,19 @@
 
 #include "../../id_limits.h"
 #include "basic_counts.h"
-#include "cache_extra.h"
 #include "checker.h"
 #include "drmemtrace.h"
 #include "scan_seek_points.h"
 #include "weft/model/limits.h"
 
+struct prescan_result {
+    struct ending ending;
+    struct pc_set pcs;
+};
+
 struct part {
-    struct table *backlog;
-    struct ending *ending; /* once it is skimmed, until it is followed to its end */
-    struct pc_set *pcs;    /* likewise */
+    struct table *backlog;         /* events that wait to be merged */
+    struct prescan_result *result; /* from the end of its prescan until it has been merged */
 };
 
 /* The state machine. It exists only while its shard is being scanned. */
@@ -22,271 +25,265 @@ struct shard_state {
     struct decoder decoder;
     struct indexer indexer;
     struct checker *checker;
-    struct basic_counts basic_counts;
+    struct basic_counts counts;
     struct id_limits id_limits;
     uint64_t scan_point_record; /* of the latest seek point */
-    bool is_suspect;            /* the part at hand failed its checksum */
-    bool is_astray; /* and has shown it, so its threads, times and cpus are not believed */
+    bool failed_checksum;       /* the current part did */
+    bool is_corrupt; /* it has shown corrupt data, so its threads, times and cpus are ignored */
 };
 
 struct chunk_merger {
     pthread_mutex_t lock;
     struct part *parts;
     uint32_t part_count;
-    uint32_t current; /* the first that has not been followed to its end */
-    struct shard_state *shard_state;
+    uint32_t current; /* the first part that has not been merged to its end */
+    struct shard_state *state;
 };
 
 struct chunk_merger *chunk_merger_new(const struct shard *shard)
 {
-    struct chunk_merger *chunk_merger = memory_zeroed(1, sizeof *chunk_merger);
-    pthread_mutex_init(&chunk_merger->lock, NULL);
-    chunk_merger->part_count = (uint32_t)shard->container.members.count;
-    chunk_merger->parts = memory_zeroed(chunk_merger->part_count, sizeof *chunk_merger->parts);
-
-    return chunk_merger;
+    struct chunk_merger *merger = memory_zeroed(1, sizeof *merger);
+    pthread_mutex_init(&merger->lock, NULL);
+    merger->part_count = (uint32_t)shard->container.members.count;
+    merger->parts = memory_zeroed(merger->part_count, sizeof *merger->parts);
+    return merger;
 }
 
 static struct shard_state *shard_state_new(const struct trace *trace, uint32_t stream,
                                            struct index *index)
 {
-    struct shard_state *shard_state = memory_zeroed(1, sizeof *shard_state);
-    shard_state->decoder = decoder_start(shard_of(trace, stream));
-    indexer_start(&shard_state->indexer, trace, stream, index);
-    shard_state->checker = checker_new(trace, &shard_state->indexer);
-    return shard_state;
+    struct shard_state *state = memory_zeroed(1, sizeof *state);
+    state->decoder = decoder_start(shard_of(trace, stream));
+    indexer_start(&state->indexer, trace, stream, index);
+    state->checker = checker_new(trace, &state->indexer);
+    return state;
 }
 
-static void shard_state_free(struct shard_state *shard_state)
+static void shard_state_free(struct shard_state *state)
 {
-    if (!shard_state)
+    if (!state)
         return;
-    indexer_clear(&shard_state->indexer);
-    checker_free(shard_state->checker);
-    pc_set_clear(&shard_state->basic_counts.pcs);
-    id_limits_clear(&shard_state->id_limits);
-    free(shard_state);
+    map_clear(&state->indexer.threads);
+    checker_free(state->checker);
+    pc_set_clear(&state->counts.pcs);
+    id_limits_clear(&state->id_limits);
+    free(state);
 }
 
 static void part_clear(struct part *part)
 {
-    if (part->pcs)
-        pc_set_clear(part->pcs);
+    if (part->result)
+        pc_set_clear(&part->result->pcs);
     table_free(part->backlog);
-    free(part->pcs);
-    free(part->ending);
+    free(part->result);
     *part = (struct part){ 0 };
 }
 
-void chunk_merger_free(struct chunk_merger *chunk_merger)
+void chunk_merger_free(struct chunk_merger *merger)
 {
-    if (!chunk_merger)
+    if (!merger)
         return;
-    for (uint32_t i = 0; i < chunk_merger->part_count; i++)
-        part_clear(&chunk_merger->parts[i]);
-    shard_state_free(chunk_merger->shard_state);
-    pthread_mutex_destroy(&chunk_merger->lock);
-    free(chunk_merger->parts);
-    free(chunk_merger);
+    for (uint32_t i = 0; i < merger->part_count; i++)
+        part_clear(&merger->parts[i]);
+    shard_state_free(merger->state);
+    pthread_mutex_destroy(&merger->lock);
+    free(merger->parts);
+    free(merger);
 }
 
-static void follow_stretch(struct shard_state *shard_state, const struct stretch *stretch)
+static void merge_span(struct shard_state *state, const struct plain_span *span)
 {
-    struct decoder *decoder = &shard_state->decoder;
-    uint64_t instructions = (uint64_t)stretch->fetched + stretch->non_fetched;
-    uint64_t records = instructions + stretch->loads + stretch->stores + stretch->prefetches;
-    basic_counts_stretch(&shard_state->basic_counts, stretch);
+    struct decoder *decoder = &state->decoder;
+    uint64_t instructions = (uint64_t)span->fetched + span->non_fetched;
+    uint64_t records = instructions + span->loads + span->stores + span->prefetches;
+    basic_counts_span(&state->counts, span);
     if (records == 0)
         return;
     struct decoder before = *decoder;
-    before.tid = shard_state->is_astray ? shard_state->indexer.entry.tid : before.tid;
-    indexer_plain(&shard_state->indexer, &before, stretch);
+    before.tid = state->is_corrupt ? state->indexer.entry.tid : before.tid;
+    indexer_span(&state->indexer, &before, span);
     decoder->record += records;
-    decoder->instruction += stretch->fetched;
+    decoder->instruction += span->fetched;
     if (instructions > 0)
-        decoder_note_instruction(decoder, stretch->last_instruction.raw);
-    if (!shard_state->is_astray)
-        checker_stretch(shard_state->checker, decoder, stretch);
+        decoder_set_instruction(decoder, span->last_instruction.entry);
+    if (!state->is_corrupt)
+        checker_span(state->checker, decoder, span);
 }
 
-/* One wild value in corrupt data would add a thread, a cpu or a century to the timeline. */
-static bool is_wild(const struct shard_state *shard_state, struct raw raw)
+/* One such value in corrupt data would add a thread, a cpu or a century to the timeline. */
+static bool is_implausible(const struct shard_state *state, struct trace_entry entry)
 {
-    const struct indexer *indexer = &shard_state->indexer;
+    const struct indexer *indexer = &state->indexer;
     uint64_t latest = clock_timestamp(indexer->clock, indexer->latest_time);
-    if (raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT)
-        return (int64_t)raw.value != indexer->shard->tid;
-    if (raw_is_marker(raw, MARKER_TIMESTAMP))
+    if (entry.type == TYPE_THREAD || entry.type == TYPE_THREAD_EXIT)
+        return (int64_t)entry.value != indexer->shard->tid;
+    if (entry_is_marker(entry, MARKER_TIMESTAMP))
         return latest != UNKNOWN &&
-               max_u64(raw.value, latest) - min_u64(raw.value, latest) > UINT32_MAX;
-    return raw_is_marker(raw, MARKER_CPU_ID) && id_from_value(raw.value) != NO_ID &&
-           raw.value > UINT16_MAX;
+               max_u64(entry.value, latest) - min_u64(entry.value, latest) > UINT32_MAX;
+    return entry_is_marker(entry, MARKER_CPU_ID) && id_from_value(entry.value) != NO_ID &&
+           entry.value > UINT16_MAX;
 }
 
-static void follow_entry(struct shard_state *shard_state, const struct event *event)
+static void merge_entry(struct shard_state *state, const struct event *event)
 {
     struct record record;
-    if (!decoder_take(&shard_state->decoder, event->entry.raw, &record)) {
-        if (shard_state->is_astray)
+    if (!decoder_decode(&state->decoder, event->annotated.entry, &record)) {
+        if (state->is_corrupt)
             return;
-        indexer_hidden(&shard_state->indexer, event->entry.raw);
-        checker_hidden(shard_state->checker, &shard_state->decoder, event->entry.raw);
+        indexer_hidden(&state->indexer, event->annotated.entry);
+        checker_hidden(state->checker, &state->decoder, event->annotated.entry);
         return;
     }
-    basic_counts_record(&shard_state->basic_counts, &record, event->repeats);
-    if (shard_state->is_astray) {
-        indexer_garbled(&shard_state->indexer, &record);
+    basic_counts_record(&state->counts, &record, event->repeats);
+    if (state->is_corrupt) {
+        indexer_corrupt_record(&state->indexer, &record);
         return;
     }
-    indexer_record(&shard_state->indexer, &record, &event->entry);
-    checker_record(shard_state->checker, &record, &event->entry);
+    indexer_record(&state->indexer, &record, &event->annotated);
+    checker_record(state->checker, &record, &event->annotated);
 }
 
-static bool is_past_limit(const struct shard_state *shard_state)
+static bool is_past_limit(const struct shard_state *state)
 {
-    return *shard_state->id_limits.excess.text;
+    return *state->id_limits.excess.text;
 }
 
-static bool admit(struct shard_state *shard_state, struct raw raw)
+/* Returns false if an entry takes the shard past the most instructions, threads or cpus. */
+static bool check_limits(struct shard_state *state, struct trace_entry entry)
 {
-    bool names_thread = raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT;
-    bool names_cpu = raw_is_marker(raw, MARKER_CPU_ID);
-    if (shard_state->decoder.instruction > MAX_INSTRUCTIONS)
-        shard_state->id_limits.excess = limit_message(MAX_INSTRUCTIONS, "instructions");
-    return shard_state->is_astray || (!names_thread && !names_cpu)
-               ? !is_past_limit(shard_state)
-               : id_limits_admit(&shard_state->id_limits, names_thread ? (int64_t)raw.value : NO_ID,
-                                 names_cpu ? id_from_value(raw.value) : NO_ID);
+    bool names_thread = entry.type == TYPE_THREAD || entry.type == TYPE_THREAD_EXIT;
+    bool names_cpu = entry_is_marker(entry, MARKER_CPU_ID);
+    if (state->decoder.instruction > MAX_INSTRUCTIONS)
+        state->id_limits.excess = limit_message(MAX_INSTRUCTIONS, "instructions");
+    return state->is_corrupt || (!names_thread && !names_cpu)
+               ? !is_past_limit(state)
+               : id_limits_admit(&state->id_limits, names_thread ? (int64_t)entry.value : NO_ID,
+                                 names_cpu ? id_from_value(entry.value) : NO_ID);
 }
 
-static void follow(struct shard_state *shard_state, const struct event *event)
+static void merge_event(struct shard_state *state, const struct event *event)
 {
-    if (is_past_limit(shard_state))
+    if (is_past_limit(state))
         return;
-    follow_stretch(shard_state, &event->before);
+    merge_span(state, &event->before);
     if (event->kind == EVENT_OPEN_CALL)
-        checker_open_call(shard_state->checker, event->entry.raw.value);
+        checker_push_call(state->checker, event->annotated.entry.value);
     if (event->kind != EVENT_ENTRY)
         return;
-    shard_state->is_astray |=
-        shard_state->is_suspect &&
-        (checker_has_doubts(shard_state->checker) || is_wild(shard_state, event->entry.raw));
-    if (!admit(shard_state, event->entry.raw))
+    state->is_corrupt |= state->failed_checksum && (checker_part_has_faults(state->checker) ||
+                                                    is_implausible(state, event->annotated.entry));
+    if (!check_limits(state, event->annotated.entry))
         return;
     do
-        follow_entry(shard_state, event);
-    while (decoder_has_more(&shard_state->decoder));
-    shard_state->decoder.record += event->repeats - 1;
+        merge_entry(state, event);
+    while (decoder_has_more(&state->decoder));
+    state->decoder.record += event->repeats - 1;
 }
 
-static void follow_backlog(struct shard_state *shard_state, struct part *part)
+static void publish(const struct shard_state *state, bool done)
 {
-    for (uint64_t i = 0; i < table_count(part->backlog); i++) {
-        struct event event = event_at(part->backlog, i);
-        follow(shard_state, &event);
-    }
-}
-
-static void publish(const struct shard_state *shard_state, bool done)
-{
-    const struct indexer *indexer = &shard_state->indexer;
+    const struct indexer *indexer = &state->indexer;
     struct summary summary = {
-        .records = shard_state->decoder.record,
-        .instructions = shard_state->decoder.instruction,
+        .records = state->decoder.record,
+        .instructions = state->decoder.instruction,
         .done = done,
         .mixed = indexer_is_mixed(indexer),
     };
     uint64_t counts[MAX_COUNTERS] = { 0 };
     if (done) {
-        basic_counts_finish(&shard_state->basic_counts, indexer->shard, counts);
+        basic_counts_finish(&state->counts, indexer->shard, counts);
         summary.counts = counts;
     }
-    const struct findings *findings = checker_results(shard_state->checker, &summary);
+    const struct findings *findings = checker_results(state->checker, &summary);
     index_publish(indexer->index, indexer->stream, &summary, findings);
 }
 
-static void add_scan_point(struct shard_state *shard_state, struct prescan *prescan,
+static void add_scan_point(struct shard_state *state, struct prescan *prescan,
                            const struct blocks *blocks)
 {
-    /* After an instruction, the entries that the prescan kept to itself no longer matter. */
-    struct raw last = blocks_last_entry(blocks);
-    if (shard_state->decoder.record - shard_state->scan_point_record < SCAN_POINT_SPACING_RECORDS ||
+    /* After an instruction, the entries that the prescan did not report no longer matter. */
+    struct trace_entry last = blocks_last_entry(blocks);
+    if (state->decoder.record - state->scan_point_record < SCAN_POINT_SPACING_RECORDS ||
         !type_in(last.type, TYPES_INSTRUCTION) || last.size == 0 || prescan->branch_target != 0)
         return;
-    struct seek_point seek_point = { .decoder = shard_state->decoder,
-                                     .invalid_entries = blocks->invalid_entries,
-                                     .codec_state = source_codec_state(blocks->source),
-                                     .offset = blocks->offset + blocks->size };
-    if (seek_point.codec_state)
-        scan_seek_points_add(prescan->shard->scan_points, &seek_point, prescan->passed.items,
-                             prescan->passed.count, index_pager(shard_state->indexer.index));
-    prescan->passed.count = 0;
-    free(seek_point.codec_state);
-    shard_state->scan_point_record = shard_state->decoder.record;
+    struct seek_point point = { .decoder = state->decoder,
+                                .invalid_entries = blocks->invalid_entries,
+                                .codec_state = source_codec_state(blocks->source),
+                                .offset = blocks->offset + blocks->size };
+    if (point.codec_state)
+        scan_seek_points_add(prescan->shard->scan_points, &point, prescan->new_encodings.items,
+                             prescan->new_encodings.count, index_pager(state->indexer.index));
+    prescan->new_encodings.count = 0;
+    free(point.codec_state);
+    state->scan_point_record = state->decoder.record;
 }
 
-static void deliver(struct chunk_merger *chunk_merger, uint32_t number, struct prescan *prescan,
-                    const struct blocks *blocks)
+/* Merges the events of the block that was just prescanned, or adds them to the part's backlog. */
+static void merge_block(struct chunk_merger *merger, uint32_t number, struct prescan *prescan,
+                        const struct blocks *blocks)
 {
-    struct shard_state *shard_state = chunk_merger->shard_state;
-    struct part *part = &chunk_merger->parts[number];
+    struct shard_state *state = merger->state;
+    struct part *part = &merger->parts[number];
     /* A zip member is short enough to wait for its checksum. */
-    if (number != chunk_merger->current || shard_state->indexer.shard->container.is_zip) {
+    if (number != merger->current || state->indexer.shard->container.is_zip) {
         if (!part->backlog)
-            part->backlog =
-                table_new(index_pager(shard_state->indexer.index), sizeof(struct event));
+            part->backlog = table_new(index_pager(state->indexer.index), sizeof(struct event));
         table_write(part->backlog, table_count(part->backlog), prescan->events.count,
                     prescan->events.items);
         return;
     }
     for (size_t i = 0; i < prescan->events.count; i++)
-        follow(shard_state, &prescan->events.items[i]);
-    add_scan_point(shard_state, prescan, blocks);
-    publish(shard_state, false);
+        merge_event(state, &prescan->events.items[i]);
+    add_scan_point(state, prescan, blocks);
+    publish(state, false);
 }
 
-static void finish_shard(struct chunk_merger *chunk_merger, const struct trace *trace)
+static void finish_shard(struct chunk_merger *merger, const struct trace *trace)
 {
-    struct shard_state *shard_state = chunk_merger->shard_state;
-    checker_end_shard(shard_state->checker, &shard_state->decoder);
-    indexer_close(&shard_state->indexer);
-    publish(shard_state, true);
-    cache_extra_write(index_cache_extra(shard_state->indexer.index, shard_state->indexer.stream),
-                      shard_state->indexer.shard, &shard_state->basic_counts.pcs);
-    drmemtrace_add_pcs(trace, &shard_state->basic_counts.pcs);
-    shard_state_free(shard_state);
-    chunk_merger->shard_state = NULL;
+    struct shard_state *state = merger->state;
+    checker_end_shard(state->checker, &state->decoder);
+    indexer_close(&state->indexer);
+    publish(state, true);
+    struct table *words = index_cache_extra(state->indexer.index, state->indexer.stream);
+    scan_seek_points_write(state->indexer.shard->scan_points, words);
+    pc_set_write(&state->counts.pcs, words);
+    drmemtrace_add_pcs(trace, &state->counts.pcs);
+    shard_state_free(state);
+    merger->state = NULL;
 }
 
-/* Follows every part that is skimmed and has no unfinished part before it. */
-static void catch_up(struct chunk_merger *chunk_merger, const struct trace *trace)
+/* Merges every prescanned part that has no unfinished part before it. */
+static void merge_finished_parts(struct chunk_merger *merger, const struct trace *trace)
 {
-    struct shard_state *shard_state = chunk_merger->shard_state;
-    for (struct part *part; (part = &chunk_merger->parts[chunk_merger->current])->ending;) {
-        uint32_t next = chunk_merger->current + 1;
-        /* How much of a part after a limit was skimmed depends on the workers' timing. */
-        if (!is_past_limit(shard_state))
-            pc_set_move(&shard_state->basic_counts.pcs, part->pcs);
-        shard_state->is_suspect = part->ending->fault == CHECK_MEMBER_CRC;
-        follow_backlog(shard_state, part);
-        shard_state->is_suspect = shard_state->is_astray = false;
-        if (is_past_limit(shard_state))
-            *part->ending = (struct ending){ CHECK_PAST_LIMIT, shard_state->id_limits.excess };
-        checker_end_part(shard_state->checker, &shard_state->decoder, part->ending);
-        bool damaged = !ending_is_whole(part->ending);
+    struct shard_state *state = merger->state;
+    for (struct part *part; (part = &merger->parts[merger->current])->result;) {
+        struct ending *ending = &part->result->ending;
+        uint32_t next = merger->current + 1;
+        /* How much was prescanned after a limit depends on the workers' timing. */
+        if (!is_past_limit(state))
+            pc_set_move(&state->counts.pcs, &part->result->pcs);
+        state->failed_checksum = ending->check == CHECK_MEMBER_CRC;
+        for (uint64_t i = 0; i < table_count(part->backlog); i++) {
+            struct event event = event_at(part->backlog, i);
+            merge_event(state, &event);
+        }
+        state->failed_checksum = state->is_corrupt = false;
+        if (is_past_limit(state))
+            *ending = (struct ending){ CHECK_PAST_LIMIT, state->id_limits.excess };
+        checker_end_part(state->checker, &state->decoder, ending);
+        bool damaged = !ending_is_whole(ending);
         part_clear(part);
-        if (next == chunk_merger->part_count) {
-            finish_shard(chunk_merger, trace);
+        if (next == merger->part_count) {
+            finish_shard(merger, trace);
             return;
         }
         if (damaged) {
-            indexer_close(&shard_state->indexer);
-            decoder_lose_track(&shard_state->decoder, shard_state->indexer.shard, next);
+            indexer_close(&state->indexer);
+            decoder_mark_lost(&state->decoder, state->indexer.shard, next);
         }
-        scan_seek_points_add_part(shard_state->indexer.shard->scan_points, next,
-                                  shard_state->decoder);
-        chunk_merger->current = next;
-        publish(shard_state, false);
+        scan_seek_points_add_part(state->indexer.shard->scan_points, next, state->decoder);
+        merger->current = next;
+        publish(state, false);
     }
 }
 
@@ -294,11 +291,11 @@ void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part
                        struct index *index)
 {
     const struct shard *shard = shard_of(trace, stream);
-    struct chunk_merger *chunk_merger = shard->chunk_merger;
-    pthread_mutex_lock(&chunk_merger->lock);
-    if (!chunk_merger->shard_state)
-        chunk_merger->shard_state = shard_state_new(trace, stream, index);
-    pthread_mutex_unlock(&chunk_merger->lock);
+    struct chunk_merger *merger = shard->chunk_merger;
+    pthread_mutex_lock(&merger->lock);
+    if (!merger->state)
+        merger->state = shard_state_new(trace, stream, index);
+    pthread_mutex_unlock(&merger->lock);
 
     struct prescan prescan;
     /* A short part is done before many cached blocks would pay. */
@@ -308,28 +305,26 @@ void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part
     struct blocks blocks;
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     bool wanted = true;
-    bool is_in_vain = false;
-    for (uint64_t reported = 0; wanted && !is_in_vain && blocks_next(&blocks);) {
+    bool hit_limit = false;
+    for (uint64_t reported = 0; wanted && !hit_limit && blocks_next(&blocks);) {
         prescan_block(&prescan, &blocks);
-        pthread_mutex_lock(&chunk_merger->lock);
-        deliver(chunk_merger, part, &prescan, &blocks);
-        is_in_vain = is_past_limit(chunk_merger->shard_state);
-        pthread_mutex_unlock(&chunk_merger->lock);
+        pthread_mutex_lock(&merger->lock);
+        merge_block(merger, part, &prescan, &blocks);
+        hit_limit = is_past_limit(merger->state);
+        pthread_mutex_unlock(&merger->lock);
         index_report_need(index,
                           prescan_bytes(&prescan) + BLOCK_BYTES + source_bytes(blocks.source));
         wanted = index_advance(index, source_progress(blocks.source) - reported);
         reported = source_progress(blocks.source);
     }
     if (wanted) {
-        struct ending *ending = memory_zeroed(1, sizeof *ending);
-        *ending = blocks_ending(&blocks);
-        struct pc_set *pcs = memory_zeroed(1, sizeof *pcs);
-        pc_set_move(pcs, &prescan.pcs);
-        pthread_mutex_lock(&chunk_merger->lock);
-        chunk_merger->parts[part].pcs = pcs;
-        chunk_merger->parts[part].ending = ending;
-        catch_up(chunk_merger, trace);
-        pthread_mutex_unlock(&chunk_merger->lock);
+        struct prescan_result *result = memory_zeroed(1, sizeof *result);
+        result->ending = blocks_ending(&blocks);
+        pc_set_move(&result->pcs, &prescan.pcs);
+        pthread_mutex_lock(&merger->lock);
+        merger->parts[part].result = result;
+        merge_finished_parts(merger, trace);
+        pthread_mutex_unlock(&merger->lock);
     }
     blocks_close(&blocks);
     prescan_clear(&prescan);

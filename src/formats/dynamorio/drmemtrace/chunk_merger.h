@@ -1,7 +1,7 @@
 /* Joins the parts of a shard, which workers prescan in any order, back into one sequence.
  *
  * A zip member's events wait in a table until it has ended, with its checksum known, and until the
- * members before it have been followed. Any other file is one part, and is followed as it is read.
+ * members before it have been merged. Any other file is one part, and is merged as it is read.
  * So one state machine sees all of a shard's events in order, and no result depends on the number
  * of workers or on where chunks end. */
 #ifndef WEFT_DRMEMTRACE_CHUNK_MERGER_H
@@ -11,9 +11,9 @@
 #include "weft/model/index.h"
 
 struct chunk_merger *chunk_merger_new(const struct shard *shard);
-void chunk_merger_free(struct chunk_merger *chunk_merger);
+void chunk_merger_free(struct chunk_merger *merger);
 
-/* The format's `scan`. */
+/* Prescans one part, and merges every part that is then ready. Workers may call it at once. */
 void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part,
                        struct index *index);
 

@@ -29,49 +29,49 @@ struct decode_cache decode_cache_new(void)
     return with_shift(FIRST_SHIFT);
 }
 
-void decode_cache_clear(struct decode_cache *book)
+void decode_cache_clear(struct decode_cache *cache)
 {
-    free(book->slots);
+    free(cache->slots);
 }
 
-/* With the half as much that it held while it last grew. */
-uint64_t decode_cache_bytes(const struct decode_cache *book)
+/* Includes the old table, of half the size, that it held while it last grew. */
+uint64_t decode_cache_bytes(const struct decode_cache *cache)
 {
-    return slot_count(book->shift) * sizeof(struct code) / 2 * 3;
+    return slot_count(cache->shift) * sizeof(struct code) / 2 * 3;
 }
 
-static void make_room(struct decode_cache *book)
+static void make_room(struct decode_cache *cache)
 {
-    bool is_full = book->shift == LAST_SHIFT;
-    struct decode_cache larger = with_shift(is_full ? FIRST_SHIFT : book->shift - 1);
-    larger.revision = book->revision + is_full;
-    larger.has_forgotten = book->has_forgotten || is_full;
-    for (size_t i = 0; i < slot_count(book->shift) && !is_full; i++) {
-        if (book->slots[i].info.size != 0) {
-            *decode_cache_slot(&larger, book->slots[i].pc) = book->slots[i];
+    bool is_full = cache->shift == LAST_SHIFT;
+    struct decode_cache larger = with_shift(is_full ? FIRST_SHIFT : cache->shift - 1);
+    larger.revision = cache->revision + is_full;
+    larger.was_reset = cache->was_reset || is_full;
+    for (size_t i = 0; i < slot_count(cache->shift) && !is_full; i++) {
+        if (cache->slots[i].info.size != 0) {
+            *decode_cache_slot(&larger, cache->slots[i].pc) = cache->slots[i];
             larger.count++;
         }
     }
-    decode_cache_clear(book);
-    *book = larger;
+    decode_cache_clear(cache);
+    *cache = larger;
 }
 
-struct code *decode_cache_get_or_add(struct decode_cache *book, uint64_t pc, uint16_t size)
+struct code *decode_cache_get_or_add(struct decode_cache *cache, uint64_t pc, uint16_t size)
 {
     size = size < UINT8_MAX ? size : UINT8_MAX;
-    struct code *code = decode_cache_slot(book, pc);
+    struct code *code = decode_cache_slot(cache, pc);
     if (code->info.size == size)
         return code;
-    if (code->info.size == 0 && book->count >= slot_count(book->shift) / 2) {
-        make_room(book);
-        code = decode_cache_slot(book, pc);
+    if (code->info.size == 0 && cache->count >= slot_count(cache->shift) / 2) {
+        make_room(cache);
+        code = decode_cache_slot(cache, pc);
     }
     /* An instruction of another size is another instruction. */
-    book->count += code->info.size == 0;
-    book->revision += code->info.size != 0;
+    cache->count += code->info.size == 0;
+    cache->revision += code->info.size != 0;
     *code = (struct code){ pc, instr_info_unknown() };
     code->info.size = (uint8_t)size;
-    if (book->has_forgotten)
+    if (cache->was_reset)
         code->info.flags = CODE_ENCODED;
     return code;
 }

@@ -1,5 +1,5 @@
 /* What is known of the instruction at each PC. A part of a shard brings its own encodings, so each
- * prescan has its own book, and decodes an instruction once: when its encoding goes by.
+ * prescan has its own cache, and decodes an instruction once: when its encoding goes by.
  *
  * It grows with the code that a part runs. Past a size that real programs do not reach, it starts
  * afresh, and what it has forgotten is from then on unknown instead of missing. */
@@ -10,7 +10,7 @@
 
 #include "weft/isa/isa.h"
 
-/* More bits of `facts.flags`. */
+/* More bits of `instr_info.flags`. */
 enum code_flag {
     CODE_ENCODED = 1 << 6,
     CODE_COUNTED = 1 << 7, /* among the unique instructions */
@@ -26,24 +26,24 @@ struct decode_cache {
     unsigned shift; /* from a hash to a slot */
     size_t count;
     uint64_t revision; /* from 1; it rises when something that was known changes */
-    bool has_forgotten;
+    bool was_reset;
 };
 
 struct decode_cache decode_cache_new(void);
-void decode_cache_clear(struct decode_cache *book);
-uint64_t decode_cache_bytes(const struct decode_cache *book);
+void decode_cache_clear(struct decode_cache *cache);
+uint64_t decode_cache_bytes(const struct decode_cache *cache);
 
-/* The PC's slot, or the free one where it would go. */
-static inline struct code *decode_cache_slot(const struct decode_cache *book, uint64_t pc)
+/* Returns the PC's slot, or the free one where it would go. */
+static inline struct code *decode_cache_slot(const struct decode_cache *cache, uint64_t pc)
 {
-    size_t mask = (size_t)(UINT64_MAX >> book->shift);
-    size_t slot = (size_t)(pc * UINT64_C(0x9e3779b97f4a7c15) >> book->shift);
-    while (book->slots[slot].pc != pc && book->slots[slot].info.size != 0)
+    size_t mask = (size_t)(UINT64_MAX >> cache->shift);
+    size_t slot = (size_t)(pc * UINT64_C(0x9e3779b97f4a7c15) >> cache->shift);
+    while (cache->slots[slot].pc != pc && cache->slots[slot].info.size != 0)
         slot = (slot + 1) & mask;
-    return &book->slots[slot];
+    return &cache->slots[slot];
 }
 
-/* The PC's entry; a new one has nothing known. It is valid until the next call. */
-struct code *decode_cache_get_or_add(struct decode_cache *book, uint64_t pc, uint16_t size);
+/* Returns the PC's entry, which is valid until the next call. Nothing is known of a new one. */
+struct code *decode_cache_get_or_add(struct decode_cache *cache, uint64_t pc, uint16_t size);
 
 #endif

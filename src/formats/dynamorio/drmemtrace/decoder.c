@@ -10,14 +10,14 @@ struct decoder decoder_start(const struct shard *shard)
     };
 }
 
-bool decoder_may_follow(const struct decoder *later, const struct decoder *start)
+bool decoder_is_valid(const struct decoder *later, const struct decoder *start)
 {
     return later->entry_bytes == start->entry_bytes && later->bundle_index < sizeof(uint64_t) &&
            memory_is_bool(&later->chunked) && memory_is_bool(&later->hiding) &&
            memory_is_bool(&later->lost);
 }
 
-void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint32_t part)
+void decoder_mark_lost(struct decoder *decoder, const struct shard *shard, uint32_t part)
 {
     decoder->lost = true;
     decoder->chunked = true;
@@ -29,38 +29,40 @@ void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint
     decoder->instructions_before_part = sat_mul(shard->chunk_instructions, part);
 }
 
-static bool take_instruction(struct decoder *decoder, struct raw raw, struct record *record)
+static bool decode_instruction(struct decoder *decoder, struct trace_entry entry,
+                               struct record *record)
 {
-    if (raw.type == TYPE_MAYBE_FETCH)
-        raw.type = raw.value == decoder->previous.value ? TYPE_NO_FETCH : TYPE_INSTR;
-    if (raw.size == 0) {
+    if (entry.type == TYPE_MAYBE_FETCH)
+        entry.type = entry.value == decoder->previous.value ? TYPE_NO_FETCH : TYPE_INSTR;
+    if (entry.size == 0) {
         /* A filtered trace gives just the PC of the data that follows. */
-        decoder->pc = raw.value;
+        decoder->pc = entry.value;
         return false;
     }
-    decoder_note_instruction(decoder, raw);
-    decoder->instruction += raw.type != TYPE_NO_FETCH;
-    record->kind = instruction_kind(raw.type);
-    record->type = raw.type;
-    record->pc = raw.value;
+    decoder_set_instruction(decoder, entry);
+    decoder->instruction += entry.type != TYPE_NO_FETCH;
+    record->kind = instruction_kind(entry.type);
+    record->type = entry.type;
+    record->pc = entry.value;
     record->value = 0;
-    if (type_in(raw.type, TYPES_INDIRECT)) {
+    if (type_in(entry.type, TYPES_INDIRECT)) {
         record->value = decoder->branch_target;
         decoder->branch_target = 0;
     }
     return true;
 }
 
-static bool take_bundle_member(struct decoder *decoder, struct raw raw, struct record *record)
+static bool decode_bundle_member(struct decoder *decoder, struct trace_entry entry,
+                                 struct record *record)
 {
     record->kind = instruction_kind(decoder->previous.type);
     record->type = decoder->previous.type;
-    record->size = raw.value >> 8 * decoder->bundle_index & 0xff;
+    record->size = entry.value >> 8 * decoder->bundle_index & 0xff;
     record->pc = decoder->pc = decoder->bundle_pc;
     record->value = 0;
     decoder->bundle_pc += record->size;
     decoder->instruction++;
-    if (++decoder->bundle_index == raw.size)
+    if (++decoder->bundle_index == entry.size)
         decoder->bundle_index = 0;
     return true;
 }
@@ -81,28 +83,29 @@ static enum record_kind data_kind(uint32_t type)
     }
 }
 
-static bool take_data(const struct decoder *decoder, struct raw raw, struct record *record)
+static bool decode_data(const struct decoder *decoder, struct trace_entry entry,
+                        struct record *record)
 {
     record->kind = data_kind(record->type);
-    record->data_address = raw.value;
+    record->data_address = entry.value;
     record->pc = decoder->pc;
     return true;
 }
 
 /* A flush too long for the size field is a start with size 0, then an end. */
-static bool take_flush(struct decoder *decoder, struct raw raw, struct record *record)
+static bool decode_flush(struct decoder *decoder, struct trace_entry entry, struct record *record)
 {
-    if (raw.type == TYPE_INSTR_FLUSH || raw.type == TYPE_DATA_FLUSH) {
-        decoder->flush_start = raw.value;
-        return take_data(decoder, raw, record) && raw.size > 0;
+    if (entry.type == TYPE_INSTR_FLUSH || entry.type == TYPE_DATA_FLUSH) {
+        decoder->flush_start = entry.value;
+        return decode_data(decoder, entry, record) && entry.size > 0;
     }
-    record->type = raw.type - 1U;
-    record->size = raw.value - decoder->flush_start;
-    raw.value = decoder->flush_start;
-    return take_data(decoder, raw, record);
+    record->type = entry.type - 1U;
+    record->size = entry.value - decoder->flush_start;
+    entry.value = decoder->flush_start;
+    return decode_data(decoder, entry, record);
 }
 
-static void find_track(struct decoder *decoder, uint64_t records_before_part)
+static void resync(struct decoder *decoder, uint64_t records_before_part)
 {
     /* Ordinals never fall, even if garbage was counted on the way. */
     decoder->record = max_u64(decoder->record, min_u64(records_before_part, INT64_MAX));
@@ -111,15 +114,14 @@ static void find_track(struct decoder *decoder, uint64_t records_before_part)
     decoder->lost = false;
 }
 
-static bool take_marker(struct decoder *decoder, struct raw raw, struct record *record)
+static bool decode_marker(struct decoder *decoder, struct trace_entry entry, struct record *record)
 {
-    /* A core that never saw a chunk size shows the copies, as in DynamoRIO, but they say nothing.
-     */
+    /* A core without a chunk size shows the copies, as in DynamoRIO, but as plain markers. */
     bool is_copy = decoder->hiding && decoder->tid == decoder->hiding_tid;
-    switch (raw.size) {
+    switch (entry.size) {
     case MARKER_TIMESTAMP:
         record->kind = is_copy ? RECORD_MARKER : RECORD_TIMESTAMP_MARKER;
-        record->timestamp = raw.value;
+        record->timestamp = entry.value;
         return !is_copy || !decoder->chunked;
     case MARKER_CPU_ID:
         record->kind = is_copy ? RECORD_MARKER : RECORD_CPU_MARKER;
@@ -127,13 +129,13 @@ static bool take_marker(struct decoder *decoder, struct raw raw, struct record *
         return !is_copy || !decoder->chunked;
     case MARKER_RECORD_ORDINAL:
         if (decoder->lost)
-            find_track(decoder, raw.value);
+            resync(decoder, entry.value);
         return false;
     case MARKER_BRANCH_TARGET:
-        decoder->branch_target = raw.value;
+        decoder->branch_target = entry.value;
         return false;
     case MARKER_CHUNK_INSTR_COUNT:
-        decoder->chunked = raw.value != 0;
+        decoder->chunked = entry.value != 0;
         return true;
     case MARKER_CHUNK_FOOTER:
         decoder->hiding = true;
@@ -149,36 +151,36 @@ static bool take_marker(struct decoder *decoder, struct raw raw, struct record *
     }
 }
 
-static bool take_valid(struct decoder *decoder, struct raw raw, struct record *record)
+static bool decode_valid(struct decoder *decoder, struct trace_entry entry, struct record *record)
 {
-    if (type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH)))
-        return take_instruction(decoder, raw, record);
-    if (type_in(raw.type, TYPES_DATA))
-        return take_data(decoder, raw, record);
-    if (type_in(raw.type, TYPE_RANGE(TYPE_INSTR_FLUSH, TYPE_DATA_FLUSH_END)))
-        return take_flush(decoder, raw, record);
-    if (raw.type == TYPE_MARKER)
-        return take_marker(decoder, raw, record);
-    if (raw.type == TYPE_BUNDLE)
-        return take_bundle_member(decoder, raw, record);
-    if (raw.type == TYPE_THREAD || raw.type == TYPE_THREAD_EXIT)
-        record->tid = decoder->tid = id_from_value(raw.value);
+    if (type_in(entry.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH)))
+        return decode_instruction(decoder, entry, record);
+    if (type_in(entry.type, TYPES_DATA))
+        return decode_data(decoder, entry, record);
+    if (type_in(entry.type, TYPE_RANGE(TYPE_INSTR_FLUSH, TYPE_DATA_FLUSH_END)))
+        return decode_flush(decoder, entry, record);
+    if (entry.type == TYPE_MARKER)
+        return decode_marker(decoder, entry, record);
+    if (entry.type == TYPE_BUNDLE)
+        return decode_bundle_member(decoder, entry, record);
+    if (entry.type == TYPE_THREAD || entry.type == TYPE_THREAD_EXIT)
+        record->tid = decoder->tid = id_from_value(entry.value);
     record->kind = RECORD_EXIT;
-    return raw.type == TYPE_THREAD_EXIT;
+    return entry.type == TYPE_THREAD_EXIT;
 }
 
-bool decoder_take(struct decoder *decoder, struct raw raw, struct record *record)
+bool decoder_decode(struct decoder *decoder, struct trace_entry entry, struct record *record)
 {
     *record = record_blank(RECORD_MARKER, 0);
     record->tid = decoder->tid;
-    record->type = raw.type;
-    record->size = raw.size;
-    record->value = raw.value;
-    if (!raw_is_valid(raw, decoder->entry_bytes)) {
+    record->type = entry.type;
+    record->size = entry.size;
+    record->value = entry.value;
+    if (!entry_is_valid(entry, decoder->entry_bytes)) {
         record->kind = RECORD_INVALID;
         record->type = TYPE_INVALID;
-        record->size = raw.type;
-    } else if (!take_valid(decoder, raw, record)) {
+        record->size = entry.type;
+    } else if (!decode_valid(decoder, entry, record)) {
         return false;
     }
     record->number = ++decoder->record;
@@ -202,9 +204,9 @@ size_t decoder_skip(struct decoder *decoder, const unsigned char *entries, size_
     decoder->record += count;
     decoder->instruction += instructions;
     for (size_t i = count; instructions > 0 && i-- > 0;) {
-        struct raw raw = raw_load(entries + i * entry_bytes, entry_bytes);
-        if (type_in(raw.type, fetched)) {
-            decoder_note_instruction(decoder, raw);
+        struct trace_entry entry = entry_load(entries + i * entry_bytes, entry_bytes);
+        if (type_in(entry.type, fetched)) {
+            decoder_set_instruction(decoder, entry);
             break;
         }
     }

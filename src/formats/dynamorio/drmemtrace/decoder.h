@@ -11,14 +11,14 @@
 /* The type of a record made from an entry that is not valid. Its size is the entry's type. */
 #define TYPE_INVALID UINT32_MAX
 
-/* A plain value: a copy of it resumes decoding. */
+/* The state of decoding. A copy of it resumes from the same entry. */
 struct decoder {
     uint64_t record;
     uint64_t instruction;
     int64_t tid;
-    uint64_t pc;         /* for data records */
-    struct raw previous; /* the latest instruction entry that was visible */
-    uint64_t bundle_pc;  /* where a bundle's next member starts */
+    uint64_t pc;                 /* for data records */
+    struct trace_entry previous; /* the latest instruction entry that was visible */
+    uint64_t bundle_pc;          /* where a bundle's next member starts */
     uint64_t branch_target;
     uint64_t flush_start;
     uint64_t instructions_before_part; /* if `lost`: what the chunk size implies, or UNKNOWN */
@@ -32,17 +32,18 @@ struct decoder {
 
 struct decoder decoder_start(const struct shard *shard);
 
-/* Whether bytes from the cache can be a later state of a decoder. */
-bool decoder_may_follow(const struct decoder *later, const struct decoder *start);
+/* Returns true if bytes from the cache can be a later state of the decoder `start`. */
+bool decoder_is_valid(const struct decoder *later, const struct decoder *start);
 
 /* Prepares for a part when what came before it is damaged, or has not been read. */
-void decoder_lose_track(struct decoder *decoder, const struct shard *shard, uint32_t part);
+void decoder_mark_lost(struct decoder *decoder, const struct shard *shard, uint32_t part);
 
-/* True if the entry is visible. Call it again with the same entry while decoder_has_more. */
-bool decoder_take(struct decoder *decoder, struct raw raw, struct record *record);
+/* Decodes an entry, and returns true if it makes a record. Call it again with the same entry while
+ * decoder_has_more. */
+bool decoder_decode(struct decoder *decoder, struct trace_entry entry, struct record *record);
 
-/* Takes up to `most` entries, as long as they are plain instructions and data, without making their
- * records. Returns how many. */
+/* Skips up to `most` plain instruction and data entries without making records. Returns how
+ * many. */
 size_t decoder_skip(struct decoder *decoder, const unsigned char *entries, size_t most);
 
 static inline bool decoder_has_more(const struct decoder *decoder)
@@ -50,11 +51,11 @@ static inline bool decoder_has_more(const struct decoder *decoder)
     return decoder->bundle_index != 0;
 }
 
-static inline void decoder_note_instruction(struct decoder *decoder, struct raw raw)
+static inline void decoder_set_instruction(struct decoder *decoder, struct trace_entry entry)
 {
-    decoder->previous = raw;
-    decoder->pc = raw.value;
-    decoder->bundle_pc = raw.value + raw.size;
+    decoder->previous = entry;
+    decoder->pc = entry.value;
+    decoder->bundle_pc = entry.value + entry.size;
 }
 
 static inline enum record_kind instruction_kind(uint32_t type)

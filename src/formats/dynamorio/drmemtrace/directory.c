@@ -1,9 +1,8 @@
-#include "directory.h"
-
+/* Finds the shards, schedule files and stray files that a path stands for. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "conversion.h"
+#include "drmemtrace.h"
 #include "recording.h"
 #include "shard.h"
 #include "weft/base/path.h"
@@ -17,7 +16,7 @@ static const char *const companions[] = {
     "modules.log", "funclist.log", "encodings.bin", "*.textproto", "aux", "kernel.raw",
 };
 
-/* Names never decide what is a shard. They only tell a broken shard from a stray. */
+/* Names never decide what is a shard. They only tell a broken shard from a stray file. */
 static const char *const shard_names[] = {
     "[!.]*.trace",     "[!.]*.trace.zip", "[!.]*.trace.gz", "[!.]*.trace.lz4",
     "[!.]*.trace.zst", "[!.]*.trace.sz",  "[!.]*.trace.xz", "[!.]*.memtrace*",
@@ -70,33 +69,30 @@ static bool add_schedule_file(struct trace *trace, const char *name, const char 
     return false;
 }
 
-/* A file with the converter's name for it comes first, wherever that is in the listing. */
+/* Recognises a schedule file by its contents, unless another file has the converter's name for
+ * it. */
 static bool add_renamed_schedule_file(struct trace *trace, const char *path)
 {
     enum schedule_file_kind kind;
-    if (!schedule_file_has_entries(path, &kind) || dynamorio_of(trace)->schedule_file_paths[kind])
+    if (!schedule_file_has_entries(path, &kind) || dynamorio_of(trace)->schedule_file_paths[kind] ||
+        directory_has_match(trace->path, schedule_file_names[kind]))
         return false;
-    struct names named = path_list_matching(trace->path, schedule_file_names[kind]);
-    bool is_taken = named.count == 0;
-    names_clear(&named);
-    if (is_taken)
-        dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
-    return is_taken;
+    dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
+    return true;
 }
 
-/* The tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
+/* Returns the tid in a name of the form drmemtrace.APP.TID.NNNN.trace.zip, or NO_ID. */
 static int64_t tid_in_name(const char *name)
 {
-    struct str512 digits;
     uint64_t tid = UNKNOWN;
     struct pattern *pattern = pattern_new_builtin("\\.(?<tid>\\d+)\\.\\d+\\.trace\\.zip$", 0);
-    if (pattern_match(pattern, name) && pattern_group(pattern, "tid", &digits))
-        text_parse_count(digits.text, &tid);
+    if (pattern_match(pattern, name))
+        text_parse_count(pattern_text(pattern, "tid").text, &tid);
     pattern_free(pattern);
     return tid <= INT64_MAX ? (int64_t)tid : NO_ID;
 }
 
-/* A file that is named like a shard and did not open as one. */
+/* Salvages or reports a file that is named like a shard and did not open as one. */
 static void add_broken_shard(struct trace *trace, const char *path)
 {
     int64_t tid = tid_in_name(path);
@@ -145,7 +141,8 @@ static int by_path(const void *left, const void *right)
     return strcmp(a->container.path, b->container.path);
 }
 
-/* Where one of its files is some other input, or a shard that was packed again, says so. */
+/* Explains a directory without shards. One of its files may be another format, or a repacked
+ * shard. */
 static void explain_skipped_files(const struct trace *trace, struct error *error)
 {
     enum {
@@ -194,17 +191,126 @@ static enum opening refuse_directory(const struct trace *trace, const char *path
     return OPENING_FAILED;
 }
 
+struct raw_files {
+    char *directory; /* or NULL */
+    struct names names;
+    size_t unconverted; /* that have no file of their name among the shards */
+};
+
+/* A raw file and its shard have the same name up to ".raw" and ".trace". */
+static int by_stem(const void *stem, const void *name)
+{
+    return strncmp(stem, *(char *const *)name, strlen(stem));
+}
+
+static struct raw_files list_raw_files(const char *converted)
+{
+    struct raw_files raw = { .directory = recording_raw_of(converted) };
+    if (!raw.directory)
+        return raw;
+    raw.names = path_list_matching(raw.directory, RAW_NAMES);
+    struct names shards = path_list_matching(converted, "*.trace*");
+    for (size_t i = 0; i < raw.names.count; i++) {
+        const char *name = raw.names.items[i];
+        const char *suffix = strstr(name, ".raw");
+        for (const char *later; (later = strstr(suffix + 1, ".raw"));)
+            suffix = later;
+        char *stem = memory_printf("%.*s.trace", (int)(suffix - name), name);
+        raw.unconverted += shards.count == 0 || !bsearch(stem, shards.items, shards.count,
+                                                         sizeof *shards.items, by_stem);
+        free(stem);
+    }
+    names_clear(&shards);
+    return raw;
+}
+
+static bool is_empty(const char *path)
+{
+    struct container container;
+    struct error ignored;
+    unsigned char first;
+    if (!container_open(&container, path, &ignored))
+        return false;
+    bool has_data = source_peek(&container, 0, &first, 1, NULL) == 1;
+    container_close(&container);
+    return !has_data;
+}
+
+/* Returns a sentence about the empty raw files, or an empty string if there are none. */
+static struct str512 describe_empty_raw_files(const struct raw_files *raw)
+{
+    const char *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < raw->names.count; i++) {
+        char *path = path_join(raw->directory, raw->names.items[i]);
+        if (is_empty(path) && count++ == 0)
+            first = raw->names.items[i];
+        free(path);
+    }
+    if (count == 0)
+        return (struct str512){ "" };
+    return str512_printf(" The converter stops at an empty raw file, as a killed program leaves "
+                         "them, so remove those first: there %s %s, such as %s.",
+                         count > 1 ? "are" : "is", text_count(count).text, first);
+}
+
+static void report_failed_conversion(struct trace *trace, const struct raw_files *raw)
+{
+    struct finding finding = finding_at(CHECK_FAILED_CONVERSION, location_nowhere());
+    if (raw->names.count == 0) {
+        findings_add(&trace->findings, finding,
+                     "%s: its conversion failed or was interrupted, which has left shards with no "
+                     "records and an empty cpu_schedule. Convert the raw files again",
+                     trace->path);
+        return;
+    }
+    char *command = recording_convert_command(raw->directory);
+    findings_add(&trace->findings, finding,
+                 "%s: its conversion failed or was interrupted: %s has %s, and %s of them %s a "
+                 "shard that opens.%s Move %s away and, with the traced binaries still "
+                 "in place, run: %s",
+                 trace->path, raw->directory, text_counted(raw->names.count, "thread").text,
+                 text_count(trace->streams.count).text, trace->streams.count == 1 ? "has" : "have",
+                 describe_empty_raw_files(raw).text, trace->path, command);
+    free(command);
+}
+
+/* Tells a directory that the converter did not finish from one that was damaged later. `broken`
+ * counts the files that are named like shards but are none.
+ *
+ * The converter first creates the schedule files and a shard for each raw file, then fills the
+ * shards, and writes the schedule files last. It stops at the first error and removes nothing. */
+static void check_conversion(struct trace *trace, size_t broken)
+{
+    const char *schedule = dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_BY_CPU];
+    bool has_empty_schedule = schedule && is_empty(schedule);
+    if ((schedule && !has_empty_schedule) || (trace->streams.count == 0 && broken == 0))
+        return;
+    /* Beside shards that are not zips, a finished conversion leaves the schedule empty too. */
+    bool lacks_last_step =
+        has_empty_schedule && (trace->streams.count == 0 || shard_of(trace, 0)->container.is_zip);
+    struct raw_files raw = list_raw_files(trace->path);
+    bool is_made_from_raw = raw.unconverted < raw.names.count;
+    if (!is_made_from_raw)
+        names_clear(&raw.names);
+    if (is_made_from_raw ? raw.unconverted > 0 || broken > 0 || lacks_last_step
+                         : broken > 0 && lacks_last_step)
+        report_failed_conversion(trace, &raw);
+    names_clear(&raw.names);
+    free(raw.directory);
+}
+
 struct listing {
     const char *directory;
     struct names names;
-    struct shard **shards; /* for each name; NULL unless it is plainly one */
+    struct shard **shards; /* one for each name; NULL unless it opened as a shard */
 };
 
 static void probe_listed(size_t number, void *context)
 {
     struct listing *listing = context;
     const char *name = listing->names.items[number];
-    struct error ignored; /* whatever is no shard gets a second look */
+    struct error ignored; /* add_file probes it again if it is no shard */
     char *file = path_join(listing->directory, name);
     if (matches_any(name, shard_names, LENGTH(shard_names)) &&
         !matches_any(name, schedule_file_names, SCHEDULE_FILE_KINDS))
@@ -256,7 +362,7 @@ static enum opening open_directory(struct trace *trace, const char *path, struct
     for (size_t i = 0; i < broken.count; i++)
         add_broken_shard(trace, broken.items[i]);
     VECTOR_SORT(&trace->streams, by_path);
-    conversion_check(trace, files - trace->streams.count);
+    check_conversion(trace, files - trace->streams.count);
     names_clear(&broken);
     names_clear(&listing.names);
     free(listing.shards);

@@ -1,11 +1,12 @@
 /* DynamoRIO's offline traces, as a format.
  *
- *     directory ─> shard ─> blocks ─┬─> prescan ─> chunk merger ─> tally, indexer, checks/     the
- * scan └─> reader ─> describe                             records
+ *     directory ─> shard ─> blocks ─┬─> prescan ─> chunk_merger ─> basic_counts, indexer, checks/
+ *                                   └─> reader ─> record_text
  */
 #include "drmemtrace.h"
 
 #include <inttypes.h>
+#include <isa-l/crc64.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,14 +14,11 @@
 #include "../cores/turns.h"
 #include "../listing.h"
 #include "basic_counts.h"
-#include "cache_extra.h"
 #include "checker.h"
 #include "chunk_merger.h"
-#include "cut.h"
-#include "directory.h"
-#include "functions.h"
 #include "reader.h"
 #include "record_text.h"
+#include "recording.h"
 #include "scan_seek_points.h"
 #include "weft/base/path.h"
 #include "weft/formats/dynamorio/schedule_file.h"
@@ -29,7 +27,7 @@
 #include "weft/model/snapshot_build.h"
 
 /* A trace's `detail`. */
-struct shared {
+struct drmemtrace {
     struct dynamorio_trace dynamorio;
     pthread_mutex_t lock;
     struct pc_set pcs;
@@ -110,7 +108,7 @@ static int64_t core_number(const char *path, uint32_t rank)
     return is_number ? number : (int64_t)rank;
 }
 
-static void describe_stream(struct trace *trace, uint32_t index)
+static void init_stream(struct trace *trace, uint32_t index)
 {
     struct shard *shard = shard_of(trace, index);
     trace->decompression_bytes =
@@ -201,15 +199,14 @@ static struct clock clock_of(const struct trace *trace)
     return clock;
 }
 
-static void adopt_as_replay(struct trace *trace)
+static void set_replay_paths(struct trace *trace)
 {
     struct dynamorio_trace *own = dynamorio_of(trace);
     /* The schedule files beside core shards credit everything to each core's first thread. */
     own->core_schedule_path = own->schedule_file_paths[SCHEDULE_FILE_SERIAL];
     free(own->schedule_file_paths[SCHEDULE_FILE_BY_CPU]);
     memset((void *)own->schedule_file_paths, 0, sizeof own->schedule_file_paths);
-    char *directory =
-        trace->has_all_streams ? memory_string(trace->path) : path_parent(trace->path);
+    char *directory = recording_shard_directory(trace);
     own->source_path =
         path_is_link(directory) ? path_join(directory, "..") : path_parent(directory);
     free(directory);
@@ -217,23 +214,23 @@ static void adopt_as_replay(struct trace *trace)
 
 static void close_trace(struct trace *trace)
 {
-    struct shared *shared = trace->detail;
+    struct drmemtrace *detail = trace->detail;
     for (uint32_t i = 0; i < trace->streams.count; i++)
         shard_free(shard_of(trace, i));
-    dynamorio_trace_clear(&shared->dynamorio);
-    pthread_mutex_destroy(&shared->lock);
-    pc_set_clear(&shared->pcs);
-    map_clear(&shared->functions);
-    free(shared);
+    dynamorio_trace_clear(&detail->dynamorio);
+    pthread_mutex_destroy(&detail->lock);
+    pc_set_clear(&detail->pcs);
+    map_clear(&detail->functions);
+    free(detail);
     trace->detail = NULL;
     trace->capabilities = 0;
 }
 
 static enum opening open_trace(struct trace *trace, const char *path, struct error *error)
 {
-    struct shared *shared = memory_zeroed(1, sizeof *shared);
-    pthread_mutex_init(&shared->lock, NULL);
-    trace->detail = shared;
+    struct drmemtrace *detail = memory_zeroed(1, sizeof *detail);
+    pthread_mutex_init(&detail->lock, NULL);
+    trace->detail = detail;
     trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_END_REASONS | CAP_SECOND_SCHEDULE |
                           CAP_ADDRESSES | CAP_INSTRUCTIONS;
     enum opening opening = directory_open(trace, path, error);
@@ -251,40 +248,41 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     trace->stream_scope = has_cores ? SCOPE_CORE : SCOPE_THREAD;
     trace->texts.schedule_source = has_cores ? "replay" : "markers";
     trace->clock = clock_of(trace);
-    shared->dynamorio.chunk_instructions = first->chunk_instructions;
-    shared->dynamorio.expects_schedules = first->container.is_zip;
-    shared->dynamorio.expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
+    detail->dynamorio.chunk_instructions = first->chunk_instructions;
+    detail->dynamorio.expects_schedules = first->container.is_zip;
+    detail->dynamorio.expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
     for (uint32_t i = 0; i < trace->streams.count; i++)
-        describe_stream(trace, i);
+        init_stream(trace, i);
     add_facts(trace, first);
     report_duplicates(trace);
     if (has_cores)
-        adopt_as_replay(trace);
+        set_replay_paths(trace);
     /* A file that did not open has its finding already. */
     if (has_cores && trace->has_all_streams &&
         findings_with_severity(&trace->findings, SEVERITY_ERROR) == 0)
         report_missing_cores(trace);
-    shared->functions = functions_load(trace);
+    detail->functions = functions_load(trace);
     return OPENING_DONE;
 }
 
 void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs)
 {
-    struct shared *shared = trace->detail;
-    pthread_mutex_lock(&shared->lock);
-    pc_set_move(&shared->pcs, pcs);
-    pthread_mutex_unlock(&shared->lock);
+    struct drmemtrace *detail = trace->detail;
+    pthread_mutex_lock(&detail->lock);
+    pc_set_move(&detail->pcs, pcs);
+    pthread_mutex_unlock(&detail->lock);
 }
 
 const char *drmemtrace_function_name(const struct trace *trace, uint64_t id)
 {
-    const struct str512 *name = map_find(&((const struct shared *)trace->detail)->functions, id);
+    const struct str512 *name =
+        map_find(&((const struct drmemtrace *)trace->detail)->functions, id);
     return name ? name->text : "";
 }
 
 static void build(struct snapshot *snapshot, struct index *index, unsigned tables)
 {
-    struct shared *shared = snapshot->trace->detail;
+    struct drmemtrace *detail = snapshot->trace->detail;
     bool has_cores = trace_has(snapshot->trace, CAP_CORE_STREAMS);
     bool needs_runs = tables & (SNAPSHOT_RUNS | SNAPSHOT_CPUS);
     (void)index;
@@ -301,13 +299,49 @@ static void build(struct snapshot *snapshot, struct index *index, unsigned table
         snapshot_add_cpus(snapshot, snapshot->runs);
     if (snapshot->complete) {
         /* Streams share code, so this count is not the sum of theirs. */
-        pthread_mutex_lock(&shared->lock);
-        snapshot->counts[COUNT_UNIQUE] = pc_set_count(&shared->pcs);
-        pthread_mutex_unlock(&shared->lock);
+        pthread_mutex_lock(&detail->lock);
+        snapshot->counts[COUNT_UNIQUE] = pc_set_count(&detail->pcs);
+        pthread_mutex_unlock(&detail->lock);
     }
 }
 
-static const struct cache_ops cache_ops = { shard_file, shard_cache_key, cache_extra_restore };
+/* Reads the scan's seek points and then its set of PCs, as the chunk merger wrote them. */
+static bool restore_from_cache(const struct trace *trace, uint32_t stream,
+                               const struct table *words)
+{
+    uint64_t next = 0;
+    struct pc_set pcs = { 0 };
+    if (!scan_seek_points_read(shard_of(trace, stream)->scan_points, words, &next))
+        return false;
+    pc_set_read(&pcs, words, next);
+    drmemtrace_add_pcs(trace, &pcs);
+    return true;
+}
+
+static const struct container *shard_file(const struct trace *trace, uint32_t stream)
+{
+    return &shard_of(trace, stream)->container;
+}
+
+/* Only an unusual shard depends on its neighbours, so the rest can be cached one at a time. */
+static uint64_t shard_cache_key(const struct trace *trace, uint32_t stream,
+                                const struct summary *summary)
+{
+    const struct shard *shard = shard_of(trace, stream);
+    bool has_unknown_tids = summary->mixed && !shard_has(shard, FILE_CORE_SHARDED);
+    const uint64_t context[] = {
+        /* A salvaged shard borrows these from another. */
+        shard->entry_bytes,
+        shard->version,
+        shard->file_type,
+        shard->chunk_instructions,
+        trace->clock.wraps ? trace->clock.reference : 0,
+        has_unknown_tids && shard_may_interleave(shard, trace),
+    };
+    return crc64_ecma_refl(0, (const unsigned char *)context, sizeof context);
+}
+
+static const struct cache_ops cache_ops = { shard_file, shard_cache_key, restore_from_cache };
 static const struct cut_ops cut_ops = { drmemtrace_write_cut };
 
 const struct format format_drmemtrace = {

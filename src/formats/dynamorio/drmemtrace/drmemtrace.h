@@ -1,14 +1,19 @@
-/* What the shards of one drmemtrace share. */
+/* What the files of the drmemtrace format share. */
 #ifndef WEFT_DRMEMTRACE_DRMEMTRACE_H
 #define WEFT_DRMEMTRACE_DRMEMTRACE_H
 
+#include "../../importer.h"
 #include "../../pc_set.h"
-#include "weft/model/trace.h"
+
+/* Adds a stream, with only its `detail` set, for each shard that a path stands for. */
+enum opening directory_open(struct trace *trace, const char *path, struct error *error);
 
 /* Moves a finished shard's instruction addresses into the trace's. Any thread may call it. */
 void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs);
 
-/* Empty if funclist.log does not have it. */
+/* Returns the name that funclist.log gives to a function id, or an empty string. */
 const char *drmemtrace_function_name(const struct trace *trace, uint64_t id);
+
+bool drmemtrace_write_cut(const struct cut_plan *plan, const char *directory, struct str512 *cause);
 
 #endif

@@ -5,7 +5,7 @@
 
 enum {
     MAX_VERSIONS = 1 << 19,
-    MAX_OF_ONE_PC = 1000, /* that are searched */
+    MAX_OF_ONE_PC = 1000, /* versions that a lookup goes through */
 };
 
 void encodings_clear(struct encodings *encodings)
@@ -17,11 +17,11 @@ void encodings_clear(struct encodings *encodings)
     encodings->changes++;
 }
 
-void encoding_extend(struct encoding *encoding, struct raw raw)
+void encoding_extend(struct encoding *encoding, struct trace_entry entry)
 {
-    for (unsigned i = 0; i < raw.size; i++, encoding->size++) {
+    for (unsigned i = 0; i < entry.size; i++, encoding->size++) {
         if (encoding->size < MAX_INSTRUCTION_BYTES)
-            encoding->bytes[encoding->size] = (uint8_t)(raw.value >> 8 * i);
+            encoding->bytes[encoding->size] = (uint8_t)(entry.value >> 8 * i);
     }
 }
 
@@ -30,7 +30,7 @@ static bool are_equal(const struct encoding *a, const struct encoding *b)
     return a->size == b->size && memcmp(a->bytes, b->bytes, (size_t)a->size) == 0;
 }
 
-void encodings_note(struct encodings *encodings, const struct encoding *encoding, uint64_t record)
+void encodings_add(struct encodings *encodings, const struct encoding *encoding, uint64_t record)
 {
     if (encoding->size > MAX_INSTRUCTION_BYTES)
         return;

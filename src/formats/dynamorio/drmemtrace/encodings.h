@@ -20,7 +20,8 @@ struct code_version {
     size_t older;    /* 1 + the index of the PC's version before it, or 0 */
 };
 
-/* Zeroed, it is empty. Past a size that real programs do not reach, it starts afresh. */
+/* Every version of the code at each PC. It starts zeroed, and is reset at a size that real programs
+ * do not reach. */
 struct encodings {
     struct map newest; /* by PC: 1 + an index */
     VECTOR(struct code_version) versions;
@@ -30,11 +31,11 @@ struct encodings {
 void encodings_clear(struct encodings *encodings);
 
 /* Appends the bytes of an ENCODING entry. */
-void encoding_extend(struct encoding *encoding, struct raw raw);
+void encoding_extend(struct encoding *encoding, struct trace_entry entry);
 
-void encodings_note(struct encodings *encodings, const struct encoding *encoding, uint64_t record);
+void encodings_add(struct encodings *encodings, const struct encoding *encoding, uint64_t record);
 
-/* NULL if it is not known. It is valid until the next is noted. */
+/* Returns the encoding of a PC at a record, or NULL. It is valid until the next encodings_add. */
 const struct encoding *encodings_find(const struct encodings *encodings, uint64_t pc,
                                       uint64_t record);
 

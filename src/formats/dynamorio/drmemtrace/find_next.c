@@ -3,26 +3,27 @@
  * is ruled out by its address. */
 #include <isa-l/crc64.h>
 
-#include "reader_state.h"
+#include "reader.h"
 #include "record_text.h"
 #include "weft/model/record_filter.h"
 
 enum {
-    REJECTION_BITS = 16,
+    MISS_BITS = 16,
     BATCH = 128, /* entries */
 };
 
-/* The code at an address may differ between threads, and change. So `keys`, which need no more than
- * an entry, are salted anew for each reader and change; `contents` hold for all. */
+/* The records that have failed to match. The code at an address may differ between threads, and
+ * change. So `keys`, which need no more than an entry, are salted anew for each reader and change;
+ * `contents` hold for all. */
 struct miss_cache {
-    bool has_screen;
-    struct address_prefilter screen;
-    uint64_t salt; /* of the reader at hand */
-    uint64_t keys[1 << REJECTION_BITS];
-    uint64_t contents[1 << REJECTION_BITS];
+    bool has_prefilter;
+    struct address_prefilter prefilter;
+    uint64_t salt; /* the current reader's */
+    uint64_t keys[1 << MISS_BITS];
+    uint64_t contents[1 << MISS_BITS];
 };
 
-/* A bijection of the value for each type and size. 0 stands for none. */
+/* Returns a key that is a bijection of the value for each type and size. 0 stands for none. */
 static inline uint64_t key_of(uint64_t value, uint32_t type_and_size)
 {
     return value ^ (uint64_t)type_and_size * UINT64_C(0xc2b2ae3d27d4eb4f);
@@ -30,13 +31,13 @@ static inline uint64_t key_of(uint64_t value, uint32_t type_and_size)
 
 /* Neighbours in the code are neighbours in the table, which spares the cache. A branch's taken and
  * untaken types differ in their lowest bit. */
-static inline uint64_t *slot_of(struct miss_cache *rejected, uint64_t value, uint32_t type)
+static inline uint64_t *slot_of(struct miss_cache *misses, uint64_t value, uint32_t type)
 {
-    return &rejected->keys[(value + (value >> REJECTION_BITS) * 40503 + (type & 1)) &
-                           ((1 << REJECTION_BITS) - 1)];
+    return &misses->keys[(value + (value >> MISS_BITS) * 40503 + (type & 1)) &
+                         ((1 << MISS_BITS) - 1)];
 }
 
-/* What tells it from others of its type and size. */
+/* Returns what distinguishes a record from others of its type and size. */
 static uint64_t value_of(const struct record *record)
 {
     return record_is_instruction(record) ? record->pc ^ record->value * UINT64_C(0xff51afd7ed558ccd)
@@ -46,101 +47,101 @@ static uint64_t value_of(const struct record *record)
 static struct miss_cache *miss_cache_for(struct shard_reader *reader, struct matcher *matcher)
 {
     static _Atomic uint64_t salts;
-    struct miss_cache *rejected = matcher_memo(matcher, sizeof *rejected);
-    if (!rejected->has_screen)
-        rejected->screen = matcher_address_prefilter(matcher, describe_data_words);
-    rejected->has_screen = true;
+    struct miss_cache *misses = matcher_memo(matcher, sizeof *misses);
+    if (!misses->has_prefilter)
+        misses->prefilter = matcher_address_prefilter(matcher, describe_data_words);
+    misses->has_prefilter = true;
     if (reader->salt == 0 || reader->salted_changes != reader->encodings.changes) {
         reader->salt = ++salts * UINT64_C(0xd6e8feb86659fd93);
         reader->salted_changes = reader->encodings.changes;
     }
-    rejected->salt = reader->salt;
-    return rejected;
+    misses->salt = reader->salt;
+    return misses;
 }
 
-struct stretch {
+struct batch {
     const unsigned char *entries;
     unsigned entry_bytes;
     size_t count;
     size_t data_count;
     uint8_t data[BATCH]; /* where the data entries are */
-    uint64_t pcs[BATCH]; /* of those */
+    uint64_t pcs[BATCH]; /* the PC of each data entry */
 };
 
-static inline struct raw entry_of(const struct stretch *stretch, size_t i)
+static inline struct trace_entry entry_of(const struct batch *batch, size_t i)
 {
-    return raw_load(stretch->entries + i * stretch->entry_bytes, stretch->entry_bytes);
+    return entry_load(batch->entries + i * batch->entry_bytes, batch->entry_bytes);
 }
 
-/* Data and rejected instructions. Their mix is too irregular to predict, so no branch tells them
- * apart. */
-static inline void find_stretch(struct miss_cache *rejected, size_t most, uint64_t pc,
-                                unsigned entry_bytes, struct stretch *stretch)
+/* Extends a batch over data and over instructions that are known misses. Their mix is too irregular
+ * to predict, so no branch tells them apart. */
+static inline void find_batch(struct miss_cache *misses, size_t most, uint64_t pc,
+                              unsigned entry_bytes, struct batch *batch)
 {
     size_t count = 0;
     size_t data_count = 0;
-    const uint64_t salt = rejected->salt;
-    const unsigned char *entry = stretch->entries;
-    for (; count < most; count++, entry += entry_bytes) {
-        struct raw raw = raw_load(entry, entry_bytes);
-        if (raw.type >= TYPE_COUNT)
+    const uint64_t salt = misses->salt;
+    const unsigned char *at = batch->entries;
+    for (; count < most; count++, at += entry_bytes) {
+        struct trace_entry entry = entry_load(at, entry_bytes);
+        if (entry.type >= TYPE_COUNT)
             break;
-        uint64_t is_data = TYPES_DATA >> raw.type & 1;
-        stretch->data[data_count] = (uint8_t)count;
-        stretch->pcs[data_count] = pc;
+        uint64_t is_data = TYPES_DATA >> entry.type & 1;
+        batch->data[data_count] = (uint8_t)count;
+        batch->pcs[data_count] = pc;
         data_count += is_data;
-        pc ^= (pc ^ raw.value) & (is_data - 1);
-        uint64_t key = key_of(raw.value ^ salt, raw.type | (uint32_t)raw.size << 16);
-        uint64_t doubt = (*slot_of(rejected, pc, raw.type) ^ key) |
-                         (~(TYPES_FETCHED & ~TYPES_INDIRECT) >> raw.type & 1);
-        if (doubt & (is_data - 1))
+        pc ^= (pc ^ entry.value) & (is_data - 1);
+        uint64_t key = key_of(entry.value ^ salt, entry.type | (uint32_t)entry.size << 16);
+        uint64_t may_match = (*slot_of(misses, pc, entry.type) ^ key) |
+                             (~(TYPES_FETCHED & ~TYPES_INDIRECT) >> entry.type & 1);
+        if (may_match & (is_data - 1))
             break;
     }
-    stretch->count = count;
-    stretch->data_count = data_count;
+    batch->count = count;
+    batch->data_count = data_count;
 }
 
-/* Ends the stretch before the first data that may pass. */
-static void screen_stretch(const struct address_prefilter *screen, struct stretch *stretch)
+/* Ends the batch before the first data entry that may match. */
+static void prefilter_batch(const struct address_prefilter *prefilter, struct batch *batch)
 {
-    for (size_t i = 0; !screen->passes_none && i < stretch->data_count; i++) {
-        struct raw raw = entry_of(stretch, stretch->data[i]);
-        if (address_prefilter_passes(screen, raw.value, stretch->pcs[i], raw.size)) {
-            stretch->count = stretch->data[i];
-            stretch->data_count = i;
+    for (size_t i = 0; !prefilter->passes_none && i < batch->data_count; i++) {
+        struct trace_entry entry = entry_of(batch, batch->data[i]);
+        if (address_prefilter_passes(prefilter, entry.value, batch->pcs[i], entry.size)) {
+            batch->count = batch->data[i];
+            batch->data_count = i;
             return;
         }
     }
 }
 
-/* Passes plain instructions and data for as long as they are sure to fail. */
-static void pass_rejected(struct shard_reader *reader, struct miss_cache *rejected, uint64_t last)
+/* Skips plain instructions and data for as long as they cannot match. */
+static void skip_misses(struct shard_reader *reader, struct miss_cache *misses, uint64_t last)
 {
     struct decoder *decoder = &reader->decoder;
-    struct stretch stretch;
-    stretch.entry_bytes = reader->blocks.entry_bytes;
+    struct batch batch;
+    batch.entry_bytes = reader->blocks.entry_bytes;
     do {
-        size_t left = (reader->blocks.size - reader->offset) / stretch.entry_bytes;
-        stretch.entries = reader->blocks.bytes + reader->offset;
+        size_t left = (reader->blocks.size - reader->offset) / batch.entry_bytes;
+        batch.entries = reader->blocks.bytes + reader->offset;
         size_t most = (size_t)min_u64(min_u64(last - decoder->record, BATCH), left);
         /* The usual width gets a loop of its own. */
-        if (stretch.entry_bytes == WIDE_ENTRY_BYTES)
-            find_stretch(rejected, most, decoder->pc, WIDE_ENTRY_BYTES, &stretch);
+        if (batch.entry_bytes == WIDE_ENTRY_BYTES)
+            find_batch(misses, most, decoder->pc, WIDE_ENTRY_BYTES, &batch);
         else
-            find_stretch(rejected, most, decoder->pc, stretch.entry_bytes, &stretch);
-        screen_stretch(&rejected->screen, &stretch);
-        size_t end = stretch.count;
-        for (size_t i = stretch.data_count; i > 0 && stretch.data[i - 1] == end - 1; i--)
+            find_batch(misses, most, decoder->pc, batch.entry_bytes, &batch);
+        prefilter_batch(&misses->prefilter, &batch);
+        size_t end = batch.count;
+        for (size_t i = batch.data_count; i > 0 && batch.data[i - 1] == end - 1; i--)
             end--;
         if (end > 0)
-            decoder_note_instruction(decoder, entry_of(&stretch, end - 1));
-        decoder->record += stretch.count;
-        decoder->instruction += stretch.count - stretch.data_count;
-        reader->offset += stretch.count * stretch.entry_bytes;
-    } while (stretch.count == BATCH);
+            decoder_set_instruction(decoder, entry_of(&batch, end - 1));
+        decoder->record += batch.count;
+        decoder->instruction += batch.count - batch.data_count;
+        reader->offset += batch.count * batch.entry_bytes;
+    } while (batch.count == BATCH);
 }
 
-/* A hash of all that the text of an instruction is made from. */
+/* Returns a hash of all that the text of the latest instruction is made from. */
 static uint64_t content_of(const struct shard_reader *reader)
 {
     const struct record *record = &reader->latest;
@@ -156,12 +157,12 @@ static uint64_t content_of(const struct shard_reader *reader)
 }
 
 static bool passes_in_full(struct shard_reader *reader, struct matcher *matcher,
-                           struct miss_cache *rejected)
+                           struct miss_cache *misses)
 {
     if (!matcher_passes_record(matcher, &reader->latest))
         return false;
     uint64_t content = record_is_instruction(&reader->latest) ? content_of(reader) : 0;
-    uint64_t *slot = &rejected->contents[content % LENGTH(rejected->contents)];
+    uint64_t *slot = &misses->contents[content % LENGTH(misses->contents)];
     if (content != 0 && *slot == content)
         return false;
     if (matcher_passes_text(matcher, reader_text(&reader->base, &reader->latest).text))
@@ -172,17 +173,17 @@ static bool passes_in_full(struct shard_reader *reader, struct matcher *matcher,
 
 static bool passes(struct shard_reader *reader, struct matcher *matcher)
 {
-    struct miss_cache *rejected = miss_cache_for(reader, matcher);
+    struct miss_cache *misses = miss_cache_for(reader, matcher);
     const struct record *record = &reader->latest;
     bool is_remembered = record_is_instruction(record) || record->type == TYPE_MARKER;
     uint64_t key =
-        key_of(value_of(record) ^ rejected->salt, record->type | (uint32_t)record->size << 16);
-    uint64_t *slot = slot_of(rejected, value_of(record), record->type);
-    if (record_is_data(record) ? !address_prefilter_passes(&rejected->screen, record->data_address,
+        key_of(value_of(record) ^ misses->salt, record->type | (uint32_t)record->size << 16);
+    uint64_t *slot = slot_of(misses, value_of(record), record->type);
+    if (record_is_data(record) ? !address_prefilter_passes(&misses->prefilter, record->data_address,
                                                            record->pc, record->size)
                                : is_remembered && key != 0 && *slot == key)
         return false;
-    if (passes_in_full(reader, matcher, rejected))
+    if (passes_in_full(reader, matcher, misses))
         return true;
     if (is_remembered)
         *slot = key;
@@ -197,12 +198,12 @@ bool shard_reader_find_next(struct reader *base, struct matcher *matcher, uint64
     reader->is_ahead = false;
     while (!is_found && reader->decoder.record < last && !matcher_hit_match_limit(matcher)) {
         if (reader->pending.size == 0)
-            pass_rejected(reader, miss_cache_for(reader, matcher), last);
+            skip_misses(reader, miss_cache_for(reader, matcher), last);
         if (reader->decoder.record == last)
             break;
-        if (reader_take_entry(reader))
+        if (reader_next_record(reader))
             is_found = passes(reader, matcher);
-        else if (!reader_take_block(reader))
+        else if (!reader_next_block(reader))
             break;
     }
     *record = reader->latest;

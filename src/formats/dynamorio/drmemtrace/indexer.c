@@ -1,5 +1,6 @@
 #include "indexer.h"
 
+/* What a thread had when its latest index entry closed. */
 struct thread_state {
     uint64_t time;
     int64_t cpu;
@@ -27,14 +28,71 @@ void indexer_start(struct indexer *indexer, const struct trace *trace, uint32_t 
     };
 }
 
-void indexer_clear(struct indexer *indexer)
-{
-    map_clear(&indexer->threads);
-}
-
 static bool is_core(const struct indexer *indexer)
 {
     return shard_has(indexer->shard, FILE_CORE_SHARDED);
+}
+
+static uint64_t successor_of(const struct annotated *instruction)
+{
+    struct trace_entry entry = instruction->entry;
+    if (entry.type == TYPE_SYSENTER || entry.type == TYPE_CONDITIONAL_JUMP)
+        return UNKNOWN;
+    if (type_in(entry.type, TYPES_INDIRECT))
+        return instruction->target != 0 ? instruction->target : UNKNOWN;
+    if (!type_in(entry.type, TYPES_BRANCH) || entry.type == TYPE_UNTAKEN_JUMP)
+        return entry.value + entry.size;
+    return instruction->info.flags & INSTR_DIRECT_BRANCH
+               ? entry.value + (uint64_t)instruction->info.displacement
+               : UNKNOWN;
+}
+
+/* Must see the first and the last instruction of a turn, and those after a marker. */
+static void turn_pcs_instruction(struct turn_pcs *pcs, const struct shard *shard,
+                                 const struct annotated *instruction)
+{
+    if (pcs->in_kernel || shard_has(shard, FILE_INSTRUCTIONS_FILTERED))
+        return;
+    /* A further iteration of a rep instruction continues one that has the same successor. */
+    if (!pcs->has_started)
+        pcs->first = instruction->entry.type == TYPE_NO_FETCH ? successor_of(instruction)
+                                                              : instruction->entry.value;
+    pcs->has_started = true;
+    pcs->next = successor_of(instruction);
+    /* On ARM, the lowest bit of a target says Thumb. */
+    if (pcs->next != UNKNOWN && shard_has(shard, FILE_ARM32))
+        pcs->next &= ~UINT64_C(1);
+}
+
+/* Records that the thread goes on at a PC that does not follow from its latest instruction. */
+static void turn_pcs_jump(struct turn_pcs *pcs)
+{
+    pcs->has_started = true;
+    pcs->next = UNKNOWN;
+}
+
+static void turn_pcs_marker(struct turn_pcs *pcs, const struct record *marker)
+{
+    switch (marker->size) {
+    case MARKER_SYSCALL_TRACE_START:
+    case MARKER_SWITCH_START:
+        pcs->in_kernel = true;
+        break;
+    case MARKER_SYSCALL_TRACE_END:
+    case MARKER_SWITCH_END:
+        if (!pcs->in_kernel) /* the turn began within kernel code */
+            *pcs = (struct turn_pcs){ .first = UNKNOWN, .next = UNKNOWN, .has_started = true };
+        pcs->in_kernel = false;
+        break;
+    case MARKER_KERNEL_EVENT:
+    case MARKER_KERNEL_XFER:
+    case MARKER_HARDWARE_EVENT:
+    case MARKER_HARDWARE_RETURN:
+        turn_pcs_jump(pcs);
+        break;
+    default:
+        break;
+    }
 }
 
 static struct thread_state *state_of(struct indexer *indexer, int64_t tid)
@@ -88,7 +146,7 @@ static void open_entry(struct indexer *indexer, int64_t tid, uint64_t record, ui
         /* The thread has been elsewhere since this core last saw it. */
         indexer->entry.time = indexer->latest_time;
         indexer->entry.cpu = NO_ID;
-        indexer->pcs = turn_pcs_start();
+        indexer->pcs = (struct turn_pcs){ .first = UNKNOWN, .next = UNKNOWN };
         state->closed_flags = 0;
     }
     state->carried_flags = 0;
@@ -103,25 +161,24 @@ static void ensure_open(struct indexer *indexer, int64_t tid, uint64_t record, u
         open_entry(indexer, tid, record, instruction);
 }
 
-void indexer_plain(struct indexer *indexer, const struct decoder *decoder,
-                   const struct stretch *stretch)
+void indexer_span(struct indexer *indexer, const struct decoder *decoder,
+                  const struct plain_span *span)
 {
     ensure_open(indexer, decoder->tid, decoder->record + 1, decoder->instruction);
-    indexer->entry.length += stretch->fetched;
-    if (stretch->non_fetched > 0)
+    indexer->entry.length += span->fetched;
+    if (span->non_fetched > 0)
         indexer->entry.flags |= INDEX_ENTRY_REPEATS;
-    if (is_core(indexer) && stretch->fetched + stretch->non_fetched > 0)
-        turn_pcs_instruction(&indexer->pcs, indexer->shard, &stretch->last_instruction);
+    if (is_core(indexer) && span->fetched + span->non_fetched > 0)
+        turn_pcs_instruction(&indexer->pcs, indexer->shard, &span->last_instruction);
 }
 
-static void take_thread(struct indexer *indexer, int64_t tid)
+static void add_thread(struct indexer *indexer, int64_t tid)
 {
     struct index_entry *entry = &indexer->entry;
     if (indexer->in_header && indexer->is_open && entry->tid != tid) {
         /* The header's first markers came before its thread was named. */
-        const struct thread_state *state = state_of(indexer, tid);
         entry->tid = tid;
-        entry->cpu = state->cpu;
+        entry->cpu = state_of(indexer, tid)->cpu;
     } else if (!indexer->in_header && is_core(indexer)) {
         indexer_close(indexer);
         indexer->turn_is_new = true;
@@ -129,20 +186,20 @@ static void take_thread(struct indexer *indexer, int64_t tid)
     indexer->in_header = false;
 }
 
-void indexer_hidden(struct indexer *indexer, struct raw raw)
+void indexer_hidden(struct indexer *indexer, struct trace_entry entry)
 {
-    if (raw.type == TYPE_THREAD) {
-        take_thread(indexer, id_from_value(raw.value));
-    } else if (raw.type == TYPE_HEADER) {
+    if (entry.type == TYPE_THREAD) {
+        add_thread(indexer, id_from_value(entry.value));
+    } else if (entry.type == TYPE_HEADER) {
         indexer_close(indexer);
         indexer->in_header = indexer->turn_is_new = indexer->thread_is_new = true;
     }
 }
 
-/* Gives a timestamp or marker to the open index entry if it has none of `conflicts`, else to a new
- * one.
- */
-static uint16_t flag_entry(struct indexer *indexer, const struct record *record, uint32_t conflicts)
+/* Opens a new index entry for a marker, unless the open one is still empty and has none of
+ * `conflicts`. Returns the marker's offset in the entry. */
+static uint16_t place_marker(struct indexer *indexer, const struct record *record,
+                             uint32_t conflicts)
 {
     const struct index_entry *entry = &indexer->entry;
     if (entry->length > 0 ||
@@ -152,7 +209,7 @@ static uint16_t flag_entry(struct indexer *indexer, const struct record *record,
     return (uint16_t)(record->number - entry->record);
 }
 
-static void take_timestamp(struct indexer *indexer, const struct record *record)
+static void add_timestamp(struct indexer *indexer, const struct record *record)
 {
     struct index_entry *entry = &indexer->entry;
     uint64_t timestamp = shard_timestamp(indexer->shard, record->value);
@@ -162,26 +219,24 @@ static void take_timestamp(struct indexer *indexer, const struct record *record)
     if (is_core(indexer) && entry->flags & INDEX_ENTRY_TURN &&
         !(entry->flags & INDEX_ENTRY_TIMESTAMP))
         entry->time = time; /* the nearest time that is this thread's own */
-    uint16_t offset = flag_entry(indexer, record, INDEX_ENTRY_TIMESTAMP | INDEX_ENTRY_MARKER);
-    entry->stamp_offset = offset;
+    entry->stamp_offset = place_marker(indexer, record, INDEX_ENTRY_TIMESTAMP | INDEX_ENTRY_MARKER);
     entry->flags |= INDEX_ENTRY_TIMESTAMP;
     entry->time = indexer->latest_time = time;
 }
 
-static void take_cpu(struct indexer *indexer, const struct record *record)
+static void add_cpu(struct indexer *indexer, const struct record *record)
 {
-    uint16_t offset = flag_entry(indexer, record, INDEX_ENTRY_MARKER);
-    indexer->entry.marker_offset = offset;
+    indexer->entry.marker_offset = place_marker(indexer, record, INDEX_ENTRY_MARKER);
     indexer->entry.flags |= INDEX_ENTRY_MARKER;
     indexer->entry.cpu = id_from_value(record->value);
 }
 
-static void take_syscall(struct indexer *indexer, const struct record *record, uint32_t flag)
+static void add_syscall(struct indexer *indexer, const struct record *record, uint32_t flag)
 {
     uint32_t *flags = &indexer->entry.flags;
     uint32_t *number = &indexer->entry.syscall;
     if (indexer->shard->version < VERSION_WITH_FREQUENT_STAMPS) {
-        /* The stamp after a call held the time before it, so the next index entry has the wait. */
+        /* The timestamp after a call is the time before it, so the wait is in the next entry. */
         struct thread_state *state = state_of(indexer, record->tid);
         flags = &state->carried_flags;
         number = &state->carried_syscall;
@@ -191,7 +246,7 @@ static void take_syscall(struct indexer *indexer, const struct record *record, u
         *number = (uint32_t)record->value;
 }
 
-static void take_window(struct indexer *indexer, const struct record *record)
+static void add_window(struct indexer *indexer, const struct record *record)
 {
     struct thread_state *state = state_of(indexer, record->tid);
     /* A thread begins in window 0, but a core may meet it in any. */
@@ -214,7 +269,7 @@ static void take_window(struct indexer *indexer, const struct record *record)
 
 /* A call's return value shows that it was under way, even if its own marker is in another window's
  * file. */
-static void take_return_value(struct indexer *indexer, const struct record *record)
+static void add_return_value(struct indexer *indexer, const struct record *record)
 {
     struct index_entry *entry = &indexer->entry;
     const struct thread_state *state = state_of(indexer, record->tid);
@@ -228,13 +283,13 @@ static void take_return_value(struct indexer *indexer, const struct record *reco
     entry->syscall = (uint32_t)(state->function - first);
 }
 
-static void follow_pcs(struct indexer *indexer, const struct record *record,
-                       const struct annotated *annotated)
+static void update_turn_pcs(struct indexer *indexer, const struct record *record,
+                            const struct annotated *annotated)
 {
-    struct raw raw = { (uint16_t)record->type, (uint16_t)record->size, record->pc };
+    struct trace_entry entry = { (uint16_t)record->type, (uint16_t)record->size, record->pc };
     if (record_is_instruction(record))
         turn_pcs_instruction(&indexer->pcs, indexer->shard,
-                             &(struct annotated){ raw, annotated->info, annotated->target });
+                             &(struct annotated){ entry, annotated->info, annotated->target });
     else if (record->type == TYPE_MARKER)
         turn_pcs_marker(&indexer->pcs, record);
 }
@@ -246,24 +301,24 @@ void indexer_record(struct indexer *indexer, const struct record *record,
     ensure_open(indexer, record->tid, record->number, record->instruction - fetched);
     struct index_entry *entry = &indexer->entry;
     if (is_core(indexer))
-        follow_pcs(indexer, record, annotated);
+        update_turn_pcs(indexer, record, annotated);
     if (record_is_instruction(record)) {
         entry->length = record->instruction - entry->instruction;
         entry->flags |= fetched ? 0U : INDEX_ENTRY_REPEATS;
     } else if (record->kind == RECORD_TIMESTAMP_MARKER) {
-        take_timestamp(indexer, record);
+        add_timestamp(indexer, record);
     } else if (record->kind == RECORD_CPU_MARKER) {
-        take_cpu(indexer, record);
+        add_cpu(indexer, record);
     } else if (record_is_marker(record, MARKER_SYSCALL)) {
-        take_syscall(indexer, record, INDEX_ENTRY_SYSCALL);
+        add_syscall(indexer, record, INDEX_ENTRY_SYSCALL);
     } else if (record_is_marker(record, MARKER_MAYBE_BLOCKING)) {
-        take_syscall(indexer, record, INDEX_ENTRY_BLOCKING);
+        add_syscall(indexer, record, INDEX_ENTRY_BLOCKING);
     } else if (record_is_marker(record, MARKER_WINDOW_ID)) {
-        take_window(indexer, record);
+        add_window(indexer, record);
     } else if (record_is_marker(record, MARKER_FUNC_ID)) {
         state_of(indexer, record->tid)->function = record->value;
     } else if (record_is_marker(record, MARKER_FUNC_RETVAL)) {
-        take_return_value(indexer, record);
+        add_return_value(indexer, record);
     } else if (record_is_marker(record, MARKER_KERNEL_EVENT) ||
                record_is_marker(record, MARKER_KERNEL_XFER)) {
         entry->flags |= INDEX_ENTRY_SIGNAL;
@@ -272,7 +327,7 @@ void indexer_record(struct indexer *indexer, const struct record *record,
     }
 }
 
-void indexer_garbled(struct indexer *indexer, const struct record *record)
+void indexer_corrupt_record(struct indexer *indexer, const struct record *record)
 {
     bool fetched = record_is_instruction(record) && record->type != TYPE_NO_FETCH;
     int64_t tid =
@@ -289,9 +344,4 @@ struct location indexer_location(const struct indexer *indexer, uint64_t record,
     location.record = record;
     location.instruction = instruction;
     return location;
-}
-
-bool indexer_is_mixed(const struct indexer *indexer)
-{
-    return indexer->threads.count > 1;
 }

@@ -2,9 +2,17 @@
 #ifndef WEFT_DRMEMTRACE_INDEXER_H
 #define WEFT_DRMEMTRACE_INDEXER_H
 
-#include "turn_pcs.h"
-#include "weft/base/map.h"
+#include "decoder.h"
+#include "prescan.h"
 #include "weft/model/index.h"
+
+/* The PC at which a thread's turn on a core starts, and the one at which its next turn must. Kernel
+ * code that a simulator has inserted is left out, since the thread goes on where it was before. */
+struct turn_pcs {
+    uint64_t first, next; /* each is UNKNOWN where the trace does not tell */
+    bool has_started;     /* so `first` is final */
+    bool in_kernel;
+};
 
 struct indexer {
     const struct shard *shard;
@@ -19,33 +27,36 @@ struct indexer {
     bool thread_is_new;
     uint64_t turn_time;
     uint64_t latest_time;
-    struct turn_pcs pcs; /* a core only */
-    struct map threads;  /* what each tid had when its last index entry closed */
+    struct turn_pcs pcs; /* only for a core */
+    struct map threads;  /* struct thread_state, by tid */
 };
 
+/* The caller clears `threads` when it is done. */
 void indexer_start(struct indexer *indexer, const struct trace *trace, uint32_t stream,
                    struct index *index);
-void indexer_clear(struct indexer *indexer);
 
-/* Plain records that follow where the decoder stands. */
-void indexer_plain(struct indexer *indexer, const struct decoder *decoder,
-                   const struct stretch *stretch);
+/* Adds a span that starts at the decoder's position. */
+void indexer_span(struct indexer *indexer, const struct decoder *decoder,
+                  const struct plain_span *span);
 
-/* An entry that made no record, and a record. */
-void indexer_hidden(struct indexer *indexer, struct raw raw);
+/* Add an entry that makes no record, and a record. */
+void indexer_hidden(struct indexer *indexer, struct trace_entry entry);
 void indexer_record(struct indexer *indexer, const struct record *record,
-                    const struct annotated *entry);
+                    const struct annotated *annotated);
 
-/* A record of corrupt data. It is counted, and nothing that it says is believed. */
-void indexer_garbled(struct indexer *indexer, const struct record *record);
+/* Counts a record of corrupt data, and ignores its contents. */
+void indexer_corrupt_record(struct indexer *indexer, const struct record *record);
 
-/* At the end of the shard, and before a hole in it. */
+/* Closes the open index entry, at the end of the shard and before a gap in it. */
 void indexer_close(struct indexer *indexer);
 
-/* A record's place, with the time and cpu that hold there. */
+/* Returns a record's location, with the current time and cpu. */
 struct location indexer_location(const struct indexer *indexer, uint64_t record,
                                  uint64_t instruction);
 
-bool indexer_is_mixed(const struct indexer *indexer);
+static inline bool indexer_is_mixed(const struct indexer *indexer)
+{
+    return indexer->threads.count > 1;
+}
 
 #endif

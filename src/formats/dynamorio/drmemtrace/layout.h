@@ -129,15 +129,16 @@ enum file_type {
     FILE_REAL_ARCHITECTURE = FILE_X86_64 | FILE_X86_32 | FILE_AARCH64 | FILE_ARM32,
 };
 
-struct raw {
+/* DynamoRIO's trace_entry_t. */
+struct trace_entry {
     uint16_t type;
     uint16_t size; /* a length, a count, or the kind of a marker */
     uint64_t value;
 };
 
-static inline struct raw raw_load(const unsigned char *bytes, unsigned entry_bytes)
+static inline struct trace_entry entry_load(const unsigned char *bytes, unsigned entry_bytes)
 {
-    return (struct raw){
+    return (struct trace_entry){
         .type = (uint16_t)little_endian(bytes, 2),
         .size = (uint16_t)little_endian(bytes + 2, 2),
         .value = entry_bytes == WIDE_ENTRY_BYTES ? little_endian(bytes + 4, 8)
@@ -145,15 +146,15 @@ static inline struct raw raw_load(const unsigned char *bytes, unsigned entry_byt
     };
 }
 
-static inline bool raw_is_marker(struct raw raw, enum marker_kind kind)
+static inline bool entry_is_marker(struct trace_entry entry, enum marker_kind kind)
 {
-    return raw.type == TYPE_MARKER && raw.size == kind;
+    return entry.type == TYPE_MARKER && entry.size == kind;
 }
 
-/* What a page that was never written reads as: a load of no bytes from address 0. */
-static inline bool raw_is_zeros(struct raw raw)
+/* A page that was never written reads as loads of no bytes from address 0. */
+static inline bool entry_is_zeros(struct trace_entry entry)
 {
-    return raw.type == TYPE_READ && raw.size == 0 && raw.value == 0;
+    return entry.type == TYPE_READ && entry.size == 0 && entry.value == 0;
 }
 
 /* Classes of types, as sets of bits. */
@@ -173,14 +174,14 @@ static inline bool type_in(uint32_t type, uint64_t types)
     return type < TYPE_COUNT && (types >> type & 1);
 }
 
-static inline bool raw_is_valid(struct raw raw, unsigned entry_bytes)
+static inline bool entry_is_valid(struct trace_entry entry, unsigned entry_bytes)
 {
     unsigned value_bytes = entry_bytes - 4;
-    if (raw.type == TYPE_BUNDLE)
-        return raw.size >= 1 && raw.size <= value_bytes;
-    if (raw.type == TYPE_ENCODING)
-        return raw.size <= value_bytes;
-    return raw.type < TYPE_COUNT && raw.type != TYPE_HARDWARE_PREFETCH;
+    if (entry.type == TYPE_BUNDLE)
+        return entry.size >= 1 && entry.size <= value_bytes;
+    if (entry.type == TYPE_ENCODING)
+        return entry.size <= value_bytes;
+    return entry.type < TYPE_COUNT && entry.type != TYPE_HARDWARE_PREFETCH;
 }
 
 /* All ones means unknown, and the converter sometimes keeps only 32 of them. */

@@ -4,24 +4,24 @@
 #include <string.h>
 
 enum {
-    MAX_PASSED_ENCODINGS = 1 << 18,
+    MAX_NEW_ENCODINGS = 1 << 18,
     MAX_ENTRIES = BLOCK_BYTES / NARROW_ENTRY_BYTES,
     UNCOUNTED = 1 << 30,        /* accesses that are expected of an instruction that is not known */
     INSTRUCTIONS_AT_START = 64, /* a restartable sequence may reach in from the part before */
-    INSTRUCTIONS_AFTER_ODDITY = 2, /* an interrupt may come that long after `sti` */
+    INSTRUCTIONS_AFTER_UNUSUAL = 2, /* an interrupt may come that long after `sti` */
 };
 
 _Static_assert(MAX_ENTRIES <= UINT16_MAX, "a stretch's counts would overflow");
 
-#define ODD_INSTR_FLAGS (INSTR_SYSCALL | INSTR_ENABLES_INTERRUPTS | INSTR_MALFORMED)
+#define UNUSUAL_INSTR_FLAGS (INSTR_SYSCALL | INSTR_ENABLES_INTERRUPTS | INSTR_MALFORMED)
 
 void prescan_start(struct prescan *prescan, const struct shard *shard, uint64_t cached_block_bytes)
 {
     *prescan = (struct prescan){
         .shard = shard,
         .decoder = isa_open(shard_isa(shard)),
-        .book = decode_cache_new(),
-        .cached_blocks = block_cache_new(cached_block_bytes),
+        .decode_cache = decode_cache_new(),
+        .block_cache = block_cache_new(cached_block_bytes),
         /* What a cache has filtered does not repeat. */
         .uses_block_cache = !shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED),
         .expected = { .accesses = { UNCOUNTED, UNCOUNTED },
@@ -35,10 +35,10 @@ void prescan_clear(struct prescan *prescan)
 {
     free(prescan->events.items);
     free(prescan->open_calls);
-    free(prescan->passed.items);
+    free(prescan->new_encodings.items);
     pc_set_clear(&prescan->pcs);
-    decode_cache_clear(&prescan->book);
-    block_cache_clear(&prescan->cached_blocks);
+    decode_cache_clear(&prescan->decode_cache);
+    block_cache_clear(&prescan->block_cache);
     isa_close(prescan->decoder);
 }
 
@@ -46,34 +46,35 @@ uint64_t prescan_bytes(const struct prescan *prescan)
 {
     return prescan->events.capacity * sizeof(struct event) +
            MAX_ENTRIES * sizeof *prescan->open_calls +
-           prescan->passed.capacity * sizeof(struct encoding) + decode_cache_bytes(&prescan->book) +
-           block_cache_bytes(&prescan->cached_blocks) + pc_set_bytes(&prescan->pcs);
+           prescan->new_encodings.capacity * sizeof(struct encoding) +
+           decode_cache_bytes(&prescan->decode_cache) + block_cache_bytes(&prescan->block_cache) +
+           pc_set_bytes(&prescan->pcs);
 }
 
-static void add_event(struct prescan *prescan, enum event_kind kind, struct annotated entry)
+static void add_event(struct prescan *prescan, enum event_kind kind, struct annotated annotated)
 {
-    prescan->stretch.last_instruction = prescan->previous;
+    prescan->span.last_instruction = prescan->previous;
     for (size_t i = 0; i < prescan->open_call_count; i++) {
-        VECTOR_PUSH(&prescan->events, (struct event){ prescan->stretch,
+        VECTOR_PUSH(&prescan->events, (struct event){ prescan->span,
                                                       EVENT_OPEN_CALL,
                                                       1,
-                                                      { .raw.value = prescan->open_calls[i] } });
-        prescan->stretch = (struct stretch){ 0 };
+                                                      { .entry.value = prescan->open_calls[i] } });
+        prescan->span = (struct plain_span){ 0 };
     }
-    VECTOR_PUSH(&prescan->events, (struct event){ prescan->stretch, kind, 1, entry });
-    prescan->stretch = (struct stretch){ 0 };
+    VECTOR_PUSH(&prescan->events, (struct event){ prescan->span, kind, 1, annotated });
+    prescan->span = (struct plain_span){ 0 };
     prescan->open_call_count = 0;
 }
 
-/* The likeliest next PC. prescan_instruction knows the other possibilities. */
-static inline uint64_t successor(struct raw raw, struct instr_info info, uint64_t target)
+/* Returns the likeliest next PC. is_other_plain_step knows the other possibilities. */
+static inline uint64_t successor(struct trace_entry entry, struct instr_info info, uint64_t target)
 {
-    if (type_in(raw.type, TYPES_INDIRECT))
+    if (type_in(entry.type, TYPES_INDIRECT))
         return target;
-    if (type_in(raw.type,
+    if (type_in(entry.type,
                 TYPES_BRANCH & ~(TYPE_BIT(TYPE_UNTAKEN_JUMP) | TYPE_BIT(TYPE_CONDITIONAL_JUMP))))
-        return raw.value + (uint64_t)info.displacement;
-    return raw.value + raw.size;
+        return entry.value + (uint64_t)info.displacement;
+    return entry.value + entry.size;
 }
 
 static inline int32_t accesses_of(uint8_t count)
@@ -81,21 +82,21 @@ static inline int32_t accesses_of(uint8_t count)
     return count == ANY_ACCESSES ? UNCOUNTED : count;
 }
 
-/* True unless some access is certainly missing. */
+/* Returns true unless some access is certainly missing. */
 static inline bool is_satisfied(const int32_t *accesses)
 {
     return (uint32_t)(accesses[TYPE_READ] - 1) >= ANY_ACCESSES &&
            (uint32_t)(accesses[TYPE_WRITE] - 1) >= ANY_ACCESSES;
 }
 
-static inline void follow_call_stack(struct prescan *prescan, struct raw raw)
+static inline void update_call_stack(struct prescan *prescan, struct trace_entry entry)
 {
-    if (type_in(raw.type, TYPES_CALL))
-        prescan->open_calls[prescan->open_call_count++] = raw.value + raw.size;
-    else if (raw.type == TYPE_RETURN && prescan->open_call_count > 0)
+    if (type_in(entry.type, TYPES_CALL))
+        prescan->open_calls[prescan->open_call_count++] = entry.value + entry.size;
+    else if (entry.type == TYPE_RETURN && prescan->open_call_count > 0)
         prescan->open_call_count--;
-    else if (raw.type == TYPE_RETURN)
-        prescan->stretch.returns++;
+    else if (entry.type == TYPE_RETURN)
+        prescan->span.returns++;
 }
 
 static bool instr_info_equal(struct instr_info a, struct instr_info b)
@@ -105,65 +106,66 @@ static bool instr_info_equal(struct instr_info a, struct instr_info b)
 }
 
 /* Looks an instruction up, and gives it the encoding that came before it, if any. */
-static struct code *look_up(struct prescan *prescan, struct raw raw)
+static struct code *look_up(struct prescan *prescan, struct trace_entry entry)
 {
     const struct shard *shard = prescan->shard;
-    struct code *code = decode_cache_get_or_add(&prescan->book, raw.value, raw.size);
+    struct code *code = decode_cache_get_or_add(&prescan->decode_cache, entry.value, entry.size);
     uint8_t counted = code->info.flags & CODE_COUNTED;
     if (prescan->encoding.size > 0) {
         struct instr_info old = code->info;
         bool fits = prescan->encoding.size <= MAX_INSTRUCTION_BYTES &&
-                    (prescan->encoding.size == raw.size || shard_has(shard, FILE_REGDEPS));
-        code->info = fits ? isa_decode(prescan->decoder, raw.value, prescan->encoding.bytes,
+                    (prescan->encoding.size == entry.size || shard_has(shard, FILE_REGDEPS));
+        code->info = fits ? isa_decode(prescan->decoder, entry.value, prescan->encoding.bytes,
                                        (size_t)prescan->encoding.size)
                           : instr_info_unknown();
         code->info.size = old.size;
         code->info.flags |= counted | (fits ? CODE_ENCODED : 0);
         if (shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED | FILE_INSTRUCTION_ONLY))
             code->info.reads = code->info.writes = ANY_ACCESSES;
-        prescan->book.revision += old.flags & CODE_ENCODED && !instr_info_equal(old, code->info);
-        prescan->encoding.pc = raw.value;
-        if (!shard->container.is_zip && prescan->passed.count < MAX_PASSED_ENCODINGS)
-            VECTOR_PUSH(&prescan->passed, prescan->encoding);
-        prescan->stretch.encodings++;
+        prescan->decode_cache.revision +=
+            old.flags & CODE_ENCODED && !instr_info_equal(old, code->info);
+        prescan->encoding.pc = entry.value;
+        if (!shard->container.is_zip && prescan->new_encodings.count < MAX_NEW_ENCODINGS)
+            VECTOR_PUSH(&prescan->new_encodings, prescan->encoding);
+        prescan->span.encodings++;
         prescan->encoding.size = 0;
     } else if (!shard_has(shard, FILE_ENCODINGS) || shard_has(shard, FILE_CORE_SHARDED)) {
-        code->info.flags |= CODE_ENCODED; /* that is, none is owed */
+        code->info.flags |= CODE_ENCODED; /* that is, none is expected */
     }
-    if (!counted && type_in(raw.type, TYPES_FETCHED)) {
-        pc_set_add(&prescan->pcs, raw.value);
+    if (!counted && type_in(entry.type, TYPES_FETCHED)) {
+        pc_set_add(&prescan->pcs, entry.value);
         code->info.flags |= CODE_COUNTED;
     }
     return code;
 }
 
-/* The steps that are fine although they do not lead to the likeliest PC. */
-static bool is_other_plain_step(const struct prescan *prescan, struct raw raw)
+/* Returns true for a step that is valid although it does not lead to the likeliest PC. */
+static bool is_other_plain_step(const struct prescan *prescan, struct trace_entry entry)
 {
     const struct annotated *previous = &prescan->previous;
     if (shard_has(prescan->shard, FILE_INSTRUCTIONS_FILTERED) ||
-        (raw.type == TYPE_NO_FETCH && raw.value == previous->raw.value))
+        (entry.type == TYPE_NO_FETCH && entry.value == previous->entry.value))
         return true;
-    if (!type_in(previous->raw.type, TYPES_BRANCH) || previous->raw.type == TYPE_UNTAKEN_JUMP)
+    if (!type_in(previous->entry.type, TYPES_BRANCH) || previous->entry.type == TYPE_UNTAKEN_JUMP)
         return false;
-    if (type_in(previous->raw.type, TYPES_INDIRECT))
+    if (type_in(previous->entry.type, TYPES_INDIRECT))
         return prescan->shard->version < VERSION_WITH_BRANCH_TARGETS;
     return !(previous->info.flags & INSTR_DIRECT_BRANCH) ||
-           raw.value == previous->raw.value + (uint64_t)previous->info.displacement;
+           entry.value == previous->entry.value + (uint64_t)previous->info.displacement;
 }
 
-static bool is_plain_step(const struct prescan *prescan, struct raw raw)
+static bool is_plain_step(const struct prescan *prescan, struct trace_entry entry)
 {
     return is_satisfied(prescan->expected.accesses) &&
-           (raw.value == prescan->expected.pc || is_other_plain_step(prescan, raw));
+           (entry.value == prescan->expected.pc || is_other_plain_step(prescan, entry));
 }
 
-/* Whether the checker must see an instruction for its own sake, and those after it too. */
-static bool is_odd(const struct prescan *prescan, const struct annotated *instruction)
+/* Returns true if the checker must see an instruction, and those right after it. */
+static bool is_unusual(const struct prescan *prescan, const struct annotated *instruction)
 {
-    uint32_t type = instruction->raw.type;
+    uint32_t type = instruction->entry.type;
     uint8_t flags = instruction->info.flags;
-    if (flags & ODD_INSTR_FLAGS || !(flags & CODE_ENCODED) || type == TYPE_MAYBE_FETCH ||
+    if (flags & UNUSUAL_INSTR_FLAGS || !(flags & CODE_ENCODED) || type == TYPE_MAYBE_FETCH ||
         (type_in(type, TYPES_BRANCH & ~TYPES_INDIRECT) && flags & INSTR_DECODED &&
          !(flags & INSTR_DIRECT_BRANCH)))
         return true;
@@ -175,107 +177,107 @@ static bool is_odd(const struct prescan *prescan, const struct annotated *instru
            (type_in(type, TYPES_INDIRECT) && instruction->target == 0);
 }
 
-/* True while every instruction matters, because it is in a restartable sequence or leaves one. */
-static bool follow_rseq(struct prescan *prescan, struct raw raw)
+/* Returns true while every instruction matters: it is in a restartable sequence or leaves one. */
+static bool update_rseq(struct prescan *prescan, struct trace_entry entry)
 {
     if (!prescan->in_rseq)
         return false;
-    prescan->rseq_start = prescan->rseq_start ? prescan->rseq_start : raw.value;
-    if (raw.type != TYPE_NO_FETCH &&
-        (raw.value + raw.size == prescan->rseq_end || raw.value < prescan->rseq_start ||
-         raw.value >= prescan->rseq_end))
+    prescan->rseq_start = prescan->rseq_start ? prescan->rseq_start : entry.value;
+    if (entry.type != TYPE_NO_FETCH &&
+        (entry.value + entry.size == prescan->rseq_end || entry.value < prescan->rseq_start ||
+         entry.value >= prescan->rseq_end))
         prescan->in_rseq = false;
     return true;
 }
 
-static void prescan_instruction(struct prescan *prescan, struct raw raw)
+static void prescan_instruction(struct prescan *prescan, struct trace_entry entry)
 {
     struct expectation *expected = &prescan->expected;
-    struct annotated instruction = { raw, look_up(prescan, raw)->info, 0 };
-    if (type_in(raw.type, TYPES_INDIRECT)) {
+    struct annotated instruction = { entry, look_up(prescan, entry)->info, 0 };
+    if (type_in(entry.type, TYPES_INDIRECT)) {
         instruction.target = prescan->branch_target;
         prescan->branch_target = 0;
     }
-    bool odd = is_odd(prescan, &instruction);
-    bool watched = follow_rseq(prescan, raw) || expected->watched_instructions > 0 ||
+    bool unusual = is_unusual(prescan, &instruction);
+    bool watched = update_rseq(prescan, entry) || expected->watched_instructions > 0 ||
                    expected->watches_next_record;
-    if (odd || watched || !is_plain_step(prescan, raw)) {
+    if (unusual || watched || !is_plain_step(prescan, entry)) {
         add_event(prescan, EVENT_ENTRY, instruction);
     } else {
-        follow_call_stack(prescan, raw);
-        ++*(raw.type == TYPE_NO_FETCH ? &prescan->stretch.non_fetched : &prescan->stretch.fetched);
-        prescan->stretch.late_reads = prescan->stretch.late_writes = 0;
+        update_call_stack(prescan, entry);
+        ++*(entry.type == TYPE_NO_FETCH ? &prescan->span.non_fetched : &prescan->span.fetched);
+        prescan->span.late_reads = prescan->span.late_writes = 0;
     }
     prescan->previous = instruction;
     *expected = (struct expectation){
-        .pc = successor(raw, instruction.info, instruction.target),
+        .pc = successor(entry, instruction.info, instruction.target),
         .accesses = { accesses_of(instruction.info.reads), accesses_of(instruction.info.writes) },
-        .watched_instructions = (unsigned)max_u64(odd ? INSTRUCTIONS_AFTER_ODDITY : 0,
+        .watched_instructions = (unsigned)max_u64(unusual ? INSTRUCTIONS_AFTER_UNUSUAL : 0,
                                                   sat_sub(expected->watched_instructions, 1)),
         .knows_instruction = true,
     };
 }
 
-static void prescan_data(struct prescan *prescan, struct raw raw)
+static void prescan_data(struct prescan *prescan, struct trace_entry entry)
 {
     struct expectation *expected = &prescan->expected;
-    struct stretch *stretch = &prescan->stretch;
-    int32_t *left = &expected->accesses[raw.type == TYPE_WRITE];
-    bool is_judged = shard_has(prescan->shard, FILE_ENCODINGS) &&
-                     !shard_has(prescan->shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED);
+    struct plain_span *span = &prescan->span;
+    int32_t *left = &expected->accesses[entry.type == TYPE_WRITE];
+    bool is_checked = shard_has(prescan->shard, FILE_ENCODINGS) &&
+                      !shard_has(prescan->shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED);
     if (*left == 0 || expected->watches_next_record ||
-        (is_judged && !expected->knows_instruction)) {
-        add_event(prescan, EVENT_ENTRY, (struct annotated){ .raw = raw });
-    } else if (raw.type == TYPE_WRITE) {
-        stretch->stores++;
-        stretch->late_writes++;
+        (is_checked && !expected->knows_instruction)) {
+        add_event(prescan, EVENT_ENTRY, (struct annotated){ .entry = entry });
+    } else if (entry.type == TYPE_WRITE) {
+        span->stores++;
+        span->late_writes++;
     } else {
-        ++*(raw.type == TYPE_READ ? &stretch->loads : &stretch->prefetches);
-        stretch->late_reads++;
+        ++*(entry.type == TYPE_READ ? &span->loads : &span->prefetches);
+        span->late_reads++;
     }
     *left = *left > ANY_ACCESSES ? UNCOUNTED : *left - (*left > 0);
     expected->watches_next_record = false;
 }
 
-static void prescan_other(struct prescan *prescan, struct raw raw)
+static void prescan_other(struct prescan *prescan, struct trace_entry entry)
 {
-    struct event *latest =
-        prescan->events.count > 0 ? &prescan->events.items[prescan->events.count - 1] : NULL;
-    if (raw_is_marker(raw, MARKER_CORE_IDLE) && prescan->expected.watches_next_record && latest &&
-        latest->kind == EVENT_ENTRY && raw_is_marker(latest->entry.raw, MARKER_CORE_IDLE)) {
+    struct event *latest = prescan->events.count > 0 ? &VECTOR_LAST(&prescan->events) : NULL;
+    if (entry_is_marker(entry, MARKER_CORE_IDLE) && prescan->expected.watches_next_record &&
+        latest && latest->kind == EVENT_ENTRY &&
+        entry_is_marker(latest->annotated.entry, MARKER_CORE_IDLE)) {
         latest->repeats++;
         return;
     }
-    add_event(prescan, EVENT_ENTRY, (struct annotated){ .raw = raw, .info = instr_info_unknown() });
+    add_event(prescan, EVENT_ENTRY,
+              (struct annotated){ .entry = entry, .info = instr_info_unknown() });
     prescan->expected.watches_next_record = true;
     prescan->expected.watched_instructions += prescan->expected.watched_instructions == 0;
     /* The checker's current instruction may no longer be the prescan's. */
     prescan->expected.knows_instruction = false;
-    if (raw_is_marker(raw, MARKER_RSEQ_ENTRY)) {
+    if (entry_is_marker(entry, MARKER_RSEQ_ENTRY)) {
         prescan->rseq_start = 0;
-        prescan->rseq_end = raw.value;
+        prescan->rseq_end = entry.value;
         prescan->in_rseq = true;
     }
 }
 
-/* Takes any valid entry. */
-static void prescan_entry(struct prescan *prescan, struct raw raw)
+static void prescan_entry(struct prescan *prescan, struct trace_entry entry)
 {
-    if (type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
-        if (raw.size > 0)
-            prescan_instruction(prescan, raw);
-    } else if (type_in(raw.type, TYPES_DATA) && !raw_is_zeros(raw)) {
-        prescan_data(prescan, raw);
-    } else if (raw.type == TYPE_ENCODING) {
-        encoding_extend(&prescan->encoding, raw);
-    } else if (raw_is_marker(raw, MARKER_BRANCH_TARGET)) {
-        prescan->branch_target = raw.value;
+    if (type_in(entry.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
+        if (entry.size > 0)
+            prescan_instruction(prescan, entry);
+    } else if (type_in(entry.type, TYPES_DATA) && !entry_is_zeros(entry)) {
+        prescan_data(prescan, entry);
+    } else if (entry.type == TYPE_ENCODING) {
+        encoding_extend(&prescan->encoding, entry);
+    } else if (entry_is_marker(entry, MARKER_BRANCH_TARGET)) {
+        prescan->branch_target = entry.value;
     } else {
-        prescan_other(prescan, raw);
+        prescan_other(prescan, entry);
     }
 }
 
-static bool is_at_ease(const struct prescan *prescan)
+static bool can_use_block_cache(const struct prescan *prescan)
 {
     const struct expectation *expected = &prescan->expected;
     return expected->watched_instructions == 0 && !expected->watches_next_record &&
@@ -283,32 +285,32 @@ static bool is_at_ease(const struct prescan *prescan)
            prescan->branch_target == 0 && is_satisfied(expected->accesses);
 }
 
-/* Takes a cached block's worth of entries one by one, and keeps them as a cached block if all were
- * plain. */
-static const unsigned char *learn_cached_block(struct prescan *prescan, const unsigned char *at)
+/* Prescans one block's worth of entries one by one, and caches them if all were plain. */
+static const unsigned char *prescan_new_block(struct prescan *prescan, const unsigned char *at)
 {
     unsigned entry_bytes = prescan->shard->entry_bytes;
     size_t size = cached_block_extent(at, entry_bytes);
     size_t events = prescan->events.count;
-    uint64_t revision = prescan->book.revision;
-    struct stretch before = prescan->stretch;
+    uint64_t revision = prescan->decode_cache.revision;
+    struct plain_span before = prescan->span;
     for (size_t offset = 0; offset < size; offset += entry_bytes)
-        prescan_entry(prescan, raw_load(at + offset, entry_bytes));
-    if (size > 0 && prescan->events.count == events && prescan->book.revision == revision &&
-        is_at_ease(prescan))
-        block_cache_learn(prescan, at, size, &before);
+        prescan_entry(prescan, entry_load(at + offset, entry_bytes));
+    if (size > 0 && prescan->events.count == events && prescan->decode_cache.revision == revision &&
+        can_use_block_cache(prescan))
+        block_cache_add(prescan, at, size, &before);
     return at + size;
 }
 
-/* Returns the first entry that it has not taken. */
+/* Skips or adds cached blocks for as long as it can. Returns the first entry that is left. */
 static const unsigned char *prescan_cached_blocks(struct prescan *prescan, const unsigned char *at,
                                                   const unsigned char *end)
 {
-    while (end - at >= CACHED_BLOCK_REACH && is_at_ease(prescan) &&
-           is_plain_step(prescan, cached_block_opening(at, prescan->shard->entry_bytes))) {
+    while (
+        end - at >= CACHED_BLOCK_REACH && can_use_block_cache(prescan) &&
+        is_plain_step(prescan, cached_block_first_instruction(at, prescan->shard->entry_bytes))) {
         const unsigned char *start = at;
-        if ((at = block_cache_follow(prescan, at, end)) == start &&
-            (at = learn_cached_block(prescan, at)) == start)
+        if ((at = block_cache_skip(prescan, at, end)) == start &&
+            (at = prescan_new_block(prescan, at)) == start)
             break;
     }
     return at;
@@ -321,11 +323,11 @@ void prescan_block(struct prescan *prescan, struct blocks *blocks)
     for (const unsigned char *at = blocks->bytes; at < end; at += blocks->entry_bytes) {
         if (prescan->uses_block_cache && (at = prescan_cached_blocks(prescan, at, end)) == end)
             break;
-        struct raw raw = raw_load(at, blocks->entry_bytes);
-        if (raw_is_valid(raw, blocks->entry_bytes))
-            prescan_entry(prescan, raw);
+        struct trace_entry entry = entry_load(at, blocks->entry_bytes);
+        if (entry_is_valid(entry, blocks->entry_bytes))
+            prescan_entry(prescan, entry);
         else if (blocks_tolerate_invalid(blocks))
-            prescan_other(prescan, raw);
+            prescan_other(prescan, entry);
         else
             break;
     }

@@ -2,11 +2,12 @@
  *
  * Nearly every entry is an instruction that follows from the one before it, or data that its
  * instruction calls for. A prescan verifies and counts those, and lists all the rest as events:
- * markers, the records right after them, and whatever looks wrong. It never judges. So it can start
- * at any chunk, on any worker, and leave all that depends on earlier state to the chunk merger.
+ * markers, the records right after them, and whatever looks wrong. It reports no findings. So it
+ * can start at any chunk, on any worker, and leave all that depends on earlier state to the chunk
+ * merger.
  *
  * What must hold: had the checker seen a record that the prescan left out, it would have found
- * nothing, and ended up in the state that the stretch describes. */
+ * nothing, and ended up in the state that the span describes. */
 #ifndef WEFT_DRMEMTRACE_PRESCAN_H
 #define WEFT_DRMEMTRACE_PRESCAN_H
 
@@ -17,15 +18,15 @@
 #include "encodings.h"
 #include "weft/base/table.h"
 
-/* An instruction, with what the entries before it said of it. */
+/* An entry and, for an instruction, what the entries before it said about it. */
 struct annotated {
-    struct raw raw;
+    struct trace_entry entry;
     struct instr_info info;
     uint64_t target; /* by its BRANCH_TARGET marker, or 0 */
 };
 
-/* The plain records between two events. */
-struct stretch {
+/* Counts of the plain records between two events. */
+struct plain_span {
     uint16_t fetched;
     uint16_t non_fetched;
     uint16_t loads;
@@ -38,14 +39,14 @@ struct stretch {
 };
 
 struct event {
-    struct stretch before;
+    struct plain_span before;
     enum event_kind {
         EVENT_NONE, /* where a block ends */
         EVENT_ENTRY,
-        EVENT_OPEN_CALL, /* a call of the stretch has not returned; the value is where it will */
+        EVENT_OPEN_CALL, /* a call in the span has not returned; the value is its return address */
     } kind;
     uint32_t repeats; /* more than 1 only for a core that idles */
-    struct annotated entry;
+    struct annotated annotated;
 };
 
 TABLE_OF(event)
@@ -65,27 +66,25 @@ struct prescan {
     struct pc_set pcs;
 
     struct isa_decoder *decoder;
-    struct decode_cache book;
-    struct block_cache cached_blocks;
+    struct decode_cache decode_cache;
+    struct block_cache block_cache;
     bool uses_block_cache;
-    struct stretch stretch;
+    struct plain_span span;
     struct expectation expected;
     struct annotated previous;
-    uint64_t *open_calls; /* of the stretch */
+    uint64_t *open_calls; /* the return addresses of the span's calls */
     size_t open_call_count;
     uint64_t branch_target;
     uint64_t rseq_start, rseq_end;
     bool in_rseq;
-    struct encoding encoding; /* of the next instruction */
-    VECTOR(struct encoding)
-    passed; /* since the latest scan seek point, unless the shard is a zip */
+    struct encoding encoding;              /* of the next instruction */
+    VECTOR(struct encoding) new_encodings; /* since the last seek point; not in a zip */
 };
 
 void prescan_start(struct prescan *prescan, const struct shard *shard, uint64_t cached_block_bytes);
 void prescan_block(struct prescan *prescan, struct blocks *blocks);
 void prescan_clear(struct prescan *prescan);
 
-/* The memory that it has come to use. */
 uint64_t prescan_bytes(const struct prescan *prescan);
 
 #endif

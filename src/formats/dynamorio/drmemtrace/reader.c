@@ -1,5 +1,5 @@
-/* A seek starts from the nearest of three points before its goal: where the reader stands, a
- * seek point, or one of the scan's scan seek points.
+/* A seek starts from the nearest of three points before its target: the reader's position, one of
+ * its own seek points, or one of the scan's.
  *
  * The ordinals at which a chunk starts are known only once the chunks before it have been counted,
  * by the scan or by a reader. A chunk's own RECORD_ORDINAL marker and the chunk size give an
@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reader_state.h"
+#include "reader.h"
 #include "record_text.h"
-#include "scan_seek_points.h"
 #include "weft/io/recompress_cache.h"
 
 enum {
-    RECOMPRESSED_SEEK_POINTS = 512 /* whose codec states are only a few bytes */
+    POINT_SPACING = 256 * 1024,     /* records; a few milliseconds of reading */
+    RECOMPRESSED_SEEK_POINTS = 512, /* whose codec states are only a few bytes */
 };
 
 static struct source *source_at(const struct shard_reader *reader, const struct seek_point *point)
@@ -26,7 +26,7 @@ static struct source *source_at(const struct shard_reader *reader, const struct 
                               : source_open(container, point->part);
 }
 
-static void stand_at(struct shard_reader *reader, const struct seek_point *point)
+static void move_to(struct shard_reader *reader, const struct seek_point *point)
 {
     blocks_close(&reader->blocks);
     blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
@@ -38,11 +38,18 @@ static void stand_at(struct shard_reader *reader, const struct seek_point *point
     reader->ended = reader->lacks_footer = false;
 }
 
+static void clear_points(struct shard_reader *reader)
+{
+    while (reader->points.count > 0)
+        free(reader->points.items[--reader->points.count].codec_state);
+}
+
 static void shard_reader_close(struct reader *base)
 {
     struct shard_reader *reader = (struct shard_reader *)base;
     blocks_close(&reader->blocks);
-    reader_seek_points_clear(&reader->reader_points);
+    clear_points(reader);
+    free(reader->points.items);
     free(reader->estimates.items);
     recompress_cache_free(reader->recompress_cache);
     encodings_clear(&reader->encodings);
@@ -62,11 +69,56 @@ static const char *shard_reader_problem(const struct reader *base)
     return *reader->problem.message ? reader->problem.message : NULL;
 }
 
-static void add_reader_point(struct shard_reader *reader)
+/* Returns the reader's last seek point before a target, or NULL. */
+static const struct seek_point *point_before(const struct shard_reader *reader,
+                                             struct seek_target target)
 {
-    if (!reader_seek_points_want(&reader->reader_points, reader->decoder.record))
+    const struct seek_point *points = reader->points.items;
+    size_t count = 0;
+    while (count < reader->points.count && decoder_is_before(&points[count].decoder, target))
+        count++;
+    return count > 0 ? &points[count - 1] : NULL;
+}
+
+/* Drops the seek point that leaves the smallest gap for its distance from `record`. So the points
+ * end up dense around where the reader was last, and sparse far away. */
+static void evict_point(struct shard_reader *reader, uint64_t record)
+{
+    struct seek_point *items = reader->points.items;
+    size_t count = reader->points.count;
+    size_t least = 0;
+    double min_value = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t own = items[i].decoder.record;
+        uint64_t gap = (i + 1 < count ? items[i + 1].decoder.record : max_u64(own, record)) -
+                       (i > 0 ? items[i - 1].decoder.record : 0);
+        double value = (double)gap / (double)(max_u64(own, record) - min_u64(own, record) + 1);
+        if (i == 0 || value < min_value) {
+            least = i;
+            min_value = value;
+        }
+    }
+    free(items[least].codec_state);
+    memmove(&items[least], &items[least + 1], (--reader->points.count - least) * sizeof *items);
+}
+
+static int by_record(const void *left, const void *right)
+{
+    const struct seek_point *a = left;
+    const struct seek_point *b = right;
+    ORDER_BY(a->decoder.record, b->decoder.record);
+    return 0;
+}
+
+/* Adds a seek point at the end of the current block, unless one is near. */
+static void add_point(struct shard_reader *reader)
+{
+    uint64_t record = reader->decoder.record;
+    const struct seek_point *before =
+        point_before(reader, (struct seek_target){ SEEK_RECORD, record + 1 });
+    if (reader->max_points == 0 || record - (before ? before->decoder.record : 0) < POINT_SPACING)
         return;
-    struct seek_point seek_point = {
+    struct seek_point point = {
         .decoder = reader->decoder,
         .offset = reader->blocks.offset + reader->blocks.size,
         .pending = reader->pending,
@@ -74,11 +126,15 @@ static void add_reader_point(struct shard_reader *reader)
         .invalid_entries = reader->blocks.invalid_entries,
         .codec_state = source_codec_state(reader->blocks.source),
     };
-    if (seek_point.codec_state)
-        reader_seek_points_add(&reader->reader_points, seek_point);
+    if (!point.codec_state)
+        return;
+    if (reader->points.count >= reader->max_points)
+        evict_point(reader, record);
+    VECTOR_PUSH(&reader->points, point);
+    VECTOR_SORT(&reader->points, by_record);
 }
 
-static void leave_part(struct shard_reader *reader)
+static void finish_part(struct shard_reader *reader)
 {
     struct ending ending = blocks_ending(&reader->blocks);
     bool is_last = reader->part + 1 == reader->shard->container.members.count;
@@ -93,50 +149,50 @@ static void leave_part(struct shard_reader *reader)
     if (reader->ended)
         return;
     if (!ending_is_whole(&ending))
-        decoder_lose_track(&next.decoder, reader->shard, next.part);
+        decoder_mark_lost(&next.decoder, reader->shard, next.part);
     if (reader->estimates.count == 0)
         scan_seek_points_add_part(reader->shard->scan_points, next.part, next.decoder);
-    stand_at(reader, &next);
+    move_to(reader, &next);
 }
 
-bool reader_take_block(struct shard_reader *reader)
+bool reader_next_block(struct shard_reader *reader)
 {
     reader->offset = 0;
     while (!reader->ended) {
-        add_reader_point(reader);
+        add_point(reader);
         if (blocks_next(&reader->blocks)) {
             reader->lacks_footer = blocks_last_entry(&reader->blocks).type != TYPE_FOOTER;
             return true;
         }
-        leave_part(reader);
+        finish_part(reader);
     }
     return false;
 }
 
-static void follow_encodings(struct shard_reader *reader, struct raw raw)
+static void update_encodings(struct shard_reader *reader, struct trace_entry entry)
 {
-    if (raw.type == TYPE_ENCODING && raw_is_valid(raw, reader->blocks.entry_bytes)) {
-        encoding_extend(&reader->pending, raw);
+    if (entry.type == TYPE_ENCODING && entry_is_valid(entry, reader->blocks.entry_bytes)) {
+        encoding_extend(&reader->pending, entry);
     } else if (reader->pending.size > 0 &&
-               type_in(raw.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
-        reader->pending.pc = raw.value;
-        encodings_note(&reader->encodings, &reader->pending, reader->decoder.record + 1);
+               type_in(entry.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
+        reader->pending.pc = entry.value;
+        encodings_add(&reader->encodings, &reader->pending, reader->decoder.record + 1);
         reader->pending.size = 0;
     }
 }
 
-bool reader_take_entry(struct shard_reader *reader)
+bool reader_next_record(struct shard_reader *reader)
 {
     struct blocks *blocks = &reader->blocks;
     while (reader->offset < blocks->size) {
-        struct raw raw = raw_load(blocks->bytes + reader->offset, blocks->entry_bytes);
-        if (!raw_is_valid(raw, blocks->entry_bytes) && !blocks_tolerate_invalid(blocks)) {
+        struct trace_entry entry = entry_load(blocks->bytes + reader->offset, blocks->entry_bytes);
+        if (!entry_is_valid(entry, blocks->entry_bytes) && !blocks_tolerate_invalid(blocks)) {
             reader->offset = blocks->size;
             return false;
         }
-        follow_encodings(reader, raw);
+        update_encodings(reader, entry);
         reader->latest_offset = reader->offset;
-        bool visible = decoder_take(&reader->decoder, raw, &reader->latest);
+        bool visible = decoder_decode(&reader->decoder, entry, &reader->latest);
         if (!decoder_has_more(&reader->decoder))
             reader->offset += blocks->entry_bytes;
         if (visible)
@@ -148,8 +204,8 @@ bool reader_take_entry(struct shard_reader *reader)
 static bool shard_reader_next(struct reader *base, struct record *record)
 {
     struct shard_reader *reader = (struct shard_reader *)base;
-    while (!reader->is_ahead && !reader_take_entry(reader)) {
-        if (!reader_take_block(reader))
+    while (!reader->is_ahead && !reader_next_record(reader)) {
+        if (!reader_next_block(reader))
             return false;
     }
     reader->is_ahead = false;
@@ -191,20 +247,20 @@ static struct raw_record shard_reader_raw_record(const struct reader *base)
     return raw;
 }
 
-/* Gives a decoder that has lost track the ordinals of a part's first entry. False if that is no
- * RECORD_ORDINAL marker. */
+/* Gives a decoder that has lost track the ordinals of a part's first entry. Returns false if that
+ * is no RECORD_ORDINAL marker. */
 static bool read_ordinal_marker(const struct shard *shard, uint32_t part, struct decoder *decoder)
 {
     unsigned char bytes[WIDE_ENTRY_BYTES];
     if (source_peek(&shard->container, part, bytes, shard->entry_bytes, NULL) < shard->entry_bytes)
         return false;
-    struct raw raw = raw_load(bytes, shard->entry_bytes);
+    struct trace_entry entry = entry_load(bytes, shard->entry_bytes);
     struct record hidden;
-    decoder_take(decoder, raw, &hidden);
-    return raw_is_marker(raw, MARKER_RECORD_ORDINAL);
+    decoder_decode(decoder, entry, &hidden);
+    return entry_is_marker(entry, MARKER_RECORD_ORDINAL);
 }
 
-/* The counted start of a part if there is one, else the estimate. False if there is neither. */
+/* Finds the counted start of a part, or else an estimate. Returns false if there is neither. */
 static bool find_part_start(const struct shard *shard, uint32_t part, struct decoder *decoder)
 {
     if (scan_seek_points_part_start(shard->scan_points, part, decoder))
@@ -213,7 +269,7 @@ static bool find_part_start(const struct shard *shard, uint32_t part, struct dec
     if (shard_has(shard, FILE_CORE_SHARDED) || shard->chunk_instructions == 0)
         return false;
     *decoder = decoder_start(shard);
-    decoder_lose_track(decoder, shard, part);
+    decoder_mark_lost(decoder, shard, part);
     return read_ordinal_marker(shard, part, decoder);
 }
 
@@ -227,7 +283,7 @@ uint64_t shard_ordinal_before_part(const struct trace *trace, uint32_t stream, u
     return find_part_start(shard_of(trace, stream), part, &decoder) ? decoder.record : UNKNOWN;
 }
 
-/* Moves `best` on to the last part below `end` that starts before the goal. */
+/* Moves `best` on to the last part below `end` that starts before the target. */
 static void find_last_part_before(const struct shard *shard, struct seek_target target,
                                   uint32_t end, struct seek_point *best)
 {
@@ -249,14 +305,14 @@ static struct seek_point last_part_before(struct shard_reader *reader, struct se
     find_last_part_before(shard, target, known, &best);
     if (reader->may_estimate && best.part + 1 == known)
         find_last_part_before(shard, target, (uint32_t)shard->container.members.count, &best);
-    size_t count = reader->estimates.count;
-    if (best.part >= known && (count == 0 || reader->estimates.items[count - 1].part != best.part))
+    if (best.part >= known &&
+        (reader->estimates.count == 0 || VECTOR_LAST(&reader->estimates).part != best.part))
         VECTOR_PUSH(&reader->estimates,
                     (struct estimate){ best.part, best.decoder.record, best.decoder.instruction });
     return best;
 }
 
-/* Drops the estimates that a count has confirmed since. False if a count contradicts one. */
+/* Drops the estimates that a count has confirmed. Returns false if a count contradicts one. */
 static bool confirm_estimates(struct shard_reader *reader)
 {
     uint32_t known = scan_seek_points_known_parts(reader->shard->scan_points);
@@ -286,38 +342,38 @@ static bool shard_reader_is_exact(struct reader *base)
 }
 
 /* Forgets everything that has an ordinal in it. */
-static void start_over(struct shard_reader *reader)
+static void restart(struct shard_reader *reader)
 {
-    reader_seek_points_clear(&reader->reader_points);
-    reader->reader_points = (struct reader_seek_points){ .most = reader->reader_points.most };
+    clear_points(reader);
     encodings_clear(&reader->encodings);
     reader->estimates.count = 0;
     reader->problem = (struct error){ "" };
-    stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
+    move_to(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
 }
 
-static void stand_before(struct shard_reader *reader, struct seek_target target)
+static void move_before(struct shard_reader *reader, struct seek_target target)
 {
     if (!confirm_estimates(reader))
-        start_over(reader);
+        restart(reader);
     struct seek_point best = last_part_before(reader, target);
-    const struct seek_point *seek_point = reader_seek_points_before(&reader->reader_points, target);
-    if (seek_point && seek_point->decoder.record > best.decoder.record)
-        best = *seek_point;
+    const struct seek_point *own = point_before(reader, target);
+    if (own && own->decoder.record > best.decoder.record)
+        best = *own;
     bool stays = decoder_is_before(&reader->decoder, target) &&
                  reader->decoder.record >= best.decoder.record;
     uint64_t reached = stays ? reader->decoder.record : best.decoder.record;
     if (scan_seek_points_before(reader->shard->scan_points, reached, target, &best)) {
-        stand_at(reader, &best);
+        move_to(reader, &best);
         free(best.codec_state);
-        scan_seek_points_pass_encodings(reader->shard->scan_points, best.decoder.record,
+        scan_seek_points_load_encodings(reader->shard->scan_points, best.decoder.record,
                                         &reader->scan_point_encodings, &reader->encodings);
     } else if (!stays) {
-        stand_at(reader, &best);
+        move_to(reader, &best);
     }
 }
 
-/* No entry that it skips is more than one record or instruction, so it stops short of the goal. */
+/* Skips to the next record that may be the target. A skipped entry is at most one record or
+ * instruction, so it cannot go too far. */
 static bool next_towards(struct shard_reader *reader, struct seek_target target)
 {
     const struct blocks *blocks = &reader->blocks;
@@ -329,17 +385,17 @@ static bool next_towards(struct shard_reader *reader, struct seek_target target)
                               (blocks->size - reader->offset) / blocks->entry_bytes);
     reader->offset +=
         decoder_skip(decoder, blocks->bytes + reader->offset, most) * blocks->entry_bytes;
-    return reader_take_entry(reader);
+    return reader_next_record(reader);
 }
 
-/* A goal may lie past the end, and then the file's bytes tell more than the ordinals. */
-static bool may_go_on(const struct shard_reader *reader, struct seek_target target, uint64_t raw,
-                      struct progress_cb progress)
+/* A target may lie past the end, and then the file's bytes show progress better than ordinals. */
+static bool report_seek_progress(const struct shard_reader *reader, struct seek_target target,
+                                 uint64_t start, struct progress_cb progress)
 {
     const struct container *container = &reader->shard->container;
     const struct member *member = &container->members.items[reader->part];
-    uint64_t by_ordinal =
-        scale_u64(100, decoder_ordinal(&reader->decoder, target.unit) - raw, target.ordinal - raw);
+    uint64_t by_ordinal = scale_u64(100, decoder_ordinal(&reader->decoder, target.unit) - start,
+                                    target.ordinal - start);
     uint64_t by_bytes =
         scale_u64(100, member->offset + source_progress(reader->blocks.source), container->size);
     return progress_report(progress, target.ordinal >= INT64_MAX / 2 ? by_bytes : by_ordinal, 100);
@@ -350,17 +406,17 @@ static bool shard_reader_seek(struct reader *base, struct seek_target target,
 {
     struct shard_reader *reader = (struct shard_reader *)base;
     reader->is_ahead = false;
-    stand_before(reader, target);
-    uint64_t raw = decoder_ordinal(&reader->decoder, target.unit);
+    move_before(reader, target);
+    uint64_t start = decoder_ordinal(&reader->decoder, target.unit);
     do {
         while (next_towards(reader, target)) {
             reader->is_ahead = record_ordinal(&reader->latest, target.unit) >= target.ordinal;
             if (reader->is_ahead)
                 return true;
         }
-        if (!may_go_on(reader, target, raw, progress))
+        if (!report_seek_progress(reader, target, start, progress))
             return false;
-    } while (reader_take_block(reader));
+    } while (reader_next_block(reader));
     return true;
 }
 
@@ -385,8 +441,8 @@ struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uin
     reader->disassembler = isa_open(shard_isa(reader->shard));
     reader->recompress_cache =
         memory > 0 ? recompress_cache_new(&reader->shard->container, BLOCK_BYTES) : NULL;
-    reader->reader_points.most =
+    reader->max_points =
         reader->recompress_cache ? RECOMPRESSED_SEEK_POINTS : (size_t)(memory / CODEC_STATE_BYTES);
-    stand_at(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
+    move_to(reader, &(struct seek_point){ .decoder = decoder_start(reader->shard) });
     return &reader->base;
 }

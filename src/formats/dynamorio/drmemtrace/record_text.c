@@ -79,7 +79,6 @@ static const char *const variants[TYPE_COUNT] = {
     [TYPE_DIRECT_CALL] = "call",
     [TYPE_INDIRECT_CALL] = "indirect call",
     [TYPE_RETURN] = "return",
-
     [TYPE_SYSENTER] = "sysenter",
     [32] = "read L1 non-temporal",
     [33] = "read L2 non-temporal",
@@ -100,7 +99,7 @@ static const char *const variants[TYPE_COUNT] = {
     [TYPE_UNTAKEN_JUMP] = "conditional jump (untaken)",
 };
 
-/* Empty if it has none. libseccomp is used only for its tables, which cover every architecture. */
+/* Returns an empty string for an unknown call. libseccomp has tables for every architecture. */
 static struct str64 syscall_name(const struct shard *shard, uint64_t number)
 {
     static const struct {

@@ -1,4 +1,4 @@
-/* Records in words. */
+/* The text of a drmemtrace's records. */
 #ifndef WEFT_DRMEMTRACE_RECORD_TEXT_H
 #define WEFT_DRMEMTRACE_RECORD_TEXT_H
 
@@ -7,13 +7,13 @@
 struct str512 describe_record(const struct trace *trace, uint32_t stream,
                               const struct record *record);
 
-/* For one whose disassembly is at hand. */
+/* Returns the text of an instruction whose disassembly is `code`. */
 struct str512 describe_instruction(const struct record *record, const char *code);
 
-/* All that the text of a data record has besides numbers, in small letters. */
+/* Every word that the text of a data record can have, in lower case. */
 extern const char describe_data_words[];
 
-/* Its Linux name on the trace's architecture, else "system call N". */
+/* Returns a system call's Linux name on the trace's architecture, or else "system call N". */
 struct str64 describe_syscall(const struct trace *trace, uint32_t stream, uint32_t number);
 
 #endif

@@ -3,23 +3,32 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "weft/base/map.h"
+#include "../../importer.h"
+#include "weft/base/pattern.h"
 #include "weft/formats/dynamorio/trace.h"
 #include "weft/formats/windows.h"
+#include "weft/io/pasted_text.h"
 
-bool recording_is_window(const char *directory)
+#define WINDOW_NAMES "window.[0-9]*"
+
+enum {
+    MAX_FUNCTION_LINES = 10000
+};
+
+static bool is_window(const char *directory)
 {
     return path_matches(path_name(directory), WINDOW_NAMES);
 }
 
-/* The directory above a window; any other directory itself. */
+/* Returns the directory above a window, or any other directory itself. */
 static char *without_window(const char *directory)
 {
-    return recording_is_window(directory) ? path_parent(directory) : memory_string(directory);
+    return is_window(directory) ? path_parent(directory) : memory_string(directory);
 }
 
-/* Whether a directory has this name, also if its path is "." or ends in "..". */
+/* Returns true if a directory has this name, also if its path is "." or ends in "..". */
 static bool is_named(const char *directory, const char *name)
 {
     char *real = *path_name(directory) == '.' ? realpath(directory, NULL) : NULL;
@@ -28,7 +37,8 @@ static bool is_named(const char *directory, const char *name)
     return is_same;
 }
 
-char *recording_root(const char *directory)
+/* Returns RUN, given that or its raw/, its trace/ or a window in them. */
+static char *run_directory(const char *directory)
 {
     char *outer = without_window(directory);
     if (!is_named(outer, "raw") && !is_named(outer, "trace"))
@@ -38,13 +48,13 @@ char *recording_root(const char *directory)
     return root;
 }
 
-/* RUN/`side`, and then the window if the directory is one. */
+/* Returns RUN/`side`, with the window appended if the directory is one. */
 static char *counterpart(const char *directory, const char *side)
 {
-    char *root = recording_root(directory);
+    char *root = run_directory(directory);
     char *outer = path_join(root, side);
     free(root);
-    if (!recording_is_window(directory))
+    if (!is_window(directory))
         return outer;
     char *window = path_join(outer, path_name(directory));
     free(outer);
@@ -74,7 +84,7 @@ char *recording_raw_of(const char *converted)
     return is_within(converted, "trace") ? counterpart(converted, "raw") : NULL;
 }
 
-static bool has_entry(const char *directory, const char *pattern)
+bool directory_has_match(const char *directory, const char *pattern)
 {
     struct names names = path_list_matching(directory, pattern);
     bool has_any = names.count > 0;
@@ -85,19 +95,18 @@ static bool has_entry(const char *directory, const char *pattern)
 bool recording_has_raw_files(const char *directory)
 {
     char *raw = counterpart(directory, "raw");
-    bool has_any = has_entry(raw, RAW_NAMES) || has_entry(raw, WINDOW_NAMES);
+    bool has_any = directory_has_match(raw, RAW_NAMES) || directory_has_match(raw, WINDOW_NAMES);
     free(raw);
     return has_any;
 }
 
-/* Given a run, DynamoRIO converts its first window only. It leaves alone a window that has shards.
- */
+/* Given a run, DynamoRIO converts only its first window. It skips a window that has shards. */
 char *recording_convert_command(const char *directory)
 {
     char *raw = counterpart(directory, "raw");
-    char *root = recording_root(directory);
-    bool has_windows = has_entry(raw, WINDOW_NAMES);
-    char *word = text_shell_word(has_windows || recording_is_window(directory) ? raw : root);
+    char *root = run_directory(directory);
+    bool has_windows = directory_has_match(raw, WINDOW_NAMES);
+    char *word = text_shell_word(has_windows || is_window(directory) ? raw : root);
     char *command =
         has_windows
             ? memory_printf("for w in %s/window.*; do drrun -t drmemtrace -indir \"$w\" -tool "
@@ -152,7 +161,7 @@ static struct names list_converted(const char *directory)
     return paths;
 }
 
-/* `numbers` has the converted windows, and gets the others. */
+/* Reports the raw windows that are not in `numbers`, the converted ones, and adds them to it. */
 static void report_unconverted(const char *directory, struct map *numbers,
                                struct findings *findings)
 {
@@ -164,7 +173,7 @@ static void report_unconverted(const char *directory, struct map *numbers,
         char *window = path_join(raw, names.items[i]);
         bool is_unconverted;
         map_get_or_add(numbers, window_number(window), &is_unconverted);
-        if (is_unconverted && has_entry(window, RAW_NAMES) && count++ == 0)
+        if (is_unconverted && directory_has_match(window, RAW_NAMES) && count++ == 0)
             first = names.items[i];
         free(window);
     }
@@ -276,6 +285,58 @@ void recording_enter_window(struct trace *trace)
         trace->path = memory_string(windows.paths.items[0]);
     }
     windows_clear(&windows);
-    if (recording_is_window(trace->path))
+    if (is_window(trace->path))
         find_neighbours(trace);
+}
+
+char *recording_shard_directory(const struct trace *trace)
+{
+    return trace->has_all_streams ? memory_string(trace->path) : path_parent(trace->path);
+}
+
+char *functions_path(const struct trace *trace)
+{
+    /* In a window, it is one further up; and older converters leave it with the raw files. */
+    static const char *const locations[] = { "funclist.log", "../funclist.log",
+                                             "../raw/funclist.log", "../../raw/funclist.log" };
+    char *directory = recording_shard_directory(trace);
+    char *path = NULL;
+    for (size_t i = 0; i < LENGTH(locations) && !path; i++) {
+        path = path_join(directory, locations[i]);
+        if (access(path, R_OK) != 0) {
+            free(path);
+            path = NULL;
+        }
+    }
+    free(directory);
+    return path;
+}
+
+struct map functions_load(const struct trace *trace)
+{
+    struct map names = { .value_size = sizeof(struct str512) };
+    struct container container;
+    char *path = functions_path(trace);
+    bool is_open = path && format_open_text(&container, path);
+    free(path);
+    if (!is_open)
+        return names;
+    struct pattern *row = pattern_new_builtin(
+        "^(?<id>\\d{1,9}),(?:\\d+,)?(?:0x[[:xdigit:]]+,)?(?:noret,)?(?<name>.+)", 0);
+    struct lines *lines = lines_open(&container);
+    char *line;
+    for (int i = 0; i < MAX_FUNCTION_LINES && (line = lines_read(lines, LINE_ENDS).text); i++) {
+        pasted_clean(line);
+        bool added = false;
+        struct str512 *name =
+            pattern_match(row, line)
+                ? map_get_or_add(&names, strtoull(pattern_text(row, "id").text, NULL, 10), &added)
+                : NULL;
+        if (added) /* later lines of an id are its aliases */
+            *name = pattern_text(row, "name");
+    }
+    lines_close(lines);
+    pattern_free(row);
+    container_close(&container);
+    return names;
 }

@@ -3,29 +3,34 @@
 #ifndef WEFT_DRMEMTRACE_RECORDING_H
 #define WEFT_DRMEMTRACE_RECORDING_H
 
+#include "weft/base/map.h"
 #include "weft/model/trace.h"
 
-#define WINDOW_NAMES "window.[0-9]*"
 #define RAW_NAMES "[!.]*.raw*"
 
-bool recording_is_window(const char *directory);
+/* Returns true if the name of a file in the directory matches a shell pattern. */
+bool directory_has_match(const char *directory, const char *pattern);
 
-/* RUN, given that or its raw/, its trace/ or a window in them. */
-char *recording_root(const char *directory);
-
-/* Where the shards or the windows are that a directory stands for: itself, or its counterpart in
- * RUN/trace if that exists. */
+/* Returns a directory's counterpart in RUN/trace if that exists, or else the directory itself. */
 char *recording_converted(const char *directory);
 
-/* The raw files' directory that RUN/trace or a window in it was made from. NULL for any other. */
+/* Returns the raw directory that RUN/trace or a window in it was made from; NULL for any other. */
 char *recording_raw_of(const char *converted);
 
 bool recording_has_raw_files(const char *directory);
 
-/* A shell command that converts a raw directory: the one window, or else all that there is. */
+/* Returns a shell command that converts a raw directory: the one window, or else all of them. */
 char *recording_convert_command(const char *directory);
 
 /* Moves a trace whose path is a run of windows to the first, and fills in its neighbours. */
 void recording_enter_window(struct trace *trace);
+
+char *recording_shard_directory(const struct trace *trace);
+
+/* Returns the path of a trace's funclist.log, or NULL. */
+char *functions_path(const struct trace *trace);
+
+/* Reads funclist.log, if there is one, into a map from function ids to `struct str512` names. */
+struct map functions_load(const struct trace *trace);
 
 #endif

@@ -6,43 +6,66 @@
 #ifndef WEFT_DRMEMTRACE_SCAN_SEEK_POINTS_H
 #define WEFT_DRMEMTRACE_SCAN_SEEK_POINTS_H
 
-#include "reader_seek_points.h"
+#include "decoder.h"
+#include "encodings.h"
 #include "weft/base/table.h"
+#include "weft/io/source.h"
 
 enum {
     SCAN_POINT_SPACING_RECORDS = 10000000 /* less than a chunk has */
 };
 
-struct scan_seek_points *scan_seek_points_new(const struct shard *shard);
-void scan_seek_points_free(struct scan_seek_points *scan_points);
+/* A point from which a reader can go on without decompressing what comes before. */
+struct seek_point {
+    struct decoder decoder;
+    uint32_t part;
+    unsigned invalid_entries;
+    struct codec_state *codec_state;
+    uint64_t offset; /* in the decompressed part */
+    struct encoding pending;
+};
 
-/* The decoder at the start of a part. It is ignored unless that is the first unknown part. */
-void scan_seek_points_add_part(struct scan_seek_points *scan_points, uint32_t part,
+static inline uint64_t decoder_ordinal(const struct decoder *decoder, enum seek_unit unit)
+{
+    return unit == SEEK_RECORD ? decoder->record : decoder->instruction;
+}
+
+static inline bool decoder_is_before(const struct decoder *decoder, struct seek_target target)
+{
+    return decoder_ordinal(decoder, target.unit) < target.ordinal;
+}
+
+struct scan_seek_points *scan_seek_points_new(const struct shard *shard);
+void scan_seek_points_free(struct scan_seek_points *points);
+
+/* Stores the decoder at the start of a part, if that is the first unknown part. */
+void scan_seek_points_add_part(struct scan_seek_points *points, uint32_t part,
                                struct decoder decoder);
 
-/* How many parts, from the first, have a known start. At least one. */
-uint32_t scan_seek_points_known_parts(const struct scan_seek_points *scan_points);
+/* Returns how many parts, from the first, have a known start: at least one. */
+uint32_t scan_seek_points_known_parts(const struct scan_seek_points *points);
 
-/* False if the start of that part is not known yet. */
-bool scan_seek_points_part_start(const struct scan_seek_points *scan_points, uint32_t part,
+/* Gets the decoder at the start of a part. Returns false if that is not known yet. */
+bool scan_seek_points_part_start(const struct scan_seek_points *points, uint32_t part,
                                  struct decoder *decoder);
 
-/* Copies the seek point into a table, since a long shard has too many for memory. The encodings are
- * those since the one before. */
-void scan_seek_points_add(struct scan_seek_points *scan_points, const struct seek_point *seek_point,
+/* Copies the seek point into a table, since a long shard has too many for memory. `encodings` are
+ * those since the previous point. */
+void scan_seek_points_add(struct scan_seek_points *points, const struct seek_point *point,
                           const struct encoding *encodings, size_t count, struct pager *pager);
 
-/* The last one before the goal and after a record, if any. The caller frees its codec state. */
-bool scan_seek_points_before(const struct scan_seek_points *scan_points, uint64_t record,
-                             struct seek_target target, struct seek_point *seek_point);
+/* Finds the last point after `record` and before the target. The caller frees its codec state. */
+bool scan_seek_points_before(const struct scan_seek_points *points, uint64_t record,
+                             struct seek_target target, struct seek_point *point);
 
-/* Notes the encodings that came before the seek point at a record, but for the first `*count`. */
-void scan_seek_points_pass_encodings(const struct scan_seek_points *scan_points, uint64_t record,
+/* Adds the encodings from before the point at `record`, skipping `*count` and updating that. */
+void scan_seek_points_load_encodings(const struct scan_seek_points *points, uint64_t record,
                                      uint64_t *count, struct encodings *encodings);
 
-/* To and from a table of words. Reading moves `*next` past them, or fails and changes nothing. */
-void scan_seek_points_write(const struct scan_seek_points *scan_points, struct table *words);
-bool scan_seek_points_read(struct scan_seek_points *scan_points, const struct table *words,
+/* Write to and read from a table of words. Reading advances `*next`, or fails and changes
+ * nothing. */
+void scan_seek_points_write(const struct scan_seek_points *points, struct table *words);
+bool scan_seek_points_read(struct scan_seek_points *points, const struct table *words,
                            uint64_t *next);
 
 #endif

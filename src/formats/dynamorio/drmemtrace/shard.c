@@ -13,32 +13,32 @@ enum {
     HEAD_BYTES = 32 * WIDE_ENTRY_BYTES /* more than any header */
 };
 
-static void read_marker(struct shard *shard, struct raw raw)
+static void read_marker(struct shard *shard, struct trace_entry entry)
 {
-    if (raw.size == MARKER_FILETYPE)
-        shard->file_type = raw.value;
-    else if (raw.size == MARKER_CHUNK_INSTR_COUNT)
-        shard->chunk_instructions = raw.value;
-    else if (raw.size == MARKER_TIMESTAMP && shard->timestamp == UNKNOWN)
-        shard->timestamp = shard_timestamp(shard, raw.value);
-    else if (raw.size == MARKER_CPU_ID && shard->cpu == NO_ID)
-        shard->cpu = id_from_value(raw.value);
+    if (entry.size == MARKER_FILETYPE)
+        shard->file_type = entry.value;
+    else if (entry.size == MARKER_CHUNK_INSTR_COUNT)
+        shard->chunk_instructions = entry.value;
+    else if (entry.size == MARKER_TIMESTAMP && shard->timestamp == UNKNOWN)
+        shard->timestamp = shard_timestamp(shard, entry.value);
+    else if (entry.size == MARKER_CPU_ID && shard->cpu == NO_ID)
+        shard->cpu = id_from_value(entry.value);
 }
 
-/* True if the header names a thread, if only the stand-in of an idle core. */
+/* Returns true if the header names a thread, if only the placeholder of an idle core. */
 static bool read_header(struct shard *shard, const unsigned char *head, size_t size)
 {
     bool has_thread = false;
     for (size_t at = shard->entry_bytes; at + shard->entry_bytes <= size;
          at += shard->entry_bytes) {
-        struct raw raw = raw_load(head + at, shard->entry_bytes);
-        if (raw.type == TYPE_MARKER) {
-            read_marker(shard, raw);
-        } else if (raw.type == TYPE_THREAD && !has_thread) {
-            shard->tid = id_from_value(raw.value);
+        struct trace_entry entry = entry_load(head + at, shard->entry_bytes);
+        if (entry.type == TYPE_MARKER) {
+            read_marker(shard, entry);
+        } else if (entry.type == TYPE_THREAD && !has_thread) {
+            shard->tid = id_from_value(entry.value);
             has_thread = true;
-        } else if (raw.type == TYPE_PID) {
-            shard->pid = id_from_value(raw.value);
+        } else if (entry.type == TYPE_PID) {
+            shard->pid = id_from_value(entry.value);
         } else {
             break;
         }
@@ -68,7 +68,7 @@ static enum probe identify(struct shard *shard, struct error *error)
 
     /* No field gives the width. These bytes are the top of the version, or the second entry. */
     shard->entry_bytes = little_endian(head + 8, 4) == 0 ? WIDE_ENTRY_BYTES : NARROW_ENTRY_BYTES;
-    shard->version = raw_load(head, shard->entry_bytes).value;
+    shard->version = entry_load(head, shard->entry_bytes).value;
     if (size >= NARROW_ENTRY_BYTES && (shard->version < 1 || shard->version > NEWEST_VERSION))
         return broken(shard,
                       str512_printf("drmemtrace version %" PRIu64 "; weft reads versions 1 to %d",
@@ -95,14 +95,14 @@ enum probe shard_probe(const char *path, struct shard **shard, struct error *err
     return probe;
 }
 
-/* Chunks that are not there at all get empty stand-ins, so that the others keep their numbers. */
+/* Missing chunks get empty placeholders, so that the others keep their numbers. */
 static bool lacks_first_chunk(struct container *zip)
 {
     enum {
         MAX_MISSING = 1000
     };
     static const char prefix[] = "chunk.";
-    if (zip->members.count == 0 || strncmp(zip->members.items[0].name, prefix, strlen(prefix)) != 0)
+    if (zip->members.count == 0 || !text_starts_with(zip->members.items[0].name, prefix))
         return false;
     const char *digits = zip->members.items[0].name + strlen(prefix);
     int width = (int)strlen(digits);
@@ -140,7 +140,7 @@ void shard_free(struct shard *shard)
 
 bool shard_may_interleave(const struct shard *shard, const struct trace *trace)
 {
-    /* None of those wrote chunks, or a schedule file. */
+    /* No such recorder wrote chunks, or a schedule file. */
     return !(shard->container.is_zip && shard->chunk_instructions > 0) &&
            !dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_SERIAL] &&
            trace->streams.count == 1;

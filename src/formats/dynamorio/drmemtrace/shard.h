@@ -32,8 +32,8 @@ enum probe {
 /* Sets `*shard` on PROBE_SHARD, and the error on PROBE_BROKEN. */
 enum probe shard_probe(const char *path, struct shard **shard, struct error *error);
 
-/* A zip of chunks whose header is destroyed, taken to be like a sibling. NULL if it is no such zip.
- */
+/* Opens a zip of chunks whose header is destroyed, with a sibling's header. Returns NULL for any
+ * other file. */
 struct shard *shard_salvage(const char *path, int64_t tid, const struct shard *sibling);
 
 void shard_free(struct shard *shard);
@@ -48,14 +48,14 @@ static inline bool shard_has(const struct shard *shard, uint64_t any_file_type)
     return (shard->file_type & any_file_type) != 0;
 }
 
-/* The timestamp in a marker's value. A core with no thread yet has all ones. */
+/* Returns the timestamp in a marker's value. A core with no thread yet has all ones. */
 static inline uint64_t shard_timestamp(const struct shard *shard, uint64_t value)
 {
-    bool stand_in = shard_has(shard, FILE_CORE_SHARDED) && value == UINT32_MAX;
-    return stand_in ? UNKNOWN : value;
+    bool is_placeholder = shard_has(shard, FILE_CORE_SHARDED) && value == UINT32_MAX;
+    return is_placeholder ? UNKNOWN : value;
 }
 
-/* From this id on, a function marker stands for a system call. */
+/* Returns the function id from which on function markers stand for system calls. */
 static inline uint64_t shard_first_syscall_function(const struct shard *shard)
 {
     return UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);
@@ -63,10 +63,10 @@ static inline uint64_t shard_first_syscall_function(const struct shard *shard)
 
 enum isa shard_isa(const struct shard *shard);
 
-/* Whether it may be from a recorder that wrote all threads into one file. */
+/* Returns true if the shard may be from a recorder that wrote all threads into one file. */
 bool shard_may_interleave(const struct shard *shard, const struct trace *trace);
 
-/* "NAME", or "NAME, member chunk.0003" in a zip. */
+/* Returns "NAME", or "NAME, member chunk.0003" in a zip. */
 struct str512 shard_part_name(const struct shard *shard, uint32_t part);
 
 #endif

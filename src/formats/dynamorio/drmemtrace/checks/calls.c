@@ -1,4 +1,4 @@
-/* System call markers and function markers. */
+/* Checks system call markers and function markers. */
 #include <string.h>
 
 #include "checker_state.h"
@@ -7,7 +7,7 @@ enum {
     MAX_RETURN_ADDRESSES = 4096 /* past that, the outer half is forgotten */
 };
 
-void calls_push(struct checker *checker, uint64_t return_address)
+void checker_push_call(struct checker *checker, uint64_t return_address)
 {
     struct flow *flow = checker->flow;
     if (in_kernel_region(checker))
@@ -28,16 +28,16 @@ void calls_pop(struct checker *checker, size_t count)
         *depth = (size_t)sat_sub(*depth, count);
 }
 
-void calls_check_instruction(struct checker *checker, const struct executed *instruction)
+void calls_check_instruction(struct checker *checker, const struct instr *instruction)
 {
     struct flow *flow = checker->flow;
     const struct record *record = &instruction->record;
-    if (flow->owes_syscall_marker)
+    if (flow->expects_syscall_marker)
         fault(checker, CHECK_SYSCALL_HAS_MARKER, &flow->previous.record,
               "has no marker for the system call at 0x%" PRIx64, flow->previous.record.pc);
-    flow->owes_syscall_marker = (instruction->info.flags & INSTR_SYSCALL) != 0;
-    if (record->type == TYPE_DIRECT_CALL || record->type == TYPE_INDIRECT_CALL)
-        calls_push(checker, record->pc + record->size);
+    flow->expects_syscall_marker = (instruction->info.flags & INSTR_SYSCALL) != 0;
+    if (type_in(record->type, TYPES_CALL))
+        checker_push_call(checker, record->pc + record->size);
     else if (record->type == TYPE_RETURN)
         calls_pop(checker, 1);
 }
@@ -45,7 +45,7 @@ void calls_check_instruction(struct checker *checker, const struct executed *ins
 static void check_syscall(struct checker *checker, const struct record *marker)
 {
     struct flow *flow = checker->flow;
-    const struct executed *previous = &flow->previous;
+    const struct instr *previous = &flow->previous;
     if (!shard_has(checker->shard, FILE_SYSCALL_NUMBERS))
         fault(checker, CHECK_SYSCALL_FILETYPE, NULL,
               "has a system call marker, but its file type promises none");
@@ -56,12 +56,12 @@ static void check_syscall(struct checker *checker, const struct record *marker)
               marker->value, previous->record.pc);
     if (record_is_marker(&flow->history[0], MARKER_CPU_ID) &&
         record_is_marker(&flow->history[1], MARKER_TIMESTAMP))
-        checker->is_proven[CHECK_SYSCALL_STAMP] = true;
-    else if (is_some(&flow->history[1]))
+        checker->is_satisfied[CHECK_SYSCALL_STAMP] = true;
+    else if (is_set(&flow->history[1]))
         fault(checker, CHECK_SYSCALL_STAMP, &flow->history[0],
               "has a system call marker without a timestamp and a CPU_ID right before it");
     flow->syscall = *marker;
-    flow->owes_syscall_marker = false;
+    flow->expects_syscall_marker = false;
 }
 
 static void check_blocking(struct checker *checker)
@@ -70,7 +70,7 @@ static void check_blocking(struct checker *checker)
     if (!shard_has(checker->shard, FILE_BLOCKING_SYSCALLS))
         fault(checker, CHECK_BLOCKING_FILETYPE, NULL,
               "has a maybe-blocking marker, but its file type promises none");
-    if (is_some(before) && !record_is_marker(before, MARKER_SYSCALL))
+    if (is_set(before) && !record_is_marker(before, MARKER_SYSCALL))
         fault(checker, CHECK_BLOCKING_AFTER_SYSCALL, before,
               "lacks the system call marker that must come right before a maybe-blocking marker");
 }
@@ -90,12 +90,11 @@ static void check_function(struct checker *checker, const struct record *marker)
 
     /* A signal can come between a call and the markers of the function that it enters. */
     bool resumes_call = record_is_marker(&flow->transfer, MARKER_KERNEL_XFER) &&
-                        (!is_some(&flow->left.interrupted.record) ||
-                         type_in(flow->in_context.record.type, TYPES_BRANCH));
-    if (is_some(&flow->function) &&
+                        (!is_set(&flow->left.interrupted.record) || is_branch(&flow->in_context));
+    if (is_set(&flow->function) &&
         flow->function.value < shard_first_syscall_function(checker->shard) &&
-        is_some(&flow->previous.record) && !type_in(flow->previous.record.type, TYPES_BRANCH) &&
-        !resumes_call && !flow->window_changed)
+        is_set(&flow->previous.record) && !is_branch(&flow->previous) && !resumes_call &&
+        !flow->window_changed)
         fault(checker, CHECK_FUNC_AFTER_BRANCH, &flow->previous.record,
               "has a function marker after the instruction at 0x%" PRIx64 ", which is no branch",
               flow->previous.record.pc);

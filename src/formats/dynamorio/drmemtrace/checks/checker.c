@@ -13,7 +13,7 @@ static void flow_clear(struct flow *flow)
     *flow = (struct flow){ 0 };
 }
 
-static void choose_thread(struct checker *checker, int64_t tid)
+static void select_thread(struct checker *checker, int64_t tid)
 {
     checker->tid = tid;
     checker->thread = map_get_or_add(&checker->threads, (uint64_t)tid, NULL);
@@ -29,7 +29,7 @@ struct checker *checker_new(const struct trace *trace, const struct indexer *ind
     checker->flow = &checker->own_flow;
     memcpy(checker->skipped, trace->skipped_checks, sizeof checker->skipped);
     rules_list_skipped(checker->shard, checker->skipped);
-    choose_thread(checker, checker->shard->tid);
+    select_thread(checker, checker->shard->tid);
     checker->thread->flow = checker->flow;
     return checker;
 }
@@ -45,7 +45,7 @@ void checker_free(struct checker *checker)
     }
     flow_clear(&checker->own_flow);
     findings_clear(&checker->findings);
-    findings_clear(&checker->unproven);
+    findings_clear(&checker->optional_findings);
     map_clear(&checker->threads);
     free(checker);
 }
@@ -61,17 +61,17 @@ static bool is_interleaved(const struct checker *checker, int64_t tid)
     const struct checked_thread *thread = map_find(&checker->threads, (uint64_t)tid);
     const struct shard *shard = checker->shard;
     return shard->version <= 2 ||
-           (shard_may_interleave(shard, checker->trace) && thread && thread->is_announced);
+           (shard_may_interleave(shard, checker->trace) && thread && thread->has_pid);
 }
 
-static void follow_thread(struct checker *checker, int64_t tid)
+static void update_thread(struct checker *checker, int64_t tid)
 {
     if (tid == checker->tid)
         return;
     if (shard_has(checker->shard, FILE_CORE_SHARDED)) {
-        choose_thread(checker, tid);
+        select_thread(checker, tid);
     } else if (tid == checker->shard->tid || is_interleaved(checker, tid)) {
-        choose_thread(checker, tid);
+        select_thread(checker, tid);
         if (!checker->thread->flow)
             checker->thread->flow = memory_zeroed(1, sizeof(struct flow));
         checker->flow = checker->thread->flow;
@@ -84,27 +84,26 @@ static void follow_thread(struct checker *checker, int64_t tid)
     }
 }
 
-static void stand_at(struct checker *checker, uint64_t record, uint64_t instruction, int64_t tid)
+static void move_to(struct checker *checker, uint64_t record, uint64_t instruction, int64_t tid)
 {
     checker->location = indexer_location(checker->indexer, record, instruction);
-    follow_thread(checker, tid);
+    update_thread(checker, tid);
     checker->location.tid = checker->tid;
     checker->thread->latest = checker->location;
 }
 
-static void remember(struct flow *flow, const struct record *record)
+static void add_to_history(struct flow *flow, const struct record *record)
 {
     flow->history[1] = flow->history[0];
     flow->history[0] = *record;
 }
 
-static void take_instruction(struct checker *checker, const struct executed *instruction,
-                             bool is_next)
+static void update_flow(struct checker *checker, const struct instr *instruction, bool is_next)
 {
     struct flow *flow = checker->flow;
     flow->previous = flow->in_context = *instruction;
-    flow->transfer = flow->stamp = (struct record){ 0 };
-    flow->window_changed = flow->accesses_excused = false;
+    flow->transfer = flow->timestamp = (struct record){ 0 };
+    flow->window_changed = flow->may_lack_accesses = false;
     flow->reads = flow->writes = 0;
     flow->since_sti = is_next && flow->since_sti > 0 ? flow->since_sti + 1 : 0;
     if (instruction->info.flags & INSTR_ENABLES_INTERRUPTS)
@@ -112,49 +111,44 @@ static void take_instruction(struct checker *checker, const struct executed *ins
     checker->thread->has_instructions = true;
 }
 
-static struct executed executed_from(const struct checker *checker, struct record record,
-                                     const struct annotated *entry)
+static struct instr make_instr(const struct checker *checker, struct record record,
+                               const struct annotated *annotated)
 {
-    struct executed instruction = { record, entry->info, in_kernel_region(checker) };
-    instruction.record.value = entry->target;
-    if (entry->raw.type == TYPE_BUNDLE)
+    struct instr instruction = { record, annotated->info, in_kernel_region(checker) };
+    instruction.record.value = annotated->target;
+    if (annotated->entry.type == TYPE_BUNDLE)
         instruction.info.flags |= CODE_ENCODED; /* a bundle has no place for encodings */
     return instruction;
 }
 
-void checker_stretch(struct checker *checker, const struct decoder *decoder,
-                     const struct stretch *stretch)
+void checker_span(struct checker *checker, const struct decoder *decoder,
+                  const struct plain_span *span)
 {
-    const struct raw *last = &stretch->last_instruction.raw;
-    uint64_t late = (uint64_t)stretch->late_reads + stretch->late_writes;
+    const struct trace_entry *last = &span->last_instruction.entry;
+    uint64_t late = (uint64_t)span->late_reads + span->late_writes;
     struct record record = record_blank(instruction_kind(last->type), decoder->record - late);
     record.instruction = decoder->instruction;
     record.tid = decoder->tid;
     record.pc = last->value;
     record.type = last->type;
     record.size = last->size;
-    stand_at(checker, decoder->record, decoder->instruction, decoder->tid);
-    checker->last_entry = (struct raw){ 0 };
+    move_to(checker, decoder->record, decoder->instruction, decoder->tid);
+    checker->last_entry = (struct trace_entry){ 0 };
     struct flow *flow = checker->flow;
-    if (stretch->fetched > 0 || stretch->non_fetched > 0) {
-        struct executed instruction = executed_from(checker, record, &stretch->last_instruction);
-        calls_pop(checker, stretch->returns);
+    if (span->fetched > 0 || span->non_fetched > 0) {
+        struct instr instruction = make_instr(checker, record, &span->last_instruction);
+        calls_pop(checker, span->returns);
         signals_skip_to(checker, &instruction);
-        take_instruction(checker, &instruction, false);
+        update_flow(checker, &instruction, false);
     }
-    flow->reads += stretch->late_reads;
-    flow->writes += stretch->late_writes;
+    flow->reads += span->late_reads;
+    flow->writes += span->late_writes;
     /* The history is asked only whether it is some marker, so the instruction can stand for all. */
     flow->history[0] = flow->history[1] =
-        is_some(&flow->previous.record) ? flow->previous.record : record;
+        is_set(&flow->previous.record) ? flow->previous.record : record;
 }
 
-void checker_open_call(struct checker *checker, uint64_t return_address)
-{
-    calls_push(checker, return_address);
-}
-
-/* As in a file that was written twice, or appended to itself. */
+/* A thread starts again in a file that was written twice, or appended to itself. */
 static void check_restart(struct checker *checker, const struct decoder *decoder)
 {
     struct checked_thread *thread = map_find(&checker->threads, (uint64_t)decoder->tid);
@@ -167,38 +161,39 @@ static void check_restart(struct checker *checker, const struct decoder *decoder
           path_name(checker->shard->container.path));
 }
 
-void checker_hidden(struct checker *checker, const struct decoder *decoder, struct raw raw)
+void checker_hidden(struct checker *checker, const struct decoder *decoder,
+                    struct trace_entry entry)
 {
-    checker->last_entry = raw;
-    if (raw.type == TYPE_THREAD && !shard_has(checker->shard, FILE_CORE_SHARDED))
+    checker->last_entry = entry;
+    if (entry.type == TYPE_THREAD && !shard_has(checker->shard, FILE_CORE_SHARDED))
         check_restart(checker, decoder);
-    if (raw_is_marker(raw, MARKER_RECORD_ORDINAL)) {
-        structure_check_ordinal(checker, decoder, raw.value);
-    } else if (raw.type == TYPE_PID) {
+    if (entry_is_marker(entry, MARKER_RECORD_ORDINAL)) {
+        structure_check_ordinal(checker, decoder, entry.value);
+    } else if (entry.type == TYPE_PID) {
         struct checked_thread *thread =
             map_get_or_add(&checker->threads, (uint64_t)decoder->tid, NULL);
-        thread->is_announced = true;
-        choose_thread(checker, checker->tid); /* the map may have moved */
-    } else if (raw.type == TYPE_THREAD && checker->has_foreign_tid) {
-        flow_clear(checker->flow); /* the stranger's code leads nowhere */
-    } else if (raw.type == TYPE_THREAD && shard_has(checker->shard, FILE_CORE_SHARDED)) {
+        thread->has_pid = true;
+        select_thread(checker, checker->tid); /* the map may have moved */
+    } else if (entry.type == TYPE_THREAD && checker->has_foreign_tid) {
+        flow_clear(checker->flow); /* the other thread's code leads nowhere */
+    } else if (entry.type == TYPE_THREAD && shard_has(checker->shard, FILE_CORE_SHARDED)) {
         /* Even the same thread may have run elsewhere meanwhile. */
         flow_clear(checker->flow);
         checker->fault_group.is_open = false;
-        checker->owes_switch_trace = decoder->tid != checker->tid &&
-                                     !(checker->indexer->is_open &&
-                                       checker->indexer->entry.flags & INDEX_ENTRY_THREAD_START);
+        checker->expects_switch_trace = decoder->tid != checker->tid &&
+                                        !(checker->indexer->is_open &&
+                                          checker->indexer->entry.flags & INDEX_ENTRY_THREAD_START);
     }
 }
 
-static void check_instruction(struct checker *checker, const struct executed *instruction)
+static void check_instruction(struct checker *checker, const struct instr *instruction)
 {
     signals_check_instruction(checker, instruction);
     flow_check_instruction(checker, instruction);
     kernel_check_instruction(checker, instruction);
     calls_check_instruction(checker, instruction);
     data_check_instruction(checker, instruction);
-    take_instruction(checker, instruction, true);
+    update_flow(checker, instruction, true);
 }
 
 static void check_marker(struct checker *checker, const struct record *marker)
@@ -206,10 +201,10 @@ static void check_marker(struct checker *checker, const struct record *marker)
     struct flow *flow = checker->flow;
     signals_check_marker(checker, marker);
     if (marker->kind == RECORD_TIMESTAMP_MARKER)
-        flow->stamp = *marker;
+        flow->timestamp = *marker;
     if (marker->size == MARKER_WINDOW_ID && marker->value != checker->thread->window) {
         checker->thread->window = marker->value;
-        flow->window_changed = flow->accesses_excused = true;
+        flow->window_changed = flow->may_lack_accesses = true;
         flow->return_addresses.count = 0;
     }
 }
@@ -219,25 +214,25 @@ static void check_bundle(struct checker *checker)
 {
     const struct flow *flow = checker->flow;
     const struct record *before = &flow->history[0];
-    if (is_some(before) && (!record_is_instruction(before) || flow->reads + flow->writes > 0))
+    if (is_set(before) && (!record_is_instruction(before) || flow->reads + flow->writes > 0))
         fault(checker, CHECK_BAD_RECORD, NULL,
               "has a bundle that follows no instruction in %s, which DynamoRIO's reader refuses",
               path_name(checker->shard->container.path));
 }
 
 void checker_record(struct checker *checker, const struct record *record,
-                    const struct annotated *entry)
+                    const struct annotated *annotated)
 {
-    checker->last_entry = entry->raw;
+    checker->last_entry = annotated->entry;
     if (record->type == TYPE_MARKER && record->size < MARKER_KIND_COUNT)
         checker->markers_seen |= UINT64_C(1) << record->size;
-    /* Idle markers and a core's stand-in header are nobody's, and copies say nothing. */
+    /* Idle markers and a core's placeholder header have no thread, and copies add nothing. */
     bool is_copy =
         is_marker_in(record, KIND(TIMESTAMP) | KIND(CPU_ID)) && record->kind == RECORD_MARKER;
     if (is_copy || (record->tid == NO_ID && record->kind != RECORD_INVALID &&
                     !record_is_marker(record, MARKER_CHUNK_FOOTER)))
         return;
-    stand_at(checker, record->number, record->instruction, record->tid);
+    move_to(checker, record->number, record->instruction, record->tid);
     if (record->kind == RECORD_INVALID) {
         fault(checker, CHECK_BAD_RECORD, NULL,
               "has a record that is not valid in %s: its type is %" PRIu64 "%s",
@@ -248,9 +243,8 @@ void checker_record(struct checker *checker, const struct record *record,
         flow_clear(checker->flow); /* it may have been anything */
         return;
     }
-    if (raw_is_zeros(entry->raw)) {
-        /* The entry in which the zeros begin may have failed a check, but that is not their cause.
-         */
+    if (entry_is_zeros(annotated->entry)) {
+        /* The entry in which the zeros begin may have failed a check, but did not cause them. */
         checker->fault_group.is_open = false;
         fault(checker, CHECK_BAD_RECORD, NULL, "has a record that is all zeros in %s",
               path_name(checker->shard->container.path));
@@ -258,10 +252,8 @@ void checker_record(struct checker *checker, const struct record *record,
         checker->doubtful = true;
         return;
     }
-    if (entry->raw.type == TYPE_BUNDLE)
+    if (annotated->entry.type == TYPE_BUNDLE)
         check_bundle(checker);
-    if (record->type == TYPE_MARKER)
-        regdeps_check_marker(checker, record);
     structure_check_record(checker, record);
     if (record_is_marker(record, MARKER_CHUNK_FOOTER))
         return; /* where a chunk ends must make no difference to anything else */
@@ -269,7 +261,7 @@ void checker_record(struct checker *checker, const struct record *record,
     kernel_check_record(checker, record);
     calls_check_record(checker, record);
     if (record_is_instruction(record)) {
-        struct executed instruction = executed_from(checker, *record, entry);
+        struct instr instruction = make_instr(checker, *record, annotated);
         check_instruction(checker, &instruction);
     } else if (record_is_data(record)) {
         data_check_access(checker, record);
@@ -278,14 +270,14 @@ void checker_record(struct checker *checker, const struct record *record,
     } else {
         data_check_complete(checker);
     }
-    remember(checker->flow, record);
+    add_to_history(checker->flow, record);
 }
 
-static void forget_across_hole(struct checker *checker)
+static void reset_after_gap(struct checker *checker)
 {
     for (size_t i = 0; i < checker->threads.count; i++) {
         struct checked_thread *thread = map_value(&checker->threads, i);
-        thread->stamp = (struct record){ 0 };
+        thread->timestamp = (struct record){ 0 };
         thread->instruction_count = 0;
         if (thread->flow)
             flow_clear(thread->flow);
@@ -300,7 +292,7 @@ void checker_end_part(struct checker *checker, const struct decoder *decoder,
 {
     damage_end_part(checker, decoder, ending);
     if (checker->end_is_lost)
-        forget_across_hole(checker);
+        reset_after_gap(checker);
     checker->part++;
     checker->records_before_part = decoder->record;
     checker->findings_before_part = checker->findings.count;
@@ -316,7 +308,7 @@ void checker_end_shard(struct checker *checker, const struct decoder *decoder)
     faults_end_shard(checker);
 }
 
-bool checker_has_doubts(const struct checker *checker)
+bool checker_part_has_faults(const struct checker *checker)
 {
     return checker->faults_in_part > 0;
 }

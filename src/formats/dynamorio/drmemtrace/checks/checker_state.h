@@ -1,7 +1,7 @@
 /* The state that the families of checks share. Private to the checker.
  *
- * A record whose number is 0 stands for "none": there was none yet, or a hole hides it. No check
- * fires for want of what could not be seen. */
+ * A record whose number is 0 stands for "none": there was none yet, or it was in a gap that damage
+ * left. No check fails for lack of what could not be seen. */
 #ifndef WEFT_DRMEMTRACE_CHECKS_CHECKER_STATE_H
 #define WEFT_DRMEMTRACE_CHECKS_CHECKER_STATE_H
 
@@ -9,7 +9,8 @@
 
 #include "../checker.h"
 
-struct executed {
+/* An executed instruction. */
+struct instr {
     struct record record; /* its value is its BRANCH_TARGET */
     struct instr_info info;
     bool in_kernel;
@@ -18,24 +19,24 @@ struct executed {
 /* What a signal or an interrupt has suspended. */
 struct context {
     struct record event;
-    struct executed interrupted;
+    struct instr interrupted;
 };
 
-/* A thread's control flow. A hole, or a core's change of thread, empties it. */
+/* A thread's control flow. A gap, or a core's change of thread, resets it. */
 struct flow {
     struct record history[2]; /* the record before this one, and the one before that */
-    struct executed previous;
-    struct executed in_context; /* the previous instruction at this depth of handlers */
-    struct record transfer;     /* the latest since the previous instruction */
-    struct record stamp;        /* likewise */
+    struct instr previous;
+    struct instr in_context; /* the previous instruction at this depth of handlers */
+    struct record transfer;  /* the latest since the previous instruction */
+    struct record timestamp; /* the latest timestamp since then */
     bool window_changed;
     uint64_t since_sti; /* instructions, counting from 1; or 0 */
 
     uint64_t reads, writes; /* that the previous instruction has made */
-    bool accesses_excused;
+    bool may_lack_accesses;
 
     VECTOR(struct context) contexts;
-    struct context left; /* by the latest return */
+    struct context left; /* what the latest return from a handler resumed */
     bool follows_rseq_abort;
     struct record rseq_entry;
     uint64_t rseq_start;
@@ -45,34 +46,35 @@ struct flow {
     struct record function;
 
     struct record syscall;
-    bool owes_syscall_marker;
-    bool owes_kernel_trace;
+    bool expects_syscall_marker;
+    bool expects_kernel_trace;
     bool follows_syscall_marker;
     bool was_traced; /* a call's kernel code has run since the latest user instruction */
     bool must_exit;
-    struct executed before_kernel;
-    struct executed kernel_exit; /* the branch out of kernel code, until its target is compared */
+    struct instr before_kernel;
+    struct instr kernel_exit; /* the branch out of kernel code, until its target is compared */
 };
 
 struct checked_thread {
     struct location latest;
-    struct record stamp;
-    uint64_t stamp_time;
+    struct record timestamp;
+    uint64_t time;
     uint64_t window;
     uint64_t instruction_count; /* by its latest marker of that kind */
     bool has_instructions;
-    bool is_announced; /* by a PID entry */
-    bool stamp_is_unused;
+    bool has_pid; /* a PID entry has announced it */
+    bool timestamp_is_unused;
     bool exited;
     struct flow *flow; /* its own, in a file that interleaves threads */
 };
 
+/* The kernel code of a system call or of a context switch. */
 struct region {
     struct record start; /* none while it is closed */
     size_t context_depth;
 };
 
-/* A fault, while what follows may still be its consequence. */
+/* The latest fault, while later ones may still be its consequences. */
 struct fault_group {
     size_t finding;
     uint64_t instruction;
@@ -86,7 +88,7 @@ struct checker {
     const struct indexer *indexer;
     const char *skipped[CHECK_COUNT];
 
-    struct location location; /* of the record at hand */
+    struct location location; /* of the current record */
     struct map threads;
     struct checked_thread *thread;
     int64_t tid;
@@ -98,7 +100,7 @@ struct checker {
     uint64_t hardware_depth;
     uint64_t switch_types_seen;
     bool has_default_template;
-    bool owes_switch_trace;
+    bool expects_switch_trace;
     bool has_foreign_tid;
 
     uint32_t part;
@@ -106,16 +108,16 @@ struct checker {
     uint64_t records_before_part;
     uint64_t next_chunk;
     uint64_t ordinal_error; /* by how much RECORD_ORDINAL markers are known to be off */
-    uint64_t chunk_error;   /* likewise, the instructions at the ends of chunks */
-    struct raw last_entry;
+    uint64_t chunk_error;   /* by how much the instructions at the ends of chunks are */
+    struct trace_entry last_entry;
     bool end_is_lost;
     bool header_is_lost;
-    bool part_starts_amiss; /* its RECORD_ORDINAL does not follow from the part before */
+    bool part_ordinal_is_wrong; /* its RECORD_ORDINAL does not follow from the part before */
 
     struct findings findings;
     struct fault_group fault_group;
-    struct findings unproven; /* of checks that count only if the shard once satisfies them */
-    bool is_proven[CHECK_COUNT];
+    struct findings optional_findings; /* reported only if the shard once satisfies their check */
+    bool is_satisfied[CHECK_COUNT];
     size_t findings_before_part;
     uint64_t faults_in_part;
     struct location first_fault_in_part;
@@ -123,9 +125,14 @@ struct checker {
     bool doubtful;
 };
 
-static inline bool is_some(const struct record *record)
+static inline bool is_set(const struct record *record)
 {
     return record->number != 0;
+}
+
+static inline bool is_branch(const struct instr *instruction)
+{
+    return type_in(instruction->record.type, TYPES_BRANCH);
 }
 
 static inline bool is_marker_in(const struct record *record, uint64_t kinds)
@@ -136,14 +143,13 @@ static inline bool is_marker_in(const struct record *record, uint64_t kinds)
 
 static inline bool in_kernel_region(const struct checker *checker)
 {
-    return is_some(&checker->call_region.start) || is_some(&checker->switch_region.start);
+    return is_set(&checker->call_region.start) || is_set(&checker->switch_region.start);
 }
 
 /* Code that Intel PT reconstructed has holes, and no data. */
 static inline bool in_reconstructed_code(const struct checker *checker)
 {
-    return is_some(&checker->call_region.start) &&
-           shard_has(checker->shard, FILE_KERNEL_INSTR_ONLY);
+    return is_set(&checker->call_region.start) && shard_has(checker->shard, FILE_KERNEL_INSTR_ONLY);
 }
 
 #define KIND(name) (UINT64_C(1) << MARKER_##name)
@@ -151,24 +157,25 @@ static inline bool in_reconstructed_code(const struct checker *checker)
 #define KINDS_RETURN (KIND(KERNEL_XFER) | KIND(HARDWARE_RETURN))
 #define KINDS_FUNCTION (KIND(FUNC_ID) | KIND(FUNC_RETADDR) | KIND(FUNC_ARG) | KIND(FUNC_RETVAL))
 
-/* faults.c. A fault is reported at the record at hand, and its message follows the thread's name.
- * `other` is the record that it contradicts, or NULL. */
+/* Report a fault at the current record. The message follows the thread's name. `other` is the
+ * record that it contradicts, or NULL. */
 void fault(struct checker *checker, enum check check, const struct record *other,
            const char *format, ...) PRINTF_LIKE(4, 5);
 void fault_with_severity(struct checker *checker, enum check check, enum severity severity,
                          const struct record *other, const char *format, ...) PRINTF_LIKE(5, 6);
 
-/* Counts a fault under one that this chunk or the one before had, if any. */
-bool blame_earlier_fault(struct checker *checker);
+/* Counts a fault as a consequence of one in this chunk or the last. Returns false if there is
+ * none. */
+bool count_under_earlier_fault(struct checker *checker);
 
-/* Takes back what this part has shown so far, and returns how many faults that was. */
+/* Removes the findings of the current part, and returns how many faults it had. */
 uint64_t faults_withdraw_part(struct checker *checker);
 void faults_end_shard(struct checker *checker);
 
-/* rules.c */
+/* Gives the reason for each check that does not apply to the shard. */
 void rules_list_skipped(const struct shard *shard, const char **reasons);
 
-/* damage.c */
+/* Report a part or a shard that does not end as it should. */
 void damage_end_part(struct checker *checker, const struct decoder *decoder,
                      const struct ending *ending);
 void damage_end_shard(struct checker *checker, const struct decoder *decoder);
@@ -176,31 +183,28 @@ void damage_end_shard(struct checker *checker, const struct decoder *decoder);
 /* The families. Each sees a record before it enters the flow's history. */
 void structure_check_record(struct checker *checker, const struct record *record);
 void structure_check_ordinal(struct checker *checker, const struct decoder *decoder,
-                             uint64_t file_schedule);
+                             uint64_t ordinal);
 
-/* True if it found a thread without its exit. */
+/* Reports the threads that have no exit. Returns true if there is one. */
 bool structure_check_exits(struct checker *checker);
 
-void flow_check_instruction(struct checker *checker, const struct executed *instruction);
-bool flow_check_event(struct checker *checker, const struct record *event); /* true if sound */
+void flow_check_instruction(struct checker *checker, const struct instr *instruction);
+bool flow_check_event(struct checker *checker, const struct record *event); /* true if it passes */
 
-void data_check_instruction(struct checker *checker, const struct executed *instruction);
+void data_check_instruction(struct checker *checker, const struct instr *instruction);
 void data_check_access(struct checker *checker, const struct record *access);
 void data_check_complete(struct checker *checker);
 
-void signals_check_instruction(struct checker *checker, const struct executed *instruction);
+void signals_check_instruction(struct checker *checker, const struct instr *instruction);
 void signals_check_marker(struct checker *checker, const struct record *marker);
-void signals_skip_to(struct checker *checker, const struct executed *instruction);
+void signals_skip_to(struct checker *checker, const struct instr *instruction);
 
-void calls_check_instruction(struct checker *checker, const struct executed *instruction);
+void calls_check_instruction(struct checker *checker, const struct instr *instruction);
 void calls_check_record(struct checker *checker, const struct record *record);
-void calls_push(struct checker *checker, uint64_t return_address);
 void calls_pop(struct checker *checker, size_t count);
 
-void kernel_check_instruction(struct checker *checker, const struct executed *instruction);
+void kernel_check_instruction(struct checker *checker, const struct instr *instruction);
 void kernel_check_record(struct checker *checker, const struct record *record);
 void kernel_check_templates(struct checker *checker);
-
-void regdeps_check_marker(struct checker *checker, const struct record *marker);
 
 #endif

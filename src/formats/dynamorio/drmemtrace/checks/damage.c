@@ -1,4 +1,4 @@
-/* Parts and shards that do not end as they should. */
+/* Reports parts and shards that do not end as they should. */
 #include "checker_state.h"
 
 static struct str512 locate_corruption(const struct checker *checker, struct location *location)
@@ -28,10 +28,10 @@ static void report(struct checker *checker, const struct decoder *decoder, uint3
                    const struct ending *ending)
 {
     struct finding finding = finding_at(
-        ending->fault, indexer_location(checker->indexer, decoder->record, decoder->instruction));
+        ending->check, indexer_location(checker->indexer, decoder->record, decoder->instruction));
     struct str512 extent =
         str512_printf("the good data ends at record %s", text_count(decoder->record).text);
-    if (ending->fault == CHECK_MEMBER_CRC || ending->fault == CHECK_BAD_RECORD) {
+    if (ending->check == CHECK_MEMBER_CRC || ending->check == CHECK_BAD_RECORD) {
         extent = locate_corruption(checker, &finding.location);
         /* What was found in data that failed its checksum says nothing about the trace. */
         finding.consequences = faults_withdraw_part(checker);
@@ -44,20 +44,19 @@ static void report(struct checker *checker, const struct decoder *decoder, uint3
     checker->damaged = checker->doubtful = true;
 }
 
-/* Why a part that decompressed well is cut all the same; or empty. */
+/* Returns why a part that decompressed well is incomplete all the same, or an empty string. */
 static struct str512 why_incomplete(const struct checker *checker)
 {
     const struct container *container = &checker->shard->container;
     bool is_last = checker->part + 1 == container->members.count;
-    bool ends_chunk = raw_is_marker(checker->last_entry, MARKER_CHUNK_FOOTER);
-
+    bool ends_chunk = entry_is_marker(checker->last_entry, MARKER_CHUNK_FOOTER);
     if (is_last && container->recovered)
         return container_damage(container);
     if (is_last && ends_chunk)
         return str512_printf("the chunk that should follow it is missing");
     if (!is_last && !ends_chunk && checker->last_entry.type != TYPE_FOOTER)
         return str512_printf("it ends without a chunk footer");
-    return str512_printf("%s", "");
+    return (struct str512){ "" };
 }
 
 void damage_end_part(struct checker *checker, const struct decoder *decoder,

@@ -1,4 +1,4 @@
-/* Encodings, and the reads and writes that they call for. */
+/* Checks encodings, and the reads and writes that they call for. */
 #include "checker_state.h"
 
 static void require_accesses(struct checker *checker, uint8_t expected, uint64_t made,
@@ -14,14 +14,14 @@ static void require_accesses(struct checker *checker, uint8_t expected, uint64_t
 void data_check_complete(struct checker *checker)
 {
     const struct flow *flow = checker->flow;
-    if (!is_some(&flow->previous.record) || flow->accesses_excused ||
+    if (!is_set(&flow->previous.record) || flow->may_lack_accesses ||
         in_reconstructed_code(checker))
         return;
     require_accesses(checker, flow->previous.info.reads, flow->reads, "read");
     require_accesses(checker, flow->previous.info.writes, flow->writes, "write");
 }
 
-void data_check_instruction(struct checker *checker, const struct executed *instruction)
+void data_check_instruction(struct checker *checker, const struct instr *instruction)
 {
     uint64_t pc = instruction->record.pc;
     /* The first converters with encodings did not yet store them afresh in each chunk. */
@@ -42,11 +42,11 @@ void data_check_instruction(struct checker *checker, const struct executed *inst
 void data_check_access(struct checker *checker, const struct record *access)
 {
     struct flow *flow = checker->flow;
-    const struct executed *instruction = &flow->previous;
+    const struct instr *instruction = &flow->previous;
     bool writes = access->type == TYPE_WRITE;
     uint64_t made = writes ? ++flow->writes : ++flow->reads;
     uint8_t expected = writes ? instruction->info.writes : instruction->info.reads;
-    if (is_some(&instruction->record) && expected != ANY_ACCESSES && made > expected)
+    if (is_set(&instruction->record) && expected != ANY_ACCESSES && made > expected)
         fault(checker, CHECK_TOO_MANY_DATA, &instruction->record,
               "has %s for the instruction at 0x%" PRIx64 ", whose operands call for %u",
               text_counted(made, writes ? "write" : "read").text, instruction->record.pc, expected);

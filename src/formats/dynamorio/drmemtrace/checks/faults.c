@@ -5,39 +5,32 @@
 #include "checker_state.h"
 #include "weft/model/thread_text.h"
 
-/* These concern a whole thread or its clock, so they neither follow from a fault nor cause one. */
-static bool stands_alone(enum check check)
+/* These checks concern a whole thread or its clock, so they neither follow from a fault nor cause
+ * one. */
+static bool is_independent(enum check check)
 {
-    switch (check) {
-    case CHECK_TIME_ORDER:
-    case CHECK_HAS_EXIT:
-    case CHECK_DUPLICATE_TID:
-    case CHECK_HAS_LINE_SIZE:
-    case CHECK_HAS_PAGE_SIZE:
-    case CHECK_HAS_ICOUNT:
-    case CHECK_HAS_ENDPOINT:
-    case CHECK_THREAD_HAS_INSTR:
-    case CHECK_FILETYPE_EXCLUSIVE:
-    case CHECK_SYSCALL_FILETYPE:
-    case CHECK_BLOCKING_FILETYPE:
-    case CHECK_TEMPLATE_ONE_KIND:
-    case CHECK_TEMPLATE_DEFAULT:
-    case CHECK_TEMPLATE_SWITCHES:
-    case CHECK_REGDEPS_ARCH:
-        return true;
-    default:
-        return false;
-    }
+    static const bool independent[CHECK_COUNT] = {
+        [CHECK_TIME_ORDER] = true,         [CHECK_HAS_EXIT] = true,
+        [CHECK_DUPLICATE_TID] = true,      [CHECK_HAS_LINE_SIZE] = true,
+        [CHECK_HAS_PAGE_SIZE] = true,      [CHECK_HAS_ICOUNT] = true,
+        [CHECK_HAS_ENDPOINT] = true,       [CHECK_THREAD_HAS_INSTR] = true,
+        [CHECK_FILETYPE_EXCLUSIVE] = true, [CHECK_SYSCALL_FILETYPE] = true,
+        [CHECK_BLOCKING_FILETYPE] = true,  [CHECK_TEMPLATE_ONE_KIND] = true,
+        [CHECK_TEMPLATE_DEFAULT] = true,   [CHECK_TEMPLATE_SWITCHES] = true,
+        [CHECK_REGDEPS_ARCH] = true,
+    };
+    return independent[check];
 }
 
 static bool relies_on_header(enum check check)
 {
     return check == CHECK_CHUNK_SIZE ||
-           (stands_alone(check) && check != CHECK_TIME_ORDER && check != CHECK_HAS_EXIT);
+           (is_independent(check) && check != CHECK_TIME_ORDER && check != CHECK_HAS_EXIT);
 }
 
-/* Healthy traces of some tools never satisfy these, so they hold only a shard that once does. */
-static bool needs_proof(enum check check)
+/* Healthy traces of some tools never satisfy these checks, so they apply only to a shard that does
+ * at least once. */
+static bool is_optional(enum check check)
 {
     return check == CHECK_SYSCALL_STAMP || check == CHECK_SWITCH_PRESENT;
 }
@@ -45,14 +38,14 @@ static bool needs_proof(enum check check)
 /* One bad record upsets the checks up to the next instruction, which is compared with it. */
 static bool follows_from_fault_group(const struct checker *checker, const struct finding *finding)
 {
-    const struct fault_group *fault_group = &checker->fault_group;
-    if (!fault_group->is_open || stands_alone(finding->check))
+    const struct fault_group *group = &checker->fault_group;
+    if (!group->is_open || is_independent(finding->check))
         return false;
-    const struct finding *cause = &checker->findings.items[fault_group->finding];
+    const struct finding *cause = &checker->findings.items[group->finding];
     /* Lost records take with them the encodings that the rest of their chunk relies on. */
     bool lost_its_encoding = finding->check == CHECK_MISSING_ENCODING &&
-                             fault_group->part == checker->part && check_shows_loss(cause->check);
-    return (finding->location.instruction <= fault_group->instruction + 1 || lost_its_encoding) &&
+                             group->part == checker->part && check_shows_loss(cause->check);
+    return (finding->location.instruction <= group->instruction + 1 || lost_its_encoding) &&
            cause->severity <= finding->severity;
 }
 
@@ -85,9 +78,9 @@ static void name_other_record(const struct checker *checker, const struct record
                         describe_record(checker->trace, location.stream, other).text);
 }
 
-static PRINTF_LIKE(4, 0) void raise_fault(struct checker *checker, struct finding finding,
-                                          const struct record *other, const char *format,
-                                          va_list arguments)
+static PRINTF_LIKE(4, 0) void add_fault(struct checker *checker, struct finding finding,
+                                        const struct record *other, const char *format,
+                                        va_list arguments)
 {
     if (checker->skipped[finding.check] ||
         (checker->header_is_lost && relies_on_header(finding.check)))
@@ -99,16 +92,16 @@ static PRINTF_LIKE(4, 0) void raise_fault(struct checker *checker, struct findin
         return;
     }
     struct findings *findings =
-        needs_proof(finding.check) ? &checker->unproven : &checker->findings;
+        is_optional(finding.check) ? &checker->optional_findings : &checker->findings;
     size_t index = index_of_like(findings, &finding);
-    if (!stands_alone(finding.check) && !needs_proof(finding.check))
+    if (!is_independent(finding.check) && !is_optional(finding.check))
         checker->fault_group =
             (struct fault_group){ index, finding.location.instruction, checker->part, true };
     if (index < findings->count) {
         findings->items[index].count++;
         return;
     }
-    if (other && is_some(other))
+    if (other && is_set(other))
         name_other_record(checker, other, &finding);
     finding.not_before = latest_time_in_thread(findings, finding.location.tid);
     char *text = memory_vprintf(format, arguments);
@@ -124,7 +117,7 @@ void fault(struct checker *checker, enum check check, const struct record *other
 {
     va_list arguments;
     va_start(arguments, format);
-    raise_fault(checker, finding_at(check, checker->location), other, format, arguments);
+    add_fault(checker, finding_at(check, checker->location), other, format, arguments);
     va_end(arguments);
 }
 
@@ -135,16 +128,15 @@ void fault_with_severity(struct checker *checker, enum check check, enum severit
     finding.severity = severity;
     va_list arguments;
     va_start(arguments, format);
-    raise_fault(checker, finding, other, format, arguments);
+    add_fault(checker, finding, other, format, arguments);
     va_end(arguments);
 }
 
-bool blame_earlier_fault(struct checker *checker)
+bool count_under_earlier_fault(struct checker *checker)
 {
-    const struct fault_group *fault_group = &checker->fault_group;
-    struct finding *cause =
-        fault_group->is_open ? &checker->findings.items[fault_group->finding] : NULL;
-    if (!cause || fault_group->part + 1 < checker->part || cause->severity != SEVERITY_ERROR)
+    const struct fault_group *group = &checker->fault_group;
+    struct finding *cause = group->is_open ? &checker->findings.items[group->finding] : NULL;
+    if (!cause || group->part + 1 < checker->part || cause->severity != SEVERITY_ERROR)
         return false;
     cause->consequences++;
     return true;
@@ -153,16 +145,16 @@ bool blame_earlier_fault(struct checker *checker)
 uint64_t faults_withdraw_part(struct checker *checker)
 {
     findings_truncate(&checker->findings, checker->findings_before_part);
-    findings_truncate(&checker->unproven, 0);
+    findings_truncate(&checker->optional_findings, 0);
     checker->fault_group.is_open = false;
     return checker->faults_in_part;
 }
 
 void faults_end_shard(struct checker *checker)
 {
-    for (size_t i = 0; i < checker->unproven.count; i++) {
-        const struct finding *finding = &checker->unproven.items[i];
-        if (checker->is_proven[finding->check])
+    for (size_t i = 0; i < checker->optional_findings.count; i++) {
+        const struct finding *finding = &checker->optional_findings.items[i];
+        if (checker->is_satisfied[finding->check])
             findings_add(&checker->findings, *finding, "%s", finding->message);
     }
 }

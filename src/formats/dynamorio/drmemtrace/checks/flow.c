@@ -1,17 +1,12 @@
-/* Control flow: each instruction must follow from the one before it. */
+/* Checks control flow: each instruction must follow from the one before it. */
 #include "checker_state.h"
 
-static bool is_branch(const struct executed *instruction)
-{
-    return type_in(instruction->record.type, TYPES_BRANCH);
-}
-
-static bool is_indirect(const struct executed *instruction)
+static bool is_indirect(const struct instr *instruction)
 {
     return type_in(instruction->record.type, TYPES_INDIRECT);
 }
 
-static uint64_t fall_through(const struct executed *instruction)
+static uint64_t fall_through(const struct instr *instruction)
 {
     return instruction->record.pc + instruction->record.size;
 }
@@ -24,17 +19,17 @@ static bool is_same_pc(const struct checker *checker, uint64_t a, uint64_t b)
            0;
 }
 
-/* The reasons for which any PC may come next. */
-static bool may_go_anywhere(const struct checker *checker, const struct executed *from)
+/* Returns true if any PC may come next. */
+static bool may_go_anywhere(const struct checker *checker, const struct instr *from)
 {
     const struct flow *flow = checker->flow;
     bool takes_interrupt =
         from->info.flags & INSTR_HALT || (flow->since_sti > 0 && flow->since_sti <= 2);
-    return !is_some(&from->record) || from->record.pc == 0 || from->record.type == TYPE_SYSENTER ||
+    return !is_set(&from->record) || from->record.pc == 0 || from->record.type == TYPE_SYSENTER ||
            flow->window_changed ||
            is_marker_in(&flow->history[0], KIND(SYSCALL_TRACE_START) | KIND(SWITCH_START)) ||
            in_reconstructed_code(checker) ||
-           (is_some(&checker->call_region.start) && takes_interrupt);
+           (is_set(&checker->call_region.start) && takes_interrupt);
 }
 
 /* Where an instruction leads, and the check that says so. */
@@ -44,7 +39,7 @@ struct destination {
     const char *because;
 };
 
-static struct destination destination_of(const struct executed *from)
+static struct destination destination_of(const struct instr *from)
 {
     if (!is_branch(from))
         return (struct destination){ fall_through(from), CHECK_PC_CONTINUITY,
@@ -61,8 +56,8 @@ static struct destination destination_of(const struct executed *from)
                                  CHECK_DIRECT_TARGET, "is a branch whose encoding points" };
 }
 
-/* False, with where it should have gone, if the step from an instruction to a PC has no reason. */
-static bool is_explained(const struct checker *checker, const struct executed *from, uint64_t pc,
+/* Returns true if an instruction may lead to `pc`. Sets `expected` to where it should lead. */
+static bool is_explained(const struct checker *checker, const struct instr *from, uint64_t pc,
                          struct destination *expected)
 {
     *expected = destination_of(from);
@@ -76,8 +71,8 @@ static void check_kernel_exit(struct checker *checker, uint64_t pc)
 {
     struct flow *flow = checker->flow;
     struct record exit = flow->kernel_exit.record;
-    flow->kernel_exit = (struct executed){ 0 };
-    if (is_some(&exit) && exit.value != 0 && exit.value != pc &&
+    flow->kernel_exit = (struct instr){ 0 };
+    if (is_set(&exit) && exit.value != 0 && exit.value != pc &&
         flow->previous.record.type != TYPE_SYSENTER)
         fault(checker, CHECK_KERNEL_RETURN_TARGET, &exit,
               "resumes at 0x%" PRIx64 ", but the kernel code before it returned to 0x%" PRIx64, pc,
@@ -87,10 +82,10 @@ static void check_kernel_exit(struct checker *checker, uint64_t pc)
 static void check_step(struct checker *checker, const struct record *to)
 {
     const struct flow *flow = checker->flow;
-    const struct executed *from = &flow->previous;
+    const struct instr *from = &flow->previous;
     struct destination expected;
     bool repeats = to->type == TYPE_NO_FETCH && to->pc == from->record.pc;
-    if (!repeats && !is_some(&flow->transfer) && !is_explained(checker, from, to->pc, &expected)) {
+    if (!repeats && !is_set(&flow->transfer) && !is_explained(checker, from, to->pc, &expected)) {
         /* The first AArch64 recorder left holes, and nobody can mend those traces now. */
         bool is_known_flaw = expected.check == CHECK_PC_CONTINUITY && checker->shard->version == 1;
         fault_with_severity(
@@ -101,22 +96,22 @@ static void check_step(struct checker *checker, const struct record *to)
     check_kernel_exit(checker, to->pc);
 }
 
-static void check_stamp_after_branch(struct checker *checker, const struct executed *instruction)
+static void check_timestamp_after_branch(struct checker *checker, const struct instr *instruction)
 {
     const struct flow *flow = checker->flow;
     bool leaves_kernel = flow->previous.in_kernel && !instruction->in_kernel &&
                          shard_has(checker->shard, FILE_CORE_SHARDED);
     bool starts_template =
         shard_has(checker->shard, FILE_TEMPLATES) && flow->kernel_exit.record.value == 0;
-    if (is_branch(&flow->previous) && is_some(&flow->stamp) &&
+    if (is_branch(&flow->previous) && is_set(&flow->timestamp) &&
         !record_is_marker(&flow->transfer, MARKER_KERNEL_EVENT) && !leaves_kernel &&
         !starts_template)
-        fault(checker, CHECK_BRANCH_THEN_TARGET, &flow->stamp,
+        fault(checker, CHECK_BRANCH_THEN_TARGET, &flow->timestamp,
               "has a timestamp between the branch at 0x%" PRIx64 " and its target",
               flow->previous.record.pc);
 }
 
-static void check_branch(struct checker *checker, const struct executed *branch)
+static void check_branch(struct checker *checker, const struct instr *branch)
 {
     const struct record *record = &branch->record;
     if (record->type == TYPE_CONDITIONAL_JUMP)
@@ -132,14 +127,14 @@ static void check_branch(struct checker *checker, const struct executed *branch)
         fault(checker, CHECK_NO_STRAY_TARGET, NULL,
               "has a target for the branch at 0x%" PRIx64 ", which a filtered trace never has",
               record->pc);
-    if (is_indirect(branch) && record->value == 0 && !is_some(&checker->call_region.start))
+    if (is_indirect(branch) && record->value == 0 && !is_set(&checker->call_region.start))
         fault(checker, CHECK_INDIRECT_HAS_TARGET, NULL,
               "has no target marker for the indirect branch at 0x%" PRIx64, record->pc);
 }
 
-void flow_check_instruction(struct checker *checker, const struct executed *instruction)
+void flow_check_instruction(struct checker *checker, const struct instr *instruction)
 {
-    check_stamp_after_branch(checker, instruction);
+    check_timestamp_after_branch(checker, instruction);
     check_step(checker, &instruction->record);
     if (is_branch(instruction))
         check_branch(checker, instruction);
@@ -148,21 +143,20 @@ void flow_check_instruction(struct checker *checker, const struct executed *inst
 bool flow_check_event(struct checker *checker, const struct record *event)
 {
     const struct flow *flow = checker->flow;
-    const struct executed *from = &flow->in_context;
+    const struct instr *from = &flow->in_context;
     struct destination expected;
-    /* The instruction may have faulted, or a second signal may have come before the first's return.
-     */
+    /* The instruction may have faulted, or a second signal may precede the first's return. */
     bool stays =
         event->value == from->record.pc || (event->value == flow->left.event.value &&
                                             from->record.pc == flow->left.interrupted.record.pc);
-    bool is_sound = !type_in(from->record.type, TYPES_FETCHED) || flow->follows_rseq_abort ||
+    bool is_valid = !type_in(from->record.type, TYPES_FETCHED) || flow->follows_rseq_abort ||
                     stays || event->value == 0 ||
                     is_explained(checker, from, event->value, &expected);
-    if (!is_sound)
+    if (!is_valid)
         fault(checker, CHECK_EVENT_CONTINUITY, &from->record,
               "is interrupted at 0x%" PRIx64 ", but the instruction at 0x%" PRIx64
               " %s to 0x%" PRIx64,
               event->value, from->record.pc, expected.because, expected.pc);
     check_kernel_exit(checker, event->value);
-    return is_sound;
+    return is_valid;
 }

@@ -1,4 +1,4 @@
-/* The kernel code of system calls and of context switches, and files of templates for it. */
+/* Checks the kernel code of system calls and context switches, and files of templates for it. */
 #include "checker_state.h"
 
 enum {
@@ -10,36 +10,36 @@ enum {
     (KIND(FUNC_ARG) | KIND(MAYBE_BLOCKING) | KIND(DIRECT_SWITCH) | KIND(SYSCALL_UNSCHEDULE) | \
      KIND(SYSCALL_SCHEDULE) | KIND(SYSCALL_TIMEOUT))
 
-/* After a hole or a change of thread, what came just before this record is unknown. */
+/* After a gap or a change of thread, what came just before this record is unknown. */
 static bool has_history(const struct checker *checker)
 {
-    return is_some(&checker->flow->previous.record) ||
+    return is_set(&checker->flow->previous.record) ||
            (!checker->damaged && !shard_has(checker->shard, FILE_CORE_SHARDED));
 }
 
-void kernel_check_instruction(struct checker *checker, const struct executed *instruction)
+void kernel_check_instruction(struct checker *checker, const struct instr *instruction)
 {
     struct flow *flow = checker->flow;
     if (flow->must_exit)
         fault(checker, CHECK_EXIT_AFTER_ZERO, NULL,
               "runs on after kernel code that branched to 0, where only its exit may follow");
-    bool in_call = is_some(&checker->call_region.start);
+    bool in_call = is_set(&checker->call_region.start);
     flow->must_exit = in_call && type_in(instruction->record.type, TYPES_INDIRECT) &&
                       instruction->record.value == 0 && !in_reconstructed_code(checker);
     if (in_call)
         return;
-    if (flow->owes_kernel_trace)
+    if (flow->expects_kernel_trace)
         fault(checker, CHECK_KTRACE_PRESENT, &flow->syscall,
               "has no kernel code for system call %" PRIu64 ", which its file type promises",
               flow->syscall.value);
-    flow->owes_kernel_trace = false;
+    flow->expects_kernel_trace = false;
     flow->was_traced = false;
 }
 
 static void check_number(struct checker *checker, const struct record *marker)
 {
     const struct record *syscall = &checker->flow->syscall;
-    if (is_some(syscall) && (uint32_t)syscall->value != (uint32_t)marker->value)
+    if (is_set(syscall) && (uint32_t)syscall->value != (uint32_t)marker->value)
         fault(checker, CHECK_KTRACE_NUMBER, syscall,
               "has kernel code for system call %" PRIu64 ", but made call %" PRIu64, marker->value,
               syscall->value);
@@ -49,24 +49,24 @@ static void open_region(struct checker *checker, struct region *region, enum che
                         const struct record *start)
 {
     struct flow *flow = checker->flow;
-    if (is_some(&region->start))
+    if (is_set(&region->start))
         fault(checker, nested, &region->start,
               "starts kernel code inside kernel code of the same kind");
     *region = (struct region){ *start, flow->contexts.count };
-    flow->kernel_exit = (struct executed){ 0 };
+    flow->kernel_exit = (struct instr){ 0 };
 }
 
 struct region_checks {
     enum check paired, balanced, ends_indirect;
 };
 
-/* False if it was not open. */
+/* Returns false if the region was not open. */
 static bool close_region(struct checker *checker, struct region *region,
                          struct region_checks checks)
 {
     struct flow *flow = checker->flow;
     const struct record *last = &flow->previous.record;
-    if (!is_some(&region->start)) {
+    if (!is_set(&region->start)) {
         if (!checker->damaged)
             fault(checker, checks.paired, NULL, "ends kernel code that it never started");
         return false;
@@ -74,12 +74,12 @@ static bool close_region(struct checker *checker, struct region *region,
     if (flow->contexts.count > region->context_depth)
         fault(checker, checks.balanced, &flow->contexts.items[flow->contexts.count - 1].event,
               "ends kernel code while still in a handler that it entered");
-    if (is_some(last) && !type_in(last->type, TYPES_INDIRECT))
+    if (is_set(last) && !type_in(last->type, TYPES_INDIRECT))
         fault(checker, checks.ends_indirect, last,
               "ends kernel code with the instruction at 0x%" PRIx64 ", which is no indirect branch",
               last->pc);
     data_check_complete(checker);
-    flow->accesses_excused = true;
+    flow->may_lack_accesses = true;
     if (!in_reconstructed_code(checker))
         flow->kernel_exit = flow->previous;
     *region = (struct region){ 0 };
@@ -89,7 +89,7 @@ static bool close_region(struct checker *checker, struct region *region,
 static void start_call(struct checker *checker, const struct record *marker)
 {
     struct flow *flow = checker->flow;
-    const struct executed *previous = &flow->previous;
+    const struct instr *previous = &flow->previous;
     if (!shard_has(checker->shard, FILE_KERNEL_SYSCALLS | FILE_KERNEL_INSTR_ONLY | FILE_TEMPLATES |
                                        FILE_WHOLE_SYSTEM))
         fault(checker, CHECK_KTRACE_FILETYPE, NULL,
@@ -120,7 +120,7 @@ static void end_call(struct checker *checker, const struct record *marker)
                                              CHECK_KTRACE_ENDS_INDIRECT }))
         flow->previous = flow->in_context = flow->before_kernel;
     check_number(checker, marker);
-    flow->owes_kernel_trace = false;
+    flow->expects_kernel_trace = false;
     flow->was_traced = true;
 }
 
@@ -140,7 +140,7 @@ static void end_switch(struct checker *checker)
     if (close_region(checker, &checker->switch_region,
                      (struct region_checks){ CHECK_SWITCH_PAIRED, CHECK_SWITCH_BALANCED,
                                              CHECK_SWITCH_ENDS_INDIRECT }))
-        checker->flow->in_context = (struct executed){ 0 };
+        checker->flow->in_context = (struct instr){ 0 };
 }
 
 static void check_marker(struct checker *checker, const struct record *marker)
@@ -159,19 +159,19 @@ static void check_marker(struct checker *checker, const struct record *marker)
         start_switch(checker, marker);
     else if (marker->size == MARKER_SWITCH_END)
         end_switch(checker);
-    flow->owes_kernel_trace |= marker->size == MARKER_SYSCALL;
+    flow->expects_kernel_trace |= marker->size == MARKER_SYSCALL;
     if (!is_marker_in(marker, KINDS_SYSCALL_DETAIL | KIND(FUNC_ID)))
         flow->follows_syscall_marker = marker->size == MARKER_SYSCALL;
 }
 
 void kernel_check_record(struct checker *checker, const struct record *record)
 {
-    if (checker->owes_switch_trace && record_is_marker(record, MARKER_SWITCH_START))
-        checker->is_proven[CHECK_SWITCH_PRESENT] = true;
-    else if (checker->owes_switch_trace)
+    if (checker->expects_switch_trace && record_is_marker(record, MARKER_SWITCH_START))
+        checker->is_satisfied[CHECK_SWITCH_PRESENT] = true;
+    else if (checker->expects_switch_trace)
         fault(checker, CHECK_SWITCH_PRESENT, NULL,
               "comes onto its core without the kernel code of a context switch");
-    checker->owes_switch_trace = false;
+    checker->expects_switch_trace = false;
     if (record->type == TYPE_MARKER)
         check_marker(checker, record);
 }

@@ -1,24 +1,19 @@
-/* Signals, interrupts and restartable sequences. */
+/* Checks signals, interrupts and restartable sequences. */
 #include <string.h>
 
 #include "checker_state.h"
 
 enum {
     MAX_HARDWARE_DEPTH = 30,
-    MAX_CONTEXTS = 256, /* handlers that leave by longjmp queue up, so the oldest are forgotten */
+    MAX_CONTEXTS = 256, /* handlers that leave by longjmp pile up, so the oldest are forgotten */
 };
-
-static bool previous_is_branch(const struct flow *flow)
-{
-    return type_in(flow->previous.record.type, TYPES_BRANCH);
-}
 
 static bool is_outside_rseq(const struct flow *flow, uint64_t pc)
 {
     return pc < flow->rseq_start || pc >= flow->rseq_entry.value;
 }
 
-void signals_skip_to(struct checker *checker, const struct executed *instruction)
+void signals_skip_to(struct checker *checker, const struct instr *instruction)
 {
     struct flow *flow = checker->flow;
     const struct record *record = &instruction->record;
@@ -30,13 +25,13 @@ void signals_skip_to(struct checker *checker, const struct executed *instruction
         record->pc + record->size != flow->rseq_entry.value && !is_outside_rseq(flow, record->pc);
 }
 
-void signals_check_instruction(struct checker *checker, const struct executed *instruction)
+void signals_check_instruction(struct checker *checker, const struct instr *instruction)
 {
     const struct flow *flow = checker->flow;
     const struct record *record = &instruction->record;
     const struct context *left = &flow->left;
     if (flow->in_rseq && record->type != TYPE_NO_FETCH && is_outside_rseq(flow, record->pc) &&
-        record->pc + record->size != flow->rseq_entry.value && !previous_is_branch(flow))
+        record->pc + record->size != flow->rseq_entry.value && !is_branch(&flow->previous))
         fault(checker, CHECK_RSEQ_EXIT, &flow->rseq_entry,
               "leaves a restartable sequence for 0x%" PRIx64 " with no branch, commit or abort",
               record->pc);
@@ -54,20 +49,20 @@ static void check_rseq_abort(struct checker *checker, const struct record *abort
 {
     struct flow *flow = checker->flow;
     const struct record *previous = &flow->previous.record;
-    if (is_some(&flow->rseq_entry) && is_some(previous) &&
+    if (is_set(&flow->rseq_entry) && is_set(previous) &&
         previous->pc + previous->size == flow->rseq_entry.value && previous->pc != abort->value)
         fault(checker, CHECK_RSEQ_ROLLBACK, previous,
               "aborts a restartable sequence, but its committing store at 0x%" PRIx64
               " is still there",
               previous->pc);
     flow->in_rseq = false;
-    flow->accesses_excused = true;
+    flow->may_lack_accesses = true;
 }
 
 static void enter_handler(struct checker *checker, const struct record *event)
 {
     struct flow *flow = checker->flow;
-    if (flow->in_rseq && event->size == MARKER_KERNEL_EVENT && !previous_is_branch(flow))
+    if (flow->in_rseq && event->size == MARKER_KERNEL_EVENT && !is_branch(&flow->previous))
         fault(checker, CHECK_RSEQ_SIGNAL, &flow->rseq_entry,
               "takes a signal inside a restartable sequence, with no abort marker");
     struct context context = { *event, flow->in_context };
@@ -78,14 +73,14 @@ static void enter_handler(struct checker *checker, const struct record *event)
         memmove(flow->contexts.items, flow->contexts.items + 1,
                 --flow->contexts.count * sizeof *flow->contexts.items);
     VECTOR_PUSH(&flow->contexts, context);
-    flow->in_context = (struct executed){ 0 };
-    calls_push(checker, 0);
+    flow->in_context = (struct instr){ 0 };
+    checker_push_call(checker, 0);
 }
 
 static void require_own_context(struct checker *checker, enum check check,
                                 const struct region *region)
 {
-    if (is_some(&region->start) && checker->flow->contexts.count <= region->context_depth)
+    if (is_set(&region->start) && checker->flow->contexts.count <= region->context_depth)
         fault(checker, check, &region->start,
               "returns from a handler inside kernel code that did not enter one");
 }
@@ -100,7 +95,7 @@ static void leave_handler(struct checker *checker, const struct record *marker)
                                           : (struct context){ 0 };
     flow->in_context = flow->left.interrupted;
     bool from_hardware = marker->size == MARKER_HARDWARE_RETURN;
-    if (is_some(&flow->left.event) &&
+    if (is_set(&flow->left.event) &&
         from_hardware != (flow->left.event.size == MARKER_HARDWARE_EVENT))
         fault(checker, CHECK_CONTEXT_KIND, &flow->left.event,
               "returns from %s, but entered the handler for %s",
@@ -133,7 +128,7 @@ static void check_transfer(struct checker *checker, const struct record *marker,
     else if (!completes_abort) /* an abort jumps to its handler, and never returns */
         enter_handler(checker, marker);
     flow->transfer = *marker;
-    flow->accesses_excused = true; /* the instruction may have faulted before them */
+    flow->may_lack_accesses = true; /* the instruction may have faulted before them */
 }
 
 void signals_check_marker(struct checker *checker, const struct record *marker)

@@ -1,42 +1,49 @@
-/* A shard's headers, time, chunks and end. */
+/* Checks a shard's headers, timestamps, chunks and end. */
 #include "checker_state.h"
 
 enum {
-    TOLERATED_SETBACK_NS = 10000, /* two cpus' clocks can differ by this much */
+    TOLERATED_STEP_BACK_NS = 10000, /* two cpus' clocks can differ by this much */
     PAGE_OFFSET_MASK = 0xfff,
+    X86_64_FUTEX = 202,
+    AARCH64_FUTEX = 98,
 };
 
-static void check_time_order(struct checker *checker, const struct record *stamp)
+#define KINDS_REVEALING                                                                          \
+    (KIND(SYSCALL_INDEX) | KIND(SYSCALL) | KIND(SYSCALL_TRACE_START) | KIND(SYSCALL_TRACE_END) | \
+     KIND(SYSCALL_FAILED) | KIND(SIGNAL_NUMBER) | KIND(UNCOMPLETED))
+
+static void check_time_order(struct checker *checker, const struct record *timestamp)
 {
     struct checked_thread *thread = checker->thread;
     /* All ones means "none" only on a core. The timeline leaves it out everywhere. */
-    bool is_last_of_all = stamp->value == UNKNOWN && !shard_has(checker->shard, FILE_CORE_SHARDED);
+    bool is_last_of_all =
+        timestamp->value == UNKNOWN && !shard_has(checker->shard, FILE_CORE_SHARDED);
     uint64_t now = is_last_of_all ? UNKNOWN - 1 : checker->location.time;
-    if (is_some(&thread->stamp) && now < thread->stamp_time) {
-        uint64_t setback_ns = clock_elapsed_ns(&checker->trace->clock, now, thread->stamp_time);
-        fault_with_severity(checker, CHECK_TIME_ORDER,
-                            setback_ns <= TOLERATED_SETBACK_NS ? SEVERITY_WARNING : SEVERITY_ERROR,
-                            &thread->stamp,
-                            "goes back in time by %s: timestamp %" PRIu64 " follows %" PRIu64,
-                            text_duration(setback_ns).text, stamp->value, thread->stamp.value);
+    if (is_set(&thread->timestamp) && now < thread->time) {
+        uint64_t step_back_ns = clock_elapsed_ns(&checker->trace->clock, now, thread->time);
+        fault_with_severity(
+            checker, CHECK_TIME_ORDER,
+            step_back_ns <= TOLERATED_STEP_BACK_NS ? SEVERITY_WARNING : SEVERITY_ERROR,
+            &thread->timestamp, "goes back in time by %s: timestamp %" PRIu64 " follows %" PRIu64,
+            text_duration(step_back_ns).text, timestamp->value, thread->timestamp.value);
         checker->doubtful = true;
     }
-    thread->stamp = *stamp;
-    thread->stamp_time = now;
-    thread->stamp_is_unused = true;
+    thread->timestamp = *timestamp;
+    thread->time = now;
+    thread->timestamp_is_unused = true;
 }
 
-static void check_cpu_has_stamp(struct checker *checker)
+static void check_cpu_has_timestamp(struct checker *checker)
 {
     struct checked_thread *thread = checker->thread;
-    if (!thread->stamp_is_unused && is_some(&checker->flow->history[0])) {
+    if (!thread->timestamp_is_unused && is_set(&checker->flow->history[0])) {
         fault(
-            checker, CHECK_CPU_WITHOUT_TIMESTAMP, &thread->stamp,
+            checker, CHECK_CPU_WITHOUT_TIMESTAMP, &thread->timestamp,
             "has a CPU_ID marker with no timestamp of its own, so when it was on cpu %s is unknown",
             text_id(checker->location.cpu).text);
         checker->doubtful = true;
     }
-    thread->stamp_is_unused = false;
+    thread->timestamp_is_unused = false;
 }
 
 static void require_marker(struct checker *checker, enum check check, uint64_t kind,
@@ -83,23 +90,23 @@ bool structure_check_exits(struct checker *checker)
 }
 
 void structure_check_ordinal(struct checker *checker, const struct decoder *decoder,
-                             uint64_t file_schedule)
+                             uint64_t ordinal)
 {
-    /* Once a count is off, all later ones are off by as much, and that is no news. */
-    uint64_t error = file_schedule - decoder->record;
+    /* Once a count is off, all later ones are off by as much, and are not reported again. */
+    uint64_t error = ordinal - decoder->record;
     /* A core that began idle shows its chunks' copies, which the writer does not count. */
     bool is_comparable = !checker->damaged && checker->shard->chunk_instructions > 0;
-    checker->part_starts_amiss = error != checker->ordinal_error && is_comparable;
+    checker->part_ordinal_is_wrong = error != checker->ordinal_error && is_comparable;
     checker->part_start = indexer_location(checker->indexer, decoder->record, decoder->instruction);
-    if (checker->part_starts_amiss && !blame_earlier_fault(checker)) {
+    if (checker->part_ordinal_is_wrong && !count_under_earlier_fault(checker)) {
         checker->location = checker->part_start;
         fault(checker, CHECK_RECORD_ORDINAL, NULL,
               "has %s before chunk %" PRIu32 ", but that chunk's RECORD_ORDINAL says %s",
               text_counted(decoder->record, "record").text, checker->part,
-              text_count(file_schedule).text);
+              text_count(ordinal).text);
     }
     /* The chunk's first instruction need not follow from the last before it, either. */
-    if (checker->part_starts_amiss)
+    if (checker->part_ordinal_is_wrong)
         checker->fault_group.instruction = decoder->instruction;
     checker->ordinal_error = error;
 }
@@ -119,23 +126,23 @@ static void report_stray_chunk(struct checker *checker, const struct record *foo
 
 static void check_chunk(struct checker *checker, const struct record *footer)
 {
-    uint64_t quota = checker->shard->chunk_instructions;
-    if (footer->value != checker->next_chunk && checker->part_starts_amiss)
+    uint64_t chunk_size = checker->shard->chunk_instructions;
+    if (footer->value != checker->next_chunk && checker->part_ordinal_is_wrong)
         report_stray_chunk(checker, footer);
-    else if (footer->value != checker->next_chunk && !blame_earlier_fault(checker))
+    else if (footer->value != checker->next_chunk && !count_under_earlier_fault(checker))
         fault(checker, CHECK_CHUNK_ORDER, NULL,
               "ends chunk %" PRIu64 " where chunk %" PRIu64 " should end", footer->value,
               checker->next_chunk);
     checker->next_chunk = footer->value + 1;
 
     /* A core that began idle has no header of its own to give the size. */
-    if (quota == 0 && !shard_has(checker->shard, FILE_CORE_SHARDED))
+    if (chunk_size == 0 && !shard_has(checker->shard, FILE_CORE_SHARDED))
         fault(checker, CHECK_CHUNK_SIZE, NULL, "ends a chunk, but its header gives no chunk size");
-    uint64_t error = quota > 0 ? footer->instruction % quota : 0;
-    if (error != checker->chunk_error && error != 0 && !blame_earlier_fault(checker))
+    uint64_t error = chunk_size > 0 ? footer->instruction % chunk_size : 0;
+    if (error != checker->chunk_error && error != 0 && !count_under_earlier_fault(checker))
         fault(checker, CHECK_CHUNK_SIZE, NULL,
               "ends a chunk after instruction %s, which is no multiple of the chunk size, %s",
-              text_count(footer->instruction).text, text_count(quota).text);
+              text_count(footer->instruction).text, text_count(chunk_size).text);
     checker->chunk_error = error;
 }
 
@@ -200,16 +207,41 @@ static void check_address_pair(struct checker *checker, const struct record *phy
               record->value, physical->value);
 }
 
+/* A regdeps trace is made for publishing, and must reveal nothing about its machine. */
+static void check_regdeps_marker(struct checker *checker, const struct record *marker)
+{
+    uint64_t call = marker->value - shard_first_syscall_function(checker->shard);
+    bool is_simulated =
+        shard_has(checker->shard, FILE_CORE_SHARDED); /* its cpus are not the machine's */
+    if (marker->size == MARKER_FILETYPE && marker->value & FILE_REAL_ARCHITECTURE)
+        fault(checker, CHECK_REGDEPS_ARCH, NULL,
+              "has file type 0x%" PRIx64 ", which names a real architecture beside regdeps",
+              marker->value);
+    else if (marker->size == MARKER_CPU_ID && id_from_value(marker->value) != NO_ID &&
+             !is_simulated)
+        fault(checker, CHECK_REGDEPS_CPU, NULL,
+              "names cpu %" PRIu64 ", where a regdeps trace has only -1", marker->value);
+    else if (marker->size == MARKER_FUNC_ID && call != X86_64_FUTEX && call != AARCH64_FUTEX)
+        fault(checker, CHECK_REGDEPS_FUNC, NULL,
+              "has a marker for function %" PRIu64 ", where a regdeps trace keeps only futex",
+              marker->value);
+    else if (is_marker_in(marker, KINDS_REVEALING))
+        fault(checker, CHECK_REGDEPS_MARKERS, NULL,
+              "has a marker of kind %" PRIu64 ", which a regdeps trace leaves out", marker->size);
+}
+
 void structure_check_record(struct checker *checker, const struct record *record)
 {
     const struct record *before = &checker->flow->history[0];
+    if (record->type == TYPE_MARKER)
+        check_regdeps_marker(checker, record);
     if (record_is_marker(before, MARKER_PHYSICAL_ADDRESS) &&
         !record_is_marker(record, MARKER_CHUNK_FOOTER))
         check_address_pair(checker, before, record);
     if (record->kind == RECORD_TIMESTAMP_MARKER)
         check_time_order(checker, record);
     else if (record->kind == RECORD_CPU_MARKER)
-        check_cpu_has_stamp(checker);
+        check_cpu_has_timestamp(checker);
     else if (record->type == TYPE_THREAD_EXIT)
         check_exit(checker);
     else if (record->type == TYPE_MARKER)
