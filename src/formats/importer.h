@@ -12,21 +12,21 @@ void format_explain_refusal(const char *path, struct error *error);
 /* Opens a file of one member that starts like text. If it is none, there is nothing to close. */
 bool format_open_text(struct container *container, const char *path);
 
-/* Makes a trace that of one file, with no streams yet. The container stays the caller's. */
+/* Sets up a trace of one file, with no streams yet. The caller still owns the container. */
 void format_begin(struct trace *trace, const struct container *container, const char *name);
 
-/* Makes a trace that of one file, which is its only stream. */
+/* Sets up a trace of one file, which is its only stream. */
 void format_begin_single(struct trace *trace, const struct container *container, const char *name);
 
 /* Returns the check that a source has failed, or CHECK_COUNT. */
 enum check format_check_of(const struct source *source);
 
-/* Adds a finding for damage in a text, and for whatever has stopped its source after a line. False
- * if nothing has stopped it. */
+/* Adds a finding for damage in a text, and for whatever has stopped its source after a line.
+ * Returns false if nothing has stopped it. */
 bool format_report_text(const struct trace *trace, const struct lines *lines, uint64_t line,
                         struct findings *findings);
 
-/* The cache's `key` for a stream whose findings name its file. */
+/* Returns the cache's `key` for a stream whose findings name its file. */
 uint64_t format_cache_key_of_name(const struct trace *trace, uint32_t stream,
                                   const struct summary *summary);
 

@@ -6,7 +6,7 @@
 #include "weft/base/map.h"
 #include "weft/base/table.h"
 
-/* Zeroed, it is empty. */
+/* A set of addresses. Zeroed, it is empty. */
 struct pc_set {
     struct map pages;
     bool overflowed;
@@ -17,11 +17,11 @@ void pc_set_add(struct pc_set *set, uint64_t pc);
 /* Adds `from` to `to`, and leaves it empty. */
 void pc_set_move(struct pc_set *to, struct pc_set *from);
 
-/* To the end of a table of words, and from one word of it to its end. */
+/* Append a set to a table of words, and read one from word `first` to the table's end. */
 void pc_set_write(const struct pc_set *set, struct table *words);
 void pc_set_read(struct pc_set *set, const struct table *words, uint64_t first);
 
-/* UNKNOWN if it gave up. */
+/* Returns the number of addresses, or UNKNOWN if the set has overflowed. */
 uint64_t pc_set_count(const struct pc_set *set);
 
 uint64_t pc_set_bytes(const struct pc_set *set);

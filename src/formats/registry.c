@@ -10,7 +10,7 @@
 #include "weft/base/path.h"
 #include "weft/base/pattern.h"
 
-/* They are asked in this order, so a format with a weak signature comes late. */
+/* The formats, in the order in which they are tried. One with a weak signature comes late. */
 #define FORMATS(ROW)   \
     ROW(perf)          \
     ROW(trace_dat)     \
@@ -69,8 +69,8 @@ static int copy_pipe(const char *path, struct error *error)
     return -1;
 }
 
-/* A report is parsed whole when it is opened. Any other text is parsed by its scan, which reports
- * the lines that it has given up. */
+/* Opens a trace as one format. A report is parsed whole here, so this reports a line that took too
+ * many steps to match. For any other text, its scan does that. */
 static enum opening open_as(const struct format *format, struct trace *trace, const char *path,
                             struct error *error)
 {
@@ -86,7 +86,7 @@ static enum opening open_as(const struct format *format, struct trace *trace, co
     return opening;
 }
 
-/* Formats read a file more than once, and out of order, so what only flows by is copied. */
+/* Formats read a file more than once and out of order, so a pipe is first copied to a file. */
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
 {
     struct stat status;

@@ -114,7 +114,7 @@ static void reserve_for_threads(const struct tracker *tracker, struct index *ind
     *reserved_bytes = needed;
 }
 
-/* False if none was due. */
+/* Passes the events that are due to the tracker. Returns false if there were none. */
 static bool track_due_events(struct tracker *tracker, struct sorter *sorter, struct index *index)
 {
     uint64_t taken = 0;
@@ -142,7 +142,8 @@ static void read_step(void *argument)
         event_stream_read(events);
 }
 
-/* In each step, a partner reads on while this thread follows what was read in the step before. */
+/* Scans in steps. In each, a second thread parses on while this one tracks the events of the step
+ * before. */
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
 {
     (void)stream;
@@ -194,7 +195,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     memory_trim();
 }
 
-/* The totals do not need the runs, and a capture may have millions. */
+/* Builds a snapshot, with runs only if they are asked for, since a capture may have millions. */
 void capture_build(struct snapshot *snapshot, struct index *index, unsigned tables)
 {
     if (tables & (SNAPSHOT_ENTRIES | SNAPSHOT_RUNS))

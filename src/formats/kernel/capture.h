@@ -1,5 +1,5 @@
-/* What the formats of kernel captures share. Each is only a *event parser*, which turns a file into
- * events:
+/* What the formats of kernel captures share. Each is only an *event parser*, which turns a file
+ * into events:
  *
  *     event parser ─> sorter ─┬─> tracker ─────> index entries, tables, findings
  *                             └─> event table ─> readers
@@ -13,12 +13,12 @@
 #include "weft/base/strings.h"
 #include "weft/io/source.h"
 
-/* A trace's `detail`. */
+/* An open capture, which is its trace's `detail`. */
 struct capture {
     const struct event_parser *event_parser;
     const char *name; /* for messages */
     VECTOR(struct container) files;
-    struct event_table *events; /* that its readers share */
+    struct event_table *events; /* shared by its readers */
 };
 
 /* Where an event parser puts what it reads. */
@@ -26,29 +26,29 @@ struct event_sink {
     const struct capture *capture;
     struct sorter *sorter;
     struct strings *strings;
-    struct table *texts; /* of EVENT_OTHER; NULL unless someone is to read them */
+    struct table *texts; /* of EVENT_OTHER; NULL during the scan, which needs none */
     struct findings findings;
-    uint64_t bytes_read;              /* of the files; progress and the size of a step go by it */
-    uint64_t sample_period_ns;        /* that the file declares, or 0 */
-    uint64_t newest, newest_at_round; /* times */
-    uint64_t flushed;                 /* the time up to which perf's own reader would have let go */
-    bool reports_loss;                /* so that no word of it means that there was none */
-    bool omits_cpus;                  /* the file says that only some cpus were recorded */
+    uint64_t bytes_read;              /* of all files, for progress and the size of a step */
+    uint64_t sample_period_ns;        /* as the file declares it, or 0 */
+    uint64_t newest, newest_at_round; /* the latest time so far, and at the last round */
+    uint64_t flushed;  /* the time up to which perf's own reader would have flushed */
+    bool reports_loss; /* the format reports lost events, so no report means no loss */
+    bool omits_cpus;   /* the file says that only some cpus were recorded */
 };
 
-/* It is opened anew for the scan and for each reader. It cannot fail: it reports, and has no
- * events. */
+/* A format's parser, opened anew for the scan and for each reader. `open` cannot fail: it adds a
+ * finding, and the parser then has no events. */
 struct event_parser {
     void *(*open)(struct event_sink *sink);
 
     /* Passes on a few thousand events at most, and updates `bytes_read`. Events are held back until
-     * it has called sorter_end_round, which a file in order of time does every so often. False at
-     * the end. */
+     * it has called sorter_end_round, which a file in order of time does every so often. Returns
+     * false at the end. */
     bool (*advance)(void *state);
     void (*close)(void *state);
 };
 
-/* Makes a trace a capture with times in ns, whose first file is this open container. */
+/* Sets up a trace as a capture with times in ns. It takes over the container as its first file. */
 struct capture *capture_open(struct trace *trace, const struct container *container,
                              const struct event_parser *event_parser, const char *format_name);
 
@@ -63,18 +63,19 @@ static inline void event_sink_add(struct event_sink *sink, struct kernel_event *
         sorter_add(sink->sorter, event);
 }
 
-/* At the end of one of its rounds, perf lets go of what was there at the end of the one before. */
-void event_sink_pass_round(struct event_sink *sink);
+/* Ends one of perf's rounds, at which perf flushes all that it had at the end of the round
+ * before. */
+void event_sink_end_round(struct event_sink *sink);
 
-/* The `value` for an EVENT_OTHER with this text. */
-uint64_t event_sink_keep_text(struct event_sink *sink, const char *text);
+/* Stores the text of an EVENT_OTHER, and returns its `text_id`. */
+uint64_t event_sink_add_text(struct event_sink *sink, const char *text);
 struct str512 event_sink_text(const struct event_sink *sink, uint64_t value);
 
-/* A finding about the file, whose message starts with its name. Repeats are counted. */
+/* Adds a finding about the file, whose message starts with its name. Repeats are counted. */
 void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* The events of a capture, in order. */
+/* A parser with its sink, whose sorter gives the capture's events in order. */
 struct event_stream {
     struct event_sink sink;
     void *state;
@@ -85,7 +86,7 @@ void event_stream_open(struct event_stream *events, const struct capture *captur
                        struct pager *pager, struct strings *strings, bool keeps_texts);
 void event_stream_close(struct event_stream *events);
 
-/* Reads a little into the sorter's inbox. It must not have ended. */
+/* Parses a few more events into the sorter's inbox. The stream must not have ended. */
 void event_stream_read(struct event_stream *events);
 
 /* Returns a table of a capture's events for its readers. It opens no file yet. */

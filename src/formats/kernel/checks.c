@@ -7,29 +7,42 @@ enum {
     MIN_PREDICTED_PERCENT = 10,  /* of one sample, for its absence to be worth a note */
 };
 
-/* "worker-0 (T150)", or "the idle task". */
+/* Returns a name such as "worker-0 (T150)" or "the idle task". */
 static struct str64 thread_name(struct tracker *tracker, int32_t tid)
 {
     const struct thread_state *thread = thread_find(tracker, tid);
     return text_task(tid, thread ? strings_get(tracker->strings, thread->name) : "");
 }
 
+/* Counts a repeat of a finding, so that no message is formatted for it. Returns the finding, or
+ * NULL if this is the first. */
+static struct finding *count_repeat(struct findings *findings, struct finding finding)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *first = &findings->items[i];
+        if (first->check == finding.check && first->severity == finding.severity) {
+            first->count++;
+            return first;
+        }
+    }
+    return NULL;
+}
+
 void check_late_event(struct tracker *tracker, const struct kernel_event *event)
 {
     struct location location = tracker_location(tracker, event, event->tid);
-    tracker->counts[COUNT_LATE_EVENTS]++;
-    for (size_t i = 0; i < tracker->findings.count && tracker->counts[COUNT_LATE_EVENTS] == 2;
-         i++) {
-        if (tracker->findings.items[i].check == CHECK_LATE_EVENT)
-            finding_contradicts(&tracker->findings.items[i], location,
-                                "the next late event, record %s on cpu %s",
-                                text_count(location.record).text, text_id(location.cpu).text);
-    }
-    findings_fold(
-        &tracker->findings, 0, finding_at(CHECK_LATE_EVENT, location),
-        "an event of cpu %s was written after newer ones had been flushed. perf takes it out of "
-        "order (\"Timestamp below last timeslice flush\"); weft has put it in its place",
-        text_id(event->cpu).text);
+    struct finding finding = finding_at(CHECK_LATE_EVENT, location);
+    struct finding *first = count_repeat(&tracker->findings, finding);
+    if (++tracker->counts[COUNT_LATE_EVENTS] == 2 && first)
+        finding_contradicts(first, location, "the next late event, record %s on cpu %s",
+                            text_count(location.record).text, text_id(location.cpu).text);
+    if (!first)
+        findings_add(
+            &tracker->findings, finding,
+            "an event of cpu %s was written after newer ones had been flushed. perf takes it out "
+            "of "
+            "order (\"Timestamp below last timeslice flush\"); weft has put it in its place",
+            text_id(event->cpu).text);
 }
 
 void check_switch_chain(struct tracker *tracker, struct cpu_state *cpu,
@@ -43,14 +56,17 @@ void check_switch_chain(struct tracker *tracker, struct cpu_state *cpu,
     bool is_repeat = event->time == cpu->since && event->next_tid == cpu->current;
     if (!is_repeat)
         tracker->latest_hole_time = event->time;
-    findings_fold(&tracker->findings, 0,
-                  finding_at(CHECK_SWITCH_CHAIN, tracker_location(tracker, event, event->prev_tid)),
-                  "cpu %s switches away from %s, but the last to come in there was %s: %s",
-                  text_id(event->cpu).text, thread_name(tracker, event->prev_tid).text,
-                  thread_name(tracker, cpu->current).text,
-                  is_repeat ? "one switch seems to be stored twice"
-                            : "a switch between them was not recorded. If only some threads were, "
-                              "add --switch-events");
+    struct finding finding =
+        finding_at(CHECK_SWITCH_CHAIN, tracker_location(tracker, event, event->prev_tid));
+    if (count_repeat(&tracker->findings, finding))
+        return;
+    findings_add(&tracker->findings, finding,
+                 "cpu %s switches away from %s, but the last to come in there was %s: %s",
+                 text_id(event->cpu).text, thread_name(tracker, event->prev_tid).text,
+                 thread_name(tracker, cpu->current).text,
+                 is_repeat ? "one switch seems to be stored twice"
+                           : "a switch between them was not recorded. If only some threads were, "
+                             "add --switch-events");
 }
 
 void check_duplicate_switch_in(struct tracker *tracker, struct cpu_state *cpu,
@@ -69,13 +85,15 @@ void check_duplicate_switch_in(struct tracker *tracker, struct cpu_state *cpu,
                 "cpus is not known";
     if (*cause)
         finding.severity = SEVERITY_NOTE;
+    if (count_repeat(&tracker->findings, finding))
+        return;
     if (event && !*cause)
         finding_contradicts(&finding, tracker_location(tracker, event, event->task_tid),
                             "its later switch-out on cpu %s", text_id(event->cpu).text);
-    findings_fold(&tracker->findings, 0, finding,
-                  "%s comes in on cpu %s while it still seems to run on cpu %s%s",
-                  thread_name(tracker, cpu->current).text, text_id(finding.location.cpu).text,
-                  text_id(cpu->totals.cpu).text, cause);
+    findings_add(&tracker->findings, finding,
+                 "%s comes in on cpu %s while it still seems to run on cpu %s%s",
+                 thread_name(tracker, cpu->current).text, text_id(finding.location.cpu).text,
+                 text_id(cpu->totals.cpu).text, cause);
 }
 
 static struct str512 loss_text(const struct tracker *tracker, const struct cpu_state *cpu)
@@ -163,8 +181,8 @@ static void check_thinning(const struct tracker *tracker, struct findings *findi
                      "the wake-ups were sampled, so delays are missing. %s", remedy);
 }
 
-/* An event that is no clock has no period in time, so this goes by the threads that have samples.
- */
+/* Returns the time between samples. For a counter that is no clock, it is the threads' run time
+ * over the number of samples. */
 static uint64_t sample_period_ns(const struct tracker *tracker, const struct scan_tables *tables)
 {
     uint64_t run_ns = 0;

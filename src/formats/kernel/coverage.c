@@ -2,7 +2,7 @@
  *
  * A thread that seems to wait may have run, slept and been woken again on a cpu whose events are
  * missing. A hole is known only at its end, and an unrecorded cpu only at the capture's, so the
- * delays are judged once more when all events have been taken. */
+ * delays are checked once more when all events have been taken. */
 #include "sched_tracker.h"
 
 enum {
@@ -15,7 +15,7 @@ enum {
     SHORT_DELAY_NS = 100000,
 };
 
-/* Holes come in the order of their ends. */
+/* Adds a hole, merging it with those that it overlaps. Holes come in the order of their ends. */
 static void add_hole(struct tracker *tracker, struct hole hole)
 {
     for (uint64_t count; (count = table_count(tracker->holes)) > 0;) {
@@ -28,7 +28,8 @@ static void add_hole(struct tracker *tracker, struct hole hole)
     table_append(tracker->holes, &hole);
 }
 
-/* A loss that names no cpu may be of any. At the end, each may have stopped at its last event. */
+/* Returns when a loss on a cpu may have begun. A loss that names no cpu may be of any, and each may
+ * have stopped at its last event. */
 static uint64_t start_of_hole(const struct tracker *tracker, const struct cpu_state *cpu)
 {
     uint64_t start = cpu->latest_time;
@@ -63,7 +64,8 @@ void coverage_take_loss(struct tracker *tracker, const struct kernel_event *even
     tracker->latest_hole_time = event->time;
 }
 
-/* Silence tells nothing where events lack their cpu, or only some threads are recorded. */
+/* Returns true if a cpu has no events although it should. That means nothing where events lack
+ * their cpu, or only some threads are recorded. */
 static bool is_silent(const struct tracker *tracker, const struct cpu_state *cpu)
 {
     return !cpu->has_events && cpu->losses.holes == 0 && tracker->totals.is_system_wide &&
@@ -87,15 +89,16 @@ static bool overlaps_hole(const struct tracker *tracker, const struct delay *del
     return row < count && hole_at(tracker->holes, row).from < delay->stay.to;
 }
 
-/* True if a cpu has no event until long after a time, so its recording may have started later. */
+/* Returns true if a cpu has no event until long after a time, so its recording may have started
+ * later. */
 static bool starts_after(const struct tracker *tracker, const struct cpu_state *cpu, uint64_t time)
 {
     return cpu->has_events && tracker->totals.is_system_wide && !tracker->unknown_cpu.has_events &&
            cpu->first_time > sat_add(time, SILENT_STAY_NS);
 }
 
-/* True if it stayed for a while in the run queue of a cpu that has no events; or of one that had
- * none yet, and did not run it. */
+/* Returns true if a delay includes a long stay in the run queue of a cpu that has no events; or of
+ * one that had none yet, and did not run the thread. */
 static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
 {
     for (struct queue_stay stay = delay->stay;;
@@ -110,7 +113,7 @@ static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
     }
 }
 
-/* A cpu that has idled meanwhile has passed the thread on, and nothing tells to where. */
+/* If the thread's cpu has idled meanwhile, the thread has migrated, and no event says where to. */
 uint64_t coverage_open_wait(const struct tracker *tracker, const struct thread_state *thread)
 {
     const struct readiness *ready = &thread->ready;

@@ -35,14 +35,14 @@ enum event_kind {
 };
 
 enum event_flag {
-    EVENT_RUNNABLE = 1 << 0, /* the thread that goes out */
+    EVENT_RUNNABLE = 1 << 0, /* the thread that goes out is still runnable */
     EVENT_LATE = 1 << 1,     /* it is in the file after newer ones were flushed */
     EVENT_EXEC = 1 << 2,     /* the name is that of a new program */
     EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
     EVENT_THINNED = 1 << 4,  /* a tracepoint that was sampled, so others of its type are missing */
 };
 
-/* A wake-up is told by sched_waking, by sched_wakeup, or by one and then the other. */
+/* The tracepoints of a wake-up: sched_waking, sched_wakeup, or one and then the other. */
 enum wake_stage {
     STAGE_WAKING = 1 << 0,
     STAGE_WAKEUP = 1 << 1,
@@ -58,8 +58,8 @@ enum event_context {
     CONTEXT_NMI,
 };
 
-/* For an EVENT_OTHER at the start or the end of an interrupt handler. An entry's `subject_name` is
- * the interrupt's name. */
+/* Marks an EVENT_OTHER as the entry or exit of an interrupt handler. An entry's `comm` is the
+ * interrupt's name. */
 enum handler_edge {
     HANDLER_NONE,
     HANDLER_SOFTIRQ_ENTRY,
@@ -127,14 +127,13 @@ static inline bool event_is_record(const struct kernel_event *event)
     return event->kind <= EVENT_OTHER;
 }
 
-/* What a tracepoint of this name, without its system, is. */
-enum event_kind event_kind_named(const char *name);
+/* Returns the kind of a tracepoint, by its name without the system. */
+enum event_kind event_kind_by_name(const char *name);
 
-/* Which stages a wake-up's tracepoint tells of, by its name. */
+/* Returns the stages of a wake-up that a tracepoint stands for, by its name. */
 enum wake_stage event_wake_stages(const char *name);
 
-/* A thread's state where the kernel's table of letters is not at hand: "R", "R+", "S", "D" or the
- * number. */
+/* Names a task state without the kernel's table of letters: "R", "R+", "S", "D" or the number. */
 struct str64 event_state_name(uint64_t state);
 
 #endif

@@ -1,11 +1,11 @@
-/* From an event parser to events in order. */
+/* Takes the events of a parser to the sorter, and classifies tracepoints by name. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "capture.h"
 
-enum event_kind event_kind_named(const char *name)
+enum event_kind event_kind_by_name(const char *name)
 {
     static const struct {
         const char *name;
@@ -39,14 +39,14 @@ struct str64 event_state_name(uint64_t state)
                                    : str64_printf("%" PRIu64, state);
 }
 
-void event_sink_pass_round(struct event_sink *sink)
+void event_sink_end_round(struct event_sink *sink)
 {
     sink->flushed = sink->newest_at_round;
     sink->newest_at_round = sink->newest;
 }
 
-/* A text is its number of words, and then those. */
-uint64_t event_sink_keep_text(struct event_sink *sink, const char *text)
+/* A text is stored as its length in words, and then the words. */
+uint64_t event_sink_add_text(struct event_sink *sink, const char *text)
 {
     if (!sink->texts)
         return 0;

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each has the tracepoints NAME_entry and NAME_exit. All but the first are x86's vectors and Arm's
- * IPIs, which bypass irq_handler_entry. */
+/* The hardirq handlers that have the tracepoints NAME_entry and NAME_exit. All but the first are
+ * x86's vectors and Arm's IPIs, which bypass irq_handler_entry. */
 static const char hardirqs[] = "irq_handler local_timer reschedule call_function "
                                "call_function_single irq_work x86_platform_ipi thermal_apic "
                                "threshold_apic error_apic deferred_error_apic spurious_apic ipi";
 
-enum handler_edge interrupt_edge_named(const char *tracepoint)
+enum handler_edge handler_edge_by_name(const char *tracepoint)
 {
     const char *suffix = strrchr(tracepoint, '_');
     if (!suffix || !text_is_one_of(suffix, "_entry _exit"))
@@ -25,18 +25,6 @@ enum handler_edge interrupt_edge_named(const char *tracepoint)
     return HANDLER_NONE;
 }
 
-enum event_context interrupt_context(uint64_t common_flags)
-{
-    enum {
-        FLAG_HARDIRQ = 0x08,
-        FLAG_SOFTIRQ = 0x10,
-        FLAG_NMI = 0x40, /* it meant something else before Linux 4.6, but an NMI is a hardirq too */
-    };
-    if (common_flags & FLAG_HARDIRQ)
-        return common_flags & FLAG_NMI ? CONTEXT_NMI : CONTEXT_HARDIRQ;
-    return common_flags & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
-}
-
 struct str64 interrupt_softirq_name(uint64_t vector)
 {
     static const char *const names[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
@@ -48,7 +36,7 @@ struct str64 interrupt_softirq_name(uint64_t vector)
 void interrupt_read_text(const char *tracepoint, const char *fields, struct strings *strings,
                          struct kernel_event *event)
 {
-    event->handler = (uint8_t)interrupt_edge_named(tracepoint);
+    event->handler = (uint8_t)handler_edge_by_name(tracepoint);
     if (event->handler != HANDLER_SOFTIRQ_ENTRY && event->handler != HANDLER_HARDIRQ_ENTRY)
         return;
     const char *name = strstr(fields, "name=");

@@ -6,17 +6,14 @@
 #include "event.h"
 #include "weft/base/strings.h"
 
-/* Which edge a tracepoint of this name, without its system, marks. */
-enum handler_edge interrupt_edge_named(const char *tracepoint);
+/* Returns the handler entry or exit that a tracepoint marks, by its name without the system. */
+enum handler_edge handler_edge_by_name(const char *tracepoint);
 
-/* The context that the `common_flags` field of a tracepoint states. */
-enum event_context interrupt_context(uint64_t common_flags);
-
-/* The name of a softirq, such as "NET_RX", by its vector number. */
+/* Returns the name of a softirq, such as "NET_RX", by its vector number. */
 struct str64 interrupt_softirq_name(uint64_t vector);
 
-/* Sets `handler`, and an entry's `subject_name`, from a tracepoint's name and its printed fields.
- * It leaves the events of other tracepoints as they are. */
+/* Sets `handler`, and an entry's `comm`, from a tracepoint's name and its printed fields. It leaves
+ * the events of other tracepoints as they are. */
 void interrupt_read_text(const char *tracepoint, const char *fields, struct strings *strings,
                          struct kernel_event *event);
 
@@ -26,7 +23,7 @@ struct interrupt {
     uint32_t name;
 };
 
-/* Its name, or else its level's: "hardirq", "softirq" or "NMI". */
+/* Returns an interrupt's name, or else its level's: "hardirq", "softirq" or "NMI". */
 struct str64 interrupt_name(struct interrupt interrupt, const struct strings *strings);
 
 /* The handlers that a cpu has entered and not left. An exit may be missing from a capture, so a
@@ -39,10 +36,10 @@ struct open_handlers {
     } hardirq, softirq;
 };
 
-/* Takes each record of the cpu. */
+/* Updates a cpu's open handlers by each of its records. */
 void open_handlers_take(struct open_handlers *handlers, const struct kernel_event *event);
 
-/* What the cpu was executing at the record that was taken last. */
+/* Returns what the cpu was executing at the record that was taken last. */
 struct interrupt open_handlers_innermost(const struct open_handlers *handlers,
                                          const struct kernel_event *event);
 

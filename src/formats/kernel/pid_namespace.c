@@ -5,8 +5,8 @@
 struct alias {
     int32_t current;     /* the kernel's tid as of the events that were due; 0 until one shows it */
     int32_t previewed;   /* the one that was read last */
-    int32_t before_fork; /* the same, before the forks that are pending */
-    uint32_t pending_forks; /* that reuse the tid, and are read but not due */
+    int32_t before_fork; /* `previewed` before the pending forks */
+    uint32_t pending_forks; /* forks that reuse the tid, and are read but not due */
 };
 
 void pid_namespace_clear(struct pid_namespace *space)
@@ -15,7 +15,7 @@ void pid_namespace_clear(struct pid_namespace *space)
     map_clear(&space->currents);
 }
 
-/* The kernel's tid of the thread on whose time an event happened, if the event shows it; or 0. */
+/* Returns the kernel's tid of the running thread, if the event shows it; or 0. */
 static int32_t own_kernel_tid(const struct kernel_event *event)
 {
     bool shows_it = event->kind == EVENT_SWITCH || event->kind == EVENT_ALIAS;
@@ -48,7 +48,7 @@ void pid_namespace_add_alias(struct pid_namespace *space, const struct kernel_ev
     }
 }
 
-/* NO_ID if no event has shown it. */
+/* Returns the kernel's tid for a namespace's, or NO_ID if no event has shown it. */
 static int32_t kernel_tid_of(const struct pid_namespace *space, int32_t tid)
 {
     const struct alias *alias = map_find(&space->aliases, (uint64_t)tid);
@@ -59,7 +59,7 @@ static int32_t kernel_tid_of(const struct pid_namespace *space, int32_t tid)
     return alias->pending_forks > 0 ? alias->before_fork : alias->previewed;
 }
 
-/* A thread that no tracepoint names keeps the only tid that it is known by. */
+/* Translates a tid. A thread that no tracepoint names keeps the namespace's. */
 static int32_t translate_tid(const struct pid_namespace *space, int32_t tid)
 {
     int32_t kernel_tid = kernel_tid_of(space, tid);

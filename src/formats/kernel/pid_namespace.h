@@ -10,20 +10,20 @@
 #include "event.h"
 #include "weft/base/map.h"
 
-/* Zeroed, it changes nothing. */
+/* The translation of a namespace's tids. Zeroed, it changes nothing. */
 struct pid_namespace {
     struct map aliases;  /* by the namespace's tid */
     struct map currents; /* the kernel's tid of each cpu's thread */
     struct latest_fork {
         int32_t parent, child;
-    } latest_fork; /* that was previewed */
+    } latest_fork; /* among the previewed events */
 };
 
 void pid_namespace_clear(struct pid_namespace *space);
 
 void pid_namespace_add_alias(struct pid_namespace *space, const struct kernel_event *event);
 
-/* Takes each event in the order of the file. */
+/* Collects aliases from each event, in the order of the file. */
 static inline void pid_namespace_preview(struct pid_namespace *space,
                                          const struct kernel_event *event)
 {

@@ -23,7 +23,7 @@ struct event_table {
     struct pager *pager; /* NULL until it is opened */
     struct table *rows;  /* NULL unless it is shared */
 
-    /* For one thread at a time: the one that has set `is_merging`. */
+    /* Only the thread that has set `is_merging` uses these. */
     struct strings strings;
     struct event_stream events;
 
@@ -60,7 +60,7 @@ void event_table_free(struct event_table *table)
     free(table);
 }
 
-/* Prepares a table for a further reader. The first sets how much memory its pages may take. */
+/* Opens a table for one more reader. The first sets how much memory its pages may take. */
 static void event_table_open(struct event_table *table, uint64_t memory)
 {
     pthread_mutex_lock(&table->lock);
@@ -94,8 +94,8 @@ static const struct kernel_event *next_due(struct event_table *table)
     return event;
 }
 
-/* Merges at most so many records, or else reads on a little. It is called with the lock, which it
- * lets go meanwhile, so that a long seek holds up no reader of earlier records. */
+/* Merges at most `most` records, or else parses a few more. It is called with the lock and releases
+ * it meanwhile, so that a long seek holds up no reader of earlier records. */
 static void merge_batch(struct event_table *table, uint64_t most)
 {
     table->is_merging = true;
@@ -122,8 +122,8 @@ static void start_over(struct event_table *table)
     table->has_ended = false;
 }
 
-/* Merges until so many records have come, and sets `*count` to how many of them there are. False
- * if that was cancelled. */
+/* Merges until so many records have come, and sets `*count` to how many of them there are. Returns
+ * false if that was cancelled. */
 static bool event_table_seek(struct event_table *table, uint64_t *count,
                              struct progress_cb progress)
 {
@@ -148,7 +148,7 @@ static bool event_table_seek(struct event_table *table, uint64_t *count,
     return is_wanted;
 }
 
-/* An unshared table has one reader, and so needs no lock for each record. */
+/* Reads the next record of an unshared table, which has one reader and so needs no lock. */
 static bool read_unshared(struct event_table *table, struct kernel_event *event)
 {
     const struct kernel_event *due;
@@ -162,7 +162,7 @@ static bool read_unshared(struct event_table *table, struct kernel_event *event)
 }
 
 /* Reads the event after the first `count`, which event_table_seek or the latest read has reached.
- * False at the end. */
+ * Returns false at the end. */
 static bool event_table_read(struct event_table *table, uint64_t count, struct kernel_event *event)
 {
     if (!table->is_shared)

@@ -1,6 +1,7 @@
+#include "sched_tracker.h"
+
 #include <stdlib.h>
 
-#include "sched_tracker.h"
 #include "weft/model/limits.h"
 
 static struct cpu_state new_cpu(int32_t cpu)

@@ -1,12 +1,12 @@
-/* The tracker's state, and what its files call of each other.
+/* Follows the scheduler through a capture's events: who ran where, who waited, and what is amiss.
  *
- *     sched_tracker.c   passes each event on, and keeps the cpus
- *     threads.c  which thread a tid means: names, forks, exits and reuse
- *     switches.c  runs
- *     waits.c     wake-ups, run queues and delays
- *     coverage.c  the times and cpus of which events are missing, and the delays that those touch
- *     totals.c    the tables of threads and cpus
- *     checks.c    the findings */
+ *     sched_tracker.c  passes each event on, and keeps the cpus
+ *     threads.c        which thread a tid means: names, forks, exits and reuse
+ *     switches.c       runs
+ *     waits.c          wake-ups, run queues and delays
+ *     coverage.c       the times and cpus that lack events, and the delays that those touch
+ *     totals.c         the tables of threads and cpus
+ *     checks.c         the findings */
 #ifndef WEFT_KERNEL_SCHED_TRACKER_H
 #define WEFT_KERNEL_SCHED_TRACKER_H
 
@@ -41,8 +41,8 @@ struct delay_sum {
     uint64_t total, longest;
 };
 
-/* Times are ticks, and names are numbers in the string pool. See `struct thread` for the figures.
- */
+/* A thread during the scan. Times are ticks, and names are ids in the string pool. See `struct
+ * thread` for the figures. */
 struct thread_state {
     int32_t tid, pid;
     uint32_t number; /* its row */
@@ -50,15 +50,15 @@ struct thread_state {
     uint64_t run, last_run, sleep;
     struct delay_sum certain, doubtful;
     uint64_t switch_outs, unpaired_outs, migrations, samples;
-    uint64_t unseen_waits;   /* that lack their wake-up or their switch-in */
-    uint64_t unended_sleeps; /* that lack both */
+    uint64_t unseen_waits;   /* waits that lack their wake-up or their switch-in */
+    uint64_t unended_sleeps; /* sleeps that lack both */
     uint64_t first_time, last_time, first_record;
 
-    uint64_t since;               /* in its state */
+    uint64_t since;               /* when it entered its state */
     uint64_t run_record;          /* of its switch-in, while it runs on no known cpu; else 0 */
     uint32_t records_since_ready; /* for that run's index entry */
     struct readiness ready;
-    int32_t cpu;        /* the latest that is known */
+    int32_t cpu;        /* the latest that it is known to have run on */
     uint8_t state;      /* enum run_state */
     bool is_listed : 1; /* it did something; perf also names every thread that is alive */
     bool is_launched : 1;
@@ -86,17 +86,17 @@ struct losses {
     uint64_t holes, uncounted_holes;
     uint64_t breaks; /* in its chain of switches, that follow from a hole */
     struct location first;
-    bool is_new; /* since the latest switch */
+    bool is_new; /* there is a hole since the latest switch */
 };
 
 struct cpu_state {
     struct cpu totals; /* its times are still ticks */
     uint64_t switches; /* of any kind, so far */
-    int32_t current;   /* by the latest switch; NO_ID if that does not tell */
+    int32_t current;   /* the running tid by the latest switch; NO_ID if unknown */
     uint64_t since;
-    struct index_entry run;                      /* to be drawn; its record is 0 if there is none */
-    uint64_t latest_run;                         /* a link to the index entry before that */
-    bool has_events;                             /* else it is only named by events of other cpus */
+    struct index_entry run; /* the open run; its record is 0 if there is none */
+    uint64_t latest_run;    /* a link to the index entry before that */
+    bool has_events;        /* else it is only named by events of other cpus */
     bool left_by_tracepoint, came_by_tracepoint; /* so the next record of that kind is a repeat */
     uint64_t first_time, latest_time;
     uint64_t idle_until;      /* when the idle task last left it */
@@ -135,11 +135,11 @@ struct tracker {
     struct map cpu_states;        /* by cpu */
     struct cpu_state unknown_cpu; /* for events that have none; it holds no run */
     struct table *visits;         /* a thread's number << 32 | a cpu that it ran on; with repeats */
-    struct table *holes;          /* ascending, and apart */
+    struct table *holes;          /* in order of time, without overlaps */
     struct map interrupts;        /* from a name in the string pool to a link */
     struct findings findings;
 
-    /* Short cuts, by the low bits of a cpu or the hash of a visit. */
+    /* Caches, by the low bits of a cpu and by the hash of a visit. */
     struct cpu_state *recent_cpus[RECENT_CPUS];
     uint64_t recent_visits[RECENT_VISITS];
 
@@ -167,7 +167,7 @@ static inline struct location capture_location(int64_t tid, int64_t cpu, uint64_
     return (struct location){ 0, tid, cpu, record, UNKNOWN, time };
 }
 
-/* Of a record, or of the one after an event that is none. */
+/* Returns the location of an event; if it is no record, that of the next record. */
 static inline struct location tracker_location(const struct tracker *tracker,
                                                const struct kernel_event *event, int64_t tid)
 {
@@ -182,7 +182,7 @@ static inline void tracker_count(const struct tracker *tracker, struct occurrenc
         occurrences->first = tracker_location(tracker, event, event->tid);
 }
 
-/* True if the idle task, which never sleeps, mostly seems to. */
+/* Returns true if the idle task, which never sleeps, mostly seems to. */
 static inline bool tracker_has_shifted_states(const struct tracker *tracker)
 {
     return tracker->idle_sleeps.count > tracker->idle_outs / 2;
@@ -190,20 +190,20 @@ static inline bool tracker_has_shifted_states(const struct tracker *tracker)
 
 /* sched_tracker.c */
 
-/* It adds an index entry to the index for each run, the idle task's too, and a row for each delay.
- */
+/* Returns a tracker that adds an entry to the index for each run, the idle task's too, and a row
+ * for each delay. */
 struct tracker *tracker_new(const struct trace *trace, struct index *index);
 void tracker_free(struct tracker *tracker);
 
 void tracker_take(struct tracker *tracker, const struct kernel_event *event);
 
-/* Closes what is still open, and judges the delays by what only the whole capture shows. */
+/* Closes the runs that are still open, and checks the delays against the whole capture. */
 void tracker_end(struct tracker *tracker, const struct event_sink *sink);
 
 void tracker_check_limit(struct tracker *tracker, uint64_t count, uint64_t limit,
                          const char *things);
 
-/* A cpu's state, which is added if it is new. It never moves. */
+/* Returns a cpu's state, which is added if it is new. It never moves. */
 struct cpu_state *tracker_cpu(struct tracker *tracker, int32_t cpu);
 
 static inline struct cpu_state *tracker_cpu_at(const struct tracker *tracker, size_t index)
@@ -211,8 +211,7 @@ static inline struct cpu_state *tracker_cpu_at(const struct tracker *tracker, si
     return *(struct cpu_state **)map_value(&tracker->cpu_states, index);
 }
 
-/* threads.c. A thread is NULL for the idle task and for nobody, and is valid until the next
- * call. */
+/* threads.c. A thread is NULL for the idle task and for NO_ID, and is valid until the next call. */
 
 struct thread_store thread_store_open(struct pager *pager);
 void thread_store_close(struct thread_store *store);
@@ -226,11 +225,10 @@ void thread_store_flush(struct thread_store *store);
 /* Returns the latest thread with a tid, which is added if there is none. */
 struct thread_state *thread_find(struct tracker *tracker, int32_t tid);
 
-/* The thread that a record shows to be at work. It is a new one if the tid has been reused. */
+/* Returns the thread that a record names, updated by it. It is a new one if the tid was reused. */
 struct thread_state *thread_for_event(struct tracker *tracker, const struct kernel_event *event,
                                       int32_t tid, uint32_t name);
 
-/* Takes an EVENT_FORK or an EVENT_COMM. */
 void thread_take_fork_or_comm(struct tracker *tracker, const struct kernel_event *event);
 
 /* switches.c */
@@ -242,7 +240,7 @@ void switches_take_exit(struct tracker *tracker, const struct kernel_event *even
 /* Ends a cpu's run where it was last seen. */
 void switches_cut_run(struct tracker *tracker, struct cpu_state *cpu);
 
-/* The same for a thread's run on no known cpu, if it has one. */
+/* Ends a thread's run on no known cpu, if it has one, where the thread was last seen. */
 void switches_cut_unplaced_run(struct tracker *tracker, struct thread_state *thread);
 void switches_end(struct tracker *tracker);
 
@@ -256,11 +254,12 @@ void waits_take_migration(struct tracker *tracker, const struct kernel_event *ev
 void waits_begin(struct tracker *tracker, struct thread_state *thread,
                  const struct kernel_event *event, bool is_dead);
 
-/* Ends it, at its switch-in. Returns the records since it became ready, or 0. */
+/* Ends a thread's sleep or delay, at its switch-in. Returns the records since it became ready, or
+ * 0. */
 uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
                    const struct kernel_event *event);
 
-/* Notes how long a thread that is still ready has been in its run queue, as of now. */
+/* Updates a cpu's longest stay by how long a ready thread has been in its run queue. */
 void waits_update_longest_stay(struct tracker *tracker, const struct thread_state *thread,
                                uint64_t now);
 
@@ -271,17 +270,18 @@ void waits_count(struct thread_state *thread, const struct delay *delay);
 
 void coverage_take_loss(struct tracker *tracker, const struct kernel_event *event);
 
-/* True if threads waited in a cpu's run queue for so long that it cannot just have been idle, and
- * it has no event. */
+/* Returns true if threads waited in a cpu's run queue for so long that it cannot just have been
+ * idle, and it has no event. */
 bool coverage_is_unrecorded(const struct tracker *tracker, const struct cpu_state *cpu);
 
-/* How long a thread that is still ready at the end has waited, or UNKNOWN if it may have run. */
+/* Returns how long a thread that is still ready at the end has waited, or UNKNOWN if it may have
+ * run. */
 uint64_t coverage_open_wait(const struct tracker *tracker, const struct thread_state *thread);
 
 /* Marks a thread that is still ready at the end as doubtful, if its cpu has long been silent. */
 void coverage_check_open_wait(struct tracker *tracker, struct thread_state *thread);
 
-/* Gives the delays their doubts that only the whole capture shows. */
+/* Marks the delays that only the whole capture shows to be doubtful. */
 void coverage_check_delays(struct tracker *tracker);
 
 /* totals.c */
@@ -300,11 +300,12 @@ void check_capture(const struct tracker *tracker, const struct scan_tables *tabl
 
 void check_late_event(struct tracker *tracker, const struct kernel_event *event);
 
-/* A switch away from another thread than the cpu's current one. */
+/* Reports a switch away from another thread than the cpu's current one. */
 void check_switch_chain(struct tracker *tracker, struct cpu_state *cpu,
                         const struct kernel_event *event);
 
-/* Judges a cpu's rival by the next switch there; NULL at the end of the capture. */
+/* Reports that a cpu's thread has come in on another cpu too. `event` is the first cpu's next
+ * switch, or NULL at the end of the capture. */
 void check_duplicate_switch_in(struct tracker *tracker, struct cpu_state *cpu,
                                const struct kernel_event *event);
 

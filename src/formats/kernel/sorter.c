@@ -1,4 +1,5 @@
-/* The file is taken onto queues that each ascend, of which it takes about one for each cpu. */
+/* Events are distributed over queues that are each in order of time, and a heap merges those. A
+ * file needs about one queue for each cpu. */
 #include "sorter.h"
 
 #include <stdlib.h>
@@ -11,10 +12,10 @@ enum {
     MAX_QUEUES = 512,
     BATCH_EVENTS = 128,
     MAX_POOL_BYTES = 16 << 20,
-    READ_AHEAD = 32, /* events of an inbox, which are in the cache of another cpu */
+    READ_AHEAD = 32, /* events to prefetch from an inbox, which another cpu has written */
 };
 
-/* In an inbox, an `arrival` that is one of these stands for no event. */
+/* Values of `arrival` that mark an inbox's entry as no event. */
 enum {
     END_OF_ROUND = 1,
     END_OF_ALL,
@@ -27,13 +28,14 @@ struct block_pool {
     uint64_t blocks_left; /* that batches may still take */
 };
 
-/* BATCH_EVENTS events, in a block while the stock lasts, and else in a table. */
+/* BATCH_EVENTS events, in a block while the pool has any, and else in a paged table. */
 struct batch {
     struct kernel_event *block;
     struct table *table;
 };
 
-/* `head`, then the batches from `first_batch` on, then `tail`. */
+/* A queue of events that may be larger than memory: `head`, then the batches from `first_batch` on,
+ * then `tail`. */
 struct queue {
     uint64_t last_time;
     size_t head_at, head_count, tail_count;
@@ -123,7 +125,7 @@ static inline void queue_push(struct queue *queue, const struct kernel_event *ev
         queue_store_tail(queue);
 }
 
-/* NULL if it is empty. */
+/* Returns a queue's first event, or NULL. */
 static inline const struct kernel_event *queue_first(struct queue *queue)
 {
     if (queue->head_at == queue->head_count)
@@ -134,10 +136,10 @@ static inline const struct kernel_event *queue_first(struct queue *queue)
 struct inbox {
     VECTOR(struct kernel_event) events;
     size_t taken;
-    char padding[128]; /* from the cache lines that another thread writes */
+    char padding[128]; /* keeps it off the cache lines that another thread writes */
 };
 
-/* A queue's first event, where comparing it takes no detour. */
+/* The sort key of a queue's first event, copied so that comparing follows no pointer. */
 struct queue_head {
     uint64_t time, arrival;
     struct queue *queue;
@@ -147,7 +149,7 @@ struct sorter {
     struct inbox filling, admitted;
     struct block_pool pool;
     VECTOR(struct queue *) queues;
-    size_t combined_count; /* of the first queues */
+    size_t combined_count; /* the first so many queues were made by combine_queues */
     struct queue *latest;
     uint64_t arrivals;
 
@@ -158,7 +160,7 @@ struct sorter {
 
     /* A period is at least a round and PERIOD_EVENTS. The latest ones are held back. */
     uint64_t periods, period_events;
-    uint64_t oldest[HELD_ROUNDS]; /* in each */
+    uint64_t oldest[HELD_ROUNDS]; /* the oldest time in each */
 };
 
 struct sorter *sorter_new(struct pager *pager)
@@ -277,7 +279,7 @@ static void combine_queues(struct sorter *sorter)
     sorter->combined_count = sorter->queues.count;
 }
 
-/* The one that ends nearest before the time, which leaves the others for older events. */
+/* Returns the queue that ends closest before a time, which leaves the others for older events. */
 static struct queue *find_queue(struct sorter *sorter, uint64_t time)
 {
     struct queue *best = NULL;
@@ -303,7 +305,7 @@ static void enqueue(struct sorter *sorter, const struct kernel_event *event)
     pid_namespace_preview(&sorter->tids, event);
     sorter->period_events++;
     uint64_t *oldest = &sorter->oldest[sorter->periods % HELD_ROUNDS];
-    if (event->time > 0) /* what perf makes up at the start has none */
+    if (event->time > 0) /* the records that perf synthesises at the start have no time */
         *oldest = min_u64(*oldest, event->time);
 }
 
@@ -318,7 +320,7 @@ static void end_period(struct sorter *sorter)
         build_heap(sorter, 0, oldest);
 }
 
-/* False if the inbox runs out before an event is due. */
+/* Moves events from the inbox to the queues. Returns false if it runs out before one is due. */
 static bool enqueue_until_due(struct sorter *sorter)
 {
     struct inbox *inbox = &sorter->admitted;

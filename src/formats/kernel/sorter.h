@@ -24,7 +24,8 @@ void sorter_add(struct sorter *sorter, const struct kernel_event *event);
 
 void sorter_end(struct sorter *sorter); /* not for an event parser to call */
 
-/* Whatever comes after the next round's end will be newer than all that has come so far. */
+/* Ends a round. All that comes after the next round's end is newer than all that has come so
+ * far. */
 void sorter_end_round(struct sorter *sorter);
 
 size_t sorter_inbox_count(const struct sorter *sorter);
@@ -32,7 +33,7 @@ size_t sorter_inbox_count(const struct sorter *sorter);
 /* Passes the inbox on, once sorter_next has run dry. Nothing else may use the sorter meanwhile. */
 void sorter_admit(struct sorter *sorter);
 
-/* NULL if none is due. It is valid until the next call. */
+/* Returns the next event that is due, or NULL. It is valid until the next call. */
 const struct kernel_event *sorter_next(struct sorter *sorter);
 
 #endif

@@ -1,7 +1,7 @@
 /* Runs: from a switch that lets a thread in to the one that lets it out.
  *
- * A capture may tell of a switch by a sched_switch, by a pair of switch records, or by both. A
- * record counts unless the tracepoint has just told the same, so the records fill in whatever the
+ * A capture may show a switch as a sched_switch, as a pair of switch records, or as both. A
+ * record counts unless the tracepoint has just shown the same, so the records fill in whatever the
  * tracepoints lack. Without --sample-cpu a record has no cpu. Such a run is *unplaced*, and is kept
  * with its thread until a tracepoint shows its cpu. */
 #include "sched_tracker.h"
@@ -80,13 +80,6 @@ static uint32_t end_reason_flag(const struct tracker *tracker, const struct kern
                : INDEX_ENTRY_BLOCKING;
 }
 
-static void count_idle_out(struct tracker *tracker, const struct kernel_event *event)
-{
-    tracker->idle_outs++;
-    if (event->kind == EVENT_SWITCH && !(event->flags & EVENT_RUNNABLE))
-        tracker_count(tracker, &tracker->idle_sleeps, event);
-}
-
 /* Makes a thread's unplaced run the current one of a cpu, which may be the unknown one. */
 static void adopt_unplaced_run(struct tracker *tracker, struct cpu_state *cpu,
                                struct thread_state *thread)
@@ -101,7 +94,8 @@ static void adopt_unplaced_run(struct tracker *tracker, struct cpu_state *cpu,
         tracker->totals.has_unplaced_runs = thread->has_unplaced_run = true;
 }
 
-/* A switch record does not say who comes next, and counts as a switch to a thread. */
+/* Counts a switch by its direction. A switch record does not name the next thread, and counts as a
+ * switch to a thread. */
 static void count_switch(struct cpu *cpu, int32_t tid, const struct kernel_event *event)
 {
     if (tid == IDLE_TID)
@@ -150,7 +144,9 @@ static void switch_out(struct tracker *tracker, struct cpu_state *cpu,
     uint64_t ticks = leave_cpu(tracker, cpu, tid, event);
     if (tid == IDLE_TID) {
         cpu->idle_until = event->time;
-        count_idle_out(tracker, event);
+        tracker->idle_outs++;
+        if (event->kind == EVENT_SWITCH && !(event->flags & EVENT_RUNNABLE))
+            tracker_count(tracker, &tracker->idle_sleeps, event);
     }
     thread = thread_find(tracker, tid); /* a finding may have looked up other threads */
     if (!thread)
@@ -177,7 +173,7 @@ static void switch_out(struct tracker *tracker, struct cpu_state *cpu,
                     end_reason_flag(tracker, event) == INDEX_ENTRY_THREAD_EXIT);
 }
 
-/* The cpu that a thread is known to be running on, or NULL. */
+/* Returns the cpu that a thread is known to be running on, or NULL. */
 static struct cpu_state *cpu_running(struct tracker *tracker, const struct thread_state *thread)
 {
     struct cpu_state *latest = thread && thread->state == STATE_RUNNING && thread->cpu != NO_ID
@@ -214,7 +210,7 @@ static void switch_in(struct tracker *tracker, struct cpu_state *cpu,
     }
 }
 
-/* The cpu of an event that is about the running thread, also if the event has none. */
+/* Returns an event's cpu, or else the one that its thread is running on. */
 static struct cpu_state *cpu_of_task(struct tracker *tracker, const struct kernel_event *event)
 {
     struct cpu_state *running =
@@ -241,7 +237,7 @@ static bool repeats_tracepoint(struct tracker *tracker, struct cpu_state *cpu,
     return is_repeat;
 }
 
-static void take_record(struct tracker *tracker, const struct kernel_event *event)
+static void take_switch_record(struct tracker *tracker, const struct kernel_event *event)
 {
     struct cpu_state *cpu = cpu_of_task(tracker, event);
     tracker->has_switch_records = true;
@@ -257,7 +253,7 @@ static void take_record(struct tracker *tracker, const struct kernel_event *even
 void switches_take(struct tracker *tracker, struct cpu_state *cpu, const struct kernel_event *event)
 {
     if (event->kind != EVENT_SWITCH) {
-        take_record(tracker, event);
+        take_switch_record(tracker, event);
         return;
     }
     if (event->flags & EVENT_THINNED)

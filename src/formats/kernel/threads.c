@@ -1,6 +1,7 @@
-/* Which thread a tid means, and what it is called.
+/* Keeps the state of each thread, and finds which thread a tid means. The states are in a paged
+ * table, and the recently used ones are cached.
  *
- * The kernel reuses tids. A tid is a new thread's after an event that tells of a birth, or if it
+ * The kernel reuses tids. A tid is a new thread's after a fork or a sched_wakeup_new, or if it
  * shows up in the scheduler after its thread's death. */
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +90,8 @@ static struct thread_state *replace_thread(struct tracker *tracker, struct threa
     return add_thread(tracker, thread->tid);
 }
 
-/* In some texts a name's leading blanks cannot be told from the padding before it. */
+/* Returns true if a thread's name has changed. Leading blanks do not count, since some texts cannot
+ * tell them from padding. */
 static bool is_other_name(const struct tracker *tracker, const struct thread_state *thread,
                           uint32_t name)
 {
@@ -99,7 +101,7 @@ static bool is_other_name(const struct tracker *tracker, const struct thread_sta
     return strcmp(text_skip_blanks(old), strings_get(tracker->strings, name)) != 0;
 }
 
-/* True if a birth at this time cannot be the thread's own. */
+/* Returns true if a birth at this time cannot be the thread's own. */
 static bool was_born_before(const struct thread_state *thread, uint64_t time)
 {
     bool has_lived = thread->state != STATE_UNKNOWN || thread->samples > 0;

@@ -1,4 +1,4 @@
-/* From the tracker's state to the tables. A figure that the events cannot support is UNKNOWN. */
+/* Makes the tables of threads and cpus. A figure that the events cannot support is UNKNOWN. */
 #include "sched_tracker.h"
 
 enum {
@@ -111,18 +111,12 @@ static struct thread thread_row(const struct tracker *tracker, const struct thre
     return row;
 }
 
-static int by_tid_and_birth(const void *left, const void *right)
+static int compare_threads(const void *left, const void *right)
 {
     const struct thread *a = left;
     const struct thread *b = right;
     ORDER_BY(a->tid, b->tid);
     ORDER_BY(a->first_record, b->first_record);
-    return 0;
-}
-
-static int by_number(const void *left, const void *right)
-{
-    ORDER_BY(*(const uint64_t *)left, *(const uint64_t *)right);
     return 0;
 }
 
@@ -147,7 +141,7 @@ static struct table *list_threads(struct tracker *tracker)
     struct table *rows = table_new(index_pager(tracker->index), sizeof(struct thread));
     uint64_t visit_row = 0;
     thread_store_flush(&tracker->threads);
-    table_sort(tracker->visits, by_number);
+    table_sort(tracker->visits, compare_ids);
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
         tracker_cpu_at(tracker, i)->totals.threads = 0;
     for (uint64_t i = 0; i < table_count(tracker->threads.rows); i++) {
@@ -157,7 +151,7 @@ static struct table *list_threads(struct tracker *tracker)
         if (thread.is_listed)
             table_append(rows, &row);
     }
-    table_sort(rows, by_tid_and_birth);
+    table_sort(rows, compare_threads);
     return rows;
 }
 

@@ -27,7 +27,8 @@ struct tep_handle *tracepoint_formats_new(int long_size, bool is_big_endian)
     "]++\\)++|[A-Za-z_]\\w*+" BRACKETS "?))++;"                                            \
     "[ \\t]*offset:\\d{1,9};[ \\t]*size:\\d{1,9};(?:[ \\t]*signed:\\d;)?\\n)"
 
-/* libtraceevent leaks memory where it gives up on a field. */
+/* Returns true if all of a format's fields are well formed. libtraceevent leaks memory on
+ * others. */
 static bool has_whole_fields(const char *text)
 {
     static struct pattern *fields; /* guarded by parser_lock */
@@ -89,11 +90,11 @@ struct tracepoint tracepoint_of(struct tep_event *format, struct strings *string
 {
     struct tracepoint tracepoint = {
         .format = format,
-        .kind = event_kind_named(format->name),
+        .kind = event_kind_by_name(format->name),
         .stages = event_wake_stages(format->name),
         .name = strings_add(strings, format->name),
         .is_big_endian = tep_is_file_bigendian(format->tep),
-        .handler = interrupt_edge_named(format->name),
+        .handler = handler_edge_by_name(format->name),
         .common_flags = field_of(tep_find_common_field(format, "common_flags")),
         .common_pid = field_of(tep_find_common_field(format, "common_pid")),
     };
@@ -155,21 +156,23 @@ struct payload {
     bool is_big_endian;
 };
 
-/* UNKNOWN, which is NO_ID too, if it is not there. */
+/* Reads a numeric field. Returns UNKNOWN, which converts to NO_ID, if it is missing. */
 static inline uint64_t number_in(struct payload payload, struct field field)
 {
     if (field.size == 0 || field.size > 8 || (uint64_t)field.offset + field.size > payload.size)
         return UNKNOWN;
     const unsigned char *bytes = payload.bytes + field.offset;
     unsigned spare = 64 - 8 * field.size;
+    /* A read of a constant size is one instruction. */
     uint64_t value = field.size == 4   ? little_endian(bytes, 4)
                      : field.size == 8 ? little_endian(bytes, 8)
+                     : field.size == 1 ? bytes[0]
                                        : little_endian(bytes, field.size);
     value = payload.is_big_endian ? __builtin_bswap64(value) : value << spare;
     return field.is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }
 
-/* Where its characters are, within the payload. */
+/* Returns the range of a string field's characters within the payload. */
 static inline struct field string_in(struct payload payload, struct field field)
 {
     if (field.is_indirect) {
@@ -189,7 +192,7 @@ static uint32_t name_in(struct payload payload, struct field field, struct strin
     return strings_intern(strings, (const char *)payload.bytes + field.offset, field.size);
 }
 
-/* The table of a __print_flags among the first arguments of a format's printing. */
+/* Returns the table of a __print_flags among the first arguments of a format's printing. */
 static const struct tep_print_flag_sym *find_state_letters(const struct tep_event *format)
 {
     const struct tep_print_arg *pending[64] = { format ? format->print_fmt.args : NULL };
@@ -208,7 +211,7 @@ static const struct tep_print_flag_sym *find_state_letters(const struct tep_even
     return NULL;
 }
 
-/* The bit for "preempted" lies above all that the table names. */
+/* Names a task state by the format's letters. The bit for "preempted" lies above them all. */
 static struct str64 state_name(const struct tep_event *format, uint64_t state)
 {
     const struct tep_print_flag_sym *letters = find_state_letters(format);
@@ -248,6 +251,20 @@ static struct str512 all_fields(const struct tep_event *format, struct payload p
     return text;
 }
 
+static enum event_context context_of_flags(uint64_t common_flags)
+{
+    enum {
+        FLAG_HARDIRQ = 0x08,
+        FLAG_SOFTIRQ = 0x10,
+        FLAG_NMI = 0x40, /* it meant something else before Linux 4.6, but an NMI is a hardirq too */
+    };
+    if (common_flags == UNKNOWN)
+        return CONTEXT_UNKNOWN;
+    if (common_flags & FLAG_HARDIRQ)
+        return common_flags & FLAG_NMI ? CONTEXT_NMI : CONTEXT_HARDIRQ;
+    return common_flags & FLAG_SOFTIRQ ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
+}
+
 static uint32_t interrupt_in(const struct tracepoint *tracepoint, struct payload payload,
                              struct strings *strings)
 {
@@ -261,47 +278,44 @@ static uint32_t interrupt_in(const struct tracepoint *tracepoint, struct payload
     return strings_intern(strings, name, strlen(name) - strlen("_entry"));
 }
 
-int32_t tracepoint_own_tid(const struct tracepoint *tracepoint, const unsigned char *bytes,
-                           size_t size)
+static void decode_prev_state(struct tracepoint *tracepoint, uint64_t state,
+                              struct strings *strings, struct kernel_event *event)
 {
-    return (int32_t)number_in((struct payload){ bytes, size, tracepoint->is_big_endian },
-                              tracepoint->common_pid);
+    struct known_state *known = &tracepoint->states[state % LENGTH(tracepoint->states)];
+    if (known->name == 0 || known->state != state) {
+        struct str64 name = state_name(tracepoint->format, state);
+        *known = (struct known_state){ state, strings_add(strings, name.text), *name.text == 'R' };
+    }
+    event->prev_state = known->name;
+    event->flags |= known->is_runnable ? EVENT_RUNNABLE : 0;
 }
 
-void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
-                       struct event_sink *sink, struct kernel_event *event)
+int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
+                          struct event_sink *sink, struct kernel_event *event)
 {
     const struct field *fields = tracepoint->fields;
     struct payload payload = { bytes, size, tracepoint->is_big_endian };
     event->kind = (uint8_t)tracepoint->kind;
     event->type_name = tracepoint->name;
     event->handler = (uint8_t)tracepoint->handler;
-    uint64_t flags = number_in(payload, tracepoint->common_flags);
-    event->context = (uint8_t)(flags == UNKNOWN ? CONTEXT_UNKNOWN : interrupt_context(flags));
+    event->context = (uint8_t)context_of_flags(number_in(payload, tracepoint->common_flags));
     if (event->handler == HANDLER_HARDIRQ_ENTRY || event->handler == HANDLER_SOFTIRQ_ENTRY)
         event->comm = interrupt_in(tracepoint, payload, sink->strings);
-    if (event->kind == EVENT_OTHER) {
-        if (sink->texts)
-            event->text_id =
-                event_sink_keep_text(sink, all_fields(tracepoint->format, payload).text);
-        return;
+    if (event->kind != EVENT_OTHER) {
+        event->task_tid = (int32_t)number_in(payload, fields[FIELD_TID]);
+        event->comm = name_in(payload, fields[FIELD_COMM], sink->strings);
+        event->prio = (int16_t)number_in(payload, fields[FIELD_PRIO]);
+        event->operand = (int32_t)number_in(payload, fields[FIELD_OPERAND]);
+        event->value = number_in(payload, fields[FIELD_VALUE]);
+    } else if (sink->texts) {
+        event->text_id = event_sink_add_text(sink, all_fields(tracepoint->format, payload).text);
     }
-    event->task_tid = (int32_t)number_in(payload, fields[FIELD_TID]);
-    event->comm = name_in(payload, fields[FIELD_COMM], sink->strings);
-    event->prio = (int16_t)number_in(payload, fields[FIELD_PRIO]);
-    event->operand = (int32_t)number_in(payload, fields[FIELD_OPERAND]);
-    event->value =
-        event->kind == EVENT_WAKE ? tracepoint->stages : number_in(payload, fields[FIELD_VALUE]);
-    if (event->kind != EVENT_SWITCH)
-        return;
-    event->next_comm = name_in(payload, fields[FIELD_NEXT_COMM], sink->strings);
-    event->next_prio = (int16_t)number_in(payload, fields[FIELD_NEXT_PRIO]);
-    struct known_state *known = &tracepoint->states[event->value % LENGTH(tracepoint->states)];
-    if (known->name == 0 || known->state != event->value) {
-        struct str64 name = state_name(tracepoint->format, event->value);
-        *known = (struct known_state){ event->value, strings_add(sink->strings, name.text),
-                                       *name.text == 'R' };
+    if (event->kind == EVENT_WAKE) {
+        event->stages = tracepoint->stages;
+    } else if (event->kind == EVENT_SWITCH) {
+        event->next_comm = name_in(payload, fields[FIELD_NEXT_COMM], sink->strings);
+        event->next_prio = (int16_t)number_in(payload, fields[FIELD_NEXT_PRIO]);
+        decode_prev_state(tracepoint, event->value, sink->strings, event);
     }
-    event->prev_state = known->name;
-    event->flags |= known->is_runnable ? EVENT_RUNNABLE : 0;
+    return (int32_t)number_in(payload, tracepoint->common_pid);
 }

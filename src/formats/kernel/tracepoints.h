@@ -6,7 +6,7 @@
 
 #include "capture.h"
 
-/* Released with tep_free. */
+/* Returns an empty set of formats, which tep_free releases. */
 struct tep_handle *tracepoint_formats_new(int long_size, bool is_big_endian);
 
 /* Adds the text of a tracefs "format" file, unless it is damaged. */
@@ -43,22 +43,18 @@ struct tracepoint {
         uint64_t state;
         uint32_t name;
         bool is_runnable;
-    } states[11]; /* that were array_prefix last; no two powers of two up to 512 share a remainder
-                   */
+    } states[11]; /* a cache; no two powers of two up to 512 share a remainder */
 };
 
 struct tracepoint tracepoint_of(struct tep_event *format, struct strings *strings);
 
-/* For a capture that has lost its formats: by what a first payload looks like on 64-bit kernels. */
+/* Guesses a missing format from the first payload, by the layouts of 64-bit kernels. */
 struct tracepoint tracepoint_guess(const unsigned char *payload, size_t size, uint64_t id,
                                    struct strings *strings);
 
-/* Fills in all of an event but its time, its cpu and on whose time it happened. */
-void tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
-                       struct event_sink *sink, struct kernel_event *event);
-
-/* The kernel's tid of the thread on whose time a payload was written, or NO_ID. */
-int32_t tracepoint_own_tid(const struct tracepoint *tracepoint, const unsigned char *bytes,
-                           size_t size);
+/* Fills in all of an event but `time`, `cpu`, `tid` and `pid`. Returns the payload's common_pid, or
+ * NO_ID. */
+int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
+                          struct event_sink *sink, struct kernel_event *event);
 
 #endif

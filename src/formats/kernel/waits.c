@@ -63,7 +63,7 @@ void waits_update_longest_stay(struct tracker *tracker, const struct thread_stat
     }
 }
 
-/* The thread's stay in its present run queue, if that ends now. */
+/* Returns the thread's stay in its present run queue, if that ends now. */
 static struct queue_stay stay_until(struct tracker *tracker, const struct thread_state *thread,
                                     uint64_t now)
 {
@@ -113,7 +113,7 @@ static void wake(struct tracker *tracker, struct thread_state *thread, struct re
                      !(thread->ready.flags & (DELAY_PREEMPTED | DELAY_EARLY_WAKE_UP));
     if (was_woken) {
         ready.doubts |= DOUBT_WOKEN_TWICE;
-        /* It must have run. If its cpu has no events, that is as telling as an endless stay. */
+        /* It must have run. If its cpu has no events, that counts like an endless stay. */
         waits_update_longest_stay(tracker, thread, UNKNOWN);
     } else if (thread->state != STATE_UNKNOWN) {
         thread->sleep += sat_sub(ready.queued_since, thread->since);
@@ -172,7 +172,7 @@ void waits_take_migration(struct tracker *tracker, const struct kernel_event *ev
         return;
     struct readiness *ready = &thread->ready;
     int32_t origin = (int32_t)event->orig_cpu;
-    /* It has been on another cpu meanwhile, and nothing has told of that. */
+    /* It has migrated meanwhile, with no event for that. */
     if (ready->has_target_cpu && origin >= 0 && ready->cpu != NO_ID && origin != ready->cpu &&
         event->target_cpu != ready->cpu) {
         ready->flags |= DELAY_INFERRED_MOVE;
@@ -211,9 +211,9 @@ void waits_begin(struct tracker *tracker, struct thread_state *thread,
     }
 }
 
-/* Moves a thread to the cpu where it comes in, when no event has told of that. A cpu does not idle
- * while a thread is in its run queue, so the thread had left by then. Else it was pulled just now.
- */
+/* Moves a thread to the cpu where it comes in, when no event has shown the migration. A cpu does
+ * not idle while a thread is in its run queue, so the thread had left by then. Else it was pulled
+ * just now. */
 static void infer_move(struct tracker *tracker, struct thread_state *thread,
                        const struct kernel_event *event)
 {

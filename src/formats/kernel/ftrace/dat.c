@@ -12,7 +12,7 @@ struct dat {
     struct dat_layout layout;
     struct dat_events *events; /* NULL for a text, and if the file cannot be read any more */
     struct parser *parser;     /* for a text */
-    VECTOR(char) line;         /* the part of it that has been read */
+    VECTOR(char) line;         /* as much of the text's current line as has been read */
 };
 
 static void *open_parser(struct event_sink *sink)
@@ -79,12 +79,12 @@ static bool counts_ticks(struct dat_file *file, struct dat_layout *layout)
     if (dat_read_block(file, &layout->text, "its text") != DAT_BLOCK_READ)
         return layout->clock.tsc_multiplier == 0 && !dat_clock_is_in_ns(layout->main_clock.text);
     char *text = memory_printf("%.*s", (int)file->block.size, (const char *)file->block.bytes);
-    struct text_head head = parser_recognise_text(text);
+    struct text_head head = parser_recognise(NULL, text);
     free(text);
     return head.counts_ticks;
 }
 
-/* Sets the trace's clock. False if the file has no events that can be read. */
+/* Sets the trace's clock. Returns false if the file has no events that can be read. */
 static bool read_header(struct trace *trace, const struct container *container, struct error *error)
 {
     struct dat_file file;

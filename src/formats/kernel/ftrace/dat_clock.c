@@ -17,8 +17,8 @@ static int compare_corrections(const void *left, const void *right)
     return 0;
 }
 
-/* u64 peer | u32 flags | u32 cpus | for each: u32 n, n times, n offsets, n scales | then, in newer
- * files, each cpu's n shifts of the scales */
+/* The option's layout: u64 peer | u32 flags | u32 cpus | for each: u32 n, n times, n offsets, n
+ * scales | then, in newer files, each cpu's n shifts of the scales */
 void dat_clock_read_corrections(struct dat_clock *clock, struct dat_cursor *option)
 {
     clock->corrections.count = clock->correction_ends.count = 0;
@@ -53,7 +53,7 @@ void dat_clock_clear(struct dat_clock *clock)
     free(clock->correction_ends.items);
 }
 
-/* value * multiplier >> shift, of the whole 128-bit product, for a shift below 64. */
+/* Returns value * multiplier >> shift, of the whole 128-bit product, for a shift below 64. */
 static uint64_t scaled(uint64_t value, uint64_t multiplier, unsigned shift)
 {
     uint64_t low = (value & UINT32_MAX) * (multiplier & UINT32_MAX);
@@ -63,7 +63,7 @@ static uint64_t scaled(uint64_t value, uint64_t multiplier, unsigned shift)
     return shift == 0 ? value * multiplier : high << (64 - shift) | value * multiplier >> shift;
 }
 
-/* By the two measurements around the timestamp, or the nearest two. */
+/* Converts a guest's timestamp by the two measurements around it, or the nearest two. */
 static uint64_t host_timestamp(const struct dat_clock *clock, size_t cpu, uint64_t timestamp)
 {
     size_t low = first_correction(clock, cpu);
@@ -102,7 +102,7 @@ struct str64 dat_clock_selected(const char *choices)
                 : str64_printf("local");
 }
 
-/* These read the scheduler's clock. A file that names no clock has the first. */
+/* Returns true for a trace clock that reads sched_clock. A file that names none has "local". */
 static bool is_scheduler_clock(const char *name)
 {
     return !*name || text_is_one_of(name, "local global perf");

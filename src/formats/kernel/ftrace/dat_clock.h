@@ -12,7 +12,7 @@ struct dat_correction {
     unsigned scale_shift;
 };
 
-/* Zeroed, it changes nothing. */
+/* The conversions of timestamps that a file asks for. Zeroed, it changes nothing. */
 struct dat_clock {
     uint64_t offset_ns;                 /* of --date and --ts-offset; it wraps if negative */
     uint32_t tsc_multiplier, tsc_shift; /* of --tsc2nsec; the multiplier is 0 without it */
@@ -27,13 +27,13 @@ void dat_clock_clear(struct dat_clock *clock);
 
 uint64_t dat_clock_time(const struct dat_clock *clock, int32_t cpu, uint64_t timestamp);
 
-/* The name in brackets in the text of tracefs' trace_clock; "local" if there is none. */
+/* Returns the name in brackets in the text of tracefs' trace_clock; "local" if there is none. */
 struct str64 dat_clock_selected(const char *choices);
 
-/* False for a trace clock that is a counter, such as x86-tsc. */
+/* Returns false for a trace clock that is a counter, such as x86-tsc. */
 bool dat_clock_is_in_ns(const char *name);
 
-/* True if the times of two trace clocks can be compared. */
+/* Returns true if the times of two trace clocks can be compared. */
 bool dat_clocks_agree(const char *a, const char *b);
 
 #endif

@@ -23,7 +23,7 @@ struct cpu_stream {
     uint32_t instance;
     int32_t cpu;
     struct dat_extent rest;
-    struct dat_extent block; /* from the block that is being walked on */
+    struct dat_extent block; /* from the start of the current block on */
     struct page_walk walk;
     bool is_in_block;
     uint64_t latest_timestamp; /* 0 before the first event */
@@ -94,7 +94,7 @@ static struct event_type *type_of(struct dat_events *events, uint64_t id)
         return type;
     type->is_known = true;
     type->tracepoint = tracepoint_of(format, events->sink->strings);
-    if (type->tracepoint.kind != event_kind_named(format->name))
+    if (type->tracepoint.kind != event_kind_by_name(format->name))
         dat_report(events->file, CHECK_UNKNOWN_RECORD,
                    "its format of %s lacks the usual fields, so those events are only listed",
                    format->name);
@@ -140,8 +140,9 @@ static void queue_event(struct dat_events *events, struct cpu_stream *stream,
     tracepoint_decode(&type->tracepoint, entry->payload, entry->size, events->sink, event);
 }
 
-/* Nothing else shows that a page's time is damaged. A buffer that has outlived a reboot is later
- * than its statistics from the start, and does not jump. */
+/* Returns true if a page's time jumps past the end of the recording, which is the only sign that it
+ * is damaged. A buffer that has outlived a reboot is later than its statistics from the start, and
+ * does not jump. */
 static bool jumps_past_the_end(const struct dat_events *events, const struct cpu_stream *stream)
 {
     if (!stream->statistics || stream->statistics->now_seconds == 0 || !events->has_clock_in_ns)
@@ -167,7 +168,7 @@ static void start_page(struct dat_events *events, struct cpu_stream *stream, uin
         skip_damaged_page(events, stream, "has a time after the end of the recording");
 }
 
-/* Puts the stream's current or next block into memory. False if it has no more. */
+/* Puts the stream's current or next block into memory. Returns false if it has no more. */
 static bool load_block(struct dat_events *events, struct cpu_stream *stream)
 {
     struct dat_file *file = events->file;
@@ -215,7 +216,7 @@ static void walk_block(struct dat_events *events, struct cpu_stream *stream)
     }
 }
 
-/* False if the stream has no more events. */
+/* Decodes a stream's next events. Returns false if it has no more. */
 static bool fill_queue(struct dat_events *events, struct cpu_stream *stream)
 {
     stream->queued = stream->taken = 0;
@@ -224,7 +225,7 @@ static bool fill_queue(struct dat_events *events, struct cpu_stream *stream)
     return stream->queued > 0;
 }
 
-/* Events of one time come in the order of their cpus. */
+/* Orders streams by the time of their next event, and then by cpu. */
 static bool precedes(const void *left, const void *right, const void *context)
 {
     const struct cpu_stream *a = *(const struct cpu_stream *const *)left;
@@ -254,7 +255,8 @@ static int compare_locations(const void *left, const void *right)
     return 0;
 }
 
-/* A damaged table must not make one cpu's events those of another too. */
+/* Sorts the streams by offset and ends any overlap, so that a damaged table does not give one cpu's
+ * events to another too. */
 static void separate_streams(struct dat_events *events)
 {
     struct cpu_stream *before = NULL;
@@ -274,8 +276,8 @@ static void separate_streams(struct dat_events *events)
     }
 }
 
-/* An instance's cpus follow each other, with only zeros up to the next page between them. In
- * version 6 the last one ends the file. */
+/* Reports data that the table of cpus leaves out. An instance's cpus follow each other, with only
+ * zeros up to the next page between them. In version 6 the last one ends the file. */
 static void find_unlisted_pages(struct dat_events *events)
 {
     for (size_t i = 0; i < events->streams.count; i++) {
@@ -376,8 +378,8 @@ void dat_events_free(struct dat_events *events)
     free(events);
 }
 
-/* The holes that no event ends: a cut or damaged tail, and what only the statistics count. Pages
- * count the overwritten events too, but not the dropped ones. */
+/* Adds the holes that no event ends: a cut or damaged tail, and what only the statistics count.
+ * Pages count the overwritten events too, but not the dropped ones. */
 static void add_last_holes(struct dat_events *events)
 {
     for (size_t i = 0; i < events->streams.count; i++) {

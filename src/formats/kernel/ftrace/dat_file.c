@@ -50,7 +50,8 @@ bool dat_report(struct dat_file *file, enum check check, const char *format, ...
     return false;
 }
 
-/* Callers keep within the size that the file had, so a short read is a problem. */
+/* Reads bytes of the file. Callers keep within the size that it had, so a short read is
+ * reported. */
 static bool read_at(struct dat_file *file, uint64_t offset, void *buffer, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -140,7 +141,8 @@ static bool decompress(struct dat_file *file, struct dat_buffer *out)
     return ZSTD_decompressDCtx(file->zstd, out->bytes, out->size, in->bytes, in->size) == out->size;
 }
 
-/* False if the chunk passes the cursor's end or `max_bytes`, or does not decompress. */
+/* Decompresses a chunk. Returns false if that fails, or if it passes the cursor's end or
+ * `max_bytes`. */
 static bool take_chunk(struct dat_cursor *cursor, uint64_t max_bytes, struct dat_buffer *out)
 {
     struct dat_file *file = cursor->file;
@@ -195,7 +197,7 @@ static bool looks_like_chunk(const struct dat_file *file, const struct dat_exten
            dat_number(file, bytes + 4, 4) <= max_chunk_bytes(extent);
 }
 
-/* The size in a damaged chunk's header cannot be trusted, so the next chunk is searched for. */
+/* Searches for the chunk after a damaged one, whose stated size cannot be trusted. */
 static uint64_t find_next_chunk(struct dat_file *file, const struct dat_extent *extent)
 {
     unsigned char window[4096];

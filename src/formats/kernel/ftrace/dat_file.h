@@ -29,19 +29,20 @@ struct dat_file {
     struct dat_buffer compressed;
     struct dat_buffer block; /* the latest that dat_read_block has read */
     uint64_t block_offset;   /* its place in the file; 0 if there is none */
-    struct event_sink *sink; /* that gets the findings, or NULL */
+    struct event_sink *sink; /* gets the findings; may be NULL */
     struct str512 problem;   /* the first, or empty */
 };
 
-/* False if it cannot be opened or has been replaced, which it reports. Close it in either case. */
+/* Opens a trace.dat. Reports and returns false if it cannot, or if the file has been replaced.
+ * Close it in either case. */
 bool dat_file_open(struct dat_file *file, const struct container *container,
                    struct event_sink *sink);
 void dat_file_close(struct dat_file *file);
 
-/* Notes a problem, and makes it a finding if there is an event sink. Returns false. */
+/* Stores the first problem, and makes it a finding if there is an event sink. Returns false. */
 bool dat_report(struct dat_file *file, enum check check, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* An unsigned integer of one to eight bytes, in the file's byte order. */
+/* Reads an unsigned integer of one to eight bytes, in the file's byte order. */
 static inline uint64_t dat_number(const struct dat_file *file, const unsigned char *bytes,
                                   unsigned size)
 {
@@ -62,13 +63,13 @@ struct dat_cursor dat_cursor_at(struct dat_file *file, uint64_t offset);
 void dat_take(struct dat_cursor *cursor, void *buffer, size_t size);
 uint64_t dat_take_number(struct dat_cursor *cursor, unsigned size);
 
-/* Up to a NUL. Only the start of a long string is kept. */
+/* Reads a string up to its NUL. A long one is shortened. */
 struct str64 dat_take_string(struct dat_cursor *cursor);
 
 /* Steps over so many bytes, and returns a cursor for them. */
 struct dat_cursor dat_take_part(struct dat_cursor *cursor, uint64_t size);
 
-/* The rest, up to 1 MiB, with a NUL after it. The caller frees it. */
+/* Reads the rest, up to 1 MiB, as a string. The caller frees it. */
 char *dat_take_text(struct dat_cursor *cursor);
 
 /* A section of version 7. */
@@ -78,11 +79,11 @@ struct dat_section {
     uint64_t offset, size; /* of what follows its header */
 };
 
-/* False if the file ends before its header does. */
+/* Reads a section's header. Returns false if the file ends within it. */
 bool dat_read_section_header(struct dat_file *file, uint64_t offset, struct dat_section *section);
 
-/* A cursor for a section of metadata, which has failed if that is cut or cannot be decompressed.
- * The caller frees the bytes of `storage`. */
+/* Returns a cursor for a section of metadata, which has failed if that is cut or cannot be
+ * decompressed. The caller frees the bytes of `storage`. */
 struct dat_cursor dat_open_section(struct dat_file *file, const struct dat_section *section,
                                    struct dat_buffer *storage);
 

@@ -37,7 +37,8 @@ struct layout_reader {
     uint64_t metadata[METADATA_SECTIONS]; /* in version 7, the sections' offsets, or 0 */
 };
 
-/* A size that passes the file's end may be damaged too, but a cut is far more common. */
+/* Reports a part as cut or as damaged, and returns false. A size that passes the file's end may be
+ * damage too, but a cut is far more common. */
 static bool report_part(struct dat_file *file, const char *part, uint64_t offset, bool passes_end)
 {
     if (passes_end)
@@ -60,7 +61,7 @@ static bool is_page_size(uint64_t size)
     return size >= MIN_PAGE_BYTES && size <= MAX_PAGE_BYTES && (size & (size - 1)) == 0;
 }
 
-/* The decimal number after the first `label` in a text; 0 if there is none. */
+/* Returns the decimal number after the first `label` in a text; 0 if there is none. */
 static uint64_t number_after(const char *text, const char *label)
 {
     const char *at = text ? strstr(text, label) : NULL;
@@ -73,8 +74,8 @@ static char *take_sized_text(struct dat_cursor *cursor)
     return dat_take_text(&part);
 }
 
-/* The header's size of a long is that of trace-cmd, which may be a 32-bit program on a 64-bit
- * kernel. So the kernel's is taken from the field "commit" of a page. */
+/* Reads the kernel's size of a long from the field "commit" of a page. The size in the header is
+ * trace-cmd's, which may be a 32-bit program on a 64-bit kernel. */
 static bool read_page_format(struct dat_layout *layout, struct dat_cursor *cursor)
 {
     dat_take_string(cursor);
@@ -87,7 +88,7 @@ static bool read_page_format(struct dat_layout *layout, struct dat_cursor *curso
     return !cursor->failed && (size == 4 || size == 8);
 }
 
-/* They are parsed only once an event needs them. */
+/* Stores the texts of event formats, which are parsed only once an event needs them. */
 static bool read_formats(struct dat_layout *layout, struct dat_cursor *cursor)
 {
     for (uint64_t left = dat_take_number(cursor, 4); left > 0 && !cursor->failed; left--) {
@@ -110,7 +111,7 @@ static bool read_systems(struct dat_layout *layout, struct dat_cursor *cursor)
     return !cursor->failed;
 }
 
-/* In the order of their ids, and of their places in version 6. */
+/* The parts of the metadata, in the order of their ids and of their places in version 6. */
 static const struct {
     const char *name;
     bool (*read)(struct dat_layout *layout, struct dat_cursor *cursor);
@@ -268,7 +269,8 @@ static bool read_option(struct layout_reader *reader, enum option id, struct dat
     return !option->failed;
 }
 
-/* Up to and including the id of OPTION_DONE. A damaged option does not stop the others. */
+/* Reads options up to and including the id of OPTION_DONE. A damaged one does not stop the
+ * others. */
 static bool read_options(struct layout_reader *reader, struct dat_cursor *cursor)
 {
     bool is_whole = true;
@@ -342,7 +344,7 @@ static bool read_version_6(struct layout_reader *reader, struct dat_cursor *curs
     return true;
 }
 
-/* Each section of options ends with the offset of the next, or 0. */
+/* Reads the chain of option sections, each of which ends with the offset of the next, or 0. */
 static bool follow_options(struct layout_reader *reader, uint64_t offset)
 {
     struct dat_buffer storage = { 0 };
@@ -374,7 +376,7 @@ static bool is_listed(const struct dat_layout *layout, uint64_t offset)
     return found;
 }
 
-/* A section that trace-cmd did not finish has a size of 0, and no other section follows it. */
+/* Returns true if trace-cmd did not finish a section: its size is 0, and no other follows it. */
 static bool is_unfinished(struct dat_file *file, const struct dat_section *section)
 {
     struct dat_section next;
@@ -382,7 +384,7 @@ static bool is_unfinished(struct dat_file *file, const struct dat_section *secti
                                    next.id <= OPTION_TEXT && next.size > 0);
 }
 
-/* The sections follow each other, so those that no option points to can be found all the same. */
+/* Steps from each section to the next, to find those that no option points to. */
 static void walk_sections(struct layout_reader *reader, uint64_t offset)
 {
     struct dat_layout *layout = reader->layout;

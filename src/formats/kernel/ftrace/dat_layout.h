@@ -53,19 +53,21 @@ struct dat_layout {
     VECTOR(struct dat_instance) instances;
     VECTOR(struct dat_cpu_buffer) buffers;
     VECTOR(struct dat_statistics) statistics;
-    struct str64 statistics_instance;    /* that the next statistics are about */
+    struct str64 statistics_instance;    /* the instance that the next statistics are about */
     VECTOR(struct dat_section) unlisted; /* sections of data whose option is cut off or damaged */
     struct dat_extent text;              /* of a latency tracer; empty if there is none */
 };
 
-/* Reports what is damaged. False if that leaves no events to read. Clear it in either case. */
+/* Reads the layout and reports damage. Returns false if that leaves no events to read. Clear the
+ * layout in either case. */
 bool dat_layout_read(struct dat_layout *layout, struct dat_file *file);
 void dat_layout_clear(struct dat_layout *layout);
 
-/* The index of the instance of this name, or else the number of instances. */
+/* Returns the index of the instance of this name, or else the number of instances. */
 size_t dat_layout_find_instance(const struct dat_layout *layout, const char *name);
 
-/* Adds a buffer of `size` bytes, as the file lists it. False past the limit, which it reports. */
+/* Adds a buffer of `size` bytes, as the file lists it. Returns false past the limit, which it
+ * reports. */
 bool dat_layout_add_buffer(struct dat_layout *layout, struct dat_file *file,
                            struct dat_cpu_buffer buffer, uint64_t size);
 

@@ -15,11 +15,6 @@ enum {
 #define HAS_LOST_EVENTS (UINT64_C(1) << 31)
 #define HAS_LOST_COUNT (UINT64_C(1) << 30)
 
-void page_walk_skip(struct page_walk *walk)
-{
-    walk->at = walk->end;
-}
-
 static enum page_step damaged(struct page_walk *walk, struct page_entry *entry, const char *cause)
 {
     page_walk_skip(walk);
@@ -59,7 +54,7 @@ static enum page_step start_page(struct page_walk *walk, const struct dat_file *
     return PAGE_STARTS;
 }
 
-/* A stamp lacks the top bits of the time, which are those of the time before it. */
+/* Completes an absolute timestamp, which lacks its top bits, from the time before it. */
 static uint64_t time_of_stamp(uint64_t stamp, uint64_t before)
 {
     uint64_t top = before >> STAMP_BITS << STAMP_BITS;
@@ -75,7 +70,8 @@ struct entry_header {
     uint64_t total; /* with the payload */
 };
 
-/* Reads no more than `available` bytes. If that is too few, `total` exceeds it. */
+/* Parses an entry's header from at most `available` bytes. If that is too few, `total` exceeds
+ * it. */
 static struct entry_header header_at(const struct dat_file *file, size_t at, size_t available)
 {
     struct entry_header header = { .size = WORD_BYTES, .total = WORD_BYTES };

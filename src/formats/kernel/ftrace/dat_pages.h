@@ -31,11 +31,14 @@ struct page_entry {
     const char *cause; /* of PAGE_DAMAGED */
 };
 
-/* Takes a step in the file's `block`. */
+/* Advances to the next page or event in the file's `block`. */
 enum page_step page_walk_next(struct page_walk *walk, const struct dat_file *file,
                               struct page_entry *entry);
 
 /* Skips the rest of the current page. */
-void page_walk_skip(struct page_walk *walk);
+static inline void page_walk_skip(struct page_walk *walk)
+{
+    walk->at = walk->end;
+}
 
 #endif

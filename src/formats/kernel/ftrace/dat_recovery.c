@@ -11,8 +11,8 @@ static uint64_t page_boundary_from(const struct dat_layout *layout, uint64_t off
     return (offset + layout->page_size - 1) / layout->page_size * layout->page_size;
 }
 
-/* The end of the chunks that start at the cursor with their count, which is 0 until trace-cmd has
- * written them all. UNKNOWN if they are cut. */
+/* Returns the end of the chunks that start at the cursor with their count, or UNKNOWN if they are
+ * cut. The count is 0 until trace-cmd has written them all. */
 static uint64_t end_of_chunks(struct dat_cursor cursor)
 {
     uint64_t count = dat_take_number(&cursor, 4);
@@ -24,7 +24,8 @@ static uint64_t end_of_chunks(struct dat_cursor cursor)
     return cursor.failed ? UNKNOWN : cursor.at;
 }
 
-/* Each page starts with its time, and the next cpu starts where that goes back. */
+/* Returns the end of a cpu's pages, which is where their time goes back; or UNKNOWN if they are
+ * cut. */
 static uint64_t end_of_pages(struct dat_cursor cursor, uint32_t page_size)
 {
     for (uint64_t latest = 0; !cursor.failed && cursor.at < cursor.end;) {
@@ -38,21 +39,18 @@ static uint64_t end_of_pages(struct dat_cursor cursor, uint32_t page_size)
     return cursor.failed ? UNKNOWN : cursor.at;
 }
 
-static bool is_listed(const struct dat_layout *layout, const char *instance)
-{
-    return dat_layout_find_instance(layout, instance) < layout->instances.count;
-}
-
-/* The statistics of the next cpu with events in an instance, from `*index` on. NULL stands for any
- * instance that is not listed yet, and is the result if there is none. */
+/* Returns the statistics of an instance's next cpu with events, from `*index` on; or NULL. An
+ * `instance` of NULL matches any that is not listed yet. */
 static const struct dat_statistics *
 next_busy_cpu(const struct dat_layout *layout, const char *instance, bool were_read, size_t *index)
 {
     while (*index < layout->statistics.count) {
         const struct dat_statistics *each = &layout->statistics.items[(*index)++];
-        if ((were_read ? each->read : each->unread) > 0 &&
-            (instance ? strcmp(each->instance.text, instance) == 0
-                      : !is_listed(layout, each->instance.text)))
+        const char *name = each->instance.text;
+        bool is_wanted = instance
+                             ? strcmp(name, instance) == 0
+                             : dat_layout_find_instance(layout, name) == layout->instances.count;
+        if (is_wanted && (were_read ? each->read : each->unread) > 0)
             return each;
     }
     return NULL;

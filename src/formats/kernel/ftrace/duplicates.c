@@ -10,7 +10,7 @@ enum {
 
 struct recent_event {
     uint64_t time;
-    uint64_t buffers; /* a bit for each that has had this event or a later one */
+    uint64_t buffers; /* a bit for each buffer that has had this event or a later one */
     uint32_t type_name;
     int32_t task_tid, operand;
 };

@@ -104,7 +104,7 @@ static uint32_t name_in_group(struct strings *strings, const struct pattern *pat
 {
     static const char array_prefix[] = "ARRAY[";
     enum {
-        MAX_COMM_BYTES = 24 /* anything longer is no name, but its bytes array_prefix out */
+        MAX_COMM_BYTES = 24 /* anything longer is a name's bytes in hexadecimal */
     };
     struct str512 text;
     if (!pattern_group(pattern, group, &text))
@@ -145,10 +145,10 @@ static void read_match(struct strings *strings, const struct pattern *pattern,
     read_state(strings, pattern, event);
 }
 
-/* Reads a text by the first form that matches it, and returns that form's pattern; else NULL. A
- * tracepoint's name has told the event's kind already. */
-static const struct pattern *read_by_forms(struct event_text *parser, enum body_source source,
-                                           const char *text, struct kernel_event *event)
+/* Parses a text by the first form that matches it, and returns that form's pattern or NULL. For a
+ * tracepoint, the event's kind is already set from its name. */
+static const struct pattern *parse_by_forms(struct event_text *parser, enum body_source source,
+                                            const char *text, struct kernel_event *event)
 {
     for (size_t i = 0; i < LENGTH(forms); i++) {
         if (forms[i].source == source &&
@@ -162,12 +162,6 @@ static const struct pattern *read_by_forms(struct event_text *parser, enum body_
     return NULL;
 }
 
-static bool has_group(const struct pattern *pattern, const char *group)
-{
-    struct str512 ignored;
-    return pattern_group(pattern, group, &ignored);
-}
-
 bool event_text_read_tracepoint(struct event_text *parser, const char *name, const char *body,
                                 struct kernel_event *event)
 {
@@ -177,14 +171,14 @@ bool event_text_read_tracepoint(struct event_text *parser, const char *name, con
         if (event->kind != EVENT_OTHER)
             return true;
     }
-    event->kind = (uint8_t)event_kind_named(name);
+    event->kind = (uint8_t)event_kind_by_name(name);
     event->type_name = strings_add(parser->strings, name);
     if (event->kind == EVENT_OTHER) {
         interrupt_read_text(name, body, parser->strings, event);
         return true;
     }
-    const struct pattern *pattern = read_by_forms(parser, FROM_TRACEPOINT, body, event);
-    if (!pattern || (event->kind == EVENT_WAKE && has_group(pattern, "failed")))
+    const struct pattern *pattern = parse_by_forms(parser, FROM_TRACEPOINT, body, event);
+    if (!pattern || (event->kind == EVENT_WAKE && *pattern_text(pattern, "failed").text))
         event->kind = EVENT_OTHER;
     if (event->kind == EVENT_WAKE)
         event->stages = event_wake_stages(name);
@@ -195,7 +189,7 @@ void event_text_read_tracer_line(struct event_text *parser, const char *body,
                                  struct kernel_event *event)
 {
     event->kind = EVENT_OTHER;
-    read_by_forms(parser, FROM_TRACER, body, event);
+    parse_by_forms(parser, FROM_TRACER, body, event);
     if (event->kind == EVENT_WAKE)
         event->stages = STAGE_WAKEUP;
     /* The wakeup tracers write their lines from these tracepoints. */
@@ -209,10 +203,10 @@ bool event_text_read_perf_record(struct event_text *parser, const char *text,
                                  struct kernel_event *event)
 {
     event->kind = EVENT_NONE;
-    const struct pattern *pattern = read_by_forms(parser, FROM_PERF_RECORD, text, event);
+    const struct pattern *pattern = parse_by_forms(parser, FROM_PERF_RECORD, text, event);
     if (!pattern)
         return false;
-    if (has_group(pattern, "exec"))
+    if (*pattern_text(pattern, "exec").text)
         event->flags |= EVENT_EXEC;
     if (event->kind > EVENT_SWITCH_IN) {
         event->pid = (int32_t)number_in_group(pattern, "pid");
@@ -220,7 +214,7 @@ bool event_text_read_perf_record(struct event_text *parser, const char *text,
     }
     event->task_tid = event->tid;
     event->type_name = strings_add(parser->strings, "switch");
-    if (has_group(pattern, "preempted"))
+    if (*pattern_text(pattern, "preempted").text)
         event->flags |= EVENT_RUNNABLE;
     return true;
 }

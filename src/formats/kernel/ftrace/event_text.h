@@ -14,23 +14,25 @@
 struct event_text *event_text_new(struct strings *strings);
 void event_text_free(struct event_text *parser);
 
-/* Each of these fills in an event's kind, its names, its subject and its fields. The text of an
- * EVENT_OTHER is the caller's to keep. */
+/* Each of these fills in an event's kind, names and fields. The caller keeps the text of an
+ * EVENT_OTHER. */
 
-/* False if a scheduler event's fields are in an unknown form, which makes it an EVENT_OTHER. */
+/* Parses a tracepoint's fields. Returns false if it is a scheduler event in an unknown form, which
+ * becomes an EVENT_OTHER. */
 bool event_text_read_tracepoint(struct event_text *parser, const char *name, const char *body,
                                 struct kernel_event *event);
 
-/* For a line with no event's name. The wakeup tracers do not name the thread that goes out. */
+/* Parses a tracer's own line, which has no event name. The wakeup tracers do not name the thread
+ * that goes out. */
 void event_text_read_tracer_line(struct event_text *parser, const char *body,
                                  struct kernel_event *event);
 
-/* For a text that starts with PERF_RECORD_. A record that weft has no use for is an EVENT_NONE.
- * False if it has a use for it, and cannot read its fields. */
+/* Parses a text that starts with PERF_RECORD_. A record that weft does not use is an EVENT_NONE.
+ * Returns false if it is one that weft uses, and its fields cannot be read. */
 bool event_text_read_perf_record(struct event_text *parser, const char *text,
                                  struct kernel_event *event);
 
-/* A decimal number in a group of the latest match; NO_ID if there is none. */
+/* Returns a decimal number in a group of the latest match; NO_ID if there is none. */
 int64_t number_in_group(const struct pattern *pattern, const char *group);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     NAME_COLUMNS = 16, /* that ftrace pads a thread's name to */
 };
 
-/* In the order in which they are tried. */
+/* The forms of a line, in the order in which they are tried. */
 enum form {
     FORM_FTRACE,
     FORM_LATENCY,
@@ -105,7 +105,7 @@ struct parser {
 
     struct strings instances;
     struct map recent_events;           /* for is_duplicate_event */
-    VECTOR(struct kernel_event) losses; /* that wait for the next event's time */
+    VECTOR(struct kernel_event) losses; /* waiting for the next event's time */
 
     /* The latest event if it is an EVENT_OTHER, whose text may go on in the next lines. */
     struct kernel_event pending;
@@ -166,11 +166,6 @@ void parser_look_ahead(struct parser *parser, struct pasted_text *input)
     pattern_free(sampled);
 }
 
-uint64_t parser_line_count(const struct parser *parser)
-{
-    return parser->line_count;
-}
-
 static void report_line(struct parser *parser, const char *cause, const char *text)
 {
     parser->problem_count++;
@@ -178,7 +173,8 @@ static void report_line(struct parser *parser, const char *cause, const char *te
                       text_count(parser->line_count).text, cause, text_excerpt(text, 200).text);
 }
 
-/* In integers, since a double cannot hold nanoseconds since a boot of months ago. */
+/* Returns a line's time. It computes in integers, since a double cannot hold nanoseconds since a
+ * boot of months ago. */
 static uint64_t time_in(const struct pattern *pattern, bool *is_ticks)
 {
     struct str512 fraction;
@@ -195,8 +191,8 @@ static uint64_t time_in(const struct pattern *pattern, bool *is_ticks)
     return sat_add(sat_mul((uint64_t)number_in_group(pattern, "seconds"), NS_PER_SECOND), ns);
 }
 
-/* The place of the context among the flags varies with the kernel, but no other flag has one of
- * its letters. */
+/* Returns the context in a line's flags. Its position varies with the kernel, but no other flag has
+ * one of its letters. */
 static enum event_context context_in(const struct pattern *pattern, enum event_kind kind)
 {
     struct str512 flags;
@@ -214,8 +210,9 @@ static enum event_context context_in(const struct pattern *pattern, enum event_k
     return is_placeholder ? CONTEXT_UNKNOWN : CONTEXT_TASK;
 }
 
-/* A buffer that was dumped to the kernel's log has syslog's or dmesg's prefix before each name. */
-static const char *past_log_prefix(const char *name)
+/* Skips the prefix that syslog or dmesg puts before each name of a buffer that was dumped to the
+ * kernel's log. */
+static const char *skip_log_prefix(const char *name)
 {
     static const char syslog_end[] = " kernel: ";
     const char *syslog = strstr(name, syslog_end);
@@ -226,10 +223,10 @@ static const char *past_log_prefix(const char *name)
     return syslog ? text_skip_blanks(name) : name;
 }
 
-static uint32_t leading_name(struct parser *parser, const struct pattern *pattern)
+static uint32_t line_comm(struct parser *parser, const struct pattern *pattern)
 {
     struct str512 whole = pattern_text(pattern, "name");
-    const char *name = past_log_prefix(whole.text);
+    const char *name = skip_log_prefix(whole.text);
     size_t size = strlen(name);
     while (size > 0 && name[size - 1] == ' ')
         size--;
@@ -256,7 +253,7 @@ static void read_sample(struct parser *parser, const char *name, const char *bod
         event->period_ns = NO_ID;
 }
 
-/* A line that a tool has added, whose time is none of the capture's: systrace's clock-sync line at
+/* Returns true for a line that a tool has added with a made-up time: systrace's clock-sync line at
  * time 0, and the totals of `perf record --off-cpu`, which are stamped from 2^64 - 2^32 ns on. */
 static bool is_pseudo_event(enum form form, uint64_t time, const char *body)
 {
@@ -265,14 +262,15 @@ static bool is_pseudo_event(enum form form, uint64_t time, const char *body)
     return form == FORM_FTRACE && time == 0 && strstr(body, "trace_event_clock_sync:");
 }
 
-/* Up to the first event. */
-static struct text_head recognise(const char *(*next_line)(void *source), void *source)
+struct text_head parser_recognise(struct pasted_text *input, char *text)
 {
     struct pattern *patterns[FORM_COUNT];
     struct text_head head = { TEXT_UNKNOWN, false };
     const char *line;
     patterns_compile(patterns, expressions, FORM_COUNT, 0);
-    for (int i = 0; i < LINES_TO_RECOGNISE && (line = next_line(source)); i++) {
+    for (int i = 0;
+         i < LINES_TO_RECOGNISE && (line = input ? pasted_next_line(input) : strsep(&text, "\n"));
+         i++) {
         enum form form = form_of(patterns, line);
         if (form <= FORM_PERF || form == FORM_ENTRIES)
             head.kind = form == FORM_PERF ? TEXT_PERF_SCRIPT : TEXT_FTRACE;
@@ -284,26 +282,6 @@ static struct text_head recognise(const char *(*next_line)(void *source), void *
     return head;
 }
 
-static const char *next_in_file(void *input)
-{
-    return pasted_next_line(input);
-}
-
-static const char *next_in_memory(void *rest)
-{
-    return strsep(rest, "\n");
-}
-
-struct text_head parser_recognise(struct pasted_text *input)
-{
-    return recognise(next_in_file, input);
-}
-
-struct text_head parser_recognise_text(char *text)
-{
-    return recognise(next_in_memory, &text);
-}
-
 static void flush_losses(struct parser *parser, uint64_t time)
 {
     for (size_t i = 0; i < parser->losses.count; i++) {
@@ -313,7 +291,8 @@ static void flush_losses(struct parser *parser, uint64_t time)
     parser->losses.count = 0;
 }
 
-/* These tools sort, so whatever is out of order here came too late for that. */
+/* Passes an event on. The tools sort their output, so an event that is out of order was late for
+ * that. */
 static void add_event(struct parser *parser, struct kernel_event *event)
 {
     struct event_sink *sink = parser->sink;
@@ -324,12 +303,12 @@ static void flush_pending(struct parser *parser)
 {
     if (parser->pending.kind == EVENT_NONE)
         return;
-    parser->pending.text_id = event_sink_keep_text(parser->sink, parser->pending_text.text);
+    parser->pending.text_id = event_sink_add_text(parser->sink, parser->pending_text.text);
     add_event(parser, &parser->pending);
     parser->pending.kind = EVENT_NONE;
 }
 
-/* Only a reader wants the text, and the scan does without. */
+/* Appends to the pending event's text, which only readers keep. */
 static void extend_pending_text(struct parser *parser, const char *text)
 {
     if (parser->sink->texts)
@@ -337,8 +316,8 @@ static void extend_pending_text(struct parser *parser, const char *text)
                       text + strspn(text, " \t"));
 }
 
-/* Fills in what follows the time. True for a tracer's own line, which has no event's name. */
-static bool read_body(struct parser *parser, const char *body, struct kernel_event *event)
+/* Parses what follows the time. Returns true for a tracer's own line, which has no event name. */
+static bool parse_body(struct parser *parser, const char *body, struct kernel_event *event)
 {
     const struct pattern *pattern = parser->patterns[parser->form];
     struct str512 name;
@@ -347,7 +326,7 @@ static bool read_body(struct parser *parser, const char *body, struct kernel_eve
     if (!has_name && parser->form != FORM_PERF) {
         event_text_read_tracer_line(parser->event_text, body, event);
         if (event->kind == EVENT_SWITCH)
-            event->comm = leading_name(parser, pattern);
+            event->comm = line_comm(parser, pattern);
         return true;
     }
     if (!has_name) {
@@ -364,11 +343,12 @@ static bool read_body(struct parser *parser, const char *body, struct kernel_eve
     }
     if (event->kind == EVENT_SAMPLE || event->kind == EVENT_SWITCH_IN ||
         event->kind == EVENT_SWITCH_OUT)
-        event->comm = leading_name(parser, pattern);
+        event->comm = line_comm(parser, pattern);
     return false;
 }
 
-/* Each instance counts as two buffers: its tracepoints, and its tracer's own lines. */
+/* Returns true if another buffer has had the event. Each instance counts as two buffers: its
+ * tracepoints, and its tracer's own lines. */
 static bool is_duplicate(struct parser *parser, const struct kernel_event *event,
                          bool is_from_tracer)
 {
@@ -400,7 +380,7 @@ static void take_event(struct parser *parser, const char *line)
     event.cpu = (int32_t)number_in_group(pattern, "cpu");
     event.tid = (int32_t)number_in_group(pattern, "tid");
     event.pid = (int32_t)number_in_group(pattern, "pid");
-    bool is_from_tracer = read_body(parser, body, &event);
+    bool is_from_tracer = parse_body(parser, body, &event);
     event.context = (uint8_t)context_in(pattern, event.kind);
     if (event.kind == EVENT_NONE)
         return;
@@ -418,7 +398,7 @@ static void take_event(struct parser *parser, const char *line)
     extend_pending_text(parser, body);
 }
 
-/* A hole ends at the next event, whose time is not known yet. */
+/* Queues a loss until the next event, whose time is the end of the hole. */
 static void add_loss(struct parser *parser, int64_t cpu, uint64_t count)
 {
     flush_pending(parser);
@@ -448,8 +428,8 @@ static void take_header(struct parser *parser, const struct pattern *pattern)
         add_loss(parser, NO_ID, written - kept);
 }
 
-/* A stack trace and a message of several lines belong to the event before them. weft shows no call
- * chains of perf's. */
+/* Takes a line that is no event. A stack trace and a message of several lines belong to the event
+ * before them, and perf's call chains are skipped. */
 static void take_other_line(struct parser *parser, enum form form, const char *line)
 {
     if (form == FORM_CALL_CHAIN && parser->form == FORM_PERF)
@@ -464,8 +444,9 @@ static void take_other_line(struct parser *parser, enum form form, const char *l
         parser->first_unread_line = parser->line_count;
 }
 
-/* All these tools end every line, but a paste can lose the last line feed. So such a line is taken
- * for cut unless it reads well and goes on past the event's name. */
+/* Returns true if a last line without its line feed seems cut. All these tools end every line, but
+ * a paste can lose the last line feed, so a line passes if it parses and goes on past the event's
+ * name. */
 static bool looks_cut(const struct parser *parser, enum form form, const char *line)
 {
     if (form <= FORM_PERF)
@@ -474,7 +455,7 @@ static bool looks_cut(const struct parser *parser, enum form form, const char *l
     return *line == ' ' && form != FORM_STACK_FRAME;
 }
 
-/* The pattern of `form` must have matched the line last. */
+/* Takes a line that the pattern of `form` has just matched. */
 static void take_matched_line(struct parser *parser, enum form form, const char *line, bool has_end)
 {
     const struct pattern *pattern = form < FORM_COUNT ? parser->patterns[form] : NULL;
@@ -491,7 +472,7 @@ static void take_matched_line(struct parser *parser, enum form form, const char 
         take_header(parser, pattern);
     } else if (form == FORM_ROUND) {
         flush_pending(parser);
-        event_sink_pass_round(parser->sink);
+        event_sink_end_round(parser->sink);
     } else if (form == FORM_UNREADABLE_EVENT) {
         report_line(parser, "is an event in a layout that weft does not know, and is skipped",
                     line);
@@ -511,7 +492,8 @@ static enum form match_line(struct parser *parser, const char *line)
                                                                : form_of(parser->patterns, line);
 }
 
-/* The kernel ends the line of a trace marker itself, so whatever that holds is only its text. */
+/* Returns true for a trace marker. The kernel ends its line, so all of that is the marker's
+ * text. */
 static bool is_marker(const struct pattern *pattern)
 {
     struct str512 name = pattern_text(pattern, "event");

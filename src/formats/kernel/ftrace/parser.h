@@ -17,23 +17,21 @@ struct text_head {
     bool counts_ticks; /* its clock is a counter */
 };
 
-/* What a text is, by its first lines. */
-struct text_head parser_recognise(struct pasted_text *input);
-
-/* The same for the start of a text in memory, which it changes. */
-struct text_head parser_recognise_text(char *text);
+/* Tells what a text is by its lines up to the first event. They come from `input`, or if that is
+ * NULL from `text`, which is changed. */
+struct text_head parser_recognise(struct pasted_text *input, char *text);
 
 struct parser *parser_new(struct event_sink *sink);
 void parser_free(struct parser *parser);
 
-/* Before the first line, learns from the start of a `perf script` text how it was recorded. */
+/* Finds out from the start of a `perf script` text how it was recorded. Call it before the first
+ * line. */
 void parser_look_ahead(struct parser *parser, struct pasted_text *input);
 
-/* `has_end` is false for a last line that lacks its line feed. */
+/* Parses a line. `has_end` is false for a last line that lacks its line feed. */
 void parser_take_line(struct parser *parser, const char *line, bool has_end);
-uint64_t parser_line_count(const struct parser *parser);
 
-/* After the last line. Passes on what is pending, and reports what the text lacks. */
+/* Ends the text: passes on what is pending, and reports what is missing. */
 void parser_finish(struct parser *parser);
 
 #endif

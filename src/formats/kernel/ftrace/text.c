@@ -12,6 +12,7 @@ struct text {
     struct event_sink *sink;
     struct pasted_text input;
     struct parser *parser;
+    uint64_t line_count;
 };
 
 static void *open_parser(struct event_sink *sink)
@@ -39,7 +40,8 @@ static bool advance(void *state)
 {
     struct text *text = state;
     const char *line = NULL;
-    for (int i = 0; i < LINES_PER_ROUND && (line = pasted_next_line(&text->input)); i++)
+    for (int i = 0; i < LINES_PER_ROUND && (line = pasted_next_line(&text->input));
+         i++, text->line_count++)
         parser_take_line(text->parser, line, lines_was_whole(text->input.lines));
     sorter_end_round(text->sink->sorter);
     const struct source *source = lines_source(text->input.lines);
@@ -51,7 +53,7 @@ static bool advance(void *state)
         event_sink_report(text->sink, CHECK_BAD_RECORD, "%s", damage.text);
     if (format_check_of(source) != CHECK_COUNT)
         event_sink_report(text->sink, format_check_of(source), "%s, after line %s",
-                          source_problem(source), text_count(parser_line_count(text->parser)).text);
+                          source_problem(source), text_count(text->line_count).text);
     parser_finish(text->parser);
     return false;
 }
@@ -65,7 +67,7 @@ static enum opening open_text(struct trace *trace, const char *path, struct erro
     if (!format_open_text(&container, path))
         return OPENING_NOT_MINE;
     struct lines *lines = lines_open_head(&container);
-    struct text_head head = parser_recognise(&(struct pasted_text){ .lines = lines });
+    struct text_head head = parser_recognise(&(struct pasted_text){ .lines = lines }, NULL);
     lines_close(lines);
     if (head.kind == TEXT_UNKNOWN) {
         container_close(&container);

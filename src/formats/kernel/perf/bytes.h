@@ -14,7 +14,7 @@ struct bytes_left {
     bool failed;
 };
 
-/* Returns where they were. */
+/* Skips bytes, and returns their start. */
 static inline const unsigned char *bytes_skip(struct bytes_left *left, uint64_t size)
 {
     const unsigned char *start = left->at;
@@ -37,7 +37,7 @@ static inline struct bytes_left bytes_part(struct bytes_left *left, uint64_t siz
     return (struct bytes_left){ start, (size_t)(left->at - start), left->failed };
 }
 
-/* Up to a NUL. Empty if there is none. */
+/* Reads a string up to its NUL. Returns an empty one if there is no NUL. */
 static inline const char *bytes_string(struct bytes_left *left)
 {
     const char *start =

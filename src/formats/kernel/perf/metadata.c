@@ -92,8 +92,8 @@ static void parse_formats(struct tep_handle *formats, struct bytes_left *data, c
     }
 }
 
-/* Up to the formats it has a magic, a version, the byte order, the size of a long, that of a page,
- * two named texts, and the formats of ftrace's own events. */
+/* Before the formats, tracing data has a magic, a version, the byte order, the size of a long, that
+ * of a page, two named texts, and the formats of ftrace's own events. */
 void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data)
 {
     static const char magic[] = "\x17\x08\x44tracing";
@@ -119,13 +119,13 @@ void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct by
     if (feature == FEATURE_TRACING_DATA) {
         metadata_add_tracing_data(metadata, content);
     } else if (feature == FEATURE_CPU_COUNTS) {
-        bytes_skip(&content, 4); /* those that are available */
+        bytes_skip(&content, 4); /* the number of available cpus */
         metadata->online_cpus = bytes_number(&content, 4);
     }
 }
 
-/* Going back in a packed file starts it over. perf writes its sections nearly in order, so a file
- * that asks for that again and again is damaged. */
+/* A reader of sections. Going back in a packed file starts it over. perf writes its sections nearly
+ * in order, so a file that asks for that again and again is damaged. */
 struct sections {
     const struct container *container;
     struct source *source;
@@ -133,7 +133,7 @@ struct sections {
     unsigned restarts;
 };
 
-/* As much of it as there is, whatever the size claims. The caller frees `*owned`. */
+/* Reads as much of a range as the file has, whatever its size claims. The caller frees `*owned`. */
 static struct bytes_left read_at(struct sections *file, uint64_t offset, uint64_t size,
                                  unsigned char **owned)
 {

@@ -39,18 +39,18 @@ struct attribute {
     uint64_t read_format;
     uint64_t period_ns; /* or 0 */
     uint64_t id_count;  /* one for each pair of a cpu and a thread that it was opened on */
-    bool follows_time;  /* unlike page faults, say */
+    bool follows_time;  /* it counts time or cycles, and not page faults, say */
     bool is_tracepoint;
     bool has_trailer; /* its other records end in some of a sample's fields */
     bool runs_backwards;
     bool skips_events;    /* as a tracepoint, it has no sample for some of its hits */
-    bool follows_command; /* that perf has launched, to whichever cpu */
-    bool has_one_mode;    /* user or kernel */
+    bool follows_command; /* it follows perf's workload to any cpu */
+    bool has_one_mode;    /* it excludes user or kernel mode */
     uint32_t name;
     struct tracepoint tracepoint; /* its name is 0 until the first sample */
 };
 
-/* Set `strings` and zero the rest. */
+/* A file's attributes and features. Set `strings` and zero the rest. */
 struct metadata {
     struct strings *strings;
     VECTOR(struct attribute) attributes;
@@ -59,22 +59,21 @@ struct metadata {
     uint64_t sample_period_ns;  /* of some attribute, or 0 */
     uint64_t online_cpus;       /* or 0 */
     bool is_pipe;
-    bool is_directory_format; /* data.0 and so on, beside it */
+    bool is_directory_format; /* the records are in data.0 and so on, beside the file */
     bool has_cut_features;
-    bool has_damaged_table; /* of attributes, after the first */
+    bool has_damaged_table; /* the table of attributes is damaged after its first entry */
     uint64_t data_offset;
     uint64_t data_size; /* UNKNOWN unless the header says */
 };
 
 void metadata_clear(struct metadata *metadata);
 
-/* Whatever lies outside the records. If that is lost, only a header without events is a failure.
- * The features come after the records, which in a packed file is far away. */
+/* Reads the header, the attributes and, if wanted, the features, which lie after the records and so
+ * are slow to reach in a packed file. It fails only if the header is cut or declares no events. */
 bool metadata_read(struct metadata *metadata, const struct container *container,
                    bool wants_features, struct str512 *problem);
 
-/* A perf_event_attr, and then or else the ids that stand for it. False if it is cut, or one too
- * many. */
+/* Adds a perf_event_attr and its ids. Returns false if it is cut, or one too many. */
 bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
                             struct bytes_left ids);
 void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
@@ -82,7 +81,7 @@ void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data
 /* Takes the content of a feature, if it is one that weft uses. */
 void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content);
 
-/* True if an event was recorded on only some of the machine's cpus, as with -C. */
+/* Returns true if an event was recorded on only some of the machine's cpus, as with -C. */
 static inline bool metadata_omits_cpus(const struct metadata *metadata,
                                        const struct attribute *attribute)
 {
@@ -90,7 +89,7 @@ static inline bool metadata_omits_cpus(const struct metadata *metadata,
            !attribute->follows_command;
 }
 
-/* NULL if there is none at all. */
+/* Returns the attribute of a record's event, or NULL if none is declared. */
 struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,
                                         size_t size, bool is_sample);
 

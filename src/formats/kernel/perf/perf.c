@@ -41,7 +41,7 @@ static const char *file_name(const struct perf *perf)
                                     : "the file";
 }
 
-/* False if the buffer holds no whole record. */
+/* Takes the next record from a buffer. Returns false if that holds no whole record. */
 static inline bool next_record(struct perf *perf, struct buffer *buffer, struct perf_record *record)
 {
     const unsigned char *header = buffer->bytes + buffer->at;
@@ -96,7 +96,7 @@ static void begin_decompressing(struct perf *perf, struct perf_record record)
     perf->is_decompressing = true;
 }
 
-/* One buffer at a time, since a small record may hold any amount. */
+/* Decompresses and decodes one buffer of records, since a small record may hold any amount. */
 static void decompress(struct perf *perf)
 {
     struct buffer *inner = &perf->inner;
@@ -121,7 +121,7 @@ static void decompress(struct perf *perf)
         (perf->compressed.pos < perf->compressed.size || output.pos == output.size);
 }
 
-/* Two kinds of record are followed by bytes that their size leaves out. */
+/* Reads the data after a TRACING_DATA or AUXTRACE record, which the record's size leaves out. */
 static void read_trailing_data(struct perf *perf, struct perf_record record)
 {
     struct buffer *outer = &perf->outer;
@@ -319,7 +319,8 @@ static bool add_data_files(struct trace *trace, const char *directory, struct er
     return is_whole;
 }
 
-/* perf numbers them from 0. Only the loss of the last ones cannot show. */
+/* Reports a gap in the numbers of the data files, which start at 0. Missing last ones cannot
+ * show. */
 static void report_missing_file(struct trace *trace, const char *directory)
 {
     const struct capture *capture = trace->detail;

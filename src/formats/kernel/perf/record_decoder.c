@@ -15,14 +15,7 @@ enum {
 /* `perf record --off-cpu` appends its totals as samples, with made-up times from here on. */
 #define OFF_CPU_TIME (~UINT64_C(0) << 32)
 
-static void skip_if(struct bytes_left *body, uint64_t is_there)
-{
-    if (is_there)
-        bytes_skip(body, 8);
-}
-
-/* The fields that a sample and a trailer have in common, with those that only a sample has between.
- */
+/* Reads the fields that a sample shares with the sample_id trailer of other records. */
 static inline void read_context(struct bytes_left *body, uint64_t fields,
                                 struct kernel_event *event)
 {
@@ -32,9 +25,9 @@ static inline void read_context(struct bytes_left *body, uint64_t fields,
     }
     if (fields & SAMPLE_TIME)
         event->time = bytes_number(body, 8);
-    skip_if(body, fields & SAMPLE_ADDR);
-    skip_if(body, fields & SAMPLE_ID);
-    skip_if(body, fields & SAMPLE_STREAM_ID);
+    bytes_skip(body, fields & SAMPLE_ADDR ? 8 : 0);
+    bytes_skip(body, fields & SAMPLE_ID ? 8 : 0);
+    bytes_skip(body, fields & SAMPLE_STREAM_ID ? 8 : 0);
     if (fields & SAMPLE_CPU)
         event->cpu = (int32_t)bytes_number(body, 8);
     event->time = event->time == UNKNOWN ? 0 : event->time;
@@ -59,7 +52,8 @@ static void find_tracepoint(struct record_decoder *decoder, struct attribute *at
                : tracepoint_guess(payload.at, payload.size, attribute->config, strings);
 }
 
-/* In a pid namespace, a tracepoint's payload has another tid for its thread than its sample. */
+/* Adds an EVENT_ALIAS if a tracepoint's common_pid differs from its sample's tid, as it does in a
+ * pid namespace. */
 static void add_alias(struct record_decoder *decoder, const struct kernel_event *event,
                       int32_t kernel_tid)
 {
@@ -77,7 +71,7 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
                         struct bytes_left *body, struct kernel_event *event)
 {
     uint64_t fields = attribute->sample_type;
-    skip_if(body, fields & SAMPLE_IDENTIFIER);
+    bytes_skip(body, fields & SAMPLE_IDENTIFIER ? 8 : 0);
     event->ip = fields & SAMPLE_IP ? bytes_number(body, 8) : UNKNOWN;
     read_context(body, fields, event);
     if (!attribute->is_tracepoint) {
@@ -90,7 +84,7 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
                                : (int32_t)NO_ID;
         return;
     }
-    skip_if(body, fields & SAMPLE_PERIOD);
+    bytes_skip(body, fields & SAMPLE_PERIOD ? 8 : 0);
     if (fields & SAMPLE_READ)
         skip_counts(body, attribute->read_format);
     if (fields & SAMPLE_CALLCHAIN)
@@ -100,8 +94,9 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
         return;
     if (attribute->tracepoint.name == 0)
         find_tracepoint(decoder, attribute, payload);
-    tracepoint_decode(&attribute->tracepoint, payload.at, payload.size, decoder->sink, event);
-    add_alias(decoder, event, tracepoint_own_tid(&attribute->tracepoint, payload.at, payload.size));
+    int32_t common_pid =
+        tracepoint_decode(&attribute->tracepoint, payload.at, payload.size, decoder->sink, event);
+    add_alias(decoder, event, common_pid);
     if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKE) {
         event->flags |= attribute->skips_events ? EVENT_THINNED : 0;
         decoder->sink->omits_cpus |= metadata_omits_cpus(&decoder->metadata, attribute);
@@ -120,14 +115,6 @@ static void read_trailer(const struct attribute *attribute, struct bytes_left *b
     read_context(&trailer, fields, event);
 }
 
-static void count_lost_samples(struct record_decoder *decoder, const struct perf_record *record,
-                               uint64_t time, uint64_t count)
-{
-    uint64_t *sum = time == 0 ? &decoder->lost_by_events : &decoder->lost_by_hardware;
-    if (!(record->misc & MISC_FILTERED))
-        *sum = sat_add(*sum, count);
-}
-
 static void read_other(struct record_decoder *decoder, const struct perf_record *record,
                        struct bytes_left *body, struct kernel_event *event)
 {
@@ -139,9 +126,12 @@ static void read_other(struct record_decoder *decoder, const struct perf_record 
         event->lost = bytes_number(body, 8);
         decoder->lost_in_holes = sat_add(decoder->lost_in_holes, event->lost);
         break;
-    case PERF_LOST_SAMPLES:
-        count_lost_samples(decoder, record, event->time, bytes_number(body, 8));
+    case PERF_LOST_SAMPLES: {
+        uint64_t *sum = event->time == 0 ? &decoder->lost_by_events : &decoder->lost_by_hardware;
+        uint64_t count = bytes_number(body, 8);
+        *sum = sat_add(*sum, record->misc & MISC_FILTERED ? 0 : count);
         break;
+    }
     case PERF_COMM:
         event->kind = EVENT_COMM;
         event->flags |= record->misc & MISC_EXEC ? EVENT_EXEC : 0;
@@ -202,7 +192,7 @@ void record_decoder_take(struct record_decoder *decoder, const struct perf_recor
     if (record->type > 0 && record->type <= PERF_LAST_OF_KERNEL) {
         decode_kernel_record(decoder, record);
     } else if (record->type == PERF_FINISHED_ROUND) {
-        event_sink_pass_round(decoder->sink);
+        event_sink_end_round(decoder->sink);
         sorter_end_round(decoder->sink->sorter);
     } else if (record->type == PERF_ATTRIBUTE) {
         struct bytes_left ids = record->body;

@@ -35,7 +35,7 @@ struct perf_record {
     struct bytes_left body;
 };
 
-/* Set `sink` and the metadata's string pool, and zero the rest. */
+/* The state of decoding. Set `sink` and the metadata's string pool, and zero the rest. */
 struct record_decoder {
     struct event_sink *sink;
     struct metadata metadata;
@@ -47,10 +47,10 @@ struct record_decoder {
     int32_t local_tid, kernel_tid; /* of the latest EVENT_ALIAS */
 };
 
-/* Takes any record but those that hold others, or that more bytes follow. */
+/* Decodes any record that is not compressed and has no trailing data. */
 void record_decoder_take(struct record_decoder *decoder, const struct perf_record *record);
 
-/* Passes on what only the end of the records tells. */
+/* Passes on the losses that only the totals at the end show. */
 void record_decoder_end(struct record_decoder *decoder);
 
 #endif
