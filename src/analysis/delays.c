@@ -56,8 +56,7 @@ int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *de
     return cpu;
 }
 
-/* Adds the part of a run that lies within a stay. `holders` maps threads to their `struct holder`.
- */
+/* Adds the part of a run that lies within a stay to its thread's struct holder. */
 static void add_run(const struct snapshot *snapshot, const struct queue_stay *stay,
                     struct holder run, struct map *holders)
 {
@@ -133,8 +132,8 @@ struct holders delay_holders(const struct snapshot *snapshot, const struct delay
     return holders;
 }
 
-static void tell_cause(const struct snapshot *snapshot, const struct delay *delay,
-                       struct str512 *text)
+static void append_cause(const struct snapshot *snapshot, const struct delay *delay,
+                         struct str512 *text)
 {
     const char *interrupt = delay_interrupt(snapshot, delay);
     if (delay->flags & DELAY_PREEMPTED)
@@ -151,7 +150,8 @@ static void tell_cause(const struct snapshot *snapshot, const struct delay *dela
     str512_append(text, "%s.", delay->flags & DELAY_EARLY_WAKE_UP ? " on its way to sleep" : "");
 }
 
-static void tell_doubts(const struct snapshot *snapshot, const struct gap *gap, struct str512 *text)
+static void append_doubts(const struct snapshot *snapshot, const struct gap *gap,
+                          struct str512 *text)
 {
     static const struct {
         enum delay_doubt doubt;
@@ -174,8 +174,8 @@ static void tell_doubts(const struct snapshot *snapshot, const struct gap *gap, 
                       text_duration(snapshot->totals.step_ns).text);
 }
 
-static void tell_holders(const struct snapshot *snapshot, const struct delay *delay,
-                         struct str512 *text)
+static void append_holders(const struct snapshot *snapshot, const struct delay *delay,
+                           struct str512 *text)
 {
     enum {
         MAX_NAMED = 3
@@ -218,9 +218,9 @@ struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap)
     str512_append(&text, cpu == NO_ID ? "a cpu" : "cpu %s", text_id(cpu).text);
     if (cpu != NO_ID && delay->flags & DELAY_INFERRED_MOVE)
         str512_append(&text, " (a guess: its migration was not recorded)");
-    tell_cause(snapshot, delay, &text);
-    tell_doubts(snapshot, gap, &text);
-    tell_holders(snapshot, delay, &text);
+    append_cause(snapshot, delay, &text);
+    append_doubts(snapshot, gap, &text);
+    append_holders(snapshot, delay, &text);
     if (delay->cpu != cpu && delay->cpu != NO_ID)
         str512_append(&text, " It then runs on cpu %s.", text_id(delay->cpu).text);
     return text;

@@ -12,10 +12,9 @@ static bool is_stamped_at_next_window(const struct index_entry *entry)
     return entry->flags & INDEX_ENTRY_IN_SYSCALL && entry->end_time < entry->time;
 }
 
-/* `flags` are those of the gap's index entries together, and `closing` is the index entry that ends
- * it. */
-static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
-                                  const struct index_entry *closing)
+/* Returns a gap's likely reason, from the flags of all its entries and the entry that ends it. */
+static enum gap_reason find_reason(uint32_t flags, uint64_t instructions,
+                                   const struct index_entry *closing)
 {
     if (closing->flags & INDEX_ENTRY_NEW_WINDOW || is_stamped_at_next_window(closing))
         return GAP_WINDOW;
@@ -31,8 +30,8 @@ static enum gap_reason reason_for(uint32_t flags, uint64_t instructions,
     return instructions == 0 && !(flags & INDEX_ENTRY_REPEATS) ? GAP_BUFFER_WRITE : GAP_UNKNOWN;
 }
 
-/* Whether the timestamps on the two sides of a change of turn can be subtracted. With a simulated
- * clock the wait between the turns is a gap of its own. */
+/* Returns true if the timestamps on the two sides of a change of turn can be subtracted. With a
+ * simulated clock the wait between the turns is a gap of its own. */
 static bool can_span_turns(const struct snapshot *snapshot, const struct thread_ref *thread,
                            const struct index_entry *before, const struct index_entry *after)
 {
@@ -55,7 +54,7 @@ static void visit_thread(const struct snapshot *snapshot, const struct thread_re
             if (gap.location.time != UNKNOWN && entry.time >= gap.location.time) {
                 gap.duration_ns =
                     clock_elapsed_ns(&snapshot->trace->clock, gap.location.time, entry.time);
-                gap.reason = reason_for(flags, gap.instructions, &entry);
+                gap.reason = find_reason(flags, gap.instructions, &entry);
                 gap.blocking = (flags & INDEX_ENTRY_BLOCKING) != 0;
                 visit(&gap, context);
             }
@@ -83,8 +82,8 @@ static struct location end_of(const struct snapshot *snapshot, const struct inde
     };
 }
 
-/* The waits between a thread's turns, which only a simulated clock dates. A wait that the drift
- * between two cores' clocks makes negative is unknown, and is left out. */
+/* Visits the waits between a thread's turns, which only a simulated clock shows. A wait that the
+ * drift between two cores' clocks makes negative is unknown, and is left out. */
 static void visit_waits(const struct snapshot *snapshot, const struct thread_ref *thread,
                         gap_visitor *visit, void *context)
 {
@@ -212,7 +211,7 @@ struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap)
         gap_reason_text(snapshot->trace, gap).text, gap->blocking ? ", which may block" : "");
 }
 
-static void judge_gap(const struct gap *gap, void *context)
+static void add_to_quality(const struct gap *gap, void *context)
 {
     struct clock_quality *quality = context;
     quality->gaps++;
@@ -230,7 +229,7 @@ struct clock_quality gaps_clock_quality(const struct snapshot *snapshot)
     struct clock_quality quality = { .step_ns = UNKNOWN, .first_tie = location_nowhere() };
     if (trace_has(snapshot->trace, CAP_RECORD_TIMES))
         return (struct clock_quality){ .step_ns = snapshot->totals.step_ns };
-    visit_gaps(snapshot, judge_gap, &quality);
+    visit_gaps(snapshot, add_to_quality, &quality);
     if (quality.step_ns == UNKNOWN)
         return quality;
     quality.coarse = clock_is_coarse(quality.step_ns, quality.ties, quality.gaps);

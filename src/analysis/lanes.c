@@ -72,7 +72,7 @@ static uint64_t running_until(const struct span *span, uint64_t time)
            (span->kind == SPAN_RUNNING ? sat_sub(min_u64(time, span->end), span->start) : 0);
 }
 
-static void show(struct lanes *lanes, struct span *span)
+static void append_visible(struct lanes *lanes, struct span *span)
 {
     span->running_before = lanes->running_ticks;
     lanes->running_ticks = running_until(span, span->end);
@@ -91,7 +91,7 @@ static void sweep_until(struct sweep *sweep, uint64_t time)
             top = sweep->open[i].kind >= top.kind ? sweep->open[i] : top;
         top.start = sweep->now;
         top.end = sweep->now = min_u64(top.end, time);
-        show(sweep->lanes, &top);
+        append_visible(sweep->lanes, &top);
         for (size_t i = sweep->open_count; i-- > 0;) {
             if (sweep->open[i].end <= sweep->now)
                 close_span(sweep, i);

@@ -1,14 +1,12 @@
 #include "weft/analysis/statistics.h"
 
-#include <stdlib.h>
-
 #include "weft/base/map.h"
 
 enum {
     RUNS_PER_UPDATE = 4096
 };
 
-struct counting {
+struct counter {
     const struct snapshot *snapshot;
     struct interval times;
     struct statistics *statistics;
@@ -24,36 +22,36 @@ static void histogram_add(struct histogram *histogram, uint64_t value)
         histogram->bins[value ? 64 - __builtin_clzll(value) : 0]++;
 }
 
-static bool is_within(const struct counting *counting, const struct index_entry *entry)
+static bool is_within(const struct counter *counter, const struct index_entry *entry)
 {
-    uint64_t end = counting->has_exact_runs ? entry->end_time : entry->time;
-    return interval_is_any(counting->times) ||
-           (entry->time <= counting->times.last && end >= counting->times.first);
+    uint64_t end = counter->has_exact_runs ? entry->end_time : entry->time;
+    return interval_is_any(counter->times) ||
+           (entry->time <= counter->times.last && end >= counter->times.first);
 }
 
 /* Adds the index entries of one run to `work`. False if none is within the times. */
-static bool count_entries(struct counting *counting, uint64_t row, uint64_t end, struct cpu *work)
+static bool count_entries(struct counter *counter, uint64_t row, uint64_t end, struct cpu *work)
 {
-    const struct trace *trace = counting->snapshot->trace;
+    const struct trace *trace = counter->snapshot->trace;
     bool has_any = false;
     for (; row < end; row++) {
-        struct index_entry entry = index_entry_at(counting->snapshot->entries, row);
+        struct index_entry entry = index_entry_at(counter->snapshot->entries, row);
         /* One that only reaches into the times shows that the thread ran, but not how much. */
         has_any |= entry.length > 0 && entry.end_time != UNKNOWN &&
-                   entry.time < counting->times.first && entry.end_time > counting->times.first &&
+                   entry.time < counter->times.first && entry.end_time > counter->times.first &&
                    (row + 1 < end || trace_has(trace, CAP_THREAD_STREAMS));
-        if (!is_within(counting, &entry))
+        if (!is_within(counter, &entry))
             continue;
         has_any = true;
         work->instructions = sum_if_known(work->instructions, entry.length);
         work->syscalls += (entry.flags & INDEX_ENTRY_SYSCALL) != 0;
         work->blocking_syscalls +=
             entry.flags & INDEX_ENTRY_SYSCALL && entry.flags & INDEX_ENTRY_BLOCKING;
-        if (counting->has_exact_runs)
-            work->busy_ns += sat_sub(min_u64(entry.end_time, counting->times.last),
-                                     max_u64(entry.time, counting->times.first));
+        if (counter->has_exact_runs)
+            work->busy_ns += sat_sub(min_u64(entry.end_time, counter->times.last),
+                                     max_u64(entry.time, counter->times.first));
         else if (trace_has(trace, CAP_INSTRUCTIONS))
-            histogram_add(&counting->statistics->gaps_ns,
+            histogram_add(&counter->statistics->gaps_ns,
                           clock_elapsed_ns(&trace->clock, entry.time, entry.end_time));
     }
     return has_any;
@@ -80,24 +78,24 @@ static bool ends_voluntarily(const struct run *run)
 }
 
 /* Returns true if the run's thread is new on its cpu. */
-static bool count_run(struct counting *counting, const struct run *run, struct cpu *work)
+static bool count_run(struct counter *counter, const struct run *run, struct cpu *work)
 {
-    const struct clock *clock = &counting->snapshot->trace->clock;
-    bool ends_within = interval_holds(counting->times, run->end_time);
-    counting->statistics->end_reasons[run->end_reason] += ends_within;
-    histogram_add(&counting->statistics->run_lengths,
-                  counting->has_exact_runs ? clock_elapsed_ns(clock, run->time, run->end_time)
-                                           : run->length);
-    if (counting->has_exact_runs) {
+    const struct clock *clock = &counter->snapshot->trace->clock;
+    bool ends_within = interval_holds(counter->times, run->end_time);
+    counter->statistics->end_reasons[run->end_reason] += ends_within;
+    histogram_add(&counter->statistics->run_lengths,
+                  counter->has_exact_runs ? clock_elapsed_ns(clock, run->time, run->end_time)
+                                          : run->length);
+    if (counter->has_exact_runs) {
         /* Its end is a switch-out. Whether idle time follows is not known here, nor shown. */
         work->to_thread = ends_within;
         work->voluntary_switches = ends_within && ends_voluntarily(run);
     } else {
-        table_append(counting->runs, run);
+        table_append(counter->runs, run);
     }
     bool is_new;
-    int64_t *latest = map_get_or_add(&counting->latest_tids, (uint64_t)run->cpu, &is_new);
-    struct cpu *cpu = map_get_or_add(&counting->cpus, (uint64_t)run->cpu, NULL);
+    int64_t *latest = map_get_or_add(&counter->latest_tids, (uint64_t)run->cpu, &is_new);
+    struct cpu *cpu = map_get_or_add(&counter->cpus, (uint64_t)run->cpu, NULL);
     is_new |= *latest != run->tid;
     *latest = run->tid;
     cpu->cpu = run->cpu;
@@ -107,11 +105,11 @@ static bool count_run(struct counting *counting, const struct run *run, struct c
 }
 
 /* Counts the thread whose runs start at `*row`, and moves that past them. False if cancelled. */
-static bool count_thread(struct counting *counting, const struct thread_ref *thread, uint64_t *row,
+static bool count_thread(struct counter *counter, const struct thread_ref *thread, uint64_t *row,
                          struct progress_cb progress)
 {
-    const struct table *runs = counting->snapshot->runs;
-    struct statistics *statistics = counting->statistics;
+    const struct table *runs = counter->snapshot->runs;
+    struct statistics *statistics = counter->statistics;
     uint64_t cpus = 0;
     int64_t before = NO_ID;
     for (uint64_t end = thread->first; end < thread->end; ++*row) {
@@ -119,9 +117,9 @@ static bool count_thread(struct counting *counting, const struct thread_ref *thr
         end = *row + 1 < table_count(runs) ? run_at(runs, *row + 1).entry : thread->end;
         struct cpu work = { .runs = 1,
                             .arrivals = before != NO_ID && before != run.cpu &&
-                                        interval_holds(counting->times, run.time) };
-        if (count_entries(counting, run.entry, end, &work))
-            cpus += count_run(counting, &run, &work);
+                                        interval_holds(counter->times, run.time) };
+        if (count_entries(counter, run.entry, end, &work))
+            cpus += count_run(counter, &run, &work);
         before = run.cpu;
         if (*row % RUNS_PER_UPDATE == 0 && !progress_report(progress, *row, table_count(runs)))
             return false;
@@ -132,15 +130,15 @@ static bool count_thread(struct counting *counting, const struct thread_ref *thr
     return true;
 }
 
-static void count_switches(struct counting *counting)
+static void count_switches(struct counter *counter)
 {
-    uint64_t count = table_count(counting->runs);
-    table_sort(counting->runs, run_compare_by_cpu);
+    uint64_t count = table_count(counter->runs);
+    table_sort(counter->runs, run_compare_by_cpu);
     for (uint64_t i = 0; i < count; i++) {
-        struct run run = run_at(counting->runs, i);
-        struct run next = i + 1 < count ? run_at(counting->runs, i + 1) : run;
-        struct cpu *cpu = map_get_or_add(&counting->cpus, (uint64_t)run.cpu, NULL);
-        if (cpu_count_switches(cpu, &run, &next, counting->times))
+        struct run run = run_at(counter->runs, i);
+        struct run next = i + 1 < count ? run_at(counter->runs, i + 1) : run;
+        struct cpu *cpu = map_get_or_add(&counter->cpus, (uint64_t)run.cpu, NULL);
+        if (cpu_count_switches(cpu, &run, &next, counter->times))
             cpu->voluntary_switches += ends_voluntarily(&run);
     }
 }
@@ -165,35 +163,35 @@ static void finish_cpu(const struct snapshot *snapshot, struct cpu *cpu)
         cpu->voluntary_switches = UNKNOWN;
 }
 
-static void sum_cpus(struct counting *counting)
+static void sum_cpus(struct counter *counter)
 {
-    struct statistics *statistics = counting->statistics;
+    struct statistics *statistics = counter->statistics;
     struct cpu *total = &statistics->total;
-    for (size_t i = 0; i < counting->cpus.count; i++) {
-        struct cpu *cpu = map_value(&counting->cpus, i);
+    for (size_t i = 0; i < counter->cpus.count; i++) {
+        struct cpu *cpu = map_value(&counter->cpus, i);
         add_cpu(total, cpu);
-        finish_cpu(counting->snapshot, cpu);
+        finish_cpu(counter->snapshot, cpu);
         if (cpu->cpu != NO_ID)
             VECTOR_PUSH(&statistics->cpus, *cpu);
     }
     VECTOR_SORT(&statistics->cpus, compare_ids); /* each starts with its id */
-    finish_cpu(counting->snapshot, total);
-    if (statistics->cpus.count == 0 && total->runs > 0 && !counting->has_exact_runs)
+    finish_cpu(counter->snapshot, total);
+    if (statistics->cpus.count == 0 && total->runs > 0 && !counter->has_exact_runs)
         total->switches = total->switch_outs = total->voluntary_switches = total->arrivals =
             UNKNOWN;
 }
 
-static void count_delays(struct counting *counting)
+static void count_delays(struct counter *counter)
 {
-    const struct snapshot *snapshot = counting->snapshot;
+    const struct snapshot *snapshot = counter->snapshot;
     for (uint64_t row = 0; row < snapshot->delays.count; row++) {
         struct delay delay = delay_at(snapshot->delays.delays, row);
-        if (!interval_holds(counting->times, delay.ready_time))
+        if (!interval_holds(counter->times, delay.ready_time))
             continue;
         if (delay.doubts)
-            counting->statistics->doubtful_delays++;
+            counter->statistics->doubtful_delays++;
         else
-            histogram_add(&counting->statistics->gaps_ns,
+            histogram_add(&counter->statistics->gaps_ns,
                           clock_ns(&snapshot->trace->clock, delay_ticks(&delay)));
     }
 }
@@ -201,7 +199,7 @@ static void count_delays(struct counting *counting)
 bool statistics_take(const struct snapshot *snapshot, struct interval times,
                      struct progress_cb progress, struct statistics *statistics)
 {
-    struct counting counting = {
+    struct counter counter = {
         .snapshot = snapshot,
         .times = times,
         .statistics = statistics,
@@ -214,15 +212,15 @@ bool statistics_take(const struct snapshot *snapshot, struct interval times,
     size_t counted = 0;
     for (uint64_t row = 0;
          counted < snapshot->threads.count &&
-         count_thread(&counting, &snapshot->threads.items[counted], &row, progress);)
+         count_thread(&counter, &snapshot->threads.items[counted], &row, progress);)
         counted++;
     if (counted == snapshot->threads.count) {
-        count_switches(&counting);
-        sum_cpus(&counting);
-        count_delays(&counting);
+        count_switches(&counter);
+        sum_cpus(&counter);
+        count_delays(&counter);
     }
-    table_free(counting.runs);
-    map_clear(&counting.cpus);
-    map_clear(&counting.latest_tids);
+    table_free(counter.runs);
+    map_clear(&counter.cpus);
+    map_clear(&counter.latest_tids);
     return counted == snapshot->threads.count;
 }

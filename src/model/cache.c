@@ -25,7 +25,8 @@ enum {
     MAX_MESSAGE_BYTES = 65536,
 };
 
-/* It has no directory and no device, so that a trace may be moved, or mounted on many machines. */
+/* What identifies an entry. It has no directory and no device, so that a trace may be moved, or
+ * mounted on many machines. */
 struct key {
     uint64_t version;
     uint64_t build;
@@ -57,7 +58,7 @@ bool cache_applies(const struct cache *cache, const struct trace *trace)
     return cache->directory && trace->format->cache && trace->copy < 0;
 }
 
-/* An entry's file. Failure latches. */
+/* An entry that is being read or written. After one failure, all further reads fail. */
 struct cache_file {
     FILE *file;
     uint64_t checksum;
@@ -91,7 +92,7 @@ static bool get(struct cache_file *io, void *bytes, size_t size)
     return !io->failed;
 }
 
-/* 0 on failure, which a number above `most` is too. */
+/* Reads a number. One above `most` is a failure, and any failure gives 0. */
 static uint64_t get_number(struct cache_file *io, uint64_t most)
 {
     uint64_t number = 0;
@@ -112,7 +113,7 @@ static void put_table(struct cache_file *io, const struct table *table)
     }
 }
 
-/* `stream` is for the rows of a table of index entries, and NO_STREAM for any other. */
+/* Appends a table's rows. `stream` is NO_STREAM unless they are index entries. */
 static void get_table(struct cache_file *io, struct table *table, uint32_t stream)
 {
     size_t row_size = table_row_size(table);
@@ -244,9 +245,9 @@ static struct scan_tables get_scan_tables(struct cache_file *io, struct index *i
     return tables;
 }
 
-static void finish_scan_tables(struct index *index, struct scan_tables tables, bool is_sound)
+static void finish_scan_tables(struct index *index, struct scan_tables tables, bool is_valid)
 {
-    if (tables.threads && is_sound) {
+    if (tables.threads && is_valid) {
         strings_freeze(index_strings(index));
         index_publish_tables(index, tables);
     } else if (tables.threads) {
@@ -286,12 +287,12 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     struct scan_tables tables = get_scan_tables(io, index);
     const struct cache_ops *ops = trace->format->cache;
     uint64_t checksum = io->checksum;
-    bool is_sound =
+    bool is_valid =
         get_number(io, UNKNOWN) == checksum && !io->failed &&
         context == ops->key(trace, stream, &summary) &&
         (!ops->restore || ops->restore(trace, stream, index_cache_extra(index, stream)));
-    finish_scan_tables(index, tables, is_sound);
-    if (is_sound)
+    finish_scan_tables(index, tables, is_valid);
+    if (is_valid)
         index_publish(index, stream, &summary, &findings);
     else
         table_truncate(index_entries(index, stream), 0);
@@ -299,7 +300,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     findings_clear(&findings);
     fclose(file);
     free(io);
-    return is_sound;
+    return is_valid;
 }
 
 /* A file that changes twice within one tick of its file system's clock keeps its stamp. */
@@ -320,9 +321,9 @@ bool cache_await_settled(const struct trace *trace, uint32_t stream, struct erro
            error_system(error, container->path);
 }
 
-/* Whether the file itself gave these results, and would give them again. */
-static bool is_repeatable(const struct container *container, const struct findings *findings,
-                          struct error *error)
+/* Returns true if scanning the file again would give the same results. */
+static bool check_repeatable(const struct container *container, const struct findings *findings,
+                             struct error *error)
 {
     for (size_t i = 0; i < findings->count; i++) {
         if (findings->items[i].check == CHECK_UNREADABLE_FILE)
@@ -341,10 +342,10 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
     struct findings findings = { 0 };
     const struct table *entries = index_read(index, stream, &summary, &findings);
     struct draft draft;
-    bool is_kept =
-        is_repeatable(trace->format->cache->stream_file(trace, stream), &findings, error) &&
+    bool is_saved =
+        check_repeatable(trace->format->cache->stream_file(trace, stream), &findings, error) &&
         cache_dir_begin(cache, name, &draft, error);
-    if (is_kept) {
+    if (is_saved) {
         struct cache_file *io = cache_file_new(draft.file);
         put(io, &key, sizeof key);
         put_summary(io, &summary);
@@ -355,8 +356,8 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         put_scan_tables(io, index);
         put_number(io, io->checksum);
         free(io);
-        is_kept = cache_dir_finish(cache, name, &draft, error);
+        is_saved = cache_dir_finish(cache, name, &draft, error);
     }
     findings_clear(&findings);
-    return is_kept;
+    return is_saved;
 }

@@ -8,7 +8,6 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -153,19 +152,19 @@ bool cache_dir_finish(const struct cache *cache, uint64_t name, struct draft *dr
 {
     /* No fsync: what a power cut leaves fails its checksum. */
     uint64_t blocks = blocks_of(ftello(draft->file));
-    bool is_kept = !ferror(draft->file);
-    is_kept = (fclose(draft->file) == 0 && is_kept) || error_system(error, cache->directory);
-    if (is_kept && blocks > cache->max_bytes / BLOCK_BYTES)
-        is_kept = error_set(error, "%s: one stream's index takes %s bytes, more than --cache-size",
-                            cache->directory, text_count(blocks * BLOCK_BYTES).text);
-    if (is_kept) {
+    bool is_saved = !ferror(draft->file);
+    is_saved = (fclose(draft->file) == 0 && is_saved) || error_system(error, cache->directory);
+    if (is_saved && blocks > cache->max_bytes / BLOCK_BYTES)
+        is_saved = error_set(error, "%s: one stream's index takes %s bytes, more than --cache-size",
+                             cache->directory, text_count(blocks * BLOCK_BYTES).text);
+    if (is_saved) {
         char *path = path_of(cache, name, "");
         make_room(cache, blocks);
-        is_kept = rename(draft->path, path) == 0 || error_system(error, path);
+        is_saved = rename(draft->path, path) == 0 || error_system(error, path);
         free(path);
     }
-    if (!is_kept)
+    if (!is_saved)
         unlink(draft->path);
     free(draft->path);
-    return is_kept;
+    return is_saved;
 }

@@ -1,5 +1,4 @@
-/* The cache's directory: files that appear whole or not at all, up to a total size.
- * */
+/* The cache's directory: files that appear whole or not at all, up to a total size. */
 #ifndef WEFT_MODEL_CACHE_DIR_H
 #define WEFT_MODEL_CACHE_DIR_H
 
@@ -7,7 +6,7 @@
 
 #include "weft/model/cache.h"
 
-/* NULL if there is none of this name. Opening a file counts as using it. */
+/* Opens an entry and marks it as used. Returns NULL if there is none. */
 FILE *cache_dir_open(const struct cache *cache, uint64_t name);
 
 /* A file that is being written, under a name of its own. */

@@ -1,6 +1,5 @@
 #include "weft/model/finding.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

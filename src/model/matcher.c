@@ -1,3 +1,4 @@
+/* Tests records against a filter, and derives a prefilter from the literals in its pattern. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -12,7 +13,7 @@ struct matcher {
     const struct trace *trace;
     struct pattern *patterns[2]; /* or NULL */
     void *memo;
-    bool has_run_away;
+    bool hit_limit;
 };
 
 struct matcher *matcher_new(const struct record_filter *filter, const struct trace *trace)
@@ -72,7 +73,7 @@ bool matcher_passes_text(struct matcher *matcher, const char *text)
 {
     for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
         if (matcher->patterns[i] && !pattern_match(matcher->patterns[i], text)) {
-            matcher->has_run_away |= pattern_hit_limit(matcher->patterns[i]);
+            matcher->hit_limit |= pattern_hit_limit(matcher->patterns[i]);
             return false;
         }
     }
@@ -81,10 +82,10 @@ bool matcher_passes_text(struct matcher *matcher, const char *text)
 
 bool matcher_hit_match_limit(const struct matcher *matcher)
 {
-    return matcher->has_run_away;
+    return matcher->hit_limit;
 }
 
-/* Options, verbs, quoting and comments change what all the rest means. */
+/* Returns false for options, verbs, quoting and comments, which change what the rest means. */
 static bool is_plain(const char *expression)
 {
     for (const char *at = expression; *at; at++) {
@@ -98,8 +99,8 @@ static bool is_plain(const char *expression)
     return true;
 }
 
-/* Past a class, an escape, a counted repeat or any one character. */
-static const char *past_item(const char *at)
+/* Skips a class, an escape, a counted repeat or any one character. */
+static const char *skip_item(const char *at)
 {
     if (*at == '\\')
         return at + 2;
@@ -114,7 +115,10 @@ static const char *past_item(const char *at)
     return at + (*at == ']');
 }
 
-static const char *literals_of(const char *expression, struct str512 *words)
+/* Sets `words` to literals, in lower case and between blanks, that every match of the first
+ * alternative contains. It may miss some. Returns the other alternatives, or NULL after the
+ * last. */
+static const char *extract_literals(const char *expression, struct str512 *words)
 {
     *words = (struct str512){ "" };
     if (!is_plain(expression))
@@ -122,7 +126,7 @@ static const char *literals_of(const char *expression, struct str512 *words)
     int depth = 0;
     const char *at = expression;
     for (const char *next; *at && (*at != '|' || depth > 0); at = next) {
-        next = past_item(at);
+        next = skip_item(at);
         depth += (*at == '(') - (*at == ')');
         bool is_literal = depth == 0 && (*at == '\\' ? !isalnum((unsigned char)at[1])
                                                      : !strchr("^$.[]()|?*+{}", *at));
@@ -133,8 +137,7 @@ static const char *literals_of(const char *expression, struct str512 *words)
     return *at ? at + 1 : NULL;
 }
 
-/* False if a piece can be no part of a data record's text. Else `literal` gets the longest number.
- */
+/* Finds the longest number among the pieces. Returns false if one cannot occur in a data record. */
 static bool find_literal(char *pieces, const char *words, struct hex_literal *literal)
 {
     char *rest;
@@ -157,23 +160,23 @@ static bool find_literal(char *pieces, const char *words, struct hex_literal *li
 struct address_prefilter matcher_address_prefilter(const struct matcher *matcher, const char *words)
 {
     const struct record_filter *filter = &matcher->filter;
-    struct address_prefilter screen = { .passes_none = true,
-                                        .pcs = filter->pcs,
-                                        .addresses = filter->addresses };
+    struct address_prefilter prefilter = { .passes_none = true,
+                                           .pcs = filter->pcs,
+                                           .addresses = filter->addresses };
     const uint32_t data_kinds = (2U << RECORD_DFLUSH) - (1U << RECORD_READ);
-    bool has_clueless = false;
+    bool lacks_literal = false;
     for (const char *rest = filter->expressions[*filter->expressions[1].text != '\0'].text; rest;) {
         struct str512 pieces;
         struct hex_literal literal;
-        rest = literals_of(rest, &pieces);
+        rest = extract_literals(rest, &pieces);
         if (!find_literal(pieces.text, words, &literal))
             continue;
-        screen.passes_none = false;
-        has_clueless |= literal.bits == 0 || screen.literal_count == LENGTH(screen.clues);
-        if (!has_clueless)
-            screen.clues[screen.literal_count++] = literal;
+        prefilter.passes_none = false;
+        lacks_literal |= literal.bits == 0 || prefilter.literal_count == LENGTH(prefilter.literals);
+        if (!lacks_literal)
+            prefilter.literals[prefilter.literal_count++] = literal;
     }
-    screen.literal_count = has_clueless ? 0 : screen.literal_count;
-    screen.passes_none |= !(filter->kinds & data_kinds);
-    return screen;
+    prefilter.literal_count = lacks_literal ? 0 : prefilter.literal_count;
+    prefilter.passes_none |= !(filter->kinds & data_kinds);
+    return prefilter;
 }

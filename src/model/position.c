@@ -1,4 +1,4 @@
-/* From a position to its place. */
+/* Resolves a position to its location. */
 #include "weft/model/position.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@ struct lookup {
     uint32_t core; /* whose clock a timestamp is read by, or NO_STREAM */
 };
 
-static enum resolution absent(const struct lookup *lookup, struct str512 cause)
+static enum resolution fail(const struct lookup *lookup, struct str512 cause)
 {
     error_set(lookup->error, "%s: %s", lookup->snapshot->trace->path, cause.text);
     return POSITION_ABSENT;
@@ -25,14 +25,14 @@ static struct str64 scope_name(const struct position *position)
     return str64_printf("%s%" PRId64, prefixes[position->scope], position->id);
 }
 
-static enum resolution beyond_end(const struct lookup *lookup, uint64_t count)
+static enum resolution fail_past_end(const struct lookup *lookup, uint64_t count)
 {
     const char *unit = lookup->position->unit == AT_RECORD ? "record" : "instruction";
-    return absent(lookup, str512_printf("%s has only %s", scope_name(lookup->position).text,
-                                        text_counted(count, unit).text));
+    return fail(lookup, str512_printf("%s has only %s", scope_name(lookup->position).text,
+                                      text_counted(count, unit).text));
 }
 
-static enum resolution in_stream(const struct lookup *lookup, uint32_t number)
+static enum resolution resolve_in_stream(const struct lookup *lookup, uint32_t number)
 {
     const struct position *position = lookup->position;
     const struct stream *stream = &lookup->snapshot->trace->streams.items[number];
@@ -40,7 +40,7 @@ static enum resolution in_stream(const struct lookup *lookup, uint32_t number)
     bool by_record = position->unit == AT_RECORD || position->value == 0;
     uint64_t count = by_record ? summary->records : summary->instructions;
     if (summary->done && position->value > count)
-        return beyond_end(lookup, count);
+        return fail_past_end(lookup, count);
     *lookup->location = location_nowhere();
     lookup->location->stream = number;
     lookup->location->tid = stream->tid;
@@ -51,7 +51,7 @@ static enum resolution in_stream(const struct lookup *lookup, uint32_t number)
     return POSITION_FOUND;
 }
 
-static uint32_t stream_named(const struct position *position, const struct trace *trace)
+static uint32_t find_stream(const struct position *position, const struct trace *trace)
 {
     if (position->scope == SCOPE_TRACE)
         return trace->streams.count == 1 ? 0 : NO_STREAM;
@@ -62,49 +62,50 @@ static uint32_t stream_named(const struct position *position, const struct trace
     return NO_STREAM;
 }
 
-static enum resolution at_ordinal(const struct lookup *lookup)
+static enum resolution resolve_ordinal(const struct lookup *lookup)
 {
     const struct position *position = lookup->position;
     const struct snapshot *snapshot = lookup->snapshot;
     if (trace_has(snapshot->trace, CAP_RECORD_TIMES) && position->value > 0 &&
         (position->unit == AT_INSTRUCTION || position->scope != SCOPE_TRACE))
-        return absent(lookup, str512_printf("a kernel capture has no instructions, and numbers all "
-                                            "its events as one; try r120, T165@+1s or cpu3@+1s"));
+        return fail(lookup, str512_printf("a kernel capture has no instructions, and numbers all "
+                                          "its events as one; try r120, T165@+1s or cpu3@+1s"));
     if (!trace_has(snapshot->trace, CAP_TIMES) &&
         (position->scope != SCOPE_TRACE || (position->unit == AT_INSTRUCTION &&
                                             !trace_has(snapshot->trace, CAP_INSTRUCTION_RECORDS))))
-        return absent(lookup, str512_printf("a %s has only records to go to, as in r120",
-                                            snapshot->trace->format_name));
-    uint32_t stream = stream_named(position, snapshot->trace);
+        return fail(lookup, str512_printf("a %s has only records to go to, as in r120",
+                                          snapshot->trace->format_name));
+    uint32_t stream = find_stream(position, snapshot->trace);
     if (stream != NO_STREAM)
-        return in_stream(lookup, stream);
+        return resolve_in_stream(lookup, stream);
     if (position->scope != SCOPE_THREAD)
-        return absent(lookup, position->scope == SCOPE_TRACE
-                                  ? str512_printf("an ordinal needs its thread, as in T165:i1855")
-                                  : str512_printf("no stream is %s", scope_name(position).text));
+        return fail(lookup, position->scope == SCOPE_TRACE
+                                ? str512_printf("an ordinal needs its thread, as in T165:i1855")
+                                : str512_printf("no stream is %s", scope_name(position).text));
     if (!snapshot->complete)
         return POSITION_NEEDS_SCAN;
     const struct thread_ref *thread = snapshot_thread(snapshot, position->id);
     if (!thread)
-        return absent(lookup, str512_printf("there is no thread %" PRId64, position->id));
+        return fail(lookup, str512_printf("there is no thread %" PRId64, position->id));
     if (trace_has(snapshot->trace, CAP_THREAD_STREAMS) && position->value > 0)
-        return in_stream(lookup, thread->stream); /* an interleaved file is numbered as one */
+        return resolve_in_stream(lookup,
+                                 thread->stream); /* an interleaved file is numbered as one */
     if (position->unit == AT_RECORD && position->value > 0)
-        return absent(
-            lookup, str512_printf("records are numbered by %s here, not by thread",
+        return fail(lookup,
+                    str512_printf("records are numbered by %s here, not by thread",
                                   trace_has(snapshot->trace, CAP_CORE_STREAMS) ? "core" : "list"));
-    uint64_t unbroken = thread->first_unnumbered == UNKNOWN
+    uint64_t numbered = thread->first_unnumbered == UNKNOWN
                             ? thread->instructions
                             : index_entry_at(snapshot->entries, thread->first_unnumbered).start;
-    if (position->value > unbroken && unbroken < thread->instructions)
-        return absent(
+    if (position->value > numbered && numbered < thread->instructions)
+        return fail(
             lookup,
             str512_printf(
                 "the files lack some of %s's work after its first %s, so its later instructions "
                 "have no number; name one by its core, as in core0:i55",
-                scope_name(position).text, text_counted(unbroken, "instruction").text));
+                scope_name(position).text, text_counted(numbered, "instruction").text));
     if (position->value > thread->instructions)
-        return beyond_end(lookup, thread->instructions);
+        return fail_past_end(lookup, thread->instructions);
     *lookup->location = snapshot_instruction_location(snapshot, thread, position->value);
     return POSITION_FOUND;
 }
@@ -122,7 +123,8 @@ static bool in_scope(const struct lookup *lookup, const struct index_entry *entr
             trace->streams.items[entry->stream].id == position->id);
 }
 
-/* A simulated clock dates the start of each turn too. */
+/* Returns true for an entry in scope that has its own time, as each turn does on a simulated
+ * clock. */
 static bool is_candidate(const struct lookup *lookup, const struct index_entry *entry)
 {
     bool takes_turns =
@@ -139,8 +141,8 @@ static uint64_t time_of_timestamp(const struct lookup *lookup, uint32_t stream)
                          snapshot->start_time + (snapshot->end_time - snapshot->start_time) / 2);
 }
 
-/* Each simulated core has a clock of its own, so a timestamp is read by the one that has the
- * nearest to it. NO_STREAM if it is read by the shared axis. */
+/* Returns the simulated core that has the timestamp nearest to the position's, since each has its
+ * own clock. NO_STREAM stands for the shared axis. */
 static uint32_t core_of_timestamp(const struct lookup *lookup)
 {
     const struct snapshot *snapshot = lookup->snapshot;
@@ -161,7 +163,7 @@ static uint32_t core_of_timestamp(const struct lookup *lookup)
     return core;
 }
 
-static uint64_t time_meant(const struct lookup *lookup)
+static uint64_t target_time(const struct lookup *lookup)
 {
     const struct position *position = lookup->position;
     const struct snapshot *snapshot = lookup->snapshot;
@@ -173,7 +175,7 @@ static uint64_t time_meant(const struct lookup *lookup)
            scale_u64(snapshot->end_time - snapshot->start_time, position->value, 1000000);
 }
 
-/* The latest timestamp that is not after the time, else the earliest of all. */
+/* Prefers the latest timestamp that is not after the time, else the earliest of all. */
 static bool is_nearer(uint64_t candidate, uint64_t best, uint64_t time)
 {
     if (best > time)
@@ -181,10 +183,10 @@ static bool is_nearer(uint64_t candidate, uint64_t best, uint64_t time)
     return candidate <= time && candidate > best;
 }
 
-/* For a thread whose time never goes back: a row before which it has no nearer index entry than
- * after, or its end if it has none nearer than `best`. */
-static uint64_t first_worth_trying(const struct lookup *lookup, const struct thread_ref *thread,
-                                   uint64_t time, uint64_t best)
+/* Returns the row from which to search a thread whose time never goes back, or its end if it has no
+ * entry nearer than `best`. */
+static uint64_t first_candidate_row(const struct lookup *lookup, const struct thread_ref *thread,
+                                    uint64_t time, uint64_t best)
 {
     const struct snapshot *snapshot = lookup->snapshot;
     for (uint64_t row = snapshot_find_time(snapshot, thread, time); row > thread->first; row--) {
@@ -199,20 +201,21 @@ static uint64_t first_worth_trying(const struct lookup *lookup, const struct thr
     return thread->first;
 }
 
-/* Of index entries with one time, the first wins. */
-static void seek_nearer(const struct lookup *lookup, const struct thread_ref *thread, uint64_t time,
+/* Replaces `best` if the thread has a nearer entry. Of several with one time, the first wins. */
+static void find_nearer(const struct lookup *lookup, const struct thread_ref *thread, uint64_t time,
                         struct index_entry *best)
 {
     uint64_t row =
-        thread->goes_back ? thread->first : first_worth_trying(lookup, thread, time, best->time);
+        thread->goes_back ? thread->first : first_candidate_row(lookup, thread, time, best->time);
     uint64_t latest = snapshot_find_time(lookup->snapshot, thread, time);
-    uint64_t unbeatable = index_entry_at(lookup->snapshot->entries, latest).time;
+    uint64_t best_possible = index_entry_at(lookup->snapshot->entries, latest).time;
     for (; row < thread->end; row++) {
         struct index_entry entry = index_entry_at(lookup->snapshot->entries, row);
         if (is_candidate(lookup, &entry) && is_nearer(entry.time, best->time, time))
             *best = entry;
         bool is_past = entry.time != UNKNOWN && entry.time > time && entry.time >= best->time;
-        if (!thread->goes_back && (is_past || (best->time == unbeatable && unbeatable <= time)))
+        if (!thread->goes_back &&
+            (is_past || (best->time == best_possible && best_possible <= time)))
             return;
     }
 }
@@ -227,7 +230,7 @@ static bool check_unit(const struct position *position, const struct snapshot *s
                      snapshot->trace->path);
 }
 
-static enum resolution at_time(const struct lookup *lookup)
+static enum resolution resolve_time(const struct lookup *lookup)
 {
     const struct snapshot *snapshot = lookup->snapshot;
     if (!check_unit(lookup->position, snapshot, lookup->error))
@@ -235,25 +238,24 @@ static enum resolution at_time(const struct lookup *lookup)
     if (!snapshot->complete)
         return POSITION_NEEDS_SCAN;
     if (snapshot->start_time == UNKNOWN)
-        return absent(lookup, str512_printf("the trace has no timestamps"));
-    uint64_t time = time_meant(lookup);
+        return fail(lookup, str512_printf("the trace has no timestamps"));
+    uint64_t time = target_time(lookup);
     if (time < snapshot->start_time || time > snapshot->end_time)
-        return absent(
-            lookup, str512_printf("that time is outside the trace, which lasts %s from "
+        return fail(lookup,
+                    str512_printf("that time is outside the trace, which lasts %s from "
                                   "timestamp %" PRIu64,
                                   snapshot_duration_text(snapshot).text,
                                   clock_timestamp(&snapshot->trace->clock, snapshot->start_time)));
     struct index_entry best = { .time = UNKNOWN };
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         const struct thread_ref *thread = &snapshot->threads.items[i];
-        bool is_meant =
+        bool is_in_scope =
             lookup->position->scope != SCOPE_THREAD || thread->tid == lookup->position->id;
-        if (is_meant && thread->first < thread->end)
-            seek_nearer(lookup, thread, time, &best);
+        if (is_in_scope && thread->first < thread->end)
+            find_nearer(lookup, thread, time, &best);
     }
     if (best.time == UNKNOWN)
-        return absent(lookup,
-                      str512_printf("nothing ran as %s", scope_name(lookup->position).text));
+        return fail(lookup, str512_printf("nothing ran as %s", scope_name(lookup->position).text));
     *lookup->location = index_entry_location(&best);
     lookup->location->record = best.record + best.stamp_offset;
     return POSITION_FOUND;
@@ -265,7 +267,7 @@ enum resolution position_resolve(const struct position *position, const struct s
     struct lookup lookup = { position, snapshot, location, error, NO_STREAM };
     lookup.core = core_of_timestamp(&lookup);
     bool is_ordinal = position->unit == AT_RECORD || position->unit == AT_INSTRUCTION;
-    return is_ordinal ? at_ordinal(&lookup) : at_time(&lookup);
+    return is_ordinal ? resolve_ordinal(&lookup) : resolve_time(&lookup);
 }
 
 bool position_time(const struct position *position, const struct snapshot *snapshot, uint64_t *time,
@@ -278,7 +280,7 @@ bool position_time(const struct position *position, const struct snapshot *snaps
         snapshot->start_time != UNKNOWN) {
         struct lookup lookup = { position, snapshot, &location, error, NO_STREAM };
         lookup.core = core_of_timestamp(&lookup);
-        *time = time_meant(&lookup);
+        *time = target_time(&lookup);
         return true;
     }
     if (position_resolve(position, snapshot, &location, error) != POSITION_FOUND)

@@ -1,4 +1,4 @@
-/* Positions from text, and places as text. */
+/* Parses and formats positions. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static const char checker_form[] =
     "\\s*"
     "(?: (?<instruction>\\d+) .* schedule \\s entry | (?<record>\\d+) )";
 
-static bool read_value(const struct pattern *pattern, struct position *position)
+static bool parse_value(const struct pattern *pattern, struct position *position)
 {
     struct str512 text;
     if (pattern_group(pattern, "record", &text))
@@ -48,7 +48,7 @@ static bool read_value(const struct pattern *pattern, struct position *position)
     return position->scope != SCOPE_TRACE;
 }
 
-static bool read_match(const struct pattern *pattern, struct position *position)
+static bool parse_match(const struct pattern *pattern, struct position *position)
 {
     static const char *const scopes[] = {
         [SCOPE_THREAD] = "thread",
@@ -67,14 +67,14 @@ static bool read_match(const struct pattern *pattern, struct position *position)
             return false;
         position->id = (int64_t)id;
     }
-    return read_value(pattern, position);
+    return parse_value(pattern, position);
 }
 
 static bool parse_as(const char *form, const char *text, struct position *position)
 {
     struct error ignored;
     struct pattern *pattern = pattern_new(form, PATTERN_ANY_CASE | PATTERN_SPACED, &ignored);
-    bool parsed = pattern && pattern_match(pattern, text) && read_match(pattern, position);
+    bool parsed = pattern && pattern_match(pattern, text) && parse_match(pattern, position);
     pattern_free(pattern);
     return parsed;
 }

@@ -1,4 +1,4 @@
-/* Filters as people type them. */
+/* Parses filters as people type them. */
 #include "weft/model/record_filter.h"
 
 #include <ctype.h>
@@ -16,7 +16,7 @@ struct record_filter record_filter_of_all(void)
                                    .kinds = UINT32_MAX };
 }
 
-static const char *read_hex(const char *text, uint64_t *value)
+static const char *parse_hex(const char *text, uint64_t *value)
 {
     char *end;
     errno = 0;
@@ -26,11 +26,11 @@ static const char *read_hex(const char *text, uint64_t *value)
 
 bool record_filter_parse_addresses(const char *text, struct interval *interval)
 {
-    const char *rest = read_hex(text, &interval->first);
+    const char *rest = parse_hex(text, &interval->first);
     interval->last = interval->first;
     if (!rest || !*rest)
         return rest;
-    const char *end = strchr("-+", *rest) ? read_hex(rest + 1, &interval->last) : NULL;
+    const char *end = strchr("-+", *rest) ? parse_hex(rest + 1, &interval->last) : NULL;
     if (end && *rest == '+' &&
         (interval->last == 0 ||
          __builtin_add_overflow(interval->first, interval->last - 1, &interval->last)))
@@ -81,16 +81,16 @@ static bool parse_term(enum term term, const char *value, const struct snapshot 
 bool record_filter_parse(const char *text, const struct snapshot *snapshot,
                          struct record_filter *filter, struct error *error)
 {
-    static const char *const leads[TERM_COUNT] = { "thread:",  "cpu:",  "type:", "pc:",
-                                                   "address:", "from:", "to:" };
+    static const char *const prefixes[TERM_COUNT] = { "thread:",  "cpu:",  "type:", "pc:",
+                                                      "address:", "from:", "to:" };
 
     for (;; text = text_skip_blanks(text)) {
         enum term term = 0;
-        while (term < TERM_COUNT && !text_starts_with(text, leads[term]))
+        while (term < TERM_COUNT && !text_starts_with(text, prefixes[term]))
             term++;
         if (term == TERM_COUNT)
             break;
-        text += strlen(leads[term]);
+        text += strlen(prefixes[term]);
         if (!parse_term(term, text_first_word(text).text, snapshot, filter, error))
             return false;
         text += strcspn(text, " ");

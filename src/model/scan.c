@@ -8,7 +8,7 @@
 #include "weft/model/format.h"
 
 enum {
-    PROVING_BYTES = 2 << 20, /* of packed data, after which a part has shown what memory it needs */
+    WARM_UP_BYTES = 2 << 20, /* of packed data, after which a part has shown what memory it needs */
     ADMISSION_MS = 5,
 };
 
@@ -20,10 +20,10 @@ struct queued {
 struct stream_state {
     uint32_t parts_taken, parts_done;
     enum {
-        CACHE_NOT_ASKED,
-        CACHE_BEING_ASKED,
-        CACHE_LACKS_IT, /* and will get it */
-        CACHE_IS_NO_MATTER,
+        CACHE_UNCHECKED,
+        CACHE_LOADING,
+        CACHE_MISSED, /* the stream will be saved once it is scanned */
+        CACHE_DONE,   /* there is nothing to load or save */
     } cache;
 };
 
@@ -56,7 +56,7 @@ static int by_size(const void *left, const void *right)
     return 0;
 }
 
-/* Returns the bytes of those queued. */
+/* Queues the partition's streams, and returns their bytes. */
 static uint64_t fill_queue(struct scan *scan, struct partition partition)
 {
     const struct trace *trace = scan->trace;
@@ -83,7 +83,7 @@ struct scan *scan_new(const struct trace *trace, const struct scan_config *scan_
     scan->preferred = scan->only_stream = NO_STREAM;
     scan->streams = memory_zeroed(trace->streams.count, sizeof *scan->streams);
     for (size_t i = 0; i < trace->streams.count && !cache_applies(&scan_config->cache, trace); i++)
-        scan->streams[i].cache = CACHE_IS_NO_MATTER;
+        scan->streams[i].cache = CACHE_DONE;
     scan->index = index_new(scan_config->pager, trace->streams.count, fill_queue(scan, partition),
                             scan_config->worker_bytes / scan_config->jobs, scan_config->jobs);
     index_report_need(scan->index, trace->decompression_bytes);
@@ -110,7 +110,7 @@ void scan_free(struct scan *scan)
     free(scan);
 }
 
-/* From here on, what is static is called with the lock held, and drops it while it works. */
+/* The static functions below are called with the lock held, and release it for slow work. */
 
 static bool has_parts_left(const struct scan *scan, uint32_t stream)
 {
@@ -120,10 +120,10 @@ static bool has_parts_left(const struct scan *scan, uint32_t stream)
 
 static bool is_ready(const struct scan *scan, uint32_t stream)
 {
-    return has_parts_left(scan, stream) && scan->streams[stream].cache != CACHE_BEING_ASKED;
+    return has_parts_left(scan, stream) && scan->streams[stream].cache != CACHE_LOADING;
 }
 
-/* The queue is empty once its head has reached its end. */
+/* Returns the stream to work on next, or NO_STREAM if none is ready. */
 static uint32_t next_stream(struct scan *scan)
 {
     while (scan->queue_head < scan->queue.count &&
@@ -140,33 +140,33 @@ static uint32_t next_stream(struct scan *scan)
     return NO_STREAM;
 }
 
-static void note_cache_failure(struct scan *scan, const struct error *error)
+static void add_cache_failure(struct scan *scan, const struct error *error)
 {
     if (scan->cache_use.failed++ == 0)
         scan->cache_use.first_failure = *error;
 }
 
-static void ask_cache(struct scan *scan, uint32_t stream)
+static void load_stream(struct scan *scan, uint32_t stream)
 {
     const struct stream *whole = &scan->trace->streams.items[stream];
     struct stream_state *state = &scan->streams[stream];
     struct error error;
-    state->cache = CACHE_BEING_ASKED;
+    state->cache = CACHE_LOADING;
     pthread_mutex_unlock(&scan->lock);
     bool is_found = cache_load(&scan->scan_config->cache, scan->trace, stream, scan->index);
     bool is_wanted = !is_found && cache_await_settled(scan->trace, stream, &error);
     pthread_mutex_lock(&scan->lock);
-    state->cache = is_wanted ? CACHE_LACKS_IT : CACHE_IS_NO_MATTER;
+    state->cache = is_wanted ? CACHE_MISSED : CACHE_DONE;
     if (is_found) {
         state->parts_taken = whole->parts;
         scan->cache_use.found++;
         index_advance(scan->index, whole->bytes);
     } else if (!is_wanted) {
-        note_cache_failure(scan, &error);
+        add_cache_failure(scan, &error);
     }
 }
 
-static void keep_stream(struct scan *scan, uint32_t stream)
+static void save_stream(struct scan *scan, uint32_t stream)
 {
     struct error error;
     pthread_mutex_unlock(&scan->lock);
@@ -174,7 +174,7 @@ static void keep_stream(struct scan *scan, uint32_t stream)
     pthread_mutex_lock(&scan->lock);
     scan->cache_use.added += is_added;
     if (!is_added)
-        note_cache_failure(scan, &error);
+        add_cache_failure(scan, &error);
 }
 
 static void scan_part(struct scan *scan, uint32_t stream)
@@ -189,17 +189,17 @@ static void scan_part(struct scan *scan, uint32_t stream)
     scan->parts_done++;
     if (++state->parts_done < scan->trace->streams.items[stream].parts)
         return;
-    if (state->cache == CACHE_LACKS_IT && index_advance(scan->index, 0))
-        keep_stream(scan, stream);
+    if (state->cache == CACHE_MISSED && index_advance(scan->index, 0))
+        save_stream(scan, stream);
     table_truncate(index_cache_extra(scan->index, stream), 0);
 }
 
-/* What a part needs depends on the traced program, so workers join one by one as that shows. */
+/* A part's memory depends on the traced program, so workers join one by one as it is measured. */
 static bool has_room_for_part(const struct scan *scan)
 {
-    uint64_t proven = scan->parts_done + index_scanned_bytes(scan->index) / PROVING_BYTES;
+    uint64_t warmed_up = scan->parts_done + index_scanned_bytes(scan->index) / WARM_UP_BYTES;
     return scan->busy == 0 ||
-           (scan->busy <= proven + 1 &&
+           (scan->busy <= warmed_up + 1 &&
             (scan->busy + 1) * index_greatest_need(scan->index) <= scan->scan_config->worker_bytes);
 }
 
@@ -210,7 +210,7 @@ static bool is_all_taken(const struct scan *scan)
     return scan->queue_head == scan->queue.count;
 }
 
-static void *work(void *argument)
+static void *run_worker(void *argument)
 {
     struct scan *scan = argument;
     pthread_mutex_lock(&scan->lock);
@@ -218,8 +218,8 @@ static void *work(void *argument)
         uint32_t stream = next_stream(scan);
         if (is_all_taken(scan))
             break;
-        if (stream != NO_STREAM && scan->streams[stream].cache == CACHE_NOT_ASKED) {
-            ask_cache(scan, stream);
+        if (stream != NO_STREAM && scan->streams[stream].cache == CACHE_UNCHECKED) {
+            load_stream(scan, stream);
         } else if (stream != NO_STREAM && has_room_for_part(scan)) {
             scan_part(scan, stream);
         } else {
@@ -238,8 +238,8 @@ static void *work(void *argument)
 void scan_load_cached(struct scan *scan, uint32_t stream)
 {
     pthread_mutex_lock(&scan->lock);
-    if (scan->streams[stream].cache == CACHE_NOT_ASKED)
-        ask_cache(scan, stream);
+    if (scan->streams[stream].cache == CACHE_UNCHECKED)
+        load_stream(scan, stream);
     pthread_mutex_unlock(&scan->lock);
 }
 
@@ -249,7 +249,7 @@ static void start_workers(struct scan *scan, uint32_t only_stream, uint64_t part
     scan->only_stream = only_stream;
     scan->only_parts = (uint32_t)parts;
     for (; scan->running < min_u64(scan->scan_config->jobs, parts); scan->running++)
-        VECTOR_PUSH(&scan->workers, worker_start(work, scan));
+        VECTOR_PUSH(&scan->workers, worker_start(run_worker, scan));
     pthread_mutex_unlock(&scan->lock);
 }
 

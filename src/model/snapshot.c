@@ -62,22 +62,21 @@ static void read_stream(struct snapshot *snapshot, struct index *index, uint32_t
 
 /* Lanes, statistics and diffs keep something for each cpu, so this limit bounds them all. */
 struct cpu_limit {
-    struct map admitted;
+    struct map cpus;
     struct finding excess; /* its count is that of the markers which name further cpus */
 };
 
-static bool admit_cpu(struct cpu_limit *limit, int64_t cpu)
+static bool add_cpu(struct cpu_limit *limit, int64_t cpu)
 {
     if (cpu == NO_ID)
         return true;
-    if (limit->admitted.count == MAX_CPUS)
-        return map_find(&limit->admitted, (uint64_t)cpu) != NULL;
-    map_get_or_add(&limit->admitted, (uint64_t)cpu, NULL);
+    if (limit->cpus.count == MAX_CPUS)
+        return map_find(&limit->cpus, (uint64_t)cpu) != NULL;
+    map_get_or_add(&limit->cpus, (uint64_t)cpu, NULL);
     return true;
 }
 
-static void refuse_cpu(struct snapshot *snapshot, struct cpu_limit *limit,
-                       struct index_entry *entry)
+static void drop_cpu(struct snapshot *snapshot, struct cpu_limit *limit, struct index_entry *entry)
 {
     if (limit->excess.count++ == 0)
         limit->excess = finding_at(CHECK_PAST_LIMIT, index_entry_location(entry));
@@ -89,15 +88,15 @@ static void add_stream_entries(struct snapshot *snapshot, uint32_t number, struc
 {
     const struct stream *head = &snapshot->trace->streams.items[number];
     struct snapshot_stream *stream = &snapshot->streams[number];
-    admit_cpu(limit, head->cpu);
+    add_cpu(limit, head->cpu);
     for (uint64_t i = 0; i < stream->summary.entry_count; i++) {
         struct index_entry entry = index_entry_at(stream->entries, i);
         if (entry.tid == NO_ID)
             continue;
         if (entry.flags & INDEX_ENTRY_MARKER && entry.cpu != NO_ID) {
             snapshot->cpus_are_cores &= entry.cpu == head->id;
-            if (!admit_cpu(limit, entry.cpu))
-                refuse_cpu(snapshot, limit, &entry);
+            if (!add_cpu(limit, entry.cpu))
+                drop_cpu(snapshot, limit, &entry);
         }
         stream->has_work = true;
         table_append(snapshot->entries, &entry);
@@ -109,17 +108,17 @@ void snapshot_add_entries(struct snapshot *snapshot)
     const struct trace *trace = snapshot->trace;
     /* Taken by id, the entries of streams that are threads need no sorting. */
     struct stream_key *order = sort_streams(trace, false);
-    struct cpu_limit limit = { .admitted.value_size = 1 };
+    struct cpu_limit limit = { .cpus.value_size = 1 };
     snapshot->cpus_are_cores = trace_has(trace, CAP_CORE_STREAMS);
     for (size_t i = 0; i < trace->streams.count; i++)
         add_stream_entries(snapshot, order[i].stream, &limit);
     if (limit.excess.count > 0)
         findings_add(&snapshot->findings, limit.excess, "%s: %s; any further cpu counts as unknown",
                      path_name(trace->path), limit_message(MAX_CPUS, "cpus").text);
-    for (size_t i = 0; i < limit.admitted.count; i++)
-        VECTOR_PUSH(&snapshot->recorded_cpus, (int64_t)limit.admitted.keys[i]);
+    for (size_t i = 0; i < limit.cpus.count; i++)
+        VECTOR_PUSH(&snapshot->recorded_cpus, (int64_t)limit.cpus.keys[i]);
     VECTOR_SORT(&snapshot->recorded_cpus, compare_ids);
-    map_clear(&limit.admitted);
+    map_clear(&limit.cpus);
     free(order);
 }
 

@@ -1,6 +1,5 @@
 /* Answers questions about a snapshot. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "weft/base/map.h"
@@ -8,7 +7,7 @@
 #include "weft/model/snapshot.h"
 #include "weft/model/thread_text.h"
 
-/* The number of threads before the first that has a greater tid, or this one and a later start. */
+/* Counts the threads before the first that has a greater tid, or this one and a later start. */
 static size_t threads_before(const struct snapshot *snapshot, int64_t tid, uint64_t time)
 {
     size_t first = 0;
@@ -125,7 +124,7 @@ uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct lo
     if (location->stream == NO_STREAM)
         return UNKNOWN;
     if (trace_has(snapshot->trace, CAP_EXACT_RUNS)) {
-        /* Runs overlap in a capture's records, so it is the latest of the place's own thread. */
+        /* Runs overlap in a capture's records, so it is the latest of the location's own thread. */
         const struct thread_ref *thread =
             snapshot_thread_at(snapshot, location->tid, location->time);
         uint64_t after = thread ? table_search(snapshot->entries, thread->first, thread->end,
@@ -133,21 +132,21 @@ uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct lo
                                 : 0;
         return thread && after > thread->first ? after - 1 : UNKNOWN;
     }
-    const struct snapshot_stream *part = &snapshot->streams[location->stream];
-    uint64_t count = part->summary.entry_count;
-    uint64_t after = table_search(part->entries, 0, count, starts_by_location, location);
+    const struct snapshot_stream *stream = &snapshot->streams[location->stream];
+    uint64_t count = stream->summary.entry_count;
+    uint64_t after = table_search(stream->entries, 0, count, starts_by_location, location);
     /* Where the last index entry so far ends is not known. */
-    if (after == 0 || (after == count && !part->summary.done))
+    if (after == 0 || (after == count && !stream->summary.done))
         return UNKNOWN;
-    struct index_entry entry = index_entry_at(part->entries, after - 1);
+    struct index_entry entry = index_entry_at(stream->entries, after - 1);
     if (entry.tid == NO_ID)
         return UNKNOWN;
     return table_search(snapshot->entries, 0, table_count(snapshot->entries), precedes_entry,
                         &entry);
 }
 
-static uint64_t last_of_those(const struct snapshot *snapshot, const struct thread_ref *thread,
-                              bool (*is_before)(const void *row, const void *key), uint64_t key)
+static uint64_t find_last_before(const struct snapshot *snapshot, const struct thread_ref *thread,
+                                 bool (*is_before)(const void *row, const void *key), uint64_t key)
 {
     if (thread->first == thread->end)
         return UNKNOWN;
@@ -163,8 +162,8 @@ static bool starts_below(const void *row, const void *ordinal)
 uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct thread_ref *thread,
                                    uint64_t own_ordinal)
 {
-    return last_of_those(snapshot, thread, starts_below,
-                         min_u64(own_ordinal, thread->instructions));
+    return find_last_before(snapshot, thread, starts_below,
+                            min_u64(own_ordinal, thread->instructions));
 }
 
 static bool starts_by_time(const void *row, const void *time)
@@ -176,7 +175,7 @@ static bool starts_by_time(const void *row, const void *time)
 uint64_t snapshot_find_time(const struct snapshot *snapshot, const struct thread_ref *thread,
                             uint64_t time)
 {
-    return last_of_those(snapshot, thread, starts_by_time, time);
+    return find_last_before(snapshot, thread, starts_by_time, time);
 }
 
 static bool is_row_before(const void *row, const void *key)

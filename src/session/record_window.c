@@ -3,23 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-size_t record_window_find(const struct record_window *record_window, struct seek_target target)
+size_t record_window_find(const struct record_window *window, struct seek_target target)
 {
     size_t index = 0;
-    while (index < record_window->count &&
-           record_ordinal(&record_window->decoded_records[index].record, target.unit) <
-               target.ordinal)
+    while (index < window->count &&
+           record_ordinal(&window->decoded_records[index].record, target.unit) < target.ordinal)
         index++;
     return index;
 }
 
-void record_window_complete_location(const struct record_window *record_window, size_t index,
+void record_window_complete_location(const struct record_window *window, size_t index,
                                      struct location *location)
 {
-    const struct record *record = &record_window->decoded_records[index].record;
+    const struct record *record = &window->decoded_records[index].record;
     location->record = record->number;
     location->instruction = record->instruction;
-    if (trace_has(record_window->trace, CAP_RECORD_TIMES)) {
+    if (trace_has(window->trace, CAP_RECORD_TIMES)) {
         /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
         if (!record_concerns(record, location->tid))
             location->tid = record->tid;
@@ -31,17 +30,16 @@ void record_window_complete_location(const struct record_window *record_window, 
     }
     location->tid = record->tid;
     for (size_t i = index + 1; i-- > 0;) {
-        record = &record_window->decoded_records[i].record;
+        record = &window->decoded_records[i].record;
         if (record->timestamp != UNKNOWN && record->tid == location->tid) {
-            location->time =
-                clock_time(&record_window->trace->clock, record->timestamp, location->time);
+            location->time = clock_time(&window->trace->clock, record->timestamp, location->time);
             break;
         }
     }
 }
 
-/* Reads from well before the goal, dropping the oldest records until it is central. */
-static void read_around(struct record_window *record_window, struct reader *reader,
+/* Reads from well before the target, dropping the oldest records until it is central. */
+static void read_around(struct record_window *window, struct reader *reader,
                         struct seek_target target, struct progress_cb progress)
 {
     enum {
@@ -50,39 +48,38 @@ static void read_around(struct record_window *record_window, struct reader *read
     struct seek_target start = { target.unit, sat_sub(target.ordinal, RECORD_WINDOW_RECORDS / 2) };
     if (!reader_seek(reader, start, progress))
         return;
-    while (record_window->count < RECORD_WINDOW_RECORDS ||
-           record_window_find(record_window, target) >= RECORD_WINDOW_RECORDS - STEP) {
-        if (record_window->count == RECORD_WINDOW_RECORDS) {
+    while (window->count < RECORD_WINDOW_RECORDS ||
+           record_window_find(window, target) >= RECORD_WINDOW_RECORDS - STEP) {
+        if (window->count == RECORD_WINDOW_RECORDS) {
             if (!progress_report(progress, 1, 1))
                 return;
-            record_window->count -= STEP;
-            memmove(record_window->decoded_records, record_window->decoded_records + STEP,
-                    record_window->count * sizeof(struct decoded_record));
+            window->count -= STEP;
+            memmove(window->decoded_records, window->decoded_records + STEP,
+                    window->count * sizeof(struct decoded_record));
         }
-        struct decoded_record *decoded = &record_window->decoded_records[record_window->count];
-        decoded->stream = record_window->stream;
-        record_window->reaches_end = !reader_next(reader, &decoded->record);
-        if (record_window->reaches_end)
+        struct decoded_record *decoded = &window->decoded_records[window->count];
+        decoded->stream = window->stream;
+        window->reaches_end = !reader_next(reader, &decoded->record);
+        if (window->reaches_end)
             return;
         reader_decode(reader, decoded);
-        record_window->count++;
+        window->count++;
     }
 }
 
 static void run(struct job *job, struct progress_cb progress)
 {
-    struct record_window *record_window = (struct record_window *)job;
-    struct reader *reader = readers_get_or_add(record_window->readers, record_window->stream);
-    record_window->decoded_records =
+    struct record_window *window = (struct record_window *)job;
+    struct reader *reader = readers_get_or_add(window->readers, window->stream);
+    window->decoded_records =
         memory_resize(NULL, RECORD_WINDOW_RECORDS, sizeof(struct decoded_record));
-    read_around(record_window, reader, record_window->target, progress);
-    /* The stream may end well before the goal. The reader then knows where. */
-    if (record_window->reaches_end && record_window->count == 0)
-        read_around(record_window, reader, (struct seek_target){ SEEK_RECORD, reader_tell(reader) },
+    read_around(window, reader, window->target, progress);
+    /* The stream may end well before the target. The reader then knows where. */
+    if (window->reaches_end && window->count == 0)
+        read_around(window, reader, (struct seek_target){ SEEK_RECORD, reader_tell(reader) },
                     progress);
-    record_window->is_estimated = !reader_is_exact(reader);
-    record_window->has_lost_file =
-        !stream_is_still_whole(record_window->trace, record_window->stream, &record_window->loss);
+    window->is_estimated = !reader_is_exact(reader);
+    window->has_lost_file = !stream_is_still_whole(window->trace, window->stream, &window->loss);
 }
 
 static void clear(struct job *job)
@@ -93,8 +90,7 @@ static void clear(struct job *job)
 struct job *record_window_job_new(const struct trace *trace, struct readers *readers,
                                   uint32_t stream, struct seek_target target)
 {
-    struct record_window *record_window = memory_zeroed(1, sizeof *record_window);
-    *record_window =
-        (struct record_window){ { run, clear }, trace, readers, stream, .target = target };
-    return &record_window->job;
+    struct record_window *window = memory_zeroed(1, sizeof *window);
+    *window = (struct record_window){ { run, clear }, trace, readers, stream, .target = target };
+    return &window->job;
 }

@@ -8,28 +8,28 @@ enum {
     PATIENCE_MS = 150
 };
 
-struct watch {
-    const struct search_job *search_job;
+struct timer {
+    const struct search_job *self;
     struct progress_cb progress;
     uint64_t start_ms;
 };
 
 static bool update(void *context, unsigned percent)
 {
-    const struct watch *watch = context;
-    return progress_report(watch->progress, percent, 100) &&
-           (watch->search_job->decoded_records.count == 0 ||
-            worker_monotonic_ms() - watch->start_ms < PATIENCE_MS);
+    const struct timer *timer = context;
+    return progress_report(timer->progress, percent, 100) &&
+           (timer->self->decoded_records.count == 0 ||
+            worker_monotonic_ms() - timer->start_ms < PATIENCE_MS);
 }
 
 static void run(struct job *job, struct progress_cb progress)
 {
-    struct search_job *search_job = (struct search_job *)job;
-    struct watch watch = { search_job, progress, worker_monotonic_ms() };
-    struct search search = search_job->search;
-    search.progress = (struct progress_cb){ update, &watch };
-    search.problem = &search_job->problem;
-    search_job->end = search_near(&search, &search_job->decoded_records);
+    struct search_job *self = (struct search_job *)job;
+    struct timer timer = { self, progress, worker_monotonic_ms() };
+    struct search search = self->search;
+    search.progress = (struct progress_cb){ update, &timer };
+    search.problem = &self->problem;
+    self->end = search_near(&search, &self->decoded_records);
 }
 
 static void clear(struct job *job)
@@ -40,16 +40,16 @@ static void clear(struct job *job)
 struct job *search_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
                            struct readers *readers, struct location from, int step, size_t wanted)
 {
-    struct search_job *search_job = memory_zeroed(1, sizeof *search_job);
-    search_job->job = (struct job){ run, clear };
-    search_job->filter = *filter;
-    search_job->search = (struct search){
-        .plan = { snapshot->trace, &search_job->filter, snapshot->complete ? snapshot : NULL,
+    struct search_job *self = memory_zeroed(1, sizeof *self);
+    self->job = (struct job){ run, clear };
+    self->filter = *filter;
+    self->search = (struct search){
+        .plan = { snapshot->trace, &self->filter, snapshot->complete ? snapshot : NULL,
                   .crosses_streams = true },
         .readers = readers,
         .from = from,
         .step = step,
         .wanted = wanted,
     };
-    return &search_job->job;
+    return &self->job;
 }

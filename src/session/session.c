@@ -83,23 +83,23 @@ static bool report_progress(void *context, const struct trace *trace, unsigned p
 {
     struct session *session = context;
     pthread_mutex_lock(&session->lock);
-    bool is_news = session->progress.trace != trace || session->progress.percent != percent;
+    bool has_changed = session->progress.trace != trace || session->progress.percent != percent;
     session->progress = (struct scan_progress){ trace, percent };
     pthread_mutex_unlock(&session->lock);
-    if (is_news)
+    if (has_changed)
         worker_wake(session->wake_fd);
     return !session->stopping;
 }
 
 /* When the latest partial analysis was made, and what it took. */
-struct pace {
+struct refresh {
     uint64_t at_ms;
     uint64_t cost_ms;
     uint64_t bytes; /* scanned by then */
 };
 
 /* An analysis costs in proportion to what has been scanned, and holds up the final one. */
-static bool is_due(const struct pace *latest, const struct index *index)
+static bool is_due(const struct refresh *latest, const struct index *index)
 {
     uint64_t waited_ms = worker_monotonic_ms() - latest->at_ms;
     uint64_t expected_ms =
@@ -121,14 +121,14 @@ static const struct analysis *follow_scan(struct session *session)
     /* A snapshot may turn out complete before the workers are seen to end. It is then the last. */
     struct analysis *analysis = NULL;
     bool complete = false;
-    for (struct pace latest = { 0 };
+    for (struct refresh latest = { 0 };
          !complete && report_progress(session, session->trace, index_percent(index));) {
         bool scanned = scan_wait(session->scan, TICK_MS);
         free_stale(session);
         if (!scanned && !is_due(&latest, index))
             continue;
         report_progress(session, session->trace, index_percent(index));
-        latest = (struct pace){ worker_monotonic_ms(), 0, index_scanned_bytes(index) };
+        latest = (struct refresh){ worker_monotonic_ms(), 0, index_scanned_bytes(index) };
         analysis = analyse(session, expected);
         complete = analysis->snapshot->complete;
         publish(session, analysis);

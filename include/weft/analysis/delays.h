@@ -12,12 +12,13 @@ static inline bool delay_is_doubtful(const struct gap *gap)
     return gap->delay.doubts != 0 || gap->is_rounded;
 }
 
-/* The name of the interrupt that woke the thread, or NULL. */
+/* Returns the name of the interrupt that woke the thread, or NULL. */
 const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay);
 
-/* The cpu in whose run queue it spent most of the delay, or NO_ID. */
+/* Returns the cpu in whose run queue the thread spent most of the delay, or NO_ID. */
 int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay);
 
+/* A thread that held the cpu during a delay. */
 struct holder {
     int64_t tid;   /* IDLE_TID where the cpu idled */
     uint64_t time; /* at which it ran, which tells the threads of one tid apart */
@@ -29,11 +30,11 @@ struct holders {
     size_t count, capacity;
 };
 
-/* Who ran on the cpus in whose run queues the thread waited. Their times add up to the delay unless
- * events are missing. The caller frees `items`. */
+/* Returns who ran on the cpus in whose run queues the thread waited. Their times add up to the
+ * delay unless events are missing. The caller frees `items`. */
 struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay);
 
-/* A delay in words, with the reasons why its length may be wrong. */
+/* Describes a delay, with the reasons why its length may be wrong. */
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap);
 
 #endif

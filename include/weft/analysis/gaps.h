@@ -32,16 +32,17 @@ struct gap {
 
 TABLE_OF(gap)
 
-/* The `most` longest that last at least `min_ns`, longest first. The caller frees the table. */
+/* Returns the `most` longest gaps of at least `min_ns`, longest first. The caller frees the
+ * table. */
 struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uint64_t most);
 
+/* Returns a reason's name in JSON and CSV. */
 const char *gap_reason_id(enum gap_reason reason);
 
-/* "futex", "buffer write", "unknown". */
+/* Returns a gap's reason for people: "futex", "buffer write", "unknown". */
 struct str64 gap_reason_text(const struct trace *trace, const struct gap *gap);
 
-/* A gap in words. For a delay: who woke the thread, who held the cpu, and why the figure may be
- * wrong. */
+/* Describes a gap or a delay in sentences. */
 struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap);
 
 /* How finely the trace's clock ticks, judged by its gaps. */

@@ -7,15 +7,14 @@
 
 #include "weft/formats/schedule.h"
 
-/* Where spans overlap, the later kind wins. */
+/* What a span shows. Where spans overlap, the later kind wins. */
 enum span_kind {
-    SPAN_WAITING,  /* the thread ran no instruction between two timestamps; in a capture, the cpu is
-                      idle */
+    SPAN_WAITING,  /* no instruction ran between two timestamps, or a capture's cpu is idle */
     SPAN_EXPECTED, /* by a schedule file, where the scan has not been yet */
     SPAN_RUNNING,
     SPAN_DIVERGENT,
     SPAN_FOREIGN,
-    SPAN_MATCH, /* of a search, in lanes of its own */
+    SPAN_MATCH, /* a search's match, in lanes of its own */
 };
 
 struct span {
@@ -24,8 +23,7 @@ struct span {
     int64_t tid;
     uint64_t entry; /* a row of the snapshot, or UNKNOWN */
     enum span_kind kind;
-    uint64_t
-        running_before; /* the ticks of the running spans in earlier rows; set by lanes_finish */
+    uint64_t running_before; /* the ticks of all earlier running spans; set by lanes_finish */
 };
 
 TABLE_OF(span)
@@ -51,30 +49,30 @@ struct lanes {
     bool has_exact_runs; /* a running span is all the time that its thread ran, and no more */
 };
 
-/* Spans may be added in any order, and may overlap, until lanes_finish. */
+/* Makes empty lanes. Until lanes_finish, spans may be added in any order and may overlap. */
 struct lanes *lanes_new(enum lane_subject subject, struct pager *pager);
 void lanes_add(struct lanes *lanes, struct span span);
 void lanes_finish(struct lanes *lanes);
 void lanes_free(struct lanes *lanes);
 
-/* Cores in a replay, else cpus, or threads when no cpu is known. */
+/* Returns cores for a replay, else cpus, or threads if no cpu is known. */
 enum lane_subject lanes_usual_subject(const struct snapshot *snapshot);
 
-/* Where those lanes come from, or why they are threads. */
+/* Says where the usual lanes come from, or why they are threads. */
 struct str512 lanes_usual_caption(const struct snapshot *snapshot);
 
-/* A snapshot's index entries. `expected`, which may be NULL, fills in for what is not scanned yet.
- */
+/* Makes lanes of a snapshot's index entries. `expected` covers what is not scanned yet, and may be
+ * NULL. */
 struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subject subject,
                                 const struct schedule *expected);
 
-/* The lane in which an index entry is drawn. */
+/* Returns the id of the lane in which an index entry is drawn. */
 int64_t lanes_lane_of(const struct lanes *lanes, const struct snapshot *snapshot,
                       const struct index_entry *entry);
 
 const struct lane *lanes_find(const struct lanes *lanes, int64_t id);
 
-/* The span that best stands for [from, to). False if none touches it. */
+/* Finds the span that best represents [from, to). Returns false if none overlaps it. */
 bool lanes_sample(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to,
                   struct span *span);
 
@@ -82,11 +80,11 @@ enum {
     FULL_LOAD = 8
 };
 
-/* For how many eighths of [from, to) threads ran: at least 1 if any did. It is FULL_LOAD where runs
- * are not exact, and at the edge of a run that covers half or more. */
+/* Returns for how many eighths of [from, to) threads ran: at least 1 if any did. It is FULL_LOAD
+ * where runs are not exact, and at the edge of a run that covers half or more. */
 unsigned lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t from, uint64_t to);
 
-/* The span at a time or, failing that, the closest. */
+/* Returns the span at a time, or else the closest. */
 struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time);
 
 #endif

@@ -1,4 +1,4 @@
-/* Finding the records that pass a filter: near a place, or all of them. */
+/* Finds the records that pass a filter: those near a location, or all of them. */
 #ifndef WEFT_ANALYSIS_SEARCH_H
 #define WEFT_ANALYSIS_SEARCH_H
 
@@ -11,25 +11,26 @@ struct decoded_records {
     size_t count, capacity;
 };
 
-/* The order in which records are visited, and which are left out by where they are. */
+/* Which records a search reads, and in what order. */
 struct search_plan {
     const struct trace *trace;
     const struct record_filter *filter;
     const struct snapshot *snapshot; /* complete; NULL will do if the filter needs none */
     bool crosses_streams;            /* else it keeps to the one that it starts in */
-    const struct table *turns; /* or NULL. It visits only these index entries, in this order */
+    const struct table *turns;       /* the order in which to visit several streams, or NULL */
 
-    /* Only if the filter has runs, which are then the turns: to find where each starts and ends. */
+    /* These find where each turn starts and ends, if the turns are the filter's runs. */
     struct readers *readers;
     struct progress_cb progress;
 };
 
-/* True if the filter names a cpu or a thread whose records lie in several streams. */
+/* Returns true if the filter names a cpu or a thread whose records lie in several streams. */
 bool search_plan_has_turns(const struct record_filter *filter, const struct trace *trace);
 
+/* Why a search has ended. */
 enum search_end {
-    SEARCH_SATISFIED,
-    SEARCH_EXHAUSTED,
+    SEARCH_SATISFIED, /* it has all the matches that were wanted */
+    SEARCH_EXHAUSTED, /* no records are left */
     SEARCH_CANCELLED,
     SEARCH_MATCH_LIMIT, /* a pattern takes too many steps */
 };
@@ -44,31 +45,30 @@ struct search {
     struct str512 *problem; /* gets the first damage that it meets; may be NULL */
 };
 
-/* Adds the nearest hits, the nearest first. Those that it has added hold even if it is cancelled.
- */
+/* Appends the nearest matches, the nearest first. They are valid even if it is cancelled. */
 enum search_end search_near(const struct search *search, struct decoded_records *matches);
 
 struct parallel_search {
     struct search_plan plan; /* without turns */
     struct location from;    /* to the end of its stream; if it has none, all streams */
-    struct reader *reader;   /* that stands there already, or NULL */
+    struct reader *reader;   /* that is there already, or NULL */
     unsigned jobs;
 
-    /* Both are called in the order of the records, by one thread at a time. False ends the sweep.
-     */
+    /* Both are called in the order of the records, by one thread at a time. False stops it. */
     bool (*on_match)(void *context, const struct decoded_record *decoded);
     void (*on_problem)(void *context, const char *problem); /* may be NULL */
     void *context;
 };
 
-/* All hits, with the streams' parts shared out among threads. */
+/* Finds all matches, with the streams' parts divided among threads. */
 enum search_end search_all(const struct parallel_search *search);
 
-/* The same from the start and on one thread, for a course that has turns and a snapshot. */
+/* Finds all matches from the start, on one thread. It is for a filter that has turns, and needs a
+ * snapshot. */
 enum search_end search_all_turns(const struct parallel_search *search);
 
-/* Hands `take` each index entry that has a hit. A record with a time of its own stands for one. The
- * snapshot is complete. */
+/* Calls `on_match` for each index entry that has a match. A record with a time of its own counts as
+ * an entry. The snapshot is complete. */
 enum search_end search_entries(const struct snapshot *snapshot, const struct record_filter *filter,
                                struct progress_cb progress,
                                void (*on_match)(void *context, const struct index_entry *entry),

@@ -1,4 +1,4 @@
-/* What a schedule comes to within a stretch of time, in the terms of DynamoRIO's schedule_stats. */
+/* A schedule's statistics for a range of time, in the terms of DynamoRIO's schedule_stats. */
 #ifndef WEFT_ANALYSIS_STATISTICS_H
 #define WEFT_ANALYSIS_STATISTICS_H
 
@@ -16,13 +16,12 @@ struct statistics {
     uint64_t end_reasons[END_COUNT];
     struct histogram run_lengths; /* in instructions, or else in nanoseconds */
     struct histogram gaps_ns;
-    uint64_t doubtful_delays; /* which that leaves out */
-    struct histogram
-        cpus_per_thread; /* bin k counts the threads with k cpus; the last, with more too */
+    uint64_t doubtful_delays;         /* which `gaps_ns` leaves out */
+    struct histogram cpus_per_thread; /* here bin k counts threads with k cpus; the last, more */
 };
 
 /* Counts the runs of a snapshot that has them. An index entry counts if its time is within `times`,
- * and an exact run for as long as it is. False if that was cancelled. The caller frees
+ * and an exact run for as long as it is. Returns false if that was cancelled. The caller frees
  * `cpus.items`. */
 bool statistics_take(const struct snapshot *snapshot, struct interval times,
                      struct progress_cb progress, struct statistics *statistics);

@@ -10,26 +10,28 @@
 
 #define DEFAULT_CACHE_BYTES (UINT64_C(1) << 30)
 
-/* A plain value, which touches the disk only when an entry is used. */
+/* Where the cache is, and how large it may grow. Making one does not touch the disk. */
 struct cache {
     char *directory; /* NULL for no cache at all */
     uint64_t max_bytes;
 };
 
-/* Without a directory, if the environment names no home. The caller frees it. */
+/* Returns the user's cache, whose directory the caller frees. That is NULL if the environment names
+ * no home. */
 struct cache cache_of_user(uint64_t max_bytes);
 
-/* Whether streams of this trace are kept at all. */
+/* Returns true if the streams of this trace can be cached. */
 bool cache_applies(const struct cache *cache, const struct trace *trace);
 
-/* Publishes a whole stream in the index. If that fails, the index is as it was. */
+/* Publishes a cached stream in the index. If that fails, the index is unchanged. */
 bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t stream,
                 struct index *index);
 
-/* To be called before a stream is scanned. False if what the scan finds must not be saved. */
+/* Waits, before a scan, until any further change to a stream's file would show in its time stamp.
+ * Returns false if the scan's results must not be saved. */
 bool cache_await_settled(const struct trace *trace, uint32_t stream, struct error *error);
 
-/* Keeps a stream whose scan is done, and evicts the entries used least if it must. */
+/* Saves a scanned stream, and evicts the least recently used entries if it must. */
 bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t stream,
                 struct index *index, struct error *error);
 

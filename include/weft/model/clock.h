@@ -5,9 +5,6 @@
 #ifndef WEFT_MODEL_CLOCK_H
 #define WEFT_MODEL_CLOCK_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "weft/base/number.h"
 #include "weft/base/text.h"
 
@@ -19,7 +16,7 @@ struct clock {
 
 #define CLOCK_WRAP (UINT64_C(1) << 32)
 
-/* The time of a timestamp that was taken within half a wrap of `near`, which may be UNKNOWN. */
+/* Returns the time of a timestamp taken within half a wrap of `near`, which may be UNKNOWN. */
 static inline uint64_t clock_time(const struct clock *clock, uint64_t timestamp, uint64_t near)
 {
     if (!clock->wraps || timestamp == UNKNOWN)
@@ -44,13 +41,13 @@ static inline uint64_t clock_ns(const struct clock *clock, uint64_t ticks)
                                                        : sat_mul(ticks, clock->ns_per_tick);
 }
 
-/* Nanoseconds from one time to a later one. */
+/* Returns the nanoseconds from one time to a later one. */
 static inline uint64_t clock_elapsed_ns(const struct clock *clock, uint64_t from, uint64_t to)
 {
     return from == UNKNOWN || to == UNKNOWN ? UNKNOWN : clock_ns(clock, sat_sub(to, from));
 }
 
-/* "2.50 ms", or for a counter "7.5M ticks". */
+/* Formats ticks as "2.50 ms", or for a counter as "7.5M ticks". */
 static inline struct str64 clock_duration_text(const struct clock *clock, uint64_t ticks)
 {
     if (ticks == UNKNOWN || !clock_is_counter(clock))
@@ -58,8 +55,8 @@ static inline struct str64 clock_duration_text(const struct clock *clock, uint64
     return str64_printf("%s tick%s", text_short_count(ticks, 5).text, ticks == 1 ? "" : "s");
 }
 
-/* A fine clock ties too, but then it also has short steps. A trace with few timestamps has no short
- * steps, but no ties either. Only a coarse clock has many ties and no short step. */
+/* Returns true if timestamps have many ties and no short step. A fine clock has ties too, but also
+ * short steps. A trace with few timestamps has no short steps, but no ties either. */
 static inline bool clock_is_coarse(uint64_t min_step_ns, uint64_t ties, uint64_t timestamps)
 {
     enum {

@@ -9,36 +9,37 @@
 #include "weft/model/loaded_trace.h"
 #include "weft/model/position.h"
 
-/* A thread's own instructions, from 1. Both ends are in it. */
+/* A range of a thread's own instructions, counted from 1. It includes both ends. */
 struct cut_range {
     const struct thread_ref *thread;
     uint64_t first, last;
 };
 
+/* What to write: a range for each thread of the excerpt. */
 struct cut_plan {
     const struct snapshot *snapshot; /* complete */
     VECTOR(struct cut_range) cut_ranges;
     struct progress_cb progress;
 };
 
-/* If both name one thread, only that; else all that ran between their times. Either may be NULL,
- * for an end of the trace. On failure too, the caller frees `clippings.items`. */
+/* Fills in the ranges: one if both positions name the same thread, else all that ran between their
+ * times. NULL stands for an end of the trace. The caller frees the ranges even on failure. */
 bool cut_choose(struct cut_plan *cut_plan, const struct position *from, const struct position *to,
                 struct error *error);
 
-/* False unless it is a name for a new directory, or an empty one, outside the trace. */
+/* Returns true if the directory is new or empty, and outside the trace. */
 bool cut_may_write(const struct trace *trace, const char *directory, struct error *error);
 
 struct cut_result {
     uint64_t instructions;
-    uint64_t added; /* of them, by widening */
-    size_t errors;  /* that the excerpt has */
+    uint64_t added; /* those that widening has added */
+    size_t errors;  /* that the checks find in the excerpt */
 };
 
-/* The directory appears whole, or not at all. */
+/* Writes the excerpt. The directory appears whole, or not at all. */
 bool cut_write(struct cut_plan *cut_plan, const char *directory, const struct workspace *workspace,
                struct cut_result *result, struct error *error);
-/* Removes what `cut_write` has written so far, for any thread that is about to end the program. */
+/* Removes what cut_write has written so far. Any thread may call it before the program exits. */
 void cut_abandon(void);
 
 #endif

@@ -20,8 +20,7 @@ enum delay_doubt {
 
 enum delay_flag {
     DELAY_PREEMPTED = 1 << 0,
-    DELAY_EARLY_WAKE_UP =
-        1 << 1, /* it was woken just before its switch-out, and counts from that */
+    DELAY_EARLY_WAKE_UP = 1 << 1,   /* woken just before its switch-out, from which it counts */
     DELAY_UNKNOWN_CONTEXT = 1 << 2, /* the waker may have been an interrupt on that thread's cpu */
     DELAY_INFERRED_MOVE = 1 << 3,   /* it changed its run queue with no migration event */
 };
@@ -29,8 +28,8 @@ enum delay_flag {
 /* The part of a delay that the thread spent in one cpu's run queue. */
 struct queue_stay {
     uint64_t from, to;
-    uint64_t previous;   /* a link to the delay's stay before this one */
-    uint64_t latest_run; /* a link to the last of the cpu's index entries that had ended by `to` */
+    uint64_t previous;     /* a link to the delay's stay before this one */
+    uint64_t latest_run;   /* a link to the cpu's last index entry that had ended by `to` */
     uint64_t holder_since; /* when the cpu's run that was still going on at `to` had begun */
     int32_t holder;        /* that run's thread, or NO_ID */
     int32_t cpu;
@@ -38,6 +37,7 @@ struct queue_stay {
 
 TABLE_OF(queue_stay)
 
+/* The row of the delays table. */
 struct delay {
     uint64_t ready_time, ready_record;
     uint64_t record;        /* of the switch-in */
@@ -45,7 +45,7 @@ struct delay {
     int32_t tid;
     int32_t cpu;        /* where it ran */
     int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if it was preempted, or is not known */
-    uint32_t interrupt; /* a link to the name of the one that woke it, among the interrupts */
+    uint32_t interrupt; /* a link to the name of the interrupt that woke it */
     uint32_t thread;    /* the scan's own number for the thread */
     uint16_t doubts;    /* enum delay_doubt */
     uint16_t flags;     /* enum delay_flag */
@@ -58,9 +58,9 @@ static inline uint64_t delay_ticks(const struct delay *delay)
     return sat_sub(delay->stay.to, delay->ready_time);
 }
 
-/* All of a capture's delays, in the order of their ends. */
+/* All of a capture's delays, in the order in which they ended. */
 struct delay_log {
-    uint64_t count; /* of the rows that may be read, since a scan may be adding more */
+    uint64_t count; /* the rows that may be read; a scan may be adding more */
     struct table *delays;
     struct table *stays; /* those that are not the last of their delay */
 };

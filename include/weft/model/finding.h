@@ -2,14 +2,11 @@
 #ifndef WEFT_MODEL_FINDING_H
 #define WEFT_MODEL_FINDING_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "weft/base/memory.h"
 #include "weft/base/text.h"
 #include "weft/model/location.h"
 
-/* In the order in which findings are listed. */
+/* How serious a finding is. Findings are listed in this order. */
 enum severity {
     SEVERITY_ERROR,   /* the data breaks a rule of its format, or contradicts itself */
     SEVERITY_WARNING, /* the data is legal but will mislead */
@@ -17,6 +14,7 @@ enum severity {
     SEVERITY_COUNT,
 };
 
+/* The checks, which checks.def describes. */
 enum check {
 #define CHECK(name, ...) CHECK_##name,
 #include "weft/model/checks.def"
@@ -26,24 +24,25 @@ enum check {
 
 /* What a check looks at. */
 enum check_input {
-    FOR_RECORDS = 1 << 0,        /* of a drmemtrace */
-    FOR_SCHEDULE_FILES = 1 << 1, /* against their trace */
-    FOR_RECORD_FILES = 1 << 2,   /* a -record_file, likewise */
+    FOR_RECORDS = 1 << 0,        /* a drmemtrace's records */
+    FOR_SCHEDULE_FILES = 1 << 1, /* schedule files, compared with their trace */
+    FOR_RECORD_FILES = 1 << 2,   /* a -record_file, compared with its trace */
     FOR_CAPTURES = 1 << 3,
     FOR_PIN_TRACES = 1 << 4,
     FOR_REPORTS = 1 << 5,
     FOR_ANY = (1 << 6) - 1,
 
-    /* DynamoRIO's checker leaves it out on Windows. No bit of a trace names its system. */
+    /* DynamoRIO's checker omits the check on Windows. A trace does not name its system. */
     ONLY_ON_UNIX = 1 << 6,
 };
 
 #define UPSTREAM_CHECKER "DynamoRIO"
 
+/* A row of checks.def. */
 struct check_entry {
     const char *id;
-    enum severity severity; /* its worst */
-    unsigned inputs;        /* of enum check_input */
+    enum severity severity; /* the worst that it reports */
+    unsigned inputs;        /* a set of enum check_input */
     const char *meaning;
     const char *causes;
     const char *upstream; /* part of UPSTREAM_CHECKER's message for the same fault, or NULL */
@@ -51,20 +50,21 @@ struct check_entry {
 
 const struct check_entry *check_entry(enum check check);
 
-/* CHECK_COUNT if there is none with this id. */
+/* Returns the check with this id, or CHECK_COUNT. */
 enum check check_with_id(const char *id);
 
-/* True for the checks that say that data is lost, left out, suspect or there twice. */
+/* Returns true for the checks that report lost, omitted, suspect or duplicated data. */
 bool check_is_damage(enum check check);
 
-/* True for those of them that say only that a run has windows which were not opened. */
+/* Returns true for the damage checks that only report tracing windows which were not opened. */
 bool check_tells_of_other_windows(enum check check);
 
-/* True for the checks that fail where a stretch of a thread's records is gone. */
+/* Returns true for the checks that fail where some of a thread's records are missing. */
 bool check_shows_loss(enum check check);
 
 const char *severity_name(enum severity severity);
 
+/* One failure of a check. */
 struct finding {
     enum check check;
     enum severity severity;
@@ -72,32 +72,34 @@ struct finding {
     struct location other; /* what it contradicts, or nowhere */
     uint64_t count;        /* itself and its repeats */
     uint64_t consequences; /* other findings that only follow from it */
-    uint64_t not_before;   /* the time of its thread's earlier findings, which a setback hides */
+    uint64_t not_before;   /* the time of its thread's earlier findings, in case time went back */
     char *message;
     char contradicts[128]; /* the other record or schedule entry, in words; or empty */
 };
 
-/* Zeroed, it is empty. It owns the messages. */
+/* A list of findings, which owns their messages. Zeroed, it is empty. */
 struct findings {
     struct finding *items;
     size_t count;
     size_t capacity;
 };
 
-/* A finding of the check's own severity, with no message yet. */
+/* Returns a finding with the check's own severity, and no message yet. */
 struct finding finding_at(enum check check, struct location location);
 
+/* Sets and describes the other place that a finding contradicts. */
 void finding_contradicts(struct finding *finding, struct location other, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* "(the first of 3) (with 2 consequences)", each part after `gap`; empty if it stands alone. */
+/* Returns "(the first of 3) (with 2 consequences)", each part after `gap`; or nothing. */
 struct str512 finding_folded_text(const struct finding *finding, const char *gap);
 
+/* Appends a finding, with a formatted message. */
 void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Counts a finding under the first of its check and severity from index `from` on, if there is one.
- * Else it adds it. This is what keeps a million faults from filling memory. */
+/* Counts a finding as a repeat of the first with its check and severity from index `from` on, or
+ * else appends it. This keeps a million faults from filling memory. */
 void findings_fold(struct findings *findings, size_t from, struct finding finding,
                    const char *format, ...) PRINTF_LIKE(4, 5);
 
@@ -105,9 +107,10 @@ void findings_copy(struct findings *to, const struct findings *from);
 void findings_truncate(struct findings *findings, size_t count);
 void findings_clear(struct findings *findings);
 
-/* By severity, time, tid and record. The first violation is then the first item. */
+/* Sorts by severity, time, tid and record. The first violation is then the first item. */
 void findings_sort(struct findings *findings);
 
+/* Counts the findings of one severity. */
 size_t findings_with_severity(const struct findings *findings, enum severity severity);
 
 /* What all checks have found in one trace. */

@@ -6,6 +6,7 @@
 #include "weft/model/reader.h"
 #include "weft/model/snapshot.h"
 
+/* The result of a format's `open`. */
 enum opening {
     OPENING_DONE,
     OPENING_NOT_MINE, /* the trace is untouched, and the next format is asked */
@@ -25,7 +26,7 @@ struct cache_ops {
     /* Returns a hash of whatever else than its file a stream's results have depended on. */
     uint64_t (*key)(const struct trace *trace, uint32_t stream, const struct summary *summary);
 
-    /* Stands in for the scan, given the extra words that the scan wrote. It changes nothing if it
+    /* Replaces the scan, given the extra words that the scan wrote. It changes nothing if it
      * fails. NULL if the scan writes none. */
     bool (*restore)(const struct trace *trace, uint32_t stream, const struct table *cache_extra);
 };
@@ -34,13 +35,13 @@ struct cut_plan;
 
 /* What `weft cut` needs. */
 struct cut_ops {
-    /* Fills an empty directory. On failure it gives the cause. */
+    /* Fills an empty directory. On failure it sets `cause`. */
     bool (*write)(const struct cut_plan *cut_plan, const char *directory, struct str512 *cause);
 };
 
+/* A format's operations. They are the only way in which the model calls into a format. */
 struct format {
-    /* Reads a bounded amount, and fills in the trace: its capabilities, clock, streams and facts.
-     */
+    /* Reads a bounded amount, and sets the trace's capabilities, clock, streams and facts. */
     enum opening (*open)(struct trace *trace, const char *path, struct error *error);
     void (*close)(struct trace *trace);
 
@@ -54,7 +55,7 @@ struct format {
 
     struct reader *(*reader_open)(const struct trace *trace, uint32_t stream, uint64_t memory);
 
-    unsigned check_inputs; /* which checks are for it: FOR_RECORDS and the like */
+    unsigned check_inputs; /* which checks apply: a set of enum check_input */
 
     /* The rest may be NULL. */
     const struct count_label *counters;

@@ -1,13 +1,10 @@
-/* What the one pass over a trace leaves behind: for each stream its index entries, counts and
+/* The index: what the one pass over a trace finds. For each stream it has index entries, counts and
  * findings.
  *
- * A format's scan fills it and a snapshot reads it, at the same time if need be. Each stream has
- * one writer at a time, who adds its index entries in order. */
+ * A format's scan fills it while snapshots read it. Each stream has one writer at a time, which
+ * adds the entries in order. */
 #ifndef WEFT_MODEL_INDEX_H
 #define WEFT_MODEL_INDEX_H
-
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "weft/base/strings.h"
 #include "weft/model/finding.h"
@@ -18,6 +15,7 @@ enum {
     MAX_COUNTERS = 32
 };
 
+/* A stream's totals, as far as it has been scanned. */
 struct summary {
     uint64_t records;
     uint64_t instructions;
@@ -31,24 +29,27 @@ struct summary {
 
 struct index;
 
+/* Makes an empty index for streams of `total_bytes`. Each of `jobs` workers gets `worker_bytes`. */
 struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total_bytes,
                         uint64_t worker_bytes, unsigned jobs);
 void index_free(struct index *index);
 struct pager *index_pager(const struct index *index);
 
+/* Appends an entry to its stream. It becomes visible with the next index_publish. */
 void index_add_entry(struct index *index, const struct index_entry *entry);
 
-/* For the stream's writer: its index entries, and words that a format wants the cache to keep with
- * them.
- */
+/* These return, to a stream's writer only, its entries and the words that its format wants
+ * cached. */
 struct table *index_entries(struct index *index, uint32_t stream);
 struct table *index_cache_extra(struct index *index, uint32_t stream);
 
-/* The memory that a part should keep to where it has a choice; and the most that one has needed. */
+/* Returns the memory that the scan of one part should keep to, where it has a choice. */
 uint64_t index_worker_bytes(const struct index *index);
 
-/* How many threads the whole scan may keep busy. */
+/* Returns how many threads the whole scan may keep busy. */
 unsigned index_jobs(const struct index *index);
+
+/* These record and return the most memory that the scan of one part has needed. */
 void index_report_need(struct index *index, uint64_t bytes);
 uint64_t index_greatest_need(const struct index *index);
 
@@ -71,15 +72,16 @@ void index_publish_tables(struct index *index, struct scan_tables tables);
 struct scan_tables index_read_tables(struct index *index);
 void scan_tables_clear(struct scan_tables *tables);
 
-/* Reports progress. False means that the scan should stop. */
+/* Counts bytes as scanned. Returns false if the scan has been cancelled. */
 bool index_advance(struct index *index, uint64_t bytes);
 void index_cancel(struct index *index);
 
-/* 100 is left to the caller, who knows when all is done. */
+/* Returns the scan's progress, as at most 99: only the caller knows when it is done. */
 unsigned index_percent(const struct index *index);
 uint64_t index_scanned_bytes(const struct index *index);
 
-/* Returns the stream's index entries, of which `summary->entry_count` are visible. */
+/* Copies a stream's summary, appends its findings, and returns its entries, of which
+ * `summary->entry_count` are visible. */
 const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
                                struct findings *findings);
 

@@ -1,7 +1,7 @@
-/* The index's one kind of row.
+/* The row of the index.
  *
- * An index entry is a stretch of a stream in which the thread, the timestamp and the cpu stay the
- * same. The index entries of a stream tile its records:
+ * An index entry is a range of a stream's records in which the thread, the timestamp and the cpu
+ * stay the same. The index entries of a stream tile its records:
  *
  *     | header  timestamp  cpu  i i i | timestamp  cpu  syscall | timestamp  cpu  i i  exit |
  *       ^record ^stamp     ^marker
@@ -13,36 +13,32 @@
 #ifndef WEFT_MODEL_INDEX_ENTRY_H
 #define WEFT_MODEL_INDEX_ENTRY_H
 
-#include <stdint.h>
-
 #include "weft/base/memory.h"
 #include "weft/base/table.h"
 #include "weft/model/location.h"
 
 enum index_entry_flag {
-    INDEX_ENTRY_TIMESTAMP = 1 << 0,    /* it has a timestamp of its own */
-    INDEX_ENTRY_MARKER = 1 << 1,       /* it has a CPU_ID marker of its own */
-    INDEX_ENTRY_TURN = 1 << 2,         /* its stream has just changed to this thread */
-    INDEX_ENTRY_THREAD_START = 1 << 3, /* it holds the thread's header */
-    INDEX_ENTRY_THREAD_EXIT = 1 << 4,  /* it ends in the thread's exit */
-    INDEX_ENTRY_SYSCALL = 1 << 5,      /* its time includes a system call */
-    INDEX_ENTRY_BLOCKING = 1 << 6,     /* which may block; in a capture, it ends in sleep */
-    INDEX_ENTRY_SIGNAL = 1 << 7,       /* a signal arrives or returns in it */
-    INDEX_ENTRY_NEW_WINDOW = 1 << 8,   /* tracing was off just before it */
-    INDEX_ENTRY_REPEATS = 1 << 9,      /* it has further iterations of a rep instruction */
-    INDEX_ENTRY_MIGRATION = 1 << 10, /* its cpu is not that of the thread's previous index entry */
-    INDEX_ENTRY_PREEMPTED = 1 << 11, /* in a capture: it ends with its thread still runnable */
-    INDEX_ENTRY_START_UNKNOWN =
-        1 << 12, /* in a capture: only its end was recorded, which is its time */
-    INDEX_ENTRY_IN_SYSCALL =
-        1 << 20, /* a call that was made before its timestamp has yet to return */
+    INDEX_ENTRY_TIMESTAMP = 1 << 0,      /* it has a timestamp of its own */
+    INDEX_ENTRY_MARKER = 1 << 1,         /* it has a CPU_ID marker of its own */
+    INDEX_ENTRY_TURN = 1 << 2,           /* its stream has just changed to this thread */
+    INDEX_ENTRY_THREAD_START = 1 << 3,   /* it holds the thread's header */
+    INDEX_ENTRY_THREAD_EXIT = 1 << 4,    /* it ends in the thread's exit */
+    INDEX_ENTRY_SYSCALL = 1 << 5,        /* its time includes a system call */
+    INDEX_ENTRY_BLOCKING = 1 << 6,       /* which may block; in a capture, it ends in sleep */
+    INDEX_ENTRY_SIGNAL = 1 << 7,         /* a signal arrives or returns in it */
+    INDEX_ENTRY_NEW_WINDOW = 1 << 8,     /* tracing was off just before it */
+    INDEX_ENTRY_REPEATS = 1 << 9,        /* it has further iterations of a rep instruction */
+    INDEX_ENTRY_MIGRATION = 1 << 10,     /* its thread's previous entry is on another cpu */
+    INDEX_ENTRY_PREEMPTED = 1 << 11,     /* in a capture: its thread is still runnable */
+    INDEX_ENTRY_START_UNKNOWN = 1 << 12, /* in a capture: only its end was recorded */
+    INDEX_ENTRY_IN_SYSCALL = 1 << 20,    /* a call from before its timestamp has yet to return */
 };
 
 struct index_entry {
-    uint64_t record;      /* its first */
+    uint64_t record;      /* its first record */
     uint64_t instruction; /* the stream's instructions before it */
     uint64_t length;      /* its instructions, or UNKNOWN */
-    uint64_t time;        /* its own, or the latest before it */
+    uint64_t time;        /* its own timestamp, or the latest before it */
     uint64_t turn_time;   /* orders the turns that its thread took in different streams */
     int64_t tid;          /* NO_ID while a core is idle */
     int64_t cpu;          /* by the latest marker */
@@ -51,16 +47,15 @@ struct index_entry {
         uint32_t syscall;
         uint32_t records_since_ready; /* in a capture: back to the wake-up or preemption; or 0 */
     };
-    uint16_t stamp_offset;  /* records from its first to the timestamp */
-    uint16_t marker_offset; /* and to the marker */
-    uint32_t flags;
+    uint16_t stamp_offset;  /* records from its first to its timestamp */
+    uint16_t marker_offset; /* records from its first to its CPU_ID marker */
+    uint32_t flags;         /* enum index_entry_flag */
 
     /* Filled in by the snapshot, which sees all of a thread's index entries in order. */
     union {
-        uint64_t start;    /* the thread's own instructions before it */
-        uint64_t first_pc; /* in the index of a core: where its turn starts, or UNKNOWN */
-        uint64_t
-            previous_on_cpu; /* in the index of a capture: 1 + the row of the run before, or 0 */
+        uint64_t start;           /* the thread's own instructions before it */
+        uint64_t first_pc;        /* in the index of a core: where its turn starts, or UNKNOWN */
+        uint64_t previous_on_cpu; /* in the index of a capture: 1 + the previous row, or 0 */
     };
     union {
         uint64_t end_time; /* the time of the thread's next index entry, or UNKNOWN */
@@ -70,7 +65,7 @@ struct index_entry {
 
 TABLE_OF(index_entry)
 
-/* The order of a snapshot's index entries. It uses only what the index already knows, so a stream's
+/* Orders index entries as a snapshot does. It uses only members that the scan sets, so a stream's
  * entry can be looked up in a snapshot. */
 static inline int index_entry_compare_by_thread(const void *left, const void *right)
 {
@@ -90,7 +85,8 @@ static inline uint64_t index_entry_duration(const struct index_entry *entry)
                                                     : sat_sub(entry->end_time, entry->time);
 }
 
-/* Returns the location of its CPU_ID marker, else of its timestamp, else of its first record. */
+/* Returns the location of an entry's CPU_ID marker, else of its timestamp, else of its first
+ * record. */
 static inline struct location index_entry_location(const struct index_entry *entry)
 {
     return (struct location){

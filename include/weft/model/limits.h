@@ -2,13 +2,11 @@
 #ifndef WEFT_MODEL_LIMITS_H
 #define WEFT_MODEL_LIMITS_H
 
-#include <stdint.h>
-
 #include "weft/base/text.h"
 
 enum {
-    MAX_STREAMS = 100000, /* and threads in one stream */
-    MAX_CPUS = 4096,      /* that differ; an id may be any number */
+    MAX_STREAMS = 100000, /* also the most threads in one stream */
+    MAX_CPUS = 4096,      /* distinct ids; an id may be any number */
 };
 
 #define MAX_INSTRUCTIONS UINT64_C(1000000000000) /* of a thread */

@@ -2,14 +2,12 @@
 #ifndef WEFT_MODEL_LOCATION_H
 #define WEFT_MODEL_LOCATION_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "weft/base/number.h"
 
 #define NO_STREAM UINT32_MAX
 
-/* Any field may be unknown. A stream with a record or an instruction is enough to go there. */
+/* A place in a trace. Any member may be unknown: a stream and one ordinal are enough to go
+ * there. */
 struct location {
     uint32_t stream;
     int64_t tid;
@@ -24,7 +22,7 @@ static inline struct location location_nowhere(void)
     return (struct location){ NO_STREAM, NO_ID, NO_ID, UNKNOWN, UNKNOWN, UNKNOWN };
 }
 
-/* What the id in a position such as T162:i5 or cpu3@+1s is the number of. */
+/* What the id in a position such as T162:i5 or cpu3@+1s identifies. */
 enum position_scope {
     SCOPE_TRACE,
     SCOPE_THREAD,

@@ -1,11 +1,11 @@
-/* Positions as people type them: T165:i1855, cpu3@+1.2s, 50%, or a line from DynamoRIO's checker.
- */
+/* Positions as people type them: T165:i1855, cpu3@+1.2s, 50%, or a line of DynamoRIO's checker. */
 #ifndef WEFT_MODEL_POSITION_H
 #define WEFT_MODEL_POSITION_H
 
 #include "weft/model/record.h"
 #include "weft/model/snapshot.h"
 
+/* A parsed position. It becomes a location once it is resolved against a snapshot. */
 struct position {
     enum position_scope scope;
     int64_t id;
@@ -17,10 +17,10 @@ struct position {
         AT_MILLIONTHS, /* of the time span */
     } unit;
     uint64_t value;
-    bool is_in_seconds; /* of a timestamp that was not given raw */
+    bool is_in_seconds; /* a timestamp was written as seconds, not as ticks */
 };
 
-/* The text after a prefix such as "window.0001:". It sets `window` only if there is one. */
+/* Returns the text after a prefix such as "window.0001:", and sets `window` if there is one. */
 const char *position_split_window(const char *text, struct str64 *window);
 
 bool position_parse(const char *text, struct position *position, struct error *error);
@@ -31,18 +31,19 @@ enum resolution {
     POSITION_ABSENT,     /* the error says why */
 };
 
-/* An ordinal within a stream resolves at once, and is checked only if that stream is scanned. */
+/* Finds a position's location. An ordinal within a stream resolves at once, and is checked against
+ * the stream's length only if that has been scanned. */
 enum resolution position_resolve(const struct position *position, const struct snapshot *snapshot,
                                  struct location *location, struct error *error);
 
-/* On a complete snapshot: the time that it names, or else that of its place. */
+/* Finds the time that a position names, or else that of its location. The snapshot is complete. */
 bool position_time(const struct position *position, const struct snapshot *snapshot, uint64_t *time,
                    struct error *error);
 
-/* The text that leads back to a place; empty if there is none. */
+/* Formats a location as a position that leads back to it; empty if there is none. */
 struct str64 position_text(const struct trace *trace, const struct location *location);
 
-/* What a reader should seek to reach a place. */
+/* Returns what a reader should seek to reach a location. */
 struct seek_target position_seek_target(const struct location *location);
 
 #endif

@@ -16,7 +16,7 @@ struct raw_record {
     uint8_t code[16]; /* of its instruction */
 };
 
-/* A record with all that only its reader can tell. */
+/* A record with its text and its bytes, which only its reader can supply. */
 struct decoded_record {
     uint32_t stream;
     struct record record;
@@ -33,7 +33,7 @@ struct reader {
 
 struct matcher;
 
-/* The functions of the same names below say what these do. */
+/* What a format's reader implements. The reader_ functions below describe most of these. */
 struct reader_ops {
     void (*close)(struct reader *reader);
     bool (*seek)(struct reader *reader, struct seek_target target, struct progress_cb progress);
@@ -61,14 +61,14 @@ struct reader_ops {
 struct reader *reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
 void reader_close(struct reader *reader);
 
-/* Makes the target the next record. False if that was cancelled. */
+/* Makes the target the next record. Returns false if that was cancelled. */
 static inline bool reader_seek(struct reader *reader, struct seek_target target,
                                struct progress_cb progress)
 {
     return reader->ops->seek(reader, target, progress);
 }
 
-/* Delivers the next record. False at the end of the stream. */
+/* Delivers the next record. Returns false at the end of the stream. */
 static inline bool reader_next(struct reader *reader, struct record *record)
 {
     return reader->ops->next(reader, record);
@@ -95,23 +95,22 @@ const char *reader_problem(const struct reader *reader);
 /* Returns how many bytes of its file the reader has passed, or 0 if it cannot tell. */
 uint64_t reader_bytes_read(const struct reader *reader);
 
-/* A reader counts its way to a target. Once it is allowed to estimate, it may jump there by what
- * the file says of its own ordinals. Those that it delivers are then right only if it is exact,
- * which takes someone's count of all that comes before. After a count has shown them wrong, its
- * next seek corrects them. */
+/* Lets a reader jump to a target by the ordinals that the file states, instead of counting its way
+ * there. */
 void reader_allow_estimates(struct reader *reader);
+
+/* Returns true if a count of all earlier records has confirmed the reader's ordinals. If a count
+ * has shown them wrong, its next seek corrects them. */
 bool reader_is_exact(struct reader *reader);
 
-/* The readers of the streams that were visited last, with their seek points. They are allowed to
- * estimate. */
+/* A cache of the most recently used readers, with their seek points. They may estimate. */
 struct readers;
 
 struct readers *readers_new(const struct trace *trace, uint64_t memory);
 void readers_free(struct readers *readers);
 struct reader *readers_get_or_add(struct readers *readers, uint32_t stream);
 
-/* The order in which the latest search went through the streams, with the filter's terms that it
- * depends on. The next search may need the same. */
+/* The order in which the latest search visited the streams, and the filter's terms that gave it. */
 struct cached_turns {
     struct table *table; /* or NULL; the readers free it */
     int64_t tid, cpu;

@@ -16,7 +16,7 @@ enum record_kind {
     RECORD_IFLUSH,
     RECORD_DFLUSH,
 
-    /* What lies between them. */
+    /* Markers, and other records between them. */
     RECORD_MARKER,
     RECORD_TIMESTAMP_MARKER,
     RECORD_CPU_MARKER,
@@ -29,7 +29,7 @@ enum record_kind {
     RECORD_RUN_ENTRY, /* a scheduler runs a range of a thread's instructions */
     RECORD_INVALID_ENTRY,
     RECORD_LINE,
-    RECORD_CPU_LINE, /* it tells of a cpu marker */
+    RECORD_CPU_LINE, /* it reports a cpu marker */
 
     /* A kernel's events. */
     RECORD_SWITCH,
@@ -45,7 +45,7 @@ enum record_kind {
     RECORD_KINDS,
 };
 
-/* A field that a record does not have is UNKNOWN or NO_ID. */
+/* A record's fields. One that it does not have is UNKNOWN or NO_ID. */
 struct record {
     uint64_t number;      /* within its stream, from 1 */
     uint64_t instruction; /* the stream's instructions up to and including this record */
@@ -101,7 +101,7 @@ struct str512 record_kind_names(void);
 /* Returns a set of bits, with 1 << kind for each kind that has this name. */
 uint32_t record_kinds_named(const char *name);
 
-/* The first record whose number, or else instruction ordinal, is at least this. */
+/* Where to seek: the first record whose number, or instruction ordinal, is at least `ordinal`. */
 struct seek_target {
     enum seek_unit {
         SEEK_RECORD,

@@ -226,6 +226,12 @@ struct tool_entry {
 
 const struct tool_entry *tool_entry(enum tool tool);
 
+static inline const struct counter *counter_of(const struct measurement *measurement,
+                                               const struct counter_value *value)
+{
+    return &measurement->counters.items[value->counter];
+}
+
 /* Returns true if the measurement is estimated from samples. */
 static inline bool measurement_has_samples(const struct measurement *measurement)
 {
@@ -247,6 +253,9 @@ static inline bool counter_value_is_starved(const struct counter_value *value)
 
 /* The letters that may follow an event's name and a colon, as in "cycles:uk". */
 #define EVENT_MODIFIERS "ukhIGHpPSDWebR"
+
+/* Sets a counter's meaning, privilege and pmu from the name of its event. */
+void counter_interpret(struct report *report, struct counter *counter);
 
 /* Returns true if the event names the pmu of one type of core. */
 bool counter_has_core_type(const struct counter *counter);

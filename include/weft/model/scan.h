@@ -1,9 +1,7 @@
-/* The worker threads that fill an index, each taking the next part of some stream, or else the
- * whole stream from the cache. */
+/* The scan: worker threads that fill an index. Each reads the next part of some stream, or loads
+ * the whole stream from the cache. */
 #ifndef WEFT_MODEL_SCAN_H
 #define WEFT_MODEL_SCAN_H
-
-#include <stdbool.h>
 
 #include "weft/model/cache.h"
 #include "weft/model/index.h"
@@ -26,14 +24,14 @@ struct partition {
 
 struct scan;
 
-/* The index is empty until scan_start. */
+/* Makes a scan, whose index is empty until scan_start. */
 struct scan *scan_new(const struct trace *trace, const struct scan_config *scan_config,
                       struct partition partition);
 
 /* Stops the workers, and frees the index too. */
 void scan_free(struct scan *scan);
 
-/* Takes one stream from the cache, if it is there. */
+/* Loads one stream from the cache, if it is there. */
 void scan_load_cached(struct scan *scan, uint32_t stream);
 
 void scan_start(struct scan *scan);
@@ -41,7 +39,7 @@ void scan_start(struct scan *scan);
 /* Scans only the first parts of one stream. Once that is done, scan_start takes the rest. */
 void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts);
 
-/* True once the workers are done, false if that takes longer than the timeout. */
+/* Waits for the workers. Returns false if they are not done within the timeout. */
 bool scan_wait(struct scan *scan, unsigned timeout_ms);
 
 /* Moves a stream to the front of the queue, because it is on the screen. Any thread may call it. */
@@ -49,13 +47,13 @@ void scan_prefer(struct scan *scan, uint32_t stream);
 
 struct index *scan_index(const struct scan *scan);
 
-/* How the cache has fared, in streams. */
+/* How many streams were found in the cache, were added to it, or could not be added. */
 struct cache_use {
     uint64_t found, added, failed;
     struct error first_failure;
 };
 
-/* Once the workers are done. */
+/* Returns the cache's statistics. Call it once the workers are done. */
 const struct cache_use *scan_cache_use(const struct scan *scan);
 
 #endif

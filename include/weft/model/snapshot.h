@@ -17,10 +17,11 @@ enum snapshot_table {
     SNAPSHOT_CPUS = 1 << 2, /* only in a complete snapshot */
 };
 
+/* What a snapshot knows of one stream. */
 struct snapshot_stream {
     struct summary summary;
     const struct table *entries; /* in the order of their records */
-    bool has_work;
+    bool has_work;               /* some entry has a thread */
 
     /* With CAP_CORE_STREAMS. `entries` is then `own_entries`, with the times of the shared axis. */
     int64_t cpu; /* that the core stands for */
@@ -29,9 +30,10 @@ struct snapshot_stream {
     uint64_t clock_shift; /* by which its timestamps are ahead of that axis */
 };
 
+/* The tables, and the totals of the whole trace. */
 struct snapshot {
     const struct trace *trace;
-    bool complete;
+    bool complete; /* all streams have been scanned */
 
     struct threads threads;
     struct cpus cpus;
@@ -56,12 +58,11 @@ struct snapshot {
     bool has_simulated_clock; /* the timestamps count a simulator's ticks, on each core apart */
 };
 
-/* `tables` is a set of enum snapshot_table. */
+/* Builds a snapshot of what the index holds now. `tables` is a set of enum snapshot_table. */
 struct snapshot *snapshot_take(const struct trace *trace, struct index *index, unsigned tables);
 void snapshot_free(struct snapshot *snapshot);
 
-/* Returns true for a thread's missing exit if that is the only sign of a cut between two records.
- */
+/* Returns true for a missing thread exit that is the only sign of a truncated file. */
 bool snapshot_finding_is_cut(const struct snapshot *snapshot, const struct finding *finding);
 
 /* Adds the findings that say why a snapshot does not cover its whole input. */
@@ -90,6 +91,7 @@ struct str64 snapshot_thread_name(const struct snapshot *snapshot, int64_t tid, 
 /* Returns A, B, ... Z, Aa, Ab, ...: a capital starts each label, so a row of them can be read. */
 struct str64 snapshot_label(const struct snapshot *snapshot, const struct thread_ref *thread);
 
+/* A thread's instructions on one cpu. */
 struct share {
     int64_t cpu;
     uint64_t instructions;
@@ -120,7 +122,7 @@ uint64_t stream_find_entry(const struct snapshot_stream *stream, uint64_t record
 /* Returns the first and the last record of the entry in a row of a stream's entries. */
 struct interval stream_entry_records(const struct snapshot_stream *stream, uint64_t row);
 
-/* These return a row of `entries`, or UNKNOWN. */
+/* These return the row of `entries` with a location, an instruction or a time; or UNKNOWN. */
 uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct location *location);
 uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct thread_ref *thread,
                                    uint64_t own_ordinal);

@@ -2,8 +2,6 @@
 #ifndef WEFT_MODEL_THREAD_H
 #define WEFT_MODEL_THREAD_H
 
-#include <stdbool.h>
-
 #include "weft/base/table.h"
 #include "weft/base/text.h"
 #include "weft/model/location.h"

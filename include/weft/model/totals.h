@@ -6,7 +6,7 @@
 #include "weft/model/delay.h"
 #include "weft/model/thread.h"
 
-/* What a trace's events come to, and how far they can be trusted. A figure may be UNKNOWN. */
+/* The totals of a trace's events, and how far they can be trusted. A figure may be UNKNOWN. */
 struct trace_totals {
     uint64_t switches; /* of all cpus, the unknown one included */
     uint64_t lost_events;

@@ -1,12 +1,6 @@
-/* What one path opens: its streams and what their first bytes tell.
- *
- * Opening reads a bounded amount of each file and keeps no descriptor. Afterwards a trace does not
- * change, and any thread may use it. */
+/* A trace: the streams that one path opens, and what their headers say. */
 #ifndef WEFT_MODEL_TRACE_H
 #define WEFT_MODEL_TRACE_H
-
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "weft/base/error.h"
 #include "weft/base/text.h"
@@ -55,10 +49,11 @@ struct trace_texts {
     const char *how_to_check; /* NULL unless it can only be checked against another trace */
 };
 
+/* A sequence of records that is read in order, such as one thread's file. */
 struct stream {
     const char *path;
     int64_t id;  /* the tid, the core's number or the list's cpu */
-    int64_t tid; /* these four as of its first records */
+    int64_t tid; /* tid, pid, cpu and time are those of its first records */
     int64_t pid;
     int64_t cpu;
     uint64_t time;
@@ -79,6 +74,8 @@ struct skipped_file {
     char *reason;
 };
 
+/* An open trace. Opening reads a bounded amount of each file and keeps no descriptor. Afterwards
+ * the trace does not change, and any thread may use it. */
 struct trace {
     const struct format *format;
     const char *format_name;
@@ -88,14 +85,14 @@ struct trace {
     struct trace_texts texts;
     struct clock clock;
     VECTOR(struct stream) streams;
-    enum position_scope stream_scope; /* what a stream's id is the number of */
+    enum position_scope stream_scope; /* what a stream's id identifies */
     bool has_all_streams;         /* false for one stream out of a directory that may have more */
     uint64_t decompression_bytes; /* the most memory that one of its files needs */
     VECTOR(struct fact) facts;
     VECTOR(struct skipped_file) skipped_files;
     struct findings findings; /* from opening it */
-    uint32_t window_number,
-        window_count;      /* among its run's tracing windows, from 1; else 0 and 0 */
+    uint32_t window_number;   /* among its run's tracing windows, from 1; or 0 */
+    uint32_t window_count;
     struct report *report; /* with CAP_COUNTERS; else NULL */
     void *detail;          /* the format's own */
 

@@ -1,4 +1,4 @@
-/* Where on a timeline a search has matches. */
+/* A job that finds where on the timeline a search has matches. */
 #ifndef WEFT_SESSION_MATCH_MAP_H
 #define WEFT_SESSION_MATCH_MAP_H
 
@@ -10,8 +10,8 @@ struct match_map {
     struct job job;
     const struct snapshot *snapshot; /* complete */
     struct record_filter filter;
-    struct lanes *lanes; /* a tick for each */
-    struct lanes *all;   /* the same in one lane, number 0 */
+    struct lanes *lanes; /* a span of one tick for each match */
+    struct lanes *all;   /* all matches in one lane, number 0 */
 };
 
 struct job *match_map_job_new(const struct snapshot *snapshot, const struct record_filter *filter,

@@ -1,5 +1,4 @@
-/* search_near as a job. Once it has some hits and has taken a while, it comes back with those.
- */
+/* A job that runs search_near. If that is slow, it ends early with the matches found so far. */
 #ifndef WEFT_SESSION_SEARCH_JOB_H
 #define WEFT_SESSION_SEARCH_JOB_H
 
@@ -15,7 +14,7 @@ struct search_job {
     struct str512 problem; /* the first damage that it has met, or empty */
 };
 
-/* Through all streams. A snapshot that is not complete is used for its trace alone. */
+/* Makes a job that searches all streams. Of an incomplete snapshot it uses only the trace. */
 struct job *search_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
                            struct readers *readers, struct location from, int step, size_t wanted);
 

@@ -1,4 +1,4 @@
-/* Keeps an explorer supplied, from a thread of its own.
+/* Scans and analyses a trace for the explorer, on a background thread.
  *
  * While the scan runs, the session publishes ever fuller analyses, each finished and immutable, and
  * writes a byte to a pipe. The main thread takes them when it likes, and never waits. */
@@ -13,6 +13,7 @@ enum {
     ANALYSIS_GAPS = 10000
 };
 
+/* A snapshot, and what the panes need that is computed from it. */
 struct analysis {
     struct snapshot *snapshot;
     struct schedule *markers; /* NULL while the snapshot is partial */
@@ -36,25 +37,29 @@ struct scan_progress {
 
 struct session;
 
-/* The trace and the workspace must outlive the session. Its first analysis is ready at once. */
+/* Starts the scan. The first analysis is ready at once. The trace and the workspace must outlive
+ * the session. */
 struct session *session_start(const struct trace *trace, const struct workspace *workspace,
                               int wake_fd);
 
-/* False if its thread is still deep in a computation after that long: the session is then
- * abandoned, with all that it uses, and the caller should exit without freeing those. */
+/* Stops and frees a session. Returns false if its thread has not ended in that time: the caller
+ * should then exit without freeing what the session uses. */
 bool session_stop(struct session *session, unsigned patience_ms);
 
-/* The newest analysis. The one that the previous call returned is valid only if it is the same. */
+/* Returns the newest analysis. If that is a new one, the previous one is no longer valid. */
 const struct analysis *session_analysis(struct session *session);
 
-/* Asks for a comparison, once the scan is done. Only the first call counts. The pairing's traces
+/* Asks for a comparison, once the scan is done. Only the first call counts. The inputs' traces
  * must outlive the session. */
 void session_compare(struct session *session, const struct diff_inputs *inputs);
 
-/* NULL until it is ready. It belongs to the complete analysis, so take that afterwards. */
+/* Returns the comparison, or NULL until it is ready. It refers to the complete analysis, so call
+ * session_analysis afterwards. */
 const struct diff_result *session_diff_result(struct session *session);
 
 struct scan_progress session_progress(struct session *session);
+
+/* Has a stream scanned next, because it is on the screen. */
 void session_prefer(struct session *session, uint32_t stream);
 
 #endif

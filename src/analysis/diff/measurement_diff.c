@@ -69,19 +69,17 @@ static uint64_t counter_key(const struct counter *counter, bool has_one_tool)
     return hash_number(hash_text(hash_text(0, counter->event), counter->unit), counter->occurrence);
 }
 
-static void add_interval(struct report_diff_side *side, const struct counter_value *counter_value)
+static void add_interval(struct report_diff_side *side, const struct counter_value *value)
 {
     struct counter_value *sum = &side->counter_value;
-    side->intervals += counter_value->state == VALUE_COUNTED;
-    side->hash = hash_text(hash_text(side->hash, counter_value_number(counter_value).text),
-                           counter_value->metric);
-    if (sum->state == VALUE_COUNTED && counter_value->state == VALUE_COUNTED)
-        sum->value += counter_value->is_metric
-                          ? (counter_value->value - sum->value) / (double)side->intervals
-                          : counter_value->value;
-    else if (sum->state == VALUE_NOT_COUNTED || counter_value->state == VALUE_UNREADABLE)
-        *sum = *counter_value;
-    sum->may_be_cut |= counter_value->may_be_cut;
+    side->intervals += value->state == VALUE_COUNTED;
+    side->hash = hash_text(hash_text(side->hash, counter_value_number(value).text), value->metric);
+    if (sum->state == VALUE_COUNTED && value->state == VALUE_COUNTED)
+        sum->value +=
+            value->is_metric ? (value->value - sum->value) / (double)side->intervals : value->value;
+    else if (sum->state == VALUE_NOT_COUNTED || value->state == VALUE_UNREADABLE)
+        *sum = *value;
+    sum->may_be_cut |= value->may_be_cut;
 }
 
 static void add_side(struct measurement_diff *diff, struct map *numbers,
@@ -89,29 +87,27 @@ static void add_side(struct measurement_diff *diff, struct map *numbers,
 {
     uint64_t *keys = scope_keys(measurement, diff->pairs_by_name);
     for (size_t i = 0; i < measurement->values.count; i++) {
-        const struct counter_value *counter_value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[counter_value->counter];
+        const struct counter_value *value = &measurement->values.items[i];
+        const struct counter *counter = counter_of(measurement, value);
         bool added;
-        if (counter_value->repeats_intervals && measurement->values.items[0].interval_ns != UNKNOWN)
+        if (value->repeats_intervals && measurement->values.items[0].interval_ns != UNKNOWN)
             continue;
         size_t *number = map_get_or_add(
-            numbers, hash_number(keys[counter_value->scope], counter_key(counter, has_one_tool)),
-            &added);
+            numbers, hash_number(keys[value->scope], counter_key(counter, has_one_tool)), &added);
         if (added)
             *number = diff->rows.count;
         if (*number >= diff->rows.count)
             VECTOR_PUSH(&diff->rows, (struct report_diff_row){ 0 });
         struct report_diff_side *own = &diff->rows.items[*number].sides[side];
         if (!own->scope) {
-            *own = (struct report_diff_side){ .scope =
-                                                  &measurement->scopes.items[counter_value->scope],
+            *own = (struct report_diff_side){ .scope = &measurement->scopes.items[value->scope],
                                               .counter = counter,
-                                              .counter_value = *counter_value };
-            if (counter_value->interval_ns == UNKNOWN)
+                                              .counter_value = *value };
+            if (value->interval_ns == UNKNOWN)
                 continue;
             own->counter_value.state = VALUE_NOT_COUNTED; /* until an interval has a value */
         }
-        add_interval(own, counter_value);
+        add_interval(own, value);
     }
     free(keys);
 }
@@ -144,7 +140,7 @@ static bool metrics_differ(const char *a, const char *b)
     }
 }
 
-/* True if the first is what a cut inside its digits may have left of the second. */
+/* Returns true if the first is what a cut inside its digits may have left of the second. */
 static bool may_be_prefix_of(const struct counter_value *cut, const struct counter_value *whole)
 {
     struct str64 start = str64_printf("%.*f", cut->decimals, cut->value);

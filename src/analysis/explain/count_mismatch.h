@@ -15,6 +15,7 @@ struct count_mismatch {
     const char *name; /* of the counter's tool */
     double count;
     double total, user, kernel; /* the reference's; NAN if it does not say */
+    double expected;            /* what `count` should be: `user` if that is known, else `total` */
 };
 
 static inline bool is_near(double a, double b)
@@ -32,17 +33,14 @@ static inline struct str64 count_text(double value)
     return text_decimal(value, 0);
 }
 
-/* Returns what the counter should have reached: the user instructions, as far as those are
- * known. */
-static inline double expected_count(const struct count_mismatch *mismatch)
+static inline bool meets_expected(const struct count_mismatch *mismatch)
 {
-    return isnan(mismatch->user) ? mismatch->total : mismatch->user;
+    return is_near(mismatch->count, mismatch->expected);
 }
 
 static inline bool falls_short(const struct count_mismatch *mismatch)
 {
-    return mismatch->count < expected_count(mismatch) &&
-           !is_near(mismatch->count, expected_count(mismatch));
+    return mismatch->count < mismatch->expected && !meets_expected(mismatch);
 }
 
 /* Marks a verdict as resting on the sizes of the two counts. */
@@ -57,11 +55,10 @@ static inline struct rule_result exclude_as_not_short(const struct count_mismatc
     return by_counts(EXCLUDED("%s is not below the %s instructions: %s against %s", mismatch->name,
                               isnan(mismatch->user) ? "reference's" : "user",
                               count_text(mismatch->count).text,
-                              count_text(expected_count(mismatch)).text));
+                              count_text(mismatch->expected).text));
 }
 
-/* Returns true if a command starts with a shell, a script, or a program that only starts another.
- */
+/* Returns true if a command starts with a shell, a script, or a program that only runs another. */
 bool is_wrapper(const char *command);
 
 /* The rules that concern processes and threads. */

@@ -49,8 +49,8 @@ static size_t counted_members(const struct counter_shortage *shortage,
             is_counted =
                 value->state == VALUE_COUNTED && !(value->counted_percent < min_percent) &&
                 (measurement != shortage->measurement || value->scope == shortage->first->scope) &&
-                strcmp(measurement->counters.items[value->counter].event,
-                       group_member(shortage, i)->event) == 0;
+                strcmp(counter_of(measurement, value)->event, group_member(shortage, i)->event) ==
+                    0;
         }
         count += is_counted;
     }
@@ -266,9 +266,8 @@ static struct rule_result mixed_pmus(const struct counter_shortage *shortage)
                              group_member(shortage, i)->pmu);
     }
     if (shortage->measurement->has_pmu_hint && !shortage->uncounted->is_of_unused_core)
-        return rule_result(shortage->uncounted->unsupported ? VERDICT_CANNOT_TELL
-                                                            : VERDICT_CONFIRMED,
-                           "perf advises that the events of a group have to be from the same PMU");
+        return CONFIRMED_IF(!shortage->uncounted->unsupported,
+                            "perf advises that the events of a group have to be from the same PMU");
     bool has_all_members = has_known_group(shortage)
                                ? !shortage->uncounted->unsupported
                                : !shortage->unsupported && !is_partial(shortage->measurement);
@@ -379,7 +378,7 @@ static void scan_other_rows(struct counter_shortage *shortage)
     bool *is_counted = memory_zeroed(measurement->counters.count, sizeof *is_counted);
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[value->counter];
+        const struct counter *counter = counter_of(measurement, value);
         if (value->state == VALUE_NOT_SUPPORTED && !shortage->unsupported)
             shortage->unsupported = counter->event;
         /* duration_time and its like count whether the task runs or not. */
@@ -426,7 +425,7 @@ static void explain_group(struct explanation *explanation, const struct explain_
 {
     const struct measurement *measurement = input->measurement;
     const struct counter_value *first = &measurement->values.items[uncounted->first];
-    uint32_t group = measurement->counters.items[first->counter].group;
+    uint32_t group = counter_of(measurement, first)->group;
     struct discrepancy *discrepancy =
         discrepancy_add(explanation, "not-counted", measurement->scopes.items[first->scope].tid,
                         str512_printf("Why does %s not count %s?", input->name.text,

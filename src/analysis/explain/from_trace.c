@@ -136,7 +136,6 @@ void explanation_add_snapshot(struct explanation *explanation, const char *path,
     }
     list_threads(explanation, snapshot, measurement);
     const char *name = path_name(path);
-    VECTOR_PUSH(
-        &explanation->inputs,
-        (struct explain_input){ str512_printf("%s", *name ? name : path), path, measurement });
+    struct explain_input input = { str512_printf("%s", *name ? name : path), path, measurement };
+    VECTOR_PUSH(&explanation->inputs, input);
 }

@@ -204,12 +204,12 @@ static void print_groups(const struct explanation *explanation, struct text_bloc
                 str512_append(&events, "%s%s", k > 0 ? ", " : "", group->events.items[k]);
             size_t row = grid_add_row(&grid, 0);
             grid_set(&grid, row, 0, "%s", input->name.text);
-            grid_set(&grid, row, 1, "%s",
-                     group->has_rows ? text_duration(first ? first->enabled_ns : UNKNOWN).text
-                                     : "");
-            grid_set(&grid, row, 2, "%s",
-                     group->has_rows ? text_duration(first ? first->running_ns : UNKNOWN).text
-                                     : "");
+            if (group->has_rows) {
+                grid_set(&grid, row, 1, "%s",
+                         text_duration(first ? first->enabled_ns : UNKNOWN).text);
+                grid_set(&grid, row, 2, "%s",
+                         text_duration(first ? first->running_ns : UNKNOWN).text);
+            }
             grid_set(&grid, row, 3, "%s", state_of(group, first));
             grid_set(&grid, row, 4, "%s", events.text);
         }

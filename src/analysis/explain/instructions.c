@@ -37,9 +37,8 @@ static struct rule_result kernel_instructions(const struct count_mismatch *misma
             "the kernel's %s are %s of the gap. The user count, %s, is still %.2f times %s's",
             count_text(mismatch->kernel).text, share.text, count_text(mismatch->user).text,
             mismatch->user / mismatch->count, mismatch->name);
-    return rule_result(
-        mismatch->kernel < gap * MINOR_SHARE ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
-
+    return EXCLUDED_IF(
+        mismatch->kernel < gap * MINOR_SHARE,
         "the user count alone, %s, is %.2f times %s's; the kernel's %s are %s of the gap",
         count_text(mismatch->user).text, mismatch->user / mismatch->count, mismatch->name,
         count_text(mismatch->kernel).text, share.text);
@@ -81,37 +80,35 @@ static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
     }
     if (!is_hardware(mismatch->reference->measurement))
         return EXCLUDED("both count each iteration");
-    if (mismatch->count <= expected_count(mismatch) ||
-        is_near(mismatch->count, expected_count(mismatch)))
+    if (mismatch->count <= mismatch->expected || meets_expected(mismatch))
         return by_counts(
             EXCLUDED("they would raise %s's count, and it is not the higher one", mismatch->name));
     if (!source)
         return CANNOT_TELL("%s is higher by %s, and no file shows the repeats", mismatch->name,
-                           count_text(mismatch->count - expected_count(mismatch)).text);
+                           count_text(mismatch->count - mismatch->expected).text);
     double repeated = count_to_double(source->measurement->instructions.repeated);
     struct str512 evidence = str512_printf(
         "%s has %s repeats, which hardware does not count; without them %s has %s, against %s",
         source->name.text, count_text(repeated).text, mismatch->name,
-        count_text(mismatch->count - repeated).text, count_text(expected_count(mismatch)).text);
-    bool fills_gap = is_near(mismatch->count - repeated, expected_count(mismatch)) ||
+        count_text(mismatch->count - repeated).text, count_text(mismatch->expected).text);
+    bool fills_gap = is_near(mismatch->count - repeated, mismatch->expected) ||
                      (isnan(mismatch->user) && mismatch->count - repeated < mismatch->total);
     if (fills_gap)
         return by_counts(CONFIRMED("%s", evidence.text));
     /* A trace of less work may lack the repeats. */
     bool is_minor =
-        repeated < (mismatch->count - expected_count(mismatch)) * MINOR_SHARE &&
+        repeated < (mismatch->count - mismatch->expected) * MINOR_SHARE &&
         !source->measurement->is_cut &&
         is_near(count_to_double(source->measurement->instructions.user), mismatch->count);
-    return by_counts(
-        rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s", evidence.text));
+    return by_counts(EXCLUDED_IF(is_minor, "%s", evidence.text));
 }
 
 static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
 {
     const struct measurement *reference = mismatch->reference->measurement;
     const struct instruction_counts *counts = &reference->instructions;
-    double gap = fabs(expected_count(mismatch) - mismatch->count);
-    if (counts->summed != UNKNOWN && is_near(mismatch->count, expected_count(mismatch)))
+    double gap = fabs(mismatch->expected - mismatch->count);
+    if (counts->summed != UNKNOWN && meets_expected(mismatch))
         return CONFIRMED("the rows of the core types add up to %s, but each is scaled to the whole "
                          "run; by their shares of the time it is %s",
                          text_count(counts->summed).text, count_text(mismatch->total).text);
@@ -131,14 +128,13 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
             gap > WIDE_MARGIN * uncertainty ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL;
         return by_counts(rule_result(
             gap <= uncertainty ? VERDICT_CONFIRMED : beyond,
-
             "VTune's count is made of samples, which leave a doubt of about %s; the gap is %s",
             count_text(uncertainty).text, count_text(gap).text));
     }
     if (isnan(counts->counted_percent))
         return EXCLUDED("instructions were counted all the time");
     bool is_scaled = !measurement_has_option(reference, "--no-scale");
-    double seen = expected_count(mismatch) * (is_scaled ? counts->counted_percent / 100 : 1);
+    double seen = mismatch->expected * (is_scaled ? counts->counted_percent / 100 : 1);
     double estimate = seen * 100 / counts->counted_percent;
     /* The program may have run much faster while it was not counted. */
     double most = seen + WIDE_MARGIN * (estimate - seen);
@@ -152,7 +148,7 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
     enum rule_verdict verdict =
         gap <= USUAL_SCALING_ERROR * estimate ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL;
     /* Where the user counts agree, it can be the cause only of what little remains. */
-    if (is_near(mismatch->count, expected_count(mismatch)))
+    if (meets_expected(mismatch))
         verdict =
             is_near(mismatch->count, mismatch->total) ? VERDICT_CANNOT_TELL : VERDICT_EXCLUDED;
     return by_counts(rule_result(verdict,
@@ -219,9 +215,8 @@ static struct rule_result interrupts(const struct count_mismatch *mismatch)
         return CANNOT_TELL(
             "the gap of %s is small enough, but the report lacks page faults or the time",
             count_text(gap).text);
-    return rule_result(
-        gap > NEAR * mismatch->total ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED,
-
+    return CONFIRMED_IF(
+        gap <= NEAR * mismatch->total,
         "the gap of %s is of the order of the %s page faults and up to %s timer ticks",
         count_text(gap).text, count_text(faults).text, count_text(ticks).text);
 }
@@ -229,11 +224,11 @@ static struct rule_result interrupts(const struct count_mismatch *mismatch)
 static struct rule_result different_work(const struct count_mismatch *mismatch)
 {
     const struct measurement *reference = mismatch->reference->measurement;
-    double gap = fabs(1 - mismatch->count / expected_count(mismatch));
+    double gap = fabs(1 - mismatch->count / mismatch->expected);
     /* perf prints the error of the mean. */
     double deviation = reference->instructions.spread_percent / 100 *
                        sqrt(reference->runs == UNKNOWN ? 5 : (double)reference->runs);
-    if (is_near(mismatch->count, expected_count(mismatch)))
+    if (meets_expected(mismatch))
         return EXCLUDED("the user instructions of the two runs agree");
     if (isnan(deviation))
         return CANNOT_TELL("the files come from separate runs, and none shows how much runs vary");
@@ -277,8 +272,7 @@ static const struct rule {
 
 static bool counts_agree(const struct count_mismatch *mismatch)
 {
-    return is_near(mismatch->count, mismatch->total) &&
-           is_near(mismatch->count, expected_count(mismatch));
+    return is_near(mismatch->count, mismatch->total) && meets_expected(mismatch);
 }
 
 static struct str512 describe_mismatch(const struct count_mismatch *mismatch)
@@ -295,10 +289,9 @@ static struct str512 describe_mismatch(const struct count_mismatch *mismatch)
             "%s and %s agree: they differ by %s. (%s)", tool, mismatch->name,
             percent_text(mismatch->total > 0 ? 1 - mismatch->count / mismatch->total : 0).text,
             both.text);
-    if (mismatch->count > expected_count(mismatch) && expected_count(mismatch) > 0 &&
-        !is_near(mismatch->count, expected_count(mismatch)))
+    if (mismatch->count > mismatch->expected && mismatch->expected > 0 && !meets_expected(mismatch))
         return str512_printf("Why does %s count %.2f times the %sinstructions of %s? (%s)",
-                             mismatch->name, mismatch->count / expected_count(mismatch),
+                             mismatch->name, mismatch->count / mismatch->expected,
                              mismatch->kernel > 0 ? "user " : "", tool, both.text);
     if (mismatch->count == 0)
         return str512_printf("Why has %s no instructions? (%s)", mismatch->name, both.text);
@@ -324,7 +317,7 @@ static struct rule_result weaken_if_incomplete(const struct count_mismatch *mism
     const struct measurement *counter = mismatch->counter->measurement;
     /* A number that has lost a digit is ten times too low at least. */
     bool may_be_low = counter->tool == TOOL_PIN_COUNT
-                          ? mismatch->count * 10 * (1 - NEAR) <= expected_count(mismatch)
+                          ? mismatch->count * 10 * (1 - NEAR) <= mismatch->expected
                           : falls_short(mismatch);
     const struct explain_input *incomplete =
         counter->is_cut && may_be_low ? mismatch->counter : NULL;
@@ -349,6 +342,7 @@ static void explain_mismatch(struct explanation *explanation, const struct expla
         count_to_double(counts->total),
         count_to_double(counts->user),
         count_to_double(counts->kernel),
+        count_to_double(counts->user != UNKNOWN ? counts->user : counts->total),
     };
     struct discrepancy *discrepancy =
         discrepancy_add(explanation, "instruction-count", NO_ID, describe_mismatch(&mismatch));

@@ -117,7 +117,7 @@ struct rule_result child_processes(const struct count_mismatch *mismatch)
         measurement_has_option(mismatch->reference->measurement, "--no-inherit"))
         return EXCLUDED("perf was told not to follow children");
     if (safe && safe->measurement->tool != TOOL_DRMEMTRACE &&
-        is_near(count_to_double(safe->measurement->instructions.user), expected_count(mismatch)))
+        is_near(count_to_double(safe->measurement->instructions.user), mismatch->expected))
         return by_counts(EXCLUDED("under Pin too, %s reaches %s", safe->name.text,
                                   text_count(safe->measurement->instructions.user).text));
     if (!capture)
@@ -125,7 +125,7 @@ struct rule_result child_processes(const struct count_mismatch *mismatch)
                            "Pin without -follow_execv does not",
                            parallel_hint(mismatch).text);
     const struct processes *processes = &capture->measurement->processes;
-    double lacking = 1 - mismatch->count / expected_count(mismatch);
+    double lacking = 1 - mismatch->count / mismatch->expected;
     if (shows_one_program(mismatch, capture))
         return EXCLUDED("%s has one process and one exec", capture->name.text);
     if (processes->count == 1 && processes->execs <= 1)
@@ -144,15 +144,14 @@ struct rule_result child_processes(const struct count_mismatch *mismatch)
         return by_counts(CONFIRMED("%s", shares.text));
     bool is_minor = processes->others_share < lacking * MINOR_SHARE && processes->execs <= 1 &&
                     shows_all_tasks(mismatch, capture);
-    return by_counts(
-        rule_result(is_minor ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s", shares.text));
+    return by_counts(EXCLUDED_IF(is_minor, "%s", shares.text));
 }
 
 struct rule_result wrapper_script(const struct count_mismatch *mismatch)
 {
     const struct explain_input *capture = input_of_processes(mismatch);
     const char *title = mismatch->reference->measurement->title;
-    double lacking = 1 - mismatch->count / expected_count(mismatch);
+    double lacking = 1 - mismatch->count / mismatch->expected;
     if (!falls_short(mismatch))
         return exclude_as_not_short(mismatch);
     if (!capture && is_wrapper(title))
@@ -196,7 +195,7 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
     if (is_near(safe_count, mismatch->count))
         return by_counts(EXCLUDED("%s cannot race, and has %s too", safe->name.text,
                                   count_text(safe_count).text));
-    double covered = (safe_count - mismatch->count) / (expected_count(mismatch) - mismatch->count);
+    double covered = (safe_count - mismatch->count) / (mismatch->expected - mismatch->count);
     if (covered < MINOR_SHARE)
         return by_counts(EXCLUDED("%s cannot race, and its %s close only %s of the gap",
                                   safe->name.text, count_text(safe_count).text,
@@ -207,14 +206,14 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
         return CANNOT_TELL("%s cannot race, but has more than %s would lose by racing",
                            safe->name.text,
                            text_counted(safe->measurement->thread_count, "thread").text);
-    if (is_near(safe_count, expected_count(mismatch)) ||
+    if (is_near(safe_count, mismatch->expected) ||
         (safe->measurement->tool == TOOL_PIN_THREADS && covered > 0.5))
         return by_counts(
             CONFIRMED("%s cannot race, and has %s, which is %s of the reference; the shared "
                       "counter has %s",
                       safe->name.text, count_text(safe_count).text,
-                      percent_text(safe_count / expected_count(mismatch)).text,
-                      percent_text(mismatch->count / expected_count(mismatch)).text));
+                      percent_text(safe_count / mismatch->expected).text,
+                      percent_text(mismatch->count / mismatch->expected).text));
     return CANNOT_TELL("%s cannot race, but its %s are near neither count", safe->name.text,
                        count_text(safe_count).text);
 }
@@ -227,7 +226,7 @@ struct rule_result shared_output(const struct count_mismatch *mismatch)
                          path_name(mismatch->counter->path));
     if (mismatch->counter->measurement->tool == TOOL_DRMEMTRACE)
         return EXCLUDED("each process has its own drmemtrace");
-    if (is_near(mismatch->count, expected_count(mismatch)))
+    if (meets_expected(mismatch))
         return by_counts(EXCLUDED("the count is that of the user instructions"));
     if (capture && shows_one_program(mismatch, capture))
         return EXCLUDED("%s has one process", capture->name.text);

@@ -18,8 +18,14 @@ struct rule_result rule_result(enum rule_verdict verdict, const char *format, ..
 #define EXCLUDED(...) rule_result(VERDICT_EXCLUDED, __VA_ARGS__)
 #define CANNOT_TELL(...) rule_result(VERDICT_CANNOT_TELL, __VA_ARGS__)
 
-/* Adds a discrepancy, or returns NULL if there are too many. It is valid until the next is added.
- */
+/* These cannot tell unless the condition holds. */
+#define CONFIRMED_IF(holds, ...) \
+    rule_result((holds) ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL, __VA_ARGS__)
+#define EXCLUDED_IF(holds, ...) \
+    rule_result((holds) ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, __VA_ARGS__)
+
+/* Adds a discrepancy, which is valid until the next is added. Returns NULL if there are too
+ * many. */
 struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
                                     struct str512 text);
 

@@ -1,5 +1,4 @@
-/* All records of an index entry have the same time, so after one match the rest of it is skipped.
- */
+/* Finds the index entries that have a match. After one match, the rest of an entry is skipped. */
 #include "search_plan.h"
 
 struct visit {
@@ -10,8 +9,8 @@ struct visit {
     void *context;
 };
 
-/* Returns the record from which to go on. */
-static uint64_t take_entry_of(const struct visit *visit, const struct decoded_record *decoded)
+/* Reports the index entry of a match, and returns the record from which to go on. */
+static uint64_t report_entry(const struct visit *visit, const struct decoded_record *decoded)
 {
     struct index_entry entry = { .time = decoded->record.timestamp,
                                  .tid = decoded->record.tid,
@@ -33,7 +32,7 @@ static enum search_end find_in_range(const struct visit *visit, struct reader *r
 {
     struct decoded_record decoded = { .stream = range->stream };
     for (uint64_t next = range->records.first; next <= range->records.last;
-         next = take_entry_of(visit, &decoded)) {
+         next = report_entry(visit, &decoded)) {
         bool is_there = reader_tell(reader) + 1 == next;
         if (!progress_report(visit->progress, next, range->records.last) ||
             (!is_there &&

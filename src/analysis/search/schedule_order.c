@@ -29,7 +29,7 @@ struct table *schedule_order_turns(const struct record_filter *filter, struct pr
     return turns;
 }
 
-/* Leaves the reader of a leg's stream before a goal. NULL if that was cancelled. */
+/* Returns the range's reader, placed before a target; or NULL if that was cancelled. */
 static struct reader *reader_before(const struct search_plan *plan, struct seek_target target,
                                     struct record_range *range)
 {
@@ -38,7 +38,7 @@ static struct reader *reader_before(const struct search_plan *plan, struct seek_
     return range->is_cancelled ? NULL : reader;
 }
 
-/* How many records come before the instruction that follows a thread's first `count`. */
+/* Counts the records before the instruction that follows a thread's first `count`. */
 static uint64_t records_up_to(const struct search_plan *plan, const struct thread_ref *thread,
                               uint64_t count, struct record_range *range)
 {
@@ -74,8 +74,8 @@ bool schedule_order_take_turn(const struct search_plan *plan, bool is_backwards,
     return false;
 }
 
-/* The turn that holds a record or, failing that, its thread's next or last on this cpu, or else the
- * first of all. What lies past a stream's end goes with its last record. */
+/* Returns the turn that holds a record or, failing that, its thread's next or last on this cpu, or
+ * else the first of all. What lies past a stream's end goes with its last record. */
 static uint64_t turn_near(const struct search_plan *plan, const struct location *from,
                           struct record_range *range)
 {

@@ -1,11 +1,11 @@
-/* The hits near a place. */
+/* Searches on one thread, forwards or backwards from a location. */
 #include <stdlib.h>
 
 #include "search_plan.h"
 
 enum {
     RECORDS_PER_UPDATE = 1 << 18,
-    FIRST_STRETCH = 2048,
+    FIRST_SPAN = 2048,
     BATCH_RECORDS = 256,
     READER_BYTES = 4 << 20,
 };
@@ -48,7 +48,8 @@ enum search_end find_until(struct reader *reader, struct matcher *matcher, uint6
     return SEARCH_EXHAUSTED;
 }
 
-/* Adds hits until there are `most`. With `keeps_last` it goes on, and each replaces the oldest. */
+/* Adds matches until there are `most`. With `keeps_last` it goes on, and each replaces the oldest.
+ */
 static enum search_end find_in_range(const struct search *search, struct matcher *matcher,
                                      const struct record_range *range, size_t most, bool keeps_last,
                                      struct decoded_records *matches, size_t *total)
@@ -74,19 +75,19 @@ static enum search_end find_in_range(const struct search *search, struct matcher
     return end;
 }
 
-/* Records can only be read forwards, so it reads ever longer stretches, ever further back. */
+/* Records can only be read forwards, so it reads ever longer ranges, ever further back. */
 static enum search_end find_backwards(const struct search *search, struct matcher *matcher,
                                       struct record_range range, size_t most,
                                       struct decoded_records *matches)
 {
     uint64_t first = range.records.first;
     enum search_end end = SEARCH_EXHAUSTED;
-    for (uint64_t stretch = FIRST_STRETCH;
+    for (uint64_t span = FIRST_SPAN;
          range.records.last >= first && matches->count < most && end == SEARCH_EXHAUSTED;
-         stretch = sat_mul(stretch, 4)) {
+         span = sat_mul(span, 4)) {
         struct decoded_records ring = { 0 };
         size_t total = 0;
-        range.records.first = max_u64(first, sat_sub(range.records.last, stretch));
+        range.records.first = max_u64(first, sat_sub(range.records.last, span));
         end = find_in_range(search, matcher, &range, most - matches->count, true, &ring, &total);
         for (size_t i = 1; i <= ring.count && end == SEARCH_EXHAUSTED; i++)
             VECTOR_PUSH(matches, ring.items[(total - i) % ring.count]);
@@ -96,7 +97,7 @@ static enum search_end find_backwards(const struct search *search, struct matche
     return end == SEARCH_EXHAUSTED && matches->count == most ? SEARCH_SATISFIED : end;
 }
 
-/* What follows a record in a course may be of another stream, so only its leg can tell. */
+/* Finds the first range, and skips the starting record if the search begins after it. */
 static bool first_range(const struct search *search, const struct search_plan *plan,
                         struct record_range *range)
 {

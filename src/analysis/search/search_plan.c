@@ -1,6 +1,5 @@
-/* Index entries say which thread, cpu and time each record has, so a filter on those skips the rest
- * unread.
- */
+/* Index entries give each record's thread, cpu and time, so a filter on those skips the others
+ * unread. */
 #include "search_plan.h"
 
 enum {
@@ -47,6 +46,7 @@ bool search_plan_has_turns(const struct record_filter *filter, const struct trac
                : trace_has(trace, CAP_CORE_STREAMS) && filter->cpu == NO_ID && filter->tid != NO_ID;
 }
 
+/* Returns the filter's index entries in the order in which they ran, or NULL if cancelled. */
 static struct table *search_plan_turns(const struct snapshot *snapshot,
                                        const struct record_filter *filter,
                                        struct progress_cb progress)
@@ -96,7 +96,7 @@ static bool is_wanted(const struct search_plan *plan, uint32_t stream, uint64_t 
             (entry.time != UNKNOWN && interval_holds(filter->times, entry.time)));
 }
 
-/* Narrows a leg to its first stretch of wanted index entries, or going backwards its last. */
+/* Narrows a range to its first series of wanted index entries, or going backwards its last. */
 static bool narrow(const struct search_plan *plan, bool is_backwards, struct record_range *range)
 {
     const struct trace *trace = plan->trace;

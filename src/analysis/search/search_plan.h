@@ -1,28 +1,28 @@
-/* Stepping along a course. Private to src/search. */
+/* Steps through the ranges of records that a search plan visits. */
 #ifndef WEFT_ANALYSIS_SEARCH_SEARCH_PLAN_H
 #define WEFT_ANALYSIS_SEARCH_SEARCH_PLAN_H
 
 #include "weft/analysis/search.h"
 
-/* Records of one stream that follow each other. */
+/* Consecutive records of one stream. */
 struct record_range {
     uint32_t stream;
     struct interval records;
     uint64_t turn;
-    bool is_cancelled; /* so that there is none */
+    bool is_cancelled; /* the search for the range was cancelled */
 };
 
-/* The leg that starts at a record, or going backwards ends before it; else the nearest that way.
- * False if there is none. */
+/* Finds the range that starts at a record, or going backwards ends before it; else the nearest in
+ * that direction. Returns false if there is none. */
 bool search_plan_first_range(const struct search_plan *plan, const struct location *from,
                              bool is_backwards, struct record_range *range);
 bool search_plan_next_range(const struct search_plan *plan, bool is_backwards,
                             struct record_range *range);
 
-/* Trims a leg to its first and its last wanted index entry. False if it has none. */
+/* Trims a range to its first and last wanted index entry. Returns false if it has none. */
 bool search_plan_trim(const struct search_plan *plan, struct record_range *range);
 
-/* The same steps through the runs that a filter brings. */
+/* These step through the runs of the filter's schedule instead of through index entries. */
 bool schedule_order_applies(const struct search_plan *plan);
 struct table *schedule_order_turns(const struct record_filter *filter, struct progress_cb progress);
 bool schedule_order_first_range(const struct search_plan *plan, const struct location *from,

@@ -1,6 +1,5 @@
 /* Checks a report for events that were not counted, estimates and too few samples. */
 #include <math.h>
-#include <string.h>
 
 #include "weft/model/report.h"
 #include "weft/model/thread_text.h"
@@ -33,8 +32,8 @@ static void check_uncounted_groups(const struct checker *checker)
     const struct measurement *measurement = checker->measurement;
     struct uncounted_groups groups = uncounted_groups_of(measurement);
     size_t first = checker->findings->count;
-    for (const struct uncounted_group *uncounted = groups.items;
-         uncounted && uncounted < groups.items + groups.count; uncounted++) {
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct uncounted_group *uncounted = &groups.items[i];
         const struct counter_value *value = &measurement->values.items[uncounted->first];
         struct finding finding = finding_on(checker, CHECK_NOT_COUNTED, uncounted->first);
         bool is_part = value->interval_ns != UNKNOWN || measurement->scopes.count > 1;
@@ -68,7 +67,7 @@ static void check_values(const struct checker *checker)
     bool is_scaled = !measurement_has_option(measurement, "--no-scale");
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[value->counter];
+        const struct counter *counter = counter_of(measurement, value);
         bool is_partial =
             value->state == VALUE_COUNTED && value->counted_percent < 100 && !value->is_metric;
         if (i == measurement->instructions.conflict)

@@ -1,7 +1,7 @@
-#include "events.h"
-
-#include <string.h>
+/* Interprets the names of events. */
 #include <strings.h>
+
+#include "weft/model/report.h"
 
 /* Names are matched whole: INST_RETIRED.ANY_P is another counter. */
 static const struct {

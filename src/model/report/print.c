@@ -76,7 +76,7 @@ static void fill_by_value(const struct measurement *measurement, struct grid *gr
     grid_add_column(grid, "metric", false);
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[value->counter];
+        const struct counter *counter = counter_of(measurement, value);
         const struct str64 cells[LENGTH(figures)] = {
             counter_value_number(value),
             text_decimal(value->mean, value->decimals),

@@ -149,7 +149,7 @@ const struct counter_value *measurement_group_value(const struct measurement *me
 {
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
-        if (measurement->counters.items[value->counter].group == index + 1 &&
+        if (counter_of(measurement, value)->group == index + 1 &&
             value->state != VALUE_NOT_SUPPORTED)
             return value;
     }

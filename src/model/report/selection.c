@@ -19,7 +19,7 @@ static uint64_t key_of_quantity(const struct counter *counter, const char *pmu)
  * callees is in the rows of all callers too. Only a total's is safe. */
 static bool is_addable(const struct measurement *measurement, const struct counter_value *value)
 {
-    const struct counter *counter = &measurement->counters.items[value->counter];
+    const struct counter *counter = counter_of(measurement, value);
     const struct scope *scope = &measurement->scopes.items[value->scope];
     if (counter->meaning == MEANS_OTHER || value->repeats_intervals || scope->is_breakdown)
         return false;
@@ -119,7 +119,7 @@ struct selection selection_of(const struct measurement *measurement)
     drop_overlapping_pmus(&choices);
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[value->counter];
+        const struct counter *counter = counter_of(measurement, value);
         const struct choice *choice =
             map_get_or_add(&choices, key_of_quantity(counter, counter->pmu), NULL);
         if (!choice->counter || choice->counter->event != counter->event ||

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "events.h"
 #include "selection.h"
 
 enum {
@@ -17,12 +16,6 @@ struct sums {
     bool is_known[MEANING_COUNT][PRIVILEGE_COUNT];
     bool is_unreadable[MEANING_COUNT]; /* by a figure that cannot be read */
 };
-
-static const struct counter *counter_of(const struct measurement *measurement,
-                                        const struct counter_value *value)
-{
-    return &measurement->counters.items[value->counter];
-}
 
 static bool counts_instructions(const struct measurement *measurement,
                                 const struct counter_value *value)

@@ -23,15 +23,14 @@ static struct map summarise_intervals(const struct measurement *measurement)
     struct map intervals = { .value_size = sizeof(struct scope_interval) };
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[value->counter];
-        struct scope_interval *scope_interval =
-            map_get_or_add(&intervals, interval_key(value), NULL);
+        const struct counter *counter = counter_of(measurement, value);
+        struct scope_interval *interval = map_get_or_add(&intervals, interval_key(value), NULL);
         /* duration_time and its like are perf's own, and count whether the task runs or not. */
         if (value->state != VALUE_COUNTED || strstr(counter->event, "_time"))
             continue;
-        scope_interval->has_count = true;
-        if (counter_has_core_type(counter) && scope_interval->core_types[0] != counter->pmu)
-            scope_interval->core_types[scope_interval->core_types[0] != NULL] = counter->pmu;
+        interval->has_count = true;
+        if (counter_has_core_type(counter) && interval->core_types[0] != counter->pmu)
+            interval->core_types[interval->core_types[0] != NULL] = counter->pmu;
     }
     return intervals;
 }
@@ -42,7 +41,7 @@ static struct map unsupported_members(const struct measurement *measurement)
     struct map events = { .value_size = sizeof(const char *) };
     for (size_t i = measurement->values.count; i-- > 0;) {
         const struct counter_value *value = &measurement->values.items[i];
-        const struct counter *counter = &measurement->counters.items[value->counter];
+        const struct counter *counter = counter_of(measurement, value);
         if (value->state == VALUE_NOT_SUPPORTED && counter->group > 0)
             *(const char **)map_get_or_add(&events, counter->group, NULL) = counter->event;
     }
@@ -53,8 +52,8 @@ static struct uncounted_group uncounted_group_at(const struct measurement *measu
                                                  const struct map *intervals, size_t index)
 {
     const struct counter_value *value = &measurement->values.items[index];
-    const struct counter *counter = &measurement->counters.items[value->counter];
-    const struct scope_interval *scope_interval = map_find(intervals, interval_key(value));
+    const struct counter *counter = counter_of(measurement, value);
+    const struct scope_interval *interval = map_find(intervals, interval_key(value));
     bool is_for_all = value->interval_ns == UNKNOWN && measurement->scopes.count == 1;
     /* A command that perf has launched has run, whatever else the report shows. */
     bool has_cpu_time = measurement->target == TARGET_COMMAND ||
@@ -64,11 +63,11 @@ static struct uncounted_group uncounted_group_at(const struct measurement *measu
     return (struct uncounted_group){
         .first = (uint32_t)index,
         .is_starved = counter_value_is_starved(value),
-        .has_task_run = scope_interval->has_count || counter_value_is_starved(value) ||
-                        (is_for_all && has_cpu_time),
-        .is_of_unused_core = counter_has_core_type(counter) && scope_interval->core_types[0] &&
-                             scope_interval->core_types[0] != counter->pmu &&
-                             scope_interval->core_types[1] != counter->pmu,
+        .has_task_run =
+            interval->has_count || counter_value_is_starved(value) || (is_for_all && has_cpu_time),
+        .is_of_unused_core = counter_has_core_type(counter) && interval->core_types[0] &&
+                             interval->core_types[0] != counter->pmu &&
+                             interval->core_types[1] != counter->pmu,
     };
 }
 
@@ -89,11 +88,11 @@ struct uncounted_groups uncounted_groups_of(const struct measurement *measuremen
     for (size_t i = 0; i < measurement->values.count; i++) {
         const struct counter_value *value = &measurement->values.items[i];
         if (value->state != VALUE_NOT_COUNTED || value->repeats_intervals || value->is_metric ||
-            prints_zero_as_uncounted(&measurement->counters.items[value->counter]))
+            prints_zero_as_uncounted(counter_of(measurement, value)))
             continue;
         struct uncounted_group uncounted = uncounted_group_at(measurement, &intervals, i);
         bool is_of_group = uncounted.has_task_run && !uncounted.is_of_unused_core;
-        uint64_t group = is_of_group ? measurement->counters.items[value->counter].group : 0;
+        uint64_t group = is_of_group ? counter_of(measurement, value)->group : 0;
         uint64_t kind =
             4U * uncounted.is_starved + 2U * uncounted.has_task_run + uncounted.is_of_unused_core;
         bool added;

@@ -1,10 +1,10 @@
-/* Why a profile lacks a thread. A row needs a sample, so absence does not show that it never ran.
- */
-#include "missing_thread_rules.h"
-
+/* Finds the threads that a profile lacks, and explains why. A row needs a sample, so its absence
+ * does not show that a thread never ran. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "rules.h"
+#include "weft/model/thread_text.h"
 
 #define MANY_SAMPLES 5.0 /* the chance of none is then below 1% */
 
@@ -12,7 +12,18 @@
 #define LONGEST_PERIOD_NS 1e9 /* that VTune allows */
 #define NEARLY_ALL 0.9
 
-double thread_work(const struct measured_thread *thread)
+struct missing_thread {
+    const struct explain_input *profile, *thread_list;
+    const struct explain_input *summary;  /* of the same collection, or NULL */
+    const struct measured_thread *thread; /* NULL if the list has only a number of threads */
+    double expected;                      /* samples, or NAN */
+    struct str512 basis;                  /* why that many are expected */
+    double period_uncertainty; /* by what factor the sampling period may exceed the assumed one */
+    const struct discrepancy *discrepancy;
+};
+
+/* Returns a thread's instructions, or else its run time in nanoseconds, or NAN. */
+static double thread_work(const struct measured_thread *thread)
 {
     return count_to_double(thread->instructions != UNKNOWN ? thread->instructions : thread->run_ns);
 }
@@ -109,8 +120,7 @@ static struct rule_result too_few_samples(const struct missing_thread *missing)
                            evidence.text);
     if (missing->expected < MANY_SAMPLES && missing->profile->measurement->lost_nothing)
         return CONFIRMED("%s, and none was lost", evidence.text);
-    return rule_result(expects_many_samples(missing) ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL, "%s",
-                       evidence.text);
+    return EXCLUDED_IF(expects_many_samples(missing), "%s", evidence.text);
 }
 
 static uint64_t median_samples(const struct measurement *profile)
@@ -142,8 +152,7 @@ static struct rule_result coarse_sampling(const struct missing_thread *missing)
     if (median >= TRUSTED_SAMPLES)
         return CANNOT_TELL("%s at the default rate, but the report does not show the rate",
                            evidence.text);
-    return rule_result(isnan(missing->expected) ? VERDICT_CANNOT_TELL : VERDICT_CONFIRMED, "%s",
-                       evidence.text);
+    return CONFIRMED_IF(!isnan(missing->expected), "%s", evidence.text);
 }
 
 static struct rule_result never_on_cpu(const struct missing_thread *missing)
@@ -216,10 +225,8 @@ static struct rule_result outside_collection(const struct missing_thread *missin
     /* With -D, perf records switches from the start, and samples only later. */
     if (missing->profile == missing->thread_list && missing->expected >= MANY_SAMPLES &&
         missing->thread->last_time < profile->first_sample_time)
-        return rule_result(profile->samples_one_mode || profile->first_sample_time == UNKNOWN
-                               ? VERDICT_CANNOT_TELL
-                               : VERDICT_CONFIRMED,
-                           "no thread has a sample until after its end, as with perf record -D");
+        return CONFIRMED_IF(!profile->samples_one_mode && profile->first_sample_time != UNKNOWN,
+                            "no thread has a sample until after its end, as with perf record -D");
     if (missing->profile == missing->thread_list &&
         missing->thread->last_time < profile->first_sample_time)
         return CANNOT_TELL(
@@ -231,9 +238,8 @@ static struct rule_result outside_collection(const struct missing_thread *missin
                            "VTune warns that it reached its data limit, and stopped collecting");
     if (collection->paused_ns > 0 &&
         count_to_double(collection->paused_ns) < min_run_ns(missing->thread))
-        return rule_result(
-            share_collected(missing) > NEARLY_ALL ? VERDICT_EXCLUDED : VERDICT_CANNOT_TELL,
-
+        return EXCLUDED_IF(
+            share_collected(missing) > NEARLY_ALL,
             "the collection was paused for only %s, which is less than its work takes",
             text_duration(collection->paused_ns).text);
     if (collection->paused_ns != UNKNOWN && collection->paused_ns > 0)
@@ -337,8 +343,11 @@ static const struct rule {
       "perf record -m 1024 --switch-events -- PROGRAM", .is_about_thread = false },
 };
 
-const struct explain_input *summary_of(const struct explanation *explanation,
-                                       const struct explain_input *profile)
+/* Returns VTune's summary of the same collection as a profile: the one beside it in its file, or
+ * else the only one of other files, if that can be of the same collection. NULL if there is
+ * none. */
+static const struct explain_input *summary_of(const struct explanation *explanation,
+                                              const struct explain_input *profile)
 {
     const struct measurement *own = profile->measurement;
     const struct explain_input *found = NULL;
@@ -357,8 +366,12 @@ const struct explain_input *summary_of(const struct explanation *explanation,
     return is_possible ? found : NULL;
 }
 
-void explain_missing_thread(struct explanation *explanation, struct missing_thread missing,
-                            bool is_proxy, struct str512 text)
+/* Adds a discrepancy, and what each rule makes of it.
+ *
+ * A thread of another run only stands in for the missing one, as the least busy candidate. Its
+ * figures confirm and exclude nothing, since work may be spread differently in each run. */
+static void explain_missing_thread(struct explanation *explanation, struct missing_thread missing,
+                                   bool is_proxy, struct str512 text)
 {
     int64_t tid = missing.thread && !is_proxy ? missing.thread->tid : NO_ID;
     struct discrepancy *discrepancy = discrepancy_add(explanation, "missing-thread", tid, text);
@@ -384,4 +397,161 @@ void explain_missing_thread(struct explanation *explanation, struct missing_thre
                              missing.profile == missing.thread_list ? rule->perf_step : rule->step,
                              NULL);
     }
+}
+
+static bool is_explained(const struct explanation *explanation, size_t first, int64_t tid)
+{
+    for (size_t i = first; i < explanation->discrepancies.count; i++) {
+        if (explanation->discrepancies.items[i].tid == tid)
+            return true;
+    }
+    return false;
+}
+
+static void compare_within_run(struct explanation *explanation, struct missing_thread missing,
+                               size_t first)
+{
+    const struct measurement *profile = missing.profile->measurement;
+    struct missing_threads lacked = missing_threads_of(profile, missing.thread_list->measurement);
+    for (size_t i = 0; i < profile->threads.count && lacked.count > 0; i++) {
+        if (measurement_thread(missing.thread_list->measurement, profile->threads.items[i].tid))
+            continue;
+        VECTOR_PUSH(&explanation->caveats,
+                    str512_printf("%s lists %s, which %s lacks. If they come from "
+                                  "different runs, their other tids agree only by chance.",
+                                  missing.profile->name.text,
+                                  text_thread(profile->threads.items[i].tid).text,
+                                  missing.thread_list->name.text));
+        break;
+    }
+    for (size_t i = 0; i < lacked.count; i++) {
+        missing.thread = lacked.items[i];
+        if (!is_explained(explanation, first, missing.thread->tid))
+            explain_missing_thread(
+                explanation, missing, false,
+                str512_printf("Why does %s lack %s, which %s has?", missing.profile->name.text,
+                              text_task(missing.thread->tid, missing.thread->name).text,
+                              missing.thread_list->name.text));
+    }
+    free((void *)lacked.items);
+}
+
+static bool has_name(const struct measurement *measurement, const char *name)
+{
+    for (size_t i = 0; i < min_u64(measurement->threads.count, 1000); i++) {
+        if (*name && strcmp(measurement->threads.items[i].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void compare_across_runs(struct explanation *explanation, struct missing_thread missing)
+{
+    const struct measurement *profile = missing.profile->measurement;
+    const struct measurement *thread_list = missing.thread_list->measurement;
+    struct str512 unnamed = { "" };
+    size_t count = 0;
+    size_t named = 0;
+    for (const struct measured_thread *thread = thread_list->threads.items;
+         thread < thread_list->threads.items + thread_list->threads.count; thread++) {
+        bool is_named = has_name(profile, thread->name);
+        if (thread->is_outside_workload || (thread_list->target == TARGET_SYSTEM && !is_named))
+            continue;
+        count++;
+        named += is_named;
+        if (!is_named && *thread->name && strlen(unnamed.text) < 100 &&
+            !strstr(unnamed.text, thread->name))
+            str512_append(&unnamed, "%s%s", *unnamed.text ? ", " : "; none is named ",
+                          thread->name);
+        if (!missing.thread || thread->never_ran ||
+            (!missing.thread->never_ran && thread_work(thread) < thread_work(missing.thread)))
+            missing.thread = thread;
+    }
+    if (count > profile->threads.count)
+        explain_missing_thread(
+            explanation, missing, true,
+            str512_printf("Why does %s list %s where %s has %zu%s? Their tids cannot be matched.",
+                          missing.profile->name.text,
+                          text_counted(profile->threads.count, "thread").text,
+                          missing.thread_list->name.text, count, named > 0 ? unnamed.text : ""));
+}
+
+static void check_vtune_profile(struct explanation *explanation,
+                                const struct explain_input *profile)
+{
+    /* Those with instructions first, since samples are mostly made of those. */
+    static const enum tool thread_lists[] = { TOOL_PERF_STAT, TOOL_DRMEMTRACE, TOOL_CAPTURE,
+                                              TOOL_PIN_THREADS };
+    struct missing_thread missing = { .profile = profile,
+                                      .summary = summary_of(explanation, profile) };
+    size_t first = explanation->discrepancies.count;
+    bool has_same_run = false;
+    for (size_t i = 0; i < 2 * LENGTH(thread_lists); i++) {
+        FOR_EACH_INPUT (thread_list, explanation, thread_lists[i % LENGTH(thread_lists)]) {
+            missing.thread_list = thread_list;
+            if (i < LENGTH(thread_lists) &&
+                measurements_share_run(profile->measurement, thread_list->measurement)) {
+                has_same_run = true;
+                compare_within_run(explanation, missing, first);
+            } else if (i >= LENGTH(thread_lists) && !has_same_run &&
+                       thread_list->measurement->threads.count > 0) {
+                compare_across_runs(explanation, missing);
+            }
+        }
+    }
+    uint64_t total = (missing.summary ? missing.summary : profile)->measurement->thread_count;
+    missing.thread_list = missing.summary;
+    if (explanation->discrepancies.count == first && total != UNKNOWN &&
+        total > profile->measurement->threads.count)
+        explain_missing_thread(
+            explanation, missing, false,
+            str512_printf("Why does %s list %s where VTune's summary has %s?", profile->name.text,
+                          text_counted(profile->measurement->threads.count, "thread").text,
+                          text_count(total).text));
+}
+
+static void check_capture(struct explanation *explanation, const struct explain_input *capture)
+{
+    struct missing_thread missing = { .profile = capture, .thread_list = capture };
+    for (size_t i = 0; i < capture->measurement->threads.count; i++) {
+        missing.thread = &capture->measurement->threads.items[i];
+        if (missing.thread->samples == 0 && thread_work(missing.thread) > 0 &&
+            !missing.thread->is_outside_workload)
+            explain_missing_thread(
+                explanation, missing, false,
+                str512_printf("Why has %s no sample in %s?",
+                              text_task(missing.thread->tid, missing.thread->name).text,
+                              capture->name.text));
+    }
+}
+
+static void warn_of_unmatched_tids(struct explanation *explanation)
+{
+    const struct explain_input *first = NULL;
+    for (size_t i = 0; i < explanation->inputs.count && explanation->caveats.count < 10; i++) {
+        const struct explain_input *input = &explanation->inputs.items[i];
+        if (input->measurement->threads.count == 0)
+            continue;
+        bool has_tids = input->measurement->tool != TOOL_PIN_THREADS && first &&
+                        first->measurement->tool != TOOL_PIN_THREADS;
+        if (first && !measurements_share_run(first->measurement, input->measurement))
+            VECTOR_PUSH(&explanation->caveats,
+                        str512_printf("The tids of %s and %s cannot be matched: %s. Only "
+                                      "the number of threads and their names are compared.",
+                                      first->name.text, input->name.text,
+                                      has_tids ? "they come from different runs"
+                                               : "Pin numbers threads its own way"));
+        first = first ? first : input;
+    }
+}
+
+void explain_missing_threads(struct explanation *explanation)
+{
+    warn_of_unmatched_tids(explanation);
+    FOR_EACH_INPUT (profile, explanation, TOOL_VTUNE) {
+        if (profile->measurement->threads.count > 0)
+            check_vtune_profile(explanation, profile);
+    }
+    FOR_EACH_INPUT (capture, explanation, TOOL_CAPTURE)
+        check_capture(explanation, capture);
 }
