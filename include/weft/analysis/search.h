@@ -65,7 +65,7 @@ enum search_end search_all(const struct parallel_search *search);
 
 /* Finds all matches from the start, on one thread. It is for a filter that has turns, and needs a
  * snapshot. */
-enum search_end search_all_turns(const struct parallel_search *search);
+enum search_end search_all_turns(const struct parallel_search *parallel);
 
 /* Calls `on_match` for each index entry that has a match. A record with a time of its own counts as
  * an entry. The snapshot is complete. */
