@@ -1,4 +1,6 @@
-/* A process named "CPUs" has a track for each lane of the timeline, and each thread has a track of
+/* Exports a schedule as Chrome's JSON trace events.
+ *
+ * A process named "CPUs" has a track for each lane of the timeline, and each thread has a track of
  * its runs. Events of one track must not overlap, and so the cpus' come from the lanes. */
 #include "weft/analysis/lanes.h"
 #include "weft/base/json.h"
@@ -37,7 +39,7 @@ static void name_track(struct json *json, const char *kind, int64_t pid, int64_t
     end_event(json);
 }
 
-/* Microseconds since the first timestamp; and the arguments begin. */
+/* Writes an event's times, in microseconds since the first timestamp, and opens its arguments. */
 static void write_times(struct writer *writer, const char *category, uint64_t start, uint64_t end)
 {
     const struct snapshot *snapshot = writer->export->snapshot;
@@ -47,6 +49,14 @@ static void write_times(struct writer *writer, const char *category, uint64_t st
         json_number(&writer->json, "dur",
                     (double)clock_elapsed_ns(&snapshot->trace->clock, start, end) / 1000, 3);
     json_begin_object(&writer->json, "args");
+}
+
+/* Ends an event, with its position as the last argument. */
+static void end_event_at(struct writer *writer, const struct location *location)
+{
+    json_string(&writer->json, "position",
+                position_text(writer->export->snapshot->trace, location).text);
+    end_event(&writer->json);
 }
 
 static int64_t pid_of(const struct snapshot *snapshot, const struct thread_ref *thread)
@@ -77,8 +87,7 @@ static void write_on_cpu(struct writer *writer, int64_t track, const struct loca
     write_times(writer, "cpu", location->time, end);
     json_id(&writer->json, "tid", location->tid);
     json_id(&writer->json, "cpu", location->cpu);
-    json_string(&writer->json, "position", position_text(snapshot->trace, location).text);
-    end_event(&writer->json);
+    end_event_at(writer, location);
 }
 
 static void write_span(struct writer *writer, int64_t track, const struct span *span)
@@ -141,8 +150,7 @@ static void write_on_thread(struct writer *writer, int64_t pid, const struct run
     json_id(&writer->json, "cpu", run->cpu);
     json_count(&writer->json, "instructions", run->length);
     json_string(&writer->json, "ended_by", end_reason_id(run->end_reason));
-    json_string(&writer->json, "position", position_text(snapshot->trace, &location).text);
-    end_event(&writer->json);
+    end_event_at(writer, &location);
 }
 
 static void write_threads(struct writer *writer)
@@ -168,7 +176,8 @@ static void write_threads(struct writer *writer)
     }
 }
 
-/* A run whose end the log does not tell is an event without length. One on no cpu was skipped. */
+/* Writes the cpus' tracks from a scheduler log. A run with no known end has no length, and one on
+ * no cpu was skipped. */
 static void write_logged_cpus(struct writer *writer)
 {
     struct table *runs = runs_sorted(writer->export->logged_runs, run_compare_by_cpu);
@@ -229,8 +238,7 @@ static void write_finding(struct writer *writer, const struct finding *finding)
     write_times(writer, "finding", finding->location.time, UNKNOWN);
     json_string(&writer->json, "severity", severity_name(finding->severity));
     json_string(&writer->json, "message", finding->message);
-    json_string(&writer->json, "position", position_text(snapshot->trace, &finding->location).text);
-    end_event(&writer->json);
+    end_event_at(writer, &finding->location);
 }
 
 void export_perfetto(const struct export *export)

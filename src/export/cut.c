@@ -1,3 +1,4 @@
+/* Chooses, writes and validates the excerpt of `weft cut`. */
 #include "weft/model/cut_plan.h"
 
 #include <dirent.h>
@@ -18,24 +19,23 @@ static bool is_ordinal(const struct position *position)
     return position->unit == AT_RECORD || position->unit == AT_INSTRUCTION;
 }
 
-/* The instructions of the index entries that overlap a stretch of time. */
-static struct cut_range clip_by_time(const struct snapshot *snapshot,
-                                     const struct thread_ref *thread, uint64_t from, uint64_t to)
+/* Returns a thread's instructions in the index entries that overlap a range of time. */
+static struct cut_range range_of_times(const struct snapshot *snapshot,
+                                       const struct thread_ref *thread, uint64_t from, uint64_t to)
 {
-    struct cut_range cut_range = { thread, UNKNOWN, 0 };
+    struct cut_range range = { thread, UNKNOWN, 0 };
     for (uint64_t row = thread->first; row < thread->end; row++) {
-        struct index_entry index_entry = index_entry_at(snapshot->entries, row);
-        bool reaches = index_entry.time >= from ||
-                       (index_entry.end_time != UNKNOWN && index_entry.end_time > from);
-        if (index_entry.length > 0 && reaches && (index_entry.time <= to || to == UNKNOWN)) {
-            cut_range.first = min_u64(cut_range.first, index_entry.start + 1);
-            cut_range.last = index_entry.start + index_entry.length;
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        bool reaches = entry.time >= from || (entry.end_time != UNKNOWN && entry.end_time > from);
+        if (entry.length > 0 && reaches && (entry.time <= to || to == UNKNOWN)) {
+            range.first = min_u64(range.first, entry.start + 1);
+            range.last = entry.start + entry.length;
         }
     }
-    return cut_range;
+    return range;
 }
 
-/* The thread's own instruction at an ordinal, or for any other record the one before it. */
+/* Finds the thread's own ordinal of the instruction at a position, or of the one before it. */
 static bool find_instruction(const struct snapshot *snapshot, const struct position *position,
                              uint64_t *own, struct error *error)
 {
@@ -51,21 +51,21 @@ static bool find_instruction(const struct snapshot *snapshot, const struct posit
     if (!is_read || row == UNKNOWN)
         return error_set(error, "%s: %s is in a part that cannot be read", snapshot->trace->path,
                          position_text(snapshot->trace, &location).text);
-    struct index_entry index_entry = index_entry_at(snapshot->entries, row);
-    *own = max_u64(index_entry.start + record.instruction - index_entry.instruction, 1);
+    struct index_entry entry = index_entry_at(snapshot->entries, row);
+    *own = max_u64(entry.start + record.instruction - entry.instruction, 1);
     return true;
 }
 
-bool cut_choose(struct cut_plan *cut_plan, const struct position *from, const struct position *to,
+bool cut_choose(struct cut_plan *plan, const struct position *from, const struct position *to,
                 struct error *error)
 {
-    const struct snapshot *snapshot = cut_plan->snapshot;
+    const struct snapshot *snapshot = plan->snapshot;
     const struct position *ends[] = { from, to };
     const struct position *named = from ? from : to;
     bool is_one_thread =
         named &&
         (named->scope == SCOPE_THREAD || (is_ordinal(named) && snapshot->threads.count == 1)) &&
-        (!to || to->id == named->id) && (!to || to->scope == named->scope);
+        (!to || (to->id == named->id && to->scope == named->scope));
     uint64_t times[] = { 0, UNKNOWN };
     uint64_t ordinals[] = { 1, UNKNOWN };
     for (size_t i = 0; i < LENGTH(ends); i++) {
@@ -80,17 +80,17 @@ bool cut_choose(struct cut_plan *cut_plan, const struct position *from, const st
         const struct thread_ref *thread = &snapshot->threads.items[i];
         if (is_one_thread && named->scope == SCOPE_THREAD && thread->tid != named->id)
             continue;
-        struct cut_range cut_range = clip_by_time(snapshot, thread, times[0], times[1]);
-        cut_range.first = max_u64(cut_range.first, ordinals[0]);
-        cut_range.last = min_u64(cut_range.last, ordinals[1]);
-        if (cut_range.first > cut_range.last)
+        struct cut_range range = range_of_times(snapshot, thread, times[0], times[1]);
+        range.first = max_u64(range.first, ordinals[0]);
+        range.last = min_u64(range.last, ordinals[1]);
+        if (range.first > range.last)
             continue;
         if (thread->ambiguous)
             return error_set(error, "%s: two files hold %s; name one of them",
                              snapshot->trace->path, text_thread(thread->tid).text);
-        VECTOR_PUSH(&cut_plan->cut_ranges, cut_range);
+        VECTOR_PUSH(&plan->cut_ranges, range);
     }
-    return cut_plan->cut_ranges.count > 0 ||
+    return plan->cut_ranges.count > 0 ||
            error_set(error, "%s: no instruction ran between those positions",
                      snapshot->trace->path);
 }
@@ -111,7 +111,7 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static bool refuse_taken(const char *directory, struct error *error)
+static bool error_exists(const char *directory, struct error *error)
 {
     return error_set(error,
                      "%s: it exists already, and weft cut never overwrites; name a new directory",
@@ -131,7 +131,7 @@ bool cut_may_write(const struct trace *trace, const char *directory, struct erro
     free(parent);
     free(path);
     if (is_taken)
-        return refuse_taken(directory, error);
+        return error_exists(directory, error);
     if (is_current)
         return error_set(error, "%s: weft cut cannot replace the current directory; name a new one",
                          directory);
@@ -139,8 +139,8 @@ bool cut_may_write(const struct trace *trace, const char *directory, struct erro
            error_set(error, "%s: that is inside the trace, which weft never changes", directory);
 }
 
-/* It allocates nothing, so that it also works when memory has run out. */
-static void empty_out(const char *directory)
+/* Empties a directory. It allocates nothing, so it also works when memory has run out. */
+static void remove_files(const char *directory)
 {
     int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
@@ -160,13 +160,13 @@ void cut_abandon(void)
 {
     const char *draft = atomic_exchange(&unfinished_draft, NULL);
     if (draft) {
-        empty_out(draft);
+        remove_files(draft);
         rmdir(draft);
     }
 }
 
 static bool check_draft(const char *draft, const struct trace *source,
-                        const struct workspace *workspace, struct check_results *report,
+                        const struct workspace *workspace, struct check_results *results,
                         struct error *error)
 {
     struct trace *trace = trace_open(draft, error);
@@ -178,7 +178,7 @@ static bool check_draft(const char *draft, const struct trace *source,
     memcpy(trace->skipped_checks, source->skipped_checks, sizeof trace->skipped_checks);
     struct loaded_trace loaded = loaded_trace_open(trace, &uncached);
     loaded_trace_complete(&loaded, &uncached);
-    check_snapshot(loaded.snapshot, report);
+    check_snapshot(loaded.snapshot, results);
     loaded_trace_close(&loaded);
     trace_close(trace);
     return true;
@@ -195,83 +195,82 @@ static bool is_inherited(const struct finding *finding, const struct findings *s
     return false;
 }
 
-/* An error at the very end is the end's fault. Any other may be the start's, however late it shows.
- */
-static bool widen(struct cut_range *cut_range, const struct finding *finding, uint64_t step)
+/* Widens a range by `step`, and returns false if it cannot grow. An error at its very end is blamed
+ * on the end; any other may come from the start, however late it shows. */
+static bool widen(struct cut_range *range, const struct finding *finding, uint64_t step)
 {
-    struct cut_range before = *cut_range;
-    bool is_at_end = finding->location.instruction > cut_range->last - cut_range->first;
-    if (is_at_end || cut_range->first == 1)
-        cut_range->last = min_u64(sat_add(cut_range->last, step), cut_range->thread->instructions);
-    if (!is_at_end || cut_range->last == before.last)
-        cut_range->first = max_u64(sat_sub(cut_range->first, step), 1);
-    return cut_range->first != before.first || cut_range->last != before.last;
+    struct cut_range before = *range;
+    bool is_at_end = finding->location.instruction > range->last - range->first;
+    if (is_at_end || range->first == 1)
+        range->last = min_u64(sat_add(range->last, step), range->thread->instructions);
+    if (!is_at_end || range->last == before.last)
+        range->first = max_u64(sat_sub(range->first, step), 1);
+    return range->first != before.first || range->last != before.last;
 }
 
-static bool widen_all(struct cut_plan *cut_plan, const struct findings *found,
+static bool widen_all(struct cut_plan *plan, const struct findings *found,
                       const struct findings *source, uint64_t step)
 {
     bool has_widened = false;
     size_t errors = found->items ? findings_with_severity(found, SEVERITY_ERROR) : 0;
-    for (size_t i = 0; i < cut_plan->cut_ranges.count; i++) {
-        struct cut_range *cut_range = &cut_plan->cut_ranges.items[i];
-        size_t fault = 0;
-        while (fault < errors && (found->items[fault].location.tid != cut_range->thread->tid ||
-                                  is_inherited(&found->items[fault], source)))
-            fault++;
-        has_widened |= fault < errors && widen(cut_range, &found->items[fault], step);
+    for (size_t i = 0; i < plan->cut_ranges.count; i++) {
+        struct cut_range *range = &plan->cut_ranges.items[i];
+        size_t row = 0;
+        while (row < errors && (found->items[row].location.tid != range->thread->tid ||
+                                is_inherited(&found->items[row], source)))
+            row++;
+        has_widened |= row < errors && widen(range, &found->items[row], step);
     }
     return has_widened;
 }
 
-static uint64_t count_instructions(const struct cut_plan *cut_plan)
+static uint64_t count_instructions(const struct cut_plan *plan)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < cut_plan->cut_ranges.count; i++)
-        count += cut_plan->cut_ranges.items[i].last - cut_plan->cut_ranges.items[i].first + 1;
+    for (size_t i = 0; i < plan->cut_ranges.count; i++)
+        count += plan->cut_ranges.items[i].last - plan->cut_ranges.items[i].first + 1;
     return count;
 }
 
-static bool write_draft(const struct cut_plan *cut_plan, const char *draft, const char *directory,
+static bool write_draft(const struct cut_plan *plan, const char *draft, const char *directory,
                         struct error *error)
 {
-    const struct trace *trace = cut_plan->snapshot->trace;
+    const struct trace *trace = plan->snapshot->trace;
     struct str512 cause;
-    empty_out(draft);
-    if (!trace->format->cut->write(cut_plan, draft, &cause))
+    remove_files(draft);
+    if (!trace->format->cut->write(plan, draft, &cause))
         return error_set(error, "%s: %s", directory, cause.text);
     /* In a shard that was damaged before, a reader cannot tell a new loss from the old. */
-    for (size_t i = 0; i < cut_plan->cut_ranges.count; i++) {
-        if (!stream_is_still_whole(trace, cut_plan->cut_ranges.items[i].thread->stream, error))
+    for (size_t i = 0; i < plan->cut_ranges.count; i++) {
+        if (!stream_is_still_whole(trace, plan->cut_ranges.items[i].thread->stream, error))
             return false;
     }
     return true;
 }
 
-static bool write_until_valid(struct cut_plan *cut_plan, const char *draft, const char *directory,
+static bool write_until_valid(struct cut_plan *plan, const char *draft, const char *directory,
                               const struct workspace *workspace, struct cut_result *result,
                               struct error *error)
 {
-    const struct trace *trace = cut_plan->snapshot->trace;
-    uint64_t asked = count_instructions(cut_plan);
+    const struct trace *trace = plan->snapshot->trace;
+    uint64_t asked = count_instructions(plan);
     struct check_results source = { 0 };
-    check_snapshot(cut_plan->snapshot, &source);
+    check_snapshot(plan->snapshot, &source);
     bool is_written = true;
     for (uint64_t step = 1; step != 0 && is_written;) {
-        struct check_results report = { 0 };
-        is_written = write_draft(cut_plan, draft, directory, error) &&
-                     check_draft(draft, trace, workspace, &report, error);
-        *result =
-            (struct cut_result){ count_instructions(cut_plan), count_instructions(cut_plan) - asked,
-                                 findings_with_severity(&report.findings, SEVERITY_ERROR) };
-        step = widen_all(cut_plan, &report.findings, &source.findings, step) ? sat_mul(step, 2) : 0;
-        check_results_clear(&report);
+        struct check_results results = { 0 };
+        is_written = write_draft(plan, draft, directory, error) &&
+                     check_draft(draft, trace, workspace, &results, error);
+        *result = (struct cut_result){ count_instructions(plan), count_instructions(plan) - asked,
+                                       findings_with_severity(&results.findings, SEVERITY_ERROR) };
+        step = widen_all(plan, &results.findings, &source.findings, step) ? sat_mul(step, 2) : 0;
+        check_results_clear(&results);
     }
     check_results_clear(&source);
     return is_written;
 }
 
-bool cut_write(struct cut_plan *cut_plan, const char *directory, const struct workspace *workspace,
+bool cut_write(struct cut_plan *plan, const char *directory, const struct workspace *workspace,
                struct cut_result *result, struct error *error)
 {
     char *path = without_last_slashes(directory);
@@ -279,11 +278,11 @@ bool cut_write(struct cut_plan *cut_plan, const char *directory, const struct wo
     bool is_begun = mkdir(draft, ACCESSPERMS) == 0 || error_system(error, directory);
     unfinished_draft = is_begun ? draft : NULL;
     bool is_written =
-        is_begun && write_until_valid(cut_plan, draft, directory, workspace, result, error);
+        is_begun && write_until_valid(plan, draft, directory, workspace, result, error);
     /* This replaces nothing but an empty directory. */
     if (is_written && rename(draft, path) != 0)
         is_written = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR
-                         ? refuse_taken(directory, error)
+                         ? error_exists(directory, error)
                          : error_system(error, directory);
     if (is_written)
         unfinished_draft = NULL;

@@ -50,8 +50,8 @@ static void check_step(const struct snapshot *snapshot, const struct sched_log_e
 void check_sched_log_fits(const struct snapshot *snapshot, const struct sched_log *sched_log,
                           const char *name, struct findings *findings)
 {
-    for (uint64_t i = 0; i < table_count(sched_log->log_entries); i++) {
-        struct sched_log_entry log_entry = sched_log_entry_at(sched_log->log_entries, i);
+    for (uint64_t i = 0; i < table_count(sched_log->entries); i++) {
+        struct sched_log_entry log_entry = sched_log_entry_at(sched_log->entries, i);
         if (log_entry.kind != LOG_IDLE && log_entry.kind != LOG_MARKER)
             check_step(snapshot, &log_entry, name, findings);
     }
@@ -103,8 +103,8 @@ static void check_foreign_markers(const struct snapshot *snapshot,
     struct map known = cpus_of_outputs(sched_log, schedule);
     struct map firsts = { .value_size = sizeof(int64_t) };
     size_t before = findings->count;
-    for (uint64_t i = 0; i < table_count(sched_log->log_entries); i++) {
-        struct sched_log_entry log_entry = sched_log_entry_at(sched_log->log_entries, i);
+    for (uint64_t i = 0; i < table_count(sched_log->entries); i++) {
+        struct sched_log_entry log_entry = sched_log_entry_at(sched_log->entries, i);
         if (log_entry.cpu == NO_ID)
             continue;
         bool is_first;
@@ -133,8 +133,8 @@ static void check_foreign_markers(const struct snapshot *snapshot,
 static bool may_show_foreign_markers(const struct sched_log *sched_log)
 {
     bool has_marker = false;
-    for (uint64_t i = 0; i < table_count(sched_log->log_entries) && !has_marker; i++)
-        has_marker = sched_log_entry_at(sched_log->log_entries, i).cpu != NO_ID;
+    for (uint64_t i = 0; i < table_count(sched_log->entries) && !has_marker; i++)
+        has_marker = sched_log_entry_at(sched_log->entries, i).cpu != NO_ID;
     /* A simulator that makes its own schedule owes the markers nothing. */
     return has_marker && sched_log->numbering != OUTPUTS_ARE_CORES;
 }

@@ -1,4 +1,4 @@
-/* A trace's schedule for other tools. */
+/* Writes a trace's schedule in the formats of other tools. */
 #ifndef WEFT_EXPORT_EXPORT_H
 #define WEFT_EXPORT_EXPORT_H
 
@@ -7,15 +7,16 @@
 struct export
 {
     const struct snapshot *snapshot; /* complete, and with its runs */
-    const struct table *logged_runs; /* a scheduler log's, in the place of those; or NULL */
+    const struct table *logged_runs; /* a scheduler log's runs, to write instead; or NULL */
     const struct findings *findings;
-    const struct record_filter *filter; /* of which the thread, the cpu and the times count */
+    const struct record_filter *filter; /* only its thread, cpu and times apply */
     FILE *file;
 };
 
-/* Chrome's trace event format. */
+/* Writes Chrome's trace event format, which Perfetto opens. */
 void export_perfetto(const struct export *export);
 
+/* Returns true if the filter passes what lasts from a location to `end_time`. */
 static inline bool export_wants(const struct export *export, const struct location *location,
                                 uint64_t end_time)
 {

@@ -1,8 +1,6 @@
-/* One account of which thread ran where.
- *
- * Accounts of one trace have no clock in common, but they share each thread's instruction ordinals.
- * A schedule is therefore a list of runs by thread and ordinal, and a thread's runs never overlap.
- */
+/* A schedule: which thread ran where, according to one source. The sources of one trace have no
+ * clock in common, but they share each thread's instruction ordinals. A schedule is therefore a
+ * list of runs by thread and ordinal, and a thread's runs never overlap. */
 #ifndef WEFT_FORMATS_SCHEDULE_H
 #define WEFT_FORMATS_SCHEDULE_H
 
@@ -49,18 +47,18 @@ struct schedule {
     bool is_serial;     /* `order` ranks all its runs, and not only those of each cpu */
     bool modulo_starts; /* it is a file whose starts are known to have wrapped */
 
-    /* A replay only. */
+    /* The rest is set only for a replay. */
     bool as_traced;
     bool is_partial;          /* work that it lacks may have run all the same */
-    bool is_damaged;          /* its files are */
-    bool tells_markers;       /* so `foreign` means something */
+    bool is_damaged;          /* its files are damaged */
+    bool tells_markers;       /* it shows CPU_ID markers, so `foreign` is valid */
     uint64_t unmeasured_runs; /* of a log, whose length neither it nor a trace gives */
     struct table *foreign;
     struct table *surplus; /* runs of what an earlier run had delivered, or the trace lacks */
     VECTOR(struct core_mapping) mapping;
 };
 
-/* The recording that both sides are accounts of. */
+/* The recorded trace that the schedules of a diff describe. */
 struct recording {
     const struct snapshot *snapshot;
     const struct schedule *markers;
@@ -70,21 +68,22 @@ struct recording {
 struct schedule *schedule_new(enum schedule_source source, const char *name, struct pager *pager);
 void schedule_free(struct schedule *schedule);
 
-/* Instruction n ran on the cpu of the last CPU_ID marker before it. Empty for a trace that holds no
- * instructions of threads. */
+/* Returns the markers' schedule: instruction n ran on the cpu of the last CPU_ID marker before it.
+ * It is empty for a trace that holds no instructions of threads. */
 struct schedule *schedule_from_markers(const struct snapshot *snapshot);
 
-/* The run that holds a thread's n-th instruction. False if there is none. */
+/* Finds the run that holds a thread's n-th instruction. Returns false if there is none. */
 bool schedule_find(const struct schedule *schedule, int64_t tid, uint64_t ordinal, struct run *run);
 
-/* Whether one of a thread's runs that start at an ordinal is on a cpu; and at a time, if known. */
+/* Returns true if a thread has a run that starts at an ordinal on a cpu; and at a time, if known.
+ */
 bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
                          uint64_t time);
 
-/* The row of the first run at or after a thread's start. */
+/* Returns the row of a thread's first run that starts at or after an ordinal. */
 uint64_t schedule_seek(const struct schedule *schedule, int64_t tid, uint64_t start);
 
-/* "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
+/* Returns "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
 char *schedule_mapping_text(const struct schedule *schedule);
 
 #endif

@@ -14,12 +14,12 @@ struct windows {
     struct findings findings; /* about those that were never converted, or are gone */
 };
 
-/* Empty unless the path is a run with windows, or its raw/ or trace/. */
+/* Lists the windows of a run, or of its raw/ or trace/. The result is empty for any other path. */
 struct windows windows_of_run(const char *path);
 void windows_clear(struct windows *windows);
 
-/* The directory of the window with this name, in the run that a path is or belongs to. NULL if
- * there is none. The caller frees it. */
+/* Returns the directory of the window with this name, in the run that a path is or belongs to; or
+ * NULL. The caller frees it. */
 char *windows_find(const char *path, const char *name);
 
 /* Returns the path of the window after a trace's own, or for a negative step before it; or NULL. */

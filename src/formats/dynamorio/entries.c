@@ -11,12 +11,6 @@ enum {
     BATCH_BYTES = 256 * ENTRY_BYTES
 };
 
-/* A trace's `detail`. */
-struct entries_file {
-    struct dynamorio_trace dynamorio;
-    struct container container;
-};
-
 struct entries_reader {
     struct reader base; /* zeroed unless it was opened as a stream */
     const struct container *container;
@@ -33,38 +27,18 @@ struct entries_reader {
 struct container *entries_adopt(struct trace *trace, const struct container *container,
                                 const char *format_name, bool is_sched_log, struct error *error)
 {
-    struct entries_file *file = memory_zeroed(1, sizeof *file);
-    file->container = *container;
-    trace->detail = file;
-    listing_begin(trace, container, format_name, is_sched_log);
+    struct listing *listing = listing_begin(trace, container, format_name, is_sched_log);
     entries_report_lost_directory(container, &trace->findings);
     if (container->members.count <= MAX_CPUS)
-        return &file->container;
+        return &listing->container;
     error_set(error, "%s: %s", trace->path, limit_message(MAX_CPUS, "cpus").text);
     return NULL;
 }
 
-void entries_release(struct trace *trace)
-{
-    struct entries_file *file = trace->detail;
-    if (!file)
-        return;
-    dynamorio_trace_clear(&file->dynamorio);
-    container_close(&file->container);
-    free(file);
-}
-
 struct stream entries_stream(const struct container *container, size_t member, int64_t id)
 {
-    return (struct stream){ container->path,
-                            id,
-                            NO_ID,
-                            NO_ID,
-                            NO_ID,
-                            UNKNOWN,
-                            container->members.items[member].compressed_size,
-                            1,
-                            NULL };
+    uint64_t bytes = container->members.items[member].compressed_size;
+    return (struct stream){ container->path, id, NO_ID, NO_ID, NO_ID, UNKNOWN, bytes, 1, NULL };
 }
 
 struct reader *entries_open(const struct container *container, size_t member)
@@ -79,8 +53,8 @@ struct reader *entries_open(const struct container *container, size_t member)
 struct reader *entries_open_stream(const struct trace *trace, uint32_t stream,
                                    const struct reader_ops *ops)
 {
-    const struct entries_file *file = trace->detail;
-    struct reader *reader = entries_open(&file->container, stream);
+    const struct listing *listing = trace->detail;
+    struct reader *reader = entries_open(&listing->container, stream);
     *reader = (struct reader){ ops, trace, stream };
     return reader;
 }
@@ -107,7 +81,7 @@ static void stop(struct entries_reader *reader, enum check fault, const char *ca
               cause, text_count(reader->number).text);
 }
 
-static void note_end(struct entries_reader *reader)
+static void check_end(struct entries_reader *reader)
 {
     enum check fault = format_check_of(reader->source);
     if (fault != CHECK_COUNT)
@@ -129,7 +103,7 @@ bool entries_next(struct reader *base, unsigned char *bytes)
         return false;
     }
     if (reader->size - reader->at < ENTRY_BYTES) {
-        note_end(reader);
+        check_end(reader);
         return false;
     }
     memcpy(bytes, reader->batch + reader->at, ENTRY_BYTES);
@@ -148,7 +122,7 @@ bool entries_admit(struct reader *base, int64_t tid, int64_t cpu)
     return false;
 }
 
-/* A list's instructions belong to many threads, so only a record can be a goal. */
+/* A list's instructions belong to many threads, so only a record can be a target. */
 bool entries_seek(struct reader *base, struct seek_target target, struct progress_cb progress)
 {
     struct entries_reader *reader = (struct entries_reader *)base;
@@ -168,8 +142,7 @@ bool entries_seek(struct reader *base, struct seek_target target, struct progres
 
 uint64_t entries_tell(const struct reader *base)
 {
-    const struct entries_reader *reader = (const struct entries_reader *)base;
-    return reader->number;
+    return ((const struct entries_reader *)base)->number;
 }
 
 const char *entries_problem(const struct reader *base)

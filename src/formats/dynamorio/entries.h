@@ -9,13 +9,12 @@ enum {
     ENTRY_BYTES = 32
 };
 
-/* Makes an open container the trace's own, and returns where it now is. NULL if it has too many
- * members, of which each is for a cpu. */
+/* Calls listing_begin, and returns the trace's copy of the container. Returns NULL if that has more
+ * members than there may be cpus. */
 struct container *entries_adopt(struct trace *trace, const struct container *container,
                                 const char *format_name, bool is_sched_log, struct error *error);
-void entries_release(struct trace *trace);
 
-/* With nothing known of its first entry. */
+/* Returns the stream of a member, with nothing known of its first entry. */
 struct stream entries_stream(const struct container *container, size_t member, int64_t id);
 
 struct reader *entries_open(const struct container *container, size_t member);
@@ -25,8 +24,8 @@ void entries_close(struct reader *base);
 
 bool entries_next(struct reader *base, unsigned char *bytes);
 
-/* For a pass that keeps something of each thread and cpu. False if the latest entry passes a limit,
- * which is then the problem. */
+/* Counts the latest entry's thread and cpu against the limits. Returns false, and sets the reader's
+ * problem, if it passes one. */
 bool entries_admit(struct reader *base, int64_t tid, int64_t cpu);
 
 bool entries_seek(struct reader *base, struct seek_target target, struct progress_cb progress);
@@ -34,8 +33,10 @@ uint64_t entries_tell(const struct reader *base);
 const struct member *entries_member(const struct reader *base);
 const char *entries_problem(const struct reader *base);
 
-/* The first is true if there was a problem. */
+/* Adds a finding for the reader's problem, and returns true if it has one. */
 bool entries_report_problem(const struct reader *base, struct findings *findings);
+
+/* Adds a finding if a zip has lost its central directory. */
 void entries_report_lost_directory(const struct container *container, struct findings *findings);
 
 #endif

@@ -1,12 +1,18 @@
 #include "listing.h"
 
+#include <stdlib.h>
+
 #include "weft/base/path.h"
 #include "weft/formats/dynamorio/schedules.h"
 #include "weft/model/snapshot_build.h"
 
-void listing_begin(struct trace *trace, const struct container *container, const char *name,
-                   bool is_sched_log)
+struct listing *listing_begin(struct trace *trace, const struct container *container,
+                              const char *name, bool is_sched_log)
 {
+    struct listing *listing = memory_zeroed(1, sizeof *listing);
+    listing->container = *container;
+    listing->dynamorio.source_path = path_parent(container->path);
+    trace->detail = listing;
     format_begin(trace, container, name);
     trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_SECOND_SCHEDULE | CAP_RUN_RECORDS |
                           (is_sched_log ? CAP_SCHEDULER_STEPS : 0U);
@@ -15,7 +21,18 @@ void listing_begin(struct trace *trace, const struct container *container, const
     trace->texts.without_gaps = "A list of runs leaves out most timestamps, so it shows no gaps.";
     trace->texts.how_to_check =
         "A schedule file is checked against its trace: open that, or add --first-violation.";
-    dynamorio_of(trace)->source_path = path_parent(container->path);
+    return listing;
+}
+
+void listing_close(struct trace *trace)
+{
+    struct listing *listing = trace->detail;
+    if (!listing)
+        return;
+    dynamorio_trace_clear(&listing->dynamorio);
+    container_close(&listing->container);
+    free(listing->pattern);
+    free(listing);
 }
 
 void listing_list_skipped(const struct trace *trace, const char **reasons)

@@ -3,48 +3,44 @@
 #include <string.h>
 
 #include "../id_limits.h"
+#include "listing.h"
 #include "log_parser.h"
-#include "sched_log_format.h"
 #include "weft/base/path.h"
 #include "weft/io/pasted_text.h"
 #include "weft/model/limits.h"
 
 enum {
     LINES_PER_UPDATE = 256,
-    LINES_TO_RECOGNISE = 500000, /* the launcher writes four for each shard before its first step */
-};
-
-/* A trace's `detail`. */
-struct log {
-    struct dynamorio_trace dynamorio;
-    struct container container;
-    char *pattern; /* or NULL */
+    LINES_TO_RECOGNISE =
+        500000, /* the launcher writes four for each shard before its first entry */
 };
 
 struct log_reader {
     struct reader base;
-    const struct log *log;
+    const char *pattern; /* or NULL */
     struct pasted_text input;
     struct log_parser *parser;
     uint64_t number;           /* of the latest line */
     const char *rest;          /* of that line, if it has another message; else NULL */
     enum line_meaning meaning; /* of the latest message */
-    struct sched_log_entry log_entry;
+    struct sched_log_entry entry;
 };
 
-static struct log_parser *parser_for(const struct log *log)
+static struct log_parser *parser_for(const char *pattern)
 {
     struct error ignored; /* the pattern compiled when the log was opened */
-    struct log_parser *parser = log_parser_new(log->pattern, &ignored);
+    struct log_parser *parser = log_parser_new(pattern, &ignored);
     if (!parser)
         memory_fail("out of memory");
     return parser;
 }
 
-static struct log_reader *reader_over(const struct log *log, struct lines *lines)
+static struct log_reader *new_reader(struct lines *lines, const char *pattern)
 {
     struct log_reader *reader = memory_zeroed(1, sizeof *reader);
-    *reader = (struct log_reader){ .log = log, .input.lines = lines, .parser = parser_for(log) };
+    *reader = (struct log_reader){ .pattern = pattern,
+                                   .input.lines = lines,
+                                   .parser = parser_for(pattern) };
     return reader;
 }
 
@@ -63,37 +59,37 @@ static bool next_message(struct log_reader *reader)
         return false;
     reader->number += starts_line;
     bool is_blank = !reader->rest[strspn(reader->rest, " \t")];
-    reader->meaning = log_parser_take(reader->parser, &reader->rest, &reader->log_entry);
+    reader->meaning = log_parser_next(reader->parser, &reader->rest, &reader->entry);
     /* A line counts as unread only if all of it is. */
     if (is_blank || (reader->meaning == LINE_UNREAD && !starts_line))
         reader->meaning = LINE_KNOWN;
-    reader->log_entry.record = reader->number;
+    reader->entry.record = reader->number;
     return true;
 }
 
-static bool is_step(const struct log_reader *reader)
+static bool is_entry(const struct log_reader *reader)
 {
-    return reader->meaning == LINE_STEP || reader->meaning == LINE_SUMMARY_STEP;
+    return reader->meaning == LINE_ENTRY || reader->meaning == LINE_SUMMARY_ENTRY;
 }
 
-/* Only the lines that are steps make records, but they keep their lines' numbers. */
+/* Only the lines that are entries make records, but they keep their lines' numbers. */
 static bool next_record(struct reader *base, struct record *record)
 {
     struct log_reader *reader = (struct log_reader *)base;
     do {
         if (!next_message(reader))
             return false;
-    } while (!is_step(reader));
-    const struct sched_log_entry *log_entry = &reader->log_entry;
-    bool is_marker = log_entry->kind == LOG_MARKER;
+    } while (!is_entry(reader));
+    const struct sched_log_entry *entry = &reader->entry;
+    bool is_marker = entry->kind == LOG_MARKER;
     *record = record_blank(is_marker ? RECORD_CPU_LINE : RECORD_LINE, reader->number);
-    record->instruction = log_entry->start == UNKNOWN ? 0 : log_entry->start;
-    record->tid = log_entry->tid;
-    record->timestamp = log_entry->timestamp;
-    record->cpu = (int32_t)log_entry->output;
-    record->type = log_entry->kind;
-    record->size = (uint64_t)log_entry->output;
-    record->value = is_marker ? (uint64_t)log_entry->cpu : log_entry->start;
+    record->instruction = entry->start == UNKNOWN ? 0 : entry->start;
+    record->tid = entry->tid;
+    record->timestamp = entry->timestamp;
+    record->cpu = (int32_t)entry->output;
+    record->type = entry->kind;
+    record->size = (uint64_t)entry->output;
+    record->value = is_marker ? (uint64_t)entry->cpu : entry->start;
     return true;
 }
 
@@ -104,8 +100,8 @@ static bool seek_line(struct reader *base, struct seek_target target, struct pro
     if (reader->number > before) {
         pasted_rewind(&reader->input);
         log_parser_free(reader->parser);
-        *reader = (struct log_reader){ *base, reader->log, reader->input,
-                                       .parser = parser_for(reader->log) };
+        *reader = (struct log_reader){ *base, reader->pattern, reader->input,
+                                       .parser = parser_for(reader->pattern) };
     }
     while ((reader->number < before || reader->rest) && next_message(reader)) {
         if (reader->number % LINES_PER_UPDATE == 0 &&
@@ -128,112 +124,108 @@ static const char *problem_of(const struct reader *base)
     return *problem ? problem : NULL;
 }
 
-/* `given_up` gets the first line on which a pattern took too many steps, if there is one. */
-static bool has_step(const struct trace *trace, uint64_t *given_up)
+/* Returns true if a log has an entry. Sets `given_up` to the first line on which a pattern hit its
+ * match limit, if there is one. */
+static bool has_entry(const struct container *container, const char *pattern, uint64_t *given_up)
 {
-    const struct log *log = trace->detail;
     struct log_reader *reader =
-        reader_over(log, (log->pattern ? lines_open : lines_open_head)(&log->container));
-    while ((log->pattern || reader->number < LINES_TO_RECOGNISE) && next_message(reader) &&
-           !is_step(reader)) {
+        new_reader((pattern ? lines_open : lines_open_head)(container), pattern);
+    while ((pattern || reader->number < LINES_TO_RECOGNISE) && next_message(reader) &&
+           !is_entry(reader)) {
         if (reader->meaning == LINE_GIVEN_UP)
             *given_up = min_u64(*given_up, reader->number);
     }
-    bool found = is_step(reader);
+    bool found = is_entry(reader);
     close_reader(&reader->base);
     return found;
 }
 
-static void close_log(struct trace *trace)
+/* Finds out whether a text is a log. Clears `*pattern` if it is one only without that. */
+static enum opening recognise(const struct container *container, const char *path,
+                              const char **pattern, struct error *error)
 {
-    struct log *log = trace->detail;
-    if (!log)
-        return;
-    dynamorio_trace_clear(&log->dynamorio);
-    container_close(&log->container);
-    free(log->pattern);
-    free(log);
-    trace->detail = NULL;
+    uint64_t given_up = UNKNOWN;
+    if (!*pattern)
+        return has_entry(container, NULL, &given_up) ? OPENING_DONE : OPENING_NOT_MINE;
+    struct log_parser *parser = log_parser_new(*pattern, error);
+    if (!parser)
+        return OPENING_FAILED;
+    log_parser_free(parser);
+    if (has_entry(container, *pattern, &given_up))
+        return OPENING_DONE;
+    if (given_up != UNKNOWN) {
+        error_set(error,
+                  "%s: the pattern \"%s\" takes too many steps on line %s; avoid repeats within "
+                  "repeats",
+                  path, *pattern, text_count(given_up).text);
+        return OPENING_FAILED;
+    }
+    /* Of two logs, one may be DynamoRIO's own. */
+    if (has_entry(container, NULL, &given_up)) {
+        *pattern = NULL;
+        return OPENING_DONE;
+    }
+    error_set(error, "%s: no line matches the pattern \"%s\" with numbers in its groups", path,
+              *pattern);
+    return OPENING_FAILED;
 }
 
 static enum opening open_log(struct trace *trace, const char *path, struct error *error)
 {
-    struct log *log = memory_zeroed(1, sizeof *log);
-    trace->detail = log;
-    if (!format_open_text(&log->container, path)) {
-        close_log(trace);
+    struct container container;
+    const char *pattern = trace->pattern;
+    if (!format_open_text(&container, path))
         return OPENING_NOT_MINE;
+    enum opening opening = recognise(&container, path, &pattern, error);
+    if (opening != OPENING_DONE) {
+        container_close(&container);
+        return opening;
     }
-    if (trace->pattern) {
-        struct log_parser *parser = log_parser_new(trace->pattern, error);
-        if (!parser)
-            return OPENING_FAILED;
-        log_parser_free(parser);
-        log->pattern = memory_string(trace->pattern);
-    }
-    uint64_t given_up = UNKNOWN;
-    bool has_steps = has_step(trace, &given_up);
-    if (!has_steps && log->pattern && given_up != UNKNOWN) {
-        error_set(error,
-                  "%s: the pattern \"%s\" takes too many steps on line %s; avoid repeats within "
-                  "repeats",
-                  path, trace->pattern, text_count(given_up).text);
-        return OPENING_FAILED;
-    }
-    if (!has_steps && log->pattern) {
-        /* Of two logs, one may be DynamoRIO's own. */
-        free(log->pattern);
-        log->pattern = NULL;
-        has_steps = has_step(trace, &given_up);
-    }
-    if (!has_steps && trace->pattern) {
-        error_set(error, "%s: no line matches the pattern \"%s\" with numbers in its groups", path,
-                  trace->pattern);
-        return OPENING_FAILED;
-    }
-    if (!has_steps) {
-        close_log(trace);
-        return OPENING_NOT_MINE;
-    }
-    listing_begin(trace, &log->container, "replay-log", true);
-    VECTOR_PUSH(&trace->streams, (struct stream){ log->container.path, NO_ID, NO_ID, NO_ID, NO_ID,
-                                                  UNKNOWN, log->container.size, 1, NULL });
+    listing_begin(trace, &container, "replay-log", true)->pattern =
+        pattern ? memory_string(pattern) : NULL;
+    VECTOR_PUSH(&trace->streams, (struct stream){ container.path, NO_ID, NO_ID, NO_ID, NO_ID,
+                                                  UNKNOWN, container.size, 1, NULL });
     return OPENING_DONE;
 }
 
-static void note_table_row(struct sched_log *sched_log, const struct sched_log_entry *row)
+static struct location line_location(uint64_t line)
 {
-    struct sched_log_entry *last = map_get_or_add(&sched_log->last_runs, (uint64_t)row->tid, NULL);
+    return (struct location){ 0, NO_ID, NO_ID, line, UNKNOWN, UNKNOWN };
+}
+
+static void update_last_run(struct sched_log *log, const struct sched_log_entry *row)
+{
+    struct sched_log_entry *last = map_get_or_add(&log->last_runs, (uint64_t)row->tid, NULL);
     if (row->start >= last->start)
         *last = *row;
 }
 
-/* Outputs write in any order, but each goes forwards. */
-struct headway {
+/* The latest values that the log has given. Outputs write in any order, but each goes forwards. */
+struct latest_values {
     struct map counts; /* by output */
     struct map starts; /* by output and thread */
 };
 
-static bool falls(struct map *latest, uint64_t key, uint64_t value)
+static bool decreases(struct map *latest, uint64_t key, uint64_t value)
 {
     latest->value_size = sizeof value;
-    /* A second run shows in the first so many as well as in all. */
+    /* A second run shows in the first MAX_STREAMS keys as well as in all. */
     if (value == UNKNOWN || (latest->count == MAX_STREAMS && !map_find(latest, key)))
         return false;
     uint64_t *known = map_get_or_add(latest, key, NULL);
-    bool has_fallen = value < *known;
+    bool has_decreased = value < *known;
     *known = value;
-    return has_fallen;
+    return has_decreased;
 }
 
-static bool goes_back(struct headway *headway, const struct sched_log_entry *log_entry)
+static bool goes_back(struct latest_values *latest, const struct sched_log_entry *entry)
 {
-    if (log_entry->kind != LOG_SEGMENT || log_entry->tid == NO_ID)
+    if (entry->kind != LOG_SEGMENT || entry->tid == NO_ID)
         return false;
-    uint64_t output = (uint64_t)log_entry->output;
-    bool count_falls = falls(&headway->counts, output, log_entry->output_instructions);
-    return falls(&headway->starts, output << 40 ^ (uint64_t)log_entry->tid, log_entry->start) ||
-           count_falls;
+    uint64_t output = (uint64_t)entry->output;
+    bool count_decreases = decreases(&latest->counts, output, entry->output_instructions);
+    return decreases(&latest->starts, output << 40 ^ (uint64_t)entry->tid, entry->start) ||
+           count_decreases;
 }
 
 /* The lines that give nothing, for one reason. */
@@ -242,14 +234,15 @@ struct skipped_lines {
     uint64_t first, latest;
 };
 
-static void note_skipped(struct skipped_lines *skipped, uint64_t line)
+static void add_skipped(struct skipped_lines *skipped, uint64_t line)
 {
     skipped->first = skipped->count == 0 ? line : skipped->first;
     skipped->count += skipped->latest != line;
     skipped->latest = line;
 }
 
-/* `skipped` has a row for each meaning before LINE_KNOWN. */
+/* Adds a finding for each kind of skipped line. `skipped` has a row for each meaning before
+ * LINE_KNOWN. */
 static void report_skipped(const struct trace *trace, const struct skipped_lines *skipped,
                            uint64_t lines, struct findings *findings)
 {
@@ -263,9 +256,7 @@ static void report_skipped(const struct trace *trace, const struct skipped_lines
                             "the pattern takes too many steps, so weft has not read" },
     };
     for (size_t i = 0; i < LENGTH(reasons); i++) {
-        struct finding finding =
-            finding_at(reasons[i].check,
-                       (struct location){ 0, NO_ID, NO_ID, skipped[i].first, UNKNOWN, UNKNOWN });
+        struct finding finding = finding_at(reasons[i].check, line_location(skipped[i].first));
         finding.count = skipped[i].count;
         if (finding.count > 0)
             findings_add(findings, finding, "%s: %s %s of its %s; the first is line %s",
@@ -276,46 +267,44 @@ static void report_skipped(const struct trace *trace, const struct skipped_lines
 
 static void read_lines(const struct trace *trace, struct sink sink)
 {
-    const struct log *log = trace->detail;
-    struct log_reader *reader = reader_over(log, lines_open(&log->container));
+    const struct listing *listing = trace->detail;
+    struct log_reader *reader = new_reader(lines_open(&listing->container), listing->pattern);
+    const struct sched_log_entry *entry = &reader->entry;
     struct skipped_lines skipped[LINE_KNOWN] = { { 0 } };
     struct id_limits id_limits = { 0 };
-    struct headway headway = { 0 };
-    /* The table at a log's end only repeats the steps, if there were any. */
-    for (bool has_steps = false, wanted = true; wanted && next_message(reader);) {
-        if (is_step(reader) &&
-            !id_limits_admit(&id_limits,
-                             reader->log_entry.tid != NO_ID ? reader->log_entry.tid
-                                                            : reader->log_entry.input,
-                             reader->log_entry.output)) {
+    struct latest_values latest = { 0 };
+    /* The table at a log's end only repeats the segments, if there were any. */
+    for (bool has_segments = false, wanted = true; wanted && next_message(reader);) {
+        if (is_entry(reader) &&
+            !id_limits_admit(&id_limits, entry->tid != NO_ID ? entry->tid : entry->input,
+                             entry->output)) {
             findings_add(&sink.findings, finding_at(CHECK_PAST_LIMIT, location_nowhere()),
                          "%s: %s, in line %s", path_name(trace->path), id_limits.excess.text,
                          text_count(reader->number).text);
             break;
         }
-        if (reader->meaning == LINE_STEP && goes_back(&headway, &reader->log_entry))
+        if (reader->meaning == LINE_ENTRY && goes_back(&latest, entry))
             findings_fold(
-                &sink.findings, 0,
-                finding_at(CHECK_LOG_RESTART,
-                           (struct location){ 0, NO_ID, NO_ID, reader->number, UNKNOWN, UNKNOWN }),
+                &sink.findings, 0, finding_at(CHECK_LOG_RESTART, line_location(reader->number)),
                 "%s: line %s goes back to earlier work. If a second run begins before it, split "
                 "the log there",
                 path_name(trace->path), text_count(reader->number).text);
-        has_steps |= reader->meaning == LINE_STEP && reader->log_entry.kind == LOG_SEGMENT;
-        if (reader->meaning == LINE_STEP || (reader->meaning == LINE_SUMMARY_STEP && !has_steps))
-            wanted = sink_take(&sink, &reader->log_entry);
-        else if (reader->meaning == LINE_SUMMARY_STEP && sink.sched_log)
-            note_table_row(sink.sched_log, &reader->log_entry);
+        has_segments |= reader->meaning == LINE_ENTRY && entry->kind == LOG_SEGMENT;
+        if (reader->meaning == LINE_ENTRY ||
+            (reader->meaning == LINE_SUMMARY_ENTRY && !has_segments))
+            wanted = sink_add(&sink, entry);
+        else if (reader->meaning == LINE_SUMMARY_ENTRY && sink.log)
+            update_last_run(sink.log, entry);
         if (reader->meaning < LINE_KNOWN)
-            note_skipped(&skipped[reader->meaning], reader->number);
+            add_skipped(&skipped[reader->meaning], reader->number);
     }
     id_limits_clear(&id_limits);
-    map_clear(&headway.counts);
-    map_clear(&headway.starts);
+    map_clear(&latest.counts);
+    map_clear(&latest.starts);
     report_skipped(trace, skipped, reader->number, &sink.findings);
     format_report_text(trace, reader->input.lines, reader->number, &sink.findings);
-    if (sink.sched_log)
-        log_parser_finish(reader->parser, sink.sched_log);
+    if (sink.log)
+        log_parser_finish(reader->parser, sink.log);
     sink_finish(&sink, 0, reader->number);
     close_reader(&reader->base);
 }
@@ -327,10 +316,10 @@ static void scan_log(const struct trace *trace, uint32_t stream, uint32_t part, 
     read_lines(trace, (struct sink){ trace, .index = index });
 }
 
-void log_read_steps(const struct trace *trace, struct sched_log *sched_log)
+void log_read(const struct trace *trace, struct sched_log *log)
 {
-    sched_log->name = "log";
-    read_lines(trace, (struct sink){ trace, .sched_log = sched_log });
+    log->name = "log";
+    read_lines(trace, (struct sink){ trace, .log = log });
 }
 
 static struct str512 line_text(const struct reader *reader, const struct record *record)
@@ -357,8 +346,8 @@ static const struct reader_ops reader_ops = {
 
 static struct reader *open_reader(const struct trace *trace, uint32_t stream, uint64_t memory)
 {
-    const struct log *log = trace->detail;
-    struct log_reader *reader = reader_over(log, lines_open(&log->container));
+    const struct listing *listing = trace->detail;
+    struct log_reader *reader = new_reader(lines_open(&listing->container), listing->pattern);
     (void)memory;
     reader->base = (struct reader){ &reader_ops, trace, stream };
     return &reader->base;
@@ -366,7 +355,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
 
 const struct format format_log = {
     .open = open_log,
-    .close = close_log,
+    .close = listing_close,
     .scan = scan_log,
     .list_skipped = listing_list_skipped,
     .build = listing_build,

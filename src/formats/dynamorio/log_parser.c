@@ -20,7 +20,7 @@ enum form {
     FORM_TABLE_ROW,
     FORM_LAUNCHER,
     FORM_ENDING,
-    FORM_LEAVING_OUT,
+    FORM_EARLY_EXIT,
     FORM_TORN,
     FORM_USER,
     FORM_COUNT,
@@ -47,7 +47,7 @@ static const char *const expressions[FORM_USER] = {
         "\\s*(?<total>\\d+)",
     [FORM_LAUNCHER] = "Creating\\s+\\d+\\s+simulator\\s+threads",
     [FORM_ENDING] = CORE "(?:\\s+schedule|\\s+usage)?:",
-    [FORM_LEAVING_OUT] = "exiting\\s+early\\s.*\\swith\\s+[1-9]|\\sfor\\s+ROI",
+    [FORM_EARLY_EXIT] = "exiting\\s+early\\s.*\\swith\\s+[1-9]|\\sfor\\s+ROI",
     [FORM_TORN] = CORE
     "\\s*@|instrs:\\s*input|==\\s*thread\\b|\\bmarker\\s+3\\s+val=|saw\\s+CPU_ID|"
     "(?:is\\s+as-traced|processing)\\s+CPU\\b|CPU\\s+marker\\s+-?\\d|\\d\\s+W\\d+\\.T\\d+\\s*@",
@@ -62,7 +62,7 @@ struct log_parser {
     bool is_launcher;
     bool names_cores; /* as DynamoRIO's tools do */
     bool has_ending;
-    bool leaves_out; /* some threads may not have run to their ends */
+    bool exits_early; /* some threads may not have run to their ends */
 };
 
 static bool check_groups(const struct pattern *pattern, struct error *error)
@@ -87,10 +87,10 @@ struct log_parser *log_parser_new(const char *pattern, struct error *error)
     struct log_parser *parser = memory_zeroed(1, sizeof *parser);
     parser->cpus.value_size = parser->latest_markers.value_size = sizeof(int64_t);
     parser->table_output = NO_ID;
-    for (size_t form = 0; form < FORM_USER && !pattern; form++)
-        parser->patterns[form] = pattern_new_builtin(expressions[form], 0);
-    if (!pattern)
+    if (!pattern) {
+        patterns_compile(parser->patterns, expressions, FORM_USER, 0);
         return parser;
+    }
     parser->patterns[FORM_USER] = pattern_new(pattern, 0, error);
     if (parser->patterns[FORM_USER] && check_groups(parser->patterns[FORM_USER], error))
         return parser;
@@ -100,14 +100,14 @@ struct log_parser *log_parser_new(const char *pattern, struct error *error)
 
 void log_parser_free(struct log_parser *parser)
 {
-    for (size_t form = 0; form < FORM_COUNT; form++)
-        pattern_free(parser->patterns[form]);
+    patterns_free(parser->patterns, FORM_COUNT);
     map_clear(&parser->cpus);
     map_clear(&parser->latest_markers);
     free(parser);
 }
 
-/* UNKNOWN, which is also NO_ID, unless the group holds a number that is not negative. */
+/* Returns the number in a group. Without one, or for a negative one, returns UNKNOWN, which is also
+ * NO_ID. */
 static uint64_t number_in(const struct pattern *pattern, const char *group)
 {
     struct str512 text;
@@ -122,101 +122,99 @@ static uint64_t number_in(const struct pattern *pattern, const char *group)
     return number <= INT64_MAX ? number : UNKNOWN;
 }
 
-static struct sched_log_entry step_from(const struct pattern *pattern,
-                                        enum sched_log_entry_kind kind)
+static struct sched_log_entry entry_from(const struct pattern *pattern,
+                                         enum sched_log_entry_kind kind)
 {
-    struct sched_log_entry log_entry = sched_log_entry_blank(kind);
-    log_entry.output = (int64_t)number_in(pattern, "output");
-    log_entry.tid = (int64_t)number_in(pattern, "tid");
-    log_entry.input = (int64_t)number_in(pattern, "input");
-    log_entry.cpu = (int64_t)number_in(pattern, "cpu");
-    log_entry.cpu = log_entry.cpu == UINT32_MAX ? NO_ID : log_entry.cpu;
-    log_entry.start = number_in(pattern, "instruction");
-    log_entry.output_instructions = number_in(pattern, "total");
-    log_entry.timestamp = number_in(pattern, "time");
-    return log_entry;
+    struct sched_log_entry entry = sched_log_entry_blank(kind);
+    entry.output = (int64_t)number_in(pattern, "output");
+    entry.tid = (int64_t)number_in(pattern, "tid");
+    entry.input = (int64_t)number_in(pattern, "input");
+    entry.cpu = (int64_t)number_in(pattern, "cpu");
+    entry.cpu = entry.cpu == UINT32_MAX ? NO_ID : entry.cpu;
+    entry.start = number_in(pattern, "instruction");
+    entry.output_instructions = number_in(pattern, "total");
+    entry.timestamp = number_in(pattern, "time");
+    return entry;
 }
 
-static enum line_meaning take_users(const struct pattern *pattern,
-                                    struct sched_log_entry *log_entry)
+static enum line_meaning parse_user_match(const struct pattern *pattern,
+                                          struct sched_log_entry *entry)
 {
-    /* With an output, a cpu is what a marker on it said. Without one, it is where the thread ran.
-     */
+    /* With an output, a cpu is that of a marker. Without one, it is where the thread ran. */
     if (!pattern_has_group(pattern, "output")) {
-        log_entry->output = log_entry->cpu;
-        log_entry->cpu = NO_ID;
+        entry->output = entry->cpu;
+        entry->cpu = NO_ID;
     }
-    if (log_entry->tid == NO_ID)
-        log_entry->kind = LOG_MARKER;
-    return log_entry->output != NO_ID && (log_entry->tid != NO_ID || log_entry->cpu != NO_ID)
-               ? LINE_STEP
-               : LINE_UNREAD;
+    if (entry->tid == NO_ID)
+        entry->kind = LOG_MARKER;
+    return entry->output != NO_ID && (entry->tid != NO_ID || entry->cpu != NO_ID) ? LINE_ENTRY
+                                                                                  : LINE_UNREAD;
 }
 
-static void note_cpu(struct map *by_output, int64_t output, int64_t cpu)
+static void set_cpu(struct map *by_output, int64_t output, int64_t cpu)
 {
     if (by_output->count < MAX_CPUS)
         *(int64_t *)map_get_or_add(by_output, (uint64_t)output, NULL) = cpu;
 }
 
-/* The launcher's last words at a foreign marker. A verbose log has just shown the marker itself. */
-static enum line_meaning take_foreign_marker(struct log_parser *parser,
-                                             const struct sched_log_entry *log_entry)
+/* Parses the launcher's error for a foreign marker. A verbose log has just shown the marker itself.
+ */
+static enum line_meaning parse_foreign_marker(struct log_parser *parser,
+                                              const struct sched_log_entry *entry)
 {
-    const int64_t *latest = map_find(&parser->latest_markers, (uint64_t)log_entry->output);
-    note_cpu(&parser->cpus, log_entry->output,
-             (int64_t)number_in(parser->patterns[FORM_FOREIGN_MARKER], "own"));
-    return log_entry->cpu == NO_ID || (latest && *latest == log_entry->cpu) ? LINE_KNOWN
-                                                                            : LINE_STEP;
+    const int64_t *latest = map_find(&parser->latest_markers, (uint64_t)entry->output);
+    set_cpu(&parser->cpus, entry->output,
+            (int64_t)number_in(parser->patterns[FORM_FOREIGN_MARKER], "own"));
+    return entry->cpu == NO_ID || (latest && *latest == entry->cpu) ? LINE_KNOWN : LINE_ENTRY;
 }
 
-static enum line_meaning take_match(struct log_parser *parser, enum form form,
-                                    struct sched_log_entry *log_entry)
+static enum line_meaning parse_match(struct log_parser *parser, enum form form,
+                                     struct sched_log_entry *entry)
 {
     bool is_marker = form == FORM_RECORD || form == FORM_MARKER || form == FORM_FOREIGN_MARKER;
-    *log_entry = step_from(parser->patterns[form], is_marker ? LOG_MARKER : LOG_SEGMENT);
+    *entry = entry_from(parser->patterns[form], is_marker ? LOG_MARKER : LOG_SEGMENT);
     parser->names_cores |= form == FORM_SWITCH || form == FORM_TABLE;
     parser->is_launcher |= form == FORM_LAUNCHER || form == FORM_FOREIGN_MARKER;
     parser->has_ending |= form == FORM_ENDING;
-    parser->leaves_out |= form == FORM_LEAVING_OUT;
+    parser->exits_early |= form == FORM_EARLY_EXIT;
     switch (form) {
     case FORM_SWITCH:
-        if (log_entry->input == NO_ID) {
-            log_entry->kind = LOG_IDLE;
-            log_entry->tid = NO_ID;
-            log_entry->timestamp = UNKNOWN;
+        if (entry->input == NO_ID) {
+            entry->kind = LOG_IDLE;
+            entry->tid = NO_ID;
+            entry->timestamp = UNKNOWN;
         }
-        return LINE_STEP;
+        return LINE_ENTRY;
     case FORM_RECORD:
     case FORM_MARKER:
-        if (log_entry->cpu == NO_ID)
+        if (entry->cpu == NO_ID)
             return LINE_KNOWN;
-        note_cpu(&parser->latest_markers, log_entry->output, log_entry->cpu);
-        return LINE_STEP;
+        set_cpu(&parser->latest_markers, entry->output, entry->cpu);
+        return LINE_ENTRY;
     case FORM_FOREIGN_MARKER:
-        return take_foreign_marker(parser, log_entry);
+        return parse_foreign_marker(parser, entry);
     case FORM_MAPPING:
-        note_cpu(&parser->cpus, log_entry->output, log_entry->cpu);
+        set_cpu(&parser->cpus, entry->output, entry->cpu);
         return LINE_KNOWN;
     case FORM_TABLE:
-        parser->table_output = log_entry->output;
+        parser->table_output = entry->output;
         return LINE_KNOWN;
     case FORM_TABLE_ROW:
-        log_entry->output = parser->table_output;
-        log_entry->stop = sat_add(log_entry->start, log_entry->output_instructions);
-        log_entry->output_instructions = UNKNOWN;
-        return log_entry->output != NO_ID ? LINE_SUMMARY_STEP : LINE_TORN;
+        entry->output = parser->table_output;
+        entry->stop = sat_add(entry->start, entry->output_instructions);
+        entry->output_instructions = UNKNOWN;
+        return entry->output != NO_ID ? LINE_SUMMARY_ENTRY : LINE_TORN;
     case FORM_TORN:
         return LINE_TORN;
     case FORM_USER:
-        return take_users(parser->patterns[form], log_entry);
+        return parse_user_match(parser->patterns[form], entry);
     default:
         return LINE_KNOWN;
     }
 }
 
-static enum line_meaning take_message(struct log_parser *parser, const char *text,
-                                      struct sched_log_entry *log_entry)
+static enum line_meaning parse_message(struct log_parser *parser, const char *text,
+                                       struct sched_log_entry *entry)
 {
     for (enum form form = 0; form < FORM_COUNT; form++) {
         struct pattern *pattern = parser->patterns[form];
@@ -225,7 +223,7 @@ static enum line_meaning take_message(struct log_parser *parser, const char *tex
         if (parser->given_up == MAX_GIVEN_UP)
             return LINE_GIVEN_UP;
         if (pattern_match(pattern, text))
-            return take_match(parser, form, log_entry);
+            return parse_match(parser, form, entry);
         if (pattern_hit_limit(pattern)) {
             parser->given_up++;
             return LINE_GIVEN_UP;
@@ -234,7 +232,7 @@ static enum line_meaning take_message(struct log_parser *parser, const char *tex
     return LINE_UNREAD;
 }
 
-/* Where the first of DynamoRIO's messages starts that is not at the start of a text, or NULL. */
+/* Returns the start of the next of DynamoRIO's messages after the start of a text, or NULL. */
 static const char *find_next_message(const char *text)
 {
     static const char *const openings[] = { "Core ", "Output " };
@@ -248,15 +246,15 @@ static const char *find_next_message(const char *text)
     return NULL;
 }
 
-enum line_meaning log_parser_take(struct log_parser *parser, const char **rest,
-                                  struct sched_log_entry *log_entry)
+enum line_meaning log_parser_next(struct log_parser *parser, const char **rest,
+                                  struct sched_log_entry *entry)
 {
     enum line_meaning meaning = LINE_UNREAD;
     while (*rest && meaning == LINE_UNREAD) {
         const char *text = *rest;
         *rest = parser->patterns[FORM_USER] ? NULL : find_next_message(text);
         char *copy = *rest ? memory_printf("%.*s", (int)(*rest - text), text) : NULL;
-        meaning = take_message(parser, copy ? copy : text, log_entry);
+        meaning = parse_message(parser, copy ? copy : text, entry);
         free(copy);
     }
     return meaning;
@@ -264,12 +262,12 @@ enum line_meaning log_parser_take(struct log_parser *parser, const char **rest,
 
 /* In a replay as traced, schedule_stats calls a core by its cpu, and the launcher by its output.
  * The numbers mostly tell which, also in an excerpt that lacks the launcher's greeting. */
-static bool calls_cores_by_cpu(const struct log_parser *parser, const struct sched_log *sched_log)
+static bool calls_cores_by_cpu(const struct log_parser *parser, const struct sched_log *log)
 {
     bool are_outputs = true;
     bool are_cpus = true;
-    for (size_t i = 0; i < sched_log->outputs.count; i++) {
-        uint64_t core = sched_log->outputs.keys[i];
+    for (size_t i = 0; i < log->outputs.count; i++) {
+        uint64_t core = log->outputs.keys[i];
         size_t k = 0;
         while (k < parser->cpus.count && *(uint64_t *)map_value(&parser->cpus, k) != core)
             k++;
@@ -279,20 +277,20 @@ static bool calls_cores_by_cpu(const struct log_parser *parser, const struct sch
     return !parser->is_launcher && (are_cpus || !are_outputs);
 }
 
-void log_parser_finish(struct log_parser *parser, struct sched_log *sched_log)
+void log_parser_finish(struct log_parser *parser, struct sched_log *log)
 {
-    const struct pattern *users = parser->patterns[FORM_USER];
+    const struct pattern *user_pattern = parser->patterns[FORM_USER];
     bool is_mapped = parser->cpus.count > 0;
-    sched_log->is_complete = users || (parser->has_ending && !parser->leaves_out);
-    sched_log->numbering = OUTPUTS_ARE_RANKS;
-    if (users && !pattern_has_group(users, "output"))
-        sched_log->numbering = OUTPUTS_ARE_CPUS;
+    log->is_complete = user_pattern || (parser->has_ending && !parser->exits_early);
+    log->numbering = OUTPUTS_ARE_RANKS;
+    if (user_pattern && !pattern_has_group(user_pattern, "output"))
+        log->numbering = OUTPUTS_ARE_CPUS;
     if (parser->names_cores && !is_mapped)
-        sched_log->numbering = OUTPUTS_ARE_CORES;
-    if (parser->names_cores && is_mapped && calls_cores_by_cpu(parser, sched_log)) {
-        sched_log->numbering = OUTPUTS_ARE_CPUS;
+        log->numbering = OUTPUTS_ARE_CORES;
+    if (parser->names_cores && is_mapped && calls_cores_by_cpu(parser, log)) {
+        log->numbering = OUTPUTS_ARE_CPUS;
         return;
     }
-    sched_log->cpus = parser->cpus;
+    log->cpus = parser->cpus;
     parser->cpus = (struct map){ 0 };
 }

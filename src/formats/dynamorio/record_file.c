@@ -4,11 +4,8 @@
  *     | type, 4 | input ordinal, 4 | start or idle ticks, 8 | stop, 8 | wall clock in us, 8 |
  */
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "entries.h"
-#include "sched_log_format.h"
 #include "weft/base/path.h"
 #include "weft/model/limits.h"
 
@@ -27,8 +24,10 @@ static bool has_input(uint32_t type)
     return type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
 }
 
-/* Its value is the input, if it has one, or else the time that it idles. */
-static struct record parse(const struct trace *trace, const unsigned char *bytes, uint64_t number)
+/* Parses an entry. The record's value is its input if it has one, or else the time that it idles.
+ */
+static struct record parse_record(const struct trace *trace, const unsigned char *bytes,
+                                  uint64_t number)
 {
     uint32_t type = (uint32_t)little_endian(bytes, 4);
     int64_t input = (int32_t)little_endian(bytes + 4, 4);
@@ -47,7 +46,7 @@ static struct record parse(const struct trace *trace, const unsigned char *bytes
 static int64_t output_of(const struct member *member)
 {
     uint64_t number;
-    bool valid = strncmp(member->name, "output.", strlen("output.")) == 0 &&
+    bool valid = text_starts_with(member->name, "output.") &&
                  text_parse_count(member->name + strlen("output."), &number) &&
                  number < MAX_STREAMS;
     return valid ? (int64_t)number : NO_ID;
@@ -58,14 +57,15 @@ static bool next_record(struct reader *reader, struct record *record)
     unsigned char bytes[ENTRY_BYTES];
     if (!entries_next(reader, bytes))
         return false;
-    *record = parse(reader->trace, bytes, entries_tell(reader));
+    *record = parse_record(reader->trace, bytes, entries_tell(reader));
     record->cpu = (int32_t)output_of(entries_member(reader));
     return true;
 }
 
-/* False for a record that is no step. */
-static bool step_of(const struct trace *trace, uint32_t stream, const struct record *record,
-                    struct sched_log_entry *log_entry)
+/* Converts a record to an entry of a scheduler log. Returns false for a version, a footer or an
+ * invalid record. */
+static bool entry_of(const struct trace *trace, uint32_t stream, const struct record *record,
+                     struct sched_log_entry *entry)
 {
     static const enum sched_log_entry_kind kinds[] = {
         [TYPE_SEGMENT] = LOG_SEGMENT,   [TYPE_SKIP] = LOG_SKIP,
@@ -75,14 +75,14 @@ static bool step_of(const struct trace *trace, uint32_t stream, const struct rec
     if (record->type == TYPE_VERSION || record->type == TYPE_FOOTER ||
         record->kind == RECORD_INVALID_ENTRY)
         return false;
-    *log_entry = sched_log_entry_blank(kinds[record->type]);
-    log_entry->stream = stream;
-    log_entry->record = record->number;
-    log_entry->output = trace->streams.items[stream].id;
-    log_entry->input = has_input(record->type) ? (int64_t)record->value : NO_ID;
-    log_entry->start = record->instruction;
-    log_entry->stop = record->size;
-    log_entry->timestamp = record->timestamp;
+    *entry = sched_log_entry_blank(kinds[record->type]);
+    entry->stream = stream;
+    entry->record = record->number;
+    entry->output = trace->streams.items[stream].id;
+    entry->input = has_input(record->type) ? (int64_t)record->value : NO_ID;
+    entry->start = record->instruction;
+    entry->stop = record->size;
+    entry->timestamp = record->timestamp;
     return true;
 }
 
@@ -114,7 +114,7 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
             return OPENING_FAILED;
         }
         struct stream stream = entries_stream(kept, i, output_of(&kept->members.items[i]));
-        stream.time = has_head ? parse(trace, bytes, 1).timestamp : UNKNOWN;
+        stream.time = has_head ? parse_record(trace, bytes, 1).timestamp : UNKNOWN;
         VECTOR_PUSH(&trace->streams, stream);
     }
     return OPENING_DONE;
@@ -123,28 +123,27 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
 static void read_output(const struct trace *trace, uint32_t stream, struct sink sink)
 {
     struct reader *reader = entries_open_stream(trace, stream, NULL);
+    const char *name = path_name(trace->path);
+    int64_t output = trace->streams.items[stream].id;
     struct record record = { 0 };
     struct location location = { stream, NO_ID, NO_ID, 1, UNKNOWN, UNKNOWN };
-    for (struct sched_log_entry log_entry; next_record(reader, &record);) {
+    for (struct sched_log_entry entry; next_record(reader, &record);) {
         location.record = record.number;
-        if (step_of(trace, stream, &record, &log_entry) &&
-            (!entries_admit(reader, log_entry.input, NO_ID) || !sink_take(&sink, &log_entry)))
+        if (entry_of(trace, stream, &record, &entry) &&
+            (!entries_admit(reader, entry.input, NO_ID) || !sink_add(&sink, &entry)))
             break;
         if (record.type == TYPE_SEGMENT && record.size < record.instruction)
             findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, location),
-                          "%s: entry %s of output %" PRId64 " stops before it starts",
-                          path_name(trace->path), text_count(record.number).text,
-                          trace->streams.items[stream].id);
+                          "%s: entry %s of output %" PRId64 " stops before it starts", name,
+                          text_count(record.number).text, output);
         if (record.kind == RECORD_INVALID_ENTRY)
             findings_fold(&sink.findings, 0, finding_at(CHECK_BAD_RECORD, location),
-                          "%s: entry %s of output %" PRId64 " has the unknown type %" PRIu32,
-                          path_name(trace->path), text_count(record.number).text,
-                          trace->streams.items[stream].id, record.type);
+                          "%s: entry %s of output %" PRId64 " has the unknown type %" PRIu32, name,
+                          text_count(record.number).text, output, record.type);
     }
     if (!entries_report_problem(reader, &sink.findings) && record.type != TYPE_FOOTER)
         findings_add(&sink.findings, finding_at(CHECK_CUT_FILE, location),
-                     "%s: output %" PRId64 " ends without a footer, after entry %s",
-                     path_name(trace->path), trace->streams.items[stream].id,
+                     "%s: output %" PRId64 " ends without a footer, after entry %s", name, output,
                      text_count(record.number).text);
     sink_finish(&sink, stream, record.number);
     entries_close(reader);
@@ -157,13 +156,13 @@ static void scan_output(const struct trace *trace, uint32_t stream, uint32_t par
     read_output(trace, stream, (struct sink){ trace, .index = index });
 }
 
-void record_file_read_steps(const struct trace *trace, struct sched_log *sched_log)
+void record_file_read(const struct trace *trace, struct sched_log *log)
 {
-    sched_log->name = "record_file";
-    sched_log->numbering = OUTPUTS_ARE_CORES;
-    sched_log->is_complete = sched_log->is_exhaustive = true;
+    log->name = "record_file";
+    log->numbering = OUTPUTS_ARE_CORES;
+    log->is_complete = log->is_exhaustive = true;
     for (uint32_t stream = 0; stream < trace->streams.count; stream++)
-        read_output(trace, stream, (struct sink){ trace, .sched_log = sched_log });
+        read_output(trace, stream, (struct sink){ trace, .log = log });
 }
 
 static struct str512 record_text(const struct reader *reader, const struct record *record)
@@ -213,7 +212,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
 
 const struct format format_record_file = {
     .open = open_file,
-    .close = entries_release,
+    .close = listing_close,
     .scan = scan_output,
     .list_skipped = listing_list_skipped,
     .build = listing_build,

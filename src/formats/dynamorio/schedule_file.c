@@ -1,4 +1,6 @@
-/* Both files are bare arrays of entries, whatever the trace's width:
+/* Reads DynamoRIO's schedule files, serial_schedule and cpu_schedule.
+ *
+ * Both files are bare arrays of entries, whatever the trace's width:
  *
  *     | tid, 8 | timestamp, 8 | cpu, 8 | start_instruction, 8 |
  *
@@ -13,13 +15,12 @@
 #include "drmemtrace/layout.h"
 #include "entries.h"
 #include "weft/base/path.h"
-#include "weft/io/source.h"
 
 enum {
-    ENTRIES_TO_JUDGE = 64
+    ENTRIES_TO_SNIFF = 64
 };
 
-/* The cpu that a member is named for, or NO_ID. `is_number` may be NULL. */
+/* Returns the cpu that a member is named for, or NO_ID. `is_number` may be NULL. */
 static int64_t list_of(const struct member *member, bool *is_number)
 {
     char *end = NULL;
@@ -54,7 +55,7 @@ static bool next_entry(struct reader *reader, struct schedule_entry *entry)
 /* The format has no signature, so a list is known by what its first entries could be. */
 static bool looks_like_entries(const struct container *container, bool *is_empty)
 {
-    unsigned char bytes[ENTRIES_TO_JUDGE * ENTRY_BYTES];
+    unsigned char bytes[ENTRIES_TO_SNIFF * ENTRY_BYTES];
     struct error problem = { "" };
     size_t size = 0;
     if (container->members.count > 0)
@@ -80,36 +81,35 @@ static bool has_numbered_members(const struct container *container)
     return is_number;
 }
 
-static void read_entries(const char *path, struct schedule_file *schedule_file)
+static void read_entries(const char *path, struct schedule_file *file)
 {
     struct container container;
     struct error error;
     struct finding unreadable = finding_at(CHECK_UNREADABLE_FILE, location_nowhere());
     if (!container_open(&container, path, &error)) {
-        findings_add(&schedule_file->damage, unreadable, "%s", error.message);
+        findings_add(&file->damage, unreadable, "%s", error.message);
         return;
     }
     bool is_empty;
     bool is_text = !container.is_zip &&
                    container.members.items[0].compression == COMPRESSION_PLAIN &&
                    !looks_like_entries(&container, &is_empty) && !is_empty;
-    if (is_text || (schedule_file->kind == SCHEDULE_FILE_BY_CPU && container.size > 0 &&
+    if (is_text || (file->kind == SCHEDULE_FILE_BY_CPU && container.size > 0 &&
                     !has_numbered_members(&container))) {
-        findings_add(&schedule_file->damage, unreadable, "%s: does not hold a %s", path,
-                     schedule_file->name);
+        findings_add(&file->damage, unreadable, "%s: does not hold a %s", path, file->name);
         container_close(&container);
         return;
     }
-    entries_report_lost_directory(&container, &schedule_file->damage);
-    /* Even an empty list takes some bytes once it is packed. */
-    if (container.size == 0 && strcmp(strrchr(path, '.') ? strrchr(path, '.') : "", ".bin") != 0)
-        findings_add(&schedule_file->damage, finding_at(CHECK_CUT_FILE, location_nowhere()),
+    entries_report_lost_directory(&container, &file->damage);
+    /* Even an empty list takes some bytes once it is compressed. */
+    if (container.size == 0 && !path_matches(path_name(path), "*.bin"))
+        findings_add(&file->damage, finding_at(CHECK_CUT_FILE, location_nowhere()),
                      "%s: the file is cut to 0 bytes", path_name(path));
     for (size_t member = 0; member < container.members.count; member++) {
         struct reader *reader = entries_open(&container, member);
         for (struct schedule_entry entry; next_entry(reader, &entry);)
-            table_append(schedule_file->entries, &entry);
-        entries_report_problem(reader, &schedule_file->damage);
+            table_append(file->entries, &entry);
+        entries_report_problem(reader, &file->damage);
         entries_close(reader);
     }
     container_close(&container);
@@ -123,12 +123,12 @@ const char *schedule_file_name(enum schedule_file_kind kind)
 struct schedule_file *schedule_file_read(enum schedule_file_kind kind, const char *path,
                                          struct pager *pager)
 {
-    struct schedule_file *schedule_file = memory_zeroed(1, sizeof *schedule_file);
-    schedule_file->kind = kind;
-    schedule_file->name = schedule_file_name(kind);
-    schedule_file->entries = table_new(pager, sizeof(struct schedule_entry));
-    read_entries(path, schedule_file);
-    return schedule_file;
+    struct schedule_file *file = memory_zeroed(1, sizeof *file);
+    file->kind = kind;
+    file->name = schedule_file_name(kind);
+    file->entries = table_new(pager, sizeof(struct schedule_entry));
+    read_entries(path, file);
+    return file;
 }
 
 struct schedule_file *schedule_file_load(const struct trace *trace, enum schedule_file_kind kind,
@@ -138,13 +138,13 @@ struct schedule_file *schedule_file_load(const struct trace *trace, enum schedul
     return path ? schedule_file_read(kind, path, pager) : NULL;
 }
 
-void schedule_file_free(struct schedule_file *schedule_file)
+void schedule_file_free(struct schedule_file *file)
 {
-    if (!schedule_file)
+    if (!file)
         return;
-    table_free(schedule_file->entries);
-    findings_clear(&schedule_file->damage);
-    free(schedule_file);
+    table_free(file->entries);
+    findings_clear(&file->damage);
+    free(file);
 }
 
 static bool recognise(const struct container *container, enum schedule_file_kind *kind)
@@ -179,7 +179,7 @@ static int by_cpu(const void *left, const void *right)
     return 0;
 }
 
-static struct stream describe_list(const struct container *container, size_t member)
+static struct stream stream_of_list(const struct container *container, size_t member)
 {
     struct reader *reader = entries_open(container, member);
     struct schedule_entry first = { .tid = NO_ID, .cpu = NO_ID, .timestamp = UNKNOWN };
@@ -211,7 +211,7 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
         return OPENING_FAILED;
     dynamorio_of(trace)->schedule_file_paths[kind] = memory_string(path);
     for (size_t member = 0; member < kept->members.count; member++)
-        VECTOR_PUSH(&trace->streams, describe_list(kept, member));
+        VECTOR_PUSH(&trace->streams, stream_of_list(kept, member));
     return OPENING_DONE;
 }
 
@@ -222,7 +222,7 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
     struct reader *reader = entries_open_stream(trace, stream, NULL);
     for (struct schedule_entry entry; index_advance(index, 0) && next_entry(reader, &entry) &&
                                       entries_admit(reader, entry.tid, entry.cpu);) {
-        struct index_entry index_entry = {
+        struct index_entry row = {
             .record = entry.number,
             .instruction = entry.start,
             .length = UNKNOWN,
@@ -233,7 +233,7 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
             .stream = stream,
             .flags = INDEX_ENTRY_TIMESTAMP | INDEX_ENTRY_MARKER,
         };
-        index_add_entry(index, &index_entry);
+        index_add_entry(index, &row);
     }
     struct findings findings = { 0 };
     entries_report_problem(reader, &findings);
@@ -288,7 +288,7 @@ static struct reader *open_reader(const struct trace *trace, uint32_t stream, ui
 
 const struct format format_schedule_file = {
     .open = open_file,
-    .close = entries_release,
+    .close = listing_close,
     .scan = scan_list,
     .list_skipped = listing_list_skipped,
     .build = listing_build,

@@ -1,14 +1,9 @@
-/* A simulator's own account of a run: a -record_file, or a log.
- *
- * It holds no records of the trace, only steps, and each step says only what its source does. */
+/* A scheduler log: what a simulator wrote down of its run, as a -record_file or as text. It holds
+ * no records of the trace, only entries, whose fields are unknown where the file lacks them. */
 #ifndef WEFT_FORMATS_DYNAMORIO_SCHED_LOG_H
 #define WEFT_FORMATS_DYNAMORIO_SCHED_LOG_H
 
-#include <stdbool.h>
-
 #include "weft/base/map.h"
-#include "weft/base/number.h"
-#include "weft/base/table.h"
 #include "weft/formats/dynamorio/trace.h"
 #include "weft/model/position.h"
 
@@ -22,7 +17,7 @@ enum sched_log_entry_kind {
 
 struct sched_log_entry {
     enum sched_log_entry_kind kind;
-    uint32_t stream; /* and the record, of the scheduler log's own file */
+    uint32_t stream; /* with `record`, its place in the log's own file */
     uint64_t record;
     int64_t output;
     int64_t tid;
@@ -45,23 +40,22 @@ enum numbering {
 
 struct sched_log {
     const char *name; /* "record_file" or "log" */
-    struct table *log_entries;
-    struct map outputs;       /* that the steps name */
+    struct table *entries;
+    struct map outputs;       /* its keys are the outputs that the entries name */
     struct findings findings; /* about its own file */
-    struct map last_runs; /* for each tid, the latest `struct sched_log_entry` of a table that only
-                             repeats the steps */
+    struct map last_runs;     /* by tid, the last row of a text log's final table */
     enum numbering numbering;
     struct map cpus;    /* an int64_t for each output that the source maps itself */
     bool is_complete;   /* a segment with no stop lasts until its thread's next, or its end */
-    bool is_exhaustive; /* so work that it does not list never ran; a log just does not tell */
+    bool is_exhaustive; /* work that it does not list never ran */
 };
 
-/* Reads the steps of a trace that has CAP_SCHEDULER_STEPS. */
+/* Reads the entries of a trace that has CAP_SCHEDULER_STEPS. */
 struct sched_log *sched_log_load(const struct trace *trace, struct pager *pager);
-void sched_log_free(struct sched_log *sched_log);
+void sched_log_free(struct sched_log *log);
 
-/* Turns a position of one of its own records into that of the instruction which the record names,
- * and leaves any other as it is. */
+/* Turns the position of one of a log's own records into that of the instruction which the record
+ * names. Leaves any other position as it is. */
 bool sched_log_translate(const struct trace *trace, struct pager *pager, struct position *position,
                          struct error *error);
 

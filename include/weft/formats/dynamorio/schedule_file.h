@@ -1,13 +1,7 @@
-/* A schedule file: a list of entries, each saying that a thread came onto a cpu, to be checked
- * against a trace.
- */
+/* A schedule file: a list of entries, each saying that a thread came onto a cpu. */
 #ifndef WEFT_FORMATS_DYNAMORIO_SCHEDULE_FILE_H
 #define WEFT_FORMATS_DYNAMORIO_SCHEDULE_FILE_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "weft/base/table.h"
 #include "weft/formats/dynamorio/trace.h"
 
 struct schedule_entry {
@@ -28,7 +22,7 @@ struct schedule_file {
     struct findings damage; /* why the entries may be incomplete */
 };
 
-/* NULL if the trace has no such file. */
+/* Reads a trace's schedule file. Returns NULL if it has none of this kind. */
 struct schedule_file *schedule_file_load(const struct trace *trace, enum schedule_file_kind kind,
                                          struct pager *pager);
 
@@ -36,7 +30,7 @@ struct schedule_file *schedule_file_load(const struct trace *trace, enum schedul
 struct schedule_file *schedule_file_read(enum schedule_file_kind kind, const char *path,
                                          struct pager *pager);
 
-void schedule_file_free(struct schedule_file *schedule_file);
+void schedule_file_free(struct schedule_file *file);
 
 /* Returns true if a file looks like a schedule file that is not empty, whatever its name. */
 bool schedule_file_has_entries(const char *path, enum schedule_file_kind *kind);

@@ -13,45 +13,46 @@ void markers_find_runs(const struct snapshot *snapshot, struct table *runs);
 struct schedule *schedule_from_listing(const struct snapshot *listing,
                                        const struct snapshot *recording);
 
-/* Instruction n belongs to its thread's entry with the greatest start below n, the latest of
- * equals. The snapshot, which may be NULL, tells where threads end. */
-struct schedule *schedule_from_file(const struct schedule_file *schedule_file,
+/* Returns a schedule file's runs. Instruction n belongs to its thread's entry with the greatest
+ * start below n, the latest of equals. The snapshot, which may be NULL, tells where threads end. */
+struct schedule *schedule_from_file(const struct schedule_file *file,
                                     const struct snapshot *snapshot);
 
-/* Instruction n ran on the stream that delivered it. The recording, which may be the replay
- * itself, tells which instructions each turn holds. Its cpu_schedule may be NULL. */
+/* Returns the runs of a replay's core files. Instruction n ran on the stream that delivered it. The
+ * recording, which may be the replay itself, tells which instructions each turn holds. Its
+ * cpu_schedule may be NULL. */
 struct schedule *schedule_from_replay(const struct snapshot *replay,
                                       const struct snapshot *recording,
                                       const struct schedule *file_schedule);
 
-/* The recording turns input ordinals into tids and tells where threads end. It may be the snapshot
- * of the scheduler log itself, which does neither. */
-struct schedule *schedule_from_sched_log(const struct sched_log *sched_log,
+/* Returns a scheduler log's runs. The recording turns input ordinals into tids and tells where
+ * threads end. It may be the snapshot of the scheduler log itself, which does neither. */
+struct schedule *schedule_from_sched_log(const struct sched_log *log,
                                          const struct snapshot *recording);
 
-/* NO_ID if the step names none, or an input that the recording lacks. */
-int64_t sched_log_entry_thread(const struct sched_log_entry *log_entry,
+/* Returns an entry's tid, or NO_ID if it names no thread or an input that the recording lacks. */
+int64_t sched_log_entry_thread(const struct sched_log_entry *entry,
                                const struct snapshot *recording);
 
 /* Moves whatever a replay delivered before out of each run, so that runs do not overlap. */
 void schedule_separate_repeats(struct schedule *schedule);
 
-/* For two scheduler logs without their trace, which leave each thread's last run open. A
- * -record_file's lasts to the thread's end, so as far as either side counts. Of a log's, only the
+/* Gives each thread's last run a length, when two scheduler logs are compared without their trace.
+ * A -record_file's lasts to the thread's end, so as far as either side counts. Of a log's, only the
  * first instruction is certain. */
 void schedule_close_last_runs(struct schedule *schedule, const struct schedule *other);
 
-/* The entry that delivers an instruction in DynamoRIO's replay of a cpu_schedule. Its cpu is NO_ID
- * if there is none. */
+/* Returns the entry that delivers an instruction in DynamoRIO's replay of a cpu_schedule. Its cpu
+ * is NO_ID if there is none. */
 struct run schedule_deliverer(const struct schedule *file_schedule, int64_t tid, uint64_t ordinal);
 
-/* The foreign markers that DynamoRIO's replay of a cpu_schedule would deliver. */
+/* Returns the foreign markers that DynamoRIO's replay of a cpu_schedule would deliver. */
 struct table *schedule_predict_foreign(const struct schedule *file_schedule,
                                        const struct snapshot *snapshot);
 
 /* Finds the entries whose start is stored modulo the chunk size, and repairs them if asked.
  * Returns how many there are, and sets `first` to the marker of the earliest. */
-uint64_t schedule_file_unwrap(struct schedule_file *schedule_file, const struct snapshot *snapshot,
+uint64_t schedule_file_unwrap(struct schedule_file *file, const struct snapshot *snapshot,
                               bool repair, struct location *first);
 
 #endif

@@ -34,7 +34,7 @@ static inline bool dynamorio_is_schedule_file(const struct trace *trace)
     return trace_has(trace, CAP_RUN_RECORDS) && !trace_has(trace, CAP_SCHEDULER_STEPS);
 }
 
-/* Returns which schedule file a trace that is one is. */
+/* Returns the kind of a trace that is a schedule file. */
 static inline enum schedule_file_kind dynamorio_schedule_file_kind(const struct trace *trace)
 {
     return dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_BY_CPU] ? SCHEDULE_FILE_BY_CPU

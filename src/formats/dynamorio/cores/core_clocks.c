@@ -1,4 +1,6 @@
-/* When DynamoRIO's scheduler makes its own schedule, it rewrites each timestamp as
+/* Puts the cores of a replay on one time axis.
+ *
+ * When DynamoRIO's scheduler makes its own schedule, it rewrites each timestamp as
  *
  *     the first timestamp that this core met + (its instructions + its idle ticks) / 1000
  *
@@ -7,7 +9,7 @@
  * second term also dates the start and the end of a turn, where there is no timestamp.
  *
  * No field says that timestamps were rewritten, so they count as such if all follow this rule. */
-#include "core_clocks.h"
+#include "cores.h"
 
 #include <stdlib.h>
 
@@ -52,7 +54,7 @@ struct core_clock {
     bool has_advanced; /* by more than the slack, so the rule has been tested */
 };
 
-static struct core_clock measure(const struct snapshot_stream *stream)
+static struct core_clock measure_clock(const struct snapshot_stream *stream)
 {
     struct core_clock clock = { .base = UNKNOWN, .follows_rule = true };
     uint64_t latest_base = UNKNOWN;
@@ -72,7 +74,8 @@ static struct core_clock measure(const struct snapshot_stream *stream)
     return clock;
 }
 
-void core_clocks_detect(struct snapshot *snapshot)
+/* Sets `has_simulated_clock` and each stream's `clock_shift`. */
+static void detect_simulated_clock(struct snapshot *snapshot)
 {
     size_t count = snapshot->trace->streams.count;
     uint64_t origin = UNKNOWN;
@@ -80,7 +83,7 @@ void core_clocks_detect(struct snapshot *snapshot)
     bool follows_rule = snapshot->cpus_are_cores;
     uint64_t *bases = memory_zeroed(count, sizeof *bases);
     for (size_t i = 0; i < count && follows_rule; i++) {
-        struct core_clock clock = measure(&snapshot->streams[i]);
+        struct core_clock clock = measure_clock(&snapshot->streams[i]);
         /* Damage hides steps. A stream that is not scanned yet has its header's timestamp. */
         follows_rule = clock.follows_rule || snapshot->streams[i].summary.damaged;
         is_tested |= clock.has_advanced;
@@ -95,20 +98,20 @@ void core_clocks_detect(struct snapshot *snapshot)
     free(bases);
 }
 
-struct table *core_clocks_apply(const struct snapshot *snapshot, uint32_t stream)
+static struct table *copy_with_shared_times(const struct snapshot *snapshot,
+                                            const struct snapshot_stream *stream)
 {
-    const struct snapshot_stream *part = &snapshot->streams[stream];
     struct table *entries = table_new(table_pager(snapshot->entries), sizeof(struct index_entry));
     uint64_t base = snapshot->start_time;
     uint64_t latest = snapshot->start_time;
-    for (struct walk walk = { .stream = part }; walk_next(&walk);) {
+    for (struct walk walk = { .stream = stream }; walk_next(&walk);) {
         struct index_entry entry = walk.entry;
         entry.start = 0;
         entry.end_time = UNKNOWN;
         if (snapshot->has_simulated_clock) {
             /* Each timestamp corrects the count of steps, which damage may have put out. */
             if (entry.flags & INDEX_ENTRY_TIMESTAMP)
-                base = sat_sub(sat_sub(entry.time, part->clock_shift), walk.start_ticks);
+                base = sat_sub(sat_sub(entry.time, stream->clock_shift), walk.start_ticks);
             entry.time = sat_add(base, walk.start_ticks);
             if (!(entry.flags & INDEX_ENTRY_TIMESTAMP))
                 entry.time = max_u64(entry.time, latest);
@@ -118,4 +121,15 @@ struct table *core_clocks_apply(const struct snapshot *snapshot, uint32_t stream
         table_append(entries, &entry);
     }
     return entries;
+}
+
+void core_clocks_align(struct snapshot *snapshot)
+{
+    size_t count = snapshot->trace->streams.count;
+    struct snapshot_stream *streams = snapshot->streams;
+    for (size_t i = 0; i < count; i++)
+        streams[i].indexed_entries = streams[i].entries;
+    detect_simulated_clock(snapshot);
+    for (size_t i = 0; i < count; i++)
+        streams[i].entries = streams[i].own_entries = copy_with_shared_times(snapshot, &streams[i]);
 }

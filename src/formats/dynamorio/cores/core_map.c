@@ -1,4 +1,5 @@
-#include "core_map.h"
+/* Maps the cores of a replay as traced to the recorded cpus. */
+#include "cores.h"
 
 static bool has_marker(const struct snapshot *recording, const struct index_entry *marker)
 {
@@ -40,7 +41,7 @@ static bool lacks_work_of(const struct snapshot *recording, const struct snapsho
 }
 
 bool replay_map_cores(const struct snapshot *replay, const struct snapshot *recording,
-                      struct cpu_list filed, int64_t *cpus)
+                      struct cpu_list file_cpus, int64_t *cpus)
 {
     const struct trace *trace = replay->trace;
     bool as_traced = recording->trace->has_all_streams && !replay_has_own_clock(replay, recording);
@@ -48,10 +49,10 @@ bool replay_map_cores(const struct snapshot *replay, const struct snapshot *reco
     if (replay->recorded_cpus.count > recording->recorded_cpus.count && as_traced &&
         lacks_work_of(recording, replay))
         recording = replay;
-    bool follows_file =
-        filed.count == trace->streams.count && filed.count != recording->recorded_cpus.count;
-    const int64_t *ranked = follows_file ? filed.items : recording->recorded_cpus.items;
-    size_t known = follows_file ? filed.count : recording->recorded_cpus.count;
+    bool follows_file = file_cpus.count == trace->streams.count &&
+                        file_cpus.count != recording->recorded_cpus.count;
+    const int64_t *ranked = follows_file ? file_cpus.items : recording->recorded_cpus.items;
+    size_t known = follows_file ? file_cpus.count : recording->recorded_cpus.count;
     for (size_t i = 0; i < trace->streams.count; i++)
         as_traced &= !replay->streams[i].has_work || (size_t)trace->streams.items[i].id < known;
     for (size_t i = 0; i < trace->streams.count; i++) {

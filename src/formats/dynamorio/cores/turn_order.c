@@ -42,10 +42,10 @@ struct merge {
     uint64_t next_pc;
     uint64_t end_time; /* of its latest dated turn, or UNKNOWN */
     uint64_t link;
-    size_t queue;   /* of its latest turn, or SIZE_MAX */
-    size_t parent;  /* the merge that it extends, in the beam before */
-    bool goes_back; /* in time */
-    bool has_rival; /* another order of its turns was possible too */
+    size_t queue;      /* of its latest turn, or SIZE_MAX */
+    size_t parent;     /* the merge that it extends, in the beam before */
+    bool goes_back;    /* in time */
+    bool is_ambiguous; /* another order of its turns was possible too */
 };
 
 struct beam {
@@ -56,7 +56,7 @@ struct beam {
 struct search {
     struct table *turns;
     bool share_a_clock;
-    bool has_break;    /* in the PCs */
+    bool has_break;    /* some turn does not start at the expected PC */
     uint64_t interval; /* the average from one turn's start to the next's; at least 1 */
     size_t width;
     VECTOR(uint64_t) queue_ends;
@@ -82,7 +82,7 @@ static const uint64_t *heads_of(const struct search *search, size_t merge)
     return search->beam.heads + merge * search->queue_ends.count;
 }
 
-/* NULL if the queue is used up. The result lasts until the next call. */
+/* Returns a merge's next turn in a queue, or NULL. The result lasts until the next call. */
 static const struct turn *head_at(const struct search *search, size_t merge, size_t queue)
 {
     uint64_t row = heads_of(search, merge)[queue];
@@ -94,7 +94,7 @@ static const struct turn *head_at(const struct search *search, size_t merge, siz
     return &cached->turn;
 }
 
-static struct heads look_at_heads(const struct search *search, size_t merge)
+static struct heads summarize_heads(const struct search *search, size_t merge)
 {
     struct heads heads = { .earliest_queue = SIZE_MAX, .earliest_times = { UNKNOWN, UNKNOWN } };
     for (size_t queue = 0; queue < search->queue_ends.count; queue++) {
@@ -128,8 +128,9 @@ static uint64_t hash_of_row(uint64_t row)
     return (hash ^ hash >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
 }
 
-static bool is_in_scope(const struct merge *merge, const struct heads *heads,
-                        const struct turn *turn)
+/* Returns true if a turn leaves the thread's header first and its exit last. */
+static bool fits_thread_bounds(const struct merge *merge, const struct heads *heads,
+                               const struct turn *turn)
 {
     bool wants_header = merge->link == UNKNOWN && heads->has_header;
     return wants_header == ((turn->flags & INDEX_ENTRY_THREAD_START) != 0) &&
@@ -149,7 +150,7 @@ static struct merge extended(const struct search *search, size_t parent, size_t 
     struct merge merge = search->beam.merges.items[parent];
     bool is_confirmed = turn->first_pc == merge.next_pc && turn->first_pc != UNKNOWN;
     merge.cost += (queue != merge.queue ? MOVE_COST : 0U) + (is_confirmed ? 0U : UNCONFIRMED_COST) +
-                  (is_in_scope(&merge, heads, turn) ? 0U : DISORDER_COST);
+                  (fits_thread_bounds(&merge, heads, turn) ? 0U : DISORDER_COST);
     if (turn->is_dated) {
         merge.cost += cost_of_going_back(search, merge.end_time, turn->time);
         merge.goes_back |= merge.end_time != UNKNOWN && turn->time < merge.end_time;
@@ -173,11 +174,11 @@ static void list_extensions(struct search *search, bool must_be_continuous)
     search->next.merges.count = 0;
     for (size_t parent = 0; parent < search->beam.merges.count; parent++) {
         const struct merge *merge = &search->beam.merges.items[parent];
-        struct heads heads = look_at_heads(search, parent);
+        struct heads heads = summarize_heads(search, parent);
         for (size_t queue = 0; queue < search->queue_ends.count; queue++) {
             const struct turn *turn = head_at(search, parent, queue);
             if (turn && (!must_be_continuous ||
-                         (is_continuous(merge, turn) && is_in_scope(merge, &heads, turn))))
+                         (is_continuous(merge, turn) && fits_thread_bounds(merge, &heads, turn))))
                 VECTOR_PUSH(&search->next.merges, extended(search, parent, queue, &heads));
         }
     }
@@ -194,8 +195,8 @@ static int by_score(const void *left, const void *right)
     return 0;
 }
 
-/* That of some merges which has the same turns and ends in the same one, or NULL. */
-static struct merge *find_twin(struct merge *merges, size_t count, const struct merge *merge)
+/* Returns the merge that has the same turns as `merge` and ends in the same one, or NULL. */
+static struct merge *find_equivalent(struct merge *merges, size_t count, const struct merge *merge)
 {
     for (size_t i = 0; i < count; i++) {
         if (merges[i].hash == merge->hash && merges[i].queue == merge->queue &&
@@ -210,7 +211,7 @@ static bool is_possible(const struct search *search, const struct merge *merge)
     return !search->share_a_clock || !merge->goes_back;
 }
 
-static void add_a_turn(struct search *search)
+static void extend_beam(struct search *search)
 {
     size_t queues = search->queue_ends.count;
     struct beam *next = &search->next;
@@ -223,9 +224,9 @@ static void add_a_turn(struct search *search)
     size_t kept = 0;
     for (size_t i = 0; i < next->merges.count && kept < search->width; i++) {
         struct merge merge = next->merges.items[i];
-        struct merge *twin = find_twin(next->merges.items, kept, &merge);
-        if (twin) {
-            twin->has_rival |= is_possible(search, &merge);
+        struct merge *equivalent = find_equivalent(next->merges.items, kept, &merge);
+        if (equivalent) {
+            equivalent->is_ambiguous |= is_possible(search, &merge);
             continue;
         }
         uint64_t *heads = memcpy(next->heads + kept * queues, heads_of(search, merge.parent),
@@ -264,7 +265,7 @@ static void prepare(struct search *search, uint64_t first, uint64_t end, bool is
     search->next.heads = memory_zeroed(search->width * queues, sizeof(uint64_t));
 }
 
-static void start_over(struct search *search, uint64_t first, bool share_a_clock)
+static void restart(struct search *search, uint64_t first, bool share_a_clock)
 {
     search->share_a_clock = share_a_clock;
     search->has_break = false;
@@ -277,23 +278,23 @@ static void start_over(struct search *search, uint64_t first, bool share_a_clock
                     .next_pc = UNKNOWN, .end_time = UNKNOWN, .link = UNKNOWN, .queue = SIZE_MAX });
 }
 
-static bool is_flawless(const struct search *search)
+static bool is_consistent(const struct search *search)
 {
     return !search->has_break && !search->beam.merges.items[0].goes_back;
 }
 
 static enum turn_certainty certainty_of(const struct search *search)
 {
-    bool has_rival = search->beam.merges.items[0].has_rival;
+    bool is_ambiguous = search->beam.merges.items[0].is_ambiguous;
     for (size_t i = 1; i < search->beam.merges.count; i++)
-        has_rival |= is_possible(search, &search->beam.merges.items[i]);
+        is_ambiguous |= is_possible(search, &search->beam.merges.items[i]);
     if (search->has_break)
         return TURNS_BROKEN;
-    return has_rival ? TURNS_AMBIGUOUS : TURNS_SETTLED;
+    return is_ambiguous ? TURNS_AMBIGUOUS : TURNS_CERTAIN;
 }
 
-enum turn_certainty turn_order_settle(struct table *turns, uint64_t first, uint64_t end,
-                                      struct turn_evidence evidence)
+enum turn_certainty turn_order_find(struct table *turns, uint64_t first, uint64_t end,
+                                    struct turn_evidence evidence)
 {
     struct search search = {
         .turns = turns,
@@ -301,13 +302,14 @@ enum turn_certainty turn_order_settle(struct table *turns, uint64_t first, uint6
         .cache = memory_zeroed(CACHED_TURNS, sizeof *search.cache),
     };
     prepare(&search, first, end, evidence.is_whole);
-    start_over(&search, first, true);
-    for (uint64_t row = first; row < end && (evidence.share_a_clock || is_flawless(&search)); row++)
-        add_a_turn(&search);
-    if (!evidence.share_a_clock && !is_flawless(&search)) {
-        start_over(&search, first, false);
+    restart(&search, first, true);
+    for (uint64_t row = first; row < end && (evidence.share_a_clock || is_consistent(&search));
+         row++)
+        extend_beam(&search);
+    if (!evidence.share_a_clock && !is_consistent(&search)) {
+        restart(&search, first, false);
         for (uint64_t row = first; row < end; row++)
-            add_a_turn(&search);
+            extend_beam(&search);
     }
     struct link link = { .previous = search.beam.merges.items[0].link };
     for (uint64_t rank = end - first; rank-- > 0;) {

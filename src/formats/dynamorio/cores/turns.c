@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core_clocks.h"
-#include "core_map.h"
-#include "turn_chain.h"
+#include "cores.h"
 #include "turn_order.h"
 #include "weft/model/snapshot_build.h"
 #include "weft/model/thread_text.h"
@@ -94,7 +92,7 @@ static void rank_turns(struct snapshot *snapshot, struct table *turns)
         int64_t tid = turn_at(turns, first).tid;
         while (end < table_count(turns) && turn_at(turns, end).tid == tid)
             end++;
-        enum turn_certainty certainty = turn_order_settle(turns, first, end, evidence);
+        enum turn_certainty certainty = turn_order_find(turns, first, end, evidence);
         if (evidence.is_whole && snapshot->trace->has_all_streams)
             report_order(snapshot, tid, certainty);
     }
@@ -127,7 +125,7 @@ static void write_turn(struct table *entries, const struct turn *turn)
     }
 }
 
-/* The snapshot's index entries are those of the streams, without the idle ones. */
+/* Copies the streams' index entries, without the idle ones, over the snapshot's. */
 static void update_snapshot(struct snapshot *snapshot)
 {
     uint64_t *next_rows = memory_zeroed(snapshot->trace->streams.count, sizeof *next_rows);
@@ -154,17 +152,10 @@ static void map_own_cores(struct snapshot *snapshot)
     free(cpus);
 }
 
-/* Puts the cores on one time axis, and sets each index entry's `turn_time` to the rank of its turn.
- * Each stream gets its own copy of its entries. */
+/* Sets each index entry's `turn_time` to the rank of its turn among its thread's. */
 static void order_turns(struct snapshot *snapshot)
 {
-    size_t count = snapshot->trace->streams.count;
-    for (size_t i = 0; i < count; i++)
-        snapshot->streams[i].indexed_entries = snapshot->streams[i].entries;
-    core_clocks_detect(snapshot);
-    for (uint32_t i = 0; i < count; i++)
-        snapshot->streams[i].entries = snapshot->streams[i].own_entries =
-            core_clocks_apply(snapshot, i);
+    core_clocks_align(snapshot);
     struct table *turns = list_turns(snapshot);
     rank_turns(snapshot, turns);
     date_undated_turns(turns);
@@ -177,6 +168,51 @@ static void order_turns(struct snapshot *snapshot)
     update_snapshot(snapshot);
 }
 
+static bool is_before_record(const void *row, const void *record)
+{
+    return ((const struct index_entry *)row)->record < *(const uint64_t *)record;
+}
+
+struct index_entry turns_indexed_entry(const struct snapshot *snapshot,
+                                       const struct index_entry *entry)
+{
+    const struct snapshot_stream *stream = &snapshot->streams[entry->stream];
+    return index_entry_at(stream->indexed_entries,
+                          table_search(stream->indexed_entries, 0, stream->summary.entry_count,
+                                       is_before_record, &entry->record));
+}
+
+/* Returns the row of a thread's first index entry after work that the files lack, or UNKNOWN. From
+ * there on its instructions cannot be numbered. */
+static uint64_t find_break(const struct snapshot *snapshot, const struct thread_ref *thread)
+{
+    struct index_entry before = { 0 };
+    uint64_t next_pc = UNKNOWN;
+    bool has_header = false;
+    bool starts_turn = false; /* the turn at hand has had no instruction yet */
+    uint64_t turn_row = thread->first;
+    for (uint64_t row = thread->first; row < thread->end; row++) {
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
+        struct index_entry indexed = turns_indexed_entry(snapshot, &entry);
+        has_header |= (entry.flags & INDEX_ENTRY_THREAD_START) != 0;
+        starts_turn |= (entry.flags & INDEX_ENTRY_TURN) != 0;
+        turn_row = entry.flags & INDEX_ENTRY_TURN ? row : turn_row;
+        bool follows_hole = !(entry.flags & INDEX_ENTRY_TURN) &&
+                            entry.instruction != before.instruction + before.length;
+        bool jumps = starts_turn && next_pc != UNKNOWN && indexed.first_pc != UNKNOWN &&
+                     indexed.first_pc != next_pc;
+        if (follows_hole || jumps || (entry.length > 0 && !has_header))
+            return follows_hole ? row : turn_row;
+        if (entry.length > 0 || entry.flags & (INDEX_ENTRY_SIGNAL | INDEX_ENTRY_NEW_WINDOW) ||
+            !starts_turn) {
+            next_pc = indexed.next_pc;
+            starts_turn = false;
+        }
+        before = entry;
+    }
+    return UNKNOWN;
+}
+
 void turns_add_threads(struct snapshot *snapshot)
 {
     map_own_cores(snapshot);
@@ -184,6 +220,6 @@ void turns_add_threads(struct snapshot *snapshot)
     snapshot_add_threads(snapshot);
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         struct thread_ref *thread = &snapshot->threads.items[i];
-        thread->first_unnumbered = turn_chain_find_break(snapshot, thread);
+        thread->first_unnumbered = find_break(snapshot, thread);
     }
 }

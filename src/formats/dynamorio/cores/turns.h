@@ -1,4 +1,4 @@
-/* Arranges the index entries of a replay's cores for its snapshot. */
+/* Orders each thread's turns in a replay. A turn is one stay of a thread in a core's file. */
 #ifndef WEFT_DYNAMORIO_TURNS_H
 #define WEFT_DYNAMORIO_TURNS_H
 
@@ -7,5 +7,9 @@
 /* Takes the place of snapshot_add_threads where streams are cores: it first finds the order in
  * which each thread took its turns on them. */
 void turns_add_threads(struct snapshot *snapshot);
+
+/* Returns an index entry of the snapshot as the index has it, with the PCs of its turn so far. */
+struct index_entry turns_indexed_entry(const struct snapshot *snapshot,
+                                       const struct index_entry *entry);
 
 #endif

@@ -3,20 +3,21 @@
  * A core file says which thread took each turn and for how many instructions, but not which of the
  * thread's instructions those were. With no recording, the snapshot's order of turns stands.
  *
- * Each core's turns are in order, so a thread's story is a merge of one queue per core. The next
+ * Each core's turns are in order, so a thread's order is a merge of one queue per core. The next
  * turn is the head whose CPU_ID markers fall where the recording has its next ones. Of several, it
  * is one that starts at the right PC; then the one whose addresses are the recording's; and then
- * the first in the snapshot. If none fits, work is missing or repeated, and a timestamp finds the
- * footing again. */
+ * the first in the snapshot. If none fits, work is missing or repeated, and the next timestamp
+ * resynchronizes the two. */
 #include <stdlib.h>
 
-#include "../cores/core_map.h"
-#include "../cores/turn_chain.h"
-#include "addresses.h"
+#include "../cores/cores.h"
+#include "../cores/turns.h"
 #include "weft/formats/dynamorio/schedules.h"
+#include "weft/model/reader.h"
 
 enum {
-    READER_BYTES = 1 << 20 /* for the seek points of each side */
+    READER_BYTES = 1 << 20, /* for the seek points of each side */
+    MAX_ADDRESSES = 1024,   /* that are compared for one turn */
 };
 
 struct turn {
@@ -51,6 +52,12 @@ enum fit {
     FIT_EXACT, /* in timestamps and cpus too */
 };
 
+/* The addresses of some instructions and their data, in order. */
+struct addresses {
+    uint64_t *items;
+    size_t count, capacity;
+};
+
 struct queue {
     struct turn head;
     uint64_t next, end;         /* the turns behind it */
@@ -67,15 +74,16 @@ struct aligner {
     bool has_own_clock;
     struct readers *replay_readers, *recording_readers;
 
-    /* For the thread at hand. */
+    /* The state of the current thread. */
     int64_t tid;
     struct table *turns;
-    struct table *recorded_markers; /* its markers in the recording */
+    struct table *markers; /* its markers in the recording */
     VECTOR(struct queue) queues;
-    uint64_t total; /* its instructions in the recording, or UNKNOWN */
-    uint64_t ordinal;
-    uint64_t recorded_marker;
-    uint64_t next_pc; /* by the latest turn, or UNKNOWN */
+    uint64_t total;                      /* its instructions in the recording, or UNKNOWN */
+    uint64_t ordinal;                    /* its instructions so far */
+    uint64_t next_marker;                /* a row of `markers` */
+    struct addresses recorded_addresses; /* that follow in the recording */
+    uint64_t next_pc;                    /* by the latest turn, or UNKNOWN */
 };
 
 static int by_core(const void *left, const void *right)
@@ -108,7 +116,7 @@ static struct turn read_turn(const struct snapshot *replay, uint64_t first, uint
         turn.flags |= entry.flags;
     }
     struct index_entry last = index_entry_at(replay->entries, turn.end - 1);
-    struct index_entry indexed = turn_chain_entry(replay, &last);
+    struct index_entry indexed = turns_indexed_entry(replay, &last);
     turn.first_pc = indexed.first_pc;
     turn.next_pc = indexed.next_pc;
     return turn;
@@ -126,17 +134,17 @@ static void list_turns(struct aligner *aligner, const struct thread_ref *thread)
 static void list_recorded_markers(struct aligner *aligner)
 {
     const struct thread_ref *thread = snapshot_thread(aligner->recording, aligner->tid);
-    table_truncate(aligner->recorded_markers, 0);
+    table_truncate(aligner->markers, 0);
     aligner->total = thread ? thread->instructions : UNKNOWN;
     for (uint64_t row = thread ? thread->first : 0; thread && row < thread->end; row++) {
         struct index_entry entry = index_entry_at(aligner->recording->entries, row);
-        struct recorded_marker recorded_marker = { entry.start, entry.time, entry.cpu, row };
+        struct recorded_marker marker = { entry.start, entry.time, entry.cpu, row };
         if (entry.flags & INDEX_ENTRY_MARKER)
-            table_append(aligner->recorded_markers, &recorded_marker);
+            table_append(aligner->markers, &marker);
     }
 }
 
-static void form_queues(struct aligner *aligner)
+static void make_queues(struct aligner *aligner)
 {
     table_sort(aligner->turns, by_core);
     aligner->queues.count = 0;
@@ -151,18 +159,18 @@ static void form_queues(struct aligner *aligner)
     }
 }
 
-static uint64_t recorded_marker_ordinal(const struct aligner *aligner, uint64_t index)
+static uint64_t marker_ordinal(const struct aligner *aligner, uint64_t index)
 {
-    return index < table_count(aligner->recorded_markers)
-               ? recorded_marker_at(aligner->recorded_markers, index).ordinal
+    return index < table_count(aligner->markers)
+               ? recorded_marker_at(aligner->markers, index).ordinal
                : UNKNOWN;
 }
 
 static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, uint64_t start,
-                       uint64_t recorded_marker)
+                       uint64_t marker)
 {
     uint64_t end = start + turn->length;
-    uint64_t following = recorded_marker_ordinal(aligner, recorded_marker + turn->markers);
+    uint64_t following = marker_ordinal(aligner, marker + turn->markers);
     bool ends_well = turn->flags & INDEX_ENTRY_THREAD_EXIT
                          ? end == aligner->total && following == UNKNOWN
                          : end <= aligner->total && end <= following;
@@ -172,10 +180,9 @@ static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, u
     for (uint64_t row = turn->first; row < turn->end; row++) {
         struct index_entry entry = index_entry_at(aligner->replay->entries, row);
         if (entry.flags & INDEX_ENTRY_MARKER) {
-            if (recorded_marker_ordinal(aligner, recorded_marker) != start)
+            if (marker_ordinal(aligner, marker) != start)
                 return FIT_NONE;
-            struct recorded_marker recorded =
-                recorded_marker_at(aligner->recorded_markers, recorded_marker++);
+            struct recorded_marker recorded = recorded_marker_at(aligner->markers, marker++);
             if (recorded.time != entry.time || recorded.cpu != entry.cpu)
                 fit = FIT_ORDINALS;
         }
@@ -184,54 +191,78 @@ static enum fit fit_of(const struct aligner *aligner, const struct turn *turn, u
     return fit;
 }
 
-/* How well the head of a queue would come next, by one kind of evidence. More is better. */
-typedef uint64_t evidence(struct aligner *aligner, struct queue *queue, const void *context);
+/* Reads the first addresses of `length` instructions, from a stream's n-th on. */
+static void read_addresses(struct addresses *addresses, struct readers *readers, uint32_t stream,
+                           uint64_t ordinal, uint64_t length)
+{
+    struct reader *reader = readers_get_or_add(readers, stream);
+    struct record record;
+    uint64_t last = ordinal + length - 1;
+    addresses->count = 0;
+    reader_seek(reader, (struct seek_target){ SEEK_INSTRUCTION, ordinal }, NO_PROGRESS_CB);
+    /* It stops at the last instruction, so that the next stretch needs no seek backwards. */
+    while (addresses->count < MAX_ADDRESSES && reader_next(reader, &record)) {
+        if (record_is_instruction(&record) || record_is_data(&record))
+            VECTOR_PUSH(addresses, record_address(&record));
+        if (record.instruction >= last)
+            break;
+    }
+}
+
+/* Returns true if two lists are the same as far as both go. */
+static bool addresses_agree(const struct addresses *a, const struct addresses *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++) {
+        if (a->items[i] != b->items[i])
+            return false;
+    }
+    return true;
+}
+
+/* What the next turn is chosen by, in this order. */
+enum criterion {
+    BY_MARKERS,
+    BY_PC,
+    BY_ADDRESSES,
+    BY_SNAPSHOT_ORDER,
+};
+
+/* Returns how well the head of a queue would come next. More is better. */
+static uint64_t score_head(struct aligner *aligner, struct queue *queue, enum criterion criterion)
+{
+    const struct turn *turn = &queue->head;
+    switch (criterion) {
+    case BY_MARKERS:
+        /* In a loop, markers at the right distances are no better evidence than none. */
+        return aligner->has_own_clock ? queue->fit != FIT_NONE : queue->fit;
+    case BY_PC:
+        return turn->first_pc == aligner->next_pc || turn->first_pc == UNKNOWN ||
+               aligner->next_pc == UNKNOWN;
+    case BY_ADDRESSES:
+        if (queue->addresses.count == 0 && turn->length > 0)
+            read_addresses(&queue->addresses, aligner->replay_readers, turn->stream,
+                           turn->instruction + 1, turn->length);
+        return addresses_agree(&queue->addresses, &aligner->recorded_addresses);
+    default:
+        return UINT64_MAX - turn->first;
+    }
+}
 
 /* Keeps the candidates that do best. Returns how many there are. */
-static size_t narrow(struct aligner *aligner, evidence *weigh, const void *context)
+static size_t narrow(struct aligner *aligner, enum criterion criterion)
 {
     size_t count = 0;
     uint64_t best = 0;
     for (size_t i = 0; i < aligner->queues.count; i++) {
         struct queue *queue = &aligner->queues.items[i];
-        uint64_t weight = queue->is_candidate ? weigh(aligner, queue, context) : 0;
-        queue->is_candidate &= weight >= best;
-        for (size_t k = 0; k < i && weight > best && count > 0; k++)
+        uint64_t score = queue->is_candidate ? score_head(aligner, queue, criterion) : 0;
+        queue->is_candidate &= score >= best;
+        for (size_t k = 0; k < i && score > best && count > 0; k++)
             aligner->queues.items[k].is_candidate = false;
-        count = weight > best ? 1 : count + queue->is_candidate;
-        best = max_u64(best, weight);
+        count = score > best ? 1 : count + queue->is_candidate;
+        best = max_u64(best, score);
     }
     return count;
-}
-
-static uint64_t by_markers(struct aligner *aligner, struct queue *queue, const void *context)
-{
-    (void)context;
-    /* In a loop, markers at the right distances are no better evidence than none. */
-    return aligner->has_own_clock ? queue->fit != FIT_NONE : queue->fit;
-}
-
-static uint64_t by_pc(struct aligner *aligner, struct queue *queue, const void *context)
-{
-    (void)context;
-    return queue->head.first_pc == aligner->next_pc || queue->head.first_pc == UNKNOWN ||
-           aligner->next_pc == UNKNOWN;
-}
-
-static uint64_t by_addresses(struct aligner *aligner, struct queue *queue, const void *recorded)
-{
-    const struct turn *turn = &queue->head;
-    if (queue->addresses.count == 0 && turn->length > 0)
-        addresses_read(&queue->addresses, aligner->replay_readers, turn->stream,
-                       turn->instruction + 1, turn->length);
-    return addresses_agree(&queue->addresses, recorded);
-}
-
-static uint64_t by_snapshot(struct aligner *aligner, struct queue *queue, const void *context)
-{
-    (void)aligner;
-    (void)context;
-    return UINT64_MAX - queue->head.first;
 }
 
 static void narrow_by_addresses(struct aligner *aligner)
@@ -248,24 +279,22 @@ static void narrow_by_addresses(struct aligner *aligner)
         return;
     struct location location =
         snapshot_instruction_location(recording, thread, aligner->ordinal + 1);
-    struct addresses recorded = { 0 };
-    addresses_read(&recorded, aligner->recording_readers, location.stream, location.instruction,
-                   length);
-    narrow(aligner, by_addresses, &recorded);
-    free(recorded.items);
+    read_addresses(&aligner->recorded_addresses, aligner->recording_readers, location.stream,
+                   location.instruction, length);
+    narrow(aligner, BY_ADDRESSES);
 }
 
 static struct queue *choose_queue(struct aligner *aligner)
 {
     for (size_t i = 0; i < aligner->queues.count; i++) {
         struct queue *queue = &aligner->queues.items[i];
-        queue->fit = fit_of(aligner, &queue->head, aligner->ordinal, aligner->recorded_marker);
+        queue->fit = fit_of(aligner, &queue->head, aligner->ordinal, aligner->next_marker);
         queue->is_candidate = true;
     }
-    narrow(aligner, by_markers, NULL);
-    if (narrow(aligner, by_pc, NULL) > 1)
+    narrow(aligner, BY_MARKERS);
+    if (narrow(aligner, BY_PC) > 1)
         narrow_by_addresses(aligner);
-    narrow(aligner, by_snapshot, NULL);
+    narrow(aligner, BY_SNAPSHOT_ORDER);
     struct queue *queue = aligner->queues.items;
     while (!queue->is_candidate)
         queue++;
@@ -282,35 +311,35 @@ static bool is_before_ordinal(const void *row, const void *ordinal)
     return ((const struct recorded_marker *)row)->ordinal < *(const uint64_t *)ordinal;
 }
 
-/* Moves to where the recording has a turn's first timestamp. False if it has none. */
+/* Moves to where the recording has a turn's first timestamp. Returns false if it has none. */
 static bool find_by_timestamp(struct aligner *aligner, const struct turn *turn)
 {
-    uint64_t count = turn->markers > 0 ? table_count(aligner->recorded_markers) : 0;
+    uint64_t count = turn->markers > 0 ? table_count(aligner->markers) : 0;
     uint64_t found = UNKNOWN;
-    for (uint64_t i = table_search(aligner->recorded_markers, 0, count, is_before_time,
-                                   &turn->first_marker_time);
+    for (uint64_t i =
+             table_search(aligner->markers, 0, count, is_before_time, &turn->first_marker_time);
          i < count; i++) {
-        struct recorded_marker recorded_marker = recorded_marker_at(aligner->recorded_markers, i);
-        if (recorded_marker.time != turn->first_marker_time)
+        struct recorded_marker marker = recorded_marker_at(aligner->markers, i);
+        if (marker.time != turn->first_marker_time)
             break;
-        if (recorded_marker.ordinal < turn->first_marker_offset)
+        if (marker.ordinal < turn->first_marker_offset)
             continue;
-        bool fits = fit_of(aligner, turn, recorded_marker.ordinal - turn->first_marker_offset, i) !=
-                    FIT_NONE;
+        bool fits =
+            fit_of(aligner, turn, marker.ordinal - turn->first_marker_offset, i) != FIT_NONE;
         /* A simulator's own clock can hit a recorded timestamp by chance, so it has to fit too. */
         if (fits || (found == UNKNOWN && !aligner->has_own_clock))
             found = i;
-        if (fits && i >= aligner->recorded_marker)
+        if (fits && i >= aligner->next_marker)
             break;
     }
     if (found == UNKNOWN)
         return false;
-    aligner->recorded_marker = found;
-    aligner->ordinal = recorded_marker_ordinal(aligner, found) - turn->first_marker_offset;
+    aligner->next_marker = found;
+    aligner->ordinal = marker_ordinal(aligner, found) - turn->first_marker_offset;
     return true;
 }
 
-static void find_footing(struct aligner *aligner, const struct turn *turn)
+static void resynchronize(struct aligner *aligner, const struct turn *turn)
 {
     if (find_by_timestamp(aligner, turn))
         return;
@@ -319,32 +348,29 @@ static void find_footing(struct aligner *aligner, const struct turn *turn)
     else if (turn->flags & INDEX_ENTRY_THREAD_EXIT && aligner->total != UNKNOWN)
         aligner->ordinal = max_u64(aligner->ordinal, sat_sub(aligner->total, turn->length));
     uint64_t first_marker = aligner->ordinal + turn->first_marker_offset;
-    aligner->recorded_marker =
-        table_search(aligner->recorded_markers, 0, table_count(aligner->recorded_markers),
-                     is_before_ordinal, &first_marker);
+    aligner->next_marker = table_search(aligner->markers, 0, table_count(aligner->markers),
+                                        is_before_ordinal, &first_marker);
 }
 
-static void note_foreign_markers(struct aligner *aligner, const struct turn *turn)
+static void add_foreign_markers(struct aligner *aligner, const struct turn *turn)
 {
     struct foreign_marker foreign = {
         .tid = aligner->tid,
         .ordinal = aligner->ordinal,
         .stream_cpu = aligner->cpus[turn->stream],
     };
-    for (uint64_t row = turn->first, recorded_marker = aligner->recorded_marker; row < turn->end;
-         row++) {
+    for (uint64_t row = turn->first, marker = aligner->next_marker; row < turn->end; row++) {
         struct index_entry entry = index_entry_at(aligner->replay->entries, row);
         if (entry.flags & INDEX_ENTRY_MARKER && entry.cpu != NO_ID &&
             entry.cpu != foreign.stream_cpu) {
             foreign.marker_cpu = entry.cpu;
             foreign.time = entry.time;
             foreign.entry = aligner->replay == aligner->recording ? row : UNKNOWN;
-            if (recorded_marker_ordinal(aligner, recorded_marker) == foreign.ordinal)
-                foreign.entry =
-                    recorded_marker_at(aligner->recorded_markers, recorded_marker).entry;
+            if (marker_ordinal(aligner, marker) == foreign.ordinal)
+                foreign.entry = recorded_marker_at(aligner->markers, marker).entry;
             table_append(aligner->schedule->foreign, &foreign);
         }
-        recorded_marker += (entry.flags & INDEX_ENTRY_MARKER) != 0;
+        marker += (entry.flags & INDEX_ENTRY_MARKER) != 0;
         foreign.ordinal += entry.length;
     }
 }
@@ -358,9 +384,9 @@ static void place_turn(struct aligner *aligner, const struct turn *turn)
     run.order = turn->record;
     run.entry = turn->first;
     table_append(aligner->schedule->runs, &run);
-    note_foreign_markers(aligner, turn);
+    add_foreign_markers(aligner, turn);
     aligner->ordinal += turn->length;
-    aligner->recorded_marker += turn->markers;
+    aligner->next_marker += turn->markers;
     if (turn->length > 0 || turn->flags & INDEX_ENTRY_SIGNAL)
         aligner->next_pc = turn->next_pc;
 }
@@ -368,7 +394,7 @@ static void place_turn(struct aligner *aligner, const struct turn *turn)
 static void align_thread(struct aligner *aligner, const struct thread_ref *thread)
 {
     aligner->tid = thread->tid;
-    aligner->ordinal = aligner->recorded_marker = 0;
+    aligner->ordinal = aligner->next_marker = 0;
     aligner->next_pc = UNKNOWN;
     list_turns(aligner, thread);
     if (aligner->replay == aligner->recording) {
@@ -379,11 +405,11 @@ static void align_thread(struct aligner *aligner, const struct thread_ref *threa
         return;
     }
     list_recorded_markers(aligner);
-    form_queues(aligner);
+    make_queues(aligner);
     while (aligner->queues.count > 0) {
         struct queue *queue = choose_queue(aligner);
         if (queue->fit == FIT_NONE || (queue->fit == FIT_ORDINALS && !aligner->has_own_clock))
-            find_footing(aligner, &queue->head);
+            resynchronize(aligner, &queue->head);
         place_turn(aligner, &queue->head);
         free(queue->addresses.items);
         queue->addresses = (struct addresses){ 0 };
@@ -421,9 +447,9 @@ struct schedule *schedule_from_replay(const struct snapshot *replay,
     schedule->is_damaged = replay->damaged;
 
     int64_t *cpus = memory_zeroed(trace->streams.count, sizeof *cpus);
-    struct cpu_list filed = cpus_of(file_schedule);
-    schedule->as_traced = replay_map_cores(replay, recording, filed, cpus);
-    free(filed.items);
+    struct cpu_list file_cpus = cpus_of(file_schedule);
+    schedule->as_traced = replay_map_cores(replay, recording, file_cpus, cpus);
+    free(file_cpus.items);
     for (size_t i = 0; i < trace->streams.count; i++)
         VECTOR_PUSH(&schedule->mapping,
                     (struct core_mapping){ trace->streams.items[i].id, cpus[i] });
@@ -437,7 +463,7 @@ struct schedule *schedule_from_replay(const struct snapshot *replay,
         .replay_readers = readers_new(trace, READER_BYTES),
         .recording_readers = readers_new(recording->trace, READER_BYTES),
         .turns = table_new(pager, sizeof(struct turn)),
-        .recorded_markers = table_new(pager, sizeof(struct recorded_marker)),
+        .markers = table_new(pager, sizeof(struct recorded_marker)),
     };
     for (size_t i = 0; i < replay->threads.count; i++)
         align_thread(&aligner, &replay->threads.items[i]);
@@ -446,8 +472,9 @@ struct schedule *schedule_from_replay(const struct snapshot *replay,
     readers_free(aligner.replay_readers);
     readers_free(aligner.recording_readers);
     table_free(aligner.turns);
-    table_free(aligner.recorded_markers);
+    table_free(aligner.markers);
     free(aligner.queues.items);
+    free(aligner.recorded_addresses.items);
     free(cpus);
     return schedule;
 }

@@ -36,8 +36,7 @@ static int by_entry(const void *left, const void *right)
 
 static struct table *list_cpu_markers(const struct snapshot *snapshot)
 {
-    struct table *cpu_markers =
-        table_new(table_pager(snapshot->entries), sizeof(struct cpu_marker));
+    struct table *markers = table_new(table_pager(snapshot->entries), sizeof(struct cpu_marker));
     struct cpu_marker latest = { .tid = NO_ID };
     for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
         struct index_entry entry = index_entry_at(snapshot->entries, row);
@@ -46,10 +45,10 @@ static struct table *list_cpu_markers(const struct snapshot *snapshot)
             continue;
         latest = (struct cpu_marker){ entry.cpu, entry.time, entry.tid, row,
                                       same_thread ? latest.entry : UNKNOWN };
-        table_append(cpu_markers, &latest);
+        table_append(markers, &latest);
     }
-    table_sort(cpu_markers, by_cpu_and_time);
-    return cpu_markers;
+    table_sort(markers, by_cpu_and_time);
+    return markers;
 }
 
 static bool ties_with_another_thread(const struct cpu_marker *a, const struct cpu_marker *b)
@@ -57,39 +56,39 @@ static bool ties_with_another_thread(const struct cpu_marker *a, const struct cp
     return a->cpu == b->cpu && a->time == b->time && a->tid != b->tid;
 }
 
-/* The first marker of another thread or time, or else the last of all. */
+/* The next marker of another thread or time, or else the last of all. */
 struct lookahead {
     uint64_t end; /* the index after it */
-    struct cpu_marker cpu_marker;
+    struct cpu_marker marker;
 };
 
-/* Looks past the other markers of the same thread and tick, once for all of them. */
-static bool is_tied(const struct table *cpu_markers, uint64_t index,
-                    const struct cpu_marker *before, struct lookahead *ahead)
+/* Returns true if a marker ties with one of another thread. It looks past the markers of the same
+ * thread and tick only once for all of them. */
+static bool is_tied(const struct table *markers, uint64_t index, const struct cpu_marker *before,
+                    struct lookahead *ahead)
 {
-    struct cpu_marker own = cpu_marker_at(cpu_markers, index);
+    struct cpu_marker own = cpu_marker_at(markers, index);
     if (ahead->end <= index + 1)
         *ahead = (struct lookahead){ index + 1, own };
-    while (ahead->end < table_count(cpu_markers) && ahead->cpu_marker.tid == own.tid &&
-           ahead->cpu_marker.time == own.time)
-        ahead->cpu_marker = cpu_marker_at(cpu_markers, ahead->end++);
-    return ties_with_another_thread(&own, before) ||
-           ties_with_another_thread(&own, &ahead->cpu_marker);
+    while (ahead->end < table_count(markers) && ahead->marker.tid == own.tid &&
+           ahead->marker.time == own.time)
+        ahead->marker = cpu_marker_at(markers, ahead->end++);
+    return ties_with_another_thread(&own, before) || ties_with_another_thread(&own, &ahead->marker);
 }
 
-static void start_runs(struct table *runs, const struct table *cpu_markers)
+static void start_runs(struct table *runs, const struct table *markers)
 {
     struct cpu_marker before = { .cpu = NO_ID, .tid = NO_ID };
     struct lookahead ahead = { 0 };
-    for (uint64_t i = 0; i < table_count(cpu_markers); i++) {
-        struct cpu_marker now = cpu_marker_at(cpu_markers, i);
+    for (uint64_t i = 0; i < table_count(markers); i++) {
+        struct cpu_marker now = cpu_marker_at(markers, i);
         bool same_thread = now.cpu == before.cpu && now.tid == before.tid;
         if (!same_thread || now.previous_entry != before.entry) {
             struct run run = run_unknown(now.tid, now.cpu);
             run.order = i;
             run.entry = now.entry;
             run.flags = (uint16_t)((same_thread ? RUN_RETURN : 0) |
-                                   (is_tied(cpu_markers, i, &before, &ahead) ? RUN_TIED : 0));
+                                   (is_tied(markers, i, &before, &ahead) ? RUN_TIED : 0));
             table_append(runs, &run);
         }
         before = now;
@@ -117,9 +116,9 @@ static void measure_runs(struct table *runs, const struct snapshot *snapshot)
 
 void markers_find_runs(const struct snapshot *snapshot, struct table *runs)
 {
-    struct table *cpu_markers = list_cpu_markers(snapshot);
-    start_runs(runs, cpu_markers);
-    table_free(cpu_markers);
+    struct table *markers = list_cpu_markers(snapshot);
+    start_runs(runs, markers);
+    table_free(markers);
     measure_runs(runs, snapshot);
 }
 

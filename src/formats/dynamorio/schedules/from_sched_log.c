@@ -3,12 +3,11 @@
  * A -record_file lists every segment with both its ends. A log gives starts at best: a segment then
  * lasts until its thread's next, as far as the log's own counts bear that out. What a log does not
  * tell becomes a run on an unknown cpu, which a diff leaves uncompared. */
-#include <stdlib.h>
 
 #include "weft/formats/dynamorio/schedules.h"
 
 struct builder {
-    const struct sched_log *sched_log;
+    const struct sched_log *log;
     const struct snapshot *recording;
     struct schedule *schedule;
     struct map outputs; /* struct output */
@@ -16,17 +15,17 @@ struct builder {
 
 struct output {
     int64_t cpu;
-    struct run open_run;   /* its latest, until its next step ends that; else its tid is NO_ID */
+    struct run open_run;   /* its latest, until its next entry ends that; else its tid is NO_ID */
     uint64_t instructions; /* its count at the start of that run, or UNKNOWN */
 };
 
 static int64_t cpu_of_output(const struct builder *builder, int64_t output)
 {
-    const int64_t *stated = map_find(&builder->sched_log->cpus, (uint64_t)output);
+    const int64_t *stated = map_find(&builder->log->cpus, (uint64_t)output);
     const struct snapshot *recording = builder->recording;
     if (stated)
         return *stated;
-    if (builder->sched_log->numbering != OUTPUTS_ARE_RANKS || !builder->schedule->as_traced)
+    if (builder->log->numbering != OUTPUTS_ARE_RANKS || !builder->schedule->as_traced)
         return output;
     return (size_t)output < recording->recorded_cpus.count &&
                    trace_has(recording->trace, CAP_THREAD_STREAMS)
@@ -42,62 +41,63 @@ static int by_core(const void *left, const void *right)
 
 static void map_outputs(struct builder *builder)
 {
-    const struct sched_log *sched_log = builder->sched_log;
+    const struct sched_log *log = builder->log;
     struct schedule *schedule = builder->schedule;
-    for (size_t i = 0; i < sched_log->outputs.count; i++)
-        map_get_or_add(&builder->outputs, sched_log->outputs.keys[i], NULL);
-    schedule->as_traced = sched_log->numbering != OUTPUTS_ARE_CORES;
+    for (size_t i = 0; i < log->outputs.count; i++)
+        map_get_or_add(&builder->outputs, log->outputs.keys[i], NULL);
+    schedule->as_traced = log->numbering != OUTPUTS_ARE_CORES;
     for (size_t i = 0; i < builder->outputs.count && schedule->as_traced; i++)
         schedule->as_traced = cpu_of_output(builder, (int64_t)builder->outputs.keys[i]) != NO_ID;
     for (size_t i = 0; i < builder->outputs.count; i++) {
         int64_t output = (int64_t)builder->outputs.keys[i];
+        int64_t cpu = cpu_of_output(builder, output);
         *(struct output *)map_value(&builder->outputs, i) =
-            (struct output){ cpu_of_output(builder, output), .open_run.tid = NO_ID };
-        VECTOR_PUSH(&schedule->mapping,
-                    (struct core_mapping){ output, cpu_of_output(builder, output) });
+            (struct output){ cpu, .open_run.tid = NO_ID };
+        VECTOR_PUSH(&schedule->mapping, (struct core_mapping){ output, cpu });
     }
     VECTOR_SORT(&schedule->mapping, by_core);
 }
 
-int64_t sched_log_entry_thread(const struct sched_log_entry *log_entry,
+int64_t sched_log_entry_thread(const struct sched_log_entry *entry,
                                const struct snapshot *recording)
 {
     const struct trace *trace = recording->trace;
-    if (log_entry->tid != NO_ID || !trace_has(trace, CAP_THREAD_STREAMS))
-        return log_entry->tid != NO_ID ? log_entry->tid : log_entry->input;
-    return log_entry->input >= 0 && (size_t)log_entry->input < trace->streams.count
-               ? trace->streams.items[log_entry->input].tid
+    if (entry->tid != NO_ID || !trace_has(trace, CAP_THREAD_STREAMS))
+        return entry->tid != NO_ID ? entry->tid : entry->input;
+    return entry->input >= 0 && (size_t)entry->input < trace->streams.count
+               ? trace->streams.items[entry->input].tid
                : NO_ID;
 }
 
-/* The recording's marker that a step stands for: by its ordinal, or else its timestamp. */
-static uint64_t marker_of(const struct builder *builder, const struct sched_log_entry *log_entry,
+/* Returns the row of the recording's marker that an entry stands for, by its ordinal or else its
+ * timestamp; or UNKNOWN. */
+static uint64_t marker_of(const struct builder *builder, const struct sched_log_entry *entry,
                           int64_t tid)
 {
     const struct snapshot *snapshot = builder->recording;
     const struct thread_ref *thread =
         trace_has(snapshot->trace, CAP_THREAD_STREAMS) ? snapshot_thread(snapshot, tid) : NULL;
-    uint64_t time = clock_time(&snapshot->trace->clock, log_entry->timestamp, UNKNOWN);
-    if (!thread || thread->first == thread->end || (log_entry->start == UNKNOWN && time == UNKNOWN))
+    uint64_t time = clock_time(&snapshot->trace->clock, entry->timestamp, UNKNOWN);
+    if (!thread || thread->first == thread->end || (entry->start == UNKNOWN && time == UNKNOWN))
         return UNKNOWN;
-    uint64_t row = log_entry->start != UNKNOWN
-                       ? snapshot_find_instruction(snapshot, thread, log_entry->start)
+    uint64_t row = entry->start != UNKNOWN
+                       ? snapshot_find_instruction(snapshot, thread, entry->start)
                        : snapshot_find_time(snapshot, thread, time - 1);
     for (; row < thread->end; row++) {
-        struct index_entry entry = index_entry_at(snapshot->entries, row);
-        uint64_t own = log_entry->start != UNKNOWN ? entry.start : entry.time;
-        uint64_t wanted = log_entry->start != UNKNOWN ? log_entry->start : time;
+        struct index_entry marker = index_entry_at(snapshot->entries, row);
+        uint64_t own = entry->start != UNKNOWN ? marker.start : marker.time;
+        uint64_t wanted = entry->start != UNKNOWN ? entry->start : time;
         if (own > wanted)
             break;
-        if (own == wanted && entry.flags & INDEX_ENTRY_MARKER &&
-            (log_entry->cpu == NO_ID || entry.cpu == log_entry->cpu))
+        if (own == wanted && marker.flags & INDEX_ENTRY_MARKER &&
+            (entry->cpu == NO_ID || marker.cpu == entry->cpu))
             return row;
     }
     return UNKNOWN;
 }
 
 /* Adds an output's open run to the schedule, given the time and the instruction count of its next
- * step. A segment cannot be longer than what the output ran until then. */
+ * entry. A segment cannot be longer than what the output ran until then. */
 static void end_run(struct builder *builder, struct output *output, uint64_t time,
                     uint64_t instructions)
 {
@@ -111,40 +111,39 @@ static void end_run(struct builder *builder, struct output *output, uint64_t tim
     run->tid = NO_ID;
 }
 
-static void begin_run(struct builder *builder, const struct sched_log_entry *log_entry,
+static void begin_run(struct builder *builder, const struct sched_log_entry *entry,
                       struct output *output, int64_t tid)
 {
     /* What is left out on purpose ran nowhere, and is not missing either. */
-    struct run run = run_unknown(tid, log_entry->kind == LOG_SEGMENT ? output->cpu : NO_ID);
+    struct run run = run_unknown(tid, entry->kind == LOG_SEGMENT ? output->cpu : NO_ID);
     const struct thread_ref *thread = snapshot_thread(builder->recording, tid);
     uint64_t total = thread ? thread->instructions : UNKNOWN;
-    run.start = sat_sub(log_entry->start, log_entry->kind != LOG_SKIP);
-    run.order = log_entry->record;
-    run.time = log_entry->timestamp;
-    if (log_entry->kind == LOG_SEGMENT && log_entry->stop == UNKNOWN &&
-        !builder->sched_log->is_exhaustive) {
+    run.start = sat_sub(entry->start, entry->kind != LOG_SKIP);
+    run.order = entry->record;
+    run.time = entry->timestamp;
+    if (entry->kind == LOG_SEGMENT && entry->stop == UNKNOWN && !builder->log->is_exhaustive) {
         run.flags = RUN_OPEN_ENDED;
     } else {
-        uint64_t end = log_entry->kind == LOG_END || log_entry->stop == UNKNOWN
+        uint64_t end = entry->kind == LOG_END || entry->stop == UNKNOWN
                            ? total
-                           : min_u64(sat_sub(log_entry->stop, 1), total);
+                           : min_u64(sat_sub(entry->stop, 1), total);
         run.length = end == UNKNOWN ? UNKNOWN : sat_sub(end, run.start);
     }
     output->open_run = run;
-    output->instructions = log_entry->output_instructions;
+    output->instructions = entry->output_instructions;
 }
 
-/* What a segment has beyond its thread's end, or all of it if the trace has no such input. */
-static void note_stray(struct builder *builder, const struct sched_log_entry *log_entry,
-                       int64_t tid, int64_t cpu)
+/* Adds as surplus what a segment runs past its thread's end, or all of it if the trace has no such
+ * input. */
+static void add_surplus(struct builder *builder, const struct sched_log_entry *entry, int64_t tid,
+                        int64_t cpu)
 {
     const struct thread_ref *thread = snapshot_thread(builder->recording, tid);
-    if (!builder->sched_log->is_exhaustive ||
-        !trace_has(builder->recording->trace, CAP_THREAD_STREAMS) ||
-        (thread && (thread->doubtful || log_entry->stop == UNKNOWN)))
+    if (!builder->log->is_exhaustive || !trace_has(builder->recording->trace, CAP_THREAD_STREAMS) ||
+        (thread && (thread->doubtful || entry->stop == UNKNOWN)))
         return;
-    uint64_t start = max_u64(sat_sub(log_entry->start, 1), thread ? thread->instructions : 0);
-    uint64_t end = log_entry->stop == UNKNOWN ? start + 1 : sat_sub(log_entry->stop, 1);
+    uint64_t start = max_u64(sat_sub(entry->start, 1), thread ? thread->instructions : 0);
+    uint64_t end = entry->stop == UNKNOWN ? start + 1 : sat_sub(entry->stop, 1);
     if (start < end)
         table_append(builder->schedule->surplus, &(struct run){ .tid = tid,
                                                                 .cpu = cpu,
@@ -153,27 +152,27 @@ static void note_stray(struct builder *builder, const struct sched_log_entry *lo
                                                                 .flags = RUN_STRAY });
 }
 
-static void take_step(struct builder *builder, struct sched_log_entry log_entry)
+static void add_entry(struct builder *builder, struct sched_log_entry entry)
 {
-    struct output *output = map_find(&builder->outputs, (uint64_t)log_entry.output);
-    int64_t tid = sched_log_entry_thread(&log_entry, builder->recording);
-    bool is_foreign = log_entry.cpu != NO_ID && log_entry.cpu != output->cpu;
+    struct output *output = map_find(&builder->outputs, (uint64_t)entry.output);
+    int64_t tid = sched_log_entry_thread(&entry, builder->recording);
+    bool is_foreign = entry.cpu != NO_ID && entry.cpu != output->cpu;
     uint64_t marker =
-        is_foreign || log_entry.start == UNKNOWN ? marker_of(builder, &log_entry, tid) : UNKNOWN;
+        is_foreign || entry.start == UNKNOWN ? marker_of(builder, &entry, tid) : UNKNOWN;
     if (marker != UNKNOWN)
-        log_entry.start = index_entry_at(builder->recording->entries, marker).start;
-    builder->schedule->tells_markers |= log_entry.cpu != NO_ID;
+        entry.start = index_entry_at(builder->recording->entries, marker).start;
+    builder->schedule->tells_markers |= entry.cpu != NO_ID;
     if (is_foreign)
         table_append(builder->schedule->foreign,
-                     &(struct foreign_marker){ tid, log_entry.start, log_entry.cpu, output->cpu,
-                                               log_entry.timestamp, marker, log_entry.record });
-    if (log_entry.kind == LOG_MARKER)
+                     &(struct foreign_marker){ tid, entry.start, entry.cpu, output->cpu,
+                                               entry.timestamp, marker, entry.record });
+    if (entry.kind == LOG_MARKER)
         return;
-    end_run(builder, output, log_entry.timestamp, log_entry.output_instructions);
-    if (log_entry.kind == LOG_SEGMENT)
-        note_stray(builder, &log_entry, tid, output->cpu);
-    if (log_entry.kind != LOG_IDLE && tid != NO_ID && log_entry.start != UNKNOWN)
-        begin_run(builder, &log_entry, output, tid);
+    end_run(builder, output, entry.timestamp, entry.output_instructions);
+    if (entry.kind == LOG_SEGMENT)
+        add_surplus(builder, &entry, tid, output->cpu);
+    if (entry.kind != LOG_IDLE && tid != NO_ID && entry.start != UNKNOWN)
+        begin_run(builder, &entry, output, tid);
 }
 
 static int by_start_and_line(const void *left, const void *right)
@@ -187,7 +186,7 @@ static int by_start_and_line(const void *left, const void *right)
 }
 
 /* A log in which some thread never starts has ended early, or leaves work out. */
-static bool tells_all(const struct builder *builder)
+static bool lists_all_work(const struct builder *builder)
 {
     const struct snapshot *recording = builder->recording;
     const struct schedule *schedule = builder->schedule;
@@ -198,7 +197,7 @@ static bool tells_all(const struct builder *builder)
                 schedule_seek(schedule, thread->tid, UNKNOWN))
             return false;
     }
-    return builder->sched_log->is_complete;
+    return builder->log->is_complete;
 }
 
 /* Gives each open-ended run the length that its thread's next start and its output's count agree
@@ -211,7 +210,7 @@ static void close_runs(struct builder *builder)
     struct table *runs = builder->schedule->runs;
     struct run next = { .tid = NO_ID };
     table_sort(runs, by_start_and_line);
-    bool is_complete = tells_all(builder);
+    bool is_complete = lists_all_work(builder);
     for (uint64_t i = table_count(runs); i-- > 0;) {
         struct run run = run_at(runs, i);
         const struct thread_ref *thread = snapshot_thread(builder->recording, run.tid);
@@ -220,7 +219,7 @@ static void close_runs(struct builder *builder)
         uint64_t room = sat_sub(end, run.start);
         bool is_last = next.tid != run.tid;
         const struct sched_log_entry *listed =
-            map_find(&builder->sched_log->last_runs, (uint64_t)run.tid);
+            map_find(&builder->log->last_runs, (uint64_t)run.tid);
         next = run;
         if (!(run.flags & RUN_OPEN_ENDED))
             continue;
@@ -232,37 +231,34 @@ static void close_runs(struct builder *builder)
         else if (is_last && !is_complete)
             run.length = min_u64(room, 1);
         else if (run.length == UNKNOWN)
-            run.length = builder->sched_log->is_complete ? room : min_u64(room, 1);
+            run.length = builder->log->is_complete ? room : min_u64(room, 1);
         else
             run.length = room <= run.length + SLACK ? room : sat_sub(run.length, SLACK);
         table_write(runs, i, 1, &run);
     }
 }
 
-struct schedule *schedule_from_sched_log(const struct sched_log *sched_log,
+struct schedule *schedule_from_sched_log(const struct sched_log *log,
                                          const struct snapshot *recording)
 {
     struct schedule *schedule =
-        schedule_new(SCHEDULE_FROM_REPLAY, sched_log->name, table_pager(sched_log->log_entries));
-    struct builder builder = {
-        sched_log, recording, schedule, { .value_size = sizeof(struct output) }
-    };
-    schedule->is_partial =
-        !sched_log->is_exhaustive || trace_has(recording->trace, CAP_RUN_RECORDS);
-    schedule->is_damaged = findings_with_severity(&sched_log->findings, SEVERITY_ERROR) > 0;
+        schedule_new(SCHEDULE_FROM_REPLAY, log->name, table_pager(log->entries));
+    struct builder builder = { log, recording, schedule, { .value_size = sizeof(struct output) } };
+    schedule->is_partial = !log->is_exhaustive || trace_has(recording->trace, CAP_RUN_RECORDS);
+    schedule->is_damaged = findings_with_severity(&log->findings, SEVERITY_ERROR) > 0;
     map_outputs(&builder);
-    for (uint64_t i = 0; i < table_count(sched_log->log_entries); i++)
-        take_step(&builder, sched_log_entry_at(sched_log->log_entries, i));
+    for (uint64_t i = 0; i < table_count(log->entries); i++)
+        add_entry(&builder, sched_log_entry_at(log->entries, i));
     for (size_t i = 0; i < builder.outputs.count; i++)
         end_run(&builder, map_value(&builder.outputs, i), UNKNOWN, UNKNOWN);
-    if (!sched_log->is_exhaustive)
+    if (!log->is_exhaustive)
         close_runs(&builder);
     schedule_separate_repeats(schedule);
     map_clear(&builder.outputs);
     return schedule;
 }
 
-/* The instructions that a thread has at least, by a schedule's runs. */
+/* Returns the instructions that a thread has at least, by a schedule's runs. */
 static uint64_t min_total(const struct schedule *schedule, int64_t tid)
 {
     uint64_t end = schedule_seek(schedule, tid, UNKNOWN);

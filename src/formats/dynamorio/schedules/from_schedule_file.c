@@ -1,13 +1,13 @@
 /* The schedule that a schedule file gives, and what a replay would make of it. */
 #include "weft/formats/dynamorio/schedules.h"
 
-static void list_runs(struct schedule *schedule, const struct schedule_file *schedule_file,
+static void list_runs(struct schedule *schedule, const struct schedule_file *file,
                       const struct clock *clock)
 {
     struct schedule_entry before = { .tid = NO_ID, .timestamp = UNKNOWN };
     uint64_t time = UNKNOWN;
-    for (uint64_t i = 0; i < table_count(schedule_file->entries); i++) {
-        struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
+    for (uint64_t i = 0; i < table_count(file->entries); i++) {
+        struct schedule_entry entry = schedule_entry_at(file->entries, i);
         bool repeats = entry.number > 1 && entry.tid == before.tid && entry.start == before.start;
         time = clock_time(clock, entry.timestamp, entry.number > 1 ? time : UNKNOWN);
         struct run run = run_unknown(entry.tid, entry.cpu);
@@ -22,14 +22,14 @@ static void list_runs(struct schedule *schedule, const struct schedule_file *sch
     table_sort(schedule->runs, run_compare);
 }
 
-struct schedule *schedule_from_file(const struct schedule_file *schedule_file,
+struct schedule *schedule_from_file(const struct schedule_file *file,
                                     const struct snapshot *snapshot)
 {
     struct schedule *schedule =
-        schedule_new(SCHEDULE_FROM_FILE, schedule_file->name, table_pager(schedule_file->entries));
+        schedule_new(SCHEDULE_FROM_FILE, file->name, table_pager(file->entries));
     struct clock plain = { 0 };
-    schedule->is_serial = schedule_file->kind == SCHEDULE_FILE_SERIAL;
-    list_runs(schedule, schedule_file, snapshot ? &snapshot->trace->clock : &plain);
+    schedule->is_serial = file->kind == SCHEDULE_FILE_SERIAL;
+    list_runs(schedule, file, snapshot ? &snapshot->trace->clock : &plain);
 
     struct run next = { .tid = NO_ID };
     for (uint64_t i = table_count(schedule->runs); i-- > 0;) {
@@ -66,18 +66,17 @@ static void predict_thread(const struct schedule *file_schedule, const struct sn
     uint64_t next = schedule_seek(file_schedule, thread->tid, 0);
     int64_t cpu = NO_ID;
     for (uint64_t row = thread->first; row < thread->end; row++) {
-        struct index_entry index_entry = index_entry_at(snapshot->entries, row);
+        struct index_entry marker = index_entry_at(snapshot->entries, row);
         for (; next < table_count(file_schedule->runs); next++) {
             struct run run = run_at(file_schedule->runs, next);
-            if (run.tid != thread->tid || run.start > index_entry.start)
+            if (run.tid != thread->tid || run.start > marker.start)
                 break;
             cpu = run.flags & RUN_DUPLICATE ? cpu : run.cpu;
         }
-        struct foreign_marker foreign = {
-            index_entry.tid, index_entry.start, index_entry.cpu, cpu, index_entry.time, row, 0
-        };
-        if (index_entry.flags & INDEX_ENTRY_MARKER && index_entry.cpu != NO_ID && cpu != NO_ID &&
-            cpu != index_entry.cpu)
+        struct foreign_marker foreign = { marker.tid,  marker.start, marker.cpu, cpu,
+                                          marker.time, row,          0 };
+        if (marker.flags & INDEX_ENTRY_MARKER && marker.cpu != NO_ID && cpu != NO_ID &&
+            cpu != marker.cpu)
             table_append(predicted, &foreign);
     }
 }
@@ -94,7 +93,8 @@ struct table *schedule_predict_foreign(const struct schedule *file_schedule,
     return predicted;
 }
 
-/* The marker that an entry stands for if its start has wrapped. False if it has not. */
+/* Finds the marker that an entry stands for if its start has wrapped. Returns false if it has not.
+ */
 static bool find_unwrapped(const struct snapshot *snapshot, const struct schedule_entry *entry,
                            struct index_entry *marker)
 {
@@ -107,31 +107,31 @@ static bool find_unwrapped(const struct snapshot *snapshot, const struct schedul
     bool found = false;
     for (uint64_t end = snapshot_find_time(snapshot, thread, time) + 1; end > thread->first;
          end--) {
-        struct index_entry index_entry = index_entry_at(snapshot->entries, end - 1);
-        if (index_entry.time != time)
+        struct index_entry candidate = index_entry_at(snapshot->entries, end - 1);
+        if (candidate.time != time)
             break;
-        if (index_entry.flags & INDEX_ENTRY_MARKER && index_entry.cpu == entry->cpu &&
-            index_entry.start % dynamorio_of(trace)->chunk_instructions == entry->start) {
-            *marker = index_entry;
+        if (candidate.flags & INDEX_ENTRY_MARKER && candidate.cpu == entry->cpu &&
+            candidate.start % dynamorio_of(trace)->chunk_instructions == entry->start) {
+            *marker = candidate;
             found = true;
         }
     }
     return found && marker->start != entry->start;
 }
 
-uint64_t schedule_file_unwrap(struct schedule_file *schedule_file, const struct snapshot *snapshot,
+uint64_t schedule_file_unwrap(struct schedule_file *file, const struct snapshot *snapshot,
                               bool repair, struct location *first)
 {
     *first = location_nowhere();
     /* The fault wraps every entry, so one large start rules it out. */
-    for (uint64_t i = 0; i < table_count(schedule_file->entries); i++) {
-        if (schedule_entry_at(schedule_file->entries, i).start >=
+    for (uint64_t i = 0; i < table_count(file->entries); i++) {
+        if (schedule_entry_at(file->entries, i).start >=
             dynamorio_of(snapshot->trace)->chunk_instructions)
             return 0;
     }
     uint64_t wrapped = 0;
-    for (uint64_t i = 0; i < table_count(schedule_file->entries); i++) {
-        struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
+    for (uint64_t i = 0; i < table_count(file->entries); i++) {
+        struct schedule_entry entry = schedule_entry_at(file->entries, i);
         struct index_entry marker = { 0 };
         if (!find_unwrapped(snapshot, &entry, &marker))
             continue;
@@ -140,7 +140,7 @@ uint64_t schedule_file_unwrap(struct schedule_file *schedule_file, const struct 
             *first = index_entry_location(&marker);
         entry.start = marker.start;
         if (repair)
-            table_write(schedule_file->entries, i, 1, &entry);
+            table_write(file->entries, i, 1, &entry);
     }
     return wrapped;
 }

@@ -41,9 +41,9 @@ struct schedule *schedule_from_listing(const struct snapshot *listing,
         schedule = schedule_from_file(file, NULL);
         schedule_file_free(file);
     } else {
-        struct sched_log *sched_log = sched_log_load(trace, pager);
-        schedule = schedule_from_sched_log(sched_log, recording);
-        sched_log_free(sched_log);
+        struct sched_log *log = sched_log_load(trace, pager);
+        schedule = schedule_from_sched_log(log, recording);
+        sched_log_free(log);
     }
     return schedule;
 }

@@ -1,0 +1,26 @@
+/* The clocks of a replay's cores, and the cpu that each core stands for. */
+#ifndef WEFT_DYNAMORIO_CORES_H
+#define WEFT_DYNAMORIO_CORES_H
+
+#include "weft/model/snapshot.h"
+
+struct cpu_list {
+    int64_t *items; /* ascending */
+    size_t count, capacity;
+};
+
+/* Sets `has_simulated_clock`, and gives each stream its own copy of its index entries. With a
+ * simulated clock, their times are on one axis for all cores; otherwise `end_time` is UNKNOWN. */
+void core_clocks_align(struct snapshot *snapshot);
+
+/* Returns true if a simulator has rewritten the timestamps and CPU_IDs of a replay. Alone, one as
+ * traced looks the same if each marker names its own core. */
+bool replay_has_own_clock(const struct snapshot *replay, const struct snapshot *recording);
+
+/* Sets `cpus[stream]` to the cpu that core k stands for: the k-th smallest that `recording` names,
+ * or the k-th of a schedule file's `file_cpus` if only those are as many as the cores. Returns
+ * false if the replay is not as traced; each core then stands for its own number. */
+bool replay_map_cores(const struct snapshot *replay, const struct snapshot *recording,
+                      struct cpu_list file_cpus, int64_t *cpus);
+
+#endif
