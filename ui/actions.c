@@ -85,7 +85,7 @@ static void step_violations(struct explorer *explorer, struct request request)
 {
     jump_by_violation(&explorer->cursor, request.argument);
     if (explorer->panes.focus != SLOT_FINDINGS &&
-        report_violations(&explorer->results.analysis->results) > 0)
+        check_count_violations(&explorer->results.analysis->results) > 0)
         panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 

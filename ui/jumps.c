@@ -17,7 +17,7 @@ void jump_to_finding(struct cursor *cursor, size_t index)
     struct str64 lead = str64_printf("note");
     if (finding->severity != SEVERITY_NOTE) {
         cursor->violation = index;
-        lead = str64_printf("▲ %zu/%zu%s", index + 1, report_violations(checks),
+        lead = str64_printf("▲ %zu/%zu%s", index + 1, check_count_violations(checks),
                             cursor->results->snapshot->complete ? "" : " provisional");
     }
     struct str512 text = str512_printf("%s", finding->message);
@@ -29,7 +29,7 @@ void jump_to_finding(struct cursor *cursor, size_t index)
 
 void jump_by_violation(struct cursor *cursor, int step)
 {
-    size_t count = report_violations(&cursor->results->analysis->results);
+    size_t count = check_count_violations(&cursor->results->analysis->results);
     bool is_first = cursor->violation >= count;
     if (count > 0) {
         size_t before_first = step > 0 ? count - 1 : 0;

@@ -188,7 +188,7 @@ static void write_groups(const struct invocation *invocation, const struct diff 
                         text_count(group.count).text);
         output_newline();
         output_line("    %s", divergence_message(diff, &group).text);
-        struct str512 cpus = accounts_text(diff_cpu_by_source_of(diff, &group));
+        struct str512 cpus = cpu_by_source_text(diff_cpu_by_source_of(diff, &group));
         bool has_blame = group.blame != BLAME_UNKNOWN && group.blame != BLAME_NOBODY;
         if (has_blame)
             output_line("    %s%sat fault: %s", cpus.text, *cpus.text ? "; " : "",

@@ -1,8 +1,8 @@
-/* Each cpu's work as two columns. Pieces that both sides have there in the same turn are folded;
- * any other stands alone in the column of the side that has it at that point. */
-#include "cause.h"
+/* Aligns each cpu's work in two columns, as a side-by-side diff does. Pieces that both sides have
+ * there in the same order are folded; any other stands alone in the column of its side. */
+#include "diff_internal.h"
 
-struct share_of_cpu {
+struct cpu_piece {
     int64_t cpu;
     uint64_t order;
     int64_t tid;
@@ -10,11 +10,11 @@ struct share_of_cpu {
     uint64_t other_order; /* on the other side, if that has it on this cpu too; else UNKNOWN */
 };
 
-TABLE_OF(share_of_cpu)
+TABLE_OF(cpu_piece)
 
 struct columns {
     const struct diff *diff;
-    struct table *shares[SIDE_COUNT];
+    struct table *pieces[SIDE_COUNT];
 };
 
 static void add_piece(const struct piece *piece, void *context)
@@ -29,16 +29,16 @@ static void add_piece(const struct piece *piece, void *context)
         const struct run *run = piece->runs[side];
         uint64_t other_order = a && b && a->cpu == b->cpu ? piece->runs[!side]->order : UNKNOWN;
         if (run)
-            table_append(columns->shares[side],
-                         &(struct share_of_cpu){ run->cpu, run->order, piece->tid, piece->from,
-                                                 piece->to, other_order });
+            table_append(columns->pieces[side],
+                         &(struct cpu_piece){ run->cpu, run->order, piece->tid, piece->from,
+                                              piece->to, other_order });
     }
 }
 
-static int in_turn(const void *left, const void *right)
+static int by_cpu_and_order(const void *left, const void *right)
 {
-    const struct share_of_cpu *a = left;
-    const struct share_of_cpu *b = right;
+    const struct cpu_piece *a = left;
+    const struct cpu_piece *b = right;
     ORDER_BY(a->cpu, b->cpu);
     ORDER_BY(a->order, b->order);
     ORDER_BY(a->from, b->from);
@@ -47,23 +47,23 @@ static int in_turn(const void *left, const void *right)
 
 static bool precedes(const void *row, const void *key)
 {
-    return in_turn(row, key) < 0;
+    return by_cpu_and_order(row, key) < 0;
 }
 
-/* How many rows ahead the other column has a share; UNKNOWN if it does not, or has passed it. */
-static uint64_t distance_to_twin(const struct table *other, uint64_t next,
-                                 struct share_of_cpu share)
+/* Returns how many rows ahead the other column has a piece; UNKNOWN if it lacks or has passed it.
+ */
+static uint64_t distance_to_match(const struct table *other, uint64_t next, struct cpu_piece piece)
 {
-    if (share.other_order == UNKNOWN)
+    if (piece.other_order == UNKNOWN)
         return UNKNOWN;
-    share.order = share.other_order;
-    uint64_t row = table_search(other, 0, table_count(other), precedes, &share);
+    piece.order = piece.other_order;
+    uint64_t row = table_search(other, 0, table_count(other), precedes, &piece);
     return row >= next ? row - next : UNKNOWN;
 }
 
-static void add_row(struct table *rows, const struct share_of_cpu *share, bool in_a, bool in_b)
+static void add_row(struct table *rows, const struct cpu_piece *piece, bool in_a, bool in_b)
 {
-    struct aligned row = { share->cpu, share->tid,    share->from, share->to - share->from,
+    struct aligned row = { piece->cpu, piece->tid,    piece->from, piece->to - piece->from,
                            1,          { in_a, in_b } };
     uint64_t count = table_count(rows);
     struct aligned last =
@@ -83,21 +83,21 @@ struct table *diff_alignment(const struct diff *diff)
 {
     struct pager *pager = table_pager(diff->groups);
     struct table *rows = table_new(pager, sizeof(struct aligned));
-    struct table *of_a = table_new(pager, sizeof(struct share_of_cpu));
-    struct table *of_b = table_new(pager, sizeof(struct share_of_cpu));
+    struct table *of_a = table_new(pager, sizeof(struct cpu_piece));
+    struct table *of_b = table_new(pager, sizeof(struct cpu_piece));
     pieces_visit(diff, add_piece, &(struct columns){ diff, { of_a, of_b } });
-    table_sort(of_a, in_turn);
-    table_sort(of_b, in_turn);
+    table_sort(of_a, by_cpu_and_order);
+    table_sort(of_b, by_cpu_and_order);
 
-    const struct share_of_cpu none = { .cpu = INT64_MAX, .other_order = UNKNOWN };
+    const struct cpu_piece none = { .cpu = INT64_MAX, .other_order = UNKNOWN };
     for (uint64_t i = 0, j = 0; i < table_count(of_a) || j < table_count(of_b);) {
-        struct share_of_cpu a = i < table_count(of_a) ? share_of_cpu_at(of_a, i) : none;
-        struct share_of_cpu b = j < table_count(of_b) ? share_of_cpu_at(of_b, j) : none;
+        struct cpu_piece a = i < table_count(of_a) ? cpu_piece_at(of_a, i) : none;
+        struct cpu_piece b = j < table_count(of_b) ? cpu_piece_at(of_b, j) : none;
         bool in_a = j == table_count(of_b) || (i < table_count(of_a) && a.cpu <= b.cpu);
         bool in_b = i == table_count(of_a) || (j < table_count(of_b) && b.cpu <= a.cpu);
         if (in_a && in_b && (a.tid != b.tid || a.from != b.from)) {
-            /* The one whose twin is further off is the one that moved. */
-            in_a = distance_to_twin(of_b, j, a) >= distance_to_twin(of_a, i, b);
+            /* The one whose match is further off is the one that moved. */
+            in_a = distance_to_match(of_b, j, a) >= distance_to_match(of_a, i, b);
             in_b = !in_a;
         }
         add_row(rows, in_a ? &a : &b, in_a, in_b);

@@ -1,11 +1,12 @@
-/* Whose fault a divergence is. The markers are taken for the truth, and a replay is held against
- * the one that DynamoRIO would make from cpu_schedule: only what departs from that too is its own.
- */
-#include <string.h>
+/* Decides who is to blame for a divergence. The markers are taken for the truth, and a replay is
+ * compared with the one that DynamoRIO would make from cpu_schedule: only what departs from that
+ * too is the replayer's fault. */
 
-#include "cause.h"
+#include "diff_internal.h"
 #include "weft/formats/dynamorio/schedules.h"
 
+/* Finds the side that is a replay as traced, if the other is no replay. Returns NULL without one.
+ */
 static const struct schedule *replay_of(const struct diff *diff, enum side *side)
 {
     for (*side = SIDE_A; *side < SIDE_COUNT; ++*side) {
@@ -16,14 +17,13 @@ static const struct schedule *replay_of(const struct diff *diff, enum side *side
     return NULL;
 }
 
-/* Whether a replay of the file may deliver what follows an instruction on a cpu. Of entries that
- * tie in both start and time, it may take any. */
-static bool file_delivers(const struct schedule *file_schedule, int64_t tid, uint64_t ordinal,
-                          int64_t cpu)
+/* Returns true if a replay of the file may deliver what follows an instruction on a cpu. Of entries
+ * that tie in both start and time, it may take any. */
+static bool file_delivers(const struct schedule *file, int64_t tid, uint64_t ordinal, int64_t cpu)
 {
     struct run latest = { .tid = NO_ID };
-    for (uint64_t i = schedule_seek(file_schedule, tid, ordinal + 1); i-- > 0;) {
-        struct run run = run_at(file_schedule->runs, i);
+    for (uint64_t i = schedule_seek(file, tid, ordinal + 1); i-- > 0;) {
+        struct run run = run_at(file->runs, i);
         if (run.flags & RUN_DUPLICATE)
             continue;
         latest = latest.tid == NO_ID ? run : latest;
@@ -35,26 +35,26 @@ static bool file_delivers(const struct schedule *file_schedule, int64_t tid, uin
     return false;
 }
 
-uint64_t verdict_holds_until(const struct diff *diff, int64_t tid, uint64_t from)
+uint64_t blame_holds_until(const struct diff *diff, int64_t tid, uint64_t from)
 {
-    const struct schedule *file_schedule = diff->recording.file_schedule;
+    const struct schedule *file = diff->recording.file_schedule;
     enum side side;
-    if (!file_schedule || !replay_of(diff, &side))
+    if (!file || !replay_of(diff, &side))
         return UNKNOWN;
-    uint64_t next = schedule_seek(file_schedule, tid, from + 1);
-    if (next == table_count(file_schedule->runs))
+    uint64_t next = schedule_seek(file, tid, from + 1);
+    if (next == table_count(file->runs))
         return UNKNOWN;
-    struct run run = run_at(file_schedule->runs, next);
+    struct run run = run_at(file->runs, next);
     return run.tid == tid ? max_u64(run.start - 1, from + 1) : UNKNOWN;
 }
 
-/* Whether the file has two pieces of work on their cpu in the order that one side has them. */
-static bool file_orders_like(const struct schedule *file_schedule, const struct divergence *order,
+/* Returns true if the file has two pieces of work on their cpu in the same order as a side. */
+static bool file_orders_like(const struct schedule *file, const struct divergence *order,
                              enum side side)
 {
-    struct run ahead = schedule_deliverer(file_schedule, order->tid, order->instruction);
+    struct run ahead = schedule_deliverer(file, order->tid, order->instruction);
     struct run overtaken =
-        schedule_deliverer(file_schedule, order->overtaken_tid, order->overtaken_instruction);
+        schedule_deliverer(file, order->overtaken_tid, order->overtaken_instruction);
     return ahead.cpu == order->cpus[side] && overtaken.cpu == ahead.cpu &&
            (side == SIDE_B ? ahead.order < overtaken.order : overtaken.order < ahead.order);
 }
@@ -68,32 +68,31 @@ static int64_t cpu_in(const struct schedule *schedule, int64_t tid, uint64_t ord
 static enum blame blame_in_replay(struct recording recording, const struct divergence *divergence,
                                   enum side side)
 {
-    const struct schedule *file_schedule = recording.file_schedule;
+    const struct schedule *file = recording.file_schedule;
     int64_t cpu = divergence->cpus[side];
     enum cause cause = divergence->cause;
     bool is_files_cause =
         cause == CAUSE_LOST_RETURN || cause == CAUSE_TIE_ORDER || cause == CAUSE_MODULO_CHUNK;
     int64_t tid = divergence->tid;
     uint64_t ordinal = divergence->instruction;
-    if (divergence->kind == DIVERGENCE_ORDER && file_orders_like(file_schedule, divergence, side))
+    if (divergence->kind == DIVERGENCE_ORDER && file_orders_like(file, divergence, side))
         return BLAME_SCHEDULE_FILE;
     if (divergence->kind != DIVERGENCE_PLACEMENT && divergence->kind != DIVERGENCE_FOREIGN_MARKER)
         return is_files_cause ? BLAME_SCHEDULE_FILE : BLAME_REPLAYER;
-    if (divergence->kind == DIVERGENCE_PLACEMENT &&
-        file_delivers(file_schedule, tid, ordinal - 1, cpu))
+    if (divergence->kind == DIVERGENCE_PLACEMENT && file_delivers(file, tid, ordinal - 1, cpu))
         return BLAME_SCHEDULE_FILE;
     if (cause == CAUSE_START_OF_ONE)
         return BLAME_REPLAY_RULES;
-    if (!file_delivers(file_schedule, tid, ordinal, cpu))
+    if (!file_delivers(file, tid, ordinal, cpu))
         return BLAME_REPLAYER;
     /* A replay that has moved too early is still there for the instruction that any would shift. */
     if (divergence->kind == DIVERGENCE_PLACEMENT && cause == CAUSE_UNKNOWN &&
-        cpu_in(file_schedule, tid, ordinal) == cpu_in(recording.markers, tid, ordinal))
+        cpu_in(file, tid, ordinal) == cpu_in(recording.markers, tid, ordinal))
         return BLAME_REPLAYER;
     return is_files_cause || cause == CAUSE_UNKNOWN ? BLAME_SCHEDULE_FILE : BLAME_REPLAY_RULES;
 }
 
-bool verdict_is_clouded(const struct diff *diff, const struct divergence *divergence)
+bool divergence_may_be_damage(const struct diff *diff, const struct divergence *divergence)
 {
     const struct snapshot *snapshot = diff->recording.snapshot;
     const struct thread_ref *thread = snapshot_thread(snapshot, divergence->tid);
@@ -101,17 +100,6 @@ bool verdict_is_clouded(const struct diff *diff, const struct divergence *diverg
         return false;
     return divergence->cause == CAUSE_UNKNOWN ||
            sat_add(divergence->instruction, divergence->length) > thread->instructions;
-}
-
-bool verdict_is_lost_work(const struct diff *diff, const struct divergence *divergence)
-{
-    if ((divergence->kind != DIVERGENCE_MISSING && divergence->kind != DIVERGENCE_EXTRA) ||
-        divergence->repeated)
-        return false;
-    const struct schedule *lacking =
-        diff->sides[divergence->kind == DIVERGENCE_MISSING ? SIDE_B : SIDE_A];
-    return lacking == diff->recording.markers ? verdict_is_clouded(diff, divergence)
-                                              : lacking->is_damaged;
 }
 
 static bool has_file_for(const struct schedule *replay, int64_t cpu)
@@ -123,8 +111,7 @@ static bool has_file_for(const struct schedule *replay, int64_t cpu)
     return false;
 }
 
-bool verdict_lacks_file(const struct diff *diff, const struct divergence *divergence,
-                        enum side side)
+bool replay_lacks_cpu(const struct diff *diff, const struct divergence *divergence, enum side side)
 {
     const struct schedule *schedule = diff->sides[side];
     if (!schedule->as_traced || schedule->mapping.count == 0 || divergence->cpus[side] != NO_ID ||
@@ -137,22 +124,22 @@ bool verdict_lacks_file(const struct diff *diff, const struct divergence *diverg
            (predicted != NO_ID && !has_file_for(schedule, predicted));
 }
 
-void verdict_judge(const struct diff *diff, struct divergence *divergence)
+void blame_assign(const struct diff *diff, struct divergence *divergence)
 {
-    const struct schedule *file_schedule = diff->recording.file_schedule;
+    const struct schedule *file = diff->recording.file_schedule;
     enum schedule_source a = diff->sides[SIDE_A]->source;
     enum schedule_source b = diff->sides[SIDE_B]->source;
     enum side side = divergence->side;
     bool is_foreign = divergence->kind == DIVERGENCE_FOREIGN_MARKER && diff->sides[side]->as_traced;
     divergence->blame = BLAME_UNKNOWN;
-    if (verdict_is_clouded(diff, divergence))
+    if (divergence_may_be_damage(diff, divergence))
         return;
     if ((a == SCHEDULE_FROM_FILE || b == SCHEDULE_FROM_FILE) && a != SCHEDULE_FROM_REPLAY &&
         b != SCHEDULE_FROM_REPLAY) {
         if (snapshot_thread(diff->recording.snapshot, divergence->tid))
             divergence->blame = BLAME_SCHEDULE_FILE;
     } else if (is_foreign || replay_of(diff, &side)) {
-        if (file_schedule && divergence->instruction != UNKNOWN &&
+        if (file && divergence->instruction != UNKNOWN &&
             snapshot_thread(diff->recording.snapshot, divergence->tid))
             divergence->blame = blame_in_replay(diff->recording, divergence, side);
     } else if (!diff->sides[SIDE_A]->as_traced && !diff->sides[SIDE_B]->as_traced &&
@@ -162,20 +149,20 @@ void verdict_judge(const struct diff *diff, struct divergence *divergence)
         divergence->blame = is_choice ? BLAME_NOBODY : BLAME_UNKNOWN;
     }
     if (divergence->blame == BLAME_REPLAYER &&
-        (diff->sides[side]->is_damaged || verdict_lacks_file(diff, divergence, side)))
+        (diff->sides[side]->is_damaged || replay_lacks_cpu(diff, divergence, side)))
         divergence->blame = BLAME_UNKNOWN;
     /* The known causes are all in the file or in the rules. One instruction early harms nobody. */
     if (divergence->blame == BLAME_REPLAYER && !divergence->benign)
         divergence->cause = CAUSE_UNKNOWN;
     if (divergence->blame == BLAME_SCHEDULE_FILE && divergence->cause == CAUSE_UNKNOWN &&
-        replay_of(diff, &side) && file_schedule->modulo_starts)
+        replay_of(diff, &side) && file->modulo_starts)
         divergence->cause = CAUSE_MODULO_CHUNK;
 }
 
 const struct schedule *diff_serial_side(const struct diff *diff)
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (strcmp(diff->sides[side]->name, schedule_file_name(SCHEDULE_FILE_SERIAL)) == 0)
+        if (diff->sides[side]->is_serial)
             return diff->sides[side];
     }
     return NULL;
@@ -183,18 +170,18 @@ const struct schedule *diff_serial_side(const struct diff *diff)
 
 struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid, uint64_t ordinal)
 {
-    const struct schedule *file_schedule = diff->recording.file_schedule;
+    const struct schedule *file = diff->recording.file_schedule;
     const struct schedule *a = diff->sides[SIDE_A];
     const struct schedule *replay =
         diff->sides[SIDE_B]->source == SCHEDULE_FROM_REPLAY ? diff->sides[SIDE_B] : a;
     if (replay->source == SCHEDULE_FROM_REPLAY && !replay->as_traced)
-        file_schedule = NULL; /* it never read the file */
-    const struct schedule *serial = diff_serial_side(diff);
+        file = NULL; /* it never read the file */
+
     return (struct cpu_by_source){
-        .serial_file = cpu_in(serial, tid, ordinal),
+        .serial_file = cpu_in(diff_serial_side(diff), tid, ordinal),
         .markers = cpu_in(diff->recording.markers, tid, ordinal),
-        .schedule_file = cpu_in(file_schedule, tid, ordinal),
-        .predicted = file_schedule ? schedule_deliverer(file_schedule, tid, ordinal).cpu : NO_ID,
+        .schedule_file = cpu_in(file, tid, ordinal),
+        .predicted = file ? schedule_deliverer(file, tid, ordinal).cpu : NO_ID,
         .replay = replay->source == SCHEDULE_FROM_REPLAY ? cpu_in(replay, tid, ordinal) : NO_ID,
         .replay_a =
             a != replay && a->source == SCHEDULE_FROM_REPLAY ? cpu_in(a, tid, ordinal) : NO_ID,
@@ -204,18 +191,16 @@ struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid,
 struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
                                            const struct divergence *divergence)
 {
-    struct cpu_by_source cpu_by_source =
+    struct cpu_by_source cpus =
         diff_cpu_by_source_at(diff, divergence->tid, divergence->instruction);
     if (divergence->kind != DIVERGENCE_FOREIGN_MARKER)
-        return cpu_by_source;
+        return cpus;
     /* A marker that starts a run belongs with the instruction after it. */
-    if (cpu_by_source.markers != divergence->cpus[!divergence->side] &&
-        divergence->instruction != UNKNOWN)
-        cpu_by_source.schedule_file =
+    if (cpus.markers != divergence->cpus[!divergence->side] && divergence->instruction != UNKNOWN)
+        cpus.schedule_file =
             cpu_in(diff->recording.file_schedule, divergence->tid, divergence->instruction + 1);
-    cpu_by_source.markers = divergence->cpus[!divergence->side];
-    bool is_first_of_two = divergence->side == SIDE_A && cpu_by_source.replay_a != NO_ID;
-    *(is_first_of_two ? &cpu_by_source.replay_a : &cpu_by_source.replay) =
-        divergence->cpus[divergence->side];
-    return cpu_by_source;
+    cpus.markers = divergence->cpus[!divergence->side];
+    bool is_first_of_two = divergence->side == SIDE_A && cpus.replay_a != NO_ID;
+    *(is_first_of_two ? &cpus.replay_a : &cpus.replay) = divergence->cpus[divergence->side];
+    return cpus;
 }

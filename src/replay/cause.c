@@ -1,4 +1,5 @@
-#include "cause.h"
+/* Recognises the known causes of a divergence. */
+#include "diff_internal.h"
 
 bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
 {
@@ -20,7 +21,8 @@ static bool is_lost_return(const struct run *marked, int64_t other_cpu)
     return marked->flags & RUN_RETURN && marked->schedule_file_cpu == other_cpu;
 }
 
-/* With another thread on its cpu, or with an empty run of its own on the other. */
+/* Returns true if a run ties with another thread's on its cpu, or with an empty run of its own
+ * thread on the other cpu. */
 static bool is_tied(const struct schedule *markers, const struct run *marked, int64_t other_cpu)
 {
     return marked->flags & RUN_TIED ||
@@ -36,9 +38,9 @@ enum cause cause_of_placement(const struct diff *diff, const struct piece *piece
     if (!schedule_find(markers, piece->tid, piece->to, &marked))
         return CAUSE_UNKNOWN;
 
-    enum side astray = piece->runs[SIDE_B]->cpu != marked.cpu ? SIDE_B : SIDE_A;
-    const struct schedule *schedule = diff->sides[astray];
-    int64_t cpu = piece->runs[astray]->cpu;
+    enum side deviant = piece->runs[SIDE_B]->cpu != marked.cpu ? SIDE_B : SIDE_A;
+    const struct schedule *schedule = diff->sides[deviant];
+    int64_t cpu = piece->runs[deviant]->cpu;
     if (schedule->modulo_starts)
         return CAUSE_MODULO_CHUNK;
     /* A simulator that makes its own schedule, or another recording, owes the markers nothing. */

@@ -29,14 +29,6 @@ static void drop_skipped_checks(const struct trace *trace, struct check_results 
             trace->skipped_checks[check] ? trace->skipped_checks[check] : results->skipped[check];
 }
 
-static void skip_foreign_checks(const struct trace *trace, struct check_results *results)
-{
-    for (enum check check = 0; check < CHECK_COUNT; check++) {
-        if (!(check_entry(check)->inputs & trace->format->check_inputs))
-            results->skipped[check] = "they are for other kinds of input";
-    }
-}
-
 void check_run(struct recording recording, struct check_results *results)
 {
     const struct snapshot *snapshot = recording.snapshot;
@@ -45,7 +37,10 @@ void check_run(struct recording recording, struct check_results *results)
     findings_copy(&results->findings, &snapshot->findings);
     if (trace->format->list_skipped)
         trace->format->list_skipped(trace, results->skipped);
-    skip_foreign_checks(trace, results);
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (!(check_entry(check)->inputs & trace->format->check_inputs))
+            results->skipped[check] = "they are for other kinds of input";
+    }
     if (snapshot->complete && trace_has(trace, CAP_SECOND_SCHEDULE)) {
         check_clock(snapshot, results);
         check_schedule_files(recording, results);
@@ -67,7 +62,7 @@ void check_snapshot(const struct snapshot *snapshot, struct check_results *resul
     schedule_free(markers);
 }
 
-size_t report_violations(const struct check_results *results)
+size_t check_count_violations(const struct check_results *results)
 {
     return results->findings.count - findings_with_severity(&results->findings, SEVERITY_NOTE);
 }

@@ -1,3 +1,4 @@
+/* Builds the schedules of both sides of a diff, and compares them. */
 #include "weft/replay/comparison.h"
 
 #include <stdlib.h>
@@ -9,13 +10,14 @@
 
 struct builder {
     struct comparison *comparison;
+    const struct diff_inputs *inputs;
     struct recording recording;
     const struct workspace *workspace;
     struct error *error;
     struct loaded_trace others[SIDE_COUNT]; /* the sides that are traces, but not the recording */
 };
 
-static void note_damage(struct comparison *comparison, const struct findings *findings)
+static void add_damage(struct comparison *comparison, const struct findings *findings)
 {
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
@@ -33,29 +35,27 @@ bool comparison_is_damaged(const struct comparison *comparison)
     return false;
 }
 
-/* NULL if there is no such file, or it has no entries; `damage` may then say why. */
+/* Returns a schedule file's runs. Returns NULL if it is absent or empty; `damage` may say why. */
 static struct schedule *load_file_schedule(const struct snapshot *snapshot,
                                            const struct trace *trace, enum schedule_file_kind kind,
                                            struct findings *damage)
 {
-    struct schedule_file *schedule_file =
-        schedule_file_load(trace, kind, table_pager(snapshot->entries));
+    struct schedule_file *file = schedule_file_load(trace, kind, table_pager(snapshot->entries));
     struct schedule *schedule = NULL;
-    if (schedule_file)
-        findings_copy(damage, &schedule_file->damage);
-    if (schedule_file && table_count(schedule_file->entries) > 0) {
+    if (file)
+        findings_copy(damage, &file->damage);
+    if (file && table_count(file->entries) > 0) {
         struct location ignored;
         bool repair = dynamorio_of(snapshot->trace)->expects_modulo_starts;
-        bool wrapped = schedule_file_unwrap(schedule_file, snapshot, repair, &ignored) > 0;
-        schedule = schedule_from_file(schedule_file, snapshot);
+        bool wrapped = schedule_file_unwrap(file, snapshot, repair, &ignored) > 0;
+        schedule = schedule_from_file(file, snapshot);
         schedule->modulo_starts = wrapped && !repair;
     }
-    schedule_file_free(schedule_file);
+    schedule_file_free(file);
     return schedule;
 }
 
-static struct schedule *schedule_of_schedule_file(struct builder *builder,
-                                                  const struct side_source *source)
+static struct schedule *side_from_file(struct builder *builder, const struct side_source *source)
 {
     struct findings *damage = &builder->comparison->damage;
     size_t before = damage->count;
@@ -71,8 +71,7 @@ static struct schedule *schedule_of_schedule_file(struct builder *builder,
     return schedule;
 }
 
-static void note_unknown_tids(struct builder *builder, const struct schedule *schedule,
-                              const char *path)
+static void check_tids(struct builder *builder, const struct schedule *schedule, const char *path)
 {
     const struct snapshot *snapshot = builder->recording.snapshot;
     int64_t tid = same_run_first_unknown_tid(snapshot, schedule);
@@ -83,12 +82,12 @@ static void note_unknown_tids(struct builder *builder, const struct schedule *sc
                      snapshot->trace->path);
 }
 
-static void note_misfits(struct builder *builder, const struct sched_log *sched_log,
-                         const struct trace *trace)
+static void check_log_fits(struct builder *builder, const struct sched_log *log,
+                           const struct trace *trace)
 {
     const struct snapshot *snapshot = builder->recording.snapshot;
     struct findings misfits = { 0 };
-    check_sched_log_fits(snapshot, sched_log, trace->path, &misfits);
+    check_sched_log_fits(snapshot, log, trace->path, &misfits);
     if (misfits.count > 0)
         findings_add(
             &builder->comparison->damage, misfits.items[0],
@@ -97,27 +96,27 @@ static void note_misfits(struct builder *builder, const struct sched_log *sched_
     findings_clear(&misfits);
 }
 
-static struct schedule *schedule_of_sched_log(struct builder *builder, const struct trace *trace,
-                                              enum side side)
+static struct schedule *side_from_log(struct builder *builder, const struct trace *trace,
+                                      enum side side)
 {
-    struct sched_log *sched_log = sched_log_load(trace, builder->workspace->scan_config.pager);
-    struct schedule *schedule = schedule_from_sched_log(sched_log, builder->recording.snapshot);
+    struct sched_log *log = sched_log_load(trace, builder->workspace->scan_config.pager);
+    struct schedule *schedule = schedule_from_sched_log(log, builder->recording.snapshot);
     uint64_t *unread = &builder->comparison->unread_lines[side];
-    *unread = sched_log->is_exhaustive ? UNKNOWN : 0;
-    for (size_t i = 0; i < sched_log->findings.count; i++) {
-        if (sched_log->findings.items[i].check == CHECK_UNREAD_LINES)
-            *unread = sched_log->findings.items[i].count;
+    *unread = log->is_exhaustive ? UNKNOWN : 0;
+    for (size_t i = 0; i < log->findings.count; i++) {
+        if (log->findings.items[i].check == CHECK_UNREAD_LINES)
+            *unread = log->findings.items[i].count;
     }
     if (trace != builder->recording.snapshot->trace)
-        note_damage(builder->comparison, &sched_log->findings);
+        add_damage(builder->comparison, &log->findings);
     if (trace_has(builder->recording.snapshot->trace, CAP_THREAD_STREAMS))
-        note_misfits(builder, sched_log, trace);
-    sched_log_free(sched_log);
+        check_log_fits(builder, log, trace);
+    sched_log_free(log);
     return schedule;
 }
 
 /* Without the trace, a replay's turns are compared in the order that its own files suggest. */
-static void note_turn_order(struct builder *builder, const struct snapshot *snapshot)
+static void add_turn_order_caveats(struct builder *builder, const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->findings.count; i++) {
         const struct finding *finding = &snapshot->findings.items[i];
@@ -128,18 +127,25 @@ static void note_turn_order(struct builder *builder, const struct snapshot *snap
     }
 }
 
-static bool read_others(struct builder *builder, const struct diff_inputs *inputs)
+static bool complete_scan(struct builder *builder, struct loaded_trace *loaded)
 {
+    return loaded_trace_complete(loaded, builder->workspace) ||
+           error_set(builder->error, "%s: reading was cancelled", loaded->trace->path);
+}
+
+static bool read_others(struct builder *builder)
+{
+    const struct diff_inputs *inputs = builder->inputs;
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct trace *trace = inputs->sides[side].trace;
         if (inputs->sides[side].source == SCHEDULE_FROM_FILE || trace_has(trace, CAP_RUN_RECORDS) ||
             trace == builder->recording.snapshot->trace)
             continue;
         builder->others[side] = loaded_trace_open(trace, builder->workspace);
-        if (!loaded_trace_complete(&builder->others[side], builder->workspace))
-            return error_set(builder->error, "%s: reading was cancelled", trace->path);
+        if (!complete_scan(builder, &builder->others[side]))
+            return false;
         snapshot_list_damage(builder->others[side].snapshot, &builder->comparison->damage);
-        note_turn_order(builder, builder->others[side].snapshot);
+        add_turn_order_caveats(builder, builder->others[side].snapshot);
     }
     return true;
 }
@@ -150,9 +156,11 @@ static bool is_of_another_run(const struct builder *builder, enum side side)
     return other && !same_run_as_snapshot(builder->recording.snapshot, other);
 }
 
-/* Not if the user has only named the wrong trace for a side. */
-static bool are_two_runs(const struct builder *builder, const struct diff_inputs *inputs)
+/* Returns true if the sides are two runs of a program, and the user has not just named the wrong
+ * trace for one. */
+static bool are_two_runs(const struct builder *builder)
 {
+    const struct diff_inputs *inputs = builder->inputs;
     return inputs->owned[SIDE_B] && !trace_has(inputs->sides[SIDE_A].trace, CAP_RUN_RECORDS) &&
            !trace_has(inputs->sides[SIDE_B].trace, CAP_RUN_RECORDS) &&
            is_of_another_run(builder, SIDE_A) != is_of_another_run(builder, SIDE_B);
@@ -174,8 +182,7 @@ static void compare_totals(struct builder *builder)
     comparison->recorded_side = is_of_another_run(builder, SIDE_A) ? SIDE_B : SIDE_A;
 }
 
-static struct schedule *schedule_of_other_trace(struct builder *builder,
-                                                const struct snapshot *other)
+static struct schedule *side_from_trace(struct builder *builder, const struct snapshot *other)
 {
     const struct snapshot *snapshot = builder->recording.snapshot;
     if (trace_has(other->trace, CAP_CORE_STREAMS))
@@ -192,19 +199,19 @@ static struct schedule *schedule_of_other_trace(struct builder *builder,
     return NULL;
 }
 
-static const struct schedule *build_side(struct builder *builder, const struct diff_inputs *inputs,
-                                         enum side side)
+static const struct schedule *build_side(struct builder *builder, enum side side)
 {
-    const struct side_source *source = &inputs->sides[side];
+    const struct side_source *source = &builder->inputs->sides[side];
+    const char *path = diff_inputs_side_path(builder->inputs, side);
     const struct snapshot *snapshot = builder->recording.snapshot;
     struct schedule **owned = &builder->comparison->owned[side];
-    bool is_sched_log = trace_has(source->trace, CAP_SCHEDULER_STEPS);
+    bool is_log = trace_has(source->trace, CAP_SCHEDULER_STEPS);
     if (source->source == SCHEDULE_FROM_FILE)
-        *owned = schedule_of_schedule_file(builder, source);
-    else if (is_sched_log)
-        *owned = schedule_of_sched_log(builder, source->trace, side);
+        *owned = side_from_file(builder, source);
+    else if (is_log)
+        *owned = side_from_log(builder, source->trace, side);
     else if (source->trace != snapshot->trace)
-        *owned = schedule_of_other_trace(builder, builder->others[side].snapshot);
+        *owned = side_from_trace(builder, builder->others[side].snapshot);
     else if (source->source == SCHEDULE_FROM_REPLAY)
         *owned = schedule_from_replay(snapshot, snapshot, NULL);
     else
@@ -228,30 +235,30 @@ static const struct schedule *build_side(struct builder *builder, const struct d
         error_set(builder->error,
                   "%s and %s come from different runs: no thread has the same timestamps or length "
                   "in both, so their instructions cannot be lined up",
-                  snapshot->trace->path, diff_inputs_side_path(inputs, side));
+                  snapshot->trace->path, path);
         return NULL;
     }
-    if (!is_sched_log)
-        note_unknown_tids(builder, *owned, diff_inputs_side_path(inputs, side));
+    if (!is_log)
+        check_tids(builder, *owned, path);
     return *owned;
 }
 
-static bool build_sides(struct builder *builder, const struct diff_inputs *inputs, bool of_files,
-                        const struct schedule **sides)
+static bool build_sides(struct builder *builder, bool of_files, const struct schedule **sides)
 {
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if ((inputs->sides[side].source == SCHEDULE_FROM_FILE) == of_files &&
-            !(sides[side] = build_side(builder, inputs, side)))
+        if ((builder->inputs->sides[side].source == SCHEDULE_FROM_FILE) == of_files &&
+            !(sides[side] = build_side(builder, side)))
             return false;
     }
     return true;
 }
 
-/* The cpu_schedule that is compared, or else the recording's own if that is sound. */
-static const struct schedule *choose_file_schedule(struct comparison *comparison,
-                                                   const struct diff_inputs *inputs,
-                                                   const struct snapshot *snapshot)
+/* Returns the cpu_schedule that is compared, or else the recording's own if that is undamaged. */
+static const struct schedule *choose_file_schedule(const struct builder *builder)
 {
+    struct comparison *comparison = builder->comparison;
+    const struct diff_inputs *inputs = builder->inputs;
+    const struct snapshot *snapshot = builder->recording.snapshot;
     for (enum side side = SIDE_COUNT; side-- > 0;) {
         if (inputs->sides[side].source == SCHEDULE_FROM_FILE &&
             inputs->sides[side].schedule_file == SCHEDULE_FILE_BY_CPU)
@@ -263,20 +270,9 @@ static const struct schedule *choose_file_schedule(struct comparison *comparison
     comparison->owned_file_schedule =
         load_file_schedule(snapshot, snapshot->trace, SCHEDULE_FILE_BY_CPU, &damage);
     bool is_sound = damage.count == 0;
-    note_damage(comparison, &damage);
+    add_damage(comparison, &damage);
     findings_clear(&damage);
     return is_sound ? comparison->owned_file_schedule : NULL;
-}
-
-/* Schedule files first, since one of them says what a replay's streams stand for. */
-static bool build_both_sides(struct builder *builder, const struct diff_inputs *inputs,
-                             const struct schedule **sides)
-{
-    if (!build_sides(builder, inputs, true, sides))
-        return false;
-    builder->recording.file_schedule =
-        choose_file_schedule(builder->comparison, inputs, builder->recording.snapshot);
-    return build_sides(builder, inputs, false, sides);
 }
 
 static void predict(struct comparison *comparison, struct recording recording)
@@ -293,44 +289,39 @@ static void predict(struct comparison *comparison, struct recording recording)
     table_free(predicted);
 }
 
-/* False if it has nothing to compare. */
-static bool note_doubts(struct builder *builder, const struct snapshot *snapshot)
+/* Adds what makes a capture's figures doubtful. Returns false if it has nothing to compare. */
+static bool add_capture_caveats(struct builder *builder, const struct snapshot *snapshot)
 {
     const char *path = snapshot->trace->path;
     const struct trace_totals *totals = &snapshot->totals;
     struct findings *caveats = &builder->comparison->caveats;
     struct str64 lost = totals->lost_events == UNKNOWN ? str64_printf("events")
                                                        : text_counted(totals->lost_events, "event");
+    struct str512 coarse = str512_printf("its clock ticks only every %s, so its times are rough",
+                                         text_duration(totals->step_ns).text);
+    struct str512 loss = str512_printf("it lost %s, so its figures are doubtful", lost.text);
     const struct {
         bool applies;
         enum check check;
-        struct str512 text;
-    } doubts[] = {
-        { totals->is_coarse, CHECK_COARSE_CLOCK,
-          str512_printf("its clock ticks only every %s, so its times are rough",
-                        text_duration(totals->step_ns).text) },
-        { totals->has_loss, CHECK_LOST_EVENTS,
-          str512_printf("it lost %s, so its figures are doubtful", lost.text) },
-        { clock_is_counter(&snapshot->trace->clock),
-          CHECK_UNKNOWN_CLOCK,
-          { "its clock is a counter of unknown rate, so no times are compared" } },
-        { totals->is_thinned,
-          CHECK_THINNED_EVENTS,
-          { "its switches were sampled, so no times are compared" } },
-        { totals->omits_cpus,
-          CHECK_UNRECORDED_CPUS,
-          { "it lacks some cpus, so its threads ran for longer than it shows" } },
-        { totals->has_stranded_threads,
-          CHECK_UNRECORDED_CPUS,
-          { "a cpu's events end early, so runs and waits there may be missing" } },
-        { totals->has_shifted_states,
-          CHECK_SHIFTED_STATES,
-          { "its states are shifted, so no waits are compared" } },
+        const char *text;
+    } rows[] = {
+        { totals->is_coarse, CHECK_COARSE_CLOCK, coarse.text },
+        { totals->has_loss, CHECK_LOST_EVENTS, loss.text },
+        { clock_is_counter(&snapshot->trace->clock), CHECK_UNKNOWN_CLOCK,
+          "its clock is a counter of unknown rate, so no times are compared" },
+        { totals->is_thinned, CHECK_THINNED_EVENTS,
+          "its switches were sampled, so no times are compared" },
+        { totals->omits_cpus, CHECK_UNRECORDED_CPUS,
+          "it lacks some cpus, so its threads ran for longer than it shows" },
+        { totals->has_stranded_threads, CHECK_UNRECORDED_CPUS,
+          "a cpu's events end early, so runs and waits there may be missing" },
+        { totals->has_shifted_states, CHECK_SHIFTED_STATES,
+          "its states are shifted, so no waits are compared" },
     };
-    for (size_t i = 0; i < LENGTH(doubts); i++) {
-        if (doubts[i].applies)
-            findings_add(caveats, finding_at(doubts[i].check, location_nowhere()), "%s: %s", path,
-                         doubts[i].text.text);
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        if (rows[i].applies)
+            findings_add(caveats, finding_at(rows[i].check, location_nowhere()), "%s: %s", path,
+                         rows[i].text);
     }
     return totals->switches != UNKNOWN ||
            error_set(
@@ -339,67 +330,70 @@ static bool note_doubts(struct builder *builder, const struct snapshot *snapshot
                path);
 }
 
-static struct comparison *compare_captures(struct builder *builder, const struct trace *other)
+static bool compare_captures(struct builder *builder)
+{
+    const struct snapshot *a = builder->recording.snapshot;
+    struct loaded_trace b =
+        loaded_trace_open(builder->inputs->sides[SIDE_B].trace, builder->workspace);
+    b.tables = SNAPSHOT_TOTALS;
+    bool is_done = complete_scan(builder, &b) && add_capture_caveats(builder, a) &&
+                   add_capture_caveats(builder, b.snapshot);
+    if (is_done) {
+        add_damage(builder->comparison, &b.snapshot->findings);
+        builder->comparison->thread_diff =
+            thread_diff_of(builder->recording, (struct recording){ .snapshot = b.snapshot });
+    }
+    loaded_trace_close(&b);
+    return is_done;
+}
+
+static bool compare_schedules(struct builder *builder)
 {
     struct comparison *comparison = builder->comparison;
-    struct loaded_trace loaded = loaded_trace_open(other, builder->workspace);
-    loaded.tables = SNAPSHOT_TOTALS;
-    bool is_read = loaded_trace_complete(&loaded, builder->workspace) ||
-                   error_set(builder->error, "%s: reading was cancelled", other->path);
-    if (is_read && note_doubts(builder, builder->recording.snapshot) &&
-        note_doubts(builder, loaded.snapshot)) {
-        note_damage(comparison, &loaded.snapshot->findings);
-        comparison->thread_diff =
-            thread_diff_of(builder->recording, (struct recording){ .snapshot = loaded.snapshot });
-    } else {
-        comparison_free(comparison);
-        comparison = NULL;
+    const struct snapshot *snapshot = builder->recording.snapshot;
+    const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
+    add_turn_order_caveats(builder, snapshot);
+    bool is_built = read_others(builder);
+    if (is_built && are_two_runs(builder)) {
+        compare_totals(builder);
+    } else if (is_built && (is_built = build_sides(builder, true, sides))) {
+        /* Schedule files come first, since one of them says what a replay's streams stand for. */
+        builder->recording.file_schedule = choose_file_schedule(builder);
+        is_built = build_sides(builder, false, sides);
     }
-    loaded_trace_close(&loaded);
-    return comparison;
+    check_missing_shards(snapshot, &comparison->damage);
+    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
+        if (builder->others[side].snapshot)
+            check_missing_shards(builder->others[side].snapshot, &comparison->damage);
+        loaded_trace_close(&builder->others[side]);
+    }
+    if (!is_built || !sides[SIDE_A])
+        return is_built;
+    for (enum side side = SIDE_A; side < SIDE_COUNT && trace_has(snapshot->trace, CAP_RUN_RECORDS);
+         side++)
+        schedule_close_last_runs(comparison->owned[side], sides[!side]);
+    comparison->diff = diff_schedules(builder->recording, sides[SIDE_A], sides[SIDE_B]);
+    comparison->diff->is_damaged = comparison_is_damaged(comparison);
+    comparison->diff->lacks_windows = comparison->damage.count > 0 && !comparison->diff->is_damaged;
+    comparison->subtotals = diff_subtotals(comparison->diff);
+    if (builder->recording.file_schedule)
+        predict(comparison, builder->recording);
+    return true;
 }
 
 struct comparison *comparison_run(const struct diff_inputs *inputs, struct recording recording,
                                   const struct workspace *workspace, struct error *error)
 {
     struct comparison *comparison = memory_zeroed(1, sizeof *comparison);
-    struct builder builder = {
-        .comparison = comparison, .recording = recording, .workspace = workspace, .error = error
-    };
+    struct builder builder = { comparison, inputs, recording, workspace, .error = error };
     comparison->unread_lines[SIDE_A] = comparison->unread_lines[SIDE_B] = UNKNOWN;
     comparison->predicted_foreign_markers = UNKNOWN;
     snapshot_list_damage(recording.snapshot, &comparison->damage);
-    if (trace_has(recording.snapshot->trace, CAP_EXACT_RUNS))
-        return compare_captures(&builder, inputs->sides[SIDE_B].trace);
-    note_turn_order(&builder, recording.snapshot);
-    const struct schedule *sides[SIDE_COUNT] = { NULL, NULL };
-    bool is_built = read_others(&builder, inputs);
-    if (is_built && are_two_runs(&builder, inputs))
-        compare_totals(&builder);
-    else if (is_built)
-        is_built = build_both_sides(&builder, inputs, sides);
-    check_missing_shards(recording.snapshot, &comparison->damage);
-    for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (builder.others[side].snapshot)
-            check_missing_shards(builder.others[side].snapshot, &comparison->damage);
-        loaded_trace_close(&builder.others[side]);
-    }
-    if (!is_built) {
-        comparison_free(comparison);
-        return NULL;
-    }
-    if (!sides[SIDE_A])
+    if (trace_has(recording.snapshot->trace, CAP_EXACT_RUNS) ? compare_captures(&builder)
+                                                             : compare_schedules(&builder))
         return comparison;
-    for (enum side side = SIDE_A;
-         side < SIDE_COUNT && trace_has(recording.snapshot->trace, CAP_RUN_RECORDS); side++)
-        schedule_close_last_runs(comparison->owned[side], sides[!side]);
-    comparison->diff = diff_schedules(builder.recording, sides[SIDE_A], sides[SIDE_B]);
-    comparison->diff->is_damaged = comparison_is_damaged(comparison);
-    comparison->diff->lacks_windows = comparison->damage.count > 0 && !comparison->diff->is_damaged;
-    comparison->subtotals = diff_subtotals(comparison->diff);
-    if (builder.recording.file_schedule)
-        predict(comparison, builder.recording);
-    return comparison;
+    comparison_free(comparison);
+    return NULL;
 }
 
 void comparison_free(struct comparison *comparison)

@@ -1,10 +1,8 @@
-/* record_filter writes a serial_schedule beside its core files, whose every entry has the tid of
+/* Checks that a replay has all its core files.
+ *
+ * record_filter writes a serial_schedule beside its core files, whose every entry has the tid of
  * its core's first thread. A tid there that is no file's first thread is that of a missing core. */
-#include "core_checks.h"
-
-#include "weft/base/map.h"
-#include "weft/formats/dynamorio/schedule_file.h"
-#include "weft/formats/dynamorio/schedules.h"
+#include "schedule_checks.h"
 #include "weft/model/thread_text.h"
 
 /* A recording's own schedule file, if someone has copied it here, names every thread. */
@@ -18,13 +16,13 @@ static bool names_every_thread(const struct snapshot *snapshot, const struct map
     return true;
 }
 
-/* NO_ID if the schedule file shows no missing core. */
+/* Returns NO_ID if the schedule file shows no missing core. */
 static int64_t first_thread_of_missing_core(const struct snapshot *snapshot,
-                                            const struct schedule_file *schedule_file)
+                                            const struct schedule_file *file)
 {
     struct map named = { .value_size = sizeof(bool) }; /* whether it is a file's first thread */
-    for (uint64_t row = 0; row < table_count(schedule_file->entries); row++)
-        map_get_or_add(&named, (uint64_t)schedule_entry_at(schedule_file->entries, row).tid, NULL);
+    for (uint64_t row = 0; row < table_count(file->entries); row++)
+        map_get_or_add(&named, (uint64_t)schedule_entry_at(file->entries, row).tid, NULL);
     for (size_t i = 0; i < snapshot->trace->streams.count; i++) {
         bool *is_first = map_find(&named, (uint64_t)snapshot->trace->streams.items[i].tid);
         if (is_first)
@@ -47,16 +45,14 @@ void check_last_cores(const struct snapshot *snapshot, struct findings *findings
     const struct trace *trace = snapshot->trace;
     if (!dynamorio_of(trace)->core_schedule_path || snapshot->damaged)
         return;
-    struct schedule_file *schedule_file =
+    struct schedule_file *file =
         schedule_file_read(SCHEDULE_FILE_SERIAL, dynamorio_of(trace)->core_schedule_path,
                            table_pager(snapshot->entries));
     struct location location = location_nowhere();
-    location.tid = schedule_file->damage.count == 0
-                       ? first_thread_of_missing_core(snapshot, schedule_file)
-                       : NO_ID;
+    location.tid = file->damage.count == 0 ? first_thread_of_missing_core(snapshot, file) : NO_ID;
     if (location.tid != NO_ID)
         findings_add(findings, finding_at(CHECK_MISSING_SHARD, location),
                      "%s lacks a core's file: by its %s a core starts with %s, but no file does",
-                     trace->path, schedule_file->name, text_thread(location.tid).text);
-    schedule_file_free(schedule_file);
+                     trace->path, file->name, text_thread(location.tid).text);
+    schedule_file_free(file);
 }

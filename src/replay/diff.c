@@ -1,10 +1,12 @@
-/* Where the two sides put a piece on different cpus, it is displaced. Where they agree, the pieces
+/* Compares two schedules of one recording.
+ *
+ * Where the two sides put a piece on different cpus, it is displaced. Where they agree, the pieces
  * of each cpu are then compared for their order. */
 #include "weft/replay/diff.h"
 
 #include <stdlib.h>
 
-#include "cause.h"
+#include "diff_internal.h"
 
 /* A piece that both sides put on one cpu. */
 struct agreed {
@@ -17,7 +19,7 @@ struct agreed {
 
 TABLE_OF(agreed)
 
-struct sweep {
+struct differ {
     struct diff *diff;
     struct table *agreed;   /* NULL if cpus are not compared */
     struct divergence open; /* may yet grow; there is none while its length is 0 */
@@ -39,7 +41,19 @@ static struct divergence divergence_of(enum divergence_kind kind, int64_t tid, u
     };
 }
 
-static void record(struct diff *diff, struct divergence *divergence)
+/* Returns true for work that one side lacks, if that side's files are damaged. */
+static bool is_lost_work(const struct diff *diff, const struct divergence *divergence)
+{
+    if ((divergence->kind != DIVERGENCE_MISSING && divergence->kind != DIVERGENCE_EXTRA) ||
+        divergence->repeated)
+        return false;
+    const struct schedule *lacking =
+        diff->sides[divergence->kind == DIVERGENCE_MISSING ? SIDE_B : SIDE_A];
+    return lacking == diff->recording.markers ? divergence_may_be_damage(diff, divergence)
+                                              : lacking->is_damaged;
+}
+
+static void add_divergence(struct diff *diff, struct divergence *divergence)
 {
     const struct thread_ref *thread = snapshot_thread(diff->recording.snapshot, divergence->tid);
     if (thread && divergence->location.stream == NO_STREAM && divergence->instruction != UNKNOWN)
@@ -47,15 +61,15 @@ static void record(struct diff *diff, struct divergence *divergence)
                                                              divergence->instruction);
     divergence->location.tid = divergence->tid;
     diff->real_count += !divergence->benign;
-    diff->lost_count += !divergence->benign && verdict_is_lost_work(diff, divergence);
+    diff->lost_count += !divergence->benign && is_lost_work(diff, divergence);
     diff->instructions[divergence->kind] += divergence->length;
     diff->by_cause[divergence->kind][divergence->cause]++;
     table_append(diff->divergences, divergence);
 }
 
-static void extend_or_open(struct sweep *sweep, const struct divergence *next)
+static void extend_or_open(struct differ *differ, const struct divergence *next)
 {
-    struct divergence *open = &sweep->open;
+    struct divergence *open = &differ->open;
     if (open->length > 0 && open->tid == next->tid &&
         open->instruction + open->length == next->instruction && open->kind == next->kind &&
         open->cause == next->cause && open->blame == next->blame && !open->benign &&
@@ -64,11 +78,11 @@ static void extend_or_open(struct sweep *sweep, const struct divergence *next)
         return;
     }
     if (open->length > 0)
-        record(sweep->diff, open);
+        add_divergence(differ->diff, open);
     *open = *next;
 }
 
-static void note_agreement(struct sweep *sweep, const struct piece *piece)
+static void add_agreed(struct differ *differ, const struct piece *piece)
 {
     const struct run *a = piece->runs[SIDE_A];
     const struct run *b = piece->runs[SIDE_B];
@@ -80,41 +94,41 @@ static void note_agreement(struct sweep *sweep, const struct piece *piece)
         .to = piece->to,
     };
     struct run marked;
-    agreed.tied = schedule_find(sweep->diff->recording.markers, piece->tid, piece->to, &marked) &&
+    agreed.tied = schedule_find(differ->diff->recording.markers, piece->tid, piece->to, &marked) &&
                   marked.flags & RUN_TIED;
     /* A shifted instruction is out of order too, and as harmlessly. */
-    if (!piece_is_shifted(sweep->diff, piece))
-        table_append(sweep->agreed, &agreed);
+    if (!piece_is_shifted(differ->diff, piece))
+        table_append(differ->agreed, &agreed);
 }
 
-/* The schedule file may change its mind within a piece, and the verdict with it. */
-static void judge_in_parts(struct sweep *sweep, const struct divergence *whole)
+/* Adds a divergence in parts, since the file's cpu, and with it the blame, may change within it. */
+static void blame_in_parts(struct differ *differ, const struct divergence *whole)
 {
     uint64_t end = whole->instruction - 1 + whole->length;
     for (uint64_t from = whole->instruction - 1; from < end;) {
         struct divergence part = *whole;
         uint64_t to = whole->kind == DIVERGENCE_PLACEMENT
-                          ? min_u64(verdict_holds_until(sweep->diff, whole->tid, from), end)
+                          ? min_u64(blame_holds_until(differ->diff, whole->tid, from), end)
                           : end;
         part.instruction = from + 1;
         part.length = to - from;
-        verdict_judge(sweep->diff, &part);
-        extend_or_open(sweep, &part);
+        blame_assign(differ->diff, &part);
+        extend_or_open(differ, &part);
         from = to;
     }
 }
 
 static void compare_piece(const struct piece *piece, void *context)
 {
-    struct sweep *sweep = context;
-    struct diff *diff = sweep->diff;
+    struct differ *differ = context;
+    struct diff *diff = differ->diff;
     const struct run *a = piece->runs[SIDE_A];
     const struct run *b = piece->runs[SIDE_B];
     struct divergence divergence =
         divergence_of(DIVERGENCE_PLACEMENT, piece->tid, piece->from, piece->to);
     divergence.cpus[SIDE_A] = a ? a->cpu : NO_ID;
     divergence.cpus[SIDE_B] = b ? b->cpu : NO_ID;
-    if (!piece_is_comparable(diff, piece) || (a && b && !sweep->agreed)) {
+    if (!piece_is_comparable(diff, piece) || (a && b && !differ->agreed)) {
         diff->uncompared_instructions += divergence.length;
         return;
     }
@@ -122,7 +136,7 @@ static void compare_piece(const struct piece *piece, void *context)
     if (!a || !b) {
         divergence.kind = a ? DIVERGENCE_MISSING : DIVERGENCE_EXTRA;
     } else if (a->cpu == b->cpu) {
-        note_agreement(sweep, piece);
+        add_agreed(differ, piece);
         return;
     } else {
         divergence.cause = cause_of_placement(diff, piece);
@@ -130,7 +144,7 @@ static void compare_piece(const struct piece *piece, void *context)
         diff->displaced_instructions += divergence.length;
         diff->benign_instructions += divergence.benign ? divergence.length : 0;
     }
-    judge_in_parts(sweep, &divergence);
+    blame_in_parts(differ, &divergence);
 }
 
 static int by_order_in_a(const void *left, const void *right)
@@ -163,8 +177,8 @@ static void compare_order(struct diff *diff, struct table *pieces)
             divergence.overtaken_instruction = before.from + 1;
             if (follows_markers && (modulo || now.tied || before.tied))
                 divergence.cause = modulo ? CAUSE_MODULO_CHUNK : CAUSE_TIE_ORDER;
-            verdict_judge(diff, &divergence);
-            record(diff, &divergence);
+            blame_assign(diff, &divergence);
+            add_divergence(diff, &divergence);
         }
         before = now;
     }
@@ -185,9 +199,8 @@ static void add_foreign_marker(struct diff *diff, enum side side, const void *ro
         divergence.location = index_entry_location(&entry);
     }
     divergence.line = foreign->line;
-    verdict_judge(diff, &divergence);
-
-    record(diff, &divergence);
+    blame_assign(diff, &divergence);
+    add_divergence(diff, &divergence);
 }
 
 static int by_marker(const void *left, const void *right)
@@ -201,7 +214,7 @@ static int by_marker(const void *left, const void *right)
     return 0;
 }
 
-/* Hands `add` each row that only one side has. Returns how many different rows there are. */
+/* Calls `add` for each row that only one side has. Returns how many different rows there are. */
 static uint64_t add_unmatched(struct diff *diff, struct table *a, struct table *b,
                               int (*order)(const void *, const void *),
                               void (*add)(struct diff *diff, enum side side, const void *row))
@@ -252,8 +265,8 @@ static void add_surplus(struct diff *diff, enum side side, const void *row)
                       run->start + run->length);
     divergence.cpus[side] = run->cpu;
     divergence.repeated = !(run->flags & RUN_STRAY);
-    verdict_judge(diff, &divergence);
-    record(diff, &divergence);
+    blame_assign(diff, &divergence);
+    add_divergence(diff, &divergence);
 }
 
 static int by_thread(const void *left, const void *right)
@@ -288,8 +301,8 @@ static bool folds_into(const struct divergence *marker, const struct divergence 
            marker->cpus[SIDE_B] == first->cpus[SIDE_B];
 }
 
-/* The markers within one displaced stretch are one stop, or stepping through them would be a chore.
- */
+/* Folds the foreign markers within one displaced range into one group, which the user steps over at
+ * once. */
 static void fold_groups(struct diff *diff)
 {
     struct divergence first_marker = { 0 };
@@ -319,17 +332,8 @@ static void fold_groups(struct diff *diff)
     diff->group_count = table_count(diff->groups);
 }
 
-static void list_groups(struct diff *diff)
-{
-    diff->groups = diff->divergences;
-    diff->group_count = diff->real_count;
-    if (diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1)
-        fold_groups(diff);
-    table_sort(diff->divergences, by_time);
-}
-
-/* Work that neither side tells of is uncompared too. */
-static void count_untold_work(struct diff *diff)
+/* Counts the work that neither side lists as uncompared too. */
+static void count_unlisted_work(struct diff *diff)
 {
     const struct snapshot *snapshot = diff->recording.snapshot;
     uint64_t total = 0;
@@ -345,29 +349,30 @@ static struct diff *compare(struct recording recording, const struct schedule *a
 {
     struct pager *pager = table_pager(a->runs);
     struct diff *diff = memory_zeroed(1, sizeof *diff);
-    diff->recording = recording;
-    diff->sides[SIDE_A] = a;
-    diff->sides[SIDE_B] = b;
-    diff->divergences = table_new(pager, sizeof(struct divergence));
-
-    diff->foreign_markers = UNKNOWN;
-
-    struct sweep sweep = { .diff = diff,
-                           .agreed = by_cpu ? table_new(pager, sizeof(struct agreed)) : NULL };
-    pieces_visit(diff, compare_piece, &sweep);
-    if (sweep.open.length > 0)
-        record(diff, &sweep.open);
-    count_untold_work(diff);
+    *diff = (struct diff){ .recording = recording,
+                           .sides = { a, b },
+                           .divergences = table_new(pager, sizeof(struct divergence)),
+                           .foreign_markers = UNKNOWN };
+    struct differ differ = { .diff = diff,
+                             .agreed = by_cpu ? table_new(pager, sizeof(struct agreed)) : NULL };
+    pieces_visit(diff, compare_piece, &differ);
+    if (differ.open.length > 0)
+        add_divergence(diff, &differ.open);
+    count_unlisted_work(diff);
     /* Where each simulated core keeps its own clock, the markers give no order. */
     if (by_cpu && !(recording.snapshot->cpus_are_cores && a == recording.markers))
-        compare_order(diff, sweep.agreed);
-    table_free(sweep.agreed);
+        compare_order(diff, differ.agreed);
+    table_free(differ.agreed);
     /* A marker that both sides deliver alike is counted, but is no difference between them. */
     if (a->tells_markers || b->tells_markers)
         diff->foreign_markers =
             add_unmatched(diff, a->foreign, b->foreign, by_marker, add_foreign_marker);
     add_unmatched(diff, a->surplus, b->surplus, by_surplus, add_surplus);
-    list_groups(diff);
+    diff->groups = diff->divergences;
+    diff->group_count = diff->real_count;
+    if (diff->foreign_markers != UNKNOWN && diff->foreign_markers > 1)
+        fold_groups(diff);
+    table_sort(diff->divergences, by_time);
     return diff;
 }
 
@@ -392,12 +397,12 @@ void diff_free(struct diff *diff)
     free(diff);
 }
 
-static bool is_stop_before(const void *row, const void *time)
+static bool is_before_time(const void *row, const void *time)
 {
     return ((const struct divergence *)row)->location.time < *(const uint64_t *)time;
 }
 
 uint64_t diff_first_group_from(const struct diff *diff, uint64_t time)
 {
-    return table_search(diff->groups, 0, diff->group_count, is_stop_before, &time);
+    return table_search(diff->groups, 0, diff->group_count, is_before_time, &time);
 }

@@ -1,4 +1,4 @@
-#include <string.h>
+/* Opens the inputs of a diff, and chooses its recording and its two sides. */
 
 #include "weft/formats/dynamorio/schedules.h"
 #include "weft/model/report.h"
@@ -9,18 +9,23 @@ static struct side_source own_source(const struct trace *trace)
     if (dynamorio_is_schedule_file(trace))
         return (struct side_source){ SCHEDULE_FROM_FILE, trace,
                                      dynamorio_schedule_file_kind(trace) };
-    return (struct side_source){ .source = trace_has(trace, CAP_THREAD_STREAMS) ||
-                                                   trace_has(trace, CAP_EXACT_RUNS)
-                                               ? SCHEDULE_FROM_MARKERS
-                                               : SCHEDULE_FROM_REPLAY,
+    bool is_recorded = trace_has(trace, CAP_THREAD_STREAMS) || trace_has(trace, CAP_EXACT_RUNS);
+    return (struct side_source){ is_recorded ? SCHEDULE_FROM_MARKERS : SCHEDULE_FROM_REPLAY,
                                  .trace = trace };
+}
+
+static void set_sides(struct diff_inputs *inputs, const struct trace *recording,
+                      const struct trace *a, const struct trace *b)
+{
+    inputs->recording = recording;
+    inputs->sides[SIDE_A] = own_source(a);
+    inputs->sides[SIDE_B] = own_source(b);
 }
 
 bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, struct error *error)
 {
-    inputs->recording = trace;
+    set_sides(inputs, trace, trace, trace);
     inputs->sides[SIDE_A] = (struct side_source){ .source = SCHEDULE_FROM_MARKERS, .trace = trace };
-    inputs->sides[SIDE_B] = own_source(trace);
     if (trace_has(trace, CAP_CORE_STREAMS))
         return true;
     if (trace_has(trace, CAP_EXACT_RUNS))
@@ -55,22 +60,18 @@ static bool choose_captures(struct diff_inputs *inputs, struct error *error)
     const struct trace *b = inputs->owned[SIDE_B];
     if (!b)
         return diff_inputs_within(inputs, a, error);
-    inputs->recording = a;
-    inputs->sides[SIDE_A] = own_source(a);
-    inputs->sides[SIDE_B] = own_source(b);
+    set_sides(inputs, a, a, b);
     return a->capabilities == b->capabilities ||
            error_set(error,
                      "%s is a %s and %s a %s; a kernel capture is compared only with another",
                      a->path, a->format_name, b->path, b->format_name);
 }
 
-static bool choose_flat(struct diff_inputs *inputs, struct error *error)
+static bool choose_untimed(struct diff_inputs *inputs, struct error *error)
 {
     const struct trace *a = inputs->owned[SIDE_A];
     const struct trace *b = inputs->owned[SIDE_B] ? inputs->owned[SIDE_B] : a;
-    inputs->recording = a;
-    inputs->sides[SIDE_A] = own_source(a);
-    inputs->sides[SIDE_B] = own_source(b);
+    set_sides(inputs, a, a, b);
     if (a == b && !(trace_has(a, CAP_COUNTERS) && a->report->measurements.count > 1))
         return error_set(error, "%s: a %s is compared with a second one; name that too", a->path,
                          a->format_name);
@@ -86,15 +87,15 @@ static bool choose_sides(struct diff_inputs *inputs, const char *trace_path, str
 {
     struct trace *a = inputs->owned[SIDE_A];
     struct trace *b = inputs->owned[SIDE_B];
-    struct trace **behind = &inputs->owned[SIDE_COUNT];
+    struct trace **found = &inputs->owned[SIDE_COUNT];
     if (!trace_has(a, CAP_TIMES) || (b && !trace_has(b, CAP_TIMES)))
-        return choose_flat(inputs, error);
+        return choose_untimed(inputs, error);
     if (first_with(inputs, CAP_EXACT_RUNS))
         return choose_captures(inputs, error);
-    if (!first_with(inputs, CAP_THREAD_STREAMS) && !find_recording(a, trace_path, behind, error))
+    if (!first_with(inputs, CAP_THREAD_STREAMS) && !find_recording(a, trace_path, found, error))
         return false;
     if (!first_with(inputs, CAP_THREAD_STREAMS) && b)
-        find_recording(b, NULL, behind, error);
+        find_recording(b, NULL, found, error);
 
     const struct trace *recording = first_with(inputs, CAP_THREAD_STREAMS);
     recording = recording ? recording : first_with(inputs, CAP_CORE_STREAMS);
@@ -107,9 +108,7 @@ static bool choose_sides(struct diff_inputs *inputs, const char *trace_path, str
         return error_set(error,
                          "%s: one shard lacks the other threads of a schedule; name its directory",
                          recording->path);
-    inputs->recording = recording;
-    inputs->sides[SIDE_A] = own_source(b ? a : recording);
-    inputs->sides[SIDE_B] = own_source(b ? b : a);
+    set_sides(inputs, recording, b ? a : recording, b ? b : a);
     return true;
 }
 
@@ -138,7 +137,7 @@ void diff_inputs_close(struct diff_inputs *inputs)
 {
     for (size_t i = 0; i < LENGTH(inputs->owned); i++)
         trace_close(inputs->owned[i]);
-    memset(inputs, 0, sizeof *inputs);
+    *inputs = (struct diff_inputs){ 0 };
 }
 
 const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side side)

@@ -1,4 +1,6 @@
-/* Each side's runs are drawn at the times when the recording ran the same instructions. Equal work
+/* Makes the timeline's lanes for a diff.
+ *
+ * Each side's runs are drawn at the times when the recording ran the same instructions. Equal work
  * thus lines up exactly, and only what is displaced stands out. */
 #include <stdlib.h>
 
@@ -12,9 +14,7 @@ static uint64_t time_within(const struct index_entry *entry, uint64_t ordinal)
            scale_u64(entry->end_time - entry->time, ordinal - entry->start, entry->length);
 }
 
-/* Adds a span, like `span`, for each index entry that holds some of its thread's instructions
- * (from, to].
- */
+/* Adds a copy of `span` for each index entry that holds some of the instructions (from, to]. */
 static void add_range(struct lanes *lanes, const struct snapshot *snapshot, struct span span,
                       uint64_t from, uint64_t to)
 {

@@ -1,19 +1,21 @@
-/* The converter makes an entry of each marker, sorts them, and keeps the first of each row of
+/* Checks a schedule file's entries against the markers that they were made from.
+ *
+ * The converter makes an entry of each marker, sorts them, and keeps the first of each row of
  * neighbours with one tid. Old converters kept them all, or sorted ties in any order.
  *
  * So there are two questions. Is the file exactly what a converter writes today, or wrote before it
  * collapsed? If not, could some order of the ties have given it? That holds if every entry equals a
  * marker, and every thread seen at a timestamp has an entry there or was the last to have one. Only
  * a file that fails both is in error, and the second question is the one that finds the entry. */
-#include "entry_checks.h"
-
-#include "weft/model/thread_text.h"
 #include <inttypes.h>
 
+#include "schedule_checks.h"
+#include "weft/model/thread_text.h"
+
 struct lists {
-    const struct schedule_file *schedule_file;
+    const struct schedule_file *file;
     const struct snapshot *snapshot;
-    const struct map *excused;
+    const struct map *excluded;
     struct table *markers; /* as entries, each with its row in the snapshot for a number */
     struct table *entries;
     bool collapsed;
@@ -26,15 +28,16 @@ struct earliest {
     uint64_t number; /* that it has in the file, or should have */
 };
 
-struct verdict {
-    struct earliest unfounded; /* entries with no marker */
+struct faults {
+    struct earliest unmatched; /* entries with no marker */
     struct earliest missing;   /* markers that need an entry */
     struct earliest misplaced; /* entries that stand after a later one */
     struct earliest repeated;  /* entries that collapsing would have dropped */
     struct earliest reordered; /* entries that are not today's choice */
 };
 
-static void note(struct earliest *earliest, const struct schedule_entry *entry, uint64_t number)
+static void add_fault(struct earliest *earliest, const struct schedule_entry *entry,
+                      uint64_t number)
 {
     if (earliest->count++ == 0 || entry->timestamp < earliest->entry.timestamp) {
         earliest->entry = *entry;
@@ -82,29 +85,28 @@ static int as_converter(const void *left, const void *right)
     return by_thread(a, b);
 }
 
-static bool is_excused(const struct lists *lists, int64_t tid)
+static bool is_excluded(const struct lists *lists, int64_t tid)
 {
-    return map_find(lists->excused, (uint64_t)tid) != NULL;
+    return map_find(lists->excluded, (uint64_t)tid) != NULL;
 }
 
 static void fill_lists(struct lists *lists)
 {
     const struct snapshot *snapshot = lists->snapshot;
     for (uint64_t row = 0; row < table_count(snapshot->entries); row++) {
-        struct index_entry index_entry = index_entry_at(snapshot->entries, row);
+        struct index_entry entry = index_entry_at(snapshot->entries, row);
         struct schedule_entry marker = {
-            .tid = index_entry.tid,
-            .cpu = index_entry.cpu,
-            .timestamp = clock_timestamp(&snapshot->trace->clock, index_entry.time),
-            .start = index_entry.start,
-            .list = lists->schedule_file->kind == SCHEDULE_FILE_BY_CPU ? index_entry.cpu : NO_ID,
+            .tid = entry.tid,
+            .cpu = entry.cpu,
+            .timestamp = clock_timestamp(&snapshot->trace->clock, entry.time),
+            .start = entry.start,
+            .list = lists->file->kind == SCHEDULE_FILE_BY_CPU ? entry.cpu : NO_ID,
             .number = row,
         };
-        if (index_entry.flags & INDEX_ENTRY_MARKER && !is_excused(lists, index_entry.tid))
+        if (entry.flags & INDEX_ENTRY_MARKER && !is_excluded(lists, entry.tid))
             table_append(lists->markers, &marker);
     }
-    table_append_range(lists->entries, lists->schedule_file->entries, 0,
-                       table_count(lists->schedule_file->entries));
+    table_append_range(lists->entries, lists->file->entries, 0, table_count(lists->file->entries));
 }
 
 static bool continues(const struct schedule_entry *before, const struct schedule_entry *entry)
@@ -112,17 +114,17 @@ static bool continues(const struct schedule_entry *before, const struct schedule
     return entry->list == before->list && entry->tid == before->tid;
 }
 
-/* Reads the file in its own order, and decides which kind of converter is likely to have written
- * it. */
-static void check_sequence(struct lists *lists, struct verdict *verdict, bool takes_unlikely)
+/* Checks the file in its own order, and decides whether its converter collapsed entries.
+ * `assume_other` takes the less likely answer. */
+static void check_sequence(struct lists *lists, struct faults *faults, bool assume_other)
 {
     for (uint64_t i = 1; i < table_count(lists->entries); i++) {
         struct schedule_entry before = schedule_entry_at(lists->entries, i - 1);
         struct schedule_entry entry = schedule_entry_at(lists->entries, i);
         if (entry.list == before.list && entry.timestamp < before.timestamp)
-            note(&verdict->misplaced, &entry, entry.number);
+            add_fault(&faults->misplaced, &entry, entry.number);
         if (continues(&before, &entry))
-            note(&verdict->repeated, &entry, entry.number);
+            add_fault(&faults->repeated, &entry, entry.number);
     }
     uint64_t collapsible = 0;
     for (uint64_t i = 1; i < table_count(lists->markers); i++) {
@@ -130,40 +132,41 @@ static void check_sequence(struct lists *lists, struct verdict *verdict, bool ta
         struct schedule_entry marker = schedule_entry_at(lists->markers, i);
         collapsible += continues(&before, &marker) && by_fields(&before, &marker) != 0;
     }
-    lists->collapsed = (verdict->repeated.count * 2 <= collapsible) != takes_unlikely;
+    lists->collapsed = (faults->repeated.count * 2 <= collapsible) != assume_other;
     if (!lists->collapsed)
-        verdict->repeated.count = 0;
+        faults->repeated.count = 0;
 }
 
-/* True if the file is just what the converter writes. */
-static bool compare_with_converter(const struct lists *lists, struct verdict *verdict)
+/* Returns true if the file is exactly what the converter writes. */
+static bool compare_with_converter(const struct lists *lists, struct faults *faults)
 {
     uint64_t next = 0;
     uint64_t matched = 0;
     struct schedule_entry before = { 0 };
-    int64_t astray_list = 0;
+    int64_t deviant_list = 0;
     for (uint64_t i = 0; i < table_count(lists->markers); i++) {
         struct schedule_entry marker = schedule_entry_at(lists->markers, i);
         bool dropped = i > 0 && (lists->collapsed ? continues(&before, &marker)
                                                   : by_fields(&before, &marker) == 0);
         before = marker;
-        if (dropped || (verdict->reordered.count > 0 && marker.list == astray_list))
+        if (dropped || (faults->reordered.count > 0 && marker.list == deviant_list))
             continue;
         struct schedule_entry entry = { .list = INT64_MAX };
         while (next < table_count(lists->entries) &&
                (entry = schedule_entry_at(lists->entries, next++)).list < marker.list)
             continue;
-        matched += by_fields(&entry, &marker) == 0;
-        if (by_fields(&entry, &marker) != 0) {
-            note(&verdict->reordered, &marker, entry.list == marker.list ? entry.number : 0);
-            astray_list = marker.list;
+        if (by_fields(&entry, &marker) == 0) {
+            matched++;
+        } else {
+            add_fault(&faults->reordered, &marker, entry.list == marker.list ? entry.number : 0);
+            deviant_list = marker.list;
             next -= entry.list > marker.list && entry.list != INT64_MAX;
         }
     }
-    return verdict->reordered.count == 0 && matched == table_count(lists->entries);
+    return faults->reordered.count == 0 && matched == table_count(lists->entries);
 }
 
-/* Steps through one of the two lists. Past its end, `at` is after every entry. */
+/* Steps through one of the two lists. */
 struct walker {
     const struct table *table;
     uint64_t next;
@@ -171,7 +174,7 @@ struct walker {
     bool ended;
 };
 
-static void step(struct walker *walker)
+static void advance(struct walker *walker)
 {
     walker->ended = walker->next == table_count(walker->table);
     if (!walker->ended)
@@ -185,9 +188,8 @@ static bool is_at(const struct walker *walker, const struct schedule_entry *grou
 
 struct merge {
     struct walker markers, entries;
-    struct schedule_entry
-        last; /* the last sound entry of earlier timestamps, in the file's order */
-    struct schedule_entry last_here; /* and of this one */
+    struct schedule_entry last;      /* the file's last valid entry before this timestamp */
+    struct schedule_entry last_here; /* the same, including this timestamp */
 };
 
 static void accept_entry(struct merge *merge, const struct schedule_entry *entry)
@@ -198,7 +200,7 @@ static void accept_entry(struct merge *merge, const struct schedule_entry *entry
 
 /* Matches one thread's markers and entries of one timestamp. */
 static void match_group(const struct lists *lists, struct merge *merge,
-                        const struct schedule_entry *group, struct verdict *verdict)
+                        const struct schedule_entry *group, struct faults *faults)
 {
     struct schedule_entry unlisted = { .number = UNKNOWN };
     struct schedule_entry matched = { .number = UNKNOWN };
@@ -211,16 +213,16 @@ static void match_group(const struct lists *lists, struct merge *merge,
             bool listed = matched.number != UNKNOWN && by_fields(&merge->markers.at, &matched) == 0;
             if (!listed && unlisted.number == UNKNOWN)
                 unlisted = merge->markers.at;
-            step(&merge->markers);
+            advance(&merge->markers);
             continue;
         }
         if (order == 0)
             matched = entry;
-        if (order == 0 || is_excused(lists, entry.tid))
+        if (order == 0 || is_excluded(lists, entry.tid))
             accept_entry(merge, &entry);
         else
-            note(&verdict->unfounded, &entry, entry.number);
-        step(&merge->entries);
+            add_fault(&faults->unmatched, &entry, entry.number);
+        advance(&merge->entries);
     }
     bool covered =
         lists->collapsed && (matched.number != UNKNOWN || continues(&merge->last, group));
@@ -228,12 +230,12 @@ static void match_group(const struct lists *lists, struct merge *merge,
         return;
     struct schedule_entry stand_in = unlisted;
     stand_in.number = merge->last_here.list == group->list ? merge->last_here.number : 0;
-    note(&verdict->missing, &unlisted, stand_in.number + 1);
-    accept_entry(merge,
-                 &stand_in); /* so that one missing entry is not reported at each later marker */
+    add_fault(&faults->missing, &unlisted, stand_in.number + 1);
+    /* One missing entry must not be reported again at each later marker. */
+    accept_entry(merge, &stand_in);
 }
 
-static void compare_in_any_tie_order(const struct lists *lists, struct verdict *verdict)
+static void compare_in_any_tie_order(const struct lists *lists, struct faults *faults)
 {
     table_sort(lists->markers, by_thread);
     table_sort(lists->entries, by_thread);
@@ -242,8 +244,8 @@ static void compare_in_any_tie_order(const struct lists *lists, struct verdict *
         .entries.table = lists->entries,
         .last_here = { .tid = NO_ID, .list = NO_ID },
     };
-    step(&merge.markers);
-    step(&merge.entries);
+    advance(&merge.markers);
+    advance(&merge.entries);
     struct schedule_entry group = { .timestamp = UNKNOWN };
     while (!merge.markers.ended || !merge.entries.ended) {
         bool marker_first =
@@ -253,18 +255,18 @@ static void compare_in_any_tie_order(const struct lists *lists, struct verdict *
         if (by_tick(&next, &group) != 0)
             merge.last = merge.last_here;
         group = next;
-        match_group(lists, &merge, &group, verdict);
+        match_group(lists, &merge, &group, faults);
     }
 }
 
 static struct location marker_location(const struct lists *lists,
                                        const struct schedule_entry *marker)
 {
-    struct index_entry index_entry = index_entry_at(lists->snapshot->entries, marker->number);
-    return index_entry_location(&index_entry);
+    struct index_entry entry = index_entry_at(lists->snapshot->entries, marker->number);
+    return index_entry_location(&entry);
 }
 
-/* The nearest that the trace comes to an entry. */
+/* Returns the location in the trace that is nearest to an entry. */
 static struct location entry_location(const struct lists *lists, const struct schedule_entry *entry)
 {
     const struct snapshot *snapshot = lists->snapshot;
@@ -273,13 +275,13 @@ static struct location entry_location(const struct lists *lists, const struct sc
     uint64_t row = thread ? snapshot_find_time(snapshot, thread, time) : UNKNOWN;
     if (row == UNKNOWN)
         return (struct location){ NO_STREAM, entry->tid, entry->cpu, UNKNOWN, entry->start, time };
-    struct index_entry index_entry = index_entry_at(snapshot->entries, row);
-    return index_entry_location(&index_entry);
+    struct index_entry nearest = index_entry_at(snapshot->entries, row);
+    return index_entry_location(&nearest);
 }
 
 static struct str64 entry_name(const struct lists *lists, const struct earliest *which)
 {
-    if (lists->schedule_file->kind == SCHEDULE_FILE_SERIAL)
+    if (lists->file->kind == SCHEDULE_FILE_SERIAL)
         return str64_printf("entry %s", text_count(which->number).text);
     return str64_printf("entry %s of cpu %s", text_count(which->number).text,
                         text_id(which->entry.list).text);
@@ -292,8 +294,8 @@ static struct str512 entry_text(const struct schedule_entry *entry)
                          text_count(entry->start).text, entry->timestamp);
 }
 
-/* The one field in which an entry and a marker differ, in words. Empty if there are more. */
-static struct str512 lone_difference(const struct schedule_entry *entry,
+/* Describes the one field in which an entry and a marker differ. Empty if there are more. */
+static struct str512 sole_difference(const struct schedule_entry *entry,
                                      const struct schedule_entry *marker)
 {
     int differences = (entry->tid != marker->tid) + (entry->cpu != marker->cpu) +
@@ -316,98 +318,98 @@ static struct str512 lone_difference(const struct schedule_entry *entry,
                          entry->timestamp, text_thread(entry->tid).text, marker->timestamp);
 }
 
-static void report(const struct lists *lists, const struct verdict *verdict,
+static void report(const struct lists *lists, const struct faults *faults,
                    struct findings *findings)
 {
-    bool serial = lists->schedule_file->kind == SCHEDULE_FILE_SERIAL;
+    bool serial = lists->file->kind == SCHEDULE_FILE_SERIAL;
     enum check wrong_count = serial ? CHECK_SERIAL_COUNT : CHECK_CPU_COUNT;
     enum check wrong_entry = serial ? CHECK_SERIAL_ENTRY : CHECK_CPU_ENTRY;
-    const struct earliest *unfounded = &verdict->unfounded;
-    const struct earliest *missing = &verdict->missing;
+    const struct earliest *unmatched = &faults->unmatched;
+    const struct earliest *missing = &faults->missing;
     struct str512 text = { "" };
-    if (unfounded->count > 0 && missing->count > 0)
-        text = lone_difference(&unfounded->entry, &missing->entry);
+    if (unmatched->count > 0 && missing->count > 0)
+        text = sole_difference(&unmatched->entry, &missing->entry);
 
     /* An entry out of its place also seems to be missing from where it belongs. */
-    bool misses_first = unfounded->count > 0 ? missing->entry.timestamp < unfounded->entry.timestamp
-                                             : verdict->misplaced.count == 0;
-    const struct earliest *culprit;
+    bool misses_first = unmatched->count > 0 ? missing->entry.timestamp < unmatched->entry.timestamp
+                                             : faults->misplaced.count == 0;
+    const struct earliest *fault;
     struct finding finding;
     if (*text.text) {
-        culprit = unfounded;
+        fault = unmatched;
         finding = finding_at(wrong_entry, marker_location(lists, &missing->entry));
     } else if (missing->count > 0 && misses_first) {
-        culprit = missing;
+        fault = missing;
         finding = finding_at(wrong_count, marker_location(lists, &missing->entry));
         text = str512_printf("is missing: the markers have %s", entry_text(&missing->entry).text);
-    } else if (unfounded->count > 0) {
-        culprit = unfounded;
-        finding = finding_at(missing->count == unfounded->count ? wrong_entry : wrong_count,
-                             entry_location(lists, &unfounded->entry));
-        text = str512_printf("has no marker in the trace: %s", entry_text(&unfounded->entry).text);
-    } else if (verdict->misplaced.count > 0) {
-        culprit = &verdict->misplaced;
-        finding = finding_at(wrong_entry, entry_location(lists, &culprit->entry));
+    } else if (unmatched->count > 0) {
+        fault = unmatched;
+        finding = finding_at(missing->count == unmatched->count ? wrong_entry : wrong_count,
+                             entry_location(lists, &unmatched->entry));
+        text = str512_printf("has no marker in the trace: %s", entry_text(&unmatched->entry).text);
+    } else if (faults->misplaced.count > 0) {
+        fault = &faults->misplaced;
+        finding = finding_at(wrong_entry, entry_location(lists, &fault->entry));
         text = str512_printf("is earlier than the entry before it: %s",
-                             entry_text(&culprit->entry).text);
-    } else if (verdict->repeated.count > 0) {
-        culprit = &verdict->repeated;
-        finding = finding_at(wrong_count, entry_location(lists, &culprit->entry));
+                             entry_text(&fault->entry).text);
+    } else if (faults->repeated.count > 0) {
+        fault = &faults->repeated;
+        finding = finding_at(wrong_count, entry_location(lists, &fault->entry));
         text = str512_printf("is one too many, as it continues the entry before it: %s",
-                             entry_text(&culprit->entry).text);
-    } else if (verdict->reordered.count > 0 && verdict->reordered.number > 0) {
-        culprit = &verdict->reordered;
-        finding = finding_at(CHECK_TIE_ORDER, marker_location(lists, &culprit->entry));
+                             entry_text(&fault->entry).text);
+    } else if (faults->reordered.count > 0 && faults->reordered.number > 0) {
+        fault = &faults->reordered;
+        finding = finding_at(CHECK_TIE_ORDER, marker_location(lists, &fault->entry));
         text = str512_printf("is in another order than today's converter gives entries of equal "
                              "timestamp; it would put %s there",
-                             entry_text(&culprit->entry).text);
+                             entry_text(&fault->entry).text);
     } else {
         return;
     }
-    if (culprit != missing && culprit != &verdict->reordered)
-        finding_contradicts(&finding, location_nowhere(), "%s %s: %s", lists->schedule_file->name,
-                            entry_name(lists, culprit).text, entry_text(&culprit->entry).text);
-    finding.count = max_u64(culprit->count, max_u64(unfounded->count, missing->count));
-    findings_add(findings, finding, "%s: %s %s", lists->schedule_file->name,
-                 entry_name(lists, culprit).text, text.text);
+    if (fault != missing && fault != &faults->reordered)
+        finding_contradicts(&finding, location_nowhere(), "%s %s: %s", lists->file->name,
+                            entry_name(lists, fault).text, entry_text(&fault->entry).text);
+    finding.count = max_u64(fault->count, max_u64(unmatched->count, missing->count));
+    findings_add(findings, finding, "%s: %s %s", lists->file->name, entry_name(lists, fault).text,
+                 text.text);
 }
 
-static struct verdict judge(struct lists *lists, bool takes_unlikely)
+static struct faults find_faults(struct lists *lists, bool assume_other)
 {
-    struct verdict verdict = { 0 };
+    struct faults faults = { 0 };
     table_sort(lists->markers, as_converter);
     table_sort(lists->entries, in_file_order);
-    check_sequence(lists, &verdict, takes_unlikely);
-    if (lists->excused->count > 0 || !compare_with_converter(lists, &verdict))
-        compare_in_any_tie_order(lists, &verdict);
-    return verdict;
+    check_sequence(lists, &faults, assume_other);
+    if (lists->excluded->count > 0 || !compare_with_converter(lists, &faults))
+        compare_in_any_tie_order(lists, &faults);
+    return faults;
 }
 
-static bool is_error(const struct verdict *verdict)
+static bool is_error(const struct faults *faults)
 {
-    return verdict->unfounded.count > 0 || verdict->missing.count > 0 ||
-           verdict->misplaced.count > 0 || verdict->repeated.count > 0;
+    return faults->unmatched.count > 0 || faults->missing.count > 0 ||
+           faults->misplaced.count > 0 || faults->repeated.count > 0;
 }
 
-void check_entries(const struct schedule_file *schedule_file, const struct snapshot *snapshot,
-                   const struct map *excused, struct findings *findings)
+void check_entries(const struct schedule_file *file, const struct snapshot *snapshot,
+                   const struct map *excluded, struct findings *findings)
 {
     struct pager *pager = table_pager(snapshot->entries);
     struct lists lists = {
-        .schedule_file = schedule_file,
+        .file = file,
         .snapshot = snapshot,
-        .excused = excused,
+        .excluded = excluded,
         .markers = table_new(pager, sizeof(struct schedule_entry)),
         .entries = table_new(pager, sizeof(struct schedule_entry)),
     };
     fill_lists(&lists);
-    struct verdict verdict = judge(&lists, false);
+    struct faults faults = find_faults(&lists, false);
     /* Ties in another order can make a short file that was not collapsed look as if it were. */
-    if (verdict.repeated.count > 0) {
-        struct verdict other = judge(&lists, true);
-        verdict = is_error(&other) ? verdict : other;
+    if (faults.repeated.count > 0) {
+        struct faults other = find_faults(&lists, true);
+        faults = is_error(&other) ? faults : other;
     }
-    report(&lists, &verdict, findings);
+    report(&lists, &faults, findings);
     table_free(lists.markers);
     table_free(lists.entries);
 }

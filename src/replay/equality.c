@@ -1,15 +1,15 @@
-/* Whether two schedules with no divergence count as equal. That takes undamaged inputs, and at
- * least half of the work compared. */
+/* Decides whether two schedules with no divergence count as equal. That takes undamaged inputs, and
+ * at least half of the work compared. */
 #include "weft/replay/diff.h"
 
 /* Why schedules with no divergence are not known to be equal. */
-enum shortfall {
-    SHORTFALL_NONE,
-    SHORTFALL_NOTHING_COMPARED,
-    SHORTFALL_DAMAGE,
-    SHORTFALL_OTHER_WINDOWS,
-    SHORTFALL_UNDER_HALF,
-    SHORTFALL_UNMEASURED_RUNS,
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_NOTHING_COMPARED,
+    OBSTACLE_DAMAGE,
+    OBSTACLE_OTHER_WINDOWS,
+    OBSTACLE_UNDER_HALF,
+    OBSTACLE_UNMEASURED_RUNS,
 };
 
 static uint64_t counted_instructions(const struct diff *diff)
@@ -23,26 +23,26 @@ static bool is_mostly_unmeasured(const struct schedule *schedule)
            schedule->unmeasured_runs >= table_count(schedule->runs) - schedule->unmeasured_runs;
 }
 
-static enum shortfall shortfall_of(const struct diff *diff)
+static enum obstacle find_obstacle(const struct diff *diff)
 {
     if (diff->compared_instructions == 0)
-        return SHORTFALL_NOTHING_COMPARED;
+        return OBSTACLE_NOTHING_COMPARED;
     if (diff->is_damaged)
-        return SHORTFALL_DAMAGE;
+        return OBSTACLE_DAMAGE;
     if (diff->lacks_windows)
-        return SHORTFALL_OTHER_WINDOWS;
+        return OBSTACLE_OTHER_WINDOWS;
     if (diff->compared_instructions < diff->uncompared_instructions)
-        return SHORTFALL_UNDER_HALF;
+        return OBSTACLE_UNDER_HALF;
     return is_mostly_unmeasured(diff->sides[SIDE_A]) || is_mostly_unmeasured(diff->sides[SIDE_B])
-               ? SHORTFALL_UNMEASURED_RUNS
-               : SHORTFALL_NONE;
+               ? OBSTACLE_UNMEASURED_RUNS
+               : OBSTACLE_NONE;
 }
 
 enum equality diff_equality(const struct diff *diff)
 {
     if (diff->real_count > 0)
         return EQUALITY_DIFFERENT;
-    return shortfall_of(diff) == SHORTFALL_NONE ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
+    return find_obstacle(diff) == OBSTACLE_NONE ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
 }
 
 double diff_compared_percent(const struct diff *diff)
@@ -68,8 +68,8 @@ struct str64 diff_compared_share(const struct diff *diff)
     return str64_printf("%s%%", text_decimal(percent, percent < 100 ? 1 : 0).text);
 }
 
-/* "9 of 12 instructions (75.0%)". */
-static struct str512 extent_of(const struct diff *diff)
+/* Returns how much was compared: "9 of 12 instructions (75.0%)". */
+static struct str512 compared_text(const struct diff *diff)
 {
     struct str64 compared = text_counted(diff->compared_instructions, "instruction");
     struct str64 share = diff_compared_share(diff);
@@ -91,30 +91,30 @@ static struct str512 extent_of(const struct diff *diff)
 struct str512 diff_equality_text(const struct diff *diff)
 {
     static const char *const reasons[] = {
-        [SHORTFALL_DAMAGE] = "an input is damaged or past a limit",
-        [SHORTFALL_OTHER_WINDOWS] = "the run's other windows were not compared",
-        [SHORTFALL_UNDER_HALF] = "under half of the work could be compared",
-        [SHORTFALL_UNMEASURED_RUNS] = "a log gives no length for half of its runs or more",
+        [OBSTACLE_DAMAGE] = "an input is damaged or past a limit",
+        [OBSTACLE_OTHER_WINDOWS] = "the run's other windows were not compared",
+        [OBSTACLE_UNDER_HALF] = "under half of the work could be compared",
+        [OBSTACLE_UNMEASURED_RUNS] = "a log gives no length for half of its runs or more",
     };
-    enum shortfall shortfall = shortfall_of(diff);
-    if (diff->real_count > 0 && shortfall == SHORTFALL_NOTHING_COMPARED)
+    enum obstacle obstacle = find_obstacle(diff);
+    if (diff->real_count > 0 && obstacle == OBSTACLE_NOTHING_COMPARED)
         return str512_printf(
             "The schedules differ in their markers. No instruction could be compared.");
     if (diff->real_count > 0 && diff->lost_count == diff->real_count)
         return str512_printf(
             "The schedules differ only in work that a damaged input lacks. Compared: %s.",
-            extent_of(diff).text);
+            compared_text(diff).text);
     if (diff->real_count > 0)
         return str512_printf("The schedules differ%s. Compared: %s.",
                              diff->is_damaged ? ", as far as they can be read" : "",
-                             extent_of(diff).text);
-    if (shortfall == SHORTFALL_NOTHING_COMPARED)
+                             compared_text(diff).text);
+    if (obstacle == OBSTACLE_NOTHING_COMPARED)
         return str512_printf("No instruction could be compared.");
-    if (shortfall != SHORTFALL_NONE)
-        return str512_printf("No verdict: %s. There is no divergence in %s.", reasons[shortfall],
-                             extent_of(diff).text);
+    if (obstacle != OBSTACLE_NONE)
+        return str512_printf("No verdict: %s. There is no divergence in %s.", reasons[obstacle],
+                             compared_text(diff).text);
     if (diff->uncompared_instructions > 0)
         return str512_printf("The schedules are equal in the part compared: %s.",
-                             extent_of(diff).text);
-    return str512_printf("The schedules are equal. Compared: %s.", extent_of(diff).text);
+                             compared_text(diff).text);
+    return str512_printf("The schedules are equal. Compared: %s.", compared_text(diff).text);
 }

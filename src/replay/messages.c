@@ -1,5 +1,5 @@
 /* The ids, explanations and messages of divergences. */
-#include "cause.h"
+#include "diff_internal.h"
 #include "weft/model/thread_text.h"
 
 static const struct {
@@ -55,16 +55,14 @@ const char *blame_explanation(enum blame blame)
     return blames[blame].explanation;
 }
 
-struct str512 accounts_text(struct cpu_by_source cpu_by_source)
+struct str512 cpu_by_source_text(struct cpu_by_source sources)
 {
     const char *const names[] = {
-        "markers",      "serial_schedule",
-        "cpu_schedule", "predicted replay",
-        "replay A",     cpu_by_source.replay_a == NO_ID ? "replay" : "replay B"
+        "markers",          "serial_schedule", "cpu_schedule",
+        "predicted replay", "replay A",        sources.replay_a == NO_ID ? "replay" : "replay B"
     };
-    const int64_t cpus[] = { cpu_by_source.markers,       cpu_by_source.serial_file,
-                             cpu_by_source.schedule_file, cpu_by_source.predicted,
-                             cpu_by_source.replay_a,      cpu_by_source.replay };
+    const int64_t cpus[] = { sources.markers,   sources.serial_file, sources.schedule_file,
+                             sources.predicted, sources.replay_a,    sources.replay };
     struct str512 text = { "" };
     size_t known = 0;
     for (size_t i = 0; i < LENGTH(cpus); i++) {
@@ -124,7 +122,6 @@ static struct str512 describe(const struct diff *diff, const struct divergence *
             return str512_printf("a marker for cpu %s is delivered on cpu %s in %s, line %s",
                                  cpus[!side].text, cpus[side].text, names[side].text,
                                  text_count(divergence->line).text);
-
         return str512_printf(
             "%s's marker for cpu %s, after instruction %s, is delivered on cpu %s in %s",
             thread.text, cpus[!side].text, first.text, cpus[side].text, names[side].text);
@@ -148,7 +145,7 @@ static struct str512 describe(const struct diff *diff, const struct divergence *
     }
 }
 
-/* True if a serial file leaves a thread where the markers had it at the entry before. */
+/* Returns true if a serial file leaves a thread where the markers had it at the entry before. */
 static bool is_hidden_by_serial_file(const struct diff *diff, const struct divergence *divergence)
 {
     const struct schedule *serial = diff_serial_side(diff);
@@ -165,19 +162,19 @@ static const char *unknown_cause_hint(const struct diff *diff, const struct dive
 {
     if (divergence->tid == NO_ID && divergence->kind == DIVERGENCE_FOREIGN_MARKER)
         return ", which does not say whose it is";
-    if (!snapshot_thread(diff->recording.snapshot, divergence->tid))
+    const struct thread_ref *thread = snapshot_thread(diff->recording.snapshot, divergence->tid);
+    if (!thread)
         return "; the trace has no file for it";
-    if (verdict_is_clouded(diff, divergence))
+    if (divergence_may_be_damage(diff, divergence))
         return "; its shard is damaged";
-    if (divergence->instruction >
-            snapshot_thread(diff->recording.snapshot, divergence->tid)->instructions &&
+    if (divergence->instruction > thread->instructions &&
         divergence->kind != DIVERGENCE_FOREIGN_MARKER)
         return "; its shard ends before that";
     if (divergence->kind == DIVERGENCE_PLACEMENT && is_hidden_by_serial_file(diff, divergence))
         return "; serial_schedule shows a move only if another thread came between";
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
         const struct schedule *schedule = diff->sides[side];
-        if (verdict_lacks_file(diff, divergence, side))
+        if (replay_lacks_cpu(diff, divergence, side))
             return ", which has no file for that cpu";
         if (schedule->is_damaged && divergence->cpus[side] == NO_ID && !divergence->repeated)
             return ", which is damaged";

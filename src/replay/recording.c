@@ -10,7 +10,7 @@ bool find_recording(const struct trace *derived, const char *path, struct trace 
     const struct dynamorio_trace *own = dynamorio_of(derived);
     const char *candidate = path || !own ? path : own->source_path;
     *recording = candidate ? trace_open(candidate, error) : NULL;
-    if (*recording && !trace_has((*recording), CAP_THREAD_STREAMS)) {
+    if (*recording && !trace_has(*recording, CAP_THREAD_STREAMS)) {
         error_set(error, "%s: --trace needs a recorded trace, and this is a %s", candidate,
                   (*recording)->format_name);
         trace_close(*recording);
@@ -93,22 +93,22 @@ struct schedule *listing_schedule(const struct snapshot *listing, const char *pa
 static struct schedule *count_runs(const struct trace *listing, const struct snapshot *recording,
                                    struct error *warning)
 {
-    struct sched_log *sched_log = sched_log_load(listing, table_pager(recording->entries));
+    struct sched_log *log = sched_log_load(listing, table_pager(recording->entries));
     struct findings misfits = { 0 };
     struct schedule *schedule = NULL;
-    check_sched_log_fits(recording, sched_log, listing->path, &misfits);
+    check_sched_log_fits(recording, log, listing->path, &misfits);
     if (recording->damaged) {
         error_set(warning, "%s is damaged, so the instructions of %s are not counted",
                   recording->trace->path, listing->path);
     } else if (misfits.count > 0) {
         error_set(warning, "%s, so its instructions are not counted", misfits.items[0].message);
     } else {
-        schedule = schedule_from_sched_log(sched_log, recording);
+        schedule = schedule_from_sched_log(log, recording);
         table_append_range(schedule->runs, schedule->surplus, 0, table_count(schedule->surplus));
         table_sort(schedule->runs, run_compare);
     }
     findings_clear(&misfits);
-    sched_log_free(sched_log);
+    sched_log_free(log);
     return schedule;
 }
 

@@ -1,8 +1,7 @@
 /* Tids alone do not tell: they recur from run to run, and in containers nearly always. */
 #include "same_run.h"
-#include "weft/formats/dynamorio/schedules.h"
 
-static uint64_t first_stamp(const struct snapshot *snapshot, const struct thread_ref *thread)
+static uint64_t first_timestamp(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     for (uint64_t row = thread->first; row < thread->end; row++) {
         struct index_entry entry = index_entry_at(snapshot->entries, row);
@@ -12,8 +11,8 @@ static uint64_t first_stamp(const struct snapshot *snapshot, const struct thread
     return UNKNOWN;
 }
 
-static bool has_stamp(const struct snapshot *snapshot, const struct thread_ref *thread,
-                      uint64_t time)
+static bool has_timestamp(const struct snapshot *snapshot, const struct thread_ref *thread,
+                          uint64_t time)
 {
     uint64_t row = time == UNKNOWN ? UNKNOWN : snapshot_find_time(snapshot, thread, time);
     return row != UNKNOWN && index_entry_at(snapshot->entries, row).time == time;
@@ -30,15 +29,16 @@ bool same_run_as_snapshot(const struct snapshot *recording, const struct snapsho
             continue;
         shared++;
         /* Either may be an excerpt of the other. */
-        if (ours->start_time == UNKNOWN || has_stamp(recording, ours, first_stamp(other, theirs)) ||
-            has_stamp(other, theirs, first_stamp(recording, ours)))
+        if (ours->start_time == UNKNOWN ||
+            has_timestamp(recording, ours, first_timestamp(other, theirs)) ||
+            has_timestamp(other, theirs, first_timestamp(recording, ours)))
             return true;
         bool overlap = ours->start_time <= theirs->end_time && theirs->start_time <= ours->end_time;
         if (ours->instructions > 0 && ours->instructions == theirs->instructions &&
             (has_own_clock || overlap))
             return true;
     }
-    /* A simulation that skips or ends early has no thread whole, but no stranger either. */
+    /* A simulation that skips or ends early has no thread whole, but no unknown one either. */
     return has_own_clock && shared > 0 && shared == other->threads.count;
 }
 
@@ -47,9 +47,9 @@ static bool starts_within(const struct snapshot *whole, const struct snapshot *p
     for (size_t i = 0; i < part->threads.count; i++) {
         const struct thread_ref *own = &part->threads.items[i];
         const struct thread_ref *source = snapshot_thread(whole, own->tid);
-        uint64_t time = first_stamp(part, own);
+        uint64_t time = first_timestamp(part, own);
         if (source && time > source->start_time && own->instructions < source->instructions &&
-            has_stamp(whole, source, time) &&
+            has_timestamp(whole, source, time) &&
             index_entry_at(whole->entries, snapshot_find_time(whole, source, time)).start > 0)
             return true;
     }

@@ -1,27 +1,26 @@
+/* Checks a recording's schedule files: their threads, their entries, and what a replay would make
+ * of them. */
+#include "schedule_checks.h"
 #include "weft/model/thread_text.h"
 #include "weft/replay/checks.h"
 #include "weft/replay/diff.h"
-
-#include "core_checks.h"
-#include "entry_checks.h"
-#include "schedule_checks.h"
 
 enum {
     MAX_THREAD_LIST_FINDINGS = 100 /* past that, more threads are only counted */
 };
 
-struct audit {
+struct checker {
     struct recording recording;
     struct check_results *results;
-    struct schedule_file *schedule_files[SCHEDULE_FILE_KINDS]; /* NULL unless it can be compared */
-    struct map excused;                                        /* tids */
+    struct schedule_file *files[SCHEDULE_FILE_KINDS]; /* NULL unless it can be compared */
+    struct map excluded; /* tids whose faults have findings of their own */
 };
 
-static void audit_clear(struct audit *audit)
+static void checker_clear(struct checker *checker)
 {
     for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
-        schedule_file_free(audit->schedule_files[kind]);
-    map_clear(&audit->excused);
+        schedule_file_free(checker->files[kind]);
+    map_clear(&checker->excluded);
 }
 
 static void skip_kind(struct check_results *results, enum schedule_file_kind kind,
@@ -43,14 +42,13 @@ static const char *why_not_compared(const struct trace *trace)
     return trace->has_all_streams ? NULL : "only one shard was opened";
 }
 
-static bool has_misfiled_entries(const struct schedule_file *schedule_file,
-                                 const struct snapshot *snapshot, struct findings *findings)
+static bool has_misfiled_entries(const struct schedule_file *file, const struct snapshot *snapshot,
+                                 struct findings *findings)
 {
     size_t before = findings->count;
-    for (uint64_t i = 0;
-         i < table_count(schedule_file->entries) && schedule_file->kind == SCHEDULE_FILE_BY_CPU;
+    for (uint64_t i = 0; i < table_count(file->entries) && file->kind == SCHEDULE_FILE_BY_CPU;
          i++) {
-        struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
+        struct schedule_entry entry = schedule_entry_at(file->entries, i);
         if (entry.cpu == entry.list)
             continue;
         const struct thread_ref *thread = snapshot_thread(snapshot, entry.tid);
@@ -61,51 +59,55 @@ static bool has_misfiled_entries(const struct schedule_file *schedule_file,
         findings_fold(
             findings, before, finding_at(CHECK_MISFILED_ENTRY, location),
             "%s: entry %s of cpu %s puts %s on cpu %s, and so is filed under the wrong one",
-            schedule_file->name, text_count(entry.number).text, text_id(entry.list).text,
+            file->name, text_count(entry.number).text, text_id(entry.list).text,
             text_thread(entry.tid).text, text_id(entry.cpu).text);
     }
     return findings->count > before;
 }
 
-static void report_empty(const struct schedule_file *schedule_file, const struct trace *trace,
+static void report_empty(const struct schedule_file *file, const struct trace *trace,
                          struct findings *findings)
 {
     struct finding finding = finding_at(CHECK_EMPTY_SCHEDULE, location_nowhere());
     finding.severity = dynamorio_of(trace)->expects_schedules ? SEVERITY_WARNING : SEVERITY_NOTE;
-    findings_fold(findings, 0, finding, "%s is empty, %s", schedule_file->name,
+    findings_fold(findings, 0, finding, "%s is empty, %s", file->name,
                   dynamorio_of(trace)->expects_schedules
                       ? "although the converter fills it for zip shards"
                       : "as the converter leaves it unless it writes zip shards");
 }
 
-static void load(struct audit *audit, enum schedule_file_kind kind)
+static void load_file(struct checker *checker, enum schedule_file_kind kind)
 {
-    const struct snapshot *snapshot = audit->recording.snapshot;
-    struct findings *findings = &audit->results->findings;
+    const struct snapshot *snapshot = checker->recording.snapshot;
+    struct findings *findings = &checker->results->findings;
     const char *reason = why_not_compared(snapshot->trace);
-    bool is_misfiled = false;
-    struct schedule_file *schedule_file =
+    struct schedule_file *file =
         reason ? NULL : schedule_file_load(snapshot->trace, kind, table_pager(snapshot->entries));
-    if (!schedule_file) {
+    if (!file) {
         reason = reason ? reason : "no such schedule file was opened";
-    } else if (schedule_file->damage.count > 0) {
-        findings_copy(findings, &schedule_file->damage);
+    } else if (file->damage.count > 0) {
+        findings_copy(findings, &file->damage);
         reason = "the schedule file is damaged";
-    } else if (table_count(schedule_file->entries) == 0) {
-        report_empty(schedule_file, snapshot->trace, findings);
+    } else if (table_count(file->entries) == 0) {
+        report_empty(file, snapshot->trace, findings);
         reason = "the schedule file is empty";
-    } else if (has_misfiled_entries(schedule_file, snapshot, findings)) {
+    } else if (has_misfiled_entries(file, snapshot, findings)) {
         reason = "the schedule file has misfiled entries";
-        is_misfiled = true;
     }
     if (reason) {
-        skip_kind(audit->results, kind, reason);
-        if (is_misfiled)
-            audit->results->skipped[CHECK_MISFILED_ENTRY] = NULL;
-        schedule_file_free(schedule_file);
+        skip_kind(checker->results, kind, reason);
+        schedule_file_free(file);
     } else {
-        audit->schedule_files[kind] = schedule_file;
+        checker->files[kind] = file;
     }
+}
+
+/* Loads both files, and returns true if either can be compared. */
+static bool load_files(struct checker *checker)
+{
+    load_file(checker, SCHEDULE_FILE_BY_CPU);
+    load_file(checker, SCHEDULE_FILE_SERIAL);
+    return checker->files[SCHEDULE_FILE_BY_CPU] || checker->files[SCHEDULE_FILE_SERIAL];
 }
 
 static struct finding *unreadable_shard(struct findings *findings)
@@ -117,49 +119,50 @@ static struct finding *unreadable_shard(struct findings *findings)
     return NULL;
 }
 
-static size_t fold_start(const struct audit *audit)
+static size_t first_foldable(const struct checker *checker)
 {
-    return audit->excused.count > MAX_THREAD_LIST_FINDINGS ? 0 : audit->results->findings.count;
+    return checker->excluded.count > MAX_THREAD_LIST_FINDINGS ? 0
+                                                              : checker->results->findings.count;
 }
 
-static void report_missing_shard(struct audit *audit, const struct schedule_file *schedule_file,
+static void report_missing_shard(struct checker *checker, const struct schedule_file *file,
                                  const struct schedule_entry *entry)
 {
-    struct findings *findings = &audit->results->findings;
+    struct findings *findings = &checker->results->findings;
     struct finding *cause = unreadable_shard(findings);
     if (cause) {
         cause->consequences++;
         return;
     }
-    uint64_t time = clock_time(&audit->recording.snapshot->trace->clock, entry->timestamp, UNKNOWN);
+    uint64_t time =
+        clock_time(&checker->recording.snapshot->trace->clock, entry->timestamp, UNKNOWN);
     struct location location = { NO_STREAM, entry->tid, entry->cpu, UNKNOWN, UNKNOWN, time };
-    findings_fold(findings, fold_start(audit), finding_at(CHECK_MISSING_SHARD, location),
+    findings_fold(findings, first_foldable(checker), finding_at(CHECK_MISSING_SHARD, location),
                   "%s has no file, but %s puts it on cpu %s; a replay would run another thread in "
                   "its place",
-                  text_thread(entry->tid).text, schedule_file->name, text_id(entry->cpu).text);
+                  text_thread(entry->tid).text, file->name, text_id(entry->cpu).text);
 }
 
 /* Compares the threads that the files name with those that the trace has. */
-static void check_thread_list(struct audit *audit)
+static void check_thread_list(struct checker *checker)
 {
-    const struct snapshot *snapshot = audit->recording.snapshot;
+    const struct snapshot *snapshot = checker->recording.snapshot;
     struct map named = { .value_size = sizeof(unsigned) }; /* a bit for each file that does */
     unsigned all_files = 0;
     for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
-        all_files |= audit->schedule_files[kind] ? 1U << kind : 0;
+        all_files |= checker->files[kind] ? 1U << kind : 0;
     /* The serial file comes last, and names each thread at its earliest. */
-
     for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
-        const struct schedule_file *schedule_file = audit->schedule_files[kind];
-        for (uint64_t i = 0; schedule_file && i < table_count(schedule_file->entries); i++) {
-            struct schedule_entry entry = schedule_entry_at(schedule_file->entries, i);
+        const struct schedule_file *file = checker->files[kind];
+        for (uint64_t i = 0; file && i < table_count(file->entries); i++) {
+            struct schedule_entry entry = schedule_entry_at(file->entries, i);
             unsigned *files = map_get_or_add(&named, (uint64_t)entry.tid, NULL);
-            bool is_news = !(*files & 1U << kind);
+            bool is_new = !(*files & 1U << kind);
             *files |= 1U << kind;
             /* A thread that only one of two files knows is that file's mistake. */
-            if (is_news && *files == all_files && !snapshot_thread(snapshot, entry.tid)) {
-                map_get_or_add(&audit->excused, (uint64_t)entry.tid, NULL);
-                report_missing_shard(audit, schedule_file, &entry);
+            if (is_new && *files == all_files && !snapshot_thread(snapshot, entry.tid)) {
+                map_get_or_add(&checker->excluded, (uint64_t)entry.tid, NULL);
+                report_missing_shard(checker, file, &entry);
             }
         }
     }
@@ -167,9 +170,9 @@ static void check_thread_list(struct audit *audit)
         const struct thread_ref *thread = &snapshot->threads.items[i];
         bool unnamed = thread->has_markers && !map_find(&named, (uint64_t)thread->tid);
         if (unnamed || thread->doubtful)
-            map_get_or_add(&audit->excused, (uint64_t)thread->tid, NULL);
+            map_get_or_add(&checker->excluded, (uint64_t)thread->tid, NULL);
         if (unnamed && !thread->doubtful)
-            findings_fold(&audit->results->findings, fold_start(audit),
+            findings_fold(&checker->results->findings, first_foldable(checker),
                           finding_at(CHECK_UNSCHEDULED_THREAD,
                                      snapshot_instruction_location(snapshot, thread, 0)),
                           "%s is in no schedule file, so a replay as traced would never run it",
@@ -178,18 +181,17 @@ static void check_thread_list(struct audit *audit)
     map_clear(&named);
 }
 
-static void repair_wrapped_starts(struct audit *audit, struct schedule_file *schedule_file)
+static void repair_wrapped_starts(struct checker *checker, struct schedule_file *file)
 {
-    const struct snapshot *snapshot = audit->recording.snapshot;
+    const struct snapshot *snapshot = checker->recording.snapshot;
     struct finding finding = finding_at(CHECK_MODULO_CHUNK, location_nowhere());
-    finding.count = schedule_file_unwrap(schedule_file, snapshot, true, &finding.location);
+    finding.count = schedule_file_unwrap(file, snapshot, true, &finding.location);
     uint64_t chunk = dynamorio_of(snapshot->trace)->chunk_instructions;
     if (finding.count > 0)
-        findings_add(&audit->results->findings, finding,
+        findings_add(&checker->results->findings, finding,
                      "%s stores its starts modulo the chunk size of %s: %s's instruction %s is "
                      "written as %s",
-                     schedule_file->name, text_count(chunk).text,
-                     text_thread(finding.location.tid).text,
+                     file->name, text_count(chunk).text, text_thread(finding.location.tid).text,
                      text_count(finding.location.instruction).text,
                      text_count(finding.location.instruction % chunk).text);
 }
@@ -213,57 +215,57 @@ static void blame_lost_records(struct findings *findings)
 }
 
 /* One thread's lost returns. */
-struct losses {
+struct lost_returns {
     struct divergence first;
     uint64_t count;
     uint64_t instructions;
 };
 
-static void report_losses(struct audit *audit, const struct losses *losses)
+static void report_lost_returns(struct checker *checker, const struct lost_returns *returns)
 {
-    const struct divergence *first = &losses->first;
+    const struct divergence *first = &returns->first;
+    const struct schedule *markers = checker->recording.markers;
+    const struct table *entries = checker->recording.snapshot->entries;
     struct run marked;
-    schedule_find(audit->recording.markers, first->tid, first->instruction, &marked);
-    struct index_entry marker = index_entry_at(audit->recording.snapshot->entries, marked.entry);
-    struct index_entry departure =
-        index_entry_at(audit->recording.snapshot->entries,
-                       run_at(audit->recording.markers->runs,
-                              runs_find_entry(audit->recording.markers->runs, marked.entry - 1))
-                           .entry);
+    schedule_find(markers, first->tid, first->instruction, &marked);
+    struct run previous = run_at(markers->runs, runs_find_entry(markers->runs, marked.entry - 1));
+    struct index_entry marker = index_entry_at(entries, marked.entry);
+    struct index_entry departure = index_entry_at(entries, previous.entry);
     struct finding finding = finding_at(CHECK_LOST_RETURN, index_entry_location(&marker));
     finding_contradicts(&finding, index_entry_location(&departure),
                         "cpu_schedule keeps %s on cpu %s, where it went after instruction %s",
                         text_thread(first->tid).text, text_id(first->cpus[SIDE_B]).text,
                         text_count(departure.start).text);
-    finding.count = losses->count;
+    finding.count = returns->count;
     struct str512 in_all = { "" };
-    if (losses->count > 1)
+    if (returns->count > 1)
         in_all = str512_printf(", and %s in all its lost returns",
-                               text_count(losses->instructions).text);
+                               text_count(returns->instructions).text);
     findings_add(
-        &audit->results->findings, finding,
+        &checker->results->findings, finding,
         "%s returns to cpu %s, but cpu_schedule has no entry for it: %s will replay on cpu %s%s",
         text_thread(first->tid).text, text_id(first->cpus[SIDE_A]).text,
         text_counted(first->length, "instruction").text, text_id(first->cpus[SIDE_B]).text,
         in_all.text);
 }
 
-static void check_lost_returns(struct audit *audit, const struct schedule *file_schedule)
+static void check_lost_returns(struct checker *checker, const struct schedule *file_schedule)
 {
-    struct diff *diff = diff_schedules(audit->recording, audit->recording.markers, file_schedule);
-    struct map by_thread = { .value_size = sizeof(struct losses) };
+    struct diff *diff =
+        diff_schedules(checker->recording, checker->recording.markers, file_schedule);
+    struct map by_thread = { .value_size = sizeof(struct lost_returns) };
     for (uint64_t i = 0; i < table_count(diff->divergences); i++) {
         struct divergence divergence = divergence_at(diff->divergences, i);
         if (divergence.cause != CAUSE_LOST_RETURN ||
-            map_find(&audit->excused, (uint64_t)divergence.tid))
+            map_find(&checker->excluded, (uint64_t)divergence.tid))
             continue;
-        struct losses *losses = map_get_or_add(&by_thread, (uint64_t)divergence.tid, NULL);
-        if (losses->count++ == 0)
-            losses->first = divergence;
-        losses->instructions += divergence.length;
+        struct lost_returns *returns = map_get_or_add(&by_thread, (uint64_t)divergence.tid, NULL);
+        if (returns->count++ == 0)
+            returns->first = divergence;
+        returns->instructions += divergence.length;
     }
     for (size_t i = 0; i < by_thread.count; i++)
-        report_losses(audit, map_value(&by_thread, i));
+        report_lost_returns(checker, map_value(&by_thread, i));
     map_clear(&by_thread);
     diff_free(diff);
 }
@@ -285,13 +287,13 @@ static struct map cpus_with_kept_entries(const struct schedule *file_schedule)
     return cpus;
 }
 
-static void report_empty_run(struct audit *audit, const struct run *run, int64_t replayed_cpu,
+static void report_empty_run(struct checker *checker, const struct run *run, int64_t replayed_cpu,
                              bool empties_cpu, size_t first_finding)
 {
-    struct index_entry marker = index_entry_at(audit->recording.snapshot->entries, run->entry);
+    struct index_entry marker = index_entry_at(checker->recording.snapshot->entries, run->entry);
     struct finding finding = finding_at(CHECK_EMPTY_RUN, index_entry_location(&marker));
     finding.severity = empties_cpu ? SEVERITY_WARNING : SEVERITY_NOTE;
-    findings_fold(&audit->results->findings, first_finding, finding,
+    findings_fold(&checker->results->findings, first_finding, finding,
                   "%s has an empty run on cpu %s: it fetches no instruction there, so %s%s",
                   text_thread(run->tid).text, text_id(run->cpu).text,
                   empties_cpu ? "a replay drops that cpu's last entry, and DynamoRIO then refuses "
@@ -300,38 +302,38 @@ static void report_empty_run(struct audit *audit, const struct run *run, int64_t
                   empties_cpu ? "" : text_id(replayed_cpu).text);
 }
 
-static void check_empty_runs(struct audit *audit, const struct schedule *file_schedule)
+static void check_empty_runs(struct checker *checker, const struct schedule *file_schedule)
 {
-    const struct table *runs = audit->recording.markers->runs;
+    const struct table *runs = checker->recording.markers->runs;
     struct map is_kept = cpus_with_kept_entries(file_schedule);
-    size_t first_finding = 0; /* of the thread at hand */
+    size_t first_finding = 0; /* of the current thread */
     size_t threads = 0;
     int64_t tid = NO_ID;
     for (uint64_t i = 0; i < table_count(runs); i++) {
         struct run run = run_at(runs, i);
-        if (run.length > 0 || run.cpu == NO_ID || map_find(&audit->excused, (uint64_t)run.tid))
+        if (run.length > 0 || run.cpu == NO_ID || map_find(&checker->excluded, (uint64_t)run.tid))
             continue;
-        const struct thread_ref *thread = snapshot_thread(audit->recording.snapshot, run.tid);
+        const struct thread_ref *thread = snapshot_thread(checker->recording.snapshot, run.tid);
         int64_t replayed_cpu = schedule_deliverer(file_schedule, run.tid, run.start).cpu;
         /* A thread with no instruction at all has a finding of its own. */
         if (replayed_cpu == run.cpu || replayed_cpu == NO_ID || thread->instructions == 0 ||
             thread->ambiguous)
             continue;
         if (run.tid != tid && threads++ < MAX_THREAD_LIST_FINDINGS)
-            first_finding = audit->results->findings.count;
+            first_finding = checker->results->findings.count;
         tid = run.tid;
         const bool *has_entry = map_find(&is_kept, (uint64_t)run.cpu);
-        report_empty_run(audit, &run, replayed_cpu, has_entry && !*has_entry, first_finding);
+        report_empty_run(checker, &run, replayed_cpu, has_entry && !*has_entry, first_finding);
     }
     map_clear(&is_kept);
 }
 
-static void check_replay(struct audit *audit)
+static void check_replay(struct checker *checker)
 {
     struct schedule *file_schedule =
-        schedule_from_file(audit->schedule_files[SCHEDULE_FILE_BY_CPU], audit->recording.snapshot);
-    check_lost_returns(audit, file_schedule);
-    check_empty_runs(audit, file_schedule);
+        schedule_from_file(checker->files[SCHEDULE_FILE_BY_CPU], checker->recording.snapshot);
+    check_lost_returns(checker, file_schedule);
+    check_empty_runs(checker, file_schedule);
     schedule_free(file_schedule);
 }
 
@@ -342,21 +344,19 @@ void check_missing_shards(const struct snapshot *snapshot, struct findings *find
     if (!trace_has(snapshot->trace, CAP_THREAD_STREAMS))
         return;
     struct check_results results = { 0 };
-    struct audit audit = { .recording.snapshot = snapshot,
-                           .results = &results,
-                           .excused.value_size = 1 };
+    struct checker checker = { .recording.snapshot = snapshot,
+                               .results = &results,
+                               .excluded.value_size = 1 };
     findings_copy(&results.findings, &snapshot->trace->findings); /* which may be the cause */
     size_t before = results.findings.count;
-    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
-        load(&audit, kind);
-    if (audit.schedule_files[SCHEDULE_FILE_BY_CPU] || audit.schedule_files[SCHEDULE_FILE_SERIAL])
-        check_thread_list(&audit);
+    if (load_files(&checker))
+        check_thread_list(&checker);
     for (size_t i = before; i < results.findings.count; i++) {
         const struct finding *finding = &results.findings.items[i];
         if (finding->check == CHECK_MISSING_SHARD)
             findings_add(findings, *finding, "%s", finding->message);
     }
-    audit_clear(&audit);
+    checker_clear(&checker);
     check_results_clear(&results);
 }
 
@@ -364,31 +364,30 @@ void check_schedule_files(struct recording recording, struct check_results *resu
 {
     static const enum check for_either[] = { CHECK_MISSING_SHARD, CHECK_UNSCHEDULED_THREAD,
                                              CHECK_TIE_ORDER, CHECK_MODULO_CHUNK };
-    struct audit audit = { .recording = recording, .results = results, .excused.value_size = 1 };
-    for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
-        load(&audit, kind);
+    struct checker checker = { .recording = recording,
+                               .results = results,
+                               .excluded.value_size = 1 };
     if (trace_has(recording.snapshot->trace, CAP_CORE_STREAMS))
         check_last_cores(recording.snapshot, &results->findings);
-    if (!audit.schedule_files[SCHEDULE_FILE_BY_CPU] &&
-        !audit.schedule_files[SCHEDULE_FILE_SERIAL]) {
+    if (!load_files(&checker)) {
         for (size_t i = 0; i < LENGTH(for_either); i++)
             results->skipped[for_either[i]] = results->skipped[CHECK_SERIAL_COUNT];
         return;
     }
-    check_thread_list(&audit);
-    if (audit.excused.count > 0)
+    check_thread_list(&checker);
+    if (checker.excluded.count > 0)
         results->skipped[CHECK_TIE_ORDER] = "some threads are missing or have faults of their own";
     for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++) {
-        if (!audit.schedule_files[kind])
+        if (!checker.files[kind])
             continue;
-        repair_wrapped_starts(&audit, audit.schedule_files[kind]);
+        repair_wrapped_starts(&checker, checker.files[kind]);
         size_t before = results->findings.count;
-        check_entries(audit.schedule_files[kind], recording.snapshot, &audit.excused,
+        check_entries(checker.files[kind], recording.snapshot, &checker.excluded,
                       &results->findings);
         if (results->findings.count > before)
             blame_lost_records(&results->findings);
     }
-    if (audit.schedule_files[SCHEDULE_FILE_BY_CPU])
-        check_replay(&audit);
-    audit_clear(&audit);
+    if (checker.files[SCHEDULE_FILE_BY_CPU])
+        check_replay(&checker);
+    checker_clear(&checker);
 }

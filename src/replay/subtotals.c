@@ -6,7 +6,7 @@ static struct subtotal *subtotal_get_or_add(struct map *maps, enum grouping grou
     bool added;
     struct subtotal *subtotal = map_get_or_add(&maps[grouping], (uint64_t)id, &added);
     if (added)
-        *subtotal = (struct subtotal){ .grouping = grouping, .id = id, .first_stop = UNKNOWN };
+        *subtotal = (struct subtotal){ .grouping = grouping, .id = id, .first_group = UNKNOWN };
     return subtotal;
 }
 
@@ -18,7 +18,7 @@ static void add_group(struct map *maps, enum grouping grouping, int64_t id,
     struct subtotal *subtotal = subtotal_get_or_add(maps, grouping, id);
     subtotal->divergences += group->count;
     subtotal->instructions += group->length;
-    subtotal->first_stop = min_u64(subtotal->first_stop, row);
+    subtotal->first_group = min_u64(subtotal->first_group, row);
 }
 
 static int by_group(const void *left, const void *right)

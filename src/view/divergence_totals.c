@@ -16,8 +16,8 @@ static void subtotal_columns(struct view_row *row)
     const struct diff *diff = row->view->context;
     const struct subtotal *subtotal = row->item;
     row->group = subtotal->grouping;
-    if (row->index != UNKNOWN && subtotal->first_stop != UNKNOWN)
-        row->location = divergence_at(diff->groups, subtotal->first_stop).location;
+    if (row->index != UNKNOWN && subtotal->first_group != UNKNOWN)
+        row->location = divergence_at(diff->groups, subtotal->first_group).location;
 
     row->is_absent = subtotal->grouping != GROUP_BY_CAUSE;
     COLUMN_WORD(row, "cause", cause_id((enum cause)subtotal->id));

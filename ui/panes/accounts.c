@@ -53,9 +53,9 @@ static int write_entries(const struct pane *pane, const struct canvas *canvas, i
             str64_printf("%c %s", side == SIDE_A ? 'A' : 'B', diff->sides[side]->name).text,
             (at_marker ? marker_text(&group, side) : side_text(pane, diff->sides[side])).text);
     struct str512 cpu_by_source =
-        accounts_text(at_group ? diff_cpu_by_source_of(diff, &group)
-                               : diff_cpu_by_source_at(diff, pane->cursor->location.tid,
-                                                       cursor_own_instruction(pane->cursor)));
+        cpu_by_source_text(at_group ? diff_cpu_by_source_of(diff, &group)
+                                    : diff_cpu_by_source_at(diff, pane->cursor->location.tid,
+                                                            cursor_own_instruction(pane->cursor)));
     if (*cpu_by_source.text)
         y = draw_entry(canvas, y, ROLE_TITLE, "all accounts", cpu_by_source.text);
     if (at_group && group.blame != BLAME_UNKNOWN)

@@ -29,8 +29,8 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
 static void select_row(struct pane *pane, uint64_t index)
 {
     const struct subtotal *subtotal = &subtotals_of(pane)->items[index];
-    if (subtotal->first_stop != UNKNOWN)
-        jump_to_divergence(pane->cursor, subtotal->first_stop);
+    if (subtotal->first_group != UNKNOWN)
+        jump_to_divergence(pane->cursor, subtotal->first_group);
     else
         cursor_go_to_thread(pane->cursor, snapshot_thread(pane->results->snapshot, subtotal->id),
                             pane->cursor->time);

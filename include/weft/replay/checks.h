@@ -1,5 +1,5 @@
 /* Collects a trace's findings: those of its scan, and those that need all of its streams, most of
- * which hold a recording against its schedule files and its scheduler log. */
+ * which check a recording against its schedule files and its scheduler log. */
 #ifndef WEFT_REPLAY_CHECKS_H
 #define WEFT_REPLAY_CHECKS_H
 
@@ -15,6 +15,6 @@ void check_snapshot(const struct snapshot *snapshot, struct check_results *resul
 void check_missing_shards(const struct snapshot *snapshot, struct findings *findings);
 
 /* Returns how many of the findings, from the first, are errors or warnings. */
-size_t report_violations(const struct check_results *results);
+size_t check_count_violations(const struct check_results *results);
 
 #endif

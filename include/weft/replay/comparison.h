@@ -1,4 +1,5 @@
-/* From the paths that a user names to two schedules of one recording, and their diff. */
+/* Opens the paths that a user names, makes two schedules of one recording of them, and compares
+ * those. */
 #ifndef WEFT_REPLAY_COMPARISON_H
 #define WEFT_REPLAY_COMPARISON_H
 
@@ -6,7 +7,7 @@
 #include "weft/replay/diff.h"
 #include "weft/replay/recording.h"
 
-/* Which account, and of which trace. */
+/* Where one side's schedule comes from. */
 struct side_source {
     enum schedule_source source;
     const struct trace *trace;
@@ -20,30 +21,31 @@ struct diff_inputs {
     struct trace *owned[3];
 };
 
-/* What the user has said besides the paths. Either may be NULL. */
+/* The values of --trace and --pattern. Either may be NULL. */
 struct diff_inputs_hints {
     const char *trace_path;
     const char *pattern;
 };
 
-/* `b` may be NULL. On failure there is nothing to close. */
+/* Opens one or two paths; `b` may be NULL. On failure there is nothing to close. */
 bool diff_inputs_open(struct diff_inputs *inputs, const char *a, const char *b,
                       struct diff_inputs_hints hints, struct error *error);
 
-/* A recording's markers against another account of it, which the pairing then owns. */
+/* Pairs a recording's markers with a replay, schedule file or log of it, which the result then
+ * owns. */
 struct diff_inputs diff_inputs_over(const struct trace *recording, struct trace *derived);
 
-/* A trace against itself: its markers and its cpu_schedule, or a replay's markers and its cores. */
+/* Pairs a trace's markers with its own cpu_schedule, or a replay's markers with its cores. */
 bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, struct error *error);
 void diff_inputs_close(struct diff_inputs *inputs);
 
-/* The file or directory that a side comes from. */
+/* Returns the file or directory that a side comes from. */
 const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side side);
 
 struct comparison {
     struct diff *diff; /* NULL for two different runs, which have only `thread_diff` */
     struct thread_diff thread_diff;
-    enum side recorded_side; /* whose threads, of those, the recording has */
+    enum side recorded_side; /* of two runs, the one that is the recording */
     struct subtotals subtotals;
     struct schedule *owned[SIDE_COUNT];
     struct schedule *owned_file_schedule;
@@ -56,12 +58,13 @@ struct comparison {
     uint64_t predicted_by_cause[CAUSE_COUNT];
 };
 
-/* Scans whatever else the sides need. The recording's snapshot must be complete. */
+/* Compares the inputs, and scans whatever else the sides need. The recording's snapshot must be
+ * complete. */
 struct comparison *comparison_run(const struct diff_inputs *inputs, struct recording recording,
                                   const struct workspace *workspace, struct error *error);
 void comparison_free(struct comparison *comparison);
 
-/* False if `damage` is empty, or says only that a run has other windows. */
+/* Returns false if `damage` is empty, or says only that a run has other windows. */
 bool comparison_is_damaged(const struct comparison *comparison);
 
 #endif

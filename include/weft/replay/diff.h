@@ -1,4 +1,4 @@
-/* Where two schedules of one recording part ways, and why. */
+/* The divergences between two schedules of one recording, with their causes. */
 #ifndef WEFT_REPLAY_DIFF_H
 #define WEFT_REPLAY_DIFF_H
 
@@ -28,7 +28,7 @@ enum cause {
     CAUSE_COUNT,
 };
 
-/* Whose doing a divergence is. */
+/* Who is to blame for a divergence. */
 enum blame {
     BLAME_UNKNOWN,
     BLAME_SCHEDULE_FILE, /* it departs from the markers, and a replay follows it */
@@ -53,7 +53,7 @@ struct divergence {
     uint64_t overtaken_instruction;
     struct location location; /* in the recording */
     uint64_t line;            /* of the log that tells of a foreign marker, or 0 */
-    uint64_t count;           /* among the stops: how many like it are folded here */
+    uint64_t count;           /* in `groups`: how many like it are folded here */
 };
 
 TABLE_OF(divergence)
@@ -67,7 +67,7 @@ struct diff {
     uint64_t real_count;
     uint64_t lost_count; /* of those: work that only a damaged side lacks */
     bool is_damaged;     /* an input is, or is past a limit; the caller sets this */
-    bool lacks_windows;  /* none is, but one is the first of a run's windows; likewise */
+    bool lacks_windows;  /* an input is only the first of a run's windows; the caller sets this */
     uint64_t compared_instructions;
     uint64_t displaced_instructions;
     uint64_t benign_instructions;     /* of those */
@@ -77,29 +77,31 @@ struct diff {
     uint64_t by_cause[DIVERGENCE_KINDS][CAUSE_COUNT];
 };
 
-/* The recording and the schedules must outlive the result. */
+/* Compares two schedules. They and the recording must outlive the result. */
 struct diff *diff_schedules(struct recording recording, const struct schedule *a,
                             const struct schedule *b);
 
-/* Only what a schedule lacks of the recording, or has twice. It needs no cpus in the markers. */
+/* Finds only what a schedule lacks of the recording, or has twice. It needs no cpus in the markers.
+ */
 struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
 
 enum equality diff_equality(const struct diff *diff);
 
-/* The verdict, with how much was compared. */
+/* Returns the verdict as a sentence, with how much was compared. */
 struct str512 diff_equality_text(const struct diff *diff);
 
-/* The share of all instructions that was compared, rounded down to a tenth. NAN if their total is
- * unknown, as after damage or without the trace. */
+/* Returns the percentage of all instructions that was compared, rounded down to a tenth. It is NAN
+ * if their total is unknown, as after damage or without the trace. */
 double diff_compared_percent(const struct diff *diff);
 
-/* The same as "62.5%", or empty. */
+/* Formats that percentage as "62.5%", or returns an empty string. */
 struct str64 diff_compared_share(const struct diff *diff);
 
+/* Returns why a replay delivers a marker on another cpu. */
 enum cause diff_cause_of_foreign(struct recording recording, const struct foreign_marker *foreign);
 
-/* Where each account puts an instruction or a marker; NO_ID for one that does not say. */
+/* The cpu on which each source puts an instruction or a marker, or NO_ID. */
 struct cpu_by_source {
     int64_t markers;
     int64_t serial_file; /* only if that is a side */
@@ -113,8 +115,8 @@ struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid,
 struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
                                            const struct divergence *divergence);
 
-/* "markers: cpu 3, cpu_schedule: cpu 4, ...", or empty if fewer than two say anything. */
-struct str512 accounts_text(struct cpu_by_source cpu_by_source);
+/* Returns "markers: cpu 3, cpu_schedule: cpu 4", or nothing unless two sources give a cpu. */
+struct str512 cpu_by_source_text(struct cpu_by_source sources);
 
 /* A row of both sides' runs in two columns, cpu by cpu. Rows in both are folded equal stretches. */
 struct aligned {
@@ -128,9 +130,10 @@ struct aligned {
 
 TABLE_OF(aligned)
 
+/* Returns the rows of `struct aligned` for a diff. The caller frees the table. */
 struct table *diff_alignment(const struct diff *diff);
 
-/* The unfolded row of a cpu that holds an instruction, or else the cpu's first; or UNKNOWN. */
+/* Returns the unfolded row of a cpu that holds an instruction, or else its first; or UNKNOWN. */
 uint64_t diff_aligned_row(const struct table *alignment, int64_t cpu, int64_t tid,
                           uint64_t ordinal);
 
@@ -147,7 +150,7 @@ struct subtotal {
     int64_t id;
     uint64_t divergences;
     uint64_t instructions;
-    uint64_t first_stop; /* its row, or UNKNOWN for a thread with none */
+    uint64_t first_group; /* a row of `groups`, or UNKNOWN for a thread with none */
 };
 
 struct subtotals {
@@ -156,7 +159,8 @@ struct subtotals {
     size_t capacity;
 };
 
-/* By grouping and id, with every thread of the recording. The caller frees `items`. */
+/* Returns the subtotals by grouping and id, with every thread of the recording. The caller frees
+ * `items`. */
 struct subtotals diff_subtotals(const struct diff *diff);
 
 const char *blame_id(enum blame blame);
@@ -166,7 +170,7 @@ const char *cause_id(enum cause cause);
 const char *cause_explanation(enum cause cause);
 struct str512 divergence_message(const struct diff *diff, const struct divergence *divergence);
 
-/* Both sides on the recording's clock, since a replay has none of its own. */
+/* The lanes of both sides, on the recording's clock, since a replay has none of its own. */
 struct diff_lanes {
     struct lanes *work[SIDE_COUNT];
     struct lanes *marks[SIDE_COUNT];
@@ -176,7 +180,7 @@ struct diff_lanes {
 struct diff_lanes *diff_lanes_new(const struct diff *diff);
 void diff_lanes_free(struct diff_lanes *lanes);
 
-/* The first of its stops that is not before a time, or their count. */
+/* Returns the row of the first group that is not before a time, or `group_count`. */
 uint64_t diff_first_group_from(const struct diff *diff, uint64_t time);
 
 #endif

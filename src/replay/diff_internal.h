@@ -1,0 +1,42 @@
+/* What the files of a diff share: its pieces, and the causes and blame of its divergences. */
+#ifndef WEFT_REPLAY_DIFF_INTERNAL_H
+#define WEFT_REPLAY_DIFF_INTERNAL_H
+
+#include "weft/replay/diff.h"
+
+/* A thread's instructions (from, to], which lie within one run of each side that has them. */
+struct piece {
+    int64_t tid;
+    uint64_t from, to;
+    const struct run *runs[SIDE_COUNT]; /* NULL for a side that lacks them */
+};
+
+/* Calls `visit` for each piece of a diff, by thread and ordinal. */
+void pieces_visit(const struct diff *diff, void (*visit)(const struct piece *piece, void *context),
+                  void *context);
+
+/* Returns false if a side does not know where a piece ran, or two files have its tid. */
+bool piece_is_comparable(const struct diff *diff, const struct piece *piece);
+
+/* Returns true for the one instruction that DynamoRIO's replay takes along early at a switch. */
+bool piece_is_shifted(const struct diff *diff, const struct piece *piece);
+
+/* Returns why the two sides put a piece on different cpus. */
+enum cause cause_of_placement(const struct diff *diff, const struct piece *piece);
+
+/* Returns the side that is a serial_schedule, or NULL. */
+const struct schedule *diff_serial_side(const struct diff *diff);
+
+/* Returns true if damage to the recording may be the whole cause of a divergence. */
+bool divergence_may_be_damage(const struct diff *diff, const struct divergence *divergence);
+
+/* Returns true if a replay as traced has no stream for the cpu that the other side uses. */
+bool replay_lacks_cpu(const struct diff *diff, const struct divergence *divergence, enum side side);
+
+/* Sets a divergence's blame, and clears a cause that cannot be the replayer's. */
+void blame_assign(const struct diff *diff, struct divergence *divergence);
+
+/* Returns the last instruction after `from` that is sure to get the same blame as the first. */
+uint64_t blame_holds_until(const struct diff *diff, int64_t tid, uint64_t from);
+
+#endif
