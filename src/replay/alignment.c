@@ -50,8 +50,7 @@ static bool precedes(const void *row, const void *key)
     return by_cpu_and_order(row, key) < 0;
 }
 
-/* Returns how many rows ahead the other column has a piece; UNKNOWN if it lacks or has passed it.
- */
+/* Returns how many rows ahead the other column has a piece, or UNKNOWN if it is not ahead. */
 static uint64_t distance_to_match(const struct table *other, uint64_t next, struct cpu_piece piece)
 {
     if (piece.other_order == UNKNOWN)

@@ -5,8 +5,7 @@
 #include "diff_internal.h"
 #include "weft/formats/dynamorio/schedules.h"
 
-/* Finds the side that is a replay as traced, if the other is no replay. Returns NULL without one.
- */
+/* Finds the side that is a replay as traced, if the other is no replay; or returns NULL. */
 static const struct schedule *replay_of(const struct diff *diff, enum side *side)
 {
     for (*side = SIDE_A; *side < SIDE_COUNT; ++*side) {

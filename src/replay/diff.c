@@ -301,8 +301,7 @@ static bool folds_into(const struct divergence *marker, const struct divergence 
            marker->cpus[SIDE_B] == first->cpus[SIDE_B];
 }
 
-/* Folds the foreign markers within one displaced range into one group, which the user steps over at
- * once. */
+/* Folds the foreign markers within one displaced range into one group. */
 static void fold_groups(struct diff *diff)
 {
     struct divergence first_marker = { 0 };

@@ -7,8 +7,7 @@
 /* Returns true if another trace or a replay is of the same run. Both snapshots must be complete. */
 bool same_run_as_snapshot(const struct snapshot *recording, const struct snapshot *other);
 
-/* Returns true if one trace starts within the other, so that they number instructions differently.
- */
+/* Returns true if one trace starts within the other, so that their ordinals differ. */
 bool same_run_is_shifted(const struct snapshot *a, const struct snapshot *b);
 
 /* Returns true if a schedule file or a scheduler log may be of the same run. */

@@ -16,8 +16,7 @@ void check_sched_log_fits(const struct snapshot *snapshot, const struct sched_lo
 void check_entries(const struct schedule_file *file, const struct snapshot *snapshot,
                    const struct map *excluded, struct findings *findings);
 
-/* Adds a finding if a replay lacks the files of its last cores, which leaves no gap in the numbers.
- */
+/* Adds a finding if a replay's last core files are gone, which leaves no gap in the numbers. */
 void check_last_cores(const struct snapshot *snapshot, struct findings *findings);
 
 #endif

@@ -75,8 +75,7 @@ struct schedule *schedule_from_markers(const struct snapshot *snapshot);
 /* Finds the run that holds a thread's n-th instruction. Returns false if there is none. */
 bool schedule_find(const struct schedule *schedule, int64_t tid, uint64_t ordinal, struct run *run);
 
-/* Returns true if a thread has a run that starts at an ordinal on a cpu; and at a time, if known.
- */
+/* Returns true if a run starts at this ordinal, on this cpu, and at this time if that is known. */
 bool schedule_starts_run(const struct schedule *schedule, int64_t tid, uint64_t start, int64_t cpu,
                          uint64_t time);
 

@@ -81,8 +81,7 @@ struct diff {
 struct diff *diff_schedules(struct recording recording, const struct schedule *a,
                             const struct schedule *b);
 
-/* Finds only what a schedule lacks of the recording, or has twice. It needs no cpus in the markers.
- */
+/* Finds only what a schedule lacks of the recording, or has twice, and ignores the cpus. */
 struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
 

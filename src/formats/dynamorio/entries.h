@@ -22,6 +22,7 @@ struct reader *entries_open_stream(const struct trace *trace, uint32_t stream,
                                    const struct reader_ops *ops);
 void entries_close(struct reader *base);
 
+/* Reads the next ENTRY_BYTES. Returns false at the end, or at a problem. */
 bool entries_next(struct reader *base, unsigned char *bytes);
 
 /* Counts the latest entry's thread and cpu against the limits. Returns false, and sets the reader's

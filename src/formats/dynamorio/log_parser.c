@@ -157,8 +157,7 @@ static void set_cpu(struct map *by_output, int64_t output, int64_t cpu)
         *(int64_t *)map_get_or_add(by_output, (uint64_t)output, NULL) = cpu;
 }
 
-/* Parses the launcher's error for a foreign marker. A verbose log has just shown the marker itself.
- */
+/* Parses the launcher's error for a foreign marker, which a verbose log has just shown too. */
 static enum line_meaning parse_foreign_marker(struct log_parser *parser,
                                               const struct sched_log_entry *entry)
 {

@@ -24,8 +24,7 @@ static bool has_input(uint32_t type)
     return type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
 }
 
-/* Parses an entry. The record's value is its input if it has one, or else the time that it idles.
- */
+/* Parses an entry into a record, whose value is its input, or else the time that it idles. */
 static struct record parse_record(const struct trace *trace, const unsigned char *bytes,
                                   uint64_t number)
 {

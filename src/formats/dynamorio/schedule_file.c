@@ -52,15 +52,22 @@ static bool next_entry(struct reader *reader, struct schedule_entry *entry)
     return true;
 }
 
+enum contents {
+    CONTENTS_OTHER,
+    CONTENTS_EMPTY,
+    CONTENTS_ENTRIES,
+};
+
 /* The format has no signature, so a list is known by what its first entries could be. */
-static bool looks_like_entries(const struct container *container, bool *is_empty)
+static enum contents sniff(const struct container *container)
 {
     unsigned char bytes[ENTRIES_TO_SNIFF * ENTRY_BYTES];
     struct error problem = { "" };
     size_t size = 0;
     if (container->members.count > 0)
         size = source_peek(container, 0, bytes, sizeof bytes, &problem);
-    *is_empty = size == 0 && !*problem.message && !container->recovered;
+    if (size == 0 && !*problem.message && !container->recovered)
+        return CONTENTS_EMPTY;
 
     size_t plausible = 0;
     for (size_t at = 0; at + ENTRY_BYTES <= size; at += ENTRY_BYTES) {
@@ -70,7 +77,7 @@ static bool looks_like_entries(const struct container *container, bool *is_empty
         plausible += tid_fits && entry.cpu >= NO_ID && entry.cpu <= INT32_MAX &&
                      entry.start >> 48 == 0 && entry.timestamp != 0;
     }
-    return plausible > size / ENTRY_BYTES / 2;
+    return plausible > size / ENTRY_BYTES / 2 ? CONTENTS_ENTRIES : CONTENTS_OTHER;
 }
 
 static bool has_numbered_members(const struct container *container)
@@ -90,10 +97,9 @@ static void read_entries(const char *path, struct schedule_file *file)
         findings_add(&file->damage, unreadable, "%s", error.message);
         return;
     }
-    bool is_empty;
     bool is_text = !container.is_zip &&
                    container.members.items[0].compression == COMPRESSION_PLAIN &&
-                   !looks_like_entries(&container, &is_empty) && !is_empty;
+                   sniff(&container) == CONTENTS_OTHER;
     if (is_text || (file->kind == SCHEDULE_FILE_BY_CPU && container.size > 0 &&
                     !has_numbered_members(&container))) {
         findings_add(&file->damage, unreadable, "%s: does not hold a %s", path, file->name);
@@ -147,25 +153,25 @@ void schedule_file_free(struct schedule_file *file)
     free(file);
 }
 
-static bool recognise(const struct container *container, enum schedule_file_kind *kind)
+/* Returns CONTENTS_OTHER unless a container is a schedule file, and sets its kind. */
+static enum contents recognise(const struct container *container, enum schedule_file_kind *kind)
 {
-    bool is_empty;
-    bool plausible = looks_like_entries(container, &is_empty);
     *kind = has_numbered_members(container) ? SCHEDULE_FILE_BY_CPU : SCHEDULE_FILE_SERIAL;
     if (*kind == SCHEDULE_FILE_SERIAL && container->members.count > 1)
-        return false;
+        return CONTENTS_OTHER;
+    enum contents contents = sniff(container);
     /* Only the name can tell an empty schedule from any other empty file. */
-    return plausible || (is_empty && strstr(path_name(container->path), schedule_file_name(*kind)));
+    bool is_named = strstr(path_name(container->path), schedule_file_name(*kind)) != NULL;
+    return contents == CONTENTS_EMPTY && !is_named ? CONTENTS_OTHER : contents;
 }
 
 bool schedule_file_has_entries(const char *path, enum schedule_file_kind *kind)
 {
     struct container container;
     struct error ignored;
-    bool is_empty;
     if (!container_open(&container, path, &ignored))
         return false;
-    bool has_entries = recognise(&container, kind) && looks_like_entries(&container, &is_empty);
+    bool has_entries = recognise(&container, kind) == CONTENTS_ENTRIES;
     container_close(&container);
     return has_entries;
 }
@@ -199,7 +205,7 @@ static enum opening open_file(struct trace *trace, const char *path, struct erro
     enum schedule_file_kind kind;
     if (!container_open(&container, path, error))
         return OPENING_NOT_MINE;
-    if (!recognise(&container, &kind)) {
+    if (recognise(&container, &kind) == CONTENTS_OTHER) {
         container_close(&container);
         return OPENING_NOT_MINE;
     }

@@ -98,8 +98,7 @@ static void rank_turns(struct snapshot *snapshot, struct table *turns)
     }
 }
 
-/* A turn with no timestamp has its core's latest, but cannot start before its thread's last ends.
- */
+/* A turn with no timestamp has its core's latest, but starts after its thread's previous turn. */
 static void date_undated_turns(struct table *turns)
 {
     table_sort(turns, by_rank);

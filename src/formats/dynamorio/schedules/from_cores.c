@@ -70,7 +70,6 @@ struct aligner {
     const struct snapshot *replay;
     const struct snapshot *recording;
     struct schedule *schedule;
-    const int64_t *cpus; /* by stream */
     bool has_own_clock;
     struct readers *replay_readers, *recording_readers;
 
@@ -357,7 +356,7 @@ static void add_foreign_markers(struct aligner *aligner, const struct turn *turn
     struct foreign_marker foreign = {
         .tid = aligner->tid,
         .ordinal = aligner->ordinal,
-        .stream_cpu = aligner->cpus[turn->stream],
+        .stream_cpu = aligner->schedule->mapping.items[turn->stream].cpu,
     };
     for (uint64_t row = turn->first, marker = aligner->next_marker; row < turn->end; row++) {
         struct index_entry entry = index_entry_at(aligner->replay->entries, row);
@@ -377,7 +376,7 @@ static void add_foreign_markers(struct aligner *aligner, const struct turn *turn
 
 static void place_turn(struct aligner *aligner, const struct turn *turn)
 {
-    struct run run = run_unknown(aligner->tid, aligner->cpus[turn->stream]);
+    struct run run = run_unknown(aligner->tid, aligner->schedule->mapping.items[turn->stream].cpu);
     run.start = aligner->ordinal;
     run.length = turn->length;
     run.time = turn->time;
@@ -458,7 +457,6 @@ struct schedule *schedule_from_replay(const struct snapshot *replay,
         .replay = replay,
         .recording = recording,
         .schedule = schedule,
-        .cpus = cpus,
         .has_own_clock = replay_has_own_clock(replay, recording),
         .replay_readers = readers_new(trace, READER_BYTES),
         .recording_readers = readers_new(recording->trace, READER_BYTES),

@@ -93,8 +93,7 @@ struct table *schedule_predict_foreign(const struct schedule *file_schedule,
     return predicted;
 }
 
-/* Finds the marker that an entry stands for if its start has wrapped. Returns false if it has not.
- */
+/* Finds the marker that an entry stands for. Returns false unless its start has wrapped. */
 static bool find_unwrapped(const struct snapshot *snapshot, const struct schedule_entry *entry,
                            struct index_entry *marker)
 {
