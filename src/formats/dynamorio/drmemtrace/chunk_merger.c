@@ -28,7 +28,7 @@ struct shard_state {
     struct basic_counts counts;
     struct id_limits id_limits;
     uint64_t scan_point_record; /* of the latest seek point */
-    bool failed_checksum;       /* the current part did */
+    bool failed_checksum;       /* the current part has a wrong checksum */
     bool is_corrupt; /* it has shown corrupt data, so its threads, times and cpus are ignored */
 };
 
@@ -155,10 +155,10 @@ static bool check_limits(struct shard_state *state, struct trace_entry entry)
     bool names_cpu = entry_is_marker(entry, MARKER_CPU_ID);
     if (state->decoder.instruction > MAX_INSTRUCTIONS)
         state->id_limits.excess = limit_message(MAX_INSTRUCTIONS, "instructions");
-    return state->is_corrupt || (!names_thread && !names_cpu)
-               ? !is_past_limit(state)
-               : id_limits_admit(&state->id_limits, names_thread ? (int64_t)entry.value : NO_ID,
-                                 names_cpu ? id_from_value(entry.value) : NO_ID);
+    if (state->is_corrupt || (!names_thread && !names_cpu))
+        return !is_past_limit(state);
+    return id_limits_admit(&state->id_limits, names_thread ? (int64_t)entry.value : NO_ID,
+                           names_cpu ? id_from_value(entry.value) : NO_ID);
 }
 
 static void merge_event(struct shard_state *state, const struct event *event)

@@ -1,7 +1,6 @@
 #include "prescan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MAX_NEW_ENCODINGS = 1 << 18,
@@ -11,7 +10,7 @@ enum {
     INSTRUCTIONS_AFTER_UNUSUAL = 2, /* an interrupt may come that long after `sti` */
 };
 
-_Static_assert(MAX_ENTRIES <= UINT16_MAX, "a stretch's counts would overflow");
+_Static_assert(MAX_ENTRIES <= UINT16_MAX, "a span's counts would overflow");
 
 #define UNUSUAL_INSTR_FLAGS (INSTR_SYSCALL | INSTR_ENABLES_INTERRUPTS | INSTR_MALFORMED)
 

@@ -82,9 +82,11 @@ struct prescan {
 };
 
 void prescan_start(struct prescan *prescan, const struct shard *shard, uint64_t cached_block_bytes);
-void prescan_block(struct prescan *prescan, struct blocks *blocks);
-void prescan_clear(struct prescan *prescan);
 
+/* Replaces `events` with those of the current block. */
+void prescan_block(struct prescan *prescan, struct blocks *blocks);
+
+void prescan_clear(struct prescan *prescan);
 uint64_t prescan_bytes(const struct prescan *prescan);
 
 #endif

@@ -1,7 +1,6 @@
 #include "scan_seek_points.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -26,11 +26,10 @@ struct checker *checker_new(const struct trace *trace, const struct indexer *ind
     checker->shard = indexer->shard;
     checker->indexer = indexer;
     checker->threads.value_size = sizeof(struct checked_thread);
-    checker->flow = &checker->own_flow;
     memcpy(checker->skipped, trace->skipped_checks, sizeof checker->skipped);
     rules_list_skipped(checker->shard, checker->skipped);
     select_thread(checker, checker->shard->tid);
-    checker->thread->flow = checker->flow;
+    checker->flow = checker->thread->flow = memory_zeroed(1, sizeof(struct flow));
     return checker;
 }
 
@@ -38,12 +37,10 @@ void checker_free(struct checker *checker)
 {
     for (size_t i = 0; i < checker->threads.count; i++) {
         struct checked_thread *thread = map_value(&checker->threads, i);
-        if (thread->flow && thread->flow != &checker->own_flow) {
+        if (thread->flow)
             flow_clear(thread->flow);
-            free(thread->flow);
-        }
+        free(thread->flow);
     }
-    flow_clear(&checker->own_flow);
     findings_clear(&checker->findings);
     findings_clear(&checker->optional_findings);
     map_clear(&checker->threads);

@@ -65,7 +65,7 @@ struct checked_thread {
     bool has_pid; /* a PID entry has announced it */
     bool timestamp_is_unused;
     bool exited;
-    struct flow *flow; /* its own, in a file that interleaves threads */
+    struct flow *flow; /* NULL if it shares that of the shard's first thread */
 };
 
 /* The kernel code of a system call or of a context switch. */
@@ -93,7 +93,6 @@ struct checker {
     struct checked_thread *thread;
     int64_t tid;
     struct flow *flow;
-    struct flow own_flow;
 
     uint64_t markers_seen; /* a bit for each kind */
     struct region call_region, switch_region;

@@ -5,8 +5,7 @@
 #include "checker_state.h"
 #include "weft/model/thread_text.h"
 
-/* These checks concern a whole thread or its clock, so they neither follow from a fault nor cause
- * one. */
+/* A check on a whole thread or its clock neither follows from a fault nor causes one. */
 static bool is_independent(enum check check)
 {
     static const bool independent[CHECK_COUNT] = {
