@@ -1,5 +1,6 @@
 /* Finds the threads that a profile lacks, and explains why. A row needs a sample, so its absence
  * does not show that a thread never ran. */
+#include <isa-l/crc64.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -397,6 +398,39 @@ static void explain_missing_thread(struct explanation *explanation, struct missi
                              missing.profile == missing.thread_list ? rule->perf_step : rule->step,
                              NULL);
     }
+}
+
+static uint64_t key_of_name(const char *name)
+{
+    return *name ? crc64_ecma_refl(0, (const unsigned char *)name, strlen(name)) | UINT64_C(1) << 63
+                 : 0;
+}
+
+struct missing_threads missing_threads_of(const struct measurement *measurement,
+                                          const struct measurement *thread_list)
+{
+    /* A thread list of the whole system has other programs too. Those processes are meant that the
+     * report has a thread of; where pids are not known, threads of the same names. */
+    struct missing_threads lacked = { 0 };
+    struct map relevant = { .value_size = 1 };
+    for (size_t i = 0; i < thread_list->threads.count; i++) {
+        const struct measured_thread *thread = &thread_list->threads.items[i];
+        if (!measurement_thread(measurement, thread->tid))
+            continue;
+        map_get_or_add(&relevant, (uint64_t)thread->pid, NULL);
+        map_get_or_add(&relevant, key_of_name(thread->name), NULL);
+    }
+    for (size_t i = 0; i < thread_list->threads.count && relevant.count > 0; i++) {
+        const struct measured_thread *thread = &thread_list->threads.items[i];
+        bool is_same_run = map_find(&relevant, thread->pid != NO_ID ? (uint64_t)thread->pid
+                                                                    : key_of_name(thread->name));
+        bool is_relevant =
+            is_same_run || (thread_list->target != TARGET_SYSTEM && !thread->is_outside_workload);
+        if (is_relevant && !measurement_thread(measurement, thread->tid))
+            VECTOR_PUSH(&lacked, thread);
+    }
+    map_clear(&relevant);
+    return lacked;
 }
 
 static bool is_explained(const struct explanation *explanation, size_t first, int64_t tid)
