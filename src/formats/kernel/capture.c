@@ -2,7 +2,6 @@
 
 #include <isa-l/crc64.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "sched_tracker.h"
 #include "weft/base/worker.h"
@@ -28,10 +27,10 @@ const struct count_label capture_counters[CAPTURE_COUNTS] = {
 };
 
 struct capture *capture_open(struct trace *trace, const struct container *container,
-                             const struct event_parser *event_parser, const char *format_name)
+                             const struct event_parser *parser, const char *format_name)
 {
     struct capture *capture = memory_zeroed(1, sizeof *capture);
-    capture->event_parser = event_parser;
+    capture->parser = parser;
     capture->name = path_name(trace->path);
     VECTOR_PUSH(&capture->files, *container);
     capture->events = event_table_new(capture, true);
@@ -101,14 +100,13 @@ static void publish(struct tracker *tracker, const struct event_sink *sink, stru
 
 static bool has_room_for_snapshots(const struct tracker *tracker, const struct index *index)
 {
-    return table_count(tracker->threads.rows) * SNAPSHOT_BYTES_PER_THREAD <=
-           index_worker_bytes(index);
+    return table_count(tracker->threads) * SNAPSHOT_BYTES_PER_THREAD <= index_worker_bytes(index);
 }
 
 static void reserve_for_threads(const struct tracker *tracker, struct index *index,
                                 uint64_t *reserved_bytes)
 {
-    uint64_t needed = table_count(tracker->threads.rows) * SCAN_BYTES_PER_THREAD;
+    uint64_t needed = table_count(tracker->threads) * SCAN_BYTES_PER_THREAD;
     if (needed > *reserved_bytes)
         pager_reserve(index_pager(index), needed - *reserved_bytes);
     *reserved_bytes = needed;
@@ -128,18 +126,18 @@ static bool track_due_events(struct tracker *tracker, struct sorter *sorter, str
 }
 
 struct reading_step {
-    struct event_stream *events;
+    struct event_sink *sink;
     uint64_t max_events;
 };
 
 static void read_step(void *argument)
 {
     const struct reading_step *step = argument;
-    struct event_stream *events = step->events;
-    uint64_t until = events->sink.bytes_read + STEP_BYTES;
-    while (!events->has_ended && sorter_inbox_count(events->sink.sorter) <= step->max_events &&
-           events->sink.bytes_read < until)
-        event_stream_read(events);
+    struct event_sink *sink = step->sink;
+    uint64_t until = sink->bytes_read + STEP_BYTES;
+    while (!sink->has_ended && sorter_inbox_count(sink->sorter) <= step->max_events &&
+           sink->bytes_read < until)
+        event_sink_read(sink);
 }
 
 /* Scans in steps. In each, a second thread parses on while this one tracks the events of the step
@@ -148,48 +146,47 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
 {
     (void)stream;
     (void)part;
-    struct event_stream events;
-    event_stream_open(&events, trace->detail, index_pager(index), index_strings(index), false);
-    struct event_sink *sink = &events.sink;
+    struct event_sink sink;
+    event_sink_open(&sink, trace->detail, index_pager(index), index_strings(index), false);
     struct tracker *tracker = tracker_new(trace, index);
     /* There are two inboxes, and each may have room for twice its events. */
-    struct reading_step step = { &events, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
-                                                                     sizeof(struct kernel_event)) };
+    struct reading_step step = { &sink, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
+                                                                   sizeof(struct kernel_event)) };
     struct pipeline_stage *stage = pipeline_stage_new(read_step, &step, index_jobs(index) > 1);
     uint64_t due_ms = 0;
     uint64_t reserved_bytes = 0;
     bool is_wanted = true;
     for (bool is_last = false; is_wanted && !is_last && !*tracker->excess.text;) {
-        uint64_t bytes_before = sink->bytes_read;
-        is_last = events.has_ended;
-        sorter_admit(sink->sorter);
+        uint64_t bytes_before = sink.bytes_read;
+        is_last = sink.has_ended;
+        sorter_admit(sink.sorter);
         pipeline_stage_begin(stage);
-        bool has_taken_events = track_due_events(tracker, sink->sorter, index);
+        bool has_taken_events = track_due_events(tracker, sink.sorter, index);
         pipeline_stage_await(stage);
         reserve_for_threads(tracker, index, &reserved_bytes);
-        is_wanted = index_advance(index, sink->bytes_read - bytes_before);
+        is_wanted = index_advance(index, sink.bytes_read - bytes_before);
         if (has_taken_events && !is_last && worker_monotonic_ms() >= due_ms &&
             has_room_for_snapshots(tracker, index)) {
             uint64_t start_ms = worker_monotonic_ms();
-            publish(tracker, sink, index, false);
+            publish(tracker, &sink, index, false);
             due_ms =
                 start_ms + PUBLISH_MS + (worker_monotonic_ms() - start_ms) * PUBLISH_COST_SHARE;
         }
     }
     pipeline_stage_free(stage);
     if (*tracker->excess.text)
-        event_sink_report(sink, CHECK_PAST_LIMIT, "%s", tracker->excess.text);
-    if (sink->strings->is_full)
-        event_sink_report(sink, CHECK_PAST_LIMIT,
+        event_sink_report(&sink, CHECK_PAST_LIMIT, "%s", tracker->excess.text);
+    if (sink.strings->is_full)
+        event_sink_report(&sink, CHECK_PAST_LIMIT,
                           "it has more than %s different names or %d MiB of them, which is weft's "
                           "limit; the later ones are left empty",
                           text_count(MAX_STRINGS).text, STRINGS_BLOCKS * STRINGS_BLOCK_BYTES >> 20);
     if (is_wanted) {
-        tracker_end(tracker, sink);
-        publish(tracker, sink, index, true);
+        tracker_end(tracker, &sink);
+        publish(tracker, &sink, index, true);
     }
     tracker_free(tracker);
-    event_stream_close(&events);
+    event_sink_close(&sink);
     strings_freeze(index_strings(index));
     pager_release(index_pager(index), reserved_bytes);
     memory_trim();

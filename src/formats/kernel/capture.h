@@ -15,7 +15,7 @@
 
 /* An open capture, which is its trace's `detail`. */
 struct capture {
-    const struct event_parser *event_parser;
+    const struct event_parser *parser;
     const char *name; /* for messages */
     VECTOR(struct container) files;
     struct event_table *events; /* shared by its readers */
@@ -24,6 +24,8 @@ struct capture {
 /* Where an event parser puts what it reads. */
 struct event_sink {
     const struct capture *capture;
+    void *parser_state;
+    bool has_ended;
     struct sorter *sorter;
     struct strings *strings;
     struct table *texts; /* of EVENT_OTHER; NULL during the scan, which needs none */
@@ -50,7 +52,7 @@ struct event_parser {
 
 /* Sets up a trace as a capture with times in ns. It takes over the container as its first file. */
 struct capture *capture_open(struct trace *trace, const struct container *container,
-                             const struct event_parser *event_parser, const char *format_name);
+                             const struct event_parser *parser, const char *format_name);
 
 /* Passes an event on. It is late if it is older than `deadline`: `newest`, `flushed`, or 0. */
 static inline void event_sink_add(struct event_sink *sink, struct kernel_event *event,
@@ -75,19 +77,13 @@ struct str512 event_sink_text(const struct event_sink *sink, uint64_t value);
 void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* A parser with its sink, whose sorter gives the capture's events in order. */
-struct event_stream {
-    struct event_sink sink;
-    void *state;
-    bool has_ended;
-};
+/* Opens a capture's parser, with a sink whose sorter then gives the events in order. */
+void event_sink_open(struct event_sink *sink, const struct capture *capture, struct pager *pager,
+                     struct strings *strings, bool keeps_texts);
+void event_sink_close(struct event_sink *sink);
 
-void event_stream_open(struct event_stream *events, const struct capture *capture,
-                       struct pager *pager, struct strings *strings, bool keeps_texts);
-void event_stream_close(struct event_stream *events);
-
-/* Parses a few more events into the sorter's inbox. The stream must not have ended. */
-void event_stream_read(struct event_stream *events);
+/* Parses a few more events into the sorter's inbox. The parser must not have ended. */
+void event_sink_read(struct event_sink *sink);
 
 /* Returns a table of a capture's events for its readers. It opens no file yet. */
 struct event_table *event_table_new(const struct capture *capture, bool is_shared);

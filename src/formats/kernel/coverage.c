@@ -164,7 +164,7 @@ static uint16_t late_doubts(struct tracker *tracker, const struct delay *delay)
 
 static void count_delays_again(struct tracker *tracker)
 {
-    struct table *threads = tracker->threads.rows;
+    struct table *threads = tracker->threads;
     for (uint64_t row = 0; row < table_count(threads); row++) {
         struct thread_state thread = thread_state_at(threads, row);
         thread.certain = thread.doubtful = (struct delay_sum){ 0 };
@@ -172,9 +172,9 @@ static void count_delays_again(struct tracker *tracker)
     }
     for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
         struct delay delay = delay_at(tracker->log.delays, row);
-        waits_count(thread_store_at(&tracker->threads, delay.thread, delay.tid), &delay);
+        waits_count(thread_by_number(tracker, delay.thread, delay.tid), &delay);
     }
-    thread_store_flush(&tracker->threads);
+    thread_flush_cache(tracker);
 }
 
 void coverage_check_delays(struct tracker *tracker)

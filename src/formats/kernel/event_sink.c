@@ -79,30 +79,27 @@ void event_sink_report(struct event_sink *sink, enum check check, const char *fo
     free(cause);
 }
 
-void event_stream_open(struct event_stream *events, const struct capture *capture,
-                       struct pager *pager, struct strings *strings, bool keeps_texts)
+void event_sink_open(struct event_sink *sink, const struct capture *capture, struct pager *pager,
+                     struct strings *strings, bool keeps_texts)
 {
-    *events = (struct event_stream){
-        .sink = { .capture = capture,
-                  .sorter = sorter_new(pager),
-                  .strings = strings,
-                  .texts = keeps_texts ? table_new(pager, sizeof(uint64_t)) : NULL },
-    };
-    events->state = capture->event_parser->open(&events->sink);
+    *sink = (struct event_sink){ .capture = capture,
+                                 .sorter = sorter_new(pager),
+                                 .strings = strings,
+                                 .texts = keeps_texts ? table_new(pager, sizeof(uint64_t)) : NULL };
+    sink->parser_state = capture->parser->open(sink);
 }
 
-void event_stream_close(struct event_stream *events)
+void event_sink_close(struct event_sink *sink)
 {
-    struct event_sink *sink = &events->sink;
-    sink->capture->event_parser->close(events->state);
+    sink->capture->parser->close(sink->parser_state);
     sorter_free(sink->sorter);
     table_free(sink->texts);
     findings_clear(&sink->findings);
 }
 
-void event_stream_read(struct event_stream *events)
+void event_sink_read(struct event_sink *sink)
 {
-    events->has_ended = !events->sink.capture->event_parser->advance(events->state);
-    if (events->has_ended)
-        sorter_end(events->sink.sorter);
+    sink->has_ended = !sink->capture->parser->advance(sink->parser_state);
+    if (sink->has_ended)
+        sorter_end(sink->sorter);
 }

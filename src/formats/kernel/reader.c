@@ -25,7 +25,7 @@ struct event_table {
 
     /* Only the thread that has set `is_merging` uses these. */
     struct strings strings;
-    struct event_stream events;
+    struct event_sink sink;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t merged;
@@ -49,7 +49,7 @@ struct event_table *event_table_new(const struct capture *capture, bool is_share
 void event_table_free(struct event_table *table)
 {
     if (table->pager) {
-        event_stream_close(&table->events);
+        event_sink_close(&table->sink);
         table_free(table->rows);
         pager_free(table->pager);
     }
@@ -70,18 +70,18 @@ static void event_table_open(struct event_table *table, uint64_t memory)
         table->pager = pager_new(max_u64(memory, MIN_PAGER_BYTES));
         if (table->is_shared)
             table->rows = table_new(table->pager, sizeof(struct kernel_event));
-        event_stream_open(&table->events, table->capture, table->pager, &table->strings, true);
+        event_sink_open(&table->sink, table->capture, table->pager, &table->strings, true);
     }
     pthread_mutex_unlock(&table->lock);
 }
 
 /* Reads on after sorter_next has run dry. Returns false at the end. */
-static bool read_more(struct event_stream *events)
+static bool read_more(struct event_sink *sink)
 {
-    if (events->has_ended)
+    if (sink->has_ended)
         return false;
-    event_stream_read(events);
-    sorter_admit(events->sink.sorter);
+    event_sink_read(sink);
+    sorter_admit(sink->sorter);
     return true;
 }
 
@@ -89,7 +89,7 @@ static bool read_more(struct event_stream *events)
 static const struct kernel_event *next_due(struct event_table *table)
 {
     const struct kernel_event *event;
-    while ((event = sorter_next(table->events.sink.sorter)) && !event_is_record(event))
+    while ((event = sorter_next(table->sink.sorter)) && !event_is_record(event))
         continue;
     return event;
 }
@@ -105,19 +105,19 @@ static void merge_batch(struct event_table *table, uint64_t most)
         if (table->rows)
             table_append(table->rows, event);
     }
-    bool has_ended = count == 0 && !read_more(&table->events);
+    bool has_ended = count == 0 && !read_more(&table->sink);
     pthread_mutex_lock(&table->lock);
     table->is_merging = false;
     table->has_ended = has_ended;
     table->count += count;
-    table->bytes_read = table->events.sink.bytes_read;
+    table->bytes_read = table->sink.bytes_read;
     pthread_cond_broadcast(&table->merged);
 }
 
 static void start_over(struct event_table *table)
 {
-    event_stream_close(&table->events);
-    event_stream_open(&table->events, table->capture, table->pager, &table->strings, true);
+    event_sink_close(&table->sink);
+    event_sink_open(&table->sink, table->capture, table->pager, &table->strings, true);
     table->count = 0;
     table->has_ended = false;
 }
@@ -153,7 +153,7 @@ static bool read_unshared(struct event_table *table, struct kernel_event *event)
 {
     const struct kernel_event *due;
     while (!(due = next_due(table))) {
-        if (!read_more(&table->events))
+        if (!read_more(&table->sink))
             return false;
     }
     *event = *due;
@@ -228,7 +228,7 @@ static uint64_t tell_record(const struct reader *base)
 static const char *first_problem(const struct reader *base)
 {
     struct event_table *table = ((const struct capture_reader *)base)->table;
-    const struct findings *findings = &table->events.sink.findings;
+    const struct findings *findings = &table->sink.findings;
     pthread_mutex_lock(&table->lock);
     for (size_t i = 0; !table->is_merging && !table->problem && i < findings->count; i++) {
         if (check_is_damage(findings->items[i].check))
@@ -274,7 +274,7 @@ static struct str512 fields_text(const struct event_sink *sink, const struct ker
 static struct str512 record_text(const struct reader *base, const struct record *record)
 {
     const struct capture_reader *reader = (const struct capture_reader *)base;
-    const struct event_sink *sink = &reader->table->events.sink;
+    const struct event_sink *sink = &reader->table->sink;
     const struct kernel_event *event = &reader->event;
     struct str64 cpu = record->cpu == NO_ID ? str64_printf("%s", "")
                                             : str64_printf("[%03" PRId32 "] ", record->cpu);

@@ -4,6 +4,11 @@
 
 #include "weft/model/limits.h"
 
+enum {
+    MIN_CACHED_THREADS = 1 << 8,
+    MAX_CACHED_THREADS = 1 << 14,
+};
+
 static struct cpu_state new_cpu(int32_t cpu)
 {
     return (struct cpu_state){ .totals = { .cpu = cpu, .first_tid = NO_ID },
@@ -21,7 +26,14 @@ struct tracker *tracker_new(const struct trace *trace, struct index *index)
     tracker->strings = index_strings(index);
     tracker->index = index;
     tracker->log = index_delay_log(index);
-    tracker->threads = thread_store_open(pager);
+    size_t cached = MAX_CACHED_THREADS;
+    while (cached > MIN_CACHED_THREADS &&
+           cached * sizeof(struct thread_state) > pager_budget(pager) / 8)
+        cached /= 2;
+    tracker->threads = table_new(pager, sizeof(struct thread_state));
+    tracker->thread_numbers.value_size = sizeof(uint32_t);
+    tracker->thread_cache = memory_zeroed(cached, sizeof(struct thread_state));
+    tracker->thread_cache_size = cached;
     tracker->cpu_states.value_size = sizeof(struct cpu_state *);
     tracker->unknown_cpu = new_cpu(NO_ID);
     tracker->visits = table_new(pager, sizeof(uint64_t));
@@ -38,7 +50,9 @@ void tracker_free(struct tracker *tracker)
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
         free(tracker_cpu_at(tracker, i));
     map_clear(&tracker->cpu_states);
-    thread_store_close(&tracker->threads);
+    table_free(tracker->threads);
+    map_clear(&tracker->thread_numbers);
+    free(tracker->thread_cache);
     table_free(tracker->visits);
     table_free(tracker->holes);
     map_clear(&tracker->interrupts);
@@ -164,14 +178,14 @@ void tracker_end(struct tracker *tracker, const struct event_sink *sink)
         tracker->samples_follow_time = true;
     }
     switches_end(tracker);
-    thread_store_flush(&tracker->threads);
+    thread_flush_cache(tracker);
     totals_update(tracker, sink);
-    for (uint64_t row = 0; row < table_count(tracker->threads.rows); row++) {
-        struct thread_state thread = thread_state_at(tracker->threads.rows, row);
+    for (uint64_t row = 0; row < table_count(tracker->threads); row++) {
+        struct thread_state thread = thread_state_at(tracker->threads, row);
         waits_update_longest_stay(tracker, &thread, tracker->totals.last_time);
         switches_cut_unplaced_run(tracker, &thread);
         coverage_check_open_wait(tracker, &thread);
-        table_write(tracker->threads.rows, row, 1, &thread);
+        table_write(tracker->threads, row, 1, &thread);
     }
     totals_update(tracker, sink);
     coverage_check_delays(tracker);

@@ -73,13 +73,6 @@ struct thread_state {
 
 TABLE_OF(thread_state)
 
-struct thread_store {
-    struct table *rows;
-    struct map numbers;         /* of the latest thread with each tid */
-    struct thread_state *cache; /* by the low bits of the tid; an empty entry has tid 0 */
-    size_t cache_size;
-};
-
 /* What a cpu has lost. */
 struct losses {
     uint64_t events; /* of the holes that have a count */
@@ -131,7 +124,10 @@ struct tracker {
     const struct strings *strings;
     struct index *index;
     struct delay_log log;
-    struct thread_store threads;
+    struct table *threads;             /* of thread_state */
+    struct map thread_numbers;         /* of the latest thread with each tid */
+    struct thread_state *thread_cache; /* by the low bits of the tid; an empty entry has tid 0 */
+    size_t thread_cache_size;
     struct map cpu_states;        /* by cpu */
     struct cpu_state unknown_cpu; /* for events that have none; it holds no run */
     struct table *visits;         /* a thread's number << 32 | a cpu that it ran on; with repeats */
@@ -213,14 +209,11 @@ static inline struct cpu_state *tracker_cpu_at(const struct tracker *tracker, si
 
 /* threads.c. A thread is NULL for the idle task and for NO_ID, and is valid until the next call. */
 
-struct thread_store thread_store_open(struct pager *pager);
-void thread_store_close(struct thread_store *store);
-
 /* Returns a thread by its number. The cache must be flushed before the next thread_find. */
-struct thread_state *thread_store_at(struct thread_store *store, uint32_t number, int32_t tid);
+struct thread_state *thread_by_number(struct tracker *tracker, uint32_t number, int32_t tid);
 
-/* Empties the cache into `rows`, which may then be read and written directly. */
-void thread_store_flush(struct thread_store *store);
+/* Empties the cache into `threads`, which may then be read and written directly. */
+void thread_flush_cache(struct tracker *tracker);
 
 /* Returns the latest thread with a tid, which is added if there is none. */
 struct thread_state *thread_find(struct tracker *tracker, int32_t tid);

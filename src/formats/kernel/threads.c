@@ -3,7 +3,6 @@
  *
  * The kernel reuses tids. A tid is a new thread's after a fork or a sched_wakeup_new, or if it
  * shows up in the scheduler after its thread's death. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "sched_tracker.h"
@@ -11,64 +10,44 @@
 
 enum {
     /* On a coarse clock a birth can come after the thread's first run, but only within a tick. */
-    LATEST_BIRTH_NS = 20000000,
-    MIN_CACHED = 1 << 8,
-    MAX_CACHED = 1 << 14,
+    LATEST_BIRTH_NS = 20000000
 };
 
-struct thread_store thread_store_open(struct pager *pager)
+static struct thread_state *evict(struct tracker *tracker, size_t key)
 {
-    size_t size = MAX_CACHED;
-    while (size > MIN_CACHED && size * sizeof(struct thread_state) > pager_budget(pager) / 8)
-        size /= 2;
-    return (struct thread_store){ .rows = table_new(pager, sizeof(struct thread_state)),
-                                  .numbers.value_size = sizeof(uint32_t),
-                                  .cache = memory_zeroed(size, sizeof(struct thread_state)),
-                                  .cache_size = size };
-}
-
-void thread_store_close(struct thread_store *store)
-{
-    table_free(store->rows);
-    map_clear(&store->numbers);
-    free(store->cache);
-}
-
-static struct thread_state *evict(struct thread_store *store, size_t key)
-{
-    struct thread_state *cached = &store->cache[key & (store->cache_size - 1)];
+    struct thread_state *cached = &tracker->thread_cache[key & (tracker->thread_cache_size - 1)];
     if (cached->tid != 0) {
-        table_write(store->rows, cached->number, 1, cached);
+        table_write(tracker->threads, cached->number, 1, cached);
         cached->tid = 0;
     }
     return cached;
 }
 
-struct thread_state *thread_store_at(struct thread_store *store, uint32_t number, int32_t tid)
+struct thread_state *thread_by_number(struct tracker *tracker, uint32_t number, int32_t tid)
 {
-    struct thread_state *thread = &store->cache[(size_t)tid & (store->cache_size - 1)];
+    struct thread_state *thread =
+        &tracker->thread_cache[(size_t)tid & (tracker->thread_cache_size - 1)];
     if (thread->tid != tid || thread->number != number)
-        table_read(store->rows, number, 1, evict(store, (size_t)tid));
+        table_read(tracker->threads, number, 1, evict(tracker, (size_t)tid));
     return thread;
 }
 
-void thread_store_flush(struct thread_store *store)
+void thread_flush_cache(struct tracker *tracker)
 {
-    for (size_t i = 0; i < store->cache_size; i++)
-        evict(store, i);
+    for (size_t i = 0; i < tracker->thread_cache_size; i++)
+        evict(tracker, i);
 }
 
 /* Starts a thread, which takes the tid from any earlier one. */
 static struct thread_state *add_thread(struct tracker *tracker, int32_t tid)
 {
-    struct thread_store *store = &tracker->threads;
-    tracker_check_limit(tracker, table_count(store->rows) + 1, MAX_STREAMS, "threads");
-    struct thread_state *thread = evict(store, (size_t)tid);
+    tracker_check_limit(tracker, table_count(tracker->threads) + 1, MAX_STREAMS, "threads");
+    struct thread_state *thread = evict(tracker, (size_t)tid);
     *thread = (struct thread_state){
-        .tid = tid, .pid = NO_ID, .number = (uint32_t)table_count(store->rows), .cpu = NO_ID
+        .tid = tid, .pid = NO_ID, .number = (uint32_t)table_count(tracker->threads), .cpu = NO_ID
     };
-    table_append(store->rows, thread);
-    *(uint32_t *)map_get_or_add(&store->numbers, (uint64_t)tid, NULL) = thread->number;
+    table_append(tracker->threads, thread);
+    *(uint32_t *)map_get_or_add(&tracker->thread_numbers, (uint64_t)tid, NULL) = thread->number;
     return thread;
 }
 
@@ -76,12 +55,12 @@ struct thread_state *thread_find(struct tracker *tracker, int32_t tid)
 {
     if (tid <= IDLE_TID)
         return NULL;
-    struct thread_store *store = &tracker->threads;
-    struct thread_state *cached = &store->cache[(size_t)tid & (store->cache_size - 1)];
+    struct thread_state *cached =
+        &tracker->thread_cache[(size_t)tid & (tracker->thread_cache_size - 1)];
     if (cached->tid == tid)
         return cached;
-    const uint32_t *number = map_find(&store->numbers, (uint64_t)tid);
-    return number ? thread_store_at(store, *number, tid) : add_thread(tracker, tid);
+    const uint32_t *number = map_find(&tracker->thread_numbers, (uint64_t)tid);
+    return number ? thread_by_number(tracker, *number, tid) : add_thread(tracker, tid);
 }
 
 static struct thread_state *replace_thread(struct tracker *tracker, struct thread_state *thread)

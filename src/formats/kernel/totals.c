@@ -140,12 +140,12 @@ static struct table *list_threads(struct tracker *tracker)
 {
     struct table *rows = table_new(index_pager(tracker->index), sizeof(struct thread));
     uint64_t visit_row = 0;
-    thread_store_flush(&tracker->threads);
+    thread_flush_cache(tracker);
     table_sort(tracker->visits, compare_ids);
     for (size_t i = 0; i < tracker->cpu_states.count; i++)
         tracker_cpu_at(tracker, i)->totals.threads = 0;
-    for (uint64_t i = 0; i < table_count(tracker->threads.rows); i++) {
-        struct thread_state thread = thread_state_at(tracker->threads.rows, i);
+    for (uint64_t i = 0; i < table_count(tracker->threads); i++) {
+        struct thread_state thread = thread_state_at(tracker->threads, i);
         struct thread row =
             thread_row(tracker, &thread, count_visits(tracker, thread.number, &visit_row));
         if (thread.is_listed)
