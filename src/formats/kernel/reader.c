@@ -239,35 +239,40 @@ static const char *first_problem(const struct reader *base)
     return problem;
 }
 
-static struct str512 fields_text(const struct event_sink *sink, const struct kernel_event *event)
+/* Appends an event's fields, in few calls, since a search formats every record. */
+static void append_fields(struct str512 *text, const struct event_sink *sink,
+                          const struct kernel_event *event)
 {
-    const struct strings *strings = sink->strings;
-    struct str64 task =
-        str64_printf("%s:%" PRId32, strings_get(strings, event->comm), event->task_tid);
+    const char *comm = strings_get(sink->strings, event->comm);
     switch (event->kind) {
     case EVENT_SWITCH:
-        return str512_printf("%s [%d] %s ==> %s:%" PRId32 " [%d]", task.text, event->prio,
-                             strings_get(strings, event->prev_state),
-                             strings_get(strings, event->next_comm), event->next_tid,
-                             event->next_prio);
+        str512_append(text, "%s:%d [%d] %s ==> %s:%d [%d]", comm, event->prev_tid, event->prio,
+                      strings_get(sink->strings, event->prev_state),
+                      strings_get(sink->strings, event->next_comm), event->next_tid,
+                      event->next_prio);
+        break;
     case EVENT_SWITCH_OUT:
-        return str512_printf("out%s", event->flags & EVENT_RUNNABLE ? ", preempted" : "");
+        str512_append(text, "out%s", event->flags & EVENT_RUNNABLE ? ", preempted" : "");
+        break;
     case EVENT_SWITCH_IN:
-        return str512_printf("in");
+        str512_append(text, "in");
+        break;
     case EVENT_WAKE:
-        return str512_printf("%s [%d] for cpu %s", task.text, event->prio,
-                             text_id(event->target_cpu).text);
+        str512_append(text, "%s:%d [%d] for cpu %s", comm, event->task_tid, event->prio,
+                      text_id(event->target_cpu).text);
+        break;
     case EVENT_MIGRATE:
-        return str512_printf("%s from cpu %s to %s", task.text,
-                             text_id((int64_t)event->orig_cpu).text,
-                             text_id(event->target_cpu).text);
+        str512_append(text, "%s:%d from cpu %s to %s", comm, event->task_tid,
+                      text_id((int64_t)event->orig_cpu).text, text_id(event->target_cpu).text);
+        break;
     case EVENT_RUNTIME:
-        return str512_printf("%s ran %" PRIu64 " ns", task.text, event->runtime_ns);
+        str512_append(text, "%s:%d ran %" PRIu64 " ns", comm, event->task_tid, event->runtime_ns);
+        break;
     case EVENT_SAMPLE:
-        return event->ip == UNKNOWN ? str512_printf("sample")
-                                    : str512_printf("sample @ 0x%" PRIx64, event->ip);
+        str512_append(text, event->ip == UNKNOWN ? "sample" : "sample @ 0x%" PRIx64, event->ip);
+        break;
     default:
-        return event_sink_text(sink, event->text_id);
+        str512_append(text, "%s", event_sink_text(sink, event->text_id).text);
     }
 }
 
@@ -275,12 +280,14 @@ static struct str512 record_text(const struct reader *base, const struct record 
 {
     const struct capture_reader *reader = (const struct capture_reader *)base;
     const struct event_sink *sink = &reader->table->sink;
-    const struct kernel_event *event = &reader->event;
-    struct str64 cpu = record->cpu == NO_ID ? str64_printf("%s", "")
-                                            : str64_printf("[%03" PRId32 "] ", record->cpu);
-    return str512_printf("%s%s %s%s", cpu.text, strings_get(sink->strings, event->type_name),
-                         fields_text(sink, event).text,
-                         event->flags & EVENT_LATE ? "  (late)" : "");
+    const char *type = strings_get(sink->strings, reader->event.type_name);
+    struct str512 text = record->cpu == NO_ID
+                             ? str512_printf("%s ", type)
+                             : str512_printf("[%03" PRId32 "] %s ", record->cpu, type);
+    append_fields(&text, sink, &reader->event);
+    if (reader->event.flags & EVENT_LATE)
+        str512_append(&text, "  (late)");
+    return text;
 }
 
 static const struct reader_ops reader_ops = {
