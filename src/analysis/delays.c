@@ -28,7 +28,7 @@ const char *delay_interrupt(const struct snapshot *snapshot, const struct delay 
     return is_named ? snapshot->interrupts.items[delay->interrupt - 1].text : NULL;
 }
 
-/* Steps to a delay's stay before this one. False if there is none. */
+/* Steps to the delay's previous stay. Returns false if there is none. */
 static bool step_back(const struct snapshot *snapshot, struct queue_stay *stay)
 {
     uint64_t link = stay->previous;
@@ -70,8 +70,8 @@ static void add_run(const struct snapshot *snapshot, const struct queue_stay *st
     *holder = (struct holder){ run.tid, to, holder->ticks + (to - from) };
 }
 
-/* Only a capture of all threads shows that a run went on where it has no event: before its cpu's
- * first switch, and from its switch-in until the thread that waited had gone to another cpu. */
+/* Adds the runs that lack a start or an end: the run before the cpu's first switch, and the run
+ * still open when the stay ends. Only a capture of all threads shows that they ran throughout. */
 static void add_open_runs(const struct snapshot *snapshot, const struct queue_stay *stay,
                           struct map *holders)
 {

@@ -5,8 +5,8 @@
 
 typedef void gap_visitor(const struct gap *gap, void *context);
 
-/* The recorder moves the first timestamp of a buffer that it writes late up to the start of the
- * next window. The call's own timestamp after it is then the earlier. */
+/* When the recorder writes a buffer late, it moves the buffer's first timestamp up to the start of
+ * the next window. The system call's own timestamp, which follows, is then earlier. */
 static bool is_stamped_at_next_window(const struct index_entry *entry)
 {
     return entry->flags & INDEX_ENTRY_IN_SYSCALL && entry->end_time < entry->time;
@@ -88,7 +88,7 @@ static void visit_waits(const struct snapshot *snapshot, const struct thread_ref
                         gap_visitor *visit, void *context)
 {
     struct index_entry entry = { .end_time = UNKNOWN };
-    struct index_entry call = { 0 }; /* the latest with an instruction or a system call */
+    struct index_entry call = { 0 }; /* the latest entry with an instruction or a system call */
     for (uint64_t row = thread->first; row < thread->end; row++) {
         struct index_entry before = entry;
         entry = index_entry_at(snapshot->entries, row);
@@ -123,7 +123,7 @@ static int by_duration(const void *left, const void *right)
     const struct gap *a = left;
     const struct gap *b = right;
     ORDER_BY(b->duration_ns, a->duration_ns);
-    ORDER_BY(delay_ticks(&b->delay), delay_ticks(&a->delay)); /* on a counter clock */
+    ORDER_BY(delay_ticks(&b->delay), delay_ticks(&a->delay)); /* for a counter clock */
     ORDER_BY(a->location.time, b->location.time);
     ORDER_BY(a->location.stream, b->location.stream);
     ORDER_BY(a->location.record, b->location.record);

@@ -32,7 +32,7 @@ void lanes_add(struct lanes *lanes, struct span span)
         return;
     lanes->start_time = min_u64(lanes->start_time, span.start);
     lanes->end_time = max_u64(lanes->end_time, span.start);
-    /* What has no known end, or no duration, still happened: it gets one tick. */
+    /* A span with no known end or no duration gets one tick, so that it is still drawn. */
     if (span.end == UNKNOWN || span.end <= span.start)
         span.end = span.start + 1;
     table_append(lanes->spans, &span);
@@ -50,11 +50,11 @@ static int by_lane_and_start(const void *left, const void *right)
     return 0;
 }
 
-/* Timestamps are samples, so a preempted thread's span lies under those that ran meanwhile. The
- * sweep shows the one that started last, and the one beneath again when that ends. */
+/* Timestamps are samples, so a preempted thread's span overlaps the spans that ran meanwhile. The
+ * sweep shows the span that started last, and the span beneath it again once it ends. */
 struct sweep {
     struct lanes *lanes;
-    struct span open[MAX_OPEN_SPANS]; /* by start */
+    struct span open[MAX_OPEN_SPANS]; /* sorted by start */
     size_t open_count;
     uint64_t now;
 };
@@ -111,7 +111,7 @@ void lanes_finish(struct lanes *lanes)
         if (sweep.open_count > 0 && sweep.open[0].lane != span.lane)
             sweep_until(&sweep, UNKNOWN);
         sweep_until(&sweep, span.start);
-        /* On a coarse clock many start at once, and would crowd out the long one beneath. */
+        /* On a coarse clock many spans start at once, and would crowd out a long span beneath. */
         if (sweep.open_count == MAX_OPEN_SPANS) {
             size_t top = MAX_OPEN_SPANS - 1;
             close_span(&sweep, sweep.open[top].end <= span.end ? top : 0);
@@ -219,7 +219,7 @@ struct lanes *lanes_of_snapshot(const struct snapshot *snapshot, enum lane_subje
                          });
     }
     for (uint32_t i = 0; i < snapshot->trace->streams.count; i++) {
-        /* Before the scan reaches a stream, its header already places it once. */
+        /* Until the scan reaches a stream, its header gives one point on the timeline. */
         const struct stream *stream = &snapshot->trace->streams.items[i];
         struct index_entry head = { .tid = stream->tid, .cpu = stream->cpu, .stream = i };
         if (snapshot->streams[i].summary.entry_count == 0)
@@ -258,8 +258,8 @@ static bool has_run_less(const void *row, const void *ticks)
     return running_until(row, UNKNOWN) <= *(const uint64_t *)ticks;
 }
 
-/* Takes the run that holds the middle of the running time of some rows, if they have any. Samples
- * by row could all be idle, or all be short runs beside a long one. */
+/* Finds the run at the midpoint of the running time in rows [first, end), if any. Sampling by row
+ * could hit only idle spans, or only short runs beside a long one. */
 static void find_middle_run(const struct lanes *lanes, uint64_t first, uint64_t end,
                             struct span *span)
 {

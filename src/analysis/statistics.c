@@ -13,7 +13,7 @@ struct counter {
     bool has_exact_runs;
     struct map cpus;        /* struct cpu */
     struct map latest_tids; /* for each cpu, the thread that was counted there last */
-    struct table *runs;     /* those within the times, unless they are exact */
+    struct table *runs;     /* the runs within `times`, unless runs are exact */
 };
 
 static void histogram_add(struct histogram *histogram, uint64_t value)
@@ -36,7 +36,7 @@ static bool count_entries(struct counter *counter, uint64_t row, uint64_t end, s
     bool has_any = false;
     for (; row < end; row++) {
         struct index_entry entry = index_entry_at(counter->snapshot->entries, row);
-        /* One that only reaches into the times shows that the thread ran, but not how much. */
+        /* An entry that starts before `times` shows that the thread ran, but not how much. */
         has_any |= entry.length > 0 && entry.end_time != UNKNOWN &&
                    entry.time < counter->times.first && entry.end_time > counter->times.first &&
                    (row + 1 < end || trace_has(trace, CAP_THREAD_STREAMS));
@@ -87,7 +87,7 @@ static bool count_run(struct counter *counter, const struct run *run, struct cpu
                   counter->has_exact_runs ? clock_elapsed_ns(clock, run->time, run->end_time)
                                           : run->length);
     if (counter->has_exact_runs) {
-        /* Its end is a switch-out. Whether idle time follows is not known here, nor shown. */
+        /* The run ends in a switch-out. Any idle time after it is unknown here, and not shown. */
         work->to_thread = ends_within;
         work->voluntary_switches = ends_within && ends_voluntarily(run);
     } else {
@@ -143,7 +143,7 @@ static void count_switches(struct counter *counter)
     }
 }
 
-/* Sums a cpu's switches, and makes UNKNOWN what the trace cannot tell. */
+/* Sums a cpu's switches, and sets the figures that the trace lacks to UNKNOWN. */
 static void finish_cpu(const struct snapshot *snapshot, struct cpu *cpu)
 {
     const struct trace *trace = snapshot->trace;
@@ -174,7 +174,7 @@ static void sum_cpus(struct counter *counter)
         if (cpu->cpu != NO_ID)
             VECTOR_PUSH(&statistics->cpus, *cpu);
     }
-    VECTOR_SORT(&statistics->cpus, compare_ids); /* each starts with its id */
+    VECTOR_SORT(&statistics->cpus, compare_ids); /* each row starts with its id */
     finish_cpu(counter->snapshot, total);
     if (statistics->cpus.count == 0 && total->runs > 0 && !counter->has_exact_runs)
         total->switches = total->switch_outs = total->voluntary_switches = total->arrivals =

@@ -1,7 +1,7 @@
 /* Exports a schedule as Chrome's JSON trace events.
  *
  * A process named "CPUs" has a track for each lane of the timeline, and each thread has a track of
- * its runs. Events of one track must not overlap, and so the cpus' come from the lanes. */
+ * its runs. Events of one track must not overlap, so the cpus' events come from the lanes. */
 #include "weft/analysis/lanes.h"
 #include "weft/base/json.h"
 #include "weft/export/export.h"
@@ -26,7 +26,7 @@ static void begin_event(struct json *json, const char *phase, const char *name, 
 
 static void end_event(struct json *json)
 {
-    json_end_object(json); /* the arguments */
+    json_end_object(json); /* closes the arguments */
     json_end_object(json);
 }
 
@@ -65,7 +65,7 @@ static int64_t pid_of(const struct snapshot *snapshot, const struct thread_ref *
     return pid == NO_ID ? thread->tid : pid;
 }
 
-/* Perfetto's tids have 32 bits and a cpu's id has 64, so one that does not fit goes by its rank. */
+/* Perfetto's tids have 32 bits, so a cpu whose id does not fit is numbered by its rank. */
 static int64_t open_cpu_track(struct writer *writer, const char *noun, int64_t cpu, int64_t rank)
 {
     bool fits = cpu >= 0 && cpu < INT32_MAX - CPUS_PID;
@@ -132,8 +132,8 @@ static void write_cpus(struct writer *writer)
     lanes_free(lanes);
 }
 
-/* A trace's time may run backwards, and each core of a replay has its own. So a run starts no
- * earlier than its track has reached. */
+/* A trace's time may run backwards, and each core of a replay has its own clock. So a run is moved
+ * to start no earlier than `*reached`, the end of its track so far. */
 static void write_on_thread(struct writer *writer, int64_t pid, const struct run *run,
                             uint64_t *reached)
 {
@@ -176,8 +176,8 @@ static void write_threads(struct writer *writer)
     }
 }
 
-/* Writes the cpus' tracks from a scheduler log. A run with no known end has no length, and one on
- * no cpu was skipped. */
+/* Writes the cpus' tracks from a scheduler log. A run with no known end has no length. A run on no
+ * cpu is work that the scheduler skipped. */
 static void write_logged_cpus(struct writer *writer)
 {
     struct table *runs = runs_sorted(writer->export->logged_runs, run_compare_by_cpu);

@@ -195,8 +195,8 @@ static bool is_inherited(const struct finding *finding, const struct findings *s
     return false;
 }
 
-/* Widens a range by `step`, and returns false if it cannot grow. An error at its very end is blamed
- * on the end; any other may come from the start, however late it shows. */
+/* Widens a range by `step`, and returns false if it cannot grow. An error at the very end of the
+ * range moves the end. Any other error may be caused by the start, however late it shows. */
 static bool widen(struct cut_range *range, const struct finding *finding, uint64_t step)
 {
     struct cut_range before = *range;
@@ -240,7 +240,7 @@ static bool write_draft(const struct cut_plan *plan, const char *draft, const ch
     remove_files(draft);
     if (!trace->format->cut->write(plan, draft, &cause))
         return error_set(error, "%s: %s", directory, cause.text);
-    /* In a shard that was damaged before, a reader cannot tell a new loss from the old. */
+    /* In an already damaged shard, a reader cannot notice that the file has shrunk since. */
     for (size_t i = 0; i < plan->cut_ranges.count; i++) {
         if (!stream_is_still_whole(trace, plan->cut_ranges.items[i].thread->stream, error))
             return false;
@@ -279,7 +279,7 @@ bool cut_write(struct cut_plan *plan, const char *directory, const struct worksp
     unfinished_draft = is_begun ? draft : NULL;
     bool is_written =
         is_begun && write_until_valid(plan, draft, directory, workspace, result, error);
-    /* This replaces nothing but an empty directory. */
+    /* rename() replaces only an empty directory. */
     if (is_written && rename(draft, path) != 0)
         is_written = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR
                          ? error_exists(directory, error)

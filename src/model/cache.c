@@ -30,7 +30,7 @@ enum {
 struct key {
     uint64_t version;
     uint64_t build;
-    uint64_t file_name; /* which messages quote */
+    uint64_t file_name; /* included because messages quote it */
     uint64_t skipped_checks;
     struct file_stamp stamp;
 };
@@ -92,7 +92,7 @@ static bool get(struct cache_file *io, void *bytes, size_t size)
     return !io->failed;
 }
 
-/* Reads a number. One above `most` is a failure, and any failure gives 0. */
+/* Reads a number. A number above `most` is a failure, and any failure returns 0. */
 static uint64_t get_number(struct cache_file *io, uint64_t most)
 {
     uint64_t number = 0;

@@ -1,6 +1,6 @@
 /* Adding up the directory for each new file would take long, so the length of the file `tally`
- * stands for its size, a byte for a block. Appending needs no lock. The tally only ever errs on the
- * high side, and is set right whenever it says that something must go. */
+ * stands for its size, one byte per block. Appending needs no lock. The tally only ever errs on the
+ * high side, and is corrected whenever it calls for an eviction. */
 #include "cache_dir.h"
 
 #include <errno.h>
@@ -82,7 +82,7 @@ static int latest_first(const void *left, const void *right)
     return 0;
 }
 
-/* Keeps the files used last, up to so many blocks, and returns how many they have. */
+/* Keeps the most recently used files, up to `max_blocks`, and returns their size in blocks. */
 static uint64_t evict(const struct cache *cache, uint64_t max_blocks)
 {
     struct names names;
@@ -138,7 +138,7 @@ static void make_room(const struct cache *cache, uint64_t blocks)
     struct stat status;
     bool has_room = tally >= 0 && fstat(tally, &status) == 0 && status.st_size > 0 &&
                     (uint64_t)status.st_size + blocks <= most && add_to_tally(tally, blocks);
-    /* An eighth more than is needed, so that the next few files fit too. */
+    /* Eviction frees an extra eighth, so that the next few files fit too. */
     if (!has_room &&
         ftruncate(tally, (off_t)(evict(cache, sat_sub(most - most / 8, blocks)) + blocks)) != 0)
         unlink(path);
@@ -150,7 +150,7 @@ static void make_room(const struct cache *cache, uint64_t blocks)
 bool cache_dir_finish(const struct cache *cache, uint64_t name, struct draft *draft,
                       struct error *error)
 {
-    /* No fsync: what a power cut leaves fails its checksum. */
+    /* No fsync: a file damaged by a power cut fails its checksum. */
     uint64_t blocks = blocks_of(ftello(draft->file));
     bool is_saved = !ferror(draft->file);
     is_saved = (fclose(draft->file) == 0 && is_saved) || error_system(error, cache->directory);

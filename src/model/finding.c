@@ -157,7 +157,7 @@ static int by_precedence(const void *left, const void *right)
     const struct finding *a = left;
     const struct finding *b = right;
     ORDER_BY(a->severity, b->severity);
-    /* What has no time concerns a whole file, and comes first. */
+    /* A finding with no time concerns a whole file, and comes first. */
     ORDER_BY(max_u64(a->location.time, a->not_before) + 1,
              max_u64(b->location.time, b->not_before) + 1);
     ORDER_BY(a->location.tid, b->location.tid);

@@ -45,7 +45,7 @@ uint64_t workspace_fit(struct workspace *workspace, uint64_t streams, uint64_t d
 
 uint64_t workspace_shortfall(const struct workspace *workspace)
 {
-    /* Once a scan is over, what is reserved can also take the workers' and the readers' shares. */
+    /* After a scan, reserved memory can also use the workers' and the readers' shares. */
     return sat_sub(pager_peak_reserved(workspace->scan_config.pager), workspace->reader_bytes * 6);
 }
 

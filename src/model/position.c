@@ -8,7 +8,7 @@ struct lookup {
     const struct snapshot *snapshot;
     struct location *location;
     struct error *error;
-    uint32_t core; /* whose clock a timestamp is read by, or NO_STREAM */
+    uint32_t core; /* the core whose clock the timestamp is on, or NO_STREAM */
 };
 
 static enum resolution fail(const struct lookup *lookup, struct str512 cause)
@@ -89,7 +89,7 @@ static enum resolution resolve_ordinal(const struct lookup *lookup)
         return fail(lookup, str512_printf("there is no thread %" PRId64, position->id));
     if (trace_has(snapshot->trace, CAP_THREAD_STREAMS) && position->value > 0)
         return resolve_in_stream(lookup,
-                                 thread->stream); /* an interleaved file is numbered as one */
+                                 thread->stream); /* an interleaved file has one numbering */
     if (position->unit == AT_RECORD && position->value > 0)
         return fail(lookup,
                     str512_printf("records are numbered by %s here, not by thread",
@@ -123,8 +123,7 @@ static bool in_scope(const struct lookup *lookup, const struct index_entry *entr
             trace->streams.items[entry->stream].id == position->id);
 }
 
-/* Returns true for an entry in scope that has its own time, as each turn does on a simulated
- * clock. */
+/* Returns true for an entry in scope with its own time, as any turn on a simulated clock has. */
 static bool is_candidate(const struct lookup *lookup, const struct index_entry *entry)
 {
     bool takes_turns =

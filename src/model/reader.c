@@ -52,7 +52,7 @@ struct readers {
     const struct trace *trace;
     uint64_t memory;
     size_t most;
-    struct reader *open[MAX_READERS]; /* the latest first; NULL in unused slots */
+    struct reader *open[MAX_READERS]; /* most recent first; NULL in unused slots */
 
     struct cached_turns turns;
 };
@@ -60,7 +60,7 @@ struct readers {
 struct readers *readers_new(const struct trace *trace, uint64_t memory)
 {
     struct readers *readers = memory_zeroed(1, sizeof *readers);
-    /* Each holds what its file's compression asks for, and that may be much. */
+    /* Each reader holds its file's decompression memory, which may be large. */
     uint64_t affordable = memory / max_u64(trace->decompression_bytes, 1);
     readers->trace = trace;
     readers->memory = memory;

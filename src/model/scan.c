@@ -8,7 +8,7 @@
 #include "weft/model/format.h"
 
 enum {
-    WARM_UP_BYTES = 2 << 20, /* of packed data, after which a part has shown what memory it needs */
+    WARM_UP_BYTES = 2 << 20, /* packed bytes after which a part's memory need is known */
     ADMISSION_MS = 5,
 };
 
@@ -37,13 +37,13 @@ struct scan {
     pthread_cond_t finished;
     pthread_cond_t changed; /* a part is done, or the cache has answered */
     unsigned running;
-    unsigned busy; /* with a part */
+    unsigned busy; /* workers that are scanning a part */
     uint64_t parts_done;
     VECTOR(struct queued) queue;
     size_t queue_head;
     struct stream_state *streams;
     uint32_t preferred;
-    uint32_t only_stream, only_parts; /* that the workers keep to; NO_STREAM for all */
+    uint32_t only_stream, only_parts; /* the workers scan only these; NO_STREAM for all */
     struct cache_use cache_use;
 };
 

@@ -63,7 +63,7 @@ static void read_stream(struct snapshot *snapshot, struct index *index, uint32_t
 /* Lanes, statistics and diffs keep something for each cpu, so this limit bounds them all. */
 struct cpu_limit {
     struct map cpus;
-    struct finding excess; /* its count is that of the markers which name further cpus */
+    struct finding excess; /* counts the markers that name cpus past the limit */
 };
 
 static bool add_cpu(struct cpu_limit *limit, int64_t cpu)
@@ -106,7 +106,7 @@ static void add_stream_entries(struct snapshot *snapshot, uint32_t number, struc
 void snapshot_add_entries(struct snapshot *snapshot)
 {
     const struct trace *trace = snapshot->trace;
-    /* Taken by id, the entries of streams that are threads need no sorting. */
+    /* In order of id, the entries of thread streams need no sorting. */
     struct stream_key *order = sort_streams(trace, false);
     struct cpu_limit limit = { .cpus.value_size = 1 };
     snapshot->cpus_are_cores = trace_has(trace, CAP_CORE_STREAMS);
@@ -140,7 +140,7 @@ static struct thread_ref new_thread(const struct snapshot *snapshot, int64_t tid
     };
 }
 
-/* Returns the thread's own instructions before an entry. Its stream's count also covers holes. */
+/* Returns the thread's instructions before an entry. A stream's count includes lost records. */
 static uint64_t own_start(const struct snapshot *snapshot, const struct thread_ref *thread,
                           const struct index_entry *entry)
 {
@@ -180,13 +180,13 @@ static void add_thread_entry(struct snapshot *snapshot, struct thread_ref *threa
     }
 }
 
-/* How a thread moves between cpus. Both are 0 if it is never seen on a known one. */
+/* A thread's moves between cpus. Both counts are 0 if it is never seen on a known cpu. */
 struct moves {
     uint64_t migrations, cpu_count;
 };
 
-/* Completes the index entries from `thread->first` on that are the thread's. From `end_record` on,
- * its tid is another thread's. */
+/* Completes the thread's index entries, which start at `thread->first`. From `end_record` on, the
+ * tid belongs to another thread. */
 static struct moves add_thread_entries(struct snapshot *snapshot, struct thread_ref *thread,
                                        uint64_t end_record)
 {
@@ -300,7 +300,7 @@ void snapshot_add_scan_tables(struct snapshot *snapshot, struct scan_tables tabl
     snapshot->delays = tables.delays;
     snapshot->interrupts = tables.interrupts;
 
-    /* These threads have no streams of their own, for which memory would have been set aside. */
+    /* These threads have no streams of their own, so no memory was set aside for them yet. */
     uint64_t count = table_count(snapshot->threads.rows);
     snapshot->reserved_bytes = count * sizeof(struct thread_ref);
     pager_reserve(table_pager(snapshot->entries), snapshot->reserved_bytes);

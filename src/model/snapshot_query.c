@@ -124,7 +124,7 @@ uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct lo
     if (location->stream == NO_STREAM)
         return UNKNOWN;
     if (trace_has(snapshot->trace, CAP_EXACT_RUNS)) {
-        /* Runs overlap in a capture's records, so it is the latest of the location's own thread. */
+        /* Runs overlap in a capture's records, so take the latest run of the location's thread. */
         const struct thread_ref *thread =
             snapshot_thread_at(snapshot, location->tid, location->time);
         uint64_t after = thread ? table_search(snapshot->entries, thread->first, thread->end,
@@ -135,7 +135,7 @@ uint64_t snapshot_find_location(const struct snapshot *snapshot, const struct lo
     const struct snapshot_stream *stream = &snapshot->streams[location->stream];
     uint64_t count = stream->summary.entry_count;
     uint64_t after = table_search(stream->entries, 0, count, starts_by_location, location);
-    /* Where the last index entry so far ends is not known. */
+    /* The end of the last index entry is unknown until the stream is scanned. */
     if (after == 0 || (after == count && !stream->summary.done))
         return UNKNOWN;
     struct index_entry entry = index_entry_at(stream->entries, after - 1);

@@ -43,7 +43,7 @@ static void measure_run(const struct snapshot *snapshot, struct run *run,
                       ? UNKNOWN
                       : last.start + last.length - first->start;
     run->time = first->time;
-    /* An entry without work lasts until the thread is seen elsewhere, which is no time here. */
+    /* An entry without work lasts until the thread is seen elsewhere, so that time is left out. */
     run->end_time = last.length == 0 || last.end_time == UNKNOWN ? last.time : last.end_time;
     run->end_reason = (uint8_t)find_end_reason(snapshot, &active, end);
     run->syscall = active.flags & INDEX_ENTRY_SYSCALL ? active.syscall : NO_SYSCALL;

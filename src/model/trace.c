@@ -58,7 +58,7 @@ bool stream_is_still_whole(const struct trace *trace, uint32_t stream, struct er
     const struct stream *opened = &trace->streams.items[stream];
     struct stat status;
     if (trace->copy >= 0)
-        return true; /* the copy of standard input is weft's alone */
+        return true; /* nothing else can change weft's copy of the input */
     if (stat(opened->path, &status) != 0)
         return error_set(error, "%s: the file is gone since weft opened it: %s", opened->path,
                          strerror(errno));

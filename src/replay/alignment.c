@@ -1,5 +1,5 @@
 /* Aligns each cpu's work in two columns, as a side-by-side diff does. Pieces that both sides have
- * there in the same order are folded; any other stands alone in the column of its side. */
+ * there in the same order are folded; any other piece stands alone in the column of its side. */
 #include "diff_internal.h"
 
 struct cpu_piece {
@@ -7,7 +7,7 @@ struct cpu_piece {
     uint64_t order;
     int64_t tid;
     uint64_t from, to;
-    uint64_t other_order; /* on the other side, if that has it on this cpu too; else UNKNOWN */
+    uint64_t other_order; /* the order on the other side, if on the same cpu; else UNKNOWN */
 };
 
 TABLE_OF(cpu_piece)
@@ -95,7 +95,7 @@ struct table *diff_alignment(const struct diff *diff)
         bool in_a = j == table_count(of_b) || (i < table_count(of_a) && a.cpu <= b.cpu);
         bool in_b = i == table_count(of_a) || (j < table_count(of_b) && b.cpu <= a.cpu);
         if (in_a && in_b && (a.tid != b.tid || a.from != b.from)) {
-            /* The one whose match is further off is the one that moved. */
+            /* The piece whose match is further away is the one that moved. */
             in_a = distance_to_match(of_b, j, a) >= distance_to_match(of_a, i, b);
             in_b = !in_a;
         }

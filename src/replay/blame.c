@@ -1,11 +1,11 @@
 /* Decides who is to blame for a divergence. The markers are taken for the truth, and a replay is
- * compared with the one that DynamoRIO would make from cpu_schedule: only what departs from that
- * too is the replayer's fault. */
+ * compared with the one that DynamoRIO would make from cpu_schedule: the replayer is blamed only
+ * where it differs from both. */
 
 #include "diff_internal.h"
 #include "weft/formats/dynamorio/schedules.h"
 
-/* Finds the side that is a replay as traced, if the other is no replay; or returns NULL. */
+/* Returns the side that is a replay as traced, if the other side is not a replay; else NULL. */
 static const struct schedule *replay_of(const struct diff *diff, enum side *side)
 {
     for (*side = SIDE_A; *side < SIDE_COUNT; ++*side) {
@@ -16,8 +16,8 @@ static const struct schedule *replay_of(const struct diff *diff, enum side *side
     return NULL;
 }
 
-/* Returns true if a replay of the file may deliver what follows an instruction on a cpu. Of entries
- * that tie in both start and time, it may take any. */
+/* Returns true if a replay of the file may deliver the records after an instruction on `cpu`. A
+ * replay may pick any of the entries that tie in both start and time. */
 static bool file_delivers(const struct schedule *file, int64_t tid, uint64_t ordinal, int64_t cpu)
 {
     struct run latest = { .tid = NO_ID };
@@ -84,7 +84,7 @@ static enum blame blame_in_replay(struct recording recording, const struct diver
         return BLAME_REPLAY_RULES;
     if (!file_delivers(file, tid, ordinal, cpu))
         return BLAME_REPLAYER;
-    /* A replay that has moved too early is still there for the instruction that any would shift. */
+    /* The file agrees with the markers and no cause is known, so the replay moved early. */
     if (divergence->kind == DIVERGENCE_PLACEMENT && cause == CAUSE_UNKNOWN &&
         cpu_in(file, tid, ordinal) == cpu_in(recording.markers, tid, ordinal))
         return BLAME_REPLAYER;
@@ -150,7 +150,7 @@ void blame_assign(const struct diff *diff, struct divergence *divergence)
     if (divergence->blame == BLAME_REPLAYER &&
         (diff->sides[side]->is_damaged || replay_lacks_cpu(diff, divergence, side)))
         divergence->blame = BLAME_UNKNOWN;
-    /* The known causes are all in the file or in the rules. One instruction early harms nobody. */
+    /* The known causes all lie in the file or the rules. A benign shift keeps its cause. */
     if (divergence->blame == BLAME_REPLAYER && !divergence->benign)
         divergence->cause = CAUSE_UNKNOWN;
     if (divergence->blame == BLAME_SCHEDULE_FILE && divergence->cause == CAUSE_UNKNOWN &&
@@ -174,7 +174,7 @@ struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid,
     const struct schedule *replay =
         diff->sides[SIDE_B]->source == SCHEDULE_FROM_REPLAY ? diff->sides[SIDE_B] : a;
     if (replay->source == SCHEDULE_FROM_REPLAY && !replay->as_traced)
-        file = NULL; /* it never read the file */
+        file = NULL; /* the replay never read the file */
 
     return (struct cpu_by_source){
         .serial_file = cpu_in(diff_serial_side(diff), tid, ordinal),

@@ -43,7 +43,7 @@ enum cause cause_of_placement(const struct diff *diff, const struct piece *piece
     int64_t cpu = piece->runs[deviant]->cpu;
     if (schedule->modulo_starts)
         return CAUSE_MODULO_CHUNK;
-    /* A simulator that makes its own schedule, or another recording, owes the markers nothing. */
+    /* A simulator's own schedule, or another recording, need not follow the markers. */
     if (schedule->source == SCHEDULE_FROM_MARKERS ||
         (schedule->source == SCHEDULE_FROM_REPLAY && !schedule->as_traced))
         return CAUSE_UNKNOWN;

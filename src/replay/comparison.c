@@ -156,8 +156,7 @@ static bool is_of_another_run(const struct builder *builder, enum side side)
     return other && !same_run_as_snapshot(builder->recording.snapshot, other);
 }
 
-/* Returns true if the sides are two runs of a program, and the user has not just named the wrong
- * trace for one. */
+/* Returns true if the sides are two runs of a program, rather than a run and the wrong trace. */
 static bool are_two_runs(const struct builder *builder)
 {
     const struct diff_inputs *inputs = builder->inputs;
@@ -289,7 +288,7 @@ static void predict(struct comparison *comparison, struct recording recording)
     table_free(predicted);
 }
 
-/* Adds what makes a capture's figures doubtful. Returns false if it has nothing to compare. */
+/* Adds the caveats about a capture's figures. Returns false if it has nothing to compare. */
 static bool add_capture_caveats(struct builder *builder, const struct snapshot *snapshot)
 {
     const char *path = snapshot->trace->path;

@@ -1,7 +1,7 @@
 /* Checks that a replay has all its core files.
  *
  * record_filter writes a serial_schedule beside its core files, whose every entry has the tid of
- * its core's first thread. A tid there that is no file's first thread is that of a missing core. */
+ * its core's first thread. A tid there that starts no file belongs to a missing core. */
 #include "schedule_checks.h"
 #include "weft/model/thread_text.h"
 
@@ -20,7 +20,7 @@ static bool names_every_thread(const struct snapshot *snapshot, const struct map
 static int64_t first_thread_of_missing_core(const struct snapshot *snapshot,
                                             const struct schedule_file *file)
 {
-    struct map named = { .value_size = sizeof(bool) }; /* whether it is a file's first thread */
+    struct map named = { .value_size = sizeof(bool) }; /* true for a file's first thread */
     for (uint64_t row = 0; row < table_count(file->entries); row++)
         map_get_or_add(&named, (uint64_t)schedule_entry_at(file->entries, row).tid, NULL);
     for (size_t i = 0; i < snapshot->trace->streams.count; i++) {

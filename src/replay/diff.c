@@ -22,7 +22,7 @@ TABLE_OF(agreed)
 struct differ {
     struct diff *diff;
     struct table *agreed;   /* NULL if cpus are not compared */
-    struct divergence open; /* may yet grow; there is none while its length is 0 */
+    struct divergence open; /* the divergence being extended; unused while its length is 0 */
 };
 
 static struct divergence divergence_of(enum divergence_kind kind, int64_t tid, uint64_t from,
@@ -96,7 +96,7 @@ static void add_agreed(struct differ *differ, const struct piece *piece)
     struct run marked;
     agreed.tied = schedule_find(differ->diff->recording.markers, piece->tid, piece->to, &marked) &&
                   marked.flags & RUN_TIED;
-    /* A shifted instruction is out of order too, and as harmlessly. */
+    /* A shifted instruction is also out of order, but harmlessly, so it is left out. */
     if (!piece_is_shifted(differ->diff, piece))
         table_append(differ->agreed, &agreed);
 }
@@ -157,7 +157,7 @@ static int by_order_in_a(const void *left, const void *right)
     return 0;
 }
 
-/* Taken in A's order, one run that B has moved makes exactly one step backwards in B's. */
+/* With the pieces in A's order, each run that B has moved is one step backwards in B's order. */
 static void compare_order(struct diff *diff, struct table *pieces)
 {
     bool modulo = diff->sides[SIDE_A]->modulo_starts || diff->sides[SIDE_B]->modulo_starts;

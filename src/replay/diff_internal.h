@@ -1,4 +1,4 @@
-/* What the files of a diff share: its pieces, and the causes and blame of its divergences. */
+/* Declarations shared by the files of a diff: pieces, causes and blame. */
 #ifndef WEFT_REPLAY_DIFF_INTERNAL_H
 #define WEFT_REPLAY_DIFF_INTERNAL_H
 

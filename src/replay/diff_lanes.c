@@ -33,8 +33,8 @@ static void add_range(struct lanes *lanes, const struct snapshot *snapshot, stru
     }
 }
 
-/* Joins the runs in which a thread goes on on one cpu, and moves `row` past them. Sides that split
- * the same work differently are then drawn alike. */
+/* Joins a thread's consecutive runs on one cpu, and moves `row` past them. Sides that split the
+ * same work differently are then drawn alike. */
 static struct run read_joined_run(const struct schedule *schedule, uint64_t *row)
 {
     struct run run = run_at(schedule->runs, *row);
@@ -51,7 +51,7 @@ static struct run read_joined_run(const struct schedule *schedule, uint64_t *row
 static struct lanes *lanes_of_work(const struct snapshot *snapshot, const struct schedule *schedule)
 {
     struct lanes *lanes = lanes_new(LANES_OF_CPUS, table_pager(snapshot->entries));
-    /* Drawn as it is, the benign shift would put a sliver of every migration in the wrong lane. */
+    /* Undo the benign shift, which would draw a sliver of every migration in the wrong lane. */
     uint64_t shift = schedule->as_traced ? 1 : 0;
     for (uint64_t row = 0; row < table_count(schedule->runs);) {
         struct run run = read_joined_run(schedule, &row);

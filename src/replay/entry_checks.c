@@ -16,7 +16,7 @@ struct lists {
     const struct schedule_file *file;
     const struct snapshot *snapshot;
     const struct map *excluded;
-    struct table *markers; /* as entries, each with its row in the snapshot for a number */
+    struct table *markers; /* as entries, whose `number` is the row in the snapshot */
     struct table *entries;
     bool collapsed;
 };
@@ -25,7 +25,7 @@ struct lists {
 struct earliest {
     uint64_t count;
     struct schedule_entry entry;
-    uint64_t number; /* that it has in the file, or should have */
+    uint64_t number; /* the entry's actual or expected number in the file */
 };
 
 struct faults {
@@ -33,7 +33,7 @@ struct faults {
     struct earliest missing;   /* markers that need an entry */
     struct earliest misplaced; /* entries that stand after a later one */
     struct earliest repeated;  /* entries that collapsing would have dropped */
-    struct earliest reordered; /* entries that are not today's choice */
+    struct earliest reordered; /* entries that today's converter would not have chosen */
 };
 
 static void add_fault(struct earliest *earliest, const struct schedule_entry *entry,
@@ -294,7 +294,7 @@ static struct str512 entry_text(const struct schedule_entry *entry)
                          text_count(entry->start).text, entry->timestamp);
 }
 
-/* Describes the one field in which an entry and a marker differ. Empty if there are more. */
+/* Describes the one field in which an entry and a marker differ. Empty if several differ. */
 static struct str512 sole_difference(const struct schedule_entry *entry,
                                      const struct schedule_entry *marker)
 {

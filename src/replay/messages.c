@@ -157,7 +157,7 @@ static bool is_hidden_by_serial_file(const struct diff *diff, const struct diver
            diff_cpu_by_source_at(diff, entry.tid, entry.start + 1).markers == entry.cpu;
 }
 
-/* Returns what else is known of a divergence that has none of the named causes. */
+/* Returns a hint for a divergence that has none of the named causes. */
 static const char *unknown_cause_hint(const struct diff *diff, const struct divergence *divergence)
 {
     if (divergence->tid == NO_ID && divergence->kind == DIVERGENCE_FOREIGN_MARKER)

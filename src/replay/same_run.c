@@ -1,4 +1,4 @@
-/* Tids alone do not tell: they recur from run to run, and in containers nearly always. */
+/* Tids alone do not identify a run: they recur between runs, and nearly always in containers. */
 #include "same_run.h"
 
 static uint64_t first_timestamp(const struct snapshot *snapshot, const struct thread_ref *thread)
@@ -38,7 +38,7 @@ bool same_run_as_snapshot(const struct snapshot *recording, const struct snapsho
             (has_own_clock || overlap))
             return true;
     }
-    /* A simulation that skips or ends early has no thread whole, but no unknown one either. */
+    /* A simulation that skips or ends early has only partial threads, so known tids are enough. */
     return has_own_clock && shared > 0 && shared == other->threads.count;
 }
 

@@ -88,8 +88,8 @@ static struct map cpus_of_outputs(const struct sched_log *log, const struct sche
     return cpus;
 }
 
-/* Without the trace, an output's cpu may be unknown. It has only one all the same, so a marker that
- * differs from the output's first shows that one of the two is foreign. */
+/* Without the trace, an output's cpu may be unknown. But an output has only one cpu, so if a marker
+ * differs from the output's first marker, one of the two is foreign. */
 static void check_foreign_markers(const struct snapshot *snapshot, const struct sched_log *log,
                                   const char *name, struct findings *findings)
 {
@@ -128,7 +128,7 @@ static bool may_show_foreign_markers(const struct sched_log *log)
     bool has_marker = false;
     for (uint64_t i = 0; i < table_count(log->entries) && !has_marker; i++)
         has_marker = sched_log_entry_at(log->entries, i).cpu != NO_ID;
-    /* A simulator that makes its own schedule owes the markers nothing. */
+    /* A simulator that makes its own schedule need not follow the markers. */
     return has_marker && log->numbering != OUTPUTS_ARE_CORES;
 }
 
@@ -147,10 +147,10 @@ void check_sched_log(struct recording recording, struct check_results *results)
     if (!log)
         return;
     const char *name = path_name(source->path);
-    /* The scan of a log alone has found these already. */
+    /* If the log was opened alone, its scan has already reported these findings. */
     for (size_t i = 0; !is_log_alone && i < log->findings.count; i++) {
         struct finding finding = log->findings.items[i];
-        finding.location = location_nowhere(); /* its own is in the scheduler log's file */
+        finding.location = location_nowhere(); /* the original location is in the log file */
         findings_add(&results->findings, finding, "%s", finding.message);
     }
     if (log->is_exhaustive) {

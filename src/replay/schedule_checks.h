@@ -7,7 +7,7 @@
 void check_schedule_files(struct recording recording, struct check_results *results);
 void check_sched_log(struct recording recording, struct check_results *results);
 
-/* Adds a finding if a log runs what its recording lacks. `name` is that of the log's file. */
+/* Adds a finding if a log runs work that its recording lacks. `name` is the log's file name. */
 void check_sched_log_fits(const struct snapshot *snapshot, const struct sched_log *log,
                           const char *name, struct findings *findings);
 

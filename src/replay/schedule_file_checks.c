@@ -147,7 +147,7 @@ static void report_missing_shard(struct checker *checker, const struct schedule_
 static void check_thread_list(struct checker *checker)
 {
     const struct snapshot *snapshot = checker->recording.snapshot;
-    struct map named = { .value_size = sizeof(unsigned) }; /* a bit for each file that does */
+    struct map named = { .value_size = sizeof(unsigned) }; /* a bit for each file with the tid */
     unsigned all_files = 0;
     for (enum schedule_file_kind kind = 0; kind < SCHEDULE_FILE_KINDS; kind++)
         all_files |= checker->files[kind] ? 1U << kind : 0;
@@ -159,7 +159,7 @@ static void check_thread_list(struct checker *checker)
             unsigned *files = map_get_or_add(&named, (uint64_t)entry.tid, NULL);
             bool is_new = !(*files & 1U << kind);
             *files |= 1U << kind;
-            /* A thread that only one of two files knows is that file's mistake. */
+            /* A thread that only one of the two files names is that file's mistake. */
             if (is_new && *files == all_files && !snapshot_thread(snapshot, entry.tid)) {
                 map_get_or_add(&checker->excluded, (uint64_t)entry.tid, NULL);
                 report_missing_shard(checker, file, &entry);
@@ -196,8 +196,8 @@ static void repair_wrapped_starts(struct checker *checker, struct schedule_file 
                      text_count(finding.location.instruction % chunk).text);
 }
 
-/* A thread that has lost records may have lost markers, and has every later start off. If the last
- * finding comes no earlier than a fault that shows such a loss, it goes under that fault. */
+/* Lost records may include markers, and put all of a thread's later starts off. So the last finding
+ * becomes a consequence of a fault that shows such a loss, unless it precedes that fault. */
 static void blame_lost_records(struct findings *findings)
 {
     const struct finding *last = &findings->items[findings->count - 1];
@@ -306,7 +306,7 @@ static void check_empty_runs(struct checker *checker, const struct schedule *fil
 {
     const struct table *runs = checker->recording.markers->runs;
     struct map is_kept = cpus_with_kept_entries(file_schedule);
-    size_t first_finding = 0; /* of the current thread */
+    size_t first_finding = 0; /* the current thread's first finding */
     size_t threads = 0;
     int64_t tid = NO_ID;
     for (uint64_t i = 0; i < table_count(runs); i++) {
@@ -347,7 +347,7 @@ void check_missing_shards(const struct snapshot *snapshot, struct findings *find
     struct checker checker = { .recording.snapshot = snapshot,
                                .results = &results,
                                .excluded.value_size = 1 };
-    findings_copy(&results.findings, &snapshot->trace->findings); /* which may be the cause */
+    findings_copy(&results.findings, &snapshot->trace->findings); /* they may be the cause */
     size_t before = results.findings.count;
     if (load_files(&checker))
         check_thread_list(&checker);

@@ -19,7 +19,7 @@ void record_window_complete_location(const struct record_window *window, size_t 
     location->record = record->number;
     location->instruction = record->instruction;
     if (trace_has(window->trace, CAP_RECORD_TIMES)) {
-        /* A switch is as much the thread's that comes in, and a wake-up the woken one's. */
+        /* A switch also concerns the incoming thread, and a wake-up the woken thread. */
         if (!record_concerns(record, location->tid))
             location->tid = record->tid;
         if (location->tid == 0 && record->other_tid > 0)

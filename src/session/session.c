@@ -19,12 +19,12 @@ struct session {
     int wake_fd;
     pthread_t thread;
     atomic_bool stopping;
-    struct analysis *taken; /* the main thread's */
+    struct analysis *taken; /* the analysis that the main thread is using */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     struct analysis *fresh;
-    struct analysis *stale; /* that the main thread is done with, and has no time to free */
+    struct analysis *stale; /* an old analysis, left for the background thread to free */
     struct scan_progress progress;
     struct diff_inputs inputs; /* a copy, since an abandoned session outlives its caller */
     bool has_diff_inputs;
@@ -91,7 +91,7 @@ static bool report_progress(void *context, const struct trace *trace, unsigned p
     return !session->stopping;
 }
 
-/* When the latest partial analysis was made, and what it took. */
+/* When the latest partial analysis was made, and how long it took. */
 struct refresh {
     uint64_t at_ms;
     uint64_t cost_ms;
@@ -155,7 +155,7 @@ static const struct diff_inputs *await_diff_inputs(struct session *session)
 static void *run(void *argument)
 {
     struct session *session = argument;
-    worker_lower_priority(); /* for keys, and the records on the screen */
+    worker_lower_priority(); /* so that keys and on-screen records come first */
     const struct analysis *analysis = follow_scan(session);
     report_progress(session, NULL, 100);
     const struct diff_inputs *inputs = analysis ? await_diff_inputs(session) : NULL;

@@ -21,7 +21,7 @@ int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *de
 /* A thread that held the cpu during a delay. */
 struct holder {
     int64_t tid;   /* IDLE_TID where the cpu idled */
-    uint64_t time; /* at which it ran, which tells the threads of one tid apart */
+    uint64_t time; /* when it ran, to tell apart threads that share a tid */
     uint64_t ticks;
 };
 
@@ -30,8 +30,8 @@ struct holders {
     size_t count, capacity;
 };
 
-/* Returns who ran on the cpus in whose run queues the thread waited. Their times add up to the
- * delay unless events are missing. The caller frees `items`. */
+/* Returns the threads that ran on the cpus where the delayed thread was queued. Their times add up
+ * to the delay unless events are missing. The caller frees `items`. */
 struct holders delay_holders(const struct snapshot *snapshot, const struct delay *delay);
 
 /* Describes a delay, with the reasons why its length may be wrong. */

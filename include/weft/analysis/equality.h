@@ -1,8 +1,7 @@
-/* What a comparison of any two inputs has found. */
+/* The result of comparing two inputs, and the names of the two sides. */
 #ifndef WEFT_ANALYSIS_EQUALITY_H
 #define WEFT_ANALYSIS_EQUALITY_H
 
-/* The two inputs of a comparison. */
 enum side {
     SIDE_A,
     SIDE_B,

@@ -1,7 +1,7 @@
 /* Explains why measurements of one program disagree.
  *
- * The measurements of all files are *inputs*. Where they disagree, or one lacks something, that is
- * a *discrepancy*. Each known cause of one is a rule, which gives a conclusion. */
+ * The measurements of all files are *inputs*. A *discrepancy* is a disagreement between inputs, or
+ * something that an input lacks. Each known cause has a rule, which gives a conclusion. */
 #ifndef WEFT_ANALYSIS_EXPLAIN_H
 #define WEFT_ANALYSIS_EXPLAIN_H
 
@@ -9,7 +9,7 @@
 #include "weft/model/snapshot.h"
 
 struct explain_input {
-    struct str512 name; /* of its file, and its line there if the file has several */
+    struct str512 name; /* the file's name, with a line number if it has several inputs */
     const char *path;
     const struct measurement *measurement;
 };
@@ -25,7 +25,7 @@ struct conclusion {
     const char *cause;
     enum rule_verdict verdict;
     struct str512 evidence;
-    char *next_step; /* a command that would settle it */
+    char *next_step; /* a command that would settle the question */
 };
 
 struct discrepancy {
@@ -41,14 +41,14 @@ struct explanation {
     VECTOR(struct discrepancy) discrepancies;
     VECTOR(struct str512) caveats;
     uint64_t omitted;           /* discrepancies that were left out, past the limit */
-    struct report traces;       /* has the measurements that were made of snapshots */
-    VECTOR(char *) name_blocks; /* of their threads, one for each snapshot */
-    struct pager *pager; /* of those snapshots, with whose budget their threads are counted */
+    struct report traces;       /* the measurements made from snapshots */
+    VECTOR(char *) name_blocks; /* thread names, in one block for each snapshot */
+    struct pager *pager;        /* the snapshots' pager, whose budget covers the threads */
     uint64_t reserved_bytes;
 };
 
-/* Add the inputs. The report and the path must outlive the explanation. A snapshot need not, but
- * its pager must. */
+/* These add an input. The report, the path and a snapshot's pager must outlive the explanation. The
+ * snapshot itself need not. */
 void explanation_add_report(struct explanation *explanation, const char *path,
                             const struct report *report);
 void explanation_add_snapshot(struct explanation *explanation, const char *path,

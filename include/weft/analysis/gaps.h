@@ -19,13 +19,13 @@ enum gap_reason {
 };
 
 struct gap {
-    struct location location; /* of the timestamp that opens it; of the switch that ends a delay */
+    struct location location; /* the opening timestamp, or the switch that ends a delay */
     uint64_t duration_ns;
-    uint64_t instructions; /* that ran within it */
+    uint64_t instructions; /* executed during the gap */
     enum gap_reason reason;
     uint32_t syscall;
     bool blocking;
-    bool is_between_turns; /* `location` is then the last record of the earlier one */
+    bool is_between_turns; /* `location` is then the earlier turn's last record */
     bool is_rounded;       /* by a coarse clock */
     struct delay delay;    /* only in a capture */
 };
@@ -36,7 +36,6 @@ TABLE_OF(gap)
  * table. */
 struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uint64_t most);
 
-/* Returns a reason's name in JSON and CSV. */
 const char *gap_reason_id(enum gap_reason reason);
 
 /* Returns a gap's reason for people: "futex", "buffer write", "unknown". */

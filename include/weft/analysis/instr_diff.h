@@ -1,14 +1,12 @@
-/* Finds the first difference of two Pin traces. It reads each once and keeps none of its records.
- */
+/* Finds the first difference between two Pin traces, in one pass that stores no records. */
 #ifndef WEFT_ANALYSIS_INSTR_DIFF_H
 #define WEFT_ANALYSIS_INSTR_DIFF_H
 
 #include "weft/model/format.h"
 
 struct instr_diff {
-    uint64_t record; /* the first at which they run different code, or one has ended; or UNKNOWN */
-    uint64_t data_record; /* the first before that at which only the data's address differs; or
-                             UNKNOWN */
+    uint64_t record;      /* where the code first differs or a trace ends; or UNKNOWN */
+    uint64_t data_record; /* the first earlier difference in a data address, or UNKNOWN */
     uint64_t shared;      /* records before `record`, or all */
     bool has_ended[2];    /* at `record` */
 

@@ -10,7 +10,7 @@
 /* What a span shows. Where spans overlap, the later kind wins. */
 enum span_kind {
     SPAN_WAITING,  /* no instruction ran between two timestamps, or a capture's cpu is idle */
-    SPAN_EXPECTED, /* by a schedule file, where the scan has not been yet */
+    SPAN_EXPECTED, /* predicted by a schedule file, and not scanned yet */
     SPAN_RUNNING,
     SPAN_DIVERGENT,
     SPAN_FOREIGN,
@@ -37,7 +37,7 @@ enum lane_subject {
 
 struct lane {
     int64_t id;
-    uint64_t first, end; /* its spans */
+    uint64_t first, end; /* the range of the lane's spans */
 };
 
 struct lanes {
@@ -46,7 +46,7 @@ struct lanes {
     VECTOR(struct lane) list; /* by id */
     uint64_t start_time, end_time;
     uint64_t running_ticks;
-    bool has_exact_runs; /* a running span is all the time that its thread ran, and no more */
+    bool has_exact_runs; /* running spans cover exactly the time that threads ran */
 };
 
 /* Makes empty lanes. Until lanes_finish, spans may be added in any order and may overlap. */
@@ -58,7 +58,7 @@ void lanes_free(struct lanes *lanes);
 /* Returns cores for a replay, else cpus, or threads if no cpu is known. */
 enum lane_subject lanes_usual_subject(const struct snapshot *snapshot);
 
-/* Says where the usual lanes come from, or why they are threads. */
+/* Returns a caption that names the default lanes' source, or says why they are threads. */
 struct str512 lanes_usual_caption(const struct snapshot *snapshot);
 
 /* Makes lanes of a snapshot's index entries. `expected` covers what is not scanned yet, and may be

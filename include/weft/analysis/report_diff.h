@@ -13,7 +13,7 @@ struct report_diff_row {
         const struct scope *scope; /* NULL if this side lacks the row */
         const struct counter *counter;
         struct counter_value counter_value;
-        uint64_t intervals; /* how many have a value */
+        uint64_t intervals; /* the number of intervals that have a value */
         uint64_t hash;      /* of the value and the metric of each interval */
     } sides[2];
     enum equality equality;
@@ -35,7 +35,7 @@ enum {
 struct measurement_diff {
     const struct measurement *sides[2];
     size_t number;                       /* of the pair, from 1 */
-    VECTOR(struct report_diff_row) rows; /* in A's order, and then what only B has */
+    VECTOR(struct report_diff_row) rows; /* in A's order, then the rows that only B has */
     struct report_diff_total totals[MAX_REPORT_DIFF_TOTALS];
     size_t total_count;
     size_t figures, compared; /* rows and totals: all, and those with a result */
@@ -51,17 +51,16 @@ struct measurement_diff measurement_diff_of(const struct measurement *a,
 
 struct report_diff {
     VECTOR(struct measurement_diff) pairs;
-    size_t unmatched;                    /* measurements that one file has more than the other */
+    size_t unmatched;                    /* how many more measurements one file has */
     size_t figures, compared, one_sided; /* summed over the pairs */
     bool is_partial;                     /* a side is cut, or has lines that are not read */
     enum equality equality;
 };
 
-/* Compares the measurements of two reports, or with each other if both are the same. */
+/* Compares two reports. If `a` and `b` are the same, compares that report's measurements. */
 struct report_diff report_diff_of(const struct trace *a, const struct trace *b);
 void report_diff_clear(struct report_diff *diff);
 
-/* Returns the result as a sentence. */
 struct str512 report_diff_verdict(const struct report_diff *diff);
 
 #endif

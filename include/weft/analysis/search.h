@@ -15,11 +15,11 @@ struct decoded_records {
 struct search_plan {
     const struct trace *trace;
     const struct record_filter *filter;
-    const struct snapshot *snapshot; /* complete; NULL will do if the filter needs none */
-    bool crosses_streams;            /* else it keeps to the one that it starts in */
+    const struct snapshot *snapshot; /* complete; may be NULL if the filter needs no snapshot */
+    bool crosses_streams;            /* else the search stays in its first stream */
     const struct table *turns;       /* the order in which to visit several streams, or NULL */
 
-    /* These find where each turn starts and ends, if the turns are the filter's runs. */
+    /* The readers that find where each turn starts and ends, if the turns are the filter's runs. */
     struct readers *readers;
     struct progress_cb progress;
 };
@@ -39,22 +39,22 @@ struct search {
     struct search_plan plan;
     struct readers *readers;
     struct progress_cb progress;
-    struct location from; /* a record; or nowhere, for an end */
-    int step;             /* -1: back from before it. 0: from it on. 1: on from after it */
+    struct location from; /* a record, or nowhere to start at an end of the trace */
+    int step;             /* -1: search before `from`. 0: at or after it. 1: after it */
     size_t wanted;
-    struct str512 *problem; /* gets the first damage that it meets; may be NULL */
+    struct str512 *problem; /* receives the first damage found; may be NULL */
 };
 
-/* Appends the nearest matches, the nearest first. They are valid even if it is cancelled. */
+/* Appends the nearest matches, nearest first. They are valid even after a cancelled search. */
 enum search_end search_near(const struct search *search, struct decoded_records *matches);
 
 struct parallel_search {
-    struct search_plan plan; /* without turns */
-    struct location from;    /* to the end of its stream; if it has none, all streams */
-    struct reader *reader;   /* that is there already, or NULL */
+    struct search_plan plan; /* must have no turns */
+    struct location from;    /* search from here to the stream's end; with no stream, search all */
+    struct reader *reader;   /* a reader already at `from`, or NULL */
     unsigned jobs;
 
-    /* Both are called in the order of the records, by one thread at a time. False stops it. */
+    /* The callbacks run in record order, one at a time. Returning false stops the search. */
     bool (*on_match)(void *context, const struct decoded_record *decoded);
     void (*on_problem)(void *context, const char *problem); /* may be NULL */
     void *context;
@@ -63,8 +63,7 @@ struct parallel_search {
 /* Finds all matches, with the streams' parts divided among threads. */
 enum search_end search_all(const struct parallel_search *search);
 
-/* Finds all matches from the start, on one thread. It is for a filter that has turns, and needs a
- * snapshot. */
+/* Finds all matches on one thread, for a filter that has turns. The plan must have a snapshot. */
 enum search_end search_all_turns(const struct parallel_search *parallel);
 
 /* Calls `on_match` for each index entry that has a match. A record with a time of its own counts as

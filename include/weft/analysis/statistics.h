@@ -17,12 +17,11 @@ struct statistics {
     struct histogram run_lengths; /* in instructions, or else in nanoseconds */
     struct histogram gaps_ns;
     uint64_t doubtful_delays;         /* which `gaps_ns` leaves out */
-    struct histogram cpus_per_thread; /* here bin k counts threads with k cpus; the last, more */
+    struct histogram cpus_per_thread; /* bin k: threads with k cpus; the last bin: more */
 };
 
-/* Counts the runs of a snapshot that has them. An index entry counts if its time is within `times`,
- * and an exact run for as long as it is. Returns false if that was cancelled. The caller frees
- * `cpus.items`. */
+/* Computes statistics from a snapshot's runs. An index entry counts if its time is within `times`;
+ * an exact run is clipped to `times`. Returns false if cancelled. The caller frees `cpus.items`. */
 bool statistics_take(const struct snapshot *snapshot, struct interval times,
                      struct progress_cb progress, struct statistics *statistics);
 

@@ -9,7 +9,7 @@
 enum measure {
     MEASURE_INSTRUCTIONS,
     MEASURE_RUNNING_NS, /* between timestamps that have instructions between them */
-    MEASURE_WAITING_NS, /* between those that have none; in a capture, runnable */
+    MEASURE_WAITING_NS, /* between timestamps with no instructions; in a capture, runnable */
     MEASURE_WORST_DELAY_NS,
     MEASURE_SWITCHES, /* onto a cpu */
     MEASURE_MIGRATIONS,
@@ -17,18 +17,18 @@ enum measure {
     MEASURE_COUNT,
 };
 
-/* A side that lacks the thread has the tid NO_ID. */
+/* A thread of A and its counterpart in B. A side that lacks the thread has the tid NO_ID. */
 struct thread_pair {
     struct thread sides[SIDE_COUNT];
 };
 
 struct thread_diff {
     struct table *rows;               /* struct thread: A's and then B's, for each pair */
-    struct strings names[SIDE_COUNT]; /* of those rows, which outlive the snapshots */
+    struct strings names[SIDE_COUNT]; /* the names in `rows`; they outlive the snapshots */
     bool are_by_name;                 /* if so, the pairs whose times changed most come first */
     bool are_by_tid;
     enum equality equality;
-    unsigned compared_percent; /* of the switches: those of threads with run times on both sides */
+    unsigned compared_percent; /* the share of switches by threads with run times on both sides */
 };
 
 /* Pairs the threads. Only a recording without exact runs needs its markers. */
@@ -37,13 +37,12 @@ void thread_diff_clear(struct thread_diff *diff);
 
 struct thread_pair thread_diff_pair(const struct thread_diff *diff, uint64_t index);
 
-/* Returns the result as a sentence. */
 struct str512 thread_diff_verdict(const struct thread_diff *diff);
 
 uint64_t thread_measure(const struct thread *thread, enum measure measure);
 
-/* Returns the measure that changed most for its size; MEASURE_COUNT if none did, or a side lacks
- * the thread. */
+/* Returns the measure with the largest relative change. Returns MEASURE_COUNT if nothing changed or
+ * a side lacks the thread. */
 enum measure thread_pair_most_changed(const struct thread_pair *pair);
 
 #endif

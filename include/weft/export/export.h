@@ -6,7 +6,7 @@
 
 struct export
 {
-    const struct snapshot *snapshot; /* complete, and with its runs */
+    const struct snapshot *snapshot; /* must be complete, and have its runs */
     const struct table *logged_runs; /* a scheduler log's runs, to write instead; or NULL */
     const struct findings *findings;
     const struct record_filter *filter; /* only its thread, cpu and times apply */
@@ -16,7 +16,7 @@ struct export
 /* Writes Chrome's trace event format, which Perfetto opens. */
 void export_perfetto(const struct export *export);
 
-/* Returns true if the filter passes what lasts from a location to `end_time`. */
+/* Returns true if the filter passes an event that lasts from a location to `end_time`. */
 static inline bool export_wants(const struct export *export, const struct location *location,
                                 uint64_t end_time)
 {

@@ -29,7 +29,7 @@ struct foreign_marker {
     int64_t stream_cpu;
     uint64_t time;
     uint64_t entry; /* the same marker in the recording, or UNKNOWN */
-    uint64_t line;  /* of the log that tells of it, or 0 */
+    uint64_t line;  /* the log's line that reports the marker, or 0 */
 };
 
 TABLE_OF(foreign_marker)
@@ -43,18 +43,18 @@ struct schedule {
     enum schedule_source source;
     const char *name;   /* "markers", "cpu_schedule", "replay" */
     struct table *runs; /* by tid, start and time */
-    bool borrows_runs;  /* from a snapshot, which must outlive it */
+    bool borrows_runs;  /* `runs` belongs to a snapshot, which must outlive the schedule */
     bool is_serial;     /* `order` ranks all its runs, and not only those of each cpu */
-    bool modulo_starts; /* it is a file whose starts are known to have wrapped */
+    bool modulo_starts; /* the file's starts are known to have wrapped */
 
     /* The rest is set only for a replay. */
     bool as_traced;
-    bool is_partial;          /* work that it lacks may have run all the same */
-    bool is_damaged;          /* its files are damaged */
-    bool tells_markers;       /* it shows CPU_ID markers, so `foreign` is valid */
-    uint64_t unmeasured_runs; /* of a log, whose length neither it nor a trace gives */
+    bool is_partial;          /* work that the schedule lacks may still have run */
+    bool is_damaged;          /* the replay's files are damaged */
+    bool tells_markers;       /* the replay shows CPU_ID markers, so `foreign` is valid */
+    uint64_t unmeasured_runs; /* a log's runs whose length is unknown */
     struct table *foreign;
-    struct table *surplus; /* runs of what an earlier run had delivered, or the trace lacks */
+    struct table *surplus; /* runs of instructions delivered twice, or missing from the trace */
     VECTOR(struct core_mapping) mapping;
 };
 
@@ -62,7 +62,7 @@ struct schedule {
 struct recording {
     const struct snapshot *snapshot;
     const struct schedule *markers;
-    const struct schedule *file_schedule; /* by its cpu_schedule, or NULL */
+    const struct schedule *file_schedule; /* from the recording's cpu_schedule, or NULL */
 };
 
 struct schedule *schedule_new(enum schedule_source source, const char *name, struct pager *pager);

@@ -10,19 +10,19 @@
 #include "weft/model/trace.h"
 
 struct windows {
-    struct names paths;       /* of the converted ones, in order */
-    struct findings findings; /* about those that were never converted, or are gone */
+    struct names paths;       /* the converted windows, in order */
+    struct findings findings; /* about windows that are missing or were never converted */
 };
 
 /* Lists the windows of a run, or of its raw/ or trace/. The result is empty for any other path. */
 struct windows windows_of_run(const char *path);
 void windows_clear(struct windows *windows);
 
-/* Returns the directory of the window with this name, in the run that a path is or belongs to; or
- * NULL. The caller frees it. */
+/* Returns the directory of the named window in the run that `path` belongs to, or NULL. The caller
+ * frees it. */
 char *windows_find(const char *path, const char *name);
 
-/* Returns the path of the window after a trace's own, or for a negative step before it; or NULL. */
+/* Returns the path of the next window, or of the previous one if `step` is negative; or NULL. */
 const char *windows_neighbour(const struct trace *trace, int step);
 
 #endif

@@ -16,8 +16,7 @@ struct cache {
     uint64_t max_bytes;
 };
 
-/* Returns the user's cache, whose directory the caller frees. That is NULL if the environment names
- * no home. */
+/* Returns the user's cache. The caller frees its directory, which is NULL if there is no home. */
 struct cache cache_of_user(uint64_t max_bytes);
 
 /* Returns true if the streams of this trace can be cached. */
@@ -31,7 +30,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
  * Returns false if the scan's results must not be saved. */
 bool cache_await_settled(const struct trace *trace, uint32_t stream, struct error *error);
 
-/* Saves a scanned stream, and evicts the least recently used entries if it must. */
+/* Saves a scanned stream, and evicts the least recently used entries if necessary. */
 bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t stream,
                 struct index *index, struct error *error);
 

@@ -10,23 +10,23 @@ struct cpu {
     int64_t cpu;
     uint64_t threads, runs, instructions;
     uint64_t busy_ns, idle_ns;
-    uint64_t arrivals; /* of threads that last ran on another cpu */
+    uint64_t arrivals; /* migrations of threads from another cpu */
     uint64_t syscalls, blocking_syscalls;
 
     /* The three kinds of switch. Where idle time does not show, every switch is to a thread. */
     uint64_t to_thread, to_idle, from_idle;
-    uint64_t via_idle; /* those to idle after which another thread runs */
+    uint64_t via_idle; /* switches to idle after which a different thread runs */
 
-    /* Two sums of those, which cpu_sum_switches defines. */
+    /* Two sums of the counts above; see cpu_sum_switches. */
     uint64_t switches, switch_outs;
-    uint64_t voluntary_switches; /* of the switch-outs */
+    uint64_t voluntary_switches; /* a subset of `switch_outs` */
 
     /* With CAP_EXACT_RUNS: who ran before the first switch. */
     int64_t first_tid; /* NO_ID if that switch does not tell */
     uint64_t first_switch_time, first_event_time;
 };
 
-/* The cpus table, by cpu. Whoever made it frees `items`. */
+/* The cpus table, sorted by cpu. Its creator frees `items`. */
 struct cpus {
     struct cpu *items;
     size_t count, capacity;

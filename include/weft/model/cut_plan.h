@@ -17,13 +17,13 @@ struct cut_range {
 
 /* What to write: a range for each thread of the excerpt. */
 struct cut_plan {
-    const struct snapshot *snapshot; /* complete */
+    const struct snapshot *snapshot; /* must be complete */
     VECTOR(struct cut_range) cut_ranges;
     struct progress_cb progress;
 };
 
-/* Fills in the ranges: one if both positions name the same thread, else all that ran between their
- * times. NULL stands for an end of the trace. The caller frees the ranges even on failure. */
+/* Fills in one range if both positions name the same thread, else one per thread that ran between
+ * them. NULL means that end of the trace. The caller frees the ranges even on failure. */
 bool cut_choose(struct cut_plan *cut_plan, const struct position *from, const struct position *to,
                 struct error *error);
 
@@ -32,7 +32,7 @@ bool cut_may_write(const struct trace *trace, const char *directory, struct erro
 
 struct cut_result {
     uint64_t instructions;
-    uint64_t added; /* those that widening has added */
+    uint64_t added; /* instructions added by widening */
     size_t errors;  /* that the checks find in the excerpt */
 };
 

@@ -20,9 +20,9 @@ enum delay_doubt {
 
 enum delay_flag {
     DELAY_PREEMPTED = 1 << 0,
-    DELAY_EARLY_WAKE_UP = 1 << 1,   /* woken just before its switch-out, from which it counts */
+    DELAY_EARLY_WAKE_UP = 1 << 1,   /* woken just before its switch-out, where the delay starts */
     DELAY_UNKNOWN_CONTEXT = 1 << 2, /* the waker may have been an interrupt on that thread's cpu */
-    DELAY_INFERRED_MOVE = 1 << 3,   /* it changed its run queue with no migration event */
+    DELAY_INFERRED_MOVE = 1 << 3,   /* the thread changed run queues with no migration event */
 };
 
 /* The part of a delay that the thread spent in one cpu's run queue. */
@@ -30,7 +30,7 @@ struct queue_stay {
     uint64_t from, to;
     uint64_t previous;     /* a link to the delay's stay before this one */
     uint64_t latest_run;   /* a link to the cpu's last index entry that had ended by `to` */
-    uint64_t holder_since; /* when the cpu's run that was still going on at `to` had begun */
+    uint64_t holder_since; /* the start of the run that held the cpu at `to` */
     int32_t holder;        /* that run's thread, or NO_ID */
     int32_t cpu;
 };
@@ -41,10 +41,10 @@ TABLE_OF(queue_stay)
 struct delay {
     uint64_t ready_time, ready_record;
     uint64_t record;        /* of the switch-in */
-    struct queue_stay stay; /* the last, which ends at the switch-in */
+    struct queue_stay stay; /* the last stay, which ends at the switch-in */
     int32_t tid;
-    int32_t cpu;        /* where it ran */
-    int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if it was preempted, or is not known */
+    int32_t cpu;        /* where the thread then ran */
+    int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if unknown or after a preemption */
     uint32_t interrupt; /* a link to the name of the interrupt that woke it */
     uint32_t thread;    /* the scan's own number for the thread */
     uint16_t doubts;    /* enum delay_doubt */
@@ -62,7 +62,7 @@ static inline uint64_t delay_ticks(const struct delay *delay)
 struct delay_log {
     uint64_t count; /* the rows that may be read; a scan may be adding more */
     struct table *delays;
-    struct table *stays; /* those that are not the last of their delay */
+    struct table *stays; /* each delay's stays, except for its last */
 };
 
 #endif

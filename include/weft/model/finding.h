@@ -41,7 +41,7 @@ enum check_input {
 /* A row of checks.def. */
 struct check_entry {
     const char *id;
-    enum severity severity; /* the worst that it reports */
+    enum severity severity; /* the worst that the check reports */
     unsigned inputs;        /* a set of enum check_input */
     const char *meaning;
     const char *causes;
@@ -69,8 +69,8 @@ struct finding {
     enum check check;
     enum severity severity;
     struct location location;
-    struct location other; /* what it contradicts, or nowhere */
-    uint64_t count;        /* itself and its repeats */
+    struct location other; /* the place that the finding contradicts, or nowhere */
+    uint64_t count;        /* this finding plus its repeats */
     uint64_t consequences; /* other findings that only follow from it */
     uint64_t not_before;   /* the time of its thread's earlier findings, in case time went back */
     char *message;
@@ -98,8 +98,8 @@ struct str512 finding_folded_text(const struct finding *finding, const char *gap
 void findings_add(struct findings *findings, struct finding finding, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Counts a finding as a repeat of the first with its check and severity from index `from` on, or
- * else appends it. This keeps a million faults from filling memory. */
+/* Adds a finding, or counts it as a repeat if one from index `from` on has the same check and
+ * severity. This keeps a million faults from filling memory. */
 void findings_fold(struct findings *findings, size_t from, struct finding finding,
                    const char *format, ...) PRINTF_LIKE(4, 5);
 

@@ -23,11 +23,11 @@ struct count_label {
 struct cache_ops {
     const struct container *(*stream_file)(const struct trace *trace, uint32_t stream);
 
-    /* Returns a hash of whatever else than its file a stream's results have depended on. */
+    /* Returns a hash of everything besides the stream's file that its results depend on. */
     uint64_t (*key)(const struct trace *trace, uint32_t stream, const struct summary *summary);
 
-    /* Replaces the scan, given the extra words that the scan wrote. It changes nothing if it
-     * fails. NULL if the scan writes none. */
+    /* Restores a stream from the extra words that its scan wrote. It changes nothing on failure.
+     * NULL if the scan writes no extra words. */
     bool (*restore)(const struct trace *trace, uint32_t stream, const struct table *cache_extra);
 };
 

@@ -1,5 +1,5 @@
-/* The index: what the one pass over a trace finds. For each stream it has index entries, counts and
- * findings.
+/* The index: the results of the one pass over a trace. For each stream it has index entries, counts
+ * and findings.
  *
  * A format's scan fills it while snapshots read it. Each stream has one writer at a time, which
  * adds the entries in order. */
@@ -21,10 +21,10 @@ struct summary {
     uint64_t instructions;
     uint64_t entry_count;
     bool done;
-    bool damaged;  /* some of its records are lost or suspect */
-    bool doubtful; /* its times or cpus are wrong somewhere, so nothing is compared with them */
-    bool mixed;    /* it holds more than one thread */
-    const uint64_t *counts; /* by the format's counters, once it is done; else NULL */
+    bool damaged;           /* some of its records are lost or suspect */
+    bool doubtful;          /* some times or cpus are wrong, so they are not compared */
+    bool mixed;             /* the stream holds more than one thread */
+    const uint64_t *counts; /* one for each of the format's counters; NULL until done */
 };
 
 struct index;
@@ -38,8 +38,7 @@ struct pager *index_pager(const struct index *index);
 /* Appends an entry to its stream. It becomes visible with the next index_publish. */
 void index_add_entry(struct index *index, const struct index_entry *entry);
 
-/* These return, to a stream's writer only, its entries and the words that its format wants
- * cached. */
+/* These return a stream's entries, and the extra words to cache. For the stream's writer only. */
 struct table *index_entries(struct index *index, uint32_t stream);
 struct table *index_cache_extra(struct index *index, uint32_t stream);
 

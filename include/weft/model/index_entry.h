@@ -9,7 +9,7 @@
  * So the index grows with the timestamps of a trace, and never with its instructions.
  *
  * With CAP_EXACT_RUNS, as in a kernel capture, an index entry lasts from a switch-in to its own
- * end, and has no instructions. The idle task's have no thread. They are added as they end. */
+ * end, and has no instructions. Idle entries have no thread. Entries are added as they end. */
 #ifndef WEFT_MODEL_INDEX_ENTRY_H
 #define WEFT_MODEL_INDEX_ENTRY_H
 
@@ -24,7 +24,7 @@ enum index_entry_flag {
     INDEX_ENTRY_THREAD_START = 1 << 3,   /* it holds the thread's header */
     INDEX_ENTRY_THREAD_EXIT = 1 << 4,    /* it ends in the thread's exit */
     INDEX_ENTRY_SYSCALL = 1 << 5,        /* its time includes a system call */
-    INDEX_ENTRY_BLOCKING = 1 << 6,       /* which may block; in a capture, it ends in sleep */
+    INDEX_ENTRY_BLOCKING = 1 << 6,       /* that call may block; in a capture, it ends in sleep */
     INDEX_ENTRY_SIGNAL = 1 << 7,         /* a signal arrives or returns in it */
     INDEX_ENTRY_NEW_WINDOW = 1 << 8,     /* tracing was off just before it */
     INDEX_ENTRY_REPEATS = 1 << 9,        /* it has further iterations of a rep instruction */
@@ -47,8 +47,8 @@ struct index_entry {
         uint32_t syscall;
         uint32_t records_since_ready; /* in a capture: back to the wake-up or preemption; or 0 */
     };
-    uint16_t stamp_offset;  /* records from its first to its timestamp */
-    uint16_t marker_offset; /* records from its first to its CPU_ID marker */
+    uint16_t stamp_offset;  /* the timestamp's offset from `record` */
+    uint16_t marker_offset; /* the CPU_ID marker's offset from `record` */
     uint32_t flags;         /* enum index_entry_flag */
 
     /* Filled in by the snapshot, which sees all of a thread's index entries in order. */

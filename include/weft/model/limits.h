@@ -1,4 +1,4 @@
-/* What weft reads at most. Past a limit it stops, and names the limit. See docs/limits.md. */
+/* The limits on what weft reads. Past a limit it stops and names the limit. See docs/limits.md. */
 #ifndef WEFT_MODEL_LIMITS_H
 #define WEFT_MODEL_LIMITS_H
 

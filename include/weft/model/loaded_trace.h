@@ -15,7 +15,7 @@ struct workspace {
     uint64_t reader_bytes; /* for seek points */
     unsigned max_jobs;
 
-    /* Is called a few times a second during a wait for a scan. False cancels it. May be NULL. */
+    /* Called a few times a second while waiting for a scan. False cancels the wait. May be NULL. */
     bool (*on_progress)(void *context, const struct trace *trace, unsigned percent);
     void *context;
 };
@@ -32,15 +32,15 @@ void workspace_close(struct workspace *workspace);
 bool workspace_scan(const struct workspace *workspace, const struct trace *trace,
                     struct scan *scan);
 
-/* Divides the memory that is left with so many streams open and one being decompressed. Call it
- * before any scan. Returns the least memory that they need, which may be more than there is. */
+/* Divides up the memory that remains with `streams` open and one being decompressed. Call it before
+ * any scan. Returns the minimum memory needed, which may exceed the budget. */
 uint64_t workspace_fit(struct workspace *workspace, uint64_t streams, uint64_t decompression_bytes);
 
 /* A trace, its scan and its latest snapshot. */
 struct loaded_trace {
     const struct trace *trace;
     struct scan *scan;
-    struct snapshot *snapshot; /* at first, only of the streams' headers */
+    struct snapshot *snapshot; /* at first, built only from the streams' headers */
     unsigned tables; /* SNAPSHOT_ENTRIES, unless the caller asks for others before the scan */
 };
 

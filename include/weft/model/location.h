@@ -13,7 +13,7 @@ struct location {
     int64_t tid;
     int64_t cpu;
     uint64_t record;      /* within the stream, from 1 */
-    uint64_t instruction; /* likewise; a record that is no instruction has the one before it */
+    uint64_t instruction; /* from 1; other records have the previous instruction's ordinal */
     uint64_t time;
 };
 

@@ -14,7 +14,7 @@ struct position {
         AT_INSTRUCTION,
         AT_OFFSET_NS,
         AT_TIMESTAMP,
-        AT_MILLIONTHS, /* of the time span */
+        AT_MILLIONTHS, /* millionths of the time span */
     } unit;
     uint64_t value;
     bool is_in_seconds; /* a timestamp was written as seconds, not as ticks */
@@ -32,7 +32,7 @@ enum resolution {
 };
 
 /* Finds a position's location. An ordinal within a stream resolves at once, and is checked against
- * the stream's length only if that has been scanned. */
+ * the stream's length only if the stream has been scanned. */
 enum resolution position_resolve(const struct position *position, const struct snapshot *snapshot,
                                  struct location *location, struct error *error);
 
@@ -40,10 +40,10 @@ enum resolution position_resolve(const struct position *position, const struct s
 bool position_time(const struct position *position, const struct snapshot *snapshot, uint64_t *time,
                    struct error *error);
 
-/* Formats a location as a position that leads back to it; empty if there is none. */
+/* Formats a location as a position that resolves back to it, or returns an empty string. */
 struct str64 position_text(const struct trace *trace, const struct location *location);
 
-/* Returns what a reader should seek to reach a location. */
+/* Returns the target that a reader must seek to in order to reach a location. */
 struct seek_target position_seek_target(const struct location *location);
 
 #endif

@@ -7,13 +7,13 @@
 #include "weft/model/record.h"
 #include "weft/model/trace.h"
 
-/* Where a record is stored, and as what. */
+/* A record's offset and stored bytes. */
 struct raw_record {
     uint64_t offset; /* in the decompressed part; UNKNOWN if the format does not keep it */
     uint32_t part;
     uint8_t size, code_size;
     uint8_t bytes[12];
-    uint8_t code[16]; /* of its instruction */
+    uint8_t code[16]; /* the instruction's encoding */
 };
 
 /* A record with its text and its bytes, which only its reader can supply. */
@@ -61,7 +61,7 @@ struct reader_ops {
 struct reader *reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
 void reader_close(struct reader *reader);
 
-/* Makes the target the next record. Returns false if that was cancelled. */
+/* Makes the target the next record. Returns false if cancelled. */
 static inline bool reader_seek(struct reader *reader, struct seek_target target,
                                struct progress_cb progress)
 {
@@ -95,15 +95,14 @@ const char *reader_problem(const struct reader *reader);
 /* Returns how many bytes of its file the reader has passed, or 0 if it cannot tell. */
 uint64_t reader_bytes_read(const struct reader *reader);
 
-/* Lets a reader jump to a target by the ordinals that the file states, instead of counting its way
- * there. */
+/* Lets a reader seek by the ordinals that the file states, instead of by counting records. */
 void reader_allow_estimates(struct reader *reader);
 
 /* Returns true if a count of all earlier records has confirmed the reader's ordinals. If a count
  * has shown them wrong, its next seek corrects them. */
 bool reader_is_exact(struct reader *reader);
 
-/* A cache of the most recently used readers, with their seek points. They may estimate. */
+/* A cache of recently used readers and their seek points. The readers may estimate ordinals. */
 struct readers;
 
 struct readers *readers_new(const struct trace *trace, uint64_t memory);

@@ -29,7 +29,7 @@ enum record_kind {
     RECORD_RUN_ENTRY, /* a scheduler runs a range of a thread's instructions */
     RECORD_INVALID_ENTRY,
     RECORD_LINE,
-    RECORD_CPU_LINE, /* it reports a cpu marker */
+    RECORD_CPU_LINE, /* a line that reports a cpu marker */
 
     /* A kernel's events. */
     RECORD_SWITCH,
@@ -45,15 +45,15 @@ enum record_kind {
     RECORD_KINDS,
 };
 
-/* A record's fields. One that it does not have is UNKNOWN or NO_ID. */
+/* A record's fields. A field that does not apply is UNKNOWN or NO_ID. */
 struct record {
     uint64_t number;      /* within its stream, from 1 */
     uint64_t instruction; /* the stream's instructions up to and including this record */
     int64_t tid;
-    uint64_t pc; /* of the instruction, of the one that made the access, or of the sample */
+    uint64_t pc; /* of the instruction or sample; for data, of the accessing instruction */
     uint64_t data_address;
     uint64_t timestamp;
-    int32_t cpu;       /* on which it happened */
+    int32_t cpu;
     int32_t other_tid; /* the thread that comes in, is woken or is moved */
     enum record_kind kind;
 

@@ -10,7 +10,7 @@ struct record_filter {
     int64_t tid, cpu;         /* or NO_ID */
     const struct table *runs; /* a schedule that says what ran on `cpu`; NULL to ask the trace */
     struct interval times, pcs, addresses;
-    uint32_t kinds;               /* 1 << kind for each that is wanted */
+    uint32_t kinds;               /* 1 << kind for each wanted kind */
     struct str512 expressions[2]; /* valid regular expressions, or empty */
 };
 
@@ -31,8 +31,8 @@ bool record_filter_needs_snapshot(const struct record_filter *filter, const stru
 /* Compiles an expression. It ignores case unless the expression has a capital letter. */
 struct pattern *record_filter_pattern(const char *expression, struct error *error);
 
-/* A compiled filter, for use by one thread. It tests what a record holds. Where only index entries
- * give a record's thread, cpu and time, a search plan (analysis/search.h) tests those. */
+/* A compiled filter, for use by one thread. It tests a record's own fields. If the thread, cpu and
+ * time are only in the index entries, a search plan (analysis/search.h) tests them instead. */
 struct matcher;
 
 struct matcher *matcher_new(const struct record_filter *filter, const struct trace *trace);
@@ -53,7 +53,7 @@ bool matcher_hit_match_limit(const struct matcher *matcher);
 struct address_prefilter {
     bool passes_none;
     struct interval pcs, addresses;
-    size_t literal_count; /* if not 0, one of them must be in the address or in the pc */
+    size_t literal_count; /* if not 0, the address or the pc must contain one of the literals */
     struct hex_literal {  /* hex digits that the pattern requires */
         uint64_t digits;
         unsigned bits;
@@ -61,7 +61,7 @@ struct address_prefilter {
     } literals[8];
 };
 
-/* Makes a prefilter. `words` lists, in lower case, all that such a text has besides numbers. */
+/* Makes a prefilter. `words` lists every word of a data record's text, in lower case. */
 struct address_prefilter matcher_address_prefilter(const struct matcher *matcher,
                                                    const char *words);
 

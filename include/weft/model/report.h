@@ -17,14 +17,14 @@
 enum {
     MAX_VALUES = 500000,
     MAX_GROUP_EVENTS = 64, /* more than any cpu counts at once */
-    TRUSTED_SAMPLES = 10,  /* fewer leave an error of a third or more */
+    TRUSTED_SAMPLES = 10,  /* fewer samples give an error of a third or more */
 };
 
 enum tool {
     TOOL_PERF_STAT,
     TOOL_VTUNE,
     TOOL_PIN_COUNT,   /* one counter for all threads */
-    TOOL_PIN_THREADS, /* one for each */
+    TOOL_PIN_THREADS, /* one counter for each thread */
 
     /* These come from a snapshot of a trace, and have no values. */
     TOOL_PIN_TRACE,
@@ -35,11 +35,11 @@ enum tool {
 
 struct scope {
     const char *label; /* as the report has it; empty for everything */
-    const char *name;  /* of its thread */
+    const char *name;  /* the thread's name */
     int64_t tid, cpu;
     bool is_thread;
     bool is_total;     /* of the other scopes */
-    bool is_breakdown; /* its figures are a part of those of a row above, as a caller's are */
+    bool is_breakdown; /* its figures are included in a row above, as a caller's are */
 };
 
 enum meaning {
@@ -64,7 +64,7 @@ struct counter {
     const char *event;
     const char *unit;
     const char *pmu;     /* if the event names one */
-    uint32_t occurrence; /* how many counters of this event and unit come before */
+    uint32_t occurrence; /* how many earlier counters have this event and unit */
     uint32_t group;      /* from 1; or 0 */
     enum meaning meaning;
     enum privilege privilege;
@@ -88,7 +88,7 @@ struct counter_value {
     const char *metric;
     uint32_t line, scope, counter;
     uint8_t decimals;
-    bool repeats_intervals; /* as their total */
+    bool repeats_intervals; /* the value is the total of the intervals */
     bool is_metric;         /* it is derived from counts, as a ratio is, and cannot be added up */
     bool may_be_cut;        /* the file ends inside its line */
     enum counter_value_state state;
@@ -97,7 +97,7 @@ struct counter_value {
 /* Events that perf was asked to count at the same time. */
 struct counter_group {
     VECTOR(const char *) events;
-    bool has_rows;    /* else perf merged it into another */
+    bool has_rows;    /* false if perf merged the group into another */
     bool is_inferred; /* from the rows alone */
     bool was_split;
 };
@@ -108,7 +108,7 @@ struct measured_thread {
     uint64_t instructions, run_ns, samples;
     uint64_t first_time, last_time; /* on the clock of its trace */
     bool never_ran;
-    bool is_outside_workload; /* a system-wide capture has it, but not from the command */
+    bool is_outside_workload; /* in a system-wide capture, not part of the recorded command */
     uint32_t counter_value;   /* the index of its first value */
 };
 
@@ -116,8 +116,8 @@ struct instruction_counts {
     uint64_t total; /* all that the tool has counted */
     uint64_t user, kernel;
     uint64_t repeated;      /* further iterations of rep instructions, which are in the total */
-    uint64_t summed;        /* what the rows of a hybrid cpu add up to, if that is too much */
-    double counted_percent; /* the least, of those that were scaled up */
+    uint64_t summed;        /* the sum of a hybrid cpu's rows, if that sum overcounts */
+    double counted_percent; /* the lowest among the values that were scaled up */
     double spread_percent;
     uint64_t conflict; /* a value that contradicts an earlier one of its event, or UNKNOWN */
 };
@@ -125,7 +125,7 @@ struct instruction_counts {
 enum measured_target {
     TARGET_UNKNOWN,
     TARGET_COMMAND,
-    TARGET_PROCESS, /* one that was running already */
+    TARGET_PROCESS, /* a process that was already running */
     TARGET_SYSTEM,
 };
 
@@ -138,7 +138,7 @@ struct measurement {
     const char *cpu_model;
     const char *grouping; /* what its scopes are */
     enum measured_target target;
-    const struct measurement *summary; /* in VTune, that of the same collection; or NULL */
+    const struct measurement *summary; /* in VTune, the same collection's summary; or NULL */
 
     VECTOR(struct scope) scopes;
     VECTOR(struct counter) counters;
@@ -149,19 +149,19 @@ struct measurement {
 
     struct instruction_counts instructions;
     uint64_t totals[MEANING_COUNT]; /* time is in nanoseconds */
-    uint64_t thread_count;          /* that it says the program had */
+    uint64_t thread_count;          /* as the report states it */
     uint64_t columns;               /* of a table */
     uint64_t runs;
     uint64_t elapsed_ns, user_ns, system_ns, paused_ns;
     uint64_t sample_after;     /* instructions for each sample */
     uint64_t sample_period_ns; /* where samples go by time */
-    bool infers_sampling;      /* those two are weft's guess */
+    bool infers_sampling;      /* the two members above are weft's guess */
 
     /* The processes of the recorded command, where a trace shows them. */
     struct processes {
         uint64_t count;
-        uint64_t execs;      /* of the first */
-        const char *program; /* that it ran first */
+        uint64_t execs;      /* by the first process */
+        const char *program; /* the first program executed */
         double others_share; /* of the work */
     } processes;
 
@@ -171,7 +171,7 @@ struct measurement {
     bool samples_one_mode;      /* a capture has only user or only kernel samples */
     uint64_t first_sample_time; /* in a capture */
     bool lost_events;           /* a capture reports a loss */
-    bool lost_nothing;          /* a capture would have reported one */
+    bool lost_nothing;          /* a capture would have reported any loss */
     bool has_watchdog_hint, has_pmu_hint;
 };
 
@@ -208,7 +208,7 @@ const struct measurement *report_find(const struct report *report, uint64_t reco
 const struct measured_thread *measurement_thread(const struct measurement *measurement,
                                                  int64_t tid);
 
-/* Returns true if half the tids of one are the other's too. Else their tids cannot be matched. */
+/* Returns true if half of one measurement's tids are in the other, so that tids can be matched. */
 bool measurements_share_run(const struct measurement *a, const struct measurement *b);
 
 /* Returns the first value of a group whose event is supported, or NULL. */
@@ -220,7 +220,7 @@ bool measurement_has_option(const struct measurement *measurement, const char *o
 
 struct tool_entry {
     const char *name;
-    const char *format_name; /* of its reports, or NULL */
+    const char *format_name; /* the format of the tool's reports, or NULL */
     unsigned rank;           /* higher if its count of instructions is more reliable */
 };
 
@@ -273,8 +273,8 @@ struct uncounted_group {
     VECTOR(uint32_t) counters;
     bool is_starved;
     bool has_task_run;
-    bool is_of_unused_core;  /* the task ran only on another type */
-    const char *unsupported; /* a member of its group, or NULL */
+    bool is_of_unused_core;  /* the task ran only on another type of core */
+    const char *unsupported; /* an unsupported event of the group, or NULL */
 };
 
 struct uncounted_groups {
@@ -299,8 +299,7 @@ struct str64 counter_value_number(const struct counter_value *value);
 /* Returns the event with its unit: "task-clock (msec)". */
 struct str512 counter_name(const struct counter *counter);
 
-/* Prints each measurement's facts and table. If `lines` is not NULL, it gets the line of each
- * record. */
+/* Prints each measurement's facts and table. `lines`, unless NULL, gets each record's line. */
 void report_print(const struct report *report, struct grid_order order, struct text_block *block,
                   size_t *lines);
 

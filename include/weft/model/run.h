@@ -22,7 +22,7 @@ enum run_flag {
     RUN_START_UNKNOWN = 1 << 0, /* its switch-in was not recorded, and its time is its end */
     RUN_AFTER_IDLE = 1 << 1,    /* its core's stream is idle just before it */
     RUN_BEFORE_IDLE = 1 << 2,   /* its core's stream is idle just after it */
-    RUN_RETURN = 1 << 3,     /* its thread comes back to a cpu that no other has used meanwhile */
+    RUN_RETURN = 1 << 3,     /* its thread returns to a cpu that no other thread used meanwhile */
     RUN_TIED = 1 << 4,       /* it starts at the same timestamp as another run on its cpu */
     RUN_REPEATS = 1 << 5,    /* it has iterations of a rep instruction */
     RUN_DUPLICATE = 1 << 6,  /* its entry repeats the one before it, so a replay skips it */
@@ -41,9 +41,9 @@ struct run {
     uint64_t entry; /* its first index entry in the snapshot that it was made from, or UNKNOWN */
     union {
         uint64_t ready_record;     /* with CAP_WAKEUPS: its wake-up or preemption, or UNKNOWN */
-        int64_t schedule_file_cpu; /* else: where a file that drops returns leaves the thread */
+        int64_t schedule_file_cpu; /* otherwise: the cpu in a file that omits RUN_RETURN runs */
     };
-    uint32_t syscall;   /* that it ends in, or NO_SYSCALL */
+    uint32_t syscall;   /* the call that the run ends in, or NO_SYSCALL */
     uint16_t flags;     /* enum run_flag */
     uint8_t end_reason; /* enum end_reason */
 };
@@ -69,7 +69,6 @@ int run_compare_by_cpu(const void *left, const void *right);
 /* Returns a sorted copy of a runs table. */
 struct table *runs_sorted(const struct table *runs, int (*compare)(const void *, const void *));
 
-/* Returns the reason's name in JSON and CSV. */
 const char *end_reason_id(enum end_reason end_reason);
 
 /* Says why a run in a stream ends: "it is in futex, which may block". */

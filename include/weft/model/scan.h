@@ -15,7 +15,7 @@ struct scan_config {
     uint64_t worker_bytes; /* for all workers together; fewer run if each needs much */
 };
 
-/* The k-th of n portions of a trace's streams, from 0. They are of about the same size. */
+/* The k-th of n roughly equal portions of a trace's streams, counted from 0. */
 struct partition {
     uint64_t k, n;
 };
@@ -36,7 +36,7 @@ void scan_load_cached(struct scan *scan, uint32_t stream);
 
 void scan_start(struct scan *scan);
 
-/* Scans only the first parts of one stream. Once that is done, scan_start takes the rest. */
+/* Scans only the first parts of one stream. Afterwards, scan_start scans the rest. */
 void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts);
 
 /* Waits for the workers. Returns false if they are not done within the timeout. */

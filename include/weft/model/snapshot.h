@@ -11,7 +11,7 @@
 
 /* The tables that cost time, and are filled only on request. A format may fill more. */
 enum snapshot_table {
-    SNAPSHOT_TOTALS = 0, /* none of them */
+    SNAPSHOT_TOTALS = 0, /* no optional tables */
     SNAPSHOT_ENTRIES = 1 << 0,
     SNAPSHOT_RUNS = 1 << 1, /* with the entries that they refer to; only in a complete snapshot */
     SNAPSHOT_CPUS = 1 << 2, /* only in a complete snapshot */
@@ -24,10 +24,10 @@ struct snapshot_stream {
     bool has_work;               /* some entry has a thread */
 
     /* With CAP_CORE_STREAMS. `entries` is then `own_entries`, with the times of the shared axis. */
-    int64_t cpu; /* that the core stands for */
+    int64_t cpu; /* the cpu that the core stands for */
     const struct table *indexed_entries;
     struct table *own_entries;
-    uint64_t clock_shift; /* by which its timestamps are ahead of that axis */
+    uint64_t clock_shift; /* how far the stream's timestamps are ahead of that axis */
 };
 
 /* The tables, and the totals of the whole trace. */
@@ -43,10 +43,10 @@ struct snapshot {
     struct interrupt_names interrupts;
     const struct strings *strings;
     struct findings findings;        /* from opening and scanning */
-    struct snapshot_stream *streams; /* as in the trace */
+    struct snapshot_stream *streams; /* in the order of the trace's streams */
     struct table *window_starts;     /* the rows with INDEX_ENTRY_NEW_WINDOW, ascending */
-    VECTOR(int64_t) recorded_cpus;   /* that records name, ascending; at most MAX_CPUS */
-    uint64_t reserved_bytes;         /* of the pager's budget, for what is not paged */
+    VECTOR(int64_t) recorded_cpus;   /* the cpus that records name, sorted; at most MAX_CPUS */
+    uint64_t reserved_bytes;         /* taken from the pager's budget for unpaged data */
 
     struct trace_totals totals;
     uint64_t records;
@@ -55,7 +55,7 @@ struct snapshot {
     uint64_t start_time, end_time; /* UNKNOWN without timestamps */
     bool damaged;
     bool cpus_are_cores;      /* a simulator wrote its own core numbers into the records */
-    bool has_simulated_clock; /* the timestamps count a simulator's ticks, on each core apart */
+    bool has_simulated_clock; /* timestamps count simulated ticks, separately on each core */
 };
 
 /* Builds a snapshot of what the index holds now. `tables` is a set of enum snapshot_table. */
@@ -73,16 +73,16 @@ uint64_t snapshot_count(const struct snapshot *snapshot, const char *key);
 
 /* Threads */
 
-/* A kernel reuses tids. These return the first thread with a tid, and the one that had it at a
- * time; or NULL. */
+/* These return the first thread with a tid, and the thread that had the tid at a time (a kernel
+ * reuses tids); or NULL. */
 const struct thread_ref *snapshot_thread(const struct snapshot *snapshot, int64_t tid);
 const struct thread_ref *snapshot_thread_at(const struct snapshot *snapshot, int64_t tid,
                                             uint64_t time);
 
-/* Reads a thread's row. For NULL, everything in it is unknown. */
+/* Reads a thread's row. If `thread` is NULL, every figure is unknown. */
 struct thread snapshot_thread_row(const struct snapshot *snapshot, const struct thread_ref *thread);
 
-/* Returns a thread's name, which lives as long as the index. Empty if it has none, or is NULL. */
+/* Returns a thread's name, which lives as long as the index; empty for a NULL or unnamed thread. */
 const char *snapshot_thread_comm(const struct snapshot *snapshot, const struct thread_ref *thread);
 
 /* Returns "worker (T162)", or "T162", for the thread that had the tid at a time. */
@@ -111,7 +111,7 @@ struct shares snapshot_shares(const struct snapshot *snapshot, const struct thre
 /* Returns the row of the run that holds an index entry, among runs that tile the entries. */
 uint64_t runs_find_entry(const struct table *runs, uint64_t entry);
 
-/* Returns where a run starts. It is one of the snapshot's own, or one that its records list. */
+/* Returns where a run starts. The run is the snapshot's own, or is listed by its records. */
 struct location snapshot_run_location(const struct snapshot *snapshot, const struct run *run);
 
 /* Index entries */
@@ -129,12 +129,11 @@ uint64_t snapshot_find_instruction(const struct snapshot *snapshot, const struct
 uint64_t snapshot_find_time(const struct snapshot *snapshot, const struct thread_ref *thread,
                             uint64_t time);
 
-/* Returns the first row of a thread's next tracing window after a row, or going back of its
- * previous one; or UNKNOWN. */
+/* Returns the first row of a thread's next or previous tracing window from a row, or UNKNOWN. */
 uint64_t snapshot_find_window(const struct snapshot *snapshot, const struct thread_ref *thread,
                               uint64_t row, int step);
 
-/* Returns where an index entry ran: on its stream's cpu if streams are cores, else on its own. */
+/* Returns an index entry's cpu, or its stream's cpu if the streams are cores. */
 int64_t snapshot_cpu_of(const struct snapshot *snapshot, const struct index_entry *entry);
 
 /* Returns the location of a thread's own n-th instruction, or of its last if it has fewer. */
@@ -146,8 +145,8 @@ struct location snapshot_instruction_location(const struct snapshot *snapshot,
  * files lack. */
 uint64_t snapshot_start_of(const struct snapshot *snapshot, uint64_t row);
 
-/* Returns a location's instruction as people count: by its stream, but within a core by its thread.
- * `row` is its index entry, and either may be UNKNOWN. */
+/* Returns the instruction ordinal to show for a location: the stream's, or in a core stream the
+ * thread's. `row` is the location's index entry. Both `row` and the result may be UNKNOWN. */
 uint64_t snapshot_shown_instruction(const struct snapshot *snapshot,
                                     const struct location *location, uint64_t row);
 

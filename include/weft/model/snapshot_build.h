@@ -5,7 +5,7 @@
 
 #include "weft/model/snapshot.h"
 
-/* Copies the streams' index entries, but for the idle ones, and lists the cpus that they name. */
+/* Copies the streams' index entries, except the idle ones, and lists the cpus that they name. */
 void snapshot_add_entries(struct snapshot *snapshot);
 
 /* Sorts the index entries by thread, completes them, and fills the threads table from them. */

@@ -15,28 +15,28 @@ struct thread {
     int64_t tid;
     int64_t pid;
     uint64_t start_time, end_time; /* when it was first and last seen */
-    uint64_t first_record;         /* where all threads share one numbering */
+    uint64_t first_record;         /* if all threads share one numbering */
     uint64_t instructions;
     uint64_t run_ns;       /* from switch-ins to the switch-outs that follow them on one cpu */
-    uint64_t last_run_ns;  /* besides: up to its exit, if no switch-out is recorded after that */
-    uint64_t open_run_ns;  /* besides: the run that the trace ends in, as far as it was seen */
+    uint64_t last_run_ns;  /* not in run_ns: a run that ends in an exit with no switch-out */
+    uint64_t open_run_ns;  /* not in run_ns: the run still open at the end of the trace */
     uint64_t wait_ns;      /* runnable, and on no cpu; without the doubtful delays */
-    uint64_t open_wait_ns; /* besides: the delay that the trace ends in, as far as it was seen */
+    uint64_t open_wait_ns; /* not in wait_ns: the delay still open at the end of the trace */
     uint64_t sleep_ns;
     uint64_t worst_delay_ns;
     uint64_t switch_outs;
-    uint64_t unpaired_outs; /* those whose switch-in was not recorded */
+    uint64_t unpaired_outs; /* switch-outs whose switch-in was not recorded */
     uint64_t migrations;
     uint64_t cpu_count;
     uint64_t samples;
 
     /* Names are numbers in the snapshot's `strings`, and 0 is none. */
-    uint32_t name;          /* the latest */
-    uint32_t first_program; /* the first that it executed */
+    uint32_t name;          /* the latest name */
+    uint32_t first_program; /* the first program that the thread executed */
     uint32_t execs;
 
     bool is_launched : 1;       /* the recorder started it, as the command to record */
-    bool is_workload : 1;       /* it is that thread, or a descendant */
+    bool is_workload : 1;       /* it is the launched thread, or a descendant */
     bool is_doubtful : 1;       /* events are missing within its runs, sleeps or delays */
     bool has_partial_runs : 1;  /* some of its runs lack their start or their end */
     bool has_partial_waits : 1; /* some of its delays lack their start */
@@ -45,8 +45,8 @@ struct thread {
 
 TABLE_OF(thread)
 
-/* What stays in memory for each row of the threads table: its key, and what it takes to search the
- * thread's index entries. A lookup by tid therefore reads no page. */
+/* The part of a thread's row that stays in memory: its key, and the fields needed to search its
+ * index entries. A lookup by tid therefore reads no page. */
 struct thread_ref {
     int64_t tid;
     uint64_t start_time, end_time;
@@ -57,8 +57,8 @@ struct thread_ref {
     bool done : 1;             /* all its streams are scanned */
     bool ambiguous : 1;        /* two files have its tid */
     bool doubtful : 1;         /* see struct summary */
-    bool goes_back : 1;        /* in time, so its index entries cannot be searched by that */
-    bool has_markers : 1;      /* one of its records names a cpu, if only the unknown one */
+    bool goes_back : 1;        /* its time goes backwards, so it cannot be searched by time */
+    bool has_markers : 1;      /* one of its records names a cpu, even an unknown one */
 };
 
 /* The threads table, by tid and then by birth. `items[i]` refers to row i of `rows`. */
@@ -77,7 +77,7 @@ static inline uint64_t thread_known_run_ns(const struct thread *thread)
     return sum_if_known(thread->run_ns, thread->last_run_ns);
 }
 
-/* Returns the least that a thread ran: its whole runs, and the one that the trace ends in. */
+/* Returns a lower bound on a thread's run time: its whole runs plus the run still open. */
 static inline uint64_t thread_seen_run_ns(const struct thread *thread)
 {
     return thread->run_ns == UNKNOWN

@@ -11,16 +11,16 @@ struct trace_totals {
     uint64_t switches; /* of all cpus, the unknown one included */
     uint64_t lost_events;
     uint64_t first_time, last_time;
-    uint64_t step_ns; /* the least between two timestamps that differ */
+    uint64_t step_ns; /* the smallest nonzero step between timestamps */
     uint64_t sample_period_ns;
     uint64_t first_sample_time;
     bool samples_one_mode : 1;     /* only user mode was sampled, or only the kernel */
     bool is_coarse : 1;            /* most events share their timestamp with another */
-    bool is_system_wide : 1;       /* it has all switches of its cpus, not only some threads' */
+    bool is_system_wide : 1;       /* all switches were recorded, not only some threads' */
     bool has_loss : 1;             /* events were lost, counted or not */
     bool omits_cpus : 1;           /* threads ran on cpus that were not recorded */
     bool is_thinned : 1;           /* its schedule rests on tracepoints that were sampled */
-    bool has_stranded_threads : 1; /* in the run queue of a cpu whose events end early */
+    bool has_stranded_threads : 1; /* threads are queued on a cpu whose events end early */
     bool has_shifted_states : 1;   /* a sleeping thread may look preempted */
     bool has_unplaced_runs : 1;    /* some runs are on no known cpu */
 };
@@ -40,8 +40,8 @@ struct scan_tables {
     struct trace_totals totals;
     struct table *threads; /* without the idle task; NULL if the scan has published nothing */
     struct cpus cpus;
-    struct delay_log delays;           /* its tables are the index's */
-    struct interrupt_names interrupts; /* that woke a thread */
+    struct delay_log delays;           /* the index owns these tables */
+    struct interrupt_names interrupts; /* the interrupts that woke a thread */
 };
 
 #endif

@@ -12,29 +12,29 @@ enum {
     CPUS_PER_NODE = 4096, /* Linux on x86 reports the NUMA node above the low twelve bits */
 };
 
-/* What a trace's data has. Its importer sets these, and nothing else tells one kind of trace from
- * another. */
+/* The kinds of data that a trace has. The importer sets these flags, and they are the only way to
+ * tell one kind of trace from another. */
 enum capability {
     CAP_TIMES = 1 << 0,      /* timestamps and cpus, and so a schedule */
     CAP_NUMA_NODES = 1 << 1, /* a cpu's id may include its node */
     CAP_THREAD_NAMES = 1 << 2,
     CAP_COUNTERS = 1 << 3, /* a tool's totals, in `report` */
 
-    /* Its runs. */
+    /* About the runs. */
     CAP_EXACT_RUNS = 1 << 4,      /* each has a recorded end, and is one index entry */
     CAP_END_REASONS = 1 << 5,     /* why a thread left its cpu */
     CAP_WAKEUPS = 1 << 6,         /* when a thread became runnable, and who woke it */
     CAP_SECOND_SCHEDULE = 1 << 7, /* other files may describe the same runs */
 
-    /* Its records. */
+    /* About the records. */
     CAP_ADDRESSES = 1 << 8,            /* pcs and data addresses */
     CAP_INSTRUCTIONS = 1 << 9,         /* each thread's instructions, which the index counts */
     CAP_INSTRUCTION_RECORDS = 1 << 10, /* each record is one instruction */
     CAP_RECORD_TIMES = 1 << 11,        /* each has its own time and cpu */
-    CAP_RUN_RECORDS = 1 << 12,         /* each describes a run; none says what a thread did in it */
-    CAP_SCHEDULER_STEPS = 1 << 13,     /* those include idle time, so each ends the run before it */
+    CAP_RUN_RECORDS = 1 << 12,         /* each lists a run, but not what the thread did in it */
+    CAP_SCHEDULER_STEPS = 1 << 13,     /* idle time is listed too, so each ends the previous run */
 
-    /* Its streams. */
+    /* About the streams. */
     CAP_THREAD_STREAMS = 1 << 14, /* each holds one thread; in old files, several */
     CAP_CORE_STREAMS = 1 << 15,   /* each holds what one core ran */
 };
@@ -43,10 +43,10 @@ enum capability {
 struct trace_texts {
     const char *schedule_source; /* what the runs are made from: "markers", "switches" */
     const char *record_noun;     /* NULL unless the number of records is worth a headline */
-    const char *without_lanes;   /* why a complete snapshot has none */
+    const char *without_lanes;   /* why a complete snapshot has no lanes */
     const char *without_gaps;
     const char *without_wakers;
-    const char *how_to_check; /* NULL unless it can only be checked against another trace */
+    const char *how_to_check; /* set only if checking needs another trace */
 };
 
 /* A sequence of records that is read in order, such as one thread's file. */
@@ -58,7 +58,7 @@ struct stream {
     int64_t cpu;
     uint64_t time;
     uint64_t bytes;
-    uint32_t parts; /* that can be scanned independently; at least one */
+    uint32_t parts; /* how many can be scanned independently; at least one */
     void *detail;   /* the format's own */
 };
 
@@ -80,7 +80,7 @@ struct trace {
     const struct format *format;
     const char *format_name;
     char *path;            /* the file, or the directory that holds the streams */
-    int copy;              /* the file that holds what a pipe or standard input gave, or -1 */
+    int copy;              /* a file with a copy of a pipe or standard input, or -1 */
     unsigned capabilities; /* enum capability */
     struct trace_texts texts;
     struct clock clock;
@@ -99,7 +99,7 @@ struct trace {
     /* What the user has asked for. These are set before the scan. */
     const char *pattern;                     /* for the lines of a text, or NULL; not owned */
     const char *skipped_checks[CHECK_COUNT]; /* why a check is not wanted, or NULL */
-    bool positions_name_window;              /* as they must where several windows are listed */
+    bool positions_name_window;              /* set when several windows are listed */
 };
 
 /* Returns true if the trace has all of these capabilities. */

@@ -1,5 +1,5 @@
-/* Collects a trace's findings: those of its scan, and those that need all of its streams, most of
- * which check a recording against its schedule files and its scheduler log. */
+/* Collects a trace's findings: the scan's, and those of the checks that need all streams. Most of
+ * these checks compare a recording with its schedule files and its scheduler log. */
 #ifndef WEFT_REPLAY_CHECKS_H
 #define WEFT_REPLAY_CHECKS_H
 
@@ -14,7 +14,7 @@ void check_snapshot(const struct snapshot *snapshot, struct check_results *resul
 /* Adds only the findings for threads that the schedule files name and a complete snapshot lacks. */
 void check_missing_shards(const struct snapshot *snapshot, struct findings *findings);
 
-/* Returns how many of the findings, from the first, are errors or warnings. */
+/* Returns the number of errors and warnings, which come first among the findings. */
 size_t check_count_violations(const struct check_results *results);
 
 #endif

@@ -1,5 +1,4 @@
-/* Opens the paths that a user names, makes two schedules of one recording of them, and compares
- * those. */
+/* Opens the paths that a user names, builds two schedules of one recording, and compares them. */
 #ifndef WEFT_REPLAY_COMPARISON_H
 #define WEFT_REPLAY_COMPARISON_H
 
@@ -14,7 +13,7 @@ struct side_source {
     enum schedule_file_kind schedule_file;
 };
 
-/* What to compare. Opening one reads only headers. */
+/* The inputs to compare. Opening them reads only headers. */
 struct diff_inputs {
     const struct trace *recording; /* gives the clock, the records and the causes */
     struct side_source sides[SIDE_COUNT];
@@ -31,8 +30,7 @@ struct diff_inputs_hints {
 bool diff_inputs_open(struct diff_inputs *inputs, const char *a, const char *b,
                       struct diff_inputs_hints hints, struct error *error);
 
-/* Pairs a recording's markers with a replay, schedule file or log of it, which the result then
- * owns. */
+/* Pairs a recording's markers with its replay, schedule file or log. The result owns `derived`. */
 struct diff_inputs diff_inputs_over(const struct trace *recording, struct trace *derived);
 
 /* Pairs a trace's markers with its own cpu_schedule, or a replay's markers with its cores. */
@@ -45,7 +43,7 @@ const char *diff_inputs_side_path(const struct diff_inputs *inputs, enum side si
 struct comparison {
     struct diff *diff; /* NULL for two different runs, which have only `thread_diff` */
     struct thread_diff thread_diff;
-    enum side recorded_side; /* of two runs, the one that is the recording */
+    enum side recorded_side; /* for two different runs: which side is the recording */
     struct subtotals subtotals;
     struct schedule *owned[SIDE_COUNT];
     struct schedule *owned_file_schedule;
@@ -53,13 +51,12 @@ struct comparison {
     struct findings damage;            /* in either side, which may be why they differ */
     struct findings caveats;           /* about the figures of two captures */
 
-    /* What a replay of the recording's cpu_schedule, or of the one compared, would deliver. */
+    /* The foreign markers predicted from the cpu_schedule that is compared, or the recording's. */
     uint64_t predicted_foreign_markers; /* UNKNOWN without such a file */
     uint64_t predicted_by_cause[CAUSE_COUNT];
 };
 
-/* Compares the inputs, and scans whatever else the sides need. The recording's snapshot must be
- * complete. */
+/* Compares the inputs, scanning the sides as needed. The recording's snapshot must be complete. */
 struct comparison *comparison_run(const struct diff_inputs *inputs, struct recording recording,
                                   const struct workspace *workspace, struct error *error);
 void comparison_free(struct comparison *comparison);

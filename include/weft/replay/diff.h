@@ -31,9 +31,9 @@ enum cause {
 /* Who is to blame for a divergence. */
 enum blame {
     BLAME_UNKNOWN,
-    BLAME_SCHEDULE_FILE, /* it departs from the markers, and a replay follows it */
-    BLAME_REPLAY_RULES,  /* DynamoRIO replays even a right file that way */
-    BLAME_REPLAYER,      /* it departs from DynamoRIO's replay of the file too */
+    BLAME_SCHEDULE_FILE, /* the file departs from the markers, and a replay follows it */
+    BLAME_REPLAY_RULES,  /* DynamoRIO replays even a correct file this way */
+    BLAME_REPLAYER,      /* the replay also departs from DynamoRIO's replay of the file */
     BLAME_NOBODY,        /* a simulator chose its own schedule */
     BLAME_COUNT,
 };
@@ -44,16 +44,16 @@ struct divergence {
     enum blame blame;
     bool benign;
     bool repeated;  /* missing or extra because one side ran it twice */
-    enum side side; /* that delivered a foreign marker */
+    enum side side; /* the side that delivered a foreign marker */
     int64_t tid;
     uint64_t instruction; /* the thread's own: the first affected, or the last before a marker */
     uint64_t length;
     int64_t cpus[SIDE_COUNT];
-    int64_t overtaken_tid; /* for another order: the work that A runs first */
+    int64_t overtaken_tid; /* if the order differs: the thread that A runs first */
     uint64_t overtaken_instruction;
     struct location location; /* in the recording */
-    uint64_t line;            /* of the log that tells of a foreign marker, or 0 */
-    uint64_t count;           /* in `groups`: how many like it are folded here */
+    uint64_t line;            /* the log's line that reports a foreign marker, or 0 */
+    uint64_t count;           /* in `groups`: how many divergences this row stands for */
 };
 
 TABLE_OF(divergence)
@@ -62,17 +62,17 @@ struct diff {
     struct recording recording;
     const struct schedule *sides[SIDE_COUNT];
     struct table *divergences; /* in time order, the benign ones last */
-    struct table *groups;      /* the real ones, with a run of like foreign markers as one */
-    uint64_t group_count; /* of its first rows: with nothing to fold, it is `divergences` itself */
+    struct table *groups;      /* the real divergences, with similar foreign markers folded */
+    uint64_t group_count;      /* the valid rows of `groups`, which may be `divergences` itself */
     uint64_t real_count;
-    uint64_t lost_count; /* of those: work that only a damaged side lacks */
-    bool is_damaged;     /* an input is, or is past a limit; the caller sets this */
+    uint64_t lost_count; /* real divergences that are work missing from a damaged side */
+    bool is_damaged;     /* an input is damaged or past a limit; the caller sets this */
     bool lacks_windows;  /* an input is only the first of a run's windows; the caller sets this */
     uint64_t compared_instructions;
     uint64_t displaced_instructions;
-    uint64_t benign_instructions;     /* of those */
+    uint64_t benign_instructions;     /* a subset of the displaced instructions */
     uint64_t uncompared_instructions; /* whose cpu a side lacks, or whose tid is not unique */
-    uint64_t instructions[DIVERGENCE_KINDS]; /* that each kind of divergence covers */
+    uint64_t instructions[DIVERGENCE_KINDS]; /* for each kind of divergence */
     uint64_t foreign_markers;                /* UNKNOWN unless a side is a replay */
     uint64_t by_cause[DIVERGENCE_KINDS][CAUSE_COUNT];
 };
@@ -81,7 +81,7 @@ struct diff {
 struct diff *diff_schedules(struct recording recording, const struct schedule *a,
                             const struct schedule *b);
 
-/* Finds only what a schedule lacks of the recording, or has twice, and ignores the cpus. */
+/* Finds only the work that a schedule omits or repeats. It ignores the cpus. */
 struct diff *diff_coverage(struct recording recording, const struct schedule *schedule);
 void diff_free(struct diff *diff);
 
@@ -103,9 +103,9 @@ enum cause diff_cause_of_foreign(struct recording recording, const struct foreig
 /* The cpu on which each source puts an instruction or a marker, or NO_ID. */
 struct cpu_by_source {
     int64_t markers;
-    int64_t serial_file; /* only if that is a side */
+    int64_t serial_file; /* only if a side is a serial_schedule */
     int64_t schedule_file;
-    int64_t predicted; /* for DynamoRIO's replay of that file */
+    int64_t predicted; /* in DynamoRIO's replay of the schedule file */
     int64_t replay;
     int64_t replay_a; /* if both sides are replays; `replay` is then B */
 };
@@ -117,10 +117,10 @@ struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
 /* Returns "markers: cpu 3, cpu_schedule: cpu 4", or nothing unless two sources give a cpu. */
 struct str512 cpu_by_source_text(struct cpu_by_source sources);
 
-/* A row of both sides' runs in two columns, cpu by cpu. Rows in both are folded equal stretches. */
+/* A row of the side-by-side view of a cpu's runs. A row on both sides is a folded equal stretch. */
 struct aligned {
     int64_t cpu;
-    int64_t tid; /* and the start, of its first piece */
+    int64_t tid; /* with `start`, identifies the row's first piece */
     uint64_t start;
     uint64_t length;
     uint64_t pieces;
@@ -132,7 +132,7 @@ TABLE_OF(aligned)
 /* Returns the rows of `struct aligned` for a diff. The caller frees the table. */
 struct table *diff_alignment(const struct diff *diff);
 
-/* Returns the unfolded row of a cpu that holds an instruction, or else its first; or UNKNOWN. */
+/* Returns a cpu's unfolded row that holds an instruction, else the cpu's first row; or UNKNOWN. */
 uint64_t diff_aligned_row(const struct table *alignment, int64_t cpu, int64_t tid,
                           uint64_t ordinal);
 
@@ -143,13 +143,13 @@ enum grouping {
     GROUPING_COUNT,
 };
 
-/* The real divergences of one cause, thread or cpu. One between two cpus counts for both. */
+/* The real divergences of one cause, thread or cpu. A move between two cpus counts for both. */
 struct subtotal {
     enum grouping grouping;
     int64_t id;
     uint64_t divergences;
     uint64_t instructions;
-    uint64_t first_group; /* a row of `groups`, or UNKNOWN for a thread with none */
+    uint64_t first_group; /* a row of `groups`, or UNKNOWN if the thread has no divergence */
 };
 
 struct subtotals {
@@ -158,8 +158,7 @@ struct subtotals {
     size_t capacity;
 };
 
-/* Returns the subtotals by grouping and id, with every thread of the recording. The caller frees
- * `items`. */
+/* Returns the subtotals by grouping and id, one for every thread too. The caller frees `items`. */
 struct subtotals diff_subtotals(const struct diff *diff);
 
 const char *blame_id(enum blame blame);
@@ -173,7 +172,7 @@ struct str512 divergence_message(const struct diff *diff, const struct divergenc
 struct diff_lanes {
     struct lanes *work[SIDE_COUNT];
     struct lanes *marks[SIDE_COUNT];
-    VECTOR(int64_t) cpus; /* that either side uses, ascending */
+    VECTOR(int64_t) cpus; /* the cpus that either side uses, ascending */
 };
 
 struct diff_lanes *diff_lanes_new(const struct diff *diff);

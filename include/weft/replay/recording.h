@@ -11,31 +11,30 @@
 bool find_recording(const struct trace *derived, const char *path, struct trace **recording,
                     struct error *error);
 
-/* Gives a trace that names threads only by their rank the tids of its recording, before its scan.
- * It does nothing to any other. */
+/* Gives the recording's tids to a trace that names threads only by rank. Call it before the scan.
+ * Other traces are left unchanged. */
 bool recording_resolve_tids(struct trace *derived, const char *path, struct error *error);
 
 /* Makes a schedule file or a log the one that a recording is checked against, before its scan. A
  * log must outlive the recording. */
 void recording_attach(struct trace *recording, const struct trace *derived);
 
-/* Turns a position of a record in the attached log, if there is one, into that of the instruction
- * which the record names. It leaves any other position as it is. */
+/* Converts the position of a record in the attached log to that of the instruction it names. Other
+ * positions are left unchanged. */
 bool recording_translate_position(const struct trace *recording, struct pager *pager,
                                   struct position *position, struct error *error);
 
-/* Returns the schedule that a recording's cpu_schedule leads one to expect, or NULL if there is
- * none. The snapshot may be partial. */
+/* Returns the schedule in a recording's cpu_schedule, or NULL. The snapshot may be partial. */
 struct schedule *recording_expected_schedule(const struct snapshot *snapshot);
 
 /* Returns the runs that a trace with CAP_RUN_RECORDS lists. A log takes the tids and the ends of
- * its threads from its recording, if there is one. NULL if `path` names none. */
+ * its threads from its recording, if there is one. Returns NULL if `path` names no recording. */
 struct schedule *listing_schedule(const struct snapshot *listing, const char *path,
                                   const struct workspace *workspace, struct error *error);
 
-/* Sets `*counted` to the runs of a -record_file, each with the length that its recording gives it,
- * and what ran twice listed twice. It is NULL for any other trace, without a recording, or for the
- * reason in `warning`, which is otherwise left as it is. False if `path` names no recording. */
+/* Sets `*counted` to the runs of a -record_file, with lengths from its recording. Work that ran
+ * twice is listed twice. `*counted` is NULL for any other trace, without a recording, or when this
+ * sets `warning`. Returns false if `path` names no recording. */
 bool listing_count_runs(const struct trace *listing, const char *path,
                         const struct workspace *workspace, struct schedule **counted,
                         struct error *warning, struct error *error);

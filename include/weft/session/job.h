@@ -1,7 +1,7 @@
 /* Work that is done in the background, so that a screen never waits for it.
  *
- * A runner does one job at a time, on a thread of its own. Only the latest counts: submitting one
- * cancels the one before, without waiting for it. All calls come from one thread. */
+ * A runner does one job at a time, on a thread of its own. Submitting a job cancels the previous
+ * job without waiting for it. All calls come from one thread. */
 #ifndef WEFT_SESSION_JOB_H
 #define WEFT_SESSION_JOB_H
 
@@ -14,7 +14,7 @@ enum {
 /* The first member of a struct that holds a job's parameters and, afterwards, its result. */
 struct job {
     void (*run)(struct job *job, struct progress_cb progress);
-    void (*clear)(struct job *job); /* frees what it holds; may be NULL */
+    void (*clear)(struct job *job); /* frees the job's members; may be NULL */
 };
 
 void job_free(struct job *job);
@@ -31,7 +31,7 @@ bool job_runner_stop(struct job_runner *runner, unsigned patience_ms);
 /* Cancels the current job and starts this one, which the runner then owns. NULL only cancels. */
 void job_runner_submit(struct job_runner *runner, struct job *job);
 
-/* Returns the latest job if it is done, and only once; else NULL. The caller frees it. */
+/* Hands over the latest job once it is done; else returns NULL. The caller frees it. */
 void *job_runner_take(struct job_runner *runner);
 
 /* Returns true from when a job is submitted until it is taken or cancelled. */

@@ -8,7 +8,7 @@
 
 struct match_map {
     struct job job;
-    const struct snapshot *snapshot; /* complete */
+    const struct snapshot *snapshot; /* must be complete */
     struct record_filter filter;
     struct lanes *lanes; /* a span of one tick for each match */
     struct lanes *all;   /* all matches in one lane, number 0 */

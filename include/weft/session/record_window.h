@@ -1,4 +1,4 @@
-/* A job that reads the records around a target, or the last of a stream that ends before it. */
+/* A job that reads the records around a target, or a stream's last records if it ends sooner. */
 #ifndef WEFT_SESSION_RECORD_WINDOW_H
 #define WEFT_SESSION_RECORD_WINDOW_H
 
@@ -30,8 +30,8 @@ struct job *record_window_job_new(const struct trace *trace, struct readers *rea
 /* Returns the index of the first record that reaches a target, or `count`. */
 size_t record_window_find(const struct record_window *record_window, struct seek_target target);
 
-/* Fills in the location of one record. If the record concerns two threads and the location names
- * one of them, it keeps that one. */
+/* Fills in the location of one record. If the record concerns two threads and the location already
+ * names one of them, that thread is kept. */
 void record_window_complete_location(const struct record_window *record_window, size_t index,
                                      struct location *location);
 

@@ -11,10 +11,10 @@ struct search_job {
     struct search search;
     struct decoded_records decoded_records;
     enum search_end end;
-    struct str512 problem; /* the first damage that it has met, or empty */
+    struct str512 problem; /* the first damage found, or empty */
 };
 
-/* Makes a job that searches all streams. Of an incomplete snapshot it uses only the trace. */
+/* Makes a job that searches all streams. If the snapshot is partial, only its trace is used. */
 struct job *search_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
                            struct readers *readers, struct location from, int step, size_t wanted);
 

@@ -13,16 +13,16 @@ enum {
     ANALYSIS_GAPS = 10000
 };
 
-/* A snapshot, and what the panes need that is computed from it. */
+/* A snapshot, and the results computed from it for the panes. */
 struct analysis {
     struct snapshot *snapshot;
     struct schedule *markers; /* NULL while the snapshot is partial */
     struct check_results results;
     struct lanes *lanes;
-    struct table *gaps; /* the longest */
+    struct table *gaps; /* the longest gaps */
 };
 
-/* A comparison and its lanes, or else why there is none. */
+/* A comparison and its lanes, or the reason why it failed. */
 struct diff_result {
     struct comparison *comparison;
     struct diff_lanes *lanes;
@@ -31,7 +31,7 @@ struct diff_result {
 };
 
 struct scan_progress {
-    const struct trace *trace; /* being scanned, or NULL */
+    const struct trace *trace; /* the trace being scanned, or NULL */
     unsigned percent;
 };
 
@@ -46,7 +46,7 @@ struct session *session_start(const struct trace *trace, const struct workspace 
  * should then exit without freeing what the session uses. */
 bool session_stop(struct session *session, unsigned patience_ms);
 
-/* Returns the newest analysis. If that is a new one, the previous one is no longer valid. */
+/* Returns the newest analysis. A new analysis invalidates the previous one. */
 const struct analysis *session_analysis(struct session *session);
 
 /* Asks for a comparison, once the scan is done. Only the first call counts. The inputs' traces
@@ -59,7 +59,7 @@ const struct diff_result *session_diff_result(struct session *session);
 
 struct scan_progress session_progress(struct session *session);
 
-/* Has a stream scanned next, because it is on the screen. */
+/* Moves a stream to the front of the scan's queue, because it is on the screen. */
 void session_prefer(struct session *session, uint32_t stream);
 
 #endif

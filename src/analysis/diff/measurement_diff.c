@@ -17,13 +17,13 @@ static uint64_t hash_number(uint64_t hash, uint64_t number)
     return crc64_ecma_refl(hash, (const unsigned char *)&number, sizeof number);
 }
 
-/* Returns a key that differs each time that the same one is passed. */
+/* Returns a different key each time that the same `key` is passed. */
 static uint64_t unique_key(struct map *seen, uint64_t key)
 {
     return hash_number(key, (*(uint64_t *)map_get_or_add(seen, key, NULL))++);
 }
 
-/* Returns what follows the thread in a label, such as a function; NULL if that comes first. */
+/* Returns the text after the thread in a label, such as a function; NULL if that text is first. */
 static const char *label_suffix(const struct scope *scope)
 {
     const char *bar = strstr(scope->label, " | ");
@@ -60,7 +60,7 @@ static uint64_t *scope_keys(const struct measurement *measurement, bool by_name)
     return keys;
 }
 
-/* Returns the key that pairs a counter. Two tools have their own names for instructions. */
+/* Returns the key that pairs a counter. Different tools name the instruction count differently. */
 static uint64_t counter_key(const struct counter *counter, bool has_one_tool)
 {
     if (!has_one_tool && counter->meaning == MEANS_INSTRUCTIONS)
@@ -126,7 +126,7 @@ static double next_number(const char **text, double *rounding)
     return NAN;
 }
 
-/* Forms and versions of perf word and round one metric differently, so only its numbers count. */
+/* Compares only the numbers, since perf's wording and rounding of a metric vary. */
 static bool metrics_differ(const char *a, const char *b)
 {
     for (bool is_first = true;; is_first = false) {
@@ -140,7 +140,7 @@ static bool metrics_differ(const char *a, const char *b)
     }
 }
 
-/* Returns true if the first is what a cut inside its digits may have left of the second. */
+/* Returns true if `cut` may be `whole` with its last digits cut off. */
 static bool may_be_prefix_of(const struct counter_value *cut, const struct counter_value *whole)
 {
     struct str64 start = str64_printf("%.*f", cut->decimals, cut->value);
@@ -185,7 +185,7 @@ static enum equality compare_row(struct report_diff_row *row, const bool is_part
         return EQUALITY_DIFFERENT;
     if (a->state == VALUE_COUNTED)
         return compare_values(row, !is_partial[0] && !is_partial[1]);
-    /* A thread that has slept in both is a result. An event without a counter is none. */
+    /* A thread that slept in both reports is equal. An event that got no counter shows nothing. */
     bool has_slept = a->state == VALUE_NOT_COUNTED && row->sides[0].scope->is_thread &&
                      !counter_value_is_starved(a) && !counter_value_is_starved(b);
     return has_slept ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
@@ -203,8 +203,8 @@ static bool share_a_counter(const struct measurement *a, const struct measuremen
     return is_shared;
 }
 
-/* `needs_instructions` is for whole reports whose rows cannot be paired, as `instructions` cannot
- * with `instructions:u` and `:k`. */
+/* Compares the reports' totals. `needs_instructions` adds the instruction total, for rows that
+ * cannot be paired, such as `instructions` against `instructions:u` and `:k`. */
 static void add_totals(struct measurement_diff *diff, const struct measurement *a,
                        const struct measurement *b, bool needs_instructions)
 {

@@ -9,8 +9,7 @@ static bool are_alike(const struct measurement *a, const struct measurement *b)
     return a->tool == b->tool && strcmp(a->grouping, b->grouping) == 0;
 }
 
-/* Within one file, each report is compared with the first like it. If no two are alike, each is
- * compared with the first. */
+/* Pairs each measurement of one file with the first similar one, or else with the very first. */
 static void pair_within(const struct report *report, struct report_diff *diff)
 {
     struct measurement *const *items = report->measurements.items;
@@ -26,7 +25,7 @@ static void pair_within(const struct report *report, struct report_diff *diff)
         VECTOR_PUSH(&diff->pairs, (struct measurement_diff){ .sides = { items[0], items[i] } });
 }
 
-/* Reports that are alike are paired in order, and then the others. */
+/* Pairs similar measurements in order, and then the remaining ones. */
 static void pair_across(const struct report *a, const struct report *b, struct report_diff *diff)
 {
     size_t count = b->measurements.count;

@@ -1,13 +1,13 @@
 #include "weft/analysis/thread_diff.h"
 
-/* Where a thread comes in the order in which a side's threads are paired. */
+/* The sort key by which a side's threads are paired. */
 struct thread_key {
     const char *name;
     uint64_t start_time; /* 0 unless they are paired in the order of creation */
     const struct thread_ref *thread;
 };
 
-/* Where a pair comes in the result. A side that lacks the thread has NULL. */
+/* The sort key of a pair in the result. A side that lacks the thread has NULL. */
 struct pair_key {
     uint64_t change_ns;
     const struct thread_ref *threads[SIDE_COUNT];
@@ -119,7 +119,7 @@ static struct table *sort_threads(const struct thread_diff *diff, const struct s
     return keys;
 }
 
-/* Takes the next thread of each side, or of only the one whose name comes first. */
+/* Takes the next thread of both sides, or only of the side whose thread's name sorts first. */
 static struct pair_key next_pair(struct table *const *sorted, uint64_t *rows)
 {
     struct thread_key keys[SIDE_COUNT] = { 0 };

@@ -1,4 +1,4 @@
-/* What the rules for two different counts of instructions share. */
+/* Declarations shared by the rules that explain two different instruction counts. */
 #ifndef WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
 #define WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
 
@@ -7,7 +7,7 @@
 #include "rules.h"
 
 #define NEAR 0.02       /* two runs of one program differ by about this much */
-#define MINOR_SHARE 0.1 /* a cause of less of the gap than this does not account for it */
+#define MINOR_SHARE 0.1 /* a cause below this share of the gap does not account for it */
 
 struct count_mismatch {
     const struct explanation *explanation;

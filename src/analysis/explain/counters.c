@@ -1,5 +1,5 @@
-/* Explains why perf stat has not counted an event or a group. A group gets counters for all or for
- * none. */
+/* Explains why perf stat did not count an event or a group. A group is counted whole or not at
+ * all. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ struct counter_shortage {
     const struct uncounted_group *uncounted;
     const struct counter_value *first;
     const struct counter_group *group;      /* or NULL */
-    const struct explain_input *counted_in; /* a report that counted it all at once, or NULL */
+    const struct explain_input *counted_in; /* a report that counted them all at once, or NULL */
     bool is_counted_as_group;               /* in `counted_in` */
     uint64_t enabled_ns;
 
@@ -26,7 +26,7 @@ struct counter_shortage {
     bool has_any_count;
     bool has_count_beside;     /* in the same scope and interval */
     bool has_hardware_count;   /* in the same scope and interval */
-    double share_on_pmu;       /* the greatest there, of the same pmu, in percent; or NAN */
+    double share_on_pmu;       /* the highest percentage there on the same pmu, or NAN */
     bool is_counted_elsewhere; /* in another scope or interval */
 };
 
@@ -35,8 +35,8 @@ static const struct counter *group_member(const struct counter_shortage *shortag
     return &shortage->measurement->counters.items[shortage->uncounted->counters.items[index]];
 }
 
-/* Returns how many of the uncounted group's events a report has counted, for at least a share of
- * the time. */
+/* Returns how many of the group's events a report counted for at least `min_percent` of the
+ * time. */
 static size_t counted_members(const struct counter_shortage *shortage,
                               const struct measurement *measurement, double min_percent)
 {
@@ -234,7 +234,7 @@ static struct rule_result group_never_fits(const struct counter_shortage *shorta
     return CANNOT_TELL("no file has this group alone on a long run%s", watchdog);
 }
 
-/* Returns true if the names alone show that its events can be in one group. */
+/* Returns true if the events' names alone show that they can be in one group. */
 static bool are_of_one_pmu(const struct counter_shortage *shortage)
 {
     const char *pmu = NULL;
@@ -281,7 +281,7 @@ static struct rule_result mixed_pmus(const struct counter_shortage *shortage)
     return CANNOT_TELL("the names of its events do not show that they are of one PMU");
 }
 
-/* On a cpu with two types of core, an older perf opens an event with a plain name on one only. */
+/* On a hybrid cpu, an older perf opens an event with a plain name on only one type of core. */
 static struct rule_result other_core_type(const struct counter_shortage *shortage)
 {
     const struct counter *first = group_member(shortage, 0);
@@ -337,7 +337,7 @@ static char *swapped_metrics_option(const struct counter_shortage *shortage)
 static const struct rule {
     const char *cause;
     struct rule_result (*evaluate)(const struct counter_shortage *shortage);
-    const char *before; /* the step is these three */
+    const char *before; /* the next step is `before`, `option` and `after`, joined */
     char *(*option)(const struct counter_shortage *shortage);
     const char *after;
 } rules[] = {

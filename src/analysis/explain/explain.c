@@ -97,8 +97,7 @@ struct discrepancy *discrepancy_add(struct explanation *explanation, const char 
     return &VECTOR_LAST(&explanation->discrepancies);
 }
 
-/* Returns the measured command, or NULL. Where Pin or drrun runs a tool with -t, that is what
- * follows " -- ". */
+/* Returns the measured command, or NULL. For Pin or drrun with -t, it is the text after " -- ". */
 static const char *command_of(const struct measurement *measurement)
 {
     if (!measurement || measurement->target != TARGET_COMMAND)

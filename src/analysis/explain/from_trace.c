@@ -20,7 +20,7 @@ static void count_pin_trace(const struct snapshot *snapshot, struct measurement 
     measurement->shares_file = has_finding(snapshot, CHECK_EARLY_EOF);
 }
 
-/* As Pin would count them: with each iteration of a rep instruction. */
+/* Counts instructions as Pin would, including each iteration of a rep instruction. */
 static void count_drmemtrace(const struct snapshot *snapshot, struct measurement *measurement)
 {
     struct instruction_counts *counts = &measurement->instructions;
@@ -30,7 +30,7 @@ static void count_drmemtrace(const struct snapshot *snapshot, struct measurement
     counts->total = sum_if_known(snapshot->instructions, counts->repeated);
     counts->user =
         counts->total == UNKNOWN || kernel == UNKNOWN ? UNKNOWN : sat_sub(counts->total, kernel);
-    counts->kernel = kernel > 0 ? kernel : UNKNOWN; /* it was not traced */
+    counts->kernel = kernel > 0 ? kernel : UNKNOWN; /* 0: kernel code was not traced */
     measurement->is_cut |= !snapshot->trace->has_all_streams;
 }
 
@@ -71,8 +71,8 @@ static void count_processes(struct report *report, const struct snapshot *snapsh
     map_clear(&pids);
 }
 
-/* Counts the measurement's threads against the budget, and returns one block for all their names.
- * The report's own texts would take several times as much. */
+/* Reserves memory for the measurement's threads, and returns one block for all their names. Storing
+ * the names with report_text would take several times as much. */
 static char *make_room_for_threads(struct explanation *explanation, const struct snapshot *snapshot)
 {
     size_t name_bytes = 0;

@@ -6,7 +6,7 @@
 
 enum {
     MAX_THREAD_LISTS = 12,
-    MAX_THREAD_ROWS = 1000, /* of threads that all files have, and again of those that one lacks */
+    MAX_THREAD_ROWS = 1000, /* each, for the threads that all files have and for the others */
 };
 
 static void print_section(struct text_block *block, const char *title, struct grid *grid)
@@ -82,8 +82,8 @@ static int by_tid(const void *left, const void *right)
                        &(*(const struct measured_thread *const *)right)->tid);
 }
 
-/* Returns the threads of a run's inputs. Of a capture of the whole system, only those count that
- * concern the other inputs. */
+/* Returns the threads of a run's inputs. A system-wide capture contributes only the threads that
+ * are relevant to the other inputs. */
 static struct missing_threads threads_of_run(const struct explain_input *const *run, size_t count)
 {
     struct missing_threads all = { 0 };

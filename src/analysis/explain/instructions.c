@@ -1,5 +1,5 @@
-/* Explains why a count by instrumentation (Pin, drmemtrace) differs from a reference, which is the
- * hardware's where there is one. */
+/* Explains why a count by instrumentation (Pin, drmemtrace) differs from a reference count, which
+ * is the hardware's if available. */
 #include <math.h>
 #include <string.h>
 
@@ -8,7 +8,7 @@
 
 #define USUAL_SCALING_ERROR 0.2
 #define INSTRUCTIONS_PER_EVENT 10.0 /* generously, for an interrupt or a page fault */
-#define WIDE_MARGIN 10.0            /* by which an estimate of an error may be off */
+#define WIDE_MARGIN 10.0            /* the factor by which an estimated error may be off */
 
 static struct rule_result kernel_instructions(const struct count_mismatch *mismatch)
 {
@@ -95,7 +95,7 @@ static struct rule_result rep_iterations(const struct count_mismatch *mismatch)
                      (isnan(mismatch->user) && mismatch->count - repeated < mismatch->total);
     if (fills_gap)
         return by_counts(CONFIRMED("%s", evidence.text));
-    /* A trace of less work may lack the repeats. */
+    /* A trace that covers less of the work may have missed the rep iterations. */
     bool is_minor =
         repeated < (mismatch->count - mismatch->expected) * MINOR_SHARE &&
         !source->measurement->is_cut &&
@@ -147,7 +147,7 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
                      counts->counted_percent, count_text(seen).text));
     enum rule_verdict verdict =
         gap <= USUAL_SCALING_ERROR * estimate ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL;
-    /* Where the user counts agree, it can be the cause only of what little remains. */
+    /* If the user counts agree, scaling can explain only the small remaining difference. */
     if (meets_expected(mismatch))
         verdict =
             is_near(mismatch->count, mismatch->total) ? VERDICT_CANNOT_TELL : VERDICT_EXCLUDED;
@@ -157,7 +157,7 @@ static struct rule_result scaled_estimate(const struct count_mismatch *mismatch)
                                  counts->counted_percent, count_text(seen).text));
 }
 
-/* Returns the instrumenter that a command runs, also behind taskset and its like, or NULL. */
+/* Returns the instrumenter that a command runs, even behind a wrapper like taskset; or NULL. */
 static const char *instrumenter_in(const char *command)
 {
     static const char *const names[] = { "pin", "pinbin", "drrun" };
@@ -299,8 +299,8 @@ static struct str512 describe_mismatch(const struct count_mismatch *mismatch)
                          mismatch->total / mismatch->count, mismatch->name, both.text);
 }
 
-/* Returns true if a cut may have lowered the count. A sum of rows lacks those that are cut off. One
- * row of perf stat is whole without the others. */
+/* Returns true if a truncated report may have too low a count. A sum lacks the rows that were cut
+ * off, but a single row of perf stat does not depend on the others. */
 static bool may_lack_instructions(const struct measurement *reference)
 {
     bool is_sum =
@@ -388,7 +388,7 @@ void explain_instruction_counts(struct explanation *explanation)
         unsigned own = rank_of(inputs[i].measurement);
         for (size_t k = 0;
              k < explanation->inputs.count && own > 0 && !is_hardware(inputs[i].measurement); k++) {
-            /* With nothing better, a perf stat that has not counted them is asked too. */
+            /* The best counts are compared with any perf stat that failed to count instructions. */
             unsigned other = rank_of(inputs[k].measurement);
             if (own < best ? other == best : other == 1)
                 explain_mismatch(explanation, &inputs[i], &inputs[k]);

@@ -7,17 +7,17 @@
 #include "rules.h"
 #include "weft/model/thread_text.h"
 
-#define MANY_SAMPLES 5.0 /* the chance of none is then below 1% */
+#define MANY_SAMPLES 5.0 /* the chance of no sample is then below 1% */
 
 #define MAX_INSTRUCTIONS_PER_NS 20.0
-#define LONGEST_PERIOD_NS 1e9 /* that VTune allows */
+#define LONGEST_PERIOD_NS 1e9 /* the longest that VTune allows */
 #define NEARLY_ALL 0.9
 
 struct missing_thread {
     const struct explain_input *profile, *thread_list;
-    const struct explain_input *summary;  /* of the same collection, or NULL */
+    const struct explain_input *summary;  /* VTune's summary of the collection, or NULL */
     const struct measured_thread *thread; /* NULL if the list has only a number of threads */
-    double expected;                      /* samples, or NAN */
+    double expected;                      /* the expected number of samples, or NAN */
     struct str512 basis;                  /* why that many are expected */
     double period_uncertainty; /* by what factor the sampling period may exceed the assumed one */
     const struct discrepancy *discrepancy;
@@ -35,7 +35,7 @@ static struct str64 work_text(const struct measured_thread *thread)
                                            : text_duration(thread->run_ns);
 }
 
-/* Returns the samples for each unit of the thread list's work, by the threads that both have. */
+/* Returns the samples per unit of work, estimated from the threads that both inputs have. */
 static double rate_of_peers(const struct measurement *profile,
                             const struct measurement *thread_list)
 {
@@ -52,8 +52,8 @@ static double rate_of_peers(const struct measurement *profile,
     return samples > 0 && work > 0 ? samples / work : NAN;
 }
 
-/* Returns how many times longer than VTune's default the time between samples may be. The real one
- * divides all run times. */
+/* Returns the factor by which the sampling period may exceed VTune's default. The real period
+ * divides all run times evenly. */
 static double max_period_factor(const struct measurement *profile)
 {
     uint64_t divisor = 0;
@@ -167,7 +167,7 @@ static struct rule_result never_on_cpu(const struct missing_thread *missing)
                     missing->thread_list->name.text);
 }
 
-/* Returns NAN if the thread list has no times. */
+/* Returns the largest share of any sampled thread's life that overlaps this thread's, or NAN. */
 static double share_beside_sampled(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;
@@ -187,7 +187,7 @@ static double share_beside_sampled(const struct missing_thread *missing)
     return best;
 }
 
-/* Returns NAN if it is not known. */
+/* Returns a lower bound on a thread's run time, or NAN. */
 static double min_run_ns(const struct measured_thread *thread)
 {
     if (!thread)
@@ -197,8 +197,7 @@ static double min_run_ns(const struct measured_thread *thread)
                : count_to_double(thread->instructions) / MAX_INSTRUCTIONS_PER_NS;
 }
 
-/* Returns how much of the sampled threads' work in the thread list the profile has; NAN if that is
- * not known. */
+/* Returns the share of the sampled threads' work that the profile has collected, or NAN. */
 static double share_collected(const struct missing_thread *missing)
 {
     const struct measurement *profile = missing->profile->measurement;
@@ -248,7 +247,7 @@ static struct rule_result outside_collection(const struct missing_thread *missin
                            text_duration(collection->paused_ns).text);
     if (share_beside_sampled(missing) > NEARLY_ALL)
         return EXCLUDED("it lived at the same time as a thread that has samples");
-    /* The warning of a data limit is in no report, and -duration and -ring-buffer give none. */
+    /* Reports omit the data-limit warning, and -duration and -ring-buffer do not warn at all. */
     if (collection->paused_ns == 0 && share_collected(missing) > NEARLY_ALL)
         return EXCLUDED("the collection was never paused, and has the work of the other threads");
     if (collection->paused_ns == 0)
@@ -299,7 +298,7 @@ static struct rule_result lost_by_collector(const struct missing_thread *missing
     struct str512 open = { "" };
     for (size_t i = 0; i < missing->discrepancy->conclusions.count; i++) {
         const struct conclusion *earlier = &missing->discrepancy->conclusions.items[i];
-        /* These make its absence likely, but not certain. */
+        /* These causes make the thread's absence likely, but not certain. */
         bool leaves_room = !missing->profile->measurement->lost_nothing &&
                            (strcmp(earlier->cause, "coarse-sampling") == 0 ||
                             strcmp(earlier->cause, "outside-collection") == 0);
@@ -326,7 +325,7 @@ static const struct rule {
     struct rule_result (*evaluate)(const struct missing_thread *missing);
     const char *step;      /* for VTune */
     const char *perf_step; /* for perf's own samples */
-    bool is_about_thread;  /* and not about the whole profile */
+    bool is_about_thread;  /* the rule is about the thread, not the profile */
 } rules[] = {
     { "too-few-samples", too_few_samples,
       "vtune -collect hotspots -knob sampling-mode=hw -knob sampling-interval=0.1 -- PROGRAM",
@@ -344,9 +343,8 @@ static const struct rule {
       "perf record -m 1024 --switch-events -- PROGRAM", .is_about_thread = false },
 };
 
-/* Returns VTune's summary of the same collection as a profile: the one beside it in its file, or
- * else the only one of other files, if that can be of the same collection. NULL if there is
- * none. */
+/* Returns VTune's summary of the same collection as a profile, or NULL. It prefers a summary in the
+ * profile's own file, and otherwise takes the only one in other files, if it fits. */
 static const struct explain_input *summary_of(const struct explanation *explanation,
                                               const struct explain_input *profile)
 {
@@ -367,10 +365,9 @@ static const struct explain_input *summary_of(const struct explanation *explanat
     return is_possible ? found : NULL;
 }
 
-/* Adds a discrepancy, and what each rule makes of it.
- *
- * A thread of another run only stands in for the missing one, as the least busy candidate. Its
- * figures confirm and exclude nothing, since work may be spread differently in each run. */
+/* Adds a discrepancy and each rule's conclusion. With `is_proxy`, the least busy candidate from
+ * another run stands in for the missing thread. Its figures confirm and exclude nothing, since work
+ * may be spread differently in each run. */
 static void explain_missing_thread(struct explanation *explanation, struct missing_thread missing,
                                    bool is_proxy, struct str512 text)
 {
@@ -409,8 +406,8 @@ static uint64_t key_of_name(const char *name)
 struct missing_threads missing_threads_of(const struct measurement *measurement,
                                           const struct measurement *thread_list)
 {
-    /* A thread list of the whole system has other programs too. Those processes are meant that the
-     * report has a thread of; where pids are not known, threads of the same names. */
+    /* A system-wide thread list has other programs too. Only processes with a thread in the report
+     * are relevant; without pids, threads are matched by name. */
     struct missing_threads lacked = { 0 };
     struct map relevant = { .value_size = 1 };
     for (size_t i = 0; i < thread_list->threads.count; i++) {
@@ -513,7 +510,7 @@ static void compare_across_runs(struct explanation *explanation, struct missing_
 static void check_vtune_profile(struct explanation *explanation,
                                 const struct explain_input *profile)
 {
-    /* Those with instructions first, since samples are mostly made of those. */
+    /* The tools that count instructions come first, since most profiles sample instructions. */
     static const enum tool thread_lists[] = { TOOL_PERF_STAT, TOOL_DRMEMTRACE, TOOL_CAPTURE,
                                               TOOL_PIN_THREADS };
     struct missing_thread missing = { .profile = profile,

@@ -5,7 +5,7 @@
 #include "weft/base/path.h"
 
 enum {
-    COMM_LENGTH = 15 /* of a program's name, as the kernel keeps it */
+    COMM_LENGTH = 15 /* the kernel's limit on a program's name */
 };
 
 bool is_wrapper(const char *command)
@@ -18,8 +18,8 @@ bool is_wrapper(const char *command)
     return text_is_one_of(name, wrappers) || (extension && text_is_one_of(extension + 1, wrappers));
 }
 
-/* Returns true if a capture is of another program than perf has counted. perf's title has the
- * command that it launched, and a capture the first 15 letters of its name. */
+/* Returns true if a capture is of a different program than perf counted. perf's title has the
+ * command that it launched, and a capture has the first 15 letters of the program's name. */
 static bool is_of_other_program(const struct count_mismatch *mismatch,
                                 const struct explain_input *input)
 {
@@ -78,7 +78,7 @@ static const struct explain_input *input_of_one_thread(const struct count_mismat
     return found;
 }
 
-/* Returns another input whose count threads cannot have raced on, or NULL. */
+/* Returns another input whose count is safe from races between threads, or NULL. */
 static const struct explain_input *safe_counter(const struct count_mismatch *mismatch)
 {
     static const enum tool tools[] = { TOOL_PIN_THREADS, TOOL_DRMEMTRACE, TOOL_PIN_TRACE };
@@ -200,7 +200,7 @@ struct rule_result racing_counter(const struct count_mismatch *mismatch)
         return by_counts(EXCLUDED("%s cannot race, and its %s close only %s of the gap",
                                   safe->name.text, count_text(safe_count).text,
                                   percent_text(covered).text));
-    /* With no hardware count as a third, it may as well have seen other processes than Pin has. */
+    /* Without a hardware count to decide, the trace may just have seen other processes than Pin. */
     if (safe == mismatch->reference && safe->measurement->tool == TOOL_DRMEMTRACE &&
         safe_count / mismatch->count > count_to_double(safe->measurement->thread_count))
         return CANNOT_TELL("%s cannot race, but has more than %s would lose by racing",

@@ -1,4 +1,4 @@
-/* What the tables of rules share. A rule claims no more than the files show. */
+/* Declarations shared by the tables of rules. A rule claims no more than the files show. */
 #ifndef WEFT_ANALYSIS_EXPLAIN_RULES_H
 #define WEFT_ANALYSIS_EXPLAIN_RULES_H
 
@@ -7,7 +7,7 @@
 struct rule_result {
     enum rule_verdict verdict;
     struct str512 evidence;
-    bool depends_on_counts; /* so it does not hold if one of them is incomplete */
+    bool depends_on_counts; /* the verdict does not hold if a count is incomplete */
 };
 
 /* Returns a verdict with its evidence. */
@@ -18,7 +18,7 @@ struct rule_result rule_result(enum rule_verdict verdict, const char *format, ..
 #define EXCLUDED(...) rule_result(VERDICT_EXCLUDED, __VA_ARGS__)
 #define CANNOT_TELL(...) rule_result(VERDICT_CANNOT_TELL, __VA_ARGS__)
 
-/* These cannot tell unless the condition holds. */
+/* These give the verdict "cannot tell" unless the condition holds. */
 #define CONFIRMED_IF(holds, ...) \
     rule_result((holds) ? VERDICT_CONFIRMED : VERDICT_CANNOT_TELL, __VA_ARGS__)
 #define EXCLUDED_IF(holds, ...) \
@@ -29,8 +29,8 @@ struct rule_result rule_result(enum rule_verdict verdict, const char *format, ..
 struct discrepancy *discrepancy_add(struct explanation *explanation, const char *topic, int64_t tid,
                                     struct str512 text);
 
-/* Adds a conclusion. In `step`, the PROGRAM of "-- PROGRAM" becomes the command that `about` has
- * measured, or else that of any input; it stays if none names one. */
+/* Adds a conclusion. In `step`, the PROGRAM of "-- PROGRAM" is replaced by the command that `about`
+ * measured, or else by any input's command, if there is one. */
 void discrepancy_conclude(const struct explanation *explanation, struct discrepancy *discrepancy,
                           const char *cause, struct rule_result result, const char *step,
                           const struct measurement *about);

@@ -20,15 +20,15 @@ struct chunk_queue {
     uint64_t chunks_taken, chunks_done;
 
     enum search_end end;
-    uint32_t damaged_stream; /* the latest whose problem was reported, or NO_STREAM */
+    uint32_t damaged_stream; /* the last stream reported as damaged, or NO_STREAM */
 };
 
 struct worker {
     struct chunk_queue *queue;
-    uint64_t number; /* of its chunk */
+    uint64_t number; /* the number of the worker's chunk */
     bool is_leading; /* all earlier chunks are done */
     bool has_wrong_ordinals;
-    struct reader *reader; /* of its chunk, or NULL */
+    struct reader *reader; /* the reader of the worker's chunk, or NULL */
     struct matcher *matcher;
     struct decoded_records buffer;
 };
@@ -158,7 +158,7 @@ static enum search_end read_chunk(struct worker *worker, const struct record_ran
         end = search_chunk(worker, chunk, false);
         flush_matches(worker);
     }
-    /* One record more ends the part: that tests its checksum, and confirms the next one's start. */
+    /* Reading one more record ends the part, which tests its checksum and the next part's start. */
     struct record next;
     if (worker->is_leading && worker->reader && reader_tell(worker->reader) == chunk->records.last)
         reader_next(worker->reader, &next);

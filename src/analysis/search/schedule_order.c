@@ -1,5 +1,5 @@
-/* One cpu's records in the order that a schedule gives. Its runs may start within an index entry,
- * so only a reader can tell their records. A marker goes with the instruction before it. */
+/* Visits one cpu's records in a schedule's order. A run may start inside an index entry, so a
+ * reader must find its first and last record. A marker goes with the instruction before it. */
 #include "search_plan.h"
 
 enum {
@@ -29,7 +29,7 @@ struct table *schedule_order_turns(const struct record_filter *filter, struct pr
     return turns;
 }
 
-/* Returns the range's reader, placed before a target; or NULL if that was cancelled. */
+/* Returns the range's reader, placed before a target; or NULL if cancelled. */
 static struct reader *reader_before(const struct search_plan *plan, struct seek_target target,
                                     struct record_range *range)
 {
@@ -74,8 +74,8 @@ bool schedule_order_take_turn(const struct search_plan *plan, bool is_backwards,
     return false;
 }
 
-/* Returns the turn that holds a record or, failing that, its thread's next or last on this cpu, or
- * else the first of all. What lies past a stream's end goes with its last record. */
+/* Returns the turn that holds a record, else its thread's next or last turn on this cpu, else the
+ * very first turn. A location past a stream's end counts as the stream's last record. */
 static uint64_t turn_near(const struct search_plan *plan, const struct location *from,
                           struct record_range *range)
 {

@@ -48,8 +48,7 @@ enum search_end find_until(struct reader *reader, struct matcher *matcher, uint6
     return SEARCH_EXHAUSTED;
 }
 
-/* Adds matches until there are `most`. With `keeps_last` it goes on, and each replaces the oldest.
- */
+/* Adds up to `most` matches. With `keeps_last` it continues, and keeps only the latest `most`. */
 static enum search_end find_in_range(const struct search *search, struct matcher *matcher,
                                      const struct record_range *range, size_t most, bool keeps_last,
                                      struct decoded_records *matches, size_t *total)
@@ -75,7 +74,7 @@ static enum search_end find_in_range(const struct search *search, struct matcher
     return end;
 }
 
-/* Records can only be read forwards, so it reads ever longer ranges, ever further back. */
+/* Searches backwards by reading ever longer ranges forwards, each further back than the last. */
 static enum search_end find_backwards(const struct search *search, struct matcher *matcher,
                                       struct record_range range, size_t most,
                                       struct decoded_records *matches)

@@ -1,5 +1,4 @@
-/* Index entries give each record's thread, cpu and time, so a filter on those skips the others
- * unread. */
+/* Index entries give each record's thread, cpu and time, so unwanted entries are skipped unread. */
 #include "search_plan.h"
 
 enum {

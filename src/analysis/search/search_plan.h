@@ -12,8 +12,8 @@ struct record_range {
     bool is_cancelled; /* the search for the range was cancelled */
 };
 
-/* Finds the range that starts at a record, or going backwards ends before it; else the nearest in
- * that direction. Returns false if there is none. */
+/* Finds the range that starts at a record (going backwards, that ends before it), or else the
+ * nearest range in that direction. Returns false if there is none. */
 bool search_plan_first_range(const struct search_plan *plan, const struct location *from,
                              bool is_backwards, struct record_range *range);
 bool search_plan_next_range(const struct search_plan *plan, bool is_backwards,
@@ -30,7 +30,7 @@ bool schedule_order_first_range(const struct search_plan *plan, const struct loc
 bool schedule_order_take_turn(const struct search_plan *plan, bool is_backwards,
                               struct record_range *range);
 
-/* Sets the plan's turns, which its readers cache. Returns false if that was cancelled. */
+/* Sets the plan's turns, which its readers cache. Returns false if cancelled. */
 bool search_plan_load_turns(struct search_plan *plan);
 
 /* Reads on to the next match, up to record `last`. Returns SEARCH_SATISFIED if there is one. */

@@ -1,5 +1,4 @@
-/* What the listings share: the formats that only list runs, which are schedule files, -record_files
- * and logs. */
+/* Code shared by the *listings*, which only list runs: schedule files, -record_files and logs. */
 #ifndef WEFT_DYNAMORIO_LISTING_H
 #define WEFT_DYNAMORIO_LISTING_H
 
@@ -8,14 +7,13 @@
 
 #define DYNAMORIO_CHECK_INPUTS (FOR_RECORDS | FOR_SCHEDULE_FILES | FOR_RECORD_FILES)
 
-/* The `detail` of a listing's trace. */
 struct listing {
     struct dynamorio_trace dynamorio;
     struct container container;
-    char *pattern; /* that a log's lines are read with, or NULL */
+    char *pattern; /* the pattern for a log's lines, or NULL */
 };
 
-/* Makes a trace the listing in an open container, which it takes over. It has no streams yet. */
+/* Sets up a trace as a listing with no streams yet. The trace takes over the open container. */
 struct listing *listing_begin(struct trace *trace, const struct container *container,
                               const char *name, bool is_sched_log);
 
@@ -24,8 +22,8 @@ void listing_close(struct trace *trace);
 void listing_list_skipped(const struct trace *trace, const char **reasons);
 void listing_build(struct snapshot *snapshot, struct index *index, unsigned tables);
 
-/* Where the entries of a scheduler log's stream go: into `log`, or else into the index of the file
- * opened alone, which shows them on their own clock. */
+/* The destination of a scheduler log's entries: `log`, or else the index if the file is opened
+ * alone. The index shows the entries on the log's own clock. */
 struct sink {
     const struct trace *trace;
     struct sched_log *log;

@@ -60,7 +60,7 @@ static bool next_message(struct log_reader *reader)
     reader->number += starts_line;
     bool is_blank = !reader->rest[strspn(reader->rest, " \t")];
     reader->meaning = log_parser_next(reader->parser, &reader->rest, &reader->entry);
-    /* A line counts as unread only if all of it is. */
+    /* A line counts as unread only if no part of it was understood. */
     if (is_blank || (reader->meaning == LINE_UNREAD && !starts_line))
         reader->meaning = LINE_KNOWN;
     reader->entry.record = reader->number;
@@ -140,7 +140,7 @@ static bool has_entry(const struct container *container, const char *pattern, ui
     return found;
 }
 
-/* Finds out whether a text is a log. Clears `*pattern` if it is one only without that. */
+/* Finds out whether a text is a log. Clears `*pattern` if the text parses only without it. */
 static enum opening recognise(const struct container *container, const char *path,
                               const char **pattern, struct error *error)
 {
@@ -160,7 +160,7 @@ static enum opening recognise(const struct container *container, const char *pat
                   path, *pattern, text_count(given_up).text);
         return OPENING_FAILED;
     }
-    /* Of two logs, one may be DynamoRIO's own. */
+    /* When two logs are compared, one may be DynamoRIO's own and need no pattern. */
     if (has_entry(container, NULL, &given_up)) {
         *pattern = NULL;
         return OPENING_DONE;
@@ -209,7 +209,7 @@ struct latest_values {
 static bool decreases(struct map *latest, uint64_t key, uint64_t value)
 {
     latest->value_size = sizeof value;
-    /* A second run shows in the first MAX_STREAMS keys as well as in all. */
+    /* Tracking the first MAX_STREAMS keys is enough to detect a second run. */
     if (value == UNKNOWN || (latest->count == MAX_STREAMS && !map_find(latest, key)))
         return false;
     uint64_t *known = map_get_or_add(latest, key, NULL);
@@ -228,7 +228,7 @@ static bool goes_back(struct latest_values *latest, const struct sched_log_entry
            count_decreases;
 }
 
-/* The lines that give nothing, for one reason. */
+/* The lines that were skipped for one reason. */
 struct skipped_lines {
     uint64_t count;
     uint64_t first, latest;
@@ -241,8 +241,7 @@ static void add_skipped(struct skipped_lines *skipped, uint64_t line)
     skipped->latest = line;
 }
 
-/* Adds a finding for each kind of skipped line. `skipped` has a row for each meaning before
- * LINE_KNOWN. */
+/* Adds a finding for each kind of skipped line. `skipped` has the meanings before LINE_KNOWN. */
 static void report_skipped(const struct trace *trace, const struct skipped_lines *skipped,
                            uint64_t lines, struct findings *findings)
 {

@@ -7,7 +7,7 @@
 #include "weft/model/limits.h"
 
 enum {
-    MAX_GIVEN_UP = 8 /* lines; each costs a tenth of a second, so no more are tried after those */
+    MAX_GIVEN_UP = 8 /* lines; each costs a tenth of a second, so matching stops after these */
 };
 
 enum form {
@@ -106,8 +106,7 @@ void log_parser_free(struct log_parser *parser)
     free(parser);
 }
 
-/* Returns the number in a group. Without one, or for a negative one, returns UNKNOWN, which is also
- * NO_ID. */
+/* Returns the number in a group, or UNKNOWN (which equals NO_ID) if it is absent or negative. */
 static uint64_t number_in(const struct pattern *pattern, const char *group)
 {
     struct str512 text;
@@ -140,7 +139,7 @@ static struct sched_log_entry entry_from(const struct pattern *pattern,
 static enum line_meaning parse_user_match(const struct pattern *pattern,
                                           struct sched_log_entry *entry)
 {
-    /* With an output, a cpu is that of a marker. Without one, it is where the thread ran. */
+    /* If the pattern has an output group, the cpu is a marker's. Else the thread ran on it. */
     if (!pattern_has_group(pattern, "output")) {
         entry->output = entry->cpu;
         entry->cpu = NO_ID;
@@ -260,7 +259,7 @@ enum line_meaning log_parser_next(struct log_parser *parser, const char **rest,
 }
 
 /* In a replay as traced, schedule_stats calls a core by its cpu, and the launcher by its output.
- * The numbers mostly tell which, also in an excerpt that lacks the launcher's greeting. */
+ * The numbers usually show which, even in an excerpt that lacks the launcher's greeting. */
 static bool calls_cores_by_cpu(const struct log_parser *parser, const struct sched_log *log)
 {
     bool are_outputs = true;

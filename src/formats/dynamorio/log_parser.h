@@ -8,7 +8,7 @@ enum line_meaning {
     LINE_UNREAD,
     LINE_TORN,     /* it has only a part of an entry */
     LINE_GIVEN_UP, /* a pattern hit its match limit on it */
-    LINE_KNOWN,    /* it is understood, but is no entry */
+    LINE_KNOWN,    /* understood, but not an entry */
     LINE_ENTRY,
     LINE_SUMMARY_ENTRY, /* from the final table, which counts only without other entries */
 };

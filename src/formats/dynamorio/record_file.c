@@ -24,7 +24,7 @@ static bool has_input(uint32_t type)
     return type == TYPE_SEGMENT || type == TYPE_SKIP || type == TYPE_SYNTHETIC_END;
 }
 
-/* Parses an entry into a record, whose value is its input, or else the time that it idles. */
+/* Parses an entry into a record, whose value is the input ordinal or the idle time. */
 static struct record parse_record(const struct trace *trace, const unsigned char *bytes,
                                   uint64_t number)
 {
@@ -61,8 +61,7 @@ static bool next_record(struct reader *reader, struct record *record)
     return true;
 }
 
-/* Converts a record to an entry of a scheduler log. Returns false for a version, a footer or an
- * invalid record. */
+/* Converts a record to a log entry. Returns false for a version, a footer or an invalid record. */
 static bool entry_of(const struct trace *trace, uint32_t stream, const struct record *record,
                      struct sched_log_entry *entry)
 {

@@ -10,7 +10,7 @@
 
 enum {
     LINES_TO_RECOGNISE = 1000,
-    RECORDS_TO_RECOGNISE = 8, /* so many addresses in a row are a trace, whatever is around them */
+    RECORDS_TO_RECOGNISE = 8, /* this many addresses in a row make a file a trace */
     LINES_PER_UPDATE = 65536,
     MIN_SPACING = 4096, /* records between seek points */
     MAX_SEEK_POINTS = 65536,
@@ -22,7 +22,7 @@ enum pin_line_kind {
     PIN_READ,        /* 0x401126: R 0x7ffd1c40 */
     PIN_WRITE,
     PIN_EOF,
-    PIN_COMMENT, /* or nothing */
+    PIN_COMMENT, /* or a blank line */
     PIN_TORN,
     PIN_CUT, /* the file ends inside an address */
     PIN_OTHER,
@@ -49,7 +49,6 @@ struct pin_seek_point {
     uint64_t offset;
 };
 
-/* A trace's `detail`. */
 struct pin_trace {
     struct container container;
     struct pin_seek_points seek_points;
@@ -284,7 +283,7 @@ struct pin_scan {
     uint64_t lines, records;
     uint64_t counts[MAX_COUNTERS];
     struct pc_set pcs;
-    uint64_t recent_pcs[RECENT_PCS]; /* known to be in `pcs`; each is stored plus one */
+    uint64_t recent_pcs[RECENT_PCS]; /* pcs known to be in `pcs`, each stored plus one */
     uint64_t latest_pc;
     uint64_t eof_line; /* 0 unless an #eof has come since the latest record */
     struct findings findings;
@@ -394,7 +393,7 @@ struct pin_reader {
     struct reader base;
     struct pasted_text input;
     uint64_t number; /* of the latest record; UNKNOWN after a seek that was cancelled */
-    bool has_eof;    /* since that record */
+    bool has_eof;    /* an #eof has come since that record */
     struct str512 problem;
 };
 

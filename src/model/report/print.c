@@ -149,7 +149,7 @@ static void print_table(const struct measurement *measurement, struct grid_order
     size_t row_count = number_rows(measurement, rows);
     grid_add_column(&grid, "until", true);
     grid_add_column(&grid, measurement->grouping, false);
-    /* A table that would be mostly holes is a list too. */
+    /* A table that would be mostly empty is printed as a list. */
     if (row_count > 1 && row_count * measurement->counters.count <= 4 * measurement->values.count)
         fill_by_scope(measurement, &grid, rows);
     else

@@ -24,7 +24,7 @@ static uint64_t key_of_quantity(const struct counter *counter, const char *pmu)
 }
 
 /* Returns true if a value may go into a total. In a table of functions, a figure that includes
- * callees is in the rows of all callers too. Only a total's is safe. */
+ * callees is in the rows of all callers too. Such a figure is safe only in a total row. */
 static bool is_addable(const struct measurement *measurement, const struct counter_value *value)
 {
     const struct counter *counter = counter_of(measurement, value);
@@ -38,7 +38,7 @@ static bool is_addable(const struct measurement *measurement, const struct count
 
 struct choice {
     const struct counter *counter;
-    double counted; /* its values, each by its share of the time */
+    double counted; /* the sum of its values, weighted by share of the time */
 };
 
 /* Returns the best counter for each meaning, privilege and pmu. */
@@ -64,8 +64,8 @@ static struct map choose_counters(const struct measurement *measurement)
     return choices;
 }
 
-/* Drops the counters that others include. An event with no pmu is the sum of those of all types of
- * core, or one of them again. So several types replace it, and it replaces a single type. */
+/* Drops the counters that others include. An event with no pmu is the sum over all core types or a
+ * repeat of one, so several core types replace it, and it replaces a single core type. */
 static void drop_overlapping_pmus(struct map *choices)
 {
     struct map pmus = { .value_size = sizeof(size_t) };
@@ -161,7 +161,7 @@ static struct selection selection_of(const struct measurement *measurement)
 struct sums {
     double amounts[MEANING_COUNT][PRIVILEGE_COUNT];
     bool is_known[MEANING_COUNT][PRIVILEGE_COUNT];
-    bool is_unreadable[MEANING_COUNT]; /* by a figure that cannot be read */
+    bool is_unreadable[MEANING_COUNT]; /* a figure in the sum could not be read */
 };
 
 static bool counts_instructions(const struct measurement *measurement,
@@ -171,13 +171,12 @@ static bool counts_instructions(const struct measurement *measurement,
            counter_of(measurement, value)->meaning == MEANS_INSTRUCTIONS;
 }
 
-/* Returns true for a task on a hybrid cpu, where perf scales the count of each type of core to the
- * whole run. */
+/* Returns true for a task on a hybrid cpu, where perf scales each core type to the whole run. */
 static bool is_scaled_by_core_type(const struct measurement *measurement,
                                    const struct selection *selection)
 {
     const struct counter_value *first = NULL;
-    double shares = 0; /* of one task, the types of core cannot have more than all its time */
+    double shares = 0; /* one task's core types cannot add up to more than all its time */
     bool has_two = false;
     bool is_scaled = false;
     for (size_t i = 0; i < selection->values.count; i++) {
@@ -302,7 +301,7 @@ static void list_threads(struct measurement *measurement, const struct map *thre
         thread->figures.instructions = total_of(&thread->sums, MEANS_INSTRUCTIONS);
         thread->figures.run_ns = total_of(&thread->sums, MEANS_CPU_TIME);
         thread->figures.samples = total_of(&thread->sums, MEANS_INSTRUCTION_SAMPLES);
-        thread->figures.never_ran &= has_any_run; /* else the events may be at fault */
+        thread->figures.never_ran &= has_any_run; /* if no thread ran, the events may be at fault */
         VECTOR_PUSH(&measurement->threads, thread->figures);
     }
     VECTOR_SORT(&measurement->threads, by_tid);
@@ -352,8 +351,7 @@ static void find_sampling(struct measurement *measurement, const struct selectio
     }
 }
 
-/* Returns the sum of the core types' percentages of the time. It is below 100 if they were
- * multiplexed too. */
+/* Returns the sum of the core types' time percentages, which is below 100 after multiplexing. */
 static double share_of_core_types(const struct measurement *measurement,
                                   const struct selection *selection)
 {

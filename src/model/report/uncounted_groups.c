@@ -15,7 +15,7 @@ static uint64_t interval_key(const struct counter_value *value)
 
 struct scope_interval {
     bool has_count;
-    const char *core_types[2]; /* that have a count */
+    const char *core_types[2]; /* the core types that have a count */
 };
 
 static struct map summarise_intervals(const struct measurement *measurement)
@@ -71,8 +71,7 @@ static struct uncounted_group uncounted_group_at(const struct measurement *measu
     };
 }
 
-/* Returns true for the events that perf takes from getrusage, where it prints a zero as not
- * counted. */
+/* Returns true for the events from getrusage, for which perf prints a zero as not counted. */
 static bool prints_zero_as_uncounted(const struct counter *counter)
 {
     return strcmp(counter->event, "user_time") == 0 || strcmp(counter->event, "system_time") == 0;

@@ -8,8 +8,8 @@ struct schedule_entry {
     int64_t tid;
     int64_t cpu;
     uint64_t timestamp;
-    uint64_t start;  /* the thread's instructions before it */
-    int64_t list;    /* the cpu whose list it is in; NO_ID in a serial file */
+    uint64_t start;  /* the thread's instructions before this entry */
+    int64_t list;    /* the cpu whose list has the entry; NO_ID in a serial file */
     uint64_t number; /* within its list, from 1 */
 };
 

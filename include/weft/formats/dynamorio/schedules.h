@@ -8,13 +8,12 @@
 /* Appends the runs that a snapshot's CPU_ID markers give to an empty table. */
 void markers_find_runs(const struct snapshot *snapshot, struct table *runs);
 
-/* Returns the runs that the trace of `listing` lists. `recording` is as for
- * schedule_from_sched_log. */
+/* Returns the runs of a schedule file or log. For `recording`, see schedule_from_sched_log. */
 struct schedule *schedule_from_listing(const struct snapshot *listing,
                                        const struct snapshot *recording);
 
-/* Returns a schedule file's runs. Instruction n belongs to its thread's entry with the greatest
- * start below n, the latest of equals. The snapshot, which may be NULL, tells where threads end. */
+/* Returns a schedule file's runs. Instruction n belongs to its thread's last entry with the
+ * greatest start below n. The snapshot, which may be NULL, tells where threads end. */
 struct schedule *schedule_from_file(const struct schedule_file *file,
                                     const struct snapshot *snapshot);
 
@@ -34,12 +33,12 @@ struct schedule *schedule_from_sched_log(const struct sched_log *log,
 int64_t sched_log_entry_thread(const struct sched_log_entry *entry,
                                const struct snapshot *recording);
 
-/* Moves whatever a replay delivered before out of each run, so that runs do not overlap. */
+/* Moves instructions that a replay has already delivered to `surplus`, so that no runs overlap. */
 void schedule_separate_repeats(struct schedule *schedule);
 
 /* Gives each thread's last run a length, when two scheduler logs are compared without their trace.
- * A -record_file's lasts to the thread's end, so as far as either side counts. Of a log's, only the
- * first instruction is certain. */
+ * In a -record_file the run lasts to the thread's end, which is the highest count on either side.
+ * In a text log, only the run's first instruction is certain. */
 void schedule_close_last_runs(struct schedule *schedule, const struct schedule *other);
 
 /* Returns the entry that delivers an instruction in DynamoRIO's replay of a cpu_schedule. Its cpu

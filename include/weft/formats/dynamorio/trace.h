@@ -1,25 +1,25 @@
-/* What the traces of all of DynamoRIO's formats have beyond `struct trace`. The headers of this
- * folder are only for src/formats/dynamorio and src/replay. */
+/* The state that all DynamoRIO formats add to `struct trace`. The headers of this folder are only
+ * for src/formats/dynamorio and src/replay. */
 #ifndef WEFT_FORMATS_DYNAMORIO_TRACE_H
 #define WEFT_FORMATS_DYNAMORIO_TRACE_H
 
 #include "weft/formats/schedule.h"
 
-/* The first member of the `detail` of each of those formats. */
+/* The first member of each DynamoRIO format's `detail`. */
 struct dynamorio_trace {
     char *schedule_file_paths[SCHEDULE_FILE_KINDS];
     char *source_path; /* for a replay, a schedule file or a log: where its recording may be */
 
-    /* A drmemtrace. */
+    /* Set only for a drmemtrace. */
     uint64_t chunk_instructions;   /* or 0 */
-    bool expects_modulo_starts;    /* it is so old that a replay repairs its schedule file */
+    bool expects_modulo_starts;    /* the trace is so old that a replay repairs its schedule file */
     bool expects_schedules;        /* its converter fills the schedule files */
     char *window_paths[2];         /* of the tracing windows before and after this one, or NULL */
     char *core_schedule_path;      /* the serial_schedule beside a replay's core files, or NULL */
     const struct trace *sched_log; /* to be checked against this recording, or NULL; not owned */
 
-    /* A -record_file. */
-    bool ranks_threads;          /* it names a thread by the rank of its shard */
+    /* Set only for a -record_file. */
+    bool ranks_threads;          /* the file names a thread by the rank of its shard */
     VECTOR(int64_t) ranked_tids; /* if its recording is known; set before the scan */
 };
 

@@ -24,7 +24,7 @@ struct walk {
     uint64_t next_row;
     struct index_entry entry;
     uint64_t idle_steps;
-    uint64_t start_ticks, end_ticks; /* of that index entry, since the core started */
+    uint64_t start_ticks, end_ticks; /* of the current entry, since the core started */
 };
 
 static bool walk_next(struct walk *walk)
@@ -51,7 +51,7 @@ static bool walk_next(struct walk *walk)
 struct core_clock {
     uint64_t base; /* the rule's first term, or UNKNOWN for a core with no timestamp */
     bool follows_rule;
-    bool has_advanced; /* by more than the slack, so the rule has been tested */
+    bool has_advanced; /* by more than SLACK_TICKS, so the rule has been tested */
 };
 
 static struct core_clock measure_clock(const struct snapshot_stream *stream)
@@ -109,7 +109,7 @@ static struct table *copy_with_shared_times(const struct snapshot *snapshot,
         entry.start = 0;
         entry.end_time = UNKNOWN;
         if (snapshot->has_simulated_clock) {
-            /* Each timestamp corrects the count of steps, which damage may have put out. */
+            /* Each timestamp corrects the count of steps, which damage may have made wrong. */
             if (entry.flags & INDEX_ENTRY_TIMESTAMP)
                 base = sat_sub(sat_sub(entry.time, stream->clock_shift), walk.start_ticks);
             entry.time = sat_add(base, walk.start_ticks);

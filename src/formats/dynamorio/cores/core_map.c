@@ -45,7 +45,7 @@ bool replay_map_cores(const struct snapshot *replay, const struct snapshot *reco
 {
     const struct trace *trace = replay->trace;
     bool as_traced = recording->trace->has_all_streams && !replay_has_own_clock(replay, recording);
-    /* The replay has the markers of what the recording has lost. */
+    /* If the recording has lost work, the replay's markers name the cpus more completely. */
     if (replay->recorded_cpus.count > recording->recorded_cpus.count && as_traced &&
         lacks_work_of(recording, replay))
         recording = replay;

@@ -1,11 +1,12 @@
 /* Each core's turns are in order, so a thread's order is a merge of one queue per core. A merge is
- * *continuous* if each turn starts at the PC that the one before it leads to, and mostly only one
- * is.
+ * *continuous* if each turn starts at the PC that the one before it leads to, and usually only one
+ * merge is.
  *
  * In a loop, several turns can start at one PC. So a beam search keeps the cheapest partial merges,
- * and extends them all by one turn at a time. A merge costs for each move to another core, and for
- * going back in time. The first search takes the cores' clocks for one, and stands if its merge is
- * continuous and never goes back. A simulator's cores can drift apart, which a second allows for.
+ * and extends them all by one turn at a time. Each move to another core and each step back in time
+ * adds to a merge's cost. The first search assumes that the cores share a clock, and is accepted if
+ * its merge is continuous and never goes back. A simulator's cores can drift apart, which a second
+ * search allows for.
  *
  * Where no merge can be continued, work is missing, and any turn may come next. */
 #include "turn_order.h"
@@ -22,12 +23,12 @@ enum {
     CACHED_TURNS = 256,
 
     MOVE_COST = 32,
-    UNCONFIRMED_COST = 16,   /* of a turn that fits only because a PC is unknown */
+    UNCONFIRMED_COST = 16,   /* the cost of a turn that fits only because a PC is unknown */
     STEP_BACK_COST = 16,     /* once, and again for each average interval between turns */
     DISORDER_COST = 1 << 30, /* of going back on a shared clock, or past a header or an exit */
 };
 
-/* A turn as the latest of a merge. Merges share their earlier links. */
+/* The latest turn of a merge. Merges share their earlier links. */
 struct link {
     uint64_t row;
     uint64_t previous; /* or UNKNOWN */
@@ -37,13 +38,13 @@ TABLE_OF(link)
 
 struct merge {
     uint64_t cost;
-    uint64_t score; /* its cost, and the least that the turns left will add */
+    uint64_t score; /* the cost, plus a lower bound for the remaining turns */
     uint64_t hash;  /* of the set of its turns */
     uint64_t next_pc;
     uint64_t end_time; /* of its latest dated turn, or UNKNOWN */
     uint64_t link;
     size_t queue;      /* of its latest turn, or SIZE_MAX */
-    size_t parent;     /* the merge that it extends, in the beam before */
+    size_t parent;     /* the merge that this one extends, in the previous beam */
     bool goes_back;    /* in time */
     bool is_ambiguous; /* another order of its turns was possible too */
 };
@@ -57,7 +58,7 @@ struct search {
     struct table *turns;
     bool share_a_clock;
     bool has_break;    /* some turn does not start at the expected PC */
-    uint64_t interval; /* the average from one turn's start to the next's; at least 1 */
+    uint64_t interval; /* the average time between the starts of turns; at least 1 */
     size_t width;
     VECTOR(uint64_t) queue_ends;
     struct table *links;
@@ -74,7 +75,7 @@ struct heads {
     size_t count;
     bool has_header;
     size_t earliest_queue;      /* of the dated heads */
-    uint64_t earliest_times[2]; /* its time and the runner-up's, or UNKNOWN */
+    uint64_t earliest_times[2]; /* that head's time and the next earliest, or UNKNOWN */
 };
 
 static const uint64_t *heads_of(const struct search *search, size_t merge)
@@ -161,7 +162,7 @@ static struct merge extended(const struct search *search, size_t parent, size_t 
     merge.hash += hash_of_row(heads_of(search, parent)[queue]);
     merge.queue = queue;
     merge.parent = parent;
-    /* Each other queue takes a move, and the earliest of them perhaps a step back. */
+    /* Each other queue will cost a move, and the earliest may also cost a step back. */
     uint64_t earliest_other = heads->earliest_times[queue == heads->earliest_queue];
     merge.score = merge.cost + (heads->count - 1) * MOVE_COST +
                   cost_of_going_back(search, merge.end_time, earliest_other);
@@ -258,7 +259,7 @@ static void prepare(struct search *search, uint64_t first, uint64_t end, bool is
     VECTOR_PUSH(&search->queue_ends, end);
     size_t queues = search->queue_ends.count;
     search->interval = max_u64(sat_sub(end_time, start_time) / (end - first), 1);
-    /* Where turns are lost, the true merge has a break, and a false one would outlive it. */
+    /* If turns are lost, the true merge has a break, and a wide beam would prefer a false merge. */
     uint64_t affordable = max_u64(STEP_BUDGET / (end - first) / queues, MIN_MERGES);
     search->width = is_whole ? (size_t)min_u64(affordable, MAX_MERGES) : 1;
     search->beam.heads = memory_zeroed(search->width * queues, sizeof(uint64_t));

@@ -13,7 +13,7 @@ struct turn {
     uint32_t stream;
     uint32_t flags; /* the union of its index entries' flags */
     bool has_instructions;
-    bool is_dated; /* its times are its own, and not those of the turn before it on its core */
+    bool is_dated; /* its times are its own, not inherited from the core's previous turn */
 };
 
 TABLE_OF(turn)

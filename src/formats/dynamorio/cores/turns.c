@@ -98,7 +98,7 @@ static void rank_turns(struct snapshot *snapshot, struct table *turns)
     }
 }
 
-/* A turn with no timestamp has its core's latest, but starts after its thread's previous turn. */
+/* A turn with no timestamp takes its core's latest, but starts after its thread's previous turn. */
 static void date_undated_turns(struct table *turns)
 {
     table_sort(turns, by_rank);
@@ -135,7 +135,7 @@ static void update_snapshot(struct snapshot *snapshot)
             arranged =
                 index_entry_at(snapshot->streams[entry.stream].entries, next_rows[entry.stream]++);
         while (arranged.tid == NO_ID);
-        arranged.cpu = entry.cpu; /* which the snapshot may have refused */
+        arranged.cpu = entry.cpu; /* the snapshot may have dropped the cpu */
         table_write(snapshot->entries, row, 1, &arranged);
     }
     free(next_rows);
@@ -188,7 +188,7 @@ static uint64_t find_break(const struct snapshot *snapshot, const struct thread_
     struct index_entry before = { 0 };
     uint64_t next_pc = UNKNOWN;
     bool has_header = false;
-    bool starts_turn = false; /* the turn at hand has had no instruction yet */
+    bool starts_turn = false; /* the current turn has had no instruction yet */
     uint64_t turn_row = thread->first;
     for (uint64_t row = thread->first; row < thread->end; row++) {
         struct index_entry entry = index_entry_at(snapshot->entries, row);

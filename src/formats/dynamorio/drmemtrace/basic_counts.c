@@ -80,7 +80,7 @@ void basic_counts_span(struct basic_counts *state, const struct plain_span *span
 static void count_marker(struct basic_counts *state, uint64_t kind, uint64_t repeats)
 {
     enum count count = kind < MARKER_KIND_COUNT ? marker_counts[kind] : COUNT_FETCHED;
-    if (kind != MARKER_VIRTUAL_ADDRESS) /* its pair is counted once */
+    if (kind != MARKER_VIRTUAL_ADDRESS) /* counted with its physical address */
         state->counts[count == COUNT_FETCHED ? COUNT_OTHER_MARKERS : count] += repeats;
 
     if (kind == MARKER_SYSCALL_TRACE_START || kind == MARKER_SYSCALL_TRACE_END)

@@ -10,16 +10,16 @@
 enum {
     MIN_CACHED_BLOCKS_LOG = 5,
     MAX_CACHED_BLOCKS_LOG = 15,
-    USUAL_WORDS = 16, /* of text for a cached block */
+    USUAL_WORDS = 16, /* the text size of a typical cached block */
 };
 
-/* A cached block has only what every use reads, so that a large program's fit the L2 cache. */
+/* Holds only the fields that every use reads, so that a large program's blocks fit the L2 cache. */
 struct cached_block {
     uint64_t fixed; /* a bit for every four bytes of its entries that must match */
     uint64_t first_pc, next_pc;
     uint64_t return_address;
     uint8_t fetched, non_fetched, loads, stores, prefetches;
-    uint8_t returns : 1, calls : 1; /* in this order */
+    uint8_t returns : 1, calls : 1; /* the return comes before the call */
     uint16_t number;                /* an index into exit_states */
     unsigned char entries[];
 };
@@ -113,7 +113,7 @@ static INLINED bool matches(const struct cached_block *cached, const unsigned ch
 static INLINED uint32_t find_slot(const struct block_cache *cache, uint64_t hash)
 {
     uint64_t bucket = cache->buckets[hash >> cache->shift];
-    /* Nearly always the newer, so a branch costs less than waiting for the comparison. */
+    /* The newer slot nearly always hits, so a branch is cheaper than waiting for the comparison. */
     if (__builtin_expect_with_probability((bucket & TAG_MASK) == tag_of(hash), 1, 0.99))
         return (uint32_t)bucket;
     return (uint32_t)(bucket >> 32);
@@ -198,13 +198,13 @@ size_t cached_block_extent(const unsigned char *at, unsigned entry_bytes)
         if (offset > first && type_in(entry.type, TYPES_DATA))
             continue;
         extent = offset > first ? offset : 0;
-        /* An encoding or a timestamp will be gone next time, when the block can be longer. */
+        /* An encoding or a timestamp will not recur, so wait for a longer block next time. */
         if (!type_in(entry.type, TYPES_INSTRUCTION) || entry.size == 0)
             return entry_is_marker(entry, MARKER_BRANCH_TARGET) ? extent : 0;
         if (type_in(entry.type, stoppers))
             break;
         stoppers |= type_in(entry.type, TYPES_CALL) ? choices | TYPES_CALL : choices;
-        /* These do not say where they lead. */
+        /* These entries do not give the next PC. */
         if (entry.type == TYPE_CONDITIONAL_JUMP || entry.type == TYPE_NO_FETCH ||
             (type_in(entry.type, TYPES_INDIRECT) && !has_target))
             stoppers = TYPES_INSTRUCTION;

@@ -1,9 +1,9 @@
 /* The prescan's fast path for code that it has already seen.
  *
- * From one branch to the next, a program leaves the same entries every time, but for the addresses
- * of its data. A *cached block* is such a sequence of entries that the prescan once found plain,
- * with what they did to its state. When they come again, one comparison of vectors stands for all
- * that work:
+ * From one branch to the next, a program leaves the same entries every time, except for the
+ * addresses of its data. A *cached block* is such a sequence of entries that the prescan once found
+ * plain, with their effect on its state. When they come again, one comparison of vectors stands for
+ * all that work:
  *
  *     | taken jump 4012a0 | instr 401230 | read ______ | instr 401234 | write ______ | ______
  *
@@ -19,7 +19,7 @@
 
 enum {
     CACHED_BLOCK_BYTES = 192,
-    CACHED_BLOCK_REACH = CACHED_BLOCK_BYTES + 24, /* the input that a lookup needs */
+    CACHED_BLOCK_REACH = CACHED_BLOCK_BYTES + 24, /* the input bytes that a lookup needs */
 };
 
 struct prescan;
@@ -27,16 +27,16 @@ struct plain_span;
 
 struct block_cache {
     uint64_t *buckets;
-    unsigned shift; /* from a hash to a bucket */
+    unsigned shift; /* turns a hash into a bucket */
     uint64_t *text; /* the cached blocks, end to end */
     struct exit_state *exit_states;
     uint32_t count, capacity; /* of cached blocks */
     uint32_t text_size;       /* in words, like first_valid */
     uint32_t first_valid;
-    uint64_t revision; /* the decode cache's, for the blocks from first_valid on */
+    uint64_t revision; /* the decode cache's revision for blocks from first_valid on */
 };
 
-/* Makes a cache of at most `bytes`, unless that is too little for a few blocks. */
+/* Makes a cache of at most `bytes`, but always with room for a few blocks. */
 struct block_cache block_cache_new(uint64_t bytes);
 void block_cache_clear(struct block_cache *cache);
 uint64_t block_cache_bytes(const struct block_cache *cache);
@@ -58,8 +58,8 @@ const unsigned char *block_cache_skip(struct prescan *prescan, const unsigned ch
 /* Returns how many bytes from `at` would make a good cached block, by their types alone; or 0. */
 size_t cached_block_extent(const unsigned char *at, unsigned entry_bytes);
 
-/* Caches entries that the prescan has just passed without an event. `before` is its span as it was
- * before them. */
+/* Caches entries that the prescan has just passed without an event. `before` is the span before
+ * them. */
 void block_cache_add(struct prescan *prescan, const unsigned char *at, size_t size,
                      const struct plain_span *before);
 

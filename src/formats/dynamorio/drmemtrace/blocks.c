@@ -38,8 +38,8 @@ bool blocks_next(struct blocks *blocks)
     return blocks->size > 0;
 }
 
-/* Garbage is more often bad compression than a bad writer, and only a checksum can tell. It comes
- * at the end, which in a zip is at most a chunk away; other files are given as much. */
+/* Garbage is more often a damaged file than a bad writer, and only the checksum at the end can
+ * tell. In a zip that is at most a chunk away; other files are read as far. */
 static void read_on_to_checksum(struct blocks *blocks)
 {
     enum {

@@ -23,7 +23,7 @@ struct blocks {
     struct source *source;
     unsigned entry_bytes;
     unsigned invalid_entries;
-    size_t spare_bytes; /* of an entry that was cut */
+    size_t spare_bytes; /* the bytes of a truncated last entry */
     unsigned char *bytes;
     size_t size;     /* of the current block; whole entries only */
     uint64_t offset; /* of the current block in the part */

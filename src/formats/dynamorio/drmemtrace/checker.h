@@ -19,7 +19,7 @@ void checker_span(struct checker *checker, const struct decoder *decoder,
 /* Records a call that has not returned yet. */
 void checker_push_call(struct checker *checker, uint64_t return_address);
 
-/* Check an entry that makes no record, and a record. */
+/* These check an entry that makes no record, and a record. */
 void checker_hidden(struct checker *checker, const struct decoder *decoder,
                     struct trace_entry entry);
 void checker_record(struct checker *checker, const struct record *record,

@@ -29,7 +29,7 @@ struct shard_state {
     struct id_limits id_limits;
     uint64_t scan_point_record; /* of the latest seek point */
     bool failed_checksum;       /* the current part has a wrong checksum */
-    bool is_corrupt; /* it has shown corrupt data, so its threads, times and cpus are ignored */
+    bool is_corrupt;            /* corrupt data was seen, so threads, times and cpus are ignored */
 };
 
 struct chunk_merger {
@@ -110,7 +110,7 @@ static void merge_span(struct shard_state *state, const struct plain_span *span)
         checker_span(state->checker, decoder, span);
 }
 
-/* One such value in corrupt data would add a thread, a cpu or a century to the timeline. */
+/* Detects a corrupt value that would add a thread, a cpu or a century to the timeline. */
 static bool is_implausible(const struct shard_state *state, struct trace_entry entry)
 {
     const struct indexer *indexer = &state->indexer;
@@ -148,7 +148,7 @@ static bool is_past_limit(const struct shard_state *state)
     return *state->id_limits.excess.text;
 }
 
-/* Returns false if an entry takes the shard past the most instructions, threads or cpus. */
+/* Returns false if an entry takes the shard past the limit on instructions, threads or cpus. */
 static bool check_limits(struct shard_state *state, struct trace_entry entry)
 {
     bool names_thread = entry.type == TYPE_THREAD || entry.type == TYPE_THREAD_EXIT;
@@ -298,7 +298,7 @@ void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part
     pthread_mutex_unlock(&merger->lock);
 
     struct prescan prescan;
-    /* A short part is done before many cached blocks would pay. */
+    /* A short part ends before a large block cache would pay off. */
     prescan_start(&prescan, shard,
                   min_u64(sat_mul(shard->container.members.items[part].compressed_size, 16),
                           index_worker_bytes(index) / 2));

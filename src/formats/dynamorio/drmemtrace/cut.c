@@ -26,7 +26,7 @@ struct shard_writer {
 
     uint64_t records, instructions;
     uint64_t chunk;
-    uint64_t timestamp, cpu; /* the latest */
+    uint64_t timestamp, cpu; /* the latest values */
     uint64_t pc;
     uint64_t instruction_count; /* by the latest marker of a filtered trace */
     bool has_named_thread, has_exited;
@@ -174,8 +174,8 @@ static uint64_t copy_header(struct shard_writer *writer, struct reader *reader)
     return writer->records + 1;
 }
 
-/* A thread starts with a timestamp and a cpu, so those that hold at its first instruction come
- * first. */
+/* Writes the timestamp and the cpu in effect at the first instruction, as a thread's start
+ * needs. */
 static void write_thread_start(struct shard_writer *writer, const struct snapshot *snapshot,
                                const struct cut_range *range, const struct index_entry *entry,
                                uint64_t window)
@@ -238,7 +238,7 @@ static bool write_shard(const struct cut_plan *plan, const struct cut_range *ran
     struct reader *reader = reader_open(trace, thread->stream, 0);
     begin_shard(&writer);
     bool is_copied = copy_range(&writer, plan, range, reader);
-    /* Damage that the scan has not met means that the file has changed since. */
+    /* Damage that the scan did not find means that the file has changed since. */
     if (reader_problem(reader) && !plan->snapshot->streams[thread->stream].summary.damaged)
         *cause = str512_printf("%s", reader_problem(reader));
     reader_close(reader);

@@ -34,7 +34,7 @@ void decode_cache_clear(struct decode_cache *cache)
     free(cache->slots);
 }
 
-/* Includes the old table, of half the size, that it held while it last grew. */
+/* Includes the old table, of half the size, which also exists while the cache grows. */
 uint64_t decode_cache_bytes(const struct decode_cache *cache)
 {
     return slot_count(cache->shift) * sizeof(struct code) / 2 * 3;

@@ -2,7 +2,7 @@
  * prescan has its own cache, and decodes an instruction once: when its encoding goes by.
  *
  * It grows with the code that a part runs. Past a size that real programs do not reach, it starts
- * afresh, and what it has forgotten is from then on unknown instead of missing. */
+ * afresh, and from then on an absent encoding counts as unknown, not as missing. */
 #ifndef WEFT_DRMEMTRACE_DECODE_CACHE_H
 #define WEFT_DRMEMTRACE_DECODE_CACHE_H
 
@@ -13,7 +13,7 @@
 /* More bits of `instr_info.flags`. */
 enum code_flag {
     CODE_ENCODED = 1 << 6,
-    CODE_COUNTED = 1 << 7, /* among the unique instructions */
+    CODE_COUNTED = 1 << 7, /* already counted as a unique instruction */
 };
 
 struct code {
@@ -23,7 +23,7 @@ struct code {
 
 struct decode_cache {
     struct code *slots;
-    unsigned shift; /* from a hash to a slot */
+    unsigned shift; /* turns a hash into a slot */
     size_t count;
     uint64_t revision; /* from 1; it rises when something that was known changes */
     bool was_reset;
@@ -43,7 +43,7 @@ static inline struct code *decode_cache_slot(const struct decode_cache *cache, u
     return &cache->slots[slot];
 }
 
-/* Returns the PC's entry, which is valid until the next call. Nothing is known of a new one. */
+/* Returns the PC's entry, which is valid until the next call. A new entry is blank. */
 struct code *decode_cache_get_or_add(struct decode_cache *cache, uint64_t pc, uint16_t size);
 
 #endif

@@ -116,7 +116,7 @@ static void resync(struct decoder *decoder, uint64_t records_before_part)
 
 static bool decode_marker(struct decoder *decoder, struct trace_entry entry, struct record *record)
 {
-    /* A core without a chunk size shows the copies, as in DynamoRIO, but as plain markers. */
+    /* On a core without a chunk size, the repeated markers show as plain ones, as in DynamoRIO. */
     bool is_copy = decoder->hiding && decoder->tid == decoder->hiding_tid;
     switch (entry.size) {
     case MARKER_TIMESTAMP:

@@ -32,10 +32,10 @@ struct decoder {
 
 struct decoder decoder_start(const struct shard *shard);
 
-/* Returns true if bytes from the cache can be a later state of the decoder `start`. */
+/* Returns true if `later`, read from the cache, is a possible later state of `start`. */
 bool decoder_is_valid(const struct decoder *later, const struct decoder *start);
 
-/* Prepares for a part when what came before it is damaged, or has not been read. */
+/* Prepares to decode a part when the earlier parts are damaged or unread. */
 void decoder_mark_lost(struct decoder *decoder, const struct shard *shard, uint32_t part);
 
 /* Decodes an entry, and returns true if it makes a record. Call it again with the same entry while

@@ -194,7 +194,7 @@ static enum opening refuse_directory(const struct trace *trace, const char *path
 struct raw_files {
     char *directory; /* or NULL */
     struct names names;
-    size_t unconverted; /* that have no file of their name among the shards */
+    size_t unconverted; /* raw files with no shard of the same name */
 };
 
 /* A raw file and its shard have the same name up to ".raw" and ".trace". */
@@ -276,7 +276,7 @@ static void report_failed_conversion(struct trace *trace, const struct raw_files
 }
 
 /* Tells a directory that the converter did not finish from one that was damaged later. `broken`
- * counts the files that are named like shards but are none.
+ * counts the files that are named like shards but are not shards.
  *
  * The converter first creates the schedule files and a shard for each raw file, then fills the
  * shards, and writes the schedule files last. It stops at the first error and removes nothing. */
@@ -310,7 +310,7 @@ static void probe_listed(size_t number, void *context)
 {
     struct listing *listing = context;
     const char *name = listing->names.items[number];
-    struct error ignored; /* add_file probes it again if it is no shard */
+    struct error ignored; /* add_file probes the file again if it is not a shard */
     char *file = path_join(listing->directory, name);
     if (matches_any(name, shard_names, LENGTH(shard_names)) &&
         !matches_any(name, schedule_file_names, SCHEDULE_FILE_KINDS))

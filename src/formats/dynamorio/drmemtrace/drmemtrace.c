@@ -26,7 +26,6 @@
 #include "weft/model/limits.h"
 #include "weft/model/snapshot_build.h"
 
-/* A trace's `detail`. */
 struct drmemtrace {
     struct dynamorio_trace dynamorio;
     pthread_mutex_t lock;
@@ -98,7 +97,7 @@ static void add_facts(struct trace *trace, const struct shard *shard)
                                trace->window_count });
 }
 
-/* A core's number is its rank by name. The name repeats it, and is right even if a file is gone. */
+/* Returns the core number in a file's name, which stays right if a file is gone; else the rank. */
 static int64_t core_number(const char *path, uint32_t rank)
 {
     const char *digits = strstr(path_name(path), "core.");
@@ -194,7 +193,7 @@ static struct clock clock_of(const struct trace *trace)
     uint64_t first = UNKNOWN;
     for (uint32_t i = 0; i < trace->streams.count && first == UNKNOWN; i++)
         first = shard_of(trace, i)->timestamp;
-    /* One wrap in, so that a thread which started before the first shard's has room. */
+    /* Start one wrap in, to leave room for a thread that started before the first shard. */
     clock.reference = CLOCK_WRAP + first % CLOCK_WRAP;
     return clock;
 }
@@ -257,7 +256,7 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     report_duplicates(trace);
     if (has_cores)
         set_replay_paths(trace);
-    /* A file that did not open has its finding already. */
+    /* A file that did not open has already been reported. */
     if (has_cores && trace->has_all_streams &&
         findings_with_severity(&trace->findings, SEVERITY_ERROR) == 0)
         report_missing_cores(trace);
@@ -298,7 +297,7 @@ static void build(struct snapshot *snapshot, struct index *index, unsigned table
     if (tables & SNAPSHOT_CPUS)
         snapshot_add_cpus(snapshot, snapshot->runs);
     if (snapshot->complete) {
-        /* Streams share code, so this count is not the sum of theirs. */
+        /* Streams share code, so this count is not the sum of the streams' counts. */
         pthread_mutex_lock(&detail->lock);
         snapshot->counts[COUNT_UNIQUE] = pc_set_count(&detail->pcs);
         pthread_mutex_unlock(&detail->lock);

@@ -5,7 +5,7 @@
 
 enum {
     MAX_VERSIONS = 1 << 19,
-    MAX_OF_ONE_PC = 1000, /* versions that a lookup goes through */
+    MAX_OF_ONE_PC = 1000, /* the most versions that a lookup goes through */
 };
 
 void encodings_clear(struct encodings *encodings)
@@ -52,8 +52,8 @@ void encodings_add(struct encodings *encodings, const struct encoding *encoding,
     }
     bool is_only = versions[*newest - 1].older == 0;
     encodings->changes += !is_only || !are_equal(&versions[*newest - 1].encoding, encoding);
-    /* Chunks are read in any order, so a version is kept even if it equals the one before: another
-     * may turn up between them. Only a PC that has never changed is spared that. */
+    /* Chunks are read in any order, so a version is kept even if it equals the previous one:
+     * another may turn up between them. The exception is a PC that has never changed. */
     if (at != 0 && are_equal(&versions[at - 1].encoding, encoding) &&
         (is_only || versions[at - 1].record == record))
         return;

@@ -10,13 +10,13 @@
 
 struct encoding {
     uint64_t pc;
-    uint64_t size; /* past MAX_INSTRUCTION_BYTES, it is no encoding */
+    uint64_t size; /* invalid if above MAX_INSTRUCTION_BYTES */
     uint8_t bytes[MAX_INSTRUCTION_BYTES];
 };
 
 struct code_version {
     struct encoding encoding;
-    uint64_t record; /* from which it holds */
+    uint64_t record; /* the first record at which this version applies */
     size_t older;    /* 1 + the index of the PC's version before it, or 0 */
 };
 

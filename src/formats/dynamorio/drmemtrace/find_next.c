@@ -12,13 +12,13 @@ enum {
     BATCH = 128, /* entries */
 };
 
-/* The records that have failed to match. The code at an address may differ between threads, and
- * change. So `keys`, which need no more than an entry, are salted anew for each reader and change;
- * `contents` hold for all. */
+/* The records that have failed to match. The code at an address may change, or differ between
+ * threads. So `keys`, which are made from an entry alone, get a new salt for each reader and each
+ * change. `contents` are always valid. */
 struct miss_cache {
     bool has_prefilter;
     struct address_prefilter prefilter;
-    uint64_t salt; /* the current reader's */
+    uint64_t salt; /* the current reader's salt */
     uint64_t keys[1 << MISS_BITS];
     uint64_t contents[1 << MISS_BITS];
 };

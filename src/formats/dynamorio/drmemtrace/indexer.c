@@ -1,6 +1,6 @@
 #include "indexer.h"
 
-/* What a thread had when its latest index entry closed. */
+/* A thread's state when its latest index entry closed. */
 struct thread_state {
     uint64_t time;
     int64_t cpu;
@@ -47,7 +47,7 @@ static uint64_t successor_of(const struct annotated *instruction)
                : UNKNOWN;
 }
 
-/* Must see the first and the last instruction of a turn, and those after a marker. */
+/* Call this for the first and the last instruction of a turn, and for each one after a marker. */
 static void turn_pcs_instruction(struct turn_pcs *pcs, const struct shard *shard,
                                  const struct annotated *instruction)
 {
@@ -59,7 +59,7 @@ static void turn_pcs_instruction(struct turn_pcs *pcs, const struct shard *shard
                                                               : instruction->entry.value;
     pcs->has_started = true;
     pcs->next = successor_of(instruction);
-    /* On ARM, the lowest bit of a target says Thumb. */
+    /* On ARM, the lowest bit of a target selects Thumb mode. */
     if (pcs->next != UNKNOWN && shard_has(shard, FILE_ARM32))
         pcs->next &= ~UINT64_C(1);
 }
@@ -196,8 +196,8 @@ void indexer_hidden(struct indexer *indexer, struct trace_entry entry)
     }
 }
 
-/* Opens a new index entry for a marker, unless the open one is still empty and has none of
- * `conflicts`. Returns the marker's offset in the entry. */
+/* Opens a new index entry for a marker, unless the open one is still empty and has none of the
+ * flags in `conflicts`. Returns the marker's offset in the entry. */
 static uint16_t place_marker(struct indexer *indexer, const struct record *record,
                              uint32_t conflicts)
 {
@@ -236,7 +236,7 @@ static void add_syscall(struct indexer *indexer, const struct record *record, ui
     uint32_t *flags = &indexer->entry.flags;
     uint32_t *number = &indexer->entry.syscall;
     if (indexer->shard->version < VERSION_WITH_FREQUENT_STAMPS) {
-        /* The timestamp after a call is the time before it, so the wait is in the next entry. */
+        /* The timestamp after a call was taken before it, so the wait is in the next entry. */
         struct thread_state *state = state_of(indexer, record->tid);
         flags = &state->carried_flags;
         number = &state->carried_syscall;
@@ -267,8 +267,8 @@ static void add_window(struct indexer *indexer, const struct record *record)
     }
 }
 
-/* A call's return value shows that it was under way, even if its own marker is in another window's
- * file. */
+/* A return value shows that a call was under way, even if the call's marker is in another
+ * window. */
 static void add_return_value(struct indexer *indexer, const struct record *record)
 {
     struct index_entry *entry = &indexer->entry;

@@ -6,8 +6,8 @@
 #include "prescan.h"
 #include "weft/model/index.h"
 
-/* The PC at which a thread's turn on a core starts, and the one at which its next turn must. Kernel
- * code that a simulator has inserted is left out, since the thread goes on where it was before. */
+/* The PCs at which a thread's turn on a core starts and at which its next turn must start. Kernel
+ * code inserted by a simulator is ignored, since the thread resumes where it was. */
 struct turn_pcs {
     uint64_t first, next; /* each is UNKNOWN where the trace does not tell */
     bool has_started;     /* so `first` is final */
@@ -20,7 +20,7 @@ struct indexer {
     struct index *index;
     uint32_t stream;
 
-    struct index_entry entry; /* the open one */
+    struct index_entry entry; /* the entry being built */
     bool is_open;
     bool turn_is_new;
     bool in_header; /* between a HEADER and its THREAD */
@@ -39,7 +39,7 @@ void indexer_start(struct indexer *indexer, const struct trace *trace, uint32_t 
 void indexer_span(struct indexer *indexer, const struct decoder *decoder,
                   const struct plain_span *span);
 
-/* Add an entry that makes no record, and a record. */
+/* These add an entry that makes no record, and a record. */
 void indexer_hidden(struct indexer *indexer, struct trace_entry entry);
 void indexer_record(struct indexer *indexer, const struct record *record,
                     const struct annotated *annotated);

@@ -20,7 +20,7 @@ enum {
     VERSION_WITH_FREQUENT_STAMPS = 6,
     WIDE_ENTRY_BYTES = 12,
     NARROW_ENTRY_BYTES = 8,
-    BLOCK_BYTES = 24 * 8192, /* a multiple of both, and small enough for the L2 cache */
+    BLOCK_BYTES = 24 * 8192, /* a multiple of both sizes that fits the L2 cache */
     MAX_INVALID_ENTRIES = 8, /* in one part; past that, the rest is taken for garbage */
 };
 

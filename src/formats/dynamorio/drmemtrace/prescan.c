@@ -5,8 +5,8 @@
 enum {
     MAX_NEW_ENCODINGS = 1 << 18,
     MAX_ENTRIES = BLOCK_BYTES / NARROW_ENTRY_BYTES,
-    UNCOUNTED = 1 << 30,        /* accesses that are expected of an instruction that is not known */
-    INSTRUCTIONS_AT_START = 64, /* a restartable sequence may reach in from the part before */
+    UNCOUNTED = 1 << 30,            /* the accesses expected of an unknown instruction */
+    INSTRUCTIONS_AT_START = 64,     /* a restartable sequence may reach in from the part before */
     INSTRUCTIONS_AFTER_UNUSUAL = 2, /* an interrupt may come that long after `sti` */
 };
 
@@ -21,7 +21,7 @@ void prescan_start(struct prescan *prescan, const struct shard *shard, uint64_t 
         .decoder = isa_open(shard_isa(shard)),
         .decode_cache = decode_cache_new(),
         .block_cache = block_cache_new(cached_block_bytes),
-        /* What a cache has filtered does not repeat. */
+        /* Entries filtered through a cache do not repeat in blocks. */
         .uses_block_cache = !shard_has(shard, FILE_INSTRUCTIONS_FILTERED | FILE_DFILTERED),
         .expected = { .accesses = { UNCOUNTED, UNCOUNTED },
                       .watched_instructions = INSTRUCTIONS_AT_START,
@@ -129,7 +129,7 @@ static struct code *look_up(struct prescan *prescan, struct trace_entry entry)
         prescan->span.encodings++;
         prescan->encoding.size = 0;
     } else if (!shard_has(shard, FILE_ENCODINGS) || shard_has(shard, FILE_CORE_SHARDED)) {
-        code->info.flags |= CODE_ENCODED; /* that is, none is expected */
+        code->info.flags |= CODE_ENCODED; /* no encoding is expected */
     }
     if (!counted && type_in(entry.type, TYPES_FETCHED)) {
         pc_set_add(&prescan->pcs, entry.value);

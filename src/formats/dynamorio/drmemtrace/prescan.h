@@ -6,8 +6,8 @@
  * can start at any chunk, on any worker, and leave all that depends on earlier state to the chunk
  * merger.
  *
- * What must hold: had the checker seen a record that the prescan left out, it would have found
- * nothing, and ended up in the state that the span describes. */
+ * The invariant: if the checker saw the records that the prescan leaves out, it would find nothing,
+ * and would end up in the state that the span describes. */
 #ifndef WEFT_DRMEMTRACE_PRESCAN_H
 #define WEFT_DRMEMTRACE_PRESCAN_H
 
@@ -33,9 +33,9 @@ struct plain_span {
     uint16_t stores;
     uint16_t prefetches;
     uint16_t encodings;
-    uint16_t returns;                  /* from calls that were made before it */
+    uint16_t returns;                  /* returns from calls made before the span */
     uint16_t late_reads, late_writes;  /* after its last instruction */
-    struct annotated last_instruction; /* if it has any */
+    struct annotated last_instruction; /* if the span has instructions */
 };
 
 struct event {

@@ -14,7 +14,7 @@
 
 enum {
     POINT_SPACING = 256 * 1024,     /* records; a few milliseconds of reading */
-    RECOMPRESSED_SEEK_POINTS = 512, /* whose codec states are only a few bytes */
+    RECOMPRESSED_SEEK_POINTS = 512, /* for codec states of only a few bytes */
 };
 
 static struct source *source_at(const struct shard_reader *reader, const struct seek_point *point)
@@ -247,8 +247,8 @@ static struct raw_record shard_reader_raw_record(const struct reader *base)
     return raw;
 }
 
-/* Gives a decoder that has lost track the ordinals of a part's first entry. Returns false if that
- * is no RECORD_ORDINAL marker. */
+/* Sets a lost decoder's ordinals from a part's first entry. Returns false if that entry is not a
+ * RECORD_ORDINAL marker. */
 static bool read_ordinal_marker(const struct shard *shard, uint32_t part, struct decoder *decoder)
 {
     unsigned char bytes[WIDE_ENTRY_BYTES];
@@ -341,7 +341,7 @@ static bool shard_reader_is_exact(struct reader *base)
     return confirm_estimates(reader) && reader->estimates.count == 0;
 }
 
-/* Forgets everything that has an ordinal in it. */
+/* Discards all state that depends on ordinals. */
 static void restart(struct shard_reader *reader)
 {
     clear_points(reader);

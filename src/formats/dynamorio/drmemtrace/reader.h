@@ -22,18 +22,18 @@ struct shard_reader {
     bool lacks_footer; /* at the end of the latest block */
 
     struct record latest;
-    size_t latest_offset; /* of its entry in the block */
+    size_t latest_offset; /* the offset of `latest` in the block */
     bool is_ahead;        /* `latest` is the target of a seek, and not yet returned */
 
     struct encoding pending; /* of the next instruction */
     struct encodings encodings;
-    uint64_t scan_point_encodings; /* how many of the scan's it has loaded */
+    uint64_t scan_point_encodings; /* how many of the scan's encodings are loaded */
     struct isa_decoder *disassembler;
 
     bool may_estimate;
     VECTOR(struct estimate) estimates; /* used, and not yet confirmed by a count */
 
-    VECTOR(struct seek_point) points; /* its own, sorted by record */
+    VECTOR(struct seek_point) points; /* the reader's own, sorted by record */
     size_t max_points;
     struct recompress_cache *recompress_cache; /* or NULL */
     uint64_t salt;                             /* for the miss cache; 0 until it searches */

@@ -37,7 +37,7 @@ static bool is_named(const char *directory, const char *name)
     return is_same;
 }
 
-/* Returns RUN, given that or its raw/, its trace/ or a window in them. */
+/* Returns RUN, given RUN, RUN/raw, RUN/trace or a window in either. */
 static char *run_directory(const char *directory)
 {
     char *outer = without_window(directory);
@@ -143,8 +143,8 @@ static bool has_raw_directory(const char *window)
     return has_one;
 }
 
-/* A window without shards is left out if its raw directory can tell why. Else it stays, and is
- * reported when it is opened. */
+/* Lists the converted windows. A window without shards is omitted if its raw directory explains
+ * why. Otherwise it is listed, and reported when it is opened. */
 static struct names list_converted(const char *directory)
 {
     struct names names = path_list_matching(directory, WINDOW_NAMES);
@@ -296,7 +296,7 @@ char *recording_shard_directory(const struct trace *trace)
 
 char *functions_path(const struct trace *trace)
 {
-    /* In a window, it is one further up; and older converters leave it with the raw files. */
+    /* For a window the file is one level up. Older converters leave it with the raw files. */
     static const char *const locations[] = { "funclist.log", "../funclist.log",
                                              "../raw/funclist.log", "../../raw/funclist.log" };
     char *directory = recording_shard_directory(trace);

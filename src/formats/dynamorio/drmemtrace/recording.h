@@ -22,7 +22,7 @@ bool recording_has_raw_files(const char *directory);
 /* Returns a shell command that converts a raw directory: the one window, or else all of them. */
 char *recording_convert_command(const char *directory);
 
-/* Moves a trace whose path is a run of windows to the first, and fills in its neighbours. */
+/* If a trace's path is a run with windows, moves it to the first window and sets its neighbours. */
 void recording_enter_window(struct trace *trace);
 
 char *recording_shard_directory(const struct trace *trace);

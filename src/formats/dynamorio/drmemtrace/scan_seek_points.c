@@ -24,7 +24,7 @@ enum {
 };
 
 struct scan_seek_points {
-    struct table *_Atomic stored, *_Atomic encodings; /* words; NULL until there is one */
+    struct table *_Atomic stored, *_Atomic encodings; /* tables of words; NULL while empty */
     uint32_t part_count;
     pthread_mutex_t lock; /* for adding a part */
     _Atomic uint32_t known_parts;

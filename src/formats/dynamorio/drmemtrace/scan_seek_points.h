@@ -12,7 +12,7 @@
 #include "weft/io/source.h"
 
 enum {
-    SCAN_POINT_SPACING_RECORDS = 10000000 /* less than a chunk has */
+    SCAN_POINT_SPACING_RECORDS = 10000000 /* fewer records than a chunk has */
 };
 
 /* A point from which a reader can go on without decompressing what comes before. */
@@ -62,8 +62,7 @@ bool scan_seek_points_before(const struct scan_seek_points *points, uint64_t rec
 void scan_seek_points_load_encodings(const struct scan_seek_points *points, uint64_t record,
                                      uint64_t *count, struct encodings *encodings);
 
-/* Write to and read from a table of words. Reading advances `*next`, or fails and changes
- * nothing. */
+/* These write and read a table of words. Reading advances `*next`, or fails and changes nothing. */
 void scan_seek_points_write(const struct scan_seek_points *points, struct table *words);
 bool scan_seek_points_read(struct scan_seek_points *points, const struct table *words,
                            uint64_t *next);

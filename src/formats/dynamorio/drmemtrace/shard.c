@@ -25,7 +25,7 @@ static void read_marker(struct shard *shard, struct trace_entry entry)
         shard->cpu = id_from_value(entry.value);
 }
 
-/* Returns true if the header names a thread, if only the placeholder of an idle core. */
+/* Returns true if the header names a thread, even the placeholder of an idle core. */
 static bool read_header(struct shard *shard, const unsigned char *head, size_t size)
 {
     bool has_thread = false;
@@ -140,7 +140,7 @@ void shard_free(struct shard *shard)
 
 bool shard_may_interleave(const struct shard *shard, const struct trace *trace)
 {
-    /* No such recorder wrote chunks, or a schedule file. */
+    /* The recorders that interleaved threads wrote neither chunks nor schedule files. */
     return !(shard->container.is_zip && shard->chunk_instructions > 0) &&
            !dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_SERIAL] &&
            trace->streams.count == 1;

@@ -26,14 +26,13 @@ enum probe {
     PROBE_SHARD,
     PROBE_FOREIGN, /* some other kind of file */
     PROBE_RAW,     /* the recorder's output, not yet converted */
-    PROBE_BROKEN,  /* it cannot be read, or begins like a shard and is none */
+    PROBE_BROKEN,  /* unreadable, or only begins like a shard */
 };
 
 /* Sets `*shard` on PROBE_SHARD, and the error on PROBE_BROKEN. */
 enum probe shard_probe(const char *path, struct shard **shard, struct error *error);
 
-/* Opens a zip of chunks whose header is destroyed, with a sibling's header. Returns NULL for any
- * other file. */
+/* Opens a zip of chunks with a destroyed header, using a sibling's. NULL for any other file. */
 struct shard *shard_salvage(const char *path, int64_t tid, const struct shard *sibling);
 
 void shard_free(struct shard *shard);
@@ -55,7 +54,7 @@ static inline uint64_t shard_timestamp(const struct shard *shard, uint64_t value
     return is_placeholder ? UNKNOWN : value;
 }
 
-/* Returns the function id from which on function markers stand for system calls. */
+/* Returns the lowest function id that stands for a system call. */
 static inline uint64_t shard_first_syscall_function(const struct shard *shard)
 {
     return UINT64_C(1) << (shard->entry_bytes == WIDE_ENTRY_BYTES ? 32 : 16);

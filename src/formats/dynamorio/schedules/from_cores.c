@@ -4,9 +4,9 @@
  * thread's instructions those were. With no recording, the snapshot's order of turns stands.
  *
  * Each core's turns are in order, so a thread's order is a merge of one queue per core. The next
- * turn is the head whose CPU_ID markers fall where the recording has its next ones. Of several, it
- * is one that starts at the right PC; then the one whose addresses are the recording's; and then
- * the first in the snapshot. If none fits, work is missing or repeated, and the next timestamp
+ * turn is the head whose CPU_ID markers fall where the recording has its next ones. Ties are broken
+ * by the right starting PC, then by addresses that match the recording's, and then by the
+ * snapshot's order. If none fits, work is missing or repeated, and the next timestamp
  * resynchronizes the two. */
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@
 
 enum {
     READER_BYTES = 1 << 20, /* for the seek points of each side */
-    MAX_ADDRESSES = 1024,   /* that are compared for one turn */
+    MAX_ADDRESSES = 1024,   /* the most compared for one turn */
 };
 
 struct turn {
@@ -28,7 +28,7 @@ struct turn {
     uint64_t first_marker_time;
     uint64_t time;
     uint64_t record;
-    uint64_t instruction;       /* its stream's, before it */
+    uint64_t instruction;       /* the stream's instructions before the turn */
     uint64_t first_pc, next_pc; /* or UNKNOWN */
     uint32_t stream;
     uint32_t flags;
@@ -60,9 +60,9 @@ struct addresses {
 
 struct queue {
     struct turn head;
-    uint64_t next, end;         /* the turns behind it */
+    uint64_t next, end;         /* the turns after the head */
     enum fit fit;               /* of the head, at the thread's next instruction */
-    bool is_candidate;          /* to come next */
+    bool is_candidate;          /* the head may be the next turn */
     struct addresses addresses; /* of the head; empty until they are needed */
 };
 
@@ -76,12 +76,12 @@ struct aligner {
     /* The state of the current thread. */
     int64_t tid;
     struct table *turns;
-    struct table *markers; /* its markers in the recording */
+    struct table *markers; /* the thread's markers in the recording */
     VECTOR(struct queue) queues;
     uint64_t total;                      /* its instructions in the recording, or UNKNOWN */
     uint64_t ordinal;                    /* its instructions so far */
     uint64_t next_marker;                /* a row of `markers` */
-    struct addresses recorded_addresses; /* that follow in the recording */
+    struct addresses recorded_addresses; /* the next ones in the recording */
     uint64_t next_pc;                    /* by the latest turn, or UNKNOWN */
 };
 
@@ -199,7 +199,7 @@ static void read_addresses(struct addresses *addresses, struct readers *readers,
     uint64_t last = ordinal + length - 1;
     addresses->count = 0;
     reader_seek(reader, (struct seek_target){ SEEK_INSTRUCTION, ordinal }, NO_PROGRESS_CB);
-    /* It stops at the last instruction, so that the next stretch needs no seek backwards. */
+    /* Stop at the last instruction, so that the next stretch needs no seek backwards. */
     while (addresses->count < MAX_ADDRESSES && reader_next(reader, &record)) {
         if (record_is_instruction(&record) || record_is_data(&record))
             VECTOR_PUSH(addresses, record_address(&record));
@@ -218,7 +218,7 @@ static bool addresses_agree(const struct addresses *a, const struct addresses *b
     return true;
 }
 
-/* What the next turn is chosen by, in this order. */
+/* The criteria for choosing the next turn, in order of priority. */
 enum criterion {
     BY_MARKERS,
     BY_PC,
@@ -226,7 +226,7 @@ enum criterion {
     BY_SNAPSHOT_ORDER,
 };
 
-/* Returns how well the head of a queue would come next. More is better. */
+/* Scores the head of a queue as the next turn. Higher is better. */
 static uint64_t score_head(struct aligner *aligner, struct queue *queue, enum criterion criterion)
 {
     const struct turn *turn = &queue->head;
@@ -310,7 +310,7 @@ static bool is_before_ordinal(const void *row, const void *ordinal)
     return ((const struct recorded_marker *)row)->ordinal < *(const uint64_t *)ordinal;
 }
 
-/* Moves to where the recording has a turn's first timestamp. Returns false if it has none. */
+/* Moves to a turn's first timestamp in the recording. Returns false if it is not found. */
 static bool find_by_timestamp(struct aligner *aligner, const struct turn *turn)
 {
     uint64_t count = turn->markers > 0 ? table_count(aligner->markers) : 0;
@@ -325,7 +325,7 @@ static bool find_by_timestamp(struct aligner *aligner, const struct turn *turn)
             continue;
         bool fits =
             fit_of(aligner, turn, marker.ordinal - turn->first_marker_offset, i) != FIT_NONE;
-        /* A simulator's own clock can hit a recorded timestamp by chance, so it has to fit too. */
+        /* A simulated timestamp can equal a recorded one by chance, so the turn must fit too. */
         if (fits || (found == UNKNOWN && !aligner->has_own_clock))
             found = i;
         if (fits && i >= aligner->next_marker)

@@ -11,7 +11,7 @@ struct cpu_marker {
     uint64_t time;
     int64_t tid;
     uint64_t entry;
-    uint64_t previous_entry; /* of its thread's marker before, or UNKNOWN */
+    uint64_t previous_entry; /* the entry of the thread's previous marker, or UNKNOWN */
 };
 
 TABLE_OF(cpu_marker)
@@ -21,7 +21,7 @@ static int by_cpu_and_time(const void *left, const void *right)
     const struct cpu_marker *a = left;
     const struct cpu_marker *b = right;
     ORDER_BY(a->cpu, b->cpu);
-    /* An unknown cpu is not one cpu, and threads do not take turns on it. */
+    /* The unknown cpu may be several cpus, so its markers are not ordered by time. */
     if (a->cpu != NO_ID)
         ORDER_BY(a->time, b->time);
     ORDER_BY(a->entry, b->entry);

@@ -15,8 +15,8 @@ struct builder {
 
 struct output {
     int64_t cpu;
-    struct run open_run;   /* its latest, until its next entry ends that; else its tid is NO_ID */
-    uint64_t instructions; /* its count at the start of that run, or UNKNOWN */
+    struct run open_run;   /* the latest run, until the next entry ends it; else its tid is NO_ID */
+    uint64_t instructions; /* the output's count at the start of that run, or UNKNOWN */
 };
 
 static int64_t cpu_of_output(const struct builder *builder, int64_t output)
@@ -114,7 +114,7 @@ static void end_run(struct builder *builder, struct output *output, uint64_t tim
 static void begin_run(struct builder *builder, const struct sched_log_entry *entry,
                       struct output *output, int64_t tid)
 {
-    /* What is left out on purpose ran nowhere, and is not missing either. */
+    /* Work skipped on purpose gets a run on no cpu, so that it does not count as missing. */
     struct run run = run_unknown(tid, entry->kind == LOG_SEGMENT ? output->cpu : NO_ID);
     const struct thread_ref *thread = snapshot_thread(builder->recording, tid);
     uint64_t total = thread ? thread->instructions : UNKNOWN;
@@ -133,7 +133,7 @@ static void begin_run(struct builder *builder, const struct sched_log_entry *ent
     output->instructions = entry->output_instructions;
 }
 
-/* Adds as surplus what a segment runs past its thread's end, or all of it if the trace has no such
+/* Adds as surplus the part of a segment past its thread's end, or all of it for an unknown
  * input. */
 static void add_surplus(struct builder *builder, const struct sched_log_entry *entry, int64_t tid,
                         int64_t cpu)
@@ -200,8 +200,7 @@ static bool lists_all_work(const struct builder *builder)
     return builder->log->is_complete;
 }
 
-/* Gives each open-ended run the length that its thread's next start and its output's count agree
- * on. */
+/* Sets each open-ended run's length from its thread's next start and its output's count. */
 static void close_runs(struct builder *builder)
 {
     enum {
@@ -226,7 +225,7 @@ static void close_runs(struct builder *builder)
         /* An output's count includes the iterations of rep instructions, so it is only a bound. */
         if (is_last && listed && listed->start == run.start + 1)
             run.length = min_u64(room, listed->stop - listed->start);
-        else if (end == UNKNOWN) /* of a thread that the trace lacks, at least its start is extra */
+        else if (end == UNKNOWN) /* the trace lacks the thread, so at least its start is extra */
             run.length = trace_has(builder->recording->trace, CAP_THREAD_STREAMS) ? 1 : UNKNOWN;
         else if (is_last && !is_complete)
             run.length = min_u64(room, 1);
@@ -258,7 +257,7 @@ struct schedule *schedule_from_sched_log(const struct sched_log *log,
     return schedule;
 }
 
-/* Returns the instructions that a thread has at least, by a schedule's runs. */
+/* Returns a lower bound on a thread's instructions, from a schedule's runs. */
 static uint64_t min_total(const struct schedule *schedule, int64_t tid)
 {
     uint64_t end = schedule_seek(schedule, tid, UNKNOWN);

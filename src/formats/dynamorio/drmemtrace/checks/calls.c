@@ -4,7 +4,7 @@
 #include "checker_state.h"
 
 enum {
-    MAX_RETURN_ADDRESSES = 4096 /* past that, the outer half is forgotten */
+    MAX_RETURN_ADDRESSES = 4096 /* past that, the older half is dropped */
 };
 
 void checker_push_call(struct checker *checker, uint64_t return_address)

@@ -73,7 +73,7 @@ static void update_thread(struct checker *checker, int64_t tid)
             checker->thread->flow = memory_zeroed(1, sizeof(struct flow));
         checker->flow = checker->thread->flow;
     } else if (!checker->has_foreign_tid) {
-        /* The records are still taken for the shard's own, so nothing else fails because of it. */
+        /* The records still count as the shard's own thread's, so that no other check fails. */
         checker->location.tid = checker->tid;
         fault(checker, CHECK_ONE_TID, NULL, "has records in its file that say they are %s's",
               text_thread(tid).text);
@@ -140,7 +140,7 @@ void checker_span(struct checker *checker, const struct decoder *decoder,
     }
     flow->reads += span->late_reads;
     flow->writes += span->late_writes;
-    /* The history is asked only whether it is some marker, so the instruction can stand for all. */
+    /* Checks only look for markers in the history, so the instruction can fill both slots. */
     flow->history[0] = flow->history[1] =
         is_set(&flow->previous.record) ? flow->previous.record : record;
 }
@@ -237,7 +237,7 @@ void checker_record(struct checker *checker, const struct record *record,
               record->size == TYPE_HARDWARE_PREFETCH
                   ? ", a hardware prefetch, which DynamoRIO's reader refuses"
                   : "");
-        flow_clear(checker->flow); /* it may have been anything */
+        flow_clear(checker->flow); /* the entry could have been any instruction */
         return;
     }
     if (entry_is_zeros(annotated->entry)) {
@@ -253,7 +253,7 @@ void checker_record(struct checker *checker, const struct record *record,
         check_bundle(checker);
     structure_check_record(checker, record);
     if (record_is_marker(record, MARKER_CHUNK_FOOTER))
-        return; /* where a chunk ends must make no difference to anything else */
+        return; /* the end of a chunk must not affect the other checks */
 
     kernel_check_record(checker, record);
     calls_check_record(checker, record);

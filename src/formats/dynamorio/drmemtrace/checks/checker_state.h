@@ -1,7 +1,7 @@
 /* The state that the families of checks share. Private to the checker.
  *
  * A record whose number is 0 stands for "none": there was none yet, or it was in a gap that damage
- * left. No check fails for lack of what could not be seen. */
+ * left. No check fails because of such a missing record. */
 #ifndef WEFT_DRMEMTRACE_CHECKS_CHECKER_STATE_H
 #define WEFT_DRMEMTRACE_CHECKS_CHECKER_STATE_H
 
@@ -16,7 +16,7 @@ struct instr {
     bool in_kernel;
 };
 
-/* What a signal or an interrupt has suspended. */
+/* The state that a signal or an interrupt has suspended. */
 struct context {
     struct record event;
     struct instr interrupted;
@@ -27,16 +27,16 @@ struct flow {
     struct record history[2]; /* the record before this one, and the one before that */
     struct instr previous;
     struct instr in_context; /* the previous instruction at this depth of handlers */
-    struct record transfer;  /* the latest since the previous instruction */
+    struct record transfer;  /* the latest transfer marker since the previous instruction */
     struct record timestamp; /* the latest timestamp since then */
     bool window_changed;
-    uint64_t since_sti; /* instructions, counting from 1; or 0 */
+    uint64_t since_sti; /* instructions since `sti`, from 1; or 0 */
 
-    uint64_t reads, writes; /* that the previous instruction has made */
+    uint64_t reads, writes; /* made by the previous instruction */
     bool may_lack_accesses;
 
     VECTOR(struct context) contexts;
-    struct context left; /* what the latest return from a handler resumed */
+    struct context left; /* the context that the latest return from a handler resumed */
     bool follows_rseq_abort;
     struct record rseq_entry;
     uint64_t rseq_start;
@@ -60,17 +60,17 @@ struct checked_thread {
     struct record timestamp;
     uint64_t time;
     uint64_t window;
-    uint64_t instruction_count; /* by its latest marker of that kind */
+    uint64_t instruction_count; /* from the thread's latest instruction count marker */
     bool has_instructions;
     bool has_pid; /* a PID entry has announced it */
     bool timestamp_is_unused;
     bool exited;
-    struct flow *flow; /* NULL if it shares that of the shard's first thread */
+    struct flow *flow; /* NULL if it shares the flow of the shard's first thread */
 };
 
 /* The kernel code of a system call or of a context switch. */
 struct region {
-    struct record start; /* none while it is closed */
+    struct record start; /* unset while the region is closed */
     size_t context_depth;
 };
 
@@ -107,7 +107,7 @@ struct checker {
     uint64_t records_before_part;
     uint64_t next_chunk;
     uint64_t ordinal_error; /* by how much RECORD_ORDINAL markers are known to be off */
-    uint64_t chunk_error;   /* by how much the instructions at the ends of chunks are */
+    uint64_t chunk_error;   /* the same for the instruction counts at chunk ends */
     struct trace_entry last_entry;
     bool end_is_lost;
     bool header_is_lost;
@@ -156,15 +156,14 @@ static inline bool in_reconstructed_code(const struct checker *checker)
 #define KINDS_RETURN (KIND(KERNEL_XFER) | KIND(HARDWARE_RETURN))
 #define KINDS_FUNCTION (KIND(FUNC_ID) | KIND(FUNC_RETADDR) | KIND(FUNC_ARG) | KIND(FUNC_RETVAL))
 
-/* Report a fault at the current record. The message follows the thread's name. `other` is the
- * record that it contradicts, or NULL. */
+/* These report a fault at the current record. The message follows the thread's name. `other` is the
+ * record that the fault contradicts, or NULL. */
 void fault(struct checker *checker, enum check check, const struct record *other,
            const char *format, ...) PRINTF_LIKE(4, 5);
 void fault_with_severity(struct checker *checker, enum check check, enum severity severity,
                          const struct record *other, const char *format, ...) PRINTF_LIKE(5, 6);
 
-/* Counts a fault as a consequence of one in this chunk or the last. Returns false if there is
- * none. */
+/* Counts a fault as a consequence of one in this or the previous chunk. False if there is none. */
 bool count_under_earlier_fault(struct checker *checker);
 
 /* Removes the findings of the current part, and returns how many faults it had. */
@@ -174,12 +173,12 @@ void faults_end_shard(struct checker *checker);
 /* Gives the reason for each check that does not apply to the shard. */
 void rules_list_skipped(const struct shard *shard, const char **reasons);
 
-/* Report a part or a shard that does not end as it should. */
+/* These report a part or a shard that does not end as it should. */
 void damage_end_part(struct checker *checker, const struct decoder *decoder,
                      const struct ending *ending);
 void damage_end_shard(struct checker *checker, const struct decoder *decoder);
 
-/* The families. Each sees a record before it enters the flow's history. */
+/* The checks, grouped by file. Each sees a record before it enters the flow's history. */
 void structure_check_record(struct checker *checker, const struct record *record);
 void structure_check_ordinal(struct checker *checker, const struct decoder *decoder,
                              uint64_t ordinal);

@@ -33,7 +33,7 @@ static void report(struct checker *checker, const struct decoder *decoder, uint3
         str512_printf("the good data ends at record %s", text_count(decoder->record).text);
     if (ending->check == CHECK_MEMBER_CRC || ending->check == CHECK_BAD_RECORD) {
         extent = locate_corruption(checker, &finding.location);
-        /* What was found in data that failed its checksum says nothing about the trace. */
+        /* Findings in data that failed its checksum say nothing about the trace. */
         finding.consequences = faults_withdraw_part(checker);
         checker->header_is_lost |= part == 0;
     }

@@ -27,8 +27,8 @@ static bool relies_on_header(enum check check)
            (is_independent(check) && check != CHECK_TIME_ORDER && check != CHECK_HAS_EXIT);
 }
 
-/* Healthy traces of some tools never satisfy these checks, so they apply only to a shard that does
- * at least once. */
+/* Healthy traces from some tools never pass these checks, so they apply only to a shard that passes
+ * them at least once. */
 static bool is_optional(enum check check)
 {
     return check == CHECK_SYSCALL_STAMP || check == CHECK_SWITCH_PRESENT;
@@ -41,7 +41,7 @@ static bool follows_from_fault_group(const struct checker *checker, const struct
     if (!group->is_open || is_independent(finding->check))
         return false;
     const struct finding *cause = &checker->findings.items[group->finding];
-    /* Lost records take with them the encodings that the rest of their chunk relies on. */
+    /* Lost records may have held encodings that the rest of their chunk needs. */
     bool lost_its_encoding = finding->check == CHECK_MISSING_ENCODING &&
                              group->part == checker->part && check_shows_loss(cause->check);
     return (finding->location.instruction <= group->instruction + 1 || lost_its_encoding) &&

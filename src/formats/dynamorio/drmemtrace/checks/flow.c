@@ -14,7 +14,7 @@ static uint64_t fall_through(const struct instr *instruction)
 static bool is_same_pc(const struct checker *checker, uint64_t a, uint64_t b)
 {
     uint64_t mask = checker->shard->entry_bytes == WIDE_ENTRY_BYTES ? UINT64_MAX : UINT32_MAX;
-    /* On ARM, the lowest bit of a target says Thumb. */
+    /* On ARM, the lowest bit of a target selects Thumb mode. */
     return ((a ^ b) & mask & (shard_has(checker->shard, FILE_ARM32) ? ~UINT64_C(1) : UINT64_MAX)) ==
            0;
 }

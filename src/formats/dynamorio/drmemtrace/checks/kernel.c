@@ -2,7 +2,7 @@
 #include "checker_state.h"
 
 enum {
-    SWITCH_TYPES = 2, /* of thread, and of process */
+    SWITCH_TYPES = 2, /* thread switches and process switches */
     DEFAULT_TEMPLATE = 0x0fffffff,
 };
 
@@ -10,7 +10,7 @@ enum {
     (KIND(FUNC_ARG) | KIND(MAYBE_BLOCKING) | KIND(DIRECT_SWITCH) | KIND(SYSCALL_UNSCHEDULE) | \
      KIND(SYSCALL_SCHEDULE) | KIND(SYSCALL_TIMEOUT))
 
-/* After a gap or a change of thread, what came just before this record is unknown. */
+/* Returns false after a gap or a change of thread, when the previous record is unknown. */
 static bool has_history(const struct checker *checker)
 {
     return is_set(&checker->flow->previous.record) ||

@@ -67,7 +67,7 @@ static void enter_handler(struct checker *checker, const struct record *event)
               "takes a signal inside a restartable sequence, with no abort marker");
     struct context context = { *event, flow->in_context };
     if (!flow_check_event(checker, event))
-        context.event.value = 0; /* so that the return is not held to a wrong PC */
+        context.event.value = 0; /* so that the return is not checked against a wrong PC */
 
     if (flow->contexts.count == MAX_CONTEXTS)
         memmove(flow->contexts.items, flow->contexts.items + 1,
@@ -90,7 +90,7 @@ static void leave_handler(struct checker *checker, const struct record *marker)
     struct flow *flow = checker->flow;
     require_own_context(checker, CHECK_KTRACE_BALANCED, &checker->call_region);
     require_own_context(checker, CHECK_SWITCH_BALANCED, &checker->switch_region);
-    /* With none to leave, tracing began inside a handler. */
+    /* If no context was saved, tracing began inside a handler. */
     flow->left = flow->contexts.count > 0 ? flow->contexts.items[--flow->contexts.count]
                                           : (struct context){ 0 };
     flow->in_context = flow->left.interrupted;
@@ -128,7 +128,7 @@ static void check_transfer(struct checker *checker, const struct record *marker,
     else if (!completes_abort) /* an abort jumps to its handler, and never returns */
         enter_handler(checker, marker);
     flow->transfer = *marker;
-    flow->may_lack_accesses = true; /* the instruction may have faulted before them */
+    flow->may_lack_accesses = true; /* the instruction may have faulted before its accesses */
 }
 
 void signals_check_marker(struct checker *checker, const struct record *marker)

@@ -15,7 +15,7 @@ enum {
 static void check_time_order(struct checker *checker, const struct record *timestamp)
 {
     struct checked_thread *thread = checker->thread;
-    /* All ones means "none" only on a core. The timeline leaves it out everywhere. */
+    /* A timestamp of all ones means "none" only on a core. The timeline always ignores it. */
     bool is_last_of_all =
         timestamp->value == UNKNOWN && !shard_has(checker->shard, FILE_CORE_SHARDED);
     uint64_t now = is_last_of_all ? UNKNOWN - 1 : checker->location.time;
@@ -94,7 +94,7 @@ void structure_check_ordinal(struct checker *checker, const struct decoder *deco
 {
     /* Once a count is off, all later ones are off by as much, and are not reported again. */
     uint64_t error = ordinal - decoder->record;
-    /* A core that began idle shows its chunks' copies, which the writer does not count. */
+    /* A core that began idle shows the repeated markers, which the writer does not count. */
     bool is_comparable = !checker->damaged && checker->shard->chunk_instructions > 0;
     checker->part_ordinal_is_wrong = error != checker->ordinal_error && is_comparable;
     checker->part_start = indexer_location(checker->indexer, decoder->record, decoder->instruction);
@@ -105,13 +105,13 @@ void structure_check_ordinal(struct checker *checker, const struct decoder *deco
               text_counted(decoder->record, "record").text, checker->part,
               text_count(ordinal).text);
     }
-    /* The chunk's first instruction need not follow from the last before it, either. */
+    /* The chunk's first instruction then need not follow from the previous one either. */
     if (checker->part_ordinal_is_wrong)
         checker->fault_group.instruction = decoder->instruction;
     checker->ordinal_error = error;
 }
 
-/* Both ends of the chunk say that it is out of place, and that explains whatever failed in it. */
+/* Reports a chunk whose start and end both show it is out of place, which explains its faults. */
 static void report_stray_chunk(struct checker *checker, const struct record *footer)
 {
     struct location end = checker->location;
