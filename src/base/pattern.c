@@ -3,7 +3,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "weft/base/map.h"
 
 enum {
     BACKTRACKING_KIB = 64 * 1024 /* the most heap memory for one match */
@@ -18,6 +19,7 @@ struct pattern {
 };
 
 static _Thread_local struct limit_hits limit_hits;
+static _Thread_local struct map cache = { .value_size = sizeof(struct pattern *) };
 
 struct pattern *pattern_new(const char *expression, unsigned options, struct error *error)
 {
@@ -105,6 +107,21 @@ bool pattern_match_from(struct pattern *pattern, const char *subject, size_t off
         limit_hits.latest = str64_printf("%s", text_excerpt(subject, 40).text);
     }
     return pattern->outcome > 0;
+}
+
+const struct pattern *pattern_search(const char *expression, const char *subject)
+{
+    struct pattern **pattern = map_get_or_add(&cache, (uintptr_t)expression, NULL);
+    if (!*pattern)
+        *pattern = pattern_new_builtin(expression, 0);
+    return pattern_match(*pattern, subject) ? *pattern : NULL;
+}
+
+void pattern_clear_cache(void)
+{
+    for (size_t i = 0; i < cache.count; i++)
+        pattern_free(*(struct pattern **)map_value(&cache, i));
+    map_clear(&cache);
 }
 
 struct limit_hits pattern_limit_hits(void)

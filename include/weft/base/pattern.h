@@ -28,6 +28,12 @@ void patterns_free(struct pattern **patterns, size_t count);
 bool pattern_match(struct pattern *pattern, const char *subject);
 bool pattern_match_from(struct pattern *pattern, const char *subject, size_t offset);
 
+/* Matches a subject against a constant of the program. Returns the pattern, for its groups, or NULL
+ * if it does not match. An expression is compiled on its first use and cached by its address, until
+ * the same thread calls pattern_clear_cache. */
+const struct pattern *pattern_search(const char *expression, const char *subject);
+void pattern_clear_cache(void);
+
 /* Returns true if the latest match was given up, since it took too many steps or too much memory.
  * Whether the subject matches is then unknown, and the caller must not take it for a subject that
  * does not.

@@ -13,7 +13,7 @@ struct number {
         NUMBER_AMBIGUOUS,
         NUMBER_NONE,
     } status;
-    double value; /* Returns NAN unless it is read */
+    double value; /* NAN unless it is read */
     uint8_t decimals;
     char mark; /* the locale's decimal mark, if this number alone shows it; else 0 */
 };

@@ -153,19 +153,18 @@ static struct str512 text_of(const struct reader *reader, const struct record *r
     size_t index;
     const struct measurement *measurement =
         report_find(reader->trace->report, record->number, &index);
-    const struct counter_value *counter_value = &measurement->values.items[index];
-    const char *label = measurement->scopes.items[counter_value->scope].label;
+    const struct counter_value *value = &measurement->values.items[index];
+    const char *label = measurement->scopes.items[value->scope].label;
     struct str512 text = { "" };
-    if (counter_value->interval_ns != UNKNOWN || counter_value->repeats_intervals)
+    if (value->interval_ns != UNKNOWN || value->repeats_intervals)
         str512_append(&text, "%s  ",
-                      counter_value->repeats_intervals
-                          ? "summary"
-                          : text_offset(counter_value->interval_ns, 3).text);
+                      value->repeats_intervals ? "summary"
+                                               : text_offset(value->interval_ns, 3).text);
     str512_append(&text, "%s%s%s = %s", label, *label ? "  " : "",
-                  counter_name(&measurement->counters.items[counter_value->counter]).text,
-                  counter_value_number(counter_value).text);
-    if (counter_value->counted_percent < 100)
-        str512_append(&text, "  (%.2f%%)", counter_value->counted_percent);
+                  counter_name(&measurement->counters.items[value->counter]).text,
+                  counter_value_number(value).text);
+    if (value->counted_percent < 100)
+        str512_append(&text, "  (%.2f%%)", value->counted_percent);
     return text;
 }
 

@@ -3,6 +3,7 @@
 #ifndef WEFT_REPORTS_REPORT_BUILDER_H
 #define WEFT_REPORTS_REPORT_BUILDER_H
 
+#include "number.h"
 #include "weft/base/pattern.h"
 #include "weft/io/container.h"
 #include "weft/model/report.h"
@@ -24,10 +25,10 @@ struct report_line {
 struct report_builder {
     struct trace *trace;
     struct report *report;
-    VECTOR(struct report_line) lines;
-    bool ends_inside_line; /* the last has no line end */
-    bool is_stopped;       /* the rest of the file cannot be decompressed */
-    bool has_zeros;        /* in the place of some lines */
+    VECTOR(struct report_line) lines; /* an empty one follows the last, for looking ahead */
+    bool ends_inside_line;            /* the last has no line end */
+    bool is_stopped;                  /* the rest of the file cannot be decompressed */
+    bool has_zeros;                   /* in the place of some lines */
     bool is_too_long;
     bool is_too_full;
 

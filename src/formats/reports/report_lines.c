@@ -42,7 +42,7 @@ static void remove_quoting(struct report_builder *builder)
     struct mail_quoting quoting = { 0 };
     for (size_t i = 0; i < builder->lines.count; i++) {
         char *text = builder_text(builder, i);
-        bool next_has_mark = i + 1 < builder->lines.count && *builder_text(builder, i + 1) == '>';
+        bool next_has_mark = *builder_text(builder, i + 1) == '>';
         const char *rest = mail_unquote(&quoting, text, strlen(text), next_has_mark);
         text_remove_start(text, (size_t)(rest - text));
         text_trim_end(text);
@@ -72,6 +72,8 @@ void report_builder_load(struct report_builder *builder, const struct container 
         format_report_text(builder->trace, lines, number, &builder->trace->findings);
     lines_close(lines);
     decode_quoted_printable(builder);
+    VECTOR_PUSH(&builder->lines, (struct report_line){ .text = memory_string("") });
+    builder->lines.count--;
     remove_quoting(builder);
 }
 

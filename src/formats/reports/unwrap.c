@@ -25,50 +25,27 @@ static const struct wrap {
       "[^#(+-](?<!<not)(?<!\\d%)$|#.*\\d%$", 3 },
 };
 
-struct wrap_patterns {
-    struct pattern *beginnings[LENGTH(wraps)], *endings[LENGTH(wraps)];
-};
-
-struct wrap_patterns *wrap_patterns_new(void)
-{
-    struct wrap_patterns *patterns = memory_zeroed(1, sizeof *patterns);
-    for (size_t i = 0; i < LENGTH(wraps); i++) {
-        patterns->beginnings[i] = pattern_new_builtin(wraps[i].beginning, 0);
-        patterns->endings[i] = pattern_new_builtin(wraps[i].ending, 0);
-    }
-    return patterns;
-}
-
-void wrap_patterns_free(struct wrap_patterns *patterns)
-{
-    patterns_free(patterns->beginnings, LENGTH(wraps));
-    patterns_free(patterns->endings, LENGTH(wraps));
-    free(patterns);
-}
-
-/* Returns the next line after `index` that is not blank, or NULL. */
+/* Returns the next line after `index` that is not blank, or "". */
 static const char *text_after(const struct report_builder *builder, size_t index)
 {
-    size_t next = builder_next_line(builder, index);
-    return next < builder->lines.count ? builder_text(builder, next) : NULL;
+    return builder_text(builder, builder_next_line(builder, index));
 }
 
-char *unwrap_perf_stat(struct wrap_patterns *patterns, const struct report_builder *builder,
-                       size_t *index)
+char *unwrap_perf_stat(const struct report_builder *builder, size_t *index)
 {
     const char *first = builder_text(builder, *index);
     for (size_t w = 0; w < LENGTH(wraps); w++) {
-        if (!pattern_match(patterns->beginnings[w], first))
+        if (!pattern_search(wraps[w].beginning, first))
             continue;
         char *text = memory_string(first);
         size_t last = *index;
-        for (int i = 1; i < wraps[w].max_lines && !pattern_match(patterns->endings[w], text) &&
-                        text_after(builder, last);
+        for (int i = 1; i < wraps[w].max_lines && !pattern_search(wraps[w].ending, text) &&
+                        *text_after(builder, last);
              i++) {
             memory_append(&text, " %s", text_skip_blanks(text_after(builder, last)));
             last = builder_next_line(builder, last);
         }
-        if (pattern_match(patterns->endings[w], text)) {
+        if (pattern_search(wraps[w].ending, text)) {
             *index = last;
             return text;
         }
@@ -91,14 +68,9 @@ static void join_csv(char **text, const struct report_builder *builder, size_t *
 
 static bool continues_heading(const char *text, const char *delimiter)
 {
-    static const char *const starts[] = { "Event",   "Count",    "Sample", "Time",
-                                          "Retired", "Rate",     "File",   "Address",
-                                          "(",       "Hardware", "CPU " };
-    for (size_t i = 0; text && i < LENGTH(starts); i++) {
-        if (text_starts_with(text, starts[i]))
-            return !csv_has_number(text, delimiter);
-    }
-    return false;
+    static const char start_regex[] =
+        "^(?:Event|Count|Sample|Time|Retired|Rate|File|Address|\\(|Hardware|CPU )";
+    return pattern_search(start_regex, text) && !csv_has_number(text, delimiter);
 }
 
 struct names unwrap_csv_heading(const struct report_builder *builder, size_t *index,
@@ -125,7 +97,7 @@ struct names unwrap_csv_row(const struct report_builder *builder, size_t *index,
 {
     char *text = memory_string(builder_text(builder, *index));
     struct names cells = csv_cells(text, delimiter, wanted);
-    for (int i = 0; i < MAX_ROW_BREAKS && cells.count < wanted && text_after(builder, *index);
+    for (int i = 0; i < MAX_ROW_BREAKS && cells.count < wanted && *text_after(builder, *index);
          i++) {
         struct names next = csv_cells(text_after(builder, *index), delimiter, wanted);
         bool stands_alone =

@@ -13,12 +13,8 @@ enum {
 /* How perf stat -v begins a list of groups, as a regular expression. */
 #define GROUPS_LEAD "^\\s*(?:adding|Parsing metric events)"
 
-struct wrap_patterns *wrap_patterns_new(void);
-void wrap_patterns_free(struct wrap_patterns *patterns);
-
 /* Returns a line of perf stat with the lines that continue it. The caller frees it. */
-char *unwrap_perf_stat(struct wrap_patterns *patterns, const struct report_builder *builder,
-                       size_t *index);
+char *unwrap_perf_stat(const struct report_builder *builder, size_t *index);
 
 /* Return the cells of the heading, or of a row of `wanted` cells, of a VTune CSV. */
 struct names unwrap_csv_heading(const struct report_builder *builder, size_t *index,

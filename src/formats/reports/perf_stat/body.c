@@ -2,8 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "metrics.h"
-#include "reader.h"
+#include "perf_stat.h"
+
+/* The metrics of a group that has no rows, such as TopdownL1. */
+static const char group_regex[] = "^\\s*[A-Za-z]\\w*(?: \\(\\w+\\))?\\s+#\\s";
+/* A metric or a percentage on a line of its own. */
+static const char marked_regex[] = "^\\s*(?:#\\s|[(\\[].*%)";
+/* The rest of a metric's name. */
+static const char words_regex[] = "^(?:\\s*+[A-Za-z%/][\\w/.-]*+){1,5}\\s*(?:[(\\[].*%.*)?$";
 
 static bool starts_new_report(const struct stat_reader *reader, const struct row *row)
 {
@@ -73,16 +79,14 @@ static bool is_in_block_of_rows(struct stat_reader *reader, const struct row *fi
         struct row row;
         if (*text_skip_blanks(text) == '#')
             continue;
-        if (!row_parse(reader->rows, text, 0, &row) || row.is_prose || row.form != first->form ||
+        if (!row_parse(text, 0, &row) || row.is_prose || row.form != first->form ||
             row.value.interval_ns != UNKNOWN)
             break;
         is_perf_stat = row.is_unambiguous;
     }
-    size_t footer = builder_next_line(builder, next - 1);
+    const char *below = builder_text(builder, builder_next_line(builder, next - 1));
     reader->block_end = next;
-    reader->block_is_perf_stat = is_perf_stat || (footer < builder->lines.count &&
-                                                  pattern_match(reader->patterns[FORM_FOOTER],
-                                                                builder_text(builder, footer)));
+    reader->block_is_perf_stat = is_perf_stat || pattern_search(FOOTER_REGEX, below);
     return reader->block_is_perf_stat;
 }
 
@@ -106,7 +110,7 @@ bool stat_parse_rows(struct stat_reader *reader, const char *text, uint64_t line
 {
     struct row row;
     bool has_row = false;
-    while (*text && (text = row_parse(reader->rows, text, line, &row)) && accept_row(reader, &row))
+    while (*text && (text = row_parse(text, line, &row)) && accept_row(reader, &row))
         has_row = true;
     if (has_row && (!text || *text))
         VECTOR_PUSH(&reader->malformed_lines, line); /* after a row of JSON */
@@ -121,7 +125,7 @@ static bool add_metric(struct stat_reader *reader, const char *text, const char 
     const struct measurement *measurement = reader->measurement;
     struct row row = row_blank(shares.line);
     if (reader->form == ROW_TEXT)
-        row_parse_scope(reader->rows, text, shares.line, &row);
+        row_parse_scope(text, shares.line, &row);
     if (!metric_read(metric, &row))
         return false;
     if (measurement->values.count > 0) {
@@ -151,9 +155,9 @@ bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line
         return false;
     bool is_text = reader->form == ROW_TEXT;
     struct row scoped;
-    const char *rest = is_text ? text + row_parse_scope(reader->rows, text, line, &scoped) : text;
+    const char *rest = is_text ? text + row_parse_scope(text, line, &scoped) : text;
     bool begins_group =
-        is_text ? pattern_match(reader->tails[TAIL_GROUP], rest) : strstr(text, "TopdownL") != NULL;
+        is_text ? pattern_search(group_regex, rest) != NULL : strstr(text, "TopdownL") != NULL;
     bool follows_row = !reader->has_break && reader->blanks <= 1 && measurement->values.count > 0;
     if (!follows_row && !(begins_group && reader->has_title))
         return false;
@@ -164,11 +168,11 @@ bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line
         (!is_text || strchr(text, '#'));
     struct str512 metric = str512_printf("%s", is_own ? "" : above->metric);
     struct str512 further;
-    if (!is_text && row_parse_metric(reader->rows, text, &further))
+    if (!is_text && row_parse_metric(text, &further))
         str512_append(&metric, "%s%s", *metric.text && *further.text ? "; " : "", further.text);
-    else if (is_text && (begins_group || pattern_match(reader->tails[TAIL_MARKED], rest) ||
-                         (*above->metric && pattern_match(reader->tails[TAIL_WORDS], text))))
-        row_parse_tail(reader->rows, text, is_own ? &own : above, &metric);
+    else if (is_text && (begins_group || pattern_search(marked_regex, rest) ||
+                         (*above->metric && pattern_search(words_regex, text))))
+        row_parse_tail(text, is_own ? &own : above, &metric);
     else
         return false;
     reader->blanks = 0;
@@ -186,7 +190,7 @@ bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint6
     const struct report_builder *builder = reader->builder;
     struct rows rows = { 0 };
     if (reader->metric_heading)
-        rows = metric_table_read(reader->rows, reader->metric_heading, text, line);
+        rows = metric_table_read(reader->metric_heading, text, line);
     for (size_t i = 0; i < rows.count; i++) {
         rows.items[i].is_whole = i + 1 < rows.count;
         accept_row(reader, &rows.items[i]);
@@ -200,10 +204,9 @@ bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint6
     bool follows_title =
         reader->measurement && reader->has_title && reader->measurement->values.count == 0;
     struct row row;
-    if ((!follows_title && !is_interval_heading(text)) || next == builder->lines.count ||
-        row_parse(reader->rows, text, line, &row))
+    if ((!follows_title && !is_interval_heading(text)) || row_parse(text, line, &row))
         return false;
-    rows = metric_table_read(reader->rows, text, builder_text(builder, next), 0);
+    rows = metric_table_read(text, builder_text(builder, next), 0);
     free(rows.items);
     reader->metric_heading = rows.count > 0 ? memory_string(text) : NULL;
     return rows.count > 0;

@@ -1,10 +1,10 @@
-#include "metrics.h"
-
+/* Parses the metrics of perf stat that belong to no row: the table of --metric-only and --topdown,
+ * and lines such as those of TopdownL1. Each becomes a row of its own. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../number.h"
+#include "perf_stat.h"
 
 enum {
     MAX_METRICS = 256 /* in one line */
@@ -91,13 +91,12 @@ static struct span name_above(const char *heading, const struct spans *names, si
     return best;
 }
 
-struct rows metric_table_read(struct row_parser *parser, const char *heading, const char *text,
-                              uint64_t line)
+struct rows metric_table_read(const char *heading, const char *text, uint64_t line)
 {
     struct rows rows = { 0 };
     struct row row;
     struct spans values = { .count = 0 };
-    size_t at = row_parse_scope(parser, text, line, &row);
+    size_t at = row_parse_scope(text, line, &row);
     for (at += strspn(text + at, " "); text[at]; at += strspn(text + at, " ")) {
         size_t length = strcspn(text + at, " ");
         if (values.count == MAX_METRICS || !read_value(text + at, length, &row))

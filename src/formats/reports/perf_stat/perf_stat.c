@@ -3,17 +3,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../number.h"
-#include "metrics.h"
-#include "reader.h"
+#include "perf_stat.h"
 
-#define SECONDS "(?<seconds>\\d+[.,]\\d+)"
+enum form {
+    FORM_TITLE,
+    FORM_FOOTER,
+    FORM_GROUPS,
+    FORM_METRIC,
+    FORM_CPUID,
+    FORM_RAW,
+    FORM_RUN,
+    FORM_OPEN,
+    FORM_SPLIT,
+    FORM_QUIET,
+    FORM_INVOCATION,
+    FORM_STARTED,
+    FORM_WATCHDOG,
+    FORM_PMU_ADVICE,
+    FORM_RUN_TIME,
+    FORM_COUNT,
+};
 
 static const char *const expressions[FORM_COUNT] = {
     [FORM_TITLE] = "Performance counter stats for\\s+(?<kind>(?:process|thread) id "
                    ")?'(?<title>.*)'(?:\\s+\\((?<runs>\\d+)\\s+runs\\))?:$",
-    [FORM_FOOTER] =
-        "^\\s*" SECONDS "(?:\\s+\\+-\\s+\\S+)?\\s+seconds\\s+(?<kind>time\\s+elapsed|user|sys)",
+    [FORM_FOOTER] = FOOTER_REGEX,
     [FORM_GROUPS] = GROUPS_LEAD "\\s+'?(?<list>(?:[^{}]*+\\{[^{}]*+\\})++[^{}]*+)(?<!,)$",
     [FORM_METRIC] = "^\\s*metric expr .* for (?<metric>\\S+)$",
     [FORM_CPUID] = "^\\s*Using CPUID (?<model>\\S+)",
@@ -30,15 +44,13 @@ static const char *const expressions[FORM_COUNT] = {
     [FORM_RUN_TIME] = "^\\s*" SECONDS " \\([+-][\\d.,]+\\) #+$",
 };
 
-static const char *const tails[TAIL_COUNT] = {
-    [TAIL_GROUP] = "^\\s*[A-Za-z]\\w*(?: \\(\\w+\\))?\\s+#\\s",
-    [TAIL_MARKED] = "^\\s*(?:#\\s|[(\\[].*%)",
-    [TAIL_WORDS] = "^(?:\\s*+[A-Za-z%/][\\w/.-]*+){1,5}\\s*(?:[(\\[].*%.*)?$",
-    [TAIL_OF_FOOTER] = "\\d\\S* seconds (?:time elapsed|user$|sys$)",
-    [TAIL_OF_CSV] = "([,;|\\t])\\d+\\1\\d{1,3}[.,]\\d\\d\\1",
-    [TAIL_OF_METRICS] = "^(?=.*\\d[.,]\\d)\\s*+(?:(?:-?\\d[\\d.]*+)?[,;|]){1,300}$",
-    [TAIL_OF_FILE] = "^\\s*(?:Performance c|\\d+[.,]\\d*(?:\\s+s(?:e[conds]*(?: [users]*)?)?)?$)",
-};
+/* Signs of data in a line: a footer's end, a row's time and share, and --metric-only in CSV. */
+static const char footer_end_regex[] = "\\d\\S* seconds (?:time elapsed|user$|sys$)";
+static const char csv_times_regex[] = "([,;|\\t])\\d+\\1\\d{1,3}[.,]\\d\\d\\1";
+static const char csv_metrics_regex[] = "^(?=.*\\d[.,]\\d)\\s*+(?:(?:-?\\d[\\d.]*+)?[,;|]){1,300}$";
+/* What a cut leaves of a title or a footer. */
+static const char cut_line_regex[] =
+    "^\\s*(?:Performance c|\\d+[.,]\\d*(?:\\s+s(?:e[conds]*(?: [users]*)?)?)?$)";
 
 static void close_report(struct stat_reader *reader)
 {
@@ -125,9 +137,9 @@ static const char *intern_group(struct stat_reader *reader, const struct pattern
     return text;
 }
 
-static void parse_preamble(struct stat_reader *reader, enum form form)
+static void parse_preamble(struct stat_reader *reader, enum form form,
+                           const struct pattern *pattern)
 {
-    const struct pattern *pattern = reader->patterns[form];
     bool is_between_intervals =
         reader->measurement && !reader->has_title && has_intervals(reader->measurement);
     struct preamble *preamble =
@@ -169,15 +181,15 @@ static void parse_run_time(struct stat_reader *reader, const struct pattern *pat
         stat_add_row(reader, &row);
 }
 
-static void parse_form(struct stat_reader *reader, enum form form, uint64_t line)
+static void parse_form(struct stat_reader *reader, enum form form, const struct pattern *pattern,
+                       uint64_t line)
 {
-    const struct pattern *pattern = reader->patterns[form];
     if (form == FORM_TITLE) {
         parse_title(reader, pattern, line);
     } else if (form == FORM_FOOTER) {
         parse_footer(reader, pattern, line);
     } else if (form >= FORM_GROUPS && form <= FORM_SPLIT) {
-        parse_preamble(reader, form);
+        parse_preamble(reader, form, pattern);
     } else if (form == FORM_INVOCATION) {
         close_report(reader);
         preamble_clear(&reader->next_preamble);
@@ -199,7 +211,7 @@ static bool parse_broken_row(struct stat_reader *reader, const char *text, size_
     size_t next = builder_next_line(builder, *index);
     struct row row;
     if (!reader->measurement || next == builder->lines.count || !strpbrk(text, "0123456789<") ||
-        strchr(text, '#') || row_parse(reader->rows, builder_text(builder, next), 0, &row))
+        strchr(text, '#') || row_parse(builder_text(builder, next), 0, &row))
         return false;
     char *joined = memory_printf("%s  %s", text, builder_text(builder, next));
     bool is_row = stat_parse_rows(reader, joined, builder->lines.items[*index].number);
@@ -213,17 +225,15 @@ static bool is_cut_line(struct stat_reader *reader, const char *text)
     if (!reader->measurement || !builder_ends_inside(reader->builder, reader->index))
         return false;
     if (has_footer(reader) || reader->has_break)
-        return pattern_match(reader->tails[TAIL_OF_FILE], text);
+        return pattern_search(cut_line_regex, text);
     return !reader->has_title && (strpbrk(text, "0123456789<{") ||
                                   (*reader->measurement->grouping && reader->blanks == 0));
 }
 
-static bool is_above_row(struct stat_reader *reader)
+static bool is_above_row(const struct stat_reader *reader)
 {
-    const struct report_builder *builder = reader->builder;
     struct row row;
-    return reader->index + 1 < builder->lines.count &&
-           row_parse(reader->rows, builder_text(builder, reader->index + 1), 0, &row) &&
+    return row_parse(builder_text(reader->builder, reader->index + 1), 0, &row) &&
            row.is_unambiguous && row.form == ROW_TEXT;
 }
 
@@ -237,16 +247,14 @@ static bool has_data(struct stat_reader *reader, const char *text)
     bool has_columns = strpbrk(start, "0123456789") && strstr(start, "  ");
     struct row row;
     return (is_inside && (strchr("0123456789<{", *start) || has_columns)) ||
-           (has_columns && is_above_row(reader)) ||
-           pattern_match(reader->tails[TAIL_OF_FOOTER], text) ||
-           pattern_match(reader->tails[TAIL_OF_CSV], text) ||
-           pattern_match(reader->tails[TAIL_OF_METRICS], text) ||
-           (row_parse(reader->rows, text, 0, &row) && !row.is_prose);
+           (has_columns && is_above_row(reader)) || pattern_search(footer_end_regex, text) ||
+           pattern_search(csv_times_regex, text) || pattern_search(csv_metrics_regex, text) ||
+           (row_parse(text, 0, &row) && !row.is_prose);
 }
 
 static void parse_other_line(struct stat_reader *reader, const char *text, uint64_t line)
 {
-    bool is_malformed = row_is_malformed(reader->rows, text);
+    bool is_malformed = row_is_malformed(text);
     bool names_event = strstr(text, "\"event\""); /* which a further metric in JSON does not */
     if (!is_malformed && !names_event && stat_parse_tail(reader, text, line))
         return;
@@ -277,14 +285,15 @@ static void report_unparsed_lines(const struct stat_reader *reader)
 static void parse_line(struct stat_reader *reader, size_t *index)
 {
     uint64_t line = reader->builder->lines.items[*index].number;
-    char *text = unwrap_perf_stat(reader->wraps, reader->builder, index);
+    char *text = unwrap_perf_stat(reader->builder, index);
     reader->index = *index;
     reader->has_heading |= is_interval_heading(text);
     enum form form = 0;
-    while (form < FORM_COUNT && !pattern_match(reader->patterns[form], text))
+    const struct pattern *pattern = NULL;
+    while (form < FORM_COUNT && !(pattern = pattern_search(expressions[form], text)))
         form++;
-    if (form < FORM_COUNT) {
-        parse_form(reader, form, line);
+    if (pattern) {
+        parse_form(reader, form, pattern, line);
     } else if (!stat_parse_metric_table(reader, text, line) &&
                !stat_parse_rows(reader, text, line) && !parse_broken_row(reader, text, index)) {
         parse_other_line(reader, text, line);
@@ -294,11 +303,7 @@ static void parse_line(struct stat_reader *reader, size_t *index)
 
 void read_perf_stat(struct report_builder *builder)
 {
-    struct stat_reader reader = { .builder = builder,
-                                  .rows = row_parser_new(),
-                                  .wraps = wrap_patterns_new() };
-    patterns_compile(reader.patterns, expressions, FORM_COUNT, 0);
-    patterns_compile(reader.tails, tails, TAIL_COUNT, 0);
+    struct stat_reader reader = { .builder = builder };
     for (size_t i = 0; i < builder->lines.count && !builder->is_too_full; i++) {
         const char *text = builder_text(builder, i);
         if (text[strspn(text, " \t,;")])
@@ -314,8 +319,4 @@ void read_perf_stat(struct report_builder *builder)
     free(reader.gaps.items);
     free(reader.metric_heading);
     preamble_clear(&reader.next_preamble);
-    row_parser_free(reader.rows);
-    patterns_free(reader.tails, TAIL_COUNT);
-    patterns_free(reader.patterns, FORM_COUNT);
-    wrap_patterns_free(reader.wraps);
 }

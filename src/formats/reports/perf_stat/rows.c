@@ -1,27 +1,12 @@
-#include "rows.h"
-
+/* Parses one row of perf stat, in its default form, as CSV or as JSON. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../number.h"
+#include "perf_stat.h"
 
 enum {
     MAX_ROW_BYTES = 2000
-};
-
-enum form {
-    FORM_TEXT,
-    FORM_CSV,
-    FORM_SEPARATOR,
-    FORM_PAIR,
-    FORM_THREAD,
-    FORM_TAIL,
-    FORM_SCOPE,
-    FORM_CSV_METRIC,
-    FORM_KNOWN_EVENT,
-    FORM_LIKE_ROW,
-    FORM_COUNT,
 };
 
 #define TIME "(?<time> \\d+\\.\\d{9} | summary )"
@@ -38,68 +23,61 @@ enum form {
     "| (?:page|minor|major)-faults | context-switches | cpu-migrations | "                \
     "cache-(?:references|misses) )"
 
-static const char *const expressions[FORM_COUNT] = {
-    /* perf sets one blank before a unit, and more before an event. */
-    [FORM_TEXT] =
-        "^\\s* (?: " TIME " \\s+ )?"
-        "(?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE " \\s+ \\d+ | " THREAD " ) \\s+ )?"
-        "(?<value> " NO_VALUE
-        " | \\d{1,3} (?:\\x20\\d{3})+ (?:[.,]\\d+)? | \\d (?:[\\d.,]|" OTHER_SEPARATOR ")* )"
-        "(?: \\s+ (?<unit> " UNIT
-        " ) | (?<=\\S) \\x20 (?<other_unit> [A-Za-z%]{1,8} ) (?=\\x20+ \\w+/) )?"
-        "(?<gap> \\s+ ) (?! (?:" UNIT "|seconds) (?:\\s|$) )"
-        "(?<event> \\d* [A-Za-z_] \\S* (?: \\x20\\[[\\w-]+\\] )? ) (?: \\s+ \\( (?<old_unit>msec) "
-        "\\) )?"
-        "(?: \\s+ (?<cgroup> [^\\s\\#(\\[] \\S* ) )? \\s* (?= [\\#(\\[] | $ )",
+/* perf sets one blank before a unit, and more before an event. */
+static const char text_regex[] =
+    "(?x)^\\s* (?: " TIME " \\s+ )?"
+    "(?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE " \\s+ \\d+ | " THREAD " ) \\s+ )?"
+    "(?<value> " NO_VALUE
+    " | \\d{1,3} (?:\\x20\\d{3})+ (?:[.,]\\d+)? | \\d (?:[\\d.,]|" OTHER_SEPARATOR ")* )"
+    "(?: \\s+ (?<unit> " UNIT
+    " ) | (?<=\\S) \\x20 (?<other_unit> [A-Za-z%]{1,8} ) (?=\\x20+ \\w+/) )?"
+    "(?<gap> \\s+ ) (?! (?:" UNIT "|seconds) (?:\\s|$) )"
+    "(?<event> \\d* [A-Za-z_] \\S* (?: \\x20\\[[\\w-]+\\] )? ) (?: \\s+ \\( (?<old_unit>msec) "
+    "\\) )?"
+    "(?: \\s+ (?<cgroup> [^\\s\\#(\\[] \\S* ) )? \\s* (?= [\\#(\\[] | $ )";
 
-    /* The subject is the separator, a newline and the row. */
-    [FORM_CSV] =
-        "^(?<s>.+) \\n \\x20* (?: " TIME " \\k<s> )?"
-        "(?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE " \\k<s> \\d+ | " THREAD " ) \\k<s> )?"
-        "(?<value> " NO_VALUE " | " DECIMAL " (?:[Ee][+-]\\d+)? | " GROUPED_CELL " ) \\k<s>"
-        "(?<unit> [A-Za-z%']{0,8} ) \\k<s>"
-        "(?<event> \\d* [A-Za-z_] (?: (?=:) . | (?!\\k<s>) [^/] )*? (?: /[^/]*/\\w* )? )"
-        "(?: (?!:) \\k<s> (?<cgroup> [A-Za-z/] (?: (?!\\k<s>) . )* ) )?"
-        "(?: \\k<s> (?<spread> " DECIMAL " ) % )?"
-        "(?: \\k<s> (?<running> " GROUPED_CELL " (?:[Ee]\\+\\d+)? )"
-        "    \\k<s> (?<percent> \\d{1,3} (?<exact> [.,]\\d\\d | \\.\\d )? )"
-        "    (?: \\k<s> (?<metric> -? " DECIMAL " )? \\k<s> (?<metric_unit> .*? ) )? )?"
-        "(?: \\k<s> )* $",
-    [FORM_SEPARATOR] = "(?<s> [^\\w.%]{1,4}? ) \\d+ \\k<s> \\d{1,3} [.,] \\d\\d (?: \\k<s> | $ )",
-    [FORM_PAIR] = "^ [\\s,{\\[]* \" (?<key> [\\w-]+ ) \" \\s*:\\s*"
-                  "(?: \" (?<text> .*? ) \" (?= \\s* (?: ,\\s*\"[\\w-]+\"\\s*: | ,?\\s*} ) ) | "
-                  "(?<number> -? " DECIMAL " | -?nan | null ) )"
-                  "(?<end> [\\s,]* } [\\s,\\]]* )?",
-    [FORM_THREAD] = "^" THREAD "$",
-    [FORM_TAIL] = "^ (?: [^\\#]* \\# )? \\s* (?<metric> .*? ) \\s*"
-                  "(?: \\( \\s* \\+- \\s* (?<spread> " DECIMAL " ) % \\s* \\) )? \\s*"
-                  "(?: [(\\[] \\s* (?:scaled\\sfrom\\s+)? (?<percent> " DECIMAL " ) % [)\\]] )? $",
-    [FORM_SCOPE] = "^\\s* (?: " TIME " \\s+ )? (?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE
-                   " \\s+ \\d+ | (?=[^\\s\\d-]) " THREAD " ) \\s+ )?",
-    [FORM_CSV_METRIC] = "(?<s> [,;\\t|] ) \\k<s> (?: \\k<s> | (?=TopdownL) ) .*? (?<= [,;\\t|] )"
-                        "(?<metric> -? (?: \\d+ (?: \\.\\d+ | (?!\\k<s>) ,\\d+ )? | nan ) ) \\k<s>"
-                        "(?<metric_unit> [^\\d,;\\t|] [^,;\\t|]* ) \\k<s>* $ | [,;|]{3} $",
-    [FORM_KNOWN_EVENT] = "^(?: \\w+/ )? " KNOWN_EVENT " (?: [:/] | $ )",
-    [FORM_LIKE_ROW] = "\"counter-value\" | ^ [^a-z]*? " NO_VALUE " (?: [,;\\t|] | \\s\\s )"
-                      "| \\d .*? (?: [,;\\t|] \"? | \\s\\s ) (?: msec | " KNOWN_EVENT
-                      " ) (?: :\\w+ )? \"? (?: [,;\\t|] | \\s\\s | $ )",
-};
+/* The subject is the separator, a newline and the row. */
+static const char csv_regex[] =
+    "(?x)^(?<s>.+) \\n \\x20* (?: " TIME " \\k<s> )?"
+    "(?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE " \\k<s> \\d+ | " THREAD " ) \\k<s> )?"
+    "(?<value> " NO_VALUE " | " DECIMAL " (?:[Ee][+-]\\d+)? | " GROUPED_CELL " ) \\k<s>"
+    "(?<unit> [A-Za-z%']{0,8} ) \\k<s>"
+    "(?<event> \\d* [A-Za-z_] (?: (?=:) . | (?!\\k<s>) [^/] )*? (?: /[^/]*/\\w* )? )"
+    "(?: (?!:) \\k<s> (?<cgroup> [A-Za-z/] (?: (?!\\k<s>) . )* ) )?"
+    "(?: \\k<s> (?<spread> " DECIMAL " ) % )?"
+    "(?: \\k<s> (?<running> " GROUPED_CELL " (?:[Ee]\\+\\d+)? )"
+    "    \\k<s> (?<percent> \\d{1,3} (?<exact> [.,]\\d\\d | \\.\\d )? )"
+    "    (?: \\k<s> (?<metric> -? " DECIMAL " )? \\k<s> (?<metric_unit> .*? ) )? )?"
+    "(?: \\k<s> )* $";
+static const char separator_regex[] =
+    "(?x)(?<s> [^\\w.%]{1,4}? ) \\d+ \\k<s> \\d{1,3} [.,] \\d\\d (?: \\k<s> | $ )";
+static const char pair_regex[] =
+    "(?x)^ [\\s,{\\[]* \" (?<key> [\\w-]+ ) \" \\s*:\\s*"
+    "(?: \" (?<text> .*? ) \" (?= \\s* (?: ,\\s*\"[\\w-]+\"\\s*: | ,?\\s*} ) ) | "
+    "(?<number> -? " DECIMAL " | -?nan | null ) )"
+    "(?<end> [\\s,]* } [\\s,\\]]* )?";
+static const char thread_regex[] = "(?x)^" THREAD "$";
+static const char tail_regex[] =
+    "(?x)^ (?: [^\\#]* \\# )? \\s* (?<metric> .*? ) \\s*"
+    "(?: \\( \\s* \\+- \\s* (?<spread> " DECIMAL " ) % \\s* \\) )? \\s*"
+    "(?: [(\\[] \\s* (?:scaled\\sfrom\\s+)? (?<percent> " DECIMAL " ) % [)\\]] )? $";
+static const char scope_regex[] =
+    "(?x)^\\s* (?: " TIME " \\s+ )? (?: (?: CPU(?<cpu>\\d{1,9}) | " AGGREGATE
+    " \\s+ \\d+ | (?=[^\\s\\d-]) " THREAD " ) \\s+ )?";
+static const char csv_metric_regex[] =
+    "(?x)(?<s> [,;\\t|] ) \\k<s> (?: \\k<s> | (?=TopdownL) ) .*? (?<= [,;\\t|] )"
+    "(?<metric> -? (?: \\d+ (?: \\.\\d+ | (?!\\k<s>) ,\\d+ )? | nan ) ) \\k<s>"
+    "(?<metric_unit> [^\\d,;\\t|] [^,;\\t|]* ) \\k<s>* $ | [,;|]{3} $";
+static const char known_event_regex[] = "(?x)^(?: \\w+/ )? " KNOWN_EVENT " (?: [:/] | $ )";
+static const char like_row_regex[] =
+    "(?x)\"counter-value\" | ^ [^a-z]*? " NO_VALUE " (?: [,;\\t|] | \\s\\s )"
+    "| \\d .*? (?: [,;\\t|] \"? | \\s\\s ) (?: msec | " KNOWN_EVENT
+    " ) (?: :\\w+ )? \"? (?: [,;\\t|] | \\s\\s | $ )";
 
-struct row_parser {
-    struct pattern *patterns[FORM_COUNT];
-};
-
-struct row_parser *row_parser_new(void)
+/* Matches a line, unless it is too long for a row. */
+static const struct pattern *search_row(const char *regex, const char *text)
 {
-    struct row_parser *parser = memory_zeroed(1, sizeof *parser);
-    patterns_compile(parser->patterns, expressions, FORM_COUNT, PATTERN_SPACED);
-    return parser;
-}
-
-void row_parser_free(struct row_parser *parser)
-{
-    patterns_free(parser->patterns, FORM_COUNT);
-    free(parser);
+    return strlen(text) <= MAX_ROW_BYTES ? pattern_search(regex, text) : NULL;
 }
 
 /* perf prints a value with no, two or six decimals, so three digits after a mark are a group. */
@@ -158,7 +136,7 @@ static void read_scope(const struct pattern *pattern, struct row *row)
 }
 
 /* Reads what the default form and CSV have in common. */
-static void read_head(struct row_parser *parser, const struct pattern *pattern, struct row *row)
+static void read_head(const struct pattern *pattern, struct row *row)
 {
     read_scope(pattern, row);
     set_cgroup(row, pattern_text(pattern, "cgroup").text);
@@ -168,7 +146,7 @@ static void read_head(struct row_parser *parser, const struct pattern *pattern, 
     row->is_unambiguous |=
         row->value.interval_ns != UNKNOWN ||
         (row->is_of_system && row->cpu == NO_ID && strchr(row->label.text, '-')) ||
-        pattern_match(parser->patterns[FORM_KNOWN_EVENT], row->event.text);
+        pattern_search(known_event_regex, row->event.text);
 }
 
 static void append_metric(struct str512 *metric, const char *text)
@@ -184,12 +162,11 @@ static void append_metric(struct str512 *metric, const char *text)
     }
 }
 
-void row_parse_tail(struct row_parser *parser, const char *text, struct counter_value *value,
-                    struct str512 *metric)
+void row_parse_tail(const char *text, struct counter_value *value, struct str512 *metric)
 {
-    struct pattern *tail = parser->patterns[FORM_TAIL];
+    const struct pattern *tail = search_row(tail_regex, text);
     struct str512 group;
-    if (strlen(text) > MAX_ROW_BYTES || !pattern_match(tail, text))
+    if (!tail)
         return;
     if (pattern_group(tail, "spread", &group))
         value->spread_percent = number_plain(group.text);
@@ -201,17 +178,17 @@ void row_parse_tail(struct row_parser *parser, const char *text, struct counter_
         append_metric(metric, pattern_text(tail, "metric").text);
 }
 
-static bool parse_text(struct row_parser *parser, const char *text, struct row *row)
+static bool parse_text(const char *text, struct row *row)
 {
-    struct pattern *pattern = parser->patterns[FORM_TEXT];
-    if (!pattern_match(pattern, text))
+    const struct pattern *pattern = pattern_search(text_regex, text);
+    if (!pattern)
         return false;
     const char *tail = text + pattern_match_end(pattern);
     row->form = ROW_TEXT;
-    read_head(parser, pattern, row);
+    read_head(pattern, row);
     if (!*row->unit.text && !pattern_group(pattern, "old_unit", &row->unit))
         row->unit = pattern_text(pattern, "other_unit");
-    row_parse_tail(parser, tail, &row->value, &row->metric);
+    row_parse_tail(tail, &row->value, &row->metric);
     bool is_aligned = strlen(pattern_text(pattern, "gap").text) > 1 || *row->unit.text;
     bool has_cgroup = *pattern_text(pattern, "cgroup").text;
     bool has_mark =
@@ -226,7 +203,7 @@ static bool parse_text(struct row_parser *parser, const char *text, struct row *
     return true;
 }
 
-/* Returns the subject for FORM_CSV, which the caller frees. Once a spreadsheet or a person has
+/* Returns the subject for csv_regex, which the caller frees. Once a spreadsheet or a person has
  * saved a row, cells may be padded, or quoted around a separator. */
 static char *csv_subject(const char *text, const char *separator)
 {
@@ -243,16 +220,14 @@ static char *csv_subject(const char *text, const char *separator)
     return subject;
 }
 
-static bool parse_csv_with(struct row_parser *parser, const char *text, const char *separator,
-                           struct row *row)
+static bool parse_csv_with(const char *text, const char *separator, struct row *row)
 {
-    struct pattern *pattern = parser->patterns[FORM_CSV];
     char *subject = csv_subject(text, separator);
-    bool is_row = pattern_match(pattern, subject);
-    if (is_row) {
+    const struct pattern *pattern = pattern_search(csv_regex, subject);
+    if (pattern) {
         struct counter_value *value = &row->value;
         row->form = ROW_CSV;
-        read_head(parser, pattern, row);
+        read_head(pattern, row);
         value->spread_percent = number_plain(pattern_text(pattern, "spread").text);
         value->running_ns =
             count_from_double(number_read(pattern_text(pattern, "running").text, "").value);
@@ -267,27 +242,26 @@ static bool parse_csv_with(struct row_parser *parser, const char *text, const ch
                         (!*row->metric.text || strchr(row->metric.text, ' '));
     }
     free(subject);
-    return is_row;
+    return pattern;
 }
 
-static bool parse_csv(struct row_parser *parser, const char *text, struct row *row)
+static bool parse_csv(const char *text, struct row *row)
 {
     static const char *const usual[] = { "\t", ";", ",", "|" };
-    struct pattern *separator = parser->patterns[FORM_SEPARATOR];
-    if (pattern_match(separator, text) &&
-        parse_csv_with(parser, text, pattern_text(separator, "s").text, row))
+    const struct pattern *separator = pattern_search(separator_regex, text);
+    if (separator && parse_csv_with(text, pattern_text(separator, "s").text, row))
         return true;
     for (size_t i = 0; i < LENGTH(usual); i++) {
-        if (strstr(text, usual[i]) && parse_csv_with(parser, text, usual[i], row))
+        if (strstr(text, usual[i]) && parse_csv_with(text, usual[i], row))
             return true;
     }
     return false;
 }
 
-static void set_json_field(struct row_parser *parser, const char *key, struct str512 field,
-                           struct row *row)
+static void set_json_field(const char *key, struct str512 field, struct row *row)
 {
     struct counter_value *value = &row->value;
+    const struct pattern *thread = NULL;
     if (text_is_one_of(key, "counter-value"))
         set_value(row, field);
     else if (text_is_one_of(key, "event"))
@@ -309,9 +283,8 @@ static void set_json_field(struct row_parser *parser, const char *key, struct st
         append_metric(&row->metric, field.text);
     else if (text_is_one_of(key, "cpu"))
         set_cpu(row, field.text);
-    else if (text_is_one_of(key, "thread") &&
-             pattern_match(parser->patterns[FORM_THREAD], field.text))
-        set_thread(row, parser->patterns[FORM_THREAD]);
+    else if (text_is_one_of(key, "thread") && (thread = pattern_search(thread_regex, field.text)))
+        set_thread(row, thread);
     else if (text_is_one_of(key, "core die socket node cache cluster cgroup thread"))
         set_cgroup(row, field.text);
     row->is_of_system |= text_is_one_of(key, "core die socket node cache cluster");
@@ -319,17 +292,18 @@ static void set_json_field(struct row_parser *parser, const char *key, struct st
 
 /* Parses one object, and returns what follows it or NULL. No library would do: under a decimal
  * comma perf's JSON is invalid, and it escapes no name. */
-static const char *parse_json(struct row_parser *parser, const char *text, struct row *row)
+static const char *parse_json(const char *text, struct row *row)
 {
-    struct pattern *pair = parser->patterns[FORM_PAIR];
+    const struct pattern *pair;
     struct str512 field;
     row->form = ROW_JSON;
     do {
-        if (!pattern_match(pair, text))
+        pair = pattern_search(pair_regex, text);
+        if (!pair)
             return NULL;
         if (!pattern_group(pair, "text", &field))
             field = pattern_text(pair, "number");
-        set_json_field(parser, pattern_text(pair, "key").text, field, row);
+        set_json_field(pattern_text(pair, "key").text, field, row);
         text += pattern_match_end(pair);
     } while (!pattern_group(pair, "end", &field));
     if (row->value.value == floor(row->value.value) && !*row->unit.text)
@@ -350,14 +324,14 @@ static bool is_json(const char *text)
     return text[strspn(text, " \t[")] == '{';
 }
 
-const char *row_parse(struct row_parser *parser, const char *text, uint64_t line, struct row *row)
+const char *row_parse(const char *text, uint64_t line, struct row *row)
 {
     const char *rest = NULL;
     *row = row_blank(line);
     if (is_json(text))
-        rest = parse_json(parser, text, row);
+        rest = parse_json(text, row);
     else if (strlen(text) <= MAX_ROW_BYTES && strpbrk(text, "0123456789<"))
-        rest = parse_csv(parser, text, row) || parse_text(parser, text, row) ? "" : NULL;
+        rest = parse_csv(text, row) || parse_text(text, row) ? "" : NULL;
     /* Old versions print a clock in milliseconds with no unit. Nanoseconds have no decimals. */
     if (rest && !*row->unit.text && row->value.decimals > 0 &&
         (text_starts_with(row->event.text, "task-clock") ||
@@ -366,26 +340,26 @@ const char *row_parse(struct row_parser *parser, const char *text, uint64_t line
     return rest;
 }
 
-size_t row_parse_scope(struct row_parser *parser, const char *text, uint64_t line, struct row *row)
+size_t row_parse_scope(const char *text, uint64_t line, struct row *row)
 {
-    struct pattern *pattern = parser->patterns[FORM_SCOPE];
+    const struct pattern *pattern = pattern_search(scope_regex, text);
     *row = row_blank(line);
-    if (!pattern_match(pattern, text))
+    if (!pattern)
         return 0;
     read_scope(pattern, row);
     return pattern_match_end(pattern);
 }
 
-bool row_parse_metric(struct row_parser *parser, const char *text, struct str512 *metric)
+bool row_parse_metric(const char *text, struct str512 *metric)
 {
-    struct pattern *pattern = parser->patterns[FORM_CSV_METRIC];
     if (is_json(text)) {
         struct row row = row_blank(0);
-        parse_json(parser, text, &row);
+        parse_json(text, &row);
         *metric = row.metric;
         return row.is_whole && strstr(text, "\"metric");
     }
-    if (strlen(text) > MAX_ROW_BYTES || !pattern_match(pattern, text))
+    const struct pattern *pattern = search_row(csv_metric_regex, text);
+    if (!pattern)
         return false;
     *metric->text = '\0';
     append_metric(metric, pattern_text(pattern, "metric").text);
@@ -393,7 +367,7 @@ bool row_parse_metric(struct row_parser *parser, const char *text, struct str512
     return true;
 }
 
-bool row_is_malformed(struct row_parser *parser, const char *text)
+bool row_is_malformed(const char *text)
 {
-    return strlen(text) <= MAX_ROW_BYTES && pattern_match(parser->patterns[FORM_LIKE_ROW], text);
+    return search_row(like_row_regex, text);
 }

@@ -1,11 +1,14 @@
-/* One run can list an event twice too: in two groups, or once for each type of core. So a repeated
+/* Splits the runs of perf stat that no title or footer separates, as when a shell loop has appended
+ * CSV to one file, or a mail quotes the rows of two runs.
+ *
+ * One run can list an event twice too: in two groups, or once for each type of core. So a repeated
  * row starts a run only with more evidence: the two rows contradict each other, their events were
  * enabled for different times, or the whole sequence of rows repeats. */
-#include "runs.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "perf_stat.h"
 
 #define VALUE_TOLERANCE 0.001
 #define SAME_EVENT_TIME_TOLERANCE 0.01

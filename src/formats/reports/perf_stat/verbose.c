@@ -1,9 +1,11 @@
-#include "verbose.h"
-
+/* Holds what perf stat says before its rows: with -v the groups and the raw counts, and with -vv
+ * each event that it opens. A pasted command line names groups too. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "perf_stat.h"
 
 enum {
     MAX_GROUPED_COUNTERS = 2000, /* matching is quadratic, and no cpu has so many events */

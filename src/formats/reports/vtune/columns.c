@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../number.h"
 #include "vtune.h"
 
 struct column {
@@ -22,7 +21,6 @@ struct converter {
     const struct vtune_table *table;
     struct column *columns;
     char mark[2]; /* the decimal mark, if some cell shows it */
-    struct pattern *thread;
 };
 
 /* Returns a cell's number without its unit. If it has one, sets the unit and its scale. */
@@ -56,13 +54,8 @@ const char *vtune_unit_of(const char *name)
 
 bool vtune_is_count(const char *name)
 {
-    static const char *const parts[] = { "Count",      "Instructions", "Clockticks",
-                                         "Per Sample", "Loads",        "Stores" };
-    for (size_t i = 0; i < LENGTH(parts); i++) {
-        if (strstr(name, parts[i]) && !strstr(name, " per ") && !strstr(name, "Rate"))
-            return true;
-    }
-    return false;
+    return pattern_search("Count|Instructions|Clockticks|Per Sample|Loads|Stores", name) &&
+           !pattern_search(" per |Rate", name);
 }
 
 bool vtune_is_tree(const char *heading)
@@ -101,13 +94,9 @@ static struct column parse_heading(const char *heading)
 
 static bool is_label_column(const char *heading)
 {
-    static const char *const parts[] = { "TID",    "PID",      "Address", "Line",    "Thread",
-                                         "Module", "Function", "File",    "Process", "Type" };
-    for (size_t i = 0; i < LENGTH(parts); i++) {
-        if (strstr(heading, parts[i]) && !strchr(heading, ':'))
-            return true;
-    }
-    return false;
+    return pattern_search("TID|PID|Address|Line|Thread|Module|Function|File|Process|Type",
+                          heading) &&
+           !strchr(heading, ':');
 }
 
 /* Returns true if a cell of the column is a number. Also sets the decimal mark, if a cell shows
@@ -129,18 +118,17 @@ static bool has_numbers(struct converter *converter, size_t column)
 }
 
 /* Returns a converter for the table. The caller frees its columns. */
-static struct converter classify_columns(struct vtune_reader *reader,
+static struct converter classify_columns(struct report_builder *builder,
                                          const struct vtune_table *table)
 {
-    struct converter converter = { .builder = reader->builder,
+    struct converter converter = { .builder = builder,
                                    .table = table,
-                                   .thread = reader->patterns[VTUNE_THREAD],
                                    .columns = memory_zeroed(table->headings.count,
                                                             sizeof(struct column)) };
     bool follows_measure = false;
     for (size_t i = 0; i < table->headings.count; i++) {
         const char *heading = table->headings.items[i];
-        bool is_known = vtune_matches(reader, VTUNE_COLUMN, heading);
+        bool is_known = pattern_search(VTUNE_COLUMN, heading);
         bool may_be = is_known || *heading == '%' || (follows_measure && !is_label_column(heading));
         converter.columns[i] = parse_heading(heading);
         converter.columns[i].is_known = is_known;
@@ -276,16 +264,14 @@ static void add_cell(struct converter *converter, const struct vtune_row *row, s
     builder_add(converter->builder, value, event, unit ? unit : column->unit);
 }
 
-static void read_thread(struct converter *converter, const char *cell, struct scope *scope,
-                        struct str512 *name)
+static void read_thread(const char *cell, struct scope *scope, struct str512 *name)
 {
+    const struct pattern *thread = pattern_search(
+        "^(?<name>.{0,400}?) *\\((?:TID: *|(?=0x))(?<tid>0x[[:xdigit:]]{1,8}|\\d{1,10})\\)$", cell);
     struct str512 tid;
     scope->is_thread = true;
-    *name = str512_printf("%s", cell);
-    if (!pattern_match(converter->thread, cell))
-        return;
-    *name = pattern_text(converter->thread, "name");
-    if (pattern_group(converter->thread, "tid", &tid))
+    *name = thread ? pattern_text(thread, "name") : str512_printf("%s", cell);
+    if (thread && pattern_group(thread, "tid", &tid))
         scope->tid = strtoll(tid.text, NULL, strchr(tid.text, 'x') ? 16 : 10);
 }
 
@@ -333,7 +319,7 @@ static struct scope scope_of(struct converter *converter, const struct vtune_row
             memory_append(&label, "%s%s%s", is_indented ? " " : "", *label ? " | " : "", cell);
         if (strcmp(headings->items[i], "Thread") == 0 ||
             text_starts_with(headings->items[i], "Thread / ")) {
-            read_thread(converter, cell, &scope, &name);
+            read_thread(cell, &scope, &name);
         } else if (strcmp(headings->items[i], "TID") == 0 && text_parse_count(cell, &tid) &&
                    tid <= INT32_MAX && (tid > 0 || scope.tid == NO_ID)) {
             scope.is_thread = tid > 0; /* a row of several threads has 0 */
@@ -447,10 +433,10 @@ static size_t end_of_run(const struct converter *converter, size_t first, bool i
     return end;
 }
 
-struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table)
+struct vtune_runs vtune_runs_of(struct report_builder *builder, const struct vtune_table *table)
 {
     struct vtune_runs ends = { 0 };
-    struct converter converter = classify_columns(reader, table);
+    struct converter converter = classify_columns(builder, table);
     const char *grouping = grouping_of(&converter);
     bool is_flat = *grouping && !vtune_is_tree(grouping) && !strstr(grouping, "Index") &&
                    !strstr(grouping, "Hardware Event Type");
@@ -465,10 +451,10 @@ struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_
     return ends;
 }
 
-void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *table,
+void vtune_add_table(struct report_builder *builder, const struct vtune_table *table,
                      bool may_continue)
 {
-    struct converter converter = classify_columns(reader, table);
+    struct converter converter = classify_columns(builder, table);
     set_units_with_callees(&converter);
     const char *grouping = grouping_of(&converter);
     bool is_by_event = strstr(grouping, "Hardware Event Type");
@@ -476,7 +462,7 @@ void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *tabl
         is_by_event || !may_continue ? NULL : measurement_continued(&converter, grouping);
     bool is_block = measurement;
     if (!is_block) {
-        measurement = builder_begin(reader->builder, TOOL_VTUNE, table->line);
+        measurement = builder_begin(builder, TOOL_VTUNE, table->line);
         measurement->grouping = is_by_event ? "" : grouping;
     }
     measurement->columns = table->headings.count + (is_block ? measurement->columns - 1 : 0);
@@ -487,7 +473,7 @@ void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *tabl
             continue;
         }
         uint32_t scope = is_block ? (uint32_t)(row - table->rows.items)
-                                  : builder_scope(reader->builder, scope_of(&converter, row), true);
+                                  : builder_scope(builder, scope_of(&converter, row), true);
         for (size_t i = 0; i < table->headings.count; i++) {
             if (converter.columns[i].is_measure)
                 add_cell(&converter, row, i, scope, converter.columns[i].event.text);
@@ -496,7 +482,7 @@ void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *tabl
     measurement->is_cut |= table->bad_lines.count > 0;
     for (size_t i = 0; i < table->bad_lines.count; i++)
         builder_finding(
-            reader->builder, CHECK_BAD_RECORD, table->bad_lines.items[i],
+            builder, CHECK_BAD_RECORD, table->bad_lines.items[i],
             "this row does not have the heading's %zu cells, and is left out. It may be "
             "cut, or a figure's comma may be ambiguous with the delimiter",
             table->headings.count);

@@ -1,44 +1,32 @@
-#include "summary.h"
-
+/* Reads VTune's summaries, as text or CSV: a tree of named figures, with tables between them. A
+ * file may hold those of several collections. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../number.h"
 #include "vtune.h"
 
 enum {
     MAX_LEVELS = 16
 };
 
-enum form {
-    FORM_TEXT,
-    FORM_CSV,
-    FORM_CSV_HEADING,
-    FORM_KNOWN_NAME,
-    FORM_MEASURE,
-    FORM_COUNT,
-};
-
-static const char *const expressions[FORM_COUNT] = {
-    /* A name may have a colon, and "Number of" is Pin's. */
-    [FORM_TEXT] =
-        "^\\s*(?!Number of)(?<name>(?:[A-Z%]|x87|\\d+-bit)(?:(?!  )[^\\t]){0,200}?)(?::\\s+|\\t)"
-        "(?<figure>-?\\d(?:[\\d.,]|" OTHER_SEPARATOR "| (?=\\d{3}))*)"
-        "(?: ?(?<unit>s|ms|usec|%|[KMG]Hz|[KMGT]?B(?:/s|/sec)?))?(?: (?:of|out of|from) .*| "
-        "\\(.*)?$",
-    [FORM_CSV] = "^\"?(?:(?<level>\\d\\d?)\"? *(?<delimiter>[,;:|\\t])|(?=[A-Z][\\w ]+\"?"
-                 "(?<plain_delimiter>[,;|])))",
-    [FORM_CSV_HEADING] = "Hierarchy Level\\W+Metric Name|^\"?\\d\\W+Elapsed Time\\W+\\d",
-    [FORM_KNOWN_NAME] =
-        "^(?:Total Thread Count|Paused Time|Instructions Retired|Clockticks|CPI Rate|"
-        "Effective Time|Spin Time|Average CPU Frequency|[SD]P GFLOPS)$",
-    [FORM_MEASURE] = VTUNE_MEASURE,
-};
+/* A name may have a colon, and "Number of" is Pin's. */
+static const char text_regex[] =
+    "^\\s*(?!Number of)(?<name>(?:[A-Z%]|x87|\\d+-bit)(?:(?!  )[^\\t]){0,200}?)(?::\\s+|\\t)"
+    "(?<figure>-?\\d(?:[\\d.,]|" OTHER_SEPARATOR "| (?=\\d{3}))*)"
+    "(?: ?(?<unit>s|ms|usec|%|[KMG]Hz|[KMGT]?B(?:/s|/sec)?))?(?: (?:of|out of|from) .*| "
+    "\\(.*)?$";
+static const char csv_regex[] =
+    "^\"?(?:(?<level>\\d\\d?)\"? *(?<delimiter>[,;:|\\t])|(?=[A-Z][\\w ]+\"?"
+    "(?<plain_delimiter>[,;|])))";
+static const char csv_heading_regex[] =
+    "Hierarchy Level\\W+Metric Name|^\"?\\d\\W+Elapsed Time\\W+\\d";
+static const char known_name_regex[] =
+    "^(?:Total Thread Count|Paused Time|Instructions Retired|Clockticks|CPI Rate|"
+    "Effective Time|Spin Time|Average CPU Frequency|[SD]P GFLOPS)$";
 
 struct summary_reader {
     struct report_builder *builder;
-    struct pattern *patterns[FORM_COUNT];
     struct vtune_summaries summaries;
     VECTOR(size_t) unread_lines; /* findings, if the file is VTune's */
     bool is_csv;
@@ -156,7 +144,7 @@ static void add_entry(struct summary_reader *reader, const struct summary_line *
 {
     struct report *report = reader->builder->report;
     struct report_line *line = &reader->builder->lines.items[index];
-    bool is_known = pattern_match(reader->patterns[FORM_KNOWN_NAME], entry->name.text);
+    bool is_known = pattern_search(known_name_regex, entry->name.text);
     bool is_elapsed = strcmp(entry->name.text, "Elapsed Time") == 0;
     if (!is_known && !is_elapsed && !belongs_to_summary(reader, entry, index))
         return;
@@ -191,7 +179,7 @@ static void parse_table_row(struct summary_reader *reader, size_t index, size_t 
 {
     struct report_line *line = &reader->builder->lines.items[index];
     if (is_heading)
-        reader->is_in_table = pattern_match(reader->patterns[FORM_MEASURE], line->text);
+        reader->is_in_table = pattern_search(VTUNE_MEASURE, line->text);
     if (reader->is_in_table)
         text_remove_start(line->text, level_length);
     else if (!is_heading)
@@ -202,10 +190,10 @@ static void parse_table_row(struct summary_reader *reader, size_t index, size_t 
 /* Parses a line such as "1,Paused Time,0.5". Old versions have no levels. */
 static bool parse_csv_line(struct summary_reader *reader, size_t index)
 {
-    struct pattern *pattern = reader->patterns[FORM_CSV];
     struct report_line *line = &reader->builder->lines.items[index];
+    const struct pattern *pattern = pattern_search(csv_regex, line->text);
     struct str512 delimiter;
-    if (!pattern_match(pattern, line->text))
+    if (!pattern)
         return false;
     bool has_level = pattern_group(pattern, "delimiter", &delimiter);
     if (has_level && !reader->is_csv)
@@ -222,10 +210,8 @@ static bool parse_csv_line(struct summary_reader *reader, size_t index)
     if (cells.count == 2)
         entry.number = str512_printf("%s", text_skip_blanks(cells.items[1]));
     bool is_number = number_read(entry.number.text, ".").status == NUMBER_READ;
-    bool is_entry =
-        has_level ||
-        (is_number && (strcmp(entry.name.text, "Elapsed Time") == 0 ||
-                       pattern_match(reader->patterns[FORM_KNOWN_NAME], entry.name.text)));
+    bool is_entry = has_level || (is_number && (strcmp(entry.name.text, "Elapsed Time") == 0 ||
+                                                pattern_search(known_name_regex, entry.name.text)));
     if (is_entry && cells.count > 2) {
         parse_table_row(reader, index, level_length, !has_number);
     } else if (is_entry && is_number) {
@@ -257,19 +243,17 @@ static void parse_other_line(struct summary_reader *reader, size_t index, size_t
         strstr(text, "(TID:"))
         return;
     bool heads_summary = strcmp(entry.name.text, "Elapsed Time") == 0 &&
-                         index + 1 < builder->lines.count &&
                          strspn(builder_text(builder, index + 1), " ") > depth;
-    if (heads_summary || pattern_match(reader->patterns[FORM_KNOWN_NAME], entry.name.text) ||
+    if (heads_summary || pattern_search(known_name_regex, entry.name.text) ||
         (belongs_to_summary(reader, &entry, index) && !is_in_description(reader)))
         VECTOR_PUSH(&reader->unread_lines, index);
 }
 
 static void parse_line(struct summary_reader *reader, size_t index)
 {
-    struct pattern *pattern = reader->patterns[FORM_TEXT];
     const char *text = builder_text(reader->builder, index);
     size_t depth = strspn(text, " \t");
-    reader->is_csv |= pattern_match(reader->patterns[FORM_CSV_HEADING], text);
+    reader->is_csv |= pattern_search(csv_heading_regex, text) != NULL;
     reader->builder->lines.items[index].is_parsed = strstr(text, "Hierarchy Level") != NULL;
     if (!*text || parse_csv_line(reader, index))
         return;
@@ -277,9 +261,9 @@ static void parse_line(struct summary_reader *reader, size_t index)
         reader->builder->lines.items[index - 1].is_parsed)
         VECTOR_PUSH(&reader->unread_lines, index);
     /* Rows of another table may start with a number too. */
-    reader->is_csv &=
-        strstr(text, "Hierarchy Level") || !pattern_match(reader->patterns[FORM_MEASURE], text);
-    if (!pattern_match(pattern, text)) {
+    reader->is_csv &= strstr(text, "Hierarchy Level") || !pattern_search(VTUNE_MEASURE, text);
+    const struct pattern *pattern = pattern_search(text_regex, text);
+    if (!pattern) {
         parse_other_line(reader, index, depth);
         return;
     }
@@ -298,7 +282,6 @@ static bool is_from_vtune(const struct vtune_summary *summary, bool has_context)
 struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool has_context)
 {
     struct summary_reader reader = { .builder = builder, .names.value_size = sizeof(const char *) };
-    patterns_compile(reader.patterns, expressions, FORM_COUNT, 0);
     for (size_t i = 0; i < builder->lines.count && !builder->is_too_full; i++) {
         size_t count = reader.summaries.count;
         parse_line(&reader, i);
@@ -310,7 +293,6 @@ struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool
     }
     if (latest(&reader) && !is_from_vtune(latest(&reader), has_context))
         free(reader.summaries.items[--reader.summaries.count].metrics.items);
-    patterns_free(reader.patterns, FORM_COUNT);
     for (size_t i = 0; i < reader.unread_lines.count && (has_context || latest(&reader)); i++)
         builder_unread_line(builder, reader.unread_lines.items[i]);
     free(reader.unread_lines.items);

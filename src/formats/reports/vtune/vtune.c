@@ -4,29 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "summary.h"
-
 enum {
     PROGRESS_COLUMNS = 79
 };
 
-static const char *const expressions[VTUNE_FORM_COUNT] = {
-    [VTUNE_COLUMN] = "^" VTUNE_MEASURE,
-    [VTUNE_DELIMITER] =
-        "(?|^\"?" VTUNE_MEASURE "[\\w:. ]*+\"?(?<delimiter>[,;\\t])\"?(?:Function|Thread|Module)|"
-        "[\\w)\\]] *\"? *(?<delimiter>[^\\w\\s\"()\\]]{1,3}|\\t) *\"? *(?:" VTUNE_MEASURE
-        "|(?:Hardware(?: Event(?: Sample)?)?|CPU|Instructions)$))",
-    [VTUNE_HEADING] = VTUNE_MEASURE "|Performance counter stats",
-    [VTUNE_RULE] = "^ *-{3,}(?: +-+)*$",
-    [VTUNE_THREAD] =
-        "^(?<name>.{0,400}?) *\\((?:TID: *|(?=0x))(?<tid>0x[[:xdigit:]]{1,8}|\\d{1,10})\\)$",
-    [VTUNE_DATA_LIMIT] =
-        "(?i)data limit.{0,40}(?:reached|exceeded)|(?:reached|exceeded).{0,40}data limit",
-    [VTUNE_RESULT] = "Using result path .(?:.*[/\\\\])?(?<result>[^/\\\\]+?)/?'$",
-    [VTUNE_INVOCATION] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)",
-    [VTUNE_MESSAGE] = ("^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
-                       "|(?:war|err):(?!:))"),
-};
+static const char data_limit_regex[] =
+    "(?i)data limit.{0,40}(?:reached|exceeded)|(?:reached|exceeded).{0,40}data limit";
+static const char result_regex[] = "Using result path .(?:.*[/\\\\])?(?<result>[^/\\\\]+?)/?'$";
+static const char invocation_regex[] = "(?<command>\\b(?:vtune|amplxe-cl) +-.*)";
+static const char message_regex[] =
+    "^\\s*(?:(?:vtune|amplxe): (?:(?<progress>Executing actions)|(?!.*\\(TID:))"
+    "|(?:war|err):(?!:))";
 
 /* The lines from one message about a result's path to the next that names another. */
 struct result {
@@ -55,9 +43,8 @@ static void drop_message(char *text, bool is_progress)
 
 /* Finds the results that VTune's messages name, and removes the messages. A command and its
  * warnings come before the message that names their result. */
-static struct results parse_messages(struct vtune_reader *reader)
+static struct results parse_messages(struct report_builder *builder)
 {
-    struct report_builder *builder = reader->builder;
     static const char progress_end[] = "Generating a report";
     struct results results = { 0 };
     struct str512 commands = { "" };
@@ -65,37 +52,36 @@ static struct results parse_messages(struct vtune_reader *reader)
     VECTOR_PUSH(&results, (struct result){ .name = "", .invocation = "" });
     for (size_t i = 0; i < builder->lines.count; i++) {
         char *text = builder_text(builder, i);
-        hit_data_limit |= vtune_matches(reader, VTUNE_DATA_LIMIT, text);
-        if (vtune_matches(reader, VTUNE_INVOCATION, text))
-            str512_append(&commands, " %s",
-                          pattern_text(reader->patterns[VTUNE_INVOCATION], "command").text);
-        bool names_result = vtune_matches(reader, VTUNE_RESULT, text);
+        hit_data_limit |= pattern_search(data_limit_regex, text) != NULL;
+        const struct pattern *invocation = pattern_search(invocation_regex, text);
+        if (invocation)
+            str512_append(&commands, " %s", pattern_text(invocation, "command").text);
+        const struct pattern *path = pattern_search(result_regex, text);
         struct result *result = &VECTOR_LAST(&results);
-        if (names_result) {
-            const char *name = report_text(
-                builder->report, pattern_text(reader->patterns[VTUNE_RESULT], "result").text);
+        if (path) {
+            const char *name = report_text(builder->report, pattern_text(path, "result").text);
             if (*result->name && result->name != name)
                 VECTOR_PUSH(&results, (struct result){ .first = i, .invocation = "" });
             result = &VECTOR_LAST(&results);
             result->name = name;
         }
-        if (names_result || i + 1 == builder->lines.count) {
+        if (path || i + 1 == builder->lines.count) {
             result->invocation = report_text(
                 builder->report, str512_printf("%s%s", result->invocation, commands.text).text);
             result->hit_data_limit |= hit_data_limit;
             *commands.text = '\0';
             hit_data_limit = false;
         }
-        bool is_message = vtune_matches(reader, VTUNE_MESSAGE, text);
+        const struct pattern *message = pattern_search(message_regex, text);
         /* A terminal that has redrawn the progress may keep only its end. */
         if (text_starts_with(text, progress_end))
             text_remove_start(text, (size_t)(text_skip_blanks(text + strlen(progress_end)) - text));
-        if (is_message)
-            drop_message(text, *pattern_text(reader->patterns[VTUNE_MESSAGE], "progress").text);
-        results.is_mentioned = results.is_mentioned || is_message ||
-                               vtune_matches(reader, VTUNE_DELIMITER, text) ||
-                               (i > 0 && vtune_matches(reader, VTUNE_RULE, text) &&
-                                vtune_matches(reader, VTUNE_HEADING, builder_text(builder, i - 1)));
+        if (message)
+            drop_message(text, *pattern_text(message, "progress").text);
+        results.is_mentioned = results.is_mentioned || message ||
+                               pattern_search(VTUNE_DELIMITER, text) ||
+                               (i > 0 && pattern_search(VTUNE_RULE, text) &&
+                                pattern_search(VTUNE_HEADING, builder_text(builder, i - 1)));
     }
     return results;
 }
@@ -174,10 +160,9 @@ static bool has_title_of_summary(const struct report_builder *builder, size_t in
     return false;
 }
 
-static void add_table(struct vtune_reader *reader, struct collections *all,
+static void add_table(struct report_builder *builder, struct collections *all,
                       const struct vtune_table *table, size_t index)
 {
-    struct report_builder *builder = reader->builder;
     const struct found_table *before = all->tables.count > 0 ? &VECTOR_LAST(&all->tables) : NULL;
     while (all->begun < all->summaries.count && all->summaries.items[all->begun].first < index)
         all->begun++;
@@ -186,7 +171,7 @@ static void add_table(struct vtune_reader *reader, struct collections *all,
                                              all->results.items[all->result].first;
     struct vtune_summary *summary = has_summary ? &all->summaries.items[all->begun - 1] : NULL;
     finish_summaries(builder, all, all->begun - has_summary);
-    vtune_add_table(reader, table,
+    vtune_add_table(builder, table,
                     before && before->begun == all->begun && before->result == all->result);
     struct measurement *measurement = builder_current(builder);
     if (table->may_be_cut)
@@ -198,12 +183,12 @@ static void add_table(struct vtune_reader *reader, struct collections *all,
 }
 
 /* Adds the rows of each run as a table of its own. */
-static void add_runs(struct vtune_reader *reader, struct collections *all,
+static void add_runs(struct report_builder *builder, struct collections *all,
                      const struct vtune_table *table, size_t index)
 {
-    struct vtune_runs ends = vtune_runs_of(reader, table);
+    struct vtune_runs ends = vtune_runs_of(builder, table);
     struct vtune_table run = *table;
-    for (size_t i = 0; i < ends.count && !reader->builder->is_too_full; i++) {
+    for (size_t i = 0; i < ends.count && !builder->is_too_full; i++) {
         size_t first = i > 0 ? ends.items[i - 1] : 0;
         bool is_last = i + 1 == ends.count;
         if (i > 0) {
@@ -212,9 +197,9 @@ static void add_runs(struct vtune_reader *reader, struct collections *all,
         }
         run.rows.count = ends.items[i] - first;
         run.may_be_cut = table->may_be_cut && is_last;
-        add_table(reader, all, &run, index);
+        add_table(builder, all, &run, index);
         /* A row that cannot be read may be of any run, and is reported once. */
-        builder_current(reader->builder)->is_cut |= table->bad_lines.count > 0;
+        builder_current(builder)->is_cut |= table->bad_lines.count > 0;
         run.bad_lines.count = 0;
     }
     free(ends.items);
@@ -277,30 +262,27 @@ static void set_all_collection_info(const struct collections *all)
 
 /* Returns true for a rule between a heading of VTune's and a figure, where no table could be read:
  * a web page may have collapsed its blanks. */
-static bool is_malformed_table(struct vtune_reader *reader, size_t rule)
+static bool is_malformed_table(struct report_builder *builder, size_t rule)
 {
-    const struct report_line *lines = reader->builder->lines.items;
-    return rule > 0 && rule + 1 < reader->builder->lines.count && !lines[rule + 1].is_parsed &&
-           vtune_matches(reader, VTUNE_RULE, lines[rule].text) &&
+    const struct report_line *lines = builder->lines.items;
+    return rule > 0 && !lines[rule + 1].is_parsed && pattern_search(VTUNE_RULE, lines[rule].text) &&
            !strstr(lines[rule - 1].text, "Performance counter stats") &&
-           vtune_matches(reader, VTUNE_HEADING, lines[rule - 1].text) &&
+           pattern_search(VTUNE_HEADING, lines[rule - 1].text) &&
            strpbrk(lines[rule + 1].text, "0123456789");
 }
 
-static void read_tables(struct vtune_reader *reader, struct collections *all)
+static void read_tables(struct report_builder *builder, struct collections *all)
 {
-    struct report_builder *builder = reader->builder;
     VECTOR(size_t) unknown_rows = { 0 };
     for (size_t i = 0; i < builder->lines.count && !builder->is_too_full; i++) {
         struct vtune_table table = { 0 };
         size_t first = i;
-        if ((vtune_text_table(reader, &i, &table) || vtune_csv_table(reader, &i, &table)) &&
+        if ((vtune_text_table(builder, &i, &table) || vtune_csv_table(builder, &i, &table)) &&
             !builder->is_too_full)
-            add_runs(reader, all, &table, first);
-        else if (is_malformed_table(reader, first))
+            add_runs(builder, all, &table, first);
+        else if (is_malformed_table(builder, first))
             builder_unread_line(builder, first + 1);
-        else if (table.is_unknown && i + 1 < builder->lines.count &&
-                 !builder->lines.items[i + 1].is_parsed &&
+        else if (table.is_unknown && !builder->lines.items[i + 1].is_parsed &&
                  strpbrk(builder_text(builder, i + 1), "0123456789"))
             VECTOR_PUSH(&unknown_rows, i + 1);
         clear_table(&table);
@@ -312,16 +294,13 @@ static void read_tables(struct vtune_reader *reader, struct collections *all)
 
 void read_vtune(struct report_builder *builder)
 {
-    struct vtune_reader reader = { .builder = builder };
-    patterns_compile(reader.patterns, expressions, VTUNE_FORM_COUNT, 0);
-    struct collections all = { .results = parse_messages(&reader) };
+    struct collections all = { .results = parse_messages(builder) };
     all.summaries = vtune_summaries_read(builder, all.results.is_mentioned);
-    read_tables(&reader, &all);
+    read_tables(builder, &all);
     finish_summaries(builder, &all, all.summaries.count);
     if (!builder->is_too_full)
         set_all_collection_info(&all);
     vtune_summaries_clear(&all.summaries);
     free(all.results.items);
     free(all.tables.items);
-    patterns_free(reader.patterns, VTUNE_FORM_COUNT);
 }

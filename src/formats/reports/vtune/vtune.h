@@ -1,5 +1,5 @@
-/* What VTune's parsers share. text_table.c and csv_table.c split tables into cells, and columns.c
- * turns those into values. */
+/* What VTune's parsers share. table.c splits tables into cells, columns.c turns those into values,
+ * and summary.c reads summaries. */
 #ifndef WEFT_REPORTS_VTUNE_VTUNE_H
 #define WEFT_REPORTS_VTUNE_VTUNE_H
 
@@ -8,6 +8,15 @@
 /* The headings that mark a table as VTune's. All are of numeric columns. */
 #define VTUNE_MEASURE \
     "(?:Hardware Event (?:Sample )?Count|CPU Time|Instructions Retired|Clockticks)"
+#define VTUNE_COLUMN "^" VTUNE_MEASURE
+/* A line that begins a table or another report. */
+#define VTUNE_HEADING VTUNE_MEASURE "|Performance counter stats"
+#define VTUNE_RULE "^ *-{3,}(?: +-+)*$"
+/* What stands before such a heading in CSV, or after it in the first column. */
+#define VTUNE_DELIMITER                                                                        \
+    "(?|^\"?" VTUNE_MEASURE "[\\w:. ]*+\"?(?<delimiter>[,;\\t])\"?(?:Function|Thread|Module)|" \
+    "[\\w)\\]] *\"? *(?<delimiter>[^\\w\\s\"()\\]]{1,3}|\\t) *\"? *(?:" VTUNE_MEASURE          \
+    "|(?:Hardware(?: Event(?: Sample)?)?|CPU|Instructions)$))"
 
 struct vtune_row {
     struct names cells; /* as many as there are headings */
@@ -24,52 +33,10 @@ struct vtune_table {
     bool may_be_cut; /* the file ends inside its last row, or inside the line after that */
 };
 
-enum vtune_form {
-    VTUNE_COLUMN,    /* a column's heading that starts with VTUNE_MEASURE */
-    VTUNE_DELIMITER, /* what stands before such a heading, or after it in the first column */
-    VTUNE_HEADING,   /* a line that begins a table or another report */
-    VTUNE_RULE,
-    VTUNE_THREAD,
-    VTUNE_DATA_LIMIT,
-    VTUNE_RESULT,
-    VTUNE_INVOCATION,
-    VTUNE_MESSAGE,
-    VTUNE_FORM_COUNT,
-};
-
-struct vtune_reader {
-    struct report_builder *builder;
-    struct pattern *patterns[VTUNE_FORM_COUNT];
-};
-
-static inline bool vtune_matches(struct vtune_reader *reader, enum vtune_form form,
-                                 const char *text)
-{
-    return pattern_match(reader->patterns[form], text);
-}
-
 /* Read a table that is at line `*index`, if there is one, and move to its last line. For a text
  * table, `*index` is the rule below the heading. */
-bool vtune_text_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
-bool vtune_csv_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table);
-
-struct row_syntax {
-    /* Reads the row that starts at `*index`, if it is one, and moves to its last line. */
-    bool (*read)(struct vtune_reader *reader, size_t *index, const void *context,
-                 struct vtune_table *table);
-    bool (*is_like_row)(const char *text, const void *context);
-    /* Returns true if a row that was read cannot have been cut. */
-    bool (*is_whole)(const char *text, const void *context);
-    const void *context;
-};
-
-/* Reads the rows after line `*index`, past a few other lines, and moves to the last. */
-void vtune_read_rows(struct vtune_reader *reader, size_t *index, const struct row_syntax *syntax,
-                     struct vtune_table *table);
-
-/* Adds a row if the cells fit the headings, and then owns them. Else it clears them. */
-bool vtune_add_row(struct vtune_reader *reader, struct vtune_table *table, struct names *cells,
-                   uint32_t line);
+bool vtune_text_table(struct report_builder *builder, size_t *index, struct vtune_table *table);
+bool vtune_csv_table(struct report_builder *builder, size_t *index, struct vtune_table *table);
 
 /* Returns the unit that a heading or a name implies: "s", "%" or "". */
 const char *vtune_unit_of(const char *name);
@@ -88,11 +55,35 @@ struct vtune_runs {
 
 /* Finds where each run in a table ends. A script that appends reports may drop all headings but the
  * first. The caller frees `items`. */
-struct vtune_runs vtune_runs_of(struct vtune_reader *reader, const struct vtune_table *table);
+struct vtune_runs vtune_runs_of(struct report_builder *builder, const struct vtune_table *table);
 
 /* Turns a table into values. If `may_continue`, a further block of the latest measurement's table
  * is merged. */
-void vtune_add_table(struct vtune_reader *reader, const struct vtune_table *table,
+void vtune_add_table(struct report_builder *builder, const struct vtune_table *table,
                      bool may_continue);
+
+struct summary_metric {
+    const char *name, *unit; /* the report's */
+    struct counter_value value;
+};
+
+struct vtune_summary {
+    size_t first, last; /* indexes of lines */
+    VECTOR(struct summary_metric) metrics;
+    uint64_t threads, paused_ns, elapsed_ns;
+    unsigned known_names;            /* lines that only VTune writes */
+    struct measurement *measurement; /* that has its figures, once one has */
+};
+
+struct vtune_summaries {
+    struct vtune_summary *items;
+    size_t count, capacity;
+};
+
+/* Marks the lines that it reads as parsed. In CSV it removes the level before each row of a table,
+ * which is then read like any other. `has_context` says that other lines of the file are VTune's.
+ */
+struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool has_context);
+void vtune_summaries_clear(struct vtune_summaries *summaries);
 
 #endif

@@ -1,6 +1,8 @@
-/* Reads a table of VTune's text reports: a heading, a rule of dashes, and rows.
+/* Splits VTune's tables into cells: CSV with any delimiter, or text with a heading, a rule of
+ * dashes and rows.
  *
- * Two blanks separate cells. Where that gives too few or too many, the rule says where to cut. */
+ * In text, two blanks separate cells. Where that gives too few or too many, the rule says where to
+ * cut. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 #include "vtune.h"
 
 struct layout {
+    const char *delimiter; /* of CSV; NULL for text, which the other members describe */
     struct text_columns columns;
     size_t indent;
     bool is_wrapped;
@@ -38,12 +41,10 @@ static bool split_by_rule(const char *line, const struct layout *layout, struct 
 }
 
 /* Moves `*index` to the rule's last line. */
-static struct layout read_rule(struct vtune_reader *reader, size_t *index)
+static struct layout read_rule(const struct report_builder *builder, size_t *index)
 {
-    const struct report_builder *builder = reader->builder;
     struct layout layout = { .indent = strspn(builder_text(builder, *index), " ") };
-    for (size_t next = *index; next < builder->lines.count &&
-                               vtune_matches(reader, VTUNE_RULE, builder_text(builder, next));
+    for (size_t next = *index; pattern_search(VTUNE_RULE, builder_text(builder, next));
          next = builder_next_line(builder, next)) {
         const char *line = builder_text(builder, next);
         layout.is_wrapped = layout.columns.count > 0;
@@ -119,10 +120,12 @@ static void keep_indent(const char *line, const struct layout *layout, struct na
     cells->items[0] = indented;
 }
 
-static bool is_like_row(const char *text, const void *context)
+static bool is_like_row(const char *text, const struct layout *layout)
 {
+    const char *delimiter = layout->delimiter;
+    if (delimiter)
+        return strstr(text, delimiter) && csv_has_number(text, delimiter) && !strstr(text, ", ");
     const char *gap = strstr(text_skip_blanks(text), "  ");
-    (void)context;
     return gap && isdigit((unsigned char)*text_skip_blanks(gap));
 }
 
@@ -149,9 +152,9 @@ static bool is_cut(const struct report_builder *builder, size_t index, const str
            ends_in_count(above);
 }
 
-static bool is_whole(const char *text, const void *context)
+/* Returns true if a row of text cannot have been cut. */
+static bool is_whole(const char *text, const struct layout *layout)
 {
-    const struct layout *layout = context;
     const struct text_column *last = &VECTOR_LAST(&layout->columns);
     size_t length = strlen(text);
     return length == last->start + last->width ||
@@ -159,11 +162,30 @@ static bool is_whole(const char *text, const void *context)
             strchr("s%", text[length - 1]) && (length > last->start || layout->is_wrapped));
 }
 
-static bool read_row(struct vtune_reader *reader, size_t *index, const void *context,
-                     struct vtune_table *table)
+/* Adds a row if the cells fit the headings, and then owns them. Else it clears them. */
+static bool add_row(struct report_builder *builder, struct vtune_table *table, struct names *cells,
+                    uint32_t line)
 {
-    const struct layout *layout = context;
-    const struct report_builder *builder = reader->builder;
+    bool fits = cells->count == table->headings.count;
+    bool has_number = false;
+    for (size_t i = 0; i < cells->count && fits && !has_number; i++)
+        has_number = isdigit((unsigned char)*text_skip_blanks(cells->items[i])) &&
+                     pattern_search(VTUNE_COLUMN, table->headings.items[i]);
+    builder->is_too_full |= table->cells > 2 * (size_t)MAX_VALUES;
+    if (!has_number || builder->is_too_full) {
+        names_clear(cells);
+        return false;
+    }
+    table->cells += cells->count;
+    VECTOR_PUSH(&table->rows, (struct vtune_row){ *cells, line });
+    *cells = (struct names){ 0 };
+    return true;
+}
+
+/* Reads the row that starts at `*index`, if it is one, and moves to its last line. */
+static bool read_text_row(struct report_builder *builder, size_t *index,
+                          const struct layout *layout, struct vtune_table *table)
+{
     const struct report_line *line = &builder->lines.items[*index];
     struct names cells = { 0 };
     if (is_cut(builder, *index, layout))
@@ -177,7 +199,7 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *con
             continue;
         if (cells.count > 0 && vtune_is_tree(table->headings.items[0]))
             keep_indent(line->text, layout, &cells);
-        if (!vtune_add_row(reader, table, &cells, line->number))
+        if (!add_row(builder, table, &cells, line->number))
             return false;
         *index = last;
         return true;
@@ -185,31 +207,118 @@ static bool read_row(struct vtune_reader *reader, size_t *index, const void *con
     return false;
 }
 
-static bool has_measure(struct vtune_reader *reader, const struct names *headings)
+static bool read_csv_row(struct report_builder *builder, size_t *index, const char *delimiter,
+                         struct vtune_table *table)
+{
+    size_t last = *index;
+    struct names cells = unwrap_csv_row(builder, &last, delimiter, table->headings.count);
+    bool is_row = add_row(builder, table, &cells, builder->lines.items[*index].number);
+    *index = is_row ? last : *index;
+    return is_row;
+}
+
+/* Returns true if the last cell repeats a name above it, such as a module's, and so is not cut. */
+static bool ends_in_known_name(const struct vtune_table *table)
+{
+    size_t column = table->headings.count - 1;
+    const char *name = VECTOR_LAST(&table->rows).cells.items[column];
+    for (size_t i = 0; i + 1 < table->rows.count && *name && !isdigit((unsigned char)*name); i++) {
+        if (strcmp(table->rows.items[i].cells.items[column], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Reads the rows after line `*index`, past a few other lines, and moves to the last. */
+static void read_rows(struct report_builder *builder, size_t *index, const struct layout *layout,
+                      struct vtune_table *table)
+{
+    enum {
+        MAX_SKIPPED_LINES = 3
+    };
+    size_t skipped = 0;
+    builder->is_too_full |= table->headings.count > MAX_COLUMNS;
+    for (size_t next = *index; skipped <= MAX_SKIPPED_LINES && !builder->is_too_full &&
+                               (next = builder_next_line(builder, next)) < builder->lines.count;) {
+        const struct report_line *line = &builder->lines.items[next];
+        if (line->is_parsed || pattern_search(VTUNE_HEADING, line->text) ||
+            pattern_search(VTUNE_RULE, line->text))
+            break;
+        size_t first = next;
+        bool is_row = layout->delimiter ? read_csv_row(builder, &next, layout->delimiter, table)
+                                        : read_text_row(builder, &next, layout, table);
+        if (!is_row && !strstr(line->text, "(TID:") && !is_like_row(line->text, layout)) {
+            table->may_be_cut |= next == *index + 1 && builder_ends_inside(builder, next);
+            skipped++;
+            continue;
+        }
+        if (!is_row && skipped > 0 && !strstr(line->text, "(TID:")) {
+            skipped++;
+            builder_unread_line(builder, next);
+            continue;
+        }
+        for (size_t other = *index + 1; other < first; other++) {
+            const char *text = builder_text(builder, other);
+            if (strpbrk(text, "0123456789") && !is_like_row(text, layout))
+                builder_unread_line(builder, other);
+        }
+        if (!is_row)
+            VECTOR_PUSH(&table->bad_lines, line->number);
+        else if (builder_ends_inside(builder, next) && !ends_in_known_name(table))
+            table->may_be_cut = layout->delimiter || !is_whole(builder_text(builder, next), layout);
+        skipped = 0;
+        *index = next;
+    }
+}
+
+static bool has_measure(const struct names *headings)
 {
     bool found = false;
     for (size_t i = 0; i < headings->count; i++)
-        found |= vtune_matches(reader, VTUNE_COLUMN, headings->items[i]);
+        found |= pattern_search(VTUNE_COLUMN, headings->items[i]) != NULL;
     return found;
 }
 
-bool vtune_text_table(struct vtune_reader *reader, size_t *index, struct vtune_table *table)
+bool vtune_text_table(struct report_builder *builder, size_t *index, struct vtune_table *table)
 {
-    const struct report_builder *builder = reader->builder;
     const struct report_line *lines = builder->lines.items;
     size_t rule = *index;
-    if (rule == 0 || !vtune_matches(reader, VTUNE_RULE, lines[rule].text))
+    if (rule == 0 || !pattern_search(VTUNE_RULE, lines[rule].text))
         return false;
-    struct layout layout = read_rule(reader, index);
+    struct layout layout = read_rule(builder, index);
     if (layout.columns.count > 1)
         read_headings(builder, rule, &layout, table);
-    bool is_table = has_measure(reader, &table->headings);
+    bool is_table = has_measure(&table->headings);
     if (is_table)
-        vtune_read_rows(reader, index,
-                        &(struct row_syntax){ read_row, is_like_row, is_whole, &layout }, table);
+        read_rows(builder, index, &layout, table);
     else
         names_clear(&table->headings);
     table->is_unknown = !is_table && layout.columns.count > 1;
     free(layout.columns.items);
     return is_table;
+}
+
+bool vtune_csv_table(struct report_builder *builder, size_t *index, struct vtune_table *table)
+{
+    const struct report_line *lines = builder->lines.items;
+    const char *heading = lines[*index].text;
+    /* A row of the summary starts with its level, and may name a measure too. */
+    if (lines[*index].is_parsed || isdigit((unsigned char)*heading))
+        return false;
+    const struct pattern *pattern = pattern_search(VTUNE_DELIMITER, heading);
+    if (!pattern)
+        return false;
+    struct str512 delimiter = pattern_text(pattern, "delimiter");
+    size_t last = *index;
+    table->line = lines[last].number;
+    table->headings = unwrap_csv_heading(builder, &last, delimiter.text);
+    for (size_t i = 0; i < table->headings.count; i++)
+        text_remove_start(table->headings.items[i], strspn(table->headings.items[i], " "));
+    read_rows(builder, &last, &(struct layout){ .delimiter = delimiter.text }, table);
+    /* Prose may name a column too. */
+    if (table->rows.count == 0 && table->bad_lines.count == 0 &&
+        !text_starts_with(heading, "Thread") && !text_starts_with(heading, "Function"))
+        return false;
+    *index = last;
+    return true;
 }
