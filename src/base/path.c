@@ -17,6 +17,14 @@ char *path_join(const char *directory, const char *name)
                          name);
 }
 
+char *path_trim_slashes(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return memory_printf("%.*s", (int)length, path);
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

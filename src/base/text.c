@@ -345,17 +345,6 @@ size_t text_cells(const char *text)
     return cells;
 }
 
-char *text_clip(const char *text, size_t cells)
-{
-    if (text_cells(text) <= cells)
-        return memory_string(text);
-    const char *end = text;
-    size_t used = 0;
-    for (const char *next = text; (used += next_cells(&next)) < cells;)
-        end = next;
-    return memory_printf("%.*s%s", (int)(end - text), text, cells > 0 ? ELLIPSIS : "");
-}
-
 struct str512 text_first_word(const char *text)
 {
     return str512_printf("%.*s", (int)strcspn(text, " "), text);
@@ -363,10 +352,14 @@ struct str512 text_first_word(const char *text)
 
 struct str512 text_excerpt(const char *line, size_t cells)
 {
-    char *clipped = text_clip(line + strspn(line, " \t"), cells);
-    struct str512 excerpt = str512_printf("%s", clipped);
-    free(clipped);
-    return excerpt;
+    const char *text = line + strspn(line, " \t");
+    if (text_cells(text) <= cells)
+        return str512_printf("%s", text);
+    const char *end = text;
+    size_t used = 0;
+    for (const char *next = text; (used += next_cells(&next)) < cells;)
+        end = next;
+    return str512_printf("%.*s%s", (int)(end - text), text, cells > 0 ? ELLIPSIS : "");
 }
 
 void text_write_escaped(FILE *file, const char *text)

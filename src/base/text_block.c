@@ -161,9 +161,8 @@ static void print_row(const struct grid *grid, const struct grid_cell *cells,
     }
     if (fclose(file) != 0)
         memory_fail("out of memory");
-    while (size > 0 && line[size - 1] == ' ')
-        size--;
-    text_block_add(block, !cells, "%.*s", (int)size, line);
+    text_trim_end(line);
+    text_block_add(block, !cells, "%s", line);
     free(line);
 }
 

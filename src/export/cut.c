@@ -95,14 +95,6 @@ bool cut_choose(struct cut_plan *plan, const struct position *from, const struct
                      snapshot->trace->path);
 }
 
-static char *without_last_slashes(const char *directory)
-{
-    char *path = memory_string(directory);
-    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
-        path[end - 1] = '\0';
-    return path;
-}
-
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first;
@@ -120,7 +112,7 @@ static bool error_exists(const char *directory, struct error *error)
 
 bool cut_may_write(const struct trace *trace, const char *directory, struct error *error)
 {
-    char *path = without_last_slashes(directory);
+    char *path = path_trim_slashes(directory);
     char *parent = path_parent(path);
     struct names names = { 0 };
     bool is_taken = path_is_link(path) || (access(path, F_OK) == 0 &&
@@ -273,7 +265,7 @@ static bool write_until_valid(struct cut_plan *plan, const char *draft, const ch
 bool cut_write(struct cut_plan *plan, const char *directory, const struct workspace *workspace,
                struct cut_result *result, struct error *error)
 {
-    char *path = without_last_slashes(directory);
+    char *path = path_trim_slashes(directory);
     char *draft = memory_printf("%s.partial-%d", path, (int)getpid());
     bool is_begun = mkdir(draft, ACCESSPERMS) == 0 || error_system(error, directory);
     unfinished_draft = is_begun ? draft : NULL;

@@ -99,11 +99,9 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
         return NULL;
     struct trace *trace = memory_zeroed(1, sizeof *trace);
     trace->copy = copy;
-    trace->path = memory_string(path);
+    trace->path = path_trim_slashes(path);
     trace->pattern = pattern;
     trace->texts = default_texts;
-    for (size_t end = strlen(path); end > 1 && trace->path[end - 1] == '/'; end--)
-        trace->path[end - 1] = '\0';
 
     char *tidy_path =
         is_copied ? memory_printf("/proc/self/fd/%d", copy) : memory_string(trace->path);

@@ -26,7 +26,7 @@ struct source {
 
 struct codec {
     size_t state_size;
-    void (*start)(struct source *source);
+    void (*start)(struct source *source); /* if NULL, the state starts zeroed */
 
     /* Decompresses some bytes, possibly none. It either makes progress or changes the state. */
     size_t (*decompress)(struct source *source, unsigned char *out, size_t size);
@@ -36,16 +36,13 @@ struct codec {
     uint64_t (*owned_bytes)(const struct source *source);
 };
 
-extern const struct codec codec_plain, codec_deflate, codec_gzip, codec_zstd, codec_lz4,
-    codec_snappy, codec_xz, codec_bzip2;
+extern const struct codec codec_deflate, codec_gzip, codec_zstd, codec_lz4, codec_snappy, codec_xz,
+    codec_bzip2;
 
 const struct codec *codec_for(enum compression compression);
 struct source *source_open_with(const struct codec *codec, const struct container *container,
                                 size_t member);
 void source_return_to(struct source *source, const struct codec_state *saved);
-
-/* Reads compressed bytes past the buffer, for a codec that never uses it. 0 at the end. */
-size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size);
 
 /* Reads until `size` compressed bytes are available. Returns false if the member ends before that.
  */

@@ -2,10 +2,7 @@
  * margin, and only if a blank follows it or the lines around it are quoted as well. */
 #include "weft/io/pasted_text.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "weft/base/number.h"
 
@@ -112,50 +109,4 @@ void pasted_rewind(struct pasted_text *text)
 {
     text->quoting = (struct mail_quoting){ 0 };
     lines_rewind(text->lines);
-}
-
-/* Returns true for the line that begins a message in an mbox file: "From someone Mon Jan  1 ...".
- */
-static bool begins_message(const char *line)
-{
-    int length = 0;
-    return strncmp(line, "From ", 5) == 0 &&
-           sscanf(line, "From %*s %*3[A-Za-z] %*3[A-Za-z] %*[0-9]%n", &length) == 0 && length > 0;
-}
-
-bool mail_is_encoded(struct mail_part *part, const char *line)
-{
-    static const char header[] = "Content-Transfer-Encoding:";
-    static const char encoding[] = "quoted-printable";
-    const char *boundary = part->boundary.text;
-    if (begins_message(line) || (*boundary && strncmp(line, boundary, strlen(boundary)) == 0))
-        part->is_quoted_printable = false;
-    if (strncmp(line, "--", 2) == 0 && line[strspn(line, "- ")])
-        part->candidate = str512_printf("%.*s", (int)sizeof part->candidate.text - 1, line);
-    else if (!*line)
-        *part->candidate.text = '\0';
-    if (strncasecmp(line, header, strlen(header)) != 0)
-        return part->is_quoted_printable;
-    line += strlen(header);
-    part->is_quoted_printable =
-        strncasecmp(line + strspn(line, " \t"), encoding, strlen(encoding)) == 0;
-    part->boundary = part->candidate;
-    return false;
-}
-
-bool mail_decode(char *line)
-{
-    text_trim_end(line); /* blanks that belong to the text are encoded there */
-    size_t length = strlen(line);
-    bool is_continued = length > 0 && line[length - 1] == '=';
-    line[length - is_continued] = '\0';
-    char *out = line;
-    for (const char *in = line; *in; out++) {
-        bool is_code =
-            in[0] == '=' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
-        *out = (char)(is_code ? strtol((char[]){ in[1], in[2], '\0' }, NULL, 16) : *in);
-        in += is_code ? 3 : 1;
-    }
-    *out = '\0';
-    return is_continued;
 }

@@ -124,11 +124,6 @@ static void seek_block(struct recompress_cache *cache, uint64_t number)
     cache->number = number;
 }
 
-static void start(struct source *source)
-{
-    *(struct recompress_cursor *)source->decompressor = (struct recompress_cursor){ 0 };
-}
-
 static size_t decompress(struct source *source, unsigned char *out, size_t size)
 {
     struct recompress_cursor *cursor = source->decompressor;
@@ -154,7 +149,6 @@ static size_t decompress(struct source *source, unsigned char *out, size_t size)
 
 static const struct codec codec_recompress_cache = {
     .state_size = sizeof(struct recompress_cursor),
-    .start = start,
     .decompress = decompress,
 };
 

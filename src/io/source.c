@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <isa-l/crc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,18 +15,6 @@ struct codec_state {
     size_t member;
     uint64_t progress;
     unsigned char decompressor[];
-};
-
-static const struct codec *const codecs[] = {
-    [COMPRESSION_PLAIN] = &codec_plain,
-    [COMPRESSION_DEFLATE] = &codec_deflate,
-    [COMPRESSION_GZIP] = &codec_gzip,
-    [COMPRESSION_ZSTD] = &codec_zstd,
-    [COMPRESSION_LZ4] = &codec_lz4,
-    [COMPRESSION_SNAPPY] = &codec_snappy,
-    [COMPRESSION_XZ] = &codec_xz,
-    [COMPRESSION_BZIP2] = &codec_bzip2,
-    [COMPRESSION_UNSUPPORTED] = &codec_plain,
 };
 
 static void stop(struct source *source, enum source_state state, struct str512 problem)
@@ -70,7 +59,8 @@ void source_refuse(struct source *source, const char *cause)
     stop(source, SOURCE_PAST_LIMIT, str512_printf("%s", cause));
 }
 
-size_t source_fetch_into(struct source *source, unsigned char *buffer, size_t size)
+/* Reads compressed bytes past the buffer. Returns 0 at the end. */
+static size_t fetch_into(struct source *source, unsigned char *buffer, size_t size)
 {
     ssize_t got;
     do
@@ -92,8 +82,8 @@ bool source_fetch(struct source *source, size_t size)
         memmove(source->input, source->next, source->available);
         source->next = source->input;
         size_t got =
-            source_fetch_into(source, source->input + source->available,
-                              (size_t)min_u64(source->fetch_size, INPUT_BYTES - source->available));
+            fetch_into(source, source->input + source->available,
+                       (size_t)min_u64(source->fetch_size, INPUT_BYTES - source->available));
         if (got == 0)
             return false;
         source->available += got;
@@ -107,6 +97,40 @@ void source_consume(struct source *source, size_t size)
     source->next += size;
     source->available -= size;
 }
+
+/* Reads a plain file, or a stored zip member. */
+static size_t read_plain(struct source *source, unsigned char *out, size_t size)
+{
+    uint32_t *crc = source->decompressor;
+    size = fetch_into(source, out, size);
+    if (size == 0) {
+        if (source->member.cut)
+            source_cut(source);
+        source_end_with_crc(source, *crc);
+        return 0;
+    }
+
+    if (source->member.has_crc)
+        *crc = crc32_gzip_refl(*crc, out, size);
+    return size;
+}
+
+static const struct codec codec_plain = {
+    .state_size = sizeof(uint32_t),
+    .decompress = read_plain,
+};
+
+static const struct codec *const codecs[] = {
+    [COMPRESSION_PLAIN] = &codec_plain,
+    [COMPRESSION_DEFLATE] = &codec_deflate,
+    [COMPRESSION_GZIP] = &codec_gzip,
+    [COMPRESSION_ZSTD] = &codec_zstd,
+    [COMPRESSION_LZ4] = &codec_lz4,
+    [COMPRESSION_SNAPPY] = &codec_snappy,
+    [COMPRESSION_XZ] = &codec_xz,
+    [COMPRESSION_BZIP2] = &codec_bzip2,
+    [COMPRESSION_UNSUPPORTED] = &codec_plain,
+};
 
 const struct codec *codec_for(enum compression compression)
 {
@@ -162,7 +186,10 @@ struct source *source_open_with(const struct codec *codec, const struct containe
              str512_printf("the zip member is encrypted, or neither stored nor deflated"));
     if (source->member.at_header && !zip_find_data(&source->member, source->file, container->size))
         source_corrupt(source, "the zip member has no header");
-    source->codec->start(source);
+    if (codec->start)
+        codec->start(source);
+    else
+        memset(source->decompressor, 0, codec->state_size);
     return source;
 }
 

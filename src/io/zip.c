@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "weft/base/number.h"
-#include "zip_window.h"
 
 enum {
     FLAG_ENCRYPTED = 0x1,
@@ -20,6 +19,74 @@ enum {
     METHOD_STORED = 0,
     METHOD_DEFLATED = 8,
 };
+
+/* A buffer for minizip's reads that outlasts its seeks. Through stdio it makes some sixty system
+ * calls for each file, and a trace may have 100,000. */
+struct window {
+    int file;
+    uint64_t file_size;
+    uint64_t position;
+    uint64_t start; /* of the bytes */
+    size_t size;
+    int failure;      /* the errno of a read, or 0 */
+    bool is_disabled; /* so that every read fails, and `position` stays where the last seek went */
+    unsigned char bytes[4096];
+};
+
+static void *window_open(void *window, const void *name, int mode)
+{
+    (void)name;
+    (void)mode;
+    return window;
+}
+
+static uLong window_read(void *opaque, void *stream, void *buffer, uLong size)
+{
+    struct window *window = opaque;
+    size_t done = 0;
+    (void)stream;
+    while (done < size && !window->is_disabled) {
+        if (window->position - window->start >= window->size) {
+            window->start = window->position - window->position % sizeof window->bytes;
+            ssize_t got =
+                pread(window->file, window->bytes, sizeof window->bytes, (off_t)window->start);
+            window->failure = got < 0 ? errno : window->failure;
+            window->size = got > 0 ? (size_t)got : 0;
+        }
+        size_t within = (size_t)(window->position - window->start);
+        size_t step = (size_t)min_u64(size - done, sat_sub(window->size, within));
+        if (step == 0)
+            break;
+        memcpy((unsigned char *)buffer + done, window->bytes + within, step);
+        window->position += step;
+        done += step;
+    }
+    return done;
+}
+
+static ZPOS64_T window_tell(void *window, void *stream)
+{
+    (void)stream;
+    return ((struct window *)window)->position;
+}
+
+static long window_seek(void *opaque, void *stream, ZPOS64_T offset, int origin)
+{
+    struct window *window = opaque;
+    (void)stream;
+    if (origin != ZLIB_FILEFUNC_SEEK_SET)
+        offset += origin == ZLIB_FILEFUNC_SEEK_END ? window->file_size : window->position;
+    window->position = offset;
+    return 0;
+}
+
+/* Serves minizip as both `close` and `ferror`. */
+static int window_succeed(void *window, void *stream)
+{
+    (void)window;
+    (void)stream;
+    return 0;
+}
 
 static enum compression compression_of(uint64_t method, uint64_t flags)
 {
@@ -121,7 +188,8 @@ static bool members_fit(const struct container *container)
 
 static bool list_directory(struct container *container, struct window *window)
 {
-    zlib_filefunc64_def functions = window_functions(window);
+    zlib_filefunc64_def functions = { window_open, window_read,    NULL,           window_tell,
+                                      window_seek, window_succeed, window_succeed, window };
     unzFile zip = unzOpen2_64(container->path, &functions);
     if (!zip)
         return false;

@@ -68,10 +68,10 @@ TEST(text_is_measured_and_clipped_in_cells)
     assert_int_equal(text_cells("検索-7"), 6);
     assert_int_equal(text_cells("e\xcc\x81"), 1);
     assert_int_equal(text_cells("\033\xff"), 8);
-    assert_and_free(text_clip("検索係", 6), "検索係");
-    assert_and_free(text_clip("検索係", 5), "検索…");
-    assert_and_free(text_clip("検索係", 4), "検…");
-    assert_and_free(text_clip("検索係", 0), "");
+    assert_string_equal(text_excerpt("検索係", 6).text, "検索係");
+    assert_string_equal(text_excerpt("検索係", 5).text, "検索…");
+    assert_string_equal(text_excerpt("検索係", 4).text, "検…");
+    assert_string_equal(text_excerpt("検索係", 0).text, "");
 }
 
 static char *repeated(const char *piece, size_t count)

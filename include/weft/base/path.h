@@ -19,6 +19,9 @@ char *path_join(const char *directory, const char *name);
 /* Returns the directory that holds a path, spelled as simply as the path allows. */
 char *path_parent(const char *path);
 
+/* Returns a path without the slashes at its end. The root keeps its own. */
+char *path_trim_slashes(const char *path);
+
 /* Returns the part after the last slash, within `path` itself. */
 const char *path_name(const char *path);
 

@@ -90,13 +90,11 @@ int text_character_cells(uint32_t character);
 /* Returns the terminal cells that text takes as text_write_escaped writes it. */
 size_t text_cells(const char *text);
 
-/* Returns text that takes at most `cells`, ending in "…" if it was cut. The caller frees it. */
-char *text_clip(const char *text, size_t cells);
-
 /* Returns text up to its first blank. */
 struct str512 text_first_word(const char *text);
 
-/* Returns the start of a line for a message: text_clip of it, without its indent. */
+/* Returns the start of a line for a message: without its indent, and in at most `cells`. It ends
+ * in "…" if it was cut. */
 struct str512 text_excerpt(const char *line, size_t cells);
 
 /* Writes text with each byte of what is not printable as \xNN. */

@@ -1,6 +1,6 @@
 /* Undoes what happens to text that is pasted from a terminal or into a mail: colour codes, no-break
- * spaces, quoting with ">" and the quoted-printable encoding. Only the formats that people paste
- * read through this. Wrapped lines are joined by src/formats/reports/unwrap.c. */
+ * spaces and quoting with ">". Only the formats that people paste read through this. Reports also
+ * decode quoted-printable (report_lines.c) and join wrapped lines (unwrap.c). */
 #ifndef WEFT_IO_PASTED_TEXT_H
 #define WEFT_IO_PASTED_TEXT_H
 
@@ -36,20 +36,5 @@ size_t pasted_clean(char *line);
  * that starts with one itself, at depth 0. */
 const char *mail_unquote(struct mail_quoting *quoting, const char *line, size_t length,
                          bool next_has_mark);
-
-/* The MIME part that a line is in. Zeroed, it stands before the first line. */
-struct mail_part {
-    struct str512 boundary;  /* the line that began the part, or empty */
-    struct str512 candidate; /* a line like that, with only headers since */
-    bool is_quoted_printable;
-};
-
-/* Returns true if a header has declared this line's part to be quoted-printable. Every line of the
- * text must pass through here, in order. */
-bool mail_is_encoded(struct mail_part *part, const char *line);
-
-/* Decodes a quoted-printable line in place. Returns true if it ends in a soft line break, so that
- * the next line continues it. */
-bool mail_decode(char *line);
 
 #endif

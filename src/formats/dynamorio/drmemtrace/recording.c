@@ -207,17 +207,9 @@ static void report_gone(const char *directory, const struct map *numbers, struct
                      first_gone);
 }
 
-static char *without_final_slashes(const char *path)
-{
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    return memory_printf("%.*s", (int)length, path);
-}
-
 struct windows windows_of_run(const char *path)
 {
-    char *named = without_final_slashes(path);
+    char *named = path_trim_slashes(path);
     char *directory = recording_converted(named);
     struct windows windows = { .paths = list_converted(directory) };
     struct map numbers = { .value_size = 1 };
@@ -241,7 +233,7 @@ void windows_clear(struct windows *windows)
 
 char *windows_find(const char *path, const char *name)
 {
-    char *named = without_final_slashes(path);
+    char *named = path_trim_slashes(path);
     char *outer = without_window(named);
     char *directory = recording_converted(outer);
     char *window = path_join(directory, name);
