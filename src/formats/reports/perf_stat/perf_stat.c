@@ -5,44 +5,26 @@
 
 #include "perf_stat.h"
 
-enum form {
-    FORM_TITLE,
-    FORM_FOOTER,
-    FORM_GROUPS,
-    FORM_METRIC,
-    FORM_CPUID,
-    FORM_RAW,
-    FORM_RUN,
-    FORM_OPEN,
-    FORM_SPLIT,
-    FORM_QUIET,
-    FORM_INVOCATION,
-    FORM_STARTED,
-    FORM_WATCHDOG,
-    FORM_PMU_ADVICE,
-    FORM_RUN_TIME,
-    FORM_COUNT,
-};
-
-static const char *const expressions[FORM_COUNT] = {
-    [FORM_TITLE] = "Performance counter stats for\\s+(?<kind>(?:process|thread) id "
-                   ")?'(?<title>.*)'(?:\\s+\\((?<runs>\\d+)\\s+runs\\))?:$",
-    [FORM_FOOTER] = FOOTER_REGEX,
-    [FORM_GROUPS] = GROUPS_LEAD "\\s+'?(?<list>(?:[^{}]*+\\{[^{}]*+\\})++[^{}]*+)(?<!,)$",
-    [FORM_METRIC] = "^\\s*metric expr .* for (?<metric>\\S+)$",
-    [FORM_CPUID] = "^\\s*Using CPUID (?<model>\\S+)",
-    [FORM_RAW] = "^\\s*(?<event>\\S+): (?<count>\\d+) (?<enabled>\\d+) (?<running>\\d+)$",
-    [FORM_RUN] = "\\[ perf stat: executing run #(?<run>\\d+)",
-    [FORM_OPEN] = "sys_perf_event_open: (?<target>pid -?\\d+ +cpu -?\\d+) +group_fd "
-                  "(?<leader>-?\\d+) .*= (?<descriptor>\\d+)$",
-    [FORM_SPLIT] = "Weak group for (?<event>\\S+)/\\d+ failed",
-    [FORM_INVOCATION] = "^(?:.{0,60}[$#%])?\\s*(?<command>(?:sudo |\\w+=\\S* )*\\S*perf stat .*)",
-    [FORM_STARTED] = "^# started on ",
-    [FORM_WATCHDOG] = "nmi_watchdog|NMI watchdog",
-    [FORM_PMU_ADVICE] = "events in group usually have to be|reorganizing the group",
-    [FORM_QUIET] = "^\\s*#\\s+(?:time.*\\scounts|Table of|Final result)|^\\s*perf stat \\.\\.\\.$",
-    [FORM_RUN_TIME] = "^\\s*" SECONDS " \\([+-][\\d.,]+\\) #+$",
-};
+static const char title_regex[] = "Performance counter stats for\\s+(?<kind>(?:process|thread) id "
+                                  ")?'(?<title>.*)'(?:\\s+\\((?<runs>\\d+)\\s+runs\\))?:$";
+static const char groups_regex[] =
+    GROUPS_LEAD "\\s+'?(?<list>(?:[^{}]*+\\{[^{}]*+\\})++[^{}]*+)(?<!,)$";
+static const char metric_regex[] = "^\\s*metric expr .* for (?<metric>\\S+)$";
+static const char cpuid_regex[] = "^\\s*Using CPUID (?<model>\\S+)";
+static const char raw_regex[] =
+    "^\\s*(?<event>\\S+): (?<count>\\d+) (?<enabled>\\d+) (?<running>\\d+)$";
+static const char run_regex[] = "\\[ perf stat: executing run #(?<run>\\d+)";
+static const char open_regex[] = "sys_perf_event_open: (?<target>pid -?\\d+ +cpu -?\\d+) +group_fd "
+                                 "(?<leader>-?\\d+) .*= (?<descriptor>\\d+)$";
+static const char split_regex[] = "Weak group for (?<event>\\S+)/\\d+ failed";
+static const char invocation_regex[] =
+    "^(?:.{0,60}[$#%])?\\s*(?<command>(?:sudo |\\w+=\\S* )*\\S*perf stat .*)";
+static const char started_regex[] = "^# started on ";
+static const char watchdog_regex[] = "nmi_watchdog|NMI watchdog";
+static const char pmu_advice_regex[] = "events in group usually have to be|reorganizing the group";
+static const char quiet_regex[] =
+    "^\\s*#\\s+(?:time.*\\scounts|Table of|Final result)|^\\s*perf stat \\.\\.\\.$";
+static const char run_time_regex[] = "^\\s*" SECONDS " \\([+-][\\d.,]+\\) #+$";
 
 /* Signs of data in a line: a footer's end, a row's time and share, and --metric-only in CSV. */
 static const char footer_end_regex[] = "\\d\\S* seconds (?:time elapsed|user$|sys$)";
@@ -86,19 +68,19 @@ void stat_open_report(struct stat_reader *reader, uint64_t line, bool has_title)
     reader->form = ROW_TEXT;
 }
 
-static void parse_title(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
+static void parse_title(struct stat_reader *reader, uint64_t line)
 {
     /* With --summary, the title follows the intervals at once. */
     if (!reader->measurement || reader->has_title || !has_intervals(reader->measurement) ||
         reader->has_break)
         stat_open_report(reader, line, true);
     struct measurement *measurement = reader->measurement;
-    struct str512 kind = pattern_text(pattern, "kind");
-    char *title = pattern_copy(pattern, "title");
+    struct str512 kind = pattern_text(reader->match, "kind");
+    char *title = pattern_copy(reader->match, "title");
     char *whole = memory_printf("%s%s", kind.text, title);
     reader->has_title = reader->has_break = true;
     measurement->title = report_text(reader->builder->report, whole);
-    measurement->runs = count_from_double(number_plain(pattern_text(pattern, "runs").text));
+    measurement->runs = count_from_double(number_plain(pattern_text(reader->match, "runs").text));
     measurement->target = *kind.text ? TARGET_PROCESS : TARGET_COMMAND;
     if (strcmp(title, "system wide") == 0 || text_starts_with(title, "CPU(s) "))
         measurement->target = TARGET_SYSTEM;
@@ -106,9 +88,9 @@ static void parse_title(struct stat_reader *reader, const struct pattern *patter
     free(title);
 }
 
-static void parse_footer(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
+static void parse_footer(struct stat_reader *reader, uint64_t line)
 {
-    char kind = *pattern_text(pattern, "kind").text;
+    char kind = *pattern_text(reader->match, "kind").text;
     if (kind == 't' && (!reader->measurement || has_footer(reader)))
         stat_open_report(reader, line, false); /* of a run whose rows are not in the file */
     struct measurement *measurement = reader->measurement;
@@ -117,91 +99,101 @@ static void parse_footer(struct stat_reader *reader, const struct pattern *patte
         time = kind == 'u' ? &measurement->user_ns : &measurement->system_ns;
     time = kind == 't' ? &measurement->elapsed_ns : time;
     if (time && *time == UNKNOWN)
-        *time = count_from_double(number_plain(pattern_text(pattern, "seconds").text) * 1e9);
+        *time = count_from_double(number_plain(pattern_text(reader->match, "seconds").text) * 1e9);
     else
         VECTOR_PUSH(&reader->unread_lines, reader->index);
     reader->has_break = true;
 }
 
-static uint64_t matched_count(const struct pattern *pattern, const char *group)
+static uint64_t matched_count(const struct stat_reader *reader, const char *group)
 {
-    return strtoull(pattern_text(pattern, group).text, NULL, 10);
+    return strtoull(pattern_text(reader->match, group).text, NULL, 10);
 }
 
-static const char *intern_group(struct stat_reader *reader, const struct pattern *pattern,
-                                const char *group)
+static const char *intern_group(struct stat_reader *reader, const char *group)
 {
-    char *copy = pattern_copy(pattern, group);
+    char *copy = pattern_copy(reader->match, group);
     const char *text = report_text(reader->builder->report, copy);
     free(copy);
     return text;
 }
 
-static void parse_preamble(struct stat_reader *reader, enum form form,
-                           const struct pattern *pattern)
+static bool matches(struct stat_reader *reader, const char *regex, const char *text)
 {
-    bool is_between_intervals =
-        reader->measurement && !reader->has_title && has_intervals(reader->measurement);
-    struct preamble *preamble =
-        form == FORM_RAW && is_between_intervals ? &reader->preamble : &reader->next_preamble;
-    if (form == FORM_GROUPS) {
-        VECTOR_PUSH(&preamble->group_lists, intern_group(reader, pattern, "list"));
-    } else if (form == FORM_METRIC) {
-        VECTOR_PUSH(&preamble->metrics, intern_group(reader, pattern, "metric"));
-    } else if (form == FORM_CPUID) {
-        preamble->cpu_model = intern_group(reader, pattern, "model");
-    } else if (form == FORM_SPLIT) {
-        VECTOR_PUSH(&preamble->split_leaders, intern_group(reader, pattern, "event"));
-    } else if (form == FORM_RAW) {
+    reader->match = pattern_search(regex, text);
+    return reader->match;
+}
+
+/* Returns false unless the line is one of those that -v or -vv print before the rows. */
+static bool parse_preamble(struct stat_reader *reader, const char *text)
+{
+    struct preamble *preamble = &reader->next_preamble;
+    if (matches(reader, groups_regex, text)) {
+        VECTOR_PUSH(&preamble->group_lists, intern_group(reader, "list"));
+    } else if (matches(reader, metric_regex, text)) {
+        VECTOR_PUSH(&preamble->metrics, intern_group(reader, "metric"));
+    } else if (matches(reader, cpuid_regex, text)) {
+        preamble->cpu_model = intern_group(reader, "model");
+    } else if (matches(reader, raw_regex, text)) {
+        if (reader->measurement && !reader->has_title && has_intervals(reader->measurement))
+            preamble = &reader->preamble; /* between two intervals */
         VECTOR_PUSH(&preamble->raw_counts,
-                    (struct raw_count){ intern_group(reader, pattern, "event"),
-                                        matched_count(pattern, "count"),
-                                        matched_count(pattern, "enabled"),
-                                        matched_count(pattern, "running"), preamble->run });
-    } else if (form == FORM_RUN) {
-        preamble->run = matched_count(pattern, "run");
+                    (struct raw_count){ intern_group(reader, "event"),
+                                        matched_count(reader, "count"),
+                                        matched_count(reader, "enabled"),
+                                        matched_count(reader, "running"), preamble->run });
+    } else if (matches(reader, run_regex, text)) {
+        preamble->run = matched_count(reader, "run");
         preamble->opens.count = 0;
-    } else {
-        struct str64 target = str64_printf("%s", pattern_text(pattern, "target").text);
+    } else if (matches(reader, open_regex, text)) {
+        struct str64 target = str64_printf("%s", pattern_text(reader->match, "target").text);
         if (preamble->opens.count == 0)
             preamble->first_target = target;
         if (strcmp(target.text, preamble->first_target.text) == 0)
             VECTOR_PUSH(&preamble->opens,
-                        (struct opened){ (int64_t)matched_count(pattern, "descriptor"),
-                                         (int64_t)matched_count(pattern, "leader") });
+                        (struct opened){ (int64_t)matched_count(reader, "descriptor"),
+                                         (int64_t)matched_count(reader, "leader") });
+    } else if (matches(reader, split_regex, text)) {
+        VECTOR_PUSH(&preamble->split_leaders, intern_group(reader, "event"));
     }
+    return reader->match;
 }
 
 /* Parses the elapsed time of one run, as --table lists it. */
-static void parse_run_time(struct stat_reader *reader, const struct pattern *pattern, uint64_t line)
+static void parse_run_time(struct stat_reader *reader, uint64_t line)
 {
     struct row row = row_blank(line);
-    struct str512 seconds = pattern_text(pattern, "seconds");
-    if (metric_read(str512_printf("%s seconds in one run", seconds.text).text, &row))
+    struct str512 seconds = pattern_text(reader->match, "seconds");
+    if (reader->measurement &&
+        metric_read(str512_printf("%s seconds in one run", seconds.text).text, &row))
         stat_add_row(reader, &row);
 }
 
-static void parse_form(struct stat_reader *reader, enum form form, const struct pattern *pattern,
-                       uint64_t line)
+/* Returns false unless the line is one that stands around the rows, such as a title or a hint. */
+static bool parse_known_line(struct stat_reader *reader, const char *text, uint64_t line)
 {
-    if (form == FORM_TITLE) {
-        parse_title(reader, pattern, line);
-    } else if (form == FORM_FOOTER) {
-        parse_footer(reader, pattern, line);
-    } else if (form >= FORM_GROUPS && form <= FORM_SPLIT) {
-        parse_preamble(reader, form, pattern);
-    } else if (form == FORM_INVOCATION) {
+    if (matches(reader, title_regex, text)) {
+        parse_title(reader, line);
+    } else if (matches(reader, FOOTER_REGEX, text)) {
+        parse_footer(reader, line);
+    } else if (parse_preamble(reader, text) || matches(reader, quiet_regex, text)) {
+        /* These neither open nor close a report. */
+    } else if (matches(reader, invocation_regex, text)) {
         close_report(reader);
         preamble_clear(&reader->next_preamble);
-        reader->next_preamble.invocation = intern_group(reader, pattern, "command");
-    } else if (form == FORM_STARTED) {
+        reader->next_preamble.invocation = intern_group(reader, "command");
+    } else if (matches(reader, started_regex, text)) {
         close_report(reader);
-    } else if (reader->measurement && form == FORM_RUN_TIME) {
-        parse_run_time(reader, pattern, line);
-    } else if (reader->measurement) {
-        reader->measurement->has_watchdog_hint |= form == FORM_WATCHDOG;
-        reader->measurement->has_pmu_hint |= form == FORM_PMU_ADVICE;
+    } else if (matches(reader, watchdog_regex, text)) {
+        if (reader->measurement)
+            reader->measurement->has_watchdog_hint = true;
+    } else if (matches(reader, pmu_advice_regex, text)) {
+        if (reader->measurement)
+            reader->measurement->has_pmu_hint = true;
+    } else if (matches(reader, run_time_regex, text)) {
+        parse_run_time(reader, line);
     }
+    return reader->match;
 }
 
 /* Parses a row that is wrapped before its event. */
@@ -288,16 +280,9 @@ static void parse_line(struct stat_reader *reader, size_t *index)
     char *text = unwrap_perf_stat(reader->builder, index);
     reader->index = *index;
     reader->has_heading |= is_interval_heading(text);
-    enum form form = 0;
-    const struct pattern *pattern = NULL;
-    while (form < FORM_COUNT && !(pattern = pattern_search(expressions[form], text)))
-        form++;
-    if (pattern) {
-        parse_form(reader, form, pattern, line);
-    } else if (!stat_parse_metric_table(reader, text, line) &&
-               !stat_parse_rows(reader, text, line) && !parse_broken_row(reader, text, index)) {
+    if (!parse_known_line(reader, text, line) && !stat_parse_metric_table(reader, text, line) &&
+        !stat_parse_rows(reader, text, line) && !parse_broken_row(reader, text, index))
         parse_other_line(reader, text, line);
-    }
     free(text);
 }
 

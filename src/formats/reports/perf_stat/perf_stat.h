@@ -125,8 +125,9 @@ struct stat_reader {
     VECTOR(uint64_t) malformed_lines;
     VECTOR(size_t) unread_lines; /* by index */
 
-    size_t index;     /* of the line that is being read */
-    size_t block_end; /* of the adjacent rows that have been looked at in advance */
+    const struct pattern *match; /* the latest, of a line that is no row */
+    size_t index;                /* of the line that is being read */
+    size_t block_end;            /* of the adjacent rows that have been looked at in advance */
     bool block_is_perf_stat;
     char *metric_heading; /* of the table of metrics that is being read, or NULL */
 

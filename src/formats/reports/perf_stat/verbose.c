@@ -130,13 +130,10 @@ static void place_group(struct measurement *measurement, size_t number)
 static void place_groups(struct measurement *measurement)
 {
     size_t members = 0;
-    size_t largest = 0;
-    for (size_t i = 0; i < measurement->groups.count; i++) {
+    for (size_t i = 0; i < measurement->groups.count; i++)
         members += measurement->groups.items[i].events.count;
-        largest = (size_t)max_u64(
-            largest, min_u64(measurement->groups.items[i].events.count, MAX_GROUP_EVENTS));
-    }
-    for (size_t size = largest; size > 0 && members > measurement->counters.count; size--) {
+    for (size_t size = MAX_GROUP_EVENTS; size > 0 && members > measurement->counters.count;
+         size--) {
         for (size_t i = 0; i < measurement->groups.count; i++) {
             if (measurement->groups.items[i].events.count == size)
                 place_group(measurement, i);

@@ -299,11 +299,3 @@ struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool
     map_clear(&reader.names);
     return reader.summaries;
 }
-
-void vtune_summaries_clear(struct vtune_summaries *summaries)
-{
-    for (size_t i = 0; i < summaries->count; i++)
-        free(summaries->items[i].metrics.items);
-    free(summaries->items);
-    *summaries = (struct vtune_summaries){ 0 };
-}

@@ -300,7 +300,9 @@ void read_vtune(struct report_builder *builder)
     finish_summaries(builder, &all, all.summaries.count);
     if (!builder->is_too_full)
         set_all_collection_info(&all);
-    vtune_summaries_clear(&all.summaries);
+    for (size_t i = 0; i < all.summaries.count; i++)
+        free(all.summaries.items[i].metrics.items);
+    free(all.summaries.items);
     free(all.results.items);
     free(all.tables.items);
 }

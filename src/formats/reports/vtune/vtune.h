@@ -82,8 +82,7 @@ struct vtune_summaries {
 
 /* Marks the lines that it reads as parsed. In CSV it removes the level before each row of a table,
  * which is then read like any other. `has_context` says that other lines of the file are VTune's.
- */
+ * The caller frees the items and their metrics. */
 struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool has_context);
-void vtune_summaries_clear(struct vtune_summaries *summaries);
 
 #endif
