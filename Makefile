@@ -149,7 +149,7 @@ $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy
 # Each theme becomes a string in the binary.
 $(BUILD)/themes.c: $(THEMES)
 	@mkdir -p $(@D)
-	@{ echo '#include "theme_files.h"'; echo 'const struct theme_file theme_files[] = {'; \
+	@{ echo '#include "theme.h"'; echo 'const struct theme_file theme_files[] = {'; \
 	for theme in $^; do \
 		echo "{ \"$$(basename $$theme .ini)\","; \
 		sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $$theme; echo '},'; \

@@ -1,11 +1,8 @@
 /* The actions, and the table that names them and binds their keys. */
 #include <string.h>
 
-#include "clipboard.h"
 #include "explorer_private.h"
-#include "grouping.h"
 #include "jumps.h"
-#include "terminal.h"
 
 enum {
     MAX_REPEATS = 10000
@@ -78,7 +75,7 @@ static void zoom(struct explorer *explorer, struct request request)
 
 static void cycle_lanes(struct explorer *explorer)
 {
-    grouping_cycle(&explorer->results, &explorer->cursor);
+    timeline_cycle_lanes(&explorer->results, &explorer->cursor);
 }
 
 static void step_violations(struct explorer *explorer, struct request request)
@@ -127,7 +124,17 @@ static void list_marks(struct explorer *explorer)
 
 static void toggle_range(struct explorer *explorer)
 {
-    range_toggle(&explorer->timeline.range);
+    struct range *range = &explorer->timeline.range;
+    status_clear(range->cursor->status);
+    if (range->cursor->time == UNKNOWN) {
+        status_info(range->cursor->status, "The cursor is at no known time.");
+    } else if (range->stage == RANGE_OPEN) {
+        range->stage = RANGE_FIXED;
+        range->end = range->cursor->time;
+    } else {
+        range->stage = RANGE_OPEN;
+        range->anchor = range->cursor->time;
+    }
 }
 
 static void toggle_filter(struct explorer *explorer, struct request request)
@@ -298,7 +305,7 @@ const struct action actions[] = {
     { KEYS("back", "^O"), .help = "back to before the latest jump", RUN(step_jump_list, -1) },
     { KEYS("forward", "^N"), .help = "forward again", RUN(step_jump_list, 1) },
     { KEYS("copy", "y"), .help = "copy the command that reopens this position",
-      .on_cursor = clipboard_copy_command },
+      .on_cursor = marks_copy_command },
 
     { .group = "Panes",
       KEYS("next-pane", "Tab"),

@@ -15,47 +15,46 @@ const struct thread_ref *cursor_thread(const struct cursor *cursor)
                               cursor->location.time);
 }
 
-static bool was_read_for(const struct record_window *record_window, const struct location *location)
+static bool was_read_for(const struct record_window *window, const struct location *location)
 {
     struct seek_target target = position_seek_target(location);
-    return record_window && record_window->stream == location->stream &&
-           record_window->target.unit == target.unit &&
-           record_window->target.ordinal == target.ordinal;
+    return window && window->stream == location->stream && window->target.unit == target.unit &&
+           window->target.ordinal == target.ordinal;
 }
 
 size_t cursor_record_window_index(const struct cursor *cursor)
 {
-    const struct record_window *record_window = cursor->record_window;
+    const struct record_window *window = cursor->record_window;
     const struct location *location = &cursor->location;
-    if (!record_window || record_window->stream != location->stream || record_window->count == 0)
+    if (!window || window->stream != location->stream || window->count == 0)
         return SIZE_MAX;
     struct seek_target target = position_seek_target(location);
-    size_t index = record_window_find(record_window, target);
-    if (index == record_window->count)
-        return record_window->reaches_end ? index - 1 : SIZE_MAX;
+    size_t index = record_window_find(window, target);
+    if (index == window->count)
+        return window->reaches_end ? index - 1 : SIZE_MAX;
     /* The first record may be past the target, unless it is the stream's first or the answer. */
-    bool is_exact = record_window->decoded_records[0].record.number ==
+    bool is_exact = window->decoded_records[0].record.number ==
                     (target.unit == SEEK_RECORD ? target.ordinal : 1);
-    return index > 0 || is_exact || was_read_for(record_window, location) ? index : SIZE_MAX;
+    return index > 0 || is_exact || was_read_for(window, location) ? index : SIZE_MAX;
 }
 
 static void read_ahead(struct cursor *cursor, size_t index)
 {
     const struct results *results = cursor->results;
-    const struct record_window *record_window = cursor->record_window;
+    const struct record_window *window = cursor->record_window;
     const struct location *location = &cursor->location;
     struct seek_target target = position_seek_target(location);
     if (location->stream == NO_STREAM)
         return;
-    bool has_room = record_window && index != SIZE_MAX &&
-                    (index >= MARGIN || record_window->decoded_records[0].record.number == 1) &&
-                    (index + MARGIN < record_window->count || record_window->reaches_end);
+    bool has_room = window && index != SIZE_MAX &&
+                    (index >= MARGIN || window->decoded_records[0].record.number == 1) &&
+                    (index + MARGIN < window->count || window->reaches_end);
     struct seek_target requested = position_seek_target(&cursor->requested);
     bool is_requested =
         cursor->requested.stream == location->stream && requested.unit == target.unit &&
         max_u64(requested.ordinal, target.ordinal) - min_u64(requested.ordinal, target.ordinal) <
             MARGIN;
-    if (was_read_for(record_window, location) || has_room || is_requested)
+    if (was_read_for(window, location) || has_room || is_requested)
         return;
     cursor->requested = *location;
     job_runner_submit(results->runners[JOB_RECORD_WINDOW],
@@ -157,14 +156,13 @@ void cursor_go(struct cursor *cursor, struct location location)
 
 void cursor_refresh(struct cursor *cursor)
 {
-    struct record_window *record_window =
-        job_runner_take(cursor->results->runners[JOB_RECORD_WINDOW]);
-    if (record_window) {
+    struct record_window *window = job_runner_take(cursor->results->runners[JOB_RECORD_WINDOW]);
+    if (window) {
         job_free((struct job *)cursor->record_window);
-        cursor->record_window = record_window;
+        cursor->record_window = window;
         cursor->requested = location_nowhere();
-        if (record_window->has_lost_file)
-            status_error(cursor->status, &record_window->loss);
+        if (window->has_lost_file)
+            status_warn(cursor->status, "%s", window->loss.message);
     }
     /* The scan's count replaces estimated ordinals. */
     if (cursor->record_window && cursor->record_window->is_estimated &&

@@ -1,11 +1,8 @@
 /* The main loop: take new results, draw, sleep, handle the keys. */
 #include <limits.h>
-#include <stdlib.h>
 
 #include "explorer_private.h"
-#include "grouping.h"
 #include "jumps.h"
-#include "terminal.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
@@ -38,8 +35,7 @@ static void enter_diff_mode(struct explorer *explorer)
     struct error error;
     if (!results->inputs) {
         if (!given && !diff_inputs_within(&explorer->own_diff_inputs, results->trace, &error)) {
-            status_show(&explorer->status, ROLE_WARNING, "no diff",
-                        str512_printf("%s", error.message));
+            status_show(&explorer->status, ROLE_WARNING, "no diff", "%s", error.message);
             return;
         }
         results->inputs = given ? given : &explorer->own_diff_inputs;
@@ -79,8 +75,7 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
                (results->mode == MODE_DIFF || results->options->driver)) {
         *error = diff_result->error;
         set_mode(explorer, MODE_EXPLORE);
-        status_show(&explorer->status, ROLE_WARNING, "no diff",
-                    str512_printf("%s", error->message));
+        status_show(&explorer->status, ROLE_WARNING, "no diff", "%s", error->message);
         return !results->options->inputs && !results->options->driver;
     }
     return true;
@@ -153,7 +148,7 @@ static bool refresh(struct explorer *explorer, struct error *error)
     if ((diff_result && !take_diff(explorer, diff_result, error)) ||
         !jump_try_pending(&explorer->timeline, error))
         return false;
-    grouping_refresh(results, &explorer->cursor);
+    timeline_take_lanes(results, &explorer->cursor);
     search_refresh(explorer->search);
     filter_refresh(&explorer->filter);
     range_refresh(&explorer->timeline.range,

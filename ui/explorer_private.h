@@ -11,6 +11,7 @@
 #include "prompt.h"
 #include "search.h"
 #include "settings.h"
+#include "terminal.h"
 
 /* Typed digits. They name panes too, so they act at once, and are undone if they are a count. */
 struct digits {
@@ -47,11 +48,5 @@ void screen_draw(struct explorer *explorer);
 
 /* Gives a key to the prompt, to a count, or to the action that it is bound to. */
 void keys_press(struct explorer *explorer, const char *key);
-
-/* Runs what was typed after a colon: a position, an action's name, or a command with a word. */
-void command_run(struct explorer *explorer, const char *line);
-
-/* Extends the prompt's text as far as it is certain, and lists the choices beyond that. */
-void command_complete(struct explorer *explorer);
 
 #endif

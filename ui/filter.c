@@ -40,7 +40,7 @@ bool filter_parse(const struct cursor *cursor, const char *text,
     struct error error;
     int64_t cpu_before = record_filter->cpu;
     if (!record_filter_parse(text, cursor->results->snapshot, record_filter, &error)) {
-        status_error(cursor->status, &error);
+        status_warn(cursor->status, "%s", error.message);
         return false;
     }
     /* A search within a filter's cpu keeps to the filter's schedule. */
@@ -74,7 +74,7 @@ bool filter_set(struct filter *filter, const char *text)
 static bool toggle(struct filter *filter, const char *term, int64_t id)
 {
     struct str64 text = str64_printf("%s:%s", term, text_id(id).text);
-    if (filter->is_set && strncmp(filter->text.text, text.text, strlen(term) + strlen(":")) == 0)
+    if (filter->is_set && text_starts_with(filter->text.text, str64_printf("%s:", term).text))
         return filter_set(filter, "");
     if (id == NO_ID)
         status_info(filter->cursor->status, "The cursor is on no known %s.", term);

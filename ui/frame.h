@@ -1,8 +1,22 @@
-/* Draws the panes, with their borders, titles and tabs. */
+/* Lays out the panes, and draws them with their borders, titles and tabs. */
 #ifndef WEFT_UI_FRAME_H
 #define WEFT_UI_FRAME_H
 
 #include "panes/panes.h"
+
+enum {
+    MIN_WIDTH = 40,
+    MIN_HEIGHT = 12,
+    SIDE_BY_SIDE_WIDTH = 120,
+};
+
+struct layout {
+    struct rectangle boxes[SLOT_COUNT]; /* with borders, which neighbours share; empty if hidden */
+    bool has_tabs;                      /* the five slots other than the timeline share one box */
+};
+
+/* Returns the boxes, relative to the area of the panes. */
+struct layout layout_panes(const struct panes *panes);
 
 void frame_draw(struct panes *panes, const struct canvas *canvas);
 

@@ -19,8 +19,7 @@ bool ini_file_read(const char *path, ini_entry_cb *handle, void *context, struct
 bool ini_file_read_text(const char *name, const char *text, ini_entry_cb *handle, void *context,
                         struct error *error);
 
-/* Returns a path in the user's settings directory, or NULL if there is none. The caller frees it.
- */
+/* Returns a path in the user's settings directory, which the caller frees; NULL without one. */
 char *ini_file_path(const char *name);
 
 #endif

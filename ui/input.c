@@ -1,11 +1,10 @@
-#include "input.h"
+/* Keys by their names, and the mouse. */
+#include "terminal.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "weft/base/number.h"
 
 enum {
     KEY_MOUSE_REPORT = KEY_MAX + 1000,

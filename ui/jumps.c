@@ -24,31 +24,32 @@ void jump_to_finding(struct cursor *cursor, size_t index)
     str512_append(&text, "%s", finding_folded_text(finding, " ").text);
     if (finding->other.stream != NO_STREAM && finding->count > 1)
         str512_append(&text, " (o goes to the record to compare)");
-    status_show(cursor->status, severity_role(finding->severity), lead.text, text);
+    status_show(cursor->status, severity_role(finding->severity), lead.text, "%s", text.text);
 }
 
 void jump_by_violation(struct cursor *cursor, int step)
 {
-    size_t count = check_count_violations(&cursor->results->analysis->results);
+    const struct results *results = cursor->results;
+    size_t count = check_count_violations(&results->analysis->results);
     bool is_first = cursor->violation >= count;
     if (count > 0) {
         size_t before_first = step > 0 ? count - 1 : 0;
         size_t from = is_first ? before_first : cursor->violation;
         jump_to_finding(cursor, (from + count + (size_t)step) % count);
-    } else if (cursor->results->trace->texts.how_to_check) {
-        status_info(cursor->status, "%s", cursor->results->trace->texts.how_to_check);
-    } else if (cursor->results->snapshot->complete && cursor->results->trace->window_count > 1) {
+    } else if (results->trace->texts.how_to_check) {
+        status_info(cursor->status, "%s", results->trace->texts.how_to_check);
+    } else if (results->snapshot->complete && results->trace->window_count > 1) {
         status_info(cursor->status,
                     "No violation in this window. } and { open the others, and weft check "
                     "of the run judges all.");
-    } else if (cursor->results->snapshot->complete) {
+    } else if (results->snapshot->complete) {
         status_show(cursor->status, ROLE_GOOD, "",
-                    str512_printf("No violation: every check that applies has passed."));
+                    "No violation: every check that applies has passed.");
     } else {
         status_info(cursor->status,
                     "No violation so far. The cursor will go to the first once all is checked.");
     }
-    if (is_first && !cursor->results->snapshot->complete)
+    if (is_first && !results->snapshot->complete)
         cursor->pending_jump = PENDING_FIRST_VIOLATION;
 }
 
@@ -62,8 +63,7 @@ void jump_to_other_location(struct cursor *cursor)
         jump_to_finding(cursor, index);
     } else {
         cursor_go(cursor, findings->items[index].other);
-        status_show(cursor->status, ROLE_NOTE, "compare",
-                    str512_printf("%s", findings->items[index].message));
+        status_show(cursor->status, ROLE_NOTE, "compare", "%s", findings->items[index].message);
     }
 }
 
@@ -88,7 +88,8 @@ void jump_to_divergence(struct cursor *cursor, uint64_t index)
     else
         str512_append(&text, " (%s)", cause_id(group.cause));
     status_show(cursor->status, ROLE_ERROR,
-                str64_printf("▲ %" PRIu64 "/%" PRIu64, index + 1, diff->group_count).text, text);
+                str64_printf("▲ %" PRIu64 "/%" PRIu64, index + 1, diff->group_count).text, "%s",
+                text.text);
 }
 
 void jump_by_divergence(struct cursor *cursor, int step)
@@ -105,8 +106,8 @@ void jump_by_divergence(struct cursor *cursor, int step)
     }
     if (count == 0) {
         status_show(cursor->status,
-                    diff_equality(diff) == EQUALITY_EQUAL ? ROLE_GOOD : ROLE_WARNING, "",
-                    diff_equality_text(diff));
+                    diff_equality(diff) == EQUALITY_EQUAL ? ROLE_GOOD : ROLE_WARNING, "", "%s",
+                    diff_equality_text(diff).text);
         return;
     }
     /* From the selected one if the cursor is still on it, else from the cursor's time. */
@@ -151,7 +152,7 @@ void jump_by_migration(struct cursor *cursor, int step)
         if (start != UNKNOWN)
             str512_append(&text, " after instruction %s", text_count(start).text);
         str512_append(&text, ".");
-        status_show(cursor->status, ROLE_TEXT, "", text);
+        status_show(cursor->status, ROLE_TEXT, "", "%s", text.text);
         return;
     }
     status_info(cursor->status, "%s has no %s migration%s.", text_thread(thread->tid).text,
@@ -172,10 +173,9 @@ void jump_to_waker(struct cursor *cursor)
     location.stream = run.stream;
     location.record = run.record - run.records_since_ready;
     cursor_go(cursor, location);
-    status_show(cursor->status, ROLE_TEXT, "",
-                str512_printf("Here %s becomes ready for its run from %s.",
-                              snapshot_thread_name(snapshot, run.tid, run.time).text,
-                              snapshot_time_text(snapshot, run.time).text));
+    status_show(cursor->status, ROLE_TEXT, "", "Here %s becomes ready for its run from %s.",
+                snapshot_thread_name(snapshot, run.tid, run.time).text,
+                snapshot_time_text(snapshot, run.time).text);
 }
 
 static const char *neighbouring_window(struct cursor *cursor, int step)
@@ -255,7 +255,7 @@ static bool try_position(struct timeline *timeline, struct error *error)
         status_info(cursor->status, "The cursor will go to the position once the trace is read.");
     } else if (pending_jump == PENDING_TYPED_POSITION) {
         cursor->pending_jump = PENDING_NONE;
-        status_error(cursor->status, error);
+        status_warn(cursor->status, "%s", error->message);
         return true;
     }
     return resolution != POSITION_ABSENT;

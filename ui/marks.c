@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <isa-l/crc64.h>
+#include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "jumps.h"
 #include "state_file.h"
+#include "terminal.h"
 
 static const char letters[MARK_COUNT + 1] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -19,9 +21,8 @@ static struct str64 *mark_named(struct marks *marks, char letter)
 /* Returns the name of the trace's file of marks; empty if the trace has no lasting path. */
 static struct str64 file_name(const struct marks *marks)
 {
-    char *path = marks->cursor->results->options->arguments
-                     ? realpath(marks->cursor->results->trace->path, NULL)
-                     : NULL;
+    const struct results *results = marks->cursor->results;
+    char *path = results->options->arguments ? realpath(results->trace->path, NULL) : NULL;
     struct str64 name = { "" };
     if (path)
         name = str64_printf("marks/%016" PRIx64,
@@ -82,8 +83,8 @@ void marks_set(struct marks *marks, const char *name)
                                          str512_printf("%s %s", name, position.text).text, &error))
         status_info(marks->cursor->status, "Mark %s is at %s.", name, position.text);
     else
-        status_show(marks->cursor->status, ROLE_WARNING, "",
-                    str512_printf("Mark %s lasts only until weft ends: %s", name, error.message));
+        status_warn(marks->cursor->status, "Mark %s lasts only until weft ends: %s", name,
+                    error.message);
 }
 
 void marks_go(struct marks *marks, const char *name)
@@ -101,7 +102,7 @@ void marks_go(struct marks *marks, const char *name)
     if (is_read && !*mark->text)
         status_info(marks->cursor->status, "Mark %s is not set.", name);
     else if (!*mark->text || !jump_to_position(marks->timeline, mark->text, &error))
-        status_error(marks->cursor->status, &error);
+        status_warn(marks->cursor->status, "%s", error.message);
 }
 
 void marks_list(struct marks *marks)
@@ -115,11 +116,11 @@ void marks_list(struct marks *marks)
                           marks->positions[i].text);
     }
     if (*list.text)
-        status_show(marks->cursor->status, ROLE_NOTE, "marks", list);
+        status_show(marks->cursor->status, ROLE_NOTE, "marks", "%s", list.text);
     else if (is_read)
         status_info(marks->cursor->status, "No mark is set.");
     else
-        status_error(marks->cursor->status, &error);
+        status_warn(marks->cursor->status, "%s", error.message);
 }
 
 void marks_add_jump(struct marks *marks)
@@ -147,4 +148,45 @@ void marks_step_jumps(struct marks *marks, int step)
     }
     marks->jump_at = next;
     cursor_go(marks->cursor, marks->jumps[next]);
+}
+
+/* Sends text to the terminal's clipboard as OSC 52, which crosses ssh. */
+static void copy(const char *text)
+{
+    size_t size = strlen(text) / 3 * 4 + 5;
+    char *base64 = memory_zeroed(size, 1);
+    b64_ntop((const unsigned char *)text, strlen(text), base64, size);
+    terminal_send("\033]52;c;");
+    terminal_send(base64);
+    terminal_send("\a");
+    free(base64);
+}
+
+static struct str512 skipped_checks(const struct trace *trace)
+{
+    struct str512 option = { "" };
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        if (trace->skipped_checks[check])
+            str512_append(&option, "%s%s", *option.text ? "," : " --skip ", check_entry(check)->id);
+    }
+    return option;
+}
+
+void marks_copy_command(struct cursor *cursor)
+{
+    const struct explorer_options *options = cursor->results->options;
+    struct str64 position = cursor_position(cursor);
+    if (!options->arguments) {
+        status_info(cursor->status, "Standard input cannot be reopened. The position is %s.",
+                    position.text);
+        return;
+    }
+    bool is_diff = options->inputs ||
+                   (cursor->results->mode == MODE_DIFF && !options->driver && !options->report);
+    char *command = memory_printf("weft%s%s%s%s%s", is_diff ? " diff" : "", options->arguments,
+                                  is_diff ? "" : skipped_checks(cursor->results->trace).text,
+                                  *position.text ? " --at " : "", position.text);
+    copy(command);
+    status_show(cursor->status, ROLE_GOOD, "copied", "%s", command);
+    free(command);
 }

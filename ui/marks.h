@@ -24,6 +24,10 @@ void marks_set(struct marks *marks, const char *name);
 void marks_go(struct marks *marks, const char *name);
 void marks_list(struct marks *marks);
 
+/* Copies the command that reopens the cursor's position. It is shown too, since a terminal may
+ * silently ignore the request. */
+void marks_copy_command(struct cursor *cursor);
+
 /* Adds the cursor's location to the jump list. Call it before a jump. */
 void marks_add_jump(struct marks *marks);
 void marks_step_jumps(struct marks *marks, int step);

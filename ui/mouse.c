@@ -1,7 +1,6 @@
 #include "mouse.h"
 
 #include "frame.h"
-#include "layout.h"
 
 enum {
     WHEEL_ROWS = 3

@@ -2,8 +2,8 @@
 #ifndef WEFT_UI_MOUSE_H
 #define WEFT_UI_MOUSE_H
 
-#include "input.h"
 #include "panes/panes.h"
+#include "terminal.h"
 #include "timeline.h"
 
 struct mouse {

@@ -61,11 +61,6 @@ static void recall(struct prompt *prompt, int step)
     prompt->text = at < lines->count ? str512_printf("%s", lines->items[at] + 1) : prompt->draft;
 }
 
-static bool is_either(const char *key, const char *one, const char *other)
-{
-    return strcmp(key, one) == 0 || strcmp(key, other) == 0;
-}
-
 static size_t character_before(const char *text, size_t at)
 {
     while (at > 0 && (text[--at] & 0xc0) == 0x80)
@@ -103,19 +98,19 @@ static void edit(struct prompt *prompt, const char *key)
     if (*next)
         text_next_character(&next);
     text_next_character(&rest);
-    if (is_either(key, "Left", "^B"))
+    if (text_is_one_of(key, "Left ^B"))
         prompt->after_caret = length - character_before(text, caret);
-    else if (is_either(key, "Right", "^F"))
+    else if (text_is_one_of(key, "Right ^F"))
         prompt->after_caret = strlen(next);
-    else if (is_either(key, "Home", "^A"))
+    else if (text_is_one_of(key, "Home ^A"))
         prompt->after_caret = length;
-    else if (is_either(key, "End", "^E"))
+    else if (text_is_one_of(key, "End ^E"))
         prompt->after_caret = 0;
     else if (strcmp(key, "Backspace") == 0)
         replace(prompt, character_before(text, caret), caret, "");
-    else if (is_either(key, "Delete", "^D"))
+    else if (text_is_one_of(key, "Delete ^D"))
         replace(prompt, caret, (size_t)(next - text), "");
-    else if (is_either(key, "^U", "^W"))
+    else if (text_is_one_of(key, "^U ^W"))
         replace(prompt, key[1] == 'U' ? 0 : word_before(text, caret), caret, "");
     else if (strcmp(key, "^K") == 0)
         replace(prompt, caret, length, "");
@@ -131,7 +126,7 @@ bool prompt_press(struct prompt *prompt, const char *key)
     if (is_entered || strcmp(key, "Esc") == 0 ||
         (strcmp(key, "Backspace") == 0 && !*prompt->text.text))
         prompt->lead = '\0';
-    else if (is_either(key, "Up", "Down"))
+    else if (text_is_one_of(key, "Up Down"))
         recall(prompt, *key == 'U' ? -1 : 1);
     else
         edit(prompt, key);

@@ -28,20 +28,6 @@ static void clear(struct job *job)
     text_block_clear(&((struct statistics_job *)job)->text_block);
 }
 
-void range_toggle(struct range *range)
-{
-    status_clear(range->cursor->status);
-    if (range->cursor->time == UNKNOWN) {
-        status_info(range->cursor->status, "The cursor is at no known time.");
-    } else if (range->stage == RANGE_OPEN) {
-        range->stage = RANGE_FIXED;
-        range->end = range->cursor->time;
-    } else {
-        range->stage = RANGE_OPEN;
-        range->anchor = range->cursor->time;
-    }
-}
-
 struct interval range_times(const struct range *range)
 {
     uint64_t end = range->stage == RANGE_OPEN ? range->cursor->time : range->end;

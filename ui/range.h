@@ -17,9 +17,6 @@ struct range {
     struct statistics_job *statistics_job; /* NULL until it is done */
 };
 
-/* Starts a range at the cursor, or ends it there. */
-void range_toggle(struct range *range);
-
 /* Returns the range's times, or ANY_INTERVAL if none is selected. */
 struct interval range_times(const struct range *range);
 

@@ -32,11 +32,10 @@ void report_columns_refresh(struct report_columns *columns, const struct results
     if (columns->report)
         columns->missing = missing_threads_of(threads, thread_list);
     else if (snapshot->complete)
-        status_show(
-            status, ROLE_WARNING, "tids differ",
-            str512_printf("%s is of another run: its tids cannot be matched with the trace's. "
-                          "`weft explain` compares their numbers of threads and their names.",
-                          path_name(report->path)));
+        status_show(status, ROLE_WARNING, "tids differ",
+                    "%s is of another run: its tids cannot be matched with the trace's. "
+                    "`weft explain` compares their numbers of threads and their names.",
+                    path_name(report->path));
 }
 
 static int compare_tid(const void *tid, const void *missing_thread)
@@ -97,6 +96,6 @@ bool report_columns_show_missing(struct report_columns *columns, struct timeline
     }
     if (snapshot->complete)
         append_verdict(columns, thread->tid, &text);
-    status_show(timeline->cursor->status, ROLE_WARNING, "▲ missing", text);
+    status_show(timeline->cursor->status, ROLE_WARNING, "▲ missing", "%s", text.text);
     return has_run;
 }

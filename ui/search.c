@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "layout.h"
+#include "frame.h"
 #include "terminal.h"
 #include "weft/base/worker.h"
 #include "weft/session/match_map.h"
@@ -56,7 +56,7 @@ static bool parse_pattern(const struct cursor *cursor, const char *text,
     pattern_free(pattern);
     record_filter->expressions[0] = str512_printf("%s", text);
     if (!is_good)
-        status_error(cursor->status, &error);
+        status_warn(cursor->status, "%s", error.message);
     return is_good;
 }
 
@@ -219,9 +219,8 @@ static void take_answer(struct search_state *search, const struct search_job *se
         status_info(search->cursor->status, "No earlier record of this stream matches %s",
                     search->text.text);
     } else if (search->is_whole && *search_job->problem.text) {
-        status_show(search->cursor->status, ROLE_WARNING, "",
-                    str512_printf("No record that can be read matches %s. %s", search->text.text,
-                                  search_job->problem.text));
+        status_warn(search->cursor->status, "No record that can be read matches %s. %s",
+                    search->text.text, search_job->problem.text);
     } else if (search->is_whole) {
         status_info(search->cursor->status, "No record matches %s", search->text.text);
     } else {

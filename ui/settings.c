@@ -6,7 +6,7 @@
 
 #include "actions.h"
 #include "ini_file.h"
-#include "input.h"
+#include "terminal.h"
 
 /* Takes the first of some keys, and steps over it. Returns false if there is none. */
 static bool next_key(const char **keys, struct str64 *key)
@@ -16,16 +16,6 @@ static bool next_key(const char **keys, struct str64 *key)
     *key = str64_printf("%.*s", (int)length, *keys);
     *keys += length;
     return length > 0;
-}
-
-bool settings_binds(const struct settings *settings, size_t action, const char *key)
-{
-    const char *keys = settings->keys[action].text;
-    for (struct str64 own; next_key(&keys, &own);) {
-        if (strcmp(own.text, key) == 0)
-            return true;
-    }
-    return false;
 }
 
 static struct str64 with_key(struct str64 keys, const char *key)

@@ -17,7 +17,4 @@ struct settings {
 
 bool settings_load(struct settings *settings, struct error *error);
 
-/* True if a key is bound to the action at this index. */
-bool settings_binds(const struct settings *settings, size_t action, const char *key);
-
 #endif

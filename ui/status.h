@@ -12,13 +12,22 @@ struct status {
     struct str512 text; /* empty if there is no message */
 };
 
-void status_show(struct status *status, enum role role, const char *lead, struct str512 text);
-void status_info(struct status *status, const char *format, ...) PRINTF_LIKE(2, 3);
-void status_error(struct status *status, const struct error *error);
-void status_clear(struct status *status);
+/* These set the message from a format and its arguments. */
+#define status_show(target, role, lead, ...) \
+    (*(target) = (struct status){ role, str64_printf("%s", lead), str512_printf(__VA_ARGS__) })
+#define status_info(status, ...) status_show(status, ROLE_NOTE, "", __VA_ARGS__)
+#define status_warn(status, ...) status_show(status, ROLE_WARNING, "", __VA_ARGS__)
+
+static inline void status_clear(struct status *status)
+{
+    *status = (struct status){ 0 };
+}
 
 /* Says that a pattern has hit PCRE2's match limit. */
-void status_match_limit(struct status *status);
+static inline void status_match_limit(struct status *status)
+{
+    status_warn(status, "The pattern takes too many steps; avoid repeats within repeats.");
+}
 
 static inline enum role severity_role(enum severity severity)
 {

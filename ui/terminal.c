@@ -14,7 +14,6 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "input.h"
 #include "weft/base/worker.h"
 #include "weft/ui/explorer.h"
 

@@ -1,4 +1,5 @@
-/* Sets up the terminal, handles signals, and restores the terminal whatever happens.
+/* Sets up the terminal, handles signals, and restores the terminal whatever happens. input.c
+ * reads its keys and its mouse.
  *
  * Signal handlers only set a flag and write to the wake pipe, on which workers announce results
  * too. The main thread sleeps in one poll for all of it, so an idle weft uses no CPU. */
@@ -30,5 +31,33 @@ int terminal_colours(void);
 
 /* Makes the next frame redraw every cell. */
 void terminal_forget_screen(void);
+
+struct mouse_event {
+    enum {
+        MOUSE_NONE,
+        MOUSE_PRESS, /* of the left button, like the next two */
+        MOUSE_DRAG,
+        MOUSE_RELEASE,
+        MOUSE_WHEEL_UP,
+        MOUSE_WHEEL_DOWN,
+    } kind;
+    int x, y;
+    bool has_control;
+};
+
+/* A key or a mouse event. */
+struct input {
+    struct str64 key; /* as the table of actions spells it: "j", "Down", "^F" */
+    struct mouse_event mouse;
+};
+
+/* Teaches curses the mouse reports. Call it once curses has started. */
+void input_prepare(void);
+
+/* Reads the next input. Returns false if none is waiting. */
+bool input_read(struct input *input);
+
+/* True if a key has this name. */
+bool input_has_key(const char *name);
 
 #endif

@@ -5,33 +5,11 @@
 #include <unistd.h>
 
 #include "ini_file.h"
-#include "theme_files.h"
 #include "weft/ui/explorer.h"
 
 static const char *const role_names[ROLE_FIRST_THREAD] = {
-    [ROLE_TEXT] = "text",
-    [ROLE_FAINT] = "faint",
-    [ROLE_HEADING] = "heading",
-    [ROLE_BORDER] = "border",
-    [ROLE_TITLE] = "title",
-    [ROLE_TITLE_FOCUSED] = "title.focused",
-    [ROLE_SELECTION] = "selection",
-    [ROLE_SELECTION_LINKED] = "selection.linked",
-    [ROLE_BAR] = "bar",
-    [ROLE_KEY] = "key",
-    [ROLE_GOOD] = "good",
-    [ROLE_ERROR] = "error",
-    [ROLE_WARNING] = "warning",
-    [ROLE_NOTE] = "note",
-    [ROLE_CURSOR] = "cursor",
-    [ROLE_CURSOR_CELL] = "cursor.cell",
-    [ROLE_DIVERGENT] = "divergent",
-    [ROLE_MATCH] = "match",
-    [ROLE_RANGE] = "range",
-    [ROLE_RECORD_DATA] = "record.data",
-    [ROLE_RECORD_TIMESTAMP] = "record.timestamp",
-    [ROLE_RECORD_CPU] = "record.cpu",
-    [ROLE_RECORD_EVENT] = "record.event",
+#define ROLE(id, name) name,
+#include "roles.def"
 };
 
 static const char *const colour_names[] = { "black", "red",     "green", "yellow",

@@ -13,29 +13,9 @@ enum {
 };
 
 enum role {
-    ROLE_TEXT,
-    ROLE_FAINT,
-    ROLE_HEADING,
-    ROLE_BORDER,
-    ROLE_TITLE,
-    ROLE_TITLE_FOCUSED,
-    ROLE_SELECTION,
-    ROLE_SELECTION_LINKED, /* the cursor's row in a pane that lacks the focus */
-    ROLE_BAR,
-    ROLE_KEY,
-    ROLE_GOOD,
-    ROLE_ERROR,
-    ROLE_WARNING,
-    ROLE_NOTE,
-    ROLE_CURSOR,
-    ROLE_CURSOR_CELL,
-    ROLE_DIVERGENT,
-    ROLE_MATCH,
-    ROLE_RANGE,
-    ROLE_RECORD_DATA,
-    ROLE_RECORD_TIMESTAMP,
-    ROLE_RECORD_CPU,
-    ROLE_RECORD_EVENT,
+#define ROLE(id, name) ROLE_##id,
+#include "roles.def"
+#undef ROLE
     ROLE_FIRST_THREAD,
     ROLE_FIRST_LOAD = ROLE_FIRST_THREAD + MAX_THREAD_COLOURS, /* derived from the threads' */
     ROLE_COUNT = ROLE_FIRST_LOAD + MAX_THREAD_COLOURS,
@@ -58,6 +38,15 @@ struct theme {
     struct style styles[ROLE_COUNT];
     size_t thread_colours;
 };
+
+/* A file of themes/, which the Makefile turns into a string. */
+struct theme_file {
+    const char *name;
+    const char *text;
+};
+
+/* The built-in themes, ending with a null name. */
+extern const struct theme_file theme_files[];
 
 /* Returns the names of the user's themes and the built-in ones. The caller clears them. */
 struct names theme_names(void);

@@ -69,4 +69,10 @@ bool timeline_point_on_cpu(struct timeline *timeline, int64_t cpu, uint64_t time
 /* Follows the cursor's thread, or stops: the cursor changes lanes with it, and the others fade. */
 void timeline_toggle_following(struct timeline *timeline);
 
+/* Goes from the default lanes to threads, to NUMA nodes, and back. A job lays them out. */
+void timeline_cycle_lanes(struct results *results, struct cursor *cursor);
+
+/* Takes the lanes once they are laid out. Call it before each frame. */
+void timeline_take_lanes(struct results *results, struct cursor *cursor);
+
 #endif

@@ -4,23 +4,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "options.h"
-#include "suggest.h"
+#include "cli.h"
 
 enum {
     FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
 };
 
-static bool parse_choice(const char *text, enum option_id option, unsigned *chosen)
-{
-    const char *const *choices = option_table[option].choices;
-    for (*chosen = 0; choices[*chosen]; ++*chosen) {
-        if (strcmp(text, choices[*chosen]) == 0)
-            return true;
-    }
-    *chosen = 0;
-    return false;
-}
+static const char range_example[] = "a range such as 0x401000-0x401fff or 0x401000+0x40";
+
+#define CHOICES(...) .kind = VALUE_CHOICE, .choices = ((const char *const[]){ __VA_ARGS__, NULL })
+#define OPTION(id, ...) { .name = __VA_ARGS__ },
+const struct option_entry option_table[OPTION_KINDS] = {
+#include "options.def"
+};
 
 static bool parse_partition(const char *text, struct partition *partition)
 {
@@ -63,8 +59,12 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
                         struct error *error)
 {
     uint64_t number = 0;
-    unsigned choice;
-    bool valid;
+    const char *const *choices = option_table[option].choices;
+    unsigned choice = 0;
+    while (choices && strcmp(text, choices[choice]) != 0) {
+        if (!choices[++choice])
+            return false;
+    }
     switch (option) {
     case OPTION_AT:
         return parse_position(text, &invocation->at, invocation, error);
@@ -83,9 +83,8 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
         invocation->output_path = text;
         return true;
     case OPTION_FORMAT:
-        valid = parse_choice(text, option, &choice);
         invocation->export_format = (enum export_format)choice;
-        return valid;
+        return true;
     case OPTION_SKIP:
         return parse_checks(text, invocation->skipped_checks, error);
     case OPTION_THEME:
@@ -116,17 +115,15 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_PART:
         return parse_partition(text, &invocation->partition);
     case OPTION_JOBS:
-        valid = text_parse_count(text, &number) && number > 0;
+        number = text_parse_count(text, &number) ? number : 0;
         invocation->jobs = (unsigned)min_u64(number, UINT16_MAX);
-        return valid;
+        return number > 0;
     case OPTION_FAIL_ON:
-        valid = parse_choice(text, option, &choice);
         invocation->fail_on = (enum severity)choice;
-        return valid;
+        return true;
     case OPTION_COLOR:
-        valid = parse_choice(text, option, &choice);
         invocation->color = (enum color_choice)choice;
-        return valid;
+        return true;
     default:
         return true;
     }
@@ -142,28 +139,56 @@ static enum option_id option_for(int code)
     return OPTION_KINDS;
 }
 
+/* Returns the fewest letters to add, drop, replace or swap with a neighbour. */
+static size_t edit_distance(struct str64 a, struct str64 b)
+{
+    size_t a_length = strlen(a.text);
+    size_t b_length = strlen(b.text);
+    uint8_t distance[sizeof a.text][sizeof b.text]; /* between their prefixes of each length */
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t k = 0; k <= b_length; k++) {
+            uint64_t fewest = i + k;
+            if (i > 0 && k > 0)
+                fewest =
+                    min_u64(min_u64(distance[i - 1][k], distance[i][k - 1]) + 1,
+                            distance[i - 1][k - 1] + (uint64_t)(a.text[i - 1] != b.text[k - 1]));
+            if (i > 1 && k > 1 && a.text[i - 1] == b.text[k - 2] && a.text[i - 2] == b.text[k - 1])
+                fewest = min_u64(fewest, distance[i - 2][k - 2] + 1U);
+            distance[i][k] = (uint8_t)fewest;
+        }
+    }
+    return distance[a_length][b_length];
+}
+
+/* Returns `name` if it is close to a mistyped word, and closer than `best`, which may be NULL. */
+static const char *closer_name(struct str64 typed, const char *best, const char *name)
+{
+    size_t too_far = strlen(typed.text) > 4 ? 3 : 2;
+    size_t limit = best ? edit_distance(typed, str64_printf("%s", best)) : too_far;
+    return edit_distance(typed, str64_printf("%s", name)) < limit ? name : best;
+}
+
 static bool fail_unknown_option(const char *argument, struct error *error)
 {
     const char *name = argument + strspn(argument, "-");
-    struct suggestion suggestion =
-        suggestion_for(str64_printf("%.*s", (int)strcspn(name, "="), name).text);
+    struct str64 typed = str64_printf("%.*s", (int)strcspn(name, "="), name);
+    const char *best = NULL;
     for (enum option_id option = 0; option < OPTION_KINDS; option++)
-        suggestion_consider(&suggestion, option_table[option].name);
-    if (suggestion.best)
-        return error_set(error, "there is no option %s; did you mean --%s?", argument,
-                         suggestion.best);
+        best = closer_name(typed, best, option_table[option].name);
+    if (best)
+        return error_set(error, "there is no option %s; did you mean --%s?", argument, best);
     return error_set(error, "there is no option %s; see weft --help", argument);
 }
 
 /* True, with an error set, if an argument is no file but close to a command's name. */
 static bool is_mistyped_command(const char *argument, struct error *error)
 {
-    struct suggestion suggestion = suggestion_for(argument);
+    const char *best = NULL;
     for (size_t i = 1; i < command_count; i++)
-        suggestion_consider(&suggestion, commands[i]->name);
-    return suggestion.best && access(argument, F_OK) != 0 &&
+        best = closer_name(str64_printf("%s", argument), best, commands[i]->name);
+    return best && access(argument, F_OK) != 0 &&
            !error_set(error, "\"%s\" is not a command, nor a file; did you mean weft %s?", argument,
-                      suggestion.best);
+                      best);
 }
 
 static bool parse_options(int argc, char **argv, struct invocation *invocation, struct error *error)

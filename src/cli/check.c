@@ -1,7 +1,154 @@
 /* `weft check`: the findings of a trace or of all its windows, or the list of checks. */
-#include "check_windows.h"
+#include <stdlib.h>
+
 #include "output.h"
 #include "weft/base/path.h"
+#include "weft/formats/windows.h"
+#include "weft/replay/checks.h"
+
+struct checked_trace {
+    char *path;
+    struct trace *named; /* what the path opens; NULL if that failed, or nothing refers to it */
+    struct trace *trace; /* the one that is checked: `named`, or the recording behind it */
+    struct loaded_trace loaded;
+    struct check_results results;
+    uint64_t records; /* UNKNOWN if it did not open */
+};
+
+struct listed_finding {
+    const struct finding *finding;
+    const struct checked_trace *source; /* NULL for one about the run as a whole */
+};
+
+struct checked {
+    char *path; /* the trace's, or the directory that holds the windows */
+    bool has_windows;
+    VECTOR(struct checked_trace) traces; /* one, or each window */
+    struct findings run_findings;
+    VECTOR(struct listed_finding) findings; /* all: by severity, then by window */
+    uint64_t counts[SEVERITY_COUNT];
+    uint64_t records;
+};
+
+static void close_traces(struct checked_trace *checked)
+{
+    loaded_trace_close(&checked->loaded);
+    if (checked->trace != checked->named)
+        trace_close(checked->trace);
+    trace_close(checked->named);
+    checked->trace = checked->named = NULL;
+}
+
+static bool check_path(struct checked_trace *checked, struct invocation *invocation,
+                       const char *path, struct error *error)
+{
+    struct trace *named = open_path(invocation, path, error);
+    struct trace *trace =
+        named ? trace_to_check(invocation, named, trace_has(named, CAP_RUN_RECORDS), error) : NULL;
+    *checked = (struct checked_trace){ memory_string(trace ? trace->path : path), named, trace,
+                                       .records = UNKNOWN };
+    if (!trace)
+        return false;
+    checked->loaded = scan_trace(invocation, trace, SNAPSHOT_TOTALS);
+    check_snapshot(checked->loaded.snapshot, &checked->results);
+    checked->records = checked->loaded.snapshot->records;
+    return true;
+}
+
+/* Checks each window of the invocation's run. The result is empty unless there are several. */
+static struct checked check_windows(struct invocation *invocation)
+{
+    struct windows windows = windows_of_run(invocation->paths[0]);
+    struct checked checked = { .has_windows = windows.paths.count > 1 };
+    if (checked.has_windows)
+        checked.path = path_parent(windows.paths.items[0]);
+    if (checked.has_windows && !invocation->skipped_checks[CHECK_MISSING_WINDOW])
+        findings_copy(&checked.run_findings, &windows.findings);
+    for (size_t i = 0; checked.has_windows && i < windows.paths.count; i++) {
+        struct checked_trace window;
+        struct error error;
+        if (check_path(&window, invocation, windows.paths.items[i], &error))
+            window.trace->positions_name_window = true;
+        else if (!invocation->skipped_checks[CHECK_UNREADABLE_FILE])
+            findings_add(&window.results.findings,
+                         finding_at(CHECK_UNREADABLE_FILE, location_nowhere()), "%s",
+                         error.message);
+        /* Only a finding needs its trace later, for its position and its time. */
+        if (window.results.findings.count == 0)
+            close_traces(&window);
+        VECTOR_PUSH(&checked.traces, window);
+    }
+    windows_clear(&windows);
+    return checked;
+}
+
+static void list_findings(struct checked *checked, const struct findings *findings,
+                          const struct checked_trace *source, enum severity severity)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].severity != severity)
+            continue;
+        VECTOR_PUSH(&checked->findings, (struct listed_finding){ &findings->items[i], source });
+        checked->counts[severity]++;
+    }
+}
+
+/* Lists all findings by severity, then by window. Windows follow each other in time, so this is
+ * also the order of findings within one trace. */
+static void merge_findings(struct checked *checked)
+{
+    const struct checked_trace *traces = checked->traces.items;
+    for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++) {
+        list_findings(checked, &checked->run_findings, NULL, severity);
+        for (size_t i = 0; i < checked->traces.count; i++)
+            list_findings(checked, &traces[i].results.findings, &traces[i], severity);
+    }
+    for (size_t i = 0; i < checked->traces.count; i++)
+        checked->records =
+            sat_add(checked->records, traces[i].records == UNKNOWN ? 0 : traces[i].records);
+}
+
+static void checked_close(struct checked *checked)
+{
+    for (size_t i = 0; i < checked->traces.count; i++) {
+        struct checked_trace *trace = &checked->traces.items[i];
+        check_results_clear(&trace->results);
+        close_traces(trace);
+        free(trace->path);
+    }
+    findings_clear(&checked->run_findings);
+    free(checked->traces.items);
+    free(checked->findings.items);
+    free(checked->path);
+}
+
+/* Checks the invocation's path. False if it does not open; a window that does not is a finding. */
+static bool checked_open(struct checked *checked, struct invocation *invocation,
+                         struct error *error)
+{
+    *checked = check_windows(invocation);
+    if (!checked->has_windows) {
+        struct checked_trace only;
+        bool is_open = check_path(&only, invocation, invocation->paths[0], error);
+        checked->path = memory_string(only.path);
+        VECTOR_PUSH(&checked->traces, only);
+        if (!is_open)
+            return false;
+    }
+    merge_findings(checked);
+    return true;
+}
+
+char *first_violation_window(struct invocation *invocation)
+{
+    struct checked checked = check_windows(invocation);
+    merge_findings(&checked);
+    const struct listed_finding *first = checked.findings.items;
+    bool is_in_window = first && first->source && first->finding->severity != SEVERITY_NOTE;
+    char *path = is_in_window ? memory_string(first->source->path) : NULL;
+    checked_close(&checked);
+    return path;
+}
 
 static enum style style_of(enum severity severity)
 {
@@ -32,8 +179,8 @@ static void list_as_text(const struct invocation *invocation)
     for (enum check check = 0; check < CHECK_COUNT; check++) {
         const struct check_entry *entry = check_entry(check);
         output_text(invocation, STYLE_HEADING, "%s", entry->id);
-        output_text(invocation, style_of(entry->severity), "  %s", severity_name(entry->severity));
-        output_newline();
+        output_styled_line(invocation, style_of(entry->severity), "  %s",
+                           severity_name(entry->severity));
         output_line("    %s", entry->meaning);
         output_line("    Usual causes: %s", entry->causes);
         if (entry->upstream)
@@ -197,12 +344,11 @@ static void write_text(const struct invocation *invocation, const struct checked
     struct str512 extent = str512_printf("%s", text_counted(checked->records, "record").text);
     if (checked->has_windows)
         str512_append(&extent, " of %s", text_counted(checked->traces.count, "window").text);
-    output_text(invocation,
-                counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING] == 0 ? STYLE_GOOD : STYLE_HEADING,
-                "%s: %s, %s in %s", checked->path,
-                text_counted(counts[SEVERITY_ERROR], "error").text,
-                text_counted(counts[SEVERITY_WARNING], "warning").text, extent.text);
-    output_newline();
+    output_styled_line(
+        invocation,
+        counts[SEVERITY_ERROR] + counts[SEVERITY_WARNING] == 0 ? STYLE_GOOD : STYLE_HEADING,
+        "%s: %s, %s in %s", checked->path, text_counted(counts[SEVERITY_ERROR], "error").text,
+        text_counted(counts[SEVERITY_WARNING], "warning").text, extent.text);
 }
 
 static enum exit_status run(struct invocation *invocation, struct error *error)
@@ -215,8 +361,10 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
         return STATUS_CLEAN;
     }
     struct checked checked;
-    if (!checked_open(&checked, invocation, error))
+    if (!checked_open(&checked, invocation, error)) {
+        checked_close(&checked);
         return STATUS_TROUBLE;
+    }
     size_t shown = (size_t)min_u64(checked.findings.count, invocation->count);
     if (given(invocation, OPTION_JSON))
         write_json(&checked, shown);

@@ -16,37 +16,13 @@ enum exit_status {
     STATUS_TROUBLE = 2,
 };
 
-enum option_id {
-    OPTION_AT,
-    OPTION_FIRST_VIOLATION,
-    OPTION_WITH,
-    OPTION_COUNT,
-    OPTION_THREAD,
-    OPTION_CPU,
-    OPTION_FROM,
-    OPTION_TO,
-    OPTION_TYPE,
-    OPTION_PC,
-    OPTION_ADDRESS,
-    OPTION_FORMAT,
-    OPTION_OUTPUT,
-    OPTION_MIN,
-    OPTION_FAIL_ON,
-    OPTION_SKIP,
-    OPTION_LIST,
-    OPTION_PART,
-    OPTION_TRACE,
-    OPTION_PATTERN,
+/* Sets an error, and evaluates to STATUS_TROUBLE. */
+#define TROUBLE(error, ...) (error_set(error, __VA_ARGS__), STATUS_TROUBLE)
 
-    OPTION_JSON,
-    OPTION_JOBS,
-    OPTION_MEMORY,
-    OPTION_NO_CACHE,
-    OPTION_CACHE_SIZE,
-    OPTION_COLOR,
-    OPTION_THEME,
-    OPTION_HELP,
-    OPTION_VERSION,
+enum option_id {
+#define OPTION(id, ...) OPTION_##id,
+#include "options.def"
+#undef OPTION
     OPTION_KINDS,
 };
 
@@ -57,6 +33,32 @@ _Static_assert(OPTION_KINDS < sizeof(unsigned) * CHAR_BIT,
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
 
 #define FILTER_OPTIONS (OPTION_BIT(OPTION_ADDRESS + 1) - OPTION_BIT(OPTION_THREAD))
+
+/* What a shell can offer as an option's value. */
+enum value_kind {
+    VALUE_FREE, /* nothing to offer */
+    VALUE_CHOICE,
+    VALUE_FILE,
+    VALUE_DIRECTORY,
+    VALUE_THEME,
+    VALUE_TYPE,
+    VALUE_CHECKS,
+};
+
+struct option_entry {
+    const char *name;
+    const char *value; /* the value's name in the help, or NULL for a flag */
+    const char *help;
+    const char *expected;       /* what a bad value should have been */
+    const char *const *choices; /* for VALUE_CHOICE; ends with NULL */
+    enum value_kind kind;
+    char letter;
+};
+
+extern const struct option_entry option_table[OPTION_KINDS];
+
+/* The word by which --skip turns off the checks that do not hold on Windows. */
+#define WINDOWS_CHECKS "windows"
 
 enum export_format {
     EXPORT_PERFETTO,
@@ -107,6 +109,11 @@ struct command {
 
     /* Runs the command. On STATUS_TROUBLE the error says why. */
     enum exit_status (*run)(struct invocation *invocation, struct error *error);
+
+    /* For run_on_snapshot: the tables that the snapshot needs, and the function that prints it. */
+    unsigned tables;
+    enum exit_status (*print)(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct error *error);
 };
 
 static inline bool command_takes(const struct command *command, enum option_id option)
@@ -129,7 +136,6 @@ extern const struct command command_explore, command_diff, command_info, command
 enum exit_status run_command_line(int argc, char **argv);
 
 bool arguments_parse(int argc, char **argv, struct invocation *invocation, struct error *error);
-void help_write(const struct command *command, FILE *file);
 
 /* Fits the workspace to so many open streams, and says so if --memory is too little for them. */
 void fit_workspace(struct invocation *invocation, const struct trace *trace, uint64_t streams);
@@ -154,12 +160,12 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
 struct loaded_trace scan_trace(const struct invocation *invocation, const struct trace *trace,
                                unsigned tables);
 
-/* Opens and scans the invocation's path, warns of any damage, and hands a snapshot with these
- * tables to `use`. */
-enum exit_status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
-                               enum exit_status (*use)(const struct invocation *invocation,
-                                                       const struct snapshot *snapshot,
-                                                       struct error *error));
+/* Opens and scans the invocation's path, calls its command's `print`, and warns of any damage. */
+enum exit_status run_on_snapshot(struct invocation *invocation, struct error *error);
+
+/* Returns the path of the window that has the run's first violation, which the caller frees. NULL
+ * if there is none, or the run has only one window. */
+char *first_violation_window(struct invocation *invocation);
 
 /* False, with an error, if a trace has no times or cpus. */
 bool check_has_schedule(const struct trace *trace, struct error *error);

@@ -61,20 +61,17 @@ static void warn_of_cut_threads(const struct snapshot *snapshot)
     }
 }
 
-enum exit_status with_snapshot(struct invocation *invocation, unsigned tables, struct error *error,
-                               enum exit_status (*use)(const struct invocation *invocation,
-                                                       const struct snapshot *snapshot,
-                                                       struct error *error))
+enum exit_status run_on_snapshot(struct invocation *invocation, struct error *error)
 {
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)
         return STATUS_TROUBLE;
-    struct loaded_trace loaded = scan_trace(invocation, trace, tables);
+    struct loaded_trace loaded = scan_trace(invocation, trace, invocation->command->tables);
     struct findings damage = { 0 };
     check_missing_shards(loaded.snapshot, &damage);
     loaded.snapshot->damaged |= damage.count > 0;
     findings_copy(&damage, &loaded.snapshot->findings);
-    enum exit_status status = use(invocation, loaded.snapshot, error);
+    enum exit_status status = invocation->command->print(invocation, loaded.snapshot, error);
     if (status != STATUS_TROUBLE) {
         output_damage(&damage);
         warn_of_cut_threads(loaded.snapshot);

@@ -89,10 +89,8 @@ static bool cut(struct invocation *invocation, const struct trace *trace, struct
 
 static enum exit_status run(struct invocation *invocation, struct error *error)
 {
-    if (!given(invocation, OPTION_OUTPUT) || !*invocation->output_path) {
-        error_set(error, "where to? usage: weft cut PATH --from POS --to POS -o DIR");
-        return STATUS_TROUBLE;
-    }
+    if (!given(invocation, OPTION_OUTPUT) || !*invocation->output_path)
+        return TROUBLE(error, "where to? usage: weft cut PATH --from POS --to POS -o DIR");
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     bool is_cut = trace && cut(invocation, trace, error);
     trace_close(trace);

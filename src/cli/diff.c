@@ -1,4 +1,4 @@
-/* `weft diff`: picks the kind of comparison, and prints that of two schedules of one recording. */
+/* `weft diff`: picks the kind of comparison, and prints that of two schedules or of two runs. */
 #include "diff.h"
 
 #include <stdlib.h>
@@ -6,6 +6,8 @@
 enum {
     DEFAULT_COUNT = 50
 };
+
+static const char *const side_keys[SIDE_COUNT] = { "a", "b" };
 
 /* Writes the key `equal`: true, false or null. */
 static void write_json_equality(struct json *json, enum equality equality)
@@ -22,7 +24,7 @@ struct json diff_begin_json(const struct diff_inputs *inputs, enum equality equa
     write_json_equality(&json, equality);
     json_bool(&json, "same_run", false);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        json_begin_object(&json, diff_side_key(side));
+        json_begin_object(&json, side_keys[side]);
         json_string(&json, "path", diff_inputs_side_path(inputs, side));
         json_end_object(&json);
     }
@@ -54,7 +56,7 @@ static void write_json_side(struct json *json, const struct diff_inputs *inputs,
                             const struct comparison *comparison, enum side side)
 {
     const struct schedule *schedule = comparison->diff->sides[side];
-    json_begin_object(json, diff_side_key(side));
+    json_begin_object(json, side_keys[side]);
     json_string(json, "path", diff_inputs_side_path(inputs, side));
     json_string(json, "account", schedule->name);
     json_count(json, "unread_lines", comparison->unread_lines[side]);
@@ -133,9 +135,9 @@ static bool is_simulated(const struct schedule *schedule)
 static void write_totals(const struct invocation *invocation, const struct comparison *comparison)
 {
     const struct diff *diff = comparison->diff;
-    output_text(invocation, diff_equality(diff) == EQUALITY_EQUAL ? STYLE_GOOD : STYLE_WARNING,
-                "%s", diff_equality_text(diff).text);
-    output_newline();
+    output_styled_line(invocation,
+                       diff_equality(diff) == EQUALITY_EQUAL ? STYLE_GOOD : STYLE_WARNING, "%s",
+                       diff_equality_text(diff).text);
     struct str512 benign = { "" };
     if (diff->benign_instructions > 0)
         benign = str512_printf(", of which %s by the benign shift at a switch",
@@ -222,6 +224,44 @@ static void write_text(const struct invocation *invocation, const struct diff_in
         write_groups(invocation, comparison->diff);
 }
 
+static void write_json_threads(const struct diff_inputs *inputs,
+                               const struct comparison *comparison)
+{
+    const struct thread_diff *thread_diff = &comparison->thread_diff;
+    struct json json = diff_begin_json(inputs, thread_diff->equality);
+    json_string(&json, "verdict", thread_diff_verdict(thread_diff).text);
+    json_count(&json, "compared_percent",
+               thread_diff->are_by_name ? thread_diff->compared_percent : UNKNOWN);
+    json_bool(&json, "damaged", comparison_is_damaged(comparison));
+    json_begin_array(&json, "caveats");
+    for (size_t i = 0; i < comparison->caveats.count; i++)
+        json_string(&json, NULL, comparison->caveats.items[i].message);
+    json_end_array(&json);
+    json_begin_array(&json, "divergences");
+    json_end_array(&json);
+    render_json(view_of_thread_pairs(thread_diff), &json);
+    json_end_object(&json);
+}
+
+/* Prints the threads of two different runs in pairs. */
+static void write_threads(const struct invocation *invocation, const struct diff_inputs *inputs,
+                          const struct comparison *comparison)
+{
+    if (given(invocation, OPTION_JSON)) {
+        write_json_threads(inputs, comparison);
+        return;
+    }
+    output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
+    output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
+    output_newline();
+    output_line("%s", thread_diff_verdict(&comparison->thread_diff).text);
+    for (size_t i = 0; i < comparison->caveats.count; i++)
+        output_line("Beware, %s.", comparison->caveats.items[i].message);
+    output_newline();
+    output_table(invocation, view_head(view_of_thread_pair_sides(&comparison->thread_diff),
+                                       sat_mul(invocation->count, SIDE_COUNT)));
+}
+
 static enum exit_status diff_traces(const struct invocation *invocation,
                                     const struct diff_inputs *inputs, struct error *error)
 {
@@ -233,7 +273,7 @@ static enum exit_status diff_traces(const struct invocation *invocation,
     enum exit_status status = STATUS_TROUBLE;
     if (comparison) {
         if (!comparison->diff)
-            diff_write_threads(invocation, inputs, comparison);
+            write_threads(invocation, inputs, comparison);
         else if (given(invocation, OPTION_JSON))
             write_json(invocation, inputs, comparison);
         else
@@ -266,8 +306,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
     fit_workspace(invocation, inputs.recording, streams);
     struct explorer_options options = { .trace = inputs.recording, .inputs = &inputs };
     enum exit_status status;
-    /* This message is shown if there is no verdict, which counts as trouble. A failure replaces it.
-     */
+    /* No verdict counts as trouble, with this message. A failure replaces it. */
     error_set(error, "%s and %s: too little could be compared to call them equal",
               diff_inputs_side_path(&inputs, SIDE_A), diff_inputs_side_path(&inputs, SIDE_B));
     if (trace_has(inputs.recording, CAP_COUNTERS))

@@ -5,11 +5,6 @@
 #include "output.h"
 #include "weft/analysis/equality.h"
 
-static inline const char *diff_side_key(enum side side)
-{
-    return side == SIDE_A ? "a" : "b";
-}
-
 static inline enum exit_status diff_status(enum equality equality)
 {
     if (equality == EQUALITY_UNKNOWN)
@@ -19,10 +14,6 @@ static inline enum exit_status diff_status(enum equality equality)
 
 /* Begins a JSON document with the keys that every diff has, but for `divergences`. */
 struct json diff_begin_json(const struct diff_inputs *inputs, enum equality equality);
-
-/* Prints the threads of two different runs in pairs. */
-void diff_write_threads(const struct invocation *invocation, const struct diff_inputs *inputs,
-                        const struct comparison *comparison);
 
 /* These compare two reports or two Pin traces, and print the result. */
 enum exit_status diff_reports(const struct invocation *invocation,

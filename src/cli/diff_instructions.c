@@ -13,7 +13,7 @@ struct difference {
 };
 
 struct result {
-    struct instr_diff instr_diff;
+    struct instr_diff diff;
     struct difference differences[2];
     size_t count;
     enum equality equality;
@@ -33,44 +33,41 @@ static void read_texts(const struct trace *trace, uint64_t first, size_t count,
 }
 
 static struct difference difference_at(const struct diff_inputs *inputs,
-                                       const struct instr_diff *instr_diff, uint64_t record)
+                                       const struct instr_diff *diff, uint64_t record)
 {
     const char *unit =
         trace_has(inputs->recording, CAP_INSTRUCTION_RECORDS) ? "instruction" : "access";
     struct str512 texts[SIDE_COUNT];
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++)
         read_texts(inputs->sides[side].trace, record, 1, &texts[side]);
-    if (record == instr_diff->record &&
-        (instr_diff->has_ended[SIDE_A] || instr_diff->has_ended[SIDE_B])) {
-        enum side shorter = instr_diff->has_ended[SIDE_A] ? SIDE_A : SIDE_B;
+    if (record == diff->record && (diff->has_ended[SIDE_A] || diff->has_ended[SIDE_B])) {
+        enum side shorter = diff->has_ended[SIDE_A] ? SIDE_A : SIDE_B;
         return (struct difference){
             shorter == SIDE_A ? "extra" : "missing", record,
             str512_printf("%c %s after %s %s, and %c goes on with %s", "AB"[shorter],
-                          instr_diff -> problems[shorter].text[0] ? "is cut short" : "ends", unit,
-                          text_count(instr_diff->shared).text, "BA"[shorter],
-                          texts[1 - shorter].text)
+                          diff -> problems[shorter].text[0] ? "is cut short" : "ends", unit,
+                          text_count(diff->shared).text, "BA"[shorter], texts[1 - shorter].text)
         };
     }
     return (struct difference){
-        record == instr_diff->record ? "path" : "address", record,
+        record == diff->record ? "path" : "address", record,
         str512_printf("%s at %s %s: A has %s, and B %s",
-                      record == instr_diff->record ? "they part"
-                                                   : "the data's addresses first differ",
+                      record == diff->record ? "they part" : "the data's addresses first differ",
                       unit, text_count(record).text, texts[SIDE_A].text, texts[SIDE_B].text)
     };
 }
 
-static bool is_damaged(const struct instr_diff *instr_diff)
+static bool is_damaged(const struct instr_diff *diff)
 {
-    return *instr_diff->problems[SIDE_A].text || *instr_diff->problems[SIDE_B].text;
+    return *diff->problems[SIDE_A].text || *diff->problems[SIDE_B].text;
 }
 
 /* Returns the result as a sentence, for traces in which no difference was found. */
 static struct str512 verdict_text(const struct result *result)
 {
-    const struct instr_diff *instr_diff = &result->instr_diff;
-    struct str64 records = text_counted(instr_diff->shared, "record");
-    if (instr_diff->shared == 0)
+    const struct instr_diff *diff = &result->diff;
+    struct str64 records = text_counted(diff->shared, "record");
+    if (diff->shared == 0)
         return str512_printf("No record could be compared.");
     if (result->equality == EQUALITY_UNKNOWN)
         return str512_printf(
@@ -82,15 +79,15 @@ static struct str512 verdict_text(const struct result *result)
 static void write_json(const struct diff_inputs *inputs, const struct result *result)
 {
     const struct trace *trace = inputs->recording;
-    const struct instr_diff *instr_diff = &result->instr_diff;
+    const struct instr_diff *diff = &result->diff;
     struct json json = diff_begin_json(inputs, result->equality);
     json_string(&json, "verdict",
                 result->count > 0 ? "The traces differ." : verdict_text(result).text);
     json_number(&json, "compared_percent",
                 result->equality == EQUALITY_EQUAL ? 100 : count_to_double(UNKNOWN), 1);
-    json_bool(&json, "damaged", is_damaged(instr_diff));
-    json_bool(&json, "relocated", instr_diff->is_relocated);
-    json_count(&json, "shared_records", instr_diff->shared);
+    json_bool(&json, "damaged", is_damaged(diff));
+    json_bool(&json, "relocated", diff->is_relocated);
+    json_count(&json, "shared_records", diff->shared);
     json_begin_array(&json, "divergences");
     for (size_t i = 0; i < result->count; i++) {
         const struct difference *difference = &result->differences[i];
@@ -168,22 +165,21 @@ static struct str512 scan_for_damage(const struct invocation *invocation, const 
 static struct result compare(const struct invocation *invocation, const struct diff_inputs *inputs)
 {
     struct result result = {
-        .instr_diff = instr_diff_of(inputs->sides[SIDE_A].trace, inputs->sides[SIDE_B].trace,
-                                    (struct progress_cb){ show_progress, NULL }),
+        .diff = instr_diff_of(inputs->sides[SIDE_A].trace, inputs->sides[SIDE_B].trace,
+                              (struct progress_cb){ show_progress, NULL }),
         .equality = EQUALITY_DIFFERENT,
     };
-    struct instr_diff *instr_diff = &result.instr_diff;
+    struct instr_diff *diff = &result.diff;
     output_progress(NULL, NULL, 100);
-    if (instr_diff->data_record != UNKNOWN)
-        result.differences[result.count++] =
-            difference_at(inputs, instr_diff, instr_diff->data_record);
-    if (instr_diff->record != UNKNOWN)
-        result.differences[result.count++] = difference_at(inputs, instr_diff, instr_diff->record);
+    if (diff->data_record != UNKNOWN)
+        result.differences[result.count++] = difference_at(inputs, diff, diff->data_record);
+    if (diff->record != UNKNOWN)
+        result.differences[result.count++] = difference_at(inputs, diff, diff->record);
     if (result.count > 0)
         return result;
-    for (enum side side = SIDE_A; side < SIDE_COUNT && !is_damaged(instr_diff); side++)
-        instr_diff->problems[side] = scan_for_damage(invocation, inputs->sides[side].trace);
-    bool is_whole = instr_diff->shared > 0 && !instr_diff->was_cancelled && !is_damaged(instr_diff);
+    for (enum side side = SIDE_A; side < SIDE_COUNT && !is_damaged(diff); side++)
+        diff->problems[side] = scan_for_damage(invocation, inputs->sides[side].trace);
+    bool is_whole = diff->shared > 0 && !diff->was_cancelled && !is_damaged(diff);
     result.equality = is_whole ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
     return result;
 }
@@ -193,7 +189,7 @@ static void write_text(const struct invocation *invocation, const struct diff_in
 {
     output_line("A  %s", diff_inputs_side_path(inputs, SIDE_A));
     output_line("B  %s", diff_inputs_side_path(inputs, SIDE_B));
-    if (result->instr_diff.is_relocated)
+    if (result->diff.is_relocated)
         output_line("The code was loaded at different addresses, so it is compared page by page%s.",
                     trace_has(inputs->recording, CAP_INSTRUCTION_RECORDS)
                         ? ""
@@ -213,8 +209,8 @@ enum exit_status diff_instructions(const struct invocation *invocation,
     else
         write_text(invocation, inputs, &result);
     for (enum side side = SIDE_A; side < SIDE_COUNT; side++) {
-        if (*result.instr_diff.problems[side].text)
-            output_warning("%s", result.instr_diff.problems[side].text);
+        if (*result.diff.problems[side].text)
+            output_warning("%s", result.diff.problems[side].text);
     }
     return diff_status(result.equality);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report_json.h"
+#include "output.h"
 
 enum {
     TEXT_COLUMNS = 100
@@ -17,7 +17,7 @@ static void write_json(const struct explanation *explanation)
     for (size_t i = 0; i < explanation->inputs.count; i++) {
         json_begin_object(&json, NULL);
         json_string(&json, "path", explanation->inputs.items[i].path);
-        report_json_measurement(&json, explanation->inputs.items[i].measurement);
+        output_json_measurement(&json, explanation->inputs.items[i].measurement);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -69,8 +69,7 @@ static void write_wrapped(const struct invocation *invocation, enum style style,
     do {
         const char *blank = find_break(text, (size_t)(TEXT_COLUMNS - indent));
         size_t length = blank ? (size_t)(blank - text) : strlen(text);
-        output_text(invocation, style, "%.*s", (int)length, text);
-        output_newline();
+        output_styled_line(invocation, style, "%.*s", (int)length, text);
         text += length + (blank != NULL);
         output_text(invocation, STYLE_PLAIN, "%*s", *text ? indent : 0, "");
     } while (*text);
@@ -87,10 +86,8 @@ static void write_conclusion(const struct invocation *invocation,
                 verdict_name(conclusion->verdict));
     output_text(invocation, STYLE_PLAIN, " %-21s", conclusion->cause);
     write_wrapped(invocation, STYLE_PLAIN, INDENT, conclusion->evidence.text);
-    if (conclusion->verdict == VERDICT_CANNOT_TELL) {
-        output_text(invocation, STYLE_NOTE, "%*s$ %s", INDENT, "", conclusion->next_step);
-        output_newline();
-    }
+    if (conclusion->verdict == VERDICT_CANNOT_TELL)
+        output_styled_line(invocation, STYLE_NOTE, "%*s$ %s", INDENT, "", conclusion->next_step);
 }
 
 static void write_text(const struct invocation *invocation, const struct explanation *explanation)

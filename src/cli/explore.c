@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check_windows.h"
 #include "output.h"
 #include "weft/model/report.h"
 
@@ -27,9 +26,7 @@ static void add_word(char **line, const char *option, const char *text, bool is_
         return;
     char *absolute = is_path ? realpath(text, NULL) : NULL;
     char *word = text_shell_word(absolute ? absolute : text);
-    char *longer = memory_printf("%s %s%s", *line, option, word);
-    free(*line);
-    *line = longer;
+    memory_append(line, " %s%s", option, word);
     free(word);
     free(absolute);
 }
@@ -120,6 +117,7 @@ static enum exit_status print(struct invocation *invocation, struct error *error
     if (given(invocation, OPTION_AT))
         output_warning("--at needs the explorer, and so a terminal; weft view --at prints the "
                        "records there");
+    invocation->command = &command_info;
     return command_info.run(invocation, error);
 }
 
@@ -155,9 +153,8 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
     if (!is_interactive(invocation))
         return print(invocation, error);
     char *const *named = invocation->paths;
-    char *window = given(invocation, OPTION_FIRST_VIOLATION)
-                       ? checked_first_violation_window(invocation)
-                       : NULL;
+    char *window =
+        given(invocation, OPTION_FIRST_VIOLATION) ? first_violation_window(invocation) : NULL;
     enum exit_status status;
     do {
         char *paths[] = { window ? window : named[0], NULL };

@@ -37,12 +37,11 @@ static enum exit_status print(const struct invocation *invocation, const struct 
         !record_filter_of_options(invocation, snapshot, &filter, error))
         return STATUS_TROUBLE;
     if (invocation->export_format == EXPORT_PERFETTO &&
-        (snapshot->start_time == UNKNOWN || clock_is_counter(&snapshot->trace->clock))) {
-        error_set(error, "%s: it has no timestamps %s; try --format csv", snapshot->trace->path,
-                  snapshot->start_time == UNKNOWN ? "to draw by"
-                                                  : "in seconds, only the ticks of a counter");
-        return STATUS_TROUBLE;
-    }
+        (snapshot->start_time == UNKNOWN || clock_is_counter(&snapshot->trace->clock)))
+        return TROUBLE(error, "%s: it has no timestamps %s; try --format csv",
+                       snapshot->trace->path,
+                       snapshot->start_time == UNKNOWN ? "to draw by"
+                                                       : "in seconds, only the ticks of a counter");
     struct schedule *logged = NULL;
     if (trace_has(snapshot->trace, CAP_SCHEDULER_STEPS) &&
         !(logged =
@@ -65,9 +64,8 @@ static enum exit_status print(const struct invocation *invocation, const struct 
 static enum exit_status run(struct invocation *invocation, struct error *error)
 {
     if (given(invocation, OPTION_FORMAT))
-        return with_snapshot(invocation, SNAPSHOT_RUNS, error, print);
-    error_set(error, "which format? give --format perfetto or --format csv");
-    return STATUS_TROUBLE;
+        return run_on_snapshot(invocation, error);
+    return TROUBLE(error, "which format? give --format perfetto or --format csv");
 }
 
 const struct command command_export = {
@@ -79,4 +77,6 @@ const struct command command_export = {
                OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO),
     .max_paths = 1,
     .run = run,
+    .tables = SNAPSHOT_RUNS,
+    .print = print,
 };

@@ -25,19 +25,15 @@ static enum exit_status print(const struct invocation *invocation, const struct 
 {
     if (!check_has_schedule(snapshot->trace, error))
         return STATUS_TROUBLE;
-    if (trace_has(snapshot->trace, CAP_RUN_RECORDS)) {
-        error_set(
+    if (trace_has(snapshot->trace, CAP_RUN_RECORDS))
+        return TROUBLE(
             error,
             "%s: a list of runs leaves out most timestamps, so it shows no gaps; name its trace",
             snapshot->trace->path);
-        return STATUS_TROUBLE;
-    }
-    if (given(invocation, OPTION_MIN) && clock_is_counter(&snapshot->trace->clock)) {
-        error_set(error,
-                  "%s: its clock is a counter of unknown rate, so --min cannot be applied; try -n",
-                  snapshot->trace->path);
-        return STATUS_TROUBLE;
-    }
+    if (given(invocation, OPTION_MIN) && clock_is_counter(&snapshot->trace->clock))
+        return TROUBLE(
+            error, "%s: its clock is a counter of unknown rate, so --min cannot be applied; try -n",
+            snapshot->trace->path);
     bool limited = given(invocation, OPTION_COUNT) || given(invocation, OPTION_MIN);
     struct table *gaps =
         gaps_longest(snapshot, invocation->min_ns, limited ? invocation->count : DEFAULT_COUNT);
@@ -58,11 +54,6 @@ static enum exit_status print(const struct invocation *invocation, const struct 
     return STATUS_CLEAN;
 }
 
-static enum exit_status run(struct invocation *invocation, struct error *error)
-{
-    return with_snapshot(invocation, SNAPSHOT_TOTALS, error, print);
-}
-
 const struct command command_gaps = {
     .name = "gaps",
     .operands = "PATH",
@@ -70,5 +61,7 @@ const struct command command_gaps = {
     .example = "weft gaps samples/pool8 --min 500ms",
     .options = OPTION_BIT(OPTION_MIN) | OPTION_BIT(OPTION_COUNT),
     .max_paths = 1,
-    .run = run,
+    .run = run_on_snapshot,
+    .tables = SNAPSHOT_TOTALS,
+    .print = print,
 };

@@ -48,12 +48,11 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
 
 static enum exit_status run(struct invocation *invocation, struct error *error)
 {
-    if (!invocation->workspace.scan_config.cache.directory) {
-        error_set(error, "there is no cache to fill: %s",
-                  given(invocation, OPTION_NO_CACHE) ? "--no-cache turns it off"
-                                                     : "neither XDG_CACHE_HOME nor HOME is set");
-        return STATUS_TROUBLE;
-    }
+    if (!invocation->workspace.scan_config.cache.directory)
+        return TROUBLE(error, "there is no cache to fill: %s",
+                       given(invocation, OPTION_NO_CACHE)
+                           ? "--no-cache turns it off"
+                           : "neither XDG_CACHE_HOME nor HOME is set");
     /* One object a line, so that the output of many jobs can be joined. */
     enum exit_status status = STATUS_CLEAN;
     for (size_t i = 0; i < invocation->path_count; i++) {

@@ -2,10 +2,54 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report_json.h"
+#include "output.h"
 #include "weft/analysis/gaps.h"
 #include "weft/base/path.h"
 #include "weft/model/format.h"
+#include "weft/model/report.h"
+
+/* Writes an array of the events that have a value in this state. The report may be NULL. */
+static void write_json_events(struct json *json, const char *key, const struct report *report,
+                              enum counter_value_state state)
+{
+    struct map listed = { .value_size = 1 };
+    json_begin_array(json, key);
+    for (size_t i = 0; report && i < report->measurements.count; i++) {
+        const struct measurement *measurement = report->measurements.items[i];
+        for (size_t k = 0; k < measurement->values.count; k++) {
+            const struct counter_value *value = &measurement->values.items[k];
+            const char *event = measurement->counters.items[value->counter].event;
+            bool added = false;
+            if (value->state == state)
+                map_get_or_add(&listed, (uintptr_t)event, &added);
+            if (added)
+                json_string(json, NULL, event);
+        }
+    }
+    json_end_array(json);
+    map_clear(&listed);
+}
+
+/* Writes the keys of `weft info` that only a report has. */
+static void write_json_report(struct json *json, const struct report *report)
+{
+    write_json_events(json, "not_supported", report, VALUE_NOT_SUPPORTED);
+    json_begin_array(json, "reports");
+    json->indented_depth += 2;
+    for (size_t i = 0; i < report->measurements.count; i++) {
+        const struct measurement *measurement = report->measurements.items[i];
+        json_begin_object(json, NULL);
+        output_json_measurement(json, measurement);
+        json_count(json, "columns", measurement->columns);
+        json_count(json, "rows",
+                   measurement->columns == UNKNOWN ? measurement->values.count
+                                                   : measurement->scopes.count);
+        render_json(view_of_report_values(measurement), json);
+        json_end_object(json);
+    }
+    json->indented_depth -= 2;
+    json_end_array(json);
+}
 
 /* Returns the instructions of one cpu, or of all for NO_ID. */
 static uint64_t cpu_instructions(const struct cpus *cpus, int64_t cpu)
@@ -92,7 +136,7 @@ static void write_json(const struct snapshot *snapshot, const struct schedule *c
     json_timestamp(&json, "first_timestamp", clock_timestamp(&trace->clock, snapshot->start_time));
     json_timestamp(&json, "last_timestamp", clock_timestamp(&trace->clock, snapshot->end_time));
     json_count(&json, "duration_ns", snapshot_offset_ns(snapshot, snapshot->end_time));
-    report_json_events(&json, "not_counted", trace->report, VALUE_NOT_COUNTED);
+    write_json_events(&json, "not_counted", trace->report, VALUE_NOT_COUNTED);
     write_json_counts(&json, trace, snapshot->counts);
     json_begin_object(&json, "counter_labels");
     for (size_t i = 0; i < trace->format->counter_count; i++)
@@ -100,7 +144,7 @@ static void write_json(const struct snapshot *snapshot, const struct schedule *c
     json_end_object(&json);
     write_json_lists(&json, snapshot, counted);
     if (trace->report)
-        report_json_write(&json, trace->report);
+        write_json_report(&json, trace->report);
     json_end_object(&json);
 }
 
@@ -233,16 +277,13 @@ static enum exit_status print(const struct invocation *invocation, const struct 
     return STATUS_CLEAN;
 }
 
-static enum exit_status run(struct invocation *invocation, struct error *error)
-{
-    return with_snapshot(invocation, SNAPSHOT_CPUS, error, print);
-}
-
 const struct command command_info = {
     .name = "info",
     .operands = "PATH",
     .summary = "what a trace is: its threads, cpus and counts",
     .example = "weft info samples/pool8",
     .max_paths = 1,
-    .run = run,
+    .run = run_on_snapshot,
+    .tables = SNAPSHOT_CPUS,
+    .print = print,
 };

@@ -17,50 +17,37 @@ static bool wants_color(const struct invocation *invocation)
     return !color_is_refused_by_environment() && is_ansi_terminal(STDOUT_FILENO);
 }
 
-static PRINTF_LIKE(2, 0) void write_formatted(FILE *file, const char *format, va_list arguments)
-{
-    char *text = memory_vprintf(format, arguments);
-    text_write_escaped(file, text);
-    free(text);
-}
-
-static PRINTF_LIKE(3, 0) void write_styled(const struct invocation *invocation, enum style style,
-                                           const char *format, va_list arguments)
+static PRINTF_LIKE(4, 0) void write_styled(FILE *file, const struct invocation *invocation,
+                                           enum style style, const char *format, va_list arguments)
 {
     static const char *const codes[] = {
         [STYLE_HEADING] = "1", [STYLE_ERROR] = "1;31", [STYLE_WARNING] = "1;33",
         [STYLE_NOTE] = "36",   [STYLE_GOOD] = "32",
     };
     bool colored = style != STYLE_PLAIN && wants_color(invocation);
+    char *text = memory_vprintf(format, arguments);
     if (colored)
-        printf("\033[%sm", codes[style]);
-    write_formatted(stdout, format, arguments);
+        fprintf(file, "\033[%sm", codes[style]);
+    text_write_escaped(file, text);
     if (colored)
-        fputs("\033[m", stdout);
+        fputs("\033[m", file);
+    free(text);
 }
 
 void output_text(const struct invocation *invocation, enum style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_styled(invocation, style, format, arguments);
+    write_styled(stdout, invocation, style, format, arguments);
     va_end(arguments);
 }
 
-void output_line(const char *format, ...)
+void output_styled_line(const struct invocation *invocation, enum style style, const char *format,
+                        ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_formatted(stdout, format, arguments);
-    va_end(arguments);
-    output_newline();
-}
-
-void output_heading(const struct invocation *invocation, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    write_styled(invocation, STYLE_HEADING, format, arguments);
+    write_styled(stdout, invocation, style, format, arguments);
     va_end(arguments);
     output_newline();
 }
@@ -79,8 +66,8 @@ void output_text_block(const struct invocation *invocation, struct text_block *t
 {
     for (size_t i = 0; i < text_block->lines.count; i++) {
         const struct text_line *line = &text_block->lines.items[i];
-        output_text(invocation, line->is_heading ? STYLE_HEADING : STYLE_PLAIN, "%s", line->text);
-        output_newline();
+        output_styled_line(invocation, line->is_heading ? STYLE_HEADING : STYLE_PLAIN, "%s",
+                           line->text);
     }
     text_block_clear(text_block);
 }
@@ -91,7 +78,7 @@ void output_warning(const char *format, ...)
     fputs("weft: ", stderr);
     va_list arguments;
     va_start(arguments, format);
-    write_formatted(stderr, format, arguments);
+    write_styled(stderr, NULL, STYLE_PLAIN, format, arguments);
     va_end(arguments);
     fputc('\n', stderr);
 }
@@ -141,4 +128,44 @@ struct json output_json(void)
     struct json json = { .file = stdout, .indented_depth = 2 };
     json_begin_object(&json, NULL);
     return json;
+}
+
+void output_json_measurement(struct json *json, const struct measurement *measurement)
+{
+    const struct instruction_counts *counts = &measurement->instructions;
+    json_string(json, "tool", tool_entry(measurement->tool)->name);
+    json_string(json, "title", *measurement->title ? measurement->title : NULL);
+    json_count(json, "line", measurement->line);
+    json_count(json, "instructions", counts->total);
+    json_count(json, "user_instructions", counts->user);
+    json_count(json, "kernel_instructions", counts->kernel);
+    json_count(json, "repeated_instructions", counts->repeated);
+    json_count(json, "elapsed_ns", measurement->elapsed_ns);
+    json_count(json, "user_ns", measurement->user_ns);
+    json_count(json, "system_ns", measurement->system_ns);
+    json_count(json, "paused_ns", measurement->paused_ns);
+    json_count(json, "runs", measurement->runs);
+    json_count(json, "thread_count", measurement->thread_count);
+    json_count(json, "sample_after", measurement->sample_after);
+    json_count(json, "sample_period_ns", measurement->sample_period_ns);
+    json_bool(json, "sampling_inferred", measurement->infers_sampling);
+    json_bool(json, "complete", !measurement->is_cut);
+    render_json(view_of_report_threads(measurement), json);
+    json_begin_array(json, "groups");
+    for (size_t i = 0; i < measurement->groups.count; i++) {
+        const struct counter_group *group = &measurement->groups.items[i];
+        const struct counter_value *first = measurement_group_value(measurement, i);
+        json_begin_object(json, NULL);
+        json_begin_array(json, "events");
+        for (size_t k = 0; k < group->events.count; k++)
+            json_string(json, NULL, group->events.items[k]);
+        json_end_array(json);
+        json_count(json, "enabled_ns", first ? first->enabled_ns : UNKNOWN);
+        json_count(json, "running_ns", first ? first->running_ns : UNKNOWN);
+        json_bool(json, "merged", !group->has_rows);
+        json_bool(json, "split", group->was_split);
+        json_bool(json, "inferred", group->is_inferred);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }

@@ -19,12 +19,16 @@ enum style {
     STYLE_GOOD,
 };
 
-/* These print a part of a line, a line, a line as a heading, and the end of a line. */
+/* These print a part of a line, a whole line, and the end of one. Plain text needs no invocation.
+ */
 void output_text(const struct invocation *invocation, enum style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
-void output_line(const char *format, ...) PRINTF_LIKE(1, 2);
-void output_heading(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
+void output_styled_line(const struct invocation *invocation, enum style style, const char *format,
+                        ...) PRINTF_LIKE(3, 4);
 void output_newline(void);
+
+#define output_line(...) output_styled_line(NULL, STYLE_PLAIN, __VA_ARGS__)
+#define output_heading(invocation, ...) output_styled_line(invocation, STYLE_HEADING, __VA_ARGS__)
 
 /* Prints a view as aligned text. */
 void output_table(const struct invocation *invocation, struct view view);
@@ -38,11 +42,13 @@ void output_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says which parts of a trace could not be read, so that partial figures never pass for whole. */
 void output_damage(const struct findings *findings);
 
-/* Draws a progress bar on standard error if that is a terminal. It is a workspace's `on_progress`.
- */
+/* Draws a progress bar on standard error if that is a terminal; a workspace's `on_progress`. */
 bool output_progress(void *context, const struct trace *trace, unsigned percent);
 
 /* Begins a JSON document in which each item of a list has a line. */
 struct json output_json(void);
+
+/* Writes the keys of a report's measurement, but for its counter values. */
+void output_json_measurement(struct json *json, const struct measurement *measurement);
 
 #endif

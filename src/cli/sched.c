@@ -61,11 +61,6 @@ static enum exit_status print(const struct invocation *invocation, const struct 
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 
-static enum exit_status run(struct invocation *invocation, struct error *error)
-{
-    return with_snapshot(invocation, SNAPSHOT_RUNS, error, print);
-}
-
 const struct command command_sched = {
     .name = "sched",
     .operands = "PATH",
@@ -73,5 +68,7 @@ const struct command command_sched = {
     .example = "weft sched samples/pool8/trace/cpu_schedule.bin.zip --thread 162",
     .options = OPTION_BIT(OPTION_CPU) | OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_COUNT),
     .max_paths = 1,
-    .run = run,
+    .run = run_on_snapshot,
+    .tables = SNAPSHOT_RUNS,
+    .print = print,
 };

@@ -253,10 +253,8 @@ static enum exit_status run_view(struct invocation *invocation, struct error *er
 
 static enum exit_status run_grep(struct invocation *invocation, struct error *error)
 {
-    if (invocation->path_count < 2) {
-        error_set(error, "which trace? usage: weft grep PATTERN PATH; see weft --help");
-        return STATUS_TROUBLE;
-    }
+    if (invocation->path_count < 2)
+        return TROUBLE(error, "which trace? usage: weft grep PATTERN PATH; see weft --help");
     struct pattern *pattern = record_filter_pattern(invocation->paths[0], error);
     enum exit_status status =
         pattern ? view(invocation, invocation->paths[1], invocation->paths[0], error)

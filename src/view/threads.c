@@ -30,8 +30,7 @@ static void share_columns(struct view_row *row)
     COLUMN_COUNT(row, "instructions", share->instructions);
 }
 
-/* Adds a thread's instructions, in all and by cpu. They are those of `counted` unless it is NULL.
- */
+/* Adds a thread's instructions, in all and by cpu. `counted` gives them, if it is not NULL. */
 static void add_instructions(struct view_row *row, const struct schedule *counted)
 {
     const struct thread_ref *ref = row->item;

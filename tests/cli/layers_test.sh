@@ -53,7 +53,7 @@ test_a_folder_includes_only_those_above_it() {
     layers >folders
     includes >pairs
     has pairs "src/model/run.c include/weft/model/run.h"
-    has pairs "src/gendoc/manual.c ui/actions.h"
+    has pairs "src/gendoc/main.c ui/actions.h"
     same "$(awk "$layer_function"'
         NR == FNR { rank[layer($1)] = NR; next }
         !(layer($2) in rank) || rank[layer($2)] > rank[layer($1)]' folders pairs)" ""

@@ -1,5 +1,5 @@
 /* The Runs pane of a diff: both sides' runs in two columns, cpu by cpu, with equal ones folded. */
-#include "draw.h"
+#include "pane.h"
 
 enum {
     LENGTH_WIDTH = 7,
@@ -84,5 +84,4 @@ static const char *when_empty(const struct pane *pane)
 const struct pane_type diff_runs_pane = {
     LIST_PANE("Runs"),    .count = count,           .draw_heading = draw_heading,
     .draw_row = draw_row, .cursor_row = cursor_row, .location_of = location_of,
-
 };

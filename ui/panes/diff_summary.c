@@ -22,8 +22,8 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     ADD_COLUMN(columns, "label", NULL, 1, -thread_label_width(pane->results));
     ADD_COLUMN(columns, "name", NULL, 1);
     ADD_COLUMN(columns, "divergences", "count", 1, FIGURE_WIDTH,
-               .x = columns->room - 2 * (FIGURE_WIDTH + 1));
-    ADD_COLUMN(columns, "instructions", "instrs", 1, FIGURE_WIDTH);
+               .x = columns->room - 2 * (FIGURE_WIDTH + 1), .order = DESCENDING);
+    ADD_COLUMN(columns, "instructions", "instrs", 1, FIGURE_WIDTH, .order = DESCENDING);
 }
 
 static void select_row(struct pane *pane, uint64_t index)
@@ -41,15 +41,8 @@ static const char *when_empty(const struct pane *pane)
     return pane->results->diff ? "No threads." : "Not compared yet.";
 }
 
-static const struct sort_column sortable[] = {
-    { "count", "divergences", true },
-    { "instrs", "instructions", true },
-    { 0 },
-};
-
 const struct pane_type diff_summary_pane = {
-    TABLE_PANE("Summary", add_columns, sortable),
+    TABLE_PANE("Summary", add_columns),
     .draw_heading = table_pane_draw_heading,
     .location_of = table_pane_location,
-
 };

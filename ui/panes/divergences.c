@@ -12,10 +12,10 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
     int cpus_width = (int)max_u64((uint64_t)cpu_width(pane->results) * 2 + 3, sizeof "cpu A, B");
     add_thread_columns(pane, columns, 1);
-    ADD_COLUMN(columns, "what", "what", 2, -15);
-    ADD_COLUMN(columns, "cpus", "cpu A, B", 1, -cpus_width);
-    ADD_COLUMN(columns, "cause", "cause", 1, -19);
-    ADD_COLUMN(columns, "time", "time", 0, time_width(pane->results), 1);
+    ADD_COLUMN(columns, "what", "what", 2, -15, .order = DESCENDING);
+    ADD_COLUMN(columns, "cpus", "cpu A, B", 1, -cpus_width, .order = ASCENDING, .sort_name = "cpu");
+    ADD_COLUMN(columns, "cause", "cause", 1, -19, .order = ASCENDING);
+    ADD_COLUMN(columns, "time", "time", 0, time_width(pane->results), 1, .order = ASCENDING);
 }
 
 static uint64_t cursor_row(const struct pane *pane)
@@ -48,13 +48,8 @@ static struct str512 detail(const struct pane *pane)
                       : str512_printf("%s", "");
 }
 
-static const struct sort_column sortable[] = {
-    { "tid", "tid", false },     { "what", "what", true },  { "cpu", "cpus", false },
-    { "cause", "cause", false }, { "time", "time", false }, { 0 },
-};
-
 const struct pane_type divergences_pane = {
-    TABLE_PANE("Divergences", add_columns, sortable),
+    TABLE_PANE("Divergences", add_columns),
     .draw_heading = table_pane_draw_heading,
     .cursor_row = cursor_row,
     .location_of = table_pane_location,

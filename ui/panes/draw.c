@@ -1,7 +1,8 @@
-#include "draw.h"
-
+/* The widths, labels, marks and highlights that panes share. */
 #include <ctype.h>
 #include <string.h>
+
+#include "pane.h"
 
 static const struct thread_ref *last_thread(const struct snapshot *snapshot)
 {

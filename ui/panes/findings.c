@@ -16,11 +16,12 @@ static struct view view(const struct pane *pane)
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
     (void)pane;
-    ADD_COLUMN(columns, "severity", NULL, 1, -7);
-    ADD_COLUMN(columns, "check", NULL, 1, -16);
+    ADD_COLUMN(columns, "severity", NULL, 1, -7, .order = ASCENDING, .sort_name = "severity");
+    ADD_COLUMN(columns, "check", NULL, 1, -16, .order = ASCENDING, .sort_name = "check");
     if (columns->room >= 140)
-        ADD_COLUMN(columns, "position", NULL, 1, -16);
-    ADD_COLUMN(columns, "count", NULL, 1);
+        ADD_COLUMN(columns, "position", NULL, 1, -16, .order = ASCENDING, .sort_name = "time",
+                   .sort_key = "time");
+    ADD_COLUMN(columns, "count", NULL, 1, .order = DESCENDING, .sort_name = "count");
     ADD_COLUMN(columns, "message", NULL, 1);
 }
 
@@ -66,16 +67,8 @@ static struct str512 detail(const struct pane *pane)
     return str512_printf("%s", pane->results->snapshot->complete ? "" : "provisional");
 }
 
-static const struct sort_column sortable[] = {
-    { "severity", "severity", false },
-    { "check", "check", false },
-    { "time", "time", false },
-    { "count", "count", true },
-    { 0 },
-};
-
 const struct pane_type findings_pane = {
-    TABLE_PANE("Findings", add_columns, sortable),
+    TABLE_PANE("Findings", add_columns),
     .draw_details = draw_details,
     .cursor_row = cursor_row,
     .location_of = table_pane_location,

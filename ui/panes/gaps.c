@@ -2,7 +2,6 @@
  * the focus, a job lists all of them; the longest keep their rows. */
 #include "weft/analysis/gaps.h"
 #include "table.h"
-#include "weft/analysis/delays.h"
 
 struct gaps_job {
     struct job job;
@@ -60,14 +59,13 @@ static struct view view(const struct pane *pane)
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
     const struct trace *trace = pane->results->trace;
-    if (clock_is_counter(&trace->clock))
-        ADD_COLUMN(columns, "ticks", "ticks", 1, 7);
-    else
-        ADD_COLUMN(columns, "duration_ns", "gap", 1, 7);
+    bool has_ticks = clock_is_counter(&trace->clock);
+    ADD_COLUMN(columns, has_ticks ? "ticks" : "duration_ns", has_ticks ? "ticks" : "gap", 1, 7,
+               .order = DESCENDING, .sort_name = "gap", .sort_key = "span");
     add_thread_columns(pane, columns, 2);
-    ADD_COLUMN(columns, "why", "reason", 2, -15);
+    ADD_COLUMN(columns, "why", "reason", 2, -15, .order = ASCENDING, .sort_key = "reason_text");
     ADD_COLUMN(columns, "time", trace_has(trace, CAP_WAKEUPS) ? "end time" : "time", 1,
-               time_width(pane->results), 1);
+               time_width(pane->results), 1, .order = ASCENDING, .sort_name = "time");
     columns->room--;
 }
 
@@ -75,7 +73,8 @@ static void select_row(struct pane *pane, uint64_t index)
 {
     struct gap gap = gap_at(gaps_of(pane), index);
     cursor_go(pane->cursor, gap.location);
-    status_show(pane->cursor->status, ROLE_TEXT, "", gap_text(pane->results->snapshot, &gap));
+    status_show(pane->cursor->status, ROLE_TEXT, "", "%s",
+                gap_text(pane->results->snapshot, &gap).text);
 }
 
 static const char *when_empty(const struct pane *pane)
@@ -93,16 +92,8 @@ static struct str512 detail(const struct pane *pane)
     return str512_printf("%s", trace_has(pane->results->trace, CAP_WAKEUPS) ? "worst delays" : "");
 }
 
-static const struct sort_column sortable[] = {
-    { "gap", "span", true },
-    { "tid", "tid", false },
-    { "reason", "reason_text", false },
-    { "time", "time", false },
-    { 0 },
-};
-
 const struct pane_type gaps_pane = {
-    TABLE_PANE("Gaps", add_columns, sortable),
+    TABLE_PANE("Gaps", add_columns),
     .draw_heading = table_pane_draw_heading,
     .location_of = table_pane_location,
     .detail = detail,

@@ -1,7 +1,7 @@
 /* Scrolling and selection for the panes that are lists of rows. */
 #include <string.h>
 
-#include "draw.h"
+#include "pane.h"
 
 static bool cursor_is_on_row(const struct pane *pane, uint64_t index)
 {

@@ -20,11 +20,12 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     bool has_runs = trace_has(results->trace, CAP_EXACT_RUNS);
     int x = time_width(results) + canvas_measure("cpu  → ") + 2 * cpu_width(results) + 5;
     int room = columns->room - x - 1;
-    ADD_COLUMN(columns, "time", "time", 1, time_width(results));
-    ADD_COLUMN(columns, "cpu", "cpu", 2);
+    ADD_COLUMN(columns, "time", "time", 1, time_width(results), .order = ASCENDING);
+    ADD_COLUMN(columns, "cpu", "cpu", 2, .order = ASCENDING);
     if (room >= MIN_FIGURE_WIDTH)
         ADD_COLUMN(columns, has_runs ? "length" : "instruction", has_runs ? "length" : "instr",
-                   .width = room < MAX_FIGURE_WIDTH ? room : MAX_FIGURE_WIDTH, .x = x);
+                   .width = room < MAX_FIGURE_WIDTH ? room : MAX_FIGURE_WIDTH, .x = x,
+                   .order = has_runs ? DESCENDING : ASCENDING);
 }
 
 static enum role mark(const struct pane *pane, uint64_t index)
@@ -65,17 +66,10 @@ static struct str512 detail(const struct pane *pane)
     return thread ? str512_printf("%s", text_thread(thread->tid).text) : str512_printf("%s", "");
 }
 
-static const struct sort_column of_markers[] = {
-    { "time", "time", false }, { "cpu", "cpu", false }, { "instr", "instruction", false }, { 0 }
-};
-static const struct sort_column of_runs[] = {
-    { "time", "time", false }, { "cpu", "cpu", false }, { "length", "length", true }, { 0 }
-};
-
 #define COMMON                                                               \
     .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
     .cursor_row = cursor_row, .is_of_cursor_thread = true
 
-const struct pane_type markers_pane = { TABLE_PANE("CPU_ID markers", add_columns, of_markers),
+const struct pane_type markers_pane = { TABLE_PANE("CPU_ID markers", add_columns),
                                         .tab_name = "CPU_ID", COMMON };
-const struct pane_type runs_pane = { TABLE_PANE("Runs", add_columns, of_runs), COMMON };
+const struct pane_type runs_pane = { TABLE_PANE("Runs", add_columns), COMMON };

@@ -12,7 +12,9 @@
 
 enum {
     THREAD_NAME_WIDTH = 15,
-    TIME_SLICE_MS = 5, /* for work that the main thread does between frames */
+    TIME_SLICE_MS = 5,          /* for work that the main thread does between frames */
+    MAX_MARKED_FINDINGS = 1000, /* a frame looks no further down the list */
+    MAX_PANE_COLUMNS = 16,
 };
 
 /* A place on the screen, in the order of the keys 1 to 6. Each is named for its usual pane. */
@@ -46,6 +48,7 @@ struct pane {
     bool shows_bytes;
     struct scroll scroll;
     struct sort_filter sort_filter;
+    struct sort_column sort_columns[MAX_PANE_COLUMNS + 1]; /* a table's; see table_pane_open */
     struct scroll other_mode_scroll; /* each mode has its own scroll, order and filter */
     struct sort_choice other_mode_choice;
     void *state; /* the type's own */
@@ -102,9 +105,33 @@ struct pane_type {
      * returns the role of a ▲ before a row, or ROLE_TEXT. */
     struct view (*view)(const struct pane *pane);
     void (*add_columns)(const struct pane *pane, struct pane_columns *columns);
-    const struct sort_column *sortable;
+    const struct sort_column *sortable; /* if not the columns that have an `order` */
     enum role (*mark)(const struct pane *pane, uint64_t index);
 };
+
+/* These return the cells that the trace's widest such value takes. */
+int thread_label_width(const struct results *results);
+int tid_width(const struct results *results);
+int cpu_width(const struct results *results);
+int time_width(const struct results *results);
+
+/* Draws a thread's label in its colour, padded to the widest. Returns the column after it. */
+int draw_thread_label(const struct results *results, const struct canvas *row, int x,
+                      const struct thread_ref *thread);
+
+/* Returns the role of the ▲ beside a record with a finding or a foreign marker; else ROLE_TEXT. */
+enum role mark_at(const struct results *results, const struct location *location);
+
+enum role selection_role(const struct pane *pane);
+
+/* Returns the pattern whose matches the pane should highlight, or NULL. */
+struct pattern *shown_pattern(const struct pane *pane);
+
+/* Matches text with or without the commas in its figures. */
+bool matches_shown_text(struct pattern *pattern, const struct str512 *shown);
+
+/* Highlights the search's matches in a text that has been drawn from column `x` on. */
+void draw_matches(const struct pane *pane, const struct canvas *row, int x, const char *text);
 
 /* These begin a struct pane_type. A list's file defines `select_row` and `when_empty`. */
 #define LIST_PANE(title)                                                        \

@@ -2,7 +2,7 @@
  * of the latest match. */
 #include <stdlib.h>
 
-#include "draw.h"
+#include "pane.h"
 
 static struct row_texts lines_of(struct pane *pane, int width)
 {

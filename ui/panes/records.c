@@ -1,9 +1,8 @@
 /* The Records pane: the records around the cursor, of its stream or those that pass the filter.
  * Its state is that filter. */
-#include <string.h>
 
 #include "../filter.h"
-#include "draw.h"
+#include "pane.h"
 #include "weft/base/path.h"
 
 enum {
@@ -63,7 +62,7 @@ static struct filter *filter_of(const struct pane *pane)
 static struct loaded_records loaded_records_of(const struct pane *pane)
 {
     const struct filter *filter = filter_of(pane);
-    const struct record_window *record_window = pane->cursor->record_window;
+    const struct record_window *window = pane->cursor->record_window;
     if (filter->is_set) {
         size_t index = (size_t)min_u64(filter->next, filter->records.count - 1);
         return (struct loaded_records){ filter->records.items,
@@ -77,14 +76,13 @@ static struct loaded_records loaded_records_of(const struct pane *pane)
     size_t index = cursor_record_window_index(pane->cursor);
     if (index == SIZE_MAX)
         return (struct loaded_records){ 0 };
-    uint64_t row = record_window->decoded_records[index].record.number - 1;
-    return (struct loaded_records){ record_window->decoded_records,
-                                    record_window->count,
+    uint64_t row = window->decoded_records[index].record.number - 1;
+    return (struct loaded_records){ window->decoded_records,
+                                    window->count,
                                     index,
                                     true,
                                     row,
-                                    record_window->reaches_end ? row + record_window->count - index
-                                                               : UNKNOWN };
+                                    window->reaches_end ? row + window->count - index : UNKNOWN };
 }
 
 static struct columns columns_for(const struct pane *pane, const struct loaded_records *loaded,
@@ -337,9 +335,8 @@ static struct str512 detail(const struct pane *pane)
         return filter_detail(pane);
     if (stream == NO_STREAM)
         return str512_printf("%s", "");
-    const struct record_window *record_window = pane->cursor->record_window;
-    bool is_estimated =
-        record_window && record_window->stream == stream && record_window->is_estimated;
+    const struct record_window *window = pane->cursor->record_window;
+    bool is_estimated = window && window->stream == stream && window->is_estimated;
     return str512_printf("%s%s", trace_stream_name(pane->results->trace, stream).text,
                          is_estimated ? ", estimated ordinals" : "");
 }

@@ -1,12 +1,12 @@
 /* The Report pane: a report's tables as `weft info` prints them, in place of Records. */
 #include <stdlib.h>
 
-#include "draw.h"
+#include "pane.h"
 #include "weft/model/report.h"
 
 /* The pane's state. */
 struct tables {
-    struct text_block text_block;
+    struct text_block block;
     struct sort_column *columns; /* of all tables */
     size_t *lines;               /* the line of each record */
     uint64_t line;               /* that was selected last, */
@@ -19,10 +19,10 @@ static void open_pane(struct pane *pane)
     struct tables *tables = pane->state = memory_zeroed(1, sizeof *tables);
     const struct report *report = pane->results->trace->report;
     tables->lines = memory_zeroed((size_t)report->values, sizeof *tables->lines);
-    report_print(report, (struct grid_order){ 0 }, &tables->text_block, tables->lines);
-    tables->columns = memory_zeroed(tables->text_block.columns.count + 1, sizeof *tables->columns);
-    for (size_t i = 0; i < tables->text_block.columns.count; i++) {
-        const struct grid_column *column = &tables->text_block.columns.items[i];
+    report_print(report, (struct grid_order){ 0 }, &tables->block, tables->lines);
+    tables->columns = memory_zeroed(tables->block.columns.count + 1, sizeof *tables->columns);
+    for (size_t i = 0; i < tables->block.columns.count; i++) {
+        const struct grid_column *column = &tables->block.columns.items[i];
         tables->columns[i] = (struct sort_column){ column->heading, NULL, column->is_figure };
     }
     pane->sort_filter.columns = tables->columns;
@@ -34,7 +34,7 @@ static void scroll_sideways(struct pane *pane, int64_t columns)
     enum {
         MIN_SHOWN = 30
     };
-    uint64_t positions = sat_sub(tables->text_block.width, MIN_SHOWN) + 1;
+    uint64_t positions = sat_sub(tables->block.width, MIN_SHOWN) + 1;
     tables->left =
         (size_t)motion_target((struct motion){ MOTION_BY, columns }, tables->left, positions);
 }
@@ -42,7 +42,7 @@ static void scroll_sideways(struct pane *pane, int64_t columns)
 static void close_pane(struct pane *pane)
 {
     struct tables *tables = pane->state;
-    text_block_clear(&tables->text_block);
+    text_block_clear(&tables->block);
     free(tables->lines);
     free(tables->columns);
     free(tables);
@@ -51,7 +51,7 @@ static void close_pane(struct pane *pane)
 static uint64_t count(const struct pane *pane)
 {
     struct tables *tables = pane->state;
-    return tables->text_block.lines.count;
+    return tables->block.lines.count;
 }
 
 /* Returns the cursor's line. A heading has no record, and stays selected until the cursor moves. */
@@ -67,10 +67,9 @@ static void select_row(struct pane *pane, uint64_t index)
 {
     struct tables *tables = pane->state;
     struct location location = location_nowhere();
-    uint64_t record = tables->text_block.lines.items[index].record;
     location.stream = 0;
-    location.record = record;
-    cursor_go(pane->cursor, record > 0 ? location : pane->cursor->location);
+    location.record = tables->block.lines.items[index].record;
+    cursor_go(pane->cursor, location.record > 0 ? location : pane->cursor->location);
     tables->line = index;
     tables->record = pane->cursor->location.record;
 }
@@ -79,7 +78,7 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
 {
     struct tables *tables = pane->state;
     const struct findings *findings = &pane->results->analysis->results.findings;
-    const struct text_line *line = &tables->text_block.lines.items[index];
+    const struct text_line *line = &tables->block.lines.items[index];
     const char *text = line->text;
     for (size_t i = 0; i < tables->left && *text; i++)
         text_next_character(&text);
@@ -101,19 +100,19 @@ static void sort(struct pane *pane, const struct sort_column *column, bool is_de
                  tables->lines);
     /* The same lines in another order. The columns stay, since their names are in use. */
     for (size_t i = 0; i < sorted.lines.count; i++) {
-        struct text_line line = tables->text_block.lines.items[i];
-        tables->text_block.lines.items[i] = sorted.lines.items[i];
+        struct text_line line = tables->block.lines.items[i];
+        tables->block.lines.items[i] = sorted.lines.items[i];
         sorted.lines.items[i] = line;
     }
     text_block_clear(&sorted);
-    if (tables->text_block.lines.items[tables->line].record > 0)
+    if (tables->block.lines.items[tables->line].record > 0)
         tables->record = UNKNOWN; /* the selection goes with its row */
 }
 
 static bool is_heading(const struct pane *pane, uint64_t index)
 {
     struct tables *tables = pane->state;
-    return tables->text_block.lines.items[index].is_heading;
+    return tables->block.lines.items[index].is_heading;
 }
 
 static const char *when_empty(const struct pane *pane)
@@ -125,7 +124,7 @@ static const char *when_empty(const struct pane *pane)
 static struct str512 detail(const struct pane *pane)
 {
     struct tables *tables = pane->state;
-    return str512_printf("%s", tables->text_block.width > 76 ? "h and l scroll sideways" : "");
+    return str512_printf("%s", tables->block.width > 76 ? "h and l scroll sideways" : "");
 }
 
 const struct pane_type report_pane = {

@@ -224,7 +224,7 @@ void sort_filter_set_filter(struct pane *pane, const char *expression)
     struct error error;
     struct pattern *pattern = *expression ? record_filter_pattern(expression, &error) : NULL;
     if (*expression && !pattern) {
-        status_error(pane->cursor->status, &error);
+        status_warn(pane->cursor->status, "%s", error.message);
         return;
     }
     sort_filter_invalidate(sort_filter);

@@ -1,11 +1,30 @@
 #include "table.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 void add_thread_columns(const struct pane *pane, struct pane_columns *columns, int gap)
 {
     ADD_COLUMN(columns, "label", NULL, gap, -thread_label_width(pane->results));
-    ADD_COLUMN(columns, "tid", "tid", 1, tid_width(pane->results));
+    ADD_COLUMN(columns, "tid", "tid", 1, tid_width(pane->results), .order = ASCENDING);
+}
+
+/* Lists the columns to sort by: those that have an order, even if only a wide pane shows them. */
+void table_pane_open(struct pane *pane)
+{
+    if (pane->type->sortable)
+        return;
+    struct pane_columns columns = { .room = INT_MAX };
+    pane->type->add_columns(pane, &columns);
+    pane->sort_filter.columns = pane->sort_columns;
+    for (size_t i = 0, count = 0; i < columns.count; i++) {
+        const struct pane_column *column = &columns.items[i];
+        if (column->order != UNSORTED)
+            pane->sort_columns[count++] =
+                (struct sort_column){ column->sort_name ? column->sort_name : column->heading,
+                                      column->sort_key ? column->sort_key : column->key,
+                                      column->order == DESCENDING };
+    }
 }
 
 /* Returns the columns that fit in a width. Those of one priority are dropped together. */
@@ -91,7 +110,7 @@ void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint
     const struct pane_type *type = pane->type;
     struct pane_columns columns = fit_columns(pane, row->area.width);
     struct view view = type->view(pane);
-    struct view_cell *cells[TABLE_PANE_MAX_COLUMNS];
+    struct view_cell *cells[MAX_PANE_COLUMNS];
     struct view_row reader;
     view_row_open(&reader, &view);
     for (size_t i = 0; i < columns.count; i++)

@@ -3,12 +3,8 @@
 #ifndef WEFT_UI_PANES_TABLE_H
 #define WEFT_UI_PANES_TABLE_H
 
-#include "draw.h"
+#include "pane.h"
 #include "weft/view/views.h"
-
-enum {
-    TABLE_PANE_MAX_COLUMNS = 16
-};
 
 struct pane_column {
     const char *key;     /* in the view */
@@ -17,11 +13,17 @@ struct pane_column {
     int width;           /* the least, in cells; negative to align left, as in printf */
     unsigned priority;   /* a narrow pane drops the highest first, and never 0 */
     int x;               /* where it starts; 0 to follow the one before */
+    enum {
+        UNSORTED,
+        ASCENDING,
+        DESCENDING
+    } order;                          /* in which it sorts at first */
+    const char *sort_name, *sort_key; /* if they differ from the heading and the key */
 };
 
 struct pane_columns {
     int room; /* the cells that they may take; at first, the pane's width */
-    struct pane_column items[TABLE_PANE_MAX_COLUMNS];
+    struct pane_column items[MAX_PANE_COLUMNS];
     size_t count;
 };
 
@@ -33,14 +35,15 @@ struct pane_columns {
 void add_thread_columns(const struct pane *pane, struct pane_columns *columns, int gap);
 
 /* These are members of the struct pane_type of a table. */
+void table_pane_open(struct pane *pane);
 uint64_t table_pane_count(const struct pane *pane);
 void table_pane_draw_heading(const struct pane *pane, const struct canvas *row);
 void table_pane_draw_row(const struct pane *pane, const struct canvas *row, uint64_t index);
 struct location table_pane_location(const struct pane *pane, uint64_t index);
 
 /* Begins the struct pane_type of a table, whose file defines `view` besides. */
-#define TABLE_PANE(title, columns, sort_columns)                                          \
-    LIST_PANE(title), .view = view, .add_columns = (columns), .sortable = (sort_columns), \
+#define TABLE_PANE(title, columns)                                                     \
+    LIST_PANE(title), .view = view, .add_columns = (columns), .open = table_pane_open, \
                       .count = table_pane_count, .draw_row = table_pane_draw_row
 
 #endif

@@ -65,8 +65,6 @@ static const struct sort_column sortable[] = {
 };
 
 const struct pane_type thread_pairs_pane = {
-    TABLE_PANE("Pairs", add_columns, sortable),
-    .draw_heading = table_pane_draw_heading,
-    .location_of = location_of,
-    .detail = detail,
+    TABLE_PANE("Pairs", add_columns), .sortable = sortable, .draw_heading = table_pane_draw_heading,
+    .location_of = location_of,       .detail = detail,
 };

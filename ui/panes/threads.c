@@ -57,26 +57,26 @@ static void add_instruction_columns(const struct pane *pane, struct pane_columns
 {
     add_thread_columns(pane, columns, 1);
     add_report_columns(pane, columns);
-    ADD_COLUMN(columns, "instructions", "instrs", 1, 9);
+    ADD_COLUMN(columns, "instructions", "instrs", 1, 9, .order = DESCENDING);
     ADD_COLUMN(columns, "growing", "", 0, 1);
-    ADD_COLUMN(columns, "cpus", "cpus", 1, 4);
-    ADD_COLUMN(columns, "migrations", "moves", 1, 5);
-    ADD_COLUMN(columns, "from", "from", 2, time_width(pane->results), 1);
-    ADD_COLUMN(columns, "to", "to", 2, time_width(pane->results), 1);
+    ADD_COLUMN(columns, "cpus", "cpus", 1, 4, .order = DESCENDING);
+    ADD_COLUMN(columns, "migrations", "moves", 1, 5, .order = DESCENDING);
+    ADD_COLUMN(columns, "from", "from", 2, time_width(pane->results), 1, .order = ASCENDING);
+    ADD_COLUMN(columns, "to", "to", 2, time_width(pane->results), 1, .order = ASCENDING);
 }
 
 static void add_time_columns(const struct pane *pane, struct pane_columns *columns)
 {
     add_thread_columns(pane, columns, 1);
-    ADD_COLUMN(columns, "name", "name", 1, -THREAD_NAME_WIDTH);
+    ADD_COLUMN(columns, "name", "name", 1, -THREAD_NAME_WIDTH, .order = ASCENDING);
     add_report_columns(pane, columns);
-    ADD_COLUMN(columns, "run", "run", 0, 9, 1);
-    ADD_COLUMN(columns, "wait", "wait", 0, 9, 2);
-    ADD_COLUMN(columns, "worst", "worst", 0, 9, 3);
-    ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4);
-    ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 5);
-    ADD_COLUMN(columns, "migrations", "moves", 1, 5, 6);
-    ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 7);
+    ADD_COLUMN(columns, "run", "run", 0, 9, 1, .order = DESCENDING);
+    ADD_COLUMN(columns, "wait", "wait", 0, 9, 2, .order = DESCENDING);
+    ADD_COLUMN(columns, "worst", "worst", 0, 9, 3, .order = DESCENDING);
+    ADD_COLUMN(columns, "sleep", "sleep", 0, 9, 4, .order = DESCENDING);
+    ADD_COLUMN(columns, "switch_outs", "switches", 1, 8, 5, .order = DESCENDING);
+    ADD_COLUMN(columns, "migrations", "moves", 1, 5, 6, .order = DESCENDING);
+    ADD_COLUMN(columns, "cpus", "cpus", 1, 4, 7, .order = DESCENDING);
 }
 
 static enum role mark(const struct pane *pane, uint64_t index)
@@ -111,34 +111,9 @@ static struct str512 detail(const struct pane *pane)
     return str512_printf("%s", columns->is_final ? "tids differ" : "");
 }
 
-static const struct sort_column of_instructions[] = {
-    { "tid", "tid", false },
-    { "instrs", "instructions", true },
-    { "cpus", "cpus", true },
-    { "moves", "migrations", true },
-    { "from", "from", false },
-    { "to", "to", false },
-    { 0 },
-};
-static const struct sort_column of_times[] = {
-    { "tid", "tid", false },
-    { "name", "name", false },
-    { "run", "run", true },
-    { "wait", "wait", true },
-    { "worst", "worst", true },
-    { "sleep", "sleep", true },
-    { "switches", "switch_outs", true },
-    { "moves", "migrations", true },
-    { "cpus", "cpus", true },
-    { 0 },
-};
+#define COMMON                                                               \
+    .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
+    .cursor_row = cursor_row
 
-#define THREADS_PANE(columns, sortable)                                              \
-    {                                                                                \
-        TABLE_PANE("Threads", columns, sortable),                                    \
-            .detail = detail, .draw_heading = table_pane_draw_heading, .mark = mark, \
-            .cursor_row = cursor_row                                                 \
-    }
-
-const struct pane_type threads_pane = THREADS_PANE(add_instruction_columns, of_instructions);
-const struct pane_type thread_times_pane = THREADS_PANE(add_time_columns, of_times);
+const struct pane_type threads_pane = { TABLE_PANE("Threads", add_instruction_columns), COMMON };
+const struct pane_type thread_times_pane = { TABLE_PANE("Threads", add_time_columns), COMMON };

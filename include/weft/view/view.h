@@ -39,8 +39,7 @@ struct view {
     void (*columns)(struct view_row *row);
     const struct text_column *text_columns; /* NULL if it is never aligned text */
 
-    /* The item behind each row is in a paged table or an array. With neither, `columns` finds it.
-     */
+    /* The item behind each row is in a paged table or an array. Else `columns` finds it. */
     uint64_t count;
     const struct table *table;
     const void *items;

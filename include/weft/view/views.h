@@ -1,5 +1,5 @@
-/* The views. Each is defined in the file of its name in src/view, which lists its columns. What a
- * constructor is given must outlive the view. */
+/* The views. Their files in src/view list their columns. What a constructor is given must outlive
+ * the view. */
 #ifndef WEFT_VIEW_VIEWS_H
 #define WEFT_VIEW_VIEWS_H
 
