@@ -4,6 +4,9 @@
 #include "../importer.h"
 #include "report_builder.h"
 
+static void (*const parsers[])(struct report_builder *builder) = { read_perf_stat, read_vtune,
+                                                                   read_pin_counts };
+
 static void close_report(struct trace *trace)
 {
     if (trace->report)
@@ -66,9 +69,10 @@ static enum opening open_report(struct trace *trace, const char *path, struct er
     trace->report = memory_zeroed(1, sizeof *trace->report);
     struct report_builder builder = { .trace = trace, .report = trace->report };
     report_builder_load(&builder, &container);
-    read_perf_stat(&builder);
-    read_vtune(&builder);
-    read_pin_counts(&builder);
+    for (size_t i = 0; i < LENGTH(parsers); i++) {
+        parsers[i](&builder);
+        pattern_clear_cache();
+    }
     mark_damaged_reports(&builder);
     enum opening opening = OPENING_NOT_MINE;
     if (trace->report->measurements.count > 0 || builder.is_too_full)

@@ -15,7 +15,6 @@ void report_builder_clear(struct report_builder *builder)
     for (size_t i = 0; i <= builder->lines.count; i++)
         free(builder_text(builder, i));
     free(builder->lines.items);
-    pattern_clear_cache();
     clear_maps(builder);
 }
 
