@@ -1,6 +1,5 @@
 /* One table of actions serves the keys, the commands, the settings, the help and the key bar. */
-#ifndef WEFT_UI_ACTIONS_H
-#define WEFT_UI_ACTIONS_H
+#pragma once
 
 #include "results.h"
 
@@ -53,5 +52,3 @@ void action_run(struct explorer *explorer, const struct action *action, uint64_t
 
 /* Returns what the key bar says of an action now, or NULL. */
 const char *action_hint(const struct explorer *explorer, const struct action *action);
-
-#endif

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "weft/base/text.h"
-
 enum {
     MAX_CELLS = 16 /* for one character: four bytes, each escaped */
 };

@@ -2,8 +2,7 @@
  *
  * Text is UTF-8. Outside a UTF-8 locale each of our glyphs has an ASCII twin, and whatever could be
  * a control sequence is shown as an escape, so text from a trace can be passed as it is. */
-#ifndef WEFT_UI_CANVAS_H
-#define WEFT_UI_CANVAS_H
+#pragma once
 
 #include "theme.h"
 #include "weft/base/text.h"
@@ -70,5 +69,3 @@ int canvas_paragraph(const struct canvas *canvas, int x, int y, enum role role, 
 /* Returns the cells that text takes on this terminal. In a UTF-8 locale that agrees with
  * text_cells, but for unassigned characters. */
 int canvas_measure(const char *text);
-
-#endif

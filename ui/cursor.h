@@ -2,8 +2,7 @@
  *
  * It may be sent to a location that is known only in part. The snapshot and the record window fill
  * in the rest as they get there, and until then the panes show what they have. */
-#ifndef WEFT_UI_CURSOR_H
-#define WEFT_UI_CURSOR_H
+#pragma once
 
 #include "results.h"
 #include "status.h"
@@ -84,5 +83,3 @@ uint64_t cursor_own_instruction(const struct cursor *cursor);
 const struct schedule *cursor_schedule(const struct cursor *cursor);
 
 struct location location_of_record(const struct decoded_record *decoded);
-
-#endif

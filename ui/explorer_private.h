@@ -2,8 +2,7 @@
  *
  * Only the main loop, the screen, and the files that turn keys into actions include this. Every
  * other part is given the few that it needs. */
-#ifndef WEFT_UI_EXPLORER_PRIVATE_H
-#define WEFT_UI_EXPLORER_PRIVATE_H
+#pragma once
 
 #include "actions.h"
 #include "marks.h"
@@ -48,5 +47,3 @@ void screen_draw(struct explorer *explorer);
 
 /* Gives a key to the prompt, to a count, or to the action that it is bound to. */
 void keys_press(struct explorer *explorer, const char *key);
-
-#endif

@@ -1,6 +1,5 @@
 /* The filter of the Records pane. It keeps the matching records on both sides of the cursor. */
-#ifndef WEFT_UI_FILTER_H
-#define WEFT_UI_FILTER_H
+#pragma once
 
 #include "cursor.h"
 #include "scroll.h"
@@ -44,5 +43,3 @@ bool filter_parse(const struct cursor *cursor, const char *text,
                   struct record_filter *record_filter);
 
 void filter_clear(struct filter *filter);
-
-#endif

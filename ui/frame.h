@@ -1,6 +1,5 @@
 /* Lays out the panes, and draws them with their borders, titles and tabs. */
-#ifndef WEFT_UI_FRAME_H
-#define WEFT_UI_FRAME_H
+#pragma once
 
 #include "panes/panes.h"
 
@@ -22,5 +21,3 @@ void frame_draw(struct panes *panes, const struct canvas *canvas);
 
 /* Returns the tab that a narrow screen has at a column. */
 enum slot frame_tab_at(const struct panes *panes, int column);
-
-#endif

@@ -1,6 +1,5 @@
 /* INI text through inih, with errors that name the line. */
-#ifndef WEFT_UI_INI_FILE_H
-#define WEFT_UI_INI_FILE_H
+#pragma once
 
 #include "weft/base/error.h"
 
@@ -21,5 +20,3 @@ bool ini_file_read_text(const char *name, const char *text, ini_entry_cb *handle
 
 /* Returns a path in the user's settings directory, which the caller frees; NULL without one. */
 char *ini_file_path(const char *name);
-
-#endif

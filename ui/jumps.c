@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "weft/base/path.h"
-#include "weft/formats/windows.h"
+#include "weft/formats/tracing_windows.h"
 #include "weft/model/thread_text.h"
 
 void jump_to_finding(struct cursor *cursor, size_t index)

@@ -1,6 +1,5 @@
 /* Moves the cursor to the next thing of interest. A step is 1 or -1. */
-#ifndef WEFT_UI_JUMPS_H
-#define WEFT_UI_JUMPS_H
+#pragma once
 
 #include "timeline.h"
 
@@ -28,5 +27,3 @@ bool jump_to_position(struct timeline *timeline, const char *text, struct error 
 /* Makes the cursor's pending jump, if the scan has come far enough. Returns false, with an error,
  * if the position from the command line does not exist. */
 bool jump_try_pending(struct timeline *timeline, struct error *error);
-
-#endif

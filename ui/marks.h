@@ -1,7 +1,6 @@
 /* Locations to come back to: marks, which are named and saved for each trace, and the jump list,
  * which has where the cursor was before each jump. */
-#ifndef WEFT_UI_MARKS_H
-#define WEFT_UI_MARKS_H
+#pragma once
 
 #include "timeline.h"
 
@@ -31,5 +30,3 @@ void marks_copy_command(struct cursor *cursor);
 /* Adds the cursor's location to the jump list. Call it before a jump. */
 void marks_add_jump(struct marks *marks);
 void marks_step_jumps(struct marks *marks, int step);
-
-#endif

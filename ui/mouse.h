@@ -1,6 +1,5 @@
 /* A click selects, the wheel scrolls or zooms, and a drag selects a range or moves a border. */
-#ifndef WEFT_UI_MOUSE_H
-#define WEFT_UI_MOUSE_H
+#pragma once
 
 #include "panes/panes.h"
 #include "terminal.h"
@@ -19,5 +18,3 @@ struct mouse {
 };
 
 void mouse_handle(struct mouse *mouse, struct mouse_event event);
-
-#endif

@@ -1,6 +1,5 @@
 /* A line that is typed in place of the key bar, with a history for Up and Down. */
-#ifndef WEFT_UI_PROMPT_H
-#define WEFT_UI_PROMPT_H
+#pragma once
 
 #include "canvas.h"
 
@@ -18,5 +17,3 @@ void prompt_open(struct prompt *prompt, char lead);
 /* Handles a key. Returns true if it enters the line: the prompt then closes, and keeps its text. */
 bool prompt_press(struct prompt *prompt, const char *key);
 void prompt_draw(const struct prompt *prompt, const struct canvas *row);
-
-#endif

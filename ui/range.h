@@ -1,6 +1,5 @@
 /* A selected stretch of time, and the statistics of that or else of the whole trace. */
-#ifndef WEFT_UI_RANGE_H
-#define WEFT_UI_RANGE_H
+#pragma once
 
 #include "cursor.h"
 #include "weft/base/text_block.h"
@@ -30,5 +29,3 @@ struct str512 range_text(const struct range *range);
 const struct text_block *range_statistics(const struct range *range);
 
 void range_clear(struct range *range);
-
-#endif

@@ -1,7 +1,6 @@
 /* The report of --with, matched against the trace's threads for the Threads pane. Without that
  * option it stays zeroed. */
-#ifndef WEFT_UI_REPORT_COLUMNS_H
-#define WEFT_UI_REPORT_COLUMNS_H
+#pragma once
 
 #include "status.h"
 #include "weft/analysis/explain.h"
@@ -39,5 +38,3 @@ bool report_columns_is_missing(const struct report_columns *columns, int64_t tid
  * seen on a cpu. */
 bool report_columns_show_missing(struct report_columns *columns, struct timeline *timeline,
                                  const struct thread_ref *thread);
-
-#endif

@@ -1,8 +1,7 @@
 /* What is known of the trace so far, and the runners of the jobs that find out more.
  *
  * Only the main loop and the actions change it, between frames. Everything else reads it. */
-#ifndef WEFT_UI_RESULTS_H
-#define WEFT_UI_RESULTS_H
+#pragma once
 
 #include "report_columns.h"
 #include "weft/session/job.h"
@@ -75,5 +74,3 @@ static inline const struct lanes *shown_lanes(const struct results *results)
                ? results->diff_result->lanes->work[SIDE_B]
                : results->analysis->lanes;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Scrolling through rows, and moving among them. */
-#ifndef WEFT_UI_SCROLL_H
-#define WEFT_UI_SCROLL_H
+#pragma once
 
 #include <stdint.h>
 
@@ -26,5 +25,3 @@ uint64_t motion_target(struct motion motion, uint64_t from, uint64_t count);
 
 /* Scrolls just enough to show a row, or centres the row after a jump. */
 void scroll_reveal(struct scroll *scroll, uint64_t row, uint64_t count);
-
-#endif

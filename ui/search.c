@@ -104,12 +104,13 @@ static void search_records_from_cursor(struct search_state *search)
     search_records(search, search->is_whole ? location_nowhere() : from);
 }
 
-/* Searches prose at the width it is drawn in. Returns false if it is hidden or has no match. */
+/* Searches wrapped text at the width it is drawn in. Returns false if it is hidden or has no match.
+ */
 static bool search_prose(struct search_state *search, struct pane *pane, struct rectangle box)
 {
     if (!pane->type->write || box.width == 0)
         return false;
-    if (prose_search(pane, box.width - 2, search->step))
+    if (wrapped_text_search(pane, box.width - 2, search->step))
         return true;
     if (!pattern_hit_limit(search->highlight->pattern))
         return false;

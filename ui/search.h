@@ -1,6 +1,5 @@
 /* Searches the rows of the pane that has the focus, and then the records. Keys work meanwhile. */
-#ifndef WEFT_UI_SEARCH_H
-#define WEFT_UI_SEARCH_H
+#pragma once
 
 #include "filter.h"
 #include "panes/panes.h"
@@ -29,5 +28,3 @@ void search_cancel(struct search_state *search);
 
 /* Stops the search, and stops highlighting its matches. */
 void search_hide(struct search_state *search);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the user's config.ini says, over the defaults. */
-#ifndef WEFT_UI_SETTINGS_H
-#define WEFT_UI_SETTINGS_H
+#pragma once
 
 #include "weft/base/error.h"
 #include "weft/base/text.h"
@@ -16,5 +15,3 @@ struct settings {
 };
 
 bool settings_load(struct settings *settings, struct error *error);
-
-#endif

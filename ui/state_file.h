@@ -2,8 +2,7 @@
  *
  * Its first line is "weft KIND VERSION". A file that starts otherwise is neither read nor replaced.
  */
-#ifndef WEFT_UI_STATE_FILE_H
-#define WEFT_UI_STATE_FILE_H
+#pragma once
 
 #include "weft/base/path.h"
 
@@ -20,5 +19,3 @@ bool state_file_read(struct state_file file, struct names *lines, struct error *
 bool state_file_update(struct state_file file,
                        void (*change)(struct names *lines, const char *line), const char *line,
                        struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The message in the status line. It stays until the cursor next moves. */
-#ifndef WEFT_UI_STATUS_H
-#define WEFT_UI_STATUS_H
+#pragma once
 
 #include "theme.h"
 #include "weft/base/text.h"
@@ -34,5 +33,3 @@ static inline enum role severity_role(enum severity severity)
     static const enum role roles[] = { ROLE_ERROR, ROLE_WARNING, ROLE_NOTE };
     return roles[severity];
 }
-
-#endif

@@ -3,8 +3,7 @@
  *
  * Signal handlers only set a flag and write to the wake pipe, on which workers announce results
  * too. The main thread sleeps in one poll for all of it, so an idle weft uses no CPU. */
-#ifndef WEFT_UI_TERMINAL_H
-#define WEFT_UI_TERMINAL_H
+#pragma once
 
 #include "weft/base/error.h"
 #include "weft/base/text.h"
@@ -59,5 +58,3 @@ bool input_read(struct input *input);
 
 /* True if a key has this name. */
 bool input_has_key(const char *name);
-
-#endif

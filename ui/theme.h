@@ -1,6 +1,5 @@
 /* Drawing names a role, and the theme says how the role looks. */
-#ifndef WEFT_UI_THEME_H
-#define WEFT_UI_THEME_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -67,5 +66,3 @@ static inline enum role theme_load_role(const struct theme *theme, size_t thread
 {
     return (enum role)(ROLE_FIRST_LOAD + thread_index % theme->thread_colours);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The timeline's rows and its window on time, and moving in both. panes/timeline.c draws it. */
-#ifndef WEFT_UI_TIMELINE_H
-#define WEFT_UI_TIMELINE_H
+#pragma once
 
 #include "range.h"
 
@@ -74,5 +73,3 @@ void timeline_cycle_lanes(struct results *results, struct cursor *cursor);
 
 /* Takes the lanes once they are laid out. Call it before each frame. */
 void timeline_take_lanes(struct results *results, struct cursor *cursor);
-
-#endif

@@ -29,19 +29,19 @@ const char *delay_interrupt(const struct snapshot *snapshot, const struct delay 
 }
 
 /* Steps to the delay's previous stay. Returns false if there is none. */
-static bool step_back(const struct snapshot *snapshot, struct queue_stay *stay)
+static bool step_back(const struct snapshot *snapshot, struct runqueue_wait *stay)
 {
     uint64_t link = stay->previous;
     if (link == 0 || link > table_count(snapshot->delays.stays))
         return false;
-    *stay = queue_stay_at(snapshot->delays.stays, link - 1);
+    *stay = runqueue_wait_at(snapshot->delays.stays, link - 1);
     return stay->previous < link;
 }
 
 int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay)
 {
     struct map totals = { .value_size = sizeof(uint64_t) };
-    struct queue_stay stay = delay->stay;
+    struct runqueue_wait stay = delay->stay;
     int64_t cpu = stay.cpu;
     uint64_t longest = 0;
     do {
@@ -57,7 +57,7 @@ int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *de
 }
 
 /* Adds the part of a run that lies within a stay to its thread's struct holder. */
-static void add_run(const struct snapshot *snapshot, const struct queue_stay *stay,
+static void add_run(const struct snapshot *snapshot, const struct runqueue_wait *stay,
                     struct holder run, struct map *holders)
 {
     uint64_t from = max_u64(run.time, stay->from);
@@ -72,7 +72,7 @@ static void add_run(const struct snapshot *snapshot, const struct queue_stay *st
 
 /* Adds the runs that lack a start or an end: the run before the cpu's first switch, and the run
  * still open when the stay ends. Only a capture of all threads shows that they ran throughout. */
-static void add_open_runs(const struct snapshot *snapshot, const struct queue_stay *stay,
+static void add_open_runs(const struct snapshot *snapshot, const struct runqueue_wait *stay,
                           struct map *holders)
 {
     if (!snapshot->totals.is_system_wide || snapshot->totals.is_thinned ||
@@ -88,7 +88,7 @@ static void add_open_runs(const struct snapshot *snapshot, const struct queue_st
                 holders);
 }
 
-static void add_finished_runs(const struct snapshot *snapshot, const struct queue_stay *stay,
+static void add_finished_runs(const struct snapshot *snapshot, const struct runqueue_wait *stay,
                               struct map *holders)
 {
     const struct table *entries = snapshot->streams[0].entries;
@@ -120,7 +120,7 @@ struct holders delay_holders(const struct snapshot *snapshot, const struct delay
 {
     struct map found = { .value_size = sizeof(struct holder) };
     struct holders holders = { 0 };
-    struct queue_stay stay = delay->stay;
+    struct runqueue_wait stay = delay->stay;
     do {
         add_open_runs(snapshot, &stay, &found);
         add_finished_runs(snapshot, &stay, &found);

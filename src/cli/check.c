@@ -3,7 +3,7 @@
 
 #include "output.h"
 #include "weft/base/path.h"
-#include "weft/formats/windows.h"
+#include "weft/formats/tracing_windows.h"
 #include "weft/replay/checks.h"
 
 struct checked_trace {

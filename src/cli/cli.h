@@ -1,6 +1,5 @@
 /* What the commands share. Private to src/cli. */
-#ifndef WEFT_CLI_CLI_H
-#define WEFT_CLI_CLI_H
+#pragma once
 
 #include <limits.h>
 
@@ -177,5 +176,3 @@ bool record_filter_of_options(const struct invocation *invocation, const struct 
 /* False if the snapshot lacks the thread that --thread names. */
 bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,
                          struct error *error);
-
-#endif

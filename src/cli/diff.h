@@ -1,6 +1,5 @@
 /* What the files of `weft diff` share. */
-#ifndef WEFT_CLI_DIFF_H
-#define WEFT_CLI_DIFF_H
+#pragma once
 
 #include "output.h"
 #include "weft/analysis/equality.h"
@@ -20,5 +19,3 @@ enum exit_status diff_reports(const struct invocation *invocation,
                               const struct diff_inputs *inputs);
 enum exit_status diff_instructions(const struct invocation *invocation,
                                    const struct diff_inputs *inputs);
-
-#endif

@@ -74,7 +74,7 @@ enum exit_status explore(struct invocation *invocation, struct explorer_options 
 static bool needs_recording(const struct invocation *invocation, const struct trace *named)
 {
     if (trace_has(named, CAP_RUN_RECORDS))
-        return trace_has(named, CAP_SCHEDULER_STEPS) || given(invocation, OPTION_TRACE) ||
+        return trace_has(named, CAP_IDLE_RECORDS) || given(invocation, OPTION_TRACE) ||
                given(invocation, OPTION_FIRST_VIOLATION);
     return trace_has(named, CAP_CORE_STREAMS) && given(invocation, OPTION_TRACE);
 }
@@ -132,7 +132,7 @@ static enum exit_status explore_path(struct invocation *invocation, struct error
         trace_close(named);
         return STATUS_TROUBLE;
     }
-    struct diff_inputs driver = diff_inputs_over(trace, named);
+    struct diff_inputs driver = diff_inputs_from_recording(trace, named);
     struct explorer_options options = { .trace = trace, .driver = trace != named ? &driver : NULL };
     struct trace *report;
     bool is_ready = open_report(invocation, trace, &report, error) &&

@@ -43,7 +43,7 @@ static enum exit_status print(const struct invocation *invocation, const struct 
                        snapshot->start_time == UNKNOWN ? "to draw by"
                                                        : "in seconds, only the ticks of a counter");
     struct schedule *logged = NULL;
-    if (trace_has(snapshot->trace, CAP_SCHEDULER_STEPS) &&
+    if (trace_has(snapshot->trace, CAP_IDLE_RECORDS) &&
         !(logged =
               listing_schedule(snapshot, invocation->trace_path, &invocation->workspace, error)))
         return STATUS_TROUBLE;

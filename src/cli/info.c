@@ -74,7 +74,7 @@ static void write_json_stream(struct json *json, const struct snapshot *snapshot
                               const struct schedule *counted, uint32_t index)
 {
     const struct trace *trace = snapshot->trace;
-    const struct summary *summary = &snapshot->streams[index].summary;
+    const struct stream_summary *summary = &snapshot->streams[index].summary;
     json_begin_object(json, NULL);
     json_string(json, "name", trace_stream_name(trace, index).text);
     json_string(json, "file", path_name(trace->streams.items[index].path));
@@ -119,12 +119,12 @@ static void write_json(const struct snapshot *snapshot, const struct schedule *c
     struct json json = output_json();
     json_string(&json, "path", trace->path);
     json_string(&json, "format", trace->format_name);
-    for (size_t i = 0; i < trace->facts.count; i++) {
-        const struct fact *fact = &trace->facts.items[i];
-        if (fact->number == UNKNOWN)
-            json_string(&json, fact->key, fact->text.text);
+    for (size_t i = 0; i < trace->info_fields.count; i++) {
+        const struct info_field *field = &trace->info_fields.items[i];
+        if (field->number == UNKNOWN)
+            json_string(&json, field->key, field->text.text);
         else
-            json_count(&json, fact->key, fact->number);
+            json_count(&json, field->key, field->number);
     }
     json_bool(&json, "damaged", snapshot->damaged);
     json_count(&json, "records", snapshot->records);
@@ -228,8 +228,8 @@ static void write_text(const struct invocation *invocation, const struct snapsho
     const struct trace *trace = snapshot->trace;
     output_heading(invocation, "%s", trace->path);
     write_field("format", trace->format_name);
-    for (size_t i = 0; i < trace->facts.count; i++)
-        write_field(trace->facts.items[i].key, trace->facts.items[i].text.text);
+    for (size_t i = 0; i < trace->info_fields.count; i++)
+        write_field(trace->info_fields.items[i].key, trace->info_fields.items[i].text.text);
     if (trace_has(trace, CAP_COUNTERS)) {
         struct text_block text_block = { 0 };
         report_print(trace->report, (struct grid_order){ 0 }, &text_block, NULL);

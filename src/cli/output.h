@@ -2,8 +2,7 @@
  *
  * All text goes through here, so nothing from a trace or a file name can reach a terminal as a
  * control sequence. */
-#ifndef WEFT_CLI_OUTPUT_H
-#define WEFT_CLI_OUTPUT_H
+#pragma once
 
 #include "cli.h"
 #include "weft/base/text_block.h"
@@ -50,5 +49,3 @@ struct json output_json(void);
 
 /* Writes the keys of a report's measurement, but for its counter values. */
 void output_json_measurement(struct json *json, const struct measurement *measurement);
-
-#endif

@@ -5,7 +5,7 @@
 
 #include "output.h"
 #include "version.h"
-#include "weft/formats/windows.h"
+#include "weft/formats/tracing_windows.h"
 
 const struct command *const commands[] = {
     &command_explore, &command_diff,   &command_info,  &command_check,

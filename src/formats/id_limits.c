@@ -1,7 +1,6 @@
 #include "id_limits.h"
 
 #include "weft/base/number.h"
-#include "weft/model/limits.h"
 
 static size_t count_with(struct map *ids, int64_t id)
 {

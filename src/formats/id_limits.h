@@ -1,6 +1,5 @@
 /* Counts the threads and cpus that a stream names, so that its scan can stop at the limits. */
-#ifndef WEFT_ID_LIMITS_H
-#define WEFT_ID_LIMITS_H
+#pragma once
 
 #include "weft/base/map.h"
 #include "weft/model/limits.h"
@@ -14,5 +13,3 @@ struct id_limits {
 /* Adds a tid and a cpu, either of which may be NO_ID. Returns false once a limit is passed. */
 bool id_limits_admit(struct id_limits *id_limits, int64_t tid, int64_t cpu);
 void id_limits_clear(struct id_limits *id_limits);
-
-#endif

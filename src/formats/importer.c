@@ -82,8 +82,8 @@ void format_begin(struct trace *trace, const struct container *container, const 
     trace->has_all_streams = true;
     trace->clock.ns_per_tick = 1000;
     trace->decompression_bytes = source_estimate_bytes(container);
-    VECTOR_PUSH(&trace->facts,
-                (struct fact){ "container", str512_printf("%s", container->name), UNKNOWN });
+    VECTOR_PUSH(&trace->info_fields,
+                (struct info_field){ "container", str512_printf("%s", container->name), UNKNOWN });
 }
 
 void format_begin_single(struct trace *trace, const struct container *container, const char *name)
@@ -123,7 +123,7 @@ bool format_report_text(const struct trace *trace, const struct lines *lines, ui
 }
 
 uint64_t format_cache_key_of_name(const struct trace *trace, uint32_t stream,
-                                  const struct summary *summary)
+                                  const struct stream_summary *summary)
 {
     const char *name = path_name(trace->path);
     (void)stream;

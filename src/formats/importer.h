@@ -1,6 +1,5 @@
 /* What the importers of several formats need. */
-#ifndef WEFT_IMPORTER_H
-#define WEFT_IMPORTER_H
+#pragma once
 
 #include "weft/io/lines.h"
 #include "weft/io/source.h"
@@ -28,6 +27,4 @@ bool format_report_text(const struct trace *trace, const struct lines *lines, ui
 
 /* Returns the cache's `key` for a stream whose findings name its file. */
 uint64_t format_cache_key_of_name(const struct trace *trace, uint32_t stream,
-                                  const struct summary *summary);
-
-#endif
+                                  const struct stream_summary *summary);

@@ -1,7 +1,6 @@
 /* The distinct addresses of instructions, as a bitmap for each page of code. It grows with the
  * program and not with the trace; past a size that no program has, it gives up. */
-#ifndef WEFT_FORMATS_PC_SET_H
-#define WEFT_FORMATS_PC_SET_H
+#pragma once
 
 #include "weft/base/map.h"
 #include "weft/base/table.h"
@@ -26,5 +25,3 @@ uint64_t pc_set_count(const struct pc_set *set);
 
 uint64_t pc_set_bytes(const struct pc_set *set);
 void pc_set_clear(struct pc_set *set);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a source shares with the code that decompresses for it. Private to src/io. */
-#ifndef WEFT_IO_CODEC_H
-#define WEFT_IO_CODEC_H
+#pragma once
 
 #include "weft/base/text.h"
 #include "weft/io/source.h"
@@ -54,5 +53,3 @@ void source_end(struct source *source);
 void source_end_with_crc(struct source *source, uint32_t crc);
 void source_cut(struct source *source);
 void source_corrupt(struct source *source, const char *cause);
-
-#endif

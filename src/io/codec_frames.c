@@ -52,8 +52,8 @@ static size_t decompress_zstd(struct source *source, unsigned char *out, size_t 
     output.dst = out;
     size_t status = ZSTD_decompressStream(frames->zstd, &output, &input);
     if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
-        source_refuse(source,
-                      "its zstd window is above weft's limit of 128 MiB; pack it without --long");
+        source_stop_at_limit(
+            source, "its zstd window is above weft's limit of 128 MiB; pack it without --long");
     if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
         memory_fail("out of memory");
     if (ZSTD_isError(status))
@@ -120,7 +120,7 @@ static size_t decompress_xz(struct source *source, unsigned char *out, size_t si
     else if (status == LZMA_MEM_ERROR)
         memory_fail("out of memory");
     else if (status == LZMA_MEMLIMIT_ERROR)
-        source_refuse(source, "the xz dictionary is above weft's limit of 64 MiB");
+        source_stop_at_limit(source, "the xz dictionary is above weft's limit of 64 MiB");
     else if (status != LZMA_OK && status != LZMA_BUF_ERROR)
         source_corrupt(source, "the xz data is invalid");
     return count_progress(source, source->available - xz->avail_in, size - xz->avail_out, 1);

@@ -340,7 +340,8 @@ char lines_peek(struct lines *lines, struct line *latest)
 
 static struct line refuse_line(struct lines *lines)
 {
-    source_refuse(lines->seekable->source, "a line is longer than 1 MiB, which is weft's limit");
+    source_stop_at_limit(lines->seekable->source,
+                         "a line is longer than 1 MiB, which is weft's limit");
     decoder_close(lines->decoder);
     lines->decoder = NULL;
     lines->at = lines->size = 0;

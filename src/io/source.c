@@ -53,7 +53,7 @@ void source_corrupt(struct source *source, const char *cause)
                        text_count(source->member.offset + source_progress(source) + 1).text));
 }
 
-void source_refuse(struct source *source, const char *cause)
+void source_stop_at_limit(struct source *source, const char *cause)
 {
     source->state = source->state == SOURCE_ENDED ? SOURCE_OPEN : source->state;
     stop(source, SOURCE_PAST_LIMIT, str512_printf("%s", cause));

@@ -1,6 +1,5 @@
 /* Lists the members of a zip. Private to src/io. */
-#ifndef WEFT_IO_ZIP_H
-#define WEFT_IO_ZIP_H
+#pragma once
 
 #include "weft/io/container.h"
 
@@ -10,5 +9,3 @@ bool zip_list(struct container *container, int file);
 
 /* Moves a member from its header to its data. Returns false if the header is damaged. */
 bool zip_find_data(struct member *member, int file, uint64_t file_size);
-
-#endif

@@ -1,6 +1,5 @@
 /* One decoder for each family. Private to src/isa. */
-#ifndef WEFT_ISA_DECODERS_H
-#define WEFT_ISA_DECODERS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ struct instr_info arm_decode(struct arm_decoder *decoder, uint64_t pc, const uin
 
 struct str512 arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                               size_t size);
-
-#endif

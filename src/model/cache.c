@@ -133,7 +133,7 @@ static void get_table(struct cache_file *io, struct table *table, uint32_t strea
     }
 }
 
-static void put_summary(struct cache_file *io, const struct summary *summary)
+static void put_summary(struct cache_file *io, const struct stream_summary *summary)
 {
     const uint64_t fields[] = { summary->records, summary->instructions, summary->damaged,
                                 summary->doubtful, summary->mixed };
@@ -141,9 +141,9 @@ static void put_summary(struct cache_file *io, const struct summary *summary)
     put(io, summary->counts, MAX_COUNTERS * sizeof *summary->counts);
 }
 
-static struct summary get_summary(struct cache_file *io, uint64_t *counts)
+static struct stream_summary get_summary(struct cache_file *io, uint64_t *counts)
 {
-    struct summary summary = { .done = true, .counts = counts };
+    struct stream_summary summary = { .done = true, .counts = counts };
     summary.records = get_number(io, UNKNOWN - 1);
     summary.instructions = get_number(io, UNKNOWN);
     summary.damaged = get_number(io, true);
@@ -279,7 +279,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     uint64_t counts[MAX_COUNTERS];
     struct findings findings = { 0 };
     io->failed = !get(io, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
-    struct summary summary = get_summary(io, counts);
+    struct stream_summary summary = get_summary(io, counts);
     uint64_t context = get_number(io, UNKNOWN);
     get_findings(io, &findings, stream);
     get_table(io, index_cache_extra(index, stream), NO_STREAM);
@@ -304,7 +304,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
 }
 
 /* A file that changes twice within one tick of its file system's clock keeps its stamp. */
-bool cache_await_settled(const struct trace *trace, uint32_t stream, struct error *error)
+bool cache_await_mtime_tick(const struct trace *trace, uint32_t stream, struct error *error)
 {
     const uint64_t second_ns = 1000000000;
     const struct container *container = trace->format->cache->stream_file(trace, stream);
@@ -338,7 +338,7 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
 {
     struct key key = key_of(trace, stream);
     uint64_t name = hash_of(0, &key, sizeof key);
-    struct summary summary;
+    struct stream_summary summary;
     struct findings findings = { 0 };
     const struct table *entries = index_read(index, stream, &summary, &findings);
     struct draft draft;

@@ -3,7 +3,6 @@
  * high side, and is corrected whenever it calls for an eviction. */
 #include "cache_dir.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>

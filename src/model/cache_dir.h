@@ -1,6 +1,5 @@
 /* The cache's directory: files that appear whole or not at all, up to a total size. */
-#ifndef WEFT_MODEL_CACHE_DIR_H
-#define WEFT_MODEL_CACHE_DIR_H
+#pragma once
 
 #include <stdio.h>
 
@@ -21,5 +20,3 @@ bool cache_dir_begin(const struct cache *cache, uint64_t name, struct draft *dra
 /* Closes the draft, and gives it its name unless writing it has failed. */
 bool cache_dir_finish(const struct cache *cache, uint64_t name, struct draft *draft,
                       struct error *error);
-
-#endif

@@ -8,7 +8,7 @@
 struct stream_index {
     struct table *entries;
     struct table *cache_extra;
-    struct summary summary;
+    struct stream_summary summary;
     struct findings findings;
     uint64_t counts[MAX_COUNTERS];
 };
@@ -39,7 +39,7 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->stream_count = stream_count;
     index->tables.totals = UNKNOWN_TOTALS;
     index->delay_log = (struct delay_log){ 0, table_new(pager, sizeof(struct delay)),
-                                           table_new(pager, sizeof(struct queue_stay)) };
+                                           table_new(pager, sizeof(struct runqueue_wait)) };
     table_spill_early(index->delay_log.delays);
     table_spill_early(index->delay_log.stays);
     index->total_bytes = total_bytes;
@@ -101,19 +101,19 @@ uint64_t index_worker_bytes(const struct index *index)
     return index->worker_bytes;
 }
 
-void index_report_need(struct index *index, uint64_t bytes)
+void index_report_scan_bytes(struct index *index, uint64_t bytes)
 {
     uint64_t known = index->greatest_need;
     while (known < bytes && !atomic_compare_exchange_weak(&index->greatest_need, &known, bytes))
         continue;
 }
 
-uint64_t index_greatest_need(const struct index *index)
+uint64_t index_peak_scan_bytes(const struct index *index)
 {
     return index->greatest_need;
 }
 
-void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
+void index_publish(struct index *index, uint32_t stream, const struct stream_summary *summary,
                    const struct findings *findings)
 {
     struct stream_index *published = &index->streams[stream];
@@ -192,7 +192,7 @@ uint64_t index_scanned_bytes(const struct index *index)
     return index->scanned_bytes;
 }
 
-const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
+const struct table *index_read(struct index *index, uint32_t stream, struct stream_summary *summary,
                                struct findings *findings)
 {
     const struct stream_index *published = &index->streams[stream];

@@ -36,7 +36,7 @@ static enum resolution resolve_in_stream(const struct lookup *lookup, uint32_t n
 {
     const struct position *position = lookup->position;
     const struct stream *stream = &lookup->snapshot->trace->streams.items[number];
-    const struct summary *summary = &lookup->snapshot->streams[number].summary;
+    const struct stream_summary *summary = &lookup->snapshot->streams[number].summary;
     bool by_record = position->unit == AT_RECORD || position->value == 0;
     uint64_t count = by_record ? summary->records : summary->instructions;
     if (summary->done && position->value > count)

@@ -86,7 +86,7 @@ struct scan *scan_new(const struct trace *trace, const struct scan_config *scan_
         scan->streams[i].cache = CACHE_DONE;
     scan->index = index_new(scan_config->pager, trace->streams.count, fill_queue(scan, partition),
                             scan_config->worker_bytes / scan_config->jobs, scan_config->jobs);
-    index_report_need(scan->index, trace->decompression_bytes);
+    index_report_scan_bytes(scan->index, trace->decompression_bytes);
     pthread_mutex_init(&scan->lock, NULL);
     pthread_cond_init(&scan->finished, NULL);
     pthread_cond_init(&scan->changed, NULL);
@@ -154,7 +154,7 @@ static void load_stream(struct scan *scan, uint32_t stream)
     state->cache = CACHE_LOADING;
     pthread_mutex_unlock(&scan->lock);
     bool is_found = cache_load(&scan->scan_config->cache, scan->trace, stream, scan->index);
-    bool is_wanted = !is_found && cache_await_settled(scan->trace, stream, &error);
+    bool is_wanted = !is_found && cache_await_mtime_tick(scan->trace, stream, &error);
     pthread_mutex_lock(&scan->lock);
     state->cache = is_wanted ? CACHE_MISSED : CACHE_DONE;
     if (is_found) {
@@ -199,8 +199,8 @@ static bool has_room_for_part(const struct scan *scan)
 {
     uint64_t warmed_up = scan->parts_done + index_scanned_bytes(scan->index) / WARM_UP_BYTES;
     return scan->busy == 0 ||
-           (scan->busy <= warmed_up + 1 &&
-            (scan->busy + 1) * index_greatest_need(scan->index) <= scan->scan_config->worker_bytes);
+           (scan->busy <= warmed_up + 1 && (scan->busy + 1) * index_peak_scan_bytes(scan->index) <=
+                                               scan->scan_config->worker_bytes);
 }
 
 static bool is_all_taken(const struct scan *scan)

@@ -45,7 +45,7 @@ static void extend_times(uint64_t *start, uint64_t *end, uint64_t time)
 static void read_stream(struct snapshot *snapshot, struct index *index, uint32_t number)
 {
     struct snapshot_stream *stream = &snapshot->streams[number];
-    const struct summary *summary = &stream->summary;
+    const struct stream_summary *summary = &stream->summary;
     stream->entries = index_read(index, number, &stream->summary, &snapshot->findings);
     stream->cpu = NO_ID;
     snapshot->complete &= summary->done;

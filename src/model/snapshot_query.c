@@ -293,7 +293,7 @@ uint64_t snapshot_count(const struct snapshot *snapshot, const char *key)
     return UNKNOWN;
 }
 
-struct shares snapshot_shares(const struct snapshot *snapshot, const struct thread_ref *thread)
+struct cpu_shares snapshot_shares(const struct snapshot *snapshot, const struct thread_ref *thread)
 {
     struct map totals = { .value_size = sizeof(uint64_t) };
     for (uint64_t row = thread->first; row < thread->end; row++) {
@@ -302,10 +302,10 @@ struct shares snapshot_shares(const struct snapshot *snapshot, const struct thre
         if (cpu != NO_ID && entry.length > 0 && entry.length != UNKNOWN)
             *(uint64_t *)map_get_or_add(&totals, (uint64_t)cpu, NULL) += entry.length;
     }
-    struct shares shares = { 0 };
+    struct cpu_shares shares = { 0 };
     for (size_t i = 0; i < totals.count; i++)
-        VECTOR_PUSH(&shares,
-                    (struct share){ (int64_t)totals.keys[i], *(uint64_t *)map_value(&totals, i) });
+        VECTOR_PUSH(&shares, (struct cpu_share){ (int64_t)totals.keys[i],
+                                                 *(uint64_t *)map_value(&totals, i) });
     VECTOR_SORT(&shares, compare_ids); /* each starts with its id */
     map_clear(&totals);
     return shares;

@@ -26,7 +26,8 @@ struct str64 thread_run_text(const struct thread *thread)
 
 struct str64 thread_wait_text(const struct thread *thread, uint64_t ns)
 {
-    return duration_text(thread, ns, thread->has_partial_waits || thread_is_starved(thread));
+    return duration_text(thread, ns,
+                         thread->has_partial_waits || thread_ends_in_longest_delay(thread));
 }
 
 struct str64 thread_sleep_text(const struct thread *thread)

@@ -21,7 +21,7 @@ void trace_close(struct trace *trace)
     }
     findings_clear(&trace->findings);
     free(trace->skipped_files.items);
-    free(trace->facts.items);
+    free(trace->info_fields.items);
     free(trace->streams.items);
     if (trace->copy >= 0)
         close(trace->copy);

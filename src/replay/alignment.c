@@ -62,11 +62,11 @@ static uint64_t distance_to_match(const struct table *other, uint64_t next, stru
 
 static void add_row(struct table *rows, const struct cpu_piece *piece, bool in_a, bool in_b)
 {
-    struct aligned row = { piece->cpu, piece->tid,    piece->from, piece->to - piece->from,
-                           1,          { in_a, in_b } };
+    struct aligned_row row = { piece->cpu, piece->tid,    piece->from, piece->to - piece->from,
+                               1,          { in_a, in_b } };
     uint64_t count = table_count(rows);
-    struct aligned last =
-        count > 0 ? aligned_at(rows, count - 1) : (struct aligned){ .cpu = NO_ID };
+    struct aligned_row last =
+        count > 0 ? aligned_row_at(rows, count - 1) : (struct aligned_row){ .cpu = NO_ID };
     bool continues =
         (in_a && in_b) || (last.tid == row.tid && last.start + last.length == row.start);
     if (last.cpu == row.cpu && last.in[SIDE_A] == in_a && last.in[SIDE_B] == in_b && continues) {
@@ -81,7 +81,7 @@ static void add_row(struct table *rows, const struct cpu_piece *piece, bool in_a
 struct table *diff_alignment(const struct diff *diff)
 {
     struct pager *pager = table_pager(diff->groups);
-    struct table *rows = table_new(pager, sizeof(struct aligned));
+    struct table *rows = table_new(pager, sizeof(struct aligned_row));
     struct table *of_a = table_new(pager, sizeof(struct cpu_piece));
     struct table *of_b = table_new(pager, sizeof(struct cpu_piece));
     pieces_visit(diff, add_piece, &(struct columns){ diff, { of_a, of_b } });
@@ -110,7 +110,7 @@ struct table *diff_alignment(const struct diff *diff)
 
 static bool is_before_cpu(const void *row, const void *cpu)
 {
-    return ((const struct aligned *)row)->cpu < *(const int64_t *)cpu;
+    return ((const struct aligned_row *)row)->cpu < *(const int64_t *)cpu;
 }
 
 uint64_t diff_aligned_row(const struct table *alignment, int64_t cpu, int64_t tid, uint64_t ordinal)
@@ -120,7 +120,7 @@ uint64_t diff_aligned_row(const struct table *alignment, int64_t cpu, int64_t ti
     };
     uint64_t first = table_search(alignment, 0, table_count(alignment), is_before_cpu, &cpu);
     for (uint64_t i = first; i < min_u64(table_count(alignment), first + MAX_ROWS); i++) {
-        struct aligned row = aligned_at(alignment, i);
+        struct aligned_row row = aligned_row_at(alignment, i);
         if (row.cpu != cpu)
             break;
         if (row.in[SIDE_A] != row.in[SIDE_B] && row.tid == tid && ordinal >= row.start &&

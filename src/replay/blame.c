@@ -51,9 +51,9 @@ uint64_t blame_holds_until(const struct diff *diff, int64_t tid, uint64_t from)
 static bool file_orders_like(const struct schedule *file, const struct divergence *order,
                              enum side side)
 {
-    struct run ahead = schedule_deliverer(file, order->tid, order->instruction);
+    struct run ahead = schedule_replayed_run(file, order->tid, order->instruction);
     struct run overtaken =
-        schedule_deliverer(file, order->overtaken_tid, order->overtaken_instruction);
+        schedule_replayed_run(file, order->overtaken_tid, order->overtaken_instruction);
     return ahead.cpu == order->cpus[side] && overtaken.cpu == ahead.cpu &&
            (side == SIDE_B ? ahead.order < overtaken.order : overtaken.order < ahead.order);
 }
@@ -180,7 +180,7 @@ struct cpu_by_source diff_cpu_by_source_at(const struct diff *diff, int64_t tid,
         .serial_file = cpu_in(diff_serial_side(diff), tid, ordinal),
         .markers = cpu_in(diff->recording.markers, tid, ordinal),
         .schedule_file = cpu_in(file, tid, ordinal),
-        .predicted = file ? schedule_deliverer(file, tid, ordinal).cpu : NO_ID,
+        .predicted = file ? schedule_replayed_run(file, tid, ordinal).cpu : NO_ID,
         .replay = replay->source == SCHEDULE_FROM_REPLAY ? cpu_in(replay, tid, ordinal) : NO_ID,
         .replay_a =
             a != replay && a->source == SCHEDULE_FROM_REPLAY ? cpu_in(a, tid, ordinal) : NO_ID,

@@ -29,7 +29,7 @@ static void drop_skipped_checks(const struct trace *trace, struct check_results 
             trace->skipped_checks[check] ? trace->skipped_checks[check] : results->skipped[check];
 }
 
-void check_run(struct recording recording, struct check_results *results)
+void check_recording(struct recording recording, struct check_results *results)
 {
     const struct snapshot *snapshot = recording.snapshot;
     const struct trace *trace = snapshot->trace;
@@ -58,7 +58,7 @@ void check_snapshot(const struct snapshot *snapshot, struct check_results *resul
     /* Only a trace of threads is checked against schedule files and scheduler logs. */
     struct schedule *markers =
         trace_has(snapshot->trace, CAP_THREAD_STREAMS) ? schedule_from_markers(snapshot) : NULL;
-    check_run((struct recording){ snapshot, markers, NULL }, results);
+    check_recording((struct recording){ snapshot, markers, NULL }, results);
     schedule_free(markers);
 }
 

@@ -204,7 +204,7 @@ static const struct schedule *build_side(struct builder *builder, enum side side
     const char *path = diff_inputs_side_path(builder->inputs, side);
     const struct snapshot *snapshot = builder->recording.snapshot;
     struct schedule **owned = &builder->comparison->owned[side];
-    bool is_log = trace_has(source->trace, CAP_SCHEDULER_STEPS);
+    bool is_log = trace_has(source->trace, CAP_IDLE_RECORDS);
     if (source->source == SCHEDULE_FROM_FILE)
         *owned = side_from_file(builder, source);
     else if (is_log)

@@ -99,7 +99,7 @@ static bool choose_sides(struct diff_inputs *inputs, const char *trace_path, str
 
     const struct trace *recording = first_with(inputs, CAP_THREAD_STREAMS);
     recording = recording ? recording : first_with(inputs, CAP_CORE_STREAMS);
-    if (!recording && b && trace_has(a, CAP_SCHEDULER_STEPS) && trace_has(b, CAP_SCHEDULER_STEPS))
+    if (!recording && b && trace_has(a, CAP_IDLE_RECORDS) && trace_has(b, CAP_IDLE_RECORDS))
         recording = a;
     if (!recording || (!b && recording == a))
         return diff_inputs_within(inputs, a, error);
@@ -126,7 +126,7 @@ bool diff_inputs_open(struct diff_inputs *inputs, const char *a, const char *b,
     return false;
 }
 
-struct diff_inputs diff_inputs_over(const struct trace *recording, struct trace *derived)
+struct diff_inputs diff_inputs_from_recording(const struct trace *recording, struct trace *derived)
 {
     return (struct diff_inputs){ recording,
                                  { own_source(recording), own_source(derived) },

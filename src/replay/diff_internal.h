@@ -1,6 +1,5 @@
 /* Declarations shared by the files of a diff: pieces, causes and blame. */
-#ifndef WEFT_REPLAY_DIFF_INTERNAL_H
-#define WEFT_REPLAY_DIFF_INTERNAL_H
+#pragma once
 
 #include "weft/replay/diff.h"
 
@@ -38,5 +37,3 @@ void blame_assign(const struct diff *diff, struct divergence *divergence);
 
 /* Returns the last instruction after `from` that is sure to get the same blame as the first. */
 uint64_t blame_holds_until(const struct diff *diff, int64_t tid, uint64_t from);
-
-#endif

@@ -38,7 +38,7 @@ bool recording_resolve_tids(struct trace *derived, const char *path, struct erro
 void recording_attach(struct trace *recording, const struct trace *derived)
 {
     struct dynamorio_trace *own = dynamorio_of(recording);
-    if (trace_has(derived, CAP_SCHEDULER_STEPS))
+    if (trace_has(derived, CAP_IDLE_RECORDS))
         own->sched_log = derived;
     for (size_t kind = 0; kind < SCHEDULE_FILE_KINDS && dynamorio_is_schedule_file(derived);
          kind++) {
@@ -77,7 +77,7 @@ struct schedule *listing_schedule(const struct snapshot *listing, const char *pa
                                   const struct workspace *workspace, struct error *error)
 {
     struct trace *recording = NULL;
-    if (trace_has(listing->trace, CAP_SCHEDULER_STEPS) &&
+    if (trace_has(listing->trace, CAP_IDLE_RECORDS) &&
         !find_recording(listing->trace, path, &recording, error))
         return NULL;
     if (!recording)

@@ -1,6 +1,5 @@
 /* Decides whether two inputs come from the same recording, so that their instructions line up. */
-#ifndef WEFT_REPLAY_SAME_RUN_H
-#define WEFT_REPLAY_SAME_RUN_H
+#pragma once
 
 #include "weft/formats/schedule.h"
 
@@ -16,5 +15,3 @@ bool same_run_as_schedule(const struct snapshot *recording, const struct schedul
 /* Returns the lowest tid that a schedule runs and the recording lacks, or NO_ID. */
 int64_t same_run_first_unknown_tid(const struct snapshot *recording,
                                    const struct schedule *schedule);
-
-#endif

@@ -93,7 +93,7 @@ static struct map cpus_of_outputs(const struct sched_log *log, const struct sche
 static void check_foreign_markers(const struct snapshot *snapshot, const struct sched_log *log,
                                   const char *name, struct findings *findings)
 {
-    bool is_alone = trace_has(snapshot->trace, CAP_SCHEDULER_STEPS);
+    bool is_alone = trace_has(snapshot->trace, CAP_IDLE_RECORDS);
     struct schedule *schedule = schedule_from_sched_log(log, snapshot);
     struct map known = cpus_of_outputs(log, schedule);
     struct map firsts = { .value_size = sizeof(int64_t) };
@@ -135,8 +135,7 @@ static bool may_show_foreign_markers(const struct sched_log *log)
 void check_sched_log(struct recording recording, struct check_results *results)
 {
     const struct trace *trace = recording.snapshot->trace;
-    bool is_log_alone =
-        trace_has(trace, CAP_SCHEDULER_STEPS) && !dynamorio_of(trace)->ranks_threads;
+    bool is_log_alone = trace_has(trace, CAP_IDLE_RECORDS) && !dynamorio_of(trace)->ranks_threads;
     const struct trace *source = is_log_alone ? trace : dynamorio_of(trace)->sched_log;
     struct sched_log *log =
         source ? sched_log_load(source, table_pager(recording.snapshot->entries)) : NULL;

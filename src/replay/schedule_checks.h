@@ -1,6 +1,5 @@
 /* The checks of a recording against its second schedules. Its snapshot must be complete. */
-#ifndef WEFT_REPLAY_SCHEDULE_CHECKS_H
-#define WEFT_REPLAY_SCHEDULE_CHECKS_H
+#pragma once
 
 #include "weft/formats/dynamorio/schedules.h"
 
@@ -18,5 +17,3 @@ void check_entries(const struct schedule_file *file, const struct snapshot *snap
 
 /* Adds a finding if a replay's last core files are gone, which leaves no gap in the numbers. */
 void check_last_cores(const struct snapshot *snapshot, struct findings *findings);
-
-#endif

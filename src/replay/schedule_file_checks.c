@@ -314,7 +314,7 @@ static void check_empty_runs(struct checker *checker, const struct schedule *fil
         if (run.length > 0 || run.cpu == NO_ID || map_find(&checker->excluded, (uint64_t)run.tid))
             continue;
         const struct thread_ref *thread = snapshot_thread(checker->recording.snapshot, run.tid);
-        int64_t replayed_cpu = schedule_deliverer(file_schedule, run.tid, run.start).cpu;
+        int64_t replayed_cpu = schedule_replayed_run(file_schedule, run.tid, run.start).cpu;
         /* A thread with no instruction at all has a finding of its own. */
         if (replayed_cpu == run.cpu || replayed_cpu == NO_ID || thread->instructions == 0 ||
             thread->ambiguous)

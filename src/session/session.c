@@ -40,7 +40,7 @@ static struct analysis *analyse(struct session *session, const struct schedule *
     analysis->snapshot = snapshot;
     if (snapshot->complete)
         analysis->markers = schedule_from_markers(snapshot);
-    check_run((struct recording){ snapshot, analysis->markers, NULL }, &analysis->results);
+    check_recording((struct recording){ snapshot, analysis->markers, NULL }, &analysis->results);
     analysis->lanes = lanes_of_snapshot(snapshot, lanes_usual_subject(snapshot),
                                         snapshot->complete ? NULL : expected);
     analysis->gaps = gaps_longest(snapshot, 0, ANALYSIS_GAPS);

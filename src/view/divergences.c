@@ -57,7 +57,8 @@ static void divergence_columns(struct view_row *row)
     COLUMN_SHOWN(
         row, "cpus", (uint64_t)cpus[SIDE_A],
         str64_printf("%s, %s", text_id(cpus[SIDE_A]).text, text_id(cpus[SIDE_B]).text).text);
-    row->tone = divergence->kind == DIVERGENCE_FOREIGN_MARKER ? TONE_WARNING : TONE_ERROR;
+    row->style =
+        divergence->kind == DIVERGENCE_FOREIGN_MARKER ? CELL_STYLE_WARNING : CELL_STYLE_ERROR;
     COLUMN(row, "what", CELL_COUNT, set_summary(row, divergence));
 }
 
@@ -101,11 +102,11 @@ static void subtotal_columns(struct view_row *row)
     row->is_extra = true;
     view_add_label(row, subtotal->id, UNKNOWN);
     row->is_absent = false;
-    row->tone = subtotal->grouping == GROUP_BY_CAUSE ? TONE_WARNING : TONE_PLAIN;
+    row->style = subtotal->grouping == GROUP_BY_CAUSE ? CELL_STYLE_WARNING : CELL_STYLE_PLAIN;
     COLUMN_WORD(row, "name", subtotal_name(subtotal).text);
 
     row->is_extra = false;
-    row->tone = subtotal->divergences > 0 ? TONE_PLAIN : TONE_FAINT;
+    row->style = subtotal->divergences > 0 ? CELL_STYLE_PLAIN : CELL_STYLE_FAINT;
     COLUMN_COUNT(row, "divergences", subtotal->divergences);
     COLUMN_COUNT(row, "instructions", subtotal->instructions);
 }

@@ -4,15 +4,16 @@
 
 static void finding_columns(struct view_row *row)
 {
-    static const enum tone tones[SEVERITY_COUNT] = { TONE_ERROR, TONE_WARNING, TONE_NOTE };
+    static const enum cell_style styles[SEVERITY_COUNT] = { CELL_STYLE_ERROR, CELL_STYLE_WARNING,
+                                                            CELL_STYLE_NOTE };
     const struct snapshot *snapshot = row->view->snapshot;
     const struct finding *finding = row->item;
-    row->tone = TONE_TITLE;
+    row->style = CELL_STYLE_TITLE;
     COLUMN_WORD(row, "check", check_entry(finding->check)->id);
-    row->tone = tones[finding->severity];
+    row->style = styles[finding->severity];
     COLUMN(row, "severity", CELL_WORD,
            view_set(row, finding->severity, severity_name(finding->severity)));
-    row->tone = TONE_PLAIN;
+    row->style = CELL_STYLE_PLAIN;
     COLUMN_TEXT(row, "message", finding->message);
     COLUMN_ID(row, "tid", finding->location.tid);
     COLUMN_ID(row, "cpu", finding->location.cpu);
@@ -22,7 +23,7 @@ static void finding_columns(struct view_row *row)
     COLUMN_WORD(row, "other_position",
                 snapshot ? position_text(snapshot->trace, &finding->other).text : NULL);
     COLUMN_TEXT(row, "contradicts", finding->contradicts);
-    row->tone = TONE_FAINT;
+    row->style = CELL_STYLE_FAINT;
     COLUMN_SHOWN(row, "count", finding->count,
                  finding->count > 1 ? str64_printf("%sx", text_count(finding->count).text).text
                                     : "");

@@ -74,7 +74,7 @@ static void gap_columns(struct view_row *row)
     COLUMN_COUNT(row, "span",
                  trace_has(trace, CAP_WAKEUPS) ? delay_ticks(&gap->delay) : gap->duration_ns);
     COLUMN_TEXT(row, "reason_text", gap_reason_text(trace, gap).text);
-    row->tone = gap->reason == GAP_UNKNOWN ? TONE_FAINT : TONE_PLAIN;
+    row->style = gap->reason == GAP_UNKNOWN ? CELL_STYLE_FAINT : CELL_STYLE_PLAIN;
     COLUMN_TEXT(row, "why",
                 str512_printf("%s%s", gap_reason_text(trace, gap).text,
                               delay_is_doubtful(gap) ? " (?)" : "")

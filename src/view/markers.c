@@ -28,9 +28,9 @@ static void marker_columns(struct view_row *row)
     COLUMN_SHOWN(row, "length", index_entry_duration(&entry),
                  clock_duration_text(&snapshot->trace->clock, index_entry_duration(&entry)).text);
     if (!(entry.flags & INDEX_ENTRY_MARKER))
-        row->tone = TONE_FAINT;
+        row->style = CELL_STYLE_FAINT;
     else if (before != entry.cpu && before != NO_ID)
-        row->tone = TONE_CPU;
+        row->style = CELL_STYLE_CPU;
     COLUMN(row, "cpu", CELL_ID, set_cpu(row, &entry, before));
 }
 

@@ -4,9 +4,9 @@
 #include "weft/view/views.h"
 
 /* Returns a thread's instructions on each cpu, as snapshot_shares does, by a schedule. */
-static struct shares schedule_shares(const struct schedule *schedule, int64_t tid)
+static struct cpu_shares schedule_shares(const struct schedule *schedule, int64_t tid)
 {
-    struct shares shares = { 0 };
+    struct cpu_shares shares = { 0 };
     uint64_t end = schedule_seek(schedule, tid, UNKNOWN);
     for (uint64_t row = schedule_seek(schedule, tid, 0); row < end; row++) {
         struct run run = run_at(schedule->runs, row);
@@ -16,7 +16,7 @@ static struct shares schedule_shares(const struct schedule *schedule, int64_t ti
         while (i < shares.count && shares.items[i].cpu != run.cpu)
             i++;
         if (i == shares.count)
-            VECTOR_PUSH(&shares, (struct share){ .cpu = run.cpu });
+            VECTOR_PUSH(&shares, (struct cpu_share){ .cpu = run.cpu });
         shares.items[i].instructions += run.length;
     }
     VECTOR_SORT(&shares, compare_ids);
@@ -25,7 +25,7 @@ static struct shares schedule_shares(const struct schedule *schedule, int64_t ti
 
 static void share_columns(struct view_row *row)
 {
-    const struct share *share = row->item;
+    const struct cpu_share *share = row->item;
     COLUMN_ID(row, "cpu", share->cpu);
     COLUMN_COUNT(row, "instructions", share->instructions);
 }
@@ -35,7 +35,7 @@ static void add_instructions(struct view_row *row, const struct schedule *counte
 {
     const struct thread_ref *ref = row->item;
     uint64_t total = ref->done || ref->end > ref->first ? ref->instructions : UNKNOWN;
-    struct shares shares = { 0 };
+    struct cpu_shares shares = { 0 };
     if (counted && view_selects_next(row, 2)) {
         shares = schedule_shares(counted, ref->tid);
         total = 0;
@@ -81,11 +81,11 @@ static void add_thread(struct view_row *row, const struct schedule *counted)
     COLUMN_ID(row, "tid", ref->tid);
     COLUMN_ID(row, "pid", thread.pid);
     COLUMN_TEXT(row, "name", strings_get(snapshot->strings, thread.name));
-    row->tone = TONE_THREAD;
+    row->style = CELL_STYLE_THREAD;
     COLUMN(row, "label", CELL_WORD,
            view_set(row, row->index,
                     snapshot_label(snapshot, &snapshot->threads.items[row->index]).text));
-    row->tone = ref->done ? TONE_PLAIN : TONE_FAINT;
+    row->style = ref->done ? CELL_STYLE_PLAIN : CELL_STYLE_FAINT;
     add_instructions(row, counted);
     COLUMN_NS(row, "run_ns", thread.run_ns);
     row->is_extra = !trace_has(snapshot->trace, CAP_EXACT_RUNS);

@@ -11,7 +11,7 @@ static void run_columns(struct view_row *row)
     row->location = location_nowhere();
     row->object = NULL;
     row->is_extra = row->is_absent = false;
-    row->tone = TONE_PLAIN;
+    row->style = CELL_STYLE_PLAIN;
     row->view->columns(row);
 }
 
@@ -100,7 +100,7 @@ bool view_add_column(struct view_row *row, const char *key, enum cell_type type)
     if (!cell->is_selected)
         return false;
     cell->is_absent = row->is_absent;
-    cell->tone = row->tone;
+    cell->style = row->style;
     cell->number = UNKNOWN;
     cell->has_text = false;
     return !cell->is_absent;
@@ -151,7 +151,7 @@ void view_add_location(struct view_row *row, const struct location *location)
     const struct snapshot *snapshot = row->view->snapshot;
     uint64_t time = location->time;
     row->location = *location;
-    row->tone = TONE_FAINT;
+    row->style = CELL_STYLE_FAINT;
     COLUMN_WORD(row, "position", snapshot ? position_text(snapshot->trace, location).text : NULL);
     COLUMN_COUNT(row, "record", snapshot ? location->record : UNKNOWN);
     COLUMN_TIMESTAMP(row, "timestamp",
@@ -160,7 +160,7 @@ void view_add_location(struct view_row *row, const struct location *location)
     row->is_extra = true;
     COLUMN_SHOWN(row, "time", time, snapshot ? snapshot_time_text(snapshot, time).text : NULL);
     row->is_extra = false;
-    row->tone = TONE_PLAIN;
+    row->style = CELL_STYLE_PLAIN;
 }
 
 void view_add_label(struct view_row *row, int64_t tid, uint64_t time)
@@ -170,7 +170,7 @@ void view_add_label(struct view_row *row, int64_t tid, uint64_t time)
         return;
     const struct thread_ref *thread =
         time == UNKNOWN ? snapshot_thread(snapshot, tid) : snapshot_thread_at(snapshot, tid, time);
-    last_cell(row)->tone = TONE_THREAD;
+    last_cell(row)->style = CELL_STYLE_THREAD;
     if (thread)
         view_set(row, (uint64_t)(thread - snapshot->threads.items),
                  snapshot_label(snapshot, thread).text);

@@ -1,7 +1,6 @@
 /* The core files of a schedule that a simulator makes itself, with DynamoRIO's rewritten markers.
  */
-#ifndef WEFT_TESTS_BUILDER_DYNAMIC_H
-#define WEFT_TESTS_BUILDER_DYNAMIC_H
+#pragma once
 
 #include "plan.h"
 
@@ -29,5 +28,3 @@ struct true_turns {
  * turns' `items`. */
 struct plan plan_dynamic(const struct plan *recording, struct simulation simulation,
                          struct true_turns *turns);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a shard is to hold, before it is cut into chunks and compressed. */
-#ifndef WEFT_TESTS_BUILDER_ITEMS_H
-#define WEFT_TESTS_BUILDER_ITEMS_H
+#pragma once
 
 #include "../../src/formats/dynamorio/drmemtrace/layout.h"
 #include "weft/base/memory.h"
@@ -42,5 +41,3 @@ void items_stamp(struct items *items, uint64_t timestamp, int64_t cpu);
 void items_header(struct items *items, const struct shape *shape, int64_t tid);
 void items_turn(struct items *items, int64_t tid);
 void items_exit(struct items *items, int64_t tid);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes bytes in any container that weft reads, with each format's own library. */
-#ifndef WEFT_TESTS_BUILDER_PACK_H
-#define WEFT_TESTS_BUILDER_PACK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -44,5 +43,3 @@ static inline void builder_require(bool condition, const char *what)
     fprintf(stderr, "builder: %s\n", what);
     abort();
 }
-
-#endif

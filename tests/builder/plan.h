@@ -1,7 +1,6 @@
 /* A whole trace in memory: its threads, the schedule files that a converter would write for them,
  * and the replay that DynamoRIO would make. All by the plainest method, to serve as an oracle. */
-#ifndef WEFT_TESTS_BUILDER_PLAN_H
-#define WEFT_TESTS_BUILDER_PLAN_H
+#pragma once
 
 #include "items.h"
 #include "program.h"
@@ -48,5 +47,3 @@ void plan_write(const struct plan *plan, const char *directory);
 
 /* Returns the path of one shard's file. The caller frees it. */
 char *plan_shard_path(const struct plan *plan, const char *directory, size_t shard);
-
-#endif

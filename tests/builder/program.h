@@ -1,6 +1,5 @@
 /* A seeded random x86-64 program, and threads that run it. What they leave is a healthy trace. */
-#ifndef WEFT_TESTS_BUILDER_PROGRAM_H
-#define WEFT_TESTS_BUILDER_PROGRAM_H
+#pragma once
 
 #include "items.h"
 
@@ -29,5 +28,3 @@ struct execution {
  * system call it stops early and returns true, and the caller must add the call's markers. */
 bool program_run(const struct program *program, struct execution *execution, struct random *random,
                  uint64_t count, struct items *items);
-
-#endif

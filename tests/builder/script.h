@@ -3,11 +3,8 @@
  *     thread 7  at 100 0  run 5  at 200 1  syscall 202  exit  schedules
  *
  * script.c has the table of words. Numbers may be negative or hexadecimal. */
-#ifndef WEFT_TESTS_BUILDER_SCRIPT_H
-#define WEFT_TESTS_BUILDER_SCRIPT_H
+#pragma once
 
 #include "plan.h"
 
 struct plan script_plan(const char *script);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes a -record_file. */
-#ifndef WEFT_TESTS_BUILDER_SEGMENTS_H
-#define WEFT_TESTS_BUILDER_SEGMENTS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -34,5 +33,3 @@ void segments_add(struct segments *segments, struct segment segment);
 
 /* Writes the outputs that were used, and empties them. */
 void segments_write(struct segments *segments, const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats of tracepoints, as tracefs has them and as perf.data and trace.dat store them. */
-#ifndef WEFT_TESTS_BUILDER_TRACEPOINTS_H
-#define WEFT_TESTS_BUILDER_TRACEPOINTS_H
+#pragma once
 
 #include "weft/base/memory.h"
 
@@ -36,5 +35,3 @@ static inline char *format_of_wake_up(const char *name, int id)
                              FIELD("int target_cpu", "32", "4") "\nprint fmt: \"\"\n",
                          name, id);
 }
-
-#endif

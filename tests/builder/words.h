@@ -1,6 +1,5 @@
 /* Reads a script that is given as the words of a command line. */
-#ifndef WEFT_TESTS_BUILDER_WORDS_H
-#define WEFT_TESTS_BUILDER_WORDS_H
+#pragma once
 
 #include <stdint.h>
 #include <string.h>
@@ -29,5 +28,3 @@ static inline bool words_take(struct words *words, const char *word)
     words->rest += matches;
     return matches;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes items as a shard, with the chunks and encodings that DynamoRIO's converter would add. */
-#ifndef WEFT_TESTS_BUILDER_WRITER_H
-#define WEFT_TESTS_BUILDER_WRITER_H
+#pragma once
 
 #include "items.h"
 
@@ -11,5 +10,3 @@ void writer_put(struct writer *writer, const struct items *items);
 void writer_close(struct writer *writer);
 
 void write_shard(const char *path, const struct shape *shape, const struct items *items);
-
-#endif

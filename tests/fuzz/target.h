@@ -1,7 +1,6 @@
 /* Feeds bytes to the parsers through the real commands. tests/fuzz/scene.sh prepares the directory.
  */
-#ifndef WEFT_TESTS_FUZZ_TARGET_H
-#define WEFT_TESTS_FUZZ_TARGET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,5 +11,3 @@ void target_choose(const char *name);
 
 /* Unless it is to be thorough, the size picks one of the target's commands. */
 void target_feed(const uint8_t *bytes, size_t size, bool is_thorough);
-
-#endif

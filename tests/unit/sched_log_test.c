@@ -72,7 +72,7 @@ static void assert_aligns(const struct diff *diff)
     uint64_t totals[SIDE_COUNT] = { 0 };
     bool is_all_folded = true;
     for (uint64_t i = 0; i < table_count(rows); i++) {
-        struct aligned row = aligned_at(rows, i);
+        struct aligned_row row = aligned_row_at(rows, i);
         totals[SIDE_A] += row.in[SIDE_A] ? row.length : 0;
         totals[SIDE_B] += row.in[SIDE_B] ? row.length : 0;
         is_all_folded &= row.in[SIDE_A] && row.in[SIDE_B];

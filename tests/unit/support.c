@@ -116,7 +116,8 @@ void scan_opened(struct opened *opened)
     opened->snapshot = opened->loaded.snapshot;
     if (!dynamorio_is_schedule_file(opened->trace))
         opened->markers = schedule_from_markers(opened->snapshot);
-    check_run((struct recording){ opened->snapshot, opened->markers, NULL }, &opened->results);
+    check_recording((struct recording){ opened->snapshot, opened->markers, NULL },
+                    &opened->results);
 }
 
 struct opened *open_checked(const char *path)

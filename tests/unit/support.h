@@ -1,6 +1,5 @@
 /* What the unit tests share. */
-#ifndef WEFT_TESTS_UNIT_SUPPORT_H
-#define WEFT_TESTS_UNIT_SUPPORT_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -64,5 +63,3 @@ uint64_t count_named(const struct snapshot *snapshot, const char *key);
         if (!strstr((text), (part)))                         \
             fail_msg("\"%s\" lacks \"%s\"", (text), (part)); \
     } while (0)
-
-#endif

@@ -92,4 +92,4 @@ static int write_entries(const struct pane *pane, const struct canvas *canvas, i
     return y;
 }
 
-const struct pane_type accounts_pane = { PROSE_PANE("Accounts", write_entries) };
+const struct pane_type accounts_pane = { WRAPPED_TEXT_PANE("Accounts", write_entries) };

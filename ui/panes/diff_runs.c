@@ -13,7 +13,7 @@ static uint64_t count(const struct pane *pane)
 
 static struct location location_of(const struct pane *pane, uint64_t index)
 {
-    struct aligned run = aligned_at(pane->results->diff_result->alignment, index);
+    struct aligned_row run = aligned_row_at(pane->results->diff_result->alignment, index);
     const struct thread_ref *thread = snapshot_thread(pane->results->snapshot, run.tid);
     return thread ? snapshot_instruction_location(pane->results->snapshot, thread, run.start + 1)
                   : location_nowhere();
@@ -43,7 +43,7 @@ static void draw_heading(const struct pane *pane, const struct canvas *row)
 static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
 {
     const struct results *results = pane->results;
-    struct aligned run = aligned_at(results->diff_result->alignment, index);
+    struct aligned_row run = aligned_row_at(results->diff_result->alignment, index);
     struct str64 length = text_short_count(run.length, LENGTH_WIDTH);
     canvas_text(row, 0, 0, ROLE_TEXT, "%*s", first_column(pane) - 1, text_id(run.cpu).text);
     if (run.in[SIDE_A] && run.in[SIDE_B]) {
@@ -63,7 +63,7 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
 
 static void select_row(struct pane *pane, uint64_t index)
 {
-    struct aligned run = aligned_at(pane->results->diff_result->alignment, index);
+    struct aligned_row run = aligned_row_at(pane->results->diff_result->alignment, index);
     cursor_go(pane->cursor, location_of(pane, index));
     pane->cursor->side = run.in[SIDE_A] ? SIDE_A : SIDE_B;
     pane->cursor->lane = run.cpu;

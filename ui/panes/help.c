@@ -81,4 +81,4 @@ static int write_help(const struct pane *pane, const struct canvas *canvas, int 
     return y;
 }
 
-const struct pane_type help_pane = { PROSE_PANE("Help", write_help) };
+const struct pane_type help_pane = { WRAPPED_TEXT_PANE("Help", write_help) };

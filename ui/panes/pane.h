@@ -1,8 +1,7 @@
 /* A pane draws the rows that fit, and moves the cursor.
  *
  * It reads the results, and changes only the cursor and its own state. panes.c lists all panes. */
-#ifndef WEFT_UI_PANES_PANE_H
-#define WEFT_UI_PANES_PANE_H
+#pragma once
 
 #include "../canvas.h"
 #include "../cursor.h"
@@ -79,8 +78,8 @@ struct pane_type {
     void (*refresh)(struct pane *pane); /* called before each frame */
     void (*close)(struct pane *pane);
 
-    /* Prose has only this. It draws from a row that may be above the canvas, and returns the row
-     * after its last. */
+    /* A pane of wrapped text has only this. It draws from a row that may be above the canvas, and
+     * returns the row after its last. */
     int (*write)(const struct pane *pane, const struct canvas *canvas, int y);
 
     /* A list has the first four. It leaves scrolling, selection and filtering to list.c. */
@@ -137,8 +136,8 @@ void draw_matches(const struct pane *pane, const struct canvas *row, int x, cons
 #define LIST_PANE(title)                                                        \
     .name = (title), .draw = list_draw, .move = list_move, .point = list_point, \
     .select = select_row, .when_empty = when_empty
-#define PROSE_PANE(title, function) \
-    .name = (title), .draw = prose_draw, .move = prose_move, .write = (function)
+#define WRAPPED_TEXT_PANE(title, function) \
+    .name = (title), .draw = wrapped_text_draw, .move = wrapped_text_move, .write = (function)
 
 void list_draw(struct pane *pane, const struct canvas *canvas);
 void list_move(struct pane *pane, struct motion motion);
@@ -148,11 +147,9 @@ bool list_is_heading(const struct pane *pane, uint64_t index);
 /* Matches a pattern against what a wide pane would show of a row. */
 bool list_row_matches(const struct pane *pane, uint64_t index, struct pattern *pattern);
 
-void prose_draw(struct pane *pane, const struct canvas *canvas);
-void prose_move(struct pane *pane, struct motion motion);
+void wrapped_text_draw(struct pane *pane, const struct canvas *canvas);
+void wrapped_text_move(struct pane *pane, struct motion motion);
 
 /* Scrolls to the next line that the search matches, wrapping around. A step of 0 starts with the
  * first line in view. Returns false if there is none. */
-bool prose_search(struct pane *pane, int width, int step);
-
-#endif
+bool wrapped_text_search(struct pane *pane, int width, int step);

@@ -1,6 +1,5 @@
 /* All panes of a trace: which is in each slot, and which has the focus. */
-#ifndef WEFT_UI_PANES_PANES_H
-#define WEFT_UI_PANES_PANES_H
+#pragma once
 
 #include "pane.h"
 
@@ -52,5 +51,3 @@ void panes_focus(struct panes *panes, enum slot slot);
 
 /* Covers the panes with one of this type, or uncovers them if it is NULL. */
 void panes_set_overlay(struct panes *panes, const struct pane_type *type);
-
-#endif

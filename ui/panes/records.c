@@ -292,7 +292,8 @@ static void move(struct pane *pane, struct motion motion)
     }
     if (location.stream == NO_STREAM || (motion.kind == MOTION_BY && location.record == UNKNOWN))
         return;
-    const struct summary *summary = &pane->results->snapshot->streams[location.stream].summary;
+    const struct stream_summary *summary =
+        &pane->results->snapshot->streams[location.stream].summary;
     if (motion.kind == MOTION_TO_PERCENT && !summary->done) {
         status_info(cursor->status, "This stream's length is not known until it has been read.");
         return;

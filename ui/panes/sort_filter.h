@@ -1,8 +1,7 @@
 /* Which rows of a list are shown, and in what order.
  *
  * An *index* is a row as its pane numbers it. A *row* is a place in what is shown. */
-#ifndef WEFT_UI_PANES_SORT_FILTER_H
-#define WEFT_UI_PANES_SORT_FILTER_H
+#pragma once
 
 #include "weft/base/pattern.h"
 #include "weft/base/table.h"
@@ -65,5 +64,3 @@ struct str512 sort_filter_detail(const struct sort_filter *sort_filter);
 /* Drops the rows, after the list has changed. */
 void sort_filter_invalidate(struct sort_filter *sort_filter);
 void sort_filter_clear(struct sort_filter *sort_filter);
-
-#endif

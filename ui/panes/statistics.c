@@ -23,5 +23,5 @@ static struct str512 detail(const struct pane *pane)
     return range->stage == RANGE_NONE ? str512_printf("the whole trace") : range_text(range);
 }
 
-const struct pane_type statistics_pane = { PROSE_PANE("Statistics", write_lines),
+const struct pane_type statistics_pane = { WRAPPED_TEXT_PANE("Statistics", write_lines),
                                            .detail = detail };

@@ -80,12 +80,13 @@ void table_pane_draw_heading(const struct pane *pane, const struct canvas *row)
 static enum role role_of(const struct canvas *row, const struct view_cell *cell)
 {
     static const enum role roles[] = {
-        [TONE_PLAIN] = ROLE_TEXT,    [TONE_FAINT] = ROLE_FAINT,     [TONE_TITLE] = ROLE_TITLE,
-        [TONE_ERROR] = ROLE_ERROR,   [TONE_WARNING] = ROLE_WARNING, [TONE_NOTE] = ROLE_NOTE,
-        [TONE_CPU] = ROLE_RECORD_CPU
+        [CELL_STYLE_PLAIN] = ROLE_TEXT,      [CELL_STYLE_FAINT] = ROLE_FAINT,
+        [CELL_STYLE_TITLE] = ROLE_TITLE,     [CELL_STYLE_ERROR] = ROLE_ERROR,
+        [CELL_STYLE_WARNING] = ROLE_WARNING, [CELL_STYLE_NOTE] = ROLE_NOTE,
+        [CELL_STYLE_CPU] = ROLE_RECORD_CPU
     };
-    if (cell->tone != TONE_THREAD)
-        return roles[cell->tone];
+    if (cell->style != CELL_STYLE_THREAD)
+        return roles[cell->style];
     return row->theme && cell->number != UNKNOWN
                ? theme_thread_role(row->theme, (size_t)cell->number)
                : ROLE_TEXT;

@@ -1,7 +1,6 @@
-/* The table pane: a list that shows a view. The view has the values, their text and their tones.
+/* The table pane: a list that shows a view. The view has the values, their text and their styles.
  * The pane only says which columns it shows, and where. */
-#ifndef WEFT_UI_PANES_TABLE_H
-#define WEFT_UI_PANES_TABLE_H
+#pragma once
 
 #include "pane.h"
 #include "weft/view/views.h"
@@ -45,5 +44,3 @@ struct location table_pane_location(const struct pane *pane, uint64_t index);
 #define TABLE_PANE(title, columns)                                                     \
     LIST_PANE(title), .view = view, .add_columns = (columns), .open = table_pane_open, \
                       .count = table_pane_count, .draw_row = table_pane_draw_row
-
-#endif

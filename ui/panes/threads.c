@@ -25,12 +25,13 @@ static void columns_with_report(struct view_row *row)
     bool is_missing = report_columns_is_missing(columns, tid);
     view_of_threads(row->view->snapshot, NULL).columns(row);
     row->is_absent = false;
-    row->tone = is_missing ? TONE_WARNING : TONE_PLAIN;
+    row->style = is_missing ? CELL_STYLE_WARNING : CELL_STYLE_PLAIN;
     COLUMN_WORD(row, "report_figure",
                 is_missing ? "missing"
                 : thread   ? report_figure(report, thread).text
                            : "");
-    row->tone = thread && thread->samples < TRUSTED_SAMPLES ? TONE_WARNING : TONE_PLAIN;
+    row->style =
+        thread && thread->samples < TRUSTED_SAMPLES ? CELL_STYLE_WARNING : CELL_STYLE_PLAIN;
     COLUMN_WORD(row, "report_samples",
                 thread ? text_short_count(thread->samples, REPORT_SAMPLES_WIDTH - 1).text : "");
 }

@@ -1,6 +1,5 @@
 /* A kernel capture's scheduling delays as gaps: who woke the thread, and who held the cpu. */
-#ifndef WEFT_ANALYSIS_DELAYS_H
-#define WEFT_ANALYSIS_DELAYS_H
+#pragma once
 
 #include "weft/analysis/gaps.h"
 
@@ -36,5 +35,3 @@ struct holders delay_holders(const struct snapshot *snapshot, const struct delay
 
 /* Describes a delay, with the reasons why its length may be wrong. */
 struct str512 delay_text(const struct snapshot *snapshot, const struct gap *gap);
-
-#endif

@@ -1,6 +1,5 @@
 /* The result of comparing two inputs, and the names of the two sides. */
-#ifndef WEFT_ANALYSIS_EQUALITY_H
-#define WEFT_ANALYSIS_EQUALITY_H
+#pragma once
 
 enum side {
     SIDE_A,
@@ -13,5 +12,3 @@ enum equality {
     EQUALITY_EQUAL,
     EQUALITY_DIFFERENT,
 };
-
-#endif

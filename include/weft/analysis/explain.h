@@ -2,8 +2,7 @@
  *
  * The measurements of all files are *inputs*. A *discrepancy* is a disagreement between inputs, or
  * something that an input lacks. Each known cause has a rule, which gives a conclusion. */
-#ifndef WEFT_ANALYSIS_EXPLAIN_H
-#define WEFT_ANALYSIS_EXPLAIN_H
+#pragma once
 
 #include "weft/model/report.h"
 #include "weft/model/snapshot.h"
@@ -70,7 +69,5 @@ struct missing_threads {
 
 /* Returns the threads of the same program and run that a thread list has and a report lacks. The
  * caller frees `items`. */
-struct missing_threads missing_threads_of(const struct measurement *report,
+struct missing_threads missing_threads_of(const struct measurement *measurement,
                                           const struct measurement *thread_list);
-
-#endif

@@ -1,7 +1,6 @@
 /* The times between a thread's neighbouring timestamps, and their likely reasons. In a kernel
  * capture, the times that a thread was ready and did not run. */
-#ifndef WEFT_ANALYSIS_GAPS_H
-#define WEFT_ANALYSIS_GAPS_H
+#pragma once
 
 #include "weft/model/snapshot.h"
 
@@ -54,5 +53,3 @@ struct clock_quality {
 };
 
 struct clock_quality gaps_clock_quality(const struct snapshot *snapshot);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the first difference between two Pin traces, in one pass that stores no records. */
-#ifndef WEFT_ANALYSIS_INSTR_DIFF_H
-#define WEFT_ANALYSIS_INSTR_DIFF_H
+#pragma once
 
 #include "weft/model/format.h"
 
@@ -19,5 +18,3 @@ struct instr_diff {
 
 struct instr_diff instr_diff_of(const struct trace *a, const struct trace *b,
                                 struct progress_cb progress);
-
-#endif

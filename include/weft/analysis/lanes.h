@@ -2,8 +2,7 @@
  *
  * One column costs a binary search and a few rows, however many spans fall into it. Time that no
  * span covers is unknown, which is not the same as idle. */
-#ifndef WEFT_ANALYSIS_LANES_H
-#define WEFT_ANALYSIS_LANES_H
+#pragma once
 
 #include "weft/formats/schedule.h"
 
@@ -86,5 +85,3 @@ unsigned lanes_load(const struct lanes *lanes, const struct lane *lane, uint64_t
 
 /* Returns the span at a time, or else the closest. */
 struct span lanes_nearest(const struct lanes *lanes, const struct lane *lane, uint64_t time);
-
-#endif

@@ -1,8 +1,7 @@
 /* Compares two reports row by row. Intervals are added up first, and those of a metric averaged.
  *
  * Threads are paired by tid in one run, and else by name and then in the order of their tids. */
-#ifndef WEFT_ANALYSIS_REPORT_DIFF_H
-#define WEFT_ANALYSIS_REPORT_DIFF_H
+#pragma once
 
 #include "weft/analysis/equality.h"
 #include "weft/model/report.h"
@@ -62,5 +61,3 @@ struct report_diff report_diff_of(const struct trace *a, const struct trace *b);
 void report_diff_clear(struct report_diff *diff);
 
 struct str512 report_diff_verdict(const struct report_diff *diff);
-
-#endif

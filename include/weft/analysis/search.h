@@ -1,6 +1,5 @@
 /* Finds the records that pass a filter: those near a location, or all of them. */
-#ifndef WEFT_ANALYSIS_SEARCH_H
-#define WEFT_ANALYSIS_SEARCH_H
+#pragma once
 
 #include "weft/model/format.h"
 #include "weft/model/record_filter.h"
@@ -72,5 +71,3 @@ enum search_end search_entries(const struct snapshot *snapshot, const struct rec
                                struct progress_cb progress,
                                void (*on_match)(void *context, const struct index_entry *entry),
                                void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* A schedule's statistics for a range of time, in the terms of DynamoRIO's schedule_stats. */
-#ifndef WEFT_ANALYSIS_STATISTICS_H
-#define WEFT_ANALYSIS_STATISTICS_H
+#pragma once
 
 #include "weft/model/format.h"
 #include "weft/model/record_filter.h"
@@ -24,5 +23,3 @@ struct statistics {
  * an exact run is clipped to `times`. Returns false if cancelled. The caller frees `cpus.items`. */
 bool statistics_take(const struct snapshot *snapshot, struct interval times,
                      struct progress_cb progress, struct statistics *statistics);
-
-#endif

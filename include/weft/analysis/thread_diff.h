@@ -1,7 +1,6 @@
 /* Compares the threads of two different runs by their totals, since the runs share no ordinals.
  * Threads are paired by name if they have names, and else by tid or in the order of creation. */
-#ifndef WEFT_ANALYSIS_THREAD_DIFF_H
-#define WEFT_ANALYSIS_THREAD_DIFF_H
+#pragma once
 
 #include "weft/analysis/equality.h"
 #include "weft/formats/schedule.h"
@@ -44,5 +43,3 @@ uint64_t thread_measure(const struct thread *thread, enum measure measure);
 /* Returns the measure with the largest relative change. Returns MEASURE_COUNT if nothing changed or
  * a side lacks the thread. */
 enum measure thread_pair_most_changed(const struct thread_pair *pair);
-
-#endif

@@ -1,10 +1,7 @@
 /* Identifies this build of weft. */
-#ifndef WEFT_BASE_BUILD_H
-#define WEFT_BASE_BUILD_H
+#pragma once
 
 #include <stdint.h>
 
 /* Returns a hash of the linker's ids for the program, and for the libraries whose work it keeps. */
 uint64_t build_identity(void);
-
-#endif

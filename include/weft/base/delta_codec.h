@@ -6,8 +6,7 @@
  *     for each group of rows, for each column:  | width, 1 | differences, width each |
  *
  * That leaves about a fifth, and costs less than writing the rest would. */
-#ifndef WEFT_BASE_DELTA_CODEC_H
-#define WEFT_BASE_DELTA_CODEC_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,5 +21,3 @@ size_t delta_encode(const void *rows, size_t count, size_t row_size, unsigned ch
  */
 bool delta_decode(const unsigned char *encoded, size_t size, size_t count, size_t row_size,
                   void *rows);
-
-#endif

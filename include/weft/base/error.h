@@ -1,6 +1,5 @@
 /* The core neither prints nor exits: it fills an error that its caller owns. */
-#ifndef WEFT_BASE_ERROR_H
-#define WEFT_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -18,5 +17,3 @@ bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Sets the message to "PATH: " and the description of errno. Returns false. */
 bool error_system(struct error *error, const char *path);
-
-#endif

@@ -1,8 +1,7 @@
 /* A binary heap in an array, whose first item precedes all others.
  *
  * It is inline so that a merge's innermost loop compares and copies without a call. */
-#ifndef WEFT_BASE_HEAP_H
-#define WEFT_BASE_HEAP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +28,3 @@ heap_sink(void *items, size_t count, size_t hole, const void *item, struct heap_
     }
     memcpy(heap + hole * size, item, size);
 }
-
-#endif

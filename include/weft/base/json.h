@@ -2,8 +2,7 @@
  *
  * `key` is NULL for the outermost value and for the items of an array. UNKNOWN, NO_ID, NAN and a
  * null string are all written as null. */
-#ifndef WEFT_BASE_JSON_H
-#define WEFT_BASE_JSON_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ void json_bool(struct json *json, const char *key, bool value);
 
 /* Writes a string of digits, since timestamps pass 2^53. */
 void json_timestamp(struct json *json, const char *key, uint64_t timestamp);
-
-#endif

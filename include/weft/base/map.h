@@ -1,6 +1,5 @@
 /* A hash map from 64-bit keys to values of one size. Nothing is ever removed. */
-#ifndef WEFT_BASE_MAP_H
-#define WEFT_BASE_MAP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,5 +32,3 @@ __attribute__((returns_nonnull)) void *map_value(const struct map *map, size_t i
 
 /* Frees everything and leaves the map empty and usable. */
 void map_clear(struct map *map);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Running out of memory is the one failure that is not returned as an error value. It goes to the
  * handler that the front end installs, which restores the terminal and exits. */
-#ifndef WEFT_BASE_MEMORY_H
-#define WEFT_BASE_MEMORY_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -85,5 +84,3 @@ static inline bool memory_is_bool(const bool *flag)
         if ((left) != (right))                \
             return (left) < (right) ? -1 : 1; \
     } while (0)
-
-#endif

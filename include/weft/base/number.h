@@ -1,6 +1,5 @@
 /* Counts, ordinals and times are 64-bit, and each has a value that means "not known". */
-#ifndef WEFT_BASE_NUMBER_H
-#define WEFT_BASE_NUMBER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -90,5 +89,3 @@ static inline uint64_t gcd_u64(uint64_t a, uint64_t b)
     }
     return a;
 }
-
-#endif

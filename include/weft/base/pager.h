@@ -3,8 +3,7 @@
  * Past the budget, the pages used least go, encoded, to a temporary file that has no name, and come
  * back on demand. If that file cannot be written they stay in memory: a full disk never changes an
  * answer. Tables (table.h) are the only users of pages. */
-#ifndef WEFT_BASE_PAGER_H
-#define WEFT_BASE_PAGER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -53,5 +52,3 @@ void page_replace(struct pager *pager, struct page *previous, const struct page 
 /* Returns a page's bytes, valid until the next call. It grows to hold `size`, so a short table is
  * cheap. */
 unsigned char *page_bytes(struct pager *pager, struct page *page, size_t size, bool writing);
-
-#endif

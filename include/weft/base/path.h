@@ -1,6 +1,5 @@
 /* File names. Every `char *` result is the caller's to free. */
-#ifndef WEFT_BASE_PATH_H
-#define WEFT_BASE_PATH_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -62,5 +61,3 @@ int path_open_temporary(void);
 
 /* Copies the rest of a descriptor's bytes to such a file. Returns that, or -1 with errno set. */
 int path_copy_to_temporary(int input);
-
-#endif

@@ -1,6 +1,5 @@
 /* Regular expressions with named groups, through PCRE2. A pattern belongs to one thread. */
-#ifndef WEFT_BASE_PATTERN_H
-#define WEFT_BASE_PATTERN_H
+#pragma once
 
 #include "weft/base/error.h"
 #include "weft/base/text.h"
@@ -65,5 +64,3 @@ struct str512 pattern_text(const struct pattern *pattern, const char *name);
 
 /* Returns a group at any length, or NULL. The caller frees it. */
 char *pattern_copy(const struct pattern *pattern, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* A callback through which long work reports its progress, and can be cancelled. */
-#ifndef WEFT_BASE_PROGRESS_H
-#define WEFT_BASE_PROGRESS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ static inline bool progress_report(struct progress_cb progress, uint64_t done, u
     return !progress.update ||
            progress.update(progress.context, (unsigned)min_u64(scale_u64(100, done, whole), 99));
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Only one thread adds strings. A string never moves, so another thread may read it meanwhile, once
  * it has been handed the id. */
-#ifndef WEFT_BASE_STRINGS_H
-#define WEFT_BASE_STRINGS_H
+#pragma once
 
 #include "weft/base/map.h"
 
@@ -45,5 +44,3 @@ static inline const char *strings_get(const struct strings *strings, uint64_t id
 void strings_freeze(struct strings *strings);
 
 void strings_clear(struct strings *strings);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Whatever grows with a trace lives in a table. Rows are copied in and out, so nobody holds a
  * pointer into a page, and any thread may read a table while another appends to it. */
-#ifndef WEFT_BASE_TABLE_H
-#define WEFT_BASE_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -58,5 +57,3 @@ void table_sort(struct table *table, int (*compare)(const void *left, const void
         table_read(table, index, 1, &row);                                          \
         return row;                                                                 \
     }
-
-#endif

@@ -1,7 +1,6 @@
 /* Formats and parses numbers as people write them, and measures and escapes UTF-8 text. Nothing
  * here depends on the user's locale. */
-#ifndef WEFT_BASE_TEXT_H
-#define WEFT_BASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -102,5 +101,3 @@ void text_write_escaped(FILE *file, const char *text);
 
 /* Returns text quoted as one shell word. The caller frees it. */
 char *text_shell_word(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lines of text that are laid out once, for a terminal or for a pane, and grids to make them of. */
-#ifndef WEFT_BASE_TEXT_BLOCK_H
-#define WEFT_BASE_TEXT_BLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -63,5 +62,3 @@ size_t *grid_sort(struct grid *grid, struct grid_order order);
 
 /* Adds a grid's heading and rows to a block, if it has any, and clears the grid. */
 void grid_print(struct grid *grid, struct text_block *block);
-
-#endif

@@ -1,6 +1,5 @@
 /* Starts background threads, and lets them wake the main thread. */
-#ifndef WEFT_BASE_WORKER_H
-#define WEFT_BASE_WORKER_H
+#pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -48,5 +47,3 @@ void worker_wake(int fd);
 
 unsigned worker_usable_cpus(void);
 uint64_t worker_monotonic_ms(void);
-
-#endif

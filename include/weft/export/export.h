@@ -1,6 +1,5 @@
 /* Writes a trace's schedule in the formats of other tools. */
-#ifndef WEFT_EXPORT_EXPORT_H
-#define WEFT_EXPORT_EXPORT_H
+#pragma once
 
 #include "weft/model/record_filter.h"
 
@@ -26,5 +25,3 @@ static inline bool export_wants(const struct export *export, const struct locati
            location->time <= filter->times.last &&
            (end_time == UNKNOWN ? location->time : end_time) >= filter->times.first;
 }
-
-#endif

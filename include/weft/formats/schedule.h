@@ -1,8 +1,7 @@
 /* A schedule: which thread ran where, according to one source. The sources of one trace have no
  * clock in common, but they share each thread's instruction ordinals. A schedule is therefore a
  * list of runs by thread and ordinal, and a thread's runs never overlap. */
-#ifndef WEFT_FORMATS_SCHEDULE_H
-#define WEFT_FORMATS_SCHEDULE_H
+#pragma once
 
 #include "weft/model/snapshot.h"
 
@@ -84,5 +83,3 @@ uint64_t schedule_seek(const struct schedule *schedule, int64_t tid, uint64_t st
 
 /* Returns "as traced, so stream=cpu is 0=0 1=4". The caller frees it. */
 char *schedule_mapping_text(const struct schedule *schedule);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A container is a list of members that can be read independently: a zip has one for each entry of
  * its directory, and every other file has exactly one. Once it is open, any thread may read it. */
-#ifndef WEFT_IO_CONTAINER_H
-#define WEFT_IO_CONTAINER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -56,5 +55,3 @@ void container_prepend_missing(struct container *container, const char *name);
 struct str512 container_damage(const struct container *container);
 
 void container_close(struct container *container);
-
-#endif

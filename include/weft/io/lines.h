@@ -1,8 +1,7 @@
 /* Reads the lines of a text file: compressed or not, with any line ends, and in UTF-8 or in the
  * encoding that its byte order mark names. A reader belongs to one thread, and its container must
  * outlast it. */
-#ifndef WEFT_IO_LINES_H
-#define WEFT_IO_LINES_H
+#pragma once
 
 #include "weft/base/text.h"
 #include "weft/io/source.h"
@@ -59,5 +58,3 @@ bool lines_seek_step(struct lines *lines, uint64_t offset);
 
 /* Returns the source, for its state and its progress. */
 const struct source *lines_source(const struct lines *lines);
-
-#endif

@@ -1,8 +1,7 @@
 /* Undoes what happens to text that is pasted from a terminal or into a mail: colour codes, no-break
  * spaces and quoting with ">". Only the formats that people paste read through this. Reports also
- * decode quoted-printable (report_lines.c) and join wrapped lines (unwrap.c). */
-#ifndef WEFT_IO_PASTED_TEXT_H
-#define WEFT_IO_PASTED_TEXT_H
+ * decode quoted-printable (report_lines.c) and join wrapped lines (wrapped_lines.c). */
+#pragma once
 
 #include "weft/io/lines.h"
 
@@ -36,5 +35,3 @@ size_t pasted_clean(char *line);
  * that starts with one itself, at depth 0. */
 const char *mail_unquote(struct mail_quoting *quoting, const char *line, size_t length,
                          bool next_has_mark);
-
-#endif

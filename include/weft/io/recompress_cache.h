@@ -3,8 +3,7 @@
  * What is decompressed goes, as independent blocks, into a nameless temporary file of about the
  * size of the original. If that cannot be written, going back starts over from the beginning. A
  * recompress cache and its sources belong to one thread. */
-#ifndef WEFT_IO_RECOMPRESS_CACHE_H
-#define WEFT_IO_RECOMPRESS_CACHE_H
+#pragma once
 
 #include "weft/io/source.h"
 
@@ -17,5 +16,3 @@ void recompress_cache_free(struct recompress_cache *cache);
 /* Opens a source from the start, or from one of the codec states that such a source has given. */
 struct source *recompress_cache_open_source(struct recompress_cache *cache,
                                             const struct codec_state *saved);
-
-#endif

@@ -1,6 +1,5 @@
 /* The decompressed bytes of one member of a container, in order. A source belongs to one thread. */
-#ifndef WEFT_IO_SOURCE_H
-#define WEFT_IO_SOURCE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -36,7 +35,7 @@ void source_skip(struct source *source, uint64_t size);
 enum source_state source_state(const struct source *source);
 
 /* Stops a source whose bytes have passed a limit, even if it has ended since. */
-void source_refuse(struct source *source, const char *cause);
+void source_stop_at_limit(struct source *source, const char *cause);
 
 /* Returns why the source has stopped early, with the byte of the file at which that showed. */
 const char *source_problem(const struct source *source);
@@ -70,5 +69,3 @@ bool source_is_corrupt(const struct container *container, size_t member);
 /* Reads the start of a member. `problem`, unless NULL, is set if damage made the count short. */
 size_t source_peek(const struct container *container, size_t member, void *buffer, size_t size,
                    struct error *problem);
-
-#endif

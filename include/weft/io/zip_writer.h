@@ -1,6 +1,5 @@
 /* Writes a zip. The first failure is kept, so a caller asks only once, on closing. */
-#ifndef WEFT_IO_ZIP_WRITER_H
-#define WEFT_IO_ZIP_WRITER_H
+#pragma once
 
 #include "weft/base/error.h"
 
@@ -18,5 +17,3 @@ bool zip_writer_has_failed(const struct zip_writer *writer);
 
 /* Closes and frees the writer. Returns false, with errno set, if anything has failed. */
 bool zip_writer_close(struct zip_writer *writer);
-
-#endif

@@ -1,8 +1,7 @@
 /* What an instruction's bytes say about it, for any architecture on any host.
  *
  * The facts are those that checks rely on, so each is stated only when it is certain. */
-#ifndef WEFT_ISA_ISA_H
-#define WEFT_ISA_ISA_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -58,5 +57,3 @@ struct instr_info isa_decode(struct isa_decoder *decoder, uint64_t pc, const uin
  * one. */
 struct str512 isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                               size_t size);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * It is disposable. An entry that is stale, damaged or cannot be written costs time, and never
  * changes an answer. Any number of threads and of processes may use it at once, without locks. */
-#ifndef WEFT_MODEL_CACHE_H
-#define WEFT_MODEL_CACHE_H
+#pragma once
 
 #include "weft/model/index.h"
 #include "weft/model/trace.h"
@@ -28,10 +27,8 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
 
 /* Waits, before a scan, until any further change to a stream's file would show in its time stamp.
  * Returns false if the scan's results must not be saved. */
-bool cache_await_settled(const struct trace *trace, uint32_t stream, struct error *error);
+bool cache_await_mtime_tick(const struct trace *trace, uint32_t stream, struct error *error);
 
 /* Saves a scanned stream, and evicts the least recently used entries if necessary. */
 bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t stream,
                 struct index *index, struct error *error);
-
-#endif

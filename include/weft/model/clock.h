@@ -2,8 +2,7 @@
  *
  * A *timestamp* is a value as the trace stores it. A *time* counts the same ticks but never wraps,
  * so times can be compared. The two are equal unless the trace keeps only 32 bits. */
-#ifndef WEFT_MODEL_CLOCK_H
-#define WEFT_MODEL_CLOCK_H
+#pragma once
 
 #include "weft/base/number.h"
 #include "weft/base/text.h"
@@ -67,5 +66,3 @@ static inline bool clock_is_coarse(uint64_t min_step_ns, uint64_t ties, uint64_t
     return min_step_ns != UNKNOWN && min_step_ns >= SHORTEST_COARSE_STEP_NS && ties >= MIN_TIES &&
            scale_u64(100, ties, timestamps) >= MIN_TIES_PERCENT;
 }
-
-#endif

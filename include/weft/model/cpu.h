@@ -1,6 +1,5 @@
 /* The row of the cpus table, and the one definition of how switches are counted. */
-#ifndef WEFT_MODEL_CPU_H
-#define WEFT_MODEL_CPU_H
+#pragma once
 
 #include "weft/model/run.h"
 
@@ -57,5 +56,3 @@ uint64_t cpus_switches(const struct cpus *cpus);
 
 /* Returns a cpu's row, or NULL. */
 const struct cpu *cpus_find(const struct cpus *cpus, int64_t id);
-
-#endif

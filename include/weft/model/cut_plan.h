@@ -2,8 +2,7 @@
  *
  * A boundary may fall inside something that a check needs whole, such as a signal handler. So the
  * excerpt is checked, and widened and written again until it has no error that its source lacks. */
-#ifndef WEFT_MODEL_CUT_PLAN_H
-#define WEFT_MODEL_CUT_PLAN_H
+#pragma once
 
 #include "weft/model/format.h"
 #include "weft/model/loaded_trace.h"
@@ -41,5 +40,3 @@ bool cut_write(struct cut_plan *cut_plan, const char *directory, const struct wo
                struct cut_result *result, struct error *error);
 /* Removes what cut_write has written so far. Any thread may call it before the program exits. */
 void cut_abandon(void);
-
-#endif

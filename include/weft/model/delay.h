@@ -3,8 +3,7 @@
  * A delay does not list the threads that held the cpu meanwhile, since such lists would grow with
  * the square of a run queue's length. It points into the chain of that cpu's runs instead. Times
  * are the capture's ticks. A link is 1 + a row, or 0 for none. */
-#ifndef WEFT_MODEL_DELAY_H
-#define WEFT_MODEL_DELAY_H
+#pragma once
 
 #include "weft/base/number.h"
 #include "weft/base/table.h"
@@ -26,7 +25,7 @@ enum delay_flag {
 };
 
 /* The part of a delay that the thread spent in one cpu's run queue. */
-struct queue_stay {
+struct runqueue_wait {
     uint64_t from, to;
     uint64_t previous;     /* a link to the delay's stay before this one */
     uint64_t latest_run;   /* a link to the cpu's last index entry that had ended by `to` */
@@ -35,13 +34,13 @@ struct queue_stay {
     int32_t cpu;
 };
 
-TABLE_OF(queue_stay)
+TABLE_OF(runqueue_wait)
 
 /* The row of the delays table. */
 struct delay {
     uint64_t ready_time, ready_record;
-    uint64_t record;        /* of the switch-in */
-    struct queue_stay stay; /* the last stay, which ends at the switch-in */
+    uint64_t record;           /* of the switch-in */
+    struct runqueue_wait stay; /* the last stay, which ends at the switch-in */
     int32_t tid;
     int32_t cpu;        /* where the thread then ran */
     int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if unknown or after a preemption */
@@ -64,5 +63,3 @@ struct delay_log {
     struct table *delays;
     struct table *stays; /* each delay's stays, except for its last */
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The table of checks, and what they find. */
-#ifndef WEFT_MODEL_FINDING_H
-#define WEFT_MODEL_FINDING_H
+#pragma once
 
 #include "weft/base/memory.h"
 #include "weft/base/text.h"
@@ -123,5 +122,3 @@ static inline void check_results_clear(struct check_results *results)
 {
     findings_clear(&results->findings);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What a format provides. Adding one means a folder under src/formats and a row in its registry. */
-#ifndef WEFT_MODEL_FORMAT_H
-#define WEFT_MODEL_FORMAT_H
+#pragma once
 
 #include "weft/io/container.h"
 #include "weft/model/reader.h"
@@ -24,7 +23,8 @@ struct cache_ops {
     const struct container *(*stream_file)(const struct trace *trace, uint32_t stream);
 
     /* Returns a hash of everything besides the stream's file that its results depend on. */
-    uint64_t (*key)(const struct trace *trace, uint32_t stream, const struct summary *summary);
+    uint64_t (*key)(const struct trace *trace, uint32_t stream,
+                    const struct stream_summary *summary);
 
     /* Restores a stream from the extra words that its scan wrote. It changes nothing on failure.
      * NULL if the scan writes no extra words. */
@@ -73,5 +73,3 @@ struct format {
 
     struct str64 (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
 };
-
-#endif

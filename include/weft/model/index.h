@@ -3,8 +3,7 @@
  *
  * A format's scan fills it while snapshots read it. Each stream has one writer at a time, which
  * adds the entries in order. */
-#ifndef WEFT_MODEL_INDEX_H
-#define WEFT_MODEL_INDEX_H
+#pragma once
 
 #include "weft/base/strings.h"
 #include "weft/model/finding.h"
@@ -16,7 +15,7 @@ enum {
 };
 
 /* A stream's totals, as far as it has been scanned. */
-struct summary {
+struct stream_summary {
     uint64_t records;
     uint64_t instructions;
     uint64_t entry_count;
@@ -49,12 +48,12 @@ uint64_t index_worker_bytes(const struct index *index);
 unsigned index_jobs(const struct index *index);
 
 /* These record and return the most memory that the scan of one part has needed. */
-void index_report_need(struct index *index, uint64_t bytes);
-uint64_t index_greatest_need(const struct index *index);
+void index_report_scan_bytes(struct index *index, uint64_t bytes);
+uint64_t index_peak_scan_bytes(const struct index *index);
 
 /* Makes the index entries added so far visible, with the stream's summary and findings as they are
  * now. It copies the counts, which are published only once. */
-void index_publish(struct index *index, uint32_t stream, const struct summary *summary,
+void index_publish(struct index *index, uint32_t stream, const struct stream_summary *summary,
                    const struct findings *findings);
 
 /* Returns the tables to which a scan appends its delays. */
@@ -81,7 +80,5 @@ uint64_t index_scanned_bytes(const struct index *index);
 
 /* Copies a stream's summary, appends its findings, and returns its entries, of which
  * `summary->entry_count` are visible. */
-const struct table *index_read(struct index *index, uint32_t stream, struct summary *summary,
+const struct table *index_read(struct index *index, uint32_t stream, struct stream_summary *summary,
                                struct findings *findings);
-
-#endif

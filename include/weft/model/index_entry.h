@@ -10,8 +10,7 @@
  *
  * With CAP_EXACT_RUNS, as in a kernel capture, an index entry lasts from a switch-in to its own
  * end, and has no instructions. Idle entries have no thread. Entries are added as they end. */
-#ifndef WEFT_MODEL_INDEX_ENTRY_H
-#define WEFT_MODEL_INDEX_ENTRY_H
+#pragma once
 
 #include "weft/base/memory.h"
 #include "weft/base/table.h"
@@ -99,5 +98,3 @@ static inline struct location index_entry_location(const struct index_entry *ent
         .time = entry->time,
     };
 }
-
-#endif

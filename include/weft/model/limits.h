@@ -1,6 +1,5 @@
 /* The limits on what weft reads. Past a limit it stops and names the limit. See docs/limits.md. */
-#ifndef WEFT_MODEL_LIMITS_H
-#define WEFT_MODEL_LIMITS_H
+#pragma once
 
 #include "weft/base/text.h"
 
@@ -17,5 +16,3 @@ static inline struct str512 limit_message(uint64_t limit, const char *things)
     return str512_printf("it has more than %s %s, which is weft's limit", text_count(limit).text,
                          things);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* An open trace with its scan, and the resources that all traces of one run of weft share. */
-#ifndef WEFT_MODEL_LOADED_TRACE_H
-#define WEFT_MODEL_LOADED_TRACE_H
+#pragma once
 
 #include "weft/model/scan.h"
 #include "weft/model/snapshot.h"
@@ -52,5 +51,3 @@ void loaded_trace_close(struct loaded_trace *loaded);
 
 /* Scans the trace and takes its complete snapshot. Returns false if that was cancelled. */
 bool loaded_trace_complete(struct loaded_trace *loaded, const struct workspace *workspace);
-
-#endif

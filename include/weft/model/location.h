@@ -1,6 +1,5 @@
 /* Where something is in a trace. Findings, gaps, divergences and the cursor all have a location. */
-#ifndef WEFT_MODEL_LOCATION_H
-#define WEFT_MODEL_LOCATION_H
+#pragma once
 
 #include "weft/base/number.h"
 
@@ -46,5 +45,3 @@ static inline bool interval_is_any(struct interval interval)
 {
     return interval.first == 0 && interval.last == UNKNOWN;
 }
-
-#endif

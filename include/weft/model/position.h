@@ -1,6 +1,5 @@
 /* Positions as people type them: T165:i1855, cpu3@+1.2s, 50%, or a line of DynamoRIO's checker. */
-#ifndef WEFT_MODEL_POSITION_H
-#define WEFT_MODEL_POSITION_H
+#pragma once
 
 #include "weft/model/record.h"
 #include "weft/model/snapshot.h"
@@ -45,5 +44,3 @@ struct str64 position_text(const struct trace *trace, const struct location *loc
 
 /* Returns the target that a reader must seek to in order to reach a location. */
 struct seek_target position_seek_target(const struct location *location);
-
-#endif

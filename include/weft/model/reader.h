@@ -1,6 +1,5 @@
 /* Reads the records of one stream, whatever its format. A reader is for one thread at a time. */
-#ifndef WEFT_MODEL_READER_H
-#define WEFT_MODEL_READER_H
+#pragma once
 
 #include "weft/base/progress.h"
 #include "weft/base/table.h"
@@ -117,5 +116,3 @@ struct cached_turns {
 };
 
 struct cached_turns *readers_cached_turns(struct readers *readers);
-
-#endif

@@ -1,6 +1,5 @@
 /* One record of a stream, whatever its format. */
-#ifndef WEFT_MODEL_RECORD_H
-#define WEFT_MODEL_RECORD_H
+#pragma once
 
 #include "weft/base/number.h"
 #include "weft/base/text.h"
@@ -114,5 +113,3 @@ static inline uint64_t record_ordinal(const struct record *record, enum seek_uni
 {
     return unit == SEEK_RECORD ? record->number : record->instruction;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Which records are wanted: by thread, cpu, time, type, address and text. */
-#ifndef WEFT_MODEL_RECORD_FILTER_H
-#define WEFT_MODEL_RECORD_FILTER_H
+#pragma once
 
 #include "weft/base/pattern.h"
 #include "weft/model/position.h"
@@ -94,5 +93,3 @@ static inline bool address_prefilter_passes(const struct address_prefilter *pref
     }
     return prefilter->literal_count == 0 || size >= 100;
 }
-
-#endif

@@ -6,8 +6,7 @@
  *
  * A report owns all its texts, none of which is NULL. Once built it does not change. An unknown
  * double is NAN, and an unknown count UNKNOWN. */
-#ifndef WEFT_MODEL_REPORT_H
-#define WEFT_MODEL_REPORT_H
+#pragma once
 
 #include "weft/base/map.h"
 #include "weft/base/text.h"
@@ -42,7 +41,7 @@ struct scope {
     bool is_breakdown; /* its figures are included in a row above, as a caller's are */
 };
 
-enum meaning {
+enum counter_kind {
     MEANS_OTHER,
     MEANS_INSTRUCTIONS,
     MEANS_INSTRUCTION_SAMPLES,
@@ -66,7 +65,7 @@ struct counter {
     const char *pmu;     /* if the event names one */
     uint32_t occurrence; /* how many earlier counters have this event and unit */
     uint32_t group;      /* from 1; or 0 */
-    enum meaning meaning;
+    enum counter_kind meaning;
     enum privilege privilege;
     bool includes_callees;
 };
@@ -245,7 +244,7 @@ static inline bool counter_value_is_exact(const struct counter_value *value)
 }
 
 /* Returns true if the event was enabled, and never had a hardware counter. */
-static inline bool counter_value_is_starved(const struct counter_value *value)
+static inline bool counter_value_never_scheduled(const struct counter_value *value)
 {
     return value->state == VALUE_NOT_COUNTED &&
            (value->enabled_ns != UNKNOWN ? value->enabled_ns > 0 : value->counted_percent == 0);
@@ -302,5 +301,3 @@ struct str512 counter_name(const struct counter *counter);
 /* Prints each measurement's facts and table. `lines`, unless NULL, gets each record's line. */
 void report_print(const struct report *report, struct grid_order order, struct text_block *block,
                   size_t *lines);
-
-#endif

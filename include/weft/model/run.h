@@ -1,7 +1,6 @@
 /* The row of a runs table. A snapshot has its trace's own runs; a schedule file, a replay or a
  * scheduler's log is a further table of the same rows. */
-#ifndef WEFT_MODEL_RUN_H
-#define WEFT_MODEL_RUN_H
+#pragma once
 
 #include "weft/base/table.h"
 #include "weft/model/trace.h"
@@ -73,5 +72,3 @@ const char *end_reason_id(enum end_reason end_reason);
 
 /* Says why a run in a stream ends: "it is in futex, which may block". */
 struct str64 run_end_reason_text(const struct trace *trace, uint32_t stream, const struct run *run);
-
-#endif

@@ -1,7 +1,6 @@
 /* The scan: worker threads that fill an index. Each reads the next part of some stream, or loads
  * the whole stream from the cache. */
-#ifndef WEFT_MODEL_SCAN_H
-#define WEFT_MODEL_SCAN_H
+#pragma once
 
 #include "weft/model/cache.h"
 #include "weft/model/index.h"
@@ -55,5 +54,3 @@ struct cache_use {
 
 /* Returns the cache's statistics. Call it once the workers are done. */
 const struct cache_use *scan_cache_use(const struct scan *scan);
-
-#endif

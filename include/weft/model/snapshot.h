@@ -2,8 +2,7 @@
  *
  * A snapshot may be taken while the scan runs, and is then partial. It never changes, so any thread
  * may read it. It must not outlive its trace or its index. */
-#ifndef WEFT_MODEL_SNAPSHOT_H
-#define WEFT_MODEL_SNAPSHOT_H
+#pragma once
 
 #include "weft/model/index.h"
 #include "weft/model/limits.h"
@@ -19,7 +18,7 @@ enum snapshot_table {
 
 /* What a snapshot knows of one stream. */
 struct snapshot_stream {
-    struct summary summary;
+    struct stream_summary summary;
     const struct table *entries; /* in the order of their records */
     bool has_work;               /* some entry has a thread */
 
@@ -92,19 +91,19 @@ struct str64 snapshot_thread_name(const struct snapshot *snapshot, int64_t tid, 
 struct str64 snapshot_label(const struct snapshot *snapshot, const struct thread_ref *thread);
 
 /* A thread's instructions on one cpu. */
-struct share {
+struct cpu_share {
     int64_t cpu;
     uint64_t instructions;
 };
 
-struct shares {
-    struct share *items;
+struct cpu_shares {
+    struct cpu_share *items;
     size_t count;
     size_t capacity;
 };
 
 /* Returns a thread's instructions on each known cpu, by cpu. The caller frees `items`. */
-struct shares snapshot_shares(const struct snapshot *snapshot, const struct thread_ref *thread);
+struct cpu_shares snapshot_shares(const struct snapshot *snapshot, const struct thread_ref *thread);
 
 /* Runs */
 
@@ -166,5 +165,3 @@ struct str64 snapshot_time_text(const struct snapshot *snapshot, uint64_t time);
 
 /* Formats how long the trace lasts, as "2.16 s" or in a counter's ticks. */
 struct str64 snapshot_duration_text(const struct snapshot *snapshot);
-
-#endif

@@ -1,7 +1,6 @@
 /* The steps that a format's `build` puts together, in this order, to fill a snapshot's tables.
  * The snapshot already has its streams' summaries and findings. */
-#ifndef WEFT_MODEL_SNAPSHOT_BUILD_H
-#define WEFT_MODEL_SNAPSHOT_BUILD_H
+#pragma once
 
 #include "weft/model/snapshot.h"
 
@@ -23,5 +22,3 @@ void snapshot_measure_run(const struct snapshot *snapshot, struct run *run, uint
 
 /* Fills the cpus table, and the total of switches, from a runs table. */
 void snapshot_add_cpus(struct snapshot *snapshot, const struct table *runs);
-
-#endif

@@ -1,6 +1,5 @@
 /* The row of the threads table, and the entry of its index. */
-#ifndef WEFT_MODEL_THREAD_H
-#define WEFT_MODEL_THREAD_H
+#pragma once
 
 #include "weft/base/table.h"
 #include "weft/base/text.h"
@@ -86,7 +85,7 @@ static inline uint64_t thread_seen_run_ns(const struct thread *thread)
 }
 
 /* Returns true if the trace ends in a delay of the thread that is longer than all its others. */
-static inline bool thread_is_starved(const struct thread *thread)
+static inline bool thread_ends_in_longest_delay(const struct thread *thread)
 {
     return thread->open_wait_ns != UNKNOWN && thread->open_wait_ns > thread->worst_delay_ns;
 }
@@ -94,14 +93,15 @@ static inline bool thread_is_starved(const struct thread *thread)
 /* Returns a thread's wait, including the last delay of a starved one. */
 static inline uint64_t thread_seen_wait_ns(const struct thread *thread)
 {
-    return thread_is_starved(thread) ? sum_if_known(thread->wait_ns, thread->open_wait_ns)
-                                     : thread->wait_ns;
+    return thread_ends_in_longest_delay(thread)
+               ? sum_if_known(thread->wait_ns, thread->open_wait_ns)
+               : thread->wait_ns;
 }
 
 /* Returns a thread's worst delay, including the last delay of a starved one. */
 static inline uint64_t thread_seen_worst_ns(const struct thread *thread)
 {
-    return thread_is_starved(thread) ? thread->open_wait_ns : thread->worst_delay_ns;
+    return thread_ends_in_longest_delay(thread) ? thread->open_wait_ns : thread->worst_delay_ns;
 }
 
 /* These format a thread's durations, after a "~" if they are doubtful or a ">" if they are only a
@@ -109,5 +109,3 @@ static inline uint64_t thread_seen_worst_ns(const struct thread *thread)
 struct str64 thread_run_text(const struct thread *thread);
 struct str64 thread_wait_text(const struct thread *thread, uint64_t ns);
 struct str64 thread_sleep_text(const struct thread *thread);
-
-#endif

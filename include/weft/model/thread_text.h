@@ -1,6 +1,5 @@
 /* Names a thread for people. */
-#ifndef WEFT_MODEL_THREAD_TEXT_H
-#define WEFT_MODEL_THREAD_TEXT_H
+#pragma once
 
 #include "weft/base/text.h"
 
@@ -17,5 +16,3 @@ static inline struct str64 text_task(int64_t tid, const char *name)
         return str64_printf("the idle task");
     return *name ? str64_printf("%s (%s)", name, text_thread(tid).text) : text_thread(tid);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The figures of a whole trace, and the tables that a scan may fill itself. */
-#ifndef WEFT_MODEL_TOTALS_H
-#define WEFT_MODEL_TOTALS_H
+#pragma once
 
 #include "weft/model/cpu.h"
 #include "weft/model/delay.h"
@@ -43,5 +42,3 @@ struct scan_tables {
     struct delay_log delays;           /* the index owns these tables */
     struct interrupt_names interrupts; /* the interrupts that woke a thread */
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* A trace: the streams that one path opens, and what their headers say. */
-#ifndef WEFT_MODEL_TRACE_H
-#define WEFT_MODEL_TRACE_H
+#pragma once
 
 #include "weft/base/error.h"
 #include "weft/base/text.h"
@@ -32,7 +31,7 @@ enum capability {
     CAP_INSTRUCTION_RECORDS = 1 << 10, /* each record is one instruction */
     CAP_RECORD_TIMES = 1 << 11,        /* each has its own time and cpu */
     CAP_RUN_RECORDS = 1 << 12,         /* each lists a run, but not what the thread did in it */
-    CAP_SCHEDULER_STEPS = 1 << 13,     /* idle time is listed too, so each ends the previous run */
+    CAP_IDLE_RECORDS = 1 << 13,        /* idle time is listed too, so each ends the previous run */
 
     /* About the streams. */
     CAP_THREAD_STREAMS = 1 << 14, /* each holds one thread; in old files, several */
@@ -63,7 +62,7 @@ struct stream {
 };
 
 /* A line of `weft info`. */
-struct fact {
+struct info_field {
     const char *key;
     struct str512 text;
     uint64_t number; /* the value for JSON, or UNKNOWN to use the text */
@@ -88,7 +87,7 @@ struct trace {
     enum position_scope stream_scope; /* what a stream's id identifies */
     bool has_all_streams;         /* false for one stream out of a directory that may have more */
     uint64_t decompression_bytes; /* the most memory that one of its files needs */
-    VECTOR(struct fact) facts;
+    VECTOR(struct info_field) info_fields;
     VECTOR(struct skipped_file) skipped_files;
     struct findings findings; /* from opening it */
     uint32_t window_number;   /* among its run's tracing windows, from 1; or 0 */
@@ -125,5 +124,3 @@ struct str64 trace_syscall_name(const struct trace *trace, uint32_t stream, uint
 
 /* Returns "3", or "4099 (node 1, cpu 3)". */
 struct str64 trace_cpu_name(int64_t cpu);
-
-#endif

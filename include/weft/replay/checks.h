@@ -1,12 +1,11 @@
 /* Collects a trace's findings: the scan's, and those of the checks that need all streams. Most of
  * these checks compare a recording with its schedule files and its scheduler log. */
-#ifndef WEFT_REPLAY_CHECKS_H
-#define WEFT_REPLAY_CHECKS_H
+#pragma once
 
 #include "weft/formats/schedule.h"
 
 /* Runs all checks. On a partial snapshot, it gives only what the scan has found so far. */
-void check_run(struct recording recording, struct check_results *results);
+void check_recording(struct recording recording, struct check_results *results);
 
 /* Runs all checks on a complete snapshot, for a caller that has no schedule of its markers. */
 void check_snapshot(const struct snapshot *snapshot, struct check_results *results);
@@ -16,5 +15,3 @@ void check_missing_shards(const struct snapshot *snapshot, struct findings *find
 
 /* Returns the number of errors and warnings, which come first among the findings. */
 size_t check_count_violations(const struct check_results *results);
-
-#endif

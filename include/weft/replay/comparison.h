@@ -1,6 +1,5 @@
 /* Opens the paths that a user names, builds two schedules of one recording, and compares them. */
-#ifndef WEFT_REPLAY_COMPARISON_H
-#define WEFT_REPLAY_COMPARISON_H
+#pragma once
 
 #include "weft/analysis/thread_diff.h"
 #include "weft/replay/diff.h"
@@ -31,7 +30,7 @@ bool diff_inputs_open(struct diff_inputs *inputs, const char *a, const char *b,
                       struct diff_inputs_hints hints, struct error *error);
 
 /* Pairs a recording's markers with its replay, schedule file or log. The result owns `derived`. */
-struct diff_inputs diff_inputs_over(const struct trace *recording, struct trace *derived);
+struct diff_inputs diff_inputs_from_recording(const struct trace *recording, struct trace *derived);
 
 /* Pairs a trace's markers with its own cpu_schedule, or a replay's markers with its cores. */
 bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, struct error *error);
@@ -63,5 +62,3 @@ void comparison_free(struct comparison *comparison);
 
 /* Returns false if `damage` is empty, or says only that a run has other windows. */
 bool comparison_is_damaged(const struct comparison *comparison);
-
-#endif

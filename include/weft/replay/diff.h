@@ -1,6 +1,5 @@
 /* The divergences between two schedules of one recording, with their causes. */
-#ifndef WEFT_REPLAY_DIFF_H
-#define WEFT_REPLAY_DIFF_H
+#pragma once
 
 #include "weft/analysis/equality.h"
 #include "weft/analysis/lanes.h"
@@ -118,7 +117,7 @@ struct cpu_by_source diff_cpu_by_source_of(const struct diff *diff,
 struct str512 cpu_by_source_text(struct cpu_by_source sources);
 
 /* A row of the side-by-side view of a cpu's runs. A row on both sides is a folded equal stretch. */
-struct aligned {
+struct aligned_row {
     int64_t cpu;
     int64_t tid; /* with `start`, identifies the row's first piece */
     uint64_t start;
@@ -127,7 +126,7 @@ struct aligned {
     bool in[SIDE_COUNT];
 };
 
-TABLE_OF(aligned)
+TABLE_OF(aligned_row)
 
 /* Returns the rows of `struct aligned` for a diff. The caller frees the table. */
 struct table *diff_alignment(const struct diff *diff);
@@ -180,5 +179,3 @@ void diff_lanes_free(struct diff_lanes *lanes);
 
 /* Returns the row of the first group that is not before a time, or `group_count`. */
 uint64_t diff_first_group_from(const struct diff *diff, uint64_t time);
-
-#endif

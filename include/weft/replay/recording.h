@@ -1,7 +1,6 @@
 /* Joins a replay, a schedule file or a scheduler log to the recording that it was derived from.
  * Each `path` is the recording's as the user names it, or NULL to look beside the derived trace. */
-#ifndef WEFT_REPLAY_RECORDING_H
-#define WEFT_REPLAY_RECORDING_H
+#pragma once
 
 #include "weft/formats/schedule.h"
 #include "weft/model/loaded_trace.h"
@@ -38,5 +37,3 @@ struct schedule *listing_schedule(const struct snapshot *listing, const char *pa
 bool listing_count_runs(const struct trace *listing, const char *path,
                         const struct workspace *workspace, struct schedule **counted,
                         struct error *warning, struct error *error);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A runner does one job at a time, on a thread of its own. Submitting a job cancels the previous
  * job without waiting for it. All calls come from one thread. */
-#ifndef WEFT_SESSION_JOB_H
-#define WEFT_SESSION_JOB_H
+#pragma once
 
 #include "weft/model/format.h"
 
@@ -39,5 +38,3 @@ bool job_runner_is_busy(const struct job_runner *runner);
 
 /* Returns the job's progress in percent; NO_PROGRESS unless it has been running for a while. */
 unsigned job_runner_progress(const struct job_runner *runner);
-
-#endif

@@ -1,6 +1,5 @@
 /* A job that finds where on the timeline a search has matches. */
-#ifndef WEFT_SESSION_MATCH_MAP_H
-#define WEFT_SESSION_MATCH_MAP_H
+#pragma once
 
 #include "weft/analysis/lanes.h"
 #include "weft/model/record_filter.h"
@@ -16,5 +15,3 @@ struct match_map {
 
 struct job *match_map_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
                               enum lane_subject subject);
-
-#endif

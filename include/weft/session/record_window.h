@@ -1,6 +1,5 @@
 /* A job that reads the records around a target, or a stream's last records if it ends sooner. */
-#ifndef WEFT_SESSION_RECORD_WINDOW_H
-#define WEFT_SESSION_RECORD_WINDOW_H
+#pragma once
 
 #include "weft/analysis/search.h"
 #include "weft/session/job.h"
@@ -34,5 +33,3 @@ size_t record_window_find(const struct record_window *record_window, struct seek
  * names one of them, that thread is kept. */
 void record_window_complete_location(const struct record_window *record_window, size_t index,
                                      struct location *location);
-
-#endif

@@ -1,6 +1,5 @@
 /* A job that runs search_near. If that is slow, it ends early with the matches found so far. */
-#ifndef WEFT_SESSION_SEARCH_JOB_H
-#define WEFT_SESSION_SEARCH_JOB_H
+#pragma once
 
 #include "weft/analysis/search.h"
 #include "weft/session/job.h"
@@ -17,5 +16,3 @@ struct search_job {
 /* Makes a job that searches all streams. If the snapshot is partial, only its trace is used. */
 struct job *search_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
                            struct readers *readers, struct location from, int step, size_t wanted);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * While the scan runs, the session publishes ever fuller analyses, each finished and immutable, and
  * writes a byte to a pipe. The main thread takes them when it likes, and never waits. */
-#ifndef WEFT_SESSION_SESSION_H
-#define WEFT_SESSION_SESSION_H
+#pragma once
 
 #include "weft/analysis/lanes.h"
 #include "weft/replay/checks.h"
@@ -61,5 +60,3 @@ struct scan_progress session_progress(struct session *session);
 
 /* Moves a stream to the front of the scan's queue, because it is on the screen. */
 void session_prefer(struct session *session, uint32_t stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* The terminal interface. It lives in ui/, and this is all that the rest of weft knows of it. */
-#ifndef WEFT_UI_EXPLORER_H
-#define WEFT_UI_EXPLORER_H
+#pragma once
 
 #include <stdlib.h>
 
@@ -47,5 +46,3 @@ bool explorer_has_theme(const char *name, struct error *error);
 /* Hands the terminal back, if the explorer has it, for a process that is about to end: standard
  * output is of no use afterwards. Safe on any thread, and in a signal handler. */
 void explorer_restore_terminal(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes any view as aligned text, JSON or CSV. Each renderer stops at a write error. */
-#ifndef WEFT_VIEW_RENDER_H
-#define WEFT_VIEW_RENDER_H
+#pragma once
 
 #include "weft/base/json.h"
 #include "weft/base/text_block.h"
@@ -23,5 +22,3 @@ void render_json_rows(struct view view, struct json *json);
 
 /* Writes the columns with these keys, up to a NULL, by RFC 4180. They are integers or texts. */
 void render_csv(struct view view, const char *const *keys, FILE *file);
-
-#endif

@@ -14,8 +14,7 @@
  * once and a costly column is free for those who do not show it. To learn the keys and types,
  * view_row_open calls the function on a zeroed item with no column selected. Which columns there
  * are may therefore depend on the view, but never on the item. */
-#ifndef WEFT_VIEW_VIEW_H
-#define WEFT_VIEW_VIEW_H
+#pragma once
 
 #include "weft/model/snapshot.h"
 
@@ -74,15 +73,16 @@ enum cell_type {
 };
 
 /* How a pane colours a cell. */
-enum tone {
-    TONE_PLAIN,
-    TONE_FAINT,
-    TONE_TITLE,
-    TONE_ERROR,
-    TONE_WARNING,
-    TONE_NOTE,
-    TONE_CPU,    /* a move to another cpu */
-    TONE_THREAD, /* in the colour of the snapshot's thread at index `number`, if that is known */
+enum cell_style {
+    CELL_STYLE_PLAIN,
+    CELL_STYLE_FAINT,
+    CELL_STYLE_TITLE,
+    CELL_STYLE_ERROR,
+    CELL_STYLE_WARNING,
+    CELL_STYLE_NOTE,
+    CELL_STYLE_CPU,    /* a move to another cpu */
+    CELL_STYLE_THREAD, /* in the colour of the snapshot's thread at index `number`, if that is known
+                        */
 };
 
 struct view_cell {
@@ -95,7 +95,7 @@ struct view_cell {
 
     /* Its value in the row that was read last. UNKNOWN, NO_ID, NAN and an empty text are null. */
     bool is_absent; /* the row has no such cell, not even a null */
-    enum tone tone;
+    enum cell_style style;
     uint64_t number; /* of a word too, if that has an order of its own */
     double real;
     int decimals;
@@ -120,7 +120,7 @@ struct view_row {
     /* `columns` sets these for the cells that follow. Each row starts with them cleared. */
     const char *object;
     bool is_extra, is_absent;
-    enum tone tone;
+    enum cell_style style;
 };
 
 /* Opens a reader with no column selected. The view must outlive it. */
@@ -172,5 +172,3 @@ void view_add_location(struct view_row *row, const struct location *location);
 
 /* Adds `label` for the thread that had a tid at a time, or for UNKNOWN the first that had it. */
 void view_add_label(struct view_row *row, int64_t tid, uint64_t time);
-
-#endif

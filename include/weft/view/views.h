@@ -1,7 +1,6 @@
 /* The views. Their files in src/view list their columns. What a constructor is given must outlive
  * the view. */
-#ifndef WEFT_VIEW_VIEWS_H
-#define WEFT_VIEW_VIEWS_H
+#pragma once
 
 #include "weft/analysis/report_diff.h"
 #include "weft/analysis/statistics.h"
@@ -57,5 +56,3 @@ struct view view_of_report_diff_totals(const struct measurement_diff *diff);
 /* Lays out statistics as lines of text. `is_whole` says that they cover the whole trace. */
 void statistics_print(const struct snapshot *snapshot, const struct statistics *statistics,
                       bool is_whole, struct text_block *text_block);
-
-#endif

@@ -187,7 +187,7 @@ static enum equality compare_row(struct report_diff_row *row, const bool is_part
         return compare_values(row, !is_partial[0] && !is_partial[1]);
     /* A thread that slept in both reports is equal. An event that got no counter shows nothing. */
     bool has_slept = a->state == VALUE_NOT_COUNTED && row->sides[0].scope->is_thread &&
-                     !counter_value_is_starved(a) && !counter_value_is_starved(b);
+                     !counter_value_never_scheduled(a) && !counter_value_never_scheduled(b);
     return has_slept ? EQUALITY_EQUAL : EQUALITY_UNKNOWN;
 }
 

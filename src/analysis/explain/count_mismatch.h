@@ -1,6 +1,5 @@
 /* Declarations shared by the rules that explain two different instruction counts. */
-#ifndef WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
-#define WEFT_ANALYSIS_EXPLAIN_COUNT_MISMATCH_H
+#pragma once
 
 #include <math.h>
 
@@ -66,5 +65,3 @@ struct rule_result child_processes(const struct count_mismatch *mismatch);
 struct rule_result wrapper_script(const struct count_mismatch *mismatch);
 struct rule_result racing_counter(const struct count_mismatch *mismatch);
 struct rule_result shared_output(const struct count_mismatch *mismatch);
-
-#endif

@@ -1,6 +1,5 @@
 /* Declarations shared by the tables of rules. A rule claims no more than the files show. */
-#ifndef WEFT_ANALYSIS_EXPLAIN_RULES_H
-#define WEFT_ANALYSIS_EXPLAIN_RULES_H
+#pragma once
 
 #include "weft/analysis/explain.h"
 
@@ -48,5 +47,3 @@ struct str64 percent_text(double share);
 void explain_instruction_counts(struct explanation *explanation);
 void explain_missing_threads(struct explanation *explanation);
 void explain_uncounted_events(struct explanation *explanation);
-
-#endif

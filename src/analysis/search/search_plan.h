@@ -1,6 +1,5 @@
 /* Steps through the ranges of records that a search plan visits. */
-#ifndef WEFT_ANALYSIS_SEARCH_SEARCH_PLAN_H
-#define WEFT_ANALYSIS_SEARCH_SEARCH_PLAN_H
+#pragma once
 
 #include "weft/analysis/search.h"
 
@@ -36,5 +35,3 @@ bool search_plan_load_turns(struct search_plan *plan);
 /* Reads on to the next match, up to record `last`. Returns SEARCH_SATISFIED if there is one. */
 enum search_end find_until(struct reader *reader, struct matcher *matcher, uint64_t last,
                            struct progress_cb progress, struct decoded_record *decoded);
-
-#endif

@@ -1,7 +1,6 @@
 /* Files whose members are arrays of 32-byte entries, as both kinds of DynamoRIO's schedules are.
  * Each member is a stream and each entry a record; several of these functions are reader_ops. */
-#ifndef WEFT_DYNAMORIO_ENTRIES_H
-#define WEFT_DYNAMORIO_ENTRIES_H
+#pragma once
 
 #include "listing.h"
 
@@ -39,5 +38,3 @@ bool entries_report_problem(const struct reader *base, struct findings *findings
 
 /* Adds a finding if a zip has lost its central directory. */
 void entries_report_lost_directory(const struct container *container, struct findings *findings);
-
-#endif

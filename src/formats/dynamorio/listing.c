@@ -15,7 +15,7 @@ struct listing *listing_begin(struct trace *trace, const struct container *conta
     trace->detail = listing;
     format_begin(trace, container, name);
     trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_SECOND_SCHEDULE | CAP_RUN_RECORDS |
-                          (is_sched_log ? CAP_SCHEDULER_STEPS : 0U);
+                          (is_sched_log ? CAP_IDLE_RECORDS : 0U);
     trace->stream_scope = is_sched_log ? SCOPE_CORE : SCOPE_CPU;
     trace->texts.schedule_source = is_sched_log ? "journal" : "schedule file";
     trace->texts.without_gaps = "A list of runs leaves out most timestamps, so it shows no gaps.";

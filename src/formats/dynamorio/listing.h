@@ -1,6 +1,5 @@
 /* Code shared by the *listings*, which only list runs: schedule files, -record_files and logs. */
-#ifndef WEFT_DYNAMORIO_LISTING_H
-#define WEFT_DYNAMORIO_LISTING_H
+#pragma once
 
 #include "../importer.h"
 #include "weft/formats/dynamorio/sched_log.h"
@@ -38,5 +37,3 @@ void sink_finish(struct sink *sink, uint32_t stream, uint64_t records);
 /* These read all entries of a -record_file, and of a log. */
 void record_file_read(const struct trace *trace, struct sched_log *log);
 void log_read(const struct trace *trace, struct sched_log *log);
-
-#endif

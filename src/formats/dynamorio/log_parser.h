@@ -1,6 +1,5 @@
 /* Parses the lines of a simulator's log into entries. */
-#ifndef WEFT_DYNAMORIO_LOG_PARSER_H
-#define WEFT_DYNAMORIO_LOG_PARSER_H
+#pragma once
 
 #include "weft/formats/dynamorio/sched_log.h"
 
@@ -26,5 +25,3 @@ enum line_meaning log_parser_next(struct log_parser *parser, const char **rest,
 
 /* Stores what the whole log has said about its outputs and its end. */
 void log_parser_finish(struct log_parser *parser, struct sched_log *log);
-
-#endif

@@ -86,7 +86,7 @@ bool sink_add(struct sink *sink, const struct sched_log_entry *entry)
 
 void sink_finish(struct sink *sink, uint32_t stream, uint64_t records)
 {
-    struct summary summary = { .records = records, .instructions = UNKNOWN, .done = true };
+    struct stream_summary summary = { .records = records, .instructions = UNKNOWN, .done = true };
     summary.damaged = findings_with_severity(&sink->findings, SEVERITY_ERROR) > 0;
     if (sink->log) {
         findings_copy(&sink->log->findings, &sink->findings);

@@ -243,7 +243,7 @@ static void scan_list(const struct trace *trace, uint32_t stream, uint32_t part,
     }
     struct findings findings = { 0 };
     entries_report_problem(reader, &findings);
-    struct summary summary = {
+    struct stream_summary summary = {
         .records = entries_tell(reader),
         .instructions = UNKNOWN,
         .done = true,

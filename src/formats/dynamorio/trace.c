@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "weft/formats/windows.h"
+#include "weft/formats/tracing_windows.h"
 
 int64_t dynamorio_ranked_tid(const struct trace *trace, int64_t rank)
 {

@@ -66,7 +66,8 @@ static const struct container *stream_file(const struct trace *trace, uint32_t s
     return &((const struct capture *)trace->detail)->files.items[stream];
 }
 
-static uint64_t cache_key(const struct trace *trace, uint32_t stream, const struct summary *summary)
+static uint64_t cache_key(const struct trace *trace, uint32_t stream,
+                          const struct stream_summary *summary)
 {
     const struct capture *capture = trace->detail;
     uint64_t hash = format_cache_key_of_name(trace, stream, summary);
@@ -85,7 +86,7 @@ static void publish(struct tracker *tracker, const struct event_sink *sink, stru
     struct scan_tables tables = tracker_tables(tracker, sink);
     findings_copy(&findings, &sink->findings);
     check_capture(tracker, &tables, done, &findings);
-    struct summary summary = {
+    struct stream_summary summary = {
         .records = tracker->records,
         .instructions = UNKNOWN,
         .done = done,

@@ -5,8 +5,7 @@
  *                             └─> event table ─> readers
  *
  * A capture is one stream: the events of all cpus, in order of time. */
-#ifndef WEFT_KERNEL_CAPTURE_H
-#define WEFT_KERNEL_CAPTURE_H
+#pragma once
 
 #include "../importer.h"
 #include "sorter.h"
@@ -116,5 +115,3 @@ extern const struct count_label capture_counters[CAPTURE_COUNTS];
         .reader_open = capture_reader_open, .check_inputs = FOR_CAPTURES,                          \
         .counters = capture_counters, .counter_count = CAPTURE_COUNTS, .cache = &capture_cache_ops \
     }
-
-#endif

@@ -101,8 +101,8 @@ static bool starts_after(const struct tracker *tracker, const struct cpu_state *
  * one that had none yet, and did not run the thread. */
 static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
 {
-    for (struct queue_stay stay = delay->stay;;
-         stay = queue_stay_at(tracker->log.stays, stay.previous - 1)) {
+    for (struct runqueue_wait stay = delay->stay;;
+         stay = runqueue_wait_at(tracker->log.stays, stay.previous - 1)) {
         const struct cpu_state *cpu = tracker_cpu(tracker, stay.cpu);
         if (stay.cpu != NO_ID && sat_sub(stay.to, stay.from) >= DIRECT_DELAY_NS &&
             (is_silent(tracker, cpu) ||

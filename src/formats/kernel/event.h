@@ -4,8 +4,7 @@
  * needs its EVENT_SWITCH_OUT, or the run's end counts as lost. A thread that goes out without
  * EVENT_RUNNABLE has blocked. Thread 0 is the idle task. A record needs a `type_name`, and a switch
  * or a wake-up its threads' names and priorities, to be shown in full. */
-#ifndef WEFT_KERNEL_EVENT_H
-#define WEFT_KERNEL_EVENT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -135,5 +134,3 @@ enum wake_stage event_wake_stages(const char *name);
 
 /* Names a task state without the kernel's table of letters: "R", "R+", "S", "D" or the number. */
 struct str64 event_state_name(uint64_t state);
-
-#endif

@@ -1,7 +1,6 @@
 /* Tells whether an event happened in an interrupt, and in which: by the event's flags, and by the
  * tracepoints that mark the start and the end of a handler. */
-#ifndef WEFT_KERNEL_INTERRUPTS_H
-#define WEFT_KERNEL_INTERRUPTS_H
+#pragma once
 
 #include "event.h"
 #include "weft/base/strings.h"
@@ -42,5 +41,3 @@ void open_handlers_take(struct open_handlers *handlers, const struct kernel_even
 /* Returns what the cpu was executing at the record that was taken last. */
 struct interrupt open_handlers_innermost(const struct open_handlers *handlers,
                                          const struct kernel_event *event);
-
-#endif

@@ -4,8 +4,7 @@
  * for threads outside it, while the fields of tracepoints always hold the kernel's. Some events
  * show both. Since those can come long after a thread's first sample, every event is previewed as
  * it is read, which is well before it is due. */
-#ifndef WEFT_KERNEL_PID_NAMESPACE_H
-#define WEFT_KERNEL_PID_NAMESPACE_H
+#pragma once
 
 #include "event.h"
 #include "weft/base/map.h"
@@ -40,5 +39,3 @@ static inline void pid_namespace_translate(struct pid_namespace *space, struct k
     if (space->aliases.count > 0)
         pid_namespace_rename(space, event);
 }
-
-#endif

@@ -7,8 +7,7 @@
  *     coverage.c       the times and cpus that lack events, and the delays that those touch
  *     totals.c         the tables of threads and cpus
  *     checks.c         the findings */
-#ifndef WEFT_KERNEL_SCHED_TRACKER_H
-#define WEFT_KERNEL_SCHED_TRACKER_H
+#pragma once
 
 #include "capture.h"
 #include "interrupts.h"
@@ -301,5 +300,3 @@ void check_switch_chain(struct tracker *tracker, struct cpu_state *cpu,
  * switch, or NULL at the end of the capture. */
 void check_duplicate_switch_in(struct tracker *tracker, struct cpu_state *cpu,
                                const struct kernel_event *event);
-
-#endif

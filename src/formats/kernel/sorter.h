@@ -4,8 +4,7 @@
  * Events are therefore held back, in paged tables, until several rounds and many events have come
  * that are all newer. One that is later still comes out as soon as it can. Looking so far
  * ahead, the sorter also replaces the tids of a pid namespace. */
-#ifndef WEFT_KERNEL_SORTER_H
-#define WEFT_KERNEL_SORTER_H
+#pragma once
 
 #include "event.h"
 #include "weft/base/pager.h"
@@ -35,5 +34,3 @@ void sorter_admit(struct sorter *sorter);
 
 /* Returns the next event that is due, or NULL. It is valid until the next call. */
 const struct kernel_event *sorter_next(struct sorter *sorter);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decodes the payloads of tracepoints by the layouts that the capture itself gives. */
-#ifndef WEFT_KERNEL_TRACEPOINTS_H
-#define WEFT_KERNEL_TRACEPOINTS_H
+#pragma once
 
 #include <event-parse.h>
 
@@ -56,5 +55,3 @@ struct tracepoint tracepoint_guess(const unsigned char *payload, size_t size, ui
  * NO_ID. */
 int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
                           struct event_sink *sink, struct kernel_event *event);
-
-#endif

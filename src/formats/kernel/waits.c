@@ -64,19 +64,19 @@ void waits_update_longest_stay(struct tracker *tracker, const struct thread_stat
 }
 
 /* Returns the thread's stay in its present run queue, if that ends now. */
-static struct queue_stay stay_until(struct tracker *tracker, const struct thread_state *thread,
-                                    uint64_t now)
+static struct runqueue_wait stay_until(struct tracker *tracker, const struct thread_state *thread,
+                                       uint64_t now)
 {
     const struct readiness *ready = &thread->ready;
     const struct cpu_state *cpu = tracker_cpu(tracker, ready->cpu);
     waits_update_longest_stay(tracker, thread, now);
-    return (struct queue_stay){ .from = ready->queued_since,
-                                .to = now,
-                                .previous = ready->previous_stay,
-                                .latest_run = ready->cpu == NO_ID ? 0 : cpu->latest_run,
-                                .holder_since = cpu->since,
-                                .holder = cpu->run.record != 0 ? cpu->current : NO_ID,
-                                .cpu = ready->cpu };
+    return (struct runqueue_wait){ .from = ready->queued_since,
+                                   .to = now,
+                                   .previous = ready->previous_stay,
+                                   .latest_run = ready->cpu == NO_ID ? 0 : cpu->latest_run,
+                                   .holder_since = cpu->since,
+                                   .holder = cpu->run.record != 0 ? cpu->current : NO_ID,
+                                   .cpu = ready->cpu };
 }
 
 static void change_queue(struct tracker *tracker, struct thread_state *thread, int32_t cpu,
@@ -86,7 +86,7 @@ static void change_queue(struct tracker *tracker, struct thread_state *thread, i
     if (cpu == ready->cpu)
         return;
     if (ready->cpu != NO_ID && time > ready->queued_since) {
-        struct queue_stay stay = stay_until(tracker, thread, time);
+        struct runqueue_wait stay = stay_until(tracker, thread, time);
         table_append(tracker->log.stays, &stay);
         ready->previous_stay = table_count(tracker->log.stays);
         ready->queued_since = time;

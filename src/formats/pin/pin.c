@@ -350,7 +350,7 @@ static void finish(struct pin_scan *scan, const struct lines *lines)
 
 static void publish(const struct pin_scan *scan, struct index *index, bool done)
 {
-    struct summary summary = {
+    struct stream_summary summary = {
         .records = scan->records,
         .instructions = trace_has(scan->trace, CAP_INSTRUCTION_RECORDS) ? scan->records : UNKNOWN,
         .done = done,

@@ -1,6 +1,5 @@
 /* Parses numbers as any locale writes them: 1,234.5 1.234,5 1 234,5 1’234.5 1,23,456 */
-#ifndef WEFT_REPORTS_NUMBER_H
-#define WEFT_REPORTS_NUMBER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -24,5 +23,3 @@ struct number number_read(const char *text, const char *marks);
 
 /* Parses a number that is never grouped, such as a percentage. Returns NAN if it is none. */
 double number_plain(const char *text);
-
-#endif

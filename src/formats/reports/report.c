@@ -92,7 +92,7 @@ static void scan_report(const struct trace *trace, uint32_t stream, uint32_t par
                         struct index *index)
 {
     (void)part;
-    struct summary summary = {
+    struct stream_summary summary = {
         .records = trace->report->values,
         .instructions = report_instructions(trace->report),
         .done = true,

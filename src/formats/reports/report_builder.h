@@ -1,7 +1,6 @@
 /* A report while it is read: its lines, and the report that each tool's reader adds to. One file
  * may hold the output of several tools, as a mail does. */
-#ifndef WEFT_REPORTS_REPORT_BUILDER_H
-#define WEFT_REPORTS_REPORT_BUILDER_H
+#pragma once
 
 #include "number.h"
 #include "weft/base/pattern.h"
@@ -96,5 +95,3 @@ bool csv_has_number(const char *line, const char *delimiter);
 void read_perf_stat(struct report_builder *builder);
 void read_vtune(struct report_builder *builder);
 void read_pin_counts(struct report_builder *builder);
-
-#endif

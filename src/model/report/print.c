@@ -10,7 +10,7 @@ static void print_fact(struct text_block *block, const char *label, const char *
         text_block_add(block, false, "  %-14s %s", label, text);
 }
 
-static void print_facts(const struct measurement *measurement, struct text_block *block)
+static void print_info_fields(const struct measurement *measurement, struct text_block *block)
 {
     const struct instruction_counts *counts = &measurement->instructions;
     struct str512 instructions = str512_printf("%s", text_count(counts->total).text);
@@ -172,7 +172,7 @@ void report_print(const struct report *report, struct grid_order order, struct t
         text_block_add(block, true, "%s%s%s, from line %s", tool_entry(measurement->tool)->name,
                        *measurement->title ? " of " : "", measurement->title,
                        text_count(measurement->line).text);
-        print_facts(measurement, block);
+        print_info_fields(measurement, block);
         text_block_add(block, false, "%s", "");
         print_table(measurement, order, block, lines);
     }

@@ -216,14 +216,14 @@ static void add_value(struct sums *sums, const struct counter *counter,
     sums->is_known[counter->meaning][counter->privilege] = true;
 }
 
-static uint64_t sum_of(const struct sums *sums, enum meaning meaning, enum privilege privilege)
+static uint64_t sum_of(const struct sums *sums, enum counter_kind meaning, enum privilege privilege)
 {
     return sums->is_known[meaning][privilege] && !sums->is_unreadable[meaning]
                ? count_from_double(sums->amounts[meaning][privilege])
                : UNKNOWN;
 }
 
-static uint64_t total_of(const struct sums *sums, enum meaning meaning)
+static uint64_t total_of(const struct sums *sums, enum counter_kind meaning)
 {
     uint64_t any = sum_of(sums, meaning, PRIVILEGE_ANY);
     uint64_t user = sum_of(sums, meaning, PRIVILEGE_USER);
@@ -277,7 +277,7 @@ static void add_thread(struct map *threads, const struct measurement *measuremen
     }
     thread->figures.never_ran &= value->state != VALUE_COUNTED &&
                                  value->state != VALUE_UNREADABLE &&
-                                 !counter_value_is_starved(value);
+                                 !counter_value_never_scheduled(value);
 }
 
 static int by_tid(const void *left, const void *right)
@@ -398,7 +398,7 @@ void measurement_total(struct report *report, struct measurement *measurement)
         if (counter->meaning == MEANS_INSTRUCTIONS && counter->privilege != PRIVILEGE_KERNEL)
             counts->spread_percent = fmax(counts->spread_percent, value->spread_percent);
     }
-    for (enum meaning meaning = MEANS_INSTRUCTIONS; meaning < MEANING_COUNT; meaning++)
+    for (enum counter_kind meaning = MEANS_INSTRUCTIONS; meaning < MEANING_COUNT; meaning++)
         measurement->totals[meaning] = total_of(&weighted, meaning);
     count_instructions(counts, &weighted);
     counts->summed = is_hybrid ? total_of(&plain, MEANS_INSTRUCTIONS) : UNKNOWN;

@@ -62,9 +62,9 @@ static struct uncounted_group uncounted_group_at(const struct measurement *measu
                           (measurement->system_ns > 0 && measurement->system_ns != UNKNOWN)));
     return (struct uncounted_group){
         .first = (uint32_t)index,
-        .is_starved = counter_value_is_starved(value),
-        .has_task_run =
-            interval->has_count || counter_value_is_starved(value) || (is_for_all && has_cpu_time),
+        .is_starved = counter_value_never_scheduled(value),
+        .has_task_run = interval->has_count || counter_value_never_scheduled(value) ||
+                        (is_for_all && has_cpu_time),
         .is_of_unused_core = counter_has_core_type(counter) && interval->core_types[0] &&
                              interval->core_types[0] != counter->pmu &&
                              interval->core_types[1] != counter->pmu,

@@ -1,7 +1,6 @@
 /* A scheduler log: a simulator's account of its run, as a -record_file or as text. It holds
  * entries, not the trace's records. An entry's field is unknown if the file does not give it. */
-#ifndef WEFT_FORMATS_DYNAMORIO_SCHED_LOG_H
-#define WEFT_FORMATS_DYNAMORIO_SCHED_LOG_H
+#pragma once
 
 #include "weft/base/map.h"
 #include "weft/formats/dynamorio/trace.h"
@@ -64,5 +63,3 @@ static inline struct sched_log_entry sched_log_entry_blank(enum sched_log_entry_
     return (struct sched_log_entry){ kind,  0,       0,       NO_ID,   NO_ID,  NO_ID,
                                      NO_ID, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 }
-
-#endif

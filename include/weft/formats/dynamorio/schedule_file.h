@@ -1,6 +1,5 @@
 /* A schedule file: a list of entries, each saying that a thread came onto a cpu. */
-#ifndef WEFT_FORMATS_DYNAMORIO_SCHEDULE_FILE_H
-#define WEFT_FORMATS_DYNAMORIO_SCHEDULE_FILE_H
+#pragma once
 
 #include "weft/formats/dynamorio/trace.h"
 
@@ -34,5 +33,3 @@ void schedule_file_free(struct schedule_file *file);
 
 /* Returns true if a file looks like a schedule file that is not empty, whatever its name. */
 bool schedule_file_has_entries(const char *path, enum schedule_file_kind *kind);
-
-#endif

@@ -1,6 +1,5 @@
 /* The schedules that DynamoRIO's files give, read as DynamoRIO reads them. */
-#ifndef WEFT_FORMATS_DYNAMORIO_SCHEDULES_H
-#define WEFT_FORMATS_DYNAMORIO_SCHEDULES_H
+#pragma once
 
 #include "weft/formats/dynamorio/sched_log.h"
 #include "weft/formats/dynamorio/schedule_file.h"
@@ -43,7 +42,8 @@ void schedule_close_last_runs(struct schedule *schedule, const struct schedule *
 
 /* Returns the entry that delivers an instruction in DynamoRIO's replay of a cpu_schedule. Its cpu
  * is NO_ID if there is none. */
-struct run schedule_deliverer(const struct schedule *file_schedule, int64_t tid, uint64_t ordinal);
+struct run schedule_replayed_run(const struct schedule *file_schedule, int64_t tid,
+                                 uint64_t ordinal);
 
 /* Returns the foreign markers that DynamoRIO's replay of a cpu_schedule would deliver. */
 struct table *schedule_predict_foreign(const struct schedule *file_schedule,
@@ -53,5 +53,3 @@ struct table *schedule_predict_foreign(const struct schedule *file_schedule,
  * Returns how many there are, and sets `first` to the marker of the earliest. */
 uint64_t schedule_file_unwrap(struct schedule_file *file, const struct snapshot *snapshot,
                               bool repair, struct location *first);
-
-#endif

@@ -1,7 +1,6 @@
 /* The state that all DynamoRIO formats add to `struct trace`. The headers of this folder are only
  * for src/formats/dynamorio and src/replay. */
-#ifndef WEFT_FORMATS_DYNAMORIO_TRACE_H
-#define WEFT_FORMATS_DYNAMORIO_TRACE_H
+#pragma once
 
 #include "weft/formats/schedule.h"
 
@@ -31,7 +30,7 @@ static inline struct dynamorio_trace *dynamorio_of(const struct trace *trace)
 
 static inline bool dynamorio_is_schedule_file(const struct trace *trace)
 {
-    return trace_has(trace, CAP_RUN_RECORDS) && !trace_has(trace, CAP_SCHEDULER_STEPS);
+    return trace_has(trace, CAP_RUN_RECORDS) && !trace_has(trace, CAP_IDLE_RECORDS);
 }
 
 /* Returns the kind of a trace that is a schedule file. */
@@ -45,5 +44,3 @@ static inline enum schedule_file_kind dynamorio_schedule_file_kind(const struct 
 int64_t dynamorio_ranked_tid(const struct trace *trace, int64_t rank);
 
 void dynamorio_trace_clear(struct dynamorio_trace *dynamorio);
-
-#endif

@@ -29,7 +29,7 @@ struct walk {
 
 static bool walk_next(struct walk *walk)
 {
-    const struct summary *summary = &walk->stream->summary;
+    const struct stream_summary *summary = &walk->stream->summary;
     if (walk->next_row == summary->entry_count)
         return false;
     const struct index_entry *entry = &walk->entry;

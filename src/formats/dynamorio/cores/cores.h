@@ -1,6 +1,5 @@
 /* The clocks of a replay's cores, and the cpu that each core stands for. */
-#ifndef WEFT_DYNAMORIO_CORES_H
-#define WEFT_DYNAMORIO_CORES_H
+#pragma once
 
 #include "weft/model/snapshot.h"
 
@@ -22,5 +21,3 @@ bool replay_has_own_clock(const struct snapshot *replay, const struct snapshot *
  * false if the replay is not as traced; each core then stands for its own number. */
 bool replay_map_cores(const struct snapshot *replay, const struct snapshot *recording,
                       struct cpu_list file_cpus, int64_t *cpus);
-
-#endif

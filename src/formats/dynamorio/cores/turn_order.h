@@ -1,6 +1,5 @@
 /* The order in which a thread took its turns on the cores of a replay. */
-#ifndef WEFT_DYNAMORIO_TURN_ORDER_H
-#define WEFT_DYNAMORIO_TURN_ORDER_H
+#pragma once
 
 #include "weft/model/index_entry.h"
 
@@ -32,5 +31,3 @@ enum turn_certainty {
 /* Sets the rank of one thread's turns: rows [first, end), sorted by stream and row. */
 enum turn_certainty turn_order_find(struct table *turns, uint64_t first, uint64_t end,
                                     struct turn_evidence evidence);
-
-#endif

@@ -1,6 +1,5 @@
 /* Orders each thread's turns in a replay. A turn is one stay of a thread in a core's file. */
-#ifndef WEFT_DYNAMORIO_TURNS_H
-#define WEFT_DYNAMORIO_TURNS_H
+#pragma once
 
 #include "weft/model/snapshot.h"
 
@@ -11,5 +10,3 @@ void turns_add_threads(struct snapshot *snapshot);
 /* Returns an index entry of the snapshot as the index has it, with the PCs of its turn so far. */
 struct index_entry turns_indexed_entry(const struct snapshot *snapshot,
                                        const struct index_entry *entry);
-
-#endif

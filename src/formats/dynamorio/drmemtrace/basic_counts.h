@@ -1,6 +1,5 @@
 /* The counts of DynamoRIO's basic_counts tool. */
-#ifndef WEFT_DRMEMTRACE_BASIC_COUNTS_H
-#define WEFT_DRMEMTRACE_BASIC_COUNTS_H
+#pragma once
 
 #include "../../importer.h"
 #include "prescan.h"
@@ -54,5 +53,3 @@ void basic_counts_record(struct basic_counts *state, const struct record *record
 /* Writes the COUNT_KINDS totals of a shard that has ended. */
 void basic_counts_finish(const struct basic_counts *state, const struct shard *shard,
                          uint64_t *totals);
-
-#endif

@@ -10,8 +10,7 @@
  * A cached block starts with the entry that shows which way a branch went, so that entry is enough
  * to look it up. Cached blocks only save time: any may be dropped, and all are invalid once the
  * decode cache's revision changes. */
-#ifndef WEFT_DRMEMTRACE_BLOCK_CACHE_H
-#define WEFT_DRMEMTRACE_BLOCK_CACHE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -62,5 +61,3 @@ size_t cached_block_extent(const unsigned char *at, unsigned entry_bytes);
  * them. */
 void block_cache_add(struct prescan *prescan, const unsigned char *at, size_t size,
                      const struct plain_span *before);
-
-#endif

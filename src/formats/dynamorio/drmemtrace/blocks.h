@@ -1,7 +1,6 @@
 /* The entries of one part of a shard, a block at a time, up to its end or to the first damage.
  * The scan and the readers both read through this, so they stop at the same entry. */
-#ifndef WEFT_DRMEMTRACE_BLOCKS_H
-#define WEFT_DRMEMTRACE_BLOCKS_H
+#pragma once
 
 #include "../../importer.h"
 #include "shard.h"
@@ -51,5 +50,3 @@ static inline bool blocks_tolerate_invalid(struct blocks *blocks)
 
 /* Returns how the part ended, once blocks_next has returned false. */
 struct ending blocks_ending(struct blocks *blocks);
-
-#endif

@@ -1,6 +1,5 @@
 /* The checks that need only one shard's records, in order. Each family has a file in checks/. */
-#ifndef WEFT_DRMEMTRACE_CHECKER_H
-#define WEFT_DRMEMTRACE_CHECKER_H
+#pragma once
 
 #include "blocks.h"
 #include "indexer.h"
@@ -32,9 +31,8 @@ void checker_end_shard(struct checker *checker, const struct decoder *decoder);
 bool checker_part_has_faults(const struct checker *checker);
 
 /* Sets the summary's `damaged` and `doubtful`, and returns the findings so far. */
-const struct findings *checker_results(const struct checker *checker, struct summary *summary);
+const struct findings *checker_results(const struct checker *checker,
+                                       struct stream_summary *summary);
 
 /* Gives the reason for each check that does not apply to the trace. */
 void checker_list_skipped(const struct trace *trace, const char **reasons);
-
-#endif

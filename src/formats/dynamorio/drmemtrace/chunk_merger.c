@@ -183,7 +183,7 @@ static void merge_event(struct shard_state *state, const struct event *event)
 static void publish(const struct shard_state *state, bool done)
 {
     const struct indexer *indexer = &state->indexer;
-    struct summary summary = {
+    struct stream_summary summary = {
         .records = state->decoder.record,
         .instructions = state->decoder.instruction,
         .done = done,
@@ -312,8 +312,8 @@ void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part
         merge_block(merger, part, &prescan, &blocks);
         hit_limit = is_past_limit(merger->state);
         pthread_mutex_unlock(&merger->lock);
-        index_report_need(index,
-                          prescan_bytes(&prescan) + BLOCK_BYTES + source_bytes(blocks.source));
+        index_report_scan_bytes(index, prescan_bytes(&prescan) + BLOCK_BYTES +
+                                           source_bytes(blocks.source));
         wanted = index_advance(index, source_progress(blocks.source) - reported);
         reported = source_progress(blocks.source);
     }

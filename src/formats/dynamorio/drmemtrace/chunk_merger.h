@@ -4,8 +4,7 @@
  * members before it have been merged. Any other file is one part, and is merged as it is read.
  * So one state machine sees all of a shard's events in order, and no result depends on the number
  * of workers or on where chunks end. */
-#ifndef WEFT_DRMEMTRACE_CHUNK_MERGER_H
-#define WEFT_DRMEMTRACE_CHUNK_MERGER_H
+#pragma once
 
 #include "decoder.h"
 #include "weft/model/index.h"
@@ -16,5 +15,3 @@ void chunk_merger_free(struct chunk_merger *merger);
 /* Prescans one part, and merges every part that is then ready. Workers may call it at once. */
 void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part,
                        struct index *index);
-
-#endif

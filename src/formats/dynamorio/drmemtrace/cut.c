@@ -7,7 +7,7 @@
 
 #include "decoder.h"
 #include "drmemtrace.h"
-#include "recording.h"
+#include "recording_dirs.h"
 #include "weft/formats/dynamorio/schedule_file.h"
 #include "weft/io/zip_writer.h"
 #include "weft/model/cut_plan.h"

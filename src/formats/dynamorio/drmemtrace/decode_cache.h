@@ -3,8 +3,7 @@
  *
  * It grows with the code that a part runs. Past a size that real programs do not reach, it starts
  * afresh, and from then on an absent encoding counts as unknown, not as missing. */
-#ifndef WEFT_DRMEMTRACE_DECODE_CACHE_H
-#define WEFT_DRMEMTRACE_DECODE_CACHE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -45,5 +44,3 @@ static inline struct code *decode_cache_slot(const struct decode_cache *cache, u
 
 /* Returns the PC's entry, which is valid until the next call. A new entry is blank. */
 struct code *decode_cache_get_or_add(struct decode_cache *cache, uint64_t pc, uint16_t size);
-
-#endif

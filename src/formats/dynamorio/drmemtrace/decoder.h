@@ -2,8 +2,7 @@
  *
  * This is the only statement of those rules. A reader runs every entry through it, and the scan
  * runs the rare ones through it and skips the rest, so the two cannot disagree. */
-#ifndef WEFT_DRMEMTRACE_DECODER_H
-#define WEFT_DRMEMTRACE_DECODER_H
+#pragma once
 
 #include "shard.h"
 #include "weft/model/record.h"
@@ -67,5 +66,3 @@ static inline bool record_is_marker(const struct record *record, enum marker_kin
 {
     return record->type == TYPE_MARKER && record->size == kind;
 }
-
-#endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "drmemtrace.h"
-#include "recording.h"
+#include "recording_dirs.h"
 #include "shard.h"
 #include "weft/base/path.h"
 #include "weft/base/pattern.h"

@@ -18,7 +18,7 @@
 #include "chunk_merger.h"
 #include "reader.h"
 #include "record_text.h"
-#include "recording.h"
+#include "recording_dirs.h"
 #include "scan_seek_points.h"
 #include "weft/base/path.h"
 #include "weft/formats/dynamorio/schedule_file.h"
@@ -71,10 +71,10 @@ static struct str512 name_bits(uint64_t bits, const struct bit_name *names, size
     return *list.text ? list : str512_printf("%s", if_none);
 }
 
-static void add_facts(struct trace *trace, const struct shard *shard)
+static void add_info_fields(struct trace *trace, const struct shard *shard)
 {
     uint64_t word_bits = (uint64_t)(shard->entry_bytes - 4) * 8;
-    const struct fact info[] = {
+    const struct info_field info[] = {
         { "version", str512_printf("%" PRIu64, shard->version), shard->version },
         { "architecture",
           name_bits(shard->file_type, architectures, LENGTH(architectures), "not stated"),
@@ -87,14 +87,15 @@ static void add_facts(struct trace *trace, const struct shard *shard)
           shard->file_type },
     };
     for (size_t i = 0; i < LENGTH(info); i++)
-        VECTOR_PUSH(&trace->facts, info[i]);
+        VECTOR_PUSH(&trace->info_fields, info[i]);
     if (trace->window_count == 0)
         return;
-    VECTOR_PUSH(&trace->facts,
-                (struct fact){ "window", str512_printf("%s", path_name(trace->path)), UNKNOWN });
-    VECTOR_PUSH(&trace->facts,
-                (struct fact){ "windows", str512_printf("%" PRIu32, trace->window_count),
-                               trace->window_count });
+    VECTOR_PUSH(
+        &trace->info_fields,
+        (struct info_field){ "window", str512_printf("%s", path_name(trace->path)), UNKNOWN });
+    VECTOR_PUSH(&trace->info_fields,
+                (struct info_field){ "windows", str512_printf("%" PRIu32, trace->window_count),
+                                     trace->window_count });
 }
 
 /* Returns the core number in a file's name, which stays right if a file is gone; else the rank. */
@@ -252,7 +253,7 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
     detail->dynamorio.expects_modulo_starts = first->version < VERSION_WITH_BRANCH_TARGETS;
     for (uint32_t i = 0; i < trace->streams.count; i++)
         init_stream(trace, i);
-    add_facts(trace, first);
+    add_info_fields(trace, first);
     report_duplicates(trace);
     if (has_cores)
         set_replay_paths(trace);
@@ -324,7 +325,7 @@ static const struct container *shard_file(const struct trace *trace, uint32_t st
 
 /* Only an unusual shard depends on its neighbours, so the rest can be cached one at a time. */
 static uint64_t shard_cache_key(const struct trace *trace, uint32_t stream,
-                                const struct summary *summary)
+                                const struct stream_summary *summary)
 {
     const struct shard *shard = shard_of(trace, stream);
     bool has_unknown_tids = summary->mixed && !shard_has(shard, FILE_CORE_SHARDED);

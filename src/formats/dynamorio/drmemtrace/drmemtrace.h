@@ -1,6 +1,5 @@
 /* What the files of the drmemtrace format share. */
-#ifndef WEFT_DRMEMTRACE_DRMEMTRACE_H
-#define WEFT_DRMEMTRACE_DRMEMTRACE_H
+#pragma once
 
 #include "../../importer.h"
 #include "../../pc_set.h"
@@ -15,5 +14,3 @@ void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs);
 const char *drmemtrace_function_name(const struct trace *trace, uint64_t id);
 
 bool drmemtrace_write_cut(const struct cut_plan *plan, const char *directory, struct str512 *cause);
-
-#endif

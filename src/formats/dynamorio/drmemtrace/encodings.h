@@ -1,7 +1,6 @@
 /* The bytes of the instructions that a reader has passed. A shard has them only at a PC's first use
  * in a chunk, and again when the code there changes. */
-#ifndef WEFT_DRMEMTRACE_ENCODINGS_H
-#define WEFT_DRMEMTRACE_ENCODINGS_H
+#pragma once
 
 #include "layout.h"
 #include "weft/base/map.h"
@@ -38,5 +37,3 @@ void encodings_add(struct encodings *encodings, const struct encoding *encoding,
 /* Returns the encoding of a PC at a record, or NULL. It is valid until the next encodings_add. */
 const struct encoding *encodings_find(const struct encodings *encodings, uint64_t pc,
                                       uint64_t record);
-
-#endif

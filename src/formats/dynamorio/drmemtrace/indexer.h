@@ -1,6 +1,5 @@
 /* Cuts a shard into index entries as its records go by. */
-#ifndef WEFT_DRMEMTRACE_INDEXER_H
-#define WEFT_DRMEMTRACE_INDEXER_H
+#pragma once
 
 #include "decoder.h"
 #include "prescan.h"
@@ -58,5 +57,3 @@ static inline bool indexer_is_mixed(const struct indexer *indexer)
 {
     return indexer->threads.count > 1;
 }
-
-#endif

@@ -6,8 +6,7 @@
  *
  * An *entry* is what is stored. A *record* is what DynamoRIO's tools see and number: some entries
  * are hidden, and a bundle is several records. */
-#ifndef WEFT_DRMEMTRACE_LAYOUT_H
-#define WEFT_DRMEMTRACE_LAYOUT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -189,5 +188,3 @@ static inline int64_t id_from_value(uint64_t value)
 {
     return value == UINT32_MAX ? NO_ID : (int64_t)value;
 }
-
-#endif

@@ -8,8 +8,7 @@
  *
  * The invariant: if the checker saw the records that the prescan leaves out, it would find nothing,
  * and would end up in the state that the span describes. */
-#ifndef WEFT_DRMEMTRACE_PRESCAN_H
-#define WEFT_DRMEMTRACE_PRESCAN_H
+#pragma once
 
 #include "../../pc_set.h"
 #include "block_cache.h"
@@ -88,5 +87,3 @@ void prescan_block(struct prescan *prescan, struct blocks *blocks);
 
 void prescan_clear(struct prescan *prescan);
 uint64_t prescan_bytes(const struct prescan *prescan);
-
-#endif

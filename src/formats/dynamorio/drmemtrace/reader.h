@@ -1,6 +1,5 @@
 /* Reads a shard's records from any point: reader.c moves, and find_next.c searches. */
-#ifndef WEFT_DRMEMTRACE_READER_H
-#define WEFT_DRMEMTRACE_READER_H
+#pragma once
 
 #include "blocks.h"
 #include "scan_seek_points.h"
@@ -56,5 +55,3 @@ bool reader_next_block(struct shard_reader *reader);
 
 bool shard_reader_find_next(struct reader *base, struct matcher *matcher, uint64_t last,
                             struct record *record);
-
-#endif

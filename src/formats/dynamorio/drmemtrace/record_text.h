@@ -1,6 +1,5 @@
 /* The text of a drmemtrace's records. */
-#ifndef WEFT_DRMEMTRACE_RECORD_TEXT_H
-#define WEFT_DRMEMTRACE_RECORD_TEXT_H
+#pragma once
 
 #include "../../importer.h"
 
@@ -15,5 +14,3 @@ extern const char describe_data_words[];
 
 /* Returns a system call's Linux name on the trace's architecture, or else "system call N". */
 struct str64 describe_syscall(const struct trace *trace, uint32_t stream, uint32_t number);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * Any thread may look them up, and add the start of a part that it has counted its way to. Only the
  * scan adds seek points. */
-#ifndef WEFT_DRMEMTRACE_SCAN_SEEK_POINTS_H
-#define WEFT_DRMEMTRACE_SCAN_SEEK_POINTS_H
+#pragma once
 
 #include "decoder.h"
 #include "encodings.h"
@@ -66,5 +65,3 @@ void scan_seek_points_load_encodings(const struct scan_seek_points *points, uint
 void scan_seek_points_write(const struct scan_seek_points *points, struct table *words);
 bool scan_seek_points_read(struct scan_seek_points *points, const struct table *words,
                            uint64_t *next);
-
-#endif

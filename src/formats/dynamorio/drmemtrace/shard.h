@@ -1,6 +1,5 @@
 /* One file of a drmemtrace, and what its header says. */
-#ifndef WEFT_DRMEMTRACE_SHARD_H
-#define WEFT_DRMEMTRACE_SHARD_H
+#pragma once
 
 #include "layout.h"
 #include "weft/formats/dynamorio/trace.h"
@@ -67,5 +66,3 @@ bool shard_may_interleave(const struct shard *shard, const struct trace *trace);
 
 /* Returns "NAME", or "NAME, member chunk.0003" in a zip. */
 struct str512 shard_part_name(const struct shard *shard, uint32_t part);
-
-#endif

@@ -46,7 +46,8 @@ struct schedule *schedule_from_file(const struct schedule_file *file,
 }
 
 /* A segment begins with instruction `start`, which the markers put in the previous segment. */
-struct run schedule_deliverer(const struct schedule *file_schedule, int64_t tid, uint64_t ordinal)
+struct run schedule_replayed_run(const struct schedule *file_schedule, int64_t tid,
+                                 uint64_t ordinal)
 {
     for (uint64_t i = schedule_seek(file_schedule, tid, sat_add(ordinal, 1)); i-- > 0;) {
         struct run run = run_at(file_schedule->runs, i);

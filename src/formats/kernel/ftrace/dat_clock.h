@@ -1,6 +1,5 @@
 /* Turns the timestamps of a trace.dat's pages into the times that `trace-cmd report` shows. */
-#ifndef WEFT_KERNEL_FTRACE_DAT_CLOCK_H
-#define WEFT_KERNEL_FTRACE_DAT_CLOCK_H
+#pragma once
 
 #include "dat_file.h"
 
@@ -35,5 +34,3 @@ bool dat_clock_is_in_ns(const char *name);
 
 /* Returns true if the times of two trace clocks can be compared. */
 bool dat_clocks_agree(const char *a, const char *b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decodes the buffers of a trace.dat's cpus, and passes their events on in order of time. */
-#ifndef WEFT_KERNEL_FTRACE_DAT_EVENTS_H
-#define WEFT_KERNEL_FTRACE_DAT_EVENTS_H
+#pragma once
 
 #include "dat_layout.h"
 
@@ -11,5 +10,3 @@ void dat_events_free(struct dat_events *events);
 
 /* Passes on a few thousand events. Returns false at the end. */
 bool dat_events_advance(struct dat_events *events);
-
-#endif

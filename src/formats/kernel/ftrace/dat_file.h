@@ -2,8 +2,7 @@
  *
  * The file is only ever read with pread, so one that shrinks gives short reads and no signal. An
  * open file belongs to one thread. */
-#ifndef WEFT_KERNEL_FTRACE_DAT_FILE_H
-#define WEFT_KERNEL_FTRACE_DAT_FILE_H
+#pragma once
 
 #include <zstd.h>
 
@@ -112,5 +111,3 @@ enum dat_block_status {
  * of `owner`, such as "cpu 3", and the extent then goes on at the next chunk that can be found. */
 enum dat_block_status dat_read_block(struct dat_file *file, struct dat_extent *extent,
                                      const char *owner);
-
-#endif

@@ -8,8 +8,7 @@
  * an instance's cpus is written after their data:
  *
  *     header | page format | event formats | symbols | options | data | options | strings */
-#ifndef WEFT_KERNEL_FTRACE_DAT_LAYOUT_H
-#define WEFT_KERNEL_FTRACE_DAT_LAYOUT_H
+#pragma once
 
 #include "dat_clock.h"
 #include "weft/model/limits.h"
@@ -74,5 +73,3 @@ bool dat_layout_add_buffer(struct dat_layout *layout, struct dat_file *file,
 /* Finds the cpus' data in the unlisted sections, and adds their buffers. It reads all their pages'
  * or chunks' headers. */
 void dat_layout_recover(struct dat_layout *layout, struct dat_file *file);
-
-#endif

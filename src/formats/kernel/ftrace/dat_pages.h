@@ -2,8 +2,7 @@
  *
  *     page:   u64 time | long: length of the entries, and two flags | entries | [long: lost events]
  *     entry:  5 bits of type and 27 of time since the last | [u32] | [payload] */
-#ifndef WEFT_KERNEL_FTRACE_DAT_PAGES_H
-#define WEFT_KERNEL_FTRACE_DAT_PAGES_H
+#pragma once
 
 #include "dat_file.h"
 
@@ -40,5 +39,3 @@ static inline void page_walk_skip(struct page_walk *walk)
 {
     walk->at = walk->end;
 }
-
-#endif

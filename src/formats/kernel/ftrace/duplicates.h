@@ -2,8 +2,7 @@
  *
  * Each ftrace instance that has a tracepoint enabled gets its own copy of every event, with its own
  * reading of the clock. A wakeup tracer's lines repeat the tracepoints in the same way. */
-#ifndef WEFT_KERNEL_FTRACE_DUPLICATES_H
-#define WEFT_KERNEL_FTRACE_DUPLICATES_H
+#pragma once
 
 #include "../event.h"
 #include "weft/base/map.h"
@@ -11,5 +10,3 @@
 /* Returns true if another buffer has had this event. Events must come in order of time, and buffers
  * are numbered from 0. `cpus` holds each cpu's recent events; it starts zeroed. */
 bool is_duplicate_event(struct map *cpus, const struct kernel_event *event, uint32_t buffer);
-
-#endif

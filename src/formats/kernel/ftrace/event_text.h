@@ -1,6 +1,5 @@
 /* Reads the text of one event, after its time, as perf script, ftrace and trace-cmd print it. */
-#ifndef WEFT_KERNEL_FTRACE_EVENT_TEXT_H
-#define WEFT_KERNEL_FTRACE_EVENT_TEXT_H
+#pragma once
 
 #include "../capture.h"
 #include "weft/base/pattern.h"
@@ -34,5 +33,3 @@ bool event_text_read_perf_record(struct event_text *parser, const char *text,
 
 /* Returns a decimal number in a group of the latest match; NO_ID if there is none. */
 int64_t number_in_group(const struct pattern *pattern, const char *group);
-
-#endif

@@ -1,7 +1,6 @@
 /* Turns the lines of ftrace, `trace-cmd report` and `perf script` into events. A line that carries
  * data is read, or a finding names it. */
-#ifndef WEFT_KERNEL_FTRACE_PARSER_H
-#define WEFT_KERNEL_FTRACE_PARSER_H
+#pragma once
 
 #include "../capture.h"
 #include "weft/io/pasted_text.h"
@@ -33,5 +32,3 @@ void parser_take_line(struct parser *parser, const char *line, bool has_end);
 
 /* Ends the text: passes on what is pending, and reports what is missing. */
 void parser_finish(struct parser *parser);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads fields off untrusted bytes. A read past the end gives zeros, and the failure latches. */
-#ifndef WEFT_KERNEL_PERF_BYTES_H
-#define WEFT_KERNEL_PERF_BYTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -44,5 +43,3 @@ static inline const char *bytes_string(struct bytes_left *left)
         (const char *)bytes_skip(left, strnlen((const char *)left->at, left->size) + 1);
     return left->failed ? "" : start;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* What a perf.data says of its own records: which events it has, and how each is laid out. A file
  * has that in its header and after its data, a pipe in records of their own. */
-#ifndef WEFT_KERNEL_PERF_METADATA_H
-#define WEFT_KERNEL_PERF_METADATA_H
+#pragma once
 
 #include "../tracepoints.h"
 #include "bytes.h"
@@ -92,5 +91,3 @@ static inline bool metadata_omits_cpus(const struct metadata *metadata,
 /* Returns the attribute of a record's event, or NULL if none is declared. */
 struct attribute *metadata_attribute_of(const struct metadata *metadata, const unsigned char *bytes,
                                         size_t size, bool is_sample);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns perf's records into events. */
-#ifndef WEFT_KERNEL_PERF_RECORD_DECODER_H
-#define WEFT_KERNEL_PERF_RECORD_DECODER_H
+#pragma once
 
 #include "metadata.h"
 
@@ -52,5 +51,3 @@ void record_decoder_take(struct record_decoder *decoder, const struct perf_recor
 
 /* Passes on the losses that only the totals at the end show. */
 void record_decoder_end(struct record_decoder *decoder);
-
-#endif

@@ -1,6 +1,5 @@
 /* Parses the metrics of perf stat that belong to no row: the table of --metric-only and --topdown,
  * and lines such as those of TopdownL1. Each becomes a row of its own. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

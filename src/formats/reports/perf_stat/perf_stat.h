@@ -1,9 +1,8 @@
 /* What the parsers of perf stat's reports share. perf_stat.c finds their titles and footers, and
  * body.c adds the rows between those. */
-#ifndef WEFT_REPORTS_PERF_STAT_PERF_STAT_H
-#define WEFT_REPORTS_PERF_STAT_PERF_STAT_H
+#pragma once
 
-#include "../unwrap.h"
+#include "../wrapped_lines.h"
 
 #define SECONDS "(?<seconds>\\d+[.,]\\d+)"
 #define FOOTER_REGEX \
@@ -166,5 +165,3 @@ void stat_add_row(struct stat_reader *reader, struct row *row);
 bool stat_parse_rows(struct stat_reader *reader, const char *text, uint64_t line);
 bool stat_parse_tail(struct stat_reader *reader, const char *text, uint64_t line);
 bool stat_parse_metric_table(struct stat_reader *reader, const char *text, uint64_t line);
-
-#endif

@@ -6,7 +6,6 @@
  * enabled for different times, or the whole sequence of rows repeats. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "perf_stat.h"
 

@@ -166,7 +166,7 @@ static unsigned *counter_outcomes(const struct measurement *measurement)
         const struct counter_value *value = &measurement->values.items[i];
         if (value->state == VALUE_NOT_SUPPORTED)
             outcomes[value->counter] |= OUTCOME_UNSUPPORTED;
-        else if (value->state == VALUE_NOT_COUNTED && !counter_value_is_starved(value) &&
+        else if (value->state == VALUE_NOT_COUNTED && !counter_value_never_scheduled(value) &&
                  !strstr(measurement->counters.items[value->counter].event, "cpu_"))
             outcomes[value->counter] |= OUTCOME_UNUSED;
         else

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../unwrap.h"
+#include "../wrapped_lines.h"
 #include "vtune.h"
 
 struct layout {

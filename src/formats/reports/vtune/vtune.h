@@ -1,7 +1,6 @@
 /* What VTune's parsers share. table.c splits tables into cells, columns.c turns those into values,
  * and summary.c reads summaries. */
-#ifndef WEFT_REPORTS_VTUNE_VTUNE_H
-#define WEFT_REPORTS_VTUNE_VTUNE_H
+#pragma once
 
 #include "../report_builder.h"
 
@@ -84,5 +83,3 @@ struct vtune_summaries {
  * which is then read like any other. `has_context` says that other lines of the file are VTune's.
  * The caller frees the items and their metrics. */
 struct vtune_summaries vtune_summaries_read(struct report_builder *builder, bool has_context);
-
-#endif

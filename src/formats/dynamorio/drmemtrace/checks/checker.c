@@ -310,7 +310,8 @@ bool checker_part_has_faults(const struct checker *checker)
     return checker->faults_in_part > 0;
 }
 
-const struct findings *checker_results(const struct checker *checker, struct summary *summary)
+const struct findings *checker_results(const struct checker *checker,
+                                       struct stream_summary *summary)
 {
     summary->damaged = checker->damaged;
     for (size_t i = 0; i < checker->findings.count; i++)

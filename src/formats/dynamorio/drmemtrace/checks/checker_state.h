@@ -2,8 +2,7 @@
  *
  * A record whose number is 0 stands for "none": there was none yet, or it was in a gap that damage
  * left. No check fails because of such a missing record. */
-#ifndef WEFT_DRMEMTRACE_CHECKS_CHECKER_STATE_H
-#define WEFT_DRMEMTRACE_CHECKS_CHECKER_STATE_H
+#pragma once
 
 #include <inttypes.h>
 
@@ -204,5 +203,3 @@ void calls_pop(struct checker *checker, size_t count);
 void kernel_check_instruction(struct checker *checker, const struct instr *instruction);
 void kernel_check_record(struct checker *checker, const struct record *record);
 void kernel_check_templates(struct checker *checker);
-
-#endif

@@ -1,4 +1,4 @@
-#include "recording.h"
+#include "recording_dirs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "../../importer.h"
 #include "weft/base/pattern.h"
 #include "weft/formats/dynamorio/trace.h"
-#include "weft/formats/windows.h"
+#include "weft/formats/tracing_windows.h"
 #include "weft/io/pasted_text.h"
 
 #define WINDOW_NAMES "window.[0-9]*"

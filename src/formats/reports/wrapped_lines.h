@@ -1,8 +1,7 @@
 /* Joins the lines of a report that a mail has wrapped.
  *
  * Where a function takes `*index`, it starts at that line and moves it to the last that it uses. */
-#ifndef WEFT_REPORTS_UNWRAP_H
-#define WEFT_REPORTS_UNWRAP_H
+#pragma once
 
 #include "report_builder.h"
 
@@ -34,5 +33,3 @@ struct text_columns {
  * cells. Returns false, and no cells, unless there is one for each column. */
 bool unwrap_aligned_row(const struct report_builder *builder, size_t first, size_t last,
                         const struct text_columns *columns, struct names *cells);
-
-#endif

@@ -3,8 +3,7 @@
  *     RUN/raw/window.0001      what the recorder wrote
  *     RUN/trace/window.0001    what the converter made of that
  */
-#ifndef WEFT_FORMATS_WINDOWS_H
-#define WEFT_FORMATS_WINDOWS_H
+#pragma once
 
 #include "weft/base/path.h"
 #include "weft/model/trace.h"
@@ -24,5 +23,3 @@ char *windows_find(const char *path, const char *name);
 
 /* Returns the path of the next window, or of the previous one if `step` is negative; or NULL. */
 const char *windows_neighbour(const struct trace *trace, int step);
-
-#endif

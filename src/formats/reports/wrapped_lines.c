@@ -1,4 +1,4 @@
-#include "unwrap.h"
+#include "wrapped_lines.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 /* The directories of one recorded process: RUN/raw, RUN/trace, and the windows in either. Every
  * `char *` result is the caller's to free. */
-#ifndef WEFT_DRMEMTRACE_RECORDING_H
-#define WEFT_DRMEMTRACE_RECORDING_H
+#pragma once
 
 #include "weft/base/map.h"
 #include "weft/model/trace.h"
@@ -32,5 +31,3 @@ char *functions_path(const struct trace *trace);
 
 /* Reads funclist.log, if there is one, into a map from function ids to `struct str512` names. */
 struct map functions_load(const struct trace *trace);
-
-#endif

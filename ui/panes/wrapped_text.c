@@ -12,7 +12,7 @@ static struct row_texts lines_of(struct pane *pane, int width)
     return lines;
 }
 
-void prose_draw(struct pane *pane, const struct canvas *canvas)
+void wrapped_text_draw(struct pane *pane, const struct canvas *canvas)
 {
     struct scroll *scroll = &pane->scroll;
     struct row_texts lines = lines_of(pane, canvas->area.width);
@@ -31,12 +31,12 @@ void prose_draw(struct pane *pane, const struct canvas *canvas)
     free(lines.items);
 }
 
-void prose_move(struct pane *pane, struct motion motion)
+void wrapped_text_move(struct pane *pane, struct motion motion)
 {
     pane->scroll.top = motion_target(motion, pane->scroll.top, UNKNOWN);
 }
 
-bool prose_search(struct pane *pane, int width, int step)
+bool wrapped_text_search(struct pane *pane, int width, int step)
 {
     struct scroll *scroll = &pane->scroll;
     struct pattern *pattern = pane->highlight->pattern;
