@@ -209,7 +209,7 @@ static void cancel(struct explorer *explorer)
     } else if (search_is_running(explorer->search)) {
         search_cancel(explorer->search);
     } else if (cursor_cancel_seek(&explorer->cursor)) {
-        status_info(&explorer->status, "The jump is called off.");
+        status_info(&explorer->status, "The jump is cancelled.");
     } else if (explorer->filter.is_set && explorer->filter.records.count == 0) {
         filter_set(&explorer->filter, "");
     } else {
@@ -250,7 +250,7 @@ const struct action actions[] = {
     { KEYS("quit", "Q F10"), .help = "quit", RUN(close_or_quit, true), .flags = ACTION_ON_OVERLAY },
     { KEYS("cancel", "Esc"),
       .help =
-          "close, call off a search or a jump, or clear what is highlighted and restore the panes",
+          "close, cancel a search or a jump, or clear what is highlighted and restore the panes",
       .call = cancel, .flags = ACTION_ON_OVERLAY },
     { KEYS("repaint", "^L"), .help = "repaint the screen", .call = repaint,
       .flags = ACTION_ON_OVERLAY },

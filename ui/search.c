@@ -293,7 +293,7 @@ unsigned search_progress(const struct search_state *search)
 void search_cancel(struct search_state *search)
 {
     stop_searching(search);
-    status_info(search->cursor->status, "The search is called off.");
+    status_info(search->cursor->status, "The search is cancelled.");
 }
 
 void search_hide(struct search_state *search)

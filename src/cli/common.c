@@ -11,7 +11,7 @@ void fit_workspace(struct invocation *invocation, const struct trace *trace, uin
     if (least > invocation->memory_bytes)
         output_warning("%s: %s%s about %" PRIu64 "M, so weft cannot keep to --memory", trace->path,
                        text_counted(streams, "stream").text,
-                       trace->decompression_bytes > 0 ? " with that packing would take"
+                       trace->decompression_bytes > 0 ? " with that compression would take"
                                                       : " would take",
                        (least >> 20) + 1);
 }

@@ -62,7 +62,7 @@ void format_explain_refusal(const char *path, struct error *error)
                       ? ""
                       : ". If it is Pin's, the run never finished: the count is written at exit");
     else if (!container.is_zip && got >= 4 && memcmp(head, "PK\3\4", 4) == 0)
-        error_set(error, "%s: a zip that is packed again, with %s; undo that first", path,
+        error_set(error, "%s: a zip that is compressed again, with %s; undo that first", path,
                   container.name);
     else if (container.is_zip)
         error_set(error, "%s: not a trace that weft reads: the zip's first member is \"%s\"", path,

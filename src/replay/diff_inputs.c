@@ -33,9 +33,9 @@ bool diff_inputs_within(struct diff_inputs *inputs, const struct trace *trace, s
                          "%s: a kernel capture has only one schedule; name a second capture too",
                          trace->path);
     if (trace_has(trace, CAP_RUN_RECORDS))
-        return error_set(
-            error, "%s: a %s is compared with its trace; name that with --trace", trace->path,
-            dynamorio_is_schedule_file(trace) ? "schedule file" : "simulator's journal");
+        return error_set(error, "%s: a %s is compared with its trace; name that with --trace",
+                         trace->path,
+                         dynamorio_is_schedule_file(trace) ? "schedule file" : "scheduler log");
     inputs->sides[SIDE_B] = (struct side_source){ SCHEDULE_FROM_FILE, trace, SCHEDULE_FILE_BY_CPU };
     if (dynamorio_of(trace)->schedule_file_paths[SCHEDULE_FILE_BY_CPU])
         return true;

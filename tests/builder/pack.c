@@ -174,7 +174,7 @@ static size_t compress_piece(const char *compression, const struct bytes *piece,
                         "bzip2");
         return size;
     }
-    builder_require(strcmp(compression, "lz4") == 0, "no such packing");
+    builder_require(strcmp(compression, "lz4") == 0, "no such compression");
     return LZ4F_compressFrame(out, room, piece->items, piece->count, NULL);
 }
 

@@ -192,7 +192,7 @@ test_a_directory_without_shards_says_what_it_has() {
     cp samples/plain.perf.data capture
     refused "name one of its files, such as capture/plain.perf.data" info capture
     gzip -c samples/pool8/trace/*00162* >packed/drmemtrace.pool.162.1.trace.zip.gz
-    refused "a zip that is packed again, with gzip" info packed
+    refused "a zip that is compressed again, with gzip" info packed
     : >drmemtrace.pool.162.1.trace.zip
     refused "the file is empty" info drmemtrace.pool.162.1.trace.zip
     lacks err Pin

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the fuzz targets work in, and their seeds, all made from the samples and by the tests' own tools.
 
-export targets='containers records schedules journals perf-data trace-dat capture-text pin vtune perf-stat typed settings cache'
+export targets='containers records schedules sched-logs perf-data trace-dat capture-text pin vtune perf-stat typed settings cache'
 
 script='thread 7 at 100 0 run 40 read write i 11 ebfe i 11 ebfe syscall 202 at 200 1 m 4 1 run 60 at 300 0 run 5 exit'
 
@@ -28,7 +28,7 @@ seed_schedules() {
     cp trace/*_schedule.* seeds
 }
 
-seed_journals() {
+seed_sched_logs() {
     mktrace --runs seeds/record.zip 12 1
     cp "$ROOT"/tests/fuzz/seeds/*.log seeds
 }

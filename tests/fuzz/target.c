@@ -134,7 +134,7 @@ static const struct target targets[] = {
       NULL,
       { "check trace", ANY_SCHEDULE("trace/serial_schedule.bin.gz"),
         "diff trace/serial_schedule.bin.gz" } },
-    { "journals",
+    { "sched-logs",
       "input",
       NULL,
       { ANY_TRACE("input"), "sched input", "diff trace input", "diff input input" } },

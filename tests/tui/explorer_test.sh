@@ -199,7 +199,7 @@ test_a_long_jump_shows_its_progress_and_esc_goes_back() {
     press G
     sees "seeking" "Esc stops"
     press Escape
-    sees "The jump is called off." "T7:r3 "
+    sees "The jump is cancelled." "T7:r3 "
     sees_no "seeking"
 }
 
@@ -412,7 +412,7 @@ test_a_long_search_shows_its_progress_and_esc_stops_it() {
     press / x y z Enter
     sees searching "Esc stops"
     press Escape
-    sees "The search is called off." "T7:r1 "
+    sees "The search is cancelled." "T7:r1 "
 }
 
 test_a_thread_on_no_known_cpu_sorts_last_either_way() {

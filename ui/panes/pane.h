@@ -68,7 +68,7 @@ struct pane_type {
     const char *tab_name;                             /* if the name is too long for a tab */
     struct str512 (*detail)(const struct pane *pane); /* follows the name in the title */
 
-    /* LIST_PANE, TABLE_PANE and PROSE_PANE set these. Every pane has the first two. */
+    /* LIST_PANE, TABLE_PANE and WRAPPED_TEXT_PANE set these. Every pane has the first two. */
     void (*draw)(struct pane *pane, const struct canvas *canvas);
     void (*move)(struct pane *pane, struct motion motion);
     void (*point)(struct pane *pane, struct pointer pointer);

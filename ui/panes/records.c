@@ -217,7 +217,7 @@ static int draw_raw_record(const struct pane *pane, const struct canvas *canvas,
     if (raw->offset != UNKNOWN && stream->parts > 1)
         str512_append(&where, ", member %s", text_count(raw->part).text);
     if (raw->offset != UNKNOWN)
-        str512_append(&where, ", unpacked offset %s", text_count(raw->offset).text);
+        str512_append(&where, ", decompressed offset %s", text_count(raw->offset).text);
     const struct str512 texts[] = { hex_of(raw->bytes, raw->size),
                                     hex_of(raw->code, raw->code_size), where };
     static const char *const labels[] = { "bytes", "code", "file" };

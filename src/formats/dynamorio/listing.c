@@ -17,7 +17,7 @@ struct listing *listing_begin(struct trace *trace, const struct container *conta
     trace->capabilities = CAP_TIMES | CAP_NUMA_NODES | CAP_SECOND_SCHEDULE | CAP_RUN_RECORDS |
                           (is_sched_log ? CAP_IDLE_RECORDS : 0U);
     trace->stream_scope = is_sched_log ? SCOPE_CORE : SCOPE_CPU;
-    trace->texts.schedule_source = is_sched_log ? "journal" : "schedule file";
+    trace->texts.schedule_source = is_sched_log ? "scheduler log" : "schedule file";
     trace->texts.without_gaps = "A list of runs leaves out most timestamps, so it shows no gaps.";
     trace->texts.how_to_check =
         "A schedule file is checked against its trace: open that, or add --first-violation.";
@@ -39,7 +39,7 @@ void listing_list_skipped(const struct trace *trace, const char **reasons)
 {
     const char *reason = dynamorio_is_schedule_file(trace)
                              ? "a schedule file holds no records of threads"
-                             : "a simulator's journal holds no records of threads";
+                             : "a scheduler log holds no records of threads";
     for (enum check check = 0; check < CHECK_COUNT; check++) {
         unsigned inputs = check_entry(check)->inputs;
         if (inputs & FOR_RECORDS && !(inputs & (FOR_SCHEDULE_FILES | FOR_RECORD_FILES)))

@@ -115,7 +115,7 @@ static enum opening open_dat(struct trace *trace, const char *path, struct error
     capture_open(trace, &container, &event_parser, "trace-dat");
     if (strcmp(container.name, "plain") == 0)
         return read_header(trace, &container, error) ? OPENING_DONE : OPENING_FAILED;
-    error_set(error, "%s: a trace.dat packed with %s; unpack it first", trace->path,
+    error_set(error, "%s: a trace.dat compressed with %s; decompress it first", trace->path,
               container.name);
     return OPENING_FAILED;
 }
