@@ -28,7 +28,7 @@ test_quoted_printable_is_decoded_only_where_a_header_declares_it() {
 test_each_encoding_with_a_byte_order_mark_is_read() {
     { printf '\xef\xbb\xbf' && seq 30000 | sed 's/$/ 検索😀/' && perf_stat "'検索😀'" "5 instructions"; } >marked
     for encoding in UTF-8 UTF-16LE UTF-16BE UTF-32LE UTF-32BE; do
-        iconv -f UTF-8 -t $encoding marked >$encoding
+        iconv -f UTF-8 -t $encoding -o $encoding marked
         expect 0 info $encoding --json
         json '[.reports[] | .title, .line]' '["検索😀",30002]'
     done

@@ -57,6 +57,7 @@ test_marks_and_history_outlast_a_run() {
     sees "Mark a is not set"
     press q
     sees pool8/trace
+    settles
     press "'" a
     sees "T165:r123 "
     press M
