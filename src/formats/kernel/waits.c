@@ -34,7 +34,7 @@ static struct readiness readiness_of(struct tracker *tracker, const struct cpu_s
     struct interrupt interrupt = open_handlers_innermost(&cpu->handlers, event);
     struct readiness ready = { .record = tracker->records,
                                .queued_since = event->time,
-                               .cpu = event->target_cpu < 0 ? NO_ID : event->target_cpu,
+                               .cpu = event->target_cpu < 0 ? (int32_t)NO_ID : event->target_cpu,
                                .waker = event->tid == NO_ID ? cpu->current : event->tid,
                                .waker_cpu = event->cpu,
                                .stages = (uint8_t)event->stages,
@@ -75,7 +75,7 @@ static struct runqueue_wait stay_until(struct tracker *tracker, const struct thr
                                    .previous = ready->previous_stay,
                                    .latest_run = ready->cpu == NO_ID ? 0 : cpu->latest_run,
                                    .holder_since = cpu->since,
-                                   .holder = cpu->run.record != 0 ? cpu->current : NO_ID,
+                                   .holder = cpu->run.record != 0 ? cpu->current : (int32_t)NO_ID,
                                    .cpu = ready->cpu };
 }
 
@@ -149,18 +149,17 @@ void waits_take_wake_up(struct tracker *tracker, const struct cpu_state *cpu,
     struct readiness *ready = &thread->ready;
     if (thread->state == STATE_RUNNING) {
         wake_running(thread, readiness_of(tracker, cpu, event));
-    } else if (thread->state != STATE_READY) {
-        wake(tracker, thread, readiness_of(tracker, cpu, event));
-    } else if (ready->flags & DELAY_PREEMPTED) {
+    } else if (thread->state == STATE_READY && ready->flags & DELAY_PREEMPTED) {
         /* A thread that is preempted on its way to sleep can be woken, and just stays runnable. */
         if (tracker_has_shifted_states(tracker))
             wake(tracker, thread, readiness_of(tracker, cpu, event));
-    } else if (!(ready->stages & stages)) {
+    } else if (thread->state == STATE_READY && !(ready->stages & stages)) {
         ready->stages |= stages;
         if (stages == STAGE_WAKEUP)
             set_target_cpu(tracker, thread, event->target_cpu,
                            ready->has_target_cpu ? event->time : ready->queued_since);
-    } else if (event->time > thread->since || ready->flags & DELAY_EARLY_WAKE_UP) {
+    } else if (thread->state != STATE_READY || event->time > thread->since ||
+               ready->flags & DELAY_EARLY_WAKE_UP) {
         wake(tracker, thread, readiness_of(tracker, cpu, event));
     }
 }
