@@ -62,11 +62,15 @@ struct record {
     uint64_t value;
 };
 
-/* Returns a record of which only the kind and the number are known. */
-static inline struct record record_blank(enum record_kind kind, uint64_t number)
+/* Makes a record of which only the kind and the number are known. It fills it in place, since a
+ * copy from the stack slows the reading of a Pin trace. */
+static inline void record_init(struct record *record, enum record_kind kind, uint64_t number)
 {
-    return (struct record){ number,  UNKNOWN, NO_ID, UNKNOWN,     UNKNOWN,
-                            UNKNOWN, NO_ID,   NO_ID, .kind = kind };
+    static const struct record unknown = { 0,       UNKNOWN, NO_ID, UNKNOWN,  UNKNOWN,
+                                           UNKNOWN, NO_ID,   NO_ID, .size = 0 };
+    *record = unknown;
+    record->kind = kind;
+    record->number = number;
 }
 
 static inline bool record_is_instruction(const struct record *record)

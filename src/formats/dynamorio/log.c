@@ -82,7 +82,7 @@ static bool next_record(struct reader *base, struct record *record)
     } while (!is_entry(reader));
     const struct sched_log_entry *entry = &reader->entry;
     bool is_marker = entry->kind == LOG_MARKER;
-    *record = record_blank(is_marker ? RECORD_CPU_LINE : RECORD_LINE, reader->number);
+    record_init(record, is_marker ? RECORD_CPU_LINE : RECORD_LINE, reader->number);
     record->instruction = entry->start == UNKNOWN ? 0 : entry->start;
     record->tid = entry->tid;
     record->timestamp = entry->timestamp;

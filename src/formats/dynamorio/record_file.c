@@ -31,8 +31,8 @@ static struct record parse_record(const struct trace *trace, const unsigned char
     uint32_t type = (uint32_t)little_endian(bytes, 4);
     int64_t input = (int32_t)little_endian(bytes + 4, 4);
     enum record_kind kind = type == TYPE_SEGMENT ? RECORD_RUN_ENTRY : RECORD_ENTRY;
-    struct record record =
-        record_blank(type > TYPE_IDLE_TICKS ? RECORD_INVALID_ENTRY : kind, number);
+    struct record record;
+    record_init(&record, type > TYPE_IDLE_TICKS ? RECORD_INVALID_ENTRY : kind, number);
     record.instruction = has_input(type) ? little_endian(bytes + 8, 8) : 0;
     record.tid = has_input(type) ? dynamorio_ranked_tid(trace, input) : NO_ID;
     record.timestamp = little_endian(bytes + 24, 8);

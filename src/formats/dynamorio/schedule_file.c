@@ -260,7 +260,7 @@ static bool next_record(struct reader *reader, struct record *record)
     struct schedule_entry entry;
     if (!next_entry(reader, &entry))
         return false;
-    *record = record_blank(RECORD_CPU_ENTRY, entry.number);
+    record_init(record, RECORD_CPU_ENTRY, entry.number);
     record->instruction = entry.start;
     record->tid = entry.tid;
     record->timestamp = entry.timestamp;

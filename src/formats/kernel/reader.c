@@ -210,7 +210,7 @@ static bool next_record(struct reader *base, struct record *record)
     const struct kernel_event *event = &reader->event;
     if (!event_table_read(reader->table, reader->number, &reader->event))
         return false;
-    *record = record_blank(kinds[event->kind], ++reader->number);
+    record_init(record, kinds[event->kind], ++reader->number);
     record->tid = event->kind <= EVENT_SWITCH_IN ? event->task_tid : event->tid;
     record->other_tid = event->kind == EVENT_SWITCH ? event->next_tid : event->task_tid;
     record->pc = event->kind == EVENT_SAMPLE ? event->ip : UNKNOWN;

@@ -416,7 +416,7 @@ static bool next_record(struct reader *base, struct record *record)
         static const enum record_kind kinds[] = {
             [PIN_INSTRUCTION] = RECORD_IFETCH, [PIN_READ] = RECORD_READ, [PIN_WRITE] = RECORD_WRITE
         };
-        *record = record_blank(kinds[line.kind], ++reader->number);
+        record_init(record, kinds[line.kind], ++reader->number);
         record->pc = line.pc;
         record->size = line.size;
         if (record_is_data(record))

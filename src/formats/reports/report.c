@@ -142,7 +142,7 @@ static bool next_value(struct reader *base, struct record *record)
         report_find(base->trace->report, reader->number + 1, &index);
     if (!measurement)
         return false;
-    *record = record_blank(RECORD_FIGURE, ++reader->number);
+    record_init(record, RECORD_FIGURE, ++reader->number);
     record->tid = measurement->scopes.items[measurement->values.items[index].scope].tid;
     return true;
 }

@@ -171,7 +171,7 @@ static bool decode_valid(struct decoder *decoder, struct trace_entry entry, stru
 
 bool decoder_decode(struct decoder *decoder, struct trace_entry entry, struct record *record)
 {
-    *record = record_blank(RECORD_MARKER, 0);
+    record_init(record, RECORD_MARKER, 0);
     record->tid = decoder->tid;
     record->type = entry.type;
     record->size = entry.size;

@@ -123,7 +123,8 @@ void checker_span(struct checker *checker, const struct decoder *decoder,
 {
     const struct trace_entry *last = &span->last_instruction.entry;
     uint64_t late = (uint64_t)span->late_reads + span->late_writes;
-    struct record record = record_blank(instruction_kind(last->type), decoder->record - late);
+    struct record record;
+    record_init(&record, instruction_kind(last->type), decoder->record - late);
     record.instruction = decoder->instruction;
     record.tid = decoder->tid;
     record.pc = last->value;
