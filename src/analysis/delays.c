@@ -4,11 +4,6 @@
 
 #include "weft/base/map.h"
 
-enum {
-    /* A cpu whose first event comes later than this may not have been recorded yet. */
-    LATEST_CPU_START_NS = 10000000
-};
-
 struct gap delay_gap(const struct snapshot *snapshot, uint64_t row)
 {
     struct delay delay = delay_at(snapshot->delays.delays, row);

@@ -8,6 +8,12 @@
 #include "weft/base/number.h"
 #include "weft/base/table.h"
 
+enum {
+    /* A cpu whose first event comes later than this after a wake-up may not have been recorded yet.
+     * The delay's doubt and its holders both go by it. */
+    LATEST_CPU_START_NS = 10000000
+};
+
 /* Why a delay's length may be wrong. */
 enum delay_doubt {
     DOUBT_MISSING_EVENTS = 1 << 0,

@@ -94,7 +94,7 @@ static bool overlaps_hole(const struct tracker *tracker, const struct delay *del
 static bool starts_after(const struct tracker *tracker, const struct cpu_state *cpu, uint64_t time)
 {
     return cpu->has_events && tracker->totals.is_system_wide && !tracker->unknown_cpu.has_events &&
-           cpu->first_time > sat_add(time, SILENT_STAY_NS);
+           cpu->first_time > sat_add(time, LATEST_CPU_START_NS);
 }
 
 /* Returns true if a delay includes a long stay in the run queue of a cpu that has no events; or of
