@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output.h"
-#include "weft/analysis/equality.h"
+#include "weft/analysis/diff_sides.h"
 
 static inline enum exit_status diff_status(enum equality equality)
 {

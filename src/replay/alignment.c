@@ -1,6 +1,6 @@
 /* Aligns each cpu's work in two columns, as a side-by-side diff does. Pieces that both sides have
  * there in the same order are folded; any other piece stands alone in the column of its side. */
-#include "diff_internal.h"
+#include "diff_pieces.h"
 
 struct cpu_piece {
     int64_t cpu;

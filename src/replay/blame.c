@@ -2,7 +2,7 @@
  * compared with the one that DynamoRIO would make from cpu_schedule: the replayer is blamed only
  * where it differs from both. */
 
-#include "diff_internal.h"
+#include "diff_pieces.h"
 #include "weft/formats/dynamorio/schedules.h"
 
 /* Returns the side that is a replay as traced, if the other side is not a replay; else NULL. */

@@ -1,5 +1,5 @@
 /* Recognises the known causes of a divergence. */
-#include "diff_internal.h"
+#include "diff_pieces.h"
 
 bool piece_is_shifted(const struct diff *diff, const struct piece *piece)
 {

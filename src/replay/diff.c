@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "diff_internal.h"
+#include "diff_pieces.h"
 
 /* A piece that both sides put on one cpu. */
 struct agreed {

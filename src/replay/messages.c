@@ -1,5 +1,5 @@
 /* The ids, explanations and messages of divergences. */
-#include "diff_internal.h"
+#include "diff_pieces.h"
 #include "weft/model/thread_text.h"
 
 static const struct {

@@ -1,6 +1,6 @@
 /* Cuts two schedules into pieces that each side puts on one cpu. Both list their runs by thread and
  * ordinal, so it takes one pass. */
-#include "diff_internal.h"
+#include "diff_pieces.h"
 
 /* Steps through the runs of one side that hold instructions. */
 struct walker {

@@ -3,7 +3,7 @@
  * Threads are paired by tid in one run, and else by name and then in the order of their tids. */
 #pragma once
 
-#include "weft/analysis/equality.h"
+#include "weft/analysis/diff_sides.h"
 #include "weft/model/report.h"
 #include "weft/model/trace.h"
 

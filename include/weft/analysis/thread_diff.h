@@ -2,7 +2,7 @@
  * Threads are paired by name if they have names, and else by tid or in the order of creation. */
 #pragma once
 
-#include "weft/analysis/equality.h"
+#include "weft/analysis/diff_sides.h"
 #include "weft/formats/schedule.h"
 
 enum measure {

@@ -1,7 +1,7 @@
 /* The divergences between two schedules of one recording, with their causes. */
 #pragma once
 
-#include "weft/analysis/equality.h"
+#include "weft/analysis/diff_sides.h"
 #include "weft/analysis/lanes.h"
 #include "weft/formats/schedule.h"
 

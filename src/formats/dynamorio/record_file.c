@@ -5,7 +5,7 @@
  */
 #include <inttypes.h>
 
-#include "entries.h"
+#include "schedule_entries.h"
 #include "weft/base/path.h"
 #include "weft/model/limits.h"
 

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #include "drmemtrace/layout.h"
-#include "entries.h"
+#include "schedule_entries.h"
 #include "weft/base/path.h"
 
 enum {

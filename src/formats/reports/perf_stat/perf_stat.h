@@ -1,5 +1,5 @@
 /* What the parsers of perf stat's reports share. perf_stat.c finds their titles and footers, and
- * body.c adds the rows between those. */
+ * measurement.c adds the rows between those. */
 #pragma once
 
 #include "../wrapped_lines.h"

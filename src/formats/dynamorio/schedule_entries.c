@@ -1,4 +1,4 @@
-#include "entries.h"
+#include "schedule_entries.h"
 
 #include <stdlib.h>
 #include <string.h>
