@@ -28,7 +28,7 @@ endif
 export PREFIX DESTDIR SOURCE_DATE_EPOCH
 
 LIBRARIES := ncursesw minizip zlib libisal libzstd liblz4 liblzma snappy libpcre2-8 inih libseccomp capstone \
-	libtraceevent icu-uc
+	libtraceevent icu-uc libdw libelf
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wcast-qual \
 	-Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition $(WERROR)
 INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
@@ -36,7 +36,7 @@ INSTRUMENT := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # pkg-config is asked only once a recipe needs it, since `make test` may first have to install it.
 once = $(eval $1 := $$(shell pkg-config $2 2>/dev/null))$($1)
 LIBRARY_CFLAGS = $(call once,LIBRARY_CFLAGS,--cflags $(LIBRARIES))
-LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis -lbz2 -lresolv -lm # which have no pkg-config file
+LIBRARY_LIBS = $(call once,PACKAGED_LIBS,--libs $(LIBRARIES)) -lZydis -liberty -lbz2 -lresolv -lm # which have no pkg-config file
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(LIBRARY_CFLAGS)))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INSTRUMENT) -pthread $(CPPFLAGS) $(CFLAGS) -MMD -MP

@@ -85,6 +85,9 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_FORMAT:
         invocation->export_format = (enum export_format)choice;
         return true;
+    case OPTION_ORDER:
+        invocation->order = (enum record_order)choice;
+        return true;
     case OPTION_SKIP:
         return parse_checks(text, invocation->skipped_checks, error);
     case OPTION_THEME:

@@ -25,10 +25,13 @@ enum option_id {
     OPTION_KINDS,
 };
 
-_Static_assert(OPTION_KINDS < sizeof(unsigned) * CHAR_BIT,
-               "a set of options is an unsigned, and COMMON_OPTIONS needs the bit past the last");
+/* A set of options, with a bit for each. */
+typedef uint64_t option_set;
 
-#define OPTION_BIT(option) (1U << (option))
+_Static_assert(OPTION_KINDS < sizeof(option_set) * CHAR_BIT,
+               "COMMON_OPTIONS needs the bit past the last option");
+
+#define OPTION_BIT(option) ((option_set)1 << (option))
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
 
 #define FILTER_OPTIONS (OPTION_BIT(OPTION_ADDRESS + 1) - OPTION_BIT(OPTION_THREAD))
@@ -64,16 +67,22 @@ enum export_format {
     EXPORT_CSV,
 };
 
+enum record_order {
+    ORDER_STREAM,
+    ORDER_TIME,
+};
+
 struct invocation {
     const struct command *command;
     char *const *paths; /* a NULL follows the last */
     size_t path_count;
-    unsigned given; /* a bit for each option */
+    option_set given;
 
     struct position at, from, to;
     struct str64 window; /* the tracing window that those positions name, or empty */
     uint64_t count;
     struct record_filter filter; /* all but the times */
+    enum record_order order;
     enum export_format export_format;
     const char *output_path;
     uint64_t min_ns;
@@ -103,7 +112,7 @@ struct command {
     const char *operands;
     const char *summary;
     const char *example;
-    unsigned options; /* besides the common ones */
+    option_set options; /* besides the common ones */
     size_t max_paths;
 
     /* Runs the command. On STATUS_TROUBLE the error says why. */

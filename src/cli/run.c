@@ -19,7 +19,7 @@ struct str64 command_title(const struct command *command)
     return str64_printf("weft%s%s", *command->name ? " " : "", command->name);
 }
 
-static void write_options(unsigned chosen, const char *heading)
+static void write_options(option_set chosen, const char *heading)
 {
     if (chosen)
         printf("\n%s:\n", heading);

@@ -34,6 +34,7 @@ static const struct trace_texts default_texts = {
     .without_lanes = "The trace has no timestamps to draw by.",
     .without_gaps = "No thread has two different timestamps.",
     .without_wakers = "Only a kernel capture has wake-ups.",
+    .without_stacks = "Only a drmemtrace or a kernel capture has call stacks.",
 };
 
 struct trace *trace_open(const char *path, struct error *error)

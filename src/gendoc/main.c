@@ -67,7 +67,7 @@ static void manual_commands(void)
     }
 }
 
-static void print_options(const char *heading, unsigned chosen)
+static void print_options(const char *heading, option_set chosen)
 {
     printf("## %s\n\n", heading);
     for (enum option_id option = 0; option < OPTION_KINDS; option++) {

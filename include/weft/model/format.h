@@ -62,6 +62,7 @@ struct format {
     size_t counter_count;
     const struct cache_ops *cache;
     const struct cut_ops *cut;
+    const struct stack_ops *stacks; /* see stack.h */
 
     /* Sets `reasons[check]` for each check of the scan that does not apply to this trace. */
     void (*list_skipped)(const struct trace *trace, const char **reasons);

@@ -5,6 +5,7 @@
 #include "weft/base/table.h"
 #include "weft/model/record.h"
 #include "weft/model/trace.h"
+#include "weft/symbols/symbols.h"
 
 /* A record's offset and stored bytes. */
 struct raw_record {
@@ -21,6 +22,7 @@ struct decoded_record {
     struct record record;
     struct str512 text;
     struct raw_record raw;
+    struct frame frame; /* the code that it comes from, with its function */
 };
 
 /* The first member of each format's own reader. */
@@ -48,6 +50,9 @@ struct reader_ops {
 
     /* Returns the bytes of the record that was delivered last. */
     struct raw_record (*raw_record)(const struct reader *reader);
+
+    /* Returns the code that the record delivered last comes from, as far as the recording says. */
+    struct frame (*frame)(const struct reader *reader, const struct record *record);
 
     /* Delivers the next record that passes a matcher, faster than `next` and `text` would find it.
      * It gives up after record `last`. */

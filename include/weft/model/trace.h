@@ -45,6 +45,7 @@ struct trace_texts {
     const char *without_lanes;   /* why a complete snapshot has no lanes */
     const char *without_gaps;
     const char *without_wakers;
+    const char *without_stacks;
     const char *how_to_check; /* set only if checking needs another trace */
 };
 
@@ -92,8 +93,9 @@ struct trace {
     struct findings findings; /* from opening it */
     uint32_t window_number;   /* among its run's tracing windows, from 1; or 0 */
     uint32_t window_count;
-    struct report *report; /* with CAP_COUNTERS; else NULL */
-    void *detail;          /* the format's own */
+    struct report *report;   /* with CAP_COUNTERS; else NULL */
+    struct symbols *symbols; /* the modules that it names, and their binaries */
+    void *detail;            /* the format's own */
 
     /* What the user has asked for. These are set before the scan. */
     const char *pattern;                     /* for the lines of a text, or NULL; not owned */

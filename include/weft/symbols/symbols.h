@@ -1,0 +1,108 @@
+/* Names for addresses: functions, variables and source lines.
+ *
+ * A recording says which *modules* were mapped. Each gets its *binary* on first need: a file on
+ * this machine that is shown to be the one that ran. A wrong name is worse than none, so a module
+ * without such a file has no names, and leaves one note that says why.
+ *
+ * Any thread may call these functions, but they may read files, so the explorer calls them only in
+ * jobs. Modules and strings live as long as their `struct symbols`. */
+#pragma once
+
+#include "weft/base/error.h"
+#include "weft/base/number.h"
+#include "weft/base/text.h"
+
+/* The modules of one trace, and the places to look for their binaries. */
+struct symbols;
+struct module;
+struct binary;
+
+/* Makes an empty set for the trace at a path, near which binaries are looked for. It opens nothing.
+ */
+struct symbols *symbols_new(const char *trace_path);
+void symbols_free(struct symbols *symbols);
+
+/* These apply --symbols and --kallsyms. Call them before the first lookup. */
+bool symbols_add_directory(struct symbols *symbols, const char *directory, struct error *error);
+bool symbols_set_kallsyms(struct symbols *symbols, const char *path, struct error *error);
+
+/* Returns a lasting copy of a name. Equal names give the same pointer. */
+const char *symbols_intern(struct symbols *symbols, const char *name);
+
+struct build_id {
+    uint8_t size; /* 0 if none was recorded */
+    uint8_t bytes[32];
+};
+
+enum module_kind {
+    MODULE_FROM_BASE, /* an ELF file, whose offsets count from its lowest loaded page */
+    MODULE_FROM_FILE, /* an ELF file, whose offsets are those in the file */
+    MODULE_KERNEL,    /* named by kallsyms; an offset is an address */
+    MODULE_NAME_ONLY, /* the recording names its functions itself */
+};
+
+/* What a recording says about a module. */
+struct module_info {
+    enum module_kind kind;
+    const char *path; /* on the recorded machine, or a name such as "[vdso]" */
+    struct build_id build_id;
+
+    /* Without a build id, this decides whether a file is the one that ran, and else sets `cause`.
+     * With neither, no file is trusted. */
+    bool (*verify)(void *context, const struct binary *binary, struct str512 *cause);
+    void *context;
+};
+
+/* Adds a module, or finds the one with the same kind, path and build id. It opens no file. */
+struct module *symbols_add_module(struct symbols *symbols, const struct module_info *info);
+
+/* Returns a module's file name, or "[kernel]". It never reads a file. */
+const char *module_name(const struct module *module);
+
+/* The offsets [start, end) of a module, which are one symbol or lie between two. */
+struct symbol {
+    const char *name; /* demangled, without parameters; NULL between symbols */
+    uint64_t start, end;
+    bool is_function;
+};
+
+/* Returns what is at an offset. A module without a binary is one nameless range. */
+struct symbol module_symbol_at(struct module *module, uint64_t offset);
+
+/* An address of code or data, with what is known about it. */
+struct frame {
+    uint64_t address;         /* or UNKNOWN */
+    struct module *module;    /* or NULL */
+    uint64_t offset;          /* within the module, or UNKNOWN */
+    const char *function;     /* or the variable; or NULL */
+    uint64_t function_offset; /* or UNKNOWN */
+    const char *file;         /* or NULL */
+    uint32_t line;            /* or 0 */
+    bool is_inlined;          /* into the next frame, which has the same address */
+    bool is_return_address;   /* so the byte before it is the one to look up */
+};
+
+static inline struct frame frame_at(uint64_t address)
+{
+    return (struct frame){ .address = address, .offset = UNKNOWN, .function_offset = UNKNOWN };
+}
+
+/* Sets a frame's function from its module's symbol table, unless it has one. It reads no DWARF, and
+ * does not wait for a thread that does. */
+void frame_add_function(struct frame *frame);
+
+struct frames {
+    struct frame *items;
+    size_t count, capacity;
+};
+
+/* Appends a frame with its function, file and line, after one for each call that is inlined there,
+ * innermost first. */
+void frames_add_with_lines(struct frames *frames, struct frame frame);
+
+/* Returns "descend+0x1a", else "libc.so.6+0x2724a", else the address. It never reads a file. */
+struct str512 frame_text(const struct frame *frame);
+
+/* Returns the notes so far about modules that were asked for names and have no binary, in one line
+ * that says where weft looked; or NULL. The caller frees it. It never waits for a file. */
+char *symbols_note(struct symbols *symbols);
