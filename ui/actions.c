@@ -1,4 +1,4 @@
-/* The actions, and the table that names them and binds their keys. */
+/* Runs the actions. actions.def names them and binds their keys. */
 #include <string.h>
 
 #include "explorer_private.h"
@@ -8,10 +8,8 @@ enum {
     MAX_REPEATS = 10000
 };
 
-/* The arguments of toggle_overlay and toggle_filter. */
+/* The arguments of toggle_filter. */
 enum {
-    HELP,
-    STATISTICS,
     ONLY_CPU,
     ONLY_THREAD
 };
@@ -53,7 +51,10 @@ static void move_to_percent(struct explorer *explorer, struct request request)
 static void pan(struct explorer *explorer, struct request request)
 {
     struct pane *records = panes_at(&explorer->panes, SLOT_RECORDS);
-    if (trace_has(explorer->results.trace, CAP_TIMES))
+    struct pane *overlay = explorer->panes.overlay;
+    if (overlay)
+        overlay->type->scroll_sideways(overlay, repeated(request));
+    else if (trace_has(explorer->results.trace, CAP_TIMES))
         timeline_move_cursor(&explorer->timeline,
                              repeated(request) * (explorer->timeline.zoom.columns / 8 + 1), true);
     else if (records->type->scroll_sideways)
@@ -62,7 +63,7 @@ static void pan(struct explorer *explorer, struct request request)
 
 static void move_columns(struct explorer *explorer, struct request request)
 {
-    if (!trace_has(explorer->results.trace, CAP_TIMES))
+    if (explorer->panes.overlay || !trace_has(explorer->results.trace, CAP_TIMES))
         pan(explorer, request);
     else
         timeline_move_cursor(&explorer->timeline, repeated(request), false);
@@ -184,6 +185,14 @@ static void open_selection(struct explorer *explorer)
     struct report_columns *report = &explorer->results.report_columns;
     struct pane *pane = panes_focused(&explorer->panes);
     const struct thread_ref *thread = cursor_thread(&explorer->cursor);
+    if (pane->type->enter) {
+        marks_add_jump(&explorer->marks);
+        if (pane->type->enter(pane)) {
+            panes_set_overlay(&explorer->panes, NULL);
+            panes_focus(&explorer->panes, SLOT_RECORDS);
+        }
+        return;
+    }
     if (pane->slot == SLOT_THREADS && explorer->results.mode == MODE_EXPLORE && thread &&
         report_columns_is_missing(report, thread->tid)) {
         if (report_columns_show_missing(report, &explorer->timeline, thread))
@@ -195,9 +204,8 @@ static void open_selection(struct explorer *explorer)
     panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 
-static void toggle_overlay(struct explorer *explorer, struct request request)
+static void toggle_overlay(struct explorer *explorer, const struct pane_type *type)
 {
-    const struct pane_type *type = request.argument == HELP ? &help_pane : &statistics_pane;
     bool is_shown = panes_focused(&explorer->panes)->type == type;
     panes_set_overlay(&explorer->panes, is_shown ? NULL : type);
 }
@@ -236,169 +244,13 @@ static void repaint(struct explorer *explorer)
 #define HINT(text) .hints = { text, text }
 #define KEYS(action, defaults) .name = (action), .keys = (defaults)
 #define RUN(function, value) .run = (function), .argument = (value)
+#define ON_PANE(type, function, value) .pane = &(type), .on_pane = (function), .argument = (value)
+#define ONLY_IN(type) .focus = &(type)
+#define OVERLAY(type) .pane = &(type), .flags = ACTION_ON_OVERLAY
 #define PANE(digit, slot) KEYS("pane-" #digit, #digit), RUN(focus_slot, slot)
 
 const struct action actions[] = {
-    { .group = "General",
-      KEYS("help", "? F1"),
-      .help = "show or close this help",
-      HINT("help"),
-      RUN(toggle_overlay, HELP),
-      .flags = ACTION_ON_OVERLAY },
-    { KEYS("close", "q"), .help = "close the help or the statistics, or quit", HINT("quit"),
-      .overlay_hint = "close", .run = close_or_quit, .flags = ACTION_ON_OVERLAY },
-    { KEYS("quit", "Q F10"), .help = "quit", RUN(close_or_quit, true), .flags = ACTION_ON_OVERLAY },
-    { KEYS("cancel", "Esc"),
-      .help =
-          "close, cancel a search or a jump, or clear what is highlighted and restore the panes",
-      .call = cancel, .flags = ACTION_ON_OVERLAY },
-    { KEYS("repaint", "^L"), .help = "repaint the screen", .call = repaint,
-      .flags = ACTION_ON_OVERLAY },
-
-    { .group = "Finding things",
-      KEYS("next-violation", "v"),
-      .help = "the first violation, then the next",
-      .hints = { "violation" },
-      RUN(step_violations, 1),
-      .flags = ACTION_JUMPS },
-    { KEYS("previous-violation", "V"), .help = "the previous violation", RUN(step_violations, -1),
-      .flags = ACTION_JUMPS },
-    { KEYS("search", "/ F3"),
-      .help = "search the pane's rows, then the records, for a PCRE2 pattern, in any case unless "
-              "it has a capital",
-      HINT("search"), RUN(open_prompt, '/'), .flags = ACTION_ON_OVERLAY },
-    { KEYS("next-match", "n"), .help = "the next match", RUN(search_again, 1),
-      .flags = ACTION_JUMPS | ACTION_ON_OVERLAY },
-    { KEYS("previous-match", "N"), .help = "the previous match", RUN(search_again, -1),
-      .flags = ACTION_JUMPS | ACTION_ON_OVERLAY },
-    { KEYS("filter", "& F4"), .help = "show only the rows or records that match; nothing shows all",
-      RUN(open_prompt, '&') },
-    { KEYS("command", ":"),
-      .help = "go to a position such as T165:i1855 or +1.2s, or run a command; Tab completes, Up "
-              "recalls",
-      HINT("go to"), RUN(open_prompt, ':') },
-    { KEYS("other-record", "o"), .help = "the other record that a finding names, and back",
-      .on_cursor = jump_to_other_location, .flags = ACTION_JUMPS },
-    { KEYS("waker", "W"), .help = "in a kernel capture, who woke the thread for this run",
-      .hints = { "waker" }, .hint_needs = CAP_WAKEUPS, .on_cursor = jump_to_waker,
-      .needs = CAP_TIMES, .flags = ACTION_JUMPS },
-    { KEYS("next-change", "]"),
-      .help = "the thread's next migration; in diff mode, the next divergence",
-      .hints = { "migration", "next" }, RUN(step_changes, 1), .needs = CAP_TIMES,
-      .flags = ACTION_TAKES_COUNT | ACTION_JUMPS },
-    { KEYS("previous-change", "["), .help = "the previous one", .hints = { NULL, "previous" },
-      RUN(step_changes, -1), .needs = CAP_TIMES, .flags = ACTION_TAKES_COUNT | ACTION_JUMPS },
-    { KEYS("next-window", "}"), .help = "the next tracing window", RUN(step_windows, 1),
-      .needs = CAP_TIMES, .flags = ACTION_JUMPS },
-    { KEYS("previous-window", "{"), .help = "the previous one", RUN(step_windows, -1),
-      .needs = CAP_TIMES, .flags = ACTION_JUMPS },
-    { KEYS("diff", "D"), .help = "diff mode: the markers against cpu_schedule, or A against B",
-      .hints = { "diff", "leave diff" }, .hint_needs = CAP_SECOND_SCHEDULE,
-      .call = explorer_toggle_diff, .needs = CAP_TIMES },
-
-    { .group = "Coming back",
-      KEYS("mark", "m"),
-      .help = "then a letter: set a mark, which is kept for this trace",
-      RUN(open_prompt, 'm') },
-    { KEYS("go-to-mark", "'"), .help = "then a letter: go to that mark", RUN(open_prompt, '\'') },
-    { KEYS("marks", "M"), .help = "list the marks", .call = list_marks },
-    { KEYS("back", "^O"), .help = "back to before the latest jump", RUN(step_jump_list, -1) },
-    { KEYS("forward", "^N"), .help = "forward again", RUN(step_jump_list, 1) },
-    { KEYS("copy", "y"), .help = "copy the command that reopens this position",
-      .on_cursor = marks_copy_command },
-
-    { .group = "Panes",
-      KEYS("next-pane", "Tab"),
-      .help = "the next pane",
-      HINT("pane"),
-      RUN(focus_neighbour, 1) },
-    { KEYS("previous-pane", "S-Tab"), .help = "the previous pane", RUN(focus_neighbour, -1) },
-    { PANE(1, SLOT_THREADS), .help = "Threads; in diff mode, Summary" },
-    { PANE(2, SLOT_TIMELINE), .help = "the timeline" },
-    { PANE(3, SLOT_GAPS), .help = "Gaps; in diff mode, Divergences" },
-    { PANE(4, SLOT_MARKERS),
-      .help = "the thread's markers or runs; in diff mode, both sides' runs" },
-    { PANE(5, SLOT_RECORDS), .help = "Records" },
-    { PANE(6, SLOT_FINDINGS), .help = "Findings; in diff mode, Accounts" },
-    { KEYS("maximise", "z"), .help = "maximise the pane, or restore it", HINT("maximise"),
-      .call = toggle_maximised },
-    { KEYS("open", "Enter"),
-      .help = "open the selection in Records; on a thread that --with lacks, show when it ran",
-      .call = open_selection },
-    { KEYS("sort-next", ">"), .help = "sort by the next column", RUN(step_columns, 1) },
-    { KEYS("sort-previous", "<"), .help = "sort by the previous column", RUN(step_columns, -1) },
-    { KEYS("sort-reverse", "I"), .help = "invert the order", .call = reverse_order },
-    { KEYS("statistics", "S"), .help = "statistics of the range, or of the whole trace",
-      HINT("statistics"), RUN(toggle_overlay, STATISTICS), .needs = CAP_TIMES,
-      .flags = ACTION_ON_OVERLAY },
-
-    { .group = "Records",
-      KEYS("bytes", "r"),
-      .help = "the record's raw bytes, file and offset",
-      .call = toggle_bytes },
-    { KEYS("only-cpu", "c"), .help = "all that ran on the cursor's cpu, interleaved; or back",
-      RUN(toggle_filter, ONLY_CPU), .needs = CAP_TIMES },
-    { KEYS("only-thread", "t"), .help = "only the cursor's thread, wherever it ran; or back",
-      RUN(toggle_filter, ONLY_THREAD), .needs = CAP_TIMES },
-
-    { .group = "Timeline, from any pane",
-      KEYS("zoom-in", "+ ="),
-      .help = "zoom in around the cursor",
-      HINT("zoom"),
-      RUN(zoom, 1),
-      .needs = CAP_TIMES,
-      .flags = ACTION_TAKES_COUNT },
-    { KEYS("zoom-out", "- _"), .help = "zoom out", RUN(zoom, -1), .needs = CAP_TIMES,
-      .flags = ACTION_TAKES_COUNT },
-    { KEYS("zoom-all", "0"), .help = "the whole trace", HINT("all"),
-      .on_timeline = timeline_zoom_to_whole, .needs = CAP_TIMES },
-    { KEYS("pan-left", "h"), .help = "pan left; in a report, scroll left", RUN(pan, -1),
-      .flags = ACTION_TAKES_COUNT },
-    { KEYS("pan-right", "l"), .help = "pan right", RUN(pan, 1), .flags = ACTION_TAKES_COUNT },
-    { KEYS("left", "Left"), .help = "the cursor one column left", RUN(move_columns, -1),
-      .flags = ACTION_TAKES_COUNT },
-    { KEYS("right", "Right"), .help = "the cursor one column right", RUN(move_columns, 1),
-      .flags = ACTION_TAKES_COUNT },
-    { KEYS("range", "x"), .help = "start a range at the cursor, or end it there",
-      .call = toggle_range, .needs = CAP_TIMES },
-    { KEYS("fit", "f"), .help = "zoom to the range", .on_timeline = timeline_zoom_to_range,
-      .needs = CAP_TIMES },
-    { KEYS("follow", "F"), .help = "follow the cursor's thread from lane to lane, or stop",
-      .on_timeline = timeline_toggle_following, .needs = CAP_TIMES },
-    { KEYS("lanes", "L"), .help = "lanes by cpu, by thread or by NUMA node", .call = cycle_lanes,
-      .needs = CAP_TIMES },
-
-    { .group = "Timeline, while it has the focus",
-      KEYS("timeline-in", "w"),
-      .help = "zoom in",
-      RUN(zoom, 1),
-      .flags = ACTION_IN_TIMELINE },
-    { KEYS("timeline-out", "s"), .help = "zoom out", RUN(zoom, -1), .flags = ACTION_IN_TIMELINE },
-    { KEYS("timeline-left", "a"), .help = "pan left", RUN(pan, -1), .flags = ACTION_IN_TIMELINE },
-    { KEYS("timeline-right", "d"), .help = "pan right", RUN(pan, 1), .flags = ACTION_IN_TIMELINE },
-
-    { .group = "Moving in a pane",
-      KEYS("down", "j Down"),
-      .help = "down a row",
-      .overlay_hint = "down",
-      RUN(move_rows, 1),
-      .flags = ACTION_TAKES_COUNT | ACTION_ON_OVERLAY },
-    { KEYS("up", "k Up"), .help = "up a row", .overlay_hint = "up", RUN(move_rows, -1),
-      .flags = ACTION_TAKES_COUNT | ACTION_ON_OVERLAY },
-    { KEYS("page-down", "Space ^F PgDn"), .help = "down a page", RUN(move_half_pages, 2),
-      .flags = ACTION_TAKES_COUNT | ACTION_ON_OVERLAY },
-    { KEYS("page-up", "b ^B PgUp"), .help = "up a page", RUN(move_half_pages, -2),
-      .flags = ACTION_TAKES_COUNT | ACTION_ON_OVERLAY },
-    { KEYS("half-page-down", "^D"), .help = "down half a page", RUN(move_half_pages, 1),
-      .flags = ACTION_TAKES_COUNT | ACTION_ON_OVERLAY },
-    { KEYS("half-page-up", "^U"), .help = "up half a page", RUN(move_half_pages, -1),
-      .flags = ACTION_TAKES_COUNT | ACTION_ON_OVERLAY },
-    { KEYS("first", "g Home"), .help = "the first row; after a count, that row",
-      RUN(move_to_end, -1), .flags = ACTION_TAKES_COUNT | ACTION_JUMPS | ACTION_ON_OVERLAY },
-    { KEYS("last", "G End"), .help = "the last row; after a count, that row", RUN(move_to_end, 1),
-      .flags = ACTION_TAKES_COUNT | ACTION_JUMPS | ACTION_ON_OVERLAY },
-    { KEYS("percent", "%"), .help = "after a count, that far through the rows",
-      RUN(move_to_percent, 0), .flags = ACTION_TAKES_COUNT | ACTION_JUMPS },
+#include "actions.def"
 };
 const size_t action_count = LENGTH(actions);
 _Static_assert(LENGTH(actions) <= MAX_ACTIONS, "the settings have keys for each action");
@@ -412,21 +264,38 @@ const struct action *action_named(const char *name)
     return NULL;
 }
 
+static bool works_on_overlay(const struct action *action, const struct pane *overlay)
+{
+    if (action->run == pan || action->run == move_columns)
+        return overlay->type->scroll_sideways != NULL;
+    if (action->call == open_selection)
+        return overlay->type->enter != NULL;
+    return (action->flags & ACTION_ON_OVERLAY) ||
+           ((action->flags & ACTION_ON_LIST) && overlay->type->count);
+}
+
 bool action_is_available(const struct explorer *explorer, const struct action *action)
 {
-    if (action->needs & ~explorer->results.trace->capabilities)
+    const struct panes *panes = &explorer->panes;
+    if ((action->needs & ~explorer->results.trace->capabilities) ||
+        (action->pane && !panes_has(panes, action->pane)))
         return false;
-    if (explorer->panes.overlay)
-        return action->flags & ACTION_ON_OVERLAY;
-    return !(action->flags & ACTION_IN_TIMELINE) || explorer->panes.focus == SLOT_TIMELINE;
+    if (action->focus)
+        return panes_focused(panes)->type == action->focus;
+    return !panes->overlay || works_on_overlay(action, panes->overlay);
 }
 
 void action_run(struct explorer *explorer, const struct action *action, uint64_t count)
 {
     if ((action->flags & ACTION_JUMPS) && !explorer->panes.overlay)
         marks_add_jump(&explorer->marks);
+    struct request request = { action->argument, count };
     if (action->run)
-        action->run(explorer, (struct request){ action->argument, count });
+        action->run(explorer, request);
+    else if (action->on_pane)
+        action->on_pane(panes_find(&explorer->panes, action->pane), request);
+    else if (action->pane)
+        toggle_overlay(explorer, action->pane);
     else if (action->call)
         action->call(explorer);
     else if (action->on_cursor)
@@ -438,7 +307,8 @@ void action_run(struct explorer *explorer, const struct action *action, uint64_t
 const char *action_hint(const struct explorer *explorer, const struct action *action)
 {
     if (!action_is_available(explorer, action) ||
-        (action->hint_needs & ~explorer->results.trace->capabilities))
+        (action->hint_needs & ~explorer->results.trace->capabilities) ||
+        (action->deserves_hint && !action->deserves_hint(&explorer->results)))
         return NULL;
     return explorer->panes.overlay && action->overlay_hint ? action->overlay_hint
                                                            : action->hints[explorer->results.mode];

@@ -1,23 +1,16 @@
 /* One table of actions serves the keys, the commands, the settings, the help and the key bar. */
 #pragma once
 
-#include "results.h"
+#include "panes/pane.h"
 
-struct cursor;
 struct explorer;
 struct timeline;
 
 enum action_flag {
     ACTION_TAKES_COUNT = 1 << 0,
-    ACTION_JUMPS = 1 << 1,       /* so the jump list gets the cursor's location first */
-    ACTION_ON_OVERLAY = 1 << 2,  /* works while the help or the statistics are shown, too */
-    ACTION_IN_TIMELINE = 1 << 3, /* works only while the timeline has the focus */
-};
-
-/* An action's argument, and the count typed before its key, or 0. */
-struct request {
-    int argument;
-    uint64_t count;
+    ACTION_JUMPS = 1 << 1,      /* so the jump list gets the cursor's location first */
+    ACTION_ON_OVERLAY = 1 << 2, /* works while an overlay covers the panes, too */
+    ACTION_ON_LIST = 1 << 3,    /* the same, if that overlay is a list */
 };
 
 struct action {
@@ -31,8 +24,12 @@ struct action {
     unsigned flags;
     unsigned needs;      /* the capabilities without which it does not work */
     unsigned hint_needs; /* those without which it only says why not, and so gets no hint */
+    bool (*deserves_hint)(const struct results *results); /* NULL if it always does */
+    const struct pane_type *focus; /* it works only while this has the focus; or NULL */
+    const struct pane_type *pane;  /* it works only if the trace has this pane; or NULL */
 
-    /* One of these four. `run` gets `argument`. */
+    /* One of these, or none to show or close `pane`, an overlay. A request holds `argument`. */
+    void (*on_pane)(struct pane *pane, struct request request);
     void (*run)(struct explorer *explorer, struct request request);
     void (*call)(struct explorer *explorer);
     void (*on_cursor)(struct cursor *cursor);

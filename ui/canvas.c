@@ -83,10 +83,15 @@ static void use_role(const struct canvas *canvas, enum role role)
                 NULL);
 }
 
+struct canvas canvas_of_screen(const struct theme *theme)
+{
+    return (struct canvas){ .theme = theme, .area = { 0, 0, COLS, LINES } };
+}
+
 struct canvas canvas_begin(const struct theme *theme)
 {
     werase(stdscr);
-    return (struct canvas){ .theme = theme, .area = { 0, 0, COLS, LINES } };
+    return canvas_of_screen(theme);
 }
 
 void canvas_end(void)

@@ -34,6 +34,9 @@ struct canvas {
 
 void canvas_use_theme(const struct theme *theme);
 
+/* Returns the whole screen, as it is. */
+struct canvas canvas_of_screen(const struct theme *theme);
+
 /* Begin a frame with an empty screen, and show it. */
 struct canvas canvas_begin(const struct theme *theme);
 void canvas_end(void);

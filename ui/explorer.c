@@ -81,16 +81,28 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
     return true;
 }
 
+/* Divides the memory for seek points. Browsing has the most use for them. */
+static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot job_slot)
+{
+    static const unsigned shares[READING_JOBS] = {
+        [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5, [JOB_STACK] = 4,
+        [JOB_STEP] = 2,           [JOB_WRITE] = 1,  [JOB_PLACES] = 1,
+    };
+    unsigned total = 0;
+    for (size_t i = 0; i < LENGTH(shares); i++)
+        total += shares[i];
+    return workspace->reader_bytes / total * shares[job_slot];
+}
+
 static void start_jobs(struct results *results, const struct workspace *workspace)
 {
     pager_prioritise_thread(workspace->scan_config.pager);
     results->session = session_start(results->trace, workspace, terminal_wake_fd());
     for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
         results->runners[job_slot] = job_runner_new(terminal_wake_fd());
-    /* Browsing has the most use for seek points. */
     for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
-        results->readers[job_slot] = readers_new(
-            results->trace, workspace->reader_bytes / (job_slot == JOB_RECORD_WINDOW ? 2 : 4));
+        results->readers[job_slot] = readers_new(results->trace, reader_bytes(workspace, job_slot));
+    results->workspace = workspace;
     results->analysis = session_analysis(results->session);
     results->snapshot = results->analysis->snapshot;
     results->inputs = results->options->driver;
@@ -112,10 +124,9 @@ static void connect_parts(struct explorer *explorer)
     explorer->filter.cursor = cursor;
     explorer->marks = (struct marks){ .timeline = timeline, .cursor = cursor };
     explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
-    panes_open(panes, cursor);
+    panes_open(panes, cursor, &timeline->range);
     panes_find(panes, &timeline_pane)->state = timeline;
     panes_find(panes, &records_pane)->state = &explorer->filter;
-    panes_find(panes, &statistics_pane)->state = &timeline->range;
     panes_find(panes, &help_pane)->state = &explorer->settings;
     explorer->search = search_new(panes, &explorer->filter);
 }
@@ -154,7 +165,7 @@ static bool refresh(struct explorer *explorer, struct error *error)
     range_refresh(&explorer->timeline.range,
                   explorer->panes.overlay == panes_find(&explorer->panes, &statistics_pane));
     timeline_refresh(&explorer->timeline);
-    panes_refresh(&explorer->panes);
+    screen_refresh_panes(explorer);
     return true;
 }
 

@@ -43,6 +43,8 @@ struct explorer {
 
 void explorer_toggle_diff(struct explorer *explorer);
 
+/* Refreshes the panes, and tells them which of them the screen has room for. */
+void screen_refresh_panes(struct explorer *explorer);
 void screen_draw(struct explorer *explorer);
 
 /* Gives a key to the prompt, to a count, or to the action that it is bound to. */

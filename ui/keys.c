@@ -174,19 +174,26 @@ static void press_at_prompt(struct explorer *explorer, const char *key)
     }
 }
 
+/* Returns the action that a key has now, or NULL. One of the focused pane's own goes first. */
+static const struct action *action_of_key(const struct explorer *explorer, const char *key)
+{
+    const struct action *action = NULL;
+    for (size_t i = 0; i < action_count; i++) {
+        if ((!action || actions[i].focus) && text_is_one_of(key, explorer->settings.keys[i].text) &&
+            action_is_available(explorer, &actions[i]))
+            action = &actions[i];
+    }
+    return action;
+}
+
 void keys_press(struct explorer *explorer, const char *key)
 {
     if (explorer->prompt.lead) {
         press_at_prompt(explorer, key);
         return;
     }
-    const struct action *action = NULL;
+    const struct action *action = action_of_key(explorer, key);
     uint64_t count = 0;
-    for (size_t i = 0; i < action_count && !action; i++) {
-        if (text_is_one_of(key, explorer->settings.keys[i].text) &&
-            action_is_available(explorer, &actions[i]))
-            action = &actions[i];
-    }
     if (key[0] >= '0' && key[0] <= '9') {
         add_digit(explorer, (unsigned)(key[0] - '0'));
     } else {

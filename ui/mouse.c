@@ -47,10 +47,8 @@ static void move_border(struct mouse *mouse, const struct layout *layout, int x,
     mouse->panes->sizes[border] = sizes[border] > 1 ? sizes[border] : 1;
 }
 
-static void point(struct mouse *mouse, const struct layout *layout, struct mouse_event event)
+static void point(struct pane *pane, const struct rectangle *box, struct mouse_event event)
 {
-    const struct rectangle *box = &layout->boxes[mouse->slot];
-    struct pane *pane = panes_at(mouse->panes, mouse->slot);
     if (box->width > 0 && pane->type->point)
         pane->type->point(pane, (struct pointer){ event.x - box->x - 1, event.y - box->y - 1,
                                                   box->width - 2, box->height - 2,
@@ -64,7 +62,7 @@ static void press(struct mouse *mouse, const struct layout *layout, struct mouse
     if (mouse->slot != SLOT_COUNT) {
         mouse->drag = DRAG_IN_PANE;
         panes_focus(mouse->panes, mouse->slot);
-        point(mouse, layout, event);
+        point(panes_at(mouse->panes, mouse->slot), &layout->boxes[mouse->slot], event);
         return;
     }
     mouse->drag = mouse->border == BORDER_COUNT ? DRAG_NONE : DRAG_BORDER;
@@ -90,12 +88,17 @@ static void handle_wheel(struct mouse *mouse, enum slot slot, struct mouse_event
 
 void mouse_handle(struct mouse *mouse, struct mouse_event event)
 {
-    if (mouse->panes->area.width == 0)
+    const struct rectangle *area = &mouse->panes->area;
+    if (area->width == 0)
         return;
     struct layout layout = layout_panes(mouse->panes);
-    event.y -= mouse->panes->area.y;
+    struct rectangle whole = { 0, 0, area->width, area->height };
+    event.y -= area->y;
     if (event.kind == MOUSE_WHEEL_UP || event.kind == MOUSE_WHEEL_DOWN)
         handle_wheel(mouse, slot_at(&layout, event.x, event.y), event);
+    else if (event.kind == MOUSE_PRESS && mouse->panes->overlay &&
+             is_inside(&whole, event.x, event.y))
+        point(mouse->panes->overlay, &whole, event);
     else if (event.kind == MOUSE_RELEASE || mouse->panes->overlay)
         mouse->drag = DRAG_NONE;
     else if (event.kind == MOUSE_PRESS)
@@ -103,5 +106,5 @@ void mouse_handle(struct mouse *mouse, struct mouse_event event)
     else if (mouse->drag == DRAG_BORDER)
         move_border(mouse, &layout, event.x, event.y);
     else if (mouse->drag == DRAG_IN_PANE)
-        point(mouse, &layout, event);
+        point(panes_at(mouse->panes, mouse->slot), &layout.boxes[mouse->slot], event);
 }

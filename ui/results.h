@@ -4,6 +4,7 @@
 #pragma once
 
 #include "report_columns.h"
+#include "weft/model/stack.h"
 #include "weft/session/job.h"
 #include "weft/session/session.h"
 #include "weft/ui/explorer.h"
@@ -19,18 +20,26 @@ enum job_slot {
     JOB_RECORD_WINDOW,
     JOB_SEARCH,
     JOB_FILTER,
+    JOB_STACK,
+    JOB_STEP,
+    JOB_WRITE,
+    JOB_PLACES,
     READING_JOBS, /* the number of those above, which read records */
     JOB_MATCH_MAP = READING_JOBS,
     JOB_LANES,
     JOB_STATISTICS,
     JOB_SORT,
     JOB_GAPS,
+    JOB_LINES,
+    JOB_PROFILE,
     JOB_SLOT_COUNT,
 };
 
 struct results {
     const struct explorer_options *options;
     const struct trace *trace;
+    const struct workspace *workspace;
+    struct stacks *stacks; /* NULL if the format has none; only jobs use it */
     struct session *session;
     const struct analysis *analysis;
     const struct snapshot *snapshot;

@@ -270,6 +270,29 @@ static void draw_key_bar(const struct explorer *explorer, const struct canvas *r
     }
 }
 
+static int status_rows(const struct explorer *explorer, const struct canvas *screen)
+{
+    const struct pane *overlay = explorer->panes.overlay;
+    bool has_messages =
+        explorer->panes.highlight.is_on_overlay || (overlay && overlay->type->enter);
+    return !overlay || (has_messages && *explorer->status.text.text)
+               ? status_height(explorer, screen)
+               : 0;
+}
+
+static struct rectangle body_area(const struct explorer *explorer, const struct canvas *screen)
+{
+    return (struct rectangle){ 0, 1, screen->area.width,
+                               screen->area.height - 2 - status_rows(explorer, screen) };
+}
+
+void screen_refresh_panes(struct explorer *explorer)
+{
+    struct canvas screen = canvas_of_screen(&explorer->theme);
+    explorer->panes.area = body_area(explorer, &screen);
+    panes_refresh(&explorer->panes, layout_panes(&explorer->panes).boxes);
+}
+
 void screen_draw(struct explorer *explorer)
 {
     struct canvas screen = canvas_begin(&explorer->theme);
@@ -284,14 +307,11 @@ void screen_draw(struct explorer *explorer)
         canvas_end();
         return;
     }
-    bool has_status = !explorer->panes.overlay ||
-                      (explorer->panes.highlight.is_on_overlay && *explorer->status.text.text);
-    int status_rows = has_status ? status_height(explorer, &screen) : 0;
+    int rows = status_rows(explorer, &screen);
     struct canvas header = canvas_row(&screen, 0, ROLE_TEXT);
-    struct canvas body =
-        canvas_part(&screen, (struct rectangle){ 0, 1, width, height - 2 - status_rows });
+    struct canvas body = canvas_part(&screen, body_area(explorer, &screen));
     struct canvas status =
-        canvas_part(&screen, (struct rectangle){ 0, height - 1 - status_rows, width, status_rows });
+        canvas_part(&screen, (struct rectangle){ 0, height - 1 - rows, width, rows });
     struct canvas keys = canvas_row(&screen, height - 1, ROLE_TEXT);
     draw_header(&explorer->results, &header);
     frame_draw(&explorer->panes, &body);

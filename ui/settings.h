@@ -5,7 +5,7 @@
 #include "weft/base/text.h"
 
 enum {
-    MAX_ACTIONS = 96
+    MAX_ACTIONS = 128
 };
 
 struct settings {

@@ -37,6 +37,8 @@ struct highlight {
     struct match_map *match_map; /* or NULL */
 };
 
+struct range;
+
 struct pane {
     const struct pane_type *type;
     enum slot slot;
@@ -44,13 +46,15 @@ struct pane {
     struct cursor *cursor;
     const struct highlight *highlight;
     bool has_focus;
+    bool is_shown; /* on the screen, in this frame */
     bool shows_bytes;
     struct scroll scroll;
     struct sort_filter sort_filter;
     struct sort_column sort_columns[MAX_PANE_COLUMNS + 1]; /* a table's; see table_pane_open */
     struct scroll other_mode_scroll; /* each mode has its own scroll, order and filter */
     struct sort_choice other_mode_choice;
-    void *state; /* the type's own */
+    const struct range *range; /* the timeline's */
+    void *state;               /* the type's own */
 };
 
 /* Where the mouse is within a pane, and how large the pane is. */
@@ -58,6 +62,12 @@ struct pointer {
     int x, y;
     int width, height;
     bool is_dragged;
+};
+
+/* An action's argument, and the count typed before its key, or 0. */
+struct request {
+    int argument;
+    uint64_t count;
 };
 
 struct pane_columns;
@@ -74,6 +84,8 @@ struct pane_type {
     void (*point)(struct pane *pane, struct pointer pointer);
 
     void (*scroll_sideways)(struct pane *pane, int64_t columns);
+    bool (*enter)(struct pane *pane); /* goes to the selection; true gives Records the focus */
+    bool (*fits)(const struct results *results); /* false if the trace has nothing for it */
     void (*open)(struct pane *pane);
     void (*refresh)(struct pane *pane); /* called before each frame */
     void (*close)(struct pane *pane);

@@ -37,10 +37,12 @@ static const struct placement {
 
 static bool fits_trace(const struct panes *panes, size_t row)
 {
-    return (panes->results->trace->capabilities & table[row].needs) == table[row].needs;
+    const struct pane_type *type = table[row].type;
+    return trace_has(panes->results->trace, table[row].needs) &&
+           (!type->fits || type->fits(panes->results));
 }
 
-void panes_open(struct panes *panes, struct cursor *cursor)
+void panes_open(struct panes *panes, struct cursor *cursor, const struct range *range)
 {
     *panes = (struct panes){ .results = cursor->results,
                              .items = memory_zeroed(LENGTH(table), sizeof *panes->items),
@@ -51,6 +53,7 @@ void panes_open(struct panes *panes, struct cursor *cursor)
                                          .slot = table[i].slot,
                                          .results = cursor->results,
                                          .cursor = cursor,
+                                         .range = range,
                                          .highlight = &panes->highlight,
                                          .sort_filter.columns = type->sortable };
         if (type->open && fits_trace(panes, i))
@@ -69,13 +72,17 @@ void panes_close(struct panes *panes)
     free(panes->items);
 }
 
-void panes_refresh(struct panes *panes)
+void panes_refresh(struct panes *panes, const struct rectangle *boxes)
 {
     struct pane *focused = panes_focused(panes);
     for (size_t i = 0; i < LENGTH(table); i++) {
-        panes->items[i].has_focus = &panes->items[i] == focused;
+        struct pane *pane = &panes->items[i];
+        pane->has_focus = pane == focused;
+        pane->is_shown = panes->overlay || pane->slot == SLOT_OVERLAY
+                             ? pane->has_focus
+                             : boxes[pane->slot].width > 0 && pane == panes_at(panes, pane->slot);
         if (table[i].type->refresh && fits_trace(panes, i))
-            table[i].type->refresh(&panes->items[i]);
+            table[i].type->refresh(pane);
     }
 }
 
@@ -97,6 +104,11 @@ struct pane *panes_find(const struct panes *panes, const struct pane_type *type)
     while (pane->type != type)
         pane++;
     return pane;
+}
+
+bool panes_has(const struct panes *panes, const struct pane_type *type)
+{
+    return fits_trace(panes, (size_t)(panes_find(panes, type) - panes->items));
 }
 
 struct pane *panes_at(const struct panes *panes, enum slot slot)

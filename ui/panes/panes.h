@@ -21,7 +21,7 @@ struct panes {
     const struct results *results;
     struct pane *items; /* one for each row of the table in panes.c */
     struct highlight highlight;
-    struct pane *overlay; /* the help or the statistics, or NULL */
+    struct pane *overlay; /* covers the others; or NULL */
     enum slot focus;
     enum slot tab; /* shown under the timeline on a narrow screen */
     bool maximised;
@@ -29,16 +29,20 @@ struct panes {
     int sizes[BORDER_COUNT]; /* of the panes whose borders have been moved; else 0 */
 };
 
-void panes_open(struct panes *panes, struct cursor *cursor);
+void panes_open(struct panes *panes, struct cursor *cursor, const struct range *range);
 void panes_close(struct panes *panes);
 
-/* Tells each pane whether it has the focus, and refreshes it. Call it before each frame. */
-void panes_refresh(struct panes *panes);
+/* Tells each pane whether it is shown and has the focus, and refreshes it. Call it before each
+ * frame, with the slots' boxes. */
+void panes_refresh(struct panes *panes, const struct rectangle *boxes);
 
 /* Swaps in the scrolls, orders and filters of the other mode. Call it when the mode changes. */
 void panes_switch_mode(struct panes *panes);
 
 struct pane *panes_find(const struct panes *panes, const struct pane_type *type);
+
+/* Returns false if this trace never shows a pane of this type. */
+bool panes_has(const struct panes *panes, const struct pane_type *type);
 
 /* Returns the pane that is in a slot in the current mode, or NULL if the trace has none. */
 struct pane *panes_at(const struct panes *panes, enum slot slot);

@@ -1,10 +1,10 @@
-/* The Statistics pane, of the range or the whole trace. Its state is the range. */
+/* The Statistics pane, of the range or the whole trace. */
 #include "../range.h"
 #include "pane.h"
 
 static int write_lines(const struct pane *pane, const struct canvas *canvas, int y)
 {
-    const struct text_block *text_block = range_statistics(pane->state);
+    const struct text_block *text_block = range_statistics(pane->range);
     if (!text_block)
         return canvas_paragraph(canvas, 1, y, ROLE_FAINT,
                                 pane->results->snapshot->complete
@@ -19,7 +19,7 @@ static int write_lines(const struct pane *pane, const struct canvas *canvas, int
 
 static struct str512 detail(const struct pane *pane)
 {
-    const struct range *range = pane->state;
+    const struct range *range = pane->range;
     return range->stage == RANGE_NONE ? str512_printf("the whole trace") : range_text(range);
 }
 
