@@ -32,6 +32,7 @@ struct capture *capture_open(struct trace *trace, const struct container *contai
     struct capture *capture = memory_zeroed(1, sizeof *capture);
     capture->parser = parser;
     capture->name = path_name(trace->path);
+    capture->symbols = trace->symbols;
     VECTOR_PUSH(&capture->files, *container);
     capture->events = event_table_new(capture, true);
     trace->detail = capture;
@@ -148,7 +149,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     (void)stream;
     (void)part;
     struct event_sink sink;
-    event_sink_open(&sink, trace->detail, index_pager(index), index_strings(index), false);
+    event_sink_open(&sink, trace->detail, index_pager(index), index_strings(index), DETAIL_NONE);
     struct tracker *tracker = tracker_new(trace, index);
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &sink, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "../importer.h"
+#include "chains.h"
 #include "sorter.h"
 #include "weft/base/strings.h"
 #include "weft/io/source.h"
@@ -15,7 +16,8 @@
 /* An open capture, which is its trace's `detail`. */
 struct capture {
     const struct event_parser *parser;
-    const char *name; /* for messages */
+    const char *name;        /* for messages */
+    struct symbols *symbols; /* the trace's */
     VECTOR(struct container) files;
     struct event_table *events; /* shared by its readers */
 };
@@ -27,7 +29,9 @@ struct event_sink {
     bool has_ended;
     struct sorter *sorter;
     struct strings *strings;
-    struct table *texts; /* of EVENT_OTHER; NULL during the scan, which needs none */
+    struct table *texts;      /* of EVENT_OTHER; NULL during the scan, which needs none */
+    struct chains *chains;    /* NULL during the scan */
+    bool has_trailing_chains; /* the parser sets this if it may use EVENT_TRAILING_CHAIN */
     struct findings findings;
     uint64_t bytes_read;              /* of all files, for progress and the size of a step */
     uint64_t sample_period_ns;        /* as the file declares it, or 0 */
@@ -57,6 +61,8 @@ struct capture *capture_open(struct trace *trace, const struct container *contai
 static inline void event_sink_add(struct event_sink *sink, struct kernel_event *event,
                                   uint64_t deadline)
 {
+    if (sink->chains && sink->has_trailing_chains)
+        chains_link_trailing(sink->chains, event);
     if (event->time > 0 && event->time < deadline)
         event->flags |= EVENT_LATE;
     sink->newest = max_u64(sink->newest, event->time);
@@ -76,9 +82,16 @@ struct str512 event_sink_text(const struct event_sink *sink, uint64_t value);
 void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* What a sink keeps besides the events. */
+enum sink_detail {
+    DETAIL_NONE,    /* for the scan */
+    DETAIL_RECORDS, /* texts, and each chain's innermost frame */
+    DETAIL_STACKS,  /* also the rest of the chains */
+};
+
 /* Opens a capture's parser, with a sink whose sorter then gives the events in order. */
 void event_sink_open(struct event_sink *sink, const struct capture *capture, struct pager *pager,
-                     struct strings *strings, bool keeps_texts);
+                     struct strings *strings, enum sink_detail detail);
 void event_sink_close(struct event_sink *sink);
 
 /* Parses a few more events into the sorter's inbox. The parser must not have ended. */

@@ -39,6 +39,9 @@ enum event_flag {
     EVENT_EXEC = 1 << 2,     /* the name is that of a new program */
     EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
     EVENT_THINNED = 1 << 4,  /* a tracepoint that was sampled, so others of its type are missing */
+    EVENT_TRAILING_CHAIN = 1 << 5, /* a record whose `chain` belongs to an earlier one */
+    EVENT_AWAITS_CHAIN = 1 << 6,   /* `chain` is no id yet; see chains_link_trailing */
+    EVENT_HAS_CHAIN = 1 << 7,      /* the file has a chain with it, which the scan can tell too */
 };
 
 /* The tracepoints of a wake-up: sched_waking, sched_wakeup, or one and then the other. */
@@ -71,7 +74,8 @@ enum handler_edge {
  * `operand` and `value` are for code that treats all kinds alike. */
 struct kernel_event {
     uint64_t time;
-    uint64_t arrival; /* its rank in the file, which orders ties; 0 until the sorter sets it */
+    uint32_t arrival; /* its rank in the file modulo 2^32, which orders ties; the sorter sets it */
+    uint32_t chain;   /* the call chain of `tid`, as an id in the sink's `chains`; or 0 */
     union {
         uint64_t value;
         uint64_t prev_state; /* a name, such as "R+" */

@@ -80,12 +80,14 @@ void event_sink_report(struct event_sink *sink, enum check check, const char *fo
 }
 
 void event_sink_open(struct event_sink *sink, const struct capture *capture, struct pager *pager,
-                     struct strings *strings, bool keeps_texts)
+                     struct strings *strings, enum sink_detail detail)
 {
-    *sink = (struct event_sink){ .capture = capture,
-                                 .sorter = sorter_new(pager),
-                                 .strings = strings,
-                                 .texts = keeps_texts ? table_new(pager, sizeof(uint64_t)) : NULL };
+    *sink =
+        (struct event_sink){ .capture = capture, .sorter = sorter_new(pager), .strings = strings };
+    if (detail != DETAIL_NONE) {
+        sink->texts = table_new(pager, sizeof(uint64_t));
+        sink->chains = chains_new(pager, detail == DETAIL_STACKS);
+    }
     sink->parser_state = capture->parser->open(sink);
 }
 
@@ -94,6 +96,7 @@ void event_sink_close(struct event_sink *sink)
     sink->capture->parser->close(sink->parser_state);
     sorter_free(sink->sorter);
     table_free(sink->texts);
+    chains_free(sink->chains);
     findings_clear(&sink->findings);
 }
 

@@ -60,6 +60,12 @@ void event_table_free(struct event_table *table)
     free(table);
 }
 
+static void open_sink(struct event_table *table)
+{
+    event_sink_open(&table->sink, table->capture, table->pager, &table->strings,
+                    table->is_shared ? DETAIL_STACKS : DETAIL_RECORDS);
+}
+
 /* Opens a table for one more reader. The first sets how much memory its pages may take. */
 static void event_table_open(struct event_table *table, uint64_t memory)
 {
@@ -70,7 +76,7 @@ static void event_table_open(struct event_table *table, uint64_t memory)
         table->pager = pager_new(max_u64(memory, MIN_PAGER_BYTES));
         if (table->is_shared)
             table->rows = table_new(table->pager, sizeof(struct kernel_event));
-        event_sink_open(&table->sink, table->capture, table->pager, &table->strings, true);
+        open_sink(table);
     }
     pthread_mutex_unlock(&table->lock);
 }
@@ -88,9 +94,11 @@ static bool read_more(struct event_sink *sink)
 /* Returns the next record that is due without reading on, or NULL. */
 static const struct kernel_event *next_due(struct event_table *table)
 {
-    const struct kernel_event *event;
+    struct kernel_event *event;
     while ((event = sorter_next(table->sink.sorter)) && !event_is_record(event))
         continue;
+    if (event)
+        chains_collect_trailing(table->sink.chains, event);
     return event;
 }
 
@@ -117,7 +125,7 @@ static void merge_batch(struct event_table *table, uint64_t most)
 static void start_over(struct event_table *table)
 {
     event_sink_close(&table->sink);
-    event_sink_open(&table->sink, table->capture, table->pager, &table->strings, true);
+    open_sink(table);
     table->count = 0;
     table->has_ended = false;
 }

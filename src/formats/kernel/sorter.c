@@ -116,7 +116,7 @@ static void queue_refill_head(struct queue *queue)
 }
 
 static inline void queue_push(struct queue *queue, const struct kernel_event *event,
-                              uint64_t arrival)
+                              uint32_t arrival)
 {
     queue->last_time = event->time;
     queue->tail[queue->tail_count] = *event;
@@ -141,7 +141,8 @@ struct inbox {
 
 /* The sort key of a queue's first event, copied so that comparing follows no pointer. */
 struct queue_head {
-    uint64_t time, arrival;
+    uint64_t time;
+    uint32_t arrival;
     struct queue *queue;
 };
 
@@ -151,7 +152,7 @@ struct sorter {
     VECTOR(struct queue *) queues;
     size_t combined_count; /* the first so many queues were made by combine_queues */
     struct queue *latest;
-    uint64_t arrivals;
+    uint32_t arrivals;
 
     uint64_t due_before;
     VECTOR(struct queue_head) heap; /* of those with events that are due */
@@ -231,7 +232,7 @@ static inline bool precedes(const void *left, const void *right, const void *con
     const struct queue_head *a = left;
     const struct queue_head *b = right;
     (void)context;
-    return a->time != b->time ? a->time < b->time : a->arrival < b->arrival;
+    return a->time != b->time ? a->time < b->time : (int32_t)(a->arrival - b->arrival) < 0;
 }
 
 static inline void sift_down(struct sorter *sorter, size_t hole, struct queue_head head)
@@ -338,7 +339,7 @@ static bool enqueue_until_due(struct sorter *sorter)
     return sorter->heap.count > 0;
 }
 
-const struct kernel_event *sorter_next(struct sorter *sorter)
+struct kernel_event *sorter_next(struct sorter *sorter)
 {
     if (!enqueue_until_due(sorter))
         return NULL;

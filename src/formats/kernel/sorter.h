@@ -33,4 +33,4 @@ size_t sorter_inbox_count(const struct sorter *sorter);
 void sorter_admit(struct sorter *sorter);
 
 /* Returns the next event that is due, or NULL. It is valid until the next call. */
-const struct kernel_event *sorter_next(struct sorter *sorter);
+struct kernel_event *sorter_next(struct sorter *sorter);

@@ -307,7 +307,7 @@ int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *by
         event->prio = (int16_t)number_in(payload, fields[FIELD_PRIO]);
         event->operand = (int32_t)number_in(payload, fields[FIELD_OPERAND]);
         event->value = number_in(payload, fields[FIELD_VALUE]);
-    } else if (sink->texts) {
+    } else if (sink->texts && !tracepoint->has_own_text) {
         event->text_id = event_sink_add_text(sink, all_fields(tracepoint->format, payload).text);
     }
     if (event->kind == EVENT_WAKE) {

@@ -35,6 +35,7 @@ struct tracepoint {
     enum wake_stage stages; /* if it is a wake-up */
     uint32_t name;
     bool is_big_endian;
+    bool has_own_text; /* its parser writes the text of an EVENT_OTHER */
     enum handler_edge handler;
     struct field fields[FIELD_ROLES];
     struct field common_flags, common_pid;

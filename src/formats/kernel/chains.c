@@ -1,0 +1,317 @@
+/* A chain is stored as words. An address takes one, and the highest values are markers:
+ *
+ *     | MARK_MODE + mode |                      the mode of the frames after it; at first the
+ * kernel's | MARK_FRAME | struct stored_frame | | MARK_USER_STATE | all the rest |
+ *
+ * So two chains are joined by putting their words end to end. */
+#include "chains.h"
+
+#include <isa-l/crc64.h>
+#include <stdlib.h>
+
+#include "weft/base/map.h"
+#include "weft/base/table.h"
+#include "weft/model/limits.h"
+
+#define MARK_MODE (UINT64_MAX - 15)
+#define MARK_FRAME (UINT64_MAX - 1)
+#define MARK_USER_STATE UINT64_MAX
+
+enum {
+    CACHED_CHAINS = 1 << 16,
+    CACHE_WAYS = 4,
+};
+
+struct stored_frame {
+    _Alignas(uint64_t) uint64_t address;
+    uint64_t offset, function_offset;
+    struct module *module;
+    const char *function, *file;
+    uint32_t line, is_inlined; /* so that there is no padding to hash */
+};
+
+enum {
+    FRAME_WORDS = sizeof(struct stored_frame) / sizeof(uint64_t)
+};
+
+struct cached_chain {
+    uint64_t hash;
+    uint32_t id;
+};
+
+/* The chains that have followed one record. */
+struct trailing_chains {
+    uint32_t kernel, user;
+};
+
+TABLE_OF(trailing_chains)
+
+/* A cpu's latest record in each context, since an interrupt can come between a record and its
+ * chain. */
+struct latest_records {
+    struct latest_record {
+        uint32_t row; /* in `trailing`, from 1; or 0 */
+        int32_t tid;
+    } by_context[CONTEXT_NMI + 1];
+};
+
+struct chains {
+    struct table *words;
+    struct table *ends; /* chain N has the words from row N - 1 of this up to row N */
+    size_t max_frames;
+    struct cached_chain *cache; /* NULL until the first chain */
+
+    VECTOR(uint64_t) draft;
+    size_t draft_frames;
+    enum cpu_mode draft_mode;
+
+    struct table *trailing;
+    struct map latest_by_cpu;
+};
+
+struct chains *chains_new(struct pager *pager, bool keeps_callers)
+{
+    struct chains *chains = memory_zeroed(1, sizeof *chains);
+    chains->words = table_new(pager, sizeof(uint64_t));
+    chains->ends = table_new(pager, sizeof(uint64_t));
+    table_append(chains->ends, &(uint64_t){ 0 });
+    chains->max_frames = keeps_callers ? MAX_CHAIN_FRAMES : 1;
+    chains->trailing = table_new(pager, sizeof(struct trailing_chains));
+    chains->latest_by_cpu.value_size = sizeof(struct latest_records);
+    return chains;
+}
+
+void chains_free(struct chains *chains)
+{
+    if (!chains)
+        return;
+    table_free(chains->words);
+    table_free(chains->ends);
+    table_free(chains->trailing);
+    map_clear(&chains->latest_by_cpu);
+    free(chains->cache);
+    free(chains->draft.items);
+    free(chains);
+}
+
+bool chains_wants_frame(const struct chains *chains)
+{
+    return chains->draft_frames < chains->max_frames;
+}
+
+/* Adds words to the draft, and returns them for the caller to fill. */
+static uint64_t *extend_draft(struct chains *chains, size_t count)
+{
+    size_t start = chains->draft.count;
+    chains->draft.count += count;
+    if (chains->draft.count >= chains->draft.capacity) {
+        chains->draft.capacity = 2 * chains->draft.count + 1;
+        chains->draft.items =
+            memory_resize(chains->draft.items, chains->draft.capacity, sizeof(uint64_t));
+    }
+    return chains->draft.items + start;
+}
+
+static bool begin_frame(struct chains *chains, enum cpu_mode mode)
+{
+    if (!chains_wants_frame(chains))
+        return false;
+    if (mode != chains->draft_mode)
+        *extend_draft(chains, 1) = MARK_MODE + mode;
+    chains->draft_mode = mode;
+    chains->draft_frames++;
+    return true;
+}
+
+void chains_add_frame(struct chains *chains, enum cpu_mode mode, const struct frame *frame)
+{
+    struct stored_frame stored = { frame->address, frame->offset,    frame->function_offset,
+                                   frame->module,  frame->function,  frame->file,
+                                   frame->line,    frame->is_inlined };
+    if (!begin_frame(chains, mode))
+        return;
+    *extend_draft(chains, 1) = MARK_FRAME;
+    memcpy(extend_draft(chains, FRAME_WORDS), &stored, sizeof stored);
+}
+
+void chains_add_address(struct chains *chains, enum cpu_mode mode, uint64_t address)
+{
+    if (address < MARK_MODE && begin_frame(chains, mode))
+        *extend_draft(chains, 1) = address;
+}
+
+void chains_add_user_state(struct chains *chains, const uint64_t *words, size_t count)
+{
+    *extend_draft(chains, 1) = MARK_USER_STATE;
+    memcpy(extend_draft(chains, count), words, count * sizeof *words);
+}
+
+static uint32_t store_draft(struct chains *chains)
+{
+    uint64_t id = table_count(chains->ends);
+    uint64_t start = table_count(chains->words);
+    table_write(chains->words, start, chains->draft.count, chains->draft.items);
+    table_append(chains->ends, &(uint64_t){ start + chains->draft.count });
+    return id <= UINT32_MAX ? (uint32_t)id : NO_CHAIN;
+}
+
+/* Finds the draft in the cache, or stores it. Each set of the cache has its latest chain first. */
+static uint32_t intern_draft(struct chains *chains)
+{
+    if (!chains->cache)
+        chains->cache = memory_zeroed(CACHED_CHAINS, sizeof *chains->cache);
+    uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)chains->draft.items,
+                                    chains->draft.count * sizeof(uint64_t));
+    struct cached_chain *set = &chains->cache[hash % (CACHED_CHAINS / CACHE_WAYS) * CACHE_WAYS];
+    size_t way = 0;
+    while (way + 1 < CACHE_WAYS && set[way].hash != hash)
+        way++;
+    struct cached_chain found = set[way];
+    if (found.hash != hash || found.id == NO_CHAIN)
+        found = (struct cached_chain){ hash, store_draft(chains) };
+    memmove(set + 1, set, way * sizeof *set);
+    set[0] = found;
+    return found.id;
+}
+
+uint32_t chains_end(struct chains *chains)
+{
+    uint32_t id = chains->draft.count > 0 ? intern_draft(chains) : NO_CHAIN;
+    chains->draft.count = chains->draft_frames = 0;
+    chains->draft_mode = MODE_KERNEL;
+    return id;
+}
+
+/* Returns the number of a chain's words, and sets `*start` to the row of the first. */
+static size_t find_words(const struct chains *chains, uint32_t id, uint64_t *start)
+{
+    uint64_t bounds[2] = { 0, 0 };
+    if (id != NO_CHAIN)
+        table_read(chains->ends, id - 1, LENGTH(bounds), bounds);
+    *start = bounds[0];
+    return (size_t)(bounds[1] - bounds[0]);
+}
+
+static bool starts_in_kernel(const struct chains *chains, uint32_t id)
+{
+    uint64_t start;
+    uint64_t first;
+    find_words(chains, id, &start);
+    table_read(chains->words, start, 1, &first);
+    return first < MARK_MODE || first >= MARK_FRAME;
+}
+
+/* A second chain of one mode belongs to a record that is missing, or repeats the first. */
+static void attach_trailing(struct chains *chains, uint32_t row, uint32_t id)
+{
+    struct trailing_chains trailing = trailing_chains_at(chains->trailing, row - 1);
+    uint32_t *part = starts_in_kernel(chains, id) ? &trailing.kernel : &trailing.user;
+    if (*part == NO_CHAIN)
+        *part = id;
+    table_write(chains->trailing, row - 1, 1, &trailing);
+}
+
+void chains_link_trailing(struct chains *chains, struct kernel_event *event)
+{
+    if (event->cpu < NO_ID || event->cpu >= MAX_CPUS)
+        return;
+    struct latest_records *records =
+        map_get_or_add(&chains->latest_by_cpu, (uint64_t)event->cpu, NULL);
+    struct latest_record *latest = &records->by_context[event->context];
+    if (event->kind == EVENT_LOST) {
+        *records = (struct latest_records){ 0 };
+        return;
+    }
+    if (event->flags & EVENT_TRAILING_CHAIN) {
+        if (latest->row == 0 || latest->tid != event->tid || event->chain == NO_CHAIN)
+            return;
+        attach_trailing(chains, latest->row, event->chain);
+    } else if (!event_is_record(event)) {
+        return;
+    } else if (event->chain != NO_CHAIN || table_count(chains->trailing) == UINT32_MAX) {
+        latest->row = 0;
+        return;
+    } else {
+        table_append(chains->trailing, &(struct trailing_chains){ NO_CHAIN, NO_CHAIN });
+        *latest = (struct latest_record){ (uint32_t)table_count(chains->trailing), event->tid };
+    }
+    event->chain = latest->row;
+    event->flags |= EVENT_AWAITS_CHAIN;
+}
+
+/* Stores the words of two chains as one. A parser may be in the middle of another, which stays. */
+static uint32_t join(struct chains *chains, const uint32_t ids[2])
+{
+    __typeof__(chains->draft) unfinished = chains->draft;
+    chains->draft = (__typeof__(chains->draft)){ 0 };
+    for (size_t i = 0; i < 2; i++) {
+        uint64_t start;
+        size_t count = find_words(chains, ids[i], &start);
+        table_read(chains->words, start, count, extend_draft(chains, count));
+    }
+    uint32_t id = intern_draft(chains);
+    free(chains->draft.items);
+    chains->draft = unfinished;
+    return id;
+}
+
+void chains_collect_trailing(struct chains *chains, struct kernel_event *event)
+{
+    if (!(event->flags & EVENT_AWAITS_CHAIN))
+        return;
+    struct trailing_chains trailing = trailing_chains_at(chains->trailing, event->chain - 1);
+    event->flags &= (uint8_t)~EVENT_AWAITS_CHAIN;
+    if (trailing.kernel == NO_CHAIN || trailing.user == NO_CHAIN)
+        event->chain = trailing.kernel == NO_CHAIN ? trailing.user : trailing.kernel;
+    else
+        event->chain = join(chains, (uint32_t[]){ trailing.kernel, trailing.user });
+}
+
+static struct frame frame_of_words(const uint64_t *words)
+{
+    struct stored_frame stored;
+    memcpy(&stored, words, sizeof stored);
+    return (struct frame){ .address = stored.address,
+                           .module = stored.module,
+                           .offset = stored.offset,
+                           .function = stored.function,
+                           .function_offset = stored.function_offset,
+                           .file = stored.file,
+                           .line = stored.line,
+                           .is_inlined = stored.is_inlined };
+}
+
+void chains_read(const struct chains *chains, uint32_t id, struct chain *chain)
+{
+    uint64_t start;
+    size_t count = find_words(chains, id, &start);
+    uint64_t *words = memory_resize(chain->user_state.items, count + 1, sizeof *words);
+    table_read(chains->words, start, count, words);
+    chain->frames.count = 0;
+    enum cpu_mode mode = MODE_KERNEL;
+    size_t at = 0;
+    while (at < count) {
+        uint64_t word = words[at++];
+        if (word == MARK_USER_STATE)
+            break;
+        if (word == MARK_FRAME) {
+            VECTOR_PUSH(&chain->frames,
+                        (struct chain_frame){ frame_of_words(words + at), mode, false });
+            at += FRAME_WORDS;
+        } else if (word >= MARK_MODE) {
+            mode = (enum cpu_mode)(word - MARK_MODE);
+        } else {
+            VECTOR_PUSH(&chain->frames, (struct chain_frame){ frame_at(word), mode, true });
+        }
+    }
+    chain->user_state.items = memmove(words, words + at, (count - at) * sizeof *words);
+    chain->user_state.count = count - at;
+    chain->user_state.capacity = count + 1;
+}
+
+void chain_clear(struct chain *chain)
+{
+    free(chain->frames.items);
+    free(chain->user_state.items);
+    *chain = (struct chain){ 0 };
+}

@@ -1,0 +1,66 @@
+/* The call chains of a capture's events, which only readers keep.
+ *
+ * An event parser adds a chain's frames, innermost first, and ends it for an id, which it puts in
+ * the event. Chains lie in paged tables. Equal ones share an id, as far as a cache of fixed size
+ * remembers them. One thread adds chains, and any may read those whose id it has been handed. */
+#pragma once
+
+#include "event.h"
+#include "weft/base/pager.h"
+#include "weft/symbols/symbols.h"
+
+enum {
+    NO_CHAIN = 0,
+    MAX_CHAIN_FRAMES = 8192, /* one of perf's records has room for no more */
+};
+
+/* Whose code a frame is in. */
+enum cpu_mode {
+    MODE_KERNEL,
+    MODE_USER,
+    MODE_GUEST, /* a virtual machine's or a hypervisor's, which the capture's modules do not cover
+                 */
+};
+
+struct chain_frame {
+    struct frame frame;
+    enum cpu_mode mode;
+    bool needs_mapping; /* only its address is known, which the process's mappings explain */
+};
+
+/* A chain that has been read back. Zeroed, it is empty. */
+struct chain {
+    VECTOR(struct chain_frame) frames; /* innermost first */
+    VECTOR(uint64_t) user_state;       /* to unwind the rest from; see unwind.h */
+};
+
+/* Makes an empty store. Unless `keeps_callers`, it keeps only each chain's innermost frame. */
+struct chains *chains_new(struct pager *pager, bool keeps_callers);
+void chains_free(struct chains *chains);
+
+/* Returns true if the chain being built has room for another frame. Others are ignored. */
+bool chains_wants_frame(const struct chains *chains);
+
+/* Adds a frame of which any member may be unknown. Its function and file must come from
+ * symbols_intern. */
+void chains_add_frame(struct chains *chains, enum cpu_mode mode, const struct frame *frame);
+
+/* Adds a frame whose module follows from the mappings at the time of its event. */
+void chains_add_address(struct chains *chains, enum cpu_mode mode, uint64_t address);
+
+/* Adds the registers and the copy of a stack from which the remaining frames can be unwound. */
+void chains_add_user_state(struct chains *chains, const uint64_t *words, size_t count);
+
+/* Ends the chain being built. Returns its id, or NO_CHAIN if it is empty. */
+uint32_t chains_end(struct chains *chains);
+
+/* Takes each event in the order of the file. A record with EVENT_TRAILING_CHAIN shares its chain
+ * with the latest other record of its cpu, context and thread, unless events were lost between. */
+void chains_link_trailing(struct chains *chains, struct kernel_event *event);
+
+/* Gives a record that has left the sorter the chains that have followed it. */
+void chains_collect_trailing(struct chains *chains, struct kernel_event *event);
+
+/* Replaces the content of `chain` with that of an id. */
+void chains_read(const struct chains *chains, uint32_t id, struct chain *chain);
+void chain_clear(struct chain *chain);
