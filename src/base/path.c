@@ -192,3 +192,19 @@ int path_copy_to_temporary(int input)
     errno = cause;
     return -1;
 }
+
+int path_open_regular(const char *path, struct stat *status)
+{
+    *status = (struct stat){ 0 };
+    if (stat(path, status) != 0)
+        return -1;
+    /* Opening a device can have effects, so the type is checked before as well as after. */
+    if (S_ISREG(status->st_mode)) {
+        int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        if (file < 0 || (fstat(file, status) == 0 && S_ISREG(status->st_mode)))
+            return file;
+        close(file);
+    }
+    errno = S_ISDIR(status->st_mode) ? EISDIR : EINVAL;
+    return -1;
+}

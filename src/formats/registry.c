@@ -9,6 +9,7 @@
 #include "importer.h"
 #include "weft/base/path.h"
 #include "weft/base/pattern.h"
+#include "weft/symbols/symbols.h"
 
 /* The formats, in the order in which they are tried. One with a weak signature comes late. */
 #define FORMATS(ROW)   \
@@ -103,6 +104,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     trace->path = path_trim_slashes(path);
     trace->pattern = pattern;
     trace->texts = default_texts;
+    trace->symbols = symbols_new(trace->path);
 
     char *tidy_path =
         is_copied ? memory_printf("/proc/self/fd/%d", copy) : memory_string(trace->path);

@@ -61,3 +61,7 @@ int path_open_temporary(void);
 
 /* Copies the rest of a descriptor's bytes to such a file. Returns that, or -1 with errno set. */
 int path_copy_to_temporary(int input);
+
+/* Opens a regular file for reading, and never waits. Returns -1 with errno set on failure: EISDIR
+ * for a directory, and EINVAL for a pipe or a device. `status` is zeroed if nothing is there. */
+int path_open_regular(const char *path, struct stat *status);

@@ -87,6 +87,7 @@ struct trace {
     VECTOR(struct stream) streams;
     enum position_scope stream_scope; /* what a stream's id identifies */
     bool has_all_streams;         /* false for one stream out of a directory that may have more */
+    bool lacks_accesses;          /* a filter has removed some data accesses */
     uint64_t decompression_bytes; /* the most memory that one of its files needs */
     VECTOR(struct info_field) info_fields;
     VECTOR(struct skipped_file) skipped_files;

@@ -41,7 +41,13 @@ enum module_kind {
     MODULE_NAME_ONLY, /* the recording names its functions itself */
 };
 
-/* What a recording says about a module. */
+/* A kernel symbol whose address a recording gives. */
+struct recorded_symbol {
+    const char *name; /* or NULL */
+    uint64_t address;
+};
+
+/* What a recording says about a module. Whatever it does not say is zero. */
 struct module_info {
     enum module_kind kind;
     const char *path; /* on the recorded machine, or a name such as "[vdso]" */
@@ -51,6 +57,18 @@ struct module_info {
      * With neither, no file is trusted. */
     bool (*verify)(void *context, const struct binary *binary, struct str512 *cause);
     void *context;
+
+    /* What the recording itself holds: an ELF file, or the text of kallsyms. It is copied. */
+    const void *contents;
+    size_t contents_size;
+
+    /* For the kernel. The first, such as _text, relocates a kallsyms from another boot. The second,
+     * such as _etext, confirms or contradicts it. */
+    struct recorded_symbol references[2];
+
+    /* For a loadable kernel module, whose path is "[ext4]" or ends in "ext4.ko": its addresses. Add
+     * the kernel too. Where a recording does not list such modules, the kernel has their names. */
+    uint64_t start, end;
 };
 
 /* Adds a module, or finds the one with the same kind, path and build id. It opens no file. */
@@ -59,7 +77,21 @@ struct module *symbols_add_module(struct symbols *symbols, const struct module_i
 /* Returns a module's file name, or "[kernel]". It never reads a file. */
 const char *module_name(const struct module *module);
 
-/* The offsets [start, end) of a module, which are one symbol or lie between two. */
+/* Returns the path that was recorded. */
+const char *module_path(const struct module *module);
+
+/* List the modules in the order in which they were added. */
+size_t symbols_module_count(struct symbols *symbols);
+struct module *symbols_module(struct symbols *symbols, size_t index);
+
+/* Looks for a module's binary, unless that has been done. Returns true if it has one. */
+bool module_has_binary(struct module *module);
+
+/* Takes a module's names away for good, since the recording contradicts its binary. */
+void module_withdraw(struct module *module, const char *cause);
+
+/* The offsets [start, end) of a module, which are one symbol or lie between two. A function that
+ * only the unwind tables know has `is_function` and no name. */
 struct symbol {
     const char *name; /* demangled, without parameters; NULL between symbols */
     uint64_t start, end;
@@ -68,6 +100,19 @@ struct symbol {
 
 /* Returns what is at an offset. A module without a binary is one nameless range. */
 struct symbol module_symbol_at(struct module *module, uint64_t offset);
+
+struct symbol_list {
+    struct symbol *items;
+    size_t count, capacity;
+};
+
+/* Appends the symbols that have a name or an alias, demangled or not, in the order of their
+ * offsets. A C++ or Rust name may leave out its outer namespaces. */
+void module_find_symbols(struct module *module, const char *name, struct symbol_list *found);
+
+/* Appends the symbols whose names start with a prefix, until `found` has `limit`. */
+void module_complete_symbols(struct module *module, const char *prefix, size_t limit,
+                             struct symbol_list *found);
 
 /* An address of code or data, with what is known about it. */
 struct frame {

@@ -1,0 +1,166 @@
+/* A trace's set of modules, and its pool of names. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "module.h"
+
+struct symbols *symbols_new(const char *trace_path)
+{
+    struct symbols *symbols = memory_zeroed(1, sizeof *symbols);
+    symbols->trace_path = memory_string(trace_path);
+    symbols->interned.value_size = sizeof(char *);
+    symbols->by_path.value_size = sizeof(struct module *);
+    pthread_mutex_init(&symbols->lock, NULL);
+    return symbols;
+}
+
+static void free_module(struct module *module)
+{
+    symbol_table_free(module->table);
+    pthread_mutex_destroy(&module->loading);
+    free(module->binary.path);
+    free(module->debug_file.path);
+    free(module);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    for (size_t i = 0; i < symbols->modules.count; i++)
+        free_module(symbols->modules.items[i]);
+    for (size_t i = 0; i < symbols->interned.count; i++)
+        free(*(char **)map_value(&symbols->interned, i));
+    map_clear(&symbols->interned);
+    map_clear(&symbols->by_path);
+    names_clear(&symbols->directories);
+    pthread_mutex_destroy(&symbols->lock);
+    free(symbols->modules.items);
+    free(symbols->kallsyms_path);
+    free(symbols->trace_path);
+    free(symbols);
+}
+
+bool symbols_add_directory(struct symbols *symbols, const char *directory, struct error *error)
+{
+    if (access(directory, F_OK) != 0)
+        return error_system(error, directory);
+    if (!path_is_directory(directory))
+        return error_set(error, "%s: not a directory; --symbols takes the one that holds a binary",
+                         directory);
+    VECTOR_PUSH(&symbols->directories, path_trim_slashes(directory));
+    return true;
+}
+
+bool symbols_set_kallsyms(struct symbols *symbols, const char *path, struct error *error)
+{
+    struct stat status;
+    int file = path_open_regular(path, &status);
+    if (file < 0)
+        return errno == EINVAL ? error_set(error, "%s: not a regular file", path)
+                               : error_system(error, path);
+    close(file);
+    free(symbols->kallsyms_path);
+    symbols->kallsyms_path = memory_string(path);
+    return true;
+}
+
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+const char *symbols_intern(struct symbols *symbols, const char *name)
+{
+    uint64_t key = hash_bytes(1, name, strlen(name));
+    pthread_mutex_lock(&symbols->lock);
+    char **slot;
+    while (*(slot = map_get_or_add(&symbols->interned, key, NULL)) && strcmp(*slot, name) != 0)
+        key++;
+    if (!*slot)
+        *slot = memory_string(name);
+    const char *interned = *slot;
+    pthread_mutex_unlock(&symbols->lock);
+    return interned;
+}
+
+/* A loadable kernel module is named as kallsyms names it: "[snd_pcm]" for "…/snd-pcm.ko.xz". */
+static const char *name_of(struct symbols *symbols, const struct module_info *info)
+{
+    const char *name = path_name(info->path);
+    if (info->kind != MODULE_KERNEL)
+        return *name ? name : info->path;
+    if (info->end == 0)
+        return "[kernel]";
+    name += *name == '[';
+    struct str512 bracketed = str512_printf("[%.*s]", (int)strcspn(name, ".]"), name);
+    for (char *dash; (dash = strchr(bracketed.text, '-'));)
+        *dash = '_';
+    return symbols_intern(symbols, bracketed.text);
+}
+
+/* The paths are interned. */
+static bool is_same_module(const struct module_info *a, const struct module_info *b)
+{
+    return a->kind == b->kind && a->path == b->path && a->start == b->start &&
+           a->build_id.size == b->build_id.size &&
+           memcmp(a->build_id.bytes, b->build_id.bytes, a->build_id.size) == 0;
+}
+
+/* A module's copy of its contents follows it in the same block. */
+static struct module *new_module(struct symbols *symbols, const struct module_info *info,
+                                 const char *name)
+{
+    struct module *module = memory_zeroed(1, sizeof *module + info->contents_size);
+    module->symbols = symbols;
+    module->info = *info;
+    module->info.contents =
+        info->contents_size > 0 ? memcpy(module + 1, info->contents, info->contents_size) : NULL;
+    module->name = name;
+    pthread_mutex_init(&module->loading, NULL);
+    VECTOR_PUSH(&symbols->modules, module);
+    return module;
+}
+
+struct module *symbols_add_module(struct symbols *symbols, const struct module_info *info)
+{
+    struct module_info lasting = *info;
+    lasting.path = symbols_intern(symbols, info->path);
+    lasting.build_id.size = (uint8_t)min_u64(info->build_id.size, sizeof info->build_id.bytes);
+    for (size_t i = 0; i < LENGTH(info->references); i++)
+        if (info->references[i].name)
+            lasting.references[i].name = symbols_intern(symbols, info->references[i].name);
+    const char *name = name_of(symbols, &lasting);
+    uint64_t key = hash_bytes(map_key_of_pair((uintptr_t)lasting.path, info->start),
+                              lasting.build_id.bytes, lasting.build_id.size);
+
+    pthread_mutex_lock(&symbols->lock);
+    struct module **slot;
+    while (*(slot = map_get_or_add(&symbols->by_path, key, NULL)) &&
+           !is_same_module(&(*slot)->info, &lasting))
+        key++;
+    if (!*slot)
+        *slot = new_module(symbols, &lasting, name);
+    struct module *module = *slot;
+    pthread_mutex_unlock(&symbols->lock);
+    return module;
+}
+
+size_t symbols_module_count(struct symbols *symbols)
+{
+    pthread_mutex_lock(&symbols->lock);
+    size_t count = symbols->modules.count;
+    pthread_mutex_unlock(&symbols->lock);
+    return count;
+}
+
+struct module *symbols_module(struct symbols *symbols, size_t index)
+{
+    pthread_mutex_lock(&symbols->lock);
+    struct module *module = symbols->modules.items[index];
+    pthread_mutex_unlock(&symbols->lock);
+    return module;
+}
