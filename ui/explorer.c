@@ -103,6 +103,7 @@ static void start_jobs(struct results *results, const struct workspace *workspac
     for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
         results->readers[job_slot] = readers_new(results->trace, reader_bytes(workspace, job_slot));
     results->workspace = workspace;
+    results->stacks = stacks_open(results->trace, workspace);
     results->analysis = session_analysis(results->session);
     results->snapshot = results->analysis->snapshot;
     results->inputs = results->options->driver;
@@ -222,6 +223,7 @@ static bool end(struct explorer *explorer)
     filter_clear(&explorer->filter);
     range_clear(&explorer->timeline.range);
     cursor_clear(&explorer->cursor);
+    stacks_close(explorer->results.stacks);
     names_clear(&explorer->prompt.history);
     lanes_free(explorer->results.chosen_lanes);
     report_columns_clear(&explorer->results.report_columns);
