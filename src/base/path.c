@@ -208,3 +208,12 @@ int path_open_regular(const char *path, struct stat *status)
     errno = S_ISDIR(status->st_mode) ? EISDIR : EINVAL;
     return -1;
 }
+
+FILE *path_fopen_regular(const char *path, struct stat *status)
+{
+    int descriptor = path_open_regular(path, status);
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "r") : NULL;
+    if (!file && descriptor >= 0)
+        close(descriptor);
+    return file;
+}

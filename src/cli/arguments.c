@@ -102,6 +102,14 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_PATTERN:
         invocation->pattern = text;
         return true;
+    case OPTION_SYMBOLS:
+        if (invocation->symbol_directory_count == MAX_SYMBOL_DIRECTORIES)
+            return error_set(error, "--symbols: at most %d directories", MAX_SYMBOL_DIRECTORIES);
+        invocation->symbol_directories[invocation->symbol_directory_count++] = text;
+        return true;
+    case OPTION_KALLSYMS:
+        invocation->kallsyms_path = text;
+        return true;
     case OPTION_COUNT:
         return text_parse_count(text, &invocation->count);
     case OPTION_THREAD:

@@ -72,6 +72,10 @@ enum record_order {
     ORDER_TIME,
 };
 
+enum {
+    MAX_SYMBOL_DIRECTORIES = 64
+};
+
 struct invocation {
     const struct command *command;
     char *const *paths; /* a NULL follows the last */
@@ -91,6 +95,9 @@ struct invocation {
     const char *trace_path;
     char *report_path;
     const char *pattern;
+    const char *symbol_directories[MAX_SYMBOL_DIRECTORIES];
+    size_t symbol_directory_count;
+    const char *kallsyms_path;
     unsigned jobs;
     uint64_t memory_bytes;
     uint64_t cache_bytes;
@@ -138,7 +145,7 @@ extern const size_t command_count;
 
 extern const struct command command_explore, command_diff, command_info, command_check,
     command_view, command_sched, command_gaps, command_index, command_explain, command_grep,
-    command_export, command_cut;
+    command_export, command_cut, command_stack, command_profile;
 
 /* Runs a command line, and reports any trouble on standard error. */
 enum exit_status run_command_line(int argc, char **argv);
@@ -148,7 +155,11 @@ bool arguments_parse(int argc, char **argv, struct invocation *invocation, struc
 /* Fits the workspace to so many open streams, and says so if --memory is too little for them. */
 void fit_workspace(struct invocation *invocation, const struct trace *trace, uint64_t streams);
 
-/* Opens a trace, and fits the workspace to it. */
+/* Applies --symbols and --kallsyms to a trace that has just been opened. */
+bool apply_symbol_options(const struct invocation *invocation, const struct trace *trace,
+                          struct error *error);
+
+/* Opens a trace, applies those options, and fits the workspace to it. */
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error);
 
 /* True if a person is at the other end of both input and output, and JSON is not wanted. */

@@ -4,6 +4,7 @@
 
 #include "output.h"
 #include "weft/replay/checks.h"
+#include "weft/symbols/symbols.h"
 
 void fit_workspace(struct invocation *invocation, const struct trace *trace, uint64_t streams)
 {
@@ -16,10 +17,21 @@ void fit_workspace(struct invocation *invocation, const struct trace *trace, uin
                        (least >> 20) + 1);
 }
 
+bool apply_symbol_options(const struct invocation *invocation, const struct trace *trace,
+                          struct error *error)
+{
+    for (size_t i = 0; i < invocation->symbol_directory_count; i++)
+        if (!symbols_add_directory(trace->symbols, invocation->symbol_directories[i], error))
+            return false;
+    return !invocation->kallsyms_path ||
+           symbols_set_kallsyms(trace->symbols, invocation->kallsyms_path, error);
+}
+
 struct trace *open_path(struct invocation *invocation, const char *path, struct error *error)
 {
     struct trace *trace = trace_open_with_pattern(path, invocation->pattern, error);
-    if (!trace || !recording_resolve_tids(trace, invocation->trace_path, error)) {
+    if (!trace || !apply_symbol_options(invocation, trace, error) ||
+        !recording_resolve_tids(trace, invocation->trace_path, error)) {
         trace_close(trace);
         return NULL;
     }
@@ -33,6 +45,10 @@ struct trace *trace_to_check(struct invocation *invocation, struct trace *named,
     struct trace *recording = NULL;
     if (needs_recording && !find_recording(named, invocation->trace_path, &recording, error))
         return NULL;
+    if (recording && !apply_symbol_options(invocation, recording, error)) {
+        trace_close(recording);
+        return NULL;
+    }
     if (recording) {
         fit_workspace(invocation, recording, recording->streams.count + named->streams.count);
         recording_attach(recording, named);
@@ -75,6 +91,7 @@ enum exit_status run_on_snapshot(struct invocation *invocation, struct error *er
     if (status != STATUS_TROUBLE) {
         output_damage(&damage);
         warn_of_cut_threads(loaded.snapshot);
+        output_symbols_note(trace);
     }
     findings_clear(&damage);
     loaded_trace_close(&loaded);

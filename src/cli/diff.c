@@ -301,8 +301,13 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
     if (!diff_inputs_open(&inputs, invocation->paths[0], invocation->paths[1], hints, error))
         return STATUS_TROUBLE;
     uint64_t streams = 0;
-    for (size_t i = 0; i < LENGTH(inputs.owned); i++)
+    for (size_t i = 0; i < LENGTH(inputs.owned); i++) {
+        if (inputs.owned[i] && !apply_symbol_options(invocation, inputs.owned[i], error)) {
+            diff_inputs_close(&inputs);
+            return STATUS_TROUBLE;
+        }
         streams += inputs.owned[i] ? inputs.owned[i]->streams.count : 0;
+    }
     fit_workspace(invocation, inputs.recording, streams);
     struct explorer_options options = { .trace = inputs.recording, .inputs = &inputs };
     enum exit_status status;

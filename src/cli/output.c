@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "weft/symbols/symbols.h"
+
 static bool is_ansi_terminal(int fd)
 {
     const char *term = getenv("TERM");
@@ -105,6 +107,17 @@ void output_damage(const struct findings *findings)
     }
     if (count > MAX_SHOWN)
         output_warning("and %zu more like these, which `weft check` lists", count - MAX_SHOWN);
+}
+
+void output_symbols_note(const struct trace *trace)
+{
+    static bool is_printed;
+    char *note = is_printed ? NULL : symbols_note(trace->symbols);
+    if (note) {
+        output_warning("%s", note);
+        is_printed = true;
+    }
+    free(note);
 }
 
 bool output_progress(void *context, const struct trace *trace, unsigned percent)

@@ -41,6 +41,10 @@ void output_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says which parts of a trace could not be read, so that partial figures never pass for whole. */
 void output_damage(const struct findings *findings);
 
+/* Says which modules were asked for names and have none. Call it after the output, for each trace:
+ * only the first note of a run is printed. */
+void output_symbols_note(const struct trace *trace);
+
 /* Draws a progress bar on standard error if that is a terminal; a workspace's `on_progress`. */
 bool output_progress(void *context, const struct trace *trace, unsigned percent);
 

@@ -26,6 +26,12 @@ Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr
     return NULL;
 }
 
+Elf_Data *binary_section_data(const struct binary *binary, const char *name, GElf_Shdr *header)
+{
+    Elf_Data *data = elf_rawdata(binary_section(binary, name, header), NULL);
+    return data && data->d_buf && data->d_size > 0 ? data : NULL;
+}
+
 const char *binary_section_name(const struct binary *binary, const GElf_Shdr *header)
 {
     size_t names;
@@ -35,11 +41,15 @@ const char *binary_section_name(const struct binary *binary, const GElf_Shdr *he
     return name ? name : "";
 }
 
-bool binary_has_dwarf(const struct binary *binary)
+bool binary_has_section(const struct binary *binary, const char *name)
 {
     GElf_Shdr header;
-    return binary_section(binary, ".debug_info", &header) ||
-           binary_section(binary, ".zdebug_info", &header);
+    return binary_section(binary, name, &header) != NULL;
+}
+
+bool binary_has_dwarf(const struct binary *binary)
+{
+    return binary_has_section(binary, ".debug_info") || binary_has_section(binary, ".zdebug_info");
 }
 
 static bool has_code(const struct binary *binary)

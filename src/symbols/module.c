@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "sections.h"
+
 const char *module_name(const struct module *module)
 {
     return module->name;
@@ -30,10 +32,8 @@ static void note_problem(struct module *module, const struct problem *problem)
 {
     const char *cause = symbols_intern(module->symbols, problem->cause.text);
     pthread_mutex_lock(&module->symbols->lock);
-    if (module->absence == ABSENCE_NONE) {
-        module->absence = problem->absence;
-        module->cause = cause;
-    }
+    module->absence = problem->absence;
+    module->cause = cause;
     pthread_mutex_unlock(&module->symbols->lock);
 }
 
@@ -46,11 +46,12 @@ static struct found_file found_file_of(const struct binary *binary)
 
 static bool read_binary(struct module *module, struct symbol_table *table, struct problem *problem)
 {
-    struct binary *binary = search_binary(module, problem);
+    struct binary *binary = locate_binary(module, problem);
     if (!binary)
         return false;
-    struct binary *debug_file = search_debug_file(module, binary);
+    struct binary *debug_file = locate_debug_file(module, binary);
     elf_symbols_read(table, module->info.kind, binary, debug_file);
+    module->has_dwarf = binary_has_dwarf(debug_file ? debug_file : binary);
     module->binary = found_file_of(binary);
     module->debug_file = found_file_of(debug_file);
     binary_close(debug_file);
@@ -58,14 +59,23 @@ static bool read_binary(struct module *module, struct symbol_table *table, struc
     return true;
 }
 
+/* A name such as "[vdso]" is no file's, so without a build id --symbols could not help. */
+static bool can_have_names(const struct module_info *info)
+{
+    if (info->kind == MODULE_KERNEL || info->kind == MODULE_NAME_ONLY)
+        return info->kind == MODULE_KERNEL;
+    return info->path[0] != '[' || info->build_id.size > 0 || info->contents;
+}
+
 static void load(struct module *module)
 {
     struct symbol_table *table = symbol_table_new();
     struct problem problem = { .absence = ABSENCE_MISSING };
-    if (module->info.kind != MODULE_NAME_ONLY) {
-        module->has_names =
-            module->info.kind != MODULE_KERNEL && read_binary(module, table, &problem);
-        if (!module->has_names)
+    if (can_have_names(&module->info)) {
+        module->has_names = module->info.kind == MODULE_KERNEL
+                                ? kallsyms_read(module, table, &problem)
+                                : read_binary(module, table, &problem);
+        if (!module->has_names || problem.absence == ABSENCE_UNCHECKED)
             note_problem(module, &problem);
     }
     symbol_table_finish(table);
@@ -90,16 +100,16 @@ bool module_has_binary(struct module *module)
 
 void module_withdraw(struct module *module, const char *cause)
 {
-    if (!module_table(module))
+    if (!module_table(module) || !atomic_exchange(&module->has_names, false))
         return;
     struct problem problem = { 0 };
     problem_set(&problem, ABSENCE_MISMATCH, "%s: %s",
                 module->binary.path ? module->binary.path : module->name, cause);
     note_problem(module, &problem);
-    module->has_names = false;
+    module->symbols->withdrawals++;
 }
 
-struct binary *found_file_open(const struct found_file *found)
+static struct binary *found_file_open(const struct found_file *found)
 {
     struct str512 cause;
     struct binary *binary = found->path ? binary_open(found->path, &cause) : NULL;
@@ -112,12 +122,15 @@ struct binary *found_file_open(const struct found_file *found)
 struct binary *module_open_binary(struct module *module)
 {
     const struct module_info *info = &module->info;
-    struct str512 cause;
     if (info->kind == MODULE_KERNEL || !module_table(module))
         return NULL;
-    return module->binary.path
-               ? found_file_open(&module->binary)
-               : binary_open_image(info->path, info->contents, info->contents_size, &cause);
+    return module->binary.path ? found_file_open(&module->binary)
+                               : locate_in_memory(info, &(struct problem){ 0 });
+}
+
+struct binary *module_open_debug_file(struct module *module)
+{
+    return module_table(module) ? found_file_open(&module->debug_file) : NULL;
 }
 
 struct symbol module_symbol_at(struct module *module, uint64_t offset)
@@ -135,14 +148,6 @@ void module_find_symbols(struct module *module, const char *name, struct symbol_
         symbol_table_find(table, module->symbols, name, found);
 }
 
-void module_complete_symbols(struct module *module, const char *prefix, size_t limit,
-                             struct symbol_list *found)
-{
-    struct symbol_table *table = module_table(module);
-    if (table)
-        symbol_table_complete(table, module->symbols, prefix, limit, found);
-}
-
 void frame_add_function(struct frame *frame)
 {
     uint64_t offset = frame_lookup_offset(frame);
@@ -154,12 +159,6 @@ void frame_add_function(struct frame *frame)
     frame->function = symbol_table_at(table, frame->module->symbols, offset, &origin).name;
     if (frame->function)
         frame->function_offset = frame->offset - origin;
-}
-
-void frames_add_with_lines(struct frames *frames, struct frame frame)
-{
-    frame_add_function(&frame);
-    VECTOR_PUSH(frames, frame);
 }
 
 struct str512 frame_text(const struct frame *frame)

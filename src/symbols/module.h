@@ -1,7 +1,7 @@
 /* What the files of this layer share: a trace's modules, and the search for their files.
  *
  * `symbols.lock` is never held while a file is read. `module.loading` is held while that module's
- * symbols are, and the caches in debug_info.c and cfi.c have a lock each. */
+ * symbols are, and the DWARF has a lock of its own. */
 #pragma once
 
 #include <pthread.h>
@@ -18,6 +18,7 @@ enum absence {
     ABSENCE_UNCONFIRMED, /* the recording has nothing to check a file against */
     ABSENCE_MALFORMED,
     ABSENCE_MISMATCH,
+    ABSENCE_UNCHECKED, /* it does have names, from a file that the user gave and nothing confirms */
 };
 
 struct problem {
@@ -31,6 +32,12 @@ struct found_file {
     struct file_stamp stamp;
 };
 
+/* Where a kallsyms has the functions of a loadable kernel module. */
+struct loadable {
+    const char *name; /* "[ext4]", interned */
+    uint64_t first, last;
+};
+
 struct module {
     struct symbols *symbols;
     struct module_info info;
@@ -39,7 +46,8 @@ struct module {
     pthread_mutex_t loading;
     _Atomic(struct symbol_table *) table; /* NULL until the search has ended */
     struct found_file binary, debug_file; /* set before `table` */
-    atomic_bool has_names;
+    atomic_bool has_names, has_dwarf;
+    VECTOR(struct loadable) loadables; /* for the kernel; set before `table` */
 
     enum absence absence; /* this and `cause` are under `symbols.lock` */
     const char *cause;
@@ -54,6 +62,11 @@ struct symbols {
     struct map interned; /* char *, by hash */
     struct map by_path;  /* struct module *, by hash */
     VECTOR(struct module *) modules;
+    VECTOR(const char *) notes; /* from symbols_add_note, interned */
+    char *offered_kallsyms;     /* or NULL */
+    atomic_uint withdrawals;
+
+    struct dwarf_cache *dwarf;
 };
 
 /* Returns a module's symbols, which it reads on first need; or NULL if it has no names. */
@@ -67,36 +80,46 @@ static inline uint64_t frame_lookup_offset(const struct frame *frame)
     return frame->offset - frame->is_return_address;
 }
 
-/* Returns NULL if there is no file, or it has changed. */
-struct binary *found_file_open(const struct found_file *found);
-
 /* Keeps the reason that says more. Returns false. */
 bool problem_set(struct problem *problem, enum absence absence, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* search.c */
+/* locate.c */
 
 struct str512 build_id_text(const struct build_id *id);
 
 /* Returns true if a file's build id is the recorded one, which perf may have cut or padded. */
 bool build_id_matches(const struct build_id *recorded, const struct build_id *actual);
 
-/* Returns the trace's directory, and the two above it. */
-struct names search_near_trace(const struct symbols *symbols);
+/* Returns the directory of a trace or a file, and the two above it. `path` may be NULL. */
+struct names locate_near(const char *path);
 
 /* Returns perf's build-id cache, or NULL. The caller frees it. */
-char *search_perf_cache(void);
+char *locate_perf_cache(void);
 
-struct binary *search_binary(const struct module *module, struct problem *problem);
+/* Returns the recording's own copy of a binary, or this process's vdso if that is the one. */
+struct binary *locate_in_memory(const struct module_info *info, struct problem *problem);
+
+struct binary *locate_binary(const struct module *module, struct problem *problem);
 
 /* Returns a binary's separate debug file, or NULL. */
-struct binary *search_debug_file(const struct module *module, const struct binary *binary);
+struct binary *locate_debug_file(const struct module *module, const struct binary *binary);
 
 /* Returns the file that dwz made for the DWARF that `debug_file` shares with others, or NULL. */
-struct binary *search_alt_file(const struct module *module, const struct binary *debug_file,
+struct binary *locate_alt_file(const struct module *module, const struct binary *debug_file,
                                const char *name, const struct build_id *id);
 
-/* elf_symbols.c */
+/* kallsyms.c */
+
+/* Adds the symbols of the kernel or of a loadable module. Returns false if there are none. */
+bool kallsyms_read(struct module *module, struct symbol_table *table, struct problem *problem);
+
+/* dwarf_cache.c */
+
+struct dwarf_cache *dwarf_cache_new(void);
+void dwarf_cache_free(struct dwarf_cache *cache);
+
+/* elf_symbols.c and plt.c */
 
 /* Adds all that a binary and its debug file, which may be NULL, say about its symbols. */
 void elf_symbols_read(struct symbol_table *table, enum module_kind kind,
@@ -112,3 +135,6 @@ struct elf_symbols {
 /* Adds a symbol whose start and end are the binary's addresses. */
 void elf_symbols_add(const struct elf_symbols *to, const char *name, size_t length,
                      struct table_symbol symbol);
+
+/* Adds "puts@plt" and the like, once the table has the binary's other symbols. */
+void plt_add_symbols(const struct elf_symbols *to);

@@ -4,7 +4,7 @@
 #include "module.h"
 
 enum {
-    LISTED_MODULES = 3 /* for each reason */
+    MAX_LISTED = 3 /* modules for each reason, directories, and added notes */
 };
 
 static const struct {
@@ -14,7 +14,7 @@ static const struct {
     { ABSENCE_MISMATCH, "does not match" },
     { ABSENCE_MALFORMED, "malformed" },
     { ABSENCE_MISSING, "missing" },
-    { ABSENCE_UNCONFIRMED, "nothing recorded to check a file against" },
+    { ABSENCE_UNCONFIRMED, "no build id was recorded to check a file by" },
 };
 
 /* What the note says about one module. */
@@ -50,12 +50,12 @@ static void append_group(char **note, const struct nameless_list *list, enum abs
         if (item->absence != absence || (first && strcmp(previous, item->module->name) == 0))
             continue;
         previous = item->module->name;
-        if (count++ < LISTED_MODULES)
+        if (count++ < MAX_LISTED)
             memory_append(note, "%s%s", **note ? ", " : "", text_excerpt(previous, 60).text);
         first = first ? first : item;
     }
-    if (count > LISTED_MODULES)
-        memory_append(note, " and %s more", text_count(count - LISTED_MODULES).text);
+    if (count > MAX_LISTED)
+        memory_append(note, " and %s more", text_count(count - MAX_LISTED).text);
     if (first)
         memory_append(note, " (%s%s%s)", reason, *first->cause ? ": " : "", first->cause);
 }
@@ -65,47 +65,80 @@ static void append_places(char **note, const struct symbols *symbols)
     const struct names *directories = &symbols->directories;
     const char *cache = getenv("PERF_BUILDID_DIR");
     memory_append(note, "; looked ");
-    for (size_t i = 0; i < directories->count && i < LISTED_MODULES; i++)
+    for (size_t i = 0; i < directories->count && i < MAX_LISTED; i++)
         memory_append(note, "in %s, ", directories->items[i]);
-    if (directories->count > LISTED_MODULES)
+    if (directories->count > MAX_LISTED)
         memory_append(note, "in the other directories given, ");
     memory_append(note, "at the recorded paths, near the trace, in %s and in /usr/lib/debug",
                   cache && *cache ? cache : "~/.debug");
 }
 
+/* Appends "no names for …", where weft looked, and the options that could help. */
+static void append_nameless(char **note, const struct symbols *symbols,
+                            const struct nameless_list *list)
+{
+    bool lacks_binary = false;
+    bool lacks_kallsyms = false;
+    for (size_t i = 0; i < list->count; i++) {
+        bool is_kernel = list->items[i].module->info.kind == MODULE_KERNEL;
+        if (list->items[i].absence != ABSENCE_UNCHECKED)
+            *(is_kernel ? &lacks_kallsyms : &lacks_binary) = true;
+    }
+    if (!lacks_binary && !lacks_kallsyms)
+        return;
+    char *groups = memory_string("");
+    for (size_t i = 0; i < LENGTH(reasons); i++)
+        append_group(&groups, list, reasons[i].absence, reasons[i].text);
+    memory_append(note, "%sno names for %s", **note ? "; " : "", groups);
+    free(groups);
+    if (lacks_binary)
+        append_places(note, symbols);
+    memory_append(note, "; try %s%s%s", lacks_binary ? "--symbols DIR" : "",
+                  lacks_binary && lacks_kallsyms ? " and " : "",
+                  lacks_kallsyms ? "--kallsyms FILE" : "");
+}
+
+static void append_unchecked(char **note, const struct nameless_list *list)
+{
+    char *group = memory_string("");
+    append_group(&group, list, ABSENCE_UNCHECKED, "nothing recorded confirms the file");
+    if (*group)
+        memory_append(note, "%sunchecked names for %s", **note ? "; " : "", group);
+    free(group);
+}
+
+void symbols_add_note(struct symbols *symbols, const char *text)
+{
+    const char *note = symbols_intern(symbols, text);
+    pthread_mutex_lock(&symbols->lock);
+    bool is_new = symbols->notes.count < MAX_LISTED;
+    for (size_t i = 0; i < symbols->notes.count; i++)
+        is_new &= symbols->notes.items[i] != note;
+    if (is_new)
+        VECTOR_PUSH(&symbols->notes, note);
+    pthread_mutex_unlock(&symbols->lock);
+}
+
 char *symbols_note(struct symbols *symbols)
 {
     struct nameless_list list = { 0 };
-    bool lacks_binary = false;
-    bool lacks_kallsyms = false;
-    bool lacks_build_id = false;
+    char *note = memory_string("");
     pthread_mutex_lock(&symbols->lock);
+    for (size_t i = 0; i < symbols->notes.count; i++)
+        memory_append(&note, "%s%s", i > 0 ? "; " : "", symbols->notes.items[i]);
     for (size_t i = 0; i < symbols->modules.count; i++) {
         const struct module *module = symbols->modules.items[i];
-        if (module->absence == ABSENCE_NONE)
-            continue;
-        VECTOR_PUSH(&list, (struct nameless){ module, module->absence, module->cause });
-        bool is_kernel = module->info.kind == MODULE_KERNEL;
-        lacks_kallsyms |= is_kernel;
-        lacks_binary |= !is_kernel;
-        lacks_build_id |= !is_kernel && module->absence == ABSENCE_UNCONFIRMED;
+        if (module->absence != ABSENCE_NONE)
+            VECTOR_PUSH(&list, (struct nameless){ module, module->absence, module->cause });
     }
     pthread_mutex_unlock(&symbols->lock);
-    if (list.count == 0)
-        return NULL;
 
     VECTOR_SORT(&list, compare_nameless);
-    char *groups = memory_string("");
-    for (size_t i = 0; i < LENGTH(reasons); i++)
-        append_group(&groups, &list, reasons[i].absence, reasons[i].text);
-    char *note = memory_printf("no names for %s", groups);
-    if (lacks_binary)
-        append_places(&note, symbols);
-    memory_append(&note, "; try %s%s%s%s", lacks_binary ? "--symbols DIR" : "",
-                  lacks_binary && lacks_kallsyms ? " and " : "",
-                  lacks_kallsyms ? "--kallsyms FILE" : "",
-                  lacks_build_id ? ", or record with build ids" : "");
-    free(groups);
+    append_nameless(&note, symbols, &list);
+    append_unchecked(&note, &list);
     free(list.items);
-    return note;
+    if (*note)
+        return note;
+    free(note);
+    return NULL;
 }

@@ -61,6 +61,18 @@ static int compare_symbols(const void *left, const void *right, void *names)
     return 0;
 }
 
+const char *symbol_table_name_so_far(const struct symbol_table *table, uint64_t offset)
+{
+    const struct table_symbol *best = NULL;
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        const struct table_symbol *symbol = &table->symbols.items[i];
+        if (symbol->start == offset && symbol->rank != RANK_NAMELESS &&
+            (!best || compare_symbols(symbol, best, table->names.items) < 0))
+            best = symbol;
+    }
+    return best ? table->names.items + best->name : NULL;
+}
+
 static void start_range(struct symbol_table *table, uint64_t start, uint32_t owner)
 {
     if (table->starts.count > 0 && VECTOR_LAST(&table->starts) == start) {
@@ -169,22 +181,30 @@ struct symbol symbol_table_at(struct symbol_table *table, struct symbols *symbol
     return range;
 }
 
-/* Returns true if `name` is `whole`, or its end after a "::". */
-static bool is_same_or_unqualified(const char *whole, const char *name)
+/* Returns true if the rest of a name is nothing, or only says which copy of a function it is:
+ * ".cold", "<int>" or "[abi:cxx11]". */
+static bool is_variant_suffix(const char *rest)
 {
-    size_t length = strlen(whole);
-    size_t wanted = strlen(name);
-    if (length < wanted + 2)
-        return strcmp(whole, name) == 0;
-    const char *end = whole + length - wanted;
-    return end[-1] == ':' && end[-2] == ':' && strcmp(end, name) == 0;
+    if (text_starts_with(rest, "[abi:") && strchr(rest, ']'))
+        rest = strchr(rest, ']') + 1;
+    if (text_starts_with(rest, "::<")) /* in Rust */
+        rest += 2;
+    for (int depth = 0; *rest == '<' || (depth > 0 && *rest); rest++)
+        depth += (*rest == '<') - (*rest == '>');
+    return *rest == '\0' || (*rest == '.' && !strchr(rest, '@'));
 }
 
-static void list_symbol(struct symbol_table *table, struct symbols *symbols,
-                        struct table_symbol *symbol, struct symbol_list *found)
+static bool is_named(const char *whole, const char *name)
 {
-    VECTOR_PUSH(found, (struct symbol){ shown_name(table, symbols, symbol), symbol->start,
-                                        symbol->end, symbol->is_function });
+    size_t length = strlen(name);
+    int depth = 0; /* within template arguments */
+    for (const char *at = whole; *at; at++) {
+        bool starts_part = at == whole || (depth == 0 && at[-1] == ':');
+        if (starts_part && strncmp(at, name, length) == 0 && is_variant_suffix(at + length))
+            return true;
+        depth += (*at == '<') - (*at == '>');
+    }
+    return false;
 }
 
 void symbol_table_find(struct symbol_table *table, struct symbols *symbols, const char *name,
@@ -193,31 +213,26 @@ void symbol_table_find(struct symbol_table *table, struct symbols *symbols, cons
     struct demangled buffer;
     struct table_symbol *best = NULL; /* of the aliases at the current offset */
     const struct table_symbol *listed = NULL;
-    for (size_t i = 0; i < table->symbols.count; i++) {
+    for (size_t i = 0; i < table->symbols.count && *name; i++) {
         struct table_symbol *symbol = &table->symbols.items[i];
         const char *raw = table->names.items + symbol->name;
         if (!best || best->start != symbol->start)
             best = symbol;
-        if (best == listed || symbol->rank == RANK_NAMELESS)
+        if (best == listed || (strcmp(raw, name) != 0 && !is_named(demangle(raw, &buffer), name)))
             continue;
-        if (strcmp(raw, name) == 0 || is_same_or_unqualified(demangle(raw, &buffer), name)) {
-            list_symbol(table, symbols, best, found);
-            listed = best;
-        }
+        VECTOR_PUSH(found, (struct symbol){ shown_name(table, symbols, best), best->start,
+                                            best->end, best->is_function });
+        listed = best;
     }
 }
 
-void symbol_table_complete(struct symbol_table *table, struct symbols *symbols, const char *prefix,
-                           size_t limit, struct symbol_list *found)
+void symbol_table_complete(const struct symbol_table *table, const char *prefix,
+                           struct names *names)
 {
     struct demangled buffer;
-    for (size_t i = 0; i < table->symbols.count && found->count < limit; i++) {
-        struct table_symbol *symbol = &table->symbols.items[i];
-        const char *raw = table->names.items + symbol->name;
-        bool is_repeated = i > 0 && symbol[-1].start == symbol->start &&
-                           strcmp(table->names.items + symbol[-1].name, raw) == 0;
-        if (symbol->rank != RANK_NAMELESS && !is_repeated &&
-            text_starts_with(demangle(raw, &buffer), prefix))
-            list_symbol(table, symbols, symbol, found);
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        const char *name = demangle(table->names.items + table->symbols.items[i].name, &buffer);
+        if (*name && text_starts_with(name, prefix))
+            VECTOR_PUSH(names, memory_string(name));
     }
 }

@@ -35,6 +35,11 @@ void symbol_table_free(struct symbol_table *table);
 
 void symbol_table_add(struct symbol_table *table, const char *name, size_t length,
                       struct table_symbol symbol);
+
+/* Returns the name, not demangled, that the symbols added so far give to an offset at which one
+ * starts; or NULL. It reads the whole table, and the name lasts until the next is added. */
+const char *symbol_table_name_so_far(const struct symbol_table *table, uint64_t offset);
+
 void symbol_table_finish(struct symbol_table *table);
 
 /* Returns the range around an offset, and sets `origin` to the start of its symbol. The two starts
@@ -44,5 +49,7 @@ struct symbol symbol_table_at(struct symbol_table *table, struct symbols *symbol
 
 void symbol_table_find(struct symbol_table *table, struct symbols *symbols, const char *name,
                        struct symbol_list *found);
-void symbol_table_complete(struct symbol_table *table, struct symbols *symbols, const char *prefix,
-                           size_t limit, struct symbol_list *found);
+
+/* Appends copies of the demangled names that start with a prefix. */
+void symbol_table_complete(const struct symbol_table *table, const char *prefix,
+                           struct names *names);

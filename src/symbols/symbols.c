@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "demangle.h"
 #include "module.h"
 
 struct symbols *symbols_new(const char *trace_path)
@@ -11,6 +12,7 @@ struct symbols *symbols_new(const char *trace_path)
     symbols->trace_path = memory_string(trace_path);
     symbols->interned.value_size = sizeof(char *);
     symbols->by_path.value_size = sizeof(struct module *);
+    symbols->dwarf = dwarf_cache_new();
     pthread_mutex_init(&symbols->lock, NULL);
     return symbols;
 }
@@ -19,6 +21,7 @@ static void free_module(struct module *module)
 {
     symbol_table_free(module->table);
     pthread_mutex_destroy(&module->loading);
+    free(module->loadables.items);
     free(module->binary.path);
     free(module->debug_file.path);
     free(module);
@@ -28,6 +31,7 @@ void symbols_free(struct symbols *symbols)
 {
     if (!symbols)
         return;
+    dwarf_cache_free(symbols->dwarf);
     for (size_t i = 0; i < symbols->modules.count; i++)
         free_module(symbols->modules.items[i]);
     for (size_t i = 0; i < symbols->interned.count; i++)
@@ -37,6 +41,8 @@ void symbols_free(struct symbols *symbols)
     names_clear(&symbols->directories);
     pthread_mutex_destroy(&symbols->lock);
     free(symbols->modules.items);
+    free(symbols->notes.items);
+    free(symbols->offered_kallsyms);
     free(symbols->kallsyms_path);
     free(symbols->trace_path);
     free(symbols);
@@ -66,6 +72,14 @@ bool symbols_set_kallsyms(struct symbols *symbols, const char *path, struct erro
     return true;
 }
 
+void symbols_offer_kallsyms(struct symbols *symbols, const char *text, size_t size)
+{
+    pthread_mutex_lock(&symbols->lock);
+    if (!symbols->offered_kallsyms && size > 0)
+        symbols->offered_kallsyms = memcpy(memory_zeroed(size + 1, 1), text, size);
+    pthread_mutex_unlock(&symbols->lock);
+}
+
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
@@ -87,10 +101,23 @@ const char *symbols_intern(struct symbols *symbols, const char *name)
     return interned;
 }
 
+const char *symbols_function_name(struct symbols *symbols, const char *symbol)
+{
+    const char *version = strchr(symbol, '@');
+    bool has_version = version && version > symbol && strcmp(version, "@plt") != 0;
+    char *bare = has_version ? memory_printf("%.*s", (int)(version - symbol), symbol) : NULL;
+    struct demangled buffer;
+    const char *name = symbols_intern(symbols, demangle(bare ? bare : symbol, &buffer));
+    free(bare);
+    return name;
+}
+
 /* A loadable kernel module is named as kallsyms names it: "[snd_pcm]" for "…/snd-pcm.ko.xz". */
 static const char *name_of(struct symbols *symbols, const struct module_info *info)
 {
     const char *name = path_name(info->path);
+    if (info->path[0] != '/' && strchr(name, '\\')) /* on Windows */
+        name = strrchr(name, '\\') + 1;
     if (info->kind != MODULE_KERNEL)
         return *name ? name : info->path;
     if (info->end == 0)
@@ -106,6 +133,8 @@ static const char *name_of(struct symbols *symbols, const struct module_info *in
 static bool is_same_module(const struct module_info *a, const struct module_info *b)
 {
     return a->kind == b->kind && a->path == b->path && a->start == b->start &&
+           a->identity.inode == b->identity.inode &&
+           a->identity.generation == b->identity.generation &&
            a->build_id.size == b->build_id.size &&
            memcmp(a->build_id.bytes, b->build_id.bytes, a->build_id.size) == 0;
 }
@@ -130,12 +159,14 @@ struct module *symbols_add_module(struct symbols *symbols, const struct module_i
     struct module_info lasting = *info;
     lasting.path = symbols_intern(symbols, info->path);
     lasting.build_id.size = (uint8_t)min_u64(info->build_id.size, sizeof info->build_id.bytes);
-    for (size_t i = 0; i < LENGTH(info->references); i++)
-        if (info->references[i].name)
-            lasting.references[i].name = symbols_intern(symbols, info->references[i].name);
+    if (info->build_id.size > 0)
+        lasting.identity = (struct file_identity){ 0 };
+    if (info->reference.symbol)
+        lasting.reference.symbol = symbols_intern(symbols, info->reference.symbol);
     const char *name = name_of(symbols, &lasting);
-    uint64_t key = hash_bytes(map_key_of_pair((uintptr_t)lasting.path, info->start),
-                              lasting.build_id.bytes, lasting.build_id.size);
+    uint64_t key =
+        hash_bytes(map_key_of_pair((uintptr_t)lasting.path, info->start + lasting.identity.inode),
+                   lasting.build_id.bytes, lasting.build_id.size);
 
     pthread_mutex_lock(&symbols->lock);
     struct module **slot;
@@ -163,4 +194,40 @@ struct module *symbols_module(struct symbols *symbols, size_t index)
     struct module *module = symbols->modules.items[index];
     pthread_mutex_unlock(&symbols->lock);
     return module;
+}
+
+uint64_t symbols_withdrawals(struct symbols *symbols)
+{
+    return symbols->withdrawals;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Sorts names, and frees the repeated ones and those past a limit. */
+static void keep_first_names(struct names *names, size_t limit)
+{
+    VECTOR_SORT(names, compare_names);
+    size_t kept = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        if (kept < limit && (kept == 0 || strcmp(names->items[kept - 1], names->items[i]) != 0))
+            names->items[kept++] = names->items[i];
+        else
+            free(names->items[i]);
+    }
+    names->count = kept;
+}
+
+struct names symbols_complete(struct symbols *symbols, const char *prefix, size_t limit)
+{
+    struct names names = { 0 };
+    for (size_t i = 0; i < symbols_module_count(symbols); i++) {
+        const struct symbol_table *table = module_table(symbols_module(symbols, i));
+        if (table)
+            symbol_table_complete(table, prefix, &names);
+        keep_first_names(&names, limit);
+    }
+    return names;
 }

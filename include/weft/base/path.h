@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "weft/base/error.h"
@@ -65,3 +66,6 @@ int path_copy_to_temporary(int input);
 /* Opens a regular file for reading, and never waits. Returns -1 with errno set on failure: EISDIR
  * for a directory, and EINVAL for a pipe or a device. `status` is zeroed if nothing is there. */
 int path_open_regular(const char *path, struct stat *status);
+
+/* The same, as a stream. Returns NULL on failure. */
+FILE *path_fopen_regular(const char *path, struct stat *status);

@@ -36,6 +36,10 @@ enum capability {
     /* About the streams. */
     CAP_THREAD_STREAMS = 1 << 14, /* each holds one thread; in old files, several */
     CAP_CORE_STREAMS = 1 << 15,   /* each holds what one core ran */
+
+    /* About the code. */
+    CAP_CALL_STACKS = 1 << 16,    /* recorded, or its records let them be rebuilt */
+    CAP_FUNCTION_NAMES = 1 << 17, /* it lists its modules, or names functions itself */
 };
 
 /* The words and sentences that differ between formats. An importer replaces the defaults. */

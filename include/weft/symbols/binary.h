@@ -1,5 +1,5 @@
 /* An open ELF file, of any class and machine. It is read and never mapped, so a file that shrinks
- * meanwhile only makes reads fail. A binary belongs to one thread.
+ * meanwhile only makes reads fail. Only one thread at a time may use its `elf`.
  *
  * Here an *offset* counts from the base, which is the lowest loaded page, and an *address* is the
  * file's own virtual address. */
@@ -40,6 +40,9 @@ struct binary *binary_open_image(const char *name, const void *bytes, size_t siz
                                  struct str512 *cause);
 void binary_close(struct binary *binary);
 
+/* Returns true if a section of this name has bytes in the file. */
+bool binary_has_section(const struct binary *binary, const char *name);
+
 /* Reads the bytes that are loaded at an offset, up to the end of their segment's part in the file.
  * Returns their number. */
 size_t binary_read(const struct binary *binary, uint64_t offset, void *buffer, size_t size);
@@ -48,5 +51,7 @@ size_t binary_read(const struct binary *binary, uint64_t offset, void *buffer, s
 uint64_t binary_address(const struct binary *binary, enum module_kind kind, uint64_t offset);
 uint64_t binary_offset(const struct binary *binary, enum module_kind kind, uint64_t address);
 
-/* Opens a module's binary anew, for the caller to close. Returns NULL if it has none. */
+/* These open a module's binary or its separate debug file anew, for the caller to close. They
+ * return NULL if there is none, or it has changed since it was verified. */
 struct binary *module_open_binary(struct module *module);
+struct binary *module_open_debug_file(struct module *module);

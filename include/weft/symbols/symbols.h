@@ -10,6 +10,7 @@
 
 #include "weft/base/error.h"
 #include "weft/base/number.h"
+#include "weft/base/path.h"
 #include "weft/base/text.h"
 
 /* The modules of one trace, and the places to look for their binaries. */
@@ -26,8 +27,15 @@ void symbols_free(struct symbols *symbols);
 bool symbols_add_directory(struct symbols *symbols, const char *directory, struct error *error);
 bool symbols_set_kallsyms(struct symbols *symbols, const char *path, struct error *error);
 
+/* Gives the kallsyms that the recording itself holds, before the first lookup in the kernel. Only
+ * the first call copies it. --kallsyms goes before it. */
+void symbols_offer_kallsyms(struct symbols *symbols, const char *text, size_t size);
+
 /* Returns a lasting copy of a name. Equal names give the same pointer. */
 const char *symbols_intern(struct symbols *symbols, const char *name);
+
+/* Interns a symbol's name as a module would give it: demangled, and without its version. */
+const char *symbols_function_name(struct symbols *symbols, const char *symbol);
 
 struct build_id {
     uint8_t size; /* 0 if none was recorded */
@@ -41,10 +49,19 @@ enum module_kind {
     MODULE_NAME_ONLY, /* the recording names its functions itself */
 };
 
-/* A kernel symbol whose address a recording gives. */
-struct recorded_symbol {
-    const char *name; /* or NULL */
+/* Which file was mapped, on the machine that recorded. */
+struct file_identity {
+    uint64_t inode;       /* 0 if none was recorded */
+    uint64_t generation;  /* or 0 */
+    uint64_t recorded_ns; /* a file that has changed after this time is not trusted */
+};
+
+/* Where the kernel was, which relocates a kallsyms from another boot, and confirms or contradicts
+ * one. */
+struct kernel_reference {
+    const char *symbol; /* "_text"; or NULL */
     uint64_t address;
+    uint64_t end; /* of the kernel's mapping, which perf puts at _etext or _edata; or 0 */
 };
 
 /* What a recording says about a module. Whatever it does not say is zero. */
@@ -53,25 +70,26 @@ struct module_info {
     const char *path; /* on the recorded machine, or a name such as "[vdso]" */
     struct build_id build_id;
 
-    /* Without a build id, this decides whether a file is the one that ran, and else sets `cause`.
-     * With neither, no file is trusted. */
+    /* Without a build id, `verify` decides whether a file is the one that ran, and else sets
+     * `cause`. Without that, `identity` does. With none of them, only a file in a --symbols
+     * directory is taken, and the note calls it unchecked. */
     bool (*verify)(void *context, const struct binary *binary, struct str512 *cause);
     void *context;
+    struct file_identity identity;
 
-    /* What the recording itself holds: an ELF file, or the text of kallsyms. It is copied. */
+    /* The ELF file, if the recording itself holds it. It is copied. */
     const void *contents;
     size_t contents_size;
 
-    /* For the kernel. The first, such as _text, relocates a kallsyms from another boot. The second,
-     * such as _etext, confirms or contradicts it. */
-    struct recorded_symbol references[2];
+    struct kernel_reference reference;
 
     /* For a loadable kernel module, whose path is "[ext4]" or ends in "ext4.ko": its addresses. Add
      * the kernel too. Where a recording does not list such modules, the kernel has their names. */
     uint64_t start, end;
 };
 
-/* Adds a module, or finds the one with the same kind, path and build id. It opens no file. */
+/* Adds a module, or finds the one with the same kind, path, build id and identity. It opens no
+ * file. */
 struct module *symbols_add_module(struct symbols *symbols, const struct module_info *info);
 
 /* Returns a module's file name, or "[kernel]". It never reads a file. */
@@ -90,6 +108,9 @@ bool module_has_binary(struct module *module);
 /* Takes a module's names away for good, since the recording contradicts its binary. */
 void module_withdraw(struct module *module, const char *cause);
 
+/* Returns how many modules have been withdrawn. Names from before it changed may be wrong. */
+uint64_t symbols_withdrawals(struct symbols *symbols);
+
 /* The offsets [start, end) of a module, which are one symbol or lie between two. A function that
  * only the unwind tables know has `is_function` and no name. */
 struct symbol {
@@ -107,12 +128,11 @@ struct symbol_list {
 };
 
 /* Appends the symbols that have a name or an alias, demangled or not, in the order of their
- * offsets. A C++ or Rust name may leave out its outer namespaces. */
+ * offsets. "f" also finds "space::f", "f<int>" and the compiler's copies, such as "f.cold". */
 void module_find_symbols(struct module *module, const char *name, struct symbol_list *found);
 
-/* Appends the symbols whose names start with a prefix, until `found` has `limit`. */
-void module_complete_symbols(struct module *module, const char *prefix, size_t limit,
-                             struct symbol_list *found);
+/* Returns the first `limit` names with a prefix in all modules, sorted, for the caller to clear. */
+struct names symbols_complete(struct symbols *symbols, const char *prefix, size_t limit);
 
 /* An address of code or data, with what is known about it. */
 struct frame {
@@ -147,6 +167,9 @@ void frames_add_with_lines(struct frames *frames, struct frame frame);
 
 /* Returns "descend+0x1a", else "libc.so.6+0x2724a", else the address. It never reads a file. */
 struct str512 frame_text(const struct frame *frame);
+
+/* Adds to the note something that keeps modules from being known, such as a damaged list. */
+void symbols_add_note(struct symbols *symbols, const char *text);
 
 /* Returns the notes so far about modules that were asked for names and have no binary, in one line
  * that says where weft looked; or NULL. The caller frees it. It never waits for a file. */

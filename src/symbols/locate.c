@@ -1,7 +1,11 @@
 /* Finds a module's binary and debug files on this machine. Each search lists its candidates, best
  * first, and takes the first that is verified. Nothing here asks a debuginfod server. */
 #include <elfutils/libdwelf.h>
+#include <link.h>
+#include <linux/fs.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -32,22 +36,22 @@ bool build_id_matches(const struct build_id *recorded, const struct build_id *ac
     return actual->size == common || common == PERF_BYTES;
 }
 
-struct names search_near_trace(const struct symbols *symbols)
+struct names locate_near(const char *path)
 {
     struct names near = { 0 };
-    char *path = strcmp(symbols->trace_path, "-") != 0 ? realpath(symbols->trace_path, NULL) : NULL;
-    if (!path)
+    char *real = path && strcmp(path, "-") != 0 ? realpath(path, NULL) : NULL;
+    if (!real)
         return near;
-    VECTOR_PUSH(&near, path_is_directory(path) ? memory_string(path) : path_parent(path));
+    VECTOR_PUSH(&near, path_is_directory(real) ? memory_string(real) : path_parent(real));
     while (near.count < 3 && strcmp(VECTOR_LAST(&near), "/") != 0) {
         char *parent = path_parent(VECTOR_LAST(&near));
         VECTOR_PUSH(&near, parent);
     }
-    free(path);
+    free(real);
     return near;
 }
 
-char *search_perf_cache(void)
+char *locate_perf_cache(void)
 {
     const char *chosen = getenv("PERF_BUILDID_DIR");
     const char *home = getenv("HOME");
@@ -83,7 +87,7 @@ static void add_all_by_build_id(struct names *paths, const struct symbols *symbo
 {
     for (size_t i = 0; i < symbols->directories.count; i++)
         add_by_build_id(paths, symbols->directories.items[i], id, is_debug_file);
-    char *cache = search_perf_cache();
+    char *cache = locate_perf_cache();
     add_by_build_id(paths, cache, id, is_debug_file);
     free(cache);
     add_by_build_id(paths, SYSTEM_DEBUG_DIRECTORY, id, is_debug_file);
@@ -106,7 +110,8 @@ static void add_beneath(struct names *paths, const char *directory, const char *
     add_by_name(paths, directory, path_name(path));
 }
 
-static struct names list_binaries(const struct module *module)
+/* The first `*given` candidates are in the directories of --symbols. */
+static struct names list_binaries(const struct module *module, size_t *given)
 {
     const struct symbols *symbols = module->symbols;
     const struct module_info *info = &module->info;
@@ -115,9 +120,10 @@ static struct names list_binaries(const struct module *module)
         add_by_build_id(&paths, symbols->directories.items[i], &info->build_id, false);
         add_beneath(&paths, symbols->directories.items[i], info->path);
     }
+    *given = paths.count;
     if (info->path[0] == '/')
         ADD_PATH(&paths, "%s", info->path);
-    struct names near = search_near_trace(symbols);
+    struct names near = locate_near(symbols->trace_path);
     for (size_t i = 0; i < near.count; i++)
         add_by_name(&paths, near.items[i], module->name);
     names_clear(&near);
@@ -126,8 +132,19 @@ static struct names list_binaries(const struct module *module)
     return paths;
 }
 
+/* The device is not compared, since on overlayfs and btrfs stat() gives another than perf sees. */
+static bool has_identity(const struct binary *binary, const struct file_identity *identity)
+{
+    long generation = 0;
+    if (identity->generation == 0 || ioctl(binary->file, FS_IOC_GETVERSION, &generation) != 0)
+        generation = (long)identity->generation;
+    return binary->stamp.inode == identity->inode &&
+           (uint32_t)generation == (uint32_t)identity->generation &&
+           binary->stamp.changed_ns <= identity->recorded_ns;
+}
+
 static bool is_recorded_file(const struct module_info *info, const struct binary *binary,
-                             struct problem *problem)
+                             bool is_given, struct problem *problem)
 {
     struct str512 cause = { "" };
     if (binary->segments.count == 0)
@@ -137,14 +154,35 @@ static bool is_recorded_file(const struct module_info *info, const struct binary
         return build_id_matches(&info->build_id, &binary->build_id) ||
                problem_set(problem, ABSENCE_MISMATCH, "%s has %s build id", binary->path,
                            binary->build_id.size > 0 ? "another" : "no");
-    if (!info->verify)
-        return problem_set(problem, ABSENCE_UNCONFIRMED, "%s", "");
-    return info->verify(info->context, binary, &cause) ||
-           problem_set(problem, ABSENCE_MISMATCH, "%s: %s", binary->path, cause.text);
+    if (info->verify)
+        return info->verify(info->context, binary, &cause) ||
+               problem_set(problem, ABSENCE_MISMATCH, "%s: %s", binary->path, cause.text);
+    if (has_identity(binary, &info->identity))
+        return true;
+    problem_set(problem, is_given ? ABSENCE_UNCHECKED : ABSENCE_UNCONFIRMED, "%s", binary->path);
+    return is_given;
 }
 
-static struct binary *open_contents(const struct module_info *info, struct problem *problem)
+/* The section headers are the end of a vdso. */
+static struct binary *open_own_vdso(const struct module_info *info)
 {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (!header)
+        return NULL;
+    struct str512 cause;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    struct binary *binary = binary_open_image(info->path, header, size, &cause);
+    if (binary && build_id_matches(&info->build_id, &binary->build_id))
+        return binary;
+    binary_close(binary);
+    return NULL;
+}
+
+struct binary *locate_in_memory(const struct module_info *info, struct problem *problem)
+{
+    if (!info->contents)
+        return strcmp(info->path, "[vdso]") == 0 ? open_own_vdso(info) : NULL;
     struct str512 cause;
     struct binary *binary =
         binary_open_image(info->path, info->contents, info->contents_size, &cause);
@@ -153,18 +191,19 @@ static struct binary *open_contents(const struct module_info *info, struct probl
     return binary;
 }
 
-struct binary *search_binary(const struct module *module, struct problem *problem)
+struct binary *locate_binary(const struct module *module, struct problem *problem)
 {
-    struct binary *binary = module->info.contents ? open_contents(&module->info, problem) : NULL;
+    struct binary *binary = locate_in_memory(&module->info, problem);
     if (binary)
         return binary;
-    struct names paths = list_binaries(module);
+    size_t given;
+    struct names paths = list_binaries(module, &given);
     for (size_t i = 0; i < paths.count && !binary; i++) {
         struct str512 cause;
         binary = binary_open(paths.items[i], &cause);
         if (!binary && cause.text[0])
             problem_set(problem, ABSENCE_MALFORMED, "%s %s", paths.items[i], cause.text);
-        if (binary && !is_recorded_file(&module->info, binary, problem)) {
+        if (binary && !is_recorded_file(&module->info, binary, i < given, problem)) {
             binary_close(binary);
             binary = NULL;
         }
@@ -185,9 +224,8 @@ static uint32_t file_checksum(int file)
 
 static bool has_symbols_or_dwarf(const struct binary *binary)
 {
-    GElf_Shdr header;
-    return binary_has_dwarf(binary) || binary_section(binary, ".symtab", &header) ||
-           binary_section(binary, ".debug_str", &header);
+    return binary_has_dwarf(binary) || binary_has_section(binary, ".symtab") ||
+           binary_has_section(binary, ".debug_str");
 }
 
 /* Opens the first candidate with a build id, or with a checksum if there is no build id. It prefers
@@ -231,14 +269,16 @@ static void add_debug_link(struct names *paths, const struct module *module,
     free(beside);
 }
 
-struct binary *search_debug_file(const struct module *module, const struct binary *binary)
+struct binary *locate_debug_file(const struct module *module, const struct binary *binary)
 {
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
     if (binary_has_dwarf(binary) || (!link && binary->build_id.size == 0))
         return NULL;
     /* A copy that has not been stripped serves too. */
-    struct names paths = binary->build_id.size > 0 ? list_binaries(module) : (struct names){ 0 };
+    size_t given;
+    struct names paths =
+        binary->build_id.size > 0 ? list_binaries(module, &given) : (struct names){ 0 };
     add_all_by_build_id(&paths, module->symbols, &binary->build_id, true);
     add_all_by_build_id(&paths, module->symbols, &binary->build_id, false);
     add_debug_link(&paths, module, binary,
@@ -246,7 +286,7 @@ struct binary *search_debug_file(const struct module *module, const struct binar
     return open_debug_file(&paths, &binary->build_id, checksum, binary);
 }
 
-struct binary *search_alt_file(const struct module *module, const struct binary *debug_file,
+struct binary *locate_alt_file(const struct module *module, const struct binary *debug_file,
                                const char *name, const struct build_id *id)
 {
     const struct names *directories = &module->symbols->directories;
