@@ -1,6 +1,7 @@
 #include "weft/view/view.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "weft/model/position.h"
@@ -129,6 +130,11 @@ void view_set_real(struct view_row *row, double real, int decimals)
 {
     last_cell(row)->real = real;
     last_cell(row)->decimals = decimals;
+}
+
+void view_set_address(struct view_row *row, uint64_t address)
+{
+    view_set(row, address, address != UNKNOWN ? str64_printf("0x%" PRIx64, address).text : NULL);
 }
 
 void view_set_nested(struct view_row *row, void (*columns)(struct view_row *row), void *items,

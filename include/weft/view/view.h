@@ -46,6 +46,7 @@ struct view {
 
     const struct snapshot *snapshot;
     const void *context; /* whatever else `columns` needs */
+    struct sites *sites; /* the functions of the rows' locations (sites.h), or NULL */
 };
 
 /* Initializes the members of a view whose items are in a table, or in an array. */
@@ -144,6 +145,8 @@ const char *view_cell_text(struct view_cell *cell);
 #define COLUMN_BOOL(row, key, flag) COLUMN(row, key, CELL_BOOL, view_set(row, flag, NULL))
 #define COLUMN_WORD(row, key, word) COLUMN(row, key, CELL_WORD, view_set(row, UNKNOWN, word))
 #define COLUMN_TEXT(row, key, text) COLUMN(row, key, CELL_TEXT, view_set(row, UNKNOWN, text))
+#define COLUMN_ADDRESS(row, key, address) \
+    COLUMN(row, key, CELL_WORD, view_set_address(row, address))
 #define COLUMN_REAL(row, key, real, decimals) \
     COLUMN(row, key, CELL_REAL, view_set_real(row, real, decimals))
 
@@ -158,6 +161,7 @@ const char *view_cell_text(struct view_cell *cell);
 bool view_add_column(struct view_row *row, const char *key, enum cell_type type);
 void view_set(struct view_row *row, uint64_t number, const char *text);
 void view_set_real(struct view_row *row, double real, int decimals);
+void view_set_address(struct view_row *row, uint64_t address);
 
 /* True if any of the next `count` columns is selected, for columns that share costly work. */
 bool view_selects_next(const struct view_row *row, size_t count);

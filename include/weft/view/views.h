@@ -5,6 +5,7 @@
 #include "weft/analysis/report_diff.h"
 #include "weft/analysis/statistics.h"
 #include "weft/analysis/thread_diff.h"
+#include "weft/model/stack.h"
 #include "weft/replay/diff.h"
 #include "weft/view/view.h"
 
@@ -29,6 +30,9 @@ struct view view_of_markers(const struct snapshot *snapshot, const struct thread
  * that they are in, or is NULL. */
 struct view view_of_findings(const struct snapshot *snapshot, const struct finding *findings,
                              size_t count, const char *window);
+
+/* The frames of a call stack, innermost first. */
+struct view view_of_frames(const struct snapshot *snapshot, const struct call_stack *stack);
 
 /* Every divergence of a diff. */
 struct view view_of_divergences(const struct diff *diff);

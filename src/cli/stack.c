@@ -1,0 +1,224 @@
+/* `weft stack`: the call stack at a position. An ordinal within a stream needs no scan. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "stacks.h"
+
+enum {
+    MAX_CYCLE = 16,       /* the most frames in one turn of a recursion that is folded */
+    MIN_FOLDED = 8,       /* the fewest frames that are worth folding */
+    MAX_PADDED_CELLS = 44 /* a longer text pushes the rest of its line aside */
+};
+
+enum frame_field {
+    FIELD_FUNCTION,
+    FIELD_CODE,
+    FIELD_SOURCE,
+    FIELD_POSITION,
+    FIELD_COUNT,
+};
+
+static struct str512 field_text(const struct trace *trace, const struct stack_frame *stack_frame,
+                                enum frame_field field)
+{
+    struct frame frame = stack_frame->frame;
+    switch (field) {
+    case FIELD_FUNCTION:
+        return str512_printf("%s%s", frame.function ? frame.function : "?",
+                             frame.is_inlined ? " (inlined)" : "");
+    case FIELD_CODE:
+        frame.function = NULL;
+        return frame.module || frame.address != UNKNOWN ? frame_text(&frame)
+                                                        : (struct str512){ "" };
+    case FIELD_SOURCE:
+        if (!frame.file || frame.line == 0)
+            return str512_printf("%s", frame.file ? path_name(frame.file) : "");
+        return str512_printf("%s:%" PRIu32, path_name(frame.file), frame.line);
+    default:
+        return str512_printf("%s", position_text(trace, &stack_frame->location).text);
+    }
+}
+
+static bool is_same_function(const struct stack_frame *a, const struct stack_frame *b)
+{
+    if (a->exit != b->exit || a->frame.module != b->frame.module)
+        return false;
+    return a->frame.function && b->frame.function
+               ? strcmp(a->frame.function, b->frame.function) == 0
+               : a->frame.address == b->frame.address;
+}
+
+/* Frames that repeat the `cycle` frames before them. */
+struct recursion {
+    size_t cycle, count;
+};
+
+/* Finds the frames from an index on that can be folded. A recursion's last turn stays. */
+static struct recursion find_recursion(const struct call_stack *stack, size_t first)
+{
+    const struct stack_frame *frames = stack->frames.items;
+    for (size_t cycle = 1; cycle <= min_u64(first, MAX_CYCLE); cycle++) {
+        size_t end = first;
+        while (end < stack->frames.count && is_same_function(&frames[end], &frames[end - cycle]))
+            end++;
+        size_t count = (size_t)sat_sub((end - first) / cycle, 1) * cycle;
+        if (count >= MIN_FOLDED)
+            return (struct recursion){ cycle, count };
+    }
+    return (struct recursion){ 0 };
+}
+
+static void write_frame(const struct trace *trace, const struct call_stack *stack, size_t index,
+                        const size_t *widths)
+{
+    const struct stack_frame *frame = &stack->frames.items[index];
+    int number_width = (int)strlen(text_id((int64_t)stack->frames.count - 1).text);
+    if (frame->exit != FRAME_CALLS)
+        output_line(" %*s  <%s>", number_width, "",
+                    frame->exit == FRAME_TAKES_SIGNAL ? "signal handler called" : "kernel entered");
+    char *line = memory_printf("#%-*zu", number_width, index);
+    for (enum frame_field field = 0; field < FIELD_COUNT; field++) {
+        struct str512 text = field_text(trace, frame, field);
+        if (widths[field] > 0)
+            memory_append(&line, "  %s%*s", text.text,
+                          (int)sat_sub(widths[field], text_cells(text.text)), "");
+    }
+    text_trim_end(line);
+    output_line("%s", line);
+    free(line);
+}
+
+static void write_text(const struct invocation *invocation, const struct snapshot *snapshot,
+                       const struct call_stack *stack)
+{
+    const struct location *location = &stack->location;
+    size_t widths[FIELD_COUNT] = { 0 };
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        for (enum frame_field field = 0; field < FIELD_COUNT; field++) {
+            struct str512 text = field_text(snapshot->trace, &stack->frames.items[i], field);
+            widths[field] =
+                max_u64(widths[field], min_u64(text_cells(text.text), MAX_PADDED_CELLS));
+        }
+    }
+    output_heading(invocation, "%s at %s",
+                   snapshot_thread_name(snapshot, location->tid, location->time).text,
+                   position_text(snapshot->trace, location).text);
+    for (size_t i = 0; i < stack->frames.count && !ferror(stdout); i++) {
+        struct recursion recursion = find_recursion(stack, i);
+        if (recursion.cycle == 1)
+            output_line("    (%s more frames like #%zu)", text_count(recursion.count).text, i - 1);
+        else if (recursion.cycle > 1)
+            output_line("    (%s more frames like #%zu to #%zu)", text_count(recursion.count).text,
+                        i - recursion.cycle, i - 1);
+        i += recursion.count;
+        write_frame(snapshot->trace, stack, i, widths);
+    }
+    if (!stack->is_complete)
+        output_line("The outer part of the stack is unknown.");
+}
+
+static void write_json(const struct snapshot *snapshot, const struct call_stack *stack)
+{
+    struct str64 position = position_text(snapshot->trace, &stack->location);
+    struct json json = output_json();
+    json_string(&json, "position", *position.text ? position.text : NULL);
+    json_id(&json, "tid", stack->location.tid);
+    render_json(view_of_frames(snapshot, stack), &json);
+    json_bool(&json, "complete", stack->is_complete);
+    json_string(&json, "note", *stack->note.text ? stack->note.text : NULL);
+    json_end_object(&json);
+}
+
+/* Finds the location to ask for. In a capture a time stands for the latest event up to it, and not
+ * for the start of a run. */
+static bool locate(const struct invocation *invocation, struct loaded_trace *loaded,
+                   struct location *location, struct error *error)
+{
+    const struct position *at = &invocation->at;
+    enum resolution resolution = position_resolve(at, loaded->snapshot, location, error);
+    if (resolution == POSITION_ABSENT ||
+        (resolution == POSITION_FOUND && !stacks_need_snapshot(loaded->trace) &&
+         trace_has(loaded->trace, CAP_INSTRUCTIONS)))
+        return resolution == POSITION_FOUND;
+    loaded_trace_complete(loaded, &invocation->workspace);
+    const struct snapshot *snapshot = loaded->snapshot;
+    *location = location_nowhere();
+    if (!trace_has(loaded->trace, CAP_RECORD_TIMES) || at->unit == AT_RECORD ||
+        at->unit == AT_INSTRUCTION || !position_time(at, snapshot, &location->time, error) ||
+        location->time < snapshot->start_time || location->time > snapshot->end_time)
+        return position_resolve(at, snapshot, location, error) == POSITION_FOUND;
+    location->stream = 0;
+    location->tid = at->scope == SCOPE_THREAD ? at->id : NO_ID;
+    location->cpu = at->scope == SCOPE_CPU ? at->id : NO_ID;
+    return at->scope != SCOPE_THREAD || snapshot_thread(snapshot, at->id) ||
+           error_set(error, "%s: there is no thread %" PRId64, loaded->trace->path, at->id);
+}
+
+/* Returns true if a stack shows that its stream reaches a location. */
+static bool has_reached(const struct call_stack *stack, const struct location *location)
+{
+    struct seek_target target = position_seek_target(location);
+    uint64_t reached =
+        target.unit == SEEK_RECORD ? stack->location.record : stack->location.instruction;
+    return reached != UNKNOWN && reached >= target.ordinal;
+}
+
+static bool find_stack(const struct invocation *invocation, struct stacks *stacks,
+                       struct loaded_trace *loaded, struct call_stack *stack, struct error *error)
+{
+    struct location location;
+    if (!locate(invocation, loaded, &location, error))
+        return false;
+    if (!loaded->snapshot->complete)
+        scan_load_cached(loaded->scan, location.stream);
+    struct progress_bar bar;
+    struct stack_query query = { readers_new(loaded->trace, invocation->workspace.reader_bytes),
+                                 loaded->snapshot, progress_bar_start(&bar) };
+    stacks_at(stacks, &query, &location, stack);
+    progress_bar_end();
+    readers_free(query.readers);
+    if (loaded->snapshot->complete || has_reached(stack, &location))
+        return true;
+    /* The scan tells whether the position is past the end. */
+    loaded_trace_complete(loaded, &invocation->workspace);
+    return position_resolve(&invocation->at, loaded->snapshot, &location, error) == POSITION_FOUND;
+}
+
+static enum exit_status print(const struct invocation *invocation, struct stacks *stacks,
+                              struct loaded_trace *loaded, struct error *error)
+{
+    struct call_stack stack = { 0 };
+    if (!find_stack(invocation, stacks, loaded, &stack, error)) {
+        call_stack_clear(&stack);
+        return STATUS_TROUBLE;
+    }
+    call_stack_add_lines(&stack);
+    bool is_empty = stack.frames.count == 0;
+    if (given(invocation, OPTION_JSON))
+        write_json(loaded->snapshot, &stack);
+    else if (!is_empty)
+        write_text(invocation, loaded->snapshot, &stack);
+    if (*stack.note.text || is_empty)
+        output_warning("%s: %s", loaded->trace->path,
+                       *stack.note.text ? stack.note.text : "there is no call stack here");
+    call_stack_clear(&stack);
+    return is_empty ? STATUS_FOUND : STATUS_CLEAN;
+}
+
+static enum exit_status run(struct invocation *invocation, struct error *error)
+{
+    if (!given(invocation, OPTION_AT))
+        return TROUBLE(error, "at which position? usage: weft stack PATH --at POS, as in --at "
+                              "T165:i1855 or --at T165@+1.2s");
+    return run_on_stacks(invocation, print, error);
+}
+
+const struct command command_stack = {
+    .name = "stack",
+    .operands = "PATH",
+    .summary = "the call stack at the position that --at names",
+    .example = "weft stack samples/pool8 --at T162:i22416",
+    .options = OPTION_BIT(OPTION_AT),
+    .max_paths = 1,
+    .run = run,
+};

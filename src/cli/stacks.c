@@ -1,0 +1,68 @@
+#include "stacks.h"
+
+#include "weft/base/worker.h"
+#include "weft/replay/checks.h"
+
+enum {
+    PROGRESS_MS = 200
+};
+
+static bool show_progress(void *context, unsigned percent)
+{
+    struct progress_bar *bar = context;
+    if (worker_monotonic_ms() - bar->shown_ms < PROGRESS_MS)
+        return true;
+    bar->shown_ms = worker_monotonic_ms();
+    return output_progress(NULL, NULL, percent);
+}
+
+struct progress_cb progress_bar_start(struct progress_bar *bar)
+{
+    bar->shown_ms = worker_monotonic_ms();
+    return (struct progress_cb){ show_progress, bar };
+}
+
+void progress_bar_end(void)
+{
+    output_progress(NULL, NULL, 100);
+}
+
+static void warn_of_damage(const struct invocation *invocation, const struct snapshot *snapshot)
+{
+    struct findings damage = { 0 };
+    if (!given(invocation, OPTION_AT)) /* one thread's stack does not depend on the others */
+        check_missing_shards(snapshot, &damage);
+    findings_copy(&damage, &snapshot->findings);
+    snapshot_list_damage(snapshot, &damage);
+    output_damage(&damage);
+    findings_clear(&damage);
+}
+
+enum exit_status
+run_on_stacks(struct invocation *invocation,
+              enum exit_status (*print)(const struct invocation *invocation, struct stacks *stacks,
+                                        struct loaded_trace *loaded, struct error *error),
+              struct error *error)
+{
+    struct trace *trace = open_path(invocation, invocation->paths[0], error);
+    if (!trace)
+        return STATUS_TROUBLE;
+    struct stacks *stacks = stacks_open(trace, &invocation->workspace);
+    enum exit_status status = STATUS_TROUBLE;
+    if (stacks) {
+        struct loaded_trace loaded = loaded_trace_open(trace, &invocation->workspace);
+        loaded.tables = SNAPSHOT_ENTRIES | SNAPSHOT_RUNS;
+        status = print(invocation, stacks, &loaded, error);
+        if (status != STATUS_TROUBLE) {
+            warn_of_damage(invocation, loaded.snapshot);
+            output_symbols_note(trace);
+        }
+        loaded_trace_close(&loaded);
+    } else {
+        error_set(error, "%s: it is a %s. %s", trace->path, trace->format_name,
+                  trace->texts.without_stacks);
+    }
+    stacks_close(stacks);
+    trace_close(trace);
+    return status;
+}
