@@ -3,6 +3,7 @@
 
 #include "explorer_private.h"
 #include "jumps.h"
+#include "panes/profile.h"
 
 enum {
     MAX_REPEATS = 10000
@@ -246,6 +247,8 @@ static void repaint(struct explorer *explorer)
 #define RUN(function, value) .run = (function), .argument = (value)
 #define ON_PANE(type, function, value) .pane = &(type), .on_pane = (function), .argument = (value)
 #define ONLY_IN(type) .focus = &(type)
+#define IN_PROFILE(action, value) \
+    ON_PANE(profile_pane, profile_pane_##action, value), ONLY_IN(profile_pane)
 #define OVERLAY(type) .pane = &(type), .flags = ACTION_ON_OVERLAY
 #define PANE(digit, slot) KEYS("pane-" #digit, #digit), RUN(focus_slot, slot)
 

@@ -3,6 +3,7 @@
 
 #include "explorer_private.h"
 #include "jumps.h"
+#include "panes/profile.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
@@ -129,6 +130,7 @@ static void connect_parts(struct explorer *explorer)
     panes_find(panes, &timeline_pane)->state = timeline;
     panes_find(panes, &records_pane)->state = &explorer->filter;
     panes_find(panes, &help_pane)->state = &explorer->settings;
+    profile_pane_follow(panes_find(panes, &profile_pane), &explorer->filter);
     explorer->search = search_new(panes, &explorer->filter);
 }
 

@@ -108,9 +108,10 @@ static void search_records_from_cursor(struct search_state *search)
  */
 static bool search_prose(struct search_state *search, struct pane *pane, struct rectangle box)
 {
-    if (!pane->type->write || box.width == 0)
+    if (!(pane->type->write || pane->type->search) || box.width == 0)
         return false;
-    if (wrapped_text_search(pane, box.width - 2, search->step))
+    if (pane->type->search ? pane->type->search(pane, search->highlight->pattern, search->step)
+                           : wrapped_text_search(pane, box.width - 2, search->step))
         return true;
     if (!pattern_hit_limit(search->highlight->pattern))
         return false;

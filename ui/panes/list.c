@@ -26,7 +26,8 @@ static void draw_row(struct pane *pane, const struct canvas *canvas, int y, uint
     row.row_text = &row_text;
     pane->type->draw_row(pane, &row, index);
     int indent = (int)strspn(row_text.text.text, " ");
-    if (pane->highlight->slot == pane->slot || pane->slot == SLOT_RECORDS)
+    if (pane->highlight->slot == pane->slot || pane->slot == SLOT_RECORDS ||
+        pane->slot == SLOT_OVERLAY)
         draw_matches(pane, &row, indent, row_text.text.text + indent);
 }
 

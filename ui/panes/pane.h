@@ -86,6 +86,10 @@ struct pane_type {
     void (*scroll_sideways)(struct pane *pane, int64_t columns);
     bool (*enter)(struct pane *pane); /* goes to the selection; true gives Records the focus */
     bool (*fits)(const struct results *results); /* false if the trace has nothing for it */
+
+    /* An overlay's own search, with a step as for wrapped_text_search. */
+    bool (*search)(struct pane *pane, struct pattern *pattern, int step);
+
     void (*open)(struct pane *pane);
     void (*refresh)(struct pane *pane); /* called before each frame */
     void (*close)(struct pane *pane);

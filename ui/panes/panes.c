@@ -32,6 +32,7 @@ static const struct placement {
     { SLOT_FINDINGS, &accounts_pane, DIFF, 0 },
     { SLOT_FINDINGS, &thread_pairs_pane, PAIRS, 0 },
     { SLOT_OVERLAY, &help_pane, ALWAYS, 0 },
+    { SLOT_OVERLAY, &profile_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &statistics_pane, ALWAYS, CAP_TIMES },
 };
 

@@ -1,0 +1,13 @@
+/* The keys of the Profile pane, and the filter that it follows. */
+#pragma once
+
+#include "../filter.h"
+#include "pane.h"
+
+void profile_pane_follow(struct pane *pane, const struct filter *filter);
+
+void profile_pane_switch_focus(struct pane *pane, struct request request);
+void profile_pane_switch_unit(struct pane *pane, struct request request);
+
+/* Zooms the flame graph in for an argument of 1, out for -1, and to the whole for 0. */
+void profile_pane_zoom(struct pane *pane, struct request request);
