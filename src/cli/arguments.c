@@ -10,7 +10,7 @@ enum {
     FIRST_LONG_CODE = 256 /* getopt's code for an option is this plus its row */
 };
 
-static const char range_example[] = "a range such as 0x401000-0x401fff or 0x401000+0x40";
+static const char range_example[] = "a range such as 0x401000-0x401fff or 0x401000+0x40, or a name";
 
 #define CHOICES(...) .kind = VALUE_CHOICE, .choices = ((const char *const[]){ __VA_ARGS__, NULL })
 #define OPTION(id, ...) { .name = __VA_ARGS__ },
@@ -75,10 +75,15 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_TYPE:
         return (invocation->filter.kinds = record_kinds_named(text)) != 0 ||
                error_set(error, "--type: \"%s\" is not one of %s", text, record_kind_names().text);
+    case OPTION_FUNCTION:
+        invocation->filter.function = str512_printf("%s", text);
+        return *text;
     case OPTION_PC:
-        return record_filter_parse_addresses(text, &invocation->filter.pcs);
+        return record_filter_parse_place(text, &invocation->filter.pcs,
+                                         &invocation->filter.pc_name);
     case OPTION_ADDRESS:
-        return record_filter_parse_addresses(text, &invocation->filter.addresses);
+        return record_filter_parse_place(text, &invocation->filter.addresses,
+                                         &invocation->filter.address_name);
     case OPTION_OUTPUT:
         invocation->output_path = text;
         return true;

@@ -7,6 +7,8 @@
 
 struct instr_info x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size);
 
+uint64_t x86_operand_address(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size);
+size_t x86_length(bool is_64_bit, const uint8_t *bytes, size_t size);
 struct str512 x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size);
 
 struct arm_decoder;

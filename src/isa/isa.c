@@ -59,6 +59,35 @@ struct instr_info isa_decode(struct isa_decoder *decoder, uint64_t pc, const uin
     return decoder->isa == ISA_REGDEPS ? regdeps_decode(bytes, size) : instr_info_unknown();
 }
 
+/* ADR, and a load of a literal, have a signed distance of 19 bits in words, from bit 5 on. */
+static uint64_t aarch64_literal_address(uint64_t pc, uint32_t word)
+{
+    const uint64_t sign = 1 << 18;
+    uint64_t address = pc + 4 * (((word >> 5 & (2 * sign - 1)) ^ sign) - sign);
+    if ((word & 0x9f000000) == 0x10000000)
+        return address + (word >> 29 & 3);
+    return (word & 0x3b000000) == 0x18000000 ? address : UNKNOWN;
+}
+
+uint64_t isa_operand_address(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                             size_t size)
+{
+    if (decoder->isa == ISA_X86_64 || decoder->isa == ISA_X86_32)
+        return x86_operand_address(decoder->isa == ISA_X86_64, pc, bytes, size);
+    struct instr_info info = isa_decode(decoder, pc, bytes, size);
+    if (info.flags & INSTR_DIRECT_BRANCH)
+        return (pc & ~UINT64_C(1)) + (uint64_t)info.displacement;
+    return decoder->isa == ISA_AARCH64 && size == 4
+               ? aarch64_literal_address(pc, (uint32_t)little_endian(bytes, 4))
+               : UNKNOWN;
+}
+
+size_t isa_length(const struct isa_decoder *decoder, const uint8_t *bytes, size_t size)
+{
+    bool is_x86 = decoder->isa == ISA_X86_64 || decoder->isa == ISA_X86_32;
+    return is_x86 ? x86_length(decoder->isa == ISA_X86_64, bytes, size) : 0;
+}
+
 static struct str512 regdeps_disassemble(const uint8_t *bytes, size_t size)
 {
     static const char *const categories[] = { "fp",    "load", "store",   "branch", "simd",

@@ -2,6 +2,7 @@
 #include <Zydis/Zydis.h>
 
 #include "decoders.h"
+#include "weft/base/number.h"
 
 /* Zydis and DynamoRIO model the memory operands of these alike. They differ, or the number depends
  * on the data, for string, masked, gathering, state-saving and system instructions. */
@@ -115,15 +116,49 @@ static unsigned flags_of(const ZydisDecodedInstruction *instruction)
     }
 }
 
-static bool decode(bool is_64_bit, const uint8_t *bytes, size_t size,
-                   ZydisDecodedInstruction *instruction, ZydisDecodedOperand *operands)
+static ZydisDecoder decoder_for(bool is_64_bit)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder,
                      is_64_bit ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
                      is_64_bit ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+    return decoder;
+}
+
+static bool decode(bool is_64_bit, const uint8_t *bytes, size_t size,
+                   ZydisDecodedInstruction *instruction, ZydisDecodedOperand *operands)
+{
+    ZydisDecoder decoder = decoder_for(is_64_bit);
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, instruction, operands)) &&
            instruction->length == size;
+}
+
+size_t x86_length(bool is_64_bit, const uint8_t *bytes, size_t size)
+{
+    ZydisDecoder decoder = decoder_for(is_64_bit);
+    ZydisDecodedInstruction instruction;
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &instruction))
+               ? instruction.length
+               : 0;
+}
+
+uint64_t x86_operand_address(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size)
+{
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!decode(is_64_bit, bytes, size, &instruction, operands))
+        return UNKNOWN;
+    for (size_t i = 0; i < instruction.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &operands[i];
+        bool is_thread_local = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                               (operand->mem.segment == ZYDIS_REGISTER_FS ||
+                                operand->mem.segment == ZYDIS_REGISTER_GS);
+        ZyanU64 address;
+        if (!is_thread_local &&
+            ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&instruction, operand, pc, &address)))
+            return is_64_bit ? address : (uint32_t)address;
+    }
+    return UNKNOWN;
 }
 
 struct str512 x86_disassemble(bool is_64_bit, uint64_t pc, const uint8_t *bytes, size_t size)

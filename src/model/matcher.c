@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "weft/model/record_filter.h"
+#include "name_term.h"
 
 enum {
     MIN_LITERAL_DIGITS = 3
@@ -12,6 +12,7 @@ struct matcher {
     struct record_filter filter;
     const struct trace *trace;
     struct pattern *patterns[2]; /* or NULL */
+    struct name_term function, pc, address;
     void *memo;
     bool hit_limit;
 };
@@ -26,6 +27,15 @@ struct matcher *matcher_new(const struct record_filter *filter, const struct tra
         matcher->patterns[i] = *filter->expressions[i].text
                                    ? record_filter_pattern(filter->expressions[i].text, &ignored)
                                    : NULL;
+    struct record_filter *own = &matcher->filter;
+    struct interval function_pcs = ANY_INTERVAL;
+    name_term_resolve(&matcher->function, trace, own->function.text, true, &function_pcs, &ignored);
+    name_term_resolve(&matcher->pc, trace, own->pc_name.text, true, &own->pcs, &ignored);
+    name_term_resolve(&matcher->address, trace, own->address_name.text, false, &own->addresses,
+                      &ignored);
+    own->pcs = (struct interval){ max_u64(own->pcs.first, function_pcs.first),
+                                  min_u64(own->pcs.last, function_pcs.last) };
+    own->matches_overlap |= matcher->address.ranges.count > 0;
     return matcher;
 }
 
@@ -35,6 +45,9 @@ void matcher_free(struct matcher *matcher)
         return;
     for (size_t i = 0; i < LENGTH(matcher->patterns); i++)
         pattern_free(matcher->patterns[i]);
+    name_term_clear(&matcher->function);
+    name_term_clear(&matcher->pc);
+    name_term_clear(&matcher->address);
     free(matcher->memo);
     free(matcher);
 }
@@ -60,20 +73,54 @@ static bool is_in_scope(const struct matcher *matcher, const struct record *reco
                        clock_time(&matcher->trace->clock, record->timestamp, UNKNOWN));
 }
 
+static bool passes_data_address(const struct matcher *matcher, const struct record *record)
+{
+    const struct record_filter *filter = &matcher->filter;
+    if (interval_is_any(filter->addresses))
+        return true;
+    uint64_t first = record->data_address;
+    uint64_t last = filter->matches_overlap ? sat_add(first, sat_sub(record->size, 1)) : first;
+    return first != UNKNOWN && first <= filter->addresses.last && last >= filter->addresses.first &&
+           name_term_overlaps(&matcher->address, (struct interval){ first, last });
+}
+
 bool matcher_passes_record(const struct matcher *matcher, const struct record *record)
 {
     const struct record_filter *filter = &matcher->filter;
+    const struct interval pc = { record->pc, record->pc };
     return (trace_has(matcher->trace, CAP_INSTRUCTIONS) || is_in_scope(matcher, record)) &&
-           holds_known(filter->pcs, record->pc) &&
-           holds_known(filter->addresses, record->data_address) &&
-           filter->kinds >> record->kind & 1;
+           holds_known(filter->pcs, record->pc) && passes_data_address(matcher, record) &&
+           filter->kinds >> record->kind & 1 && name_term_overlaps(&matcher->function, pc) &&
+           name_term_overlaps(&matcher->pc, pc);
 }
 
-bool matcher_passes_text(struct matcher *matcher, const char *text)
+static bool matches_name(struct pattern *pattern, const struct frame *frame)
+{
+    if (frame->function)
+        return pattern_match(pattern, frame->function);
+    return frame->module && pattern_match(pattern, module_name(frame->module));
+}
+
+bool matcher_matches_frame(struct matcher *matcher, const struct frame *frame)
 {
     for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
-        if (matcher->patterns[i] && !pattern_match(matcher->patterns[i], text)) {
-            matcher->hit_limit |= pattern_hit_limit(matcher->patterns[i]);
+        struct pattern *pattern = matcher->patterns[i];
+        if (pattern && (matches_name(pattern, frame) || pattern_hit_limit(pattern)))
+            return true;
+    }
+    return false;
+}
+
+bool matcher_passes_text_in(struct matcher *matcher, const char *text, const struct frame *frame)
+{
+    if (!name_term_passes_frame(&matcher->function, frame) ||
+        !name_term_passes_frame(&matcher->pc, frame))
+        return false;
+    for (size_t i = 0; i < LENGTH(matcher->patterns); i++) {
+        struct pattern *pattern = matcher->patterns[i];
+        if (pattern && !pattern_match(pattern, text) &&
+            (pattern_hit_limit(pattern) || !matches_name(pattern, frame))) {
+            matcher->hit_limit |= pattern_hit_limit(pattern);
             return false;
         }
     }
@@ -140,10 +187,11 @@ static const char *extract_literals(const char *expression, struct str512 *words
 /* Finds the longest number among the pieces. Returns false if one cannot occur in a data record. */
 static bool find_literal(char *pieces, const char *words, struct hex_literal *literal)
 {
+    static const char separators[] = " <+>"; /* as in "0x4010 <table+0x10>" */
     char *rest;
     *literal = (struct hex_literal){ 0 };
-    for (const char *piece = strtok_r(pieces, " ", &rest); piece;
-         piece = strtok_r(NULL, " ", &rest)) {
+    for (const char *piece = strtok_r(pieces, separators, &rest); piece;
+         piece = strtok_r(NULL, separators, &rest)) {
         const char *digits = piece + (strncmp(piece, "0x", 2) == 0 ? 2 : *piece == 'x');
         size_t count = strlen(digits);
         if (strstr(words, piece))
@@ -177,6 +225,27 @@ struct address_prefilter matcher_address_prefilter(const struct matcher *matcher
             prefilter.literals[prefilter.literal_count++] = literal;
     }
     prefilter.literal_count = lacks_literal ? 0 : prefilter.literal_count;
+    prefilter.depends_on_text =
+        filter->kinds & data_kinds && (prefilter.passes_none || prefilter.literal_count > 0);
     prefilter.passes_none |= !(filter->kinds & data_kinds);
+    if (filter->matches_overlap) /* an entry's size has 16 bits */
+        prefilter.addresses.first = sat_sub(prefilter.addresses.first, UINT16_MAX);
     return prefilter;
+}
+
+bool matcher_may_match_name(const struct matcher *matcher, const char *words, const char *name)
+{
+    char *more_words = memory_printf("%s %s", words, name);
+    for (char *at = more_words; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    struct address_prefilter without = matcher_address_prefilter(matcher, words);
+    struct address_prefilter with = matcher_address_prefilter(matcher, more_words);
+    free(more_words);
+    bool differs =
+        with.passes_none != without.passes_none || with.literal_count != without.literal_count;
+    for (size_t i = 0; i < with.literal_count && !differs; i++)
+        differs = with.literals[i].digits != without.literals[i].digits ||
+                  with.literals[i].bits != without.literals[i].bits ||
+                  with.literals[i].is_prefix != without.literals[i].is_prefix;
+    return differs;
 }

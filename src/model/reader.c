@@ -19,9 +19,25 @@ void reader_close(struct reader *reader)
         reader->ops->close(reader);
 }
 
+struct frame reader_frame(const struct reader *reader, const struct record *record)
+{
+    struct frame frame =
+        reader->ops->frame ? reader->ops->frame(reader, record) : frame_at(record->pc);
+    frame_add_function(&frame);
+    return frame;
+}
+
 void reader_decode(const struct reader *reader, struct decoded_record *decoded)
 {
     decoded->stream = reader->stream;
+    decoded->frame = reader_frame(reader, &decoded->record);
+    decoded->data = record_is_data(&decoded->record)
+                        ? trace_frame_at(reader->trace, decoded->record.data_address)
+                        : frame_at(UNKNOWN);
+    frame_add_function(&decoded->data);
+    decoded->latest_timestamp = reader->ops->latest_timestamp
+                                    ? reader->ops->latest_timestamp(reader)
+                                    : decoded->record.timestamp;
     decoded->text = reader_text(reader, &decoded->record);
     decoded->raw = reader->ops->raw_record ? reader->ops->raw_record(reader)
                                            : (struct raw_record){ .offset = UNKNOWN };

@@ -38,6 +38,18 @@ bool record_filter_parse_addresses(const char *text, struct interval *interval)
     return end && !*end && interval->first <= interval->last;
 }
 
+bool record_filter_parse_place(const char *text, struct interval *interval, struct str512 *name)
+{
+    bool is_range = record_filter_parse_addresses(text, interval);
+    bool is_number =
+        text_starts_with(text, "0x") ||
+        (!isalpha((unsigned char)*text) && !text[strspn(text, "0123456789abcdefABCDEFxX+-")]);
+    *name = str512_printf("%s", is_number ? "" : text);
+    if (!is_range)
+        *interval = ANY_INTERVAL;
+    return is_range || !is_number;
+}
+
 static bool parse_time(const char *text, const struct snapshot *snapshot, uint64_t *time,
                        struct error *error)
 {
@@ -52,6 +64,7 @@ enum term {
     TERM_THREAD,
     TERM_CPU,
     TERM_TYPE,
+    TERM_FUNCTION,
     TERM_PC,
     TERM_ADDRESS,
     TERM_FROM,
@@ -72,17 +85,32 @@ static bool parse_term(enum term term, const char *value, const struct snapshot 
     if (term == TERM_FROM || term == TERM_TO)
         return parse_time(value, snapshot,
                           term == TERM_FROM ? &filter->times.first : &filter->times.last, error);
-    return record_filter_parse_addresses(value,
-                                         term == TERM_PC ? &filter->pcs : &filter->addresses) ||
+    if (term == TERM_FUNCTION) {
+        filter->function = str512_printf("%s", value);
+        return *value || error_set(error, "function: needs a name, as in function:main");
+    }
+    return (term == TERM_PC
+                ? record_filter_parse_place(value, &filter->pcs, &filter->pc_name)
+                : record_filter_parse_place(value, &filter->addresses, &filter->address_name)) ||
            error_set(error, "\"%s\" is not a range such as 0x401000-0x401fff or 0x401000+0x40",
                      value);
+}
+
+/* Takes a term's value: a word, or for a name with blanks, the text between double quotes. */
+static struct str512 take_value(const char **text)
+{
+    const char *start = *text;
+    const char *quote = *start == '"' ? strchr(start + 1, '"') : NULL;
+    *text = quote ? quote + 1 : start + strcspn(start, " ");
+    return quote ? str512_printf("%.*s", (int)(quote - start - 1), start + 1)
+                 : text_first_word(start);
 }
 
 bool record_filter_parse(const char *text, const struct snapshot *snapshot,
                          struct record_filter *filter, struct error *error)
 {
-    static const char *const prefixes[TERM_COUNT] = { "thread:",  "cpu:",  "type:", "pc:",
-                                                      "address:", "from:", "to:" };
+    static const char *const prefixes[TERM_COUNT] = { "thread:", "cpu:",     "type:", "function:",
+                                                      "pc:",     "address:", "from:", "to:" };
 
     for (;; text = text_skip_blanks(text)) {
         enum term term = 0;
@@ -91,9 +119,8 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
         if (term == TERM_COUNT)
             break;
         text += strlen(prefixes[term]);
-        if (!parse_term(term, text_first_word(text).text, snapshot, filter, error))
+        if (!parse_term(term, take_value(&text).text, snapshot, filter, error))
             return false;
-        text += strcspn(text, " ");
     }
     struct pattern *pattern = record_filter_pattern(text, error);
     filter->expressions[*filter->expressions[0].text != '\0'] = str512_printf("%s", text);

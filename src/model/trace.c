@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "weft/model/format.h"
-#include "weft/symbols/symbols.h"
 #include "weft/model/thread_text.h"
 
 void trace_close(struct trace *trace)
@@ -45,6 +44,11 @@ struct str64 trace_syscall_name(const struct trace *trace, uint32_t stream, uint
 {
     return trace->format->syscall_name ? trace->format->syscall_name(trace, stream, number)
                                        : text_id(number);
+}
+
+struct frame trace_frame_at(const struct trace *trace, uint64_t address)
+{
+    return trace->format->frame_at ? trace->format->frame_at(trace, address) : frame_at(address);
 }
 
 struct str64 trace_cpu_name(int64_t cpu)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the fuzz targets work in, and their seeds, all made from the samples and by the tests' own tools.
 
-export targets='containers records schedules sched-logs perf-data trace-dat capture-text pin vtune perf-stat typed settings cache'
+export targets='containers records schedules modules sched-logs perf-data trace-dat capture-text pin vtune perf-stat typed settings cache'
 
 script='thread 7 at 100 0 run 40 read write i 11 ebfe i 11 ebfe syscall 202 at 200 1 m 4 1 run 60 at 300 0 run 5 exit'
 
@@ -26,6 +26,13 @@ seed_records() {
 seed_schedules() {
     gzip -dc trace/serial_schedule.bin.gz >seeds/serial
     cp trace/*_schedule.* seeds
+}
+
+seed_modules() {
+    local columns='Columns: id, containing_id, start, end, entry, offset, (custom fields), path'
+    printf 'Module Table: version 2, count 1\r\nColumns: id, base, end, entry, path\r\n 0, 0x1000, 0x2000, 0x1000, C:\\a b\\app\r\n' >seeds/windows
+    printf 'Module Table: version 4, count 3\n%s\n%s\n%s\n%s\n' "$columns" ' 0, 0, 0x0, 0x1020, 0x11e0, 00, v#1,0, samples/ledger/bin/ledger' \
+        ' 1, 0, 0x4000, 0x6000, 0x11e0, 2db0, v#1,0,own, samples/ledger/bin/ledger' $' 2, 2, 0x1010, 0x2000, 0x0, 00, v#1,5,\x7fELF\n [vdso]' >seeds/overlap
 }
 
 seed_sched_logs() {
@@ -68,7 +75,7 @@ seed_pin() {
 
 seed_typed() {
     local text count=0
-    for text in T7:i50 cpu1@+0.1ms 50.5% @200 0x1000+0x40 'thread:7 type:read pc:0x1000-0x1010 from:+1us (no|re)[a-p]+ 0x10\d' \
+    for text in T7:i50 cpu1@+0.1ms 50.5% @200 0x1000+0x40 'function:"a b" pc:libc.so.6+0x10' 'thread:7 type:read pc:0x1000-0x1010 from:+1us (no|re)[a-p]+ 0x10\d' \
         'Trace invariant failure in T7 at ref # 20 (3 instrs since timestamp 100)'; do
         count=$((count + 1))
         printf %s "$text" >"seeds/$count"

@@ -68,6 +68,7 @@ static void feed_typed(const uint8_t *bytes, size_t size)
     run("view trace --at", text.text);
     run("gaps trace --min", text.text);
     run("view trace --address", text.text);
+    run("view trace --function", text.text);
 }
 
 static void feed_settings(const uint8_t *bytes, size_t size)
@@ -134,6 +135,11 @@ static const struct target targets[] = {
       NULL,
       { "check trace", ANY_SCHEDULE("trace/serial_schedule.bin.gz"),
         "diff trace/serial_schedule.bin.gz" } },
+    { "modules",
+      "trace/modules.log",
+      NULL,
+      { "view trace", "grep main|0x100 trace", "view trace --pc app+0x10", "profile trace",
+        "stack trace --at T7:i50" } },
     { "sched-logs",
       "input",
       NULL,

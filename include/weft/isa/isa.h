@@ -53,6 +53,15 @@ void isa_close(struct isa_decoder *decoder);
 struct instr_info isa_decode(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                              size_t size);
 
+/* Returns the address that an operand stands for, whatever the registers hold: a direct branch's
+ * target, or a place relative to the PC or absolute. Returns UNKNOWN if there is none. */
+uint64_t isa_operand_address(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                             size_t size);
+
+/* Returns the length of the x86 instruction at the start of some bytes. Returns 0 if there is none,
+ * and for other architectures. */
+size_t isa_length(const struct isa_decoder *decoder, const uint8_t *bytes, size_t size);
+
 /* Disassembles one instruction, x86 in AT&T syntax. The text is empty unless the bytes are exactly
  * one. */
 struct str512 isa_disassemble(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,

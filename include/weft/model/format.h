@@ -39,6 +39,18 @@ struct cut_ops {
     bool (*write)(const struct cut_plan *cut_plan, const char *directory, struct str512 *cause);
 };
 
+/* A function, a variable or a module, as in "descend" or "libc.so.6+0x1234". */
+struct name_query {
+    struct str512 name;
+    uint64_t offset; /* of the one address that is meant, or UNKNOWN for all */
+    bool is_code;    /* variables do not count */
+};
+
+struct intervals {
+    struct interval *items;
+    size_t count, capacity;
+};
+
 /* A format's operations. They are the only way in which the model calls into a format. */
 struct format {
     /* Reads a bounded amount, and sets the trace's capabilities, clock, streams and facts. */
@@ -73,4 +85,11 @@ struct format {
                                     enum seek_unit unit);
 
     struct str64 (*syscall_name)(const struct trace *trace, uint32_t stream, uint32_t number);
+
+    /* These two are for a trace with one address space. The first is trace_frame_at. The second
+     * appends the addresses that have a name, and may read binaries. It fails if there are none,
+     * and then says why in `cause`. */
+    struct frame (*frame_at)(const struct trace *trace, uint64_t address);
+    bool (*find_name)(const struct trace *trace, const struct name_query *query,
+                      struct intervals *found, struct error *cause);
 };

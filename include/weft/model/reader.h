@@ -23,6 +23,9 @@ struct decoded_record {
     struct str512 text;
     struct raw_record raw;
     struct frame frame; /* the code that it comes from, with its function */
+    struct frame data;  /* what it accesses, with its variable; else frame_at(UNKNOWN) */
+    uint64_t
+        latest_timestamp; /* its thread's, as stored; UNKNOWN if the reader has not passed it */
 };
 
 /* The first member of each format's own reader. */
@@ -53,6 +56,9 @@ struct reader_ops {
 
     /* Returns the code that the record delivered last comes from, as far as the recording says. */
     struct frame (*frame)(const struct reader *reader, const struct record *record);
+
+    /* Returns the timestamp in effect at the record delivered last, if records have none. */
+    uint64_t (*latest_timestamp)(const struct reader *reader);
 
     /* Delivers the next record that passes a matcher, faster than `next` and `text` would find it.
      * It gives up after record `last`. */
@@ -89,6 +95,10 @@ static inline struct str512 reader_text(const struct reader *reader, const struc
 {
     return reader->ops->text(reader, record);
 }
+
+/* Returns the code that the record just delivered comes from, with its function. It may read a
+ * binary, and so may reader_text. */
+struct frame reader_frame(const struct reader *reader, const struct record *record);
 
 /* Fills in the rest of `decoded`, whose record the reader has just delivered. */
 void reader_decode(const struct reader *reader, struct decoded_record *decoded);

@@ -1,8 +1,9 @@
-/* Which records are wanted: by thread, cpu, time, type, address and text. */
+/* Which records are wanted: by thread, cpu, time, type, address, name and text. */
 #pragma once
 
 #include "weft/base/pattern.h"
 #include "weft/model/position.h"
+#include "weft/model/reader.h"
 
 /* The conditions that a record must all meet. A filter owns nothing, and may be copied. */
 struct record_filter {
@@ -11,6 +12,11 @@ struct record_filter {
     struct interval times, pcs, addresses;
     uint32_t kinds;               /* 1 << kind for each wanted kind */
     struct str512 expressions[2]; /* valid regular expressions, or empty */
+    bool matches_overlap;         /* an access passes if any of its bytes is in `addresses` */
+
+    /* Names such as "descend" or "libc.so.6+0x1234", or empty. A matcher looks them up. Where the
+     * trace has such a name, it takes the place of the range, since "add" may be either. */
+    struct str512 function, pc_name, address_name;
 };
 
 /* Returns a filter that passes every record. */
@@ -19,10 +25,18 @@ struct record_filter record_filter_of_all(void);
 /* Parses "0x400-0x4ff", "0x400+0x100" or "0x400". */
 bool record_filter_parse_addresses(const char *text, struct interval *interval);
 
-/* Narrows a filter by terms such as thread:162, cpu:3, type:read, pc:RANGE, address:RANGE, from:POS
- * and to:POS, and then a pattern. */
+/* Parses such a range, or a name. It reads no file. */
+bool record_filter_parse_place(const char *text, struct interval *interval, struct str512 *name);
+
+/* Narrows a filter by terms such as thread:162, cpu:3, type:read, function:NAME, pc:RANGE,
+ * address:RANGE, from:POS and to:POS, and then a pattern. It reads no file. */
 bool record_filter_parse(const char *text, const struct snapshot *snapshot,
                          struct record_filter *filter, struct error *error);
+
+/* Returns false, with the reason, if the trace does not have one of the filter's names. It may read
+ * binaries. */
+bool record_filter_resolve(const struct record_filter *filter, const struct trace *trace,
+                           struct error *error);
 
 /* Returns true if the filter can only be applied with a complete snapshot. */
 bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace);
@@ -34,6 +48,7 @@ struct pattern *record_filter_pattern(const char *expression, struct error *erro
  * time are only in the index entries, a search plan (analysis/search.h) tests them instead. */
 struct matcher;
 
+/* It may read binaries. A name that the trace does not have matches nothing. */
 struct matcher *matcher_new(const struct record_filter *filter, const struct trace *trace);
 void matcher_free(struct matcher *matcher);
 
@@ -41,9 +56,25 @@ void matcher_free(struct matcher *matcher);
  * size. */
 void *matcher_memo(struct matcher *matcher, size_t size);
 
-/* These test a record in two steps. The first needs no text. */
+/* These test a record in two steps. The first needs no text. In the second, a pattern may match the
+ * text, or the name of the frame's function or else of its module. */
 bool matcher_passes_record(const struct matcher *matcher, const struct record *record);
-bool matcher_passes_text(struct matcher *matcher, const char *text);
+bool matcher_passes_text_in(struct matcher *matcher, const char *text, const struct frame *frame);
+
+static inline bool matcher_passes_decoded(struct matcher *matcher,
+                                          const struct decoded_record *decoded)
+{
+    return matcher_passes_text_in(matcher, decoded->text.text, &decoded->frame);
+}
+
+/* The second step for a record without a frame. */
+static inline bool matcher_passes_text(struct matcher *matcher, const char *text)
+{
+    return matcher_passes_text_in(matcher, text, &(struct frame){ .module = NULL });
+}
+
+/* Returns true if some pattern matches the name of a frame. */
+bool matcher_matches_frame(struct matcher *matcher, const struct frame *frame);
 
 /* Returns true once a pattern has taken too many steps on some text. */
 bool matcher_hit_match_limit(const struct matcher *matcher);
@@ -51,6 +82,7 @@ bool matcher_hit_match_limit(const struct matcher *matcher);
 /* A quick test of data records, which rejects most of them without making their text. */
 struct address_prefilter {
     bool passes_none;
+    bool depends_on_text; /* a pattern has made it reject more than the other terms do */
     struct interval pcs, addresses;
     size_t literal_count; /* if not 0, the address or the pc must contain one of the literals */
     struct hex_literal {  /* hex digits that the pattern requires */
@@ -63,6 +95,10 @@ struct address_prefilter {
 /* Makes a prefilter. `words` lists every word of a data record's text, in lower case. */
 struct address_prefilter matcher_address_prefilter(const struct matcher *matcher,
                                                    const char *words);
+
+/* Returns true if a data record with this name in its text may match although the prefilter
+ * rejects it. */
+bool matcher_may_match_name(const struct matcher *matcher, const char *words, const char *name);
 
 /* Returns true if the value, written in hex, contains the literal. */
 static inline bool hex_literal_fits(const struct hex_literal *literal, uint64_t value)
@@ -78,18 +114,28 @@ static inline bool hex_literal_fits(const struct hex_literal *literal, uint64_t 
     return false;
 }
 
+static inline bool address_prefilter_holds(const struct address_prefilter *prefilter,
+                                           uint64_t address, uint64_t pc)
+{
+    return interval_holds(prefilter->addresses, address) && interval_holds(prefilter->pcs, pc);
+}
+
+/* Returns true if the value, written in hex, contains one of the literals. */
+static inline bool address_prefilter_fits(const struct address_prefilter *prefilter, uint64_t value)
+{
+    for (size_t i = 0; i < prefilter->literal_count; i++) {
+        if (hex_literal_fits(&prefilter->literals[i], value))
+            return true;
+    }
+    return false;
+}
+
 /* Returns false only if the record cannot match. A literal has at least three digits, so a size
  * below 100 cannot contain it. */
 static inline bool address_prefilter_passes(const struct address_prefilter *prefilter,
                                             uint64_t address, uint64_t pc, uint64_t size)
 {
-    if (prefilter->passes_none || !interval_holds(prefilter->addresses, address) ||
-        !interval_holds(prefilter->pcs, pc))
-        return false;
-    for (size_t i = 0; i < prefilter->literal_count; i++) {
-        if (hex_literal_fits(&prefilter->literals[i], address) ||
-            hex_literal_fits(&prefilter->literals[i], pc))
-            return true;
-    }
-    return prefilter->literal_count == 0 || size >= 100;
+    return !prefilter->passes_none && address_prefilter_holds(prefilter, address, pc) &&
+           (prefilter->literal_count == 0 || size >= 100 ||
+            address_prefilter_fits(prefilter, address) || address_prefilter_fits(prefilter, pc));
 }

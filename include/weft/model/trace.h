@@ -6,6 +6,7 @@
 #include "weft/model/clock.h"
 #include "weft/model/finding.h"
 #include "weft/model/limits.h"
+#include "weft/symbols/symbols.h"
 
 enum {
     CPUS_PER_NODE = 4096, /* Linux on x86 reports the NUMA node above the low twelve bits */
@@ -128,6 +129,10 @@ struct str64 trace_stream_name(const struct trace *trace, uint32_t stream);
 
 /* Returns a system call's name, or its number where the format has no names. */
 struct str64 trace_syscall_name(const struct trace *trace, uint32_t stream, uint32_t number);
+
+/* Returns an address with its module and offset, if the whole trace has one address space. It may
+ * read the trace's list of modules, but no binary. */
+struct frame trace_frame_at(const struct trace *trace, uint64_t address);
 
 /* Returns "3", or "4099 (node 1, cpu 3)". */
 struct str64 trace_cpu_name(int64_t cpu);

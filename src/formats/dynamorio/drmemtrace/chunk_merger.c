@@ -7,12 +7,14 @@
 #include "basic_counts.h"
 #include "checker.h"
 #include "drmemtrace.h"
+#include "modules.h"
 #include "scan_seek_points.h"
 #include "weft/model/limits.h"
 
 struct prescan_result {
     struct ending ending;
     struct pc_set pcs;
+    struct seen_code seen_code;
 };
 
 struct part {
@@ -27,6 +29,7 @@ struct shard_state {
     struct checker *checker;
     struct basic_counts counts;
     struct id_limits id_limits;
+    struct seen_code seen_code;
     uint64_t scan_point_record; /* of the latest seek point */
     bool failed_checksum;       /* the current part has a wrong checksum */
     bool is_corrupt;            /* corrupt data was seen, so threads, times and cpus are ignored */
@@ -66,14 +69,17 @@ static void shard_state_free(struct shard_state *state)
     map_clear(&state->indexer.threads);
     checker_free(state->checker);
     pc_set_clear(&state->counts.pcs);
+    map_clear(&state->seen_code.map);
     id_limits_clear(&state->id_limits);
     free(state);
 }
 
 static void part_clear(struct part *part)
 {
-    if (part->result)
+    if (part->result) {
         pc_set_clear(&part->result->pcs);
+        map_clear(&part->result->seen_code.map);
+    }
     table_free(part->backlog);
     free(part->result);
     *part = (struct part){ 0 };
@@ -246,6 +252,8 @@ static void finish_shard(struct chunk_merger *merger, const struct trace *trace)
     publish(state, true);
     struct table *words = index_cache_extra(state->indexer.index, state->indexer.stream);
     scan_seek_points_write(state->indexer.shard->scan_points, words);
+    seen_code_write(&state->seen_code, words);
+    modules_add_scanned(trace, &state->seen_code);
     pc_set_write(&state->counts.pcs, words);
     drmemtrace_add_pcs(trace, &state->counts.pcs);
     shard_state_free(state);
@@ -262,6 +270,8 @@ static void merge_finished_parts(struct chunk_merger *merger, const struct trace
         /* How much was prescanned after a limit depends on the workers' timing. */
         if (!is_past_limit(state))
             pc_set_move(&state->counts.pcs, &part->result->pcs);
+        if (!is_past_limit(state) && ending_is_whole(ending))
+            seen_code_move(&state->seen_code, &part->result->seen_code);
         state->failed_checksum = ending->check == CHECK_MEMBER_CRC;
         for (uint64_t i = 0; i < table_count(part->backlog); i++) {
             struct event event = event_at(part->backlog, i);
@@ -302,6 +312,7 @@ void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part
     prescan_start(&prescan, shard,
                   min_u64(sat_mul(shard->container.members.items[part].compressed_size, 16),
                           index_worker_bytes(index) / 2));
+    prescan.keeps_seen_code = trace_has(trace, CAP_FUNCTION_NAMES);
     struct blocks blocks;
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     bool wanted = true;
@@ -321,6 +332,7 @@ void chunk_merger_scan(const struct trace *trace, uint32_t stream, uint32_t part
         struct prescan_result *result = memory_zeroed(1, sizeof *result);
         result->ending = blocks_ending(&blocks);
         pc_set_move(&result->pcs, &prescan.pcs);
+        seen_code_move(&result->seen_code, &prescan.seen_code);
         pthread_mutex_lock(&merger->lock);
         merger->parts[part].result = result;
         merge_finished_parts(merger, trace);

@@ -304,13 +304,17 @@ static bool write_cpu_schedule(struct table *schedule, const char *directory)
     return zip_writer_close(zip);
 }
 
-static bool copy_functions(const struct trace *trace, const char *directory)
+/* Copies a file that the trace may lack, and frees its path. */
+static bool copy_side_file(char *source, const char *directory)
 {
-    char *source = functions_path(trace);
-    char *target = path_join(directory, "funclist.log");
-    bool is_copied = !source || path_copy(source, target);
+    struct stat status;
+    bool is_copied = true;
+    if (source && stat(source, &status) == 0 && S_ISREG(status.st_mode)) {
+        char *target = path_join(directory, path_name(source));
+        is_copied = path_copy(source, target);
+        free(target);
+    }
     free(source);
-    free(target);
     return is_copied;
 }
 
@@ -325,7 +329,8 @@ bool drmemtrace_write_cut(const struct cut_plan *plan, const char *directory, st
     if (is_written && table_count(schedule) > 0)
         is_written =
             write_serial_schedule(schedule, directory) && write_cpu_schedule(schedule, directory);
-    is_written = is_written && copy_functions(plan->snapshot->trace, directory);
+    is_written = is_written && copy_side_file(functions_path(plan->snapshot->trace), directory) &&
+                 copy_side_file(module_log_path(plan->snapshot->trace), directory);
     if (!is_written && !*cause->text)
         *cause = str512_printf("%s", strerror(errno));
     table_free(schedule);

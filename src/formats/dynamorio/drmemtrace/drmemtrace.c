@@ -16,6 +16,7 @@
 #include "basic_counts.h"
 #include "checker.h"
 #include "chunk_merger.h"
+#include "modules.h"
 #include "reader.h"
 #include "record_text.h"
 #include "recording_dirs.h"
@@ -31,6 +32,7 @@ struct drmemtrace {
     pthread_mutex_t lock;
     struct pc_set pcs;
     struct map functions;
+    struct modules *modules;
 };
 
 struct bit_name {
@@ -221,6 +223,7 @@ static void close_trace(struct trace *trace)
     pthread_mutex_destroy(&detail->lock);
     pc_set_clear(&detail->pcs);
     map_clear(&detail->functions);
+    modules_free(detail->modules);
     free(detail);
     trace->detail = NULL;
     trace->capabilities = 0;
@@ -262,6 +265,10 @@ static enum opening open_trace(struct trace *trace, const char *path, struct err
         findings_with_severity(&trace->findings, SEVERITY_ERROR) == 0)
         report_missing_cores(trace);
     detail->functions = functions_load(trace);
+    detail->modules = modules_new(trace);
+    trace->capabilities |= detail->modules ? CAP_FUNCTION_NAMES : 0;
+    trace->capabilities |= shard_has(first, FILE_INSTRUCTIONS_FILTERED) ? 0 : CAP_CALL_STACKS;
+    trace->lacks_accesses = shard_has(first, FILE_FILTERED | FILE_DFILTERED | FILE_BIMODAL);
     return OPENING_DONE;
 }
 
@@ -278,6 +285,11 @@ const char *drmemtrace_function_name(const struct trace *trace, uint64_t id)
     const struct str512 *name =
         map_find(&((const struct drmemtrace *)trace->detail)->functions, id);
     return name ? name->text : "";
+}
+
+struct modules *drmemtrace_modules(const struct trace *trace)
+{
+    return ((const struct drmemtrace *)trace->detail)->modules;
 }
 
 static void build(struct snapshot *snapshot, struct index *index, unsigned tables)
@@ -302,10 +314,11 @@ static void build(struct snapshot *snapshot, struct index *index, unsigned table
         pthread_mutex_lock(&detail->lock);
         snapshot->counts[COUNT_UNIQUE] = pc_set_count(&detail->pcs);
         pthread_mutex_unlock(&detail->lock);
+        modules_observe_scanned(snapshot->trace);
     }
 }
 
-/* Reads the scan's seek points and then its set of PCs, as the chunk merger wrote them. */
+/* Reads the scan's seek points, seen code and set of PCs, as the chunk merger wrote them. */
 static bool restore_from_cache(const struct trace *trace, uint32_t stream,
                                const struct table *words)
 {
@@ -313,6 +326,9 @@ static bool restore_from_cache(const struct trace *trace, uint32_t stream,
     struct pc_set pcs = { 0 };
     if (!scan_seek_points_read(shard_of(trace, stream)->scan_points, words, &next))
         return false;
+    struct seen_code seen_code = { 0 };
+    seen_code_read(&seen_code, words, &next);
+    modules_add_scanned(trace, &seen_code);
     pc_set_read(&pcs, words, next);
     drmemtrace_add_pcs(trace, &pcs);
     return true;
@@ -337,6 +353,7 @@ static uint64_t shard_cache_key(const struct trace *trace, uint32_t stream,
         shard->chunk_instructions,
         trace->clock.wraps ? trace->clock.reference : 0,
         has_unknown_tids && shard_may_interleave(shard, trace),
+        trace_has(trace, CAP_FUNCTION_NAMES),
     };
     return crc64_ecma_refl(0, (const unsigned char *)context, sizeof context);
 }
@@ -358,4 +375,6 @@ const struct format format_drmemtrace = {
     .reader_open = shard_reader_open,
     .ordinal_before_part = shard_ordinal_before_part,
     .syscall_name = describe_syscall,
+    .frame_at = modules_frame_at,
+    .find_name = modules_find_name,
 };

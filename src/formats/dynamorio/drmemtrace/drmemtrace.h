@@ -13,4 +13,7 @@ void drmemtrace_add_pcs(const struct trace *trace, struct pc_set *pcs);
 /* Returns the name that funclist.log gives to a function id, or an empty string. */
 const char *drmemtrace_function_name(const struct trace *trace, uint64_t id);
 
+/* Returns NULL for a trace without modules.log. */
+struct modules *drmemtrace_modules(const struct trace *trace);
+
 bool drmemtrace_write_cut(const struct cut_plan *plan, const char *directory, struct str512 *cause);

@@ -1,8 +1,9 @@
 /* Searching a shard at about the speed of a scan. Making a record's text costs a hundred times more
  * than passing it, so an instruction or a marker that has failed once is remembered, and most data
- * is ruled out by its address. */
+ * is ruled out by its address, and by the names of its address and its PC. */
 #include <isa-l/crc64.h>
 
+#include "modules.h"
 #include "reader.h"
 #include "record_text.h"
 #include "weft/model/record_filter.h"
@@ -10,17 +11,40 @@
 enum {
     MISS_BITS = 16,
     BATCH = 128, /* entries */
+    ACCESS_SITES = 1 << 13,
+    NAME_VERDICTS = 251,
+};
+
+/* What the names in one instruction's data records mean for the pattern. An instruction tends to
+ * keep to one variable, or to the stack or the heap, so they are rarely looked up. */
+struct access_site {
+    uint64_t pc;
+    struct interval addresses; /* which have the same name, or none */
+    uint64_t origin;           /* from which the name's offset counts, or UNKNOWN */
+    bool pc_matches, may_match;
+};
+
+struct name_verdict {
+    const char *name;
+    bool may_match;
 };
 
 /* The records that have failed to match. The code at an address may change, or differ between
  * threads. So `keys`, which are made from an entry alone, get a new salt for each reader and each
  * change. `contents` are always valid. */
 struct miss_cache {
-    bool has_prefilter;
     struct address_prefilter prefilter;
     uint64_t salt; /* the current reader's salt */
     uint64_t keys[1 << MISS_BITS];
     uint64_t contents[1 << MISS_BITS];
+
+    const struct trace *trace;
+    struct matcher *matcher;
+    bool has_modules;
+    bool tests_names;   /* a name may let data match that the prefilter rejects */
+    uint64_t withdrawn; /* binaries; when one is withdrawn, texts change */
+    struct access_site sites[ACCESS_SITES];
+    struct name_verdict verdicts[NAME_VERDICTS];
 };
 
 /* Returns a key that is a bijection of the value for each type and size. 0 stands for none. */
@@ -48,15 +72,64 @@ static struct miss_cache *miss_cache_for(struct shard_reader *reader, struct mat
 {
     static _Atomic uint64_t salts;
     struct miss_cache *misses = matcher_memo(matcher, sizeof *misses);
-    if (!misses->has_prefilter)
+    const struct trace *trace = reader->base.trace;
+    if (misses->has_modules && misses->withdrawn != symbols_withdrawals(trace->symbols))
+        memset(misses, 0, sizeof *misses);
+    if (!misses->trace) {
+        misses->trace = trace;
+        misses->matcher = matcher;
         misses->prefilter = matcher_address_prefilter(matcher, describe_data_words);
-    misses->has_prefilter = true;
+        misses->has_modules = trace_has(trace, CAP_FUNCTION_NAMES);
+        misses->tests_names = misses->has_modules && misses->prefilter.depends_on_text;
+        misses->withdrawn = symbols_withdrawals(trace->symbols);
+    }
     if (reader->salt == 0 || reader->salted_changes != reader->encodings.changes) {
         reader->salt = ++salts * UINT64_C(0xd6e8feb86659fd93);
         reader->salted_changes = reader->encodings.changes;
     }
     misses->salt = reader->salt;
     return misses;
+}
+
+static bool name_may_match(struct miss_cache *misses, const char *name)
+{
+    struct name_verdict *verdict = &misses->verdicts[(uintptr_t)name % NAME_VERDICTS];
+    if (verdict->name != name)
+        *verdict = (struct name_verdict){ name, matcher_may_match_name(misses->matcher,
+                                                                       describe_data_words, name) };
+    return verdict->may_match;
+}
+
+static void update_site(struct miss_cache *misses, struct access_site *site, uint64_t address,
+                        uint64_t pc)
+{
+    if (site->pc != pc) {
+        struct frame frame =
+            modules_frame_at(misses->trace, shard_code_address(shard_of(misses->trace, 0), pc));
+        frame_add_function(&frame);
+        site->pc = pc;
+        site->pc_matches = matcher_matches_frame(misses->matcher, &frame);
+    }
+    struct named_range range = modules_name_at(misses->trace, address);
+    site->addresses = range.addresses;
+    site->origin = range.origin;
+    site->may_match = site->pc_matches || (range.name && name_may_match(misses, range.name));
+}
+
+/* Returns false only if a data record cannot match. */
+static inline bool data_may_match(struct miss_cache *misses, uint64_t address, uint64_t pc,
+                                  uint64_t size)
+{
+    const struct address_prefilter *prefilter = &misses->prefilter;
+    if (address_prefilter_passes(prefilter, address, pc, size))
+        return true;
+    if (!misses->tests_names || !address_prefilter_holds(prefilter, address, pc))
+        return false;
+    struct access_site *site = &misses->sites[(pc ^ pc >> 13) % ACCESS_SITES];
+    if (site->pc != pc || !interval_holds(site->addresses, address))
+        update_site(misses, site, address, pc);
+    return site->may_match || (prefilter->literal_count > 0 && site->origin != UNKNOWN &&
+                               address_prefilter_fits(prefilter, address - site->origin));
 }
 
 struct batch {
@@ -102,11 +175,13 @@ static inline void find_batch(struct miss_cache *misses, size_t most, uint64_t p
 }
 
 /* Ends the batch before the first data entry that may match. */
-static void prefilter_batch(const struct address_prefilter *prefilter, struct batch *batch)
+static void prefilter_batch(struct miss_cache *misses, struct batch *batch)
 {
-    for (size_t i = 0; !prefilter->passes_none && i < batch->data_count; i++) {
+    if (misses->prefilter.passes_none && !misses->tests_names)
+        return;
+    for (size_t i = 0; i < batch->data_count; i++) {
         struct trace_entry entry = entry_of(batch, batch->data[i]);
-        if (address_prefilter_passes(prefilter, entry.value, batch->pcs[i], entry.size)) {
+        if (data_may_match(misses, entry.value, batch->pcs[i], entry.size)) {
             batch->count = batch->data[i];
             batch->data_count = i;
             return;
@@ -129,7 +204,7 @@ static void skip_misses(struct shard_reader *reader, struct miss_cache *misses, 
             find_batch(misses, most, decoder->pc, WIDE_ENTRY_BYTES, &batch);
         else
             find_batch(misses, most, decoder->pc, batch.entry_bytes, &batch);
-        prefilter_batch(&misses->prefilter, &batch);
+        prefilter_batch(misses, &batch);
         size_t end = batch.count;
         for (size_t i = batch.data_count; i > 0 && batch.data[i - 1] == end - 1; i--)
             end--;
@@ -165,7 +240,8 @@ static bool passes_in_full(struct shard_reader *reader, struct matcher *matcher,
     uint64_t *slot = &misses->contents[content % LENGTH(misses->contents)];
     if (content != 0 && *slot == content)
         return false;
-    if (matcher_passes_text(matcher, reader_text(&reader->base, &reader->latest).text))
+    struct frame frame = reader_frame(&reader->base, &reader->latest);
+    if (matcher_passes_text_in(matcher, reader_text(&reader->base, &reader->latest).text, &frame))
         return true;
     *slot = content;
     return false;
@@ -179,9 +255,9 @@ static bool passes(struct shard_reader *reader, struct matcher *matcher)
     uint64_t key =
         key_of(value_of(record) ^ misses->salt, record->type | (uint32_t)record->size << 16);
     uint64_t *slot = slot_of(misses, value_of(record), record->type);
-    if (record_is_data(record) ? !address_prefilter_passes(&misses->prefilter, record->data_address,
-                                                           record->pc, record->size)
-                               : is_remembered && key != 0 && *slot == key)
+    if (record_is_data(record)
+            ? !data_may_match(misses, record->data_address, record->pc, record->size)
+            : is_remembered && key != 0 && *slot == key)
         return false;
     if (passes_in_full(reader, matcher, misses))
         return true;

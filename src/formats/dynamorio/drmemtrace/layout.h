@@ -15,6 +15,7 @@
 
 enum {
     NEWEST_VERSION = 7,
+    VERSION_WITH_KERNEL_PCS = 3, /* before it, a kernel event has an offset in a module */
     VERSION_WITH_BRANCH_TARGETS = 5,
     VERSION_WITH_FREQUENT_STAMPS = 6,
     WIDE_ENTRY_BYTES = 12,

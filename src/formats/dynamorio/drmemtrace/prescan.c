@@ -36,6 +36,7 @@ void prescan_clear(struct prescan *prescan)
     free(prescan->open_calls);
     free(prescan->new_encodings.items);
     pc_set_clear(&prescan->pcs);
+    map_clear(&prescan->seen_code.map);
     decode_cache_clear(&prescan->decode_cache);
     block_cache_clear(&prescan->block_cache);
     isa_close(prescan->decoder);
@@ -47,7 +48,8 @@ uint64_t prescan_bytes(const struct prescan *prescan)
            MAX_ENTRIES * sizeof *prescan->open_calls +
            prescan->new_encodings.capacity * sizeof(struct encoding) +
            decode_cache_bytes(&prescan->decode_cache) + block_cache_bytes(&prescan->block_cache) +
-           pc_set_bytes(&prescan->pcs);
+           pc_set_bytes(&prescan->pcs) +
+           prescan->seen_code.map.count * 2 * sizeof(struct seen_instruction);
 }
 
 static void add_event(struct prescan *prescan, enum event_kind kind, struct annotated annotated)
@@ -110,6 +112,11 @@ static struct code *look_up(struct prescan *prescan, struct trace_entry entry)
     const struct shard *shard = prescan->shard;
     struct code *code = decode_cache_get_or_add(&prescan->decode_cache, entry.value, entry.size);
     uint8_t counted = code->info.flags & CODE_COUNTED;
+    struct seen_instruction seen;
+    if (!counted && prescan->keeps_seen_code && seen_by_scan(entry) &&
+        type_in(entry.type, TYPES_FETCHED) &&
+        seen_instruction_of(shard, entry, &prescan->encoding, &seen))
+        seen_code_add(&prescan->seen_code, seen);
     if (prescan->encoding.size > 0) {
         struct instr_info old = code->info;
         bool fits = prescan->encoding.size <= MAX_INSTRUCTION_BYTES &&

@@ -14,7 +14,7 @@
 #include "block_cache.h"
 #include "blocks.h"
 #include "decode_cache.h"
-#include "encodings.h"
+#include "seen_code.h"
 #include "weft/base/table.h"
 
 /* An entry and, for an instruction, what the entries before it said about it. */
@@ -63,6 +63,8 @@ struct prescan {
     const struct shard *shard;
     VECTOR(struct event) events; /* of the latest block */
     struct pc_set pcs;
+    bool keeps_seen_code; /* false unless the caller sets it */
+    struct seen_code seen_code;
 
     struct isa_decoder *decoder;
     struct decode_cache decode_cache;

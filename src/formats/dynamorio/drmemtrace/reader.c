@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "modules.h"
 #include "reader.h"
 #include "record_text.h"
 #include "weft/io/recompress_cache.h"
@@ -32,6 +33,10 @@ static void move_to(struct shard_reader *reader, const struct seek_point *point)
     blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
     reader->blocks.offset = point->offset;
     reader->pending = point->pending;
+    if (point->decoder.record != reader->decoder.record || point->decoder.record == 0) {
+        reader->timestamp = point->decoder.record == 0 ? reader->shard->timestamp : UNKNOWN;
+        reader->timestamp_tid = point->decoder.tid;
+    }
     reader->decoder = point->decoder;
     reader->part = point->part;
     reader->offset = 0;
@@ -177,7 +182,17 @@ static void update_encodings(struct shard_reader *reader, struct trace_entry ent
                type_in(entry.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH))) {
         reader->pending.pc = entry.value;
         encodings_add(&reader->encodings, &reader->pending, reader->decoder.record + 1);
+        modules_observe(reader->base.trace, reader->shard, entry, &reader->pending);
         reader->pending.size = 0;
+    }
+}
+
+static void update_timestamp(struct shard_reader *reader, struct trace_entry entry)
+{
+    if (entry_is_marker(entry, MARKER_TIMESTAMP) &&
+        shard_timestamp(reader->shard, entry.value) != UNKNOWN) {
+        reader->timestamp = entry.value;
+        reader->timestamp_tid = reader->decoder.tid;
     }
 }
 
@@ -191,6 +206,7 @@ bool reader_next_record(struct shard_reader *reader)
             return false;
         }
         update_encodings(reader, entry);
+        update_timestamp(reader, entry);
         reader->latest_offset = reader->offset;
         bool visible = decoder_decode(&reader->decoder, entry, &reader->latest);
         if (!decoder_has_more(&reader->decoder))
@@ -225,12 +241,38 @@ static struct str512 shard_reader_text(const struct reader *base, const struct r
 {
     const struct shard_reader *reader = (const struct shard_reader *)base;
     const struct encoding *encoding = reader_latest_encoding(reader);
-    struct str512 code = { "" };
-    if (encoding && (encoding->size == record->size || shard_has(reader->shard, FILE_REGDEPS)))
-        code = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
-                               (size_t)encoding->size);
-    return *code.text ? describe_instruction(record, code.text)
-                      : describe_record(base->trace, base->stream, record);
+    struct describer describer = { base->trace, base->stream,
+                                   trace_has(base->trace, CAP_FUNCTION_NAMES) };
+    struct disassembly code = { .address = UNKNOWN };
+    if (encoding && (encoding->size == record->size || shard_has(reader->shard, FILE_REGDEPS))) {
+        code.text = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
+                                    (size_t)encoding->size);
+        if (describer.adds_names)
+            code.address = isa_operand_address(reader->disassembler, encoding->pc, encoding->bytes,
+                                               (size_t)encoding->size);
+    }
+    return *code.text.text ? describe_instruction(describer, record, &code)
+                           : describe_record(describer, record);
+}
+
+static struct frame shard_reader_frame(const struct reader *base, const struct record *record)
+{
+    const struct shard *shard = ((const struct shard_reader *)base)->shard;
+    if (record->pc == UNKNOWN)
+        return frame_at(UNKNOWN);
+    /* Without encodings, only the instructions that get a name are held against the binary. */
+    if (record_is_instruction(record) && !shard_has(shard, FILE_ENCODINGS))
+        modules_observe(
+            base->trace, shard,
+            (struct trace_entry){ (uint16_t)record->type, (uint16_t)record->size, record->pc },
+            &(struct encoding){ .size = 0 });
+    return modules_frame_at(base->trace, shard_code_address(shard, record->pc));
+}
+
+static uint64_t shard_reader_latest_timestamp(const struct reader *base)
+{
+    const struct shard_reader *reader = (const struct shard_reader *)base;
+    return reader->timestamp_tid == reader->latest.tid ? reader->timestamp : UNKNOWN;
 }
 
 static struct raw_record shard_reader_raw_record(const struct reader *base)
@@ -430,6 +472,8 @@ static const struct reader_ops ops = {
     .is_exact = shard_reader_is_exact,
     .text = shard_reader_text,
     .raw_record = shard_reader_raw_record,
+    .frame = shard_reader_frame,
+    .latest_timestamp = shard_reader_latest_timestamp,
     .find_next = shard_reader_find_next,
 };
 

@@ -23,6 +23,8 @@ struct shard_reader {
     struct record latest;
     size_t latest_offset; /* the offset of `latest` in the block */
     bool is_ahead;        /* `latest` is the target of a seek, and not yet returned */
+    uint64_t timestamp;   /* the latest that was passed, or UNKNOWN */
+    int64_t timestamp_tid;
 
     struct encoding pending; /* of the next instruction */
     struct encodings encodings;

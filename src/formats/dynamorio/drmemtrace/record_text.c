@@ -7,11 +7,13 @@
 
 #include "decoder.h"
 #include "drmemtrace.h"
+#include "modules.h"
 
 enum notation {
     NO_VALUE,
     DECIMAL,
     HEX,
+    CODE_ADDRESS,
     SYSCALL,
     SIGNAL,
     ERRNO,
@@ -22,18 +24,18 @@ static const struct marker_words {
     const char *words;
     enum notation notation;
 } markers[MARKER_KIND_COUNT] = {
-    [MARKER_KERNEL_EVENT] = { "kernel xfer to a handler from", HEX },
-    [MARKER_KERNEL_XFER] = { "syscall xfer from", HEX },
+    [MARKER_KERNEL_EVENT] = { "kernel xfer to a handler from", CODE_ADDRESS },
+    [MARKER_KERNEL_XFER] = { "syscall xfer from", CODE_ADDRESS },
     [MARKER_TIMESTAMP] = { "timestamp", DECIMAL },
     [MARKER_FUNC_ID] = { "function", FUNCTION },
-    [MARKER_FUNC_RETADDR] = { "function return address", HEX },
+    [MARKER_FUNC_RETADDR] = { "function return address", CODE_ADDRESS },
     [MARKER_FUNC_ARG] = { "function argument", HEX },
     [MARKER_FUNC_RETVAL] = { "function return value", HEX },
     [MARKER_FILETYPE] = { "filetype", HEX },
     [MARKER_CACHE_LINE_SIZE] = { "cache line size", DECIMAL },
     [MARKER_INSTRUCTION_COUNT] = { "instruction count", DECIMAL },
     [MARKER_VERSION] = { "version", DECIMAL },
-    [MARKER_RSEQ_ABORT] = { "rseq abort from", HEX },
+    [MARKER_RSEQ_ABORT] = { "rseq abort from", CODE_ADDRESS },
     [MARKER_WINDOW_ID] = { "window", DECIMAL },
     [MARKER_PHYSICAL_ADDRESS] = { "physical address", HEX },
     [MARKER_NO_PHYSICAL_ADDRESS] = { "no physical address for", HEX },
@@ -42,7 +44,7 @@ static const struct marker_words {
     [MARKER_CHUNK_INSTR_COUNT] = { "chunk instruction count", DECIMAL },
     [MARKER_CHUNK_FOOTER] = { "chunk footer", DECIMAL },
     [MARKER_FILTER_ENDPOINT] = { "filter endpoint", NO_VALUE },
-    [MARKER_RSEQ_ENTRY] = { "rseq entry with end at", HEX },
+    [MARKER_RSEQ_ENTRY] = { "rseq entry with end at", CODE_ADDRESS },
     [MARKER_SYSCALL] = { "system call", SYSCALL },
     [MARKER_MAYBE_BLOCKING] = { "maybe-blocking system call", NO_VALUE },
     [MARKER_SYSCALL_TRACE_START] = { "trace start for system call", SYSCALL },
@@ -59,8 +61,8 @@ static const struct marker_words {
     [MARKER_SYSCALL_TIMEOUT] = { "syscall timeout in microseconds", DECIMAL },
     [MARKER_SIGNAL_NUMBER] = { "signal", SIGNAL },
     [MARKER_UNCOMPLETED] = { "uncompleted instruction, encoding", HEX },
-    [MARKER_HARDWARE_EVENT] = { "hardware xfer from", HEX },
-    [MARKER_HARDWARE_RETURN] = { "hardware context return", HEX },
+    [MARKER_HARDWARE_EVENT] = { "hardware xfer from", CODE_ADDRESS },
+    [MARKER_HARDWARE_RETURN] = { "hardware context return", CODE_ADDRESS },
     [MARKER_SKIPPED_MEMREF] = { "skipped memref", HEX },
 };
 
@@ -141,9 +143,20 @@ static struct str512 name_of(const struct trace *trace, const struct shard *shar
     return str512_printf("%s", notation == FUNCTION ? drmemtrace_function_name(trace, value) : "");
 }
 
-static struct str512 describe_marker(const struct trace *trace, const struct shard *shard,
-                                     const struct record *record)
+/* Appends " <descend+0x1a>" or " <libc.so.6+0x2724a>" for an address in a module. */
+static void append_name(struct str512 *text, struct describer describer, uint64_t address)
 {
+    struct frame frame =
+        describer.adds_names ? modules_frame_at(describer.trace, address) : frame_at(address);
+    if (!frame.module)
+        return;
+    frame_add_function(&frame);
+    str512_append(text, " <%s>", frame_text(&frame).text);
+}
+
+static struct str512 describe_marker(struct describer describer, const struct record *record)
+{
+    const struct shard *shard = shard_of(describer.trace, describer.stream);
     uint64_t value = record->value;
     uint64_t first_syscall_id = shard_first_syscall_function(shard);
     struct marker_words marker = { 0 };
@@ -161,11 +174,14 @@ static struct str512 describe_marker(const struct trace *trace, const struct sha
         return str512_printf("marker of kind %" PRIu64 ", value %" PRIu64, record->size, value);
 
     struct str512 text = str512_printf("%s", marker.words);
-    if (marker.notation == HEX)
+    if (marker.notation == HEX || marker.notation == CODE_ADDRESS)
         str512_append(&text, " 0x%" PRIx64, value);
     else if (marker.notation != NO_VALUE)
         str512_append(&text, " %" PRId64, (int64_t)value);
-    struct str512 name = name_of(trace, shard, marker.notation, value);
+    bool is_offset = record->size <= MARKER_KERNEL_XFER && shard->version < VERSION_WITH_KERNEL_PCS;
+    if (marker.notation == CODE_ADDRESS && !is_offset)
+        append_name(&text, describer, shard_code_address(shard, value));
+    struct str512 name = name_of(describer.trace, shard, marker.notation, value);
     str512_append(&text, "%s%s", *name.text ? "  " : "", name.text);
     return text;
 }
@@ -179,22 +195,47 @@ static struct str512 describe_reference(const struct record *record)
                          record->size, record->size == 1 ? "" : "s", record_address(record));
 }
 
-struct str512 describe_instruction(const struct record *record, const char *code)
+/* Returns the length of a disassembly up to the end of the operand that has the address. */
+static int operand_end(const struct disassembly *code)
+{
+    const char *text = code->text.text;
+    const char *operand = code->address == UNKNOWN
+                              ? NULL
+                              : strstr(text, str64_printf("0x%" PRIx64, code->address).text);
+    return (int)(operand ? (size_t)(operand - text) + strcspn(operand, " ,") : strlen(text));
+}
+
+static void append_target(struct str512 *text, struct describer describer, uint64_t target)
+{
+    str512_append(text, " 0x%" PRIx64, target);
+    append_name(text, describer,
+                shard_code_address(shard_of(describer.trace, describer.stream), target));
+}
+
+struct str512 describe_instruction(struct describer describer, const struct record *record,
+                                   const struct disassembly *code)
 {
     struct str512 text = describe_reference(record);
-    str512_append(&text, "  %s", code);
+    int length = operand_end(code);
+    str512_append(&text, "  %.*s", length, code->text.text);
+    if (code->address != UNKNOWN) {
+        append_name(&text, describer, code->address);
+        str512_append(&text, "%s", code->text.text + length);
+    }
     if (record->type == TYPE_TAKEN_JUMP || record->type == TYPE_UNTAKEN_JUMP)
         str512_append(&text, " (%s)", record->type == TYPE_TAKEN_JUMP ? "taken" : "untaken");
-    if (record->value != 0)
-        str512_append(&text, " (target 0x%" PRIx64 ")", record->value);
+    if (record->value != 0) {
+        str512_append(&text, " (target");
+        append_target(&text, describer, record->value);
+        str512_append(&text, ")");
+    }
     return text;
 }
 
-struct str512 describe_record(const struct trace *trace, uint32_t stream,
-                              const struct record *record)
+struct str512 describe_record(struct describer describer, const struct record *record)
 {
     if (record->type == TYPE_MARKER)
-        return describe_marker(trace, shard_of(trace, stream), record);
+        return describe_marker(describer, record);
     if (record->type == TYPE_THREAD_EXIT)
         return str512_printf("thread exit");
     if (record->type == TYPE_INVALID)
@@ -202,11 +243,15 @@ struct str512 describe_record(const struct trace *trace, uint32_t stream,
                              record->value);
 
     struct str512 text = describe_reference(record);
-    if (record_is_data(record))
+    if (record_is_data(record)) {
+        append_name(&text, describer, record->data_address);
         str512_append(&text, " by PC 0x%" PRIx64, record->pc);
+    }
     if (variants[record->type])
         str512_append(&text, "  %s", variants[record->type]);
-    if (record_is_instruction(record) && record->value != 0)
-        str512_append(&text, " to 0x%" PRIx64, record->value);
+    if (record_is_instruction(record) && record->value != 0) {
+        str512_append(&text, " to");
+        append_target(&text, describer, record->value);
+    }
     return text;
 }

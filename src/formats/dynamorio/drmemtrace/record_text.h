@@ -3,13 +3,23 @@
 
 #include "../../importer.h"
 
-struct str512 describe_record(const struct trace *trace, uint32_t stream,
-                              const struct record *record);
+struct describer {
+    const struct trace *trace;
+    uint32_t stream;
+    bool adds_names; /* to addresses, for which it may read binaries */
+};
 
-/* Returns the text of an instruction whose disassembly is `code`. */
-struct str512 describe_instruction(const struct record *record, const char *code);
+struct str512 describe_record(struct describer describer, const struct record *record);
 
-/* Every word that the text of a data record can have, in lower case. */
+struct disassembly {
+    struct str512 text;
+    uint64_t address; /* that an operand stands for, or UNKNOWN */
+};
+
+struct str512 describe_instruction(struct describer describer, const struct record *record,
+                                   const struct disassembly *code);
+
+/* Every word that the text of a data record can have, in lower case, but for its address's name. */
 extern const char describe_data_words[];
 
 /* Returns a system call's Linux name on the trace's architecture, or else "system call N". */

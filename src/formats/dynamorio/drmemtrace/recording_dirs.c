@@ -286,20 +286,52 @@ char *recording_shard_directory(const struct trace *trace)
     return trace->has_all_streams ? memory_string(trace->path) : path_parent(trace->path);
 }
 
+/* Returns the first of some files, relative to a directory, that exists; or NULL. */
+static char *first_existing(const char *directory, const char *const *locations, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *path = path_join(directory, locations[i]);
+        if (access(path, R_OK) == 0)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
 char *functions_path(const struct trace *trace)
 {
     /* For a window the file is one level up. Older converters leave it with the raw files. */
     static const char *const locations[] = { "funclist.log", "../funclist.log",
                                              "../raw/funclist.log", "../../raw/funclist.log" };
     char *directory = recording_shard_directory(trace);
-    char *path = NULL;
-    for (size_t i = 0; i < LENGTH(locations) && !path; i++) {
-        path = path_join(directory, locations[i]);
-        if (access(path, R_OK) != 0) {
-            free(path);
-            path = NULL;
-        }
+    char *path = first_existing(directory, locations, LENGTH(locations));
+    free(directory);
+    return path;
+}
+
+/* Looks where DynamoRIO's tools do, in one directory and beneath it. */
+static char *module_log_in(const char *directory)
+{
+    static const char *const locations[] = { "modules.log", "trace/modules.log", "raw/modules.log",
+                                             "aux/modules.log", "trace/aux/modules.log" };
+    return first_existing(directory, locations, LENGTH(locations));
+}
+
+/* Another run's list would give wrong modules. So the directory above counts only for RUN/trace and
+ * for a replay, and not for an excerpt or a shard that merely lies in a run's directory. */
+char *module_log_path(const struct trace *trace)
+{
+    char *directory = recording_shard_directory(trace);
+    char *outer = without_window(directory);
+    char *path = module_log_in(directory);
+    if (!path && is_window(directory))
+        path = module_log_in(outer);
+    if (!path && (is_named(outer, "trace") || trace_has(trace, CAP_CORE_STREAMS))) {
+        char *run = path_is_link(outer) ? path_join(outer, "..") : path_parent(outer);
+        path = module_log_in(run);
+        free(run);
     }
+    free(outer);
     free(directory);
     return path;
 }

@@ -29,5 +29,8 @@ char *recording_shard_directory(const struct trace *trace);
 /* Returns the path of a trace's funclist.log, or NULL. */
 char *functions_path(const struct trace *trace);
 
+/* Returns the path of a trace's modules.log, or NULL. */
+char *module_log_path(const struct trace *trace);
+
 /* Reads funclist.log, if there is one, into a map from function ids to `struct str512` names. */
 struct map functions_load(const struct trace *trace);

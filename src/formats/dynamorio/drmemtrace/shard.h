@@ -53,6 +53,12 @@ static inline uint64_t shard_timestamp(const struct shard *shard, uint64_t value
     return is_placeholder ? UNKNOWN : value;
 }
 
+/* Returns where an instruction lies. The PC of a Thumb instruction may have its lowest bit set. */
+static inline uint64_t shard_code_address(const struct shard *shard, uint64_t pc)
+{
+    return shard_has(shard, FILE_ARM32) ? pc & ~UINT64_C(1) : pc;
+}
+
 /* Returns the lowest function id that stands for a system call. */
 static inline uint64_t shard_first_syscall_function(const struct shard *shard)
 {

@@ -73,8 +73,9 @@ static void name_other_record(const struct checker *checker, const struct record
 {
     struct location location = { finding->location.stream, other->tid, NO_ID, other->number,
                                  other->instruction,       UNKNOWN };
+    struct describer describer = { checker->trace, location.stream, .adds_names = false };
     finding_contradicts(finding, location, "record %s: %s", text_count(other->number).text,
-                        describe_record(checker->trace, location.stream, other).text);
+                        describe_record(describer, other).text);
 }
 
 static PRINTF_LIKE(4, 0) void add_fault(struct checker *checker, struct finding finding,
