@@ -8,11 +8,20 @@
  *     period COUNT          as -c
  *     cpus RECORDED ONLINE  fewer are recorded with -C
  *     namespace FIRST       perf runs in a pid namespace, whose tid 1 is the kernel's FIRST
+ *     chains                samples have an address and a call chain, as with -g
+ *     dwarf MACHINE MASK    they also have these registers, and a copy of the stack
  * Then the records:
  *     cpu N, at TIME        of the records that follow
  *     flags BITS            the common_flags of the tracepoints that follow
  *     switch OUT STATE IN, waking WAKER WOKEN, wakeup-new PARENT CHILD
  *     sample TID            of cpu-clock
+ *     fault TID             of page-faults; this and the next need `chains`
+ *     off-cpu TID NS        a total of `perf record --off-cpu`
+ *     chain LIST            of the samples that follow: addresses, `kernel`, `user` and `guest`
+ *     registers LIST, stack LIST    likewise; a LIST has commas
+ *     mmap PID START LENGTH OFFSET PATH             PID 0 is the kernel
+ *     mmap2 PID START LENGTH OFFSET PATH IDENTITY   a build id in hex, or MAJOR,MINOR,INODE
+ *     build-id HEX PATH, ksymbol START LENGTH NAME, exec TID
  *     in TID, out TID       switch records
  *     fork PARENT CHILD, exit TID, comm TID NAME
  *     lost COUNT            a LOST record
@@ -29,23 +38,31 @@ enum event {
     SCHED_SWITCH = 2000,
     SCHED_WAKING = 3000,
     SCHED_WAKEUP_NEW = 4000,
+    PAGE_FAULTS = 5000,
+    OFF_CPU = 6000,
 };
 
 enum {
     RECORD_ATTRIBUTE = 64,
     RECORD_TRACING_DATA = 66,
+    RECORD_BUILD_ID = 67,
     RECORD_FEATURE = 80,
+    FEATURE_MACHINE = 6,
     FEATURE_CPU_COUNTS = 7,
     MISC_FILTERED = 0x8000,
 };
 
 static struct {
     uint64_t frequency, period, recorded_cpus, online_cpus, first_tid;
-} settings = { 0, 1, 4, 4, 1 };
+    bool has_chains;
+    const char *machine; /* NULL unless samples have registers and a stack */
+    uint64_t register_mask;
+} settings = { .period = 1, .recorded_cpus = 4, .online_cpus = 4, .first_tid = 1 };
 
 static struct {
     uint64_t cpu, time, flags;
-} context;
+    const char *chain, *registers, *stack;
+} context = { .chain = "", .registers = "", .stack = "" };
 
 static struct bytes out;
 
@@ -80,6 +97,17 @@ static void put_attribute(enum event event)
         .freq = settings.frequency > 0,
         .sample_id_all = 1,
     };
+    if (event >= PAGE_FAULTS) {
+        attribute.type = PERF_TYPE_SOFTWARE;
+        attribute.config = event == OFF_CPU ? PERF_COUNT_SW_BPF_OUTPUT : PERF_COUNT_SW_PAGE_FAULTS;
+        attribute.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
+    }
+    if (settings.has_chains)
+        attribute.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+    if (settings.machine && is_clock) {
+        attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attribute.sample_regs_user = settings.register_mask;
+    }
     struct bytes body = { 0 };
     bytes_add(&body, &attribute, sizeof attribute);
     for (uint64_t cpu = 0; cpu < settings.recorded_cpus; cpu++)
@@ -121,14 +149,30 @@ static bool has_word(struct words words, const char *word)
     return *words.rest != NULL;
 }
 
+static void add_string(struct bytes *body, const char *text)
+{
+    bytes_add(body, text, strlen(text) + 1);
+}
+
+static void put_machine(void)
+{
+    struct bytes body = { 0 };
+    bytes_add_number(&body, FEATURE_MACHINE, 8);
+    bytes_add_number(&body, strlen(settings.machine) + 1, 4);
+    add_string(&body, settings.machine);
+    put_record(RECORD_FEATURE, 0, &body);
+}
+
 static void put_header(bool has_samples)
 {
     struct bytes counts = { 0 };
     bytes_add(&out, "PERFILE2", 8);
     bytes_add_number(&out, 16, 8);
-    for (enum event event = has_samples ? CPU_CLOCK : SCHED_SWITCH; event <= SCHED_WAKEUP_NEW;
-         event += CPU_CLOCK)
+    for (enum event event = has_samples ? CPU_CLOCK : SCHED_SWITCH;
+         event <= (settings.has_chains ? OFF_CPU : SCHED_WAKEUP_NEW); event += CPU_CLOCK)
         put_attribute(event);
+    if (settings.machine)
+        put_machine();
     bytes_add_number(&counts, FEATURE_CPU_COUNTS, 8);
     bytes_add_number(&counts, settings.online_cpus, 4);
     bytes_add_number(&counts, settings.online_cpus, 4);
@@ -159,22 +203,82 @@ static void add_context(struct bytes *body, uint64_t tid)
 /* Adds the trailer that all of the kernel's records but samples have. */
 static void put_with_trailer(unsigned type, unsigned misc, struct bytes *body, uint64_t tid)
 {
+    pad(body);
     add_context(body, tid);
     bytes_add_number(body, SCHED_SWITCH, 8);
     put_record(type, misc, body);
 }
 
-static struct bytes start_sample(enum event event, uint64_t tid)
+/* Reads the next number of a list, or the marker that a word stands for. */
+static uint64_t next_in_list(const char **list)
+{
+    uint64_t value = **list == 'k'   ? (uint64_t)PERF_CONTEXT_KERNEL
+                     : **list == 'u' ? (uint64_t)PERF_CONTEXT_USER
+                     : **list == 'g' ? (uint64_t)PERF_CONTEXT_GUEST_KERNEL
+                                     : strtoull(*list, NULL, 0);
+    *list += strcspn(*list, ",");
+    *list += **list == ',';
+    return value;
+}
+
+static uint64_t list_length(const char *list)
+{
+    uint64_t length = 0;
+    for (; *list; length++)
+        next_in_list(&list);
+    return length;
+}
+
+static void add_list(struct bytes *body, const char *list)
+{
+    while (*list)
+        bytes_add_number(body, next_in_list(&list), 8);
+}
+
+/* A sample is taken in the mode and at the address with which its chain begins. */
+static struct bytes start_sample(enum event event, uint64_t tid, uint64_t period)
 {
     struct bytes body = { 0 };
+    const char *chain = context.chain;
     bytes_add_number(&body, event, 8);
+    next_in_list(&chain);
+    if (settings.has_chains)
+        bytes_add_number(&body, next_in_list(&chain), 8);
     add_context(&body, tid);
+    if (settings.has_chains) {
+        /* With `dwarf`, the kernel leaves the chain of user mode empty. */
+        chain = settings.machine && *context.chain == 'u' ? "" : context.chain;
+        bytes_add_number(&body, period, 8);
+        bytes_add_number(&body, list_length(chain), 8);
+        add_list(&body, chain);
+    }
     return body;
+}
+
+static void put_sample(struct bytes *body)
+{
+    unsigned mode = *context.chain == 'k'   ? PERF_RECORD_MISC_KERNEL
+                    : *context.chain == 'u' ? PERF_RECORD_MISC_USER
+                    : *context.chain == 'g' ? PERF_RECORD_MISC_GUEST_KERNEL
+                                            : 0;
+    put_record(PERF_RECORD_SAMPLE, mode, body);
+}
+
+static void add_user_state(struct bytes *body)
+{
+    uint64_t size = 8 * list_length(context.stack);
+    bool is_32_bit = strcmp(settings.machine, "i686") == 0;
+    bytes_add_number(body, is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64, 8);
+    add_list(body, context.registers);
+    bytes_add_number(body, size, 8);
+    add_list(body, context.stack);
+    if (size > 0)
+        bytes_add_number(body, size, 8);
 }
 
 static struct bytes start_tracepoint(enum event event, uint64_t tid, unsigned payload_bytes)
 {
-    struct bytes body = start_sample(event, tid);
+    struct bytes body = start_sample(event, tid, 1);
     bytes_add_number(&body, payload_bytes, 4);
     bytes_add_number(&body, event, 2);
     bytes_add_number(&body, context.flags, 2);
@@ -205,7 +309,7 @@ static void put_switch(struct words *words)
     add_thread(&body, tid);
     bytes_add_number(&body, *words_next(words) != 'R', 8);
     add_thread(&body, words_number(words));
-    put_record(PERF_RECORD_SAMPLE, 0, &body);
+    put_sample(&body);
 }
 
 static void put_wake_up(enum event event, struct words *words)
@@ -213,7 +317,7 @@ static void put_wake_up(enum event event, struct words *words)
     struct bytes body = start_tracepoint(event, words_number(words), 36);
     add_thread(&body, words_number(words));
     bytes_add_number(&body, context.cpu, 4);
-    put_record(PERF_RECORD_SAMPLE, 0, &body);
+    put_sample(&body);
 }
 
 static void put_task(unsigned type, uint64_t parent, uint64_t child)
@@ -243,6 +347,12 @@ static bool read_setting(struct words *words)
         settings.period = words_number(words);
     } else if (words_take(words, "namespace")) {
         settings.first_tid = words_number(words);
+    } else if (words_take(words, "chains")) {
+        settings.has_chains = true;
+    } else if (words_take(words, "dwarf")) {
+        settings.has_chains = true;
+        settings.machine = words_next(words);
+        settings.register_mask = words_number(words);
     } else if (words_take(words, "cpus")) {
         settings.recorded_cpus = words_number(words);
         settings.online_cpus = words_number(words);
@@ -261,8 +371,84 @@ static bool read_sample(struct words *words)
     } else if (words_take(words, "wakeup-new")) {
         put_wake_up(SCHED_WAKEUP_NEW, words);
     } else if (words_take(words, "sample")) {
-        struct bytes body = start_sample(CPU_CLOCK, words_number(words));
-        put_record(PERF_RECORD_SAMPLE, 0, &body);
+        struct bytes body = start_sample(CPU_CLOCK, words_number(words), 1);
+        if (settings.machine)
+            add_user_state(&body);
+        put_sample(&body);
+    } else if (words_take(words, "fault")) {
+        struct bytes body = start_sample(PAGE_FAULTS, words_number(words), 1);
+        put_sample(&body);
+    } else if (words_take(words, "off-cpu")) {
+        uint64_t tid = words_number(words);
+        context.time = ~UINT64_C(0) << 32;
+        struct bytes body = start_sample(OFF_CPU, tid, words_number(words));
+        put_sample(&body);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Adds a build id in 20 bytes. */
+static void add_build_id(struct bytes *body, const char *hex)
+{
+    for (size_t i = 0; i < 20; i++) {
+        char digits[3] = "";
+        if (2 * i < strlen(hex))
+            memcpy(digits, hex + 2 * i, 2);
+        bytes_add_number(body, strtoull(digits, NULL, 16), 1);
+    }
+}
+
+static void put_mmap(unsigned type, struct words *words)
+{
+    struct bytes body = { 0 };
+    uint64_t pid = words_number(words);
+    unsigned misc = pid == 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    add_pid_and_tid(&body, pid);
+    for (int field = 0; field < 3; field++)
+        bytes_add_number(&body, words_number(words), 8);
+    const char *path = words_next(words);
+    const char *identity = type == PERF_RECORD_MMAP2 ? words_next(words) : NULL;
+    if (identity && strchr(identity, ',')) {
+        bytes_add_number(&body, next_in_list(&identity), 4);
+        bytes_add_number(&body, next_in_list(&identity), 4);
+        bytes_add_number(&body, next_in_list(&identity), 8);
+        bytes_add_number(&body, 0, 8);
+    } else if (identity) {
+        misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+        bytes_add_number(&body, strlen(identity) / 2, 4);
+        add_build_id(&body, identity);
+    }
+    if (identity)
+        bytes_add_number(&body, 0, 8);
+    add_string(&body, path);
+    put_with_trailer(type, misc, &body, pid);
+}
+
+static bool read_code_record(struct words *words)
+{
+    struct bytes body = { 0 };
+    if (words_take(words, "mmap")) {
+        put_mmap(PERF_RECORD_MMAP, words);
+    } else if (words_take(words, "mmap2")) {
+        put_mmap(PERF_RECORD_MMAP2, words);
+    } else if (words_take(words, "build-id")) {
+        bytes_add_number(&body, UINT32_MAX, 4);
+        add_build_id(&body, words_next(words));
+        bytes_add_number(&body, 0, 4);
+        add_string(&body, words_next(words));
+        put_record(RECORD_BUILD_ID, PERF_RECORD_MISC_USER, &body);
+    } else if (words_take(words, "ksymbol")) {
+        bytes_add_number(&body, words_number(words), 8);
+        bytes_add_number(&body, words_number(words), 8);
+        add_string(&body, words_next(words));
+        put_with_trailer(PERF_RECORD_KSYMBOL, 0, &body, 0);
+    } else if (words_take(words, "exec")) {
+        uint64_t tid = words_number(words);
+        add_pid_and_tid(&body, tid);
+        add_name(&body, "program");
+        put_with_trailer(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, &body, tid);
     } else {
         return false;
     }
@@ -310,7 +496,13 @@ int main(int argc, char **argv)
             context.time = words_number(&words);
         else if (words_take(&words, "flags"))
             context.flags = words_number(&words);
-        else if (!read_sample(&words))
+        else if (words_take(&words, "chain"))
+            context.chain = words_next(&words);
+        else if (words_take(&words, "registers"))
+            context.registers = words_next(&words);
+        else if (words_take(&words, "stack"))
+            context.stack = words_next(&words);
+        else if (!read_sample(&words) && !read_code_record(&words))
             read_other_record(&words);
     }
     return fwrite(out.items, 1, out.count, stdout) != out.count || fflush(stdout) != 0;

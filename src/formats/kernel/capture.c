@@ -3,6 +3,7 @@
 #include <isa-l/crc64.h>
 #include <stdlib.h>
 
+#include "event_table.h"
 #include "sched_tracker.h"
 #include "weft/base/worker.h"
 #include "weft/model/snapshot_build.h"

@@ -2,16 +2,17 @@
  * into events:
  *
  *     event parser ─> sorter ─┬─> tracker ─────> index entries, tables, findings
- *                             └─> event table ─> readers
+ *                             └─> event table ─> readers, stacks, profiles
  *
  * A capture is one stream: the events of all cpus, in order of time. */
 #pragma once
 
 #include "../importer.h"
-#include "chains.h"
+#include "mappings.h"
 #include "sorter.h"
 #include "weft/base/strings.h"
 #include "weft/io/source.h"
+#include "weft/model/stack.h"
 
 /* An open capture, which is its trace's `detail`. */
 struct capture {
@@ -29,9 +30,10 @@ struct event_sink {
     bool has_ended;
     struct sorter *sorter;
     struct strings *strings;
-    struct table *texts;      /* of EVENT_OTHER; NULL during the scan, which needs none */
-    struct chains *chains;    /* NULL during the scan */
-    bool has_trailing_chains; /* the parser sets this if it may use EVENT_TRAILING_CHAIN */
+    struct table *texts;       /* of EVENT_OTHER; NULL during the scan, which needs none */
+    struct chains *chains;     /* NULL during the scan */
+    struct mappings *mappings; /* NULL unless the parser makes them, for chains_add_address */
+    bool has_trailing_chains;  /* the parser sets this if it may use EVENT_TRAILING_CHAIN */
     struct findings findings;
     uint64_t bytes_read;              /* of all files, for progress and the size of a step */
     uint64_t sample_period_ns;        /* as the file declares it, or 0 */
@@ -97,16 +99,13 @@ void event_sink_close(struct event_sink *sink);
 /* Parses a few more events into the sorter's inbox. The parser must not have ended. */
 void event_sink_read(struct event_sink *sink);
 
-/* Returns a table of a capture's events for its readers. It opens no file yet. */
-struct event_table *event_table_new(const struct capture *capture, bool is_shared);
-void event_table_free(struct event_table *table);
-
 /* The members of `struct format` that all captures share; see CAPTURE_FORMAT. */
 void capture_close(struct trace *trace);
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index);
 void capture_build(struct snapshot *snapshot, struct index *index, unsigned tables);
 struct reader *capture_reader_open(const struct trace *trace, uint32_t stream, uint64_t memory);
 extern const struct cache_ops capture_cache_ops;
+extern const struct stack_ops capture_stack_ops;
 
 enum capture_count {
     COUNT_SWITCH_EVENTS,
@@ -122,9 +121,10 @@ enum capture_count {
 
 extern const struct count_label capture_counters[CAPTURE_COUNTS];
 
-#define CAPTURE_FORMAT(opener)                                                                     \
-    {                                                                                              \
-        .open = (opener), .close = capture_close, .scan = capture_scan, .build = capture_build,    \
-        .reader_open = capture_reader_open, .check_inputs = FOR_CAPTURES,                          \
-        .counters = capture_counters, .counter_count = CAPTURE_COUNTS, .cache = &capture_cache_ops \
+#define CAPTURE_FORMAT(opener)                                                                  \
+    {                                                                                           \
+        .open = (opener), .close = capture_close, .scan = capture_scan, .build = capture_build, \
+        .reader_open = capture_reader_open, .check_inputs = FOR_CAPTURES,                       \
+        .counters = capture_counters, .counter_count = CAPTURE_COUNTS,                          \
+        .cache = &capture_cache_ops, .stacks = &capture_stack_ops                               \
     }

@@ -20,6 +20,8 @@
 enum {
     CACHED_CHAINS = 1 << 16,
     CACHE_WAYS = 4,
+    MAX_NESTED_RECORDS = 4,
+    MAX_TRAILING_NS = 10000000, /* from a record to its chain; a virtual cpu may be held up */
 };
 
 struct stored_frame {
@@ -46,13 +48,17 @@ struct trailing_chains {
 
 TABLE_OF(trailing_chains)
 
-/* A cpu's latest record in each context, since an interrupt can come between a record and its
- * chain. */
+/* A cpu's latest records, oldest first, since an interrupt can come between a record and its chain.
+ */
 struct latest_records {
     struct latest_record {
-        uint32_t row; /* in `trailing`, from 1; or 0 */
+        uint64_t time;
+        uint32_t row; /* in `trailing`, from 1 */
         int32_t tid;
-    } by_context[CONTEXT_NMI + 1];
+        enum event_context context;
+        bool has_chain[2]; /* by MODE_KERNEL and MODE_USER */
+    } items[MAX_NESTED_RECORDS];
+    size_t count;
 };
 
 struct chains {
@@ -140,10 +146,12 @@ void chains_add_address(struct chains *chains, enum cpu_mode mode, uint64_t addr
         *extend_draft(chains, 1) = address;
 }
 
-void chains_add_user_state(struct chains *chains, const uint64_t *words, size_t count)
+void *chains_add_user_state(struct chains *chains, size_t size)
 {
+    if (chains->max_frames == 1)
+        return NULL;
     *extend_draft(chains, 1) = MARK_USER_STATE;
-    memcpy(extend_draft(chains, count), words, count * sizeof *words);
+    return extend_draft(chains, size / sizeof(uint64_t));
 }
 
 static uint32_t store_draft(struct chains *chains)
@@ -201,14 +209,50 @@ static bool starts_in_kernel(const struct chains *chains, uint32_t id)
     return first < MARK_MODE || first >= MARK_FRAME;
 }
 
-/* A second chain of one mode belongs to a record that is missing, or repeats the first. */
-static void attach_trailing(struct chains *chains, uint32_t row, uint32_t id)
+static void attach_trailing(struct chains *chains, uint32_t row, enum cpu_mode mode, uint32_t id)
 {
     struct trailing_chains trailing = trailing_chains_at(chains->trailing, row - 1);
-    uint32_t *part = starts_in_kernel(chains, id) ? &trailing.kernel : &trailing.user;
-    if (*part == NO_CHAIN)
-        *part = id;
+    *(mode == MODE_KERNEL ? &trailing.kernel : &trailing.user) = id;
     table_write(chains->trailing, row - 1, 1, &trailing);
+}
+
+/* Returns the record that a chain follows, or NULL. Records after that were an interrupt's, which
+ * shows in their context or, where that is unknown, in their having a chain already. */
+static struct latest_record *find_owner(struct latest_records *records,
+                                        const struct kernel_event *event, enum cpu_mode mode)
+{
+    for (; records->count > 0; records->count--) {
+        struct latest_record *record = &records->items[records->count - 1];
+        if (record->context > event->context ||
+            (event->context == CONTEXT_UNKNOWN && record->has_chain[mode]))
+            continue;
+        bool is_owner = record->context == event->context && record->tid == event->tid &&
+                        !record->has_chain[mode] &&
+                        sat_sub(event->time, record->time) <= MAX_TRAILING_NS;
+        return is_owner ? record : NULL;
+    }
+    return NULL;
+}
+
+static struct latest_record *add_record(struct chains *chains, struct latest_records *records,
+                                        const struct kernel_event *event)
+{
+    /* A record ends those of its own and of inner contexts. */
+    for (; records->count > 0; records->count--) {
+        const struct latest_record *last = &records->items[records->count - 1];
+        if (event->context == CONTEXT_UNKNOWN ? !last->has_chain[MODE_KERNEL]
+                                              : last->context < event->context)
+            break;
+    }
+    if (records->count == MAX_NESTED_RECORDS)
+        memmove(records->items, records->items + 1, --records->count * sizeof *records->items);
+    table_append(chains->trailing, &(struct trailing_chains){ NO_CHAIN, NO_CHAIN });
+    records->items[records->count] =
+        (struct latest_record){ .time = event->time,
+                                .row = (uint32_t)table_count(chains->trailing),
+                                .tid = event->tid,
+                                .context = event->context };
+    return &records->items[records->count++];
 }
 
 void chains_link_trailing(struct chains *chains, struct kernel_event *event)
@@ -217,26 +261,24 @@ void chains_link_trailing(struct chains *chains, struct kernel_event *event)
         return;
     struct latest_records *records =
         map_get_or_add(&chains->latest_by_cpu, (uint64_t)event->cpu, NULL);
-    struct latest_record *latest = &records->by_context[event->context];
-    if (event->kind == EVENT_LOST) {
-        *records = (struct latest_records){ 0 };
-        return;
+    struct latest_record *record = NULL;
+    if (event->kind == EVENT_LOST || table_count(chains->trailing) == UINT32_MAX) {
+        records->count = 0;
+    } else if (!(event->flags & EVENT_TRAILING_CHAIN)) {
+        record = event_is_record(event) && event->chain == NO_CHAIN
+                     ? add_record(chains, records, event)
+                     : NULL;
+    } else if (event->chain != NO_CHAIN) {
+        enum cpu_mode mode = starts_in_kernel(chains, event->chain) ? MODE_KERNEL : MODE_USER;
+        if ((record = find_owner(records, event, mode))) {
+            record->has_chain[mode] = true;
+            attach_trailing(chains, record->row, mode, event->chain);
+        }
     }
-    if (event->flags & EVENT_TRAILING_CHAIN) {
-        if (latest->row == 0 || latest->tid != event->tid || event->chain == NO_CHAIN)
-            return;
-        attach_trailing(chains, latest->row, event->chain);
-    } else if (!event_is_record(event)) {
-        return;
-    } else if (event->chain != NO_CHAIN || table_count(chains->trailing) == UINT32_MAX) {
-        latest->row = 0;
-        return;
-    } else {
-        table_append(chains->trailing, &(struct trailing_chains){ NO_CHAIN, NO_CHAIN });
-        *latest = (struct latest_record){ (uint32_t)table_count(chains->trailing), event->tid };
+    if (record) {
+        event->chain = record->row;
+        event->flags |= EVENT_AWAITS_CHAIN;
     }
-    event->chain = latest->row;
-    event->flags |= EVENT_AWAITS_CHAIN;
 }
 
 /* Stores the words of two chains as one. A parser may be in the middle of another, which stays. */
@@ -279,6 +321,11 @@ static struct frame frame_of_words(const uint64_t *words)
                            .file = stored.file,
                            .line = stored.line,
                            .is_inlined = stored.is_inlined };
+}
+
+bool chains_are_empty(const struct chains *chains)
+{
+    return table_count(chains->words) == 0;
 }
 
 void chains_read(const struct chains *chains, uint32_t id, struct chain *chain)

@@ -31,7 +31,7 @@ struct chain_frame {
 /* A chain that has been read back. Zeroed, it is empty. */
 struct chain {
     VECTOR(struct chain_frame) frames; /* innermost first */
-    VECTOR(uint64_t) user_state;       /* to unwind the rest from; see unwind.h */
+    VECTOR(uint64_t) user_state;       /* to unwind the rest from; see stacks/unwind.h */
 };
 
 /* Makes an empty store. Unless `keeps_callers`, it keeps only each chain's innermost frame. */
@@ -48,8 +48,9 @@ void chains_add_frame(struct chains *chains, enum cpu_mode mode, const struct fr
 /* Adds a frame whose module follows from the mappings at the time of its event. */
 void chains_add_address(struct chains *chains, enum cpu_mode mode, uint64_t address);
 
-/* Adds the registers and the copy of a stack from which the remaining frames can be unwound. */
-void chains_add_user_state(struct chains *chains, const uint64_t *words, size_t count);
+/* Ends a chain's frames with the state from which the rest can be unwound. Returns room for that,
+ * whose size is a multiple of 8; or NULL if callers are not kept. */
+void *chains_add_user_state(struct chains *chains, size_t size);
 
 /* Ends the chain being built. Returns its id, or NO_CHAIN if it is empty. */
 uint32_t chains_end(struct chains *chains);
@@ -60,6 +61,9 @@ void chains_link_trailing(struct chains *chains, struct kernel_event *event);
 
 /* Gives a record that has left the sorter the chains that have followed it. */
 void chains_collect_trailing(struct chains *chains, struct kernel_event *event);
+
+/* Returns true if no chain has been stored so far. */
+bool chains_are_empty(const struct chains *chains);
 
 /* Replaces the content of `chain` with that of an id. */
 void chains_read(const struct chains *chains, uint32_t id, struct chain *chain);

@@ -12,6 +12,10 @@
 #include "weft/base/number.h"
 #include "weft/base/text.h"
 
+/* `perf record --off-cpu` appends its totals as samples of this name, with made-up times. */
+#define OFF_CPU_EVENT_NAME "offcpu-time"
+#define OFF_CPU_TOTAL_TIME (~UINT64_C(0) << 32)
+
 /* Each comment says what `task_tid` does, and names the members of the unions that are set. */
 enum event_kind {
     /* These are records. */
@@ -26,11 +30,15 @@ enum event_kind {
 
     /* These only describe the records around them. */
     EVENT_COMM,  /* is named */
-    EVENT_FORK,  /* is created: parent_tid */
+    EVENT_FORK,  /* is created: parent_tid, parent_pid */
     EVENT_EXIT,  /* exits */
     EVENT_LOST,  /* ends a hole: lost */
     EVENT_ALIAS, /* is the kernel's tid for `tid`, which is a pid namespace's */
     EVENT_NONE,  /* some other record of perf's, which is passed on only if it is late */
+
+    /* Only readers get these, so they do not affect when the others fall due. */
+    EVENT_MAPPING, /* `pid` maps a file: mapping */
+    EVENT_OFF_CPU, /* has been off its cpu, with `chain`: runtime_ns */
 };
 
 enum event_flag {
@@ -74,15 +82,20 @@ enum handler_edge {
  * `operand` and `value` are for code that treats all kinds alike. */
 struct kernel_event {
     uint64_t time;
-    uint32_t arrival; /* its rank in the file modulo 2^32, which orders ties; the sorter sets it */
-    uint32_t chain;   /* the call chain of `tid`, as an id in the sink's `chains`; or 0 */
+    union {
+        uint32_t arrival;       /* in the sorter: its rank in the file modulo 2^32, to order ties */
+        uint32_t address_space; /* after that: where the addresses of `chain` are; see mappings.h */
+    };
+    uint32_t chain; /* the call chain of `tid`, as an id in the sink's `chains`; or 0 */
     union {
         uint64_t value;
         uint64_t prev_state; /* a name, such as "R+" */
         uint64_t stages;     /* enum wake_stage */
         uint64_t orig_cpu, runtime_ns, ip;
-        uint64_t text_id; /* for event_sink_text, if texts are kept */
-        uint64_t lost;    /* UNKNOWN if the kernel gave no count; 0 for an overwritten buffer */
+        uint64_t mapping;   /* from mappings_add */
+        int64_t parent_pid; /* whose mappings it inherits; or 0 */
+        uint64_t text_id;   /* for event_sink_text, if texts are kept */
+        uint64_t lost;      /* UNKNOWN if the kernel gave no count; 0 for an overwritten buffer */
     };
     int32_t cpu;
     int32_t tid, pid; /* of the thread that was running */
@@ -128,6 +141,20 @@ static inline struct kernel_event event_lost(int32_t cpu, uint64_t time, uint64_
 static inline bool event_is_record(const struct kernel_event *event)
 {
     return event->kind <= EVENT_OTHER;
+}
+
+/* Returns the thread that a record belongs to: the one that runs, goes out or comes in. */
+static inline int32_t event_thread(const struct kernel_event *event)
+{
+    return event->kind <= EVENT_SWITCH_IN ? event->task_tid : event->tid;
+}
+
+/* Returns the thread that a record lets onto a cpu, or NO_ID. */
+static inline int32_t event_incoming(const struct kernel_event *event)
+{
+    if (event->kind == EVENT_SWITCH)
+        return event->next_tid;
+    return event->kind == EVENT_SWITCH_IN ? event->task_tid : (int32_t)NO_ID;
 }
 
 /* Returns the kind of a tracepoint, by its name without the system. */

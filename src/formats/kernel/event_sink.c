@@ -97,6 +97,7 @@ void event_sink_close(struct event_sink *sink)
     sorter_free(sink->sorter);
     table_free(sink->texts);
     chains_free(sink->chains);
+    mappings_free(sink->mappings);
     findings_clear(&sink->findings);
 }
 

@@ -157,6 +157,7 @@ struct sorter {
     uint64_t due_before;
     VECTOR(struct queue_head) heap; /* of those with events that are due */
     struct kernel_event taken;
+    int32_t taken_pid;
     struct pid_namespace tids;
 
     /* A period is at least a round and PERIOD_EVENTS. The latest ones are held back. */
@@ -303,6 +304,8 @@ static void enqueue(struct sorter *sorter, const struct kernel_event *event)
     if (!sorter->latest || sorter->latest->last_time > event->time)
         sorter->latest = find_queue(sorter, event->time);
     queue_push(sorter->latest, event, sorter->arrivals++);
+    if (event->kind > EVENT_NONE)
+        return;
     pid_namespace_preview(&sorter->tids, event);
     sorter->period_events++;
     uint64_t *oldest = &sorter->oldest[sorter->periods % HELD_ROUNDS];
@@ -344,6 +347,12 @@ struct kernel_event *sorter_next(struct sorter *sorter)
     if (!enqueue_until_due(sorter))
         return NULL;
     take_first(sorter);
+    sorter->taken_pid = sorter->taken.pid;
     pid_namespace_translate(&sorter->tids, &sorter->taken);
     return &sorter->taken;
+}
+
+int32_t sorter_recorded_pid(const struct sorter *sorter)
+{
+    return sorter->taken_pid;
 }

@@ -6,6 +6,7 @@
  * A section is an offset and a size. The features' sections follow the data. */
 #include "metadata.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -15,12 +16,16 @@ enum {
     MAX_RESTARTS = 16,
     MAX_ID_BYTES = 8 << 20, /* of all attributes together */
     FEATURE_TRACING_DATA = 1,
+    FEATURE_BUILD_IDS = 2,
+    FEATURE_MACHINE = 6,
     FEATURE_CPU_COUNTS = 7,
+    FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
 
     TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
     TYPE_TRACEPOINT = 2,
+    CONFIG_BPF_OUTPUT = 10,
     FLAG_EXCLUDE_USER = 1 << 4,
     FLAG_EXCLUDE_KERNEL = 1 << 5,
     FLAG_FREQUENCY = 1 << 10,
@@ -37,13 +42,16 @@ void metadata_clear(struct metadata *metadata)
         tep_free(metadata->formats);
 }
 
-static const char *counter_name(uint64_t type, uint64_t config)
+/* Returns the name of one of the kernel's most common events, or NULL. */
+static const char *generic_name(uint64_t type, uint64_t config)
 {
-    if (type == TYPE_SOFTWARE && config <= 1)
-        return config == 0 ? "cpu-clock" : "task-clock";
+    static const char *const software[] = { "cpu-clock", "task-clock", "page-faults",
+                                            "context-switches" };
+    if (type == TYPE_SOFTWARE && config < LENGTH(software))
+        return software[config];
     if (type == TYPE_HARDWARE && (uint32_t)config <= 1)
         return (uint32_t)config == 0 ? "cycles" : "instructions";
-    return "counter";
+    return NULL;
 }
 
 bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
@@ -68,7 +76,15 @@ bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     added.has_trailer = flags & FLAG_SAMPLE_ID_ALL;
     added.has_one_mode = flags & (FLAG_EXCLUDE_USER | FLAG_EXCLUDE_KERNEL);
     added.runs_backwards = flags & FLAG_WRITE_BACKWARD;
-    added.name = strings_add(metadata->strings, counter_name(type, added.config));
+    bytes_skip(&attribute, 24); /* the wake-up's threshold, and a breakpoint */
+    added.branch_type = bytes_number(&attribute, 8);
+    added.user_registers = bytes_number(&attribute, 8);
+    added.is_bpf_output = type == TYPE_SOFTWARE && added.config == CONFIG_BPF_OUTPUT;
+    const char *name = generic_name(type, added.config);
+    added.has_generic_name = name != NULL;
+    added.name = strings_add(
+        metadata->strings,
+        name ? name : str64_printf("counter-%" PRIu64 ":0x%" PRIx64, type, added.config).text);
     added.follows_time = !added.is_tracepoint && (type != TYPE_SOFTWARE || added.config <= 1);
     if (added.follows_time && flags & FLAG_FREQUENCY && period > 0)
         added.period_ns = NS_PER_SECOND / period;
@@ -114,9 +130,59 @@ void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data
         parse_formats(metadata->formats, &data, bytes_string(&data));
 }
 
+/* Reads a string that has its padded length before it. */
+static const char *read_string(struct bytes_left *content)
+{
+    struct bytes_left text = bytes_part(content, bytes_number(content, 4));
+    return bytes_string(&text);
+}
+
+/* Takes the names of the events, which come in the order of the attributes. Each has its attribute
+ * and its number of ids before it, and the ids after it. */
+static void read_event_names(struct metadata *metadata, struct bytes_left content)
+{
+    uint64_t count = bytes_number(&content, 4);
+    uint64_t attribute_bytes = bytes_number(&content, 4);
+    for (size_t i = 0; count == metadata->attributes.count && i < count; i++) {
+        struct attribute *attribute = &metadata->attributes.items[i];
+        bytes_skip(&content, attribute_bytes);
+        uint64_t id_count = bytes_number(&content, 4);
+        const char *name = read_string(&content);
+        bytes_skip(&content, id_count * 8);
+        if (*name && !attribute->has_generic_name && !attribute->is_tracepoint)
+            attribute->name = strings_add(metadata->strings, name);
+    }
+}
+
+static void read_build_ids(struct perf_modules *modules, struct bytes_left content)
+{
+    while (content.size > 0) {
+        bytes_skip(&content, 4);
+        uint16_t misc = (uint16_t)bytes_number(&content, 2);
+        struct bytes_left body = bytes_part(&content, bytes_number(&content, 2) - 8);
+        perf_modules_add_build_id(modules, misc, body);
+    }
+}
+
+static bool is_used(const struct metadata *metadata, uint64_t feature)
+{
+    if (feature == FEATURE_BUILD_IDS || feature == FEATURE_MACHINE)
+        return metadata->modules != NULL;
+    return feature == FEATURE_TRACING_DATA || feature == FEATURE_CPU_COUNTS ||
+           feature == FEATURE_EVENT_NAMES;
+}
+
 void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content)
 {
-    if (feature == FEATURE_TRACING_DATA) {
+    if (!is_used(metadata, feature))
+        return;
+    if (feature == FEATURE_BUILD_IDS) {
+        read_build_ids(metadata->modules, content);
+    } else if (feature == FEATURE_MACHINE) {
+        metadata->machine = str64_printf("%s", read_string(&content));
+    } else if (feature == FEATURE_EVENT_NAMES) {
+        read_event_names(metadata, content);
+    } else if (feature == FEATURE_TRACING_DATA) {
         metadata_add_tracing_data(metadata, content);
     } else if (feature == FEATURE_CPU_COUNTS) {
         bytes_skip(&content, 4); /* the number of available cpus */
@@ -198,10 +264,10 @@ static void read_features(struct metadata *metadata, struct sections *file, uint
         all > 0 && (last.failed || read_at(file, end - 1, 1, &owned[1]).failed);
 
     sections.failed = false;
-    for (uint64_t feature = 0; feature <= FEATURE_CPU_COUNTS; feature++) {
+    for (uint64_t feature = 0; feature <= FEATURE_EVENT_NAMES; feature++) {
         struct bytes_left section =
             bytes_part(&sections, (features >> feature & 1) * SECTION_BYTES);
-        if (section.size == 0 || (feature != FEATURE_TRACING_DATA && feature != FEATURE_CPU_COUNTS))
+        if (section.size == 0 || !is_used(metadata, feature))
             continue;
         struct bytes_left content = read_section(file, &section, &owned[1]);
         if (!content.failed)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../tracepoints.h"
-#include "bytes.h"
+#include "modules.h"
 
 enum {
     PIPE_HEADER_BYTES = 16,
@@ -23,6 +23,9 @@ enum sample_field {
     SAMPLE_PERIOD = 1 << 8,
     SAMPLE_STREAM_ID = 1 << 9,
     SAMPLE_RAW = 1 << 10,
+    SAMPLE_BRANCH_STACK = 1 << 11,
+    SAMPLE_REGS_USER = 1 << 12,
+    SAMPLE_STACK_USER = 1 << 13,
     SAMPLE_IDENTIFIER = 1 << 16,
 };
 
@@ -36,11 +39,15 @@ struct attribute {
     uint64_t config;
     uint64_t sample_type;
     uint64_t read_format;
-    uint64_t period_ns; /* or 0 */
-    uint64_t id_count;  /* one for each pair of a cpu and a thread that it was opened on */
-    bool follows_time;  /* it counts time or cycles, and not page faults, say */
+    uint64_t branch_type;
+    uint64_t user_registers; /* a bit for each that its samples have */
+    uint64_t period_ns;      /* or 0 */
+    uint64_t id_count;       /* one for each pair of a cpu and a thread that it was opened on */
+    bool follows_time;       /* it counts time or cycles, and not page faults, say */
     bool is_tracepoint;
-    bool has_trailer; /* its other records end in some of a sample's fields */
+    bool is_bpf_output;
+    bool has_generic_name; /* so `name` is the kernel's, and not the one that perf gives */
+    bool has_trailer;      /* its other records end in some of a sample's fields */
     bool runs_backwards;
     bool skips_events;    /* as a tracepoint, it has no sample for some of its hits */
     bool follows_command; /* it follows perf's workload to any cpu */
@@ -49,9 +56,11 @@ struct attribute {
     struct tracepoint tracepoint; /* its name is 0 until the first sample */
 };
 
-/* A file's attributes and features. Set `strings` and zero the rest. */
+/* A file's attributes and features. Set `strings` and `modules`, and zero the rest. */
 struct metadata {
     struct strings *strings;
+    struct perf_modules *modules; /* takes the build ids; or NULL */
+    struct str64 machine;         /* as `uname -m` names it, or empty */
     VECTOR(struct attribute) attributes;
     struct map ids;
     struct tep_handle *formats; /* NULL without tracing data */

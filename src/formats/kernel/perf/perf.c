@@ -242,6 +242,8 @@ static void *open_parser(struct event_sink *sink)
     struct str512 problem;
     perf->decoder.sink = sink;
     perf->decoder.metadata.strings = sink->strings;
+    if (sink->chains)
+        perf->decoder.metadata.modules = perf_modules_new(sink);
     sink->reports_loss = true;
     perf->decompressor = ZSTD_createDCtx();
     if (!perf->decompressor)
@@ -261,6 +263,7 @@ static void *open_parser(struct event_sink *sink)
 static void close_parser(void *state)
 {
     struct perf *perf = state;
+    perf_modules_free(perf->decoder.metadata.modules);
     metadata_clear(&perf->decoder.metadata);
     source_close(perf->source);
     ZSTD_freeDCtx(perf->decompressor);

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
+#include "sample_chain.h"
+
 enum {
     MISC_EXEC = 0x2000,
+    MISC_SYNTHESIZED_FORK = 0x2000,
     MISC_SWITCH_OUT = 0x2000,
     MISC_PREEMPTED = 0x4000,
     MISC_FILTERED = 0x8000, /* samples that a BPF filter has dropped, as it was asked to */
@@ -11,9 +14,6 @@ enum {
     READ_GROUP = 0x8,
     READ_OF_EACH = 0x14, /* an id, and a count of losses */
 };
-
-/* `perf record --off-cpu` appends its totals as samples, with made-up times from here on. */
-#define OFF_CPU_TIME (~UINT64_C(0) << 32)
 
 /* Reads the fields that a sample shares with the sample_id trailer of other records. */
 static inline void read_context(struct bytes_left *body, uint64_t fields,
@@ -67,13 +67,64 @@ static void add_alias(struct record_decoder *decoder, const struct kernel_event 
     sorter_add(decoder->sink->sorter, &alias);
 }
 
-static void read_sample(struct record_decoder *decoder, struct attribute *attribute,
+static inline struct sample_rest read_rest(const struct attribute *attribute,
+                                           struct bytes_left *body)
+{
+    uint64_t fields = attribute->sample_type;
+    struct sample_rest rest;
+    rest.period = fields & SAMPLE_PERIOD ? bytes_number(body, 8) : 0;
+    if (fields & SAMPLE_READ)
+        skip_counts(body, attribute->read_format);
+    rest.callchain =
+        bytes_part(body, fields & SAMPLE_CALLCHAIN ? sat_mul(bytes_number(body, 8), 8) : 0);
+    rest.raw = bytes_part(body, fields & SAMPLE_RAW ? bytes_number(body, 4) : 0);
+    rest.tail = *body;
+    return rest;
+}
+
+/* Passes on a sample of `perf record --off-cpu`, whose period is the time. In newer versions, its
+ * thread, its period and its chain are in its raw data. */
+static void add_off_cpu_time(struct record_decoder *decoder, const struct attribute *attribute,
+                             struct sample_rest rest, struct kernel_event event)
+{
+    if (rest.raw.size > 0) {
+        event.pid = (int32_t)bytes_number(&rest.raw, 4);
+        event.tid = (int32_t)bytes_number(&rest.raw, 4);
+        rest.period = bytes_number(&rest.raw, 8);
+        rest.callchain = bytes_part(&rest.raw, sat_mul(bytes_number(&rest.raw, 8), 8));
+    }
+    event.kind = EVENT_OFF_CPU;
+    event.runtime_ns = rest.period;
+    event.chain = sample_chain_add(decoder, attribute, &rest, MODE_USER, UNKNOWN);
+    sorter_add(decoder->sink->sorter, &event);
+}
+
+/* Takes the rest of a counter's sample, which the scan does not read. Damage there only costs the
+ * chain, so that all passes have the same events. */
+static void read_counter_chain(struct record_decoder *decoder, const struct attribute *attribute,
+                               enum cpu_mode mode, struct bytes_left body,
+                               struct kernel_event *event)
+{
+    struct sample_rest rest = read_rest(attribute, &body);
+    const char *name = strings_get(decoder->sink->strings, attribute->name);
+    if (body.failed)
+        rest = (struct sample_rest){ .tail = body };
+    if (attribute->is_bpf_output &&
+        (event->time >= OFF_CPU_TOTAL_TIME || strcmp(name, OFF_CPU_EVENT_NAME) == 0))
+        add_off_cpu_time(decoder, attribute, rest, *event);
+    else
+        event->chain = sample_chain_add(decoder, attribute, &rest, mode, event->ip);
+}
+
+static void read_sample(struct record_decoder *decoder, struct attribute *attribute, uint16_t misc,
                         struct bytes_left *body, struct kernel_event *event)
 {
     uint64_t fields = attribute->sample_type;
     bytes_skip(body, fields & SAMPLE_IDENTIFIER ? 8 : 0);
     event->ip = fields & SAMPLE_IP ? bytes_number(body, 8) : UNKNOWN;
     read_context(body, fields, event);
+    if (fields & SAMPLE_CALLCHAIN)
+        event->flags |= EVENT_HAS_CHAIN;
     if (!attribute->is_tracepoint) {
         event->kind = EVENT_SAMPLE;
         event->flags |= attribute->has_one_mode ? EVENT_ONE_MODE : 0;
@@ -82,16 +133,18 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
         event->period_ns = attribute->follows_time
                                ? (int32_t)min_u64(attribute->period_ns, INT32_MAX)
                                : (int32_t)NO_ID;
+        if (decoder->sink->chains)
+            read_counter_chain(decoder, attribute, mode_of_misc(misc), *body, event);
         return;
     }
-    bytes_skip(body, fields & SAMPLE_PERIOD ? 8 : 0);
-    if (fields & SAMPLE_READ)
-        skip_counts(body, attribute->read_format);
-    if (fields & SAMPLE_CALLCHAIN)
-        bytes_skip(body, sat_mul(bytes_number(body, 8), 8));
-    struct bytes_left payload = bytes_part(body, fields & SAMPLE_RAW ? bytes_number(body, 4) : 0);
+    struct sample_rest rest = read_rest(attribute, body);
+    struct bytes_left payload = rest.raw;
     if (body->failed)
         return;
+    if (decoder->sink->chains && fields & SAMPLE_CALLCHAIN) {
+        struct sample_rest copy = rest; /* so that the scan keeps `rest` in registers */
+        event->chain = sample_chain_add(decoder, attribute, &copy, mode_of_misc(misc), UNKNOWN);
+    }
     if (attribute->tracepoint.name == 0)
         find_tracepoint(decoder, attribute, payload);
     int32_t common_pid =
@@ -119,6 +172,7 @@ static void read_other(struct record_decoder *decoder, const struct perf_record 
                        struct bytes_left *body, struct kernel_event *event)
 {
     struct strings *strings = decoder->sink->strings;
+    struct perf_modules *modules = decoder->metadata.modules;
     switch (record->type) {
     case PERF_LOST:
         event->kind = EVENT_LOST;
@@ -142,9 +196,23 @@ static void read_other(struct record_decoder *decoder, const struct perf_record 
     case PERF_EXIT:
     case PERF_FORK:
         event->kind = record->type == PERF_FORK ? EVENT_FORK : EVENT_EXIT;
-        event->pid = (int32_t)bytes_number(body, 8);
+        event->pid = (int32_t)bytes_number(body, 4);
+        event->parent_pid = (int32_t)bytes_number(body, 4);
+        /* perf lists the processes that it finds as forks, with all of their own mappings. */
+        if (event->parent_pid != event->pid && (record->misc & MISC_SYNTHESIZED_FORK))
+            event->parent_pid = 0;
         event->task_tid = (int32_t)bytes_number(body, 4);
         event->parent_tid = (int32_t)bytes_number(body, 4);
+        break;
+    case PERF_MMAP:
+    case PERF_MMAP2:
+        if (modules)
+            perf_modules_add_mmap(modules, record->type == PERF_MMAP2, record->misc, *body,
+                                  event->time);
+        break;
+    case PERF_KSYMBOL:
+        if (modules)
+            perf_modules_add_ksymbol(modules, *body, event->time);
         break;
     case PERF_SWITCH:
     case PERF_SWITCH_CPU_WIDE:
@@ -167,7 +235,7 @@ static void decode_kernel_record(struct record_decoder *decoder, const struct pe
     struct attribute *attribute =
         metadata_attribute_of(&decoder->metadata, body.at, body.size, record->type == PERF_SAMPLE);
     if (attribute && record->type == PERF_SAMPLE) {
-        read_sample(decoder, attribute, &body, &event);
+        read_sample(decoder, attribute, record->misc, &body, &event);
     } else if (attribute) {
         read_trailer(attribute, &body, &event);
         read_other(decoder, record, &body, &event);
@@ -181,7 +249,7 @@ static void decode_kernel_record(struct record_decoder *decoder, const struct pe
             attribute ? "is too short for its fields" : "comes before any event is declared");
         return;
     }
-    if (event.time >= OFF_CPU_TIME)
+    if (event.time >= OFF_CPU_TOTAL_TIME)
         return;
     decoder->sink->sample_period_ns = decoder->metadata.sample_period_ns;
     event_sink_add(decoder->sink, &event, attribute->runs_backwards ? 0 : decoder->sink->flushed);
@@ -204,6 +272,8 @@ void record_decoder_take(struct record_decoder *decoder, const struct perf_recor
                 "the event that is declared at byte %s is cut short, or has more ids or "
                 "comes after more events than perf could make",
                 text_count(record->offset).text);
+    } else if (record->type == PERF_BUILD_ID && decoder->metadata.modules) {
+        perf_modules_add_build_id(decoder->metadata.modules, record->misc, record->body);
     } else if (record->type == PERF_FEATURE) {
         struct bytes_left content = record->body;
         uint64_t feature = bytes_number(&content, 8);

@@ -8,17 +8,21 @@ enum {
 };
 
 enum record_type {
+    PERF_MMAP = 1,
     PERF_LOST = 2,
     PERF_COMM = 3,
     PERF_EXIT = 4,
     PERF_FORK = 7,
     PERF_SAMPLE = 9,
+    PERF_MMAP2 = 10,
     PERF_LOST_SAMPLES = 13,
     PERF_SWITCH = 14,
     PERF_SWITCH_CPU_WIDE = 15,
+    PERF_KSYMBOL = 17,
     PERF_LAST_OF_KERNEL = 22,
     PERF_ATTRIBUTE = 64,
     PERF_TRACING_DATA = 66,
+    PERF_BUILD_ID = 67,
     PERF_FINISHED_ROUND = 68,
     PERF_AUXTRACE = 71,
     PERF_FEATURE = 80,

@@ -1,0 +1,44 @@
+/* The address spaces of a capture's processes, as they change over time.
+ *
+ * An event parser adds files and mappings in the order of the file. They take effect as their
+ * events leave the sorter, and each record then gets the id of its process's address space at that
+ * moment. What an id stands for never changes, so any thread may look up addresses at any record.
+ */
+#pragma once
+
+#include "chains.h"
+
+enum {
+    KERNEL_FILE = 0, /* has all of the kernel's addresses that no mapping claims */
+};
+
+/* What a mapping shows. */
+struct mapped_file {
+    struct module *module; /* or NULL */
+    const char *function;  /* set if it is all one function, as a BPF program is */
+};
+
+/* The addresses [start, end) show a file from `offset` on. */
+struct mapping {
+    uint64_t start, end;
+    uint64_t offset;
+    uint32_t file;
+    enum cpu_mode mode;
+};
+
+struct mappings *mappings_new(struct pager *pager);
+void mappings_free(struct mappings *mappings);
+
+uint32_t mappings_add_file(struct mappings *mappings, struct mapped_file file);
+void mappings_set_file(struct mappings *mappings, uint32_t id, struct mapped_file file);
+
+/* Stores a mapping, and returns the `mapping` of the EVENT_MAPPING that puts it into effect. */
+uint64_t mappings_add(struct mappings *mappings, const struct mapping *mapping);
+
+/* Takes each event in the order of time, with the pid that the file gives it. It follows mappings,
+ * forks and execs, and sets the `address_space` of an event that has a chain. */
+void mappings_take(struct mappings *mappings, struct kernel_event *event, int32_t pid);
+
+/* Returns the frame of an address, with its module and offset if it has any. */
+struct frame mappings_frame(const struct mappings *mappings, uint32_t address_space,
+                            enum cpu_mode mode, uint64_t address);

@@ -1,0 +1,246 @@
+/* The bodies of the records:
+ *
+ *     MMAP      | pid, 4 | tid, 4 | start, 8 | length, 8 | offset, 8 | path |
+ *     MMAP2     the same, but before the path  | identity, 24 | protection, 4 | flags, 4 |
+ *     identity  | major, 4 | minor, 4 | inode, 8 | generation, 8 |  or  | size, 4 | build id, 20 |
+ *     BUILD_ID  | pid, 4 | build id, 20 | its size, 4 | path |
+ *     KSYMBOL   | start, 8 | length, 4 | type, 2 | flags, 2 | name | */
+#include "modules.h"
+
+#include <isa-l/crc64.h>
+#include <stdlib.h>
+
+#include "weft/base/path.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+enum {
+    MISC_MMAP_BUILD_ID = 0x4000,
+    MISC_BUILD_ID_SIZE = 0x8000,
+    BUILD_ID_BYTES = 20,
+    KSYMBOL_UNREGISTER = 1,
+};
+
+/* What the file has said about a path so far. */
+struct known_path {
+    struct build_id build_id; /* from a BUILD_ID record */
+    bool is_ambiguous;        /* it has several, as a path in several containers may */
+    uint32_t file;            /* its latest mapping's, if that had no build id; or KERNEL_FILE */
+    struct file_identity identity; /* of that mapping */
+};
+
+struct perf_modules {
+    struct event_sink *sink;
+    struct symbols *symbols;
+    struct map paths;          /* struct known_path, by the path's hash */
+    struct module_info kernel; /* as far as it is known */
+    bool has_kernel;           /* KERNEL_FILE has been set */
+};
+
+static struct mapped_file file_of(const struct perf_modules *modules,
+                                  const struct module_info *info)
+{
+    return (struct mapped_file){ .module = symbols_add_module(modules->symbols, info) };
+}
+
+static void update_kernel(struct perf_modules *modules)
+{
+    mappings_set_file(modules->sink->mappings, KERNEL_FILE, file_of(modules, &modules->kernel));
+    modules->has_kernel = true;
+}
+
+void perf_modules_need_kernel(struct perf_modules *modules)
+{
+    if (!modules->has_kernel)
+        update_kernel(modules);
+}
+
+struct perf_modules *perf_modules_new(struct event_sink *sink)
+{
+    struct perf_modules *modules = memory_zeroed(1, sizeof *modules);
+    modules->sink = sink;
+    modules->symbols = sink->capture->symbols;
+    modules->paths.value_size = sizeof(struct known_path);
+    modules->kernel = (struct module_info){ .kind = MODULE_KERNEL, .path = KERNEL_PATH };
+    sink->mappings = mappings_new(table_pager(sink->texts));
+    return modules;
+}
+
+void perf_modules_free(struct perf_modules *modules)
+{
+    if (!modules)
+        return;
+    map_clear(&modules->paths);
+    free(modules);
+}
+
+static struct known_path *known_path(struct perf_modules *modules, const char *path)
+{
+    return map_get_or_add(&modules->paths,
+                          crc64_ecma_refl(0, (const unsigned char *)path, strlen(path)), NULL);
+}
+
+static struct build_id read_build_id(struct bytes_left bytes, uint64_t size)
+{
+    struct build_id id = { .size = (uint8_t)min_u64(size, bytes.size) };
+    memcpy(id.bytes, bytes.at, id.size);
+    return memory_is_zero(id.bytes, id.size) ? (struct build_id){ 0 } : id;
+}
+
+/* perf names the kernel by its kallsyms or by its vmlinux. */
+static bool is_loadable_module(const char *path)
+{
+    return *path == '[' ? !text_starts_with(path, "[kernel")
+                        : strstr(path_name(path), ".ko") != NULL;
+}
+
+void perf_modules_add_build_id(struct perf_modules *modules, uint16_t misc, struct bytes_left body)
+{
+    bytes_skip(&body, 4);
+    struct bytes_left bytes = bytes_part(&body, BUILD_ID_BYTES);
+    uint8_t size = (uint8_t)bytes_number(&body, 4);
+    struct build_id id = read_build_id(bytes, misc & MISC_BUILD_ID_SIZE ? size : BUILD_ID_BYTES);
+    const char *path = bytes_string(&body);
+    if (body.failed || id.size == 0 || mode_of_misc(misc) == MODE_GUEST)
+        return;
+    if (mode_of_misc(misc) == MODE_KERNEL) {
+        if (is_loadable_module(path))
+            return;
+        modules->kernel.build_id = id;
+        if (modules->has_kernel)
+            update_kernel(modules);
+        return;
+    }
+    struct known_path *known = known_path(modules, path);
+    known->is_ambiguous |=
+        known->build_id.size > 0 && memcmp(&known->build_id, &id, sizeof id) != 0;
+    known->build_id = id;
+    /* In a pipe, a build id comes after its mapping, but before the first sample in that. */
+    struct module_info info = { .kind = MODULE_FROM_FILE, .path = path, .build_id = id };
+    if (known->file != KERNEL_FILE && !known->is_ambiguous)
+        mappings_set_file(modules->sink->mappings, known->file, file_of(modules, &info));
+}
+
+static void add_mapping(struct perf_modules *modules, const struct mapping *mapping, int32_t pid,
+                        uint64_t time)
+{
+    struct kernel_event event = event_blank(EVENT_MAPPING);
+    if (mapping->end <= mapping->start)
+        return;
+    event.time = time;
+    event.pid = pid;
+    event.mapping = mappings_add(modules->sink->mappings, mapping);
+    sorter_add(modules->sink->sorter, &event);
+}
+
+/* The kernel's own mapping is called "[kernel.kallsyms]_text", and its offset is the address of
+ * that symbol. With kptr_restrict, that is 0. */
+static void take_kernel(struct perf_modules *modules, const struct module_info *info,
+                        const struct mapping *mapping)
+{
+    const char *symbol = info->path + strlen(KERNEL_PATH);
+    if (info->build_id.size > 0)
+        modules->kernel.build_id = info->build_id;
+    if (*symbol && mapping->offset > 0)
+        modules->kernel.reference =
+            (struct kernel_reference){ symbols_intern(modules->symbols, symbol), mapping->offset,
+                                       mapping->end };
+    update_kernel(modules);
+}
+
+static bool is_anonymous(const char *path)
+{
+    if (*path != '/')
+        return strcmp(path, "[vdso]") != 0;
+    return text_starts_with(path, "//") || text_starts_with(path, "/dev/zero") ||
+           text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
+}
+
+static uint32_t add_user_file(struct perf_modules *modules, struct module_info *info)
+{
+    struct mappings *mappings = modules->sink->mappings;
+    if (info->build_id.size > 0)
+        return mappings_add_file(mappings, file_of(modules, info));
+    struct known_path *known = known_path(modules, info->path);
+    if (known->file != KERNEL_FILE &&
+        memcmp(&known->identity, &info->identity, sizeof known->identity) == 0)
+        return known->file;
+    known->identity = info->identity;
+    if (!known->is_ambiguous && known->build_id.size > 0) {
+        info->build_id = known->build_id;
+        info->identity = (struct file_identity){ 0 };
+    }
+    return known->file = mappings_add_file(mappings, file_of(modules, info));
+}
+
+static void read_identity(const struct perf_modules *modules, uint16_t misc,
+                          struct bytes_left *body, struct module_info *info)
+{
+    if (misc & MISC_MMAP_BUILD_ID) {
+        uint8_t size = (uint8_t)bytes_number(body, 4);
+        info->build_id = read_build_id(bytes_part(body, BUILD_ID_BYTES), size);
+    } else {
+        bytes_skip(body, 8); /* on overlayfs and btrfs, stat gives another device */
+        info->identity.inode = bytes_number(body, 8);
+        info->identity.generation = bytes_number(body, 8);
+        info->identity.recorded_ns = modules->sink->capture->files.items[0].stamp.modified_ns;
+    }
+    bytes_skip(body, 8);
+}
+
+void perf_modules_add_mmap(struct perf_modules *modules, bool is_mmap2, uint16_t misc,
+                           struct bytes_left body, uint64_t time)
+{
+    struct mappings *mappings = modules->sink->mappings;
+    struct module_info info = { .kind = MODULE_FROM_FILE };
+    int32_t pid = (int32_t)bytes_number(&body, 8);
+    struct mapping mapping = { .start = bytes_number(&body, 8), .mode = mode_of_misc(misc) };
+    mapping.end = sat_add(mapping.start, bytes_number(&body, 8));
+    mapping.offset = bytes_number(&body, 8);
+    if (is_mmap2)
+        read_identity(modules, misc, &body, &info);
+    info.path = bytes_string(&body);
+    if (body.failed || mapping.mode == MODE_GUEST)
+        return;
+    if (mapping.mode == MODE_KERNEL && text_starts_with(info.path, KERNEL_PATH)) {
+        take_kernel(modules, &info, &mapping);
+        return;
+    }
+    if (mapping.mode == MODE_KERNEL && !is_loadable_module(info.path))
+        return;
+    if (mapping.mode == MODE_KERNEL) {
+        info = (struct module_info){
+            .kind = MODULE_KERNEL, .path = info.path, .start = mapping.start, .end = mapping.end
+        };
+        mapping.offset = mapping.start;
+        mapping.file = mappings_add_file(mappings, file_of(modules, &info));
+    } else if (is_anonymous(info.path)) {
+        info = (struct module_info){ .kind = MODULE_NAME_ONLY,
+                                     .path = *info.path == '[' ? info.path : "[anon]" };
+        mapping.offset = mapping.start;
+        mapping.file = add_user_file(modules, &info);
+    } else {
+        mapping.file = add_user_file(modules, &info);
+    }
+    add_mapping(modules, &mapping, pid, time);
+}
+
+void perf_modules_add_ksymbol(struct perf_modules *modules, struct bytes_left body, uint64_t time)
+{
+    struct mapping mapping = { .start = bytes_number(&body, 8), .mode = MODE_KERNEL };
+    mapping.end = sat_add(mapping.start, bytes_number(&body, 4));
+    mapping.offset = mapping.start;
+    bytes_skip(&body, 2);
+    bool is_removed = bytes_number(&body, 2) & KSYMBOL_UNREGISTER;
+    const char *name = bytes_string(&body);
+    if (!*name)
+        return;
+    if (!is_removed) {
+        struct module_info info = { .kind = MODULE_NAME_ONLY,
+                                    .path = text_starts_with(name, "bpf_") ? "[bpf]" : "[kernel]" };
+        struct mapped_file file = file_of(modules, &info);
+        file.function = symbols_intern(modules->symbols, name);
+        mapping.file = mappings_add_file(modules->sink->mappings, file);
+    }
+    add_mapping(modules, &mapping, NO_ID, time);
+}

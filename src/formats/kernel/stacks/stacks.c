@@ -1,0 +1,304 @@
+/* An event's chain is that of the thread that was running: at a switch the one that goes out, and
+ * at a wake-up the waker. Any other thread's stack is that of its latest event, which is exact
+ * while the thread is off its cpu. */
+#include "stacks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "unwind.h"
+
+enum {
+    SEEK_RECORDS = 1 << 16, /* to merge at once, in search of a time */
+    PROGRESS_RECORDS = 1 << 14,
+};
+
+/* The functions at which kernel threads, programs and their threads begin. */
+#define THREAD_STARTS                                                                      \
+    "ret_from_fork ret_from_fork_asm common_startup_64 secondary_startup_64 "              \
+    "secondary_startup_64_no_verify __primary_switched __secondary_switched _start clone " \
+    "clone3 __clone __clone3 __GI___clone __GI___clone3 thread_start _dl_start_user "      \
+    "runtime.goexit runtime.goexit.abi0"
+
+static struct stacks *open_stacks(const struct trace *trace, const struct workspace *workspace)
+{
+    struct capture_stacks *stacks = memory_zeroed(1, sizeof *stacks);
+    stacks->base = (struct stacks){ &capture_stack_ops, trace, workspace };
+    stacks->table = ((const struct capture *)trace->detail)->events;
+    stacks->unwinder = unwinder_new();
+    return &stacks->base;
+}
+
+static void close_stacks(struct stacks *base)
+{
+    struct capture_stacks *stacks = (struct capture_stacks *)base;
+    unwinder_free(stacks->unwinder);
+    free(stacks);
+}
+
+const char *capture_how_to_record_stacks(const struct trace *trace)
+{
+    return text_starts_with(trace->format_name, "perf")
+               ? "`perf record -g` or `--call-graph dwarf` records stacks."
+               : "`trace-cmd record -T`, or ftrace's option `stacktrace`, records stacks.";
+}
+
+/* An interrupt leaves the address of the next instruction among the return addresses of a kernel's
+ * chain. A function's first byte is always such an address, since padding follows a call that does
+ * not return. */
+static bool is_interrupted_at_start(const struct chain_frame *each)
+{
+    const struct frame *frame = &each->frame;
+    if (each->mode != MODE_KERNEL || !frame->module || frame->offset == UNKNOWN)
+        return false;
+    struct symbol symbol = module_symbol_at(frame->module, frame->offset);
+    return symbol.name && symbol.start == frame->offset;
+}
+
+static void add_recorded_frames(const struct chain *chain, struct call_stack *stack)
+{
+    bool is_return_address = false;
+    for (size_t i = 0; i < chain->frames.count; i++) {
+        const struct chain_frame *each = &chain->frames.items[i];
+        struct stack_frame added = { each->frame, FRAME_CALLS, location_nowhere() };
+        if (i > 0 && each->mode != each[-1].mode) {
+            added.exit = each[-1].mode == MODE_KERNEL ? FRAME_ENTERS_KERNEL : FRAME_CALLS;
+            is_return_address = false;
+        }
+        added.frame.is_return_address =
+            is_return_address && (each->frame.function || !is_interrupted_at_start(each));
+        frame_add_function(&added.frame);
+        VECTOR_PUSH(&stack->frames, added);
+        is_return_address |= !each->frame.is_inlined;
+    }
+}
+
+static struct str512 why_incomplete(const struct trace *trace, const struct chain *chain)
+{
+    enum cpu_mode outermost = VECTOR_LAST(&chain->frames).mode;
+    if (outermost == MODE_GUEST)
+        return str512_printf("This is code of a virtual machine, which weft does not name.");
+    if (chain->frames.count == 1)
+        return str512_printf("Only the innermost frame was recorded. %s",
+                             capture_how_to_record_stacks(trace));
+    if (outermost == MODE_KERNEL)
+        return str512_printf("The recorded chain ends in the kernel.");
+    return str512_printf("The recorded chain does not show the thread's start. Code without frame "
+                         "pointers ends it early, or hides its caller.");
+}
+
+void capture_stack_of(const struct capture_stacks *stacks, const struct kernel_event *event,
+                      struct call_stack *stack)
+{
+    struct chain chain = { 0 };
+    event_table_chain(stacks->table, event, MAX_CHAIN_FRAMES, &chain);
+    add_recorded_frames(&chain, stack);
+    if (chain.frames.count > 0 && chain.user_state.count > 0) {
+        unwinder_add_callers(stacks->unwinder, &chain, event_table_sink(stacks->table)->mappings,
+                             event->address_space, stack);
+    } else if (chain.frames.count > 0) {
+        const char *outermost = VECTOR_LAST(&stack->frames).frame.function;
+        /* A single frame in clone is as likely the parent's, which has callers. */
+        stack->is_complete = outermost && text_is_one_of(outermost, THREAD_STARTS) &&
+                             chain.frames.count > 1 &&
+                             VECTOR_LAST(&stack->frames).exit == FRAME_CALLS;
+        if (!stack->is_complete)
+            stack->note = why_incomplete(stacks->base.trace, &chain);
+    }
+    chain_clear(&chain);
+}
+
+bool capture_is_leaving(const struct capture_stacks *stacks, const struct kernel_event *event)
+{
+    if (event->kind != EVENT_SAMPLE)
+        return event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT;
+    const char *name = strings_get(event_table_sink(stacks->table)->strings, event->type_name);
+    return text_starts_with(name, "context-switches") || strcmp(name, "cs") == 0;
+}
+
+static bool is_not_after(const void *row, const void *time)
+{
+    return ((const struct kernel_event *)row)->time <= *(const uint64_t *)time;
+}
+
+/* Sets `*number` to that of the last record that is not after a time, or to 0. Returns false if
+ * that was cancelled. */
+static bool seek_time(struct event_table *table, uint64_t time, uint64_t *number,
+                      struct progress_cb progress)
+{
+    const struct table *records = event_table_merged(table)->records;
+    for (;;) {
+        uint64_t count = table_count(records);
+        *number = table_search(records, 0, count, is_not_after, &time);
+        uint64_t reached = count + SEEK_RECORDS;
+        if (*number < count)
+            return true;
+        if (!event_table_seek(table, &reached, progress))
+            return false;
+        if (reached == count)
+            return true;
+    }
+}
+
+/* A search, back from a record, for a thread's latest stack. */
+struct search {
+    int64_t tid;     /* NO_ID for that of the first event on `cpu` */
+    int64_t cpu;     /* or NO_ID */
+    uint64_t time;   /* that is asked about */
+    uint64_t number; /* of the record to look at; at the end, of `event`, or 0 */
+    struct kernel_event event;
+    bool has_left; /* it has met a switch-out that has no chain */
+    bool has_run;  /* the thread has run between `event` and `time` */
+};
+
+enum verdict {
+    GO_ON,
+    FOUND,
+    NOT_RECORDED,
+};
+
+/* One switch may show as a tracepoint, a sample and a switch record, of which only one has the
+ * chain. */
+static enum verdict judge(const struct capture_stacks *stacks, struct search *search)
+{
+    const struct kernel_event *event = &search->event;
+    if (event->flags & EVENT_TRAILING_CHAIN)
+        return GO_ON;
+    bool is_on_cpu = search->cpu == NO_ID || search->cpu == event->cpu;
+    if (search->tid == NO_ID && is_on_cpu) {
+        bool has_switched = event->kind == EVENT_SWITCH && event->time < search->time;
+        search->tid = has_switched ? event->next_tid : event_thread(event);
+        search->cpu = event->cpu;
+    }
+    /* Each cpu has an idle task of its own. */
+    if (search->tid <= 0 && !is_on_cpu)
+        return GO_ON;
+    if (event_thread(event) == search->tid && event->kind != EVENT_SWITCH_IN) {
+        bool is_leaving = capture_is_leaving(stacks, event);
+        if (search->has_left && !is_leaving)
+            return NOT_RECORDED;
+        search->has_left |= is_leaving;
+        search->has_run |= !is_leaving;
+        return event->chain != NO_CHAIN ? FOUND : GO_ON;
+    }
+    if (event_incoming(event) == search->tid && search->tid != NO_ID) {
+        search->has_run |= event->time < search->time;
+        return search->has_left ? NOT_RECORDED : GO_ON;
+    }
+    bool is_created = event->kind == EVENT_WAKE && event->stages == STAGE_WAKEUP_NEW &&
+                      event->task_tid == search->tid;
+    return is_created ? NOT_RECORDED : GO_ON;
+}
+
+/* Returns false if cancelled. */
+static bool search_back(const struct capture_stacks *stacks, struct search *search,
+                        struct progress_cb progress)
+{
+    const struct table *records = event_table_merged(stacks->table)->records;
+    uint64_t first = search->number;
+    if (chains_are_empty(event_table_sink(stacks->table)->chains))
+        search->number = 0;
+    for (; search->number > 0; search->number--) {
+        search->event = kernel_event_at(records, search->number - 1);
+        enum verdict verdict = judge(stacks, search);
+        if (verdict != GO_ON) {
+            search->number = verdict == FOUND ? search->number : 0;
+            break;
+        }
+        if (search->number % PROGRESS_RECORDS == 0 &&
+            !progress_report(progress, first - search->number, first))
+            return false;
+    }
+    return true;
+}
+
+static bool has_loss_between(const struct capture_stacks *stacks, uint64_t from, uint64_t to)
+{
+    const struct table *losses = event_table_merged(stacks->table)->losses;
+    uint64_t count = table_count(losses);
+    return table_search(losses, 0, count, is_not_after, &from) <
+           table_search(losses, 0, count, is_not_after, &to);
+}
+
+/* Says how the stack that a search has found relates to the time that was asked about. */
+static void note_origin(const struct capture_stacks *stacks, const struct search *search,
+                        struct call_stack *stack)
+{
+    uint64_t age = sat_sub(search->time, search->event.time);
+    struct str64 duration = clock_duration_text(&stacks->base.trace->clock, age);
+    struct str512 note =
+        search->has_run ? str512_printf("This is the latest stack of T%" PRId64
+                                        ", from %s earlier. It has run since.",
+                                        search->tid, duration.text)
+                        : str512_printf("T%" PRId64 " left its cpu with this stack, %s earlier.",
+                                        search->tid, duration.text);
+    if (has_loss_between(stacks, search->event.time, search->time))
+        str512_append(&note, " Events were lost meanwhile, so it may have gone on.");
+    if (*stack->note.text)
+        str512_append(&note, " %s", stack->note.text);
+    stack->note = note;
+}
+
+/* Returns true if the stack at a record can only be its own. */
+static bool is_own_record(const struct capture_stacks *stacks, const struct kernel_event *event,
+                          int64_t tid)
+{
+    return (tid == NO_ID || tid == event_thread(event)) &&
+           (event->chain != NO_CHAIN || event_thread(event) == NO_ID ||
+            (event->kind != EVENT_SWITCH_IN && !capture_is_leaving(stacks, event)));
+}
+
+static bool stack_at(struct stacks *base, const struct stack_query *query,
+                     const struct location *location, struct call_stack *stack)
+{
+    const struct capture_stacks *stacks = (const struct capture_stacks *)base;
+    event_table_open(stacks->table, base->workspace->reader_bytes);
+    struct search search = { .tid = location->tid, .cpu = location->cpu, .time = location->time };
+    search.number = location->record != UNKNOWN ? location->record : location->time == UNKNOWN;
+    if (!event_table_seek(stacks->table, &search.number, query->progress))
+        return false;
+    stack->location = *location;
+    if (location->record != UNKNOWN && search.number < location->record) {
+        stack->note =
+            str512_printf("The capture has only %s.", text_counted(search.number, "event").text);
+        return true;
+    }
+    if (search.number > 0)
+        event_table_read(stacks->table, search.number - 1, &search.event);
+    bool is_at_record =
+        search.number > 0 && (location->time == UNKNOWN || location->time <= search.event.time);
+    if (is_at_record) {
+        search.time = search.event.time;
+        search.cpu = search.event.cpu;
+    } else if (!seek_time(stacks->table, search.time, &search.number, query->progress)) {
+        return false;
+    }
+    if (!(is_at_record && is_own_record(stacks, &search.event, search.tid)) &&
+        !search_back(stacks, &search, query->progress))
+        return false;
+
+    if (search.number > 0) {
+        capture_stack_of(stacks, &search.event, stack);
+        stack->location = event_location(&search.event, search.number);
+    }
+    if (stack->frames.count == 0)
+        stack->note = str512_printf("No stack was recorded here. %s",
+                                    capture_how_to_record_stacks(base->trace));
+    else if (search.event.time < search.time)
+        note_origin(stacks, &search, stack);
+    return true;
+}
+
+static uint32_t count_profile_parts(const struct trace *trace)
+{
+    (void)trace;
+    return 1;
+}
+
+const struct stack_ops capture_stack_ops = {
+    .open = open_stacks,
+    .close = close_stacks,
+    .at = stack_at,
+    .profile = capture_profile,
+    .profile_parts = count_profile_parts,
+};
