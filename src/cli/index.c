@@ -1,5 +1,9 @@
 /* `weft index`: fills the cache ahead of time. */
+#include <stdatomic.h>
+
 #include "output.h"
+#include "weft/base/worker.h"
+#include "weft/model/stack.h"
 
 static void write_result(const struct invocation *invocation, const struct trace *trace,
                          const struct cache_use *use, struct json *json)
@@ -21,6 +25,47 @@ static void write_result(const struct invocation *invocation, const struct trace
     }
 }
 
+/* The work of making the checkpoints of the scanned streams' stacks. */
+struct stack_indexing {
+    struct stacks *stacks;
+    const struct snapshot *snapshot;
+    atomic_flag has_failed;
+    struct error *error; /* for the first failure */
+};
+
+static void index_stream_stacks(size_t stream, void *context)
+{
+    struct stack_indexing *indexing = context;
+    struct stacks *stacks = indexing->stacks;
+    const struct stream_summary *summary = &indexing->snapshot->streams[stream].summary;
+    struct stack_query query = { readers_new(stacks->trace, 0), indexing->snapshot,
+                                 NO_PROGRESS_CB };
+    struct error error;
+    if (summary->done && !stacks->ops->index(stacks, &query, (uint32_t)stream, &error) &&
+        !indexing->snapshot->damaged && !atomic_flag_test_and_set(&indexing->has_failed))
+        *indexing->error = error;
+    readers_free(query.readers);
+}
+
+static bool index_stacks(const struct trace *trace, const struct workspace *workspace,
+                         struct scan *scan, struct error *error)
+{
+    struct stacks *stacks = stacks_open(trace, workspace);
+    if (!stacks || !stacks->ops->index) {
+        stacks_close(stacks);
+        return true;
+    }
+    struct snapshot *snapshot = snapshot_take(
+        trace, scan_index(scan), stacks_need_snapshot(trace) ? SNAPSHOT_ENTRIES : SNAPSHOT_TOTALS);
+    struct stack_indexing indexing = { stacks, snapshot, ATOMIC_FLAG_INIT, error };
+    if (snapshot->complete || !stacks_need_snapshot(trace))
+        parallel_for(stacks_need_snapshot(trace) ? 1 : trace->streams.count,
+                     workspace->scan_config.jobs, index_stream_stacks, &indexing);
+    stacks_close(stacks);
+    snapshot_free(snapshot);
+    return !atomic_flag_test_and_set(&indexing.has_failed);
+}
+
 static bool index_path(struct invocation *invocation, const char *path, struct json *json,
                        struct error *error)
 {
@@ -30,14 +75,15 @@ static bool index_path(struct invocation *invocation, const char *path, struct j
         return false;
     struct trace *trace = trace_to_check(invocation, named, false, error);
     struct scan *scan = scan_new(trace, &workspace->scan_config, invocation->partition);
-    if (cache_applies(&workspace->scan_config.cache, trace))
+    bool is_cached = cache_applies(&workspace->scan_config.cache, trace);
+    if (is_cached)
         workspace_scan(workspace, trace, scan);
     const struct cache_use *use = scan_cache_use(scan);
-    bool is_kept = use->failed == 0;
+    bool is_kept = use->failed == 0 && (!is_cached || index_stacks(trace, workspace, scan, error));
     if (is_kept) {
         write_result(invocation, trace, use, json);
         output_damage(&trace->findings);
-    } else {
+    } else if (use->failed > 0) {
         error_set(error, "%s; so the index lacks %s of %s", use->first_failure.message,
                   text_counted(use->failed, "stream").text, trace->path);
     }

@@ -136,6 +136,62 @@ struct instr_info arm_decode(struct arm_decoder *decoder, uint64_t pc, const uin
                           : arm32_info(disassemble(decoder, pc, bytes, size));
 }
 
+static struct stack_effect aarch64_stack_effect(const cs_insn *instruction)
+{
+    const cs_arm64 *detail = &instruction->detail->arm64;
+    const cs_arm64_op *operands = detail->operands;
+    for (size_t i = 0; i < detail->op_count; i++) {
+        if (operands[i].type == ARM64_OP_MEM && operands[i].mem.base == ARM64_REG_SP)
+            return (struct stack_effect){ operands[i].mem.index ? STACK_UNKNOWN : STACK_ACCESSED,
+                                          operands[i].mem.disp };
+    }
+    if (detail->op_count == 0 || operands[0].type != ARM64_OP_REG ||
+        operands[0].reg != ARM64_REG_SP)
+        return (struct stack_effect){ STACK_UNUSED, 0 };
+    bool adds = instruction->id == ARM64_INS_ADD;
+    if ((!adds && instruction->id != ARM64_INS_SUB) || detail->op_count != 3 ||
+        operands[1].reg != ARM64_REG_SP || operands[2].type != ARM64_OP_IMM)
+        return (struct stack_effect){ STACK_UNKNOWN, 0 };
+    int32_t bytes = (int32_t)(operands[2].imm << operands[2].shift.value);
+    return (struct stack_effect){ STACK_MOVED, adds ? bytes : -bytes };
+}
+
+/* A function that calls others starts with a push, so all else that names sp stays unknown. */
+static struct stack_effect arm32_stack_effect(const cs_insn *instruction)
+{
+    const cs_arm *detail = &instruction->detail->arm;
+    const cs_arm_op *operands = detail->operands;
+    if (instruction->id == ARM_INS_PUSH && detail->cc == ARM_CC_AL)
+        return (struct stack_effect){ STACK_ACCESSED, -4 * detail->op_count };
+    if (instruction->id == ARM_INS_STR && detail->cc == ARM_CC_AL && detail->op_count == 2 &&
+        operands[1].mem.base == ARM_REG_SP && !operands[1].mem.index)
+        return (struct stack_effect){ STACK_ACCESSED, operands[1].mem.disp };
+    bool names_stack = strstr(instruction->op_str, "sp") || strstr(instruction->mnemonic, "push") ||
+                       strstr(instruction->mnemonic, "pop");
+    return (struct stack_effect){ names_stack ? STACK_UNKNOWN : STACK_UNUSED, 0 };
+}
+
+static struct stack_effect stack_effect_in_mode(struct arm_decoder *decoder, cs_mode mode,
+                                                uint64_t pc, const uint8_t *bytes, size_t size)
+{
+    cs_option(decoder->handle, CS_OPT_MODE, (size_t)mode);
+    const cs_insn *instruction = disassemble(decoder, pc, bytes, size);
+    /* What capstone lacks, such as SVE's addvl, may move the stack pointer. */
+    if (!instruction)
+        return (struct stack_effect){ STACK_UNKNOWN, 0 };
+    return decoder->is_64_bit ? aarch64_stack_effect(instruction) : arm32_stack_effect(instruction);
+}
+
+struct stack_effect arm_stack_effect(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                     size_t size)
+{
+    /* Four aligned bytes could be both. ARM's prologues are unconditional, so they end in 0xe_. */
+    bool is_arm = decoder->is_64_bit ||
+                  (pc % 4 == 0 && size == 4 && (bytes[3] >> 4 == 0xe || bytes[1] < 0xe8));
+    return stack_effect_in_mode(decoder, is_arm ? CS_MODE_ARM : CS_MODE_THUMB, pc & ~UINT64_C(1),
+                                bytes, size);
+}
+
 static struct str512 text_in_mode(struct arm_decoder *decoder, cs_mode mode, uint64_t pc,
                                   const uint8_t *bytes, size_t size)
 {

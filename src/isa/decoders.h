@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "weft/isa/isa.h"
+#include "weft/isa/stack_effect.h"
 
 struct instr_info x86_decode(bool is_64_bit, const uint8_t *bytes, size_t size);
 
@@ -20,3 +20,6 @@ struct instr_info arm_decode(struct arm_decoder *decoder, uint64_t pc, const uin
 
 struct str512 arm_disassemble(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
                               size_t size);
+
+struct stack_effect arm_stack_effect(struct arm_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                     size_t size);

@@ -88,6 +88,13 @@ size_t isa_length(const struct isa_decoder *decoder, const uint8_t *bytes, size_
     return is_x86 ? x86_length(decoder->isa == ISA_X86_64, bytes, size) : 0;
 }
 
+struct stack_effect isa_stack_effect(struct isa_decoder *decoder, uint64_t pc, const uint8_t *bytes,
+                                     size_t size)
+{
+    return decoder->arm ? arm_stack_effect(decoder->arm, pc, bytes, size)
+                        : (struct stack_effect){ STACK_UNKNOWN, 0 };
+}
+
 static struct str512 regdeps_disassemble(const uint8_t *bytes, size_t size)
 {
     static const char *const categories[] = { "fp",    "load", "store",   "branch", "simd",

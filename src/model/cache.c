@@ -361,3 +361,54 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
     findings_clear(&findings);
     return is_saved;
 }
+
+/* Returns the name of an entry that holds:   its name, the tables, CRC-64 */
+static uint64_t name_of_tables(const struct trace *trace, struct cached_tables cached)
+{
+    uint64_t name = cached.table_count;
+    for (uint32_t i = cached.first_stream; i < cached.first_stream + cached.stream_count; i++) {
+        struct key key = key_of(trace, i);
+        key.skipped_checks = trace->format->cache->key(trace, i, &(struct stream_summary){ 0 });
+        name = hash_of(name, &key, sizeof key);
+    }
+    return name;
+}
+
+bool cache_load_tables(const struct cache *cache, const struct trace *trace,
+                       struct cached_tables cached)
+{
+    uint64_t name = name_of_tables(trace, cached);
+    FILE *file = cache_dir_open(cache, name);
+    if (!file)
+        return false;
+    struct cache_file *io = cache_file_new(file);
+    io->failed = get_number(io, UNKNOWN) != name;
+    for (size_t i = 0; i < cached.table_count; i++)
+        get_table(io, cached.tables[i], NO_STREAM);
+    uint64_t checksum = io->checksum;
+    bool is_valid = get_number(io, UNKNOWN) == checksum && !io->failed;
+    fclose(file);
+    free(io);
+    return is_valid;
+}
+
+bool cache_save_tables(const struct cache *cache, const struct trace *trace,
+                       struct cached_tables cached, struct error *error)
+{
+    uint64_t name = name_of_tables(trace, cached);
+    struct draft draft;
+    for (uint32_t i = cached.first_stream; i < cached.first_stream + cached.stream_count; i++) {
+        if (!check_repeatable(trace->format->cache->stream_file(trace, i), &(struct findings){ 0 },
+                              error))
+            return false;
+    }
+    if (!cache_dir_begin(cache, name, &draft, error))
+        return false;
+    struct cache_file *io = cache_file_new(draft.file);
+    put_number(io, name);
+    for (size_t i = 0; i < cached.table_count; i++)
+        put_table(io, cached.tables[i]);
+    put_number(io, io->checksum);
+    free(io);
+    return cache_dir_finish(cache, name, &draft, error);
+}

@@ -32,3 +32,16 @@ bool cache_await_mtime_tick(const struct trace *trace, uint32_t stream, struct e
 /* Saves a scanned stream, and evicts the least recently used entries if necessary. */
 bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t stream,
                 struct index *index, struct error *error);
+
+/* Tables that are made from some consecutive streams apart from their scan, and cached apart. */
+struct cached_tables {
+    uint32_t first_stream, stream_count;
+    struct table *const *tables;
+    size_t table_count;
+};
+
+/* Appends the cached rows to the tables. On failure the caller must discard what they have. */
+bool cache_load_tables(const struct cache *cache, const struct trace *trace,
+                       struct cached_tables cached);
+bool cache_save_tables(const struct cache *cache, const struct trace *trace,
+                       struct cached_tables cached, struct error *error);

@@ -46,7 +46,7 @@ struct stacks {
 struct stack_query {
     struct readers *readers; /* the thread's own */
 
-    /* May be partial, unless stacks_need_snapshot or a profile's filter says otherwise. */
+    /* May be partial or NULL, unless stacks_need_snapshot or a profile's filter says otherwise. */
     const struct snapshot *snapshot;
     struct progress_cb progress;
 };

@@ -222,3 +222,15 @@ void turns_add_threads(struct snapshot *snapshot)
         thread->first_unnumbered = find_break(snapshot, thread);
     }
 }
+
+bool turns_may_skip_work(const struct snapshot *snapshot, uint64_t row)
+{
+    struct index_entry entry = index_entry_at(snapshot->entries, row);
+    const struct thread_ref *thread = snapshot_thread(snapshot, entry.tid);
+    if (!thread || row == thread->first || row < thread->first_unnumbered ||
+        !(entry.flags & INDEX_ENTRY_TURN))
+        return false;
+    struct index_entry before = index_entry_at(snapshot->entries, row - 1);
+    uint64_t next_pc = turns_indexed_entry(snapshot, &before).next_pc;
+    return next_pc == UNKNOWN || next_pc != turns_indexed_entry(snapshot, &entry).first_pc;
+}

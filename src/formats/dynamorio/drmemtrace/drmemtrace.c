@@ -13,6 +13,7 @@
 
 #include "../cores/turns.h"
 #include "../listing.h"
+#include "../stacks/stacks.h"
 #include "basic_counts.h"
 #include "checker.h"
 #include "chunk_merger.h"
@@ -372,6 +373,7 @@ const struct format format_drmemtrace = {
     .check_inputs = DYNAMORIO_CHECK_INPUTS,
     .cache = &cache_ops,
     .cut = &cut_ops,
+    .stacks = &drmemtrace_stack_ops,
     .reader_open = shard_reader_open,
     .ordinal_before_part = shard_ordinal_before_part,
     .syscall_name = describe_syscall,

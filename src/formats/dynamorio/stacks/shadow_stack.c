@@ -1,0 +1,334 @@
+#include "shadow_stack.h"
+
+enum {
+    MAX_STACK_BYTES = 1 << 28, /* stack pointers that are further apart are on different stacks */
+    MAX_FRAME_BYTES = 4096,    /* of code that jumps by pushing an address and returning */
+    SIGNAL_FRAME_BYTES = 640,  /* the least that a kernel puts between a handler and its thread */
+    MAX_FUNCTION_BYTES = 1 << 16,
+    MAX_STUB_INSTRUCTIONS = 5, /* of a PLT entry */
+    MAX_LOOKAHEAD_TRANSFERS = 1024,
+    MAX_LOOKAHEAD_JUMPS = 3,
+    LEVELS_FORGOTTEN = 1 << 20, /* more than were known, so that a step out ends there */
+};
+
+struct shadow_state shadow_state_at_start(const struct shard *shard)
+{
+    return (struct shadow_state){
+        .entry = UNKNOWN,
+        .window = UNKNOWN,
+        .gap = shard_has(shard, FILE_INSTRUCTIONS_FILTERED) ? STACK_GAP_FILTER : STACK_GAP_START,
+    };
+}
+
+void shadow_stack_begin_batch(struct shadow_stack *stack, const struct batch *batch)
+{
+    struct shadow_state *state = &stack->state;
+    if (state->instructions == 0 && state->gap == STACK_GAP_START && batch->starts_thread)
+        state->gap = STACK_GAP_NONE;
+    if (state->entry == UNKNOWN && state->gap != STACK_GAP_FILTER)
+        state->entry = batch->first_pc;
+    state->instructions += batch_instruction_count(batch);
+    stack->lowest_level = state->level;
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
+static void lower_level(struct shadow_stack *stack, size_t levels)
+{
+    stack->state.level -= (int64_t)levels;
+    if (stack->state.level < stack->lowest_level)
+        stack->lowest_level = stack->state.level;
+}
+
+/* Keeps only the outer `depth` frames. */
+static void unwind(struct shadow_stack *stack, size_t depth)
+{
+    if (depth == stack->frames.count)
+        return;
+    lower_level(stack, stack->frames.count - depth);
+    stack->state.entry = stack->frames.items[depth].caller_entry;
+    stack->frames.count = depth;
+    stack->unchanged = (size_t)min_u64(stack->unchanged, depth);
+}
+
+void shadow_stack_forget(struct shadow_stack *stack, enum stack_gap gap)
+{
+    if (stack->state.gap == STACK_GAP_FILTER)
+        return;
+    unwind(stack, 0);
+    lower_level(stack, LEVELS_FORGOTTEN);
+    stack->state.entry = UNKNOWN;
+    stack->state.gap = gap;
+}
+
+static void push(struct shadow_stack *stack, const struct transfer *transfer, enum frame_exit exit,
+                 uint32_t stream)
+{
+    if (stack->frames.count == MAX_SHADOW_FRAMES) {
+        stack->frames.count /= 2;
+        memmove(stack->frames.items, stack->frames.items + stack->frames.count,
+                stack->frames.count * sizeof *stack->frames.items);
+        stack->unchanged = 0;
+        stack->state.gap = STACK_GAP_DEPTH;
+    }
+    VECTOR_PUSH(&stack->frames,
+                (struct shadow_frame){ transfer->record, transfer->instruction, transfer->pc,
+                                       transfer->stack_pointer, stack->state.entry, stream,
+                                       (uint16_t)transfer->size, exit });
+    stack->state.level++;
+    stack->state.entry = transfer->target;
+}
+
+/* Returns how many frames are left after a call with this stack pointer, which may be UNKNOWN. */
+static size_t depth_above(const struct shadow_stack *stack, uint64_t stack_pointer,
+                          bool may_leave_handler)
+{
+    size_t depth = stack->frames.count;
+    for (size_t i = depth; stack_pointer != UNKNOWN && i-- > 0;) {
+        const struct shadow_frame *frame = &stack->frames.items[i];
+        bool is_signal = frame->exit == FRAME_TAKES_SIGNAL;
+        if (frame->exit != FRAME_CALLS && !(is_signal && may_leave_handler))
+            break;
+        if (frame->stack_pointer == UNKNOWN && !is_signal)
+            continue;
+        /* A handler's own stack may lie anywhere, and so may the one that it jumps to. */
+        bool is_elsewhere = frame->stack_pointer != UNKNOWN &&
+                            distance(frame->stack_pointer, stack_pointer) > MAX_STACK_BYTES;
+        if (is_elsewhere ? !may_leave_handler : frame->stack_pointer > stack_pointer)
+            break;
+        depth = i;
+    }
+    return depth;
+}
+
+static bool returns_from(const struct transfer *transfer, const struct shadow_frame *frame)
+{
+    return frame->exit == FRAME_CALLS && transfer->target == frame->pc + frame->size;
+}
+
+/* Returns how many frames there are right before a return, and whether it ends the innermost. */
+static size_t depth_at_return(const struct shadow_stack *stack, const struct transfer *transfer,
+                              bool *ends_frame)
+{
+    uint64_t slot = transfer->stack_pointer;
+    size_t depth = depth_above(stack, slot == UNKNOWN ? UNKNOWN : slot - 1, false);
+    const struct shadow_frame *frames = stack->frames.items;
+    *ends_frame = true;
+    /* A retpoline or an unwinder replaces the return address. */
+    if (depth > 0 && frames[depth - 1].exit == FRAME_CALLS &&
+        (slot != UNKNOWN ? frames[depth - 1].stack_pointer == slot : transfer->target == UNKNOWN))
+        return depth;
+    for (size_t i = depth; i > 0 && frames[i - 1].exit != FRAME_ENTERS_KERNEL; i--) {
+        if (returns_from(transfer, &frames[i - 1]))
+            return i;
+    }
+    *ends_frame = false;
+    return depth;
+}
+
+/* A conditional call or return that ARM does not take leads to the next instruction. So does the
+ * call by which 32-bit x86 code finds its own address. */
+static bool falls_through(const struct transfer *branch)
+{
+    return branch->target == branch->pc + branch->size && branch->pc <= UINT32_MAX &&
+           (branch->kind != TRANSFER_CALL || branch->stack_pointer == UNKNOWN ||
+            branch->stack_pointer <= UINT32_MAX);
+}
+
+/* What follows a jump in the same frame. */
+struct lookahead {
+    const struct transfer *jumps[MAX_LOOKAHEAD_JUMPS];
+    size_t jump_count;
+    const struct transfer *proof; /* the call or return that shows which frame that is, or NULL */
+};
+
+static struct lookahead look_ahead(const struct batch *batch, size_t jump)
+{
+    struct lookahead ahead = { .jump_count = 0 };
+    unsigned seen = 0;
+    unsigned calls = 0;      /* open ones, which did not show their stack pointer */
+    unsigned boundaries = 0; /* handlers and kernel code that have come between */
+    for (size_t i = jump + 1; i < batch->transfers.count && seen < MAX_LOOKAHEAD_TRANSFERS; i++) {
+        const struct transfer *next = &batch->transfers.items[i];
+        enum transfer_kind kind = next->kind;
+        bool leaves = kind == TRANSFER_SIGNAL_RETURN || kind == TRANSFER_KERNEL_EXIT;
+        if (kind == TRANSFER_DAMAGE || (leaves && boundaries == 0))
+            break;
+        boundaries += kind == TRANSFER_SIGNAL || kind == TRANSFER_KERNEL_ENTRY;
+        boundaries -= leaves;
+        seen += kind != TRANSFER_NEW_RANGE;
+        if (boundaries > 0 || kind > TRANSFER_JUMP || falls_through(next))
+            continue;
+        bool is_proof = kind == TRANSFER_CALL ? next->stack_pointer != UNKNOWN
+                                              : kind == TRANSFER_RETURN && calls == 0;
+        if (is_proof || (kind == TRANSFER_JUMP && ahead.jump_count == MAX_LOOKAHEAD_JUMPS)) {
+            ahead.proof = is_proof && calls == 0 ? next : NULL;
+            break;
+        }
+        if (kind == TRANSFER_JUMP && calls == 0)
+            ahead.jumps[ahead.jump_count++] = next;
+        calls += kind == TRANSFER_CALL;
+        calls -= kind == TRANSFER_RETURN;
+    }
+    return ahead;
+}
+
+/* Returns true if a jump leads closer to a pc, from where it starts, than any jump after it. */
+static bool approaches_most(const struct transfer *jump, const struct lookahead *ahead, uint64_t pc)
+{
+    for (size_t i = 0; i < ahead->jump_count; i++) {
+        const struct transfer *later = ahead->jumps[i];
+        if (sat_add(distance(later->pc, pc), distance(jump->target, pc)) >
+            sat_add(distance(jump->pc, pc), distance(later->target, pc)))
+            return false;
+    }
+    return true;
+}
+
+/* Drops the frames that a stack pointer has ended, or all if it is on another stack. */
+static void unwind_to(struct shadow_stack *stack, size_t depth, uint64_t stack_pointer)
+{
+    if (depth == stack->frames.count)
+        return;
+    const struct shadow_frame *outermost = &stack->frames.items[depth];
+    bool has_left_stack = depth == 0 && outermost->exit == FRAME_CALLS &&
+                          stack_pointer != UNKNOWN && outermost->stack_pointer != UNKNOWN &&
+                          distance(stack_pointer, outermost->stack_pointer) > MAX_FRAME_BYTES;
+    if (has_left_stack)
+        shadow_stack_forget(stack, STACK_GAP_SWITCH);
+    else
+        unwind(stack, depth);
+}
+
+/* A jump through the PLT or to a distant address enters another function. */
+static void enter_by_jump(struct shadow_stack *stack, const struct transfer *jump)
+{
+    bool is_stub = stack->frames.count > 0 &&
+                   distance(jump->pc, stack->state.entry) < UINT64_C(4) * MAX_STUB_INSTRUCTIONS;
+    if (jump->target != UNKNOWN &&
+        (is_stub || distance(jump->pc, jump->target) > MAX_FUNCTION_BYTES))
+        stack->state.entry = jump->target;
+}
+
+static void apply_jump(struct shadow_stack *stack, const struct batch *batch, size_t index)
+{
+    const struct transfer *jump = &batch->transfers.items[index];
+    size_t count = stack->frames.count;
+    if (count > 0 && returns_from(jump, &stack->frames.items[count - 1])) {
+        unwind(stack, count - 1);
+        return;
+    }
+    struct lookahead ahead = look_ahead(batch, index);
+    const struct transfer *proof = ahead.proof;
+    bool ends_frame;
+    size_t depth = !proof                         ? count
+                   : proof->kind == TRANSFER_CALL ? depth_above(stack, proof->stack_pointer, true)
+                                                  : depth_at_return(stack, proof, &ends_frame);
+    /* Of several jumps, the one that unwinds leads back towards the call that it ends. */
+    if (depth < count && approaches_most(jump, &ahead, stack->frames.items[depth].pc))
+        unwind_to(stack, depth, proof->stack_pointer);
+    else
+        enter_by_jump(stack, jump);
+}
+
+static void apply_call(struct shadow_stack *stack, const struct transfer *call, uint32_t stream)
+{
+    unwind_to(stack, depth_above(stack, call->stack_pointer, false), call->stack_pointer);
+    struct shadow_frame *caller = stack->frames.count > 0 ? &VECTOR_LAST(&stack->frames) : NULL;
+    if (caller && caller->exit == FRAME_TAKES_SIGNAL && call->stack_pointer != UNKNOWN) {
+        caller->stack_pointer = call->stack_pointer + SIGNAL_FRAME_BYTES;
+        stack->unchanged = (size_t)min_u64(stack->unchanged, stack->frames.count - 1);
+    }
+    push(stack, call, FRAME_CALLS, stream);
+}
+
+static void apply_return(struct shadow_stack *stack, const struct batch *batch, size_t index)
+{
+    const struct transfer *transfer = &batch->transfers.items[index];
+    uint64_t slot = transfer->stack_pointer;
+    bool ends_frame;
+    size_t depth = depth_at_return(stack, transfer, &ends_frame);
+    if (ends_frame) {
+        unwind(stack, depth - 1);
+        return;
+    }
+    unwind_to(stack, depth, slot);
+    const struct shadow_frame *top = depth > 0 ? &stack->frames.items[depth - 1] : NULL;
+    if (!top) {
+        lower_level(stack, 1);
+        stack->state.gap = stack->state.gap == STACK_GAP_NONE ? STACK_GAP_SWITCH : stack->state.gap;
+    } else if (top->exit == FRAME_CALLS && slot != UNKNOWN && top->stack_pointer != UNKNOWN &&
+               distance(top->stack_pointer, slot) > MAX_FRAME_BYTES) {
+        shadow_stack_forget(stack, STACK_GAP_SWITCH);
+    } else if (top->exit == FRAME_CALLS) {
+        apply_jump(stack, batch, index);
+        return;
+    }
+    /* It leads to a caller that is not known, or from a handler to the code that ends it. */
+    stack->state.entry = transfer->target;
+}
+
+/* Ends the innermost handler or kernel code. If there is none, the trace began within it. */
+static void leave_boundary(struct shadow_stack *stack, enum frame_exit exit)
+{
+    size_t depth = stack->frames.count;
+    while (depth > 0 && stack->frames.items[depth - 1].exit != exit)
+        depth--;
+    if (depth > 0)
+        unwind(stack, depth - 1);
+    else
+        shadow_stack_forget(stack, stack->state.gap == STACK_GAP_NONE
+                                       ? STACK_GAP_SWITCH
+                                       : (enum stack_gap)stack->state.gap);
+}
+
+void shadow_stack_apply(struct shadow_stack *stack, const struct batch *batch, size_t index,
+                        uint32_t stream)
+{
+    const struct transfer *transfer = &batch->transfers.items[index];
+    struct shadow_state *state = &stack->state;
+    if ((state->gap == STACK_GAP_FILTER && transfer->kind != TRANSFER_FILTER_END) ||
+        (transfer->kind <= TRANSFER_JUMP && falls_through(transfer)))
+        return;
+    switch (transfer->kind) {
+    case TRANSFER_CALL:
+        apply_call(stack, transfer, stream);
+        break;
+    case TRANSFER_RETURN:
+        apply_return(stack, batch, index);
+        break;
+    case TRANSFER_JUMP:
+        apply_jump(stack, batch, index);
+        break;
+    case TRANSFER_SIGNAL:
+        push(stack, transfer, FRAME_TAKES_SIGNAL, stream);
+        break;
+    case TRANSFER_KERNEL_ENTRY:
+        push(stack, transfer, FRAME_ENTERS_KERNEL, stream);
+        break;
+    case TRANSFER_SIGNAL_RETURN:
+        leave_boundary(stack, FRAME_TAKES_SIGNAL);
+        break;
+    case TRANSFER_KERNEL_EXIT:
+        leave_boundary(stack, FRAME_ENTERS_KERNEL);
+        break;
+    case TRANSFER_WINDOW:
+        if (state->window != UNKNOWN && state->window != transfer->size)
+            shadow_stack_forget(stack, STACK_GAP_WINDOW);
+        state->window = transfer->size;
+        break;
+    case TRANSFER_FILTER_END:
+        state->gap = state->gap == STACK_GAP_FILTER ? STACK_GAP_START : state->gap;
+        break;
+    case TRANSFER_DAMAGE:
+        shadow_stack_forget(stack, STACK_GAP_DAMAGE);
+        break;
+    case TRANSFER_NEW_RANGE:
+        return;
+    }
+    if (state->entry == UNKNOWN && state->gap != STACK_GAP_FILTER)
+        state->entry = transfer->target;
+}
