@@ -7,6 +7,7 @@
  *     option ID TEXT        an option that holds a text
  *     numbers ID LIST       one that holds numbers, as in "4:1000,8:-5", each after its size
  *     latency TEXT          a latency tracer's text, in the place of all events
+ *     kallsyms TEXT, printk TEXT    the kernel's symbols, and trace_printk's formats
  * Then the events:
  *     clock NAME            of the current instance, which is the top one at first
  *     instance NAME         starts another
@@ -15,9 +16,11 @@
  *     stamp TIME            the same, as an absolute time stamp
  *     switch OUT STATE IN, wake WAKER WOKEN
  *     mark BYTES            a marker of that length
- *     discard               an event that the kernel has turned into padding
- *     turns COUNT STEP      so many switches between two threads of this cpu, STEP apart
- *     lost COUNT|some       starts a page, with the flag for lost events */
+ *     event NAME TID LIST   one of ftrace's own: kernel_stack, user_stack, function, print, bputs
+ * or bprint. The list has its fields as numbers, where "l:1" is a long and "s:text" a string flags
+ * N               of the next events; 8 is a hardirq discard               an event that the kernel
+ * has turned into padding turns COUNT STEP      so many switches between two threads of this cpu,
+ * STEP apart lost COUNT|some       starts a page, with the flag for lost events */
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -25,6 +28,7 @@
 #include "../builder/tracepoints.h"
 #include "../builder/words.h"
 #include "weft/base/number.h"
+#include "weft/base/text.h"
 
 enum {
     MAX_INSTANCES = 4,
@@ -32,6 +36,7 @@ enum {
     PAGES_PER_CHUNK = 10,
     DELTA_BITS = 27,
     ID_MARK = 5,
+    ID_FIRST_BUILTIN = 10,
     ID_SWITCH = 300,
     ID_WAKE = 301,
 };
@@ -53,7 +58,29 @@ static struct {
     bool is_big_endian;
     const char *compression, *latency;
     struct bytes options;
-} file = { 6, 8, 4096, 1, 1, false, "none", NULL, { 0 } };
+    const char *tables[2]; /* kallsyms and the printk formats */
+    uint64_t flags;
+    bool has_builtins;
+} file = { .version = 6,
+           .long_size = 8,
+           .page_size = 4096,
+           .instance_count = 1,
+           .cpu_count = 1,
+           .compression = "none",
+           .tables = { "", "" },
+           .flags = 1 /* interrupts are off */ };
+
+/* Each field of these takes the room of a long. */
+static const struct {
+    const char *name, *fields[3];
+} builtins[] = {
+    { "kernel_stack", { "int size", "unsigned long caller[8]" } },
+    { "user_stack", { "unsigned int tgid", "unsigned long caller[8]" } },
+    { "function", { "unsigned long ip", "unsigned long parent_ip" } },
+    { "print", { "unsigned long ip", "char buf[]" } },
+    { "bputs", { "unsigned long ip", "const char * str" } },
+    { "bprint", { "unsigned long ip", "const char * fmt", "u32 buf[]" } },
+};
 
 static struct bytes out;
 
@@ -156,7 +183,7 @@ static struct bytes payload_of(unsigned id, uint64_t tid)
 {
     struct bytes payload = { 0 };
     put(&payload, id, 2);
-    put(&payload, 1, 1); /* interrupts are off */
+    put(&payload, file.flags, 1);
     put(&payload, 0, 1);
     put(&payload, tid, 4);
     return payload;
@@ -180,7 +207,17 @@ static void put_switch(struct cpu *cpu, uint64_t time, uint64_t from, char state
     put_event(cpu, time, &payload);
 }
 
-/* Parts 0 to 2 are the formats, and 3 to 5 the empty tables of symbols. */
+static char *format_of_builtin(size_t index)
+{
+    struct str512 fields = { "" };
+    for (unsigned i = 0; i < LENGTH(builtins->fields) && builtins[index].fields[i]; i++)
+        str512_append(&fields, FIELD("%s", "%u", "%u"), builtins[index].fields[i],
+                      8 + i * file.long_size, file.long_size);
+    return memory_printf(FORMAT_START "%s\nprint fmt: \"\"\n", builtins[index].name,
+                         ID_FIRST_BUILTIN + (int)index, fields.text);
+}
+
+/* Parts 0 to 2 are the formats, 3 and 4 the tables, and 5 the empty list of threads' names. */
 static struct bytes metadata(unsigned part)
 {
     struct bytes bytes = { 0 };
@@ -194,7 +231,10 @@ static struct bytes metadata(unsigned part)
         put_string(&bytes, "header_event");
         put(&bytes, 0, 8);
     } else if (part == 1) {
-        put(&bytes, 1, 4);
+        size_t count = file.has_builtins ? LENGTH(builtins) : 0;
+        put(&bytes, 1 + count, 4);
+        for (size_t i = 0; i < count; i++)
+            put_sized(&bytes, format_of_builtin(i));
         put_sized(&bytes, memory_printf(FORMAT_START FIELD("char buf[]", "8",
                                                            "0") "\nprint fmt: \"%%s\", REC->buf\n",
                                         "print", ID_MARK));
@@ -204,8 +244,11 @@ static struct bytes metadata(unsigned part)
         put(&bytes, 2, 4);
         put_sized(&bytes, format_of_switch(ID_SWITCH, file.long_size));
         put_sized(&bytes, format_of_wake_up("sched_wakeup", ID_WAKE));
+    } else if (part < 5) {
+        put(&bytes, strlen(file.tables[part - 3]), 4);
+        bytes_add(&bytes, file.tables[part - 3], strlen(file.tables[part - 3]));
     } else {
-        put(&bytes, 0, part == 5 ? 8 : 4);
+        put(&bytes, 0, 8);
     }
     return bytes;
 }
@@ -372,7 +415,32 @@ static void put_version_7(void)
     }
 }
 
+static void put_list(struct bytes *bytes, const char *list)
+{
+    for (; *list; list += strcspn(list, ","), list += *list == ',') {
+        builder_require(strchr("1248ls", *list) && list[1] == ':', "a list is like 4:1,l:2,s:text");
+        if (*list == 's') {
+            bytes_add(bytes, list + 2, strcspn(list + 2, ","));
+            put(bytes, 0, 1);
+        } else {
+            put(bytes, strtoull(list + 2, NULL, 0),
+                *list == 'l' ? file.long_size : (unsigned)(*list - '0'));
+        }
+    }
+}
+
 static struct words words;
+
+static void read_builtin(struct cpu *cpu, uint64_t time)
+{
+    unsigned index = 0;
+    file.has_builtins = true;
+    while (!words_take(&words, builtins[index].name))
+        builder_require(++index < LENGTH(builtins), "no such event");
+    struct bytes payload = payload_of(ID_FIRST_BUILTIN + index, words_number(&words));
+    put_list(&payload, words_next(&words));
+    put_event(cpu, time, &payload);
+}
 
 static void read_option(bool has_numbers)
 {
@@ -381,11 +449,8 @@ static void read_option(bool has_numbers)
     struct bytes body = { 0 };
     if (!has_numbers)
         put_string(&body, text);
-    for (char *end; has_numbers && *text; text = end + (*end == ',')) {
-        unsigned size = (unsigned)strtoul(text, &end, 10);
-        builder_require(*end == ':' && size <= 8, "a list of numbers is like 4:1,8:2");
-        put(&body, strtoull(end + 1, &end, 0), size);
-    }
+    else
+        put_list(&body, text);
     put_option(&file.options, id, &body);
 }
 
@@ -403,6 +468,10 @@ static bool read_setting(void)
         file.compression = words_next(&words);
     else if (words_take(&words, "latency"))
         file.latency = words_next(&words);
+    else if (words_take(&words, "kallsyms"))
+        file.tables[0] = words_next(&words);
+    else if (words_take(&words, "printk"))
+        file.tables[1] = words_next(&words);
     else if (words_take(&words, "option"))
         read_option(false);
     else if (words_take(&words, "numbers"))
@@ -433,6 +502,10 @@ static void read_entry(size_t number, struct cpu *cpu, uint64_t *time)
         for (uint64_t left = words_number(&words); left > 0; left--)
             put(&payload, left > 1 ? 'm' : 0, 1);
         put_event(cpu, *time, &payload);
+    } else if (words_take(&words, "event")) {
+        read_builtin(cpu, *time);
+    } else if (words_take(&words, "flags")) {
+        file.flags = words_number(&words);
     } else if (words_take(&words, "discard")) {
         put_header(cpu, 29, start_entry(cpu, *time, 16));
         put(&cpu->entries, 12, 4);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dat_builtins.h"
 #include "dat_events.h"
 #include "parser.h"
 #include "weft/io/lines.h"
@@ -84,7 +85,8 @@ static bool counts_ticks(struct dat_file *file, struct dat_layout *layout)
     return head.counts_ticks;
 }
 
-/* Sets the trace's clock. Returns false if the file has no events that can be read. */
+/* Sets the trace's clock and capabilities. Returns false if the file has no events that can be
+ * read. */
 static bool read_header(struct trace *trace, const struct container *container, struct error *error)
 {
     struct dat_file file;
@@ -94,6 +96,8 @@ static bool read_header(struct trace *trace, const struct container *container, 
         error_set(error, "%s: %s", trace->path, file.problem.text);
     else if (counts_ticks(&file, &layout))
         trace->clock.ns_per_tick = UNKNOWN;
+    if (is_readable && dat_starts_with_stack(&file, &layout))
+        trace->capabilities |= CAP_CALL_STACKS | CAP_FUNCTION_NAMES;
     dat_layout_clear(&layout);
     dat_file_close(&file);
     return is_readable;

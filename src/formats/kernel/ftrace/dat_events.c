@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "../tracepoints.h"
+#include "dat_builtins.h"
 #include "dat_pages.h"
 #include "duplicates.h"
 #include "weft/base/heap.h"
@@ -38,6 +39,7 @@ struct cpu_stream {
 
 struct event_type {
     struct tracepoint tracepoint;
+    struct builtin_type builtin; /* BUILTIN_NONE during the scan */
     size_t min_size;
     bool is_known;
 };
@@ -47,6 +49,7 @@ struct dat_events {
     const struct dat_layout *layout;
     struct event_sink *sink;
     struct tep_handle *formats;
+    struct dat_builtins *builtins;
     struct map types; /* by their ids */
     VECTOR(struct cpu_stream) streams;
     VECTOR(struct cpu_stream *) heap; /* of those with queued events */
@@ -94,6 +97,9 @@ static struct event_type *type_of(struct dat_events *events, uint64_t id)
         return type;
     type->is_known = true;
     type->tracepoint = tracepoint_of(format, events->sink->strings);
+    if (events->sink->chains)
+        type->builtin = builtin_type_of(format);
+    type->tracepoint.has_own_text = type->builtin.kind != BUILTIN_NONE;
     if (type->tracepoint.kind != event_kind_by_name(format->name))
         dat_report(events->file, CHECK_UNKNOWN_RECORD,
                    "its format of %s lacks the usual fields, so those events are only listed",
@@ -138,6 +144,8 @@ static void queue_event(struct dat_events *events, struct cpu_stream *stream,
     event->cpu = stream->cpu;
     event->tid = (int32_t)dat_number(events->file, entry->payload + 4, 4);
     tracepoint_decode(&type->tracepoint, entry->payload, entry->size, events->sink, event);
+    if (type->builtin.kind != BUILTIN_NONE)
+        dat_builtins_decode(events->builtins, &type->builtin, entry->payload, entry->size, event);
 }
 
 /* Returns true if a page's time jumps past the end of the recording, which is the only sign that it
@@ -342,6 +350,8 @@ struct dat_events *dat_events_new(struct dat_file *file, const struct dat_layout
     events->layout = layout;
     events->sink = file->sink;
     events->sink->reports_loss = true;
+    events->sink->has_trailing_chains = true;
+    events->builtins = dat_builtins_new(file, layout);
     events->types.value_size = sizeof(struct event_type);
     events->formats = tracepoint_formats_new((int)layout->long_size, file->is_big_endian);
     events->has_clock_in_ns = dat_clock_is_in_ns(layout->main_clock.text);
@@ -374,6 +384,7 @@ void dat_events_free(struct dat_events *events)
     free(events->heap.items);
     map_clear(&events->types);
     map_clear(&events->recent_events);
+    dat_builtins_free(events->builtins);
     tep_free(events->formats);
     free(events);
 }

@@ -9,7 +9,6 @@
 
 enum {
     MAX_TEXT_BYTES = 1 << 20,
-    MAX_SECTION_BYTES = 64 << 20,
     CHUNK_START_BYTES = DAT_CHUNK_HEADER_BYTES + 4, /* with the compressor's signature */
 };
 
@@ -175,7 +174,7 @@ struct dat_cursor dat_open_section(struct dat_file *file, const struct dat_secti
     struct dat_cursor cursor = dat_take_part(&whole, section->size);
     if (!section->is_compressed)
         return cursor;
-    if (!take_chunk(&cursor, MAX_SECTION_BYTES, storage))
+    if (!take_chunk(&cursor, DAT_MAX_SECTION_BYTES, storage))
         return (struct dat_cursor){ .file = file, .failed = true };
     return (struct dat_cursor){ file, storage->bytes, 0, storage->size, false };
 }

@@ -71,7 +71,11 @@ struct dat_cursor dat_take_part(struct dat_cursor *cursor, uint64_t size);
 /* Reads the rest, up to 1 MiB, as a string. The caller frees it. */
 char *dat_take_text(struct dat_cursor *cursor);
 
-/* A section of version 7. */
+enum {
+    DAT_MAX_SECTION_BYTES = 64 << 20
+};
+
+/* A section of version 7, or a part of version 6 that has the same content. */
 struct dat_section {
     unsigned id;
     bool is_compressed;

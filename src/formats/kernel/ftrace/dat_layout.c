@@ -17,6 +17,8 @@ enum option {
     OPTION_PAGE_FORMAT = 16,
     OPTION_FTRACE_FORMATS = 17,
     OPTION_EVENT_FORMATS = 18,
+    OPTION_KALLSYMS = 19,
+    OPTION_PRINTK_FORMATS = 20,
     OPTION_TEXT = 22,
 };
 
@@ -61,13 +63,6 @@ static bool is_page_size(uint64_t size)
     return size >= MIN_PAGE_BYTES && size <= MAX_PAGE_BYTES && (size & (size - 1)) == 0;
 }
 
-/* Returns the decimal number after the first `label` in a text; 0 if there is none. */
-static uint64_t number_after(const char *text, const char *label)
-{
-    const char *at = text ? strstr(text, label) : NULL;
-    return at ? min_u64(strtoull(at + strlen(label), NULL, 10), UNKNOWN - 1) : 0;
-}
-
 static char *take_sized_text(struct dat_cursor *cursor)
 {
     struct dat_cursor part = dat_take_part(cursor, dat_take_number(cursor, 8));
@@ -80,7 +75,7 @@ static bool read_page_format(struct dat_layout *layout, struct dat_cursor *curso
 {
     dat_take_string(cursor);
     char *text = take_sized_text(cursor);
-    uint64_t size = number_after(strstr(text, " commit;"), "size:");
+    uint64_t size = dat_number_after(strstr(text, " commit;"), "size:");
     free(text);
     dat_take_string(cursor);
     dat_take_part(cursor, dat_take_number(cursor, 8));
@@ -93,7 +88,7 @@ static bool read_formats(struct dat_layout *layout, struct dat_cursor *cursor)
 {
     for (uint64_t left = dat_take_number(cursor, 4); left > 0 && !cursor->failed; left--) {
         char *text = take_sized_text(cursor);
-        char **known = map_get_or_add(&layout->formats, number_after(text, "\nID:"), NULL);
+        char **known = map_get_or_add(&layout->formats, dat_number_after(text, "\nID:"), NULL);
         free(*known);
         *known = text;
         if (!*text)
@@ -120,29 +115,6 @@ static const struct {
     { "the formats of ftrace's events", read_formats },
     { "the formats of its events", read_systems },
 };
-
-static void read_statistics(struct dat_layout *layout, const char *text)
-{
-    static const char heading[] = "\nBuffer: ";
-    if (text_starts_with(text, heading)) {
-        const char *name = text + strlen(heading);
-        layout->statistics_instance = str64_printf("%.*s", (int)strcspn(name, "\n"), name);
-    }
-    if (!strstr(text, "CPU: ") || layout->statistics.count == DAT_MAX_CPU_BUFFERS)
-        return;
-    VECTOR_PUSH(&layout->statistics,
-                (struct dat_statistics){
-                    .instance = layout->statistics_instance,
-                    .cpu = (int32_t)min_u64(number_after(text, "CPU: "), INT32_MAX),
-                    .overwritten = number_after(text, "\noverrun:"),
-                    .dropped = sat_add(number_after(text, "\ndropped events:"),
-                                       number_after(text, "\ncommit overrun:")),
-                    .read = number_after(text, "\nread events:"),
-                    .unread = number_after(text, "\nentries:"),
-                    .oldest_seconds = number_after(text, "\noldest event ts:"),
-                    .now_seconds = number_after(text, "\nnow ts:"),
-                });
-}
 
 static struct dat_extent extent_of(const struct dat_file *file, struct dat_extent extent,
                                    uint64_t size)
@@ -235,7 +207,7 @@ static void read_text_option(struct layout_reader *reader, enum option id, const
 {
     struct dat_layout *layout = reader->layout;
     if (id == OPTION_CPU_STATISTICS) {
-        read_statistics(layout, text);
+        dat_layout_add_statistics(layout, text);
     } else if (id == OPTION_TRACE_CLOCK) {
         reader->has_clocks = true;
         layout->top_clock = dat_clock_selected(text);
@@ -311,6 +283,13 @@ static void read_instance_6(struct layout_reader *reader, uint32_t index)
     }
 }
 
+static struct dat_section skip_table(struct dat_cursor *cursor)
+{
+    uint64_t start = cursor->at;
+    dat_take_part(cursor, dat_take_number(cursor, 4));
+    return (struct dat_section){ .offset = start, .size = cursor->at - start };
+}
+
 static bool read_version_6(struct layout_reader *reader, struct dat_cursor *cursor)
 {
     struct dat_layout *layout = reader->layout;
@@ -320,8 +299,8 @@ static bool read_version_6(struct layout_reader *reader, struct dat_cursor *curs
         if (!metadata_parts[i].read(layout, cursor))
             return report_part(file, metadata_parts[i].name, start, cursor->failed);
     }
-    dat_take_part(cursor, dat_take_number(cursor, 4)); /* kallsyms */
-    dat_take_part(cursor, dat_take_number(cursor, 4)); /* the formats of trace_printk */
+    layout->kallsyms = skip_table(cursor);
+    layout->printk_formats = skip_table(cursor);
     dat_take_part(cursor, dat_take_number(cursor, 8)); /* the saved names of threads */
     reader->cpu_count = dat_take_number(cursor, 4);
     if (cursor->failed)
@@ -384,7 +363,7 @@ static bool is_unfinished(struct dat_file *file, const struct dat_section *secti
                                    next.id <= OPTION_TEXT && next.size > 0);
 }
 
-/* Steps from each section to the next, to find those that no option points to. */
+/* Steps from each section to the next, to find the symbols, and those that no option points to. */
 static void walk_sections(struct layout_reader *reader, uint64_t offset)
 {
     struct dat_layout *layout = reader->layout;
@@ -400,6 +379,10 @@ static void walk_sections(struct layout_reader *reader, uint64_t offset)
             use_text_section(reader, &section);
         else if (section.id >= OPTION_PAGE_FORMAT && section.id <= OPTION_EVENT_FORMATS)
             reader->metadata[section.id - OPTION_PAGE_FORMAT] = offset;
+        else if (section.id == OPTION_KALLSYMS)
+            layout->kallsyms = section;
+        else if (section.id == OPTION_PRINTK_FORMATS)
+            layout->printk_formats = section;
         offset = sat_add(section.offset, section.size);
     }
 }

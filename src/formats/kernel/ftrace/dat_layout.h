@@ -46,6 +46,7 @@ struct dat_layout {
     uint32_t page_size;
     unsigned long_size; /* the kernel's, which is that of a page's length */
     struct map formats; /* the text of each event's format, as a char *, by its id */
+    struct dat_section kallsyms, printk_formats; /* each is u32 size | text; empty if missing */
     struct str64 top_clock;
     struct str64 main_clock; /* of the instance with the most data */
     struct dat_clock clock;
@@ -69,6 +70,12 @@ size_t dat_layout_find_instance(const struct dat_layout *layout, const char *nam
  * reports. */
 bool dat_layout_add_buffer(struct dat_layout *layout, struct dat_file *file,
                            struct dat_cpu_buffer buffer, uint64_t size);
+
+/* Takes the text of an option of statistics, which are one cpu's or name the next instance. */
+void dat_layout_add_statistics(struct dat_layout *layout, const char *text);
+
+/* Returns the decimal number after the first `label` in a text; 0 if there is none. */
+uint64_t dat_number_after(const char *text, const char *label);
 
 /* Finds the cpus' data in the unlisted sections, and adds their buffers. It reads all their pages'
  * or chunks' headers. */

@@ -1,5 +1,5 @@
-/* A line starts with a thread's name, which may hold anything. So nothing is split at blanks: each
- * form is anchored on the whole run from the tid to the time. */
+/* An event is pending until a line comes that does not belong to it, since its text or its stack
+ * may go on in the next lines. */
 #include "parser.h"
 
 #include <stdlib.h>
@@ -7,76 +7,15 @@
 
 #include "duplicates.h"
 #include "event_text.h"
+#include "line_forms.h"
+#include "stack_text.h"
 
 enum {
     LINES_TO_RECOGNISE = 5000, /* a header, or the page around a systrace */
+    LINES_TO_FIND_STACK = 16,  /* after the first event */
     LINES_TO_LOOK_AHEAD = 50000,
     MAX_PENDING_LOSSES = 8192,
     NAME_COLUMNS = 16, /* that ftrace pads a thread's name to */
-};
-
-/* The forms of a line, in the order in which they are tried. */
-enum form {
-    FORM_FTRACE,
-    FORM_LATENCY,
-    FORM_PERF,
-    FORM_LOST,
-    FORM_ENTRIES,
-    FORM_STARTED,
-    FORM_ROUND,
-    FORM_STACK_FRAME,
-    FORM_CALL_CHAIN,
-    FORM_UNREADABLE_EVENT,
-    FORM_NO_DATA,
-    FORM_COUNT,
-};
-
-/* `trace-cmd report` starts an instance's lines with its name. */
-#define INSTANCE "^ *+(?:(?<instance>\\S++)(?<=:) ++)?"
-
-/* Events are read behind a prefix such as dmesg's, so the lines about losses must be too. */
-#define ANY_PREFIX "(?<!\\S)"
-
-/* A tid of -1 is perf's, for a thread that has exited. */
-#define FTRACE_THREAD INSTANCE "(?<name>" ANY_LONG_NAME ")-(?<tid>\\d+)(?<![ /]-1) +"
-#define FLAGS "(?<flags>[.A-Za-z][.\\w]{2,8})"
-#define SECONDS "(?<seconds>\\d+)\\.(?<fraction>\\d+)"
-
-/* Tracers print their own entries with no event's name. perf's "sched:sched_switch" is not one. */
-#define FTRACE_EVENT                                                                         \
-    ":(?: ++|$)(?:\\(\\+\\d+\\) +)?(?!\\w+:[a-z]\\w*: )(?:(?<event>[A-Za-z_][\\w.]*+|0(?=: " \
-    "))(?::|(?!=)) *)?"
-
-/* A time, a thread with its cpu, a scheduler event, or the columns of function_graph. */
-#define PART_OF_EVENT \
-    "\\d\\.\\d{6,9}:|\\dus.?: |-\\d+ +\\[\\d+\\]|\\bsched_\\w+: | ==> |\\d\\) .{0,80} \\| "
-
-static const char *const expressions[FORM_COUNT] = {
-    [FORM_FTRACE] = FTRACE_THREAD "(?:\\( *(?:(?<pid>\\d+)|-+)\\) +)?\\[(?<cpu>\\d+)\\] *"
-                                  "(?:" FLAGS " +)?(?:" SECONDS "|(?<ticks>\\d+))" FTRACE_EVENT,
-    [FORM_LATENCY] = FTRACE_THREAD "(?<cpu>\\d+)" FLAGS " +(?:(?<microseconds>\\d+)us.?|" SECONDS
-                                   "|(?<ticks>\\d+))" FTRACE_EVENT,
-    /* -F adds the mode and the time of day, and can drop the name or the tid. "sched:sched_switch:"
-     * is a tracepoint, and "cycles:ppp:" a counter with modifiers. */
-    [FORM_PERF] =
-        "^(?:(?=(?: {0,7}| {17,})[\\d/]{1,15} +[\\[\\d])(?! *\\d+ +-?[\\d/]+ ) *| "
-        "*(?<name>" ANY_NAME "?) +)"
-        "(?:(?:(?<pid>-?\\d+)/)?(?<tid>-?\\d+) +|(?=\\[\\d))"
-        "(?:\\[(?<cpu>-?\\d+)\\] +)?(?:[KUHGgMESp]+ +)?(?:[\\d-]{10} [\\d:.]+ +)?" SECONDS ": +"
-        "(?:(?=PERF_RECORD_)|(?:(?<period>\\d+) +)?"
-        "(?:(?<system>\\w+):(?![ukhpPGHDSWe]+:))?(?<event>[A-Za-z]\\S*):(?: +|$))",
-    [FORM_LOST] = ANY_PREFIX "(?:CPU: ?(?<cpu>\\d+) \\[(?:LOST (?:(?<lost>\\d+) )?EVENTS|"
-                             "(?:(?<dropped>\\d+) )?EVENTS DROPPED)|"
-                             "PERF_RECORD_LOST lost (?<records>\\d+))",
-    [FORM_ENTRIES] = ANY_PREFIX "#.*(?:entries-written: | us, #)(?<kept>\\d+)/(?<written>\\d+)",
-    [FORM_STARTED] = ANY_PREFIX "#+ CPU (?<cpu>\\d+) buffer started",
-    [FORM_ROUND] = "^PERF_RECORD_FINISHED_ROUND",
-    [FORM_STACK_FRAME] = "^ *=> ",
-    /* perf's addresses, and the source lines of -F +srcline. */
-    [FORM_CALL_CHAIN] =
-        "^(?:\\t|\\s+[0-9a-f]+(?: \\S++| .*\\))? *$|  \\S+(?::\\d+|\\])(?: \\(inlined\\))?$)",
-    [FORM_UNREADABLE_EVENT] = "^(?!#).*?(?:" PART_OF_EVENT ")",
-    [FORM_NO_DATA] = "^(?:#|\\s*$|PERF_RECORD_|cpus=\\d|version = \\d|CPU \\d+ is empty|TRACE:$)",
 };
 
 /* The start of another line inside an event's text: a loss, or what follows a thread's name in the
@@ -107,18 +46,12 @@ struct parser {
     struct map recent_events;           /* for is_duplicate_event */
     VECTOR(struct kernel_event) losses; /* waiting for the next event's time */
 
-    /* The latest event if it is an EVENT_OTHER, whose text may go on in the next lines. */
+    /* The latest event if it is an EVENT_OTHER or perf's, and else an EVENT_NONE. */
     struct kernel_event pending;
     struct str512 pending_text;
+    enum cpu_mode pending_mode; /* of ftrace's stack trace */
+    struct stack_text *stack;   /* NULL during the scan */
 };
-
-static enum form form_of(struct pattern *const *patterns, const char *line)
-{
-    enum form form = 0;
-    while (form < FORM_COUNT && !pattern_match(patterns[form], line))
-        form++;
-    return form;
-}
 
 struct parser *parser_new(struct event_sink *sink)
 {
@@ -128,7 +61,8 @@ struct parser *parser_new(struct event_sink *sink)
     parser->thinned.value_size = sizeof(bool);
     parser->pending.kind = EVENT_NONE;
     parser->joined_line = pattern_new_builtin(joined_line, 0);
-    patterns_compile(parser->patterns, expressions, FORM_COUNT, 0);
+    parser->stack = sink->chains ? stack_text_new(sink) : NULL;
+    forms_compile(parser->patterns);
     return parser;
 }
 
@@ -139,6 +73,7 @@ void parser_free(struct parser *parser)
     patterns_free(parser->patterns, FORM_COUNT);
     pattern_free(parser->joined_line);
     event_text_free(parser->event_text);
+    stack_text_free(parser->stack);
     map_clear(&parser->thinned);
     strings_clear(&parser->instances);
     map_clear(&parser->recent_events);
@@ -171,56 +106,6 @@ static void report_line(struct parser *parser, const char *cause, const char *te
     parser->problem_count++;
     event_sink_report(parser->sink, CHECK_UNKNOWN_RECORD, "line %s %s: %s",
                       text_count(parser->line_count).text, cause, text_excerpt(text, 200).text);
-}
-
-/* Returns a line's time. It computes in integers, since a double cannot hold nanoseconds since a
- * boot of months ago. */
-static uint64_t time_in(const struct pattern *pattern, bool *is_ticks)
-{
-    struct str512 fraction;
-    *is_ticks = false;
-    if (!pattern_group(pattern, "fraction", &fraction)) {
-        int64_t ticks = number_in_group(pattern, "ticks");
-        *is_ticks = ticks != NO_ID;
-        return *is_ticks ? (uint64_t)ticks
-                         : sat_mul((uint64_t)number_in_group(pattern, "microseconds"), 1000);
-    }
-    uint64_t ns = 0;
-    for (size_t i = 0, digits = strlen(fraction.text); i < 9; i++)
-        ns = ns * 10 + (i < digits ? (uint64_t)(fraction.text[i] - '0') : 0);
-    return sat_add(sat_mul((uint64_t)number_in_group(pattern, "seconds"), NS_PER_SECOND), ns);
-}
-
-/* Returns the context in a line's flags. Its position varies with the kernel, but no other flag has
- * one of its letters. */
-static enum event_context context_in(const struct pattern *pattern, enum event_kind kind)
-{
-    struct str512 flags;
-    if (!pattern_group(pattern, "flags", &flags))
-        return CONTEXT_UNKNOWN;
-    if (strpbrk(flags.text, "zZ"))
-        return CONTEXT_NMI;
-    if (strpbrk(flags.text, "hH"))
-        return CONTEXT_HARDIRQ;
-    if (strchr(flags.text, 's'))
-        return CONTEXT_SOFTIRQ;
-    /* The kernel wakes a thread with interrupts off, which is a flag. Converters that lack the
-     * flags print only dots. */
-    bool is_placeholder = kind == EVENT_WAKE && !flags.text[strspn(flags.text, ".")];
-    return is_placeholder ? CONTEXT_UNKNOWN : CONTEXT_TASK;
-}
-
-/* Skips the prefix that syslog or dmesg puts before each name of a buffer that was dumped to the
- * kernel's log. */
-static const char *skip_log_prefix(const char *name)
-{
-    static const char syslog_end[] = " kernel: ";
-    const char *syslog = strstr(name, syslog_end);
-    name = syslog ? syslog + strlen(syslog_end) : name;
-    size_t stamp = *name == '[' ? 1 + strspn(name + 1, " 0123456789.") : 0;
-    if (stamp > strlen("[0.000000") && name[stamp] == ']')
-        return text_skip_blanks(name + stamp + 1);
-    return syslog ? text_skip_blanks(name) : name;
 }
 
 static uint32_t line_comm(struct parser *parser, const struct pattern *pattern)
@@ -262,22 +147,29 @@ static bool is_pseudo_event(enum form form, uint64_t time, const char *body)
     return form == FORM_FTRACE && time == 0 && strstr(body, "trace_event_clock_sync:");
 }
 
+static const char *next_line(struct pasted_text *input, char **text)
+{
+    return input ? pasted_next_line(input) : strsep(text, "\n");
+}
+
 struct text_head parser_recognise(struct pasted_text *input, char *text)
 {
     struct pattern *patterns[FORM_COUNT];
-    struct text_head head = { TEXT_UNKNOWN, false };
+    struct text_head head = { .kind = TEXT_UNKNOWN };
+    enum form form = FORM_COUNT;
     const char *line;
-    patterns_compile(patterns, expressions, FORM_COUNT, 0);
-    for (int i = 0;
-         i < LINES_TO_RECOGNISE && (line = input ? pasted_next_line(input) : strsep(&text, "\n"));
-         i++) {
-        enum form form = form_of(patterns, line);
+    forms_compile(patterns);
+    for (int i = 0; i < LINES_TO_RECOGNISE && (line = next_line(input, &text)); i++) {
+        form = form_of(patterns, line);
         if (form <= FORM_PERF || form == FORM_ENTRIES)
             head.kind = form == FORM_PERF ? TEXT_PERF_SCRIPT : TEXT_FTRACE;
         if (form <= FORM_PERF &&
-            !is_pseudo_event(form, time_in(patterns[form], &head.counts_ticks), line))
+            !is_pseudo_event(form, form_time(patterns[form], &head.counts_ticks), line))
             break;
     }
+    for (int i = 0;
+         form <= FORM_PERF && i < LINES_TO_FIND_STACK && (line = next_line(input, &text)); i++)
+        head.has_stacks |= is_plain_frame(form, line);
     patterns_free(patterns, FORM_COUNT);
     return head;
 }
@@ -303,7 +195,10 @@ static void flush_pending(struct parser *parser)
 {
     if (parser->pending.kind == EVENT_NONE)
         return;
-    parser->pending.text_id = event_sink_add_text(parser->sink, parser->pending_text.text);
+    if (parser->pending.kind == EVENT_OTHER)
+        parser->pending.text_id = event_sink_add_text(parser->sink, parser->pending_text.text);
+    if (parser->stack)
+        parser->pending.chain = stack_text_end(parser->stack);
     add_event(parser, &parser->pending);
     parser->pending.kind = EVENT_NONE;
 }
@@ -361,6 +256,31 @@ static bool is_duplicate(struct parser *parser, const struct kernel_event *event
     return is_duplicate_event(&parser->recent_events, event, 2 * instance + is_from_tracer);
 }
 
+/* Marks the pending event if it is one of ftrace's stack traces. Without its plugin, trace-cmd
+ * prints the first frame on that line. */
+static void start_stack_trace(struct parser *parser, const char *body)
+{
+    const char *name = strings_get(parser->sink->strings, parser->pending.type_name);
+    bool is_user = text_starts_with(body, "<user stack trace") || strcmp(name, "user_stack") == 0;
+    if (!is_user && !text_starts_with(body, "<stack trace") && strcmp(name, "kernel_stack") != 0)
+        return;
+    parser->pending.flags |= EVENT_TRAILING_CHAIN;
+    parser->pending_mode = is_user ? MODE_USER : MODE_KERNEL;
+    stack_text_add_ftrace_line(parser->stack, body, parser->pending_mode);
+}
+
+static void make_pending(struct parser *parser, const struct kernel_event *event, const char *body)
+{
+    parser->pending = *event;
+    *parser->pending_text.text = '\0';
+    if (event->kind == EVENT_OTHER)
+        extend_pending_text(parser, body);
+    if (parser->stack && parser->form == FORM_PERF)
+        stack_text_add_own_frame(parser->stack, body, event->kind != EVENT_SAMPLE);
+    else if (parser->stack)
+        start_stack_trace(parser, body);
+}
+
 static void take_event(struct parser *parser, const char *line)
 {
     const struct pattern *pattern = parser->patterns[parser->form];
@@ -368,7 +288,7 @@ static void take_event(struct parser *parser, const char *line)
     struct kernel_event event = event_blank(EVENT_NONE);
     bool is_ticks;
     flush_pending(parser);
-    event.time = time_in(pattern, &is_ticks);
+    event.time = form_time(pattern, &is_ticks);
     if (is_pseudo_event(parser->form, event.time, body))
         return;
     if (parser->event_count++ == 0)
@@ -381,7 +301,7 @@ static void take_event(struct parser *parser, const char *line)
     event.tid = (int32_t)number_in_group(pattern, "tid");
     event.pid = (int32_t)number_in_group(pattern, "pid");
     bool is_from_tracer = parse_body(parser, body, &event);
-    event.context = (uint8_t)context_in(pattern, event.kind);
+    event.context = (uint8_t)form_context(pattern, event.kind);
     if (event.kind == EVENT_NONE)
         return;
     if (map_find(&parser->thinned, event.type_name))
@@ -389,13 +309,11 @@ static void take_event(struct parser *parser, const char *line)
     flush_losses(parser, event.time);
     if (is_duplicate(parser, &event, is_from_tracer))
         return;
-    if (event.kind != EVENT_OTHER) {
+    parser->sink->has_trailing_chains = parser->form != FORM_PERF;
+    if (event.kind == EVENT_OTHER || (parser->form == FORM_PERF && event_is_record(&event)))
+        make_pending(parser, &event, body);
+    else
         add_event(parser, &event);
-        return;
-    }
-    parser->pending = event;
-    *parser->pending_text.text = '\0';
-    extend_pending_text(parser, body);
 }
 
 /* Queues a loss until the next event, whose time is the end of the hole. */
@@ -428,17 +346,40 @@ static void take_header(struct parser *parser, const struct pattern *pattern)
         add_loss(parser, NO_ID, written - kept);
 }
 
-/* Takes a line that is no event. A stack trace and a message of several lines belong to the event
- * before them, and perf's call chains are skipped. */
-static void take_other_line(struct parser *parser, enum form form, const char *line)
+/* After a line that is not read, perf's frames may be those of another event. */
+static void end_call_chain(struct parser *parser)
 {
-    if (form == FORM_CALL_CHAIN && parser->form == FORM_PERF)
+    if (parser->form == FORM_PERF)
+        flush_pending(parser);
+}
+
+static void take_call_chain_line(struct parser *parser, const char *line, bool has_end)
+{
+    if (parser->pending.kind == EVENT_NONE)
         return;
-    if (parser->pending.kind != EVENT_NONE &&
-        (form == FORM_STACK_FRAME || *line == ' ' || *line == '\t')) {
-        extend_pending_text(parser, line);
+    parser->pending.flags |= EVENT_HAS_CHAIN;
+    /* A line that is cut may end in a part of a name. */
+    if (parser->stack && (has_end || line[strlen(line) - 1] == ')'))
+        stack_text_add_perf_line(parser->stack, line);
+}
+
+/* Takes a line that is no event. A stack and a message of several lines belong to the event before
+ * them. */
+static void take_other_line(struct parser *parser, enum form form, const char *line, bool has_end)
+{
+    if (form == FORM_CALL_CHAIN && parser->form == FORM_PERF) {
+        take_call_chain_line(parser, line, has_end);
         return;
     }
+    if (parser->pending.kind == EVENT_OTHER &&
+        (form == FORM_STACK_FRAME || *line == ' ' || *line == '\t')) {
+        line = form == FORM_STACK_FRAME ? strstr(line, "=> ") : line;
+        extend_pending_text(parser, line);
+        if (form == FORM_STACK_FRAME && parser->pending.flags & EVENT_TRAILING_CHAIN)
+            stack_text_add_ftrace_line(parser->stack, line, parser->pending_mode);
+        return;
+    }
+    end_call_chain(parser);
     parser->problem_count++;
     if (parser->unread_lines++ == 0)
         parser->first_unread_line = parser->line_count;
@@ -474,10 +415,11 @@ static void take_matched_line(struct parser *parser, enum form form, const char 
         flush_pending(parser);
         event_sink_end_round(parser->sink);
     } else if (form == FORM_UNREADABLE_EVENT) {
+        end_call_chain(parser);
         report_line(parser, "is an event in a layout that weft does not know, and is skipped",
                     line);
     } else if (form != FORM_NO_DATA) {
-        take_other_line(parser, form, line);
+        take_other_line(parser, form, line, has_end);
     }
     if (!has_end && follows_event &&
         (parser->problem_count > problems_before || looks_cut(parser, form, line)))
@@ -487,6 +429,10 @@ static void take_matched_line(struct parser *parser, enum form form, const char 
 
 static enum form match_line(struct parser *parser, const char *line)
 {
+    if (is_plain_frame(parser->form, line))
+        return parser->form == FORM_PERF ? FORM_CALL_CHAIN : FORM_STACK_FRAME;
+    if (!*line)
+        return FORM_NO_DATA;
     /* One tool has written them all, so the latest form is by far the likeliest. */
     return pattern_match(parser->patterns[parser->form], line) ? parser->form
                                                                : form_of(parser->patterns, line);

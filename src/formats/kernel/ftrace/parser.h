@@ -14,9 +14,10 @@ enum text_kind {
 struct text_head {
     enum text_kind kind;
     bool counts_ticks; /* its clock is a counter */
+    bool has_stacks;   /* its first event has one */
 };
 
-/* Tells what a text is by its lines up to the first event. They come from `input`, or if that is
+/* Tells what a text is by its lines around the first event. They come from `input`, or if that is
  * NULL from `text`, which is changed. */
 struct text_head parser_recognise(struct pasted_text *input, char *text);
 

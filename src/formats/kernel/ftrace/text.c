@@ -75,6 +75,8 @@ static enum opening open_text(struct trace *trace, const char *path, struct erro
     }
     capture_open(trace, &container, &event_parser,
                  head.kind == TEXT_PERF_SCRIPT ? "perf-script" : "ftrace");
+    if (head.has_stacks)
+        trace->capabilities |= CAP_CALL_STACKS | CAP_FUNCTION_NAMES;
     if (head.counts_ticks)
         trace->clock.ns_per_tick = UNKNOWN;
     return OPENING_DONE;

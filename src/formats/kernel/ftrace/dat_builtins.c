@@ -1,0 +1,202 @@
+/* The texts are those of `trace-cmd report`, on one line. */
+#include "dat_builtins.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "dat_pages.h"
+#include "printk.h"
+
+enum {
+    STEPS_TO_FIND_STACK = 16
+};
+
+static const struct {
+    const char *name;
+    const char *fields[BUILTIN_FIELDS];
+} kinds[BUILTIN_KINDS] = {
+    [BUILTIN_KERNEL_STACK] = { "kernel_stack", { "caller" } },
+    [BUILTIN_USER_STACK] = { "user_stack", { "caller" } },
+    [BUILTIN_FUNCTION] = { "function", { "ip", "parent_ip" } },
+    [BUILTIN_PRINT] = { "print", { "ip", "buf" } },
+    [BUILTIN_BPUTS] = { "bputs", { "ip", "str" } },
+    [BUILTIN_BPRINT] = { "bprint", { "ip", "fmt", "buf" } },
+};
+
+struct dat_builtins {
+    struct dat_file *file;
+    const struct dat_layout *layout;
+    struct module *kernel; /* NULL until the symbols and the formats are read */
+    struct printk_formats formats;
+};
+
+static unsigned offset_of_field(struct tep_event *format, const char *name)
+{
+    const struct tep_format_field *field = tep_find_field(format, name);
+    return field && field->offset > 0 ? (unsigned)field->offset : 0;
+}
+
+struct builtin_type builtin_type_of(struct tep_event *format)
+{
+    struct builtin_type type = { .kind = BUILTIN_KINDS - 1 };
+    while (type.kind != BUILTIN_NONE && strcmp(format->name, kinds[type.kind].name) != 0)
+        type.kind--;
+    for (size_t i = 0; i < BUILTIN_FIELDS && kinds[type.kind].fields[i]; i++) {
+        type.offsets[i] = offset_of_field(format, kinds[type.kind].fields[i]);
+        if (type.offsets[i] == 0)
+            type.kind = BUILTIN_NONE;
+    }
+    /* A kernel stack has its number of frames since Linux 3.1. */
+    if (type.kind == BUILTIN_KERNEL_STACK)
+        type.offsets[1] = offset_of_field(format, "size");
+    return type;
+}
+
+static bool is_format_of_stack(char *const *format)
+{
+    return format && (text_starts_with(*format, "name: kernel_stack\n") ||
+                      text_starts_with(*format, "name: user_stack\n"));
+}
+
+bool dat_starts_with_stack(struct dat_file *file, const struct dat_layout *layout)
+{
+    struct dat_extent pages = { 0 };
+    for (size_t i = 0; i < layout->buffers.count && pages.offset == pages.end; i++)
+        pages = layout->buffers.items[i].extent;
+    if (dat_read_block(file, &pages, "") != DAT_BLOCK_READ)
+        return false;
+    struct page_walk walk = { .page_size = pages.page_size, .long_size = layout->long_size };
+    for (int i = 0; i < STEPS_TO_FIND_STACK; i++) {
+        struct page_entry entry;
+        if (page_walk_next(&walk, file, &entry) == PAGE_EVENT && entry.size >= 2 &&
+            is_format_of_stack(map_find(&layout->formats, dat_number(file, entry.payload, 2))))
+            return true;
+    }
+    return false;
+}
+
+struct dat_builtins *dat_builtins_new(struct dat_file *file, const struct dat_layout *layout)
+{
+    struct dat_builtins *builtins = memory_zeroed(1, sizeof *builtins);
+    builtins->file = file;
+    builtins->layout = layout;
+    return builtins;
+}
+
+void dat_builtins_free(struct dat_builtins *builtins)
+{
+    if (!builtins)
+        return;
+    printk_formats_clear(&builtins->formats);
+    free(builtins);
+}
+
+/* Reads a section that is u32 size | text. Returns an empty text if it is missing or damaged, which
+ * leaves addresses without names. The caller frees it. */
+static char *read_table(struct dat_file *file, const struct dat_section *section)
+{
+    struct dat_buffer storage = { 0 };
+    struct dat_cursor cursor = dat_open_section(file, section, &storage);
+    struct dat_cursor part = dat_take_part(&cursor, dat_take_number(&cursor, 4));
+    size_t size = (size_t)min_u64(part.end - part.at, DAT_MAX_SECTION_BYTES);
+    char *text = memory_zeroed(size + 1, 1);
+    dat_take(&part, text, size);
+    free(storage.bytes);
+    return text;
+}
+
+static void read_tables(struct dat_builtins *builtins)
+{
+    struct symbols *symbols = builtins->file->sink->capture->symbols;
+    char *kallsyms = read_table(builtins->file, &builtins->layout->kallsyms);
+    symbols_offer_kallsyms(symbols, kallsyms, strlen(kallsyms));
+    free(kallsyms);
+    builtins->kernel = symbols_add_module(
+        symbols, &(struct module_info){ .kind = MODULE_KERNEL, .path = "[kernel]" });
+    printk_formats_read(&builtins->formats,
+                        read_table(builtins->file, &builtins->layout->printk_formats));
+}
+
+/* A stack ends with its event, its count of frames, or a 0 or -1. */
+static struct str512 read_stack(struct dat_builtins *builtins, enum cpu_mode mode,
+                                struct dat_cursor callers, uint64_t count)
+{
+    struct chains *chains = builtins->file->sink->chains;
+    unsigned long_size = builtins->layout->long_size;
+    struct str512 text = str512_printf(mode == MODE_USER ? "<user stack trace>" : "<stack trace>");
+    for (; count > 0; count--) {
+        struct frame frame = frame_at(dat_take_number(&callers, long_size));
+        if (frame.address == 0 || frame.address == UINT64_MAX >> (64 - 8 * long_size))
+            break;
+        if (mode == MODE_KERNEL) {
+            frame.module = builtins->kernel;
+            frame.offset = frame.address;
+        }
+        chains_add_frame(chains, mode, &frame);
+        str512_append(&text, " => ");
+        printk_append_symbol(&text, frame.module, frame.address, false);
+    }
+    return text;
+}
+
+/* Joins the lines of a message, as they are joined when it is read from a text. */
+static void join_lines(char *text)
+{
+    for (char *end; (end = strchr(text, '\n'));) {
+        text_remove_start(end + 1, strspn(end + 1, " \t\n"));
+        *end = end[1] ? ' ' : '\0';
+    }
+}
+
+static struct str512 read_message(struct dat_builtins *builtins, enum builtin_kind kind,
+                                  struct dat_cursor fields[BUILTIN_FIELDS])
+{
+    unsigned long_size = builtins->layout->long_size;
+    struct str512 text = { "" };
+    printk_append_symbol(&text, builtins->kernel, dat_take_number(&fields[0], long_size), false);
+    if (kind == BUILTIN_PRINT) {
+        str512_append(&text, ": %.*s", (int)fields[1].end, (const char *)fields[1].memory);
+        return text;
+    }
+    uint64_t address = dat_take_number(&fields[1], long_size);
+    if (kind == BUILTIN_FUNCTION) {
+        str512_append(&text, " <-- ");
+        printk_append_symbol(&text, builtins->kernel, address, false);
+        return text;
+    }
+    const char *format = printk_formats_find(&builtins->formats, address);
+    str512_append(&text, ": ");
+    if (!format)
+        str512_append(&text, "(the file has no format at 0x%" PRIx64 ")", address);
+    else if (kind == BUILTIN_BPUTS)
+        str512_append(&text, "%s", format);
+    else
+        printk_append_message(&text, format, fields[2], long_size, builtins->kernel);
+    return text;
+}
+
+void dat_builtins_decode(struct dat_builtins *builtins, const struct builtin_type *type,
+                         const unsigned char *payload, size_t size, struct kernel_event *event)
+{
+    struct event_sink *sink = builtins->file->sink;
+    struct dat_cursor fields[BUILTIN_FIELDS]; /* each from its offset to the event's end */
+    struct str512 text;
+    if (!builtins->kernel)
+        read_tables(builtins);
+    for (size_t i = 0; i < BUILTIN_FIELDS; i++) {
+        uint64_t offset = min_u64(type->offsets[i], size);
+        fields[i] =
+            (struct dat_cursor){ builtins->file, payload + offset, 0, size - offset, false };
+    }
+    if (type->kind == BUILTIN_KERNEL_STACK || type->kind == BUILTIN_USER_STACK) {
+        text = read_stack(builtins, type->kind == BUILTIN_USER_STACK ? MODE_USER : MODE_KERNEL,
+                          fields[0], type->offsets[1] ? dat_take_number(&fields[1], 4) : UNKNOWN);
+        event->chain = chains_end(sink->chains);
+        event->flags |= EVENT_TRAILING_CHAIN;
+    } else {
+        text = read_message(builtins, type->kind, fields);
+        join_lines(text.text);
+    }
+    event->text_id = event_sink_add_text(sink, text.text);
+}
