@@ -4,6 +4,7 @@
 #include "explorer_private.h"
 #include "jumps.h"
 #include "panes/profile.h"
+#include "panes/stack.h"
 
 enum {
     MAX_REPEATS = 10000
@@ -98,6 +99,54 @@ static void step_changes(struct explorer *explorer, struct request request)
     }
 }
 
+/* Takes a step, and brings Records into view, where it shows. */
+static void add_step(struct explorer *explorer, struct step step)
+{
+    if (!steps_add(&explorer->steps, step))
+        return;
+    if (explorer->panes.focus == SLOT_STACK)
+        explorer->panes.tab = SLOT_RECORDS;
+    else
+        panes_focus(&explorer->panes, SLOT_RECORDS);
+}
+
+static void step_over(struct explorer *explorer, struct request request)
+{
+    add_step(explorer, (struct step){ false, request.argument < 0, max_u64(request.count, 1),
+                                      location_nowhere() });
+}
+
+static void step_out(struct explorer *explorer, struct request request)
+{
+    add_step(explorer, (struct step){ true, request.argument < 0, max_u64(request.count, 1),
+                                      location_nowhere() });
+}
+
+static void step_to_return(struct explorer *explorer)
+{
+    struct step step;
+    if (stack_pane_step_to_return(panes_find(&explorer->panes, &stack_pane), &step))
+        add_step(explorer, step);
+}
+
+static void toggle_stack(struct explorer *explorer)
+{
+    if (panes_at(&explorer->panes, SLOT_STACK))
+        panes_toggle_stack(&explorer->panes);
+    else
+        status_info(&explorer->status, "%s", explorer->results.trace->texts.without_stacks);
+}
+
+static void show_binaries(struct explorer *explorer)
+{
+    cursor_names_show_note(&explorer->names);
+}
+
+static bool has_named_steps(const struct results *results)
+{
+    return steps_apply(results) && trace_has(results->trace, CAP_CALL_STACKS | CAP_FUNCTION_NAMES);
+}
+
 static void step_windows(struct explorer *explorer, struct request request)
 {
     explorer->next_path = jump_by_window(&explorer->cursor, request.argument);
@@ -172,7 +221,8 @@ static void focus_neighbour(struct explorer *explorer, struct request request)
     enum slot slot = explorer->panes.focus;
     do
         slot = (enum slot)(((int)slot + SLOT_COUNT + request.argument) % SLOT_COUNT);
-    while (!panes_at(&explorer->panes, slot));
+    while (slot == SLOT_STACK ? !panes_want_stack(&explorer->panes)
+                              : !panes_at(&explorer->panes, slot));
     panes_focus(&explorer->panes, slot);
 }
 
@@ -217,6 +267,9 @@ static void cancel(struct explorer *explorer)
         panes_set_overlay(&explorer->panes, NULL);
     } else if (search_is_running(explorer->search)) {
         search_cancel(explorer->search);
+    } else if (steps_are_running(&explorer->steps)) {
+        steps_cancel(&explorer->steps);
+        status_info(&explorer->status, "The step is cancelled.");
     } else if (cursor_cancel_seek(&explorer->cursor)) {
         status_info(&explorer->status, "The jump is cancelled.");
     } else if (explorer->filter.is_set && explorer->filter.records.count == 0) {

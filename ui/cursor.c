@@ -38,6 +38,12 @@ size_t cursor_record_window_index(const struct cursor *cursor)
     return index > 0 || is_exact || was_read_for(window, location) ? index : SIZE_MAX;
 }
 
+bool cursor_lacks_record(const struct cursor *cursor)
+{
+    return cursor->location.stream == NO_STREAM || (cursor->requested.stream == NO_STREAM &&
+                                                    cursor_record_window_index(cursor) == SIZE_MAX);
+}
+
 static void read_ahead(struct cursor *cursor, size_t index)
 {
     const struct results *results = cursor->results;

@@ -75,6 +75,9 @@ struct str64 cursor_position(const struct cursor *cursor);
 /* Returns the cursor's index in the record window, or SIZE_MAX while that is being read. */
 size_t cursor_record_window_index(const struct cursor *cursor);
 
+/* Returns true if no record is at the cursor, and none is being sought. */
+bool cursor_lacks_record(const struct cursor *cursor);
+
 /* Returns the thread's own ordinal of the instruction that the cursor is at, or that follows its
  * marker. It is UNKNOWN until the scan has been there. */
 uint64_t cursor_own_instruction(const struct cursor *cursor);

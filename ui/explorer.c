@@ -125,6 +125,8 @@ static void connect_parts(struct explorer *explorer)
                                    .followed_tid = NO_ID };
     explorer->filter.cursor = cursor;
     explorer->marks = (struct marks){ .timeline = timeline, .cursor = cursor };
+    explorer->names.cursor = cursor;
+    explorer->steps = (struct steps){ .cursor = cursor, .marks = &explorer->marks };
     explorer->mouse = (struct mouse){ .panes = panes, .timeline = timeline };
     panes_open(panes, cursor, &timeline->range);
     panes_find(panes, &timeline_pane)->state = timeline;
@@ -163,22 +165,27 @@ static bool refresh(struct explorer *explorer, struct error *error)
         !jump_try_pending(&explorer->timeline, error))
         return false;
     timeline_take_lanes(results, &explorer->cursor);
+    steps_refresh(&explorer->steps);
     search_refresh(explorer->search);
     filter_refresh(&explorer->filter);
     range_refresh(&explorer->timeline.range,
                   explorer->panes.overlay == panes_find(&explorer->panes, &statistics_pane));
     timeline_refresh(&explorer->timeline);
+    cursor_names_refresh(&explorer->names);
     screen_refresh_panes(explorer);
     return true;
 }
 
-/* Lets Ctrl-C cancel the prompt or a search. Returns false if it should end weft instead. */
+/* Lets Ctrl-C cancel the prompt, a search or a step. Returns false if it should end weft instead.
+ */
 static bool absorb_interrupt(struct explorer *explorer)
 {
-    if ((!explorer->prompt.lead && !search_is_running(explorer->search)) ||
+    if ((!explorer->prompt.lead && !search_is_running(explorer->search) &&
+         !steps_are_running(&explorer->steps)) ||
         !terminal_absorb_interrupt())
         return false;
     explorer->prompt.lead = '\0';
+    steps_cancel(&explorer->steps);
     if (search_is_running(explorer->search))
         search_cancel(explorer->search);
     return true;
@@ -204,17 +211,34 @@ static bool loop(struct explorer *explorer, struct error *error)
     return true;
 }
 
+enum {
+    QUIT_TIMEOUT_MS = 250,
+    SOURCE_TIMEOUT_MS = 10,
+};
+
+/* Only a process that is about to exit can leave work behind. */
+static unsigned patience_ms(const struct explorer *explorer, unsigned when_quitting)
+{
+    return explorer->next_path ? UINT_MAX : when_quitting;
+}
+
+/* Returns false if a job that may be reading DWARF is still running. */
+static bool stop_source_jobs(struct explorer *explorer)
+{
+    bool is_stopped = true;
+    for (enum job_slot job_slot = SOURCE_JOBS; job_slot < JOB_SLOT_COUNT; job_slot++)
+        is_stopped &= job_runner_stop(explorer->results.runners[job_slot],
+                                      patience_ms(explorer, SOURCE_TIMEOUT_MS));
+    return is_stopped;
+}
+
 /* Stops the jobs and frees everything. Returns false if a job is still running. */
 static bool end(struct explorer *explorer)
 {
-    enum {
-        QUIT_TIMEOUT_MS = 250
-    };
-    /* Only a process that is about to exit can leave work behind. */
-    unsigned timeout_ms = explorer->next_path ? UINT_MAX : QUIT_TIMEOUT_MS;
+    unsigned timeout_ms = patience_ms(explorer, QUIT_TIMEOUT_MS);
     bool is_stopped = true;
     search_hide(explorer->search);
-    for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
+    for (enum job_slot job_slot = 0; job_slot < SOURCE_JOBS; job_slot++)
         is_stopped &= job_runner_stop(explorer->results.runners[job_slot], timeout_ms);
     if (!is_stopped)
         return false;
@@ -224,12 +248,14 @@ static bool end(struct explorer *explorer)
     panes_close(&explorer->panes);
     filter_clear(&explorer->filter);
     range_clear(&explorer->timeline.range);
+    steps_clear(&explorer->steps);
+    cursor_names_clear(&explorer->names);
     cursor_clear(&explorer->cursor);
     stacks_close(explorer->results.stacks);
     names_clear(&explorer->prompt.history);
     lanes_free(explorer->results.chosen_lanes);
     report_columns_clear(&explorer->results.report_columns);
-    return session_stop(explorer->results.session, timeout_ms);
+    return session_stop(explorer->results.session, timeout_ms) && stop_source_jobs(explorer);
 }
 
 struct explorer_result explorer_run(const struct explorer_options *options,

@@ -5,11 +5,13 @@
 #pragma once
 
 #include "actions.h"
+#include "cursor_names.h"
 #include "marks.h"
 #include "mouse.h"
 #include "prompt.h"
 #include "search.h"
 #include "settings.h"
+#include "steps.h"
 #include "terminal.h"
 
 /* Typed digits. They name panes too, so they act at once, and are undone if they are a count. */
@@ -29,11 +31,13 @@ struct explorer {
     struct diff_inputs own_diff_inputs; /* for a diff within the trace */
     struct status status;
     struct cursor cursor;
+    struct cursor_names names;
     struct timeline timeline;
     struct filter filter;
     struct panes panes;
     struct search_state *search;
     struct marks marks;
+    struct steps steps;
     struct prompt prompt;
     struct digits digits;
     struct mouse mouse;

@@ -1,6 +1,7 @@
 /*  Wide:  ┌ 1 ────┬ 2 ──────────┐     Narrow:  ┌ 2 ──────────┐
  *         ├ 3 ────┴─┬ 4 ─┬ 5 ───┤              ├ 1 3 4 5 6 ──┤
- *         ├ 6 ──────┴────┴──────┤              └─────────────┘
+ *         ├ C ──────┴────┤      │              ├ C ──────────┤
+ *         ├ 6 ───────────┴──────┤              └─────────────┘
  *         └─────────────────────┘
  */
 #include "frame.h"
@@ -9,7 +10,8 @@
 #include "weft/base/path.h"
 
 enum {
-    MIN_PANE = 10
+    MIN_PANE = 10,
+    MIN_SPLIT_ROWS = 10, /* fewer under the timeline get no Stack pane unless the user asks */
 };
 
 static int clamp(int least, int wanted, int most)
@@ -30,15 +32,30 @@ static int dragged_size(const struct panes *panes, enum border border, int usual
     return panes->sizes[border] > 0 ? clamp(least, panes->sizes[border], most) : usual;
 }
 
+/* Cuts the Stack pane's box from the foot of another, of whose rows it gets a share. */
+static struct rectangle cut_stack(const struct panes *panes, struct rectangle *box, int percent)
+{
+    int inner = box->height - 3;
+    int rows = dragged_size(panes, BORDER_STACK, inner * percent / 100, 1, inner - 1);
+    box->height -= rows + 1;
+    return (struct rectangle){ box->x, box->y + box->height - 1, box->width, rows + 2 };
+}
+
 static struct layout narrow(const struct panes *panes, int width, int height)
 {
     struct layout layout = { .has_tabs = true };
     int inner = height - 3;
     int lanes =
         clamp(2, rows_for(timeline_row_count(panes->results)) + 2, (inner + 1) / 2 + (inner >= 14));
-    lanes = dragged_size(panes, BORDER_TIMELINE, lanes, 2, inner - 2);
+    bool is_asked = panes->stack_choice == STACK_SHOWN || panes->focus == SLOT_STACK;
+    bool has_stack = panes_want_stack(panes) && (is_asked || inner - lanes >= MIN_SPLIT_ROWS);
+    if (has_stack)
+        lanes = clamp(2, lanes, inner - MIN_SPLIT_ROWS);
+    lanes = dragged_size(panes, BORDER_TIMELINE, lanes, 2, inner - (has_stack ? 3 : 2));
     layout.boxes[SLOT_TIMELINE] = (struct rectangle){ 0, 0, width, lanes + 2 };
     layout.boxes[panes->tab] = (struct rectangle){ 0, lanes + 1, width, height - lanes - 1 };
+    if (has_stack)
+        layout.boxes[SLOT_STACK] = cut_stack(panes, &layout.boxes[panes->tab], 56);
     return layout;
 }
 
@@ -71,7 +88,10 @@ static struct layout wide(const struct panes *panes, int width, int height)
                                   min_u64(results->snapshot->threads.count, 24))) +
                  1;
     int top = clamp(3, wanted, (inner - findings) * (is_diff ? 3 : 2) / (is_diff ? 5 : 4));
-    top = dragged_size(panes, BORDER_TIMELINE, top, 2, inner - findings - 2);
+    bool has_stack = panes_want_stack(panes);
+    if (has_stack)
+        top = clamp(3, top, (inner - findings) * 2 / 5);
+    top = dragged_size(panes, BORDER_TIMELINE, top, 2, inner - findings - (has_stack ? 3 : 2));
     int middle = inner - findings - top;
 
     int thread = thread_label_width(results) + tid_width(results);
@@ -98,6 +118,11 @@ static struct layout wide(const struct panes *panes, int width, int height)
     layout.boxes[SLOT_RECORDS] =
         (struct rectangle){ gaps + markers, top + 1, width - gaps - markers, middle + 2 };
     layout.boxes[SLOT_FINDINGS] = (struct rectangle){ 0, top + middle + 2, width, findings + 2 };
+    if (has_stack) {
+        layout.boxes[SLOT_STACK] = cut_stack(panes, &layout.boxes[SLOT_GAPS], 70);
+        layout.boxes[SLOT_STACK].width += markers;
+        layout.boxes[SLOT_MARKERS].height = layout.boxes[SLOT_GAPS].height;
+    }
     return layout;
 }
 
@@ -170,8 +195,9 @@ static int draw_title(const struct panes *panes, const struct canvas *row, int x
         detail = str512_printf("%s%s%s", order.text, *detail.text ? " · " : "", detail.text);
     bool is_tight =
         as_tab || canvas_measure(type->name) + canvas_measure(detail.text) + 8 > row->area.width;
-    x = canvas_text(row, x, 0, slot == panes->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %d %s ",
-                    (int)slot + 1, is_tight && type->tab_name ? type->tab_name : type->name);
+    x = canvas_text(row, x, 0, slot == panes->focus ? ROLE_TITLE_FOCUSED : ROLE_TITLE, " %c %s ",
+                    slot == SLOT_STACK ? 'C' : '1' + (int)slot,
+                    is_tight && type->tab_name ? type->tab_name : type->name);
     /* Among tabs, only a filter, an order or a short name has room. */
     if (*detail.text &&
         (!as_tab || *order.text || *detail.text == '&' || canvas_measure(detail.text) <= 10))
@@ -183,9 +209,9 @@ static int draw_title(const struct panes *panes, const struct canvas *row, int x
 /* Draws a tab, and returns the column of the next. */
 static int draw_tab(const struct panes *panes, const struct canvas *row, int x, enum slot slot)
 {
-    const struct pane_type *type = panes_at(panes, slot)->type;
-    if (slot == SLOT_TIMELINE)
+    if (!slot_is_tab(slot))
         return x;
+    const struct pane_type *type = panes_at(panes, slot)->type;
     if (slot == panes->tab)
         return draw_title(panes, row, x, slot, true) + 1;
     if (row->area.width < 76)
@@ -229,7 +255,7 @@ static void draw_panes(struct panes *panes, const struct canvas *canvas)
         pager_lock(table_pager(panes->results->snapshot->entries));
         pane->type->draw(pane, &content);
         pager_unlock(table_pager(panes->results->snapshot->entries));
-        if (layout.has_tabs && slot != SLOT_TIMELINE)
+        if (layout.has_tabs && slot_is_tab(slot))
             draw_tabs(panes, &title);
         else
             draw_title(panes, &title, 0, slot, false);

@@ -11,7 +11,7 @@ enum {
 
 struct layout {
     struct rectangle boxes[SLOT_COUNT]; /* with borders, which neighbours share; empty if hidden */
-    bool has_tabs;                      /* the five slots other than the timeline share one box */
+    bool has_tabs;                      /* those for which slot_is_tab holds share one box */
 };
 
 /* Returns the boxes, relative to the area of the panes. */

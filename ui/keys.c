@@ -135,7 +135,7 @@ static void add_digit(struct explorer *explorer, unsigned digit)
 static uint64_t take_count(struct explorer *explorer)
 {
     const struct digits *digits = &explorer->digits;
-    if (digits->length == 0 || (digits->length == 1 && digits->value <= SLOT_COUNT))
+    if (digits->length == 0 || (digits->length == 1 && digits->value <= SLOT_FINDINGS + 1))
         return 0;
     explorer->panes.focus = digits->focus_before;
     explorer->panes.tab = digits->tab_before;

@@ -22,26 +22,32 @@ static enum slot slot_at(const struct layout *layout, int x, int y)
 /* Returns the border at a cell, by the panes on its two sides; BORDER_COUNT if it cannot move. */
 static enum border border_at(const struct layout *layout, int x, int y)
 {
-    static const enum border on_the_right[SLOT_COUNT + 1] = { BORDER_THREADS, BORDER_COUNT,
-                                                              BORDER_GAPS,    BORDER_MARKERS,
-                                                              BORDER_COUNT,   BORDER_COUNT,
-                                                              BORDER_COUNT };
+    static const enum border on_the_right[SLOT_COUNT + 1] = {
+        [SLOT_THREADS] = BORDER_THREADS, [SLOT_TIMELINE] = BORDER_COUNT,
+        [SLOT_GAPS] = BORDER_GAPS,       [SLOT_MARKERS] = BORDER_MARKERS,
+        [SLOT_RECORDS] = BORDER_COUNT,   [SLOT_FINDINGS] = BORDER_COUNT,
+        [SLOT_STACK] = BORDER_MARKERS,   [SLOT_COUNT] = BORDER_COUNT,
+    };
     enum slot below = slot_at(layout, x, y + 1);
     if (slot_at(layout, x + 1, y) != SLOT_COUNT)
         return on_the_right[slot_at(layout, x - 1, y)];
     if (below == SLOT_COUNT || slot_at(layout, x, y - 1) == SLOT_COUNT)
         return BORDER_COUNT;
+    if (below == SLOT_STACK)
+        return BORDER_STACK;
     return below == SLOT_FINDINGS && !layout->has_tabs ? BORDER_FINDINGS : BORDER_TIMELINE;
 }
 
 static void move_border(struct mouse *mouse, const struct layout *layout, int x, int y)
 {
+    const struct rectangle *stack = &layout->boxes[SLOT_STACK];
     const int sizes[BORDER_COUNT] = {
         [BORDER_THREADS] = x,
         [BORDER_GAPS] = x,
         [BORDER_MARKERS] = x - layout->boxes[SLOT_MARKERS].x,
         [BORDER_TIMELINE] = y - 1,
         [BORDER_FINDINGS] = mouse->panes->area.height - y - 2,
+        [BORDER_STACK] = stack->y + stack->height - y - 2,
     };
     enum border border = mouse->border;
     mouse->panes->sizes[border] = sizes[border] > 1 ? sizes[border] : 1;
@@ -68,7 +74,7 @@ static void press(struct mouse *mouse, const struct layout *layout, struct mouse
     mouse->drag = mouse->border == BORDER_COUNT ? DRAG_NONE : DRAG_BORDER;
     enum slot titled = slot_at(layout, event.x, event.y + 1);
     if (titled != SLOT_COUNT)
-        panes_focus(mouse->panes, layout->has_tabs && titled != SLOT_TIMELINE
+        panes_focus(mouse->panes, layout->has_tabs && slot_is_tab(titled)
                                       ? frame_tab_at(mouse->panes, event.x)
                                       : titled);
 }

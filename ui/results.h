@@ -30,8 +30,11 @@ enum job_slot {
     JOB_STATISTICS,
     JOB_SORT,
     JOB_GAPS,
-    JOB_LINES,
     JOB_PROFILE,
+    SOURCE_JOBS, /* those from here on use only the trace's symbols, and cannot stop inside DWARF */
+    JOB_RECORD_LINES = SOURCE_JOBS,
+    JOB_STACK_LINES,
+    JOB_SOURCE,
     JOB_SLOT_COUNT,
 };
 

@@ -203,9 +203,6 @@ static struct str512 cursor_text(const struct cursor *cursor)
                       text_id(run.cpu).text, driver->name);
     if (location->time != UNKNOWN)
         str512_append(&text, " · %s", snapshot_time_text(snapshot, location->time).text);
-    struct str64 reason = switch_reason(cursor);
-    if (*reason.text)
-        str512_append(&text, " · next switch: %s", reason.text);
     return text;
 }
 
@@ -226,6 +223,37 @@ static int status_height(const struct explorer *explorer, const struct canvas *s
     return (int)max_u64(2, min_u64((uint64_t)wanted, (uint64_t)screen->area.height / 6));
 }
 
+/* What the user is waiting for. */
+struct wait {
+    const char *verb;
+    unsigned percent; /* NO_PROGRESS if there is nothing, or it has only just begun */
+};
+
+static struct wait current_wait(const struct explorer *explorer)
+{
+    struct job_runner *const *runners = explorer->results.runners;
+    if (search_is_running(explorer->search))
+        return (struct wait){ "searching", search_progress(explorer->search) };
+    if (cursor_record_window_index(&explorer->cursor) == SIZE_MAX)
+        return (struct wait){ "seeking", job_runner_progress(runners[JOB_RECORD_WINDOW]) };
+    return (struct wait){ "stepping", job_runner_progress(runners[JOB_STEP]) };
+}
+
+/* Draws the cursor's position from row `y` on, and its names in the next row if there is one. */
+static void draw_cursor(const struct explorer *explorer, const struct canvas *rows, int y)
+{
+    struct str512 names = cursor_names_text(&explorer->names);
+    struct str64 reason = switch_reason(&explorer->cursor);
+    int x = canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(&explorer->cursor).text);
+    if (y + 1 < rows->area.height)
+        canvas_text(rows, 1, y + 1, ROLE_TEXT, "%s", names.text);
+    else if (*names.text)
+        x = canvas_text(rows, canvas_text(rows, x, y, ROLE_FAINT, " · "), y, ROLE_TEXT, "%s",
+                        names.text);
+    if (*reason.text)
+        canvas_text(rows, x, y, ROLE_FAINT, " · next switch: %s", reason.text);
+}
+
 static void draw_status(const struct explorer *explorer, const struct canvas *rows)
 {
     struct status message = explorer->status;
@@ -234,21 +262,15 @@ static void draw_status(const struct explorer *explorer, const struct canvas *ro
     int y = draw_message(&message, rows);
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");
-    bool is_searching = search_is_running(explorer->search);
-    unsigned percent = is_searching
-                           ? search_progress(explorer->search)
-                           : job_runner_progress(explorer->results.runners[JOB_RECORD_WINDOW]);
-    if (percent == NO_PROGRESS ||
-        (cursor_record_window_index(&explorer->cursor) != SIZE_MAX && !is_searching)) {
-        canvas_text(rows, 1, y, ROLE_FAINT, "%s", cursor_text(&explorer->cursor).text);
+    struct wait wait = current_wait(explorer);
+    if (wait.percent == NO_PROGRESS) {
+        draw_cursor(explorer, rows, y);
         return;
     }
     struct canvas row =
         canvas_row(rows, y < rows->area.height ? y : rows->area.height - 1, ROLE_TEXT);
     canvas_text(&row, 1, 0, ROLE_NOTE, "%-*s", row.area.width - 1,
-                str512_printf("%s  Esc stops",
-                              progress_text(is_searching ? "searching" : "seeking", percent).text)
-                    .text);
+                str512_printf("%s  Esc stops", progress_text(wait.verb, wait.percent).text).text);
 }
 
 static void draw_key_bar(const struct explorer *explorer, const struct canvas *row)

@@ -29,6 +29,7 @@ static const char mouse_on[] = "\033[?1002h\033[?1006h";
 static const char mouse_off[] = "\033[?1006l\033[?1002l";
 
 static SCREEN *screen;
+static int wait_ms = -1; /* the limit of the next wait, if not negative */
 static int wake_pipe[2] = { -1, -1 };
 static int reset_fd = -1; /* the terminal, for when curses has been cut off from it */
 static bool reports_mouse;
@@ -200,11 +201,18 @@ static void suspend(void)
     was_resized = true;
 }
 
+void terminal_wake_within(unsigned ms)
+{
+    if (wait_ms < 0 || (int)ms < wait_ms)
+        wait_ms = (int)ms;
+}
+
 bool terminal_wait(void)
 {
     struct pollfd sources[] = { { STDIN_FILENO, POLLIN, 0 }, { wake_pipe[0], POLLIN, 0 } };
-    if (poll(sources, LENGTH(sources), -1) < 0 && errno != EINTR)
+    if (poll(sources, LENGTH(sources), wait_ms) < 0 && errno != EINTR)
         return false;
+    wait_ms = -1;
     for (char drained[256]; read(wake_pipe[0], drained, sizeof drained) > 0;)
         continue;
     if (wants_suspend) {

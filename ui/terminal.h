@@ -19,6 +19,9 @@ int terminal_wake_fd(void);
 /* Sleeps until there is a key or a result. Returns false if weft should end. */
 bool terminal_wait(void);
 
+/* Makes the next terminal_wait last no longer than this. */
+void terminal_wake_within(unsigned ms);
+
 /* Returns true, once, if it was Ctrl-C that asked weft to end. weft then goes on. */
 bool terminal_absorb_interrupt(void);
 

@@ -42,6 +42,9 @@ static char *reopening_arguments(const struct invocation *invocation)
     add_word(&line, "--trace ", invocation->trace_path, true);
     add_word(&line, "--with ", invocation->report_path, true);
     add_word(&line, "--pattern ", invocation->pattern, false);
+    for (size_t i = 0; i < invocation->symbol_directory_count; i++)
+        add_word(&line, "--symbols ", invocation->symbol_directories[i], true);
+    add_word(&line, "--kallsyms ", invocation->kallsyms_path, true);
     return line;
 }
 

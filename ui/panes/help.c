@@ -72,7 +72,7 @@ static int write_help(const struct pane *pane, const struct canvas *canvas, int 
         "also cpu:3, type:read, pc:0x400-0x4ff, address:0x7f00+64, from:+1ms and to:50%");
     y = draw_heading(canvas, y, "Mouse");
     y = draw_entry(canvas, y, ROLE_KEY, "click",
-                   "select a row, a time or a tab; on a heading, sort");
+                   "select a row, a frame, a time or a tab; on a heading, sort");
     y = draw_entry(canvas, y, ROLE_KEY, "drag", "select a range in the timeline, or move a border");
     y = draw_entry(canvas, y, ROLE_KEY, "wheel", "scroll; with Ctrl, zoom the timeline");
     y = draw_heading(canvas, y, "In the timeline");

@@ -31,6 +31,7 @@ static const struct placement {
     { SLOT_FINDINGS, &findings_pane, EXPLORE, 0 },
     { SLOT_FINDINGS, &accounts_pane, DIFF, 0 },
     { SLOT_FINDINGS, &thread_pairs_pane, PAIRS, 0 },
+    { SLOT_STACK, &stack_pane, ALWAYS, CAP_TIMES },
     { SLOT_OVERLAY, &help_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &profile_pane, ALWAYS, 0 },
     { SLOT_OVERLAY, &statistics_pane, ALWAYS, CAP_TIMES },
@@ -132,8 +133,24 @@ struct pane *panes_focused(const struct panes *panes)
 void panes_focus(struct panes *panes, enum slot slot)
 {
     panes->focus = panes_at(panes, slot) ? slot : SLOT_RECORDS;
-    if (panes->focus != SLOT_TIMELINE)
+    if (slot_is_tab(panes->focus))
         panes->tab = panes->focus;
+}
+
+bool panes_want_stack(const struct panes *panes)
+{
+    const struct results *results = panes->results;
+    if (panes->focus == SLOT_STACK || panes->stack_choice != STACK_AS_USUAL)
+        return panes->focus == SLOT_STACK || panes->stack_choice == STACK_SHOWN;
+    return results->mode == MODE_EXPLORE && panes_at(panes, SLOT_STACK) &&
+           trace_has(results->trace, CAP_CALL_STACKS | CAP_FUNCTION_NAMES);
+}
+
+void panes_toggle_stack(struct panes *panes)
+{
+    bool has_focus = panes->focus == SLOT_STACK;
+    panes->stack_choice = has_focus ? STACK_HIDDEN : STACK_SHOWN;
+    panes_focus(panes, has_focus ? panes->tab : SLOT_STACK);
 }
 
 void panes_set_overlay(struct panes *panes, const struct pane_type *type)

@@ -5,7 +5,8 @@
 
 extern const struct pane_type accounts_pane, diff_runs_pane, diff_summary_pane, divergences_pane,
     findings_pane, gaps_pane, help_pane, markers_pane, profile_pane, records_pane, report_pane,
-    runs_pane, statistics_pane, thread_pairs_pane, thread_times_pane, threads_pane, timeline_pane;
+    runs_pane, stack_pane, statistics_pane, thread_pairs_pane, thread_times_pane, threads_pane,
+    timeline_pane;
 
 /* A border that the mouse can move. */
 enum border {
@@ -13,7 +14,8 @@ enum border {
     BORDER_GAPS,
     BORDER_MARKERS,
     BORDER_TIMELINE, /* below it */
-    BORDER_FINDINGS, /* above it */
+    BORDER_FINDINGS, /* these two are above theirs */
+    BORDER_STACK,
     BORDER_COUNT,
 };
 
@@ -25,6 +27,11 @@ struct panes {
     enum slot focus;
     enum slot tab; /* shown under the timeline on a narrow screen */
     bool maximised;
+    enum {
+        STACK_AS_USUAL,
+        STACK_SHOWN,
+        STACK_HIDDEN
+    } stack_choice;          /* the user's */
     struct rectangle area;   /* of the screen, as of the last frame */
     int sizes[BORDER_COUNT]; /* of the panes whose borders have been moved; else 0 */
 };
@@ -52,6 +59,19 @@ struct pane *panes_focused(const struct panes *panes);
 
 /* Gives a slot the focus, or Records if the slot is empty. */
 void panes_focus(struct panes *panes, enum slot slot);
+
+/* Returns true if the Stack pane is to take room. Unless the user has chosen, it does where its
+ * frames can have names, outside diff mode. */
+bool panes_want_stack(const struct panes *panes);
+
+/* Shows the Stack pane and gives it the focus, or hides it if it has that. */
+void panes_toggle_stack(struct panes *panes);
+
+/* Returns true for the slots that share one box on a narrow screen. */
+static inline bool slot_is_tab(enum slot slot)
+{
+    return slot != SLOT_TIMELINE && slot != SLOT_STACK;
+}
 
 /* Covers the panes with one of this type, or uncovers them if it is NULL. */
 void panes_set_overlay(struct panes *panes, const struct pane_type *type);

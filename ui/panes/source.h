@@ -1,0 +1,9 @@
+/* Draws the source around a frame's line, for the Stack pane. */
+#pragma once
+
+#include "../canvas.h"
+#include "weft/session/source_job.h"
+
+/* Draws a heading and the lines that fit, or in one row the frame's own line; or why there are
+ * none. */
+void source_draw(const struct source_job *job, const struct canvas *canvas);
