@@ -38,7 +38,7 @@ test_an_address_means_what_was_mapped_at_its_time() {
 test_only_the_binary_that_ran_gives_names() {
     program
     local inode
-    inode=$(stat -c %Hd,%Ld,%i app)
+    inode=0,0,$(stat -c %i app)
     mkperf chains chain user,0x401210 mmap2 1 0x400000 0x2000 0 "$PWD/app" 1111111111111111 \
         mmap2 2 0x400000 0x2000 0 "$PWD/app" 2222222222222222 mmap2 3 0x400000 0x2000 0 "$PWD/app" "$inode" \
         mmap2 4 0x400000 0x2000 0 "$PWD/app" "${inode}1" mmap 5 0x400000 0x2000 0 /gone/app \
@@ -46,10 +46,27 @@ test_only_the_binary_that_ran_gives_names() {
         at 1 sample 1 sample 2 sample 3 sample 4 sample 5 sample 6 >perf.data
     expect 0 view perf.data
     same "$(sampled)" '<inner+0x10> <app+0x1210> <inner+0x10> <app+0x1210> <inner+0x10> <app+0x1210>'
-    has err --symbols
+    expect 0 stack perf.data --at r2
+    has err "has another build id" --symbols
     touch -d '1 hour ago' perf.data
     expect 0 view perf.data --at r1 -n 3
     same "$(sampled)" '<inner+0x10> <app+0x1210> <app+0x1210>'
+}
+
+test_a_path_that_two_files_have_had_gets_no_build_id() {
+    program
+    mkperf chains chain user,0x401210 build-id 1111111111111111 /gone/app at 1 \
+        mmap2 1 0x400000 0x2000 0 /gone/app 0,0,1 sample 1 mmap2 2 0x400000 0x2000 0 /gone/app 0,0,2 >perf.data
+    expect 0 view perf.data
+    same "$(sampled)" '<app+0x1210>'
+}
+
+test_last_branch_records_replace_the_chain_of_user_mode() {
+    program
+    mkperf lbr mmap2 7 0x400000 0x2000 0 /app 1111111111111111 at 1 \
+        chain user,0x401210,0xbad calls 0x401100,0x401000 sample 7 >perf.data
+    expect 0 stack perf.data --at r1 --json
+    json "$names" '["inner","outer","_start"]'
 }
 
 test_a_chain_goes_from_the_kernel_to_the_start_of_the_program() {
@@ -68,7 +85,7 @@ test_a_chain_goes_from_the_kernel_to_the_start_of_the_program() {
 
 # T7 sleeps from 100 to 400 in a, T8 wakes it from b, and T7 sleeps again from 500 to 600 in c.
 sleeps() {
-    mkperf chains "$@" mmap 7 0xa000 16 0 /a mmap 8 0xb000 16 0 /b mmap 7 0xc000 16 0 /c \
+    mkperf chains mmap 7 0xa000 16 0 /a mmap 8 0xb000 16 0 /b mmap 7 0xc000 16 0 /c \
         chain user,0xa000 at 100 switch 7 S 8 out 7 in 8 chain user,0xb000 at 300 waking 8 7 \
         chain '' at 400 switch 8 S 7 chain user,0xc000 at 500 switch 7 S 0 chain '' at 600 switch 0 R 7 \
         at 650 switch 7 R 8 at 700 switch 8 S 0

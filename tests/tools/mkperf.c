@@ -9,6 +9,7 @@
  *     cpus RECORDED ONLINE  fewer are recorded with -C
  *     namespace FIRST       perf runs in a pid namespace, whose tid 1 is the kernel's FIRST
  *     chains                samples have an address and a call chain, as with -g
+ *     lbr                   they also have a branch stack of calls
  *     dwarf MACHINE MASK    they also have these registers, and a copy of the stack
  * Then the records:
  *     cpu N, at TIME        of the records that follow
@@ -18,7 +19,7 @@
  *     fault TID             of page-faults; this and the next need `chains`
  *     off-cpu TID NS        a total of `perf record --off-cpu`
  *     chain LIST            of the samples that follow: addresses, `kernel`, `user` and `guest`
- *     registers LIST, stack LIST    likewise; a LIST has commas
+ *     registers LIST, stack LIST, calls LIST    likewise; a LIST has commas
  *     mmap PID START LENGTH OFFSET PATH             PID 0 is the kernel
  *     mmap2 PID START LENGTH OFFSET PATH IDENTITY   a build id in hex, or MAJOR,MINOR,INODE
  *     build-id HEX PATH, ksymbol START LENGTH NAME, exec TID
@@ -54,15 +55,15 @@ enum {
 
 static struct {
     uint64_t frequency, period, recorded_cpus, online_cpus, first_tid;
-    bool has_chains;
+    bool has_chains, has_calls;
     const char *machine; /* NULL unless samples have registers and a stack */
     uint64_t register_mask;
 } settings = { .period = 1, .recorded_cpus = 4, .online_cpus = 4, .first_tid = 1 };
 
 static struct {
     uint64_t cpu, time, flags;
-    const char *chain, *registers, *stack;
-} context = { .chain = "", .registers = "", .stack = "" };
+    const char *chain, *registers, *stack, *calls;
+} context = { .chain = "", .registers = "", .stack = "", .calls = "" };
 
 static struct bytes out;
 
@@ -104,6 +105,10 @@ static void put_attribute(enum event event)
     }
     if (settings.has_chains)
         attribute.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
+    if (settings.has_calls && is_clock) {
+        attribute.sample_type |= PERF_SAMPLE_BRANCH_STACK;
+        attribute.branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_HW_INDEX;
+    }
     if (settings.machine && is_clock) {
         attribute.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
         attribute.sample_regs_user = settings.register_mask;
@@ -264,6 +269,14 @@ static void put_sample(struct bytes *body)
     put_record(PERF_RECORD_SAMPLE, mode, body);
 }
 
+static void add_calls(struct bytes *body)
+{
+    bytes_add_number(body, list_length(context.calls), 8);
+    bytes_add_number(body, 0, 8);
+    for (const char *calls = context.calls; *calls;)
+        bytes_add(body, (uint64_t[]){ next_in_list(&calls), 0, 0 }, 24);
+}
+
 static void add_user_state(struct bytes *body)
 {
     uint64_t size = 8 * list_length(context.stack);
@@ -349,6 +362,8 @@ static bool read_setting(struct words *words)
         settings.first_tid = words_number(words);
     } else if (words_take(words, "chains")) {
         settings.has_chains = true;
+    } else if (words_take(words, "lbr")) {
+        settings.has_chains = settings.has_calls = true;
     } else if (words_take(words, "dwarf")) {
         settings.has_chains = true;
         settings.machine = words_next(words);
@@ -372,6 +387,8 @@ static bool read_sample(struct words *words)
         put_wake_up(SCHED_WAKEUP_NEW, words);
     } else if (words_take(words, "sample")) {
         struct bytes body = start_sample(CPU_CLOCK, words_number(words), 1);
+        if (settings.has_calls)
+            add_calls(&body);
         if (settings.machine)
             add_user_state(&body);
         put_sample(&body);
@@ -500,6 +517,8 @@ int main(int argc, char **argv)
             context.chain = words_next(&words);
         else if (words_take(&words, "registers"))
             context.registers = words_next(&words);
+        else if (words_take(&words, "calls"))
+            context.calls = words_next(&words);
         else if (words_take(&words, "stack"))
             context.stack = words_next(&words);
         else if (!read_sample(&words) && !read_code_record(&words))

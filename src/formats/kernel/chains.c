@@ -1,7 +1,9 @@
 /* A chain is stored as words. An address takes one, and the highest values are markers:
  *
- *     | MARK_MODE + mode |                      the mode of the frames after it; at first the
- * kernel's | MARK_FRAME | struct stored_frame | | MARK_USER_STATE | all the rest |
+ *     | MARK_MODE + mode |       for the frames after it; the first are the kernel's
+ *     | MARK_CALLS |             see chains_begin_calls
+ *     | MARK_FRAME | struct stored_frame |
+ *     | MARK_USER_STATE | all the rest |
  *
  * So two chains are joined by putting their words end to end. */
 #include "chains.h"
@@ -14,6 +16,7 @@
 #include "weft/model/limits.h"
 
 #define MARK_MODE (UINT64_MAX - 15)
+#define MARK_CALLS (UINT64_MAX - 2)
 #define MARK_FRAME (UINT64_MAX - 1)
 #define MARK_USER_STATE UINT64_MAX
 
@@ -144,6 +147,11 @@ void chains_add_address(struct chains *chains, enum cpu_mode mode, uint64_t addr
 {
     if (address < MARK_MODE && begin_frame(chains, mode))
         *extend_draft(chains, 1) = address;
+}
+
+void chains_begin_calls(struct chains *chains)
+{
+    *extend_draft(chains, 1) = MARK_CALLS;
 }
 
 void *chains_add_user_state(struct chains *chains, size_t size)
@@ -336,6 +344,7 @@ void chains_read(const struct chains *chains, uint32_t id, struct chain *chain)
     table_read(chains->words, start, count, words);
     chain->frames.count = 0;
     enum cpu_mode mode = MODE_KERNEL;
+    bool are_calls = false;
     size_t at = 0;
     while (at < count) {
         uint64_t word = words[at++];
@@ -343,12 +352,15 @@ void chains_read(const struct chains *chains, uint32_t id, struct chain *chain)
             break;
         if (word == MARK_FRAME) {
             VECTOR_PUSH(&chain->frames,
-                        (struct chain_frame){ frame_of_words(words + at), mode, false });
+                        (struct chain_frame){ frame_of_words(words + at), mode, false, false });
             at += FRAME_WORDS;
+        } else if (word == MARK_CALLS) {
+            are_calls = true;
         } else if (word >= MARK_MODE) {
             mode = (enum cpu_mode)(word - MARK_MODE);
         } else {
-            VECTOR_PUSH(&chain->frames, (struct chain_frame){ frame_at(word), mode, true });
+            VECTOR_PUSH(&chain->frames,
+                        (struct chain_frame){ frame_at(word), mode, true, are_calls });
         }
     }
     chain->user_state.items = memmove(words, words + at, (count - at) * sizeof *words);

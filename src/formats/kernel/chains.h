@@ -26,6 +26,7 @@ struct chain_frame {
     struct frame frame;
     enum cpu_mode mode;
     bool needs_mapping; /* only its address is known, which the process's mappings explain */
+    bool is_call;       /* the address is that of a call, and not the one after it */
 };
 
 /* A chain that has been read back. Zeroed, it is empty. */
@@ -47,6 +48,9 @@ void chains_add_frame(struct chains *chains, enum cpu_mode mode, const struct fr
 
 /* Adds a frame whose module follows from the mappings at the time of its event. */
 void chains_add_address(struct chains *chains, enum cpu_mode mode, uint64_t address);
+
+/* Says that the chain's further addresses are those of calls, as last branch records have them. */
+void chains_begin_calls(struct chains *chains);
 
 /* Ends a chain's frames with the state from which the rest can be unwound. Returns room for that,
  * whose size is a multiple of 8; or NULL if callers are not kept. */

@@ -210,7 +210,8 @@ void event_table_chain(const struct event_table *table, const struct kernel_even
 {
     chains_read(table->sink.chains, event->chain, chain);
     if (event->chain == NO_CHAIN && event->kind == EVENT_SAMPLE && event->ip != UNKNOWN)
-        VECTOR_PUSH(&chain->frames, (struct chain_frame){ frame_at(event->ip), MODE_USER, false });
+        VECTOR_PUSH(&chain->frames,
+                    (struct chain_frame){ .frame = frame_at(event->ip), .mode = MODE_USER });
     chain->frames.count = (size_t)min_u64(chain->frames.count, max_frames);
     for (size_t i = 0; i < chain->frames.count; i++) {
         struct chain_frame *each = &chain->frames.items[i];

@@ -24,7 +24,7 @@ enum {
 /* What the file has said about a path so far. */
 struct known_path {
     struct build_id build_id; /* from a BUILD_ID record */
-    bool is_ambiguous;        /* it has several, as a path in several containers may */
+    bool is_ambiguous;        /* it stands for several files, as it may in containers */
     uint32_t file;            /* its latest mapping's, if that had no build id; or KERNEL_FILE */
     struct file_identity identity; /* of that mapping */
 };
@@ -80,6 +80,19 @@ static struct known_path *known_path(struct perf_modules *modules, const char *p
                           crc64_ecma_refl(0, (const unsigned char *)path, strlen(path)), NULL);
 }
 
+/* Gives the latest file with a path the module that is known by its build id, or else by its
+ * identity. */
+static void update_file(struct perf_modules *modules, const struct known_path *known,
+                        const char *path)
+{
+    struct module_info info = { .kind = MODULE_FROM_FILE, .path = path };
+    if (known->build_id.size > 0 && !known->is_ambiguous)
+        info.build_id = known->build_id;
+    else
+        info.identity = known->identity;
+    mappings_set_file(modules->sink->mappings, known->file, file_of(modules, &info));
+}
+
 static struct build_id read_build_id(struct bytes_left bytes, uint64_t size)
 {
     struct build_id id = { .size = (uint8_t)min_u64(size, bytes.size) };
@@ -116,9 +129,8 @@ void perf_modules_add_build_id(struct perf_modules *modules, uint16_t misc, stru
         known->build_id.size > 0 && memcmp(&known->build_id, &id, sizeof id) != 0;
     known->build_id = id;
     /* In a pipe, a build id comes after its mapping, but before the first sample in that. */
-    struct module_info info = { .kind = MODULE_FROM_FILE, .path = path, .build_id = id };
-    if (known->file != KERNEL_FILE && !known->is_ambiguous)
-        mappings_set_file(modules->sink->mappings, known->file, file_of(modules, &info));
+    if (known->file != KERNEL_FILE)
+        update_file(modules, known, path);
 }
 
 static void add_mapping(struct perf_modules *modules, const struct mapping *mapping, int32_t pid,
@@ -156,21 +168,32 @@ static bool is_anonymous(const char *path)
            text_starts_with(path, "/anon_hugepage") || text_starts_with(path, "/SYSV");
 }
 
-static uint32_t add_user_file(struct perf_modules *modules, struct module_info *info)
+/* The mappings that perf finds at its start have no generation. */
+static bool is_same_file(const struct file_identity *a, const struct file_identity *b)
+{
+    return a->inode == b->inode &&
+           (a->generation == b->generation || a->generation == 0 || b->generation == 0);
+}
+
+/* perf reads a path's build id when it ends. If several files have had that path, as when a program
+ * is rebuilt meanwhile, the build id cannot be given to any of them. */
+static uint32_t add_file(struct perf_modules *modules, const struct module_info *info)
 {
     struct mappings *mappings = modules->sink->mappings;
-    if (info->build_id.size > 0)
+    if (info->kind != MODULE_FROM_FILE || info->build_id.size > 0)
         return mappings_add_file(mappings, file_of(modules, info));
     struct known_path *known = known_path(modules, info->path);
-    if (known->file != KERNEL_FILE &&
-        memcmp(&known->identity, &info->identity, sizeof known->identity) == 0)
-        return known->file;
-    known->identity = info->identity;
-    if (!known->is_ambiguous && known->build_id.size > 0) {
-        info->build_id = known->build_id;
-        info->identity = (struct file_identity){ 0 };
+    if (known->file == KERNEL_FILE || !is_same_file(&known->identity, &info->identity)) {
+        if (known->file != KERNEL_FILE) {
+            known->is_ambiguous = true;
+            update_file(modules, known, info->path);
+        }
+        known->identity = info->identity;
+        known->file = mappings_add_file(mappings, (struct mapped_file){ 0 });
+        update_file(modules, known, info->path);
     }
-    return known->file = mappings_add_file(mappings, file_of(modules, info));
+    known->identity.generation = max_u64(known->identity.generation, info->identity.generation);
+    return known->file;
 }
 
 static void read_identity(const struct perf_modules *modules, uint16_t misc,
@@ -191,7 +214,6 @@ static void read_identity(const struct perf_modules *modules, uint16_t misc,
 void perf_modules_add_mmap(struct perf_modules *modules, bool is_mmap2, uint16_t misc,
                            struct bytes_left body, uint64_t time)
 {
-    struct mappings *mappings = modules->sink->mappings;
     struct module_info info = { .kind = MODULE_FROM_FILE };
     int32_t pid = (int32_t)bytes_number(&body, 8);
     struct mapping mapping = { .start = bytes_number(&body, 8), .mode = mode_of_misc(misc) };
@@ -213,15 +235,12 @@ void perf_modules_add_mmap(struct perf_modules *modules, bool is_mmap2, uint16_t
             .kind = MODULE_KERNEL, .path = info.path, .start = mapping.start, .end = mapping.end
         };
         mapping.offset = mapping.start;
-        mapping.file = mappings_add_file(mappings, file_of(modules, &info));
     } else if (is_anonymous(info.path)) {
         info = (struct module_info){ .kind = MODULE_NAME_ONLY,
                                      .path = *info.path == '[' ? info.path : "[anon]" };
         mapping.offset = mapping.start;
-        mapping.file = add_user_file(modules, &info);
-    } else {
-        mapping.file = add_user_file(modules, &info);
     }
+    mapping.file = add_file(modules, &info);
     add_mapping(modules, &mapping, pid, time);
 }
 

@@ -16,6 +16,7 @@
 enum {
     ABI_64 = 2,
     BRANCH_BYTES = 24,
+    BRANCH_CALL_STACK = 1 << 11,
     BRANCH_HAS_INDEX = 1 << 17,
     BRANCH_HAS_COUNTERS = 1 << 19,
 };
@@ -25,7 +26,7 @@ enum {
  * A precise sample's `ip` is a few instructions before the interrupt at which its chain begins, and
  * stands for the first frame. */
 static bool add_callchain(struct chains *chains, struct bytes_left callchain,
-                          enum cpu_mode sample_mode, bool has_ip)
+                          enum cpu_mode sample_mode, bool has_ip, bool wants_user_callers)
 {
     bool has_user_frames = false;
     enum cpu_mode mode = sample_mode;
@@ -43,16 +44,31 @@ static bool add_callchain(struct chains *chains, struct bytes_left callchain,
         if (!has_ip || (mode != sample_mode && sample_mode != MODE_USER))
             chains_add_address(chains, mode, entry);
         has_ip &= mode != sample_mode;
+        if (has_user_frames && !wants_user_callers)
+            break;
     }
     return has_user_frames;
 }
 
-static void skip_branches(const struct attribute *attribute, struct bytes_left *tail)
+/* Reads a sample's branch stack, and returns its entries: | from, 8 | to, 8 | flags, 8 |. */
+static struct bytes_left read_branches(const struct attribute *attribute, struct bytes_left *tail)
 {
+    if (!(attribute->sample_type & SAMPLE_BRANCH_STACK))
+        return bytes_part(tail, 0);
     uint64_t count = bytes_number(tail, 8);
     bytes_skip(tail, attribute->branch_type & BRANCH_HAS_INDEX ? 8 : 0);
-    bytes_skip(tail, sat_mul(count, attribute->branch_type & BRANCH_HAS_COUNTERS ? BRANCH_BYTES + 8
-                                                                                 : BRANCH_BYTES));
+    struct bytes_left entries = bytes_part(tail, sat_mul(count, BRANCH_BYTES));
+    bytes_skip(tail, attribute->branch_type & BRANCH_HAS_COUNTERS ? sat_mul(count, 8) : 0);
+    return entries;
+}
+
+/* With `--call-graph lbr`, the branch stack has the calls in user mode that have not returned. */
+static void add_calls(struct chains *chains, struct bytes_left branches)
+{
+    chains_begin_calls(chains);
+    while (branches.size >= BRANCH_BYTES)
+        chains_add_address(chains, MODE_USER,
+                           little_endian(bytes_skip(&branches, BRANCH_BYTES), 8));
 }
 
 static void read_registers(uint64_t mask, struct bytes_left values,
@@ -83,8 +99,6 @@ static void add_user_state(const struct record_decoder *decoder, const struct at
                            struct bytes_left tail, bool has_frame)
 {
     struct chains *chains = decoder->sink->chains;
-    if (attribute->sample_type & SAMPLE_BRANCH_STACK)
-        skip_branches(attribute, &tail);
     uint64_t abi = bytes_number(&tail, 8);
     struct bytes_left values = bytes_part(&tail, bytes_of_fields(attribute->user_registers));
     struct bytes_left stack = bytes_part(&tail, bytes_number(&tail, 8));
@@ -115,9 +129,14 @@ uint32_t sample_chain_add(const struct record_decoder *decoder, const struct att
         perf_modules_need_kernel(decoder->metadata.modules);
     if (ip != UNKNOWN)
         chains_add_address(chains, mode, ip);
-    if (!add_callchain(chains, rest->callchain, mode, ip != UNKNOWN) &&
-        (attribute->sample_type & needed) == needed && mode != MODE_GUEST &&
-        chains_wants_frame(chains))
-        add_user_state(decoder, attribute, rest->tail, ip != UNKNOWN && mode == MODE_USER);
+    struct bytes_left tail = rest->tail;
+    struct bytes_left branches = read_branches(attribute, &tail);
+    bool has_calls = attribute->branch_type & BRANCH_CALL_STACK && branches.size > 0;
+    bool has_user_frames = add_callchain(chains, rest->callchain, mode, ip != UNKNOWN, !has_calls);
+    if (has_user_frames && has_calls)
+        add_calls(chains, branches);
+    else if (!has_user_frames && (attribute->sample_type & needed) == needed &&
+             mode != MODE_GUEST && chains_wants_frame(chains))
+        add_user_state(decoder, attribute, tail, ip != UNKNOWN && mode == MODE_USER);
     return chains_end(chains);
 }

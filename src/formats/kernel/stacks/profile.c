@@ -38,20 +38,38 @@ PRINTF_LIKE(2, 3) static void add_note(const struct weighing *weighing, const ch
     free(note);
 }
 
-/* Returns how many of a tracepoint's innermost frames only record it. */
+static bool is_tracing_function(const char *name)
+{
+    static const char *const prefixes[] = {
+        "perf_trace_",
+        "do_perf_trace_",
+        "trace_event_",
+        "do_trace_event_",
+        "__traceiter_",
+        "ftrace_raw_event_",
+        "ftrace_trace_stack",
+        "__ftrace_trace_stack",
+        "__trace_stack",
+        "trace_buffer_unlock_commit",
+        "event_triggers_",
+        "stacktrace_trigger",
+        "stacktrace_count_trigger",
+    };
+    for (size_t i = 0; name && i < LENGTH(prefixes); i++) {
+        if (text_starts_with(name, prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Returns how many of a tracepoint's innermost frames only record it. Those further out are real,
+ * as when an interrupt has hit another tracepoint. */
 static size_t count_tracing_frames(const struct call_stack *stack)
 {
-    static const char *const prefixes[] = { "perf_trace_", "trace_event_raw_event_", "__traceiter_",
-                                            "ftrace_raw_event_", "__bpf_trace_" };
-    enum {
-        MAX_TRACING_FRAMES = 8
-    };
     size_t count = 0;
-    for (size_t i = 0; i + 1 < stack->frames.count && i < MAX_TRACING_FRAMES; i++) {
-        const char *function = stack->frames.items[i].frame.function;
-        for (size_t k = 0; function && k < LENGTH(prefixes); k++)
-            count = text_starts_with(function, prefixes[k]) ? i + 1 : count;
-    }
+    while (count + 1 < stack->frames.count &&
+           is_tracing_function(stack->frames.items[count].frame.function))
+        count++;
     return count;
 }
 

@@ -20,6 +20,8 @@ enum {
     "clone3 __clone __clone3 __GI___clone __GI___clone3 thread_start _dl_start_user "      \
     "runtime.goexit runtime.goexit.abi0"
 
+#define SIGNAL_TRAMPOLINES "__restore_rt __restore __kernel_rt_sigreturn __kernel_sigreturn"
+
 static struct stacks *open_stacks(const struct trace *trace, const struct workspace *workspace)
 {
     struct capture_stacks *stacks = memory_zeroed(1, sizeof *stacks);
@@ -43,16 +45,17 @@ const char *capture_how_to_record_stacks(const struct trace *trace)
                : "`trace-cmd record -T`, or ftrace's option `stacktrace`, records stacks.";
 }
 
-/* An interrupt leaves the address of the next instruction among the return addresses of a kernel's
- * chain. A function's first byte is always such an address, since padding follows a call that does
- * not return. */
-static bool is_interrupted_at_start(const struct chain_frame *each)
+/* Returns true for an address in a chain that follows no call, since it is a function's first byte.
+ * In the kernel that is where an interrupt came, as padding follows a call that does not return. In
+ * user mode it is only taken so for the code to which a signal handler returns. */
+static bool is_function_start(const struct chain_frame *each)
 {
     const struct frame *frame = &each->frame;
-    if (each->mode != MODE_KERNEL || !frame->module || frame->offset == UNKNOWN)
+    if (frame->function || !frame->module || frame->offset == UNKNOWN)
         return false;
     struct symbol symbol = module_symbol_at(frame->module, frame->offset);
-    return symbol.name && symbol.start == frame->offset;
+    return symbol.name && symbol.start == frame->offset &&
+           (each->mode == MODE_KERNEL || text_is_one_of(symbol.name, SIGNAL_TRAMPOLINES));
 }
 
 static void add_recorded_frames(const struct chain *chain, struct call_stack *stack)
@@ -66,7 +69,7 @@ static void add_recorded_frames(const struct chain *chain, struct call_stack *st
             is_return_address = false;
         }
         added.frame.is_return_address =
-            is_return_address && (each->frame.function || !is_interrupted_at_start(each));
+            is_return_address && !each->is_call && !is_function_start(each);
         frame_add_function(&added.frame);
         VECTOR_PUSH(&stack->frames, added);
         is_return_address |= !each->frame.is_inlined;
@@ -81,6 +84,8 @@ static struct str512 why_incomplete(const struct trace *trace, const struct chai
     if (chain->frames.count == 1)
         return str512_printf("Only the innermost frame was recorded. %s",
                              capture_how_to_record_stacks(trace));
+    if (VECTOR_LAST(&chain->frames).is_call)
+        return str512_printf("The cpu's last branch records hold only the latest calls.");
     if (outermost == MODE_KERNEL)
         return str512_printf("The recorded chain ends in the kernel.");
     return str512_printf("The recorded chain does not show the thread's start. Code without frame "
