@@ -25,6 +25,7 @@ enum {
     TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
     TYPE_TRACEPOINT = 2,
+    CONFIG_DUMMY = 9,
     CONFIG_BPF_OUTPUT = 10,
     FLAG_EXCLUDE_USER = 1 << 4,
     FLAG_EXCLUDE_KERNEL = 1 << 5,
@@ -91,12 +92,23 @@ bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribu
     else if (type == TYPE_SOFTWARE && added.config <= 1)
         added.period_ns = period;
     metadata->sample_period_ns = added.period_ns > 0 ? added.period_ns : metadata->sample_period_ns;
+    if (type != TYPE_SOFTWARE || added.config != CONFIG_DUMMY) {
+        metadata->has_chains |= (added.sample_type & SAMPLE_CALLCHAIN) != 0;
+        metadata->has_addresses |= !added.is_tracepoint && added.sample_type & SAMPLE_IP;
+    }
     metadata->ids.value_size = sizeof(size_t);
     while (ids.size >= 8)
         *(size_t *)map_get_or_add(&metadata->ids, bytes_number(&ids, 8), NULL) =
             metadata->attributes.count;
     VECTOR_PUSH(&metadata->attributes, added);
     return true;
+}
+
+bool metadata_add_attribute_record(struct metadata *metadata, struct bytes_left body)
+{
+    struct bytes_left head = body;
+    struct bytes_left attribute = bytes_part(&body, bytes_number(&head, 8) >> 32);
+    return metadata_add_attribute(metadata, attribute, body);
 }
 
 static void parse_formats(struct tep_handle *formats, struct bytes_left *data, const char *system)

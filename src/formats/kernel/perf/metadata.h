@@ -66,6 +66,8 @@ struct metadata {
     struct tep_handle *formats; /* NULL without tracing data */
     uint64_t sample_period_ns;  /* of some attribute, or 0 */
     uint64_t online_cpus;       /* or 0 */
+    bool has_chains;            /* the samples of some event have call chains */
+    bool has_addresses;         /* some event is a counter, whose samples have addresses */
     bool is_pipe;
     bool is_directory_format; /* the records are in data.0 and so on, beside the file */
     bool has_cut_features;
@@ -84,6 +86,9 @@ bool metadata_read(struct metadata *metadata, const struct container *container,
 /* Adds a perf_event_attr and its ids. Returns false if it is cut, or one too many. */
 bool metadata_add_attribute(struct metadata *metadata, struct bytes_left attribute,
                             struct bytes_left ids);
+
+/* The same for the body of a pipe's record, which has both. */
+bool metadata_add_attribute_record(struct metadata *metadata, struct bytes_left body);
 void metadata_add_tracing_data(struct metadata *metadata, struct bytes_left data);
 
 /* Takes the content of a feature, if it is one that weft uses. */

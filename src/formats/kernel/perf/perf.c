@@ -11,7 +11,8 @@
 #include "record_decoder.h"
 
 enum {
-    BUFFER_BYTES = 256 * 1024 /* with room for the longest record, 64 KiB */
+    BUFFER_BYTES = 256 * 1024, /* with room for the longest record, 64 KiB */
+    PEEKED_BYTES = 32 * 1024,
 };
 
 struct buffer {
@@ -272,8 +273,27 @@ static void close_parser(void *state)
 
 static const struct event_parser event_parser = { open_parser, advance, close_parser };
 
+/* Adds the attributes with which a pipe begins. */
+static void peek_attributes(const struct container *container, struct metadata *metadata)
+{
+    unsigned char bytes[PEEKED_BYTES];
+    struct bytes_left left = { bytes, source_peek(container, 0, bytes, sizeof bytes, NULL), false };
+    bytes_skip(&left, PIPE_HEADER_BYTES);
+    while (bytes_number(&left, 4) == PERF_ATTRIBUTE) {
+        bytes_skip(&left, 2);
+        metadata_add_attribute_record(
+            metadata, bytes_part(&left, bytes_number(&left, 2) - RECORD_HEADER_BYTES));
+    }
+}
+
+/* What opening learns from a file's start. */
+struct perf_head {
+    bool is_directory_format;
+    unsigned capabilities;
+};
+
 static enum opening identify(const struct container *container, const char *path,
-                             bool *is_directory_format, struct error *error)
+                             struct perf_head *head, struct error *error)
 {
     char magic[9] = "";
     if (container->members.count == 1)
@@ -291,7 +311,13 @@ static enum opening identify(const struct container *container, const char *path
         metadata_read(&metadata, container, false, &problem);
     else
         return OPENING_NOT_MINE;
-    *is_directory_format = metadata.is_directory_format;
+    if (metadata.is_pipe)
+        peek_attributes(container, &metadata);
+    head->is_directory_format = metadata.is_directory_format;
+    if (metadata.has_chains)
+        head->capabilities = CAP_CALL_STACKS | CAP_FUNCTION_NAMES;
+    else if (metadata.has_addresses)
+        head->capabilities = CAP_FUNCTION_NAMES;
     metadata_clear(&metadata);
     strings_clear(&strings);
     if (*problem.text)
@@ -342,9 +368,9 @@ static enum opening open_perf(struct trace *trace, const char *path, struct erro
     bool is_directory = path_is_directory(path);
     char *first = is_directory ? path_join(path, "data") : memory_string(path);
     struct container container;
-    bool is_directory_format = false;
+    struct perf_head head = { 0 };
     enum opening opening = container_open(&container, first, error)
-                               ? identify(&container, trace->path, &is_directory_format, error)
+                               ? identify(&container, trace->path, &head, error)
                                : OPENING_NOT_MINE;
     free(first);
     if (opening != OPENING_DONE) {
@@ -352,11 +378,12 @@ static enum opening open_perf(struct trace *trace, const char *path, struct erro
         return opening;
     }
     capture_open(trace, &container, &event_parser, "perf");
+    trace->capabilities |= head.capabilities;
     if (is_directory && !add_data_files(trace, path, error))
         return OPENING_FAILED;
-    if (is_directory && is_directory_format)
+    if (is_directory && head.is_directory_format)
         report_missing_file(trace, path);
-    if (is_directory || !is_directory_format)
+    if (is_directory || !head.is_directory_format)
         return OPENING_DONE;
     error_set(error,
               "%s: perf record --threads has put the events in the files beside it; name "

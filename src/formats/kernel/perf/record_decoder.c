@@ -263,10 +263,7 @@ void record_decoder_take(struct record_decoder *decoder, const struct perf_recor
         event_sink_end_round(decoder->sink);
         sorter_end_round(decoder->sink->sorter);
     } else if (record->type == PERF_ATTRIBUTE) {
-        struct bytes_left ids = record->body;
-        struct bytes_left head = ids;
-        struct bytes_left attribute = bytes_part(&ids, bytes_number(&head, 8) >> 32);
-        if (!metadata_add_attribute(&decoder->metadata, attribute, ids))
+        if (!metadata_add_attribute_record(&decoder->metadata, record->body))
             event_sink_report(
                 decoder->sink, CHECK_BAD_RECORD,
                 "the event that is declared at byte %s is cut short, or has more ids or "
