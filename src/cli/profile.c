@@ -27,16 +27,18 @@ static void write_modules(const struct invocation *invocation, const struct prof
         { "name", "module", 2, 0 },
         { 0 },
     };
-    struct view view = view_head(view_of_profile_modules(profile), MAX_LISTED_MODULES);
+    size_t count = profile_count_weighed_modules(profile);
+    struct view view =
+        view_head(view_of_profile_modules(profile), min_u64(count, MAX_LISTED_MODULES));
     view.text_columns = columns;
     output_table(invocation, view);
     uint64_t rest = 0;
-    for (size_t i = view.count; i < profile->modules.count; i++)
+    for (size_t i = view.count; i < count; i++)
         rest += profile->modules.items[i].self;
     if (rest > 0)
         output_line(" %6s  %*s  %s", profile_share_text(profile, rest).text, weight_width(profile),
                     (profile->unit == PROFILE_OFF_CPU_NS ? text_duration : text_count)(rest).text,
-                    text_counted(profile->modules.count - view.count, "other module").text);
+                    text_counted(count - view.count, "other module").text);
 }
 
 static void write_functions(const struct invocation *invocation, struct view view,
@@ -215,7 +217,7 @@ const struct command command_profile = {
     .name = "profile",
     .operands = "PATH",
     .summary = "where the instructions, the samples or the waiting went",
-    .example = "weft profile samples/pool8 --thread 162 -n 10",
+    .example = "weft profile samples/ledger -n 10",
     .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_CPU) |
                OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_OFF_CPU) |
                OPTION_BIT(OPTION_FOLDED),

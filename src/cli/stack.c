@@ -18,22 +18,31 @@ enum frame_field {
     FIELD_COUNT,
 };
 
+/* Returns "libc.so.6+0x2724a", or else the module and the address, as far as they are known. */
+static struct str512 code_text(const struct frame *frame)
+{
+    const char *module = frame->module ? module_name(frame->module) : "";
+    if (frame->module && frame->offset != UNKNOWN && frame->offset != frame->address)
+        return str512_printf("%s+0x%" PRIx64, module, frame->offset);
+    if (frame->address == UNKNOWN)
+        return str512_printf("%s", module);
+    return str512_printf("%s%s0x%" PRIx64, module, *module ? " " : "", frame->address);
+}
+
 static struct str512 field_text(const struct trace *trace, const struct stack_frame *stack_frame,
                                 enum frame_field field)
 {
-    struct frame frame = stack_frame->frame;
+    const struct frame *frame = &stack_frame->frame;
     switch (field) {
     case FIELD_FUNCTION:
-        return str512_printf("%s%s", frame.function ? frame.function : "?",
-                             frame.is_inlined ? " (inlined)" : "");
+        return str512_printf("%s%s", frame->function ? frame->function : "?",
+                             frame->is_inlined ? " (inlined)" : "");
     case FIELD_CODE:
-        frame.function = NULL;
-        return frame.module || frame.address != UNKNOWN ? frame_text(&frame)
-                                                        : (struct str512){ "" };
+        return code_text(frame);
     case FIELD_SOURCE:
-        if (!frame.file || frame.line == 0)
-            return str512_printf("%s", frame.file ? path_name(frame.file) : "");
-        return str512_printf("%s:%" PRIu32, path_name(frame.file), frame.line);
+        if (!frame->file || frame->line == 0)
+            return str512_printf("%s", frame->file ? path_name(frame->file) : "");
+        return str512_printf("%s:%" PRIu32, path_name(frame->file), frame->line);
     default:
         return str512_printf("%s", position_text(trace, &stack_frame->location).text);
     }
@@ -88,10 +97,25 @@ static void write_frame(const struct trace *trace, const struct call_stack *stac
     free(line);
 }
 
+static struct str512 heading_text(const struct snapshot *snapshot, const struct location *location)
+{
+    const struct trace *trace = snapshot->trace;
+    struct str512 text = str512_printf("%s", position_text(trace, location).text);
+    if (location->tid != NO_ID &&
+        (trace->stream_scope != SCOPE_THREAD ||
+         location->tid != trace->streams.items[location->stream].id))
+        str512_append(&text, ", %s",
+                      snapshot_thread_name(snapshot, location->tid, location->time).text);
+    if (trace_has(trace, CAP_THREAD_STREAMS) && location->instruction != UNKNOWN)
+        str512_append(&text, ", instruction %s", text_count(location->instruction).text);
+    if (snapshot->complete && location->time != UNKNOWN)
+        str512_append(&text, ", %s", snapshot_time_text(snapshot, location->time).text);
+    return text;
+}
+
 static void write_text(const struct invocation *invocation, const struct snapshot *snapshot,
                        const struct call_stack *stack)
 {
-    const struct location *location = &stack->location;
     size_t widths[FIELD_COUNT] = { 0 };
     for (size_t i = 0; i < stack->frames.count; i++) {
         for (enum frame_field field = 0; field < FIELD_COUNT; field++) {
@@ -100,9 +124,7 @@ static void write_text(const struct invocation *invocation, const struct snapsho
                 max_u64(widths[field], min_u64(text_cells(text.text), MAX_PADDED_CELLS));
         }
     }
-    output_heading(invocation, "%s at %s",
-                   snapshot_thread_name(snapshot, location->tid, location->time).text,
-                   position_text(snapshot->trace, location).text);
+    output_heading(invocation, "%s", heading_text(snapshot, &stack->location).text);
     for (size_t i = 0; i < stack->frames.count && !ferror(stdout); i++) {
         struct recursion recursion = find_recursion(stack, i);
         if (recursion.cycle == 1)
@@ -154,15 +176,6 @@ static bool locate(const struct invocation *invocation, struct loaded_trace *loa
            error_set(error, "%s: there is no thread %" PRId64, loaded->trace->path, at->id);
 }
 
-/* Returns true if a stack shows that its stream reaches a location. */
-static bool has_reached(const struct call_stack *stack, const struct location *location)
-{
-    struct seek_target target = position_seek_target(location);
-    uint64_t reached =
-        target.unit == SEEK_RECORD ? stack->location.record : stack->location.instruction;
-    return reached != UNKNOWN && reached >= target.ordinal;
-}
-
 static bool find_stack(const struct invocation *invocation, struct stacks *stacks,
                        struct loaded_trace *loaded, struct call_stack *stack, struct error *error)
 {
@@ -177,7 +190,7 @@ static bool find_stack(const struct invocation *invocation, struct stacks *stack
     stacks_at(stacks, &query, &location, stack);
     progress_bar_end();
     readers_free(query.readers);
-    if (loaded->snapshot->complete || has_reached(stack, &location))
+    if (loaded->snapshot->complete || stack->frames.count > 0)
         return true;
     /* The scan tells whether the position is past the end. */
     loaded_trace_complete(loaded, &invocation->workspace);
@@ -217,7 +230,7 @@ const struct command command_stack = {
     .name = "stack",
     .operands = "PATH",
     .summary = "the call stack at the position that --at names",
-    .example = "weft stack samples/pool8 --at T162:i22416",
+    .example = "weft stack samples/ledger --at T17900:i111174",
     .options = OPTION_BIT(OPTION_AT),
     .max_paths = 1,
     .run = run,

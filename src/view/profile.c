@@ -9,6 +9,14 @@ struct str512 profile_function_text(const struct profile_function *function)
     return frame->function ? str512_printf("%s", frame->function) : frame_text(frame);
 }
 
+size_t profile_count_weighed_modules(const struct profile *profile)
+{
+    size_t count = 0;
+    while (count < profile->modules.count && profile->modules.items[count].self > 0)
+        count++;
+    return count;
+}
+
 static bool is_dynamic_loader(const char *name)
 {
     static const char *const prefixes[] = { "ld-linux", "ld-musl", "ld-2.", "ld.so", "ld64.so" };
@@ -65,7 +73,7 @@ struct str512 profile_startup_text(const struct trace *trace, const struct profi
     const struct location *entry = &profile->main_entry;
     if (entry->stream == NO_STREAM || entry->instruction <= 1)
         return (struct str512){ "" };
-    return str512_printf("%s (%s) come before main, which starts at %s.",
+    return str512_printf("%s (%s) come before main starts, at %s.",
                          profile_weight_text(profile, entry->instruction - 1).text,
                          profile_share_text(profile, entry->instruction - 1).text,
                          position_text(trace, entry).text);

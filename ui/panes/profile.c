@@ -187,7 +187,7 @@ static int draw_module(const struct profile *profile, const struct canvas *canva
 
 static int draw_modules(const struct profile *profile, const struct canvas *canvas, int rows)
 {
-    size_t count = profile->modules.count;
+    size_t count = profile_count_weighed_modules(profile);
     uint32_t shown = (uint32_t)(count > (size_t)rows ? (size_t)rows - 1 : count);
     uint64_t rest = profile->total;
     int y = 0;
