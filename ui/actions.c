@@ -362,7 +362,11 @@ void action_run(struct explorer *explorer, const struct action *action, uint64_t
 
 const char *action_hint(const struct explorer *explorer, const struct action *action)
 {
-    if (!action_is_available(explorer, action) ||
+    /* An overlay that has keys of its own needs the room of the keys that open overlays. */
+    const struct pane *overlay = explorer->panes.overlay;
+    bool lacks_room = overlay && overlay->type->enter && action->pane && !action->on_pane &&
+                      action->pane != &help_pane;
+    if (!action_is_available(explorer, action) || lacks_room ||
         (action->hint_needs & ~explorer->results.trace->capabilities) ||
         (action->deserves_hint && !action->deserves_hint(&explorer->results)))
         return NULL;

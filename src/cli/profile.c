@@ -41,9 +41,13 @@ static void write_modules(const struct invocation *invocation, const struct prof
                     text_counted(count - view.count, "other module").text);
 }
 
-static void write_functions(const struct invocation *invocation, struct view view,
+static void write_functions(const struct invocation *invocation, const struct snapshot *snapshot,
                             const struct profile *profile)
 {
+    size_t count = profile->functions.count;
+    struct view view =
+        view_head(view_of_profile_functions(snapshot, profile),
+                  given(invocation, OPTION_COUNT) ? invocation->count : DEFAULT_COUNT);
     size_t module_cells = strlen("module");
     for (size_t i = 0; i < view.count; i++) {
         const char *name = profile->modules.items[profile->functions.items[i].module].name;
@@ -60,9 +64,46 @@ static void write_functions(const struct invocation *invocation, struct view vie
     };
     view.text_columns = columns;
     output_table(invocation, view);
-    if (view.count < profile->functions.count)
+    if (view.count < count)
         output_line("and %s; -n says how many to list",
-                    text_counted(profile->functions.count - view.count, "more function").text);
+                    text_counted(count - view.count, "more function").text);
+}
+
+static bool is_kernel(const struct profile_module *module)
+{
+    return module->name && strcmp(module->name, "[kernel]") == 0;
+}
+
+static int by_total(const void *left, const void *right)
+{
+    const struct profile_function *a = left;
+    const struct profile_function *b = right;
+    ORDER_BY(b->total, a->total);
+    return strcmp(profile_function_text(a).text, profile_function_text(b).text);
+}
+
+/* Where nearly every stack ends in the kernel, as every wait does, the kernel's functions fill the
+ * first table. This one shows the code that called them. */
+static void write_callers_of_kernel(const struct invocation *invocation,
+                                    const struct snapshot *snapshot, const struct profile *profile)
+{
+    const struct profile_module *modules = profile->modules.items;
+    if (!is_kernel(&modules[0]) || modules[0].self < scale_u64(profile->total, 9, 10))
+        return;
+    struct profile callers = *profile;
+    callers.functions = (struct profile){ 0 }.functions;
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const char *module = modules[profile->functions.items[i].module].name;
+        if (module && *module != '[')
+            VECTOR_PUSH(&callers.functions, profile->functions.items[i]);
+    }
+    VECTOR_SORT(&callers.functions, by_total);
+    if (callers.functions.count > 0) {
+        output_newline();
+        output_heading(invocation, "Outside the kernel, by total");
+        write_functions(invocation, snapshot, &callers);
+    }
+    free(callers.functions.items);
 }
 
 static void write_text(const struct invocation *invocation, const struct snapshot *snapshot,
@@ -77,10 +118,8 @@ static void write_text(const struct invocation *invocation, const struct snapsho
     output_newline();
     write_modules(invocation, profile);
     output_newline();
-    write_functions(invocation,
-                    view_head(view_of_profile_functions(snapshot, profile),
-                              given(invocation, OPTION_COUNT) ? invocation->count : DEFAULT_COUNT),
-                    profile);
+    write_functions(invocation, snapshot, profile);
+    write_callers_of_kernel(invocation, snapshot, profile);
 }
 
 static void write_json(const struct invocation *invocation, const struct snapshot *snapshot,

@@ -101,9 +101,8 @@ static struct str512 heading_text(const struct snapshot *snapshot, const struct 
 {
     const struct trace *trace = snapshot->trace;
     struct str512 text = str512_printf("%s", position_text(trace, location).text);
-    if (location->tid != NO_ID &&
-        (trace->stream_scope != SCOPE_THREAD ||
-         location->tid != trace->streams.items[location->stream].id))
+    if (location->tid != NO_ID && (trace->stream_scope != SCOPE_THREAD ||
+                                   location->tid != trace->streams.items[location->stream].id))
         str512_append(&text, ", %s",
                       snapshot_thread_name(snapshot, location->tid, location->time).text);
     if (trace_has(trace, CAP_THREAD_STREAMS) && location->instruction != UNKNOWN)

@@ -85,6 +85,14 @@ static struct str512 label_text(const struct profile_function *function, int cel
     return str512_printf(ELLIPSIS "%s", rest);
 }
 
+/* Returns true while the selection is on a match. Only the matches have colour then. */
+static bool is_on_match(const struct flame_graph *graph, struct pattern *pattern)
+{
+    uint32_t function = path_at(graph, graph->selected)->function;
+    return graph->selected > 0 &&
+           function_matches(&graph->profile->functions.items[function], pattern);
+}
+
 static void draw_box(const struct flame_graph *graph, const struct pane *pane,
                      const struct canvas *box, uint32_t index)
 {
@@ -92,13 +100,13 @@ static void draw_box(const struct flame_graph *graph, const struct pane *pane,
     const struct profile_function *function =
         index > 0 ? &graph->profile->functions.items[path->function] : NULL;
     struct pattern *pattern = shown_pattern(pane);
-    enum role role = function ? module_role(box, function->module) : ROLE_BAR;
+    enum role role = function ? theme_thread_role(box->theme, function->module) : ROLE_FAINT;
     if (index == graph->selected)
         role = selection_role(pane);
     else if (function && pattern && function_matches(function, pattern))
         role = ROLE_MATCH;
-    else if (path->depth < path_at(graph, graph->zoomed)->depth || !function ||
-             (pattern && box->theme->thread_colours > 1))
+    else if (path->depth < path_at(graph, graph->zoomed)->depth ||
+             (pattern && is_on_match(graph, pattern)))
         role = ROLE_FAINT;
 
     /* Without a background, a line shows how far the box reaches. */

@@ -36,11 +36,5 @@ void flame_graph_zoom_out(struct flame_graph *graph);
 /* Selects the box in a cell, or zooms to it if it is selected already. */
 void flame_graph_click(struct flame_graph *graph, int x, int y);
 
-/* Returns the role that gives a module its colour. */
-static inline enum role module_role(const struct canvas *canvas, uint32_t module)
-{
-    return theme_thread_role(canvas->theme, module);
-}
-
 /* Returns true if a pattern matches a function's name or its module's. */
 bool function_matches(const struct profile_function *function, struct pattern *pattern);

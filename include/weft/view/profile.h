@@ -8,7 +8,8 @@ struct view view_of_profile_functions(const struct snapshot *snapshot,
                                       const struct profile *profile);
 struct view view_of_profile_modules(const struct profile *profile);
 
-/* Returns how many modules have weight of their own. The others have only callers, and come last. */
+/* Returns how many modules have weight of their own. The others have only callers, and come last.
+ */
 size_t profile_count_weighed_modules(const struct profile *profile);
 
 /* Returns "descend", else "libc.so.6+0x2724a", else the address. */
