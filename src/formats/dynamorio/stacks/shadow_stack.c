@@ -5,7 +5,7 @@ enum {
     MAX_FRAME_BYTES = 4096,    /* of code that jumps by pushing an address and returning */
     SIGNAL_FRAME_BYTES = 640,  /* the least that a kernel puts between a handler and its thread */
     MAX_FUNCTION_BYTES = 1 << 16,
-    MAX_STUB_INSTRUCTIONS = 5, /* of a PLT entry */
+    MAX_STUB_BYTES = 20, /* of a PLT entry */
     MAX_LOOKAHEAD_TRANSFERS = 1024,
     MAX_LOOKAHEAD_JUMPS = 3,
     LEVELS_FORGOTTEN = 1 << 20, /* more than were known, so that a step out ends there */
@@ -92,11 +92,16 @@ static size_t depth_above(const struct shadow_stack *stack, uint64_t stack_point
         bool is_signal = frame->exit == FRAME_TAKES_SIGNAL;
         if (frame->exit != FRAME_CALLS && !(is_signal && may_leave_handler))
             break;
-        if (frame->stack_pointer == UNKNOWN && !is_signal)
+        if (frame->stack_pointer == UNKNOWN) {
+            /* A function that has called none ends with the handler that has interrupted it. */
+            if (depth == i + 1 && depth < stack->frames.count && frame[1].exit != FRAME_CALLS)
+                depth = i;
+            else if (is_signal)
+                break;
             continue;
+        }
         /* A handler's own stack may lie anywhere, and so may the one that it jumps to. */
-        bool is_elsewhere = frame->stack_pointer != UNKNOWN &&
-                            distance(frame->stack_pointer, stack_pointer) > MAX_STACK_BYTES;
+        bool is_elsewhere = distance(frame->stack_pointer, stack_pointer) > MAX_STACK_BYTES;
         if (is_elsewhere ? !may_leave_handler : frame->stack_pointer > stack_pointer)
             break;
         depth = i;
@@ -117,12 +122,14 @@ static size_t depth_at_return(const struct shadow_stack *stack, const struct tra
     size_t depth = depth_above(stack, slot == UNKNOWN ? UNKNOWN : slot - 1, false);
     const struct shadow_frame *frames = stack->frames.items;
     *ends_frame = true;
-    /* A retpoline or an unwinder replaces the return address. */
-    if (depth > 0 && frames[depth - 1].exit == FRAME_CALLS &&
-        (slot != UNKNOWN ? frames[depth - 1].stack_pointer == slot : transfer->target == UNKNOWN))
-        return depth;
     for (size_t i = depth; i > 0 && frames[i - 1].exit != FRAME_ENTERS_KERNEL; i--) {
-        if (returns_from(transfer, &frames[i - 1]))
+        const struct shadow_frame *frame = &frames[i - 1];
+        bool has_slots = slot != UNKNOWN && frame->stack_pointer != UNKNOWN;
+        /* The slot is enough, since a retpoline or an unwinder replaces the return address. */
+        if (frame->exit == FRAME_CALLS &&
+            (has_slots
+                 ? frame->stack_pointer == slot || (i == depth && returns_from(transfer, frame))
+                 : transfer->target == UNKNOWN || returns_from(transfer, frame)))
             return i;
     }
     *ends_frame = false;
@@ -151,13 +158,18 @@ static struct lookahead look_ahead(const struct batch *batch, size_t jump)
     unsigned seen = 0;
     unsigned calls = 0;      /* open ones, which did not show their stack pointer */
     unsigned boundaries = 0; /* handlers and kernel code that have come between */
+    uint64_t interrupted_pc = UNKNOWN;
     for (size_t i = jump + 1; i < batch->transfers.count && seen < MAX_LOOKAHEAD_TRANSFERS; i++) {
         const struct transfer *next = &batch->transfers.items[i];
         enum transfer_kind kind = next->kind;
+        bool enters = kind == TRANSFER_SIGNAL || kind == TRANSFER_KERNEL_ENTRY;
         bool leaves = kind == TRANSFER_SIGNAL_RETURN || kind == TRANSFER_KERNEL_EXIT;
-        if (kind == TRANSFER_DAMAGE || (leaves && boundaries == 0))
+        /* A handler that leaves by a longjmp does not come back. */
+        if (kind == TRANSFER_DAMAGE || (leaves && boundaries == 0) ||
+            (kind == TRANSFER_SIGNAL_RETURN && boundaries == 1 && next->target != interrupted_pc))
             break;
-        boundaries += kind == TRANSFER_SIGNAL || kind == TRANSFER_KERNEL_ENTRY;
+        interrupted_pc = boundaries == 0 ? next->pc : interrupted_pc;
+        boundaries += enters;
         boundaries -= leaves;
         seen += kind != TRANSFER_NEW_RANGE;
         if (boundaries > 0 || kind > TRANSFER_JUMP || falls_through(next))
@@ -176,7 +188,8 @@ static struct lookahead look_ahead(const struct batch *batch, size_t jump)
     return ahead;
 }
 
-/* Returns true if a jump leads closer to a pc, from where it starts, than any jump after it. */
+/* Returns true if a jump leads closer to a pc, from where it starts, than any jump after it. Of
+ * several jumps, the one that unwinds leads back towards the call that it ends. */
 static bool approaches_most(const struct transfer *jump, const struct lookahead *ahead, uint64_t pc)
 {
     for (size_t i = 0; i < ahead->jump_count; i++) {
@@ -203,40 +216,44 @@ static void unwind_to(struct shadow_stack *stack, size_t depth, uint64_t stack_p
         unwind(stack, depth);
 }
 
-/* A jump through the PLT or to a distant address enters another function. */
-static void enter_by_jump(struct shadow_stack *stack, const struct transfer *jump)
+/* Returns how many frames there are right before a call or a return that follows a jump. */
+static size_t depth_by_proof(const struct shadow_stack *stack, const struct transfer *proof)
 {
-    bool is_stub = stack->frames.count > 0 &&
-                   distance(jump->pc, stack->state.entry) < UINT64_C(4) * MAX_STUB_INSTRUCTIONS;
-    if (jump->target != UNKNOWN &&
-        (is_stub || distance(jump->pc, jump->target) > MAX_FUNCTION_BYTES))
-        stack->state.entry = jump->target;
+    if (proof->kind == TRANSFER_CALL)
+        return depth_above(stack, proof->stack_pointer, true);
+    bool ends_frame;
+    size_t depth = depth_at_return(stack, proof, &ends_frame);
+    /* A return to some other address is itself what unwinds. */
+    const struct shadow_frame *frame = depth > 0 ? &stack->frames.items[depth - 1] : NULL;
+    return frame && frame->exit == FRAME_CALLS && !returns_from(proof, frame) ? stack->frames.count
+                                                                              : depth;
 }
 
 static void apply_jump(struct shadow_stack *stack, const struct batch *batch, size_t index)
 {
     const struct transfer *jump = &batch->transfers.items[index];
     size_t count = stack->frames.count;
-    if (count > 0 && returns_from(jump, &stack->frames.items[count - 1])) {
+    /* A jump in the PLT, or to a distant address, enters another function. */
+    bool is_stub = count > 0 && distance(jump->pc, stack->state.entry) < MAX_STUB_BYTES;
+    struct lookahead ahead =
+        is_stub ? (struct lookahead){ .proof = NULL } : look_ahead(batch, index);
+    size_t depth = ahead.proof ? depth_by_proof(stack, ahead.proof) : count;
+    stack->state.may_have_unwound = !is_stub && !ahead.proof;
+    if (stack->state.may_have_unwound && count > 0 &&
+        returns_from(jump, &stack->frames.items[count - 1]))
         unwind(stack, count - 1);
-        return;
-    }
-    struct lookahead ahead = look_ahead(batch, index);
-    const struct transfer *proof = ahead.proof;
-    bool ends_frame;
-    size_t depth = !proof                         ? count
-                   : proof->kind == TRANSFER_CALL ? depth_above(stack, proof->stack_pointer, true)
-                                                  : depth_at_return(stack, proof, &ends_frame);
-    /* Of several jumps, the one that unwinds leads back towards the call that it ends. */
-    if (depth < count && approaches_most(jump, &ahead, stack->frames.items[depth].pc))
-        unwind_to(stack, depth, proof->stack_pointer);
-    else
-        enter_by_jump(stack, jump);
+    else if (depth < count && approaches_most(jump, &ahead, stack->frames.items[depth].pc))
+        unwind_to(stack, depth, ahead.proof->stack_pointer);
+    else if (jump->target != UNKNOWN &&
+             (is_stub || distance(jump->pc, jump->target) > MAX_FUNCTION_BYTES))
+        stack->state.entry = jump->target;
 }
 
 static void apply_call(struct shadow_stack *stack, const struct transfer *call, uint32_t stream)
 {
-    unwind_to(stack, depth_above(stack, call->stack_pointer, false), call->stack_pointer);
+    unwind_to(stack, depth_above(stack, call->stack_pointer, stack->state.may_have_unwound),
+              call->stack_pointer);
+    stack->state.may_have_unwound &= call->stack_pointer == UNKNOWN;
     struct shadow_frame *caller = stack->frames.count > 0 ? &VECTOR_LAST(&stack->frames) : NULL;
     if (caller && caller->exit == FRAME_TAKES_SIGNAL && call->stack_pointer != UNKNOWN) {
         caller->stack_pointer = call->stack_pointer + SIGNAL_FRAME_BYTES;
@@ -252,6 +269,7 @@ static void apply_return(struct shadow_stack *stack, const struct batch *batch, 
     bool ends_frame;
     size_t depth = depth_at_return(stack, transfer, &ends_frame);
     if (ends_frame) {
+        stack->state.may_have_unwound = false;
         unwind(stack, depth - 1);
         return;
     }

@@ -41,8 +41,9 @@ struct shadow_state {
     int64_t level;   /* rises by one with each frame, and falls with each return, known or not */
     uint64_t entry;  /* where the innermost function was entered, or first seen; or UNKNOWN */
     uint64_t window; /* or UNKNOWN */
-    uint64_t instructions; /* the thread's, to the end of the current batch */
-    uint64_t gap;          /* enum stack_gap */
+    uint64_t instructions;     /* the thread's, to the end of the current batch */
+    uint32_t gap;              /* enum stack_gap */
+    uint32_t may_have_unwound; /* a bool: the latest jump had no call or return in sight */
 };
 
 struct shadow_stack {

@@ -36,7 +36,8 @@ struct reading {
     bool has_stack_pointer; /* the latest instruction has ended a search */
     bool may_be_entry_code;
     bool follows_rseq_abort;
-    bool is_damaged;
+    bool is_core;
+    bool has_new_turn, is_damaged; /* before the next record */
     struct seek_target probe;
 };
 
@@ -114,6 +115,20 @@ static void take_data(struct reading *reading, const struct record *record)
     reading->has_stack_pointer = true;
 }
 
+/* Starts the search for the stack pointer of the latest transfer, if it can have one. */
+static void start_search(struct reading *reading, enum transfer_kind kind)
+{
+    bool is_arm = reading->isa == ISA_AARCH64 || reading->isa == ISA_ARM32;
+    struct stack_search *search = &reading->search;
+    *search = (struct stack_search){ reading->batch->transfers.count, .offset = 0 };
+    if (is_arm && (kind == TRANSFER_CALL || kind == TRANSFER_SIGNAL))
+        search->instructions_left = MAX_PROLOGUE_INSTRUCTIONS;
+    else if (!is_arm && (kind == TRANSFER_CALL || kind == TRANSFER_RETURN))
+        search->access_kinds = 1U << (kind == TRANSFER_CALL ? RECORD_WRITE : RECORD_READ);
+    else
+        search->transfer = 0;
+}
+
 static void add_branch(struct reading *reading, const struct record *record)
 {
     enum transfer_kind kind = type_in(record->type, TYPES_CALL) ? TRANSFER_CALL
@@ -124,18 +139,8 @@ static void add_branch(struct reading *reading, const struct record *record)
     /* Only a marker gives the target of the last branch of a turn. */
     if (record->value != 0 && reading->isa != ISA_ARM32)
         transfer->target = record->value;
-    if (kind == TRANSFER_JUMP)
-        return;
-    size_t number = reading->batch->transfers.count;
-    if (reading->isa != ISA_AARCH64 && reading->isa != ISA_ARM32)
-        reading->search = (struct stack_search){
-            number, .access_kinds = 1U << (kind == TRANSFER_CALL ? RECORD_WRITE : RECORD_READ)
-        };
-    else if (kind == TRANSFER_CALL)
-        reading->search =
-            (struct stack_search){ number, .instructions_left = MAX_PROLOGUE_INSTRUCTIONS };
-    else
-        reading->search = (struct stack_search){ 0 };
+    if (kind != TRANSFER_JUMP)
+        start_search(reading, kind);
 }
 
 static void check_entry_code(struct reading *reading, const struct record *record)
@@ -219,7 +224,7 @@ static void take_marker(struct reading *reading, const struct record *marker)
     }
     reading->follows_rseq_abort = marker->size == MARKER_RSEQ_ABORT;
     if (reading->batch->transfers.count > count && marker->size != MARKER_WINDOW_ID)
-        reading->search = (struct stack_search){ 0 };
+        start_search(reading, VECTOR_LAST(&reading->batch->transfers).kind);
 }
 
 static void take_record(struct reading *reading, const struct record *record)
@@ -301,11 +306,25 @@ static void skip_plain_records(struct reading *reading)
     batch->instructions.last = reader->decoder.instruction;
 }
 
+/* Makes the reader's `latest` the next record of its block, and notes a new turn on a core. Only a
+ * hidden entry shows that if the same thread comes back. */
+static bool next_in_block(struct reading *reading)
+{
+    struct shard_reader *reader = reading->reader;
+    const struct blocks *blocks = &reader->blocks;
+    size_t offset = reader->offset;
+    bool is_found = reader_next_record(reader);
+    for (; reading->is_core && offset < reader->offset; offset += blocks->entry_bytes)
+        reading->has_new_turn |=
+            entry_load(blocks->bytes + offset, blocks->entry_bytes).type == TYPE_THREAD;
+    return is_found;
+}
+
 /* Makes the reader's `latest` the next record. Returns false at the end of the shard. */
 static bool next_record(struct reading *reading)
 {
     struct shard_reader *reader = reading->reader;
-    while (!reader_next_record(reader)) {
+    while (!next_in_block(reading)) {
         uint32_t part = reader->part;
         if (!reader_next_block(reader))
             return false;
@@ -318,7 +337,7 @@ static bool starts_next_batch(const struct reading *reading, const struct record
 {
     const struct batch *batch = reading->batch;
     uint64_t instructions = batch_instruction_count(batch);
-    return record->tid != batch->tid || reading->is_damaged ||
+    return reading->has_new_turn || reading->is_damaged ||
            record->number - batch->records.first >= MAX_BATCH_RECORDS ||
            batch->transfers.count - reading->range_changes >= MAX_BATCH_TRANSFERS ||
            (record_is_instruction(record) &&
@@ -336,11 +355,12 @@ static void read_records(struct reading *reading)
         skip_plain_records(reading);
         if (!next_record(reading))
             return;
+        reading->has_new_turn |= record->tid != reading->batch->tid;
     } while (!starts_next_batch(reading, record));
     reader->is_ahead = true;
     if (reading->is_damaged)
         add_transfer(reading, TRANSFER_DAMAGE);
-    else if (record->tid == reading->batch->tid && record_is_instruction(record))
+    else if (!reading->has_new_turn && record_is_instruction(record))
         set_targets(reading, record->pc & reading->pc_mask);
 }
 
@@ -369,6 +389,7 @@ enum batch_result batch_read(struct batch_reader *batch_reader, struct reader *b
         .reader = reader,
         .batch = batch,
         .isa = isa,
+        .is_core = shard_has(reader->shard, FILE_CORE_SHARDED),
         .pc_mask = isa == ISA_ARM32 ? ~UINT64_C(1) : UINT64_MAX, /* the lowest bit selects Thumb */
         .range = batch_reader->range_of ? (struct interval){ 1, 0 } : ANY_INTERVAL,
         .pc = UNKNOWN,
