@@ -80,7 +80,8 @@ static void emit(struct machine *machine, unsigned type, struct code code)
     item.raw = (struct trace_entry){ (uint16_t)type, item.code_size, machine->pc };
     VECTOR_PUSH(machine->items, item);
     VECTOR_PUSH(&machine->truth,
-                (struct true_stack){ stack_hash(top(machine)->hash, machine->pc), machine->depth });
+                (struct true_stack){ .hash = stack_hash(top(machine)->hash, machine->pc),
+                                     .depth = machine->depth });
     machine->pc += item.code_size;
 }
 
@@ -225,6 +226,7 @@ static void unwind(struct machine *machine)
     for (size_t i = depth + 1; i <= machine->depth && machine->architecture != X86; i++)
         is_ambiguous |= machine->frames[i].return_pc == machine->frames[depth].return_pc;
     machine->depth = depth;
+    size_t landed = machine->truth.count;
     /* What comes next shows the stack pointer, as the first call after a catch does. */
     for (uint64_t i = random_below(machine->random, 4); i > 0; i--)
         emit(machine, TYPE_INSTR, nop);
@@ -235,6 +237,8 @@ static void unwind(struct machine *machine)
         leave(machine);
     else
         call(machine, random_function(machine), false);
+    while (landed < machine->truth.count)
+        machine->truth.items[landed++].follows_unwinding = true;
 }
 
 static void interrupt(struct machine *machine, enum entry_kind entry)

@@ -7,6 +7,7 @@
 struct true_stack {
     uint64_t hash; /* of the pc and of each call's pc, by stack_hash from the outermost on */
     size_t depth;  /* of calls, signals and entries to the kernel */
+    bool follows_unwinding; /* closely, so that only what comes next shows the stack */
 };
 
 /* One for each instruction. */

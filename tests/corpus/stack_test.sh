@@ -29,4 +29,7 @@ test_core_files_have_the_stacks_of_their_recording() {
 test_a_real_aarch64_thread_has_a_whole_stack() {
     expect 0 stack "$CORPUS/public/aarch64" --at T2444840:i6 --json
     json '[.complete, [.frames[].address]]' '[true,["0x401d10","0x42e298"]]'
+    # This one takes a signal before its first instruction.
+    expect 0 stack "$CORPUS/public/aarch64" --at T2444846:i1 --json
+    json '[.complete, [.frames[].address]]' '[true,["0x4008d8","0x42e270"]]'
 }

@@ -163,7 +163,7 @@ TEST(a_thread_has_the_same_stacks_in_core_files)
         if (turn->length > 2)
             assert_stack_is(&stacked, snapshot_instruction_location(snapshot, thread, ordinal),
                             &truth->items[ordinal - 1]);
-        if (turn->start == 0 || turn->length == 0 ||
+        if (turn->start == 0 || turn->length == 0 || truth->items[turn->start].follows_unwinding ||
             truth->items[turn->start].depth != truth->items[turn->start - 1].depth)
             continue;
         /* A step crosses from one turn to the other, in both directions. */

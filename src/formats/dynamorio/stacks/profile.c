@@ -259,6 +259,9 @@ static void add_notes(const struct profiler *profiler, const struct reader *read
         (1U << STACK_GAPS) - 1 - (1U << STACK_GAP_NONE | 1U << STACK_GAP_FILTER);
     if (reader_problem(reader))
         profile_add_note(profiler->builder, reader_problem(reader));
+    if (profiler->gaps && !trace_has(profiler->trace, CAP_FUNCTION_NAMES))
+        profile_add_note(profiler->builder, "The trace has no modules.log, so a function is known "
+                                            "only by the address at which it is entered.");
     if (profiler->gaps & 1U << STACK_GAP_FILTER)
         profile_add_note(profiler->builder,
                          "The trace is filtered, so it has only the instructions that missed the "

@@ -35,6 +35,8 @@ struct reading {
     struct stack_search search;
     bool has_stack_pointer; /* the latest instruction has ended a search */
     bool may_be_entry_code;
+    unsigned entry_instructions; /* how many have been checked for that */
+    unsigned early_signals;      /* handlers that run before the first of them */
     bool follows_rseq_abort;
     bool is_core;
     bool has_new_turn, is_damaged; /* before the next record */
@@ -145,13 +147,23 @@ static void add_branch(struct reading *reading, const struct record *record)
 
 static void check_entry_code(struct reading *reading, const struct record *record)
 {
-    struct batch *batch = reading->batch;
     const struct encoding *encoding = reader_latest_encoding(reading->reader);
-    batch->starts_thread |=
-        encoding && isa_is_entry_code(reading->isa, batch_instruction_count(batch), encoding->bytes,
+    reading->entry_instructions++;
+    reading->batch->starts_thread |=
+        encoding && isa_is_entry_code(reading->isa, reading->entry_instructions, encoding->bytes,
                                       (size_t)encoding->size);
-    reading->may_be_entry_code = batch_instruction_count(batch) < MAX_ENTRY_INSTRUCTIONS &&
+    reading->may_be_entry_code = reading->entry_instructions < MAX_ENTRY_INSTRUCTIONS &&
                                  !type_in(record->type, TYPES_CALL | TYPES_INDIRECT);
+}
+
+/* A new thread often takes a signal before its own first instruction. */
+static void count_early_signal(struct reading *reading, enum transfer_kind kind)
+{
+    if (reading->entry_instructions > 0)
+        return;
+    reading->early_signals += kind == TRANSFER_SIGNAL;
+    reading->early_signals -= kind == TRANSFER_SIGNAL_RETURN && reading->early_signals > 0;
+    reading->may_be_entry_code = reading->early_signals == 0;
 }
 
 static void take_instruction(struct reading *reading, const struct record *record)
@@ -223,8 +235,10 @@ static void take_marker(struct reading *reading, const struct record *marker)
         break;
     }
     reading->follows_rseq_abort = marker->size == MARKER_RSEQ_ABORT;
-    if (reading->batch->transfers.count > count && marker->size != MARKER_WINDOW_ID)
-        start_search(reading, VECTOR_LAST(&reading->batch->transfers).kind);
+    if (reading->batch->transfers.count == count || marker->size == MARKER_WINDOW_ID)
+        return;
+    start_search(reading, VECTOR_LAST(&reading->batch->transfers).kind);
+    count_early_signal(reading, VECTOR_LAST(&reading->batch->transfers).kind);
 }
 
 static void take_record(struct reading *reading, const struct record *record)
