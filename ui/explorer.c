@@ -4,6 +4,7 @@
 #include "explorer_private.h"
 #include "jumps.h"
 #include "panes/profile.h"
+#include "site_job.h"
 
 static bool load_theme(struct explorer *explorer, struct error *error)
 {
@@ -87,7 +88,7 @@ static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot jo
 {
     static const unsigned shares[READING_JOBS] = {
         [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5, [JOB_STACK] = 4,
-        [JOB_STEP] = 2,           [JOB_WRITE] = 1,  [JOB_PLACES] = 1,
+        [JOB_STEP] = 2,           [JOB_WRITE] = 1,  [JOB_SITES] = 1,
     };
     unsigned total = 0;
     for (size_t i = 0; i < LENGTH(shares); i++)
@@ -172,6 +173,7 @@ static bool refresh(struct explorer *explorer, struct error *error)
                   explorer->panes.overlay == panes_find(&explorer->panes, &statistics_pane));
     timeline_refresh(&explorer->timeline);
     cursor_names_refresh(&explorer->names);
+    site_job_refresh(results, &explorer->status);
     screen_refresh_panes(explorer);
     return true;
 }
@@ -197,6 +199,7 @@ static bool loop(struct explorer *explorer, struct error *error)
         if (!refresh(explorer, error))
             return false;
         screen_draw(explorer);
+        site_job_submit(&explorer->results);
         if (!terminal_wait() && !absorb_interrupt(explorer))
             break;
         /* All waiting keys make one frame, which absorbs key repeat over a slow link. */
@@ -246,6 +249,7 @@ static bool end(struct explorer *explorer)
         readers_free(explorer->results.readers[job_slot]);
     search_free(explorer->search);
     panes_close(&explorer->panes);
+    sites_free(explorer->results.sites);
     filter_clear(&explorer->filter);
     range_clear(&explorer->timeline.range);
     steps_clear(&explorer->steps);

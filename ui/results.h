@@ -4,6 +4,7 @@
 #pragma once
 
 #include "report_columns.h"
+#include "weft/analysis/sites.h"
 #include "weft/model/stack.h"
 #include "weft/session/job.h"
 #include "weft/session/session.h"
@@ -23,7 +24,7 @@ enum job_slot {
     JOB_STACK,
     JOB_STEP,
     JOB_WRITE,
-    JOB_PLACES,
+    JOB_SITES,
     READING_JOBS, /* the number of those above, which read records */
     JOB_MATCH_MAP = READING_JOBS,
     JOB_LANES,
@@ -42,7 +43,10 @@ struct results {
     const struct explorer_options *options;
     const struct trace *trace;
     const struct workspace *workspace;
-    struct stacks *stacks; /* NULL if the format has none; only jobs use it */
+    struct sites *sites;        /* NULL until the scan is done, and for a trace that has none */
+    uint64_t sites_withdrawals; /* symbols_withdrawals, before they were found */
+    bool has_new_sites;         /* the last that were wanted have come just before this frame */
+    struct stacks *stacks;      /* NULL if the format has none; only jobs use it */
     struct session *session;
     const struct analysis *analysis;
     const struct snapshot *snapshot;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "output.h"
+#include "sites.h"
 #include "weft/base/path.h"
 #include "weft/formats/tracing_windows.h"
 #include "weft/replay/checks.h"
@@ -12,7 +13,8 @@ struct checked_trace {
     struct trace *trace; /* the one that is checked: `named`, or the recording behind it */
     struct loaded_trace loaded;
     struct check_results results;
-    uint64_t records; /* UNKNOWN if it did not open */
+    struct sites *sites; /* of the findings that are printed; NULL if the trace has none */
+    uint64_t records;    /* UNKNOWN if it did not open */
 };
 
 struct listed_finding {
@@ -32,6 +34,8 @@ struct checked {
 
 static void close_traces(struct checked_trace *checked)
 {
+    sites_free(checked->sites);
+    checked->sites = NULL;
     loaded_trace_close(&checked->loaded);
     if (checked->trace != checked->named)
         trace_close(checked->trace);
@@ -52,6 +56,8 @@ static bool check_path(struct checked_trace *checked, struct invocation *invocat
     checked->loaded = scan_trace(invocation, trace, SNAPSHOT_TOTALS);
     check_snapshot(checked->loaded.snapshot, &checked->results);
     checked->records = checked->loaded.snapshot->records;
+    if (trace_has_sites(trace))
+        checked->sites = sites_new(checked->loaded.snapshot);
     return true;
 }
 
@@ -200,6 +206,32 @@ static const struct snapshot *snapshot_of(const struct listed_finding *listed)
     return listed->source ? listed->source->loaded.snapshot : NULL;
 }
 
+/* Returns a view of one finding. */
+static struct view view_of_listed(const struct checked *checked,
+                                  const struct listed_finding *listed)
+{
+    struct view view = view_of_findings(snapshot_of(listed), listed->finding, 1,
+                                        window_of(checked, listed->source));
+    view.sites = listed->source ? listed->source->sites : NULL;
+    return view;
+}
+
+/* Finds the functions of the first findings, and of the addresses that they mention. */
+static void find_sites(const struct invocation *invocation, const struct checked *checked,
+                       size_t shown)
+{
+    for (size_t i = 0; i < shown; i++) {
+        struct view view = view_of_listed(checked, &checked->findings.items[i]);
+        view_want_sites(view, "site");
+        view_want_sites(view, "message");
+        view_want_sites(view, "contradicts");
+    }
+    for (size_t i = 0; i < checked->traces.count; i++) {
+        const struct checked_trace *trace = &checked->traces.items[i];
+        find_wanted_sites(invocation, trace->loaded.snapshot, trace->sites);
+    }
+}
+
 /* Returns the checks that one trace has skipped and some other has not. For NULL, it returns those
  * that every trace that opened has skipped. */
 static struct check_results skipped_by(const struct checked *checked,
@@ -256,12 +288,8 @@ static void write_json(const struct checked *checked, size_t shown)
     json_count(&json, "errors", checked->counts[SEVERITY_ERROR]);
     json_count(&json, "warnings", checked->counts[SEVERITY_WARNING]);
     json_begin_array(&json, "findings");
-    for (size_t i = 0; i < shown; i++) {
-        const struct listed_finding *listed = &checked->findings.items[i];
-        struct view view = view_of_findings(snapshot_of(listed), listed->finding, 1,
-                                            window_of(checked, listed->source));
-        render_json_rows(view, &json);
-    }
+    for (size_t i = 0; i < shown; i++)
+        render_json_rows(view_of_listed(checked, &checked->findings.items[i]), &json);
     json_end_array(&json);
     json_begin_array(&json, "skipped");
     write_json_skipped(&json, checked, NULL);
@@ -273,6 +301,15 @@ static void write_json(const struct checked *checked, size_t shown)
         write_json_window(&json, &checked->traces.items[i]);
     json_end_array(&json);
     json_end_object(&json);
+}
+
+/* Prints a line of a finding, with names for its addresses. */
+static void write_named(struct sites *sites, const struct finding *finding, const char *lead,
+                        const char *text)
+{
+    char *named = finding_named_text(sites, finding, text);
+    output_line("    %s%s", lead, named);
+    free(named);
 }
 
 static void write_finding(const struct invocation *invocation, const struct checked *checked,
@@ -294,15 +331,18 @@ static void write_finding(const struct invocation *invocation, const struct chec
     if (snapshot && location->time != UNKNOWN)
         str512_append(&details, "%s %s", *details.text ? "," : "  at",
                       snapshot_time_text(snapshot, location->time).text);
-
+    struct sites *sites = view_of_listed(checked, listed).sites;
+    struct site site = sites_get(sites, site_key_of_finding(finding));
+    if (*site_text(&site).text)
+        str512_append(&details, ", in %s", site_text(&site).text);
     str512_append(&details, "%s", finding_folded_text(finding, "  ").text);
 
     output_text(invocation, style_of(finding->severity), "%s", severity_name(finding->severity));
     output_text(invocation, STYLE_HEADING, " %s", check_entry(finding->check)->id);
     output_line("%s", details.text);
-    output_line("    %s", finding->message);
+    write_named(sites, finding, "", finding->message);
     if (*finding->contradicts)
-        output_line("    compare %s", finding->contradicts);
+        write_named(sites, finding, "compare ", finding->contradicts);
 }
 
 /* Prints a line for each reason, with the checks that it rules out, or their number. */
@@ -366,10 +406,15 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
         return STATUS_TROUBLE;
     }
     size_t shown = (size_t)min_u64(checked.findings.count, invocation->count);
+    find_sites(invocation, &checked, shown);
     if (given(invocation, OPTION_JSON))
         write_json(&checked, shown);
     else
         write_text(invocation, &checked, shown);
+    for (size_t i = 0; i < checked.traces.count; i++) {
+        if (checked.traces.items[i].sites)
+            output_symbols_note(checked.traces.items[i].trace);
+    }
     bool failed = checked.findings.count > 0 &&
                   checked.findings.items[0].finding->severity <= invocation->fail_on;
     checked_close(&checked);

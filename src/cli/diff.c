@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "sites.h"
+
 enum {
     DEFAULT_COUNT = 50
 };
@@ -95,7 +97,10 @@ static void write_json(const struct invocation *invocation, const struct diff_in
     json_count(&json, "foreign_markers", diff->foreign_markers);
     json_count(&json, "predicted_foreign_markers", comparison->predicted_foreign_markers);
     write_json_subtotals(&json, comparison);
-    render_json(view_head(view_of_divergences(diff), invocation->count), &json);
+    struct view view =
+        with_sites(invocation, view_head(view_of_divergences(diff), invocation->count));
+    render_json(view, &json);
+    sites_free(view.sites);
     json_end_object(&json);
 }
 
@@ -174,6 +179,8 @@ static void write_groups(const struct invocation *invocation, const struct diff 
     uint64_t total = diff->group_count;
     uint64_t shown =
         min_u64(total, given(invocation, OPTION_COUNT) ? invocation->count : DEFAULT_COUNT);
+    struct sites *sites =
+        with_sites(invocation, view_head(view_of_divergence_groups(diff), shown)).sites;
     bool explained[CAUSE_COUNT] = { false };
     bool blamed[BLAME_COUNT] = { false };
     output_newline();
@@ -185,6 +192,9 @@ static void write_groups(const struct invocation *invocation, const struct diff 
         if (*position.text)
             output_text(invocation, STYLE_PLAIN, "  at %s, %s", position.text,
                         snapshot_time_text(snapshot, group.location.time).text);
+        struct site site = sites_get(sites, site_key_of_instruction(&group.location));
+        if (*site_text(&site).text)
+            output_text(invocation, STYLE_PLAIN, ", in %s", site_text(&site).text);
         if (group.count > 1)
             output_text(invocation, STYLE_PLAIN, "  (the first of %s)",
                         text_count(group.count).text);
@@ -198,6 +208,7 @@ static void write_groups(const struct invocation *invocation, const struct diff 
         explained[group.cause] = group.blame != BLAME_NOBODY || explained[group.cause];
         blamed[group.blame] = true;
     }
+    sites_free(sites);
     if (shown < total)
         output_line("and %s more; -n COUNT or --json lists them", text_count(total - shown).text);
     output_newline();
@@ -279,6 +290,7 @@ static enum exit_status diff_traces(const struct invocation *invocation,
         else
             write_text(invocation, inputs, comparison);
         output_damage(&comparison->damage);
+        output_symbols_note(inputs->recording);
         if (comparison->diff)
             output_damage(&comparison->caveats);
         if (comparison->diff && comparison->diff->compared_instructions == 0 &&

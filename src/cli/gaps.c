@@ -1,5 +1,6 @@
 /* `weft gaps`: the longest gaps between timestamps, or scheduling delays. */
 #include "output.h"
+#include "sites.h"
 #include "weft/analysis/delays.h"
 
 enum {
@@ -7,7 +8,7 @@ enum {
 };
 
 static void write_delays(const struct invocation *invocation, const struct snapshot *snapshot,
-                         const struct table *gaps)
+                         const struct table *gaps, struct sites *sites)
 {
     for (uint64_t i = 0; i < table_count(gaps) && !ferror(stdout); i++) {
         struct gap gap = gap_at(gaps, i);
@@ -17,6 +18,10 @@ static void write_delays(const struct invocation *invocation, const struct snaps
                        position_text(snapshot->trace, &gap.location).text,
                        snapshot_time_text(snapshot, gap.location.time).text);
         output_line("    %s", gap_text(snapshot, &gap).text);
+        struct site site = sites_get(sites, site_key_of_gap(&gap));
+        struct str512 sentence = site_sentence(&site, &gap);
+        if (*sentence.text)
+            output_line("    %s", sentence.text);
     }
 }
 
@@ -37,7 +42,7 @@ static enum exit_status print(const struct invocation *invocation, const struct 
     bool limited = given(invocation, OPTION_COUNT) || given(invocation, OPTION_MIN);
     struct table *gaps =
         gaps_longest(snapshot, invocation->min_ns, limited ? invocation->count : DEFAULT_COUNT);
-    struct view view = view_of_gaps(snapshot, gaps);
+    struct view view = with_sites(invocation, view_of_gaps(snapshot, gaps));
     if (given(invocation, OPTION_JSON)) {
         struct json json = output_json();
         render_json(view, &json);
@@ -46,10 +51,11 @@ static enum exit_status print(const struct invocation *invocation, const struct 
         output_line("%s", invocation->min_ns > 0 ? "None is that long."
                                                  : snapshot->trace->texts.without_gaps);
     } else if (trace_has(snapshot->trace, CAP_WAKEUPS)) {
-        write_delays(invocation, snapshot, gaps);
+        write_delays(invocation, snapshot, gaps, view.sites);
     } else {
         output_table(invocation, view);
     }
+    sites_free(view.sites);
     table_free(gaps);
     return STATUS_CLEAN;
 }

@@ -1,5 +1,6 @@
 /* The views of where two schedules differ, and of their totals by cause, thread and cpu. */
 #include "weft/model/thread_text.h"
+#include "weft/view/site_columns.h"
 #include "weft/view/views.h"
 
 /* Adds the cpu on which each source of a schedule puts the work. */
@@ -50,6 +51,7 @@ static void divergence_columns(struct view_row *row)
     COLUMN_ID(row, "cpu_a", cpus[SIDE_A]);
     COLUMN_ID(row, "cpu_b", cpus[SIDE_B]);
     view_add_location(row, &divergence->location);
+    view_add_site(row, site_key_of_instruction(&divergence->location));
     add_cpu_by_source(row, divergence);
 
     row->is_extra = true;

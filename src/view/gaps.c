@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "weft/analysis/delays.h"
+#include "weft/view/site_columns.h"
 #include "weft/view/views.h"
 
 static const char *name_at(const struct snapshot *snapshot, int64_t tid, uint64_t time)
@@ -51,6 +52,17 @@ static void add_delay(struct view_row *row, const struct gap *gap)
     COLUMN_TEXT(row, "message", delay_text(snapshot, gap).text);
 }
 
+static void add_site(struct view_row *row, const struct gap *gap)
+{
+    view_add_site(row, site_key_of_gap(gap));
+    struct site site =
+        sites_get(view_selects_next(row, 2) ? row->view->sites : NULL, site_key_of_gap(gap));
+    row->is_absent = !row->view->sites;
+    COLUMN_TEXT(row, "library_function", site.library.function);
+    COLUMN_TEXT(row, "kernel_function", site.kernel_function);
+    row->is_absent = false;
+}
+
 static void gap_columns(struct view_row *row)
 {
     const struct trace *trace = row->view->snapshot->trace;
@@ -67,6 +79,7 @@ static void gap_columns(struct view_row *row)
     view_add_location(row, &gap->location);
     if (trace_has(trace, CAP_WAKEUPS))
         add_delay(row, gap);
+    add_site(row, gap);
 
     row->is_extra = true;
     view_add_label(row, gap->location.tid, gap->location.time);
@@ -83,15 +96,24 @@ static void gap_columns(struct view_row *row)
 
 struct view view_of_gaps(const struct snapshot *snapshot, const struct table *gaps)
 {
-    static const struct text_column text[] = {
-        { "duration_ns", "gap", 0, 9 },
-        { "tid", "tid", 1, 10 },
-        { "cpu", "cpu", 1, 6 },
-        { "time", "from", 1, 14 },
-        { "length", "instructions", 1, 12 },
-        { "why", "reason", 2, -18 },
+#define GAP_TEXT_COLUMNS                                                             \
+    { "duration_ns", "gap", 0, 9 }, { "tid", "tid", 1, 10 }, { "cpu", "cpu", 1, 6 }, \
+        { "time", "from", 1, 14 }, { "length", "instructions", 1, 12 },              \
+    {                                                                                \
+        "why", "reason", 2, -18                                                      \
+    }
+    static const struct text_column plain[] = {
+        GAP_TEXT_COLUMNS,
         { "position", "position", 1, 0 },
         { 0 },
     };
-    return (struct view){ "gaps", gap_columns, text, VIEW_TABLE(gaps), .snapshot = snapshot };
+    static const struct text_column with_sites[] = {
+        GAP_TEXT_COLUMNS,
+        { "position", "position", 1, -18 },
+        { "site", "starts in", 1, 0 },
+        { 0 },
+    };
+    return (struct view){ "gaps", gap_columns,
+                          trace_has_sites(snapshot->trace) ? with_sites : plain, VIEW_TABLE(gaps),
+                          .snapshot = snapshot };
 }

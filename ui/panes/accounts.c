@@ -58,6 +58,11 @@ static int write_entries(const struct pane *pane, const struct canvas *canvas, i
                                                             cursor_own_instruction(pane->cursor)));
     if (*cpu_by_source.text)
         y = draw_entry(canvas, y, ROLE_TITLE, "all accounts", cpu_by_source.text);
+    if (at_group && pane->results->sites) {
+        struct site site =
+            sites_get(pane->results->sites, site_key_of_instruction(&group.location));
+        y = draw_entry(canvas, y, ROLE_TITLE, "starts in", site_text(&site).text);
+    }
     if (at_group && group.blame != BLAME_UNKNOWN)
         y = draw_entry(
             canvas, y, ROLE_ERROR, "at fault",

@@ -1,6 +1,8 @@
 /* The Findings pane: what the checks have found, with details of the selected finding. */
+#include <stdlib.h>
+
 #include "../jumps.h"
-#include "table.h"
+#include "site_pane.h"
 
 static const struct findings *findings_of(const struct pane *pane)
 {
@@ -10,17 +12,20 @@ static const struct findings *findings_of(const struct pane *pane)
 static struct view view(const struct pane *pane)
 {
     const struct findings *findings = findings_of(pane);
-    return view_of_findings(pane->results->snapshot, findings->items, findings->count, NULL);
+    return site_pane_view(
+        pane, view_of_findings(pane->results->snapshot, findings->items, findings->count, NULL));
 }
 
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
 {
-    (void)pane;
     ADD_COLUMN(columns, "severity", NULL, 1, -7, .order = ASCENDING, .sort_name = "severity");
     ADD_COLUMN(columns, "check", NULL, 1, -16, .order = ASCENDING, .sort_name = "check");
     if (columns->room >= 140)
         ADD_COLUMN(columns, "position", NULL, 1, -16, .order = ASCENDING, .sort_name = "time",
                    .sort_key = "time");
+    if (columns->room >= 100 && trace_has(pane->results->trace, CAP_INSTRUCTIONS) &&
+        trace_has_sites(pane->results->trace))
+        ADD_COLUMN(columns, "code", NULL, 1, -20, .order = ASCENDING, .sort_name = "function");
     ADD_COLUMN(columns, "count", NULL, 1, .order = DESCENDING, .sort_name = "count");
     ADD_COLUMN(columns, "message", NULL, 1);
 }
@@ -47,8 +52,15 @@ static void draw_details(const struct pane *pane, const struct canvas *canvas, u
 {
     const struct finding *finding = &findings_of(pane)->items[index];
     const struct check_entry *entry = check_entry(finding->check);
-    int y = draw_field(canvas, 0, "found", finding->message);
-    y = draw_field(canvas, y, "compare", finding->contradicts);
+    struct sites *sites = pane->results->sites;
+    struct site site = sites_get(sites, site_key_of_finding(finding));
+    char *message = finding_named_text(sites, finding, finding->message);
+    char *contradicts = finding_named_text(sites, finding, finding->contradicts);
+    int y = draw_field(canvas, 0, "found", message);
+    y = draw_field(canvas, y, "compare", contradicts);
+    y = draw_field(canvas, y, "in", site_text(&site).text);
+    free(message);
+    free(contradicts);
     y = draw_field(canvas, y, "the check", entry->meaning);
     y = draw_field(canvas, y, "usually", entry->causes);
     draw_field(canvas, y, UPSTREAM_CHECKER, entry->upstream);
@@ -64,6 +76,8 @@ static const char *when_empty(const struct pane *pane)
 
 static struct str512 detail(const struct pane *pane)
 {
+    if (site_pane_is_partial(pane))
+        return str512_printf("so far");
     return str512_printf("%s", pane->results->snapshot->complete ? "" : "provisional");
 }
 
@@ -73,4 +87,5 @@ const struct pane_type findings_pane = {
     .cursor_row = cursor_row,
     .location_of = table_pane_location,
     .detail = detail,
+    .refresh = site_pane_refresh,
 };

@@ -1,7 +1,7 @@
 /* The Gaps pane. An analysis has only the longest gaps, so that it comes soon. Once the pane has
  * the focus, a job lists all of them; the longest keep their rows. */
 #include "weft/analysis/gaps.h"
-#include "table.h"
+#include "site_pane.h"
 
 struct gaps_job {
     struct job job;
@@ -32,8 +32,26 @@ static bool has_only_longest(const struct pane *pane)
     return !pane->state && table_count(pane->results->analysis->gaps) == ANALYSIS_GAPS;
 }
 
+/* Adds the selected gap's site to its description in the status line, once that is known. */
+static void add_site_to_status(const struct pane *pane)
+{
+    struct str512 *message = &pane->cursor->status->text;
+    if (!pane->results->sites || pane->scroll.selected >= table_count(gaps_of(pane)))
+        return;
+    struct gap gap = gap_at(gaps_of(pane), pane->scroll.selected);
+    if (!cursor_is_at(pane->cursor, &gap.location) ||
+        strcmp(message->text, gap_text(pane->results->snapshot, &gap).text) != 0)
+        return;
+    struct site site = sites_get(pane->results->sites, site_key_of_gap(&gap));
+    struct str512 sentence = site_sentence(&site, &gap);
+    if (*sentence.text)
+        str512_append(message, " %s", sentence.text);
+}
+
 static void refresh(struct pane *pane)
 {
+    site_pane_refresh(pane);
+    add_site_to_status(pane);
     struct job_runner *runner = pane->results->runners[JOB_GAPS];
     if (job_runner_is_busy(runner)) {
         pane->state = job_runner_take(runner);
@@ -53,7 +71,7 @@ static void close_pane(struct pane *pane)
 
 static struct view view(const struct pane *pane)
 {
-    return view_of_gaps(pane->results->snapshot, gaps_of(pane));
+    return site_pane_view(pane, view_of_gaps(pane->results->snapshot, gaps_of(pane)));
 }
 
 static void add_columns(const struct pane *pane, struct pane_columns *columns)
@@ -65,7 +83,9 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     add_thread_columns(pane, columns, 2);
     ADD_COLUMN(columns, "why", "reason", 2, -15, .order = ASCENDING, .sort_key = "reason_text");
     ADD_COLUMN(columns, "time", trace_has(trace, CAP_WAKEUPS) ? "end time" : "time", 1,
-               time_width(pane->results), 1, .order = ASCENDING, .sort_name = "time");
+               time_width(pane->results), 2, .order = ASCENDING, .sort_name = "time");
+    if (trace_has_sites(pane->results->trace))
+        ADD_COLUMN(columns, "site", "function", 2, -10, 1, .order = ASCENDING);
     columns->room--;
 }
 
@@ -85,7 +105,7 @@ static const char *when_empty(const struct pane *pane)
 
 static struct str512 detail(const struct pane *pane)
 {
-    if (!pane->results->snapshot->complete)
+    if (!pane->results->snapshot->complete || site_pane_is_partial(pane))
         return str512_printf("so far");
     if (has_only_longest(pane))
         return str512_printf("the longest %s so far", text_count(ANALYSIS_GAPS).text);

@@ -25,6 +25,7 @@ struct stack_frame {
 struct call_stack {
     VECTOR(struct stack_frame) frames; /* innermost first */
     bool is_complete;                  /* false if its outer part is unknown */
+    bool is_stale;                     /* the thread has run since its record, or may have */
     struct location location;          /* the record that it belongs to */
     struct str512 note;                /* why it is empty, cut or doubtful; or empty */
 };

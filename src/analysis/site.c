@@ -1,0 +1,157 @@
+/* Picks the frames of a call stack that tell most about what a thread was doing. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "weft/analysis/sites.h"
+#include "weft/base/path.h"
+
+static bool starts_with_one_of(const char *name, const char *const *prefixes)
+{
+    while (*prefixes && !text_starts_with(name, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+static bool is_in_kernel(const struct frame *frame)
+{
+    return frame->module ? strcmp(module_name(frame->module), "[kernel]") == 0
+                         : frame->address != UNKNOWN && frame->address >> 63;
+}
+
+/* Returns true for the C and C++ libraries, the dynamic loader, and what the system maps itself. */
+static bool is_runtime_module(const struct module *module)
+{
+    static const char *const prefixes[] = {
+        "ld-",        "ld.so",      "ld64.",    "linker",    "libc.",
+        "libc-2.",    "libc++",     "libdl.",   "libdl-2.",  "libdynamorio",
+        "libgcc_s",   "libgomp",    "libm.",    "libm-2.",   "libomp.",
+        "libpthread", "librt.",     "librt-2.", "libstd-",   "libstdc++",
+        "linux-gate", "linux-vdso", "[vdso",    "[vsyscall", NULL,
+    };
+    return module && starts_with_one_of(module_name(module), prefixes);
+}
+
+/* Returns true for a name of the language's implementation, whose code may be inlined into the
+ * program or linked statically. */
+static bool is_runtime_function(const char *name)
+{
+    static const char *const prefixes[] = {
+        "__", "_IO_", "_dl_", "pthread_", "std::", "core::", "alloc::", "<std::", "runtime.", NULL,
+    };
+    return name && (starts_with_one_of(name, prefixes) || strcmp(name, "_start") == 0 ||
+                    strstr(name, "@plt"));
+}
+
+/* Returns true for the functions that every switch or event passes through. */
+static bool is_scheduler_or_tracer(const char *name)
+{
+    static const char *const prefixes[] = {
+        "trace_",      "__trace",        "ftrace_",     "__ftrace_",          "perf_", "__perf_",
+        "stack_trace", "context_switch", "__switch_to", "finish_task_switch", NULL,
+    };
+    return strstr(name, "schedule") || strstr(name, "cond_resched") ||
+           starts_with_one_of(name, prefixes);
+}
+
+static bool is_named(const struct frame *frame)
+{
+    return frame->function || frame->module;
+}
+
+static const char *kernel_function(const struct call_stack *stack)
+{
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        struct frame frame = stack->frames.items[i].frame;
+        if (!is_in_kernel(&frame))
+            break;
+        frame_add_function(&frame);
+        /* A nameless function may be the one, so its caller would mislead. */
+        if (!frame.function || !is_scheduler_or_tracer(frame.function))
+            return frame.function;
+    }
+    return NULL;
+}
+
+/* Takes the frames at one address, from the inside out. */
+static void take_frames(struct site *site, struct frame at, bool skips_runtime)
+{
+    struct frames frames = { 0 };
+    frames_add_with_lines(&frames, at);
+    for (size_t i = 0; i < frames.count; i++) {
+        if (!skips_runtime || !is_runtime_function(frames.items[i].function)) {
+            if (!is_named(&site->inlined))
+                site->inlined = site->code;
+            site->code = frames.items[i];
+        } else if (!is_named(&site->code)) {
+            site->library = frames.items[i];
+        }
+    }
+    free(frames.items);
+}
+
+struct site site_of_frame(struct frame frame)
+{
+    struct site site = site_unknown();
+    take_frames(&site, frame, false);
+    return site;
+}
+
+struct site site_of_stack(const struct call_stack *stack)
+{
+    struct site site = site_unknown();
+    const struct frame *innermost = NULL;
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const struct frame *frame = &stack->frames.items[i].frame;
+        if (!is_named(frame) || is_in_kernel(frame))
+            continue;
+        innermost = innermost ? innermost : frame;
+        if (is_runtime_module(frame->module))
+            site.library = *frame;
+        else
+            take_frames(&site, *frame, true);
+        /* A stack that was recorded as text lists its inlined calls itself. */
+        if (is_named(&site.code) && !frame->is_inlined)
+            break;
+    }
+    if (!is_named(&site.code) && innermost)
+        site = site_of_frame(*innermost);
+    frame_add_function(&site.library);
+    site.kernel_function = kernel_function(stack);
+    return site;
+}
+
+struct str512 site_frame_text(const struct frame *frame)
+{
+    if (frame->function)
+        return str512_printf("%s", frame->function);
+    return frame->module ? frame_text(frame) : (struct str512){ "" };
+}
+
+static void append_frame(struct str512 *text, const struct frame *frame, bool has_line)
+{
+    if (!is_named(frame))
+        return;
+    str512_append(text, "%s%s", *text->text ? " > " : "", site_frame_text(frame).text);
+    if (has_line && frame->file && frame->line > 0)
+        str512_append(text, " (%s:%" PRIu32 ")", path_name(frame->file), frame->line);
+}
+
+struct str512 site_text(const struct site *site)
+{
+    struct str512 text = { "" };
+    append_frame(&text, &site->code, true);
+    append_frame(&text, &site->inlined, true);
+    append_frame(&text, &site->library, false);
+    append_frame(&text, &(struct frame){ .function = site->kernel_function }, false);
+    return text;
+}
+
+struct str512 site_sentence(const struct site *site, const struct gap *gap)
+{
+    struct str512 text = site_text(site);
+    bool is_delay = gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION;
+    if (!*text.text)
+        return text;
+    return str512_printf("%s in %s.", is_delay ? "It had left its cpu" : "The gap starts",
+                         text.text);
+}

@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# Functions in the Gaps pane, which a job finds for the rows that are shown or filtered.
+# shellcheck source=tests/tui/tmux.sh
+. "$ROOT/tests/tui/tmux.sh"
+
+test_gaps_get_their_functions_and_can_be_filtered_by_them() {
+    start 80x24 "weft samples/ledger"
+    settles
+    press 3
+    await on_one_row clock_nanosleep "hold_book (ledger.c:87)"
+    press '&'
+    types read_book
+    await on_one_row futex "read_book (ledger.c:102)"
+    sees_no "hold_book (ledger.c:87)"
+    press g
+    sees "The gap starts in"
+}
