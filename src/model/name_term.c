@@ -52,6 +52,9 @@ static bool is_place(const struct name_query *query, const char *name, uint64_t 
 
 bool name_term_passes_frame(const struct name_term *term, const struct frame *frame)
 {
+    /* A symbol's ranges no longer count once its binary has been withdrawn. */
+    if (term->ranges.count > 0 && frame->module && !frame->function)
+        return strcmp(term->query.name.text, module_name(frame->module)) == 0;
     return !term->tests_frames ||
            (frame->function && is_place(&term->query, frame->function, frame->function_offset)) ||
            (frame->module && is_place(&term->query, module_name(frame->module), frame->offset));

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the fuzz targets work in, and their seeds, all made from the samples and by the tests' own tools.
 
-export targets='containers records schedules modules sched-logs perf-data trace-dat capture-text pin vtune perf-stat typed settings cache'
+export targets='containers records schedules modules sched-logs perf-data trace-dat capture-text pin vtune perf-stat kallsyms typed settings cache'
 
 script='thread 7 at 100 0 run 40 read write i 11 ebfe i 11 ebfe syscall 202 at 200 1 m 4 1 run 60 at 300 0 run 5 exit'
 
@@ -71,6 +71,11 @@ seed_pin() {
     mkitrace 50 >seeds/itrace
     printf '0x401000: R 0x7ffd10\n0x401004: W 0x7ffd18\n#eof\n' >seeds/pinatrace
     printf 'Total number of threads = 2\nCount[0] = 500\nCount[1] = 70\n' >seeds/tls
+}
+
+seed_kallsyms() {
+    printf 'ffffffff81000000 T _text\nffffffff81000010 t start\nffffffff82000000 T _etext\nffffffffc0001000 t probe\t[ext4]\n' >seeds/text
+    gzip <seeds/text >seeds/gzip
 }
 
 seed_typed() {

@@ -15,6 +15,8 @@
 #define ANY_SCHEDULE(path)                                                          \
     ANY_TRACE(path), "sched " path, "gaps " path, "export --format perfetto " path, \
         "export --format csv " path, "diff " path " " path
+#define ANY_STACKS(path) \
+    "stack --at 50% " path, "stack --at 100% " path, "profile " path, "profile --off-cpu " path
 #define ANY_REPORT                                                                \
     ANY_TRACE("input"), "info input", "explain input", "explain input other.txt", \
         "diff input other.txt", "diff input input"
@@ -69,6 +71,19 @@ static void feed_typed(const uint8_t *bytes, size_t size)
     run("gaps trace --min", text.text);
     run("view trace --address", text.text);
     run("view trace --function", text.text);
+}
+
+static void feed_kallsyms(const uint8_t *bytes, size_t size)
+{
+    struct error error;
+    struct symbols *symbols = symbols_new("-");
+    write_file(target->path, bytes, size);
+    symbols_set_kallsyms(symbols, target->path, &error);
+    module_symbol_at(symbols_add_module(symbols, &(struct module_info){ .kind = MODULE_KERNEL,
+                                                                        .path = "[kernel]" }),
+                     0xffffffff81000010);
+    free(symbols_note(symbols));
+    symbols_free(symbols);
 }
 
 static void feed_settings(const uint8_t *bytes, size_t size)
@@ -129,7 +144,7 @@ static const struct target targets[] = {
       SHARD,
       NULL,
       { "check alone", "view -n 300 alone", "view -n 9 --at i90 alone" } },
-    { "records", SHARD, NULL, { ANY_SCHEDULE("alone") } },
+    { "records", SHARD, NULL, { ANY_SCHEDULE("alone"), ANY_STACKS("alone") } },
     { "schedules",
       "trace/serial_schedule.bin.gz",
       NULL,
@@ -144,12 +159,16 @@ static const struct target targets[] = {
       "input",
       NULL,
       { ANY_TRACE("input"), "sched input", "diff trace input", "diff input input" } },
-    { "perf-data", "input", NULL, { ANY_SCHEDULE("input"), "explain input" } },
-    { "trace-dat", "input", NULL, { ANY_SCHEDULE("input") } },
-    { "capture-text", "input", NULL, { ANY_SCHEDULE("input"), "explain input" } },
+    { "perf-data", "input", NULL, { ANY_SCHEDULE("input"), ANY_STACKS("input"), "explain input" } },
+    { "trace-dat", "input", NULL, { ANY_SCHEDULE("input"), ANY_STACKS("input") } },
+    { "capture-text",
+      "input",
+      NULL,
+      { ANY_SCHEDULE("input"), ANY_STACKS("input"), "explain input" } },
     { "pin", "input", NULL, { ANY_REPORT } },
     { "vtune", "input", NULL, { ANY_REPORT } },
     { "perf-stat", "input", NULL, { ANY_REPORT } },
+    { "kallsyms", "input", feed_kallsyms, { NULL } },
     { "typed", NULL, feed_typed, { NULL } },
     { "settings", "weft/config.ini", feed_settings, { NULL } },
     { "cache",

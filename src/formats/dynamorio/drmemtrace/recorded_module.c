@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_CONTENTS_BYTES = 1 << 20
+    MAX_CONTENTS_BYTES = 1 << 20,
+    MAX_OPEN_BINARIES = 64, /* each holds a descriptor; any more are opened for each use */
 };
 
 enum verdict {
@@ -24,8 +25,8 @@ struct recorded_module {
     struct seen_code seen;
     char *binary_path; /* of the accepted binary */
     struct file_stamp binary_stamp;
-    struct binary *binary;        /* opened again for the first later observation; or NULL */
-    struct code_checker *checker; /* with `binary` */
+    struct binary *binary;        /* the checker's */
+    struct code_checker *checker; /* for later observations; or NULL */
 };
 
 static int by_pc(const void *left, const void *right)
@@ -110,15 +111,22 @@ struct recorded_module *recorded_module_new(struct module_owner *owner, size_t f
     return module;
 }
 
+static void close_checker(struct recorded_module *module)
+{
+    if (!module->checker)
+        return;
+    code_checker_clear(module->checker);
+    binary_close(module->binary);
+    free(module->checker);
+    module->checker = NULL;
+    module->owner->open_binaries--;
+}
+
 void recorded_module_free(struct recorded_module *module)
 {
-    if (module->checker)
-        code_checker_clear(module->checker);
-    if (module->binary)
-        binary_close(module->binary);
+    close_checker(module);
     map_clear(&module->seen.map);
     pthread_mutex_destroy(&module->lock);
-    free(module->checker);
     free(module->binary_path);
     free(module->loads.items);
     free(module);
@@ -134,19 +142,28 @@ struct module *recorded_module_symbols(const struct recorded_module *module)
     return module->module;
 }
 
+static bool open_checker(struct recorded_module *module, struct str512 *cause)
+{
+    module->binary = binary_open(module->binary_path, cause);
+    if (!module->binary || !path_has_stamp(module->binary_path, &module->binary_stamp)) {
+        binary_close(module->binary);
+        *cause = str512_printf("it has changed since weft read it, or does not open again");
+        return false;
+    }
+    module->checker = memory_zeroed(1, sizeof *module->checker);
+    code_checker_start(module->checker, module->binary);
+    module->owner->open_binaries++;
+    return true;
+}
+
 static bool binary_accepts(struct recorded_module *module, struct seen_instruction seen,
                            struct str512 *cause)
 {
-    if (!module->binary) {
-        module->binary = binary_open(module->binary_path, cause);
-        if (!module->binary || !path_has_stamp(module->binary_path, &module->binary_stamp)) {
-            *cause = str512_printf("it has changed since weft opened it, or does not open again");
-            return false;
-        }
-        module->checker = memory_zeroed(1, sizeof *module->checker);
-        code_checker_start(module->checker, module->binary);
-    }
-    return code_checker_accepts(module->checker, seen, cause);
+    bool is_accepted = (module->checker || open_checker(module, cause)) &&
+                       code_checker_accepts(module->checker, seen, cause);
+    if (module->owner->open_binaries > MAX_OPEN_BINARIES)
+        close_checker(module);
+    return is_accepted;
 }
 
 bool recorded_module_observe(struct recorded_module *module, struct seen_instruction seen)

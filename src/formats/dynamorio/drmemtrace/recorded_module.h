@@ -16,6 +16,7 @@ struct module_owner {
 
     /* Has the trace's sample observed, unless that has been done. */
     void (*take_sample)(struct module_owner *owner);
+    _Atomic unsigned open_binaries;
 };
 
 /* Adds a module to the owner's symbols. `first_row` is that of its first load. */

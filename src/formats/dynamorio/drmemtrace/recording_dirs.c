@@ -321,6 +321,8 @@ static char *module_log_in(const char *directory)
  * for a replay, and not for an excerpt or a shard that merely lies in a run's directory. */
 char *module_log_path(const struct trace *trace)
 {
+    if (trace->copy >= 0)
+        return NULL; /* what came through a pipe has no directory */
     char *directory = recording_shard_directory(trace);
     char *outer = without_window(directory);
     char *path = module_log_in(directory);
