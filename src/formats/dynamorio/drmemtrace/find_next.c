@@ -11,17 +11,16 @@
 enum {
     MISS_BITS = 16,
     BATCH = 128, /* entries */
-    ACCESS_SITES = 1 << 13,
+    PC_VERDICTS = 1 << 14,
+    ADDRESS_VERDICTS = 1 << 12,
     NAME_VERDICTS = 251,
 };
 
-/* What the names in one instruction's data records mean for the pattern. An instruction tends to
- * keep to one variable, or to the stack or the heap, so they are rarely looked up. */
-struct access_site {
-    uint64_t pc;
-    struct interval addresses; /* which have the same name, or none */
-    uint64_t origin;           /* from which the name's offset counts, or UNKNOWN */
-    bool pc_matches, may_match;
+/* Whether the name of some addresses may let a data record match. Zeroed, it is about none. */
+struct address_verdict {
+    uint64_t first, size;
+    uint64_t origin; /* from which the name's offset counts, or UNKNOWN */
+    bool may_match;
 };
 
 struct name_verdict {
@@ -41,9 +40,11 @@ struct miss_cache {
     const struct trace *trace;
     struct matcher *matcher;
     bool has_modules;
-    bool tests_names;   /* a name may let data match that the prefilter rejects */
-    uint64_t withdrawn; /* binaries; when one is withdrawn, texts change */
-    struct access_site sites[ACCESS_SITES];
+    bool tests_names;                    /* a name may let data match that the prefilter rejects */
+    uint64_t withdrawn;                  /* binaries; when one is withdrawn, texts change */
+    uint64_t unmatched_pcs[PC_VERDICTS]; /* whose names no pattern matches */
+    struct address_verdict by_page[ADDRESS_VERDICTS];
+    struct address_verdict by_pc[ADDRESS_VERDICTS]; /* for a page with several variables */
     struct name_verdict verdicts[NAME_VERDICTS];
 };
 
@@ -100,36 +101,67 @@ static bool name_may_match(struct miss_cache *misses, const char *name)
     return verdict->may_match;
 }
 
-static void update_site(struct miss_cache *misses, struct access_site *site, uint64_t address,
-                        uint64_t pc)
+static inline size_t pc_hash(uint64_t pc)
 {
-    if (site->pc != pc) {
-        struct frame frame =
-            modules_frame_at(misses->trace, shard_code_address(shard_of(misses->trace, 0), pc));
-        frame_add_function(&frame);
-        site->pc = pc;
-        site->pc_matches = matcher_matches_frame(misses->matcher, &frame);
-    }
+    return (size_t)(pc ^ pc >> 14);
+}
+
+static inline struct address_verdict *page_verdict(struct miss_cache *misses, uint64_t address)
+{
+    return &misses->by_page[(address >> 12 ^ address >> 24) % ADDRESS_VERDICTS];
+}
+
+static inline bool verdict_covers(const struct address_verdict *verdict, uint64_t address)
+{
+    return address - verdict->first < verdict->size;
+}
+
+static bool pc_name_matches(struct miss_cache *misses, uint64_t pc)
+{
+    struct frame frame =
+        modules_frame_at(misses->trace, shard_code_address(shard_of(misses->trace, 0), pc));
+    frame_add_function(&frame);
+    if (matcher_matches_frame(misses->matcher, &frame))
+        return true;
+    misses->unmatched_pcs[pc_hash(pc) % PC_VERDICTS] = pc;
+    return false;
+}
+
+/* An instruction tends to keep to one variable, so it has a verdict of its own. */
+static const struct address_verdict *find_verdict(struct miss_cache *misses, uint64_t address,
+                                                  uint64_t pc)
+{
+    struct address_verdict *verdict = &misses->by_pc[pc_hash(pc) % ADDRESS_VERDICTS];
+    if (verdict_covers(verdict, address))
+        return verdict;
     struct named_range range = modules_name_at(misses->trace, address);
-    site->addresses = range.addresses;
-    site->origin = range.origin;
-    site->may_match = site->pc_matches || (range.name && name_may_match(misses, range.name));
+    *verdict = *page_verdict(misses, address) =
+        (struct address_verdict){ range.addresses.first,
+                                  sat_add(range.addresses.last - range.addresses.first, 1),
+                                  range.origin, range.name && name_may_match(misses, range.name) };
+    return verdict;
+}
+
+__attribute__((always_inline)) static inline bool names_may_match(struct miss_cache *misses,
+                                                                  uint64_t address, uint64_t pc)
+{
+    if (misses->unmatched_pcs[pc_hash(pc) % PC_VERDICTS] != pc && pc_name_matches(misses, pc))
+        return true;
+    const struct address_verdict *verdict = page_verdict(misses, address);
+    if (!verdict_covers(verdict, address))
+        verdict = find_verdict(misses, address, pc);
+    return verdict->may_match ||
+           (misses->prefilter.literal_count > 0 && verdict->origin != UNKNOWN &&
+            address_prefilter_fits(&misses->prefilter, address - verdict->origin));
 }
 
 /* Returns false only if a data record cannot match. */
-static inline bool data_may_match(struct miss_cache *misses, uint64_t address, uint64_t pc,
-                                  uint64_t size)
+__attribute__((always_inline)) static inline bool
+data_may_match(struct miss_cache *misses, uint64_t address, uint64_t pc, uint64_t size)
 {
-    const struct address_prefilter *prefilter = &misses->prefilter;
-    if (address_prefilter_passes(prefilter, address, pc, size))
-        return true;
-    if (!misses->tests_names || !address_prefilter_holds(prefilter, address, pc))
-        return false;
-    struct access_site *site = &misses->sites[(pc ^ pc >> 13) % ACCESS_SITES];
-    if (site->pc != pc || !interval_holds(site->addresses, address))
-        update_site(misses, site, address, pc);
-    return site->may_match || (prefilter->literal_count > 0 && site->origin != UNKNOWN &&
-                               address_prefilter_fits(prefilter, address - site->origin));
+    return address_prefilter_passes(&misses->prefilter, address, pc, size) ||
+           (misses->tests_names && address_prefilter_holds(&misses->prefilter, address, pc) &&
+            names_may_match(misses, address, pc));
 }
 
 struct batch {
