@@ -40,7 +40,14 @@ seed_sched_logs() {
     cp "$ROOT"/tests/fuzz/seeds/*.log seeds
 }
 
-seed_perf_data() { cp samples/plain.perf.data seeds; }
+seed_perf_data() {
+    local words code='mmap 0 0xf000 0x400 0xf000 [kernel.kallsyms]_text ksymbol 0xe000 64 bpf_a mmap2 7 0x400000 0x2000 0 /a 0,0,1 build-id 11 /a at 1 fork 7 8'
+    cp samples/plain.perf.data seeds
+    read -ra words <<<"$code chain kernel,0xe008,0xf010,user,0x401200 calls 0x401100 registers 0x7000,0x401210 stack 0,0x401200"
+    mkperf lbr "${words[@]}" sample 8 switch 7 S 8 exec 8 at 9 switch 8 R 7 off-cpu 7 5 >seeds/chains
+    mkperf dwarf x86_64 0x180 "${words[@]}" sample 7 >seeds/dwarf
+}
+
 seed_capture_text() { cp "$ROOT"/tests/fuzz/seeds/*.capture seeds; }
 seed_vtune() { cp samples/puzzles/{plain-hotspots.txt,missing-thread/hw-events.txt} "$ROOT"/tests/fuzz/seeds/*.vtune seeds; }
 seed_perf_stat() { cp samples/puzzles/{metric-order/*,tenfold/stat-*,missing-thread/per-thread.txt} "$ROOT"/tests/fuzz/seeds/*.stat seeds; }
