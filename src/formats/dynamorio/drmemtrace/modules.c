@@ -301,6 +301,14 @@ void modules_observe(const struct trace *trace, const struct shard *shard, struc
         observe(modules, seen);
 }
 
+void modules_observe_all(const struct trace *trace, struct seen_code code)
+{
+    struct modules *modules = loaded_modules(trace);
+    for (size_t i = 0; modules && i < code.map.count; i++)
+        observe(modules, seen_code_at(&code, i));
+    map_clear(&code.map);
+}
+
 void modules_add_scanned(const struct trace *trace, struct seen_code *code)
 {
     struct modules *modules = drmemtrace_modules(trace);
@@ -314,14 +322,12 @@ void modules_add_scanned(const struct trace *trace, struct seen_code *code)
 
 void modules_observe_scanned(const struct trace *trace)
 {
-    struct modules *modules = loaded_modules(trace);
+    struct modules *modules = drmemtrace_modules(trace);
     if (!modules)
         return;
     pthread_mutex_lock(&modules->lock);
     struct seen_code code = modules->scanned;
     modules->scanned = (struct seen_code){ 0 };
     pthread_mutex_unlock(&modules->lock);
-    for (size_t i = 0; i < code.map.count; i++)
-        observe(modules, seen_code_at(&code, i));
-    map_clear(&code.map);
+    modules_observe_all(trace, code);
 }

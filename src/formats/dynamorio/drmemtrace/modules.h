@@ -40,6 +40,9 @@ bool modules_find_name(const struct trace *trace, const struct name_query *query
 void modules_observe(const struct trace *trace, const struct shard *shard, struct trace_entry entry,
                      const struct encoding *encoding);
 
+/* Observes a set of instructions, and frees it. */
+void modules_observe_all(const struct trace *trace, struct seen_code code);
+
 /* The first takes over what the scan has seen of a shard. The second observes all that, once the
  * scan is complete: which shards are done before then depends on the workers and the cache. */
 void modules_add_scanned(const struct trace *trace, struct seen_code *code);

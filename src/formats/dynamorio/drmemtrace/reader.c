@@ -59,6 +59,7 @@ static void shard_reader_close(struct reader *base)
     recompress_cache_free(reader->recompress_cache);
     encodings_clear(&reader->encodings);
     isa_close(reader->disassembler);
+    free(reader->observed);
     free(reader);
 }
 
@@ -237,6 +238,21 @@ const struct encoding *reader_latest_encoding(const struct shard_reader *reader)
                : NULL;
 }
 
+/* Observes the rest of the block before a record gets names. In code that has moved, its own
+ * instruction may match by chance, and its target has not been passed yet. */
+static void look_ahead(const struct shard_reader *reader)
+{
+    const struct blocks *blocks = &reader->blocks;
+    struct observed_entries *done = reader->observed;
+    uint64_t offset = blocks->offset + reader->latest_offset;
+    if (!done || reader->latest.pc == UNKNOWN ||
+        (done->part == reader->part && offset >= done->start && offset < done->end))
+        return;
+    *done = (struct observed_entries){ reader->part, offset, blocks->offset + blocks->size };
+    modules_observe_all(reader->base.trace,
+                        seen_code_of_block(reader->shard, blocks, reader->latest_offset));
+}
+
 static struct str512 shard_reader_text(const struct reader *base, const struct record *record)
 {
     const struct shard_reader *reader = (const struct shard_reader *)base;
@@ -244,6 +260,7 @@ static struct str512 shard_reader_text(const struct reader *base, const struct r
     struct describer describer = { base->trace, base->stream,
                                    trace_has(base->trace, CAP_FUNCTION_NAMES) };
     struct disassembly code = { .address = UNKNOWN };
+    look_ahead(reader);
     if (encoding && (encoding->size == record->size || shard_has(reader->shard, FILE_REGDEPS))) {
         code.text = isa_disassemble(reader->disassembler, encoding->pc, encoding->bytes,
                                     (size_t)encoding->size);
@@ -257,16 +274,11 @@ static struct str512 shard_reader_text(const struct reader *base, const struct r
 
 static struct frame shard_reader_frame(const struct reader *base, const struct record *record)
 {
-    const struct shard *shard = ((const struct shard_reader *)base)->shard;
-    if (record->pc == UNKNOWN)
-        return frame_at(UNKNOWN);
-    /* Without encodings, only the instructions that get a name are held against the binary. */
-    if (record_is_instruction(record) && !shard_has(shard, FILE_ENCODINGS))
-        modules_observe(
-            base->trace, shard,
-            (struct trace_entry){ (uint16_t)record->type, (uint16_t)record->size, record->pc },
-            &(struct encoding){ .size = 0 });
-    return modules_frame_at(base->trace, shard_code_address(shard, record->pc));
+    const struct shard_reader *reader = (const struct shard_reader *)base;
+    look_ahead(reader);
+    return record->pc == UNKNOWN
+               ? frame_at(UNKNOWN)
+               : modules_frame_at(base->trace, shard_code_address(reader->shard, record->pc));
 }
 
 static uint64_t shard_reader_latest_timestamp(const struct reader *base)
@@ -483,6 +495,8 @@ struct reader *shard_reader_open(const struct trace *trace, uint32_t stream, uin
     reader->base = (struct reader){ &ops, trace, stream };
     reader->shard = shard_of(trace, stream);
     reader->disassembler = isa_open(shard_isa(reader->shard));
+    if (trace_has(trace, CAP_FUNCTION_NAMES))
+        reader->observed = memory_zeroed(1, sizeof *reader->observed);
     reader->recompress_cache =
         memory > 0 ? recompress_cache_new(&reader->shard->container, BLOCK_BYTES) : NULL;
     reader->max_points =

@@ -10,6 +10,12 @@ struct estimate {
     uint64_t record, instruction;
 };
 
+/* The entries of a part that were last held against the binaries ahead of the reader. */
+struct observed_entries {
+    uint32_t part;
+    uint64_t start, end;
+};
+
 struct shard_reader {
     struct reader base;
     const struct shard *shard;
@@ -30,6 +36,7 @@ struct shard_reader {
     struct encodings encodings;
     uint64_t scan_point_encodings; /* how many of the scan's encodings are loaded */
     struct isa_decoder *disassembler;
+    struct observed_entries *observed; /* NULL without modules.log */
 
     bool may_estimate;
     VECTOR(struct estimate) estimates; /* used, and not yet confirmed by a count */

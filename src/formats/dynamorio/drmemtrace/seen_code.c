@@ -1,9 +1,6 @@
 #include "seen_code.h"
 
 #include <isa-l/crc.h>
-#include <stdlib.h>
-
-#include "blocks.h"
 
 enum {
     SAMPLE_BYTES = 12 << 20, /* a million entries */
@@ -85,12 +82,14 @@ struct sampler {
 };
 
 static void sample_block(struct sampler *sampler, const struct shard *shard,
-                         const struct blocks *blocks)
+                         const struct blocks *blocks, size_t from)
 {
     bool has_encodings = shard_has(shard, FILE_ENCODINGS);
-    for (size_t at = 0; at < blocks->size; at += blocks->entry_bytes) {
+    for (size_t at = from; at < blocks->size; at += blocks->entry_bytes) {
         struct trace_entry entry = entry_load(blocks->bytes + at, blocks->entry_bytes);
-        if (entry.type == TYPE_ENCODING && entry_is_valid(entry, blocks->entry_bytes))
+        if (!entry_is_valid(entry, blocks->entry_bytes))
+            return; /* what follows may be garbage */
+        if (entry.type == TYPE_ENCODING)
             encoding_extend(&sampler->pending, entry);
         if ((has_encodings && sampler->pending.size == 0) ||
             !type_in(entry.type, TYPES_INSTRUCTION | TYPE_BIT(TYPE_MAYBE_FETCH)))
@@ -105,6 +104,14 @@ static void sample_block(struct sampler *sampler, const struct shard *shard,
     }
 }
 
+struct seen_code seen_code_of_block(const struct shard *shard, const struct blocks *blocks,
+                                    size_t from)
+{
+    struct sampler sampler = { .pending.size = 0 };
+    sample_block(&sampler, shard, blocks, from);
+    return sampler.code;
+}
+
 /* Reads about `most` bytes from the start of a part, and returns how many it has read. */
 static uint64_t sample_part(struct sampler *sampler, const struct shard *shard, uint32_t part,
                             uint64_t most)
@@ -115,7 +122,7 @@ static uint64_t sample_part(struct sampler *sampler, const struct shard *shard, 
     blocks_open(&blocks, shard, source_open(&shard->container, part), 0);
     for (; read < most && blocks_next(&blocks); read += blocks.size) {
         if (source_state(blocks.source) != SOURCE_CORRUPT)
-            sample_block(sampler, shard, &blocks);
+            sample_block(sampler, shard, &blocks, 0);
     }
     blocks_close(&blocks);
     return read;
@@ -129,16 +136,14 @@ struct seen_code seen_code_sample(const struct trace *trace)
         before += trace->streams.items[stream++].parts;
     const uint64_t total = before;
     const uint64_t count = min_u64(total, SAMPLE_PARTS);
-    struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
+    struct sampler sampler = { .pending.size = 0 };
     /* Backwards, since the first shard tends to be the longest, and gets what the others leave. */
     for (uint64_t left = SAMPLE_BYTES, i = count; i > 0; i--) {
         uint64_t part = (i - 1) * total / count;
         while (part < before)
             before -= trace->streams.items[--stream].parts;
-        left = sat_sub(left, sample_part(sampler, shard_of(trace, stream),
+        left = sat_sub(left, sample_part(&sampler, shard_of(trace, stream),
                                          (uint32_t)(part - before), left / i));
     }
-    struct seen_code code = sampler->code;
-    free(sampler);
-    return code;
+    return sampler.code;
 }

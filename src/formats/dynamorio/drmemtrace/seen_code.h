@@ -2,8 +2,8 @@
  * was recorded. */
 #pragma once
 
+#include "blocks.h"
 #include "encodings.h"
-#include "shard.h"
 #include "weft/base/table.h"
 
 enum seen_flag {
@@ -61,6 +61,10 @@ static inline struct seen_instruction seen_code_at(const struct seen_code *code,
 {
     return *(const struct seen_instruction *)map_value(&code->map, index);
 }
+
+/* Returns the instructions of the current block, from a record's offset in it. */
+struct seen_code seen_code_of_block(const struct shard *shard, const struct blocks *blocks,
+                                    size_t from);
 
 /* Returns the instructions of a bounded sample of a trace, which is always the same: all of a short
  * trace, and else the starts of parts that are spread over all its shards. */
