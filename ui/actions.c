@@ -195,6 +195,17 @@ static void toggle_filter(struct explorer *explorer, struct request request)
         panes_focus(&explorer->panes, SLOT_RECORDS);
 }
 
+static void toggle_time_order(struct explorer *explorer)
+{
+    filter_toggle_time_order(&explorer->filter);
+    panes_focus(&explorer->panes, SLOT_RECORDS);
+}
+
+static void step_writes(struct explorer *explorer, struct request request)
+{
+    search_write(explorer->search, request.argument);
+}
+
 static void open_prompt(struct explorer *explorer, struct request request)
 {
     prompt_open(&explorer->prompt, (char)request.argument);

@@ -87,8 +87,8 @@ static bool take_diff(struct explorer *explorer, const struct diff_result *diff_
 static uint64_t reader_bytes(const struct workspace *workspace, enum job_slot job_slot)
 {
     static const unsigned shares[READING_JOBS] = {
-        [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5, [JOB_STACK] = 4,
-        [JOB_STEP] = 2,           [JOB_WRITE] = 1,  [JOB_SITES] = 1,
+        [JOB_RECORD_WINDOW] = 14, [JOB_SEARCH] = 5, [JOB_FILTER] = 5,
+        [JOB_STACK] = 4,          [JOB_STEP] = 2,   [JOB_SITES] = 1,
     };
     unsigned total = 0;
     for (size_t i = 0; i < LENGTH(shares); i++)
@@ -167,6 +167,7 @@ static bool refresh(struct explorer *explorer, struct error *error)
         return false;
     timeline_take_lanes(results, &explorer->cursor);
     steps_refresh(&explorer->steps);
+    keys_refresh(explorer);
     search_refresh(explorer->search);
     filter_refresh(&explorer->filter);
     range_refresh(&explorer->timeline.range,

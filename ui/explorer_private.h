@@ -51,5 +51,8 @@ void explorer_toggle_diff(struct explorer *explorer);
 void screen_refresh_panes(struct explorer *explorer);
 void screen_draw(struct explorer *explorer);
 
+/* Completes the prompt once a job has listed the symbols. Call it before each frame. */
+void keys_refresh(struct explorer *explorer);
+
 /* Gives a key to the prompt, to a count, or to the action that it is bound to. */
 void keys_press(struct explorer *explorer, const char *key);

@@ -67,7 +67,8 @@ bool filter_set(struct filter *filter, const char *text)
     filter->text = str512_printf("%s", text);
     filter->record_filter = record_filter;
     filter->generation++;
-    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location, 1);
+    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location,
+            filter->is_set);
     return filter->is_set;
 }
 
@@ -100,6 +101,35 @@ bool filter_toggle_cpu(struct filter *filter)
 bool filter_toggle_thread(struct filter *filter)
 {
     return toggle(filter, "thread", filter->cursor->location.tid);
+}
+
+void filter_toggle_time_order(struct filter *filter)
+{
+    struct cursor *cursor = filter->cursor;
+    filter->wants_time_order = !filter->wants_time_order;
+    if (!filter->is_set)
+        filter->record_filter = record_filter_of_all();
+    restart(filter, cursor->location.record == UNKNOWN ? location_nowhere() : cursor->location, 0);
+    status_clear(cursor->status);
+    if (filter->wants_time_order && !filter_is_by_time(filter))
+        status_info(cursor->status, "The threads will be merged by time once the trace is read.");
+}
+
+struct time_order *filter_time_order(struct filter *filter)
+{
+    const struct snapshot *snapshot = filter->cursor->results->snapshot;
+    if (!filter->time_order && snapshot->complete)
+        filter->time_order = time_order_new(snapshot);
+    return filter->time_order;
+}
+
+struct job *filter_search_job(struct filter *filter, const struct record_filter *record_filter,
+                              enum job_slot job_slot, struct location from, int step, size_t wanted)
+{
+    const struct results *results = filter->cursor->results;
+    return search_job_new(results->snapshot, record_filter,
+                          filter_is_by_time(filter) ? filter_time_order(filter) : NULL,
+                          results->readers[job_slot], from, step, wanted);
 }
 
 static void drop_records(struct filter *filter, size_t first, size_t count)
@@ -185,33 +215,63 @@ static void request_more(struct filter *filter)
     } else if (step > 0) {
         step = 0; /* the anchor itself may pass */
     }
-    job_runner_submit(results->runners[JOB_FILTER],
-                      search_job_new(results->snapshot, &filter->record_filter,
-                                     results->readers[JOB_FILTER], from, step, BATCH));
+    job_runner_submit(
+        results->runners[JOB_FILTER],
+        filter_search_job(filter, &filter->record_filter, JOB_FILTER, from, step, BATCH));
+}
+
+/* Takes a job's matches, or removes a filter that cannot be applied. */
+static void take_answer(struct filter *filter, const struct search_job *search_job)
+{
+    if (search_job->has_unknown_name) {
+        filter_set(filter, "");
+        status_warn(filter->cursor->status, "%s", search_job->error.message);
+    } else if (search_job->end == SEARCH_MATCH_LIMIT) {
+        filter_set(filter, "");
+        status_match_limit(filter->cursor->status);
+    } else {
+        take_records(filter, search_job);
+    }
 }
 
 void filter_refresh(struct filter *filter)
 {
-    if (!filter->is_set)
+    if (!filter_is_active(filter))
         return;
     follow_cursor(filter);
     struct search_job *search_job = job_runner_take(filter->cursor->results->runners[JOB_FILTER]);
-    bool hit_match_limit = search_job && search_job->end == SEARCH_MATCH_LIMIT;
     if (search_job)
-        take_records(filter, search_job);
+        take_answer(filter, search_job);
     job_free((struct job *)search_job);
-    if (hit_match_limit) {
-        filter_set(filter, "");
-        status_match_limit(filter->cursor->status);
+    if (!filter_is_active(filter))
         return;
-    }
     if (filter->moves_cursor && filter->records.count > 0)
         go_to(filter, (size_t)min_u64(filter->next, filter->records.count - 1));
     request_more(filter);
 }
 
+/* Moves among all records by time, where each has a known position. Returns false if it cannot. */
+static bool move_by_position(struct filter *filter, struct motion motion)
+{
+    const struct time_order *order = filter->time_order;
+    const struct location *location = &filter->cursor->location;
+    if (filter->is_set || !order || !time_order_is_sorted(order) ||
+        time_order_record_count(order) == 0)
+        return false;
+    bool has_record = location->stream != NO_STREAM && location->record != UNKNOWN;
+    uint64_t from = has_record ? time_order_position(order, location->stream, location->record) : 0;
+    cursor_go(
+        filter->cursor,
+        time_order_location(order, motion_target(motion, from, time_order_record_count(order))));
+    return true;
+}
+
 void filter_move(struct filter *filter, struct motion motion)
 {
+    bool is_among_loaded = motion.kind == MOTION_BY && filter_has_cursor(filter) &&
+                           filter->next + (uint64_t)motion.amount < filter->records.count;
+    if (!is_among_loaded && move_by_position(filter, motion))
+        return;
     bool is_to_end = motion.kind == MOTION_TO && (motion.amount == 0 || motion.amount == INT64_MAX);
     if (motion.kind == MOTION_BY && filter->records.count > 0) {
         /* Between two matches, one step down is to the next. */
@@ -227,4 +287,5 @@ void filter_move(struct filter *filter, struct motion motion)
 void filter_clear(struct filter *filter)
 {
     free(filter->records.items);
+    time_order_free(filter->time_order);
 }

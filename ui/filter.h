@@ -1,4 +1,5 @@
-/* The filter of the Records pane. It keeps the matching records on both sides of the cursor. */
+/* The filter and the order of the Records pane. While that has a filter or is merged by time, this
+ * keeps its records on both sides of the cursor. */
 #pragma once
 
 #include "cursor.h"
@@ -11,6 +12,8 @@ struct filter {
     bool is_set;
     struct str512 text;
     struct record_filter record_filter;
+    bool wants_time_order;
+    struct time_order *time_order; /* NULL until it is first needed */
 
     struct decoded_records records; /* consecutive matches */
     size_t next;                    /* the first of them that is not before the cursor */
@@ -28,6 +31,29 @@ bool filter_set(struct filter *filter, const char *text);
 /* These filter by the cursor's cpu or thread, or remove that filter, and return as above. */
 bool filter_toggle_cpu(struct filter *filter);
 bool filter_toggle_thread(struct filter *filter);
+
+/* Merges all threads by time, or stops doing so. */
+void filter_toggle_time_order(struct filter *filter);
+
+/* True while all threads are merged by time, which waits for the scan. */
+static inline bool filter_is_by_time(const struct filter *filter)
+{
+    return filter->wants_time_order && filter->cursor->results->snapshot->complete;
+}
+
+/* True while the pane shows the records kept here, and not those of the cursor's stream. */
+static inline bool filter_is_active(const struct filter *filter)
+{
+    return filter->is_set || filter_is_by_time(filter);
+}
+
+/* Returns the trace's order of time, which all jobs share; NULL while the scan runs. */
+struct time_order *filter_time_order(struct filter *filter);
+
+/* Makes a job that searches in the pane's order. */
+struct job *filter_search_job(struct filter *filter, const struct record_filter *record_filter,
+                              enum job_slot job_slot, struct location from, int step,
+                              size_t wanted);
 
 /* Takes new matches, and asks for more. Call it before each frame. */
 void filter_refresh(struct filter *filter);

@@ -6,6 +6,9 @@
 #include "jumps.h"
 #include "weft/base/worker.h"
 #include "weft/model/thread_text.h"
+#include "weft/session/completion_job.h"
+
+#define SYMBOL_COMMAND "symbol "
 
 static void change_theme(struct explorer *explorer, const char *name)
 {
@@ -20,19 +23,40 @@ static void change_theme(struct explorer *explorer, const char *name)
     terminal_forget_screen();
 }
 
+/* Returns true for text that is no position, not even a mistyped one, and may be a symbol. */
+static bool may_be_symbol(const char *text)
+{
+    struct position position;
+    struct error ignored;
+    struct pattern *pattern = pattern_new_builtin(
+        "^(?!(t|core|cpu) ?\\d+ ?[:@]|window\\.\\d|.*failure in )[_a-z<[(\\x80-\\xff]",
+        PATTERN_ANY_CASE);
+    bool is_name = pattern_match(pattern, text);
+    pattern_free(pattern);
+    return is_name && !position_parse(text, &position, &ignored);
+}
+
+static void go_to_symbol(struct explorer *explorer, const char *name, bool may_be_command)
+{
+    struct str512 trimmed = str512_printf("%s", name);
+    text_trim_end(trimmed.text);
+    marks_add_jump(&explorer->marks);
+    if (*name)
+        search_symbol(explorer->search, trimmed.text, may_be_command);
+    else
+        status_info(&explorer->status, "Name a function or a variable, as in :symbol main");
+}
+
 static void go_to(struct explorer *explorer, const char *line)
 {
     struct error error;
     marks_add_jump(&explorer->marks);
-    if (jump_to_position(&explorer->timeline, line, &error))
-        return;
-    if (islower((unsigned char)*line) && !strpbrk(line, "0123456789"))
-        status_info(&explorer->status, "There is no command \"%s\"; Tab lists them.", line);
-    else
+    if (!jump_to_position(&explorer->timeline, line, &error))
         status_warn(&explorer->status, "%s", error.message);
 }
 
-/* Runs what was typed after a colon: a position, an action's name, or a command with a word. */
+/* Runs what was typed after a colon: an action's name, a command with a word, a position, or else
+ * a symbol's name. */
 static void command_run(struct explorer *explorer, const char *line)
 {
     line += strspn(line, " ");
@@ -46,10 +70,14 @@ static void command_run(struct explorer *explorer, const char *line)
         change_theme(explorer, operand.text);
     else if (strcmp(name.text, "sort") == 0)
         sort_filter_sort_by_name(panes_focused(&explorer->panes), operand.text);
+    else if (strcmp(name.text, "symbol") == 0)
+        go_to_symbol(explorer, rest, false);
     else if (action && action_is_available(explorer, action))
         action_run(explorer, action, 0);
     else if (action)
         status_info(&explorer->status, "%s does not apply here.", action->name);
+    else if (may_be_symbol(line))
+        go_to_symbol(explorer, line, true);
     else if (*line)
         go_to(explorer, line);
 }
@@ -91,6 +119,7 @@ static void add_first_words(const struct explorer *explorer, struct completion *
     const struct snapshot *snapshot = explorer->results.snapshot;
     add_choice(completion, "", "theme ");
     add_choice(completion, "", "sort ");
+    add_choice(completion, "", SYMBOL_COMMAND);
     for (size_t i = 0; i < action_count; i++) {
         if (action_is_available(explorer, &actions[i]))
             add_choice(completion, "", actions[i].name);
@@ -100,18 +129,46 @@ static void add_first_words(const struct explorer *explorer, struct completion *
 }
 
 /* Extends the prompt's text as far as it is certain, and lists the choices beyond that. */
+static void show_completion(struct explorer *explorer, const struct completion *completion)
+{
+    if (completion->count > 0) {
+        explorer->prompt.text = completion->common;
+        explorer->prompt.after_caret = 0;
+    }
+    status_info(&explorer->status, "%s", completion->count > 1 ? completion->choices.text : "");
+}
+
+/* Completes a command, or if none fits, a symbol. That takes a job, since it reads binaries. */
 static void command_complete(struct explorer *explorer)
 {
+    const struct results *results = &explorer->results;
     struct completion completion = { .typed = explorer->prompt.text.text };
+    bool is_explicit = text_starts_with(completion.typed, SYMBOL_COMMAND);
     if (strchr(completion.typed, ' '))
         add_operands(explorer, &completion);
     else
         add_first_words(explorer, &completion);
-    if (completion.count > 0) {
-        explorer->prompt.text = completion.common;
-        explorer->prompt.after_caret = 0;
+    if (completion.count == 0)
+        job_runner_submit(results->runners[JOB_COMPLETION],
+                          completion_job_new(results->trace->symbols, completion.typed,
+                                             is_explicit ? strlen(SYMBOL_COMMAND) : 0));
+    show_completion(explorer, &completion);
+}
+
+void keys_refresh(struct explorer *explorer)
+{
+    struct completion_job *job = job_runner_take(explorer->results.runners[JOB_COMPLETION]);
+    if (job && explorer->prompt.lead == ':' &&
+        strcmp(job->line.text, explorer->prompt.text.text) == 0) {
+        struct completion completion = { .typed = job->line.text };
+        for (size_t i = 0; i < job->names.count; i++)
+            add_choice(&completion, job->prefix_start > 0 ? SYMBOL_COMMAND : "",
+                       job->names.items[i]);
+        if (job->is_partial)
+            completion.common = job->line;
+        show_completion(explorer, &completion);
     }
-    status_info(&explorer->status, "%s", completion.count > 1 ? completion.choices.text : "");
+    job_free((struct job *)job);
 }
 
 enum {

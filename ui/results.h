@@ -23,7 +23,6 @@ enum job_slot {
     JOB_FILTER,
     JOB_STACK,
     JOB_STEP,
-    JOB_WRITE,
     JOB_SITES,
     READING_JOBS, /* the number of those above, which read records */
     JOB_MATCH_MAP = READING_JOBS,
@@ -36,6 +35,7 @@ enum job_slot {
     JOB_RECORD_LINES = SOURCE_JOBS,
     JOB_STACK_LINES,
     JOB_SOURCE,
+    JOB_COMPLETION,
     JOB_SLOT_COUNT,
 };
 

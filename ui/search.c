@@ -6,6 +6,7 @@
 #include "frame.h"
 #include "terminal.h"
 #include "weft/base/worker.h"
+#include "weft/session/jump_job.h"
 #include "weft/session/match_map.h"
 
 struct search_state {
@@ -13,7 +14,7 @@ struct search_state {
     struct cursor *cursor;
     struct panes *panes;
     struct highlight *highlight;
-    const struct filter *filter;
+    struct filter *filter;
 
     struct str512 text;
     int step;
@@ -25,18 +26,26 @@ struct search_state {
     struct location missed_at; /* where the latest search found nothing, */
     int missed_step;           /* and in which direction; or 0 */
 
+    /* A search for a write or a symbol takes the place of one for a pattern. */
+    struct job *(*jump_job_new)(const struct jump_request *request); /* NULL for a pattern */
+    struct jump_request jump;
+    bool awaits_scan;
+    bool may_be_command;
+    struct location latest_write; /* from there, a search for a write keeps to `jump`'s bytes */
+
     enum lane_subject map_subject; /* the lanes and the filter that the match map is of */
     uint64_t map_filter_generation;
 };
 
-struct search_state *search_new(struct panes *panes, const struct filter *filter)
+struct search_state *search_new(struct panes *panes, struct filter *filter)
 {
     struct search_state *search = memory_zeroed(1, sizeof *search);
     *search = (struct search_state){ .results = panes->results,
                                      .cursor = filter->cursor,
                                      .panes = panes,
                                      .highlight = &panes->highlight,
-                                     .filter = filter };
+                                     .filter = filter,
+                                     .latest_write = location_nowhere() };
     return search;
 }
 
@@ -62,7 +71,8 @@ static bool parse_pattern(const struct cursor *cursor, const char *text,
 
 static void stop_searching(struct search_state *search)
 {
-    search->is_in_rows = false;
+    search->is_in_rows = search->awaits_scan = false;
+    search->jump_job_new = NULL;
     job_runner_submit(search->results->runners[JOB_SEARCH], NULL);
 }
 
@@ -87,9 +97,9 @@ static void search_records(struct search_state *search, struct location from)
     const struct results *results = search->results;
     struct record_filter record_filter;
     if (filter_of_search(search, &record_filter))
-        job_runner_submit(results->runners[JOB_SEARCH],
-                          search_job_new(results->snapshot, &record_filter,
-                                         results->readers[JOB_SEARCH], from, search->step, 1));
+        job_runner_submit(
+            results->runners[JOB_SEARCH],
+            filter_search_job(search->filter, &record_filter, JOB_SEARCH, from, search->step, 1));
 }
 
 static void search_records_from_cursor(struct search_state *search)
@@ -100,7 +110,8 @@ static void search_records_from_cursor(struct search_state *search)
                                    cursor_is_at(search->cursor, &search->missed_at));
     search->highlight->slot = SLOT_COUNT;
     search->is_whole = wraps || from.stream == NO_STREAM ||
-                       (search->step == 0 && from.stream == 0 && from.record == 1);
+                       (search->step == 0 && from.stream == 0 && from.record == 1 &&
+                        !filter_is_by_time(search->filter));
     search_records(search, search->is_whole ? location_nowhere() : from);
 }
 
@@ -209,9 +220,12 @@ static void take_answer(struct search_state *search, const struct search_job *se
 {
     if (search_job->decoded_records.count > 0) {
         search->missed_step = 0;
+        search->has_record = true;
         cursor_go_to_record(search->cursor, &search_job->decoded_records.items[0]);
         if (search->panes->focus != SLOT_TIMELINE)
             panes_focus(search->panes, SLOT_RECORDS);
+    } else if (search_job->has_unknown_name) {
+        status_warn(search->cursor->status, "%s", search_job->error.message);
     } else if (search_job->end == SEARCH_MATCH_LIMIT) {
         stop_at_match_limit(search);
     } else if (search->step == 0 && !search->is_whole) {
@@ -232,6 +246,70 @@ static void take_answer(struct search_state *search, const struct search_job *se
                     search->step > 0 ? "later" : "earlier", search->text.text,
                     search->step > 0 ? "start" : "end");
     }
+}
+
+static void submit_jump(struct search_state *search)
+{
+    const struct results *results = search->results;
+    struct jump_request *jump = &search->jump;
+    jump->trace = results->trace;
+    jump->snapshot = results->snapshot->complete ? results->snapshot : NULL;
+    jump->order = filter_time_order(search->filter);
+    jump->readers = results->readers[JOB_SEARCH];
+    jump->from = search->cursor->location;
+    search->awaits_scan = false;
+    job_runner_submit(results->runners[JOB_SEARCH], search->jump_job_new(jump));
+}
+
+static void start_jump(struct search_state *search,
+                       struct job *(*job_new)(const struct jump_request *request))
+{
+    stop_searching(search);
+    status_clear(search->cursor->status);
+    search->cursor_moves = search->cursor->moves;
+    search->jump_job_new = job_new;
+    submit_jump(search);
+}
+
+void search_write(struct search_state *search, int step)
+{
+    search->jump.step = step;
+    if (!cursor_is_at(search->cursor, &search->latest_write)) {
+        search->jump.has_bytes = false;
+        search->latest_write = location_nowhere();
+    }
+    start_jump(search, write_job_new);
+}
+
+void search_symbol(struct search_state *search, const char *name, bool may_be_command)
+{
+    search->jump = (struct jump_request){ .name = str512_printf("%s", name) };
+    search->may_be_command = may_be_command;
+    start_jump(search, symbol_job_new);
+}
+
+static void take_jump(struct search_state *search, const struct jump_job *jump_job)
+{
+    struct status *status = search->cursor->status;
+    search->awaits_scan = jump_job->outcome == JUMP_NEEDS_SCAN;
+    if (search->awaits_scan) {
+        status_info(status, "The cursor will go there once the trace is read. Esc stops.");
+        return;
+    }
+    if (jump_job->outcome == JUMP_UNKNOWN_NAME && search->may_be_command) {
+        status_info(status, "There is no command \"%s\"; Tab lists them. %s",
+                    jump_job->request.name.text, jump_job->message.text);
+        return;
+    }
+    if (jump_job->has_target) {
+        cursor_go_to_record(search->cursor, &jump_job->target);
+        search->jump = jump_job->request;
+        search->latest_write = search->cursor->location;
+        if (search->panes->focus != SLOT_TIMELINE)
+            panes_focus(search->panes, SLOT_RECORDS);
+    }
+    status_show(status, jump_job->outcome == JUMP_ANSWERED ? ROLE_NOTE : ROLE_WARNING, "", "%s",
+                jump_job->message.text);
 }
 
 static void clear_match_map(struct search_state *search)
@@ -263,7 +341,8 @@ static void refresh_match_map(struct search_state *search)
 
 static bool has_work(const struct search_state *search)
 {
-    return search->is_in_rows || job_runner_is_busy(search->results->runners[JOB_SEARCH]);
+    return search->is_in_rows || search->awaits_scan ||
+           job_runner_is_busy(search->results->runners[JOB_SEARCH]);
 }
 
 void search_refresh(struct search_state *search)
@@ -272,12 +351,14 @@ void search_refresh(struct search_state *search)
         stop_searching(search);
     if (search->is_in_rows)
         search_rows(search);
-    struct search_job *search_job = job_runner_take(search->results->runners[JOB_SEARCH]);
-    if (search_job) {
-        search->has_record |= search_job->decoded_records.count > 0;
-        take_answer(search, search_job);
-        job_free(&search_job->job);
-    }
+    struct job *job = job_runner_take(search->results->runners[JOB_SEARCH]);
+    if (job && search->jump_job_new)
+        take_jump(search, (struct jump_job *)job);
+    else if (job)
+        take_answer(search, (struct search_job *)job);
+    job_free(job);
+    if (search->awaits_scan && search->results->snapshot->complete)
+        submit_jump(search);
     refresh_match_map(search);
 }
 

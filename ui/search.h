@@ -5,7 +5,7 @@
 #include "panes/panes.h"
 
 /* The search's pattern and matches are in the highlight of the panes. */
-struct search_state *search_new(struct panes *panes, const struct filter *filter);
+struct search_state *search_new(struct panes *panes, struct filter *filter);
 void search_free(struct search_state *search);
 
 /* Starts a search. An empty text repeats the latest. */
@@ -13,6 +13,13 @@ void search_begin(struct search_state *search, const char *text);
 
 /* Goes to the next match, or with -1 to the previous. */
 void search_step(struct search_state *search, int step);
+
+/* Goes to the previous or the next write of the bytes that the cursor's record accesses. */
+void search_write(struct search_state *search, int step);
+
+/* Goes to a function's next entry or a variable's next access. `may_be_command` says that an
+ * unknown name may be a mistyped command. */
+void search_symbol(struct search_state *search, const char *name, bool may_be_command);
 
 /* Goes on searching, and takes the answer. Call it before each frame. */
 void search_refresh(struct search_state *search);

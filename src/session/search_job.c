@@ -29,7 +29,9 @@ static void run(struct job *job, struct progress_cb progress)
     struct search search = self->search;
     search.progress = (struct progress_cb){ update, &timer };
     search.problem = &self->problem;
-    self->end = search_near(&search, &self->decoded_records);
+    self->has_unknown_name = !record_filter_resolve(&self->filter, search.plan.trace, &self->error);
+    self->end =
+        self->has_unknown_name ? SEARCH_EXHAUSTED : search_near(&search, &self->decoded_records);
 }
 
 static void clear(struct job *job)
@@ -38,14 +40,15 @@ static void clear(struct job *job)
 }
 
 struct job *search_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
-                           struct readers *readers, struct location from, int step, size_t wanted)
+                           struct time_order *order, struct readers *readers, struct location from,
+                           int step, size_t wanted)
 {
     struct search_job *self = memory_zeroed(1, sizeof *self);
     self->job = (struct job){ run, clear };
     self->filter = *filter;
     self->search = (struct search){
         .plan = { snapshot->trace, &self->filter, snapshot->complete ? snapshot : NULL,
-                  .crosses_streams = true },
+                  .crosses_streams = true, .order = order },
         .readers = readers,
         .from = from,
         .step = step,

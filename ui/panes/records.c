@@ -1,18 +1,22 @@
-/* The Records pane: the records around the cursor, of its stream or those that pass the filter.
- * Its state is that filter. */
+/* The Records pane: the records around the cursor, of its stream, of all threads by time, or those
+ * that pass the filter. Its state is that filter. */
+#include <inttypes.h>
 
 #include "../filter.h"
 #include "pane.h"
 #include "weft/base/path.h"
 
 enum {
-    MIN_TEXT_WIDTH = 34 /* with less, the instruction column gives way */
+    MIN_TEXT_WIDTH = 34,  /* with less, the instruction column gives way */
+    FULL_TEXT_WIDTH = 72, /* enough for most instructions; the function column takes none of it */
+    MIN_FUNCTION_WIDTH = 22,
+    MAX_FUNCTION_WIDTH = 48,
 };
 
 struct columns {
-    int record, instruction; /* widths */
+    int record, instruction, time, function; /* widths; 0 for one that is left out */
     bool tid;
-    bool has_times; /* in the place of instructions */
+    bool has_own_times; /* each record has one, and no instruction */
 };
 
 static enum role role_of(const struct record *record)
@@ -63,7 +67,7 @@ static struct loaded_records loaded_records_of(const struct pane *pane)
 {
     const struct filter *filter = filter_of(pane);
     const struct record_window *window = pane->cursor->record_window;
-    if (filter->is_set) {
+    if (filter_is_active(filter)) {
         size_t index = (size_t)min_u64(filter->next, filter->records.count - 1);
         return (struct loaded_records){ filter->records.items,
                                         filter->records.count,
@@ -85,12 +89,35 @@ static struct loaded_records loaded_records_of(const struct pane *pane)
                                     window->reaches_end ? row + window->count - index : UNKNOWN };
 }
 
+static int thread_width(const struct results *results)
+{
+    return 2 + thread_label_width(results) + 1 + tid_width(results);
+}
+
+/* Returns the cells that the loaded records' functions take, or 0 if none has one. */
+static int function_width(const struct loaded_records *loaded)
+{
+    size_t longest = 0;
+    for (size_t i = 0; i < loaded->count; i++) {
+        const struct frame *frame = &loaded->items[i].frame;
+        if (frame->function || frame->module)
+            longest = max_u64(
+                longest, strlen(frame->function ? frame->function : module_name(frame->module)) +
+                             strlen("+0x1234"));
+    }
+    return (int)min_u64(longest, MAX_FUNCTION_WIDTH);
+}
+
 static struct columns columns_for(const struct pane *pane, const struct loaded_records *loaded,
                                   int width)
 {
+    const struct results *results = pane->results;
     struct columns columns = {
-        .tid = !trace_has(pane->results->trace, CAP_THREAD_STREAMS) || filter_of(pane)->is_set ||
-               pane->results->snapshot->streams[loaded->items->stream].summary.mixed
+        .tid =
+            trace_has(results->trace, CAP_TIMES) &&
+            (!trace_has(results->trace, CAP_THREAD_STREAMS) || filter_is_active(filter_of(pane)) ||
+             results->snapshot->streams[loaded->items->stream].summary.mixed),
+        .has_own_times = trace_has(results->trace, CAP_RECORD_TIMES),
     };
     uint64_t number = 0;
     uint64_t instruction = 0;
@@ -99,15 +126,76 @@ static struct columns columns_for(const struct pane *pane, const struct loaded_r
         instruction = max_u64(instruction, loaded->items[i].record.instruction);
     }
     columns.record = (int)max_u64((uint64_t)canvas_measure(text_count(number).text), 6);
-    columns.instruction = (int)max_u64((uint64_t)canvas_measure(text_count(instruction).text), 6);
-    columns.has_times = trace_has(pane->results->trace, CAP_RECORD_TIMES);
-    if (columns.has_times)
-        columns.instruction = time_width(pane->results);
-    columns.tid &= trace_has(pane->results->trace, CAP_TIMES);
-    if (!trace_has(pane->results->trace, CAP_TIMES) ||
-        width - columns.record - columns.instruction < MIN_TEXT_WIDTH * (columns.has_times ? 2 : 1))
-        columns.instruction = 0;
+    int instruction_width = (int)max_u64((uint64_t)canvas_measure(text_count(instruction).text), 6);
+    int room = width - columns.record;
+    if (columns.has_own_times) {
+        columns.time = room - time_width(results) >= 2 * MIN_TEXT_WIDTH ? time_width(results) : 0;
+    } else if (filter_is_by_time(filter_of(pane))) {
+        columns.time = time_width(results);
+        if (room - columns.time - thread_width(results) - instruction_width >= FULL_TEXT_WIDTH)
+            columns.instruction = instruction_width;
+    } else if (trace_has(results->trace, CAP_TIMES) && room - instruction_width >= MIN_TEXT_WIDTH) {
+        columns.instruction = instruction_width;
+    }
+    room -= columns.instruction + columns.time + (columns.tid ? thread_width(results) : 0) +
+            (int)strlen("    ") + FULL_TEXT_WIDTH;
+    if (room >= MIN_FUNCTION_WIDTH)
+        columns.function = (int)min_u64((uint64_t)function_width(loaded), (uint64_t)room);
     return columns;
+}
+
+/* Returns "descend+0x1a" in so many cells. The offset gives way first, and then the name's start,
+ * since that is a C++ name's namespace. */
+static struct str512 function_text(const struct frame *frame, int cells)
+{
+    struct str512 text = frame_text(frame);
+    if (canvas_measure(text.text) <= cells)
+        return text;
+    const char *name = frame->function ? frame->function : text.text;
+    const char *offset = frame->function && frame->function_offset > 0 ? "+" ELLIPSIS : "";
+    cells -= canvas_measure(offset);
+    if (canvas_measure(name) <= cells)
+        return str512_printf("%s%s", name, offset);
+    /* No character has more than four bytes. */
+    name += sat_sub(strlen(name), 4 * (size_t)cells);
+    while ((*name & 0xc0) == 0x80 || canvas_measure(name) >= cells)
+        name++;
+    return str512_printf(ELLIPSIS "%s%s", name, offset);
+}
+
+/* Puts a record's function into its text. In a disassembled instruction it replaces all up to the
+ * pc, which leaves more room for the disassembly. Elsewhere it replaces the pc, or is added. */
+static struct str512 insert_function(const struct decoded_record *decoded, int cells)
+{
+    const char *text = decoded->text.text;
+    struct str64 pc = str64_printf("0x%" PRIx64, decoded->record.pc);
+    const char *by_pc = strstr(text, " by PC ");
+    const char *found = strstr(by_pc ? by_pc : text, pc.text);
+    if (!found)
+        return strstr(text, decoded->frame.function)
+                   ? decoded->text
+                   : str512_printf("%s  %s", text, frame_text(&decoded->frame).text);
+    struct str512 function = function_text(&decoded->frame, cells);
+    const char *rest = found + strlen(pc.text);
+    if (decoded->record.kind == RECORD_IFETCH && decoded->raw.code_size > 0)
+        return str512_printf("%s%*s%s", function.text, cells - canvas_measure(function.text), "",
+                             rest);
+    return str512_printf("%.*s%s%s", (int)(found - text), text, function.text, rest);
+}
+
+/* Returns a record's text for so many cells and no function column. It has the function, unless
+ * that would hide the search's match. */
+static struct str512 text_with_function(const struct pane *pane,
+                                        const struct decoded_record *decoded, int width)
+{
+    if (!decoded->frame.function || width < MIN_TEXT_WIDTH)
+        return decoded->text;
+    struct str512 named =
+        insert_function(decoded, (int)min_u64((uint64_t)width * 2 / 5, MAX_FUNCTION_WIDTH));
+    struct pattern *pattern = shown_pattern(pane);
+    bool hides_match = pattern && pattern_match(pattern, decoded->text.text) &&
+                       !pattern_match(pattern, named.text);
+    return hides_match ? decoded->text : named;
 }
 
 static enum role mark_of(const struct pane *pane, const struct decoded_record *decoded)
@@ -135,9 +223,14 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
         canvas_text(row, 2, 0, ROLE_FAINT, "%*s", columns.record, text_count(record->number).text);
     if (columns.instruction > 0)
         x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.instruction,
-                        (columns.has_times ? snapshot_time_text(snapshot, record->timestamp)
-                                           : text_count(record->instruction))
-                            .text);
+                        text_count(record->instruction).text);
+    if (columns.time > 0) {
+        uint64_t time = columns.has_own_times
+                            ? record->timestamp
+                            : timed_range_of(snapshot, decoded->stream, record->number).times.first;
+        x = canvas_text(row, x + 1, 0, ROLE_FAINT, "%*s", columns.time,
+                        snapshot_time_text(snapshot, time).text);
+    }
     if (columns.tid) {
         struct str64 tid = text_id(record->tid);
         x = draw_thread_label(results, row, x + 2,
@@ -146,11 +239,22 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
                         record->tid == NO_ID ? "" : tid.text);
     }
     int text_x = x + 2;
-    x = canvas_text(row, text_x, 0, role_of(record), "%s", decoded->text.text);
-    draw_matches(pane, row, text_x, decoded->text.text);
+    if (columns.function > 0 && (decoded->frame.function || decoded->frame.module)) {
+        struct str512 function = function_text(&decoded->frame, columns.function);
+        canvas_text(row, text_x, 0, decoded->frame.function ? ROLE_TEXT : ROLE_FAINT, "%s",
+                    function.text);
+        draw_matches(pane, row, text_x, function.text);
+    }
+    text_x += columns.function > 0 ? columns.function + 2 : 0;
+    struct str512 text = columns.function > 0
+                             ? decoded->text
+                             : text_with_function(pane, decoded, row->area.width - text_x);
+    x = canvas_text(row, text_x, 0, role_of(record), "%s", text.text);
+    draw_matches(pane, row, text_x, text.text);
     uint64_t time =
         snapshot_time(snapshot, decoded->stream, record->timestamp, pane->cursor->location.time);
-    if (time != UNKNOWN && !columns.has_times && x + 2 + time_width(results) <= row->area.width)
+    if (time != UNKNOWN && !columns.has_own_times && columns.time == 0 &&
+        x + 2 + time_width(results) <= row->area.width)
         canvas_text(row, x + 2, 0, ROLE_FAINT, "%s", snapshot_time_text(snapshot, time).text);
 }
 
@@ -160,6 +264,9 @@ static const char *when_empty(const struct pane *pane)
         return filter_of(pane)->has_first && filter_of(pane)->has_last
                    ? "No record passes the filter. Esc removes it."
                    : "Filtering… Esc stops.";
+    if (filter_is_by_time(filter_of(pane)))
+        return filter_of(pane)->has_first && filter_of(pane)->has_last ? "No record can be read."
+                                                                       : "Merging the threads…";
     if (pane->cursor->location.stream == NO_STREAM)
         return "There are no records at the cursor.";
     return pane->cursor->requested.stream != NO_STREAM ? "Reading…"
@@ -190,11 +297,14 @@ static int draw_heading(const struct pane *pane, const struct canvas *canvas,
                    ? 2
                    : 1;
     }
-    canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s %*s", columns.record, "record",
-                columns.instruction,
-                columns.instruction == 0 ? ""
-                : columns.has_times      ? "time"
-                                         : "instr");
+    int x = canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s", columns.record, "record");
+    if (columns.instruction > 0)
+        x = canvas_text(canvas, x, 0, ROLE_HEADING, " %*s", columns.instruction, "instr");
+    if (columns.time > 0)
+        x = canvas_text(canvas, x, 0, ROLE_HEADING, " %*s", columns.time, "time");
+    if (columns.function > 0)
+        canvas_text(canvas, x + 2 + (columns.tid ? thread_width(pane->results) : 0), 0,
+                    ROLE_HEADING, "function");
     return 1;
 }
 
@@ -286,7 +396,7 @@ static void move(struct pane *pane, struct motion motion)
 {
     struct cursor *cursor = pane->cursor;
     struct location location = cursor->location;
-    if (filter_of(pane)->is_set) {
+    if (filter_is_active(filter_of(pane))) {
         filter_move(filter_of(pane), motion);
         return;
     }
@@ -324,6 +434,8 @@ static struct str512 filter_detail(const struct pane *pane)
         if (pane->results->diff->sides[side]->runs == filter->record_filter.runs)
             str512_append(&text, " of the %s", pane->results->diff->sides[side]->name);
     }
+    if (filter_is_by_time(filter) && !filter->record_filter.runs)
+        str512_append(&text, ", by time");
     if (filter->records.count > 0 && !filter_has_cursor(filter))
         str512_append(&text, ", which hides the cursor");
     return text;
@@ -334,6 +446,8 @@ static struct str512 detail(const struct pane *pane)
     uint32_t stream = pane->cursor->location.stream;
     if (filter_of(pane)->is_set)
         return filter_detail(pane);
+    if (filter_is_by_time(filter_of(pane)))
+        return str512_printf("all threads by time");
     if (stream == NO_STREAM)
         return str512_printf("%s", "");
     const struct record_window *window = pane->cursor->record_window;

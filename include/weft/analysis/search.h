@@ -1,6 +1,7 @@
 /* Finds the records that pass a filter: those near a location, or all of them. */
 #pragma once
 
+#include "weft/analysis/time_order.h"
 #include "weft/model/format.h"
 #include "weft/model/record_filter.h"
 #include "weft/model/snapshot.h"
@@ -21,6 +22,8 @@ struct search_plan {
     /* The readers that find where each turn starts and ends, if the turns are the filter's runs. */
     struct readers *readers;
     struct progress_cb progress;
+
+    struct time_order *order; /* that of the snapshot, to merge all threads by time; or NULL */
 };
 
 /* Returns true if the filter names a cpu or a thread whose records lie in several streams. */
@@ -64,6 +67,27 @@ enum search_end search_all(const struct parallel_search *search);
 
 /* Finds all matches on one thread, for a filter that has turns. The plan must have a snapshot. */
 enum search_end search_all_turns(const struct parallel_search *parallel);
+
+struct time_search {
+    struct search_plan plan; /* has an order. With `readers`, it reads on the calling thread */
+    struct location from;    /* `from`, `step` and `problem` are as in struct search */
+    int step;
+    struct str512 *problem;
+    uint64_t max_records; /* how far from `from` to search; 0 for no limit */
+
+    /* Without `readers`: the threads to read on, and the memory for their own readers. */
+    unsigned jobs;
+    uint64_t reader_bytes;
+
+    /* The callbacks run on the calling thread. Returning false from the first stops the search. */
+    bool (*on_match)(void *context, const struct decoded_record *decoded,
+                     const struct timed_range *range);
+    bool (*wants_range)(void *context, const struct timed_range *range); /* may be NULL */
+    void *context;
+};
+
+/* Finds matches with all threads merged by time, nearest first. */
+enum search_end search_by_time(const struct time_search *search);
 
 /* Calls `on_match` for each index entry that has a match. A record with a time of its own counts as
  * an entry. The snapshot is complete. */

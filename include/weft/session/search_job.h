@@ -11,8 +11,12 @@ struct search_job {
     struct decoded_records decoded_records;
     enum search_end end;
     struct str512 problem; /* the first damage found, or empty */
+    bool has_unknown_name; /* the filter has one, as `error` says */
+    struct error error;
 };
 
-/* Makes a job that searches all streams. If the snapshot is partial, only its trace is used. */
+/* Makes a job that searches all streams, by time if there is an order. If the snapshot is partial,
+ * only its trace is used. */
 struct job *search_job_new(const struct snapshot *snapshot, const struct record_filter *filter,
-                           struct readers *readers, struct location from, int step, size_t wanted);
+                           struct time_order *order, struct readers *readers, struct location from,
+                           int step, size_t wanted);

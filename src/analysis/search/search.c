@@ -24,7 +24,7 @@ static bool find_next(struct reader *reader, struct matcher *matcher, uint64_t l
         if (!matcher_passes_record(matcher, &decoded->record))
             continue;
         reader_decode(reader, decoded);
-        if (matcher_passes_text(matcher, decoded->text.text))
+        if (matcher_passes_decoded(matcher, decoded))
             return true;
     }
     return false;
@@ -109,16 +109,34 @@ static bool first_range(const struct search *search, const struct search_plan *p
            search_plan_next_range(plan, false, range);
 }
 
+struct collector {
+    struct decoded_records *matches;
+    size_t most;
+};
+
+static bool collect(void *context, const struct decoded_record *decoded,
+                    const struct timed_range *range)
+{
+    const struct collector *collector = context;
+    (void)range;
+    VECTOR_PUSH(collector->matches, *decoded);
+    return collector->matches->count < collector->most;
+}
+
 enum search_end search_near(const struct search *search, struct decoded_records *matches)
 {
     struct search_plan plan = search->plan;
     plan.readers = search->readers;
     plan.progress = search->progress;
+    size_t most = matches->count + search->wanted;
+    if (plan.order && !schedule_order_applies(&plan))
+        return search_by_time(&(struct time_search){
+            plan, search->from, search->step, search->problem, .on_match = collect,
+            .context = &(struct collector){ matches, most } });
     if (plan.snapshot && search_plan_has_turns(plan.filter, plan.trace) &&
         !search_plan_load_turns(&plan))
         return SEARCH_CANCELLED;
     struct matcher *matcher = matcher_new(plan.filter, plan.trace);
-    size_t most = matches->count + search->wanted;
     enum search_end end = SEARCH_EXHAUSTED;
     struct record_range range;
     for (bool has_range = first_range(search, &plan, &range); has_range;

@@ -84,7 +84,7 @@ bool search_plan_load_turns(struct search_plan *plan)
     return plan->turns;
 }
 
-static bool is_wanted(const struct search_plan *plan, uint32_t stream, uint64_t row)
+bool search_plan_wants_entry(const struct search_plan *plan, uint32_t stream, uint64_t row)
 {
     const struct record_filter *filter = plan->filter;
     struct index_entry entry = index_entry_at(plan->snapshot->streams[stream].entries, row);
@@ -112,13 +112,13 @@ static bool narrow(const struct search_plan *plan, bool is_backwards, struct rec
     uint64_t count = stream->summary.entry_count;
     uint64_t step = is_backwards ? UNKNOWN : 1;
     uint64_t near = stream_find_entry(stream, is_backwards ? records->last : records->first);
-    while (near < count && !is_wanted(plan, range->stream, near))
+    while (near < count && !search_plan_wants_entry(plan, range->stream, near))
         near += step;
     if (near >= count)
         return false;
     uint64_t far = near;
     for (int i = 0; i < MAX_ENTRIES_IN_RANGE && far + step < count &&
-                    is_wanted(plan, range->stream, far + step);
+                    search_plan_wants_entry(plan, range->stream, far + step);
          i++)
         far += step;
     records->first =
@@ -144,7 +144,7 @@ static bool take_turn(const struct search_plan *plan, bool is_backwards, struct 
         struct ordered_entry turn = ordered_entry_at(plan->turns, range->turn);
         range->stream = (uint32_t)turn.stream;
         range->records = stream_entry_records(&plan->snapshot->streams[range->stream], turn.entry);
-        if (is_wanted(plan, range->stream, turn.entry))
+        if (search_plan_wants_entry(plan, range->stream, turn.entry))
             return true;
     }
     return false;

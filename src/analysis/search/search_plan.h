@@ -18,6 +18,9 @@ bool search_plan_first_range(const struct search_plan *plan, const struct locati
 bool search_plan_next_range(const struct search_plan *plan, bool is_backwards,
                             struct record_range *range);
 
+/* Returns true if a row of a stream's index entries has the filter's thread, cpu and time. */
+bool search_plan_wants_entry(const struct search_plan *plan, uint32_t stream, uint64_t row);
+
 /* Trims a range to its first and last wanted index entry. Returns false if it has none. */
 bool search_plan_trim(const struct search_plan *plan, struct record_range *range);
 

@@ -1,0 +1,80 @@
+/* Looks a name up as a function and then as a variable, and finds its next record. */
+#include "weft/session/jump_job.h"
+
+/* Searches after the cursor, and then from the start. Returns false if there is no match. */
+static bool find_next(struct jump_job *self, const struct record_filter *filter, const char *what,
+                      struct progress_cb progress)
+{
+    const struct jump_request *request = &self->request;
+    bool is_merged = trace_has(request->trace, CAP_INSTRUCTIONS);
+    struct decoded_records matches = { &self->target, 0, 1 };
+    struct search search = {
+        .plan = { request->trace, filter, request->snapshot, .crosses_streams = true,
+                  .order = is_merged ? request->order : NULL },
+        .readers = request->readers,
+        .progress = progress,
+        .from = request->from.record == UNKNOWN ? location_nowhere() : request->from,
+        .step = 1,
+        .wanted = 1,
+    };
+    bool wraps =
+        search_near(&search, &matches) == SEARCH_EXHAUSTED && search.from.stream != NO_STREAM;
+    if (wraps) {
+        search.from = location_nowhere();
+        search_near(&search, &matches);
+    }
+    self->has_target = matches.count > 0;
+    if (!self->has_target)
+        self->message = str512_printf("The trace has no %s %s.", what, request->name.text);
+    else if (wraps)
+        self->message =
+            str512_printf("No later %s %s; this is the first.", what, request->name.text);
+    else
+        self->message = str512_printf("The next %s %s.", what, request->name.text);
+    return self->has_target;
+}
+
+static void find_function(struct jump_job *self, const struct record_filter *function,
+                          struct progress_cb progress)
+{
+    const struct trace *trace = self->request.trace;
+    struct record_filter entry = record_filter_of_all();
+    struct error ignored;
+    entry.pc_name = str512_printf("%s+0", self->request.name.text);
+    entry.kinds = 1U << RECORD_IFETCH;
+    if (trace_has(trace, CAP_INSTRUCTIONS) && record_filter_resolve(&entry, trace, &ignored) &&
+        find_next(self, &entry, "entry of", progress))
+        return;
+    /* A trace may start within a function. A capture has only samples, and only they can tell
+     * whether it has the name. */
+    if (!find_next(self, function, "record in", progress) && !trace_has(trace, CAP_INSTRUCTIONS))
+        self->outcome = JUMP_UNKNOWN_NAME;
+}
+
+static void run(struct job *job, struct progress_cb progress)
+{
+    struct jump_job *self = (struct jump_job *)job;
+    const struct trace *trace = self->request.trace;
+    struct record_filter function = record_filter_of_all();
+    struct record_filter variable = function;
+    struct error error;
+    function.function = variable.address_name = self->request.name;
+    bool is_function = record_filter_resolve(&function, trace, &error);
+    if (!is_function && !record_filter_resolve(&variable, trace, &error)) {
+        self->outcome = JUMP_UNKNOWN_NAME;
+        self->message = str512_printf("%s", error.message);
+    } else if (!self->request.snapshot && trace_has(trace, CAP_INSTRUCTIONS)) {
+        self->outcome = JUMP_NEEDS_SCAN;
+    } else if (is_function) {
+        find_function(self, &function, progress);
+    } else {
+        find_next(self, &variable, "access of", progress);
+    }
+}
+
+struct job *symbol_job_new(const struct jump_request *request)
+{
+    struct jump_job *self = memory_zeroed(1, sizeof *self);
+    *self = (struct jump_job){ { run, NULL }, .request = *request };
+    return &self->job;
+}
