@@ -1,4 +1,5 @@
-/* Reads a shard's records from any point: reader.c moves, and find_next.c searches. */
+/* Reads a shard's records from any point: reader.c moves, find_next.c searches, and latest_record.c
+ * describes. */
 #pragma once
 
 #include "blocks.h"
@@ -62,5 +63,10 @@ const struct encoding *reader_latest_encoding(const struct shard_reader *reader)
 /* Reads the next block. Returns false at the end of the shard. */
 bool reader_next_block(struct shard_reader *reader);
 
+/* Operations of `struct reader_ops`. */
+struct str512 shard_reader_text(const struct reader *base, const struct record *record);
+struct frame shard_reader_frame(const struct reader *base, const struct record *record);
+uint64_t shard_reader_latest_timestamp(const struct reader *base);
+struct raw_record shard_reader_raw_record(const struct reader *base);
 bool shard_reader_find_next(struct reader *base, struct matcher *matcher, uint64_t last,
                             struct record *record);
