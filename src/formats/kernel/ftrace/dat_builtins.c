@@ -2,14 +2,17 @@
 #include "dat_builtins.h"
 
 #include <inttypes.h>
+#include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "dat_pages.h"
 #include "printk.h"
+#include "stack_text.h"
 
 enum {
-    STEPS_TO_FIND_STACK = 16
+    STEPS_TO_FIND_STACK = 16,
+    MAX_KNOWN_STACKS = 1 << 16,
 };
 
 static const struct {
@@ -24,11 +27,17 @@ static const struct {
     [BUILTIN_BPRINT] = { "bprint", { "ip", "fmt", "buf" } },
 };
 
+struct known_stack {
+    uint64_t text_id;
+    uint32_t chain;
+};
+
 struct dat_builtins {
     struct dat_file *file;
     const struct dat_layout *layout;
     struct module *kernel; /* NULL until the symbols and the formats are read */
     struct printk_formats formats;
+    struct map stacks; /* each a struct known_stack, by the hash of its bytes */
 };
 
 static unsigned offset_of_field(struct tep_event *format, const char *name)
@@ -81,6 +90,7 @@ struct dat_builtins *dat_builtins_new(struct dat_file *file, const struct dat_la
     struct dat_builtins *builtins = memory_zeroed(1, sizeof *builtins);
     builtins->file = file;
     builtins->layout = layout;
+    builtins->stacks.value_size = sizeof(struct known_stack);
     return builtins;
 }
 
@@ -89,6 +99,7 @@ void dat_builtins_free(struct dat_builtins *builtins)
     if (!builtins)
         return;
     printk_formats_clear(&builtins->formats);
+    map_clear(&builtins->stacks);
     free(builtins);
 }
 
@@ -118,26 +129,48 @@ static void read_tables(struct dat_builtins *builtins)
                         read_table(builtins->file, &builtins->layout->printk_formats));
 }
 
-/* A stack ends with its event, its count of frames, or a 0 or -1. */
-static struct str512 read_stack(struct dat_builtins *builtins, enum cpu_mode mode,
-                                struct dat_cursor callers, uint64_t count)
+/* A stack ends with its bytes, or with a 0 or -1. */
+static struct known_stack store_stack(struct dat_builtins *builtins, enum cpu_mode mode,
+                                      struct dat_cursor callers)
 {
-    struct chains *chains = builtins->file->sink->chains;
+    struct event_sink *sink = builtins->file->sink;
     unsigned long_size = builtins->layout->long_size;
+    uint64_t minus_one = UINT64_MAX >> (64 - 8 * long_size);
     struct str512 text = str512_printf(mode == MODE_USER ? "<user stack trace>" : "<stack trace>");
-    for (; count > 0; count--) {
-        struct frame frame = frame_at(dat_take_number(&callers, long_size));
-        if (frame.address == 0 || frame.address == UINT64_MAX >> (64 - 8 * long_size))
-            break;
+    for (uint64_t address;
+         (address = dat_take_number(&callers, long_size)) && address != minus_one;) {
+        struct frame frame = frame_at(address);
+        struct str512 line = { "=> " };
         if (mode == MODE_KERNEL) {
             frame.module = builtins->kernel;
-            frame.offset = frame.address;
+            frame.offset = address;
         }
-        chains_add_frame(chains, mode, &frame);
-        str512_append(&text, " => ");
-        printk_append_symbol(&text, frame.module, frame.address, false);
+        chains_add_frame(sink->chains, mode, &frame);
+        printk_append_symbol(&line, frame.module, address, false);
+        stack_text_append(&text, line.text);
     }
-    return text;
+    return (struct known_stack){ event_sink_add_text(sink, text.text), chains_end(sink->chains) };
+}
+
+/* Stacks repeat, so each is named and stored once. */
+static void read_stack(struct dat_builtins *builtins, const struct builtin_type *type,
+                       struct dat_cursor fields[BUILTIN_FIELDS], struct kernel_event *event)
+{
+    enum cpu_mode mode = type->kind == BUILTIN_USER_STACK ? MODE_USER : MODE_KERNEL;
+    struct dat_cursor callers = fields[0];
+    bool is_new;
+    if (type->offsets[1] > 0)
+        callers.end =
+            min_u64(callers.end, dat_take_number(&fields[1], 4) * builtins->layout->long_size);
+    if (builtins->stacks.count == MAX_KNOWN_STACKS)
+        map_clear(&builtins->stacks);
+    uint64_t key = map_key_of_pair(crc64_ecma_refl(0, callers.memory, callers.end), mode);
+    struct known_stack *stack = map_get_or_add(&builtins->stacks, key, &is_new);
+    if (is_new)
+        *stack = store_stack(builtins, mode, callers);
+    event->text_id = stack->text_id;
+    event->chain = stack->chain;
+    event->flags |= EVENT_TRAILING_CHAIN;
 }
 
 /* Joins the lines of a message, as they are joined when it is read from a text. */
@@ -179,9 +212,7 @@ static struct str512 read_message(struct dat_builtins *builtins, enum builtin_ki
 void dat_builtins_decode(struct dat_builtins *builtins, const struct builtin_type *type,
                          const unsigned char *payload, size_t size, struct kernel_event *event)
 {
-    struct event_sink *sink = builtins->file->sink;
     struct dat_cursor fields[BUILTIN_FIELDS]; /* each from its offset to the event's end */
-    struct str512 text;
     if (!builtins->kernel)
         read_tables(builtins);
     for (size_t i = 0; i < BUILTIN_FIELDS; i++) {
@@ -190,13 +221,10 @@ void dat_builtins_decode(struct dat_builtins *builtins, const struct builtin_typ
             (struct dat_cursor){ builtins->file, payload + offset, 0, size - offset, false };
     }
     if (type->kind == BUILTIN_KERNEL_STACK || type->kind == BUILTIN_USER_STACK) {
-        text = read_stack(builtins, type->kind == BUILTIN_USER_STACK ? MODE_USER : MODE_KERNEL,
-                          fields[0], type->offsets[1] ? dat_take_number(&fields[1], 4) : UNKNOWN);
-        event->chain = chains_end(sink->chains);
-        event->flags |= EVENT_TRAILING_CHAIN;
-    } else {
-        text = read_message(builtins, type->kind, fields);
-        join_lines(text.text);
+        read_stack(builtins, type, fields, event);
+        return;
     }
-    event->text_id = event_sink_add_text(sink, text.text);
+    struct str512 text = read_message(builtins, type->kind, fields);
+    join_lines(text.text);
+    event->text_id = event_sink_add_text(builtins->file->sink, text.text);
 }

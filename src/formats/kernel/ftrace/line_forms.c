@@ -72,9 +72,7 @@ enum form form_of(struct pattern *const *patterns, const char *line)
 /* An event's line has ": " after its time, whatever its thread is called. */
 bool is_plain_frame(enum form event_form, const char *line)
 {
-    const char *start = line;
-    while (*start == ' ' || *start == '\t')
-        start++;
+    const char *start = line + strspn(line, " \t");
     bool starts_frame = event_form == FORM_PERF
                             ? *line == '\t' && isxdigit((unsigned char)*start)
                             : start[0] == '=' && start[1] == '>' && start[2] == ' ';
@@ -126,4 +124,11 @@ const char *skip_log_prefix(const char *name)
     if (stamp > strlen("[0.000000") && name[stamp] == ']')
         return text_skip_blanks(name + stamp + 1);
     return syslog ? text_skip_blanks(name) : name;
+}
+
+bool is_pseudo_event(enum form form, uint64_t time, const char *body)
+{
+    if (form == FORM_PERF)
+        return time > UINT64_MAX - UINT32_MAX - 1000;
+    return form == FORM_FTRACE && time == 0 && strstr(body, "trace_event_clock_sync:");
 }

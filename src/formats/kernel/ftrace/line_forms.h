@@ -38,3 +38,7 @@ enum event_context form_context(const struct pattern *pattern, enum event_kind k
 /* Skips the prefix that syslog or dmesg puts before each name of a buffer that was dumped to the
  * kernel's log. */
 const char *skip_log_prefix(const char *name);
+
+/* Returns true for a line that a tool has added with a made-up time: systrace's clock-sync line at
+ * time 0, and the totals of `perf record --off-cpu`, which are stamped from 2^64 - 2^32 ns on. */
+bool is_pseudo_event(enum form form, uint64_t time, const char *body);

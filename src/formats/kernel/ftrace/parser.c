@@ -138,15 +138,6 @@ static void read_sample(struct parser *parser, const char *name, const char *bod
         event->period_ns = NO_ID;
 }
 
-/* Returns true for a line that a tool has added with a made-up time: systrace's clock-sync line at
- * time 0, and the totals of `perf record --off-cpu`, which are stamped from 2^64 - 2^32 ns on. */
-static bool is_pseudo_event(enum form form, uint64_t time, const char *body)
-{
-    if (form == FORM_PERF)
-        return time > UINT64_MAX - UINT32_MAX - 1000;
-    return form == FORM_FTRACE && time == 0 && strstr(body, "trace_event_clock_sync:");
-}
-
 static const char *next_line(struct pasted_text *input, char **text)
 {
     return input ? pasted_next_line(input) : strsep(text, "\n");
@@ -371,12 +362,16 @@ static void take_other_line(struct parser *parser, enum form form, const char *l
         take_call_chain_line(parser, line, has_end);
         return;
     }
+    if (form == FORM_STACK_FRAME && parser->pending.flags & EVENT_TRAILING_CHAIN &&
+        parser->pending.kind == EVENT_OTHER) {
+        line = strstr(line, "=> ");
+        stack_text_append(&parser->pending_text, line);
+        stack_text_add_ftrace_line(parser->stack, line, parser->pending_mode);
+        return;
+    }
     if (parser->pending.kind == EVENT_OTHER &&
         (form == FORM_STACK_FRAME || *line == ' ' || *line == '\t')) {
-        line = form == FORM_STACK_FRAME ? strstr(line, "=> ") : line;
         extend_pending_text(parser, line);
-        if (form == FORM_STACK_FRAME && parser->pending.flags & EVENT_TRAILING_CHAIN)
-            stack_text_add_ftrace_line(parser->stack, line, parser->pending_mode);
         return;
     }
     end_call_chain(parser);

@@ -335,6 +335,23 @@ void stack_text_add_ftrace_line(struct stack_text *stack, const char *line, enum
         chains_add_frame(stack->chains, mode, &parsed.frame);
 }
 
+void stack_text_append(struct str512 *text, const char *frame)
+{
+    static const char cut[] = " " ELLIPSIS;
+    size_t used = strlen(text->text);
+    size_t length = strlen(frame);
+    char *end = text->text + used;
+    if (used + sizeof cut > sizeof text->text ||
+        (used >= strlen(cut) && strcmp(end - strlen(cut), cut) == 0))
+        return;
+    if (used + 1 + length + sizeof cut > sizeof text->text) {
+        memcpy(end, cut, sizeof cut);
+    } else {
+        *end = ' ';
+        memcpy(end + 1, frame, length + 1);
+    }
+}
+
 uint32_t stack_text_end(struct stack_text *stack)
 {
     store_held_frames(stack);
