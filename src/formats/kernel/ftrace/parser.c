@@ -169,7 +169,7 @@ static void flush_losses(struct parser *parser, uint64_t time)
 {
     for (size_t i = 0; i < parser->losses.count; i++) {
         parser->losses.items[i].time = time;
-        sorter_add(parser->sink->sorter, &parser->losses.items[i]);
+        event_sink_add(parser->sink, &parser->losses.items[i], 0);
     }
     parser->losses.count = 0;
 }
