@@ -1,3 +1,4 @@
+/* Opens a trace for the commands that need its stacks, and shows their progress. */
 #include "stacks.h"
 
 #include "weft/base/worker.h"
@@ -32,17 +33,18 @@ static void warn_of_damage(const struct invocation *invocation, const struct sna
     struct findings damage = { 0 };
     if (!given(invocation, OPTION_AT)) /* one thread's stack does not depend on the others */
         check_missing_shards(snapshot, &damage);
-    findings_copy(&damage, &snapshot->findings);
+    for (size_t i = 0; i < snapshot->findings.count; i++) {
+        const struct finding *finding = &snapshot->findings.items[i];
+        if (finding->check != CHECK_NO_SCHEDULER_EVENTS) /* samples need none */
+            findings_add(&damage, *finding, "%s", finding->message);
+    }
     snapshot_list_damage(snapshot, &damage);
     output_damage(&damage);
     findings_clear(&damage);
 }
 
-enum exit_status
-run_on_stacks(struct invocation *invocation,
-              enum exit_status (*print)(const struct invocation *invocation, struct stacks *stacks,
-                                        struct loaded_trace *loaded, struct error *error),
-              struct error *error)
+enum exit_status run_on_stacks(struct invocation *invocation, stacks_printer *print,
+                               struct error *error)
 {
     struct trace *trace = open_path(invocation, invocation->paths[0], error);
     if (!trace)

@@ -4,13 +4,13 @@
 #include "output.h"
 #include "weft/model/stack.h"
 
-/* Opens the invocation's path and its stacks, and calls `print`, which scans if it must. Then warns
- * of damage and of missing binaries. */
-enum exit_status
-run_on_stacks(struct invocation *invocation,
-              enum exit_status (*print)(const struct invocation *invocation, struct stacks *stacks,
-                                        struct loaded_trace *loaded, struct error *error),
-              struct error *error);
+/* Prints a command's answer. It scans the trace if it must. */
+typedef enum exit_status stacks_printer(const struct invocation *invocation, struct stacks *stacks,
+                                        struct loaded_trace *loaded, struct error *error);
+
+/* Opens the invocation's path and its stacks, prints, and warns of damage and missing binaries. */
+enum exit_status run_on_stacks(struct invocation *invocation, stacks_printer *print,
+                               struct error *error);
 
 /* A progress bar for work other than a scan. It appears only if that takes a while. */
 struct progress_bar {

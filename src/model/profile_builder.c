@@ -47,7 +47,7 @@ struct profile_builder *profile_builder_new(struct profile_sum *sum, size_t max_
         .ids_by_frame.value_size = sizeof(uint32_t),
         .ids_by_number.value_size = sizeof(uint32_t),
         .paths.value_size = sizeof(struct path_weight),
-        .max_paths = (size_t)max_u64(path_weights_in(memory_bytes), 2 * max_depth),
+        .max_paths = path_weights_in(memory_bytes),
         .max_depth = max_depth,
     };
     return builder;
@@ -66,7 +66,7 @@ static uint32_t id_of_number(struct profile_builder *builder, uint32_t number)
 
 uint32_t profile_function(struct profile_builder *builder, const struct frame *frame)
 {
-    uint64_t place = frame->module ? frame->offset : frame->address;
+    uint64_t place = has_own_offset(frame) ? frame->offset : frame->address;
     uint64_t key =
         map_key_of_pair(map_key_of_pair((uintptr_t)frame->module, (uintptr_t)frame->function),
                         frame->function ? 0 : place);
@@ -124,7 +124,8 @@ static void enter_call(struct profile_builder *builder, const struct location *l
         function->location = *location;
     }
     if (level < builder->max_depth) {
-        if (builder->paths.count == builder->max_paths)
+        /* A flush keeps the entered paths, so it must free at least as many. */
+        if (builder->paths.count >= max_u64(builder->max_paths, 2 * level))
             flush_paths(builder);
         keep_earlier(&enter_path(builder, level)->location, location);
     }

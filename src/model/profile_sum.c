@@ -58,7 +58,8 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 /* A function is known by its name and its module's, whichever process or mapping it was seen in. */
 uint32_t profile_sum_function(struct profile_sum *sum, const struct frame *frame)
 {
-    struct frame kept = frame_at(frame->function || frame->module ? UNKNOWN : frame->address);
+    struct frame kept =
+        frame_at(frame->function || has_own_offset(frame) ? UNKNOWN : frame->address);
     kept.module = frame->module;
     kept.function = frame->function;
     kept.offset = frame->module && !frame->function ? frame->offset : UNKNOWN;

@@ -51,6 +51,13 @@ static inline size_t path_weights_in(uint64_t bytes)
     return (size_t)1 << (63 - __builtin_clzll(count | 1));
 }
 
+/* Returns true if a frame's offset is the same wherever its module was loaded. A kernel's is its
+ * address. */
+static inline bool has_own_offset(const struct frame *frame)
+{
+    return frame->module && frame->offset != UNKNOWN && frame->offset != frame->address;
+}
+
 /* Keeps the earlier of two occurrences. Nowhere is later than any. */
 static inline void keep_earlier(struct location *first, const struct location *other)
 {

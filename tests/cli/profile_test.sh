@@ -51,6 +51,14 @@ test_a_folded_name_stays_one_frame() {
     same "$(cat out)" 'ma\x1bin;get<[u8: 4]> 1'
 }
 
+test_nameless_kernel_code_has_its_address_and_needs_no_scheduler_events() {
+    printf '%s\n' 'app 7 [000] 1.000000: 1 cpu-clock: ' $'\tffffffff81000010 [unknown] ([kernel.kallsyms])' \
+        $'\tffffffff81000020 [unknown] ([kernel.kallsyms])' $'\t1250 main+0x10 (/bin/app)' '' >script.txt
+    expect 0 profile script.txt --folded
+    same "$(cat out)" "main;0xffffffff81000020;0xffffffff81000010 1"
+    lacks err "scheduler events"
+}
+
 test_a_profile_keeps_to_its_filter() {
     mktrace trace "thread 7 at 100 0 run 5 at 200 1 run 7 at 300 0 run 11 exit thread 8 at 150 1 run 13 exit"
     for case in "--thread 7:23" "--cpu 1:20" "--thread 7 --from @200 --to @250:7"; do

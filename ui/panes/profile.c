@@ -267,7 +267,7 @@ static void draw(struct pane *pane, const struct canvas *canvas)
     struct str512 startup = profile_startup_text(pane->results->trace, profile);
     if (*startup.text)
         canvas_text(canvas, 1, y++, ROLE_TEXT, "%s", startup.text);
-    lay_out(state, canvas, draw_notes(state->done, canvas, y, height / 12 + 1));
+    lay_out(state, canvas, draw_notes(state->done, canvas, y, height / 8 + 1));
 
     struct canvas table = canvas_part(canvas, state->table_area);
     struct canvas graph = canvas_part(canvas, state->graph_area);
