@@ -93,36 +93,40 @@ static bool is_on_match(const struct flame_graph *graph, struct pattern *pattern
            function_matches(&graph->profile->functions.items[function], pattern);
 }
 
+static enum role box_role(const struct flame_graph *graph, const struct pane *pane,
+                          const struct theme *theme, uint32_t index)
+{
+    const struct profile_path *path = path_at(graph, index);
+    const struct profile_function *function = &graph->profile->functions.items[path->function];
+    struct pattern *pattern = shown_pattern(pane);
+    if (index == graph->selected)
+        return selection_role(pane);
+    if (index > 0 && pattern && function_matches(function, pattern))
+        return ROLE_MATCH;
+    if (index == 0 || path->depth < path_at(graph, graph->zoomed)->depth ||
+        (pattern && is_on_match(graph, pattern)))
+        return ROLE_FAINT;
+    return theme_thread_role(theme, function->module);
+}
+
 static void draw_box(const struct flame_graph *graph, const struct pane *pane,
                      const struct canvas *box, uint32_t index)
 {
-    const struct profile_path *path = path_at(graph, index);
     const struct profile_function *function =
-        index > 0 ? &graph->profile->functions.items[path->function] : NULL;
-    struct pattern *pattern = shown_pattern(pane);
-    enum role role = function ? theme_thread_role(box->theme, function->module) : ROLE_FAINT;
-    if (index == graph->selected)
-        role = selection_role(pane);
-    else if (function && pattern && function_matches(function, pattern))
-        role = ROLE_MATCH;
-    else if (path->depth < path_at(graph, graph->zoomed)->depth ||
-             (pattern && is_on_match(graph, pattern)))
-        role = ROLE_FAINT;
-
+        &graph->profile->functions.items[path_at(graph, index)->function];
+    enum role role = box_role(graph, pane, box->theme, index);
     /* Without a background, a line shows how far the box reaches. */
     bool is_filled = box->theme->styles[role].background != DEFAULT_COLOUR;
     int width = box->area.width;
+    const char *edge = index == graph->selected ? "◆" : "│";
     for (int x = 0; x < width; x++) {
         struct canvas cell = canvas_cells(box, x, 0, 1);
-        canvas_text(&cell, 0, 0, role, "%s",
-                    x > 0                      ? (is_filled ? " " : "─")
-                    : index == graph->selected ? "◆"
-                                               : "│");
+        canvas_text(&cell, 0, 0, role, "%s", x == 0 ? edge : is_filled ? " " : "─");
     }
     struct canvas label = canvas_cells(box, 1, 0, width - 1);
     if (width > MIN_LABEL_CELLS)
         canvas_text(&label, 0, 0, role, "%s ",
-                    function ? label_text(function, width - 1).text : "all");
+                    index > 0 ? label_text(function, width - 1).text : "all");
 }
 
 static void draw_depth(const struct flame_graph *graph, const struct pane *pane,
