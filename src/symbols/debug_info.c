@@ -180,13 +180,17 @@ static bool has_address(Dwarf_Die *die, uint64_t address)
     return false;
 }
 
+static bool is_block(int tag)
+{
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
 /* A function's definition can lie inside these, whether or not they have its address. */
 static bool may_hold_functions(int tag)
 {
     return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
            tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
-           tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram ||
-           tag == DW_TAG_lexical_block;
+           tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram || is_block(tag);
 }
 
 struct scopes {
@@ -195,21 +199,23 @@ struct scopes {
 };
 
 /* Appends the functions under a DIE that have an address, innermost first. Returns true if any do.
- */
-static bool find_scopes(Dwarf_Die *parent, uint64_t address, unsigned depth, struct scopes *scopes)
+ * `wanted` is the tag of the outermost: inlined calls count only within a function that has the
+ * address, since those in a discarded function have addresses that belong to others. */
+static bool find_scopes(Dwarf_Die *parent, uint64_t address, int wanted, unsigned depth,
+                        struct scopes *scopes)
 {
     Dwarf_Die die;
     if (depth == MAX_DEPTH || dwarf_child(parent, &die) != 0)
         return false;
     do {
         int tag = dwarf_tag(&die);
-        if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-            has_address(&die, address)) {
-            find_scopes(&die, address, depth + 1, scopes);
+        if (tag == wanted && has_address(&die, address)) {
+            find_scopes(&die, address, DW_TAG_inlined_subroutine, depth + 1, scopes);
             VECTOR_PUSH(scopes, die);
             return true;
         }
-        if (may_hold_functions(tag) && find_scopes(&die, address, depth + 1, scopes))
+        bool may_hold = wanted == DW_TAG_subprogram ? may_hold_functions(tag) : is_block(tag);
+        if (may_hold && find_scopes(&die, address, wanted, depth + 1, scopes))
             return true;
     } while (dwarf_siblingof(&die, &die) == 0);
     return false;
@@ -284,14 +290,13 @@ void debug_info_find(struct debug_info *info, uint64_t offset, struct source_pla
                                        .line = (uint32_t)line };
 
     struct scopes scopes = { 0 };
-    find_scopes(&unit, address, 0, &scopes);
-    size_t at = 0;
-    for (; at < scopes.count && dwarf_tag(&scopes.items[at]) == DW_TAG_inlined_subroutine; at++) {
-        place.function = function_name(symbols, &scopes.items[at]);
+    find_scopes(&unit, address, DW_TAG_subprogram, 0, &scopes);
+    for (size_t i = 0; i + 1 < scopes.count; i++) {
+        place.function = function_name(symbols, &scopes.items[i]);
         VECTOR_PUSH(places, place);
-        place = call_site(symbols, &unit, &scopes.items[at]);
+        place = call_site(symbols, &unit, &scopes.items[i]);
     }
-    place.function = at < scopes.count ? function_name(symbols, &scopes.items[at]) : NULL;
+    place.function = scopes.count > 0 ? function_name(symbols, &VECTOR_LAST(&scopes)) : NULL;
     VECTOR_PUSH(places, place);
     free(scopes.items);
 }

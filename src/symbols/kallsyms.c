@@ -15,6 +15,7 @@ enum {
     MAX_NAME_BYTES = 512,
     MAX_SYMBOL_BYTES = 1 << 20,
     MAX_KERNEL_BYTES = 1 << 28,
+    ROUND_BYTES = 1 << 20, /* many kernels share a size that is a multiple of this */
 };
 
 /* Why a file is believed to be the recorded kernel's, before its addresses are looked at. */
@@ -136,11 +137,19 @@ static enum agreement compare_size(const struct kallsyms *kallsyms,
     if (reference->end - reference->address > MAX_KERNEL_BYTES || text_end == UNKNOWN)
         return SIZE_UNKNOWN;
     if (end == text_end || end == data_end)
-        return SIZE_AGREES;
+        return end % ROUND_BYTES != 0 ? SIZE_AGREES : SIZE_UNKNOWN;
     /* An end that is well beyond the text may be the _edata that this file lacks. */
     bool may_be_data_end =
         data_end == UNKNOWN && end > text_end + (end - (reference->address - shift)) / 8;
     return may_be_data_end ? SIZE_UNKNOWN : SIZE_DIFFERS;
+}
+
+/* Returns true if KASLR has chosen a kernel's address, so that another boot hardly has the same.
+ * Without it, a 64-bit kernel starts at a multiple of 128 MiB, or on x86 16 MiB after one. */
+static bool is_randomised(uint64_t address)
+{
+    uint64_t within = address % (128 << 20);
+    return address > UINT32_MAX && within % (2 << 20) == 0 && within != 0 && within != 16 << 20;
 }
 
 /* Holds a file against the recording, and sets what to add to its addresses. */
@@ -166,7 +175,8 @@ static bool check_addresses(const struct kallsyms *kallsyms, const char *path,
     if (provenance == FROM_NEARBY && *shift != 0)
         return problem_set(problem, ABSENCE_MISMATCH, "%s is from another boot", path);
     if (provenance == FROM_NEARBY)
-        return size == SIZE_AGREES || problem_set(problem, ABSENCE_UNCONFIRMED, "%s", path);
+        return size == SIZE_AGREES || is_randomised(address) ||
+               problem_set(problem, ABSENCE_UNCONFIRMED, "nothing recorded vouches for %s", path);
     if (size == SIZE_UNKNOWN && *shift != 0)
         problem_set(problem, ABSENCE_UNCHECKED, "%s", path);
     return true;
@@ -246,16 +256,13 @@ static bool try_kallsyms(const struct kernel_search *search, const char *path, c
 
 static bool try_in_directory(const struct kernel_search *search, const char *directory)
 {
-    struct names names = path_list_matching(directory, "kallsyms*");
+    static const char *const endings[] = { "", ".txt", ".gz", ".zst", ".xz", ".bz2", ".lz4" };
     bool is_found = false;
-    for (size_t i = 0; i < names.count && !is_found; i++) {
-        char *path = path_join(directory, names.items[i]);
-        if (text_is_one_of(names.items[i] + strlen("kallsyms"), ".txt .gz .zst .xz .bz2 .lz4") ||
-            strcmp(names.items[i], "kallsyms") == 0)
-            is_found = try_kallsyms(search, path, NULL, FROM_NEARBY);
+    for (size_t i = 0; i < LENGTH(endings) && !is_found; i++) {
+        char *path = memory_printf("%s/kallsyms%s", directory, endings[i]);
+        is_found = try_kallsyms(search, path, NULL, FROM_NEARBY);
         free(path);
     }
-    names_clear(&names);
     return is_found;
 }
 

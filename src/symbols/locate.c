@@ -144,7 +144,7 @@ static bool has_identity(const struct binary *binary, const struct file_identity
 }
 
 static bool is_recorded_file(const struct module_info *info, const struct binary *binary,
-                             bool is_given, struct problem *problem)
+                             bool is_vouched_for, struct problem *problem)
 {
     struct str512 cause = { "" };
     if (binary->segments.count == 0)
@@ -154,13 +154,17 @@ static bool is_recorded_file(const struct module_info *info, const struct binary
         return build_id_matches(&info->build_id, &binary->build_id) ||
                problem_set(problem, ABSENCE_MISMATCH, "%s has %s build id", binary->path,
                            binary->build_id.size > 0 ? "another" : "no");
+    if (!binary->has_code)
+        return problem_set(problem, ABSENCE_MALFORMED, "%s is a debug file, without code",
+                           binary->path);
     if (info->verify)
         return info->verify(info->context, binary, &cause) ||
                problem_set(problem, ABSENCE_MISMATCH, "%s: %s", binary->path, cause.text);
-    if (has_identity(binary, &info->identity))
-        return true;
-    problem_set(problem, is_given ? ABSENCE_UNCHECKED : ABSENCE_UNCONFIRMED, "%s", binary->path);
-    return is_given;
+    if (is_vouched_for)
+        problem_set(problem, ABSENCE_UNCHECKED, "%s", binary->path);
+    return is_vouched_for || has_identity(binary, &info->identity) ||
+           problem_set(problem, ABSENCE_UNCONFIRMED, "no build id was recorded to check %s by",
+                       binary->path);
 }
 
 /* The section headers are the end of a vdso. */
@@ -191,23 +195,32 @@ struct binary *locate_in_memory(const struct module_info *info, struct problem *
     return binary;
 }
 
+static struct binary *open_first(const struct module_info *info, char *const *paths, size_t count,
+                                 bool is_vouched_for, struct problem *problem)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct str512 cause;
+        struct binary *binary = binary_open(paths[i], &cause);
+        if (binary && is_recorded_file(info, binary, is_vouched_for, problem))
+            return binary;
+        if (!binary && cause.text[0])
+            problem_set(problem, ABSENCE_MALFORMED, "%s %s", paths[i], cause.text);
+        binary_close(binary);
+    }
+    return NULL;
+}
+
 struct binary *locate_binary(const struct module *module, struct problem *problem)
 {
-    struct binary *binary = locate_in_memory(&module->info, problem);
+    const struct module_info *info = &module->info;
+    struct binary *binary = locate_in_memory(info, problem);
     if (binary)
         return binary;
     size_t given;
     struct names paths = list_binaries(module, &given);
-    for (size_t i = 0; i < paths.count && !binary; i++) {
-        struct str512 cause;
-        binary = binary_open(paths.items[i], &cause);
-        if (!binary && cause.text[0])
-            problem_set(problem, ABSENCE_MALFORMED, "%s %s", paths.items[i], cause.text);
-        if (binary && !is_recorded_file(&module->info, binary, i < given, problem)) {
-            binary_close(binary);
-            binary = NULL;
-        }
-    }
+    binary = open_first(info, paths.items, paths.count, false, problem);
+    if (!binary && info->build_id.size == 0 && !info->verify)
+        binary = open_first(info, paths.items, given, true, problem);
     names_clear(&paths);
     return binary;
 }

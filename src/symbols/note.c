@@ -14,7 +14,7 @@ static const struct {
     { ABSENCE_MISMATCH, "does not match" },
     { ABSENCE_MALFORMED, "malformed" },
     { ABSENCE_MISSING, "missing" },
-    { ABSENCE_UNCONFIRMED, "no build id was recorded to check a file by" },
+    { ABSENCE_UNCONFIRMED, "unconfirmed" },
 };
 
 /* What the note says about one module. */

@@ -118,12 +118,54 @@ static void settle_end(struct table_symbol *symbols, size_t count, size_t index)
         symbol->end = min_u64(symbol->end, symbols[next].start);
 }
 
+/* Returns true if a symbol adds nothing to the aliases that the table ends with. */
+static bool is_redundant(const struct symbol_table *table, const struct table_symbol *symbol,
+                         const char *name)
+{
+    enum {
+        MAX_COMPARED = 16
+    };
+    size_t count = table->symbols.count;
+    for (size_t i = count; i-- > 0 && count - i <= MAX_COMPARED;) {
+        const struct table_symbol *alias = &table->symbols.items[i];
+        if (alias->start != symbol->start)
+            break;
+        if (symbol->rank == RANK_NAMELESS ? !alias->is_sizeless
+                                          : strcmp(table->names.items + alias->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Sorts the symbols. Most are in two or three of a binary's tables, and are kept only once. */
+static void sort_symbols(struct symbol_table *table)
+{
+    char *names = table->names.items;
+    size_t count = table->symbols.count;
+    if (count == 0)
+        return;
+    qsort_r(table->symbols.items, count, sizeof *table->symbols.items, compare_symbols, names);
+    table->symbols.count = table->names.count = table->names.capacity = 0;
+    table->names.items = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const struct table_symbol *symbol = &table->symbols.items[i];
+        const char *name = names + symbol->name;
+        if (!is_redundant(table, symbol, name))
+            symbol_table_add(table, name, strlen(name), *symbol);
+    }
+    free(names);
+    table->names.capacity = table->names.count;
+    table->names.items = memory_resize(table->names.items, table->names.count, 1);
+    table->symbols.capacity = table->symbols.count;
+    table->symbols.items =
+        memory_resize(table->symbols.items, table->symbols.count, sizeof *table->symbols.items);
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
+    sort_symbols(table);
     struct table_symbol *symbols = table->symbols.items;
     size_t count = table->symbols.count;
-    if (count > 0)
-        qsort_r(symbols, count, sizeof *symbols, compare_symbols, table->names.items);
     struct nesting nesting = { 0 };
     start_range(table, 0, 0);
     for (size_t i = 0; i < count; i++) {
@@ -147,7 +189,6 @@ void symbol_table_finish(struct symbol_table *table)
     }
     end_symbols_up_to(table, &nesting, UNKNOWN);
     free(nesting.items);
-    table->names.items = memory_resize(table->names.items, table->names.count + 1, 1);
 }
 
 static const char *shown_name(const struct symbol_table *table, struct symbols *symbols,

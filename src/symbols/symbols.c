@@ -112,6 +112,18 @@ const char *symbols_function_name(struct symbols *symbols, const char *symbol)
     return name;
 }
 
+/* Linux marks the path of a file that was removed or replaced after it was opened. */
+static const char *intern_path(struct symbols *symbols, const char *path)
+{
+    const char *mark = strrchr(path, ' ');
+    if (!mark || strcmp(mark, " (deleted)") != 0)
+        return symbols_intern(symbols, path);
+    char *bare = memory_printf("%.*s", (int)(mark - path), path);
+    const char *interned = symbols_intern(symbols, bare);
+    free(bare);
+    return interned;
+}
+
 /* A loadable kernel module is named as kallsyms names it: "[snd_pcm]" for "…/snd-pcm.ko.xz". */
 static const char *name_of(struct symbols *symbols, const struct module_info *info)
 {
@@ -133,7 +145,7 @@ static const char *name_of(struct symbols *symbols, const struct module_info *in
 static bool is_same_module(const struct module_info *a, const struct module_info *b)
 {
     return a->kind == b->kind && a->path == b->path && a->start == b->start &&
-           a->identity.inode == b->identity.inode &&
+           a->reference.address == b->reference.address && a->identity.inode == b->identity.inode &&
            a->identity.generation == b->identity.generation &&
            a->build_id.size == b->build_id.size &&
            memcmp(a->build_id.bytes, b->build_id.bytes, a->build_id.size) == 0;
@@ -157,7 +169,7 @@ static struct module *new_module(struct symbols *symbols, const struct module_in
 struct module *symbols_add_module(struct symbols *symbols, const struct module_info *info)
 {
     struct module_info lasting = *info;
-    lasting.path = symbols_intern(symbols, info->path);
+    lasting.path = intern_path(symbols, info->path);
     lasting.build_id.size = (uint8_t)min_u64(info->build_id.size, sizeof info->build_id.bytes);
     if (info->build_id.size > 0)
         lasting.identity = (struct file_identity){ 0 };

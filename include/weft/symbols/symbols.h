@@ -88,8 +88,8 @@ struct module_info {
     uint64_t start, end;
 };
 
-/* Adds a module, or finds the one with the same kind, path, build id and identity. It opens no
- * file. */
+/* Adds a module, or finds the one with the same kind, path, build id, identity and place. It opens
+ * no file. */
 struct module *symbols_add_module(struct symbols *symbols, const struct module_info *info);
 
 /* Returns a module's file name, or "[kernel]". It never reads a file. */
