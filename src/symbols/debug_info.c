@@ -45,6 +45,19 @@ static uint64_t section_bytes(Elf_Scn *section, const GElf_Shdr *header)
                : header->sh_size;
 }
 
+/* libdw 0.188 would read past the end of a section whose last string has no NUL. */
+static void terminate_strings(const struct binary *binary)
+{
+    static const char *const names[] = { ".debug_str", ".debug_line_str", ".zdebug_str",
+                                         ".zdebug_line_str" };
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        GElf_Shdr header;
+        Elf_Data *data = elf_getdata(binary_section(binary, names[i], &header), NULL);
+        if (data && data->d_buf && data->d_size > 0)
+            ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
+}
+
 /* libdw reads every section that it knows, so the others are first marked as empty, in memory. */
 static void begin_dwarf(struct debug_info *info, struct dwarf_file *file)
 {
@@ -62,8 +75,10 @@ static void begin_dwarf(struct debug_info *info, struct dwarf_file *file)
             gelf_update_shdr(section, &header);
         }
     }
-    if (info->bytes <= MAX_DWARF_BYTES)
-        file->dwarf = dwarf_begin_elf(file->binary->elf, DWARF_C_READ, NULL);
+    if (info->bytes > MAX_DWARF_BYTES)
+        return;
+    file->dwarf = dwarf_begin_elf(file->binary->elf, DWARF_C_READ, NULL);
+    terminate_strings(file->binary);
 }
 
 /* The link to an alt file is its name, a NUL, and its build id. */

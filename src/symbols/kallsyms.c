@@ -20,7 +20,8 @@ enum {
 
 /* Why a file is believed to be the recorded kernel's, before its addresses are looked at. */
 enum provenance {
-    FROM_NEARBY,   /* no reason */
+    FROM_RUNNING,  /* no reason: it is this machine's */
+    FROM_NEARBY,   /* it lies near the trace */
     FROM_USER,     /* --kallsyms */
     FROM_BUILD_ID, /* the same build, perhaps in another boot */
     FROM_RECORDING,
@@ -172,6 +173,8 @@ static bool check_addresses(const struct kallsyms *kallsyms, const char *path,
     enum agreement size = compare_size(kallsyms, reference, *shift);
     if (size == SIZE_DIFFERS)
         return problem_set(problem, ABSENCE_MISMATCH, "%s is of a kernel of another size", path);
+    if (provenance == FROM_RUNNING)
+        return *shift == 0 && size == SIZE_AGREES;
     if (provenance == FROM_NEARBY && *shift != 0)
         return problem_set(problem, ABSENCE_MISMATCH, "%s is from another boot", path);
     if (provenance == FROM_NEARBY)
@@ -301,6 +304,19 @@ static bool is_running_kernel(const struct build_id *recorded)
     return build_id_matches(recorded, &id);
 }
 
+/* Without a recorded build id, the running kernel must have the recorded start and end. Most
+ * recordings are then of another machine, so a failure is not worth a word in the note. */
+static bool try_running_kernel(struct kernel_search search)
+{
+    const struct build_id *recorded = &search.kernel->info.build_id;
+    if (recorded->size > 0)
+        return is_running_kernel(recorded) &&
+               try_kallsyms(&search, "/proc/kallsyms", NULL, FROM_BUILD_ID);
+    struct problem ignored = { 0 };
+    search.problem = &ignored;
+    return try_kallsyms(&search, "/proc/kallsyms", NULL, FROM_RUNNING);
+}
+
 /* A file from the recorded boot goes first, since only that names the loadable modules. */
 static bool read_kernel(const struct kernel_search *search)
 {
@@ -324,10 +340,7 @@ static bool read_kernel(const struct kernel_search *search)
         is_found = try_in_directory(search, near.items[i]);
     names_clear(&near);
     char *cache = locate_perf_cache();
-    is_found = is_found ||
-               (is_running_kernel(&search->kernel->info.build_id) &&
-                try_kallsyms(search, "/proc/kallsyms", NULL, FROM_BUILD_ID)) ||
-               try_in_cache(search, cache);
+    is_found = is_found || try_running_kernel(*search) || try_in_cache(search, cache);
     free(cache);
     return is_found;
 }

@@ -171,5 +171,7 @@ struct str512 frame_text(const struct frame *frame)
         return str512_printf("%s+0x%" PRIx64, frame->module->name, frame->offset);
     if (frame->address != UNKNOWN)
         return str512_printf("0x%" PRIx64, frame->address);
+    if (!frame->module && frame->offset != UNKNOWN)
+        return str512_printf("?+0x%" PRIx64, frame->offset);
     return str512_printf("%s", frame->module ? frame->module->name : "?");
 }

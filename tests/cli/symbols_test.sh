@@ -142,6 +142,12 @@ test_odd_files_neither_block_nor_crash() {
     ask -b $id "$PWD/app.c" 10
     has out "is not an ELF file"
 
+    objcopy --dump-section .debug_str=strings app
+    tr '\0' x <strings >unending
+    objcopy --update-section .debug_str=unending app damaged
+    ask -b $id "$PWD/damaged" "$(offset app marked)"
+    has out "app.c:3 < outer app.c:6"
+
     # A file that shrinks after its DWARF has been read keeps its lines, and before that its names.
     cp app early
     local hidden outer
