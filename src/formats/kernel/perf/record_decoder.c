@@ -19,17 +19,20 @@ enum {
 static inline void read_context(struct bytes_left *body, uint64_t fields,
                                 struct kernel_event *event)
 {
+    unsigned time_at = fields & SAMPLE_TID ? 8 : 0;
+    unsigned cpu_at = time_at + (fields & SAMPLE_TIME ? 8 : 0) + (fields & SAMPLE_ADDR ? 8 : 0) +
+                      (fields & SAMPLE_ID ? 8 : 0) + (fields & SAMPLE_STREAM_ID ? 8 : 0);
+    const unsigned char *bytes = bytes_skip(body, cpu_at + (fields & SAMPLE_CPU ? 8 : 0));
+    if (body->failed)
+        return;
     if (fields & SAMPLE_TID) {
-        event->pid = (int32_t)bytes_number(body, 4);
-        event->tid = (int32_t)bytes_number(body, 4);
+        event->pid = (int32_t)little_endian(bytes, 4);
+        event->tid = (int32_t)little_endian(bytes + 4, 4);
     }
     if (fields & SAMPLE_TIME)
-        event->time = bytes_number(body, 8);
-    bytes_skip(body, fields & SAMPLE_ADDR ? 8 : 0);
-    bytes_skip(body, fields & SAMPLE_ID ? 8 : 0);
-    bytes_skip(body, fields & SAMPLE_STREAM_ID ? 8 : 0);
+        event->time = little_endian(bytes + time_at, 8);
     if (fields & SAMPLE_CPU)
-        event->cpu = (int32_t)bytes_number(body, 8);
+        event->cpu = (int32_t)little_endian(bytes + cpu_at, 4);
     event->time = event->time == UNKNOWN ? 0 : event->time;
 }
 
@@ -67,16 +70,15 @@ static void add_alias(struct record_decoder *decoder, const struct kernel_event 
     sorter_add(decoder->sink->sorter, &alias);
 }
 
-static inline struct sample_rest read_rest(const struct attribute *attribute,
-                                           struct bytes_left *body)
+__attribute__((always_inline)) static inline struct sample_rest
+read_rest(const struct attribute *attribute, struct bytes_left *body)
 {
     uint64_t fields = attribute->sample_type;
-    struct sample_rest rest;
-    rest.period = fields & SAMPLE_PERIOD ? bytes_number(body, 8) : 0;
+    struct sample_rest rest = { .period = fields & SAMPLE_PERIOD ? bytes_number(body, 8) : 0 };
     if (fields & SAMPLE_READ)
         skip_counts(body, attribute->read_format);
-    rest.callchain =
-        bytes_part(body, fields & SAMPLE_CALLCHAIN ? sat_mul(bytes_number(body, 8), 8) : 0);
+    if (fields & SAMPLE_CALLCHAIN)
+        rest.callchain = bytes_part(body, sat_mul(bytes_number(body, 8), 8));
     rest.raw = bytes_part(body, fields & SAMPLE_RAW ? bytes_number(body, 4) : 0);
     rest.tail = *body;
     return rest;
@@ -99,12 +101,13 @@ static void add_off_cpu_time(struct record_decoder *decoder, const struct attrib
     sorter_add(decoder->sink->sorter, &event);
 }
 
-/* Takes the rest of a counter's sample, which the scan does not read. Damage there only costs the
- * chain, so that all passes have the same events. */
-static void read_counter_chain(struct record_decoder *decoder, const struct attribute *attribute,
-                               enum cpu_mode mode, struct bytes_left body,
-                               struct kernel_event *event)
+/* Takes the chain from the rest of a sample, which the scan does not read. Damage there only costs
+ * the chain, so that all passes have the same events. */
+static void read_chain(struct record_decoder *decoder, const struct attribute *attribute,
+                       uint16_t misc, const unsigned char *bytes, size_t size,
+                       struct kernel_event *event)
 {
+    struct bytes_left body = { bytes, size, false };
     struct sample_rest rest = read_rest(attribute, &body);
     const char *name = strings_get(decoder->sink->strings, attribute->name);
     if (body.failed)
@@ -113,18 +116,22 @@ static void read_counter_chain(struct record_decoder *decoder, const struct attr
         (event->time >= OFF_CPU_TOTAL_TIME || strcmp(name, OFF_CPU_EVENT_NAME) == 0))
         add_off_cpu_time(decoder, attribute, rest, *event);
     else
-        event->chain = sample_chain_add(decoder, attribute, &rest, mode, event->ip);
+        event->chain = sample_chain_add(decoder, attribute, &rest, mode_of_misc(misc),
+                                        attribute->is_tracepoint ? UNKNOWN : event->ip);
 }
 
 static void read_sample(struct record_decoder *decoder, struct attribute *attribute, uint16_t misc,
                         struct bytes_left *body, struct kernel_event *event)
 {
     uint64_t fields = attribute->sample_type;
-    bytes_skip(body, fields & SAMPLE_IDENTIFIER ? 8 : 0);
+    if (fields & SAMPLE_IDENTIFIER)
+        bytes_skip(body, 8);
     event->ip = fields & SAMPLE_IP ? bytes_number(body, 8) : UNKNOWN;
     read_context(body, fields, event);
     if (fields & SAMPLE_CALLCHAIN)
         event->flags |= EVENT_HAS_CHAIN;
+    if (decoder->sink->chains && (fields & SAMPLE_CALLCHAIN || !attribute->is_tracepoint))
+        read_chain(decoder, attribute, misc, body->at, body->size, event);
     if (!attribute->is_tracepoint) {
         event->kind = EVENT_SAMPLE;
         event->flags |= attribute->has_one_mode ? EVENT_ONE_MODE : 0;
@@ -133,18 +140,11 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
         event->period_ns = attribute->follows_time
                                ? (int32_t)min_u64(attribute->period_ns, INT32_MAX)
                                : (int32_t)NO_ID;
-        if (decoder->sink->chains)
-            read_counter_chain(decoder, attribute, mode_of_misc(misc), *body, event);
         return;
     }
-    struct sample_rest rest = read_rest(attribute, body);
-    struct bytes_left payload = rest.raw;
+    struct bytes_left payload = read_rest(attribute, body).raw;
     if (body->failed)
         return;
-    if (decoder->sink->chains && fields & SAMPLE_CALLCHAIN) {
-        struct sample_rest copy = rest; /* so that the scan keeps `rest` in registers */
-        event->chain = sample_chain_add(decoder, attribute, &copy, mode_of_misc(misc), UNKNOWN);
-    }
     if (attribute->tracepoint.name == 0)
         find_tracepoint(decoder, attribute, payload);
     int32_t common_pid =
