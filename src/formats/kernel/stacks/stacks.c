@@ -237,7 +237,9 @@ static void note_origin(const struct capture_stacks *stacks, const struct search
                                         search->tid, duration.text)
                         : str512_printf("T%" PRId64 " left its cpu with this stack, %s earlier.",
                                         search->tid, duration.text);
-    if (has_loss_between(stacks, search->event.time, search->time))
+    bool has_loss = has_loss_between(stacks, search->event.time, search->time);
+    stack->is_stale = search->has_run || has_loss;
+    if (has_loss)
         str512_append(&note, " Events were lost meanwhile, so it may have gone on.");
     if (*stack->note.text)
         str512_append(&note, " %s", stack->note.text);
