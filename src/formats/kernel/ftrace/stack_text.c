@@ -10,6 +10,7 @@
 enum {
     MAX_CACHED_LINES = 1 << 14,
     MAX_HELD_FRAMES = 64,
+    MAX_TEXT_BYTES = 448, /* which leaves room for the rest of a record's line */
     ADDRESS_COLUMNS = 16, /* that perf pads an address to */
 };
 
@@ -341,10 +342,10 @@ void stack_text_append(struct str512 *text, const char *frame)
     size_t used = strlen(text->text);
     size_t length = strlen(frame);
     char *end = text->text + used;
-    if (used + sizeof cut > sizeof text->text ||
+    if (used + sizeof cut > MAX_TEXT_BYTES ||
         (used >= strlen(cut) && strcmp(end - strlen(cut), cut) == 0))
         return;
-    if (used + 1 + length + sizeof cut > sizeof text->text) {
+    if (used + 1 + length + sizeof cut > MAX_TEXT_BYTES) {
         memcpy(end, cut, sizeof cut);
     } else {
         *end = ' ';
