@@ -194,7 +194,7 @@ struct str64 gap_reason_text(const struct trace *trace, const struct gap *gap)
 
 struct str512 gap_text(const struct snapshot *snapshot, const struct gap *gap)
 {
-    if (gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION)
+    if (gap_is_delay(gap))
         return delay_text(snapshot, gap);
     if (gap->is_between_turns)
         return str512_printf("%s leaves core %s at %s%s%s, and waits %s for its next turn.",

@@ -149,9 +149,8 @@ struct str512 site_text(const struct site *site)
 struct str512 site_sentence(const struct site *site, const struct gap *gap)
 {
     struct str512 text = site_text(site);
-    bool is_delay = gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION;
     if (!*text.text)
         return text;
-    return str512_printf("%s in %s.", is_delay ? "It had left its cpu" : "The gap starts",
+    return str512_printf("%s in %s.", gap_is_delay(gap) ? "It had left its cpu" : "The gap starts",
                          text.text);
 }

@@ -43,8 +43,13 @@ struct site_key site_key_of_finding(const struct finding *finding)
 
 struct site_key site_key_of_gap(const struct gap *gap)
 {
-    /* Where a delay is in doubt, the thread may have run since the last stack that was recorded. */
-    return (struct site_key){ gap->delay.doubts ? SITE_NONE : SITE_OF_STACK, gap->location, 0 };
+    const struct delay *delay = &gap->delay;
+    if (!gap_is_delay(gap))
+        return (struct site_key){ SITE_OF_STACK, gap->location, 0 };
+    /* Where a delay is in doubt, the thread may have run since that switch-out. */
+    bool has_switch_out = delay->out_record != 0 && !delay->doubts;
+    struct location location = { 0, delay->tid, NO_ID, delay->out_record, UNKNOWN, UNKNOWN };
+    return (struct site_key){ has_switch_out ? SITE_OF_STACK : SITE_NONE, location, 0 };
 }
 
 bool trace_has_sites(const struct trace *trace)

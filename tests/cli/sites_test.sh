@@ -102,3 +102,11 @@ test_a_delay_names_the_frames_that_tell_most() {
     has out "It had left its cpu in load > fgets > pipe_read."
     same "$(grep -c 'It had left' out)" 3
 }
+
+test_a_delay_has_the_stack_of_its_switch_out_unless_events_are_lost_since() {
+    mkperf chains mmap 7 0xa000 16 0 /a mmap 8 0xb000 16 0 /b \
+        chain user,0xa000 at 100 switch 7 S 8 chain user,0xb000 at 200 waking 8 7 at 500 switch 8 S 7 \
+        chain user,0xa000 at 600 lost 5 at 700 waking 7 8 at 800 switch 7 S 8 >perf.data
+    expect 0 gaps perf.data --json
+    json '[.gaps[] | [.tid, .module]]' '[[7,"a"],[8,null]]'
+}

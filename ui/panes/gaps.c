@@ -81,11 +81,16 @@ static void add_columns(const struct pane *pane, struct pane_columns *columns)
     ADD_COLUMN(columns, has_ticks ? "ticks" : "duration_ns", has_ticks ? "ticks" : "gap", 1, 7,
                .order = DESCENDING, .sort_name = "gap", .sort_key = "span");
     add_thread_columns(pane, columns, 2);
-    ADD_COLUMN(columns, "why", "reason", 2, -15, .order = ASCENDING, .sort_key = "reason_text");
+    /* In a narrow pane the label stands for the tid, which leaves room for the function. */
+    bool is_narrow = trace_has_sites(trace) && columns->room < 60;
+    columns->count -= is_narrow;
+    ADD_COLUMN(columns, "why", "reason", is_narrow ? 1 : 2, -15, .order = ASCENDING,
+               .sort_key = "reason_text");
     ADD_COLUMN(columns, "time", trace_has(trace, CAP_WAKEUPS) ? "end time" : "time", 1,
                time_width(pane->results), 2, .order = ASCENDING, .sort_name = "time");
-    if (trace_has_sites(pane->results->trace))
-        ADD_COLUMN(columns, "site", "function", 2, -10, 1, .order = ASCENDING);
+    if (trace_has_sites(trace))
+        ADD_COLUMN(columns, is_narrow ? "code" : "site", "function", is_narrow ? 1 : 2,
+                   is_narrow ? -8 : -20, 1, .order = ASCENDING);
     columns->room--;
 }
 

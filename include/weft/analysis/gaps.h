@@ -31,6 +31,11 @@ struct gap {
 
 TABLE_OF(gap)
 
+static inline bool gap_is_delay(const struct gap *gap)
+{
+    return gap->reason == GAP_WAKE_UP || gap->reason == GAP_PREEMPTION;
+}
+
 /* Returns the `most` longest gaps of at least `min_ns`, longest first. The caller frees the
  * table. */
 struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uint64_t most);

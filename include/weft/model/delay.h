@@ -45,7 +45,9 @@ TABLE_OF(runqueue_wait)
 /* The row of the delays table. */
 struct delay {
     uint64_t ready_time, ready_record;
-    uint64_t record;           /* of the switch-in */
+    uint64_t record; /* of the switch-in */
+    uint64_t
+        out_record; /* of the switch-out before it; 0 if unknown, or events are missing since */
     struct runqueue_wait stay; /* the last stay, which ends at the switch-in */
     int32_t tid;
     int32_t cpu;        /* where the thread then ran */

@@ -53,9 +53,10 @@ struct thread_state {
     uint64_t unended_sleeps; /* sleeps that lack both */
     uint64_t first_time, last_time, first_record;
 
-    uint64_t since;               /* when it entered its state */
-    uint64_t run_record;          /* of its switch-in, while it runs on no known cpu; else 0 */
-    uint32_t records_since_ready; /* for that run's index entry */
+    uint64_t since;                /* when it entered its state */
+    uint64_t out_record, out_time; /* of its switch-out, until it comes in again; else 0 */
+    uint64_t run_record;           /* of its switch-in, while it runs on no known cpu; else 0 */
+    uint32_t records_since_ready;  /* for that run's index entry */
     struct readiness ready;
     int32_t cpu;        /* the latest that it is known to have run on */
     uint8_t state;      /* enum run_state */

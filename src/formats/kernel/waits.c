@@ -190,7 +190,8 @@ void waits_begin(struct tracker *tracker, struct thread_state *thread,
         (thread->state == STATE_RUNNING || thread->state == STATE_READY) && ready->stages != 0 &&
         !is_dead &&
         event->time <= sat_add(ready->queued_since, is_finished ? CHOICE_NS : EARLIEST_WAKE_UP_NS);
-    thread->since = event->time;
+    thread->since = thread->out_time = event->time;
+    thread->out_record = tracker->records;
     thread->state = STATE_READY;
     if (event->flags & EVENT_RUNNABLE) {
         *ready = (struct readiness){ .record = tracker->records,
@@ -251,6 +252,7 @@ static void end_delay(struct tracker *tracker, struct thread_state *thread,
         .ready_time = thread->since,
         .ready_record = ready->record,
         .record = tracker->records,
+        .out_record = tracker->latest_hole_time > thread->out_time ? 0 : thread->out_record,
         .stay = stay_until(tracker, thread, event->time),
         .tid = thread->tid,
         .cpu = event->cpu,
@@ -285,6 +287,7 @@ uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
     }
     thread->state = STATE_RUNNING;
     thread->since = event->time;
+    thread->out_record = thread->out_time = 0;
     thread->ready.stages = 0;
     return (uint32_t)min_u64(records, UINT32_MAX);
 }
