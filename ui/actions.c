@@ -142,11 +142,6 @@ static void show_binaries(struct explorer *explorer)
     cursor_names_show_note(&explorer->names);
 }
 
-static bool has_named_steps(const struct results *results)
-{
-    return steps_apply(results) && trace_has(results->trace, CAP_CALL_STACKS | CAP_FUNCTION_NAMES);
-}
-
 static void step_windows(struct explorer *explorer, struct request request)
 {
     explorer->next_path = jump_by_window(&explorer->cursor, request.argument);
@@ -280,7 +275,6 @@ static void cancel(struct explorer *explorer)
         search_cancel(explorer->search);
     } else if (steps_are_running(&explorer->steps)) {
         steps_cancel(&explorer->steps);
-        status_info(&explorer->status, "The step is cancelled.");
     } else if (cursor_cancel_seek(&explorer->cursor)) {
         status_info(&explorer->status, "The jump is cancelled.");
     } else if (explorer->filter.is_set && explorer->filter.records.count == 0) {
@@ -310,9 +304,8 @@ static void repaint(struct explorer *explorer)
 #define KEYS(action, defaults) .name = (action), .keys = (defaults)
 #define RUN(function, value) .run = (function), .argument = (value)
 #define ON_PANE(type, function, value) .pane = &(type), .on_pane = (function), .argument = (value)
-#define ONLY_IN(type) .focus = &(type)
 #define IN_PROFILE(action, value) \
-    ON_PANE(profile_pane, profile_pane_##action, value), ONLY_IN(profile_pane)
+    ON_PANE(profile_pane, profile_pane_##action, value), .focus = &profile_pane
 #define OVERLAY(type) .pane = &(type), .flags = ACTION_ON_OVERLAY
 #define PANE(digit, slot) KEYS("pane-" #digit, #digit), RUN(focus_slot, slot)
 

@@ -58,8 +58,8 @@ void cursor_names_refresh(struct cursor_names *names)
         job_runner_submit(runner, record_lines_job_new(cursor->record_window, index));
     /* The note replaces no other message, and waits for a jump that would clear it. */
     if (!names->has_shown_note && !*cursor->status->text.text &&
-        cursor->pending_jump == PENDING_NONE)
-        names->has_shown_note = show_note(names);
+        cursor->pending_jump == PENDING_NONE && show_note(names))
+        names->has_shown_note = cursor->status->is_unprompted = true;
 }
 
 struct str512 cursor_names_text(const struct cursor_names *names)

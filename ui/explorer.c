@@ -240,12 +240,13 @@ static bool stop_source_jobs(struct explorer *explorer)
 static bool end(struct explorer *explorer)
 {
     unsigned timeout_ms = patience_ms(explorer, QUIT_TIMEOUT_MS);
-    bool is_stopped = true;
     search_hide(explorer->search);
-    for (enum job_slot job_slot = 0; job_slot < SOURCE_JOBS; job_slot++)
-        is_stopped &= job_runner_stop(explorer->results.runners[job_slot], timeout_ms);
-    if (!is_stopped)
-        return false;
+    for (enum job_slot job_slot = 0; job_slot < JOB_SLOT_COUNT; job_slot++)
+        job_runner_submit(explorer->results.runners[job_slot], NULL);
+    for (enum job_slot job_slot = 0; job_slot < SOURCE_JOBS; job_slot++) {
+        if (!job_runner_stop(explorer->results.runners[job_slot], timeout_ms))
+            return false;
+    }
     for (enum job_slot job_slot = 0; job_slot < READING_JOBS; job_slot++)
         readers_free(explorer->results.readers[job_slot]);
     search_free(explorer->search);

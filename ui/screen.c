@@ -219,7 +219,7 @@ static int draw_message(const struct status *message, const struct canvas *rows)
 static int status_height(const struct explorer *explorer, const struct canvas *screen)
 {
     struct canvas nowhere = canvas_for_measuring(screen);
-    int wanted = draw_message(&explorer->status, &nowhere);
+    int wanted = draw_message(&explorer->status, &nowhere) + explorer->status.is_unprompted;
     return (int)max_u64(2, min_u64((uint64_t)wanted, (uint64_t)screen->area.height / 6));
 }
 
@@ -258,7 +258,9 @@ static void draw_status(const struct explorer *explorer, const struct canvas *ro
 {
     struct status message = explorer->status;
     if (!*message.text.text && explorer->timeline.range.stage != RANGE_NONE)
-        message = (struct status){ ROLE_RANGE, { "range" }, range_text(&explorer->timeline.range) };
+        message = (struct status){
+            ROLE_RANGE, { "range" }, range_text(&explorer->timeline.range), false
+        };
     int y = draw_message(&message, rows);
     if (y > rows->area.height)
         canvas_text(rows, rows->area.width - 1, rows->area.height - 1, ROLE_TEXT, "…");

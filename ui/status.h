@@ -9,11 +9,13 @@ struct status {
     enum role role;
     struct str64 lead;  /* "▲ 1/3" */
     struct str512 text; /* empty if there is no message */
+    bool is_unprompted; /* no key asked for it, so the cursor's position stays beside it */
 };
 
 /* These set the message from a format and its arguments. */
 #define status_show(target, role, lead, ...) \
-    (*(target) = (struct status){ role, str64_printf("%s", lead), str512_printf(__VA_ARGS__) })
+    (*(target) =                             \
+         (struct status){ role, str64_printf("%s", lead), str512_printf(__VA_ARGS__), false })
 #define status_info(status, ...) status_show(status, ROLE_NOTE, "", __VA_ARGS__)
 #define status_warn(status, ...) status_show(status, ROLE_WARNING, "", __VA_ARGS__)
 

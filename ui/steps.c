@@ -19,24 +19,35 @@ bool steps_apply(const struct results *results)
     return results->stacks && results->stacks->ops->step;
 }
 
+bool steps_have_names(const struct results *results)
+{
+    return steps_apply(results) && trace_has(results->trace, CAP_CALL_STACKS | CAP_FUNCTION_NAMES);
+}
+
 bool steps_are_running(const struct steps *steps)
 {
     return steps->waiting.count > 0 || job_runner_is_busy(runner(steps));
 }
 
-void steps_cancel(struct steps *steps)
+static void drop_all(struct steps *steps)
 {
     steps->waiting.count = 0;
     job_runner_submit(runner(steps), NULL);
 }
 
+void steps_cancel(struct steps *steps)
+{
+    if (steps_are_running(steps))
+        status_info(steps->cursor->status, "The step is cancelled.");
+    drop_all(steps);
+}
+
 static void cancel_if_cursor_moved(struct steps *steps)
 {
     const struct cursor *cursor = steps->cursor;
-    if (cursor->moves != steps->cursor_moves && !steps->awaits_jump && steps_are_running(steps))
-        steps_cancel(steps);
+    if (cursor->moves != steps->cursor_moves && steps_are_running(steps))
+        drop_all(steps);
     steps->cursor_moves = cursor->moves;
-    steps->awaits_jump = cursor->pending_jump != PENDING_NONE && !job_runner_is_busy(runner(steps));
 }
 
 bool steps_add(struct steps *steps, struct step step)
@@ -50,6 +61,7 @@ bool steps_add(struct steps *steps, struct step step)
         return false;
     }
     cancel_if_cursor_moved(steps);
+    steps->cursor->pending_jump = PENDING_NONE;
     VECTOR_PUSH(&steps->waiting, step);
     return true;
 }
@@ -83,11 +95,11 @@ static void start_step(struct steps *steps)
     const struct cursor *cursor = steps->cursor;
     const struct results *results = cursor->results;
     if (cursor_lacks_record(cursor)) {
-        steps_cancel(steps);
+        drop_all(steps);
         status_info(cursor->status, "There are no records at the cursor.");
         return;
     }
-    if (steps->awaits_jump || cursor_record_window_index(cursor) == SIZE_MAX)
+    if (cursor_record_window_index(cursor) == SIZE_MAX)
         return;
     if (stacks_need_snapshot(results->trace) && !results->snapshot->complete) {
         status_info(cursor->status, "The step waits until the trace is read. Esc cancels it.");

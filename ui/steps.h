@@ -10,7 +10,6 @@ struct steps {
     struct marks *marks; /* whose jump list gets where each step began */
     VECTOR(struct step) waiting;
     uint64_t cursor_moves; /* as the latest step left them */
-    bool awaits_jump;      /* so that move of the cursor cancels nothing */
 };
 
 void steps_clear(struct steps *steps);
@@ -27,3 +26,6 @@ void steps_cancel(struct steps *steps);
 
 /* Returns true if a trace's records allow steps. */
 bool steps_apply(const struct results *results);
+
+/* Returns true if they do, and its functions can have names too. */
+bool steps_have_names(const struct results *results);

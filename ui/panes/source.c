@@ -38,14 +38,24 @@ static void draw_lines(const struct source_job *job, const struct canvas *canvas
     }
 }
 
-void source_draw(const struct source_job *job, const struct canvas *canvas)
+static void draw_problem(const struct canvas *canvas, const char *problem)
 {
-    const struct source_lines *source = &job->source;
-    struct str512 place = frame_line_text(&job->frame);
-    if (source->lines.count == 0) {
-        canvas_text(canvas, 1, 0, ROLE_FAINT, "%s", source->problem.text);
+    if (canvas->area.height == 1) {
+        canvas_text(canvas, 1, 0, ROLE_FAINT, "%s", problem);
         return;
     }
+    draw_rule(canvas, ROLE_HEADING, "no source");
+    canvas_paragraph(canvas, 1, 1, ROLE_FAINT, problem);
+}
+
+void source_draw(const struct source_job *job, const struct canvas *canvas)
+{
+    if (!job || job->source.lines.count == 0) {
+        draw_problem(canvas, job ? job->source.problem.text : "This frame has no source line.");
+        return;
+    }
+    const struct source_lines *source = &job->source;
+    struct str512 place = frame_line_text(&job->frame);
     if (source->is_newer)
         str512_append(&place, " (newer than the binary)");
     if (canvas->area.height == 1) {
@@ -55,11 +65,10 @@ void source_draw(const struct source_job *job, const struct canvas *canvas)
                     text_skip_blanks(source->lines.items[job->frame.line - job->first_line]));
         return;
     }
-    struct canvas heading = canvas_row(canvas, 0, ROLE_TEXT);
     struct canvas lines =
         canvas_part(canvas, (struct rectangle){ 0, 1, canvas->area.width, canvas->area.height });
     if (job->frame.function)
         str512_append(&place, " · %s", job->frame.function);
-    draw_rule(&heading, source->is_newer ? ROLE_WARNING : ROLE_HEADING, place.text);
+    draw_rule(canvas, source->is_newer ? ROLE_WARNING : ROLE_HEADING, place.text);
     draw_lines(job, &lines);
 }

@@ -6,10 +6,11 @@
 
 #include "../cursor_stack.h"
 #include "source.h"
+#include "weft/base/path.h"
 #include "weft/model/thread_text.h"
 
 enum {
-    SOURCE_BESIDE_WIDTH = 110, /* from this width on, the source is beside the frames */
+    SOURCE_BESIDE_WIDTH = 140, /* from this width on, the source is beside the frames */
 };
 
 static struct cursor_stack *stack_of(const struct pane *pane)
@@ -69,6 +70,15 @@ static const char *when_empty(const struct pane *pane)
                                           : "There is no stack at this record.";
 }
 
+/* Draws a frame's file and line. It is the file's name that gives way. */
+static void draw_line(const struct canvas *row, int x, const struct frame *frame, enum role role)
+{
+    struct str64 line = frame->line > 0 ? str64_printf(":%u", frame->line) : (struct str64){ "" };
+    struct canvas name = canvas_cells(row, x, 0, row->area.width - x - canvas_measure(line.text));
+    x += canvas_text(&name, 0, 0, role, "%s", path_name(frame->file));
+    canvas_text(row, x, 0, role, "%s", line.text);
+}
+
 /* Draws a frame from column `x` on. Its columns depend only on the pane's width, so they stay put
  * while the stack changes. */
 static void draw_frame(const struct canvas *row, int x, const struct frame *frame, enum role role)
@@ -76,7 +86,7 @@ static void draw_frame(const struct canvas *row, int x, const struct frame *fram
     static const char inlined[] = " (inlined)";
     int room = row->area.width - x;
     int line_width = (int)min_u64((uint64_t)room * 2 / 7, 32);
-    int module_width = (int)min_u64((uint64_t)room / 4, 24);
+    int module_width = (int)min_u64((uint64_t)room / 5, 24);
     int line_x = row->area.width - line_width;
     int module_x = line_x - module_width;
     if (!frame->function) {
@@ -95,8 +105,7 @@ static void draw_frame(const struct canvas *row, int x, const struct frame *fram
                     frame->module ? module_name(frame->module) : "");
     }
     if (frame->file)
-        canvas_text(row, line_x, 0, role == ROLE_TEXT ? ROLE_NOTE : role, "%s",
-                    frame_line_text(frame).text);
+        draw_line(row, line_x, frame, role == ROLE_TEXT ? ROLE_NOTE : role);
 }
 
 static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t index)
@@ -117,20 +126,31 @@ static void draw_row(const struct pane *pane, const struct canvas *row, uint64_t
     }
 }
 
+static bool has_lines(const struct source_job *job)
+{
+    return job && job->source.lines.count > 0;
+}
+
+/* Returns true if the pane has a place for source. That stays while the selection moves. */
+static bool shows_source(const struct cursor_stack *stack)
+{
+    return has_lines(cursor_stack_source(stack)) ||
+           (stack->shown && !stack->is_outdated && has_lines(stack->shown->source));
+}
+
 /* Returns the columns that the frames take of a pane. */
 static int frames_width(const struct pane *pane, int width)
 {
-    const struct source_job *source = cursor_stack_source(stack_of(pane));
-    return source && source->source.lines.count > 0 && width >= SOURCE_BESIDE_WIDTH ? width / 2
-                                                                                    : width;
+    return shows_source(stack_of(pane)) && width >= SOURCE_BESIDE_WIDTH ? width / 2 : width;
 }
 
-/* Returns the rows at the foot of a pane that the source takes. */
-static int source_height(const struct source_job *source, int height)
+/* Returns the rows at the foot of a pane that the source takes, or why it is not there. */
+static int source_height(const struct cursor_stack *stack, int height)
 {
-    if (!source || height < 4)
-        return 0;
-    return height < 10 || source->source.lines.count == 0 ? 1 : height * 2 / 5 / 2 * 2;
+    if (!shows_source(stack))
+        return cursor_stack_source(stack) && height >= 8 ? 1 : 0;
+    /* An even number, so that the frame's line is central under the heading. */
+    return height >= 10 ? height / 5 * 2 : height >= 4 ? 1 : 0;
 }
 
 /* Draws the stack's note at the foot of a canvas. Returns the rows that it takes. */
@@ -141,34 +161,39 @@ static int draw_note(const struct pane *pane, const struct canvas *canvas)
         return 0;
     const char *note = stack->shown->stack.note.text;
     struct canvas nowhere = canvas_for_measuring(canvas);
-    int wanted = canvas_paragraph(&nowhere, 1, 0, ROLE_WARNING, note);
+    int wanted = canvas_paragraph(&nowhere, 1, 0, ROLE_NOTE, note);
     int room = (canvas->area.height + 4) / 6;
     int height = wanted < room ? wanted : room;
     struct canvas foot = canvas_part(
         canvas, (struct rectangle){ 0, canvas->area.height - height, canvas->area.width, height });
-    canvas_paragraph(&foot, 1, 0, ROLE_WARNING, note);
+    canvas_paragraph(&foot, 1, 0, ROLE_NOTE, note);
     if (wanted > height)
-        canvas_text(&foot, foot.area.width - 1, height - 1, ROLE_WARNING, "…");
+        canvas_text(&foot, foot.area.width - 1, height - 1, ROLE_NOTE, "…");
     return height;
 }
 
 static void draw(struct pane *pane, const struct canvas *canvas)
 {
-    const struct source_job *source = cursor_stack_source(stack_of(pane));
+    const struct cursor_stack *stack = stack_of(pane);
     int width = canvas->area.width;
     int height = canvas->area.height;
     struct rectangle frames = { 0, 0, frames_width(pane, width), height };
     struct rectangle rest = { frames.width + 1, 0, width - frames.width - 1, height };
     if (frames.width == width) {
-        frames.height -= source_height(source, height);
+        frames.height -= source_height(stack, height);
         rest = (struct rectangle){ 0, frames.height, width, height - frames.height };
     }
     struct canvas part = canvas_part(canvas, rest);
     if (rest.height > 0)
-        source_draw(source, &part);
+        source_draw(cursor_stack_source(stack), &part);
     part = canvas_part(canvas, frames);
     part.area.height -= draw_note(pane, &part);
     list_draw(pane, &part);
+    /* A recording begins in the loader, where a newcomer has nothing to recognise. */
+    if (pane->cursor->moves == 1 && count(pane) > 0 &&
+        count(pane) + 2 <= (uint64_t)part.area.height && steps_have_names(pane->results))
+        canvas_text(&part, 1, part.area.height - 1, ROLE_FAINT,
+                    "Type :NAME to go to a function, such as :main");
 }
 
 static void point(struct pane *pane, struct pointer pointer)
