@@ -31,6 +31,7 @@ static void restart(struct filter *filter, struct location anchor, int step)
     filter->has_first = anchor.stream == NO_STREAM && step >= 0;
     filter->has_last = anchor.stream == NO_STREAM && step < 0;
     filter->had_snapshot = filter->cursor->results->snapshot->complete;
+    filter->withdrawals = symbols_withdrawals(filter->cursor->results->trace->symbols);
     filter->moves_cursor = step != 0;
 }
 
@@ -182,8 +183,10 @@ static void follow_cursor(struct filter *filter)
     const struct location *location = &filter->cursor->location;
     bool has_moved =
         location->stream != filter->followed.stream || location->record != filter->followed.record;
-    /* Only a snapshot lets it go back into other streams. */
-    bool is_outdated = filter->cursor->results->snapshot->complete && !filter->had_snapshot;
+    /* Only a snapshot lets it go back into other streams. Names may have proved wrong. */
+    const struct results *results = filter->cursor->results;
+    bool is_outdated = (results->snapshot->complete && !filter->had_snapshot) ||
+                       filter->withdrawals != symbols_withdrawals(results->trace->symbols);
     if ((!has_moved && !is_outdated) || location->stream == NO_STREAM ||
         location->record == UNKNOWN)
         return;

@@ -22,7 +22,8 @@ struct filter {
     struct location anchor;   /* where the search for the first matches starts */
     struct location followed; /* the cursor's location, as of `next` */
     bool had_snapshot;
-    bool moves_cursor; /* to the first match that is found */
+    uint64_t withdrawals; /* symbols_withdrawals, before the records were read */
+    bool moves_cursor;    /* to the first match that is found */
 };
 
 /* Sets the filter; an empty text removes it. Returns true if it has set one. */

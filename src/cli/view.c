@@ -169,6 +169,9 @@ static bool write_record(void *context, const struct decoded_record *decoded)
         timing.time = latest_time(viewer, decoded);
     }
     viewer->latest_time = timing.time;
+    /* A time that goes back so far shows that the trace's start is not the one in its headers. */
+    if (timing.time < viewer->start_time)
+        viewer->start_time = UNKNOWN;
     return write_timed(viewer, decoded, timing);
 }
 

@@ -64,3 +64,11 @@ test_many_threads_need_few_descriptors() {
     expect 0 grep '^timestamp' t
     same "$(awk '{ print $NF }' out | sort -n)" "$(cat stamps)"
 }
+
+test_a_list_keeps_its_header_in_the_order_of_time() {
+    mktrace --runs runs.zip 12 1
+    expect 0 view runs.zip --json
+    jq -c '[.stream, .record]' out | sort >plain
+    expect 0 view runs.zip --json --order time
+    same "$(jq -c '[.stream, .record]' out | sort)" "$(cat plain)"
+}

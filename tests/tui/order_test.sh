@@ -68,7 +68,7 @@ test_the_write_that_a_function_reads_is_found_by_name() {
     types :balance
     says "The next access of balance." "read 8 bytes @ 0x7f3b815fe0a8 <balance> by PC read_book"
     press '#'
-    says "The previous write of the 8 bytes at 0x7f3b815fe0a8 is T18045:r" "in hold_book."
+    says "The previous write of the 8 bytes at 0x7f3b815fe0a8 <balance> is T18045:r" "in hold_book."
     on_one_row 1,066 "write 8 bytes"
     types ':symbol descend'
     says "No later entry of descend; this is the first."
@@ -78,4 +78,28 @@ test_the_write_that_a_function_reads_is_found_by_name() {
     sees_no "There is no command"
     says no_such_name
     sees_no "&function"
+}
+
+test_a_write_in_another_process_is_not_an_answer() {
+    mktrace t "thread 1 at 100 0 run 1 write at 110 0 at 500 0 run 1 read at 510 0 exit"
+    mktrace other "pack plain file 2 raw 25 0 7 raw 22 0 2 raw 24 0 99 at 200 1 run 1 write at 210 1 exit"
+    cp other/drmemtrace* t
+    start 100x24 "weft t --at T1:i2"
+    settles
+    press '#'
+    says "The previous write of the 4 bytes at 0x5000 is T1:r9."
+}
+
+test_a_jump_waits_for_the_scan_and_can_be_cancelled() {
+    make_endless_trace
+    mktrace reader "thread 9 at 100 0 run 1 read exit"
+    cp reader/drmemtrace* endless
+    start 100x24 "weft endless --at T9:i1"
+    sees "read 4 bytes"
+    press '#'
+    says "The cursor will go there once the trace is read."
+    press Escape
+    says "The search is cancelled."
+    press T
+    says "The threads will be merged by time once the trace is read."
 }

@@ -134,3 +134,28 @@ TEST(a_thread_keeps_its_order_where_its_time_goes_back)
                              "thread 2 at 150 1 run 2 at 300 1 write at 500 1 run 1 at 700 1 exit"),
                 1);
 }
+
+/* A batch that has grown over records with no match is given up once it meets too many. */
+TEST(a_search_by_time_finds_many_matches_after_a_long_stretch_with_none)
+{
+    struct plan plan = plan_new();
+    for (int64_t tid = 1; tid <= 2; tid++) {
+        struct items *items = plan_add_shard(&plan, tid);
+        items_header(items, &plan.shape, tid);
+        for (uint64_t turn = 0; turn < 40; turn++) {
+            items_stamp(items, 100 + turn, tid);
+            for (uint64_t i = 0; i < 1200; i++)
+                items_raw(items, turn < 10 ? TYPE_READ : TYPE_WRITE, 4, 0x5000);
+        }
+        items_exit(items, tid);
+    }
+    struct opened *opened = open_unscanned(write_plan(&plan), 1);
+    scan_opened(opened);
+    struct merged_records merged = merge_naively(opened->trace);
+    struct time_order *order = time_order_new(opened->snapshot);
+    check_search(opened, order, (struct expectation){ &merged, 1U << RECORD_WRITE, 0, 0 }, 0, 2);
+    time_order_free(order);
+    free(merged.items);
+    close_opened(opened);
+    plan_clear(&plan);
+}

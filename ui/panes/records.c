@@ -241,7 +241,7 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
     int text_x = x + 2;
     if (columns.function > 0 && (decoded->frame.function || decoded->frame.module)) {
         struct str512 function = function_text(&decoded->frame, columns.function);
-        canvas_text(row, text_x, 0, decoded->frame.function ? ROLE_TEXT : ROLE_FAINT, "%s",
+        canvas_text(row, text_x, 0, decoded->frame.function ? role_of(record) : ROLE_FAINT, "%s",
                     function.text);
         draw_matches(pane, row, text_x, function.text);
     }

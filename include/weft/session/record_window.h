@@ -16,7 +16,8 @@ struct record_window {
     struct seek_target target;
 
     bool reaches_end;
-    bool is_estimated; /* its ordinals are estimates, so read it again after the scan */
+    bool is_estimated;    /* its ordinals are estimates, so read it again after the scan */
+    uint64_t withdrawals; /* symbols_withdrawals, before it was read */
     size_t count;
     struct decoded_record *decoded_records;
     bool has_lost_file; /* the file has shrunk or is gone, as `loss` says */
@@ -25,6 +26,11 @@ struct record_window {
 
 struct job *record_window_job_new(const struct trace *trace, struct readers *readers,
                                   uint32_t stream, struct seek_target target);
+
+/* Returns true if the window has to be read again: the scan has counted the ordinals that it has
+ * estimated, or a binary that it may have names from has proved wrong. */
+bool record_window_is_outdated(const struct record_window *record_window,
+                               const struct snapshot *snapshot);
 
 /* Returns the index of the first record that reaches a target, or `count`. */
 size_t record_window_find(const struct record_window *record_window, struct seek_target target);

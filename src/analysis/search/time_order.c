@@ -38,6 +38,12 @@ static struct interval times_around(const struct snapshot *snapshot,
     struct index_entry entry = index_entry_at(snapshot->entries, row);
     if (snapshot->has_simulated_clock)
         return (struct interval){ entry.time, entry.end_time };
+    /* A listed run is an event at its own time, and so is an exit right after a timestamp. */
+    const uint32_t timed_exit = INDEX_ENTRY_TIMESTAMP | INDEX_ENTRY_THREAD_EXIT;
+    if (trace_has(snapshot->trace, CAP_RUN_RECORDS) ||
+        ((entry.flags & timed_exit) == timed_exit && entry.length == 0 &&
+         !(entry.flags & INDEX_ENTRY_REPEATS) && !snapshot->trace->lacks_accesses))
+        return (struct interval){ entry.time, entry.time };
     for (uint64_t i = row; !(entry.flags & INDEX_ENTRY_TIMESTAMP) && i > thread->first;)
         entry = index_entry_at(snapshot->entries, --i);
     struct interval times = { entry.time != UNKNOWN ? entry.time : thread->start_time, UNKNOWN };
@@ -59,9 +65,10 @@ static struct timed_range range_of_entry(const struct snapshot *snapshot, uint32
             0, { 1, own->summary.records }, { UNKNOWN, UNKNOWN }, NO_ID, UNKNOWN, stream
         };
     struct index_entry entry = index_entry_at(own->entries, row);
-    return (struct timed_range){
-        0, stream_entry_records(own, row), { entry.time, UNKNOWN }, entry.tid, row, stream
-    };
+    struct interval records = stream_entry_records(own, row);
+    if (row == 0) /* a list's header may be in no entry */
+        records.first = 1;
+    return (struct timed_range){ 0, records, { entry.time, UNKNOWN }, entry.tid, row, stream };
 }
 
 struct timed_range timed_range_of(const struct snapshot *snapshot, uint32_t stream, uint64_t record)
@@ -133,7 +140,8 @@ static bool add_thread(struct time_order *order, const struct thread_ref *thread
         bool follows = entry.stream == range.stream && entry.record == range.records.last + 1 &&
                        range.entry + 1 < snapshot->streams[entry.stream].summary.entry_count;
         bool has_new_times = row == thread->first || entry.flags & INDEX_ENTRY_TIMESTAMP ||
-                             snapshot->has_simulated_clock;
+                             snapshot->has_simulated_clock ||
+                             trace_has(snapshot->trace, CAP_RUN_RECORDS);
         struct interval times = has_new_times ? times_around(snapshot, thread, row) : range.times;
         range = range_of_entry(
             snapshot, entry.stream,
