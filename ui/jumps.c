@@ -231,7 +231,7 @@ static bool try_position_in_lane(struct timeline *timeline)
            timeline_point_on_cpu(timeline, cursor->pending_position.id, time);
 }
 
-static bool try_position(struct timeline *timeline, struct error *error)
+static bool try_position(struct timeline *timeline, bool is_retry, struct error *error)
 {
     struct cursor *cursor = timeline->cursor;
     struct location location;
@@ -247,10 +247,13 @@ static bool try_position(struct timeline *timeline, struct error *error)
                      : position_resolve(&cursor->pending_position, cursor->results->snapshot,
                                         &location, error);
     if (resolution == POSITION_FOUND) {
-        cursor_go(cursor, location);
-        /* An ordinal is taken on trust at first, and looked at again once its stream is read. */
-        if (!cursor->results->snapshot->streams[location.stream].summary.done)
-            cursor->pending_jump = pending_jump;
+        /* An ordinal is taken on trust at first, and looked at again until its stream is read.
+         * Going there each time would cancel a search that has started from it. */
+        if (!is_retry || cursor->pending_position.unit > AT_INSTRUCTION ||
+            !cursor_is_at(cursor, &location))
+            cursor_go(cursor, location);
+        bool is_read = cursor->results->snapshot->streams[location.stream].summary.done;
+        cursor->pending_jump = is_read ? PENDING_NONE : pending_jump;
     } else if (resolution == POSITION_NEEDS_SCAN) {
         status_info(cursor->status, "The cursor will go to the position once the trace is read.");
     } else if (pending_jump == PENDING_TYPED_POSITION) {
@@ -285,14 +288,14 @@ bool jump_to_position(struct timeline *timeline, const char *text, struct error 
         return false;
     cursor->pending_position = position;
     cursor->pending_jump = PENDING_TYPED_POSITION;
-    return try_position(timeline, error);
+    return try_position(timeline, false, error);
 }
 
 bool jump_try_pending(struct timeline *timeline, struct error *error)
 {
     struct cursor *cursor = timeline->cursor;
     if (cursor->pending_jump == PENDING_POSITION || cursor->pending_jump == PENDING_TYPED_POSITION)
-        return try_position(timeline, error);
+        return try_position(timeline, true, error);
     if (cursor->pending_jump == PENDING_FIRST_VIOLATION) {
         cursor->pending_jump = PENDING_NONE;
         cursor->violation = SIZE_MAX;

@@ -74,13 +74,13 @@ static void describe(struct jump_job *self, const struct write_answer *answer)
 {
     const struct jump_request *request = &self->request;
     struct str512 *message = &self->message;
+    uint64_t size = request->bytes.last - request->bytes.first + 1;
     struct str64 bytes =
-        str64_printf("%s at 0x%" PRIx64,
-                     text_counted(request->bytes.last - request->bytes.first + 1, "byte").text,
+        str64_printf("%s at 0x%" PRIx64, size == 1 ? "byte" : text_counted(size, "byte").text,
                      request->bytes.first);
     const char *side = request->step < 0 ? "previous" : "next";
-    struct str512 candidate =
-        answer->has_candidate ? write_text(request->trace, &answer->candidate) : *message;
+    struct str512 candidate = answer->has_candidate ? write_text(request->trace, &answer->candidate)
+                                                    : (struct str512){ "" };
     if (!self->has_target)
         str512_append(message, "No %s write of the %s.", request->step < 0 ? "earlier" : "later",
                       bytes.text);
