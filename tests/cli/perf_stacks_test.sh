@@ -100,6 +100,8 @@ test_a_sleeping_thread_has_the_stack_of_its_switch_out() {
     done
     has err "T7 left its cpu with this stack, 50 ns earlier"
     expect 1 stack perf.data --at T8@450
+    has err "No stack of T8 was recorded at or since its latest switch-out"
+    expect 1 stack samples/plain.perf.data --at r9
     has err "No stack was recorded here" "perf record -g"
 }
 

@@ -30,6 +30,7 @@
  *     filtered COUNT        the same, of samples that a BPF filter has dropped */
 #include <linux/perf_event.h>
 
+#include "../builder/perf_fields.h"
 #include "../builder/tracepoints.h"
 #include "../builder/words.h"
 
@@ -66,12 +67,6 @@ static struct {
 } context = { .chain = "", .registers = "", .stack = "", .calls = "" };
 
 static struct bytes out;
-
-static void pad(struct bytes *bytes)
-{
-    while (bytes->count % 8 != 0)
-        bytes_add_number(bytes, 0, 1);
-}
 
 /* Frees the body. */
 static void put_record(unsigned type, unsigned misc, struct bytes *body)
@@ -154,11 +149,6 @@ static bool has_word(struct words words, const char *word)
     return *words.rest != NULL;
 }
 
-static void add_string(struct bytes *body, const char *text)
-{
-    bytes_add(body, text, strlen(text) + 1);
-}
-
 static void put_machine(void)
 {
     struct bytes body = { 0 };
@@ -212,32 +202,6 @@ static void put_with_trailer(unsigned type, unsigned misc, struct bytes *body, u
     add_context(body, tid);
     bytes_add_number(body, SCHED_SWITCH, 8);
     put_record(type, misc, body);
-}
-
-/* Reads the next number of a list, or the marker that a word stands for. */
-static uint64_t next_in_list(const char **list)
-{
-    uint64_t value = **list == 'k'   ? (uint64_t)PERF_CONTEXT_KERNEL
-                     : **list == 'u' ? (uint64_t)PERF_CONTEXT_USER
-                     : **list == 'g' ? (uint64_t)PERF_CONTEXT_GUEST_KERNEL
-                                     : strtoull(*list, NULL, 0);
-    *list += strcspn(*list, ",");
-    *list += **list == ',';
-    return value;
-}
-
-static uint64_t list_length(const char *list)
-{
-    uint64_t length = 0;
-    for (; *list; length++)
-        next_in_list(&list);
-    return length;
-}
-
-static void add_list(struct bytes *body, const char *list)
-{
-    while (*list)
-        bytes_add_number(body, next_in_list(&list), 8);
 }
 
 /* A sample is taken in the mode and at the address with which its chain begins. */
@@ -404,17 +368,6 @@ static bool read_sample(struct words *words)
         return false;
     }
     return true;
-}
-
-/* Adds a build id in 20 bytes. */
-static void add_build_id(struct bytes *body, const char *hex)
-{
-    for (size_t i = 0; i < 20; i++) {
-        char digits[3] = "";
-        if (2 * i < strlen(hex))
-            memcpy(digits, hex + 2 * i, 2);
-        bytes_add_number(body, strtoull(digits, NULL, 16), 1);
-    }
 }
 
 static void put_mmap(unsigned type, struct words *words)

@@ -246,6 +246,16 @@ static void note_origin(const struct capture_stacks *stacks, const struct search
     stack->note = note;
 }
 
+static struct str512 why_empty(const struct trace *trace, const struct search *search)
+{
+    if (!trace_has(trace, CAP_CALL_STACKS))
+        return str512_printf("No stack was recorded here. %s", capture_how_to_record_stacks(trace));
+    if (search->number > 0 || search->tid == NO_ID)
+        return str512_printf("No stack was recorded with this event.");
+    return str512_printf("No stack of T%" PRId64 " was recorded %s.", search->tid,
+                         search->has_left ? "at or since its latest switch-out" : "up to here");
+}
+
 /* Returns true if the stack at a record can only be its own. */
 static bool is_own_record(const struct capture_stacks *stacks, const struct kernel_event *event,
                           int64_t tid)
@@ -289,8 +299,7 @@ static bool stack_at(struct stacks *base, const struct stack_query *query,
         stack->location = event_location(&search.event, search.number);
     }
     if (stack->frames.count == 0)
-        stack->note = str512_printf("No stack was recorded here. %s",
-                                    capture_how_to_record_stacks(base->trace));
+        stack->note = why_empty(base->trace, &search);
     else if (search.event.time < search.time)
         note_origin(stacks, &search, stack);
     return true;

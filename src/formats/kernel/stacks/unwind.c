@@ -218,7 +218,8 @@ static bool evaluate(struct state *state, const Dwarf_Op *ops, size_t count, uin
 {
     uint64_t operands[MAX_OPERANDS];
     size_t depth = 0;
-    for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+    for (size_t i = 0; i < count; i++) {
+        const Dwarf_Op *op = &ops[i];
         if (depth < MAX_OPERANDS && compute_operand(state, op, &operands[depth]))
             depth++;
         else if (depth > 0 && op->atom == DW_OP_plus_uconst)
