@@ -28,7 +28,7 @@ test_an_address_means_what_was_mapped_at_its_time() {
         cpu 1 at 20 mmap 7 0x5000 0x800 0x3000 /second at 40 exec 8 mmap 8 0x5800 0x800 0 //anon \
         at 60 fork 7 8 at 80 fork 9 7 >perf.data
     expect 0 view perf.data
-    same "$(sampled)" '<second+0x3100> <first+0x100> 0x5100 <second+0x3100> 0x5100'
+    same "$(sampled)" 'second+0x3100 first+0x100 0x5100 second+0x3100 0x5100'
     expect 0 stack perf.data --at r1 --json
     json '[.complete, (.frames[] | .module, .offset)]' '[false,"second","0x3100","first","0x900"]'
     expect 0 stack perf.data --at r3 --json
@@ -45,12 +45,12 @@ test_only_the_binary_that_ran_gives_names() {
         build-id 1111111111111111 /gone/app mmap 6 0x400000 0x2000 0 "$PWD/app" \
         at 1 sample 1 sample 2 sample 3 sample 4 sample 5 sample 6 >perf.data
     expect 0 view perf.data
-    same "$(sampled)" '<inner+0x10> <app+0x1210> <inner+0x10> <app+0x1210> <inner+0x10> <app+0x1210>'
+    same "$(sampled)" 'inner+0x10 app+0x1210 inner+0x10 app+0x1210 inner+0x10 app+0x1210'
     expect 0 stack perf.data --at r2
     has err "has another build id" --symbols
     touch -d '1 hour ago' perf.data
     expect 0 view perf.data --at r1 -n 3
-    same "$(sampled)" '<inner+0x10> <app+0x1210> <app+0x1210>'
+    same "$(sampled)" 'inner+0x10 app+0x1210 app+0x1210'
 }
 
 test_a_path_that_two_files_have_had_gets_no_build_id() {
@@ -58,7 +58,7 @@ test_a_path_that_two_files_have_had_gets_no_build_id() {
     mkperf chains chain user,0x401210 build-id 1111111111111111 /gone/app at 1 \
         mmap2 1 0x400000 0x2000 0 /gone/app 0,0,1 sample 1 mmap2 2 0x400000 0x2000 0 /gone/app 0,0,2 >perf.data
     expect 0 view perf.data
-    same "$(sampled)" '<app+0x1210>'
+    same "$(sampled)" 'app+0x1210'
 }
 
 test_last_branch_records_replace_the_chain_of_user_mode() {

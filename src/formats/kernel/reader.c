@@ -119,12 +119,6 @@ static struct str512 record_text(const struct reader *base, const struct record 
                              ? str512_printf("%s ", type)
                              : str512_printf("[%03" PRId32 "] %s ", record->cpu, type);
     append_fields(&text, sink, &reader->event);
-    if (reader->event.kind == EVENT_SAMPLE) {
-        struct frame frame = record_frame(base, record);
-        frame_add_function(&frame);
-        if (frame.function || (frame.module && frame.offset != frame.address))
-            str512_append(&text, " <%s>", frame_text(&frame).text);
-    }
     if (reader->event.flags & EVENT_LATE)
         str512_append(&text, "  (late)");
     return text;
