@@ -37,8 +37,8 @@ struct site_key site_key_of_instruction(const struct location *location)
 
 struct site_key site_key_of_finding(const struct finding *finding)
 {
-    return finding->severity == SEVERITY_NOTE ? (struct site_key){ SITE_NONE }
-                                              : site_key_of_instruction(&finding->location);
+    bool has_site = finding->severity != SEVERITY_NOTE && finding->check != CHECK_MEMBER_CRC;
+    return has_site ? site_key_of_instruction(&finding->location) : (struct site_key){ SITE_NONE };
 }
 
 struct site_key site_key_of_gap(const struct gap *gap)

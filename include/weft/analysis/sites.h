@@ -57,7 +57,7 @@ struct site_key {
 struct site_key site_key_of_instruction(const struct location *location);
 
 /* Returns the key of a finding's instruction. A note has none, so that checking a sound trace opens
- * no binary. */
+ * no binary. Nor has a failed checksum, whose records may be wrong. */
 struct site_key site_key_of_finding(const struct finding *finding);
 
 /* Returns the key of the stack at which a gap starts, or at which a delayed thread left its cpu. */
