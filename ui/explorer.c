@@ -168,13 +168,13 @@ static bool refresh(struct explorer *explorer, struct error *error)
     timeline_take_lanes(results, &explorer->cursor);
     steps_refresh(&explorer->steps);
     keys_refresh(explorer);
+    site_job_refresh(results, &explorer->status);
     search_refresh(explorer->search);
     filter_refresh(&explorer->filter);
     range_refresh(&explorer->timeline.range,
                   explorer->panes.overlay == panes_find(&explorer->panes, &statistics_pane));
     timeline_refresh(&explorer->timeline);
     cursor_names_refresh(&explorer->names);
-    site_job_refresh(results, &explorer->status);
     screen_refresh_panes(explorer);
     return true;
 }

@@ -75,6 +75,13 @@ static inline bool shows_both_sides(const struct results *results)
     return results->mode == MODE_DIFF && results->diff;
 }
 
+/* True while some sites that were asked for have yet to come. */
+static inline bool awaits_sites(const struct results *results)
+{
+    return results->sites && (table_count(results->sites->wanted) > 0 ||
+                              job_runner_is_busy(results->runners[JOB_SITES]));
+}
+
 /* Returns the schedule that the timeline shows in place of the trace's own, or NULL. */
 static inline const struct schedule *driving_schedule(const struct results *results)
 {

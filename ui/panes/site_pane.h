@@ -20,10 +20,7 @@ static inline bool site_pane_arranges_by_sites(const struct pane *pane)
 /* Returns true while such a filter or order lacks some sites. */
 static inline bool site_pane_is_partial(const struct pane *pane)
 {
-    const struct results *results = pane->results;
-    return results->sites && site_pane_arranges_by_sites(pane) &&
-           (table_count(results->sites->wanted) > 0 ||
-            job_runner_is_busy(results->runners[JOB_SITES]));
+    return site_pane_arranges_by_sites(pane) && awaits_sites(pane->results);
 }
 
 /* Arranges the rows again once the sites have come. */
