@@ -208,32 +208,39 @@ static bool may_hold_functions(int tag)
            tag == DW_TAG_enumeration_type || tag == DW_TAG_subprogram || is_block(tag);
 }
 
-struct scopes {
-    Dwarf_Die *items;
-    size_t count, capacity;
-};
-
-/* Appends the functions under a DIE that have an address, innermost first. Returns true if any do.
- * `wanted` is the tag of the outermost: inlined calls count only within a function that has the
- * address, since those in a discarded function have addresses that belong to others. */
-static bool find_scopes(Dwarf_Die *parent, uint64_t address, int wanted, unsigned depth,
-                        struct scopes *scopes)
+/* Finds the function or the inlined call, by its tag, that lies under a DIE and has an address. */
+static bool find_scope(Dwarf_Die *parent, int wanted, uint64_t address, Dwarf_Die *found)
 {
-    Dwarf_Die die;
-    if (depth == MAX_DEPTH || dwarf_child(parent, &die) != 0)
-        return false;
-    do {
-        int tag = dwarf_tag(&die);
-        if (tag == wanted && has_address(&die, address)) {
-            find_scopes(&die, address, DW_TAG_inlined_subroutine, depth + 1, scopes);
-            VECTOR_PUSH(scopes, die);
+    Dwarf_Die path[MAX_DEPTH];
+    size_t depth = dwarf_child(parent, &path[0]) == 0;
+    while (depth > 0) {
+        Dwarf_Die *die = &path[depth - 1];
+        int tag = dwarf_tag(die);
+        if (tag == wanted && has_address(die, address)) {
+            *found = *die;
             return true;
         }
         bool may_hold = wanted == DW_TAG_subprogram ? may_hold_functions(tag) : is_block(tag);
-        if (may_hold && find_scopes(&die, address, wanted, depth + 1, scopes))
-            return true;
-    } while (dwarf_siblingof(&die, &die) == 0);
+        if (may_hold && depth < MAX_DEPTH && dwarf_child(die, &path[depth]) == 0) {
+            depth++;
+            continue;
+        }
+        while (depth > 0 && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+            depth--;
+    }
     return false;
+}
+
+/* Lists the function at an address and the calls that are inlined there, outermost first. Returns
+ * their number. Inlined calls count only within a function that has the address, since those in a
+ * discarded function have addresses that belong to others. */
+static size_t find_scopes(Dwarf_Die *unit, uint64_t address, Dwarf_Die scopes[MAX_DEPTH])
+{
+    size_t count = find_scope(unit, DW_TAG_subprogram, address, &scopes[0]);
+    while (count > 0 && count < MAX_DEPTH &&
+           find_scope(&scopes[count - 1], DW_TAG_inlined_subroutine, address, &scopes[count]))
+        count++;
+    return count;
 }
 
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
@@ -304,14 +311,13 @@ void debug_info_find(struct debug_info *info, uint64_t offset, struct source_pla
                                                          dwarf_linesrc(row, NULL, NULL)),
                                        .line = (uint32_t)line };
 
-    struct scopes scopes = { 0 };
-    find_scopes(&unit, address, DW_TAG_subprogram, 0, &scopes);
-    for (size_t i = 0; i + 1 < scopes.count; i++) {
-        place.function = function_name(symbols, &scopes.items[i]);
+    Dwarf_Die scopes[MAX_DEPTH];
+    size_t count = find_scopes(&unit, address, scopes);
+    for (; count > 1; count--) {
+        place.function = function_name(symbols, &scopes[count - 1]);
         VECTOR_PUSH(places, place);
-        place = call_site(symbols, &unit, &scopes.items[i]);
+        place = call_site(symbols, &unit, &scopes[count - 1]);
     }
-    place.function = scopes.count > 0 ? function_name(symbols, &VECTOR_LAST(&scopes)) : NULL;
+    place.function = count > 0 ? function_name(symbols, &scopes[0]) : NULL;
     VECTOR_PUSH(places, place);
-    free(scopes.items);
 }

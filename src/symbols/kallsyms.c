@@ -314,7 +314,8 @@ static bool try_running_kernel(struct kernel_search search)
                try_kallsyms(&search, "/proc/kallsyms", NULL, FROM_BUILD_ID);
     struct problem ignored = { 0 };
     search.problem = &ignored;
-    return try_kallsyms(&search, "/proc/kallsyms", NULL, FROM_RUNNING);
+    return search.kernel->info.reference.end > 0 &&
+           try_kallsyms(&search, "/proc/kallsyms", NULL, FROM_RUNNING);
 }
 
 /* A file from the recorded boot goes first, since only that names the loadable modules. */
@@ -331,6 +332,9 @@ static bool read_kernel(const struct kernel_search *search)
     if (!search->kernel->info.reference.symbol)
         return false;
 
+    if (search->problem->absence == ABSENCE_MISSING)
+        search->problem->cause =
+            str512_printf("its kallsyms is not near the trace, in perf's cache or in /proc");
     bool is_found = false;
     for (size_t i = 0; i < symbols->directories.count && !is_found; i++)
         is_found = try_in_directory(search, symbols->directories.items[i]) ||

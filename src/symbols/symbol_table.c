@@ -32,7 +32,7 @@ void symbol_table_add(struct symbol_table *table, const char *name, size_t lengt
     size_t used = table->names.count + length + 1;
     if (symbol.end <= symbol.start || used > MAX_NAME_BYTES || table->symbols.count == MAX_SYMBOLS)
         return;
-    if (used > table->names.capacity) {
+    if (!table->names.items || used > table->names.capacity) {
         table->names.capacity = used * 2;
         table->names.items = memory_resize(table->names.items, table->names.capacity, 1);
     }

@@ -83,7 +83,7 @@ static void answer(struct symbols *symbols, struct module *module, const char *q
 
 static void describe_module(struct module_info *info, int option, const char *value)
 {
-    const char *second = value && strchr(value, ',') ? strchr(value, ',') + 1 : "0";
+    const char *second = strchr(value, ',') ? strchr(value, ',') + 1 : "0";
     if (option == 'f')
         info->kind = MODULE_FROM_FILE;
     if (option == 'i')
@@ -112,14 +112,15 @@ int main(int argc, char **argv)
     uint64_t copies = 1;
     optind = 0;
     for (int option; (option = getopt(argc, argv, letters)) != -1;) {
+        const char *value = optarg ? optarg : "";
         if (option == 's')
-            symbols_add_directory(symbols, optarg, &error);
+            symbols_add_directory(symbols, value, &error);
         else if (option == 'k')
-            symbols_set_kallsyms(symbols, optarg, &error);
+            symbols_set_kallsyms(symbols, value, &error);
         else if (option == 'n')
-            copies = hexadecimal(optarg);
+            copies = hexadecimal(value);
         else
-            describe_module(&info, option, optarg);
+            describe_module(&info, option, value);
     }
     info.kind = info.path[0] == '[' ? MODULE_KERNEL : info.kind;
     if (info.end > 0)

@@ -1,6 +1,7 @@
 /* Symbol tables and PLT entries, in ELF files for several machines that are written here. */
 #include <fcntl.h>
 #include <gelf.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "support.h"
@@ -101,7 +102,7 @@ static bool accept_any(void *context, const struct binary *binary, struct str512
 {
     (void)context;
     (void)cause;
-    return binary->segments.count == 1;
+    return binary->segments.count > 0;
 }
 
 static struct module *write_module(struct symbols *symbols, const struct test_elf *test)
@@ -291,5 +292,51 @@ TEST(names_are_demangled_without_parameters_hashes_or_versions)
         str512_append(&doubling, "S0_IS%c_S%c_E", *digit, *digit);
     str512_append(&doubling, "Evv");
     assert_contains(symbols_function_name(symbols, doubling.text), ELLIPSIS);
+    symbols_free(symbols);
+}
+
+struct asker {
+    struct symbols *symbols;
+    struct frames frames;
+    char *note;
+};
+
+/* Asks for the return address just past the end of `descend`, and for a module that is missing. */
+static void *ask_for_lines(void *context)
+{
+    struct asker *asker = context;
+    struct module_info info = { .path = "/gone/ledger", .verify = accept_any };
+    struct frame frame = { .module = symbols_add_module(asker->symbols, &info),
+                           .is_return_address = true };
+    struct symbol_list found = { 0 };
+    module_find_symbols(frame.module, "descend", &found);
+    frame.offset = found.count > 0 ? found.items[0].end : UNKNOWN;
+    free(found.items);
+    frames_add_with_lines(&asker->frames, frame);
+    info.path = "/gone/missing";
+    module_has_binary(symbols_add_module(asker->symbols, &info));
+    asker->note = symbols_note(asker->symbols);
+    return NULL;
+}
+
+TEST(threads_share_modules_names_and_lines)
+{
+    struct symbols *symbols = symbols_new("samples/ledger");
+    struct asker askers[4] = { 0 };
+    pthread_t threads[LENGTH(askers)];
+    for (size_t i = 0; i < LENGTH(askers); i++) {
+        askers[i].symbols = symbols;
+        assert_int_equal(pthread_create(&threads[i], NULL, ask_for_lines, &askers[i]), 0);
+    }
+    for (size_t i = 0; i < LENGTH(askers); i++) {
+        pthread_join(threads[i], NULL);
+        assert_ptr_equal(VECTOR_LAST(&askers[i].frames).function,
+                         symbols_intern(symbols, "descend"));
+        assert_string_equal(VECTOR_LAST(&askers[i].frames).file, "ledger.c");
+        assert_contains(askers[i].note, "no names for missing (missing)");
+        free(askers[i].frames.items);
+        free(askers[i].note);
+    }
+    assert_int_equal(symbols_module_count(symbols), 2);
     symbols_free(symbols);
 }
