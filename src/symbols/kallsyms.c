@@ -190,7 +190,7 @@ static int compare_kernel_symbols(const void *left, const void *right)
     const struct kernel_symbol *a = left;
     const struct kernel_symbol *b = right;
     ORDER_BY(a->address, b->address);
-    ORDER_BY(b->name, a->name); /* perf takes the last of several aliases */
+    ORDER_BY(a->name, b->name); /* as in the file */
     return 0;
 }
 
@@ -212,7 +212,7 @@ static void fill_table(struct kallsyms *kallsyms, uint64_t shift, struct module 
     for (size_t i = 0; i < kallsyms->list.count; i++) {
         const struct kernel_symbol *symbol = &list[i];
         const char *name = kallsyms->names.items + symbol->name;
-        bool is_alias = i < next;
+        bool is_first = i == next;
         while (next < kallsyms->list.count && list[next].address == symbol->address)
             next++;
         if ((symbol->loadable && shift != 0) ||
@@ -222,13 +222,14 @@ static void fill_table(struct kallsyms *kallsyms, uint64_t shift, struct module 
         uint64_t size = is_last ? UNKNOWN : list[next].address - symbol->address;
         if (is_last || list[next].loadable != symbol->loadable || size > MAX_SYMBOL_BYTES)
             size = min_u64(size, PAGE_BYTES + -symbol->address % PAGE_BYTES);
+        bool is_chosen = kallsyms->symbols->prefers_first_alias ? is_first : i + 1 == next;
         bool is_function = strchr("tTwW", symbol->type) != NULL;
         if (symbol->loadable && is_function)
             note_loadable(kernel, symbol);
         symbol_table_add(table, name, strlen(name),
                          (struct table_symbol){ .start = symbol->address + shift,
                                                 .end = sat_add(symbol->address + shift, size),
-                                                .rank = is_alias ? RANK_LOCAL : RANK_GLOBAL,
+                                                .rank = is_chosen ? RANK_GLOBAL : RANK_LOCAL,
                                                 .is_function = is_function });
     }
 }

@@ -62,8 +62,9 @@ struct symbols {
     struct map interned; /* char *, by hash */
     struct map by_path;  /* struct module *, by hash */
     VECTOR(struct module *) modules;
-    VECTOR(const char *) notes; /* from symbols_add_note, interned */
-    char *offered_kallsyms;     /* or NULL */
+    VECTOR(const char *) notes;      /* from symbols_add_note, interned */
+    char *offered_kallsyms;          /* or NULL */
+    atomic_bool prefers_first_alias; /* in a kallsyms, as ftrace does; perf takes the last */
     atomic_uint withdrawals;
 
     struct dwarf_cache *dwarf;

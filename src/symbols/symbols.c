@@ -75,6 +75,7 @@ bool symbols_set_kallsyms(struct symbols *symbols, const char *path, struct erro
 void symbols_offer_kallsyms(struct symbols *symbols, const char *text, size_t size)
 {
     pthread_mutex_lock(&symbols->lock);
+    symbols->prefers_first_alias = true;
     if (!symbols->offered_kallsyms && size > 0)
         symbols->offered_kallsyms = memcpy(memory_zeroed(size + 1, 1), text, size);
     pthread_mutex_unlock(&symbols->lock);

@@ -340,3 +340,14 @@ TEST(threads_share_modules_names_and_lines)
     assert_int_equal(symbols_module_count(symbols), 2);
     symbols_free(symbols);
 }
+
+TEST(an_offered_kallsyms_gives_the_first_alias_as_ftrace_does)
+{
+    static const char text[] = "c0001000 T default_idle\nc0001000 T __cpuidle_text_start";
+    struct symbols *symbols = symbols_new("-");
+    symbols_offer_kallsyms(symbols, text, strlen(text));
+    struct module_info kernel = { .kind = MODULE_KERNEL, .path = "[kernel]" };
+    assert_string_equal(describe(symbols_add_module(symbols, &kernel), 0xc0001004).text,
+                        "default_idle c0001000-c0002000");
+    symbols_free(symbols);
+}

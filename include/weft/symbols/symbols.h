@@ -28,7 +28,8 @@ bool symbols_add_directory(struct symbols *symbols, const char *directory, struc
 bool symbols_set_kallsyms(struct symbols *symbols, const char *path, struct error *error);
 
 /* Gives the kallsyms that the recording itself holds, before the first lookup in the kernel. Only
- * the first call copies it. --kallsyms goes before it. */
+ * the first call copies it. --kallsyms goes before it. Even an empty one makes weft choose among
+ * aliases as ftrace does. */
 void symbols_offer_kallsyms(struct symbols *symbols, const char *text, size_t size);
 
 /* Returns a lasting copy of a name. Equal names give the same pointer. */
