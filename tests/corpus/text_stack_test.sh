@@ -21,6 +21,11 @@ test_every_event_of_a_report_has_the_stack_that_follows_it() {
     same "$(jq -s 'map(select(.function == null)) | length' out)" 0
 }
 
+test_a_trace_dat_names_an_address_by_the_alias_that_the_kernel_prints() {
+    expect 0 stack "$delays/disk-dat/trace.dat" --at r1 --json --no-cache
+    json '.frames[5].function' '"default_idle"'
+}
+
 test_a_trace_dat_has_the_messages_of_its_report() {
     expect 0 view "$CORPUS/../perf/public/arm64-trace-dat/trace.dat" --no-cache
     has out 'bprint select_task_rq_fair: fig: cpu=0 gid=4' 'bprint select_task_rq_fair: fig: cpu=5 gid=1'
