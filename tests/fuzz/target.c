@@ -79,9 +79,20 @@ static void feed_kallsyms(const uint8_t *bytes, size_t size)
     struct symbols *symbols = symbols_new("-");
     write_file(target->path, bytes, size);
     symbols_set_kallsyms(symbols, target->path, &error);
-    module_symbol_at(symbols_add_module(symbols, &(struct module_info){ .kind = MODULE_KERNEL,
-                                                                        .path = "[kernel]" }),
-                     0xffffffff81000010);
+    const struct kernel_reference references[] = {
+        { 0 },
+        { "_text", 0xffffffff81000000, 0xffffffff82000000 },
+        { "_text", 0xffffffffaa000000, 0 },
+    };
+    struct module_info kernel = { .kind = MODULE_KERNEL,
+                                  .path = "[kernel]",
+                                  .reference = references[size % LENGTH(references)] };
+    struct module_info loadable = { .kind = MODULE_KERNEL,
+                                    .path = "[ext4]",
+                                    .start = 0xffffffffc0001000,
+                                    .end = 0xffffffffc0002000 };
+    module_symbol_at(symbols_add_module(symbols, &kernel), 0xffffffff81000010);
+    module_symbol_at(symbols_add_module(symbols, &loadable), loadable.start);
     free(symbols_note(symbols));
     symbols_free(symbols);
 }
