@@ -142,8 +142,8 @@ test_odd_files_neither_block_nor_crash() {
     ask -b $id "$PWD/app.c" 10
     has out "is not an ELF file"
 
-    objcopy --dump-section .debug_str=strings app
-    tr '\0' x <strings >unending
+    objcopy --dump-section .debug_str=ending app
+    tr '\0' x <ending >unending
     objcopy --update-section .debug_str=unending app damaged
     ask -b $id "$PWD/damaged" "$(offset app marked)"
     has out "app.c:3 < outer app.c:6"
