@@ -9,21 +9,21 @@
 struct filter {
     struct cursor *cursor;
     uint64_t generation; /* counts its changes */
-    bool is_set;
     struct str512 text;
     struct record_filter record_filter;
-    bool wants_time_order;
     struct time_order *time_order; /* NULL until it is first needed */
+    bool is_set;
+    bool wants_time_order;
 
     struct decoded_records records; /* consecutive matches */
     size_t next;                    /* the first of them that is not before the cursor */
-    uint64_t first_row; /* a number for the first, so that scrolling survives loading more */
-    bool has_first, has_last;
+    uint64_t first_row;       /* a number for the first, so that scrolling survives loading more */
     struct location anchor;   /* where the search for the first matches starts */
     struct location followed; /* the cursor's location, as of `next` */
+    uint64_t withdrawals;     /* symbols_withdrawals, before the records were read */
+    bool has_first, has_last;
     bool had_snapshot;
-    uint64_t withdrawals; /* symbols_withdrawals, before the records were read */
-    bool moves_cursor;    /* to the first match that is found */
+    bool moves_cursor; /* to the first match that is found */
 };
 
 /* Sets the filter; an empty text removes it. Returns true if it has set one. */

@@ -357,7 +357,7 @@ void search_refresh(struct search_state *search)
     else if (job)
         take_answer(search, (struct search_job *)job);
     job_free(job);
-    if (search->awaits_scan && search->results->snapshot->complete)
+    if (search->jump_job_new && search->awaits_scan && search->results->snapshot->complete)
         submit_jump(search);
     refresh_match_map(search);
 }

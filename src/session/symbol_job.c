@@ -1,4 +1,6 @@
 /* Looks a name up as a function and then as a variable, and finds its next record. */
+#include <stdlib.h>
+
 #include "weft/session/jump_job.h"
 
 /* Searches after the cursor, and then from the start. Returns false if there is no match. */
@@ -7,7 +9,7 @@ static bool find_next(struct jump_job *self, const struct record_filter *filter,
 {
     const struct jump_request *request = &self->request;
     bool is_merged = trace_has(request->trace, CAP_INSTRUCTIONS);
-    struct decoded_records matches = { &self->target, 0, 1 };
+    struct decoded_records matches = { 0 };
     struct search search = {
         .plan = { request->trace, filter, request->snapshot, .crosses_streams = true,
                   .order = is_merged ? request->order : NULL },
@@ -24,6 +26,9 @@ static bool find_next(struct jump_job *self, const struct record_filter *filter,
         search_near(&search, &matches);
     }
     self->has_target = matches.count > 0;
+    if (self->has_target)
+        self->target = matches.items[0];
+    free(matches.items);
     if (!self->has_target)
         self->message = str512_printf("The trace has no %s %s.", what, request->name.text);
     else if (wraps)

@@ -92,6 +92,7 @@ static void check_search(const struct opened *opened, struct time_order *order,
         .context = &expected,
     };
     filter.kinds = expected.kinds;
+    builder_require(expected.next < expected.merged->count, "the search starts at a record");
     search.from.stream = expected.merged->items[expected.next].stream;
     search.from.record = expected.merged->items[expected.next].number;
     expected.next += (size_t)step;

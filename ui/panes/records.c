@@ -1,6 +1,7 @@
 /* The Records pane: the records around the cursor, of its stream, of all threads by time, or those
  * that pass the filter. Its state is that filter. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "../filter.h"
 #include "pane.h"
@@ -273,14 +274,15 @@ static const char *when_empty(const struct pane *pane)
                                                        : "No record of this stream can be read.";
 }
 
-/* Returns what the selected finding contradicts, while the cursor is on that finding; or NULL. */
-static const char *contradicted_text(const struct pane *pane)
+/* Returns what the selected finding contradicts, while the cursor is on that finding; or NULL. The
+ * caller frees it. */
+static char *contradicted_text(const struct pane *pane)
 {
     const struct findings *findings = &pane->results->analysis->results.findings;
     uint64_t selected = pane->cursor->finding;
     const struct finding *finding = selected < findings->count ? &findings->items[selected] : NULL;
     return finding && *finding->contradicts && cursor_is_at(pane->cursor, &finding->location)
-               ? finding->contradicts
+               ? finding_named_text(pane->results->sites, finding, finding->contradicts)
                : NULL;
 }
 
@@ -289,13 +291,15 @@ static const char *contradicted_text(const struct pane *pane)
 static int draw_heading(const struct pane *pane, const struct canvas *canvas,
                         struct columns columns)
 {
-    const char *other = pane->results->mode == MODE_EXPLORE ? contradicted_text(pane) : NULL;
-    if (other && canvas->area.height > 3) {
+    char *other = pane->results->mode == MODE_EXPLORE && canvas->area.height > 3
+                      ? contradicted_text(pane)
+                      : NULL;
+    if (other) {
         struct canvas rows = canvas_part(canvas, (struct rectangle){ 0, 0, canvas->area.width, 2 });
-        return canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "compare "), 0,
-                                ROLE_NOTE, other) > 1
-                   ? 2
-                   : 1;
+        int end = canvas_paragraph(&rows, canvas_text(&rows, 2, 0, ROLE_NOTE, "compare "), 0,
+                                   ROLE_NOTE, other);
+        free(other);
+        return end > 1 ? 2 : 1;
     }
     int x = canvas_text(canvas, 2, 0, ROLE_HEADING, "%*s", columns.record, "record");
     if (columns.instruction > 0)
