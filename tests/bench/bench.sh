@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints weft's times as ratios to others in the same run, and its memory. docs/performance.md explains.
-# usage: bench.sh BUILD_DIR [recorded | generated | threads | capture | pin | diff]
+# usage: bench.sh BUILD_DIR [recorded | stacks | generated | threads | capture | pin | diff]
 set -euo pipefail
 build=$(cd "$1" && pwd)
 only=${2:-}
@@ -71,6 +71,50 @@ explore() {
 
 bench_recorded() {
     [ ! -d "$corpus" ] || table recorded "$corpus" 30884 19500000
+}
+
+# stack_table TITLE TRACE POSITION
+stack_table() {
+    echo "stacks and profiles, $1"
+    baseline=
+    row "weft check" weft check "$2" --no-cache
+    row "weft profile" weft profile "$2" --no-cache
+    row "weft stack, far in" weft stack "$2" --at "$3" --no-cache
+    weft index "$2" >/dev/null
+    baseline=
+    row "once indexed: weft view there" weft view "$2" --at "$3" -n 1
+    row "once indexed: weft stack there" weft stack "$2" --at "$3"
+}
+
+# large_program DIR: a trace of a program that has over 100 MB of DWARF, in 300 copies of one unit.
+large_program() (
+    mkdir -p "$1/raw" && cd "$1"
+    awk 'BEGIN { for (i = 0; i < 3000; i++)
+        printf "struct s%d { int a, b, c; };\nstatic int f%d(struct s%d *s)\n{\n    return s->a + s->b * s->c;\n}\n", i, i, i }' >unit.c
+    echo 'int main(void) { __asm__("nops: .fill 2000, 1, 0x90"); }' >main.c
+    cc -g -c unit.c main.c
+    # shellcheck disable=SC2046 # Each copy is a word.
+    cc -pie -o large $(yes unit.o | head -n 300) main.o
+    local base=0x555500000000 entry nops
+    entry=$(readelf -h large | awk '/Entry/ { print $NF }')
+    nops=$(nm large | awk '$3 == "nops" { print "0x" $1 }')
+    printf 'Module Table: version 2, count 1\nColumns: id, base, end, entry, path\n0, %#x, %#x, %#x, /opt/large\n' \
+        $base $((base + 0x$(nm large | awk '$3 == "_end" { print $1 }') + 4095 & ~4095)) $((base + entry)) >raw/modules.log
+    mktrace trace "thread 7 at 100 0 pc $((base + nops)) run 2000 at 200 0 exit schedules"
+)
+
+bench_stacks() {
+    [ ! -d "$corpus" ] || stack_table recorded "$corpus" T30884:i19500000
+    mktrace --large "$scratch/calls" 4 17500000
+    stack_table generated "$scratch/calls" T1000:i16700000
+    large_program "$scratch/program"
+    echo "a program with $(size -A "$scratch/program/large" | awk '/^\.debug/ { sum += $2 } END { printf "%d", sum / 1e6 }') MB of DWARF:" \
+        "$(weft stack "$scratch/program" --at i1000 --json | jq -r '.frames[0] | "\(.function), line \(.line)"')"
+    baseline=
+    row "weft view, with names" weft view "$scratch/program" -n 40
+    row "weft stack, with lines" weft stack "$scratch/program" --at i1000
+    MIN_KEYS=200 explore "$scratch/program"
+    rm -r "$scratch/calls" "$scratch/program"
 }
 
 bench_generated() {
@@ -158,6 +202,6 @@ bench_pin() {
     rm "$scratch"/itrace.*
 }
 
-for part in ${only:-recorded generated threads capture pin diff}; do
+for part in ${only:-recorded stacks generated threads capture pin diff}; do
     "bench_$part"
 done

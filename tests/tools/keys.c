@@ -1,4 +1,5 @@
-/* Runs the explorer on a terminal of 160x48, and presses keys for as long as it is checking.
+/* Runs the explorer on a terminal of 160x48, and presses keys for as long as it is checking, and
+ * at least $MIN_KEYS.
  *
  *     keys COMMAND...
  *
@@ -71,6 +72,7 @@ int main(int argc, char **argv)
     await_repaint(terminal);
     int64_t first_screen = microseconds(CLOCK_MONOTONIC) - start;
 
+    const char *min_keys = getenv("MIN_KEYS");
     VECTOR(int64_t) delays = { 0 };
     do {
         char keys[] = { round_of_keys[delays.count % strlen(round_of_keys)], '\f' };
@@ -80,7 +82,8 @@ int main(int argc, char **argv)
                         "the explorer has ended");
         await_repaint(terminal);
         VECTOR_PUSH(&delays, microseconds(CLOCK_MONOTONIC) - start);
-    } while (strstr(screen, "checking"));
+    } while (strstr(screen, "checking") ||
+             (min_keys && delays.count < strtoul(min_keys, NULL, 10)));
     VECTOR_SORT(&delays, compare_ids);
 
     clockid_t cpu;
