@@ -170,9 +170,8 @@ void cursor_refresh(struct cursor *cursor)
         if (window->has_lost_file)
             status_warn(cursor->status, "%s", window->loss.message);
     }
-    /* The scan's count replaces estimated ordinals. */
-    if (cursor->record_window && cursor->record_window->is_estimated &&
-        cursor->results->snapshot->streams[cursor->record_window->stream].summary.done) {
+    if (cursor->record_window &&
+        record_window_is_outdated(cursor->record_window, cursor->results->snapshot)) {
         job_free((struct job *)cursor->record_window);
         cursor->record_window = NULL;
     }

@@ -33,6 +33,14 @@ static bool show_note(struct cursor_names *names)
     return true;
 }
 
+bool cursor_names_have_note(const struct results *results)
+{
+    char *note = symbols_note(results->trace->symbols);
+    bool has_note = note != NULL;
+    free(note);
+    return has_note;
+}
+
 void cursor_names_show_note(struct cursor_names *names)
 {
     if (show_note(names))
@@ -56,9 +64,11 @@ void cursor_names_refresh(struct cursor_names *names)
     }
     if (index != SIZE_MAX && !job_runner_is_busy(runner) && lacks_lines_near(names, index))
         job_runner_submit(runner, record_lines_job_new(cursor->record_window, index));
-    /* The note replaces no other message, and waits for a jump that would clear it. */
-    if (!names->has_shown_note && !*cursor->status->text.text &&
-        cursor->pending_jump == PENDING_NONE && show_note(names))
+    /* The note replaces no other message, and waits for a jump that would clear it. While it is
+     * shown, it grows with the modules that jobs ask for. */
+    bool is_due = !names->has_shown_note && !*cursor->status->text.text &&
+                  cursor->pending_jump == PENDING_NONE;
+    if ((is_due || cursor->status->is_unprompted) && show_note(names))
         names->has_shown_note = cursor->status->is_unprompted = true;
 }
 

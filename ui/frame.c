@@ -7,6 +7,7 @@
 #include "frame.h"
 
 #include "timeline.h"
+#include "weft/analysis/sites.h"
 #include "weft/base/path.h"
 
 enum {
@@ -104,6 +105,9 @@ static struct layout wide(const struct panes *panes, int width, int height)
                      width * (is_diff ? 30 : 24) / 100, thread + 60);
     int markers = clamp(time_width(results) + 2 * cpu_width(results) + 15, width / 5,
                         time_width(results) + 38);
+    /* Gaps then has a column of functions, if Records can spare the room. */
+    if (!is_diff && trace_has_sites(results->trace))
+        gaps += clamp(0, (width - 140) / 2, 10);
     threads = dragged_size(panes, BORDER_THREADS, threads, MIN_PANE, width - 3 * MIN_PANE);
     gaps = dragged_size(panes, BORDER_GAPS, gaps, MIN_PANE, width - 3 * MIN_PANE);
     if (panes->sizes[BORDER_GAPS] > 0 || panes->sizes[BORDER_MARKERS] > 0)

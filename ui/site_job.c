@@ -59,7 +59,8 @@ void site_job_submit(struct results *results)
     *site_job = (struct site_job){ .job = { run, clear },
                                    .sites = *sites,
                                    .stacks = results->stacks,
-                                   .query = { results->readers[JOB_SITES], results->snapshot } };
+                                   .query = { .readers = results->readers[JOB_SITES],
+                                              .snapshot = results->snapshot } };
     sites->wanted = table_new(table_pager(sites->known), sizeof(struct site_key));
     job_runner_submit(runner, &site_job->job);
 }

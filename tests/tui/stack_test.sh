@@ -117,12 +117,23 @@ test_the_note_about_missing_binaries_shows_once() {
     copy_ledger
     rm -r ledger/bin
     start 120x36 "weft ledger --at T17900:i108213"
-    sees "binaries  " "--symbols" " 0  ledger+0x12d0" "r146538 · instruction"
+    sees " binaries  no names for " "--symbols" " 0  ledger+0x12d0" "r146538 · instruction"
     press j
-    sees " 0  ledger+0x12d4" "r146539 · instruction"
+    sees " 0  ledger+0x12d4" "r146539 · instruction" "B binaries"
     lacks screen "--symbols"
     press B
-    sees "binaries  " "--symbols"
+    sees " binaries  no names for " "--symbols"
+}
+
+test_names_go_when_the_scan_contradicts_their_binary() {
+    copy_ledger
+    rm -r ledger/trace
+    # The start of probe and, far beyond what the first screen reads, a store of 43 in place of 42.
+    mktrace ledger/trace "chunk 1000 thread 7 at 100 0 pc 0x7f3b815fb2d0 i 10 4883ec08 pc 0x1000 run 400000
+        pc 0x7f3b815fb4b4 i 10 4889df i 10 48c705e62b00002b000000 exit"
+    start 120x36 "weft ledger --jobs 1 --at T7:i1"
+    sees "  checked" " 0  ledger+0x12d0" "offset 0x14b7"
+    sees_no probe
 }
 
 test_neither_functions_nor_quitting_wait_for_dwarf() {
