@@ -30,6 +30,18 @@ void trace_close(struct trace *trace)
     free(trace);
 }
 
+bool trace_has_one_process(const struct trace *trace)
+{
+    int64_t pid = NO_ID;
+    for (uint32_t i = 0; i < trace->streams.count; i++) {
+        int64_t own = trace->streams.items[i].pid;
+        if (own != NO_ID && pid != NO_ID && own != pid)
+            return false;
+        pid = own != NO_ID ? own : pid;
+    }
+    return true;
+}
+
 struct str64 trace_stream_name(const struct trace *trace, uint32_t stream)
 {
     int64_t id = trace->streams.items[stream].id;

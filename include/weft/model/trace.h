@@ -124,6 +124,9 @@ void trace_close(struct trace *trace);
 /* Returns false if a stream's file is gone, or is shorter than when the trace was opened. */
 bool stream_is_still_whole(const struct trace *trace, uint32_t stream, struct error *error);
 
+/* Returns false if the streams' headers name several processes. */
+bool trace_has_one_process(const struct trace *trace);
+
 /* Returns "T162", "core3" or "cpu3"; empty for a stream that has no id. */
 struct str64 trace_stream_name(const struct trace *trace, uint32_t stream);
 

@@ -23,18 +23,6 @@ static int64_t pid_of(const struct snapshot *snapshot, int64_t tid)
     return snapshot_thread_row(snapshot, snapshot_thread(snapshot, tid)).pid;
 }
 
-static bool has_several_processes(const struct trace *trace)
-{
-    int64_t first = NO_ID;
-    for (size_t i = 0; i < trace->streams.count; i++) {
-        int64_t pid = trace->streams.items[i].pid;
-        if (pid != NO_ID && first != NO_ID && pid != first)
-            return true;
-        first = pid != NO_ID ? pid : first;
-    }
-    return false;
-}
-
 static bool wants_range(void *context, const struct timed_range *range)
 {
     const struct probe *probe = context;
@@ -74,7 +62,7 @@ void search_for_write(const struct write_search *search, struct write_answer *an
 {
     const struct snapshot *snapshot = search->plan.snapshot;
     struct timed_range start = timed_range_of(snapshot, search->from.stream, search->from.record);
-    bool has_processes = has_several_processes(snapshot->trace);
+    bool has_processes = !trace_has_one_process(snapshot->trace);
     *answer = (struct write_answer){ 0 };
     struct probe probe = { search, record_filter_of_all(),
                            has_processes ? pid_of(snapshot, start.tid) : NO_ID, &answer->problem,

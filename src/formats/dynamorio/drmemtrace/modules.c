@@ -97,18 +97,6 @@ void modules_free(struct modules *modules)
     free(modules);
 }
 
-static bool has_one_process(const struct trace *trace)
-{
-    int64_t pid = NO_ID;
-    for (uint32_t i = 0; i < trace->streams.count; i++) {
-        int64_t own = trace->streams.items[i].pid;
-        if (own != NO_ID && pid != NO_ID && own != pid)
-            return false;
-        pid = own != NO_ID ? own : pid;
-    }
-    return true;
-}
-
 static void add_files(struct modules *modules)
 {
     struct map by_path = { .value_size = sizeof(struct recorded_module *) };
@@ -135,7 +123,7 @@ static void add_files(struct modules *modules)
 
 static void load(struct modules *modules)
 {
-    if (has_one_process(modules->trace))
+    if (trace_has_one_process(modules->trace))
         module_log_read(&modules->log, modules->path);
     else
         error_set(&modules->log.problem, "%s is of one process, but the trace has several",
