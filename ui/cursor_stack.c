@@ -147,17 +147,24 @@ static void update_age(struct cursor_stack *stack, const struct location *wanted
         terminal_wake_within((unsigned)(stack->stale_since_ms + STALE_MS - now_ms));
 }
 
+static void set_source(struct cursor_stack *stack, struct source_job *source)
+{
+    job_free((struct job *)stack->source);
+    stack->source = source;
+}
+
 static void refresh_source(struct cursor_stack *stack)
 {
-    struct source_job *source = job_runner_take(runner(stack, JOB_SOURCE));
+    if (stack->source_row == stack->selected) {
+        struct source_job *source = job_runner_take(runner(stack, JOB_SOURCE));
+        if (source)
+            set_source(stack, source);
+        return;
+    }
     const struct stack_frame *selected = cursor_stack_selected_frame(stack);
     bool has_file = selected && stack->selected > 0 && selected->frame.file;
-    if (source || !has_file) {
-        job_free((struct job *)stack->source);
-        stack->source = source;
-    }
-    if (stack->source_row == stack->selected)
-        return;
+    if (!has_file)
+        set_source(stack, NULL);
     stack->source_row = stack->selected;
     job_runner_submit(runner(stack, JOB_SOURCE),
                       has_file ? &source_job_new(&selected->frame)->job : NULL);
