@@ -66,7 +66,7 @@ test_the_write_that_a_function_reads_is_found_by_name() {
     types :balance
     says "The next access of balance." "T18045"
     types :balance
-    says "The next access of balance." "read 8 bytes @ 0x7f3b815fe0a8 <balance> by PC read_book"
+    says "The next access of balance." "read 8 bytes @ balance" "read_book+0x15 mov "
     press '#'
     says "The previous write of the 8 bytes at 0x7f3b815fe0a8 <balance> is T18045:r" "in hold_book."
     on_one_row 1,066 "write 8 bytes"

@@ -1,10 +1,10 @@
 /* The Records pane: the records around the cursor, of its stream, of all threads by time, or those
  * that pass the filter. Its state is that filter. */
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "../filter.h"
 #include "pane.h"
+#include "record_text.h"
 #include "weft/base/path.h"
 
 enum {
@@ -145,58 +145,46 @@ static struct columns columns_for(const struct pane *pane, const struct loaded_r
     return columns;
 }
 
-/* Returns "descend+0x1a" in so many cells. The offset gives way first, and then the name's start,
- * since that is a C++ name's namespace. */
-static struct str512 function_text(const struct frame *frame, int cells)
+/* Returns a record's text for so many cells and no function column. The function then takes the
+ * place of the pc. A data record leaves that to its instruction, unless a filter may hide that. */
+static struct str512 compact_text(const struct pane *pane, const struct decoded_record *decoded,
+                                  int width)
 {
-    struct str512 text = frame_text(frame);
-    if (canvas_measure(text.text) <= cells)
-        return text;
-    const char *name = frame->function ? frame->function : text.text;
-    const char *offset = frame->function && frame->function_offset > 0 ? "+" ELLIPSIS : "";
-    cells -= canvas_measure(offset);
-    if (canvas_measure(name) <= cells)
-        return str512_printf("%s%s", name, offset);
-    /* No character has more than four bytes. */
-    name += sat_sub(strlen(name), 4 * (size_t)cells);
-    while ((*name & 0xc0) == 0x80 || canvas_measure(name) >= cells)
-        name++;
-    return str512_printf(ELLIPSIS "%s%s", name, offset);
-}
-
-/* Puts a record's function into its text. In a disassembled instruction it replaces all up to the
- * pc, which leaves more room for the disassembly. Elsewhere it replaces the pc, or is added. */
-static struct str512 insert_function(const struct decoded_record *decoded, int cells)
-{
-    const char *text = decoded->text.text;
-    struct str64 pc = str64_printf("0x%" PRIx64, decoded->record.pc);
-    const char *by_pc = strstr(text, " by PC ");
-    const char *found = strstr(by_pc ? by_pc : text, pc.text);
-    if (!found)
-        return strstr(text, decoded->frame.function)
+    const struct frame *frame = &decoded->frame;
+    if (!trace_has(pane->results->trace, CAP_ADDRESSES))
+        return !frame->function || strstr(decoded->text.text, frame->function)
                    ? decoded->text
-                   : str512_printf("%s  %s", text, frame_text(&decoded->frame).text);
-    struct str512 function = function_text(&decoded->frame, cells);
-    const char *rest = found + strlen(pc.text);
-    if (decoded->record.kind == RECORD_IFETCH && decoded->raw.code_size > 0)
-        return str512_printf("%s%*s%s", function.text, cells - canvas_measure(function.text), "",
-                             rest);
-    return str512_printf("%.*s%s%s", (int)(found - text), text, function.text, rest);
+                   : str512_printf("%s  %s", decoded->text.text, frame_text(frame).text);
+    if ((!frame->function && !frame->module) || width < MIN_TEXT_WIDTH)
+        return decoded->text;
+    int cells = (int)min_u64((uint64_t)width * 2 / 5, MAX_FUNCTION_WIDTH);
+    bool names_function = !record_is_data(&decoded->record) || filter_of(pane)->is_set ||
+                          pane->results->trace->lacks_accesses;
+    struct str512 function = names_function ? function_text(frame, cells) : (struct str512){ "" };
+    struct str512 text = text_without_pc(decoded);
+    if (cells + 2 + canvas_measure(text.text) > width)
+        drop_named_addresses(text.text);
+    /* A data record lines up with the disassembly only as far as its address still fits. */
+    int spare = width - 2 - canvas_measure(text.text);
+    if (!names_function && spare < cells)
+        cells = spare > 0 ? spare : 0;
+    return str512_printf("%s%*s  %s", function.text, cells - canvas_measure(function.text), "",
+                         text.text);
 }
 
-/* Returns a record's text for so many cells and no function column. It has the function, unless
- * that would hide the search's match. */
-static struct str512 text_with_function(const struct pane *pane,
-                                        const struct decoded_record *decoded, int width)
+/* Returns the text to draw. It is whole if its compact form would hide the search's match. */
+static struct str512 shown_text(const struct pane *pane, const struct decoded_record *decoded,
+                                struct columns columns, int width)
 {
-    if (!decoded->frame.function || width < MIN_TEXT_WIDTH)
-        return decoded->text;
-    struct str512 named =
-        insert_function(decoded, (int)min_u64((uint64_t)width * 2 / 5, MAX_FUNCTION_WIDTH));
+    struct str512 text = decoded->text;
     struct pattern *pattern = shown_pattern(pane);
-    bool hides_match = pattern && pattern_match(pattern, decoded->text.text) &&
-                       !pattern_match(pattern, named.text);
-    return hides_match ? decoded->text : named;
+    if (columns.function == 0)
+        text = compact_text(pane, decoded, width);
+    else if (canvas_measure(text.text) > width)
+        drop_named_addresses(text.text);
+    bool hides_match =
+        pattern && pattern_match(pattern, decoded->text.text) && !pattern_match(pattern, text.text);
+    return hides_match ? decoded->text : text;
 }
 
 static enum role mark_of(const struct pane *pane, const struct decoded_record *decoded)
@@ -247,9 +235,7 @@ static void draw_record(const struct pane *pane, const struct canvas *row,
         draw_matches(pane, row, text_x, function.text);
     }
     text_x += columns.function > 0 ? columns.function + 2 : 0;
-    struct str512 text = columns.function > 0
-                             ? decoded->text
-                             : text_with_function(pane, decoded, row->area.width - text_x);
+    struct str512 text = shown_text(pane, decoded, columns, row->area.width - text_x);
     x = canvas_text(row, text_x, 0, role_of(record), "%s", text.text);
     draw_matches(pane, row, text_x, text.text);
     uint64_t time =
