@@ -14,7 +14,8 @@ weft - explore DynamoRIO traces, their replays and Linux scheduler captures
 
 *weft* shows the threads, per-core schedules, timestamp gaps and CPU_ID markers
 of a trace side by side. It finds the first invariant violation and says why,
-and shows where a replay parts from its trace.
+and shows where a replay parts from its trace. At every position it has the
+function, the source line and the call stack.
 
 It reads converted drmemtraces, their schedule files, replays and scheduler
 logs; captures by perf, ftrace and trace-cmd; and the output of Pin's example
@@ -79,6 +80,10 @@ _config.ini_, and runs the action after *:*. A count before a move repeats it.
 	Where a nameless file takes what does not fit into *--memory*. After it,
 	_/var/tmp_ and _/tmp_ are tried.
 
+*PERF_BUILDID_DIR*
+	perf's build-id cache, in which weft looks for binaries. The default is
+	_~/.debug_. *DEBUGINFOD_URLS* is ignored: weft never uses the network.
+
 *NO_COLOR*
 	Unless empty, it turns colour off. *--color always* outranks it, and in the
 	explorer so does *--theme*.
@@ -109,6 +114,9 @@ _$XDG_CACHE_HOME/weft/_
 _$XDG_STATE_HOME/weft/_
 	The marks of each trace, and the history of typed lines.
 
+_~/.debug/_, _/usr/lib/debug/_
+	Binaries and debug files, by build id.
+
 _PREFIX/share/weft/_
 	Samples, and copies of the built-in themes to start your own from. _PREFIX_
 	is where weft is installed, such as _/usr_ or _/usr/local_.
@@ -131,6 +139,12 @@ Find where a replay leaves the recorded cpus, and why:
 
 ```
 weft diff samples/pool8/trace samples/pool8/replay
+```
+
+See how much of a trace is the dynamic loader's:
+
+```
+weft profile samples/ledger
 ```
 
 Fail a script on a warning too:
