@@ -184,19 +184,37 @@ void search_step(struct search_state *search, int step)
         status_info(search->cursor->status, "There is no search to repeat: / starts one.");
 }
 
+/* Returns the row that a search from `start` tries after so many others. */
+static uint64_t row_to_try(const struct search_state *search, uint64_t start, uint64_t tried,
+                           uint64_t count)
+{
+    uint64_t distance = tried + (search->step != 0);
+    return (search->step < 0 ? start + count - distance : start + distance) % count;
+}
+
+/* Draws the next rows to try, so that one job finds the sites of them all. */
+static void want_next_sites(const struct search_state *search, const struct pane *pane,
+                            uint64_t start, uint64_t count)
+{
+    uint64_t start_ms = worker_monotonic_ms();
+    for (uint64_t tried = search->rows_tried + 1;
+         tried < count && worker_monotonic_ms() - start_ms < TIME_SLICE_MS; tried++)
+        list_row_matches(pane, sort_filter_index(pane, row_to_try(search, start, tried, count)),
+                         search->highlight->pattern);
+}
+
 /* Searches the rows for one time slice. Only the main thread can, since it draws them. */
 static void search_rows(struct search_state *search)
 {
     struct pane *pane = panes_at(search->panes, search->highlight->slot);
     bool is_list = pane->type->count != NULL;
-    if (is_list && !sort_filter_refresh(pane))
+    if (is_list && (!sort_filter_refresh(pane) || awaits_sites(pane->results)))
         return;
     uint64_t count = is_list ? sort_filter_count(pane) : 0;
     uint64_t start = count > 0 ? sort_filter_selection(pane) : 0;
     for (uint64_t start_ms = worker_monotonic_ms(); search->rows_tried < count;
          search->rows_tried++) {
-        uint64_t distance = search->rows_tried + (search->step != 0);
-        uint64_t row = (search->step < 0 ? start + count - distance : start + distance) % count;
+        uint64_t row = row_to_try(search, start, search->rows_tried, count);
         if (list_row_matches(pane, sort_filter_index(pane, row), search->highlight->pattern)) {
             list_move(pane, (struct motion){ MOTION_TO, (int64_t)row });
             search->is_in_rows = false;
@@ -204,6 +222,11 @@ static void search_rows(struct search_state *search)
         }
         if (pattern_hit_limit(search->highlight->pattern)) {
             stop_at_match_limit(search);
+            return;
+        }
+        /* The row lacks its function, so it is tried again once that has come. */
+        if (awaits_sites(pane->results)) {
+            want_next_sites(search, pane, start, count);
             return;
         }
         if (worker_monotonic_ms() - start_ms >= TIME_SLICE_MS) {

@@ -15,3 +15,12 @@ test_gaps_get_their_functions_and_can_be_filtered_by_them() {
     press g
     sees "The gap starts in"
 }
+
+test_a_search_of_the_gaps_waits_for_the_functions_of_rows_out_of_view() {
+    start 80x24 "weft samples/ledger"
+    settles
+    press 3 /
+    types interrupt_self
+    sees "The gap starts in"
+    await on_one_row " 17900 " "interrupt_self (ledger.c:"
+}
