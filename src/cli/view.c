@@ -213,6 +213,10 @@ static enum exit_status view(struct invocation *invocation, const char *path,
                            "pattern \"%s\": it takes too many steps on a record of %s; avoid "
                            "repeats within repeats",
                            expression, path);
+    bool no_match = (expression || invocation->given & FILTER_OPTIONS) &&
+                    viewer.printer.printed == 0 && invocation->count > 0;
+    if (viewed && no_match)
+        viewed = record_filter_explain_no_match(&viewer.filter, trace, error);
     if (viewed) {
         /* A merged search reads only what the scan could, and so meets no damage itself. */
         output_damage(needs_merging(&viewer) ? &viewer.loaded.snapshot->findings
@@ -227,10 +231,8 @@ static enum exit_status view(struct invocation *invocation, const char *path,
     trace_close(trace);
     if (!viewed)
         return STATUS_TROUBLE;
-    bool no_match = (expression || invocation->given & FILTER_OPTIONS) &&
-                    viewer.printer.printed == 0 && invocation->count > 0;
     if (no_match && !expression)
-        output_warning("%s: no record matches", path);
+        output_warning("%s", error->message);
     return no_match ? STATUS_FOUND : STATUS_CLEAN;
 }
 

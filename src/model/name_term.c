@@ -19,7 +19,8 @@ bool name_term_resolve(struct name_term *term, const struct trace *trace, const 
 {
     const struct format *format = trace->format;
     struct error cause;
-    *term = (struct name_term){ .query = parse_query(name, is_code) };
+    *term = (struct name_term){ .query = parse_query(name, is_code),
+                                .symbols_by_module.value_size = sizeof(struct symbol_list) };
     if (!*name)
         return true;
     error_set(&cause, "this kind of trace has no names for %s", is_code ? "code" : "data");
@@ -41,23 +42,47 @@ bool name_term_resolve(struct name_term *term, const struct trace *trace, const 
 
 void name_term_clear(struct name_term *term)
 {
+    for (size_t i = 0; i < term->symbols_by_module.count; i++)
+        free(((struct symbol_list *)map_value(&term->symbols_by_module, i))->items);
+    map_clear(&term->symbols_by_module);
     free(term->ranges.items);
 }
 
-static bool is_place(const struct name_query *query, const char *name, uint64_t offset)
+static bool is_at_offset(const struct name_query *query, uint64_t offset)
 {
-    return strcmp(query->name.text, name) == 0 &&
-           (query->offset == UNKNOWN || query->offset == offset);
+    return query->offset == UNKNOWN || query->offset == offset;
 }
 
-bool name_term_passes_frame(const struct name_term *term, const struct frame *frame)
+/* Returns true if the name is that of a frame's function, or of one of its aliases. */
+static bool names_function(struct name_term *term, const struct frame *frame)
+{
+    const char *name = term->query.name.text;
+    if (symbol_is_named(frame->function, name))
+        return true;
+    if (!frame->module || frame->offset == UNKNOWN)
+        return false;
+    bool is_new;
+    struct symbol_list *symbols =
+        map_get_or_add(&term->symbols_by_module, (uintptr_t)frame->module, &is_new);
+    if (is_new)
+        module_find_symbols(frame->module, name, symbols);
+    for (size_t i = 0; i < symbols->count; i++) {
+        if (frame->offset >= symbols->items[i].start && frame->offset < symbols->items[i].end)
+            return true;
+    }
+    return false;
+}
+
+bool name_term_passes_frame(struct name_term *term, const struct frame *frame)
 {
     /* A symbol's ranges no longer count once its binary has been withdrawn. */
     if (term->ranges.count > 0 && frame->module && !frame->function)
         return strcmp(term->query.name.text, module_name(frame->module)) == 0;
     return !term->tests_frames ||
-           (frame->function && is_place(&term->query, frame->function, frame->function_offset)) ||
-           (frame->module && is_place(&term->query, module_name(frame->module), frame->offset));
+           (frame->function && is_at_offset(&term->query, frame->function_offset) &&
+            names_function(term, frame)) ||
+           (frame->module && is_at_offset(&term->query, frame->offset) &&
+            strcmp(term->query.name.text, module_name(frame->module)) == 0);
 }
 
 static bool is_known(const struct trace *trace, const char *name, bool is_code,
@@ -75,4 +100,26 @@ bool record_filter_resolve(const struct record_filter *filter, const struct trac
     return is_known(trace, filter->function.text, true, ANY_INTERVAL, error) &&
            is_known(trace, filter->pc_name.text, true, filter->pcs, error) &&
            is_known(trace, filter->address_name.text, false, filter->addresses, error);
+}
+
+bool record_filter_explain_no_match(const struct record_filter *filter, const struct trace *trace,
+                                    struct error *error)
+{
+    struct name_query query = parse_query(filter->function.text, true);
+    const char *name = query.name.text;
+    error_set(error, "%s: no record matches", trace->path);
+    /* A search up to a time has not met the modules that are mapped later. */
+    if (!*name || trace->format->find_name || filter->times.last != ANY_INTERVAL.last)
+        return true;
+    enum name_presence presence = symbols_look_for(trace->symbols, name);
+    if (presence == NAME_ABSENT)
+        return error_set(error, "%s: found no function \"%s\" in any of its modules", trace->path,
+                         name);
+    error_set(error,
+              "%s: no record matches; \"%s\" %s, and --function tests only a record's innermost "
+              "frame; `weft profile` also counts callers",
+              trace->path, name,
+              presence == NAME_PRESENT ? "exists"
+                                       : "can only be in a module whose symbols are not at hand");
+    return true;
 }

@@ -4,6 +4,7 @@
  * compared with each record's frame. */
 #pragma once
 
+#include "weft/base/map.h"
 #include "weft/model/format.h"
 #include "weft/model/record_filter.h"
 
@@ -12,6 +13,7 @@ struct name_term {
     struct name_query query;
     struct intervals ranges;
     bool tests_frames;
+    struct map symbols_by_module; /* struct symbol_list: those with the name, for `tests_frames` */
 };
 
 /* Looks up a name, which may be empty, and sets `bounds` to a range around all its addresses. If
@@ -32,4 +34,4 @@ static inline bool name_term_overlaps(const struct name_term *term, struct inter
     return term->ranges.count == 0;
 }
 
-bool name_term_passes_frame(const struct name_term *term, const struct frame *frame);
+bool name_term_passes_frame(struct name_term *term, const struct frame *frame);

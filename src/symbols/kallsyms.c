@@ -334,8 +334,8 @@ static bool read_kernel(const struct kernel_search *search)
         return false;
 
     if (search->problem->absence == ABSENCE_MISSING)
-        search->problem->cause =
-            str512_printf("its kallsyms is not near the trace, in perf's cache or in /proc");
+        search->problem->cause = str512_printf(
+            "the kernel's kallsyms is not near the trace, in perf's cache or in /proc");
     bool is_found = false;
     for (size_t i = 0; i < symbols->directories.count && !is_found; i++)
         is_found = try_in_directory(search, symbols->directories.items[i]) ||

@@ -235,7 +235,7 @@ static bool is_variant_suffix(const char *rest)
     return *rest == '\0' || (*rest == '.' && !strchr(rest, '@'));
 }
 
-static bool is_named(const char *whole, const char *name)
+bool symbol_is_named(const char *whole, const char *name)
 {
     size_t length = strlen(name);
     int depth = 0; /* within template arguments */
@@ -259,7 +259,8 @@ void symbol_table_find(struct symbol_table *table, struct symbols *symbols, cons
         const char *raw = table->names.items + symbol->name;
         if (!best || best->start != symbol->start)
             best = symbol;
-        if (best == listed || (strcmp(raw, name) != 0 && !is_named(demangle(raw, &buffer), name)))
+        if (best == listed ||
+            (strcmp(raw, name) != 0 && !symbol_is_named(demangle(raw, &buffer), name)))
             continue;
         VECTOR_PUSH(found, (struct symbol){ shown_name(table, symbols, best), best->start,
                                             best->end, best->is_function });

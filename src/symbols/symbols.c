@@ -214,6 +214,26 @@ uint64_t symbols_withdrawals(struct symbols *symbols)
     return symbols->withdrawals;
 }
 
+enum name_presence symbols_look_for(struct symbols *symbols, const char *name)
+{
+    bool is_found = false;
+    bool has_files = false; /* a text has none, and names only the modules that it shows */
+    bool lacks_names = false;
+    for (size_t i = 0; i < symbols_module_count(symbols) && !is_found; i++) {
+        struct module *module = symbols_module(symbols, i);
+        struct symbol_list found = { 0 };
+        module_find_symbols(module, name, &found);
+        free(found.items);
+        is_found = found.count > 0 || strcmp(module->name, name) == 0;
+        has_files |= module->info.kind == MODULE_FROM_FILE;
+        lacks_names |=
+            !module_table(module) && (module->info.kind == MODULE_KERNEL || *module->name != '[');
+    }
+    if (is_found)
+        return NAME_PRESENT;
+    return has_files && !lacks_names ? NAME_ABSENT : NAME_MAY_BE_PRESENT;
+}
+
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);

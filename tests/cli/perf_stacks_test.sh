@@ -11,6 +11,7 @@ program() {
         [ $name = _start ] && rule="undefined ${2:-16}" || rule="offset ${2:-16}, -8"
         echo ".type $name, %function; $name: $start; .cfi_$rule; .skip 256; .cfi_endproc; .size $name, 256"
     done >>code.s
+    echo '.set __inner, inner' >>code.s
     cc -nostdlib -static -Wl,--build-id=0x1111111111111111,-z,max-page-size=4096,-z,separate-code -o app code.s
 }
 
@@ -51,6 +52,20 @@ test_only_the_binary_that_ran_gives_names() {
     touch -d '1 hour ago' perf.data
     expect 0 view perf.data --at r1 -n 3
     same "$(sampled)" 'inner+0x10 app+0x1210 app+0x1210'
+}
+
+test_an_unknown_function_is_told_from_one_without_samples() {
+    program
+    mkperf chains chain user,0x401210,0x401110 mmap2 1 0x400000 0x2000 0 /app 1111111111111111 at 1 sample 1 >perf.data
+    expect 0 view perf.data --function __inner
+    same "$(sampled)" 'inner+0x10'
+    expect 1 view perf.data --function outer
+    has err '"outer" exists' innermost
+    expect 2 view perf.data --function otuer
+    has err 'found no function "otuer"'
+    rm app
+    expect 1 view perf.data --function otuer
+    has err "not at hand" "no names for app"
 }
 
 test_a_path_that_two_files_have_had_gets_no_build_id() {

@@ -212,3 +212,29 @@ test_a_trace_dat_whose_kallsyms_is_hidden_takes_the_option() {
     expect 0 stack trace.dat --at r1 --json --no-cache --kallsyms symbols
     json '[.frames[].function]' '["schedule"]'
 }
+
+# counted EVENT PERIOD FUNCTION: a sample without callers.
+counted() { printf 'app   7 [000]     1.000001: %10s %s:  %16s %s+0x1 (/opt/app)\n' "$2" "$1" 401000 "$3"; }
+
+test_a_profile_has_the_cycles_of_every_kind_of_core() {
+    { counted cpu_core/cycles/P 9 big; counted cpu_core/cycles/P 9 big; counted cpu_atom/cycles/P 9 little
+      counted page-faults 1 other; } >script.txt
+    expect 0 profile script.txt --folded
+    same "$(xargs <out)" 'big 2 little 1'
+    has err "Only the samples of cycles are counted. The capture also has 1 page-faults."
+    lacks err periods
+}
+
+test_a_profile_says_how_unequal_periods_distort_it() {
+    { counted cycles 1 start; counted cycles 1 load; counted cycles 98 work; } >script.txt
+    expect 0 profile script.txt
+    has err "work has 33.3% of the samples, but 98.0% of the events"
+}
+
+test_a_function_is_found_in_any_namespace_and_with_its_copies() {
+    { counted cycles 1 'space::f<int>'; counted cycles 1 f.cold; counted cycles 1 ff; } >script.txt
+    expect 0 view script.txt --function f --json
+    same "$(jq -r .function out | xargs)" 'space::f<int> f.cold'
+    expect 1 view script.txt --function g
+    has err '"g" can only be in a module whose symbols are not at hand'
+}

@@ -38,6 +38,11 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
 bool record_filter_resolve(const struct record_filter *filter, const struct trace *trace,
                            struct error *error);
 
+/* Says in `error` why no record has passed a filter, once all have been read. Returns false if its
+ * function does not exist, which a capture only shows then. It may read binaries. */
+bool record_filter_explain_no_match(const struct record_filter *filter, const struct trace *trace,
+                                    struct error *error);
+
 /* Returns true if the filter can only be applied with a complete snapshot. */
 bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace);
 

@@ -128,9 +128,22 @@ struct symbol_list {
     size_t count, capacity;
 };
 
-/* Appends the symbols that have a name or an alias, demangled or not, in the order of their
- * offsets. "f" also finds "space::f", "f<int>" and the compiler's copies, such as "f.cold". */
+/* Returns true if a user's name means a symbol's whole name. "f" also means "space::f", "f<int>"
+ * and the compiler's copies, such as "f.cold". */
+bool symbol_is_named(const char *whole, const char *name);
+
+/* Appends the symbols that are named so, or have such an alias, demangled or not, in the order of
+ * their offsets. */
 void module_find_symbols(struct module *module, const char *name, struct symbol_list *found);
+
+enum name_presence {
+    NAME_PRESENT,
+    NAME_ABSENT,
+    NAME_MAY_BE_PRESENT, /* in a module whose symbols are not at hand */
+};
+
+/* Looks for a module or a symbol with a name, in all modules so far. */
+enum name_presence symbols_look_for(struct symbols *symbols, const char *name);
 
 /* Returns the first `limit` names with a prefix in all modules, sorted, for the caller to clear. */
 struct names symbols_complete(struct symbols *symbols, const char *prefix, size_t limit);

@@ -25,7 +25,7 @@ enum event_kind {
     EVENT_WAKE,       /* is woken: target_cpu, stages */
     EVENT_MIGRATE,    /* is moved: target_cpu, orig_cpu */
     EVENT_RUNTIME,    /* has run: runtime_ns */
-    EVENT_SAMPLE,     /* was running: period_ns, ip */
+    EVENT_SAMPLE,     /* was running: period_ns, period, ip */
     EVENT_OTHER,      /* text_id */
 
     /* These only describe the records around them. */
@@ -108,8 +108,12 @@ struct kernel_event {
         int32_t next_tid, target_cpu, parent_tid;
         int32_t period_ns; /* 0 if it is unknown; NO_ID if the counter does not follow time */
     };
-    uint32_t comm, next_comm; /* the names of `task_tid` and `next_tid` */
-    uint32_t type_name;       /* such as "sched_waking" */
+    uint32_t comm; /* the name of `task_tid` */
+    union {
+        uint32_t next_comm;
+        uint32_t period; /* how many events a sample stands for, or 0; only readers need it */
+    };
+    uint32_t type_name; /* such as "sched_waking" */
     int16_t prio, next_prio;
     uint8_t kind;    /* enum event_kind */
     uint8_t flags;   /* enum event_flag */

@@ -133,6 +133,7 @@ static void read_sample(struct parser *parser, const char *name, const char *bod
         event->flags |= EVENT_ONE_MODE;
     event->task_tid = event->tid;
     event->ip = end > body ? address : UNKNOWN;
+    event->period = period > 0 ? (uint32_t)min_u64((uint64_t)period, UINT32_MAX) : 0;
     event->period_ns = strstr(name, "-clock") && period <= INT32_MAX ? (int32_t)period : 0;
     if (strstr(name, "faults") || strstr(name, "switches") || strstr(name, "migrations"))
         event->period_ns = NO_ID;

@@ -112,6 +112,8 @@ static void read_chain(struct record_decoder *decoder, const struct attribute *a
     const char *name = strings_get(decoder->sink->strings, attribute->name);
     if (body.failed)
         rest = (struct sample_rest){ .tail = body };
+    if (!attribute->is_tracepoint)
+        event->period = (uint32_t)min_u64(rest.period, UINT32_MAX);
     if (attribute->is_bpf_output &&
         (event->time >= OFF_CPU_TOTAL_TIME || strcmp(name, OFF_CPU_EVENT_NAME) == 0))
         add_off_cpu_time(decoder, attribute, rest, *event);

@@ -118,7 +118,8 @@ bool capture_is_leaving(const struct capture_stacks *stacks, const struct kernel
     if (event->kind != EVENT_SAMPLE)
         return event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT;
     const char *name = strings_get(event_table_sink(stacks->table)->strings, event->type_name);
-    return text_starts_with(name, "context-switches") || strcmp(name, "cs") == 0;
+    return text_starts_with(name, "context-switches") ||
+           (text_starts_with(name, "cs") && strcspn(name, ":/") == 2);
 }
 
 static bool is_not_after(const void *row, const void *time)

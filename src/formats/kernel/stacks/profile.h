@@ -1,0 +1,48 @@
+/* What the two kinds of a capture's profile share. samples.c and off_cpu.c choose the events and
+ * their weights, and profile.c adds their stacks to the profile. */
+#pragma once
+
+#include "stacks.h"
+
+/* The samples that have a function as their innermost. */
+struct sampled_function {
+    struct frame frame;
+    uint64_t samples;
+    uint64_t periods; /* their sum, which estimates how many events the function has had */
+};
+
+/* A profile that is being counted. */
+struct weighing {
+    const struct capture_stacks *stacks;
+    const struct record_filter *filter;
+    struct progress_cb progress;
+    struct profile_builder *builder;
+    const struct merged_events *merged;
+    const struct strings *strings;
+    struct map pending; /* the stacks that are not in the profile yet */
+    struct map sampled; /* struct sampled_function, by its id in the profile */
+};
+
+typedef void event_visitor(struct weighing *weighing, const struct kernel_event *event,
+                           uint64_t number, void *context);
+
+/* Calls `take` for each event of a table, with its number, and puts all that it has added into the
+ * profile. Returns false if cancelled. */
+bool weighing_visit(struct weighing *weighing, const struct table *events, event_visitor *take,
+                    void *context);
+
+/* Adds weight to the stack of an event, whose number is `record`. */
+void weighing_add(struct weighing *weighing, const struct kernel_event *event, uint64_t record,
+                  uint64_t weight);
+
+void weighing_note(const struct weighing *weighing, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline bool is_in_scope(const struct record_filter *filter, const struct kernel_event *event)
+{
+    return (filter->tid == NO_ID || filter->tid == event_thread(event)) &&
+           (filter->cpu == NO_ID || filter->cpu == event->cpu);
+}
+
+/* These return false if cancelled. */
+bool weigh_samples(struct weighing *weighing);
+bool weigh_off_cpu(struct weighing *weighing);
