@@ -1,9 +1,20 @@
 #include "weft/base/map.h"
 
+#include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "weft/base/memory.h"
+
+uint64_t map_key_of_bytes(const void *bytes, size_t size)
+{
+    return crc64_ecma_refl(0, bytes, size);
+}
+
+uint64_t map_key_of_text(const char *text)
+{
+    return map_key_of_bytes(text, strlen(text));
+}
 
 /* Returns the slot that holds the key, or the empty one where it belongs. */
 static inline uint32_t *slot_for(const struct map *map, uint64_t key)

@@ -92,8 +92,7 @@ static bool read_segments(struct binary *binary)
                                              .size = header.p_memsz,
                                              .file_offset = header.p_offset,
                                              .file_size = header.p_filesz,
-                                             .is_executable = header.p_flags & PF_X,
-                                             .is_writable = header.p_flags & PF_W });
+                                             .is_executable = header.p_flags & PF_X });
     }
     return true;
 }
@@ -106,7 +105,6 @@ static const char *read_headers(struct binary *binary)
         return "is not an ELF file";
     binary->machine = header.e_machine;
     binary->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
-    binary->is_position_independent = header.e_type == ET_DYN;
     binary->has_code = has_code(binary);
     uint64_t sections_size = (uint64_t)header.e_shnum * header.e_shentsize;
     if (!read_segments(binary) || sections_size > sat_sub(binary->stamp.size, header.e_shoff))

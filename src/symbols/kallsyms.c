@@ -62,8 +62,7 @@ static void parse_line(struct kallsyms *kallsyms, const char *line)
     if (*rest == '[')
         symbol.loadable = symbols_intern(
             kallsyms->symbols, str512_printf("%.*s]", (int)strcspn(rest, "]\n"), rest).text);
-    for (size_t i = 0; i < length; i++)
-        VECTOR_PUSH(&kallsyms->names, name[i]);
+    VECTOR_APPEND(&kallsyms->names, name, length);
     VECTOR_PUSH(&kallsyms->names, '\0');
     VECTOR_PUSH(&kallsyms->list, symbol);
 }

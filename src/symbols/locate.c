@@ -93,21 +93,23 @@ static void add_all_by_build_id(struct names *paths, const struct symbols *symbo
     add_by_build_id(paths, SYSTEM_DEBUG_DIRECTORY, id, is_debug_file);
 }
 
-static void add_by_name(struct names *paths, const char *directory, const char *name)
+void locate_beneath(struct names *paths, const char *directory, const char *path)
 {
-    if (strcmp(directory, "/") == 0)
-        directory = "";
-    ADD_PATH(paths, "%s/%s", directory, name);
-    ADD_PATH(paths, "%s/bin/%s", directory, name);
-    ADD_PATH(paths, "%s/lib/%s", directory, name);
+    for (const char *rest = path; rest; rest = strchr(rest, '/')) {
+        rest += *rest == '/';
+        VECTOR_PUSH(paths, path_join(directory, rest));
+    }
 }
 
-/* Adds a recorded path beneath a directory: whole, and then without each leading directory. */
+/* Adds the places of a binary's path or name in a directory, which may be an installation's root.
+ */
 static void add_beneath(struct names *paths, const char *directory, const char *path)
 {
-    for (const char *rest = path; (rest = strchr(rest, '/')) && strchr(rest + 1, '/'); rest++)
-        ADD_PATH(paths, "%s%s", directory, rest);
-    add_by_name(paths, directory, path_name(path));
+    locate_beneath(paths, directory, path);
+    if (strcmp(directory, "/") == 0)
+        directory = "";
+    ADD_PATH(paths, "%s/bin/%s", directory, path_name(path));
+    ADD_PATH(paths, "%s/lib/%s", directory, path_name(path));
 }
 
 /* The first `*given` candidates are in the directories of --symbols. */
@@ -125,7 +127,7 @@ static struct names list_binaries(const struct module *module, size_t *given)
         ADD_PATH(&paths, "%s", info->path);
     struct names near = locate_near(symbols->trace_path);
     for (size_t i = 0; i < near.count; i++)
-        add_by_name(&paths, near.items[i], module->name);
+        add_beneath(&paths, near.items[i], module->name);
     names_clear(&near);
     add_all_by_build_id(&paths, symbols, &info->build_id, false);
     add_all_by_build_id(&paths, symbols, &info->build_id, true);
@@ -275,7 +277,7 @@ static void add_debug_link(struct names *paths, const struct module *module,
     for (size_t i = 0; i < directories->count; i++) {
         ADD_PATH(paths, "%s%s/%s", directories->items[i], recorded, link);
         ADD_PATH(paths, "%s" SYSTEM_DEBUG_DIRECTORY "%s/%s", directories->items[i], recorded, link);
-        add_by_name(paths, directories->items[i], link);
+        add_beneath(paths, directories->items[i], link);
     }
     ADD_PATH(paths, SYSTEM_DEBUG_DIRECTORY "%s/%s", recorded, link);
     free(recorded);

@@ -95,6 +95,9 @@ bool build_id_matches(const struct build_id *recorded, const struct build_id *ac
 /* Returns the directory of a trace or a file, and the two above it. `path` may be NULL. */
 struct names locate_near(const char *path);
 
+/* Adds a recorded path beneath a directory: whole, and then without each leading directory. */
+void locate_beneath(struct names *paths, const char *directory, const char *path);
+
 /* Returns perf's build-id cache, or NULL. The caller frees it. */
 char *locate_perf_cache(void);
 

@@ -7,16 +7,6 @@ enum {
     MAX_LISTED = 3 /* modules for each reason, directories, and added notes */
 };
 
-static const struct {
-    enum absence absence;
-    const char *text;
-} reasons[] = {
-    { ABSENCE_MISMATCH, "does not match" },
-    { ABSENCE_MALFORMED, "malformed" },
-    { ABSENCE_MISSING, "missing" },
-    { ABSENCE_UNCONFIRMED, "unconfirmed" },
-};
-
 /* What the note says about one module. */
 struct nameless {
     const struct module *module;
@@ -87,8 +77,10 @@ static void append_nameless(char **note, const struct symbols *symbols,
     if (!lacks_binary && !lacks_kallsyms)
         return;
     char *groups = memory_string("");
-    for (size_t i = 0; i < LENGTH(reasons); i++)
-        append_group(&groups, list, reasons[i].absence, reasons[i].text);
+    append_group(&groups, list, ABSENCE_MISMATCH, "does not match");
+    append_group(&groups, list, ABSENCE_MALFORMED, "malformed");
+    append_group(&groups, list, ABSENCE_MISSING, "missing");
+    append_group(&groups, list, ABSENCE_UNCONFIRMED, "unconfirmed");
     memory_append(note, "%sno names for %s", **note ? "; " : "", groups);
     free(groups);
     if (lacks_binary)

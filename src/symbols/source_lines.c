@@ -14,15 +14,6 @@ enum {
     COPY_SECONDS = 60, /* files that are copied or checked out together differ by less in age */
 };
 
-/* Adds a file's path beneath a directory: whole, and then without each leading directory. */
-static void add_endings(struct names *paths, const char *directory, const char *file)
-{
-    for (const char *rest = file; rest; rest = strchr(rest, '/')) {
-        rest += *rest == '/';
-        VECTOR_PUSH(paths, path_join(directory, rest));
-    }
-}
-
 static struct names list_sources(const struct frame *frame)
 {
     const struct names *directories = &frame->module->symbols->directories;
@@ -30,10 +21,10 @@ static struct names list_sources(const struct frame *frame)
     if (frame->file[0] == '/')
         VECTOR_PUSH(&paths, memory_string(frame->file));
     for (size_t i = 0; i < directories->count; i++)
-        add_endings(&paths, directories->items[i], frame->file);
+        locate_beneath(&paths, directories->items[i], frame->file);
     struct names near = locate_near(frame->module->binary.path);
     for (size_t i = 0; i < near.count; i++)
-        add_endings(&paths, near.items[i], frame->file);
+        locate_beneath(&paths, near.items[i], frame->file);
     names_clear(&near);
     return paths;
 }

@@ -32,14 +32,9 @@ void symbol_table_add(struct symbol_table *table, const char *name, size_t lengt
     size_t used = table->names.count + length + 1;
     if (symbol.end <= symbol.start || used > MAX_NAME_BYTES || table->symbols.count == MAX_SYMBOLS)
         return;
-    if (!table->names.items || used > table->names.capacity) {
-        table->names.capacity = used * 2;
-        table->names.items = memory_resize(table->names.items, table->names.capacity, 1);
-    }
     symbol.name = (uint32_t)table->names.count;
-    memcpy(table->names.items + symbol.name, name, length);
-    table->names.items[used - 1] = '\0';
-    table->names.count = used;
+    VECTOR_APPEND(&table->names, name, length);
+    VECTOR_PUSH(&table->names, '\0');
     VECTOR_PUSH(&table->symbols, symbol);
 }
 

@@ -81,16 +81,9 @@ void symbols_offer_kallsyms(struct symbols *symbols, const char *text, size_t si
     pthread_mutex_unlock(&symbols->lock);
 }
 
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 const char *symbols_intern(struct symbols *symbols, const char *name)
 {
-    uint64_t key = hash_bytes(1, name, strlen(name));
+    uint64_t key = map_key_of_text(name);
     pthread_mutex_lock(&symbols->lock);
     char **slot;
     while (*(slot = map_get_or_add(&symbols->interned, key, NULL)) && strcmp(*slot, name) != 0)
@@ -102,27 +95,30 @@ const char *symbols_intern(struct symbols *symbols, const char *name)
     return interned;
 }
 
+/* Interns a string without its part from `end` on. */
+static const char *intern_up_to(struct symbols *symbols, const char *text, const char *end)
+{
+    char *start = memory_printf("%.*s", (int)(end - text), text);
+    const char *interned = symbols_intern(symbols, start);
+    free(start);
+    return interned;
+}
+
 const char *symbols_function_name(struct symbols *symbols, const char *symbol)
 {
     const char *version = strchr(symbol, '@');
     bool has_version = version && version > symbol && strcmp(version, "@plt") != 0;
-    char *bare = has_version ? memory_printf("%.*s", (int)(version - symbol), symbol) : NULL;
     struct demangled buffer;
-    const char *name = symbols_intern(symbols, demangle(bare ? bare : symbol, &buffer));
-    free(bare);
-    return name;
+    const char *bare = has_version ? intern_up_to(symbols, symbol, version) : symbol;
+    return symbols_intern(symbols, demangle(bare, &buffer));
 }
 
 /* Linux marks the path of a file that was removed or replaced after it was opened. */
 static const char *intern_path(struct symbols *symbols, const char *path)
 {
     const char *mark = strrchr(path, ' ');
-    if (!mark || strcmp(mark, " (deleted)") != 0)
-        return symbols_intern(symbols, path);
-    char *bare = memory_printf("%.*s", (int)(mark - path), path);
-    const char *interned = symbols_intern(symbols, bare);
-    free(bare);
-    return interned;
+    return mark && strcmp(mark, " (deleted)") == 0 ? intern_up_to(symbols, path, mark)
+                                                   : symbols_intern(symbols, path);
 }
 
 /* A loadable kernel module is named as kallsyms names it: "[snd_pcm]" for "…/snd-pcm.ko.xz". */
@@ -177,9 +173,9 @@ struct module *symbols_add_module(struct symbols *symbols, const struct module_i
     if (info->reference.symbol)
         lasting.reference.symbol = symbols_intern(symbols, info->reference.symbol);
     const char *name = name_of(symbols, &lasting);
-    uint64_t key =
-        hash_bytes(map_key_of_pair((uintptr_t)lasting.path, info->start + lasting.identity.inode),
-                   lasting.build_id.bytes, lasting.build_id.size);
+    uint64_t key = map_key_of_pair(
+        map_key_of_pair((uintptr_t)lasting.path, info->start + lasting.identity.inode),
+        map_key_of_bytes(lasting.build_id.bytes, lasting.build_id.size));
 
     pthread_mutex_lock(&symbols->lock);
     struct module **slot;

@@ -1,5 +1,6 @@
 /* A capture's address spaces and call chains, against naive copies. */
 #include "../../src/formats/kernel/mappings.h"
+#include "../../src/formats/kernel/trailing_chains.h"
 #include "../builder/program.h"
 #include "support.h"
 
@@ -79,7 +80,7 @@ static uint32_t add_chain(struct chains *chains, enum cpu_mode mode, uint64_t ad
     return chains_end(chains);
 }
 
-static struct kernel_event link_record(struct chains *chains, enum event_context context,
+static struct kernel_event link_record(struct trailing_chains *links, enum event_context context,
                                        uint32_t trailing)
 {
     struct kernel_event event = event_blank(EVENT_OTHER);
@@ -87,7 +88,7 @@ static struct kernel_event link_record(struct chains *chains, enum event_context
     event.context = (uint8_t)context;
     event.chain = trailing;
     event.flags = trailing != NO_CHAIN ? EVENT_TRAILING_CHAIN : 0;
-    chains_link_trailing(chains, &event);
+    trailing_chains_link(links, &event);
     return event;
 }
 
@@ -95,14 +96,15 @@ TEST(a_trailing_chain_finds_its_record_past_an_interrupt)
 {
     struct pager *pager = pager_new(UINT64_C(1) << 20);
     struct chains *chains = chains_new(pager, true);
+    struct trailing_chains *links = trailing_chains_new(pager, chains);
     struct chain chain = { 0 };
-    struct kernel_event task = link_record(chains, CONTEXT_TASK, NO_CHAIN);
-    struct kernel_event interrupt = link_record(chains, CONTEXT_HARDIRQ, NO_CHAIN);
-    link_record(chains, CONTEXT_HARDIRQ, add_chain(chains, MODE_KERNEL, 1));
-    link_record(chains, CONTEXT_TASK, add_chain(chains, MODE_KERNEL, 2));
-    link_record(chains, CONTEXT_TASK, add_chain(chains, MODE_USER, 3));
-    chains_collect_trailing(chains, &task);
-    chains_collect_trailing(chains, &interrupt);
+    struct kernel_event task = link_record(links, CONTEXT_TASK, NO_CHAIN);
+    struct kernel_event interrupt = link_record(links, CONTEXT_HARDIRQ, NO_CHAIN);
+    link_record(links, CONTEXT_HARDIRQ, add_chain(chains, MODE_KERNEL, 1));
+    link_record(links, CONTEXT_TASK, add_chain(chains, MODE_KERNEL, 2));
+    link_record(links, CONTEXT_TASK, add_chain(chains, MODE_USER, 3));
+    trailing_chains_collect(links, &task);
+    trailing_chains_collect(links, &interrupt);
     assert_int_equal(interrupt.chain, add_chain(chains, MODE_KERNEL, 1));
     chains_read(chains, task.chain, &chain);
     assert_int_equal(chain.frames.count, 2);
@@ -110,6 +112,7 @@ TEST(a_trailing_chain_finds_its_record_past_an_interrupt)
     assert_int_equal(chain.frames.items[1].frame.address, 3);
     assert_int_equal(chain.frames.items[1].mode, MODE_USER);
     chain_clear(&chain);
+    trailing_chains_free(links);
     chains_free(chains);
     pager_free(pager);
 }

@@ -22,6 +22,10 @@ static inline uint64_t map_key_of_pair(uint64_t a, uint64_t b)
     return (a ^ a >> 29) + b;
 }
 
+/* These make a key of some bytes or of a string, which likewise stands for them. */
+uint64_t map_key_of_bytes(const void *bytes, size_t size);
+uint64_t map_key_of_text(const char *text);
+
 void *map_find(const struct map *map, uint64_t key);
 
 /* Finds a value, or adds one that is zeroed. `added` may be NULL. */

@@ -51,6 +51,17 @@ void memory_append(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
         (vector)->count++;                                                                      \
     } while (0)
 
+/* Appends copies of `added` items, which lie outside the vector. */
+#define VECTOR_APPEND(vector, from, added)                                                         \
+    do {                                                                                           \
+        size_t size_ = sizeof(__typeof__(*(vector)->items));                                       \
+        size_t added_ = (added);                                                                   \
+        (vector)->items =                                                                          \
+            memory_reserve((vector)->items, (vector)->count + added_, &(vector)->capacity, size_); \
+        memcpy((vector)->items + (vector)->count, (from), added_ * size_);                         \
+        (vector)->count += added_;                                                                 \
+    } while (0)
+
 /* The last item of a vector that is not empty. */
 #define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
 

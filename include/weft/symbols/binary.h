@@ -14,14 +14,13 @@ struct Elf;
 struct binary_segment {
     uint64_t offset, size;           /* in memory */
     uint64_t file_offset, file_size; /* in the file that ran */
-    bool is_executable, is_writable;
+    bool is_executable;
 };
 
 struct binary {
     char *path;
     uint16_t machine; /* EM_X86_64, … */
     bool is_64_bit;
-    bool is_position_independent;
     bool has_code;  /* false for a separate debug file */
     uint64_t base;  /* as an address */
     uint64_t entry; /* as an offset; or UNKNOWN */

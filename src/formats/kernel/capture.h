@@ -10,6 +10,7 @@
 #include "../importer.h"
 #include "mappings.h"
 #include "sorter.h"
+#include "trailing_chains.h"
 #include "weft/base/strings.h"
 #include "weft/io/source.h"
 #include "weft/model/stack.h"
@@ -33,7 +34,7 @@ struct event_sink {
     struct table *texts;       /* of EVENT_OTHER; NULL during the scan, which needs none */
     struct chains *chains;     /* NULL during the scan */
     struct mappings *mappings; /* NULL unless the parser makes them, for chains_add_address */
-    bool has_trailing_chains;  /* the parser sets this if it may use EVENT_TRAILING_CHAIN */
+    struct trailing_chains *trailing; /* NULL unless the parser expects them, and chains are kept */
     struct findings findings;
     uint64_t bytes_read;              /* of all files, for progress and the size of a step */
     uint64_t sample_period_ns;        /* as the file declares it, or 0 */
@@ -63,8 +64,8 @@ struct capture *capture_open(struct trace *trace, const struct container *contai
 static inline void event_sink_add(struct event_sink *sink, struct kernel_event *event,
                                   uint64_t deadline)
 {
-    if (sink->chains && sink->has_trailing_chains)
-        chains_link_trailing(sink->chains, event);
+    if (sink->trailing)
+        trailing_chains_link(sink->trailing, event);
     if (event->time > 0 && event->time < deadline)
         event->flags |= EVENT_LATE;
     sink->newest = max_u64(sink->newest, event->time);
@@ -83,6 +84,9 @@ struct str512 event_sink_text(const struct event_sink *sink, uint64_t value);
 /* Adds a finding about the file, whose message starts with its name. Repeats are counted. */
 void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Says that the events from now on may have EVENT_TRAILING_CHAIN. */
+void event_sink_expect_trailing_chains(struct event_sink *sink);
 
 /* What a sink keeps besides the events. */
 enum sink_detail {

@@ -8,12 +8,10 @@
  * So two chains are joined by putting their words end to end. */
 #include "chains.h"
 
-#include <isa-l/crc64.h>
 #include <stdlib.h>
 
 #include "weft/base/map.h"
 #include "weft/base/table.h"
-#include "weft/model/limits.h"
 
 #define MARK_MODE (UINT64_MAX - 15)
 #define MARK_CALLS (UINT64_MAX - 2)
@@ -23,8 +21,6 @@
 enum {
     CACHED_CHAINS = 1 << 16,
     CACHE_WAYS = 4,
-    MAX_NESTED_RECORDS = 4,
-    MAX_TRAILING_NS = 10000000, /* from a record to its chain; a virtual cpu may be held up */
 };
 
 struct stored_frame {
@@ -44,26 +40,6 @@ struct cached_chain {
     uint32_t id;
 };
 
-/* The chains that have followed one record. */
-struct trailing_chains {
-    uint32_t kernel, user;
-};
-
-TABLE_OF(trailing_chains)
-
-/* A cpu's latest records, oldest first, since an interrupt can come between a record and its chain.
- */
-struct latest_records {
-    struct latest_record {
-        uint64_t time;
-        uint32_t row; /* in `trailing`, from 1 */
-        int32_t tid;
-        enum event_context context;
-        bool has_chain[2]; /* by MODE_KERNEL and MODE_USER */
-    } items[MAX_NESTED_RECORDS];
-    size_t count;
-};
-
 struct chains {
     struct table *words;
     struct table *ends; /* chain N has the words from row N - 1 of this up to row N */
@@ -73,9 +49,6 @@ struct chains {
     VECTOR(uint64_t) draft;
     size_t draft_frames;
     enum cpu_mode draft_mode;
-
-    struct table *trailing;
-    struct map latest_by_cpu;
 };
 
 struct chains *chains_new(struct pager *pager, bool keeps_callers)
@@ -85,8 +58,6 @@ struct chains *chains_new(struct pager *pager, bool keeps_callers)
     chains->ends = table_new(pager, sizeof(uint64_t));
     table_append(chains->ends, &(uint64_t){ 0 });
     chains->max_frames = keeps_callers ? MAX_CHAIN_FRAMES : 1;
-    chains->trailing = table_new(pager, sizeof(struct trailing_chains));
-    chains->latest_by_cpu.value_size = sizeof(struct latest_records);
     return chains;
 }
 
@@ -96,8 +67,6 @@ void chains_free(struct chains *chains)
         return;
     table_free(chains->words);
     table_free(chains->ends);
-    table_free(chains->trailing);
-    map_clear(&chains->latest_by_cpu);
     free(chains->cache);
     free(chains->draft.items);
     free(chains);
@@ -113,11 +82,8 @@ static uint64_t *extend_draft(struct chains *chains, size_t count)
 {
     size_t start = chains->draft.count;
     chains->draft.count += count;
-    if (chains->draft.count >= chains->draft.capacity) {
-        chains->draft.capacity = 2 * chains->draft.count + 1;
-        chains->draft.items =
-            memory_resize(chains->draft.items, chains->draft.capacity, sizeof(uint64_t));
-    }
+    chains->draft.items = memory_reserve(chains->draft.items, chains->draft.count,
+                                         &chains->draft.capacity, sizeof(uint64_t));
     return chains->draft.items + start;
 }
 
@@ -176,8 +142,7 @@ static uint32_t intern_draft(struct chains *chains)
 {
     if (!chains->cache)
         chains->cache = memory_zeroed(CACHED_CHAINS, sizeof *chains->cache);
-    uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)chains->draft.items,
-                                    chains->draft.count * sizeof(uint64_t));
+    uint64_t hash = map_key_of_bytes(chains->draft.items, chains->draft.count * sizeof(uint64_t));
     struct cached_chain *set = &chains->cache[hash % (CACHED_CHAINS / CACHE_WAYS) * CACHE_WAYS];
     size_t way = 0;
     while (way + 1 < CACHE_WAYS && set[way].hash != hash)
@@ -208,7 +173,7 @@ static size_t find_words(const struct chains *chains, uint32_t id, uint64_t *sta
     return (size_t)(bounds[1] - bounds[0]);
 }
 
-static bool starts_in_kernel(const struct chains *chains, uint32_t id)
+bool chains_starts_in_kernel(const struct chains *chains, uint32_t id)
 {
     uint64_t start;
     uint64_t first;
@@ -217,104 +182,21 @@ static bool starts_in_kernel(const struct chains *chains, uint32_t id)
     return first < MARK_MODE || first >= MARK_FRAME;
 }
 
-static void attach_trailing(struct chains *chains, uint32_t row, enum cpu_mode mode, uint32_t id)
+uint32_t chains_join(struct chains *chains, uint32_t inner, uint32_t outer)
 {
-    struct trailing_chains trailing = trailing_chains_at(chains->trailing, row - 1);
-    *(mode == MODE_KERNEL ? &trailing.kernel : &trailing.user) = id;
-    table_write(chains->trailing, row - 1, 1, &trailing);
-}
-
-/* Returns the record that a chain follows, or NULL. Records after that were an interrupt's, which
- * shows in their context or, where that is unknown, in their having a chain already. */
-static struct latest_record *find_owner(struct latest_records *records,
-                                        const struct kernel_event *event, enum cpu_mode mode)
-{
-    for (; records->count > 0; records->count--) {
-        struct latest_record *record = &records->items[records->count - 1];
-        if (record->context > event->context ||
-            (event->context == CONTEXT_UNKNOWN && record->has_chain[mode]))
-            continue;
-        bool is_owner = record->context == event->context && record->tid == event->tid &&
-                        !record->has_chain[mode] &&
-                        sat_sub(event->time, record->time) <= MAX_TRAILING_NS;
-        return is_owner ? record : NULL;
-    }
-    return NULL;
-}
-
-static struct latest_record *add_record(struct chains *chains, struct latest_records *records,
-                                        const struct kernel_event *event)
-{
-    /* A record ends those of its own and of inner contexts. */
-    for (; records->count > 0; records->count--) {
-        const struct latest_record *last = &records->items[records->count - 1];
-        if (event->context == CONTEXT_UNKNOWN ? !last->has_chain[MODE_KERNEL]
-                                              : last->context < event->context)
-            break;
-    }
-    if (records->count == MAX_NESTED_RECORDS)
-        memmove(records->items, records->items + 1, --records->count * sizeof *records->items);
-    table_append(chains->trailing, &(struct trailing_chains){ NO_CHAIN, NO_CHAIN });
-    records->items[records->count] =
-        (struct latest_record){ .time = event->time,
-                                .row = (uint32_t)table_count(chains->trailing),
-                                .tid = event->tid,
-                                .context = event->context };
-    return &records->items[records->count++];
-}
-
-void chains_link_trailing(struct chains *chains, struct kernel_event *event)
-{
-    if (event->cpu < NO_ID || event->cpu >= MAX_CPUS)
-        return;
-    struct latest_records *records =
-        map_get_or_add(&chains->latest_by_cpu, (uint64_t)event->cpu, NULL);
-    struct latest_record *record = NULL;
-    if (event->kind == EVENT_LOST || table_count(chains->trailing) == UINT32_MAX) {
-        records->count = 0;
-    } else if (!(event->flags & EVENT_TRAILING_CHAIN)) {
-        record = event_is_record(event) && event->chain == NO_CHAIN
-                     ? add_record(chains, records, event)
-                     : NULL;
-    } else if (event->chain != NO_CHAIN) {
-        enum cpu_mode mode = starts_in_kernel(chains, event->chain) ? MODE_KERNEL : MODE_USER;
-        if ((record = find_owner(records, event, mode))) {
-            record->has_chain[mode] = true;
-            attach_trailing(chains, record->row, mode, event->chain);
-        }
-    }
-    if (record) {
-        event->chain = record->row;
-        event->flags |= EVENT_AWAITS_CHAIN;
-    }
-}
-
-/* Stores the words of two chains as one. A parser may be in the middle of another, which stays. */
-static uint32_t join(struct chains *chains, const uint32_t ids[2])
-{
+    if (inner == NO_CHAIN || outer == NO_CHAIN)
+        return inner == NO_CHAIN ? outer : inner;
     __typeof__(chains->draft) unfinished = chains->draft;
     chains->draft = (__typeof__(chains->draft)){ 0 };
     for (size_t i = 0; i < 2; i++) {
         uint64_t start;
-        size_t count = find_words(chains, ids[i], &start);
+        size_t count = find_words(chains, i == 0 ? inner : outer, &start);
         table_read(chains->words, start, count, extend_draft(chains, count));
     }
     uint32_t id = intern_draft(chains);
     free(chains->draft.items);
     chains->draft = unfinished;
     return id;
-}
-
-void chains_collect_trailing(struct chains *chains, struct kernel_event *event)
-{
-    if (!(event->flags & EVENT_AWAITS_CHAIN))
-        return;
-    struct trailing_chains trailing = trailing_chains_at(chains->trailing, event->chain - 1);
-    event->flags &= (uint8_t)~EVENT_AWAITS_CHAIN;
-    if (trailing.kernel == NO_CHAIN || trailing.user == NO_CHAIN)
-        event->chain = trailing.kernel == NO_CHAIN ? trailing.user : trailing.kernel;
-    else
-        event->chain = join(chains, (uint32_t[]){ trailing.kernel, trailing.user });
 }
 
 static struct frame frame_of_words(const uint64_t *words)

@@ -59,12 +59,11 @@ void *chains_add_user_state(struct chains *chains, size_t size);
 /* Ends the chain being built. Returns its id, or NO_CHAIN if it is empty. */
 uint32_t chains_end(struct chains *chains);
 
-/* Takes each event in the order of the file. A record with EVENT_TRAILING_CHAIN shares its chain
- * with the latest other record of its cpu, context and thread, unless events were lost between. */
-void chains_link_trailing(struct chains *chains, struct kernel_event *event);
+/* Returns the id of one chain with the frames of two. A chain that is being built stays as it is.
+ */
+uint32_t chains_join(struct chains *chains, uint32_t inner, uint32_t outer);
 
-/* Gives a record that has left the sorter the chains that have followed it. */
-void chains_collect_trailing(struct chains *chains, struct kernel_event *event);
+bool chains_starts_in_kernel(const struct chains *chains, uint32_t id);
 
 /* Returns true if no chain has been stored so far. */
 bool chains_are_empty(const struct chains *chains);

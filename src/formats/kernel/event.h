@@ -48,7 +48,7 @@ enum event_flag {
     EVENT_ONE_MODE = 1 << 3, /* a sample of a counter that leaves out user or kernel mode */
     EVENT_THINNED = 1 << 4,  /* a tracepoint that was sampled, so others of its type are missing */
     EVENT_TRAILING_CHAIN = 1 << 5, /* a record whose `chain` belongs to an earlier one */
-    EVENT_AWAITS_CHAIN = 1 << 6,   /* `chain` is no id yet; see chains_link_trailing */
+    EVENT_AWAITS_CHAIN = 1 << 6,   /* `chain` is no id yet; see trailing_chains.c */
     EVENT_HAS_CHAIN = 1 << 7,      /* the file has a chain with it, which the scan can tell too */
 };
 

@@ -79,6 +79,12 @@ void event_sink_report(struct event_sink *sink, enum check check, const char *fo
     free(cause);
 }
 
+void event_sink_expect_trailing_chains(struct event_sink *sink)
+{
+    if (sink->chains && !sink->trailing)
+        sink->trailing = trailing_chains_new(table_pager(sink->texts), sink->chains);
+}
+
 void event_sink_open(struct event_sink *sink, const struct capture *capture, struct pager *pager,
                      struct strings *strings, enum sink_detail detail)
 {
@@ -96,6 +102,7 @@ void event_sink_close(struct event_sink *sink)
     sink->capture->parser->close(sink->parser_state);
     sorter_free(sink->sorter);
     table_free(sink->texts);
+    trailing_chains_free(sink->trailing);
     chains_free(sink->chains);
     mappings_free(sink->mappings);
     findings_clear(&sink->findings);

@@ -93,7 +93,7 @@ static const struct kernel_event *next_due(struct event_table *table)
 {
     struct event_sink *sink = &table->sink;
     for (struct kernel_event *event; (event = sorter_next(sink->sorter));) {
-        chains_collect_trailing(sink->chains, event);
+        trailing_chains_collect(sink->trailing, event);
         if (sink->mappings)
             mappings_take(sink->mappings, event, sorter_recorded_pid(sink->sorter));
         if (event_is_record(event))

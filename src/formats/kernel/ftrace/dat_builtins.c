@@ -2,7 +2,6 @@
 #include "dat_builtins.h"
 
 #include <inttypes.h>
-#include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -164,7 +163,7 @@ static void read_stack(struct dat_builtins *builtins, const struct builtin_type 
             min_u64(callers.end, dat_take_number(&fields[1], 4) * builtins->layout->long_size);
     if (builtins->stacks.count == MAX_KNOWN_STACKS)
         map_clear(&builtins->stacks);
-    uint64_t key = map_key_of_pair(crc64_ecma_refl(0, callers.memory, callers.end), mode);
+    uint64_t key = map_key_of_pair(map_key_of_bytes(callers.memory, callers.end), mode);
     struct known_stack *stack = map_get_or_add(&builtins->stacks, key, &is_new);
     if (is_new)
         *stack = store_stack(builtins, mode, callers);

@@ -350,7 +350,7 @@ struct dat_events *dat_events_new(struct dat_file *file, const struct dat_layout
     events->layout = layout;
     events->sink = file->sink;
     events->sink->reports_loss = true;
-    events->sink->has_trailing_chains = true;
+    event_sink_expect_trailing_chains(events->sink);
     events->builtins = dat_builtins_new(file, layout);
     events->types.value_size = sizeof(struct event_type);
     events->formats = tracepoint_formats_new((int)layout->long_size, file->is_big_endian);

@@ -301,7 +301,8 @@ static void take_event(struct parser *parser, const char *line)
     flush_losses(parser, event.time);
     if (is_duplicate(parser, &event, is_from_tracer))
         return;
-    parser->sink->has_trailing_chains = parser->form != FORM_PERF;
+    if (parser->form != FORM_PERF)
+        event_sink_expect_trailing_chains(parser->sink);
     if (event.kind == EVENT_OTHER || (parser->form == FORM_PERF && event_is_record(&event)))
         make_pending(parser, &event, body);
     else

@@ -1,7 +1,6 @@
 /* The lines of stacks repeat, so each is parsed once and then found by its hash. */
 #include "stack_text.h"
 
-#include <isa-l/crc64.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -232,9 +231,8 @@ static struct parsed_line parse_line(struct stack_text *stack, enum line_kind ki
         patterns_compile(stack->patterns, expressions, PATTERN_COUNT, 0);
     if (stack->lines.count == MAX_CACHED_LINES)
         map_clear(&stack->lines);
-    uint64_t hash = crc64_ecma_refl(0, (const unsigned char *)line, strlen(line));
     struct parsed_line *parsed =
-        map_get_or_add(&stack->lines, map_key_of_pair(hash, kind), &is_new);
+        map_get_or_add(&stack->lines, map_key_of_pair(map_key_of_text(line), kind), &is_new);
     if (is_new && pattern_match(stack->patterns[kind], line))
         *parsed = kind == LINE_SOURCE  ? parse_source(stack)
                   : kind < LINE_SOURCE ? parse_perf_frame(stack, kind)

@@ -7,7 +7,6 @@
  *     KSYMBOL   | start, 8 | length, 4 | type, 2 | flags, 2 | name | */
 #include "modules.h"
 
-#include <isa-l/crc64.h>
 #include <stdlib.h>
 
 #include "weft/base/path.h"
@@ -76,8 +75,7 @@ void perf_modules_free(struct perf_modules *modules)
 
 static struct known_path *known_path(struct perf_modules *modules, const char *path)
 {
-    return map_get_or_add(&modules->paths,
-                          crc64_ecma_refl(0, (const unsigned char *)path, strlen(path)), NULL);
+    return map_get_or_add(&modules->paths, map_key_of_text(path), NULL);
 }
 
 /* Gives the latest file with a path the module that is known by its build id, or else by its

@@ -157,19 +157,19 @@ struct search {
     bool has_run;  /* the thread has run between `event` and `time` */
 };
 
-enum verdict {
-    GO_ON,
+enum search_result {
+    LOOK_FURTHER,
     FOUND,
     NOT_RECORDED,
 };
 
-/* One switch may show as a tracepoint, a sample and a switch record, of which only one has the
- * chain. */
-static enum verdict judge(const struct capture_stacks *stacks, struct search *search)
+/* Looks at a search's current event. One switch may show as a tracepoint, a sample and a switch
+ * record, of which only one has the chain. */
+static enum search_result examine_event(const struct capture_stacks *stacks, struct search *search)
 {
     const struct kernel_event *event = &search->event;
     if (event->flags & EVENT_TRAILING_CHAIN)
-        return GO_ON;
+        return LOOK_FURTHER;
     bool is_on_cpu = search->cpu == NO_ID || search->cpu == event->cpu;
     if (search->tid == NO_ID && is_on_cpu) {
         bool has_switched = event->kind == EVENT_SWITCH && event->time < search->time;
@@ -178,22 +178,22 @@ static enum verdict judge(const struct capture_stacks *stacks, struct search *se
     }
     /* Each cpu has an idle task of its own. */
     if (search->tid <= 0 && !is_on_cpu)
-        return GO_ON;
+        return LOOK_FURTHER;
     if (event_thread(event) == search->tid && event->kind != EVENT_SWITCH_IN) {
         bool is_leaving = capture_is_leaving(stacks, event);
         if (search->has_left && !is_leaving)
             return NOT_RECORDED;
         search->has_left |= is_leaving;
         search->has_run |= !is_leaving;
-        return event->chain != NO_CHAIN ? FOUND : GO_ON;
+        return event->chain != NO_CHAIN ? FOUND : LOOK_FURTHER;
     }
     if (event_incoming(event) == search->tid && search->tid != NO_ID) {
         search->has_run |= event->time < search->time;
-        return search->has_left ? NOT_RECORDED : GO_ON;
+        return search->has_left ? NOT_RECORDED : LOOK_FURTHER;
     }
     bool is_created = event->kind == EVENT_WAKE && event->stages == STAGE_WAKEUP_NEW &&
                       event->task_tid == search->tid;
-    return is_created ? NOT_RECORDED : GO_ON;
+    return is_created ? NOT_RECORDED : LOOK_FURTHER;
 }
 
 /* Returns false if cancelled. */
@@ -206,9 +206,9 @@ static bool search_back(const struct capture_stacks *stacks, struct search *sear
         search->number = 0;
     for (; search->number > 0; search->number--) {
         search->event = kernel_event_at(records, search->number - 1);
-        enum verdict verdict = judge(stacks, search);
-        if (verdict != GO_ON) {
-            search->number = verdict == FOUND ? search->number : 0;
+        enum search_result result = examine_event(stacks, search);
+        if (result != LOOK_FURTHER) {
+            search->number = result == FOUND ? search->number : 0;
             break;
         }
         if (search->number % PROGRESS_RECORDS == 0 &&
