@@ -39,16 +39,16 @@ bool filter_parse(const struct cursor *cursor, const char *text,
                   struct record_filter *record_filter)
 {
     struct error error;
-    int64_t cpu_before = record_filter->cpu;
+    int64_t cpu_before = record_filter->scope.cpu;
     if (!record_filter_parse(text, cursor->results->snapshot, record_filter, &error)) {
         status_warn(cursor->status, "%s", error.message);
         return false;
     }
     /* A search within a filter's cpu keeps to the filter's schedule. */
-    bool is_new_cpu = record_filter->cpu != cpu_before;
+    bool is_new_cpu = record_filter->scope.cpu != cpu_before;
     const struct schedule *schedule = cursor_schedule(cursor);
     bool awaits_driver = cursor->results->options->driver && !cursor->results->diff_result &&
-                         record_filter->cpu != NO_ID;
+                         record_filter->scope.cpu != NO_ID;
     if (is_new_cpu)
         record_filter->runs = schedule ? schedule->runs : NULL;
     if (!awaits_driver && (cursor->results->snapshot->complete ||

@@ -118,9 +118,13 @@ static bool parse_value(struct invocation *invocation, enum option_id option, ch
     case OPTION_COUNT:
         return text_parse_count(text, &invocation->count);
     case OPTION_THREAD:
-        return text_parse_id(text, "T", &invocation->filter.tid);
+        return text_parse_id(text, "T", &invocation->filter.scope.tid);
+    case OPTION_PID:
+        return text_parse_id(text, "", &invocation->filter.scope.pid);
+    case OPTION_NAME:
+        return scope_set_name(&invocation->filter.scope, text, error);
     case OPTION_CPU:
-        return text_parse_id(text, "cpu", &invocation->filter.cpu);
+        return text_parse_id(text, "cpu", &invocation->filter.scope.cpu);
     case OPTION_MIN:
         return text_parse_duration(text, &invocation->min_ns);
     case OPTION_MEMORY:

@@ -34,6 +34,7 @@ _Static_assert(OPTION_KINDS < sizeof(option_set) * CHAR_BIT,
 #define OPTION_BIT(option) ((option_set)1 << (option))
 #define COMMON_OPTIONS (OPTION_BIT(OPTION_KINDS) - OPTION_BIT(OPTION_TRACE))
 
+#define SCOPE_OPTIONS (OPTION_BIT(OPTION_TO + 1) - OPTION_BIT(OPTION_THREAD))
 #define FILTER_OPTIONS (OPTION_BIT(OPTION_ADDRESS + 1) - OPTION_BIT(OPTION_THREAD))
 
 /* What a shell can offer as an option's value. */
@@ -85,7 +86,7 @@ struct invocation {
     struct position at, from, to;
     struct str64 window; /* the tracing window that those positions name, or empty */
     uint64_t count;
-    struct record_filter filter; /* all but the times */
+    struct record_filter filter; /* record_filter_of_options completes its scope */
     enum record_order order;
     enum export_format export_format;
     const char *output_path;
@@ -189,9 +190,18 @@ char *first_violation_window(struct invocation *invocation);
 /* False, with an error, if a trace has no times or cpus. */
 bool check_has_schedule(const struct trace *trace, struct error *error);
 
-/* Makes the filter that the options describe. --from and --to need a complete snapshot. */
+/* Makes the filter that the options describe. Times, a pid and a name need a complete snapshot. */
 bool record_filter_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
                               struct record_filter *filter, struct error *error);
+
+/* Makes the scope of SCOPE_OPTIONS in a complete snapshot. False if an option cannot apply to the
+ * trace, or if the trace has no such thread, process, name, cpu or time. */
+bool scope_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
+                      struct scope *scope, struct error *error);
+
+/* Prints a line "Scope: ...", unless the scope is the whole trace. */
+void output_scope(const struct invocation *invocation, const struct snapshot *snapshot,
+                  const struct scope *scope);
 
 /* False if the snapshot lacks the thread that --thread names. */
 bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,

@@ -105,26 +105,3 @@ bool check_has_schedule(const struct trace *trace, struct error *error)
            error_set(error, "%s: a %s has neither times nor cpus; try weft info or weft view",
                      trace->path, trace->format_name);
 }
-
-bool record_filter_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
-                              struct record_filter *filter, struct error *error)
-{
-    *filter = invocation->filter;
-    if ((given(invocation, OPTION_FROM) &&
-         !position_time(&invocation->from, snapshot, &filter->times.first, error)) ||
-        (given(invocation, OPTION_TO) &&
-         !position_time(&invocation->to, snapshot, &filter->times.last, error)))
-        return false;
-    return filter->times.first <= filter->times.last ||
-           error_set(error, "%s: --from is after --to", snapshot->trace->path);
-}
-
-bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,
-                         struct error *error)
-{
-    if (!given(invocation, OPTION_THREAD) || snapshot_thread(snapshot, invocation->filter.tid) ||
-        trace_has(snapshot->trace, CAP_COUNTERS))
-        return true;
-    return error_set(error, "%s: there is no thread %" PRId64, snapshot->trace->path,
-                     invocation->filter.tid);
-}

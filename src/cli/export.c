@@ -16,10 +16,8 @@ static void write_csv(const struct invocation *invocation, const struct export *
         selected = table_new(table_pager(runs), sizeof(struct run));
     for (uint64_t row = 0; selected && row < table_count(runs); row++) {
         struct run run = run_at(runs, row);
-        struct location location = snapshot_run_location(snapshot, &run);
         /* What a log skips ran nowhere. */
-        if ((!export->logged_runs || run.cpu != NO_ID) &&
-            export_wants(export, &location, run.end_time))
+        if ((!export->logged_runs || run.cpu != NO_ID) && scope_has_run(export->scope, &run))
             table_append(selected, &run);
     }
     if (export->logged_runs)
@@ -48,8 +46,8 @@ static enum exit_status print(const struct invocation *invocation, const struct 
               listing_schedule(snapshot, invocation->trace_path, &invocation->workspace, error)))
         return STATUS_TROUBLE;
     struct check_results results = { 0 };
-    struct export export = { snapshot, logged ? logged->runs : NULL, &results.findings, &filter,
-                             stdout };
+    struct export export = { snapshot, logged ? logged->runs : NULL, &results.findings,
+                             &filter.scope, stdout };
     if (invocation->export_format == EXPORT_PERFETTO) {
         check_snapshot(snapshot, &results);
         export_perfetto(&export);
@@ -73,8 +71,7 @@ const struct command command_export = {
     .operands = "PATH",
     .summary = "the schedule for Perfetto, or as CSV",
     .example = "weft export samples/pool8 --format perfetto >pool8.json",
-    .options = OPTION_BIT(OPTION_FORMAT) | OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_CPU) |
-               OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO),
+    .options = OPTION_BIT(OPTION_FORMAT) | SCOPE_OPTIONS,
     .max_paths = 1,
     .run = run,
     .tables = SNAPSHOT_RUNS,

@@ -220,8 +220,8 @@ static enum exit_status print(const struct invocation *invocation, struct stacks
     struct profile_request request = { .filter = invocation->filter,
                                        .is_off_cpu = given(invocation, OPTION_OFF_CPU),
                                        .wants_paths = given(invocation, OPTION_FOLDED) };
-    bool lacks_thread =
-        given(invocation, OPTION_THREAD) && !snapshot_thread(loaded->snapshot, request.filter.tid);
+    bool lacks_thread = given(invocation, OPTION_THREAD) &&
+                        !snapshot_thread(loaded->snapshot, request.filter.scope.tid);
     if (given(invocation, OPTION_FROM) || given(invocation, OPTION_TO) || lacks_thread ||
         profile_needs_snapshot(&request, loaded->trace))
         loaded_trace_complete(loaded, &invocation->workspace);
@@ -257,8 +257,7 @@ const struct command command_profile = {
     .operands = "PATH",
     .summary = "where the instructions, the samples or the waiting went",
     .example = "weft profile samples/ledger -n 10",
-    .options = OPTION_BIT(OPTION_COUNT) | OPTION_BIT(OPTION_THREAD) | OPTION_BIT(OPTION_CPU) |
-               OPTION_BIT(OPTION_FROM) | OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_OFF_CPU) |
+    .options = OPTION_BIT(OPTION_COUNT) | SCOPE_OPTIONS | OPTION_BIT(OPTION_OFF_CPU) |
                OPTION_BIT(OPTION_FOLDED),
     .max_paths = 1,
     .run = run,

@@ -21,8 +21,8 @@ static struct table *select_runs(const struct invocation *invocation,
     uint64_t kept = 0;
     for (uint64_t i = 0; i < table_count(runs) && kept < invocation->count; i++) {
         struct run run = run_at(runs, i);
-        if ((!by_thread || run.tid == invocation->filter.tid) &&
-            (!given(invocation, OPTION_CPU) || run.cpu == invocation->filter.cpu))
+        if ((!by_thread || run.tid == invocation->filter.scope.tid) &&
+            (!given(invocation, OPTION_CPU) || run.cpu == invocation->filter.scope.cpu))
             table_write(runs, kept++, 1, &run);
     }
     table_truncate(runs, kept);

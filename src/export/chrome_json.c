@@ -79,7 +79,8 @@ static void write_on_cpu(struct writer *writer, int64_t track, const struct loca
                          uint64_t end)
 {
     const struct snapshot *snapshot = writer->export->snapshot;
-    if (!export_wants(writer->export, location, end))
+    if (!scope_has_interval(writer->export->scope, location->tid, location->cpu, location->time,
+                            end))
         return;
     begin_event(&writer->json, "X",
                 snapshot_thread_name(snapshot, location->tid, location->time).text, CPUS_PID,
@@ -139,7 +140,7 @@ static void write_on_thread(struct writer *writer, int64_t pid, const struct run
 {
     const struct snapshot *snapshot = writer->export->snapshot;
     struct location location = snapshot_run_location(snapshot, run);
-    if (run->time == UNKNOWN || !export_wants(writer->export, &location, run->end_time))
+    if (run->time == UNKNOWN || !scope_has_run(writer->export->scope, run))
         return;
     uint64_t start = max_u64(run->time, *reached);
     *reached = run->end_time == UNKNOWN ? start : max_u64(run->end_time, start);
@@ -159,7 +160,7 @@ static void write_threads(struct writer *writer)
     const struct snapshot *snapshot = export->snapshot;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         const struct thread_ref *thread = &snapshot->threads.items[i];
-        if (export->filter->tid != NO_ID && export->filter->tid != thread->tid)
+        if (!scope_has_thread(export->scope, thread->tid, thread->start_time))
             continue;
         int64_t pid = pid_of(snapshot, thread);
         name_track(&writer->json, "thread_name", pid, thread->tid,
@@ -211,7 +212,7 @@ static void write_logged_threads(struct writer *writer)
     uint64_t reached = 0;
     for (uint64_t row = 0; row < table_count(runs) && !ferror(export->file); row++) {
         struct run run = run_at(runs, row);
-        if (run.cpu == NO_ID || (export->filter->tid != NO_ID && export->filter->tid != run.tid))
+        if (run.cpu == NO_ID || !scope_has_thread(export->scope, run.tid, run.time))
             continue;
         if (run.tid != tid) {
             tid = run.tid;
@@ -230,7 +231,7 @@ static void write_finding(struct writer *writer, const struct finding *finding)
     const struct thread_ref *thread =
         snapshot_thread_at(snapshot, finding->location.tid, finding->location.time);
     if (finding->location.time == UNKNOWN ||
-        !export_wants(writer->export, &finding->location, finding->location.time))
+        !scope_has_location(writer->export->scope, &finding->location))
         return;
     begin_event(&writer->json, "i", check_entry(finding->check)->id,
                 thread ? pid_of(snapshot, thread) : CPUS_PID, thread ? thread->tid : CPUS_PID);

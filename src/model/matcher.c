@@ -66,11 +66,10 @@ static bool holds_known(struct interval interval, uint64_t value)
 
 static bool is_in_scope(const struct matcher *matcher, const struct record *record)
 {
-    const struct record_filter *filter = &matcher->filter;
-    return (filter->tid == NO_ID || record_concerns(record, filter->tid)) &&
-           (filter->cpu == NO_ID || record->cpu == filter->cpu) &&
-           holds_known(filter->times,
-                       clock_time(&matcher->trace->clock, record->timestamp, UNKNOWN));
+    const struct scope *scope = &matcher->filter.scope;
+    return scope_is_whole(scope) ||
+           scope_has_record(scope, record,
+                            clock_time(&matcher->trace->clock, record->timestamp, UNKNOWN));
 }
 
 static bool passes_data_address(const struct matcher *matcher, const struct record *record)

@@ -109,7 +109,7 @@ bool record_filter_explain_no_match(const struct record_filter *filter, const st
     const char *name = query.name.text;
     error_set(error, "%s: no record matches", trace->path);
     /* A search up to a time has not met the modules that are mapped later. */
-    if (!*name || trace->format->find_name || filter->times.last != ANY_INTERVAL.last)
+    if (!*name || trace->format->find_name || filter->scope.times.last != ANY_INTERVAL.last)
         return true;
     enum name_presence presence = symbols_look_for(trace->symbols, name);
     if (presence == NAME_ABSENT)

@@ -112,8 +112,7 @@ static struct location find_main_entry(const struct pass *pass, const struct pro
     const struct record_filter *filter = &pass->request->filter;
     struct location location = first_in_main(profile);
     if (location.stream == NO_STREAM || pass->unit != PROFILE_INSTRUCTIONS ||
-        !trace_has(trace, CAP_THREAD_STREAMS) || filter->cpu != NO_ID ||
-        !interval_is_any(filter->times))
+        !trace_has(trace, CAP_THREAD_STREAMS) || scope_splits_threads(&filter->scope))
         return location_nowhere();
     struct reader *reader = reader_open(trace, location.stream, 0);
     struct decoded_record decoded = { .frame = frame_at(UNKNOWN) };

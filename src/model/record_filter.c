@@ -8,12 +8,9 @@
 
 struct record_filter record_filter_of_all(void)
 {
-    return (struct record_filter){ .tid = NO_ID,
-                                   .cpu = NO_ID,
-                                   .times = ANY_INTERVAL,
-                                   .pcs = ANY_INTERVAL,
-                                   .addresses = ANY_INTERVAL,
-                                   .kinds = UINT32_MAX };
+    return (struct record_filter){
+        .scope = WHOLE_SCOPE, .pcs = ANY_INTERVAL, .addresses = ANY_INTERVAL, .kinds = UINT32_MAX
+    };
 }
 
 static const char *parse_hex(const char *text, uint64_t *value)
@@ -77,14 +74,15 @@ static bool parse_term(enum term term, const char *value, const struct snapshot 
 {
     if (term == TERM_THREAD || term == TERM_CPU)
         return text_parse_id(value, term == TERM_CPU ? "cpu" : "T",
-                             term == TERM_CPU ? &filter->cpu : &filter->tid) ||
+                             term == TERM_CPU ? &filter->scope.cpu : &filter->scope.tid) ||
                error_set(error, "\"%s\" is not a number", value);
     if (term == TERM_TYPE)
         return (filter->kinds = record_kinds_named(value)) != 0 ||
                error_set(error, "\"%s\" is not one of %s", value, record_kind_names().text);
     if (term == TERM_FROM || term == TERM_TO)
-        return parse_time(value, snapshot,
-                          term == TERM_FROM ? &filter->times.first : &filter->times.last, error);
+        return parse_time(
+            value, snapshot,
+            term == TERM_FROM ? &filter->scope.times.first : &filter->scope.times.last, error);
     if (term == TERM_FUNCTION) {
         filter->function = str512_printf("%s", value);
         return *value || error_set(error, "function: needs a name, as in function:main");
@@ -128,13 +126,18 @@ bool record_filter_parse(const char *text, const struct snapshot *snapshot,
     return pattern;
 }
 
-bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace)
+bool record_filter_needs_entries(const struct record_filter *filter, const struct trace *trace)
 {
     /* An old file may hold several threads, and a new one is named for its only one. */
     bool mixes_threads = trace_has(trace, CAP_CORE_STREAMS) || trace->streams.count == 1;
     return trace_has(trace, CAP_INSTRUCTIONS) &&
-           (filter->cpu != NO_ID || !interval_is_any(filter->times) ||
-            (filter->tid != NO_ID && mixes_threads));
+           (scope_splits_threads(&filter->scope) ||
+            (scope_limits_threads(&filter->scope) && mixes_threads));
+}
+
+bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace)
+{
+    return scope_needs_snapshot(&filter->scope) || record_filter_needs_entries(filter, trace);
 }
 
 struct pattern *record_filter_pattern(const char *expression, struct error *error)

@@ -56,15 +56,17 @@ struct str512 profile_scope_text(const struct snapshot *snapshot,
                                  const struct record_filter *filter)
 {
     struct str512 text = { "" };
-    if (filter->tid != NO_ID)
-        str512_append(&text, " in %s",
-                      snapshot_thread_name(snapshot, filter->tid, filter->times.first).text);
-    if (filter->cpu != NO_ID)
-        str512_append(&text, " on cpu %s", trace_cpu_name(filter->cpu).text);
-    if (filter->times.first > 0)
-        str512_append(&text, " from %s", snapshot_time_text(snapshot, filter->times.first).text);
-    if (filter->times.last != UNKNOWN)
-        str512_append(&text, " to %s", snapshot_time_text(snapshot, filter->times.last).text);
+    if (filter->scope.tid != NO_ID)
+        str512_append(
+            &text, " in %s",
+            snapshot_thread_name(snapshot, filter->scope.tid, filter->scope.times.first).text);
+    if (filter->scope.cpu != NO_ID)
+        str512_append(&text, " on cpu %s", trace_cpu_name(filter->scope.cpu).text);
+    if (filter->scope.times.first > 0)
+        str512_append(&text, " from %s",
+                      snapshot_time_text(snapshot, filter->scope.times.first).text);
+    if (filter->scope.times.last != UNKNOWN)
+        str512_append(&text, " to %s", snapshot_time_text(snapshot, filter->scope.times.last).text);
     return str512_printf("%s", text_skip_blanks(text.text));
 }
 

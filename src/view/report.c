@@ -5,7 +5,7 @@ static void value_columns(struct view_row *row)
 {
     const struct measurement *measurement = row->view->context;
     const struct counter *counters = measurement->counters.items;
-    const struct scope *scopes = measurement->scopes.items;
+    const struct value_scope *scopes = measurement->scopes.items;
     const struct counter_value *value = row->item;
     COLUMN_TEXT(row, "event", counters[value->counter].event);
     COLUMN_REAL(row, "value", value->value, value->decimals);

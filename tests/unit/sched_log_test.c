@@ -159,7 +159,7 @@ static size_t assert_plays_back(const struct snapshot *snapshot, const struct re
         assert_int_equal(decoded->stream, back.items[back.count - 1 - i].stream);
         assert_int_equal(decoded->record.number, back.items[back.count - 1 - i].record.number);
         uint64_t ordinal = max_u64(decoded->record.instruction, 1);
-        assert_int_equal(history->cpus[decoded->stream][ordinal], filter->cpu);
+        assert_int_equal(history->cpus[decoded->stream][ordinal], filter->scope.cpu);
         assert_true(history->ranks[decoded->stream][ordinal] >= min_rank);
         min_rank = history->ranks[decoded->stream][ordinal];
     }
@@ -185,7 +185,7 @@ TEST(a_cpu_of_a_record_file_has_each_of_its_records_once_and_in_its_order)
         struct record_filter filter = record_filter_of_all();
         size_t played = 0;
         filter.runs = comparison->diff->sides[SIDE_B]->runs;
-        for (filter.cpu = 0; filter.cpu < 3; filter.cpu++)
+        for (filter.scope.cpu = 0; filter.scope.cpu < 3; filter.scope.cpu++)
             played += assert_plays_back(snapshot, &filter, &history);
         assert_int_equal(played, THREADS * snapshot->streams[0].summary.records);
         comparison_free(comparison);

@@ -64,10 +64,10 @@ static struct profile_request wanted_request(const struct pane *pane)
 {
     const struct profile_state *state = pane->state;
     struct profile_request request = { record_filter_of_all(), state->is_off_cpu, true };
-    request.filter.times = range_times(pane->range);
+    request.filter.scope.times = range_times(pane->range);
     if (state->filter->is_set) {
-        request.filter.tid = state->filter->record_filter.tid;
-        request.filter.cpu = state->filter->record_filter.cpu;
+        request.filter.scope.tid = state->filter->record_filter.scope.tid;
+        request.filter.scope.cpu = state->filter->record_filter.scope.cpu;
         request.filter.runs = state->filter->record_filter.runs;
     }
     return request;
@@ -75,10 +75,8 @@ static struct profile_request wanted_request(const struct pane *pane)
 
 static bool is_same_request(const struct profile_request *a, const struct profile_request *b)
 {
-    return a->is_off_cpu == b->is_off_cpu && a->filter.tid == b->filter.tid &&
-           a->filter.cpu == b->filter.cpu && a->filter.runs == b->filter.runs &&
-           a->filter.times.first == b->filter.times.first &&
-           a->filter.times.last == b->filter.times.last;
+    return a->is_off_cpu == b->is_off_cpu && a->filter.runs == b->filter.runs &&
+           scope_equal(&a->filter.scope, &b->filter.scope);
 }
 
 static void set_result(struct pane *pane, struct profile_job *done)

@@ -9,7 +9,7 @@
 
 struct report_diff_row {
     struct report_diff_side {
-        const struct scope *scope; /* NULL if this side lacks the row */
+        const struct value_scope *scope; /* NULL if this side lacks the row */
         const struct counter *counter;
         struct counter_value counter_value;
         uint64_t intervals; /* the number of intervals that have a value */

@@ -1,15 +1,16 @@
-/* Which records are wanted: by thread, cpu, time, type, address, name and text. */
+/* Which records are wanted: by scope, type, address, name and text. */
 #pragma once
 
 #include "weft/base/pattern.h"
 #include "weft/model/position.h"
 #include "weft/model/reader.h"
+#include "weft/model/scope.h"
 
 /* The conditions that a record must all meet. A filter owns nothing, and may be copied. */
 struct record_filter {
-    int64_t tid, cpu;         /* or NO_ID */
-    const struct table *runs; /* a schedule that says what ran on `cpu`; NULL to ask the trace */
-    struct interval times, pcs, addresses;
+    struct scope scope;
+    const struct table *runs; /* a schedule that says what ran on the scope's cpu, or NULL */
+    struct interval pcs, addresses;
     uint32_t kinds;               /* 1 << kind for each wanted kind */
     struct str512 expressions[2]; /* valid regular expressions, or empty */
     bool matches_overlap;         /* an access passes if any of its bytes is in `addresses` */
@@ -42,6 +43,9 @@ bool record_filter_resolve(const struct record_filter *filter, const struct trac
  * function does not exist, which a capture only shows then. It may read binaries. */
 bool record_filter_explain_no_match(const struct record_filter *filter, const struct trace *trace,
                                     struct error *error);
+
+/* Returns true if only index entries can tell which records are in the scope. */
+bool record_filter_needs_entries(const struct record_filter *filter, const struct trace *trace);
 
 /* Returns true if the filter can only be applied with a complete snapshot. */
 bool record_filter_needs_snapshot(const struct record_filter *filter, const struct trace *trace);

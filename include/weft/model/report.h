@@ -32,7 +32,7 @@ enum tool {
     TOOL_COUNT,
 };
 
-struct scope {
+struct value_scope {
     const char *label; /* as the report has it; empty for everything */
     const char *name;  /* the thread's name */
     int64_t tid, cpu;
@@ -139,7 +139,7 @@ struct measurement {
     enum measured_target target;
     const struct measurement *summary; /* in VTune, the same collection's summary; or NULL */
 
-    VECTOR(struct scope) scopes;
+    VECTOR(struct value_scope) scopes;
     VECTOR(struct counter) counters;
     VECTOR(struct counter_value) values;
     VECTOR(struct counter_group) groups;

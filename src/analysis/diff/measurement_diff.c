@@ -24,7 +24,7 @@ static uint64_t unique_key(struct map *seen, uint64_t key)
 }
 
 /* Returns the text after the thread in a label, such as a function; NULL if that text is first. */
-static const char *label_suffix(const struct scope *scope)
+static const char *label_suffix(const struct value_scope *scope)
 {
     const char *bar = strstr(scope->label, " | ");
     if (bar && *scope->name && strncmp(scope->label, scope->name, strlen(scope->name)) != 0)
@@ -44,7 +44,7 @@ static uint64_t *scope_keys(const struct measurement *measurement, bool by_name)
                              : hash_number(2, (uint64_t)thread->tid);
     }
     for (size_t i = 0; i < measurement->scopes.count; i++) {
-        const struct scope *scope = &measurement->scopes.items[i];
+        const struct value_scope *scope = &measurement->scopes.items[i];
         const struct measured_thread *thread = measurement_thread(measurement, scope->tid);
         const char *rest = label_suffix(scope);
         uint64_t key = hash_text(3, scope->label);

@@ -8,7 +8,7 @@ enum {
 
 bool schedule_order_applies(const struct search_plan *plan)
 {
-    return plan->filter->runs && plan->filter->cpu != NO_ID && plan->snapshot &&
+    return plan->filter->runs && plan->filter->scope.cpu != NO_ID && plan->snapshot &&
            trace_has(plan->trace, CAP_THREAD_STREAMS);
 }
 
@@ -17,7 +17,7 @@ struct table *schedule_order_turns(const struct record_filter *filter, struct pr
     struct table *turns = table_new(table_pager(filter->runs), sizeof(struct run));
     for (uint64_t row = 0; row < table_count(filter->runs); row++) {
         struct run run = run_at(filter->runs, row);
-        if (run.cpu == filter->cpu && run.length > 0)
+        if (run.cpu == filter->scope.cpu && run.length > 0)
             table_append(turns, &run);
         if (row % RUNS_PER_UPDATE == 0 &&
             !progress_report(progress, row, table_count(filter->runs))) {
@@ -55,7 +55,7 @@ static bool locate(const struct search_plan *plan, struct record_range *range)
     struct run run = run_at(plan->turns, range->turn);
     const struct thread_ref *thread = snapshot_thread(plan->snapshot, run.tid);
     if (!thread || run.start >= thread->instructions ||
-        (plan->filter->tid != NO_ID && plan->filter->tid != run.tid))
+        !scope_has_thread(&plan->filter->scope, run.tid, UNKNOWN))
         return false;
     range->stream = snapshot_instruction_location(plan->snapshot, thread, run.start + 1).stream;
     range->records.first = records_up_to(plan, thread, run.start, range) + 1;

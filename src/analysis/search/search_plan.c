@@ -41,8 +41,9 @@ static struct ordered_entry turn_of(const struct snapshot *snapshot,
 bool search_plan_has_turns(const struct record_filter *filter, const struct trace *trace)
 {
     return trace_has(trace, CAP_THREAD_STREAMS)
-               ? filter->cpu != NO_ID
-               : trace_has(trace, CAP_CORE_STREAMS) && filter->cpu == NO_ID && filter->tid != NO_ID;
+               ? filter->scope.cpu != NO_ID
+               : trace_has(trace, CAP_CORE_STREAMS) && filter->scope.cpu == NO_ID &&
+                     filter->scope.tid != NO_ID;
 }
 
 /* Returns the filter's index entries in the order in which they ran, or NULL if cancelled. */
@@ -55,7 +56,8 @@ static struct table *search_plan_turns(const struct snapshot *snapshot,
         for (uint64_t row = 0; row < snapshot->streams[stream].summary.entry_count; row++) {
             struct index_entry entry = index_entry_at(snapshot->streams[stream].entries, row);
             struct ordered_entry turn = turn_of(snapshot, &entry, row);
-            if (filter->cpu != NO_ID ? entry.cpu == filter->cpu : entry.tid == filter->tid)
+            if (filter->scope.cpu != NO_ID ? entry.cpu == filter->scope.cpu
+                                           : entry.tid == filter->scope.tid)
                 table_append(turns, &turn);
             if (row % MAX_ENTRIES_IN_RANGE == 0 &&
                 !progress_report(progress, stream, snapshot->trace->streams.count)) {
@@ -72,13 +74,14 @@ bool search_plan_load_turns(struct search_plan *plan)
 {
     const struct record_filter *filter = plan->filter;
     struct cached_turns *cached = readers_cached_turns(plan->readers);
-    if (!cached->table || cached->tid != filter->tid || cached->cpu != filter->cpu ||
+    if (!cached->table || cached->tid != filter->scope.tid || cached->cpu != filter->scope.cpu ||
         cached->runs != filter->runs) {
         table_free(cached->table);
         struct table *turns = schedule_order_applies(plan)
                                   ? schedule_order_turns(filter, plan->progress)
                                   : search_plan_turns(plan->snapshot, filter, plan->progress);
-        *cached = (struct cached_turns){ turns, filter->tid, filter->cpu, filter->runs };
+        *cached =
+            (struct cached_turns){ turns, filter->scope.tid, filter->scope.cpu, filter->runs };
     }
     plan->turns = cached->table;
     return plan->turns;
@@ -86,13 +89,12 @@ bool search_plan_load_turns(struct search_plan *plan)
 
 bool search_plan_wants_entry(const struct search_plan *plan, uint32_t stream, uint64_t row)
 {
-    const struct record_filter *filter = plan->filter;
+    const struct scope *scope = &plan->filter->scope;
     struct index_entry entry = index_entry_at(plan->snapshot->streams[stream].entries, row);
-    return (filter->tid == NO_ID || entry.tid == filter->tid) &&
-           (filter->cpu == NO_ID || schedule_order_applies(plan) ||
-            snapshot_cpu_of(plan->snapshot, &entry) == filter->cpu) &&
-           (interval_is_any(filter->times) ||
-            (entry.time != UNKNOWN && interval_holds(filter->times, entry.time)));
+    /* The schedule has placed the entry on the scope's cpu, whatever its own marker says. */
+    return schedule_order_applies(plan)
+               ? scope_has_interval(scope, entry.tid, scope->cpu, entry.time, UNKNOWN)
+               : scope_has_entry(scope, plan->snapshot, &entry);
 }
 
 /* Narrows a range to its first series of wanted index entries, or going backwards its last. */
@@ -105,9 +107,10 @@ static bool narrow(const struct search_plan *plan, bool is_backwards, struct rec
             min_u64(records->last, plan->snapshot->streams[range->stream].summary.records);
     if (records->first > records->last)
         return false;
-    if (!plan->snapshot || !record_filter_needs_snapshot(plan->filter, trace))
-        return !trace_has(trace, CAP_THREAD_STREAMS) || plan->filter->tid == NO_ID ||
-               trace->streams.items[range->stream].tid == plan->filter->tid;
+    if (!plan->snapshot || !record_filter_needs_entries(plan->filter, trace))
+        return !trace_has(trace, CAP_THREAD_STREAMS) ||
+               scope_has_thread(&plan->filter->scope, trace->streams.items[range->stream].tid,
+                                UNKNOWN);
     const struct snapshot_stream *stream = &plan->snapshot->streams[range->stream];
     uint64_t count = stream->summary.entry_count;
     uint64_t step = is_backwards ? UNKNOWN : 1;

@@ -115,7 +115,7 @@ static void parse_thread_line(struct pin_reader *reader, bool is_total)
         return;
     }
     /* Pin hands an index out again once its thread has ended. */
-    struct scope scope = scope_with_label(index.text);
+    struct value_scope scope = scope_with_label(index.text);
     scope.is_thread = true;
     add_count(reader, count.text, builder_scope(reader->builder, scope, true), "instructions");
     bool ends_surplus = reader->surplus > 0 && --reader->surplus == 0;

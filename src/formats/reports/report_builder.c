@@ -48,7 +48,7 @@ void builder_release_values(struct report_builder *builder)
     memset(&measurement->values, 0, sizeof measurement->values);
 }
 
-uint32_t builder_scope(struct report_builder *builder, struct scope scope, bool is_new)
+uint32_t builder_scope(struct report_builder *builder, struct value_scope scope, bool is_new)
 {
     struct measurement *measurement = builder_current(builder);
     bool added;

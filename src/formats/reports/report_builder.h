@@ -59,7 +59,7 @@ void builder_release_values(struct report_builder *builder);
 
 /* Returns the index of a scope, whose texts it copies. The same label gives the same index, unless
  * `is_new`. */
-uint32_t builder_scope(struct report_builder *builder, struct scope scope, bool is_new);
+uint32_t builder_scope(struct report_builder *builder, struct value_scope scope, bool is_new);
 
 /* Adds a value, which must have its scope. An event that comes twice there makes a second
  * counter. */
@@ -82,9 +82,9 @@ static inline bool builder_ends_inside(const struct report_builder *builder, siz
 /* Marks the latest measurement, and its values from the file's last line, as cut. */
 void builder_cut_line(struct report_builder *builder);
 
-static inline struct scope scope_with_label(const char *label)
+static inline struct value_scope scope_with_label(const char *label)
 {
-    return (struct scope){ .label = label, .name = "", .tid = NO_ID, .cpu = NO_ID };
+    return (struct value_scope){ .label = label, .name = "", .tid = NO_ID, .cpu = NO_ID };
 }
 
 /* Splits a line of CSV, up to one cell too many. Empty cells at its end, with which a spreadsheet

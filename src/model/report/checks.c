@@ -16,7 +16,8 @@ struct checker {
 static struct finding finding_on(const struct checker *checker, enum check check, size_t index)
 {
     const struct measurement *measurement = checker->measurement;
-    const struct scope *scope = &measurement->scopes.items[measurement->values.items[index].scope];
+    const struct value_scope *scope =
+        &measurement->scopes.items[measurement->values.items[index].scope];
     return finding_at(check,
                       (struct location){ 0, scope->tid, scope->cpu,
                                          measurement->first_record + index, UNKNOWN, UNKNOWN });

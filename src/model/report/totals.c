@@ -28,7 +28,7 @@ static uint64_t key_of_quantity(const struct counter *counter, const char *pmu)
 static bool is_addable(const struct measurement *measurement, const struct counter_value *value)
 {
     const struct counter *counter = counter_of(measurement, value);
-    const struct scope *scope = &measurement->scopes.items[value->scope];
+    const struct value_scope *scope = &measurement->scopes.items[value->scope];
     if (counter->meaning == MEANS_OTHER || value->repeats_intervals || scope->is_breakdown)
         return false;
     bool overlaps = counter->includes_callees && (strstr(measurement->grouping, "Stack") ||
@@ -256,7 +256,7 @@ struct thread_sums {
 static uint64_t key_of_thread(const struct measurement *measurement,
                               const struct counter_value *value)
 {
-    const struct scope *scope = &measurement->scopes.items[value->scope];
+    const struct value_scope *scope = &measurement->scopes.items[value->scope];
     if (scope->tid != NO_ID)
         return (uint64_t)scope->tid;
     return UINT64_C(1) << 63 | (*scope->name ? (uintptr_t)scope->name : value->scope);
@@ -265,7 +265,7 @@ static uint64_t key_of_thread(const struct measurement *measurement,
 static void add_thread(struct map *threads, const struct measurement *measurement, size_t index)
 {
     const struct counter_value *value = &measurement->values.items[index];
-    const struct scope *scope = &measurement->scopes.items[value->scope];
+    const struct value_scope *scope = &measurement->scopes.items[value->scope];
     if (!scope->is_thread)
         return;
     bool added;

@@ -130,7 +130,7 @@ static void update_path(struct profiler *profiler)
 static uint64_t wait_in(const struct profiler *profiler, const struct index_entry *entry,
                         const struct index_entry *next)
 {
-    struct interval times = profiler->filter->times;
+    struct interval times = profiler->filter->scope.times;
     bool is_in_call = entry->flags & INDEX_ENTRY_SYSCALL ||
                       (entry->flags & INDEX_ENTRY_IN_SYSCALL && entry->length == 0);
     bool may_block =
@@ -143,28 +143,18 @@ static uint64_t wait_in(const struct profiler *profiler, const struct index_entr
                             min_u64(next->time, times.last));
 }
 
-static bool record_filter_passes_entry(const struct record_filter *filter,
-                                       const struct snapshot *snapshot,
-                                       const struct index_entry *entry)
-{
-    return (filter->tid == NO_ID || entry->tid == filter->tid) &&
-           (filter->cpu == NO_ID || snapshot_cpu_of(snapshot, entry) == filter->cpu) &&
-           (interval_is_any(filter->times) ||
-            (entry->time != UNKNOWN && interval_holds(filter->times, entry->time)));
-}
-
 /* Moves on to the next index entry that has weight. */
 static void find_weighted(struct profiler *profiler)
 {
     const struct snapshot_stream *stream = &profiler->snapshot->streams[profiler->stream];
-    struct record_filter filter = *profiler->filter;
+    struct scope scope = profiler->filter->scope;
     bool is_off_cpu = profiler->unit == PROFILE_OFF_CPU_NS;
-    filter.times = is_off_cpu ? ANY_INTERVAL : filter.times;
+    scope.times = is_off_cpu ? ANY_INTERVAL : scope.times;
     profiler->has_weighted = false;
     while (!profiler->has_weighted && profiler->next_row < stream->summary.entry_count) {
         struct index_entry entry = index_entry_at(stream->entries, profiler->next_row++);
         struct weighted *weighted = &profiler->weighted;
-        if (!record_filter_passes_entry(&filter, profiler->snapshot, &entry))
+        if (!scope_has_entry(&scope, profiler->snapshot, &entry))
             continue;
         if (!is_off_cpu) {
             weighted->instructions =
@@ -300,8 +290,8 @@ bool drmemtrace_profile(struct stacks *stacks, const struct stack_query *query,
         profile_add_note(builder, why_no_weight(trace, unit));
         return true;
     }
-    bool is_whole = unit == PROFILE_INSTRUCTIONS && !record_filter_needs_snapshot(filter, trace);
-    if (is_whole && filter->tid != NO_ID && trace->streams.items[stream].tid != filter->tid)
+    bool is_whole = unit == PROFILE_INSTRUCTIONS && !record_filter_needs_entries(filter, trace);
+    if (is_whole && !scope_has_thread(&filter->scope, trace->streams.items[stream].tid, UNKNOWN))
         return true;
     struct profiler *profiler = memory_zeroed(1, sizeof *profiler);
     profiler->trace = trace;

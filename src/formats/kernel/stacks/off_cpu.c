@@ -15,12 +15,6 @@ struct waits {
     bool is_thinned;
 };
 
-/* Returns how much of the time from `start` to `end` a filter covers. */
-static uint64_t clip(const struct record_filter *filter, uint64_t start, uint64_t end)
-{
-    return sat_sub(min_u64(end, filter->times.last), max_u64(start, filter->times.first));
-}
-
 /* Ends a thread's wait at a time, which is UNKNOWN if its switch-in is missing. */
 static void end_wait(struct weighing *weighing, struct waits *waits, int32_t tid, uint64_t time)
 {
@@ -29,7 +23,7 @@ static void end_wait(struct weighing *weighing, struct waits *waits, int32_t tid
         return;
     const struct kernel_event *out = &wait->out;
     uint64_t ticks =
-        is_in_scope(weighing->filter, out) ? clip(weighing->filter, out->time, time) : 0;
+        is_in_scope(weighing->scope, out) ? scope_overlap(weighing->scope, out->time, time) : 0;
     if (ticks > 0 && time == UNKNOWN) {
         waits->unended++;
     } else if (ticks > 0) {
@@ -127,8 +121,9 @@ static void take_off_cpu_time(struct weighing *weighing, const struct kernel_eve
     struct kernel_event first = *event;
     bool is_total = event->time >= OFF_CPU_TOTAL_TIME;
     first.time = is_total ? UNKNOWN : sat_sub(event->time, event->runtime_ns);
-    uint64_t ns = is_total ? event->runtime_ns : clip(weighing->filter, first.time, event->time);
-    if (ns > 0 && is_in_scope(weighing->filter, event))
+    uint64_t ns =
+        is_total ? event->runtime_ns : scope_overlap(weighing->scope, first.time, event->time);
+    if (ns > 0 && is_in_scope(weighing->scope, event))
         weighing_add(weighing, &first, UNKNOWN, ns);
 }
 
@@ -136,7 +131,6 @@ static void take_off_cpu_time(struct weighing *weighing, const struct kernel_eve
  * those. They are never added to what the switches show, which is the same time. */
 bool weigh_off_cpu(struct weighing *weighing)
 {
-    const struct record_filter *filter = weighing->filter;
     bool has_totals = table_count(weighing->merged->off_cpu) > 0;
     if (clock_is_counter(&weighing->stacks->base.trace->clock)) {
         weighing_note(weighing,
@@ -144,7 +138,7 @@ bool weigh_off_cpu(struct weighing *weighing)
                       "length in nanoseconds.");
         return true;
     }
-    if (has_totals && filter->cpu == NO_ID && interval_is_any(filter->times))
+    if (has_totals && !scope_splits_threads(weighing->scope))
         return weighing_visit(weighing, weighing->merged->off_cpu, take_off_cpu_time, NULL);
     if (has_totals)
         weighing_note(weighing,

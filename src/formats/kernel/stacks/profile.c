@@ -144,7 +144,7 @@ bool capture_profile(struct stacks *base, const struct stack_query *query,
     if (!event_table_seek(stacks->table, &count, query->progress))
         return false;
     struct weighing weighing = { .stacks = stacks,
-                                 .filter = filter,
+                                 .scope = &filter->scope,
                                  .progress = query->progress,
                                  .builder = builder,
                                  .merged = event_table_merged(stacks->table),

@@ -14,7 +14,7 @@ struct sampled_function {
 /* A profile that is being counted. */
 struct weighing {
     const struct capture_stacks *stacks;
-    const struct record_filter *filter;
+    const struct scope *scope;
     struct progress_cb progress;
     struct profile_builder *builder;
     const struct merged_events *merged;
@@ -37,10 +37,10 @@ void weighing_add(struct weighing *weighing, const struct kernel_event *event, u
 
 void weighing_note(const struct weighing *weighing, const char *format, ...) PRINTF_LIKE(2, 3);
 
-static inline bool is_in_scope(const struct record_filter *filter, const struct kernel_event *event)
+static inline bool is_in_scope(const struct scope *scope, const struct kernel_event *event)
 {
-    return (filter->tid == NO_ID || filter->tid == event_thread(event)) &&
-           (filter->cpu == NO_ID || filter->cpu == event->cpu);
+    return scope_has_cpu(scope, event->cpu) &&
+           scope_has_thread(scope, event_thread(event), event->time);
 }
 
 /* These return false if cancelled. */

@@ -104,8 +104,8 @@ static void take_sample(struct weighing *weighing, const struct kernel_event *ev
                         uint64_t number, void *types)
 {
     const struct event_type *type = is_countable(event) ? map_find(types, event->type_name) : NULL;
-    if (type && type->is_counted && is_in_scope(weighing->filter, event) &&
-        interval_holds(weighing->filter->times, event->time))
+    if (type && type->is_counted && is_in_scope(weighing->scope, event) &&
+        scope_has_times(weighing->scope, event->time, UNKNOWN))
         weighing_add(weighing, event, number, 1);
 }
 

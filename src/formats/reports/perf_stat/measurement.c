@@ -44,11 +44,11 @@ void stat_add_row(struct stat_reader *reader, struct row *row)
     value->repeats_intervals |= value->interval_ns == UNKNOWN && has_intervals(measurement);
     value->metric = report_text(builder->report, row->metric.text);
     value->scope = builder_scope(builder,
-                                 (struct scope){ .label = row->label.text,
-                                                 .name = row->name.text,
-                                                 .tid = row->tid,
-                                                 .cpu = row->cpu,
-                                                 .is_thread = row->tid != NO_ID },
+                                 (struct value_scope){ .label = row->label.text,
+                                                       .name = row->name.text,
+                                                       .tid = row->tid,
+                                                       .cpu = row->cpu,
+                                                       .is_thread = row->tid != NO_ID },
                                  false);
     if (!*row->label.text)
         preamble_complete_row(&reader->preamble, report_text(builder->report, row->event.text),

@@ -264,7 +264,7 @@ static void add_cell(struct converter *converter, const struct vtune_row *row, s
     builder_add(converter->builder, value, event, unit ? unit : column->unit);
 }
 
-static void read_thread(const char *cell, struct scope *scope, struct str512 *name)
+static void read_thread(const char *cell, struct value_scope *scope, struct str512 *name)
 {
     const struct pattern *thread = pattern_search(
         "^(?<name>.{0,400}?) *\\((?:TID: *|(?=0x))(?<tid>0x[[:xdigit:]]{1,8}|\\d{1,10})\\)$", cell);
@@ -295,12 +295,12 @@ static bool is_breakdown(const struct vtune_table *table, const struct vtune_row
 }
 
 /* Returns the scope that a row's labels name. Its texts belong to the report. */
-static struct scope scope_of(struct converter *converter, const struct vtune_row *row)
+static struct value_scope scope_of(struct converter *converter, const struct vtune_row *row)
 {
     const struct names *headings = &converter->table->headings;
     char *label = memory_string("");
     struct str512 name = { "" };
-    struct scope scope = scope_with_label("");
+    struct value_scope scope = scope_with_label("");
     scope.is_breakdown = is_breakdown(converter->table, row);
     for (size_t i = 0; i < headings->count; i++) {
         const char *cell = i == 0 && vtune_is_tree(headings->items[0])

@@ -1,0 +1,42 @@
+/* Makes the scope of a command's options, and says in the output that there is one. */
+#include "output.h"
+
+bool record_filter_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
+                              struct record_filter *filter, struct error *error)
+{
+    *filter = invocation->filter;
+    struct interval *times = &filter->scope.times;
+    if ((given(invocation, OPTION_FROM) &&
+         !position_time(&invocation->from, snapshot, &times->first, error)) ||
+        (given(invocation, OPTION_TO) &&
+         !position_time(&invocation->to, snapshot, &times->last, error)))
+        return false;
+    if (times->first > times->last)
+        return error_set(error, "%s: --from is after --to", snapshot->trace->path);
+    return scope_select_threads(&filter->scope, snapshot, error);
+}
+
+bool scope_of_options(const struct invocation *invocation, const struct snapshot *snapshot,
+                      struct scope *scope, struct error *error)
+{
+    struct record_filter filter;
+    if (!record_filter_of_options(invocation, snapshot, &filter, error))
+        return false;
+    *scope = filter.scope;
+    return scope_check(scope, snapshot, error);
+}
+
+bool check_thread_option(const struct invocation *invocation, const struct snapshot *snapshot,
+                         struct error *error)
+{
+    struct scope scope = WHOLE_SCOPE;
+    scope.tid = invocation->filter.scope.tid;
+    return trace_has(snapshot->trace, CAP_COUNTERS) || scope_check(&scope, snapshot, error);
+}
+
+void output_scope(const struct invocation *invocation, const struct snapshot *snapshot,
+                  const struct scope *scope)
+{
+    if (!scope_is_whole(scope))
+        output_styled_line(invocation, STYLE_NOTE, "Scope: %s", scope_text(scope, snapshot).text);
+}
