@@ -135,7 +135,8 @@ static void write_text(const struct invocation *invocation, const struct snapsho
         write_frame(snapshot->trace, stack, i, widths);
     }
     if (!stack->is_complete)
-        output_line("The outer part of the stack is unknown.");
+        output_line("%s", *stack->note.text ? stack->note.text
+                                            : "The outer part of the stack is unknown.");
 }
 
 static void write_json(const struct snapshot *snapshot, const struct call_stack *stack)
@@ -210,7 +211,8 @@ static enum exit_status print(const struct invocation *invocation, struct stacks
         write_json(loaded->snapshot, &stack);
     else if (!is_empty)
         write_text(invocation, loaded->snapshot, &stack);
-    if (*stack.note.text || is_empty)
+    bool ends_with_note = !given(invocation, OPTION_JSON) && !stack.is_complete;
+    if (is_empty || (*stack.note.text && !ends_with_note))
         output_warning("%s: %s", loaded->trace->path,
                        *stack.note.text ? stack.note.text : "there is no call stack here");
     call_stack_clear(&stack);

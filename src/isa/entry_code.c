@@ -39,3 +39,12 @@ bool isa_is_entry_code(enum isa isa, uint64_t ordinal, const uint8_t *bytes, siz
     }
     return false;
 }
+
+bool isa_may_follow_clone(enum isa isa, const uint8_t *bytes, size_t size)
+{
+    if (isa != ISA_X86_64 && isa != ISA_X86_32)
+        return true;
+    /* test %eax, %eax, or the same with %rax */
+    return (size == 2 && memcmp(bytes, "\x85\xc0", size) == 0) ||
+           (size == 3 && memcmp(bytes, "\x48\x85\xc0", size) == 0);
+}

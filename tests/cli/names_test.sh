@@ -216,6 +216,15 @@ test_a_rebuilt_library_is_noticed() {
     has err "libtax.so (does not match"
 }
 
+test_only_the_entry_point_starts_a_complete_stack() {
+    small_run entry "thread 7 at 100 0 pc $(at 0x11e0) i 10 31ed exit"
+    small_run other "thread 7 at 100 0 pc $(at 0x12d0) i 10 31ed exit"
+    expect 0 stack entry --at T7:i1 --json
+    json .complete true
+    expect 0 stack other --at T7:i1 --json
+    json .complete false
+}
+
 test_a_text_relocation_contradicts_nothing() {
     small_run run "thread 7 at 100 0 pc $(at 0x14b7) i 10 48c705e62b00002b000000 exit"
     names_are "null ledger" run

@@ -94,7 +94,8 @@ test_a_stack_shows_a_signal_and_where_each_call_is() {
 test_a_long_recursion_is_folded_only_in_text() {
     recursion 100
     expect 0 stack trace --at T7:i102
-    has out "(99 more frames like #0)" "#100" "The outer part of the stack is unknown."
+    has out "(99 more frames like #0)" "#100" "any calls from before it are unknown."
+    same "$(cat err)" ""
     same "$(wc -l <out)" 6
     expect 0 stack trace --at T7:i102 --json
     json '[(.frames | length), .complete]' '[102,false]'

@@ -226,6 +226,8 @@ TEST(a_stack_says_why_its_outer_part_is_unknown)
                                                                          "0x3000") "run 1",
           4, "3000 2000 partial The trace does not show the thread's start" },
         { "type 0x244 " START "run 1", 2, "1002 complete The trace does not show stack pointers" },
+        { "thread 7 at 100 0 i 10 85c0 i 10 31ed run 1", 3, "1004 complete " },
+        { "thread 7 at 100 0 i 10 89c3 i 10 31ed run 1", 3, "1004 partial The trace does not" },
         { START "run 1", 3, "partial The file ends before this position" },
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -250,6 +252,61 @@ TEST(idioms_that_only_look_like_calls_and_returns_leave_the_stack_alone)
     assert_string_equal(
         stack_in_script(START "run 1 m 13 0x1003 m 0 0x1003 pc 0x1100 run 1", 3).text,
         "1100 complete ");
+}
+
+#define JUMP(target) "m 29 " target " i 12 ffe0 pc " target " "
+#define SIGNAL(pc, handler) "m 0 " pc " pc " handler " "
+
+/* The thread calls main at 0x2000, which calls f at 0x3000 from 0x2040. */
+#define IN_F START CALL("0x7ff000", "0x2000") "pc 0x2040 " CALL("0x7f0000", "0x3000")
+#define IN_LONGJMP IN_F CALL("0x7effe0", "0x900000") "pc 0x900040 "
+
+TEST(a_stack_is_right_where_a_jump_lands)
+{
+    static const struct {
+        const char *what, *script;
+        uint64_t ordinal;
+        const char *stack;
+    } cases[] = {
+        { "a longjmp, and then a call with arguments on the stack",
+          IN_LONGJMP JUMP("0x2010") CALL("0x7efff0", "0x4000"), 6, "2010 1002 complete" },
+        { "a longjmp into a loop around a switch",
+          IN_LONGJMP JUMP("0x2050") JUMP("0x2060") JUMP("0x2070") JUMP("0x2080") JUMP("0x2090")
+              CALL("0x7f0000", "0x4000"),
+          6, "2050 1002 complete" },
+        { "a longjmp, and no call after it", IN_LONGJMP JUMP("0x2010"), 6, "2010 1002 complete" },
+        { "a tail call to a function between two others",
+          IN_F CALL("0x7effe0", "0x2020")
+              CALL("0x7effc0", "0x900000") "pc 0x900040 " JUMP("0x2010"),
+          7, "2010 2020 3000 2040 1002 complete" },
+        { "a jump within an unwinder, before its return",
+          IN_LONGJMP JUMP("0x900100") RETURN("0x7f0000", "0x2042"), 6,
+          "900100 3000 2040 1002 complete" },
+        { "a longjmp from a handler whose stack is an array of main's",
+          IN_F "run 1 " SIGNAL("0x3001", "0x5000")
+              CALL("0x7fe000", "0x900000") "pc 0x900040 " JUMP("0x2050") CALL("0x7f0000", "0x4000"),
+          7, "2050 1002 complete" },
+        { "a handler after a call through a null pointer",
+          IN_F CALL("0x7effe0", "0") SIGNAL("0", "0x5000"), 5, "5000 0 3000 2040 1002 complete" },
+        { "a change to a coroutine whose stack is an array of main's",
+          IN_F RETURN("0x7f8000", "0x6000"), 5, "6000 partial The thread has changed" },
+        { "a return in another coroutine that runs the same code",
+          IN_F RETURN("0x7e0000", "0x2042"), 5, "2042 partial The thread has changed" },
+        { "the same by a jump", IN_F "pc 0x3040 " JUMP("0x2042") CALL("0x7e0000", "0x4000"), 5,
+          "2042 partial The thread has changed" },
+        { "a jump that starts a coroutine on a lower stack",
+          IN_F "pc 0x3040 i 10 58 raw 0 8 0x7e0010 " JUMP("0x1800") CALL("0x7e0000", "0x4000"), 6,
+          "1800 partial The thread has changed" },
+        { "a tail call to a function with a large frame",
+          IN_F "pc 0x3040 i 10 58 raw 0 8 0x7efff8 " JUMP("0x1800") CALL("0x7e0000", "0x4000"), 6,
+          "1800 2040 1002 complete" },
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct str512 found =
+            stack_in_script(str512_printf("%s run 1", cases[i].script).text, cases[i].ordinal);
+        if (!text_starts_with(found.text, cases[i].stack))
+            fail_msg("%s gives \"%s\"", cases[i].what, found.text);
+    }
 }
 
 TEST(endless_recursion_keeps_the_inner_frames_and_cached_checkpoints_give_the_same)

@@ -24,3 +24,7 @@ struct stack_effect isa_stack_effect(struct isa_decoder *decoder, uint64_t pc, c
  * at a program's entry does. It is the thread's `ordinal`th, and none before it has accessed
  * memory. */
 bool isa_is_entry_code(enum isa isa, uint64_t ordinal, const uint8_t *bytes, size_t size);
+
+/* Returns false if the child of clone cannot start with an instruction. x86 needs this as well,
+ * since any function there may clear the frame pointer's register. */
+bool isa_may_follow_clone(enum isa isa, const uint8_t *bytes, size_t size);

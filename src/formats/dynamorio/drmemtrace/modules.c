@@ -21,7 +21,6 @@ struct modules {
     struct module_map map;
     struct recorded_module **of_row;        /* by a load's first row */
     VECTOR(struct recorded_module *) files; /* each once */
-    struct map entry_points;
 
     struct seen_code scanned;
     pthread_mutex_t sample_lock;
@@ -73,7 +72,6 @@ struct modules *modules_new(const struct trace *trace)
     modules->owner.take_sample = take_sample;
     modules->trace = trace;
     modules->path = path;
-    modules->entry_points.value_size = 1;
     pthread_mutex_init(&modules->lock, NULL);
     pthread_mutex_init(&modules->sample_lock, NULL);
     return modules;
@@ -90,7 +88,6 @@ void modules_free(struct modules *modules)
     free(modules->map.items);
     free(modules->path);
     module_log_clear(&modules->log);
-    map_clear(&modules->entry_points);
     map_clear(&modules->scanned.map);
     pthread_mutex_destroy(&modules->lock);
     pthread_mutex_destroy(&modules->sample_lock);
@@ -115,8 +112,6 @@ static void add_files(struct modules *modules)
             VECTOR_PUSH(&modules->files, *file);
         }
         modules->of_row[i] = *file;
-        if (row->entry > row->start)
-            map_get_or_add(&modules->entry_points, row->entry, NULL);
     }
     map_clear(&by_path);
 }
@@ -189,12 +184,13 @@ struct frame modules_frame_at(const struct trace *trace, uint64_t address)
     return frame;
 }
 
-bool modules_is_entry_point(const struct trace *trace, uint64_t address)
+bool modules_denies_entry_point(const struct trace *trace, uint64_t address)
 {
     const struct modules *modules = loaded_modules(trace);
+    size_t row = modules ? module_map_find(&modules->map, address)->first_row : NO_LOAD;
+    uint64_t entry = row != NO_LOAD ? modules->log.rows.items[row].entry : 0;
     uint64_t thumb_bit = shard_has(shard_of(trace, 0), FILE_ARM32);
-    return modules && (map_find(&modules->entry_points, address) ||
-                       map_find(&modules->entry_points, address ^ thumb_bit));
+    return entry != 0 && (entry | thumb_bit) != (address | thumb_bit);
 }
 
 /* Returns the part of a range that a symbol has. It may be empty. */

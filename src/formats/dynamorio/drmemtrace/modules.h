@@ -20,7 +20,9 @@ struct module_range {
 
 struct module_range modules_range_at(const struct trace *trace, uint64_t address);
 struct frame modules_frame_at(const struct trace *trace, uint64_t address);
-bool modules_is_entry_point(const struct trace *trace, uint64_t address);
+
+/* Returns true if an address is in a module whose entry point is another. */
+bool modules_denies_entry_point(const struct trace *trace, uint64_t address);
 
 /* Addresses that are shown as offsets from one symbol, or from one module, or have no name. */
 struct named_range {

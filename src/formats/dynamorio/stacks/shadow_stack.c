@@ -2,9 +2,12 @@
 
 enum {
     MAX_STACK_BYTES = 1 << 28, /* stack pointers that are further apart are on different stacks */
-    MAX_FRAME_BYTES = 4096,    /* of code that jumps by pushing an address and returning */
+    MAX_FRAME_BYTES = 4096,    /* between the stack pointers of two calls by one function */
+    MAX_SLOT_MOVE_BYTES = 512, /* by a function that moves its own return address */
     SIGNAL_FRAME_BYTES = 640,  /* the least that a kernel puts between a handler and its thread */
     MAX_FUNCTION_BYTES = 1 << 16,
+    NEAR_CODE_BYTES = 4096, /* most functions are smaller */
+    MAX_SEARCHED_FRAMES = 256,
     MAX_STUB_BYTES = 20, /* of a PLT entry */
     MAX_LOOKAHEAD_TRANSFERS = 1024,
     MAX_LOOKAHEAD_JUMPS = 3,
@@ -82,11 +85,11 @@ static void push(struct shadow_stack *stack, const struct transfer *transfer, en
     stack->state.entry = transfer->target;
 }
 
-/* Returns how many frames are left after a call with this stack pointer, which may be UNKNOWN. */
-static size_t depth_above(const struct shadow_stack *stack, uint64_t stack_pointer,
+/* Returns how many of the outer `depth` frames are left after a call with this stack pointer, which
+ * may be UNKNOWN. */
+static size_t depth_above(const struct shadow_stack *stack, size_t depth, uint64_t stack_pointer,
                           bool may_leave_handler)
 {
-    size_t depth = stack->frames.count;
     for (size_t i = depth; stack_pointer != UNKNOWN && i-- > 0;) {
         const struct shadow_frame *frame = &stack->frames.items[i];
         bool is_signal = frame->exit == FRAME_TAKES_SIGNAL;
@@ -109,6 +112,38 @@ static size_t depth_above(const struct shadow_stack *stack, uint64_t stack_point
     return depth;
 }
 
+/* The same for a call after a jump, which may have left a handler whose own stack lies above the
+ * thread's. The stack pointer is then much closer to the thread's frames than to the handler's. */
+static size_t depth_after_jump(const struct shadow_stack *stack, uint64_t stack_pointer)
+{
+    const struct shadow_frame *frames = stack->frames.items;
+    size_t depth = depth_above(stack, stack->frames.count, stack_pointer, true);
+    if (depth == 0 || stack_pointer == UNKNOWN || frames[depth - 1].stack_pointer == UNKNOWN)
+        return depth;
+    uint64_t near = distance(frames[depth - 1].stack_pointer, stack_pointer) / 2;
+    for (size_t i = depth;
+         near > SIGNAL_FRAME_BYTES && i-- > sat_sub(depth, MAX_SEARCHED_FRAMES);) {
+        if (frames[i].exit == FRAME_ENTERS_KERNEL)
+            break;
+        if (frames[i].exit == FRAME_CALLS)
+            continue;
+        size_t outer = depth_above(stack, i, stack_pointer, true);
+        if ((outer < i && distance(frames[outer].stack_pointer, stack_pointer) < near) ||
+            (outer > 0 && distance(frames[outer - 1].stack_pointer, stack_pointer) < near))
+            return outer;
+    }
+    return depth;
+}
+
+/* Returns true if a stack pointer, which may be UNKNOWN, is too far from that of a frame's call to
+ * be the same function's. */
+static bool is_far_from(const struct shadow_frame *frame, uint64_t stack_pointer)
+{
+    return frame->exit == FRAME_CALLS && frame->stack_pointer != UNKNOWN &&
+           stack_pointer != UNKNOWN &&
+           distance(frame->stack_pointer, stack_pointer) >= MAX_FRAME_BYTES;
+}
+
 static bool returns_from(const struct transfer *transfer, const struct shadow_frame *frame)
 {
     return frame->exit == FRAME_CALLS && transfer->target == frame->pc + frame->size;
@@ -119,17 +154,20 @@ static size_t depth_at_return(const struct shadow_stack *stack, const struct tra
                               bool *ends_frame)
 {
     uint64_t slot = transfer->stack_pointer;
-    size_t depth = depth_above(stack, slot == UNKNOWN ? UNKNOWN : slot - 1, false);
+    size_t depth =
+        depth_above(stack, stack->frames.count, slot == UNKNOWN ? UNKNOWN : slot - 1, false);
     const struct shadow_frame *frames = stack->frames.items;
     *ends_frame = true;
     for (size_t i = depth; i > 0 && frames[i - 1].exit != FRAME_ENTERS_KERNEL; i--) {
         const struct shadow_frame *frame = &frames[i - 1];
         bool has_slots = slot != UNKNOWN && frame->stack_pointer != UNKNOWN;
-        /* The slot is enough, since a retpoline or an unwinder replaces the return address. */
+        bool has_moved_slot = i == depth && returns_from(transfer, frame) &&
+                              distance(frame->stack_pointer, slot) <= MAX_SLOT_MOVE_BYTES;
+        /* The slot is enough, since a retpoline or an unwinder replaces the return address. The
+         * address is not, since coroutines that run the same code share it. */
         if (frame->exit == FRAME_CALLS &&
-            (has_slots
-                 ? frame->stack_pointer == slot || (i == depth && returns_from(transfer, frame))
-                 : transfer->target == UNKNOWN || returns_from(transfer, frame)))
+            (has_slots ? frame->stack_pointer == slot || has_moved_slot
+                       : transfer->target == UNKNOWN || returns_from(transfer, frame)))
             return i;
     }
     *ends_frame = false;
@@ -152,8 +190,16 @@ struct lookahead {
     const struct transfer *proof; /* the call or return that shows which frame that is, or NULL */
 };
 
+static bool is_near(const struct transfer *jump)
+{
+    return distance(jump->pc, jump->target) < NEAR_CODE_BYTES;
+}
+
+/* It gives up after a few jumps. After a far one the near ones do not count, as in a loop around a
+ * switch, since looking past them costs only once. */
 static struct lookahead look_ahead(const struct batch *batch, size_t jump)
 {
+    bool is_far = !is_near(&batch->transfers.items[jump]);
     struct lookahead ahead = { .jump_count = 0 };
     unsigned seen = 0;
     unsigned calls = 0;      /* open ones, which did not show their stack pointer */
@@ -172,7 +218,9 @@ static struct lookahead look_ahead(const struct batch *batch, size_t jump)
         boundaries += enters;
         boundaries -= leaves;
         seen += kind != TRANSFER_NEW_RANGE;
-        if (boundaries > 0 || kind > TRANSFER_JUMP || falls_through(next))
+        if (boundaries > 0 || kind > TRANSFER_JUMP || falls_through(next) ||
+            (kind == TRANSFER_JUMP && is_far && is_near(next) &&
+             ahead.jump_count == MAX_LOOKAHEAD_JUMPS))
             continue;
         bool is_proof = kind == TRANSFER_CALL ? next->stack_pointer != UNKNOWN
                                               : kind == TRANSFER_RETURN && calls == 0;
@@ -201,26 +249,63 @@ static bool approaches_most(const struct transfer *jump, const struct lookahead 
     return true;
 }
 
-/* Drops the frames that a stack pointer has ended, or all if it is on another stack. */
+/* Drops the frames that a stack pointer has ended, or all if it is on another stack. That may be an
+ * array within one of the frames. */
 static void unwind_to(struct shadow_stack *stack, size_t depth, uint64_t stack_pointer)
 {
-    if (depth == stack->frames.count)
-        return;
-    const struct shadow_frame *outermost = &stack->frames.items[depth];
-    bool has_left_stack = depth == 0 && outermost->exit == FRAME_CALLS &&
-                          stack_pointer != UNKNOWN && outermost->stack_pointer != UNKNOWN &&
-                          distance(stack_pointer, outermost->stack_pointer) > MAX_FRAME_BYTES;
-    if (has_left_stack)
+    if (depth < stack->frames.count && is_far_from(&stack->frames.items[depth], stack_pointer))
         shadow_stack_forget(stack, STACK_GAP_SWITCH);
     else
         unwind(stack, depth);
+}
+
+/* Finds the frame, from the index `*depth` outwards, whose function a jump leads into between its
+ * entry and its call, as a longjmp does to the setjmp. After a tail call that span covers several
+ * functions, so it does not count if it has an inner frame's code. */
+static bool find_landing(const struct shadow_stack *stack, const struct transfer *jump,
+                         size_t *depth)
+{
+    uint64_t target = jump->target;
+    uint64_t below = jump->pc < target ? jump->pc : 0; /* the inner code that is nearest to it */
+    uint64_t above = jump->pc < target ? UNKNOWN : jump->pc;
+    for (size_t i = *depth + 1; i-- > sat_sub(*depth, MAX_SEARCHED_FRAMES);) {
+        const struct shadow_frame *frame = &stack->frames.items[i];
+        struct interval span = { frame->caller_entry, frame->pc + frame->size };
+        if (frame->exit == FRAME_ENTERS_KERNEL)
+            break;
+        if (below < span.first && span.first < target && target <= span.last && span.last < above &&
+            span.last - span.first < NEAR_CODE_BYTES) {
+            *depth = i;
+            return true;
+        }
+        below = frame->pc < target ? max_u64(below, frame->pc) : below;
+        above = frame->pc < target ? above : min_u64(above, frame->pc);
+    }
+    return false;
+}
+
+/* Returns true if a jump leads to a stack below the thread's, which the stack pointer alone does
+ * not tell from a large frame. Either the jump leads back to the caller, or it leaves a function
+ * that has just read from where the stack then is. */
+static bool leads_to_lower_stack(const struct shadow_stack *stack, const struct transfer *jump,
+                                 const struct transfer *proof)
+{
+    const struct shadow_frame *top = &VECTOR_LAST(&stack->frames);
+    uint64_t entry = stack->state.entry;
+    if (!is_far_from(top, proof->stack_pointer) || proof->stack_pointer > top->stack_pointer)
+        return false;
+    if (returns_from(jump, top))
+        return top->caller_entry != entry;
+    return jump->kind == TRANSFER_JUMP && jump->pc - entry < NEAR_CODE_BYTES &&
+           jump->target - entry > MAX_FUNCTION_BYTES && is_far_from(top, jump->stack_pointer) &&
+           distance(jump->stack_pointer, proof->stack_pointer) < MAX_FRAME_BYTES;
 }
 
 /* Returns how many frames there are right before a call or a return that follows a jump. */
 static size_t depth_by_proof(const struct shadow_stack *stack, const struct transfer *proof)
 {
     if (proof->kind == TRANSFER_CALL)
-        return depth_above(stack, proof->stack_pointer, true);
+        return depth_after_jump(stack, proof->stack_pointer);
     bool ends_frame;
     size_t depth = depth_at_return(stack, proof, &ends_frame);
     /* A return to some other address is itself what unwinds. */
@@ -229,29 +314,67 @@ static size_t depth_by_proof(const struct shadow_stack *stack, const struct tran
                                                                               : depth;
 }
 
+/* Drops the frames that a jump has ended, as the call or return after it shows. Returns false if
+ * there are none. */
+static bool unwind_by_proof(struct shadow_stack *stack, const struct transfer *jump,
+                            const struct lookahead *ahead)
+{
+    const struct transfer *proof = ahead->proof;
+    bool is_return = proof->kind == TRANSFER_RETURN;
+    size_t depth = depth_by_proof(stack, proof);
+    if (depth == stack->frames.count) {
+        if (!leads_to_lower_stack(stack, jump, proof))
+            return false;
+        shadow_stack_forget(stack, STACK_GAP_SWITCH);
+        return true;
+    }
+    /* A return from other code is an unwinder's, even if it leads to the return address. */
+    uint64_t call_pc = stack->frames.items[depth].pc;
+    if (!approaches_most(jump, ahead, call_pc) ||
+        (is_return && distance(jump->target, call_pc) > MAX_FUNCTION_BYTES))
+        return false;
+    /* Arguments on the stack, or alloca, give the calls of one function other stack pointers. */
+    if (is_return ? depth > 0 : find_landing(stack, jump, &depth))
+        unwind(stack, depth);
+    else
+        unwind_to(stack, depth, proof->stack_pointer);
+    return true;
+}
+
+/* The same for a jump with no call or return in sight, by where it leads. */
+static bool unwind_by_target(struct shadow_stack *stack, const struct transfer *jump)
+{
+    size_t depth = stack->frames.count - 1;
+    if (!returns_from(jump, &stack->frames.items[depth]) &&
+        (is_near(jump) || !find_landing(stack, jump, &depth)))
+        return false;
+    unwind(stack, depth);
+    return true;
+}
+
 static void apply_jump(struct shadow_stack *stack, const struct batch *batch, size_t index)
 {
     const struct transfer *jump = &batch->transfers.items[index];
-    size_t count = stack->frames.count;
+    bool has_frames = stack->frames.count > 0;
     /* A jump in the PLT, or to a distant address, enters another function. */
-    bool is_stub = count > 0 && distance(jump->pc, stack->state.entry) < MAX_STUB_BYTES;
+    bool is_stub = has_frames && distance(jump->pc, stack->state.entry) < MAX_STUB_BYTES;
     struct lookahead ahead =
         is_stub ? (struct lookahead){ .proof = NULL } : look_ahead(batch, index);
-    size_t depth = ahead.proof ? depth_by_proof(stack, ahead.proof) : count;
     stack->state.may_have_unwound = !is_stub && !ahead.proof;
-    if (stack->state.may_have_unwound && count > 0 &&
-        returns_from(jump, &stack->frames.items[count - 1]))
-        unwind(stack, count - 1);
-    else if (depth < count && approaches_most(jump, &ahead, stack->frames.items[depth].pc))
-        unwind_to(stack, depth, ahead.proof->stack_pointer);
-    else if (jump->target != UNKNOWN &&
-             (is_stub || distance(jump->pc, jump->target) > MAX_FUNCTION_BYTES))
+    if (has_frames && !is_stub &&
+        (ahead.proof ? unwind_by_proof(stack, jump, &ahead) : unwind_by_target(stack, jump)))
+        return;
+    if (jump->target != UNKNOWN &&
+        (is_stub || distance(jump->pc, jump->target) > MAX_FUNCTION_BYTES))
         stack->state.entry = jump->target;
 }
 
 static void apply_call(struct shadow_stack *stack, const struct transfer *call, uint32_t stream)
 {
-    unwind_to(stack, depth_above(stack, call->stack_pointer, stack->state.may_have_unwound),
+    unwind_to(stack,
+              stack->state.may_have_unwound
+                  ? depth_after_jump(stack, call->stack_pointer)
+                  : depth_above(stack, stack->frames.count, call->stack_pointer, false),
               call->stack_pointer);
     stack->state.may_have_unwound &= call->stack_pointer == UNKNOWN;
     struct shadow_frame *caller = stack->frames.count > 0 ? &VECTOR_LAST(&stack->frames) : NULL;
@@ -274,12 +397,11 @@ static void apply_return(struct shadow_stack *stack, const struct batch *batch, 
         return;
     }
     unwind_to(stack, depth, slot);
-    const struct shadow_frame *top = depth > 0 ? &stack->frames.items[depth - 1] : NULL;
+    const struct shadow_frame *top = stack->frames.count > 0 ? &VECTOR_LAST(&stack->frames) : NULL;
     if (!top) {
         lower_level(stack, 1);
         stack->state.gap = stack->state.gap == STACK_GAP_NONE ? STACK_GAP_SWITCH : stack->state.gap;
-    } else if (top->exit == FRAME_CALLS && slot != UNKNOWN && top->stack_pointer != UNKNOWN &&
-               distance(top->stack_pointer, slot) > MAX_FRAME_BYTES) {
+    } else if (is_far_from(top, slot)) {
         shadow_stack_forget(stack, STACK_GAP_SWITCH);
     } else if (top->exit == FRAME_CALLS) {
         apply_jump(stack, batch, index);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "../drmemtrace/modules.h"
 #include "weft/model/format.h"
 
 static const char *const gap_notes[STACK_GAPS] = {
@@ -88,11 +89,25 @@ static bool shows_stack_pointers(const struct shard *shard)
            (shard_has(shard, FILE_ENCODINGS) || !shard_has(shard, FILE_AARCH64 | FILE_ARM32));
 }
 
+/* Checks the binaries against a stack's calls. With checkpoints from the cache, no reader has
+ * passed those. */
+static void observe_calls(const struct trace *trace, const struct shadow_stack *stack)
+{
+    struct seen_code calls = { 0 };
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const struct shadow_frame *frame = &stack->frames.items[i];
+        if (frame->exit == FRAME_CALLS && frame->size > 0 && frame->size <= MAX_INSTRUCTION_BYTES)
+            seen_code_add(&calls, (struct seen_instruction){ frame->pc, .size = frame->size });
+    }
+    modules_observe_all(trace, calls);
+}
+
 static void fill_stack(const struct trace *trace, const struct batch_replay *replay,
                        struct call_stack *stack)
 {
     const struct batch *batch = &replay->batch;
     uint64_t gap = replay->stack.state.gap;
+    observe_calls(trace, &replay->stack);
     VECTOR_PUSH(&stack->frames, (struct stack_frame){ trace_frame_at(trace, batch->probed_pc),
                                                       FRAME_CALLS, batch->probed });
     for (size_t i = replay->stack.frames.count; i-- > 0;) {

@@ -1,5 +1,7 @@
 #include "transfers.h"
 
+#include "../drmemtrace/modules.h"
+
 enum {
     /* A batch ends at the first stack pointer after so many instructions, since the shadow stack
      * looks ahead from a jump to the next one. */
@@ -9,6 +11,7 @@ enum {
     MAX_BATCH_TRANSFERS = 1 << 16,
     MAX_PROLOGUE_INSTRUCTIONS = 32,
     MAX_ENTRY_INSTRUCTIONS = 8,
+    RECENT_RECORDS = 6, /* from the last register that a change of stacks restores to its jump */
 };
 
 /* The search for the stack pointer of a call or a return. On x86 the branch itself accesses the
@@ -31,7 +34,8 @@ struct reading {
     size_t first_without_target; /* an index into the transfers */
     size_t before_instruction;   /* how many transfers precede the latest instruction */
     size_t range_changes;
-    uint64_t pc; /* of the latest instruction, or UNKNOWN */
+    uint64_t pc;                    /* of the latest instruction, or UNKNOWN */
+    uint64_t access, access_record; /* the latest, if it is among the RECENT_RECORDS */
     struct stack_search search;
     bool has_stack_pointer; /* the latest instruction has ended a search */
     bool may_be_entry_code;
@@ -109,6 +113,8 @@ static void take_data(struct reading *reading, const struct record *record)
 {
     struct stack_search *search = &reading->search;
     reading->may_be_entry_code = false;
+    reading->access = record->data_address;
+    reading->access_record = record->number;
     if (!(search->access_kinds >> record->kind & 1))
         return;
     reading->batch->transfers.items[search->transfer - 1].stack_pointer =
@@ -143,17 +149,26 @@ static void add_branch(struct reading *reading, const struct record *record)
         transfer->target = record->value;
     if (kind != TRANSFER_JUMP)
         start_search(reading, kind);
+    else if (reading->access_record != 0 &&
+             record->number - reading->access_record <= RECENT_RECORDS)
+        transfer->stack_pointer = reading->access;
 }
 
 static void check_entry_code(struct reading *reading, const struct record *record)
 {
+    const struct trace *trace = reading->reader->base.trace;
     const struct encoding *encoding = reader_latest_encoding(reading->reader);
-    reading->entry_instructions++;
-    reading->batch->starts_thread |=
-        encoding && isa_is_entry_code(reading->isa, reading->entry_instructions, encoding->bytes,
-                                      (size_t)encoding->size);
-    reading->may_be_entry_code = reading->entry_instructions < MAX_ENTRY_INSTRUCTIONS &&
-                                 !type_in(record->type, TYPES_CALL | TYPES_INDIRECT);
+    bool is_first = ++reading->entry_instructions == 1;
+    /* Other code has the instructions of a program's entry too, so modules.log has the last word.
+     */
+    reading->batch->starts_thread |= encoding &&
+                                     isa_is_entry_code(reading->isa, reading->entry_instructions,
+                                                       encoding->bytes, (size_t)encoding->size) &&
+                                     (!is_first || !modules_denies_entry_point(trace, record->pc));
+    reading->may_be_entry_code =
+        encoding && reading->entry_instructions < MAX_ENTRY_INSTRUCTIONS &&
+        !type_in(record->type, TYPES_CALL | TYPES_INDIRECT) &&
+        (!is_first || isa_may_follow_clone(reading->isa, encoding->bytes, (size_t)encoding->size));
 }
 
 /* A new thread often takes a signal before its own first instruction. */
@@ -195,7 +210,13 @@ static void take_instruction(struct reading *reading, const struct record *recor
 static void add_interruption(struct reading *reading, enum transfer_kind kind,
                              uint64_t marker_value)
 {
-    uint64_t pc = reading->reader->shard->version >= 3 && marker_value != 0
+    const struct batch *batch = reading->batch;
+    /* It is 0 where it is unknown, but also after a call through a null pointer. */
+    bool follows_branch = kind == TRANSFER_SIGNAL &&
+                          batch->transfers.count > reading->before_instruction &&
+                          VECTOR_LAST(&batch->transfers).kind <= TRANSFER_JUMP &&
+                          VECTOR_LAST(&batch->transfers).target == UNKNOWN;
+    uint64_t pc = reading->reader->shard->version >= 3 && (marker_value != 0 || follows_branch)
                       ? marker_value & reading->pc_mask
                       : UNKNOWN;
     set_targets(reading, pc);
@@ -286,6 +307,14 @@ static inline void skip_entries(struct reading *reading, size_t most, unsigned e
     reader->offset += (size_t)(at - start);
     reader->decoder.record += (size_t)(at - start) / entry_bytes;
     reader->decoder.instruction += fetched;
+    for (size_t back = 0; back < RECENT_RECORDS && at - back * entry_bytes > start; back++) {
+        struct trace_entry entry = entry_load(at - (back + 1) * entry_bytes, entry_bytes);
+        if (type_in(entry.type, TYPES_DATA)) {
+            reading->access = entry.value;
+            reading->access_record = reader->decoder.record - back;
+            break;
+        }
+    }
     while (at > start && !type_in(entry_load(at - entry_bytes, entry_bytes).type, plain))
         at -= entry_bytes;
     if (at == start)

@@ -29,7 +29,8 @@ struct transfer {
     uint64_t pc;     /* of the branch, or where the thread was interrupted */
     uint64_t target; /* where the thread goes on */
 
-    /* Where a call or a return has its return address on x86. Else the stack pointer at a call. */
+    /* Where a call or a return has its return address on x86. Else the stack pointer at a call.
+     * For a jump, the address of an access just before it, which may be to the stack. */
     uint64_t stack_pointer;
     uint32_t size; /* of the branch */
     enum transfer_kind kind;
