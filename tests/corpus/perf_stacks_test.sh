@@ -51,3 +51,9 @@ test_stacks_are_those_of_perf_script_for_two_builds_of_one_path() {
     lacks out teller
     has err "has another build id"
 }
+
+test_the_waits_in_a_simpleperf_recording_have_stacks() {
+    expect 0 profile "$CORPUS/../phones/simpleperf/offcpu.data" --off-cpu --json
+    json '[.modules[] | select(.module == null)]' '[]'
+    lacks err "No stack was recorded"
+}

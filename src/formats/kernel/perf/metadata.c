@@ -21,6 +21,8 @@ enum {
     FEATURE_CPU_COUNTS = 7,
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
+    FEATURE_SIMPLEPERF_INFO = 129,
+    FEATURE_WORDS = 4,
 
     TYPE_HARDWARE = 0,
     TYPE_SOFTWARE = 1,
@@ -176,12 +178,25 @@ static void read_build_ids(struct perf_modules *modules, struct bytes_left conte
     }
 }
 
+/* simpleperf's information is pairs of strings. One lists the events, as "NAME,TYPE,CONFIG" lines.
+ */
+static void read_simpleperf_info(struct metadata *metadata, struct bytes_left content)
+{
+    static const char switch_line[] = "sched:sched_switch,2,";
+    while (content.size > 0 && !content.failed) {
+        bool lists_events = strcmp(bytes_string(&content), "event_type_info") == 0;
+        const char *line = strstr(bytes_string(&content), switch_line);
+        if (lists_events && line)
+            metadata->switch_config = strtoull(line + strlen(switch_line), NULL, 10);
+    }
+}
+
 static bool is_used(const struct metadata *metadata, uint64_t feature)
 {
     if (feature == FEATURE_BUILD_IDS || feature == FEATURE_MACHINE)
         return metadata->modules != NULL;
     return feature == FEATURE_TRACING_DATA || feature == FEATURE_CPU_COUNTS ||
-           feature == FEATURE_EVENT_NAMES;
+           feature == FEATURE_EVENT_NAMES || feature == FEATURE_SIMPLEPERF_INFO;
 }
 
 void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct bytes_left content)
@@ -194,6 +209,8 @@ void metadata_add_feature(struct metadata *metadata, uint64_t feature, struct by
         metadata->machine = str64_printf("%s", read_string(&content));
     } else if (feature == FEATURE_EVENT_NAMES) {
         read_event_names(metadata, content);
+    } else if (feature == FEATURE_SIMPLEPERF_INFO) {
+        read_simpleperf_info(metadata, content);
     } else if (feature == FEATURE_TRACING_DATA) {
         metadata_add_tracing_data(metadata, content);
     } else if (feature == FEATURE_CPU_COUNTS) {
@@ -262,9 +279,12 @@ static void read_attributes(struct metadata *metadata, struct sections *file,
     free(owned[1]);
 }
 
-static void read_features(struct metadata *metadata, struct sections *file, uint64_t features,
-                          uint64_t all)
+static void read_features(struct metadata *metadata, struct sections *file,
+                          const uint64_t features[FEATURE_WORDS])
 {
+    uint64_t all = 0;
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        all += (uint64_t)__builtin_popcountll(features[i]);
     unsigned char *owned[2] = { NULL, NULL };
     struct bytes_left sections = read_at(file, sat_add(metadata->data_offset, metadata->data_size),
                                          all * SECTION_BYTES, &owned[0]);
@@ -276,9 +296,9 @@ static void read_features(struct metadata *metadata, struct sections *file, uint
         all > 0 && (last.failed || read_at(file, end - 1, 1, &owned[1]).failed);
 
     sections.failed = false;
-    for (uint64_t feature = 0; feature <= FEATURE_EVENT_NAMES; feature++) {
+    for (uint64_t feature = 0; feature <= FEATURE_SIMPLEPERF_INFO; feature++) {
         struct bytes_left section =
-            bytes_part(&sections, (features >> feature & 1) * SECTION_BYTES);
+            bytes_part(&sections, (features[feature / 64] >> feature % 64 & 1) * SECTION_BYTES);
         if (section.size == 0 || !is_used(metadata, feature))
             continue;
         struct bytes_left content = read_section(file, &section, &owned[1]);
@@ -305,11 +325,10 @@ static bool read_header(struct metadata *metadata, struct sections *file, bool w
     metadata->data_offset = bytes_number(&header, 8);
     uint64_t size = bytes_number(&header, 8);
     bytes_skip(&header, SECTION_BYTES);
-    uint64_t features = bytes_number(&header, 8);
-    metadata->is_directory_format = features >> FEATURE_DIRECTORY & 1;
-    int all = __builtin_popcountll(features);
-    while (header.size >= 8)
-        all += __builtin_popcountll(bytes_number(&header, 8));
+    uint64_t features[FEATURE_WORDS];
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        features[i] = bytes_number(&header, 8);
+    metadata->is_directory_format = features[0] >> FEATURE_DIRECTORY & 1;
     if (header.failed || metadata->attributes.count == 0) {
         *problem = header.failed
                        ? str512_printf("the file is cut short within its header of %d bytes",
@@ -322,7 +341,7 @@ static bool read_header(struct metadata *metadata, struct sections *file, bool w
     if (size > 0)
         metadata->data_size = min_u64(size, UNKNOWN - 1);
     if (size > 0 && wants_features)
-        read_features(metadata, file, features, (uint64_t)all);
+        read_features(metadata, file, features);
     return true;
 }
 

@@ -64,6 +64,7 @@ struct metadata {
     VECTOR(struct attribute) attributes;
     struct map ids;
     struct tep_handle *formats; /* NULL without tracing data */
+    uint64_t switch_config;     /* the id of sched_switch, if simpleperf has named it; or 0 */
     uint64_t sample_period_ns;  /* of some attribute, or 0 */
     uint64_t online_cpus;       /* or 0 */
     bool has_chains;            /* the samples of some event have call chains */

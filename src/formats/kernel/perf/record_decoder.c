@@ -53,6 +53,10 @@ static void find_tracepoint(struct record_decoder *decoder, struct attribute *at
     attribute->tracepoint =
         format ? tracepoint_of(format, strings)
                : tracepoint_guess(payload.at, payload.size, attribute->config, strings);
+    /* simpleperf samples it for its chain alone, without the payload. */
+    if (payload.size == 0 && attribute->config > 0 &&
+        attribute->config == decoder->metadata.switch_config)
+        attribute->tracepoint.name = strings_add(strings, "sched_switch");
 }
 
 /* Adds an EVENT_ALIAS if a tracepoint's common_pid differs from its sample's tid, as it does in a

@@ -115,9 +115,11 @@ void capture_stack_of(const struct capture_stacks *stacks, const struct kernel_e
 
 bool capture_is_leaving(const struct capture_stacks *stacks, const struct kernel_event *event)
 {
-    if (event->kind != EVENT_SAMPLE)
+    if (event->kind != EVENT_SAMPLE && event->kind != EVENT_OTHER)
         return event->kind == EVENT_SWITCH || event->kind == EVENT_SWITCH_OUT;
     const char *name = strings_get(event_table_sink(stacks->table)->strings, event->type_name);
+    if (event->kind == EVENT_OTHER)
+        return strcmp(name, "sched_switch") == 0; /* without its payload */
     return text_starts_with(name, "context-switches") ||
            (text_starts_with(name, "cs") && strcspn(name, ":/") == 2);
 }
