@@ -115,11 +115,11 @@ bool record_filter_explain_no_match(const struct record_filter *filter, const st
     if (presence == NAME_ABSENT)
         return error_set(error, "%s: found no function \"%s\" in any of its modules", trace->path,
                          name);
-    error_set(error,
-              "%s: no record matches; \"%s\" %s, and --function tests only a record's innermost "
-              "frame; `weft profile` also counts callers",
-              trace->path, name,
-              presence == NAME_PRESENT ? "exists"
-                                       : "can only be in a module whose symbols are not at hand");
+    error_set(
+        error,
+        "%s: no record matches; %s \"%s\"%s; --function tests only a record's innermost frame, "
+        "and `weft profile` also counts callers",
+        trace->path, presence == NAME_PRESENT ? "there is a function" : "found no function", name,
+        presence == NAME_PRESENT ? "" : ", but weft lacks some modules' symbols");
     return true;
 }

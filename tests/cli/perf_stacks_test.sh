@@ -60,12 +60,12 @@ test_an_unknown_function_is_told_from_one_without_samples() {
     expect 0 view perf.data --function __inner
     same "$(sampled)" 'inner+0x10'
     expect 1 view perf.data --function outer
-    has err '"outer" exists' innermost
+    has err 'there is a function "outer"' innermost
     expect 2 view perf.data --function otuer
     has err 'found no function "otuer"'
     rm app
     expect 1 view perf.data --function otuer
-    has err "not at hand" "no names for app"
+    has err "but weft lacks" "no names for app"
 }
 
 test_a_path_that_two_files_have_had_gets_no_build_id() {
@@ -143,6 +143,8 @@ test_a_profile_counts_one_event_and_says_which() {
     sleeps >perf.data
     expect 0 profile perf.data --json
     has err "2 sched_switch, 1 sched_waking" "does not show where the time went"
+    expect 1 profile perf.data --thread 8 --from @400
+    has err "Nothing was counted"
 }
 
 # unwinds MACHINE MASK STACK: the stack pointer and the pc are all the registers.

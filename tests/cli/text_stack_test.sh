@@ -236,5 +236,5 @@ test_a_function_is_found_in_any_namespace_and_with_its_copies() {
     expect 0 view script.txt --function f --json
     same "$(jq -r .function out | xargs)" 'space::f<int> f.cold'
     expect 1 view script.txt --function g
-    has err '"g" can only be in a module whose symbols are not at hand'
+    has err 'found no function "g", but weft lacks'
 }

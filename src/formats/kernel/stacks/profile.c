@@ -114,6 +114,7 @@ void weighing_add(struct weighing *weighing, const struct kernel_event *event, u
     if (is_new)
         *pending = (struct pending_stack){ .event = *event, .record = record };
     pending->weight = sat_add(pending->weight, weight);
+    weighing->has_weight = true;
     if (event->kind == EVENT_SAMPLE)
         pending->periods += event->period;
 }
@@ -155,6 +156,8 @@ bool capture_profile(struct stacks *base, const struct stack_query *query,
     bool is_wanted = is_off_cpu ? weigh_off_cpu(&weighing) : weigh_samples(&weighing);
     map_clear(&weighing.pending);
     map_clear(&weighing.sampled);
+    if (!weighing.has_weight && !scope_is_whole(weighing.scope))
+        weighing_note(&weighing, "Nothing was counted within the scope.");
     if (table_count(weighing.merged->losses) > 0)
         weighing_note(&weighing, "Events were lost, so this is doubtful: %s.",
                       is_off_cpu ? "some waits are missing, and others may span a run"

@@ -21,6 +21,7 @@ struct weighing {
     const struct strings *strings;
     struct map pending; /* the stacks that are not in the profile yet */
     struct map sampled; /* struct sampled_function, by its id in the profile */
+    bool has_weight;
 };
 
 typedef void event_visitor(struct weighing *weighing, const struct kernel_event *event,
