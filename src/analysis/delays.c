@@ -6,7 +6,7 @@
 
 struct gap delay_gap(const struct snapshot *snapshot, uint64_t row)
 {
-    struct delay delay = delay_at(snapshot->delays.delays, row);
+    struct delay delay = delay_at(snapshot_rows(snapshot, 0, SCAN_DELAYS).table, row);
     return (struct gap){
         .location = { 0, delay.tid, delay.cpu, delay.record, UNKNOWN, delay.stay.to },
         .duration_ns = clock_elapsed_ns(&snapshot->trace->clock, delay.ready_time, delay.stay.to),
@@ -19,18 +19,15 @@ struct gap delay_gap(const struct snapshot *snapshot, uint64_t row)
 
 const char *delay_interrupt(const struct snapshot *snapshot, const struct delay *delay)
 {
-    bool is_named = delay->interrupt > 0 && delay->interrupt <= snapshot->interrupts.count;
-    return is_named ? snapshot->interrupts.items[delay->interrupt - 1].text : NULL;
+    return delay->interrupt ? strings_get(snapshot->strings, delay->interrupt) : NULL;
 }
 
 /* Steps to the delay's previous stay. Returns false if there is none. */
 static bool step_back(const struct snapshot *snapshot, struct runqueue_wait *stay)
 {
     uint64_t link = stay->previous;
-    if (link == 0 || link > table_count(snapshot->delays.stays))
-        return false;
-    *stay = runqueue_wait_at(snapshot->delays.stays, link - 1);
-    return stay->previous < link;
+    return scan_rows_follow(snapshot_rows(snapshot, 0, SCAN_STAYS), link, stay) &&
+           stay->previous < link;
 }
 
 int64_t delay_queued_cpu(const struct snapshot *snapshot, const struct delay *delay)

@@ -161,7 +161,7 @@ struct table *gaps_longest(const struct snapshot *snapshot, uint64_t min_ns, uin
         .min_ns = max_u64(min_ns, 1),
         .most = most,
     };
-    for (uint64_t row = 0; row < snapshot->delays.count; row++) {
+    for (uint64_t row = 0; row < snapshot_rows(snapshot, 0, SCAN_DELAYS).count; row++) {
         struct gap gap = delay_gap(snapshot, row);
         select_gap(&gap, &selection);
     }

@@ -184,8 +184,8 @@ static void sum_cpus(struct counter *counter)
 static void count_delays(struct counter *counter)
 {
     const struct snapshot *snapshot = counter->snapshot;
-    for (uint64_t row = 0; row < snapshot->delays.count; row++) {
-        struct delay delay = delay_at(snapshot->delays.delays, row);
+    for (uint64_t row = 0; row < snapshot_rows(snapshot, 0, SCAN_DELAYS).count; row++) {
+        struct delay delay = delay_at(snapshot_rows(snapshot, 0, SCAN_DELAYS).table, row);
         if (!interval_holds(counter->times, delay.ready_time))
             continue;
         if (delay.doubts)

@@ -10,6 +10,19 @@ enum {
     BLOCK_BYTES = STRINGS_BLOCK_BYTES
 };
 
+size_t strings_block_size(const struct strings *strings, size_t block)
+{
+    if (!strings->blocks[block])
+        return 0;
+    return (size_t)max_u64(strlen(strings->blocks[block]),
+                           min_u64(strings->used_bytes - block * BLOCK_BYTES, BLOCK_BYTES - 1));
+}
+
+char *strings_new_block(struct strings *strings, size_t block, size_t size)
+{
+    return strings->blocks[block] = memory_zeroed((size_t)max_u64(size + 1, BLOCK_BYTES), 1);
+}
+
 /* Returns the id of a new copy, or 0 if all blocks are used. A string that is longer than a block
  * gets a larger block to itself. */
 static uint32_t store(struct strings *strings, const char *name, size_t length)
@@ -19,10 +32,10 @@ static uint32_t store(struct strings *strings, const char *name, size_t length)
         id += BLOCK_BYTES - id % BLOCK_BYTES;
     if (id / BLOCK_BYTES == STRINGS_BLOCKS)
         return 0;
-    char **block = &strings->blocks[id / BLOCK_BYTES];
-    if (!*block)
-        *block = memory_zeroed((size_t)max_u64(length + 1, BLOCK_BYTES), 1);
-    memcpy(*block + id % BLOCK_BYTES, name, length);
+    char *block = strings->blocks[id / BLOCK_BYTES];
+    if (!block)
+        block = strings_new_block(strings, id / BLOCK_BYTES, length);
+    memcpy(block + id % BLOCK_BYTES, name, length);
     strings->used_bytes = id + (uint32_t)min_u64(length + 1, BLOCK_BYTES);
     return id;
 }

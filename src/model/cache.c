@@ -1,6 +1,7 @@
 /* An entry is named by the hash of its key, and holds, in this machine's byte order:
  *
- *     key, summary, counts, context, findings, cache extra, index entries, scan tables, CRC-64
+ *     key, summary, counts, context, findings, cache extra, index entries, scan tables, totals,
+ * CRC-64
  *
  * A list is its count and then its items. A table's items are batches of packed rows.
  *
@@ -182,80 +183,60 @@ static void get_findings(struct cache_file *io, struct findings *findings, uint3
     free(message);
 }
 
-static uint32_t get_name(struct cache_file *io, struct strings *strings)
+/* Each table that has rows is 1 + its id and then the table. A 0 ends them. */
+static void put_scan_tables(struct cache_file *io, const struct scan_rows *rows)
 {
-    size_t size = (size_t)get_number(io, MAX_LINE_BYTES);
-    char *name = memory_zeroed(size + 1, 1);
-    uint32_t id = get(io, name, size) ? strings_intern(strings, name, size) : 0;
-    free(name);
-    return id;
+    for (size_t id = 0; rows && id < SCAN_TABLE_COUNT; id++) {
+        if (rows[id].count > 0) {
+            put_number(io, 1 + id);
+            put_table(io, rows[id].table);
+        }
+    }
+    put_number(io, 0);
 }
 
-static void put_scan_tables(struct cache_file *io, struct index *index)
+static void get_scan_tables(struct cache_file *io, struct index *index, uint32_t stream)
+{
+    for (uint64_t link; (link = get_number(io, SCAN_TABLE_COUNT)) > 0;)
+        get_table(io, index_table(index, stream, (enum scan_table)(link - 1)), NO_STREAM);
+}
+
+/* Only a trace of one stream has such totals, so they and the string pool are its entry's. */
+static void put_totals(struct cache_file *io, struct index *index)
 {
     struct scan_tables tables = index_read_tables(index);
+    const struct strings *strings = index_strings(index);
     put_number(io, tables.threads != NULL);
     if (tables.threads) {
         put(io, &tables.totals, sizeof tables.totals);
         put_number(io, tables.cpus.count);
         for (size_t i = 0; i < tables.cpus.count; i++)
             put(io, &tables.cpus.items[i], sizeof tables.cpus.items[i]);
-        put_number(io, tables.interrupts.count);
-        for (size_t i = 0; i < tables.interrupts.count; i++)
-            put(io, &tables.interrupts.items[i], sizeof tables.interrupts.items[i]);
         put_table(io, tables.threads);
-        for (uint64_t row = 0; row < table_count(tables.threads); row++) {
-            struct thread thread = thread_at(tables.threads, row);
-            put_string(io, strings_get(index_strings(index), thread.name));
-            put_string(io, strings_get(index_strings(index), thread.first_program));
+        for (size_t i = 0, size; i < STRINGS_BLOCKS && (size = strings_block_size(strings, i));
+             i++) {
+            put_number(io, size);
+            put(io, strings->blocks[i], size);
         }
-        put_table(io, tables.delays.delays);
-        put_table(io, tables.delays.stays);
+        put_number(io, 0);
     }
     scan_tables_clear(&tables);
 }
 
-/* The names and the delays go straight into the index. */
-static struct scan_tables get_scan_tables(struct cache_file *io, struct index *index)
+static struct scan_tables get_totals(struct cache_file *io, struct index *index)
 {
     struct scan_tables tables = { 0 };
     struct cpu cpu;
-    struct str64 name;
     if (!get_number(io, true))
         return tables;
     get(io, &tables.totals, sizeof tables.totals);
     for (uint64_t left = get_number(io, UNKNOWN); left > 0 && get(io, &cpu, sizeof cpu); left--)
         VECTOR_PUSH(&tables.cpus, cpu);
-    for (uint64_t left = get_number(io, UNKNOWN); left > 0 && get(io, &name, sizeof name); left--) {
-        name.text[sizeof name.text - 1] = '\0';
-        VECTOR_PUSH(&tables.interrupts, name);
-    }
     tables.threads = table_new(index_pager(index), sizeof(struct thread));
     get_table(io, tables.threads, NO_STREAM);
-    for (uint64_t row = 0; row < table_count(tables.threads); row++) {
-        struct thread thread = thread_at(tables.threads, row);
-        thread.name = get_name(io, index_strings(index));
-        thread.first_program = get_name(io, index_strings(index));
-        table_write(tables.threads, row, 1, &thread);
-    }
-    tables.delays = index_delay_log(index);
-    get_table(io, tables.delays.delays, NO_STREAM);
-    get_table(io, tables.delays.stays, NO_STREAM);
-    tables.delays.count = table_count(tables.delays.delays);
+    for (size_t i = 0, size; (size = get_number(io, i < STRINGS_BLOCKS ? MAX_LINE_BYTES : 0)); i++)
+        get(io, strings_new_block(index_strings(index), i, size), size);
     return tables;
-}
-
-static void finish_scan_tables(struct index *index, struct scan_tables tables, bool is_valid)
-{
-    if (tables.threads && is_valid) {
-        strings_freeze(index_strings(index));
-        index_publish_tables(index, tables);
-    } else if (tables.threads) {
-        strings_clear(index_strings(index));
-        table_truncate(tables.delays.delays, 0);
-        table_truncate(tables.delays.stays, 0);
-        scan_tables_clear(&tables);
-    }
 }
 
 static struct cache_file *cache_file_new(FILE *file)
@@ -284,18 +265,24 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     get_findings(io, &findings, stream);
     get_table(io, index_cache_extra(index, stream), NO_STREAM);
     get_table(io, index_entries(index, stream), stream);
-    struct scan_tables tables = get_scan_tables(io, index);
+    get_scan_tables(io, index, stream);
+    struct scan_tables tables = get_totals(io, index);
     const struct cache_ops *ops = trace->format->cache;
     uint64_t checksum = io->checksum;
     bool is_valid =
         get_number(io, UNKNOWN) == checksum && !io->failed &&
         context == ops->key(trace, stream, &summary) &&
         (!ops->restore || ops->restore(trace, stream, index_cache_extra(index, stream)));
-    finish_scan_tables(index, tables, is_valid);
+    if (is_valid && tables.threads) {
+        index_publish_tables(index, tables);
+    } else if (tables.threads) {
+        strings_clear(index_strings(index));
+        scan_tables_clear(&tables);
+    }
     if (is_valid)
         index_publish(index, stream, &summary, &findings);
     else
-        table_truncate(index_entries(index, stream), 0);
+        index_discard(index, stream);
     table_truncate(index_cache_extra(index, stream), 0);
     findings_clear(&findings);
     fclose(file);
@@ -340,7 +327,8 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
     uint64_t name = hash_of(0, &key, sizeof key);
     struct stream_summary summary;
     struct findings findings = { 0 };
-    const struct table *entries = index_read(index, stream, &summary, &findings);
+    struct scan_rows *rows;
+    const struct table *entries = index_read(index, stream, &summary, &findings, &rows);
     struct draft draft;
     bool is_saved =
         check_repeatable(trace->format->cache->stream_file(trace, stream), &findings, error) &&
@@ -353,12 +341,14 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         put_findings(io, &findings);
         put_table(io, index_cache_extra(index, stream));
         put_table(io, entries);
-        put_scan_tables(io, index);
+        put_scan_tables(io, rows);
+        put_totals(io, index);
         put_number(io, io->checksum);
         free(io);
         is_saved = cache_dir_finish(cache, name, &draft, error);
     }
     findings_clear(&findings);
+    free(rows);
     return is_saved;
 }
 

@@ -5,7 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct stream_tables {
+    struct table *tables[SCAN_TABLE_COUNT]; /* each is made when it is first asked for */
+    struct scan_rows published[SCAN_TABLE_COUNT];
+};
+
 struct stream_index {
+    struct stream_tables *scanned; /* NULL if it has none */
     struct table *entries;
     struct table *cache_extra;
     struct stream_summary summary;
@@ -20,7 +26,6 @@ struct index {
     size_t stream_count;
     struct scan_tables tables;
     struct strings strings;
-    struct delay_log delay_log;
     uint64_t total_bytes;
     uint64_t worker_bytes;
     unsigned jobs;
@@ -38,10 +43,6 @@ struct index *index_new(struct pager *pager, size_t stream_count, uint64_t total
     index->streams = memory_zeroed(stream_count, sizeof *index->streams);
     index->stream_count = stream_count;
     index->tables.totals = UNKNOWN_TOTALS;
-    index->delay_log = (struct delay_log){ 0, table_new(pager, sizeof(struct delay)),
-                                           table_new(pager, sizeof(struct runqueue_wait)) };
-    table_spill_early(index->delay_log.delays);
-    table_spill_early(index->delay_log.stays);
     index->total_bytes = total_bytes;
     index->worker_bytes = worker_bytes;
     index->jobs = jobs;
@@ -58,14 +59,15 @@ void index_free(struct index *index)
     if (!index)
         return;
     for (size_t i = 0; i < index->stream_count; i++) {
+        for (size_t id = 0; index->streams[i].scanned && id < SCAN_TABLE_COUNT; id++)
+            table_free(index->streams[i].scanned->tables[id]);
+        free(index->streams[i].scanned);
         table_free(index->streams[i].entries);
         table_free(index->streams[i].cache_extra);
         findings_clear(&index->streams[i].findings);
     }
     scan_tables_clear(&index->tables);
     strings_clear(&index->strings);
-    table_free(index->delay_log.delays);
-    table_free(index->delay_log.stays);
     pthread_mutex_destroy(&index->lock);
     free(index->streams);
     free(index);
@@ -84,6 +86,27 @@ void index_add_entry(struct index *index, const struct index_entry *entry)
 struct table *index_entries(struct index *index, uint32_t stream)
 {
     return index->streams[stream].entries;
+}
+
+struct table *index_table(struct index *index, uint32_t stream, enum scan_table id)
+{
+    static const size_t row_sizes[] = {
+#define SCAN_TABLE(id, row) sizeof(struct row),
+#include "weft/model/scan_tables.def"
+#undef SCAN_TABLE
+    };
+    struct stream_tables **scanned = &index->streams[stream].scanned;
+    if (!*scanned) {
+        pthread_mutex_lock(&index->lock);
+        *scanned = memory_zeroed(1, sizeof **scanned);
+        pthread_mutex_unlock(&index->lock);
+    }
+    struct table **table = &(*scanned)->tables[id];
+    if (!*table) {
+        *table = table_new(index->pager, row_sizes[id]);
+        table_spill_early(*table);
+    }
+    return *table;
 }
 
 struct table *index_cache_extra(struct index *index, uint32_t stream)
@@ -123,14 +146,23 @@ void index_publish(struct index *index, uint32_t stream, const struct stream_sum
         published->summary.counts =
             memcpy(published->counts, summary->counts, sizeof published->counts);
     published->summary.entry_count = table_count(published->entries);
+    for (size_t id = 0; published->scanned && id < SCAN_TABLE_COUNT; id++) {
+        const struct table *table = published->scanned->tables[id];
+        published->scanned->published[id] = (struct scan_rows){ table, table_count(table) };
+    }
     findings_truncate(&published->findings, 0);
     findings_copy(&published->findings, findings);
     pthread_mutex_unlock(&index->lock);
 }
 
-struct delay_log index_delay_log(struct index *index)
+void index_discard(struct index *index, uint32_t stream)
 {
-    return index->delay_log;
+    const struct stream_tables *scanned = index->streams[stream].scanned;
+    table_truncate(index->streams[stream].entries, 0);
+    for (size_t id = 0; scanned && id < SCAN_TABLE_COUNT; id++) {
+        if (scanned->tables[id])
+            table_truncate(scanned->tables[id], 0);
+    }
 }
 
 struct strings *index_strings(struct index *index)
@@ -150,15 +182,13 @@ struct scan_tables index_read_tables(struct index *index)
 {
     const struct scan_tables *tables = &index->tables;
     pthread_mutex_lock(&index->lock);
-    struct scan_tables copy = { .totals = tables->totals, .delays = tables->delays };
+    struct scan_tables copy = { .totals = tables->totals };
     if (tables->threads) {
         copy.threads = table_new(index->pager, sizeof(struct thread));
         table_append_range(copy.threads, tables->threads, 0, table_count(tables->threads));
     }
     for (size_t i = 0; i < tables->cpus.count; i++)
         VECTOR_PUSH(&copy.cpus, tables->cpus.items[i]);
-    for (size_t i = 0; i < tables->interrupts.count; i++)
-        VECTOR_PUSH(&copy.interrupts, tables->interrupts.items[i]);
     pthread_mutex_unlock(&index->lock);
     return copy;
 }
@@ -167,7 +197,6 @@ void scan_tables_clear(struct scan_tables *tables)
 {
     table_free(tables->threads);
     free(tables->cpus.items);
-    free(tables->interrupts.items);
 }
 
 bool index_advance(struct index *index, uint64_t bytes)
@@ -193,12 +222,16 @@ uint64_t index_scanned_bytes(const struct index *index)
 }
 
 const struct table *index_read(struct index *index, uint32_t stream, struct stream_summary *summary,
-                               struct findings *findings)
+                               struct findings *findings, struct scan_rows **rows)
 {
     const struct stream_index *published = &index->streams[stream];
     pthread_mutex_lock(&index->lock);
     *summary = published->summary;
     findings_copy(findings, &published->findings);
+    *rows = NULL;
+    if (published->scanned)
+        *rows = memcpy(memory_resize(NULL, SCAN_TABLE_COUNT, sizeof **rows),
+                       published->scanned->published, sizeof published->scanned->published);
     pthread_mutex_unlock(&index->lock);
     return published->entries;
 }

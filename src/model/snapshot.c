@@ -46,7 +46,8 @@ static void read_stream(struct snapshot *snapshot, struct index *index, uint32_t
 {
     struct snapshot_stream *stream = &snapshot->streams[number];
     const struct stream_summary *summary = &stream->summary;
-    stream->entries = index_read(index, number, &stream->summary, &snapshot->findings);
+    stream->entries =
+        index_read(index, number, &stream->summary, &snapshot->findings, &stream->rows);
     stream->cpu = NO_ID;
     snapshot->complete &= summary->done;
     snapshot->damaged |= summary->damaged;
@@ -297,8 +298,6 @@ void snapshot_add_scan_tables(struct snapshot *snapshot, struct scan_tables tabl
     table_free(tables.threads);
     snapshot->totals = tables.totals;
     snapshot->cpus = tables.cpus;
-    snapshot->delays = tables.delays;
-    snapshot->interrupts = tables.interrupts;
 
     /* These threads have no streams of their own, so no memory was set aside for them yet. */
     uint64_t count = table_count(snapshot->threads.rows);
@@ -358,12 +357,13 @@ void snapshot_free(struct snapshot *snapshot)
     table_free(snapshot->runs);
     table_free(snapshot->entries);
     table_free(snapshot->window_starts);
-    for (size_t i = 0; i < snapshot->trace->streams.count; i++)
+    for (size_t i = 0; i < snapshot->trace->streams.count; i++) {
         table_free(snapshot->streams[i].own_entries);
+        free(snapshot->streams[i].rows);
+    }
     findings_clear(&snapshot->findings);
     free(snapshot->threads.items);
     free(snapshot->cpus.items);
-    free(snapshot->interrupts.items);
     free(snapshot->recorded_cpus.items);
     free(snapshot->streams);
     free(snapshot);

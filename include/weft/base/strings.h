@@ -34,11 +34,17 @@ static inline uint32_t strings_add(struct strings *strings, const char *name)
     return strings_intern(strings, name, SIZE_MAX);
 }
 
-/* Returns the string with this id, which for 0 is empty. */
+/* Returns the string with this id, which for 0 is empty. Any number is safe to look up. */
 static inline const char *strings_get(const struct strings *strings, uint64_t id)
 {
-    return id > 0 ? strings->blocks[id / STRINGS_BLOCK_BYTES] + id % STRINGS_BLOCK_BYTES : "";
+    const char *block = id > 0 ? strings->blocks[id / STRINGS_BLOCK_BYTES % STRINGS_BLOCKS] : NULL;
+    return block ? block + id % STRINGS_BLOCK_BYTES : "";
 }
+
+/* To store a pool, block by block: the first returns how many bytes of a block are in use, and the
+ * second makes a block with room for so many. Strings cannot be added to such a copy. */
+size_t strings_block_size(const struct strings *strings, size_t block);
+char *strings_new_block(struct strings *strings, size_t block, size_t size);
 
 /* Frees what it takes to add names. Those in the pool can still be read. */
 void strings_freeze(struct strings *strings);

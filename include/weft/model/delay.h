@@ -52,7 +52,7 @@ struct delay {
     int32_t tid;
     int32_t cpu;        /* where the thread then ran */
     int32_t waker;      /* IDLE_TID for an interrupt; NO_ID if unknown or after a preemption */
-    uint32_t interrupt; /* a link to the name of the interrupt that woke it */
+    uint32_t interrupt; /* the name of the interrupt that woke it, in the string pool */
     uint32_t thread;    /* the scan's own number for the thread */
     uint16_t doubts;    /* enum delay_doubt */
     uint16_t flags;     /* enum delay_flag */
@@ -64,10 +64,3 @@ static inline uint64_t delay_ticks(const struct delay *delay)
 {
     return sat_sub(delay->stay.to, delay->ready_time);
 }
-
-/* All of a capture's delays, in the order in which they ended. */
-struct delay_log {
-    uint64_t count; /* the rows that may be read; a scan may be adding more */
-    struct table *delays;
-    struct table *stays; /* each delay's stays, except for its last */
-};

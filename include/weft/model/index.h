@@ -6,6 +6,7 @@
 #pragma once
 
 #include "weft/base/strings.h"
+#include "weft/model/delay.h"
 #include "weft/model/finding.h"
 #include "weft/model/index_entry.h"
 #include "weft/model/totals.h"
@@ -37,8 +38,10 @@ struct pager *index_pager(const struct index *index);
 /* Appends an entry to its stream. It becomes visible with the next index_publish. */
 void index_add_entry(struct index *index, const struct index_entry *entry);
 
-/* These return a stream's entries, and the extra words to cache. For the stream's writer only. */
+/* These return a stream's entries, one of its scan tables, and the extra words to cache. For the
+ * stream's writer only. */
 struct table *index_entries(struct index *index, uint32_t stream);
+struct table *index_table(struct index *index, uint32_t stream, enum scan_table id);
 struct table *index_cache_extra(struct index *index, uint32_t stream);
 
 /* Returns the memory that the scan of one part should keep to, where it has a choice. */
@@ -51,13 +54,13 @@ unsigned index_jobs(const struct index *index);
 void index_report_scan_bytes(struct index *index, uint64_t bytes);
 uint64_t index_peak_scan_bytes(const struct index *index);
 
-/* Makes the index entries added so far visible, with the stream's summary and findings as they are
- * now. It copies the counts, which are published only once. */
+/* Makes the index entries and rows added so far visible, with the stream's summary and findings as
+ * they are now. It copies the counts, which are published only once. */
 void index_publish(struct index *index, uint32_t stream, const struct stream_summary *summary,
                    const struct findings *findings);
 
-/* Returns the tables to which a scan appends its delays. */
-struct delay_log index_delay_log(struct index *index);
+/* Empties the entries and scan tables of a stream that has published none. */
+void index_discard(struct index *index, uint32_t stream);
 
 /* Returns the pool of the names in the scan's tables. Only one thread may add to it. */
 struct strings *index_strings(struct index *index);
@@ -79,6 +82,7 @@ unsigned index_percent(const struct index *index);
 uint64_t index_scanned_bytes(const struct index *index);
 
 /* Copies a stream's summary, appends its findings, and returns its entries, of which
- * `summary->entry_count` are visible. */
+ * `summary->entry_count` are visible. `*rows` becomes the visible rows by enum scan_table, which
+ * the caller frees, or NULL if the stream has no scan tables. */
 const struct table *index_read(struct index *index, uint32_t stream, struct stream_summary *summary,
-                               struct findings *findings);
+                               struct findings *findings, struct scan_rows **rows);

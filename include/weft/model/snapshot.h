@@ -20,6 +20,7 @@ enum snapshot_table {
 struct snapshot_stream {
     struct stream_summary summary;
     const struct table *entries; /* in the order of their records */
+    struct scan_rows *rows;      /* see snapshot_rows */
     bool has_work;               /* some entry has a thread */
 
     /* With CAP_CORE_STREAMS. `entries` is then `own_entries`, with the times of the shared axis. */
@@ -38,8 +39,6 @@ struct snapshot {
     struct cpus cpus;
     struct table *runs;    /* in the order of their index entries, which they tile */
     struct table *entries; /* by thread, then in the thread's own order */
-    struct delay_log delays;
-    struct interrupt_names interrupts;
     const struct strings *strings;
     struct findings findings;        /* from opening and scanning */
     struct snapshot_stream *streams; /* in the order of the trace's streams */
@@ -60,6 +59,14 @@ struct snapshot {
 /* Builds a snapshot of what the index holds now. `tables` is a set of enum snapshot_table. */
 struct snapshot *snapshot_take(const struct trace *trace, struct index *index, unsigned tables);
 void snapshot_free(struct snapshot *snapshot);
+
+/* Returns the rows that a stream's scan had published in one of its tables. */
+static inline struct scan_rows snapshot_rows(const struct snapshot *snapshot, uint32_t stream,
+                                             enum scan_table id)
+{
+    bool has_rows = stream < snapshot->trace->streams.count && snapshot->streams[stream].rows;
+    return has_rows ? snapshot->streams[stream].rows[id] : (struct scan_rows){ 0 };
+}
 
 /* Returns true for a missing thread exit that is the only sign of a truncated file. */
 bool snapshot_finding_is_cut(const struct snapshot *snapshot, const struct finding *finding);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "weft/model/cpu.h"
-#include "weft/model/delay.h"
 #include "weft/model/thread.h"
 
 /* The totals of a trace's events, and how far they can be trusted. A figure may be UNKNOWN. */
@@ -28,17 +27,32 @@ struct trace_totals {
     ((struct trace_totals){ UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, \
                             .first_sample_time = UNKNOWN })
 
-struct interrupt_names {
-    struct str64 *items;
-    size_t count, capacity;
+enum scan_table {
+#define SCAN_TABLE(id, row) SCAN_##id,
+#include "weft/model/scan_tables.def"
+#undef SCAN_TABLE
+    SCAN_TABLE_COUNT
 };
 
-/* Tables that depend on more than the index entries, such as on wake-ups. The scan fills them and
- * publishes them in the index, and the format's `build` moves a copy into each snapshot. */
+/* The rows of a scan table that may be read; the scan may be adding more. */
+struct scan_rows {
+    const struct table *table; /* NULL if the scan has not used it */
+    uint64_t count;
+};
+
+/* Reads the row that a link, 1 + its number, leads to. Returns false if there is no such row. */
+static inline bool scan_rows_follow(struct scan_rows rows, uint64_t link, void *row)
+{
+    if (link == 0 || link > rows.count)
+        return false;
+    table_read(rows.table, link - 1, 1, row);
+    return true;
+}
+
+/* Totals that depend on more than the index entries, such as on wake-ups. The scan publishes them
+ * anew each time, and the format's `build` moves a copy into each snapshot. */
 struct scan_tables {
     struct trace_totals totals;
     struct table *threads; /* without the idle task; NULL if the scan has published nothing */
     struct cpus cpus;
-    struct delay_log delays;           /* the index owns these tables */
-    struct interrupt_names interrupts; /* the interrupts that woke a thread */
 };

@@ -102,7 +102,7 @@ static bool starts_after(const struct tracker *tracker, const struct cpu_state *
 static bool has_silent_stay(struct tracker *tracker, const struct delay *delay)
 {
     for (struct runqueue_wait stay = delay->stay;;
-         stay = runqueue_wait_at(tracker->log.stays, stay.previous - 1)) {
+         stay = runqueue_wait_at(tracker->stays, stay.previous - 1)) {
         const struct cpu_state *cpu = tracker_cpu(tracker, stay.cpu);
         if (stay.cpu != NO_ID && sat_sub(stay.to, stay.from) >= DIRECT_DELAY_NS &&
             (is_silent(tracker, cpu) ||
@@ -170,8 +170,8 @@ static void count_delays_again(struct tracker *tracker)
         thread.certain = thread.doubtful = (struct delay_sum){ 0 };
         table_write(threads, row, 1, &thread);
     }
-    for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
-        struct delay delay = delay_at(tracker->log.delays, row);
+    for (uint64_t row = 0; row < table_count(tracker->delays); row++) {
+        struct delay delay = delay_at(tracker->delays, row);
         waits_count(thread_by_number(tracker, delay.thread, delay.tid), &delay);
     }
     thread_flush_cache(tracker);
@@ -187,13 +187,13 @@ void coverage_check_delays(struct tracker *tracker)
     if (!totals->has_loss && !totals->omits_cpus && !has_silent_cpu && !totals->is_thinned &&
         !totals->has_shifted_states && tracker->thinned_wake_ups.count == 0)
         return;
-    for (uint64_t row = 0; row < table_count(tracker->log.delays); row++) {
-        struct delay delay = delay_at(tracker->log.delays, row);
+    for (uint64_t row = 0; row < table_count(tracker->delays); row++) {
+        struct delay delay = delay_at(tracker->delays, row);
         uint16_t doubts = delay.doubts | late_doubts(tracker, &delay);
         if (doubts == delay.doubts)
             continue;
         delay.doubts = doubts;
-        table_write(tracker->log.delays, row, 1, &delay);
+        table_write(tracker->delays, row, 1, &delay);
         has_changed = true;
     }
     if (has_changed)

@@ -50,15 +50,6 @@ void interrupt_read_text(const char *tracepoint, const char *fields, struct stri
         event->comm = strings_intern(strings, tracepoint, strlen(tracepoint) - strlen("_entry"));
 }
 
-struct str64 interrupt_name(struct interrupt interrupt, const struct strings *strings)
-{
-    static const char *const levels[] = {
-        [CONTEXT_SOFTIRQ] = "softirq", [CONTEXT_HARDIRQ] = "hardirq", [CONTEXT_NMI] = "NMI"
-    };
-    return str64_printf("%s", interrupt.name != 0 ? strings_get(strings, interrupt.name)
-                                                  : levels[interrupt.context]);
-}
-
 void open_handlers_take(struct open_handlers *handlers, const struct kernel_event *event)
 {
     bool is_in_task = event->kind <= EVENT_SWITCH_IN ||

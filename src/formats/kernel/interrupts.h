@@ -22,9 +22,6 @@ struct interrupt {
     uint32_t name;
 };
 
-/* Returns an interrupt's name, or else its level's: "hardirq", "softirq" or "NMI". */
-struct str64 interrupt_name(struct interrupt interrupt, const struct strings *strings);
-
 /* The handlers that a cpu has entered and not left. An exit may be missing from a capture, so a
  * handler also ends at any event that cannot lie within it. Zeroed, there are none. */
 struct open_handlers {

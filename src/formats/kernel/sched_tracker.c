@@ -25,7 +25,8 @@ struct tracker *tracker_new(const struct trace *trace, struct index *index)
     tracker->trace = trace;
     tracker->strings = index_strings(index);
     tracker->index = index;
-    tracker->log = index_delay_log(index);
+    tracker->delays = index_table(index, 0, SCAN_DELAYS);
+    tracker->stays = index_table(index, 0, SCAN_STAYS);
     size_t cached = MAX_CACHED_THREADS;
     while (cached > MIN_CACHED_THREADS &&
            cached * sizeof(struct thread_state) > pager_budget(pager) / 8)
@@ -38,7 +39,9 @@ struct tracker *tracker_new(const struct trace *trace, struct index *index)
     tracker->unknown_cpu = new_cpu(NO_ID);
     tracker->visits = table_new(pager, sizeof(uint64_t));
     tracker->holes = table_new(pager, sizeof(struct hole));
-    tracker->interrupts.value_size = sizeof(uint32_t);
+    tracker->context_names[CONTEXT_SOFTIRQ] = strings_add(index_strings(index), "softirq");
+    tracker->context_names[CONTEXT_HARDIRQ] = strings_add(index_strings(index), "hardirq");
+    tracker->context_names[CONTEXT_NMI] = strings_add(index_strings(index), "NMI");
     tracker->totals = UNKNOWN_TOTALS;
     tracker->totals.switches = tracker->totals.lost_events = 0;
     tracker->first_tie = location_nowhere();
@@ -55,7 +58,6 @@ void tracker_free(struct tracker *tracker)
     free(tracker->thread_cache);
     table_free(tracker->visits);
     table_free(tracker->holes);
-    map_clear(&tracker->interrupts);
     findings_clear(&tracker->findings);
     free(tracker);
 }

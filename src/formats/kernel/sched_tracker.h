@@ -123,7 +123,7 @@ struct tracker {
     const struct trace *trace;
     const struct strings *strings;
     struct index *index;
-    struct delay_log log;
+    struct table *delays, *stays;      /* the index owns them */
     struct table *threads;             /* of thread_state */
     struct map thread_numbers;         /* of the latest thread with each tid */
     struct thread_state *thread_cache; /* by the low bits of the tid; an empty entry has tid 0 */
@@ -132,7 +132,7 @@ struct tracker {
     struct cpu_state unknown_cpu; /* for events that have none; it holds no run */
     struct table *visits;         /* a thread's number << 32 | a cpu that it ran on; with repeats */
     struct table *holes;          /* in order of time, without overlaps */
-    struct map interrupts;        /* from a name in the string pool to a link */
+    uint32_t context_names[CONTEXT_NMI + 1]; /* for an interrupt that has no name of its own */
     struct findings findings;
 
     /* Caches, by the low bits of a cpu and by the hash of a visit. */

@@ -191,9 +191,8 @@ static struct cpus list_cpus(const struct tracker *tracker)
 struct scan_tables tracker_tables(struct tracker *tracker, const struct event_sink *sink)
 {
     totals_update(tracker, sink);
-    struct scan_tables tables = { .totals = tracker->totals, .delays = tracker->log };
+    struct scan_tables tables = { .totals = tracker->totals };
     struct trace_totals *totals = &tables.totals;
-    tables.delays.count = table_count(tracker->log.delays);
     if (tracker->counts[COUNT_SWITCH_EVENTS] == 0)
         totals->switches = UNKNOWN;
     if (tracker->counts_ticks)
@@ -203,10 +202,5 @@ struct scan_tables tracker_tables(struct tracker *tracker, const struct event_si
         totals->lost_events = UNKNOWN;
     tables.threads = list_threads(tracker);
     tables.cpus = list_cpus(tracker);
-    for (size_t i = 0; i < tracker->interrupts.count; i++) {
-        uint64_t key = tracker->interrupts.keys[i];
-        struct interrupt interrupt = { (enum event_context)(key >> 32), (uint32_t)key };
-        VECTOR_PUSH(&tables.interrupts, interrupt_name(interrupt, tracker->strings));
-    }
     return tables;
 }

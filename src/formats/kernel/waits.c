@@ -14,19 +14,7 @@ enum {
     PLACEMENT_NS = 1000000,
     /* The kernel chooses a cpu within this time of sched_waking. */
     CHOICE_NS = 50000,
-    MAX_INTERRUPTS = 4096,
 };
-
-static uint32_t intern_interrupt(struct tracker *tracker, struct interrupt interrupt)
-{
-    uint64_t key = (uint64_t)interrupt.context << 32 |
-                   (tracker->interrupts.count < MAX_INTERRUPTS ? interrupt.name : 0);
-    bool is_new;
-    uint32_t *link = map_get_or_add(&tracker->interrupts, key, &is_new);
-    if (is_new)
-        *link = (uint32_t)tracker->interrupts.count;
-    return *link;
-}
 
 static struct readiness readiness_of(struct tracker *tracker, const struct cpu_state *cpu,
                                      const struct kernel_event *event)
@@ -41,7 +29,8 @@ static struct readiness readiness_of(struct tracker *tracker, const struct cpu_s
                                .has_target_cpu = event->stages != STAGE_WAKING };
     if (interrupt.context > CONTEXT_TASK) {
         ready.waker = IDLE_TID;
-        ready.interrupt = intern_interrupt(tracker, interrupt);
+        ready.interrupt =
+            (interrupt.name ? interrupt.name : tracker->context_names[interrupt.context]);
     } else if (interrupt.context == CONTEXT_UNKNOWN && !tracker->has_handler_events) {
         ready.flags |= DELAY_UNKNOWN_CONTEXT;
     }
@@ -87,8 +76,8 @@ static void change_queue(struct tracker *tracker, struct thread_state *thread, i
         return;
     if (ready->cpu != NO_ID && time > ready->queued_since) {
         struct runqueue_wait stay = stay_until(tracker, thread, time);
-        table_append(tracker->log.stays, &stay);
-        ready->previous_stay = table_count(tracker->log.stays);
+        table_append(tracker->stays, &stay);
+        ready->previous_stay = table_count(tracker->stays);
         ready->queued_since = time;
     }
     ready->cpu = cpu;
@@ -267,7 +256,7 @@ static void end_delay(struct tracker *tracker, struct thread_state *thread,
     if (ready->flags & DELAY_PREEMPTED && tracker_has_shifted_states(tracker))
         delay.doubts |= DOUBT_SHIFTED_STATES;
     waits_count(thread, &delay);
-    table_append(tracker->log.delays, &delay);
+    table_append(tracker->delays, &delay);
 }
 
 uint32_t waits_end(struct tracker *tracker, struct thread_state *thread,
