@@ -216,6 +216,18 @@ test_a_rebuilt_library_is_noticed() {
     has err "libtax.so (does not match"
 }
 
+# Without encodings no reader checks a call that it passes, and the sample lacks the second chunk.
+test_a_stack_checks_the_binary_at_each_call() {
+    local start="type 0x40 chunk 2 thread 7 at 100 0 pc 0x1000 run 2"
+    small_run right "$start pc $(at 0x12d4) raw 14 5 $(at 0x12d4) pc 0x2000 run 400 exit"
+    small_run moved "$start pc $(at 0x12d0) raw 14 5 $(at 0x12d0) pc 0x2000 run 400 exit"
+    expect 0 stack right --at T7:i300 --json
+    json '.frames[1].function' '"probe"'
+    expect 0 stack moved --at T7:i300 --json
+    json '.frames[1].function' null
+    has err "ledger (does not match"
+}
+
 test_only_the_entry_point_starts_a_complete_stack() {
     small_run entry "thread 7 at 100 0 pc $(at 0x11e0) i 10 31ed exit"
     small_run other "thread 7 at 100 0 pc $(at 0x12d0) i 10 31ed exit"
