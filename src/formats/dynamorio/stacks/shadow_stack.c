@@ -377,9 +377,9 @@ static void apply_call(struct shadow_stack *stack, const struct transfer *call, 
                   : depth_above(stack, stack->frames.count, call->stack_pointer, false),
               call->stack_pointer);
     stack->state.may_have_unwound &= call->stack_pointer == UNKNOWN;
-    struct shadow_frame *caller = stack->frames.count > 0 ? &VECTOR_LAST(&stack->frames) : NULL;
-    if (caller && caller->exit == FRAME_TAKES_SIGNAL && call->stack_pointer != UNKNOWN) {
-        caller->stack_pointer = call->stack_pointer + SIGNAL_FRAME_BYTES;
+    if (stack->frames.count > 0 && VECTOR_LAST(&stack->frames).exit == FRAME_TAKES_SIGNAL &&
+        call->stack_pointer != UNKNOWN) {
+        VECTOR_LAST(&stack->frames).stack_pointer = call->stack_pointer + SIGNAL_FRAME_BYTES;
         stack->unchanged = (size_t)min_u64(stack->unchanged, stack->frames.count - 1);
     }
     push(stack, call, FRAME_CALLS, stream);

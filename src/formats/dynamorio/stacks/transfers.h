@@ -80,5 +80,5 @@ enum batch_result {
 
 /* Reads the batch that starts at a record into a zeroed or used one, whose caller frees its
  * transfers. */
-enum batch_result batch_read(struct batch_reader *batch_reader, struct reader *reader,
+enum batch_result batch_read(struct batch_reader *batch_reader, struct reader *base,
                              uint64_t record, struct progress_cb progress, struct batch *batch);
