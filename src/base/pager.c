@@ -23,9 +23,10 @@ enum {
 
 struct page {
     TAILQ_ENTRY(page) queue;
-    unsigned char *bytes;  /* NULL while it is only in the file */
-    uint64_t offset;       /* in the file */
-    uint16_t encoded_size; /* there; 0 if it has no place */
+    unsigned char *bytes;             /* NULL while it is only in the file */
+    const struct page_source *source; /* NULL unless it is read from there */
+    uint64_t offset;                  /* in the file, or its number in the source */
+    uint16_t encoded_size;            /* there; 0 if it has no place */
     uint16_t size;
     uint16_t row_size;
     bool dirty;
@@ -158,6 +159,7 @@ static bool write_out(struct pager *pager, struct page *page)
     if (pager->file < 0)
         return false;
     free_file_space(pager, page);
+    page->source = NULL;
     page->encoded_size = (uint16_t)delta_encode(page->bytes, page->size / page->row_size,
                                                 page->row_size, pager->encoded);
     __typeof__(*pager->free_offsets) *vacant = &pager->free_offsets[sectors_of(page)];
@@ -242,10 +244,13 @@ static unsigned char *new_buffer(struct pager *pager, size_t size)
 static void read_in(struct pager *pager, struct page *page)
 {
     page->bytes = new_buffer(pager, page->size);
-    if (page->size > 0 && (pread(pager->file, pager->encoded, page->encoded_size,
-                                 (off_t)page->offset) != page->encoded_size ||
-                           !delta_decode(pager->encoded, page->encoded_size,
-                                         page->size / page->row_size, page->row_size, page->bytes)))
+    if (page->source)
+        page->source->read(page->source, page->offset, page->bytes);
+    else if (page->size > 0 &&
+             (pread(pager->file, pager->encoded, page->encoded_size, (off_t)page->offset) !=
+                  page->encoded_size ||
+              !delta_decode(pager->encoded, page->encoded_size, page->size / page->row_size,
+                            page->row_size, page->bytes)))
         memory_fail("cannot read back the temporary file that holds the index");
     TAILQ_INSERT_TAIL(&pager->resident, page, queue);
     pager->resident_bytes += page->size;
@@ -266,6 +271,15 @@ struct page *page_new(size_t row_size)
 {
     struct page *page = memory_zeroed(1, sizeof *page);
     page->row_size = (uint16_t)row_size;
+    return page;
+}
+
+struct page *page_of_source(size_t row_size, const struct page_source *source, uint64_t number)
+{
+    struct page *page = page_new(row_size);
+    page->source = source;
+    page->offset = number;
+    page->size = PAGE_BYTES;
     return page;
 }
 

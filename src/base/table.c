@@ -18,6 +18,7 @@ struct table {
     size_t row_size;
     size_t rows_per_page;
     bool spills_early;
+    struct page_source *source; /* or NULL */
     _Atomic uint64_t count;
     VECTOR(struct page *) pages; /* under the pager's lock */
 };
@@ -44,6 +45,17 @@ void table_free(struct table *table)
 void table_spill_early(struct table *table)
 {
     table->spills_early = true;
+}
+
+void table_set_source(struct table *table, uint64_t count, struct page_source *source)
+{
+    assert(table->count == 0);
+    pager_lock(table->pager);
+    table->source = source;
+    for (uint64_t page = 0; page * table->rows_per_page < count; page++)
+        VECTOR_PUSH(&table->pages, page_of_source(table->row_size, source, page));
+    table->count = count;
+    pager_unlock(table->pager);
 }
 
 struct pager *table_pager(const struct table *table)
@@ -131,12 +143,16 @@ void table_truncate(struct table *table, uint64_t count)
     table->count = min_u64(count, table->count);
     while (table->pages.count > (table->count + table->rows_per_page - 1) / table->rows_per_page)
         page_free(table->pager, table->pages.items[--table->pages.count]);
+    if (count == 0 && table->source) {
+        table->source->free(table->source);
+        table->source = NULL;
+    }
     pager_unlock(table->pager);
 }
 
 void table_swap(struct table *a, struct table *b)
 {
-    assert(a->pager == b->pager && a->row_size == b->row_size);
+    assert(a->pager == b->pager && a->row_size == b->row_size && !a->source && !b->source);
     pager_lock(a->pager);
     struct table held = { .count = a->count, .pages = a->pages };
     a->pages = b->pages;

@@ -3,7 +3,12 @@
  *     key, summary, counts, context, findings, cache extra, index entries, scan tables, totals,
  * CRC-64
  *
- * A list is its count and then its items. A table's items are batches of packed rows.
+ * A list is its count and then its items. A table's items are pages of encoded rows. Where
+ * cache_pages.h applies, an index table of several pages is instead
+ *
+ *     count, the offset of the places, the pages, their places
+ *
+ * The entry's CRC-64 covers only the count and the places, each of which has its page's checksum.
  *
  * The key has the build's identity, because a scan's findings change with every check that is
  * mended and with the libraries that decode instructions. So no layout here has to last. */
@@ -15,6 +20,7 @@
 #include <time.h>
 
 #include "cache_dir.h"
+#include "cache_pages.h"
 #include "weft/base/build.h"
 #include "weft/base/delta_codec.h"
 #include "weft/base/path.h"
@@ -64,6 +70,8 @@ struct cache_file {
     FILE *file;
     uint64_t checksum;
     bool failed;
+    bool is_paged;             /* long index tables are read by page */
+    struct cache_pages *pages; /* from which they are read */
     unsigned char rows[PAGE_BYTES];
     unsigned char encoded[DELTA_MAX_BYTES(PAGE_BYTES)];
 };
@@ -101,25 +109,36 @@ static uint64_t get_number(struct cache_file *io, uint64_t most)
     return io->failed ? 0 : number;
 }
 
-static void put_table(struct cache_file *io, const struct table *table)
+/* Encodes the page that starts with a row, and returns its size. */
+static size_t encode_page(struct cache_file *io, const struct table *table, uint64_t first)
 {
     size_t row_size = table_row_size(table);
+    size_t count = (size_t)min_u64(PAGE_BYTES / row_size, table_count(table) - first);
+    table_read(table, first, count, io->rows);
+    return delta_encode(io->rows, count, row_size, io->encoded);
+}
+
+static uint64_t page_rows(const struct table *table)
+{
+    return PAGE_BYTES / table_row_size(table);
+}
+
+static void put_table(struct cache_file *io, const struct table *table)
+{
     put_number(io, table_count(table));
-    for (uint64_t first = 0; first < table_count(table); first += PAGE_BYTES / row_size) {
-        size_t count = (size_t)min_u64(PAGE_BYTES / row_size, table_count(table) - first);
-        table_read(table, first, count, io->rows);
-        size_t size = delta_encode(io->rows, count, row_size, io->encoded);
+    for (uint64_t first = 0; first < table_count(table); first += page_rows(table)) {
+        size_t size = encode_page(io, table, first);
         put_number(io, size);
         put(io, io->encoded, size);
     }
 }
 
-/* Appends a table's rows. `stream` is NO_STREAM unless they are index entries. */
-static void get_table(struct cache_file *io, struct table *table, uint32_t stream)
+/* Appends `left` rows to a table. `stream` is NO_STREAM unless they are index entries. */
+static void get_rows(struct cache_file *io, struct table *table, uint64_t left, uint32_t stream)
 {
     size_t row_size = table_row_size(table);
-    for (uint64_t left = get_number(io, UNKNOWN); left > 0;) {
-        size_t count = (size_t)min_u64(PAGE_BYTES / row_size, left);
+    while (left > 0) {
+        size_t count = (size_t)min_u64(page_rows(table), left);
         size_t size = (size_t)get_number(io, sizeof io->encoded - sizeof(uint64_t));
         io->failed = !get(io, io->encoded, size) ||
                      !delta_decode(io->encoded, size, count, row_size, io->rows);
@@ -132,6 +151,57 @@ static void get_table(struct cache_file *io, struct table *table, uint32_t strea
         table_write(table, table_count(table), count, io->rows);
         left -= count;
     }
+}
+
+static void get_table(struct cache_file *io, struct table *table)
+{
+    get_rows(io, table, get_number(io, UNKNOWN), NO_STREAM);
+}
+
+static void put_index_table(struct cache_file *io, const struct table *table)
+{
+    if (!io->is_paged || table_count(table) <= page_rows(table)) {
+        put_table(io, table);
+        return;
+    }
+    struct page_places places = { 0 };
+    put_number(io, table_count(table));
+    uint64_t start = (uint64_t)ftello(io->file);
+    uint64_t end = start + sizeof end;
+    fwrite(&end, sizeof end, 1, io->file);
+    for (uint64_t first = 0; first < table_count(table); first += page_rows(table)) {
+        size_t size = encode_page(io, table, first);
+        VECTOR_PUSH(&places, (struct page_place){ end, size, hash_of(0, io->encoded, size) });
+        end += fwrite(io->encoded, 1, size, io->file);
+    }
+    /* If this fails, the entry fails its checksum. */
+    fseeko(io->file, (off_t)start, SEEK_SET);
+    fwrite(&end, sizeof end, 1, io->file);
+    fseeko(io->file, 0, SEEK_END);
+    for (size_t i = 0; i < places.count; i++)
+        put(io, &places.items[i], sizeof places.items[i]);
+    free(places.items);
+}
+
+static void get_index_table(struct cache_file *io, struct index *index, uint32_t stream,
+                            enum scan_table id)
+{
+    struct table *table = cache_pages_table(index, stream, id);
+    uint64_t count = get_number(io, table_count(table) == 0 ? INT64_MAX : 0);
+    if (!io->is_paged || count <= page_rows(table)) {
+        get_rows(io, table, count, id == INDEX_ENTRIES ? stream : NO_STREAM);
+        return;
+    }
+    struct page_places places = { 0 };
+    struct page_place place;
+    int64_t end;
+    io->failed = fread(&end, sizeof end, 1, io->file) != 1 || fseeko(io->file, end, SEEK_SET) != 0;
+    while (places.count * page_rows(table) < count && get(io, &place, sizeof place))
+        VECTOR_PUSH(&places, place);
+    if (io->failed)
+        free(places.items);
+    else
+        cache_pages_attach(io->pages, id, count, places);
 }
 
 static void put_summary(struct cache_file *io, const struct stream_summary *summary)
@@ -189,7 +259,7 @@ static void put_scan_tables(struct cache_file *io, const struct scan_rows *rows)
     for (size_t id = 0; rows && id < SCAN_TABLE_COUNT; id++) {
         if (rows[id].count > 0) {
             put_number(io, 1 + id);
-            put_table(io, rows[id].table);
+            put_index_table(io, rows[id].table);
         }
     }
     put_number(io, 0);
@@ -198,7 +268,7 @@ static void put_scan_tables(struct cache_file *io, const struct scan_rows *rows)
 static void get_scan_tables(struct cache_file *io, struct index *index, uint32_t stream)
 {
     for (uint64_t link; (link = get_number(io, SCAN_TABLE_COUNT)) > 0;)
-        get_table(io, index_table(index, stream, (enum scan_table)(link - 1)), NO_STREAM);
+        get_index_table(io, index, stream, (enum scan_table)(link - 1));
 }
 
 /* Only a trace of one stream has such totals, so they and the string pool are its entry's. */
@@ -233,7 +303,7 @@ static struct scan_tables get_totals(struct cache_file *io, struct index *index)
     for (uint64_t left = get_number(io, UNKNOWN); left > 0 && get(io, &cpu, sizeof cpu); left--)
         VECTOR_PUSH(&tables.cpus, cpu);
     tables.threads = table_new(index_pager(index), sizeof(struct thread));
-    get_table(io, tables.threads, NO_STREAM);
+    get_table(io, tables.threads);
     for (size_t i = 0, size; (size = get_number(io, i < STRINGS_BLOCKS ? MAX_LINE_BYTES : 0)); i++)
         get(io, strings_new_block(index_strings(index), i, size), size);
     return tables;
@@ -259,12 +329,14 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
     struct key stored;
     uint64_t counts[MAX_COUNTERS];
     struct findings findings = { 0 };
+    io->is_paged = cache_pages_apply(trace);
+    io->pages = io->is_paged ? cache_pages_open(cache, trace, index, fileno(file)) : NULL;
     io->failed = !get(io, &stored, sizeof stored) || memcmp(&stored, &key, sizeof key) != 0;
     struct stream_summary summary = get_summary(io, counts);
     uint64_t context = get_number(io, UNKNOWN);
     get_findings(io, &findings, stream);
-    get_table(io, index_cache_extra(index, stream), NO_STREAM);
-    get_table(io, index_entries(index, stream), stream);
+    get_table(io, index_cache_extra(index, stream));
+    get_index_table(io, index, stream, INDEX_ENTRIES);
     get_scan_tables(io, index, stream);
     struct scan_tables tables = get_totals(io, index);
     const struct cache_ops *ops = trace->format->cache;
@@ -285,6 +357,7 @@ bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t s
         index_discard(index, stream);
     table_truncate(index_cache_extra(index, stream), 0);
     findings_clear(&findings);
+    cache_pages_release(io->pages);
     fclose(file);
     free(io);
     return is_valid;
@@ -335,12 +408,13 @@ bool cache_save(const struct cache *cache, const struct trace *trace, uint32_t s
         cache_dir_begin(cache, name, &draft, error);
     if (is_saved) {
         struct cache_file *io = cache_file_new(draft.file);
+        io->is_paged = cache_pages_apply(trace);
         put(io, &key, sizeof key);
         put_summary(io, &summary);
         put_number(io, trace->format->cache->key(trace, stream, &summary));
         put_findings(io, &findings);
         put_table(io, index_cache_extra(index, stream));
-        put_table(io, entries);
+        put_index_table(io, entries);
         put_scan_tables(io, rows);
         put_totals(io, index);
         put_number(io, io->checksum);
@@ -374,7 +448,7 @@ bool cache_load_tables(const struct cache *cache, const struct trace *trace,
     struct cache_file *io = cache_file_new(file);
     io->failed = get_number(io, UNKNOWN) != name;
     for (size_t i = 0; i < cached.table_count; i++)
-        get_table(io, cached.tables[i], NO_STREAM);
+        get_table(io, cached.tables[i]);
     uint64_t checksum = io->checksum;
     bool is_valid = get_number(io, UNKNOWN) == checksum && !io->failed;
     fclose(file);

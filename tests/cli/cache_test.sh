@@ -85,6 +85,23 @@ test_a_damaged_entry_is_ignored_and_replaced() {
     cached trace 0 1
 }
 
+# A capture's long tables are read by page, so their damage shows only while a command is at work.
+test_a_damaged_page_of_a_capture_is_scanned_again_and_replaced() {
+    lengthen samples/plain.perf.data 5 >perf.data
+    expect 0 gaps perf.data --json
+    mv out expected
+    entry=$(echo $shelf/*.index)
+    head -c 4096 /dev/zero | tee zeros | dd of="$entry" bs=4096 seek=2 conv=notrunc status=none
+    cached perf.data 0 1
+    for _ in damaged replaced; do
+        expect 0 gaps perf.data --json
+        cmp out expected
+        if cmp -s -n 4096 -i 8192:0 "$entry" zeros; then fail "the entry is still damaged"; fi
+    done
+    truncate -s 20000 "$entry"
+    cached perf.data 1 0
+}
+
 test_a_cache_that_cannot_be_written_only_troubles_index() {
     touch .cache
     agrees samples/pool8

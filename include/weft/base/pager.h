@@ -16,6 +16,13 @@ enum {
 struct pager;
 struct page;
 
+/* Holds pages that need not go to the temporary file, since they can be read again. */
+struct page_source {
+    /* Fills the rows of a page. It is called with the pager's lock, and must not use that pager. */
+    void (*read)(const struct page_source *source, uint64_t page, void *rows);
+    void (*free)(struct page_source *source);
+};
+
 struct pager *pager_new(uint64_t budget_bytes);
 void pager_free(struct pager *pager); /* after all its tables */
 void pager_set_budget(struct pager *pager,
@@ -43,6 +50,7 @@ void pager_unlock(struct pager *pager);
 
 /* The functions below need the lock. */
 struct page *page_new(size_t row_size);
+struct page *page_of_source(size_t row_size, const struct page_source *source, uint64_t number);
 void page_free(struct pager *pager, struct page *page);
 
 /* Makes `previous` the page to evict if `next` needs room, or evicts it `at_once`. */

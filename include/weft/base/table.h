@@ -24,6 +24,10 @@ void table_free(struct table *table);
  * it is read. */
 void table_spill_early(struct table *table);
 
+/* Gives an empty table `count` rows, each page of which is read from a source when it is used. The
+ * table owns the source. */
+void table_set_source(struct table *table, uint64_t count, struct page_source *source);
+
 struct pager *table_pager(const struct table *table);
 size_t table_row_size(const struct table *table);
 uint64_t table_count(const struct table *table); /* 0 for NULL */

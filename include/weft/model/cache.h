@@ -21,7 +21,8 @@ struct cache cache_of_user(uint64_t max_bytes);
 /* Returns true if the streams of this trace can be cached. */
 bool cache_applies(const struct cache *cache, const struct trace *trace);
 
-/* Publishes a cached stream in the index. If that fails, the index is unchanged. */
+/* Publishes a cached stream in the index. If that fails, the index is unchanged. The index may go
+ * on reading the entry, so the cache and the trace must outlive it. */
 bool cache_load(const struct cache *cache, const struct trace *trace, uint32_t stream,
                 struct index *index);
 
