@@ -80,6 +80,11 @@ static void handle(int number, void (*handler)(int))
 {
     struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART | SA_ONSTACK };
     sigaction(number, &action, NULL);
+    /* The mask is inherited, and perf starts its command with SIGWINCH blocked. */
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 }
 
 static void install_handlers(void)

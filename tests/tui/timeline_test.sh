@@ -174,3 +174,10 @@ test_the_label_of_a_wild_cpu_leaves_room_for_its_lane() {
     mux resize-window -x 40 -y 14
     await on_one_row "node 2251" AAAAAAAAAA
 }
+
+test_a_resize_is_seen_though_the_parent_has_blocked_its_signal() {
+    start 130x30 "env --block-signal=WINCH weft samples/pool8"
+    settles
+    mux resize-window -x 30 -y 8
+    sees "The window is too small"
+}
