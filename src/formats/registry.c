@@ -38,11 +38,6 @@ static const struct trace_texts default_texts = {
     .without_stacks = "Only a drmemtrace or a kernel capture has call stacks.",
 };
 
-struct trace *trace_open(const char *path, struct error *error)
-{
-    return trace_open_with_pattern(path, NULL, error);
-}
-
 static int copy_standard_input(struct error *error)
 {
     if (isatty(STDIN_FILENO)) {
@@ -89,7 +84,8 @@ static enum opening open_as(const struct format *format, struct trace *trace, co
 }
 
 /* Formats read a file more than once and out of order, so a pipe is first copied to a file. */
-struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
+static struct trace *open_any(const char *path, const char *pattern, bool is_guess,
+                              struct error *error)
 {
     struct stat status;
     bool is_input = strcmp(path, "-") == 0;
@@ -103,6 +99,7 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
     trace->copy = copy;
     trace->path = path_trim_slashes(path);
     trace->pattern = pattern;
+    trace->is_guess = is_guess;
     trace->texts = default_texts;
     trace->symbols = symbols_new(trace->path);
 
@@ -121,4 +118,20 @@ struct trace *trace_open_with_pattern(const char *path, const char *pattern, str
         return trace;
     trace_close(trace);
     return NULL;
+}
+
+struct trace *trace_open(const char *path, struct error *error)
+{
+    return open_any(path, NULL, false, error);
+}
+
+struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error)
+{
+    return open_any(path, pattern, false, error);
+}
+
+struct trace *trace_open_guess(const char *path)
+{
+    struct error ignored;
+    return open_any(path, NULL, true, &ignored);
 }

@@ -9,7 +9,7 @@ bool find_recording(const struct trace *derived, const char *path, struct trace 
 {
     const struct dynamorio_trace *own = dynamorio_of(derived);
     const char *candidate = path || !own ? path : own->source_path;
-    *recording = candidate ? trace_open(candidate, error) : NULL;
+    *recording = path ? trace_open(path, error) : candidate ? trace_open_guess(candidate) : NULL;
     if (*recording && !trace_has(*recording, CAP_THREAD_STREAMS)) {
         error_set(error, "%s: --trace needs a recorded trace, and this is a %s", candidate,
                   (*recording)->format_name);

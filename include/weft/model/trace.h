@@ -86,6 +86,7 @@ struct trace {
     const char *format_name;
     char *path;            /* the file, or the directory that holds the streams */
     int copy;              /* a file with a copy of a pipe or standard input, or -1 */
+    bool is_guess;         /* opened by trace_open_guess */
     unsigned capabilities; /* enum capability */
     struct trace_texts texts;
     struct clock clock;
@@ -119,6 +120,9 @@ static inline bool trace_has(const struct trace *trace, unsigned capabilities)
  * standard input, whose path is "-". */
 struct trace *trace_open(const char *path, struct error *error);
 struct trace *trace_open_with_pattern(const char *path, const char *pattern, struct error *error);
+
+/* Opens a path that the user has not named, and spends no time on why it is no trace. */
+struct trace *trace_open_guess(const char *path);
 void trace_close(struct trace *trace);
 
 /* Returns false if a stream's file is gone, or is shorter than when the trace was opened. */

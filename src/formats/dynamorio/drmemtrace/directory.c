@@ -185,7 +185,7 @@ static enum opening refuse_directory(const struct trace *trace, const char *path
     if (runs.count > 0)
         error_set(error, "%s: holds %s; name one, such as %s/%s", path,
                   text_counted(runs.count, "recording").text, trace->path, runs.items[0]);
-    else
+    else if (!trace->is_guess)
         explain_skipped_files(trace, error);
     names_clear(&runs);
     return OPENING_FAILED;
