@@ -120,12 +120,17 @@ void output_symbols_note(const struct trace *trace)
     free(note);
 }
 
+bool output_shows_progress(void)
+{
+    return is_ansi_terminal(STDERR_FILENO);
+}
+
 bool output_progress(void *context, const struct trace *trace, unsigned percent)
 {
     static const char filled[] = "####################";
     (void)context;
     (void)trace;
-    if (!is_ansi_terminal(STDERR_FILENO))
+    if (!output_shows_progress())
         return true;
     int width = (int)strlen(filled);
     if (percent < 100)

@@ -47,6 +47,7 @@ void output_symbols_note(const struct trace *trace);
 
 /* Draws a progress bar on standard error if that is a terminal; a workspace's `on_progress`. */
 bool output_progress(void *context, const struct trace *trace, unsigned percent);
+bool output_shows_progress(void);
 
 /* Begins a JSON document in which each item of a list has a line. */
 struct json output_json(void);

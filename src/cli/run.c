@@ -94,7 +94,7 @@ static enum exit_status run(int argc, char **argv, struct error *error)
                              ? (struct cache){ 0 }
                              : cache_of_user(invocation.cache_bytes);
     invocation.workspace = workspace_open(invocation.jobs, invocation.memory_bytes, cache);
-    invocation.workspace.on_progress = output_progress;
+    invocation.workspace.on_progress = output_shows_progress() ? output_progress : NULL;
     enum exit_status status = *invocation.window.text ? run_in_window(&invocation, error)
                                                       : invocation.command->run(&invocation, error);
     uint64_t shortfall = workspace_shortfall(&invocation.workspace);

@@ -57,14 +57,16 @@ void workspace_close(struct workspace *workspace)
 
 bool workspace_scan(const struct workspace *workspace, const struct trace *trace, struct scan *scan)
 {
+    if (!workspace->on_progress) {
+        scan_run(scan);
+        return true;
+    }
     scan_start(scan);
     while (!scan_wait(scan, PROGRESS_MS)) {
-        if (workspace->on_progress &&
-            !workspace->on_progress(workspace->context, trace, index_percent(scan_index(scan))))
+        if (!workspace->on_progress(workspace->context, trace, index_percent(scan_index(scan))))
             return false;
     }
-    if (workspace->on_progress)
-        workspace->on_progress(workspace->context, trace, 100);
+    workspace->on_progress(workspace->context, trace, 100);
     return true;
 }
 

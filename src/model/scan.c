@@ -243,27 +243,45 @@ void scan_load_cached(struct scan *scan, uint32_t stream)
     pthread_mutex_unlock(&scan->lock);
 }
 
-static void start_workers(struct scan *scan, uint32_t only_stream, uint64_t parts)
+/* Starts as many workers as the parts can keep busy. One of them may be the calling thread. */
+static void start_workers(struct scan *scan, uint32_t only_stream, uint64_t parts,
+                          bool caller_works)
 {
     pthread_mutex_lock(&scan->lock);
     scan->only_stream = only_stream;
     scan->only_parts = (uint32_t)parts;
+    scan->running += caller_works;
     for (; scan->running < min_u64(scan->scan_config->jobs, parts); scan->running++)
         VECTOR_PUSH(&scan->workers, worker_start(run_worker, scan));
     pthread_mutex_unlock(&scan->lock);
 }
 
-void scan_start(struct scan *scan)
+static uint64_t count_parts(const struct scan *scan)
 {
     uint64_t parts = 0;
     for (size_t i = 0; i < scan->queue.count; i++)
         parts += scan->trace->streams.items[scan->queue.items[i].stream].parts;
-    start_workers(scan, NO_STREAM, parts);
+    return parts;
+}
+
+void scan_start(struct scan *scan)
+{
+    start_workers(scan, NO_STREAM, count_parts(scan), false);
 }
 
 void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts)
 {
-    start_workers(scan, stream, min_u64(parts, scan->trace->streams.items[stream].parts));
+    start_workers(scan, stream, min_u64(parts, scan->trace->streams.items[stream].parts), false);
+}
+
+void scan_run(struct scan *scan)
+{
+    start_workers(scan, NO_STREAM, count_parts(scan), true);
+    run_worker(scan);
+    pthread_mutex_lock(&scan->lock);
+    while (scan->running > 0)
+        pthread_cond_wait(&scan->finished, &scan->lock);
+    pthread_mutex_unlock(&scan->lock);
 }
 
 bool scan_wait(struct scan *scan, unsigned timeout_ms)

@@ -90,7 +90,8 @@ test_a_signal_ends_a_scan_and_leaves_no_file() {
     mkdir temporary
     for ending in INT:130 TERM:143; do
         TMPDIR=$PWD/temporary env --default-signal=INT weft check trace --memory 16M >out 2>err &
-        until [ "$(awk '/^Threads:/ { print $2 }' /proc/$!/status)" -gt 1 ]; do sleep 0.01; done
+        # Only the scan takes a tenth of a second of cpu time.
+        while awk '{ exit $14 >= 10 }' /proc/$!/stat; do sleep 0.02; done
         kill "-${ending%:*}" $!
         status=0
         wait $! || status=$?

@@ -38,6 +38,9 @@ void scan_start(struct scan *scan);
 /* Scans only the first parts of one stream. Afterwards, scan_start scans the rest. */
 void scan_start_stream(struct scan *scan, uint32_t stream, uint32_t parts);
 
+/* Scans to the end, with the calling thread as one of the workers. */
+void scan_run(struct scan *scan);
+
 /* Waits for the workers. Returns false if they are not done within the timeout. */
 bool scan_wait(struct scan *scan, unsigned timeout_ms);
 

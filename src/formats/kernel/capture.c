@@ -143,8 +143,8 @@ static void read_step(void *argument)
         event_sink_read(sink);
 }
 
-/* Scans in steps. In each, a second thread parses on while this one tracks the events of the step
- * before. */
+/* Scans in steps. In each but the first, a second thread parses on while this one tracks the events
+ * of the step before. */
 void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, struct index *index)
 {
     (void)stream;
@@ -155,19 +155,22 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &sink, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
                                                                    sizeof(struct kernel_event)) };
-    struct pipeline_stage *stage = pipeline_stage_new(read_step, &step, index_jobs(index) > 1);
+    uint64_t reported_bytes = sink.bytes_read;
+    read_step(&step);
+    struct pipeline_stage *stage =
+        pipeline_stage_new(read_step, &step, index_jobs(index) > 1 && !sink.has_ended);
     uint64_t due_ms = 0;
     uint64_t reserved_bytes = 0;
     bool is_wanted = true;
     for (bool is_last = false; is_wanted && !is_last && !*tracker->excess.text;) {
-        uint64_t bytes_before = sink.bytes_read;
         is_last = sink.has_ended;
         sorter_admit(sink.sorter);
         pipeline_stage_begin(stage);
         bool has_taken_events = track_due_events(tracker, sink.sorter, index);
         pipeline_stage_await(stage);
         reserve_for_threads(tracker, index, &reserved_bytes);
-        is_wanted = index_advance(index, sink.bytes_read - bytes_before);
+        is_wanted = index_advance(index, sink.bytes_read - reported_bytes);
+        reported_bytes = sink.bytes_read;
         if (has_taken_events && !is_last && worker_monotonic_ms() >= due_ms &&
             has_room_for_snapshots(tracker, index)) {
             uint64_t start_ms = worker_monotonic_ms();
