@@ -20,7 +20,8 @@ struct source {
     size_t fetch_size;   /* starts small, so that a look at a file's head reads little */
     unsigned char *next; /* the compressed bytes that are read and not yet used */
     size_t available;
-    unsigned char input[INPUT_BYTES];
+    size_t input_bytes; /* less than INPUT_BYTES only if the whole member fits */
+    unsigned char input[];
 };
 
 struct codec {

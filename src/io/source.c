@@ -81,9 +81,9 @@ bool source_fetch(struct source *source, size_t size)
     while (source->available < size) {
         memmove(source->input, source->next, source->available);
         source->next = source->input;
-        size_t got =
-            fetch_into(source, source->input + source->available,
-                       (size_t)min_u64(source->fetch_size, INPUT_BYTES - source->available));
+        size_t got = fetch_into(
+            source, source->input + source->available,
+            (size_t)min_u64(source->fetch_size, source->input_bytes - source->available));
         if (got == 0)
             return false;
         source->available += got;
@@ -166,8 +166,9 @@ struct source *source_open_with(const struct codec *codec, const struct containe
                                 size_t member)
 {
     /* Not zeroed: most sources only peek, and never touch most of their buffers. */
-    struct source *source = memory_resize(NULL, 1, sizeof *source);
-    memset(source, 0, offsetof(struct source, input));
+    size_t input_bytes = (size_t)min_u64(member_of(container, member).compressed_size, INPUT_BYTES);
+    struct source *source = memory_resize(NULL, 1, sizeof *source + input_bytes);
+    *source = (struct source){ .input_bytes = input_bytes };
     source->member = member_of(container, member);
     source->member_index = member;
     source->codec = codec;
@@ -241,7 +242,8 @@ uint64_t source_progress(const struct source *source)
 uint64_t source_bytes(const struct source *source)
 {
     const struct codec *codec = source->codec;
-    return sizeof *source + codec->state_size + (codec->finish ? codec->owned_bytes(source) : 0);
+    return sizeof *source + source->input_bytes + codec->state_size +
+           (codec->finish ? codec->owned_bytes(source) : 0);
 }
 
 uint64_t source_estimate_bytes(const struct container *container)

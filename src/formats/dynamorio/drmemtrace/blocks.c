@@ -5,12 +5,25 @@
 void blocks_open(struct blocks *blocks, const struct shard *shard, struct source *source,
                  unsigned invalid_entries)
 {
+    *blocks = (struct blocks){ 0 };
+    blocks_reopen(blocks, shard, source, invalid_entries);
+}
+
+void blocks_reopen(struct blocks *blocks, const struct shard *shard, struct source *source,
+                   unsigned invalid_entries)
+{
     *blocks = (struct blocks){
         .source = source,
         .entry_bytes = shard->entry_bytes,
         .invalid_entries = invalid_entries,
-        .bytes = memory_resize(NULL, BLOCK_BYTES, 1),
+        .bytes = blocks->bytes ? blocks->bytes : memory_resize(NULL, BLOCK_BYTES, 1),
     };
+}
+
+void blocks_close_source(struct blocks *blocks)
+{
+    source_close(blocks->source);
+    blocks->source = NULL;
 }
 
 void blocks_close(struct blocks *blocks)

@@ -33,6 +33,11 @@ void blocks_open(struct blocks *blocks, const struct shard *shard, struct source
                  unsigned invalid_entries);
 void blocks_close(struct blocks *blocks);
 
+/* These two go on to another source with the same buffer. Zeroed blocks may be reopened too. */
+void blocks_close_source(struct blocks *blocks);
+void blocks_reopen(struct blocks *blocks, const struct shard *shard, struct source *source,
+                   unsigned invalid_entries);
+
 /* Reads the next block. Returns false at the end of the part. */
 bool blocks_next(struct blocks *blocks);
 

@@ -28,8 +28,8 @@ static struct source *source_at(const struct shard_reader *reader, const struct 
 
 static void move_to(struct shard_reader *reader, const struct seek_point *point)
 {
-    blocks_close(&reader->blocks);
-    blocks_open(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
+    blocks_close_source(&reader->blocks);
+    blocks_reopen(&reader->blocks, reader->shard, source_at(reader, point), point->invalid_entries);
     reader->blocks.offset = point->offset;
     reader->pending = point->pending;
     if (point->decoder.record != reader->decoder.record || point->decoder.record == 0) {
