@@ -50,12 +50,14 @@ CORE_SOURCES := $(filter-out $(FRONT_SOURCES) $(GENDOC_SOURCES),$(call find,src,
 BUILDER_SOURCES := $(wildcard tests/builder/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 TOOL_SOURCES := $(wildcard tests/tools/*.c)
+SANITIZED_SOURCES := $(wildcard tests/sanitized/*.c)
 SOURCES := $(CORE_SOURCES) $(FRONT_SOURCES) $(BUILDER_SOURCES) $(UNIT_SOURCES) $(TOOL_SOURCES) \
-	$(GENDOC_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c tests/threads/note.c
+	$(GENDOC_SOURCES) $(wildcard tests/fuzz/*.c) tests/starve/starve.c $(SANITIZED_SOURCES)
 HEADERS := $(call find,include src ui tests,*.h)
 SCRIPTS := $(wildcard .ci/* .package/*) .deps/ensure src/gendoc/weft.bash tests/run $(call find,tests,*.sh)
 THEMES := $(sort $(wildcard themes/*.ini))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/%,$(TOOL_SOURCES))
+TEST_PROGRAMS := $(addprefix $(BUILD)/,weft unit-tests fuzz-replay starved-weft) $(TOOLS)
 COMPLETIONS := $(addprefix $(BUILD)/weft.,bash zsh fish)
 
 .PHONY: all demo test test-programs installables install uninstall dist deb bench fuzz lint format docs \
@@ -76,7 +78,7 @@ test:
 	@$(MAKE) -j$(JOBS) test-programs installables
 	@tests/run $(BUILD) $(ONLY)
 
-test-programs: $(BUILD)/weft $(BUILD)/unit-tests $(BUILD)/fuzz-replay $(BUILD)/starved-weft $(TOOLS)
+test-programs: $(TEST_PROGRAMS)
 
 # The recipe keeps make from saying that there is nothing to do.
 installables: $(BUILD)/weft $(BUILD)/weft.1 $(COMPLETIONS)
@@ -111,7 +113,7 @@ lint:
 	@.deps/ensure --install build test lint
 	@clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	shellcheck --external-sources $(SCRIPTS)
-	@$(MAKE) -j$(JOBS) $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES))
+	@$(MAKE) -k -j$(JOBS) $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES))
 
 format:
 	@clang-format -i $(SOURCES) $(HEADERS)
@@ -140,6 +142,8 @@ $(BUILD)/%.o: %.c | have-build-packages
 	@echo "  CC    $<"
 	@$(COMPILE) -c -o $@ $<
 
+# clang-tidy allocates much, and huge pages spare it most page faults.
+$(BUILD)/%.tidy: export GLIBC_TUNABLES := glibc.malloc.hugetlb=1
 $(BUILD)/%.tidy: %.c $(HEADERS) .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  TIDY  $<"
@@ -162,10 +166,11 @@ $(BUILD)/libweft.a: $(call objects,$(CORE_SOURCES))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-# A sanitized build notes which tests start threads.
+# A sanitized build notes which tests start threads, and helps the sanitizer to start quickly.
 ifneq ($(SANITIZE),)
-$(addprefix $(BUILD)/,weft unit-tests fuzz-replay starved-weft) $(TOOLS): $(BUILD)/tests/threads/note.o
-$(addprefix $(BUILD)/,weft unit-tests fuzz-replay starved-weft) $(TOOLS): LINK += -Wl,--wrap=pthread_create
+$(TEST_PROGRAMS): $(call objects,$(SANITIZED_SOURCES))
+$(TEST_PROGRAMS): LINK += -Wl,--wrap=pthread_create,--wrap=__asan_init,--wrap=__tsan_init
+$(BUILD)/tests/sanitized/huge_pages.o: INSTRUMENT :=
 endif
 
 $(BUILD)/weft: $(call objects,$(FRONT_SOURCES)) $(BUILD)/themes.o $(BUILD)/libweft.a

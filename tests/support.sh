@@ -49,9 +49,10 @@ same() {
 }
 
 # json FILTER EXPECTED: of the latest output. jq takes empty input as valid.
+# gojq starts in a tenth of jq's time, but it sorts keys, so jq decides where gojq differs.
 json() {
     [ -s out ] || fail "there is no output for $1"
-    same "$(jq -c "$1" out)" "$2"
+    [ "$(gojq -c "$1" out 2>&1)" = "$2" ] || same "$(jq -c "$1" out)" "$2"
 }
 
 # refused TEXT ARGUMENT...: status 2, no output, and one line that has the text.

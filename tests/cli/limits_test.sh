@@ -19,9 +19,10 @@ overwrite() {
 
 # bomb HEAD CHARACTER: zstd that unpacks to the file HEAD, and then to a terabyte of the character.
 bomb() {
-    head -c 16M /dev/zero | tr '\0' "$2" | zstd >frames
-    for _ in $(seq 16); do cat frames frames >twice && mv twice frames; done
-    zstd <"$1" | cat - frames
+    if [ ! -e "frames$2" ]; then
+        head -c 16M /dev/zero | tr '\0' "$2" | zstd | perl -0777 -pe '$_ x= 65536' >"frames$2"
+    fi
+    zstd <"$1" | cat - "frames$2"
 }
 
 # stops_at PATH TEXT: `check` fails for that alone, and `info` gives what came before.
@@ -40,10 +41,9 @@ switches='function switch_to(tid, cpu, n) {
 test_too_many_shards() {
     mktrace one "pack plain thread 7 at 1 0 run 1 exit"
     mkdir trace
-    cat one/* >copies
-    for _ in $(seq 17); do cat copies copies >twice && mv twice copies; done
-    size=$(stat -c %s one/*)
-    head -c $((100001 * size)) copies | split -d -a 6 -b "$size" --additional-suffix=.trace - trace/drmemtrace.app.
+    # Links are far cheaper than files. A file may have only 65,000 of them.
+    tee shard0 shard1 shard2 <one/* >shard3
+    perl -e 'link "shard" . $_ % 4, "trace/drmemtrace.app.$_.trace" or die $! for 0 .. 100000'
     refused "trace: it has more than 100,000 shards, which is weft's limit" info trace
 }
 
