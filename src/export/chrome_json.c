@@ -1,13 +1,18 @@
 /* Exports a schedule as Chrome's JSON trace events.
  *
  * A process named "CPUs" has a track for each lane of the timeline, and each thread has a track of
- * its runs. Events of one track must not overlap, so the cpus' events come from the lanes. */
+ * its runs. Events of one track must not overlap, so the cpus' events come from the lanes, and a
+ * capture's named spans have tracks of their own. */
 #include "weft/analysis/lanes.h"
+#include "weft/analysis/spans.h"
 #include "weft/base/json.h"
 #include "weft/export/export.h"
 
 /* Above any pid or tid of Linux, since Perfetto has one space of tids for all processes. */
 #define CPUS_PID (INT64_C(1) << 30)
+
+/* The tracks of named spans have such a range of tids for each category. */
+#define TRACKS_PER_CATEGORY (INT64_C(1) << 26)
 
 struct writer {
     const struct export *export;
@@ -225,6 +230,90 @@ static void write_logged_threads(struct writer *writer)
     table_free(runs);
 }
 
+static int64_t pid_of_tid(const struct snapshot *snapshot, int64_t tid, uint64_t time)
+{
+    const struct thread_ref *thread = snapshot_thread_at(snapshot, tid, time);
+    return thread ? pid_of(snapshot, thread) : tid;
+}
+
+/* Writes one end of an async span, which Perfetto pairs by their id. */
+static void begin_async_edge(struct writer *writer, const char *phase,
+                             const struct named_span *span, int64_t pid, uint64_t time)
+{
+    begin_event(&writer->json, phase, span_name(writer->export->snapshot, span).text, pid,
+                span->track);
+    json_count(&writer->json, "id", span->record);
+    write_times(writer, "async", time, UNKNOWN);
+}
+
+/* `*named` is the track that was given its name last. */
+static void write_named_span(struct writer *writer, const struct named_span *span, int64_t *named)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    const char *category = span_category_name(span->category);
+    struct location start = span_location(span);
+    int64_t pid = span_is_on_cpu(span) ? CPUS_PID : pid_of_tid(snapshot, start.tid, start.time);
+    int64_t track = (span->category + 1) * TRACKS_PER_CATEGORY + span->track % TRACKS_PER_CATEGORY;
+    if (span->category == CATEGORY_ASYNC) {
+        begin_async_edge(writer, "b", span, pid, span->start);
+    } else {
+        struct str64 owner = span_is_on_cpu(span)
+                                 ? str64_printf("cpu %s", text_id(start.cpu).text)
+                                 : snapshot_thread_name(snapshot, start.tid, start.time);
+        if (*named != track)
+            name_track(&writer->json, "thread_name", pid, track,
+                       str512_printf("%s %s", owner.text, category).text);
+        *named = track;
+        begin_event(&writer->json, span->end == UNKNOWN ? "B" : "X", span_name(snapshot, span).text,
+                    pid, track);
+        write_times(writer, category, span->start, span->end);
+    }
+    json_id(&writer->json, span_is_on_cpu(span) ? "cpu" : "tid", span->track);
+    if (span->is_doubtful)
+        json_bool(&writer->json, "doubtful", true);
+    end_event_at(writer, &start);
+    if (span->category == CATEGORY_ASYNC && span->end != UNKNOWN) {
+        begin_async_edge(writer, "e", span, pid, span->end);
+        end_event(&writer->json);
+    }
+}
+
+static void write_named_spans(struct writer *writer)
+{
+    struct scan_rows rows = snapshot_rows(writer->export->snapshot, 0, SCAN_SPANS);
+    int64_t named = NO_ID;
+    for (uint64_t row = 0; row < rows.count && !ferror(writer->json.file); row++) {
+        struct named_span span = named_span_at(rows.table, row);
+        if (span_is_in_scope(&span, writer->export->scope))
+            write_named_span(writer, &span, &named);
+    }
+}
+
+static void write_counters(struct writer *writer)
+{
+    const struct snapshot *snapshot = writer->export->snapshot;
+    struct scan_rows rows = snapshot_rows(snapshot, 0, SCAN_COUNTERS);
+    for (uint64_t row = 0; row < rows.count && !ferror(writer->json.file); row++) {
+        struct counter_value value = counter_value_at(rows.table, row);
+        struct location location = counter_value_location(&value);
+        if (!scope_has_location(writer->export->scope, &location))
+            continue;
+        if (value.cpu != NO_ID)
+            begin_event(&writer->json, "C",
+                        str64_printf("cpu %s frequency", text_id(value.cpu).text).text, CPUS_PID,
+                        CPUS_PID);
+        else
+            begin_event(&writer->json, "C", counter_value_name(snapshot, &value).text,
+                        value.pid != NO_ID ? value.pid
+                                           : pid_of_tid(snapshot, value.tid, value.time),
+                        value.tid);
+        write_times(writer, "counter", value.time, UNKNOWN);
+        json_number(&writer->json, value.cpu != NO_ID ? "kHz" : "value", value.value,
+                    counter_value_decimals(&value));
+        end_event(&writer->json);
+    }
+}
+
 static void write_finding(struct writer *writer, const struct finding *finding)
 {
     const struct snapshot *snapshot = writer->export->snapshot;
@@ -254,6 +343,8 @@ void export_perfetto(const struct export *export)
     } else {
         write_cpus(&writer);
         write_threads(&writer);
+        write_named_spans(&writer);
+        write_counters(&writer);
     }
     for (size_t i = 0; i < export->findings->count; i++)
         write_finding(&writer, &export->findings->items[i]);

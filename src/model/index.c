@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/model/span.h"
+
 struct stream_tables {
     struct table *tables[SCAN_TABLE_COUNT]; /* each is made when it is first asked for */
     struct scan_rows published[SCAN_TABLE_COUNT];

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "event_table.h"
-#include "sched_tracker.h"
+#include "span_tracker.h"
 #include "weft/base/worker.h"
 #include "weft/model/snapshot_build.h"
 
@@ -116,12 +116,15 @@ static void reserve_for_threads(const struct tracker *tracker, struct index *ind
 }
 
 /* Passes the events that are due to the tracker. Returns false if there were none. */
-static bool track_due_events(struct tracker *tracker, struct sorter *sorter, struct index *index)
+static bool track_due_events(struct tracker *tracker, struct span_tracker *spans,
+                             struct sorter *sorter, struct index *index)
 {
     uint64_t taken = 0;
     for (const struct kernel_event *event;
          !*tracker->excess.text && (event = sorter_next(sorter));) {
         tracker_take(tracker, event);
+        if (event->kind == EVENT_OTHER)
+            span_tracker_take(spans, event);
         if (++taken % HELD_EVENTS == 0 && !index_advance(index, 0))
             break;
     }
@@ -152,6 +155,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     struct event_sink sink;
     event_sink_open(&sink, trace->detail, index_pager(index), index_strings(index), DETAIL_NONE);
     struct tracker *tracker = tracker_new(trace, index);
+    struct span_tracker *spans = span_tracker_new(tracker);
     /* There are two inboxes, and each may have room for twice its events. */
     struct reading_step step = { &sink, min_u64(PERIOD_EVENTS, index_worker_bytes(index) / 4 /
                                                                    sizeof(struct kernel_event)) };
@@ -166,7 +170,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
         is_last = sink.has_ended;
         sorter_admit(sink.sorter);
         pipeline_stage_begin(stage);
-        bool has_taken_events = track_due_events(tracker, sink.sorter, index);
+        bool has_taken_events = track_due_events(tracker, spans, sink.sorter, index);
         pipeline_stage_await(stage);
         reserve_for_threads(tracker, index, &reserved_bytes);
         is_wanted = index_advance(index, sink.bytes_read - reported_bytes);
@@ -189,8 +193,10 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
                           text_count(MAX_STRINGS).text, STRINGS_BLOCKS * STRINGS_BLOCK_BYTES >> 20);
     if (is_wanted) {
         tracker_end(tracker, &sink);
+        span_tracker_end(spans, markers_names(sink.markers));
         publish(tracker, &sink, index, true);
     }
+    span_tracker_free(spans);
     tracker_free(tracker);
     event_sink_close(&sink);
     strings_freeze(index_strings(index));

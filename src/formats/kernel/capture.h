@@ -9,6 +9,7 @@
 
 #include "../importer.h"
 #include "mappings.h"
+#include "markers.h"
 #include "sorter.h"
 #include "trailing_chains.h"
 #include "weft/base/strings.h"
@@ -33,6 +34,7 @@ struct event_sink {
     struct strings *strings;
     struct table *texts;       /* of EVENT_OTHER; NULL during the scan, which needs none */
     struct chains *chains;     /* NULL during the scan */
+    struct markers *markers;   /* NULL except during the scan */
     struct mappings *mappings; /* NULL unless the parser makes them, for chains_add_address */
     struct trailing_chains *trailing; /* NULL unless the parser expects them, and chains are kept */
     struct findings findings;

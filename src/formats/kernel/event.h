@@ -78,6 +78,19 @@ enum handler_edge {
     HANDLER_HARDIRQ_EXIT,
 };
 
+/* What else an EVENT_OTHER is to the scan, and the members that are then set. Readers do not ask.
+ */
+enum track_event {
+    TRACK_NONE,
+    TRACK_IDLE,        /* power_state */
+    TRACK_FREQUENCY,   /* power_state in kHz, target_cpu */
+    TRACK_BEGIN,       /* marker_name */
+    TRACK_END,         /* ends the innermost TRACK_BEGIN of `tid` */
+    TRACK_COUNTER,     /* marker_name, marker_pid, counter */
+    TRACK_ASYNC_BEGIN, /* marker_name, pairing */
+    TRACK_ASYNC_END,   /* pairing */
+};
+
 /* Names are ids in the capture's string pool, where 0 is none. Unknown tids and cpus are NO_ID.
  * `operand` and `value` are for code that treats all kinds alike. */
 struct kernel_event {
@@ -91,7 +104,9 @@ struct kernel_event {
         uint64_t value;
         uint64_t prev_state; /* a name, such as "R+" */
         uint64_t stages;     /* enum wake_stage */
-        uint64_t orig_cpu, runtime_ns, ip;
+        uint64_t orig_cpu, runtime_ns, ip, power_state;
+        uint64_t pairing; /* a hash that the two ends of an async span share */
+        double counter;
         uint64_t mapping;   /* from mappings_add */
         int64_t parent_pid; /* whose mappings it inherits; or 0 */
         uint64_t text_id;   /* for event_sink_text, if texts are kept */
@@ -105,16 +120,21 @@ struct kernel_event {
     };
     union {
         int32_t operand;
-        int32_t next_tid, target_cpu, parent_tid;
+        int32_t next_tid, target_cpu, parent_tid, marker_pid;
         int32_t period_ns; /* 0 if it is unknown; NO_ID if the counter does not follow time */
     };
     uint32_t comm; /* the name of `task_tid` */
     union {
         uint32_t next_comm;
-        uint32_t period; /* how many events a sample stands for, or 0; only readers need it */
+        uint32_t period;      /* how many events a sample stands for, or 0; only readers need it */
+        uint32_t marker_name; /* in markers_names */
     };
     uint32_t type_name; /* such as "sched_waking" */
-    int16_t prio, next_prio;
+    int16_t prio;
+    union {
+        int16_t next_prio;
+        uint8_t track_event; /* of an EVENT_OTHER: enum track_event */
+    };
     uint8_t kind;    /* enum event_kind */
     uint8_t flags;   /* enum event_flag */
     uint8_t context; /* enum event_context */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "capture.h"
+#include "weft/base/text_table.h"
 
 enum event_kind event_kind_by_name(const char *name)
 {
@@ -45,27 +46,14 @@ void event_sink_end_round(struct event_sink *sink)
     sink->newest_at_round = sink->newest;
 }
 
-/* A text is stored as its length in words, and then the words. */
 uint64_t event_sink_add_text(struct event_sink *sink, const char *text)
 {
-    if (!sink->texts)
-        return 0;
-    struct str512 padded = { "" };
-    str512_append(&padded, "%s", text);
-    uint64_t place = table_count(sink->texts);
-    uint64_t words = strlen(padded.text) / sizeof words + 1;
-    table_append(sink->texts, &words);
-    table_write(sink->texts, place + 1, (size_t)words, padded.text);
-    return place;
+    return sink->texts ? text_table_add(sink->texts, text) : 0;
 }
 
 struct str512 event_sink_text(const struct event_sink *sink, uint64_t value)
 {
-    struct str512 text;
-    uint64_t words;
-    table_read(sink->texts, value, 1, &words);
-    table_read(sink->texts, value + 1, (size_t)words, text.text);
-    return text;
+    return text_table_get(sink->texts, value);
 }
 
 void event_sink_report(struct event_sink *sink, enum check check, const char *format, ...)
@@ -93,6 +81,8 @@ void event_sink_open(struct event_sink *sink, const struct capture *capture, str
     if (detail != DETAIL_NONE) {
         sink->texts = table_new(pager, sizeof(uint64_t));
         sink->chains = chains_new(pager, detail == DETAIL_STACKS);
+    } else {
+        sink->markers = markers_new(pager);
     }
     sink->parser_state = capture->parser->open(sink);
 }
@@ -103,6 +93,7 @@ void event_sink_close(struct event_sink *sink)
     sorter_free(sink->sorter);
     table_free(sink->texts);
     trailing_chains_free(sink->trailing);
+    markers_free(sink->markers);
     chains_free(sink->chains);
     mappings_free(sink->mappings);
     findings_clear(&sink->findings);

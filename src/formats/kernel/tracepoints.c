@@ -95,12 +95,18 @@ struct tracepoint tracepoint_of(struct tep_event *format, struct strings *string
         .name = strings_add(strings, format->name),
         .is_big_endian = tep_is_file_bigendian(format->tep),
         .handler = handler_edge_by_name(format->name),
+        .power_event = power_event_by_name(format->name),
         .common_flags = field_of(tep_find_common_field(format, "common_flags")),
         .common_pid = field_of(tep_find_common_field(format, "common_pid")),
     };
     if (tracepoint.handler != HANDLER_NONE) {
         tracepoint.fields[FIELD_COMM] = field_of(tep_find_field(format, "name"));
         tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "vec"));
+    } else if (tracepoint.power_event != TRACK_NONE) {
+        tracepoint.fields[FIELD_VALUE] = field_of(tep_find_field(format, "state"));
+        tracepoint.fields[FIELD_OPERAND] = field_of(tep_find_field(format, "cpu_id"));
+    } else if (strcmp(format->name, "print") == 0) {
+        tracepoint.message = field_of(tep_find_field(format, "buf"));
     }
     for (size_t role = 0; role < FIELD_ROLES && tracepoint.kind != EVENT_OTHER; role++) {
         const char *name = field_names[tracepoint.kind][role];
@@ -290,6 +296,19 @@ static void decode_prev_state(struct tracepoint *tracepoint, uint64_t state,
     event->flags |= known->is_runnable ? EVENT_RUNNABLE : 0;
 }
 
+static void decode_track_event(const struct tracepoint *tracepoint, struct payload payload,
+                               struct markers *markers, struct kernel_event *event)
+{
+    unsigned offset = tracepoint->message.offset;
+    if (tracepoint->power_event != TRACK_NONE) {
+        event->power_state = number_in(payload, tracepoint->fields[FIELD_VALUE]);
+        event->target_cpu = (int32_t)number_in(payload, tracepoint->fields[FIELD_OPERAND]);
+        event->track_event = event->power_state != UNKNOWN ? (uint8_t)tracepoint->power_event : 0;
+    } else if (offset > 0 && offset < payload.size) {
+        markers_read(markers, (const char *)payload.bytes + offset, payload.size - offset, event);
+    }
+}
+
 int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *bytes, size_t size,
                           struct event_sink *sink, struct kernel_event *event)
 {
@@ -307,7 +326,9 @@ int32_t tracepoint_decode(struct tracepoint *tracepoint, const unsigned char *by
         event->prio = (int16_t)number_in(payload, fields[FIELD_PRIO]);
         event->operand = (int32_t)number_in(payload, fields[FIELD_OPERAND]);
         event->value = number_in(payload, fields[FIELD_VALUE]);
-    } else if (sink->texts && !tracepoint->has_own_text) {
+    } else if (sink->markers) {
+        decode_track_event(tracepoint, payload, sink->markers, event);
+    } else if (!tracepoint->has_own_text) {
         event->text_id = event_sink_add_text(sink, all_fields(tracepoint->format, payload).text);
     }
     if (event->kind == EVENT_WAKE) {

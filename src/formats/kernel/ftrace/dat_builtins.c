@@ -34,7 +34,7 @@ struct known_stack {
 struct dat_builtins {
     struct dat_file *file;
     const struct dat_layout *layout;
-    struct module *kernel; /* NULL until the symbols and the formats are read */
+    struct module *kernel; /* NULL until the symbols are read, which the scan does not need */
     struct printk_formats formats;
     struct map stacks; /* each a struct known_stack, by the hash of its bytes */
 };
@@ -116,7 +116,7 @@ static char *read_table(struct dat_file *file, const struct dat_section *section
     return text;
 }
 
-static void read_tables(struct dat_builtins *builtins)
+static void read_symbols(struct dat_builtins *builtins)
 {
     struct symbols *symbols = builtins->file->sink->capture->symbols;
     char *kallsyms = read_table(builtins->file, &builtins->layout->kallsyms);
@@ -124,8 +124,14 @@ static void read_tables(struct dat_builtins *builtins)
     free(kallsyms);
     builtins->kernel = symbols_add_module(
         symbols, &(struct module_info){ .kind = MODULE_KERNEL, .path = "[kernel]" });
-    printk_formats_read(&builtins->formats,
-                        read_table(builtins->file, &builtins->layout->printk_formats));
+}
+
+static const char *find_format(struct dat_builtins *builtins, uint64_t address)
+{
+    if (!builtins->formats.text)
+        printk_formats_read(&builtins->formats,
+                            read_table(builtins->file, &builtins->layout->printk_formats));
+    return printk_formats_find(&builtins->formats, address);
 }
 
 /* A stack ends with its bytes, or with a 0 or -1. */
@@ -197,7 +203,7 @@ static struct str512 read_message(struct dat_builtins *builtins, enum builtin_ki
         printk_append_symbol(&text, builtins->kernel, address, false);
         return text;
     }
-    const char *format = printk_formats_find(&builtins->formats, address);
+    const char *format = find_format(builtins, address);
     str512_append(&text, ": ");
     if (!format)
         str512_append(&text, "(the file has no format at 0x%" PRIx64 ")", address);
@@ -208,17 +214,39 @@ static struct str512 read_message(struct dat_builtins *builtins, enum builtin_ki
     return text;
 }
 
+/* Reads the marker that trace_printk may have written. */
+static void read_marker(struct dat_builtins *builtins, enum builtin_kind kind,
+                        struct dat_cursor fields[BUILTIN_FIELDS], struct kernel_event *event)
+{
+    unsigned long_size = builtins->layout->long_size;
+    const char *format = find_format(builtins, dat_take_number(&fields[1], long_size));
+    struct str512 text = { "" };
+    if (!format || (*format != '%' && !marker_may_start(format)))
+        return;
+    if (kind == BUILTIN_BPRINT)
+        printk_append_message(&text, format, fields[2], long_size, NULL);
+    markers_read(builtins->file->sink->markers, kind == BUILTIN_BPRINT ? text.text : format,
+                 SIZE_MAX, event);
+}
+
 void dat_builtins_decode(struct dat_builtins *builtins, const struct builtin_type *type,
                          const unsigned char *payload, size_t size, struct kernel_event *event)
 {
     struct dat_cursor fields[BUILTIN_FIELDS]; /* each from its offset to the event's end */
-    if (!builtins->kernel)
-        read_tables(builtins);
+    bool is_scan = builtins->file->sink->markers != NULL;
+    if (is_scan && type->kind != BUILTIN_BPRINT && type->kind != BUILTIN_BPUTS)
+        return;
     for (size_t i = 0; i < BUILTIN_FIELDS; i++) {
         uint64_t offset = min_u64(type->offsets[i], size);
         fields[i] =
             (struct dat_cursor){ builtins->file, payload + offset, 0, size - offset, false };
     }
+    if (is_scan) {
+        read_marker(builtins, type->kind, fields, event);
+        return;
+    }
+    if (!builtins->kernel)
+        read_symbols(builtins);
     if (type->kind == BUILTIN_KERNEL_STACK || type->kind == BUILTIN_USER_STACK) {
         read_stack(builtins, type, fields, event);
         return;

@@ -39,6 +39,6 @@ bool dat_starts_with_stack(struct dat_file *file, const struct dat_layout *layou
 struct dat_builtins *dat_builtins_new(struct dat_file *file, const struct dat_layout *layout);
 void dat_builtins_free(struct dat_builtins *builtins);
 
-/* Sets an event's text, and a stack's chain. The file's event sink must be a reader's. */
+/* Sets an event's text, and a stack's chain. For the scan, it reads only trace_printk's markers. */
 void dat_builtins_decode(struct dat_builtins *builtins, const struct builtin_type *type,
                          const unsigned char *payload, size_t size, struct kernel_event *event);

@@ -39,7 +39,7 @@ struct cpu_stream {
 
 struct event_type {
     struct tracepoint tracepoint;
-    struct builtin_type builtin; /* BUILTIN_NONE during the scan */
+    struct builtin_type builtin;
     size_t min_size;
     bool is_known;
 };
@@ -97,8 +97,7 @@ static struct event_type *type_of(struct dat_events *events, uint64_t id)
         return type;
     type->is_known = true;
     type->tracepoint = tracepoint_of(format, events->sink->strings);
-    if (events->sink->chains)
-        type->builtin = builtin_type_of(format);
+    type->builtin = builtin_type_of(format);
     type->tracepoint.has_own_text = type->builtin.kind != BUILTIN_NONE;
     if (type->tracepoint.kind != event_kind_by_name(format->name))
         dat_report(events->file, CHECK_UNKNOWN_RECORD,

@@ -75,13 +75,15 @@ static const struct form {
 
 struct event_text {
     struct strings *strings;
+    struct markers *markers; /* or NULL */
     struct pattern *patterns[LENGTH(forms)];
 };
 
-struct event_text *event_text_new(struct strings *strings)
+struct event_text *event_text_new(const struct event_sink *sink)
 {
     struct event_text *parser = memory_zeroed(1, sizeof *parser);
-    parser->strings = strings;
+    parser->strings = sink->strings;
+    parser->markers = sink->markers;
     for (size_t i = 0; i < LENGTH(forms); i++)
         parser->patterns[i] = pattern_new_builtin(forms[i].expression, 0);
     return parser;
@@ -175,6 +177,8 @@ bool event_text_read_tracepoint(struct event_text *parser, const char *name, con
     event->type_name = strings_add(parser->strings, name);
     if (event->kind == EVENT_OTHER) {
         interrupt_read_text(name, body, parser->strings, event);
+        if (parser->markers && event->handler == HANDLER_NONE)
+            markers_read_text(parser->markers, name, body, event);
         return true;
     }
     const struct pattern *pattern = parse_by_forms(parser, FROM_TRACEPOINT, body, event);

@@ -10,7 +10,7 @@
 /* systrace and other converters put whole process names in its place. */
 #define ANY_LONG_NAME ANY_NAME "|.{19,255}?"
 
-struct event_text *event_text_new(struct strings *strings);
+struct event_text *event_text_new(const struct event_sink *sink);
 void event_text_free(struct event_text *parser);
 
 /* Each of these fills in an event's kind, names and fields. The caller keeps the text of an

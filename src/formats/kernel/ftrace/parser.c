@@ -57,7 +57,7 @@ struct parser *parser_new(struct event_sink *sink)
 {
     struct parser *parser = memory_zeroed(1, sizeof *parser);
     parser->sink = sink;
-    parser->event_text = event_text_new(sink->strings);
+    parser->event_text = event_text_new(sink);
     parser->thinned.value_size = sizeof(bool);
     parser->pending.kind = EVENT_NONE;
     parser->joined_line = pattern_new_builtin(joined_line, 0);
@@ -187,7 +187,7 @@ static void flush_pending(struct parser *parser)
 {
     if (parser->pending.kind == EVENT_NONE)
         return;
-    if (parser->pending.kind == EVENT_OTHER)
+    if (parser->pending.kind == EVENT_OTHER && parser->sink->texts)
         parser->pending.text_id = event_sink_add_text(parser->sink, parser->pending_text.text);
     if (parser->stack)
         parser->pending.chain = stack_text_end(parser->stack);

@@ -156,10 +156,9 @@ static void read_sample(struct record_decoder *decoder, struct attribute *attrib
     int32_t common_pid =
         tracepoint_decode(&attribute->tracepoint, payload.at, payload.size, decoder->sink, event);
     add_alias(decoder, event, common_pid);
-    if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKE) {
-        event->flags |= attribute->skips_events ? EVENT_THINNED : 0;
+    event->flags |= attribute->skips_events ? EVENT_THINNED : 0;
+    if (event->kind == EVENT_SWITCH || event->kind == EVENT_WAKE)
         decoder->sink->omits_cpus |= metadata_omits_cpus(&decoder->metadata, attribute);
-    }
 }
 
 static void read_trailer(const struct attribute *attribute, struct bytes_left *body,
