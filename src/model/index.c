@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "weft/model/record_threads.h"
 #include "weft/model/span.h"
 
 struct stream_tables {

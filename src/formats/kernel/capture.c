@@ -6,6 +6,7 @@
 #include "event_table.h"
 #include "span_tracker.h"
 #include "weft/base/worker.h"
+#include "weft/model/record_threads.h"
 #include "weft/model/snapshot_build.h"
 
 enum {
@@ -115,17 +116,31 @@ static void reserve_for_threads(const struct tracker *tracker, struct index *ind
     *reserved_bytes = needed;
 }
 
+static void note_record_thread(struct tracker *tracker, const struct kernel_event *event,
+                               struct record_threads *row)
+{
+    size_t column = (size_t)((tracker->records - 1) % RECORDS_PER_ROW);
+    int32_t other = event->kind == EVENT_WAKE ? event->task_tid : event_incoming(event);
+    row->tids[column] = event_thread(event) > 0 ? event_thread(event) : other;
+    if (column == RECORDS_PER_ROW - 1) {
+        table_append(index_table(tracker->index, 0, SCAN_RECORD_THREADS), row);
+        *row = (struct record_threads){ 0 };
+    }
+}
+
 /* Passes the events that are due to the tracker. Returns false if there were none. */
 static bool track_due_events(struct tracker *tracker, struct span_tracker *spans,
-                             struct sorter *sorter, struct index *index)
+                             struct record_threads *threads, struct sorter *sorter)
 {
     uint64_t taken = 0;
     for (const struct kernel_event *event;
          !*tracker->excess.text && (event = sorter_next(sorter));) {
         tracker_take(tracker, event);
+        if (event_is_record(event))
+            note_record_thread(tracker, event, threads);
         if (event->kind == EVENT_OTHER)
             span_tracker_take(spans, event);
-        if (++taken % HELD_EVENTS == 0 && !index_advance(index, 0))
+        if (++taken % HELD_EVENTS == 0 && !index_advance(tracker->index, 0))
             break;
     }
     return taken > 0;
@@ -163,6 +178,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
     read_step(&step);
     struct pipeline_stage *stage =
         pipeline_stage_new(read_step, &step, index_jobs(index) > 1 && !sink.has_ended);
+    struct record_threads threads = { 0 };
     uint64_t due_ms = 0;
     uint64_t reserved_bytes = 0;
     bool is_wanted = true;
@@ -170,7 +186,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
         is_last = sink.has_ended;
         sorter_admit(sink.sorter);
         pipeline_stage_begin(stage);
-        bool has_taken_events = track_due_events(tracker, spans, sink.sorter, index);
+        bool has_taken_events = track_due_events(tracker, spans, &threads, sink.sorter);
         pipeline_stage_await(stage);
         reserve_for_threads(tracker, index, &reserved_bytes);
         is_wanted = index_advance(index, sink.bytes_read - reported_bytes);
@@ -192,6 +208,7 @@ void capture_scan(const struct trace *trace, uint32_t stream, uint32_t part, str
                           "limit; the later ones are left empty",
                           text_count(MAX_STRINGS).text, STRINGS_BLOCKS * STRINGS_BLOCK_BYTES >> 20);
     if (is_wanted) {
+        table_append(index_table(index, 0, SCAN_RECORD_THREADS), &threads);
         tracker_end(tracker, &sink);
         span_tracker_end(spans, markers_names(sink.markers));
         publish(tracker, &sink, index, true);
